@@ -1,0 +1,1 @@
+"""Pure functions of a Graph: ratings, provenance, disputes and review lists."""

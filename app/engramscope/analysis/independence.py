@@ -1,0 +1,75 @@
+"""Which of a claim's sources are independent witnesses, and which only echo one another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engramscope.memory.columns import Mask
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family, LinkType
+
+CITATION_HOPS = 10
+
+
+class Independence:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._cites = graph.outgoing(LinkType.CITES)
+        self._origins: dict[int, frozenset[int | str]] = {}
+
+    def sources_of(self, claim: int) -> list[int]:
+        """Retracted ones included."""
+        family = self._graph.nodes.family
+        linked = self._graph.outgoing(LinkType.SOURCED_FROM)[claim]
+        return [row for row in linked if family[row] == Family.SOURCE.value]
+
+    def origins(self, source: int) -> frozenset[int | str]:
+        """The source, all that it cites within reach, and their refs. Sharing one makes sources dependent."""
+        if source not in self._origins:
+            seen = frontier = {source}
+            for _ in range(CITATION_HOPS):
+                frontier = {cited for row in frontier for cited in self._cites[row]} - seen
+                if not frontier:
+                    break
+                seen = seen | frontier
+            refs = {self._graph.nodes.ref[row] for row in seen} - {""}
+            self._origins[source] = frozenset(seen | refs)
+        return self._origins[source]
+
+    def groups(self, sources: Sequence[int]) -> list[list[int]]:
+        """The sources, grouped by dependence. Retracted ones still join the others."""
+        leader = {source: source for source in sources}
+
+        def leader_of(source: int) -> int:
+            while leader[source] != source:
+                leader[source] = leader[leader[source]]
+                source = leader[source]
+            return source
+
+        first_with: dict[int | str, int] = {}
+        for source in sources:
+            for origin in self.origins(source):
+                first = first_with.setdefault(origin, source)
+                if first != source:
+                    leader[leader_of(source)] = leader_of(first)
+        groups: dict[int, list[int]] = {}
+        for source in sources:
+            groups.setdefault(leader_of(source), []).append(source)
+        return list(groups.values())
+
+    def witnesses(self, claim: int) -> list[list[int]]:
+        """The claim's live sources, one list for each independent group."""
+        withdrawn = self._graph.withdrawn
+        live = ([row for row in group if not withdrawn[row]] for group in self.groups(self.sources_of(claim)))
+        return [group for group in live if group]
+
+    def entangled(self) -> Mask:
+        """The sources that may depend on another. Any other source is a group by itself."""
+        graph = self._graph
+        found = graph.touching(LinkType.CITES).degree > 0
+        first_with: dict[str, int] = {}
+        rows = np.flatnonzero(graph.is_a(Family.SOURCE))
+        for row, ref in zip(rows.tolist(), graph.nodes.ref[rows].tolist(), strict=True):
+            if ref and first_with.setdefault(ref, row) != row:
+                found[row] = found[first_with[ref]] = True
+        return np.asarray(found)

@@ -1,0 +1,44 @@
+"""Where a node comes from, and what rests on it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engramscope.memory.adjacency import Adjacency
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family, LinkType
+
+EVIDENCE_LINKS = (LinkType.DERIVED_FROM, LinkType.SOURCED_FROM, LinkType.CITES)
+
+
+def grounds(graph: Graph) -> Adjacency:
+    """From each node to what it directly rests on."""
+    return graph.outgoing(*EVIDENCE_LINKS)
+
+
+def dependants(graph: Graph) -> Adjacency:
+    """From each node to what directly rests on it."""
+    return graph.incoming(*EVIDENCE_LINKS)
+
+
+def with_origins(graph: Graph, rows: Rows | Sequence[int]) -> Mask:
+    """These nodes and their whole provenance: base claims, sources, citations and roots."""
+    return grounds(graph).reach(rows)
+
+
+def base_claims(graph: Graph, derived: int) -> Rows:
+    below = graph.outgoing(LinkType.DERIVED_FROM)
+    seen, frontier = graph.mask([derived]), np.array([derived])
+    while len(frontier):
+        found = below.step(frontier)
+        found = found[~seen[found]]
+        seen[found] = True
+        frontier = found[graph.nodes.family[found] == Family.DERIVED.value]
+    return np.flatnonzero(seen & graph.is_a(Family.CLAIM))
+
+
+def roots(graph: Graph, row: int) -> Rows:
+    """The sources behind a node that cite nothing further."""
+    cites_nothing = graph.outgoing(LinkType.CITES).degree == 0
+    return np.flatnonzero(with_origins(graph, [row]) & graph.is_a(Family.SOURCE) & cites_nothing)

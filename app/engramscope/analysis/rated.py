@@ -1,0 +1,56 @@
+"""A Graph together with its ratings: what every view and report reads."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from engramscope.analysis.independence import Independence
+from engramscope.analysis.ratings import Ratings, rate
+from engramscope.memory.graph import Graph
+from engramscope.memory.rating import Rating, letter_of
+from engramscope.memory.vocabulary import Family
+
+
+class NodeSummary(BaseModel, frozen=True):
+    id: str
+    kind: str
+    text: str
+    rating: str | None
+    status: str | None
+    reliability: str | None = None
+    """A source's letter."""
+
+
+@dataclass(frozen=True, eq=False)
+class RatedGraph:
+    graph: Graph
+    ratings: Ratings
+
+    @staticmethod
+    def of(graph: Graph) -> "RatedGraph":
+        return RatedGraph(graph, rate(graph))
+
+    @cached_property
+    def independence(self) -> Independence:
+        return Independence(self.graph)
+
+    def rating(self, row: int) -> Rating | None:
+        return self.ratings.of(row)
+
+    def grade(self, row: int) -> str:
+        """A rating for a claim or derived node, a letter for a source, and nothing for an entity."""
+        letter, digit = self.ratings.letter[row], self.ratings.digit[row]
+        return f"{letter_of(letter)}{digit or ''}" if letter else ""
+
+    def summary(self, row: int) -> NodeSummary:
+        graph, grade = self.graph, self.grade(row) or None
+        is_source = graph.family(row) is Family.SOURCE
+        return NodeSummary(
+            id=graph.key(row),
+            kind=str(graph.kind(row)),
+            text=graph.text(row),
+            rating=None if is_source else grade,
+            status=graph.status(row).word,
+            reliability=grade if is_source else None,
+        )

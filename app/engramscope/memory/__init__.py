@@ -1,0 +1,1 @@
+"""The vocabulary that every other layer speaks: nodes, links, ratings and the Graph."""

@@ -1,0 +1,47 @@
+"""Who links to whom, in compressed sparse rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engramscope.memory.columns import Mask, Rows
+
+
+class Adjacency:
+    def __init__(self, node_count: int, near: Rows, far: Rows, links: Rows) -> None:
+        order = np.argsort(near, kind="stable")
+        self.degree = np.bincount(near, minlength=node_count)
+        self.offsets = np.concatenate([[0], np.cumsum(self.degree)])
+        self.far = far[order]
+        self.links = links[order]
+
+    def __getitem__(self, row: int) -> list[int]:
+        """The row's distinct neighbours, in the order of their links."""
+        return list(dict.fromkeys(self.far[self.offsets[row] : self.offsets[row + 1]].tolist()))
+
+    def links_of(self, row: int) -> list[int]:
+        found: list[int] = self.links[self.offsets[row] : self.offsets[row + 1]].tolist()
+        return found
+
+    def slots(self, rows: Rows) -> Rows:
+        """Where these rows' entries lie in `far` and `links`."""
+        counts = self.degree[rows]
+        firsts = np.repeat(self.offsets[rows] - np.cumsum(counts) + counts, counts)
+        return np.asarray(firsts + np.arange(counts.sum()))
+
+    def step(self, rows: Rows | Sequence[int]) -> Rows:
+        """The distinct neighbours of all these rows."""
+        return np.unique(self.far[self.slots(np.asarray(rows, np.intp))])
+
+    def reach(self, rows: Rows | Sequence[int], hops: int | None = None) -> Mask:
+        """These rows and all that lies within so many hops of them."""
+        seen = np.zeros(len(self.degree), bool)
+        frontier: Rows = np.asarray(rows, np.intp)
+        seen[frontier] = True
+        for _ in range(len(seen) if hops is None else hops):
+            frontier = self.step(frontier)
+            frontier = frontier[~seen[frontier]]
+            if not len(frontier):
+                break
+            seen[frontier] = True
+        return seen

@@ -1,0 +1,10 @@
+"""Failures that are expected. Any other exception is a bug."""
+
+
+class UserError(Exception):
+    """Carries one sentence for the user, naming the cause and the remedy."""
+
+
+class Cancelled(UserError):
+    def __init__(self, message: str = "Cancelled; nothing was changed.") -> None:
+        super().__init__(message)

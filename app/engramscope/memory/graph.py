@@ -1,0 +1,166 @@
+"""A memory graph, or part of one, held as columns. A node is a row number; across graphs it is a key."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from engramscope.memory.adjacency import Adjacency
+from engramscope.memory.columns import LinkColumns, Mask, NodeColumns, Rows
+from engramscope.memory.records import Link, Node
+from engramscope.memory.vocabulary import Family, Kind, LinkType, Resolution, Status
+
+Direction = Literal["out", "in", "both"]
+
+
+class Graph:
+    def __init__(self, nodes: NodeColumns, links: LinkColumns, rows: dict[str, int] | None = None) -> None:
+        self.nodes = nodes
+        self.links = links
+        self.rows = _rows_of(nodes) if rows is None else rows
+        self._adjacency: dict[tuple[Direction, tuple[LinkType, ...]], Adjacency] = {}
+
+    @staticmethod
+    def build(nodes: Iterable[Node] = (), links: Iterable[Link] = ()) -> "Graph":
+        columns = NodeColumns.of(nodes)
+        rows = _rows_of(columns)
+        return Graph(columns, LinkColumns.of(links, rows), rows)
+
+    def __len__(self) -> int:
+        return len(self.nodes.key)
+
+    def key(self, row: int) -> str:
+        return str(self.nodes.key[row])
+
+    def text(self, row: int) -> str:
+        return str(self.nodes.text[row])
+
+    def kind(self, row: int) -> Kind:
+        return Kind(self.nodes.kind[row])
+
+    def family(self, row: int) -> Family:
+        return Family(self.nodes.family[row])
+
+    def status(self, row: int) -> Status:
+        return Status(self.nodes.status[row])
+
+    def keys(self, rows: Rows | Mask | Sequence[int]) -> list[str]:
+        found: list[str] = self.nodes.key[rows if isinstance(rows, np.ndarray) else list(rows)].tolist()
+        return found
+
+    def rows_of(self, keys: Iterable[str]) -> Rows:
+        """The rows of those keys that are in this graph."""
+        return np.array([self.rows[key] for key in keys if key in self.rows], np.intp)
+
+    def mask(self, rows: Rows | Sequence[int]) -> Mask:
+        found = np.zeros(len(self), bool)
+        found[np.asarray(rows, np.intp)] = True
+        return found
+
+    def is_a(self, family: Family) -> Mask:
+        return np.asarray(self.nodes.family == family.value)
+
+    @cached_property
+    def withdrawn(self) -> Mask:
+        """Retracted or dissolved."""
+        return self.nodes.status >= Status.RETRACTED.value
+
+    @cached_property
+    def open_contradictions(self) -> Rows:
+        """The CONTRADICTS links that are unresolved, with neither end retracted."""
+        found = self.typed(LinkType.CONTRADICTS)
+        start, end = self.links.start[found], self.links.end[found]
+        unresolved = self.links.resolution[found] == Resolution.UNRESOLVED.value
+        return np.asarray(found[unresolved & (start != end) & ~self.withdrawn[start] & ~self.withdrawn[end]])
+
+    def typed(self, *types: LinkType) -> Rows:
+        """The links of these types; with none named, every link."""
+        if not types:
+            return np.arange(len(self.links.type))
+        return np.flatnonzero(np.logical_or.reduce([self.links.type == type_.value for type_ in types]))
+
+    def outgoing(self, *types: LinkType) -> Adjacency:
+        return self._adjacent("out", types)
+
+    def incoming(self, *types: LinkType) -> Adjacency:
+        return self._adjacent("in", types)
+
+    def touching(self, *types: LinkType) -> Adjacency:
+        return self._adjacent("both", types)
+
+    def _adjacent(self, direction: Direction, types: tuple[LinkType, ...]) -> Adjacency:
+        if (direction, types) not in self._adjacency:
+            links = self.typed(*types)
+            near, far = self.links.start[links], self.links.end[links]
+            if direction == "in":
+                near, far = far, near
+            elif direction == "both":
+                near, far, links = np.concatenate([near, far]), np.concatenate([far, near]), np.tile(links, 2)
+            self._adjacency[direction, types] = Adjacency(len(self), near, far, links)
+        return self._adjacency[direction, types]
+
+    def has_shape_of(self, other: "Graph") -> bool:
+        """Whether both have the same nodes and links in the same rows, whatever their values."""
+        return self._adjacency is other._adjacency
+
+    def patched(
+        self, nodes: Sequence[Node], links: Sequence[Link], gone: Collection[str], unlinked: Iterable[Link]
+    ) -> "Graph":
+        """This graph with the given nodes and links as they now are.
+
+        `links` replaces every link on the same route. The nodes in `gone` and the routes in `unlinked` go.
+        """
+        graph = self._with_nodes(nodes)
+        graph = graph._with_links(links, unlinked)
+        return graph.only(~graph.mask(graph.rows_of(gone))) if gone else graph
+
+    def only(self, kept: Mask) -> "Graph":
+        """The kept nodes and the links between them."""
+        links = self.links.take(kept[self.links.start] & kept[self.links.end])
+        moved = (np.cumsum(kept) - 1).astype(np.int32)
+        return Graph(self.nodes.take(kept), replace(links, start=moved[links.start], end=moved[links.end]))
+
+    def _with_same_shape(self, nodes: NodeColumns, links: LinkColumns) -> "Graph":
+        graph = Graph(nodes, links, self.rows)
+        graph._adjacency = self._adjacency
+        return graph
+
+    def _with_nodes(self, nodes: Sequence[Node]) -> "Graph":
+        known = [node for node in nodes if node.key in self.rows]
+        new = [node for node in nodes if node.key not in self.rows]
+        columns = self.nodes.assigned(self.rows_of(node.key for node in known), NodeColumns.of(known))
+        if not new:
+            return self._with_same_shape(columns, self.links)
+        rows = self.rows | {node.key: row for row, node in enumerate(new, len(self))}
+        return Graph(columns.extended(NodeColumns.of(new)), self.links, rows)
+
+    def _with_links(self, links: Sequence[Link], unlinked: Iterable[Link]) -> "Graph":
+        routes = {
+            (self.rows[link.start], self.rows[link.end], link.label)
+            for link in (*links, *unlinked)
+            if link.start in self.rows and link.end in self.rows
+        }
+        old = self._links_on(routes)
+        in_order = sorted(links, key=lambda link: (self.rows[link.start], self.rows[link.end], link.label))
+        new = LinkColumns.of(in_order, self.rows)
+        if _routes(self.links.take(old)) == _routes(new):
+            return self._with_same_shape(self.nodes, self.links.assigned(old, new))
+        kept = np.ones(len(self.links.type), bool)
+        kept[old] = False
+        return Graph(self.nodes, self.links.take(kept).extended(new), self.rows)
+
+    def _links_on(self, routes: set[tuple[int, int, str]]) -> Rows:
+        """The links on these routes, sorted by route."""
+        near = np.flatnonzero(self.mask([route[0] for route in routes])[self.links.start])
+        found = zip(_routes(self.links.take(near)), near.tolist(), strict=True)
+        return np.array([link for route, link in sorted(found) if route in routes], np.intp)
+
+
+def _rows_of(nodes: NodeColumns) -> dict[str, int]:
+    return {key: row for row, key in enumerate(nodes.key.tolist())}
+
+
+def _routes(links: LinkColumns) -> list[tuple[int, int, str]]:
+    return list(zip(links.start.tolist(), links.end.tolist(), links.label.tolist(), strict=True))

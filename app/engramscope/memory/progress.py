@@ -1,0 +1,19 @@
+"""How long work reports on itself and learns that it should stop."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+Progress = Callable[[str, float | None], None]
+"""Called with a stage and the fraction of it done, if known. Raises `Cancelled` to stop the work."""
+
+
+def silent(stage: str, fraction: float | None) -> None:
+    """The Progress of a caller that neither watches nor cancels."""
+
+
+def in_batches(items: Sequence[T], stage: str, progress: Progress, size: int = 2000) -> Iterator[Sequence[T]]:
+    for start in range(0, len(items), size):
+        progress(stage, start / len(items))
+        yield items[start : start + size]

@@ -1,0 +1,94 @@
+"""One node or link with its stored properties."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from engramscope.memory.times import epoch, show_time
+from engramscope.memory.values import Properties, Value, as_text, encode
+from engramscope.memory.vocabulary import MEMORY_LABEL, Family, Kind, LinkType, Status
+
+ODD_KEY_PREFIX = "@node/"
+"""Starts the key of a node whose `id` is missing or repeated, and so cannot be its key."""
+
+_kind_of = cache(Kind.of)
+
+
+def memory_id(labels: frozenset[str], properties: Properties) -> str | None:
+    """The id that can address a node, provided that no other node has it."""
+    found = properties.get("id")
+    if MEMORY_LABEL in labels and isinstance(found, str) and found and not found.startswith(ODD_KEY_PREFIX):
+        return found
+    return None
+
+
+def updated(properties: Properties, values: Mapping[str, Value | None]) -> dict[str, Value]:
+    """The properties with these values set; None removes one."""
+    return {name: value for name, value in {**properties, **values}.items() if value is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    key: str
+    labels: frozenset[str]
+    properties: Properties
+
+    @property
+    def kind(self) -> Kind:
+        return _kind_of(self.labels)
+
+    @property
+    def family(self) -> Family:
+        return self.kind.family
+
+    @property
+    def status(self) -> Status:
+        return Status.of(self.properties.get("status"), self.family)
+
+    @property
+    def is_withheld(self) -> bool:
+        return "withheld_content" in self.properties and not self.properties.get("content")
+
+    @property
+    def learned(self) -> float:
+        get = self.properties.get
+        return epoch(get("ingested_at") or get("derived_at") or get("created_at"))
+
+    @property
+    def text(self) -> str:
+        """What a person would call this node."""
+        get = self.properties.get
+        if self.kind is Kind.SOURCE:
+            return as_text(get("citation") or get("ref") or get("name")) or self._unnamed_source()
+        found = as_text(get("content") or get("withheld_content") or get("name"))
+        return found or f"({':'.join(sorted(self.labels - {MEMORY_LABEL})) or 'node'} with no text)"
+
+    def _unnamed_source(self) -> str:
+        who = as_text(self.properties.get("agent_id")) or "Unnamed source"
+        when = show_time(self.learned, with_seconds=True)
+        return f"{who}, {when}" if when else f"{who} {self.key}"
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Links have no id: one is known by its ends, its label and its properties."""
+
+    start: str
+    label: str
+    end: str
+    properties: Properties
+
+    @property
+    def type(self) -> LinkType:
+        return LinkType.of(self.label)
+
+    @property
+    def route(self) -> tuple[str, str, str]:
+        return self.start, self.label, self.end
+
+    @property
+    def identity(self) -> tuple[str, str, str, str]:
+        return *self.route, encode(self.properties)
+
+    def other_end(self, key: str) -> str:
+        return self.end if self.start == key else self.start

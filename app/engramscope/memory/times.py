@@ -1,0 +1,94 @@
+"""Reading, spelling and showing times."""
+
+import math
+import re
+from datetime import UTC, date, datetime
+from functools import lru_cache
+
+import pytz
+
+from engramscope.memory.values import Typed
+
+TIME_PROPERTIES = frozenset(
+    f"{event}_at"
+    for event in (
+        *("created", "updated", "ingested", "observed", "occurred", "derived", "extracted"),
+        *("detected", "resolved", "merged", "contested", "retracted", "corrected", "rated"),
+    )
+) | {"occurred_until"}
+
+ISO_TIME = re.compile(
+    r"(?P<day>\d{4}-\d\d-\d\d)"
+    r"(?:[T ](?P<minute>\d\d:\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
+    r"(?P<offset>Z|[+-]\d\d(?::?\d\d)?)?(?:\[(?P<region>[^\]]+)\])?)?",
+    re.ASCII,
+)
+_LATEST_EPOCH = 253_402_214_400  # The last day of the year 9999, beyond which datetime fails.
+_EARLIEST_EPOCH = -62_135_510_400
+
+
+def spell_fraction(digits: str) -> str:
+    """Milli-, micro- or nanoseconds, whichever is the shortest that is exact, as Neo4j spells them."""
+    significant = digits.rstrip("0")
+    return "." + significant.ljust(-(-len(significant) // 3) * 3, "0") if significant else ""
+
+
+@lru_cache(maxsize=4096)
+def parse_time(text: str) -> Typed | None:
+    """An ISO time in its one stored spelling. A time with no zone stays local: none is invented."""
+    match = ISO_TIME.fullmatch(text.strip())
+    if not match:
+        return None
+    try:
+        return _time_from(match)
+    except (ValueError, OverflowError, pytz.UnknownTimeZoneError):
+        return None
+
+
+def _time_from(match: re.Match[str]) -> Typed:
+    if not match["minute"]:
+        return Typed("Date", date.fromisoformat(match["day"]).isoformat())
+    clock = f"{match['day']}T{match['minute']}:{match['second'] or '00'}"
+    moment = datetime.fromisoformat(clock + (match["offset"] or ""))
+    region = match["region"]
+    if region:
+        zone = pytz.timezone(region)
+        moment = moment.astimezone(zone) if moment.tzinfo else zone.localize(moment)
+    spelled = moment.isoformat()
+    local = spelled[:19] + spell_fraction(match["fraction"] or "")
+    if not moment.tzinfo:
+        return Typed("LocalDateTime", local)
+    suffix = f"[{region}]" if region and region != "UTC" else ""
+    return Typed("DateTime", local + spelled[19:].replace("+00:00", "Z") + suffix)
+
+
+def time_value(moment: datetime) -> Typed:
+    spelled = moment.astimezone(UTC).isoformat(timespec="microseconds")
+    return Typed("DateTime", f"{spelled[:19]}{spell_fraction(spelled[20:26])}Z")
+
+
+def now() -> Typed:
+    return time_value(datetime.now(UTC))
+
+
+def epoch(value: object) -> float:
+    """Seconds since 1970, or NaN where the value is no time. A time with no zone counts as UTC."""
+    if value is None:
+        return math.nan
+    text = str(value)
+    try:
+        moment = datetime.fromisoformat(text.partition("[")[0])
+        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        try:
+            seconds = float(text)
+        except ValueError:
+            return math.nan
+    return seconds if _EARLIEST_EPOCH < seconds < _LATEST_EPOCH else math.nan
+
+
+def show_time(seconds: float, *, with_seconds: bool = False) -> str:
+    if math.isnan(seconds):
+        return ""
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return f"{moment.day} {moment:%b %Y %H:%M}{f':{moment:%S}' if with_seconds else ''} UTC"

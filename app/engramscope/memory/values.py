@@ -1,0 +1,88 @@
+"""Property values, and a JSON form of them that loses nothing."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+TypeName = Literal["DateTime", "LocalDateTime", "Date", "Time", "LocalTime", "Duration", "Point", "Bytes"]
+
+WGS84, WGS84_3D, CARTESIAN, CARTESIAN_3D = 4326, 4979, 7203, 9157
+CRS_NAMES = {WGS84: "wgs-84", WGS84_3D: "wgs-84-3d", CARTESIAN: "cartesian", CARTESIAN_3D: "cartesian-3d"}
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    """A Neo4j value that JSON has no type for.
+
+    Times and durations are ISO 8601, a point is `srid x y [z]`, and bytes are base64.
+    """
+
+    type: TypeName
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Value: TypeAlias = str | int | float | bool | Typed | list[Any]
+Properties: TypeAlias = Mapping[str, Value]
+
+
+def point(srid: int, *coordinates: float) -> Typed:
+    return Typed("Point", " ".join([str(srid), *(repr(float(c)) for c in coordinates)]))
+
+
+def point_parts(value: Typed) -> tuple[int, list[float]]:
+    srid, *coordinates = value.text.split()
+    return int(srid), [float(coordinate) for coordinate in coordinates]
+
+
+def _tagged(value: Typed) -> dict[str, str]:
+    # Neo4j has no empty property name, so no map of real properties can look like this.
+    return {"": value.type, "text": value.text}
+
+
+def _untagged(found: dict[str, Any]) -> Any:
+    return Typed(found[""], found["text"]) if "" in found else found
+
+
+encode = json.JSONEncoder(default=_tagged, ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
+decode = json.JSONDecoder(object_hook=_untagged).decode
+
+
+def same(first: object, second: object) -> bool:
+    """Unlike `==`, tells 1 from 1.0 and True, and finds NaN equal to itself."""
+    if first is None or isinstance(first, str | Typed):
+        return first == second
+    return encode(first) == encode(second)
+
+
+def plain(value: Any) -> Any:
+    """The value as APOC writes it: times as strings and points as maps."""
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if isinstance(value, Mapping):
+        return {name: plain(value[name]) for name in sorted(value)}
+    if not isinstance(value, Typed):
+        return value
+    if value.type != "Point":
+        return value.text
+    srid, (x, y, *z) = point_parts(value)
+    third = z[0] if z else None
+    if srid in (WGS84, WGS84_3D):
+        return {"crs": CRS_NAMES[srid], "latitude": y, "longitude": x, "height": third}
+    return {"crs": CRS_NAMES[srid], "x": x, "y": y, "z": third}
+
+
+def as_list(value: Value | None) -> list[Any]:
+    """A list property's items, also where somebody stored one item bare."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list) else [value]
+
+
+def as_text(value: object) -> str:
+    if value is None:
+        return ""
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -1,0 +1,22 @@
+"""Small pieces of English that messages share."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, singular: str, plural: str | None = None) -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def one_line(text: str, limit: int = 80) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    return f"“{one_line(text, limit)}”"
+
+
+def listed(words: Sequence[str], joiner: str = "and") -> str:
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}"
