@@ -1,0 +1,72 @@
+"""A layout from nothing: draw each component by the method that suits its size, then pack them."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from engramscope.layout.geometry import Floats, Indices, Mask, ranks_within, sunflower
+from engramscope.layout.packing import pack
+from engramscope.layout.progress import Progress
+from engramscope.layout.small import draw_small
+from engramscope.layout.topology import Topology
+
+# Components are drawn with all-pairs arrays, smallest first, until this many pairs are spent.
+PAIR_BUDGET = 800**2
+# Below this size, one batch of arrays beats a compiled call per component, however many there are.
+ALWAYS_BATCHED = 32
+PAIRS_PER_BATCH = 200_000
+# Smaller components are finished before a preview would be seen.
+PREVIEWED_SIZE = 5_000
+
+
+def lay_out(graph: Topology, rng: np.random.Generator, progress: Progress) -> Floats:
+    order, sizes = _order_by_component(graph)
+    graph = graph.among(order)
+    bounds = np.concatenate([[0], np.cumsum(sizes)])
+    # Components that are still waiting appear in snapshots as discs.
+    points = sunflower(ranks_within(np.repeat(np.arange(len(sizes)), sizes)))
+
+    def picture() -> Floats:
+        positions = np.empty_like(points)
+        positions[order] = pack(points, sizes)
+        return positions
+
+    def preview(nodes: slice, draft: Floats) -> Floats:
+        points[nodes] = draft
+        return picture()
+
+    pairs = np.cumsum(sizes**2)
+    small = (sizes <= ALWAYS_BATCHED) | (pairs <= PAIR_BUDGET)
+    for first, stop in _batches(sizes, small):
+        nodes = slice(int(bounds[first]), int(bounds[stop]))
+        part = graph.span(nodes.start, nodes.stop)
+        stage = progress.stage(nodes.start / len(points), nodes.stop / len(points))
+        if small[first]:
+            points[nodes] = draw_small(part, int(sizes[first]), int(pairs[-1]), rng)
+        else:
+            # Imported here so that small graphs never load numba.
+            from engramscope.layout.multilevel import draw_large
+
+            previewed = stop == len(sizes) and part.node_count >= PREVIEWED_SIZE
+            points[nodes] = draw_large(part, rng, stage, partial(preview, nodes) if previewed else None)
+        stage.reach(1.0)
+    return picture()
+
+
+def _order_by_component(graph: Topology) -> tuple[Indices, Indices]:
+    """The nodes, component after component from the smallest, and the sizes of those components."""
+    labels = graph.component_labels()
+    sizes = np.bincount(labels)
+    return np.lexsort((labels, sizes[labels])), np.sort(sizes)
+
+
+def _batches(sizes: Indices, small: Mask) -> Iterator[tuple[int, int]]:
+    """Runs of small components of equal size, then the large ones singly."""
+    first, small_count = 0, int(small.sum())
+    while first < len(sizes):
+        size = int(sizes[first])
+        run_end = min(int(np.searchsorted(sizes, size, side="right")), small_count)
+        stop = max(first + 1, min(run_end, first + PAIRS_PER_BATCH // size**2))
+        yield first, stop
+        first = stop

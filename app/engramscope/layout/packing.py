@@ -1,0 +1,117 @@
+"""Packing drawn components into a landscape picture: the largest in the middle, the smallest outside.
+
+A component's outline is how far it reaches in each of a few directions, a convex polygon.
+"""
+
+import numpy as np
+
+from engramscope.layout.geometry import ASPECT, COMPONENT_GAP, Floats, Indices, Mask, directions
+
+SIDES = 16
+COMPASS = directions(np.arange(SIDES) * 2 * np.pi / SIDES)
+# Right and up, then left and down.
+FORWARD, BACKWARD = [0, SIDES // 4], [SIDES // 2, 3 * SIDES // 4]
+FITTED_SINGLY = 16
+# The rest go on lattices, one for each class of sizes within this ratio.
+CLASS_RATIO = 1.25
+
+
+def pack(points: Floats, sizes: Indices) -> Floats:
+    """Shift components, given as consecutive runs of `sizes` points, so that none overlap."""
+    firsts = np.cumsum(sizes) - sizes
+    middles = (np.minimum.reduceat(points, firsts) + np.maximum.reduceat(points, firsts)) / 2
+    points = points - np.repeat(middles, sizes, axis=0)
+    reaches = [np.maximum.reduceat(points[:, 0] * x + points[:, 1] * y, firsts) for x, y in COMPASS]
+    outlines = np.stack(reaches, axis=1) + COMPONENT_GAP / 2
+    order = np.argsort(-outlines[:, FORWARD].prod(axis=1), kind="stable")
+    centres = np.empty((len(sizes), 2))
+    centres[order] = _centres(outlines[order])
+    return points + np.repeat(centres, sizes, axis=0)
+
+
+def _centres(outlines: Floats) -> Floats:
+    halves = outlines[:, FORWARD]
+    classes = np.ceil(np.log(halves.max(axis=1) / (COMPONENT_GAP / 2)) / np.log(CLASS_RATIO) - 1e-6)
+    # Lone nodes and other plentiful sizes look tidier in rows.
+    rare = np.bincount(classes.astype(int))[classes.astype(int)] <= FITTED_SINGLY
+    fitted = max(1, int(np.cumprod(rare[:FITTED_SINGLY]).sum()))
+    centres = np.zeros((len(outlines), 2))
+    for index in range(1, fitted):
+        centres[index] = _fit(outlines[index], outlines[:index] + centres[:index] @ COMPASS.T)
+    polygons = outlines[:fitted] + centres[:fitted] @ COMPASS.T
+    boxes = np.empty((0, 2, 2))
+    for size_class in np.unique(classes[fitted:])[::-1]:
+        members = fitted + np.flatnonzero(classes[fitted:] == size_class)
+        half = halves[members].max(axis=0)
+        centres[members] = seats = _seats(len(members), half, polygons, boxes)
+        boxes = np.concatenate([boxes, np.stack([seats - half, seats + half], axis=1)])
+    return centres
+
+
+def _fit(outline: Floats, polygons: Floats) -> Floats:
+    """The free spot that least enlarges a landscape frame around the picture."""
+    low, high = _bounds(polygons)
+    half = outline[FORWARD]
+    spots = _grid(*np.linspace(low - 1.01 * half, high + 1.01 * half, 49).T).reshape(-1, 2)
+    for polygon in polygons:
+        spots = spots[~_collide(spots, outline, polygon)]
+    extents = np.maximum(high, spots + half) - np.minimum(low, spots - half)
+    frames = np.maximum(extents[:, 0] / ASPECT, extents[:, 1])
+    best: Floats = spots[np.argmin(frames + 0.2 * _remoteness(spots - (low + high) / 2))]
+    return best
+
+
+def _seats(count: int, half: Floats, polygons: Floats, boxes: Floats) -> Floats:
+    """The `count` most central free cells of a lattice."""
+    low, high = _bounds(polygons)
+    area = (high - low).prod() + (boxes[:, 1] - boxes[:, 0]).prod(axis=1).sum() + 4 * count * half.prod()
+    reach = 0.6 * np.sqrt(area * np.array([ASPECT, 1 / ASPECT]))
+    while True:
+        steps = np.ceil(reach / (2 * half))
+        xs, ys = (np.arange(-steps[axis], steps[axis] + 1) * 2 * half[axis] for axis in (0, 1))
+        xs, ys = xs + (low[0] + high[0]) / 2, ys + (low[1] + high[1]) / 2
+        free = _free_cells(xs, ys, half, polygons, boxes)
+        if len(free) >= count:
+            return free[np.argsort(_remoteness(free - (low + high) / 2), kind="stable")[:count]]
+        reach *= 1.3
+
+
+def _free_cells(xs: Floats, ys: Floats, half: Floats, polygons: Floats, boxes: Floats) -> Floats:
+    cells = _grid(xs, ys)
+    taken = _covered(xs, ys, boxes[:, 0] - half, boxes[:, 1] + half)
+    outline = np.abs(COMPASS) @ half
+    for polygon in polygons:
+        near = np.stack([-polygon[BACKWARD] - half, polygon[FORWARD] + half])
+        window = slice(*np.searchsorted(xs, near[:, 0])), slice(*np.searchsorted(ys, near[:, 1]))
+        taken[window] |= _collide(cells[window], outline, polygon)
+    return cells[~taken]
+
+
+def _covered(xs: Floats, ys: Floats, lows: Floats, highs: Floats) -> Mask:
+    """The lattice points inside any box, by summing marks at the boxes' corners."""
+    marks = np.zeros((len(xs) + 1, len(ys) + 1), np.int32)
+    for x_edge, y_edge, sign in ((lows, lows, 1), (lows, highs, -1), (highs, lows, -1), (highs, highs, 1)):
+        np.add.at(marks, (np.searchsorted(xs, x_edge[:, 0]), np.searchsorted(ys, y_edge[:, 1])), sign)
+    return marks.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0
+
+
+def _collide(spots: Floats, outline: Floats, polygon: Floats) -> Mask:
+    """Whether the outline, moved to each spot, meets the polygon: no direction separates them."""
+    meets = np.ones(spots.shape[:-1], bool)
+    for (x, y), limit in zip(COMPASS, polygon + np.roll(outline, SIDES // 2), strict=True):
+        meets &= spots[..., 0] * x + spots[..., 1] * y < limit - 1e-6
+    return meets
+
+
+def _bounds(polygons: Floats) -> tuple[Floats, Floats]:
+    return -polygons[:, BACKWARD].max(axis=0), polygons[:, FORWARD].max(axis=0)
+
+
+def _grid(xs: Floats, ys: Floats) -> Floats:
+    return np.stack(np.meshgrid(xs, ys, indexing="ij"), axis=-1)
+
+
+def _remoteness(offsets: Floats) -> Floats:
+    """A distance whose contours are landscape rectangles with round corners."""
+    remoteness: Floats = (np.square(offsets / [ASPECT, 1]) ** 2).sum(axis=1) ** 0.25
+    return remoteness

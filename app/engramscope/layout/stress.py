@@ -1,0 +1,61 @@
+"""Stress minimisation on all-pairs arrays, for a stack of equally sized drawings at once."""
+
+import numpy as np
+
+from engramscope.layout.geometry import Floats
+from engramscope.layout.topology import Topology
+
+MOMENTUM = 0.85
+
+
+def ideal_distances(batch: Topology, size: int) -> Floats:
+    """Shortest paths within each of the batch's components, shaped (components, size, size)."""
+    distances = np.full((batch.node_count // size, size, size), np.inf, np.float32)
+    owners, starts, ends = batch.starts // size, batch.starts % size, batch.ends % size
+    distances[owners, starts, ends] = distances[owners, ends, starts] = _link_lengths(batch)
+    distances[:, np.arange(size), np.arange(size)] = 0
+    for via in range(size):
+        np.minimum(distances, distances[:, :, via, None] + distances[:, None, via, :], out=distances)
+    return distances
+
+
+def _link_lengths(graph: Topology) -> Floats:
+    """Links grow with the neighbours that their ends do not share, which parts clusters and hubs."""
+    matrix = graph.matrix()
+    shared = matrix[graph.starts].multiply(matrix[graph.ends]).sum(axis=1)
+    at_start, at_end = graph.degrees[graph.starts] - shared, graph.degrees[graph.ends] - shared
+    link_lengths: Floats = 0.4 + 0.2 * np.sqrt(at_start + at_end) + 0.3 * np.sqrt(at_start * at_end) ** 0.5
+    return link_lengths
+
+
+def minimise_stress(ideal: Floats, steps: int, rng: np.random.Generator) -> Floats:
+    """Drawings shaped (components, size, 2) whose distances follow `ideal`."""
+    inverse = np.divide(1, ideal, out=np.zeros_like(ideal), where=ideal > 0)
+    points = rng.normal(size=(*ideal.shape[:2], 2)).astype(np.float32)
+    # Far pairs count at first, to unfold the whole; near pairs count at the end, to even out the detail.
+    for weights in (inverse, inverse**2):
+        points = _descend(points, ideal, weights, steps // 2)
+    return points
+
+
+def _descend(points: Floats, ideal: Floats, weights: Floats, steps: int) -> Floats:
+    """Majorise for every node at once, with momentum to carry nodes over shallow ridges."""
+    total_weight = weights.sum(axis=2, keepdims=True)
+    reach = weights * ideal
+    velocity = np.zeros_like(points)
+    for _ in range(steps):
+        ahead = points + MOMENTUM * velocity
+        push = reach / _distances(ahead) - weights
+        force = push.sum(axis=2, keepdims=True) * ahead - push @ ahead
+        velocity = MOMENTUM * velocity + 0.6 * force / total_weight
+        points = points + velocity
+    return points
+
+
+def _distances(points: Floats) -> Floats:
+    x, y = points[..., 0].copy(), points[..., 1].copy()
+    squares = np.square(x[:, :, None] - x[:, None, :])
+    squares += np.square(y[:, :, None] - y[:, None, :])
+    squares += 1e-6
+    distances: Floats = np.sqrt(squares, out=squares)
+    return distances
