@@ -6,6 +6,7 @@ import numpy as np
 
 from engramscope.layout.compiling import kernel
 from engramscope.layout.geometry import Floats, Indices
+from engramscope.layout.springs import DENSE_WEAKENING
 from engramscope.layout.topology import Topology
 
 COARSEST_SIZE = 12
@@ -29,12 +30,8 @@ def finest_level(graph: Topology) -> Level:
     matrix = graph.matrix()
     offsets, neighbours = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32)
     degrees = graph.degrees
-    # Weak links between well-connected nodes keep dense regions from collapsing.
-    weights = np.minimum(np.repeat(degrees, degrees), degrees[neighbours]) ** -WEAK
+    weights = np.minimum(np.repeat(degrees, degrees), degrees[neighbours]) ** -DENSE_WEAKENING
     return Level(offsets, neighbours, weights.astype(np.float32), np.ones(graph.node_count, np.float32))
-
-
-WEAK = 0.7
 
 
 def coarsen(finest: Level, rng: np.random.Generator) -> tuple[list[Level], list[Indices]]:
@@ -55,7 +52,7 @@ def coarsen(finest: Level, rng: np.random.Generator) -> tuple[list[Level], list[
 def _group(
     offsets: Indices, neighbours: Indices, weights: Floats, masses: Floats, visits: Indices
 ) -> Indices:
-    """Each node joins the neighbour or group that pulls hardest for its mass, so the count at least halves."""
+    """Each node joins the neighbour that pulls hardest for its mass, so the count at least halves."""
     groups = np.empty(len(masses), np.int32)
     groups[:] = -1
     group_masses = np.empty(len(masses), np.float32)

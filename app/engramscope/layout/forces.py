@@ -1,7 +1,9 @@
 """The force simulation on one level: links pull, and all nodes push."""
 
 import os
+from collections.abc import Callable
 from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 
@@ -10,14 +12,12 @@ from engramscope.layout.compiling import kernel
 from engramscope.layout.geometry import Floats, Indices
 from engramscope.layout.progress import Progress
 from engramscope.layout.repulsion import build_tree, repel
+from engramscope.layout.springs import FIRM_SHARE, GRAVITY, INERTIA, MOMENTUM, REPULSION, SLACK, pace_at
 
 THREADS = min(os.cpu_count() or 1, 8)
 NODES_PER_THREAD = 2_000
-MOMENTUM = 0.8
 # Node updates between reports, which bounds how long a cancellation waits.
 WORK_PER_REPORT = 100_000
-SLACK = 3.0
-POWER = 0.7
 
 
 def relax(level: Level, points: Floats, steps: int, pool: Executor, progress: Progress) -> None:
@@ -29,29 +29,26 @@ def relax(level: Level, points: Floats, steps: int, pool: Executor, progress: Pr
     links = level.offsets, level.neighbours, level.weights, _slack(level), level.masses
     shares = max(1, min(THREADS, level.size // NODES_PER_THREAD))
 
-    def accelerate(share: int, cell_count: int, damping: float) -> None:
-        repel(bodies, order, cells[:cell_count], spans, share, shares, forces)
-
-    def pull(share: int, pace: float) -> None:
-        first, stop = level.size * share // shares, level.size * (share + 1) // shares
-        _pull(*links, points, forces, velocities, first, stop, pace)
-
     for step in range(steps):
         if (step + 1) % max(1, WORK_PER_REPORT // level.size) == 0:
             progress.reach(step / steps)
         _load_bodies(points, level.masses, order, bodies)
         count = build_tree(bodies, order, cells, spans)
-        pace = min(1.0, 0.1 + 2.5 * (1 - step / steps))
-        for job, arguments in ((accelerate, (count, pace)), (pull, (pace,))):
-            others = [pool.submit(job, share, *arguments) for share in range(1, shares)]
-            job(0, *arguments)
-            for other in others:
-                other.result()
+        _share_out(partial(repel, bodies, order, cells[:count], spans, forces), shares, pool)
+        _share_out(
+            partial(_accelerate, *links, points, forces, velocities, pace_at(step, steps)), shares, pool
+        )
         points += velocities
 
 
+def _share_out(job: Callable[[int, int], None], shares: int, pool: Executor) -> None:
+    others = [pool.submit(job, share, shares) for share in range(1, shares)]
+    job(0, shares)
+    for other in others:
+        other.result()
+
+
 def _slack(level: Level) -> Floats:
-    """How far from each node its links reach before they yield: about the radius its neighbours need."""
     crowd = np.diff(level.offsets) + level.masses
     return (SLACK * np.sqrt(crowd)).astype(np.float32)
 
@@ -65,7 +62,7 @@ def _load_bodies(points: Floats, masses: Floats, order: Indices, bodies: Floats)
 
 
 @kernel
-def _pull(
+def _accelerate(
     offsets: Indices,
     neighbours: Indices,
     weights: Floats,
@@ -74,19 +71,19 @@ def _pull(
     points: Floats,
     forces: Floats,
     velocities: Floats,
-    first: int,
-    stop: int,
     pace: float,
+    share: int,
+    shares: int,
 ) -> None:
-    for node in range(first, stop):
-        force_x, force_y = 0.1 * masses[node] * forces[node, 0], 0.1 * masses[node] * forces[node, 1]
-        stiffness = 0.3 * masses[node]
+    for node in range(len(points) * share // shares, len(points) * (share + 1) // shares):
+        force_x = masses[node] * (REPULSION * forces[node, 0] - GRAVITY * points[node, 0])
+        force_y = masses[node] * (REPULSION * forces[node, 1] - GRAVITY * points[node, 1])
+        stiffness = INERTIA * masses[node]
         for link in range(offsets[node], offsets[node + 1]):
             other = neighbours[link]
             dx, dy = points[other, 0] - points[node, 0], points[other, 1] - points[node, 1]
             stretch = np.sqrt(dx * dx + dy * dy) / (slack[node] + slack[other])
-            # Overstretched links yield, so a stray link does not drag a node out of its community.
-            spring = weights[link] / (1 + stretch)
+            spring = weights[link] * (FIRM_SHARE + (1 - FIRM_SHARE) / (1 + stretch))
             force_x += spring * dx
             force_y += spring * dy
             stiffness += spring

@@ -8,10 +8,10 @@ import numpy as np
 from engramscope.layout.geometry import Floats, Indices, Mask, ranks_within, sunflower
 from engramscope.layout.packing import pack
 from engramscope.layout.progress import Progress
-from engramscope.layout.small import draw_small
+from engramscope.layout.small import Effort, draw_small
 from engramscope.layout.topology import Topology
 
-# Components are drawn with all-pairs arrays, smallest first, until this many pairs are spent.
+# All-pairs arrays of this size take a few tenths of a second, far less than compiling a kernel.
 PAIR_BUDGET = 800**2
 # Below this size, one batch of arrays beats a compiled call per component, however many there are.
 ALWAYS_BATCHED = 32
@@ -36,14 +36,14 @@ def lay_out(graph: Topology, rng: np.random.Generator, progress: Progress) -> Fl
         points[nodes] = draft
         return picture()
 
-    pairs = np.cumsum(sizes**2)
-    small = (sizes <= ALWAYS_BATCHED) | (pairs <= PAIR_BUDGET)
+    effort = Effort.affordable_for(graph)
+    small = _drawn_without_compiler(sizes)
     for first, stop in _batches(sizes, small):
         nodes = slice(int(bounds[first]), int(bounds[stop]))
         part = graph.span(nodes.start, nodes.stop)
         stage = progress.stage(nodes.start / len(points), nodes.stop / len(points))
         if small[first]:
-            points[nodes] = draw_small(part, int(sizes[first]), int(pairs[-1]), rng)
+            points[nodes] = draw_small(part, int(sizes[first]), effort, rng)
         else:
             # Imported here so that small graphs never load numba.
             from engramscope.layout.multilevel import draw_large
@@ -59,6 +59,12 @@ def _order_by_component(graph: Topology) -> tuple[Indices, Indices]:
     labels = graph.component_labels()
     sizes = np.bincount(labels)
     return np.lexsort((labels, sizes[labels])), np.sort(sizes)
+
+
+def _drawn_without_compiler(sizes: Indices) -> Mask:
+    """Tiny components always; the others too, unless together they have too many pairs of nodes."""
+    tiny = sizes <= ALWAYS_BATCHED
+    return tiny | bool(np.square(sizes[~tiny]).sum() <= PAIR_BUDGET)
 
 
 def _batches(sizes: Indices, small: Mask) -> Iterator[tuple[int, int]]:

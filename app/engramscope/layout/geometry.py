@@ -13,6 +13,8 @@ Mask = NDArray[np.bool_]
 MIN_DISTANCE = 0.42
 COMPONENT_GAP = 1.2
 ASPECT = 4 / 3
+# Stretching a round drawing further than this would show.
+MOST_WIDENING = 1.18
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -50,3 +52,11 @@ def lay_flat(points: Floats) -> Floats:
     angle = 0.5 * np.arctan2(2 * (x * y).sum(axis=-1), (x * x - y * y).sum(axis=-1))[..., None]
     cos, sin = np.cos(angle), np.sin(angle)
     return np.stack([x * cos + y * sin, y * cos - x * sin], axis=-1)
+
+
+def widen(points: Floats) -> Floats:
+    """Stretch each (..., n, 2) drawing a little toward landscape."""
+    extents = np.ptp(points, axis=-2, keepdims=True)
+    widened = points.copy()
+    widened[..., 0] *= np.clip(ASPECT * extents[..., 1] / extents[..., 0], 1, MOST_WIDENING)
+    return widened

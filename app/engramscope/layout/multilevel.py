@@ -8,8 +8,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from engramscope.layout.coarsening import Level, coarsen, finest_level
+from engramscope.layout.fans import tidy_fans
 from engramscope.layout.forces import THREADS, relax
-from engramscope.layout.geometry import Floats, Indices, lay_flat, lengths, ranks_within, sunflower
+from engramscope.layout.geometry import Floats, Indices, lay_flat, lengths, ranks_within, sunflower, widen
 from engramscope.layout.progress import Progress
 from engramscope.layout.spacing import spread
 from engramscope.layout.topology import Topology
@@ -35,7 +36,9 @@ def draw_large(
             if preview is not None and depth in PREVIEWED_LEVELS:
                 stage.show(1.0, partial(_snapshot, points, groupings[:depth], graph, preview))
     stage = progress.stage(SIMULATION_SHARE, 1)
-    return spread(_to_units(points, graph), rng, comfortable=0.55, rounds=12, progress=stage)
+    return spread(
+        tidy_fans(_to_units(points, graph), graph), rng, comfortable=0.52, rounds=12, progress=stage
+    )
 
 
 def _steps(level: Level, graph: Topology) -> int:
@@ -61,7 +64,7 @@ def _snapshot(
 
 def _to_units(points: Floats, graph: Topology) -> Floats:
     """Scale so that the typical link is 1 long, or longer if the crowded parts need the room."""
-    points = lay_flat(points.astype(np.float64))
+    points = widen(lay_flat(points.astype(np.float64)))
     typical_link = np.median(lengths(points[graph.starts] - points[graph.ends]))
     sample = points[:: max(1, len(points) // 2_000)]
     tree = KDTree(points, balanced_tree=False, compact_nodes=False)

@@ -26,7 +26,8 @@ def pack(points: Floats, sizes: Indices) -> Floats:
     order = np.argsort(-outlines[:, FORWARD].prod(axis=1), kind="stable")
     centres = np.empty((len(sizes), 2))
     centres[order] = _centres(outlines[order])
-    return points + np.repeat(centres, sizes, axis=0)
+    packed: Floats = points + np.repeat(centres, sizes, axis=0)
+    return packed
 
 
 def _centres(outlines: Floats) -> Floats:

@@ -8,13 +8,13 @@ import numpy as np
 
 from engramscope.layout.compiling import kernel
 from engramscope.layout.geometry import Floats, Indices
+from engramscope.layout.springs import SOFTENING
 
 X, Y, MASS, RADIUS = range(4)
 FIRST, STOP, SKIP = range(3)
 BUCKET_SIZE = 32
 # A cell acts as one body from beyond this many of its radii.
 OPENING = 1.6
-SOFTENING = 0.01
 
 
 @kernel
@@ -78,7 +78,7 @@ def _partition(bodies: Floats, order: Indices, first: int, stop: int, axis: int,
 
 @kernel
 def repel(
-    bodies: Floats, order: Indices, cells: Floats, spans: Indices, share: int, shares: int, forces: Floats
+    bodies: Floats, order: Indices, cells: Floats, spans: Indices, forces: Floats, share: int, shares: int
 ) -> None:
     """Write the force per unit mass on this share of the bodies. A bucket's bodies use one walk."""
     sources = np.empty((3, len(bodies)), np.float32)

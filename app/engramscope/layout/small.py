@@ -1,29 +1,70 @@
 """Small components, drawn in batches of equal size with numpy and scipy alone."""
 
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 
-from engramscope.layout.geometry import Floats, directions, lay_flat, lengths, sunflower
+from engramscope.layout.clustering import gather_clusters
+from engramscope.layout.geometry import Floats, directions, lay_flat, lengths, sunflower, widen
 from engramscope.layout.spacing import spread
 from engramscope.layout.stress import ideal_distances, minimise_stress
 from engramscope.layout.topology import Topology
+from engramscope.layout.untangling import count_crossings, untangle
 
 LARGEST_RING = 12
+# Up to this size there are no clusters to bring out.
+LARGEST_PLAIN = 32
+COMFORTABLE_DISTANCE = 0.7
+# Beyond this, crossings are dear to count and too many to matter.
+MOST_UNTANGLED_LINKS = 1_200
 
 
-def draw_small(batch: Topology, size: int, total_pairs: int, rng: np.random.Generator) -> Floats:
-    """Draw consecutive components of `size` nodes each, all centred on the origin.
+@dataclass(frozen=True)
+class Effort:
+    """How much care each component gets. It follows size and not the clock, so results repeat."""
 
-    `total_pairs` measures the whole job: the less there is to do, the more care each component gets.
-    """
+    attempts: int
+    steps: int
+    sweeps: int
+
+    @classmethod
+    def affordable_for(cls, graph: Topology) -> "Effort":
+        nodes, links = graph.node_count, len(graph.starts)
+        if nodes > 800 or links > MOST_UNTANGLED_LINKS:
+            return cls(attempts=1, steps=90, sweeps=0)
+        attempts = min(8, max(1, 200_000 // (nodes**2 + links**2 // 20)))
+        sweeps = min(5, 1_000 // (nodes + links // 5))
+        return cls(attempts=attempts, steps=150, sweeps=sweeps if sweeps > 1 else 0)
+
+
+def draw_small(batch: Topology, size: int, effort: Effort, rng: np.random.Generator) -> Floats:
+    """Draw consecutive components of `size` nodes each, all around the origin."""
     if size == 1:
         return np.zeros((batch.node_count, 2))
     if size == 2:
         return np.tile([[-0.5, 0.0], [0.5, 0.0]], (batch.node_count // 2, 1))
     if batch.node_count == size and len(batch.starts) == size - 1 == batch.degrees.max():
         return _star(batch)
-    steps = 150 if total_pairs < 300_000 else 60
-    drawings = minimise_stress(ideal_distances(batch, size), steps, rng)
-    return _spread_each(lay_flat(_at_unit_scale(drawings, batch)), rng)
+    ideal = np.repeat(ideal_distances(batch, size), effort.attempts, axis=0)
+    attempts = minimise_stress(ideal, effort.steps, rng).reshape(-1, effort.attempts, size, 2)
+    drawings = attempts[:, 0]
+    if size > LARGEST_PLAIN or effort.attempts > 1:
+        components = zip(attempts, _components(batch, size), strict=True)
+        drawings = np.stack([_clearest(tried, component, effort) for tried, component in components])
+    drawings = widen(lay_flat(drawings)) if size > LARGEST_PLAIN else lay_flat(drawings)
+    drawings = _spread_each(_at_unit_scale(drawings, batch), COMFORTABLE_DISTANCE, rng)
+    if effort.sweeps:
+        for index, component in enumerate(_components(batch, size)):
+            # A little drawing without crossings is usually symmetric, which random moves would spoil.
+            if size > LARGEST_PLAIN or count_crossings(drawings[index], component):
+                drawings[index] = untangle(drawings[index], component, effort.sweeps, rng)
+        drawings = _spread_each(drawings, 0.55, rng)
+    return drawings.reshape(-1, 2)
+
+
+def _components(batch: Topology, size: int) -> list[Topology]:
+    return [batch.span(first, first + size) for first in range(0, batch.node_count, size)]
 
 
 def _star(star: Topology) -> Floats:
@@ -33,18 +74,36 @@ def _star(star: Topology) -> Floats:
     return np.insert(seats, star.degrees.argmax(), 0.0, axis=0)
 
 
+def _clearest(attempts: Floats, component: Topology, effort: Effort) -> Floats:
+    """The attempt with the fewest crossings, with its clusters gathered unless that adds to them."""
+    if len(component.starts) > MOST_UNTANGLED_LINKS:
+        return gather_clusters(attempts[0], component, effort.steps // 2)
+    crossings = partial(count_crossings, graph=component)
+    best: Floats = min(attempts, key=crossings)
+    if component.node_count <= LARGEST_PLAIN:
+        return best
+    return min(best, gather_clusters(best, component, effort.steps // 2), key=crossings)
+
+
 def _at_unit_scale(drawings: Floats, batch: Topology) -> Floats:
+    """Scale so that the mean link is 1 long, or longer if the nodes need the room."""
+    size = drawings.shape[1]
     points = drawings.reshape(-1, 2)
-    owners = batch.starts // drawings.shape[1]
+    owners = batch.starts // size
     link_lengths = lengths(points[batch.starts] - points[batch.ends])
-    typical = np.bincount(owners, link_lengths) / np.bincount(owners)
-    scaled: Floats = drawings / typical[:, None, None]
+    units = np.bincount(owners, link_lengths) / np.bincount(owners)
+    if size > 16:
+        gaps = lengths(drawings[:, :, None] - drawings[:, None, :])
+        fourth_nearest = np.partition(gaps, 4, axis=2)[:, :, 4]
+        units = np.minimum(units, np.median(fourth_nearest, axis=1))
+    scaled: Floats = drawings / np.maximum(units, 1e-3)[:, None, None]
     return scaled
 
 
-def _spread_each(drawings: Floats, rng: np.random.Generator) -> Floats:
+def _spread_each(drawings: Floats, comfortable: float, rng: np.random.Generator) -> Floats:
     """Set the drawings far apart in a row, so that one pass spreads them all."""
     pitch = 4 * np.abs(drawings).max() + drawings.shape[1]
     offsets = np.arange(len(drawings))[:, None, None] * np.array([pitch, 0.0])
-    points = spread((drawings + offsets).reshape(-1, 2), rng, comfortable=0.65, rounds=40)
-    return (points.reshape(drawings.shape) - offsets).reshape(-1, 2)
+    points = spread((drawings + offsets).reshape(-1, 2), rng, comfortable=comfortable, rounds=24)
+    spaced: Floats = points.reshape(drawings.shape) - offsets
+    return spaced

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engramscope.layout.geometry import Floats
+from engramscope.layout.pairs import push_apart, squared_distances
 from engramscope.layout.topology import Topology
 
 MOMENTUM = 0.85
@@ -22,9 +23,9 @@ def ideal_distances(batch: Topology, size: int) -> Floats:
 def _link_lengths(graph: Topology) -> Floats:
     """Links grow with the neighbours that their ends do not share, which parts clusters and hubs."""
     matrix = graph.matrix()
-    shared = matrix[graph.starts].multiply(matrix[graph.ends]).sum(axis=1)
+    shared = np.asarray((matrix @ matrix).sorted_indices()[graph.starts, graph.ends])
     at_start, at_end = graph.degrees[graph.starts] - shared, graph.degrees[graph.ends] - shared
-    link_lengths: Floats = 0.4 + 0.2 * np.sqrt(at_start + at_end) + 0.3 * np.sqrt(at_start * at_end) ** 0.5
+    link_lengths: Floats = 0.4 + 0.2 * np.sqrt(at_start + at_end) + 0.3 * (at_start * at_end) ** 0.25
     return link_lengths
 
 
@@ -33,8 +34,8 @@ def minimise_stress(ideal: Floats, steps: int, rng: np.random.Generator) -> Floa
     inverse = np.divide(1, ideal, out=np.zeros_like(ideal), where=ideal > 0)
     points = rng.normal(size=(*ideal.shape[:2], 2)).astype(np.float32)
     # Far pairs count at first, to unfold the whole; near pairs count at the end, to even out the detail.
-    for weights in (inverse, inverse**2):
-        points = _descend(points, ideal, weights, steps // 2)
+    for weights in (inverse, inverse**2, inverse**3):
+        points = _descend(points, ideal, weights, steps // 3)
     return points
 
 
@@ -45,17 +46,9 @@ def _descend(points: Floats, ideal: Floats, weights: Floats, steps: int) -> Floa
     velocity = np.zeros_like(points)
     for _ in range(steps):
         ahead = points + MOMENTUM * velocity
-        push = reach / _distances(ahead) - weights
-        force = push.sum(axis=2, keepdims=True) * ahead - push @ ahead
-        velocity = MOMENTUM * velocity + 0.6 * force / total_weight
+        strengths = squared_distances(ahead, 1e-6)
+        np.divide(reach, np.sqrt(strengths, out=strengths), out=strengths)
+        strengths -= weights
+        velocity = MOMENTUM * velocity + 0.6 * push_apart(ahead, strengths) / total_weight
         points = points + velocity
     return points
-
-
-def _distances(points: Floats) -> Floats:
-    x, y = points[..., 0].copy(), points[..., 1].copy()
-    squares = np.square(x[:, :, None] - x[:, None, :])
-    squares += np.square(y[:, :, None] - y[:, None, :])
-    squares += 1e-6
-    distances: Floats = np.sqrt(squares, out=squares)
-    return distances

@@ -77,4 +77,5 @@ def _tree(points: Floats) -> KDTree:
 def _tile_numbers(points: Floats) -> Indices:
     cells = np.floor(points / TILE_WIDTH).clip(-FARTHEST_TILE, FARTHEST_TILE).astype(np.int32)
     cells &= TILES_ACROSS - 1
-    return cells[:, 0] * TILES_ACROSS + cells[:, 1]
+    numbers: Indices = cells[:, 0] * TILES_ACROSS + cells[:, 1]
+    return numbers
