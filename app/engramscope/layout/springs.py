@@ -10,9 +10,9 @@ GRAVITY = 0.04
 # need. So a stray link does not drag a node out of its community, while a hub still holds its own.
 SLACK = 2.0
 # The share of a spring that never yields, which keeps distances across the picture meaningful.
-FIRM_SHARE = 0.1
+FIRM_SHARE = 0.15
 # Links between well-connected nodes are weaker, by the lesser degree to this power, to open dense regions.
-DENSE_WEAKENING = 0.2
+DENSE_WEAKENING = 0.1
 # Added to a node's stiffness, to keep its steps stable under repulsion.
 INERTIA = 0.3
 MOMENTUM = 0.8

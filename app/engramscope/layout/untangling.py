@@ -18,6 +18,7 @@ LABEL_ROOM = 0.95
 LINK_CLEARANCE = 0.32
 # A hub's best spot is the one its many links already agree on, and testing others is dear.
 MOST_LINKS_MOVED = 12
+BIG_FAN = 40
 
 # What each flaw costs, against one crossing.
 CROWDING_COST = 9.0
@@ -36,7 +37,7 @@ def untangle(points: Floats, graph: Topology, sweeps: int, rng: np.random.Genera
     """Trade a little faithfulness for fewer crossings, room for labels, and links that miss nodes."""
     spots, homes = _as_complex(points), _as_complex(points)
     rest_lengths = np.maximum(LABEL_ROOM, lengths(points[graph.starts] - points[graph.ends]))
-    movable = np.flatnonzero(graph.degrees <= MOST_LINKS_MOVED)
+    movable = _movable(graph)
     # Long jumps undo crossings; the short ones that follow even out the spacing.
     for reach in np.geomspace(2.5, 0.4, sweeps):
         for node in rng.permutation(movable):
@@ -45,6 +46,14 @@ def untangle(points: Floats, graph: Topology, sweeps: int, rng: np.random.Genera
             costs = _costs(int(node), tries, spots, graph, rest_lengths)
             spots[node] = tries[np.argmin(costs + DRIFT_COST * np.abs(tries - homes[node]) ** 2)]
     return np.stack([spots.real, spots.imag], axis=1).astype(np.float64)
+
+
+def _movable(graph: Topology) -> Indices:
+    tails, heads = graph.both_ways
+    movable = graph.degrees <= MOST_LINKS_MOVED
+    # In a big fan every spot grazes some spoke, and dodging them would only fray the disc.
+    movable[tails[(graph.degrees[tails] == 1) & (graph.degrees[heads] > BIG_FAN)]] = False
+    return np.flatnonzero(movable)
 
 
 def _costs(node: int, tries: Points, spots: Points, graph: Topology, rest_lengths: Floats) -> Floats:
