@@ -1,0 +1,108 @@
+"""A page on disk: frontmatter, the generated part between two markers, and the user's text around it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import frontmatter
+
+from engramscope.wiki.properties import Property, UnreadablePropertiesError, read, spell
+from engramscope.wiki.seal import FORMAT, FORMAT_PROPERTY
+
+_FRONTMATTER = re.compile(
+    r"(\ufeff?\s*---[ \t]*\r?\n)(.*?)(^---[ \t]*(?:\r?\n|\Z))", re.DOTALL | re.MULTILINE
+)
+_BEGIN = re.compile(r"%% engramscope:begin ([0-9a-f.]+) \(your own notes go above or below this part\) %%")
+_END = re.compile(r"%% engramscope:end ([0-9a-f]*) %%")
+_ID_LINE = re.compile(r"^memory_id:.*", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Generated:
+    """The part of a body that exports refresh."""
+
+    body_seal: str
+    text: str
+    """Everything between the markers, blank lines included."""
+    property_seal: str
+
+    def __str__(self) -> str:
+        return (
+            f"%% engramscope:begin {self.body_seal} (your own notes go above or below this part) %%"
+            f"{self.text}%% engramscope:end {self.property_seal} %%"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class PageFile:
+    """Joining `opening`, `yaml`, `closing`, `above`, `generated` and `below` gives `text`."""
+
+    text: str
+    id: str | None
+    properties: dict[str, Any] | None
+    """Every scalar as text; None where the frontmatter is missing or not valid."""
+    opening: str
+    yaml: str
+    closing: str
+    above: str
+    generated: Generated | None
+    """None where the markers are missing, repeated or out of order."""
+    below: str
+
+    @property
+    def newline(self) -> str:
+        return "\r\n" if self.opening.endswith("\r\n") else "\n"
+
+    @property
+    def is_from_later_release(self) -> bool:
+        version = str((self.properties or {}).get(FORMAT_PROPERTY, ""))
+        return version.isdecimal() and float(version) > FORMAT
+
+    def get_text(self, name: str) -> str:
+        value = (self.properties or {}).get(name)
+        return value if isinstance(value, str) else ""
+
+
+def parse_page(text: str) -> PageFile | None:
+    """None for a note that no export wrote, even one that has a `memory_id` or quotes a page."""
+    head = _FRONTMATTER.match(text)
+    opening, yaml, closing = head.groups() if head else ("", "", "")
+    above, generated, below = _split_body(text[head.end() if head else 0 :])
+    properties = _read_or_none(yaml)
+    # Where the YAML is broken, its id line alone still ties the file to its node.
+    id_line = _ID_LINE.search(yaml)
+    page_id = (properties or _read_or_none(id_line[0] if id_line else "") or {}).get("memory_id")
+    has_format = FORMAT_PROPERTY in (yaml if properties is None else properties)
+    if not has_format and not (generated and page_id):
+        return None
+    page_id = page_id if isinstance(page_id, str) and page_id else None
+    return PageFile(text, page_id, properties, opening, yaml, closing, above, generated, below)
+
+
+def _read_or_none(yaml: str) -> dict[str, Any] | None:
+    try:
+        return read(yaml)
+    except UnreadablePropertiesError:
+        return None
+
+
+def _split_body(body: str) -> tuple[str, Generated | None, str]:
+    begins, ends = list(_BEGIN.finditer(body)), list(_END.finditer(body))
+    if len(begins) != 1 or len(ends) != 1 or ends[0].start() < begins[0].end():
+        return body, None, ""
+    begin, end = begins[0], ends[0]
+    generated = Generated(begin[1], body[begin.end() : end.start()], end[1])
+    return body[: begin.start()], generated, body[end.end() :]
+
+
+class _QuotingHandler(frontmatter.YAMLHandler):  # type: ignore[misc]
+    def export(self, metadata: Mapping[str, Property], **_: object) -> str:
+        return spell(metadata).removesuffix("\n")
+
+
+_HANDLER = _QuotingHandler()
+
+
+def new_page_text(properties: Mapping[str, Property], content: str) -> str:
+    return f"{frontmatter.dumps(frontmatter.Post(content, _HANDLER, **properties))}\n"

@@ -1,0 +1,1 @@
+"""What each type of page says. Nothing here touches the disk."""

@@ -1,0 +1,100 @@
+"""The page of a claim or a derived node: what it says, how far to trust it, and why."""
+
+from engramscope.analysis.reasons import rating_reasons
+from engramscope.memory.times import epoch
+from engramscope.memory.vocabulary import Family, Kind, LinkType
+from engramscope.wiki.contract import PageType
+from engramscope.wiki.markdown import blocks, bullets, inert, quotation, section
+from engramscope.wiki.pages.dates import day_of, show_day
+from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.pages.evidence import source_chains
+from engramscope.wiki.pages.sections import connections, facts, labelled, record, status_callout
+from engramscope.wiki.pages.site import MOST_PLAIN, Site, node_title
+from engramscope.wiki.pages.verdicts import standing
+
+_OWN_SECTIONS = frozenset(
+    [
+        (LinkType.SOURCED_FROM, True),
+        (LinkType.DERIVED_FROM, True),
+        (LinkType.CONTRADICTS, True),
+        (LinkType.CONTRADICTS, False),
+    ]
+)
+_FAMILY_TAGS = {Family.CLAIM: "claim", Family.DERIVED: "derived"}
+
+
+def claim_page(site: Site, row: int) -> Draft:
+    graph, rating = site.graph, site.rated.rating(row)
+    kind, status, sources = graph.kind(row), graph.status(row), site.sources_of(row)
+    reasons = bullets(map(inert, rating_reasons(site.rated, row)))
+    body = blocks(
+        status_callout(site, row),
+        quotation(graph.text(row)),
+        _facts(site, row, kind),
+        section(f"Rated {rating}: {rating.words}", reasons) if rating else "",
+        _evidence(site, row, sources),
+        _contradictions(site, row),
+        connections(site, row, _OWN_SECTIONS),
+        record(site, row),
+    )
+    return Draft(
+        site.keys[row],
+        PageType.CONCEPT,
+        node_title(graph.text(row)),
+        site.source_links(sources),
+        {
+            "kind": str(kind),
+            "rating": str(rating) if rating else None,
+            "status": status.word,
+            "occurred": day_of(graph.nodes.occurred[row]),
+            "learned": day_of(graph.nodes.learned[row]),
+            "tags": tags(
+                _FAMILY_TAGS.get(kind.family, "other"),
+                status.word,
+                f"credibility-{rating.credibility}" if rating else None,
+            ),
+        },
+        body,
+    )
+
+
+def _facts(site: Site, row: int, kind: Kind) -> str:
+    nodes, get = site.graph.nodes, site.stored(row).get
+    precision = get("temporal_precision")
+    occurred, until = (
+        show_day(nodes.occurred[row], precision),
+        show_day(epoch(get("occurred_until")), precision),
+    )
+    if occurred and until and until != occurred:
+        occurred += f" to {until}"
+    return facts(
+        "Node of an unknown kind" if kind is Kind.UNKNOWN else str(kind),
+        labelled("observed" if kind is Kind.OBSERVATION else "happened", occurred),
+        labelled("derived" if kind.depth else "learned", show_day(nodes.learned[row])),
+        "its text is withheld from the agent" if nodes.withheld[row] else "",
+    )
+
+
+def _evidence(site: Site, row: int, sources: list[int]) -> str:
+    below = site.linked(row, LinkType.DERIVED_FROM)
+    if not below:
+        return section("Evidence", source_chains(site, sources))
+    return section(
+        "Evidence",
+        section("Derived from", site.listing(site.best_first(below)), level=3),
+        section("Sources underneath", source_chains(site, sources), level=3),
+    )
+
+
+def _contradictions(site: Site, row: int) -> str:
+    older, newer = (site.linked(row, LinkType.CONTRADICTS, outgoing=way) for way in (True, False))
+    if not older and not newer:
+        return ""
+    rivals = site.best_first({*older, *newer})
+    comparison = site.link(site.dispute_of.get(row, ""), "the sides compared")
+    return section(
+        "Contradictions",
+        bullets(f"{site.entry(rival)} — {standing(site, row, rival)}" for rival in rivals[:MOST_PLAIN]),
+        f"And {len(rivals) - MOST_PLAIN:,} more." if len(rivals) > MOST_PLAIN else "",
+        comparison and f"See {comparison}.",
+    )

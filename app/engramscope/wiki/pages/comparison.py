@@ -1,0 +1,107 @@
+"""The page of a dispute: its sides, their evidence and the verdict."""
+
+from itertools import combinations, islice
+
+import numpy as np
+
+from engramscope.analysis.disputes import Dispute
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.wording import one_line
+from engramscope.wiki.contract import PageType
+from engramscope.wiki.markdown import as_title, blocks, bullets, callout, flat, quotation, section, table
+from engramscope.wiki.pages.dates import show_day
+from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.pages.evidence import source_chains
+from engramscope.wiki.pages.sections import status_callout
+from engramscope.wiki.pages.site import Site
+from engramscope.wiki.pages.verdicts import standing
+
+_MOST_SIDES = 50
+_MOST_PAIRS = 100
+
+
+def sides_of(graph: Graph, dispute: Dispute) -> list[int]:
+    """Oldest first. Ratings change, and would make the sides swap numbers."""
+    learned = np.nan_to_num(graph.nodes.learned[list(dispute.claims)], nan=np.inf)
+    return [dispute.claims[at] for at in np.argsort(learned, kind="stable")]
+
+
+def dispute_title(graph: Graph, dispute: Dispute) -> str:
+    """Named after the oldest claim that is not retracted."""
+    subject = min(sides_of(graph, dispute), key=lambda row: bool(graph.withdrawn[row]))
+    return as_title(f"Dispute over “{one_line(flat(graph.text(subject)).removesuffix('.'), 84)}”")
+
+
+def dispute_state(dispute: Dispute) -> str:
+    return "open" if dispute.is_open else "closed"
+
+
+def comparison_page(site: Site, page_id: str, dispute: Dispute) -> Draft:
+    sides = sides_of(site.graph, dispute)[:_MOST_SIDES]
+    more = len(dispute.claims) - len(sides)
+    opening = callout("note", "Closed dispute", "No contradiction between these claims is still open.")
+    if dispute.is_open:
+        opening = callout(
+            "question", "Open dispute", "These claims contradict each other and await a verdict."
+        )
+    body = blocks(
+        opening,
+        table(
+            ["Side", "Rating", "Status", "Sources", "Independent", "Learned"],
+            (_measures(site, number, row) for number, row in enumerate(sides, 1)),
+        ),
+        f"And {more:,} more sides." if more else "",
+        *(_side(site, number, row) for number, row in enumerate(sides, 1)),
+        section("Verdict", _verdicts(site, sides)),
+    )
+    return Draft(
+        page_id,
+        PageType.COMPARISON,
+        dispute_title(site.graph, dispute),
+        site.source_links(site.sources_behind(sides)),
+        {
+            "kind": "Dispute",
+            "status": dispute_state(dispute),
+            "claim_ids": site.graph.keys(sides),
+            "tags": tags("dispute", dispute_state(dispute)),
+        },
+        body,
+    )
+
+
+def _measures(site: Site, number: int, row: int) -> list[str]:
+    ratings, rating = site.rated.ratings, site.rated.rating(row)
+    return [
+        str(number),
+        f"**{rating}** {rating.words}" if rating else "–",
+        site.graph.status(row).word or "–",
+        f"{ratings.sources[row]:,}",
+        f"{ratings.independent[row]:,}",
+        show_day(site.graph.nodes.learned[row]) or "–",
+    ]
+
+
+def _side(site: Site, number: int, row: int) -> str:
+    own_page = site.link(site.keys[row], "Its page")
+    sources = site.sources_of(row)
+    return section(
+        f"Side {number}",
+        status_callout(site, row),
+        quotation(site.graph.text(row)),
+        " ".join(
+            filter(None, [own_page and f"{own_page} explains the rating.", "It rests on:" if sources else ""])
+        ),
+        source_chains(site, sources),
+    )
+
+
+def _verdicts(site: Site, sides: list[int]) -> str:
+    older = {row: set(site.linked(row, LinkType.CONTRADICTS)) for row in sides}
+    lines = (
+        f"Side {first} against side {second}: "
+        + standing(site, one, other, (f"side {first}", f"side {second}"))
+        for (first, one), (second, other) in combinations(enumerate(sides, 1), 2)
+        if other in older[one] or one in older[other]
+    )
+    return bullets(islice(lines, _MOST_PAIRS))

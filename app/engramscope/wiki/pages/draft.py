@@ -1,0 +1,25 @@
+"""A page's words and properties, before it is sealed and meets what the vault holds."""
+
+from dataclasses import dataclass
+
+from engramscope.wiki.contract import PageType
+from engramscope.wiki.properties import Property
+
+TAG = "engramscope"
+MOST_SOURCES = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    id: str
+    type: PageType
+    title: str
+    sources: list[str]
+    """Links to source pages. With none, the page gets its own address."""
+    details: dict[str, Property | None]
+    """Further properties. Empty ones are not written."""
+    body: str
+
+
+def tags(*names: str | None) -> list[str]:
+    return [f"{TAG}/{name}" for name in names if name]

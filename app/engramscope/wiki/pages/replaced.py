@@ -1,0 +1,52 @@
+"""Pages whose subject is gone. Nothing is deleted, so they point to what took its place."""
+
+from engramscope.memory.values import as_list
+from engramscope.wiki.contract import PageType
+from engramscope.wiki.markdown import blocks, bullets, callout
+from engramscope.wiki.page_file import PageFile
+from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.pages.site import Site, node_title
+from engramscope.wiki.request import Successor
+
+
+def replaced_page(site: Site, page_id: str, old: PageFile, successor: Successor) -> Draft:
+    heirs = bullets(site.entry(site.graph.rows[key]) for key in successor.keys)
+    became = "merged into another" if successor.how == "merged" else "split up"
+    body = blocks(
+        callout("info", successor.how.title(), f"This entity was {became}, and is no longer in the memory."),
+        heirs and f"Its claims now belong to:\n\n{heirs}",
+    )
+    return Draft(
+        page_id,
+        PageType.ENTITY,
+        node_title(old.get_text("title")),
+        [],
+        {"kind": old.get_text("kind"), "status": successor.how, "tags": tags("entity", successor.how)},
+        body,
+    )
+
+
+def superseded_page(site: Site, page_id: str, old: PageFile) -> Draft | None:
+    """For a dispute that has gained or lost a side. None where its claims are not of this graph."""
+    keys = [key for key in as_list((old.properties or {}).get("claim_ids")) if isinstance(key, str)]
+    claims = site.graph.rows_of(keys).tolist()
+    if not claims:
+        return None
+    current = bullets(map(site.link, dict.fromkeys(site.dispute_of.get(row, "") for row in claims)))
+    change = (
+        "The sides of this dispute have changed." if current else "These claims are no longer in dispute."
+    )
+    body = blocks(
+        callout("info", "Superseded", change),
+        current and f"It continues in:\n\n{current}",
+        "It was between:",
+        bullets(map(site.entry, claims)),
+    )
+    return Draft(
+        page_id,
+        PageType.COMPARISON,
+        node_title(old.get_text("title")),
+        site.source_links(site.sources_behind(claims)),
+        {"kind": "Dispute", "status": "superseded", "claim_ids": keys, "tags": tags("dispute", "superseded")},
+        body,
+    )

@@ -1,0 +1,135 @@
+"""The parts that several types of page have in common."""
+
+import json
+from collections.abc import Collection
+
+from engramscope.memory.times import epoch
+from engramscope.memory.values import as_list, as_text
+from engramscope.memory.vocabulary import Cause, LinkType, Status
+from engramscope.memory.wording import counted, listed
+from engramscope.wiki.markdown import blocks, bullets, callout, inert, section
+from engramscope.wiki.pages.dates import show_day
+from engramscope.wiki.pages.site import Site
+
+RELATIONS = {
+    LinkType.CONCERNS: ("About", "Subject of"),
+    LinkType.MENTIONS: ("Mentions", "Mentioned in"),
+    LinkType.DECIDED_BY: ("Decided by", "Decided"),
+    LinkType.OBSERVED_BY: ("Observed by", "Observed"),
+    LinkType.PARTICIPATED_IN: ("Took part in", "Involved"),
+    LinkType.SUPPORTS: ("Supports", "Supported by"),
+    LinkType.CAUSED_BY: ("Caused by", "Caused"),
+    LinkType.LEADS_TO: ("Led to", "Resulted from"),
+    LinkType.PRECEDED: ("Came before", "Came after"),
+    LinkType.FOLLOWED: ("Came after", "Came before"),
+    LinkType.DERIVED_FROM: ("Derived from", "Basis of"),
+    LinkType.GENERALIZES: ("Generalises", "Instance of"),
+    LinkType.INSTANCE_OF: ("Instance of", "Generalises"),
+    LinkType.POSSIBLY_SAME_AS: ("Possibly the same as", "Possibly the same as"),
+    LinkType.MERGED_FROM: ("Merged from", "Merged into"),
+    LinkType.SOURCED_FROM: ("Sourced from", "Source of"),
+    LinkType.CITES: ("Cites", "Cited by"),
+    LinkType.CONTRADICTS: ("Contradicts", "Contradicts"),
+    LinkType.UNKNOWN: ("Linked to", "Linked from"),
+}
+"""How a link reads from its start and from its end."""
+
+_PLACE = {
+    (int(type_), outgoing): (place, words[not outgoing])
+    for place, (type_, words) in enumerate(RELATIONS.items())
+    for outgoing in (True, False)
+}
+_FEW = 3
+_MOST_HISTORY = 200
+
+
+def status_callout(site: Site, row: int) -> str:
+    status = site.graph.status(row)
+    if status < Status.CONTESTED:
+        return ""
+    get = site.stored(row).get
+    is_contested = status is Status.CONTESTED
+    reason = inert(as_text(get("contest_reason" if is_contested else "retract_reason")))
+    if not reason and get("status_cause") == Cause.CASCADE:
+        reason = f"{'Some' if is_contested else 'All'} of what it rests on is contested or retracted."
+    elif not reason and get("status_cause") == Cause.SOURCE:
+        reason = "Its last source was retracted."
+    day = show_day(epoch(get("contested_at" if is_contested else "retracted_at")))
+    heading = str(status).title() + (day and f" on {day}")
+    if not is_contested:
+        return callout("danger", f"{heading}: do not rely on this", reason)
+    earlier = (f"Earlier: {inert(as_text(text))}" for text in as_list(get("earlier_contest_reasons")))
+    return callout("warning", heading, reason, *earlier)
+
+
+def connections(site: Site, row: int, shown_elsewhere: Collection[tuple[LinkType, bool]]) -> str:
+    """Every link that the page has no section of its own for."""
+    groups: dict[str, dict[int, None]] = {}
+    neighbours = site.neighbours(row)
+    for way in sorted(neighbours, key=_PLACE.__getitem__):
+        if way not in shown_elsewhere:
+            groups.setdefault(_PLACE[way][1], {}).update(dict.fromkeys(neighbours[way]))
+    lines, long_lists = [], []
+    for words, rows in groups.items():
+        if len(rows) > _FEW:
+            long_lists.append(section(words, site.listing(site.best_first(rows)), level=3))
+        else:
+            lines += [
+                f"{words}: {site.entry(far)}" for far in rows if site.paged[far] or not site.withdrawn[far]
+            ]
+    return section("Connections", bullets(lines), *long_lists)
+
+
+def record(site: Site, row: int) -> str:
+    """What analysts have noted and corrected."""
+    notes = as_list(site.stored(row).get("annotations"))
+    history = site.history.get(site.keys[row], ())
+    if not notes and not history:
+        return ""
+    lines = (
+        _signed(line.at, line.author, line.summary) + (line.reason and f" — “{inert(line.reason)}”")
+        for line in history[-_MOST_HISTORY:]
+    )
+    earlier = (
+        f"{len(history) - _MOST_HISTORY:,} earlier ones are not shown." if history[_MOST_HISTORY:] else ""
+    )
+    return blocks(
+        section("Annotations", bullets(map(_annotation, notes))),
+        section("Correction history", earlier, bullets(lines)),
+    )
+
+
+def _annotation(stored: object) -> str:
+    try:
+        found = json.loads(as_text(stored))
+    except (ValueError, RecursionError):
+        found = None
+    if not isinstance(found, dict) or "note" not in found:
+        return inert(as_text(stored))
+    return _signed(epoch(found.get("at")), as_text(found.get("author")), as_text(found["note"]))
+
+
+def _signed(at: float, author: str, text: str) -> str:
+    signature = ", ".join(filter(None, [show_day(at), inert(author)]))
+    return f"{signature}: {inert(text)}" if signature else inert(text)
+
+
+def facts(*parts: str) -> str:
+    """The line under a page's opening that says what it is."""
+    return " · ".join(filter(None, parts))
+
+
+def labelled(label: str, value: object) -> str:
+    text = inert(as_text(value))
+    return text and f"{label} {text}"
+
+
+def troubles(site: Site, claims: list[int]) -> str:
+    """A sentence to append, if some of these claims are contested or retracted."""
+    statuses = site.graph.nodes.status[claims].tolist()
+    counts = [
+        f"{counted(statuses.count(status), 'is', 'are')} {status}"
+        for status in (Status.CONTESTED, Status.RETRACTED, Status.DISSOLVED)
+        if status in statuses
+    ]
+    return f" Of these, {listed(counts)}." if counts else ""

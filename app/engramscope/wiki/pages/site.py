@@ -1,0 +1,131 @@
+"""What all pages of one export share: the graph, stored details, and how one page mentions another."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import islice
+
+import numpy as np
+
+from engramscope.analysis.provenance import base_claims
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.records import Link
+from engramscope.memory.values import Properties
+from engramscope.memory.vocabulary import Family, LinkType, Status
+from engramscope.memory.wording import counted
+from engramscope.wiki.markdown import as_title, blocks, bullets, inert
+from engramscope.wiki.names import file_stem
+from engramscope.wiki.pages.draft import MOST_SOURCES
+from engramscope.wiki.request import Archive
+from engramscope.wiki.scope import Scope
+
+# Obsidian slows down on very long pages, and its backlinks pane has the rest.
+MOST_LINKED, MOST_PLAIN = 500, 25
+_UNFIT_FOR_LABEL = re.compile(r"[\[\]|\\<>`*~$^#&{]|==|%%|:[:/]|\b_|_\b")
+
+Neighbours = dict[tuple[int, bool], list[int]]
+"""By link type, and by whether the link starts at the node."""
+
+
+def node_title(text: str) -> str:
+    return as_title(text) or "Untitled"
+
+
+class Site:
+    def __init__(self, rated: RatedGraph, scope: Scope, archive: Archive, targets: Mapping[str, str]) -> None:
+        """`targets` says what a link to each page must name, by page id."""
+        self.rated, self.graph, self.scope, self.targets = rated, rated.graph, scope, targets
+        self.dispute_of = {
+            row: page_id for page_id, dispute in scope.disputes.items() for row in dispute.claims
+        }
+        keys = self.graph.keys(scope.paged | self.graph.mask(list(self.dispute_of)))
+        self._nodes = archive.nodes(keys)
+        self.history = archive.history(keys)
+        self.contradictions: dict[tuple[str, str], Link] = {}
+        for link in archive.contradictions(self.graph.keys(list(self.dispute_of))) if self.dispute_of else ():
+            if (link.start, link.end) not in self.contradictions or link.properties.get("resolved_at"):
+                self.contradictions[link.start, link.end] = link
+        # Plain lists, because a page reads single values and numpy is slow at that.
+        self.keys: list[str] = self.graph.nodes.key.tolist()
+        self.paged: list[bool] = scope.paged.tolist()
+        self.withdrawn: list[bool] = self.graph.withdrawn.tolist()
+        self.families: list[int] = self.graph.nodes.family.tolist()
+        self._link_types: list[int] = self.graph.links.type.tolist()
+        self.mention: Callable[[int], str] = cache(self._mention)
+        self.entry: Callable[[int], str] = cache(self._entry)
+        self.neighbours: Callable[[int], Neighbours] = cache(self._neighbours)
+        self.citations: dict[int, str] = {}
+
+    def stored(self, row: int) -> Properties:
+        node = self._nodes.get(self.keys[row])
+        return node.properties if node else {}
+
+    def linked(self, row: int, type_: LinkType, *, outgoing: bool = True) -> list[int]:
+        return self.neighbours(row).get((type_, outgoing), [])
+
+    def _neighbours(self, row: int) -> Neighbours:
+        found: dict[tuple[int, bool], set[int]] = {}
+        for outgoing, adjacency in ((True, self.graph.outgoing()), (False, self.graph.incoming())):
+            span = slice(*adjacency.offsets[row : row + 2].tolist())
+            for far, link in zip(adjacency.far[span].tolist(), adjacency.links[span].tolist(), strict=True):
+                if far != row:
+                    found.setdefault((self._link_types[link], outgoing), set()).add(far)
+        # Rows are in the order in which a store loaded them, which must not show in a page.
+        return {way: sorted(rows, key=self.keys.__getitem__) for way, rows in found.items()}
+
+    def link(self, page_id: str, label: str = "") -> str:
+        """Empty where there is no such page."""
+        target = self.targets.get(page_id)
+        return "" if target is None else f"[[{target}|{label}]]" if label else f"[[{target}]]"
+
+    def titled_link(self, page_id: str, title: str) -> str:
+        """A link that shows what the file name had to drop, or plain text where there is no page."""
+        shown = title.removesuffix(".")
+        is_lossy = file_stem(title) != shown and not _UNFIT_FOR_LABEL.search(title)
+        return self.link(page_id, shown if is_lossy else "") or inert(shown or title)
+
+    def _mention(self, row: int) -> str:
+        return self.titled_link(self.keys[row], node_title(self.graph.text(row)))
+
+    def _entry(self, row: int) -> str:
+        """A mention with its rating, and its status unless all is well."""
+        grade, status, mention = self.rated.grade(row), self.graph.status(row), self.mention(row)
+        if status.is_withdrawn:
+            return f"~~{mention}~~ (**{status}**)"
+        line = f"**{grade}** {mention}" if grade else mention
+        return f"{line} (*contested*)" if status is Status.CONTESTED else line
+
+    def best_first(self, rows: Iterable[int]) -> list[int]:
+        digit, letter = self.rated.ratings.digit, self.rated.ratings.letter
+        return sorted(rows, key=lambda row: (self.withdrawn[row], digit[row], letter[row], self.keys[row]))
+
+    def listing(self, rows: Sequence[int], line: Callable[[int], str] | None = None) -> str:
+        """A list of bounded length. Retracted nodes that have no page are only counted."""
+        wanted = [row for row in rows if self.paged[row] or not self.withdrawn[row]]
+        shown = wanted
+        if len(wanted) > MOST_PLAIN:
+            fits = set(islice((row for row in wanted if self.paged[row]), MOST_LINKED))
+            fits.update(islice((row for row in wanted if not self.paged[row]), MOST_PLAIN))
+            shown = [row for row in wanted if row in fits]
+        more, retracted = len(wanted) - len(shown), len(rows) - len(wanted)
+        return blocks(
+            bullets(map(line or self.entry, shown)),
+            f"And {more:,} more." if more else "",
+            f"Left out: {counted(retracted, 'item that was', 'items that were')} retracted."
+            if retracted
+            else "",
+        )
+
+    def sources_of(self, row: int) -> list[int]:
+        """A claim's own sources, or those of a derived node's base claims."""
+        if self.families[row] == Family.DERIVED:
+            return self.sources_behind(base_claims(self.graph, row).tolist())
+        return [far for far in self.linked(row, LinkType.SOURCED_FROM) if self.families[far] == Family.SOURCE]
+
+    def sources_behind(self, claims: Sequence[int]) -> list[int]:
+        found = self.graph.outgoing(LinkType.SOURCED_FROM).step(np.asarray(claims, np.intp)).tolist()
+        return [row for row in found if self.families[row] == Family.SOURCE]
+
+    def source_links(self, sources: Iterable[int]) -> list[str]:
+        links = (self.link(self.keys[row]) for row in self.best_first(sources))
+        return list(islice(filter(None, links), MOST_SOURCES))

@@ -1,0 +1,117 @@
+"""The entry page of an export: what it holds, what needs attention, and where to read on."""
+
+from collections import Counter
+
+import numpy as np
+
+from engramscope.analysis.disputes import Dispute
+from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WORDS
+from engramscope.memory.vocabulary import Family, Status
+from engramscope.memory.wording import counted, listed
+from engramscope.wiki.contract import PageType
+from engramscope.wiki.markdown import as_title, blocks, bullets, section, table
+from engramscope.wiki.pages.comparison import dispute_title
+from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.pages.site import MOST_LINKED, Site
+from engramscope.wiki.scope import EXPORT_PREFIX
+
+_NOUNS = {
+    Family.CLAIM: ("claim", "claims"),
+    Family.DERIVED: ("derived belief", "derived beliefs"),
+    Family.ENTITY: ("entity", "entities"),
+    Family.SOURCE: ("source", "sources"),
+    Family.UNKNOWN: ("other node", "other nodes"),
+}
+
+
+def synthesis_page(site: Site, name: str, views: str) -> Draft:
+    """`views` is a sentence that links to the canvas and the Base."""
+    graph, exported = site.graph, site.scope.exported
+    live = {
+        family: np.flatnonzero(exported & graph.is_a(family) & ~graph.withdrawn).tolist() for family in Family
+    }
+    contested = np.flatnonzero(exported & (graph.nodes.status == Status.CONTESTED.value)).tolist()
+    withdrawn = np.flatnonzero(exported & graph.withdrawn).tolist()
+    derived = sorted(site.best_first(live[Family.DERIVED]), key=lambda row: -int(graph.nodes.kind[row]))
+    entities = sorted(live[Family.ENTITY], key=lambda row: (graph.text(row).casefold(), graph.key(row)))
+    body = blocks(
+        f"{summary(site)} {views}".strip(),
+        section("Open disputes", _disputes(site, is_open=True)),
+        section("Contested", site.listing(site.best_first(contested))),
+        section(
+            "What the agent has concluded",
+            site.listing(derived, lambda row: f"{graph.kind(row)}: {site.entry(row)}"),
+        ),
+        section("Who and what", site.listing(entities)),
+        section("Ratings at a glance", _matrix(site, live[Family.CLAIM] + live[Family.DERIVED])),
+        section("Claims", *_claims(site, live[Family.CLAIM])),
+        section("Sources", site.listing(site.best_first(live[Family.SOURCE]))),
+        section("Closed disputes", _disputes(site, is_open=False)),
+        section("Retracted", site.listing(site.best_first(withdrawn))),
+        section("Other nodes", site.listing(site.best_first(live[Family.UNKNOWN]))),
+    )
+    sources = site.source_links(live[Family.SOURCE])
+    return Draft(
+        EXPORT_PREFIX + name,
+        PageType.SYNTHESIS,
+        as_title(name),
+        sources,
+        {"kind": "Export", "tags": tags("export")},
+        body,
+    )
+
+
+def summary(site: Site) -> str:
+    families = Counter(site.graph.nodes.family[site.scope.exported].tolist())
+    parts = [counted(families[family], *nouns) for family, nouns in _NOUNS.items() if families[family]]
+    sentences = [f"This export holds {listed(parts) or 'nothing'} from an agent's memory."]
+    if still_open := sum(dispute.is_open for dispute in _own_disputes(site).values()):
+        sentences.append(f"{counted(still_open, 'dispute is', 'disputes are')} open.")
+    if site.scope.left_out:
+        sentences.append(
+            f"{counted(site.scope.left_out, 'retracted item is', 'retracted items are')} left out."
+        )
+    return " ".join(sentences)
+
+
+def _own_disputes(site: Site) -> dict[str, Dispute]:
+    disputes = site.scope.disputes.items()
+    return {
+        page_id: dispute for page_id, dispute in disputes if site.scope.exported[list(dispute.claims)].any()
+    }
+
+
+def _disputes(site: Site, *, is_open: bool) -> str:
+    found = [
+        (page_id, dispute) for page_id, dispute in _own_disputes(site).items() if dispute.is_open == is_open
+    ]
+    lines = (
+        site.titled_link(page_id, dispute_title(site.graph, dispute))
+        for page_id, dispute in found[:MOST_LINKED]
+    )
+    return blocks(bullets(lines), f"And {len(found) - MOST_LINKED:,} more." if found[MOST_LINKED:] else "")
+
+
+def _matrix(site: Site, rows: list[int]) -> str:
+    if not rows:
+        return ""
+    ratings = site.rated.ratings
+    counts = Counter(zip(ratings.letter[rows].tolist(), ratings.digit[rows].tolist(), strict=True))
+    lines = (
+        [f"**{letter}** {words}", *(f"{counts[grade, digit] or '·'}" for digit in range(1, 7))]
+        for grade, (letter, words) in enumerate(zip(LETTERS, RELIABILITY_WORDS, strict=True), 1)
+    )
+    return blocks(
+        "The letter says how reliable the source is, and the digit how credible the claim is.",
+        table(["Source", *(f"{digit} {words}" for digit, words in enumerate(CREDIBILITY_WORDS, 1))], lines),
+    )
+
+
+def _claims(site: Site, claims: list[int]) -> list[str]:
+    by_digit: dict[int, list[int]] = {}
+    for row in site.best_first(claims):
+        by_digit.setdefault(int(site.rated.ratings.digit[row]), []).append(row)
+    return [
+        section(CREDIBILITY_WORDS[digit - 1].capitalize(), site.listing(rows), level=3)
+        for digit, rows in by_digit.items()
+    ]

@@ -1,0 +1,68 @@
+"""Which file each page has: the one it had before, wherever that is now, or a new one."""
+
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family
+from engramscope.wiki.canvas import is_canvas_of
+from engramscope.wiki.contract import PageType
+from engramscope.wiki.links import Links
+from engramscope.wiki.markdown import as_title
+from engramscope.wiki.names import FreeNames, file_stem, link_name
+from engramscope.wiki.pages.comparison import dispute_title
+from engramscope.wiki.pages.draft import TAG
+from engramscope.wiki.pages.site import node_title
+from engramscope.wiki.scope import EXPORT_PREFIX, Scope
+from engramscope.wiki.vault import Vault
+
+CANVAS_PREFIX, BASE_ID = "engramscope:canvas:", "engramscope:base"
+_BASE_STEM = "Claims"
+_PAGE_TYPES = {Family.ENTITY: PageType.ENTITY, Family.SOURCE: PageType.SOURCE}
+
+
+class Placement:
+    """Names are given in a fixed order, so an interrupted export gives the same ones when run again."""
+
+    def __init__(self, vault: Vault, graph: Graph, scope: Scope, name: str) -> None:
+        self._vault = vault
+        self._names = FreeNames(vault.paths)
+        self._folders: dict[PageType, str] = {}
+        self._first_names: dict[str, str] = {}
+        self.paths = vault.pages_by_id()
+        """By page id. The canvas and the Base have ids too, so that links to them follow a rename."""
+        self._place_overview(name)
+        # Entities choose first: their names are the ones that people type in links.
+        for row in sorted(scope.paged.nonzero()[0].tolist(), key=lambda row: _turn(graph, row)):
+            type_ = _PAGE_TYPES.get(graph.family(row), PageType.CONCEPT)
+            self._place(graph.key(row), type_, node_title(graph.text(row)))
+        for page_id, dispute in scope.disputes.items():
+            self._place(page_id, PageType.COMPARISON, dispute_title(graph, dispute))
+        self.links = Links(vault.paths, self.paths)
+        for page_id, first_name in self._first_names.items():
+            self.links.remember(first_name, page_id)
+
+    def targets(self) -> dict[str, str]:
+        return {
+            page_id: target for page_id, path in self.paths.items() if (target := self.links.target(path))
+        }
+
+    def _place_overview(self, name: str) -> None:
+        canvases = [path for path, text in self._vault.canvases.items() if is_canvas_of(text, name)]
+        bases = [path for path, text in self._vault.bases.items() if f"{TAG}/claim" in text]
+        for file_id, found in ((CANVAS_PREFIX + name, canvases), (BASE_ID, bases)):
+            if found:  # A copy has a longer name than its original.
+                self.paths[file_id] = min(found, key=lambda path: len(link_name(path)))
+        self._place(EXPORT_PREFIX + name, PageType.SYNTHESIS, as_title(name))
+        self._place(CANVAS_PREFIX + name, PageType.SYNTHESIS, as_title(name), ".canvas")
+        self._place(BASE_ID, PageType.SYNTHESIS, _BASE_STEM, ".base")
+
+    def _place(self, page_id: str, type_: PageType, title: str, extension: str = ".md") -> None:
+        stem = file_stem(title)
+        if page_id in self.paths:
+            self._first_names[page_id] = link_name(stem + extension)
+            return
+        if type_ not in self._folders:
+            self._folders[type_] = self._vault.subfolder(type_.folder)
+        self.paths[page_id] = f"{self._folders[type_]}/{self._names.take(stem, extension)}"
+
+
+def _turn(graph: Graph, row: int) -> tuple[bool, str]:
+    return graph.nodes.family[row] != Family.ENTITY.value, graph.key(row)

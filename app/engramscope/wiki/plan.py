@@ -1,0 +1,48 @@
+"""An export as it will be, before anything is written."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from engramscope.wiki.contract import Analysis, WikiPage
+
+State = Literal["new", "changed", "unchanged", "kept"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PlannedFile:
+    path: Path
+    """Relative to the export's folder. It starts with `..` for a file elsewhere in the same vault."""
+    text: str
+    """The whole file as it will be."""
+    found: str | None = None
+    """The file as it was when the plan was made."""
+    note: str = ""
+    """Which edit of the user's is kept, and how to have it refreshed. The rest may still change."""
+
+    @property
+    def state(self) -> State:
+        if self.note:
+            return "kept"
+        return "new" if self.found is None else "unchanged" if self.found == self.text else "changed"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PlannedPage(PlannedFile):
+    page: WikiPage
+    """The page as generated, without the user's additions."""
+    preview: str
+    """Its Markdown without the marker lines."""
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ExportPlan:
+    folder: Path
+    analysis: Analysis
+    pages: tuple[PlannedPage, ...]
+    """The entry page comes first."""
+    extras: tuple[PlannedFile, ...]
+    """The canvas, and the Base and graph colours where the vault lacks them."""
+    leftovers: tuple[Path, ...]
+    """Temporary files of an export that was killed."""

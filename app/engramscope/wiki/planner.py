@@ -1,0 +1,173 @@
+"""Working out an export: reads the vault, writes nothing."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Rows
+from engramscope.memory.progress import Progress, in_batches, silent
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import listed
+from engramscope.wiki import canvas
+from engramscope.wiki.contract import Analysis, SuggestedPage, WikiFrontmatter, WikiPage
+from engramscope.wiki.markdown import flat
+from engramscope.wiki.page_file import Generated, new_page_text
+from engramscope.wiki.pages.claim import claim_page
+from engramscope.wiki.pages.comparison import comparison_page
+from engramscope.wiki.pages.draft import Draft
+from engramscope.wiki.pages.entity import entity_page
+from engramscope.wiki.pages.replaced import replaced_page, superseded_page
+from engramscope.wiki.pages.site import Site
+from engramscope.wiki.pages.source import source_page
+from engramscope.wiki.pages.synthesis import summary, synthesis_page
+from engramscope.wiki.placement import BASE_ID, CANVAS_PREFIX, Placement
+from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
+from engramscope.wiki.properties import Property
+from engramscope.wiki.refresh import refresh
+from engramscope.wiki.request import Archive, ExportOptions
+from engramscope.wiki.scope import DISPUTE_PREFIX, find_scope
+from engramscope.wiki.seal import FORMAT, FORMAT_PROPERTY, body_seal, property_seal
+from engramscope.wiki.vault import SETTINGS_FOLDER, Vault, read_vault
+from engramscope.wiki.views import GRAPH_SETTINGS, base_text, graph_settings_text
+
+_COMPOSERS = {int(Family.ENTITY): entity_page, int(Family.SOURCE): source_page}
+_MOST_TOPICS = 5
+_EDITED_CANVAS = "You changed this canvas; delete it to get a new one."
+_RATIONALES = {
+    "new": "Not in the vault yet.",
+    "changed": "Out of date in the vault.",
+    "unchanged": "Up to date in the vault.",
+}
+
+
+def plan_export(
+    rated: RatedGraph,
+    chosen: Rows,
+    archive: Archive,
+    vault: Path,
+    options: ExportOptions,
+    *,
+    positions: NDArray[np.float32] | None = None,
+    progress: Progress = silent,
+) -> ExportPlan:
+    """`positions` has an x and a y for every node of the graph; without it the canvas is laid out afresh."""
+    found = read_vault(vault, progress)
+    progress("Gathering the evidence", None)
+    scope = find_scope(rated.graph, chosen, found.pages_by_id(), archive, options)
+    placement = Placement(found, rated.graph, scope, options.name)
+    site = Site(rated, scope, archive, placement.targets())
+    cards = canvas.card_rows(rated.graph, scope.exported)
+    entry = synthesis_page(site, options.name, _views_sentence(site, options.name, len(cards)))
+    pages = [_planned(entry, options.lang, found, placement)]
+    for draft, is_exported in _drafts(site, found, progress):
+        old = found.pages.get(placement.paths[draft.id])
+        # A page that only another export holds stays in that export's language.
+        earlier_lang = old.get_text("lang") if old and not is_exported else ""
+        pages.append(
+            _planned(draft, earlier_lang if len(earlier_lang) > 1 else options.lang, found, placement)
+        )
+    progress("Arranging the canvas", None)
+    drawn = canvas.canvas_text(rated, cards, placement.paths, positions, options.name)
+    return ExportPlan(
+        found.folder,
+        _analysis(site, pages, options),
+        tuple(pages),
+        tuple(_extras(found, placement, drawn, options.name)),
+        tuple(found.root / path for path in found.leftovers),
+    )
+
+
+def _drafts(site: Site, vault: Vault, progress: Progress) -> Iterator[tuple[Draft, bool]]:
+    """Every page but the entry page, and whether it belongs to this export."""
+    scope = site.scope
+    rows = sorted(np.flatnonzero(scope.paged).tolist(), key=lambda row: (site.families[row], site.keys[row]))
+    for batch in in_batches(rows, "Composing pages", progress, 200):
+        for row in batch:
+            yield _COMPOSERS.get(site.families[row], claim_page)(site, row), bool(scope.exported[row])
+    for disputes in in_batches(list(scope.disputes.items()), "Comparing disputes", progress, 200):
+        for page_id, dispute in disputes:
+            yield comparison_page(site, page_id, dispute), bool(scope.exported[list(dispute.claims)].any())
+    for page_id, path in vault.pages_by_id().items():
+        if page_id in scope.successors:
+            yield replaced_page(site, page_id, vault.pages[path], scope.successors[page_id]), False
+        elif page_id.startswith(DISPUTE_PREFIX) and page_id not in scope.disputes:
+            draft = superseded_page(site, page_id, vault.pages[path])
+            if draft:
+                yield draft, False
+
+
+def _properties(draft: Draft, lang: str) -> dict[str, Property]:
+    return {
+        "title": draft.title,
+        "type": draft.type.value,
+        **{name: value for name, value in draft.details.items() if value},
+        "sources": draft.sources or [f"memory:{flat(draft.id)}"],
+        "lang": lang,
+        "memory_id": draft.id,
+        FORMAT_PROPERTY: FORMAT,
+    }
+
+
+def _planned(draft: Draft, lang: str, vault: Vault, placement: Placement) -> PlannedPage:
+    path, links, properties = placement.paths[draft.id], placement.links, _properties(draft, lang)
+    generated = Generated(
+        body_seal(draft.body, links), f"\n\n{draft.body}\n\n", property_seal(properties, links)
+    )
+    frontmatter = WikiFrontmatter.model_validate(properties)
+    page = WikiPage(title=draft.title, type=draft.type, content=str(generated), frontmatter=frontmatter)
+    old = vault.pages.get(path)
+    refreshed = refresh(old, properties, generated, links) if old else None
+    dangling = links.dangling("\n".join([draft.body, *draft.sources]))
+    return PlannedPage(
+        path=vault.seen_from_folder(path),
+        text=refreshed.text if refreshed else new_page_text(properties, page.content),
+        found=old.text if old else None,
+        note=refreshed.kept_because if refreshed else "",
+        page=page,
+        preview=draft.body,
+        problems=tuple(f"The link to “{target}” leads to no file." for target in dangling),
+    )
+
+
+def _views_sentence(site: Site, name: str, card_count: int) -> str:
+    drawing, base = site.link(CANVAS_PREFIX + name, "the canvas"), site.link(BASE_ID, "the table of claims")
+    part = "it" if card_count == site.scope.exported.sum() else f"its {card_count:,} best connected nodes"
+    offers = list(filter(None, [drawing and f"see {part} on {drawing}", base and f"sort and filter {base}"]))
+    return f"You can also {listed(offers, 'or')}." if offers else ""
+
+
+def _extras(vault: Vault, placement: Placement, drawn: str, name: str) -> Iterator[PlannedFile]:
+    path = placement.paths[CANVAS_PREFIX + name]
+    old = vault.canvases.get(path)
+    note = _EDITED_CANVAS if old and not canvas.is_intact(old, name) else ""
+    text = old if old and (note or canvas.shows_the_same(old, drawn)) else drawn
+    yield PlannedFile(path=vault.seen_from_folder(path), text=text, found=old, note=note)
+    if placement.paths[BASE_ID] not in vault.bases:
+        yield PlannedFile(path=vault.seen_from_folder(placement.paths[BASE_ID]), text=base_text())
+    settings = vault.root / SETTINGS_FOLDER
+    is_usable = not os.path.lexists(settings) or (settings.is_dir() and not settings.is_symlink())
+    if is_usable and not os.path.lexists(vault.root / GRAPH_SETTINGS):
+        yield PlannedFile(path=vault.seen_from_folder(GRAPH_SETTINGS), text=graph_settings_text())
+
+
+def _analysis(site: Site, pages: list[PlannedPage], options: ExportOptions) -> Analysis:
+    graph = site.graph
+    entities = np.flatnonzero(site.scope.exported & graph.is_a(Family.ENTITY)).tolist()
+    entities.sort(key=lambda row: (-int(graph.touching().degree[row]), graph.key(row)))
+    names = [flat(graph.text(row)) for row in entities]
+    return Analysis(
+        topics=list(dict.fromkeys([options.name, *names[:_MOST_TOPICS]])),
+        entities=names,
+        language=options.lang,
+        suggested_pages=[
+            SuggestedPage(
+                title=item.page.title, type=item.page.type, rationale=item.note or _RATIONALES[item.state]
+            )
+            for item in pages
+        ],
+        summary=summary(site),
+    )

@@ -1,0 +1,70 @@
+"""What the caller of an export provides."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+from unicodedata import normalize
+
+from pydantic import BaseModel, field_validator
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.records import Link, Node
+from engramscope.memory.wording import quoted
+from engramscope.wiki.markdown import flat
+
+
+class ExportOptions(BaseModel, frozen=True):
+    """A bad name or language raises UserError, since both are typed by the user."""
+
+    name: str = "Memory"
+    lang: str = "en"
+    provenance: bool = True
+    contradictions: bool = True
+    retracted: bool = False
+
+    @field_validator("name")
+    @classmethod
+    def _has_a_name(cls, name: str) -> str:
+        if not flat(name):
+            raise UserError("The export has no name; give it one, such as “Memory”.")
+        return normalize("NFC", flat(name))
+
+    @field_validator("lang")
+    @classmethod
+    def _is_a_language_code(cls, lang: str) -> str:
+        if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*", lang.strip()):
+            raise UserError(f"{quoted(lang)} is not a language code; use an ISO 639-1 code such as en or fr.")
+        language, dash, region = lang.strip().partition("-")
+        return language.lower() + dash + region
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryLine:
+    at: float
+    """Seconds since 1970."""
+    author: str
+    summary: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Successor:
+    how: Literal["merged", "split"]
+    keys: tuple[str, ...]
+
+
+class Archive(Protocol):
+    """What an export needs beyond a Graph's columns. Each method is called in bulk."""
+
+    def nodes(self, keys: Sequence[str]) -> Mapping[str, Node]:
+        """These nodes with all their stored properties."""
+
+    def contradictions(self, keys: Sequence[str]) -> Sequence[Link]:
+        """The CONTRADICTS links that touch these nodes, with all their stored properties."""
+
+    def history(self, keys: Sequence[str]) -> Mapping[str, Sequence[HistoryLine]]:
+        """The corrections made to these nodes, oldest first."""
+
+    def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
+        """What replaced those of these keys that a merge or split took out of the graph."""

@@ -1,0 +1,105 @@
+"""Which nodes and disputes get a page."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from engramscope.analysis.disputes import Dispute, all_disputes
+from engramscope.analysis.provenance import grounds
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import LinkType
+from engramscope.wiki.request import Archive, ExportOptions, Successor
+from engramscope.wiki.seal import digest
+
+DISPUTE_PREFIX, EXPORT_PREFIX = "engramscope:dispute:", "engramscope:export:"
+
+
+@dataclass(frozen=True)
+class Scope:
+    exported: Mask
+    """The nodes of this export, which its entry page and canvas show."""
+    paged: Mask
+    """Those, and the nodes whose pages earlier exports left in the vault. All are refreshed."""
+    left_out: int
+    """How many of the chosen nodes are not exported because they are retracted."""
+    disputes: dict[str, Dispute]
+    successors: Mapping[str, Successor]
+    """For the pages whose node was merged or split."""
+
+
+def find_scope(
+    graph: Graph, chosen: Rows, in_vault: Collection[str], archive: Archive, options: ExportOptions
+) -> Scope:
+    picked = graph.mask(chosen)
+    if not picked.any():
+        raise UserError("There is nothing to export; select at least one node.")
+    allowed = np.ones(len(graph), bool) if options.retracted else ~graph.withdrawn
+    exported = picked & allowed
+    if options.provenance:
+        exported = _with_provenance(graph, exported, allowed)
+    if options.contradictions:
+        exported = graph.touching(LinkType.CONTRADICTS).reach(np.flatnonzero(exported)) & allowed
+        exported = _with_provenance(graph, exported, allowed) if options.provenance else exported
+
+    gone = [
+        key
+        for key in in_vault
+        if key not in graph.rows and not key.startswith((DISPUTE_PREFIX, EXPORT_PREFIX))
+    ]
+    successors = _successors(graph, gone, archive)
+    heirs = [key for successor in successors.values() for key in successor.keys]
+    paged = exported | graph.mask(graph.rows_of([*in_vault, *heirs]))
+    if not (picked & paged).any():
+        raise UserError(
+            "Everything selected is retracted; include retracted claims, or select something else."
+        )
+    disputes = {}
+    for dispute in all_disputes(graph):
+        claims, page_id = list(dispute.claims), dispute_id(graph, dispute)
+        if (
+            page_id in in_vault
+            or paged[claims].sum() > 1
+            or (options.contradictions and exported[claims].any())
+        ):
+            disputes[page_id] = dispute
+    return Scope(exported, paged, int((picked & ~allowed).sum()), disputes, successors)
+
+
+def dispute_id(graph: Graph, dispute: Dispute) -> str:
+    return DISPUTE_PREFIX + digest("\n".join(graph.keys(dispute.claims)), 16)
+
+
+def _with_provenance(graph: Graph, start: Mask, allowed: Mask) -> Mask:
+    """The walk stops at what is left out, so that a retracted claim does not bring its sources along."""
+    found = start.copy()
+    frontier: Rows = np.flatnonzero(start)
+    while len(frontier):
+        below = grounds(graph).step(frontier)
+        frontier = below[allowed[below] & ~found[below]]
+        found[frontier] = True
+    return found
+
+
+def _successors(graph: Graph, gone: list[str], archive: Archive) -> dict[str, Successor]:
+    """A successor may itself have been merged or split since; each is followed to the nodes that exist."""
+    known: dict[str, Successor] = {}
+    asked, waiting = set(gone), gone
+    while waiting:
+        found = archive.successors(waiting)
+        known.update(found)
+        waiting = sorted(
+            {key for step in found.values() for key in step.keys if key not in graph.rows} - asked
+        )
+        asked.update(waiting)
+    return {key: Successor(known[key].how, _heirs(graph, key, known)) for key in gone if key in known}
+
+
+def _heirs(graph: Graph, key: str, known: Mapping[str, Successor]) -> tuple[str, ...]:
+    line = [key]
+    for ancestor in line:
+        if ancestor in known:
+            line += [heir for heir in known[ancestor].keys if heir not in line]
+    return tuple(heir for heir in line if heir in graph.rows)

@@ -1,0 +1,134 @@
+"""Reading a vault: where its root is, which names are taken, and which files came from an export."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, in_batches
+from engramscope.wiki.names import file_stem, link_name
+from engramscope.wiki.page_file import PageFile, parse_page
+
+SETTINGS_FOLDER = ".obsidian"
+TEMPORARY_PREFIX, TEMPORARY_SUFFIX = ".engramscope-", ".tmp"
+
+
+@dataclass
+class Vault:
+    """Paths held as text are relative to `root`, with forward slashes, as Obsidian spells them."""
+
+    root: Path
+    folder: Path
+    """Where new pages go: the root, or a folder below it."""
+    paths: list[str] = field(default_factory=list)
+    pages: dict[str, PageFile] = field(default_factory=dict)
+    canvases: dict[str, str] = field(default_factory=dict)
+    bases: dict[str, str] = field(default_factory=dict)
+    leftovers: list[str] = field(default_factory=list)
+    """Temporary files of an export that was killed."""
+
+    def pages_by_id(self) -> dict[str, str]:
+        """The path for each page id. Where the user has copied a page, that is the likeliest original."""
+        found: dict[str, str] = {}
+        for path, page in self.pages.items():
+            if page.id is not None:
+                found[page.id] = min(found[page.id], path, key=self._copy_rank) if page.id in found else path
+        return found
+
+    def _copy_rank(self, path: str) -> tuple[bool, int, int, str]:
+        page, name = self.pages[path], link_name(path)
+        in_own_folder = path.rpartition("/")[0].endswith(
+            ("entities", "synthesis", f"{page.get_text('type')}s")
+        )
+        return name != file_stem(page.get_text("title")), len(name), not in_own_folder, path
+
+    def subfolder(self, name: str) -> str:
+        """The path of a folder for new files, which may not exist yet."""
+        place = self.folder / name
+        if place.is_symlink():
+            raise UserError(f"{place} is a link, which could lead out of the vault; make it a real folder.")
+        if place.exists() and not place.is_dir():
+            raise UserError(f"{place} is a file where the export needs a folder; rename or move it.")
+        return place.relative_to(self.root).as_posix()
+
+    def seen_from_folder(self, path: str) -> Path:
+        return Path(path if self.folder == self.root else os.path.relpath(self.root / path, self.folder))
+
+
+def read_vault(folder: Path, progress: Progress) -> Vault:
+    try:
+        folder = Path(os.path.realpath(folder.expanduser()))
+        nearest = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
+        if not nearest.is_dir():
+            raise UserError(f"{nearest} is not a folder; choose a folder for the vault.")
+        vault = Vault(_root_of(folder), folder)
+        files = sorted(_walk(vault.root, progress)) if vault.root.is_dir() else []
+        for batch in in_batches(files, "Reading the vault", progress, 200):
+            for path, is_regular in batch:
+                _take_in(vault, path, is_regular)
+    except (OSError, ValueError) as error:
+        place, reason = getattr(error, "filename", None) or folder, getattr(error, "strerror", None) or error
+        raise UserError(f"{place} cannot be read ({reason}); check the path and its permissions.") from error
+    return vault
+
+
+def read_text(file: Path) -> str:
+    """Line ends and stray bytes are left as they are, so that writing the text back changes nothing."""
+    return file.read_bytes().decode(errors="surrogateescape")
+
+
+def _root_of(folder: Path) -> Path:
+    for place in (folder, *folder.parents):
+        if (place / SETTINGS_FOLDER).is_dir():
+            return place
+        if place.name.startswith("."):  # A vault further up would not see into it.
+            break
+    return folder
+
+
+def _walk(root: Path, progress: Progress) -> Iterator[tuple[str, bool]]:
+    """Each file that Obsidian would see, and whether it is a regular one. Links are never followed."""
+    waiting = [""]
+    while waiting:
+        progress("Reading the vault", None)
+        prefix = waiting.pop()
+        try:
+            entries = list(os.scandir(root / prefix))
+        except PermissionError:
+            if not prefix:
+                raise
+            continue  # Such as lost+found, which Obsidian cannot read either.
+        for entry in entries:
+            if entry.name.startswith(".") and not _is_temporary(entry.name):
+                continue
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if is_folder:
+                waiting.append(f"{prefix}{entry.name}/")
+            if not is_folder or "." in entry.name:  # A folder called “Plan.md” takes that name too.
+                yield prefix + entry.name, entry.is_file(follow_symlinks=False)
+
+
+def _is_temporary(name: str) -> bool:
+    return name.startswith(TEMPORARY_PREFIX) and name.endswith(TEMPORARY_SUFFIX)
+
+
+def _take_in(vault: Vault, path: str, is_regular: bool) -> None:
+    if _is_temporary(link_name(path)):
+        vault.leftovers.append(path)
+        return
+    vault.paths.append(path)
+    if not is_regular or not path.endswith((".md", ".canvas", ".base")):
+        return
+    try:
+        text = read_text(vault.root / path)
+    except (FileNotFoundError, PermissionError):
+        return  # Its name stays taken, so it cannot be overwritten.
+    if "engramscope" not in text:
+        return
+    if path.endswith(".canvas"):
+        vault.canvases[path] = text
+    elif path.endswith(".base"):
+        vault.bases[path] = text
+    elif page := parse_page(text):
+        vault.pages[path] = page

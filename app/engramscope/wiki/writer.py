@@ -1,0 +1,121 @@
+"""Carrying out a plan."""
+
+import errno
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.progress import Progress, in_batches, silent
+from engramscope.memory.wording import counted
+from engramscope.wiki.atomic import AtomicWriter, holds
+from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
+
+_CHANGED_MEANWHILE = "It changed after the export was planned; export again to refresh it."
+
+
+class KeptFile(BaseModel, frozen=True):
+    file: str
+    """Relative to the export's folder."""
+    reason: str
+
+
+class ExportResult(BaseModel, frozen=True):
+    """The counts are of pages. `kept_files` also names a canvas that was kept."""
+
+    written: int
+    unchanged: int
+    kept: int
+    kept_files: list[KeptFile]
+    entry_page: Path
+    obsidian_url: str
+
+
+def write_export(plan: ExportPlan, progress: Progress = silent) -> ExportResult:
+    _refuse_problems(plan)
+    run = _Run(plan.folder)
+    entry, *others = plan.pages
+    # The entry page goes last, so that it never leads to pages that an interruption left unwritten.
+    files = [*others, *plan.extras, entry]
+    try:
+        for batch in in_batches(files, "Writing pages", progress, 50):
+            run.write(batch)
+        for leftover in plan.leftovers:
+            leftover.unlink(missing_ok=True)
+    except Cancelled as error:
+        if not run.written:
+            raise
+        raise Cancelled(f"Cancelled after {counted(run.written, 'page')}; export again to finish.") from error
+    except OSError as error:
+        raise UserError(_explain(error, plan.folder)) from error
+    entry_page = _absolute(plan.folder, entry)
+    return ExportResult(
+        written=run.written,
+        unchanged=run.unchanged,
+        kept=len(plan.pages) - run.written - run.unchanged,
+        kept_files=run.kept,
+        entry_page=entry_page,
+        obsidian_url="obsidian://open?path=" + quote(os.fsencode(entry_page), safe=""),
+    )
+
+
+class _Run:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._writer = AtomicWriter()
+        self.written = self.unchanged = 0
+        self.kept: list[KeptFile] = []
+
+    def write(self, batch: Sequence[PlannedFile]) -> None:
+        ready: set[Path] = set()
+        for item in batch:
+            is_written, reason = False, item.note
+            if item.text != item.found:
+                file = _absolute(self._folder, item)
+                if file.parent not in ready:
+                    _prepare(file.parent)
+                    ready.add(file.parent)
+                is_written = self._writer.write(file, item.text, item.found)
+                if not is_written and not holds(file, item.text):
+                    reason = _CHANGED_MEANWHILE
+            if reason:
+                self.kept.append(KeptFile(file=item.path.as_posix(), reason=reason))
+            elif isinstance(item, PlannedPage):
+                self.written += is_written
+                self.unchanged += not is_written
+
+
+def _absolute(folder: Path, item: PlannedFile) -> Path:
+    file = folder / item.path
+    return Path(os.path.normpath(file)) if item.path.parts[0] == ".." else file
+
+
+def _prepare(folder: Path) -> None:
+    """The plan holds real paths, so one that now resolves elsewhere has become a link since."""
+    if Path(os.path.realpath(folder)) != folder:
+        raise UserError(
+            f"{folder} is reached by a link, which could lead out of the vault; make it a real folder."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def _refuse_problems(plan: ExportPlan) -> None:
+    for item in plan.pages:
+        if item.problems:
+            raise UserError(
+                f"Nothing was written, because {item.path} is not valid ({item.problems[0].rstrip('.')}); "
+                "leave that node out of the selection."
+            )
+
+
+def _explain(error: OSError, folder: Path) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"The disk that holds {folder} is full; free some space and export again to finish."
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return f"{folder} is read-only, or part of it is; make it writable or choose another folder."
+    return (
+        f"Writing to {folder} failed ({error.strerror or error}); put that right and export again to finish."
+    )
