@@ -29,7 +29,9 @@ def all_disputes(graph: Graph) -> list[Dispute]:
 
 def _joined(graph: Graph, links: Rows) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
     touching: dict[int, list[tuple[int, int]]] = {}
-    ends = zip(links.tolist(), graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True)
+    ends = zip(
+        links.tolist(), graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True
+    )
     for link, start, end in ends:
         touching.setdefault(start, []).append((end, link))
         touching.setdefault(end, []).append((start, link))

@@ -6,7 +6,9 @@ from functools import cached_property
 from pydantic import BaseModel
 
 from engramscope.analysis.independence import Independence
-from engramscope.analysis.ratings import Ratings, rate
+from engramscope.analysis.ratings import Ratings, rate, rerate
+from engramscope.analysis.search import SearchIndex
+from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.rating import Rating, letter_of
 from engramscope.memory.vocabulary import Family
@@ -30,6 +32,18 @@ class RatedGraph:
     @staticmethod
     def of(graph: Graph) -> "RatedGraph":
         return RatedGraph(graph, rate(graph))
+
+    def following(self, patched: Graph, stale: Rows) -> "RatedGraph":
+        """A patched version of this graph, rated without redoing what the patch cannot have changed."""
+        rated = RatedGraph(patched, rerate(patched, self.graph, self.ratings, stale))
+        index = vars(self).get("search_index")
+        if index and index.covers(patched.nodes):
+            vars(rated)["search_index"] = index
+        return rated
+
+    @cached_property
+    def search_index(self) -> SearchIndex:
+        return SearchIndex(self.graph.nodes)
 
     @cached_property
     def independence(self) -> Independence:

@@ -1,0 +1,3 @@
+from engramscope.cli.main import main
+
+main()

@@ -1,0 +1,81 @@
+"""Narrowing a graph down. The window, the command line and the export all use the same Filters."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from engramscope.analysis.provenance import dependants
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Mask, Times
+from engramscope.memory.graph import Graph
+from engramscope.memory.rating import Rating
+from engramscope.memory.vocabulary import Kind, LinkType, Status
+
+TimeAxis = Literal["learned", "occurred"]
+
+
+class Filters(BaseModel, frozen=True):
+    """A node passes when it meets every filter that is set."""
+
+    search: str = ""
+    kinds: frozenset[Kind] = frozenset()
+    statuses: frozenset[Status] = frozenset()
+    min_rating: Rating | None = None
+    ratings: frozenset[Rating] = frozenset()
+    agent: str | None = None
+    """That agent's sources, and the claims that come from them."""
+    source: str | None = None
+    """That source, and all that rests on it."""
+    run: str | None = None
+    since: float | None = None
+    until: float | None = None
+    time: TimeAxis = "learned"
+
+    @property
+    def is_set(self) -> bool:
+        return self != Filters(time=self.time)
+
+    def changed(self, **values: object) -> "Filters":
+        return self.model_copy(update=values)
+
+    def mask(self, rated: RatedGraph) -> Mask:
+        passing = np.ones(len(rated.graph), bool)
+        for test in (*self._by_value(rated), *self._by_origin(rated.graph)):
+            passing &= test
+        return passing
+
+    def _by_value(self, rated: RatedGraph) -> Iterator[Mask]:
+        nodes, ratings = rated.graph.nodes, rated.ratings
+        if self.search.strip():
+            yield rated.search_index.matches(self.search)
+        if self.kinds:
+            yield np.isin(nodes.kind, list(self.kinds))
+        if self.statuses:
+            yield np.isin(nodes.status, list(self.statuses))
+        if self.min_rating:
+            yield ratings.at_least(self.min_rating)
+        if self.ratings:
+            yield np.isin(
+                ratings.letter * 10 + ratings.digit,
+                [r.reliability * 10 + r.credibility for r in self.ratings],
+            )
+        if self.since is not None:
+            yield times(rated.graph, self.time) >= self.since
+        if self.until is not None:
+            yield times(rated.graph, self.time) <= self.until
+
+    def _by_origin(self, graph: Graph) -> Iterator[Mask]:
+        if self.agent is not None:
+            yield graph.incoming(LinkType.SOURCED_FROM).reach(
+                np.flatnonzero(graph.nodes.agent == self.agent), 1
+            )
+        if self.source is not None:
+            yield dependants(graph).reach(graph.rows_of([self.source]))
+        if self.run is not None:
+            yield graph.nodes.run == self.run
+
+
+def times(graph: Graph, axis: TimeAxis) -> Times:
+    return graph.nodes.learned if axis == "learned" else graph.nodes.occurred

@@ -1,0 +1,183 @@
+"""Commands that correct, and those that show or reverse corrections."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from engramscope.cli import options
+from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.memory.errors import UserError
+
+if TYPE_CHECKING:
+    from engramscope.corrections.preview import Preview
+    from engramscope.corrections.requests import CorrectionRequest, CorrectionResult
+    from engramscope.workspace.workspace import Workspace
+
+Step = Annotated[str | None, typer.Argument(metavar="[ENTRY]", help="An entry's number or id.")]
+Reason = Annotated[str, typer.Option(help="Why, for the journal.")]
+
+
+def correct(
+    target: options.Target,
+    key: Annotated[str | None, typer.Argument(metavar="[ID]", help="The node to correct.")] = None,
+    action: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[ACTION]",
+            help="contest, retract, reinstate, annotate, rate_source, resolve_contradiction, mark_contradiction, "
+            "merge_entities, split_entity, dismiss_duplicate, reclassify, add_claim, replace or add_citation.",
+        ),
+    ] = None,
+    payload: Annotated[str, typer.Option(metavar="JSON", help='Such as {"reason": "Out of date"}.')] = "{}",
+    batch: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="One request a line, as one step. - is standard input."),
+    ] = None,
+    dry_run: options.DryRun = False,
+    author: options.Author = None,
+    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Run correct_memory, and print its result as JSON."""
+    from engramscope.workspace.receipts import failed_results
+
+    if (batch is None) == (key is None or action is None) or (batch and key):
+        raise typer.BadParameter("give either ID and ACTION, or --batch FILE.")
+    single = {"target_id": key, "action": action}
+    requests = _read_batch(batch) if batch else [_request(payload, "--payload", single)]
+    with (
+        open_workspace(target, read_only=read_only, author=author) as workspace,
+        terminal_progress() as progress,
+    ):
+        try:
+            results = workspace.correct(requests, dry_run=dry_run, progress=progress)
+        except UserError as error:
+            results = failed_results(requests, error)
+    print_json([result.model_dump() for result in results] if batch else results[0].model_dump())
+    _fail_unless_done(results, is_batch=bool(batch))
+
+
+def _fail_unless_done(results: list["CorrectionResult"], *, is_batch: bool) -> None:
+    for place, result in enumerate(results, 1):
+        if not result.ok and result.error_code != "batch_refused":
+            raise UserError(f"Request {place}: {result.message}" if is_batch else result.message)
+    if results and (differences := results[0].details.get("differences")):
+        raise UserError(f"Written, but not verified: {differences[0]}")
+
+
+def _read_batch(path: Path) -> list["CorrectionRequest"]:
+    from engramscope.importers.text import decode_text, read_bytes
+
+    text = decode_text(sys.stdin.buffer.read() if str(path) == "-" else read_bytes(path), path.name)
+    lines = enumerate(text.split("\n"), 1)
+    requests = [_request(line, f"Line {number} of {path.name}") for number, line in lines if line.strip()]
+    if not requests:
+        raise UserError(f"{path.name} holds no request; write one JSON object on each line.")
+    return requests
+
+
+def _request(text: str, where: str, around_payload: dict[str, Any] | None = None) -> "CorrectionRequest":
+    from pydantic import ValidationError
+
+    from engramscope.corrections.requests import CorrectionRequest, explain_invalid
+
+    try:
+        found = json.loads(text)
+        json.dumps(found, ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{where} is not valid JSON ({error}); nothing was changed.") from None
+    try:
+        return CorrectionRequest.model_validate(
+            {**around_payload, "payload": found} if around_payload else found
+        )
+    except ValidationError as error:
+        raise UserError(explain_invalid(error, where)) from None
+
+
+def history(
+    target: options.Target,
+    key: Annotated[str | None, typer.Option("--id", help="Only the entries that touched this node.")] = None,
+    form: Annotated[
+        Literal["jsonl", "csv"] | None,
+        typer.Option("--format", help="Export with every value before and after."),
+    ] = None,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Show the journal, oldest entry first."""
+    from engramscope.workspace.history_export import entry_json, export_history
+
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        journal = workspace.journal(None if key is None else [key])
+        exported = export_history(workspace, journal, form or "jsonl", progress) if form or as_json else ""
+    if form:
+        sys.stdout.write(exported)
+    elif as_json:
+        print_json([json.loads(line) for line in exported.splitlines()])
+    else:
+        for entry in journal.entries:
+            undone = " (undone)" if entry_json(journal, entry)["undone"] else ""
+            reason = f"  Reason: {entry.reason}" if entry.reason else ""
+            say(f"#{entry.sequence}  {entry.at[:19]}Z  {entry.author}  {entry.summary}{undone}{reason}")
+
+
+def undo(
+    target: options.Target,
+    entry: Step = None,
+    reason: Reason = "",
+    dry_run: options.DryRun = False,
+    author: options.Author = None,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Undo a step: the named one, or the latest that still stands."""
+    with open_workspace(target, read_only=read_only, author=author) as workspace:
+        _reverse(workspace, workspace.preview_undo(entry, reason), dry_run=dry_run, as_json=as_json)
+
+
+def redo(
+    target: options.Target,
+    entry: Step = None,
+    reason: Reason = "",
+    dry_run: options.DryRun = False,
+    author: options.Author = None,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Bring back an undone step: the named one, or the one undone last."""
+    with open_workspace(target, read_only=read_only, author=author) as workspace:
+        _reverse(workspace, workspace.preview_redo(entry, reason), dry_run=dry_run, as_json=as_json)
+
+
+def _reverse(workspace: "Workspace", preview: "Preview", *, dry_run: bool, as_json: bool) -> None:
+    from engramscope.workspace.receipts import step_details
+
+    with terminal_progress() as progress:
+        receipt = None if dry_run else workspace.commit(preview, progress)
+    step = preview.changeset
+    if as_json:
+        entry = (
+            receipt.entry.model_dump()
+            if receipt
+            else {"action": step.action, "summary": step.summary, "step": step.step}
+        )
+        print_json(
+            [
+                {
+                    **entry,
+                    "status": "applied" if receipt else "preview",
+                    "details": step_details(preview, receipt),
+                }
+            ]
+        )
+    else:
+        say(
+            f"{step.summary} ({'dry run' if receipt is None else 'verified' if receipt.verified else 'written'})"
+        )
+        for line in [*map(str, preview.effects), *preview.link_effects]:
+            say(f"  {line}")
+    if receipt and not receipt.verified:
+        raise UserError(f"Written, but not verified: {receipt.differences[0]}")

@@ -1,0 +1,130 @@
+"""Commands that move a memory in and out of files."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engramscope.cli import options
+from engramscope.cli.output import open_workspace, print_json, say, terminal_progress, with_login
+from engramscope.memory.errors import UserError
+from engramscope.memory.wording import counted
+
+Vault = Annotated[Path, typer.Argument(metavar="VAULT", help="An Obsidian vault, or a folder inside one.")]
+
+
+def import_(
+    target: options.Target,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="APOC JSON Lines.")],
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Add the files' contents, all or nothing. A case file that does not exist is created."""
+    from engramscope.workspace.importing import import_files
+
+    if read_only:
+        raise UserError("An import writes, so it cannot run with --read-only.")
+    with terminal_progress() as progress:
+        report = with_login(target, lambda found: import_files(found, files, progress))
+    if as_json:
+        print_json(report.model_dump())
+        return
+    say(f"Added {counted(report.nodes, 'node')} and {counted(report.links, 'link')}.")
+    if report.nodes_already_there or report.links_already_there:
+        there = (
+            f"{counted(report.nodes_already_there, 'node')} and {counted(report.links_already_there, 'link')}"
+        )
+        say(f"{there} were already there.")
+    for sentence in report.skipped:
+        say(sentence)
+
+
+def dump(target: options.Target, read_only: options.ReadOnly = False) -> None:
+    """Print the graph as APOC JSON Lines, in a stable order. The journal is left out."""
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        lines = list(workspace.dump(progress))
+    for line in lines:
+        print(line)
+
+
+def export(
+    target: options.Target,
+    vault: Vault,
+    ids: Annotated[list[str] | None, typer.Option("--id", help="Export this node. May be repeated.")] = None,
+    depth: Annotated[int, typer.Option(min=0, help="Also export what lies within this many links.")] = 0,
+    name: Annotated[str, typer.Option(help="The export's name, which its entry page carries.")] = "Memory",
+    lang: Annotated[str, typer.Option(help="The pages' language, as an ISO 639-1 code.")] = "en",
+    provenance: Annotated[bool, typer.Option(help="Bring along sources and base claims.")] = True,
+    contradictions: Annotated[
+        bool, typer.Option(help="Bring along the other side of contradictions.")
+    ] = True,
+    retracted: Annotated[bool, typer.Option("--include-retracted", help="Include retracted claims.")] = False,
+    search: options.Search = "",
+    kind: options.Kinds = None,
+    status: options.Statuses = None,
+    min_rating: options.MinRating = None,
+    agent: options.Agent = None,
+    source: options.Source = None,
+    run: options.Run = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    occurred: options.Occurred = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Write Obsidian pages: for the chosen nodes, or for everything."""
+    from engramscope.wiki import write_export
+    from engramscope.workspace.contents import load_memory
+    from engramscope.workspace.exporting import chosen_rows, export_options, plan_vault
+
+    filters = options.filters_from(
+        search, kind, status, min_rating, agent, source, run, since, until, occurred
+    )
+    wanted = export_options(
+        name=name, lang=lang, provenance=provenance, contradictions=contradictions, retracted=retracted
+    )
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        rated = load_memory(workspace, progress)
+        plan = plan_vault(
+            workspace, rated, chosen_rows(rated, ids or (), depth, filters), vault, wanted, progress=progress
+        )
+        result = None if dry_run else write_export(plan, progress)
+    if result is None:
+        pages = [
+            {"path": str(page.path), "state": page.state, "problems": list(page.problems)}
+            for page in plan.pages
+        ]
+        if as_json:
+            print_json({"analysis": plan.analysis.model_dump(mode="json"), "pages": pages})
+        else:
+            for page in plan.pages:
+                say(f"{page.state:<9}  {page.path}  {' '.join([page.note or '', *page.problems])}".rstrip())
+    elif as_json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        say(
+            f"{result.written:,} written, {result.unchanged:,} unchanged, {result.kept:,} kept. Start at {result.entry_page}"
+        )
+        for page in plan.pages:
+            if page.state == "kept":
+                say(f"Kept {page.path}: {page.note}")
+
+
+def check_vault(vault: Vault, as_json: options.Json = False) -> None:
+    """Validate the exported pages' frontmatter and links."""
+    from engramscope import wiki
+
+    with terminal_progress() as progress:
+        problems = wiki.check_vault(vault, progress)
+    if as_json:
+        print_json([problem.model_dump(mode="json") for problem in problems])
+    else:
+        for problem in problems:
+            say(f"{problem.file}: {problem.key}: {problem.problem}")
+    if problems:
+        raise UserError(
+            f"The vault has {counted(len(problems), 'problem')}; mend those pages, or export again."
+        )
+    if not as_json:
+        say("Every exported page is valid.")

@@ -1,0 +1,56 @@
+"""The entry point: the table of commands, and the one place where a failure becomes a sentence."""
+
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+import typer
+
+from engramscope.cli import correcting, files, reading, window
+from engramscope.memory.errors import UserError
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "open": window.open_window,
+    "import": files.import_,
+    "dump": files.dump,
+    "list": reading.list_,
+    "why": reading.why,
+    "correct": correcting.correct,
+    "history": correcting.history,
+    "undo": correcting.undo,
+    "redo": correcting.redo,
+    "export": files.export,
+    "check-vault": files.check_vault,
+}
+
+app = typer.Typer(
+    help="See, trace and correct what an AI agent believes.\n\n"
+    "With no command, `engramscope [TARGET] [--demo] [--screenshot PNG]` opens the window. TARGET is a Neo4j "
+    "address or a case file; NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE say how to log in.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or words[0] not in (*COMMANDS, "-h", "--help"):
+        words = ["open", *words] if not words or window.could_open(words[0]) else words
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Dumps and JSON are UTF-8 with plain line ends, whatever the platform's habits.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    try:
+        app(words, prog_name="engramscope")
+    except UserError as error:
+        from engramscope.cli.output import printable
+
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

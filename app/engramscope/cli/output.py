@@ -1,0 +1,79 @@
+"""Printing, progress and prompts on a terminal."""
+
+import getpass
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from engramscope.memory.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from engramscope.workspace.targets import Target
+    from engramscope.workspace.workspace import Workspace
+
+T = TypeVar("T")
+_CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+
+
+def printable(text: str) -> str:
+    """Remembered text must not be able to drive the terminal."""
+    return text.translate(_CONTROLS)
+
+
+def say(line: str) -> None:
+    print(printable(line))
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+@contextmanager
+def terminal_progress() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import console, progress
+
+    columns = (progress.TextColumn("{task.description}", markup=False), progress.BarColumn())
+    display = progress.Progress(
+        *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
+    )
+    task = display.add_task("")
+
+    def report(stage: str, fraction: float | None) -> None:
+        # Started late, so that it does not draw over a password prompt.
+        display.start()
+        display.update(task, description=printable(stage), total=1, completed=fraction or 0)
+
+    try:
+        yield report
+    finally:
+        if display.live.is_started:
+            display.stop()
+
+
+def with_login(target: str, use: Callable[["Target"], T]) -> T:
+    """On a terminal, ask for a password when the server wants one and the environment gave none."""
+    from pydantic import SecretStr
+
+    from engramscope.stores.connection import Connection, WrongPassword
+    from engramscope.workspace.targets import resolve
+
+    found = resolve(target)
+    try:
+        return use(found)
+    except WrongPassword:
+        if not isinstance(found, Connection) or found.password or not sys.stdin.isatty():
+            raise
+    user = found.user or "neo4j"
+    password = SecretStr(getpass.getpass(f"Password for {user} at {found.server}: "))
+    return use(found.model_copy(update={"user": user, "password": password}))
+
+
+def open_workspace(target: str, *, read_only: bool = True, author: str | None = None) -> "Workspace":
+    from engramscope.workspace.workspace import Workspace
+
+    return with_login(target, lambda found: Workspace.open(found, read_only=read_only, author=author))

@@ -1,0 +1,63 @@
+"""Commands that only look."""
+
+from typing import Annotated
+
+import typer
+
+from engramscope.cli import options
+from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.memory.wording import one_line
+
+
+def list_(
+    target: options.Target,
+    search: options.Search = "",
+    kind: options.Kinds = None,
+    status: options.Statuses = None,
+    min_rating: options.MinRating = None,
+    agent: options.Agent = None,
+    source: options.Source = None,
+    run: options.Run = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    occurred: options.Occurred = False,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """List the nodes that pass the filters, with their ratings."""
+    from engramscope.workspace.contents import load_memory
+
+    filters = options.filters_from(
+        search, kind, status, min_rating, agent, source, run, since, until, occurred
+    )
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        rated = load_memory(workspace, progress)
+    rows = sorted(filters.mask(rated).nonzero()[0].tolist(), key=rated.graph.key)
+    nodes = [rated.summary(row) for row in rows]
+    if as_json:
+        print_json([node.model_dump() for node in nodes])
+        return
+    for node in nodes:
+        grade = node.rating or node.reliability or ""
+        say(f"{grade:<2}  {node.kind:<11}  {node.status or '':<9}  {one_line(node.text, 100)}  [{node.id}]")
+
+
+def why(
+    target: options.Target,
+    key: Annotated[str, typer.Argument(metavar="ID")],
+    reverse: Annotated[bool, typer.Option("--reverse", help="Show what rests on the node instead.")] = False,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Show where a node comes from, and the reasons for its rating."""
+    from engramscope.workspace.contents import load_memory, row_of
+    from engramscope.workspace.explaining import explanation_json, explanation_lines
+
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        rated = load_memory(workspace, progress)
+    row = row_of(rated, key)
+    if as_json:
+        print_json(explanation_json(rated, row, reverse=reverse))
+        return
+    for line in explanation_lines(rated, row, reverse=reverse):
+        say(line)

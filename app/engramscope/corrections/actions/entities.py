@@ -1,0 +1,114 @@
+"""Merge and split entities, and dismiss a suspected duplicate."""
+
+from dataclasses import replace
+from typing import Annotated, Self
+from uuid import uuid4
+
+from pydantic import Field, model_validator
+
+from engramscope.corrections.requests import Name, Paired, Payload, Rejected
+from engramscope.corrections.step import Step
+from engramscope.memory.records import Link, Node, updated
+from engramscope.memory.values import Value, as_list
+from engramscope.memory.vocabulary import Family, Kind, LinkType
+from engramscope.memory.wording import listed, one_line, quoted
+
+INVALID_MERGE = "invalid_merge_target"
+
+
+class Merge(Payload):
+    merge_with: str
+
+    def other_ids(self) -> list[str]:
+        return [self.merge_with]
+
+
+class Split(Payload):
+    split_into: Annotated[list[Name], Field(min_length=1, max_length=50)]
+    links: dict[str, list[str]] = Field(default_factory=dict)
+    """For a new name, the neighbours that it takes. A neighbour that nobody takes goes to all."""
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        if len(set(self.split_into)) < len(self.split_into):
+            raise ValueError("the names in `split_into` must differ")
+        if unknown := set(self.links) - set(self.split_into):
+            raise ValueError(f"`links` names {quoted(min(unknown))}, which is not in `split_into`")
+        return self
+
+
+def merge(step: Step, key: str, payload: Merge) -> str:
+    target, other = (step.node(k, Family.ENTITY, code=INVALID_MERGE) for k in (key, payload.merge_with))
+    if key == other.key:
+        raise Rejected(INVALID_MERGE, "An entity cannot be merged with itself; name another one.")
+    if target.kind is not other.kind:
+        kinds = f"{quoted(target.text)} is an {target.kind} and {quoted(other.text)} an {other.kind}"
+        raise Rejected(INVALID_MERGE, f"{kinds}; reclassify one of them first.")
+    for slot, link in step.draft.touching(other.key):
+        step.draft.remove_link(slot)
+        # The merge answers the question that this link asked.
+        if link.type is not LinkType.POSSIBLY_SAME_AS or link.other_end(other.key) != key:
+            step.draft.add_link(_moved(link, other.key, key))
+    mine, theirs = target.properties.get, other.properties.get
+    names = [name for name in _texts(theirs("name"), theirs("aliases")) if name != mine("name")]
+    absorbed = _texts(mine("merged_from_ids"), theirs("merged_from_ids"), other.key)
+    step.correct(key, {"aliases": _texts(mine("aliases"), names), "merged_from_ids": absorbed})
+    step.draft.remove_node(other.key)
+    return f"Merge {quoted(other.text)} into {quoted(target.text)}"
+
+
+def split(step: Step, key: str, payload: Split) -> str:
+    target = step.node(key, Family.ENTITY)
+    links = step.draft.touching(key)
+    taken = {name: set(neighbours) for name, neighbours in payload.links.items()}
+    assigned = set[str]().union(*taken.values())
+    if strangers := assigned - {link.other_end(key) for _, link in links}:
+        raise Rejected(
+            "validation_error", f"`links` names {min(strangers)}, which has no link with the entity."
+        )
+    for name in payload.split_into:
+        part = _part(step, target, name)
+        step.draft.add_node(part)
+        for _, link in links:
+            if link.other_end(key) not in assigned or link.other_end(key) in taken.get(name, ()):
+                step.draft.add_link(_moved(link, key, part.key))
+    for slot, _ in links:
+        step.draft.remove_link(slot)
+    step.draft.remove_node(key)
+    return (
+        f"Split {quoted(target.text)} into {one_line(listed([quoted(n) for n in payload.split_into]), 160)}"
+    )
+
+
+def _part(step: Step, whole: Node, name: str) -> Node:
+    key = uuid4().hex
+    own: dict[str, Value | None] = {"id": key, "name": name, "split_from": whole.key}
+    own["aliases"] = [] if whole.kind is Kind.AGENT else None
+    own |= dict.fromkeys(("merged_from_ids", "last_merge_run_id", "distinct_from", "corrected_at"))
+    own |= dict.fromkeys(("created_at", "updated_at"), step.at)
+    return Node(key, whole.labels, updated(whole.properties, own))
+
+
+def dismiss(step: Step, key: str, payload: Paired) -> str:
+    first, second = (step.node(k, Family.ENTITY) for k in (key, payload.other_id))
+    pair = f"{quoted(first.text)} and {quoted(second.text)}"
+    links = step.draft.between(key, second.key, LinkType.POSSIBLY_SAME_AS)
+    if key == second.key:
+        raise Rejected("invalid_target", "An entity cannot be distinct from itself; name another one.")
+    if not links and second.key in as_list(first.properties.get("distinct_from")):
+        raise Rejected("already_linked", f"{pair} are already marked as distinct.")
+    for slot, _ in links:
+        step.draft.remove_link(slot)
+    for node, other in ((first, second), (second, first)):
+        step.correct(node.key, {"distinct_from": _texts(node.properties.get("distinct_from"), other.key)})
+    return f"Keep {pair} apart"
+
+
+def _moved(link: Link, old: str, new: str) -> Link:
+    return replace(
+        link, start=new if link.start == old else link.start, end=new if link.end == old else link.end
+    )
+
+
+def _texts(*values: Value | None) -> list[str]:
+    return list(dict.fromkeys(str(item) for value in values for item in as_list(value)))

@@ -1,0 +1,71 @@
+"""Contest, retract and reinstate."""
+
+from engramscope.corrections.automatic import automatic_cause
+from engramscope.corrections.requests import Reasoned, Rejected
+from engramscope.corrections.step import Step
+from engramscope.corrections.withholding import fallen_with, is_recallable
+from engramscope.memory.records import Node
+from engramscope.memory.values import as_list
+from engramscope.memory.vocabulary import Cause, Family, Status
+from engramscope.memory.wording import quoted
+
+INVALID_STATUS = "invalid_status"
+_REASONS = ("contest_reason", "earlier_contest_reasons", "contested_at", "retract_reason", "retracted_at")
+_REMEDIES = {
+    Cause.CASCADE: "of what it is derived from; reinstate those claims instead",
+    Cause.SOURCE: "every source it has is retracted; reinstate a source instead",
+}
+
+
+class Retraction(Reasoned):
+    withhold: bool = False
+
+
+def contest(step: Step, key: str, payload: Reasoned) -> str:
+    node = step.node(key, Family.CLAIM, Family.DERIVED)
+    if node.status.is_withdrawn:
+        raise Rejected(
+            INVALID_STATUS, f"{quoted(node.text)} is already {node.status}, so it cannot be contested."
+        )
+    mark_contested(step, node, payload.reason)
+    return f"Contest {quoted(node.text)}"
+
+
+def mark_contested(step: Step, node: Node, reason: str) -> None:
+    get = node.properties.get
+    earlier = [str(item) for item in as_list(get("earlier_contest_reasons")) + as_list(get("contest_reason"))]
+    reasons = {"contest_reason": reason, "earlier_contest_reasons": earlier or None}
+    step.decide_status(node.key, Status.CONTESTED, {**reasons, "contested_at": step.at})
+
+
+def retract(step: Step, key: str, payload: Retraction) -> str:
+    node = step.node(key, Family.CLAIM, Family.DERIVED, Family.SOURCE)
+    if node.status.is_withdrawn:
+        if not (payload.withhold and any(map(is_recallable, fallen_with(step.draft, [key])))):
+            raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is already {node.status}.")
+        step.correct(key, {})
+        step.to_withhold.add(key)
+        return f"Withhold {quoted(node.text)}"
+    mark_retracted(step, node, payload.reason, withhold=payload.withhold)
+    return f"Retract {'source ' if node.family is Family.SOURCE else ''}{quoted(node.text)}"
+
+
+def mark_retracted(step: Step, node: Node, reason: str, *, withhold: bool) -> None:
+    status = Status.DISSOLVED if node.family is Family.DERIVED else Status.RETRACTED
+    step.decide_status(node.key, status, {"retract_reason": reason, "retracted_at": step.at})
+    if withhold:
+        step.to_withhold.add(node.key)
+
+
+def reinstate(step: Step, key: str, payload: Reasoned) -> str:
+    node = step.node(key, Family.CLAIM, Family.DERIVED, Family.SOURCE)
+    if node.status <= Status.ACTIVE:
+        raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is already active.")
+    if cause := automatic_cause(node.properties):
+        raise Rejected(
+            "automatic_status", f"{quoted(node.text)} is {node.status} because {_REMEDIES[cause]}."
+        )
+    step.decide_status(key, Status.ACTIVE, dict.fromkeys(_REASONS))
+    status = step.draft.nodes[key].status
+    caveat = "" if status is Status.ACTIVE else f", which what it rests on still leaves {status}"
+    return f"Reinstate {quoted(node.text)}{caveat}"

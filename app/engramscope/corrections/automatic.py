@@ -1,0 +1,72 @@
+"""Telling what somebody decided from what followed automatically.
+
+An automatic status, or the closing of a contradiction, lies on top of the node's or link's own values and
+comes off without a trace. That is what lets steps be undone in any order.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from engramscope.memory.values import Properties, Value, decode, encode
+from engramscope.memory.vocabulary import CLOSED_BY_RETRACTION, Cause, Resolution, Status
+
+Values = Mapping[str, Value | None]
+
+OWN_VALUES = "values_before_cascade"
+"""Holds the covered values as JSON, unless they were the plain ones."""
+
+STATUS_PROPERTIES = ("status", "status_cause", OWN_VALUES)
+TEXT_PROPERTIES = ("content", "withheld_content")
+RESOLUTION_PROPERTIES = ("resolution_status", "resolved_at", "resolved_by", OWN_VALUES)
+
+_PLAIN_STATUS = {"status": str(Status.ACTIVE)}
+_PLAIN_RESOLUTION = {"resolution_status": Resolution.UNRESOLVED.stored}
+
+
+def picked(properties: Properties, names: Sequence[str]) -> dict[str, Value | None]:
+    return {name: properties.get(name) for name in names}
+
+
+def automatic_cause(properties: Properties) -> Cause | None:
+    cause = properties.get("status_cause")
+    return Cause(str(cause)) if cause in (Cause.CASCADE, Cause.SOURCE) else None
+
+
+def own_status(properties: Properties) -> Values:
+    """The status properties with any automatic status lifted."""
+    if automatic_cause(properties):
+        return picked(_covered(properties, _PLAIN_STATUS), STATUS_PROPERTIES)
+    return picked(properties, STATUS_PROPERTIES)
+
+
+def with_automatic_status(properties: Properties, status: Status, cause: Cause) -> Values:
+    covered = _cover(own_status(properties), _PLAIN_STATUS)
+    return {"status": str(status), "status_cause": cause.value, OWN_VALUES: covered}
+
+
+def own_resolution(properties: Properties) -> Values:
+    """The resolution properties with any automatic closing lifted."""
+    if Resolution.of(properties) is Resolution.CLOSED:
+        return picked(_covered(properties, _PLAIN_RESOLUTION), RESOLUTION_PROPERTIES)
+    return picked(properties, RESOLUTION_PROPERTIES)
+
+
+def with_closing(properties: Properties, at: Value) -> Values:
+    return {
+        "resolution_status": Resolution.CLOSED.stored,
+        "resolved_at": at,
+        "resolved_by": CLOSED_BY_RETRACTION,
+        OWN_VALUES: _cover(own_resolution(properties), _PLAIN_RESOLUTION),
+    }
+
+
+def _cover(own: Values, plain: Properties) -> str | None:
+    stored = {name: value for name, value in own.items() if value is not None}
+    return None if stored == plain else encode(stored)
+
+
+def _covered(properties: Properties, plain: Properties) -> Properties:
+    try:
+        found = decode(str(properties[OWN_VALUES]))
+    except (KeyError, ValueError):
+        return plain
+    return found if isinstance(found, dict) else plain

@@ -1,0 +1,111 @@
+"""What a step writes, as values before and after. The preview, the write and the journal all share it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+from engramscope.corrections.evidence import Evidence
+from engramscope.memory.records import Link
+from engramscope.memory.values import Properties
+
+
+@dataclass(frozen=True, slots=True)
+class NodeChange:
+    """The named properties before and after; one that is absent on a side was not stored there.
+
+    A side is None where the node did not exist, and the other then holds every property.
+    """
+
+    key: str
+    labels_before: frozenset[str] | None
+    labels_after: frozenset[str] | None
+    before: Properties | None
+    after: Properties | None
+
+    @property
+    def names(self) -> set[str]:
+        return {*(self.before or ()), *(self.after or ())}
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.key,
+            "labels_before": None if self.labels_before is None else sorted(self.labels_before),
+            "labels_after": None if self.labels_after is None else sorted(self.labels_after),
+            "before": self.before,
+            "after": self.after,
+        }
+
+    @staticmethod
+    def from_json(found: Mapping[str, Any]) -> "NodeChange":
+        sides = (found["labels_before"], found["labels_after"])
+        before, after = (None if labels is None else frozenset(labels) for labels in sides)
+        return NodeChange(found["id"], before, after, found["before"], found["after"])
+
+
+@dataclass(frozen=True, slots=True)
+class LinkChange:
+    """One link with all its properties before and after; None where it did not exist."""
+
+    start: str
+    label: str
+    end: str
+    before: Properties | None
+    after: Properties | None
+
+    @property
+    def link_before(self) -> Link | None:
+        return None if self.before is None else Link(self.start, self.label, self.end, self.before)
+
+    @property
+    def link_after(self) -> Link | None:
+        return None if self.after is None else Link(self.start, self.label, self.end, self.after)
+
+    def as_json(self) -> dict[str, Any]:
+        ends = {"start": self.start, "label": self.label, "end": self.end}
+        return {**ends, "before": self.before, "after": self.after}
+
+
+@dataclass(frozen=True)
+class Changes:
+    nodes: Sequence[NodeChange] = ()
+    links: Sequence[LinkChange] = ()
+    drift: Mapping[str, str] = field(default_factory=dict)
+    """What already disobeyed the cascade before the step, and what was due. An undo puts that back as found."""
+
+    def __bool__(self) -> bool:
+        return bool(self.nodes or self.links)
+
+    @property
+    def keys(self) -> list[str]:
+        """Every node that changes, or gains, loses or changes a link."""
+        ends = (key for link in self.links for key in (link.start, link.end))
+        return list(dict.fromkeys([*(node.key for node in self.nodes), *ends]))
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "nodes": [node.as_json() for node in self.nodes],
+            "links": [link.as_json() for link in self.links],
+            "drift": [list(pair) for pair in self.drift.items()],
+        }
+
+    @staticmethod
+    def from_json(found: Mapping[str, Any]) -> "Changes":
+        nodes = [NodeChange.from_json(node) for node in found["nodes"]]
+        return Changes(nodes, [LinkChange(**link) for link in found["links"]], dict(found["drift"]))
+
+
+@dataclass(frozen=True)
+class ChangeSet:
+    """One step, ready to write, with the evidence that must still hold when it is."""
+
+    changes: Changes
+    evidence: Evidence
+    author: str
+    action: str
+    summary: str
+    reason: str
+    step: int | None = None
+    """For an undo or a redo, the sequence number of the original step."""
+    id: str = field(default_factory=lambda: uuid4().hex)
+    """Becomes the journal entry's id, which is how a step is never applied twice."""

@@ -1,0 +1,108 @@
+"""A working copy of the evidence, which actions edit and from which the changes are read off."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engramscope.corrections.automatic import STATUS_PROPERTIES, TEXT_PROPERTIES, Values
+from engramscope.corrections.changes import LinkChange, NodeChange
+from engramscope.corrections.evidence import Evidence
+from engramscope.memory.records import Link, Node, updated
+from engramscope.memory.values import same
+from engramscope.memory.vocabulary import LinkType
+
+
+class Draft:
+    """Links are known here by their slot in `links`; a removed link leaves None behind."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self.nodes = dict(evidence.nodes)
+        self.links: list[Link | None] = []
+        self._slots: defaultdict[str, defaultdict[LinkType, list[int]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        for link in evidence.links:
+            self.add_link(link)
+
+    def set(self, key: str, values: Values) -> None:
+        node = self.nodes[key]
+        self.nodes[key] = Node(key, node.labels, updated(node.properties, values))
+
+    def relabel(self, key: str, labels: frozenset[str]) -> None:
+        self.nodes[key] = replace(self.nodes[key], labels=labels)
+
+    def add_node(self, node: Node) -> None:
+        self.nodes[node.key] = node
+
+    def remove_node(self, key: str) -> None:
+        del self.nodes[key]
+
+    def add_link(self, link: Link) -> int:
+        slot = len(self.links)
+        self.links.append(link)
+        for key in {link.start, link.end}:
+            self._slots[key][link.type].append(slot)
+        return slot
+
+    def set_link(self, slot: int, values: Values) -> None:
+        if link := self.links[slot]:
+            self.links[slot] = replace(link, properties=updated(link.properties, values))
+
+    def remove_link(self, slot: int) -> None:
+        self.links[slot] = None
+
+    def touching(self, key: str, *types: LinkType) -> list[tuple[int, Link]]:
+        """The node's links of these types, or of any, with their slots."""
+        by_type = self._slots[key]
+        slots = (slot for type_ in types or list(by_type) for slot in by_type[type_])
+        return [(slot, link) for slot in slots if (link := self.links[slot])]
+
+    def between(self, first: str, second: str, type_: LinkType) -> list[tuple[int, Link]]:
+        return [(slot, link) for slot, link in self.touching(first, type_) if link.other_end(first) == second]
+
+    def ends(self, key: str, type_: LinkType) -> list[Node]:
+        return [self.nodes[link.end] for _, link in self.touching(key, type_) if link.start == key]
+
+    def starts(self, key: str, type_: LinkType) -> list[Node]:
+        return [self.nodes[link.start] for _, link in self.touching(key, type_) if link.end == key]
+
+    def outcome(self) -> Evidence:
+        """The evidence as it will be once the changes are written."""
+        return replace(self.evidence, nodes=self.nodes, links=[link for link in self.links if link])
+
+    def node_changes(self) -> Iterator[NodeChange]:
+        for key, old in self.evidence.nodes.items():
+            new = self.nodes.get(key)
+            if new is None:
+                yield NodeChange(key, old.labels, None, old.properties, None)
+            elif new is not old and (change := _difference(old, new)):
+                yield change
+        for key, new in self.nodes.items():
+            if key not in self.evidence.nodes:
+                yield NodeChange(key, None, new.labels, None, new.properties)
+
+    def link_changes(self) -> Iterator[LinkChange]:
+        for slot, new in enumerate(self.links):
+            old = self.evidence.links[slot] if slot < len(self.evidence.links) else None
+            before, after = (side.properties if side else None for side in (old, new))
+            if new is not old and (link := old or new) and not same(before, after):
+                yield LinkChange(*link.route, before, after)
+
+
+def _difference(old: Node, new: Node) -> NodeChange | None:
+    before, after = old.properties, new.properties
+    names = {name for name in {*before, *after} if not same(before.get(name), after.get(name))}
+    if not names and old.labels == new.labels:
+        return None
+    # These only make sense together, so an undo has to see all of them.
+    for group in (STATUS_PROPERTIES, TEXT_PROPERTIES):
+        if not names.isdisjoint(group):
+            names.update(group)
+    return NodeChange(
+        old.key,
+        old.labels,
+        new.labels,
+        {name: before[name] for name in sorted(names) if name in before},
+        {name: after[name] for name in sorted(names) if name in after},
+    )

@@ -1,0 +1,118 @@
+"""What a step means for the analyst: every status and rating that changes, downstream included."""
+
+from collections import Counter
+
+from pydantic import BaseModel
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.automatic import automatic_cause
+from engramscope.corrections.changes import Changes, LinkChange, NodeChange
+from engramscope.corrections.evidence import Evidence
+from engramscope.memory.records import Node
+from engramscope.memory.vocabulary import Cause, Family, LinkType, Resolution, Status
+from engramscope.memory.wording import counted, quoted
+
+_CAUSES = {Cause.CASCADE: "by cascade", Cause.SOURCE: "no live source left"}
+_PROPERTY_WORDS = {"annotations": "notes", "aliases": "aliases", "contest_reason": "reason"}
+_RESOLUTION_WORDS = {
+    Resolution.UNRESOLVED: "reopened",
+    Resolution.FOR_START: "settled",
+    Resolution.FOR_END: "settled",
+    Resolution.ACKNOWLEDGED: "acknowledged",
+    Resolution.CLOSED: "closed with no verdict",
+}
+
+
+class Effect(BaseModel, frozen=True):
+    id: str
+    kind: str
+    text: str
+    status_before: str | None
+    status_after: str | None
+    rating_before: str | None
+    rating_after: str | None
+    """A source's rating is its letter."""
+    remarks: list[str]
+
+    @property
+    def status_change(self) -> str:
+        return _transition(self.status_before, self.status_after)
+
+    @property
+    def rating_change(self) -> str:
+        return _transition(self.rating_before, self.rating_after)
+
+    def __str__(self) -> str:
+        changes = ", ".join(filter(None, [self.status_change, self.rating_change, *self.remarks]))
+        return f"{self.kind} {quoted(self.text)} [{self.id}]: {changes or 'properties changed'}"
+
+
+def _transition(before: str | None, after: str | None) -> str:
+    return "" if before == after else " → ".join(filter(None, [before, after]))
+
+
+def effects_of(changes: Changes, before: Evidence, after: Evidence) -> list[Effect]:
+    """The nodes that are written come first, then those whose rating merely follows."""
+    old_grades, new_grades = _grades(before), _grades(after)
+    written = {change.key: change for change in changes.nodes}
+    rerated = [key for key, grade in new_grades.items() if key not in written and grade != old_grades[key]]
+    effects = []
+    for key in [*sorted(written, key=lambda key: _is_downstream(written[key])), *rerated]:
+        old, new = before.nodes.get(key), after.nodes.get(key)
+        node = new or before.nodes[key]
+        effects.append(
+            Effect(
+                id=key,
+                kind=str(node.kind),
+                text=node.text,
+                status_before=_status_word(old),
+                status_after=_status_word(new),
+                rating_before=old_grades.get(key),
+                rating_after=new_grades.get(key),
+                remarks=_remarks(written[key], old, new) if key in written else [],
+            )
+        )
+    return effects
+
+
+def link_effects(changes: Changes) -> list[str]:
+    """Sentences such as "2 contradictions closed with no verdict"."""
+    counts = Counter(map(_link_effect, changes.links))
+    return [f"{counted(count, noun)} {verb}" for (noun, verb), count in counts.items()]
+
+
+def _link_effect(change: LinkChange) -> tuple[str, str]:
+    noun = "contradiction" if LinkType.of(change.label) is LinkType.CONTRADICTS else f"{change.label} link"
+    if change.after is None:
+        return noun, "removed"
+    return noun, "added" if change.before is None else _RESOLUTION_WORDS[Resolution.of(change.after)]
+
+
+def _status_word(node: Node | None) -> str | None:
+    if node is None:
+        return None
+    return node.status.word or (str(Status.ACTIVE) if node.family is Family.SOURCE else None)
+
+
+def _grades(evidence: Evidence) -> dict[str, str | None]:
+    rated = RatedGraph.of(evidence.graph())
+    return {key: rated.grade(row) or None for key, row in rated.graph.rows.items()}
+
+
+def _is_downstream(change: NodeChange) -> bool:
+    return "corrected_at" not in change.names and change.before is not None and change.after is not None
+
+
+def _remarks(change: NodeChange, old: Node | None, new: Node | None) -> list[str]:
+    if old is None or new is None:
+        return ["removed" if new is None else "added"]
+    remarks = []
+    if old.kind is not new.kind:
+        remarks.append(f"was {old.kind}")
+    if old.status is not new.status and (cause := automatic_cause(new.properties)):
+        remarks.append(_CAUSES[cause])
+    if old.is_withheld != new.is_withheld:
+        remarks.append("text withheld" if new.is_withheld else "text restored")
+    if old.status is new.status:
+        remarks += [f"{word} changed" for name, word in _PROPERTY_WORDS.items() if name in change.names]
+    return remarks

@@ -1,0 +1,58 @@
+"""The part of the database that a correction is planned from."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from engramscope.memory.columns import LINK_PROPERTIES, NODE_PROPERTIES
+from engramscope.memory.graph import Graph
+from engramscope.memory.records import Link, Node
+from engramscope.memory.values import Properties, encode, same
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to read: the nodes that will change, and those among them whose every link is needed."""
+
+    targets: frozenset[str]
+    whole: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A scope's nodes, all that their change could affect, and all that those are rated from."""
+
+    scope: Scope
+    nodes: Mapping[str, Node]
+    links: Sequence[Link]
+    repeated_ids: frozenset[str] = frozenset()
+
+    def graph(self) -> Graph:
+        return Graph.build(self.nodes.values(), self.links)
+
+    def first_difference(self, fresh: "Evidence") -> Node | None:
+        """A node that has changed in a way the rules can see. Other properties may change freely."""
+        known = {**fresh.nodes, **self.nodes}
+        before, after = _link_counts(self.links), _link_counts(fresh.links)
+        for key, node in self.nodes.items():
+            if key not in fresh.nodes or not _rated_alike(node, fresh.nodes[key]):
+                return node
+        for start, _, end, _ in (before - after) + (after - before):
+            return known[start if start in self.nodes else end]
+        return next((node for key, node in fresh.nodes.items() if key not in self.nodes), None)
+
+
+def _rated_alike(first: Node, second: Node) -> bool:
+    if first.labels != second.labels:
+        return False
+    return first.properties == second.properties or all(
+        same(first.properties.get(name), second.properties.get(name)) for name in NODE_PROPERTIES
+    )
+
+
+def _link_counts(links: Sequence[Link]) -> Counter[tuple[str, str, str, str]]:
+    return Counter((*link.route, _rated_part(link.properties)) for link in links)
+
+
+def _rated_part(properties: Properties) -> str:
+    return encode([properties.get(name) for name in LINK_PROPERTIES])

@@ -1,0 +1,57 @@
+"""The record of corrections. Entries are only ever appended; an undo is an entry too."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from engramscope.memory.errors import UserError
+
+JOURNAL_FORMAT = 1
+UNDO, REDO = "undo", "redo"
+
+
+class Entry(BaseModel, frozen=True):
+    sequence: int
+    id: str
+    at: str
+    author: str
+    action: str
+    summary: str
+    reason: str
+    step: int
+    """The entry's own sequence number or, for an undo or a redo, that of the original."""
+    format: int = JOURNAL_FORMAT
+
+
+class Journal:
+    def __init__(self, entries: Sequence[Entry] = ()) -> None:
+        self.entries = sorted(entries, key=lambda entry: entry.sequence)
+        self._by_sequence = {entry.sequence: entry for entry in self.entries}
+        self._latest = {entry.step: entry for entry in self.entries}
+
+    def find(self, name: int | str) -> Entry:
+        """The entry with this sequence number or id."""
+        for entry in self.entries:
+            if str(name).lstrip("#") in (str(entry.sequence), entry.id):
+                return entry
+        raise UserError(f"The history has no entry {name}; `history` lists the entries.")
+
+    def original(self, entry: Entry) -> Entry:
+        return self._by_sequence.get(entry.step, entry)
+
+    def latest(self, entry: Entry) -> Entry:
+        """The last word on this entry's step: the step itself, or its most recent undo or redo."""
+        return self._latest[entry.step]
+
+    def is_undone(self, entry: Entry) -> bool:
+        return self.latest(entry).action == UNDO
+
+    def next_to_undo(self) -> Entry | None:
+        return self._most_recent(undone=False)
+
+    def next_to_redo(self) -> Entry | None:
+        return self._most_recent(undone=True)
+
+    def _most_recent(self, *, undone: bool) -> Entry | None:
+        candidates = (entry for entry in self._latest.values() if (entry.action == UNDO) == undone)
+        return max(candidates, key=lambda entry: entry.sequence, default=None)

@@ -1,0 +1,38 @@
+"""Hiding retracted text from a stock EngraMCP agent, whose recall ignores status but skips empty content."""
+
+from collections.abc import Iterable
+
+from engramscope.corrections.automatic import automatic_cause
+from engramscope.corrections.draft import Draft
+from engramscope.memory.records import Node
+from engramscope.memory.vocabulary import Family, LinkType
+
+
+def is_recallable(node: Node) -> bool:
+    return node.family in (Family.CLAIM, Family.DERIVED) and bool(node.properties.get("content"))
+
+
+def fallen_with(draft: Draft, keys: Iterable[str]) -> list[Node]:
+    """Those of these nodes that are withdrawn, and the nodes above that are withdrawn automatically."""
+    fallen = [draft.nodes[key] for key in keys if draft.nodes[key].status.is_withdrawn]
+    seen, waiting = {node.key for node in fallen}, list(fallen)
+    while waiting:
+        key = waiting.pop().key
+        for upper in (*draft.starts(key, LinkType.SOURCED_FROM), *draft.starts(key, LinkType.DERIVED_FROM)):
+            if upper.key not in seen and upper.status.is_withdrawn:
+                seen.add(upper.key)
+                waiting.append(upper)
+                if automatic_cause(upper.properties):
+                    fallen.append(upper)
+    return fallen
+
+
+def withhold(draft: Draft, keys: Iterable[str]) -> None:
+    for node in filter(is_recallable, fallen_with(draft, keys)):
+        draft.set(node.key, {"withheld_content": node.properties["content"], "content": ""})
+
+
+def restore_text(draft: Draft, key: str) -> None:
+    node = draft.nodes[key]
+    if node.is_withheld:
+        draft.set(key, {"content": node.properties["withheld_content"], "withheld_content": None})

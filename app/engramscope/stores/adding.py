@@ -1,0 +1,126 @@
+"""Adds imported nodes and links to a store, never overwriting or repeating what is there."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from pydantic import BaseModel, Field
+
+from engramscope.memory.records import Link, Node, memory_id
+from engramscope.memory.values import Properties, encode, plain
+from engramscope.memory.wording import quoted
+from engramscope.stores.protocol import Handle, StoredLink, StoredNode, Writer
+
+BATCH = 5000
+
+
+class ImportReport(BaseModel):
+    nodes: int = 0
+    links: int = 0
+    nodes_already_there: int = 0
+    links_already_there: int = 0
+    skipped: list[str] = Field(default_factory=list)
+    """A sentence for each node or link that was left out."""
+
+
+def add_records(writer: Writer, records: Iterable[Node | Link], report: ImportReport) -> None:
+    """Add one file's records. Their keys mean something only within that file."""
+    addition = _Addition(writer, report)
+    nodes: list[Node] = []
+    links: list[Link] = []
+    early: list[Link] = []
+    seen: set[str] = set()
+    for record in records:
+        if isinstance(record, Node):
+            nodes.append(record)
+            seen.add(record.key)
+        else:
+            (links if record.start in seen and record.end in seen else early).append(record)
+        if len(nodes) + len(links) >= BATCH:
+            addition.add(nodes, links)
+            nodes, links = [], []
+    addition.add(nodes, links + early)
+
+
+def _content(labels: frozenset[str], properties: Properties) -> str:
+    # As a dump spells it, because a file cannot say which strings were times.
+    return encode([sorted(labels), plain(properties)])
+
+
+class _Addition:
+    def __init__(self, writer: Writer, report: ImportReport) -> None:
+        self._writer = writer
+        self._report = report
+        self._old_by_id: defaultdict[str | None, list[Handle]] = defaultdict(list)
+        for node in writer.scan_nodes(["id"]):
+            self._old_by_id[memory_id(node.labels, node.properties)].append(node.handle)
+        self._unmatched: defaultdict[str, list[Handle]] = defaultdict(list)
+        self._old_nodes: dict[str | None, list[StoredNode]] = {}
+        self._old_links: defaultdict[tuple[Handle, str, Handle], list[StoredLink]] = defaultdict(list)
+        self._handles: dict[str, Handle] = {}
+        self._clashing: dict[str, str] = {}
+
+    def add(self, nodes: list[Node], links: list[Link]) -> None:
+        self._read_old({memory_id(node.labels, node.properties) for node in nodes})
+        new_nodes = [node for node in nodes if self._is_new(node)]
+        handles = self._writer.create_nodes([(node.labels, node.properties) for node in new_nodes])
+        self._handles.update(zip((node.key for node in new_nodes), handles, strict=True))
+        new_links = [link for link in links if self._is_new_link(link)]
+        self._writer.create_links([(*self._route(link), link.properties) for link in new_links])
+        self._report.nodes += len(new_nodes)
+        self._report.links += len(new_links)
+
+    def _read_old(self, ids: set[str | None]) -> None:
+        handles = [handle for found in ids for handle in self._old_by_id.pop(found, ())]
+        for node in self._writer.nodes(handles):
+            self._old_nodes.setdefault(memory_id(node.labels, node.properties), []).append(node)
+            self._unmatched[_content(node.labels, node.properties)].append(node.handle)
+        for link in self._writer.links(handles, "out"):
+            self._old_links[link.start, link.label, link.end].append(link)
+
+    def _is_new(self, node: Node) -> bool:
+        found = memory_id(node.labels, node.properties)
+        if found not in self._old_nodes:
+            return True
+        if alike := self._unmatched[_content(node.labels, node.properties)]:
+            self._handles[node.key] = alike.pop(0)
+            self._report.nodes_already_there += 1
+            return False
+        if found is None:
+            return True
+        self._report.skipped.append(f"The id {found} is already there with other content, which was kept.")
+        old = self._old_nodes[found][0]
+        # With the same text it is the same memory, corrected since. Otherwise its links belong elsewhere.
+        if Node(node.key, old.labels, old.properties).text == node.text:
+            self._handles[node.key] = old.handle
+        else:
+            self._clashing[node.key] = found
+        return False
+
+    def _route(self, link: Link) -> tuple[Handle, str, Handle]:
+        return self._handles[link.start], link.label, self._handles[link.end]
+
+    def _is_new_link(self, link: Link) -> bool:
+        for key in (link.start, link.end):
+            if key not in self._handles:
+                lost = f"the skipped node {self._clashing[key]}" if key in self._clashing else None
+                end = lost or f"node {quoted(key)}, which is not in the file"
+                self._report.skipped.append(f"A {link.label} link was left out, because it touches {end}.")
+                return False
+        old = self._old_links.get(self._route(link))
+        if not old:
+            return True
+        content = encode(plain(link.properties))
+        if twin := next((each for each in old if encode(plain(each.properties)) == content), None):
+            self._report.links_already_there += 1
+        elif twin := next((each for each in old if _same_birth(each.properties, link.properties)), None):
+            self._report.skipped.append(
+                f"A {link.label} link is already there with other values, which were kept."
+            )
+        else:
+            return True
+        old.remove(twin)
+        return False
+
+
+def _same_birth(first: Properties, second: Properties) -> bool:
+    return str(first.get("created_at")) == str(second.get("created_at"))

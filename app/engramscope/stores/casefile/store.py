@@ -1,0 +1,104 @@
+"""Opening, creating and locking a case file."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+
+from engramscope.memory.errors import UserError
+from engramscope.stores.casefile.transaction import SCHEMA, CaseTransaction
+from engramscope.stores.protocol import Reader, Store, Writer
+
+CASE_FORMAT = 1
+SUFFIX = ".engram"
+APPLICATION_ID = int.from_bytes(b"Engr")
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_LOCK_WAIT_SECONDS = 30
+
+_PROBLEMS = {
+    sqlite3.SQLITE_FULL: "The disk that holds {} is full, so nothing was written; free some space.",
+    sqlite3.SQLITE_IOERR: "The disk that holds {} is full or failing, so nothing was written; check it.",
+    sqlite3.SQLITE_BUSY: "Another program has {} locked, so nothing was written; try again when it is done.",
+    sqlite3.SQLITE_READONLY: "{} or its folder is write-protected, so nothing was written; work on a copy.",
+    sqlite3.SQLITE_CANTOPEN: "{} cannot be opened; check that it is still there and that you may use it.",
+}
+_DAMAGED = "{} is damaged ({}) and was left untouched; restore it from a backup."
+
+
+def is_sqlite(path: Path) -> bool:
+    return _header(path).startswith(_SQLITE_MAGIC)
+
+
+def _header(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(100)
+    except FileNotFoundError:
+        raise UserError(f"There is no file {path}; check the path.") from None
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+class CaseFile(Store):
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+        self.path = path.resolve()
+        super().__init__(str(self.path), path.name, read_only=read_only)
+        # Judged by its header, so that SQLite never touches a file that is not ours.
+        header = _header(path)
+        if not header.startswith(_SQLITE_MAGIC):
+            raise UserError(f"{self.name} is not a case file; to read a graph file, import it into one.")
+        if int.from_bytes(header[68:72]) != APPLICATION_ID:
+            raise UserError(f"{self.name} is another program's SQLite database, not a case file.")
+        if (version := int.from_bytes(header[60:64])) > CASE_FORMAT:
+            raise UserError(
+                f"{self.name} has case format {version}, from a newer engramscope; upgrade to open it."
+            )
+
+    @staticmethod
+    def create(path: Path) -> "CaseFile":
+        try:
+            path.touch(exist_ok=False)
+        except OSError as error:
+            raise UserError(f"{path} cannot be created: {error.strerror}.") from None
+        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {CASE_FORMAT};"
+        try:
+            with _explained(path.name), closing(sqlite3.connect(path)) as connection:
+                connection.executescript(f"BEGIN; {stamp} {SCHEMA} COMMIT;")
+        except UserError:
+            path.unlink()
+            raise
+        return CaseFile(path)
+
+    def reading(self) -> AbstractContextManager[Reader]:
+        return self._transaction("PRAGMA query_only = ON", "BEGIN")
+
+    def _writing(self) -> AbstractContextManager[Writer]:
+        return self._transaction("PRAGMA foreign_keys = ON", "BEGIN IMMEDIATE")
+
+    def close(self) -> None:
+        """Nothing stays open between transactions."""
+
+    @contextmanager
+    def _transaction(self, *opening: str) -> Iterator[CaseTransaction]:
+        # Even a reader asks for write access where it can have it: only so can SQLite roll back
+        # what a killed writer left behind.
+        with _explained(self.name):
+            uri = f"{self.path.as_uri()}?mode=rw"
+            with closing(
+                sqlite3.connect(uri, _LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
+            ) as connection:
+                for statement in opening:
+                    connection.execute(statement)
+                yield CaseTransaction(connection)
+                connection.execute("COMMIT")
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise
+    except sqlite3.DatabaseError as error:
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        raise UserError(_PROBLEMS.get(primary_code, _DAMAGED).format(name, error)) from error

@@ -1,0 +1,164 @@
+"""Writes a ChangeSet and its journal entry in one transaction, if all that it was planned from still holds."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+
+from engramscope.corrections.automatic import Values, picked
+from engramscope.corrections.changes import ChangeSet, LinkChange, NodeChange
+from engramscope.corrections.journal import Entry
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, in_batches, silent
+from engramscope.memory.records import Node
+from engramscope.memory.times import now
+from engramscope.memory.values import Properties, encode, same
+from engramscope.memory.wording import quoted
+from engramscope.stores.addressing import Addresses
+from engramscope.stores.gathering import Gathering
+from engramscope.stores.protocol import Busy, Handle, NodeUpdate, ReplyLost, Store, Unreachable, Writer
+
+ATTEMPTS = 4
+PAUSE_SECONDS = 0.5
+
+
+class Stale(UserError):
+    def __init__(self, text: str) -> None:
+        super().__init__(
+            f"{quoted(text)} changed after the preview, so nothing was written; preview it again."
+        )
+
+
+class OutcomeUnknown(Unreachable):
+    def __init__(self, store: Store) -> None:
+        super().__init__(
+            f"The connection to {store.name} broke during the commit, so it holds either the whole step or "
+            "none of it; reconnect and look in the history to see which."
+        )
+
+
+def commit(store: Store, changeset: ChangeSet, progress: Progress = silent) -> Entry:
+    """Committing the same ChangeSet again writes nothing and returns the same entry."""
+    attempts_left = ATTEMPTS
+    while True:
+        try:
+            with store.writing() as writer:
+                return _apply(writer, changeset, progress)
+        except ReplyLost:
+            return _find_out(store, changeset)
+        except Busy:
+            attempts_left -= 1
+            if not attempts_left:
+                raise
+            time.sleep(PAUSE_SECONDS)
+
+
+def _find_out(store: Store, changeset: ChangeSet) -> Entry:
+    for attempt in range(ATTEMPTS):
+        time.sleep(attempt * PAUSE_SECONDS)
+        try:
+            with store.writing() as writer:
+                # The lock waits for the lost commit, should the server still be working on it.
+                writer.lock_journal()
+                entry = writer.entry(changeset.id)
+        except UserError:
+            continue
+        if entry is None:
+            raise Unreachable(f"The connection to {store.name} broke, and nothing was written; try again.")
+        return entry
+    raise OutcomeUnknown(store)
+
+
+def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
+    progress("Waiting for other writers", None)
+    sequence = writer.lock_journal() + 1
+    if written := writer.entry(changeset.id):
+        return written
+    planned, changes = changeset.evidence, changeset.changes
+    writer.lock(Addresses(writer).resolve(planned.nodes.keys()))
+    fresh = Gathering(writer, planned.scope, progress)
+    if differing := planned.first_difference(fresh.evidence):
+        raise Stale(differing.text)
+    for change in changes.nodes:
+        _check_before(change, fresh)
+
+    handles = dict(fresh.addresses.handles)
+    _write_nodes(writer, changes.nodes, handles, progress)
+    _write_links(writer, changes.links, fresh, handles, progress)
+    writer.delete_nodes([handles[change.key] for change in changes.nodes if change.after is None])
+    entry = Entry(
+        sequence=sequence,
+        id=changeset.id,
+        at=now().text,
+        author=changeset.author,
+        action=changeset.action,
+        summary=changeset.summary,
+        reason=changeset.reason,
+        step=changeset.step or sequence,
+    )
+    writer.append(entry, changes.keys, encode(changes.as_json()))
+    progress("Committing", None)
+    return entry
+
+
+def _check_before(change: NodeChange, fresh: Gathering) -> None:
+    node = fresh.evidence.nodes.get(change.key)
+    if change.before is None or node is None:
+        if node or change.before is not None or change.key in fresh.evidence.repeated_ids:
+            raise Stale(change.key)
+    elif node.labels != change.labels_before or not _holds(node, change, change.before):
+        raise Stale(node.text)
+
+
+def _holds(node: Node, change: NodeChange, before: Properties) -> bool:
+    names = sorted({*node.properties, *before} if change.after is None else change.names)
+    return same(picked(node.properties, names), picked(before, names))
+
+
+def _new_values(before: Properties, after: Properties) -> Values:
+    """Only what differs, so that nothing else is rewritten."""
+    return {
+        name: after.get(name) for name in {*before, *after} if not same(before.get(name), after.get(name))
+    }
+
+
+def _write_nodes(
+    writer: Writer, changes: Sequence[NodeChange], handles: dict[str, Handle], progress: Progress
+) -> None:
+    for batch in in_batches(changes, "Writing nodes", progress):
+        created, updates = {}, []
+        for change in batch:
+            old, new = change.labels_before or frozenset(), change.labels_after or frozenset()
+            if change.after is not None and change.before is None:
+                created[change.key] = (new, change.after)
+            elif change.after is not None and change.before is not None:
+                values = _new_values(change.before, change.after)
+                updates.append(NodeUpdate(handles[change.key], values, new - old, old - new))
+        handles.update(zip(created, writer.create_nodes(list(created.values())), strict=True))
+        writer.update_nodes(updates)
+
+
+def _write_links(
+    writer: Writer,
+    changes: Sequence[LinkChange],
+    fresh: Gathering,
+    handles: dict[str, Handle],
+    progress: Progress,
+) -> None:
+    alike = defaultdict(list)
+    for handle, link in fresh.links.items():
+        alike[link.identity].append(handle)
+    for batch in in_batches(changes, "Writing links", progress):
+        created, updates, deleted = [], [], []
+        for change in batch:
+            old = change.link_before
+            if old is None:
+                created.append((handles[change.start], change.label, handles[change.end], change.after or {}))
+            elif not alike[old.identity]:
+                raise Stale(fresh.evidence.nodes[old.start].text)
+            elif change.after is None:
+                deleted.append(alike[old.identity].pop())
+            else:
+                updates.append((alike[old.identity].pop(), _new_values(old.properties, change.after)))
+        writer.create_links(created)
+        writer.update_links(updates)
+        writer.delete_links(deleted)

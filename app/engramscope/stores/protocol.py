@@ -1,0 +1,123 @@
+"""What a store has to offer. Loading, evidence and committing are built on this once, for every store."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Literal, NamedTuple, Protocol
+
+from engramscope.corrections.journal import Entry
+from engramscope.memory.errors import UserError
+from engramscope.memory.values import Properties, Value
+
+Handle = str
+"""The store's own name for a node or link. It may be reused, so it is trusted only within a transaction."""
+
+
+class StoredNode(NamedTuple):
+    handle: Handle
+    labels: frozenset[str]
+    properties: Properties
+
+
+class StoredLink(NamedTuple):
+    handle: Handle
+    start: Handle
+    label: str
+    end: Handle
+    properties: Properties
+
+
+class NodeUpdate(NamedTuple):
+    handle: Handle
+    values: Mapping[str, Value | None]
+    labels_added: frozenset[str]
+    labels_removed: frozenset[str]
+
+
+class Unreachable(UserError):
+    """The store cannot be reached. Nothing was written."""
+
+
+class ReplyLost(Unreachable):
+    """The connection broke during a commit, which may or may not have happened."""
+
+
+class ReadOnly(UserError):
+    """The store was opened read-only."""
+
+
+class Busy(UserError):
+    """Another writer was in the way. Nothing was written, and trying again may work."""
+
+
+class Reader(Protocol):
+    def count(self) -> tuple[int, int]:
+        """Nodes and links."""
+
+    def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
+        """Every node. With `names`, only those properties need be there, and times may come as text."""
+
+    def scan_links(self, names: Sequence[str] | None = None) -> Iterator[StoredLink]: ...
+
+    def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
+        """The Memory nodes that have these ids."""
+
+    def nodes(self, handles: Collection[Handle]) -> list[StoredNode]: ...
+
+    def links(
+        self, handles: Collection[Handle], direction: Literal["out", "in"], labels: Sequence[str] = ()
+    ) -> list[StoredLink]:
+        """These nodes' links with one of the labels; with none named, all their links."""
+
+    def entries(self, keys: Collection[str] | None = None) -> list[Entry]:
+        """The journal, or the entries that touched these nodes, oldest first."""
+
+    def entry(self, entry_id: str) -> Entry | None: ...
+
+    def entry_body(self, entry_id: str) -> str: ...
+
+
+class Writer(Reader, Protocol):
+    def lock_journal(self) -> int:
+        """Wait for every other engramscope writer, and return the last sequence number."""
+
+    def lock(self, handles: Collection[Handle]) -> None: ...
+
+    def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]: ...
+
+    def update_nodes(self, updates: Sequence[NodeUpdate]) -> None: ...
+
+    def delete_nodes(self, handles: Sequence[Handle]) -> None:
+        """Fails, rather than take links with it."""
+
+    def create_links(self, links: Sequence[tuple[Handle, str, Handle, Properties]]) -> None: ...
+
+    def update_links(self, updates: Sequence[tuple[Handle, Mapping[str, Value | None]]]) -> None: ...
+
+    def delete_links(self, handles: Sequence[Handle]) -> None: ...
+
+    def append(self, entry: Entry, keys: Sequence[str], body: str) -> None: ...
+
+
+class Store(ABC):
+    """Safe to use from several threads, each with a transaction of its own."""
+
+    def __init__(self, address: str, name: str, *, read_only: bool) -> None:
+        self.address = address
+        self.name = name
+        self.read_only = read_only
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[Reader]: ...
+
+    def writing(self) -> AbstractContextManager[Writer]:
+        """One transaction: committed on leaving the block, rolled back on an exception."""
+        if self.read_only:
+            raise ReadOnly(f"{self.name} is open read-only, so nothing was written; reopen it to write.")
+        return self._writing()
+
+    @abstractmethod
+    def _writing(self) -> AbstractContextManager[Writer]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...

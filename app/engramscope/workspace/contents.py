@@ -1,0 +1,29 @@
+"""Finding a memory in a store and a node in a memory, or saying why there is none."""
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import counted, listed, quoted
+from engramscope.workspace.workspace import Workspace
+
+
+def load_memory(workspace: Workspace, progress: Progress = silent) -> RatedGraph:
+    """Load the graph, refusing one in which there would be nothing to look at."""
+    rated, name = workspace.load(progress), workspace.store.name
+    if not len(rated.graph):
+        raise UserError(f"{name} is empty; check the database name, or import a graph into it first.")
+    if rated.graph.is_a(Family.UNKNOWN).all():
+        raise UserError(
+            f"{name} holds {counted(len(rated.graph), 'node')}, but none is an EngraMCP memory; check the database name."
+        )
+    return rated
+
+
+def row_of(rated: RatedGraph, key: str) -> int:
+    graph = rated.graph
+    if key in graph.rows:
+        return graph.rows[key]
+    if twins := graph.keys(graph.nodes.id == key):
+        raise UserError(f"The id {key} does not name exactly one memory; use {listed(twins[:5], 'or')}.")
+    raise UserError(f"No node has the id {quoted(key, 100)}; check the id with `list`.")

@@ -1,0 +1,91 @@
+"""Chooses what goes to a vault, and gives the wiki what it needs from the store."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from engramscope.analysis.filters import Filters
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.requests import explain_invalid
+from engramscope.memory.columns import Rows
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.records import Link, Node
+from engramscope.memory.times import epoch
+from engramscope.memory.values import as_list
+from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.wiki import ExportOptions, ExportPlan, HistoryLine, Successor, plan_export
+from engramscope.workspace.contents import row_of
+from engramscope.workspace.workspace import Workspace
+
+
+def export_options(**values: object) -> ExportOptions:
+    try:
+        return ExportOptions.model_validate(values)
+    except ValidationError as error:
+        raise UserError(explain_invalid(error, "The export")) from None
+
+
+def chosen_rows(rated: RatedGraph, ids: Sequence[str], depth: int, filters: Filters) -> Rows:
+    """The named nodes and those neighbours that pass the filters; with none named, all that pass, and theirs."""
+    passing, near = filters.mask(rated), rated.graph.touching()
+    if not ids:
+        return np.flatnonzero(near.reach(np.flatnonzero(passing), depth))
+    named = [row_of(rated, key) for key in ids]
+    return np.flatnonzero(near.reach(named, depth) & passing | rated.graph.mask(named))
+
+
+def plan_vault(
+    workspace: Workspace,
+    rated: RatedGraph,
+    rows: Rows,
+    vault: Path,
+    options: ExportOptions,
+    *,
+    positions: NDArray[np.float32] | None = None,
+    progress: Progress = silent,
+) -> ExportPlan:
+    archive = _StoreArchive(workspace, rated)
+    return plan_export(
+        rated, rows, archive, vault.expanduser(), options, positions=positions, progress=progress
+    )
+
+
+class _StoreArchive:
+    def __init__(self, workspace: Workspace, rated: RatedGraph) -> None:
+        self._workspace = workspace
+        self._graph = rated.graph
+
+    def nodes(self, keys: Sequence[str]) -> Mapping[str, Node]:
+        return self._workspace.nodes(keys)
+
+    def contradictions(self, keys: Sequence[str]) -> Sequence[Link]:
+        return self._workspace.links(keys, LinkType.CONTRADICTS)
+
+    def history(self, keys: Sequence[str]) -> Mapping[str, Sequence[HistoryLine]]:
+        lines = defaultdict(list)
+        for entry in self._workspace.journal(keys).entries:
+            line = HistoryLine(epoch(entry.at), entry.author, entry.summary, entry.reason)
+            for key in self._workspace.changes(entry).keys:
+                lines[key].append(line)
+        return lines
+
+    def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
+        """Read from the surviving entities, so that EngraMCP's own merges count too."""
+        if not keys:
+            return {}
+        entities = self.nodes(self._graph.keys(self._graph.is_a(Family.ENTITY)))
+        found: dict[str, Successor] = {}
+        parts = defaultdict(list)
+        for key, entity in sorted(entities.items()):
+            found |= {
+                str(old): Successor("merged", (key,))
+                for old in as_list(entity.properties.get("merged_from_ids"))
+            }
+            parts[str(entity.properties.get("split_from"))].append(key)
+        found |= {old: Successor("split", tuple(new)) for old, new in parts.items()}
+        return {key: found[key] for key in keys if key in found}

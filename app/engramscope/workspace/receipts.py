@@ -1,0 +1,69 @@
+"""What a commit reports, and correct_memory's results made from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from engramscope.corrections.journal import Entry
+from engramscope.corrections.preview import Preview
+from engramscope.corrections.requests import CorrectionRequest, CorrectionResult
+from engramscope.memory.errors import UserError
+from engramscope.stores.committing import OutcomeUnknown, Stale
+from engramscope.stores.protocol import ReadOnly
+
+_ERROR_CODES = {ReadOnly: "read_only", Stale: "stale_preview", OutcomeUnknown: "outcome_unknown"}
+
+
+@dataclass(frozen=True)
+class Receipt:
+    entry: Entry
+    differences: Sequence[str]
+    """What read back otherwise than it was written, or why it could not be read back."""
+
+    @property
+    def verified(self) -> bool:
+        return not self.differences
+
+
+def step_details(preview: Preview, receipt: Receipt | None = None) -> dict[str, Any]:
+    details: dict[str, Any] = {
+        "changes": [effect.model_dump() for effect in preview.effects],
+        "links": preview.link_effects,
+    }
+    if preview.warning:
+        details["warning"] = preview.warning
+    return details | _proof(receipt)
+
+
+def results_of(preview: Preview, receipt: Receipt | None = None) -> list[CorrectionResult]:
+    """One for each request. The first carries the changes of the whole step."""
+    if preview.refusals:
+        return list(preview.results)
+    status = "applied" if receipt else "preview"
+    return [
+        result.model_copy(
+            update={"status": status, "details": _proof(receipt) if place else step_details(preview, receipt)}
+        )
+        for place, result in enumerate(preview.results)
+    ]
+
+
+def failed_results(requests: Sequence[CorrectionRequest], error: UserError) -> list[CorrectionResult]:
+    """The results of requests that were sound, but that the store did not take."""
+    code = next((code for kind, code in _ERROR_CODES.items() if isinstance(error, kind)), "store_error")
+    return [
+        CorrectionResult(
+            target_id=r.target_id, action=r.action, status="rejected", error_code=code, message=str(error)
+        )
+        for r in requests
+    ]
+
+
+def _proof(receipt: Receipt | None) -> dict[str, Any]:
+    if receipt is None:
+        return {}
+    return {
+        "entry": receipt.entry.sequence,
+        "verified": receipt.verified,
+        "differences": list(receipt.differences),
+    }

@@ -1,0 +1,77 @@
+"""What is remembered between runs. It never holds a password."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+from uuid import uuid4
+
+from pydantic import BaseModel, Field, ValidationError
+
+from engramscope.workspace.folders import config_folder, write_whole
+
+SETTINGS_FORMAT = 1
+RECENT_LIMIT = 8
+_editing = threading.Lock()
+
+
+class Remembered(BaseModel, extra="allow"):
+    """Keys that a newer release wrote are kept."""
+
+
+class Recent(Remembered):
+    target: str
+    user: str | None = None
+    database: str | None = None
+    read_only: bool = False
+
+
+class MemorySettings(Remembered):
+    """What is remembered about one database or case file."""
+
+    withhold: bool = False
+    vault: str = ""
+
+
+class Settings(Remembered):
+    format: int = SETTINGS_FORMAT
+    theme: Literal["system", "light", "dark"] = "system"
+    recent: list[Recent] = Field(default_factory=list)
+    memories: dict[str, MemorySettings] = Field(default_factory=dict)
+
+    def of(self, address: str) -> MemorySettings:
+        return self.memories.setdefault(address, MemorySettings())
+
+    def add_recent(self, opened: Recent) -> None:
+        others = [
+            old for old in self.recent if (old.target, old.database) != (opened.target, opened.database)
+        ]
+        self.recent = [opened, *others][:RECENT_LIMIT]
+
+
+def _path() -> Path:
+    return config_folder() / "settings.json"
+
+
+def load_settings() -> Settings:
+    return _read() or Settings()
+
+
+def _read() -> Settings | None:
+    try:
+        return Settings.model_validate_json(_path().read_bytes())
+    except (OSError, ValidationError):
+        return None
+
+
+@contextmanager
+def editing_settings() -> Iterator[Settings]:
+    """Reads afresh, so that two windows do not undo each other's changes."""
+    with _editing:
+        settings = _read()
+        if settings is None and _path().exists():
+            _path().rename(_path().with_name(f"settings.unreadable-{uuid4().hex[:8]}.json"))
+        settings = settings or Settings()
+        yield settings
+        write_whole(_path(), settings.model_dump_json(indent=2).encode())

@@ -1,0 +1,73 @@
+"""Plans an undo or a redo, and names the later change when one is in the way."""
+
+from engramscope.corrections.changes import Changes, ChangeSet
+from engramscope.corrections.journal import JOURNAL_FORMAT, REDO, UNDO, Entry, Journal
+from engramscope.corrections.preview import Preview
+from engramscope.corrections.reverting import CORRECTED_AT, InTheWay, revert, scope_of
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
+from engramscope.memory.values import decode
+from engramscope.stores.gathering import Gathering
+from engramscope.stores.protocol import Reader
+
+
+def changes_of(reader: Reader, entry: Entry) -> Changes:
+    if entry.format > JOURNAL_FORMAT:
+        raise UserError(f"Entry #{entry.sequence} was written by a newer engramscope; upgrade to use it.")
+    return Changes.from_json(decode(reader.entry_body(entry.id)))
+
+
+def plan_reversal(
+    reader: Reader, action: str, name: int | str | None, author: str, reason: str, progress: Progress
+) -> Preview:
+    journal = Journal(reader.entries())
+    entry = _entry_to_revert(journal, action, name)
+    changes = changes_of(reader, entry)
+    evidence = Gathering(reader, scope_of(changes), progress).evidence
+    stamped = [node.key for node in changes.nodes if CORRECTED_AT in (node.before or ())]
+    earlier = reader.entries(stamped) if stamped else []
+    undone = [changes_of(reader, e) for e in earlier if e.step == e.sequence and journal.is_undone(e)]
+    try:
+        inverse, outcome = revert(changes, evidence, undone)
+    except InTheWay as obstacle:
+        cannot = f"Step #{entry.step} cannot be {'undone' if action == UNDO else 'redone'}"
+        raise UserError(f"{cannot}: {obstacle}{_culprit(reader, journal, entry, obstacle)}.") from None
+    summary = f"{action.title()} #{entry.step}: {journal.original(entry).summary}"
+    return Preview(ChangeSet(inverse, evidence, author, action, summary, reason, entry.step), outcome)
+
+
+def _entry_to_revert(journal: Journal, action: str, name: int | str | None) -> Entry:
+    if name is None:
+        entry = journal.next_to_undo() if action == UNDO else journal.next_to_redo()
+        if entry is None:
+            raise UserError(f"There is nothing to {action}.")
+        return entry
+    entry = journal.latest(journal.find(name))
+    if action == UNDO and entry.action == UNDO:
+        raise UserError(f"Step #{entry.step} is already undone; redo it to bring it back.")
+    if action == REDO and entry.action != UNDO:
+        raise UserError(f"Step #{entry.step} still stands, so there is nothing to redo.")
+    return entry
+
+
+def _culprit(reader: Reader, journal: Journal, entry: Entry, obstacle: InTheWay) -> str:
+    touching = reader.entries([obstacle.key])
+    for later in reversed([other for other in touching if other.sequence > entry.sequence]):
+        stood = [
+            other.action != UNDO
+            for other in touching
+            if other.step == later.step and other.sequence < entry.sequence
+        ]
+        # A step that was made and undone again since then has changed nothing.
+        flipped = journal.is_undone(later) == (stood[-1] if stood else False)
+        if flipped and journal.latest(later) == later and _concerns(changes_of(reader, later), obstacle):
+            remedy = REDO if later.action == UNDO else UNDO
+            return f", in entry #{later.sequence} by {later.author} ({later.summary}); {remedy} #{later.step} first"
+    return ", outside engramscope; make a new correction instead"
+
+
+def _concerns(changes: Changes, obstacle: InTheWay) -> bool:
+    for node in changes.nodes:
+        if node.key == obstacle.key and (node.after is None or not node.names.isdisjoint(obstacle.names)):
+            return True
+    return not obstacle.names and any(obstacle.key in (link.start, link.end) for link in changes.links)

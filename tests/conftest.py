@@ -1,0 +1,51 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.memories import CaseFileMemory, Neo4jMemory
+from tests.support.neo4j_server import Neo4jServer
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """Keeps every test away from the settings and the servers of whoever runs it."""
+    monkeypatch.setenv("ENGRAMSCOPE_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("ENGRAMSCOPE_AUTHOR", "tester")
+    for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    server = Neo4jServer(tmp_path_factory.mktemp("neo4j")).start()
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def case_file(tmp_path):
+    memory = CaseFileMemory(tmp_path)
+    yield memory
+    memory.close()
+
+
+@pytest.fixture
+def neo4j(neo4j_server, tmp_path, monkeypatch, own_home):
+    monkeypatch.setenv("NEO4J_USERNAME", neo4j_server.user)
+    monkeypatch.setenv("NEO4J_PASSWORD", neo4j_server.password)
+    memory = Neo4jMemory(tmp_path, neo4j_server)
+    yield memory
+    memory.close()
+
+
+@pytest.fixture(params=["case_file", "neo4j"])
+def memory(request):
+    """An empty memory, once on each store."""
+    return request.getfixturevalue(request.param)
