@@ -60,7 +60,7 @@ def canvas_text(
     ]
     corner = min((x for x, _ in cells), default=0), min((y for _, y in cells), default=0) - 1
     legend = {"id": _legend_prefix(name), "type": "text", "text": _LEGEND, **_box(*corner)}
-    # A card's id is the one place that Obsidian is sure to carry over when it saves a canvas.
+    # The seal is in a card's id, which any editor of canvases has to carry over.
     legend["id"] += _seal([legend, *cards, *edges], name)
     return f'{{\n\t"nodes":[{_lines([legend, *cards])}],\n\t"edges":[{_lines(edges)}]\n}}\n'
 

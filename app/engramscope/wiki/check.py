@@ -75,7 +75,7 @@ def _page_findings(page: PageFile, links: Links) -> Iterator[Finding]:
         if page.id is None:
             yield "memory_id", "It is missing, so exports no longer recognise this page."
     else:
-        yield "frontmatter", "It is not valid YAML."
+        yield "frontmatter", "It is not valid YAML." if page.yaml else "It is missing."
     if page.generated is None:
         yield "body", BROKEN_MARKERS
     else:  # A link to a note yet to be written is ordinary in the user's own paragraphs.

@@ -74,7 +74,8 @@ def parse_page(text: str) -> PageFile | None:
     id_line = _ID_LINE.search(yaml)
     page_id = (properties or _read_or_none(id_line[0] if id_line else "") or {}).get("memory_id")
     has_format = FORMAT_PROPERTY in (yaml if properties is None else properties)
-    if not has_format and not (generated and page_id):
+    lost_its_head = not head and not above.strip()
+    if not has_format and not (generated and (page_id or lost_its_head)):
         return None
     page_id = page_id if isinstance(page_id, str) and page_id else None
     return PageFile(text, page_id, properties, opening, yaml, closing, above, generated, below)

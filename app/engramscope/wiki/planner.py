@@ -114,21 +114,20 @@ def _properties(draft: Draft, lang: str) -> dict[str, Property]:
 
 def _planned(draft: Draft, lang: str, vault: Vault, placement: Placement) -> PlannedPage:
     path, links, properties = placement.paths[draft.id], placement.links, _properties(draft, lang)
-    generated = Generated(
-        body_seal(draft.body, links), f"\n\n{draft.body}\n\n", property_seal(properties, links)
-    )
+    body = draft.markdown
+    generated = Generated(body_seal(body, links), f"\n\n{body}\n\n", property_seal(properties, links))
     frontmatter = WikiFrontmatter.model_validate(properties)
     page = WikiPage(title=draft.title, type=draft.type, content=str(generated), frontmatter=frontmatter)
     old = vault.pages.get(path)
     refreshed = refresh(old, properties, generated, links) if old else None
-    dangling = links.dangling("\n".join([draft.body, *draft.sources]))
+    dangling = links.dangling("\n".join([body, *draft.sources]))
     return PlannedPage(
         path=vault.seen_from_folder(path),
         text=refreshed.text if refreshed else new_page_text(properties, page.content),
         found=old.text if old else None,
         note=refreshed.kept_because if refreshed else "",
         page=page,
-        preview=draft.body,
+        preview=body,
         problems=tuple(f"The link to “{target}” leads to no file." for target in dangling),
     )
 

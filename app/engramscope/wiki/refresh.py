@@ -15,7 +15,7 @@ from engramscope.wiki.properties import Property, UnreadablePropertiesError, as_
 from engramscope.wiki.seal import SHARED_LISTS, WrittenProperties, body_is_intact, squeezed
 
 LATER_RELEASE = "A later release of engramscope wrote this page; upgrade to refresh it."
-BROKEN_PROPERTIES = "Its properties are not valid, plain YAML; repair them to have the page refreshed."
+BROKEN_PROPERTIES = "Its properties are not valid, or not one to a line; repair them to have it refreshed."
 BROKEN_MARKERS = (
     "Its engramscope:begin and engramscope:end lines are missing or repeated; "
     "restore them, or move the page out of the vault to get a new one."
@@ -68,7 +68,8 @@ def _merge(
         # The user's edit stays, but it must not go on presenting a retracted claim as live.
         note, status = f"{EDITED} {note}".strip(), properties.get("status")
         notice = _NOTICE.format(status) if status in _ENDINGS else ""
-        if notice in old.above if notice else above == old.above:
+        is_up_to_date = (notice in old.above) if notice else (above == old.above)
+        if is_up_to_date:
             return Refreshed(old.text, note)
         above += notice and notice + old.newline * 2
         generated = replace(found, property_seal=new.property_seal)

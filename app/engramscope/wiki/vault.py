@@ -45,7 +45,9 @@ class Vault:
 
     def subfolder(self, name: str) -> str:
         """The path of a folder for new files, which may not exist yet."""
-        place = self.folder / name
+        # Two folders that differ only by case would be one on Windows and macOS.
+        spellings = sorted(self.folder.glob("".join(f"[{letter}{letter.upper()}]" for letter in name)))
+        place = spellings[-1] if spellings else self.folder / name
         if place.is_symlink():
             raise UserError(f"{place} is a link, which could lead out of the vault; make it a real folder.")
         if place.exists() and not place.is_dir():

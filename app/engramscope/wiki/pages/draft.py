@@ -7,6 +7,7 @@ from engramscope.wiki.properties import Property
 
 TAG = "engramscope"
 MOST_SOURCES = 100
+_UNSOURCED = "*This page is unsourced: no source page in this vault stands behind it.*"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +20,10 @@ class Draft:
     details: dict[str, Property | None]
     """Further properties. Empty ones are not written."""
     body: str
+
+    @property
+    def markdown(self) -> str:
+        return self.body if self.sources else f"{self.body}\n\n{_UNSOURCED}"
 
 
 def tags(*names: str | None) -> list[str]:

@@ -72,8 +72,8 @@ def _roles(site: Site, row: int) -> dict[int, str]:
 
 def _overview(site: Site, claims: list[int], sources: int) -> str:
     if not claims:
-        return "The memory holds no claim about it, so this page is unsourced."
-    basis = f"from {counted(sources, 'source')}" if sources else "all unsourced"
+        return "The memory holds no claim about it."
+    basis = f"from {counted(sources, 'source')}" if sources else "with no source"
     return f"The memory holds {counted(len(claims), 'claim')} about it, {basis}.{troubles(site, claims)}"
 
 

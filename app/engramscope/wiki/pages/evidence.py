@@ -6,13 +6,12 @@ from engramscope.wiki.markdown import blocks
 from engramscope.wiki.pages.draft import MOST_SOURCES
 from engramscope.wiki.pages.site import Site
 
-UNSOURCED = "This is unsourced: the memory records no source for it."
 _MOST_CITATIONS = 30
 
 
 def source_chains(site: Site, sources: list[int]) -> str:
     if not sources:
-        return UNSOURCED
+        return "The memory records no source for it."
     shown = site.best_first(sources)[:MOST_SOURCES]
     chains = "\n".join(f"- {site.entry(source)}{citation_chain(site, source)}" for source in shown)
     return blocks(chains, f"And {len(sources) - len(shown):,} more." if len(sources) > len(shown) else "")

@@ -32,7 +32,7 @@ def source_page(site: Site, row: int) -> Draft:
         ),
         f"**Rated {letter}: {RELIABILITY_WORDS[site.rated.ratings.letter[row] - 1]}.** {reason}".rstrip(),
         section("What it asserts", _assertions(site, row)),
-        section("What it cites", source_chains(site, cited) if cited else "It cites no other source."),
+        section("What it cites", source_chains(site, cited) if cited else "Nothing: it is a root."),
         section("Cited by", site.listing(site.best_first(citing))),
         connections(site, row, _OWN_SECTIONS),
         record(site, row),
