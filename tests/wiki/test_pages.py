@@ -1,0 +1,213 @@
+import json
+from datetime import date
+
+import pytest
+
+from engramscope.memory.errors import UserError
+from engramscope.wiki import HistoryLine, PageType, check_vault
+from tests.wiki.memories import demo, files_by_id, page, snapshot
+
+ENTRY = "engramscope:export:Memory"
+
+
+def comparison(vault):
+    (key,) = [key for key in files_by_id(vault) if key.startswith("engramscope:dispute:")]
+    return page(vault, key)
+
+
+def nodes_in(vault):
+    return {key for key in files_by_id(vault) if not key.startswith("engramscope:")}
+
+
+def test_a_plan_writes_nothing_and_covers_all_five_types(memory, vault):
+    plan = memory.plan(vault, lang="fr")
+    assert not vault.exists()
+    assert {(item.state, item.problems, item.page.frontmatter.lang) for item in plan.pages} == {
+        ("new", (), "fr")
+    }
+    assert {item.path.parts[0] for item in plan.pages} == {
+        "entities",
+        "concepts",
+        "sources",
+        "synthesis",
+        "comparisons",
+    }
+    assert {suggested.type for suggested in plan.analysis.suggested_pages} == set(PageType)
+    assert (plan.analysis.entities, plan.analysis.language) == (["Skerrow depot"], "fr")
+
+
+def test_a_claim_gives_its_rating_evidence_and_contradictions(exported):
+    claim = page(exported, "weekly")
+    assert (claim["type"], claim["kind"], claim["rating"], claim["status"]) == (
+        "concept",
+        "Fact",
+        "D5",
+        "active",
+    )
+    assert (claim["sources"], claim["learned"]) == (["[[Vendor blog]]"], date(2026, 4, 1))
+    assert "## Rated D5: not usually reliable, improbable" in claim.content
+    assert "which has a better source" in claim.content
+    assert "- **D** [[Vendor blog]]\n\t- cites **E** [[Forum post]] (root)" in claim.content
+    assert "**B4** [[Backups run nightly]] — open" in claim.content
+
+
+def test_a_claim_shows_corrections_and_annotations(memory, vault):
+    note = json.dumps({"note": "Asked the depot", "author": "ana", "at": "2026-05-01T10:00:00Z"})
+    memory.set(
+        "nightly",
+        status="contested",
+        contest_reason="No log",
+        earlier_contest_reasons=["Hearsay"],
+        annotations=[note],
+    )
+    memory.journal["nightly"] = [HistoryLine(0, "ana", "Contested", "No log")]
+    memory.export(vault)
+    content = page(vault, "nightly").content
+    assert "> [!warning] Contested\n> No log\n> Earlier: Hearsay" in content
+    assert "- 1 May 2026, ana: Asked the depot" in content
+    assert "- 1 January 1970, ana: Contested — “No log”" in content
+
+
+def test_an_unsourced_claim_says_so_and_is_no_more_exact_than_the_memory(exported):
+    event = page(exported, "outage")
+    assert event["sources"] == ["memory:outage"]
+    assert "unsourced" in event.content
+    assert "happened February 2026" in event.content
+
+
+def test_a_derived_node_leads_to_its_claims_and_their_sources(exported):
+    pattern = page(exported, "habit")
+    assert (pattern["kind"], pattern["sources"]) == ("Pattern", ["[[Backup log]]"])
+    assert "### Derived from\n\n- **B4** [[Backups run nightly]]" in pattern.content
+
+
+def test_a_dossier_orders_claims_by_rating_and_by_time(exported):
+    dossier = page(exported, "depot")
+    by_rating, by_time = dossier.content.split("## Timeline")
+    assert by_rating.index("nightly") < by_rating.index("power")
+    assert by_time.index("power") < by_time.index("nightly")
+    assert (dossier["aliases"], "rating" in dossier) == (["Skerrow"], False)
+
+
+def test_a_source_says_what_it_asserts_and_cites(exported):
+    source = page(exported, "blog")
+    asserts, cites = source.content.split("## What it cites")
+    assert "Rated D: not usually reliable" in asserts
+    assert "[[Backups run weekly]]" in asserts
+    assert "[[Forum post]]" in cites
+    assert "## Cited by\n\n- **D** [[Vendor blog]]" in page(exported, "forum").content
+
+
+@pytest.mark.parametrize(
+    ("resolution", "by", "verdict"),
+    [
+        ("unresolved", None, "open, with no verdict yet"),
+        ("resolved_in_favor_of_target", "ana", "settled in favour of side 1 (ana): “Checked”"),
+        ("resolved_in_favor_of_source", "ana", "settled in favour of side 2"),
+        ("acknowledged", "ana", "acknowledged"),
+        ("acknowledged", "engramscope:retraction", "closed by a retraction, which is no verdict"),
+    ],
+)
+def test_a_comparison_gives_sides_evidence_and_verdict(memory, vault, resolution, by, verdict):
+    (link,) = memory.contradictions(["weekly"])
+    link.properties.update(resolution_status=resolution, resolved_by=by, resolution_reason="Checked")
+    memory.export(vault)
+    dispute = comparison(vault)
+    assert "## Side 1\n\n> Backups run nightly." in dispute.content
+    assert f"Side 1 against side 2: {verdict}" in dispute.content
+    assert dispute["sources"] == ["[[Backup log]]", "[[Vendor blog]]"]
+    assert dispute["status"] == ("closed" if by else "open")
+
+
+def test_the_entry_page_leads_to_every_other_page(memory, tmp_path):
+    vault = tmp_path / "my vault"
+    result = memory.export(vault)
+    content = page(vault, ENTRY).content
+    assert all(f"[[{file.stem}]]" in content for key, file in files_by_id(vault).items() if key != ENTRY)
+    assert "3 claims, 1 derived belief, 1 entity and 3 sources" in content
+    assert result.entry_page == vault / "synthesis" / "Memory.md"
+    assert result.obsidian_url.endswith("%2Fmy%20vault%2Fsynthesis%2FMemory.md")
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, {"nightly", "log", "weekly", "blog", "forum"}),
+        ({"contradictions": False}, {"nightly", "log"}),
+        ({"provenance": False}, {"nightly", "weekly"}),
+    ],
+)
+def test_provenance_and_rivals_come_along_unless_declined(memory, vault, options, expected):
+    memory.export(vault, "nightly", **options)
+    assert nodes_in(vault) == expected
+    assert "- About: Skerrow depot" in page(vault, "nightly").content
+    assert check_vault(vault) == []
+
+
+def test_retracted_claims_are_left_out_or_marked(memory, vault):
+    memory.set("weekly", status="retracted", retract_reason="Made up", content="", withheld_content="Weekly.")
+    memory.export(vault, "nightly")
+    assert nodes_in(vault) == {"nightly", "log"}
+    memory.export(vault, "nightly", retracted=True)
+    assert (
+        "> [!danger] Retracted: do not rely on this\n> Made up\n\n> Weekly." in page(vault, "weekly").content
+    )
+    assert "~~[[Weekly]]~~ (**retracted**)" in page(vault, "blog").content
+
+
+@pytest.mark.parametrize(("key", "cause"), [("weekly", "is retracted"), ("absent", "nothing to export")])
+def test_an_empty_export_is_refused(memory, vault, key, cause):
+    memory.set("weekly", status="retracted")
+    with pytest.raises(UserError, match=cause):
+        memory.plan(vault, key)
+
+
+@pytest.mark.parametrize("junk", [7, True, float("nan"), [1, "x"], "{", '{"note": [], "at": {}}'])
+def test_mistyped_properties_do_no_harm(memory, vault, junk):
+    names = "annotations contest_reason earlier_contest_reasons contested_at type ref aliases merged_from_ids"
+    names += " occurred_at occurred_until temporal_precision reliability_reason status_cause ingested_at"
+    for key in memory.stored:
+        memory.set(key, status="contested", **dict.fromkeys(names.split(), junk))
+    memory.export(vault)
+    assert check_vault(vault) == []
+
+
+def test_cycles_and_links_between_unusual_ends_do_no_harm(memory, vault):
+    for route in (
+        "forum CITES blog",
+        "log CITES log",
+        "depot CONTRADICTS log",
+        "habit DERIVED_FROM habit",
+        "log LIKES depot",
+    ):
+        memory.link(*route.split())
+    memory.export(vault)
+    assert "Linked to: [[Skerrow depot]]" in page(vault, "log").content
+    assert check_vault(vault) == []
+
+
+def test_a_source_with_very_many_claims_has_a_short_page(memory, vault):
+    for number in range(600):
+        memory.add(f"c{number}", "Fact", f"Reading {number}")
+        memory.link(f"c{number}", "SOURCED_FROM", "log")
+    (source,) = [item for item in memory.plan(vault).pages if item.page.title == "Backup log"]
+    assert source.preview.count("[[") == 500
+    assert "And 101 more." in source.preview
+
+
+def test_the_demo_is_valid(vault):
+    memory = demo()
+    memory.export(vault)
+    assert check_vault(vault) == []
+    assert memory.export(vault).written == 0
+
+
+def test_pages_do_not_depend_on_the_order_in_which_a_store_loads(vault, monkeypatch):
+    # Of two equally good sources, the reasons for a rating name the one that was loaded first.
+    monkeypatch.setattr("engramscope.wiki.pages.claim.rating_reasons", lambda *_: [])
+    memory = demo()
+    memory.export(vault)
+    before = snapshot(vault)
+    memory.stored, memory.links = dict(reversed(memory.stored.items())), memory.links[::-1]
+    memory.export(vault)
+    assert snapshot(vault) == before
