@@ -1,7 +1,8 @@
 """How wikilinks and files find each other in one vault."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 
 from engramscope.wiki.markdown import WIKILINK
 from engramscope.wiki.names import folded, link_name
@@ -18,6 +19,7 @@ class Links:
             self._named.setdefault(folded(link_name(path)), []).append(path)
         self._former: dict[str, str] = {}
         self._identities: dict[str, str] = {}
+        self.files: Callable[[str], list[str]] = cache(self._files)
 
     def target(self, path: str) -> str | None:
         """The shortest link to a file, or None if the user gave it a name that no link can hold."""
@@ -25,7 +27,7 @@ class Links:
         target = name if len(self._named[folded(name)]) == 1 else path.removesuffix(".md")
         return None if _UNLINKABLE.search(target) else target
 
-    def files(self, target: str) -> list[str]:
+    def _files(self, target: str) -> list[str]:
         """Every file that the link could mean."""
         wanted = folded(target.partition("#")[0].strip().removesuffix(".md"))
         found = self._named.get(wanted.rpartition("/")[2], [])

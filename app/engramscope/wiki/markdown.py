@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from engramscope.memory.wording import one_line
 
@@ -43,6 +44,7 @@ def as_title(text: str) -> str:
     return re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()", _INVISIBLE_GAP, line)
 
 
+@lru_cache(maxsize=1024)  # Dates and the reasons for ratings recur on most pages.
 def inert(text: str) -> str:
     """One line of Markdown that shows the text and does nothing else."""
     # Templater also runs on rendered text, where an escape would be gone.

@@ -5,6 +5,7 @@ They are part of the stored format: changing how one is computed needs a new FOR
 
 import zlib
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from hashlib import sha256
 
 from engramscope.wiki.links import Links
@@ -65,5 +66,6 @@ def _tokens(name: str, value: object, links: Links) -> Iterator[str]:
         yield _token(name, links.by_identity(text))
 
 
+@lru_cache(maxsize=1024)
 def _token(name: str, text: str) -> str:
     return f"{zlib.crc32(f'{name}={text}'.encode(errors='surrogatepass')):08x}"[:_TOKEN_LENGTH]

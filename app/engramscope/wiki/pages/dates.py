@@ -10,7 +10,7 @@ _MONTHS = (
 
 
 def day_of(seconds: float) -> date | None:
-    return None if math.isnan(seconds) else date(1970, 1, 1) + timedelta(days=seconds // 86_400)
+    return None if math.isnan(seconds) else date(1970, 1, 1) + timedelta(days=float(seconds) // 86_400)
 
 
 def show_day(seconds: float, precision: object = None) -> str:

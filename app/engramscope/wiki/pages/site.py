@@ -50,6 +50,8 @@ class Site:
         self.paged: list[bool] = scope.paged.tolist()
         self.withdrawn: list[bool] = self.graph.withdrawn.tolist()
         self.families: list[int] = self.graph.nodes.family.tolist()
+        self._digits: list[int] = rated.ratings.digit.tolist()
+        self._letters: list[int] = rated.ratings.letter.tolist()
         self._link_types: list[int] = self.graph.links.type.tolist()
         self.mention: Callable[[int], str] = cache(self._mention)
         self.entry: Callable[[int], str] = cache(self._entry)
@@ -96,7 +98,7 @@ class Site:
         return f"{line} (*contested*)" if status is Status.CONTESTED else line
 
     def best_first(self, rows: Iterable[int]) -> list[int]:
-        digit, letter = self.rated.ratings.digit, self.rated.ratings.letter
+        digit, letter = self._digits, self._letters
         return sorted(rows, key=lambda row: (self.withdrawn[row], digit[row], letter[row], self.keys[row]))
 
     def listing(self, rows: Sequence[int], line: Callable[[int], str] | None = None) -> str:
