@@ -66,6 +66,8 @@ class Neo4jServer:
             # The current line otherwise announces itself on the local network.
             self._settings["dbms.fleet_manager.enabled"] = "false"
             self._settings["server.fleet_discovery.enabled"] = "false"
+            # Cypher 5 is tested on the older line.
+            self._settings["db.query.default_language"] = "CYPHER_25"
         self._settings |= settings or {}
 
     def start(self):

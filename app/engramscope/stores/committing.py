@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engramscope.corrections.automatic import Values, picked
 from engramscope.corrections.changes import ChangeSet, LinkChange, NodeChange
@@ -41,7 +42,7 @@ def commit(store: Store, changeset: ChangeSet, progress: Progress = silent) -> E
     attempts_left = ATTEMPTS
     while True:
         try:
-            with store.writing() as writer:
+            with store.writing(journalled=True) as writer:
                 return _apply(writer, changeset, progress)
         except ReplyLost:
             return _find_out(store, changeset)
@@ -144,9 +145,12 @@ def _write_links(
     handles: dict[str, Handle],
     progress: Progress,
 ) -> None:
+    routes = {(change.start, change.label, change.end) for change in changes if change.before is not None}
+    # The locks on its ends do not keep another writer from a link's properties.
+    locked = writer.lock_links([handle for handle, link in fresh.links.items() if link.route in routes])
     alike = defaultdict(list)
-    for handle, link in fresh.links.items():
-        alike[link.identity].append(handle)
+    for handle, properties in locked.items():
+        alike[replace(fresh.links[handle], properties=properties).identity].append(handle)
     for batch in in_batches(changes, "Writing links", progress):
         created, updates, deleted = [], [], []
         for change in batch:

@@ -83,6 +83,9 @@ class Writer(Reader, Protocol):
 
     def lock(self, handles: Collection[Handle]) -> None: ...
 
+    def lock_links(self, handles: Collection[Handle]) -> dict[Handle, Properties]:
+        """Lock those of these links that still exist, and return their properties as they then are."""
+
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]: ...
 
     def update_nodes(self, updates: Sequence[NodeUpdate]) -> None: ...
@@ -110,11 +113,17 @@ class Store(ABC):
     @abstractmethod
     def reading(self) -> AbstractContextManager[Reader]: ...
 
-    def writing(self) -> AbstractContextManager[Writer]:
+    def writing(self, *, journalled: bool = False) -> AbstractContextManager[Writer]:
         """One transaction: committed on leaving the block, rolled back on an exception."""
         if self.read_only:
             raise ReadOnly(f"{self.name} is open read-only, so nothing was written; reopen it to write.")
+        if journalled:
+            self._prepare_journal()
         return self._writing()
+
+    @abstractmethod
+    def _prepare_journal(self) -> None:
+        """Set up what the journal needs and a transaction cannot hold. It outlasts a rollback."""
 
     @abstractmethod
     def _writing(self) -> AbstractContextManager[Writer]: ...

@@ -75,6 +75,9 @@ class CaseFile(Store):
     def _writing(self) -> AbstractContextManager[Writer]:
         return self._transaction("PRAGMA foreign_keys = ON", "BEGIN IMMEDIATE")
 
+    def _prepare_journal(self) -> None:
+        """A case file has its journal from the start."""
+
     def close(self) -> None:
         """Nothing stays open between transactions."""
 

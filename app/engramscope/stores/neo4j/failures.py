@@ -10,6 +10,8 @@ from engramscope.stores.protocol import Busy, Unreachable
 
 DRIVER_ERRORS = (exceptions.DriverError, exceptions.Neo4jError, OSError)
 CONNECTION_ERRORS = (exceptions.ServiceUnavailable, exceptions.SessionExpired, OSError)
+DOUBTFUL_COMMIT_ERRORS = (*CONNECTION_ERRORS, exceptions.DatabaseError)
+"""A server that fails inside a commit may have logged it already, and then applies it on recovery."""
 CONNECT_SECONDS = 5
 
 

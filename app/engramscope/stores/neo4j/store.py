@@ -46,17 +46,16 @@ class Neo4jStore(Store):
 
     @contextmanager
     def _writing(self) -> Iterator[Writer]:
-        self._constrain_journal()
         with self._transaction(neo4j.WRITE_ACCESS) as transaction:
             yield Neo4jTransaction(transaction)
             try:
                 transaction.commit()
-            except failures.CONNECTION_ERRORS as error:
+            except failures.DOUBTFUL_COMMIT_ERRORS as error:
                 lost = f"The connection to {self.name} broke during the commit; it holds all of it or none."
                 raise ReplyLost(lost) from error
 
-    def _constrain_journal(self) -> None:
-        """Keeps two first-ever writers from each making a journal. A user who may not do this can still write."""
+    def _prepare_journal(self) -> None:
+        """Keeps two first-ever writers from each making a journal. Without the right to, one can still write."""
         if not self._has_constraint:
             with suppress(*failures.DRIVER_ERRORS), self._session(neo4j.WRITE_ACCESS) as session:
                 session.run(JOURNAL_CONSTRAINT).consume()

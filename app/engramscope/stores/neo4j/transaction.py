@@ -130,6 +130,12 @@ class Neo4jTransaction:
             f"{_EACH_NODE} SET n.engramscope_lock = true REMOVE n.engramscope_lock", _rows(sorted(handles))
         )
 
+    def lock_links(self, handles: Collection[Handle]) -> dict[Handle, Properties]:
+        rows = _rows(sorted(handles))
+        self._each(f"{_EACH_LINK} SET r.engramscope_lock = true REMOVE r.engramscope_lock", rows)
+        records = self._each(f"{_EACH_LINK} RETURN row[0], properties(r)", rows)
+        return {handle: properties_from_driver(found) for handle, found in records}
+
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
         by_labels = defaultdict(list)
         for place, (labels, properties) in enumerate(nodes):

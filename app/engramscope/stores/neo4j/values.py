@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Mapping
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -62,8 +62,7 @@ def _typed_for_driver(value: Typed) -> Any:
     if value.type == "Date":
         return cypher.Date.from_iso_format(value.text)
     if value.type in ("Time", "LocalTime"):
-        clock = time.fromisoformat(value.text)
-        return cypher.Time(clock.hour, clock.minute, clock.second, _nanoseconds(value.text), clock.tzinfo)
+        return _time(value.text)
     if value.type == "Duration":
         return _duration(value.text)
     if value.type == "Point":
@@ -76,6 +75,14 @@ def _nanoseconds(text: str) -> int:
     fraction = text.partition(".")[2]
     digits = fraction[: len(fraction) - len(fraction.lstrip("0123456789"))]
     return int(digits.ljust(9, "0"))
+
+
+def _time(text: str) -> cypher.Time:
+    clock = time.fromisoformat(text)
+    offset = clock.utcoffset()
+    # The driver cannot send its own Time with one of the standard library's zones.
+    zone = None if offset is None else pytz.FixedOffset(offset // timedelta(minutes=1))
+    return cypher.Time(clock.hour, clock.minute, clock.second, _nanoseconds(text), zone)
 
 
 def _date_time(text: str) -> datetime | cypher.DateTime:

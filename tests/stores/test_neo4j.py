@@ -1,0 +1,196 @@
+"""What only Neo4j can get wrong."""
+
+import socket
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+
+import pytest
+
+from engramscope.memory.errors import UserError
+from engramscope.stores.connection import WrongPassword
+from engramscope.stores.neo4j.transaction import Neo4jTransaction
+from engramscope.workspace.workspace import Workspace
+from tests.support.correcting import do, is_one_sentence, redo, request, undo
+from tests.support.memories import DEMO
+from tests.support.sketch import small_memory
+
+OWN_TYPES = """{
+    region: datetime('2026-07-01T12:00:00.123456789[Europe/Paris]'),
+    repeated_hour: datetime('2026-10-25T02:30:00+01:00[Europe/Paris]'),
+    first_of_it: datetime('2026-10-25T02:30:00.000000001+02:00[Europe/Paris]'),
+    london: datetime('2026-01-01T12:00[Europe/London]'),
+    far_summer: datetime('2050-07-01T12:00[Europe/Paris]'),
+    utc: datetime('2026-07-01T12:00:00.5Z'), offset: datetime('1969-07-01T12:00:00.000000007-03:30'),
+    local: localdatetime('2026-07-01T12:00:00.123456789'), midnight: localdatetime('2026-07-01T00:00'),
+    day: date('0987-02-03'), clock: time('23:59:59.999999999+05:45'), utc_clock: time('01:02Z'),
+    local_clock: localtime('00:00:00.000000001'),
+    span: duration({months: 14, days: -3, seconds: 86401, nanoseconds: 7}),
+    back: duration({seconds: -1, nanoseconds: -500}), instant: duration({nanoseconds: -1}),
+    no_time: duration('PT0S'),
+    flat: point({x: 1.5, y: -2}), solid: point({x: 1, y: 2, z: 3}),
+    place: point({longitude: -1.2, latitude: 60.1}), aloft: point({longitude: 1, latitude: 2, height: 3}),
+    bytes: $bytes, days: [date('2026-01-01'), date('2026-01-02')], places: [point({x: 1, y: 2})],
+    moments: [datetime('2026-07-01T12:00[Asia/Kathmandu]')], spans: [duration('P1D')],
+    whole: 1, fraction: 1.0, endless: 1.0 / 0, not_a_number: 0.0 / 0, nothing: []
+}"""
+AS_NEO4J_SEES_IT = """
+    MATCH (n {id: 'twin'})<-[r:MENTIONS]-() UNWIND [n, r] AS each UNWIND keys(each) AS name
+    WITH name, each[name] AS value
+    RETURN name, valueType(value), [item IN [] + value | toString(item)] ORDER BY name
+"""
+
+
+def failure_of(action):
+    with pytest.raises(UserError) as failure:
+        action()
+    assert is_one_sentence(str(failure.value))
+    return failure.value
+
+
+def forget_schema(server):
+    server.run("DROP CONSTRAINT engramscope_journal IF EXISTS")
+
+
+def footprint(server):
+    queries = ("SHOW INDEXES YIELD name", "SHOW CONSTRAINTS YIELD name", "MATCH (n) RETURN count(n)")
+    return [server.run(query) for query in queries]
+
+
+def test_times_are_real_date_times(neo4j):
+    do(small_memory().into(neo4j), "retract", "a")
+    types = neo4j.server.run(
+        "MATCH (n {id: 'a'})<-[r:CONTRADICTS]-() "
+        "UNWIND [n.created_at, n.retracted_at, n.corrected_at, r.created_at, r.resolved_at] AS time "
+        "RETURN DISTINCT valueType(time)"
+    )
+    assert [found for (found,) in types] == ["ZONED DATETIME NOT NULL"]
+
+
+def test_its_own_types_survive_a_merge_and_its_undo(neo4j):
+    workspace = small_memory().into(neo4j)
+    neo4j.server.run(
+        f"MATCH (n {{id: 'twin'}})<-[r:MENTIONS]-() WITH n, r, {OWN_TYPES} AS odd SET n += odd, r += odd",
+        bytes=b"\0\xff\x80",
+    )
+    seen, dumped = neo4j.server.run(AS_NEO4J_SEES_IT), neo4j.dump()
+    do(workspace, "merge_entities", "acme", merge_with="twin")
+    for reverse in (undo, redo, undo):
+        reverse(workspace)
+    assert neo4j.server.run(AS_NEO4J_SEES_IT) == seen
+    assert neo4j.stored("twin")["bytes"] == b"\0\xff\x80"
+    assert neo4j.dump() == dumped
+
+
+def test_looking_writes_nothing_not_even_an_index(neo4j):
+    neo4j.fill(DEMO)
+    forget_schema(neo4j.server)
+    before = footprint(neo4j.server)
+    workspace = neo4j.open()
+    workspace.load()
+    workspace.journal()
+    list(workspace.dump())
+    workspace.correct([request("retract", "source-poisoned")], dry_run=True)
+    workspace.correct([request("retract", "nobody")])
+    assert footprint(neo4j.server) == before
+
+
+def test_a_file_that_is_no_graph_leaves_not_even_a_constraint(neo4j, tmp_path):
+    forget_schema(neo4j.server)
+    before = footprint(neo4j.server)
+    (tmp_path / "notes.txt").write_text("Buy milk")
+    assert "is not a graph" in str(failure_of(lambda: neo4j.fill(tmp_path / "notes.txt")))
+    assert footprint(neo4j.server) == before
+
+
+def test_the_routing_scheme_works(neo4j):
+    small_memory().into(neo4j)
+    with Workspace.open(neo4j.target.replace("bolt:", "neo4j:")) as workspace:
+        do(workspace, "contest", "a")
+
+
+def test_a_wrong_or_missing_password(neo4j, monkeypatch):
+    monkeypatch.setenv("NEO4J_PASSWORD", "not-the-one")
+    failure = failure_of(neo4j.open)
+    assert isinstance(failure, WrongPassword)
+    assert "rejected the password" in str(failure)
+    assert "not-the-one" not in str(failure)
+    monkeypatch.delenv("NEO4J_PASSWORD")
+    assert "needs a user and password" in str(failure_of(neo4j.open))
+
+
+@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
+def test_no_such_database(neo4j, monkeypatch, scheme):
+    monkeypatch.setenv("NEO4J_DATABASE", "elsewhere")
+    failure = failure_of(lambda: Workspace.open(neo4j.target.replace("bolt", scheme)))
+    assert "has no database called elsewhere" in str(failure)
+
+
+def test_encryption_that_the_server_does_not_offer(neo4j):
+    assert "scheme" in str(failure_of(lambda: Workspace.open(neo4j.target.replace("bolt", "bolt+s"))))
+
+
+@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
+def test_a_port_where_nothing_listens(scheme):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"{scheme}://127.0.0.1:{reserved.getsockname()[1]}"
+        assert "Nothing is listening" in str(failure_of(lambda: Workspace.open(address)))
+
+
+def test_a_web_server_in_its_place():
+    class Greeter(BaseHTTPRequestHandler):
+        def handle(self):
+            if self.connection.recv(100):
+                self.wfile.write(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+    with HTTPServer(("127.0.0.1", 0), Greeter) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            failure = failure_of(lambda: Workspace.open(f"bolt://127.0.0.1:{server.server_port}"))
+        finally:
+            server.shutdown()
+    assert "not as Neo4j does" in str(failure)
+
+
+@pytest.mark.parametrize(
+    ("address", "remedy"),
+    [
+        ("http://example.invalid:7474", "try bolt://example.invalid:7687"),
+        ("bolt://", "names no host"),
+        ("bolt://example.invalid:port", "not a valid address"),
+        ("bolt://me:secret@example.invalid", "must not hold a user or password"),
+    ],
+)
+def test_an_address_that_cannot_be_right(address, remedy):
+    assert remedy in str(failure_of(lambda: Workspace.open(address)))
+
+
+def operators(plan):
+    yield plan["operatorType"]
+    for child in plan.get("children", ()):
+        yield from operators(child)
+
+
+def test_handles_are_sought_and_never_scanned_for(neo4j, monkeypatch):
+    run, profiled = Neo4jTransaction._run, []
+
+    def profiling(self, query, **parameters):
+        if "= row[0]" not in query:
+            return run(self, query, **parameters)
+        result = run(self, f"PROFILE {query}", **parameters)
+        records = list(result)
+        profiled.append((query, list(operators(result.consume().profile))))
+        return records
+
+    monkeypatch.setattr(Neo4jTransaction, "_run", profiling)
+    # The planner's choice depends on the counts it sees, so it plans for a tiny graph and for a larger one.
+    workspace = small_memory().into(neo4j)
+    for _ in range(2):
+        neo4j.server.run("CALL db.clearQueryCaches()")
+        do(workspace, "retract", "a")
+        do(workspace, "merge_entities", "acme", merge_with="twin")
+        undo(workspace)
+        undo(workspace)
+        neo4j.fill(DEMO)
+    assert len({query for query, _ in profiled}) > 10
+    assert {query: plan for query, plan in profiled if any("Scan" in step for step in plan)} == {}
