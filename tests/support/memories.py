@@ -1,4 +1,4 @@
-"""A memory under test. `stored` and `tamper` go to the database directly, past the product."""
+"""A memory under test. `stored`, `tamper` and `link` go to the database directly, past the product."""
 
 import json
 import sqlite3
@@ -68,6 +68,10 @@ class CaseFileMemory(Memory):
         patch = "UPDATE nodes SET properties = json_patch(properties, ?) WHERE id = ?"
         self.sql(patch, json.dumps(values), key)
 
+    def link(self, start, label, end):
+        handle = "(SELECT handle FROM nodes WHERE id = ?)"
+        self.sql(f"INSERT INTO links VALUES (NULL, {handle}, ?, {handle}, '{{}}')", start, label, end)
+
 
 class Neo4jMemory(Memory):
     def __init__(self, folder, server):
@@ -91,3 +95,7 @@ class Neo4jMemory(Memory):
 
     def tamper(self, key, **values):
         self.server.run("MATCH (n:Memory {id: $key}) SET n += $values", key=key, values=values)
+
+    def link(self, start, label, end):
+        query = f"MATCH (a {{id: $start}}), (b {{id: $end}}) CREATE (a)-[:{label}]->(b)"
+        self.server.run(query, start=start, end=end)

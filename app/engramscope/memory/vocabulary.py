@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from enum import IntEnum, StrEnum
 
 MEMORY_LABEL = "Memory"
+JOURNAL_LABELS = frozenset({"EngramscopeEntry", "EngramscopeJournal"})
 CLOSED_BY_RETRACTION = "engramscope:retraction"
 
 
