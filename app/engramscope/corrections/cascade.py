@@ -4,49 +4,11 @@ from collections.abc import Mapping
 
 from engramscope.corrections import automatic
 from engramscope.corrections.draft import Draft
+from engramscope.corrections.grounds import Grounds, status_beneath
 from engramscope.corrections.withholding import restore_text
-from engramscope.memory.records import Link, Node
+from engramscope.memory.records import Link
 from engramscope.memory.values import Typed, encode
 from engramscope.memory.vocabulary import Cause, Family, LinkType, Resolution, Status
-
-
-def due_status(draft: Draft, node: Node) -> Status:
-    """The worse of the node's own status and the one that its grounds call for."""
-    own = _own_status(node)
-    if node.family is Family.DERIVED:
-        return max(own, _from_base_claims(draft, node))
-    if node.family is Family.CLAIM:
-        sources = [end for end in draft.ends(node.key, LinkType.SOURCED_FROM) if end.family is Family.SOURCE]
-        if sources and all(source.status.is_withdrawn for source in sources):
-            return max(own, Status.RETRACTED)
-    return own
-
-
-def _own_status(node: Node) -> Status:
-    return Status.of(automatic.own_status(node.properties)["status"], node.family)
-
-
-def _from_base_claims(draft: Draft, node: Node) -> Status:
-    seen, waiting = {node.key}, [node]
-    sound = doubted = doubted_below = False
-    while waiting:
-        for lower in draft.ends(waiting.pop().key, LinkType.DERIVED_FROM):
-            if lower.key in seen:
-                continue
-            seen.add(lower.key)
-            if lower.family is Family.CLAIM:
-                sound |= lower.status is Status.ACTIVE
-                doubted |= lower.status is not Status.ACTIVE
-            elif lower.family is Family.DERIVED:
-                # Only its own status: an automatic one follows from the same claims, and in a cycle
-                # it would keep itself alive.
-                doubted_below |= _own_status(lower) is not Status.ACTIVE
-                waiting.append(lower)
-        if sound and doubted:
-            break
-    if doubted and not sound:
-        return Status.DISSOLVED
-    return Status.CONTESTED if doubted or doubted_below else Status.ACTIVE
 
 
 def due_resolution(draft: Draft, link: Link) -> Resolution:
@@ -65,6 +27,7 @@ class Cascade:
 
     def __init__(self, draft: Draft, at: Typed, tolerated: Mapping[str, str] | None = None) -> None:
         self._draft = draft
+        self._grounds = Grounds(draft)
         self._at = at
         self._tolerated = tolerated or {}
         self._stirred: dict[str, None] = {}
@@ -73,6 +36,7 @@ class Cascade:
 
     def status_changed(self, key: str) -> None:
         node = self._draft.nodes[key]
+        self._grounds.status_changed(key)
         claims = self._draft.starts(key, LinkType.SOURCED_FROM) if node.family is Family.SOURCE else []
         for claim in claims:
             self._stirred[claim.key] = None
@@ -120,16 +84,16 @@ class Cascade:
 
     def _settle(self, key: str) -> bool:
         node = self._draft.nodes[key]
-        due = due_status(self._draft, node)
-        if self._tolerated.get(key) == _mismatch(node.status, due):
+        due = self._grounds.due_status(node)
+        if due is node.status or self._tolerated.get(key) == _mismatch(node.status, due):
             return False
-        if due is not _own_status(node):
-            cause = Cause.CASCADE if node.family is Family.DERIVED else Cause.SOURCE
-            if due is not node.status:
-                self._draft.set(key, automatic.with_automatic_status(node.properties, due, cause))
-        elif due is not node.status:
+        if due is status_beneath(node):
             self._draft.set(key, automatic.own_status(node.properties))
-        return due is not node.status
+        else:
+            cause = Cause.CASCADE if node.family is Family.DERIVED else Cause.SOURCE
+            self._draft.set(key, automatic.with_automatic_status(node.properties, due, cause))
+        self._grounds.status_changed(key)
+        return True
 
     def _settle_link(self, slot: int) -> None:
         link = self._draft.links[slot]
@@ -145,9 +109,9 @@ class Cascade:
 
     def _drift(self) -> dict[str, str]:
         before = Draft(self._draft.evidence)
-        drift = {}
+        grounds, drift = Grounds(before), {}
         for key in self._stirred:
-            if (node := before.nodes.get(key)) and (status := due_status(before, node)) is not node.status:
+            if (node := before.nodes.get(key)) and (status := grounds.due_status(node)) is not node.status:
                 drift[key] = _mismatch(node.status, status)
         for link in (before.links[slot] for slot in self._links if slot < len(before.links)):
             if link and link.type is LinkType.CONTRADICTS:

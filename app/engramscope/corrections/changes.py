@@ -54,6 +54,10 @@ class LinkChange:
     after: Properties | None
 
     @property
+    def route(self) -> tuple[str, str, str]:
+        return self.start, self.label, self.end
+
+    @property
     def link_before(self) -> Link | None:
         return None if self.before is None else Link(self.start, self.label, self.end, self.before)
 
@@ -71,7 +75,7 @@ class Changes:
     nodes: Sequence[NodeChange] = ()
     links: Sequence[LinkChange] = ()
     drift: Mapping[str, str] = field(default_factory=dict)
-    """What already disobeyed the cascade before the step, and what was due. An undo puts that back as found."""
+    """What already disobeyed the cascade before the step, and what was due. An undo restores it as found."""
 
     def __bool__(self) -> bool:
         return bool(self.nodes or self.links)

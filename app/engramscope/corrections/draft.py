@@ -1,7 +1,7 @@
 """A working copy of the evidence, which actions edit and from which the changes are read off."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from engramscope.corrections.automatic import STATUS_PROPERTIES, TEXT_PROPERTIES, Values
@@ -19,9 +19,8 @@ class Draft:
         self.evidence = evidence
         self.nodes = dict(evidence.nodes)
         self.links: list[Link | None] = []
-        self._slots: defaultdict[str, defaultdict[LinkType, list[int]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        self._out: defaultdict[tuple[str, LinkType], list[int]] = defaultdict(list)
+        self._in: defaultdict[tuple[str, LinkType], list[int]] = defaultdict(list)
         for link in evidence.links:
             self.add_link(link)
 
@@ -41,8 +40,8 @@ class Draft:
     def add_link(self, link: Link) -> int:
         slot = len(self.links)
         self.links.append(link)
-        for key in {link.start, link.end}:
-            self._slots[key][link.type].append(slot)
+        self._out[link.start, link.type].append(slot)
+        self._in[link.end, link.type].append(slot)
         return slot
 
     def set_link(self, slot: int, values: Values) -> None:
@@ -54,18 +53,25 @@ class Draft:
 
     def touching(self, key: str, *types: LinkType) -> list[tuple[int, Link]]:
         """The node's links of these types, or of any, with their slots."""
-        by_type = self._slots[key]
-        slots = (slot for type_ in types or list(by_type) for slot in by_type[type_])
-        return [(slot, link) for slot in slots if (link := self.links[slot])]
+        places = [(key, type_) for type_ in types or LinkType]
+        slots = {slot for side in (self._out, self._in) for place in places for slot in side.get(place, ())}
+        return self._in_slots(sorted(slots))
 
     def between(self, first: str, second: str, type_: LinkType) -> list[tuple[int, Link]]:
-        return [(slot, link) for slot, link in self.touching(first, type_) if link.other_end(first) == second]
+        def degree(key: str) -> int:
+            return sum(len(side.get((key, type_), ())) for side in (self._out, self._in))
+
+        near, far = sorted((first, second), key=degree)
+        return [(slot, link) for slot, link in self.touching(near, type_) if link.other_end(near) == far]
 
     def ends(self, key: str, type_: LinkType) -> list[Node]:
-        return [self.nodes[link.end] for _, link in self.touching(key, type_) if link.start == key]
+        return [self.nodes[link.end] for _, link in self._in_slots(self._out.get((key, type_), ()))]
 
     def starts(self, key: str, type_: LinkType) -> list[Node]:
-        return [self.nodes[link.start] for _, link in self.touching(key, type_) if link.end == key]
+        return [self.nodes[link.start] for _, link in self._in_slots(self._in.get((key, type_), ()))]
+
+    def _in_slots(self, slots: Iterable[int]) -> list[tuple[int, Link]]:
+        return [(slot, link) for slot in slots if (link := self.links[slot])]
 
     def outcome(self) -> Evidence:
         """The evidence as it will be once the changes are written."""

@@ -50,7 +50,7 @@ class Plan:
     def preview(
         self, evidence: Evidence, author: str, *, skip_rejected: bool = False, progress: Progress = silent
     ) -> Preview:
-        """Apply the requests in order. One rejection leaves nothing to write, unless rejections are skipped."""
+        """Apply the requests in order. One rejection leaves nothing to write, unless those are skipped."""
         step = Step(evidence, author, now())
         results = []
         for places in in_batches(range(len(self._requests)), "Working out the changes", progress, 500):

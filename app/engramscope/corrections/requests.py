@@ -7,7 +7,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from engramscope.memory.errors import UserError
 
 
-class CorrectionRequest(BaseModel, frozen=True):
+class CorrectionRequest(BaseModel, frozen=True, extra="forbid"):
+    """A `withhold` or `dry_run` beside the payload is refused, rather than ignored."""
+
     target_id: str = ""
     action: str
     payload: dict[str, Any] | None = None
@@ -47,8 +49,9 @@ Name = Annotated[str, Field(max_length=1024), NotBlank]
 
 
 class Payload(BaseModel):
-    # A misspelt "withhold" must not pass as a plain retraction.
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    # A misspelt "withhold" must not pass as a plain retraction. A length limit also makes pydantic check
+    # that a string is valid Unicode, which the stores need.
+    model_config = ConfigDict(extra="forbid", frozen=True, str_max_length=CONTENT_LIMIT)
 
     reason: Reason | None = None
 

@@ -18,7 +18,7 @@ _TIME_OF_CLAIM = ("observed_at", "occurred_at", "occurred_until", "temporal_prec
 _SUBJECT_LINKS = (LinkType.CONCERNS, LinkType.MENTIONS)
 
 
-class NewSource(BaseModel, frozen=True, extra="forbid"):
+class NewSource(BaseModel, frozen=True, extra="forbid", str_max_length=CONTENT_LIMIT):
     type: Name = "manual"
     ref: str | None = None
     citation: str | None = None

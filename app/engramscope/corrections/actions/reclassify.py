@@ -34,7 +34,9 @@ class Reclassification(Payload):
 
 
 def other_kinds(kind: Kind) -> list[Kind]:
-    return [other for other in Kind if other.family is kind.family and other is not kind]
+    """A derived node dissolves whatever it is said to be, so it may be said to be anything."""
+    others = [other for other in Kind if other not in (kind, Kind.UNKNOWN)]
+    return [other for other in others if kind.family in (other.family, Family.DERIVED)]
 
 
 def reclassify(step: Step, key: str, payload: Reclassification) -> str:
@@ -43,10 +45,12 @@ def reclassify(step: Step, key: str, payload: Reclassification) -> str:
     if new is None or new not in allowed:
         choices = listed([str(kind) for kind in allowed], "or")
         raise Rejected("invalid_type", f"The {node.kind} {quoted(node.text)} can only become {choices}.")
-    values = _required_for(new, node, payload)
+    values: Values = {}
+    if new.family is node.family:
+        values = _required_for(new, node, payload)
+        step.draft.relabel(key, node.labels - node.kind.labels | new.labels)
     record = json.dumps({"from": str(node.kind), "to": str(new), "at": epoch(step.at)}, separators=(",", ":"))
     history = [*map(str, as_list(node.properties.get("reclassify_history"))), record]
-    step.draft.relabel(key, node.labels - node.kind.labels | new.labels)
     step.correct(key, {**values, "reclassify_history": history})
     if node.family is Family.DERIVED:
         mark_retracted(

@@ -41,13 +41,17 @@ def mark_contested(step: Step, node: Node, reason: str) -> None:
 def retract(step: Step, key: str, payload: Retraction) -> str:
     node = step.node(key, Family.CLAIM, Family.DERIVED, Family.SOURCE)
     if node.status.is_withdrawn:
-        if not (payload.withhold and any(map(is_recallable, fallen_with(step.draft, [key])))):
+        if not (payload.withhold and _has_text_left(step, node)):
             raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is already {node.status}.")
         step.correct(key, {})
         step.to_withhold.add(key)
         return f"Withhold {quoted(node.text)}"
     mark_retracted(step, node, payload.reason, withhold=payload.withhold)
     return f"Retract {'source ' if node.family is Family.SOURCE else ''}{quoted(node.text)}"
+
+
+def _has_text_left(step: Step, node: Node) -> bool:
+    return is_recallable(node) or any(map(is_recallable, fallen_with(step.draft, [node.key])))
 
 
 def mark_retracted(step: Step, node: Node, reason: str, *, withhold: bool) -> None:
