@@ -20,6 +20,8 @@ class ImportReport(BaseModel):
     links_already_there: int = 0
     skipped: list[str] = Field(default_factory=list)
     """A sentence for each node or link that was left out."""
+    warnings: list[str] = Field(default_factory=list)
+    """Sentences on a file as a whole."""
 
 
 def add_records(writer: Writer, records: Iterable[Node | Link], report: ImportReport) -> None:

@@ -1,9 +1,8 @@
-"""Writes a ChangeSet and its journal entry in one transaction, if all that it was planned from still holds."""
+"""Writes a ChangeSet and its journal entry in one transaction, if what it was planned from still holds."""
 
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from engramscope.corrections.automatic import Values, picked
 from engramscope.corrections.changes import ChangeSet, LinkChange, NodeChange
@@ -75,7 +74,7 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
     if written := writer.entry(changeset.id):
         return written
     planned, changes = changeset.evidence, changeset.changes
-    writer.lock(Addresses(writer).resolve(planned.nodes.keys()))
+    _lock(writer, changeset)
     fresh = Gathering(writer, planned.scope, progress)
     if differing := planned.first_difference(fresh.evidence):
         raise Stale(differing.text)
@@ -99,6 +98,17 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
     writer.append(entry, changes.keys, encode(changes.as_json()))
     progress("Committing", None)
     return entry
+
+
+def _lock(writer: Writer, changeset: ChangeSet) -> None:
+    """Links first: a writer that changes one locks it before its ends, and must not deadlock with us."""
+    addresses = Addresses(writer)
+    nodes = addresses.resolve(changeset.evidence.nodes.keys())
+    if routes := {change.route for change in changeset.changes.links if change.before is not None}:
+        starts = addresses.resolve({start for start, _, _ in routes})
+        stored = writer.links(starts, "out", sorted({label for _, label, _ in routes}))
+        writer.lock_links([h for h, link in addresses.links(stored).items() if link.route in routes])
+    writer.lock(nodes)
 
 
 def _check_before(change: NodeChange, fresh: Gathering) -> None:
@@ -145,12 +155,11 @@ def _write_links(
     handles: dict[str, Handle],
     progress: Progress,
 ) -> None:
-    routes = {(change.start, change.label, change.end) for change in changes if change.before is not None}
-    # The locks on its ends do not keep another writer from a link's properties.
-    locked = writer.lock_links([handle for handle, link in fresh.links.items() if link.route in routes])
+    routes = {change.route for change in changes}
     alike = defaultdict(list)
-    for handle, properties in locked.items():
-        alike[replace(fresh.links[handle], properties=properties).identity].append(handle)
+    for handle, link in fresh.links.items():
+        if link.route in routes:
+            alike[link.identity].append(handle)
     for batch in in_batches(changes, "Writing links", progress):
         created, updates, deleted = [], [], []
         for change in batch:

@@ -34,7 +34,8 @@ class Connection(BaseModel, frozen=True):
             raise UserError("The address names no host; write it like bolt://localhost:7687.")
         if parts.scheme not in SCHEMES:
             host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
-            bolt = f"bolt{'+s' * (parts.scheme == 'https')}://{host}:{BOLT_PORT if parts.scheme else port or BOLT_PORT}"
+            scheme = "bolt+s" if parts.scheme == "https" else "bolt"
+            bolt = f"{scheme}://{host}:{BOLT_PORT if parts.scheme else port or BOLT_PORT}"
             raise UserError(f"{self.uri} is not a Bolt address; try {bolt}.")
         return parts
 

@@ -1,4 +1,4 @@
-"""A store's graph as APOC JSON Lines. The order depends on content alone, so equal graphs give equal bytes."""
+"""The graph as APOC JSON Lines. The order depends on content alone, so equal graphs give equal bytes."""
 
 import json
 from collections import Counter, defaultdict

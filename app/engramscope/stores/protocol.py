@@ -50,6 +50,11 @@ class Busy(UserError):
     """Another writer was in the way. Nothing was written, and trying again may work."""
 
 
+class NotText(UserError):
+    def __init__(self) -> None:
+        super().__init__("An id, name or reason is not valid Unicode, so nothing was written; type it again.")
+
+
 class Reader(Protocol):
     def count(self) -> tuple[int, int]:
         """Nodes and links."""
@@ -83,8 +88,7 @@ class Writer(Reader, Protocol):
 
     def lock(self, handles: Collection[Handle]) -> None: ...
 
-    def lock_links(self, handles: Collection[Handle]) -> dict[Handle, Properties]:
-        """Lock those of these links that still exist, and return their properties as they then are."""
+    def lock_links(self, handles: Collection[Handle]) -> None: ...
 
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]: ...
 

@@ -20,7 +20,7 @@ def differences(reader: Reader, changes: Changes, expected: Evidence) -> list[st
         text for change in changes.nodes for text in _node_differences(change, found.get(change.key))
     ]
 
-    routes = {(link.start, link.label, link.end) for link in changes.links}
+    routes = {link.route for link in changes.links}
     starts = addresses.resolve({start for start, _, _ in routes})
     stored = reader.links(starts, "out", sorted({label for _, label, _ in routes})) if starts else []
     read = Counter(link.identity for link in addresses.links(stored).values() if link.route in routes)

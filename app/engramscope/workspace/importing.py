@@ -1,7 +1,7 @@
 """Bringing graph files in: into a named store, as a working copy, or as the demo."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
@@ -10,6 +10,9 @@ from engramscope.bundled import resource
 from engramscope.importers.files import read_graph_file
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
+from engramscope.memory.records import Link, Node
+from engramscope.memory.vocabulary import JOURNAL_LABELS, MEMORY_LABEL
+from engramscope.memory.wording import counted
 from engramscope.stores.adding import ImportReport, add_records
 from engramscope.stores.casefile.store import SUFFIX, CaseFile, is_sqlite
 from engramscope.stores.protocol import Store
@@ -35,8 +38,29 @@ def add_files(store: Store, files: Sequence[Path], progress: Progress = silent) 
     with store.writing() as writer:
         writer.lock_journal()
         for file in files:
-            add_records(writer, read_graph_file(file, progress), report)
+            add_records(writer, _memory_records(file, report, progress), report)
     return report
+
+
+def _memory_records(file: Path, report: ImportReport, progress: Progress) -> Iterator[Node | Link]:
+    nodes = memories = journal_nodes = 0
+    for record in read_graph_file(file, progress):
+        if isinstance(record, Node):
+            # APOC exports a corrected database with its journal, whose entries belong to that database.
+            if record.labels & JOURNAL_LABELS:
+                journal_nodes += 1
+                continue
+            nodes += 1
+            memories += MEMORY_LABEL in record.labels
+        yield record
+    if journal_nodes:
+        history = f"another database's history ({counted(journal_nodes, 'node')})"
+        report.warnings.append(f"{file.name} holds {history}, which was left out.")
+    if nodes and not memories:
+        report.warnings.append(
+            f"No node in {file.name} has the label {MEMORY_LABEL}, so it is not an EngraMCP memory and "
+            "nothing in it can be rated or corrected; check that it is the right file."
+        )
 
 
 def _build_case_file(path: Path, files: Sequence[Path], progress: Progress) -> ImportReport:
@@ -48,10 +72,17 @@ def _build_case_file(path: Path, files: Sequence[Path], progress: Progress) -> I
     store.name = path.name
     try:
         report = add_files(store, files, progress)
+        # SQLite would roll what a killed writer left of an earlier file back into this one.
+        _rollback_file(path).unlink(missing_ok=True)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+        _rollback_file(partial).unlink(missing_ok=True)
     return report
+
+
+def _rollback_file(path: Path) -> Path:
+    return path.with_name(f"{path.name}-journal")
 
 
 def case_file_for(path: Path, progress: Progress = silent) -> Path:

@@ -25,7 +25,7 @@ def plan_reversal(
     changes = changes_of(reader, entry)
     evidence = Gathering(reader, scope_of(changes), progress).evidence
     stamped = [node.key for node in changes.nodes if CORRECTED_AT in (node.before or ())]
-    earlier = reader.entries(stamped) if stamped else []
+    earlier = [other for other in reader.entries(stamped) if other.step != entry.step] if stamped else []
     undone = [changes_of(reader, e) for e in earlier if e.step == e.sequence and journal.is_undone(e)]
     try:
         inverse, outcome = revert(changes, evidence, undone)
@@ -62,7 +62,8 @@ def _culprit(reader: Reader, journal: Journal, entry: Entry, obstacle: InTheWay)
         flipped = journal.is_undone(later) == (stood[-1] if stood else False)
         if flipped and journal.latest(later) == later and _concerns(changes_of(reader, later), obstacle):
             remedy = REDO if later.action == UNDO else UNDO
-            return f", in entry #{later.sequence} by {later.author} ({later.summary}); {remedy} #{later.step} first"
+            where = f"in entry #{later.sequence} by {later.author} ({later.summary})"
+            return f", {where}; {remedy} #{later.step} first"
     return ", outside engramscope; make a new correction instead"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engramscope.memory.errors import UserError
 from engramscope.stores.casefile.transaction import SCHEMA, CaseTransaction
-from engramscope.stores.protocol import Reader, Store, Writer
+from engramscope.stores.protocol import NotText, Reader, Store, Writer
 
 CASE_FORMAT = 1
 SUFFIX = ".engram"
@@ -100,6 +100,8 @@ class CaseFile(Store):
 def _explained(name: str) -> Iterator[None]:
     try:
         yield
+    except UnicodeEncodeError:
+        raise NotText from None
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
         raise
     except sqlite3.DatabaseError as error:

@@ -98,9 +98,8 @@ class CaseTransaction:
     def lock(self, handles: Collection[Handle]) -> None:
         """A writing transaction already has the whole file to itself."""
 
-    def lock_links(self, handles: Collection[Handle]) -> dict[Handle, Properties]:
-        links = map(_link, self._among(_LINKS + " WHERE handle IN ({})", handles))
-        return {link.handle: link.properties for link in links}
+    def lock_links(self, handles: Collection[Handle]) -> None:
+        """As for nodes."""
 
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
         insert = "INSERT INTO nodes (id, labels, properties) VALUES (?, ?, ?)"

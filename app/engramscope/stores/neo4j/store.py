@@ -8,7 +8,7 @@ import neo4j
 from engramscope.stores.connection import Connection
 from engramscope.stores.neo4j import failures
 from engramscope.stores.neo4j.transaction import JOURNAL_CONSTRAINT, Neo4jTransaction
-from engramscope.stores.protocol import Reader, ReplyLost, Store, Writer
+from engramscope.stores.protocol import NotText, Reader, ReplyLost, Store, Writer
 
 
 class Neo4jStore(Store):
@@ -55,7 +55,7 @@ class Neo4jStore(Store):
                 raise ReplyLost(lost) from error
 
     def _prepare_journal(self) -> None:
-        """Keeps two first-ever writers from each making a journal. Without the right to, one can still write."""
+        """Keeps two first-ever writers from each making a journal. A user who may not can still write."""
         if not self._has_constraint:
             with suppress(*failures.DRIVER_ERRORS), self._session(neo4j.WRITE_ACCESS) as session:
                 session.run(JOURNAL_CONSTRAINT).consume()
@@ -76,6 +76,8 @@ class Neo4jStore(Store):
         try:
             transaction = session.begin_transaction()
             yield transaction
+        except UnicodeEncodeError:
+            raise NotText from None
         except failures.DRIVER_ERRORS as error:
             raise failures.explain(error, self.connection) from error
         finally:

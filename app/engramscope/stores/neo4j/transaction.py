@@ -130,11 +130,9 @@ class Neo4jTransaction:
             f"{_EACH_NODE} SET n.engramscope_lock = true REMOVE n.engramscope_lock", _rows(sorted(handles))
         )
 
-    def lock_links(self, handles: Collection[Handle]) -> dict[Handle, Properties]:
+    def lock_links(self, handles: Collection[Handle]) -> None:
         rows = _rows(sorted(handles))
         self._each(f"{_EACH_LINK} SET r.engramscope_lock = true REMOVE r.engramscope_lock", rows)
-        records = self._each(f"{_EACH_LINK} RETURN row[0], properties(r)", rows)
-        return {handle: properties_from_driver(found) for handle, found in records}
 
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
         by_labels = defaultdict(list)
@@ -142,7 +140,8 @@ class Neo4jTransaction:
             by_labels[labels].append([place, properties_for_driver(properties)])
         handles: dict[int, Handle] = {}
         for labels, rows in by_labels.items():
-            query = f"UNWIND $rows AS row CREATE (n{_labelled(labels)}) SET n = row[1] RETURN row[0], elementId(n)"
+            creating = f"CREATE (n{_labelled(labels)}) SET n = row[1]"
+            query = f"UNWIND $rows AS row {creating} RETURN row[0], elementId(n)"
             handles.update((place, handle) for place, handle in self._each(query, rows))
         return [handles[place] for place in range(len(nodes))]
 
