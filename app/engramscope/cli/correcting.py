@@ -1,5 +1,6 @@
 """Commands that correct, and those that show or reverse corrections."""
 
+import io
 import json
 import sys
 from pathlib import Path
@@ -27,8 +28,9 @@ def correct(
         str | None,
         typer.Argument(
             metavar="[ACTION]",
-            help="contest, retract, reinstate, annotate, rate_source, resolve_contradiction, mark_contradiction, "
-            "merge_entities, split_entity, dismiss_duplicate, reclassify, add_claim, replace or add_citation.",
+            help="contest, retract, reinstate, annotate, rate_source, resolve_contradiction, "
+            "mark_contradiction, merge_entities, split_entity, dismiss_duplicate, reclassify, add_claim, "
+            "replace or add_citation.",
         ),
     ] = None,
     payload: Annotated[str, typer.Option(metavar="JSON", help='Such as {"reason": "Out of date"}.')] = "{}",
@@ -46,17 +48,22 @@ def correct(
 
     if (batch is None) == (key is None or action is None) or (batch and key):
         raise typer.BadParameter("give either ID and ACTION, or --batch FILE.")
+    if batch and payload != "{}":
+        raise typer.BadParameter("with --batch, each line carries its own payload.", param_hint="--payload")
     single = {"target_id": key, "action": action}
     requests = _read_batch(batch) if batch else [_request(payload, "--payload", single)]
-    with (
-        open_workspace(target, read_only=read_only, author=author) as workspace,
-        terminal_progress() as progress,
-    ):
-        try:
+    failure = None
+    try:
+        with (
+            open_workspace(target, read_only=read_only, author=author) as workspace,
+            terminal_progress() as progress,
+        ):
             results = workspace.correct(requests, dry_run=dry_run, progress=progress)
-        except UserError as error:
-            results = failed_results(requests, error)
+    except UserError as error:
+        results, failure = failed_results(requests, error), error
     print_json([result.model_dump() for result in results] if batch else results[0].model_dump())
+    if failure:
+        raise failure
     _fail_unless_done(results, is_batch=bool(batch))
 
 
@@ -72,8 +79,10 @@ def _read_batch(path: Path) -> list["CorrectionRequest"]:
     from engramscope.importers.text import decode_text, read_bytes
 
     text = decode_text(sys.stdin.buffer.read() if str(path) == "-" else read_bytes(path), path.name)
-    lines = enumerate(text.split("\n"), 1)
-    requests = [_request(line, f"Line {number} of {path.name}") for number, line in lines if line.strip()]
+    lines = enumerate(io.StringIO(text, newline=None), 1)
+    requests = [
+        _request(line.strip(), f"Line {number} of {path.name}") for number, line in lines if line.strip()
+    ]
     if not requests:
         raise UserError(f"{path.name} holds no request; write one JSON object on each line.")
     return requests
@@ -83,9 +92,10 @@ def _request(text: str, where: str, around_payload: dict[str, Any] | None = None
     from pydantic import ValidationError
 
     from engramscope.corrections.requests import CorrectionRequest, explain_invalid
+    from engramscope.importers.strict_json import parse_json
 
     try:
-        found = json.loads(text)
+        found = parse_json(text)
         json.dumps(found, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         raise UserError(f"{where} is not valid JSON ({error}); nothing was changed.") from None
@@ -174,9 +184,8 @@ def _reverse(workspace: "Workspace", preview: "Preview", *, dry_run: bool, as_js
             ]
         )
     else:
-        say(
-            f"{step.summary} ({'dry run' if receipt is None else 'verified' if receipt.verified else 'written'})"
-        )
+        outcome = "dry run" if receipt is None else "verified" if receipt.verified else "written"
+        say(f"{step.summary} ({outcome})")
         for line in [*map(str, preview.effects), *preview.link_effects]:
             say(f"  {line}")
     if receipt and not receipt.verified:

@@ -35,7 +35,7 @@ def import_(
             f"{counted(report.nodes_already_there, 'node')} and {counted(report.links_already_there, 'link')}"
         )
         say(f"{there} were already there.")
-    for sentence in report.skipped:
+    for sentence in (*report.skipped, *report.warnings):
         say(sentence)
 
 
@@ -74,14 +74,14 @@ def export(
     read_only: options.ReadOnly = False,
 ) -> None:
     """Write Obsidian pages: for the chosen nodes, or for everything."""
-    from engramscope.wiki import write_export
+    from engramscope.wiki import ExportOptions, write_export
     from engramscope.workspace.contents import load_memory
-    from engramscope.workspace.exporting import chosen_rows, export_options, plan_vault
+    from engramscope.workspace.exporting import chosen_rows, plan_vault
 
     filters = options.filters_from(
         search, kind, status, min_rating, agent, source, run, since, until, occurred
     )
-    wanted = export_options(
+    wanted = ExportOptions(
         name=name, lang=lang, provenance=provenance, contradictions=contradictions, retracted=retracted
     )
     with open_workspace(target) as workspace, terminal_progress() as progress:
@@ -103,9 +103,8 @@ def export(
     elif as_json:
         print_json(result.model_dump(mode="json"))
     else:
-        say(
-            f"{result.written:,} written, {result.unchanged:,} unchanged, {result.kept:,} kept. Start at {result.entry_page}"
-        )
+        counts = f"{result.written:,} written, {result.unchanged:,} unchanged, {result.kept:,} kept"
+        say(f"{counts}. Start at {result.entry_page}")
         for page in plan.pages:
             if page.state == "kept":
                 say(f"Kept {page.path}: {page.note}")

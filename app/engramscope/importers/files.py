@@ -1,11 +1,11 @@
 """Reads a graph file as a stream of nodes and links."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
 from engramscope.importers import apoc
 from engramscope.importers.properties import Malformed
+from engramscope.importers.strict_json import parse_json
 from engramscope.importers.text import numbered_lines
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
@@ -19,7 +19,7 @@ def read_graph_file(path: Path, progress: Progress = silent) -> Iterator[Node | 
     records = 0
     for number, line in numbered_lines(path, progress):
         try:
-            record = apoc.read_record(json.loads(line))
+            record = apoc.read_record(parse_json(line))
             if isinstance(record, Node) and seen.setdefault(record.key, number) != number:
                 raise Malformed(f"node {record.key} was already given on line {seen[record.key]}")
         except (ValueError, RecursionError) as error:

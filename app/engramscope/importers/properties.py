@@ -67,4 +67,6 @@ def _point(name: str, found: dict[str, Any]) -> Value:
     numbers = [float(value) for value in coordinates if isinstance(value, int | float) and abs(value) < 1e300]
     if srid is None or len(numbers) < len(coordinates):
         raise Malformed(f"`{name}` is an object other than a point, which a property cannot hold")
+    if srid in (WGS84, WGS84_3D) and abs(numbers[1]) > 90:
+        raise Malformed(f"`{name}` has a latitude beyond 90 degrees")
     return point(srid, *numbers)
