@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 from tests.support.memories import CaseFileMemory, Neo4jMemory
 from tests.support.neo4j_server import Neo4jServer
 
+pytest_plugins = ["tests.support.window_fixtures"]
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -202,9 +202,7 @@ def test_the_demo_is_valid(vault):
     assert memory.export(vault).written == 0
 
 
-def test_pages_do_not_depend_on_the_order_in_which_a_store_loads(vault, monkeypatch):
-    # Of two equally good sources, the reasons for a rating name the one that was loaded first.
-    monkeypatch.setattr("engramscope.wiki.pages.claim.rating_reasons", lambda *_: [])
+def test_pages_do_not_depend_on_the_order_in_which_a_store_loads(vault):
     memory = demo()
     memory.export(vault)
     before = snapshot(vault)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import LinkType
@@ -25,6 +27,19 @@ def all_disputes(graph: Graph) -> list[Dispute]:
     links = links[graph.links.start[links] != graph.links.end[links]]
     still_open = set(graph.open_contradictions.tolist())
     return [Dispute(claims, own, not still_open.isdisjoint(own)) for claims, own in _joined(graph, links)]
+
+
+def dispute_around(graph: Graph, rows: Rows) -> Dispute | None:
+    """The open dispute that the first of these claims is in or, failing that, all its settled contradictions."""
+    near = graph.touching(LinkType.CONTRADICTS)
+    links = np.unique(near.links[near.slots(np.flatnonzero(near.reach(rows[:1])))])
+    links = links[graph.links.start[links] != graph.links.end[links]]
+    still_open = links[np.isin(links, graph.open_contradictions)]
+    for claims, own in _joined(graph, still_open):
+        if rows[0] in claims:
+            return Dispute(claims, own, True)
+    settled = _joined(graph, links[~np.isin(links, still_open)])
+    return next((Dispute(claims, own, False) for claims, own in settled if rows[0] in claims), None)
 
 
 def _joined(graph: Graph, links: Rows) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pydantic import BaseModel
 
 from engramscope.analysis.independence import Independence
+from engramscope.analysis.provenance import dependants, grounds
 from engramscope.analysis.ratings import Ratings, rate, rerate
 from engramscope.analysis.search import SearchIndex
 from engramscope.memory.columns import Rows
@@ -40,6 +41,14 @@ class RatedGraph:
         if index and index.covers(patched.nodes):
             vars(rated)["search_index"] = index
         return rated
+
+    def warm_up(self) -> "RatedGraph":
+        """Build now, off the UI thread, what the first click or keystroke would otherwise wait for."""
+        self.search_index.covers(self.graph.nodes)
+        self.graph.touching()
+        grounds(self.graph)
+        dependants(self.graph)
+        return self
 
     @cached_property
     def search_index(self) -> SearchIndex:

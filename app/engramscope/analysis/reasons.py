@@ -34,7 +34,7 @@ def _claim_reasons(rated: RatedGraph, row: int) -> list[str]:
             return [f"{lack}, so it cannot be judged."]
         return [f"{lack}; {rated.grade(row)} is the confidence stored on the claim itself."]
 
-    best = min(live, key=lambda source: ratings.letter[source])
+    best = min(live, key=lambda source: (ratings.letter[source], graph.key(source)))
     which = "its only source" if len(live) == 1 else f"the best of its {len(live):,} sources"
     reasons = [f"The letter {rated.grade(best)} comes from {which}, {quoted(graph.text(best))}."]
     if retracted := len(sources) - len(live):
@@ -55,13 +55,13 @@ def _digit(digit: int) -> str:
 
 def _contradiction(rated: RatedGraph, row: int) -> str:
     near, far = standing_contradictions(rated.graph)
-    rivals = np.unique(far[near == row]).tolist()
+    rivals = sorted(np.unique(far[near == row]).tolist(), key=rated.graph.key)
     ratings = rated.ratings
     strongest = min(rivals, key=lambda rival: ratings.letter[rival] if ratings.sources[rival] else UNJUDGED)
     others = f" and {counted(len(rivals) - 1, 'other')}" if len(rivals) > 1 else ""
     opening = f"It is contradicted by {quoted(rated.graph.text(strongest))}"
     if ratings.floor[row] == IMPROBABLE:
-        return f"{opening}, which has a better source,{others} so the digit is {_digit(IMPROBABLE)}."
+        return f"{opening}{others}, and the other side has a better source, so the digit is {_digit(IMPROBABLE)}."
     return f"{opening}{others}, so the digit is no better than {_digit(ratings.floor[row])}."
 
 
@@ -87,7 +87,9 @@ def _derived_reasons(rated: RatedGraph, row: int) -> list[str]:
     if not ratings.best_base_digit[row]:
         return [rests, "No sourced claim lies under it, so it cannot be judged."]
     sources = (source for claim in live.tolist() for source in rated.independence.sources_of(claim))
-    worst = max((s for s in sources if not graph.withdrawn[s]), key=lambda source: ratings.letter[source])
+    worst = max(
+        (s for s in sources if not graph.withdrawn[s]), key=lambda s: (ratings.letter[s], graph.key(s))
+    )
     return [
         rests,
         f"The letter {rated.grade(worst)} comes from the worst of their sources, {quoted(graph.text(worst))}.",

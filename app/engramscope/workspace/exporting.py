@@ -6,13 +6,10 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ValidationError
 
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.rated import RatedGraph
-from engramscope.corrections.requests import explain_invalid
 from engramscope.memory.columns import Rows
-from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
 from engramscope.memory.times import epoch
@@ -21,13 +18,6 @@ from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.wiki import ExportOptions, ExportPlan, HistoryLine, Successor, plan_export
 from engramscope.workspace.contents import row_of
 from engramscope.workspace.workspace import Workspace
-
-
-def export_options(**values: object) -> ExportOptions:
-    try:
-        return ExportOptions.model_validate(values)
-    except ValidationError as error:
-        raise UserError(explain_invalid(error, "The export")) from None
 
 
 def chosen_rows(rated: RatedGraph, ids: Sequence[str], depth: int, filters: Filters) -> Rows:

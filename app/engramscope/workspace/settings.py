@@ -13,6 +13,7 @@ from engramscope.workspace.folders import config_folder, write_whole
 
 SETTINGS_FORMAT = 1
 RECENT_LIMIT = 8
+ThemeName = Literal["system", "light", "dark"]
 _editing = threading.Lock()
 
 
@@ -32,11 +33,15 @@ class MemorySettings(Remembered):
 
     withhold: bool = False
     vault: str = ""
+    export_name: str = "Memory"
+    lang: str = ""
 
 
 class Settings(Remembered):
     format: int = SETTINGS_FORMAT
-    theme: Literal["system", "light", "dark"] = "system"
+    theme: ThemeName = "system"
+    window: str = ""
+    """Its size and place, in Qt's own encoding."""
     recent: list[Recent] = Field(default_factory=list)
     memories: dict[str, MemorySettings] = Field(default_factory=dict)
 

@@ -98,6 +98,15 @@ class Workspace:
             evidence = Gathering(reader, plan.scope, progress).evidence
         return plan.preview(evidence, self.author, skip_rejected=skip_rejected, progress=progress)
 
+    def preview_each(
+        self, alternatives: Sequence[Sequence[CorrectionRequest]], progress: Progress = silent
+    ) -> list[Preview]:
+        """Plan several steps, of which one will be chosen, from a single reading of the evidence."""
+        scope = Plan([request for requests in alternatives for request in requests]).scope
+        with self.store.reading() as reader:
+            evidence = Gathering(reader, scope, progress).evidence
+        return [Plan(requests).preview(evidence, self.author, progress=progress) for requests in alternatives]
+
     def preview_undo(
         self, entry: int | str | None = None, reason: str = "", progress: Progress = silent
     ) -> Preview:

@@ -1,0 +1,90 @@
+"""Panning, zooming and framing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRect, QRectF
+from PySide6.QtWidgets import QWidget
+
+from engramscope.ui.arrangement import Positions
+from engramscope.ui.canvas.scene import NODE_RADIUS, ROOMY_GRAPH, ROOMY_NODE_RADIUS, Viewport
+
+FARTHEST, NEAREST = 0.05, 400
+READABLE = 72
+"""The scale at which most nodes have room for a label."""
+MARGIN = 34
+_SHRINKS = (1, 0.95, 0.9, 0.85, 0.8, 0.74, 0.68)
+_LEANS = ((0.5, 0.5), (0.75, 0.5), (1, 0.5), (0.5, 0), (1, 0), (1, 1))
+
+
+class Camera:
+    def __init__(self, screen: QWidget, node_count: int) -> None:
+        self._node_radius = ROOMY_NODE_RADIUS if node_count <= ROOMY_GRAPH else NODE_RADIUS
+        self._screen = screen
+        self.box = pg.ViewBox(invertY=True, enableMouse=False, enableMenu=False, defaultPadding=0)
+        self.box.disableAutoRange()
+        self.centre, self.scale = (0.0, 0.0), float(READABLE)
+        self.has_moved = False
+        """Whether the analyst has moved it since it last framed everything."""
+
+    @property
+    def viewport(self) -> Viewport:
+        width, height = max(1, self._screen.width()), max(1, self._screen.height())
+        left, top = self.centre[0] - width / 2 / self.scale, self.centre[1] - height / 2 / self.scale
+        return Viewport(left, top, self.scale, width, height, self._node_radius)
+
+    def look_at(self, centre: tuple[float, float], scale: float) -> None:
+        self.centre, self.scale, self.has_moved = centre, min(NEAREST, max(FARTHEST, scale)), True
+        self.apply()
+
+    def apply(self) -> None:
+        left, top, scale, width, height, _ = self.viewport
+        self.box.setRange(QRectF(left, top, width / scale, height / scale), padding=0)
+        self._screen.update()
+
+    def pan(self, pixels: QPointF) -> None:
+        x, y = self.centre
+        self.look_at((x - pixels.x() / self.scale, y - pixels.y() / self.scale), self.scale)
+
+    def zoom(self, factor: float, about: QPointF | None = None) -> None:
+        fixed = self.viewport.to_layout(about.x(), about.y()) if about else self.centre
+        factor = min(NEAREST, max(FARTHEST, self.scale * factor)) / self.scale
+        x, y = (still + (middle - still) / factor for still, middle in zip(fixed, self.centre, strict=True))
+        self.look_at((x, y), self.scale * factor)
+
+    def frame(
+        self, positions: Positions, nearest: float, covered: Sequence[QRect], covered_right: int = 0
+    ) -> None:
+        """As large as fits, nudged and shrunk until nothing lies under what covers the canvas."""
+        if not len(positions):
+            return
+        low, high = positions.min(axis=0), positions.max(axis=0)
+        size = np.array([self._screen.width(), self._screen.height()])
+        room = np.maximum(60, size - (covered_right, 0) - 2 * MARGIN)
+        largest = min(nearest, float((room / np.maximum(high - low, 1e-3)).min()))
+        sample = positions[:: len(positions) // 2000 + 1] - low
+
+        def corner(scale: float, lean: tuple[float, float]) -> Positions:
+            return np.asarray(MARGIN + (room - (high - low) * scale) * lean)
+
+        def hidden(choice: tuple[float, tuple[float, float]]) -> int:
+            x, y = (sample * choice[0] + corner(*choice)).T
+            boxes = (box.adjusted(-8, -8, 8, 8) for box in covered)
+            count = sum(
+                np.count_nonzero((x > b.left()) & (x < b.right()) & (y > b.top()) & (y < b.bottom()))
+                for b in boxes
+            )
+            return int(count * 100 // len(sample) if len(sample) > 500 else count)
+
+        scale, lean = min(((largest * shrink, lean) for shrink in _SHRINKS for lean in _LEANS), key=hidden)
+        x, y = (low + (size / 2 - corner(scale, lean)) / scale).tolist()
+        self.look_at((x, y), scale)
+
+    def shows_clearly(self, positions: Positions, covered: Sequence[QRect]) -> bool:
+        if self.viewport.sides(positions, -MARGIN / 2).any():
+            return False
+        points = self.viewport.to_screen(positions[:50]).astype(int).tolist()
+        return self.scale >= READABLE * 0.75 and not any(
+            box.contains(*point) for box in covered for point in points
+        )

@@ -1,0 +1,138 @@
+"""Everything that is to be drawn, as arrays, and the part of it that the screen shows."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Codes, Mask, Rows
+from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.ui.arrangement import Positions
+from engramscope.ui.canvas.colouring import Colouring
+from engramscope.ui.theme import Theme
+
+NODE_RADIUS, ROOMY_NODE_RADIUS = 0.19, 0.27
+"""In the layout's units. No two nodes are nearer than 0.4, and a small graph's are about twice that."""
+ROOMY_GRAPH = 400
+SMALLEST_RADIUS, LARGEST_RADIUS = 0.7, 11
+GHOST_OPACITY = 0.14
+Pixels = NDArray[np.float32]
+
+
+class Viewport(NamedTuple):
+    left: float
+    top: float
+    scale: float
+    """Pixels to one unit of the layout."""
+    width: int
+    height: int
+    node_radius: float
+
+    @property
+    def radius(self) -> float:
+        """In steps, so that marks can be cached."""
+        radius = min(LARGEST_RADIUS, max(SMALLEST_RADIUS, self.scale * self.node_radius))
+        return round(radius * 4) / 4
+
+    def to_screen(self, positions: Positions) -> Pixels:
+        return (positions - np.array([self.left, self.top], np.float32)) * np.float32(self.scale)
+
+    def to_layout(self, x: float, y: float) -> tuple[float, float]:
+        return self.left + x / self.scale, self.top + y / self.scale
+
+    def sides(self, positions: Positions, margin: float = 2 * LARGEST_RADIUS) -> Codes:
+        """A bit for each edge that a position lies beyond: 0 is in sight."""
+        (left, top), (right, bottom) = (
+            self.to_layout(-margin, -margin),
+            self.to_layout(self.width + margin, self.height + margin),
+        )
+        x, y = positions[:, 0], positions[:, 1]
+        beyond = (x < left, x > right, y < top, y > bottom)
+        return np.asarray(
+            np.bitwise_or.reduce([side.view(np.uint8) << bit for bit, side in enumerate(beyond)])
+        )
+
+
+class Stroke(IntEnum):
+    """The looks of links, in the order in which they are drawn."""
+
+    OTHER = 0
+    PROVENANCE = 1
+    DERIVATION = 2
+    SETTLED = 3
+    CONTRADICTION = 4
+
+    def colour(self, colours: Theme) -> str:
+        looks = (
+            colours.link,
+            colours.provenance,
+            colours.derivation,
+            colours.provenance,
+            colours.contradiction,
+        )
+        return looks[self]
+
+    @property
+    def width(self) -> float:
+        return (1.0, 1.0, 1.4, 1.2, 2.4)[self]
+
+
+_STROKE_OF_TYPE = np.zeros(len(LinkType), np.uint8)
+_STROKE_OF_TYPE[[LinkType.SOURCED_FROM, LinkType.CITES]] = Stroke.PROVENANCE
+_STROKE_OF_TYPE[[LinkType.DERIVED_FROM, LinkType.GENERALIZES, LinkType.INSTANCE_OF]] = Stroke.DERIVATION
+_STROKE_OF_TYPE[LinkType.CONTRADICTS] = Stroke.SETTLED
+
+
+def link_opacity(stroke: Stroke, viewport: Viewport, link_count: int) -> float:
+    """Links fade as they crowd the screen, so that they shade the picture rather than blot it."""
+    crowding = link_count * 700 / max(1, viewport.width * viewport.height)
+    opacity = min(1.0, max(0.05, crowding**-0.6)) if link_count else 1.0
+    return max(opacity, 0.7) if stroke is Stroke.CONTRADICTION else opacity
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    rated: RatedGraph
+    positions: Positions
+    in_view: Mask
+    shown: Mask
+    colouring: Colouring
+    colours: Theme
+
+    @cached_property
+    def drawn(self) -> Mask:
+        return np.asarray(self.in_view & ~np.isnan(self.positions[:, 0]))
+
+    @cached_property
+    def solid(self) -> Mask:
+        """Drawn in full, and so open to the mouse."""
+        return self.drawn & self.shown
+
+    @cached_property
+    def strokes(self) -> Codes:
+        graph = self.rated.graph
+        strokes: Codes = _STROKE_OF_TYPE[graph.links.type]
+        strokes[graph.open_contradictions] = Stroke.CONTRADICTION
+        return strokes
+
+    @cached_property
+    def importance(self) -> NDArray[np.float32]:
+        """Which nodes get labels first: conclusions, then disputes, then whatever is most linked."""
+        graph = self.rated.graph
+        weight = np.log1p(graph.touching().degree).astype(np.float32) + 2 * graph.nodes.depth
+        disputed = graph.open_contradictions
+        weight[np.concatenate([graph.links.start[disputed], graph.links.end[disputed]])] += 3
+        return np.asarray(
+            weight + graph.is_a(Family.ENTITY) * np.float32(0.5) - graph.withdrawn * np.float32(3)
+        )
+
+    def in_sight(self, viewport: Viewport) -> tuple[Rows, Rows]:
+        """The nodes in the viewport, and the links that may cross it."""
+        links, sides = self.rated.graph.links, viewport.sides(self.positions)
+        sides[~self.drawn] = 0xFF
+        start, end = sides[links.start], sides[links.end]
+        return np.flatnonzero(sides == 0), np.flatnonzero((start & end == 0) & (start | end != 0xFF))

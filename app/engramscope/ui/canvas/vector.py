@@ -1,0 +1,81 @@
+"""Draws links and nodes with QPainter: antialiased, with arrows. For when few enough are in sight."""
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from engramscope.memory.columns import Rows
+from engramscope.ui.canvas.scene import GHOST_OPACITY, Pixels, Scene, Stroke, Viewport, link_opacity
+from engramscope.ui.parts.marks import paint_mark, sprite
+from engramscope.ui.theme import faded
+
+ARROW_RADIUS = 8
+"""Arrows appear once nodes are this large."""
+
+
+def paint_graph(
+    painter: QPainter, scene: Scene, viewport: Viewport, nodes: Rows, links: Rows, *, exact: bool = False
+) -> None:
+    """`exact` draws every node as a path, for a picture that will be scaled."""
+    ends = scene.rated.graph.links
+    solid = scene.solid[ends.start[links]] & scene.solid[ends.end[links]]
+    for is_solid in (False, True):
+        painter.setOpacity(1 if is_solid else GHOST_OPACITY)
+        own = links[solid == is_solid]
+        for stroke in Stroke:
+            colour = faded(stroke.colour(scene.colours), link_opacity(stroke, viewport, len(own)))
+            paint_links(painter, scene, viewport, own[scene.strokes[own] == stroke.value], stroke, colour)
+        paint_nodes(painter, scene, viewport, nodes[scene.solid[nodes] == is_solid], exact=exact)
+
+
+def paint_links(
+    painter: QPainter,
+    scene: Scene,
+    viewport: Viewport,
+    links: Rows,
+    stroke: Stroke,
+    colour: QColor,
+    extra_width: float = 0,
+) -> None:
+    ends, radius = scene.rated.graph.links, viewport.radius
+    start, end = (viewport.to_screen(scene.positions[side[links]]) for side in (ends.start, ends.end))
+    # Qt is far quicker with lines of one pixel, which is all that a distant link needs.
+    width = 1 + (stroke.width - 1) * min(1, radius / 6) + extra_width
+    pen = QPen(colour, width, Qt.PenStyle.DashLine if stroke is Stroke.SETTLED else Qt.PenStyle.SolidLine)
+    pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+    painter.setPen(pen)
+    painter.drawLines([QLineF(*line) for line in np.hstack([start, end]).tolist()])
+    if (radius >= ARROW_RADIUS or (extra_width and radius > 4)) and stroke < Stroke.SETTLED:
+        _paint_arrows(painter, start, end, radius, colour)
+
+
+def _paint_arrows(painter: QPainter, start: Pixels, end: Pixels, radius: float, colour: QColor) -> None:
+    length = np.linalg.norm(end - start, axis=1, keepdims=True)
+    long_enough = length[:, 0] > 3.5 * radius
+    along = (end - start)[long_enough] / length[long_enough]
+    tip = end[long_enough] - along * (radius * 1.25 + 1)
+    base, across = tip - along * 7, along[:, ::-1] * np.array([3, -3], np.float32)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    for corners in np.stack([tip, base + across, base - across], axis=1).tolist():
+        painter.drawConvexPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
+
+
+def paint_nodes(
+    painter: QPainter, scene: Scene, viewport: Viewport, nodes: Rows, *, exact: bool = False
+) -> None:
+    centres, codes, radius = (
+        viewport.to_screen(scene.positions[nodes]),
+        scene.colouring.codes[nodes],
+        viewport.radius,
+    )
+    ratio = painter.device().devicePixelRatioF()
+    for code in np.unique(codes).tolist():
+        mark, own = scene.colouring.marks[code], centres[codes == code]
+        if exact:
+            for x, y in own.tolist():
+                paint_mark(painter, mark, QPointF(x, y), radius, scene.colours)
+            continue
+        picture = sprite(mark, radius, ratio, scene.colours)
+        for x, y in ((np.rint(own * ratio) - picture.width() / 2) / ratio).tolist():
+            painter.drawPixmap(QPointF(x, y), picture)

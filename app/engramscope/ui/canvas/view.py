@@ -1,0 +1,225 @@
+"""The canvas widget: it keeps the scene in step with the state, and hands input to the gestures."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from engramscope.memory.vocabulary import Status
+from engramscope.ui.canvas import picking
+from engramscope.ui.canvas.camera import READABLE, Camera
+from engramscope.ui.canvas.colouring import by_rating
+from engramscope.ui.canvas.emphasis import Emphasis
+from engramscope.ui.canvas.gestures import Gestures
+from engramscope.ui.canvas.picture import Picture
+from engramscope.ui.canvas.scene import Scene
+from engramscope.ui.parts.basics import column, row, tooltip
+from engramscope.ui.session import Session
+from engramscope.ui.theme import theme
+
+_ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+_KEY_PAN = 80
+_WHEEL_ZOOM = 1.0018
+"""For each eighth of a degree."""
+
+
+class Canvas(pg.GraphicsView):  # type: ignore[misc]
+    menu_wanted = Signal(QPoint)
+    node_opened = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(background=None)
+        self._state, self._arrangement = session.state, session.arrangement
+        self._scene: Scene | None = None
+        self._emphasis: Emphasis | None = None
+        self.overlays: list[QWidget] = []
+        """Widgets on top of the canvas, which labels keep clear of."""
+        self.camera = camera = Camera(self.viewport(), len(session.state.graph))
+        self.picture = Picture(self.emphasis, lambda: camera.viewport, self._covered)
+        self.gestures = Gestures(session, camera, self.current_scene)
+        camera.box.addItem(self.picture, ignoreBounds=True)
+        self.setCentralItem(camera.box)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setAccessibleName("Graph")
+        self._state.shown_changed.connect(self.redraw)
+        self._state.selection_changed.connect(self._re_emphasise)
+        self._state.highlight_changed.connect(self._re_emphasise)
+        self._state.revealed.connect(self._reveal)
+        self._arrangement.moved.connect(self.redraw)
+        self._arrangement.rearranged.connect(self.fit)
+
+    def add_overlays(self, top_right: QWidget, bottom_left: QWidget) -> None:
+        self.overlays = [top_right, bottom_left]
+        self.setLayout(column(row(None, top_right), None, row(bottom_left, None), margins=8))
+
+    def current_scene(self) -> Scene:
+        if self._scene is None or self._scene.colours is not theme():
+            state, positions = self._state, self._arrangement.positions
+            self._scene = Scene(
+                state.rated, positions, state.in_view, state.shown, by_rating(state.rated), theme()
+            )
+        return self._scene
+
+    def emphasis(self) -> Emphasis:
+        scene = self.current_scene()
+        if self._emphasis is None or self._emphasis.scene is not scene:
+            rows_of = scene.rated.graph.rows_of
+            changing, pinned = rows_of(self._state.highlight), rows_of(self._arrangement.pinned)
+            self._emphasis = Emphasis(scene, self._state.selected_rows, changing, pinned)
+        return self._emphasis
+
+    def point_of(self, key: str) -> QPoint:
+        x, y = self.camera.viewport.to_screen(
+            self._arrangement.positions[self._state.graph.rows[key]]
+        ).tolist()
+        return QPointF(x, y).toPoint()
+
+    def redraw(self) -> None:
+        self._scene = self.picture.hovered = None
+        self.viewport().update()
+
+    def fit(self) -> None:
+        scene = self.current_scene()
+        self.camera.frame(
+            scene.positions[scene.solid if scene.solid.any() else scene.drawn],
+            1.5 * READABLE,
+            self._covered(),
+        )
+        self.camera.has_moved = False
+
+    def frame_emphasis(self, covered_right: int = 0) -> None:
+        positions = self.current_scene().positions[self.emphasis().members]
+        self.camera.frame(positions, READABLE, self._covered(), covered_right)
+
+    def _reveal(self) -> None:
+        """Show the selection with its provenance or, where that is spread too far to read, the selection alone."""
+        scene, selected, covered = self.current_scene(), self._state.selected_rows, self._covered()
+        if not self.camera.shows_clearly(scene.positions[self.emphasis().members], covered):
+            self.frame_emphasis()
+            if self.camera.scale < READABLE / 4:
+                self.camera.frame(scene.positions[selected[scene.drawn[selected]]], READABLE, covered)
+
+    def _re_emphasise(self) -> None:
+        self._emphasis = None
+        self.viewport().update()
+
+    def _covered(self) -> list[QRect]:
+        return [overlay.geometry() for overlay in self.overlays if overlay.isVisibleTo(self)]
+
+    def _node_at(self, point: QPointF) -> int | None:
+        return picking.node_at(self.current_scene(), self.camera.viewport, point)
+
+    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
+        painter.fillRect(area, QColor(theme().canvas))
+
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        painter.resetTransform()
+        self.gestures.paint(painter)
+        if advice := self._advice():
+            painter.setPen(QColor(theme().muted))
+            painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, advice)
+
+    def _advice(self) -> str:
+        if self.current_scene().solid.any():
+            return ""
+        if not self._state.shown.any():
+            return "Nothing matches.\nChange the search or the filters, or choose Show all."
+        return (
+            "Laying out the graph…"
+            if self._arrangement.is_settling
+            else "Choose View ▸ Lay out again to draw the graph."
+        )
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        # pyqtgraph also calls this itself, with no event, while the widget is still being built.
+        if event is not None:
+            self.camera.apply() if self.camera.has_moved else self.fit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.gestures.press(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.gestures.move(event):
+            self._hover(None)
+            self.viewport().update()
+        else:
+            self._hover(self._node_at(event.position()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.gestures.release(event)
+        self.viewport().update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if (node := self._node_at(event.position())) is not None:
+            self._state.select([self._state.graph.key(node)])
+            self.node_opened.emit()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def _hover(self, node: int | None) -> None:
+        if node != self.picture.hovered:
+            self.picture.hovered = node
+            self.viewport().setCursor(
+                Qt.CursorShape.ArrowCursor if node is None else Qt.CursorShape.PointingHandCursor
+            )
+            self.viewport().update()
+            QToolTip.hideText()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (node := self._node_at(QPointF(event.pos()))) is not None:
+            QToolTip.showText(event.globalPos(), tooltip(self.describe(node)), self)
+            return True
+        return bool(super().viewportEvent(event))
+
+    def describe(self, node: int) -> str:
+        rated, graph = self._state.rated, self._state.graph
+        rating, status = rated.rating(node), graph.status(node)
+        facts = [str(graph.kind(node)), f"{rating} {rating.words}" if rating else rated.grade(node)]
+        return (
+            " · ".join(filter(None, [*facts, str(status) * (status > Status.ACTIVE)]))
+            + f"\n{graph.text(node)}"
+        )
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.camera.zoom(_WHEEL_ZOOM ** event.angleDelta().y(), event.position())
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        node = (
+            self._node_at(QPointF(event.pos())) if event.reason() == QContextMenuEvent.Reason.Mouse else None
+        )
+        if node is not None and self._state.graph.key(node) not in self._state.selection:
+            self._state.select([self._state.graph.key(node)])
+        self.menu_wanted.emit(event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        direction = _ARROWS.get(Qt.Key(event.key()))
+        if direction is None:
+            event.ignore()
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.camera.pan(QPointF(*direction) * -_KEY_PAN)
+        else:
+            rows = self._state.selected_rows
+            origin = (
+                tuple(np.nan_to_num(self._arrangement.positions[rows[-1]]))
+                if len(rows)
+                else self.camera.centre
+            )
+            if (node := picking.next_towards(self.current_scene(), origin, direction)) is not None:
+                self._state.go_to(self._state.graph.key(node))

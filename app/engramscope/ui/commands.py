@@ -1,0 +1,80 @@
+"""Everything the analyst can ask for, as a table. Menus, buttons, shortcuts and the palette all come from it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+
+from engramscope.ui.parts.basics import button, tooltip
+from engramscope.ui.theme import icon
+
+
+@dataclass(frozen=True)
+class Command:
+    id: str
+    title: str
+    menu: str
+    """The menu's name, and after a slash the group within it."""
+    run: Callable[[], object]
+    shortcut: str = ""
+    enabled: Callable[[], object] = lambda: True
+    icon: str = ""
+    checked: Callable[[], bool] | None = None
+
+
+class Commands:
+    def __init__(self, owner: QWidget, table: Iterable[Command]) -> None:
+        self._table = {command.id: command for command in table}
+        self._actions = {command.id: self._action(command, owner) for command in self._table.values()}
+
+    def __getitem__(self, name: str) -> QAction:
+        return self._actions[name]
+
+    def __iter__(self) -> Iterator[tuple[Command, QAction]]:
+        return ((command, self._actions[name]) for name, command in self._table.items())
+
+    def refresh(self) -> None:
+        for command, action in self:
+            action.setEnabled(bool(command.enabled()))
+            if command.checked:
+                action.setChecked(command.checked())
+
+    def fill(self, menu: QMenu, name: str, *, only_enabled: bool = False) -> None:
+        """Add the commands of one menu, or of one group, with a line between groups."""
+        groups: dict[str, list[QAction]] = {}
+        for command, action in self:
+            if f"{command.menu}/".startswith(f"{name}/") and (action.isEnabled() or not only_enabled):
+                groups.setdefault(command.menu, []).append(action)
+        for actions in groups.values():
+            menu.addSeparator()
+            menu.addActions(actions)
+
+    def button(self, name: str, text: str = "", role: str = "") -> QPushButton:
+        action = self[name]
+        found = button(text or self._table[name].title, action.trigger, role)
+        found.setToolTip(action.toolTip())
+        found.setEnabled(action.isEnabled())
+        action.enabledChanged.connect(found.setEnabled)
+        return found
+
+    def _action(self, command: Command, owner: QWidget) -> QAction:
+        action = QAction(command.title, owner)
+        action.setShortcuts(QKeySequence.listFromString(command.shortcut) if command.shortcut else [])
+        action.setCheckable(command.checked is not None)
+        keys = shortcut_text(action)
+        action.setToolTip(tooltip(command.title.rstrip("…") + (f"  ({keys})" if keys else "")))
+        if command.icon:
+            action.setIcon(icon(command.icon))
+            action.setIconVisibleInMenu(False)
+
+        def run() -> None:
+            command.run()
+            self.refresh()
+
+        action.triggered.connect(run)
+        return action
+
+
+def shortcut_text(action: QAction) -> str:
+    return action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)

@@ -1,0 +1,212 @@
+"""Previews a correction as its fields are filled in, and writes exactly the step that was last previewed."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from engramscope.corrections.effects import Effect
+from engramscope.corrections.preview import Preview
+from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.progress import Progress
+from engramscope.memory.wording import counted
+from engramscope.stores.committing import Stale
+from engramscope.ui.correcting.effects_list import EffectsList, tally
+from engramscope.ui.correcting.form import Values
+from engramscope.ui.correcting.proposal import Proposal
+from engramscope.ui.parts.activity import Activity
+from engramscope.ui.parts.basics import button, column, label, paragraph, row, say, section
+from engramscope.ui.parts.dialogs import Sheet
+from engramscope.ui.session import Session
+from engramscope.ui.tasks import Task
+from engramscope.workspace.receipts import Receipt
+
+_TYPING_MILLISECONDS = 120
+_STAND_IN_REASON = "(to be given)"
+Offers = dict[str, tuple[str, Sequence[str]]]
+
+
+class CorrectionDialog(Sheet):
+    previewed = Signal()
+
+    def __init__(self, session: Session, proposal: Proposal, parent: QWidget) -> None:
+        super().__init__(proposal.verb, parent)
+        self._session, self._proposal, self.form = session, proposal, proposal.form
+        self.preview: Preview | None = None
+        """Only while it matches the fields."""
+        self._confirmed_early = False
+        self._writing: Task | None = None
+        self.effects = EffectsList()
+        self.tally = paragraph(role="strong")
+        self.skipped, self.warning, self.problem = (
+            paragraph(role="muted"),
+            paragraph(role="warning"),
+            paragraph(role="error"),
+        )
+        self.options = {name: QCheckBox() for name in ("withhold", "citing", "twins")}
+        self.options["withhold"].setText("Withhold the text, so that the agent stops recalling it")
+        self.options["withhold"].setChecked(proposal.can_withhold and session.settings.withhold)
+        self._lacking = label(role="muted")
+        self.confirm_button = button(proposal.verb, self._confirm, "primary")
+        self.confirm_button.setDefault(True)
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._typing.timeout.connect(self._plan)
+        self._lay_out()
+        self.form.changed.connect(self._edited)
+        for option in self.options.values():
+            option.toggled.connect(self._edited)
+        QShortcut(QKeySequence("Ctrl+Return"), self, self.confirm_button.click)
+        self.finished.connect(self._tidy_up)
+        self._plan()
+
+    def _lay_out(self) -> None:
+        proposal = self._proposal
+        layout = column(
+            paragraph(f"{proposal.verb} {proposal.subject}", "headline"),
+            paragraph(proposal.advice, "muted"),
+            self.form,
+            section("What will change"),
+            self.tally,
+            self.effects,
+            self.skipped,
+            self.warning,
+            *self.options.values(),
+            self.problem,
+            row(Activity(self._session.tasks, can_cancel=False), None),
+            row(self._lacking, None, button("Cancel", self.reject), self.confirm_button),
+            spacing=7,
+            margins=16,
+        )
+        layout.setStretchFactor(self.effects, 1)
+        self.setLayout(layout)
+        for part in (self.tally, self.skipped, self.warning, self.problem, *self.options.values()):
+            part.hide()
+        self.options["withhold"].setVisible(proposal.can_withhold)
+        next(iter(self.form.fields.values())).setFocus()
+
+    @property
+    def _values(self) -> Values:
+        ticked = {name: True for name, option in self.options.items() if option.isChecked()}
+        return {**self.form.values, **ticked}
+
+    def _edited(self) -> None:
+        self.preview, self._confirmed_early = None, False
+        self._session.tasks.drop("preview")
+        self._show_readiness(is_possible=True)
+        self._typing.start()
+
+    def _show_readiness(self, *, is_possible: bool) -> None:
+        lacking = next(iter(self.form.lacking.values()), "")
+        self._lacking.setText(lacking and f"{lacking} to go on.")
+        self.confirm_button.setEnabled(is_possible and not lacking and not self._writing)
+
+    def _plan(self, after_failure: UserError | None = None) -> None:
+        self._typing.stop()
+        self._show_readiness(is_possible=True)
+        if self.form.lacking.keys() - {"reason"}:
+            self._show_nothing("The changes will show here.")
+            return
+        # The effects do not depend on the reason, so they show before it is typed.
+        values = {"reason": _STAND_IN_REASON, **self._values} if self.form.lacking else self._values
+        proposal, workspace = self._proposal, self._session.workspace
+
+        def work(progress: Progress) -> tuple[Preview, str, Offers]:
+            preview = proposal.plan(workspace, values, progress)
+            return preview, tally(preview), proposal.offers(values) if proposal.offers else {}
+
+        def show(outcome: tuple[Preview, str, Offers]) -> None:
+            say(
+                self.problem, f"{after_failure} The list above is the fresh preview." if after_failure else ""
+            )
+            self._show(*outcome)
+
+        self._session.tasks.read("preview", work, show, self._refuse, "Working out the changes")
+
+    def _show(self, preview: Preview, summary: str, offers: Offers) -> None:
+        refusals = preview.refusals
+        for name, (sentence, keys) in offers.items():
+            self.options[name].setText(sentence)
+            self.options[name].setVisible(bool(keys))
+        if refusals and len(refusals) == len(preview.results):
+            self._refuse(UserError(refusals[0].message))
+            return
+        as_seen = _gist(preview.effects) == _gist(self.effects.effects)
+        self.preview = preview
+        self.effects.show_effects(preview.effects, "No node changes.")
+        say(self.tally, summary)
+        say(
+            self.skipped,
+            f"{counted(len(refusals), 'node is', 'nodes are')} left out. {refusals[0].message}"
+            if refusals
+            else "",
+        )
+        say(self.warning, preview.warning)
+        self._session.state.set_highlight(
+            [effect.id for effect in preview.effects] or preview.changeset.changes.keys
+        )
+        self.previewed.emit()
+        # Return pressed just after typing counts, provided that the analyst has seen these very effects.
+        if self._confirmed_early and as_seen:
+            self._confirm()
+        self._confirmed_early = False
+
+    def _show_nothing(self, advice: str) -> None:
+        self.preview, self._confirmed_early = None, False
+        self.effects.show_effects([], advice)
+        for part in (self.tally, self.skipped, self.warning, self.problem):
+            part.hide()
+        self._session.state.set_highlight(())
+
+    def _refuse(self, error: UserError) -> None:
+        self._show_nothing("Nothing.")
+        say(self.problem, str(error))
+
+    def _confirm(self) -> None:
+        if self._writing or self.form.lacking:
+            return
+        if self.preview is None:
+            self._confirmed_early = bool(self.tally.isVisibleTo(self))
+            self._plan()
+            return
+        self._writing = self._session.commit(self.preview, self._written, self._not_written)
+        self._lock(True)
+
+    def _lock(self, is_writing: bool) -> None:
+        for part in (self.form, *self.options.values(), self.confirm_button):
+            part.setEnabled(not is_writing)
+
+    def _written(self, receipt: Receipt) -> None:
+        self._writing = None
+        self.accept()
+        withhold = self.options["withhold"].isChecked()
+        if self._proposal.can_withhold and withhold != self._session.settings.withhold:
+            self._session.remember(withhold=withhold)
+
+    def _not_written(self, error: UserError) -> None:
+        self._writing = None
+        self._lock(False)
+        if isinstance(error, Stale):
+            self.preview = None
+            self._plan(after_failure=error)
+        else:
+            # The same preview stays, so that trying again can never apply the step twice.
+            say(self.problem, str(error))
+            if isinstance(error, Cancelled):
+                self.confirm_button.setFocus()
+
+    def reject(self) -> None:
+        if self._writing:
+            self._session.tasks.cancel(self._writing)
+        else:
+            super().reject()
+
+    def _tidy_up(self) -> None:
+        self._typing.stop()
+        self._session.tasks.drop("preview")
+        self._session.state.set_highlight(())
+
+
+def _gist(effects: Sequence[Effect]) -> list[tuple[str, str, str]]:
+    """Without the ids, which for new nodes differ from one preview to the next."""
+    return [(effect.text, effect.status_change, effect.rating_change) for effect in effects]

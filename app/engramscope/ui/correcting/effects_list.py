@@ -1,0 +1,44 @@
+"""Every status and rating that a step will change."""
+
+from collections import Counter
+
+from engramscope.corrections.effects import Effect
+from engramscope.corrections.preview import Preview
+from engramscope.memory.wording import counted
+from engramscope.ui.parts.basics import set_role
+from engramscope.ui.parts.lists import Line, LineList
+
+
+def tally(preview: Preview) -> str:
+    """The step in a line, such as "7 retracted · 2 ratings change"."""
+    effects = preview.effects
+    statuses = Counter(
+        e.status_after for e in effects if e.status_before and e.status_after and e.status_change
+    )
+    parts = [
+        f"{count:,} {'active again' if status == 'active' else status}" for status, count in statuses.items()
+    ]
+    for remark in ("added", "removed", "text withheld"):
+        if count := sum(remark in effect.remarks for effect in effects):
+            parts.append(f"{count:,} {remark.removeprefix('text ')}")
+    if rerated := sum(bool(e.rating_before and e.rating_after and e.rating_change) for e in effects):
+        parts.append(counted(rerated, "rating changes", "ratings change"))
+    return " · ".join([*parts, *preview.link_effects]) or "No status or rating changes"
+
+
+class EffectsList(LineList):
+    def __init__(self) -> None:
+        super().__init__("What will change")
+        self.effects: list[Effect] = []
+        set_role(self, "boxed")
+        self.setMinimumHeight(self.row_height * 2)
+
+    def show_effects(self, effects: list[Effect], when_empty: str = "") -> None:
+        self.effects = effects
+
+        def line(place: int) -> Line:
+            effect = effects[place]
+            detail = " · ".join(filter(None, [effect.kind, effect.status_change, *effect.remarks]))
+            return Line(effect.text, detail, aside=effect.rating_change)
+
+        self.fill(len(effects), line, when_empty)

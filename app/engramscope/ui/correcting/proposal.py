@@ -1,0 +1,46 @@
+"""What the correction dialog needs to know about one kind of correction."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from engramscope.corrections.preview import Preview
+from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.progress import Progress
+from engramscope.ui.correcting.form import Form, Values
+from engramscope.workspace.workspace import Workspace
+
+Planner = Callable[[Workspace, Values, Progress], Preview]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    verb: str
+    subject: str
+    advice: str
+    plan: Planner
+    """Runs in the background, on the form's values."""
+    form: Form = field(default_factory=Form)
+    can_withhold: bool = False
+    offers: Callable[[Values], dict[str, tuple[str, Sequence[str]]]] | None = None
+    """What else the step could take in: by the name of the value that asks for it, a sentence and the keys."""
+
+
+def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planner:
+    """Of several requests, those that do not apply are left out, and the preview says so."""
+
+    def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
+        return workspace.preview(build(values), skip_rejected=True, progress=progress)
+
+    return plan
+
+
+def request(key: str, action: str, values: Values, *names: str, **more: object) -> CorrectionRequest:
+    payload = {name: values[name] for name in ("reason", *names) if name in values}
+    return CorrectionRequest(target_id=key, action=action, payload=payload | more)
+
+
+def with_reason(form: Form | None = None, *, required: bool = True) -> Form:
+    form = form or Form()
+    hint = "Why? It is kept in the history." if required else "Optional. It is kept in the history."
+    form.text("reason", "Reason", hint, wanted="Give a reason" if required else "")
+    return form

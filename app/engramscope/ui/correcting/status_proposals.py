@@ -1,0 +1,112 @@
+"""Corrections that apply to any number of nodes at once."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from engramscope.analysis.kin import citing_sources, same_text
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.journal import UNDO, Entry
+from engramscope.corrections.preview import Preview
+from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.columns import Rows
+from engramscope.memory.progress import Progress
+from engramscope.memory.rating import LETTERS, RELIABILITY_WORDS
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import counted, quoted
+from engramscope.ui.correcting.form import Form, Values
+from engramscope.ui.correcting.proposal import Proposal, request, requesting, with_reason
+from engramscope.workspace.workspace import Workspace
+
+LETTER_CHOICES = {
+    letter: f"{letter}  {words}" for letter, words in zip(LETTERS, RELIABILITY_WORDS, strict=True)
+}
+
+
+def subject_of(rated: RatedGraph, rows: Rows) -> str:
+    return quoted(rated.graph.text(rows[0]), 110) if len(rows) == 1 else counted(len(rows), "node")
+
+
+def _top_down(rated: RatedGraph, rows: Rows) -> list[str]:
+    """Derived nodes, then claims, then sources, so that each gets the analyst's word before a cascade reaches it."""
+    nodes = rated.graph.nodes
+    height = nodes.depth[rows].astype(int) - (nodes.family[rows] == Family.SOURCE.value)
+    return rated.graph.keys(rows[np.argsort(-height, kind="stable")])
+
+
+def _for_each(
+    rated: RatedGraph, rows: Rows, verb: str, action: str, advice: str, form: Form, *names: str
+) -> Proposal:
+    plan = requesting(lambda values: [request(key, action, values, *names) for key in _top_down(rated, rows)])
+    return Proposal(verb, subject_of(rated, rows), advice, plan, form)
+
+
+def contest(rated: RatedGraph, rows: Rows) -> Proposal:
+    advice = "It stays in the memory, marked as doubted."
+    return _for_each(rated, rows, "Contest", "contest", advice, with_reason())
+
+
+def reinstate(rated: RatedGraph, rows: Rows) -> Proposal:
+    advice = "It becomes active again, with any withheld text."
+    return _for_each(rated, rows, "Reinstate", "reinstate", advice, with_reason())
+
+
+def annotate(rated: RatedGraph, rows: Rows) -> Proposal:
+    form = Form()
+    form.lines("note", "Note", wanted="Write a note")
+    return _for_each(
+        rated, rows, "Annotate", "annotate", "The note is kept with your name and the time.", form, "note"
+    )
+
+
+def rate_source(rated: RatedGraph, rows: Rows, letter: str | None = None) -> Proposal:
+    form = Form()
+    form.choice("reliability", "Reliability", LETTER_CHOICES, letter or rated.grade(rows[0]))
+    advice = "The ratings of everything that rests on it follow."
+    return _for_each(rated, rows, "Rate", "rate_source", advice, with_reason(form), "reliability")
+
+
+def retract(rated: RatedGraph, rows: Rows) -> Proposal:
+    graph = rated.graph
+
+    @cache
+    def citing() -> Rows:
+        return citing_sources(graph, rows)
+
+    @cache
+    def twins(with_citing: bool) -> Rows:
+        return same_text(graph, np.concatenate([rows, citing()]) if with_citing else rows)
+
+    def offers(values: Values) -> dict[str, tuple[str, Sequence[str]]]:
+        same = twins(bool(values.get("citing")))
+        return {
+            "citing": (
+                f"Also retract {counted(len(citing()), 'source that cites', 'sources that cite')} it",
+                graph.keys(citing()),
+            ),
+            "twins": (f"Also retract {counted(len(same), 'claim')} with the same text", graph.keys(same)),
+        }
+
+    def requests(values: Values) -> list[CorrectionRequest]:
+        more = [graph.rows_of(keys) for name, (_, keys) in offers(values).items() if values.get(name)]
+        return [
+            request(key, "retract", values, "withhold")
+            for key in _top_down(rated, np.concatenate([rows, *more]))
+        ]
+
+    advice = "It stops counting. Nothing is deleted, and you can undo this at any time."
+    return Proposal(
+        "Retract", subject_of(rated, rows), advice, requesting(requests), with_reason(), True, offers
+    )
+
+
+def reversal(original: Entry, action: str) -> Proposal:
+    def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
+        preview = workspace.preview_undo if action == UNDO else workspace.preview_redo
+        return preview(original.step, values.get("reason", ""), progress)
+
+    advice = "What followed from it is worked out afresh, and the history keeps both entries."
+    return Proposal(
+        action.title(), f"#{original.step}: {original.summary}", advice, plan, with_reason(required=False)
+    )

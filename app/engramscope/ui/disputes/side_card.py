@@ -1,0 +1,128 @@
+"""One side of a dispute, as a column."""
+
+import html
+from collections.abc import Callable, Iterator
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QLabel
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.sides import Side
+from engramscope.corrections.preview import Preview
+from engramscope.memory.times import show_time
+from engramscope.memory.vocabulary import Status
+from engramscope.memory.wording import counted
+from engramscope.ui.parts.basics import (
+    Part,
+    button,
+    column,
+    label,
+    paragraph,
+    row,
+    section,
+    set_role,
+    tooltip,
+)
+from engramscope.ui.parts.nodes import Chip, NodeRow, status_tag
+from engramscope.ui.theme import theme
+
+NARROWEST = 196
+MOST_SOURCES, MOST_DEPENDANTS = 6, 4
+
+
+class SideCard(QFrame):
+    def __init__(
+        self,
+        rated: RatedGraph,
+        side: Side,
+        number: int,
+        select: Callable[[str], None],
+        win: Callable[[], None] | None,
+    ) -> None:
+        super().__init__()
+        self._rated, self.side, self._select = rated, side, select
+        self.key = rated.graph.key(side.row)
+        self.text = _marked_text(side)
+        self.consequence = paragraph(role="muted")
+        self.win_button = button(
+            f"{number}   This one is right" if number < 10 else "This one is right", win or self.update
+        )
+        verdict = [self.win_button, self.consequence] if win else []
+        self.setLayout(
+            column(
+                self._heading(),
+                self.text,
+                *self._dates(),
+                *verdict,
+                *self._sources(),
+                *self._dependants(),
+                None,
+                margins=12,
+            )
+        )
+        self.setMinimumWidth(NARROWEST)
+        set_role(self, "favoured" if side.outcome == "won" else "card")
+
+    def show_consequence(self, preview: Preview, summary: str) -> None:
+        refusals = preview.refusals
+        self.consequence.setText(refusals[0].message or "" if refusals else f"Then: {summary}")
+        self.win_button.setToolTip(tooltip("\n".join(map(str, preview.effects[:12]))))
+
+    def _heading(self) -> Part:
+        rated, node = self._rated, self.side.row
+        status = rated.graph.status(node)
+        tags = [label(self.side.outcome, "tag")] if self.side.outcome else []
+        tags += [status_tag(status)] if status > Status.ACTIVE else []
+        details = button(str(rated.graph.kind(node)), lambda: self._select(self.key), "link")
+        details.setToolTip("Show it in the inspector")
+        return row(Chip(rated, node, 1.25), details, None, *tags, spacing=4)
+
+    def _dates(self) -> Iterator[Part]:
+        nodes = self._rated.graph.nodes
+        for word, times in (("Occurred", nodes.occurred), ("Learned", nodes.learned)):
+            if when := show_time(times[self.side.row]):
+                yield paragraph(f"{word} {when.removesuffix(' UTC')}", "muted")
+
+    def _sources(self) -> Iterator[Part]:
+        groups = self.side.witnesses
+        sources = [(source, len(group) > 1) for group in groups for source in group]
+        yield section(
+            f"{counted(len(sources), 'source')}, {len(groups):,} independent" if sources else "No source"
+        )
+        rows = (
+            NodeRow(self._rated, source, self._select, "shares an origin" * echoes)
+            for source, echoes in sources[:MOST_SOURCES]
+        )
+        yield column(*rows, spacing=0)
+        if len(sources) > MOST_SOURCES:
+            yield label(f"and {len(sources) - MOST_SOURCES:,} more", "muted")
+
+    def _dependants(self) -> Iterator[Part]:
+        nodes, graph = self.side.dependants, self._rated.graph
+        yield section(
+            counted(len(nodes), "conclusion rests on it", "conclusions rest on it")
+            if nodes
+            else "Nothing rests on it"
+        )
+        yield column(
+            *(
+                NodeRow(self._rated, node, self._select, str(graph.kind(node)))
+                for node in nodes[:MOST_DEPENDANTS]
+            ),
+            spacing=0,
+        )
+
+
+def _marked_text(side: Side) -> QLabel:
+    """The one rich label. Every piece of the claim is escaped."""
+    style = f"background: {theme().warning_ground}; color: {theme().warning}; text-decoration: underline"
+    pieces = (
+        f"<span style='{style}'>{html.escape(text)}</span>" if differs else html.escape(text)
+        for text, differs in side.pieces
+    )
+    text = paragraph(
+        role="headline" if sum(len(text) for text, _ in side.pieces) < 160 else "", selectable=True
+    )
+    text.setTextFormat(Qt.TextFormat.RichText)
+    text.setText(f"<span style='white-space: pre-wrap'>{''.join(pieces)}</span>")
+    return text

@@ -1,0 +1,248 @@
+"""The export dialog: choose what goes to the vault, see the plan, then write it."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QLocale, QTimer, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QSpinBox, QSplitter, QWidget
+
+from engramscope.memory.columns import Rows
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
+from engramscope.memory.wording import counted
+from engramscope.ui.parts.activity import Activity
+from engramscope.ui.parts.basics import button, checkbox, column, label, named, paragraph, row, say, set_role
+from engramscope.ui.parts.dialogs import Sheet, choose_folder
+from engramscope.ui.parts.lists import Line, LineList
+from engramscope.ui.parts.page_preview import PagePreview
+from engramscope.ui.session import Session
+from engramscope.ui.tasks import Task
+from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
+from engramscope.workspace.exporting import plan_vault
+
+_TYPING_MILLISECONDS = 250
+
+
+class ExportDialog(Sheet):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__("Export to Obsidian", parent)
+        self._session, self._state = session, session.state
+        self._plan: ExportPlan | None = None
+        self._writing: Task | None = None
+        self.exported: ExportResult | None = None
+        self.scope = named(QComboBox(), "What to export")
+        for title, rows in self._scopes().items():
+            self.scope.addItem(f"{title} ({len(rows):,})", title)
+        self.hops = named(QSpinBox(maximum=10, prefix="plus neighbours to a depth of "), "Depth")
+        self.hops.setSpecialValueText("without neighbours")
+        self.vault = named(
+            QLineEdit(session.settings.vault, placeholderText="A vault, or a folder in one"), "Vault"
+        )
+        self.name = named(QLineEdit(session.settings.export_name), "Name")
+        self.lang = named(QLineEdit(session.settings.lang or _system_language()), "Language")
+        self.provenance = checkbox("Provenance", checked=True)
+        self.contradictions = checkbox("The other side of contradictions", checked=True)
+        self.retracted = checkbox("Retracted claims, marked as such")
+        self.pages = LineList("Pages")
+        self.page = PagePreview()
+        self.summary, self.problem = paragraph(role="strong"), paragraph(role="error", selectable=True)
+        self.export_button = button("Export", self._write, "primary")
+        self.export_button.setDefault(True)
+        self.open_button = button("Open in Obsidian", self._open_in_obsidian, "primary")
+        self._close_button = button("Cancel", self.reject)
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._lay_out()
+        self._connect()
+        self._make_plan()
+
+    def _lay_out(self) -> None:
+        grid = QGridLayout()
+        self.lang.setFixedWidth(60)
+        browse = button(
+            "Choose…",
+            lambda: choose_folder(self, "Choose a vault", lambda path: self.vault.setText(str(path))),
+        )
+        lines = {
+            "Export": row(self.scope, self.hops, None),
+            "With": row(self.provenance, self.contradictions, self.retracted, None, spacing=16),
+            "To": row(self.vault, browse),
+            "Name": row(self.name, label("Language", "muted"), self.lang),
+        }
+        for place, (title, line) in enumerate(lines.items()):
+            grid.addWidget(label(title, "muted"), place, 0)
+            grid.addLayout(line, place, 1)
+        panes = QSplitter(childrenCollapsible=False, handleWidth=8)
+        panes.setStyleSheet("QSplitter::handle { background: transparent }")
+        for pane in (self.pages, self.page):
+            panes.addWidget(pane)
+        set_role(self.pages, "boxed")
+        panes.setSizes([340, 560])
+        buttons = row(
+            Activity(self._session.tasks, can_cancel=False),
+            None,
+            self._close_button,
+            self.export_button,
+            self.open_button,
+        )
+        layout = column(
+            label("Export to Obsidian", "headline"),
+            grid,
+            self.summary,
+            panes,
+            self.problem,
+            buttons,
+            spacing=9,
+            margins=16,
+        )
+        layout.setStretchFactor(panes, 1)
+        self.setLayout(layout)
+        self.resize(940, 640)
+        self.vault.setFocus()
+
+    def _connect(self) -> None:
+        self._typing.timeout.connect(self._make_plan)
+        for field in (self.vault, self.name, self.lang):
+            field.textChanged.connect(self._edited)
+        for option in (self.provenance, self.contradictions, self.retracted):
+            option.toggled.connect(self._edited)
+        self.scope.currentIndexChanged.connect(self._edited)
+        self.hops.valueChanged.connect(self._edited)
+        self.pages.moved_to.connect(self._show_page)
+        self.finished.connect(self._stop_planning)
+
+    def _scopes(self) -> dict[str, Rows]:
+        state = self._state
+        scopes = {"The selection": state.selected_rows} if state.selection else {}
+        if not state.shown.all():
+            scopes["What is shown"] = np.flatnonzero(state.shown)
+        return scopes | {"Everything": np.arange(len(state.graph))}
+
+    def _stop_planning(self) -> None:
+        self._typing.stop()
+        self._session.tasks.drop("export")
+
+    def _edited(self) -> None:
+        self._stop_planning()
+        self._forget_plan()
+        self._typing.start()
+
+    def _forget_plan(self) -> None:
+        self._plan = None
+        self.export_button.setEnabled(False)
+        self.export_button.show()
+        self.open_button.hide()
+        self.problem.hide()
+
+    def _make_plan(self) -> None:
+        self._forget_plan()
+        vault = self.vault.text().strip()
+        if not vault:
+            self._show_nothing("Choose a vault to see the pages before they are written.")
+            return
+        session, rated, depth = self._session, self._state.rated, self.hops.value()
+        rows, positions = self._scopes()[self.scope.currentData()], session.arrangement.positions
+        options = {
+            name: getattr(self, name).isChecked() for name in ("provenance", "contradictions", "retracted")
+        }
+        options |= {"name": self.name.text(), "lang": self.lang.text()}
+
+        def work(progress: Progress) -> ExportPlan:
+            chosen = np.flatnonzero(rated.graph.touching().reach(rows, depth))
+            on_screen = None if np.isnan(positions).any() else positions
+            return plan_vault(
+                session.workspace,
+                rated,
+                chosen,
+                Path(vault),
+                ExportOptions(**options),
+                positions=on_screen,
+                progress=progress,
+            )
+
+        session.tasks.read("export", work, self._show_plan, self._refuse, "Planning the export")
+
+    def _show_plan(self, plan: ExportPlan) -> None:
+        self._plan, pages = plan, plan.pages
+        states = Counter(page.state for page in pages)
+        counts = ", ".join(f"{count:,} {state}" for state, count in states.items())
+        invalid = [page for page in pages if page.problems]
+        say(
+            self.summary,
+            f"{counted(len(pages), 'page')}: {counts}. "
+            + (f"{len(invalid):,} not valid." if invalid else "All are valid."),
+        )
+        say(self.problem, f"{invalid[0].path}: {invalid[0].problems[0]}" if invalid else "")
+
+        def line(place: int) -> Line:
+            page = pages[place]
+            aside = "not valid" if page.problems else page.state
+            return Line(
+                page.page.title, page.path.as_posix(), aside=aside, is_faded=page.state == "unchanged"
+            )
+
+        self.pages.fill(len(pages), line, current=0)
+        self._show_page(0)
+        self.export_button.setEnabled(not invalid)
+
+    def _show_page(self, place: int) -> None:
+        if self._plan:
+            self.page.show_page(self._plan.pages[place])
+
+    def _show_nothing(self, advice: str) -> None:
+        self.summary.hide()
+        self.pages.fill(0, lambda _: Line(""), advice)
+        self.page.clear()
+
+    def _refuse(self, error: UserError) -> None:
+        self._show_nothing("")
+        say(self.problem, str(error))
+
+    def _write(self) -> None:
+        if (plan := self._plan) and not self._writing:
+            self._writing = self._session.tasks.write(
+                lambda progress: write_export(plan, progress),
+                self._written,
+                self._not_written,
+                "Writing pages",
+            )
+            self.export_button.setEnabled(False)
+
+    def _written(self, result: ExportResult) -> None:
+        self._writing, self.exported = None, result
+        kept = f" {counted(result.kept, 'page keeps', 'pages keep')} your edits." if result.kept else ""
+        say(
+            self.summary,
+            f"Exported: {counted(result.written, 'page')} written, {result.unchanged:,} unchanged.{kept}",
+        )
+        self.export_button.hide()
+        self.open_button.show()
+        self._close_button.setText("Close")
+        self._close_button.setFocus()
+        self._session.remember(
+            vault=self.vault.text().strip(), export_name=self.name.text(), lang=self.lang.text()
+        )
+
+    def _not_written(self, error: UserError) -> None:
+        self._writing = None
+        say(self.problem, str(error))
+        self.export_button.setEnabled(self._plan is not None)
+
+    def _open_in_obsidian(self) -> None:
+        if self.exported and not QDesktopServices.openUrl(
+            QUrl.fromEncoded(self.exported.obsidian_url.encode())
+        ):
+            say(self.problem, f"Obsidian did not answer; open {self.exported.entry_page} in it yourself.")
+
+    def reject(self) -> None:
+        if self._writing:
+            self._session.tasks.cancel(self._writing)
+        else:
+            super().reject()
+
+
+def _system_language() -> str:
+    """The analyst's own language is the likeliest for their agent's memory."""
+    code = QLocale.system().name().partition("_")[0]
+    return code if len(code) == 2 else "en"

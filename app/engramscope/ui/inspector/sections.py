@@ -1,0 +1,143 @@
+"""The parts of one node's page. Each yields nothing where it has nothing to say."""
+
+from collections.abc import Callable, Iterator
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from engramscope.analysis.trace import Branch
+from engramscope.memory.rating import RELIABILITY_WORDS
+from engramscope.memory.times import epoch, show_time
+from engramscope.memory.values import as_text
+from engramscope.memory.vocabulary import Family, Status
+from engramscope.memory.wording import one_line
+from engramscope.ui.commands import Commands
+from engramscope.ui.parts.basics import (
+    ElidedLabel,
+    Part,
+    column,
+    label,
+    linked_section,
+    paragraph,
+    row,
+    section,
+)
+from engramscope.ui.parts.nodes import Chip, NodeRow, status_tag
+from engramscope.workspace.inspecting import Inspection, Stored
+
+GoTo = Callable[[str], None]
+LONGEST_TEXT, LONGEST_HEADLINE = 6000, 160
+MOST_ROWS = 24
+
+
+def heading(found: Inspection) -> Iterator[Part]:
+    graph, node = found.rated.graph, found.row
+    status, text = graph.status(node), graph.text(node)
+    tags = [status_tag(status)] if status > Status.ACTIVE else []
+    tags += [label("text withheld", "tag")] if graph.nodes.withheld[node] else []
+    yield row(label(str(graph.kind(node)).upper(), "section"), None, *tags)
+    shown = text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}… ({len(text):,} characters in all)"
+    yield paragraph(shown, "headline" if len(text) <= LONGEST_HEADLINE else "", selectable=True)
+    if aliases := graph.nodes.aliases[node]:
+        yield paragraph(one_line(f"Also known as {', '.join(aliases)}", 400), "muted", selectable=True)
+
+
+def status_reason(stored: Stored) -> Iterator[Part]:
+    if stored.status_reason:
+        yield paragraph(stored.status_reason, "warning", selectable=True)
+
+
+def rating(found: Inspection) -> Iterator[Part]:
+    rated, node = found.rated, found.row
+    if not rated.grade(node):
+        return
+    full = rated.rating(node)
+    words = full.words if full else RELIABILITY_WORDS[rated.ratings.letter[node] - 1]
+    yield section("Rating")
+    line = row(Chip(rated, node, 1.5), paragraph(words.capitalize(), "strong"), spacing=9)
+    line.setStretch(1, 1)
+    yield line
+    for reason in found.reasons[0 if full else 1 :]:
+        yield paragraph(reason, "muted", selectable=True)
+
+
+def contradictions(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[Part]:
+    if found.rivals:
+        yield linked_section("Contradicted by", commands.button("weigh", "Weigh side by side", "link"))
+        yield column(
+            *(NodeRow(found.rated, rival, go_to, word) for rival, word in found.rivals[:MOST_ROWS]), spacing=0
+        )
+
+
+def provenance(found: Inspection, go_to: GoTo) -> Iterator[Part]:
+    if found.origins.branches:
+        yield section("Where it comes from")
+        yield _tree(found, found.origins, go_to)
+    elif found.rated.graph.family(found.row) in (Family.CLAIM, Family.DERIVED):
+        yield section("Where it comes from")
+        yield paragraph("Nothing is recorded.", "muted")
+    if found.dependants.branches:
+        yield section("What rests on it")
+        yield _tree(found, found.dependants, go_to)
+
+
+def _tree(found: Inspection, top: Branch, go_to: GoTo) -> Part:
+    rows = list(_branches(top, 0))
+    shown: list[QWidget] = []
+    for branch, depth, parent in rows[:MOST_ROWS]:
+        if branch is None:
+            shown.append(label(f"and {parent.folded:,} more", "muted"))
+            shown[-1].setContentsMargins(37 + 14 * min(depth, 6), 0, 0, 2)
+        else:
+            shown.append(NodeRow(found.rated, branch.row, go_to, _remark(found, branch, parent), depth))
+    more = [label("The Provenance view shows the rest.", "muted")] if len(rows) > MOST_ROWS else []
+    return column(*shown, *more, spacing=0)
+
+
+def _branches(parent: Branch, depth: int) -> Iterator[tuple[Branch | None, int, Branch]]:
+    for branch in parent.branches:
+        yield branch, depth, parent
+        yield from _branches(branch, depth + 1)
+    if parent.folded:
+        yield None, depth, parent
+
+
+def _remark(found: Inspection, branch: Branch, parent: Branch) -> str:
+    graph = found.rated.graph
+    is_cited = graph.family(parent.row) is Family.SOURCE and branch.is_root
+    kind = str(graph.kind(branch.row)) if graph.family(branch.row) is Family.DERIVED else ""
+    return " · ".join(
+        filter(None, [kind, "root of the citations" * is_cited, "followed above" * branch.repeated])
+    )
+
+
+def links(found: Inspection, go_to: GoTo) -> Iterator[Part]:
+    for group in found.links:
+        yield section(group.title)
+        yield column(*(NodeRow(found.rated, node, go_to) for node in group.rows), spacing=0)
+        if group.folded:
+            yield label(f"and {group.folded:,} more", "muted")
+
+
+def record(stored: Stored) -> Iterator[Part]:
+    if stored.notes:
+        yield section("Notes")
+    for note in stored.notes:
+        yield column(paragraph(note.text, selectable=True), paragraph(note.signature, "muted"), spacing=0)
+    if stored.history:
+        yield section("History")
+    for entry in reversed(stored.history[-MOST_ROWS:]):
+        reason = [paragraph(one_line(entry.reason, 400), selectable=True)] if entry.reason else []
+        signature = f"#{entry.sequence} · {entry.author} · {show_time(epoch(entry.at))}"
+        yield column(paragraph(entry.summary, "strong"), *reason, paragraph(signature, "muted"), spacing=0)
+    yield section("Stored properties")
+    if stored.node is None:
+        yield paragraph("This node is no longer in the database. Refresh to catch up.", "warning")
+        return
+    grid = QGridLayout()
+    grid.setVerticalSpacing(2)
+    grid.setColumnStretch(1, 1)
+    values = {"labels": ":".join(sorted(stored.node.labels)), **dict(sorted(stored.node.properties.items()))}
+    for place, (name, value) in enumerate(values.items()):
+        grid.addWidget(label(one_line(name, 20), "muted"), place, 0)
+        grid.addWidget(ElidedLabel(as_text(value)), place, 1)
+    yield grid

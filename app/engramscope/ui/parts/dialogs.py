@@ -1,0 +1,63 @@
+"""Dialogs that never run an event loop of their own, so background work goes on reporting while they show."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from engramscope.ui.parts.basics import button, column, paragraph, row
+
+Chosen = Callable[[Path], object]
+
+
+class Sheet(QDialog):
+    def __init__(self, title: str, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+
+class Question(Sheet):
+    def __init__(
+        self, parent: QWidget, question: str, detail: str, verb: str, agreed: Callable[[], object]
+    ) -> None:
+        super().__init__(verb, parent)
+        self.agree_button = button(verb, self.accept, "primary")
+        buttons = row(None, button("Cancel", self.reject), self.agree_button)
+        self.setLayout(
+            column(paragraph(question, "headline"), paragraph(detail), buttons, spacing=10, margins=16)
+        )
+        self.setMinimumWidth(400)
+        self.accepted.connect(agreed)
+
+
+def choose_file(parent: QWidget, title: str, kinds: Sequence[str], chosen: Chosen) -> None:
+    dialog = _file_dialog(parent, title, chosen)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setNameFilters(kinds)
+    dialog.open()
+
+
+def choose_folder(parent: QWidget, title: str, chosen: Chosen) -> None:
+    dialog = _file_dialog(parent, title, chosen)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.open()
+
+
+def choose_file_to_save(parent: QWidget, title: str, name: str, kinds: Sequence[str], chosen: Chosen) -> None:
+    """Each kind reads like "CSV (*.csv)"; choosing one sets the file's ending."""
+    dialog = _file_dialog(parent, title, chosen)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(kinds)
+    dialog.setDefaultSuffix(Path(name).suffix)
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind.rpartition(".")[2].rstrip(")")))
+    dialog.selectFile(name)
+    dialog.open()
+
+
+def _file_dialog(parent: QWidget, title: str, chosen: Chosen) -> QFileDialog:
+    dialog = QFileDialog(parent, title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    return dialog

@@ -1,0 +1,146 @@
+"""How one node looks, wherever it is drawn."""
+
+import math
+from enum import IntEnum
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPen, QPixmap, QPolygonF
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.rating import UNJUDGED, digit_grade, letter_grade
+from engramscope.memory.vocabulary import Family, Status
+from engramscope.ui.theme import Theme, faded, grade_colour, ink_on, theme
+
+SIZES = {
+    Family.CLAIM: 1.0,
+    Family.DERIVED: 1.38,
+    Family.ENTITY: 0.8,
+    Family.SOURCE: 0.86,
+    Family.UNKNOWN: 0.95,
+}
+RING_WIDTH, FILL_SIZE = 0.2, 0.66
+"""As parts of a mark's radius. The gap between them keeps a B2 from looking like a plain disc."""
+WITHDRAWN_OPACITY = 0.55
+DETAILED_RADIUS = 4
+SPRITE_MARGIN = 1.5
+
+
+class Standing(IntEnum):
+    SOUND = 0
+    CONTESTED = 1
+    WITHDRAWN = 2
+
+
+class Mark(NamedTuple):
+    family: Family
+    fill: str
+    ring: str | None = None
+    standing: Standing = Standing.SOUND
+
+
+def standing_of(status: Status) -> Standing:
+    return Standing(min(Standing.WITHDRAWN, max(0, status - Status.ACTIVE)))
+
+
+def rating_mark(family: Family, letter: int, digit: int, standing: Standing = Standing.SOUND) -> Mark:
+    if not letter:
+        return Mark(family, theme().entity)
+    return Mark(family, grade_colour(digit or letter), grade_colour(letter) if digit else None, standing)
+
+
+def mark_of(rated: RatedGraph, row: int) -> Mark:
+    graph, ratings = rated.graph, rated.ratings
+    return rating_mark(
+        graph.family(row), ratings.letter[row], ratings.digit[row], standing_of(graph.status(row))
+    )
+
+
+@cache
+def outline(family: Family) -> QPainterPath:
+    """The shape, about the origin, with a radius of 1."""
+    path = QPainterPath()
+    if family is Family.CLAIM:
+        path.addEllipse(QPointF(), 1, 1)
+    elif family is Family.SOURCE:
+        path.addRoundedRect(QRectF(-1, -1, 2, 2), 0.3, 0.3)
+    else:
+        corners = {Family.DERIVED: 4, Family.ENTITY: 6, Family.UNKNOWN: 3}[family]
+        angles = (math.tau * corner / corners for corner in range(corners))
+        path.addPolygon(QPolygonF([QPointF(math.sin(angle), -math.cos(angle)) for angle in angles]))
+        path.closeSubpath()
+    return path
+
+
+def paint_mark(painter: QPainter, mark: Mark, centre: QPointF, radius: float, colours: Theme) -> None:
+    painter.save()
+    painter.translate(centre)
+    size, shape = radius * SIZES[mark.family], outline(mark.family)
+
+    def layer(scale: float, colour: QColor | str) -> None:
+        painter.save()
+        painter.scale(size * scale, size * scale)
+        painter.fillPath(shape, QColor(colour))
+        painter.restore()
+
+    layer(1, colours.canvas)
+    if mark.standing is Standing.WITHDRAWN:
+        layer(1, faded(mark.ring or mark.fill, WITHDRAWN_OPACITY))
+        layer(1 - RING_WIDTH, colours.canvas)
+    elif mark.ring and radius >= DETAILED_RADIUS:
+        layer(1, mark.ring)
+        layer(1 - RING_WIDTH, colours.canvas)
+        layer(FILL_SIZE, mark.fill)
+    else:
+        layer(1, mark.fill)
+    if mark.standing is Standing.CONTESTED:
+        _paint_badge(painter, radius, colours)
+    painter.restore()
+
+
+def _paint_badge(painter: QPainter, radius: float, colours: Theme) -> None:
+    """An exclamation mark on a disc, at the top right."""
+    painter.translate(radius * 0.8, -radius * 0.8)
+    painter.scale(radius * 0.62, radius * 0.62)
+    painter.setPen(QPen(QColor(colours.canvas), 0.2))
+    painter.setBrush(QColor(colours.text))
+    painter.drawEllipse(QPointF(), 1, 1)
+    painter.fillRect(QRectF(-0.14, -0.6, 0.28, 0.7), QColor(colours.canvas))
+    painter.fillRect(QRectF(-0.14, 0.3, 0.28, 0.28), QColor(colours.canvas))
+
+
+@lru_cache(maxsize=2048)
+def sprite(mark: Mark, radius: float, pixel_ratio: float, colours: Theme) -> QPixmap:
+    half = math.ceil(radius * SPRITE_MARGIN * pixel_ratio)
+    pixmap = QPixmap(2 * half, 2 * half)
+    pixmap.setDevicePixelRatio(pixel_ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        paint_mark(painter, mark, QPointF(half, half) / pixel_ratio, radius, colours)
+    return pixmap
+
+
+def paint_grade(painter: QPainter, box: QRectF, grade: str) -> None:
+    """A rating as a chip: each character on its own colour."""
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    font = painter.font()
+    font.setWeight(QFont.Weight.Bold)
+    font.setPixelSize(round(box.height() * 0.62))
+    painter.setFont(font)
+    width = box.width() / 2
+    chip = QPainterPath()
+    chip.addRoundedRect(
+        QRectF(box.x(), box.y(), width * len(grade), box.height()), box.height() / 5, box.height() / 5
+    )
+    for place, character in enumerate(grade):
+        colour = grade_colour(letter_grade(character) or digit_grade(character) or UNJUDGED)
+        cell = QRectF(box.x() + place * width, box.y(), width, box.height())
+        half = QPainterPath()
+        half.addRect(cell)
+        painter.fillPath(chip.intersected(half), QColor(colour))
+        painter.setPen(QColor(ink_on(colour)))
+        painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, character)
+    painter.restore()

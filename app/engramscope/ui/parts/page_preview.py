@@ -1,0 +1,39 @@
+"""A planned page, roughly as Obsidian will show it."""
+
+import re
+from typing import Any
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import QTextBrowser
+
+from engramscope.memory.values import as_text
+from engramscope.ui.parts.basics import set_role
+from engramscope.wiki.markdown import inert
+from engramscope.wiki.plan import PlannedPage
+
+_WIKILINK = re.compile(r"(?<!\\)\[\[(?:[^\]|]*\|)?([^\]]*)\]\]")
+_CALLOUT = re.compile(r"^> \[!\w+\][+-]? ?(.*)$", re.MULTILINE)
+_LONGEST = 40_000
+
+
+class PagePreview(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName("The page")
+        self.document().setDocumentMargin(14)
+        set_role(self, "card")
+
+    def show_page(self, planned: PlannedPage) -> None:
+        remarks = [f"> **{inert(remark)}**" for remark in (planned.note, *planned.problems) if remark]
+        body = _CALLOUT.sub(r"> **\1**\n>", _WIKILINK.sub(r"[\1](#)", planned.preview[:_LONGEST]))
+        properties = planned.page.frontmatter.model_dump(mode="json", exclude_none=True)
+        listing = [f"- {name}: {inert(as_text(value)[:300])}" for name, value in properties.items()]
+        title = f"## {inert(planned.page.title)}"
+        markdown = "\n\n".join([*remarks, title, body, "---", "**Properties**", "\n".join(listing)])
+        features = QTextDocument.MarkdownFeature
+        self.document().setMarkdown(markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
+
+    def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        """A preview fetches nothing."""
+        return None

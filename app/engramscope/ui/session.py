@@ -1,0 +1,90 @@
+"""One open memory as the panels see it: its workspace, the view state, and the way to write."""
+
+import threading
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.journal import Journal
+from engramscope.corrections.preview import Preview
+from engramscope.memory.progress import Progress
+from engramscope.ui.arrangement import Arrangement
+from engramscope.ui.state import ViewState
+from engramscope.ui.tasks import Failed, Task, Tasks
+from engramscope.workspace.receipts import Receipt
+from engramscope.workspace.settings import MemorySettings, editing_settings
+from engramscope.workspace.workspace import Workspace
+
+
+class Session(QObject):
+    journal_changed = Signal()
+    committed = Signal(Receipt)
+    told = Signal(str)
+    """Something for the analyst to read that is no failure."""
+
+    def __init__(self, workspace: Workspace, settings: MemorySettings, parent: QObject) -> None:
+        super().__init__(parent)
+        self.workspace = workspace
+        self.settings = settings
+        self.tasks = Tasks(self)
+        self.state = ViewState(workspace.rated, self)
+        self.arrangement = Arrangement(self.state, self.tasks)
+        self.journal = Journal()
+
+    @property
+    def can_write(self) -> bool:
+        return not self.workspace.store.read_only
+
+    def start(self) -> None:
+        self.arrangement.lay_out()
+        self._read_journal()
+
+    def stop(self) -> None:
+        """Only once no write is under way."""
+        self.arrangement.stop()
+        self.tasks.cancel_all()
+        # Saying goodbye to a server that has gone quiet can take a while.
+        threading.Thread(target=self.workspace.close, name="engramscope-task", daemon=True).start()
+
+    def commit(self, preview: Preview, done: Callable[[Receipt], None], failed: Failed | None = None) -> Task:
+        def work(progress: Progress) -> tuple[Receipt, RatedGraph]:
+            return self.workspace.commit(preview, progress), self.workspace.rated.warm_up()
+
+        def finish(outcome: tuple[Receipt, RatedGraph]) -> None:
+            receipt, rated = outcome
+            self.state.set_graph(rated)
+            self._set_journal(
+                Journal([*(e for e in self.journal.entries if e != receipt.entry), receipt.entry])
+            )
+            self._read_journal()
+            done(receipt)
+            self.committed.emit(receipt)
+
+        return self.tasks.write(work, finish, failed, "Writing")
+
+    def refresh(self) -> None:
+        """Bring in what others have written. It queues with the writes, so that neither overtakes the other."""
+
+        def finish(rated: RatedGraph) -> None:
+            before, after = self.state.graph.rows.keys(), rated.graph.rows.keys()
+            self.state.set_graph(rated)
+            self._read_journal()
+            self.told.emit(f"Refreshed: {len(after - before):,} new and {len(before - after):,} gone.")
+
+        self.tasks.write(lambda progress: self.workspace.load(progress).warm_up(), finish, stage="Refreshing")
+
+    def remember(self, **values: object) -> None:
+        """Keep these settings for the next time that this memory is opened."""
+        self.settings = self.settings.model_copy(update=values)
+        with editing_settings() as settings:
+            address = self.workspace.store.address
+            settings.memories[address] = settings.of(address).model_copy(update=values)
+
+    def _read_journal(self) -> None:
+        self.tasks.read("journal", lambda _: self.workspace.journal(), self._set_journal)
+
+    def _set_journal(self, journal: Journal) -> None:
+        if journal.entries != self.journal.entries:
+            self.journal = journal
+            self.journal_changed.emit()

@@ -1,0 +1,97 @@
+"""What the analyst is looking at, as plain state that the panels observe. Nodes are known by key."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from engramscope.analysis.filters import Filters
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+
+
+class ViewState(QObject):
+    graph_changed = Signal()
+    shown_changed = Signal()
+    """Also follows every change of the graph."""
+    selection_changed = Signal()
+    highlight_changed = Signal()
+    revealed = Signal()
+    """Asks the views to bring the selection into sight."""
+
+    def __init__(self, rated: RatedGraph, parent: QObject) -> None:
+        super().__init__(parent)
+        self.rated = rated
+        self.selection: tuple[str, ...] = ()
+        self.selected_rows: Rows = rated.graph.rows_of(())
+        self.highlight: tuple[str, ...] = ()
+        """The nodes that a previewed correction would change."""
+        self.filters = Filters()
+        self.focus: frozenset[str] | None = None
+        self.hidden: frozenset[str] = frozenset()
+        self.in_view: Mask = np.ones(len(rated.graph), bool)
+        """In focus and not hidden. Those that the filters reject are still drawn, faintly."""
+        self.shown: Mask = self.in_view
+
+    @property
+    def graph(self) -> Graph:
+        return self.rated.graph
+
+    @property
+    def current(self) -> int | None:
+        """The selected node's row, when there is exactly one."""
+        return self.graph.rows[self.selection[0]] if len(self.selection) == 1 else None
+
+    def set_graph(self, rated: RatedGraph) -> None:
+        self.rated = rated
+        selection, self.selection = (
+            self.selection,
+            tuple(key for key in self.selection if key in self.graph.rows),
+        )
+        self.selected_rows = self.graph.rows_of(self.selection)
+        self._work_out_shown()
+        self.graph_changed.emit()
+        self.shown_changed.emit()
+        if selection != self.selection:
+            self.selection_changed.emit()
+
+    def select(self, keys: Iterable[str], *, reveal: bool = False) -> None:
+        selection = tuple(key for key in dict.fromkeys(keys) if key in self.graph.rows)
+        if selection != self.selection:
+            self.selection, self.selected_rows = selection, self.graph.rows_of(selection)
+            self.selection_changed.emit()
+        if reveal and selection:
+            self.revealed.emit()
+
+    def go_to(self, key: str) -> None:
+        self.select([key], reveal=True)
+
+    def toggle(self, key: str) -> None:
+        others = [other for other in self.selection if other != key]
+        self.select(others if key in self.selection else [*others, key])
+
+    def set_highlight(self, keys: Iterable[str]) -> None:
+        highlight = tuple(keys)
+        if highlight != self.highlight:
+            self.highlight = highlight
+            self.highlight_changed.emit()
+
+    def change_filters(self, **values: object) -> None:
+        self.set_view(self.filters.changed(**values), self.focus, self.hidden)
+
+    def show_all(self) -> None:
+        self.set_view(Filters(time=self.filters.time), None, frozenset())
+
+    def set_view(self, filters: Filters, focus: frozenset[str] | None, hidden: frozenset[str]) -> None:
+        if (filters, focus, hidden) != (self.filters, self.focus, self.hidden):
+            self.filters, self.focus, self.hidden = filters, focus, hidden
+            self._work_out_shown()
+            self.shown_changed.emit()
+
+    def _work_out_shown(self) -> None:
+        graph = self.graph
+        self.in_view = ~graph.mask(graph.rows_of(self.hidden))
+        if self.focus is not None:
+            self.in_view &= graph.mask(graph.rows_of(self.focus))
+        self.shown = self.in_view & self.filters.mask(self.rated)

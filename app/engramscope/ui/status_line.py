@@ -1,0 +1,52 @@
+"""The bottom line: which database this is, whether it can be written, and how much is hidden."""
+
+import numpy as np
+from PySide6.QtWidgets import QFrame
+
+from engramscope.memory.wording import counted
+from engramscope.ui.commands import Commands
+from engramscope.ui.parts.activity import Activity
+from engramscope.ui.parts.basics import ElidedLabel, label, row, set_role, tooltip
+from engramscope.ui.session import Session
+
+
+class StatusLine(QFrame):
+    def __init__(self, session: Session, commands: Commands) -> None:
+        super().__init__()
+        self._state, store = session.state, session.workspace.store
+        kind = "Neo4j" if "://" in store.address else "Case file"
+        self.database = ElidedLabel(f"{kind}: {store.name}")
+        self.database.setToolTip(tooltip(store.address))
+        self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
+        self.activity = Activity(session.tasks)
+        self.counts = label(role="muted")
+        self._show_all = commands.button("show_all", role="link")
+        self.setLayout(
+            row(
+                self.database,
+                self.access,
+                None,
+                self.activity,
+                self.counts,
+                self._show_all,
+                spacing=8,
+                margins=(12, 3, 12, 3),
+            )
+        )
+        self.setFixedHeight(self.fontMetrics().height() + 12)
+        set_role(self, "foot")
+        self._state.shown_changed.connect(self._count)
+        self._state.selection_changed.connect(self._count)
+        self._count()
+
+    def _count(self) -> None:
+        state = self._state
+        total, shown = len(state.graph), int(np.count_nonzero(state.shown))
+        selected = f"{len(state.selection):,} selected · " if state.selection else ""
+        if shown == total:
+            self.counts.setText(f"{selected}All {counted(total, 'node')} shown")
+        else:
+            self.counts.setText(
+                f"{selected}{shown:,} of {counted(total, 'node')} shown · {total - shown:,} hidden"
+            )
+        self._show_all.setVisible(shown < total or state.filters.is_set)

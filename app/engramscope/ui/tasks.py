@@ -1,0 +1,161 @@
+"""Background work. Reads run side by side and supersede one another by name; writes run one at a time."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.progress import Progress
+
+T = TypeVar("T")
+Failed = Callable[[UserError], None]
+_REPORT_SECONDS = 0.05
+
+
+class _Courier(QObject):
+    """Carries calls to the UI thread. It outlives every window, so a late worker always has somewhere to post."""
+
+    posted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def _deliver(self, call: Callable[[], None]) -> None:
+        call()
+
+
+_courier = cache(_Courier)
+
+
+@dataclass(eq=False)
+class Task:
+    work: Callable[[Progress], Any]
+    done: Callable[[Any], None]
+    failed: Failed
+    stage: str
+    """Empty for work too small to show."""
+    fraction: float | None = None
+    cancelled: bool = False
+    reported_at: float = 0
+
+
+class Tasks(QObject):
+    changed = Signal()
+    failed = Signal(UserError)
+    """A failure that its task did not ask to handle itself."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._courier = _courier()
+        self._reads: dict[str, Task] = {}
+        self._writes: deque[Task] = deque()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._reads and not self._writes
+
+    @property
+    def is_writing(self) -> bool:
+        return bool(self._writes)
+
+    @property
+    def shown(self) -> Task | None:
+        return next((task for task in (*self._writes, *self._reads.values()) if task.stage), None)
+
+    def read(
+        self,
+        name: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], None],
+        failed: Failed | None = None,
+        stage: str = "",
+    ) -> Task:
+        self.drop(name)
+        task = self._reads[name] = Task(work, done, failed or self.failed.emit, stage)
+        self._start(task)
+        return task
+
+    def write(
+        self,
+        work: Callable[[Progress], T],
+        done: Callable[[T], None],
+        failed: Failed | None = None,
+        stage: str = "",
+    ) -> Task:
+        task = Task(work, done, failed or self.failed.emit, stage)
+        self._writes.append(task)
+        if len(self._writes) == 1:
+            self._start(task)
+        return task
+
+    def post(self, call: Callable[[], None]) -> None:
+        """From any thread: run this on the UI thread."""
+        self._courier.posted.emit(call)
+
+    def drop(self, name: str) -> None:
+        """Stop a read without a word."""
+        if task := self._reads.pop(name, None):
+            task.cancelled = True
+            self.changed.emit()
+
+    def cancel(self, task: Task) -> None:
+        """A read is given up at once. A write reports for itself, since it may be past stopping."""
+        task.cancelled = True
+        for name in [name for name, read in self._reads.items() if read is task]:
+            self.drop(name)
+            task.failed(Cancelled())
+
+    def cancel_all(self) -> None:
+        for name in list(self._reads):
+            self.drop(name)
+        for task in self._writes:
+            task.cancelled = True
+
+    def _start(self, task: Task) -> None:
+        threading.Thread(target=self._run, args=(task,), name="engramscope-task", daemon=True).start()
+        self.changed.emit()
+
+    def _run(self, task: Task) -> None:
+        try:
+            outcome = partial(task.done, task.work(partial(self._report, task)))
+        except UserError as error:
+            outcome = partial(task.failed, error)
+        except Exception as error:
+            outcome = partial(_report_bug, task, error)
+        self.post(partial(self._finish, task, outcome))
+
+    def _report(self, task: Task, stage: str, fraction: float | None) -> None:
+        if task.cancelled:
+            raise Cancelled
+        if task.stage:
+            task.stage, task.fraction = stage, fraction
+            if time.monotonic() - task.reported_at > _REPORT_SECONDS:
+                task.reported_at = time.monotonic()
+                self.post(lambda: None if task.cancelled else self.changed.emit())
+
+    def _finish(self, task: Task, outcome: Callable[[], None]) -> None:
+        names = [name for name, read in self._reads.items() if read is task]
+        if names:
+            del self._reads[names[0]]
+        elif task in self._writes:
+            self._writes.popleft()
+            if self._writes:
+                self._start(self._writes[0])
+        else:
+            return
+        try:
+            outcome()
+        finally:
+            self.changed.emit()
+
+
+def _report_bug(task: Task, error: Exception) -> None:
+    task.failed(UserError(f"Something unexpected went wrong ({type(error).__name__}); please report it."))
+    raise error

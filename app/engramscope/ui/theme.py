@@ -1,0 +1,111 @@
+"""The light and dark looks, and the icons that follow them."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from string import Template
+
+import qtawesome
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from engramscope.bundled import resource
+from engramscope.memory.rating import GRADE_COLOURS
+
+
+@dataclass(frozen=True)
+class Theme:
+    window: str
+    panel: str
+    canvas: str
+    border: str
+    hover: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    selected: str
+    good: str
+    warning: str
+    warning_ground: str
+    danger: str
+    danger_ground: str
+    entity: str
+    link: str
+    provenance: str
+    derivation: str
+    contradiction: str
+
+
+@cache
+def _named(name: str) -> Theme:
+    return Theme(**json.loads(resource(f"themes/{name}.json").read_text("utf-8")))
+
+
+def theme() -> Theme:
+    """The theme in force. Widgets that paint themselves ask at each paint."""
+    return _named("dark" if QGuiApplication.palette().window().color().lightness() < 128 else "light")
+
+
+# Every icon shares these two, and qtawesome reads them when it paints, so icons follow the theme.
+_ICON_COLOUR, _DISABLED_ICON_COLOUR = QColor(), QColor()
+
+
+def icon(name: str) -> QIcon:
+    found: QIcon = qtawesome.icon(f"mdi6.{name}", color=_ICON_COLOUR, color_disabled=_DISABLED_ICON_COLOUR)
+    return found
+
+
+def app_icon() -> QIcon:
+    return QIcon(str(resource("icons/engramscope.svg")))
+
+
+def apply_theme(choice: str) -> None:
+    """The choice is light, dark or system."""
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    colours = _named(choice if choice != "system" else "dark" if system_is_dark else "light")
+    sheet = Template(resource("themes/widgets.qss").read_text("utf-8")).substitute(vars(colours))
+    if sheet == app.styleSheet():
+        return
+    if not app.styleSheet():
+        app.setStyle("Fusion")
+    _ICON_COLOUR.setRgb(QColor(colours.muted).rgb())
+    _DISABLED_ICON_COLOUR.setRgb(QColor(colours.link).rgb())
+    app.setPalette(_palette(colours))
+    app.setStyleSheet(sheet)
+
+
+def _palette(colours: Theme) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(colours.panel), QColor(colours.window))
+    for colour, roles in (
+        (colours.panel, (role.Base, role.ToolTipBase)),
+        (colours.hover, (role.AlternateBase,)),
+        (colours.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (colours.entity, (role.PlaceholderText,)),
+        (colours.accent, (role.Highlight, role.Link, role.Accent)),
+        (colours.on_accent, (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.entity))
+    return palette
+
+
+def grade_colour(grade: int) -> str:
+    return GRADE_COLOURS[grade - 1]
+
+
+def ink_on(colour: str) -> str:
+    red, green, blue = QColor(colour).redF(), QColor(colour).greenF(), QColor(colour).blueF()
+    return "#14181f" if 0.299 * red + 0.587 * green + 0.114 * blue > 0.5 else "#ffffff"
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    found = QColor(colour)
+    found.setAlphaF(opacity)
+    return found

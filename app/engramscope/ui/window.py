@@ -1,0 +1,219 @@
+"""The main window: the start screen, or the workbench of one open memory."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from PySide6.QtCore import QByteArray, QTimer
+from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.progress import Progress
+from engramscope.stores.connection import Connection, WrongPassword
+from engramscope.ui.commands import Command, Commands
+from engramscope.ui.connect import ConnectDialog
+from engramscope.ui.parts.basics import say
+from engramscope.ui.parts.dialogs import Question, choose_file
+from engramscope.ui.start import StartScreen
+from engramscope.ui.tasks import Failed, Tasks
+from engramscope.ui.theme import app_icon, apply_theme
+from engramscope.ui.workbench import Workbench
+from engramscope.workspace.importing import demo_case_file
+from engramscope.workspace.opening import Opened, open_memory
+from engramscope.workspace.settings import Recent, ThemeName, editing_settings, load_settings
+from engramscope.workspace.targets import Target, resolve
+
+MENUS = ("File", "Edit", "Correct", "View", "Go", "Help")
+_FILE_KINDS = ["Memories (*.engram *.jsonl *.json)", "All files (*)"]
+_THEMES: dict[ThemeName, str] = {
+    "system": "Follow the system's theme",
+    "light": "Light theme",
+    "dark": "Dark theme",
+}
+_RETRY_MILLISECONDS = 50
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        settings = load_settings()
+        self._theme = settings.theme
+        self._apply_theme()
+        self.tasks = Tasks(self)
+        self.bench: Workbench | None = None
+        self._connecting: ConnectDialog | None = None
+        self.commands = Commands(self, self._command_table())
+        self.start = StartScreen(self.commands, self.tasks, self._reopen)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.start)
+        self.setCentralWidget(self._pages)
+        self.setWindowIcon(app_icon())
+        self.resize(1280, 720)
+        self.restoreGeometry(QByteArray.fromBase64(settings.window.encode()))
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self._show(None)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.tasks.is_idle and (self.bench is None or self.bench.session.tasks.is_idle)
+
+    def open(self, target: Target, read_only: bool = False, failed: Failed | None = None) -> None:
+        found = resolve(target)
+
+        def ask_for_password(error: UserError) -> None:
+            if isinstance(error, WrongPassword) and isinstance(found, Connection):
+                dialog = self.ask_for_server(found, read_only)
+                if found.password:
+                    dialog.show_failure(error)
+            else:
+                self._complain(error)
+
+        self._load(lambda progress: open_memory(found, read_only, progress), failed or ask_for_password)
+
+    def open_demo(
+        self, read_only: bool = False, failed: Failed | None = None, *, reset: bool = False
+    ) -> None:
+        self._load(
+            lambda progress: open_memory(demo_case_file(reset=reset), read_only, progress),
+            failed or self._complain,
+        )
+
+    def ask_for_server(self, start: Connection | None = None, read_only: bool = False) -> ConnectDialog:
+        dialog = self._connecting = ConnectDialog(
+            self, self.tasks, start or Connection(uri="bolt://localhost:7687"), read_only, self.open
+        )
+        dialog.rejected.connect(self._stop_connecting)
+        dialog.open()
+        return dialog
+
+    def _command_table(self) -> list[Command]:
+        themes = [
+            Command(
+                f"theme_{name}",
+                title,
+                "View/theme",
+                partial(self._choose_theme, name),
+                checked=partial(self._has_theme, name),
+            )
+            for name, title in _THEMES.items()
+        ]
+        return [
+            Command(
+                "open", "Open a file…", "File/open", self._ask_for_file, "Ctrl+O", icon="folder-open-outline"
+            ),
+            Command(
+                "connect",
+                "Connect to Neo4j…",
+                "File/open",
+                self.ask_for_server,
+                "Ctrl+Shift+O",
+                icon="database-outline",
+            ),
+            Command("demo", "Open the demo", "File/open", self.open_demo, icon="lightbulb-on-outline"),
+            Command("reset_demo", "Reset the demo…", "File/open", self._ask_to_reset_demo),
+            Command(
+                "close",
+                "Close this memory",
+                "File/leave",
+                lambda: self._when_written(lambda: self._show(None)),
+                "Ctrl+W",
+                lambda: self.bench,
+            ),
+            Command("quit", "Quit", "File/leave", self.close, "Ctrl+Q"),
+            *themes,
+        ]
+
+    def _load(self, work: Callable[[Progress], Opened], failed: Failed) -> None:
+        self.start.problem.hide()
+        tasks = self.bench.session.tasks if self.bench and not self._connecting else self.tasks
+        tasks.read(
+            "open", work, lambda opened: self._when_written(lambda: self._show(opened)), failed, "Opening"
+        )
+
+    def _show(self, opened: Opened | None) -> None:
+        if self._connecting:
+            self._connecting.accept()
+            self._connecting = None
+        if self.bench:
+            self.bench.close_down()
+            self._pages.removeWidget(self.bench)
+            self.bench.deleteLater()
+        self.bench = Workbench(opened, self.commands) if opened else None
+        if self.bench:
+            self._pages.addWidget(self.bench)
+        self.start.list_recent()
+        self._pages.setCurrentWidget(self.bench or self.start)
+        self.setWindowTitle(f"{opened.workspace.store.name} – engramscope" if opened else "engramscope")
+        self._build_menus()
+        if self.bench:
+            self.bench.begin()
+
+    def _build_menus(self) -> None:
+        for action in self.menuBar().actions():
+            if menu := action.menu():
+                menu.deleteLater()
+        self.menuBar().clear()
+        self.commands.refresh()
+        for name in MENUS:
+            menu = self.menuBar().addMenu(f"&{name}")
+            self.commands.fill(menu, f"{name}/open")
+            if self.bench:
+                self.bench.commands.fill(menu, name)
+            self.commands.fill(menu, f"{name}/{'leave' if name == 'File' else 'theme'}")
+            menu.menuAction().setVisible(not menu.isEmpty())
+
+    def _when_written(self, then: Callable[[], object]) -> None:
+        """A write is asked to stop, but is never abandoned halfway."""
+        if self.bench and self.bench.session.tasks.is_writing:
+            self.bench.session.tasks.cancel_all()
+            QTimer.singleShot(_RETRY_MILLISECONDS, self, lambda: self._when_written(then))
+        else:
+            then()
+
+    def _complain(self, error: UserError) -> None:
+        if self.bench:
+            self.bench.toast.complain(error)
+        elif not isinstance(error, Cancelled):
+            say(self.start.problem, str(error))
+
+    def _stop_connecting(self) -> None:
+        self._connecting = None
+        self.tasks.drop("open")
+
+    def _reopen(self, recent: Recent) -> None:
+        # The environment's password is for a server that the user names, not for any on the list.
+        server = Connection(uri=recent.target, user=recent.user, database=recent.database)
+        self.open(server if "://" in recent.target else recent.target, recent.read_only)
+
+    def _ask_for_file(self) -> None:
+        choose_file(self, "Open a case file or a graph file", _FILE_KINDS, self.open)
+
+    def _ask_to_reset_demo(self) -> None:
+        def reset() -> None:
+            self._show(None)
+            self.open_demo(reset=True)
+
+        detail = "Your corrections to the demo, and their history, will be lost."
+        Question(self, "Reset the demo?", detail, "Reset", lambda: self._when_written(reset)).open()
+
+    def _has_theme(self, name: str) -> bool:
+        return self._theme == name
+
+    def _choose_theme(self, name: ThemeName) -> None:
+        with editing_settings() as settings:
+            self._theme = settings.theme = name
+        self._apply_theme()
+
+    def _apply_theme(self) -> None:
+        apply_theme(self._theme)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.bench and self.bench.session.tasks.is_writing:
+            event.ignore()
+            self._when_written(self.close)
+            return
+        self.tasks.cancel_all()
+        self._show(None)
+        with suppress(UserError), editing_settings() as settings:
+            settings.window = bytes(self.saveGeometry().toBase64().data()).decode()

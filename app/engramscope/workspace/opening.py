@@ -1,0 +1,43 @@
+"""Opens whatever the user points the window at, ready to be shown."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, silent
+from engramscope.stores.connection import Connection
+from engramscope.workspace.contents import load_memory
+from engramscope.workspace.importing import case_file_for
+from engramscope.workspace.settings import MemorySettings, Recent, editing_settings, load_settings
+from engramscope.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Opened:
+    workspace: Workspace
+    settings: MemorySettings
+    remark: str
+    """Something that the user should know about what was opened."""
+
+
+def open_memory(target: Path | Connection, read_only: bool, progress: Progress = silent) -> Opened:
+    progress("Opening" if isinstance(target, Path) else "Connecting", None)
+    actual = case_file_for(target, progress) if isinstance(target, Path) else target
+    workspace = Workspace.open(actual, read_only=read_only)
+    try:
+        load_memory(workspace, progress).warm_up()
+        progress("Opening", None)
+    except BaseException:
+        workspace.close()
+        raise
+    address = workspace.store.address
+    recent = Recent(target=address, read_only=read_only)
+    if isinstance(target, Connection):
+        recent = Recent(target=target.uri, user=target.user, database=target.database, read_only=read_only)
+    # A settings folder that cannot be written is no reason to refuse the memory.
+    with suppress(UserError), editing_settings() as settings:
+        settings.add_recent(recent)
+    is_copy = isinstance(target, Path) and actual != target
+    remark = f"The file itself is never changed. Your corrections go to a copy, {address}." if is_copy else ""
+    return Opened(workspace, load_settings().of(address), remark)

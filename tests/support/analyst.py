@@ -1,0 +1,163 @@
+"""Drives the real window as a person would: with the mouse and the keyboard, reading what is on screen."""
+
+import threading
+
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QKeySequence, QMouseEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
+
+from engramscope.ui.parts.nodes import NodeRow
+from engramscope.ui.window import Window
+
+LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+PATIENCE = 60_000
+
+
+class Analyst:
+    def __init__(self, qtbot):
+        self.qtbot = qtbot
+        self.window = None
+        self.start()
+
+    def start(self):
+        self.window = Window()
+        self.window.show()
+        self.window.resize(1280, 720)
+        self.settle()
+
+    def quit(self):
+        while dialog := self.dialog:
+            dialog.reject()
+            self.settle()
+        self.window.close()
+        self.wait(lambda: self.window.isHidden() and not background_threads())
+        self.window.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def restart(self):
+        self.quit()
+        self.start()
+
+    @property
+    def bench(self):
+        return self.window.bench
+
+    @property
+    def state(self):
+        return self.bench.session.state
+
+    @property
+    def dialog(self):
+        return QApplication.activeModalWidget()
+
+    def wait(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+    def settle(self):
+        for _ in range(2):
+            QApplication.processEvents()
+            self.wait(lambda: self.window.is_settled)
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        front = self.dialog or self.window
+        if not front.isActiveWindow() and not QApplication.activePopupWidget():
+            # There is no window manager to do this.
+            front.activateWindow()
+            self.wait(front.isActiveWindow)
+
+    def open(self, memory, **options):
+        """A server through the connect dialog; a file as the command line would."""
+        if server := getattr(memory, "server", None):
+            self.connect(server.uri, server.user, server.password, **options)
+        else:
+            self.window.open(memory.target, **options)
+            self.settle()
+        assert self.bench is not None
+
+    def connect(self, address, user, password, read_only=False):
+        if not self.dialog:
+            self.press("Ctrl+Shift+O")
+        for field, text in zip(
+            (self.dialog.address, self.dialog.user, self.dialog.password),
+            (address, user, password),
+            strict=True,
+        ):
+            self.fill(field, text)
+        self.dialog.read_only.setChecked(read_only)
+        self.press("Return")
+
+    def press(self, *shortcuts):
+        for shortcut in shortcuts:
+            keys = QKeySequence(shortcut)[0]
+            target = QApplication.activePopupWidget() or QApplication.focusWidget() or self.window
+            QTest.keyClick(target, keys.key(), keys.keyboardModifiers())
+            self.settle()
+
+    def type(self, text):
+        QTest.keyClicks(QApplication.focusWidget(), text)
+        self.settle()
+
+    def fill(self, field, text):
+        field.setFocus()
+        field.clear()
+        self.type(text)
+
+    def click(self, widget, point=None, keys=NO_KEY):
+        if isinstance(widget, QAbstractButton):
+            assert widget.isVisible()
+            assert widget.isEnabled()
+            point = point or QPoint(10, widget.height() // 2)
+        QTest.mouseClick(widget, LEFT, keys, point or widget.rect().center())
+        self.settle()
+
+    def click_button(self, within, text):
+        (found,) = [b for b in within.findChildren(QAbstractButton) if b.isVisible() and b.text() == text]
+        self.click(found)
+
+    def click_line(self, lines, text):
+        place = next(place for place, line in enumerate(self.lines(lines)) if text in line)
+        index = lines.model().index(place)
+        lines.scrollTo(index)
+        self.click(lines.viewport(), lines.visualRect(index).center())
+
+    def click_node(self, key, keys=NO_KEY):
+        canvas = self.bench.canvas
+        self.bench.views.setCurrentWidget(canvas)
+        canvas.fit()
+        self.click(canvas.viewport(), canvas.point_of(key), keys)
+
+    def drag(self, points, keys=NO_KEY):
+        screen = self.bench.canvas.viewport()
+        QTest.mousePress(screen, LEFT, keys, points[0])
+        for point in points[1:]:
+            move = QMouseEvent(
+                QEvent.Type.MouseMove, point, screen.mapToGlobal(point), Qt.MouseButton.NoButton, LEFT, keys
+            )
+            QApplication.sendEvent(screen, move)
+        QTest.mouseRelease(screen, LEFT, keys, points[-1])
+        self.settle()
+
+    def confirm(self, reason=None):
+        """In the correction dialog: give the reason, wait for the preview, and confirm."""
+        if reason:
+            self.fill(self.dialog.form.fields["reason"], reason)
+        self.wait(lambda: self.dialog.preview)
+        self.click(self.dialog.confirm_button)
+        assert self.dialog is None, self.read(self.dialog)
+
+    def read(self, widget):
+        return "\n".join(label.text() for label in widget.findChildren(QLabel) if label.isVisible())
+
+    def lines(self, lines):
+        found = (lines.line(place) for place in range(lines.count))
+        return [" | ".join(filter(None, [line.text, line.detail, line.aside])) for line in found]
+
+    def rows(self, widget):
+        return [row.key for row in widget.findChildren(NodeRow) if row.isVisible()]
+
+    def grade(self, key):
+        return self.state.rated.grade(self.state.graph.rows[key])
+
+
+def background_threads():
+    return [thread for thread in threading.enumerate() if thread.name.startswith("engramscope")]
