@@ -104,6 +104,24 @@ def test_a_node_that_gained_links_is_never_deleted(memory, workspace):
     assert memory.stored("new")
 
 
+def test_closing_a_link_is_not_mistaken_for_adding_it(case_file):
+    workspace = small_memory().into(case_file)
+    do(workspace, "add_claim", "new", content="New")
+    do(workspace, "mark_contradiction", "new", other_id="b")
+    do(workspace, "retract", "b")
+    assert obstacle(workspace.preview_undo, 1).endswith("undo #2 first.")
+
+
+def test_corrected_at_is_that_of_the_latest_step_that_stands(case_file):
+    workspace, stamps = small_memory().into(case_file), [None]
+    for action, payload in (("contest", {}), ("annotate", {"note": "Seen"})):
+        do(workspace, action, "a", **payload)
+        stamps.append(case_file.stored("a")["corrected_at"])
+    for reverse, step, latest in ((undo, 1, 2), (undo, 2, 0), (redo, 1, 1), (redo, 2, 2), (undo, 2, 1)):
+        reverse(workspace, step)
+        assert case_file.stored("a").get("corrected_at") == stamps[latest]
+
+
 def test_a_step_is_undone_only_once(workspace):
     do(workspace, "add_citation", "poor", other_id="good")
     assert "still stands" in obstacle(workspace.preview_redo, 1)
@@ -113,6 +131,14 @@ def test_a_step_is_undone_only_once(workspace):
         workspace.commit(planned)
     assert "already undone" in obstacle(workspace.preview_undo, 1)
     assert "no entry 9" in obstacle(workspace.preview_undo, 9)
+
+
+def test_undoing_a_withholding_sets_off_no_cascade(case_file):
+    workspace = Sketch().claim("gone", status="retracted").derived("pattern", "gone").into(case_file)
+    before = case_file.dump()
+    do(workspace, "retract", "gone", withhold=True)
+    undo(workspace)
+    assert case_file.dump() == before
 
 
 def test_a_graph_that_disobeyed_the_cascade_is_put_back_as_found(memory):

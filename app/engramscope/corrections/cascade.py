@@ -33,6 +33,7 @@ class Cascade:
         self._stirred: dict[str, None] = {}
         self._walked_above: set[str] = set()
         self._links: set[int] = set()
+        self._texts: set[str] = set()
 
     def status_changed(self, key: str) -> None:
         node = self._draft.nodes[key]
@@ -45,6 +46,9 @@ class Cascade:
         self._stirred[key] = None
         self._settle(key)
         self._stir_above(key)
+
+    def text_changed(self, key: str) -> None:
+        self._texts.add(key)
 
     def link_changed(self, slot: int) -> None:
         self._links.add(slot)
@@ -61,7 +65,7 @@ class Cascade:
         for key in keys:
             if draft.nodes[key].family is Family.DERIVED:
                 self._settle(key)
-        for key in keys:
+        for key in {*keys, *self._texts}:
             was, node = draft.evidence.nodes.get(key), draft.nodes[key]
             if not node.status.is_withdrawn and was and (was.status.is_withdrawn or not was.is_withheld):
                 restore_text(draft, key)

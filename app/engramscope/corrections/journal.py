@@ -41,7 +41,7 @@ class Journal:
 
     def latest(self, entry: Entry) -> Entry:
         """The last word on this entry's step: the step itself, or its most recent undo or redo."""
-        return self._latest[entry.step]
+        return self._latest.get(entry.step, entry)
 
     def is_undone(self, entry: Entry) -> bool:
         return self.latest(entry).action == UNDO

@@ -19,23 +19,30 @@ from engramscope.corrections.cascade import Cascade
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.draft import Draft
 from engramscope.corrections.evidence import Evidence, Scope
+from engramscope.corrections.stamps import CORRECTED_AT
 from engramscope.memory.records import Link, Node, updated
 from engramscope.memory.times import now
 from engramscope.memory.values import Properties, Value, encode, same
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import quoted
 
-CORRECTED_AT = "corrected_at"
 _ALWAYS_READ = (LinkType.SOURCED_FROM, LinkType.CITES, LinkType.DERIVED_FROM, LinkType.CONTRADICTS)
 
 
 class InTheWay(Exception):
-    """A value no longer holds. `names` are the node's properties concerned; with none, it is its links."""
+    """A value no longer holds. `names` are the node's properties concerned, and `links` its links."""
 
-    def __init__(self, key: str, problem: str, names: Sequence[str] = ()) -> None:
+    def __init__(self, key: str, problem: str, names: Sequence[str] = (), links: Sequence[Link] = ()) -> None:
         super().__init__(problem)
         self.key = key
         self.names = names
+        self._routes = {link.route for link in links}
+
+    def could_come_from(self, changes: Changes) -> bool:
+        for node in changes.nodes:
+            if node.key == self.key and (node.after is None or not node.names.isdisjoint(self.names)):
+                return True
+        return any(link.route in self._routes and not _is_automatic(link) for link in changes.links)
 
 
 def scope_of(changes: Changes) -> Scope:
@@ -46,36 +53,41 @@ def scope_of(changes: Changes) -> Scope:
     return Scope(frozenset(changes.keys), frozenset(created | relinked))
 
 
-def revert(changes: Changes, evidence: Evidence, undone: Sequence[Changes] = ()) -> tuple[Changes, Evidence]:
+def revert(
+    changes: Changes, evidence: Evidence, stamps: Mapping[str, Value | None] | None = None
+) -> tuple[Changes, Evidence]:
     """The changes that take these back, and the evidence afterwards. Raises InTheWay.
 
-    `undone` are other steps on the same nodes that no longer stand, whose `corrected_at` must not return.
+    `stamps` are the values of `corrected_at` that are then due, which depend on the other steps too.
     """
     draft = Draft(evidence)
     cascade = Cascade(draft, now(), tolerated=changes.drift)
-    superseded = {
-        (node.key, node.after[CORRECTED_AT]): node.before.get(CORRECTED_AT)
-        for step in undone
-        for node in step.nodes
-        if node.before is not None and node.after and CORRECTED_AT in node.after
-    }
     for node in changes.nodes:
-        _revert_node(draft, node, superseded)
+        _revert_node(draft, node)
+    for key, stamp in (stamps or {}).items():
+        if key in draft.nodes:
+            draft.set(key, {CORRECTED_AT: stamp})
     for slot in _revert_links(draft, changes.links):
         cascade.link_changed(slot)
     for node in changes.nodes:
         if node.before is None:
             _remove_created(draft, node.key)
     for node in changes.nodes:
-        if node.key in draft.nodes and not node.names.isdisjoint(STATUS_PROPERTIES + TEXT_PROPERTIES):
-            cascade.status_changed(node.key)
+        if node.key in draft.nodes:
+            _tell_cascade(cascade, node)
     drift = cascade.finish()
     return Changes(list(draft.node_changes()), list(draft.link_changes()), drift), draft.outcome()
 
 
-def _revert_node(
-    draft: Draft, change: NodeChange, superseded: Mapping[tuple[str, Value], Value | None]
-) -> None:
+def _tell_cascade(cascade: Cascade, change: NodeChange) -> None:
+    if not change.names.isdisjoint(STATUS_PROPERTIES):
+        cascade.status_changed(change.key)
+    # Withholding alone sets off no cascade, so neither may its undo.
+    elif not change.names.isdisjoint(TEXT_PROPERTIES):
+        cascade.text_changed(change.key)
+
+
+def _revert_node(draft: Draft, change: NodeChange) -> None:
     key, before, after = change.key, change.before, change.after
     if after is None:
         if key in draft.nodes or key in draft.evidence.repeated_ids:
@@ -93,13 +105,6 @@ def _revert_node(
     for name in change.names - {*STATUS_PROPERTIES, *TEXT_PROPERTIES, CORRECTED_AT}:
         _require(same(node.properties.get(name), after.get(name)), node, f"`{name}`", [name])
         values[name] = before.get(name)
-    if CORRECTED_AT in change.names and node.properties.get(CORRECTED_AT) == after.get(CORRECTED_AT):
-        earlier = before.get(CORRECTED_AT)
-        for _ in superseded:
-            if earlier is None or isinstance(earlier, list) or (key, earlier) not in superseded:
-                break
-            earlier = superseded[key, earlier]
-        values[CORRECTED_AT] = earlier
     draft.set(key, values)
 
 
@@ -136,8 +141,9 @@ def _check_unchanged(node: Node, created: NodeChange) -> None:
 
 
 def _remove_created(draft: Draft, key: str) -> None:
-    if draft.touching(key):
-        raise InTheWay(key, f"{quoted(draft.nodes[key].text)} has gained links that would be lost with it")
+    if gained := [link for _, link in draft.touching(key)]:
+        problem = f"{quoted(draft.nodes[key].text)} has gained links that would be lost with it"
+        raise InTheWay(key, problem, links=gained)
     draft.remove_node(key)
 
 
@@ -148,7 +154,6 @@ def _revert_links(draft: Draft, changes: Sequence[LinkChange]) -> list[int]:
     reverted = []
     for change in changes:
         old, new = change.link_before, change.link_after
-        automatic = old and new and _decided_identity(old) == _decided_identity(new)
         if new is None and old:
             for key in (old.start, old.end):
                 _existing(draft, key)
@@ -159,11 +164,16 @@ def _revert_links(draft: Draft, changes: Sequence[LinkChange]) -> list[int]:
                 draft.remove_link(reverted[-1])
             else:
                 draft.links[reverted[-1]] = old
-        elif not automatic:
+        elif new and not _is_automatic(change):
             ends = [_existing(draft, key) for key in (change.start, change.end)]
             pair = " and ".join(quoted(node.text) for node in ends)
-            raise InTheWay(change.start, f"the {change.label} link between {pair} has changed")
+            raise InTheWay(change.start, f"the {change.label} link between {pair} has changed", links=[new])
     return reverted
+
+
+def _is_automatic(change: LinkChange) -> bool:
+    old, new = change.link_before, change.link_after
+    return old is not None and new is not None and _decided_identity(old) == _decided_identity(new)
 
 
 def _decided_identity(link: Link) -> str:

@@ -3,10 +3,11 @@
 from engramscope.corrections.changes import Changes, ChangeSet
 from engramscope.corrections.journal import JOURNAL_FORMAT, REDO, UNDO, Entry, Journal
 from engramscope.corrections.preview import Preview
-from engramscope.corrections.reverting import CORRECTED_AT, InTheWay, revert, scope_of
+from engramscope.corrections.reverting import InTheWay, revert, scope_of
+from engramscope.corrections.stamps import due_stamps, stamped_keys
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
-from engramscope.memory.values import decode
+from engramscope.memory.values import Value, decode
 from engramscope.stores.gathering import Gathering
 from engramscope.stores.protocol import Reader
 
@@ -24,16 +25,31 @@ def plan_reversal(
     entry = _entry_to_revert(journal, action, name)
     changes = changes_of(reader, entry)
     evidence = Gathering(reader, scope_of(changes), progress).evidence
-    stamped = [node.key for node in changes.nodes if CORRECTED_AT in (node.before or ())]
-    earlier = [other for other in reader.entries(stamped) if other.step != entry.step] if stamped else []
-    undone = [changes_of(reader, e) for e in earlier if e.step == e.sequence and journal.is_undone(e)]
+    stamps = _stamps_after(reader, journal, entry, changes)
     try:
-        inverse, outcome = revert(changes, evidence, undone)
+        inverse, outcome = revert(changes, evidence, stamps)
     except InTheWay as obstacle:
         cannot = f"Step #{entry.step} cannot be {'undone' if action == UNDO else 'redone'}"
         raise UserError(f"{cannot}: {obstacle}{_culprit(reader, journal, entry, obstacle)}.") from None
     summary = f"{action.title()} #{entry.step}: {journal.original(entry).summary}"
     return Preview(ChangeSet(inverse, evidence, author, action, summary, reason, entry.step), outcome)
+
+
+def _stamps_after(
+    reader: Reader, journal: Journal, entry: Entry, changes: Changes
+) -> dict[str, Value | None]:
+    """The `corrected_at` of the nodes that the entry's step corrected, once the entry is reverted."""
+    original = journal.original(entry)
+    own = changes if original == entry else changes_of(reader, original)
+    keys = stamped_keys(own)
+    steps = (
+        (own, entry.action == UNDO)
+        if step == original
+        else (changes_of(reader, step), not journal.is_undone(step))
+        for step in (reader.entries(keys) if keys else ())
+        if step.step == step.sequence
+    )
+    return due_stamps(keys, steps)
 
 
 def _entry_to_revert(journal: Journal, action: str, name: int | str | None) -> Entry:
@@ -60,15 +76,8 @@ def _culprit(reader: Reader, journal: Journal, entry: Entry, obstacle: InTheWay)
         ]
         # A step that was made and undone again since then has changed nothing.
         flipped = journal.is_undone(later) == (stood[-1] if stood else False)
-        if flipped and journal.latest(later) == later and _concerns(changes_of(reader, later), obstacle):
+        if flipped and journal.latest(later) == later and obstacle.could_come_from(changes_of(reader, later)):
             remedy = REDO if later.action == UNDO else UNDO
             where = f"in entry #{later.sequence} by {later.author} ({later.summary})"
             return f", {where}; {remedy} #{later.step} first"
     return ", outside engramscope; make a new correction instead"
-
-
-def _concerns(changes: Changes, obstacle: InTheWay) -> bool:
-    for node in changes.nodes:
-        if node.key == obstacle.key and (node.after is None or not node.names.isdisjoint(obstacle.names)):
-            return True
-    return not obstacle.names and any(obstacle.key in (link.start, link.end) for link in changes.links)
