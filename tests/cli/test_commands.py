@@ -129,11 +129,11 @@ def test_a_batch_is_one_step(run, target, tmp_path, encoding, newline):
     ("second", "words"),
     [
         (line("nobody"), "Request 2: No node has the id"),
-        (line("b")[:-1], "Line 2 of batch is not valid JSON"),
+        (line("b")[:-1], "Line 2 of batch cannot be read, because it is not valid JSON"),
         (line("b", dry_run=True), "Line 2 of batch does not take `dry_run`"),
         (line("b")[:-1] + ', "target_id": "rival"}', "`target_id` is given twice"),
         ('{"target_id": "b"}', "Line 2 of batch needs `action`"),
-        ("[1]", "Line 2 of batch"),
+        ("[1]", "a JSON array"),
     ],
 )
 def test_one_bad_line_stops_a_batch(run, target, tmp_path, second, words):

@@ -36,8 +36,9 @@ def test_however_it_was_saved(read, encoding, newline):
     [
         ("", "is empty"),
         ("claim,source\nx,y", "is not a graph"),
-        ('{"name": "package"}', "neither a node nor a relationship"),
-        ("[" * 100_000, "is not a graph"),
+        ('{"name": "package"}', "no `type` of node or relationship"),
+        ('{"x":' * 100_000, "is not a graph"),
+        (f"[\n{NODE}\n]", "a JSON array"),
         (NODE.replace("\u2028", "").encode("cp1252"), "save it as UTF-8"),
         (f"{NODE}\n{NODE}", "already given on line 1"),
         (f"{NODE}\n{LINK[:-5]}", "Line 2"),

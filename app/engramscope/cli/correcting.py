@@ -92,13 +92,15 @@ def _request(text: str, where: str, around_payload: dict[str, Any] | None = None
     from pydantic import ValidationError
 
     from engramscope.corrections.requests import CorrectionRequest, explain_invalid
-    from engramscope.importers.strict_json import parse_json
+    from engramscope.importers.properties import Malformed
+    from engramscope.importers.strict_json import parse_object
 
     try:
-        found = parse_json(text)
+        found = parse_object(text)
         json.dumps(found, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{where} is not valid JSON ({error}); nothing was changed.") from None
+        cause = error if isinstance(error, Malformed) else "it holds something that is not text"
+        raise UserError(f"{where} cannot be read, because {cause}; nothing was changed.") from None
     try:
         return CorrectionRequest.model_validate(
             {**around_payload, "payload": found} if around_payload else found

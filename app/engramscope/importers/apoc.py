@@ -6,7 +6,7 @@ from engramscope.memory.records import Link, Node
 
 def read_record(found: object) -> Node | Link:
     if not isinstance(found, dict) or found.get("type") not in ("node", "relationship"):
-        raise Malformed("it is neither a node nor a relationship")
+        raise Malformed("it has no `type` of node or relationship")
     properties = read_properties(found.get("properties"))
     if found["type"] == "relationship":
         label = read_name(found.get("label"), "the relationship's `label`")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from engramscope.importers import apoc
 from engramscope.importers.properties import Malformed
-from engramscope.importers.strict_json import parse_json
+from engramscope.importers.strict_json import parse_object
 from engramscope.importers.text import numbered_lines
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
@@ -19,11 +19,11 @@ def read_graph_file(path: Path, progress: Progress = silent) -> Iterator[Node | 
     records = 0
     for number, line in numbered_lines(path, progress):
         try:
-            record = apoc.read_record(parse_json(line))
+            record = apoc.read_record(parse_object(line))
             if isinstance(record, Node) and seen.setdefault(record.key, number) != number:
                 raise Malformed(f"node {record.key} was already given on line {seen[record.key]}")
-        except (ValueError, RecursionError) as error:
-            cause = str(error) if isinstance(error, Malformed) else "it is not valid JSON"
+        except (Malformed, RecursionError) as error:
+            cause = str(error) if isinstance(error, Malformed) else "it is nested too deeply"
             if not records:
                 raise UserError(
                     f"{path.name} is not a graph (line {number}: {cause}); {_EXPECTED}."

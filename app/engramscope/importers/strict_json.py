@@ -17,4 +17,17 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-parse_json = json.JSONDecoder(object_pairs_hook=_object).decode
+_decode = json.JSONDecoder(object_pairs_hook=_object).decode
+
+
+def parse_object(text: str) -> Any:
+    """What should be one JSON object, such as a line of JSON Lines. Raises Malformed."""
+    if text.lstrip().startswith("["):
+        raise Malformed("it starts a JSON array where an object belongs")
+    try:
+        return _decode(text)
+    except Malformed:
+        raise
+    except (ValueError, RecursionError) as error:
+        where = f" at character {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else ""
+        raise Malformed(f"it is not valid JSON{where}") from None
