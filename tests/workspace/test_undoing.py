@@ -122,6 +122,17 @@ def test_corrected_at_is_that_of_the_latest_step_that_stands(case_file):
         assert case_file.stored("a").get("corrected_at") == stamps[latest]
 
 
+def test_a_step_whose_undo_changed_nothing_still_gives_up_its_stamp(case_file):
+    workspace = small_memory().into(case_file)
+    before = case_file.dump()
+    do(workspace, "retract", "poor")
+    do(workspace, "retract", "poor", withhold=True)
+    do(workspace, "reinstate", "poor")
+    for reverse, step in ((undo, 2), (redo, 2), (undo, 3), (undo, 1), (redo, 1), (undo, 2), (undo, 1)):
+        reverse(workspace, step)
+    assert case_file.dump() == before
+
+
 def test_a_step_is_undone_only_once(workspace):
     do(workspace, "add_citation", "poor", other_id="good")
     assert "still stands" in obstacle(workspace.preview_redo, 1)

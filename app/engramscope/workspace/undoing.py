@@ -1,5 +1,7 @@
 """Plans an undo or a redo, and names the later change when one is in the way."""
 
+from dataclasses import replace
+
 from engramscope.corrections.changes import Changes, ChangeSet
 from engramscope.corrections.journal import JOURNAL_FORMAT, REDO, UNDO, Entry, Journal
 from engramscope.corrections.preview import Preview
@@ -24,8 +26,9 @@ def plan_reversal(
     journal = Journal(reader.entries())
     entry = _entry_to_revert(journal, action, name)
     changes = changes_of(reader, entry)
-    evidence = Gathering(reader, scope_of(changes), progress).evidence
-    stamps = _stamps_after(reader, journal, entry, changes)
+    stamps, scope = _stamps_after(reader, journal, entry, changes), scope_of(changes)
+    # An undo may have had nothing left to change on a node that its step corrected.
+    evidence = Gathering(reader, replace(scope, targets=scope.targets.union(stamps)), progress).evidence
     try:
         inverse, outcome = revert(changes, evidence, stamps)
     except InTheWay as obstacle:
