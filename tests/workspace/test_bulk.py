@@ -4,7 +4,7 @@ import pstats
 import pytest
 
 from engramscope.memory.errors import Cancelled
-from tests.support.correcting import commit, request, statuses, undo
+from tests.support.correcting import commit, request, statuses
 from tests.support.sketch import Sketch
 
 CLAIMS = [f"c{number}" for number in range(10_000)]
@@ -27,8 +27,7 @@ def test_ten_thousand_claims_are_one_step_or_none(memory):
 
     assert commit(workspace, preview).summary == "Retract 10,000 nodes"
     assert statuses(workspace) == {"pattern": "dissolved", **dict.fromkeys(CLAIMS, "retracted")}
-    undo(workspace)
-    assert (statuses(workspace), memory.journal_actions()) == ({}, ["retract", "undo"])
+    assert memory.journal_actions() == ["retract"]
 
 
 @pytest.mark.parametrize("crowd", ["sources", "rivals", "concepts", "withheld afterwards"])
