@@ -1,12 +1,13 @@
 """Claims joined by contradictions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
-from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.vocabulary import LinkType, Resolution
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,41 @@ def all_disputes(graph: Graph) -> list[Dispute]:
     links = links[graph.links.start[links] != graph.links.end[links]]
     still_open = set(graph.open_contradictions.tolist())
     return [Dispute(claims, own, not still_open.isdisjoint(own)) for claims, own in _joined(graph, links)]
+
+
+def settled_disputes(graph: Graph) -> list[Dispute]:
+    """The groups of claims whose contradictions are decided, acknowledged or closed."""
+    links = graph.typed(LinkType.CONTRADICTS)
+    links = links[
+        (graph.links.start[links] != graph.links.end[links]) & ~np.isin(links, graph.open_contradictions)
+    ]
+    return [Dispute(claims, own, False) for claims, own in _joined(graph, links)]
+
+
+def verdict_groups(graph: Graph) -> list[Dispute]:
+    """The groups of claims that verdicts with a winner join."""
+    links = graph.typed(LinkType.CONTRADICTS)
+    links = links[np.isin(graph.links.resolution[links], [Resolution.FOR_START, Resolution.FOR_END])]
+    return [Dispute(claims, own, False) for claims, own in _joined(graph, links)]
+
+
+def stake(graph: Graph, claims: Iterable[int]) -> int:
+    """How many live conclusions rest on these claims, however indirectly."""
+    above = graph.incoming(LinkType.DERIVED_FROM)
+    seen: set[int] = set()
+    frontier = {claim for claim in claims if above.degree[claim]}
+    while frontier:
+        frontier = {upper for row in frontier for upper in above[row]} - seen
+        seen |= frontier
+    return sum(not graph.withdrawn[row] for row in seen)
+
+
+def by_stake(graph: Graph, disputes: list[Dispute]) -> list[Dispute]:
+    """The disputes on which most rests come first, then the best connected."""
+    degree = graph.touching().degree
+    return sorted(
+        disputes, key=lambda each: (-stake(graph, each.claims), -sum(degree[c] for c in each.claims))
+    )
 
 
 def dispute_around(graph: Graph, rows: Rows) -> Dispute | None:

@@ -1,6 +1,7 @@
 """Where a node comes from, and what rests on it."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 
 import numpy as np
 
@@ -10,6 +11,32 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType
 
 EVIDENCE_LINKS = (LinkType.DERIVED_FROM, LinkType.SOURCED_FROM, LinkType.CITES)
+
+
+class Follow(StrEnum):
+    """Which chain to follow from a node."""
+
+    ORIGINS = "origins"
+    DEPENDANTS = "dependants"
+    CAUSES = "causes"
+    EFFECTS = "effects"
+    EARLIER = "earlier"
+    LATER = "later"
+
+
+# The link types that lead onwards when read from their start, and when read from their end.
+_CHAINS: dict[Follow, tuple[tuple[LinkType, ...], tuple[LinkType, ...]]] = {
+    Follow.ORIGINS: (EVIDENCE_LINKS, ()),
+    Follow.DEPENDANTS: ((), EVIDENCE_LINKS),
+    Follow.CAUSES: ((LinkType.CAUSED_BY,), (LinkType.LEADS_TO,)),
+    Follow.EFFECTS: ((LinkType.LEADS_TO,), (LinkType.CAUSED_BY,)),
+    Follow.EARLIER: ((LinkType.FOLLOWED,), (LinkType.PRECEDED,)),
+    Follow.LATER: ((LinkType.PRECEDED,), (LinkType.FOLLOWED,)),
+}
+
+
+def chain(graph: Graph, follow: Follow) -> Adjacency:
+    return graph.along(*_CHAINS[follow])
 
 
 def grounds(graph: Graph) -> Adjacency:

@@ -65,6 +65,13 @@ def resting_on(graph: Graph, row: int) -> list[int]:
     return found
 
 
+def contrast(texts: list[str]) -> str:
+    """Only the words in which the texts differ, such as "72 / 96 / 120"."""
+    texts = [text[:300] for text in texts]
+    marked = (marked_differences(text, texts) for text in texts)
+    return " / ".join("… ".join(piece for piece, differs in pieces if differs) or "–" for pieces in marked)
+
+
 def marked_differences(text: str, others: list[str]) -> list[Piece]:
     tokens = _TOKEN.findall(text[:LONGEST_COMPARED])
     differs = [False] * len(tokens)

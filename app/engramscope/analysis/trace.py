@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from engramscope.analysis.provenance import dependants, grounds
+from engramscope.analysis.provenance import Follow, chain
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Family
 
@@ -23,10 +23,9 @@ class Branch:
     is_root: bool = False
 
 
-def trace(rated: RatedGraph, row: int, *, reverse: bool = False, fan_limit: int = FAN_LIMIT) -> Branch:
-    """What the node rests on or, in reverse, what rests on it."""
+def trace(rated: RatedGraph, row: int, follow: Follow = Follow.ORIGINS, fan_limit: int = FAN_LIMIT) -> Branch:
     graph = rated.graph
-    adjacency = dependants(graph) if reverse else grounds(graph)
+    adjacency = chain(graph, follow)
     top = Branch(row)
     seen, waiting, room = {row}, deque([(top, 0)]), max(TREE_LIMIT, fan_limit * 20)
     while waiting:
@@ -37,7 +36,7 @@ def trace(rated: RatedGraph, row: int, *, reverse: bool = False, fan_limit: int 
         branch.folded = len(further) - len(shown)
         for next_row in shown:
             leads_on = bool(adjacency.degree[next_row])
-            is_root = not reverse and not leads_on and graph.family(next_row) is Family.SOURCE
+            is_root = follow is Follow.ORIGINS and not leads_on and graph.family(next_row) is Family.SOURCE
             branch.branches.append(Branch(next_row, repeated=leads_on and next_row in seen, is_root=is_root))
             if next_row not in seen:
                 seen.add(next_row)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from engramscope.cli import correcting, files, reading, window
+from engramscope.cli import correcting, files, reading, reviewing, window
 from engramscope.memory.errors import UserError
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -16,6 +16,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "dump": files.dump,
     "list": reading.list_,
     "why": reading.why,
+    "disputes": reviewing.disputes,
+    "review": reviewing.review,
+    "scorecards": reviewing.scorecards,
     "correct": correcting.correct,
     "history": correcting.history,
     "undo": correcting.undo,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from engramscope.memory.progress import Progress, silent
 
 if TYPE_CHECKING:
+    from engramscope.analysis.rated import RatedGraph
     from engramscope.workspace.targets import Target
     from engramscope.workspace.workspace import Workspace
 
@@ -77,3 +78,10 @@ def open_workspace(target: str, *, read_only: bool = True, author: str | None = 
     from engramscope.workspace.workspace import Workspace
 
     return with_login(target, lambda found: Workspace.open(found, read_only=read_only, author=author))
+
+
+def load(target: str) -> "RatedGraph":
+    from engramscope.workspace.contents import load_memory
+
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        return load_memory(workspace, progress)

@@ -1,11 +1,11 @@
 """Commands that only look."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.cli.output import load, print_json, say
 from engramscope.memory.wording import one_line
 
 
@@ -25,13 +25,10 @@ def list_(
     read_only: options.ReadOnly = False,
 ) -> None:
     """List the nodes that pass the filters, with their ratings."""
-    from engramscope.workspace.contents import load_memory
-
     filters = options.filters_from(
         search, kind, status, min_rating, agent, source, run, since, until, occurred
     )
-    with open_workspace(target) as workspace, terminal_progress() as progress:
-        rated = load_memory(workspace, progress)
+    rated = load(target)
     rows = sorted(filters.mask(rated).nonzero()[0].tolist(), key=rated.graph.key)
     nodes = [rated.summary(row) for row in rows]
     if as_json:
@@ -45,19 +42,23 @@ def list_(
 def why(
     target: options.Target,
     key: Annotated[str, typer.Argument(metavar="ID")],
-    reverse: Annotated[bool, typer.Option("--reverse", help="Show what rests on the node instead.")] = False,
+    follow: Annotated[
+        Literal["origins", "dependants", "causes", "effects", "earlier", "later"],
+        typer.Option(help="Which chain to follow."),
+    ] = "origins",
+    reverse: Annotated[bool, typer.Option("--reverse", help="Short for --follow dependants.")] = False,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
     """Show where a node comes from, and the reasons for its rating."""
-    from engramscope.workspace.contents import load_memory, row_of
+    from engramscope.analysis.provenance import Follow
+    from engramscope.workspace.contents import row_of
     from engramscope.workspace.explaining import explanation_json, explanation_lines
 
-    with open_workspace(target) as workspace, terminal_progress() as progress:
-        rated = load_memory(workspace, progress)
-    row = row_of(rated, key)
+    rated = load(target)
+    row, chain = row_of(rated, key), Follow.DEPENDANTS if reverse else Follow(follow)
     if as_json:
-        print_json(explanation_json(rated, row, reverse=reverse))
+        print_json(explanation_json(rated, row, chain))
         return
-    for line in explanation_lines(rated, row, reverse=reverse):
+    for line in explanation_lines(rated, row, chain):
         say(line)

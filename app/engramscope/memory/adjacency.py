@@ -45,3 +45,18 @@ class Adjacency:
                 break
             seen[frontier] = True
         return seen
+
+    def path(self, first: int, last: int) -> list[int]:
+        """The rows on one shortest way, both ends included; empty where there is none."""
+        came_from = np.full(len(self.degree), -1)
+        came_from[first] = first
+        frontier: Rows = np.array([first])
+        while len(frontier) and came_from[last] < 0:
+            near, far = np.repeat(frontier, self.degree[frontier]), self.far[self.slots(frontier)]
+            is_new = came_from[far] < 0
+            came_from[far[is_new]] = near[is_new]
+            frontier = np.unique(far[is_new])
+        way = [last] if came_from[last] >= 0 else []
+        while way and way[-1] != first:
+            way.append(int(came_from[way[-1]]))
+        return way[::-1]

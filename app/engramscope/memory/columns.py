@@ -23,7 +23,7 @@ Times = NDArray[np.float64]
 NODE_TIMES = ("ingested_at", "derived_at", "created_at", "occurred_at", "observed_at")
 NODE_PROPERTIES = (
     *("id", "content", "withheld_content", "name", "aliases", "status", "status_cause", "confidence"),
-    *("reliability", "ref", "citation", "agent_id", "derivation_depth", "derivation_run_id"),
+    *("reliability", "ref", "citation", "agent_id", "derivation_depth", "derivation_run_id", "distinct_from"),
     *NODE_TIMES,
 )
 LINK_PROPERTIES = ("credibility", "resolution_status", "resolved_by")
@@ -76,6 +76,7 @@ class NodeColumns(Columns):
     status: Codes = _column(np.uint8)
     text: Objects = _column(object)
     aliases: Objects = _column(object)
+    distinct_from: Objects = _column(object)
     withheld: Mask = _column(np.bool_)
     # A source's letter; on a claim, the rating in its own `confidence` property.
     reliability: Codes = _column(np.uint8)
@@ -109,6 +110,7 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         Status.of(get("status"), family),
         node.text,
         tuple(map(str, as_list(get("aliases")))),
+        tuple(map(str, as_list(get("distinct_from")))),
         node.is_withheld,
         reliability,
         credibility,

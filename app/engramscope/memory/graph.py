@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from engramscope.memory.columns import LinkColumns, Mask, NodeColumns, Rows
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Resolution, Status
 
-Direction = Literal["out", "in", "both"]
+LinkTypes = tuple[LinkType, ...]
 
 
 class Graph:
@@ -20,7 +19,8 @@ class Graph:
         self.nodes = nodes
         self.links = links
         self.rows = _rows_of(nodes) if rows is None else rows
-        self._adjacency: dict[tuple[Direction, tuple[LinkType, ...]], Adjacency] = {}
+        self._typed: dict[LinkTypes, Rows] = {}
+        self._adjacency: dict[tuple[LinkTypes, LinkTypes], Adjacency] = {}
 
     @staticmethod
     def build(nodes: Iterable[Node] = (), links: Iterable[Link] = ()) -> "Graph":
@@ -76,30 +76,32 @@ class Graph:
         return np.asarray(found[unresolved & (start != end) & ~self.withdrawn[start] & ~self.withdrawn[end]])
 
     def typed(self, *types: LinkType) -> Rows:
-        """The links of these types; with none named, every link."""
-        if not types:
-            return np.arange(len(self.links.type))
-        return np.flatnonzero(np.logical_or.reduce([self.links.type == type_.value for type_ in types]))
+        """The links of these types."""
+        if types not in self._typed:
+            wanted = np.zeros(len(LinkType), bool)
+            wanted[list(types)] = True
+            self._typed[types] = np.flatnonzero(wanted[self.links.type]).astype(np.int32)
+        return self._typed[types]
 
     def outgoing(self, *types: LinkType) -> Adjacency:
-        return self._adjacent("out", types)
+        return self.along(types or tuple(LinkType), ())
 
     def incoming(self, *types: LinkType) -> Adjacency:
-        return self._adjacent("in", types)
+        return self.along((), types or tuple(LinkType))
 
     def touching(self, *types: LinkType) -> Adjacency:
-        return self._adjacent("both", types)
+        return self.along(types or tuple(LinkType), types or tuple(LinkType))
 
-    def _adjacent(self, direction: Direction, types: tuple[LinkType, ...]) -> Adjacency:
-        if (direction, types) not in self._adjacency:
-            links = self.typed(*types)
-            near, far = self.links.start[links], self.links.end[links]
-            if direction == "in":
-                near, far = far, near
-            elif direction == "both":
-                near, far, links = np.concatenate([near, far]), np.concatenate([far, near]), np.tile(links, 2)
-            self._adjacency[direction, types] = Adjacency(len(self), near, far, links)
-        return self._adjacency[direction, types]
+    def along(self, forwards: LinkTypes, backwards: LinkTypes) -> Adjacency:
+        """Links of the first types lead from start to end, and those of the second from end to start."""
+        if (forwards, backwards) not in self._adjacency:
+            out, back = self.typed(*forwards), self.typed(*backwards)
+            near = np.concatenate([self.links.start[out], self.links.end[back]])
+            far = np.concatenate([self.links.end[out], self.links.start[back]])
+            self._adjacency[forwards, backwards] = Adjacency(
+                len(self), near, far, np.concatenate([out, back])
+            )
+        return self._adjacency[forwards, backwards]
 
     def has_shape_of(self, other: "Graph") -> bool:
         """Whether both have the same nodes and links in the same rows, whatever their values."""
@@ -124,7 +126,7 @@ class Graph:
 
     def _with_same_shape(self, nodes: NodeColumns, links: LinkColumns) -> "Graph":
         graph = Graph(nodes, links, self.rows)
-        graph._adjacency = self._adjacency
+        graph._typed, graph._adjacency = self._typed, self._adjacency
         return graph
 
     def _with_nodes(self, nodes: Sequence[Node]) -> "Graph":

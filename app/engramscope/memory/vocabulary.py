@@ -1,4 +1,7 @@
-"""EngraMCP's node kinds, link types and statuses. They are integers so that columns can hold them."""
+"""EngraMCP's node kinds, link types and statuses. They are integers so that columns can hold them.
+
+Saved views store the numbers of kinds and statuses, so those never change.
+"""
 
 from collections.abc import Collection, Mapping
 from enum import IntEnum, StrEnum

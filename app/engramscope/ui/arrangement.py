@@ -10,6 +10,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.state import ViewState
 from engramscope.ui.tasks import Tasks
+from engramscope.workspace.layouts import Layout
 
 Positions = NDArray[np.float32]
 STAGE = "Laying out the graph"
@@ -20,17 +21,27 @@ class Arrangement(QObject):
     rearranged = Signal()
     """The whole picture is new, so a view may want to frame it."""
 
-    def __init__(self, state: ViewState, tasks: Tasks) -> None:
+    def __init__(self, state: ViewState, tasks: Tasks, remembered: Layout) -> None:
         super().__init__(state)
         self._state = state
         self._tasks = tasks
         self._graph = state.graph
         self._run = 0
         self.is_settling = False
-        self.positions = _unplaced(len(state.graph))
+        self.positions = remembered.positions
         """NaN where a node has no place yet. Replaced, never changed in place."""
-        self.pinned: frozenset[str] = frozenset()
+        self.pinned = remembered.pinned
         state.graph_changed.connect(self._follow_graph)
+
+    def start(self) -> None:
+        """Place what has no remembered place. When that is most of the graph, a fresh layout looks better."""
+        unplaced = np.isnan(self.positions[:, 0]).mean()
+        if unplaced > 0.5:
+            self.lay_out()
+        elif unplaced:
+            self._settle(self.positions, is_fresh=False)
+        else:
+            self.rearranged.emit()
 
     def lay_out(self) -> None:
         """Start afresh, but for the pinned nodes."""

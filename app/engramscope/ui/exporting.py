@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QSpinBox, QSpli
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
-from engramscope.memory.wording import counted
+from engramscope.memory.wording import counted, quoted
 from engramscope.ui.parts.activity import Activity
 from engramscope.ui.parts.basics import button, checkbox, column, label, named, paragraph, row, say, set_role
 from engramscope.ui.parts.dialogs import Sheet, choose_folder
 from engramscope.ui.parts.lists import Line, LineList
 from engramscope.ui.parts.page_preview import PagePreview
 from engramscope.ui.session import Session
+from engramscope.ui.state import in_view
 from engramscope.ui.tasks import Task
 from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
 from engramscope.workspace.exporting import plan_vault
@@ -33,7 +34,8 @@ class ExportDialog(Sheet):
         self._writing: Task | None = None
         self.exported: ExportResult | None = None
         self.scope = named(QComboBox(), "What to export")
-        for title, rows in self._scopes().items():
+        self._scopes = self._possible_scopes()
+        for title, rows in self._scopes.items():
             self.scope.addItem(f"{title} ({len(rows):,})", title)
         self.hops = named(QSpinBox(maximum=10, prefix="plus neighbours to a depth of "), "Depth")
         self.hops.setSpecialValueText("without neighbours")
@@ -112,11 +114,14 @@ class ExportDialog(Sheet):
         self.pages.moved_to.connect(self._show_page)
         self.finished.connect(self._stop_planning)
 
-    def _scopes(self) -> dict[str, Rows]:
+    def _possible_scopes(self) -> dict[str, Rows]:
         state = self._state
         scopes = {"The selection": state.selected_rows} if state.selection else {}
         if not state.shown.all():
             scopes["What is shown"] = np.flatnonzero(state.shown)
+        for name, view in self._session.settings.saved_views.items():
+            shown = in_view(state.graph, view.focus, view.hidden) & view.filters.mask(state.rated)
+            scopes[f"The saved view {quoted(name, 30)}"] = np.flatnonzero(shown)
         return scopes | {"Everything": np.arange(len(state.graph))}
 
     def _stop_planning(self) -> None:
@@ -142,7 +147,7 @@ class ExportDialog(Sheet):
             self._show_nothing("Choose a vault to see the pages before they are written.")
             return
         session, rated, depth = self._session, self._state.rated, self.hops.value()
-        rows, positions = self._scopes()[self.scope.currentData()], session.arrangement.positions
+        rows, positions = self._scopes[self.scope.currentData()], session.arrangement.positions
         options = {
             name: getattr(self, name).isChecked() for name in ("provenance", "contradictions", "retracted")
         }

@@ -30,6 +30,8 @@ def launch(target: str | None, *, demo: bool, read_only: bool, screenshot: Path 
         window.open_demo(read_only, failed)
     elif target:
         window.open(target, read_only, failed)
+    elif not (screenshot or read_only):
+        window.resume()
 
     def poll() -> None:
         if screenshot and window.is_settled:

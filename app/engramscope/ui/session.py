@@ -1,20 +1,24 @@
 """One open memory as the panels see it: its workspace, the view state, and the way to write."""
 
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from PySide6.QtCore import QObject, Signal
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.journal import Journal
 from engramscope.corrections.preview import Preview
+from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.arrangement import Arrangement
 from engramscope.ui.state import ViewState
 from engramscope.ui.tasks import Failed, Task, Tasks
+from engramscope.workspace.layouts import Layout, save_layout
+from engramscope.workspace.opening import Opened
 from engramscope.workspace.receipts import Receipt
-from engramscope.workspace.settings import MemorySettings, editing_settings
-from engramscope.workspace.workspace import Workspace
+from engramscope.workspace.settings import View, editing_settings
 
 
 class Session(QObject):
@@ -23,27 +27,36 @@ class Session(QObject):
     told = Signal(str)
     """Something for the analyst to read that is no failure."""
 
-    def __init__(self, workspace: Workspace, settings: MemorySettings, parent: QObject) -> None:
+    def __init__(self, opened: Opened, parent: QObject) -> None:
         super().__init__(parent)
-        self.workspace = workspace
-        self.settings = settings
+        self.workspace = opened.workspace
+        self.settings = opened.settings
+        self.recent = opened.recent
         self.tasks = Tasks(self)
-        self.state = ViewState(workspace.rated, self)
-        self.arrangement = Arrangement(self.state, self.tasks)
+        self.state = ViewState(opened.workspace.rated, self)
+        self.arrangement = Arrangement(self.state, self.tasks, opened.layout)
         self.journal = Journal()
+        self._known_at = time.time()
 
     @property
     def can_write(self) -> bool:
         return not self.workspace.store.read_only
 
     def start(self) -> None:
-        self.arrangement.lay_out()
+        self.arrangement.start()
         self._read_journal()
 
-    def stop(self) -> None:
+    def stop(self, view: View) -> None:
         """Only once no write is under way."""
-        self.arrangement.stop()
+        arrangement = self.arrangement
+        layout = None if arrangement.is_settling else Layout(arrangement.positions, arrangement.pinned)
+        arrangement.stop()
         self.tasks.cancel_all()
+        # A folder that cannot be written must not keep the window from closing.
+        with suppress(UserError):
+            self.remember(last_view=view, last_visit=self._known_at)
+            if layout:
+                save_layout(self.workspace.store.address, self.state.graph, layout)
         # Saying goodbye to a server that has gone quiet can take a while.
         threading.Thread(target=self.workspace.close, name="engramscope-task", daemon=True).start()
 
@@ -66,7 +79,10 @@ class Session(QObject):
     def refresh(self) -> None:
         """Bring in what others have written. It queues with the writes, so that neither overtakes the other."""
 
+        started = time.time()
+
         def finish(rated: RatedGraph) -> None:
+            self._known_at = started
             before, after = self.state.graph.rows.keys(), rated.graph.rows.keys()
             self.state.set_graph(rated)
             self._read_journal()

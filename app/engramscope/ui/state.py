@@ -27,6 +27,7 @@ class ViewState(QObject):
         self.selected_rows: Rows = rated.graph.rows_of(())
         self.highlight: tuple[str, ...] = ()
         """The nodes that a previewed correction would change."""
+        self.colour_by = "rating"
         self.filters = Filters()
         self.focus: frozenset[str] | None = None
         self.hidden: frozenset[str] = frozenset()
@@ -77,6 +78,11 @@ class ViewState(QObject):
             self.highlight = highlight
             self.highlight_changed.emit()
 
+    def set_colour_by(self, aspect: str) -> None:
+        if aspect != self.colour_by:
+            self.colour_by = aspect
+            self.shown_changed.emit()
+
     def change_filters(self, **values: object) -> None:
         self.set_view(self.filters.changed(**values), self.focus, self.hidden)
 
@@ -91,7 +97,10 @@ class ViewState(QObject):
 
     def _work_out_shown(self) -> None:
         graph = self.graph
-        self.in_view = ~graph.mask(graph.rows_of(self.hidden))
-        if self.focus is not None:
-            self.in_view &= graph.mask(graph.rows_of(self.focus))
+        self.in_view = in_view(graph, self.focus, self.hidden)
         self.shown = self.in_view & self.filters.mask(self.rated)
+
+
+def in_view(graph: Graph, focus: Iterable[str] | None, hidden: Iterable[str]) -> Mask:
+    found = ~graph.mask(graph.rows_of(hidden))
+    return found if focus is None else found & graph.mask(graph.rows_of(focus))

@@ -42,9 +42,13 @@ class TopBar(QFrame):
     def __init__(self, search: SearchBox, commands: Commands) -> None:
         super().__init__()
         layout = row(
+            tool(commands["back"]),
+            tool(commands["forward"]),
             search,
+            tool(commands["filters"], with_text=True),
+            tool(commands["timeline"], with_text=True),
             None,
-            *(tool(commands[name]) for name in ("undo", "redo", "refresh")),
+            *(tool(commands[name]) for name in ("undo", "redo", "refresh", "palette")),
             commands.button("export", "Export…"),
             spacing=4,
             margins=(8, 2, 8, 6),

@@ -79,6 +79,11 @@ class Window(QMainWindow):
             failed or self._complain,
         )
 
+    def resume(self) -> None:
+        """Open what was open when the window last closed."""
+        if left_open := load_settings().left_open:
+            self._reopen(left_open)
+
     def ask_for_server(self, start: Connection | None = None, read_only: bool = False) -> ConnectDialog:
         dialog = self._connecting = ConnectDialog(
             self, self.tasks, start or Connection(uri="bolt://localhost:7687"), read_only, self.open
@@ -161,6 +166,9 @@ class Window(QMainWindow):
             if self.bench:
                 self.bench.commands.fill(menu, name)
             self.commands.fill(menu, f"{name}/{'leave' if name == 'File' else 'theme'}")
+            if self.bench and name == "Go":
+                saved = menu.addMenu("Saved views")
+                saved.aboutToShow.connect(partial(self.bench.navigator.fill_menu, saved))
             menu.menuAction().setVisible(not menu.isEmpty())
 
     def _when_written(self, then: Callable[[], object]) -> None:
@@ -214,6 +222,8 @@ class Window(QMainWindow):
             self._when_written(self.close)
             return
         self.tasks.cancel_all()
+        left_open = self.bench.session.recent if self.bench else None
         self._show(None)
         with suppress(UserError), editing_settings() as settings:
+            settings.left_open = left_open
             settings.window = bytes(self.saveGeometry().toBase64().data()).decode()

@@ -1,128 +1,210 @@
 """One open memory on screen: search on top, lists on the left, a view in the middle, the inspector on the right."""
 
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
 
 from engramscope.corrections.journal import UNDO
-from engramscope.ui.canvas.commands import TOOLS, canvas_commands
+from engramscope.memory.errors import UserError
+from engramscope.ui.bench_commands import bench_commands
+from engramscope.ui.canvas.commands import canvas_commands, tool_box
 from engramscope.ui.canvas.legend import Legend
+from engramscope.ui.canvas.saving import save_picture
 from engramscope.ui.canvas.view import Canvas
-from engramscope.ui.commands import Command, Commands
+from engramscope.ui.commands import Commands, shortcut_text
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.correcting.dialog import CorrectionDialog
 from engramscope.ui.disputes.view import DisputeView
-from engramscope.ui.exporting import ExportDialog
+from engramscope.ui.filter_bar import FilterBar
 from engramscope.ui.history import HistoryPanel
 from engramscope.ui.inspector.panel import Inspector
-from engramscope.ui.parts.basics import column, framed, row, tool
+from engramscope.ui.navigator import Navigator
+from engramscope.ui.palette import Entry, Palette
+from engramscope.ui.parts.basics import column, framed
+from engramscope.ui.parts.dialogs import choose_file_to_save
+from engramscope.ui.parts.lists import LineList
 from engramscope.ui.parts.toast import Toast
+from engramscope.ui.provenance.view import ProvenanceView
+from engramscope.ui.review.comparison import SideBySide
+from engramscope.ui.review.panel import ReviewPanel
+from engramscope.ui.review.scorecards import ScorecardPanel
 from engramscope.ui.session import Session
-from engramscope.ui.sidebar import ReviewPanel
 from engramscope.ui.status_line import StatusLine
+from engramscope.ui.table import NodeTable
+from engramscope.ui.timeline import Timeline
 from engramscope.ui.top_bar import SearchBox, TopBar
 from engramscope.workspace.opening import Opened
 from engramscope.workspace.receipts import Receipt
+from engramscope.workspace.settings import Panes, editing_settings, load_settings
+
+_SIDE_BY_SIDE_LISTS = ("disputes", "settled", "duplicates")
 
 
 class Workbench(QWidget):
     def __init__(self, opened: Opened, window_commands: Commands) -> None:
         super().__init__()
-        self.session = session = Session(opened.workspace, opened.settings, self)
-        self._remark = opened.remark
-        self.corrector = Corrector(session, self)
-        self.search = SearchBox(session.state)
-        self.canvas, self.legend = Canvas(session), Legend(session.state)
-        self.disputes = DisputeView(session)
+        self.session = session = Session(opened, self)
+        self._state = state = session.state
+        self._remark, self._window_commands = opened.remark, window_commands
+        self.corrector, self.search = Corrector(session, self), SearchBox(state)
+        self.canvas, self.table = Canvas(session), NodeTable(session)
+        self.provenance, self.disputes = ProvenanceView(session), DisputeView(session)
+        self.side_by_side = SideBySide(state, self.disputes)
         self.review, self.history = ReviewPanel(session), HistoryPanel(session, self.corrector)
-        self.views = _tabs({"Graph": self.canvas, "Dispute": self.disputes})
-        self.lists = _tabs({"Review": self.review, "History": self.history})
-        self.commands = Commands(
-            self, [*self.corrector.commands(), *canvas_commands(self.canvas), *self._commands()]
+        self.scorecards = ScorecardPanel(session, self.corrector)
+        self.navigator = Navigator(session, self.canvas)
+        self.views = _tabs(
+            {
+                "Graph": self.canvas,
+                "Table": self.table,
+                "Provenance": self.provenance,
+                "Side by side": self.side_by_side,
+            }
         )
-        self.inspector = Inspector(session, self.commands)
-        self.status = StatusLine(session, self.commands)
+        self.lists = _tabs({"Review": self.review, "Scorecards": self.scorecards, "History": self.history})
+        tables = (
+            self.corrector.commands(),
+            self.navigator.commands(),
+            canvas_commands(self.canvas),
+            bench_commands(self),
+        )
+        self.commands = Commands(self, [command for table in tables for command in table])
+        self.legend, self.timeline = Legend(state, self.canvas.colouring), Timeline(state)
+        self.filter_bar = FilterBar(state, self.commands)
+        self.optional_parts = {"legend": self.legend, "filters": self.filter_bar, "timeline": self.timeline}
+        self.inspector, self.status = Inspector(session, self.commands), StatusLine(session, self.commands)
         self.toast = Toast(self.views)
+        self._panes = QSplitter(handleWidth=1)
         self._lay_out()
         self._connect()
 
     def begin(self) -> None:
-        self.commands.refresh()
-        self.canvas.setFocus()
+        panes = load_settings().panes
+        self._panes.setSizes(panes.widths)
+        for tabs, title in ((self.views, panes.view), (self.lists, panes.list_tab)):
+            tabs.setCurrentIndex(
+                next((place for place in range(tabs.count()) if tabs.tabText(place) == title), 0)
+            )
+        for name, part in self.optional_parts.items():
+            part.setVisible(name in panes.shown)
         self.session.start()
+        self.navigator.resume(self.session.settings.last_view)
+        self.review.recount()
+        self.commands.refresh()
+        self.views.currentWidget().setFocus()
         if self._remark:
             self.toast.tell(self._remark)
 
     def close_down(self) -> None:
-        self.session.stop()
+        view, list_tab = (tabs.tabText(tabs.currentIndex()) for tabs in (self.views, self.lists))
+        shown = [name for name, part in self.optional_parts.items() if not part.isHidden()]
+        with suppress(UserError), editing_settings() as settings:
+            settings.panes = Panes(widths=self._panes.sizes(), view=view, list_tab=list_tab, shown=shown)
+        self.session.stop(self.navigator.view())
+
+    def turn_to(self, page: QWidget) -> None:
+        (self.views if self.views.indexOf(page) >= 0 else self.lists).setCurrentWidget(page)
+        page.setFocus()
+
+    def step(self, lines: LineList, by: int) -> None:
+        self.lists.setCurrentWidget(self.review)
+        lines.step(by)
+
+    def toggle_part(self, name: str) -> None:
+        part = self.optional_parts[name]
+        part.setVisible(part.isHidden())
+        (part if part.isVisible() and part.focusProxy() else self.views.currentWidget()).setFocus()
+        self.canvas.redraw()
+
+    def escape(self) -> None:
+        """Undo the most recent kind of narrowing, and give the keys back to the view."""
+        view = self.views.currentWidget()
+        if self.search.hasFocus() or (self.search.text() and not self._state.selection):
+            self.search.clear()
+        elif view.hasFocus() or self.review.items.hasFocus():
+            self._state.select(())
+        self.toast.hide()
+        view.setFocus()
+
+    def copy_ids(self) -> None:
+        QGuiApplication.clipboard().setText("\n".join(self._state.selection))
+
+    def ask_where_to_save_picture(self) -> None:
+        choose_file_to_save(
+            self, "Save the picture", "graph.png", ["PNG (*.png)", "SVG (*.svg)"], self.save_picture
+        )
+
+    def save_picture(self, path: Path) -> None:
+        try:
+            save_picture(self.canvas, path)
+            self.toast.tell(f"Saved the picture as {path}.")
+        except UserError as error:
+            self.toast.complain(error)
+
+    def open_palette(self) -> None:
+        entries = [
+            Entry(command.title, shortcut_text(action), action.trigger if action.isEnabled() else None)
+            for command, action in (*self.commands, *self._window_commands)
+        ]
+        entries += [
+            Entry(f"Review: {each.title}", "", partial(self._open_list, each.id)) for each in self.review.all
+        ]
+        Palette([*entries, *self.navigator.view_entries()], self).open()
+
+    def _open_list(self, name: str) -> None:
+        self.review.choose(name)
+        self.turn_to(self.review)
+        self.review.items.step(0)
 
     def _lay_out(self) -> None:
-        tools = framed(row(*(tool(self.commands[name]) for name in TOOLS), spacing=1, margins=3), "card")
-        self.canvas.add_overlays(tools, self.legend)
-        panes = QSplitter(handleWidth=1)
-        for pane in (self.lists, self.views, self.inspector):
-            panes.addWidget(pane)
-        panes.setSizes([264, 700, 316])
-        panes.setStretchFactor(1, 1)
-        layout = column(TopBar(self.search, self.commands), panes, self.status, spacing=0)
-        layout.setStretchFactor(panes, 1)
+        self.canvas.add_overlays(self.legend, tool_box(self.commands))
+        self.review.add_links(self.commands)
+        self.addActions([action for _, action in self.commands])
+        middle = column(self.views, self.timeline, spacing=0)
+        middle.setStretch(0, 1)
+        for pane in (self.lists, framed(middle), self.inspector):
+            self._panes.addWidget(pane)
+        self._panes.setStretchFactor(1, 1)
+        layout = column(
+            TopBar(self.search, self.commands), self.filter_bar, self._panes, self.status, spacing=0
+        )
+        layout.setStretchFactor(self._panes, 1)
         self.setLayout(layout)
 
     def _connect(self) -> None:
-        session, state = self.session, self.session.state
-        for signal in (
+        session, state = self.session, self._state
+        changes = (
             state.selection_changed,
             state.shown_changed,
             session.journal_changed,
-            self.disputes.shown,
-            self.views.currentChanged,
-        ):
+            self.navigator.moved,
+        )
+        for signal in (*changes, self.disputes.shown, self.views.currentChanged):
             signal.connect(self.commands.refresh)
+        self.side_by_side.follow(self.commands)
         session.tasks.failed.connect(self.toast.complain)
         session.told.connect(self.toast.tell)
         session.committed.connect(self._report)
         self.corrector.previewed.connect(self._show_what_changes)
         self.canvas.menu_wanted.connect(self._show_context_menu)
-        self.review.dispute_chosen.connect(lambda: self.views.setCurrentWidget(self.disputes))
+        self.table.menu_wanted.connect(self._show_context_menu)
+        self.canvas.node_opened.connect(self.navigator.focus)
+        self.review.visited.connect(self._show_item)
+        self.search.left_for_results.connect(self._show_results)
 
-    def _commands(self) -> list[Command]:
-        session, state = self.session, self.session.state
-        return [
-            Command("refresh", "Refresh", "File/use", session.refresh, "F5", icon="refresh"),
-            Command(
-                "export",
-                "Export to Obsidian…",
-                "File/use",
-                lambda: ExportDialog(session, self).open(),
-                "Ctrl+E",
-            ),
-            Command("search", "Search", "Edit/select", self.search.take_focus, "Ctrl+F; /"),
-            Command(
-                "select_all",
-                "Select all that is shown",
-                "Edit/select",
-                lambda: state.select(state.graph.keys(state.shown)),
-                "Ctrl+A",
-            ),
-            Command("show_all", "Show all", "View/show", state.show_all, "Shift+A"),
-            Command(
-                "weigh",
-                "Weigh side by side",
-                "Go/view",
-                lambda: self.views.setCurrentWidget(self.disputes),
-                "D",
-            ),
-            Command(
-                "legend",
-                "Legend",
-                "View/parts",
-                lambda: self.legend.setVisible(self.legend.isHidden()),
-                "L",
-                icon="map-legend",
-                checked=lambda: not self.legend.isHidden(),
-            ),
-        ]
+    def _show_results(self) -> None:
+        self.turn_to(self.table)
+        self.table.start_at_the_top()
+
+    def _show_item(self, list_name: str) -> None:
+        if list_name in _SIDE_BY_SIDE_LISTS:
+            self.views.setCurrentWidget(self.side_by_side)
+        elif self.side_by_side.isVisible():
+            self.views.setCurrentWidget(self.canvas)
 
     def _report(self, receipt: Receipt) -> None:
         entry = receipt.entry
@@ -133,6 +215,8 @@ class Workbench(QWidget):
             self.toast.tell(
                 f"Written, but not verified. {' '.join(receipt.differences[:4])}", offer, is_bad=True
             )
+        if entry.step == entry.sequence:
+            self.review.advance_after_correction()
 
     def _show_what_changes(self, dialog: CorrectionDialog) -> None:
         right = self.canvas.mapToGlobal(QPoint(self.canvas.width(), 0)).x()

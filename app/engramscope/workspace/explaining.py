@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from engramscope.analysis.provenance import base_claims, roots
+from engramscope.analysis.findings import findings
+from engramscope.analysis.provenance import Follow, base_claims, roots
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.reasons import rating_reasons
 from engramscope.analysis.trace import Branch, trace
@@ -11,21 +12,24 @@ from engramscope.memory.vocabulary import Family, Status
 from engramscope.memory.wording import one_line
 
 
-def explanation_json(rated: RatedGraph, row: int, *, reverse: bool = False) -> dict[str, Any]:
+def explanation_json(rated: RatedGraph, row: int, follow: Follow = Follow.ORIGINS) -> dict[str, Any]:
     graph = rated.graph
     claims = base_claims(graph, row).tolist() if graph.family(row) is Family.DERIVED else []
     live = [claim for claim in claims if not graph.withdrawn[claim]] if claims else [row]
     sources = list(dict.fromkeys(source for claim in live for source in rated.independence.sources_of(claim)))
     groups = [g for g in rated.independence.groups(sources) if not graph.withdrawn[g].all()]
+    found = findings(rated, row)
     return {
         **rated.summary(row).model_dump(),
         "reasons": rating_reasons(rated, row),
         "independent_sources": len(groups),
         "sources": [rated.summary(source).model_dump() for source in sources],
         "source_groups": [graph.keys(group) for group in groups],
+        "findings": found.sentences,
+        "weakest": None if found.weakest is None else graph.key(found.weakest),
         "roots": graph.keys(roots(graph, row)),
         "base_claims": graph.keys(claims),
-        "provenance": _branch_json(rated, trace(rated, row, reverse=reverse)),
+        "provenance": _branch_json(rated, trace(rated, row, follow)),
     }
 
 
@@ -38,14 +42,16 @@ def _branch_json(rated: RatedGraph, branch: Branch) -> dict[str, Any]:
     }
 
 
-def explanation_lines(rated: RatedGraph, row: int, *, reverse: bool = False) -> Iterator[str]:
-    top = trace(rated, row, reverse=reverse)
+def explanation_lines(rated: RatedGraph, row: int, follow: Follow = Follow.ORIGINS) -> Iterator[str]:
+    top = trace(rated, row, follow)
     yield _described(rated, top)
     yield from _branch_lines(rated, top, "")
+    rating = rated.rating(row)
     if reasons := rating_reasons(rated, row):
-        rating = rated.rating(row)
         yield from ("", f"{rating}: {rating.words}") if rating else ("",)
         yield from (f"- {reason}" for reason in reasons)
+    if follow is Follow.ORIGINS and (sentences := findings(rated, row).sentences):
+        yield from ("", *sentences)
 
 
 def _branch_lines(rated: RatedGraph, branch: Branch, indent: str) -> Iterator[str]:

@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engramscope.analysis.provenance import EVIDENCE_LINKS
+from engramscope.analysis.provenance import EVIDENCE_LINKS, Follow
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.reasons import rating_reasons
 from engramscope.analysis.trace import Branch, trace
+from engramscope.analysis.track_records import Record, TrackRecords, agent_of, witness_of
 from engramscope.corrections.automatic import automatic_cause
 from engramscope.corrections.journal import Entry
 from engramscope.memory.graph import Graph
 from engramscope.memory.records import Node
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import as_list, as_text
-from engramscope.memory.vocabulary import Cause, LinkType, Resolution, Status
+from engramscope.memory.vocabulary import Cause, Family, LinkType, Resolution, Status
 from engramscope.workspace.workspace import Workspace
 
 FAN = 8
@@ -56,6 +57,7 @@ class Inspection:
     rivals: list[tuple[int, str]]
     """Each with how the contradiction stands."""
     links: list[LinkGroup]
+    records: list[tuple[str, Record]]
 
 
 class Note(NamedTuple):
@@ -88,7 +90,7 @@ class Stored:
 
 
 def inspect(rated: RatedGraph, row: int) -> Inspection:
-    origins, dependants = (trace(rated, row, reverse=reverse, fan_limit=FAN) for reverse in (False, True))
+    origins, dependants = (trace(rated, row, follow, FAN) for follow in (Follow.ORIGINS, Follow.DEPENDANTS))
     graph = rated.graph
     return Inspection(
         rated,
@@ -98,11 +100,24 @@ def inspect(rated: RatedGraph, row: int) -> Inspection:
         dependants,
         _rivals(graph, row),
         list(_links(graph, row)),
+        _records(rated, row),
     )
 
 
 def read_stored(workspace: Workspace, key: str) -> Stored:
     return Stored(workspace.nodes([key]).get(key), workspace.journal([key]).entries)
+
+
+def _records(rated: RatedGraph, row: int) -> list[tuple[str, Record]]:
+    graph = rated.graph
+    if graph.family(row) is not Family.SOURCE:
+        return []
+    records = TrackRecords(rated)
+    whose = {
+        "This source": witness_of(graph, row),
+        f"Its agent, {graph.nodes.agent[row]},": agent_of(graph, row),
+    }
+    return [(name, records.of(witness)) for name, witness in whose.items() if records.of(witness).total]
 
 
 def _rivals(graph: Graph, row: int) -> list[tuple[int, str]]:

@@ -9,6 +9,7 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.stores.connection import Connection
 from engramscope.workspace.contents import load_memory
 from engramscope.workspace.importing import case_file_for
+from engramscope.workspace.layouts import Layout, load_layout
 from engramscope.workspace.settings import MemorySettings, Recent, editing_settings, load_settings
 from engramscope.workspace.workspace import Workspace
 
@@ -17,6 +18,8 @@ from engramscope.workspace.workspace import Workspace
 class Opened:
     workspace: Workspace
     settings: MemorySettings
+    layout: Layout
+    recent: Recent
     remark: str
     """Something that the user should know about what was opened."""
 
@@ -40,4 +43,6 @@ def open_memory(target: Path | Connection, read_only: bool, progress: Progress =
         settings.add_recent(recent)
     is_copy = isinstance(target, Path) and actual != target
     remark = f"The file itself is never changed. Your corrections go to a copy, {address}." if is_copy else ""
-    return Opened(workspace, load_settings().of(address), remark)
+    return Opened(
+        workspace, load_settings().of(address), load_layout(address, workspace.rated.graph), recent, remark
+    )

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field, ValidationError
 
+from engramscope.analysis.filters import Filters
 from engramscope.workspace.folders import config_folder, write_whole
 
 SETTINGS_FORMAT = 1
@@ -28,6 +29,18 @@ class Recent(Remembered):
     read_only: bool = False
 
 
+class View(Remembered):
+    """A way of looking at a memory, which can be saved and returned to."""
+
+    filters: Filters = Filters()
+    focus: list[str] | None = None
+    hidden: list[str] = Field(default_factory=list)
+    selection: list[str] = Field(default_factory=list)
+    camera: tuple[float, float, float] | None = None
+    """The centre and the scale; with none, everything is framed."""
+    colour_by: str = "rating"
+
+
 class MemorySettings(Remembered):
     """What is remembered about one database or case file."""
 
@@ -35,6 +48,16 @@ class MemorySettings(Remembered):
     vault: str = ""
     export_name: str = "Memory"
     lang: str = ""
+    last_visit: float | None = None
+    last_view: View = Field(default_factory=View)
+    saved_views: dict[str, View] = Field(default_factory=dict)
+
+
+class Panes(Remembered):
+    widths: list[int] = Field(default_factory=lambda: [264, 700, 316])
+    view: str = "Graph"
+    list_tab: str = "Review"
+    shown: list[str] = Field(default_factory=lambda: ["legend"])
 
 
 class Settings(Remembered):
@@ -42,6 +65,8 @@ class Settings(Remembered):
     theme: ThemeName = "system"
     window: str = ""
     """Its size and place, in Qt's own encoding."""
+    panes: Panes = Field(default_factory=Panes)
+    left_open: Recent | None = None
     recent: list[Recent] = Field(default_factory=list)
     memories: dict[str, MemorySettings] = Field(default_factory=dict)
 

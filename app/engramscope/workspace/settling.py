@@ -1,8 +1,28 @@
 """The requests that settle a whole dispute."""
 
-from engramscope.analysis.disputes import Dispute
+from engramscope.analysis.disputes import Dispute, by_stake, open_disputes
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.suggestions import Adviser, Suggestion
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.graph import Graph
+
+
+def suggestions(rated: RatedGraph) -> list[tuple[Dispute, Suggestion]]:
+    """Every open dispute with its likely winner; those on which most rests come first."""
+    adviser = Adviser(rated)
+    return [(each, adviser.suggest(each)) for each in by_stake(rated.graph, open_disputes(rated.graph))]
+
+
+def accepting(
+    graph: Graph, suggested: list[tuple[Dispute, Suggestion]], least_confidence: float, **payload: object
+) -> list[CorrectionRequest]:
+    """The verdicts that accept every suggestion which is at least this confident."""
+    accepted = ((dispute, each.winner) for dispute, each in suggested if each.confidence >= least_confidence)
+    return [
+        request
+        for dispute, winner in accepted
+        for request in verdict_requests(graph, dispute, winner, **payload)
+    ]
 
 
 def verdict_requests(

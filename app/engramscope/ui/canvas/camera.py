@@ -13,9 +13,9 @@ from engramscope.ui.canvas.scene import NODE_RADIUS, ROOMY_GRAPH, ROOMY_NODE_RAD
 FARTHEST, NEAREST = 0.05, 400
 READABLE = 72
 """The scale at which most nodes have room for a label."""
-MARGIN = 34
+MARGIN = 26
 _SHRINKS = (1, 0.95, 0.9, 0.85, 0.8, 0.74, 0.68)
-_LEANS = ((0.5, 0.5), (0.75, 0.5), (1, 0.5), (0.5, 0), (1, 0), (1, 1))
+_LEANS = ((0.5, 0.5), (0.5, 0.25), (0.5, 0), (1, 0.25), (1, 0), (0, 0))
 
 
 class Camera:

@@ -1,15 +1,26 @@
-"""Which mark each node gets."""
+"""Which mark each node gets: by its rating, or by its kind, status or agent."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.memory.vocabulary import Family, Status
+from engramscope.memory.columns import Codes
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
 from engramscope.ui.parts.marks import Mark, Standing, rating_mark
+from engramscope.ui.theme import grade_colour
 
 _GRADES = 7
+_VARIANTS = _GRADES * _GRADES
+# Distinct under the common kinds of colour blindness; shapes tell the families apart besides.
+_CATEGORIES = ("#2f6fc4", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a6fd1", "#c9c13a")
+_NEUTRAL = grade_colour(6)
+Key = list[tuple[str, str]]
+"""Names with their colours."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,15 +28,55 @@ class Colouring:
     marks: dict[int, Mark]
     codes: NDArray[np.uint16]
     """Each node's key in `marks`."""
+    key: Key
 
 
-def by_rating(rated: RatedGraph) -> Colouring:
-    nodes, ratings = rated.graph.nodes, rated.ratings
+def colouring(rated: RatedGraph, aspect: str) -> Colouring:
+    if aspect in CATEGORIES:
+        variants, key = CATEGORIES[aspect](rated.graph)
+    else:
+        variants, key = (rated.ratings.letter * _GRADES + rated.ratings.digit).astype(np.uint8), []
+    nodes = rated.graph.nodes
     standing = np.clip(nodes.status, Status.ACTIVE.value, Status.RETRACTED.value) - Status.ACTIVE.value
-    codes = ((nodes.family.astype(np.uint16) * len(Standing) + standing) * _GRADES + ratings.letter) * _GRADES
-    codes += ratings.digit
+    codes = ((nodes.family.astype(np.uint16) * len(Standing) + standing) * _VARIANTS + variants).astype(
+        np.uint16
+    )
     marks = {}
     for code in np.flatnonzero(np.bincount(codes)).tolist():
-        family, stands, letter, digit = np.unravel_index(code, (len(Family), len(Standing), _GRADES, _GRADES))
-        marks[code] = rating_mark(Family(int(family)), int(letter), int(digit), Standing(int(stands)))
-    return Colouring(marks, codes.astype(np.uint16))
+        look, variant = divmod(code, _VARIANTS)
+        family, stands = Family(look // len(Standing)), Standing(look % len(Standing))
+        letter, digit = divmod(variant, _GRADES)
+        marks[code] = (
+            Mark(family, key[variant][1], None, stands) if key else rating_mark(family, letter, digit, stands)
+        )
+    return Colouring(marks, codes, key)
+
+
+def _by_kind(graph: Graph) -> tuple[Codes, Key]:
+    colours = (*_CATEGORIES, "#7d8896", "#b0876a", "#5f9ea0", _NEUTRAL)
+    return graph.nodes.kind, [(str(kind), colours[kind]) for kind in Kind]
+
+
+def _by_status(graph: Graph) -> tuple[Codes, Key]:
+    colours = (_NEUTRAL, grade_colour(1), grade_colour(4), grade_colour(5), "#8a6fd1")
+    return graph.nodes.status, [(status.word or "no status", colours[status]) for status in Status]
+
+
+def _by_agent(graph: Graph) -> tuple[Codes, Key]:
+    """A claim takes the agent of one of its sources."""
+    counts = Counter(filter(None, graph.nodes.agent.tolist()))
+    busiest = [agent for agent, _ in counts.most_common(len(_CATEGORIES))]
+    variants = np.zeros(len(graph), np.uint8)
+    for number, agent in enumerate(busiest, 1):
+        variants[graph.nodes.agent == agent] = number
+    links = graph.typed(LinkType.SOURCED_FROM)
+    np.maximum.at(variants, graph.links.start[links], variants[graph.links.end[links]])
+    return variants, [("other or none", _NEUTRAL), *zip(busiest, _CATEGORIES, strict=False)]
+
+
+CATEGORIES: dict[str, Callable[[Graph], tuple[Codes, Key]]] = {
+    "kind": _by_kind,
+    "status": _by_status,
+    "agent": _by_agent,
+}
+ASPECTS = ("rating", *CATEGORIES)

@@ -2,12 +2,20 @@
 
 from functools import partial
 
+from PySide6.QtWidgets import QFrame
+
 from engramscope.ui.canvas.gestures import Drag
 from engramscope.ui.canvas.view import Canvas
-from engramscope.ui.commands import Command
+from engramscope.ui.commands import Command, Commands
+from engramscope.ui.parts.basics import column, framed, row, tool
 
 _ZOOM_STEP = 1.4
-TOOLS = ("pan_tool", "box_tool", "lasso_tool", "zoom_in", "zoom_out", "fit", "legend")
+_TOOLS = (("pan_tool", "box_tool", "lasso_tool", "legend"), ("zoom_in", "zoom_out", "fit", "lay_out"))
+
+
+def tool_box(commands: Commands) -> QFrame:
+    lines = (row(*(tool(commands[name]) for name in names), spacing=1) for names in _TOOLS)
+    return framed(column(*lines, spacing=1, margins=3), "card")
 
 
 def canvas_commands(canvas: Canvas) -> list[Command]:

@@ -31,7 +31,7 @@ class Label(NamedTuple):
     is_urgent: bool
 
 
-def _font(*, bold: bool = False) -> QFont:
+def small_font(*, bold: bool = False) -> QFont:
     font = QGuiApplication.font()
     font.setPixelSize(11)
     font.setBold(bold)
@@ -39,11 +39,11 @@ def _font(*, bold: bool = False) -> QFont:
 
 
 @lru_cache(maxsize=4096)
-def _wrapped(grade: str, text: str, width: int, most_lines: int) -> tuple[tuple[str, ...], int, int]:
+def wrapped(grade: str, text: str, width: int, most_lines: int) -> tuple[tuple[str, ...], int, int]:
     """The lines, and their width and height. The first line leaves room for the rating."""
-    metrics = QFontMetrics(_font())
+    metrics = QFontMetrics(small_font())
     indent = _indent(grade)
-    layout = QTextLayout(text, _font())
+    layout = QTextLayout(text, small_font())
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     layout.setTextOption(option)
@@ -63,7 +63,7 @@ def _wrapped(grade: str, text: str, width: int, most_lines: int) -> tuple[tuple[
 
 @lru_cache(maxsize=64)
 def _indent(grade: str) -> int:
-    return QFontMetrics(_font(bold=True)).horizontalAdvance(grade) + 4 if grade else 0
+    return QFontMetrics(small_font(bold=True)).horizontalAdvance(grade) + 4 if grade else 0
 
 
 class _Ground:
@@ -97,7 +97,7 @@ def place_labels(
     for node in dict.fromkeys([*urgent, *_most_important(scene, nodes, FEW if is_crowded else MOST_TRIED)]):
         is_urgent, grade = node in urgent, scene.rated.grade(node)
         size = (176, 3) if viewport.scale > ROOMY_SCALE else (132, 2)
-        lines, width, height = _wrapped(grade, one_line(scene.rated.graph.text(node), 160), *size)
+        lines, width, height = wrapped(grade, one_line(scene.rated.graph.text(node), 160), *size)
         x, y = viewport.to_screen(scene.positions[node]).tolist()
         free = [
             (marks.used(left, top, width, height), place, left, top)
@@ -139,7 +139,7 @@ def _corners(x: float, y: float, gap: float, width: int, height: int) -> list[tu
 
 
 def paint_labels(painter: QPainter, scene: Scene, labels: Sequence[Label]) -> None:
-    colours, plain, bold = scene.colours, _font(), _font(bold=True)
+    colours, plain, bold = scene.colours, small_font(), small_font(bold=True)
     for label in labels:
         painter.setPen(QColor(colours.border) if label.is_urgent else Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colours.panel) if label.is_urgent else faded(colours.canvas, 0.82))

@@ -1,5 +1,7 @@
 """The legend: the Admiralty matrix with live counts, which also filters, and a key to the marks."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
@@ -7,14 +9,16 @@ from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 
 from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WORDS, Rating
 from engramscope.memory.vocabulary import Family
+from engramscope.ui.canvas.colouring import Colouring
 from engramscope.ui.canvas.scene import Stroke
-from engramscope.ui.parts.basics import column, set_role
+from engramscope.ui.parts.basics import row, set_role
 from engramscope.ui.parts.marks import Mark, Standing, paint_mark, rating_mark
 from engramscope.ui.state import ViewState
 from engramscope.ui.theme import faded, grade_colour, ink_on, theme
 
 GRADES = range(1, 7)
-CELL_WIDTH, CELL_HEIGHT, TITLE = 27, 16, 15
+CELL_WIDTH, CELL_HEIGHT, TITLE = 27, 15, 15
+_COLUMN, _LINE = 98, 19
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 _MOVES = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
 
@@ -143,7 +147,6 @@ class Matrix(QWidget):
 class Key(QWidget):
     """What the shapes and the lines mean."""
 
-    _COLUMN, _LINE = 98, 16
     _STROKES = (
         (Stroke.PROVENANCE, "comes from"),
         (Stroke.DERIVATION, "derived from"),
@@ -153,10 +156,9 @@ class Key(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedSize(2 * self._COLUMN, 5 * self._LINE)
+        self.setFixedSize(2 * _COLUMN, 5 * _LINE)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours = theme()
         marks: list[tuple[Mark | Stroke, str]] = [
             (rating_mark(Family.CLAIM, 6, 6), "claim"),
             (rating_mark(Family.DERIVED, 6, 6), "derived"),
@@ -165,24 +167,55 @@ class Key(QWidget):
             (rating_mark(Family.CLAIM, 6, 6, Standing.CONTESTED), "contested"),
             (rating_mark(Family.CLAIM, 6, 6, Standing.WITHDRAWN), "retracted"),
         ]
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            _small_font(painter)
-            for place, (look, name) in enumerate([*marks, *self._STROKES]):
-                centre = QPointF(place % 2 * self._COLUMN + 10, (place // 2 + 0.5) * self._LINE)
-                if isinstance(look, Stroke):
-                    style = Qt.PenStyle.DashLine if look is Stroke.SETTLED else Qt.PenStyle.SolidLine
-                    painter.setPen(QPen(QColor(look.colour(colours)), look.width, style))
-                    painter.drawLine(QLineF(-7, 0, 7, 0).translated(centre))
-                else:
-                    paint_mark(painter, look, centre, 5.25, colours)
-                painter.setPen(QColor(colours.muted))
-                painter.drawText(centre + QPointF(13, 3.5), name)
+        _paint_entries(self, [*marks, *self._STROKES])
+
+
+class Swatches(QWidget):
+    """What the colours mean when they do not show ratings."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.key: list[tuple[str, str]] = []
+
+    def show_key(self, key: list[tuple[str, str]]) -> None:
+        self.key = key
+        self.setFixedSize(2 * _COLUMN, (len(key) + 1) // 2 * _LINE + 4)
+        self.setVisible(bool(key))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        _paint_entries(self, [(Mark(Family.CLAIM, colour), name) for name, colour in self.key])
+
+
+def _paint_entries(widget: QWidget, entries: Sequence[tuple[Mark | Stroke, str]]) -> None:
+    colours = theme()
+    with QPainter(widget) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        _small_font(painter)
+        for place, (look, name) in enumerate(entries):
+            centre = QPointF(place % 2 * _COLUMN + 10, (place // 2 + 0.5) * _LINE)
+            if isinstance(look, Stroke):
+                style = Qt.PenStyle.DashLine if look is Stroke.SETTLED else Qt.PenStyle.SolidLine
+                painter.setPen(QPen(QColor(look.colour(colours)), look.width, style))
+                painter.drawLine(QLineF(-7, 0, 7, 0).translated(centre))
+            else:
+                paint_mark(painter, look, centre, 5.25, colours)
+            painter.setPen(QColor(colours.muted))
+            fitted = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _COLUMN - 23)
+            painter.drawText(centre + QPointF(13, 3.5), fitted)
 
 
 class Legend(QFrame):
-    def __init__(self, state: ViewState) -> None:
+    def __init__(self, state: ViewState, colouring: Callable[[], Colouring]) -> None:
         super().__init__()
-        self.matrix = Matrix(state)
-        self.setLayout(column(self.matrix, Key(), spacing=6, margins=(5, 5, 8, 6)))
+        self._colouring = colouring
+        self.matrix, self.swatches = Matrix(state), Swatches()
+        self.setLayout(row(self.matrix, self.swatches, Key(), spacing=10, margins=(4, 3, 2, 6)))
         set_role(self, "card")
+        state.shown_changed.connect(self._follow_colouring)
+        self._follow_colouring()
+
+    def _follow_colouring(self) -> None:
+        key = self._colouring().key
+        self.swatches.show_key(key)
+        self.matrix.setVisible(not key)

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from engramscope.memory.vocabulary import Status
 from engramscope.ui.canvas import picking
 from engramscope.ui.canvas.camera import READABLE, Camera
-from engramscope.ui.canvas.colouring import by_rating
+from engramscope.ui.canvas.colouring import Colouring, colouring
 from engramscope.ui.canvas.emphasis import Emphasis
 from engramscope.ui.canvas.gestures import Gestures
 from engramscope.ui.canvas.picture import Picture
@@ -46,6 +46,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         super().__init__(background=None)
         self._state, self._arrangement = session.state, session.arrangement
         self._scene: Scene | None = None
+        self._colouring: tuple[object, Colouring] | None = None
         self._emphasis: Emphasis | None = None
         self.overlays: list[QWidget] = []
         """Widgets on top of the canvas, which labels keep clear of."""
@@ -63,17 +64,22 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._arrangement.moved.connect(self.redraw)
         self._arrangement.rearranged.connect(self.fit)
 
-    def add_overlays(self, top_right: QWidget, bottom_left: QWidget) -> None:
-        self.overlays = [top_right, bottom_left]
-        self.setLayout(column(row(None, top_right), None, row(bottom_left, None), margins=8))
+    def add_overlays(self, left: QWidget, right: QWidget) -> None:
+        """Along the bottom, where a picture that is wider than tall leaves room."""
+        self.overlays = [left, right]
+        self.setLayout(column(None, row(column(None, left), None, column(None, right)), margins=8))
 
     def current_scene(self) -> Scene:
         if self._scene is None or self._scene.colours is not theme():
             state, positions = self._state, self._arrangement.positions
-            self._scene = Scene(
-                state.rated, positions, state.in_view, state.shown, by_rating(state.rated), theme()
-            )
+            self._scene = Scene(state.rated, positions, state.in_view, state.shown, self.colouring(), theme())
         return self._scene
+
+    def colouring(self) -> Colouring:
+        wanted = (self._state.rated, self._state.colour_by, theme())
+        if self._colouring is None or self._colouring[0] != wanted:
+            self._colouring = wanted, colouring(self._state.rated, self._state.colour_by)
+        return self._colouring[1]
 
     def emphasis(self) -> Emphasis:
         scene = self.current_scene()

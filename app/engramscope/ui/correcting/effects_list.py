@@ -9,7 +9,7 @@ from engramscope.ui.parts.basics import set_role
 from engramscope.ui.parts.lists import Line, LineList
 
 
-def tally(preview: Preview) -> str:
+def tally(preview: Preview, *, with_links: bool = True) -> str:
     """The step in a line, such as "7 retracted · 2 ratings change"."""
     effects = preview.effects
     statuses = Counter(
@@ -23,7 +23,9 @@ def tally(preview: Preview) -> str:
             parts.append(f"{count:,} {remark.removeprefix('text ')}")
     if rerated := sum(bool(e.rating_before and e.rating_after and e.rating_change) for e in effects):
         parts.append(counted(rerated, "rating changes", "ratings change"))
-    return " · ".join([*parts, *preview.link_effects]) or "No status or rating changes"
+    return (
+        " · ".join([*parts, *(preview.link_effects if with_links else ())]) or "No status or rating changes"
+    )
 
 
 class EffectsList(LineList):

@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask
 from engramscope.ui.parts.basics import column, label, set_role
-from engramscope.ui.parts.lists import Line, LineList
+from engramscope.ui.parts.lists import Line, LineList, ListSearch
 
 Values = Mapping[str, Any]
 
@@ -82,12 +81,10 @@ class NodePicker(QWidget):
     def __init__(self, rated: RatedGraph, among: Mask, start: int | None) -> None:
         super().__init__()
         self._rated, self._among = rated, among
-        self.search = QLineEdit(placeholderText="Search, then ↑ ↓ to choose")
-        self.search.installEventFilter(self)
-        self.search.textChanged.connect(lambda: self._fill(None))
         self._list = LineList("Candidates", lines=1)
         self._list.setFixedHeight(self._list.row_height * 4 + 4)
-        self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.search = ListSearch(self._list, "Search, then ↑ ↓ to choose")
+        self.search.textChanged.connect(lambda: self._fill(None))
         self._list.moved_to.connect(self.changed)
         set_role(self._list, "boxed")
         self.setLayout(column(self.search, self._list, spacing=4))
@@ -110,10 +107,3 @@ class NodePicker(QWidget):
             current,
         )
         self.changed.emit()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        steps = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in steps:
-            self._list.step(steps[Qt.Key(event.key())])
-            return True
-        return False

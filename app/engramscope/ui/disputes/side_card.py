@@ -19,6 +19,7 @@ from engramscope.ui.parts.basics import (
     label,
     paragraph,
     row,
+    say,
     section,
     set_role,
     tooltip,
@@ -42,6 +43,8 @@ class SideCard(QFrame):
         super().__init__()
         self._rated, self.side, self._select = rated, side, select
         self.key = rated.graph.key(side.row)
+        self._suggested = label(role="accent-tag")
+        self._suggested.hide()
         self.text = _marked_text(side)
         self.consequence = paragraph(role="muted")
         self.win_button = button(
@@ -63,6 +66,10 @@ class SideCard(QFrame):
         self.setMinimumWidth(NARROWEST)
         set_role(self, "favoured" if side.outcome == "won" else "card")
 
+    def show_as_suggested(self, confidence: float) -> None:
+        say(self._suggested, f"suggested, {confidence:.0%}")
+        set_role(self, "favoured")
+
     def show_consequence(self, preview: Preview, summary: str) -> None:
         refusals = preview.refusals
         self.consequence.setText(refusals[0].message or "" if refusals else f"Then: {summary}")
@@ -75,7 +82,7 @@ class SideCard(QFrame):
         tags += [status_tag(status)] if status > Status.ACTIVE else []
         details = button(str(rated.graph.kind(node)), lambda: self._select(self.key), "link")
         details.setToolTip("Show it in the inspector")
-        return row(Chip(rated, node, 1.25), details, None, *tags, spacing=4)
+        return row(Chip(rated, node, 1.25), details, None, self._suggested, *tags, spacing=4)
 
     def _dates(self) -> Iterator[Part]:
         nodes = self._rated.graph.nodes

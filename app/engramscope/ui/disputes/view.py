@@ -8,12 +8,14 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from engramscope.analysis.disputes import Dispute, dispute_around
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.sides import Side, sides_of
+from engramscope.analysis.suggestions import Adviser, Suggestion
 from engramscope.corrections.preview import Preview
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import LinkType
 from engramscope.stores.committing import Stale
 from engramscope.ui.correcting.effects_list import tally
+from engramscope.ui.disputes.accepting import LOSER_CHOICES
 from engramscope.ui.disputes.side_card import SideCard
 from engramscope.ui.parts.basics import (
     Page,
@@ -36,11 +38,9 @@ DEFAULT_REASON = "Weighed side by side"
 MOST_SIDES = 12
 ACKNOWLEDGE = None
 _TYPING_MILLISECONDS = 200
-_LOSERS = {"retract": "Retract the loser", "contest": "Contest the loser", "keep": "Keep the loser"}
 
 
 class DisputeView(QWidget):
-    settled = Signal()
     shown = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -56,7 +56,7 @@ class DisputeView(QWidget):
         self._page = Page("The sides", "ground")
         self.reason = named(QLineEdit(placeholderText=f"Reason: {DEFAULT_REASON}"), "Reason")
         self.loser = named(QComboBox(), "What happens to the loser")
-        for value, text in _LOSERS.items():
+        for value, text in LOSER_CHOICES.items():
             self.loser.addItem(text, value)
         self.withhold = checkbox("Withhold its text", session.settings.withhold)
         self.acknowledge_button = button("0   Both stand", partial(self.settle, ACKNOWLEDGE))
@@ -124,9 +124,15 @@ class DisputeView(QWidget):
         if not self.isVisible() or not len(rows):
             return
 
-        def work(progress: Progress) -> tuple[RatedGraph, Dispute | None, list[Side]]:
+        def work(progress: Progress) -> tuple[RatedGraph, Dispute | None, list[Side], Suggestion | None]:
             dispute = dispute_around(rated.graph, rows)
-            return rated, dispute, sides_of(rated, dispute) if dispute else []
+            suggestion = Adviser(rated).suggest(dispute) if dispute and dispute.is_open else None
+            sides = sides_of(rated, dispute) if dispute else []
+            # The suggested side leads, so that it is always among those shown and always on the key 1.
+            sides.sort(
+                key=lambda side: side.row != suggestion.winner if suggestion else side.outcome != "won"
+            )
+            return rated, dispute, sides, suggestion
 
         self._session.tasks.read("dispute", work, lambda found: self._show(*found))
 
@@ -139,7 +145,9 @@ class DisputeView(QWidget):
             )
         )
 
-    def _show(self, rated: RatedGraph, dispute: Dispute | None, sides: list[Side]) -> None:
+    def _show(
+        self, rated: RatedGraph, dispute: Dispute | None, sides: list[Side], suggestion: Suggestion | None
+    ) -> None:
         if dispute is None:
             self._show_nothing()
             return
@@ -160,7 +168,14 @@ class DisputeView(QWidget):
             columns.addWidget(card, 1)
         title = f"{'Open' if dispute.is_open else 'Settled'} dispute with {len(sides):,} sides"
         title += f"; the {MOST_SIDES} best rated are shown" if len(sides) > MOST_SIDES else ""
-        self._page.show_content(column(label(title, "strong"), columns, None, spacing=8, margins=12))
+        advice = []
+        if suggestion:
+            self.cards[0].show_as_suggested(suggestion.confidence)
+            advice = [
+                paragraph(f"Why 1 is suggested: {' '.join(suggestion.reasons)}", "muted", selectable=True)
+            ]
+            advice[0].setMaximumWidth(self._page.viewport().width() - 34)
+        self._page.show_content(column(label(title, "strong"), *advice, columns, None, spacing=8, margins=12))
         self._controls.setVisible(can_settle)
         self.shown.emit()
         self._preview_verdicts()
@@ -188,7 +203,8 @@ class DisputeView(QWidget):
                 [verdict_requests(graph, dispute, each, **payload) for each in winners], progress
             )
             return {
-                winner: (preview, tally(preview)) for winner, preview in zip(winners, previews, strict=True)
+                winner: (preview, tally(preview, with_links=False))
+                for winner, preview in zip(winners, previews, strict=True)
             }
 
         self._session.tasks.read("verdicts", work, self._show_previews, self._complain)
@@ -210,7 +226,6 @@ class DisputeView(QWidget):
         self._is_writing = False
         self.problem.hide()
         self.reason.clear()
-        self.settled.emit()
 
     def _not_written(self, error: UserError) -> None:
         self._is_writing = False

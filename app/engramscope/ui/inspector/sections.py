@@ -60,6 +60,14 @@ def rating(found: Inspection) -> Iterator[Part]:
         yield paragraph(reason, "muted", selectable=True)
 
 
+def track_record(found: Inspection) -> Iterator[Part]:
+    if found.records:
+        yield section("Track record")
+    for who, record in found.records:
+        proposed = f", which suggests {letter}" if (letter := record.proposed_letter) else ""
+        yield paragraph(f"{who} was {record} verdicts{proposed}.")
+
+
 def contradictions(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[Part]:
     if found.rivals:
         yield linked_section("Contradicted by", commands.button("weigh", "Weigh side by side", "link"))
@@ -68,9 +76,9 @@ def contradictions(found: Inspection, go_to: GoTo, commands: Commands) -> Iterat
         )
 
 
-def provenance(found: Inspection, go_to: GoTo) -> Iterator[Part]:
+def provenance(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[Part]:
     if found.origins.branches:
-        yield section("Where it comes from")
+        yield linked_section("Where it comes from", commands.button("provenance", "Diagram", "link"))
         yield _tree(found, found.origins, go_to)
     elif found.rated.graph.family(found.row) in (Family.CLAIM, Family.DERIVED):
         yield section("Where it comes from")

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
-from engramscope.ui.parts.basics import button, column, paragraph, row
+from engramscope.ui.parts.basics import button, column, named, paragraph, row
 
 Chosen = Callable[[Path], object]
 
@@ -30,6 +30,31 @@ class Question(Sheet):
         )
         self.setMinimumWidth(400)
         self.accepted.connect(agreed)
+
+
+class NamePrompt(Sheet):
+    def __init__(
+        self, parent: QWidget, title: str, detail: str, verb: str, given: Callable[[str], object]
+    ) -> None:
+        super().__init__(title, parent)
+        self.name = named(QLineEdit(placeholderText="Name"), "Name")
+        agree = button(verb, self.accept, "primary")
+        agree.setDefault(True)
+        agree.setEnabled(False)
+        self.name.textChanged.connect(lambda text: agree.setEnabled(bool(text.strip())))
+        buttons = row(None, button("Cancel", self.reject), agree)
+        self.setLayout(
+            column(
+                paragraph(title, "headline"),
+                paragraph(detail, "muted"),
+                self.name,
+                buttons,
+                spacing=10,
+                margins=16,
+            )
+        )
+        self.setMinimumWidth(400)
+        self.accepted.connect(lambda: given(self.name.text().strip()))
 
 
 def choose_file(parent: QWidget, title: str, kinds: Sequence[str], chosen: Chosen) -> None:

@@ -18,10 +18,12 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
+    QLineEdit,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
+    QWidget,
 )
 
 from engramscope.analysis.rated import RatedGraph
@@ -117,7 +119,7 @@ class LineList(QTableView):
         self.horizontalHeader().hide()
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().hide()
-        self.row_height = self.fontMetrics().height() * lines + (7 if lines == 1 else 9)
+        self.row_height = self.fontMetrics().height() * lines + (5 if lines == 1 else 9)
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(self.row_height)
         self.clicked.connect(lambda index: self.moved_to.emit(index.row()))
@@ -175,7 +177,28 @@ class LineList(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self.count:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(theme().muted))
-                flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect().adjusted(16, 18, -16, 0), flags, self._when_empty)
+            paint_advice(self.viewport(), self._when_empty)
+
+
+class ListSearch(QLineEdit):
+    """A search field whose arrow keys move through a list, so that the focus never has to leave it."""
+
+    def __init__(self, lines: LineList, hint: str) -> None:
+        super().__init__(placeholderText=hint)
+        self._lines = lines
+        self.setAccessibleName(hint)
+        lines.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up):
+            self._lines.step(1 if event.key() == Qt.Key.Key_Down else -1)
+        else:
+            super().keyPressEvent(event)
+
+
+def paint_advice(area: QWidget, advice: str) -> None:
+    """What an empty list says."""
+    with QPainter(area) as painter:
+        painter.setPen(QColor(theme().muted))
+        flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(area.rect().adjusted(16, 18, -16, 0), flags, advice)

@@ -1,0 +1,139 @@
+"""A chain of nodes arranged in layers, folded to a size that can be read."""
+
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from engramscope.analysis.findings import Findings, findings, weakness
+from engramscope.analysis.provenance import Follow, chain
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.adjacency import Adjacency
+from engramscope.memory.vocabulary import Family
+
+FAN = 6
+UNFOLD_BY = 24
+ROOM = 90
+"""How many nodes are shown before every further fan is folded."""
+
+
+class Box(NamedTuple):
+    """A node or, when `folded` is not 0, that many further nodes beyond it."""
+
+    row: int
+    folded: int = 0
+
+
+@dataclass(frozen=True)
+class Diagram:
+    layers: list[list[Box]]
+    steps: list[tuple[Box, Box]]
+    loops: list[tuple[Box, Box]]
+    """The steps that lead back, closing a cycle."""
+    findings: Findings
+    reach: int
+    """How many nodes the chain holds, folded or not."""
+
+
+def diagram(
+    rated: RatedGraph, row: int, follow: Follow, unfolded: Mapping[int, int] | None = None
+) -> Diagram:
+    """`unfolded` says how often the analyst has opened each node's fold."""
+    onwards = chain(rated.graph, follow)
+    found = findings(rated, row) if follow is Follow.ORIGINS else Findings([], None, [])
+    wanted = _way_to(rated, row, found.weakest)
+    further = _visit(rated, onwards, row, wanted, unfolded or {})
+    order, loops = _in_order(further, Box(row))
+    steps = [(box, after) for box in order for after in further[box] if (box, after) not in loops]
+    layer = _layers(rated, order, steps, align_claims=follow is Follow.ORIGINS)
+    reach = int(np.count_nonzero(onwards.reach([row]))) - 1
+    return Diagram(_untangled(list(further), layer, steps, found.echoes), steps, sorted(loops), found, reach)
+
+
+def _way_to(rated: RatedGraph, row: int, weakest: int | None) -> set[int]:
+    """The nodes on one shortest way to the weakest step, which must never be folded away."""
+    if weakest is None:
+        return set()
+    return set(chain(rated.graph, Follow.ORIGINS).path(row, weakest))
+
+
+def _visit(
+    rated: RatedGraph, onwards: Adjacency, row: int, wanted: set[int], unfolded: Mapping[int, int]
+) -> dict[Box, list[Box]]:
+    further: dict[Box, list[Box]] = {Box(row): []}
+    waiting, room = deque([row]), ROOM + UNFOLD_BY * 4 * sum(unfolded.values())
+    while waiting:
+        near = waiting.popleft()
+        beyond = onwards[near]
+        new = [far for far in beyond if Box(far) not in further]
+        limit = (FAN if len(further) < room else 0) + UNFOLD_BY * unfolded.get(near, 0)
+        if len(new) > limit + 1 or (new and not limit):
+            weakest_first = np.array(new)[np.argsort(-weakness(rated, np.array(new)), kind="stable")].tolist()
+            new = list(dict.fromkeys([*(far for far in new if far in wanted), *weakest_first[:limit]]))
+        further |= {Box(far): [] for far in new}
+        waiting += new
+        further[Box(near)] = [Box(far) for far in beyond if Box(far) in further]
+        if folded := len(beyond) - len(further[Box(near)]):
+            further[Box(near)].append(Box(near, folded))
+            further[Box(near, folded)] = []
+    return further
+
+
+def _in_order(further: dict[Box, list[Box]], top: Box) -> tuple[list[Box], set[tuple[Box, Box]]]:
+    """Each box before those that it leads to, and the steps that had to be ignored for that."""
+    finished: dict[Box, None] = {}
+    loops, trail = set(), {top: iter(further[top])}
+    while trail:
+        box = next(reversed(trail))
+        after = next(trail[box], None)
+        if after is None:
+            finished[trail.popitem()[0]] = None
+        elif after in trail:
+            loops.add((box, after))
+        elif after not in finished:
+            trail[after] = iter(further[after])
+    return list(reversed(finished)), loops
+
+
+def _layers(
+    rated: RatedGraph, order: list[Box], steps: list[tuple[Box, Box]], *, align_claims: bool
+) -> dict[Box, int]:
+    layer = dict.fromkeys(order, 0)
+
+    def push_onwards() -> None:
+        for box, after in steps:
+            layer[after] = max(layer[after], layer[box] + 1)
+
+    push_onwards()
+    claims = [box for box in order[1:] if not box.folded and rated.graph.family(box.row) is Family.CLAIM]
+    if align_claims and claims:
+        layer |= dict.fromkeys(claims, max(layer[box] for box in claims))
+        push_onwards()
+    return layer
+
+
+def _untangled(
+    boxes: list[Box], layer: dict[Box, int], steps: list[tuple[Box, Box]], echoes: list[list[int]]
+) -> list[list[Box]]:
+    """Each box goes near those that lead to it, and dependent sources stay together."""
+    before = defaultdict(list)
+    for box, after in steps:
+        before[after].append(box)
+    group = {Box(source): number for number, sources in enumerate(echoes) for source in sources}
+    height: dict[Box, float] = {}
+    layers = []
+    for depth in sorted(set(layer.values())):
+        pull = {
+            box: fmean([height[each] for each in before[box]] or [0]) for box in boxes if layer[box] == depth
+        }
+        first = {group[box]: pull[box] for box in reversed(pull) if box in group}
+        places = {
+            box: (first.get(group.get(box, -1), pull[box]), bool(box.folded), group.get(box, -1))
+            for box in pull
+        }
+        layers.append(sorted(places, key=places.__getitem__))
+        height |= {box: place - len(places) / 2 for place, box in enumerate(layers[-1])}
+    return layers

@@ -1,0 +1,1 @@
+"""The lists that tell an analyst where to look."""

@@ -1,0 +1,265 @@
+"""Every review list. Items are worded only when they are looked at, so a long list costs little."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from engramscope.analysis.disputes import Dispute, by_stake, open_disputes, settled_disputes, stake
+from engramscope.analysis.provenance import dependants
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.review.bursts import Burst, bursts
+from engramscope.analysis.review.duplicates import alike_names, possible_duplicates
+from engramscope.analysis.review.instructions import instruction_in
+from engramscope.analysis.sides import contrast
+from engramscope.memory.columns import Mask
+from engramscope.memory.graph import Graph
+from engramscope.memory.times import show_time
+from engramscope.memory.vocabulary import Family, LinkType, Status
+from engramscope.memory.wording import counted, quoted
+
+T = TypeVar("T")
+POOR_GRADES = (4, 5)
+
+
+class Item(NamedTuple):
+    rows: Sequence[int]
+    text: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class ReviewList:
+    id: str
+    title: str
+    about: str
+    groups: Sequence[Sequence[int]] | np.ndarray
+    """The rows of each item."""
+    wording: Callable[[int], tuple[str, str]]
+
+    @property
+    def count(self) -> int:
+        return len(self.groups)
+
+    def item_rows(self, place: int) -> list[int]:
+        return list(map(int, self.groups[place]))
+
+    def item(self, place: int) -> Item:
+        return Item(self.item_rows(place), *self.wording(place))
+
+
+class Reviewer:
+    """Makes the lists, and keeps the slow parts for as long as the columns that they read stay the same."""
+
+    def __init__(self, last_visit: float | None = None) -> None:
+        self._last_visit = math.inf if last_visit is None else last_visit
+        self._kept: dict[str, tuple[tuple[object, ...], Any]] = {}
+
+    def lists(self, rated: RatedGraph) -> list[ReviewList]:
+        graph = rated.graph
+        still_open, settled = by_stake(graph, open_disputes(graph)), settled_disputes(graph)
+        return [
+            _of_disputes(
+                graph, "disputes", "Open disputes", "Those on which most rests come first.", still_open
+            ),
+            *_by_evidence(rated),
+            *_by_status(rated),
+            self._duplicates(graph),
+            self._bursts(graph),
+            self._instructions(rated),
+            self._new(rated),
+            _of_disputes(
+                graph,
+                "settled",
+                "Settled disputes",
+                "Decided, acknowledged, or closed by a retraction.",
+                settled,
+            ),
+        ]
+
+    def _keeping(self, name: str, inputs: tuple[object, ...], work: Callable[[], T]) -> T:
+        kept = self._kept.get(name)
+        if kept is None or any(old is not new for old, new in zip(kept[0], inputs, strict=True)):
+            kept = self._kept[name] = inputs, work()
+        found: T = kept[1]
+        return found
+
+    def _duplicates(self, graph: Graph) -> ReviewList:
+        nodes = graph.nodes
+        pairs = possible_duplicates(
+            graph,
+            self._keeping("names", (nodes.text, nodes.aliases, nodes.family), lambda: alike_names(graph)),
+        )
+
+        def wording(place: int) -> tuple[str, str]:
+            first, second, why = pairs[place]
+            return graph.text(first), f"{graph.text(second)} · {why}"
+
+        return ReviewList(
+            "duplicates",
+            "Possible duplicates",
+            "Nothing is merged until you say so.",
+            [pair[:2] for pair in pairs],
+            wording,
+        )
+
+    def _bursts(self, graph: Graph) -> ReviewList:
+        every = self._keeping(
+            "bursts", (graph.nodes.learned, graph.nodes.agent, graph.links.start), lambda: bursts(graph)
+        )
+        found = [
+            Burst(agent, live) for agent, claims in every if len(live := claims[~graph.withdrawn[claims]])
+        ]
+
+        def wording(place: int) -> tuple[str, str]:
+            agent, claims = found[place]
+            first, last = graph.nodes.learned[claims[[0, -1]]]
+            return (
+                f"{counted(len(claims), 'claim')} from {agent}",
+                f"in {last - first:,.0f} s, {show_time(first)}",
+            )
+
+        about = "Far more than the agent usually writes without a minute's pause."
+        return ReviewList(
+            "bursts", "Bursts from one agent", about, [burst.claims.tolist() for burst in found], wording
+        )
+
+    def _instructions(self, rated: RatedGraph) -> ReviewList:
+        graph = rated.graph
+        texts = graph.nodes.text
+        suspect = self._keeping(
+            "orders", (texts,), lambda: np.array([bool(instruction_in(t)) for t in texts.tolist()], bool)
+        )
+        about = "A heuristic, for English only. It misses some orders, and flags some innocent text."
+        found = suspect & _statements(graph) & ~graph.withdrawn
+        return _of_nodes(
+            rated,
+            "instructions",
+            "Reads like an instruction",
+            about,
+            found,
+            lambda row: quoted(instruction_in(graph.text(row)) or ""),
+        )
+
+    def _new(self, rated: RatedGraph) -> ReviewList:
+        graph = rated.graph
+        about = (
+            "This is your first visit."
+            if math.isinf(self._last_visit)
+            else f"Learned after {show_time(self._last_visit)}."
+        )
+        found = _statements(graph) & (graph.nodes.learned > self._last_visit)
+        return _of_nodes(
+            rated,
+            "new",
+            "New since my last visit",
+            about,
+            found,
+            lambda row: show_time(graph.nodes.learned[row]),
+            graph.nodes.learned,
+        )
+
+
+def _statements(graph: Graph) -> Mask:
+    return graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)
+
+
+def _by_evidence(rated: RatedGraph) -> list[ReviewList]:
+    graph, ratings = rated.graph, rated.ratings
+    live = graph.is_a(Family.CLAIM) & ~graph.withdrawn
+    unsourced = live & (ratings.sources == 0)
+    poor = np.isin(ratings.letter, POOR_GRADES) | np.isin(ratings.digit, POOR_GRADES) | unsourced
+    links = graph.typed(LinkType.DERIVED_FROM)
+    upper, lower = graph.links.start[links], graph.links.end[links]
+    reliance: np.ndarray = np.zeros(len(graph))
+    for _ in range(3):
+        reliance = np.bincount(lower, (1 + reliance[upper]) * ~graph.withdrawn[upper], len(graph))
+    echoed = live & (ratings.sources > 1) & (ratings.independent == 1)
+    return [
+        _of_nodes(
+            rated,
+            "relied-on",
+            "Low-rated but relied on",
+            "Claims rated D, E, 4 or 5, or unsourced, under a live conclusion.",
+            live & poor & (reliance > 0),
+            lambda row: _resting(graph, [row]),
+            reliance,
+        ),
+        _of_nodes(
+            rated,
+            "echoes",
+            "Corroborated only by echoes",
+            "Several sources, which all go back to one.",
+            echoed,
+            lambda row: f"{ratings.sources[row]:,} sources, 1 independent",
+            ratings.sources,
+        ),
+        _of_nodes(rated, "unsourced", "Unsourced", "Claims with no source that still counts.", unsourced),
+    ]
+
+
+def _by_status(rated: RatedGraph) -> list[ReviewList]:
+    graph, nodes = rated.graph, rated.graph.nodes
+    fallen = np.flatnonzero(_statements(graph) & graph.withdrawn)
+    undermined = graph.incoming(LinkType.DERIVED_FROM).reach(fallen) & graph.is_a(Family.DERIVED)
+    return [
+        _of_nodes(
+            rated,
+            "contested",
+            "Contested",
+            "Doubted, and waiting to be retracted or reinstated.",
+            nodes.status == Status.CONTESTED.value,
+        ),
+        _of_nodes(
+            rated,
+            "undermined",
+            "Active on retracted ground",
+            "Conclusions that another program left active when their claims fell.",
+            undermined & (nodes.status == Status.ACTIVE.value),
+        ),
+        _of_nodes(
+            rated,
+            "recallable",
+            "Retracted but recallable",
+            "A stock EngraMCP agent still recalls these. Retract them again to withhold the text.",
+            graph.mask(fallen) & ~nodes.withheld,
+        ),
+    ]
+
+
+def _resting(graph: Graph, claims: Sequence[int]) -> str:
+    count = stake(graph, claims)
+    return counted(count, "conclusion rests on it", "conclusions rest on it") if count else ""
+
+
+def _of_nodes(
+    rated: RatedGraph,
+    name: str,
+    title: str,
+    about: str,
+    found: Mask,
+    detail: Callable[[int], str] | None = None,
+    weight: np.ndarray | None = None,
+) -> ReviewList:
+    graph, rows = rated.graph, np.flatnonzero(found)
+    weight = dependants(graph).degree if weight is None else weight
+    rows = rows[np.argsort(-weight[rows], kind="stable")]
+
+    def wording(place: int) -> tuple[str, str]:
+        row = int(rows[place])
+        usual = " · ".join(filter(None, [str(graph.kind(row)), "" if detail else _resting(graph, [row])]))
+        return graph.text(row), detail(row) if detail else usual
+
+    return ReviewList(name, title, about, rows[:, None], wording)
+
+
+def _of_disputes(graph: Graph, name: str, title: str, about: str, disputes: list[Dispute]) -> ReviewList:
+    def wording(place: int) -> tuple[str, str]:
+        claims = disputes[place].claims
+        at_stake = stake(graph, claims)
+        detail = contrast([graph.text(claim) for claim in claims[:4]]) + " / …" * (len(claims) > 4)
+        return graph.text(claims[0]), f"{at_stake:,} at stake · {detail}" if at_stake else detail
+
+    return ReviewList(name, title, about, [dispute.claims for dispute in disputes], wording)

@@ -1,0 +1,152 @@
+"""Which side of a dispute is likely right. docs/workbench.md gives the method and its measured accuracy.
+
+Each independent group of sources casts one vote, weighted by the log-odds that its best member is right.
+Nothing is learned from unsettled disputes, because sources that copy one another would vouch for each other.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engramscope.analysis.disputes import Dispute, verdict_groups
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.track_records import Record, TrackRecords, Witness, agent_of, witness_of
+from engramscope.memory.rating import UNJUDGED
+from engramscope.memory.vocabulary import Status
+from engramscope.memory.wording import counted, quoted
+
+PRIOR_ACCURACY = (0.95, 0.87, 0.76, 0.6, 0.45, 0.72)
+"""How often a source of each letter is taken to be right before it has a record. F still has a real vote."""
+PRIOR_WEIGHT = 4.0
+"""The letter counts as this many verdicts."""
+AGENT_PRIOR_WEIGHT = 4.0
+WAYS_TO_BE_WRONG = 2.0
+"""Agreeing on a falsehood is less likely than agreeing on the truth, since there are several to choose from."""
+CONTESTED_PENALTY, DIGIT_STEP, VERDICT_WEIGHT = 0.7, 0.35, 3.0
+USUAL_SHARPNESS, SHARPNESS_SPREAD = 0.8, 0.7
+MOST_CONFIDENT = 0.99
+MOST_REPLAYED = 400
+
+Tally = Counter[tuple[Witness, bool]]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    winner: int
+    confidence: float
+    reasons: list[str]
+
+
+class Adviser:
+    def __init__(self, rated: RatedGraph) -> None:
+        self._rated, self._graph = rated, rated.graph
+        self.records = TrackRecords(rated)
+        self._weights: dict[int, float] = {}
+
+    def suggest(self, dispute: Dispute) -> Suggestion:
+        scores = self._scores(dispute.claims)
+        # Of equals, the older claim: the newer one is what broke the agreement.
+        learned = np.nan_to_num(self._graph.nodes.learned[list(dispute.claims)])
+        first, second = np.lexsort((learned, -scores.round(9)))[:2].tolist()
+        confidence = min(MOST_CONFIDENT, float(_shares(scores, self._sharpness)[first]))
+        winner, rival = dispute.claims[first], dispute.claims[second]
+        reasons = self._reasons(winner, rival, is_tie=math.isclose(scores[first], scores[second]))
+        return Suggestion(winner, round(confidence, 3), reasons)
+
+    def accuracy(self, source: int, without: Tally | None = None) -> float:
+        """From the source's letter, then its agent's record, then its own."""
+        graph = self._graph
+        own = self.records.of(witness_of(graph, source), without)
+        agent = self.records.of(agent_of(graph, source), without)
+        others = Record(max(0, agent.won - own.won), max(0, agent.lost - own.lost))
+        prior = PRIOR_ACCURACY[graph.nodes.reliability[source] - 1]
+        # The agent's record moves the letter's odds, so that an A and an E through one agent stay apart.
+        usual = PRIOR_ACCURACY[-1]
+        moved = _log_odds(prior) + _log_odds(_smoothed(others, usual, AGENT_PRIOR_WEIGHT)) - _log_odds(usual)
+        return _smoothed(own, 1 / (1 + math.exp(-moved)), PRIOR_WEIGHT)
+
+    def _weight(self, source: int, without: Tally | None) -> float:
+        if without is None and source in self._weights:
+            return self._weights[source]
+        weight = _log_odds(self.accuracy(source, without)) + math.log(WAYS_TO_BE_WRONG)
+        if without is None:
+            self._weights[source] = weight
+        return weight
+
+    def _scores(self, claims: tuple[int, ...], without: Tally | None = None) -> np.ndarray:
+        groups = [self._rated.independence.witnesses(claim) for claim in claims]
+        votes = [
+            sum(max(self._weight(source, without) for source in group) for group in own) for own in groups
+        ]
+        leanings = [self._leaning(claim, is_replay=without is not None) for claim in claims]
+        # Copying that no CITES link records makes a crowd say less than its size suggests.
+        return np.asarray(np.add(votes, leanings) / math.sqrt(max(1, sum(map(len, groups)) / 2)))
+
+    def _leaning(self, claim: int, *, is_replay: bool) -> float:
+        """What is known of the claim itself."""
+        recorded = int(self._rated.ratings.recorded[claim])
+        leaning = 0 if recorded == UNJUDGED else DIGIT_STEP * (3 - recorded)
+        if is_replay:
+            return leaning
+        if claim in self.records.judged:
+            leaning += VERDICT_WEIGHT if self.records.judged[claim] else -VERDICT_WEIGHT
+        return leaning - CONTESTED_PENALTY * (self._graph.status(claim) is Status.CONTESTED)
+
+    @cached_property
+    def _sharpness(self) -> float:
+        """How far to trust a lead: fitted by replaying each verdict as if it had not been given."""
+        candidates = USUAL_SHARPNESS * np.exp(np.linspace(-2.5, 2.5, 41))
+        fit = -0.5 * (np.log(candidates / USUAL_SHARPNESS) / SHARPNESS_SPREAD) ** 2
+        for settled in verdict_groups(self._graph)[:MOST_REPLAYED]:
+            winners = [place for place, claim in enumerate(settled.claims) if self.records.judged.get(claim)]
+            if len(winners) == 1:
+                scores = self._scores(settled.claims, self.records.tally(settled.claims))
+                fit += np.log(_shares(scores, candidates[:, None])[:, winners[0]] + 1e-3)
+        return float(candidates[fit.argmax()])
+
+    def _reasons(self, winner: int, rival: int, *, is_tie: bool) -> list[str]:
+        if is_tie:
+            return ["The evidence is even, so this is only the claim that came first."]
+        mine, theirs = (self._rated.ratings.independent[claim] for claim in (winner, rival))
+        reasons = [f"It has {counted(mine, 'independent source')}, and the next side has {theirs:,}."]
+        reasons += filter(
+            None, [self._best_source("Its", winner), self._best_source("The next side's", rival)]
+        )
+        if self._rated.ratings.sources[rival] > theirs:
+            reasons.append("Some of the next side's sources only echo one another.")
+        if self._graph.status(rival) is Status.CONTESTED:
+            reasons.append("The next side is contested.")
+        if self.records.judged.get(winner) or self.records.judged.get(rival) is False:
+            reasons.append("An earlier verdict on these claims points the same way.")
+        if not self.records.judged:
+            reasons.append("There are no verdicts yet, so no source has a track record.")
+        return reasons
+
+    def _best_source(self, whose: str, claim: int) -> str | None:
+        graph = self._graph
+        sources = [source for group in self._rated.independence.witnesses(claim) for source in group]
+        if not sources:
+            return None
+        best = max(sources, key=lambda source: (self._weight(source, None), graph.key(source)))
+        own, agent = self.records.of(witness_of(graph, best)), self.records.of(agent_of(graph, best))
+        record = f" and was {own} verdicts" if own.total else ""
+        if agent.total and not own.total:
+            record = f"; its agent, {graph.nodes.agent[best]}, was {agent} verdicts"
+        which = "best source" if len(sources) > 1 else "source"
+        return f"{whose} {which}, {quoted(graph.text(best))}, is rated {self._rated.grade(best)}{record}."
+
+
+def _smoothed(record: Record, prior: float, weight: float) -> float:
+    return (record.won + weight * prior) / (record.total + weight)
+
+
+def _log_odds(chance: float) -> float:
+    return math.log(chance / (1 - chance))
+
+
+def _shares(scores: np.ndarray, sharpness: float | np.ndarray) -> np.ndarray:
+    odds = np.exp((scores - scores.max()) * sharpness)
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))

@@ -1,0 +1,115 @@
+"""How each source and agent has fared in verdicts. It is read off the graph, so undoing a verdict undoes it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family, LinkType, Resolution
+
+FEWEST_FOR_A_LETTER = 3
+_LETTER_FLOORS = (("A", 0.95), ("B", 0.8), ("C", 0.6), ("D", 0.35), ("E", 0.0))
+
+
+class Witness(NamedTuple):
+    """Who a record belongs to. Sources with one `ref` are one witness; so are all of an agent's."""
+
+    kind: Literal["ref", "source", "agent"]
+    name: str
+
+
+class Record(NamedTuple):
+    won: int = 0
+    lost: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.won + self.lost
+
+    @property
+    def proposed_letter(self) -> str | None:
+        """From the share won, drawn towards a half so that a short run proves little."""
+        if self.total < FEWEST_FOR_A_LETTER:
+            return None
+        share = (self.won + 1) / (self.total + 2)
+        return next(letter for letter, floor in _LETTER_FLOORS if share >= floor)
+
+    def __str__(self) -> str:
+        return f"right in {self.won:,} of {self.total:,}"
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    witness: Witness
+    name: str
+    sources: list[int]
+    record: Record
+
+
+def witness_of(graph: Graph, source: int) -> Witness:
+    ref = graph.nodes.ref[source]
+    return Witness("ref", ref) if ref else Witness("source", graph.key(source))
+
+
+def agent_of(graph: Graph, source: int) -> Witness | None:
+    agent = graph.nodes.agent[source]
+    return Witness("agent", agent) if agent else None
+
+
+def judged_claims(graph: Graph) -> dict[int, bool]:
+    """Whether each claim in a verdict was right. One loss outweighs any win; a closing is no verdict."""
+    links = graph.typed(LinkType.CONTRADICTS)
+    resolution, start, end = graph.links.resolution[links], graph.links.start[links], graph.links.end[links]
+    for_start = (resolution == Resolution.FOR_START.value) & (start != end)
+    for_end = (resolution == Resolution.FOR_END.value) & (start != end)
+    winners = np.concatenate([start[for_start], end[for_end]])
+    losers = np.concatenate([end[for_start], start[for_end]])
+    # A winner that has been retracted since was not right after all.
+    return dict.fromkeys(winners[~graph.withdrawn[winners]].tolist(), True) | dict.fromkeys(
+        losers.tolist(), False
+    )
+
+
+class TrackRecords:
+    def __init__(self, rated: RatedGraph) -> None:
+        self._rated = rated
+        self.judged = judged_claims(rated.graph)
+        self._counts = self.tally(self.judged)
+
+    def tally(self, claims: Iterable[int]) -> Counter[tuple[Witness, bool]]:
+        """What these claims add to the records."""
+        graph, counts = self._rated.graph, Counter[tuple[Witness, bool]]()
+        for claim in claims:
+            if claim in self.judged:
+                sources = self._rated.independence.sources_of(claim)
+                witnesses = {
+                    who for s in sources for who in (witness_of(graph, s), agent_of(graph, s)) if who
+                }
+                counts.update((who, self.judged[claim]) for who in witnesses)
+        return counts
+
+    def of(self, witness: Witness | None, without: Counter[tuple[Witness, bool]] | None = None) -> Record:
+        if witness is None:
+            return Record()
+        return Record(
+            *(self._counts[witness, won] - (without[witness, won] if without else 0) for won in (True, False))
+        )
+
+    def scorecards(self) -> list[Scorecard]:
+        """Agents first, then sources; the most often wrong lead."""
+        graph, witnesses = self._rated.graph, {witness for witness, _ in self._counts}
+        if not witnesses:
+            return []
+        sources = defaultdict(list)
+        for source in np.flatnonzero(graph.is_a(Family.SOURCE)).tolist():
+            for who in witnesses.intersection((witness_of(graph, source), agent_of(graph, source))):
+                sources[who].append(source)
+        cards = [
+            Scorecard(who, who.name if who.kind == "agent" else graph.text(rows[0]), rows, self.of(who))
+            for who, rows in sources.items()
+        ]
+        return sorted(cards, key=lambda c: (c.witness.kind != "agent", c.record.won - c.record.lost, c.name))

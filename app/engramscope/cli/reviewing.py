@@ -1,0 +1,108 @@
+"""Commands that say where to look: disputes, review lists and scorecards."""
+
+from typing import Annotated
+
+import typer
+
+from engramscope.cli import options
+from engramscope.cli.output import load, print_json, say
+from engramscope.memory.wording import listed, one_line
+
+
+def disputes(
+    target: options.Target, as_json: options.Json = False, read_only: options.ReadOnly = False
+) -> None:
+    """List the open disputes, each with its likely winner. Those on which most rests come first."""
+    from engramscope.workspace.settling import suggestions
+
+    rated = load(target)
+    graph, suggested = rated.graph, suggestions(rated)
+    if as_json:
+        print_json(
+            [
+                {
+                    "claims": graph.keys(dispute.claims),
+                    "suggested": graph.key(each.winner),
+                    "confidence": each.confidence,
+                    "reasons": each.reasons,
+                }
+                for dispute, each in suggested
+            ]
+        )
+        return
+    for dispute, each in suggested:
+        for claim in dispute.claims:
+            mark = f"{each.confidence:.0%}" if claim == each.winner else ""
+            say(
+                f"{mark:>4}  {rated.grade(claim):<2}  {one_line(graph.text(claim), 100)}  [{graph.key(claim)}]"
+            )
+        say(f"      {' '.join(each.reasons)}")
+        say("")
+    if not suggested:
+        say("There are no open disputes.")
+
+
+def review(
+    target: options.Target,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[LIST]", help="One list; with none, every count.")
+    ] = None,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Count what is on each review list, or show one list."""
+    from engramscope.analysis.review.lists import Reviewer
+
+    rated = load(target)
+    # Visits are the window's to record, so "new" has no meaning here; `list --since` does that job.
+    lists = {each.id: each for each in Reviewer().lists(rated) if each.id != "new"}
+    if name is None:
+        rows = [{"list": each.id, "title": each.title, "count": each.count} for each in lists.values()]
+        lines = [f"{each.count:>7,}  {each.id:<12}  {each.title}" for each in lists.values()]
+    elif name in lists:
+        items = [lists[name].item(place) for place in range(lists[name].count)]
+        rows = [
+            {"ids": rated.graph.keys(item.rows), "text": item.text, "detail": item.detail} for item in items
+        ]
+        lines = [lists[name].about]
+        lines += [
+            f"{one_line(i.text, 100)}  ({i.detail})  [{', '.join(rated.graph.keys(i.rows[:6]))}]"
+            for i in items
+        ]
+    else:
+        raise typer.BadParameter(f"use {listed(list(lists), 'or')}.", param_hint="LIST")
+    _print(rows, lines, as_json=as_json)
+
+
+def scorecards(
+    target: options.Target, as_json: options.Json = False, read_only: options.ReadOnly = False
+) -> None:
+    """Show how each agent and source has fared in verdicts, with a proposed letter."""
+    from engramscope.analysis.track_records import TrackRecords
+
+    rated = load(target)
+    cards = TrackRecords(rated).scorecards()
+    rows = [
+        {
+            "of": "agent" if card.witness.kind == "agent" else "source",
+            "name": card.name,
+            "sources": rated.graph.keys(card.sources),
+            "won": card.record.won,
+            "lost": card.record.lost,
+            "proposed": card.record.proposed_letter,
+        }
+        for card in cards
+    ]
+    lines = [
+        f"{row['proposed'] or '-'}  {row['of']:<6}  {one_line(card.name)}: {card.record}"
+        for row, card in zip(rows, cards, strict=True)
+    ]
+    _print(rows, lines or ["There are no verdicts yet, so nobody has a record."], as_json=as_json)
+
+
+def _print(rows: object, lines: list[str], *, as_json: bool) -> None:
+    if as_json:
+        print_json(rows)
+    else:
+        for line in lines:
+            say(line)

@@ -1,0 +1,184 @@
+"""The commands that reach across the workbench's panels."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from engramscope.ui.canvas.colouring import ASPECTS
+from engramscope.ui.commands import Command
+from engramscope.ui.disputes.accepting import accept_suggestions
+from engramscope.ui.disputes.view import ACKNOWLEDGE
+from engramscope.ui.exporting import ExportDialog
+
+if TYPE_CHECKING:
+    from engramscope.ui.workbench import Workbench
+
+
+def bench_commands(bench: "Workbench") -> list[Command]:
+    session, state = bench.session, bench.session.state
+    return [
+        Command("refresh", "Refresh", "File/use", session.refresh, "F5", icon="refresh"),
+        Command(
+            "export", "Export to Obsidian…", "File/use", lambda: ExportDialog(session, bench).open(), "Ctrl+E"
+        ),
+        Command(
+            "save_picture", "Save the picture…", "File/use", bench.ask_where_to_save_picture, "Ctrl+Shift+S"
+        ),
+        Command("search", "Search", "Edit/select", bench.search.take_focus, "/; Ctrl+F"),
+        Command(
+            "select_all",
+            "Select all that is shown",
+            "Edit/select",
+            lambda: state.select(state.graph.keys(state.shown)),
+            "Ctrl+A",
+        ),
+        Command(
+            "select_list",
+            "Select the whole review list",
+            "Edit/select",
+            bench.review.select_all,
+            "Ctrl+Shift+A",
+        ),
+        Command(
+            "copy_ids", "Copy the ids", "Edit/select", bench.copy_ids, "Ctrl+Shift+C", lambda: state.selection
+        ),
+        Command("escape", "Clear the search or the selection", "Edit/select", bench.escape, "Esc"),
+        Command(
+            "palette",
+            "Commands and shortcuts",
+            "Help",
+            bench.open_palette,
+            "Ctrl+K; ?; F1",
+            icon="apple-keyboard-command",
+        ),
+        *_going(bench),
+        *_looks(bench),
+        *_verdicts(bench),
+    ]
+
+
+def _going(bench: "Workbench") -> list[Command]:
+    review = bench.review
+
+    def page(name: str, title: str, widget: QWidget, shortcut: str, group: str) -> Command:
+        return Command(name, title, f"Go/{group}", partial(bench.turn_to, widget), shortcut)
+
+    return [
+        page("graph", "Graph", bench.canvas, "V", "views"),
+        page("table", "Table", bench.table, "T", "views"),
+        page("provenance", "Provenance", bench.provenance, "P", "views"),
+        page("weigh", "Side by side", bench.side_by_side, "D", "views"),
+        Command(
+            "turn_round",
+            "Follow the chain the other way",
+            "Go/views",
+            bench.provenance.turn_round,
+            "O",
+            bench.provenance.isVisible,
+        ),
+        page("review", "Review lists", review, "Ctrl+1", "panels"),
+        page("scorecards", "Scorecards", bench.scorecards, "Ctrl+2", "panels"),
+        page("history", "History", bench.history, "Ctrl+3", "panels"),
+        Command("inspector", "Inspector", "Go/panels", lambda: bench.inspector.setFocus(), "I"),
+        Command("next_item", "Next item to review", "Go/review", partial(bench.step, review.items, 1), "J"),
+        Command(
+            "previous_item",
+            "Previous item to review",
+            "Go/review",
+            partial(bench.step, review.items, -1),
+            "K",
+        ),
+        Command(
+            "next_list", "Next review list", "Go/review", partial(bench.step, review.titles, 1), "Shift+J"
+        ),
+        Command(
+            "previous_list",
+            "Previous review list",
+            "Go/review",
+            partial(bench.step, review.titles, -1),
+            "Shift+K",
+        ),
+    ]
+
+
+def _looks(bench: "Workbench") -> list[Command]:
+    state = bench.session.state
+
+    def part(name: str, shortcut: str, icon: str) -> Command:
+        def is_shown() -> bool:
+            return not bench.optional_parts[name].isHidden()
+
+        return Command(
+            name,
+            name.title(),
+            "View/parts",
+            partial(bench.toggle_part, name),
+            shortcut,
+            icon=icon,
+            checked=is_shown,
+        )
+
+    def colour(aspect: str) -> Command:
+        choose = partial(state.set_colour_by, aspect)
+        return Command(
+            f"colour_{aspect}",
+            f"Colour by {aspect}",
+            "View/colour",
+            choose,
+            checked=lambda: state.colour_by == aspect,
+        )
+
+    parts = [
+        part("filters", "Shift+F", "filter-variant"),
+        part("timeline", "Shift+T", "chart-bar"),
+        part("legend", "L", "map-legend"),
+    ]
+    return [*parts, *map(colour, ASPECTS)]
+
+
+def _verdicts(bench: "Workbench") -> list[Command]:
+    disputes, session = bench.disputes, bench.session
+
+    def side(number: int) -> Command:
+        def is_possible() -> bool:
+            return disputes.can_settle and number <= len(disputes.cards)
+
+        # Only the first two are in a menu; the cards name the other keys.
+        menu = "Correct/verdict" if number < 3 else "(keys)"
+        return Command(
+            f"side_{number}",
+            f"Side {number} is right",
+            menu,
+            partial(disputes.settle_for, number - 1),
+            str(number),
+            is_possible,
+        )
+
+    return [
+        *map(side, range(1, 10)),
+        Command(
+            "acknowledge",
+            "Both sides stand",
+            "Correct/verdict",
+            partial(disputes.settle, ACKNOWLEDGE),
+            "0",
+            lambda: disputes.can_settle,
+        ),
+        Command(
+            "verdict_reason",
+            "Give a reason for the verdict",
+            "Correct/verdict",
+            disputes.reason.setFocus,
+            "Y",
+            lambda: disputes.can_settle,
+        ),
+        Command(
+            "accept_suggestions",
+            "Accept the confident suggestions…",
+            "Edit/add",
+            lambda: bench.corrector.open(accept_suggestions(session.state.rated)),
+            "Ctrl+Shift+Y",
+            lambda: session.can_write and len(session.state.graph.open_contradictions),
+        ),
+    ]

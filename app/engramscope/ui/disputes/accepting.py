@@ -1,0 +1,40 @@
+"""Accepting every suggestion above a confidence, through the ordinary preview."""
+
+from functools import cache
+
+from PySide6.QtWidgets import QSpinBox
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.errors import UserError
+from engramscope.ui.correcting.form import Form, Values
+from engramscope.ui.correcting.proposal import Proposal, requesting, with_reason
+from engramscope.workspace.settling import accepting, suggestions
+
+LOSER_CHOICES = {"retract": "Retract the loser", "contest": "Contest the loser", "keep": "Keep the loser"}
+USUAL_PERCENT = 90
+
+
+def accept_suggestions(rated: RatedGraph) -> Proposal:
+    form = Form()
+    least = QSpinBox(minimum=50, maximum=99, value=USUAL_PERCENT, prefix="at least ", suffix="% confident")
+    least.valueChanged.connect(form.changed)
+    form.add("percent", "Those", least, least.value)
+    form.choice("loser", "Then", LOSER_CHOICES)
+    suggested = cache(lambda: suggestions(rated))
+
+    def requests(values: Values) -> list[CorrectionRequest]:
+        payload = {name: values[name] for name in ("reason", "loser", "withhold") if name in values}
+        if found := accepting(rated.graph, suggested(), values["percent"] / 100, **payload):
+            return found
+        best = max((each.confidence for _, each in suggested()), default=0)
+        raise UserError(
+            f"No suggestion is that confident (the best is {best:.0%}); settle a few by hand, or lower the bar."
+        )
+
+    advice = (
+        "They are written as one step under your name. Some will be wrong, and all will count as verdicts."
+    )
+    return Proposal(
+        "Accept", "the suggested winners", advice, requesting(requests), with_reason(form), can_withhold=True
+    )

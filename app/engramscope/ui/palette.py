@@ -1,0 +1,50 @@
+"""The command palette, which is also the list of shortcuts."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QWidget
+
+from engramscope.analysis.search import fold
+from engramscope.ui.parts.basics import column
+from engramscope.ui.parts.dialogs import Sheet
+from engramscope.ui.parts.lists import Line, LineList, ListSearch
+
+WIDTH, HEIGHT = 520, 420
+
+
+class Entry(NamedTuple):
+    title: str
+    shortcut: str
+    run: Callable[[], object] | None
+    """None while it does not apply."""
+
+
+class Palette(Sheet):
+    def __init__(self, entries: Sequence[Entry], parent: QWidget) -> None:
+        super().__init__("Commands and shortcuts", parent)
+        self._entries = sorted(entries, key=lambda entry: entry.run is None)
+        self._found = self._entries
+        self.list = LineList("Commands", lines=1)
+        self.search = ListSearch(self.list, "Type a command")
+        self.search.textChanged.connect(self._fill)
+        self.search.returnPressed.connect(self._run)
+        self.list.clicked.connect(self._run)
+        self.setLayout(column(self.search, self.list, margins=10))
+        self.resize(WIDTH, HEIGHT)
+        self.move(parent.mapToGlobal(QPoint((parent.width() - WIDTH) // 2, 40)))
+        self._fill()
+
+    def _fill(self) -> None:
+        words = fold(self.search.text()).split()
+        found = self._found = [
+            entry for entry in self._entries if all(word in fold(entry.title) for word in words)
+        ]
+        lines = [Line(entry.title, aside=entry.shortcut, is_faded=entry.run is None) for entry in found]
+        self.list.fill(len(lines), lines.__getitem__, "No command has those words.", 0)
+
+    def _run(self) -> None:
+        if self.list.current is not None and (run := self._found[self.list.current].run):
+            self.accept()
+            run()

@@ -1,0 +1,1 @@
+"""The layered diagram of where a node comes from."""

@@ -1,0 +1,140 @@
+"""The Provenance view: one node's chain, what is worth saying about it, and which chain to follow."""
+
+from collections import Counter
+
+from PySide6.QtWidgets import QComboBox, QScrollArea, QStackedLayout, QWidget
+
+from engramscope.analysis.diagram import Box, Diagram, diagram
+from engramscope.analysis.provenance import Follow
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import counted
+from engramscope.ui.parts.basics import (
+    column,
+    empty_state,
+    framed,
+    label,
+    named,
+    paragraph,
+    row,
+    say,
+    set_role,
+)
+from engramscope.ui.provenance.drawing import Drawing
+from engramscope.ui.session import Session
+
+_TITLES = {
+    Follow.ORIGINS: "Where it comes from",
+    Follow.DEPENDANTS: "What rests on it",
+    Follow.CAUSES: "What caused it",
+    Follow.EFFECTS: "What it led to",
+    Follow.EARLIER: "What came before",
+    Follow.LATER: "What came after",
+}
+
+
+class ProvenanceView(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._state = session, session.state
+        self._root: str | None = None
+        self._unfolded: Counter[str] = Counter()
+        self._is_choosing = False
+        self.follow = named(QComboBox(), "Which chain to follow")
+        for follow, title in _TITLES.items():
+            self.follow.addItem(title, follow.value)
+        self._reach, self.findings = label(role="muted"), paragraph(selectable=True)
+        self.drawing = Drawing()
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setWidget(self.drawing)
+        hint = label("Return or a double click starts from a box.", "muted")
+        head = framed(
+            column(
+                row(self.follow, self._reach, None, hint, spacing=10), self.findings, margins=(12, 8, 12, 8)
+            ),
+            "bar",
+        )
+        nothing = empty_state("No node is selected", "Select a claim, a conclusion or a source to follow it.")
+        set_role(nothing, "ground")
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(nothing)
+        self._pages.addWidget(framed(column(head, self._scroll, spacing=0)))
+        self.setFocusProxy(self.drawing)
+        self.follow.currentIndexChanged.connect(self._load)
+        self.drawing.chosen.connect(self._choose)
+        self.drawing.opened.connect(self._open)
+        self._state.selection_changed.connect(self._follow_selection)
+        self._state.graph_changed.connect(self._load)
+
+    def set_follow(self, follow: Follow) -> None:
+        self.follow.setCurrentIndex(self.follow.findData(follow.value))
+
+    def turn_round(self) -> None:
+        self.follow.setCurrentIndex(self.follow.currentIndex() ^ 1)
+
+    def showEvent(self, event: object) -> None:
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        if self.isVisible() and not self._is_choosing:
+            self._start_from(next(iter(self._state.selection), None))
+
+    def _start_from(self, key: str | None) -> None:
+        graph = self._state.graph
+        if key is not None and key != self._root and self.follow.currentIndex() < 2:
+            # What one wants to know of a source is what rests on it.
+            self.set_follow(
+                Follow.DEPENDANTS if graph.family(graph.rows[key]) is Family.SOURCE else Follow.ORIGINS
+            )
+        self._root, self._unfolded, self.drawing.current = key, Counter(), None
+        self._load()
+
+    def _load(self) -> None:
+        rated, follow = self._state.rated, Follow(self.follow.currentData())
+        rows = rated.graph.rows
+        if self._root not in rows or self._root is None or not self.isVisible():
+            self._session.tasks.drop("diagram")
+            self._pages.setCurrentIndex(0)
+            return
+        root, unfolded = (
+            rows[self._root],
+            {rows[key]: times for key, times in self._unfolded.items() if key in rows},
+        )
+        self._session.tasks.read(
+            "diagram",
+            lambda _: diagram(rated, root, follow, unfolded),
+            lambda found: self._show(rated, found),
+        )
+
+    def _show(self, rated: RatedGraph, found: Diagram) -> None:
+        had_focus = self._pages.currentIndex() == 0 and self.isAncestorOf(self.window().focusWidget())
+        self._pages.setCurrentIndex(1)
+        self.drawing.show_diagram(rated, found)
+        if self.drawing.current not in self.drawing.places:
+            self.drawing.current = found.layers[0][0]
+        self._reach.setText(counted(found.reach, "node") if found.reach else "Nothing is recorded.")
+        say(
+            self.findings,
+            "\n".join([*found.findings.sentences, *["The dashed line closes a cycle."] * bool(found.loops)]),
+        )
+        if had_focus:
+            self.drawing.setFocus()
+
+    def _choose(self, box: Box) -> None:
+        """Looking at a step selects it, and leaves the diagram where it is."""
+        self.drawing.current = box
+        self.drawing.update()
+        centre = self.drawing.places[box].center().toPoint()
+        self._scroll.ensureVisible(centre.x(), centre.y(), 120, 60)
+        if self.drawing.rated and not box.folded:
+            self._is_choosing = True
+            self._state.select([self.drawing.rated.graph.key(box.row)])
+            self._is_choosing = False
+
+    def _open(self, box: Box) -> None:
+        key = self.drawing.rated.graph.key(box.row) if self.drawing.rated else ""
+        if box.folded:
+            self._unfolded[key] += 1
+            self._load()
+        elif key in self._state.graph.rows:
+            self._start_from(key)

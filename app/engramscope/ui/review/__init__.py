@@ -1,0 +1,1 @@
+"""Working through the review lists and the scorecards."""

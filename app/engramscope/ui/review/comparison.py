@@ -1,0 +1,80 @@
+"""Two entities side by side, to judge whether they are one."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QStackedWidget, QVBoxLayout, QWidget
+
+from engramscope.memory.times import show_time
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import counted, one_line
+from engramscope.ui.commands import Commands
+from engramscope.ui.parts.basics import Page, button, column, framed, label, paragraph, row, section
+from engramscope.ui.parts.nodes import NodeRow
+from engramscope.ui.state import ViewState
+
+MOST_LINKS = 10
+
+
+def is_entity_pair(state: ViewState) -> bool:
+    return len(state.selection) == 2 and bool(state.graph.is_a(Family.ENTITY)[state.selected_rows].all())
+
+
+def comparison(state: ViewState, commands: Commands) -> QVBoxLayout:
+    near = state.graph.touching()
+    shared = np.intersect1d(near.step(state.selected_rows[:1]), near.step(state.selected_rows[1:]))
+    swap = button("Swap", lambda: state.select(state.selection[::-1]))
+    swap.setToolTip("A merge keeps the one on the left")
+    choices = row(
+        commands.button("merge_entities", "Merge into the left…"),
+        commands.button("dismiss_duplicate"),
+        swap,
+        None,
+    )
+    columns = row(spacing=10)
+    for entity in state.selected_rows.tolist():
+        columns.addWidget(_card(state, entity), 1)
+    title = label(f"Are these the same? They have {counted(len(shared), 'neighbour')} in common.", "strong")
+    return column(title, choices, columns, None, spacing=10, margins=12)
+
+
+def _card(state: ViewState, entity: int) -> QFrame:
+    graph = state.graph
+    neighbours = [node for node in graph.touching()[entity] if node not in state.selected_rows]
+    aliases, learned = graph.nodes.aliases[entity], show_time(graph.nodes.learned[entity])
+    facts = [
+        f"Also known as {one_line(', '.join(aliases), 300)}" * bool(aliases),
+        learned and f"Learned {learned}",
+    ]
+    return framed(
+        column(
+            label(str(graph.kind(entity)).upper(), "section"),
+            paragraph(one_line(graph.text(entity), 200), "headline", selectable=True),
+            *(paragraph(fact, "muted") for fact in facts if fact),
+            section(counted(len(neighbours), "neighbour")),
+            column(*(NodeRow(state.rated, node, state.go_to) for node in neighbours[:MOST_LINKS]), spacing=0),
+            None,
+            margins=12,
+        ),
+        "card",
+    )
+
+
+class SideBySide(QStackedWidget):
+    """The view for weighing things up: two selected entities, or else a dispute."""
+
+    def __init__(self, state: ViewState, disputes: QWidget) -> None:
+        super().__init__()
+        self._state, self._disputes = state, disputes
+        self.entities = Page("Possible duplicates", "ground")
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.addWidget(disputes)
+        self.addWidget(self.entities)
+
+    def follow(self, commands: Commands) -> None:
+        def update() -> None:
+            if is_entity_pair(self._state):
+                self.entities.show_content(comparison(self._state, commands))
+            self.setCurrentWidget(self.entities if is_entity_pair(self._state) else self._disputes)
+
+        self._state.selection_changed.connect(update)
+        self._state.graph_changed.connect(update)

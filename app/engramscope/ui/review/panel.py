@@ -1,0 +1,110 @@
+"""The review lists with their live counts, and the items of the chosen one."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSplitter
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.review.lists import Reviewer, ReviewList
+from engramscope.ui.commands import Commands
+from engramscope.ui.parts.basics import column, framed, paragraph, row
+from engramscope.ui.parts.lists import Line, LineList
+from engramscope.ui.session import Session
+
+
+class ReviewPanel(QSplitter):
+    visited = Signal(str)
+    """An item of the list with this id has been selected."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        self._session, self._state = session, session.state
+        self._reviewer = Reviewer(session.settings.last_visit)
+        self._rated = self._state.rated
+        self._visited: frozenset[str] = frozenset()
+        self._advance = False
+        self.all: list[ReviewList] = []
+        self.titles, self.items = LineList("Review lists", lines=1), LineList("Items to review")
+        self.about = paragraph(role="muted")
+        self._links = row(None, spacing=0, margins=(6, 0, 6, 0))
+        self.addWidget(framed(column(self.titles, margins=(0, 4, 0, 4)), "panel"))
+        self.addWidget(
+            framed(
+                column(column(self.about, margins=(11, 6, 8, 0)), self._links, self.items, spacing=2), "panel"
+            )
+        )
+        self.setStretchFactor(1, 1)
+        self.setSizes([self.titles.row_height * 12 + 8, 1])
+        self.setFocusProxy(self.items)
+        self.titles.moved_to.connect(lambda: self._fill_items(None))
+        self.titles.entered_row.connect(self._enter_items)
+        self.items.moved_to.connect(self._visit)
+        self.items.entered_row.connect(self._visit)
+        self._state.graph_changed.connect(self.recount)
+
+    @property
+    def chosen(self) -> ReviewList | None:
+        return self.all[self.titles.current or 0] if self.all else None
+
+    def add_links(self, commands: Commands) -> None:
+        self._accept = commands.button("accept_suggestions", "Accept suggestions…", "link")
+        self._select = commands.button("select_list", "Select all", "link")
+        for place, link in enumerate((self._select, self._accept)):
+            self._links.insertWidget(place, link)
+
+    def recount(self) -> None:
+        rated = self._state.rated
+        self._session.tasks.read(
+            "review", lambda _: self._reviewer.lists(rated), lambda lists: self._show(rated, lists)
+        )
+
+    def choose(self, name: str) -> None:
+        self.titles.set_current([each.id for each in self.all].index(name))
+        self._fill_items(None)
+
+    def select_all(self) -> None:
+        if chosen := self.chosen:
+            self._select_rows([node for place in range(chosen.count) for node in chosen.item_rows(place)])
+
+    def advance_after_correction(self) -> None:
+        """Once the lists have caught up, go on to whatever has taken the place of a finished item."""
+        self._advance = bool(self._visited & set(self._state.selection)) or not self._state.selection
+
+    def _show(self, rated: RatedGraph, lists: list[ReviewList]) -> None:
+        self._rated, self.all, place = rated, lists, self.items.current
+        lines = [Line(each.title, aside=f"{each.count:,}", is_faded=not each.count) for each in lists]
+        self.titles.fill(len(lines), lines.__getitem__, current=self.titles.current or 0)
+        self._fill_items(place)
+        advance, self._advance = self._advance, False
+        if advance and place is not None and self.items.current is not None and self.isVisible():
+            self._visit(self.items.current)
+
+    def _fill_items(self, current: int | None) -> None:
+        chosen, rated = self.chosen, self._rated
+        if chosen is None:
+            return
+
+        def line(place: int) -> Line:
+            item = chosen.item(place)
+            return Line(item.text, item.detail, (rated, item.rows[0]) if len(item.rows) == 1 else None)
+
+        self.about.setText(chosen.about)
+        self._accept.setVisible(chosen.id == "disputes" and chosen.count > 0)
+        self._select.setVisible(chosen.count > 0)
+        self.items.fill(chosen.count, line, "Nothing is on this list.", current)
+        if current is None:
+            self.items.scrollToTop()
+
+    def _enter_items(self) -> None:
+        self.items.setFocus()
+        self.items.step(0)
+
+    def _visit(self, place: int) -> None:
+        if chosen := self.chosen:
+            self._select_rows(chosen.item_rows(place))
+            self._visited = frozenset(self._state.selection)
+            self.visited.emit(chosen.id)
+
+    def _select_rows(self, rows: Sequence[int]) -> None:
+        self._state.select(self._rated.graph.keys(rows), reveal=True)
