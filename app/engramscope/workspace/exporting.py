@@ -1,7 +1,7 @@
 """Chooses what goes to a vault, and gives the wiki what it needs from the store."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -65,17 +65,23 @@ class _StoreArchive:
         return lines
 
     def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
-        """Read from the surviving entities, so that EngraMCP's own merges count too."""
         if not keys:
             return {}
-        entities = self.nodes(self._graph.keys(self._graph.is_a(Family.ENTITY)))
-        found: dict[str, Successor] = {}
-        parts = defaultdict(list)
-        for key, entity in sorted(entities.items()):
-            found |= {
-                str(old): Successor("merged", (key,))
-                for old in as_list(entity.properties.get("merged_from_ids"))
-            }
-            parts[str(entity.properties.get("split_from"))].append(key)
-        found |= {old: Successor("split", tuple(new)) for old, new in parts.items()}
+        # EngraMCP's own merges are known only from the survivor; ours are in the journal as well.
+        found = _successors(self.nodes(self._graph.keys(self._graph.is_a(Family.ENTITY))).values())
+        journal = self._workspace.journal(keys)
+        for entry in journal.entries:
+            if entry.step == entry.sequence and not journal.is_undone(entry):
+                written = self._workspace.changes(entry).nodes
+                found |= _successors(Node(change.key, frozenset(), change.after or {}) for change in written)
         return {key: found[key] for key in keys if key in found}
+
+
+def _successors(entities: Iterable[Node]) -> dict[str, Successor]:
+    found, parts = {}, defaultdict(list)
+    for entity in sorted(entities, key=lambda entity: entity.key):
+        for old in as_list(entity.properties.get("merged_from_ids")):
+            found[str(old)] = Successor("merged", (entity.key,))
+        if whole := entity.properties.get("split_from"):
+            parts[str(whole)].append(entity.key)
+    return found | {whole: Successor("split", tuple(new)) for whole, new in parts.items()}

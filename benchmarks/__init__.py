@@ -1,0 +1,1 @@
+"""Measures engramscope against its peers. Run it with `make bench`."""

@@ -1,0 +1,124 @@
+"""Exporting from the window, editing the vault, and exporting again."""
+
+from urllib.parse import unquote
+
+import frontmatter
+from PySide6.QtCore import QObject, Qt, QUrl, Slot
+from PySide6.QtGui import QDesktopServices
+
+from engramscope.wiki import check_vault
+
+
+def pages_in(vault):
+    return {frontmatter.load(path).get("memory_id"): path for path in vault.rglob("*.md")}
+
+
+def plan(analyst, vault=None, scope=None):
+    analyst.press("Ctrl+E")
+    dialog = analyst.dialog
+    if vault:
+        analyst.fill(dialog.vault, str(vault))
+    if scope:
+        dialog.scope.setCurrentIndex(dialog.scope.findText(scope, Qt.MatchFlag.MatchStartsWith))
+    analyst.wait(dialog.export_button.isEnabled)
+    return dialog
+
+
+def export(analyst):
+    analyst.click(analyst.dialog.export_button)
+    said = analyst.dialog.summary.text()
+    analyst.click_button(analyst.dialog, "Close")
+    return said
+
+
+def test_a_dossier_is_exported_edited_and_exported_again(at_work, tmp_path):
+    analyst, vault = at_work, tmp_path / "vault"
+    analyst.state.select(["agent-carrier-ltd"])
+    dialog = plan(analyst, vault)
+    dialog.hops.setValue(1)
+    analyst.wait(dialog.export_button.isEnabled)
+    analyst.click_line(dialog.pages, "about to go bankrupt")
+    assert "share one origin" in dialog.page.toPlainText()
+    assert all(line.endswith("new") for line in analyst.lines(dialog.pages))
+    export(analyst)
+
+    pages = pages_in(vault)
+    moved = pages["claim-echoed"].rename(vault / "The rumour.md")
+    moved.write_text(moved.read_text() + "\nI rang them: not true.\n")
+    dossier = pages["agent-carrier-ltd"]
+    dossier.write_text(dossier.read_text().replace("bankrupt", "bust"))
+
+    analyst.state.select(["claim-echoed"])
+    analyst.press("R")
+    analyst.confirm("Denied by the carrier")
+    analyst.state.select(["agent-carrier-ltd"])
+    dialog = plan(analyst)
+    assert "The rumour.md | changed" in "\n".join(analyst.lines(dialog.pages))
+    assert "1 page keeps your edits" in export(analyst)
+
+    rumour = frontmatter.load(moved)
+    assert rumour["status"] == "retracted"
+    assert "I rang them: not true." in rumour.content
+    assert "Denied by the carrier" in rumour.content
+    assert "bust" in dossier.read_text()
+
+
+def test_pages_of_merged_and_split_entities_say_what_became_of_them(in_demo, tmp_path):
+    analyst, vault = in_demo, tmp_path / "vault"
+    plan(analyst, vault, "Everything")
+    export(analyst)
+    analyst.state.select(["agent-carrier", "agent-carrier-ltd"])
+    analyst.press("M")
+    analyst.confirm()
+    analyst.state.select(["agent-carrier"])
+    analyst.bench.commands["split_entity"].trigger()
+    analyst.settle()
+    analyst.dialog.form.fields["split_into"].setPlainText("Quillfrost North\nQuillfrost South")
+    analyst.confirm()
+
+    plan(analyst, scope="Everything")
+    export(analyst)
+    pages = pages_in(vault)
+    assert "split" in pages["agent-carrier"].read_text()
+    for gone in ("agent-carrier", "agent-carrier-ltd"):
+        assert "[[Quillfrost North" in pages[gone].read_text()
+    assert check_vault(vault) == []
+
+
+def test_a_filter_and_a_saved_view_can_be_exported(in_demo, tmp_path):
+    analyst = in_demo
+    analyst.state.change_filters(search="tundrel 40 stays")
+    analyst.bench.navigator.save_view("Hold times")
+    analyst.state.change_filters(search="dry ice contract ends")
+    for scope, wanted, unwanted in (
+        ("What is shown", "claim-renewal", "claim-hold-72"),
+        ("The saved view", "claim-hold-72", "claim-renewal"),
+    ):
+        plan(analyst, tmp_path / scope, scope)
+        export(analyst)
+        assert wanted in pages_in(tmp_path / scope)
+        assert unwanted not in pages_in(tmp_path / scope)
+
+
+def test_open_in_obsidian_names_the_entry_page(in_demo, tmp_path):
+    class Obsidian(QObject):
+        @Slot(QUrl)
+        def visit(self, url):
+            self.address = url.toString(QUrl.ComponentFormattingOption.FullyEncoded)
+
+    analyst, obsidian = in_demo, Obsidian()
+    QDesktopServices.setUrlHandler("obsidian", obsidian, "visit")
+    dialog = plan(analyst, tmp_path / "my vault")
+    analyst.click(dialog.export_button)
+    analyst.click(dialog.open_button)
+    QDesktopServices.unsetUrlHandler("obsidian")
+    assert unquote(obsidian.address) == f"obsidian://open?path={tmp_path}/my vault/synthesis/Memory.md"
+
+
+def test_a_vault_that_cannot_be_used_is_explained_in_place(in_demo, tmp_path):
+    (tmp_path / "file").write_text("mine")
+    in_demo.press("Ctrl+E")
+    in_demo.type(str(tmp_path / "file"))
+    in_demo.wait(in_demo.dialog.problem.isVisible)
+    assert "folder" in in_demo.dialog.problem.text()
+    assert not in_demo.dialog.export_button.isEnabled()
