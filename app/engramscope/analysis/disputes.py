@@ -1,7 +1,9 @@
 """Claims joined by contradictions."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -33,9 +35,8 @@ def all_disputes(graph: Graph) -> list[Dispute]:
 def settled_disputes(graph: Graph) -> list[Dispute]:
     """The groups of claims whose contradictions are decided, acknowledged or closed."""
     links = graph.typed(LinkType.CONTRADICTS)
-    links = links[
-        (graph.links.start[links] != graph.links.end[links]) & ~np.isin(links, graph.open_contradictions)
-    ]
+    links = links[graph.links.start[links] != graph.links.end[links]]
+    links = links[~np.isin(links, graph.open_contradictions)]
     return [Dispute(claims, own, False) for claims, own in _joined(graph, links)]
 
 
@@ -46,29 +47,57 @@ def verdict_groups(graph: Graph) -> list[Dispute]:
     return [Dispute(claims, own, False) for claims, own in _joined(graph, links)]
 
 
+def direct_rivals(graph: Graph, dispute: Dispute, claim: int) -> list[int]:
+    """The claims in the dispute that this one contradicts itself."""
+    if len(dispute.claims) == 2:
+        return [other for other in dispute.claims if other != claim]
+    links = np.array(dispute.links)
+    start, end = graph.links.start[links], graph.links.end[links]
+    return list(
+        dict.fromkeys(np.where(start == claim, end, start)[(start == claim) | (end == claim)].tolist())
+    )
+
+
 def stake(graph: Graph, claims: Iterable[int]) -> int:
     """How many live conclusions rest on these claims, however indirectly."""
     above = graph.incoming(LinkType.DERIVED_FROM)
-    seen: set[int] = set()
-    frontier = {claim for claim in claims if above.degree[claim]}
-    while frontier:
-        frontier = {upper for row in frontier for upper in above[row]} - seen
-        seen |= frontier
+    return _live_from(graph, frozenset(upper for claim in claims for upper in above[claim]))
+
+
+def _live_from(graph: Graph, conclusions: frozenset[int]) -> int:
+    above = graph.incoming(LinkType.DERIVED_FROM)
+    seen, waiting = set(conclusions), list(conclusions)
+    while waiting:
+        if above.degree[row := waiting.pop()]:
+            new = set(above[row]) - seen
+            seen |= new
+            waiting += new
     return sum(not graph.withdrawn[row] for row in seen)
 
 
 def by_stake(graph: Graph, disputes: list[Dispute]) -> list[Dispute]:
     """The disputes on which most rests come first, then the best connected."""
-    degree = graph.touching().degree
-    return sorted(
-        disputes, key=lambda each: (-stake(graph, each.claims), -sum(degree[c] for c in each.claims))
-    )
+    above = graph.incoming(LinkType.DERIVED_FROM)
+    claims = np.array([claim for each in disputes for claim in each.claims], np.intp)
+    places = np.repeat(np.arange(len(disputes)), [len(each.claims) for each in disputes])
+    uppers = defaultdict(list)
+    for place, upper in zip(
+        np.repeat(places, above.degree[claims]).tolist(), above.far[above.slots(claims)].tolist(), strict=True
+    ):
+        uppers[place].append(upper)
+    # Many disputes lie under the same conclusions, and need only one walk between them.
+    live_from = cache(partial(_live_from, graph))
+    stakes = np.zeros(len(disputes))
+    stakes[list(uppers)] = [live_from(frozenset(own)) for own in uppers.values()]
+    connections = np.bincount(places, graph.touching().degree[claims], len(disputes))
+    return [disputes[place] for place in np.lexsort((-connections, -stakes)).tolist()]
 
 
 def dispute_around(graph: Graph, rows: Rows) -> Dispute | None:
-    """The open dispute that the first of these claims is in or, failing that, all its settled contradictions."""
+    """The open dispute that the first of these claims is in or, failing that, its settled one."""
     near = graph.touching(LinkType.CONTRADICTS)
-    links = np.unique(near.links[near.slots(np.flatnonzero(near.reach(rows[:1])))])
+    links = graph.typed(LinkType.CONTRADICTS)
+    links = links[near.reach(rows[:1])[graph.links.start[links]]]
     links = links[graph.links.start[links] != graph.links.end[links]]
     still_open = links[np.isin(links, graph.open_contradictions)]
     for claims, own in _joined(graph, still_open):
@@ -79,22 +108,26 @@ def dispute_around(graph: Graph, rows: Rows) -> Dispute | None:
 
 
 def _joined(graph: Graph, links: Rows) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
-    touching: dict[int, list[tuple[int, int]]] = {}
-    ends = zip(
-        links.tolist(), graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True
-    )
-    for link, start, end in ends:
-        touching.setdefault(start, []).append((end, link))
-        touching.setdefault(end, []).append((start, link))
-    groups = []
-    while touching:
-        first, waiting = touching.popitem()
-        claims, own = [first], set()
-        while waiting:
-            claim, link = waiting.pop()
-            own.add(link)
-            if claim in touching:
-                claims.append(claim)
-                waiting += touching.pop(claim)
-        groups.append((tuple(sorted(claims, key=graph.key)), tuple(sorted(own))))
-    return sorted(groups, key=lambda group: graph.key(group[0][0]))
+    """The claims and links of each connected group. Groups, and the claims in them, go by key."""
+    start, end = graph.links.start[links], graph.links.end[links]
+    leaders = _leaders(len(graph), start, end)
+    rows = np.flatnonzero(graph.mask(start) | graph.mask(end))
+    keys = graph.keys(rows)
+    rows = rows[sorted(range(len(keys)), key=keys.__getitem__)]
+    claims, own = defaultdict(list), defaultdict(list)
+    for leader, row in zip(leaders[rows].tolist(), rows.tolist(), strict=True):
+        claims[leader].append(row)
+    for leader, link in zip(leaders[start].tolist(), links.tolist(), strict=True):
+        own[leader].append(link)
+    return [(tuple(members), tuple(own[leader])) for leader, members in claims.items()]
+
+
+def _leaders(size: int, start: Rows, end: Rows) -> Rows:
+    """For each row, the lowest row that it is connected with."""
+    leaders = np.arange(size)
+    while (apart := leaders[start] != leaders[end]).any():
+        start, end = leaders[start[apart]], leaders[end[apart]]
+        np.minimum.at(leaders, np.maximum(start, end), np.minimum(start, end))
+        while not np.array_equal(further := leaders[leaders], leaders):
+            leaders = further
+    return leaders

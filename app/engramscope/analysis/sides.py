@@ -2,21 +2,25 @@
 
 import re
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from unicodedata import normalize
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from engramscope.analysis.disputes import Dispute
 from engramscope.analysis.provenance import dependants
 from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.adjacency import Adjacency
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import LinkType, Resolution
 
 LONGEST_COMPARED = 1500
-# Each CJK character counts as a word, since no spaces divide them.
-_TOKEN = re.compile(
-    r"[\u3040-\u30ff\u3400-\u9fff]|\d+(?:[.,:]\d+)*|[^\W\d\u3040-\u30ff\u3400-\u9fff]+|\s+|.", re.DOTALL
-)
+MOST_RIVALS_COMPARED = 8
+# Each of these characters counts as a word, since no spaces divide them.
+_CJK = r"\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_PUNCTUATION = r"!-/:-@\[-`{-~\u00a1-\u00bf\u2010-\u20cf\u3001-\u303f\uff01-\uff65"
+# A word is whatever is left, because \w would cut it at every combining mark.
+_TOKEN = re.compile(rf"\d+(?:[.,:]\d+)*|[^\s\d{_CJK}{_PUNCTUATION}]+|\s+|.", re.DOTALL)
 Piece = tuple[str, bool]
 """Some text, and whether it differs from the other side's."""
 
@@ -36,20 +40,22 @@ class Side:
 
 def sides_of(rated: RatedGraph, dispute: Dispute) -> list[Side]:
     graph, ratings = rated.graph, rated.ratings
-    rivals: dict[int, dict[int, None]] = {claim: {} for claim in dispute.claims}
-    for link in dispute.links:
-        start, end = int(graph.links.start[link]), int(graph.links.end[link])
-        rivals[start][end] = rivals[end][start] = None
+    links = np.array(dispute.links, np.intp)
+    ends = np.stack([graph.links.start[links], graph.links.end[links]], axis=1)
+    opposed = Adjacency(len(graph), ends.ravel(), ends[:, ::-1].ravel(), links.repeat(2))
+    rivals = {claim: opposed[claim] for claim in dispute.claims}
     order = sorted(
         dispute.claims, key=lambda c: (ratings.digit[c], ratings.letter[c], -ratings.independent[c])
     )
     return [
         Side(
             claim,
-            marked_differences(graph.text(claim), [graph.text(rival) for rival in list(rivals[claim])[:8]]),
+            marked_differences(
+                graph.text(claim), list(map(graph.text, rivals[claim][:MOST_RIVALS_COMPARED]))
+            ),
             sorted(rated.independence.witnesses(claim), key=lambda group: ratings.letter[group].min()),
             resting_on(graph, claim),
-            list(rivals[claim]),
+            rivals[claim],
             _outcome(graph, claim),
         )
         for claim in order
@@ -74,14 +80,12 @@ def contrast(texts: list[str]) -> str:
 
 def marked_differences(text: str, others: list[str]) -> list[Piece]:
     tokens = _TOKEN.findall(text[:LONGEST_COMPARED])
-    differs = [False] * len(tokens)
+    places = [place for place, token in enumerate(tokens) if not token.isspace()]
+    mine, differs = _words(text), [False] * len(tokens)
     for other in others:
-        mine, theirs = (
-            [token.casefold() for token in _TOKEN.findall(t[:LONGEST_COMPARED])] for t in (text, other)
-        )
-        for change, start, end, _, _ in SequenceMatcher(None, mine, theirs, autojunk=False).get_opcodes():
-            if change != "equal":
-                differs[start:end] = [True] * (end - start)
+        for edit in Indel.editops(mine, _words(other)):
+            if edit.tag == "delete":
+                differs[places[edit.src_pos]] = True
     pieces: list[Piece] = []
     for place, token in enumerate(tokens):
         # A space is marked only between two marked words.
@@ -97,13 +101,18 @@ def marked_differences(text: str, others: list[str]) -> list[Piece]:
     return [*pieces, ("…", False)] if len(text) > LONGEST_COMPARED else pieces
 
 
+def _words(text: str) -> list[str]:
+    tokens = _TOKEN.findall(text[:LONGEST_COMPARED])
+    return [normalize("NFC", token).casefold() for token in tokens if not token.isspace()]
+
+
 def _outcome(graph: Graph, claim: int) -> str:
-    own = graph.touching(LinkType.CONTRADICTS).links_of(claim)
-    found = {
-        (Resolution(graph.links.resolution[link]), bool(graph.links.start[link] == claim)) for link in own
-    }
-    if found & {(Resolution.FOR_START, False), (Resolution.FOR_END, True)}:
-        return "lost"
-    if found & {(Resolution.FOR_START, True), (Resolution.FOR_END, False)}:
-        return "won"
-    return "acknowledged" if any(resolution is Resolution.ACKNOWLEDGED for resolution, _ in found) else ""
+    near = graph.touching(LinkType.CONTRADICTS)
+    slots = near.slots(np.array([claim]))
+    own = near.links[slots[near.far[slots] != claim]]
+    resolution = graph.links.resolution[own]
+    for_start = resolution == Resolution.FOR_START.value
+    decided = for_start | (resolution == Resolution.FOR_END.value)
+    if decided.any():
+        return "won" if (for_start == (graph.links.start[own] == claim))[decided].all() else "lost"
+    return "acknowledged" if (resolution == Resolution.ACKNOWLEDGED.value).any() else ""

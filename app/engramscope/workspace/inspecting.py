@@ -121,10 +121,14 @@ def _records(rated: RatedGraph, row: int) -> list[tuple[str, Record]]:
 
 
 def _rivals(graph: Graph, row: int) -> list[tuple[int, str]]:
-    links, rivals = graph.links, {}
+    links = graph.links
+    rivals: dict[int, str] = {}
     for link in graph.touching(LinkType.CONTRADICTS).links_of(row):
         is_start, resolution = links.start[link] == row, Resolution(links.resolution[link])
         rival = int(links.end[link] if is_start else links.start[link])
+        # Of several links between one pair, an open one is what still needs the analyst.
+        if rival == row or rivals.get(rival) == "open":
+            continue
         if resolution in (Resolution.FOR_START, Resolution.FOR_END):
             rivals[rival] = (
                 "lost the verdict" if is_start == (resolution is Resolution.FOR_START) else "won the verdict"

@@ -1,6 +1,6 @@
 """The requests that settle a whole dispute."""
 
-from engramscope.analysis.disputes import Dispute, by_stake, open_disputes
+from engramscope.analysis.disputes import Dispute, by_stake, direct_rivals, open_disputes
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.suggestions import Adviser, Suggestion
 from engramscope.corrections.requests import CorrectionRequest
@@ -28,12 +28,13 @@ def accepting(
 def verdict_requests(
     graph: Graph, dispute: Dispute, winner: int | None, **payload: object
 ) -> list[CorrectionRequest]:
-    """The winner beats every claim that it directly contradicts. With no winner, the conflict is acknowledged."""
-    pairs = {}
-    for link in dispute.links:
-        start, end = int(graph.links.start[link]), int(graph.links.end[link])
-        if winner in (None, start, end):
-            pairs[frozenset((start, end))] = (end, start) if winner == end else (start, end)
+    """The winner beats every claim that it directly contradicts. With no winner, all is acknowledged."""
+    if winner is None:
+        links = list(dispute.links)
+        ends = zip(graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True)
+        pairs = list({frozenset(pair): pair for pair in ends}.values())
+    else:
+        pairs = [(winner, rival) for rival in direct_rivals(graph, dispute, winner)]
     outcome = "acknowledged" if winner is None else "target_wins"
     return [
         CorrectionRequest(
@@ -41,5 +42,5 @@ def verdict_requests(
             action="resolve_contradiction",
             payload={**payload, "other_id": graph.key(other), "outcome": outcome},
         )
-        for target, other in pairs.values()
+        for target, other in pairs
     ]
