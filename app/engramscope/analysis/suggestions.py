@@ -1,17 +1,19 @@
-"""Which side of a dispute is likely right. docs/workbench.md gives the method and its measured accuracy.
+"""Which side of a dispute is likely right. docs/suggestions.md gives the method and its measured accuracy.
 
 Each independent group of sources casts one vote, weighted by the log-odds that its best member is right.
-Nothing is learned from unsettled disputes, because sources that copy one another would vouch for each other.
+Unsettled disputes never raise a weight, because sources that copy one another would vouch for each other.
 """
 
 import math
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from engramscope.analysis.disputes import Dispute, verdict_groups
+from engramscope.analysis.disputes import Dispute, direct_rivals, verdict_groups
+from engramscope.analysis.dissent import SharedDissent
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.track_records import Record, TrackRecords, Witness, agent_of, witness_of
 from engramscope.memory.rating import UNJUDGED
@@ -24,11 +26,12 @@ PRIOR_WEIGHT = 4.0
 """The letter counts as this many verdicts."""
 AGENT_PRIOR_WEIGHT = 4.0
 WAYS_TO_BE_WRONG = 2.0
-"""Agreeing on a falsehood is less likely than agreeing on the truth, since there are several to choose from."""
+"""Agreeing on a falsehood is less likely than agreeing on the truth, since there are several falsehoods."""
 CONTESTED_PENALTY, DIGIT_STEP, VERDICT_WEIGHT = 0.7, 0.35, 3.0
 USUAL_SHARPNESS, SHARPNESS_SPREAD = 0.8, 0.7
 MOST_CONFIDENT = 0.99
 MOST_REPLAYED = 400
+VOTES_WORTH_MENTIONING = 0.5
 
 Tally = Counter[tuple[Witness, bool]]
 
@@ -44,22 +47,25 @@ class Adviser:
     def __init__(self, rated: RatedGraph) -> None:
         self._rated, self._graph = rated, rated.graph
         self.records = TrackRecords(rated)
+        self._dissent = SharedDissent(rated)
         self._weights: dict[int, float] = {}
+        self._groups = cache(rated.independence.witnesses)
+        self._witness = cache(partial(witness_of, rated.graph))
 
     def suggest(self, dispute: Dispute) -> Suggestion:
-        scores = self._scores(dispute.claims)
-        # Of equals, the older claim: the newer one is what broke the agreement.
-        learned = np.nan_to_num(self._graph.nodes.learned[list(dispute.claims)])
-        first, second = np.lexsort((learned, -scores.round(9)))[:2].tolist()
-        confidence = min(MOST_CONFIDENT, float(_shares(scores, self._sharpness)[first]))
-        winner, rival = dispute.claims[first], dispute.claims[second]
-        reasons = self._reasons(winner, rival, is_tie=math.isclose(scores[first], scores[second]))
-        return Suggestion(winner, round(confidence, 3), reasons)
+        scores = {claim: round(self._score(claim), 9) for claim in dispute.claims}
+        winner = min(dispute.claims, key=lambda claim: (-scores[claim], self._learned(claim)))
+        # A verdict touches only the claims that the winner contradicts; the others may agree with it.
+        rivals = sorted(direct_rivals(self._graph, dispute, winner), key=lambda claim: -scores[claim])
+        sides = [winner, *rivals]
+        chances = _chances(np.array([scores[claim] for claim in sides]), self._sharpness / self._crowd(sides))
+        reasons = self._reasons(winner, rivals[0], is_tie=scores[winner] == scores[rivals[0]])
+        return Suggestion(winner, round(min(MOST_CONFIDENT, float(chances[0])), 3), reasons)
 
     def accuracy(self, source: int, without: Tally | None = None) -> float:
         """From the source's letter, then its agent's record, then its own."""
         graph = self._graph
-        own = self.records.of(witness_of(graph, source), without)
+        own = self.records.of(self._witness(source), without)
         agent = self.records.of(agent_of(graph, source), without)
         others = Record(max(0, agent.won - own.won), max(0, agent.lost - own.lost))
         prior = PRIOR_ACCURACY[graph.nodes.reliability[source] - 1]
@@ -76,14 +82,34 @@ class Adviser:
             self._weights[source] = weight
         return weight
 
-    def _scores(self, claims: tuple[int, ...], without: Tally | None = None) -> np.ndarray:
-        groups = [self._rated.independence.witnesses(claim) for claim in claims]
-        votes = [
-            sum(max(self._weight(source, without) for source in group) for group in own) for own in groups
-        ]
-        leanings = [self._leaning(claim, is_replay=without is not None) for claim in claims]
-        # Copying that no CITES link records makes a crowd say less than its size suggests.
-        return np.asarray(np.add(votes, leanings) / math.sqrt(max(1, sum(map(len, groups)) / 2)))
+    def _score(self, claim: int, without: Tally | None = None) -> float:
+        votes = self._votes(claim, without)
+        discounts = self._discounts(votes, without)
+        total = sum(weight * (1 - discounts.get(who, 0)) for who, weight in votes.items())
+        return total + self._leaning(claim, is_replay=without is not None)
+
+    def _votes(self, claim: int, without: Tally | None) -> dict[Witness, float]:
+        """One for each independent group, cast by its best member."""
+        best = (
+            max((self._weight(source, without), source) for source in group) for group in self._groups(claim)
+        )
+        return {self._witness(source): weight for weight, source in best}
+
+    def _discounts(self, witnesses: Iterable[Witness], without: Tally | None) -> dict[Witness, float]:
+        """Suspicion fades as a record grows, since the record already holds the mistakes that were copied."""
+        return {
+            who: discount * PRIOR_WEIGHT / (PRIOR_WEIGHT + self.records.of(who, without).total)
+            for who, discount in self._dissent.discounts(witnesses).items()
+        }
+
+    def _crowd(self, claims: Sequence[int]) -> float:
+        """What a lead is divided by: unnoticed copying makes a crowd say less than its size suggests."""
+        return math.sqrt(max(1, sum(len(self._groups(claim)) for claim in claims) / 2))
+
+    def _learned(self, claim: int) -> float:
+        """Of equals the older claim is suggested, since the newer one is what broke the agreement."""
+        learned = float(self._graph.nodes.learned[claim])
+        return math.inf if math.isnan(learned) else learned
 
     def _leaning(self, claim: int, *, is_replay: bool) -> float:
         """What is known of the claim itself."""
@@ -103,13 +129,17 @@ class Adviser:
         for settled in verdict_groups(self._graph)[:MOST_REPLAYED]:
             winners = [place for place, claim in enumerate(settled.claims) if self.records.judged.get(claim)]
             if len(winners) == 1:
-                scores = self._scores(settled.claims, self.records.tally(settled.claims))
-                fit += np.log(_shares(scores, candidates[:, None])[:, winners[0]] + 1e-3)
+                without = self.records.tally(settled.claims)
+                scores = np.array([self._score(claim, without) for claim in settled.claims])
+                chances = _chances(scores, candidates[:, None] / self._crowd(settled.claims))
+                fit += np.log(chances[:, winners[0]] + 1e-3)
         return float(candidates[fit.argmax()])
 
     def _reasons(self, winner: int, rival: int, *, is_tie: bool) -> list[str]:
         if is_tie:
-            return ["The evidence is even, so this is only the claim that came first."]
+            came_first = self._learned(winner) < self._learned(rival)
+            choice = "only the claim that came first" if came_first else "an arbitrary choice"
+            return [f"The evidence is even, so this is {choice}."]
         mine, theirs = (self._rated.ratings.independent[claim] for claim in (winner, rival))
         reasons = [f"It has {counted(mine, 'independent source')}, and the next side has {theirs:,}."]
         reasons += filter(
@@ -117,6 +147,8 @@ class Adviser:
         )
         if self._rated.ratings.sources[rival] > theirs:
             reasons.append("Some of the next side's sources only echo one another.")
+        if sum(self._discounts(self._votes(rival, None), None).values()) >= VOTES_WORTH_MENTIONING:
+            reasons.append("The next side's sources often dissent together, so they may copy one another.")
         if self._graph.status(rival) is Status.CONTESTED:
             reasons.append("The next side is contested.")
         if self.records.judged.get(winner) or self.records.judged.get(rival) is False:
@@ -127,16 +159,20 @@ class Adviser:
 
     def _best_source(self, whose: str, claim: int) -> str | None:
         graph = self._graph
-        sources = [source for group in self._rated.independence.witnesses(claim) for source in group]
+        sources = [source for group in self._groups(claim) for source in group]
         if not sources:
             return None
         best = max(sources, key=lambda source: (self._weight(source, None), graph.key(source)))
-        own, agent = self.records.of(witness_of(graph, best)), self.records.of(agent_of(graph, best))
-        record = f" and was {own} verdicts" if own.total else ""
+        own, agent = self.records.of(self._witness(best)), self.records.of(agent_of(graph, best))
+        record = f" and was {_in_verdicts(own)}" if own.total else ""
         if agent.total and not own.total:
-            record = f"; its agent, {graph.nodes.agent[best]}, was {agent} verdicts"
+            record = f"; its agent, {graph.nodes.agent[best]}, was {_in_verdicts(agent)}"
         which = "best source" if len(sources) > 1 else "source"
         return f"{whose} {which}, {quoted(graph.text(best))}, is rated {self._rated.grade(best)}{record}."
+
+
+def _in_verdicts(record: Record) -> str:
+    return f"right in {record.won:,} of {counted(record.total, 'verdict')}"
 
 
 def _smoothed(record: Record, prior: float, weight: float) -> float:
@@ -147,6 +183,6 @@ def _log_odds(chance: float) -> float:
     return math.log(chance / (1 - chance))
 
 
-def _shares(scores: np.ndarray, sharpness: float | np.ndarray) -> np.ndarray:
+def _chances(scores: np.ndarray, sharpness: float | np.ndarray) -> np.ndarray:
     odds = np.exp((scores - scores.max()) * sharpness)
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))

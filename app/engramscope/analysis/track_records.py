@@ -1,4 +1,4 @@
-"""How each source and agent has fared in verdicts. It is read off the graph, so undoing a verdict undoes it."""
+"""How each source and agent has fared in verdicts. It is read off the graph, so undo undoes it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
