@@ -63,20 +63,21 @@ def _way_to(rated: RatedGraph, row: int, weakest: int | None) -> set[int]:
 def _visit(
     rated: RatedGraph, onwards: Adjacency, row: int, wanted: set[int], unfolded: Mapping[int, int]
 ) -> dict[Box, list[Box]]:
-    further: dict[Box, list[Box]] = {Box(row): []}
+    shown = {row: None}
     waiting, room = deque([row]), ROOM + UNFOLD_BY * 4 * sum(unfolded.values())
     while waiting:
         near = waiting.popleft()
-        beyond = onwards[near]
-        new = [far for far in beyond if Box(far) not in further]
-        limit = (FAN if len(further) < room else 0) + UNFOLD_BY * unfolded.get(near, 0)
+        new = [far for far in onwards[near] if far not in shown]
+        limit = (FAN if len(shown) < room else 0) + UNFOLD_BY * unfolded.get(near, 0)
         if len(new) > limit + 1 or (new and not limit):
             weakest_first = np.array(new)[np.argsort(-weakness(rated, np.array(new)), kind="stable")].tolist()
             new = list(dict.fromkeys([*(far for far in new if far in wanted), *weakest_first[:limit]]))
-        further |= {Box(far): [] for far in new}
+        shown |= dict.fromkeys(new)
         waiting += new
-        further[Box(near)] = [Box(far) for far in beyond if Box(far) in further]
-        if folded := len(beyond) - len(further[Box(near)]):
+    # Only now is it known what is folded: one node may show what an earlier one had no room for.
+    further = {Box(near): [Box(far) for far in onwards[near] if far in shown] for near in shown}
+    for near in shown:
+        if folded := len(onwards[near]) - len(further[Box(near)]):
             further[Box(near)].append(Box(near, folded))
             further[Box(near, folded)] = []
     return further
@@ -124,11 +125,12 @@ def _untangled(
         before[after].append(box)
     group = {Box(source): number for number, sources in enumerate(echoes) for source in sources}
     height: dict[Box, float] = {}
+    members = defaultdict(list)
+    for box in boxes:
+        members[layer[box]].append(box)
     layers = []
-    for depth in sorted(set(layer.values())):
-        pull = {
-            box: fmean([height[each] for each in before[box]] or [0]) for box in boxes if layer[box] == depth
-        }
+    for depth in sorted(members):
+        pull = {box: fmean([height[each] for each in before[box]] or [0]) for box in members[depth]}
         first = {group[box]: pull[box] for box in reversed(pull) if box in group}
         places = {
             box: (first.get(group.get(box, -1), pull[box]), bool(box.folded), group.get(box, -1))

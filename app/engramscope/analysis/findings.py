@@ -1,4 +1,4 @@
-"""What is worth saying about a node's provenance as a whole: its echoes, its weakest step, its one channel."""
+"""What is worth saying about a node's provenance as a whole: echoes, the weakest step, a single agent."""
 
 from dataclasses import dataclass
 

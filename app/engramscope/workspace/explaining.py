@@ -68,4 +68,5 @@ def _described(rated: RatedGraph, branch: Branch) -> str:
     remarks = [str(graph.status(row))] if graph.status(row) > Status.ACTIVE else []
     remarks += ["root"] * branch.is_root + ["followed elsewhere in this tree"] * branch.repeated
     aside = f" ({', '.join(remarks)})" if remarks else ""
-    return f"{rated.grade(row)} {graph.kind(row)}: {one_line(graph.text(row), 100)} [{graph.key(row)}]{aside}".strip()
+    what = f"{rated.grade(row)} {graph.kind(row)}".strip()
+    return f"{what}: {one_line(graph.text(row), 100)} [{graph.key(row)}]{aside}"
