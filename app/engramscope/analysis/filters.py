@@ -35,7 +35,7 @@ class Filters(BaseModel, frozen=True):
 
     @property
     def is_set(self) -> bool:
-        return self != Filters(time=self.time)
+        return self.changed(search=self.search.strip()) != Filters(time=self.time)
 
     def changed(self, **values: object) -> "Filters":
         return self.model_copy(update=values)

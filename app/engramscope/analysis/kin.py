@@ -30,4 +30,4 @@ def citing_sources(graph: Graph, rows: Rows) -> Rows:
 
 
 def _plain(text: str) -> str:
-    return " ".join(fold(text).split()).rstrip(".")
+    return " ".join(fold(text).split()).rstrip(".。")

@@ -6,6 +6,8 @@ import numpy as np
 
 from engramscope.memory.columns import Mask, NodeColumns
 
+SHORTEST_PART_OF_AN_ID = 6
+"""Ids are mostly random hexadecimal, in which "72" or "bad" turns up by chance."""
 _MARKS = (*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x660))
 # Unicode has no decomposition for letters with a stroke.
 _FOLDING: dict[int, str | None] = {
@@ -23,9 +25,10 @@ def fold(text: str) -> str:
 class SearchIndex:
     def __init__(self, nodes: NodeColumns) -> None:
         self._columns = _searched(nodes)
+        texts, ids, refs, aliases = (column.tolist() for column in self._columns)
+        self._ids = list(map(fold, ids))
         self._texts = [
-            fold("\n".join((text, found, ref, *aliases)))
-            for text, found, ref, aliases in zip(*(column.tolist() for column in self._columns), strict=True)
+            fold("\n".join((text, ref, *more))) for text, ref, more in zip(texts, refs, aliases, strict=True)
         ]
 
     def covers(self, nodes: NodeColumns) -> bool:
@@ -33,10 +36,13 @@ class SearchIndex:
 
     def matches(self, query: str) -> Mask:
         """The nodes that hold every word of the query."""
-        texts = self._texts
+        texts, ids = self._texts, self._ids
         rows: list[int] | range = range(len(texts))
         for word in sorted(fold(query).split(), key=len, reverse=True):
-            rows = [row for row in rows if word in texts[row]]
+            if len(word) < SHORTEST_PART_OF_AN_ID:
+                rows = [row for row in rows if word in texts[row] or word == ids[row]]
+            else:
+                rows = [row for row in rows if word in texts[row] or word in ids[row]]
         found = np.zeros(len(texts), bool)
         found[np.asarray(rows, np.intp)] = True
         return found
