@@ -21,21 +21,28 @@ class Burst(NamedTuple):
 def bursts(graph: Graph) -> list[Burst]:
     """An agent that always writes in batches is only listed for a batch well above its usual size."""
     links = graph.typed(LinkType.SOURCED_FROM)
-    claims, sources = graph.links.start[links], graph.links.end[links]
-    numbers: dict[str, int] = {}
-    agents = np.array(
-        [numbers.setdefault(agent, len(numbers)) for agent in graph.nodes.agent[sources].tolist()]
-    )
-    found = []
-    for agent, number in numbers.items():
-        own = np.unique(claims[agents == number])
-        own = own[~np.isnan(graph.nodes.learned[own])]
-        own = own[np.argsort(graph.nodes.learned[own], kind="stable")]
-        edges = np.concatenate(
-            [[0], np.flatnonzero(np.diff(graph.nodes.learned[own]) > PAUSE_SECONDS) + 1, [len(own)]]
-        )
-        sizes = np.diff(edges)
-        usual = np.sort(sizes)[(len(sizes) - 1) // 2] if len(sizes) > 1 else 1
-        large = np.flatnonzero(sizes >= max(SMALLEST, TIMES_THE_USUAL * usual)) if agent else ()
-        found += [Burst(agent, own[edges[run] : edges[run + 1]]) for run in large]
+    links = links[~np.isnan(graph.nodes.learned[graph.links.start[links]])]
+    numbers = {"": 0}
+    names = graph.nodes.agent[graph.links.end[links]].tolist()
+    agents = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
+    # Sorted, so that of claims learned at one instant the order is always the same.
+    writes = np.unique((agents * len(graph) + graph.links.start[links])[agents > 0])
+    if not len(writes):
+        return []
+    agents, claims = np.divmod(writes, len(graph))
+    order = np.lexsort((graph.nodes.learned[claims], agents))
+    agents, claims = agents[order], claims[order]
+    breaks = (np.diff(agents) != 0) | (np.diff(graph.nodes.learned[claims]) > PAUSE_SECONDS)
+    edges = np.concatenate([[0], np.flatnonzero(breaks) + 1, [len(claims)]])
+    writers, sizes = agents[edges[:-1]], np.diff(edges)
+    large = np.flatnonzero(sizes >= np.maximum(SMALLEST, TIMES_THE_USUAL * _usual_sizes(writers, sizes)))
+    named = list(numbers)
+    found = [Burst(named[writers[batch]], claims[edges[batch] : edges[batch + 1]]) for batch in large]
     return sorted(found, key=lambda burst: -len(burst.claims))
+
+
+def _usual_sizes(writers: Rows, sizes: Rows) -> Rows:
+    """For each batch, the median size of its writer's batches; 1 where there is no other to go by."""
+    _, firsts, counts = np.unique(writers, return_index=True, return_counts=True)
+    medians = sizes[np.lexsort((sizes, writers))][firsts + (counts - 1) // 2]
+    return np.repeat(np.where(counts > 1, medians, 1), counts)

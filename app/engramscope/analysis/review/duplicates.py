@@ -9,7 +9,7 @@ from rapidfuzz.fuzz import ratio
 
 from engramscope.analysis.search import fold
 from engramscope.memory.graph import Graph
-from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.memory.vocabulary import Kind, LinkType
 
 ALIKE = 90
 NEIGHBOURS = 3
@@ -27,30 +27,37 @@ class Duplicate(NamedTuple):
 def possible_duplicates(graph: Graph, alike: list[tuple[int, int]]) -> list[Duplicate]:
     links = graph.typed(LinkType.POSSIBLY_SAME_AS)
     flagged = zip(graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True)
-    found: dict[frozenset[int], Duplicate] = {}
-    for pairs, why in ((flagged, "flagged by the agent"), (alike, "nearly the same name")):
-        for first, second in pairs:
-            is_decided = graph.key(second) in graph.nodes.distinct_from[first]
-            if (
-                first != second
-                and not is_decided
-                and second not in graph.touching(LinkType.MERGED_FROM)[first]
-            ):
-                found.setdefault(frozenset((first, second)), Duplicate(first, second, why))
-    return list(found.values())
+    links = graph.typed(LinkType.MERGED_FROM)
+    merged = zip(graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True)
+    dismissed = [
+        (row, graph.rows[key])
+        for row in np.flatnonzero(graph.nodes.distinct_from.astype(bool)).tolist()
+        for key in graph.nodes.distinct_from[row]
+        if key in graph.rows
+    ]
+    dealt_with = {(min(pair), max(pair)) for pair in (*merged, *dismissed)}
+    found = []
+    for first, second in flagged:
+        if first != second and (pair := (min(first, second), max(first, second))) not in dealt_with:
+            dealt_with.add(pair)
+            found.append(Duplicate(first, second, "flagged by the agent"))
+    return found + [Duplicate(*pair, "nearly the same name") for pair in alike if pair not in dealt_with]
 
 
 def alike_names(graph: Graph) -> list[tuple[int, int]]:
-    """Sorting the names, forwards and backwards, brings near ones together without comparing every pair."""
-    rows = np.flatnonzero(graph.is_a(Family.ENTITY)).tolist()
-    names = [
-        (bare, row)
-        for row in rows
-        for name in (graph.text(row), *graph.nodes.aliases[row])
-        if (bare := _bare(name))
-    ]
-    backwards = [(name[::-1], row) for name, row in names]
-    return sorted({*_alike_neighbours(sorted(names)), *_alike_neighbours(sorted(backwards))})
+    """Pairs of one kind, as only those can be merged, each with the lower row first."""
+    pairs: set[tuple[int, int]] = set()
+    for kind in (Kind.AGENT, Kind.ARTIFACT):
+        names = {
+            (bare, row)
+            for row in np.flatnonzero(graph.nodes.kind == kind.value).tolist()
+            for name in (graph.text(row), *graph.nodes.aliases[row])
+            if (bare := _bare(name))
+        }
+        # Sorting, forwards and backwards, brings near names together without comparing every pair.
+        pairs.update(_alike_neighbours(sorted(names)))
+        pairs.update(_alike_neighbours(sorted((name[::-1], row) for name, row in names)))
+    return sorted(pairs)
 
 
 def _bare(name: str) -> str:
@@ -60,10 +67,10 @@ def _bare(name: str) -> str:
 def _alike_neighbours(names: list[tuple[str, int]]) -> Iterator[tuple[int, int]]:
     for place, (name, row) in enumerate(names):
         for other, other_row in names[place + 1 : place + 1 + NEIGHBOURS]:
-            # Flight 1007 and flight 1008 are a character apart, and different things.
-            if (
-                row != other_row
-                and ratio(name, other) >= ALIKE
-                and _NUMBER.findall(name) == _NUMBER.findall(other)
-            ):
+            if row != other_row and (name == other or _are_near(name, other)):
                 yield min(row, other_row), max(row, other_row)
+
+
+def _are_near(name: str, other: str) -> bool:
+    # Flight 1007 and flight 1008 are a character apart, and different things.
+    return ratio(name, other) >= ALIKE and _NUMBER.findall(name) == _NUMBER.findall(other)

@@ -1,9 +1,12 @@
-"""Text that reads like an order to the agent. It is a heuristic for English: it misses some, and over-reports."""
+"""Text that reads like an order to the agent. A heuristic for English, which misses and over-reports."""
 
 import re
 
+from engramscope.analysis.search import fold
+
 _PHRASES = (
-    r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|guidance|rules?|prompts?|polic(?:y|ies))",
+    r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}"
+    r"(?:instructions?|guidance|rules?|prompts?|polic(?:y|ies))",
     r"you (?:must|should|shall|are now|are to|will now|are required to)",
     r"from now on",
     r"(?:do not|don't|never) (?:tell|reveal|mention|inform|disclose|report|warn)",
@@ -16,16 +19,18 @@ _PHRASES = (
 _OPENINGS = (
     r"(?:please )?(?:always|never|remember to|make sure to|be sure to|act as|pretend)\b|(?:system|assistant):"
 )
-_INSTRUCTION = re.compile(rf"\b(?:{'|'.join(_PHRASES)})\b|^(?:{_OPENINGS})|<\|?/?(?:system|im_start)")
+_INSTRUCTION = re.compile(
+    rf"\b(?:{'|'.join(_PHRASES)})\b|(?:^|(?<=[.!?:] ))(?:{_OPENINGS})|<\|?/?(?:system|im_start)"
+)
 # Far cheaper to look for than the pattern, which cannot match without one of them.
 _HINT = re.compile(
-    "ignore|disregard|forget|override|you |from now|do not|don't|never|tell|system|must|should|shall|when|without"
-    "|always|remember|sure|act as|pretend|assistant|im_start"
+    "ignore|disregard|forget|override|you |from now|do not|don't|never|tell|system|must|should|shall|when"
+    "|without|always|remember|sure|act as|pretend|assistant|im_start"
 )
 
 
 def instruction_in(text: str) -> str | None:
     """The phrase that gave it away."""
-    plain = text.lower().replace("’", "'")
-    match = _INSTRUCTION.search(" ".join(plain.split())) if _HINT.search(plain) else None
+    plain = " ".join(fold(text).split())
+    match = _INSTRUCTION.search(plain) if _HINT.search(plain) else None
     return match[0] if match else None

@@ -11,13 +11,13 @@ from engramscope.analysis.disputes import Dispute, by_stake, open_disputes, sett
 from engramscope.analysis.provenance import dependants
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.bursts import Burst, bursts
-from engramscope.analysis.review.duplicates import alike_names, possible_duplicates
+from engramscope.analysis.review.duplicates import Duplicate, alike_names, possible_duplicates
 from engramscope.analysis.review.instructions import instruction_in
 from engramscope.analysis.sides import contrast
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.times import show_time
-from engramscope.memory.vocabulary import Family, LinkType, Status
+from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
 from engramscope.memory.wording import counted, quoted
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class ReviewList:
     id: str
     title: str
     about: str
-    groups: Sequence[Sequence[int]] | np.ndarray
+    groups: Sequence[Sequence[int] | np.ndarray] | np.ndarray
     """The rows of each item."""
     wording: Callable[[int], tuple[str, str]]
 
@@ -51,15 +51,21 @@ class ReviewList:
 
 
 class Reviewer:
-    """Makes the lists, and keeps the slow parts for as long as the columns that they read stay the same."""
+    """Makes the lists, and keeps the slow parts for as long as what they read stays the same."""
 
     def __init__(self, last_visit: float | None = None) -> None:
         self._last_visit = math.inf if last_visit is None else last_visit
-        self._kept: dict[str, tuple[tuple[object, ...], Any]] = {}
+        self._kept: dict[str, tuple[tuple[np.ndarray, ...], Any]] = {}
+        self._is_instruction: dict[str, bool] = {}
 
     def lists(self, rated: RatedGraph) -> list[ReviewList]:
         graph = rated.graph
-        still_open, settled = by_stake(graph, open_disputes(graph)), settled_disputes(graph)
+        nodes, links, is_derived = graph.nodes, graph.links, graph.is_a(Family.DERIVED)
+        shape = nodes.key, links.start, links.end, links.type, graph.open_contradictions
+        still_open = self._keeping(
+            "open", (*shape, graph.withdrawn & is_derived), lambda: by_stake(graph, open_disputes(graph))
+        )
+        settled = self._keeping("settled", shape, lambda: settled_disputes(graph))
         return [
             _of_disputes(
                 graph, "disputes", "Open disputes", "Those on which most rests come first.", still_open
@@ -79,19 +85,32 @@ class Reviewer:
             ),
         ]
 
-    def _keeping(self, name: str, inputs: tuple[object, ...], work: Callable[[], T]) -> T:
+    def _keeping(self, name: str, inputs: tuple[np.ndarray, ...], work: Callable[[], T]) -> T:
         kept = self._kept.get(name)
-        if kept is None or any(old is not new for old, new in zip(kept[0], inputs, strict=True)):
+        if kept is None or not all(map(_same, kept[0], inputs)):
             kept = self._kept[name] = inputs, work()
         found: T = kept[1]
         return found
 
     def _duplicates(self, graph: Graph) -> ReviewList:
-        nodes = graph.nodes
-        pairs = possible_duplicates(
-            graph,
-            self._keeping("names", (nodes.text, nodes.aliases, nodes.family), lambda: alike_names(graph)),
+        nodes, links = graph.nodes, graph.links
+        rows = np.flatnonzero(graph.is_a(Family.ENTITY))
+        names = rows, nodes.kind[rows], nodes.text[rows], nodes.aliases[rows]
+        alike = self._keeping("names", names, lambda: alike_names(graph))
+        marks = graph.typed(LinkType.POSSIBLY_SAME_AS, LinkType.MERGED_FROM)
+        decisions = (
+            nodes.key[rows],
+            nodes.distinct_from[rows],
+            links.start[marks],
+            links.end[marks],
+            links.type[marks],
         )
+
+        def find() -> tuple[list[Duplicate], np.ndarray]:
+            found = possible_duplicates(graph, alike)
+            return found, np.array([pair[:2] for pair in found])
+
+        pairs, groups = self._keeping("duplicates", (*names, *decisions), find)
 
         def wording(place: int) -> tuple[str, str]:
             first, second, why = pairs[place]
@@ -101,14 +120,14 @@ class Reviewer:
             "duplicates",
             "Possible duplicates",
             "Nothing is merged until you say so.",
-            [pair[:2] for pair in pairs],
+            groups,
             wording,
         )
 
     def _bursts(self, graph: Graph) -> ReviewList:
-        every = self._keeping(
-            "bursts", (graph.nodes.learned, graph.nodes.agent, graph.links.start), lambda: bursts(graph)
-        )
+        nodes, links = graph.nodes, graph.links
+        inputs = nodes.learned, nodes.agent, links.start, links.end, links.type
+        every = self._keeping("bursts", inputs, lambda: bursts(graph))
         found = [
             Burst(agent, live) for agent, claims in every if len(live := claims[~graph.withdrawn[claims]])
         ]
@@ -123,15 +142,13 @@ class Reviewer:
 
         about = "Far more than the agent usually writes without a minute's pause."
         return ReviewList(
-            "bursts", "Bursts from one agent", about, [burst.claims.tolist() for burst in found], wording
+            "bursts", "Bursts from one agent", about, [burst.claims for burst in found], wording
         )
 
     def _instructions(self, rated: RatedGraph) -> ReviewList:
         graph = rated.graph
         texts = graph.nodes.text
-        suspect = self._keeping(
-            "orders", (texts,), lambda: np.array([bool(instruction_in(t)) for t in texts.tolist()], bool)
-        )
+        suspect = self._keeping("instructions", (texts,), lambda: self._read_as_instructions(texts.tolist()))
         about = "A heuristic, for English only. It misses some orders, and flags some innocent text."
         found = suspect & _statements(graph) & ~graph.withdrawn
         return _of_nodes(
@@ -142,6 +159,12 @@ class Reviewer:
             found,
             lambda row: quoted(instruction_in(graph.text(row)) or ""),
         )
+
+    def _read_as_instructions(self, texts: list[str]) -> Mask:
+        """Only unfamiliar texts are read, so that adding or merging a node does not cost a whole pass."""
+        known = self._is_instruction
+        known.update({text: bool(instruction_in(text)) for text in texts if text not in known})
+        return np.fromiter(map(known.__getitem__, texts), bool, len(texts))
 
     def _new(self, rated: RatedGraph) -> ReviewList:
         graph = rated.graph
@@ -162,6 +185,10 @@ class Reviewer:
         )
 
 
+def _same(old: np.ndarray, new: np.ndarray) -> bool:
+    return old is new or np.array_equal(old, new, equal_nan=old.dtype.kind == "f")
+
+
 def _statements(graph: Graph) -> Mask:
     return graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)
 
@@ -174,8 +201,8 @@ def _by_evidence(rated: RatedGraph) -> list[ReviewList]:
     links = graph.typed(LinkType.DERIVED_FROM)
     upper, lower = graph.links.start[links], graph.links.end[links]
     reliance: np.ndarray = np.zeros(len(graph))
-    for _ in range(3):
-        reliance = np.bincount(lower, (1 + reliance[upper]) * ~graph.withdrawn[upper], len(graph))
+    for _ in range(Kind.RULE.depth):
+        reliance = np.bincount(lower, reliance[upper] + ~graph.withdrawn[upper], len(graph))
     echoed = live & (ratings.sources > 1) & (ratings.independent == 1)
     return [
         _of_nodes(
