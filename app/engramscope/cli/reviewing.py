@@ -33,9 +33,8 @@ def disputes(
     for dispute, each in suggested:
         for claim in dispute.claims:
             mark = f"{each.confidence:.0%}" if claim == each.winner else ""
-            say(
-                f"{mark:>4}  {rated.grade(claim):<2}  {one_line(graph.text(claim), 100)}  [{graph.key(claim)}]"
-            )
+            text = one_line(graph.text(claim), 100)
+            say(f"{mark:>4}  {rated.grade(claim):<2}  {text}  [{graph.key(claim)}]")
         say(f"      {' '.join(each.reasons)}")
         say("")
     if not suggested:
