@@ -3,15 +3,17 @@
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from itertools import repeat
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engramscope.memory.rating import UNJUDGED, Rating, digit_grade, letter_grade
-from engramscope.memory.records import Link, Node
+from engramscope.memory.records import Link, LinkTable, Node
 from engramscope.memory.times import epoch
-from engramscope.memory.values import as_list, as_text
+from engramscope.memory.values import Value, as_list, as_text
 from engramscope.memory.vocabulary import Kind, LinkType, Resolution, Status
 
 Rows = NDArray[np.integer[Any]]
@@ -26,7 +28,7 @@ NODE_PROPERTIES = (
     *("reliability", "ref", "citation", "agent_id", "derivation_depth", "derivation_run_id", "distinct_from"),
     *NODE_TIMES,
 )
-LINK_PROPERTIES = ("credibility", "resolution_status", "resolved_by")
+LINK_PROPERTIES = LinkTable._fields[3:]
 
 
 def _column(dtype: type) -> Any:
@@ -41,10 +43,16 @@ class Columns:
     def from_rows(cls, rows: Sequence[tuple[Any, ...]]) -> Self:
         return cls(
             *(
-                np.fromiter((row[place] for row in rows), column.metadata["dtype"], len(rows))
+                np.fromiter(map(itemgetter(place), rows), column.metadata["dtype"], len(rows))
                 for place, column in enumerate(fields(cls))
             )
         )
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Self]) -> Self:
+        if not pieces:
+            return cls.from_rows([])
+        return cls(*(np.concatenate([getattr(piece, c.name) for piece in pieces]) for c in fields(cls)))
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return {column.name: getattr(self, column.name) for column in fields(self)}
@@ -53,8 +61,7 @@ class Columns:
         return type(self)(*(array[rows] for array in self._arrays().values()))
 
     def extended(self, more: Self) -> Self:
-        added = more._arrays()
-        return type(self)(*(np.concatenate([array, added[name]]) for name, array in self._arrays().items()))
+        return self.joined([self, more])
 
     def assigned(self, rows: Rows, values: Self) -> Self:
         """With these rows replaced. Only the columns that differ are copied."""
@@ -109,8 +116,8 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         family,
         Status.of(get("status"), family),
         node.text,
-        tuple(map(str, as_list(get("aliases")))),
-        tuple(map(str, as_list(get("distinct_from")))),
+        _texts(get("aliases")),
+        _texts(get("distinct_from")),
         node.is_withheld,
         reliability,
         credibility,
@@ -121,6 +128,10 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         epoch(get("occurred_at") or get("observed_at")),
         node.learned,
     )
+
+
+def _texts(value: Value | None) -> tuple[str, ...]:
+    return () if value is None else tuple(map(str, as_list(value)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,16 +145,25 @@ class LinkColumns(Columns):
 
     @staticmethod
     def of(links: Iterable[Link], rows: Mapping[str, int]) -> "LinkColumns":
-        return LinkColumns.from_rows([_link_row(link, rows) for link in links])
+        table = LinkTable.of([(link.start, link.label, link.end, link.properties) for link in links])
+        return LinkColumns.of_table(table, rows)
 
-
-def _link_row(link: Link, rows: Mapping[str, int]) -> tuple[Any, ...]:
-    type_ = link.type
-    return (
-        rows[link.start],
-        rows[link.end],
-        sys.intern(link.label),
-        type_,
-        digit_grade(link.properties.get("credibility")) or UNJUDGED,
-        Resolution.of(link.properties) if type_ is LinkType.CONTRADICTS else Resolution.UNRESOLVED,
-    )
+    @staticmethod
+    def of_table(table: LinkTable, rows: Mapping[str, int]) -> "LinkColumns":
+        """A link with an end that has no row is left out."""
+        count = len(table.labels)
+        start, end = (
+            np.fromiter(map(rows.get, ends, repeat(-1)), np.int32, count)
+            for ends in (table.starts, table.ends)
+        )
+        type_of = {label: LinkType.of(label).value for label in set(table.labels)}
+        types = np.fromiter(map(type_of.__getitem__, table.labels), np.uint8, count)
+        grades = (
+            UNJUDGED if value is None else digit_grade(value) or UNJUDGED for value in table.credibility
+        )
+        resolution = np.full(count, Resolution.UNRESOLVED, np.uint8)
+        for place in np.flatnonzero(types == LinkType.CONTRADICTS.value).tolist():
+            resolution[place] = Resolution.of(table.properties(place))
+        labels = np.fromiter(map(sys.intern, table.labels), object, count)
+        links = LinkColumns(start, end, labels, types, np.fromiter(grades, np.uint8, count), resolution)
+        return links.take((start >= 0) & (end >= 0))

@@ -1,8 +1,9 @@
 """One node or link with its stored properties."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any, NamedTuple
 
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import Properties, Value, as_text, encode
@@ -92,3 +93,30 @@ class Link:
 
     def other_end(self, key: str) -> str:
         return self.end if self.start == key else self.start
+
+
+class LinkTable(NamedTuple):
+    """Many links, a sequence for each field, with only the properties that ratings read."""
+
+    starts: Sequence[str]
+    labels: Sequence[str]
+    ends: Sequence[str]
+    credibility: Sequence[Any]
+    resolution_status: Sequence[Any]
+    resolved_by: Sequence[Any]
+
+    @staticmethod
+    def of(links: Sequence[tuple[str, str, str, Properties]]) -> "LinkTable":
+        starts, labels, ends, properties = ([link[place] for link in links] for place in range(4))
+        return LinkTable.from_columns(starts, labels, ends, properties)
+
+    @staticmethod
+    def from_columns(
+        starts: Sequence[Any], labels: Sequence[Any], ends: Sequence[Any], properties: Sequence[Any]
+    ) -> "LinkTable":
+        values = ([found.get(name) for found in properties] for name in LinkTable._fields[3:])
+        return LinkTable(starts, labels, ends, *values)
+
+    def properties(self, place: int) -> Properties:
+        columns = zip(self._fields[3:], self[3:], strict=True)
+        return {name: column[place] for name, column in columns if column[place] is not None}

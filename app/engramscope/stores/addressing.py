@@ -1,7 +1,7 @@
 """Translates between a store's handles and the keys that the rest of the program uses."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node, memory_id
 from engramscope.stores.protocol import Handle, Reader, StoredLink, StoredNode
@@ -13,10 +13,11 @@ def key_for(node: StoredNode, id_counts: Counter[str]) -> str:
 
 
 class Addresses:
-    """The nodes read so far in one transaction."""
+    """The nodes read so far in one transaction: in full, or with only the named properties."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, names: Sequence[str] | None = None) -> None:
         self._reader = reader
+        self._names = names
         self._id_counts: Counter[str] = Counter()
         self.nodes: dict[Handle, Node] = {}
         self.handles: dict[str, Handle] = {}
@@ -34,7 +35,7 @@ class Addresses:
 
     def read(self, handles: Iterable[Handle]) -> None:
         unread = {handle for handle in handles if handle not in self.nodes}
-        stored = self._reader.nodes(unread) if unread else []
+        stored = self._reader.nodes(unread, self._names) if unread else []
         self._find(filter(None, (memory_id(node.labels, node.properties) for node in stored)))
         for node in stored:
             key = key_for(node, self._id_counts)

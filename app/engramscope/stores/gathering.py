@@ -1,16 +1,13 @@
 """Reads the evidence for a scope: only as much of the database as its ratings and cascades depend on."""
 
 from collections import defaultdict
-from typing import Literal
 
 from engramscope.analysis.independence import CITATION_HOPS
 from engramscope.corrections.evidence import Evidence, Scope
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.vocabulary import LinkType
 from engramscope.stores.addressing import Addresses
-from engramscope.stores.protocol import Handle, Reader, StoredLink
-
-Direction = Literal["out", "in"]
+from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink
 
 
 class Gathering:

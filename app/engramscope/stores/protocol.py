@@ -7,10 +7,15 @@ from typing import Literal, NamedTuple, Protocol
 
 from engramscope.corrections.journal import Entry
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
+from engramscope.memory.records import LinkTable
 from engramscope.memory.values import Properties, Value
 
 Handle = str
 """The store's own name for a node or link. It may be reused, so it is trusted only within a transaction."""
+Direction = Literal["out", "in"]
+
+SEARCHED_PROPERTIES = ("id", "content", "withheld_content", "name", "citation", "ref", "aliases")
 
 
 class StoredNode(NamedTuple):
@@ -62,17 +67,46 @@ class Reader(Protocol):
     def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
         """Every node. With `names`, only those properties need be there, and times may come as text."""
 
-    def scan_links(self, names: Sequence[str] | None = None) -> Iterator[StoredLink]: ...
+    def scan_links(self) -> Iterator[StoredLink]: ...
+
+    def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
+        """Every link, or those with one of the labels, some thousands at a time. Their ends are handles."""
+
+    def links_from(self, handles: Collection[Handle]) -> LinkTable: ...
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
         """The Memory nodes that have these ids."""
 
-    def nodes(self, handles: Collection[Handle]) -> list[StoredNode]: ...
+    def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
+        """`names` is as for `scan_nodes`."""
 
     def links(
-        self, handles: Collection[Handle], direction: Literal["out", "in"], labels: Sequence[str] = ()
+        self, handles: Collection[Handle], direction: Direction, labels: Sequence[str] = ()
     ) -> list[StoredLink]:
         """These nodes' links with one of the labels; with none named, all their links."""
+
+    def neighbours(
+        self,
+        handles: Collection[Handle],
+        direction: Direction,
+        labels: Sequence[str],
+        most: int | None = None,
+    ) -> list[Handle]:
+        """The distinct far ends of those same links."""
+
+    def neighbours_among(
+        self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
+    ) -> list[Handle]:
+        """These nodes' neighbours, either way, that have one of the ids or are among the others."""
+
+    def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
+        """Nodes whose SEARCHED_PROPERTIES hold all these folded words, whatever the case and accents."""
+
+    def latest(self, most: int) -> list[Handle]:
+        """The Memory nodes that were created last."""
+
+    def having(self, name: str) -> list[Handle]:
+        """The nodes that have this property."""
 
     def entries(self, keys: Collection[str] | None = None) -> list[Entry]:
         """The journal, or the entries that touched these nodes, oldest first."""

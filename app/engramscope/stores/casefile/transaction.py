@@ -1,14 +1,24 @@
 """The case file's tables, and all the SQL that reads and writes them."""
 
+import json
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
+from engramscope.analysis.search import fold
 from engramscope.corrections.journal import Entry
-from engramscope.memory.records import memory_id, updated
-from engramscope.memory.values import Properties, Value, decode, encode
-from engramscope.stores.protocol import Handle, NodeUpdate, StoredLink, StoredNode
+from engramscope.memory.progress import Progress
+from engramscope.memory.records import LinkTable, memory_id, updated
+from engramscope.memory.values import Properties, Value, as_text, decode, encode
+from engramscope.stores.protocol import (
+    SEARCHED_PROPERTIES,
+    Direction,
+    Handle,
+    NodeUpdate,
+    StoredLink,
+    StoredNode,
+)
 
 SCHEMA = """
 CREATE TABLE nodes (
@@ -38,9 +48,15 @@ CREATE TRIGGER journal_is_never_cut BEFORE DELETE ON journal
 
 _NODES = "SELECT handle, labels, properties FROM nodes"
 _LINKS = "SELECT handle, start_node, label, end_node, properties FROM links"
+_RATED_LINKS = """
+SELECT CAST(start_node AS TEXT), label, CAST(end_node AS TEXT),
+    CASE WHEN label = 'CONTRADICTS' OR instr(properties, '"credibility"') THEN properties ELSE 'null' END
+FROM links"""
+_ENDS = {"out": ("start_node", "end_node"), "in": ("end_node", "start_node")}
 _ENTRY_COLUMNS = ("sequence", "id", "at", "author", "action", "summary", "reason", "step", "format")
 _ENTRIES = f"SELECT {', '.join(_ENTRY_COLUMNS)} FROM journal"
 _VALUES_PER_QUERY = 900
+_BATCH = 2000
 
 
 class CaseTransaction:
@@ -54,31 +70,78 @@ class CaseTransaction:
         return nodes, links
 
     def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
-        nodes = map(_node, self._sql.execute(_NODES))
-        if names is None:
-            return nodes
-        # Dropping the rest at once keeps embeddings out of memory.
-        wanted = set(names)
-        return (
-            StoredNode(h, labels, {n: found[n] for n in wanted & found.keys()}) for h, labels, found in nodes
-        )
+        return map(_node, self._sql.execute(_NODES))
 
-    def scan_links(self, names: Sequence[str] | None = None) -> Iterator[StoredLink]:
+    def scan_links(self) -> Iterator[StoredLink]:
         return map(_link, self._sql.execute(_LINKS))
+
+    def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
+        rows = self._sql.execute(f"{_RATED_LINKS} WHERE true{_typed(labels)} ORDER BY handle", labels)
+        while batch := rows.fetchmany(_BATCH):
+            yield _link_table(batch)
+
+    def links_from(self, handles: Collection[Handle]) -> LinkTable:
+        return _link_table(list(self._among(_RATED_LINKS + " WHERE start_node IN ({})", handles)))
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
         rows = self._among("SELECT id, handle FROM nodes WHERE id IN ({})", ids)
         return [(found, str(handle)) for found, handle in rows]
 
-    def nodes(self, handles: Collection[Handle]) -> list[StoredNode]:
+    def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
         return list(map(_node, self._among(_NODES + " WHERE handle IN ({})", handles)))
 
     def links(
-        self, handles: Collection[Handle], direction: Literal["out", "in"], labels: Sequence[str] = ()
+        self, handles: Collection[Handle], direction: Direction, labels: Sequence[str] = ()
     ) -> list[StoredLink]:
-        near = "start_node" if direction == "out" else "end_node"
-        typed = f" AND label IN ({_marks(labels)})" if labels else ""
-        return list(map(_link, self._among(f"{_LINKS} WHERE {near} IN ({{}}){typed}", handles, labels)))
+        query = f"{_LINKS} WHERE {_ENDS[direction][0]} IN ({{}}){_typed(labels)}"
+        return list(map(_link, self._among(query, handles, labels)))
+
+    def neighbours(
+        self,
+        handles: Collection[Handle],
+        direction: Direction,
+        labels: Sequence[str],
+        most: int | None = None,
+    ) -> list[Handle]:
+        near, far = _ENDS[direction]
+        query = f"SELECT {far} FROM links WHERE {near} IN ({{}}){_typed(labels)}"
+        found: dict[Handle, None] = {}
+        for (handle,) in self._among(query, handles, labels):
+            if len(found) == most:
+                break
+            found[str(handle)] = None
+        return list(found)
+
+    def neighbours_among(
+        self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
+    ) -> list[Handle]:
+        found = set()
+        for near, far in _ENDS.values():
+            query = f"SELECT {far}, id FROM links JOIN nodes ON nodes.handle = {far} WHERE {near} IN ({{}})"
+            found |= {str(h) for h, id_ in self._among(query, handles) if id_ in ids or str(h) in others}
+        return list(found)
+
+    def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
+        # Most rows can be ruled out unparsed, by the words that JSON spells as they are.
+        plain = [word for word in words if encode(word) == f'"{word}"']
+        rows = self._sql.execute(_NODES)
+        found: list[Handle] = []
+        while len(found) < most and (batch := rows.fetchmany(_BATCH)):
+            progress("Searching the database", None)
+            for word in plain:
+                batch = [row for row in batch if word in fold(row[2])]
+            found += [node.handle for node in map(_node, batch) if _holds_words(node, words)]
+        return found[:most]
+
+    def latest(self, most: int) -> list[Handle]:
+        # SQLite does not take NaN for JSON.
+        created = "CASE WHEN json_valid(properties) THEN json_extract(properties, '$.created_at.text') END"
+        query = f"SELECT handle FROM nodes WHERE instr(labels, '\"Memory\"') ORDER BY {created} DESC LIMIT ?"
+        return [str(handle) for (handle,) in self._sql.execute(query, [most])]
+
+    def having(self, name: str) -> list[Handle]:
+        likely = map(_node, self._sql.execute(_NODES + " WHERE instr(properties, ?)", [encode(name)]))
+        return [node.handle for node in likely if name in node.properties]
 
     def entries(self, keys: Collection[str] | None = None) -> list[Entry]:
         if keys is None:
@@ -150,9 +213,18 @@ def _marks(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
 
 
-def _parsed(stored: str) -> Any:
+def _typed(labels: Sequence[str]) -> str:
+    return f" AND label IN ({_marks(labels)})" if labels else ""
+
+
+def _holds_words(node: StoredNode, words: Sequence[str]) -> bool:
+    text = fold("\n".join(as_text(node.properties.get(name)) for name in SEARCHED_PROPERTIES))
+    return all(word in text for word in words)
+
+
+def _parsed(stored: str, parse: Callable[[str], Any] = decode) -> Any:
     try:
-        return decode(stored)
+        return parse(stored)
     except (ValueError, TypeError, KeyError) as error:
         raise sqlite3.DatabaseError("a record is not valid JSON") from error
 
@@ -172,6 +244,13 @@ def _node_row(labels: frozenset[str], properties: Properties) -> tuple[str | Non
 
 def _link(row: tuple[int, int, str, int, str]) -> StoredLink:
     return StoredLink(str(row[0]), str(row[1]), row[2], str(row[3]), _parsed(row[4]))
+
+
+def _link_table(rows: Sequence[tuple[str, str, str, str]]) -> LinkTable:
+    # One parse for them all, which leaves the times as they are: ratings do not read those.
+    properties = _parsed(f"[{','.join(row[3] for row in rows)}]", json.loads)
+    starts, labels, ends = ([row[place] for row in rows] for place in range(3))
+    return LinkTable.from_columns(starts, labels, ends, [found or {} for found in properties])
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:

@@ -3,15 +3,18 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import neo4j
 
 from engramscope.corrections.journal import Entry
+from engramscope.memory.progress import Progress
+from engramscope.memory.records import LinkTable
 from engramscope.memory.times import TIME_PROPERTIES
 from engramscope.memory.values import Properties, Value
-from engramscope.stores.neo4j.values import properties_for_driver, properties_from_driver
-from engramscope.stores.protocol import Handle, NodeUpdate, StoredLink, StoredNode
+from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for
+from engramscope.stores.neo4j.values import from_driver, properties_for_driver, properties_from_driver
+from engramscope.stores.protocol import Direction, Handle, NodeUpdate, StoredLink, StoredNode
 
 JOURNAL_CONSTRAINT = (
     "CREATE CONSTRAINT engramscope_journal IF NOT EXISTS FOR (j:EngramscopeJournal) REQUIRE j.name IS UNIQUE"
@@ -20,6 +23,9 @@ _NOT_OURS = "NOT n:EngramscopeEntry AND NOT n:EngramscopeJournal"
 _ENTRY = "e {" + ", ".join(f".{name}" for name in Entry.model_fields) + "}"
 _EACH_NODE = "UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0]"
 _EACH_LINK = "UNWIND $rows AS row MATCH ()-[r]->() WHERE elementId(r) = row[0]"
+_WHOLE_NODE = "elementId(n), labels(n), properties(n)"
+_WHOLE_LINK = "elementId(r), elementId(startNode(r)), type(r), elementId(endNode(r)), properties(r)"
+_BATCH = 2000
 
 
 def _name(name: str) -> str:
@@ -31,24 +37,57 @@ def _labelled(labels: Iterable[str]) -> str:
     return "".join(f":{_name(label)}" for label in sorted(labels))
 
 
-def _projection(variable: str, names: Sequence[str] | None) -> str:
-    if names is None:
-        return f"properties({variable})"
-    # The driver is slow to build its time objects, and a Graph only needs the instant.
-    values = (f"{variable}.{_name(name)}" for name in names)
-    pairs = zip(names, values, strict=True)
+def _link_pattern(direction: Direction, labels: Sequence[str]) -> str:
+    link = f"[r:{'|'.join(map(_name, labels))}]" if labels else "[r]"
+    return f"(n)-{link}->(m)" if direction == "out" else f"(n)<-{link}-(m)"
+
+
+def _in_columns(variable: str, expressions: Iterable[str]) -> str:
+    """Ends a query with a few wide records, since the driver spends far more on a record than on a value.
+
+    The server holds only references to all that matched, and reads their values a batch at a time.
+    """
+    columns = ", ".join(f"[{variable} IN batch | {expression}]" for expression in expressions)
     return (
-        "[" + ", ".join(f"toStringOrNull({v})" if name in TIME_PROPERTIES else v for name, v in pairs) + "]"
+        f"WITH collect({variable}) AS matched UNWIND range(0, size(matched) - 1, {_BATCH}) AS place "
+        f"WITH matched[place..place + {_BATCH}] AS batch RETURN {columns}"
     )
 
 
-def _properties(found: Any, names: Sequence[str] | None) -> dict[str, Value]:
-    if names is not None:
-        found = {name: value for name, value in zip(names, found, strict=True) if value is not None}
-    return properties_from_driver(found)
+def _node_columns(names: Sequence[str]) -> str:
+    # The driver is slow to build its time objects, and a Graph only needs the instant.
+    values = (f"toStringOrNull(n.{_name(n)})" if n in TIME_PROPERTIES else f"n.{_name(n)}" for n in names)
+    return _in_columns("n", ["elementId(n)", "labels(n)", *values])
 
 
+def _nodes_from_columns(records: Iterable[neo4j.Record], names: Sequence[str]) -> Iterator[StoredNode]:
+    for handles, labels, *columns in records:
+        properties: list[dict[str, Value]] = [{} for _ in handles]
+        for name, column in zip(names, columns, strict=True):
+            for found, value in zip(properties, column, strict=True):
+                if value is not None:
+                    found[name] = value if type(value) is str else from_driver(value)
+        yield from map(StoredNode, handles, map(_label_set, map(tuple, labels)), properties)
+
+
+_LINK_COLUMNS = _in_columns(
+    "r",
+    [
+        *("elementId(startNode(r))", "type(r)", "elementId(endNode(r))", "r.credibility"),
+        *(f"CASE type(r) WHEN 'CONTRADICTS' THEN r.{name} END" for name in LinkTable._fields[4:]),
+    ],
+)
 _label_set = cache(frozenset[str])
+
+
+def _whole_node(record: neo4j.Record) -> StoredNode:
+    handle, labels, found = record
+    return StoredNode(handle, _label_set(tuple(labels)), properties_from_driver(found))
+
+
+def _whole_link(record: neo4j.Record) -> StoredLink:
+    handle, start, label, end, found = record
+    return StoredLink(handle, start, label, end, properties_from_driver(found))
 
 
 class Neo4jTransaction:
@@ -72,38 +111,73 @@ class Neo4jTransaction:
         )
         return nodes - entries - heads, self._number("MATCH ()-[r]->() RETURN count(r)")
 
-    def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
-        query = f"MATCH (n) WHERE {_NOT_OURS} RETURN elementId(n), labels(n), {_projection('n', names)}"
-        for handle, labels, found in self._run(query):
-            yield StoredNode(handle, _label_set(tuple(labels)), _properties(found, names))
+    def _handles(self, query: str, **parameters: Any) -> list[Handle]:
+        """Runs a query that ends with the wanted nodes in `m`."""
+        found = self._run(f"{query} RETURN collect(elementId(m))", **parameters).single(strict=True)
+        return list(found[0])
 
-    def scan_links(self, names: Sequence[str] | None = None) -> Iterator[StoredLink]:
-        ends = "elementId(r), elementId(a), type(r), elementId(b)"
-        for handle, start, label, end, found in self._run(
-            f"MATCH (a)-[r]->(b) RETURN {ends}, {_projection('r', names)}"
-        ):
-            yield StoredLink(handle, start, label, end, _properties(found, names))
+    def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
+        every = f"MATCH (n) WHERE {_NOT_OURS}"
+        if names is not None:
+            return _nodes_from_columns(self._run(f"{every} {_node_columns(names)}"), names)
+        return map(_whole_node, self._run(f"{every} RETURN {_WHOLE_NODE}"))
+
+    def scan_links(self) -> Iterator[StoredLink]:
+        return map(_whole_link, self._run(f"MATCH ()-[r]->() RETURN {_WHOLE_LINK}"))
+
+    def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
+        return map(LinkTable._make, self._run(f"MATCH {_link_pattern('out', labels)} {_LINK_COLUMNS}"))
+
+    def links_from(self, handles: Collection[Handle]) -> LinkTable:
+        batches = self._each(f"{_EACH_NODE} MATCH (n)-[r]->() {_LINK_COLUMNS}", _rows(handles))
+        places = range(len(LinkTable._fields))
+        return LinkTable._make([value for batch in batches for value in batch[place]] for place in places)
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
         # One IN rather than a look-up for each: without an index on id, that is one scan and not many.
         query = "MATCH (n:Memory) WHERE n.id IN $rows RETURN n.id, elementId(n)"
         return [(found, handle) for found, handle in self._each(query, list(ids))]
 
-    def nodes(self, handles: Collection[Handle]) -> list[StoredNode]:
-        query = f"{_EACH_NODE} AND {_NOT_OURS} RETURN row[0], labels(n), properties(n)"
-        return [
-            StoredNode(handle, _label_set(tuple(labels)), properties_from_driver(found))
-            for handle, labels, found in self._each(query, _rows(handles))
-        ]
+    def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
+        these, rows = f"{_EACH_NODE} AND {_NOT_OURS}", _rows(handles)
+        if names is not None:
+            return list(_nodes_from_columns(self._each(f"{these} {_node_columns(names)}", rows), names))
+        return list(map(_whole_node, self._each(f"{these} RETURN {_WHOLE_NODE}", rows)))
 
     def links(
-        self, handles: Collection[Handle], direction: Literal["out", "in"], labels: Sequence[str] = ()
+        self, handles: Collection[Handle], direction: Direction, labels: Sequence[str] = ()
     ) -> list[StoredLink]:
-        link = f"[r:{'|'.join(map(_name, labels))}]" if labels else "[r]"
-        pattern = f"(n)-{link}->()" if direction == "out" else f"(n)<-{link}-()"
-        returned = "elementId(r), elementId(startNode(r)), type(r), elementId(endNode(r)), properties(r)"
-        records = self._each(f"{_EACH_NODE} MATCH {pattern} RETURN {returned}", _rows(handles))
-        return [StoredLink(r[0], r[1], r[2], r[3], properties_from_driver(r[4])) for r in records]
+        query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} RETURN {_WHOLE_LINK}"
+        return list(map(_whole_link, self._each(query, _rows(handles))))
+
+    def neighbours(
+        self,
+        handles: Collection[Handle],
+        direction: Direction,
+        labels: Sequence[str],
+        most: int | None = None,
+    ) -> list[Handle]:
+        limit = "" if most is None else "LIMIT $most"
+        query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} WITH DISTINCT m {limit}"
+        return self._handles(query, rows=_rows(handles), most=most)
+
+    def neighbours_among(
+        self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
+    ) -> list[Handle]:
+        query = f"{_EACH_NODE} MATCH (n)--(m) WITH DISTINCT m WHERE m.id IN $ids OR elementId(m) IN $others"
+        return self._handles(query, rows=_rows(handles), ids=list(ids), others=list(others))
+
+    def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
+        query = f"MATCH (n) WHERE {_NOT_OURS} AND {SEARCHED_TEXT} =~ $pattern WITH n AS m LIMIT $most"
+        return self._handles(query, pattern=pattern_for(words), most=most)
+
+    def latest(self, most: int) -> list[Handle]:
+        # Cypher sorts text and numbers above times, and a mistyped time should not pass for the newest.
+        order = "m.created_at IS :: ZONED DATETIME NOT NULL DESC, m.created_at DESC"
+        return self._handles(f"MATCH (m:Memory) WITH m ORDER BY {order} LIMIT $most", most=most)
+
+    def having(self, name: str) -> list[Handle]:
+        return self._handles(f"MATCH (m) WHERE m.{_name(name)} IS NOT NULL")
 
     def entries(self, keys: Collection[str] | None = None) -> list[Entry]:
         touching = "" if keys is None else "WHERE any(key IN e.node_ids WHERE key IN $keys)"
