@@ -25,7 +25,7 @@ class Follow(StrEnum):
 
 
 # The link types that lead onwards when read from their start, and when read from their end.
-_CHAINS: dict[Follow, tuple[tuple[LinkType, ...], tuple[LinkType, ...]]] = {
+CHAINS: dict[Follow, tuple[tuple[LinkType, ...], tuple[LinkType, ...]]] = {
     Follow.ORIGINS: (EVIDENCE_LINKS, ()),
     Follow.DEPENDANTS: ((), EVIDENCE_LINKS),
     Follow.CAUSES: ((LinkType.CAUSED_BY,), (LinkType.LEADS_TO,)),
@@ -36,7 +36,7 @@ _CHAINS: dict[Follow, tuple[tuple[LinkType, ...], tuple[LinkType, ...]]] = {
 
 
 def chain(graph: Graph, follow: Follow) -> Adjacency:
-    return graph.along(*_CHAINS[follow])
+    return graph.along(*CHAINS[follow])
 
 
 def grounds(graph: Graph) -> Adjacency:

@@ -76,6 +76,7 @@ def export(
     """Write Obsidian pages: for the chosen nodes, or for everything."""
     from engramscope.wiki import ExportOptions, write_export
     from engramscope.workspace.contents import load_memory
+    from engramscope.workspace.export_part import read_for_export
     from engramscope.workspace.exporting import chosen_rows, plan_vault
 
     filters = options.filters_from(
@@ -85,7 +86,10 @@ def export(
         name=name, lang=lang, provenance=provenance, contradictions=contradictions, retracted=retracted
     )
     with open_workspace(target) as workspace, terminal_progress() as progress:
-        rated = load_memory(workspace, progress)
+        if ids and workspace.is_too_large():
+            rated = read_for_export(workspace, ids, depth, vault, progress)
+        else:
+            rated = load_memory(workspace, progress)
         plan = plan_vault(
             workspace, rated, chosen_rows(rated, ids or (), depth, filters), vault, wanted, progress=progress
         )

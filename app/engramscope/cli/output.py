@@ -11,6 +11,7 @@ from engramscope.memory.progress import Progress, silent
 
 if TYPE_CHECKING:
     from engramscope.analysis.rated import RatedGraph
+    from engramscope.workspace.choosing import Choice
     from engramscope.workspace.targets import Target
     from engramscope.workspace.workspace import Workspace
 
@@ -80,8 +81,9 @@ def open_workspace(target: str, *, read_only: bool = True, author: str | None = 
     return with_login(target, lambda found: Workspace.open(found, read_only=read_only, author=author))
 
 
-def load(target: str) -> "RatedGraph":
+def load(target: str, part: "Choice | None" = None) -> "RatedGraph":
+    """Everything, unless the database is above the limit and this part will do."""
     from engramscope.workspace.contents import load_memory
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
-        return load_memory(workspace, progress)
+        return load_memory(workspace, progress, part)

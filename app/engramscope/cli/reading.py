@@ -56,12 +56,14 @@ def why(
     read_only: options.ReadOnly = False,
 ) -> None:
     """Show where a node comes from, and the reasons for its rating."""
-    from engramscope.analysis.provenance import Follow
+    from engramscope.analysis.provenance import CHAINS, Follow
+    from engramscope.workspace.choosing import named
     from engramscope.workspace.contents import row_of
     from engramscope.workspace.explaining import explanation_json, explanation_lines
 
-    rated = load(target)
-    row, chain = row_of(rated, key), Follow.DEPENDANTS if reverse else Follow(follow)
+    chain = Follow.DEPENDANTS if reverse else Follow(follow)
+    rated = load(target, named([key], CHAINS[chain]))
+    row = row_of(rated, key)
     if as_json:
         print_json(explanation_json(rated, row, chain))
         return

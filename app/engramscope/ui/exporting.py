@@ -21,6 +21,7 @@ from engramscope.ui.session import Session
 from engramscope.ui.state import in_view
 from engramscope.ui.tasks import Task
 from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
+from engramscope.workspace.export_part import plan_from_part
 from engramscope.workspace.exporting import plan_vault
 
 _TYPING_MILLISECONDS = 250
@@ -122,7 +123,8 @@ class ExportDialog(Sheet):
         for name, view in self._session.settings.saved_views.items():
             shown = in_view(state.graph, view.focus, view.hidden) & view.filters.mask(state.rated)
             scopes[f"The saved view {quoted(name, 30)}"] = np.flatnonzero(shown)
-        return scopes | {"Everything": np.arange(len(state.graph))}
+        everything = "Everything loaded" if self._session.workspace.coverage else "Everything"
+        return scopes | {everything: np.arange(len(state.graph))}
 
     def _stop_planning(self) -> None:
         self._typing.stop()
@@ -154,6 +156,9 @@ class ExportDialog(Sheet):
         options |= {"name": self.name.text(), "lang": self.lang.text()}
 
         def work(progress: Progress) -> ExportPlan:
+            if session.workspace.coverage:
+                keys, wanted = rated.graph.keys(rows), ExportOptions(**options)
+                return plan_from_part(session.workspace, keys, depth, Path(vault), wanted, progress)
             chosen = np.flatnonzero(rated.graph.touching().reach(rows, depth))
             on_screen = None if np.isnan(positions).any() else positions
             return plan_vault(

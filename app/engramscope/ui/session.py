@@ -13,6 +13,7 @@ from engramscope.corrections.preview import Preview
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.arrangement import Arrangement
+from engramscope.ui.fetching import Fetcher
 from engramscope.ui.state import ViewState
 from engramscope.ui.tasks import Failed, Task, Tasks
 from engramscope.workspace.layouts import Layout, save_layout
@@ -35,12 +36,18 @@ class Session(QObject):
         self.tasks = Tasks(self)
         self.state = ViewState(opened.workspace.rated, self)
         self.arrangement = Arrangement(self.state, self.tasks, opened.layout)
+        self.fetcher = Fetcher(self.workspace, self.state, self.tasks)
+        self.fetcher.told.connect(self.told)
         self.journal = Journal()
         self._known_at = time.time()
 
     @property
     def can_write(self) -> bool:
         return not self.workspace.store.read_only
+
+    @property
+    def is_idle(self) -> bool:
+        return self.tasks.is_idle and not self.fetcher.is_waiting
 
     def start(self) -> None:
         self.arrangement.start()
@@ -51,6 +58,7 @@ class Session(QObject):
         arrangement = self.arrangement
         layout = None if arrangement.is_settling else Layout(arrangement.positions, arrangement.pinned)
         arrangement.stop()
+        self.fetcher.stop()
         self.tasks.cancel_all()
         # A folder that cannot be written must not keep the window from closing.
         with suppress(UserError):
@@ -77,7 +85,7 @@ class Session(QObject):
         return self.tasks.write(work, finish, failed, "Writing")
 
     def refresh(self) -> None:
-        """Bring in what others have written. It queues with the writes, so that neither overtakes the other."""
+        """Bring in what others have written. It queues with the writes, so neither overtakes the other."""
 
         started = time.time()
 
@@ -86,9 +94,12 @@ class Session(QObject):
             before, after = self.state.graph.rows.keys(), rated.graph.rows.keys()
             self.state.set_graph(rated)
             self._read_journal()
+            self.fetcher.ask_again()
             self.told.emit(f"Refreshed: {len(after - before):,} new and {len(before - after):,} gone.")
 
-        self.tasks.write(lambda progress: self.workspace.load(progress).warm_up(), finish, stage="Refreshing")
+        self.tasks.write(
+            lambda progress: self.workspace.refresh(progress).warm_up(), finish, stage="Refreshing"
+        )
 
     def remember(self, **values: object) -> None:
         """Keep these settings for the next time that this memory is opened."""

@@ -9,15 +9,18 @@ from engramscope.ui.parts.activity import Activity
 from engramscope.ui.parts.basics import ElidedLabel, label, row, set_role, tooltip
 from engramscope.ui.session import Session
 
+_HOW_TO_LOAD_MORE = "The database is too large to load whole. Search, or select a node, to bring in more."
+
 
 class StatusLine(QFrame):
     def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__()
-        self._state, store = session.state, session.workspace.store
+        self._state, self._workspace, store = session.state, session.workspace, session.workspace.store
         kind = "Neo4j" if "://" in store.address else "Case file"
         self.database = ElidedLabel(f"{kind}: {store.name}")
         self.database.setToolTip(tooltip(store.address))
         self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
+        self.loaded = label(role="warning-tag")
         self.activity = Activity(session.tasks)
         self.counts = label(role="muted")
         self._show_all = commands.button("show_all", role="link")
@@ -25,6 +28,7 @@ class StatusLine(QFrame):
             row(
                 self.database,
                 self.access,
+                self.loaded,
                 None,
                 self.activity,
                 self.counts,
@@ -40,13 +44,18 @@ class StatusLine(QFrame):
         self._count()
 
     def _count(self) -> None:
-        state = self._state
+        state, coverage = self._state, self._workspace.coverage
+        noun = "loaded node" if coverage else "node"
         total, shown = len(state.graph), int(np.count_nonzero(state.shown))
         selected = f"{len(state.selection):,} selected · " if state.selection else ""
         if shown == total:
-            self.counts.setText(f"{selected}All {counted(total, 'node')} shown")
+            self.counts.setText(f"{selected}All {counted(total, noun)} shown")
         else:
             self.counts.setText(
-                f"{selected}{shown:,} of {counted(total, 'node')} shown · {total - shown:,} hidden"
+                f"{selected}{shown:,} of {counted(total, noun)} shown · {total - shown:,} hidden"
             )
         self._show_all.setVisible(shown < total or state.filters.is_set)
+        self.loaded.setVisible(coverage is not None)
+        if coverage:
+            self.loaded.setText(f"{coverage.of(total)} loaded")
+            self.loaded.setToolTip(tooltip(f"{_HOW_TO_LOAD_MORE} {coverage.shortfall}".strip()))

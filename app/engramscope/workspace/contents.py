@@ -5,19 +5,30 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, listed, quoted
+from engramscope.workspace.choosing import Choice
 from engramscope.workspace.workspace import Workspace
 
 
-def load_memory(workspace: Workspace, progress: Progress = silent) -> RatedGraph:
-    """Load the graph, refusing one in which there would be nothing to look at."""
-    rated, name = workspace.load(progress), workspace.store.name
+def load_memory(workspace: Workspace, progress: Progress = silent, part: Choice | None = None) -> RatedGraph:
+    """Load the graph, refusing one in which there would be nothing to look at.
+
+    A caller that can do with a `part` gets only that from a database above the limit.
+    """
+    name = workspace.store.name
+    if part and workspace.is_too_large():
+        return workspace.load_part(part, progress)
+    rated = workspace.load(progress)
     if not len(rated.graph):
         raise UserError(f"{name} is empty; check the database name, or import a graph into it first.")
     if rated.graph.is_a(Family.UNKNOWN).all():
-        raise UserError(
-            f"{name} holds {counted(len(rated.graph), 'node')}, but none is an EngraMCP memory; check the database name."
-        )
+        raise no_memory(name, len(rated.graph))
     return rated
+
+
+def no_memory(name: str, nodes: int) -> UserError:
+    return UserError(
+        f"{name} holds {counted(nodes, 'node')}, but none is an EngraMCP memory; check the database name."
+    )
 
 
 def row_of(rated: RatedGraph, key: str) -> int:

@@ -7,7 +7,9 @@ from pathlib import Path
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.stores.connection import Connection
-from engramscope.workspace.contents import load_memory
+from engramscope.workspace.choosing import to_start_with
+from engramscope.workspace.contents import load_memory, no_memory
+from engramscope.workspace.coverage import load_limit
 from engramscope.workspace.importing import case_file_for
 from engramscope.workspace.layouts import Layout, load_layout
 from engramscope.workspace.settings import MemorySettings, Recent, editing_settings, load_settings
@@ -24,12 +26,23 @@ class Opened:
     """Something that the user should know about what was opened."""
 
 
+def _remembered_keys(settings: MemorySettings) -> set[str]:
+    """The nodes without which the last view and the saved ones would not be what they were."""
+    views = (settings.last_view, *settings.saved_views.values())
+    return {
+        key for view in views for key in (*view.selection, *(view.focus or ()), view.filters.source) if key
+    }
+
+
 def open_memory(target: Path | Connection, read_only: bool, progress: Progress = silent) -> Opened:
     progress("Opening" if isinstance(target, Path) else "Connecting", None)
     actual = case_file_for(target, progress) if isinstance(target, Path) else target
     workspace = Workspace.open(actual, read_only=read_only)
     try:
-        load_memory(workspace, progress).warm_up()
+        start = to_start_with(load_limit(), _remembered_keys(load_settings().of(workspace.store.address)))
+        rated = load_memory(workspace, progress, start).warm_up()
+        if workspace.coverage and not len(rated.graph):
+            raise no_memory(workspace.store.name, workspace.coverage.total)
         progress("Opening", None)
     except BaseException:
         workspace.close()

@@ -4,6 +4,7 @@ import getpass
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Self
 
 from engramscope.analysis.rated import RatedGraph
@@ -16,12 +17,15 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import LinkType
-from engramscope.stores import committing, dumping, loading, verifying
+from engramscope.stores import committing, dumping, loading, parts, verifying
 from engramscope.stores.gathering import Gathering
-from engramscope.stores.protocol import Store
-from engramscope.workspace import undoing
+from engramscope.stores.protocol import Reader, Store
+from engramscope.workspace import choosing, undoing
+from engramscope.workspace.coverage import Coverage, load_limit
 from engramscope.workspace.receipts import Receipt, results_of
 from engramscope.workspace.targets import Target, open_store
+
+MOST_CHANGED_BROUGHT_IN = 2000
 
 
 def default_author() -> str:
@@ -30,13 +34,24 @@ def default_author() -> str:
     return "analyst"
 
 
+@dataclass(frozen=True)
+class Fetched:
+    """More of a large database, read to fit the graph that was loaded at the time."""
+
+    base: RatedGraph
+    part: parts.Part
+    shortfall: str
+
+
 class Workspace:
-    """Any thread may read. `load` and `commit` replace `rated`, so only one of them may run at a time."""
+    """Any thread may read. Loading, `take_in` and `commit` replace `rated`, so only one may run at a time."""
 
     def __init__(self, store: Store, author: str | None = None) -> None:
         self.store = store
         self.author = author or default_author()
         self._rated: RatedGraph | None = None
+        self.coverage: Coverage | None = None
+        """Set while `rated` is only part of the database."""
 
     @classmethod
     def open(cls, target: Target, *, read_only: bool = False, author: str | None = None) -> Self:
@@ -57,10 +72,46 @@ class Workspace:
         return self._rated or self.load()
 
     def load(self, progress: Progress = silent) -> RatedGraph:
+        """Everything, however large."""
         with self.store.reading() as reader:
             graph = loading.load_graph(reader, progress)
         progress("Rating", None)
-        self._rated = RatedGraph.of(graph)
+        self._rated, self.coverage = RatedGraph.of(graph), None
+        return self._rated
+
+    def is_too_large(self) -> bool:
+        limit = load_limit()
+        with self.store.reading() as reader:
+            return reader.count()[0] > limit
+
+    def load_part(self, choice: choosing.Choice, progress: Progress = silent) -> RatedGraph:
+        """The chosen nodes, and all that they are rated from."""
+        with self.store.reading() as reader:
+            total, chosen = reader.count()[0], choice(reader, progress)
+            graph = parts.read_part(reader, chosen.handles, progress=progress).graph()
+        progress("Rating", None)
+        self._rated, self.coverage = RatedGraph.of(graph), Coverage(total, chosen.shortfall)
+        return self._rated
+
+    def refresh(self, progress: Progress = silent) -> RatedGraph:
+        """Read again what is loaded. A part also gains the disputes and memories that are new."""
+        if self.coverage is None:
+            return self.load(progress)
+        return self.load_part(choosing.to_start_with(load_limit(), self.rated.graph.rows.keys()), progress)
+
+    def fetch(self, choice: choosing.Choice, progress: Progress = silent) -> Fetched:
+        base = self.rated
+        with self.store.reading() as reader:
+            chosen = choice(reader, progress)
+            part = parts.read_part(reader, chosen.handles, base.graph.rows.keys(), progress)
+        return Fetched(base, part, chosen.shortfall)
+
+    def take_in(self, fetched: Fetched) -> RatedGraph | None:
+        """None if the loaded graph has changed since: the fetch could undo a correction, so fetch again."""
+        if fetched.base is not self._rated:
+            return None
+        if any(node.key not in fetched.base.graph.rows for node in fetched.part.nodes):
+            self._join(fetched.part)
         return self._rated
 
     def nodes(self, keys: Collection[str]) -> dict[str, Node]:
@@ -131,6 +182,8 @@ class Workspace:
         self._patch(preview)
         try:
             with self.store.reading() as reader:
+                if self.coverage:
+                    self._follow_beyond_the_part(reader, preview)
                 return Receipt(entry, verifying.differences(reader, changes, preview.outcome))
         except UserError:
             return Receipt(
@@ -151,5 +204,23 @@ class Workspace:
             return
         before, after = preview.changeset.evidence, preview.outcome
         gone = before.nodes.keys() - after.nodes.keys()
-        graph = self._rated.graph.patched(list(after.nodes.values()), after.links, gone, before.links)
+        nodes, links = list(after.nodes.values()), after.links
+        if self.coverage:
+            # The nodes at the edge of the evidence come without their own, so they cannot be rated yet.
+            loaded = self._rated.graph.rows
+            nodes = [node for node in nodes if node.key in loaded]
+            links = [link for link in links if link.start in loaded and link.end in loaded]
+        graph = self._rated.graph.patched(nodes, links, gone, before.links)
         self._rated = self._rated.following(graph, graph.rows_of(after.nodes))
+
+    def _follow_beyond_the_part(self, reader: Reader, preview: Preview) -> None:
+        """Bring in what a step changed, and any evidence that the loaded nodes have gained."""
+        loaded, after = self.rated.graph.rows, preview.outcome
+        changed = [key for key in preview.changeset.changes.keys if key in after.nodes and key not in loaded]
+        seeds = {*changed[:MOST_CHANGED_BROUGHT_IN], *parts.missing_grounds(after.links, loaded)}
+        if seeds:
+            self._join(parts.read_part(reader, parts.handles_of(reader, seeds), loaded.keys()))
+        self.coverage = self.coverage and replace(self.coverage, total=reader.count()[0])
+
+    def _join(self, part: parts.Part) -> None:
+        self._rated = RatedGraph.of(self.rated.graph.patched(part.nodes, part.links, (), ()))

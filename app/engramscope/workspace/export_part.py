@@ -1,0 +1,59 @@
+"""Reads what an export's pages need, so that pages from a large database equal those from all of it."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.progress import Progress
+from engramscope.stores import parts
+from engramscope.stores.protocol import Handle, Reader
+from engramscope.wiki import ExportOptions, ExportPlan
+from engramscope.wiki.scope import DISPUTE_PREFIX, EXPORT_PREFIX
+from engramscope.wiki.vault import read_vault
+from engramscope.workspace.exporting import plan_vault
+from engramscope.workspace.workspace import Workspace
+
+_MARKS_OF_A_SUCCESSOR = ("merged_from_ids", "split_from")
+
+
+def plan_from_part(
+    workspace: Workspace,
+    keys: Collection[str],
+    depth: int,
+    vault: Path,
+    options: ExportOptions,
+    progress: Progress,
+) -> ExportPlan:
+    rated = read_for_export(workspace, keys, depth, vault, progress)
+    rows = np.flatnonzero(rated.graph.touching().reach(rated.graph.rows_of(keys), depth))
+    return plan_vault(workspace, rated, rows, vault, options, progress=progress)
+
+
+def read_for_export(
+    workspace: Workspace, keys: Collection[str], depth: int, vault: Path, progress: Progress
+) -> RatedGraph:
+    """Nothing here is capped: a page lists or counts every neighbour of its node."""
+    pages = read_vault(vault, progress).pages_by_id()
+    in_vault = [key for key in pages if not key.startswith((DISPUTE_PREFIX, EXPORT_PREFIX))]
+    with workspace.store.reading() as reader:
+        chosen = frontier = parts.handles_of(reader, keys)
+        for _ in range(depth):
+            progress("Reading the neighbours", None)
+            frontier = set(parts.neighbours(reader, frontier)) - chosen
+            chosen = chosen | frontier
+        paged = parts.reach(reader, chosen | _refreshed(reader, in_vault), parts.DOWNWARDS, progress)
+        mentioned = {
+            *parts.neighbours(reader, paged),
+            *parts.reach(reader, paged, parts.TO_CONCLUSIONS, progress),
+        }
+        return RatedGraph.of(parts.read_part(reader, mentioned, progress=progress).graph())
+
+
+def _refreshed(reader: Reader, in_vault: list[str]) -> set[Handle]:
+    """An export also refreshes the pages that are there already, and links those of merged nodes onwards."""
+    found = parts.handles_of(reader, in_vault)
+    if len(found) != len(in_vault):
+        found.update(handle for name in _MARKS_OF_A_SUCCESSOR for handle in reader.having(name))
+    return found
