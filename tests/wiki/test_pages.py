@@ -46,7 +46,7 @@ def test_a_claim_gives_its_rating_evidence_and_contradictions(exported):
     )
     assert (claim["sources"], claim["learned"]) == (["[[Vendor blog]]"], date(2026, 4, 1))
     assert "## Rated D5: not usually reliable, improbable" in claim.content
-    assert "which has a better source" in claim.content
+    assert "the other side has a better source" in claim.content
     assert "- **D** [[Vendor blog]]\n\t- cites **E** [[Forum post]] (root)" in claim.content
     assert "**B4** [[Backups run nightly]] — open" in claim.content
 

@@ -56,7 +56,9 @@ class Window(QMainWindow):
 
     @property
     def is_settled(self) -> bool:
-        return self.tasks.is_idle and (self.bench is None or self.bench.session.tasks.is_idle)
+        return self.tasks.is_idle and (
+            not self.bench or (self.bench.session.is_idle and self.bench.canvas.is_settled)
+        )
 
     def open(self, target: Target, read_only: bool = False, failed: Failed | None = None) -> None:
         found = resolve(target)

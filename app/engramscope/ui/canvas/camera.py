@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRect, QRectF
+from PySide6.QtCore import QPointF, QRect, QRectF, QTimer
 from PySide6.QtWidgets import QWidget
 
 from engramscope.ui.arrangement import Positions
@@ -14,6 +14,7 @@ FARTHEST, NEAREST = 0.05, 400
 READABLE = 72
 """The scale at which most nodes have room for a label."""
 MARGIN = 26
+_REST_MILLISECONDS = 110
 _SHRINKS = (1, 0.95, 0.9, 0.85, 0.8, 0.74, 0.68)
 _LEANS = ((0.5, 0.5), (0.5, 0.25), (0.5, 0), (1, 0.25), (1, 0), (0, 0))
 
@@ -25,6 +26,8 @@ class Camera:
         self.box = pg.ViewBox(invertY=True, enableMouse=False, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
         self.centre, self.scale = (0.0, 0.0), float(READABLE)
+        self._motion = QTimer(screen, singleShot=True, interval=_REST_MILLISECONDS)
+        self._motion.timeout.connect(screen.update)
         self.has_moved = False
         """Whether the analyst has moved it since it last framed everything."""
 
@@ -33,6 +36,10 @@ class Camera:
         width, height = max(1, self._screen.width()), max(1, self._screen.height())
         left, top = self.centre[0] - width / 2 / self.scale, self.centre[1] - height / 2 / self.scale
         return Viewport(left, top, self.scale, width, height, self._node_radius)
+
+    @property
+    def is_moving(self) -> bool:
+        return self._motion.isActive()
 
     def look_at(self, centre: tuple[float, float], scale: float) -> None:
         self.centre, self.scale, self.has_moved = centre, min(NEAREST, max(FARTHEST, scale)), True
@@ -44,10 +51,12 @@ class Camera:
         self._screen.update()
 
     def pan(self, pixels: QPointF) -> None:
+        self._motion.start()
         x, y = self.centre
         self.look_at((x - pixels.x() / self.scale, y - pixels.y() / self.scale), self.scale)
 
     def zoom(self, factor: float, about: QPointF | None = None) -> None:
+        self._motion.start()
         fixed = self.viewport.to_layout(about.x(), about.y()) if about else self.centre
         factor = min(NEAREST, max(FARTHEST, self.scale * factor)) / self.scale
         x, y = (still + (middle - still) / factor for still, middle in zip(fixed, self.centre, strict=True))
@@ -59,7 +68,7 @@ class Camera:
         """As large as fits, nudged and shrunk until nothing lies under what covers the canvas."""
         if not len(positions):
             return
-        low, high = positions.min(axis=0), positions.max(axis=0)
+        low, high = (np.array([extreme(axis) for axis in positions.T]) for extreme in (np.min, np.max))
         size = np.array([self._screen.width(), self._screen.height()])
         room = np.maximum(60, size - (covered_right, 0) - 2 * MARGIN)
         largest = min(nearest, float((room / np.maximum(high - low, 1e-3)).min()))

@@ -14,8 +14,8 @@ from engramscope.ui.canvas.scene import Scene, Stroke, Viewport
 from engramscope.ui.canvas.vector import paint_links, paint_nodes
 from engramscope.ui.theme import faded
 
-MOST_DRAWN = 600
-"""Of each kind of emphasis, in sight at once. Beyond it a frame would take too long, and show no more."""
+MOST_DRAWN = 300
+"""Nodes or links that stand out one by one. More would slow a frame, and show no more."""
 MOST_LABELLED = 30
 VEIL_OPACITY = 0.5
 

@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QGuiApplication, QPainter, QTextLayout, QTextOption
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetrics,
+    QGuiApplication,
+    QPainter,
+    QRegion,
+    QTextLayout,
+    QTextOption,
+)
 
 from engramscope.memory.columns import Rows
 from engramscope.memory.wording import one_line
@@ -85,7 +94,7 @@ def place_labels(
     scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence[int], covered: Sequence[QRect] = ()
 ) -> list[Label]:
     """Urgent labels may cover other nodes; the rest only go on clear ground."""
-    nodes = nodes[scene.solid[nodes]]
+    nodes = nodes[scene.bright[nodes]]
     radius, is_crowded = viewport.radius, len(nodes) > CROWDED
     labels, marks = _Ground(viewport), _Ground(viewport)
     for box in covered:
@@ -116,6 +125,22 @@ def place_labels(
             for x, y in viewport.to_screen(scene.positions[list(urgent)]).tolist():
                 labels.take(x - radius, y - radius, 2 * radius, 2 * radius)
     return placed
+
+
+def carried_along(
+    labels: Sequence[Label], scene: Scene, placed_in: Viewport, viewport: Viewport
+) -> list[Label]:
+    """The labels moved with their nodes, less any that would now overlap a more important one."""
+    positions = scene.positions[[label.node for label in labels]]
+    shifts = np.rint(viewport.to_screen(positions) - placed_in.to_screen(positions)).tolist()
+    moved: list[Label] = []
+    taken = QRegion()
+    for label, (x, y) in zip(labels, shifts, strict=True):
+        box = label.box.translated(x, y)
+        if scene.solid[label.node] and not taken.intersects(area := box.toRect()):
+            taken += area
+            moved.append(label._replace(box=box))
+    return moved
 
 
 def _most_important(scene: Scene, nodes: Rows, count: int) -> list[int]:

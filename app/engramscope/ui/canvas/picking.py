@@ -9,13 +9,18 @@ from engramscope.ui.canvas.scene import Scene, Viewport
 SLACK = 4
 
 
+def reach(viewport: Viewport) -> float:
+    """How many pixels from a node's centre still count as on it."""
+    return viewport.radius * 1.2 + SLACK
+
+
 def node_at(scene: Scene, viewport: Viewport, point: QPointF) -> int | None:
     x, y = viewport.to_layout(point.x(), point.y())
-    reach = (viewport.radius * 1.2 + SLACK) / viewport.scale
-    near = np.flatnonzero(np.abs(scene.positions[:, 0] - x) <= reach)
+    limit = reach(viewport) / viewport.scale
+    near = np.flatnonzero(np.abs(scene.positions[:, 0] - x) <= limit)
     near = near[scene.solid[near]]
     distance = np.hypot(scene.positions[near, 0] - x, scene.positions[near, 1] - y)
-    return int(near[distance.argmin()]) if len(near) and distance.min() <= reach else None
+    return int(near[distance.argmin()]) if len(near) and distance.min() <= limit else None
 
 
 def nodes_within(scene: Scene, viewport: Viewport, outline: list[QPointF]) -> Rows:

@@ -8,12 +8,12 @@ from PySide6.QtSvg import QSvgGenerator
 
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.theme import theme
-from engramscope.workspace.folders import write_whole
 
 PNG_SCALE = 2
 
 
-def save_picture(canvas: Canvas, path: Path) -> None:
+def picture_file(canvas: Canvas, path: Path) -> bytes:
+    """In the format that the path's ending names."""
     area, content = canvas.viewport().rect(), QBuffer()
     content.open(QBuffer.OpenModeFlag.WriteOnly)
     if path.suffix.lower() == ".svg":
@@ -28,10 +28,10 @@ def save_picture(canvas: Canvas, path: Path) -> None:
         image.setDevicePixelRatio(PNG_SCALE)
         _paint(canvas, image, area)
         QImageWriter(content, b"png").write(image)
-    write_whole(path, bytes(content.data().data()))
+    return bytes(content.data().data())
 
 
 def _paint(canvas: Canvas, device: QPaintDevice, area: QRect) -> None:
     with QPainter(device) as painter:
         painter.fillRect(area, QColor(theme().canvas))
-        canvas.picture.paint_frame(painter, exact=True)
+        canvas.picture.paint_for_saving(painter)

@@ -18,7 +18,7 @@ from engramscope.ui.theme import Theme
 NODE_RADIUS, ROOMY_NODE_RADIUS = 0.19, 0.27
 """In the layout's units. No two nodes are nearer than 0.4, and a small graph's are about twice that."""
 ROOMY_GRAPH = 400
-SMALLEST_RADIUS, LARGEST_RADIUS = 0.7, 11
+SMALLEST_RADIUS, LEGIBLE_RADIUS, LARGEST_RADIUS = 0.85, 2.25, 11
 GHOST_OPACITY = 0.14
 Pixels = NDArray[np.float32]
 
@@ -35,11 +35,17 @@ class Viewport(NamedTuple):
     @property
     def radius(self) -> float:
         """In steps, so that marks can be cached."""
-        radius = min(LARGEST_RADIUS, max(SMALLEST_RADIUS, self.scale * self.node_radius))
+        # From afar nodes are drawn larger than life, or their colours would be lost.
+        legible = min(LEGIBLE_RADIUS, SMALLEST_RADIUS + self.scale * 0.25)
+        radius = min(LARGEST_RADIUS, max(legible, self.scale * self.node_radius))
         return round(radius * 4) / 4
 
     def to_screen(self, positions: Positions) -> Pixels:
-        return (positions - np.array([self.left, self.top], np.float32)) * np.float32(self.scale)
+        # As complex numbers, because numpy is slow to broadcast over an axis of two.
+        points = np.ascontiguousarray(positions, np.float32).view(np.complex64) - np.complex64(
+            complex(self.left, self.top)
+        )
+        return points.view(np.float32) * np.float32(self.scale)
 
     def to_layout(self, x: float, y: float) -> tuple[float, float]:
         return self.left + x / self.scale, self.top + y / self.scale
@@ -80,6 +86,10 @@ class Stroke(IntEnum):
     def width(self) -> float:
         return (1.0, 1.0, 1.4, 1.2, 2.4)[self]
 
+    def width_at(self, radius: float) -> float:
+        """From afar every link is one pixel wide, which is also by far the quickest to draw."""
+        return 1 + (self.width - 1) * min(1.0, max(0.0, (radius - 1.5) / 4.5))
+
 
 _STROKE_OF_TYPE = np.zeros(len(LinkType), np.uint8)
 _STROKE_OF_TYPE[[LinkType.SOURCED_FROM, LinkType.CITES]] = Stroke.PROVENANCE
@@ -102,6 +112,17 @@ class Scene:
     shown: Mask
     colouring: Colouring
     colours: Theme
+    lit: Mask | None = None
+    """A selection too large to ring node by node. All else fades instead."""
+
+    @cached_property
+    def placed_positions(self) -> Positions:
+        """With no NaN, which compiled loops may not test for."""
+        return self.positions if self.drawn.all() else np.nan_to_num(self.positions)
+
+    @cached_property
+    def bright(self) -> Mask:
+        return self.solid if self.lit is None else self.solid & self.lit
 
     @cached_property
     def drawn(self) -> Mask:
@@ -109,13 +130,13 @@ class Scene:
 
     @cached_property
     def solid(self) -> Mask:
-        """Drawn in full, and so open to the mouse."""
+        """Passing the filters, and so open to the mouse."""
         return self.drawn & self.shown
 
     @cached_property
     def strokes(self) -> Codes:
         graph = self.rated.graph
-        strokes: Codes = _STROKE_OF_TYPE[graph.links.type]
+        strokes: Codes = _STROKE_OF_TYPE.take(graph.links.type)
         strokes[graph.open_contradictions] = Stroke.CONTRADICTION
         return strokes
 

@@ -18,14 +18,14 @@ def paint_graph(
 ) -> None:
     """`exact` draws every node as a path, for a picture that will be scaled."""
     ends = scene.rated.graph.links
-    solid = scene.solid[ends.start[links]] & scene.solid[ends.end[links]]
+    solid = scene.bright[ends.start[links]] & scene.bright[ends.end[links]]
     for is_solid in (False, True):
         painter.setOpacity(1 if is_solid else GHOST_OPACITY)
         own = links[solid == is_solid]
         for stroke in Stroke:
             colour = faded(stroke.colour(scene.colours), link_opacity(stroke, viewport, len(own)))
             paint_links(painter, scene, viewport, own[scene.strokes[own] == stroke.value], stroke, colour)
-        paint_nodes(painter, scene, viewport, nodes[scene.solid[nodes] == is_solid], exact=exact)
+        paint_nodes(painter, scene, viewport, nodes[scene.bright[nodes] == is_solid], exact=exact)
 
 
 def paint_links(
@@ -39,8 +39,7 @@ def paint_links(
 ) -> None:
     ends, radius = scene.rated.graph.links, viewport.radius
     start, end = (viewport.to_screen(scene.positions[side[links]]) for side in (ends.start, ends.end))
-    # Qt is far quicker with lines of one pixel, which is all that a distant link needs.
-    width = 1 + (stroke.width - 1) * min(1, radius / 6) + extra_width
+    width = stroke.width_at(radius) + extra_width
     pen = QPen(colour, width, Qt.PenStyle.DashLine if stroke is Stroke.SETTLED else Qt.PenStyle.SolidLine)
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     painter.setPen(pen)
@@ -78,4 +77,4 @@ def paint_nodes(
             continue
         picture = sprite(mark, radius, ratio, scene.colours)
         for x, y in ((np.rint(own * ratio) - picture.width() / 2) / ratio).tolist():
-            painter.drawPixmap(QPointF(x, y), picture)
+            painter.drawImage(QPointF(x, y), picture)

@@ -15,11 +15,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from engramscope.memory.columns import Rows
 from engramscope.memory.vocabulary import Status
+from engramscope.ui.arrangement import Positions
 from engramscope.ui.canvas import picking
+from engramscope.ui.canvas.backdrop import Backdrop
 from engramscope.ui.canvas.camera import READABLE, Camera
 from engramscope.ui.canvas.colouring import Colouring, colouring
-from engramscope.ui.canvas.emphasis import Emphasis
+from engramscope.ui.canvas.emphasis import MOST_DRAWN, Emphasis
 from engramscope.ui.canvas.gestures import Gestures
 from engramscope.ui.canvas.picture import Picture
 from engramscope.ui.canvas.scene import Scene
@@ -51,7 +54,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.overlays: list[QWidget] = []
         """Widgets on top of the canvas, which labels keep clear of."""
         self.camera = camera = Camera(self.viewport(), len(session.state.graph))
-        self.picture = Picture(self.emphasis, lambda: camera.viewport, self._covered)
+        self.backdrop = Backdrop(session.tasks, self.viewport().update)
+        self.picture = Picture(self.backdrop, camera, self.emphasis, self._covered)
         self.gestures = Gestures(session, camera, self.current_scene)
         camera.box.addItem(self.picture, ignoreBounds=True)
         self.setCentralItem(camera.box)
@@ -72,7 +76,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def current_scene(self) -> Scene:
         if self._scene is None or self._scene.colours is not theme():
             state, positions = self._state, self._arrangement.positions
-            self._scene = Scene(state.rated, positions, state.in_view, state.shown, self.colouring(), theme())
+            rows = self._standing_out()
+            lit = state.graph.mask(rows) if len(rows) > MOST_DRAWN else None
+            self._scene = Scene(
+                state.rated, positions, state.in_view, state.shown, self.colouring(), theme(), lit
+            )
         return self._scene
 
     def colouring(self) -> Colouring:
@@ -85,9 +93,20 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         scene = self.current_scene()
         if self._emphasis is None or self._emphasis.scene is not scene:
             rows_of = scene.rated.graph.rows_of
-            changing, pinned = rows_of(self._state.highlight), rows_of(self._arrangement.pinned)
-            self._emphasis = Emphasis(scene, self._state.selected_rows, changing, pinned)
+            selected, changing = self._state.selected_rows, rows_of(self._state.highlight)
+            if scene.lit is not None:
+                selected = changing = selected[:0]
+            self._emphasis = Emphasis(scene, selected, changing, rows_of(self._arrangement.pinned))
         return self._emphasis
+
+    @property
+    def is_settled(self) -> bool:
+        """At rest and sharp, as far as the last paint shows."""
+        return (
+            not self.isVisible()
+            or self.backdrop.has_failed
+            or (self.backdrop.is_sharp and not self.camera.is_moving)
+        )
 
     def point_of(self, key: str) -> QPoint:
         x, y = self.camera.viewport.to_screen(
@@ -109,26 +128,35 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.camera.has_moved = False
 
     def frame_emphasis(self, covered_right: int = 0) -> None:
-        positions = self.current_scene().positions[self.emphasis().members]
-        self.camera.frame(positions, READABLE, self._covered(), covered_right)
+        self.camera.frame(self._emphasised_positions(), READABLE, self._covered(), covered_right)
 
     def _reveal(self) -> None:
         """Show the selection with its provenance or, where that is spread too far to read, the selection alone."""
         scene, selected, covered = self.current_scene(), self._state.selected_rows, self._covered()
-        if not self.camera.shows_clearly(scene.positions[self.emphasis().members], covered):
+        if not self.camera.shows_clearly(self._emphasised_positions(), covered):
             self.frame_emphasis()
             if self.camera.scale < READABLE / 4:
                 self.camera.frame(scene.positions[selected[scene.drawn[selected]]], READABLE, covered)
 
+    def _standing_out(self) -> Rows:
+        state = self._state
+        return state.graph.rows_of(state.highlight) if state.highlight else state.selected_rows
+
+    def _emphasised_positions(self) -> Positions:
+        scene = self.current_scene()
+        return scene.positions[self.emphasis().members if scene.lit is None else scene.lit & scene.drawn]
+
     def _re_emphasise(self) -> None:
+        if self._scene and (self._scene.lit is not None or len(self._standing_out()) > MOST_DRAWN):
+            self._scene = None
         self._emphasis = None
         self.viewport().update()
 
     def _covered(self) -> list[QRect]:
         return [overlay.geometry() for overlay in self.overlays if overlay.isVisibleTo(self)]
 
-    def _node_at(self, point: QPointF) -> int | None:
-        return picking.node_at(self.current_scene(), self.camera.viewport, point)
+    def node_at(self, point: QPointF) -> int | None:
+        return self.backdrop.node_at(self.current_scene(), self.camera.viewport, point)
 
     def drawBackground(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(area, QColor(theme().canvas))
@@ -142,7 +170,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def _advice(self) -> str:
         if self.current_scene().solid.any():
-            return ""
+            return "" if self.backdrop.is_sharp or self.backdrop.frame else "Drawing…"
         if not self._state.shown.any():
             return "Nothing matches.\nChange the search or the filters, or choose Show all."
         return (
@@ -165,14 +193,14 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self._hover(None)
             self.viewport().update()
         else:
-            self._hover(self._node_at(event.position()))
+            self._hover(self.node_at(event.position()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.gestures.release(event)
         self.viewport().update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (node := self._node_at(event.position())) is not None:
+        if (node := self.node_at(event.position())) is not None:
             self._state.select([self._state.graph.key(node)])
             self.node_opened.emit()
 
@@ -189,7 +217,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             QToolTip.hideText()
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and (node := self._node_at(QPointF(event.pos()))) is not None:
+        if isinstance(event, QHelpEvent) and (node := self.node_at(QPointF(event.pos()))) is not None:
             QToolTip.showText(event.globalPos(), tooltip(self.describe(node)), self)
             return True
         return bool(super().viewportEvent(event))
@@ -208,7 +236,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         node = (
-            self._node_at(QPointF(event.pos())) if event.reason() == QContextMenuEvent.Reason.Mouse else None
+            self.node_at(QPointF(event.pos())) if event.reason() == QContextMenuEvent.Reason.Mouse else None
         )
         if node is not None and self._state.graph.key(node) not in self._state.selection:
             self._state.select([self._state.graph.key(node)])

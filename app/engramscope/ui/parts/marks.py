@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.rating import UNJUDGED, digit_grade, letter_grade
@@ -84,8 +84,8 @@ def paint_mark(painter: QPainter, mark: Mark, centre: QPointF, radius: float, co
         painter.fillPath(shape, QColor(colour))
         painter.restore()
 
-    layer(1, colours.canvas)
     if mark.standing is Standing.WITHDRAWN:
+        layer(1, colours.canvas)
         layer(1, faded(mark.ring or mark.fill, WITHDRAWN_OPACITY))
         layer(1 - RING_WIDTH, colours.canvas)
     elif mark.ring and radius >= DETAILED_RADIUS:
@@ -111,15 +111,15 @@ def _paint_badge(painter: QPainter, radius: float, colours: Theme) -> None:
 
 
 @lru_cache(maxsize=2048)
-def sprite(mark: Mark, radius: float, pixel_ratio: float, colours: Theme) -> QPixmap:
-    half = math.ceil(radius * SPRITE_MARGIN * pixel_ratio)
-    pixmap = QPixmap(2 * half, 2 * half)
-    pixmap.setDevicePixelRatio(pixel_ratio)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
+def sprite(mark: Mark, radius: float, pixel_ratio: float, colours: Theme) -> QImage:
+    half = math.ceil(radius * SPRITE_MARGIN * pixel_ratio - 0.2)
+    image = QImage(2 * half, 2 * half, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(pixel_ratio)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         paint_mark(painter, mark, QPointF(half, half) / pixel_ratio, radius, colours)
-    return pixmap
+    return image
 
 
 def paint_grade(painter: QPainter, box: QRectF, grade: str) -> None:

@@ -1,0 +1,99 @@
+"""The links and nodes under everything else.
+
+A small graph is drawn afresh for every frame. A large one is drawn on a worker, and until the new image
+arrives the last one is moved and stretched, so that a gesture never waits.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from engramscope.memory.columns import Rows
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
+from engramscope.ui.canvas import picking
+from engramscope.ui.canvas.scene import Scene, Viewport
+from engramscope.ui.canvas.vector import paint_graph
+from engramscope.ui.tasks import Tasks
+
+if TYPE_CHECKING:
+    from engramscope.ui.canvas.raster import Frame
+
+SMALL_GRAPH = 1500
+"""Nodes and links together. Up to here numba is never even imported."""
+
+
+class Backdrop:
+    def __init__(self, tasks: Tasks, repaint: Callable[[], None]) -> None:
+        self._tasks, self._repaint = tasks, repaint
+        self._is_rendering = False
+        self.has_failed = False
+        self.frame: Frame | None = None
+        self.is_sharp = True
+        """Whether the last paint showed the scene and the viewport exactly."""
+
+    def paint(self, painter: QPainter, scene: Scene, viewport: Viewport) -> Rows:
+        """Returns the nodes in sight; none while the picture is not sharp."""
+        graph, ratio = scene.rated.graph, painter.device().devicePixelRatioF()
+        if len(graph) + len(graph.links.type) <= SMALL_GRAPH or not scene.drawn.any():
+            self.frame, self.is_sharp = None, True
+            nodes, links = scene.in_sight(viewport)
+            paint_graph(painter, scene, viewport, nodes, links)
+            return nodes
+        frame = self.frame
+        self.is_sharp = frame is not None and (frame.scene, frame.viewport, frame.pixel_ratio) == (
+            scene,
+            viewport,
+            ratio,
+        )
+        if not self.is_sharp:
+            self._render(scene, viewport, ratio)
+        if frame is not None:
+            paint_moved(painter, frame, viewport)
+        return frame.nodes if frame and self.is_sharp else np.zeros(0, np.intp)
+
+    def node_at(self, scene: Scene, viewport: Viewport, point: QPointF) -> int | None:
+        frame = self.frame
+        if frame is not None and frame.scene is scene and frame.viewport == viewport:
+            return frame.node_at(point.x(), point.y(), picking.reach(viewport))
+        return picking.node_at(scene, viewport, point)
+
+    def _render(self, scene: Scene, viewport: Viewport, ratio: float) -> None:
+        """One at a time. The repaint that follows asks for the next, if the view has moved on."""
+
+        def work(progress: Progress) -> "Frame":
+            from engramscope.ui.canvas.raster import render
+
+            return render(scene, viewport, ratio)
+
+        if not self._is_rendering:
+            self._is_rendering = True
+            self._tasks.read("raster", work, self._arrived, self._failed)
+
+    def _arrived(self, frame: "Frame") -> None:
+        if frame.is_near:
+            with QPainter(frame.image) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                paint_graph(painter, frame.scene, frame.viewport, frame.nodes, frame.links)
+        self.frame, self._is_rendering = frame, False
+        self._repaint()
+
+    def _failed(self, error: UserError) -> None:
+        """Rendering stays off, since every repaint would only fail again."""
+        self.has_failed = True
+        self._tasks.failed.emit(error)
+
+
+def paint_moved(painter: QPainter, frame: "Frame", viewport: Viewport) -> None:
+    old, zoom = frame.viewport, viewport.scale / frame.viewport.scale
+    corner = QPointF(old.left - viewport.left, old.top - viewport.top) * viewport.scale
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    if zoom == 1:
+        painter.drawImage(corner.toPoint(), frame.image)
+    else:
+        painter.drawImage(QRectF(corner.x(), corner.y(), old.width * zoom, old.height * zoom), frame.image)
+    painter.restore()
