@@ -7,7 +7,6 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
-    QPainterPath,
     QPaintEvent,
     QPen,
 )
@@ -20,6 +19,7 @@ from engramscope.memory.wording import one_line
 from engramscope.ui.canvas.labels import LINE_HEIGHT, small_font, wrapped
 from engramscope.ui.parts.basics import tooltip
 from engramscope.ui.parts.nodes import paint_chip
+from engramscope.ui.provenance.routing import route
 from engramscope.ui.theme import faded, theme
 
 NARROWEST, WIDEST, HEIGHT = 108, 200, 70
@@ -41,6 +41,7 @@ class Drawing(QWidget):
         self.setAccessibleName("Provenance diagram")
 
     def show_diagram(self, rated: RatedGraph, diagram: Diagram) -> None:
+        self.current = self._successor(rated, diagram)
         self.rated, self.diagram = rated, diagram
         across, down = len(diagram.layers), max(map(len, diagram.layers))
         self.setMinimumSize(
@@ -48,6 +49,18 @@ class Drawing(QWidget):
             down * (HEIGHT + GAP_DOWN) + 2 * MARGIN,
         )
         self._place()
+
+    def _successor(self, rated: RatedGraph, diagram: Diagram) -> Box:
+        """The box that stands for the current one now. Rows change with the graph, and folds as they open."""
+        top, was = diagram.layers[0][0], self.current
+        if not (was and self.rated and self.diagram):
+            return top
+        boxes = [box for layer in diagram.layers for box in layer]
+        if was.folded and rated is self.rated:
+            unfolded = (after for box, after in diagram.steps if box == Box(was.row))
+            return next((box for box in unfolded if box not in self.places), top)
+        same = Box(rated.graph.rows.get(self.rated.graph.key(was.row), -1), was.folded)
+        return same if same in boxes else top
 
     def resizeEvent(self, event: object) -> None:
         self._place()
@@ -78,14 +91,16 @@ class Drawing(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if box := self._box_at(event.position()):
-            (self.opened if box.folded else self.chosen).emit(box)
+            self.chosen.emit(box)
+            if box.folded:
+                self.opened.emit(box)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if (box := self._box_at(event.position())) and not box.folded:
             self.opened.emit(box)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self.current not in self.places or self.current is None:
+        if self.current is None:
             event.ignore()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.opened.emit(self.current)
@@ -133,18 +148,9 @@ class Drawing(QWidget):
 
     def _paint_steps(self, painter: QPainter, diagram: Diagram) -> None:
         painter.setBrush(Qt.BrushStyle.NoBrush)
+        columns = [[self.places[box] for box in layer] for layer in diagram.layers]
         for steps, style in ((diagram.steps, Qt.PenStyle.SolidLine), (diagram.loops, Qt.PenStyle.DashLine)):
             for first, second in steps:
-                start = QPointF(self.places[first].right(), self.places[first].center().y())
-                end = QPointF(self.places[second].left(), self.places[second].center().y())
-                # A step that closes a cycle swings out under the boxes.
-                bend = (
-                    QPointF(GAP_ACROSS * 0.7, 0)
-                    if end.x() > start.x()
-                    else QPointF(GAP_ACROSS * 2.5, HEIGHT * 0.9)
-                )
-                curve = QPainterPath(start)
-                curve.cubicTo(start + bend, end + QPointF(-bend.x(), bend.y()), end)
                 is_near = self.current in (first, second)
                 painter.setPen(
                     QPen(
@@ -153,7 +159,7 @@ class Drawing(QWidget):
                         style,
                     )
                 )
-                painter.drawPath(curve)
+                painter.drawPath(route(self.places[first], self.places[second], columns))
 
     def _paint_box(self, painter: QPainter, rated: RatedGraph, diagram: Diagram, box: Box) -> None:
         colours, place, graph = theme(), self.places[box], rated.graph

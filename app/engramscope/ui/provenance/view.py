@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QScrollArea, QStackedLayout, QWidget
 
 from engramscope.analysis.diagram import Box, Diagram, diagram
@@ -10,6 +11,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted
 from engramscope.ui.parts.basics import (
+    ElidedLabel,
     column,
     empty_state,
     framed,
@@ -23,7 +25,7 @@ from engramscope.ui.parts.basics import (
 from engramscope.ui.provenance.drawing import Drawing
 from engramscope.ui.session import Session
 
-_TITLES = {
+CHAIN_TITLES = {
     Follow.ORIGINS: "Where it comes from",
     Follow.DEPENDANTS: "What rests on it",
     Follow.CAUSES: "What caused it",
@@ -41,25 +43,28 @@ class ProvenanceView(QWidget):
         self._unfolded: Counter[str] = Counter()
         self._is_choosing = False
         self.follow = named(QComboBox(), "Which chain to follow")
-        for follow, title in _TITLES.items():
+        for follow, title in CHAIN_TITLES.items():
             self.follow.addItem(title, follow.value)
         self._reach, self.findings = label(role="muted"), paragraph(selectable=True)
         self.drawing = Drawing()
         self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setWidget(self.drawing)
-        hint = label("Return or a double click starts from a box.", "muted")
+        hint = ElidedLabel("Return starts from a box · O turns round", "muted")
         head = framed(
             column(
                 row(self.follow, self._reach, None, hint, spacing=10), self.findings, margins=(12, 8, 12, 8)
             ),
             "bar",
         )
-        nothing = empty_state("No node is selected", "Select a claim, a conclusion or a source to follow it.")
+        advice = "Select a claim, a conclusion or a source to follow it."
+        nothing = self._nothing = empty_state("No node is selected", advice)
         set_role(nothing, "ground")
         self._pages = QStackedLayout(self)
         self._pages.addWidget(nothing)
         self._pages.addWidget(framed(column(head, self._scroll, spacing=0)))
-        self.setFocusProxy(self.drawing)
+        nothing.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setFocusProxy(named(nothing, "Provenance"))
         self.follow.currentIndexChanged.connect(self._load)
         self.drawing.chosen.connect(self._choose)
         self.drawing.opened.connect(self._open)
@@ -94,7 +99,7 @@ class ProvenanceView(QWidget):
         rows = rated.graph.rows
         if self._root not in rows or self._root is None or not self.isVisible():
             self._session.tasks.drop("diagram")
-            self._pages.setCurrentIndex(0)
+            self._turn_to(self._nothing)
             return
         root, unfolded = (
             rows[self._root],
@@ -107,25 +112,37 @@ class ProvenanceView(QWidget):
         )
 
     def _show(self, rated: RatedGraph, found: Diagram) -> None:
-        had_focus = self._pages.currentIndex() == 0 and self.isAncestorOf(self.window().focusWidget())
-        self._pages.setCurrentIndex(1)
+        self._turn_to(self.drawing)
+        was = self.drawing.current
         self.drawing.show_diagram(rated, found)
-        if self.drawing.current not in self.drawing.places:
-            self.drawing.current = found.layers[0][0]
+        if was and was.folded and self.drawing.current:
+            # A correction acts on the selection, which must be the box that has taken the fold's place.
+            self._choose(self.drawing.current)
+        self._reveal_current()
         self._reach.setText(counted(found.reach, "node") if found.reach else "Nothing is recorded.")
         say(
             self.findings,
             "\n".join([*found.findings.sentences, *["The dashed line closes a cycle."] * bool(found.loops)]),
         )
-        if had_focus:
-            self.drawing.setFocus()
+
+    def _turn_to(self, target: QWidget) -> None:
+        if target is not self.focusProxy():
+            had_focus = self.hasFocus()
+            self._pages.setCurrentIndex(int(target is self.drawing))
+            self.setFocusProxy(target)
+            if had_focus:
+                target.setFocus()
+
+    def _reveal_current(self) -> None:
+        if self.drawing.current:
+            centre = self.drawing.places[self.drawing.current].center().toPoint()
+            self._scroll.ensureVisible(centre.x(), centre.y(), 120, 60)
 
     def _choose(self, box: Box) -> None:
         """Looking at a step selects it, and leaves the diagram where it is."""
         self.drawing.current = box
         self.drawing.update()
-        centre = self.drawing.places[box].center().toPoint()
-        self._scroll.ensureVisible(centre.x(), centre.y(), 120, 60)
+        self._reveal_current()
         if self.drawing.rated and not box.folded:
             self._is_choosing = True
             self._state.select([self.drawing.rated.graph.key(box.row)])
