@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from engramscope.analysis.provenance import Follow
 from engramscope.ui.canvas.colouring import ASPECTS
-from engramscope.ui.commands import Command
+from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.disputes.accepting import accept_suggestions
 from engramscope.ui.disputes.view import ACKNOWLEDGE
 from engramscope.ui.exporting import ExportDialog
+from engramscope.ui.provenance.view import CHAIN_TITLES
+from engramscope.ui.review.comparison import is_entity_pair
+from engramscope.ui.table import COLUMNS
 
 if TYPE_CHECKING:
     from engramscope.ui.workbench import Workbench
@@ -43,6 +47,14 @@ def bench_commands(bench: "Workbench") -> list[Command]:
         Command(
             "copy_ids", "Copy the ids", "Edit/select", bench.copy_ids, "Ctrl+Shift+C", lambda: state.selection
         ),
+        Command(
+            "swap",
+            "Swap the two entities",
+            "Edit/select",
+            lambda: state.select(state.selection[::-1]),
+            "S",
+            lambda: is_entity_pair(state),
+        ),
         Command("escape", "Clear the search or the selection", "Edit/select", bench.escape, "Esc"),
         Command(
             "palette",
@@ -53,6 +65,8 @@ def bench_commands(bench: "Workbench") -> list[Command]:
             icon="apple-keyboard-command",
         ),
         *_going(bench),
+        *_chains(bench),
+        *_sortings(bench),
         *_looks(bench),
         *_verdicts(bench),
     ]
@@ -81,24 +95,56 @@ def _going(bench: "Workbench") -> list[Command]:
         page("scorecards", "Scorecards", bench.scorecards, "Ctrl+2", "panels"),
         page("history", "History", bench.history, "Ctrl+3", "panels"),
         Command("inspector", "Inspector", "Go/panels", lambda: bench.inspector.setFocus(), "I"),
-        Command("next_item", "Next item to review", "Go/review", partial(bench.step, review.items, 1), "J"),
+        Command("next_item", "Next item to review", "Go/review", partial(bench.step, review.step, 1), "J"),
         Command(
             "previous_item",
             "Previous item to review",
             "Go/review",
-            partial(bench.step, review.items, -1),
+            partial(bench.step, review.step, -1),
             "K",
         ),
         Command(
-            "next_list", "Next review list", "Go/review", partial(bench.step, review.titles, 1), "Shift+J"
+            "next_list",
+            "Next review list",
+            "Go/review",
+            partial(bench.step, review.titles.step, 1),
+            "Shift+J",
         ),
         Command(
             "previous_list",
             "Previous review list",
             "Go/review",
-            partial(bench.step, review.titles, -1),
+            partial(bench.step, review.titles.step, -1),
             "Shift+K",
         ),
+    ]
+
+
+def _chains(bench: "Workbench") -> list[Command]:
+    def follow(chain: Follow) -> None:
+        bench.turn_to(bench.provenance)
+        bench.provenance.set_follow(chain)
+
+    return [
+        Command(
+            f"follow_{chain.name.lower()}",
+            f"Follow: {title.lower()}",
+            KEYS_ONLY,
+            partial(follow, chain),
+            enabled=lambda: bench.session.state.selection,
+        )
+        for chain, title in CHAIN_TITLES.items()
+    ]
+
+
+def _sortings(bench: "Workbench") -> list[Command]:
+    def sort(place: int) -> None:
+        bench.table.sort_by(place)
+        bench.turn_to(bench.table)
+
+    return [
+        Command(f"sort_{title}", f"Sort the table by {title}", KEYS_ONLY, partial(sort, place))
+        for place, title in enumerate(each.title.lower() for each in COLUMNS)
     ]
 
 
@@ -145,7 +191,7 @@ def _verdicts(bench: "Workbench") -> list[Command]:
             return disputes.can_settle and number <= len(disputes.cards)
 
         # Only the first two are in a menu; the cards name the other keys.
-        menu = "Correct/verdict" if number < 3 else "(keys)"
+        menu = "Correct/verdict" if number < 3 else KEYS_ONLY
         return Command(
             f"side_{number}",
             f"Side {number} is right",
@@ -159,7 +205,7 @@ def _verdicts(bench: "Workbench") -> list[Command]:
         *map(side, range(1, 10)),
         Command(
             "acknowledge",
-            "Both sides stand",
+            "All sides stand",
             "Correct/verdict",
             partial(disputes.settle, ACKNOWLEDGE),
             "0",

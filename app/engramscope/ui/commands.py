@@ -1,4 +1,4 @@
-"""Everything the analyst can ask for, as a table. Menus, buttons, shortcuts and the palette all come from it."""
+"""All that the analyst can ask for, as a table that feeds menus, buttons, shortcuts and the palette."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -8,6 +8,9 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from engramscope.ui.parts.basics import button, tooltip
 from engramscope.ui.theme import icon
+
+KEYS_ONLY = "(keys)"
+"""In place of a menu, for commands that only their key and the palette offer."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class Commands:
     def _action(self, command: Command, owner: QWidget) -> QAction:
         action = QAction(command.title, owner)
         action.setShortcuts(QKeySequence.listFromString(command.shortcut) if command.shortcut else [])
+        # A key that is held down must not work its way through the disputes.
+        action.setAutoRepeat(not command.menu.startswith(("Correct", KEYS_ONLY)))
         action.setCheckable(command.checked is not None)
         keys = shortcut_text(action)
         action.setToolTip(tooltip(command.title.rstrip("…") + (f"  ({keys})" if keys else "")))

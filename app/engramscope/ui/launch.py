@@ -56,6 +56,7 @@ def _choose_platform(*, needs_display: bool) -> None:
     ):
         if needs_display:
             raise UserError(
-                "There is no display to open the window on; `engramscope --help` lists what works without one."
+                "There is no display to open the window on; "
+                "`engramscope --help` lists what works without one."
             )
         os.environ["QT_QPA_PLATFORM"] = "offscreen"

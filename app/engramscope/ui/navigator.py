@@ -24,6 +24,8 @@ MOST_SELECTED_KEPT = 5000
 
 class Navigator(QObject):
     moved = Signal()
+    redrawn = Signal()
+    """The analyst has changed what the graph and the table show."""
 
     def __init__(self, session: Session, canvas: Canvas) -> None:
         super().__init__(session)
@@ -179,9 +181,9 @@ class Navigator(QObject):
 
     def toggle_pin(self) -> None:
         arrangement, chosen = self._session.arrangement, frozenset(self._state.selection)
-        arrangement.set_pinned(
-            arrangement.pinned - chosen if chosen <= arrangement.pinned else arrangement.pinned | chosen
-        )
+        is_release = chosen <= arrangement.pinned
+        arrangement.set_pinned(arrangement.pinned - chosen if is_release else arrangement.pinned | chosen)
+        self._session.told.emit(f"{'Unpinned' if is_release else 'Pinned'} {counted(len(chosen), 'node')}.")
 
     def show_all(self) -> None:
         self._state.show_all()
@@ -190,7 +192,9 @@ class Navigator(QObject):
     def _focus_on(self, nodes: Mask) -> None:
         state = self._state
         keys = frozenset(state.graph.keys(nodes))
-        state.set_view(state.filters, None if nodes.all() else keys, state.hidden - keys)
+        # The search that found the node would otherwise grey out its neighbours.
+        state.set_view(state.filters.changed(search=""), None if nodes.all() else keys, state.hidden - keys)
+        self.redrawn.emit()
         self._canvas.fit()
 
     def _ask_for_name(self) -> None:

@@ -24,8 +24,8 @@ class Entry(NamedTuple):
 class Palette(Sheet):
     def __init__(self, entries: Sequence[Entry], parent: QWidget) -> None:
         super().__init__("Commands and shortcuts", parent)
-        self._entries = sorted(entries, key=lambda entry: entry.run is None)
-        self._found = self._entries
+        self._entries = entries
+        self._found: list[Entry] = []
         self.list = LineList("Commands", lines=1)
         self.search = ListSearch(self.list, "Type a command")
         self.search.textChanged.connect(self._fill)
@@ -38,9 +38,10 @@ class Palette(Sheet):
 
     def _fill(self) -> None:
         words = fold(self.search.text()).split()
-        found = self._found = [
-            entry for entry in self._entries if all(word in fold(entry.title) for word in words)
-        ]
+        found = self._found = sorted(
+            (entry for entry in self._entries if all(word in fold(entry.title) for word in words)),
+            key=lambda entry: (entry.run is None, not fold(entry.title).startswith(" ".join(words))),
+        )
         lines = [Line(entry.title, aside=entry.shortcut, is_faded=entry.run is None) for entry in found]
         self.list.fill(len(lines), lines.__getitem__, "No command has those words.", 0)
 

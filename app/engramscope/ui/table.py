@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QContextMenuEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -130,6 +130,7 @@ class _ChipPainter(QStyledItemDelegate):
 
 class NodeTable(QTableView):
     menu_wanted = Signal(QPoint)
+    node_opened = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -141,10 +142,11 @@ class NodeTable(QTableView):
         self.setItemDelegateForColumn(0, _ChipPainter(self))
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setShowGrid(False)
-        self.setWordWrap(False)
+        # The text column is narrow in a small window, so it gets a second line.
+        self.setWordWrap(True)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
+        self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 5)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
@@ -153,6 +155,7 @@ class NodeTable(QTableView):
         for place, each in enumerate(COLUMNS):
             header.resizeSection(place, each.width)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        self.doubleClicked.connect(self.node_opened)
         header.sortIndicatorChanged.connect(self._fill)
         self.selectionModel().selectionChanged.connect(self._share_selection)
         self._state.shown_changed.connect(self._fill)
@@ -161,6 +164,12 @@ class NodeTable(QTableView):
     def start_at_the_top(self) -> None:
         self._wants_first = True
         self._fill()
+
+    def sort_by(self, place: int) -> None:
+        """A second time turns the order round."""
+        header, rising = self.horizontalHeader(), Qt.SortOrder.AscendingOrder
+        is_again = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (place, rising)
+        header.setSortIndicator(place, Qt.SortOrder.DescendingOrder if is_again else rising)
 
     def showEvent(self, event: Any) -> None:
         super().showEvent(event)
@@ -221,6 +230,12 @@ class NodeTable(QTableView):
             )
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self._is_syncing = False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.node_opened.emit()
+        else:
+            super().keyPressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.menu_wanted.emit(event.globalPos())

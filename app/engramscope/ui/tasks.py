@@ -19,7 +19,7 @@ _REPORT_SECONDS = 0.05
 
 
 class _Courier(QObject):
-    """Carries calls to the UI thread. It outlives every window, so a late worker always has somewhere to post."""
+    """Carries calls to the UI thread. It outlives every window, so a late worker can always post."""
 
     posted = Signal(object)
 

@@ -1,11 +1,12 @@
-"""One open memory on screen: search on top, lists on the left, a view in the middle, the inspector on the right."""
+"""One open memory: search on top, lists on the left, a view in the middle, the inspector on the right."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
 
 from engramscope.corrections.journal import UNDO
@@ -13,12 +14,13 @@ from engramscope.memory.errors import UserError
 from engramscope.ui.bench_commands import bench_commands
 from engramscope.ui.canvas.commands import canvas_commands, tool_box
 from engramscope.ui.canvas.legend import Legend
-from engramscope.ui.canvas.saving import save_picture
+from engramscope.ui.canvas.saving import picture_file
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import Commands, shortcut_text
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.correcting.dialog import CorrectionDialog
 from engramscope.ui.disputes.view import DisputeView
+from engramscope.ui.disputes.weighing import Weigher
 from engramscope.ui.filter_bar import FilterBar
 from engramscope.ui.history import HistoryPanel
 from engramscope.ui.inspector.panel import Inspector
@@ -26,22 +28,22 @@ from engramscope.ui.navigator import Navigator
 from engramscope.ui.palette import Entry, Palette
 from engramscope.ui.parts.basics import column, framed
 from engramscope.ui.parts.dialogs import choose_file_to_save
-from engramscope.ui.parts.lists import LineList
 from engramscope.ui.parts.toast import Toast
 from engramscope.ui.provenance.view import ProvenanceView
 from engramscope.ui.review.comparison import SideBySide
-from engramscope.ui.review.panel import ReviewPanel
+from engramscope.ui.review.panel import DISPUTE_LISTS, ReviewPanel
 from engramscope.ui.review.scorecards import ScorecardPanel
 from engramscope.ui.session import Session
 from engramscope.ui.status_line import StatusLine
 from engramscope.ui.table import NodeTable
 from engramscope.ui.timeline import Timeline
 from engramscope.ui.top_bar import SearchBox, TopBar
+from engramscope.workspace.folders import write_whole
 from engramscope.workspace.opening import Opened
 from engramscope.workspace.receipts import Receipt
 from engramscope.workspace.settings import Panes, editing_settings, load_settings
 
-_SIDE_BY_SIDE_LISTS = ("disputes", "settled", "duplicates")
+_SIDE_BY_SIDE_LISTS = (*DISPUTE_LISTS, "duplicates")
 
 
 class Workbench(QWidget):
@@ -52,20 +54,24 @@ class Workbench(QWidget):
         self._remark, self._window_commands = opened.remark, window_commands
         self.corrector, self.search = Corrector(session, self), SearchBox(state)
         self.canvas, self.table = Canvas(session), NodeTable(session)
-        self.provenance, self.disputes = ProvenanceView(session), DisputeView(session)
+        weigher = Weigher()
+        self.provenance, self.disputes = ProvenanceView(session), DisputeView(session, weigher)
         self.side_by_side = SideBySide(state, self.disputes)
         self.review, self.history = ReviewPanel(session), HistoryPanel(session, self.corrector)
         self.scorecards = ScorecardPanel(session, self.corrector)
         self.navigator = Navigator(session, self.canvas)
         self.views = _tabs(
+            "Views",
             {
                 "Graph": self.canvas,
                 "Table": self.table,
                 "Provenance": self.provenance,
                 "Side by side": self.side_by_side,
-            }
+            },
         )
-        self.lists = _tabs({"Review": self.review, "Scorecards": self.scorecards, "History": self.history})
+        self.lists = _tabs(
+            "Lists", {"Review": self.review, "Scorecards": self.scorecards, "History": self.history}
+        )
         tables = (
             self.corrector.commands(),
             self.navigator.commands(),
@@ -76,7 +82,8 @@ class Workbench(QWidget):
         self.legend, self.timeline = Legend(state, self.canvas.colouring), Timeline(state)
         self.filter_bar = FilterBar(state, self.commands)
         self.optional_parts = {"legend": self.legend, "filters": self.filter_bar, "timeline": self.timeline}
-        self.inspector, self.status = Inspector(session, self.commands), StatusLine(session, self.commands)
+        self.inspector = Inspector(session, self.commands, weigher)
+        self.status = StatusLine(session, self.commands)
         self.toast = Toast(self.views)
         self._panes = QSplitter(handleWidth=1)
         self._lay_out()
@@ -110,9 +117,9 @@ class Workbench(QWidget):
         (self.views if self.views.indexOf(page) >= 0 else self.lists).setCurrentWidget(page)
         page.setFocus()
 
-    def step(self, lines: LineList, by: int) -> None:
+    def step(self, move: Callable[[int], None], by: int) -> None:
         self.lists.setCurrentWidget(self.review)
-        lines.step(by)
+        move(by)
 
     def toggle_part(self, name: str) -> None:
         part = self.optional_parts[name]
@@ -134,16 +141,16 @@ class Workbench(QWidget):
         QGuiApplication.clipboard().setText("\n".join(self._state.selection))
 
     def ask_where_to_save_picture(self) -> None:
+        self.turn_to(self.canvas)
         choose_file_to_save(
             self, "Save the picture", "graph.png", ["PNG (*.png)", "SVG (*.svg)"], self.save_picture
         )
 
     def save_picture(self, path: Path) -> None:
-        try:
-            save_picture(self.canvas, path)
-            self.toast.tell(f"Saved the picture as {path}.")
-        except UserError as error:
-            self.toast.complain(error)
+        content = picture_file(self.canvas, path)
+        self.session.tasks.write(
+            lambda _: write_whole(path, content), lambda _: self.toast.tell(f"Saved the picture as {path}.")
+        )
 
     def open_palette(self) -> None:
         entries = [
@@ -154,6 +161,12 @@ class Workbench(QWidget):
             Entry(f"Review: {each.title}", "", partial(self._open_list, each.id)) for each in self.review.all
         ]
         Palette([*entries, *self.navigator.view_entries()], self).open()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        # X11 now and then passes a repeat off as a fresh press, so ignoring repeats is not enough.
+        if event.isAutoRepeat() and event.text().isdigit():
+            self.disputes.hold_off()
+        super().keyReleaseEvent(event)
 
     def _open_list(self, name: str) -> None:
         self.review.choose(name)
@@ -193,8 +206,25 @@ class Workbench(QWidget):
         self.canvas.menu_wanted.connect(self._show_context_menu)
         self.table.menu_wanted.connect(self._show_context_menu)
         self.canvas.node_opened.connect(self.navigator.focus)
+        self.table.node_opened.connect(self._show_in_graph)
+        self.navigator.redrawn.connect(self._show_nodes)
+        for part in (self.review.items, self.scorecards.list, self.provenance.drawing):
+            self._offer_context_menu(part)
+        self.disputes.settled.connect(self.review.advance_after_verdict)
         self.review.visited.connect(self._show_item)
         self.search.left_for_results.connect(self._show_results)
+
+    def _offer_context_menu(self, part: QWidget) -> None:
+        part.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        part.customContextMenuRequested.connect(lambda at: self._show_context_menu(part.mapToGlobal(at)))
+
+    def _show_in_graph(self) -> None:
+        self.turn_to(self.canvas)
+        self._state.select(self._state.selection, reveal=True)
+
+    def _show_nodes(self) -> None:
+        if not self.table.isVisible():
+            self.turn_to(self.canvas)
 
     def _show_results(self) -> None:
         self.turn_to(self.table)
@@ -210,7 +240,8 @@ class Workbench(QWidget):
         entry = receipt.entry
         offer = ("Redo…" if entry.action == UNDO else "Undo…", partial(self.corrector.reverse, entry))
         if receipt.verified:
-            self.toast.tell(f"Written and verified. {entry.summary}", offer)
+            summary = self.disputes.wordings.pop(entry.sequence, entry.summary)
+            self.toast.tell(f"Written and verified. {summary}", offer)
         else:
             self.toast.tell(
                 f"Written, but not verified. {' '.join(receipt.differences[:4])}", offer, is_bad=True
@@ -225,13 +256,17 @@ class Workbench(QWidget):
     def _show_context_menu(self, point: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for name in ("Correct", "View/show", "File/use"):
+        for name in ("Correct", "View/show"):
             self.commands.fill(menu, name, only_enabled=True)
+        menu.addSeparator()
+        names = ("provenance", "copy_ids", "export") if self._state.selection else ("fit", "save_picture")
+        menu.addActions([self.commands[name] for name in names])
         menu.popup(point)
 
 
-def _tabs(pages: dict[str, QWidget]) -> QTabWidget:
+def _tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:
     tabs = QTabWidget()
+    tabs.tabBar().setAccessibleName(name)
     for title, page in pages.items():
         tabs.addTab(page, title)
     return tabs

@@ -1,4 +1,4 @@
-"""Previews a correction as its fields are filled in, and writes exactly the step that was last previewed."""
+"""Previews a correction as its fields are filled in, and writes exactly the step last previewed."""
 
 from collections.abc import Sequence
 
@@ -113,7 +113,8 @@ class CorrectionDialog(Sheet):
 
         def work(progress: Progress) -> tuple[Preview, str, Offers]:
             preview = proposal.plan(workspace, values, progress)
-            return preview, tally(preview), proposal.offers(values) if proposal.offers else {}
+            extent = f"{proposal.extent(values)}\n" if proposal.extent else ""
+            return preview, extent + tally(preview), proposal.offers(values) if proposal.offers else {}
 
         def show(outcome: tuple[Preview, str, Offers]) -> None:
             say(

@@ -22,7 +22,9 @@ class Proposal:
     form: Form = field(default_factory=Form)
     can_withhold: bool = False
     offers: Callable[[Values], dict[str, tuple[str, Sequence[str]]]] | None = None
-    """What else the step could take in: by the name of the value that asks for it, a sentence and the keys."""
+    """What else the step could take in: a sentence and the keys, by the name of the value that asks."""
+    extent: Callable[[Values], str] | None = None
+    """A line to go above the count of changes. Runs in the background."""
 
 
 def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planner:

@@ -1,4 +1,4 @@
-"""Corrections that add, join or reshape. Each is about one node; a second selected node fills in the other."""
+"""Corrections that add, join or reshape. Each is about one node; a second selected one is the other."""
 
 import numpy as np
 from PySide6.QtWidgets import QPlainTextEdit

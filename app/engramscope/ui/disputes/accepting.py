@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSpinBox
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.errors import UserError
+from engramscope.memory.wording import counted
 from engramscope.ui.correcting.form import Form, Values
 from engramscope.ui.correcting.proposal import Proposal, requesting, with_reason
 from engramscope.workspace.settling import accepting, suggestions
@@ -28,13 +29,22 @@ def accept_suggestions(rated: RatedGraph) -> Proposal:
         if found := accepting(rated.graph, suggested(), values["percent"] / 100, **payload):
             return found
         best = max((each.confidence for _, each in suggested()), default=0)
-        raise UserError(
-            f"No suggestion is that confident (the best is {best:.0%}); settle a few by hand, or lower the bar."
-        )
+        remedy = "settle a few by hand, or lower the bar"
+        raise UserError(f"No suggestion is that confident (the best is {best:.0%}); {remedy}.")
+
+    def extent(values: Values) -> str:
+        accepted = sum(each.confidence >= values["percent"] / 100 for _, each in suggested())
+        return f"{accepted:,} of {counted(len(suggested()), 'open dispute')}"
 
     advice = (
         "They are written as one step under your name. Some will be wrong, and all will count as verdicts."
     )
     return Proposal(
-        "Accept", "the suggested winners", advice, requesting(requests), with_reason(form), can_withhold=True
+        "Accept",
+        "the suggested winners",
+        advice,
+        requesting(requests),
+        with_reason(form),
+        can_withhold=True,
+        extent=extent,
     )

@@ -13,6 +13,7 @@ from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import counted
 from engramscope.ui.parts.basics import (
+    ElidedLabel,
     Part,
     button,
     column,
@@ -39,17 +40,18 @@ class SideCard(QFrame):
         number: int,
         select: Callable[[str], None],
         win: Callable[[], None] | None,
+        *,
+        is_brief: bool,
     ) -> None:
         super().__init__()
         self._rated, self.side, self._select = rated, side, select
         self.key = rated.graph.key(side.row)
         self._suggested = label(role="accent-tag")
         self._suggested.hide()
-        self.text = _marked_text(side)
+        self.text = _marked_text(side, is_brief=is_brief)
         self.consequence = paragraph(role="muted")
-        self.win_button = button(
-            f"{number}   This one is right" if number < 10 else "This one is right", win or self.update
-        )
+        self.win_button = button(f"{number}   " * (number < 10) + "This one is right", win or self.update)
+        self.win_button.setAccessibleName(f"Side {number} is right")
         verdict = [self.win_button, self.consequence] if win else []
         self.setLayout(
             column(
@@ -57,17 +59,18 @@ class SideCard(QFrame):
                 self.text,
                 *self._dates(),
                 *verdict,
-                *self._sources(),
-                *self._dependants(),
+                *(self._evidence_in_brief() if is_brief else (*self._sources(), *self._dependants())),
                 None,
-                margins=12,
+                spacing=4 if is_brief else 6,
+                margins=10 if is_brief else 12,
             )
         )
         self.setMinimumWidth(NARROWEST)
         set_role(self, "favoured" if side.outcome == "won" else "card")
 
     def show_as_suggested(self, confidence: float) -> None:
-        say(self._suggested, f"suggested, {confidence:.0%}")
+        say(self._suggested, f"{confidence:.0%} likely")
+        self._suggested.setToolTip("The suggested side")
         set_role(self, "favoured")
 
     def show_consequence(self, preview: Preview, summary: str) -> None:
@@ -90,12 +93,25 @@ class SideCard(QFrame):
             if when := show_time(times[self.side.row]):
                 yield paragraph(f"{word} {when.removesuffix(' UTC')}", "muted")
 
-    def _sources(self) -> Iterator[Part]:
+    def _evidence_in_brief(self) -> Iterator[Part]:
+        rated, best = self._rated, [group[0] for group in self.side.witnesses[:MOST_SOURCES]]
+        yield paragraph(self._support(), "strong")
+        yield ElidedLabel(", ".join(f"{rated.graph.text(each)} ({rated.grade(each)})" for each in best))
+        if self.side.dependants:
+            yield paragraph(self._stake(), "strong")
+
+    def _support(self) -> str:
         groups = self.side.witnesses
-        sources = [(source, len(group) > 1) for group in groups for source in group]
-        yield section(
-            f"{counted(len(sources), 'source')}, {len(groups):,} independent" if sources else "No source"
-        )
+        sources = counted(sum(map(len, groups)), "source")
+        return f"{sources}, {len(groups):,} independent" if groups else "No source"
+
+    def _stake(self) -> str:
+        count = len(self.side.dependants)
+        return counted(count, "conclusion rests on it", "conclusions rest on it") if count else ""
+
+    def _sources(self) -> Iterator[Part]:
+        sources = [(source, len(group) > 1) for group in self.side.witnesses for source in group]
+        yield section(self._support())
         rows = (
             NodeRow(self._rated, source, self._select, "shares an origin" * echoes)
             for source, echoes in sources[:MOST_SOURCES]
@@ -106,11 +122,7 @@ class SideCard(QFrame):
 
     def _dependants(self) -> Iterator[Part]:
         nodes, graph = self.side.dependants, self._rated.graph
-        yield section(
-            counted(len(nodes), "conclusion rests on it", "conclusions rest on it")
-            if nodes
-            else "Nothing rests on it"
-        )
+        yield section(self._stake() or "Nothing rests on it")
         yield column(
             *(
                 NodeRow(self._rated, node, self._select, str(graph.kind(node)))
@@ -120,16 +132,15 @@ class SideCard(QFrame):
         )
 
 
-def _marked_text(side: Side) -> QLabel:
+def _marked_text(side: Side, *, is_brief: bool) -> QLabel:
     """The one rich label. Every piece of the claim is escaped."""
     style = f"background: {theme().warning_ground}; color: {theme().warning}; text-decoration: underline"
     pieces = (
         f"<span style='{style}'>{html.escape(text)}</span>" if differs else html.escape(text)
         for text, differs in side.pieces
     )
-    text = paragraph(
-        role="headline" if sum(len(text) for text, _ in side.pieces) < 160 else "", selectable=True
-    )
+    is_short = sum(len(text) for text, _ in side.pieces) < 160
+    text = paragraph(role="" if not is_short else "strong" if is_brief else "headline", selectable=True)
     text.setTextFormat(Qt.TextFormat.RichText)
     text.setText(f"<span style='white-space: pre-wrap'>{''.join(pieces)}</span>")
     return text

@@ -6,9 +6,11 @@ import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout
 
 from engramscope.memory.errors import UserError
-from engramscope.memory.vocabulary import Family, Status
+from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted
 from engramscope.ui.commands import Commands
+from engramscope.ui.disputes import summary
+from engramscope.ui.disputes.weighing import Weigher, Weighing
 from engramscope.ui.inspector import sections
 from engramscope.ui.parts.basics import Page, column, label, paragraph, row, section
 from engramscope.ui.parts.nodes import NodeRow
@@ -18,12 +20,18 @@ from engramscope.workspace.inspecting import Inspection, Stored, inspect, read_s
 MOST_LISTED = 25
 _FIRST_CHOICES = ("reinstate", "contest", "retract", "rate_source", "merge_entities", "split_entity")
 _SHORT_TITLES = {"rate_source": "Rate…", "merge_entities": "Merge…", "split_entity": "Split…"}
+_FIRST_STEPS = (
+    "Click a node to see why it has its rating and where it comes from.",
+    "Press J to work through the list on the left, and ? for every command.",
+    "Drag to pan, scroll to zoom, and hold Shift while dragging to select.",
+)
 
 
 class Inspector(Page):
-    def __init__(self, session: Session, commands: Commands) -> None:
+    def __init__(self, session: Session, commands: Commands, weigher: Weigher) -> None:
         super().__init__("Inspector")
         self._session, self._state, self._commands = session, session.state, commands
+        self._weigher = weigher
         self._shown_key: str | None = None
         self.setMinimumWidth(280)
         self._state.selection_changed.connect(self._update)
@@ -38,7 +46,26 @@ class Inspector(Page):
             return
         tasks.drop("inspect")
         self._shown_key = None
-        self.show_content(self._several() if self._state.selection else self._overview())
+        rows, weigher = self._state.selected_rows, self._weigher
+        if len(rows) and rated.graph.touching(LinkType.CONTRADICTS).degree[rows].all():
+            tasks.read("inspect", lambda _: weigher.weigh(rated, rows), self._show_dispute)
+        else:
+            self.show_content(self._several() if len(rows) else self._overview())
+
+    def _show_dispute(self, found: Weighing | None) -> None:
+        if found is None or set(found.keys) != set(self._state.selection):
+            self.show_content(self._several())
+            return
+        layout = column(
+            paragraph(found.title, "headline"),
+            *(summary.reasons(found.suggestion) if found.suggestion else ()),
+            *summary.sides(found, self._state.go_to),
+            section("All the sides at once"),
+            self._buttons(),
+            None,
+            margins=14,
+        )
+        self.show_content(layout)
 
     def _show_node(self, found: Inspection) -> None:
         key, go_to = found.rated.graph.key(found.row), self._state.go_to
@@ -123,11 +150,7 @@ class Inspector(Page):
                 spacing=0,
             ),
             section("Where to start"),
-            paragraph(
-                "Click a node to see why it has its rating and where it comes from, or work through a list on the left.",
-                "muted",
-            ),
-            paragraph("Drag to pan, scroll to zoom, and hold Shift while dragging to select.", "muted"),
+            *(paragraph(advice, "muted") for advice in _FIRST_STEPS),
             None,
             margins=14,
         )

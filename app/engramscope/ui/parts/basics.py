@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
@@ -25,6 +26,7 @@ W = TypeVar("W", bound=QWidget)
 Margins = int | tuple[int, int, int, int]
 Part = QWidget | QLayout | None
 """None is a stretch."""
+_BY_TAB = Qt.FocusPolicy.TabFocus
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -170,7 +172,12 @@ class Page(QScrollArea):
             self.takeWidget()
             old.setParent(self)
             old.deleteLater()
-        self.setWidget(framed(layout, self._role))
+        content = framed(layout, self._role)
+        self.setWidget(content)
+        # Qt puts new widgets at the far end of the window's tab order.
+        stops = [each for each in content.findChildren(QWidget) if each.focusPolicy() & _BY_TAB]
+        for before, after in pairwise([self, *stops]):
+            QWidget.setTabOrder(before, after)
         self.verticalScrollBar().setValue(place if keep_place else 0)
 
 

@@ -1,4 +1,4 @@
-"""Dialogs that never run an event loop of their own, so background work goes on reporting while they show."""
+"""Dialogs that run no event loop of their own, so background work goes on reporting while they show."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 from engramscope.ui.parts.basics import button, column, named, paragraph, row
 
 Chosen = Callable[[Path], object]
+_SMALL_WIDTH = 400
 
 
 class Sheet(QDialog):
@@ -16,6 +17,11 @@ class Sheet(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def fit_to_text(self) -> None:
+        """Qt guesses a narrower width for wrapped text, and so leaves gaps between the lines."""
+        self.setMinimumWidth(_SMALL_WIDTH)
+        self.resize(_SMALL_WIDTH, self.heightForWidth(_SMALL_WIDTH))
 
 
 class Question(Sheet):
@@ -28,7 +34,7 @@ class Question(Sheet):
         self.setLayout(
             column(paragraph(question, "headline"), paragraph(detail), buttons, spacing=10, margins=16)
         )
-        self.setMinimumWidth(400)
+        self.fit_to_text()
         self.accepted.connect(agreed)
 
 
@@ -53,7 +59,7 @@ class NamePrompt(Sheet):
                 margins=16,
             )
         )
-        self.setMinimumWidth(400)
+        self.fit_to_text()
         self.accepted.connect(lambda: given(self.name.text().strip()))
 
 

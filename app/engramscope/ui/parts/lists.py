@@ -14,7 +14,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -170,6 +170,12 @@ class LineList(QTableView):
             super().keyPressEvent(event)
             if self.current not in (None, before):
                 self.moved_to.emit(self.current)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        # The context menu acts on the selection, which must therefore be the row under the mouse.
+        if event.button() == Qt.MouseButton.RightButton and self.current is not None:
+            self.moved_to.emit(self.current)
 
     def sizeHint(self) -> QSize:
         return QSize(240, self.row_height * 5)

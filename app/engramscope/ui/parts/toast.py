@@ -17,6 +17,7 @@ _WIDEST, _GAP = 620, 12
 class Toast(QFrame):
     def __init__(self, over: QWidget) -> None:
         super().__init__(over)
+        set_role(self, "toast")
         self._over = over
         self._offered: Callable[[], object] = self.hide
         self.message = paragraph(selectable=True)

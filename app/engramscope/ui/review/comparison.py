@@ -1,14 +1,13 @@
 """Two entities side by side, to judge whether they are one."""
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QVBoxLayout, QWidget
 
 from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, one_line
 from engramscope.ui.commands import Commands
-from engramscope.ui.parts.basics import Page, button, column, framed, label, paragraph, row, section
+from engramscope.ui.parts.basics import Page, column, framed, label, paragraph, row, section
 from engramscope.ui.parts.nodes import NodeRow
 from engramscope.ui.state import ViewState
 
@@ -22,12 +21,10 @@ def is_entity_pair(state: ViewState) -> bool:
 def comparison(state: ViewState, commands: Commands) -> QVBoxLayout:
     near = state.graph.touching()
     shared = np.intersect1d(near.step(state.selected_rows[:1]), near.step(state.selected_rows[1:]))
-    swap = button("Swap", lambda: state.select(state.selection[::-1]))
-    swap.setToolTip("A merge keeps the one on the left")
     choices = row(
-        commands.button("merge_entities", "Merge into the left…"),
-        commands.button("dismiss_duplicate"),
-        swap,
+        commands.button("merge_entities", "M   Merge into the left…"),
+        commands.button("dismiss_duplicate", "Shift+M   Not a duplicate…"),
+        commands.button("swap", "S   Swap"),
         None,
     )
     columns = row(spacing=10)
@@ -66,15 +63,17 @@ class SideBySide(QStackedWidget):
         super().__init__()
         self._state, self._disputes = state, disputes
         self.entities = Page("Possible duplicates", "ground")
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.addWidget(disputes)
         self.addWidget(self.entities)
+        self.setFocusProxy(disputes)
 
     def follow(self, commands: Commands) -> None:
         def update() -> None:
             if is_entity_pair(self._state):
                 self.entities.show_content(comparison(self._state, commands))
-            self.setCurrentWidget(self.entities if is_entity_pair(self._state) else self._disputes)
+            page = self.entities if is_entity_pair(self._state) else self._disputes
+            self.setCurrentWidget(page)
+            self.setFocusProxy(page)
 
         self._state.selection_changed.connect(update)
         self._state.graph_changed.connect(update)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter
 
@@ -10,7 +11,10 @@ from engramscope.analysis.review.lists import Reviewer, ReviewList
 from engramscope.ui.commands import Commands
 from engramscope.ui.parts.basics import column, framed, paragraph, row
 from engramscope.ui.parts.lists import Line, LineList
+from engramscope.ui.review.questions import question
 from engramscope.ui.session import Session
+
+DISPUTE_LISTS = ("disputes", "settled")
 
 
 class ReviewPanel(QSplitter):
@@ -22,10 +26,12 @@ class ReviewPanel(QSplitter):
         self._session, self._state = session, session.state
         self._reviewer = Reviewer(session.settings.last_visit)
         self._rated = self._state.rated
-        self._visited: frozenset[str] = frozenset()
+        self._visited: tuple[str, ...] = ()
+        """The nodes of the highlighted item, once the analyst has been there."""
         self._advance = False
         self.all: list[ReviewList] = []
         self.titles, self.items = LineList("Review lists", lines=1), LineList("Items to review")
+        self.titles.fill(0, lambda _: Line(""), "Counting…")
         self.about = paragraph(role="muted")
         self._links = row(None, spacing=0, margins=(6, 0, 6, 0))
         self.addWidget(framed(column(self.titles, margins=(0, 4, 0, 4)), "panel"))
@@ -37,7 +43,7 @@ class ReviewPanel(QSplitter):
         self.setStretchFactor(1, 1)
         self.setSizes([self.titles.row_height * 12 + 8, 1])
         self.setFocusProxy(self.items)
-        self.titles.moved_to.connect(lambda: self._fill_items(None))
+        self.titles.moved_to.connect(self._start_list)
         self.titles.entered_row.connect(self._enter_items)
         self.items.moved_to.connect(self._visit)
         self.items.entered_row.connect(self._visit)
@@ -52,6 +58,7 @@ class ReviewPanel(QSplitter):
         self._select = commands.button("select_list", "Select all", "link")
         for place, link in enumerate((self._select, self._accept)):
             self._links.insertWidget(place, link)
+            link.hide()
 
     def recount(self) -> None:
         rated = self._state.rated
@@ -61,7 +68,11 @@ class ReviewPanel(QSplitter):
 
     def choose(self, name: str) -> None:
         self.titles.set_current([each.id for each in self.all].index(name))
-        self._fill_items(None)
+        self._start_list()
+
+    def step(self, by: int) -> None:
+        """An item that has slid into a finished one's place comes next, and must not be skipped."""
+        self.items.step(0 if by > 0 and not self._visited else by)
 
     def select_all(self) -> None:
         if chosen := self.chosen:
@@ -69,16 +80,32 @@ class ReviewPanel(QSplitter):
 
     def advance_after_correction(self) -> None:
         """Once the lists have caught up, go on to whatever has taken the place of a finished item."""
-        self._advance = bool(self._visited & set(self._state.selection)) or not self._state.selection
+        selection = self._state.selection
+        is_at_item = bool(self._visited) and not (selection and set(self._visited).isdisjoint(selection))
+        self._advance = self._advance or is_at_item
+
+    def advance_after_verdict(self) -> None:
+        """Even if the dispute was reached from elsewhere, or one of its sources is selected."""
+        self._advance = True
+        if self.chosen and self.chosen.id == "disputes" and not self._visited:
+            self.items.set_current(self.items.current or 0)
+
+    def _start_list(self) -> None:
+        self._visited, self._advance = (), False
+        self._fill_items(None)
 
     def _show(self, rated: RatedGraph, lists: list[ReviewList]) -> None:
         self._rated, self.all, place = rated, lists, self.items.current
         lines = [Line(each.title, aside=f"{each.count:,}", is_faded=not each.count) for each in lists]
         self.titles.fill(len(lines), lines.__getitem__, current=self.titles.current or 0)
-        self._fill_items(place)
+        # The highlight follows its item, since others may have come or gone above it.
+        kept = _place_of(lists[self.titles.current or 0], rated.graph.rows_of(self._visited).tolist())
+        self._fill_items(place if kept is None else kept)
         advance, self._advance = self._advance, False
-        if advance and place is not None and self.items.current is not None and self.isVisible():
-            self._visit(self.items.current)
+        if kept is None:
+            self._visited = ()
+            if advance and self.items.current is not None:
+                self._visit(self.items.current)
 
     def _fill_items(self, current: int | None) -> None:
         chosen, rated = self.chosen, self._rated
@@ -87,9 +114,12 @@ class ReviewPanel(QSplitter):
 
         def line(place: int) -> Line:
             item = chosen.item(place)
+            if chosen.id in DISPUTE_LISTS:
+                return Line(question(tuple(map(rated.graph.text, item.rows[:4]))), item.detail)
             return Line(item.text, item.detail, (rated, item.rows[0]) if len(item.rows) == 1 else None)
 
-        self.about.setText(chosen.about)
+        coverage = self._session.workspace.coverage
+        self.about.setText(f"{chosen.about} {coverage.caveat}" if coverage else chosen.about)
         self._accept.setVisible(chosen.id == "disputes" and chosen.count > 0)
         self._select.setVisible(chosen.count > 0)
         self.items.fill(chosen.count, line, "Nothing is on this list.", current)
@@ -102,9 +132,17 @@ class ReviewPanel(QSplitter):
 
     def _visit(self, place: int) -> None:
         if chosen := self.chosen:
-            self._select_rows(chosen.item_rows(place))
-            self._visited = frozenset(self._state.selection)
+            rows = chosen.item_rows(place)
+            self._visited, self._advance = tuple(self._rated.graph.keys(rows)), False
+            self._select_rows(rows)
             self.visited.emit(chosen.id)
 
     def _select_rows(self, rows: Sequence[int]) -> None:
         self._state.select(self._rated.graph.keys(rows), reveal=True)
+
+
+def _place_of(review_list: ReviewList, rows: list[int]) -> int | None:
+    groups, wanted = review_list.groups, set(rows)
+    if isinstance(groups, np.ndarray) and len(groups):
+        return next(iter(np.flatnonzero(np.isin(groups, rows).all(axis=1)).tolist()), None)
+    return next((n for n, group in enumerate(groups) if group[0] in wanted and set(group) == wanted), None)

@@ -1,0 +1,67 @@
+"""Verdicts wait their turn here, so that moving on never loses one."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from engramscope.corrections.preview import Preview
+from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.errors import UserError
+from engramscope.stores.committing import Stale
+from engramscope.ui.session import Session
+from engramscope.workspace.receipts import Receipt
+
+
+@dataclass(frozen=True)
+class Verdict:
+    claims: frozenset[str]
+    wording: str
+    requests: list[CorrectionRequest]
+    preview: Preview | None
+    """None if the key came before the preview did."""
+
+
+class VerdictQueue(QObject):
+    written = Signal(Verdict, Receipt)
+    failed = Signal(Verdict, UserError)
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self._waiting: deque[Verdict] = deque()
+
+    def holds(self, claims: frozenset[str]) -> bool:
+        return any(verdict.claims & claims for verdict in self._waiting)
+
+    def add(self, verdict: Verdict) -> None:
+        self._waiting.append(verdict)
+        if len(self._waiting) > 1:
+            return
+        if verdict.preview:
+            self._commit(verdict.preview)
+        else:
+            self._plan_next()
+
+    def _plan_next(self) -> None:
+        """Afresh, because the verdict before it may have changed what they share."""
+        if self._waiting:
+            requests, workspace = self._waiting[0].requests, self._session.workspace
+            self._session.tasks.write(
+                lambda progress: workspace.preview(requests, progress=progress), self._commit, self._fail
+            )
+
+    def _commit(self, preview: Preview) -> None:
+        self._session.commit(preview, self._finish, self._fail)
+
+    def _finish(self, receipt: Receipt) -> None:
+        verdict = self._waiting.popleft()
+        self._plan_next()
+        self.written.emit(verdict, receipt)
+
+    def _fail(self, error: UserError) -> None:
+        verdict = self._waiting.popleft()
+        if isinstance(error, Stale):
+            self._session.refresh()
+        self._plan_next()
+        self.failed.emit(verdict, error)
