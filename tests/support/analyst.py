@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
+from engramscope.ui.palette import Palette
 from engramscope.ui.parts.nodes import NodeRow
 from engramscope.ui.window import Window
 
@@ -93,6 +94,22 @@ class Analyst:
             QTest.keyClick(target, keys.key(), keys.keyboardModifiers())
             self.settle()
 
+    def command(self, words):
+        """Through the palette."""
+        self.press("Ctrl+K")
+        self.type(words)
+        self.press("Return")
+        assert not isinstance(self.dialog, Palette), f"No command to run for {words!r}"
+
+    def decide(self, key):
+        """Read the dispute that is on screen, and press a verdict's key."""
+        self.wait(lambda: self.bench.disputes.has_been_seen)
+        self.press(key)
+
+    def open_sketch(self, sketch, folder):
+        self.window.open(sketch.write(folder))
+        self.settle()
+
     def type(self, text):
         QTest.keyClicks(QApplication.focusWidget(), text)
         self.settle()
@@ -154,6 +171,14 @@ class Analyst:
 
     def rows(self, widget):
         return [row.key for row in widget.findChildren(NodeRow) if row.isVisible()]
+
+    def shown(self):
+        return set(self.state.graph.keys(self.state.shown))
+
+    def counts(self):
+        """Of the review lists, by title, as they read on screen."""
+        lines = (line.split(" | ") for line in self.lines(self.bench.review.titles))
+        return {title: int(count.replace(",", "")) for title, count in lines}
 
     def grade(self, key):
         return self.state.rated.grade(self.state.graph.rows[key])

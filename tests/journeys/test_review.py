@@ -1,0 +1,104 @@
+"""Working through the review lists."""
+
+from datetime import UTC, datetime
+
+from tests.support.sketch import Sketch
+
+
+def test_the_poisoned_source_is_found_and_retracted_by_keyboard(at_work, memory):
+    analyst, bench = at_work, at_work.bench
+    before = analyst.counts()
+    analyst.command("review instruction")
+    assert "heuristic" in bench.review.about.text()
+    assert analyst.state.selection == ("claim-instruction",)
+    analyst.press("P", "Right")
+    assert analyst.state.selection == ("source-poisoned",)
+    analyst.press("Return")
+    assert bench.provenance.follow.currentText() == "What rests on it"
+    analyst.press("R")
+    analyst.type("Forged")
+    analyst.wait(lambda: analyst.dialog.preview)
+    analyst.press("Return")
+    assert memory.stored("rule-poisoned")["status"] == "dissolved"
+    after = analyst.counts()
+    assert after["Reads like an instruction"] == 0
+    assert after["Open disputes"] == before["Open disputes"] - 2
+    assert after["Retracted but recallable"] > before["Retracted but recallable"]
+    assert bench.provenance.hasFocus()
+
+
+def test_every_list_leads_to_its_nodes(in_demo):
+    analyst, review = in_demo, in_demo.bench.review
+    found = {}
+    for _ in review.all:
+        analyst.press("Ctrl+Shift+A")
+        found[review.chosen.id] = set(analyst.state.selection) if review.items.count else set()
+        analyst.press("Shift+J")
+    assert "claim-echoed" in found["echoes"]
+    assert "claim-spare" in found["unsourced"]
+    assert "claim-reads-high" in found["relied-on"]
+    assert "claim-instruction" in found["bursts"]
+    assert "claim-price-high" in found["recallable"] & found["settled"]
+    assert len(found["contested"]) == analyst.counts()["Contested"] == 3
+
+
+def test_a_finished_item_gives_way_to_the_next(in_demo):
+    analyst = in_demo
+    analyst.command("review unsourced")
+    _, second, third = analyst.lines(analyst.bench.review.items)
+    analyst.press("R")
+    analyst.confirm("No source")
+    assert second.startswith(analyst.state.graph.text(analyst.state.current))
+    analyst.press("J")
+    assert third.startswith(analyst.state.graph.text(analyst.state.current))
+
+
+def test_duplicates_are_compared_then_merged_or_kept_apart(at_work, memory):
+    analyst, page = at_work, at_work.bench.side_by_side
+    analyst.command("review duplicates")
+    assert "Are these the same?" in analyst.read(page)
+    assert "claim-echoed" in analyst.rows(page)
+    analyst.press("S")
+    kept, absorbed = analyst.state.selection
+    analyst.press("M")
+    analyst.confirm()
+    assert memory.stored(absorbed) is None
+    assert memory.stored(kept) is not None
+
+    assert set(analyst.state.selection) == {"artifact-box", "artifact-box-twin"}
+    analyst.press("Shift+M")
+    analyst.confirm()
+    assert analyst.counts()["Possible duplicates"] == 0
+
+
+def test_what_others_wrote_since_the_last_visit_is_listed(at_work, memory):
+    analyst = at_work
+    assert analyst.counts()["New since my last visit"] == 0
+    analyst.restart()
+    now = datetime.now(UTC).isoformat()
+    Sketch().claim("fresh", content="The gate code changed.", created_at=now, ingested_at=now).into(memory)
+    memory.tamper("claim-door", status="retracted")
+    analyst.open(memory)
+    analyst.command("review new since")
+    assert analyst.state.selection == ("fresh",)
+    analyst.command("review retracted ground")
+    assert analyst.state.selection[0] in {"pattern-dock-warming", "concept-handover", "rule-precool"}
+
+
+def test_every_panel_keeps_to_its_nodes_when_rows_shift(in_demo):
+    analyst, bench = in_demo, in_demo.bench
+    analyst.state.select(["agent-carrier", "agent-carrier-ltd"])
+    analyst.press("M")
+    analyst.confirm()
+    analyst.state.select(["rule-poisoned"])
+    analyst.press("P", "Right", "Ctrl+Z")
+    analyst.confirm()
+    drawing = bench.provenance.drawing
+    assert drawing.rated.graph.key(drawing.current.row) == "concept-noise"
+
+    analyst.press("J", "Ctrl+Shift+Z")
+    analyst.confirm()
+    analyst.decide("1")
+    graph = analyst.state.graph
+    assert graph.withdrawn[graph.rows_of(["claim-accurate", "claim-reads-high"])].sum() == 1
+    assert graph.withdrawn[graph.rows["claim-reads-high"]]

@@ -1,0 +1,44 @@
+"""Closing in the middle of things. The `analyst` fixture fails a test that leaves a thread behind."""
+
+import threading
+
+from tests.support.memories import DEMO
+
+
+def test_closing_during_a_load(analyst):
+    analyst.window.open_demo()
+    assert not analyst.window.is_settled
+    analyst.restart()
+    assert analyst.bench is None
+
+
+def test_closing_during_a_layout(in_demo):
+    in_demo.bench.commands["lay_out"].trigger()
+    assert in_demo.bench.session.arrangement.is_settling
+    in_demo.restart()
+    in_demo.window.resume()
+    in_demo.settle()
+    assert in_demo.bench.canvas.current_scene().drawn.all()
+
+
+def test_closing_waits_for_a_write_and_leaves_it_whole_or_undone(case_file, analyst):
+    case_file.fill(DEMO)
+    analyst.open(case_file)
+    analyst.press("J")
+    view, gate = analyst.bench.disputes, threading.Event()
+    analyst.wait(lambda: view.has_been_seen)
+    analyst.bench.session.tasks.write(lambda _: gate.wait(60), lambda _: None)
+    view.settle_for(0)
+    analyst.window.close()
+    assert analyst.window.isVisible()
+    gate.set()
+    analyst.wait(analyst.window.isHidden)
+    is_written = case_file.stored("claim-reads-high")["status"] == "retracted"
+    assert len(case_file.journal_actions()) == is_written
+
+
+def test_closing_a_memory_gives_the_keys_to_the_start_screen(in_demo):
+    in_demo.press("J", "Ctrl+W")
+    assert in_demo.bench is None
+    in_demo.press("Return")
+    assert in_demo.bench is not None

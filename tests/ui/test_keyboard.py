@@ -1,0 +1,89 @@
+"""Shortcuts, the manual's table of them, focus, and the names that a screen reader announces."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
+
+MANUAL = Path(__file__).parents[2] / "docs" / "window.md"
+
+
+def shortcuts(analyst):
+    actions = (*analyst.window.commands, *analyst.bench.commands)
+    return [
+        (keys.toString(), each.title.rstrip("…")) for each, action in actions for keys in action.shortcuts()
+    ]
+
+
+def nameless(root):
+    stops = (
+        each
+        for each in root.findChildren(QWidget)
+        if each.isVisible() and each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()
+    )
+    return [
+        f"{type(each).__name__} in {type(each.parent()).__name__}"
+        for each in stops
+        if not (each.accessibleName() or (isinstance(each, QAbstractButton) and each.text().strip()))
+    ]
+
+
+def test_no_two_commands_share_a_shortcut_and_the_manual_lists_them_all(in_demo):
+    actual = shortcuts(in_demo)
+    assert [keys for keys, uses in Counter(keys for keys, _ in actual).items() if uses > 1] == []
+    rows = re.findall(
+        r"^\| (`.+`) \| (.+) \|$", MANUAL.read_text().partition("## Shortcuts")[2], re.MULTILINE
+    )
+    listed = {(keys, title) for cell, title in rows for keys in re.findall("`(.+?)`", cell)}
+    assert listed == {(keys, re.sub(r"Side \d", "That side", title)) for keys, title in actual}
+
+
+def test_letters_and_digits_are_only_text_in_a_field(in_demo):
+    analyst, text = in_demo, "rcJK 120 tpdv/?+-"
+    analyst.press("J")
+    analyst.wait(lambda: analyst.bench.disputes.has_been_seen)
+    chosen = analyst.state.selection
+    for key, field in (("Y", analyst.bench.disputes.reason), ("/", analyst.bench.search)):
+        analyst.press(key)
+        analyst.type(text)
+        analyst.press("Backspace")
+        assert field.text() == text[:-1]
+        analyst.press("Esc")
+    analyst.press("Shift+T")
+    analyst.type("2026")
+    assert (analyst.dialog, analyst.state.selection) == (None, chosen)
+    assert analyst.bench.session.journal.entries == []
+
+
+def test_every_view_takes_the_focus_and_everything_has_a_name(analyst):
+    assert nameless(analyst.window) == []
+    analyst.click(analyst.window.start.buttons["demo"])
+    analyst.press("Shift+F", "Shift+T", "Esc", "J")
+    for key in ("V", "T", "P", "D", "Ctrl+2", "Ctrl+3", "Ctrl+1", "I"):
+        analyst.press(key)
+        assert QApplication.focusWidget().isVisible()
+        assert nameless(analyst.window) == [], key
+
+
+def test_everything_in_every_dialog_has_a_name(in_demo):
+    analyst, opened = in_demo, set()
+    for key in ("claim-reuse", "claim-echoed", "source-wire", "agent-carrier"):
+        analyst.state.select([key])
+        for command, action in (*analyst.bench.commands, *analyst.window.commands):
+            is_ours = command.title.endswith("…") and command.id not in ("open", "save_picture")
+            if is_ours and action.isEnabled() and command.id not in opened:
+                opened.add(command.id)
+                action.trigger()
+                analyst.settle()
+                assert nameless(analyst.dialog) == [], command.id
+                analyst.press("Esc")
+    assert len(opened) > 15
+
+
+def test_the_palette_puts_the_closest_title_first(in_demo):
+    in_demo.command("table")
+    assert in_demo.bench.table.hasFocus()
+    in_demo.command("history")
+    assert in_demo.bench.history.isVisible()
