@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CURRENT_NEO4J := 2026.08.1
+VIRTUAL_SCREEN := xvfb-run --auto-servernum --server-args "-screen 0 2600x1500x24 -nolisten tcp"
 
-.PHONY: run test lint neo4j test-neo4j-current screenshots lock
+.PHONY: run test lint neo4j test-neo4j-current bench screenshots lock
 
 run: .venv/installed
 	@sh packaging/system-packages.sh window
@@ -27,8 +28,14 @@ test-neo4j-current: .venv/installed
 	jdk="$$(sh packaging/find-jdk.sh 21)" && JAVA_HOME="$$jdk" TEST_NEO4J_VERSION=$(CURRENT_NEO4J) \
 		$(BIN)/pytest tests/stores tests/workspace -k neo4j
 
+# ONLY="drawing layout" runs just those.
+bench: .venv/installed
+	@sh packaging/system-packages.sh window tests bench
+	$(VIRTUAL_SCREEN) $(BIN)/python -m benchmarks $(ONLY)
+
 screenshots: .venv/installed
-	$(BIN)/python packaging/screenshots.py docs/images
+	@sh packaging/system-packages.sh window bench
+	PYTHONPATH=. $(VIRTUAL_SCREEN) $(BIN)/python packaging/screenshots.py docs/images
 
 # Needs uv. The lock holds versions only, for every platform.
 lock:

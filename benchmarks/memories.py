@@ -104,7 +104,10 @@ class Memory:
         return key
 
     def derived(self, kind: Kind, grounds: list[str]) -> str:
-        run = {"derivation_depth": kind.depth, "derivation_run_id": f"run-{len(self.nodes) // 5000}"}
+        run: dict[str, Value] = {
+            "derivation_depth": kind.depth,
+            "derivation_run_id": f"run-{len(self.nodes) // 5000}",
+        }
         key = self.add(kind, content=f"{self.sentence(6)}.", status="active", **run)
         for lower in grounds:
             self.link(key, "DERIVED_FROM", lower, derived_at=self._now, weight=1.0)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the missing Debian or Ubuntu packages of the named groups (window, tests, venv).
+# Installs the missing Debian or Ubuntu packages of the named groups (window, tests, bench, venv).
 # Where it may not install, it prints the one line that would.
 set -eu
 
@@ -21,6 +21,10 @@ for group in "$@"; do
     tests)
         javac -version >/dev/null 2>&1 || missing="$missing default-jdk-headless"
         command -v mvn >/dev/null || missing="$missing maven"
+        ;;
+    bench)
+        command -v sfdp >/dev/null || missing="$missing graphviz"
+        command -v xvfb-run >/dev/null || missing="$missing xvfb xauth"
         ;;
     venv) missing="$missing python3-venv" ;;
     esac

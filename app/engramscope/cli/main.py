@@ -1,5 +1,6 @@
 """The entry point: the table of commands, and the one place where a failure becomes a sentence."""
 
+import gc
 import io
 import os
 import sys
@@ -47,6 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Dumps and JSON are UTF-8 with plain line ends, whatever the platform's habits.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # Large steps make millions of objects and hardly a cycle, so the usual collections only cause pauses.
+    gc.set_threshold(100_000, 50, 100)
     try:
         app(words, prog_name="engramscope")
     except UserError as error:

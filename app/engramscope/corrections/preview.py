@@ -31,7 +31,7 @@ class Preview:
     def refusals(self) -> list[CorrectionResult]:
         return [result for result in self.results if not result.ok]
 
-    @property
+    @cached_property
     def left_recallable(self) -> list[str]:
         """The nodes that the step retracts or dissolves without withholding their text."""
         before, after = self.changeset.evidence.nodes, self.outcome.nodes

@@ -149,7 +149,8 @@ class NodeTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 5)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setHighlightSections(False)
+        # Sharing the table's selection would make the header look at every row each time it paints.
+        header.setSelectionModel(QItemSelectionModel(self.listing, header))
         header.setSortIndicatorShown(True)
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         for place, each in enumerate(COLUMNS):

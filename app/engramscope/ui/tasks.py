@@ -69,6 +69,9 @@ class Tasks(QObject):
     def shown(self) -> Task | None:
         return next((task for task in (*self._writes, *self._reads.values()) if task.stage), None)
 
+    def is_reading(self, name: str) -> bool:
+        return name in self._reads
+
     def read(
         self,
         name: str,

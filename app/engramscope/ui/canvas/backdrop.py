@@ -4,6 +4,7 @@ A small graph is drawn afresh for every frame. A large one is drawn on a worker,
 arrives the last one is moved and stretched, so that a gesture never waits.
 """
 
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -24,18 +25,20 @@ if TYPE_CHECKING:
 
 SMALL_GRAPH = 1500
 """Nodes and links together. Up to here numba is never even imported."""
+_GESTURE_SECONDS = 0.08
+"""The rest between images during a gesture, which leaves the processor to the frames."""
 
 
 class Backdrop:
     def __init__(self, tasks: Tasks, repaint: Callable[[], None]) -> None:
         self._tasks, self._repaint = tasks, repaint
-        self._is_rendering = False
+        self._arrived_at = 0.0
         self.has_failed = False
         self.frame: Frame | None = None
         self.is_sharp = True
         """Whether the last paint showed the scene and the viewport exactly."""
 
-    def paint(self, painter: QPainter, scene: Scene, viewport: Viewport) -> Rows:
+    def paint(self, painter: QPainter, scene: Scene, viewport: Viewport, *, is_moving: bool) -> Rows:
         """Returns the nodes in sight; none while the picture is not sharp."""
         graph, ratio = scene.rated.graph, painter.device().devicePixelRatioF()
         if len(graph) + len(graph.links.type) <= SMALL_GRAPH or not scene.drawn.any():
@@ -49,7 +52,7 @@ class Backdrop:
             viewport,
             ratio,
         )
-        if not self.is_sharp:
+        if not self.is_sharp and not (is_moving and time.monotonic() - self._arrived_at < _GESTURE_SECONDS):
             self._render(scene, viewport, ratio)
         if frame is not None:
             paint_moved(painter, frame, viewport)
@@ -69,8 +72,7 @@ class Backdrop:
 
             return render(scene, viewport, ratio)
 
-        if not self._is_rendering:
-            self._is_rendering = True
+        if not self.has_failed and not self._tasks.is_reading("raster"):
             self._tasks.read("raster", work, self._arrived, self._failed)
 
     def _arrived(self, frame: "Frame") -> None:
@@ -78,7 +80,7 @@ class Backdrop:
             with QPainter(frame.image) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 paint_graph(painter, frame.scene, frame.viewport, frame.nodes, frame.links)
-        self.frame, self._is_rendering = frame, False
+        self.frame, self._arrived_at = frame, time.monotonic()
         self._repaint()
 
     def _failed(self, error: UserError) -> None:

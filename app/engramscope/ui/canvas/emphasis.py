@@ -69,6 +69,8 @@ class Emphasis:
             )
 
     def paint(self, painter: QPainter, viewport: Viewport) -> None:
+        if not len(self.members) and not len(self.pinned):
+            return
         scene, colours = self.scene, self.scene.colours
         for stroke in Stroke:
             colour = QColor(

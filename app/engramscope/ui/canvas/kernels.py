@@ -39,6 +39,26 @@ def cull(
 
 
 @kernel
+def by_stroke(
+    links: Integers, presences: Bytes, layer: int, strokes: Bytes, kinds: int
+) -> tuple[Integers, Integers]:
+    """One layer's links in the order of their strokes, and where each stroke's run begins."""
+    bounds = np.zeros(kinds + 1, np.int32)
+    for place in range(len(links)):
+        if presences[place] == layer:
+            bounds[strokes[links[place]] + 1] += 1
+    for stroke in range(kinds):
+        bounds[stroke + 1] += bounds[stroke]
+    ordered, free = np.empty(bounds[kinds], np.int32), bounds.copy()
+    for place in range(len(links) if bounds[kinds] else 0):
+        if presences[place] == layer:
+            stroke = strokes[links[place]]
+            ordered[free[stroke]] = links[place]
+            free[stroke] += 1
+    return ordered, bounds
+
+
+@kernel
 def _mixed(under: int, over: int, weight: int) -> int:
     """`weight` runs to 256. Red and blue are far enough apart to be mixed in one go."""
     rest = 256 - weight
@@ -94,14 +114,29 @@ def draw_links(
 
 @kernel
 def draw_nodes(
-    image: Image, points: Floats, nodes: Integers, looks: NDArray[np.uint16], sprites: Image, opacity: float
+    image: Image,
+    points: Floats,
+    nodes: Integers,
+    presence: Bytes,
+    layer: int,
+    looks: NDArray[np.uint16],
+    sprites: Image,
+    opacity: float,
 ) -> None:
-    """Stamps each node's sprite, whose colours are not premultiplied."""
+    """Stamps the sprites of one layer's nodes. Their colours are not premultiplied."""
     rows, columns = image.shape
     size, strength = sprites.shape[1], int(opacity * 257)
+    stamped = np.zeros(image.shape, np.bool_)
     for node in nodes:
-        left, top = int(np.rint(points[node, 0])) - size // 2, int(np.rint(points[node, 1])) - size // 2
-        look = looks[node]
+        if presence[node] != layer:
+            continue
+        across, down = int(np.rint(points[node, 0])), int(np.rint(points[node, 1]))
+        if 0 <= down < rows and 0 <= across < columns:
+            # Of nodes on one pixel only one could be seen.
+            if stamped[down, across]:
+                continue
+            stamped[down, across] = True
+        left, top, look = across - size // 2, down - size // 2, looks[node]
         for y in range(max(0, -top), min(size, rows - top)):
             for x in range(max(0, -left), min(size, columns - left)):
                 pixel = int(sprites[look, y, x])
@@ -111,11 +146,11 @@ def draw_nodes(
 
 
 @kernel
-def note_owners(owners: Integers, points: Floats, nodes: Integers) -> None:
+def note_owners(owners: Integers, points: Floats, nodes: Integers, can_pick: NDArray[np.bool_]) -> None:
     """Marks the pixel at each node's centre with its row plus one."""
     for node in nodes:
         x, y = int(np.floor(points[node, 0])), int(np.floor(points[node, 1]))
-        if 0 <= y < owners.shape[0] and 0 <= x < owners.shape[1]:
+        if can_pick[node] and 0 <= y < owners.shape[0] and 0 <= x < owners.shape[1]:
             owners[y, x] = node + 1
 
 

@@ -44,7 +44,7 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         painter.resetTransform()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         emphasis, viewport = self._emphasis(), self._camera.viewport
-        nodes = self._backdrop.paint(painter, emphasis.scene, viewport)
+        nodes = self._backdrop.paint(painter, emphasis.scene, viewport, is_moving=self._camera.is_moving)
         self.labels = self._labels(emphasis, viewport, nodes)
         _paint_over(painter, emphasis, viewport, self.labels)
         if self.hovered is not None:

@@ -13,6 +13,7 @@ from engramscope.ui.parts.marks import sprite
 
 VECTOR_LIMIT = 700
 """With no more nodes and no more links than this in sight, QPainter is quick enough."""
+MOST_LINKS = 40_000
 _DASH_PIXELS = 2.4
 
 
@@ -52,13 +53,14 @@ def render(scene: Scene, viewport: Viewport, ratio: float) -> Frame:
     nodes, links, presences = kernels.cull(
         points, presence, ends.start, ends.end, width, height, 2.0 * LARGEST_RADIUS * ratio
     )
+    owners = np.zeros((height, width), np.int32)
+    kernels.note_owners(owners, points, nodes, scene.solid)
     if not _is_near(nodes, links):
         looks, sprites = _sprites(scene, viewport.radius, ratio)
         for layer, opacity in ((kernels.GHOST, GHOST_OPACITY), (kernels.SOLID, 1.0)):
-            _draw_links(pixels, scene, viewport, ratio, points, links[presences == layer], opacity)
-            kernels.draw_nodes(pixels, points, nodes[presence[nodes] == layer], looks, sprites, opacity)
-    owners = np.zeros((height, width), np.int32)
-    kernels.note_owners(owners, points, nodes[scene.solid[nodes]])
+            own_links, bounds = kernels.by_stroke(links, presences, layer, scene.strokes, len(Stroke))
+            _draw_links(pixels, scene, viewport, ratio, points, own_links, bounds, opacity)
+            kernels.draw_nodes(pixels, points, nodes, presence, layer, looks, sprites, opacity)
     # Both would otherwise be paid for on the UI thread: compiling the pick, and ranking the labels.
     kernels.nearest_owner(owners, 0.0, 0.0, 0.0)
     scene.importance.view()
@@ -76,27 +78,21 @@ def _draw_links(
     ratio: float,
     points: kernels.Floats,
     links: kernels.Integers,
+    bounds: kernels.Integers,
     opacity: float,
 ) -> None:
-    ends, strokes = scene.rated.graph.links, scene.strokes[links]
+    ends = scene.rated.graph.links
     for stroke in Stroke:
-        colour = QColor(stroke.colour(scene.colours)).rgb()
-        strength = opacity * link_opacity(stroke, viewport, len(links))
-        width, dash = (
-            stroke.width_at(viewport.radius) * ratio,
-            round(_DASH_PIXELS * ratio) * (stroke is Stroke.SETTLED),
+        # In a crowd links are only shading, and an even sample of them, each darker, shades the same.
+        every = 1 if stroke is Stroke.CONTRADICTION else len(links) // MOST_LINKS + 1
+        strength = 1 - (1 - opacity * link_opacity(stroke, viewport, len(links))) ** every
+        chosen = np.ascontiguousarray(links[bounds[stroke] : bounds[stroke + 1] : every])
+        colour, width = (
+            QColor(stroke.colour(scene.colours)).rgb(),
+            float(stroke.width_at(viewport.radius) * ratio),
         )
-        kernels.draw_links(
-            pixels,
-            points,
-            ends.start,
-            ends.end,
-            links.compress(strokes == stroke.value),
-            colour,
-            strength,
-            float(width),
-            dash,
-        )
+        dash = round(_DASH_PIXELS * ratio) * (stroke is Stroke.SETTLED)
+        kernels.draw_links(pixels, points, ends.start, ends.end, chosen, colour, strength, width, dash)
 
 
 def _sprites(scene: Scene, radius: float, ratio: float) -> tuple[np.ndarray, kernels.Image]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Codes, Mask, Rows
+from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.ui.arrangement import Positions
 from engramscope.ui.canvas.colouring import Colouring
@@ -134,22 +135,16 @@ class Scene:
         return self.drawn & self.shown
 
     @cached_property
-    def strokes(self) -> Codes:
-        graph = self.rated.graph
-        strokes: Codes = _STROKE_OF_TYPE.take(graph.links.type)
-        strokes[graph.open_contradictions] = Stroke.CONTRADICTION
-        return strokes
+    def is_empty(self) -> bool:
+        return not self.solid.any()
 
-    @cached_property
+    @property
+    def strokes(self) -> Codes:
+        return _strokes(self.rated.graph)
+
+    @property
     def importance(self) -> NDArray[np.float32]:
-        """Which nodes get labels first: conclusions, then disputes, then whatever is most linked."""
-        graph = self.rated.graph
-        weight = np.log1p(graph.touching().degree).astype(np.float32) + 2 * graph.nodes.depth
-        disputed = graph.open_contradictions
-        weight[np.concatenate([graph.links.start[disputed], graph.links.end[disputed]])] += 3
-        return np.asarray(
-            weight + graph.is_a(Family.ENTITY) * np.float32(0.5) - graph.withdrawn * np.float32(3)
-        )
+        return _importance(self.rated.graph)
 
     def in_sight(self, viewport: Viewport) -> tuple[Rows, Rows]:
         """The nodes in the viewport, and the links that may cross it."""
@@ -157,3 +152,19 @@ class Scene:
         sides[~self.drawn] = 0xFF
         start, end = sides[links.start], sides[links.end]
         return np.flatnonzero(sides == 0), np.flatnonzero((start & end == 0) & (start | end != 0xFF))
+
+
+@lru_cache(maxsize=1)
+def _strokes(graph: Graph) -> Codes:
+    strokes: Codes = _STROKE_OF_TYPE.take(graph.links.type)
+    strokes[graph.open_contradictions] = Stroke.CONTRADICTION
+    return strokes
+
+
+@lru_cache(maxsize=1)
+def _importance(graph: Graph) -> NDArray[np.float32]:
+    """Which nodes get labels first: conclusions, then disputes, then whatever is most linked."""
+    weight = np.log1p(graph.touching().degree, dtype=np.float32) + 2 * graph.nodes.depth
+    disputed = graph.open_contradictions
+    weight[np.concatenate([graph.links.start[disputed], graph.links.end[disputed]])] += 3
+    return np.asarray(weight + graph.is_a(Family.ENTITY) * np.float32(0.5) - graph.withdrawn * np.float32(3))

@@ -10,6 +10,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPaintEvent,
     QResizeEvent,
     QWheelEvent,
 )
@@ -41,6 +42,24 @@ _WHEEL_ZOOM = 1.0018
 """For each eighth of a degree."""
 
 
+class _Island(QWidget):
+    """Holds an overlay on opaque ground, which spares Qt from repainting it with every frame of the canvas."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self._content = content
+        self.setLayout(column(content))
+
+    @property
+    def is_empty(self) -> bool:
+        return self._content.isHidden()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme().canvas))
+
+
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
     menu_wanted = Signal(QPoint)
     node_opened = Signal()
@@ -51,7 +70,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._scene: Scene | None = None
         self._colouring: tuple[object, Colouring] | None = None
         self._emphasis: Emphasis | None = None
-        self.overlays: list[QWidget] = []
+        self.overlays: list[_Island] = []
         """Widgets on top of the canvas, which labels keep clear of."""
         self.camera = camera = Camera(self.viewport(), len(session.state.graph))
         self.backdrop = Backdrop(session.tasks, self.viewport().update)
@@ -70,8 +89,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def add_overlays(self, left: QWidget, right: QWidget) -> None:
         """Along the bottom, where a picture that is wider than tall leaves room."""
-        self.overlays = [left, right]
-        self.setLayout(column(None, row(column(None, left), None, column(None, right)), margins=8))
+        self.overlays = [_Island(left), _Island(right)]
+        first, second = (column(None, island) for island in self.overlays)
+        self.setLayout(column(None, row(first, None, second), margins=8))
 
     def current_scene(self) -> Scene:
         if self._scene is None or self._scene.colours is not theme():
@@ -153,7 +173,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.viewport().update()
 
     def _covered(self) -> list[QRect]:
-        return [overlay.geometry() for overlay in self.overlays if overlay.isVisibleTo(self)]
+        return [overlay.geometry() for overlay in self.overlays if not overlay.is_empty]
 
     def node_at(self, point: QPointF) -> int | None:
         return self.backdrop.node_at(self.current_scene(), self.camera.viewport, point)
@@ -169,7 +189,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, advice)
 
     def _advice(self) -> str:
-        if self.current_scene().solid.any():
+        if not self.current_scene().is_empty:
             return "" if self.backdrop.is_sharp or self.backdrop.frame else "Drawing…"
         if not self._state.shown.any():
             return "Nothing matches.\nChange the search or the filters, or choose Show all."

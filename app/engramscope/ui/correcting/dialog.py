@@ -111,12 +111,12 @@ class CorrectionDialog(Sheet):
         values = {"reason": _STAND_IN_REASON, **self._values} if self.form.lacking else self._values
         proposal, workspace = self._proposal, self._session.workspace
 
-        def work(progress: Progress) -> tuple[Preview, str, Offers]:
+        def work(progress: Progress) -> tuple[Preview, str, str | None, Offers]:
             preview = proposal.plan(workspace, values, progress)
             extent = f"{proposal.extent(values)}\n" if proposal.extent else ""
             return preview, extent + tally(preview), proposal.offers(values) if proposal.offers else {}
 
-        def show(outcome: tuple[Preview, str, Offers]) -> None:
+        def show(outcome: tuple[Preview, str, str | None, Offers]) -> None:
             say(
                 self.problem, f"{after_failure} The list above is the fresh preview." if after_failure else ""
             )
@@ -124,7 +124,7 @@ class CorrectionDialog(Sheet):
 
         self._session.tasks.read("preview", work, show, self._refuse, "Working out the changes")
 
-    def _show(self, preview: Preview, summary: str, offers: Offers) -> None:
+    def _show(self, preview: Preview, summary: str, warning: str | None, offers: Offers) -> None:
         refusals = preview.refusals
         for name, (sentence, keys) in offers.items():
             self.options[name].setText(sentence)
@@ -132,7 +132,7 @@ class CorrectionDialog(Sheet):
         if refusals and len(refusals) == len(preview.results):
             self._refuse(UserError(refusals[0].message))
             return
-        as_seen = _gist(preview.effects) == _gist(self.effects.effects)
+        as_seen = self._confirmed_early and _gist(preview.effects) == _gist(self.effects.effects)
         self.preview = preview
         self.effects.show_effects(preview.effects, "No node changes.")
         say(self.tally, summary)
@@ -142,13 +142,13 @@ class CorrectionDialog(Sheet):
             if refusals
             else "",
         )
-        say(self.warning, preview.warning)
+        say(self.warning, warning)
         self._session.state.set_highlight(
             [effect.id for effect in preview.effects] or preview.changeset.changes.keys
         )
         self.previewed.emit()
         # Return pressed just after typing counts, provided that the analyst has seen these very effects.
-        if self._confirmed_early and as_seen:
+        if as_seen:
             self._confirm()
         self._confirmed_early = False
 

@@ -120,5 +120,9 @@ def reclassify(rated: RatedGraph, rows: Rows) -> Proposal:
         form.text("occurred_at", "Occurred", "2026-04-13 09:00, for an Event, Decision or Outcome")
     names = ("new_type", "entity_type", "occurred_at")
     plan = requesting(lambda values: [request(rated.graph.key(rows[0]), "reclassify", values, *names)])
-    advice = "A derived node dissolves when it is reclassified." if kind.depth else f"Its kind is now {kind}."
+    advice = (
+        "A derived node dissolves when it is reclassified."
+        if kind.depth
+        else f"It is stored as {kind} at present."
+    )
     return Proposal("Reclassify", subject_of(rated, rows), advice, plan, with_reason(form, required=False))

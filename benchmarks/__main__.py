@@ -1,0 +1,73 @@
+"""Runs the named benchmarks, or all, and prints the table of docs/performance.md."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from benchmarks import drawing, exporting, growth, layouts, loading, working
+from benchmarks.memories import Memory, one_loud_source, realistic
+from benchmarks.report import Figure, faster
+from engramscope.stores.casefile.store import CaseFile
+from tests.support.neo4j_server import Neo4jServer
+
+SMALL, MEDIUM, LARGE, LARGEST = 1_000, 10_000, 100_000, 250_000
+KEPT = Path("build/bench")
+"""Generated memories and compiled kernels are kept here between runs."""
+
+
+def case_file(size: int, generator: Callable[[int], Memory] = realistic) -> Path:
+    """A copy of its own for each use, since some benchmarks write."""
+    kept = KEPT / f"{generator.__name__}-{size}.engram"
+    if not kept.exists():
+        partial = kept.with_suffix(".partial")
+        partial.unlink(missing_ok=True)
+        generator(size).write_to(CaseFile.create(partial))
+        partial.rename(kept)
+    return Path(shutil.copy(kept, os.environ["ENGRAMSCOPE_HOME"]))
+
+
+def _drawing() -> Iterator[Figure]:
+    yield from drawing.figures(case_file(LARGE), "realistic")
+    yield from drawing.figures(case_file(LARGE, one_loud_source), "one loud source")
+
+
+def _loading() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as home:
+        server = Neo4jServer(home).start()
+        try:
+            yield faster(
+                "Load from Neo4j and rate, against the bare driver", *loading.measure(server, LARGE), 2
+            )
+        finally:
+            server.kill()
+
+
+BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
+    "drawing": _drawing,
+    "layout": lambda: layouts.figures(LARGE, MEDIUM),
+    "loading": _loading,
+    "working": lambda: working.figures(case_file(LARGE), case_file(SMALL)),
+    "growth": lambda: growth.figures(case_file(MEDIUM), case_file(LARGE), case_file(LARGEST)),
+    "export": lambda: exporting.figures(case_file(MEDIUM), case_file(SMALL)),
+}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - BENCHMARKS.keys():
+        sys.exit(f"There is no benchmark {min(unknown)}; choose from {', '.join(BENCHMARKS)}.")
+    KEPT.mkdir(parents=True, exist_ok=True)
+    QApplication([])
+    print("| At 100,000 nodes unless stated | Measured | Target | |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"ENGRAMSCOPE_HOME": home, "NUMBA_CACHE_DIR": str(KEPT.resolve() / "numba")}
+        for name in names or BENCHMARKS:
+            for figure in BENCHMARKS[name]():
+                print(figure, flush=True)
+
+
+main(sys.argv[1:])

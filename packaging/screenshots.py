@@ -1,0 +1,45 @@
+"""Takes the screenshots in the docs from the demo. Run it with `make screenshots`."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.screen import opened, pause, settle
+from engramscope.ui.window import Window
+from engramscope.workspace.importing import demo_case_file
+
+
+def save(window: Window, path: Path) -> None:
+    pause(0.3)
+    settle(window)
+    # From the screen, so that dialogs are in the picture.
+    area = window.geometry()
+    window.screen().grabWindow(0, area.x(), area.y(), area.width(), area.height()).save(str(path))
+
+
+def take_screenshots(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with opened(demo_case_file()) as (window, bench):
+        state, commands = bench.session.state, bench.commands
+        save(window, folder / "graph.png")
+        state.go_to("source-poisoned")
+        commands["retract"].trigger()
+        save(window, folder / "preview.png")
+        if dialog := QApplication.activeModalWidget():
+            dialog.close()
+        commands["next_item"].trigger()
+        save(window, folder / "dispute.png")
+        window.commands["theme_dark"].trigger()
+        state.go_to("claim-echoed")
+        commands["provenance"].trigger()
+        save(window, folder / "provenance.png")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["ENGRAMSCOPE_HOME"] = home
+        QApplication([])
+        take_screenshots(Path(sys.argv[1]))
