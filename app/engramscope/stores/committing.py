@@ -102,7 +102,7 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
 
 def _lock(writer: Writer, changeset: ChangeSet) -> None:
     """Links first: a writer that changes one locks it before its ends, and must not deadlock with us."""
-    addresses = Addresses(writer)
+    addresses = Addresses(writer, ["id"])
     nodes = addresses.resolve(changeset.evidence.nodes.keys())
     if routes := {change.route for change in changeset.changes.links if change.before is not None}:
         starts = addresses.resolve({start for start, _, _ in routes})

@@ -1,6 +1,5 @@
 """The window's side of a database too large to load: searching and selecting bring more of it in."""
 
-import threading
 from collections.abc import Callable
 from functools import partial
 
@@ -18,7 +17,6 @@ TYPING_MILLISECONDS = 350
 SELECTING_MILLISECONDS = 150
 MOST_EXPANDED = 20
 """A larger selection is made for a bulk action, not for looking around."""
-_SEARCHING = "Searching the database"
 
 
 class Fetcher(QObject):
@@ -28,7 +26,6 @@ class Fetcher(QObject):
         super().__init__(state)
         self._workspace, self._state, self._tasks = workspace, state, tasks
         self._searched = ""
-        self._one_search = threading.Lock()
         self._typing = self._timer(TYPING_MILLISECONDS, self._search)
         self._selecting = self._timer(SELECTING_MILLISECONDS, self._expand)
         if workspace.coverage:
@@ -65,26 +62,16 @@ class Fetcher(QObject):
         self._selecting.start()
 
     def _search(self) -> None:
-        choice = choosing.matching(self._searched)
-
-        def in_turn(progress: Progress) -> Fetched:
-            # A server goes on with a search that we have dropped, and several would only slow each other.
-            with self._one_search:
-                progress(_SEARCHING, None)
-                return self._workspace.fetch(choice, progress)
-
         if self._searched:
-            self._tasks.read(
-                "store search", in_turn, partial(self._join, "store search"), self._report, _SEARCHING
-            )
+            self._fetch("store search", choosing.matching(self._searched), "Searching the database")
 
     def _expand(self) -> None:
         if 0 < len(self._state.selection) <= MOST_EXPANDED:
-            self._fetch("expand", choosing.around(self._state.selection))
+            self._fetch("expand", choosing.around(self._state.selection), "Reading the neighbours")
 
-    def _fetch(self, name: str, choice: choosing.Choice) -> None:
+    def _fetch(self, name: str, choice: choosing.Choice, stage: str = "") -> None:
         work = partial(self._workspace.fetch, choice)
-        self._tasks.read(name, work, partial(self._join, name), self._report, "Reading the neighbours")
+        self._tasks.read(name, work, partial(self._join, name), self._report, stage)
 
     def _join(self, name: str, fetched: Fetched) -> None:
         """The slow reading ran beside everything else; only this quick step queues with the writes."""

@@ -1,4 +1,4 @@
-"""All the Cypher. Values always travel as parameters; labels, which cannot, go through `_name`."""
+"""The queries. Values always travel as parameters; labels, which cannot, go through `_name`."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +13,12 @@ from engramscope.memory.records import LinkTable
 from engramscope.memory.times import TIME_PROPERTIES
 from engramscope.memory.values import Properties, Value
 from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for
-from engramscope.stores.neo4j.values import from_driver, properties_for_driver, properties_from_driver
+from engramscope.stores.neo4j.values import (
+    from_driver,
+    listed_properties,
+    properties_for_driver,
+    properties_from_list,
+)
 from engramscope.stores.protocol import Direction, Handle, NodeUpdate, StoredLink, StoredNode
 
 JOURNAL_CONSTRAINT = (
@@ -23,9 +28,12 @@ _NOT_OURS = "NOT n:EngramscopeEntry AND NOT n:EngramscopeJournal"
 _ENTRY = "e {" + ", ".join(f".{name}" for name in Entry.model_fields) + "}"
 _EACH_NODE = "UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0]"
 _EACH_LINK = "UNWIND $rows AS row MATCH ()-[r]->() WHERE elementId(r) = row[0]"
-_WHOLE_NODE = "elementId(n), labels(n), properties(n)"
-_WHOLE_LINK = "elementId(r), elementId(startNode(r)), type(r), elementId(endNode(r)), properties(r)"
+_WHOLE_NODE = f"elementId(n), labels(n), {listed_properties('n')}"
+_WHOLE_LINK = (
+    f"elementId(r), elementId(startNode(r)), type(r), elementId(endNode(r)), {listed_properties('r')}"
+)
 _BATCH = 2000
+SEARCH_PAGE = 100_000
 
 
 def _name(name: str) -> str:
@@ -82,12 +90,12 @@ _label_set = cache(frozenset[str])
 
 def _whole_node(record: neo4j.Record) -> StoredNode:
     handle, labels, found = record
-    return StoredNode(handle, _label_set(tuple(labels)), properties_from_driver(found))
+    return StoredNode(handle, _label_set(tuple(labels)), properties_from_list(found))
 
 
 def _whole_link(record: neo4j.Record) -> StoredLink:
     handle, start, label, end, found = record
-    return StoredLink(handle, start, label, end, properties_from_driver(found))
+    return StoredLink(handle, start, label, end, properties_from_list(found))
 
 
 class Neo4jTransaction:
@@ -168,8 +176,17 @@ class Neo4jTransaction:
         return self._handles(query, rows=_rows(handles), ids=list(ids), others=list(others))
 
     def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
-        query = f"MATCH (n) WHERE {_NOT_OURS} AND {SEARCHED_TEXT} =~ $pattern WITH n AS m LIMIT $most"
-        return self._handles(query, pattern=pattern_for(words), most=most)
+        # A query cannot be stopped halfway, so the scan is cut into pages. Skipping nodes costs little.
+        page = "MATCH (n) WITH n SKIP $skipped LIMIT $size"
+        query = f"{page} WHERE {_NOT_OURS} AND {SEARCHED_TEXT} =~ $pattern WITH n AS m LIMIT $most"
+        total, pattern = self._number("MATCH (n) RETURN count(n)"), pattern_for(words)
+        found: list[Handle] = []
+        for skipped in range(0, total, SEARCH_PAGE):
+            progress("Searching the database", skipped / total)
+            found += self._handles(query, skipped=skipped, size=SEARCH_PAGE, pattern=pattern, most=most)
+            if len(found) >= most:
+                break
+        return found[:most]
 
     def latest(self, most: int) -> list[Handle]:
         # Cypher sorts text and numbers above times, and a mistyped time should not pass for the newest.

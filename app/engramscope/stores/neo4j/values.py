@@ -16,8 +16,20 @@ from engramscope.memory.values import WGS84, WGS84_3D, Typed, Value, point, poin
 _PLAIN = (str, int, float, bool)
 
 
-def properties_from_driver(found: Mapping[str, Any]) -> dict[str, Value]:
-    return {name: value if type(value) in _PLAIN else from_driver(value) for name, value in found.items()}
+def listed_properties(variable: str) -> str:
+    """Cypher for all of a node's or link's properties, as names and values.
+
+    Building the driver's time objects would take most of a large read, so a time in UTC comes as text.
+    It is wrapped in a map, which no stored value can be.
+    """
+    is_utc = "CASE WHEN p[k] IS :: ZONED DATETIME NOT NULL THEN p[k].timezone IN ['Z', 'UTC'] END"
+    value = f"CASE WHEN {is_utc} THEN {{utc: toString(p[k])}} ELSE p[k] END"
+    return f"[p IN [properties({variable})] | [keys(p), [k IN keys(p) | {value}]]][0]"
+
+
+def properties_from_list(found: list[list[Any]]) -> dict[str, Value]:
+    pairs = zip(*found, strict=True)
+    return {name: value if type(value) in _PLAIN else from_driver(value) for name, value in pairs}
 
 
 def properties_for_driver(values: Mapping[str, Value | None]) -> dict[str, Any]:
@@ -25,6 +37,8 @@ def properties_for_driver(values: Mapping[str, Value | None]) -> dict[str, Any]:
 
 
 def from_driver(value: Any) -> Value:
+    if isinstance(value, dict):
+        return parse_time(value["utc"]) or Typed("DateTime", value["utc"])
     # Points and durations are tuples, so they are tested for before anything list-like.
     if isinstance(value, cypher.DateTime):
         region = getattr(value.tzinfo, "zone", None)
