@@ -75,7 +75,7 @@ def _sfdp(graph: Graph) -> tuple[Positions, float]:
 
 
 def _quality(graph: Graph, positions: Positions) -> tuple[float, float]:
-    """For sampled nodes: how far the nearest on screen are those within two links, and the stress at its best scale."""
+    """How far a node's nearest on screen are those within two links, and the stress at its best scale."""
     size, links = len(graph), graph.links
     matrix = csr_array((np.ones(len(links.start)), (links.start, links.end)), shape=(size, size))
     sample = np.random.default_rng(0).choice(size, SAMPLED_NODES, replace=False)

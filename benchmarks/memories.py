@@ -115,7 +115,7 @@ class Memory:
 
 
 def realistic(size: int, seed: int = 0) -> Memory:
-    """Topics of very different sizes with their own hubs, a few hubs that span them, and many loose scraps."""
+    """Topics of all sizes with their own hubs, a few hubs that span them, and many loose scraps."""
     memory = Memory(random.Random(seed))
     hubs = [memory.entity() for _ in range(max(2, size // 5000))]
     earlier: list[list[str]] = []

@@ -61,7 +61,8 @@ def _contradiction(rated: RatedGraph, row: int) -> str:
     others = f" and {counted(len(rivals) - 1, 'other')}" if len(rivals) > 1 else ""
     opening = f"It is contradicted by {quoted(rated.graph.text(strongest))}"
     if ratings.floor[row] == IMPROBABLE:
-        return f"{opening}{others}, and the other side has a better source, so the digit is {_digit(IMPROBABLE)}."
+        outranked = "and the other side has a better source"
+        return f"{opening}{others}, {outranked}, so the digit is {_digit(IMPROBABLE)}."
     return f"{opening}{others}, so the digit is no better than {_digit(ratings.floor[row])}."
 
 
@@ -92,7 +93,8 @@ def _derived_reasons(rated: RatedGraph, row: int) -> list[str]:
     )
     return [
         rests,
-        f"The letter {rated.grade(worst)} comes from the worst of their sources, {quoted(graph.text(worst))}.",
+        f"The letter {rated.grade(worst)} comes from the worst of their sources, "
+        f"{quoted(graph.text(worst))}.",
         f"The best digit among them is {ratings.best_base_digit[row]}, and each level of derivation "
         f"({graph.nodes.depth[row]} here) worsens it by one, up to {UNJUDGED}.",
     ]

@@ -21,7 +21,10 @@ from engramscope.workspace.workspace import Workspace
 
 
 def chosen_rows(rated: RatedGraph, ids: Sequence[str], depth: int, filters: Filters) -> Rows:
-    """The named nodes and those neighbours that pass the filters; with none named, all that pass, and theirs."""
+    """The named nodes and their neighbours that pass the filters. With none named, all that pass."""
+    if filters.source is not None:
+        # A mistyped id must not pass for a source on which nothing rests.
+        row_of(rated, filters.source)
     passing, near = filters.mask(rated), rated.graph.touching()
     if not ids:
         return np.flatnonzero(near.reach(np.flatnonzero(passing), depth))

@@ -64,7 +64,7 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         )
 
     def _labels(self, emphasis: Emphasis, viewport: Viewport, nodes: Rows) -> list[Label]:
-        """During a gesture labels ride with their nodes, which is quicker and calmer than placing them anew."""
+        """During a gesture labels ride with their nodes, which is quicker and calmer than placing them."""
         wanted, last = (emphasis, viewport, self._covered()), self._placed_for
         if self._camera.is_moving or not self._backdrop.is_sharp:
             same_places = last is not None and last[0].scene.positions is emphasis.scene.positions

@@ -43,7 +43,7 @@ _WHEEL_ZOOM = 1.0018
 
 
 class _Island(QWidget):
-    """Holds an overlay on opaque ground, which spares Qt from repainting it with every frame of the canvas."""
+    """Holds an overlay on opaque ground, which spares Qt from repainting it with every frame."""
 
     def __init__(self, content: QWidget) -> None:
         super().__init__()
@@ -151,7 +151,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.camera.frame(self._emphasised_positions(), READABLE, self._covered(), covered_right)
 
     def _reveal(self) -> None:
-        """Show the selection with its provenance or, where that is spread too far to read, the selection alone."""
+        """Show the selection with its provenance or, where that is too spread out, the selection alone."""
         scene, selected, covered = self.current_scene(), self._state.selected_rows, self._covered()
         if not self.camera.shows_clearly(self._emphasised_positions(), covered):
             self.frame_emphasis()

@@ -114,7 +114,8 @@ class CorrectionDialog(Sheet):
         def work(progress: Progress) -> tuple[Preview, str, str | None, Offers]:
             preview = proposal.plan(workspace, values, progress)
             extent = f"{proposal.extent(values)}\n" if proposal.extent else ""
-            return preview, extent + tally(preview), proposal.offers(values) if proposal.offers else {}
+            offers = proposal.offers(values) if proposal.offers else {}
+            return preview, extent + tally(preview), preview.warning, offers
 
         def show(outcome: tuple[Preview, str, str | None, Offers]) -> None:
             say(
