@@ -8,13 +8,14 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from engramscope.cli import correcting, files, reading, reviewing, window
+from engramscope.cli import correcting, files, reading, reviewing, snapshotting, window
 from engramscope.memory.errors import UserError
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "open": window.open_window,
     "import": files.import_,
     "dump": files.dump,
+    "snapshot": snapshotting.snapshot,
     "list": reading.list_,
     "why": reading.why,
     "disputes": reviewing.disputes,

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import load, print_json, say
+from engramscope.cli.output import load, open_workspace, print_json, say, terminal_progress
 from engramscope.memory.wording import listed, one_line
 
 
@@ -51,10 +51,15 @@ def review(
 ) -> None:
     """Count what is on each review list, or show one list."""
     from engramscope.analysis.review.lists import Reviewer
+    from engramscope.workspace.contents import load_memory
+    from engramscope.workspace.problems import PROBLEMS, find_problems, problem_list
 
-    rated = load(target)
-    # Visits are the window's to record, so "new" has no meaning here; `list --since` does that job.
-    lists = {each.id: each for each in Reviewer().lists(rated) if each.id != "new"}
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        rated = load_memory(workspace, progress)
+        # Visits are the window's to record, so "new" has no meaning here; `list --since` does that job.
+        lists = {each.id: each for each in Reviewer().lists(rated) if each.id != "new"}
+        if name not in lists:
+            lists[PROBLEMS] = problem_list(rated.graph, find_problems(workspace.store, rated.graph, progress))
     if name is None:
         rows = [{"list": each.id, "title": each.title, "count": each.count} for each in lists.values()]
         lines = [f"{each.count:>7,}  {each.id:<12}  {each.title}" for each in lists.values()]

@@ -13,6 +13,7 @@ from engramscope.ui.disputes.view import ACKNOWLEDGE
 from engramscope.ui.exporting import ExportDialog
 from engramscope.ui.provenance.view import CHAIN_TITLES
 from engramscope.ui.review.comparison import is_entity_pair
+from engramscope.ui.snapshots import snapshot_commands
 from engramscope.ui.table import COLUMNS
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def bench_commands(bench: "Workbench") -> list[Command]:
             "Ctrl+K; ?; F1",
             icon="apple-keyboard-command",
         ),
+        *snapshot_commands(session, bench),
         *_going(bench),
         *_chains(bench),
         *_sortings(bench),

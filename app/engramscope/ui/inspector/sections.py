@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from engramscope.analysis.review.oddities import node_oddities
 from engramscope.analysis.trace import Branch
 from engramscope.memory.rating import RELIABILITY_WORDS
 from engramscope.memory.times import epoch, show_time
@@ -137,6 +138,9 @@ def record(stored: Stored) -> Iterator[Part]:
         reason = [paragraph(one_line(entry.reason, 400), selectable=True)] if entry.reason else []
         signature = f"#{entry.sequence} · {entry.author} · {show_time(epoch(entry.at))}"
         yield column(paragraph(entry.summary, "strong"), *reason, paragraph(signature, "muted"), spacing=0)
+    if oddities := node_oddities(stored.node) if stored.node else []:
+        yield section("Data problems")
+        yield from (paragraph(f"{sentence}.", "muted") for sentence in oddities[:MOST_ROWS])
     yield section("Stored properties")
     if stored.node is None:
         yield paragraph("This node is no longer in the database. Refresh to catch up.", "warning")

@@ -8,11 +8,14 @@ from PySide6.QtWidgets import QSplitter
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.lists import Reviewer, ReviewList
+from engramscope.memory.progress import Progress
 from engramscope.ui.commands import Commands
 from engramscope.ui.parts.basics import column, framed, paragraph, row
 from engramscope.ui.parts.lists import Line, LineList
+from engramscope.ui.review.data_check import DataCheck
 from engramscope.ui.review.questions import question
 from engramscope.ui.session import Session
+from engramscope.workspace.problems import PROBLEMS, problem_list
 
 DISPUTE_LISTS = ("disputes", "settled")
 
@@ -25,6 +28,8 @@ class ReviewPanel(QSplitter):
         super().__init__(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         self._session, self._state = session, session.state
         self._reviewer = Reviewer(session.settings.last_visit)
+        self._data_check = DataCheck(session)
+        self._data_check.finished.connect(self._count)
         self._rated = self._state.rated
         self._visited: tuple[str, ...] = ()
         """The nodes of the highlighted item, once the analyst has been there."""
@@ -41,7 +46,7 @@ class ReviewPanel(QSplitter):
             )
         )
         self.setStretchFactor(1, 1)
-        self.setSizes([self.titles.row_height * 12 + 8, 1])
+        self.setSizes([self.titles.row_height * 13 + 8, 1])
         self.setFocusProxy(self.items)
         self.titles.moved_to.connect(self._start_list)
         self.titles.entered_row.connect(self._enter_items)
@@ -61,10 +66,19 @@ class ReviewPanel(QSplitter):
             link.hide()
 
     def recount(self) -> None:
-        rated = self._state.rated
-        self._session.tasks.read(
-            "review", lambda _: self._reviewer.lists(rated), lambda lists: self._show(rated, lists)
-        )
+        self._check_data()
+        self._count()
+
+    def _check_data(self) -> None:
+        self._data_check.run(is_asked_for=self.chosen is not None and self.chosen.id == PROBLEMS)
+
+    def _count(self) -> None:
+        rated, problems = self._state.rated, self._data_check.problems
+
+        def work(progress: Progress) -> list[ReviewList]:
+            return [*self._reviewer.lists(rated), problem_list(rated.graph, problems)]
+
+        self._session.tasks.read("review", work, lambda lists: self._show(rated, lists))
 
     def choose(self, name: str) -> None:
         self.titles.set_current([each.id for each in self.all].index(name))
@@ -92,11 +106,14 @@ class ReviewPanel(QSplitter):
 
     def _start_list(self) -> None:
         self._visited, self._advance = (), False
+        self._check_data()
         self._fill_items(None)
 
     def _show(self, rated: RatedGraph, lists: list[ReviewList]) -> None:
         self._rated, self.all, place = rated, lists, self.items.current
         lines = [Line(each.title, aside=f"{each.count:,}", is_faded=not each.count) for each in lists]
+        if self._data_check.problems is None:
+            lines[-1] = Line(lists[-1].title, aside="not checked", is_faded=True)
         self.titles.fill(len(lines), lines.__getitem__, current=self.titles.current or 0)
         # The highlight follows its item, since others may have come or gone above it.
         kept = _place_of(lists[self.titles.current or 0], rated.graph.rows_of(self._visited).tolist())
@@ -116,13 +133,16 @@ class ReviewPanel(QSplitter):
             item = chosen.item(place)
             if chosen.id in DISPUTE_LISTS:
                 return Line(question(tuple(map(rated.graph.text, item.rows[:4]))), item.detail)
+            if chosen.id == PROBLEMS:
+                return Line(item.text, item.detail)
             return Line(item.text, item.detail, (rated, item.rows[0]) if len(item.rows) == 1 else None)
 
         coverage = self._session.workspace.coverage
         self.about.setText(f"{chosen.about} {coverage.caveat}" if coverage else chosen.about)
         self._accept.setVisible(chosen.id == "disputes" and chosen.count > 0)
         self._select.setVisible(chosen.count > 0)
-        self.items.fill(chosen.count, line, "Nothing is on this list.", current)
+        is_unchecked = chosen.id == PROBLEMS and self._data_check.problems is None
+        self.items.fill(chosen.count, line, "" if is_unchecked else "Nothing is on this list.", current)
         if current is None:
             self.items.scrollToTop()
 

@@ -1,0 +1,43 @@
+"""Decides when to check the data for problems, which means reading every property of every node."""
+
+from PySide6.QtCore import QObject, Signal
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
+from engramscope.ui.session import Session
+from engramscope.workspace.problems import Problems, find_problems
+
+MOST_CHECKED_UNASKED = 20_000
+
+
+class DataCheck(QObject):
+    finished = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._checked: Graph | None = None
+        self.problems: Problems | None = None
+
+    def run(self, *, is_asked_for: bool) -> None:
+        """Unasked, only a small memory is checked, and only when it has been loaded or has changed shape."""
+        workspace, graph, checked = self._session.workspace, self._session.state.graph, self._checked
+        is_small = len(graph) <= MOST_CHECKED_UNASKED and workspace.coverage is None
+        is_due = is_asked_for or (is_small and (checked is None or checked.rows is not graph.rows))
+        if is_due and graph is not checked:
+            self._checked = graph
+            self._session.tasks.read(
+                "problems",
+                lambda progress: find_problems(workspace.store, graph, progress),
+                self._found,
+                self._failed,
+                "Checking the data",
+            )
+
+    def _found(self, problems: Problems) -> None:
+        self.problems = problems
+        self.finished.emit()
+
+    def _failed(self, error: UserError) -> None:
+        self._checked = None
+        self._session.tasks.failed.emit(error)
