@@ -4,11 +4,14 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.memories import CaseFileMemory, Neo4jMemory
+from tests.support.memory_keyring import MemoryKeyring
 from tests.support.neo4j_server import Neo4jServer
 
 pytest_plugins = ["tests.support.window_fixtures"]
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Subprocesses inherit this, so none of them reaches the real keyring.
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -20,8 +23,16 @@ def own_home(tmp_path_factory, monkeypatch):
     """Keeps every test away from the settings and the servers of whoever runs it."""
     monkeypatch.setenv("ENGRAMSCOPE_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("ENGRAMSCOPE_AUTHOR", "tester")
-    for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
+    for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE", "ENGRAMSCOPE_CA_FILE"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def keyring(monkeypatch):
+    """An empty keyring in memory. Without this fixture there is none."""
+    backend = MemoryKeyring()
+    monkeypatch.setattr("keyring.core._keyring_backend", backend)
+    return backend
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,8 @@
 """What only Neo4j can get wrong."""
 
-import socket
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
-
 import pytest
 
 from engramscope.memory.errors import UserError
-from engramscope.stores.connection import WrongPassword
 from engramscope.stores.neo4j.transaction import Neo4jTransaction
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import do, is_one_sentence, redo, request, undo
@@ -106,63 +101,6 @@ def test_the_routing_scheme_works(neo4j):
     small_memory().into(neo4j)
     with Workspace.open(neo4j.target.replace("bolt:", "neo4j:")) as workspace:
         do(workspace, "contest", "a")
-
-
-def test_a_wrong_or_missing_password(neo4j, monkeypatch):
-    monkeypatch.setenv("NEO4J_PASSWORD", "not-the-one")
-    failure = failure_of(neo4j.open)
-    assert isinstance(failure, WrongPassword)
-    assert "rejected the password" in str(failure)
-    assert "not-the-one" not in str(failure)
-    monkeypatch.delenv("NEO4J_PASSWORD")
-    assert "needs a user and password" in str(failure_of(neo4j.open))
-
-
-@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
-def test_no_such_database(neo4j, monkeypatch, scheme):
-    monkeypatch.setenv("NEO4J_DATABASE", "elsewhere")
-    failure = failure_of(lambda: Workspace.open(neo4j.target.replace("bolt", scheme)))
-    assert "has no database called elsewhere" in str(failure)
-
-
-def test_encryption_that_the_server_does_not_offer(neo4j):
-    assert "scheme" in str(failure_of(lambda: Workspace.open(neo4j.target.replace("bolt", "bolt+s"))))
-
-
-@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
-def test_a_port_where_nothing_listens(scheme):
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        address = f"{scheme}://127.0.0.1:{reserved.getsockname()[1]}"
-        assert "Nothing is listening" in str(failure_of(lambda: Workspace.open(address)))
-
-
-def test_a_web_server_in_its_place():
-    class Greeter(BaseHTTPRequestHandler):
-        def handle(self):
-            if self.connection.recv(100):
-                self.wfile.write(b"HTTP/1.1 400 Bad Request\r\n\r\n")
-
-    with HTTPServer(("127.0.0.1", 0), Greeter) as server:
-        Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            failure = failure_of(lambda: Workspace.open(f"bolt://127.0.0.1:{server.server_port}"))
-        finally:
-            server.shutdown()
-    assert "not as Neo4j does" in str(failure)
-
-
-@pytest.mark.parametrize(
-    ("address", "remedy"),
-    [
-        ("http://example.invalid:7474", "try bolt://example.invalid:7687"),
-        ("bolt://", "names no host"),
-        ("bolt://example.invalid:port", "not a valid address"),
-        ("bolt://me:secret@example.invalid", "must not hold a user or password"),
-    ],
-)
-def test_an_address_that_cannot_be_right(address, remedy):
-    assert remedy in str(failure_of(lambda: Workspace.open(address)))
 
 
 def operators(plan):

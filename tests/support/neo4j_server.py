@@ -10,9 +10,12 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import neo4j
+
+from tests.support.certificates import Authority
 
 VERSION = os.environ.get("TEST_NEO4J_VERSION", "5.26.30")
 LAUNCHER = Path(__file__).parent / "neo4j"
@@ -50,7 +53,15 @@ class Neo4jServer:
         self.password = secrets.token_hex(8)
         self.process = None
         self.driver = None
+        self.authority = Authority(self.home / "certificates")
+        certificate, key = self.authority.issue("bolt")
         self._settings = {
+            "server.bolt.tls_level": "OPTIONAL",
+            "dbms.ssl.policy.bolt.enabled": "true",
+            "dbms.ssl.policy.bolt.base_directory": self.authority.folder.as_posix(),
+            "dbms.ssl.policy.bolt.public_certificate": certificate.name,
+            "dbms.ssl.policy.bolt.private_key": key.name,
+            "dbms.ssl.policy.bolt.client_auth": "NONE",
             "server.bolt.enabled": "true",
             "server.bolt.listen_address": f"127.0.0.1:{self.port}",
             "server.bolt.advertised_address": f"127.0.0.1:{self.port}",
@@ -98,6 +109,23 @@ class Neo4jServer:
 
     def clear(self):
         self.run("MATCH (n) DETACH DELETE n")
+
+    @contextmanager
+    def read_only(self):
+        self._set_read_only(True)
+        try:
+            yield
+        finally:
+            self._set_read_only(False)
+
+    def _set_read_only(self, wanted):
+        log = self.home / "server.log"
+        done, deadline = log.read_text().count("switched"), time.monotonic() + 30
+        self.process.stdin.write(f"{wanted}\n".encode())
+        self.process.stdin.flush()
+        while log.read_text().count("switched") == done:
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(0.01)
 
     def kill(self):
         if self.driver:

@@ -58,19 +58,21 @@ def terminal_progress() -> Iterator[Progress]:
 
 
 def with_login(target: str, use: Callable[["Target"], T]) -> T:
-    """On a terminal, ask for a password when the server wants one and the environment gave none."""
+    """On a terminal, ask for a password that neither the environment nor the keyring could give."""
     from pydantic import SecretStr
 
-    from engramscope.stores.connection import Connection, WrongPassword
+    from engramscope.stores.connection import DEFAULT_USER, Connection, NoPassword, WrongPassword
     from engramscope.workspace.targets import resolve
 
     found = resolve(target)
     try:
         return use(found)
-    except WrongPassword:
+    except WrongPassword as refusal:
         if not isinstance(found, Connection) or found.password or not sys.stdin.isatty():
             raise
-    user = found.user or "neo4j"
+        if not isinstance(refusal, NoPassword):
+            print(printable(f"With the saved password: {refusal}"), file=sys.stderr)
+    user = found.user or DEFAULT_USER
     password = SecretStr(getpass.getpass(f"Password for {user} at {found.server}: "))
     return use(found.model_copy(update={"user": user, "password": password}))
 

@@ -147,14 +147,24 @@ class Store(ABC):
         self.address = address
         self.name = name
         self.read_only = read_only
+        self.why_read_only = ""
+        """Set when that was the database's choice and not the user's."""
+        self.is_lost = False
+        """Whether the connection broke, with no transaction begun since."""
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[Reader]: ...
 
+    def ping(self) -> None:
+        """Raises whatever stands in the way of reading just now."""
+        with self.reading():
+            return
+
     def writing(self, *, journalled: bool = False) -> AbstractContextManager[Writer]:
         """One transaction: committed on leaving the block, rolled back on an exception."""
         if self.read_only:
-            raise ReadOnly(f"{self.name} is open read-only, so nothing was written; reopen it to write.")
+            by_choice = f"{self.name} is open read-only, so nothing was written; reopen it to write."
+            raise ReadOnly(self.why_read_only or by_choice)
         if journalled:
             self._prepare_journal()
         return self._writing()

@@ -6,6 +6,7 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, listed, quoted
 from engramscope.workspace.choosing import Choice
+from engramscope.workspace.other_graphs import Survey, survey
 from engramscope.workspace.workspace import Workspace
 
 
@@ -21,14 +22,16 @@ def load_memory(workspace: Workspace, progress: Progress = silent, part: Choice 
     if not len(rated.graph):
         raise UserError(f"{name} is empty; check the database name, or import a graph into it first.")
     if rated.graph.is_a(Family.UNKNOWN).all():
-        raise no_memory(name, len(rated.graph))
+        raise no_memory(name, len(rated.graph), survey(workspace.store))
+    # mcp-neo4j-memory labels its nodes Memory and by their type, which may be one of ours, but gives no ids.
+    if not any(rated.graph.nodes.id) and not (found := survey(workspace.store)).is_memory and found.maker:
+        raise no_memory(name, len(rated.graph), found)
     return rated
 
 
-def no_memory(name: str, nodes: int) -> UserError:
-    return UserError(
-        f"{name} holds {counted(nodes, 'node')}, but none is an EngraMCP memory; check the database name."
-    )
+def no_memory(name: str, nodes: int, found: Survey | None = None) -> UserError:
+    held = counted(nodes, "node") + (f", {found}" if found else "")
+    return UserError(f"{name} holds {held}, but none is an EngraMCP memory; check the database name.")
 
 
 def row_of(rated: RatedGraph, key: str) -> int:

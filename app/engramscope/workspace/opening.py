@@ -8,10 +8,12 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.stores.connection import Connection
 from engramscope.workspace.choosing import to_start_with
+from engramscope.workspace.connections import save_connection
 from engramscope.workspace.contents import load_memory, no_memory
 from engramscope.workspace.coverage import load_limit
 from engramscope.workspace.importing import case_file_for
 from engramscope.workspace.layouts import Layout, load_layout
+from engramscope.workspace.other_graphs import survey
 from engramscope.workspace.settings import MemorySettings, Recent, editing_settings, load_settings
 from engramscope.workspace.workspace import Workspace
 
@@ -34,7 +36,10 @@ def _remembered_keys(settings: MemorySettings) -> set[str]:
     }
 
 
-def open_memory(target: Path | Connection, read_only: bool, progress: Progress = silent) -> Opened:
+def open_memory(
+    target: Path | Connection, read_only: bool, progress: Progress = silent, *, save: bool = False
+) -> Opened:
+    """With `save`, a connection is saved once it has proved to lead to a memory."""
     progress("Opening" if isinstance(target, Path) else "Connecting", None)
     actual = case_file_for(target, progress) if isinstance(target, Path) else target
     workspace = Workspace.open(actual, read_only=read_only)
@@ -42,20 +47,22 @@ def open_memory(target: Path | Connection, read_only: bool, progress: Progress =
         start = to_start_with(load_limit(), _remembered_keys(load_settings().of(workspace.store.address)))
         rated = load_memory(workspace, progress, start).warm_up()
         if workspace.coverage and not len(rated.graph):
-            raise no_memory(workspace.store.name, workspace.coverage.total)
+            raise no_memory(workspace.store.name, workspace.coverage.total, survey(workspace.store))
         progress("Opening", None)
+        unsaved = save_connection(target, read_only) if save and isinstance(target, Connection) else ""
     except BaseException:
         workspace.close()
         raise
     address = workspace.store.address
     recent = Recent(target=address, read_only=read_only)
     if isinstance(target, Connection):
-        recent = Recent(target=target.uri, user=target.user, database=target.database, read_only=read_only)
+        recent = Recent.of(target, read_only)
     # A settings folder that cannot be written is no reason to refuse the memory.
     with suppress(UserError), editing_settings() as settings:
         settings.add_recent(recent)
     is_copy = isinstance(target, Path) and actual != target
     remark = f"The file itself is never changed. Your corrections go to a copy, {address}." if is_copy else ""
+    remark = " ".join(filter(None, [remark, workspace.store.why_read_only, unsaved]))
     return Opened(
         workspace, load_settings().of(address), load_layout(address, workspace.rated.graph), recent, remark
     )

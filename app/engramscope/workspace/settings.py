@@ -4,12 +4,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 from uuid import uuid4
 
 from pydantic import BaseModel, Field, ValidationError
 
 from engramscope.analysis.filters import Filters
+from engramscope.stores.connection import Connection
 from engramscope.workspace.folders import config_folder, write_whole
 
 SETTINGS_FORMAT = 1
@@ -27,6 +28,27 @@ class Recent(Remembered):
     user: str | None = None
     database: str | None = None
     read_only: bool = False
+    ca_file: Path | None = None
+
+    @classmethod
+    def of(cls, connection: Connection, read_only: bool) -> Self:
+        return cls(
+            target=connection.origin,
+            user=connection.user,
+            database=connection.database,
+            read_only=read_only,
+            ca_file=connection.ca_file and connection.ca_file.absolute(),
+        )
+
+    @property
+    def connection(self) -> Connection:
+        """Only where the target is a server."""
+        return Connection(uri=self.target, user=self.user, database=self.database, ca_file=self.ca_file)
+
+
+class SavedConnection(Recent):
+    has_password: bool = False
+    """Whether the keyring was given one."""
 
 
 class View(Remembered):
@@ -68,6 +90,8 @@ class Settings(Remembered):
     panes: Panes = Field(default_factory=Panes)
     left_open: Recent | None = None
     recent: list[Recent] = Field(default_factory=list)
+    connections: list[SavedConnection] = Field(default_factory=list)
+    """The saved ones, latest first."""
     memories: dict[str, MemorySettings] = Field(default_factory=dict)
 
     def of(self, address: str) -> MemorySettings:

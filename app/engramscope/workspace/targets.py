@@ -1,31 +1,40 @@
 """From what a user typed to an open store."""
 
 import os
+import re
 from pathlib import Path
 
 from pydantic import SecretStr
 
 from engramscope.stores.casefile.store import CaseFile
-from engramscope.stores.connection import Connection
+from engramscope.stores.connection import AURA_DOMAIN, DEFAULT_USER, Connection
 from engramscope.stores.protocol import Store
+from engramscope.workspace.connections import completed_from_saved, with_saved_password
 
 Target = str | Path | Connection
 """A Neo4j address or the path of a case file."""
+_BARE_HOST = re.compile(rf"localhost|\d+(\.\d+){{3}}|[\w-]+{re.escape(AURA_DOMAIN)}|[\w.-]{{2,}}:\d+")
 
 
 def resolve(target: Target) -> Path | Connection:
-    """A server's credentials come from the environment unless a Connection gives them."""
+    """Unless a Connection is given, the environment says how to log in, and then a saved connection.
+
+    A saved password is left for `open_store` to fetch, because the keyring can block.
+    """
     if not isinstance(target, str):
         return target
-    if "://" not in target:
+    if "://" not in target and (not _BARE_HOST.fullmatch(target) or Path(target).exists()):
         return Path(target).expanduser()
-    password = os.environ.get("NEO4J_PASSWORD")
-    return Connection(
+    password, ca_file = os.environ.get("NEO4J_PASSWORD"), os.environ.get("ENGRAMSCOPE_CA_FILE")
+    given = Connection(
         uri=target,
-        user=os.environ.get("NEO4J_USERNAME") or ("neo4j" if password else None),
+        user=os.environ.get("NEO4J_USERNAME") or None,
         password=SecretStr(password) if password else None,
         database=os.environ.get("NEO4J_DATABASE") or None,
+        ca_file=Path(ca_file).expanduser() if ca_file else None,
     )
+    found = completed_from_saved(given)
+    return found.model_copy(update={"user": found.user or (DEFAULT_USER if password else None)})
 
 
 def open_store(target: Target, *, read_only: bool = False) -> Store:
@@ -35,4 +44,10 @@ def open_store(target: Target, *, read_only: bool = False) -> Store:
     # The driver takes a while to import, and a case file has no need of it.
     from engramscope.stores.neo4j.store import Neo4jStore
 
-    return Neo4jStore(found, read_only=read_only)
+    return Neo4jStore(with_saved_password(found), read_only=read_only)
+
+
+def list_databases(connection: Connection) -> list[str]:
+    from engramscope.stores.neo4j.server import database_names
+
+    return database_names(with_saved_password(connection))

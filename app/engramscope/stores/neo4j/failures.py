@@ -1,18 +1,20 @@
 """Turns the driver's errors into sentences that name the cause."""
 
-import socket
-
 from neo4j import exceptions
 
 from engramscope.memory.errors import UserError
-from engramscope.stores.connection import Connection, WrongPassword
-from engramscope.stores.protocol import Busy, Unreachable
+from engramscope.stores.connection import DEFAULT_USER, Connection, NoPassword, WrongPassword
+from engramscope.stores.protocol import Busy, ReadOnly, Unreachable
 
 DRIVER_ERRORS = (exceptions.DriverError, exceptions.Neo4jError, OSError)
-CONNECTION_ERRORS = (exceptions.ServiceUnavailable, exceptions.SessionExpired, OSError)
+CONNECTION_ERRORS = (
+    exceptions.ServiceUnavailable,
+    exceptions.SessionExpired,
+    exceptions.ConnectionAcquisitionTimeoutError,
+    OSError,
+)
 DOUBTFUL_COMMIT_ERRORS = (*CONNECTION_ERRORS, exceptions.DatabaseError)
 """A server that fails inside a commit may have logged it already, and then applies it on recovery."""
-CONNECT_SECONDS = 5
 
 
 def explain(error: Exception, connection: Connection) -> UserError:
@@ -21,34 +23,49 @@ def explain(error: Exception, connection: Connection) -> UserError:
         return Unreachable(f"The connection to {server} was lost, and nothing was written; check the server.")
     code = getattr(error, "code", None) or ""
     detail = " ".join(str(getattr(error, "message", None) or error).split()).rstrip(".")
-    if isinstance(error, exceptions.AuthError) or code.endswith("AuthenticationRateLimit"):
-        if not connection.password:
-            return WrongPassword(
-                f"{server} needs a user and password; set NEO4J_USERNAME and NEO4J_PASSWORD."
-            )
-        return WrongPassword(f"{server} rejected the password for the user {connection.user}; check both.")
-    if code.endswith("DatabaseNotFound"):
-        return UserError(f"{server} has no database called {connection.database}; check the name.")
-    if isinstance(error, exceptions.Forbidden | exceptions.ForbiddenOnReadOnlyDatabase) or "ReadOnly" in code:
-        return UserError(f"{server} does not allow this, and nothing was written: {detail}.")
+    if refusal := _explain_login(error, code, connection):
+        return refusal
+    if is_unknown_database(error):
+        return unknown_database(connection)
+    if "ReadOnly" in code:
+        return read_only_database(connection)
+    if isinstance(error, exceptions.Forbidden):
+        return UserError(
+            f"The user {connection.user or DEFAULT_USER} has no permission for this on {server}, "
+            "and nothing was written; ask its administrator for the privilege "
+            f"({detail.partition('. ')[0]})."
+        )
     if isinstance(error, exceptions.TransientError):
         return Busy(f"{server} could not finish, and nothing was written; try again ({detail}).")
     return UserError(f"{server} refused, and nothing was written: {detail}.")
 
 
-def explain_first_contact(error: Exception, connection: Connection) -> UserError:
-    """The driver reports a closed port, a web server and a firewall alike, so look for ourselves."""
-    if not isinstance(error, CONNECTION_ERRORS):
-        return explain(error, connection)
-    server, parts = connection.server, connection.parts
-    try:
-        socket.create_connection((parts.hostname, parts.port or 7687), CONNECT_SECONDS).close()
-    except socket.gaierror:
-        return Unreachable(f"There is no host called {parts.hostname}; check the address.")
-    except ConnectionRefusedError:
-        return Unreachable(f"Nothing is listening at {server}; check the address, and that Neo4j is running.")
-    except OSError:
-        return Unreachable(f"{server} does not answer; check the address, the network and any firewall.")
-    return Unreachable(
-        f"{server} answers, but not as Neo4j does over {parts.scheme}://; check the port and scheme."
+def is_unknown_database(error: Exception) -> bool:
+    return (getattr(error, "code", None) or "").endswith("DatabaseNotFound")
+
+
+def unknown_database(connection: Connection, remedy: str = "check the name") -> UserError:
+    called = f"database called {connection.database}" if connection.database else "default database"
+    return UserError(f"{connection.server} has no {called}; {remedy}.")
+
+
+def read_only_database(connection: Connection) -> ReadOnly:
+    return ReadOnly(
+        f"The database on {connection.server} is read-only, so nothing can be written; "
+        "ask its administrator to make it writable."
+    )
+
+
+def _explain_login(error: Exception, code: str, connection: Connection) -> UserError | None:
+    server, user = connection.server, connection.user or DEFAULT_USER
+    if code.endswith("AuthenticationRateLimit"):
+        return WrongPassword(f"{server} has had too many wrong passwords for {user}; wait, then try again.")
+    if code.endswith("CredentialsExpired"):
+        return WrongPassword(f"{server} wants {user} to change the password first; do so in Neo4j Browser.")
+    if not isinstance(error, exceptions.AuthError):
+        return None
+    if connection.password:
+        return WrongPassword(f"{server} rejected the password for the user {user}; check both.")
+    return NoPassword(
+        f"{server} needs a user and password; enter them, or set NEO4J_USERNAME and NEO4J_PASSWORD."
     )

@@ -5,10 +5,11 @@ from contextlib import contextmanager, suppress
 
 import neo4j
 
+from engramscope.memory.errors import UserError
 from engramscope.stores.connection import Connection
-from engramscope.stores.neo4j import failures
+from engramscope.stores.neo4j import failures, probing, server, tls
 from engramscope.stores.neo4j.transaction import JOURNAL_CONSTRAINT, Neo4jTransaction
-from engramscope.stores.protocol import NotText, Reader, ReplyLost, Store, Writer
+from engramscope.stores.protocol import NotText, Reader, ReplyLost, Store, Unreachable, Writer
 
 
 class Neo4jStore(Store):
@@ -19,25 +20,27 @@ class Neo4jStore(Store):
         self._has_constraint = False
         # Shared bookmarks make a read on any member of a cluster see our own last write.
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
-        password = connection.password
-        self._driver = neo4j.GraphDatabase.driver(
-            f"{connection.parts.scheme}://{connection.server}",
-            auth=(connection.user or "neo4j", password.get_secret_value()) if password else None,
-            connection_timeout=failures.CONNECT_SECONDS,
-            connection_acquisition_timeout=2 * failures.CONNECT_SECONDS,
-            liveness_check_timeout=0,
-            notifications_min_severity="OFF",
-            telemetry_disabled=True,
-        )
+        if (connection.database or "").lower() == server.SYSTEM:
+            raise UserError("The system database holds Neo4j's own records and no graph; choose another.")
+        self._driver = server.driver_for(connection)
         try:
             with self._session(neo4j.READ_ACCESS) as session:
-                session.run("RETURN 1").consume()
+                database = session.run("RETURN 1").consume().database
         except failures.DRIVER_ERRORS as error:
-            self.close()
-            raise failures.explain_first_contact(error, connection) from error
+            with self._driver:
+                raise server.explain_first_contact(error, connection, self._driver) from error
+        if not read_only and server.is_read_only(self._driver, database):
+            self.read_only, self.why_read_only = True, str(failures.read_only_database(connection))
 
     def close(self) -> None:
         self._driver.close()
+
+    def ping(self) -> None:
+        try:
+            super().ping()
+        except Unreachable:
+            probing.require_bolt(self.connection, tls.context_for(self.connection))
+            raise
 
     @contextmanager
     def reading(self) -> Iterator[Reader]:
@@ -51,6 +54,7 @@ class Neo4jStore(Store):
             try:
                 transaction.commit()
             except failures.DOUBTFUL_COMMIT_ERRORS as error:
+                self.is_lost = True
                 lost = f"The connection to {self.name} broke during the commit; it holds all of it or none."
                 raise ReplyLost(lost) from error
 
@@ -75,10 +79,12 @@ class Neo4jStore(Store):
         session = self._session(access)
         try:
             transaction = session.begin_transaction()
+            self.is_lost = False
             yield transaction
         except UnicodeEncodeError:
             raise NotText from None
         except failures.DRIVER_ERRORS as error:
+            self.is_lost |= isinstance(error, failures.CONNECTION_ERRORS)
             raise failures.explain(error, self.connection) from error
         finally:
             with suppress(*failures.DRIVER_ERRORS):

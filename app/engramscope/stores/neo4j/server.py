@@ -1,0 +1,93 @@
+"""Reaching a server, asking what databases it has, and asking why a first query failed."""
+
+from contextlib import suppress
+
+import neo4j
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.wording import listed
+from engramscope.stores.connection import DEFAULT_USER, Connection, WrongAddress
+from engramscope.stores.neo4j import failures, probing, tls
+
+SYSTEM = "system"
+MOST_NAMED = 6
+_ROUTES = "CALL dbms.routing.getRoutingTable({address: $address}, $database) YIELD servers"
+
+
+def driver_for(connection: Connection) -> neo4j.Driver:
+    """A driver that has not logged in yet, for an address that is known to speak Bolt."""
+    context = tls.context_for(connection)
+    probing.require_bolt(connection, context)
+    password = connection.password
+    # The driver takes a TLS context only with the plain schemes; the context is what encrypts.
+    return neo4j.GraphDatabase.driver(
+        connection.uri_with(connection.protocol),
+        ssl_context=context,
+        auth=(connection.user or DEFAULT_USER, password.get_secret_value()) if password else None,
+        connection_timeout=probing.CONNECT_SECONDS,
+        connection_acquisition_timeout=2 * probing.CONNECT_SECONDS,
+        liveness_check_timeout=0,
+        notifications_min_severity="OFF",
+        telemetry_disabled=True,
+    )
+
+
+def database_names(connection: Connection) -> list[str]:
+    with driver_for(connection) as driver:
+        try:
+            return _names(driver)
+        except failures.DRIVER_ERRORS as error:
+            raise explain_first_contact(error, connection, driver) from error
+
+
+def is_read_only(driver: neo4j.Driver, database: str | None) -> bool:
+    """False where the server will not say; a write is then refused when it is tried."""
+    with suppress(*failures.DRIVER_ERRORS):
+        return {access for name, access in _databases(driver) if name == database} == {"read-only"}
+    return False
+
+
+def explain_first_contact(error: Exception, connection: Connection, driver: neo4j.Driver) -> UserError:
+    """The probe has just reached this server, so with routing it is the servers it names that fail."""
+    if isinstance(error, failures.CONNECTION_ERRORS) and connection.protocol == "neo4j":
+        return _explain_routing(connection)
+    if failures.is_unknown_database(error):
+        with suppress(*failures.DRIVER_ERRORS):
+            if 0 < len(names := _names(driver)) <= MOST_NAMED:
+                return failures.unknown_database(connection, f"choose {listed(names, 'or')}")
+    return failures.explain(error, connection)
+
+
+def _explain_routing(connection: Connection) -> UserError:
+    direct = connection.model_copy(update={"uri": connection.uri_with(f"bolt{connection.security}")})
+    cause = "routing leads to no server that can be reached from here"
+    # One is enough to name, and each could take seconds.
+    for address in _readers(direct)[:1]:
+        member = direct.model_copy(update={"uri": f"{direct.parts.scheme}://{address}"})
+        try:
+            probing.require_bolt(member, tls.context_for(member))
+        except UserError as error:
+            obstacle = str(error).partition(";")[0]
+            cause = f"its advertised address fails from here ({obstacle})"
+    return WrongAddress(f"{connection.server} answers, but {cause}", direct.uri)
+
+
+def _readers(direct: Connection) -> list[str]:
+    with (
+        suppress(UserError, *failures.DRIVER_ERRORS),
+        driver_for(direct) as driver,
+        driver.session(database=SYSTEM, default_access_mode=neo4j.READ_ACCESS) as session,
+    ):
+        (servers,) = session.run(_ROUTES, address=direct.server, database=direct.database).value()
+        return [address for each in servers if each["role"] == "READ" for address in each["addresses"]]
+    return []
+
+
+def _names(driver: neo4j.Driver) -> list[str]:
+    return sorted({name for name, _ in _databases(driver)} - {SYSTEM})
+
+
+def _databases(driver: neo4j.Driver) -> list[tuple[str, str]]:
+    """Name and access, once for each server of a cluster."""
+    with driver.session(database=SYSTEM, default_access_mode=neo4j.READ_ACCESS) as session:
+        return [(name, access) for name, access in session.run("SHOW DATABASES YIELD name, access")]
