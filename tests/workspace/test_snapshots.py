@@ -20,7 +20,8 @@ def test_neo4j_to_a_case_file_and_back_keeps_types_and_history(neo4j, tmp_path):
     server.run(f"{one_link} SET n += {OWN_TYPES}, r += {OWN_TYPES}", bytes=bytes(range(256)))
     as_neo4j_sees_it = f"""{one_link} UNWIND [n, r] AS each UNWIND keys(each) AS name
         WITH name, each[name] AS value
-        RETURN name, valueType(value), [item IN [] + value | toString(item)] AS spelled ORDER BY name, spelled"""
+        RETURN name, valueType(value), [item IN [] + value | toString(item)] AS spelled
+        ORDER BY name, spelled"""
     typed = server.run(as_neo4j_sees_it)
     untouched, workspace = neo4j.dump(), neo4j.open()
     do(workspace, "retract", "source-poisoned", withhold=True)

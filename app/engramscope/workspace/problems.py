@@ -1,4 +1,4 @@
-"""Checks the stored properties of the loaded nodes, which a Graph does not hold, for the "Data problems" list."""
+"""Checks loaded nodes' stored properties, which a Graph does not hold, for the "Data problems" list."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -37,7 +37,8 @@ def _copy(source: Store, destination: Store, progress: Progress) -> CopyReport:
     with destination.writing() as writer:
         if writer.lock_journal() or writer.count()[0]:
             raise UserError(
-                f"{destination.name} is not empty, so nothing was copied; choose a new file or an empty database."
+                f"{destination.name} is not empty, so nothing was copied; "
+                "choose a new file or an empty database."
             )
         with source.reading() as reader:
             return copy_all(reader, writer, progress)

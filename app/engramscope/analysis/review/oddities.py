@@ -81,7 +81,8 @@ def _of_identity(node: Node) -> Iterator[str]:
     if node.key.startswith(ODD_KEY_PREFIX):
         found = node.properties.get("id")
         is_shared = isinstance(found, str) and found and not found.startswith(ODD_KEY_PREFIX)
-        yield f"{'Shares its `id` with another node' if is_shared else 'Has no usable `id`'}, so it cannot be corrected"
+        fault = "Shares its `id` with another node" if is_shared else "Has no usable `id`"
+        yield f"{fault}, so it cannot be corrected"
 
 
 def _of_shape(node: Node) -> Iterator[str]:
