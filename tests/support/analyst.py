@@ -78,11 +78,8 @@ class Analyst:
     def connect(self, address, user, password, read_only=False):
         if not self.dialog:
             self.press("Ctrl+Shift+O")
-        for field, text in zip(
-            (self.dialog.address, self.dialog.user, self.dialog.password),
-            (address, user, password),
-            strict=True,
-        ):
+        form = self.dialog.form
+        for field, text in ((form.address, address), (form.user, user), (form.password, password)):
             self.fill(field, text)
         self.dialog.read_only.setChecked(read_only)
         self.press("Return")

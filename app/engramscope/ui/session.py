@@ -13,6 +13,7 @@ from engramscope.corrections.preview import Preview
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.arrangement import Arrangement
+from engramscope.ui.connecting.watch import ConnectionWatch
 from engramscope.ui.fetching import Fetcher
 from engramscope.ui.state import ViewState
 from engramscope.ui.tasks import Failed, Task, Tasks
@@ -38,6 +39,8 @@ class Session(QObject):
         self.arrangement = Arrangement(self.state, self.tasks, opened.layout)
         self.fetcher = Fetcher(self.workspace, self.state, self.tasks)
         self.fetcher.told.connect(self.told)
+        self.watch = ConnectionWatch(self.workspace.store, self.tasks)
+        self.watch.recovered.connect(lambda: self.refresh("Reconnected"))
         self.journal = Journal()
         self._known_at = time.time()
 
@@ -59,6 +62,7 @@ class Session(QObject):
         layout = None if arrangement.is_settling else Layout(arrangement.positions, arrangement.pinned)
         arrangement.stop()
         self.fetcher.stop()
+        self.watch.stop()
         self.tasks.cancel_all()
         # A folder that cannot be written must not keep the window from closing.
         with suppress(UserError):
@@ -84,7 +88,7 @@ class Session(QObject):
 
         return self.tasks.write(work, finish, failed, "Writing")
 
-    def refresh(self) -> None:
+    def refresh(self, occasion: str = "Refreshed") -> None:
         """Bring in what others have written. It queues with the writes, so neither overtakes the other."""
 
         started = time.time()
@@ -95,7 +99,7 @@ class Session(QObject):
             self.state.set_graph(rated)
             self._read_journal()
             self.fetcher.ask_again()
-            self.told.emit(f"Refreshed: {len(after - before):,} new and {len(before - after):,} gone.")
+            self.told.emit(f"{occasion}: {len(after - before):,} new and {len(before - after):,} gone.")
 
         self.tasks.write(
             lambda progress: self.workspace.refresh(progress).warm_up(), finish, stage="Refreshing"

@@ -20,6 +20,7 @@ class StatusLine(QFrame):
         self.database = ElidedLabel(f"{kind}: {store.name}")
         self.database.setToolTip(tooltip(store.address))
         self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
+        self.offline = label("disconnected", "error-tag")
         self.loaded = label(role="warning-tag")
         self.activity = Activity(session.tasks)
         self.counts = label(role="muted")
@@ -28,6 +29,7 @@ class StatusLine(QFrame):
             row(
                 self.database,
                 self.access,
+                self.offline,
                 self.loaded,
                 None,
                 self.activity,
@@ -42,6 +44,13 @@ class StatusLine(QFrame):
         self._state.shown_changed.connect(self._count)
         self._state.selection_changed.connect(self._count)
         self._count()
+        self._watch = session.watch
+        self._watch.changed.connect(self._show_connection)
+        self.offline.hide()
+
+    def _show_connection(self) -> None:
+        self.offline.setVisible(self._watch.obstacle is not None)
+        self.access.setVisible(self._watch.obstacle is None)
 
     def _count(self) -> None:
         state, coverage = self._state, self._workspace.coverage

@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
-from engramscope.stores.connection import Connection, WrongPassword
+from engramscope.stores.connection import Connection, NoPassword, WrongAddress, WrongPassword
 from engramscope.ui.commands import Command, Commands
-from engramscope.ui.connect import ConnectDialog
+from engramscope.ui.connecting.dialog import Choice, ConnectDialog, Purpose
 from engramscope.ui.parts.basics import say
 from engramscope.ui.parts.dialogs import Question, choose_file
 from engramscope.ui.start import StartScreen
-from engramscope.ui.tasks import Failed, Tasks
+from engramscope.ui.tasks import Failed, Task, Tasks
 from engramscope.ui.theme import app_icon, apply_theme
 from engramscope.ui.workbench import Workbench
 from engramscope.workspace.importing import demo_case_file
@@ -63,15 +63,15 @@ class Window(QMainWindow):
     def open(self, target: Target, read_only: bool = False, failed: Failed | None = None) -> None:
         found = resolve(target)
 
-        def ask_for_password(error: UserError) -> None:
-            if isinstance(error, WrongPassword) and isinstance(found, Connection):
-                dialog = self.ask_for_server(found, read_only)
-                if found.password:
+        def ask_to_amend(error: UserError) -> None:
+            if isinstance(error, WrongPassword | WrongAddress) and isinstance(found, Connection):
+                dialog = self.ask_for_server(found.model_copy(update={"password": None}), read_only)
+                if not isinstance(error, NoPassword):
                     dialog.show_failure(error)
             else:
                 self._complain(error)
 
-        self._load(lambda progress: open_memory(found, read_only, progress), failed or ask_for_password)
+        self._load(lambda progress: open_memory(found, read_only, progress), failed or ask_to_amend)
 
     def open_demo(
         self, read_only: bool = False, failed: Failed | None = None, *, reset: bool = False
@@ -87,9 +87,10 @@ class Window(QMainWindow):
             self._reopen(left_open)
 
     def ask_for_server(self, start: Connection | None = None, read_only: bool = False) -> ConnectDialog:
-        dialog = self._connecting = ConnectDialog(
-            self, self.tasks, start or Connection(uri="bolt://localhost:7687"), read_only, self.open
+        purpose = Purpose(
+            "Connect to Neo4j", "Opening a database writes nothing to it.", "Connect", self._connect
         )
+        dialog = self._connecting = ConnectDialog(self, self.tasks, purpose, start, read_only)
         dialog.rejected.connect(self._stop_connecting)
         dialog.open()
         return dialog
@@ -131,10 +132,13 @@ class Window(QMainWindow):
             *themes,
         ]
 
-    def _load(self, work: Callable[[Progress], Opened], failed: Failed) -> None:
+    def _connect(self, choice: Choice, failed: Failed) -> Task:
+        return self._load(partial(open_memory, choice.connection, choice.read_only, save=choice.save), failed)
+
+    def _load(self, work: Callable[[Progress], Opened], failed: Failed) -> Task:
         self.start.problem.hide()
         tasks = self.bench.session.tasks if self.bench and not self._connecting else self.tasks
-        tasks.read(
+        return tasks.read(
             "open", work, lambda opened: self._when_written(lambda: self._show(opened)), failed, "Opening"
         )
 
@@ -149,6 +153,8 @@ class Window(QMainWindow):
         self.bench = Workbench(opened, self.commands) if opened else None
         if self.bench:
             self._pages.addWidget(self.bench)
+            last = self.bench.session.recent
+            self.bench.login_wanted.connect(lambda: self.ask_for_server(last.connection, last.read_only))
         self.start.list_recent()
         self._pages.setCurrentWidget(self.bench or self.start)
         self.setWindowTitle(f"{opened.workspace.store.name} – engramscope" if opened else "engramscope")
@@ -193,8 +199,7 @@ class Window(QMainWindow):
 
     def _reopen(self, recent: Recent) -> None:
         # The environment's password is for a server that the user names, not for any on the list.
-        server = Connection(uri=recent.target, user=recent.user, database=recent.database)
-        self.open(server if "://" in recent.target else recent.target, recent.read_only)
+        self.open(recent.connection if "://" in recent.target else recent.target, recent.read_only)
 
     def _ask_for_file(self) -> None:
         choose_file(self, "Open a case file or a graph file", _FILE_KINDS, self.open)

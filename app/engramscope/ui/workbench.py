@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
 
@@ -17,6 +17,7 @@ from engramscope.ui.canvas.legend import Legend
 from engramscope.ui.canvas.saving import picture_file
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import Commands, shortcut_text
+from engramscope.ui.connecting.banner import LostBanner
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.correcting.dialog import CorrectionDialog
 from engramscope.ui.disputes.view import DisputeView
@@ -47,6 +48,8 @@ _SIDE_BY_SIDE_LISTS = (*DISPUTE_LISTS, "duplicates")
 
 
 class Workbench(QWidget):
+    login_wanted = Signal()
+
     def __init__(self, opened: Opened, window_commands: Commands) -> None:
         super().__init__()
         self.session = session = Session(opened, self)
@@ -84,6 +87,7 @@ class Workbench(QWidget):
         self.optional_parts = {"legend": self.legend, "filters": self.filter_bar, "timeline": self.timeline}
         self.inspector = Inspector(session, self.commands, weigher)
         self.status = StatusLine(session, self.commands)
+        self.banner = LostBanner(session.watch, self.login_wanted.emit)
         self.toast = Toast(self.views)
         self._panes = QSplitter(handleWidth=1)
         self._lay_out()
@@ -183,7 +187,12 @@ class Workbench(QWidget):
             self._panes.addWidget(pane)
         self._panes.setStretchFactor(1, 1)
         layout = column(
-            TopBar(self.search, self.commands), self.filter_bar, self._panes, self.status, spacing=0
+            TopBar(self.search, self.commands),
+            self.banner,
+            self.filter_bar,
+            self._panes,
+            self.status,
+            spacing=0,
         )
         layout.setStretchFactor(self._panes, 1)
         self.setLayout(layout)

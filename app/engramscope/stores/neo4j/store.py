@@ -38,8 +38,10 @@ class Neo4jStore(Store):
     def ping(self) -> None:
         try:
             super().ping()
-        except Unreachable:
-            probing.require_bolt(self.connection, tls.context_for(self.connection))
+        except UserError as error:
+            self.is_lost = True
+            if isinstance(error, Unreachable):
+                probing.require_bolt(self.connection, tls.context_for(self.connection))
             raise
 
     @contextmanager

@@ -1,0 +1,230 @@
+"""Asks where the server is, and stays open until the work there is done or the analyst gives up."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QMargins
+from PySide6.QtWidgets import QWidget
+
+from engramscope.memory.errors import Cancelled, UserError
+from engramscope.stores.connection import Connection, WrongAddress, WrongPassword
+from engramscope.ui.connecting.form import ConnectionForm
+from engramscope.ui.connecting.saved_list import SavedList
+from engramscope.ui.parts.activity import Activity
+from engramscope.ui.parts.basics import button, checkbox, column, label, paragraph, row, say, set_role
+from engramscope.ui.parts.dialogs import Sheet, choose_file
+from engramscope.ui.tasks import Failed, Task, Tasks
+from engramscope.workspace import passwords
+from engramscope.workspace.checking import Finding, check_connection
+from engramscope.workspace.connections import forget_connection, has_saved_password
+from engramscope.workspace.credentials_file import read_credentials
+from engramscope.workspace.settings import SavedConnection
+from engramscope.workspace.targets import list_databases
+
+T = TypeVar("T")
+LOCAL = Connection(uri="bolt://localhost:7687")
+_CREDENTIALS_KINDS = ["Credentials (*.txt *.env .env)", "All files (*)"]
+_FORM_WIDTH, _OUTCOME_LINES = 480, 4
+
+
+@dataclass(frozen=True)
+class Choice:
+    connection: Connection
+    read_only: bool
+    save: bool
+
+
+@dataclass(frozen=True)
+class Purpose:
+    title: str
+    detail: str
+    verb: str
+    attempt: Callable[[Choice, Failed], Task]
+    """Starts the work. Whoever gave this accepts the dialog once that has succeeded."""
+    wants_empty: bool = False
+    """The database is to be filled, and not looked at."""
+
+
+class ConnectDialog(Sheet):
+    def __init__(
+        self,
+        parent: QWidget,
+        tasks: Tasks,
+        purpose: Purpose,
+        start: Connection | None = None,
+        read_only: bool = False,
+    ) -> None:
+        super().__init__(purpose.title, parent)
+        self._tasks, self._purpose = tasks, purpose
+        self._attempt: Task | None = None
+        self._errand: Task | None = None
+        self._is_closed = False
+        self._focus_before: QWidget | None = None
+        self.saved = SavedList(self._forget)
+        self.form = ConnectionForm(self._list_databases)
+        self.read_only = checkbox("Read-only: refuse every write", read_only)
+        self.save = checkbox("Save this connection", True)
+        self.keyring_note = paragraph(" ", "muted")
+        self.outcome = paragraph(selectable=True)
+        self.test_button = button("Test connection", self._test)
+        self.cancel_button = button("Cancel", self._stop_or_close)
+        self.connect_button = button(purpose.verb, self._connect, "primary")
+        self.connect_button.setDefault(True)
+        self._lay_out()
+        self.saved.chosen.connect(self._use_saved)
+        self.saved.entered.connect(self.connect_button.click)
+        self.form.edited.connect(self._follow_edit)
+        self.form.fill(start or LOCAL)
+        if not (start or purpose.wants_empty):
+            self.saved.lines.step(0)
+        (self.form.password if start or self.saved.current else self.form.address).setFocus()
+        tasks.read("keyring", lambda _: passwords.has_keyring(), self._describe_keyring)
+
+    def show_failure(self, error: UserError) -> None:
+        self._say("" if isinstance(error, Cancelled) else str(error), "error")
+        if isinstance(error, WrongAddress):
+            self.form.suggest(error.suggestion)
+            self.form.suggestion_button.setFocus()
+        elif isinstance(error, WrongPassword):
+            self.form.password.setFocus()
+            self.form.password.selectAll()
+
+    def use_credentials_file(self, path: Path) -> None:
+        def use(connection: Connection) -> None:
+            self.form.fill(connection)
+            self.connect_button.setFocus()
+
+        self._run("Reading", partial(read_credentials, path), use)
+
+    def done(self, result: int) -> None:
+        self._is_closed = True
+        self._tasks.drop("keyring")
+        self._tasks.drop("errand")
+        if self._attempt and result != self.DialogCode.Accepted:
+            self._tasks.cancel(self._attempt)
+        super().done(result)
+
+    def _connect(self) -> None:
+        self._say("")
+        choice = Choice(self.form.connection, self.read_only.isChecked(), self.save.isChecked())
+        self._attempt = self._purpose.attempt(choice, self._attempt_failed)
+        self._show_whether_busy()
+
+    def _attempt_failed(self, error: UserError) -> None:
+        self._attempt = None
+        if self._is_closed:
+            self._tasks.failed.emit(error)
+        else:
+            self._show_whether_busy()
+            self.show_failure(error)
+
+    def _test(self) -> None:
+        def show(found: Finding) -> None:
+            can_be_filled = not (found.nodes or found.is_read_only)
+            suits = can_be_filled if self._purpose.wants_empty else found.is_memory
+            self._say(found.text, "success" if suits else "warning")
+
+        self._run("Testing", partial(check_connection, self.form.connection), show)
+
+    def _list_databases(self) -> None:
+        self._run("Listing", partial(list_databases, self.form.connection), self.form.offer_databases)
+
+    def _forget(self, saved: SavedConnection) -> None:
+        def show(_: None) -> None:
+            self.saved.reload()
+            self.form.fill(LOCAL)
+            self.form.address.setFocus()
+            self._say(f"{saved.target} is forgotten.", "success")
+
+        self._run("Forgetting", partial(forget_connection, saved), show)
+
+    def _run(self, stage: str, work: Callable[[], T], done: Callable[[T], None]) -> None:
+        def then(handle: Callable[..., None], outcome: object) -> None:
+            self._errand = None
+            self._show_whether_busy()
+            handle(outcome)
+
+        self._say("")
+        self._errand = self._tasks.read(
+            "errand", lambda _: work(), partial(then, done), partial(then, self.show_failure), stage
+        )
+        self._show_whether_busy()
+
+    def _stop_or_close(self) -> None:
+        if task := self._attempt or self._errand:
+            self._tasks.cancel(task)
+        else:
+            self.reject()
+
+    def _show_whether_busy(self) -> None:
+        """The fields are locked meanwhile, so that an answer is always about what they show."""
+        is_busy = bool(self._attempt or self._errand)
+        if is_busy:
+            self._focus_before = self.focusWidget()
+        for part in self._locked_while_busy:
+            part.setEnabled(not is_busy)
+        self.cancel_button.setText("Stop" if is_busy else "Cancel")
+        (self.cancel_button if is_busy else self._focus_before or self.form.address).setFocus()
+
+    def _use_saved(self, saved: SavedConnection) -> None:
+        self.form.fill(saved.connection)
+        self.read_only.setChecked(saved.read_only)
+
+    def _follow_edit(self) -> None:
+        self._say("")
+        connection = self.form.connection
+        is_kept = has_saved_password(self.saved.all, connection)
+        self.form.password.setPlaceholderText("Saved in the keyring" if is_kept else "")
+        self.saved.mark(connection)
+
+    def _describe_keyring(self, has_keyring: bool) -> None:
+        kept = "The password goes into the system keyring, and nowhere else."
+        self.keyring_note.setText(kept if has_keyring else passwords.no_keyring())
+
+    def _say(self, text: str, role: str = "") -> None:
+        set_role(self.outcome, role)
+        say(self.outcome, text)
+
+    def _lay_out(self) -> None:
+        purpose = self._purpose
+        from_file = button(
+            "Fill in from Aura's credentials file…",
+            lambda: choose_file(
+                self, "Choose a credentials file", _CREDENTIALS_KINDS, self.use_credentials_file
+            ),
+            "link",
+        )
+        self._locked_while_busy = (
+            self.saved,
+            self.form,
+            from_file,
+            self.read_only,
+            self.save,
+            self.test_button,
+            self.connect_button,
+        )
+        self.form.setMinimumWidth(_FORM_WIDTH)
+        self.keyring_note.setContentsMargins(20, 0, 0, 0)
+        fields = column(
+            row(None, from_file), self.form, self.read_only, self.save, self.keyring_note, None, self.outcome
+        )
+        middle = row(self.saved, fields, spacing=16)
+        middle.setStretch(1, 1)
+        buttons = row(
+            self.test_button,
+            Activity(self._tasks, can_cancel=False),
+            None,
+            self.cancel_button,
+            self.connect_button,
+        )
+        heading = column(label(purpose.title, "headline"), paragraph(purpose.detail, "muted"), spacing=2)
+        layout = column(heading, middle, buttons, spacing=12, margins=16)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.read_only.setVisible(not purpose.wants_empty)
+        self.outcome.hide()
+        # Room for an answer, so that the buttons do not move when one comes.
+        self.resize(self.sizeHint().grownBy(QMargins(0, 0, 0, _OUTCOME_LINES * self.fontMetrics().height())))

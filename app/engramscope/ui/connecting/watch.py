@@ -1,0 +1,72 @@
+"""Notices that the server has gone, and keeps trying until it is back."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from engramscope.memory.errors import UserError
+from engramscope.stores.connection import WrongPassword
+from engramscope.stores.protocol import Store
+from engramscope.ui.tasks import Tasks
+
+HEARTBEAT_MILLISECONDS = 15_000
+FIRST_RETRY_MILLISECONDS = 1000
+
+
+class ConnectionWatch(QObject):
+    changed = Signal()
+    recovered = Signal()
+
+    def __init__(self, store: Store, work: Tasks) -> None:
+        super().__init__(work)
+        self._store = store
+        self.obstacle: UserError | None = None
+        """Set while the connection is lost."""
+        # Tasks of its own, so that the window does not count as busy while it waits for a server.
+        self._pings = Tasks(self)
+        self._pause = FIRST_RETRY_MILLISECONDS
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.try_now)
+        self._is_watching = "://" in store.address
+        work.changed.connect(self._follow_work)
+        if self._is_watching:
+            self._timer.start(HEARTBEAT_MILLISECONDS)
+
+    @property
+    def is_trying(self) -> bool:
+        return not self._pings.is_idle
+
+    @property
+    def has_given_up(self) -> bool:
+        """Repeating a wrong password would lock the account, perhaps for the agent too."""
+        return isinstance(self.obstacle, WrongPassword)
+
+    def try_now(self) -> None:
+        self._timer.stop()
+        self._pings.read("ping", lambda _: self._store.ping(), self._answered, self._failed)
+        self.changed.emit()
+
+    def stop(self) -> None:
+        self._is_watching = False
+        self._timer.stop()
+        self._pings.cancel_all()
+
+    def _follow_work(self) -> None:
+        """Other work may be the first to find that the server has gone, or that it is back."""
+        disagrees = self._store.is_lost != (self.obstacle is not None)
+        if self._is_watching and disagrees and not (self.is_trying or self.has_given_up):
+            self.try_now()
+
+    def _answered(self, _: None) -> None:
+        was_lost, self.obstacle = self.obstacle, None
+        self._timer.start(HEARTBEAT_MILLISECONDS)
+        self.changed.emit()
+        if was_lost:
+            self.recovered.emit()
+        else:
+            self._pause = FIRST_RETRY_MILLISECONDS
+
+    def _failed(self, error: UserError) -> None:
+        self.obstacle = error
+        if not self.has_given_up:
+            self._timer.start(self._pause)
+            self._pause = min(2 * self._pause, HEARTBEAT_MILLISECONDS)
+        self.changed.emit()
