@@ -1,5 +1,6 @@
 """Commands that move a memory in and out of files."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,35 +9,66 @@ import typer
 from engramscope.cli import options
 from engramscope.cli.output import open_workspace, print_json, say, terminal_progress, with_login
 from engramscope.memory.errors import UserError
-from engramscope.memory.wording import counted
+from engramscope.memory.wording import counted, listed
 
 Vault = Annotated[Path, typer.Argument(metavar="VAULT", help="An Obsidian vault, or a folder inside one.")]
 
 
+class Order(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
+    ymd = "ymd"
+
+
 def import_(
     target: options.Target,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="APOC JSON Lines.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...", help="JSON from APOC, Neo4j Browser or the MCP memory server; CSV or TSV."
+        ),
+    ],
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column",
+            metavar="FIELD=HEADING",
+            help="The column that holds a table's field; with no heading, none does. May be repeated.",
+        ),
+    ] = None,
+    date_order: Annotated[Order | None, typer.Option(help="How a table's 03/04/2026 is meant.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For files that are not Unicode or Windows-1252.")
+    ] = None,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
     """Add the files' contents, all or nothing. A case file that does not exist is created."""
+    from engramscope.importers.reading import ReadOptions
     from engramscope.workspace.importing import import_files
 
     if read_only:
         raise UserError("An import writes, so it cannot run with --read-only.")
+    chosen = ReadOptions(_headings(columns or []), date_order.value if date_order else None, encoding)
     with terminal_progress() as progress:
-        report = with_login(target, lambda found: import_files(found, files, progress))
+        report = with_login(target, lambda found: import_files(found, files, progress, chosen))
     if as_json:
         print_json(report.model_dump())
         return
-    say(f"Added {counted(report.nodes, 'node')} and {counted(report.links, 'link')}.")
-    if report.nodes_already_there or report.links_already_there:
-        there = (
-            f"{counted(report.nodes_already_there, 'node')} and {counted(report.links_already_there, 'link')}"
-        )
-        say(f"{there} were already there.")
-    for sentence in (*report.skipped, *report.warnings):
+    for sentence in (report.summary(), *report.skipped, *report.warnings):
         say(sentence)
+
+
+def _headings(columns: list[str]) -> dict[str, str]:
+    from engramscope.importers.table.columns import FIELDS
+
+    headings = {}
+    for column in columns:
+        field, equals, heading = column.partition("=")
+        if not equals or field.strip().lower() not in FIELDS:
+            raise typer.BadParameter(f"--column takes FIELD=HEADING, where FIELD is {listed(FIELDS, 'or')}.")
+        headings[field.strip().lower()] = heading.strip()
+    return headings
 
 
 def dump(target: options.Target, read_only: options.ReadOnly = False) -> None:

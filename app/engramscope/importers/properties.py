@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from engramscope.importers import limits
 from engramscope.memory.times import TIME_PROPERTIES, parse_time
-from engramscope.memory.values import CRS_NAMES, WGS84, WGS84_3D, Value, point
+from engramscope.memory.values import CRS_NAMES, WGS84, WGS84_3D, Typed, Value, point
 
 _SRIDS = {name: srid for srid, name in CRS_NAMES.items()}
 _INTEGERS = range(-(2**63), 2**63)
+TOO_DEEP = f"it is nested more deeply than the limit of {limits.NESTING} levels"
 
 
 class Malformed(ValueError):
@@ -16,7 +18,9 @@ class Malformed(ValueError):
 def read_name(found: object, what: str) -> str:
     if not isinstance(found, str) or not found or "\0" in found:
         raise Malformed(f"{what} is empty or is not text")
-    return _text(found, what)
+    if len(found) > limits.NAME_CHARACTERS:
+        raise Malformed(f"{what} is longer than the limit of {limits.NAME_CHARACTERS:,} characters")
+    return read_text(found, what)
 
 
 def read_properties(found: object) -> dict[str, Value]:
@@ -30,7 +34,9 @@ def read_properties(found: object) -> dict[str, Value]:
 
 def _value(name: str, found: Any) -> Value:
     if isinstance(found, str):
-        return (name in TIME_PROPERTIES and parse_time(found)) or _text(found, f"`{name}`")
+        return (name in TIME_PROPERTIES and parse_time(found)) or read_text(found, f"`{name}`")
+    if isinstance(found, Typed):
+        return found
     if isinstance(found, list):
         return _list(name, found)
     if isinstance(found, dict):
@@ -42,7 +48,11 @@ def _value(name: str, found: Any) -> Value:
     return found
 
 
-def _text(found: str, what: str) -> str:
+def read_text(found: object, what: str) -> str:
+    if not isinstance(found, str):
+        raise Malformed(f"{what} is missing or is not text")
+    if len(found) > limits.TEXT_CHARACTERS:
+        raise Malformed(f"{what} is longer than the limit of {limits.TEXT_CHARACTERS:,} characters")
     try:
         found.isascii() or found.encode()
     except UnicodeEncodeError:
@@ -51,11 +61,13 @@ def _text(found: str, what: str) -> str:
 
 
 def _list(name: str, found: list[Any]) -> list[Any]:
+    if list in map(type, found):
+        raise Malformed(f"`{name}` is a mixed or nested list, which a property cannot hold")
     items: list[Any] = [_value(name, item) for item in found]
     types = set(map(type, items))
-    if types == {int, float}:
+    if types == {int, float} and all(float(item) == item for item in items if isinstance(item, int)):
         return list(map(float, items))
-    if len(types) > 1 or list in types:
+    if len(types) > 1:
         raise Malformed(f"`{name}` is a mixed or nested list, which a property cannot hold")
     return items
 

@@ -4,20 +4,21 @@ import json
 from typing import Any
 
 from engramscope.importers.properties import Malformed
+from engramscope.memory.wording import one_line
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
         seen: set[str] = set()
         for name, _ in pairs:
             if name in seen:
-                raise Malformed(f"`{name}` is given twice")
+                raise Malformed(f"`{one_line(name, 40)}` is given twice")
             seen.add(name)
     return found
 
 
-_decode = json.JSONDecoder(object_pairs_hook=_object).decode
+_decode = json.JSONDecoder(object_pairs_hook=unique_members).decode
 
 
 def parse_object(text: str) -> Any:

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from pydantic import BaseModel, Field
 
 from engramscope.memory.records import Link, Node, memory_id
-from engramscope.memory.values import Properties, encode, plain
-from engramscope.memory.wording import quoted
+from engramscope.memory.values import Properties, Typed, encode, plain
+from engramscope.memory.wording import counted, quoted
 from engramscope.stores.protocol import Handle, StoredLink, StoredNode, Writer
 
 BATCH = 5000
+_OTHER_VALUES = "A {} link is already there with other values, which were kept."
 
 
 class ImportReport(BaseModel):
@@ -21,12 +22,24 @@ class ImportReport(BaseModel):
     skipped: list[str] = Field(default_factory=list)
     """A sentence for each node or link that was left out."""
     warnings: list[str] = Field(default_factory=list)
-    """Sentences on a file as a whole."""
+    """Sentences on what was assumed, or on a file as a whole."""
+
+    def summary(self) -> str:
+        added = f"Added {counted(self.nodes, 'node')} and {counted(self.links, 'link')}."
+        there = f"{counted(self.nodes_already_there, 'node')} and {counted(self.links_already_there, 'link')}"
+        return added + f" {there} were already there." * bool(
+            self.nodes_already_there or self.links_already_there
+        )
 
 
-def add_records(writer: Writer, records: Iterable[Node | Link], report: ImportReport) -> None:
-    """Add one file's records. Their keys mean something only within that file."""
-    addition = _Addition(writer, report)
+def add_records(
+    writer: Writer, records: Iterable[Node | Link], report: ImportReport, stamp: Typed | None = None
+) -> None:
+    """Add one file's records. Their keys mean something only within that file.
+
+    A value that is the `stamp` itself tells only when this import ran, so comparisons pass over it.
+    """
+    addition = _Addition(writer, report, stamp)
     nodes: list[Node] = []
     links: list[Link] = []
     early: list[Link] = []
@@ -49,8 +62,9 @@ def _content(labels: frozenset[str], properties: Properties) -> str:
 
 
 class _Addition:
-    def __init__(self, writer: Writer, report: ImportReport) -> None:
+    def __init__(self, writer: Writer, report: ImportReport, stamp: Typed | None) -> None:
         self._writer = writer
+        self._stamp = stamp
         self._report = report
         self._old_by_id: defaultdict[str | None, list[Handle]] = defaultdict(list)
         for node in writer.scan_nodes(["id"]):
@@ -83,7 +97,8 @@ class _Addition:
         found = memory_id(node.labels, node.properties)
         if found not in self._old_nodes:
             return True
-        if alike := self._unmatched[_content(node.labels, node.properties)]:
+        properties = self._as_of(self._old_nodes[found][0].properties, node.properties)
+        if alike := self._unmatched[_content(node.labels, properties)]:
             self._handles[node.key] = alike.pop(0)
             self._report.nodes_already_there += 1
             return False
@@ -98,6 +113,9 @@ class _Addition:
             self._clashing[node.key] = found
         return False
 
+    def _as_of(self, old: Properties, new: Properties) -> Properties:
+        return {name: old.get(name, value) if value is self._stamp else value for name, value in new.items()}
+
     def _route(self, link: Link) -> tuple[Handle, str, Handle]:
         return self._handles[link.start], link.label, self._handles[link.end]
 
@@ -111,17 +129,22 @@ class _Addition:
         old = self._old_links.get(self._route(link))
         if not old:
             return True
-        content = encode(plain(link.properties))
-        if twin := next((each for each in old if encode(plain(each.properties)) == content), None):
+        is_stamped = self._stamp is not None and link.properties.get("created_at") is self._stamp
+        if twin := next((each for each in old if self._is_alike(each.properties, link.properties)), None):
             self._report.links_already_there += 1
+        elif is_stamped:
+            # With no time of its own to tell it by, it is one of the old links, corrected since.
+            self._report.skipped.append(_OTHER_VALUES.format(link.label))
+            return False
         elif twin := next((each for each in old if _same_birth(each.properties, link.properties)), None):
-            self._report.skipped.append(
-                f"A {link.label} link is already there with other values, which were kept."
-            )
+            self._report.skipped.append(_OTHER_VALUES.format(link.label))
         else:
             return True
         old.remove(twin)
         return False
+
+    def _is_alike(self, old: Properties, new: Properties) -> bool:
+        return encode(plain(old)) == encode(plain(self._as_of(old, new)))
 
 
 def _same_birth(first: Properties, second: Properties) -> bool:

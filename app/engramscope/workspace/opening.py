@@ -4,8 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from engramscope.importers.reading import ReadOptions
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
+from engramscope.stores.adding import ImportReport
 from engramscope.stores.connection import Connection
 from engramscope.workspace.choosing import to_start_with
 from engramscope.workspace.connections import save_connection
@@ -26,6 +28,8 @@ class Opened:
     recent: Recent
     remark: str
     """Something that the user should know about what was opened."""
+    imported: ImportReport | None = None
+    """What a graph file gave."""
 
 
 def _remembered_keys(settings: MemorySettings) -> set[str]:
@@ -37,11 +41,18 @@ def _remembered_keys(settings: MemorySettings) -> set[str]:
 
 
 def open_memory(
-    target: Path | Connection, read_only: bool, progress: Progress = silent, *, save: bool = False
+    target: Path | Connection,
+    read_only: bool,
+    progress: Progress = silent,
+    *,
+    save: bool = False,
+    options: ReadOptions | None = None,
 ) -> Opened:
     """With `save`, a connection is saved once it has proved to lead to a memory."""
     progress("Opening" if isinstance(target, Path) else "Connecting", None)
-    actual = case_file_for(target, progress) if isinstance(target, Path) else target
+    actual, imported = (
+        case_file_for(target, progress, options) if isinstance(target, Path) else (target, None)
+    )
     workspace = Workspace.open(actual, read_only=read_only)
     try:
         start = to_start_with(load_limit(), _remembered_keys(load_settings().of(workspace.store.address)))
@@ -64,5 +75,10 @@ def open_memory(
     remark = f"The file itself is never changed. Your corrections go to a copy, {address}." if is_copy else ""
     remark = " ".join(filter(None, [remark, workspace.store.why_read_only, unsaved]))
     return Opened(
-        workspace, load_settings().of(address), load_layout(address, workspace.rated.graph), recent, remark
+        workspace,
+        load_settings().of(address),
+        load_layout(address, workspace.rated.graph),
+        recent,
+        remark,
+        imported,
     )

@@ -1,0 +1,14 @@
+"""How much a file may hold. docs/inputs.md states the same figures."""
+
+FILE_BYTES = 32 * 10**9
+TABLE_BYTES = 500 * 10**6
+"""Lower, because a table's claims are held in memory until its last row has been read."""
+TABLE_ROWS = 1_100_000
+"""A spreadsheet ends at 1,048,576."""
+TABLE_COLUMNS = 16_384
+RECORD_CHARACTERS = 16_000_000
+"""One line of a table, or one JSON record."""
+TEXT_CHARACTERS = 4_000_000
+NAME_CHARACTERS = 1_000
+"""A label, a link type or a property's name."""
+NESTING = 100

@@ -1,0 +1,47 @@
+"""The rows of a query, from Neo4j Browser or APOC. Nodes and links repeat, in paths, lists and maps."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from engramscope.importers import apoc, browser, limits
+from engramscope.importers.properties import TOO_DEEP, Malformed
+from engramscope.importers.reading import Reading
+from engramscope.memory.records import Link, Node
+from engramscope.memory.values import encode
+from engramscope.memory.wording import one_line
+
+
+def read_rows(rows: Iterable[tuple[str, Any]], reading: Reading) -> Iterator[Node | Link]:
+    """From rows, or from single cells with their column's name."""
+    contents: dict[tuple[str, str], int] = {}
+    for column, row in rows:
+        for number, record in _records(row, column, reading, depth=1):
+            if isinstance(record, Node):
+                what, content = "node", hash((record.labels, encode(record.properties)))
+            else:
+                what, content = "relationship", hash(record.identity)
+            if (what, number) not in contents:
+                contents[what, number] = content
+                yield record
+            elif contents[what, number] != content:
+                raise Malformed(f"{what} {one_line(number)} was already given, with other content")
+
+
+def _records(found: Any, column: str, reading: Reading, depth: int) -> Iterator[tuple[str, Node | Link]]:
+    if depth > limits.NESTING:
+        raise Malformed(TOO_DEEP)
+    if isinstance(found, list):
+        for item in found:
+            yield from _records(item, column, reading, depth + 1)
+    elif not isinstance(found, dict):
+        if found is not None:
+            reading.leave_out(column or "(unnamed)")
+    elif browser.is_record(found):
+        yield browser.identity(found), browser.read_record(found)
+    elif apoc.is_record(found) and "id" in found:
+        yield str(found["id"]), apoc.read_record(found)
+    else:
+        is_path = "segments" in found or "rels" in found
+        for name, value in found.items():
+            if not (is_path and name == "length"):
+                yield from _records(value, column or name, reading, depth + 1)

@@ -1,0 +1,1 @@
+"""Claims tables: CSV and TSV, as spreadsheets save them."""
