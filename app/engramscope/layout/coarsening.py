@@ -9,7 +9,8 @@ from engramscope.layout.geometry import Floats, Indices
 from engramscope.layout.springs import DENSE_WEAKENING
 from engramscope.layout.topology import Topology
 
-COARSEST_SIZE = 12
+# Each group of the coarsest level costs one walk of the whole graph.
+COARSEST_SIZE = 128
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,15 @@ from engramscope.layout.coarsening import Level, coarsen, finest_level
 from engramscope.layout.fans import tidy_fans
 from engramscope.layout.forces import THREADS, relax
 from engramscope.layout.geometry import Floats, Indices, lay_flat, lengths, ranks_within, sunflower, widen
+from engramscope.layout.outline import outline
 from engramscope.layout.progress import Progress
 from engramscope.layout.spacing import spread
 from engramscope.layout.topology import Topology
 
 PREVIEWED_LEVELS = (0, 1, 3)
 SIMULATION_SHARE = 0.8
+FINEST_STEPS = 50
+COARSE_STEPS = 6
 
 
 def draw_large(
@@ -26,7 +29,7 @@ def draw_large(
     levels, groupings = coarsen(finest_level(graph), rng)
     work = np.cumsum([0] + [level.size * _steps(level, graph) for level in reversed(levels)])
     marks = SIMULATION_SHARE * work / work[-1]
-    points = rng.normal(scale=0.3 * np.sqrt(graph.node_count), size=(levels[-1].size, 2)).astype(np.float32)
+    points = outline(levels[0], _owners(groupings, graph), rng)
     with ThreadPoolExecutor(THREADS, thread_name_prefix="layout") as pool:
         for done, depth in enumerate(reversed(range(len(levels)))):
             if done:
@@ -42,8 +45,16 @@ def draw_large(
 
 
 def _steps(level: Level, graph: Topology) -> int:
-    """Coarse levels are cheap and decide the overall shape, so they get more steps."""
-    return int(min(150, 40 * (graph.node_count / level.size) ** 0.4))
+    """Coarse levels get only enough steps to make room; more would undo the outline."""
+    return FINEST_STEPS if level.size == graph.node_count else COARSE_STEPS
+
+
+def _owners(groupings: list[Indices], graph: Topology) -> Indices:
+    """Each node's group after all these groupings."""
+    owners = np.arange(graph.node_count)
+    for groups in groupings:
+        owners = groups[owners]
+    return owners
 
 
 def _unfold(points: Floats, groups: Indices, finer: Level, rng: np.random.Generator) -> Floats:
@@ -56,9 +67,7 @@ def _snapshot(
     points: Floats, groupings: list[Indices], graph: Topology, preview: Callable[[Floats], Floats]
 ) -> Floats:
     """Draws no random numbers, so that watching a layout does not change it."""
-    owners = np.arange(graph.node_count)
-    for groups in groupings:
-        owners = groups[owners]
+    owners = _owners(groupings, graph)
     return preview(_to_units(points[owners] + sunflower(ranks_within(owners)), graph))
 
 

@@ -35,11 +35,11 @@ def minimise_stress(ideal: Floats, steps: int, rng: np.random.Generator) -> Floa
     points = rng.normal(size=(*ideal.shape[:2], 2)).astype(np.float32)
     # Far pairs count at first, to unfold the whole; near pairs count at the end, to even out the detail.
     for weights in (inverse, inverse**2, inverse**3):
-        points = _descend(points, ideal, weights, steps // 3)
+        points = descend(points, ideal, weights, steps // 3)
     return points
 
 
-def _descend(points: Floats, ideal: Floats, weights: Floats, steps: int) -> Floats:
+def descend(points: Floats, ideal: Floats, weights: Floats, steps: int) -> Floats:
     """Majorise for every node at once, with momentum to carry nodes over shallow ridges."""
     total_weight = weights.sum(axis=2, keepdims=True)
     reach = weights * ideal
