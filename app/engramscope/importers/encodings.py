@@ -6,11 +6,27 @@ from collections.abc import Iterable
 from functools import partial
 from typing import IO
 
-from engramscope.importers.reading import NeedsChoice, Reading
+from engramscope.importers.reading import Reading, UnknownEncoding
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import quoted
 
+CODE_PAGES = {
+    "cp1252": "Western",
+    "mac_roman": "Western (Mac)",
+    "cp850": "Western (DOS)",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Simplified Chinese",
+    "big5": "Traditional Chinese",
+}
 _CHUNK = 1 << 20
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -96,10 +112,11 @@ def _check_western(file: IO[bytes], name: str, progress: Progress) -> None:
             raise UserError(f"Line {line:,} of {name} is not UTF-8, though other text in it is; retype it.")
         if odd := _NOT_WESTERN.search(as_western):
             line += as_western.count("\n", 0, odd.start())
-            raise NeedsChoice(
+            likeliest = _likeliest(chunk)
+            raise UnknownEncoding(
                 f"Line {line:,} of {name} is neither UTF-8 nor Windows-1252",
-                "save it as UTF-8, or name its encoding with an option such as",
-                f"--encoding {_likeliest(chunk)}",
+                f"save it as UTF-8, or name its encoding with an option such as --encoding {likeliest}",
+                f"choose its encoding, which may be {CODE_PAGES.get(likeliest, likeliest)}",
             )
         line += chunk.count(b"\n")
 
@@ -108,6 +125,5 @@ def _likeliest(sample: bytes) -> str:
     # Slow to import, and seldom needed.
     from charset_normalizer import from_bytes
 
-    usual = ["cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949"]
-    best = from_bytes(sample[:65536], cp_isolation=[*usual, "big5", "mac_roman", "cp850", "cp1252"]).best()
+    best = from_bytes(sample[:65536], cp_isolation=list(CODE_PAGES)).best()
     return best.encoding if best else "cp1250"

@@ -50,11 +50,15 @@ class UnknownFormat(UserError):
 
 
 class NeedsChoice(UserError):
-    """One of the ReadOptions can settle this. The window has its own controls, so it shows only the cause."""
+    """One of the ReadOptions can settle this. The window has its own controls, and so its own remedy."""
 
-    def __init__(self, cause: str, remedy: str, option: str) -> None:
-        super().__init__(f"{cause}; {remedy} {option}.")
-        self.cause = cause
+    def __init__(self, cause: str, remedy: str, in_window: str) -> None:
+        super().__init__(f"{cause}; {remedy}.")
+        self.in_window = f"{cause}; {in_window}."
+
+
+class UnknownEncoding(NeedsChoice):
+    """Nothing of the file can be read until the user names its encoding."""
 
 
 def some_of(names: list[str]) -> str:

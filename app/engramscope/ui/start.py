@@ -18,7 +18,7 @@ from engramscope.workspace.settings import Recent, load_settings
 _CHOICES = {
     "demo": ("Try the demo", "An invented memory with a poisoned source to find."),
     "connect": ("Connect to Neo4j", "An agent's live memory. Looking writes nothing."),
-    "open": ("Open a file", "A case file, or a graph that was exported."),
+    "open": ("Open a file", "A case file, an exported graph or a claims table. Or drop it here."),
 }
 _WIDTH = 720
 

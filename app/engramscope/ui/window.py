@@ -3,18 +3,23 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
+from engramscope.importers.reading import NeedsChoice, ReadOptions
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.stores.connection import Connection, NoPassword, WrongAddress, WrongPassword
 from engramscope.ui.commands import Command, Commands
 from engramscope.ui.connecting.dialog import Choice, ConnectDialog, Purpose
+from engramscope.ui.importing.dropping import DropZone
+from engramscope.ui.importing.intake import Intake
+from engramscope.ui.importing.report import offer_report
 from engramscope.ui.parts.basics import say
-from engramscope.ui.parts.dialogs import Question, choose_file
+from engramscope.ui.parts.dialogs import Question
 from engramscope.ui.start import StartScreen
 from engramscope.ui.tasks import Failed, Task, Tasks
 from engramscope.ui.theme import app_icon, apply_theme
@@ -25,7 +30,6 @@ from engramscope.workspace.settings import Recent, ThemeName, editing_settings, 
 from engramscope.workspace.targets import Target, resolve
 
 MENUS = ("File", "Edit", "Correct", "View", "Go", "Help")
-_FILE_KINDS = ["Memories (*.engram *.jsonl *.json)", "All files (*)"]
 _THEMES: dict[ThemeName, str] = {
     "system": "Follow the system's theme",
     "light": "Light theme",
@@ -43,11 +47,13 @@ class Window(QMainWindow):
         self.tasks = Tasks(self)
         self.bench: Workbench | None = None
         self._connecting: ConnectDialog | None = None
+        self.intake = Intake(self, self._complain)
         self.commands = Commands(self, self._command_table())
         self.start = StartScreen(self.commands, self.tasks, self._reopen)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start)
         self.setCentralWidget(self._pages)
+        self.drop_zone = DropZone(self._pages, self.intake.drop_hint, self.intake.drop)
         self.setWindowIcon(app_icon())
         self.resize(1280, 720)
         self.restoreGeometry(QByteArray.fromBase64(settings.window.encode()))
@@ -68,10 +74,15 @@ class Window(QMainWindow):
                 dialog = self.ask_for_server(found.model_copy(update={"password": None}), read_only)
                 if not isinstance(error, NoPassword):
                     dialog.show_failure(error)
+            elif isinstance(error, NeedsChoice) and isinstance(found, Path):
+                self.intake.open(found, read_only)
             else:
                 self._complain(error)
 
         self._load(lambda progress: open_memory(found, read_only, progress), failed or ask_to_amend)
+
+    def open_file(self, path: Path, read_only: bool, options: ReadOptions | None) -> None:
+        self._load(partial(open_memory, path, read_only, options=options), self._complain)
 
     def open_demo(
         self, read_only: bool = False, failed: Failed | None = None, *, reset: bool = False
@@ -108,7 +119,12 @@ class Window(QMainWindow):
         ]
         return [
             Command(
-                "open", "Open a file…", "File/open", self._ask_for_file, "Ctrl+O", icon="folder-open-outline"
+                "open",
+                "Open a file…",
+                "File/open",
+                self.intake.ask_what_to_open,
+                "Ctrl+O",
+                icon="folder-open-outline",
             ),
             Command(
                 "connect",
@@ -118,6 +134,7 @@ class Window(QMainWindow):
                 "Ctrl+Shift+O",
                 icon="database-outline",
             ),
+            self.intake.import_command(),
             Command("demo", "Open the demo", "File/open", self.open_demo, icon="lightbulb-on-outline"),
             Command("reset_demo", "Reset the demo…", "File/open", self._ask_to_reset_demo),
             Command(
@@ -159,8 +176,10 @@ class Window(QMainWindow):
         self._pages.setCurrentWidget(self.bench or self.start)
         self.setWindowTitle(f"{opened.workspace.store.name} – engramscope" if opened else "engramscope")
         self._build_menus()
-        if self.bench:
+        self.drop_zone.take_over()
+        if self.bench and opened:
             self.bench.begin()
+            offer_report(self.bench.toast, opened)
 
     def _build_menus(self) -> None:
         for action in self.menuBar().actions():
@@ -200,9 +219,6 @@ class Window(QMainWindow):
     def _reopen(self, recent: Recent) -> None:
         # The environment's password is for a server that the user names, not for any on the list.
         self.open(recent.connection if "://" in recent.target else recent.target, recent.read_only)
-
-    def _ask_for_file(self) -> None:
-        choose_file(self, "Open a case file or a graph file", _FILE_KINDS, self.open)
 
     def _ask_to_reset_demo(self) -> None:
         def reset() -> None:

@@ -8,12 +8,9 @@ from engramscope.importers.table.dates import ORDERS, read_date
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed, quoted
 
+_RESPELL = "write it like 2026-04-13 or 2026-04-13 09:30+02:00"
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d\d")
 _DASHED = re.compile(r"\d\d-\d\d?-\d\d?\b")
-
-
-class AmbiguousDates(NeedsChoice):
-    """Only the user can say which order the dates are in."""
 
 
 def settle_order(cells: Mapping[str, int], reading: Reading) -> DateOrder:
@@ -28,8 +25,8 @@ def settle_order(cells: Mapping[str, int], reading: Reading) -> DateOrder:
         if not readings:
             raise NeedsChoice(
                 f"{where} cannot be read",
-                "write it like 2026-04-13 or 2026-04-13 09:30+02:00, or keep the column as text with",
-                "--column date=",
+                f"{_RESPELL}, or keep the column as text with --column date=",
+                f"{_RESPELL}, or set Date to None",
             )
         fitting = [order for order in possible if order in readings]
         if not fitting:
@@ -58,10 +55,10 @@ def _only_order(cells: Mapping[str, int], possible: list[DateOrder], reading: Re
         possible = [order for order in possible if order != "ymd"]
     if still := doubtful(possible):
         orders = listed([ORDERS[order] for order in possible], "or")
-        raise AmbiguousDates(
+        raise NeedsChoice(
             f"The date {quoted(still[0])} on line {cells[still[0]]:,} of {reading.name} could be {orders}",
-            "say which with",
-            listed([f"--date-order {order}" for order in possible], "or"),
+            "say which with " + listed([f"--date-order {order}" for order in possible], "or"),
+            "choose the date order",
         )
     example, order = quoted(open_to_doubt[0]), ORDERS[possible[0]]
     reading.warnings.append(f"Dates in {reading.name} such as {example} were read {order}.")

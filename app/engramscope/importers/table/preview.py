@@ -35,12 +35,12 @@ class TablePreview:
     """Why the table cannot be read with these options."""
 
 
-def preview_table(path: Path, options: ReadOptions, progress: Progress = silent) -> TablePreview | None:
-    """None for JSON. The whole table is read, so that a problem in its last row shows too."""
+def preview_table(path: Path, options: ReadOptions, progress: Progress = silent) -> TablePreview:
+    """The whole table is read, so that a problem in its last row shows too."""
     reading = Reading(name_of(path), options)
     with open_text(path, reading, progress) as text:
         if is_json(text):
-            return None
+            return TablePreview([], {}, notes=[f"{reading.name} is JSON, so it has no columns to choose."])
         sheet = Sheet(text, reading)
         preview = TablePreview(sheet.headings, sheet.columns)
         try:

@@ -86,8 +86,8 @@ def _check_columns(sheet: Sheet, reading: Reading) -> None:
     if "claim" not in sheet.columns:
         raise NeedsChoice(
             f"No column of {sheet.name} is headed “claim”",
-            f"{has}, so name one with",
-            "--column claim=HEADING",
+            f"{has}, so name one with --column claim=HEADING",
+            "choose the column that holds the claims",
         )
 
 
@@ -151,6 +151,6 @@ def _grades(cells: dict[str, str], row: Row, sheet: Sheet) -> Grades:
 def _unexpected(field: str, cell: str, row: Row, sheet: Sheet) -> NeedsChoice:
     return NeedsChoice(
         f"The {field} {quoted(cell)} on line {row.line:,} of {sheet.name} is not {_EXPECTED[field]}",
-        "correct it, or keep the column as text with",
-        f"--column {field}=",
+        f"correct it, or keep the column as text with --column {field}=",
+        f"correct it, or set {field.capitalize()} to None",
     )

@@ -1,0 +1,76 @@
+"""The first rows of a table, for looking at."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
+
+from engramscope.importers.table.dates import When
+from engramscope.importers.table.preview import TablePreview
+from engramscope.importers.table.statements import Statement
+from engramscope.memory.rating import UNJUDGED, Rating
+from engramscope.memory.times import epoch, show_time
+from engramscope.memory.vocabulary import Kind
+from engramscope.memory.wording import one_line
+from engramscope.ui.parts.basics import tooltip
+
+_MOST_COLUMNS, _WIDEST = 60, 260
+_MEANINGS: dict[str, tuple[set[str], Callable[[Statement], str]]] = {
+    "Claim": ({"claim"}, lambda row: row.claim),
+    "Source": ({"source"}, lambda row: row.source),
+    "Rating": (
+        {"rating", "reliability", "credibility"},
+        lambda row: str(Rating(row.reliability or UNJUDGED, row.credibility or UNJUDGED)),
+    ),
+    "Kind": ({"kind"}, lambda row: str(Kind.FACT if row.kind is None else row.kind)),
+    "Date": ({"date"}, lambda row: _spelled_out(row.when) if row.when else ""),
+    "Entities": ({"entities"}, lambda row: " · ".join(row.entities)),
+    "Agent": ({"agent"}, lambda row: row.agent),
+    "Id": ({"id"}, lambda row: row.id),
+    "Contradicts": ({"contradicts"}, lambda row: row.contradicts),
+}
+
+
+def as_understood(preview: TablePreview) -> tuple[list[str], list[list[str]]]:
+    shown = {title: show for title, (fields, show) in _MEANINGS.items() if fields & preview.columns.keys()}
+    return list(shown), [[show(row) for show in shown.values()] for row in preview.statements]
+
+
+def _spelled_out(when: When) -> str:
+    """With the month's name, which shows at a glance whether the order is right."""
+    words = show_time(epoch(when.time)).split()
+    return " ".join({"day": words[:3], "month": words[1:3], "year": words[2:3]}.get(when.precision, words))
+
+
+class Grid(QTableWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setHighlightSections(False)
+        header.setStretchLastSection(True)
+        header.setStyleSheet("::section { padding-left: 3px; }")
+
+    def fill(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        headings = headings[:_MOST_COLUMNS]
+        self.clear()
+        self.setColumnCount(len(headings))
+        self.setRowCount(len(rows))
+        self.setHorizontalHeaderLabels(headings)
+        for place, cells in enumerate(rows):
+            for column, cell in enumerate(cells[: len(headings)]):
+                item = QTableWidgetItem(one_line(cell, 200))
+                item.setToolTip(tooltip(cell) if cell else "")
+                self.setItem(place, column, item)
+        self.resizeColumnsToContents()
+        for column in range(len(headings)):
+            self.setColumnWidth(column, min(self.columnWidth(column) + 10, _WIDEST))

@@ -1,0 +1,164 @@
+"""A table's columns, dates and encoding, to be checked and changed before anything is written."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QComboBox, QFormLayout, QTabWidget, QWidget
+
+from engramscope.importers.encodings import CODE_PAGES
+from engramscope.importers.reading import NeedsChoice, ReadOptions
+from engramscope.importers.table.columns import FIELDS
+from engramscope.importers.table.dates import ORDERS
+from engramscope.importers.table.preview import TablePreview, preview_table
+from engramscope.memory.errors import UserError
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import counted, listed, one_line
+from engramscope.ui.importing.grid import Grid, as_understood
+from engramscope.ui.importing.report import Sentences
+from engramscope.ui.parts.activity import Activity
+from engramscope.ui.parts.basics import (
+    ElidedLabel,
+    button,
+    column,
+    framed,
+    label,
+    named,
+    paragraph,
+    row,
+    say,
+    section,
+)
+from engramscope.ui.parts.dialogs import Sheet
+from engramscope.ui.tasks import Tasks
+
+_TASK = "table preview"
+_FORM_WIDTH, _NOTES_HEIGHT = 250, 96
+
+
+class MappingDialog(Sheet):
+    def __init__(self, parent: QWidget, tasks: Tasks, path: Path, verb: str, detail: str) -> None:
+        super().__init__(f"{verb} a table", parent)
+        self._tasks, self._path = tasks, path
+        self.options = ReadOptions()
+        self.fields = {
+            field: _box(f"Column for {field}", {"None": ""}, partial(self._choose_column, field))
+            for field in FIELDS
+        }
+        orders = {words.capitalize(): order for order, words in ORDERS.items()}
+        self.date_order = _box(
+            "Date order", {"From the file": None, **orders}, lambda order: self._change(date_order=order)
+        )
+        encodings = {title: name for name, title in CODE_PAGES.items()}
+        self.encoding = _box(
+            "Encoding",
+            {"From the file": None, **encodings},
+            lambda name: self._change(encoding=name, columns={}),
+        )
+        self.understood, self.original = Grid("Rows as understood"), Grid("Rows as in the file")
+        self._tabs = QTabWidget()
+        self._tabs.addTab(self.understood, "As understood")
+        self._tabs.addTab(self.original, "As in the file")
+        self.problem, self.summary = paragraph(role="error", selectable=True), label(role="strong")
+        self.notes = Sentences("Notes")
+        self.notes.setFixedHeight(_NOTES_HEIGHT)
+        self.confirm_button = button(verb, self.accept, "primary")
+        self.confirm_button.setDefault(True)
+        self._lay_out(ElidedLabel(f"{verb} {path.name}", "headline"), detail)
+        self.finished.connect(lambda: tasks.drop(_TASK))
+        self._change()
+
+    def _lay_out(self, headline: QWidget, detail: str) -> None:
+        form = QFormLayout(verticalSpacing=4, horizontalSpacing=10)
+        form.addRow(section("Columns"))
+        for field, box in self.fields.items():
+            form.addRow(label(field.capitalize()), box)
+        form.addRow(section("Spelling"))
+        form.addRow(label("Date order"), self.date_order)
+        form.addRow(label("Encoding"), self.encoding)
+        choices = framed(column(form, None))
+        choices.setFixedWidth(_FORM_WIDTH)
+        rows = column(self._tabs, self.problem, self.notes, spacing=8)
+        rows.setStretch(0, 1)
+        foot = row(
+            self.summary,
+            Activity(self._tasks, can_cancel=False),
+            None,
+            button("Cancel", self.reject),
+            self.confirm_button,
+        )
+        layout = column(
+            column(headline, paragraph(detail, "muted"), spacing=2),
+            row(choices, rows, spacing=20),
+            foot,
+            spacing=10,
+            margins=16,
+        )
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.problem.hide()
+        self.notes.hide()
+        self.resize(1080, 600)
+
+    def _choose_column(self, field: str, heading: str) -> None:
+        # A column holds one field, so whichever had it gives it up.
+        others = {name: each for name, each in self.options.columns.items() if not each or each != heading}
+        self._change(columns={**others, field: heading})
+
+    def _change(self, **choices: Any) -> None:
+        self.options = options = replace(self.options, **choices)
+        path = self._path
+        self.confirm_button.setEnabled(False)
+        self.summary.hide()
+        self._tasks.read(
+            _TASK,
+            lambda progress: preview_table(path, options, progress),
+            self._show,
+            self._show_failure,
+            "Checking",
+        )
+
+    def _show_failure(self, error: UserError) -> None:
+        self._show(TablePreview([], {}, problem=error))
+
+    def _show(self, preview: TablePreview) -> None:
+        for field, box in self.fields.items():
+            _fill(box, [("None", ""), *((heading, heading) for heading in preview.headings)])
+            box.setCurrentIndex(preview.columns.get(field, -1) + 1)
+            box.setEnabled(bool(preview.headings))
+        self.date_order.setEnabled("date" in preview.columns)
+        self.original.fill(preview.headings, preview.cells)
+        self.understood.fill(*as_understood(preview))
+        self._tabs.setTabEnabled(0, bool(preview.statements))
+        self._tabs.setCurrentIndex(0 if preview.statements else 1)
+        problem = preview.problem
+        say(self.problem, problem.in_window if isinstance(problem, NeedsChoice) else str(problem or ""))
+        self.notes.fill({"": preview.notes})
+        say(self.summary, "" if problem else _summary(preview))
+        self.confirm_button.setEnabled(problem is None)
+
+
+def _summary(preview: TablePreview) -> str:
+    counts = (
+        (preview.nodes[Family.CLAIM], "claim", None),
+        (preview.nodes[Family.SOURCE], "source", None),
+        (preview.nodes[Family.ENTITY], "entity", "entities"),
+        (preview.contradictions, "contradiction", None),
+    )
+    return listed([counted(*each) for each in counts if each[0]])
+
+
+def _box(name: str, choices: Mapping[str, str | None], chosen: Callable[[Any], None]) -> QComboBox:
+    box = named(QComboBox(), name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    _fill(box, list(choices.items()))
+    box.activated.connect(lambda: chosen(box.currentData()))
+    return box
+
+
+def _fill(box: QComboBox, choices: list[tuple[str, str | None]]) -> None:
+    box.clear()
+    for title, value in choices:
+        box.addItem(one_line(title, 40), value)

@@ -1,0 +1,69 @@
+"""What an import added, left out and assumed."""
+
+from collections.abc import Mapping, Sequence
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from engramscope.memory.wording import counted, one_line
+from engramscope.stores.adding import ImportReport
+from engramscope.ui.parts.basics import Page, button, column, paragraph, row, section
+from engramscope.ui.parts.dialogs import Sheet
+from engramscope.ui.parts.toast import Toast
+from engramscope.workspace.opening import Opened
+
+_MOST_SHOWN = 100
+_WIDTH, _TALLEST = 600, 520
+
+
+class Sentences(Page):
+    """Under their titles. Hidden while there are none."""
+
+    def fill(self, groups: Mapping[str, Sequence[str]]) -> None:
+        parts: list[QWidget] = []
+        for title, sentences in groups.items():
+            if title and sentences:
+                parts.append(section(f"{title} ({len(sentences):,})"))
+            parts += [paragraph(one_line(each, 600), selectable=True) for each in sentences[:_MOST_SHOWN]]
+            if len(sentences) > _MOST_SHOWN:
+                parts.append(paragraph(f"And {len(sentences) - _MOST_SHOWN:,} more.", "muted"))
+        self.show_content(column(*parts, None))
+        self.setVisible(bool(parts))
+
+
+class ReportDialog(Sheet):
+    def __init__(self, parent: QWidget, name: str, report: ImportReport) -> None:
+        super().__init__("Import report", parent)
+        headline = f"Imported {name}" if report.nodes or report.links else f"Nothing was added from {name}"
+        whole = "\n".join([report.summary(), *report.skipped, *report.warnings])
+        copy = button("Copy the report", lambda: QGuiApplication.clipboard().setText(whole))
+        self.close_button = button("Close", self.accept, "primary")
+        self.close_button.setDefault(True)
+        sentences = Sentences("What was left out or assumed")
+        layout = column(
+            paragraph(headline, "headline"),
+            paragraph(report.summary()),
+            sentences,
+            row(copy, None, self.close_button, margins=(0, 6, 0, 0)),
+            margins=16,
+        )
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        sentences.fill({"Left out": report.skipped, "Worth checking": report.warnings})
+        self.close_button.setFocus()
+        if sentences.isHidden() or (content := sentences.widget()) is None:
+            copy.hide()
+            self.fit_to_text()
+        else:
+            self.resize(_WIDTH, min(content.heightForWidth(_WIDTH - 48) + 136, _TALLEST))
+
+
+def offer_report(toast: Toast, opened: Opened) -> None:
+    """After a file was opened. The toast stays if some of the file is missing from the window."""
+    report = opened.imported
+    if report and (count := len(report.skipped) + len(report.warnings)):
+        toast.tell(
+            f"Opened, with {counted(count, 'note')} on what was left out or assumed. {opened.remark}",
+            ("Show…", lambda: ReportDialog(toast.window(), "the file", report).open()),
+            is_bad=bool(report.skipped),
+        )

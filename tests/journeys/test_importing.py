@@ -1,0 +1,129 @@
+"""Files come in by the File menu and by drag and drop."""
+
+import threading
+
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
+
+from engramscope.ui.importing import intake
+from tests.support.analyst import LEFT, NO_KEY
+from tests.support.sketch import Sketch, small_memory
+
+# Older releases of Qt have only this constructor.
+pytestmark = pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
+
+
+@pytest.fixture
+def table(tmp_path):
+    path = tmp_path / "findings.csv"
+    path.write_text("Finding;Source;Rating;Date\n<b>Backups</b> run nightly;Runbook;b-2;03/04/2026\n")
+    return path
+
+
+@pytest.fixture
+def in_small_memory(analyst, case_file):
+    case_file.fill(small_memory().write(case_file.folder))
+    analyst.open(case_file)
+    return analyst
+
+
+def drop(analyst, *paths):
+    """On the middle of the window, so that Qt decides which widget gets it."""
+    content = QMimeData()
+    content.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    actions = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
+    for kind in (QDragEnterEvent, QDropEvent):
+        event = kind(QPoint(700, 300), actions, content, LEFT, NO_KEY)
+        QApplication.sendEvent(analyst.window.windowHandle(), event)
+        assert analyst.window.drop_zone.isVisible() is (kind is QDragEnterEvent)
+    analyst.settle()
+
+
+def choose(analyst, box, text):
+    box.setCurrentText(text)
+    box.activated.emit(box.currentIndex())
+    analyst.settle()
+
+
+def test_a_dropped_table_opens_once_its_questions_are_answered(analyst, table):
+    drop(analyst, table)
+    dialog = analyst.dialog
+    assert "choose the column that holds the claims" in dialog.problem.text()
+    choose(analyst, dialog.fields["claim"], "Finding")
+    assert "could be day first or month first; choose the date order" in dialog.problem.text()
+    assert not dialog.confirm_button.isEnabled()
+    choose(analyst, dialog.date_order, "Month first")
+    cells = [dialog.understood.item(0, place).text() for place in range(4)]
+    assert cells == ["<b>Backups</b> run nightly", "Runbook", "B2", "4 Mar 2026"]
+    assert dialog.summary.text() == "1 claim and 1 source"
+    analyst.click(dialog.confirm_button)
+    graph = analyst.state.graph
+    assert analyst.grade(graph.keys(graph.nodes.text == cells[0])[0]) == "B2"
+
+
+def test_a_table_named_on_the_command_line_can_be_given_its_encoding(analyst, tmp_path):
+    path = tmp_path / "claims.csv"
+    path.write_bytes("claim,source\nСервер упал,Журнал\n".encode("cp1251"))
+    analyst.window.open(path)
+    analyst.settle()
+    assert "choose its encoding" in analyst.dialog.problem.text()
+    choose(analyst, analyst.dialog.encoding, "Cyrillic")
+    assert analyst.dialog.understood.item(0, 0).text() == "Сервер упал"
+
+
+def test_a_drop_on_a_memory_asks_first_and_reports_afterwards(in_small_memory, case_file):
+    analyst = in_small_memory
+    path = Sketch().claim("new").claim("a", content="Something else").write(case_file.folder)
+    drop(analyst, path)
+    assert case_file.stored("new") is None
+    analyst.click_button(analyst.dialog, "Import")
+    report = analyst.read(analyst.dialog)
+    assert "Added 1 node and 0 links." in report
+    assert "The id a is already there with other content" in report
+    assert "new" in analyst.state.graph.rows
+    assert case_file.stored("a")["content"] == "Claim a"
+
+
+def test_a_cancelled_import_adds_nothing(in_small_memory, case_file, monkeypatch):
+    analyst, reached, go_on = in_small_memory, threading.Event(), threading.Event()
+    before, add_files = case_file.dump(), intake.add_files
+
+    def held_at_the_end(store, files, progress, options):
+        def report(stage, fraction):
+            if stage == "Saving":
+                reached.set()
+                go_on.wait(30)
+            progress(stage, fraction)
+
+        return add_files(store, files, report, options)
+
+    monkeypatch.setattr(intake, "add_files", held_at_the_end)
+    analyst.window.intake.add([Sketch().claim("new").write(case_file.folder)])
+    analyst.wait(reached.is_set)
+    tasks = analyst.bench.session.tasks
+    tasks.cancel(tasks.shown)
+    go_on.set()
+    analyst.settle()
+    assert analyst.bench.toast.message.text() == "Cancelled; nothing was changed."
+    assert case_file.dump() == before
+
+
+def test_a_read_only_memory_gives_way_to_what_is_dropped(analyst, case_file):
+    case_file.fill(small_memory().write(case_file.folder))
+    analyst.open(case_file, read_only=True)
+    assert not analyst.window.commands["import"].isEnabled()
+    drop(analyst, Sketch().claim("new").link("new", "SUPPORTS", "nobody").write(case_file.folder))
+    assert list(analyst.state.graph.rows) == ["new"]
+    analyst.click(analyst.bench.toast.offer_button)
+    assert "“nobody”, which is not in the file" in analyst.read(analyst.dialog)
+
+
+def test_what_cannot_be_opened_is_answered_in_place(analyst, table, tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("Buy milk.\n")
+    drop(analyst, notes)
+    assert "notes.txt is not a graph or a claims table" in analyst.window.start.problem.text()
+    drop(analyst, table, Sketch().claim("a").write(tmp_path))
+    assert "one file can be opened at a time" in analyst.window.start.problem.text()
