@@ -48,7 +48,7 @@ def _ask_for_server(session: Session, owner: QWidget) -> None:
             unsaved = save_connection(choice.connection) if choice.save else ""
             return f"{copied} The copy is in {choice.connection.address}. {unsaved}".strip()
 
-        return session.tasks.write(work, finish, failed, "Connecting")
+        return session.tasks.write(work, finish, failed, "Copying")
 
     def finish(report: str) -> None:
         # The dialog may have been closed when the copy was past stopping.

@@ -22,6 +22,7 @@ class _Answer(Enum):
     BOLT = auto()
     HTTP = auto()
     SILENCE = auto()
+    HANG_UP = auto()
     OTHER = auto()
 
 
@@ -46,6 +47,11 @@ def require_bolt(connection: Connection, context: ssl.SSLContext | None) -> None
         )
     if answer is _Answer.SILENCE:
         raise Unreachable(f"{server} takes the connection but says nothing; check the port and any proxy.")
+    if (other_way if context else answer) is _Answer.HANG_UP:
+        # As Docker's port and an SSH tunnel do while the server behind them is down.
+        raise Unreachable(
+            f"{server} hangs up at once; check that Neo4j is running behind any proxy or tunnel."
+        )
     raise Unreachable(f"{server} answers, but not as Neo4j does; check the port, and any proxy or tunnel.")
 
 
@@ -67,8 +73,12 @@ def _greet(connection: Connection, context: ssl.SSLContext | None, seconds: floa
             raise tls.explain_certificate(error, connection) from None
         except TimeoutError:
             return _Answer.SILENCE
+        except ConnectionError:
+            return _Answer.HANG_UP
         except OSError:
             return _Answer.OTHER
+    if not reply:
+        return _Answer.HANG_UP
     if len(reply) == 4 and reply.startswith(b"\0\0"):
         return _Answer.BOLT
     return _Answer.HTTP if reply == b"HTTP" else _Answer.OTHER

@@ -1,5 +1,6 @@
 """Reaching a server, asking what databases it has, and asking why a first query failed."""
 
+import logging
 from contextlib import suppress
 
 import neo4j
@@ -12,6 +13,9 @@ from engramscope.stores.neo4j import failures, probing, tls
 SYSTEM = "system"
 MOST_NAMED = 6
 _ROUTES = "CALL dbms.routing.getRoutingTable({address: $address}, $database) YIELD servers"
+
+# Or Python prints the driver's own account of each failure, beside our sentence.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 def driver_for(connection: Connection) -> neo4j.Driver:

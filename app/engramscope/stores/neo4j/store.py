@@ -18,6 +18,7 @@ class Neo4jStore(Store):
         super().__init__(connection.address, name, read_only=read_only)
         self.connection = connection
         self._has_constraint = False
+        self._refusal: Exception | None = None
         # Shared bookmarks make a read on any member of a cluster see our own last write.
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
         if (connection.database or "").lower() == server.SYSTEM:
@@ -68,6 +69,9 @@ class Neo4jStore(Store):
                 self._has_constraint = True
 
     def _session(self, access: str) -> neo4j.Session:
+        # Repeating a refused password would lock the account, perhaps for the agent too.
+        if self._refusal:
+            raise failures.explain(self._refusal, self.connection)
         return self._driver.session(
             database=self.connection.database,
             default_access_mode=access,
@@ -86,6 +90,8 @@ class Neo4jStore(Store):
         except UnicodeEncodeError:
             raise NotText from None
         except failures.DRIVER_ERRORS as error:
+            if isinstance(error, neo4j.exceptions.AuthError):
+                self._refusal, self.is_lost = error, True
             self.is_lost |= isinstance(error, failures.CONNECTION_ERRORS)
             raise failures.explain(error, self.connection) from error
         finally:

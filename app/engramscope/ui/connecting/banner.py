@@ -8,7 +8,7 @@ from engramscope.ui.connecting.watch import ConnectionWatch
 from engramscope.ui.parts.basics import button, column, paragraph, row, set_role
 
 _RETRYING = "Connection lost. You can still look at what is loaded, and engramscope keeps trying."
-_REFUSED = "Connection refused. You can still look at what is loaded."
+_REFUSED = "The server no longer accepts this login. You can still look at what is loaded."
 
 
 class LostBanner(QFrame):

@@ -64,11 +64,12 @@ class ConnectDialog(Sheet):
         self._is_closed = False
         self._focus_before: QWidget | None = None
         self.saved = SavedList(self._forget)
-        self.form = ConnectionForm(self._list_databases)
         self.read_only = checkbox("Read-only: refuse every write", read_only)
         self.save = checkbox("Save this connection", True)
         self.keyring_note = paragraph(" ", "muted")
-        self.outcome = paragraph(selectable=True)
+        options = column(self.read_only, self.save, self.keyring_note, margins=(0, 6, 0, 0))
+        self.form = ConnectionForm(self._list_databases, options)
+        self.outcome = paragraph(role="error", selectable=True)
         self.test_button = button("Test connection", self._test)
         self.cancel_button = button("Cancel", self._stop_or_close)
         self.connect_button = button(purpose.verb, self._connect, "primary")
@@ -84,7 +85,7 @@ class ConnectDialog(Sheet):
         tasks.read("keyring", lambda _: passwords.has_keyring(), self._describe_keyring)
 
     def show_failure(self, error: UserError) -> None:
-        self._say("" if isinstance(error, Cancelled) else str(error), "error")
+        self._say("" if isinstance(error, Cancelled) else str(error))
         if isinstance(error, WrongAddress):
             self.form.suggest(error.suggestion)
             self.form.suggestion_button.setFocus()
@@ -108,6 +109,13 @@ class ConnectDialog(Sheet):
         super().done(result)
 
     def _connect(self) -> None:
+        if self._purpose.wants_empty:
+            # A write cannot be given up while it waits for a server, but this can.
+            self._run("Connecting", partial(check_connection, self.form.connection), lambda _: self._begin())
+        else:
+            self._begin()
+
+    def _begin(self) -> None:
         self._say("")
         choice = Choice(self.form.connection, self.read_only.isChecked(), self.save.isChecked())
         self._attempt = self._purpose.attempt(choice, self._attempt_failed)
@@ -184,7 +192,8 @@ class ConnectDialog(Sheet):
         kept = "The password goes into the system keyring, and nowhere else."
         self.keyring_note.setText(kept if has_keyring else passwords.no_keyring())
 
-    def _say(self, text: str, role: str = "") -> None:
+    def _say(self, text: str, role: str = "error") -> None:
+        # Never without a role: Qt works out the padding only once.
         set_role(self.outcome, role)
         say(self.outcome, text)
 
@@ -197,20 +206,10 @@ class ConnectDialog(Sheet):
             ),
             "link",
         )
-        self._locked_while_busy = (
-            self.saved,
-            self.form,
-            from_file,
-            self.read_only,
-            self.save,
-            self.test_button,
-            self.connect_button,
-        )
+        self._locked_while_busy = (self.saved, self.form, from_file, self.test_button, self.connect_button)
         self.form.setMinimumWidth(_FORM_WIDTH)
         self.keyring_note.setContentsMargins(20, 0, 0, 0)
-        fields = column(
-            row(None, from_file), self.form, self.read_only, self.save, self.keyring_note, None, self.outcome
-        )
+        fields = column(row(None, from_file), self.form, None, self.outcome)
         middle = row(self.saved, fields, spacing=16)
         middle.setStretch(1, 1)
         buttons = row(

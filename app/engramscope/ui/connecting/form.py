@@ -1,11 +1,12 @@
 """The fields that make up a connection."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from pydantic import SecretStr
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QMenu, QWidget
 
 from engramscope.memory.errors import UserError
 from engramscope.stores.connection import DEFAULT_USER, Connection, WrongAddress
@@ -23,7 +24,7 @@ _CA_KINDS = ["Certificates (*.pem *.crt *.cer)", "All files (*)"]
 class ConnectionForm(QWidget):
     edited = Signal()
 
-    def __init__(self, list_databases: Callable[[], object]) -> None:
+    def __init__(self, list_databases: Callable[[], object], options: QLayout) -> None:
         super().__init__()
         self._suggestion = ""
         self.address = QLineEdit(placeholderText="bolt://localhost:7687")
@@ -32,14 +33,11 @@ class ConnectionForm(QWidget):
         self.user = QLineEdit(placeholderText=DEFAULT_USER)
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.database = QLineEdit(placeholderText="The server's default")
-        self.databases = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        self.databases.setLineEdit(self.database)
-        # Completing "mem" to "memory-test" as it is typed could open the wrong database.
-        self.databases.setCompleter(None)  # type: ignore[arg-type]
-        self.list_button = named(button("List", list_databases), "List the databases")
+        self.databases = QMenu(self)
+        self.list_button = named(button("List…", list_databases), "List the databases")
         self.ca_file = QLineEdit(placeholderText="Only for a private certificate authority")
         self._choose_button = named(button("Choose…", self._ask_for_ca_file), "Choose the CA file")
-        self._lay_out()
+        self._lay_out(options)
         self.address.textChanged.connect(self._describe_address)
         for field in (self.address, self.user, self.password, self.database, self.ca_file):
             field.textChanged.connect(self.edited)
@@ -65,13 +63,14 @@ class ConnectionForm(QWidget):
         self.ca_file.setText(str(connection.ca_file or ""))
 
     def offer_databases(self, names: Sequence[str]) -> None:
-        typed = self.database.text()
         self.databases.clear()
-        self.databases.addItems(names)
-        self.databases.setCurrentIndex(self.databases.findText(typed))
-        self.database.setText(typed)
-        self.databases.setFocus()
-        self.databases.showPopup()
+        for name in names:
+            self.databases.addAction(literal(name), partial(self.database.setText, name))
+        if not names:
+            self.databases.addAction("This user sees no database").setEnabled(False)
+        self.database.setFocus()
+        self.databases.setMinimumWidth(self.database.width())
+        self.databases.popup(self.database.mapToGlobal(self.database.rect().bottomLeft()))
 
     def suggest(self, address: str) -> None:
         self._suggestion = address
@@ -84,11 +83,6 @@ class ConnectionForm(QWidget):
         self.address.setText(self._suggestion)
 
     def _describe_address(self) -> None:
-        # They were another server's.
-        if self.databases.count():
-            typed = self.database.text()
-            self.databases.clear()
-            self.database.setText(typed)
         self.suggest("")
         try:
             self.security.setText(_SECURITY[self.connection.security])
@@ -100,16 +94,17 @@ class ConnectionForm(QWidget):
     def _ask_for_ca_file(self) -> None:
         choose_file(self, "Choose the CA's certificate", _CA_KINDS, lambda to: self.ca_file.setText(str(to)))
 
-    def _lay_out(self) -> None:
+    def _lay_out(self, options: QLayout) -> None:
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(6)
+        grid.setHorizontalSpacing(8)
+        grid.setVerticalSpacing(6)
         grid.setColumnStretch(1, 1)
         lines: list[tuple[int, str, QWidget, QWidget | None]] = [
             (0, "Address", self.address, None),
             (2, "User", self.user, None),
             (3, "Password", self.password, None),
-            (4, "Database", self.databases, self.list_button),
+            (4, "Database", self.database, self.list_button),
             (5, "CA file", self.ca_file, self._choose_button),
         ]
         for place, title, field, beside in lines:
@@ -121,6 +116,7 @@ class ConnectionForm(QWidget):
         self.security.setFixedHeight(self.fontMetrics().height() + 4)
         self.suggestion_button.setFixedHeight(self.security.height())
         grid.addLayout(row(self.security, self.suggestion_button, None), 1, 1, 1, 2)
+        grid.addLayout(options, 6, 1, 1, 2)
         self.setTabOrder(self.address, self.suggestion_button)
         self.suggest("")
 

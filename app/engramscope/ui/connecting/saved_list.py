@@ -58,5 +58,5 @@ class SavedList(QWidget):
 
 def _line(saved: SavedConnection) -> Line:
     scheme, _, server = saved.target.partition("://")
-    details = [scheme, saved.user, saved.database, "read-only" if saved.read_only else ""]
+    details = [scheme, "read-only" if saved.read_only else "", saved.user, saved.database]
     return Line(server, " · ".join(filter(None, details)))

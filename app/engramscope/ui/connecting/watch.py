@@ -36,7 +36,7 @@ class ConnectionWatch(QObject):
 
     @property
     def has_given_up(self) -> bool:
-        """Repeating a wrong password would lock the account, perhaps for the agent too."""
+        """Only another login can help."""
         return isinstance(self.obstacle, WrongPassword)
 
     def try_now(self) -> None:
