@@ -8,7 +8,7 @@ from pathlib import Path
 from engramscope.importers import apoc, memory_server, query_rows
 from engramscope.importers.json_stream import JsonStream
 from engramscope.importers.properties import Malformed
-from engramscope.importers.reading import Reading, UnknownFormat, some_of
+from engramscope.importers.reading import Reading, UnknownFormat, printable, some_of
 from engramscope.importers.table.claims import read_claims
 from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.text import TextFile, open_text
@@ -36,8 +36,7 @@ def read_graph_file(
 
 
 def name_of(path: Path) -> str:
-    """A file's name need not be valid Unicode, but what is stored must be."""
-    return path.name.encode(errors="replace").decode()
+    return printable(path.name)
 
 
 def is_json(text: TextFile) -> bool:
@@ -54,7 +53,7 @@ def _read_json(text: TextFile, reading: Reading) -> Iterator[Node | Link]:
             is_graph = True
             yield record
     except Malformed as error:
-        cause = one_line(str(error), 300).encode(errors="replace").decode()
+        cause = printable(one_line(str(error), 300))
         raise UserError(f"Line {stream.place} of {text.name} cannot be read, because {cause}.") from None
     if not is_graph:
         raise UnknownFormat(text.name, "it is JSON with no node or relationship in it")

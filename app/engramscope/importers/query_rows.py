@@ -38,10 +38,18 @@ def _records(found: Any, column: str, reading: Reading, depth: int) -> Iterator[
             reading.leave_out(column or "(unnamed)")
     elif browser.is_record(found):
         yield browser.identity(found), browser.read_record(found)
-    elif apoc.is_record(found) and "id" in found:
-        yield str(found["id"]), apoc.read_record(found)
+    elif _is_meant_for_apoc(found):
+        record = apoc.read_record(found)
+        yield str(found.get("id", record)), record
     else:
         is_path = "segments" in found or "rels" in found
         for name, value in found.items():
             if not (is_path and name == "length"):
                 yield from _records(value, column or name, reading, depth + 1)
+
+
+def _is_meant_for_apoc(found: dict[str, Any]) -> bool:
+    """Even if damaged: taken for a row of plain values, it would be left out where it should be refused."""
+    if apoc.is_record(found):
+        return "id" in found or "start" in found
+    return found.keys() >= {"id", "labels", "properties"} or found.keys() >= {"id", "label", "start", "end"}

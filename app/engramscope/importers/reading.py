@@ -36,7 +36,12 @@ class Reading:
     unused_fields: dict[str, None] = field(default_factory=dict)
 
     def leave_out(self, *names: str) -> None:
-        self.unused_fields.update(dict.fromkeys(names))
+        self.unused_fields.update(dict.fromkeys(map(printable, names)))
+
+
+def printable(text: str) -> str:
+    """JSON and file names can hold halves of surrogate pairs, which can be neither shown nor stored."""
+    return text.encode(errors="replace").decode()
 
 
 class UnknownFormat(UserError):

@@ -72,10 +72,10 @@ def _memory_records(file: Path, reading: Reading, progress: Progress) -> Iterato
         yield record
     if journal_nodes:
         history = f"another database's history ({counted(journal_nodes, 'node')})"
-        reading.warnings.append(f"{file.name} holds {history}, which was left out.")
+        reading.warnings.append(f"{reading.name} holds {history}, which was left out.")
     if nodes and not memories:
         reading.warnings.append(
-            f"No node in {file.name} has the label {MEMORY_LABEL}, so it is not an EngraMCP memory and "
+            f"No node in {reading.name} has the label {MEMORY_LABEL}, so it is not an EngraMCP memory and "
             "nothing in it can be rated or corrected; check that it is the right file."
         )
 

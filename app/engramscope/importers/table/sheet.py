@@ -18,6 +18,7 @@ _ONE_COLUMN = "\0"
 """A separator that no text holds."""
 _LINES_SEARCHED, _LONGEST_HEADER = 60, 200_000
 _UNSEEN = " \t\n\xa0\u200b\u202f\u2060\ufeff\u3000"
+_TOO_WIDE = f"it has more than the limit of {limits.TABLE_COLUMNS:,} columns"
 _FORCED_TEXT = re.compile(r'="(.*)"', re.DOTALL)
 
 # The module has one limit for the whole process. A quote that is never closed runs into it.
@@ -58,12 +59,22 @@ class Sheet:
 
     def rows(self, verb: str) -> Iterator[Row]:
         """Those that hold something. They may be shorter or longer than the header."""
-        lines = islice(self._text.lines(verb), self._header.line, None)
-        reader = _reader(self._checked(lines), self._header.separator, strict=True)
         header = [folded(cell) for cell in self._header.cells]
         line = self._header.line + 1
+        length = 0
+
+        def checked() -> Iterator[str]:
+            nonlocal length
+            for text in islice(self._text.lines(verb), self._header.line, None):
+                length += len(text)
+                yield self._checked(text, line, length)
+
+        reader = _reader(checked(), self._header.separator, strict=True)
         try:
             for cells in reader:
+                length = 0
+                if len(cells) > limits.TABLE_COLUMNS:
+                    raise self.unreadable(line, _TOO_WIDE)
                 cells = [_trimmed(cell) for cell in cells]
                 # Tables that were joined end to end repeat their header.
                 if any(cells) and not (folded(cells[0]) == header[0] and list(map(folded, cells)) == header):
@@ -77,15 +88,12 @@ class Sheet:
     def unreadable(self, line: int, cause: str) -> UserError:
         return UserError(f"Line {line:,} of {self.name} cannot be read, because {cause}.")
 
-    def _checked(self, lines: Iterable[str]) -> Iterator[str]:
-        separator = self._header.separator
-        for number, line in enumerate(lines, self._header.line + 1):
-            # Counted before the line is split, which for millions of cells would take long.
-            if '"' not in line and line.count(separator) >= limits.TABLE_COLUMNS:
-                raise self.unreadable(
-                    number, f"it has more than the limit of {limits.TABLE_COLUMNS:,} columns"
-                )
-            yield _unpadded(line, separator) if '" ' in line else line
+    def _checked(self, text: str, line: int, row_length: int) -> str:
+        if row_length > limits.RECORD_CHARACTERS:
+            raise self.unreadable(
+                line, f"its row is longer than the limit of {limits.RECORD_CHARACTERS:,} characters"
+            )
+        return _unpadded(text, self._header.separator) if '" ' in text else text
 
 
 def _unpadded(line: str, separator: str) -> str:
@@ -94,7 +102,8 @@ def _unpadded(line: str, separator: str) -> str:
     parts, at = [], 0
     while match := cell.match(line, at):
         parts += [match[1] or match[2], match[3]]
-        if match[3] != separator:
+        # A row that is too wide is about to be refused, so the rest of it is not needed.
+        if match[3] != separator or len(parts) > 2 * limits.TABLE_COLUMNS:
             return "".join(parts)
         at = match.end()
     return line

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from engramscope.importers import limits
 from engramscope.importers.reading import DateOrder, NeedsChoice, Reading, some_of
-from engramscope.importers.table.columns import FIELDS
+from engramscope.importers.table.columns import FIELDS, folded
 from engramscope.importers.table.date_order import settle_order
 from engramscope.importers.table.dates import When, read_date
 from engramscope.importers.table.grades import Grades, read_grades
@@ -18,6 +18,8 @@ from engramscope.memory.wording import counted, listed, quoted
 _BLANKS = frozenset({"-", "--", "–", "—", "?", "n/a", "n.a.", "#n/a", "null", "none", "nan", "\\n"})
 # These could be somebody's name, so they are blank only where no name belongs.
 _BLANK_VALUES = _BLANKS | {"na", "unknown", "tbd"}
+# A sheet's footer, and the fence round a table that was copied from a chat.
+_NO_CLAIMS = frozenset({"-", "–", "—", "#n/a", "total", "total:", "totals", "grand total", "```"})
 _NAMING = ("source", "entities", "agent", "id", "contradicts")
 _KINDS = {str(kind).lower(): kind for kind in Kind if kind.family is Family.CLAIM}
 _LIST_MARKS = re.compile(r"[;|\n]")
@@ -58,7 +60,7 @@ def read_statements(sheet: Sheet, reading: Reading) -> Iterator[Statement]:
             held = quoted(", ".join(filter(None, row.cells)))
             reading.skipped.append(f"Line {row.line:,} of {sheet.name} has no claim, so {held} was left out.")
             continue
-        kind = _KINDS.get(cells["kind"].lower().removesuffix("s"))
+        kind = _KINDS.get(folded(cells["kind"]).removesuffix("s"))
         if cells["kind"] and kind is None:
             raise _unexpected("kind", cells["kind"], row, sheet)
         yield Statement(
@@ -95,7 +97,8 @@ def _fields(row: Row, sheet: Sheet) -> dict[str, str]:
     cells = dict.fromkeys(FIELDS, "")
     for field, place in sheet.columns.items():
         cell = row.cells[place] if place < len(row.cells) else ""
-        if field == "claim" or cell.lower() not in (_BLANKS if field in _NAMING else _BLANK_VALUES):
+        blanks = _NO_CLAIMS if field == "claim" else _BLANKS if field in _NAMING else _BLANK_VALUES
+        if cell.lower() not in blanks:
             cells[field] = cell
     return cells
 

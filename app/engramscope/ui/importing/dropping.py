@@ -4,23 +4,24 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
 
-from engramscope.ui.parts.basics import column, label, row, set_role
+from engramscope.ui.parts.basics import column, framed, label, row
+from engramscope.ui.theme import theme
 
-_GAP = 10
+_GAP, _VEIL = 14, 225
 
 
-class DropZone(QFrame):
-    """Frames the window while files hover over it."""
+class DropZone(QWidget):
+    """Veils the window while files hover over it."""
 
     def __init__(self, over: QWidget, hint: Callable[[], str], dropped: Callable[[list[Path]], None]) -> None:
         super().__init__(over)
         self._over, self._hint, self._dropped = over, hint, dropped
-        set_role(self, "drop-zone")
         self._words = label(role="drop-hint")
-        self.setLayout(column(None, row(None, self._words, None), None))
+        frame = framed(column(None, row(None, self._words, None), None), "drop-zone")
+        self.setLayout(column(frame, margins=_GAP))
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
         over.setAcceptDrops(True)
@@ -30,6 +31,12 @@ class DropZone(QFrame):
         """Views and text fields would otherwise swallow what is dropped on them."""
         for widget in self._over.findChildren(QWidget):
             widget.setAcceptDrops(False)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        veil = QColor(theme().canvas)
+        veil.setAlpha(_VEIL)
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), veil)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.DragLeave:
@@ -44,7 +51,7 @@ class DropZone(QFrame):
         event.accept()
         if isinstance(event, QDragEnterEvent):
             self._words.setText(self._hint())
-            self.setGeometry(self._over.rect().adjusted(_GAP, _GAP, -_GAP, -_GAP))
+            self.setGeometry(self._over.rect())
             self.show()
             self.raise_()
         elif event.type() == QEvent.Type.Drop:

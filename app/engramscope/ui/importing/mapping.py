@@ -35,7 +35,7 @@ from engramscope.ui.parts.dialogs import Sheet
 from engramscope.ui.tasks import Tasks
 
 _TASK = "table preview"
-_FORM_WIDTH, _NOTES_HEIGHT = 250, 96
+_FORM_WIDTH, _NOTES_HEIGHT = 250, 170
 
 
 class MappingDialog(Sheet):
@@ -63,7 +63,6 @@ class MappingDialog(Sheet):
         self._tabs.addTab(self.original, "As in the file")
         self.problem, self.summary = paragraph(role="error", selectable=True), label(role="strong")
         self.notes = Sentences("Notes")
-        self.notes.setFixedHeight(_NOTES_HEIGHT)
         self.confirm_button = button(verb, self.accept, "primary")
         self.confirm_button.setDefault(True)
         self._lay_out(ElidedLabel(f"{verb} {path.name}", "headline"), detail)
@@ -135,7 +134,8 @@ class MappingDialog(Sheet):
         self._tabs.setCurrentIndex(0 if preview.statements else 1)
         problem = preview.problem
         say(self.problem, problem.in_window if isinstance(problem, NeedsChoice) else str(problem or ""))
-        self.notes.fill({"": preview.notes})
+        self.notes.fill({"Worth checking": preview.notes})
+        self.notes.setFixedHeight(min(self.notes.height_of_text(self._tabs.width()), _NOTES_HEIGHT))
         say(self.summary, "" if problem else _summary(preview))
         self.confirm_button.setEnabled(problem is None)
 

@@ -22,13 +22,21 @@ class Sentences(Page):
     def fill(self, groups: Mapping[str, Sequence[str]]) -> None:
         parts: list[QWidget] = []
         for title, sentences in groups.items():
-            if title and sentences:
+            if sentences:
                 parts.append(section(f"{title} ({len(sentences):,})"))
             parts += [paragraph(one_line(each, 600), selectable=True) for each in sentences[:_MOST_SHOWN]]
             if len(sentences) > _MOST_SHOWN:
                 parts.append(paragraph(f"And {len(sentences) - _MOST_SHOWN:,} more.", "muted"))
         self.show_content(column(*parts, None))
         self.setVisible(bool(parts))
+
+    def height_of_text(self, width: int) -> int:
+        content = self.widget()
+        return (
+            max(content.heightForWidth(width - self.verticalScrollBar().sizeHint().width()), 0)
+            if content
+            else 0
+        )
 
 
 class ReportDialog(Sheet):
@@ -51,11 +59,11 @@ class ReportDialog(Sheet):
         self.setLayout(layout)
         sentences.fill({"Left out": report.skipped, "Worth checking": report.warnings})
         self.close_button.setFocus()
-        if sentences.isHidden() or (content := sentences.widget()) is None:
+        if sentences.isHidden():
             copy.hide()
             self.fit_to_text()
         else:
-            self.resize(_WIDTH, min(content.heightForWidth(_WIDTH - 48) + 136, _TALLEST))
+            self.resize(_WIDTH, min(sentences.height_of_text(_WIDTH - 32) + 124, _TALLEST))
 
 
 def offer_report(toast: Toast, opened: Opened) -> None:

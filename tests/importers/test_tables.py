@@ -1,0 +1,162 @@
+"""Claims tables, as people and spreadsheets save them."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from engramscope.memory.errors import UserError
+from engramscope.workspace.importing import import_files
+from tests.support.reading import SAMPLES, Read
+
+CLEAN = SAMPLES["claims.csv"].decode()
+ROWS = list(csv.reader(io.StringIO(CLEAN)))
+
+
+def written(rows=ROWS, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def dated(*cells):
+    return written([("claim", "date"), *((f"Claim {place}", cell) for place, cell in enumerate(cells))])
+
+
+def test_a_table_becomes_claims_sources_entities_and_contradictions(tmp_path):
+    read = Read(tmp_path, CLEAN)
+    assert read.routes("CONTRADICTS") == [("Backups run weekly", "Backups run nightly, at two")]
+    assert ("Backups run weekly", "Slack") in read.routes("SOURCED_FROM")
+    assert {end for start, end in read.routes("CONCERNS") if "weekly" in start} == {"Postgres", "Dana"}
+    assert read.node("Slack")["reliability"] == "D"
+    assert [link.properties["credibility"] for link in read.links if link.label == "SOURCED_FROM"] == list(
+        "241"
+    )
+    event = read.node("Café Zürich opens at nine")
+    assert (event["id"], event["occurred_at"], event["temporal_precision"]) == (
+        "c3",
+        "2026-03-04T00:00:00Z",
+        "day",
+    )
+    assert (read.skipped, read.warnings) == ([], [])
+
+
+FORMS = {
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
+    **{f"separator {mark!r}": written(delimiter=mark) for mark in ";\t|"},
+    "carriage returns": written(lineterminator="\r"),
+    "all quoted": written(quoting=csv.QUOTE_ALL),
+    "hint from Excel": "sep=;\n" + written(delimiter=";"),
+    "title": 'Claims, "April\n\n' + CLEAN,
+    "blank rows": CLEAN.replace("\n", "\n,,,\n\n"),
+    "headings": written([[f" {heading.upper()} " for heading in ROWS[0]], *ROWS[1:]]),
+    "columns in another order": written([row[::-1] for row in ROWS]),
+    "grades": CLEAN.replace(",B,2,", ",b,2.0,").replace(",fact,", ",Fact.,"),
+    "header repeated": written([*ROWS[:2], ROWS[0], *ROWS[2:]]),
+    "total": CLEAN + "Total,,,7,,,,,\n",
+    "copied from a chat": f"```csv\n{CLEAN}```\n",
+    "day first": CLEAN.replace("2026-04-13", "13/04/2026").replace("2026-03-04", "04/03/2026"),
+    "month first": CLEAN.replace("2026-04-13", "4/13/2026").replace("2026-03-04", "3/4/2026"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_graph_of_the_clean_file(tmp_path, form):
+    assert Read(tmp_path, FORMS[form]).graph == Read(tmp_path, CLEAN).graph
+
+
+@pytest.mark.parametrize("rating", ["B2", "b2", "B-2", "B 2", "B/2", "Ｂ２"])
+def test_spellings_of_a_rating(tmp_path, rating):
+    read = Read(tmp_path, f"Text,Source,Rating\nx,Log,{rating}")
+    assert (read.node("Log")["reliability"], read.links[0].properties["credibility"]) == ("B", "2")
+
+
+@pytest.mark.parametrize(
+    ("cell", "time"),
+    [
+        *(
+            (cell, "2026-04-03T00:00:00Z")
+            for cell in (
+                "3 April 2026",
+                "Apr 3rd, 2026",
+                "3 avril 2026",
+                "03.04.2026",
+                "2026/4/3",
+                "20260403",
+                "46115",
+                "3-Apr-26",
+                "2026年4月3日",
+            )
+        ),
+        ("4/13/2026 2:05 PM", "2026-04-13T14:05:00Z"),
+        ("4/13/2026 12:05 AM", "2026-04-13T00:05:00Z"),
+        ("2026-04-13 09:30+02:00", "2026-04-13T09:30:00+02:00"),
+    ],
+)
+def test_spellings_of_a_date(tmp_path, cell, time):
+    assert Read(tmp_path, dated(cell)).node("Claim 0")["ingested_at"] == time
+
+
+@pytest.mark.parametrize(("order", "day"), [("dmy", "2026-04-03"), ("mdy", "2026-03-04")])
+def test_an_ambiguous_date_waits_for_its_option(tmp_path, order, day):
+    with pytest.raises(UserError, match=f"“03/04/2026” on line 2 .* --date-order {order}"):
+        Read(tmp_path, dated("03/04/2026"))
+    assert Read(tmp_path, dated("03/04/2026"), date_order=order).node("Claim 0")["ingested_at"][:10] == day
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (dated("13/04/2026", "04/13/2026"), "line 3 .* is month first, but “13/04/2026” on line 2 is not"),
+        (dated("31/02/2026"), "line 2 .* cannot be read"),
+        ("claim,rating\nx,B2\ny,4", "“4” on line 3 .* is not a rating"),
+        ("claim,rating,reliability\nx,B2,C", "Line 2 .* disagree"),
+        ("claim,source\nBackups, as ever, run,Log", "Line 2 .* 4 cells under 2 headings"),
+        ('claim,source\nx,y\n"open,Log\nz,Log', "Line 3 .* do not pair up"),
+        ("claim,id\nx,1\ny,1", "Line 3 .* line 2 has the id “1” for another claim"),
+        ("finding,source\nx,y", "--column claim=HEADING"),
+        ("claim\nСервер упал".encode("cp1251"), "Line 2 .* --encoding"),
+        ("claim\nCafé\n".encode() + "Zürich".encode("cp1252"), "Line 3 .* not UTF-8, though"),
+        (b"PK\x03\x04", "save the sheet as CSV"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_what_would_be_a_guess_is_refused_with_its_line(tmp_path, content, words):
+    with pytest.raises(UserError, match=words):
+        Read(tmp_path, content)
+
+
+def test_rows_with_one_claim_are_one_claim_with_several_sources(tmp_path):
+    read = Read(tmp_path, "claim,source,status\nIt rains,Log,open\nIt  rains,Radar,\nIt rains,LOG,\n,Lost,")
+    assert read.routes("SOURCED_FROM") == [("It rains", "Log"), ("It rains", "Radar")]
+    assert (read.node("It rains")["status"], read.node("It rains")["column_status"]) == ("active", "open")
+    assert read.skipped == ["Line 5 of input has no claim, so “Lost” was left out."]
+
+
+def test_the_recipe_for_ids_never_changes(tmp_path):
+    assert (
+        Read(tmp_path, "claim\nIt rains").node("It rains")["id"] == "claim_e984e16419f5d3f708329d2f2d4d68bf"
+    )
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_second_import_adds_nothing(memory, name):
+    (path := memory.folder / name).write_bytes(SAMPLES[name])
+    first, before = memory.fill(path), memory.dump()
+    second = memory.fill(path)
+    assert (second.nodes_already_there, second.links_already_there) == (first.nodes, first.links)
+    assert (second.skipped, memory.dump()) == ([], before)
+
+
+def test_a_changed_row_is_reported_and_a_bad_file_stops_all(case_file, tmp_path):
+    for name, content in {"old": "1,Old", "new": "1,New\n2,Other", "bad": '3,"'}.items():
+        (tmp_path / name).write_text(f"id,claim\n{content}")
+    case_file.fill(tmp_path / "old")
+    for target in (case_file.path, tmp_path / "fresh.engram"):
+        with pytest.raises(UserError, match="Line 2 of bad"):
+            import_files(target, [tmp_path / "new", tmp_path / "bad"])
+    assert (len(case_file.dump()), (tmp_path / "fresh.engram").exists()) == (1, False)
+    report = case_file.fill(tmp_path / "new")
+    assert report.skipped == ["The id 1 is already there with other content, which was kept."]
+    assert [json.loads(line)["properties"]["content"] for line in case_file.dump()] == ["Old", "Other"]
