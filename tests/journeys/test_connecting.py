@@ -11,12 +11,14 @@ from engramscope.stores.neo4j import probing
 from engramscope.workspace.connections import saved_connections
 from engramscope.workspace.folders import config_folder
 from tests.support.listeners import silent_port, web_port
-from tests.support.memories import DEMO
+from tests.support.sketch import Sketch
+
+STORY = Sketch().source("paper", "B").claim("rumour", "paper")
 
 
 @pytest.fixture
 def server(neo4j):
-    neo4j.fill(DEMO)
+    neo4j.fill(STORY.write(neo4j.folder))
     return neo4j.server
 
 
@@ -45,7 +47,7 @@ def test_a_saved_connection_opens_without_asking_until_it_is_forgotten(server, k
     assert dialog.form.password.text() == ""
     assert dialog.form.password.placeholderText() == "Saved in the keyring"
     analyst.press("Return")
-    assert analyst.grade("claim-echoed") == "B3"
+    assert analyst.shown() == {"paper", "rumour"}
     assert "read-only" in analyst.read(analyst.bench.status)
 
     dialog = enter(analyst)
@@ -71,16 +73,15 @@ def test_without_a_keyring_the_password_is_asked_for_each_time(server, analyst):
     assert dialog.outcome.isHidden()
     analyst.type(server.password)
     analyst.press("Return")
-    assert analyst.grade("claim-echoed") == "B3"
+    assert analyst.shown() == {"paper", "rumour"}
 
 
 def test_testing_says_what_is_there_and_neither_opens_nor_saves(server, keyring, analyst):
-    ((nodes,),) = server.run("MATCH (n:Memory) RETURN count(n)")
     said = outcome_of_testing(analyst, address=server.uri, password="not the password")
     assert said == f"127.0.0.1:{server.port} rejected the password for the user neo4j; check both."
     form = analyst.dialog.form
     assert form.password.selectedText()
-    assert f"holds a memory of {nodes} nodes" in outcome_of_testing(analyst, password=server.password)
+    assert "holds a memory of 2 nodes" in outcome_of_testing(analyst, password=server.password)
     said = outcome_of_testing(analyst, database="nowhere")
     assert "no database called nowhere; choose neo4j" in said
 
@@ -99,7 +100,7 @@ def test_a_private_authority_is_trusted_once_its_file_is_given(server, keyring, 
     enter(analyst, ca_file=str(server.authority.file))
     analyst.press("Return", "Ctrl+W")
     analyst.click_line(analyst.window.start.recent, address)
-    assert analyst.grade("claim-echoed") == "B3"
+    assert analyst.shown() == {"paper", "rumour"}
 
 
 def test_auras_file_fills_in_the_form(server, analyst, tmp_path):
@@ -153,9 +154,9 @@ def test_waiting_for_a_silent_server_stops_at_once(in_demo, command, monkeypatch
 
 def test_a_case_file_is_copied_with_its_history_but_only_into_an_empty_database(neo4j, case_file, analyst):
     server = neo4j.server
-    case_file.fill(DEMO)
+    case_file.fill(STORY.write(case_file.folder))
     analyst.open(case_file)
-    analyst.click_node("claim-echoed")
+    analyst.click_node("rumour")
     analyst.press("C")
     analyst.confirm("A rumour")
     server.run("CREATE (:Person {name: 'Ada'})")

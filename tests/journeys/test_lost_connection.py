@@ -3,14 +3,16 @@
 import pytest
 
 from engramscope.ui.connecting import watch
-from tests.support.memories import DEMO
 from tests.support.relay import Relay
+from tests.support.sketch import Sketch
+
+STORY = Sketch().source("paper", "B").claim("rumour", "paper")
 
 
 @pytest.fixture
 def relay(neo4j, monkeypatch):
     monkeypatch.setattr(watch, "FIRST_RETRY_MILLISECONDS", 50)
-    neo4j.fill(DEMO)
+    neo4j.fill(STORY.write(neo4j.folder))
     with Relay(neo4j.server.port) as relay:
         yield relay
 
@@ -26,14 +28,14 @@ def test_the_view_outlasts_the_server_and_catches_up_by_itself(neo4j, relay, ana
     assert bench.banner.isHidden()
 
     relay.is_down = True
-    analyst.click_node("claim-echoed")
+    analyst.click_node("rumour")
     analyst.wait(bench.banner.isVisible)
     assert "Connection lost" in analyst.read(bench.banner)
     assert f"127.0.0.1:{relay.port} hangs up at once" in analyst.read(bench.banner)
     assert "disconnected" in analyst.read(bench.status)
     assert "writable" not in analyst.read(bench.status)
     assert analyst.shown() == shown
-    assert "Usually reliable, possibly true" in analyst.read(bench.inspector)
+    assert "Source paper" in analyst.read(bench.inspector)
     analyst.press("C")
     analyst.fill(analyst.dialog.form.fields["reason"], "A rumour")
     analyst.wait(lambda: "nothing was written" in analyst.read(analyst.dialog))
@@ -49,7 +51,7 @@ def test_the_view_outlasts_the_server_and_catches_up_by_itself(neo4j, relay, ana
     assert "was lost" not in analyst.read(bench.inspector)
     analyst.press("C")
     analyst.confirm("A rumour")
-    assert neo4j.stored("claim-echoed")["status"] == "contested"
+    assert neo4j.stored("rumour")["status"] == "contested"
 
 
 @pytest.mark.usefixtures("quick_heartbeat")
@@ -68,7 +70,7 @@ def test_a_loss_is_noticed_unprompted_and_a_refused_password_is_not_repeated(neo
     analyst.wait(banner.login_button.isVisible)
     assert "rejected the password for the user auditor" in analyst.read(banner)
     logins = relay.heard.count(b"first password")
-    analyst.click_node("claim-echoed")
+    analyst.click_node("rumour")
     qtbot.wait(4 * watch.HEARTBEAT_MILLISECONDS)
     assert relay.heard.count(b"first password") == logins
 
@@ -76,5 +78,5 @@ def test_a_loss_is_noticed_unprompted_and_a_refused_password_is_not_repeated(neo
     analyst.type("second password")
     analyst.press("Return")
     assert analyst.bench.banner.isHidden()
-    assert analyst.grade("claim-echoed") == "B3"
+    assert analyst.shown() == {"paper", "rumour"}
     administer("DROP USER auditor")
