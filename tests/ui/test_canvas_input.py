@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from engramscope.ui.theme import theme
 from tests.support.analyst import NO_KEY
 
 NO_BUTTON = Qt.MouseButton.NoButton
@@ -63,3 +64,10 @@ def test_the_legend_filters_by_cell_and_by_line(in_demo):
         else:
             assert len(in_demo.shown()) == 147
     assert len(in_demo.shown()) == matrix.counts[1, 1]
+
+
+def test_the_ground_follows_a_change_of_theme(in_demo):
+    for name in ("dark", "light"):
+        in_demo.command(f"{name} theme")
+        corner = in_demo.bench.canvas.viewport().grab().toImage().pixelColor(2, 2)
+        assert corner.name() == theme().canvas

@@ -79,6 +79,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         camera.box.addItem(self.picture, ignoreBounds=True)
         self.setCentralItem(camera.box)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        # pyqtgraph caches the background, which would keep the last theme's colour.
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setAccessibleName("Graph")
         self._state.shown_changed.connect(self.redraw)
         self._state.selection_changed.connect(self._re_emphasise)
