@@ -8,6 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 MANUAL = Path(__file__).parents[2] / "docs" / "window.md"
+FILE_DIALOGS = ("open", "import", "save_picture", "snapshot")
+"""Commands that open Qt's own dialog."""
 
 
 def shortcuts(analyst):
@@ -72,7 +74,7 @@ def test_everything_in_every_dialog_has_a_name(in_demo):
     for key in ("claim-reuse", "claim-echoed", "source-wire", "agent-carrier"):
         analyst.state.select([key])
         for command, action in (*analyst.bench.commands, *analyst.window.commands):
-            is_ours = command.title.endswith("…") and command.id not in ("open", "save_picture")
+            is_ours = command.title.endswith("…") and command.id not in FILE_DIALOGS
             if is_ours and action.isEnabled() and command.id not in opened:
                 opened.add(command.id)
                 action.trigger()
