@@ -160,3 +160,13 @@ def test_a_changed_row_is_reported_and_a_bad_file_stops_all(case_file, tmp_path)
     report = case_file.fill(tmp_path / "new")
     assert report.skipped == ["The id 1 is already there with other content, which was kept."]
     assert [json.loads(line)["properties"]["content"] for line in case_file.dump()] == ["Old", "Other"]
+
+
+def test_a_later_table_joins_the_sources_of_an_earlier_one(case_file, tmp_path):
+    (tmp_path / "old").write_text("claim,source,rating\nIt rains,Log,B2")
+    (tmp_path / "new").write_text("claim,source,rating\nIt rains,LOG,B4\nIt snows,LOG,B2")
+    case_file.fill(tmp_path / "old")
+    report = case_file.fill(tmp_path / "new")
+    assert (report.nodes, report.links) == (1, 1)
+    assert "(“LOG”) is already there with other content" in report.skipped[0]
+    assert report.skipped[1].endswith("other values, which were kept; it starts at “It rains”.")

@@ -11,7 +11,7 @@ from engramscope.memory.wording import counted, quoted
 from engramscope.stores.protocol import Handle, StoredLink, StoredNode, Writer
 
 BATCH = 5000
-_OTHER_VALUES = "A {} link is already there with other values, which were kept."
+_GENERATED_ID_LENGTH = 32
 
 
 class ImportReport(BaseModel):
@@ -61,6 +61,10 @@ def _content(labels: frozenset[str], properties: Properties) -> str:
     return encode([sorted(labels), plain(properties)])
 
 
+def _words(text: str) -> list[str]:
+    return text.casefold().split()
+
+
 class _Addition:
     def __init__(self, writer: Writer, report: ImportReport, stamp: Typed | None) -> None:
         self._writer = writer
@@ -72,6 +76,7 @@ class _Addition:
         self._unmatched: defaultdict[str, list[Handle]] = defaultdict(list)
         self._old_nodes: dict[str | None, list[StoredNode]] = {}
         self._old_links: defaultdict[tuple[Handle, str, Handle], list[StoredLink]] = defaultdict(list)
+        self._old_by_handle: dict[Handle, StoredNode] = {}
         self._handles: dict[str, Handle] = {}
         self._clashing: dict[str, str] = {}
 
@@ -89,6 +94,7 @@ class _Addition:
         handles = [handle for found in ids for handle in self._old_by_id.pop(found, ())]
         for node in self._writer.nodes(handles):
             self._old_nodes.setdefault(memory_id(node.labels, node.properties), []).append(node)
+            self._old_by_handle[node.handle] = node
             self._unmatched[_content(node.labels, node.properties)].append(node.handle)
         for link in self._writer.links(handles, "out"):
             self._old_links[link.start, link.label, link.end].append(link)
@@ -104,10 +110,12 @@ class _Addition:
             return False
         if found is None:
             return True
-        self._report.skipped.append(f"The id {found} is already there with other content, which was kept.")
-        old = self._old_nodes[found][0]
+        old, text = self._old_nodes[found][0], Node(node.key, node.labels, properties).text
+        # A generated id tells the reader nothing.
+        name = f"{found} ({quoted(text)})" if len(found) >= _GENERATED_ID_LENGTH else found
+        self._report.skipped.append(f"The id {name} is already there with other content, which was kept.")
         # With the same text it is the same memory, corrected since. Otherwise its links belong elsewhere.
-        if Node(node.key, old.labels, old.properties).text == node.text:
+        if _words(Node(node.key, old.labels, old.properties).text) == _words(text):
             self._handles[node.key] = old.handle
         else:
             self._clashing[node.key] = found
@@ -134,14 +142,21 @@ class _Addition:
             self._report.links_already_there += 1
         elif is_stamped:
             # With no time of its own to tell it by, it is one of the old links, corrected since.
-            self._report.skipped.append(_OTHER_VALUES.format(link.label))
+            self._keep_old(link)
             return False
         elif twin := next((each for each in old if _same_birth(each.properties, link.properties)), None):
-            self._report.skipped.append(_OTHER_VALUES.format(link.label))
+            self._keep_old(link)
         else:
             return True
         old.remove(twin)
         return False
+
+    def _keep_old(self, link: Link) -> None:
+        old = self._old_by_handle[self._handles[link.start]]
+        start = quoted(Node(link.start, old.labels, old.properties).text)
+        self._report.skipped.append(
+            f"A {link.label} link is already there with other values, which were kept; it starts at {start}."
+        )
 
     def _is_alike(self, old: Properties, new: Properties) -> bool:
         return encode(plain(old)) == encode(plain(self._as_of(old, new)))
