@@ -27,7 +27,7 @@ class SearchIndex:
         self._columns = _searched(nodes)
         texts, ids, refs, aliases = (column.tolist() for column in self._columns)
         self._ids = list(map(fold, ids))
-        self._texts = [
+        self.texts = [
             fold("\n".join((text, ref, *more))) for text, ref, more in zip(texts, refs, aliases, strict=True)
         ]
 
@@ -36,7 +36,7 @@ class SearchIndex:
 
     def matches(self, query: str) -> Mask:
         """The nodes that hold every word of the query."""
-        texts, ids = self._texts, self._ids
+        texts, ids = self.texts, self._ids
         rows: list[int] | range = range(len(texts))
         for word in sorted(fold(query).split(), key=len, reverse=True):
             if len(word) < SHORTEST_PART_OF_AN_ID:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from engramscope.cli import correcting, files, reading, reviewing, snapshotting, window
+from engramscope.cli import correcting, files, reading, reviewing, serving, snapshotting, window
 from engramscope.memory.errors import UserError
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -27,6 +27,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "redo": correcting.redo,
     "export": files.export,
     "check-vault": files.check_vault,
+    "mcp": serving.mcp,
 }
 
 app = typer.Typer(

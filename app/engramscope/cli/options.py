@@ -53,8 +53,8 @@ def filters_from(
         raise typer.BadParameter("give a letter A-F and a digit 1-6, such as B2.", param_hint="--min-rating")
     return Filters(
         search=search,
-        kinds=frozenset(found for word in _words(kind) for found in _kinds(word)),
-        statuses=frozenset(map(_status, _words(status))),
+        kinds=frozenset(found for word in words(kind) for found in _kinds(word)),
+        statuses=frozenset(map(_status, words(status))),
         min_rating=minimum,
         agent=agent,
         source=source,
@@ -65,7 +65,7 @@ def filters_from(
     )
 
 
-def _words(values: list[str] | None) -> list[str]:
+def words(values: list[str] | None) -> list[str]:
     return [word.strip() for value in values or () for word in value.split(",")]
 
 

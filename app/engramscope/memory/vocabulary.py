@@ -142,6 +142,14 @@ class LinkType(IntEnum):
         return _LINK_TYPES.get(stored, LinkType.UNKNOWN)
 
 
+ENTITY_LINKS = (
+    LinkType.CONCERNS,
+    LinkType.MENTIONS,
+    LinkType.PARTICIPATED_IN,
+    LinkType.DECIDED_BY,
+    LinkType.OBSERVED_BY,
+)
+"""Those that join a claim and an entity."""
 _LINK_TYPES = {spelling: type_ for type_ in LinkType for spelling in type_.spellings}
 
 

@@ -108,8 +108,8 @@ class Reader(Protocol):
     def having(self, name: str) -> list[Handle]:
         """The nodes that have this property."""
 
-    def entries(self, keys: Collection[str] | None = None) -> list[Entry]:
-        """The journal, or the entries that touched these nodes, oldest first."""
+    def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
+        """The journal after that sequence number, or its entries that touched these nodes, oldest first."""
 
     def entry(self, entry_id: str) -> Entry | None: ...
 

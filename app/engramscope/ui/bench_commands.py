@@ -85,6 +85,7 @@ def _going(bench: "Workbench") -> list[Command]:
         page("table", "Table", bench.table, "T", "views"),
         page("provenance", "Provenance", bench.provenance, "P", "views"),
         page("weigh", "Side by side", bench.side_by_side, "D", "views"),
+        page("recall", "What will the agent recall?", bench.recall, "A", "views"),
         Command(
             "turn_round",
             "Follow the chain the other way",

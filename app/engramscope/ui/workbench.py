@@ -31,6 +31,7 @@ from engramscope.ui.parts.basics import column, framed
 from engramscope.ui.parts.dialogs import choose_file_to_save
 from engramscope.ui.parts.toast import Toast
 from engramscope.ui.provenance.view import ProvenanceView
+from engramscope.ui.recall.view import RecallView
 from engramscope.ui.review.comparison import SideBySide
 from engramscope.ui.review.panel import DISPUTE_LISTS, ReviewPanel
 from engramscope.ui.review.scorecards import ScorecardPanel
@@ -62,6 +63,7 @@ class Workbench(QWidget):
         self.side_by_side = SideBySide(state, self.disputes)
         self.review, self.history = ReviewPanel(session), HistoryPanel(session, self.corrector)
         self.scorecards = ScorecardPanel(session, self.corrector)
+        self.recall = RecallView(session)
         self.navigator = Navigator(session, self.canvas)
         self.views = _tabs(
             "Views",
@@ -70,6 +72,7 @@ class Workbench(QWidget):
                 "Table": self.table,
                 "Provenance": self.provenance,
                 "Side by side": self.side_by_side,
+                "Recall": self.recall,
             },
         )
         self.lists = _tabs(
@@ -217,7 +220,7 @@ class Workbench(QWidget):
         self.canvas.node_opened.connect(self.navigator.focus)
         self.table.node_opened.connect(self._show_in_graph)
         self.navigator.redrawn.connect(self._show_nodes)
-        for part in (self.review.items, self.scorecards.list, self.provenance.drawing):
+        for part in (self.review.items, self.scorecards.list, self.provenance.drawing, self.recall.page):
             self._offer_context_menu(part)
         self.disputes.settled.connect(self.review.advance_after_verdict)
         self.review.visited.connect(self._show_item)

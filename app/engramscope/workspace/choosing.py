@@ -1,6 +1,6 @@
 """Which nodes of a large database to bring in: on opening, for a search, and around a selection."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from engramscope.analysis.search import fold
@@ -13,6 +13,7 @@ MOST_DISPUTES = 2000
 MOST_VERDICTS = 10_000
 MOST_RECENT = 2000
 MOST_MATCHES = 200
+MOST_WORDS_SEARCHED = 4
 MOST_NEIGHBOURS = 300
 _TO_ENTITIES: parts.Way = ((LinkType.CONCERNS, LinkType.MENTIONS), ())
 
@@ -69,6 +70,18 @@ def matching(text: str) -> Choice:
         handles = _with_entities(reader, {*found[:MOST_MATCHES], *parts.handles_of(reader, [text.strip()])})
         shortfall = f"More than {MOST_MATCHES:,} nodes match, and only some are loaded; add a word."
         return Chosen(handles, shortfall if len(found) > MOST_MATCHES else "")
+
+    return choose
+
+
+def holding(words: Sequence[str]) -> Choice:
+    """Nodes with all these folded words, and nodes with one of the longest few."""
+
+    def choose(reader: Reader, progress: Progress) -> Chosen:
+        singly = [(word,) for word in sorted(words, key=len, reverse=True)[:MOST_WORDS_SEARCHED]]
+        searches = filter(None, dict.fromkeys([tuple(words), *singly]))
+        found = {handle for each in searches for handle in reader.search(each, MOST_MATCHES, progress)}
+        return Chosen(_with_entities(reader, found))
 
     return choose
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from engramscope.corrections.journal import Entry
 from engramscope.corrections.preview import Preview
-from engramscope.corrections.requests import CorrectionRequest, CorrectionResult
+from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected
 from engramscope.memory.errors import UserError
 from engramscope.stores.committing import OutcomeUnknown, Stale
 from engramscope.stores.protocol import ReadOnly
@@ -48,9 +48,15 @@ def results_of(preview: Preview, receipt: Receipt | None = None) -> list[Correct
     ]
 
 
+def error_code_of(error: UserError) -> str:
+    if isinstance(error, Rejected):
+        return error.code
+    return next((code for kind, code in _ERROR_CODES.items() if isinstance(error, kind)), "store_error")
+
+
 def failed_results(requests: Sequence[CorrectionRequest], error: UserError) -> list[CorrectionResult]:
-    """The results of requests that were sound, but that the store did not take."""
-    code = next((code for kind, code in _ERROR_CODES.items() if isinstance(error, kind)), "store_error")
+    """The results of requests that were refused as a whole, or that the store did not take."""
+    code = error_code_of(error)
     return [
         CorrectionResult(
             target_id=r.target_id, action=r.action, status="rejected", error_code=code, message=str(error)

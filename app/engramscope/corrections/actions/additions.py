@@ -1,6 +1,6 @@
 """Add a claim with its source, replace a claim, and record a citation."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 from uuid import uuid4
 
 from pydantic import BaseModel, Field
@@ -31,6 +31,7 @@ class NewClaim(Payload):
     source: NewSource | None = None
     confidence_hint: Letter | None = None
     agent_id: str | None = None
+    extraction_method: Literal["manual", "direct_input", "llm_extraction"] = "manual"
 
 
 class Replacement(Retraction, NewClaim):
@@ -85,7 +86,7 @@ def _add_sourced_claim(step: Step, key: str, kind: Kind, claim: NewClaim, more: 
     required = {"id": source_key, "type": source.type, "reliability": claim.confidence_hint or "F"}
     step.draft.add_node(Node(source_key, Kind.SOURCE.labels, updated({**required, **times}, given)))
 
-    sourcing = {"credibility": "6", "extraction_method": "manual"}
+    sourcing = {"credibility": "6", "extraction_method": claim.extraction_method}
     when = dict.fromkeys(("created_at", "extracted_at"), step.at)
     step.draft.add_link(Link(key, LinkType.SOURCED_FROM.name, source_key, {**sourcing, **when}))
 

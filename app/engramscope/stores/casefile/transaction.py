@@ -143,11 +143,12 @@ class CaseTransaction:
         likely = map(_node, self._sql.execute(_NODES + " WHERE instr(properties, ?)", [encode(name)]))
         return [node.handle for node in likely if name in node.properties]
 
-    def entries(self, keys: Collection[str] | None = None) -> list[Entry]:
+    def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
+        later = f"{_ENTRIES} WHERE sequence > {after:d}"
         if keys is None:
-            return list(map(_entry, self._sql.execute(_ENTRIES + " ORDER BY sequence")))
-        touching = " WHERE sequence IN (SELECT sequence FROM journal_nodes WHERE key IN ({}))"
-        return list(map(_entry, sorted(set(self._among(_ENTRIES + touching, keys)))))
+            return list(map(_entry, self._sql.execute(later + " ORDER BY sequence")))
+        touching = " AND sequence IN (SELECT sequence FROM journal_nodes WHERE key IN ({}))"
+        return list(map(_entry, sorted(set(self._among(later + touching, keys)))))
 
     def entry(self, entry_id: str) -> Entry | None:
         return next(map(_entry, self._sql.execute(_ENTRIES + " WHERE id = ?", [entry_id])), None)

@@ -196,10 +196,11 @@ class Neo4jTransaction:
     def having(self, name: str) -> list[Handle]:
         return self._handles(f"MATCH (m) WHERE m.{_name(name)} IS NOT NULL")
 
-    def entries(self, keys: Collection[str] | None = None) -> list[Entry]:
-        touching = "" if keys is None else "WHERE any(key IN e.node_ids WHERE key IN $keys)"
-        query = f"MATCH (e:EngramscopeEntry) {touching} RETURN {_ENTRY} ORDER BY e.sequence"
-        return [Entry(**found) for (found,) in self._run(query, keys=list(keys or ()))]
+    def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
+        touching = "" if keys is None else "AND any(key IN e.node_ids WHERE key IN $keys)"
+        wanted = f"MATCH (e:EngramscopeEntry) WHERE e.sequence > $after {touching}"
+        query = f"{wanted} RETURN {_ENTRY} ORDER BY e.sequence"
+        return [Entry(**found) for (found,) in self._run(query, keys=list(keys or ()), after=after)]
 
     def entry(self, entry_id: str) -> Entry | None:
         record = self._run(f"MATCH (e:EngramscopeEntry {{id: $id}}) RETURN {_ENTRY}", id=entry_id).single()

@@ -41,32 +41,33 @@ class Chip(QWidget):
             paint_chip(painter, QRectF(self.rect()), self._rated, self._node)
 
 
+class GradeChip(QWidget):
+    """A rating that belongs to no loaded node."""
+
+    def __init__(self, grade: str) -> None:
+        super().__init__()
+        self._grade = grade
+        self.setFixedSize(CHIP_WIDTH, CHIP_HEIGHT)
+        self.setAccessibleName(grade)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_grade(painter, QRectF(self.rect()), self._grade)
+
+
 def status_tag(status: Status) -> QLabel:
     role = "error-tag" if status.is_withdrawn else "warning-tag" if status is Status.CONTESTED else "tag"
     return label(str(status), role)
 
 
-class NodeRow(QFrame):
-    def __init__(
-        self, rated: RatedGraph, node: int, chosen: Callable[[str], None], remark: str = "", depth: int = 0
-    ) -> None:
+class ClickableRow(QFrame):
+    """Leads to the node with this key."""
+
+    def __init__(self, key: str, chosen: Callable[[str], None]) -> None:
         super().__init__()
-        graph = rated.graph
-        self.key = graph.key(node)
-        self._chosen = chosen
-        text = paragraph(one_line(graph.text(node), 140), "muted" if graph.withdrawn[node] else "")
-        status = str(graph.status(node)) if graph.status(node) > Status.ACTIVE else ""
-        remarks = " · ".join(filter(None, [remark, status]))
-        lines = column(text, *([paragraph(remarks, "muted")] if remarks else []), spacing=0)
-        layout = row(
-            column(Chip(rated, node), None), spacing=7, margins=(2 + min(depth, 6) * INDENT, 2, 2, 2)
-        )
-        layout.addLayout(lines, 1)
-        self.setLayout(layout)
-        set_role(self, "row")
+        self.key, self._chosen = key, chosen
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setAccessibleName(f"{rated.grade(node)} {text.text()} {remarks}".strip())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -80,3 +81,22 @@ class NodeRow(QFrame):
             self._chosen(self.key)
         else:
             super().keyPressEvent(event)
+
+
+class NodeRow(ClickableRow):
+    def __init__(
+        self, rated: RatedGraph, node: int, chosen: Callable[[str], None], remark: str = "", depth: int = 0
+    ) -> None:
+        graph = rated.graph
+        super().__init__(graph.key(node), chosen)
+        text = paragraph(one_line(graph.text(node), 140), "muted" if graph.withdrawn[node] else "")
+        status = str(graph.status(node)) if graph.status(node) > Status.ACTIVE else ""
+        remarks = " · ".join(filter(None, [remark, status]))
+        lines = column(text, *([paragraph(remarks, "muted")] if remarks else []), spacing=0)
+        layout = row(
+            column(Chip(rated, node), None), spacing=7, margins=(2 + min(depth, 6) * INDENT, 2, 2, 2)
+        )
+        layout.addLayout(lines, 1)
+        self.setLayout(layout)
+        set_role(self, "row")
+        self.setAccessibleName(f"{rated.grade(node)} {text.text()} {remarks}".strip())

@@ -1,0 +1,1 @@
+"""Talking to agents and models: the MCP server, Cognee, and language models."""

@@ -1,0 +1,1 @@
+"""get_memory: what an agent recalls from the corrected memory."""

@@ -1,0 +1,1 @@
+"""The view that shows what an agent would be told."""

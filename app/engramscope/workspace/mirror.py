@@ -1,0 +1,64 @@
+"""A rated copy of a store that keeps up with other writers, for a process that runs for days."""
+
+import time
+from collections.abc import Sequence
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.journal import JOURNAL_FORMAT, Entry
+from engramscope.memory.graph import Graph
+from engramscope.memory.progress import Progress, silent
+from engramscope.stores import loading, parts
+from engramscope.stores.addressing import Addresses
+from engramscope.stores.protocol import Reader, Store
+from engramscope.workspace.undoing import changes_of
+
+MOST_ENTRIES_FOLLOWED = 500
+LONGEST_TRUST_SECONDS = 300
+"""Another program can change a property and leave no trace in the journal or the counts."""
+
+
+class Mirror:
+    """Not for several threads at once."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._rated: RatedGraph | None = None
+        self._sequence = 0
+        self._loaded_at = 0.0
+
+    def forget(self) -> None:
+        self._rated = None
+
+    def current(self, progress: Progress = silent) -> RatedGraph:
+        """Journalled steps are patched in. Only what the journal cannot explain costs a whole load."""
+        with self._store.reading() as reader:
+            entries = reader.entries(after=self._sequence)
+            rated = self._followed(reader, entries)
+            if rated is None or _size(rated.graph) != reader.count():
+                started = time.monotonic()
+                rated, self._loaded_at = RatedGraph.of(loading.load_graph(reader, progress)), started
+        self._rated, self._sequence = rated, entries[-1].sequence if entries else self._sequence
+        return rated
+
+    def _followed(self, reader: Reader, entries: Sequence[Entry]) -> RatedGraph | None:
+        if self._rated is None or time.monotonic() - self._loaded_at > LONGEST_TRUST_SECONDS:
+            return None
+        if len(entries) > MOST_ENTRIES_FOLLOWED or any(entry.format > JOURNAL_FORMAT for entry in entries):
+            return None
+        if not entries:
+            return self._rated
+        steps = [changes_of(reader, entry) for entry in entries]
+        keys = {key for step in steps for key in step.keys}
+        changed = [link for step in steps for link in step.links]
+        routes = {link.route for link in changed}
+        nodes = loading.read_nodes(reader, keys)
+        starts = parts.handles_of(reader, {link.start for link in changed})
+        stored = reader.links(starts, "out", sorted({link.label for link in changed}))
+        links = [link for link in Addresses(reader).links(stored).values() if link.route in routes]
+        unlinked = [link.link_before for link in changed if link.link_before]
+        graph = self._rated.graph.patched(list(nodes.values()), links, keys - nodes.keys(), unlinked)
+        return RatedGraph.of(graph)
+
+
+def _size(graph: Graph) -> tuple[int, int]:
+    return len(graph), len(graph.links.type)
