@@ -82,6 +82,15 @@ class Panes(Remembered):
     shown: list[str] = Field(default_factory=lambda: ["legend"])
 
 
+class ModelChoice(Remembered):
+    """A language model. Its key is in the keyring or the environment."""
+
+    provider: str = ""
+    name: str = ""
+    address: str = ""
+    max_context: int | None = None
+
+
 class Settings(Remembered):
     format: int = SETTINGS_FORMAT
     theme: ThemeName = "system"
@@ -92,6 +101,7 @@ class Settings(Remembered):
     recent: list[Recent] = Field(default_factory=list)
     connections: list[SavedConnection] = Field(default_factory=list)
     """The saved ones, latest first."""
+    model: ModelChoice = Field(default_factory=ModelChoice)
     memories: dict[str, MemorySettings] = Field(default_factory=dict)
 
     def of(self, address: str) -> MemorySettings:
