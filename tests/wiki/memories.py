@@ -54,14 +54,20 @@ class Memory:
     def successors(self, keys):
         return {key: self.replaced[key] for key in keys if key in self.replaced}
 
-    def plan(self, vault, *keys, positions="in a row", **options):
+    def plan(self, vault, *keys, positions="in a row", write_up=None, **options):
         graph = Graph.build(self.stored.values(), self.links)
         if isinstance(positions, str):
             place = {key: at for at, key in enumerate(sorted(self.stored))}
             positions = np.array([(place[key], 0) for key in self.stored], np.float32)
         chosen = graph.rows_of(keys or self.stored)
         return plan_export(
-            RatedGraph.of(graph), chosen, self, vault, ExportOptions(**options), positions=positions
+            RatedGraph.of(graph),
+            chosen,
+            self,
+            vault,
+            ExportOptions(**options),
+            positions=positions,
+            write_up=write_up,
         )
 
     def export(self, vault, *keys, **options):

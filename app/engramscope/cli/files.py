@@ -1,15 +1,20 @@
 """Commands that move a memory in and out of files."""
 
+import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engramscope.cli import options
+from engramscope.cli import models, options, write_up
 from engramscope.cli.output import open_workspace, print_json, say, terminal_progress, with_login
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted, listed
+
+if TYPE_CHECKING:
+    from engramscope.wiki import ExportPlan, ExportResult
 
 Vault = Annotated[Path, typer.Argument(metavar="VAULT", help="An Obsidian vault, or a folder inside one.")]
 
@@ -101,6 +106,13 @@ def export(
     since: options.Since = None,
     until: options.Until = None,
     occurred: options.Occurred = False,
+    with_write_up: Annotated[
+        bool, typer.Option("--write-up", help="Send the claims to a language model, for a cited write-up.")
+    ] = False,
+    provider: models.Provider = None,
+    model: models.Model = None,
+    max_context: models.MaxContext = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Write the write-up without asking.")] = False,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
@@ -111,6 +123,9 @@ def export(
     from engramscope.workspace.export_part import read_for_export
     from engramscope.workspace.exporting import chosen_rows, plan_vault
 
+    if (provider or model or max_context) and not with_write_up:
+        raise typer.BadParameter("--provider, --model and --max-context go with --write-up.")
+    asker = models.asker_from(provider, model, max_context) if with_write_up else None
     filters = options.filters_from(
         search, kind, status, min_rating, agent, source, run, since, until, occurred
     )
@@ -122,28 +137,46 @@ def export(
             rated = read_for_export(workspace, ids, depth, vault, progress)
         else:
             rated = load_memory(workspace, progress)
-        plan = plan_vault(
-            workspace, rated, chosen_rows(rated, ids or (), depth, filters), vault, wanted, progress=progress
-        )
-        result = None if dry_run else write_export(plan, progress)
-    if result is None:
-        pages = [
-            {"path": str(page.path), "state": page.state, "problems": list(page.problems)}
-            for page in plan.pages
-        ]
+        rows = chosen_rows(rated, ids or (), depth, filters)
+        make_plan = partial(plan_vault, workspace, rated, rows, vault, wanted, progress=progress)
+        plan = make_plan()
+        if asker:
+            plan = make_plan(write_up=write_up.draft(asker, plan, progress, as_json=as_json))
+    must_ask = asker is not None and not yes and not dry_run
+    if asker and (not as_json or (must_ask and sys.stdin.isatty())):
+        write_up.show(asker, plan, sys.stderr if as_json else sys.stdout)
+    drafted = {"write_up": write_up.described(asker, plan)} if asker else {}
+    if must_ask and not write_up.is_agreed():
         if as_json:
-            print_json({"analysis": plan.analysis.model_dump(mode="json"), "pages": pages})
-        else:
-            for page in plan.pages:
-                say(f"{page.state:<9}  {page.path}  {' '.join([page.note or '', *page.problems])}".rstrip())
-    elif as_json:
-        print_json(result.model_dump(mode="json"))
+            print_json(_planned(plan) | drafted)
+        raise UserError("Nothing was written; answer yes on a terminal, or add --yes.")
+    with terminal_progress() as progress:
+        result = None if dry_run else write_export(plan, progress)
+    if as_json:
+        print_json((result.model_dump(mode="json") if result else _planned(plan)) | drafted)
     else:
-        counts = f"{result.written:,} written, {result.unchanged:,} unchanged, {result.kept:,} kept"
-        say(f"{counts}. Start at {result.entry_page}")
+        _report_export(plan, result)
+
+
+def _planned(plan: "ExportPlan") -> dict[str, object]:
+    pages = [
+        {"path": str(page.path), "state": page.state, "problems": list(page.problems)} for page in plan.pages
+    ]
+    return {"analysis": plan.analysis.model_dump(mode="json"), "pages": pages}
+
+
+def _report_export(plan: "ExportPlan", result: "ExportResult | None") -> None:
+    if result is None:
         for page in plan.pages:
-            if page.state == "kept":
-                say(f"Kept {page.path}: {page.note}")
+            say(f"{page.state:<9}  {page.path}  {' '.join([page.note or '', *page.problems])}".rstrip())
+        return
+    counts = f"{result.written:,} written, {result.unchanged:,} unchanged, {result.kept:,} kept"
+    say(f"{counts}. Start at {result.entry_page}")
+    for page in plan.pages:
+        if page.state == "kept":
+            say(f"Kept {page.path}: {page.note}")
+        elif getattr(page.page.frontmatter, "status", None) == "outdated":
+            say(f"{page.path} cites a claim that has changed, and now says so; --write-up drafts a new one.")
 
 
 def check_vault(vault: Vault, as_json: options.Json = False) -> None:

@@ -5,11 +5,15 @@ from engramscope.wiki.contract import Analysis, PageType, SuggestedPage, WikiFro
 from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
 from engramscope.wiki.planner import plan_export
 from engramscope.wiki.request import Archive, ExportOptions, HistoryLine, Successor
+from engramscope.wiki.write_up import CitableClaim, Citation, CitedParagraph, WriteUp, WriteUpMaterial
 from engramscope.wiki.writer import ExportResult, KeptFile, write_export
 
 __all__ = [
     "Analysis",
     "Archive",
+    "CitableClaim",
+    "Citation",
+    "CitedParagraph",
     "ExportOptions",
     "ExportPlan",
     "ExportResult",
@@ -23,6 +27,8 @@ __all__ = [
     "VaultProblem",
     "WikiFrontmatter",
     "WikiPage",
+    "WriteUp",
+    "WriteUpMaterial",
     "check_vault",
     "plan_export",
     "write_export",

@@ -55,6 +55,12 @@ def inert(text: str) -> str:
     return line
 
 
+def from_inert(line: str) -> str:
+    """Text for which `inert` gives this line again."""
+    characters = {entity: character for character, entity in _ENTITIES.items()}
+    return re.sub(r"\\(.)|&lt;|&#58;", lambda escape: escape[1] or characters[escape[0]], line)
+
+
 def quotation(text: str) -> str:
     """Remembered text in full, with its line breaks."""
     return "\n".join(f"> {inert(line)}".rstrip() for line in text.strip().splitlines())

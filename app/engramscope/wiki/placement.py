@@ -10,7 +10,8 @@ from engramscope.wiki.names import FreeNames, file_stem, link_name
 from engramscope.wiki.pages.comparison import dispute_title
 from engramscope.wiki.pages.draft import TAG
 from engramscope.wiki.pages.site import node_title
-from engramscope.wiki.scope import EXPORT_PREFIX, Scope
+from engramscope.wiki.pages.write_up import write_up_title
+from engramscope.wiki.scope import EXPORT_PREFIX, WRITE_UP_PREFIX, Scope
 from engramscope.wiki.vault import Vault
 
 CANVAS_PREFIX, BASE_ID = "engramscope:canvas:", "engramscope:base"
@@ -21,7 +22,7 @@ _PAGE_TYPES = {Family.ENTITY: PageType.ENTITY, Family.SOURCE: PageType.SOURCE}
 class Placement:
     """Names are given in a fixed order, so an interrupted export gives the same ones when run again."""
 
-    def __init__(self, vault: Vault, graph: Graph, scope: Scope, name: str) -> None:
+    def __init__(self, vault: Vault, graph: Graph, scope: Scope, name: str, *, has_write_up: bool) -> None:
         self._vault = vault
         self._names = FreeNames(vault.paths)
         self._folders: dict[PageType, str] = {}
@@ -35,6 +36,9 @@ class Placement:
             self._place(graph.key(row), type_, node_title(graph.text(row)))
         for page_id, dispute in scope.disputes.items():
             self._place(page_id, PageType.COMPARISON, dispute_title(graph, dispute))
+        write_ups = [page_id for page_id in self.paths if page_id.startswith(WRITE_UP_PREFIX)]
+        for page_id in dict.fromkeys(write_ups + [WRITE_UP_PREFIX + name] * has_write_up):
+            self._place(page_id, PageType.SYNTHESIS, write_up_title(page_id))
         self.links = Links(vault.paths, self.paths)
         for page_id, first_name in self._first_names.items():
             self.links.remember(first_name, page_id)

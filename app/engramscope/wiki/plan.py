@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from engramscope.wiki.contract import Analysis, WikiPage
+from engramscope.wiki.write_up import WriteUpMaterial
 
 State = Literal["new", "changed", "unchanged", "kept"]
 
@@ -41,8 +42,14 @@ class ExportPlan:
     folder: Path
     analysis: Analysis
     pages: tuple[PlannedPage, ...]
-    """The entry page comes first."""
+    """The entry page comes first, and then a newly drafted write-up."""
     extras: tuple[PlannedFile, ...]
     """The canvas, and the Base and graph colours where the vault lacks them."""
     leftovers: tuple[Path, ...]
     """Temporary files of an export that was killed."""
+    write_up_material: WriteUpMaterial
+
+    @property
+    def drafted_page(self) -> PlannedPage:
+        """In a plan that was made with a write-up, its page."""
+        return self.pages[1]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,12 @@ from numpy.typing import NDArray
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
+from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import listed
 from engramscope.wiki import canvas
+from engramscope.wiki.citable import material_of, refuse_bad_citations
 from engramscope.wiki.contract import Analysis, SuggestedPage, WikiFrontmatter, WikiPage
 from engramscope.wiki.markdown import flat
 from engramscope.wiki.page_file import Generated, new_page_text
@@ -24,15 +27,18 @@ from engramscope.wiki.pages.replaced import replaced_page, superseded_page
 from engramscope.wiki.pages.site import Site
 from engramscope.wiki.pages.source import source_page
 from engramscope.wiki.pages.synthesis import summary, synthesis_page
+from engramscope.wiki.pages.write_up import write_up_page
 from engramscope.wiki.placement import BASE_ID, CANVAS_PREFIX, Placement
 from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
 from engramscope.wiki.properties import Property
-from engramscope.wiki.refresh import refresh
+from engramscope.wiki.refresh import is_replaceable, refresh
 from engramscope.wiki.request import Archive, ExportOptions
-from engramscope.wiki.scope import DISPUTE_PREFIX, find_scope
+from engramscope.wiki.scope import DISPUTE_PREFIX, WRITE_UP_PREFIX, find_scope
 from engramscope.wiki.seal import FORMAT, FORMAT_PROPERTY, body_seal, property_seal
 from engramscope.wiki.vault import SETTINGS_FOLDER, Vault, read_vault
 from engramscope.wiki.views import GRAPH_SETTINGS, base_text, graph_settings_text
+from engramscope.wiki.write_up import WriteUp
+from engramscope.wiki.write_up_marks import without_marks, write_ups_in
 
 _COMPOSERS = {int(Family.ENTITY): entity_page, int(Family.SOURCE): source_page}
 _MOST_TOPICS = 5
@@ -52,18 +58,28 @@ def plan_export(
     options: ExportOptions,
     *,
     positions: NDArray[np.float32] | None = None,
+    write_up: WriteUp | None = None,
     progress: Progress = silent,
 ) -> ExportPlan:
     """`positions` has an x and a y for every node of the graph; without it the canvas is laid out afresh."""
     found = read_vault(vault, progress)
     progress("Gathering the evidence", None)
     scope = find_scope(rated.graph, chosen, found.pages_by_id(), archive, options)
-    placement = Placement(found, rated.graph, scope, options.name)
+    placement = Placement(found, rated.graph, scope, options.name, has_write_up=write_up is not None)
     site = Site(rated, scope, archive, placement.targets())
     cards = canvas.card_rows(rated.graph, scope.exported)
     entry = synthesis_page(site, options.name, _views_sentence(site, options.name, len(cards)))
     pages = [_planned(entry, options.lang, found, placement)]
-    for draft, is_exported in _drafts(site, found, progress):
+    write_up_id, earlier = WRITE_UP_PREFIX + options.name, write_ups_in(found)
+    obstacle = _write_up_obstacle(found, placement, write_up_id)
+    if write_up:
+        if obstacle:
+            raise UserError(obstacle)
+        refuse_bad_citations(site, write_up)
+        earlier.pop(write_up_id, None)
+        pages.append(_planned(write_up_page(site, write_up_id, write_up), options.lang, found, placement))
+    rewritten = _earlier_write_ups(site, earlier, found, placement)
+    for draft, is_exported in chain(rewritten, _drafts(site, found, progress)):
         old = found.pages.get(placement.paths[draft.id])
         # A page that only another export holds stays in that export's language.
         earlier_lang = old.get_text("lang") if old and not is_exported else ""
@@ -74,11 +90,32 @@ def plan_export(
     drawn = canvas.canvas_text(rated, cards, placement.paths, positions, options.name)
     return ExportPlan(
         found.folder,
-        _analysis(site, pages, options),
+        _analysis(site, pages, options, write_up),
         tuple(pages),
         tuple(_extras(found, placement, drawn, options.name)),
         tuple(found.root / path for path in found.leftovers),
+        material_of(site, obstacle),
     )
+
+
+def _write_up_obstacle(vault: Vault, placement: Placement, page_id: str) -> str:
+    path = placement.paths.get(page_id, "")
+    if path not in vault.pages or is_replaceable(vault.pages[path], placement.links):
+        return ""
+    return (
+        f"A new write-up would replace your edits to {vault.seen_from_folder(path).as_posix()}; "
+        "move that page out of the vault, or give this export another name."
+    )
+
+
+def _earlier_write_ups(
+    site: Site, write_ups: dict[str, WriteUp], vault: Vault, placement: Placement
+) -> Iterator[tuple[Draft, bool]]:
+    """Those of every export from this memory, so that none goes on citing a retracted claim unremarked."""
+    for page_id, write_up in write_ups.items():
+        if any(citation.key in site.graph.rows for citation in write_up.citations):
+            is_edited = not is_replaceable(vault.pages[placement.paths[page_id]], placement.links)
+            yield write_up_page(site, page_id, write_up, is_edited=is_edited), False
 
 
 def _drafts(site: Site, vault: Vault, progress: Progress) -> Iterator[tuple[Draft, bool]]:
@@ -127,7 +164,7 @@ def _planned(draft: Draft, lang: str, vault: Vault, placement: Placement) -> Pla
         found=old.text if old else None,
         note=refreshed.kept_because if refreshed else "",
         page=page,
-        preview=body,
+        preview=without_marks(body) if draft.id.startswith(WRITE_UP_PREFIX) else body,
         problems=tuple(f"The link to “{target}” leads to no file." for target in dangling),
     )
 
@@ -153,13 +190,16 @@ def _extras(vault: Vault, placement: Placement, drawn: str, name: str) -> Iterat
         yield PlannedFile(path=vault.seen_from_folder(GRAPH_SETTINGS), text=graph_settings_text())
 
 
-def _analysis(site: Site, pages: list[PlannedPage], options: ExportOptions) -> Analysis:
+def _analysis(
+    site: Site, pages: list[PlannedPage], options: ExportOptions, write_up: WriteUp | None
+) -> Analysis:
     graph = site.graph
     entities = np.flatnonzero(site.scope.exported & graph.is_a(Family.ENTITY)).tolist()
     entities.sort(key=lambda row: (-int(graph.touching().degree[row]), graph.key(row)))
     names = [flat(graph.text(row)) for row in entities]
+    drafted_topics = write_up.topics if write_up else ()
     return Analysis(
-        topics=list(dict.fromkeys([options.name, *names[:_MOST_TOPICS]])),
+        topics=list(dict.fromkeys(drafted_topics or [options.name, *names[:_MOST_TOPICS]])),
         entities=names,
         language=options.lang,
         suggested_pages=[
@@ -168,5 +208,5 @@ def _analysis(site: Site, pages: list[PlannedPage], options: ExportOptions) -> A
             )
             for item in pages
         ],
-        summary=summary(site),
+        summary=" ".join(item.text for item in write_up.summary) if write_up else summary(site),
     )

@@ -24,9 +24,14 @@ EDITED = (
     "You edited the generated part; to have it refreshed, move your text below the engramscope:end line "
     "and delete everything between the two markers."
 )
-_ENDINGS = ("retracted", "dissolved", "merged", "split")
+_ENDINGS = {
+    **{status: status for status in ("retracted", "dissolved", "merged", "split")},
+    "outdated": "undermined by a change to a claim that it cites",
+}
 _NOTICE = "> [!danger] This has since been {}. The edited text below is out of date."
-_ANY_NOTICE = re.compile("|".join(re.escape(_NOTICE.format(end)) + r"(?:\r?\n){1,2}" for end in _ENDINGS))
+_ANY_NOTICE = re.compile(
+    "|".join(re.escape(_NOTICE.format(end)) + r"(?:\r?\n){1,2}" for end in _ENDINGS.values())
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +43,8 @@ class Refreshed:
 def refresh(old: PageFile, properties: Mapping[str, Property], new: Generated, links: Links) -> Refreshed:
     if old.is_from_later_release:
         return Refreshed(old.text, LATER_RELEASE)
-    status = properties.get("status")
-    ending = f" It has since been {status}." if status in _ENDINGS else ""
+    fate = _ENDINGS.get(str(properties.get("status")))
+    ending = f" It has since been {fate}." if fate else ""
     if old.generated is None:
         return Refreshed(old.text, BROKEN_MARKERS + ending)
     try:
@@ -47,6 +52,14 @@ def refresh(old: PageFile, properties: Mapping[str, Property], new: Generated, l
     except (UnreadablePropertiesError, ValidationError):
         refreshed = Refreshed(old.text, BROKEN_PROPERTIES)
     return Refreshed(refreshed.text, refreshed.kept_because and refreshed.kept_because + ending)
+
+
+def is_replaceable(old: PageFile, links: Links) -> bool:
+    """Whether the generated part can be written anew without losing anything of the user's."""
+    found = old.generated
+    if found is None or old.properties is None or old.is_from_later_release:
+        return False
+    return not found.text.strip() or body_is_intact(found.text, found.body_seal, links)
 
 
 def _merge(
@@ -66,8 +79,8 @@ def _merge(
         generated = replace(new, text=new.text.replace("\n", old.newline))
     else:
         # The user's edit stays, but it must not go on presenting a retracted claim as live.
-        note, status = f"{EDITED} {note}".strip(), properties.get("status")
-        notice = _NOTICE.format(status) if status in _ENDINGS else ""
+        note, fate = f"{EDITED} {note}".strip(), _ENDINGS.get(str(properties.get("status")))
+        notice = _NOTICE.format(fate) if fate else ""
         is_up_to_date = (notice in old.above) if notice else (above == old.above)
         if is_up_to_date:
             return Refreshed(old.text, note)

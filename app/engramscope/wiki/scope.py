@@ -15,6 +15,8 @@ from engramscope.wiki.request import Archive, ExportOptions, Successor
 from engramscope.wiki.seal import digest
 
 DISPUTE_PREFIX, EXPORT_PREFIX = "engramscope:dispute:", "engramscope:export:"
+WRITE_UP_PREFIX = "engramscope:write-up:"
+NOT_NODES = (DISPUTE_PREFIX, EXPORT_PREFIX, WRITE_UP_PREFIX)
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,7 @@ def find_scope(
         exported = graph.touching(LinkType.CONTRADICTS).reach(np.flatnonzero(exported)) & allowed
         exported = _with_provenance(graph, exported, allowed) if options.provenance else exported
 
-    gone = [
-        key
-        for key in in_vault
-        if key not in graph.rows and not key.startswith((DISPUTE_PREFIX, EXPORT_PREFIX))
-    ]
+    gone = [key for key in in_vault if key not in graph.rows and not key.startswith(NOT_NODES)]
     successors = _successors(graph, gone, archive)
     heirs = [key for successor in successors.values() for key in successor.keys]
     paged = exported | graph.mask(graph.rows_of([*in_vault, *heirs]))

@@ -9,9 +9,10 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.progress import Progress
 from engramscope.stores import parts
 from engramscope.stores.protocol import Handle, Reader
-from engramscope.wiki import ExportOptions, ExportPlan
-from engramscope.wiki.scope import DISPUTE_PREFIX, EXPORT_PREFIX
+from engramscope.wiki import ExportOptions, ExportPlan, WriteUp
+from engramscope.wiki.scope import NOT_NODES
 from engramscope.wiki.vault import read_vault
+from engramscope.wiki.write_up_marks import write_ups_in
 from engramscope.workspace.exporting import plan_vault
 from engramscope.workspace.workspace import Workspace
 
@@ -25,18 +26,20 @@ def plan_from_part(
     vault: Path,
     options: ExportOptions,
     progress: Progress,
+    write_up: WriteUp | None = None,
 ) -> ExportPlan:
     rated = read_for_export(workspace, keys, depth, vault, progress)
     rows = np.flatnonzero(rated.graph.touching().reach(rated.graph.rows_of(keys), depth))
-    return plan_vault(workspace, rated, rows, vault, options, progress=progress)
+    return plan_vault(workspace, rated, rows, vault, options, write_up=write_up, progress=progress)
 
 
 def read_for_export(
     workspace: Workspace, keys: Collection[str], depth: int, vault: Path, progress: Progress
 ) -> RatedGraph:
     """Nothing here is capped: a page lists or counts every neighbour of its node."""
-    pages = read_vault(vault, progress).pages_by_id()
-    in_vault = [key for key in pages if not key.startswith((DISPUTE_PREFIX, EXPORT_PREFIX))]
+    found = read_vault(vault, progress)
+    cited = [citation.key for write_up in write_ups_in(found).values() for citation in write_up.citations]
+    in_vault = [key for key in dict.fromkeys([*found.pages_by_id(), *cited]) if not key.startswith(NOT_NODES)]
     with workspace.store.reading() as reader:
         chosen = frontier = parts.handles_of(reader, keys)
         for _ in range(depth):

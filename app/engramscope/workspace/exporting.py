@@ -15,7 +15,7 @@ from engramscope.memory.records import Link, Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family, LinkType
-from engramscope.wiki import ExportOptions, ExportPlan, HistoryLine, Successor, plan_export
+from engramscope.wiki import ExportOptions, ExportPlan, HistoryLine, Successor, WriteUp, plan_export
 from engramscope.workspace.contents import row_of
 from engramscope.workspace.workspace import Workspace
 
@@ -40,11 +40,19 @@ def plan_vault(
     options: ExportOptions,
     *,
     positions: NDArray[np.float32] | None = None,
+    write_up: WriteUp | None = None,
     progress: Progress = silent,
 ) -> ExportPlan:
     archive = _StoreArchive(workspace, rated)
     return plan_export(
-        rated, rows, archive, vault.expanduser(), options, positions=positions, progress=progress
+        rated,
+        rows,
+        archive,
+        vault.expanduser(),
+        options,
+        positions=positions,
+        write_up=write_up,
+        progress=progress,
     )
 
 

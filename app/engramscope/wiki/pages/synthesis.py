@@ -13,7 +13,7 @@ from engramscope.wiki.markdown import as_title, blocks, bullets, section, table
 from engramscope.wiki.pages.comparison import dispute_title
 from engramscope.wiki.pages.draft import Draft, tags
 from engramscope.wiki.pages.site import MOST_LINKED, Site
-from engramscope.wiki.scope import EXPORT_PREFIX
+from engramscope.wiki.scope import EXPORT_PREFIX, WRITE_UP_PREFIX
 
 _NOUNS = {
     Family.CLAIM: ("claim", "claims"),
@@ -34,8 +34,10 @@ def synthesis_page(site: Site, name: str, views: str) -> Draft:
     withdrawn = np.flatnonzero(exported & graph.withdrawn).tolist()
     derived = sorted(site.best_first(live[Family.DERIVED]), key=lambda row: -int(graph.nodes.kind[row]))
     entities = sorted(live[Family.ENTITY], key=lambda row: (graph.text(row).casefold(), graph.key(row)))
+    write_up = site.link(WRITE_UP_PREFIX + name, "a write-up")
     body = blocks(
         f"{summary(site)} {views}".strip(),
+        write_up and f"A language model has drafted {write_up} of this export.",
         section("Open disputes", _disputes(site, is_open=True)),
         section("Contested", site.listing(site.best_first(contested))),
         section(

@@ -1,0 +1,1 @@
+"""A language model drafts a cited write-up of an export."""

@@ -1,0 +1,93 @@
+"""A model's write-up. Its words stay as drafted; its citations show each claim as it stands now."""
+
+from collections.abc import Container
+
+from engramscope.memory.vocabulary import Status
+from engramscope.memory.wording import counted
+from engramscope.wiki.citable import citation_of, open_rivals
+from engramscope.wiki.contract import PageType
+from engramscope.wiki.markdown import as_title, blocks, bullets, callout, inert, section
+from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.pages.site import Site
+from engramscope.wiki.scope import WRITE_UP_PREFIX
+from engramscope.wiki.write_up import Citation, CitedParagraph, WriteUp
+from engramscope.wiki.write_up_marks import head_mark, marked_text
+
+
+def write_up_title(page_id: str) -> str:
+    return as_title(f"{page_id.removeprefix(WRITE_UP_PREFIX)} write-up")
+
+
+def write_up_page(site: Site, page_id: str, write_up: WriteUp, *, is_edited: bool = False) -> Draft:
+    disputed = open_rivals(site.graph)
+    is_outdated = any(_fate(site, citation) for citation in write_up.citations)
+    body = blocks(
+        callout(
+            "warning",
+            "Written by a language model",
+            f"{inert(write_up.model)} drafted this from {_coverage(write_up)}. "
+            "It can misstate what it cites, so check each paragraph against the claims below it.",
+        ),
+        head_mark(write_up),
+        # The user's words are read back with the model's, and must not pass for what an export wrote.
+        "*This page has been edited since.*" if is_edited else "",
+        f"**Topics:** {' · '.join(map(inert, write_up.topics))}" if write_up.topics else "",
+        section("Summary", *(_cited(site, item, disputed, is_summary=True) for item in write_up.summary)),
+        section("In detail", *(_cited(site, item, disputed) for item in write_up.paragraphs)),
+    )
+    rows = site.graph.rows_of(citation.key for citation in write_up.citations).tolist()
+    sources = {source for row in rows for source in site.sources_of(row) if not site.withdrawn[source]}
+    status = "outdated" if is_outdated else None
+    return Draft(
+        page_id,
+        PageType.SYNTHESIS,
+        write_up_title(page_id),
+        site.source_links(sources),
+        {
+            "kind": "Write-up",
+            "written_by": "language model",
+            "model": as_title(write_up.model),
+            "status": status,
+            "tags": tags("write-up", status),
+        },
+        body,
+    )
+
+
+def _coverage(write_up: WriteUp) -> str:
+    claims = f"{counted(write_up.claims_total, 'claim')} that the export then held"
+    part = f"{write_up.claims_read:,} of " if write_up.claims_read < write_up.claims_total else ""
+    order = ", taking the best rated first" if part else ""
+    parts = f", read in {len(write_up.summary)} separate parts" if len(write_up.summary) > 1 else ""
+    return f"{part}the {claims}{order}{parts}"
+
+
+def _cited(
+    site: Site, paragraph: CitedParagraph, disputed: Container[int], *, is_summary: bool = False
+) -> str:
+    fate = next(filter(None, (_fate(site, citation) for citation in paragraph.citations)), "")
+    warning = f"The next paragraph cites a claim that has since been {fate}. Do not rely on it."
+    return blocks(
+        callout("danger", "Out of date", warning) if fate else "",
+        marked_text(paragraph, is_summary=is_summary),
+        bullets(_entry(site, citation, disputed) for citation in paragraph.citations),
+    )
+
+
+def _fate(site: Site, citation: Citation) -> str:
+    """Empty while the claim stands as the model read it."""
+    row = site.graph.rows.get(citation.key)
+    if row is None:
+        return "removed"
+    if site.withdrawn[row]:
+        return str(site.graph.status(row))
+    return "" if citation == citation_of(site.graph, row) else "reworded"
+
+
+def _entry(site: Site, citation: Citation, disputed: Container[int]) -> str:
+    row = site.graph.rows.get(citation.key)
+    if row is None:
+        return f"{site.link(citation.key) or 'A claim'} (**removed**)"
+    # An agent may record a contradiction without changing either side's status.
+    is_unmarked = row in disputed and site.graph.status(row) is Status.ACTIVE
+    return site.entry(row) + " (*contested*)" * is_unmarked
