@@ -1,5 +1,6 @@
 import io
 import json
+from pathlib import Path
 
 import pytest
 
@@ -181,6 +182,22 @@ def test_any_later_export_keeps_the_draft_and_flags_what_changed(
     assert page(vault, PAGE).content == drafted
     assert "status" not in page(vault, PAGE)
     assert len(model_server.heard) == 1
+
+
+def test_a_page_in_format_1_is_read_back_under_any_name(depot_memory, vault):
+    depot_memory.export(vault)
+    (vault / "Brief.md").write_bytes(
+        (Path(__file__).parents[1] / "wiki" / "write-up-format-1.md").read_bytes()
+    )
+    depot_memory.remove("weekly")
+    assert depot_memory.export(vault).kept == 0
+    written = page(vault, PAGE)
+    assert (written["model"], written["status"]) == ("tiny 1.0", "outdated")
+    assert (
+        "since been removed. Do not rely on it.\n\n" + inert("Logs & blog: *both* <differ>.")
+        in written.content
+    )
+    assert written.content.count("Out of date") == 1
 
 
 def test_a_new_draft_replaces_the_old_and_keeps_notes(depot_memory, vault, model_server):

@@ -26,8 +26,10 @@ class PagePreview(QTextBrowser):
 
     def show_page(self, planned: PlannedPage) -> None:
         remarks = [f"> **{inert(remark)}**" for remark in (planned.note, *planned.problems) if remark]
-        body = _CALLOUT.sub(r"> **\1**\n>", _WIKILINK.sub(r"[\1](#)", planned.preview[:_LONGEST]))
         properties = planned.page.frontmatter.model_dump(mode="json", exclude_none=True)
+        # Nothing that a model wrote may reach the vault unseen.
+        shown = planned.preview if "written_by" in properties else planned.preview[:_LONGEST]
+        body = _CALLOUT.sub(r"> **\1**\n>", _WIKILINK.sub(r"[\1](#)", shown))
         listing = [f"- {name}: {inert(as_text(value)[:300])}" for name, value in properties.items()]
         title = f"## {inert(planned.page.title)}"
         markdown = "\n\n".join([*remarks, title, body, "---", "**Properties**", "\n".join(listing)])

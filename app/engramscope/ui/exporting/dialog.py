@@ -4,21 +4,21 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QLocale, QTimer, QUrl
+from PySide6.QtCore import QLocale, Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QSpinBox, QSplitter, QWidget
 
-from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
-from engramscope.memory.wording import counted, quoted
+from engramscope.memory.wording import counted
+from engramscope.ui.exporting.write_up import WriteUpBar
 from engramscope.ui.parts.activity import Activity
 from engramscope.ui.parts.basics import button, checkbox, column, label, named, paragraph, row, say, set_role
 from engramscope.ui.parts.dialogs import Sheet, choose_folder
 from engramscope.ui.parts.lists import Line, LineList
 from engramscope.ui.parts.page_preview import PagePreview
+from engramscope.ui.scopes import possible_scopes
 from engramscope.ui.session import Session
-from engramscope.ui.state import in_view
 from engramscope.ui.tasks import Task
 from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
 from engramscope.workspace.export_part import plan_from_part
@@ -35,7 +35,7 @@ class ExportDialog(Sheet):
         self._writing: Task | None = None
         self.exported: ExportResult | None = None
         self.scope = named(QComboBox(), "What to export")
-        self._scopes = self._possible_scopes()
+        self._scopes = possible_scopes(session)
         for title, rows in self._scopes.items():
             self.scope.addItem(f"{title} ({len(rows):,})", title)
         self.hops = named(QSpinBox(maximum=10, prefix="plus neighbours to a depth of "), "Depth")
@@ -48,6 +48,7 @@ class ExportDialog(Sheet):
         self.provenance = checkbox("Provenance", checked=True)
         self.contradictions = checkbox("The other side of contradictions", checked=True)
         self.retracted = checkbox("Retracted claims, marked as such")
+        self.write_up = WriteUpBar(session.tasks)
         self.pages = LineList("Pages")
         self.page = PagePreview()
         self.summary, self.problem = paragraph(role="strong"), paragraph(role="error", selectable=True)
@@ -76,6 +77,10 @@ class ExportDialog(Sheet):
         for place, (title, line) in enumerate(lines.items()):
             grid.addWidget(label(title, "muted"), place, 0)
             grid.addLayout(line, place, 1)
+        caption = label("Model", "muted")
+        caption.setMinimumHeight(self.export_button.sizeHint().height())
+        grid.addWidget(caption, len(lines), 0, Qt.AlignmentFlag.AlignTop)
+        grid.addWidget(self.write_up, len(lines), 1)
         panes = QSplitter(childrenCollapsible=False, handleWidth=8)
         panes.setStyleSheet("QSplitter::handle { background: transparent }")
         for pane in (self.pages, self.page):
@@ -101,34 +106,31 @@ class ExportDialog(Sheet):
         )
         layout.setStretchFactor(panes, 1)
         self.setLayout(layout)
-        self.resize(940, 640)
+        self.resize(940, 670)
         self.vault.setFocus()
 
     def _connect(self) -> None:
         self._typing.timeout.connect(self._make_plan)
-        for field in (self.vault, self.name, self.lang):
+        for field in (self.vault, self.name):
             field.textChanged.connect(self._edited)
+        self.lang.textChanged.connect(self._selection_edited)
         for option in (self.provenance, self.contradictions, self.retracted):
-            option.toggled.connect(self._edited)
-        self.scope.currentIndexChanged.connect(self._edited)
-        self.hops.valueChanged.connect(self._edited)
+            option.toggled.connect(self._selection_edited)
+        self.scope.currentIndexChanged.connect(self._selection_edited)
+        self.hops.valueChanged.connect(self._selection_edited)
         self.pages.moved_to.connect(self._show_page)
+        self.write_up.changed.connect(self._make_plan)
+        self.write_up.busy_changed.connect(self._update_buttons)
         self.finished.connect(self._stop_planning)
-
-    def _possible_scopes(self) -> dict[str, Rows]:
-        state = self._state
-        scopes = {"The selection": state.selected_rows} if state.selection else {}
-        if not state.shown.all():
-            scopes["What is shown"] = np.flatnonzero(state.shown)
-        for name, view in self._session.settings.saved_views.items():
-            shown = in_view(state.graph, view.focus, view.hidden) & view.filters.mask(state.rated)
-            scopes[f"The saved view {quoted(name, 30)}"] = np.flatnonzero(shown)
-        everything = "Everything loaded" if self._session.workspace.coverage else "Everything"
-        return scopes | {everything: np.arange(len(state.graph))}
+        self.finished.connect(lambda: self.write_up.drop())
 
     def _stop_planning(self) -> None:
         self._typing.stop()
         self._session.tasks.drop("export")
+
+    def _selection_edited(self) -> None:
+        self.write_up.drop("The draft was dropped, because what is exported has changed.")
+        self._edited()
 
     def _edited(self) -> None:
         self._stop_planning()
@@ -137,10 +139,17 @@ class ExportDialog(Sheet):
 
     def _forget_plan(self) -> None:
         self._plan = None
-        self.export_button.setEnabled(False)
+        self._update_buttons()
         self.export_button.show()
         self.open_button.hide()
         self.problem.hide()
+
+    def _update_buttons(self) -> None:
+        plan = None if self._writing else self._plan
+        is_valid = plan is not None and not any(page.problems for page in plan.pages)
+        self.export_button.setEnabled(is_valid and not self.write_up.is_busy)
+        self.write_up.offer(plan)
+        self.write_up.setEnabled(not self._writing)
 
     def _make_plan(self) -> None:
         self._forget_plan()
@@ -154,11 +163,12 @@ class ExportDialog(Sheet):
             name: getattr(self, name).isChecked() for name in ("provenance", "contradictions", "retracted")
         }
         options |= {"name": self.name.text(), "lang": self.lang.text()}
+        draft = self.write_up.draft
 
         def work(progress: Progress) -> ExportPlan:
             if session.workspace.coverage:
                 keys, wanted = rated.graph.keys(rows), ExportOptions(**options)
-                return plan_from_part(session.workspace, keys, depth, Path(vault), wanted, progress)
+                return plan_from_part(session.workspace, keys, depth, Path(vault), wanted, progress, draft)
             chosen = np.flatnonzero(rated.graph.touching().reach(rows, depth))
             on_screen = None if np.isnan(positions).any() else positions
             return plan_vault(
@@ -168,6 +178,7 @@ class ExportDialog(Sheet):
                 Path(vault),
                 ExportOptions(**options),
                 positions=on_screen,
+                write_up=draft,
                 progress=progress,
             )
 
@@ -192,9 +203,10 @@ class ExportDialog(Sheet):
                 page.page.title, page.path.as_posix(), aside=aside, is_faded=page.state == "unchanged"
             )
 
-        self.pages.fill(len(pages), line, current=0)
-        self._show_page(0)
-        self.export_button.setEnabled(not invalid)
+        first = pages.index(plan.drafted_page) if self.write_up.draft else 0
+        self.pages.fill(len(pages), line, current=first)
+        self._show_page(first)
+        self._update_buttons()
 
     def _show_page(self, place: int) -> None:
         if self._plan:
@@ -217,10 +229,12 @@ class ExportDialog(Sheet):
                 self._not_written,
                 "Writing pages",
             )
-            self.export_button.setEnabled(False)
+            self._update_buttons()
 
     def _written(self, result: ExportResult) -> None:
         self._writing, self.exported = None, result
+        self.write_up.drop("The write-up was exported.")
+        self._update_buttons()
         kept = f" {counted(result.kept, 'page keeps', 'pages keep')} your edits." if result.kept else ""
         say(
             self.summary,
@@ -237,7 +251,7 @@ class ExportDialog(Sheet):
     def _not_written(self, error: UserError) -> None:
         self._writing = None
         say(self.problem, str(error))
-        self.export_button.setEnabled(self._plan is not None)
+        self._update_buttons()
 
     def _open_in_obsidian(self) -> None:
         if self.exported and not QDesktopServices.openUrl(
