@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CURRENT_NEO4J := 2026.08.1
+COGNEE := 1.6.6
 VIRTUAL_SCREEN := xvfb-run --auto-servernum --server-args "-screen 0 2600x1500x24 -nolisten tcp"
 
-.PHONY: run test lint neo4j test-neo4j-current bench screenshots lock
+.PHONY: run test lint neo4j test-neo4j-current test-cognee bench screenshots lock
 
 run: .venv/installed
 	@sh packaging/system-packages.sh window
@@ -27,6 +28,16 @@ test-neo4j-current: .venv/installed
 	@sh packaging/system-packages.sh window tests
 	jdk="$$(sh packaging/find-jdk.sh 21)" && JAVA_HOME="$$jdk" TEST_NEO4J_VERSION=$(CURRENT_NEO4J) \
 		$(BIN)/pytest tests/stores tests/workspace -k neo4j
+
+test-cognee: .venv/installed build/cognee-venv/installed-$(COGNEE)
+	$(BIN)/pytest tests/agents/cognee/on_real_server.py
+
+# Cognee pins packages that engramscope also needs, so it gets an environment of its own.
+build/cognee-venv/installed-$(COGNEE): | .venv/installed
+	@echo "Installing Cognee $(COGNEE) into $(@D); it takes 1.3 GB and a few minutes."
+	[ -x $(@D)/bin/pip ] || $(BIN)/python -m venv $(@D)
+	$(@D)/bin/pip install --quiet cognee==$(COGNEE)
+	touch $@
 
 # ONLY="drawing layout" runs just those.
 bench: .venv/installed

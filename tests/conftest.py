@@ -7,7 +7,7 @@ from tests.support.memories import CaseFileMemory, Neo4jMemory
 from tests.support.memory_keyring import MemoryKeyring
 from tests.support.neo4j_server import Neo4jServer
 
-pytest_plugins = ["tests.support.model_server", "tests.support.window_fixtures"]
+pytest_plugins = ["tests.support.fake_cognee", "tests.support.model_server", "tests.support.window_fixtures"]
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Subprocesses inherit this, so none of them reaches the real keyring.
@@ -23,6 +23,7 @@ def own_home(tmp_path_factory, monkeypatch):
     """Keeps every test away from the settings and the servers of whoever runs it."""
     monkeypatch.setenv("ENGRAMSCOPE_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("ENGRAMSCOPE_AUTHOR", "tester")
+    monkeypatch.delenv("COGNEE_API_KEY", raising=False)
     for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE", "ENGRAMSCOPE_CA_FILE"):
         monkeypatch.delenv(name, raising=False)
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "ANTHROPIC_"))]:

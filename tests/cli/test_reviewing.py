@@ -100,7 +100,9 @@ def test_the_documented_examples_run_and_their_keys_are_documented(run, tmp_path
 
 
 def test_every_command_and_option_is_documented():
-    for name, command in get_command(app).commands.items():
+    commands = dict(get_command(app).commands)
+    commands |= {f"cognee {name}": each for name, each in commands["cognee"].commands.items()}
+    for name, command in commands.items():
         assert re.search(rf"`{name}\b", PAGE)
         for word in (
             word for parameter in command.params for word in parameter.opts if word.startswith("--")

@@ -70,6 +70,9 @@ class MemorySettings(Remembered):
     vault: str = ""
     export_name: str = "Memory"
     lang: str = ""
+    cognee_url: str = ""
+    cognee_dataset: str = ""
+    cognee_publisher: str = ""
     last_visit: float | None = None
     last_view: View = Field(default_factory=View)
     saved_views: dict[str, View] = Field(default_factory=dict)

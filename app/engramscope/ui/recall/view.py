@@ -1,12 +1,18 @@
-"""Ask what an agent would ask, and see get_memory's answer. It is asked again after every correction."""
+"""Ask what an agent would ask, and see get_memory's answer, which follows every correction, or Cognee's."""
+
+import json
 
 from PySide6.QtGui import QFontDatabase, QShowEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QStackedLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QStackedWidget, QWidget
 
+from engramscope.agents.cognee.destination import search_dataset
+from engramscope.agents.cognee.server import Server
+from engramscope.agents.cognee.wire import SearchHit, SearchType
 from engramscope.agents.contract import GetMemoryInput, GetMemoryResult
 from engramscope.agents.recall.recaller import Recaller
 from engramscope.memory.errors import UserError
-from engramscope.memory.wording import counted
+from engramscope.memory.wording import counted, quoted
+from engramscope.ui.cognee.dialog import PublishDialog
 from engramscope.ui.parts.basics import (
     ElidedLabel,
     Page,
@@ -19,9 +25,11 @@ from engramscope.ui.parts.basics import (
     row,
 )
 from engramscope.ui.recall.cards import MemoryCard, cards_of, stacked
+from engramscope.ui.recall.hits import HitCard, hit_card
 from engramscope.ui.session import Session
 
 _LEAST_RATINGS = {"Any rating": "F6", **{f"At least {least}": least for least in ("D4", "C3", "B2", "A1")}}
+_COGNEE_SEARCHES = {"Stored text": SearchType.CHUNKS, "Its answer": SearchType.GRAPH_COMPLETION}
 
 
 class RecallView(QWidget):
@@ -29,11 +37,17 @@ class RecallView(QWidget):
         super().__init__()
         self._session, self._recaller = session, Recaller(session.workspace.store)
         self._asked, self._is_outdated = "", False
-        self.cards: list[MemoryCard] = []
+        self.cards: list[MemoryCard | HitCard] = []
+        self._hits: list[SearchHit] = []
         self.question = named(QLineEdit(placeholderText="What will the agent recall about…"), "Question")
         self.question.setMaxLength(10_000)
         self.least = named(QComboBox(), "Least rating")
         self.least.addItems([*_LEAST_RATINGS])
+        self.place = named(QComboBox(), "Where to ask")
+        self.place.addItems(["This memory", "Cognee"])
+        self.search_type = named(QComboBox(), "What Cognee gives")
+        self.search_type.hide()
+        self.search_type.addItems([*_COGNEE_SEARCHES])
         self.summary, self.as_json = ElidedLabel(role="muted"), checkbox("As JSON")
         self.page, self.json = Page("Recalled memories", "ground"), QPlainTextEdit(readOnly=True)
         self.json.setAccessibleName("The answer as JSON")
@@ -41,13 +55,15 @@ class RecallView(QWidget):
         self._lay_out()
         self.question.returnPressed.connect(self.ask)
         self.least.activated.connect(self.ask)
+        self.search_type.activated.connect(self.ask)
+        self.place.currentIndexChanged.connect(self._turn_to_place)
         session.state.graph_changed.connect(self._follow_the_graph)
         session.state.selection_changed.connect(self._mark_selection)
-        self._show_advice(
-            "What will the agent recall?",
-            "Type a question to see the answer that an agent gets from “engramscope mcp”. "
-            "Correct a memory here, and the answer is worked out again.",
-        )
+        self._invite()
+
+    @property
+    def _asks_cognee(self) -> bool:
+        return self.place.currentIndex() == 1
 
     def ask(self) -> None:
         self._asked = self.question.text().strip()
@@ -59,14 +75,16 @@ class RecallView(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         if self._is_outdated:
-            self._ask_again()
+            self._catch_up()
 
     def _lay_out(self) -> None:
-        asking = row(self.question, self.least, button("Ask", self.ask, "primary"))
+        asking = row(
+            self.question, self.place, self.least, self.search_type, button("Ask", self.ask, "primary")
+        )
         asking.setStretch(0, 1)
         about = row(self.summary, self.as_json)
         about.setStretch(0, 1)
-        answers = QStackedLayout()
+        answers = QStackedWidget()
         answers.addWidget(self.page)
         answers.addWidget(self.json)
         self.as_json.toggled.connect(lambda is_on: answers.setCurrentIndex(int(is_on)))
@@ -78,11 +96,53 @@ class RecallView(QWidget):
     def _follow_the_graph(self) -> None:
         self._is_outdated = True
         if self.isVisible():
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Cognee is asked only when the analyst says so, and a correction does not change its answer."""
+        self._is_outdated = False
+        if not self._asks_cognee:
             self._ask_again()
+        elif self._hits:
+            self._show_hit_cards()
+
+    def _turn_to_place(self) -> None:
+        self._session.tasks.drop("recall")
+        self._asked = ""
+        self.least.setVisible(not self._asks_cognee)
+        self.search_type.setVisible(self._asks_cognee)
+        self._invite()
+
+    def _invite(self) -> None:
+        settings = self._session.settings
+        if not self._asks_cognee:
+            self._show_advice(
+                "What will the agent recall?",
+                "Type a question to see the answer that an agent gets from “engramscope mcp”. "
+                "Correct a memory here, and the answer is worked out again.",
+            )
+        elif settings.cognee_url:
+            self._show_advice(
+                "What will Cognee recall?",
+                f"Your question goes to {quoted(settings.cognee_dataset)} at {settings.cognee_url}.",
+            )
+        else:
+            self._show_advice(
+                "No Cognee dataset is named yet",
+                "Name one and compare this memory with it. You can then ask it here, without publishing.",
+                button("Publish to Cognee…", self._name_a_dataset),
+            )
+
+    def _name_a_dataset(self) -> None:
+        dialog = PublishDialog(self._session, self)
+        dialog.finished.connect(self._invite)
+        dialog.open()
 
     def _ask_again(self) -> None:
         self._is_outdated = False
-        if self._asked:
+        if self._asked and self._asks_cognee:
+            self._ask_cognee()
+        elif self._asked:
             request = GetMemoryInput(
                 query=self._asked, min_confidence=_LEAST_RATINGS[self.least.currentText()]
             )
@@ -94,10 +154,40 @@ class RecallView(QWidget):
                 "Recalling",
             )
 
+    def _ask_cognee(self) -> None:
+        url, dataset = self._session.settings.cognee_url, self._session.settings.cognee_dataset
+        asked, search_type = self._asked, _COGNEE_SEARCHES[self.search_type.currentText()]
+        if url:
+            self._session.tasks.read(
+                "recall",
+                lambda progress: search_dataset(
+                    Server.at(url), dataset, asked, search_type, progress=progress
+                ),
+                lambda hits: self._show_hits(hits, f"{quoted(dataset)} at {url}"),
+                self._failed,
+                "Asking Cognee",
+            )
+
+    def _show_hits(self, hits: list[SearchHit], place: str) -> None:
+        if hits:
+            self._hits = hits
+            self._show_hit_cards()
+            self.summary.setText(f"{counted(len(hits), 'result')} from {place}.")
+        else:
+            self._show_advice("Cognee recalls nothing", f"Nothing was found in {place}.")
+        self.json.setPlainText(json.dumps([hit.model_dump() for hit in hits], indent=2, ensure_ascii=False))
+
+    def _show_hit_cards(self) -> None:
+        state = self._session.state
+        cards = [hit_card(hit, state.rated, state.go_to) for hit in self._hits]
+        self.cards = [card for card in cards if isinstance(card, HitCard)]
+        self.page.show_content(stacked(cards))
+        self._mark_selection()
+
     def _show(self, result: GetMemoryResult) -> None:
         meta = result.meta
         if result.memories:
-            self.cards = cards_of(result, self._session.state.go_to)
+            self.cards = [*cards_of(result, self._session.state.go_to)]
             self.page.show_content(stacked(self.cards))
             self._mark_selection()
             told = counted(meta.returned, "memory", "memories")
@@ -112,11 +202,11 @@ class RecallView(QWidget):
     def _failed(self, error: UserError) -> None:
         self._show_advice("No answer", str(error))
 
-    def _show_advice(self, headline: str, advice: str) -> None:
-        self.cards = []
+    def _show_advice(self, headline: str, advice: str, *more: QWidget) -> None:
+        self.cards, self._hits = [], []
         self.summary.setText("")
         self.json.clear()
-        self.page.show_content(column(empty_state(headline, advice)))
+        self.page.show_content(column(empty_state(headline, advice, *more)))
 
     def _mark_selection(self) -> None:
         for card in self.cards:

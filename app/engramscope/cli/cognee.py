@@ -1,0 +1,130 @@
+"""The commands that publish to Cognee and ask it."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engramscope.cli import options
+from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.memory.errors import UserError
+from engramscope.memory.wording import listed, one_line
+
+if TYPE_CHECKING:
+    from engramscope.agents.cognee.publishing import ItemResult
+
+Url = Annotated[str, typer.Option("--url", metavar="URL", help="The server, such as http://localhost:8000.")]
+Dataset = Annotated[str, typer.Option("--dataset", metavar="NAME", help="Without spaces or dots.")]
+
+app = typer.Typer(
+    help="Publish claims to a Cognee dataset, and search it. The key is in COGNEE_API_KEY or the keyring.",
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def sync(
+    target: options.Target,
+    url: Url,
+    dataset: Dataset,
+    verify: Annotated[bool, typer.Option("--verify", help="Read each claim's text back.")] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Remove this memory's earlier items that are not chosen now.")
+    ] = False,
+    publisher: Annotated[
+        str | None,
+        typer.Option("--as", metavar="NAME", help="Marks this memory's items. Default: from its name."),
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0, help="How long to wait for Cognee's processing.")
+    ] = 300,
+    ids: Annotated[list[str] | None, typer.Option("--id", metavar="ID", help="Only this claim.")] = None,
+    search: options.Search = "",
+    kind: options.Kinds = None,
+    status: options.Statuses = None,
+    min_rating: options.MinRating = None,
+    agent: options.Agent = None,
+    source: options.Source = None,
+    run: options.Run = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    occurred: options.Occurred = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Add what is new, replace what has changed, and remove what has been retracted."""
+    from engramscope.agents.cognee.destination import Destination
+    from engramscope.agents.cognee.planning import plan_sync, publishable
+    from engramscope.agents.cognee.publishing import as_planned, publish
+    from engramscope.workspace.choosing import named
+    from engramscope.workspace.contents import load_memory
+    from engramscope.workspace.exporting import chosen_rows
+
+    filters = options.filters_from(
+        search, kind, status, min_rating, agent, source, run, since, until, occurred
+    )
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        store = workspace.store
+        destination = Destination.of(store, url, dataset, publisher)
+        rated = load_memory(workspace, progress, named(ids) if ids else None)
+        rows = chosen_rows(rated, ids or (), 0, filters)
+        keys = publishable(rated, rows[filters.mask(rated)[rows]])
+        plan = plan_sync(store, keys, destination, prune=prune, progress=progress)
+        if dry_run:
+            result = as_planned(plan)
+        else:
+            result = publish(store, plan, verify=verify, timeout_seconds=timeout, progress=progress)
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        lines = [_line(item) for item in result.items if item.action != "keep" or item.is_failure]
+        for line in (*lines, *result.notes, f"{plan.summary}." if dry_run else result.summary):
+            say(line)
+    if result.problem:
+        raise UserError(result.problem)
+
+
+def _line(item: "ItemResult") -> str:
+    state = item.action if item.outcome == "planned" else item.outcome.replace("_", " ")
+    remarks = filter(None, [item.reason, item.verification and item.verification.error_message])
+    line = f"{state:<11}  {item.rating or '':<2}  {item.id}  {one_line(item.text)}"
+    return line + "".join(f"  ({remark})" for remark in remarks)
+
+
+@app.command("search")
+def search_(
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="A question, or some words.")],
+    url: Url,
+    dataset: Dataset,
+    search_type: Annotated[
+        str,
+        typer.Option("--type", metavar="TYPE", help="CHUNKS gives stored text; GRAPH_COMPLETION, an answer."),
+    ] = "CHUNKS",
+    top_k: Annotated[int, typer.Option(min=1, max=100, metavar="N", help="The most results.")] = 10,
+    as_json: options.Json = False,
+) -> None:
+    """Ask a dataset what an agent would ask."""
+    from engramscope.agents.cognee.destination import search_dataset
+    from engramscope.agents.cognee.items import Item
+    from engramscope.agents.cognee.server import Server
+    from engramscope.agents.cognee.wire import SearchType
+
+    if not (type_ := SearchType.__members__.get(search_type.upper())):
+        raise typer.BadParameter(f"use {listed([*SearchType], 'or')}.", param_hint="--type")
+    if not query.strip():
+        raise typer.BadParameter("give a question or some words.", param_hint="QUERY")
+    with terminal_progress() as progress:
+        hits = search_dataset(Server.at(url), dataset, query, type_, top_k, progress)
+    found = [(hit, Item.parse(hit.content)) for hit in hits]
+    if as_json:
+        print_json(
+            [
+                hit.model_dump() | {"id": item and item.key, "rating": item and item.rating}
+                for hit, item in found
+            ]
+        )
+        return
+    for hit, item in found:
+        say(f"{item.rating}  {item.key}  {item.claim}" if item else hit.content)
+    if not found:
+        say("Cognee found nothing.")

@@ -1,0 +1,1 @@
+"""Publishing to Cognee from the window."""

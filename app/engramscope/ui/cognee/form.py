@@ -1,0 +1,96 @@
+"""What to publish, and where."""
+
+from pydantic import SecretStr
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
+
+from engramscope.agents.cognee.destination import Destination
+from engramscope.agents.cognee.items import checked_publisher, usual_publisher
+from engramscope.agents.cognee.planning import publishable
+from engramscope.agents.cognee.server import KEY_VARIABLE
+from engramscope.analysis.filters import Filters
+from engramscope.memory.rating import Rating
+from engramscope.memory.vocabulary import Status
+from engramscope.ui.parts.basics import checkbox, label, named, row, tooltip
+from engramscope.ui.scopes import possible_scopes
+from engramscope.ui.session import Session
+
+_LEAST_RATINGS = {"Any rating": None, **{f"At least {least}": least for least in ("D4", "C3", "B2", "A1")}}
+
+
+class PublishForm(QWidget):
+    edited = Signal()
+    """In a way that changes what would be sent."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._store, self.rated, settings = session.workspace.store, session.state.rated, session.settings
+        self._scopes = possible_scopes(session)
+        self.scope, self.least = named(QComboBox(), "What to publish"), named(QComboBox(), "Least rating")
+        for title, rows in self._scopes.items():
+            self.scope.addItem(f"{title} ({len(publishable(self.rated, rows)):,})", title)
+        self.least.addItems([*_LEAST_RATINGS])
+        self.contested = checkbox("Contested claims, marked as such", checked=True)
+        self.url = named(
+            QLineEdit(settings.cognee_url, placeholderText="Such as http://localhost:8000"), "Server"
+        )
+        self.key = named(QLineEdit(placeholderText=f"The saved one, or {KEY_VARIABLE}"), "Key")
+        self.key.setEchoMode(QLineEdit.EchoMode.Password)
+        self.save_key = checkbox("Save in the keyring", checked=True)
+        self.dataset = named(
+            QLineEdit(settings.cognee_dataset, placeholderText="No spaces or dots"), "Dataset"
+        )
+        self.publisher = named(
+            QLineEdit(settings.cognee_publisher, placeholderText=usual_publisher(self._store)), "Publish as"
+        )
+        self.publisher.setToolTip(tooltip("Marks this memory's items. Use the same name on every computer."))
+        self.verify = checkbox("Read each claim back", checked=True)
+        self.prune = checkbox("Remove earlier claims that are not chosen now")
+        self._lay_out()
+        for field in (self.url, self.key, self.dataset, self.publisher):
+            field.textEdited.connect(self.edited)
+        for choice in (self.scope, self.least):
+            choice.currentIndexChanged.connect(self.edited)
+        for option in (self.contested, self.prune):
+            option.toggled.connect(self.edited)
+
+    @property
+    def keys(self) -> list[str]:
+        filters = Filters(
+            min_rating=Rating.parse(_LEAST_RATINGS[self.least.currentText()]),
+            statuses=frozenset() if self.contested.isChecked() else frozenset([Status.ACTIVE]),
+        )
+        rows = self._scopes[self.scope.currentData()]
+        return publishable(self.rated, rows[filters.mask(self.rated)[rows]])
+
+    @property
+    def is_filled(self) -> bool:
+        return bool(self.url.text().strip() and self.dataset.text().strip())
+
+    @property
+    def published_as(self) -> str:
+        return checked_publisher(self.publisher.text().strip() or usual_publisher(self._store))
+
+    @property
+    def destination(self) -> Destination:
+        return Destination.of(self._store, self.url.text(), self.dataset.text().strip(), self.published_as)
+
+    @property
+    def typed_key(self) -> SecretStr | None:
+        return SecretStr(self.key.text().strip()) if self.key.text().strip() else None
+
+    def _lay_out(self) -> None:
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setHorizontalSpacing(8)
+        grid.addWidget(label("Publish", "muted"), 0, 0)
+        grid.addLayout(row(self.scope, self.least, self.contested, None, spacing=8), 0, 1, 1, 4)
+        pairs = (("Server", self.url, "Key", self.key), ("Dataset", self.dataset, "As", self.publisher))
+        for place, (title, field, second_title, second) in enumerate(pairs, 1):
+            for at, part in enumerate((label(title, "muted"), field, label(second_title, "muted"), second)):
+                grid.addWidget(part, place, at)
+            if second is self.key:
+                grid.addWidget(self.save_key, place, 4)
+        grid.addLayout(row(self.verify, self.prune, None, spacing=16), 3, 1, 1, 4)
+        grid.setColumnStretch(1, 1)
+        grid.setColumnStretch(3, 1)
