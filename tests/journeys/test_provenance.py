@@ -55,6 +55,7 @@ def test_a_fan_of_thousands_is_folded_and_a_cycle_is_closed(analyst, tmp_path):
     analyst.bench.session.tasks.cancel_all()
     analyst.bench.session.arrangement.stop()
     analyst.state.select(["hub"])
+    assert analyst.window.isActiveWindow(), "A widget with no parent was shown"
     analyst.press("P")
     assert "5,000 nodes" in analyst.read(analyst.bench.provenance)
     assert 4994 in layers(analyst)[1]

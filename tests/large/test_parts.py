@@ -246,7 +246,7 @@ def test_a_large_graph_that_is_no_memory_gets_a_sentence(memory):
     for number in range(9):
         sketch.node(f"n{number}", ["Movie"])
     sketch.into(memory)
-    with pytest.raises(UserError, match="9 nodes, but none"):
+    with pytest.raises(UserError, match="9 nodes, mostly labelled Movie, but none"):
         open_memory(resolve(memory.target), read_only=True)
 
 

@@ -93,10 +93,13 @@ def random_request(dice, dumped):
         "add_claim": (claims, {"content": words}),
         "replace": (claims, {"content": words, "withhold": withhold}),
         "add_citation": (sources, {"other_id": pick(sources)}),
+        "add_source": (claims, {"confidence_hint": dice.choice("ABCDEF")}),
+        "add_entity": (entities, {"name": words, "entity_type": "person"}),
+        "add_link": (claims, {"other_id": pick(entities), "type": "CONCERNS"}),
     }
     action = dice.choice([*ACTIONS, *STATUS_ACTIONS * 4])
     keys, payload = options[action]
-    return request(action, words if action == "add_claim" else pick(keys), **payload)
+    return request(action, words if action in ("add_claim", "add_entity") else pick(keys), **payload)
 
 
 def random_step(dice, workspace, dumped):

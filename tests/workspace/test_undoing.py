@@ -20,6 +20,9 @@ EVERY_ACTION = [
     ("reclassify", "a", {"new_type": "Observation"}),
     ("add_claim", "new", {"content": "New"}),
     ("replace", "b", {"content": "Better"}),
+    ("add_source", "new", {"confidence_hint": "A"}),
+    ("add_entity", "someone", {"name": "Someone", "entity_type": "person"}),
+    ("add_link", "a", {"other_id": "someone", "type": "MENTIONS"}),
 ]
 
 
@@ -161,3 +164,13 @@ def test_a_graph_that_disobeyed_the_cascade_is_put_back_as_found(memory):
     for reverse in (undo, redo, undo):
         reverse(workspace)
     assert memory.dump() == before
+
+
+def test_a_claim_falls_when_its_last_live_source_is_undone(workspace):
+    added = do(workspace, "add_source", "b")
+    do(workspace, "retract", "poor")
+    assert "b" not in statuses(workspace)
+    undo(workspace, added.sequence)
+    assert (statuses(workspace)["b"], statuses(workspace)["pattern"]) == ("retracted", "contested")
+    redo(workspace, added.sequence)
+    assert statuses(workspace) == {"poor": "retracted"}

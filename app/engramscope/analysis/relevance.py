@@ -33,13 +33,13 @@ def _stem(word: str) -> str:
     return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
-def terms_of(question: str) -> list[str]:
+def terms_of(question: str, most: int | None = MOST_TERMS) -> list[str]:
     """The stems that count, without filler words unless there is nothing else."""
     folded = fold(question)
     words = list(filter(None, _SEPARATOR.split(folded)))
     pairs = [run[at : at + 2] for run in _UNSPACED_RUN.findall(folded) for at in range(max(1, len(run) - 1))]
     telling = [*(_stem(word) for word in words if word not in _FILLERS), *pairs]
-    return list(dict.fromkeys(telling or map(_stem, words)))[:MOST_TERMS]
+    return list(dict.fromkeys(telling or map(_stem, words)))[:most]
 
 
 def spelling_of(term: str) -> str:

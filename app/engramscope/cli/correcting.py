@@ -30,7 +30,7 @@ def correct(
             metavar="[ACTION]",
             help="contest, retract, reinstate, annotate, rate_source, resolve_contradiction, "
             "mark_contradiction, merge_entities, split_entity, dismiss_duplicate, reclassify, add_claim, "
-            "replace or add_citation.",
+            "replace, add_citation, add_source, add_entity or add_link.",
         ),
     ] = None,
     payload: Annotated[str, typer.Option(metavar="JSON", help='Such as {"reason": "Out of date"}.')] = "{}",

@@ -1,5 +1,6 @@
 """Turns requests into one step."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import uuid4
@@ -20,7 +21,15 @@ from engramscope.corrections.requests import (
 from engramscope.corrections.step import NOT_FOUND, Step
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.times import now
-from engramscope.memory.wording import listed, quoted
+from engramscope.memory.wording import counted, listed, quoted
+
+_ADDED = {
+    "add_claim": ("claim", "claims"),
+    "add_source": ("further source", "further sources"),
+    "mark_contradiction": ("contradiction", "contradictions"),
+    "add_entity": ("entity", "entities"),
+    "add_link": ("link", "links"),
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Plan:
     """Requests that have been checked as far as they can be without the database."""
 
     def __init__(self, requests: Sequence[CorrectionRequest]) -> None:
-        self._requests = [_with_id_for_new_claim(request) for request in requests]
+        self._requests = [_with_id_for_new_node(request) for request in requests]
         self._checked = [_check(request) for request in self._requests]
 
     @property
@@ -74,8 +83,8 @@ class Plan:
         return Preview(changeset, step.draft.outcome(), results)
 
 
-def _with_id_for_new_claim(request: CorrectionRequest) -> CorrectionRequest:
-    if request.action == "add_claim" and not request.target_id:
+def _with_id_for_new_node(request: CorrectionRequest) -> CorrectionRequest:
+    if request.action in ("add_claim", "add_entity") and not request.target_id:
         return request.model_copy(update={"target_id": uuid4().hex})
     return request
 
@@ -124,5 +133,10 @@ def _reason(checked: _Checked | Rejected) -> str | None:
 def _summary(done: list[CorrectionResult], actions: list[str]) -> str:
     if len(done) == 1:
         return done[0].message or ""
+    if len(actions) > 1 and _ADDED.keys() >= set(actions):
+        counts = Counter(result.action for result in done)
+        return "Add " + listed(
+            [counted(counts[name], *noun) for name, noun in _ADDED.items() if counts[name]]
+        )
     pattern = ACTIONS[actions[0]].in_bulk if len(actions) == 1 else "Make {} corrections"
     return pattern.format(f"{len(done):,}")

@@ -23,7 +23,7 @@ from engramscope.corrections.stamps import CORRECTED_AT
 from engramscope.memory.records import Link, Node, updated
 from engramscope.memory.times import now
 from engramscope.memory.values import Properties, Value, encode, same
-from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.memory.wording import quoted
 
 _ALWAYS_READ = (LinkType.SOURCED_FROM, LinkType.CITES, LinkType.DERIVED_FROM, LinkType.CONTRADICTS)
@@ -49,7 +49,7 @@ def scope_of(changes: Changes) -> Scope:
     changed = {node.key for node in changes.nodes}
     created = {node.key for node in changes.nodes if node.before is None}
     other_links = (link for link in changes.links if LinkType.of(link.label) not in _ALWAYS_READ)
-    relinked = {key for link in other_links for key in (link.start, link.end)} & changed
+    relinked = {key for link in other_links for key in {link.start, link.end} & changed or {link.start}}
     return Scope(frozenset(changes.keys), frozenset(created | relinked))
 
 
@@ -75,8 +75,24 @@ def revert(
     for node in changes.nodes:
         if node.key in draft.nodes:
             _tell_cascade(cascade, node)
+    for key in _with_another_source(changes):
+        cascade.status_changed(key)
     drift = cascade.finish()
     return Changes(list(draft.node_changes()), list(draft.link_changes()), drift), draft.outcome()
+
+
+def _with_another_source(changes: Changes) -> list[str]:
+    """The claims that stay, while a source of theirs comes or goes. It may be their last live one."""
+    passing = {
+        node.key: Kind.of(node.labels_before or node.labels_after or ())
+        for node in changes.nodes
+        if node.before is None or node.after is None
+    }
+    return [
+        link.start
+        for link in changes.links
+        if passing.get(link.end) is Kind.SOURCE and link.start not in passing
+    ]
 
 
 def _tell_cascade(cascade: Cascade, change: NodeChange) -> None:

@@ -46,6 +46,14 @@ class Step:
             raise Rejected(code, f"{quoted(node.text)} is {found}, and this action needs {wanted}.")
         return node
 
+    def check_unused(self, key: str) -> None:
+        if (
+            key in self.draft.nodes
+            or key in self.draft.evidence.repeated_ids
+            or key.startswith(ODD_KEY_PREFIX)
+        ):
+            raise Rejected("id_in_use", f"The id {key} is taken; leave it out to have one made.")
+
     def correct(self, key: str, values: Values) -> None:
         # Never `updated_at`: EngraMCP recalls the latest first, so a bad claim would jump the queue.
         self.draft.set(key, {**values, "corrected_at": self.at})

@@ -12,3 +12,5 @@ TEXT_CHARACTERS = 4_000_000
 NAME_CHARACTERS = 1_000
 """A label, a link type or a property's name."""
 NESTING = 100
+DOCUMENT_CHARACTERS = 500_000
+"""For a model to read: a short book, and more claims than anyone would review."""

@@ -66,8 +66,9 @@ def apply_theme(choice: str) -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    colours = _named(choice if choice != "system" else "dark" if system_is_dark else "light")
-    sheet = Template(resource("themes/widgets.qss").read_text("utf-8")).substitute(vars(colours))
+    shade = choice if choice != "system" else "dark" if system_is_dark else "light"
+    colours, template = _named(shade), Template(resource("themes/widgets.qss").read_text("utf-8"))
+    sheet = template.substitute(vars(colours), shade=shade, icons=resource("icons").as_posix())
     if sheet == app.styleSheet():
         return
     if not app.styleSheet():

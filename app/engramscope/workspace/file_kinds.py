@@ -4,7 +4,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from engramscope.importers.files import is_json, name_of
-from engramscope.importers.reading import Reading, UnknownEncoding
+from engramscope.importers.reading import Reading, UnknownEncoding, UnknownFormat
 from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.text import open_text
 from engramscope.memory.progress import Progress, silent
@@ -16,12 +16,16 @@ class FileKind(Enum):
     GRAPH = auto()
     TABLE = auto()
     """Also text of which nothing can be said until the user names its encoding."""
+    DOCUMENT = auto()
+    """Prose, which only a language model can make claims of."""
 
 
 def kind_of(path: Path, progress: Progress = silent) -> FileKind:
     """Raises UnknownFormat for text of any other kind."""
     if is_case_file(path):
         return FileKind.CASE_FILE
+    if path.suffix.lower() in (".md", ".markdown"):
+        return FileKind.DOCUMENT
     reading = Reading(name_of(path))
     try:
         with open_text(path, reading, progress) as text:
@@ -30,4 +34,8 @@ def kind_of(path: Path, progress: Progress = silent) -> FileKind:
             Sheet(text, reading)
     except UnknownEncoding:
         pass
+    except UnknownFormat:
+        if path.suffix.lower() != ".txt":
+            raise
+        return FileKind.DOCUMENT
     return FileKind.TABLE

@@ -4,7 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from engramscope.corrections.actions import additions, contradictions, entities, notes, reclassify, statuses
+from engramscope.corrections.actions import (
+    additions,
+    context,
+    contradictions,
+    entities,
+    notes,
+    reclassify,
+    statuses,
+)
 from engramscope.corrections.requests import Paired, Payload, Reasoned
 from engramscope.corrections.step import Step
 
@@ -35,4 +43,7 @@ ACTIONS = {
     "add_claim": Action(additions.NewClaim, additions.add_claim, "Add {} claims"),
     "replace": Action(additions.Replacement, additions.replace, "Replace {} claims", needs_every_link=True),
     "add_citation": Action(additions.Citation, additions.add_citation, "Record {} citations"),
+    "add_source": Action(additions.Sourcing, additions.add_source, "Add {} sources"),
+    "add_entity": Action(context.NewEntity, context.add_entity, "Add {} entities"),
+    "add_link": Action(context.NewLink, context.add_link, "Add {} links", needs_every_link=True),
 }

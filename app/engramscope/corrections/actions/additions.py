@@ -1,4 +1,4 @@
-"""Add a claim with its source, replace a claim, and record a citation."""
+"""Add a claim with its source, replace a claim, give a claim another source, and record a citation."""
 
 from typing import Annotated, Literal
 from uuid import uuid4
@@ -6,16 +6,20 @@ from uuid import uuid4
 from pydantic import BaseModel, Field
 
 from engramscope.corrections.actions.notes import Letter
+from engramscope.corrections.actions.reclassify import IsoTime, given_time
 from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction, mark_retracted
 from engramscope.corrections.automatic import Values, picked
 from engramscope.corrections.requests import CONTENT_LIMIT, Name, NotBlank, Paired, Payload, Rejected
 from engramscope.corrections.step import Step
-from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node, updated
+from engramscope.memory.records import Link, Node, updated
 from engramscope.memory.vocabulary import Cause, Family, Kind, LinkType, Status
 from engramscope.memory.wording import quoted
 
 _TIME_OF_CLAIM = ("observed_at", "occurred_at", "occurred_until", "temporal_precision")
 _SUBJECT_LINKS = (LinkType.CONCERNS, LinkType.MENTIONS)
+
+ClaimKind = Literal["Fact", "Observation", "Event", "Decision", "Outcome"]
+Precision = Literal["exact", "day", "month", "year", "approximate", "unknown"]
 
 
 class NewSource(BaseModel, frozen=True, extra="forbid", str_max_length=CONTENT_LIMIT):
@@ -24,17 +28,27 @@ class NewSource(BaseModel, frozen=True, extra="forbid", str_max_length=CONTENT_L
     citation: str | None = None
 
 
-class NewClaim(Payload):
-    """send_memory's fields."""
-
-    content: Annotated[str, Field(max_length=CONTENT_LIMIT), NotBlank]
+class Sourcing(Payload):
     source: NewSource | None = None
     confidence_hint: Letter | None = None
     agent_id: str | None = None
     extraction_method: Literal["manual", "direct_input", "llm_extraction"] = "manual"
 
 
-class Replacement(Retraction, NewClaim):
+class Statement(Sourcing):
+    """send_memory's fields."""
+
+    content: Annotated[str, Field(max_length=CONTENT_LIMIT), NotBlank]
+
+
+class NewClaim(Statement):
+    kind: ClaimKind = "Fact"
+    occurred_at: IsoTime | None = None
+    occurred_until: IsoTime | None = None
+    temporal_precision: Precision | None = None
+
+
+class Replacement(Retraction, Statement):
     pass
 
 
@@ -43,20 +57,28 @@ class Citation(Paired):
 
 
 def add_claim(step: Step, key: str, payload: NewClaim) -> str:
-    evidence = step.draft.evidence
-    if key in step.draft.nodes or key in evidence.repeated_ids or key.startswith(ODD_KEY_PREFIX):
-        raise Rejected("id_in_use", f"The id {key} is taken; leave it out to have one made.")
-    _add_sourced_claim(step, key, Kind.FACT, payload, {})
+    step.check_unused(key)
+    kind = Kind[payload.kind.upper()]
+    _add_sourced_claim(step, key, kind, payload, _times_of(step, kind, payload))
     return f"Add {quoted(payload.content)}"
+
+
+def _times_of(step: Step, kind: Kind, claim: NewClaim) -> Values:
+    start, precision = given_time(claim.occurred_at) if claim.occurred_at else (None, None)
+    if kind is Kind.OBSERVATION:
+        return {"observed_at": start or step.at}
+    if start is None and kind.is_temporal:
+        raise Rejected("missing_property", f"Every {kind} needs a time; give `occurred_at`.")
+    return {
+        "occurred_at": start,
+        "occurred_until": given_time(claim.occurred_until)[0] if start and claim.occurred_until else None,
+        "temporal_precision": (claim.temporal_precision or precision) if start else None,
+    }
 
 
 def replace(step: Step, key: str, payload: Replacement) -> str:
     """The new claim keeps the old one's kind, time and subjects, but none of its sources."""
-    old = step.node(key, Family.CLAIM)
-    if old.status.is_withdrawn:
-        raise Rejected(
-            INVALID_STATUS, f"{quoted(old.text)} is already {old.status}; add a new claim instead."
-        )
+    old = _standing_claim(step, key)
     mark_retracted(step, old, payload.reason, withhold=payload.withhold)
     new_key = uuid4().hex
     _add_sourced_claim(
@@ -70,25 +92,46 @@ def replace(step: Step, key: str, payload: Replacement) -> str:
     return f"Replace {quoted(old.text)} with {quoted(payload.content)}"
 
 
-def _add_sourced_claim(step: Step, key: str, kind: Kind, claim: NewClaim, more: Values) -> None:
-    times = dict.fromkeys(("created_at", "updated_at", "ingested_at"), step.at)
-    status = {"status": str(Status.ACTIVE), "status_cause": Cause.ANALYST.value}
-    step.draft.add_node(
-        Node(key, kind.labels, updated({"id": key, "content": claim.content, **status, **times}, more))
-    )
+def add_source(step: Step, key: str, payload: Sourcing) -> str:
+    claim = _standing_claim(step, key)
+    _add_source(step, key, payload)
+    step.cascade.status_changed(key)
+    return f"Add a source for {quoted(claim.text)}"
 
-    source_key, source = uuid4().hex, claim.source or NewSource()
+
+def _standing_claim(step: Step, key: str) -> Node:
+    claim = step.node(key, Family.CLAIM)
+    if claim.status.is_withdrawn:
+        raise Rejected(
+            INVALID_STATUS, f"{quoted(claim.text)} is already {claim.status}; add a new claim instead."
+        )
+    return claim
+
+
+def _new_times(step: Step) -> Values:
+    return dict.fromkeys(("created_at", "updated_at", "ingested_at"), step.at)
+
+
+def _add_sourced_claim(step: Step, key: str, kind: Kind, claim: Statement, more: Values) -> None:
+    required = {"id": key, "content": claim.content, "status": str(Status.ACTIVE)}
+    values = {"status_cause": Cause.ANALYST.value, **_new_times(step), **more}
+    step.draft.add_node(Node(key, kind.labels, updated(required, values)))
+    _add_source(step, key, claim)
+
+
+def _add_source(step: Step, claim_key: str, sourcing: Sourcing) -> None:
+    key, source = uuid4().hex, sourcing.source or NewSource()
     given = {
         "ref": source.ref or None,
         "citation": source.citation or None,
-        "agent_id": claim.agent_id or step.author,
+        "agent_id": sourcing.agent_id or step.author,
     }
-    required = {"id": source_key, "type": source.type, "reliability": claim.confidence_hint or "F"}
-    step.draft.add_node(Node(source_key, Kind.SOURCE.labels, updated({**required, **times}, given)))
+    required = {"id": key, "type": source.type, "reliability": sourcing.confidence_hint or "F"}
+    step.draft.add_node(Node(key, Kind.SOURCE.labels, updated(required, {**_new_times(step), **given})))
 
-    sourcing = {"credibility": "6", "extraction_method": claim.extraction_method}
+    method = {"credibility": "6", "extraction_method": sourcing.extraction_method}
     when = dict.fromkeys(("created_at", "extracted_at"), step.at)
-    step.draft.add_link(Link(key, LinkType.SOURCED_FROM.name, source_key, {**sourcing, **when}))
+    step.draft.add_link(Link(claim_key, LinkType.SOURCED_FROM.name, key, {**method, **when}))
 
 
 def add_citation(step: Step, key: str, payload: Citation) -> str:

@@ -27,9 +27,12 @@ def _iso_time(text: str) -> str:
     return text
 
 
+IsoTime = Annotated[str, AfterValidator(_iso_time)]
+
+
 class Reclassification(Payload):
     new_type: str
-    occurred_at: Annotated[str, AfterValidator(_iso_time)] | None = None
+    occurred_at: IsoTime | None = None
     entity_type: str | None = None
 
 
@@ -61,7 +64,7 @@ def reclassify(step: Step, key: str, payload: Reclassification) -> str:
 
 def _required_for(new: Kind, node: Node, payload: Reclassification) -> Values:
     get = node.properties.get
-    given, precision = _given_time(payload.occurred_at) if payload.occurred_at else (None, None)
+    given, precision = given_time(payload.occurred_at) if payload.occurred_at else (None, None)
     if new.family is Family.DERIVED:
         return {"derivation_depth": new.depth}
     if new.family is Family.ENTITY:
@@ -83,7 +86,7 @@ def _required_for(new: Kind, node: Node, payload: Reclassification) -> Values:
     raise Rejected("missing_property", f"Every {new} needs a time, and this has none; give `occurred_at`.")
 
 
-def _given_time(text: str) -> tuple[Typed | None, str]:
+def given_time(text: str) -> tuple[Typed | None, str]:
     """As a zoned time, which is what EngraMCP stores; UTC where the analyst named no zone."""
     time = parse_time(text)
     if time and time.type == "Date":

@@ -11,6 +11,7 @@ from engramscope.stores.adding import ImportReport
 from engramscope.ui.commands import Command
 from engramscope.ui.importing.mapping import MappingDialog
 from engramscope.ui.importing.report import ReportDialog
+from engramscope.ui.models.commands import add_from_document
 from engramscope.ui.parts.basics import button, column, paragraph, row
 from engramscope.ui.parts.dialogs import Sheet, choose_file
 from engramscope.ui.session import Session
@@ -66,14 +67,30 @@ class Intake:
         return bench.session if bench and bench.session.can_write else None
 
     def _recognise(self, paths: list[Path], then: Callable[[Files], None]) -> None:
+        def go_on(files: Files) -> None:
+            if FileKind.DOCUMENT in files.values():
+                self._read_document(files)
+            else:
+                then(files)
+
         self._window.start.problem.hide()
         self._tasks.read(
             "open",
             lambda progress: {path: kind_of(path, progress) for path in paths},
-            then,
+            go_on,
             self._complain,
             "Checking",
         )
+
+    def _read_document(self, files: Files) -> None:
+        path = next(path for path, kind in files.items() if kind is FileKind.DOCUMENT)
+        if self._window.bench and self._writable_session() and len(files) == 1:
+            add_from_document(self._window.bench, path)
+        else:
+            remedy = "to add claims from it, drop it by itself on a memory that is open for writing"
+            self._complain(
+                UserError(f"{one_line(path.name, 50)} is not a graph or a claims table; {remedy}.")
+            )
 
     def _dispatch_dropped(self, files: Files) -> None:
         session = self._writable_session()

@@ -175,7 +175,8 @@ class Page(QScrollArea):
         content = framed(layout, self._role)
         self.setWidget(content)
         # Qt puts new widgets at the far end of the window's tab order.
-        stops = [each for each in content.findChildren(QWidget) if each.focusPolicy() & _BY_TAB]
+        inside = [each for each in content.findChildren(QWidget) if each.window() is self.window()]
+        stops = [each for each in inside if each.focusPolicy() & _BY_TAB]
         for before, after in pairwise([self, *stops]):
             QWidget.setTabOrder(before, after)
         self.verticalScrollBar().setValue(place if keep_place else 0)

@@ -1,0 +1,1 @@
+"""Claims from a document. A model proposes, the analyst chooses, and an ordinary step writes."""

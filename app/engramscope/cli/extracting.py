@@ -1,0 +1,107 @@
+"""The command that adds claims from a document."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from engramscope.cli import models, options
+from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.memory.errors import UserError
+from engramscope.memory.rating import letter_grade, letter_of
+from engramscope.memory.wording import counted, one_line, quoted
+
+if TYPE_CHECKING:
+    from engramscope.agents.extraction.review import Review
+    from engramscope.workspace.receipts import Receipt
+    from engramscope.workspace.workspace import Workspace
+
+
+def extract(
+    target: options.Target,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A text or Markdown document.")],
+    provider: models.Provider = None,
+    model: models.Model = None,
+    max_context: models.MaxContext = None,
+    source: Annotated[
+        str, typer.Option(metavar="NAME", help="What to call it. Default: the file's name.")
+    ] = "",
+    reliability: Annotated[str, typer.Option(metavar="A-F", help="How reliable the document is.")] = "F",
+    yes: Annotated[bool, typer.Option("--yes", help="Add the grounded claims without asking.")] = False,
+    author: options.Author = None,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Have a language model propose claims from a document, and add those whose quotes are in it."""
+    from dataclasses import asdict
+
+    from engramscope.agents.extraction import extracting
+    from engramscope.agents.extraction.review import Origin, review_of
+    from engramscope.importers.documents import read_document
+    from engramscope.importers.files import name_of
+
+    if (grade := letter_grade(reliability)) is None:
+        raise typer.BadParameter("give a letter from A to F.", param_hint="--reliability")
+    if yes and read_only:
+        raise typer.BadParameter("it cannot go with --read-only.", param_hint="--yes")
+    asker = models.asker_from(provider, model, max_context)
+    origin = Origin(source.strip() or name_of(file), letter_of(grade), asker.provider.model)
+    with open_workspace(target, read_only=read_only, author=author) as workspace:
+        with terminal_progress() as progress:
+            text, warnings = read_document(file, progress)
+            rated = workspace.load(progress)
+            review = review_of(extracting.extract(text, asker, progress), text, origin, rated, progress)
+        review.errors += warnings
+        if not as_json:
+            _print(review)
+            say(f"{origin.model}: {asker.usage}.")
+        count = sum(claim.is_ticked for claim in review.claims)
+        can_ask = sys.stdin.isatty() and not as_json and not read_only
+        agreed = count and (yes or (can_ask and typer.confirm(f"Add {counted(count, 'claim')}?")))
+        receipt = _write(workspace, review) if agreed else None
+    if as_json:
+        proof = {"entry": receipt and receipt.entry.sequence, "verified": receipt and receipt.verified}
+        print_json(_as_json(review, bool(receipt)) | proof | {"usage": asdict(asker.usage)})
+    elif receipt:
+        say(f"#{receipt.entry.sequence} {receipt.entry.summary}")
+    else:
+        say("Nothing was written" + ("; --yes adds the ticked claims." if count else "."))
+    if receipt and receipt.differences:
+        raise UserError(f"Written, but not verified: {receipt.differences[0]}")
+
+
+def _write(workspace: "Workspace", review: "Review") -> "Receipt":
+    from engramscope.agents.extraction.accepting import requests_of
+
+    with terminal_progress() as progress:
+        return workspace.commit(workspace.preview(requests_of(review), progress=progress), progress)
+
+
+def _print(review: "Review") -> None:
+    for each in review.claims:
+        use = f" (a further source for {each.other})" if each.other else ""
+        say(f"[{'x' if each.is_ticked else ' '}] {one_line(each.claim.content, 300)}{use}")
+        say(f"    {each.doubt or quoted(each.grounding.quote, 300)}")
+    for line in review.errors or ([] if review.claims else ["The model found no claims."]):
+        say(line)
+
+
+def _as_json(review: "Review", is_written: bool) -> dict[str, Any]:
+    claims = [
+        {
+            "content": each.claim.content,
+            "quote": each.grounding.quote,
+            "grounded": not each.grounding.doubt,
+            "doubt": each.doubt or None,
+            "similar": each.similar,
+            "source_for": each.other,
+            "written": is_written and each.is_ticked,
+        }
+        for each in review.claims
+    ]
+    entities = [
+        {"name": each.entity.name, "matches": each.matches, "used": is_written and each.is_ticked}
+        for each in review.entities
+    ]
+    return {"claims": claims, "entities": entities, "errors": review.errors}

@@ -1,0 +1,58 @@
+"""Add an entity, and the links that say what a claim is about or how things follow. No rating reads them."""
+
+from typing import Literal
+
+from engramscope.corrections.actions.reclassify import ENTITY_TYPES
+from engramscope.corrections.requests import Name, Paired, Payload, Rejected
+from engramscope.corrections.step import Step
+from engramscope.memory.records import Link, Node, updated
+from engramscope.memory.vocabulary import Family, Kind, LinkType
+from engramscope.memory.wording import listed, quoted
+
+Relation = Literal[
+    "CONCERNS",
+    "MENTIONS",
+    "PARTICIPATED_IN",
+    "DECIDED_BY",
+    "OBSERVED_BY",
+    "CAUSED_BY",
+    "LEADS_TO",
+    "PRECEDED",
+    "FOLLOWED",
+    "SUPPORTS",
+]
+
+
+class NewEntity(Payload):
+    name: Name
+    entity_type: str
+    aliases: tuple[Name, ...] = ()
+
+
+class NewLink(Paired):
+    type: Relation
+
+
+def add_entity(step: Step, key: str, payload: NewEntity) -> str:
+    step.check_unused(key)
+    kind = next((kind for kind, types in ENTITY_TYPES.items() if payload.entity_type in types), None)
+    if kind is None:
+        choices = listed([type_ for types in ENTITY_TYPES.values() for type_ in types], "or")
+        raise Rejected("invalid_type", f"Give `entity_type` as {choices}.")
+    required = {"id": key, "name": payload.name, "type": payload.entity_type}
+    aliases = {"aliases": [*payload.aliases] if payload.aliases or kind is Kind.AGENT else None}
+    times = dict.fromkeys(("created_at", "updated_at"), step.at)
+    step.draft.add_node(Node(key, kind.labels, updated(required, {**aliases, **times})))
+    return f"Add the entity {quoted(payload.name)}"
+
+
+def add_link(step: Step, key: str, payload: NewLink) -> str:
+    start, end = (step.node(k, Family.CLAIM, Family.ENTITY) for k in (key, payload.other_id))
+    sentence = f"{quoted(start.text)} {payload.type} {quoted(end.text)}"
+    if key == end.key:
+        raise Rejected("invalid_target", "A node cannot be linked to itself; name another one.")
+    if any(link.start == key for _, link in step.draft.between(key, end.key, LinkType[payload.type])):
+        raise Rejected("already_linked", f"{sentence} is already recorded.")
+    strength = {"strength": 1.0 if payload.type == "SUPPORTS" else None}
+    step.draft.add_link(Link(key, payload.type, end.key, updated({"created_at": step.at}, strength)))
+    return f"Link {sentence}"
