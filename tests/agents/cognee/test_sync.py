@@ -14,7 +14,7 @@ from engramscope.workspace.folders import data_folder
 from engramscope.workspace.importing import import_files
 from tests.support.correcting import do, is_one_sentence, undo
 from tests.support.fake_cognee import KEY, in_both_dialects, in_json_dialect
-from tests.support.loopback import HANG_UP
+from tests.support.loopback import HANG_UP, Reply
 from tests.support.sketch import Sketch
 
 
@@ -153,6 +153,16 @@ def test_a_server_that_cannot_remove_is_said_to_until_it_does(cognee, sync, work
     setattr(cognee, lack, True)
     assert sync()["a"] == "removed"
     assert cognee.claims() == ["Claim b", "Pattern p"]
+
+
+def test_a_failure_between_removals_reports_those_that_were_made(cognee, sync, workspace):
+    sync()
+    do(workspace, "retract", "b")
+    (pattern,) = [each for each, (_, text) in cognee.datasets["notes"].items() if "Pattern" in text]
+    cognee.scripted[f"DELETE /{pattern}"] = [Reply(500)]
+    assert sync(status=1) == {"a": "unchanged", "b": "removed", "p": "not_done"}
+    assert [item["reason"] for item in sync.result["items"]] == ["retracted", "dissolved", ""]
+    assert sync()["p"] == "removed"
 
 
 @in_both_dialects

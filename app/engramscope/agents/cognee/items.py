@@ -82,15 +82,20 @@ class Item:
         return Name(self.publisher, hashed(self.key), hashed(self.claim), hashed(self.text))
 
 
+class Fallen(NamedTuple):
+    claim: str
+    reason: str
+
+
 class Claims(NamedTuple):
     standing: dict[str, Item]
-    fallen: dict[str, str]
-    """The text of those that are in the memory but may not be published."""
+    fallen: dict[str, Fallen]
+    """Those that are in the memory but may not be published."""
 
     def has(self, key: str, name: Name) -> bool:
         """Whether that item was made from a claim in this memory: ids alone can coincide."""
-        claim = self.standing[key].claim if key in self.standing else self.fallen.get(key)
-        return claim is not None and hashed(claim) == name.claim_hash
+        found = self.standing.get(key) or self.fallen.get(key)
+        return found is not None and hashed(found.claim) == name.claim_hash
 
 
 def read_claims(store: Store, keys: Collection[str], publisher: str, progress: Progress) -> Claims:
@@ -102,11 +107,9 @@ def read_claims(store: Store, keys: Collection[str], publisher: str, progress: P
             memories = (memory for memory in answer.memories() if memory.content.strip())
             claims.standing.update((memory.id, Item.of(memory, publisher)) for memory in memories)
             graph = answer.rated.graph
-            claims.fallen.update(
-                (key, as_stored(graph.text(graph.rows[key])))
-                for key in batch
-                if key in graph.rows and key not in claims.standing
-            )
+            for row in graph.rows_of(key for key in batch if key not in claims.standing).tolist():
+                reason = str(graph.status(row)) if graph.withdrawn[row] else "withheld, or without text"
+                claims.fallen[graph.key(row)] = Fallen(as_stored(graph.text(row)), reason)
     return claims
 
 

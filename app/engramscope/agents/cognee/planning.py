@@ -99,8 +99,8 @@ def plan_sync(
 def _step(key: str, claims: Claims, held: list[Held], is_chosen: bool, prune: bool, ledger: Ledger) -> Step:
     item = claims.standing.get(key)
     if item is None:
-        reason = "retracted, dissolved or withheld" if key in claims.fallen else "no longer in the memory"
-        return Step(key, "remove", claims.fallen.get(key, ""), None, None, held, reason)
+        claim, reason = claims.fallen.get(key, ("", "no longer in the memory"))
+        return Step(key, "remove", claim, None, None, held, reason)
     if prune and not is_chosen:
         return Step(key, "remove", item.claim, None, None, held, _NOT_CHOSEN)
     name = item.name
@@ -122,7 +122,7 @@ def _notes(
     if not holdings.is_complete:
         yield "This server does not say which items it holds, so none can be removed."
     elif left := holdings.strangers + len(others):
-        yield f"{counted(left, 'item is', 'items are')} not from this memory, and will be left alone."
+        yield f"The dataset also holds {counted(left, 'item')} from elsewhere, which a sync leaves alone."
     if earlier := sum(step.action == "keep" and step.reason == _NOT_CHOSEN for step in steps):
         yield f"{counted(earlier, 'earlier claim is', 'earlier claims are')} not chosen now, and will stay."
     if fallen := [each for each in others if each.key in claims.fallen and claims.has(each.key, each.name)]:

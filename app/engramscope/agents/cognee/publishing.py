@@ -161,20 +161,19 @@ class _Run:
             return
         for place, each in enumerate(outdated):
             progress("Removing claims", place / len(outdated))
-            if each.item_id is None or not await client.delete_item(dataset, each.item_id):
-                self._stuck.add(each)
-        # The server's word is not taken for it.
+            is_gone = each.item_id is not None and await client.delete_item(dataset, each.item_id)
+            (self._removed if is_gone else self._stuck).add(each)
+        # Where the server can list its items, its word is not taken for it.
         listing = await client.list_items(dataset) if await client.find_dataset(dataset.name) else []
-        left = {item.id for item in listing or ()}
+        if listing is not None:
+            left = {None, *(item.id for item in listing)}
+            self._removed.update(outdated)
+            self._stuck.difference_update(outdated)
+            self._stuck.update(each for each in outdated if each.item_id in left)
         current = {step.item.name for step in steps if step.item}
         for each in outdated:
-            if each.item_id is None or each.item_id in left or (listing is None and each in self._stuck):
-                self._stuck.add(each)
-            else:
-                self._stuck.discard(each)
-                self._removed.add(each)
-                if each.name not in current:
-                    self.ledger.forget(str(each.name))
+            if each not in self._stuck and each.name not in current:
+                self.ledger.forget(str(each.name))
 
     async def _read_back(self, client: "CogneeClient", progress: Progress) -> None:
         items = [step.item for step in self._plan.steps if step.item]
@@ -202,7 +201,11 @@ class _Run:
             else "",
             f"did not give back the text of {counted(unverified, 'claim')}" if unverified else "",
         ]
-        remedy = "delete the dataset there and sync again" if stuck else "check its version and its log"
+        remedy = (
+            "remove that text in Cognee itself, or use a new dataset"
+            if stuck
+            else "check its version and its log"
+        )
         cause = ", and ".join(filter(None, causes))
         problem = self.problem or (f"The server {cause}; {remedy}." if cause else None)
         return _result(self._plan, items, self._is_cognified, problem)

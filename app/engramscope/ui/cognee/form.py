@@ -41,9 +41,12 @@ class PublishForm(QWidget):
             QLineEdit(settings.cognee_dataset, placeholderText="No spaces or dots"), "Dataset"
         )
         self.publisher = named(
-            QLineEdit(settings.cognee_publisher, placeholderText=usual_publisher(self._store)), "Publish as"
+            QLineEdit(settings.cognee_publisher, placeholderText=usual_publisher(self._store)),
+            "The memory's name",
         )
-        self.publisher.setToolTip(tooltip("Marks this memory's items. Use the same name on every computer."))
+        self.publisher.setToolTip(
+            tooltip("Use the same name on every computer, and another for each memory.")
+        )
         self.verify = checkbox("Read each claim back", checked=True)
         self.prune = checkbox("Remove earlier claims that are not chosen now")
         self._lay_out()
@@ -85,12 +88,13 @@ class PublishForm(QWidget):
         grid.setHorizontalSpacing(8)
         grid.addWidget(label("Publish", "muted"), 0, 0)
         grid.addLayout(row(self.scope, self.least, self.contested, None, spacing=8), 0, 1, 1, 4)
-        pairs = (("Server", self.url, "Key", self.key), ("Dataset", self.dataset, "As", self.publisher))
+        pairs = (("Server", self.url, "Key", self.key), ("Dataset", self.dataset, "Memory", self.publisher))
         for place, (title, field, second_title, second) in enumerate(pairs, 1):
             for at, part in enumerate((label(title, "muted"), field, label(second_title, "muted"), second)):
                 grid.addWidget(part, place, at)
-            if second is self.key:
-                grid.addWidget(self.save_key, place, 4)
+            grid.addWidget(
+                self.save_key if second is self.key else label("Marks its items", "muted"), place, 4
+            )
         grid.addLayout(row(self.verify, self.prune, None, spacing=16), 3, 1, 1, 4)
         grid.setColumnStretch(1, 1)
         grid.setColumnStretch(3, 1)
