@@ -8,7 +8,17 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from engramscope.cli import correcting, files, reading, reviewing, serving, snapshotting, window
+from engramscope.cli import (
+    cognee,
+    correcting,
+    extracting,
+    files,
+    reading,
+    reviewing,
+    serving,
+    snapshotting,
+    window,
+)
 from engramscope.memory.errors import UserError
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -25,6 +35,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "history": correcting.history,
     "undo": correcting.undo,
     "redo": correcting.redo,
+    "extract": extracting.extract,
     "export": files.export,
     "check-vault": files.check_vault,
     "mcp": serving.mcp,
@@ -41,11 +52,12 @@ app = typer.Typer(
 )
 for name, command in COMMANDS.items():
     app.command(name)(command)
+app.add_typer(cognee.app, name="cognee")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
-    if not words or words[0] not in (*COMMANDS, "-h", "--help"):
+    if not words or words[0] not in (*COMMANDS, "cognee", "-h", "--help"):
         words = ["open", *words] if not words or window.could_open(words[0]) else words
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Dumps and JSON are UTF-8 with plain line ends, whatever the platform's habits.
@@ -61,4 +73,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(1)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except Exception as error:
+        from engramscope.workspace.bug_log import record_bug
+
+        print(record_bug(error).sentence, file=sys.stderr)
         sys.exit(1)

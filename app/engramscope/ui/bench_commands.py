@@ -7,10 +7,12 @@ from PySide6.QtWidgets import QWidget
 
 from engramscope.analysis.provenance import Follow
 from engramscope.ui.canvas.colouring import ASPECTS
+from engramscope.ui.cognee.dialog import PublishDialog
 from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.disputes.accepting import accept_suggestions
 from engramscope.ui.disputes.view import ACKNOWLEDGE
 from engramscope.ui.exporting import ExportDialog
+from engramscope.ui.models.commands import model_commands
 from engramscope.ui.provenance.view import CHAIN_TITLES
 from engramscope.ui.review.comparison import is_entity_pair
 from engramscope.ui.snapshots import snapshot_commands
@@ -26,6 +28,13 @@ def bench_commands(bench: "Workbench") -> list[Command]:
         Command("refresh", "Refresh", "File/use", session.refresh, "F5", icon="refresh"),
         Command(
             "export", "Export to Obsidian…", "File/use", lambda: ExportDialog(session, bench).open(), "Ctrl+E"
+        ),
+        Command(
+            "publish",
+            "Publish to Cognee…",
+            "File/use",
+            lambda: PublishDialog(session, bench).open(),
+            "Ctrl+Shift+P",
         ),
         Command(
             "save_picture", "Save the picture…", "File/use", bench.ask_where_to_save_picture, "Ctrl+Shift+S"
@@ -71,6 +80,7 @@ def bench_commands(bench: "Workbench") -> list[Command]:
         *_sortings(bench),
         *_looks(bench),
         *_verdicts(bench),
+        *model_commands(bench),
     ]
 
 
