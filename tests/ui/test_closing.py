@@ -1,7 +1,11 @@
 """Closing in the middle of things. The `analyst` fixture fails a test that leaves a thread behind."""
 
 import threading
+import time
 
+import frontmatter
+
+from engramscope.ui.exporting import dialog
 from tests.support.memories import DEMO
 
 
@@ -42,3 +46,28 @@ def test_closing_a_memory_gives_the_keys_to_the_start_screen(in_demo):
     assert in_demo.bench is None
     in_demo.press("Return")
     assert in_demo.bench is not None
+
+
+def test_closing_during_an_export_leaves_only_whole_pages(in_demo, tmp_path, monkeypatch):
+    halfway, write = threading.Event(), dialog.write_export
+
+    def stalling(plan, progress):
+        def report(stage, fraction):
+            while len(list(tmp_path.rglob("*.md"))) > 3:
+                halfway.set()
+                progress(stage, fraction)
+                time.sleep(0.01)
+
+        return write(plan, report)
+
+    monkeypatch.setattr(dialog, "write_export", stalling)
+    in_demo.press("Ctrl+E")
+    in_demo.fill(in_demo.dialog.vault, str(tmp_path))
+    in_demo.wait(in_demo.dialog.export_button.isEnabled)
+    in_demo.dialog.export_button.click()
+    in_demo.wait(halfway.is_set)
+    in_demo.window.close()
+    in_demo.wait(in_demo.window.isHidden)
+    pages = [frontmatter.load(path) for path in tmp_path.rglob("*.md")]
+    assert 3 < len(pages) < 100
+    assert all(page["title"] and page.content for page in pages)

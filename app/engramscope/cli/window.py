@@ -7,6 +7,7 @@ import typer
 
 from engramscope import __version__
 from engramscope.cli import options
+from engramscope.memory.errors import UserError
 
 
 def could_open(word: str) -> bool:
@@ -23,6 +24,9 @@ def open_window(
         Path | None, typer.Option(metavar="PNG", help="Save the window once it has settled, and exit.")
     ] = None,
     read_only: options.ReadOnly = False,
+    self_test: Annotated[
+        bool, typer.Option("--self-test", help="Correct, undo and export the demo offscreen, and exit.")
+    ] = False,
     version: Annotated[bool, typer.Option("--version", help="Print the version, and exit.")] = False,
 ) -> None:
     """Open the window. This is what happens when no command is named."""
@@ -31,6 +35,15 @@ def open_window(
         return
     if demo and target:
         raise typer.BadParameter("give either a TARGET or --demo, not both.")
-    from engramscope.ui.launch import launch
-
-    launch(target, demo=demo, read_only=read_only, screenshot=screenshot)
+    try:
+        from engramscope.ui import launch
+    except ImportError as error:
+        raise UserError(
+            f"Qt could not be loaded ({error}); install the system packages that the README lists."
+        ) from None
+    if self_test:
+        for line in launch.self_test():
+            print(line, flush=True)
+        print("The self-test passed.")
+    else:
+        launch.launch(target, demo=demo, read_only=read_only, screenshot=screenshot)

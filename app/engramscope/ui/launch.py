@@ -1,29 +1,32 @@
-"""Starts the application."""
+"""Starts the application, and ends it."""
 
 import os
 import signal
 import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from engramscope.memory.errors import UserError
+from engramscope.ui.bug_report import BugReporter
 from engramscope.workspace.folders import cache_folder
 
+if TYPE_CHECKING:
+    from engramscope.ui.window import Window
+
 _POLL_MILLISECONDS = 100
+_LAST_WAIT_SECONDS = 2
 
 
 def launch(target: str | None, *, demo: bool, read_only: bool, screenshot: Path | None) -> None:
     _choose_platform(needs_display=screenshot is None)
-    # The package's own folder may not be writable, and compiling takes seconds.
-    os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
-    app = QApplication.instance() or QApplication(sys.argv[:1])
-    app.setApplicationName("engramscope")
-    from engramscope.ui.window import Window
-
-    window = Window()
-    window.show()
+    window, reporter = _show_window()
     failures: list[UserError] = []
     failed = failures.append if screenshot else None
     if demo:
@@ -34,20 +37,65 @@ def launch(target: str | None, *, demo: bool, read_only: bool, screenshot: Path 
         window.resume()
 
     def poll() -> None:
-        if screenshot and window.is_settled:
+        if screenshot and (window.is_settled or reporter.bugs):
             timer.stop()
+            failures.extend(UserError(bug.sentence) for bug in reporter.bugs)
             if not failures and not window.grab().save(str(screenshot), "PNG"):
                 failures.append(UserError(f"{screenshot} cannot be written; check that its folder exists."))
             window.close()
 
-    # Python only notices Ctrl+C while it runs, so the timer ticks even with no screenshot to take.
+    # Python only notices a signal while it runs, so the timer ticks even with no screenshot to take.
     timer = QTimer(window, interval=_POLL_MILLISECONDS)
     timer.timeout.connect(poll)
     timer.start()
-    signal.signal(signal.SIGINT, lambda *_: window.close())
-    app.exec()
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: QTimer.singleShot(0, window, window.close))
+    QApplication.exec()
     if failures:
         raise failures[0]
+    if not _workers_have_stopped():
+        # No write is among them: the window waits for those. Python's own shutdown would hang on a
+        # compiling kernel, or free what a reader is still using.
+        os._exit(0)
+
+
+def self_test() -> Iterator[str]:
+    """Offscreen, and in folders of its own, so that it touches nothing of the user's."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        os.environ |= {"ENGRAMSCOPE_HOME": folder, "QT_QPA_PLATFORM": "offscreen"}
+        os.environ.pop("ENGRAMSCOPE_LOAD_LIMIT", None)
+        window, reporter = _show_window()
+        from engramscope.ui.self_test import SelfTest
+
+        try:
+            yield from SelfTest(window, reporter, Path(folder)).steps()
+        finally:
+            window.close()
+            _workers_have_stopped()
+
+
+def _show_window() -> tuple["Window", BugReporter]:
+    # The package's own folder may not be writable, and compiling takes seconds.
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
+    if os.environ.get("QT_QPA_PLATFORM") == "offscreen":
+        # That platform remarks on everything that it has no need to do.
+        os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    app.setApplicationName("engramscope")
+    QApplication.setDesktopFileName("engramscope")
+    from engramscope.ui.window import Window
+
+    window = Window()
+    window.show()
+    return window, BugReporter(window)
+
+
+def _workers_have_stopped() -> bool:
+    deadline = time.monotonic() + _LAST_WAIT_SECONDS
+    workers = [thread for thread in threading.enumerate() if thread.name.startswith("engramscope")]
+    for worker in workers:
+        worker.join(max(0, deadline - time.monotonic()))
+    return not any(worker.is_alive() for worker in workers)
 
 
 def _choose_platform(*, needs_display: bool) -> None:

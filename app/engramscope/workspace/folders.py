@@ -22,6 +22,10 @@ def cache_folder() -> Path:
     return _folder("cache", _FOLDERS.user_cache_path)
 
 
+def log_folder() -> Path:
+    return _folder("log", _FOLDERS.user_log_path)
+
+
 def _folder(name: str, usual: Path) -> Path:
     home = os.environ.get("ENGRAMSCOPE_HOME")
     folder = Path(home, name) if home else usual

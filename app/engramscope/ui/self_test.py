@@ -1,0 +1,135 @@
+"""Does the main job in the real window, to show that an installation is whole."""
+
+import importlib
+import pkgutil
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+import engramscope
+from engramscope.layout import arrange
+from engramscope.memory.errors import UserError
+from engramscope.memory.wording import counted
+from engramscope.ui.bug_report import BugReporter
+from engramscope.ui.canvas.raster import render
+from engramscope.ui.correcting.dialog import CorrectionDialog
+from engramscope.ui.exporting import ExportDialog
+from engramscope.ui.theme import app_icon, icon, theme
+from engramscope.ui.window import Window
+from engramscope.ui.workbench import Workbench
+from engramscope.wiki import check_vault
+
+_PATIENCE_SECONDS = 120
+_OPTIONAL_PACKAGES = ("openai", "anthropic")
+
+
+class SelfTest:
+    def __init__(self, window: Window, reporter: BugReporter, folder: Path) -> None:
+        self._window, self._reporter, self._folder = window, reporter, folder
+
+    def steps(self) -> Iterator[str]:
+        """Says what each step did. One that goes wrong raises UserError."""
+        self._window.open_demo()
+        self._wait("open the demo")
+        bench = self._window.bench
+        if bench is None:
+            raise UserError(f"The self-test could not open the demo: {self._window.start.problem.text()}")
+        yield f"Opened the demo, with {counted(len(bench.session.state.graph), 'node')}."
+        yield self._looks()
+        yield from self._corrections(bench)
+        yield self._export(bench)
+        yield self._kernels(bench)
+        yield _load_everything()
+
+    def _looks(self) -> str:
+        grounds = set()
+        for name in ("dark", "light"):
+            self._window.commands[f"theme_{name}"].trigger()
+            self._wait(f"apply the {name} theme")
+            grounds.add(theme().canvas)
+        _require(len(grounds) == 2, "change the theme")
+        for picture in (app_icon().pixmap(32).toImage(), icon("refresh").pixmap(32).toImage()):
+            _require(
+                not picture.isNull() and np.frombuffer(picture.constBits(), np.uint8).any(), "draw its icons"
+            )
+        return "Drew both themes and the icons."
+
+    def _corrections(self, bench: Workbench) -> Iterator[str]:
+        workspace, state = bench.session.workspace, bench.session.state
+        before = list(workspace.dump())
+        state.go_to("source-poisoned")
+        self._confirm(bench, "retract")
+        _require(
+            state.graph.withdrawn[state.graph.rows["rule-poisoned"]], "dissolve what rested on the source"
+        )
+        yield "Retracted the poisoned source, and all that rested on it."
+        self._confirm(bench, "undo")
+        _require(list(workspace.dump()) == before, "restore the graph by undoing")
+        yield "Undid that, and found the graph as it was."
+
+    def _confirm(self, bench: Workbench, command: str) -> None:
+        bench.commands[command].trigger()
+        dialog = QApplication.activeModalWidget()
+        assert isinstance(dialog, CorrectionDialog)
+        dialog.form.fields["reason"].setProperty("text", "Self-test")
+        self._wait(f"preview the {command}", lambda: dialog.preview)
+        dialog.confirm_button.click()
+        self._wait(f"write the {command}")
+
+    def _export(self, bench: Workbench) -> str:
+        vault = self._folder / "vault"
+        vault.mkdir()
+        bench.session.state.select(())
+        dialog = ExportDialog(bench.session, bench)
+        dialog.open()
+        dialog.vault.setText(str(vault))
+        self._wait("plan the export", dialog.export_button.isEnabled)
+        dialog.export_button.click()
+        self._wait("export")
+        dialog.reject()
+        pages = len(list(vault.rglob("*.md")))
+        _require(pages > 1 and not check_vault(vault), "export valid pages")
+        return f"Exported {counted(pages, 'valid page')}."
+
+    def _kernels(self, bench: Workbench) -> str:
+        """The demo is too small to need the compiler."""
+        ring = np.arange(2000, dtype=np.int32)
+        _require(np.isfinite(arrange(len(ring), ring, np.roll(ring, 1))).all(), "lay out a large graph")
+        frame = render(bench.canvas.current_scene(), bench.canvas.camera.viewport, 1)
+        _require(len(frame.nodes), "rasterise")
+        return "Compiled and ran the kernels for large graphs."
+
+    def _wait(self, doing: str, also: Callable[[], object] = lambda: True) -> None:
+        deadline, tick = time.monotonic() + _PATIENCE_SECONDS, QTimer(interval=10)
+        tick.start()
+        while True:
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+            if self._reporter.bugs:
+                raise UserError(
+                    f"The self-test could not {doing}: {self._reporter.bugs[0].details.splitlines()[-1]}"
+                )
+            if self._window.is_settled and also():
+                return
+            _require(time.monotonic() < deadline, f"{doing} in time")
+
+
+def _load_everything() -> str:
+    """Much is imported only on first use, which is where a bundle would turn out to lack it."""
+    names = [found.name for found in pkgutil.walk_packages(engramscope.__path__, "engramscope.")]
+    lacking = []
+    for name in names:
+        try:
+            name.endswith("__main__") or importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            _require(error.name in _OPTIONAL_PACKAGES, f"import {error.name}")
+            lacking.append(f" The optional {error.name} package is not installed.")
+    return f"Imported the program's modules.{''.join(lacking)}"
+
+
+def _require(condition: object, doing: str) -> None:
+    if not condition:
+        raise UserError(f"The self-test could not {doing}; install engramscope again.")
