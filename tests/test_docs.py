@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from engramscope import api
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PYTHON_PAGE = (ROOT / "docs/python.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -21,9 +24,17 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_python_example_runs(capsys):
-    (example,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"), re.DOTALL
-    )
-    exec(example, {})
-    assert "[rule-poisoned]: active → dissolved" in capsys.readouterr().out
+def test_the_python_examples_run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("".join(re.findall(r"```python\n(.*?)```", PYTHON_PAGE, re.DOTALL)), {})
+    printed = capsys.readouterr().out
+    assert "rating='A1'" in printed
+    assert "[rule-poisoned]: active → dissolved" in printed
+    assert "The dry ice contract ends" in printed
+    assert (tmp_path / "vault/synthesis/Alarms.md").exists()
+
+
+def test_the_public_names_are_those_documented():
+    table = PYTHON_PAGE.partition("## The names")[2]
+    documented = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", table, re.MULTILINE)))
+    assert sorted(documented) == sorted(api.__all__)

@@ -90,12 +90,16 @@ def _going(bench: "Workbench") -> list[Command]:
     def page(name: str, title: str, widget: QWidget, shortcut: str, group: str) -> Command:
         return Command(name, title, f"Go/{group}", partial(bench.turn_to, widget), shortcut)
 
+    def ask() -> None:
+        bench.turn_to(bench.recall)
+        bench.recall.take_question()
+
     return [
         page("graph", "Graph", bench.canvas, "V", "views"),
         page("table", "Table", bench.table, "T", "views"),
         page("provenance", "Provenance", bench.provenance, "P", "views"),
         page("weigh", "Side by side", bench.side_by_side, "D", "views"),
-        page("recall", "What will the agent recall?", bench.recall, "A", "views"),
+        Command("recall", "What will the agent recall?", "Go/views", ask, "A"),
         Command(
             "turn_round",
             "Follow the chain the other way",

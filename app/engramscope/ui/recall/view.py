@@ -65,6 +65,10 @@ class RecallView(QWidget):
     def _asks_cognee(self) -> bool:
         return self.place.currentIndex() == 1
 
+    def take_question(self) -> None:
+        self.question.setFocus()
+        self.question.selectAll()
+
     def ask(self) -> None:
         self._asked = self.question.text().strip()
         self._ask_again()
@@ -91,7 +95,7 @@ class RecallView(QWidget):
         layout = column(framed(column(asking, about, margins=(12, 10, 12, 6)), "bar"), answers, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.setFocusProxy(self.question)
+        self.setFocusProxy(self.page)
 
     def _follow_the_graph(self) -> None:
         self._is_outdated = True

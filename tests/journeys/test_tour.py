@@ -1,0 +1,49 @@
+"""docs/tour.md, step by step."""
+
+from engramscope.wiki import check_vault
+
+
+def test_the_tour(in_demo, tmp_path):
+    analyst, bench = in_demo, in_demo.bench
+
+    def recalled():
+        return {card.key: card for card in bench.recall.cards}
+
+    analyst.press("A")
+    analyst.type("Should alarms be muted?")
+    analyst.press("Return")
+    analyst.click(recalled()["rule-poisoned"])
+
+    analyst.press("P")
+    drawing = bench.provenance.drawing
+    analyst.press(*["Right"] * 4)
+    assert analyst.state.selection == ("source-poisoned",)
+    assert drawing.isVisible()
+
+    analyst.press("R")
+    analyst.wait(lambda: analyst.dialog.preview)
+    fallen = [(effect.kind == "Fact", effect.status_after) for effect in analyst.dialog.preview.effects]
+    assert (fallen.count((True, "retracted")), fallen.count((False, "dissolved"))) == (6, 4)
+    analyst.type("Forged")
+    analyst.press("Return")
+    assert "Written and verified" in analyst.read(bench.toast)
+    analyst.press("A")
+    assert recalled()
+    assert "rule-poisoned" not in recalled()
+
+    still_open = analyst.counts()["Open disputes"]
+    analyst.press("Esc", "J")
+    analyst.decide("1")
+    assert analyst.counts()["Open disputes"] == still_open - 1
+    analyst.press("Ctrl+2", "Ctrl+Z", "Return", "Ctrl+3")
+    assert analyst.counts()["Open disputes"] == still_open
+    assert len(analyst.lines(bench.history.list)) == 3
+
+    analyst.press("Ctrl+E")
+    scope = analyst.dialog.scope
+    scope.setCurrentIndex(scope.findData("Everything"))
+    analyst.type(str(tmp_path))
+    analyst.wait(analyst.dialog.export_button.isEnabled)
+    analyst.click(analyst.dialog.export_button)
+    assert len(list(tmp_path.rglob("*.md"))) > 100
+    assert check_vault(tmp_path) == []
