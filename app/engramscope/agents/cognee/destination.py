@@ -1,6 +1,5 @@
 """Where a memory is published, and how code that is not async reaches it."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import SecretStr
 from engramscope.agents.cognee.items import checked_publisher, hashed, usual_publisher
 from engramscope.agents.cognee.server import Server, checked_dataset_name
 from engramscope.agents.cognee.wire import SearchHit, SearchType
+from engramscope.agents.waiting import wait_for
 from engramscope.memory.progress import Progress, silent
 from engramscope.stores.protocol import Store
 from engramscope.workspace.folders import data_folder
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from engramscope.agents.cognee.client import CogneeClient
 
 T = TypeVar("T")
-_WATCH_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -56,19 +55,11 @@ def with_client(
         latest = stage, fraction
         progress(stage, fraction)
 
-    async def watched(key: SecretStr | None) -> T:
+    async def connected(key: SecretStr | None) -> T:
         async with CogneeClient(server.url, key) as client:
-            progress(*latest)
-            task = asyncio.ensure_future(work(client, report))
-            try:
-                while not (await asyncio.wait([task], timeout=_WATCH_SECONDS))[0]:
-                    progress(*latest)
-                return task.result()
-            finally:
-                task.cancel()
-                await asyncio.gather(task, return_exceptions=True)
+            return await work(client, report)
 
-    return asyncio.run(watched(key or server.key()))
+    return wait_for(connected(key or server.key()), lambda: progress(*latest))
 
 
 def search_dataset(
