@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
 import pytz
@@ -90,5 +90,6 @@ def epoch(value: object) -> float:
 def show_time(seconds: float, *, with_seconds: bool = False) -> str:
     if math.isnan(seconds):
         return ""
-    moment = datetime.fromtimestamp(seconds, UTC)
+    # On Windows, fromtimestamp refuses times before 1970.
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
     return f"{moment.day} {moment:%b %Y %H:%M}{f':{moment:%S}' if with_seconds else ''} UTC"

@@ -19,12 +19,21 @@ def new_case_file(path: Path) -> Iterator[CaseFile]:
     store.name = path.name
     try:
         yield store
-        # SQLite would roll what a killed writer left of an earlier file back into this one.
-        _rollback_file(path).unlink(missing_ok=True)
-        partial.replace(path)
+        _move_into_place(partial, path)
     finally:
         partial.unlink(missing_ok=True)
         _rollback_file(partial).unlink(missing_ok=True)
+
+
+def _move_into_place(partial: Path, path: Path) -> None:
+    try:
+        # SQLite would roll what a killed writer left of an earlier file back into this one.
+        _rollback_file(path).unlink(missing_ok=True)
+        partial.replace(path)
+    except OSError as error:  # Windows cannot replace a file that any program has open.
+        raise UserError(
+            f"{path} cannot be replaced ({error.strerror}); close what uses it, or choose another name."
+        ) from None
 
 
 def _rollback_file(path: Path) -> Path:

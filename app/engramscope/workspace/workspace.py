@@ -29,7 +29,8 @@ MOST_CHANGED_BROUGHT_IN = 2000
 
 
 def default_author() -> str:
-    with suppress(KeyError, OSError):
+    # Which of these a nameless user raises depends on the platform and on Python's version.
+    with suppress(KeyError, OSError, ImportError):
         return os.environ.get("ENGRAMSCOPE_AUTHOR") or getpass.getuser()
     return "analyst"
 

@@ -1,5 +1,6 @@
 """Opening, creating and locking a case file."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -86,7 +87,8 @@ class CaseFile(Store):
         # Even a reader asks for write access where it can have it: only so can SQLite roll back
         # what a killed writer left behind.
         with _explained(self.name):
-            uri = f"{self.path.as_uri()}?mode=rw"
+            # SQLite refuses a host in the address, so that of a Windows share goes into the path.
+            uri = re.sub("^file://(?!/)", "file:////", self.path.as_uri()) + "?mode=rw"
             with closing(
                 sqlite3.connect(uri, _LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
             ) as connection:
