@@ -4,13 +4,13 @@ CURRENT_NEO4J := 2026.08.1
 COGNEE := 1.6.6
 VIRTUAL_SCREEN := xvfb-run --auto-servernum --server-args "-screen 0 2600x1500x24 -nolisten tcp"
 
-.PHONY: run test lint neo4j test-neo4j-current test-cognee bench screenshots lock
+.PHONY: run test lint check-wheel bundle neo4j test-neo4j-current test-cognee bench screenshots lock
 
 run: .venv/installed
 	@sh packaging/system-packages.sh window
 	$(BIN)/engramscope $(or $(TARGET),--demo)
 
-test: lint
+test: lint check-wheel
 	@sh packaging/system-packages.sh window tests
 	$(BIN)/pytest
 
@@ -19,6 +19,14 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-wheel: .venv/installed
+	@sh packaging/system-packages.sh window
+	$(BIN)/python packaging/check_wheel.py
+
+bundle: .venv/installed
+	@sh packaging/system-packages.sh window bundle
+	$(BIN)/python packaging/build_bundle.py
 
 neo4j: .venv/installed
 	@sh packaging/system-packages.sh tests

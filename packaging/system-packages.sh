@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the missing Debian or Ubuntu packages of the named groups (window, tests, bench, venv).
+# Installs the missing Debian or Ubuntu packages of the named groups (window, tests, bench, bundle, venv).
 # Where it may not install, it prints the one line that would.
 set -eu
 
@@ -21,10 +21,19 @@ for group in "$@"; do
     tests)
         javac -version >/dev/null 2>&1 || missing="$missing default-jdk-headless"
         command -v mvn >/dev/null || missing="$missing maven"
+        command -v desktop-file-validate >/dev/null || missing="$missing desktop-file-utils"
+        command -v update-mime-database >/dev/null || missing="$missing shared-mime-info"
         ;;
     bench)
         command -v sfdp >/dev/null || missing="$missing graphviz"
         command -v xvfb-run >/dev/null || missing="$missing xvfb xauth"
+        ;;
+    bundle)
+        command -v objdump >/dev/null || missing="$missing binutils"
+        # Qt's Wayland plugin needs these, and the bundle can only take in what is there.
+        for package in libwayland-client0 libwayland-cursor0; do
+            is_installed "$package" || missing="$missing $package"
+        done
         ;;
     venv) missing="$missing python3-venv" ;;
     esac

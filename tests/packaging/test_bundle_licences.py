@@ -1,0 +1,59 @@
+"""The checks that stop a bundle from being built with the wrong licences, or without them."""
+
+import importlib
+import json
+import shutil
+from pathlib import Path
+
+import numpy
+import pytest
+import qtawesome
+import shiboken6
+
+pytestmark = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="Bundles are built on Debian.")
+
+
+@pytest.fixture
+def recipe(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "packaging/bundle")
+    importlib.import_module("notices")._python_packages.cache_clear()
+    return importlib.import_module
+
+
+def entries(*sources):
+    return [(Path(source).name, str(source), "DATA") for source in sources]
+
+
+def test_each_file_brings_its_owners_licence(recipe, tmp_path):
+    sources = numpy.__file__, shiboken6.__file__, qtawesome.__file__, json.__file__, shutil.which("tar")
+    recipe("notices").write_notices(entries(*sources), tmp_path)
+    licences = tmp_path / "licences"
+    assert {each.name for each in licences.iterdir()} == {"numpy", "shiboken6", "qtawesome", "python", "tar"}
+    assert "NumPy Developers" in (licences / "numpy/LICENSE.txt").read_text("utf-8")
+    assert "LESSER GENERAL PUBLIC" in (licences / "shiboken6/LGPL-3.0.txt").read_text("utf-8")
+    assert (licences / "qtawesome/OFL-1.1.txt").is_file()
+    assert f"numpy {numpy.__version__}" in (tmp_path / "THIRD-PARTY-NOTICES.txt").read_text("utf-8")
+
+
+def test_a_package_without_licence_text_stops_the_build(recipe, tmp_path, monkeypatch):
+    about = tmp_path / "bare-1.0.dist-info"
+    about.mkdir()
+    (about / "METADATA").write_text("Metadata-Version: 2.1\nName: bare\nVersion: 1.0\nLicense: MIT\n")
+    (about / "RECORD").write_text("bare.py,,\n")
+    (tmp_path / "bare.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(SystemExit, match="no licence text for bare"):
+        recipe("notices").write_notices(entries(tmp_path / "bare.py"), tmp_path)
+
+
+def test_a_file_of_unknown_origin_stops_the_build(recipe, tmp_path):
+    with pytest.raises(SystemExit, match="its licence is unknown"):
+        recipe("notices").write_notices(entries(tmp_path / "libstray.so"), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "name", ["PySide6/Qt/lib/libQt6VirtualKeyboard.so.6", "libreadline.so.8", "igraph/_igraph.abi3.so"]
+)
+def test_what_only_the_gpl_allows_stops_the_build(recipe, name):
+    with pytest.raises(SystemExit, match="GPL"):
+        recipe("trimming").refuse_gpl([name])
