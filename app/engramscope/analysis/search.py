@@ -1,13 +1,16 @@
 """Finding nodes by their words, blind to case and accents. Substrings match, so CJK needs no spaces."""
 
 import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from engramscope.memory.columns import Mask, NodeColumns
+from engramscope.memory.columns import Mask, NodeColumns, Rows
 
 SHORTEST_PART_OF_AN_ID = 6
 """Ids are mostly random hexadecimal, in which "72" or "bad" turns up by chance."""
+_REMEMBERED_WORDS = 8
 _MARKS = (*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x660))
 # Unicode has no decomposition for letters with a stroke.
 _FOLDING: dict[int, str | None] = {
@@ -22,11 +25,19 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_FOLDING))
 
 
+class _Matches(NamedTuple):
+    in_text: Sequence[int]
+    rows: Rows
+    """Those, and the rows that match by their id."""
+
+
 class SearchIndex:
     def __init__(self, nodes: NodeColumns) -> None:
         self._columns = _searched(nodes)
         texts, ids, refs, aliases = (column.tolist() for column in self._columns)
         self._ids = list(map(fold, ids))
+        self._all_ids = "\n".join(["", *self._ids, ""])
+        self._recent: dict[str, _Matches] = {}
         self.texts = [
             fold("\n".join((text, ref, *more))) for text, ref, more in zip(texts, refs, aliases, strict=True)
         ]
@@ -36,16 +47,30 @@ class SearchIndex:
 
     def matches(self, query: str) -> Mask:
         """The nodes that hold every word of the query."""
-        texts, ids = self.texts, self._ids
-        rows: list[int] | range = range(len(texts))
-        for word in sorted(fold(query).split(), key=len, reverse=True):
-            if len(word) < SHORTEST_PART_OF_AN_ID:
-                rows = [row for row in rows if word in texts[row] or word == ids[row]]
-            else:
-                rows = [row for row in rows if word in texts[row] or word in ids[row]]
-        found = np.zeros(len(texts), bool)
-        found[np.asarray(rows, np.intp)] = True
+        found = np.ones(len(self.texts), bool)
+        for word in fold(query).split():
+            holds = np.zeros_like(found)
+            holds[self._holding(word).rows] = True
+            found &= holds
         return found
+
+    def _holding(self, word: str) -> _Matches:
+        """While a word is being typed, only the nodes that held its beginning are looked at again."""
+        texts, recent = self.texts, self._recent
+        if word in recent:
+            return recent[word]
+        narrower = (found.in_text for earlier, found in recent.items() if earlier in word)
+        in_text = [row for row in min(narrower, key=len, default=range(len(texts))) if word in texts[row]]
+        found = _Matches(in_text, np.array(in_text + self._with_id(word), np.intp))
+        # Replaced whole, since another thread may be reading it.
+        self._recent = dict([*recent.items(), (word, found)][-_REMEMBERED_WORDS:])
+        return found
+
+    def _with_id(self, word: str) -> list[int]:
+        is_whole = len(word) < SHORTEST_PART_OF_AN_ID
+        if (f"\n{word}\n" if is_whole else word) not in self._all_ids:
+            return []
+        return [row for row, each in enumerate(self._ids) if (word == each if is_whole else word in each)]
 
 
 def _searched(nodes: NodeColumns) -> tuple[np.ndarray, ...]:

@@ -27,7 +27,7 @@ class Camera:
         self.box.disableAutoRange()
         self.centre, self.scale = (0.0, 0.0), float(READABLE)
         self._motion = QTimer(screen, singleShot=True, interval=_REST_MILLISECONDS)
-        self._motion.timeout.connect(screen.update)
+        self._motion.timeout.connect(self.apply)
         self.has_moved = False
         """Whether the analyst has moved it since it last framed everything."""
 
@@ -46,8 +46,10 @@ class Camera:
         self.apply()
 
     def apply(self) -> None:
-        left, top, scale, width, height, _ = self.viewport
-        self.box.setRange(QRectF(left, top, width / scale, height / scale), padding=0)
+        # The picture draws in pixels, so pyqtgraph's own range can wait for the end of a gesture.
+        if not self.is_moving:
+            left, top, scale, width, height, _ = self.viewport
+            self.box.setRange(QRectF(left, top, width / scale, height / scale), padding=0)
         self._screen.update()
 
     def pan(self, pixels: QPointF) -> None:

@@ -1,16 +1,18 @@
 """Places as many labels as fit, the most important first, and never one on top of another."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
     QFontMetrics,
     QGuiApplication,
+    QImage,
     QPainter,
     QRegion,
     QTextLayout,
@@ -20,7 +22,7 @@ from PySide6.QtGui import (
 from engramscope.memory.columns import Rows
 from engramscope.memory.wording import one_line
 from engramscope.ui.canvas.scene import Scene, Viewport
-from engramscope.ui.theme import faded
+from engramscope.ui.theme import Theme, faded
 
 CELL = 3
 """Pixels to a side of the grid that records what is taken."""
@@ -30,6 +32,7 @@ CROWDED = 1200
 """With more nodes in sight than this there is no clear ground, so a few labels lie over them."""
 FEW = 14
 LINE_HEIGHT = 13
+_BORDER = QPointF(1, 1)
 
 
 class Label(NamedTuple):
@@ -108,12 +111,13 @@ def place_labels(
         size = (176, 3) if viewport.scale > ROOMY_SCALE else (132, 2)
         lines, width, height = wrapped(grade, one_line(scene.rated.graph.text(node), 160), *size)
         x, y = viewport.to_screen(scene.positions[node]).tolist()
-        free = [
-            (marks.used(left, top, width, height), place, left, top)
-            for place, (left, top) in enumerate(_corners(x, y, radius * 1.3 + CELL + 1, width, height))
-            if 0 <= left <= viewport.width - width and 0 <= top <= viewport.height - height
-            if not labels.used(left, top, width, height)
-        ]
+        free = []
+        for left, top in _corners(x, y, radius * 1.3 + CELL + 1, width, height):
+            is_inside = 0 <= left <= viewport.width - width and 0 <= top <= viewport.height - height
+            if is_inside and not labels.used(left, top, width, height):
+                free.append((marks.used(left, top, width, height), len(free), left, top))
+                if not free[-1][0]:
+                    break
         if free and (is_urgent or min(free)[0] == 0):
             left, top = min(free)[2:]
             labels.take(left - 2, top - 1, width + 4, height + 2)
@@ -163,19 +167,49 @@ def _corners(x: float, y: float, gap: float, width: int, height: int) -> list[tu
     ]
 
 
-def paint_labels(painter: QPainter, scene: Scene, labels: Sequence[Label]) -> None:
-    colours, plain, bold = scene.colours, small_font(), small_font(bold=True)
-    for label in labels:
-        painter.setPen(QColor(colours.border) if label.is_urgent else Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colours.panel) if label.is_urgent else faded(colours.canvas, 0.82))
-        painter.drawRoundedRect(label.box.adjusted(-0.5, -0.5, 0.5, 0.5), 3, 3)
-        is_quiet = not label.grade or scene.rated.graph.withdrawn[label.node]
-        painter.setPen(QColor(colours.muted if is_quiet and not label.is_urgent else colours.text))
-        origin = label.box.topLeft() + QPointF(3, LINE_HEIGHT - 2)
-        painter.setFont(bold)
-        painter.drawText(origin, label.grade)
-        painter.setFont(plain)
-        for place, line in enumerate(label.lines):
-            painter.drawText(
-                origin + QPointF(0 if place else _indent(label.grade), place * LINE_HEIGHT), line
-            )
+def paint_labels(painter: QPainter, scene: Scene, labels: Sequence[Label], *, exact: bool = False) -> None:
+    """From cached images, since shaping text is the slowest part of a frame; or `exact`, as real text."""
+    ratio = painter.device().devicePixelRatioF()
+    for node, box, grade, lines, is_urgent in labels:
+        is_quiet = not is_urgent and (not grade or bool(scene.rated.graph.withdrawn[node]))
+        look = _Look(box.width(), box.height(), grade, lines, is_urgent, is_quiet, scene.colours)
+        if exact:
+            _draw(painter, box.topLeft(), look)
+        else:
+            painter.drawImage(box.topLeft() - _BORDER, _image(look, ratio))
+
+
+class _Look(NamedTuple):
+    width: float
+    height: float
+    grade: str
+    lines: tuple[str, ...]
+    is_urgent: bool
+    is_quiet: bool
+    colours: Theme
+
+
+@lru_cache(maxsize=512)
+def _image(look: _Look, ratio: float) -> QImage:
+    size = (math.ceil((side + 2 * _BORDER.x()) * ratio) for side in (look.width, look.height))
+    image = QImage(QSize(*size), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(0)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        _draw(painter, _BORDER, look)
+    return image
+
+
+def _draw(painter: QPainter, corner: QPointF, look: _Look) -> None:
+    colours = look.colours
+    painter.setPen(QColor(colours.border) if look.is_urgent else Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colours.panel) if look.is_urgent else faded(colours.canvas, 0.82))
+    painter.drawRoundedRect(QRectF(corner.x() - 0.5, corner.y() - 0.5, look.width + 1, look.height + 1), 3, 3)
+    painter.setPen(QColor(colours.muted if look.is_quiet else colours.text))
+    origin = corner + QPointF(3, LINE_HEIGHT - 2)
+    painter.setFont(small_font(bold=True))
+    painter.drawText(origin, look.grade)
+    painter.setFont(small_font())
+    for place, line in enumerate(look.lines):
+        painter.drawText(origin + QPointF(0 if place else _indent(look.grade), place * LINE_HEIGHT), line)

@@ -59,9 +59,8 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
             paint_moved(painter, frame, viewport)
         else:
             paint_graph(painter, scene, viewport, nodes, links, exact=True)
-        _paint_over(
-            painter, emphasis, viewport, place_labels(scene, viewport, nodes, emphasis.labelled(viewport))
-        )
+        labels = place_labels(scene, viewport, nodes, emphasis.labelled(viewport))
+        _paint_over(painter, emphasis, viewport, labels, exact=True)
 
     def _labels(self, emphasis: Emphasis, viewport: Viewport, nodes: Rows) -> list[Label]:
         """During a gesture labels ride with their nodes, which is quicker and calmer than placing them."""
@@ -79,8 +78,10 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         return self._placed
 
 
-def _paint_over(painter: QPainter, emphasis: Emphasis, viewport: Viewport, labels: list[Label]) -> None:
-    paint_labels(painter, emphasis.scene, [label for label in labels if not label.is_urgent])
+def _paint_over(
+    painter: QPainter, emphasis: Emphasis, viewport: Viewport, labels: list[Label], *, exact: bool = False
+) -> None:
+    paint_labels(painter, emphasis.scene, [label for label in labels if not label.is_urgent], exact=exact)
     emphasis.paint_veil(painter, viewport)
     emphasis.paint(painter, viewport)
-    paint_labels(painter, emphasis.scene, [label for label in labels if label.is_urgent])
+    paint_labels(painter, emphasis.scene, [label for label in labels if label.is_urgent], exact=exact)

@@ -78,7 +78,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.gestures = Gestures(session, camera, self.current_scene)
         camera.box.addItem(self.picture, ignoreBounds=True)
         self.setCentralItem(camera.box)
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        # Every repaint is asked for by hand. Left to itself, the scene would paint each frame twice.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         # pyqtgraph caches the background, which would keep the last theme's colour.
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setAccessibleName("Graph")
