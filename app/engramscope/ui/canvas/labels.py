@@ -111,7 +111,7 @@ def place_labels(
         size = (176, 3) if viewport.scale > ROOMY_SCALE else (132, 2)
         lines, width, height = wrapped(grade, one_line(scene.rated.graph.text(node), 160), *size)
         x, y = viewport.to_screen(scene.positions[node]).tolist()
-        free = []
+        free: list[tuple[int, int, float, float]] = []
         for left, top in _corners(x, y, radius * 1.3 + CELL + 1, width, height):
             is_inside = 0 <= left <= viewport.width - width and 0 <= top <= viewport.height - height
             if is_inside and not labels.used(left, top, width, height):
