@@ -39,7 +39,7 @@ def open_window(
         from engramscope.ui import launch
     except ImportError as error:
         raise UserError(
-            f"Qt could not be loaded ({error}); install the system packages that the README lists."
+            f"Qt could not be loaded ({error}); install the system packages that docs/installing.md lists."
         ) from None
     if self_test:
         for line in launch.self_test():
