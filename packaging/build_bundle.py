@@ -3,6 +3,7 @@
 import platform
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -17,6 +18,13 @@ def freeze() -> Path:
     options = ["--noconfirm", "--clean", "--log-level=WARN", f"--distpath={DIST}", f"--workpath={WORK}"]
     subprocess.run([commands / "pyinstaller", *options, RECIPE / "engramscope.spec"], check=True)
     return DIST / "engramscope"
+
+
+def require_untested_parts(bundle: Path) -> None:
+    """Without these the self-test would pass, but Neo4j would load slowly and no password be saved."""
+    for pattern in ("neo4j/_rust.*.so", "keyring-*.dist-info/entry_points.txt"):
+        if not any((bundle / "_internal").glob(pattern)):
+            sys.exit(f"The bundle lacks {pattern}.")
 
 
 def add_desktop_files(bundle: Path) -> None:
@@ -43,6 +51,7 @@ def try_archive(archive: Path) -> None:
 def main() -> None:
     print("Building the bundle; this takes a few minutes.", flush=True)
     bundle = freeze()
+    require_untested_parts(bundle)
     shutil.copy(ROOT / "LICENSE", bundle)
     add_desktop_files(bundle)
     archive = pack(bundle)

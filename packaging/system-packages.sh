@@ -28,13 +28,7 @@ for group in "$@"; do
         command -v sfdp >/dev/null || missing="$missing graphviz"
         command -v xvfb-run >/dev/null || missing="$missing xvfb xauth"
         ;;
-    bundle)
-        command -v objdump >/dev/null || missing="$missing binutils"
-        # Qt's Wayland plugin needs these, and the bundle can only take in what is there.
-        for package in libwayland-client0 libwayland-cursor0; do
-            is_installed "$package" || missing="$missing $package"
-        done
-        ;;
+    bundle) command -v objdump >/dev/null || missing="$missing binutils" ;;
     venv) missing="$missing python3-venv" ;;
     esac
 done
