@@ -1,6 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from engramscope.agents.tools import MemoryTools
+from tests.support.correcting import do
 from tests.support.sketch import small_memory
 
 
@@ -66,3 +69,43 @@ def test_a_memory_without_a_source_is_unjudged_and_belongs_to_its_sender(tools):
     sent = tools.send_memory({"content": "Zebras are striped", "source": {"type": None}}, "scout")
     (found,) = tools.get_memory({"query": "zebra"}, "scout").memories
     assert (found.id, found.confidence, found.sources[0].type) == (sent.memory_id, "F3", "unknown")
+
+
+@pytest.mark.parametrize(
+    ("key", "action", "payload", "status"),
+    [
+        ("b", "retract", {}, "rejected"),
+        ("b", "replace", {"content": "New"}, "rejected"),
+        ("b", "rate_source", {"reliability": "A"}, "rejected"),
+        ("b", "reclassify", {"new_type": "Observation"}, "applied"),
+        ("a", "mark_contradiction", {"other_id": "b"}, "rejected"),
+        ("a", "add_link", {"other_id": "b", "type": "SUPPORTS"}, "applied"),
+        ("acme", "merge_entities", {"merge_with": "b"}, "rejected"),
+    ],
+)
+def test_no_allowed_action_quotes_withheld_text(case_file, key, action, payload, status):
+    workspace = small_memory().into(case_file)
+    do(workspace, "retract", "b", withhold=True)
+    arguments = {"target_id": key, "action": action, "payload": {"reason": "x", **payload}}
+    result = MemoryTools(workspace.store, [action]).correct_memory(arguments, "agent")
+    assert result.status == status
+    assert "Claim b" not in result.model_dump_json()
+    assert "memory b" in result.message.lower()
+
+
+def test_text_withheld_from_an_active_claim_is_not_quoted(tools, case_file):
+    case_file.tamper("b", content="", withheld_content="Claim b")
+    result = tools.correct_memory(
+        {"target_id": "b", "action": "contest", "payload": {"reason": "x"}}, "agent"
+    )
+    assert "Claim b" not in result.model_dump_json()
+
+
+def test_calls_made_at_once_do_not_outdate_each_other(tools, case_file):
+    def annotate(number):
+        arguments = {"target_id": "a", "action": "annotate", "payload": {"note": str(number)}}
+        return tools.correct_memory(arguments, "agent").status
+
+    with ThreadPoolExecutor(12) as threads:
+        assert set(threads.map(annotate, range(24))) == {"applied"}
+    assert len(case_file.stored("a")["annotations"]) == 24

@@ -1,5 +1,6 @@
 """The three memory tools, and what an agent is allowed to do with them. Every failure is a result."""
 
+import threading
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
@@ -19,8 +20,9 @@ from engramscope.agents.recall.recaller import Recaller
 from engramscope.corrections.actions import ACTIONS
 from engramscope.corrections.actions.statuses import INVALID_STATUS
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected, explain_invalid
+from engramscope.importers.reading import printable
 from engramscope.memory.errors import UserError
-from engramscope.memory.wording import listed
+from engramscope.memory.wording import listed, quoted
 from engramscope.stores.committing import Stale
 from engramscope.stores.protocol import Store
 from engramscope.workspace.receipts import error_code_of, failed_results
@@ -31,11 +33,14 @@ Arguments = Mapping[str, Any]
 ALWAYS_ALLOWED = ("contest", "annotate")
 MOST_CHANGES_TOLD = 100
 _TRIES = 3
+_OTHER_IDS = ("other_id", "merge_with")
 
 
 class MemoryTools:
     def __init__(self, store: Store, allowed: Collection[str] = ()) -> None:
         self._store, self._recaller = store, Recaller(store)
+        # A client may make many calls at once, and they would keep outdating each other's previews.
+        self._writing = threading.Lock()
         self.actions = [action for action in ACTIONS if action in (*ALWAYS_ALLOWED, *allowed)]
 
     def get_memory(self, arguments: Arguments, agent: str) -> GetMemoryResult:
@@ -75,6 +80,7 @@ class MemoryTools:
         except UserError as error:
             return failed_results([request], error)[0]
         result = self._write(request, agent)
+        result = result.model_copy(update={"message": self._without_gone_text(result.message, request)})
         if "changes" not in result.details:
             return result
         # Ids without text, since a step can change a node that the agent is no longer to know of.
@@ -92,19 +98,35 @@ class MemoryTools:
                 "forbidden",
                 f"This server lets agents {listed(self.actions, 'and')}; {action} needs `--allow {action}`.",
             )
-        # The ordinary answer would quote the text, and so put it back into the agent's context.
         node = Workspace(self._store).nodes([key]).get(key) if action in ALWAYS_ALLOWED else None
         if node and node.status.is_withdrawn:
             raise Rejected(INVALID_STATUS, f"That memory has been {node.status}; do not rely on it.")
 
+    def _without_gone_text(self, message: str | None, request: CorrectionRequest) -> str | None:
+        """A message quotes the nodes that were named, which would put them back into the agent's context."""
+        if not message or "“" not in message:
+            return message
+        others = [(request.payload or {}).get(name) for name in _OTHER_IDS]
+        keys = {key for key in (request.target_id, *others) if isinstance(key, str) and printable(key) == key}
+        try:
+            nodes = Workspace(self._store).nodes(keys)
+        except UserError:
+            # The step may have been written, so its result must still be told.
+            return None
+        for node in nodes.values():
+            if node.status.is_withdrawn or node.is_withheld:
+                message = message.replace(quoted(node.text), f"memory {node.key}")
+        return message[0].upper() + message[1:]
+
     def _write(self, request: CorrectionRequest, agent: str) -> CorrectionResult:
         workspace = Workspace(self._store, agent)
         try:
-            # Nobody has looked at the preview, so one that another writer has outdated is made again.
-            for _ in range(_TRIES - 1):
-                with suppress(Stale):
-                    return workspace.correct([request])[0]
-            return workspace.correct([request])[0]
+            with self._writing:
+                # Nobody has looked at the preview, so one that another writer has outdated is made again.
+                for _ in range(_TRIES - 1):
+                    with suppress(Stale):
+                        return workspace.correct([request])[0]
+                return workspace.correct([request])[0]
         except UserError as error:
             return failed_results([request], error)[0]
 
