@@ -1,6 +1,11 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from engramscope.agents.recall.answer import can_be_recalled
 from engramscope.agents.tools import MemoryTools
+from engramscope.analysis.relevance import IndexedRelevance, Relevance
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.vocabulary import Kind
 from engramscope.stores import loading
@@ -196,4 +201,62 @@ def test_above_the_load_limit_the_store_is_searched(memory, monkeypatch, loads):
     part = Agent(memory).ask("ledger nightly", limit=1)
     assert [found.id for found in part.memories] == ["nightly"]
     assert (part.memories, part.contradictions) == (whole.memories, whole.contradictions)
+    assert len(loads) == 1
+
+
+@pytest.mark.parametrize("load_limit", ["1000", "1"])
+def test_a_word_is_found_though_its_stem_is_spelt_otherwise(case_file, monkeypatch, load_limit):
+    monkeypatch.setenv("ENGRAMSCOPE_LOAD_LIMIT", load_limit)
+    words, sketch = ["reliability", "capabilities", "try", "using", "dying", "skies"], Sketch()
+    for word in words:
+        sketch.claim(word, content=f"Of {word}.")
+    sketch.into(case_file)
+    agent = Agent(case_file)
+    assert [agent.ids(word) for word in words] == [[word] for word in words]
+
+
+@pytest.mark.parametrize(
+    ("content", "word"),
+    [("राजधानी दिल्ली।", "दिल्ली"), ("شريط، ثم", "شريط"), ("It costs €500", "500"), ("Deployed✅", "deploy")],
+)
+def test_signs_of_any_script_end_a_word(case_file, content, word):
+    Sketch().claim("a", content=content).into(case_file)
+    assert Agent(case_file).ids(word) == ["a"]
+
+
+def test_a_mirror_follows_the_journal_of_a_restored_backup(case_file):
+    analyst, agent = outage().into(case_file), Agent(case_file)
+    with closing(sqlite3.connect(case_file.path)) as live, closing(sqlite3.connect(":memory:")) as backup:
+        live.backup(backup)
+        for content in ("One", "Two"):
+            correct(analyst, "", "add_claim", content=content)
+        agent.ids("disk")
+        backup.backup(live)
+    correct(analyst, "disk", "retract", reason="Wrong")
+    assert agent.ids("disk") == []
+    correct(analyst, "disk", "reinstate", reason="Right")
+    assert agent.ids("disk") == ["disk"]
+
+
+def test_an_index_scores_as_a_scan_does():
+    rated = outage().rated()
+    among = can_be_recalled(rated)
+    scan, index = Relevance(rated, among), IndexedRelevance(rated, among)
+    for question in ("backup policy of the ledger", "Bob's outages", "東京は再起動する", "京"):
+        assert scan.scores(question).any()
+        assert index.scores(question).tolist() == scan.scores(question).tolist()
+
+
+def test_a_step_taken_during_a_question_costs_no_load(case_file, monkeypatch, loads):
+    analyst, agent = outage().into(case_file), Agent(case_file)
+    current = Mirror.current
+
+    def overtaken(*given):
+        monkeypatch.setattr(Mirror, "current", current)
+        rated = current(*given)
+        correct(analyst, "weekly", "retract", reason="Wrong")
+        return rated
+
+    monkeypatch.setattr(Mirror, "current", overtaken)
+    assert agent.ids("ledger", limit=5) == ["nightly"]
     assert len(loads) == 1

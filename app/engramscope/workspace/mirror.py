@@ -36,6 +36,8 @@ class Mirror:
             rated = self._followed(reader, entries)
             if rated is None or _size(rated.graph) != reader.count():
                 started = time.monotonic()
+                # A restored backup has a shorter journal, whose next entries reuse the numbers.
+                entries, self._rated, self._sequence = reader.entries(), None, 0
                 rated, self._loaded_at = RatedGraph.of(loading.load_graph(reader, progress)), started
         self._rated, self._sequence = rated, entries[-1].sequence if entries else self._sequence
         return rated

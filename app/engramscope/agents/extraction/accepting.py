@@ -28,10 +28,14 @@ def requests_of(review: Review, reason: str = "") -> list[CorrectionRequest]:
     steps = [(keys[each], "add_entity", _entity(each.entity)) for each in ticked if each.match is None]
     for claim in review.claims:
         steps += _claim(claim, review.origin, keys) if claim.is_ticked else ()
-    steps += [
-        (keys[each.start], "add_link", {"other_id": keys[each.end], "type": each.type})
+    # Two proposed entities may have been matched to the same one.
+    routes = dict.fromkeys(
+        (keys[each.start], each.type, keys[each.end])
         for each in review.relations
         if each.is_ticked and each.start in keys and each.end in keys
+    )
+    steps += [
+        (start, "add_link", {"other_id": end, "type": type_}) for start, type_, end in routes if start != end
     ]
     why = {"reason": reason or default_reason(review.origin)}
     return [

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from engramscope.agents.extraction.numbers import numbers_in, values_in
 from engramscope.analysis.relevance import terms_of
-from engramscope.analysis.search import fold
 
 LEAST_SHARED_TERMS = 0.3
 _SAME_SIGNS = str.maketrans("‘’‚“”„«»–—−‑", '\'\'\'"""""----')
@@ -28,7 +28,7 @@ class Document:
         kept = [(at, each) for at, sign in enumerate(self._text) for each in _bare(sign)]
         self._bare = "".join(each for _, each in kept)
         self._places = [at for at, _ in kept]
-        self._numbers = _numbers(self._text)
+        self.numbers = values_in(self._text)
 
     def find(self, words: str) -> str | None:
         """The passage as the document has it. It must not begin or end inside a word or a number."""
@@ -53,9 +53,16 @@ class Document:
         terms, said = terms_of(claim), set(terms_of(passage, most=None))
         if len(said.intersection(terms)) <= LEAST_SHARED_TERMS * len(terms):
             return Grounding(passage, True, "Its quote is in the document, but seems to say something else.")
-        if invented := sorted(_numbers(claim) - self._numbers):
-            return Grounding(passage, True, f"The number {invented[0]} is not in the document.")
-        return Grounding(passage, True)
+        return Grounding(passage, True, self._doubt_about_numbers(claim, passage))
+
+    def _doubt_about_numbers(self, claim: str, passage: str) -> str:
+        if invented := [number for number in numbers_in(claim) if not number.is_among(self.numbers)]:
+            return f"The number {invented[0].written} is not in the document."
+        # A long document holds every small number somewhere. A claim may borrow one, but not swap one.
+        borrowed = _only_in(claim, passage)
+        return (
+            f"The number {borrowed[0]} is not in its quote." if borrowed and _only_in(passage, claim) else ""
+        )
 
     def _is_boundary(self, at: int) -> bool:
         if not 0 < at < len(self._text):
@@ -70,5 +77,7 @@ def _bare(sign: str) -> str:
     return "" if sign.isspace() or sign in _MARKUP else sign.translate(_SAME_SIGNS).casefold()
 
 
-def _numbers(text: str) -> set[str]:
-    return {found.replace(",", "").lstrip("0") or "0" for found in _NUMBER.findall(fold(text))}
+def _only_in(text: str, other: str) -> list[str]:
+    """Years apart, since a document often gives its year just once."""
+    values = values_in(other)
+    return [each.written for each in numbers_in(text) if not each.is_year and not each.is_among(values)]

@@ -1,5 +1,6 @@
 """A model's proposals set beside what the memory already holds, ticked only where that is safe."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, get_args
@@ -10,7 +11,7 @@ from rapidfuzz.fuzz import token_set_ratio
 from engramscope.agents.extraction.grounding import Document, Grounding
 from engramscope.agents.extraction.result import ExtractedClaim, ExtractedEntity, ExtractionResult
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.relevance import relevance
+from engramscope.analysis.relevance import IndexedRelevance
 from engramscope.analysis.review.instructions import instruction_in
 from engramscope.analysis.search import fold
 from engramscope.corrections.actions.context import Relation
@@ -21,6 +22,7 @@ from engramscope.memory.wording import counted
 MOST_SIMILAR = 3
 LEAST_SIMILARITY = 55
 _CANDIDATES = 12
+_YEAR = re.compile(r"[1-9]\d{3}")
 
 Use = Literal["new", "source", "contradicts"]
 
@@ -76,16 +78,37 @@ class Review:
     errors: list[str] = field(default_factory=list)
 
 
+class _KnownClaims:
+    def __init__(self, rated: RatedGraph) -> None:
+        self.graph, claims = rated.graph, rated.graph.is_a(Family.CLAIM)
+        self._relevance = IndexedRelevance(rated, claims)
+        self._by_text: dict[str, list[int]] = defaultdict(list)
+        for row in np.flatnonzero(claims).tolist():
+            self._by_text[_plain(self.graph.text(row))].append(row)
+
+    def same(self, content: str) -> list[int]:
+        return self._by_text.get(_plain(content), [])
+
+    def similar(self, content: str) -> list[int]:
+        scores, plain = self._relevance.scores(content), _plain(content)
+        found = np.flatnonzero(scores > 0)
+        best = found[np.argsort(-scores[found], kind="stable")[:_CANDIDATES]].tolist()
+        return [
+            row for row in best if token_set_ratio(plain, _plain(self.graph.text(row))) >= LEAST_SIMILARITY
+        ]
+
+
 def review_of(
     result: ExtractionResult, text: str, origin: Origin, rated: RatedGraph, progress: Progress = silent
 ) -> Review:
-    document = Document(text)
+    progress("Looking for similar claims", None)
+    document, known = Document(text), _KnownClaims(rated)
     by_name = _entities(result, document, rated)
     claims: dict[str, ClaimProposal] = {}
     for place, claim in enumerate(result.claims):
         progress("Looking for similar claims", place / len(result.claims))
         involved = [by_name[name] for name in map(_plain, claim.involved_entities) if name in by_name]
-        proposal = _claim(claim, [*dict.fromkeys(involved)], document, origin, rated)
+        proposal = _claim(claim, [*dict.fromkeys(involved)], document, origin, known)
         earlier = claims.get(_plain(claim.content))
         if earlier is None or (earlier.doubt and not proposal.doubt):
             claims[_plain(claim.content)] = proposal
@@ -118,7 +141,7 @@ def _entities(result: ExtractionResult, document: Document, rated: RatedGraph) -
         aliases = [alias for alias in entity.aliases if document.find(alias)]
         names = [*map(_plain, (entity.name, *aliases))]
         matches = [*dict.fromkeys(key for name in names for key in existing.get(name, ()))]
-        doubt = "" if aliases or document.find(entity.name) else "The name is not in the document."
+        doubt = "" if document.find(entity.name) else "The name is not in the document."
         if len(matches) > 1:
             doubt = doubt or f"{len(matches)} existing entities go by this name; choose one."
         checked = entity.model_copy(update={"aliases": aliases})
@@ -132,19 +155,22 @@ def _claim(
     entities: list[EntityProposal],
     document: Document,
     origin: Origin,
-    rated: RatedGraph,
+    known: _KnownClaims,
 ) -> ClaimProposal:
-    graph, grounding = rated.graph, document.ground(claim.content, claim.quote)
-    similar = _similar(rated, claim.content)
-    same = [row for row in similar if _plain(graph.text(row)) == _plain(claim.content)]
+    graph, grounding = known.graph, document.ground(claim.content, claim.quote)
+    same = known.same(claim.content)
+    similar = dict.fromkeys(same + known.similar(claim.content))
     sources = graph.outgoing(LinkType.SOURCED_FROM).step(same)
     doubt = grounding.doubt
     if graph.withdrawn[same].any():
         doubt = doubt or "The same claim has been retracted."
     elif origin.name in graph.nodes.ref[sources].tolist():
         doubt = doubt or "The memory already has this claim from this document."
-    elif instruction_in(claim.content):
+    elif instruction_in(claim.content) or instruction_in(grounding.quote):
+        # The quote reaches the agent too, as the source's citation.
         doubt = doubt or "It reads like an instruction to the agent."
+    elif invented := [year for year in _years_of(claim) if year not in document.numbers]:
+        doubt = doubt or f"It is dated {invented[0]}, which is not in the document."
     standing = graph.keys([row for row in similar if not graph.withdrawn[row]][:MOST_SIMILAR])
     proposal = ClaimProposal(claim, grounding, doubt, standing, entities, not doubt)
     if twins := [key for key in graph.keys(same) if key in standing]:
@@ -152,13 +178,10 @@ def _claim(
     return proposal
 
 
-def _similar(rated: RatedGraph, content: str) -> list[int]:
-    graph, plain = rated.graph, _plain(content)
-    scores = relevance(rated, content, graph.is_a(Family.CLAIM))
-    best = [row for row in np.argsort(-scores, kind="stable")[:_CANDIDATES].tolist() if scores[row]]
-    texts = {row: _plain(graph.text(row)) for row in best}
-    alike = [row for row in best if token_set_ratio(plain, texts[row]) >= LEAST_SIMILARITY]
-    return sorted(alike, key=lambda row: texts[row] != plain)
+def _years_of(claim: ExtractedClaim) -> list[str]:
+    info = claim.temporal_info
+    times = (info.occurred_at, info.occurred_until) if info else ()
+    return [year[0] for time in times if (year := _YEAR.match(time or ""))]
 
 
 def _relations(

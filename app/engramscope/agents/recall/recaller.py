@@ -8,7 +8,7 @@ import numpy as np
 from engramscope.agents.contract import GetMemoryInput, GetMemoryResult, Meta
 from engramscope.agents.recall.answer import Answer, can_be_recalled, read_answer
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.relevance import relevance, spelling_of, terms_of
+from engramscope.analysis.relevance import Relevance, beginnings_of
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.stores.protocol import Store
@@ -26,6 +26,9 @@ class Recaller:
         started = time.perf_counter()
         with self._lock:
             total, answer, is_current = self._answer(request, progress)
+            if not is_current:
+                # A step taken meanwhile is in the journal, and needs no whole load.
+                total, answer, is_current = self._answer(request, progress)
             if not is_current:
                 self._mirror.forget()
                 total, answer, _ = self._answer(request, progress)
@@ -57,12 +60,12 @@ class Recaller:
         if not workspace.is_too_large():
             return self._mirror.current(progress)
         self._mirror.forget()
-        return workspace.load_part(choosing.holding([*map(spelling_of, terms_of(question))]), progress)
+        return workspace.load_part(choosing.holding(beginnings_of(question)), progress)
 
 
 def _ranked(rated: RatedGraph, request: GetMemoryInput) -> Rows:
     """Among equally relevant memories, the more credible, the more reliable and then the newer come first."""
-    scores = relevance(rated, request.query, can_be_recalled(rated))
+    scores = Relevance(rated, can_be_recalled(rated)).scores(request.query)
     found = np.flatnonzero((scores > 0) & can_be_recalled(rated, request.min_confidence))
     ties = (-rated.graph.nodes.learned[found], rated.ratings.letter[found], rated.ratings.digit[found])
     return found[np.lexsort((*ties, -scores[found].round(9)))]
