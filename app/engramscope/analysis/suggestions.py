@@ -39,6 +39,8 @@ Tally = Counter[tuple[Witness, bool]]
 @dataclass(frozen=True)
 class Suggestion:
     winner: int
+    runner_up: int
+    """The side that the reasons call the next."""
     confidence: float
     reasons: list[str]
 
@@ -60,7 +62,7 @@ class Adviser:
         sides = [winner, *rivals]
         chances = _chances(np.array([scores[claim] for claim in sides]), self._sharpness / self._crowd(sides))
         reasons = self._reasons(winner, rivals[0], is_tie=scores[winner] == scores[rivals[0]])
-        return Suggestion(winner, round(min(MOST_CONFIDENT, float(chances[0])), 3), reasons)
+        return Suggestion(winner, rivals[0], round(min(MOST_CONFIDENT, float(chances[0])), 3), reasons)
 
     def accuracy(self, source: int, without: Tally | None = None) -> float:
         """From the source's letter, then its agent's record, then its own."""

@@ -42,11 +42,12 @@ class Weigher:
         if dispute is None:
             return None
         suggestion = self._suggest(rated, dispute) if dispute.is_open else None
-        # The suggested side leads, so that it is always among those shown and always on the key 1.
-        sides = sorted(
-            sides_of(rated, dispute),
-            key=lambda side: side.row != suggestion.winner if suggestion else side.outcome != "won",
-        )
+        sides = sides_of(rated, dispute)
+        if suggestion:
+            # The suggested side is always on the key 1, and the one that its reasons compare it with on 2.
+            sides.sort(key=lambda side: (side.row != suggestion.winner, side.row != suggestion.runner_up))
+        else:
+            sides.sort(key=lambda side: side.outcome != "won")
         return Weighing(rated, dispute, sides, suggestion)
 
     def _suggest(self, rated: RatedGraph, dispute: Dispute) -> Suggestion:
