@@ -183,17 +183,32 @@ def test_a_verdict_on_what_has_changed_is_refused_aloud(at_buses, case_file):
     assert "Not written" not in analyst.read(analyst.bench.disputes)
 
 
-def test_an_undone_verdict_is_one_step_up_the_list(at_buses):
-    analyst = at_buses
-    analyst.press("1", "Ctrl+Z")
-    analyst.confirm()
-    assert "bus1-0" in on_screen(analyst)
-    analyst.press("K")
-    assert "bus0-0" in on_screen(analyst)
-
-
 def test_a_dispute_reached_from_the_graph_moves_on_too(in_demo):
     in_demo.click_node("claim-outage-long")
     in_demo.press("D")
     in_demo.decide("1")
     assert on_screen(in_demo) == ["claim-accurate", "claim-reads-high"]
+
+
+def test_side_2_is_the_one_that_the_reasons_call_the_next(case_file, analyst):
+    sketch = Sketch().source("best", "A").source("single", "C")
+    crowd = [f"crowd{number}" for number in range(2)]
+    for key in crowd:
+        sketch.source(key, "E")
+    sketch.claim("first", "best").claim("second", "single").claim("third", *crowd)
+    sketch.contradiction("first", "second").contradiction("first", "third").into(case_file)
+    analyst.open(case_file)
+    analyst.press("J")
+    assert on_screen(analyst) == ["first", "second", "third"]
+    assert "the next side has 1." in analyst.read(analyst.bench.inspector)
+
+
+def test_undoing_a_verdict_goes_back_to_its_dispute(at_buses):
+    analyst, first = at_buses, set(on_screen(at_buses))
+    analyst.decide("1")
+    second = set(on_screen(analyst))
+    analyst.press("Ctrl+Z")
+    analyst.confirm()
+    assert set(on_screen(analyst)) == first != second
+    analyst.decide("2")
+    assert set(on_screen(analyst)) == second

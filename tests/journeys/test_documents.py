@@ -64,3 +64,18 @@ def test_a_dropped_document_waits_to_be_sent_and_a_slow_model_is_cancelled(
     analyst.settle()
     assert "Cancelled" in analyst.read(dialog)
     assert (dialog.text.toPlainText(), dialog.go_button.isEnabled()) == (REPORT, True)
+
+
+def test_escape_and_the_title_bar_ask_before_they_drop_the_text(in_demo):
+    analyst = in_demo
+    analyst.press("Ctrl+Shift+N", "Esc")
+    assert analyst.dialog is None
+    analyst.press("Ctrl+Shift+N")
+    analyst.type("A long report")
+    analyst.dialog.windowHandle().close()
+    analyst.settle()
+    analyst.click_button(analyst.dialog, "Go back")
+    assert analyst.dialog.text.toPlainText() == "A long report"
+    analyst.press("Esc")
+    analyst.click_button(analyst.dialog, "Discard")
+    assert analyst.dialog is None

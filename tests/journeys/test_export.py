@@ -54,6 +54,9 @@ def test_a_dossier_is_exported_edited_and_exported_again(at_work, tmp_path):
     analyst.state.select(["agent-carrier-ltd"])
     dialog = plan(analyst)
     assert "The rumour.md | changed" in "\n".join(analyst.lines(dialog.pages))
+    assert analyst.lines(dialog.pages)[1].endswith("kept")
+    analyst.click_line(dialog.pages, "| kept")
+    assert "Quillfrost Haulage Ltd" in dialog.page.toPlainText().splitlines()[1]
     assert "1 page keeps your edits" in export(analyst)
 
     rumour = frontmatter.load(moved)

@@ -60,3 +60,19 @@ def test_no_model_a_stop_and_a_bad_draft_all_leave_the_plain_export(in_demo, mod
     assert "cites claim 99" in bar.problem.text()
     export(analyst)
     assert [file.name for file in (vault / "synthesis").glob("*.md")] == ["Memory.md"]
+
+
+def test_escape_asks_before_it_drops_a_draft(in_demo, model_server, tmp_path):
+    analyst = in_demo
+    model_server.set_up()
+    model_server.will_say(reply(1, text="A first draft."))
+    analyst.state.select(["claim-hold-72"])
+    dialog = plan(analyst, tmp_path / "vault")
+    analyst.click(dialog.write_up.draft_button)
+    analyst.press("Esc")
+    assert "has not been exported" in analyst.read(analyst.dialog)
+    analyst.press("Esc")
+    assert "A first draft." in analyst.dialog.page.toPlainText()
+    analyst.click(dialog.export_button)
+    analyst.press("Esc")
+    assert analyst.dialog is None

@@ -75,14 +75,15 @@ def effects_of(changes: Changes, before: Evidence, after: Evidence) -> list[Effe
     return effects
 
 
-def link_effects(changes: Changes) -> list[str]:
+def link_effects(changes: Changes, *, with_types: bool = True) -> list[str]:
     """Sentences such as "2 contradictions closed with no verdict"."""
-    counts = Counter(map(_link_effect, changes.links))
+    counts = Counter(_link_effect(change, with_types) for change in changes.links)
     return [f"{counted(count, noun)} {verb}" for (noun, verb), count in counts.items()]
 
 
-def _link_effect(change: LinkChange) -> tuple[str, str]:
-    noun = "contradiction" if LinkType.of(change.label) is LinkType.CONTRADICTS else f"{change.label} link"
+def _link_effect(change: LinkChange, with_type: bool) -> tuple[str, str]:
+    link = f"{change.label} link" if with_type else "link"
+    noun = "contradiction" if LinkType.of(change.label) is LinkType.CONTRADICTS else link
     if change.after is None:
         return noun, "removed"
     return noun, "added" if change.before is None else _RESOLUTION_WORDS[Resolution.of(change.after)]

@@ -13,12 +13,13 @@ from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
 from engramscope.memory.wording import one_line
 from engramscope.ui.commands import Commands
 from engramscope.ui.parts.basics import named, row, set_role
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.state import ViewState
 
 MOST_CHOICES = 200
 
 
-class Choice(QComboBox):
+class Choice(Dropdown):
     """Its first option means no filter."""
 
     def __init__(self, name: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from engramscope.ui.commands import Commands
@@ -11,7 +12,7 @@ from engramscope.ui.parts.activity import Activity
 from engramscope.ui.parts.basics import column, framed, label, paragraph, row, section, set_role
 from engramscope.ui.parts.lists import Line, LineList
 from engramscope.ui.tasks import Tasks
-from engramscope.ui.theme import app_icon
+from engramscope.ui.theme import ThemeWatch, app_icon
 from engramscope.workspace.importing import demo_path
 from engramscope.workspace.settings import Recent, load_settings
 
@@ -65,14 +66,24 @@ class StartScreen(QFrame):
         )
 
 
+class _Picture(QLabel):
+    def __init__(self, icon: QIcon) -> None:
+        super().__init__()
+        self._icon = icon
+        self._draw()
+        ThemeWatch(self, self._draw)
+
+    def _draw(self) -> None:
+        self.setPixmap(self._icon.pixmap(QSize(28, 28)))
+
+
 def _choice(commands: Commands, name: str) -> QPushButton:
     title, advice = _CHOICES[name]
     card = commands.button(name, " ")
     card.setAccessibleName(title)
     card.setAutoDefault(True)
     card.setToolTip("")
-    picture = QLabel()
-    picture.setPixmap(commands[name].icon().pixmap(QSize(28, 28)))
+    picture = _Picture(commands[name].icon())
     card.setLayout(column(picture, label(title, "headline"), paragraph(advice, "muted"), None, margins=16))
     card.setFixedHeight(140)
     card.setCursor(Qt.CursorShape.PointingHandCursor)

@@ -1,14 +1,15 @@
 """The light and dark looks, and the icons that follow them."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from string import Template
 
 import qtawesome
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from engramscope.bundled import resource
 from engramscope.memory.rating import GRADE_COLOURS
@@ -46,6 +47,24 @@ def _named(name: str) -> Theme:
 def theme() -> Theme:
     """The theme in force. Widgets that paint themselves ask at each paint."""
     return _named("dark" if QGuiApplication.palette().window().color().lightness() < 128 else "light")
+
+
+class ThemeWatch(QObject):
+    """For a widget that has the theme's colours baked into a picture or rich text."""
+
+    def __init__(self, widget: QWidget, recolour: Callable[[], object]) -> None:
+        super().__init__(widget)
+        self._seen = theme()
+        # Qt is still walking over the widgets when it tells them.
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(recolour)
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.StyleChange and self._seen is not theme():
+            self._seen = theme()
+            self._soon.start()
+        return False
 
 
 # Every icon shares these two, and qtawesome reads them when it paints, so icons follow the theme.

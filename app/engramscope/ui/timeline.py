@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QDateTime, QEvent, QSignalBlocker, Qt, QTimeZone
-from PySide6.QtWidgets import QComboBox, QDateTimeEdit, QFrame
+from PySide6.QtWidgets import QDateTimeEdit, QFrame
 
 from engramscope.analysis.filters import times
 from engramscope.memory.vocabulary import Family
 from engramscope.ui.parts.basics import button, column, label, named, row, set_role
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.state import ViewState
 from engramscope.ui.theme import faded, theme
 
@@ -33,7 +34,7 @@ class Timeline(QFrame):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
-        self.axis = named(QComboBox(), "Which time")
+        self.axis = named(Dropdown(), "Which time")
         self.axis.addItem("When learned", "learned")
         self.axis.addItem("When it occurred", "occurred")
         self.axis.activated.connect(

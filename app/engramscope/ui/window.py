@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QTimer
+from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -36,6 +36,7 @@ _THEMES: dict[ThemeName, str] = {
     "dark": "Dark theme",
 }
 _RETRY_MILLISECONDS = 50
+_TITLE_BAR_HEIGHT = 40
 
 
 class Window(QMainWindow):
@@ -56,7 +57,8 @@ class Window(QMainWindow):
         self.drop_zone = DropZone(self._pages, self.intake.drop_hint, self.intake.drop)
         self.setWindowIcon(app_icon())
         self.resize(1280, 720)
-        self.restoreGeometry(QByteArray.fromBase64(settings.window.encode()))
+        if not self.restoreGeometry(QByteArray.fromBase64(settings.window.encode())):
+            self._fill_a_small_screen()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self._show(None)
 
@@ -105,6 +107,13 @@ class Window(QMainWindow):
         dialog.rejected.connect(self._stop_connecting)
         dialog.open()
         return dialog
+
+    def _fill_a_small_screen(self) -> None:
+        """Or the status line would hang below its edge."""
+        room = self.screen().availableSize()
+        fits = self.width() <= room.width() and self.height() + _TITLE_BAR_HEIGHT <= room.height()
+        if not fits and QGuiApplication.platformName() != "offscreen":
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _command_table(self) -> list[Command]:
         themes = [

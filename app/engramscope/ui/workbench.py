@@ -107,6 +107,9 @@ class Workbench(QWidget):
             part.setVisible(name in panes.shown)
         self.session.start()
         self.navigator.resume(self.session.settings.last_view)
+        if not self._state.selection and self.views.currentWidget() in (self.provenance, self.side_by_side):
+            # They would be empty.
+            self.views.setCurrentWidget(self.canvas)
         self.review.recount()
         self.commands.refresh()
         self.views.currentWidget().setFocus()
@@ -181,7 +184,9 @@ class Workbench(QWidget):
         self.review.items.step(0)
 
     def _lay_out(self) -> None:
-        self.canvas.add_overlays(self.legend, tool_box(self.commands))
+        overlays = self.legend, tool_box(self.commands)
+        self.canvas.add_overlays(*overlays)
+        self.toast.keep_clear_of(*overlays)
         self.review.add_links(self.commands)
         self.addActions([action for _, action in self.commands])
         middle = column(self.views, self.timeline, spacing=0)
@@ -250,9 +255,10 @@ class Workbench(QWidget):
 
     def _report(self, receipt: Receipt) -> None:
         entry = receipt.entry
+        verdict = self.disputes.given.get(entry.step)
         offer = ("Redo…" if entry.action == UNDO else "Undo…", partial(self.corrector.reverse, entry))
         if receipt.verified:
-            summary = self.disputes.wordings.pop(entry.sequence, entry.summary)
+            summary = verdict.wording if verdict and entry.step == entry.sequence else entry.summary
             self.toast.tell(f"Written and verified. {summary}", offer)
         else:
             self.toast.tell(
@@ -260,6 +266,8 @@ class Workbench(QWidget):
             )
         if entry.step == entry.sequence:
             self.review.advance_after_correction()
+        elif verdict and entry.action == UNDO and self.disputes.isVisible():
+            self.review.return_to(verdict.claims)
 
     def _show_what_changes(self, dialog: CorrectionDialog) -> None:
         right = self.canvas.mapToGlobal(QPoint(self.canvas.width(), 0)).x()

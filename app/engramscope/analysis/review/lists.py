@@ -68,7 +68,7 @@ class Reviewer:
         settled = self._keeping("settled", shape, lambda: settled_disputes(graph))
         return [
             _of_disputes(
-                graph, "disputes", "Open disputes", "Those on which most rests come first.", still_open
+                graph, "disputes", "Open disputes", "Most conclusions at stake come first.", still_open
             ),
             *_by_evidence(rated),
             *_by_status(rated),

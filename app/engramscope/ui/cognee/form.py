@@ -2,7 +2,7 @@
 
 from pydantic import SecretStr
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from engramscope.agents.cognee.destination import Destination
 from engramscope.agents.cognee.items import checked_publisher, usual_publisher
@@ -12,6 +12,7 @@ from engramscope.analysis.filters import Filters
 from engramscope.memory.rating import Rating
 from engramscope.memory.vocabulary import Status
 from engramscope.ui.parts.basics import checkbox, label, named, row, tooltip
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.scopes import possible_scopes
 from engramscope.ui.session import Session
 
@@ -26,7 +27,7 @@ class PublishForm(QWidget):
         super().__init__()
         self._store, self.rated, settings = session.workspace.store, session.state.rated, session.settings
         self._scopes = possible_scopes(session)
-        self.scope, self.least = named(QComboBox(), "What to publish"), named(QComboBox(), "Least rating")
+        self.scope, self.least = named(Dropdown(), "What to publish"), named(Dropdown(), "Least rating")
         for title, rows in self._scopes.items():
             self.scope.addItem(f"{title} ({len(publishable(self.rated, rows)):,})", title)
         self.least.addItems([*_LEAST_RATINGS])
@@ -93,7 +94,7 @@ class PublishForm(QWidget):
             for at, part in enumerate((label(title, "muted"), field, label(second_title, "muted"), second)):
                 grid.addWidget(part, place, at)
             grid.addWidget(
-                self.save_key if second is self.key else label("Marks its items", "muted"), place, 4
+                self.save_key if second is self.key else label("Named in each item", "muted"), place, 4
             )
         grid.addLayout(row(self.verify, self.prune, None, spacing=16), 3, 1, 1, 4)
         grid.setColumnStretch(1, 1)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from engramscope.corrections.effects import Effect
+from engramscope.corrections.effects import Effect, link_effects
 from engramscope.corrections.preview import Preview
 from engramscope.memory.wording import counted
 from engramscope.ui.parts.basics import set_role
@@ -23,9 +23,9 @@ def tally(preview: Preview, *, with_links: bool = True) -> str:
             parts.append(f"{count:,} {remark.removeprefix('text ')}")
     if rerated := sum(bool(e.rating_before and e.rating_after and e.rating_change) for e in effects):
         parts.append(counted(rerated, "rating changes", "ratings change"))
-    return (
-        " · ".join([*parts, *(preview.link_effects if with_links else ())]) or "No status or rating changes"
-    )
+    if with_links:
+        parts += link_effects(preview.changeset.changes, with_types=False)
+    return " · ".join(parts) or "No status or rating changes"
 
 
 class EffectsList(LineList):

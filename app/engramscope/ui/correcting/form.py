@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask
 from engramscope.ui.parts.basics import column, label, set_role
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.parts.lists import Line, LineList, ListSearch
 
 Values = Mapping[str, Any]
@@ -51,7 +52,7 @@ class Form(QWidget):
         self.add(name, title, field, lambda: field.toPlainText().strip(), wanted)
 
     def choice(self, name: str, title: str, options: Mapping[str, str], start: str | None = None) -> None:
-        field = QComboBox()
+        field = Dropdown()
         for value, text in options.items():
             field.addItem(text, value)
         field.setCurrentIndex(max(0, field.findData(start)))

@@ -52,6 +52,7 @@ def _paired(
     title: str,
     advice: str,
     name: str = "other_id",
+    lead: str = "",
 ) -> Proposal:
     graph, first = rated.graph, int(rows[0])
     suspected = [
@@ -61,19 +62,21 @@ def _paired(
     other = next(iter([*rows[1:].tolist(), *suspected]), None)
     form.node(name, title, rated, among & ~graph.mask([first]), other, wanted="Choose the other one")
     plan = requesting(lambda values: [request(graph.key(first), action, values, name)])
-    return Proposal(verb, subject_of(rated, rows[:1]), advice, plan, with_reason(form, required=False))
+    return Proposal(verb, lead + subject_of(rated, rows[:1]), advice, plan, with_reason(form, required=False))
 
 
 def mark_contradiction(rated: RatedGraph, rows: Rows) -> Proposal:
     live = rated.graph.is_a(Family.CLAIM) & ~rated.graph.withdrawn
+    advice = "The two become an open dispute."
     return _paired(
-        rated, rows, live, "Mark", "mark_contradiction", "Contradicts", "The two become an open dispute."
+        rated, rows, live, "Mark", "mark_contradiction", "Contradicts", advice, lead="a contradiction of "
     )
 
 
 def add_citation(rated: RatedGraph, rows: Rows) -> Proposal:
     advice = "A source that cites another is no independent witness."
-    return _paired(rated, rows, rated.graph.is_a(Family.SOURCE), "Link", "add_citation", "Cites", advice)
+    sources = rated.graph.is_a(Family.SOURCE)
+    return _paired(rated, rows, sources, "Record", "add_citation", "Cites", advice, lead="a citation by ")
 
 
 def merge_entities(rated: RatedGraph, rows: Rows) -> Proposal:
@@ -104,7 +107,7 @@ def split_entity(rated: RatedGraph, rows: Rows) -> Proposal:
     plan = requesting(
         lambda values: [request(rated.graph.key(rows[0]), "split_entity", values, "split_into", "links")]
     )
-    advice = "New entities take its place and its links."
+    advice = "New entities take its place. Each link goes to all of them, unless you click it to choose one."
     return Proposal("Split", subject_of(rated, rows), advice, plan, with_reason(form, required=False))
 
 

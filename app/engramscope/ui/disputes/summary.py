@@ -30,6 +30,6 @@ def sides(weighing: Weighing, go_to: Callable[[str], None]) -> Iterator[Part]:
 
 
 def _standing(number: int, side: Side) -> str:
-    at_stake = f"{len(side.dependants):,} at stake" * bool(side.dependants)
+    at_stake = f"{counted(len(side.dependants), 'conclusion')} at stake" * bool(side.dependants)
     facts = [f"Side {number}", counted(len(side.witnesses), "independent source"), at_stake, side.outcome]
     return " · ".join(filter(None, facts))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
@@ -32,7 +32,9 @@ from engramscope.ui.parts.basics import (
     row,
     say,
 )
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.session import Session
+from engramscope.ui.theme import ThemeWatch
 from engramscope.workspace.receipts import Receipt
 from engramscope.workspace.settling import verdict_requests
 
@@ -60,14 +62,14 @@ class DisputeView(QWidget):
         """Whether another dispute is on its way to replace the one on screen."""
         self._previews: dict[int | None, Preview] = {}
         self._verdicts = VerdictQueue(session, self)
-        self.wordings: dict[int, str] = {}
-        """What each verdict said, by the number of its entry, which itself only counts the links."""
+        self.given: dict[int, Verdict] = {}
+        """By the number of its entry, which itself only counts the links."""
         self.cards: list[SideCard] = []
         self._page = Page("The sides", "ground")
         self._why: QWidget | None = None
         self._across = 0
         self.reason = named(QLineEdit(placeholderText=f"Reason (Y): {DEFAULT_REASON}"), "Reason")
-        self.loser = named(QComboBox(), "What happens to the loser")
+        self.loser = named(Dropdown(), "What happens to the loser")
         for value, text in LOSER_CHOICES.items():
             self.loser.addItem(text, value)
         self.withhold = checkbox("Withhold its text", session.settings.withhold)
@@ -95,6 +97,7 @@ class DisputeView(QWidget):
         self._verdicts.failed.connect(self._not_written)
         self._state.selection_changed.connect(self._follow_selection)
         self._state.graph_changed.connect(self._load)
+        ThemeWatch(self, self._redraw)
 
     @property
     def can_settle(self) -> bool:
@@ -133,6 +136,10 @@ class DisputeView(QWidget):
 
     def resizeEvent(self, event: object) -> None:
         if self._weighing and self._across != self._cards_across(len(self.cards)):
+            self._redraw()
+
+    def _redraw(self) -> None:
+        if self._weighing:
             self._lay_out_sides(self._weighing)
             self._preview_verdicts()
 
@@ -261,7 +268,7 @@ class DisputeView(QWidget):
         say(self.warning, _STILL_RECALLED * any(preview.warning for preview in self._previews.values()))
 
     def _written(self, verdict: Verdict, receipt: Receipt) -> None:
-        self.wordings[receipt.entry.sequence] = verdict.wording
+        self.given[receipt.entry.sequence] = verdict
         if self.reason.text().strip() == receipt.entry.reason:
             self.reason.clear()
         if verdict.claims == set(self._keys):

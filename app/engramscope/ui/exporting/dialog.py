@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QLocale, Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QSpinBox, QSplitter, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QSplitter, QWidget
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
@@ -15,16 +15,19 @@ from engramscope.ui.exporting.write_up import WriteUpBar
 from engramscope.ui.parts.activity import Activity
 from engramscope.ui.parts.basics import button, checkbox, column, label, named, paragraph, row, say, set_role
 from engramscope.ui.parts.dialogs import Sheet, choose_folder
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.parts.lists import Line, LineList
 from engramscope.ui.parts.page_preview import PagePreview
 from engramscope.ui.scopes import possible_scopes
 from engramscope.ui.session import Session
 from engramscope.ui.tasks import Task
 from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
+from engramscope.wiki.plan import PlannedPage
 from engramscope.workspace.export_part import plan_from_part
 from engramscope.workspace.exporting import plan_vault
 
 _TYPING_MILLISECONDS = 250
+_STATES_BY_INTEREST = ("kept", "changed", "new", "unchanged")
 
 
 class ExportDialog(Sheet):
@@ -32,9 +35,10 @@ class ExportDialog(Sheet):
         super().__init__("Export to Obsidian", parent)
         self._session, self._state = session, session.state
         self._plan: ExportPlan | None = None
+        self._listed: list[PlannedPage] = []
         self._writing: Task | None = None
         self.exported: ExportResult | None = None
-        self.scope = named(QComboBox(), "What to export")
+        self.scope = named(Dropdown(), "What to export")
         self._scopes = possible_scopes(session)
         for title, rows in self._scopes.items():
             self.scope.addItem(f"{title} ({len(rows):,})", title)
@@ -153,6 +157,8 @@ class ExportDialog(Sheet):
 
     def _make_plan(self) -> None:
         self._forget_plan()
+        is_all = len(self._scopes[self.scope.currentData()]) == len(self._state.graph)
+        self.hops.setVisible(not is_all or self._session.workspace.coverage is not None)
         vault = self.vault.text().strip()
         if not vault:
             self._show_nothing("Choose a vault to see the pages before they are written.")
@@ -185,14 +191,17 @@ class ExportDialog(Sheet):
         session.tasks.read("export", work, self._show_plan, self._refuse, "Planning the export")
 
     def _show_plan(self, plan: ExportPlan) -> None:
-        self._plan, pages = plan, plan.pages
+        first = plan.pages.index(plan.drafted_page) if self.write_up.draft else 0
+        self._plan = plan
+        pages = self._listed = [*plan.pages[: first + 1], *sorted(plan.pages[first + 1 :], key=_interest)]
         states = Counter(page.state for page in pages)
         counts = ", ".join(f"{count:,} {state}" for state, count in states.items())
         invalid = [page for page in pages if page.problems]
         say(
             self.summary,
             f"{counted(len(pages), 'page')}: {counts}. "
-            + (f"{len(invalid):,} not valid." if invalid else "All are valid."),
+            + (f"{len(invalid):,} not valid." if invalid else "All are valid.")
+            + " Your edits to a kept page stay as they are." * ("kept" in states),
         )
         say(self.problem, f"{invalid[0].path}: {invalid[0].problems[0]}" if invalid else "")
 
@@ -203,14 +212,13 @@ class ExportDialog(Sheet):
                 page.page.title, page.path.as_posix(), aside=aside, is_faded=page.state == "unchanged"
             )
 
-        first = pages.index(plan.drafted_page) if self.write_up.draft else 0
         self.pages.fill(len(pages), line, current=first)
         self._show_page(first)
         self._update_buttons()
 
     def _show_page(self, place: int) -> None:
         if self._plan:
-            self.page.show_page(self._plan.pages[place])
+            self.page.show_page(self._listed[place])
 
     def _show_nothing(self, advice: str) -> None:
         self.summary.hide()
@@ -259,11 +267,20 @@ class ExportDialog(Sheet):
         ):
             say(self.problem, f"Obsidian did not answer; open {self.exported.entry_page} in it yourself.")
 
+    def work_at_risk(self) -> str:
+        has_draft = (self.write_up.draft or self.write_up.is_busy) and not self._writing
+        return "The model's write-up has not been exported, and will be lost." if has_draft else ""
+
     def reject(self) -> None:
         if self._writing:
             self._session.tasks.cancel(self._writing)
         else:
             super().reject()
+
+
+def _interest(page: PlannedPage) -> tuple[bool, int]:
+    """The few pages that need a look must not be lost among the unchanged."""
+    return not page.problems, _STATES_BY_INTEREST.index(page.state)
 
 
 def _system_language() -> str:

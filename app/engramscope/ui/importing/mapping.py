@@ -32,6 +32,7 @@ from engramscope.ui.parts.basics import (
     section,
 )
 from engramscope.ui.parts.dialogs import Sheet
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.tasks import Tasks
 
 _TASK = "table preview"
@@ -151,7 +152,7 @@ def _summary(preview: TablePreview) -> str:
 
 
 def _box(name: str, choices: Mapping[str, str | None], chosen: Callable[[Any], None]) -> QComboBox:
-    box = named(QComboBox(), name)
+    box = named(Dropdown(), name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     _fill(box, list(choices.items()))
     box.activated.connect(lambda: chosen(box.currentData()))

@@ -66,6 +66,11 @@ class DocumentDialog(Sheet):
             _TASK, lambda progress: read_document(path, progress), show, self._complain, "Reading"
         )
 
+    def work_at_risk(self) -> str:
+        if self._answers:
+            return "The text and the model's proposals will be lost. Nothing has been added."
+        return "The text will be lost." if self.text.toPlainText().strip() else ""
+
     def _lay_out(self, parent: QWidget) -> None:
         advice = (
             "A model proposes claims, each with a quote. Nothing is written until you have reviewed them."

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QLayout, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
 from engramscope.agents.extraction.accepting import kind_and_time
 from engramscope.agents.extraction.review import ClaimProposal, EntityProposal, RelationProposal, Review, Use
@@ -25,6 +25,7 @@ from engramscope.ui.parts.basics import (
     section,
     set_role,
 )
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.parts.nodes import Chip
 
 T = TypeVar("T")
@@ -126,7 +127,7 @@ class ProposalList(Page):
 
 
 def _choice(name: str, options: Mapping[str, T], current: T, chosen: Callable[[T], None]) -> QLayout:
-    box, values = named(QComboBox(), name), [*options.values()]
+    box, values = named(Dropdown(), name), [*options.values()]
     box.addItems([*options])
     box.setCurrentIndex(values.index(current))
     box.currentIndexChanged.connect(lambda place: chosen(values[place]))

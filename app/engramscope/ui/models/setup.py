@@ -4,7 +4,7 @@ import os
 
 from pydantic import SecretStr
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from engramscope.agents.models.choosing import VENDORS, endpoint_of, key_account
 from engramscope.memory.errors import UserError
@@ -12,6 +12,7 @@ from engramscope.memory.progress import Progress
 from engramscope.ui.correcting.form import Form
 from engramscope.ui.parts.basics import button, column, paragraph, row, say
 from engramscope.ui.parts.dialogs import Sheet
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.tasks import Tasks
 from engramscope.workspace import passwords
 from engramscope.workspace.settings import ModelChoice, editing_settings, load_settings
@@ -22,7 +23,7 @@ class ModelDialog(Sheet):
         super().__init__("Language model", parent)
         self._tasks, self._saved = tasks, load_settings().model
         saved = self._saved
-        self.provider, self.name, self.address = QComboBox(), QLineEdit(saved.name), QLineEdit(saved.address)
+        self.provider, self.name, self.address = Dropdown(), QLineEdit(saved.name), QLineEdit(saved.address)
         for name, vendor in VENDORS.items():
             self.provider.addItem(vendor.title, name)
         self.provider.setCurrentIndex(max(0, self.provider.findData(saved.provider)))

@@ -4,12 +4,22 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QToolButton, QWidget
 
 from engramscope.ui.parts.basics import button, column, named, paragraph, row
+from engramscope.ui.theme import icon
 
 Chosen = Callable[[Path], object]
 _SMALL_WIDTH = 400
+_FILE_DIALOG_ICONS = {
+    "backButton": "arrow-left",
+    "forwardButton": "arrow-right",
+    "toParentButton": "arrow-up",
+    "newFolderButton": "folder-plus-outline",
+    "listModeButton": "view-grid-outline",
+    "detailModeButton": "format-list-bulleted",
+}
 
 
 class Sheet(QDialog):
@@ -23,14 +33,39 @@ class Sheet(QDialog):
         self.setMinimumWidth(_SMALL_WIDTH)
         self.resize(_SMALL_WIDTH, self.heightForWidth(_SMALL_WIDTH))
 
+    def work_at_risk(self) -> str:
+        """A sentence on what closing would lose, where that is worth a question."""
+        return ""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not (event.matches(QKeySequence.StandardKey.Cancel) and self._asks_first()):
+            super().keyPressEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._asks_first():
+            event.ignore()
+        else:
+            super().closeEvent(event)
+
+    def _asks_first(self) -> bool:
+        if loss := self.work_at_risk():
+            Question(self, "Discard your work?", loss, "Discard", self.reject, "Go back").open()
+        return bool(loss)
+
 
 class Question(Sheet):
     def __init__(
-        self, parent: QWidget, question: str, detail: str, verb: str, agreed: Callable[[], object]
+        self,
+        parent: QWidget,
+        question: str,
+        detail: str,
+        verb: str,
+        agreed: Callable[[], object],
+        refusal: str = "Cancel",
     ) -> None:
         super().__init__(verb, parent)
         self.agree_button = button(verb, self.accept, "primary")
-        buttons = row(None, button("Cancel", self.reject), self.agree_button)
+        buttons = row(None, button(refusal, self.reject), self.agree_button)
         self.setLayout(
             column(paragraph(question, "headline"), paragraph(detail), buttons, spacing=10, margins=16)
         )
@@ -90,5 +125,9 @@ def choose_file_to_save(parent: QWidget, title: str, name: str, kinds: Sequence[
 def _file_dialog(parent: QWidget, title: str, chosen: Chosen) -> QFileDialog:
     dialog = QFileDialog(parent, title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    # Where the desktop has no dialog of its own, Qt's draws black arrows whatever the theme.
+    for each in dialog.findChildren(QToolButton):
+        if name := _FILE_DIALOG_ICONS.get(each.objectName()):
+            each.setIcon(icon(name))
     dialog.fileSelected.connect(lambda name: chosen(Path(name)))
     return dialog

@@ -4,11 +4,12 @@ import re
 from typing import Any
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QTextDocument
+from PySide6.QtGui import QTextDocument, QTextOption
 from PySide6.QtWidgets import QTextBrowser
 
 from engramscope.memory.values import as_text
 from engramscope.ui.parts.basics import set_role
+from engramscope.ui.theme import ThemeWatch
 from engramscope.wiki.markdown import inert
 from engramscope.wiki.plan import PlannedPage
 
@@ -22,7 +23,11 @@ class PagePreview(QTextBrowser):
         super().__init__(openLinks=False)
         self.setAccessibleName("The page")
         self.document().setDocumentMargin(14)
+        # Otherwise a table squeezes its columns until the words break.
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)
+        self._markdown = ""
         set_role(self, "card")
+        ThemeWatch(self, self._recolour)
 
     def show_page(self, planned: PlannedPage) -> None:
         remarks = [f"> **{inert(remark)}**" for remark in (planned.note, *planned.problems) if remark]
@@ -32,9 +37,18 @@ class PagePreview(QTextBrowser):
         body = _CALLOUT.sub(r"> **\1**\n>", _WIKILINK.sub(r"[\1](#)", shown))
         listing = [f"- {name}: {inert(as_text(value)[:300])}" for name, value in properties.items()]
         title = f"## {inert(planned.page.title)}"
-        markdown = "\n\n".join([*remarks, title, body, "---", "**Properties**", "\n".join(listing)])
+        self._markdown = "\n\n".join([*remarks, title, body, "---", "**Properties**", "\n".join(listing)])
+        self._render()
+
+    def _recolour(self) -> None:
+        if not self.document().isEmpty():
+            place = self.verticalScrollBar().value()
+            self._render()
+            self.verticalScrollBar().setValue(place)
+
+    def _render(self) -> None:
         features = QTextDocument.MarkdownFeature
-        self.document().setMarkdown(markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
+        self.document().setMarkdown(self._markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
         """A preview fetches nothing."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -12,6 +12,7 @@ from engramscope.ui.theme import icon
 
 _GOOD_NEWS_MILLISECONDS = 9000
 _WIDEST, _GAP = 620, 12
+_REARRANGEMENTS = (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.Hide)
 
 
 class Toast(QFrame):
@@ -19,6 +20,7 @@ class Toast(QFrame):
         super().__init__(over)
         set_role(self, "toast")
         self._over = over
+        self._obstacles: tuple[QWidget, ...] = ()
         self._offered: Callable[[], object] = self.hide
         self.message = paragraph(selectable=True)
         self.offer_button = button("", self._take_offer, "link")
@@ -31,6 +33,11 @@ class Toast(QFrame):
         self._fade.timeout.connect(self.hide)
         over.installEventFilter(self)
         self.hide()
+
+    def keep_clear_of(self, *obstacles: QWidget) -> None:
+        self._obstacles = obstacles
+        for each in obstacles:
+            each.installEventFilter(self)
 
     def tell(
         self, text: str, offer: tuple[str, Callable[[], object]] | None = None, *, is_bad: bool = False
@@ -59,11 +66,19 @@ class Toast(QFrame):
         wanted = self.message.fontMetrics().horizontalAdvance(self.message.text()) + offer + 76
         width = min(wanted, _WIDEST, self._over.width() - 2 * _GAP)
         height = self.heightForWidth(width)
-        self.setGeometry(
-            (self._over.width() - width) // 2, self._over.height() - height - _GAP, width, height
-        )
+        place = QRect((self._over.width() - width) // 2, self._over.height() - height - _GAP, width, height)
+        taken = [
+            QRect(each.mapTo(self._over, QPoint()), each.size())
+            for each in self._obstacles
+            if each.isVisible()
+        ]
+        for area in sorted(taken, key=QRect.top, reverse=True):
+            if area.intersects(place):
+                place.moveBottom(area.top() - _GAP)
+        self.setGeometry(place)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._place()
+        if event.type() in _REARRANGEMENTS and self.isVisible():
+            # Once the layouts have moved everything.
+            QTimer.singleShot(0, self, self._place)
         return False

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QScrollArea, QStackedLayout, QWidget
+from PySide6.QtWidgets import QScrollArea, QStackedLayout, QWidget
 
 from engramscope.analysis.diagram import Box, Diagram, diagram
 from engramscope.analysis.provenance import Follow
@@ -22,6 +22,7 @@ from engramscope.ui.parts.basics import (
     say,
     set_role,
 )
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.provenance.drawing import Drawing
 from engramscope.ui.session import Session
 
@@ -42,7 +43,7 @@ class ProvenanceView(QWidget):
         self._root: str | None = None
         self._unfolded: Counter[str] = Counter()
         self._is_choosing = False
-        self.follow = named(QComboBox(), "Which chain to follow")
+        self.follow = named(Dropdown(), "Which chain to follow")
         for follow, title in CHAIN_TITLES.items():
             self.follow.addItem(title, follow.value)
         self._reach, self.findings = label(role="muted"), paragraph(selectable=True)

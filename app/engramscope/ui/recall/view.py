@@ -3,7 +3,7 @@
 import json
 
 from PySide6.QtGui import QFontDatabase, QShowEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QStackedWidget, QWidget
 
 from engramscope.agents.cognee.destination import search_dataset
 from engramscope.agents.cognee.server import Server
@@ -24,6 +24,7 @@ from engramscope.ui.parts.basics import (
     named,
     row,
 )
+from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.recall.cards import MemoryCard, cards_of, stacked
 from engramscope.ui.recall.hits import HitCard, hit_card
 from engramscope.ui.session import Session
@@ -41,11 +42,11 @@ class RecallView(QWidget):
         self._hits: list[SearchHit] = []
         self.question = named(QLineEdit(placeholderText="What will the agent recall about…"), "Question")
         self.question.setMaxLength(10_000)
-        self.least = named(QComboBox(), "Least rating")
+        self.least = named(Dropdown(), "Least rating")
         self.least.addItems([*_LEAST_RATINGS])
-        self.place = named(QComboBox(), "Where to ask")
+        self.place = named(Dropdown(), "Where to ask")
         self.place.addItems(["This memory", "Cognee"])
-        self.search_type = named(QComboBox(), "What Cognee gives")
+        self.search_type = named(Dropdown(), "What Cognee gives")
         self.search_type.hide()
         self.search_type.addItems([*_COGNEE_SEARCHES])
         self.summary, self.as_json = ElidedLabel(role="muted"), checkbox("As JSON")

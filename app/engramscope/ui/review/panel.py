@@ -1,6 +1,6 @@
 """The review lists with their live counts, and the items of the chosen one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -33,7 +33,7 @@ class ReviewPanel(QSplitter):
         self._rated = self._state.rated
         self._visited: tuple[str, ...] = ()
         """The nodes of the highlighted item, once the analyst has been there."""
-        self._advance = False
+        self._advance = self._return = False
         self.all: list[ReviewList] = []
         self.titles, self.items = LineList("Review lists", lines=1), LineList("Items to review")
         self.titles.fill(0, lambda _: Line(""), "Counting…")
@@ -104,6 +104,10 @@ class ReviewPanel(QSplitter):
         if self.chosen and self.chosen.id == "disputes" and not self._visited:
             self.items.set_current(self.items.current or 0)
 
+    def return_to(self, keys: Iterable[str]) -> None:
+        """Once the lists have caught up, go back to an item that an undo has reopened."""
+        self._visited, self._return = tuple(keys), True
+
     def _start_list(self) -> None:
         self._visited, self._advance = (), False
         self._check_data()
@@ -119,7 +123,10 @@ class ReviewPanel(QSplitter):
         kept = _place_of(lists[self.titles.current or 0], rated.graph.rows_of(self._visited).tolist())
         self._fill_items(place if kept is None else kept)
         advance, self._advance = self._advance, False
-        if kept is None:
+        go_back, self._return = self._return, False
+        if kept is not None and go_back:
+            self._visit(kept)
+        elif kept is None:
             self._visited = ()
             if advance and self.items.current is not None:
                 self._visit(self.items.current)
