@@ -7,7 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from installation import ROOT, VERSION, install_wheel, run, try_out
+from installation import ROOT, install_wheel, run, try_out
+
+from engramscope import __version__
 
 RECIPE, WORK, DIST = ROOT / "packaging/bundle", ROOT / "build/bundle", ROOT / "dist"
 
@@ -34,7 +36,7 @@ def add_desktop_files(bundle: Path) -> None:
 
 
 def pack(bundle: Path) -> Path:
-    archive = DIST / f"engramscope-{VERSION}-linux-{platform.machine()}.tar.gz"
+    archive = DIST / f"engramscope-{__version__}-linux-{platform.machine()}.tar.gz"
     anonymous = ["--owner=0", "--group=0", "--numeric-owner"]
     subprocess.run(["tar", "-czf", archive, *anonymous, "-C", bundle.parent, bundle.name], check=True)
     return archive

@@ -5,12 +5,12 @@ import os
 import subprocess
 import sys
 import tempfile
-import tomllib
 import venv
 from pathlib import Path
 
+from engramscope import __version__
+
 ROOT = Path(__file__).resolve().parents[1]
-VERSION: str = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
 _PATIENCE_SECONDS = 600
 
 
@@ -31,7 +31,7 @@ def install_wheel(folder: Path, *extras: str) -> Path:
 def try_out(command: Path, home: Path, *, with_models: bool) -> None:
     """Exits with a sentence unless the command does the main job."""
     version = run(home, command, "--version")
-    _expect(version == f"engramscope {VERSION}\n", "its version", version)
+    _expect(version == f"engramscope {__version__}\n", "its version", version)
 
     steps = run(home, command, "--self-test")
     print(steps, end="", flush=True)

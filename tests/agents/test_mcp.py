@@ -10,6 +10,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, types
 
 from engramscope.corrections.requests import CorrectionRequest
+from engramscope.workspace.folders import log_folder
 from tests.support.sketch import small_memory
 
 
@@ -91,3 +92,14 @@ def test_read_only_recalls_and_writes_nothing(case_file):
         assert agent.call("send_memory", content="New")["error_code"] == "read_only"
         assert agent.correct("a", "retract")["error_code"] == "read_only"
     assert case_file.path.read_bytes() == before
+
+
+def test_a_bug_goes_to_the_log_and_the_server_goes_on(case_file):
+    small_memory().into(case_file)
+    with served(case_file) as agent:
+        case_file.sql("UPDATE nodes SET labels = '7' WHERE id = 'b'")
+        result = agent.portal.call(agent.client.call_tool, "get_memory", {"query": "rival"})
+        assert result.is_error
+        assert "engramscope.log" in result.content[0].text
+        assert agent.call("send_memory", content="Still here")["message"] is None
+    assert "in get_memory" in (log_folder() / "engramscope.log").read_text("utf-8")

@@ -20,6 +20,7 @@ from engramscope.agents import contract
 from engramscope.agents.tools import Arguments, MemoryTools
 from engramscope.corrections.requests import CorrectionResult
 from engramscope.memory.wording import listed, one_line
+from engramscope.workspace.bug_log import record_bug
 
 _INSTRUCTIONS = (
     "Long-term memory that an analyst keeps corrected. Each memory has a NATO rating: a letter for its "
@@ -74,7 +75,12 @@ def serve(tools: MemoryTools, agent: str | None = None) -> None:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool; use {listed([*table], 'or')}.")
         client = context.session.client_params
         author = agent or one_line(client.client_info.name if client else "", 100) or "agent"
-        result = await anyio.to_thread.run_sync(table[call.name].call, call.arguments or {}, author)
+        try:
+            result = await anyio.to_thread.run_sync(table[call.name].call, call.arguments or {}, author)
+        except Exception as error:
+            # Its own message could quote a secret, or a memory that the agent is not to know of.
+            sentence = types.TextContent(text=record_bug(error).sentence)
+            return types.CallToolResult(content=[sentence], is_error=True)
         # By way of pydantic's JSON, which has null for a stored NaN.
         text = result.model_dump_json()
         return types.CallToolResult(

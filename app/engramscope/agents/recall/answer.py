@@ -99,7 +99,7 @@ class Answer:
             id=graph.key(row),
             type=str(graph.kind(row)),
             dynamic_type=as_text(stored.get("dynamic_type") or stored.get("reclassified_to")) or None,
-            content=graph.text(row),
+            content=as_text(stored.get("content")),
             confidence=self.rated.grade(row) or None,
             properties=properties | {"status": graph.status(row).word},
             participants=self._participants(row) if is_full else [],

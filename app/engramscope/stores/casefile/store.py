@@ -4,7 +4,10 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import Any
+from weakref import WeakSet
 
 from engramscope.memory.errors import UserError
 from engramscope.stores.casefile.transaction import SCHEMA, CaseTransaction
@@ -90,12 +93,30 @@ class CaseFile(Store):
             # SQLite refuses a host in the address, so that of a Windows share goes into the path.
             uri = re.sub("^file://(?!/)", "file:////", self.path.as_uri()) + "?mode=rw"
             with closing(
-                sqlite3.connect(uri, _LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
+                sqlite3.connect(uri, _LOCK_WAIT_SECONDS, isolation_level=None, uri=True, factory=_Connection)
             ) as connection:
                 for statement in opening:
                     connection.execute(statement)
                 yield CaseTransaction(connection)
                 connection.execute("COMMIT")
+
+
+class _Connection(sqlite3.Connection):
+    """Closes its cursors. One left half read, as in a traceback, would otherwise keep the file locked."""
+
+    @cached_property
+    def _cursors(self) -> WeakSet[sqlite3.Cursor]:
+        return WeakSet()
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        cursor = super().execute(sql, parameters)
+        self._cursors.add(cursor)
+        return cursor
+
+    def close(self) -> None:
+        for cursor in self._cursors:
+            cursor.close()
+        super().close()
 
 
 @contextmanager
