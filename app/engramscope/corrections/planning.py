@@ -8,6 +8,7 @@ from uuid import uuid4
 from pydantic import ValidationError
 
 from engramscope.corrections.actions import ACTIONS, Action
+from engramscope.corrections.actions.contradictions import Verdict
 from engramscope.corrections.changes import Changes, ChangeSet
 from engramscope.corrections.evidence import Evidence, Scope
 from engramscope.corrections.preview import Preview
@@ -77,7 +78,7 @@ class Plan:
             evidence,
             author,
             action=actions[0] if len(actions) == 1 else "batch",
-            summary=_summary([result for result, _ in done], actions),
+            summary=_verdict_summary(evidence, done) or _summary([result for result, _ in done], actions),
             reason="\n".join(dict.fromkeys(filter(None, reasons))),
         )
         return Preview(changeset, step.draft.outcome(), results)
@@ -128,6 +129,19 @@ def _abandoned(results: list[CorrectionResult]) -> list[CorrectionResult]:
 def _reason(checked: _Checked | Rejected) -> str | None:
     payload = checked.payload if isinstance(checked, _Checked) else Payload()
     return payload.reason or getattr(payload, "note", None)
+
+
+def _verdict_summary(evidence: Evidence, done: list[tuple[CorrectionResult, _Checked | Rejected]]) -> str:
+    """One claim that beats several is named, or a history of verdicts would read all alike."""
+    winners = {result.target_id if _target_wins(checked) else None for result, checked in done}
+    if len(done) < 2 or len(winners) > 1 or not (winner := evidence.nodes.get(winners.pop() or "")):
+        return ""
+    return f"Settle for {quoted(winner.text)} against {len(done):,} rivals"
+
+
+def _target_wins(checked: _Checked | Rejected) -> bool:
+    payload = checked.payload if isinstance(checked, _Checked) else None
+    return isinstance(payload, Verdict) and payload.outcome == "target_wins"
 
 
 def _summary(done: list[CorrectionResult], actions: list[str]) -> str:

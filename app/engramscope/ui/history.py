@@ -108,7 +108,7 @@ class HistoryPanel(QWidget):
 
 def _lines(changes: Changes) -> list[Line]:
     return [
-        Line(f"{before or '(none)'}  →  {after or '(none)'}", subject, aside=name)
+        Line(f"{name}: {before or '(none)'}  →  {after or '(none)'}", subject)
         for subject, name, before, after in changed_values(changes)
     ]
 

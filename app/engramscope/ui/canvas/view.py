@@ -40,6 +40,7 @@ _ARROWS = {
 _KEY_PAN = 80
 _WHEEL_ZOOM = 1.0018
 """For each eighth of a degree."""
+_DRAWING = "Drawing…\nThe first large graph after installing takes some seconds."
 
 
 class _Island(QWidget):
@@ -193,7 +194,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def _advice(self) -> str:
         if not self.current_scene().is_empty:
-            return "" if self.backdrop.is_sharp or self.backdrop.frame else "Drawing…"
+            return "" if self.backdrop.is_sharp or self.backdrop.frame else _DRAWING
         if not self._state.shown.any():
             return "Nothing matches.\nChange the search or the filters, or choose Show all."
         return (

@@ -63,7 +63,7 @@ class DisputeView(QWidget):
         self._previews: dict[int | None, Preview] = {}
         self._verdicts = VerdictQueue(session, self)
         self.given: dict[int, Verdict] = {}
-        """By the number of its entry, which itself only counts the links."""
+        """The verdicts written since the memory was opened, by the number of their entry."""
         self.cards: list[SideCard] = []
         self._page = Page("The sides", "ground")
         self._why: QWidget | None = None
