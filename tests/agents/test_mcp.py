@@ -10,7 +10,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, types
 
 from engramscope.corrections.requests import CorrectionRequest
-from engramscope.workspace.folders import log_folder
+from engramscope.workspace.profile.folders import log_folder
 from tests.support.sketch import small_memory
 
 

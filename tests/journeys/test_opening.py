@@ -7,7 +7,8 @@ import sys
 import pytest
 from PySide6.QtGui import QImage
 
-from engramscope.workspace.folders import config_folder
+from engramscope import __version__
+from engramscope.workspace.profile.folders import config_folder
 from tests.support.memories import DATA, DEMO
 from tests.support.neo4j_server import free_port
 
@@ -74,3 +75,8 @@ def test_screenshot_saves_the_settled_window(tmp_path):
     image = QImage(str(picture))
     middle = {image.pixelColor(x, y).name() for x in range(500, 940, 2) for y in range(140, 660, 2)}
     assert {"#2f6fc4", "#c9362f", "#ecd06f"} <= middle
+
+
+def test_about_names_the_version(in_demo):
+    in_demo.command("about")
+    assert f"engramscope {__version__}" in in_demo.read(in_demo.dialog)

@@ -7,8 +7,8 @@ import pytest
 from benchmarks.memories import one_loud_source, realistic
 from engramscope.analysis.track_records import TrackRecords
 from engramscope.memory.errors import Cancelled, UserError
-from engramscope.workspace import choosing
-from engramscope.workspace.coverage import LIMIT_VARIABLE
+from engramscope.workspace.large import choosing
+from engramscope.workspace.large.coverage import LIMIT_VARIABLE
 from engramscope.workspace.opening import open_memory
 from engramscope.workspace.targets import resolve
 from tests.support.correcting import commit, do, is_one_sentence, request, undo

@@ -10,7 +10,7 @@ import pytest
 from engramscope.agents.models.asking import Asker
 from engramscope.agents.models.choosing import provider_at
 from engramscope.agents.models.endpoint import Endpoint
-from engramscope.workspace.settings import ModelChoice, editing_settings
+from engramscope.workspace.profile.settings import ModelChoice, editing_settings
 
 _OPENAI_ENDINGS = {"complete": "stop", "cut short": "length", "refused": "stop"}
 _ANTHROPIC_ENDINGS = {"complete": "end_turn", "cut short": "max_tokens", "refused": "refusal"}

@@ -7,8 +7,8 @@ from PySide6.QtGui import QGuiApplication
 
 from engramscope.cli.main import main
 from engramscope.ui.bug_report import BugReporter
-from engramscope.workspace import bug_log
-from engramscope.workspace.folders import log_folder
+from engramscope.workspace.profile import bug_log
+from engramscope.workspace.profile.folders import log_folder
 from engramscope.workspace.workspace import Workspace
 
 

@@ -6,15 +6,15 @@ from pydantic import SecretStr
 from engramscope.cli.main import main
 from engramscope.memory.errors import UserError
 from engramscope.stores.connection import Connection
-from engramscope.workspace import passwords
-from engramscope.workspace.connections import (
+from engramscope.workspace.connecting.credentials_file import read_credentials
+from engramscope.workspace.connecting.saved import (
     forget_connection,
     save_connection,
     saved_connections,
     with_saved_password,
 )
-from engramscope.workspace.credentials_file import read_credentials
-from engramscope.workspace.folders import config_folder
+from engramscope.workspace.profile import passwords
+from engramscope.workspace.profile.folders import config_folder
 from engramscope.workspace.targets import resolve
 from tests.support.sketch import small_memory
 

@@ -20,7 +20,7 @@ from engramscope.agents import contract
 from engramscope.agents.tools import Arguments, MemoryTools
 from engramscope.corrections.requests import CorrectionResult
 from engramscope.memory.wording import listed, one_line
-from engramscope.workspace.bug_log import record_bug
+from engramscope.workspace.profile.bug_log import record_bug
 
 _INSTRUCTIONS = (
     "Long-term memory that an analyst keeps corrected. Each memory has a NATO rating: a letter for its "

@@ -56,9 +56,9 @@ def sync(
     from engramscope.agents.cognee.destination import Destination
     from engramscope.agents.cognee.planning import plan_sync, publishable
     from engramscope.agents.cognee.publishing import as_planned, publish
-    from engramscope.workspace.choosing import named
     from engramscope.workspace.contents import load_memory
     from engramscope.workspace.exporting import chosen_rows
+    from engramscope.workspace.large.choosing import named
 
     filters = options.filters_from(
         search, kind, status, min_rating, agent, source, run, since, until, occurred

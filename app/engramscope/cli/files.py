@@ -1,22 +1,15 @@
-"""Commands that move a memory in and out of files."""
+"""The commands that import graph files, and dump one."""
 
-import sys
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from engramscope.cli import models, options, write_up
+from engramscope.cli import options
 from engramscope.cli.output import open_workspace, print_json, say, terminal_progress, with_login
 from engramscope.memory.errors import UserError
-from engramscope.memory.wording import counted, listed
-
-if TYPE_CHECKING:
-    from engramscope.wiki import ExportPlan, ExportResult
-
-Vault = Annotated[Path, typer.Argument(metavar="VAULT", help="An Obsidian vault, or a folder inside one.")]
+from engramscope.memory.wording import listed
 
 
 class Order(StrEnum):
@@ -82,117 +75,3 @@ def dump(target: options.Target, read_only: options.ReadOnly = False) -> None:
         lines = list(workspace.dump(progress))
     for line in lines:
         print(line)
-
-
-def export(
-    target: options.Target,
-    vault: Vault,
-    ids: Annotated[list[str] | None, typer.Option("--id", help="Export this node. May be repeated.")] = None,
-    depth: Annotated[int, typer.Option(min=0, help="Also export what lies within this many links.")] = 0,
-    name: Annotated[str, typer.Option(help="The export's name, which its entry page carries.")] = "Memory",
-    lang: Annotated[str, typer.Option(help="The pages' language, as an ISO 639-1 code.")] = "en",
-    provenance: Annotated[bool, typer.Option(help="Bring along sources and base claims.")] = True,
-    contradictions: Annotated[
-        bool, typer.Option(help="Bring along the other side of contradictions.")
-    ] = True,
-    retracted: Annotated[bool, typer.Option("--include-retracted", help="Include retracted claims.")] = False,
-    search: options.Search = "",
-    kind: options.Kinds = None,
-    status: options.Statuses = None,
-    min_rating: options.MinRating = None,
-    agent: options.Agent = None,
-    source: options.Source = None,
-    run: options.Run = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    occurred: options.Occurred = False,
-    with_write_up: Annotated[
-        bool, typer.Option("--write-up", help="Send the claims to a language model, for a cited write-up.")
-    ] = False,
-    provider: models.Provider = None,
-    model: models.Model = None,
-    max_context: models.MaxContext = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Write the write-up without asking.")] = False,
-    dry_run: options.DryRun = False,
-    as_json: options.Json = False,
-    read_only: options.ReadOnly = False,
-) -> None:
-    """Write Obsidian pages: for the chosen nodes, or for everything."""
-    from engramscope.wiki import ExportOptions, write_export
-    from engramscope.workspace.contents import load_memory
-    from engramscope.workspace.export_part import read_for_export
-    from engramscope.workspace.exporting import chosen_rows, plan_vault
-
-    if (provider or model or max_context) and not with_write_up:
-        raise typer.BadParameter("--provider, --model and --max-context go with --write-up.")
-    asker = models.asker_from(provider, model, max_context) if with_write_up else None
-    filters = options.filters_from(
-        search, kind, status, min_rating, agent, source, run, since, until, occurred
-    )
-    wanted = ExportOptions(
-        name=name, lang=lang, provenance=provenance, contradictions=contradictions, retracted=retracted
-    )
-    with open_workspace(target) as workspace, terminal_progress() as progress:
-        if ids and workspace.is_too_large():
-            rated = read_for_export(workspace, ids, depth, vault, progress)
-        else:
-            rated = load_memory(workspace, progress)
-        rows = chosen_rows(rated, ids or (), depth, filters)
-        make_plan = partial(plan_vault, workspace, rated, rows, vault, wanted, progress=progress)
-        plan = make_plan()
-        if asker:
-            plan = make_plan(write_up=write_up.draft(asker, plan, progress, as_json=as_json))
-    must_ask = asker is not None and not yes and not dry_run
-    if asker and (not as_json or (must_ask and sys.stdin.isatty())):
-        write_up.show(asker, plan, sys.stderr if as_json else sys.stdout)
-    drafted = {"write_up": write_up.described(asker, plan)} if asker else {}
-    if must_ask and not write_up.is_agreed():
-        if as_json:
-            print_json(_planned(plan) | drafted)
-        raise UserError("Nothing was written; answer yes on a terminal, or add --yes.")
-    with terminal_progress() as progress:
-        result = None if dry_run else write_export(plan, progress)
-    if as_json:
-        print_json((result.model_dump(mode="json") if result else _planned(plan)) | drafted)
-    else:
-        _report_export(plan, result)
-
-
-def _planned(plan: "ExportPlan") -> dict[str, object]:
-    pages = [
-        {"path": str(page.path), "state": page.state, "problems": list(page.problems)} for page in plan.pages
-    ]
-    return {"analysis": plan.analysis.model_dump(mode="json"), "pages": pages}
-
-
-def _report_export(plan: "ExportPlan", result: "ExportResult | None") -> None:
-    if result is None:
-        for page in plan.pages:
-            say(f"{page.state:<9}  {page.path}  {' '.join([page.note or '', *page.problems])}".rstrip())
-        return
-    counts = f"{result.written:,} written, {result.unchanged:,} unchanged, {result.kept:,} kept"
-    say(f"{counts}. Start at {result.entry_page}")
-    for page in plan.pages:
-        if page.state == "kept":
-            say(f"Kept {page.path}: {page.note}")
-        elif getattr(page.page.frontmatter, "status", None) == "outdated":
-            say(f"{page.path} cites a claim that has changed, and now says so; --write-up drafts a new one.")
-
-
-def check_vault(vault: Vault, as_json: options.Json = False) -> None:
-    """Validate the exported pages' frontmatter and links."""
-    from engramscope import wiki
-
-    with terminal_progress() as progress:
-        problems = wiki.check_vault(vault, progress)
-    if as_json:
-        print_json([problem.model_dump(mode="json") for problem in problems])
-    else:
-        for problem in problems:
-            say(f"{problem.file}: {problem.key}: {problem.problem}")
-    if problems:
-        raise UserError(
-            f"The vault has {counted(len(problems), 'problem')}; mend those pages, or export again."
-        )
-    if not as_json:
-        say("Every exported page is valid.")

@@ -11,6 +11,7 @@ import typer
 from engramscope.cli import (
     cognee,
     correcting,
+    exporting,
     extracting,
     files,
     reading,
@@ -36,8 +37,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "undo": correcting.undo,
     "redo": correcting.redo,
     "extract": extracting.extract,
-    "export": files.export,
-    "check-vault": files.check_vault,
+    "export": exporting.export,
+    "check-vault": exporting.check_vault,
     "mcp": serving.mcp,
 }
 
@@ -75,7 +76,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except Exception as error:
-        from engramscope.workspace.bug_log import record_bug
+        from engramscope.workspace.profile.bug_log import record_bug
 
         print(record_bug(error).sentence, file=sys.stderr)
         sys.exit(1)

@@ -18,7 +18,7 @@ MaxContext = Annotated[int | None, typer.Option(metavar="TOKENS", help="The mode
 def asker_from(provider: str | None, model: str | None, max_context: int | None) -> "Asker":
     from engramscope.agents.models.asking import Asker
     from engramscope.agents.models.choosing import provider_for
-    from engramscope.workspace.settings import ModelChoice, load_settings
+    from engramscope.workspace.profile.settings import ModelChoice, load_settings
 
     saved = load_settings().model
     choice = saved if provider in (None, saved.provider) else ModelChoice(provider=provider)

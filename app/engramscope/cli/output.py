@@ -11,7 +11,7 @@ from engramscope.memory.progress import Progress, silent
 
 if TYPE_CHECKING:
     from engramscope.analysis.rated import RatedGraph
-    from engramscope.workspace.choosing import Choice
+    from engramscope.workspace.large.choosing import Choice
     from engramscope.workspace.targets import Target
     from engramscope.workspace.workspace import Workspace
 

@@ -10,7 +10,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.state import ViewState
 from engramscope.ui.tasks import Tasks
-from engramscope.workspace.layouts import Layout
+from engramscope.workspace.profile.layouts import Layout
 
 Positions = NDArray[np.float32]
 STAGE = "Laying out the graph"

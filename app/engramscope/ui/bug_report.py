@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from engramscope.ui.parts.basics import button, column, named, paragraph, row
 from engramscope.ui.parts.dialogs import Sheet
-from engramscope.workspace.bug_log import Bug, record_bug
+from engramscope.workspace.profile.bug_log import Bug, record_bug
 
 
 class BugDialog(Sheet):

@@ -10,7 +10,7 @@ from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.state import ViewState
 from engramscope.ui.tasks import Tasks
-from engramscope.workspace import choosing
+from engramscope.workspace.large import choosing
 from engramscope.workspace.workspace import Fetched, Workspace
 
 TYPING_MILLISECONDS = 350

@@ -14,8 +14,8 @@ from engramscope.ui.parts.basics import button, column, framed, paragraph, row, 
 from engramscope.ui.parts.dialogs import Sheet, choose_file_to_save
 from engramscope.ui.parts.lists import Line, LineList
 from engramscope.ui.session import Session
-from engramscope.workspace.folders import write_whole
 from engramscope.workspace.history_export import HistoryFormat, changed_values, export_history
+from engramscope.workspace.profile.folders import write_whole
 
 
 class HistoryPanel(QWidget):

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from engramscope.memory.errors import UserError
 from engramscope.ui.bug_report import BugReporter
-from engramscope.workspace.folders import cache_folder
+from engramscope.workspace.profile.folders import cache_folder
 
 if TYPE_CHECKING:
     from engramscope.ui.window import Window

@@ -16,7 +16,7 @@ from engramscope.ui.palette import Entry
 from engramscope.ui.parts.basics import literal
 from engramscope.ui.parts.dialogs import NamePrompt
 from engramscope.ui.session import Session
-from engramscope.workspace.settings import View
+from engramscope.workspace.profile.settings import View
 
 MOST_REMEMBERED = 100
 MOST_SELECTED_KEPT = 5000

@@ -17,10 +17,10 @@ from engramscope.ui.connecting.watch import ConnectionWatch
 from engramscope.ui.fetching import Fetcher
 from engramscope.ui.state import ViewState
 from engramscope.ui.tasks import Failed, Task, Tasks
-from engramscope.workspace.layouts import Layout, save_layout
 from engramscope.workspace.opening import Opened
+from engramscope.workspace.profile.layouts import Layout, save_layout
+from engramscope.workspace.profile.settings import View, editing_settings
 from engramscope.workspace.receipts import Receipt
-from engramscope.workspace.settings import View, editing_settings
 
 
 class Session(QObject):

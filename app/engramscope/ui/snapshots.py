@@ -12,7 +12,7 @@ from engramscope.ui.connecting.dialog import Choice, ConnectDialog, Purpose
 from engramscope.ui.parts.dialogs import choose_file_to_save
 from engramscope.ui.session import Session
 from engramscope.ui.tasks import Failed, Task
-from engramscope.workspace.connections import save_connection
+from engramscope.workspace.connecting.saved import save_connection
 from engramscope.workspace.snapshots import describe_copy, snapshot
 
 

@@ -14,7 +14,7 @@ from engramscope.ui.parts.lists import Line, LineList
 from engramscope.ui.tasks import Tasks
 from engramscope.ui.theme import ThemeWatch, app_icon
 from engramscope.workspace.importing import demo_path
-from engramscope.workspace.settings import Recent, load_settings
+from engramscope.workspace.profile.settings import Recent, load_settings
 
 _CHOICES = {
     "demo": ("Try the demo", "An invented memory with a poisoned source to find."),

@@ -13,6 +13,7 @@ from engramscope.importers.reading import NeedsChoice, ReadOptions
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.stores.connection import Connection, NoPassword, WrongAddress, WrongPassword
+from engramscope.ui.about import AboutDialog
 from engramscope.ui.commands import Command, Commands
 from engramscope.ui.connecting.dialog import Choice, ConnectDialog, Purpose
 from engramscope.ui.importing.dropping import DropZone
@@ -26,7 +27,7 @@ from engramscope.ui.theme import app_icon, apply_theme
 from engramscope.ui.workbench import Workbench
 from engramscope.workspace.importing import demo_case_file
 from engramscope.workspace.opening import Opened, open_memory
-from engramscope.workspace.settings import Recent, ThemeName, editing_settings, load_settings
+from engramscope.workspace.profile.settings import Recent, ThemeName, editing_settings, load_settings
 from engramscope.workspace.targets import Target, resolve
 
 MENUS = ("File", "Edit", "Correct", "View", "Go", "Help")
@@ -120,7 +121,7 @@ class Window(QMainWindow):
             Command(
                 f"theme_{name}",
                 title,
-                "View/theme",
+                "View/last",
                 partial(self._choose_theme, name),
                 checked=partial(self._has_theme, name),
             )
@@ -149,13 +150,14 @@ class Window(QMainWindow):
             Command(
                 "close",
                 "Close this memory",
-                "File/leave",
+                "File/last",
                 lambda: self._when_written(lambda: self._show(None)),
                 "Ctrl+W",
                 lambda: self.bench,
             ),
-            Command("quit", "Quit", "File/leave", self.close, "Ctrl+Q"),
+            Command("quit", "Quit", "File/last", self.close, "Ctrl+Q"),
             *themes,
+            Command("about", "About engramscope", "Help/last", lambda: AboutDialog(self).open()),
         ]
 
     def _connect(self, choice: Choice, failed: Failed) -> Task:
@@ -201,7 +203,7 @@ class Window(QMainWindow):
             self.commands.fill(menu, f"{name}/open")
             if self.bench:
                 self.bench.commands.fill(menu, name)
-            self.commands.fill(menu, f"{name}/{'leave' if name == 'File' else 'theme'}")
+            self.commands.fill(menu, f"{name}/last")
             if self.bench and name == "Go":
                 saved = menu.addMenu("Saved views")
                 saved.aboutToShow.connect(partial(self.bench.navigator.fill_menu, saved))

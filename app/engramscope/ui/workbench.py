@@ -40,10 +40,10 @@ from engramscope.ui.status_line import StatusLine
 from engramscope.ui.table import NodeTable
 from engramscope.ui.timeline import Timeline
 from engramscope.ui.top_bar import SearchBox, TopBar
-from engramscope.workspace.folders import write_whole
 from engramscope.workspace.opening import Opened
+from engramscope.workspace.profile.folders import write_whole
+from engramscope.workspace.profile.settings import Panes, editing_settings, load_settings
 from engramscope.workspace.receipts import Receipt
-from engramscope.workspace.settings import Panes, editing_settings, load_settings
 
 _SIDE_BY_SIDE_LISTS = (*DISPUTE_LISTS, "duplicates")
 

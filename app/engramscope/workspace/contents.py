@@ -5,8 +5,8 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, listed, quoted
-from engramscope.workspace.choosing import Choice
-from engramscope.workspace.other_graphs import Survey, survey
+from engramscope.workspace.connecting.other_graphs import Survey, survey
+from engramscope.workspace.large.choosing import Choice
 from engramscope.workspace.workspace import Workspace
 
 

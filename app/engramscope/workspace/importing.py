@@ -20,7 +20,7 @@ from engramscope.stores.adding import ImportReport, add_records
 from engramscope.stores.casefile.store import SUFFIX, is_sqlite
 from engramscope.stores.protocol import Store
 from engramscope.workspace.case_files import new_case_file
-from engramscope.workspace.folders import data_folder, write_whole
+from engramscope.workspace.profile.folders import data_folder, write_whole
 from engramscope.workspace.targets import Target, open_store, resolve
 
 Options = ReadOptions | Mapping[Path, ReadOptions] | None

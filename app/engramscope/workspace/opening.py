@@ -9,14 +9,14 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.stores.adding import ImportReport
 from engramscope.stores.connection import Connection
-from engramscope.workspace.choosing import to_start_with
-from engramscope.workspace.connections import save_connection
+from engramscope.workspace.connecting.other_graphs import survey
+from engramscope.workspace.connecting.saved import save_connection
 from engramscope.workspace.contents import load_memory, no_memory
-from engramscope.workspace.coverage import load_limit
 from engramscope.workspace.importing import case_file_for
-from engramscope.workspace.layouts import Layout, load_layout
-from engramscope.workspace.other_graphs import survey
-from engramscope.workspace.settings import MemorySettings, Recent, editing_settings, load_settings
+from engramscope.workspace.large.choosing import to_start_with
+from engramscope.workspace.large.coverage import load_limit
+from engramscope.workspace.profile.layouts import Layout, load_layout
+from engramscope.workspace.profile.settings import MemorySettings, Recent, editing_settings, load_settings
 from engramscope.workspace.workspace import Workspace
 
 

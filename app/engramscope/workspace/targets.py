@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.stores.connection import AURA_DOMAIN, DEFAULT_USER, Connection
 from engramscope.stores.protocol import Store
-from engramscope.workspace.connections import completed_from_saved, with_saved_password
+from engramscope.workspace.connecting.saved import completed_from_saved, with_saved_password
 
 Target = str | Path | Connection
 """A Neo4j address or the path of a case file."""

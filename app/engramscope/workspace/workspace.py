@@ -20,8 +20,9 @@ from engramscope.memory.vocabulary import LinkType
 from engramscope.stores import committing, dumping, loading, parts, verifying
 from engramscope.stores.gathering import Gathering
 from engramscope.stores.protocol import Reader, Store
-from engramscope.workspace import choosing, undoing
-from engramscope.workspace.coverage import Coverage, load_limit
+from engramscope.workspace import undoing
+from engramscope.workspace.large import choosing
+from engramscope.workspace.large.coverage import Coverage, load_limit
 from engramscope.workspace.receipts import Receipt, results_of
 from engramscope.workspace.targets import Target, open_store
 

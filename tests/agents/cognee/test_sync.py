@@ -10,8 +10,8 @@ from engramscope.agents.cognee.planning import plan_sync
 from engramscope.agents.cognee.publishing import publish
 from engramscope.cli.main import main
 from engramscope.memory.errors import Cancelled, UserError
-from engramscope.workspace.folders import data_folder
 from engramscope.workspace.importing import import_files
+from engramscope.workspace.profile.folders import data_folder
 from tests.support.correcting import do, is_one_sentence, undo
 from tests.support.fake_cognee import KEY, in_both_dialects, in_json_dialect
 from tests.support.loopback import HANG_UP, Reply

@@ -10,8 +10,8 @@ from engramscope.agents.models.asking import Asker, UnusableReply
 from engramscope.agents.models.choosing import endpoint_of, key_account, provider_for
 from engramscope.agents.models.contract import Usage
 from engramscope.memory.errors import Cancelled, UserError
-from engramscope.workspace import passwords
-from engramscope.workspace.settings import ModelChoice
+from engramscope.workspace.profile import passwords
+from engramscope.workspace.profile.settings import ModelChoice
 from tests.support.model_server import SILENCE, Raw, Says
 
 both = pytest.mark.parametrize("provider", ["openai", "anthropic"])

@@ -13,7 +13,7 @@ from engramscope.agents.cognee.wire import SearchHit, SearchType
 from engramscope.agents.waiting import wait_for
 from engramscope.memory.progress import Progress, silent
 from engramscope.stores.protocol import Store
-from engramscope.workspace.folders import data_folder
+from engramscope.workspace.profile.folders import data_folder
 
 if TYPE_CHECKING:
     from engramscope.agents.cognee.client import CogneeClient

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationError
 
 from engramscope.memory.errors import UserError
-from engramscope.workspace.folders import write_whole
+from engramscope.workspace.profile.folders import write_whole
 
 LEDGER_FORMAT = 1
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import SecretStr
 
 from engramscope.memory.errors import UserError
-from engramscope.workspace import passwords
+from engramscope.workspace.profile import passwords
 
 KEY_VARIABLE = "COGNEE_API_KEY"
 _USUAL_PORTS = {"http": 80, "https": 443}

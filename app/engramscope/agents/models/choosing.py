@@ -10,8 +10,8 @@ from pydantic import SecretStr
 from engramscope.agents.models.contract import Provider
 from engramscope.agents.models.endpoint import Endpoint
 from engramscope.memory.errors import UserError
-from engramscope.workspace import passwords
-from engramscope.workspace.settings import ModelChoice
+from engramscope.workspace.profile import passwords
+from engramscope.workspace.profile.settings import ModelChoice
 
 SMALLEST_CONTEXT = 2048
 LOCAL_CONTEXT = 4096

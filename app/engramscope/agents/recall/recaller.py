@@ -12,7 +12,7 @@ from engramscope.analysis.relevance import Relevance, beginnings_of
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.stores.protocol import Store
-from engramscope.workspace import choosing
+from engramscope.workspace.large import choosing
 from engramscope.workspace.mirror import Mirror
 from engramscope.workspace.workspace import Workspace
 

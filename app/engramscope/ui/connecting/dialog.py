@@ -17,11 +17,11 @@ from engramscope.ui.parts.activity import Activity
 from engramscope.ui.parts.basics import button, checkbox, column, label, paragraph, row, say, set_role
 from engramscope.ui.parts.dialogs import Sheet, choose_file
 from engramscope.ui.tasks import Failed, Task, Tasks
-from engramscope.workspace import passwords
-from engramscope.workspace.checking import Finding, check_connection
-from engramscope.workspace.connections import forget_connection, has_saved_password
-from engramscope.workspace.credentials_file import read_credentials
-from engramscope.workspace.settings import SavedConnection
+from engramscope.workspace.connecting.checking import Finding, check_connection
+from engramscope.workspace.connecting.credentials_file import read_credentials
+from engramscope.workspace.connecting.saved import forget_connection, has_saved_password
+from engramscope.workspace.profile import passwords
+from engramscope.workspace.profile.settings import SavedConnection
 from engramscope.workspace.targets import list_databases
 
 T = TypeVar("T")

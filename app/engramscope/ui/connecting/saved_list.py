@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from engramscope.stores.connection import Connection
 from engramscope.ui.parts.basics import button, column, linked_section, named, set_role
 from engramscope.ui.parts.lists import Line, LineList
-from engramscope.workspace.connections import saved_connections
-from engramscope.workspace.settings import SavedConnection
+from engramscope.workspace.connecting.saved import saved_connections
+from engramscope.workspace.profile.settings import SavedConnection
 
 _WIDTH = 250
 

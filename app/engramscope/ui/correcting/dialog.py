@@ -13,11 +13,11 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.stores.committing import Stale
 from engramscope.ui.correcting.effects_list import EffectsList, tally
-from engramscope.ui.correcting.form import Values
 from engramscope.ui.correcting.proposal import Proposal
 from engramscope.ui.parts.activity import Activity
 from engramscope.ui.parts.basics import button, column, label, paragraph, row, say, section
 from engramscope.ui.parts.dialogs import Sheet
+from engramscope.ui.parts.form import Values
 from engramscope.ui.session import Session
 from engramscope.ui.tasks import Task
 from engramscope.workspace.receipts import Receipt

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.progress import Progress
-from engramscope.ui.correcting.form import Form, Values
+from engramscope.ui.parts.form import Form, Values
 from engramscope.workspace.workspace import Workspace
 
 Planner = Callable[[Workspace, Values, Progress], Preview]

@@ -8,10 +8,10 @@ from engramscope.corrections.actions.reclassify import ENTITY_TYPES, other_kinds
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.vocabulary import Family, Kind, LinkType
-from engramscope.ui.correcting.form import Form, Values
 from engramscope.ui.correcting.link_shares import LinkShares
 from engramscope.ui.correcting.proposal import Proposal, request, requesting, with_reason
 from engramscope.ui.correcting.status_proposals import LETTER_CHOICES, subject_of
+from engramscope.ui.parts.form import Form, Values
 
 
 def _claim_fields(text: str = "") -> Form:

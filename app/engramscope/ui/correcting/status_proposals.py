@@ -15,8 +15,8 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.rating import LETTERS, RELIABILITY_WORDS
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
-from engramscope.ui.correcting.form import Form, Values
 from engramscope.ui.correcting.proposal import Proposal, request, requesting, with_reason
+from engramscope.ui.parts.form import Form, Values
 from engramscope.workspace.workspace import Workspace
 
 LETTER_CHOICES = {

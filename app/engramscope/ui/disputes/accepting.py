@@ -8,8 +8,8 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted
-from engramscope.ui.correcting.form import Form, Values
 from engramscope.ui.correcting.proposal import Proposal, requesting, with_reason
+from engramscope.ui.parts.form import Form, Values
 from engramscope.workspace.settling import accepting, suggestions
 
 LOSER_CHOICES = {"retract": "Retract the loser", "contest": "Contest the loser", "keep": "Keep the loser"}

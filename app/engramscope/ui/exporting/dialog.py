@@ -23,8 +23,8 @@ from engramscope.ui.session import Session
 from engramscope.ui.tasks import Task
 from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
 from engramscope.wiki.plan import PlannedPage
-from engramscope.workspace.export_part import plan_from_part
 from engramscope.workspace.exporting import plan_vault
+from engramscope.workspace.large.exporting import plan_from_part
 
 _TYPING_MILLISECONDS = 250
 _STATES_BY_INTEREST = ("kept", "changed", "new", "unchanged")

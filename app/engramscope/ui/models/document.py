@@ -15,7 +15,6 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted, quoted
 from engramscope.ui.correcting.dialog import CorrectionDialog
-from engramscope.ui.correcting.form import Form
 from engramscope.ui.correcting.proposal import Proposal, requesting
 from engramscope.ui.correcting.status_proposals import LETTER_CHOICES
 from engramscope.ui.importing.dropping import DropZone
@@ -24,6 +23,7 @@ from engramscope.ui.models.setup import ModelLine
 from engramscope.ui.parts.activity import Activity
 from engramscope.ui.parts.basics import button, column, framed, label, named, paragraph, row, say
 from engramscope.ui.parts.dialogs import Sheet, choose_file
+from engramscope.ui.parts.form import Form
 from engramscope.ui.session import Session
 
 _TASK = "document"

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 from engramscope.agents.models.choosing import VENDORS, endpoint_of, key_account
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
-from engramscope.ui.correcting.form import Form
 from engramscope.ui.parts.basics import button, column, paragraph, row, say
 from engramscope.ui.parts.dialogs import Sheet
 from engramscope.ui.parts.dropdown import Dropdown
+from engramscope.ui.parts.form import Form
 from engramscope.ui.tasks import Tasks
-from engramscope.workspace import passwords
-from engramscope.workspace.settings import ModelChoice, editing_settings, load_settings
+from engramscope.workspace.profile import passwords
+from engramscope.workspace.profile.settings import ModelChoice, editing_settings, load_settings
 
 
 class ModelDialog(Sheet):

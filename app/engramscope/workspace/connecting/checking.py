@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engramscope.memory.wording import counted
 from engramscope.stores.connection import Connection
-from engramscope.workspace.other_graphs import SAMPLE, survey
+from engramscope.workspace.connecting.other_graphs import SAMPLE, survey
 from engramscope.workspace.targets import open_store
 
 

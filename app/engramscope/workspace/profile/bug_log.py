@@ -16,7 +16,7 @@ from pydantic import SecretStr
 
 from engramscope import __version__
 from engramscope.memory.errors import UserError
-from engramscope.workspace.folders import log_folder
+from engramscope.workspace.profile.folders import log_folder
 
 LOG_BYTES, OLDER_LOGS = 500_000, 2
 _LONGEST_REPORT = 40_000

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from engramscope.analysis.filters import Filters
 from engramscope.stores.connection import Connection
-from engramscope.workspace.folders import config_folder, write_whole
+from engramscope.workspace.profile.folders import config_folder, write_whole
 
 SETTINGS_FORMAT = 1
 RECENT_LIMIT = 8

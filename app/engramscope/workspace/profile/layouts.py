@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engramscope.memory.graph import Graph
-from engramscope.workspace.folders import data_folder, write_whole
+from engramscope.workspace.profile.folders import data_folder, write_whole
 
 LAYOUT_FORMAT = 1
 

@@ -1,0 +1,1 @@
+"""Reaching a server: saved connections, credentials, and trying them out."""

@@ -1,0 +1,1 @@
+"""Working on part of a database that is too large to load."""
