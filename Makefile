@@ -12,7 +12,7 @@ run: .venv/installed
 
 test: lint check-wheel
 	@sh packaging/system-packages.sh window tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.memories import CaseFileMemory, Neo4jMemory
 from tests.support.memory_keyring import MemoryKeyring
-from tests.support.neo4j_server import Neo4jServer
+from tests.support.neo4j_server import SHORT_LIVED, Neo4jServer
 
 pytest_plugins = ["tests.support.fake_cognee", "tests.support.model_server", "tests.support.window_fixtures"]
 
@@ -16,6 +16,14 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps the tests that need Neo4j on one worker, so that one server will do."""
+    for item in items:
+        if "neo4j_server" in item.fixturenames or "neo4j" in item.name:
+            item.add_marker(pytest.mark.xdist_group("neo4j"))
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +48,7 @@ def keyring(monkeypatch):
 
 @pytest.fixture(scope="session")
 def neo4j_server(tmp_path_factory):
-    server = Neo4jServer(tmp_path_factory.mktemp("neo4j")).start()
+    server = Neo4jServer(tmp_path_factory.mktemp("neo4j"), java_options=SHORT_LIVED).start()
     yield server
     server.kill()
 

@@ -21,6 +21,8 @@ VERSION = os.environ.get("TEST_NEO4J_VERSION", "5.26.30")
 LAUNCHER = Path(__file__).parent / "neo4j"
 BUILD = Path(__file__).parents[2] / "build"
 START_SECONDS = 180
+SHORT_LIVED = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+"""For a few minutes of small queries, Java's optimising compiler costs more than it saves."""
 
 
 def free_port():
@@ -46,7 +48,8 @@ def classpath():
 class Neo4jServer:
     user = "neo4j"
 
-    def __init__(self, home, settings=None):
+    def __init__(self, home, settings=None, java_options=()):
+        self._java_options = ["-Xmx3g", *java_options]
         self.home = Path(home)
         self.port = free_port()
         self.uri = f"bolt://127.0.0.1:{self.port}"
@@ -85,7 +88,7 @@ class Neo4jServer:
         first_start = not (self.home / "data").exists()
         (self.home / "neo4j.conf").write_text("".join(f"{k}={v}\n" for k, v in self._settings.items()))
         log = self.home / "server.log"
-        command = [java(), "-Xmx3g", "-cp", classpath(), str(LAUNCHER / "Server.java"), str(self.home)]
+        command = [java(), *self._java_options, "-cp", classpath(), LAUNCHER / "Server.java", self.home]
         with log.open("w") as output:
             self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output)
         deadline = time.monotonic() + START_SECONDS
