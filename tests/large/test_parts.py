@@ -7,6 +7,7 @@ import pytest
 from benchmarks.memories import one_loud_source, realistic
 from engramscope.analysis.track_records import TrackRecords
 from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.vocabulary import Kind
 from engramscope.workspace.large import choosing
 from engramscope.workspace.large.coverage import LIMIT_VARIABLE
 from engramscope.workspace.opening import open_memory
@@ -82,9 +83,11 @@ def test_previews_and_cascades_agree_and_the_part_stays_exact(memory):
     pick = random.Random(1).choice
     workspace = memory.open()
     workspace.load_part(choosing.to_start_with(50))
-    under_a_pattern = graph.keys(graph.links.end[graph.links.label == "DERIVED_FROM"])
-    sources = [key for key in graph.rows if key.startswith("source")]
-    first, second = graph.keys(graph.links.end[graph.links.label == "CONCERNS"][[0, -1]])
+    # Sorted, because Neo4j's own order depends on what earlier tests deleted.
+    under_a_pattern = sorted(graph.keys(graph.links.end[graph.links.label == "DERIVED_FROM"]))
+    sources = sorted(key for key in graph.rows if key.startswith("source"))
+    concerned = graph.mask(graph.links.end[graph.links.label == "CONCERNS"])
+    first, *_, second = sorted(graph.keys(concerned & (graph.nodes.kind == Kind.AGENT)))
     for asked in (
         request("contest", pick(under_a_pattern)),
         request("rate_source", pick(sources), reliability="E"),
