@@ -240,7 +240,7 @@ def test_a_mirror_follows_the_journal_of_a_restored_backup(case_file):
 
 def test_an_index_scores_as_a_scan_does():
     rated = outage().rated()
-    among = can_be_recalled(rated)
+    among = can_be_recalled(rated, "F6")
     scan, index = Relevance(rated, among), IndexedRelevance(rated, among)
     for question in ("backup policy of the ledger", "Bob's outages", "東京は再起動する", "京"):
         assert scan.scores(question).any()

@@ -20,9 +20,8 @@ from engramscope.agents.recall.recaller import Recaller
 from engramscope.corrections.actions import ACTIONS
 from engramscope.corrections.actions.statuses import INVALID_STATUS
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected, explain_invalid
-from engramscope.importers.reading import printable
 from engramscope.memory.errors import UserError
-from engramscope.memory.wording import listed, quoted
+from engramscope.memory.wording import encodable, listed, quoted
 from engramscope.stores.committing import Stale
 from engramscope.stores.protocol import Store
 from engramscope.workspace.receipts import error_code_of, failed_results
@@ -107,7 +106,7 @@ class MemoryTools:
         if not message or "“" not in message:
             return message
         others = [(request.payload or {}).get(name) for name in _OTHER_IDS]
-        keys = {key for key in (request.target_id, *others) if isinstance(key, str) and printable(key) == key}
+        keys = {key for key in (request.target_id, *others) if isinstance(key, str) and encodable(key) == key}
         try:
             nodes = Workspace(self._store).nodes(keys)
         except UserError:
@@ -133,4 +132,4 @@ class MemoryTools:
 
 def _given(arguments: Arguments, name: str) -> str:
     value = arguments.get(name)
-    return value[:10_000].encode(errors="replace").decode() if isinstance(value, str) else ""
+    return encodable(value[:10_000]) if isinstance(value, str) else ""

@@ -5,7 +5,6 @@ from collections import defaultdict
 from functools import lru_cache
 
 import numpy as np
-import snowballstemmer
 from numpy.typing import NDArray
 
 from engramscope.analysis.rated import RatedGraph
@@ -34,6 +33,9 @@ _FILLERS = frozenset(
 
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
+    # It loads every language, which start-up need not wait for.
+    import snowballstemmer
+
     # A stemmer keeps state, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(word))
 

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from engramscope.importers import limits
 from engramscope.importers.files import name_of
-from engramscope.importers.reading import Reading, printable
+from engramscope.importers.reading import Reading
 from engramscope.importers.text import open_text
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
+from engramscope.memory.wording import encodable
 
 _OTHER_FORMATS = ("%PDF-", "{\\rtf")
 
@@ -36,7 +37,7 @@ def check_document(text: str, name: str = "The document") -> None:
             f"{name} is longer than the limit of {limits.DOCUMENT_CHARACTERS:,} characters; "
             "give only the part that matters."
         )
-    if printable(text) != text:
+    if encodable(text) != text:
         raise UserError(f"{name} holds something that is not text; copy it again.")
 
 

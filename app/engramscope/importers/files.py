@@ -8,14 +8,14 @@ from pathlib import Path
 from engramscope.importers import apoc, memory_server, query_rows
 from engramscope.importers.json_stream import JsonStream
 from engramscope.importers.properties import Malformed
-from engramscope.importers.reading import Reading, UnknownFormat, printable, some_of
+from engramscope.importers.reading import Reading, UnknownFormat, some_of
 from engramscope.importers.table.claims import read_claims
 from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.text import TextFile, open_text
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
-from engramscope.memory.wording import one_line
+from engramscope.memory.wording import encodable, one_line
 
 # A table's title may start with a bracket too: "[Draft] Claims".
 _JSON = re.compile(r'\{\s*("|\}|$)|\[\s*([\[\]{"]|null|$)')
@@ -36,7 +36,7 @@ def read_graph_file(
 
 
 def name_of(path: Path) -> str:
-    return printable(path.name)
+    return encodable(path.name)
 
 
 def is_json(text: TextFile) -> bool:
@@ -53,7 +53,7 @@ def _read_json(text: TextFile, reading: Reading) -> Iterator[Node | Link]:
             is_graph = True
             yield record
     except Malformed as error:
-        cause = printable(one_line(str(error), 300))
+        cause = encodable(one_line(str(error), 300))
         raise UserError(f"Line {stream.place} of {text.name} cannot be read, because {cause}.") from None
     if not is_graph:
         raise UnknownFormat(text.name, "it is JSON with no node or relationship in it")

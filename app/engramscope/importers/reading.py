@@ -7,7 +7,7 @@ from typing import Literal
 from engramscope.memory.errors import UserError
 from engramscope.memory.times import now
 from engramscope.memory.values import Typed
-from engramscope.memory.wording import listed, quoted
+from engramscope.memory.wording import encodable, listed, quoted
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 _MOST_NAMED = 8
@@ -36,12 +36,7 @@ class Reading:
     unused_fields: dict[str, None] = field(default_factory=dict)
 
     def leave_out(self, *names: str) -> None:
-        self.unused_fields.update(dict.fromkeys(map(printable, names)))
-
-
-def printable(text: str) -> str:
-    """JSON and file names can hold halves of surrogate pairs, which can be neither shown nor stored."""
-    return text.encode(errors="replace").decode()
+        self.unused_fields.update(dict.fromkeys(map(encodable, names)))
 
 
 class UnknownFormat(UserError):

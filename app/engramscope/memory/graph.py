@@ -68,6 +68,16 @@ class Graph:
         return self.nodes.status >= Status.RETRACTED.value
 
     @cached_property
+    def gone(self) -> Mask:
+        """Withdrawn or withheld: what no agent or model is told."""
+        return self.withdrawn | self.nodes.withheld
+
+    @cached_property
+    def beliefs(self) -> Mask:
+        """The claims and derived nodes that are not gone."""
+        return (self.is_a(Family.CLAIM) | self.is_a(Family.DERIVED)) & ~self.gone
+
+    @cached_property
     def open_contradictions(self) -> Rows:
         """The CONTRADICTS links that are unresolved, with neither end retracted."""
         found = self.typed(LinkType.CONTRADICTS)

@@ -1,6 +1,7 @@
 """How long work reports on itself and learns that it should stop."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -11,6 +12,12 @@ Progress = Callable[[str, float | None], None]
 
 def silent(stage: str, fraction: float | None) -> None:
     """The Progress of a caller that neither watches nor cancels."""
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def in_batches(items: Sequence[T], stage: str, progress: Progress, size: int = 2000) -> Iterator[Sequence[T]]:

@@ -12,6 +12,11 @@ def one_line(text: str, limit: int = 80) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def encodable(text: str) -> str:
+    """JSON and file names can hold halves of surrogate pairs, which can be neither shown nor stored."""
+    return text.encode(errors="replace").decode()
+
+
 def quoted(text: str, limit: int = 60) -> str:
     return f"“{one_line(text, limit)}”"
 

@@ -1,22 +1,19 @@
 """Copies a whole store into an empty one, journal included and every type intact."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import islice
-from typing import TypeVar
 
 from pydantic import BaseModel
 
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.journal import JOURNAL_FORMAT
 from engramscope.memory.errors import UserError
-from engramscope.memory.progress import Progress, in_batches
+from engramscope.memory.progress import Progress, batched, in_batches
 from engramscope.memory.records import ODD_KEY_PREFIX
 from engramscope.memory.values import decode, encode
 from engramscope.stores.loading import watched
 from engramscope.stores.protocol import Handle, Reader, Writer
 
-T = TypeVar("T")
 _BATCH = 5000
 
 
@@ -35,11 +32,11 @@ def copy_all(reader: Reader, writer: Writer, progress: Progress) -> CopyReport:
             "The history was written by a newer engramscope, so nothing was copied; upgrade first."
         )
     handles: dict[Handle, Handle] = {}
-    for nodes in _batches(watched(reader.scan_nodes(), node_count, "Copying nodes", progress)):
+    for nodes in batched(watched(reader.scan_nodes(), node_count, "Copying nodes", progress), _BATCH):
         made = writer.create_nodes([(node.labels, node.properties) for node in nodes])
         handles.update(zip((node.handle for node in nodes), made, strict=True))
     report = CopyReport(nodes=len(handles), entries=len(entries))
-    for links in _batches(watched(reader.scan_links(), link_count, "Copying links", progress)):
+    for links in batched(watched(reader.scan_links(), link_count, "Copying links", progress), _BATCH):
         whole = [link for link in links if link.start in handles and link.end in handles]
         writer.create_links([(handles[e.start], e.label, handles[e.end], e.properties) for e in whole])
         report.links += len(whole)
@@ -52,12 +49,6 @@ def copy_all(reader: Reader, writer: Writer, progress: Progress) -> CopyReport:
     if reader.entries() != entries:
         raise UserError("Somebody made a correction during the copy, so nothing was saved; try again.")
     return report
-
-
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, _BATCH)):
-        yield batch
 
 
 def _readdressed(changes: Changes, handles: Mapping[Handle, Handle]) -> Changes:

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
 from engramscope.memory.columns import NODE_PROPERTIES, LinkColumns, NodeColumns
 from engramscope.memory.graph import Graph
-from engramscope.memory.progress import Progress, silent
+from engramscope.memory.progress import Progress, batched, silent
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node, memory_id
 from engramscope.memory.vocabulary import LinkType
 from engramscope.stores.addressing import Addresses
@@ -37,7 +36,7 @@ def _load_nodes(reader: Reader, count: int, progress: Progress) -> tuple[NodeCol
     stored = watched(reader.scan_nodes(NODE_PROPERTIES), count, "Reading nodes", progress)
     handles: list[Handle] = []
     pieces = []
-    while batch := list(islice(stored, _BATCH)):
+    for batch in batched(stored, _BATCH):
         handles += [node.handle for node in batch]
         pieces.append(
             NodeColumns.of(

@@ -7,7 +7,7 @@ import numpy as np
 from engramscope.memory.columns import Mask
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
-from engramscope.memory.vocabulary import Family, Status
+from engramscope.memory.vocabulary import Status
 from engramscope.wiki.markdown import flat
 from engramscope.wiki.pages.site import Site
 from engramscope.wiki.write_up import CitableClaim, Citation, WriteUp, WriteUpMaterial
@@ -59,6 +59,4 @@ def open_rivals(graph: Graph) -> defaultdict[int, set[int]]:
 
 
 def _citable(site: Site) -> Mask:
-    graph = site.graph
-    beliefs = graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)
-    return site.scope.exported & beliefs & ~graph.withdrawn & ~graph.nodes.withheld
+    return site.scope.exported & site.graph.beliefs

@@ -12,6 +12,7 @@ from engramscope.agents.cognee.server import Server, checked_dataset_name
 from engramscope.agents.cognee.wire import SearchHit, SearchType
 from engramscope.agents.waiting import wait_for
 from engramscope.memory.progress import Progress, silent
+from engramscope.memory.wording import encodable
 from engramscope.stores.protocol import Store
 from engramscope.workspace.profile.folders import data_folder
 
@@ -71,7 +72,7 @@ def search_dataset(
     progress: Progress = silent,
 ) -> list[SearchHit]:
     checked_dataset_name(dataset)
-    query = query.encode(errors="replace").decode()
+    query = encodable(query)
     return with_client(
         server,
         lambda client, _: client.search(query, dataset, search_type=search_type, top_k=top_k),

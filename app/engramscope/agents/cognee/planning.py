@@ -11,7 +11,6 @@ from engramscope.agents.cognee.destination import Destination, with_client
 from engramscope.agents.cognee.holdings import Held, Holdings, read_holdings
 from engramscope.agents.cognee.items import Claims, Item, read_claims
 from engramscope.agents.cognee.ledger import Ledger
-from engramscope.agents.recall.answer import can_be_recalled
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
@@ -55,7 +54,7 @@ class SyncPlan:
 
 
 def publishable(rated: RatedGraph, rows: Rows) -> list[str]:
-    return rated.graph.keys(rows[can_be_recalled(rated)[rows]])
+    return rated.graph.keys(rows[rated.graph.beliefs[rows]])
 
 
 def plan_sync(

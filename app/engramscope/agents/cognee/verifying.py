@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from engramscope.agents.cognee.errors import CogneeError
 from engramscope.agents.cognee.wire import Dataset, SearchType, VerificationResult
+from engramscope.memory.wording import encodable
 
 if TYPE_CHECKING:
     from engramscope.agents.cognee.client import CogneeClient
@@ -73,7 +74,7 @@ class Verifier:
 
 def as_stored(text: str) -> str:
     """Cognee turns every line end into a line feed, and takes only what UTF-8 can hold."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip().encode(errors="replace").decode()
+    return encodable(text.replace("\r\n", "\n").replace("\r", "\n").strip())
 
 
 def is_among(text: str, chunks: Iterable[str]) -> bool:

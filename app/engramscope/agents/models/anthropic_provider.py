@@ -20,10 +20,7 @@ class AnthropicProvider:
         if system := [message.content for message in messages if message.role == "system"]:
             request["system"] = "\n\n".join(system)
         client = anthropic.AsyncAnthropic(
-            api_key=endpoint.credential,
-            base_url=endpoint.address,
-            timeout=endpoint.timeout,
-            max_retries=endpoint.retries,
+            **endpoint.client_options,
             # A redirect would carry the key to wherever it points.
             http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
         )

@@ -1,6 +1,7 @@
 """One model on one server, and how its failures are worded."""
 
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
@@ -46,6 +47,12 @@ class Endpoint:
     def credential(self) -> str:
         """Never empty, since an SDK would then find a key of its own, which may be another server's."""
         return self.key.get_secret_value() if self.key else "none"
+
+    @property
+    def client_options(self) -> dict[str, Any]:
+        """Both vendors' SDKs take these by the same names."""
+        patience = {"timeout": self.timeout, "max_retries": self.retries}
+        return {"api_key": self.credential, "base_url": self.address, **patience}
 
     def __str__(self) -> str:
         return f"{self.model} at {self.host}"

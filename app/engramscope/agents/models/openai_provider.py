@@ -24,10 +24,7 @@ class OpenAIProvider:
         )
         request |= {"model": self.model, "messages": [message.model_dump() for message in messages]}
         client = openai.AsyncOpenAI(
-            api_key=endpoint.credential,
-            base_url=endpoint.address,
-            timeout=endpoint.timeout,
-            max_retries=endpoint.retries,
+            **endpoint.client_options,
             http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
         )
         try:

@@ -37,15 +37,10 @@ _LONGEST_LIST = 100
 _UNTOLD = {"id", OWN_VALUES, *TEXT_PROPERTIES}
 
 
-def can_be_recalled(rated: RatedGraph, min_confidence: str = "F6") -> Mask:
-    graph, ratings, minimum = rated.graph, rated.ratings, Rating.parse(min_confidence)
+def can_be_recalled(rated: RatedGraph, min_confidence: str) -> Mask:
+    minimum = Rating.parse(min_confidence)
     assert minimum is not None
-    is_memory = (graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)) & ~_is_gone(rated)
-    return is_memory & (ratings.letter <= minimum.reliability) & (ratings.digit <= minimum.credibility)
-
-
-def _is_gone(rated: RatedGraph) -> Mask:
-    return rated.graph.withdrawn | rated.graph.nodes.withheld
+    return rated.graph.beliefs & rated.ratings.at_least(minimum)
 
 
 @dataclass(frozen=True)
@@ -181,7 +176,7 @@ def _opponents(rated: RatedGraph, row: int) -> list[int]:
 
 def _along(rated: RatedGraph, row: int, follow: Follow, depth: int) -> Iterator[int]:
     """Nearest first. A retracted claim breaks the chain."""
-    onward, seen = chain(rated.graph, follow), _is_gone(rated) | rated.graph.mask([row])
+    onward, seen = chain(rated.graph, follow), rated.graph.gone | rated.graph.mask([row])
     frontier = [row]
     for _ in range(depth):
         found = onward.step(frontier)

@@ -65,7 +65,7 @@ class Recaller:
 
 def _ranked(rated: RatedGraph, request: GetMemoryInput) -> Rows:
     """Among equally relevant memories, the more credible, the more reliable and then the newer come first."""
-    scores = Relevance(rated, can_be_recalled(rated)).scores(request.query)
+    scores = Relevance(rated, rated.graph.beliefs).scores(request.query)
     found = np.flatnonzero((scores > 0) & can_be_recalled(rated, request.min_confidence))
     ties = (-rated.graph.nodes.learned[found], rated.ratings.letter[found], rated.ratings.digit[found])
     return found[np.lexsort((*ties, -scores[found].round(9)))]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from engramscope.agents.cognee.items import read_claims
 from engramscope.agents.cognee.planning import Step, SyncPlan, plan_sync
@@ -14,7 +14,7 @@ from engramscope.memory.wording import counted, quoted
 from engramscope.ui.cognee.form import PublishForm
 from engramscope.ui.parts.activity import Activity
 from engramscope.ui.parts.basics import button, column, label, literal, named, paragraph, row, say, set_role
-from engramscope.ui.parts.dialogs import Sheet
+from engramscope.ui.parts.dialogs import Sheet, list_and_detail
 from engramscope.ui.parts.lists import Line, LineList
 from engramscope.ui.session import Session
 from engramscope.ui.tasks import Task
@@ -54,12 +54,7 @@ class PublishDialog(Sheet):
             super().reject()
 
     def _lay_out(self) -> None:
-        panes = QSplitter(childrenCollapsible=False, handleWidth=8)
-        panes.setStyleSheet("QSplitter::handle { background: transparent }")
-        panes.addWidget(self.claims)
-        panes.addWidget(self.text)
-        panes.setSizes([520, 380])
-        set_role(self.claims, "boxed")
+        panes = list_and_detail(self.claims, self.text, [520, 380])
         set_role(self.text, "card")
         self.text.document().setDocumentMargin(8)
         activity = Activity(self._tasks, can_cancel=False)

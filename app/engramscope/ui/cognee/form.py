@@ -12,11 +12,9 @@ from engramscope.analysis.filters import Filters
 from engramscope.memory.rating import Rating
 from engramscope.memory.vocabulary import Status
 from engramscope.ui.parts.basics import checkbox, label, named, row, tooltip
-from engramscope.ui.parts.dropdown import Dropdown
+from engramscope.ui.parts.dropdown import Dropdown, least_rating_choice
 from engramscope.ui.scopes import possible_scopes
 from engramscope.ui.session import Session
-
-_LEAST_RATINGS = {"Any rating": None, **{f"At least {least}": least for least in ("D4", "C3", "B2", "A1")}}
 
 
 class PublishForm(QWidget):
@@ -27,10 +25,9 @@ class PublishForm(QWidget):
         super().__init__()
         self._store, self.rated, settings = session.workspace.store, session.state.rated, session.settings
         self._scopes = possible_scopes(session)
-        self.scope, self.least = named(Dropdown(), "What to publish"), named(Dropdown(), "Least rating")
+        self.scope, self.least = named(Dropdown(), "What to publish"), least_rating_choice()
         for title, rows in self._scopes.items():
             self.scope.addItem(f"{title} ({len(publishable(self.rated, rows)):,})", title)
-        self.least.addItems([*_LEAST_RATINGS])
         self.contested = checkbox("Contested claims, marked as such", checked=True)
         self.url = named(
             QLineEdit(settings.cognee_url, placeholderText="Such as http://localhost:8000"), "Server"
@@ -61,7 +58,7 @@ class PublishForm(QWidget):
     @property
     def keys(self) -> list[str]:
         filters = Filters(
-            min_rating=Rating.parse(_LEAST_RATINGS[self.least.currentText()]),
+            min_rating=Rating.parse(self.least.currentData()),
             statuses=frozenset() if self.contested.isChecked() else frozenset([Status.ACTIVE]),
         )
         rows = self._scopes[self.scope.currentData()]

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QLocale, Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QSplitter, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QWidget
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.ui.exporting.write_up import WriteUpBar
 from engramscope.ui.parts.activity import Activity
-from engramscope.ui.parts.basics import button, checkbox, column, label, named, paragraph, row, say, set_role
-from engramscope.ui.parts.dialogs import Sheet, choose_folder
+from engramscope.ui.parts.basics import button, checkbox, column, label, named, paragraph, row, say
+from engramscope.ui.parts.dialogs import Sheet, choose_folder, list_and_detail
 from engramscope.ui.parts.dropdown import Dropdown
 from engramscope.ui.parts.lists import Line, LineList
 from engramscope.ui.parts.page_preview import PagePreview
@@ -85,12 +85,7 @@ class ExportDialog(Sheet):
         caption.setMinimumHeight(self.export_button.sizeHint().height())
         grid.addWidget(caption, len(lines), 0, Qt.AlignmentFlag.AlignTop)
         grid.addWidget(self.write_up, len(lines), 1)
-        panes = QSplitter(childrenCollapsible=False, handleWidth=8)
-        panes.setStyleSheet("QSplitter::handle { background: transparent }")
-        for pane in (self.pages, self.page):
-            panes.addWidget(pane)
-        set_role(self.pages, "boxed")
-        panes.setSizes([340, 560])
+        panes = list_and_detail(self.pages, self.page, [340, 560])
         buttons = row(
             Activity(self._session.tasks, can_cancel=False),
             None,

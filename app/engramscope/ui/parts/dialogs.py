@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QSplitter, QToolButton, QWidget
 
-from engramscope.ui.parts.basics import button, column, named, paragraph, row
+from engramscope.ui.parts.basics import button, column, named, paragraph, row, set_role
 from engramscope.ui.theme import icon
 
 Chosen = Callable[[Path], object]
@@ -96,6 +96,16 @@ class NamePrompt(Sheet):
         )
         self.fit_to_text()
         self.accepted.connect(lambda: given(self.name.text().strip()))
+
+
+def list_and_detail(lines: QWidget, detail: QWidget, widths: list[int]) -> QSplitter:
+    panes = QSplitter(childrenCollapsible=False, handleWidth=8)
+    panes.setStyleSheet("QSplitter::handle { background: transparent }")
+    panes.addWidget(lines)
+    panes.addWidget(detail)
+    panes.setSizes(widths)
+    set_role(lines, "boxed")
+    return panes
 
 
 def choose_file(parent: QWidget, title: str, kinds: Sequence[str], chosen: Chosen) -> None:

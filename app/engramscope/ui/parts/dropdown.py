@@ -2,6 +2,8 @@
 
 from PySide6.QtWidgets import QComboBox
 
+from engramscope.ui.parts.basics import named
+
 _WIDEST, _ROOM_FOR_SCROLL_BAR = 480, 16
 
 
@@ -11,3 +13,12 @@ class Dropdown(QComboBox):
         choices = self.view()
         choices.setMinimumWidth(min(_WIDEST, choices.sizeHintForColumn(0) + _ROOM_FOR_SCROLL_BAR))
         super().showPopup()
+
+
+def least_rating_choice() -> Dropdown:
+    """Its current data is a rating such as "B2", or None for any."""
+    choice = named(Dropdown(), "Least rating")
+    choice.addItem("Any rating")
+    for least in ("D4", "C3", "B2", "A1"):
+        choice.addItem(f"At least {least}", least)
+    return choice

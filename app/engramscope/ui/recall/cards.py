@@ -7,17 +7,28 @@ from PySide6.QtWidgets import QLayout, QWidget
 from engramscope.agents.contract import GetMemoryResult, MemoryEntry, SourceEntry
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
-from engramscope.ui.parts.basics import column, label, paragraph, row, set_role
+from engramscope.ui.parts.basics import Part, column, label, paragraph, row, set_role
 from engramscope.ui.parts.nodes import ClickableRow, GradeChip, status_tag
 
 _MOST_NAMED = 3
 
 
-class MemoryCard(ClickableRow):
+class RatedCard(ClickableRow):
+    def __init__(self, key: str, grade: str, lines: Sequence[Part], chosen: Callable[[str], None]) -> None:
+        super().__init__(key, chosen)
+        layout = row(column(GradeChip(grade), None), spacing=9, margins=10)
+        layout.addLayout(column(*lines, spacing=3), 1)
+        self.setLayout(layout)
+        self.mark(False)
+
+    def mark(self, is_selected: bool) -> None:
+        set_role(self, "favoured" if is_selected else "card")
+
+
+class MemoryCard(RatedCard):
     def __init__(
         self, memory: MemoryEntry, opponents: Sequence[MemoryEntry], chosen: Callable[[str], None]
     ) -> None:
-        super().__init__(memory.id, chosen)
         tags = [status_tag(Status.CONTESTED)] if memory.properties.get("status") == "contested" else []
         heading = row(spacing=8)
         heading.addWidget(paragraph(one_line(memory.content, 600)), 1)
@@ -27,14 +38,8 @@ class MemoryCard(ClickableRow):
             for other in opponents[:_MOST_NAMED]
         ]
         details = [paragraph(line, "muted") for line in _details(memory)]
-        layout = row(column(GradeChip(memory.confidence or ""), None), spacing=9, margins=10)
-        layout.addLayout(column(heading, *details, *against, spacing=3), 1)
-        self.setLayout(layout)
-        self.mark(False)
+        super().__init__(memory.id, memory.confidence or "", [heading, *details, *against], chosen)
         self.setAccessibleName(f"{memory.confidence} {one_line(memory.content, 140)}")
-
-    def mark(self, is_selected: bool) -> None:
-        set_role(self, "favoured" if is_selected else "card")
 
 
 def cards_of(result: GetMemoryResult, chosen: Callable[[str], None]) -> list[MemoryCard]:

@@ -9,25 +9,18 @@ from engramscope.agents.cognee.verifying import as_stored
 from engramscope.agents.cognee.wire import SearchHit
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.wording import one_line
-from engramscope.ui.parts.basics import column, framed, paragraph, row, set_role
-from engramscope.ui.parts.nodes import ClickableRow, GradeChip
+from engramscope.ui.parts.basics import column, framed, paragraph
+from engramscope.ui.recall.cards import RatedCard
 
 _LONGEST = 4000
 
 
-class HitCard(ClickableRow):
+class HitCard(RatedCard):
     def __init__(self, item: Item, warning: str, chosen: Callable[[str], None]) -> None:
-        super().__init__(item.key, chosen)
         lines = [paragraph(one_line(item.claim, 600)), paragraph(item.grounds[:600], "muted")]
         lines += [paragraph(warning, "warning")] if warning else []
-        layout = row(column(GradeChip(item.rating), None), spacing=9, margins=10)
-        layout.addLayout(column(*lines, spacing=3), 1)
-        self.setLayout(layout)
-        self.mark(False)
+        super().__init__(item.key, item.rating, lines, chosen)
         self.setAccessibleName(f"{item.rating} {one_line(item.claim, 140)} {warning}".strip())
-
-    def mark(self, is_selected: bool) -> None:
-        set_role(self, "favoured" if is_selected else "card")
 
 
 def hit_card(hit: SearchHit, rated: RatedGraph, chosen: Callable[[str], None]) -> QWidget:

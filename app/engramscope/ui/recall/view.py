@@ -24,12 +24,11 @@ from engramscope.ui.parts.basics import (
     named,
     row,
 )
-from engramscope.ui.parts.dropdown import Dropdown
-from engramscope.ui.recall.cards import MemoryCard, cards_of, stacked
+from engramscope.ui.parts.dropdown import Dropdown, least_rating_choice
+from engramscope.ui.recall.cards import RatedCard, cards_of, stacked
 from engramscope.ui.recall.hits import HitCard, hit_card
 from engramscope.ui.session import Session
 
-_LEAST_RATINGS = {"Any rating": "F6", **{f"At least {least}": least for least in ("D4", "C3", "B2", "A1")}}
 _COGNEE_SEARCHES = {"Stored text": SearchType.CHUNKS, "Its answer": SearchType.GRAPH_COMPLETION}
 
 
@@ -38,12 +37,11 @@ class RecallView(QWidget):
         super().__init__()
         self._session, self._recaller = session, Recaller(session.workspace.store)
         self._asked, self._is_outdated = "", False
-        self.cards: list[MemoryCard | HitCard] = []
+        self.cards: list[RatedCard] = []
         self._hits: list[SearchHit] = []
         self.question = named(QLineEdit(placeholderText="What will the agent recall about…"), "Question")
         self.question.setMaxLength(10_000)
-        self.least = named(Dropdown(), "Least rating")
-        self.least.addItems([*_LEAST_RATINGS])
+        self.least = least_rating_choice()
         self.place = named(Dropdown(), "Where to ask")
         self.place.addItems(["This memory", "Cognee"])
         self.search_type = named(Dropdown(), "What Cognee gives")
@@ -148,9 +146,7 @@ class RecallView(QWidget):
         if self._asked and self._asks_cognee:
             self._ask_cognee()
         elif self._asked:
-            request = GetMemoryInput(
-                query=self._asked, min_confidence=_LEAST_RATINGS[self.least.currentText()]
-            )
+            request = GetMemoryInput(query=self._asked, min_confidence=self.least.currentData() or "F6")
             self._session.tasks.read(
                 "recall",
                 lambda progress: self._recaller.recall(request, progress),

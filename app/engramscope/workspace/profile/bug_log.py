@@ -16,6 +16,7 @@ from pydantic import SecretStr
 
 from engramscope import __version__
 from engramscope.memory.errors import UserError
+from engramscope.memory.wording import encodable
 from engramscope.workspace.profile.folders import log_folder
 
 LOG_BYTES, OLDER_LOGS = 500_000, 2
@@ -41,7 +42,7 @@ def record_bug(error: BaseException) -> Bug:
     """Only frames and messages are kept, never the values of variables."""
     system = f"engramscope {__version__}, Python {platform.python_version()}, {platform.platform()}"
     trace = _without_secrets("".join(traceback.format_exception(error)))
-    details = f"{system}\n{trace[:_LONGEST_REPORT]}".encode(errors="replace").decode()
+    details = encodable(f"{system}\n{trace[:_LONGEST_REPORT]}")
     try:
         path = log_folder() / "engramscope.log"
         with closing(RotatingFileHandler(path, "a", LOG_BYTES, OLDER_LOGS, "utf-8")) as log:
