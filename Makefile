@@ -4,7 +4,7 @@ CURRENT_NEO4J := 2026.08.1
 COGNEE := 1.6.6
 VIRTUAL_SCREEN := xvfb-run --auto-servernum --server-args "-screen 0 2600x1500x24 -nolisten tcp"
 
-.PHONY: run test lint check-wheel bundle neo4j test-neo4j-current test-cognee bench screenshots lock
+.PHONY: run test test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee bench screenshots lock
 
 run: .venv/installed
 	@sh packaging/system-packages.sh window
@@ -13,6 +13,10 @@ run: .venv/installed
 test: lint check-wheel
 	@sh packaging/system-packages.sh window tests
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+test-quick: lint
+	@sh packaging/system-packages.sh window
+	$(BIN)/pytest --numprocesses 2 -m "not server and not slow"
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -35,10 +39,10 @@ neo4j: .venv/installed
 test-neo4j-current: .venv/installed
 	@sh packaging/system-packages.sh window tests
 	jdk="$$(sh packaging/find-jdk.sh 21)" && JAVA_HOME="$$jdk" TEST_NEO4J_VERSION=$(CURRENT_NEO4J) \
-		$(BIN)/pytest tests/stores tests/workspace -k neo4j
+		$(BIN)/pytest tests/stores tests/operations tests/workspace -k neo4j
 
 test-cognee: .venv/installed build/cognee-venv/installed-$(COGNEE)
-	$(BIN)/pytest tests/agents/cognee/on_real_server.py
+	$(BIN)/pytest tests/cognee/on_real_server.py
 
 # Cognee pins packages that engramscope also needs, so it gets an environment of its own.
 build/cognee-venv/installed-$(COGNEE): | .venv/installed

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.report import Figure, at_most
 from engramscope.layout import arrange
 from engramscope.wiki import ExportOptions, write_export
-from engramscope.workspace.exporting import plan_vault
+from engramscope.workspace.exports.vault import plan_vault
 from engramscope.workspace.workspace import Workspace
 
 RUNS = 3

@@ -20,7 +20,7 @@ from benchmarks.memories import realistic
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.stores.neo4j.values import properties_for_driver
-from engramscope.ui.window import Window
+from engramscope.ui.shell.window import Window
 from engramscope.workspace.receipts import Receipt
 from engramscope.workspace.workspace import Workspace
 from tests.support.neo4j_server import Neo4jServer

@@ -9,8 +9,8 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, QPointF, Qt, QTi
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from engramscope.ui.window import Window
-from engramscope.ui.workbench import Workbench
+from engramscope.ui.shell.window import Window
+from engramscope.ui.shell.workbench import Workbench
 
 LEFT, NO_BUTTON, NO_KEY = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
 FRAME_SECONDS = 1 / 60

@@ -15,8 +15,8 @@ from benchmarks.report import Figure, at_most, duration
 from engramscope.memory.rating import Rating
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.ui.correcting.dialog import CorrectionDialog
-from engramscope.ui.window import Window
-from engramscope.ui.workbench import Workbench
+from engramscope.ui.shell.window import Window
+from engramscope.ui.shell.workbench import Workbench
 
 CORRECTIONS = 9
 _LIMIT = 6 * screen.FRAME_SECONDS

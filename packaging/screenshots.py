@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.screen import opened, pause, settle
-from engramscope.ui.window import Window
-from engramscope.workspace.importing import demo_case_file
+from engramscope.ui.shell.window import Window
+from engramscope.workspace.files.imports import demo_case_file
 
 
 def save(window: Window, path: Path) -> None:

@@ -24,6 +24,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "neo4j_server" in item.fixturenames or "neo4j" in item.name:
             item.add_marker(pytest.mark.xdist_group("neo4j"))
+            item.add_marker(pytest.mark.server)
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from engramscope.analysis.disputes import by_stake, dispute_around, open_disputes, settled_disputes, stake
 from engramscope.analysis.sides import contrast, marked_differences, sides_of
 from engramscope.memory.vocabulary import Kind, LinkType
-from engramscope.workspace.inspecting import inspect
+from engramscope.workspace.inspection.node import inspect
 from tests.support.sketch import Sketch, small_memory
 
 

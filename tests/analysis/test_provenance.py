@@ -3,16 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engramscope.analysis.diagram import FAN, UNFOLD_BY, Box, diagram
-from engramscope.analysis.findings import findings
 from engramscope.analysis.provenance import Follow, chain
+from engramscope.analysis.remarks import remarks_on
 from engramscope.memory.vocabulary import Kind
-from engramscope.workspace.explaining import explanation_json, explanation_lines
+from engramscope.workspace.inspection.why import explanation_json, explanation_lines
 from tests.support.sketch import Sketch, small_memory
 
 
 def sentences(sketch, key):
     rated = sketch.rated()
-    return findings(rated, rated.graph.rows[key]).sentences
+    return remarks_on(rated, rated.graph.rows[key]).sentences
 
 
 def layers(rated, key, follow=Follow.ORIGINS):
@@ -131,7 +131,7 @@ def test_any_tangle_is_drawn_onwards_and_accounts_for_every_link(pairs):
     found = diagram(rated, 0, Follow.ORIGINS)
     depth = {box: number for number, layer in enumerate(found.layers) for box in layer}
     assert all(depth[box] < depth[after] for box, after in found.steps)
-    assert found.findings.weakest is None or Box(found.findings.weakest) in depth
+    assert found.remarks.weakest is None or Box(found.remarks.weakest) in depth
     for box in (box for box in depth if not box.folded):
         drawn = sum(after.folded or 1 for before, after in found.steps + found.loops if before == box)
         assert drawn == len(chain(rated.graph, Follow.ORIGINS)[box.row])

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from engramscope.memory.errors import UserError
-from engramscope.workspace.importing import import_files
+from engramscope.workspace.files.imports import import_files
 from tests.support.reading import SAMPLES, Read
 
 CLEAN = SAMPLES["claims.csv"].decode()

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from engramscope.workspace.profile.folders import config_folder
+from engramscope.profile.folders import config_folder
 from tests.support.fake_cognee import KEY
 from tests.support.sketch import Sketch
 

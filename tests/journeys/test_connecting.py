@@ -7,9 +7,9 @@ import time
 import pytest
 from PySide6.QtTest import QTest
 
+from engramscope.profile.folders import config_folder
 from engramscope.stores.neo4j import probing
 from engramscope.workspace.connecting.saved import saved_connections
-from engramscope.workspace.profile.folders import config_folder
 from tests.support.listeners import silent_port, web_port
 from tests.support.sketch import Sketch
 

@@ -1,6 +1,6 @@
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
-from engramscope.workspace.profile.folders import config_folder
+from engramscope.profile.folders import config_folder
 from tests.support.model_server import SILENCE
 from tests.support.report import EXTRACTION, REPORT, audited_memory
 

@@ -5,8 +5,8 @@ import numpy as np
 
 from engramscope.memory.vocabulary import Kind
 from engramscope.wiki import ExportOptions, check_vault, write_export
-from engramscope.workspace.exporting import plan_vault
-from engramscope.workspace.problems import find_problems
+from engramscope.workspace.exports.vault import plan_vault
+from engramscope.workspace.inspection.problems import find_problems
 from engramscope.workspace.workspace import Workspace
 from tests.support.memories import DEMO
 from tests.support.sketch import Sketch

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtGui import QImage
 
 from engramscope import __version__
-from engramscope.workspace.profile.folders import config_folder
+from engramscope.profile.folders import config_folder
 from tests.support.memories import DATA, DEMO
 from tests.support.neo4j_server import free_port
 

@@ -3,8 +3,8 @@
 import frontmatter
 
 from engramscope.wiki import check_vault
-from tests.agents.test_write_up import reply
 from tests.journeys.test_export import export, plan
+from tests.llm.test_write_up import reply
 from tests.support.model_server import SILENCE
 
 

@@ -8,10 +8,10 @@ from benchmarks.memories import one_loud_source, realistic
 from engramscope.analysis.track_records import TrackRecords
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.vocabulary import Kind
-from engramscope.workspace.large import choosing
+from engramscope.workspace.connecting.targets import resolve
+from engramscope.workspace.large import choices
 from engramscope.workspace.large.coverage import LIMIT_VARIABLE
 from engramscope.workspace.opening import open_memory
-from engramscope.workspace.targets import resolve
 from tests.support.correcting import commit, do, is_one_sentence, request, undo
 from tests.support.memories import DATA
 from tests.support.sketch import Sketch, small_memory
@@ -50,7 +50,7 @@ def assert_agrees(part, whole):
 
 def part_of(memory, *keys):
     workspace = memory.open()
-    workspace.load_part(choosing.named(keys))
+    workspace.load_part(choices.named(keys))
     return workspace
 
 
@@ -71,7 +71,7 @@ def test_the_reference_cases_are_rated_alike_as_a_part_grows(memory):
     growing = part_of(memory)
     for place in range(0, len(keys), 4):
         assert_agrees(part_of(memory, *keys[place : place + 4]).rated, whole)
-        bring(growing, choosing.around(keys[place : place + 4]))
+        bring(growing, choices.around(keys[place : place + 4]))
         assert_agrees(growing.rated, whole)
     assert len(keys) < len(growing.rated.graph) < len(whole.graph)
 
@@ -82,7 +82,7 @@ def test_previews_and_cascades_agree_and_the_part_stays_exact(memory):
     graph = other.load().graph
     pick = random.Random(1).choice
     workspace = memory.open()
-    workspace.load_part(choosing.to_start_with(50))
+    workspace.load_part(choices.to_start_with(50))
     # Sorted, because Neo4j's own order depends on what earlier tests deleted.
     under_a_pattern = sorted(graph.keys(graph.links.end[graph.links.label == "DERIVED_FROM"]))
     sources = sorted(key for key in graph.rows if key.startswith("source"))
@@ -145,7 +145,7 @@ def test_refreshing_keeps_what_was_brought_in(memory):
 def test_a_fetch_cannot_overwrite_a_correction_made_meanwhile(case_file):
     small_memory().into(case_file)
     workspace = part_of(case_file, "a")
-    fetched = workspace.fetch(choosing.around(["a"]))
+    fetched = workspace.fetch(choices.around(["a"]))
     do(workspace, "retract", "a")
     assert workspace.take_in(fetched) is None
 
@@ -182,7 +182,7 @@ def test_the_store_searches_as_the_window_does(memory, monkeypatch):
         *("1234", "recipe", "οδος", "wind", "doc:77", "cjk", "active", "' OR true //", "cafe secret"),
     ):
         workspace = part_of(memory)
-        bring(workspace, choosing.matching(text))
+        bring(workspace, choices.matching(text))
         assert loaded(workspace) == set(index.graph.keys(index.search_index.matches(text))), text
 
 
@@ -193,25 +193,25 @@ def test_a_search_can_be_cancelled(memory):
 
     small_memory().into(memory)
     with pytest.raises(Cancelled):
-        part_of(memory).fetch(choosing.matching("acme"), cancel_searching)
+        part_of(memory).fetch(choices.matching("acme"), cancel_searching)
 
 
 def test_caps_are_kept_and_owned_up_to(memory, monkeypatch):
     for cap in ("MOST_NEIGHBOURS", "MOST_MATCHES"):
-        monkeypatch.setattr(choosing, cap, 10)
+        monkeypatch.setattr(choices, cap, 10)
     one_loud_source(120).write_to(memory.open().store)
     workspace = part_of(memory, "source-0")
-    assert "More than 10 nodes link" in bring(workspace, choosing.around(["source-0"]))
+    assert "More than 10 nodes link" in bring(workspace, choices.around(["source-0"]))
     assert 10 < len(loaded(workspace)) <= 21
-    assert "More than 10 nodes match" in bring(workspace, choosing.matching("fact"))
-    assert bring(workspace, choosing.matching("source-0")) == ""
+    assert "More than 10 nodes match" in bring(workspace, choices.matching("fact"))
+    assert bring(workspace, choices.matching("source-0")) == ""
     assert len(workspace.preview([request("retract", "source-0")]).changeset.changes.nodes) > 60
 
 
 def test_disputes_left_out_at_the_start_are_owned_up_to(case_file, monkeypatch):
-    monkeypatch.setattr(choosing, "MOST_DISPUTES", 1)
+    monkeypatch.setattr(choices, "MOST_DISPUTES", 1)
     workspace = small_memory().claim("x").claim("y").contradiction("x", "y").into(case_file)
-    workspace.load_part(choosing.to_start_with(5))
+    workspace.load_part(choices.to_start_with(5))
     assert "1 of 2 unresolved contradictions" in workspace.coverage.caveat
 
 
@@ -221,7 +221,7 @@ def test_missing_and_repeated_ids_get_the_keys_that_they_have_in_the_whole(memor
     )
     whole = sketch.entity("e").link("one", "CONCERNS", "e").into(memory).load()
     workspace = part_of(memory, "twice")
-    bring(workspace, choosing.named(["e"]))
+    bring(workspace, choices.named(["e"]))
     assert loaded(workspace) == set(whole.graph.rows)
     assert_agrees(workspace.rated, whole)
 
@@ -236,7 +236,7 @@ def test_through_neo4j_routing_nothing_is_written_not_even_an_index(neo4j, has_c
         with open_memory(
             resolve(server.uri.replace("bolt", "neo4j")), read_only=False
         ).workspace as workspace:
-            bring(workspace, choosing.matching("limited"))
+            bring(workspace, choices.matching("limited"))
             assert "twin" in loaded(workspace)
             assert_agrees(workspace.rated, whole)
         assert (server.run("SHOW INDEXES YIELD name"), neo4j.dump()) == before

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from engramscope.memory.errors import UserError
-from engramscope.workspace.importing import import_files
+from engramscope.workspace.files.imports import import_files
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import do, is_one_sentence, request
 from tests.support.memories import DEMO

@@ -9,9 +9,8 @@ from engramscope.memory.errors import UserError
 from engramscope.stores.connection import SCHEMES, Connection, NoPassword, WrongPassword
 from engramscope.stores.neo4j import failures, probing
 from engramscope.stores.protocol import ReadOnly
-from engramscope.workspace.connecting.checking import check_connection
+from engramscope.workspace.connecting.targets import check_connection, list_databases
 from engramscope.workspace.contents import load_memory
-from engramscope.workspace.targets import list_databases
 from engramscope.workspace.workspace import Workspace
 from tests.support.certificates import Authority
 from tests.support.correcting import do, is_one_sentence

@@ -9,7 +9,7 @@ from engramscope.memory.values import Typed, point
 from engramscope.memory.vocabulary import Kind
 from engramscope.stores.protocol import ReadOnly
 from engramscope.workspace.contents import load_memory, row_of
-from engramscope.workspace.importing import add_files
+from engramscope.workspace.files.imports import add_files
 from tests.support.correcting import do, is_one_sentence, redo, refusal, request, undo
 from tests.support.memories import DATA, DEMO
 from tests.support.sketch import Sketch, small_memory

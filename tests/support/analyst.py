@@ -7,9 +7,9 @@ from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
-from engramscope.ui.palette import Palette
-from engramscope.ui.parts.nodes import NodeRow
-from engramscope.ui.window import Window
+from engramscope.ui.shell.palette import Palette
+from engramscope.ui.shell.window import Window
+from engramscope.ui.widgets.nodes import NodeRow
 
 LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 60_000

@@ -9,8 +9,8 @@ from uuid import NAMESPACE_URL, uuid5
 
 import pytest
 
-from engramscope.agents.cognee import client
-from engramscope.agents.cognee.transport import Patience
+from engramscope.cognee import client
+from engramscope.cognee.transport import Patience
 from tests.support.loopback import Loopback, Reply
 
 KEY = "key-0123456789"
@@ -21,7 +21,7 @@ def id_of(text):
     return str(uuid5(NAMESPACE_URL, text))
 
 
-def parts_of(request):
+def chunks_of(request):
     """A multipart body's fields, as (name, file name, text)."""
     head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
     parts = BytesParser(policy=policy.HTTP).parsebytes(head + request.body).iter_parts()
@@ -96,7 +96,7 @@ class FakeCognee(Loopback):
         elif is_json:
             return Reply(400, {"error": "Either datasetId or datasetName must be provided.", "detail": None})
         else:
-            parts = parts_of(request)
+            parts = chunks_of(request)
             (dataset,) = [text for field, _, text in parts if field == "datasetName"]
             for name, text in [
                 (name.removesuffix(".txt"), text) for field, name, text in parts if field == "data"
@@ -174,7 +174,7 @@ def waits(monkeypatch):
 def cognee(request, monkeypatch, waits):
     """Speaks multipart, unless a test is marked `in_both_dialects`."""
     monkeypatch.setenv("COGNEE_API_KEY", KEY)
-    monkeypatch.setattr("engramscope.agents.cognee.server._keys_until_exit", {})
+    monkeypatch.setattr("engramscope.cognee.server._keys_until_exit", {})
     with FakeCognee(getattr(request, "param", "multipart")) as server:
         yield server
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engramscope.bundled import resource
 from engramscope.stores.casefile.store import CaseFile
-from engramscope.workspace.importing import import_files
+from engramscope.workspace.files.imports import import_files
 from engramscope.workspace.workspace import Workspace
 
 DATA = Path(__file__).parents[1] / "data"

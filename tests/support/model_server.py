@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from engramscope.agents.models.asking import Asker
-from engramscope.agents.models.choosing import provider_at
-from engramscope.agents.models.endpoint import Endpoint
-from engramscope.workspace.profile.settings import ModelChoice, editing_settings
+from engramscope.llm.asker import Asker
+from engramscope.llm.providers.endpoint import Endpoint
+from engramscope.llm.setup import provider_at
+from engramscope.profile.settings import ModelChoice, editing_settings
 
 _OPENAI_ENDINGS = {"complete": "stop", "cut short": "length", "refused": "stop"}
 _ANTHROPIC_ENDINGS = {"complete": "end_turn", "cut short": "max_tokens", "refused": "refusal"}

@@ -6,9 +6,9 @@ from pydantic import SecretStr
 from PySide6.QtGui import QGuiApplication
 
 from engramscope.cli.main import main
-from engramscope.ui.bug_report import BugReporter
-from engramscope.workspace.profile import bug_log
-from engramscope.workspace.profile.folders import log_folder
+from engramscope.profile import bug_log
+from engramscope.profile.folders import log_folder
+from engramscope.ui.shell.bug_report import BugReporter
 from engramscope.workspace.workspace import Workspace
 
 

@@ -4,9 +4,9 @@ from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel
 
-from engramscope.ui.parts.dropdown import Dropdown
+from engramscope.ui.shell.window import Window
 from engramscope.ui.theme import theme
-from engramscope.ui.window import Window
+from engramscope.ui.widgets.dropdown import Dropdown
 from tests.journeys.test_export import plan
 
 

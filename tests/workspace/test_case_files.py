@@ -1,7 +1,7 @@
 import pytest
 
 from engramscope.memory.errors import UserError
-from engramscope.workspace.case_files import new_case_file
+from engramscope.workspace.files.case_files import new_case_file
 
 
 def test_a_name_that_cannot_be_replaced_is_explained_and_leaves_nothing_behind(tmp_path):

@@ -5,6 +5,8 @@ from pydantic import SecretStr
 
 from engramscope.cli.main import main
 from engramscope.memory.errors import UserError
+from engramscope.profile import passwords
+from engramscope.profile.folders import config_folder
 from engramscope.stores.connection import Connection
 from engramscope.workspace.connecting.credentials_file import read_credentials
 from engramscope.workspace.connecting.saved import (
@@ -13,9 +15,7 @@ from engramscope.workspace.connecting.saved import (
     saved_connections,
     with_saved_password,
 )
-from engramscope.workspace.profile import passwords
-from engramscope.workspace.profile.folders import config_folder
-from engramscope.workspace.targets import resolve
+from engramscope.workspace.connecting.targets import resolve
 from tests.support.sketch import small_memory
 
 AURA = """# Wait 60 seconds before connecting using these details

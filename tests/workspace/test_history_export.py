@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from engramscope.workspace.history_export import export_history
+from engramscope.workspace.exports.history import export_history
 from tests.support.correcting import do, undo
 from tests.support.sketch import small_memory
 

@@ -5,7 +5,7 @@ import pytest
 
 from engramscope.cli.main import main
 from engramscope.memory.errors import Cancelled, UserError
-from engramscope.workspace.snapshots import snapshot
+from engramscope.workspace.files.snapshots import snapshot
 from engramscope.workspace.workspace import Workspace
 from tests.stores.test_neo4j import OWN_TYPES
 from tests.support.correcting import do, redo, statuses, undo

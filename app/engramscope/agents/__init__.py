@@ -1,1 +1,1 @@
-"""Talking to agents and models: the MCP server, Cognee, and language models."""
+"""Keeps the released name `engramscope.agents.cognee.wire` importable."""

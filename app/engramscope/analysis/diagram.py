@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engramscope.analysis.findings import Findings, findings, weakness
 from engramscope.analysis.provenance import Follow, chain
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.remarks import Remarks, remarks_on, weakness
 from engramscope.memory.adjacency import Adjacency
 from engramscope.memory.vocabulary import Family
 
@@ -33,7 +33,7 @@ class Diagram:
     steps: list[tuple[Box, Box]]
     loops: list[tuple[Box, Box]]
     """The steps that lead back, closing a cycle."""
-    findings: Findings
+    remarks: Remarks
     reach: int
     """How many nodes the chain holds, folded or not."""
 
@@ -43,7 +43,7 @@ def diagram(
 ) -> Diagram:
     """`unfolded` says how often the analyst has opened each node's fold."""
     onwards = chain(rated.graph, follow)
-    found = findings(rated, row) if follow is Follow.ORIGINS else Findings([], None, [])
+    found = remarks_on(rated, row) if follow is Follow.ORIGINS else Remarks([], None, [])
     wanted = _way_to(rated, row, found.weakest)
     further = _visit(rated, onwards, row, wanted, unfolded or {})
     order, loops = _in_order(further, Box(row))

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.search import fold
 from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.text import fold
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family
 
 MOST_TERMS = 48

@@ -1,28 +1,16 @@
 """Finding nodes by their words, blind to case and accents. Substrings match, so CJK needs no spaces."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from engramscope.memory.columns import Mask, NodeColumns, Rows
+from engramscope.memory.text import fold
 
 SHORTEST_PART_OF_AN_ID = 6
 """Ids are mostly random hexadecimal, in which "72" or "bad" turns up by chance."""
 _REMEMBERED_WORDS = 8
-_MARKS = (*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x660))
-# Unicode has no decomposition for letters with a stroke.
-_FOLDING: dict[int, str | None] = {
-    **dict.fromkeys(_MARKS),
-    **{ord(letter): plain for letter, plain in zip("øłđħı’", "oldhi'", strict=True)},
-}
-
-
-def fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_FOLDING))
 
 
 class _Matches(NamedTuple):

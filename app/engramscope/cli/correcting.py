@@ -120,7 +120,7 @@ def history(
     read_only: options.ReadOnly = False,
 ) -> None:
     """Show the journal, oldest entry first."""
-    from engramscope.workspace.history_export import entry_json, export_history
+    from engramscope.workspace.exports.history import entry_json, export_history
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
         journal = workspace.journal(None if key is None else [key])

@@ -13,7 +13,7 @@ from engramscope.memory.rating import letter_grade, letter_of
 from engramscope.memory.wording import counted, one_line, quoted
 
 if TYPE_CHECKING:
-    from engramscope.agents.extraction.review import Review
+    from engramscope.llm.extraction.review import Review
     from engramscope.workspace.receipts import Receipt
     from engramscope.workspace.workspace import Workspace
 
@@ -36,17 +36,17 @@ def extract(
     """Have a language model propose claims from a document, and add those whose quotes are in it."""
     from dataclasses import asdict
 
-    from engramscope.agents.extraction import extracting
-    from engramscope.agents.extraction.review import Origin, review_of
     from engramscope.importers.documents import read_document
     from engramscope.importers.files import name_of
+    from engramscope.llm.extraction import extracting
+    from engramscope.llm.extraction.review import DocumentSource, review_of
 
     if (grade := letter_grade(reliability)) is None:
         raise typer.BadParameter("give a letter from A to F.", param_hint="--reliability")
     if yes and read_only:
         raise typer.BadParameter("it cannot go with --read-only.", param_hint="--yes")
     asker = models.asker_from(provider, model, max_context)
-    origin = Origin(source.strip() or name_of(file), letter_of(grade), asker.provider.model)
+    origin = DocumentSource(source.strip() or name_of(file), letter_of(grade), asker.provider.model)
     with open_workspace(target, read_only=read_only, author=author) as workspace:
         with terminal_progress() as progress:
             text, warnings = read_document(file, progress)
@@ -72,7 +72,7 @@ def extract(
 
 
 def _write(workspace: "Workspace", review: "Review") -> "Receipt":
-    from engramscope.agents.extraction.accepting import requests_of
+    from engramscope.llm.extraction.accepting import requests_of
 
     with terminal_progress() as progress:
         return workspace.commit(workspace.preview(requests_of(review), progress=progress), progress)

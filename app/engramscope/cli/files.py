@@ -1,4 +1,4 @@
-"""The commands that import graph files, and dump one."""
+"""The commands that bring files in, and that write a whole memory out."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -43,7 +43,7 @@ def import_(
 ) -> None:
     """Add the files' contents, all or nothing. A case file that does not exist is created."""
     from engramscope.importers.reading import ReadOptions
-    from engramscope.workspace.importing import import_files
+    from engramscope.workspace.files.imports import import_files
 
     if read_only:
         raise UserError("An import writes, so it cannot run with --read-only.")
@@ -75,3 +75,21 @@ def dump(target: options.Target, read_only: options.ReadOnly = False) -> None:
         lines = list(workspace.dump(progress))
     for line in lines:
         print(line)
+
+
+def snapshot(
+    target: options.Target,
+    destination: Annotated[
+        str, typer.Argument(metavar="DESTINATION", help="A new case file, or an empty Neo4j database.")
+    ],
+    as_json: options.Json = False,
+) -> None:
+    """Copy the graph with its history and every type intact: a backup, or a way to work offline."""
+    from engramscope.workspace.files import snapshots
+
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        report = with_login(destination, lambda found: snapshots.snapshot(workspace.store, found, progress))
+    if as_json:
+        print_json(report.model_dump())
+    else:
+        say(snapshots.describe_copy(report))

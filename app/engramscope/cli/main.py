@@ -17,7 +17,6 @@ from engramscope.cli import (
     reading,
     reviewing,
     serving,
-    snapshotting,
     window,
 )
 from engramscope.memory.errors import UserError
@@ -26,7 +25,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "open": window.open_window,
     "import": files.import_,
     "dump": files.dump,
-    "snapshot": snapshotting.snapshot,
+    "snapshot": files.snapshot,
     "list": reading.list_,
     "why": reading.why,
     "disputes": reviewing.disputes,
@@ -76,7 +75,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except Exception as error:
-        from engramscope.workspace.profile.bug_log import record_bug
+        from engramscope.profile.bug_log import record_bug
 
         print(record_bug(error).sentence, file=sys.stderr)
         sys.exit(1)

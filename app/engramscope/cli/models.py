@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 if TYPE_CHECKING:
-    from engramscope.agents.models.asking import Asker
+    from engramscope.llm.asker import Asker
 
 Provider = Annotated[
     Literal["openai", "anthropic"] | None,
@@ -16,9 +16,9 @@ MaxContext = Annotated[int | None, typer.Option(metavar="TOKENS", help="The mode
 
 
 def asker_from(provider: str | None, model: str | None, max_context: int | None) -> "Asker":
-    from engramscope.agents.models.asking import Asker
-    from engramscope.agents.models.choosing import provider_for
-    from engramscope.workspace.profile.settings import ModelChoice, load_settings
+    from engramscope.llm.asker import Asker
+    from engramscope.llm.setup import provider_for
+    from engramscope.profile.settings import ModelChoice, load_settings
 
     saved = load_settings().model
     choice = saved if provider in (None, saved.provider) else ModelChoice(provider=provider)

@@ -11,8 +11,8 @@ from engramscope.memory.progress import Progress, silent
 
 if TYPE_CHECKING:
     from engramscope.analysis.rated import RatedGraph
-    from engramscope.workspace.large.choosing import Choice
-    from engramscope.workspace.targets import Target
+    from engramscope.workspace.connecting.targets import Target
+    from engramscope.workspace.large.choices import Choice
     from engramscope.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ def with_login(target: str, use: Callable[["Target"], T]) -> T:
     from pydantic import SecretStr
 
     from engramscope.stores.connection import DEFAULT_USER, Connection, NoPassword, WrongPassword
-    from engramscope.workspace.targets import resolve
+    from engramscope.workspace.connecting.targets import resolve
 
     found = resolve(target)
     try:

@@ -58,8 +58,8 @@ def why(
     """Show where a node comes from, and the reasons for its rating."""
     from engramscope.analysis.provenance import CHAINS, Follow
     from engramscope.workspace.contents import row_of
-    from engramscope.workspace.explaining import explanation_json, explanation_lines
-    from engramscope.workspace.large.choosing import named
+    from engramscope.workspace.inspection.why import explanation_json, explanation_lines
+    from engramscope.workspace.large.choices import named
 
     chain = Follow.DEPENDANTS if reverse else Follow(follow)
     rated = load(target, named([key], CHAINS[chain]))

@@ -13,7 +13,7 @@ def disputes(
     target: options.Target, as_json: options.Json = False, read_only: options.ReadOnly = False
 ) -> None:
     """List the open disputes, each with its likely winner. Those on which most rests come first."""
-    from engramscope.workspace.settling import suggestions
+    from engramscope.workspace.verdicts import suggestions
 
     rated = load(target)
     graph, suggested = rated.graph, suggestions(rated)
@@ -52,7 +52,7 @@ def review(
     """Count what is on each review list, or show one list."""
     from engramscope.analysis.review.lists import Reviewer
     from engramscope.workspace.contents import load_memory
-    from engramscope.workspace.problems import PROBLEMS, find_problems, problem_list
+    from engramscope.workspace.inspection.problems import PROBLEMS, find_problems, problem_list
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
         rated = load_memory(workspace, progress)

@@ -9,12 +9,12 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 
 if TYPE_CHECKING:
-    from engramscope.agents.models.asking import Asker
+    from engramscope.llm.asker import Asker
     from engramscope.wiki import ExportPlan, WriteUp
 
 
 def draft(asker: "Asker", plan: "ExportPlan", progress: Progress, *, as_json: bool) -> "WriteUp":
-    from engramscope.agents.write_up.drafting import draft_write_up
+    from engramscope.llm.write_up.drafting import draft_write_up
 
     try:
         return draft_write_up(asker, plan, progress)

@@ -101,7 +101,11 @@ class Changes:
 
 @dataclass(frozen=True)
 class ChangeSet:
-    """One step, ready to write, with the evidence that must still hold when it is."""
+    """One step, ready to write: what changes, who changes it and why, and the evidence it was planned from.
+
+    The commit reads that evidence again under lock, and refuses the step if it differs. So the analyst
+    gets what the preview showed, or nothing.
+    """
 
     changes: Changes
     evidence: Evidence

@@ -117,3 +117,16 @@ def _remarks(change: NodeChange, old: Node | None, new: Node | None) -> list[str
     if old.status is new.status:
         remarks += [f"{word} changed" for name, word in _PROPERTY_WORDS.items() if name in change.names]
     return remarks
+
+
+def with_step(rated: RatedGraph, changes: Changes, after: Evidence, *, is_part: bool = False) -> RatedGraph:
+    """A loaded graph with a written step patched in. `after` is the step's evidence as it now stands."""
+    nodes, links = list(after.nodes.values()), after.links
+    if is_part:
+        # The nodes at the edge of the evidence come without their own, so they cannot be rated yet.
+        loaded = rated.graph.rows
+        nodes = [node for node in nodes if node.key in loaded]
+        links = [link for link in links if link.start in loaded and link.end in loaded]
+    unlinked = [link.link_before for link in changes.links if link.link_before]
+    graph = rated.graph.patched(nodes, links, set(changes.keys) - after.nodes.keys(), unlinked)
+    return rated.following(graph, graph.rows_of(after.nodes))

@@ -20,7 +20,12 @@ class Scope:
 
 @dataclass(frozen=True)
 class Evidence:
-    """A scope's nodes, all that their change could affect, and all that those are rated from."""
+    """The nodes and links that one step is planned from, freshly read and with all their properties.
+
+    It holds the step's targets, all that their change could affect, and all that those are rated from. To
+    retract a source, that is the source, its claims, their rivals, the conclusions above them, and the
+    other sources of all these. The rules need nothing else, so they never read the store themselves.
+    """
 
     scope: Scope
     nodes: Mapping[str, Node]

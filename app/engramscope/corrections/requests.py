@@ -48,7 +48,7 @@ Reason = Annotated[str, Field(max_length=REASON_LIMIT), NotBlank]
 Name = Annotated[str, Field(max_length=1024), NotBlank]
 
 
-class Payload(BaseModel):
+class ActionPayload(BaseModel):
     # A misspelt "withhold" must not pass as a plain retraction. A length limit also makes pydantic check
     # that a string is valid Unicode, which the stores need.
     model_config = ConfigDict(extra="forbid", frozen=True, str_max_length=CONTENT_LIMIT)
@@ -60,11 +60,11 @@ class Payload(BaseModel):
         return []
 
 
-class Reasoned(Payload):
+class Reasoned(ActionPayload):
     reason: Reason
 
 
-class Paired(Payload):
+class Paired(ActionPayload):
     other_id: str
 
     def other_ids(self) -> list[str]:

@@ -7,6 +7,7 @@ from engramscope.corrections.changes import Changes
 from engramscope.corrections.draft import Draft
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.requests import Rejected
+from engramscope.memory.mint import Mint
 from engramscope.memory.records import ODD_KEY_PREFIX, Node
 from engramscope.memory.values import Typed
 from engramscope.memory.vocabulary import Cause, Family, Status
@@ -28,6 +29,7 @@ class Step:
         self.cascade = Cascade(self.draft, at)
         self.author = author
         self.at = at
+        self.mint = Mint(at)
         self.to_withhold: set[str] = set()
 
     def node(self, key: str, *families: Family, code: str = "invalid_target") -> Node:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from engramscope.importers.minting import Mint, comparable, minted_id
+from engramscope.importers.ids import comparable, minted_id
 from engramscope.importers.properties import Malformed, read_text
 from engramscope.importers.reading import Reading, some_of
+from engramscope.memory.mint import Mint
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.records import Link, Node
 from engramscope.memory.values import Value

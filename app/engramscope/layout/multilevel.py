@@ -8,18 +8,23 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from engramscope.layout.coarsening import Level, coarsen, finest_level
-from engramscope.layout.fans import tidy_fans
+from engramscope.layout.compiling import kernel
 from engramscope.layout.forces import THREADS, relax
 from engramscope.layout.geometry import Floats, Indices, lay_flat, lengths, ranks_within, sunflower, widen
-from engramscope.layout.outline import outline
 from engramscope.layout.progress import Progress
 from engramscope.layout.spacing import spread
+from engramscope.layout.stress import descend
 from engramscope.layout.topology import Topology
 
 PREVIEWED_LEVELS = (0, 1, 3)
 SIMULATION_SHARE = 0.8
 FINEST_STEPS = 50
 COARSE_STEPS = 6
+SMALLEST_FAN = 60
+# Each fan costs a pass over all nodes.
+MOST_FANS = 200
+MARGIN = 0.8
+STEPS = 200
 
 
 def draw_large(
@@ -80,3 +85,65 @@ def _to_units(points: Floats, graph: Topology) -> Floats:
     # On an even spread, the twelfth neighbour is about two spacings away.
     crowded_spacing = np.quantile(tree.query(sample, k=[13])[0], 0.1) / 1.9
     return points / float(min(typical_link, crowded_spacing / 0.55))
+
+
+def tidy_fans(points: Floats, graph: Topology) -> Floats:
+    tails, heads = graph.both_ways
+    from_leaf = graph.degrees[tails] == 1
+    leaves, hubs = tails[from_leaf], heads[from_leaf]
+    counts = np.bincount(hubs, minlength=graph.node_count)
+    # A hub that mostly links to other things belongs among those.
+    counts[2 * counts < graph.degrees] = 0
+    points, seated = points.copy(), np.zeros(graph.node_count, bool)
+    for hub in np.argsort(-counts, kind="stable")[: min(MOST_FANS, (counts >= SMALLEST_FAN).sum())]:
+        fan = np.append(hub, leaves[hubs == hub])
+        seats = np.concatenate([[[0.0, 0.0]], sunflower(np.arange(len(fan) - 1))])
+        centre, radius = np.median(points[fan], axis=0), float(lengths(seats[-1])) + MARGIN
+        distances = lengths(points - centre)
+        if (distances[seated] < radius).any():
+            continue
+        points[fan], seated[fan] = centre + seats, True
+        # Intruders move out to a rim just wide enough to hold them.
+        intruders = np.flatnonzero((distances < radius) & ~seated)
+        inside = np.maximum(distances[intruders], 1e-9)
+        rim = np.sqrt(radius**2 + 0.15 * len(intruders) * (inside / radius) ** 2)
+        points[intruders] = centre + (points[intruders] - centre) * (rim / inside)[:, None]
+    return points
+
+
+def outline(finest: Level, owners: Indices, rng: np.random.Generator) -> Floats:
+    """A point for each group in `owners`, at about the scale where the forces come to rest."""
+    masses = np.bincount(owners)
+    if len(masses) == 1:
+        return np.zeros((1, 2), np.float32)
+    shuffled = rng.permutation(len(owners))
+    scouts = shuffled[np.unique(owners[shuffled], return_index=True)[1]]
+    hops = _hops_to_groups(finest.offsets, finest.neighbours, owners, scouts) / masses
+    ideal = ((hops + hops.T) / 2).astype(np.float32)[None]
+    np.fill_diagonal(ideal[0], 0)
+    weights = np.divide(masses, ideal**2, out=np.zeros_like(ideal), where=ideal > 0)
+    points = descend(rng.normal(size=(1, len(masses), 2)).astype(np.float32), ideal, weights, STEPS)[0]
+    points -= points.mean(axis=0)
+    scaled: Floats = points * np.sqrt(len(owners) / np.square(points).sum(axis=1).mean())
+    return scaled.astype(np.float32)
+
+
+@kernel
+def _hops_to_groups(offsets: Indices, neighbours: Indices, owners: Indices, scouts: Indices) -> Floats:
+    """From each scout, the summed distances to the members of each group."""
+    totals = np.zeros((len(scouts), len(scouts)))
+    hops, queue = np.empty(len(owners), np.int32), np.empty(len(owners), np.int32)
+    for group in range(len(scouts)):
+        hops[:] = -1
+        hops[scouts[group]], queue[0] = 0, scouts[group]
+        visited, found = 0, 1
+        while visited < found:
+            node = queue[visited]
+            visited += 1
+            totals[group, owners[node]] += hops[node]
+            for link in range(offsets[node], offsets[node + 1]):
+                other = neighbours[link]
+                if hops[other] < 0:
+                    hops[other], queue[found] = hops[node] + 1, other
+                    found += 1
+    return totals

@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from engramscope.layout.clustering import gather_clusters
-from engramscope.layout.geometry import Floats, directions, lay_flat, lengths, sunflower, widen
+from engramscope.layout import springs
+from engramscope.layout.geometry import Floats, directions, lay_flat, lengths, sum_by, sunflower, widen
+from engramscope.layout.pairs import push_apart, squared_distances
 from engramscope.layout.spacing import spread
 from engramscope.layout.stress import ideal_distances, minimise_stress
 from engramscope.layout.topology import Topology
@@ -18,6 +19,10 @@ LARGEST_PLAIN = 32
 COMFORTABLE_DISTANCE = 0.7
 # Beyond this, crossings are dear to count and too many to matter.
 MOST_UNTANGLED_LINKS = 1_200
+# Stronger than for large graphs: here, empty space comes out of the room for labels.
+GRAVITY = 0.14
+# Some of the stress drawing is kept, for its even link lengths.
+KEPT_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -107,3 +112,25 @@ def _spread_each(drawings: Floats, comfortable: float, rng: np.random.Generator)
     points = spread((drawings + offsets).reshape(-1, 2), rng, comfortable=comfortable, rounds=24)
     spaced: Floats = points.reshape(drawings.shape) - offsets
     return spaced
+
+
+def gather_clusters(drawing: Floats, graph: Topology, steps: int) -> Floats:
+    tails, heads = graph.both_ways
+    degrees, count = graph.degrees, graph.node_count
+    weights = np.minimum(degrees[tails], degrees[heads]) ** -springs.DENSE_WEAKENING
+    slack = springs.SLACK * (np.sqrt(degrees[tails] + 1) + np.sqrt(degrees[heads] + 1))
+    points = drawing - drawing.mean(axis=0)
+    points *= 0.5 * np.sqrt(count) / lengths(points).mean()
+    start, velocity = points.copy(), np.zeros_like(points)
+    for step in range(steps):
+        offsets = points[heads] - points[tails]
+        pulls = weights * (springs.FIRM_SHARE + (1 - springs.FIRM_SHARE) / (1 + lengths(offsets) / slack))
+        stack = points[None].astype(np.float32)
+        repulsion = push_apart(stack, springs.REPULSION / squared_distances(stack, springs.SOFTENING))[0]
+        force = repulsion + sum_by(tails, pulls[:, None] * offsets, count) - GRAVITY * points
+        stiffness = springs.INERTIA + np.bincount(tails, pulls, count)
+        pace = springs.pace_at(step, steps)
+        velocity = pace * (springs.MOMENTUM * velocity + force / stiffness[:, None])
+        points += velocity
+    gathered: Floats = (1 - KEPT_SHARE) * points + KEPT_SHARE * start
+    return gathered

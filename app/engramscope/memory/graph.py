@@ -15,6 +15,13 @@ LinkTypes = tuple[LinkType, ...]
 
 
 class Graph:
+    """Nodes and links as columns of numpy arrays, with the properties that are drawn, searched and rated.
+
+    A node is a row number: `graph.nodes.text[row]` is its text, and `graph.rows[key]` finds its row. Rows
+    mean nothing in another Graph, so whatever outlasts a correction keeps keys. A Graph never changes.
+    `patched` makes a new one that shares the unchanged columns, so threads need no locks.
+    """
+
     def __init__(self, nodes: NodeColumns, links: LinkColumns, rows: dict[str, int] | None = None) -> None:
         self.nodes = nodes
         self.links = links

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal, NamedTuple, Protocol
 
-from engramscope.corrections.journal import Entry
 from engramscope.memory.errors import UserError
+from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable
 from engramscope.memory.values import Properties, Value
@@ -61,6 +61,12 @@ class NotText(UserError):
 
 
 class Reader(Protocol):
+    """One transaction's view of a store, from `with store.reading() as reader`.
+
+    It knows nodes and links by handle, and applies no rule. Most methods take many handles at once, because
+    a round trip to a server costs far more than a record does.
+    """
+
     def count(self) -> tuple[int, int]:
         """Nodes and links."""
 
@@ -117,6 +123,12 @@ class Reader(Protocol):
 
 
 class Writer(Reader, Protocol):
+    """A Reader that also writes, from `with store.writing() as writer`.
+
+    It reads its own writes. They are kept together when the block ends well, and none is kept if it raises.
+    Call `lock_journal` first, so that two engramscope programs never write at the same time.
+    """
+
     def lock_journal(self) -> int:
         """Wait for every other engramscope writer, and return the last sequence number."""
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from engramscope.ui.parts.basics import button, tooltip
 from engramscope.ui.theme import icon
+from engramscope.ui.widgets.basics import button, tooltip
 
 KEYS_ONLY = "(keys)"
 """In place of a menu, for commands that only their key and the palette offer."""

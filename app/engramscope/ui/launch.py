@@ -14,11 +14,11 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from engramscope.memory.errors import UserError
-from engramscope.ui.bug_report import BugReporter
-from engramscope.workspace.profile.folders import cache_folder
+from engramscope.profile.folders import cache_folder
+from engramscope.ui.shell.bug_report import BugReporter
 
 if TYPE_CHECKING:
-    from engramscope.ui.window import Window
+    from engramscope.ui.shell.window import Window
 
 _POLL_MILLISECONDS = 100
 _LAST_WAIT_SECONDS = 2
@@ -83,7 +83,7 @@ def _show_window() -> tuple["Window", BugReporter]:
     app = QApplication.instance() or QApplication(sys.argv[:1])
     app.setApplicationName("engramscope")
     QApplication.setDesktopFileName("engramscope")
-    from engramscope.ui.window import Window
+    from engramscope.ui.shell.window import Window
 
     window = Window()
     window.show()

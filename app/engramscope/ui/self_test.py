@@ -14,13 +14,13 @@ import engramscope
 from engramscope.layout import arrange
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted
-from engramscope.ui.bug_report import BugReporter
 from engramscope.ui.canvas.raster import render
 from engramscope.ui.correcting.dialog import CorrectionDialog
-from engramscope.ui.exporting import ExportDialog
+from engramscope.ui.exporting.dialog import ExportDialog
+from engramscope.ui.shell.bug_report import BugReporter
+from engramscope.ui.shell.window import Window
+from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.theme import app_icon, icon, theme
-from engramscope.ui.window import Window
-from engramscope.ui.workbench import Workbench
 from engramscope.wiki import check_vault
 
 _PATIENCE_SECONDS = 120

@@ -11,7 +11,7 @@ from engramscope.wiki.pages.comparison import dispute_title
 from engramscope.wiki.pages.draft import TAG
 from engramscope.wiki.pages.site import node_title
 from engramscope.wiki.pages.write_up import write_up_title
-from engramscope.wiki.scope import EXPORT_PREFIX, WRITE_UP_PREFIX, Scope
+from engramscope.wiki.scope import EXPORT_PREFIX, WRITE_UP_PREFIX, PageScope
 from engramscope.wiki.vault import Vault
 
 CANVAS_PREFIX, BASE_ID = "engramscope:canvas:", "engramscope:base"
@@ -22,7 +22,9 @@ _PAGE_TYPES = {Family.ENTITY: PageType.ENTITY, Family.SOURCE: PageType.SOURCE}
 class Placement:
     """Names are given in a fixed order, so an interrupted export gives the same ones when run again."""
 
-    def __init__(self, vault: Vault, graph: Graph, scope: Scope, name: str, *, has_write_up: bool) -> None:
+    def __init__(
+        self, vault: Vault, graph: Graph, scope: PageScope, name: str, *, has_write_up: bool
+    ) -> None:
         self._vault = vault
         self._names = FreeNames(vault.paths)
         self._folders: dict[PageType, str] = {}

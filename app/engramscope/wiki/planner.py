@@ -21,7 +21,7 @@ from engramscope.wiki.markdown import flat
 from engramscope.wiki.page_file import Generated, new_page_text
 from engramscope.wiki.pages.claim import claim_page
 from engramscope.wiki.pages.comparison import comparison_page
-from engramscope.wiki.pages.draft import Draft
+from engramscope.wiki.pages.draft import PageDraft
 from engramscope.wiki.pages.entity import entity_page
 from engramscope.wiki.pages.replaced import replaced_page, superseded_page
 from engramscope.wiki.pages.site import Site
@@ -110,7 +110,7 @@ def _write_up_obstacle(vault: Vault, placement: Placement, page_id: str) -> str:
 
 def _earlier_write_ups(
     site: Site, write_ups: dict[str, WriteUp], vault: Vault, placement: Placement
-) -> Iterator[tuple[Draft, bool]]:
+) -> Iterator[tuple[PageDraft, bool]]:
     """Those of every export from this memory, so that none goes on citing a retracted claim unremarked."""
     for page_id, write_up in write_ups.items():
         if any(citation.key in site.graph.rows for citation in write_up.citations):
@@ -118,7 +118,7 @@ def _earlier_write_ups(
             yield write_up_page(site, page_id, write_up, is_edited=is_edited), False
 
 
-def _drafts(site: Site, vault: Vault, progress: Progress) -> Iterator[tuple[Draft, bool]]:
+def _drafts(site: Site, vault: Vault, progress: Progress) -> Iterator[tuple[PageDraft, bool]]:
     """Every page but the entry page, and whether it belongs to this export."""
     scope = site.scope
     rows = sorted(np.flatnonzero(scope.paged).tolist(), key=lambda row: (site.families[row], site.keys[row]))
@@ -137,7 +137,7 @@ def _drafts(site: Site, vault: Vault, progress: Progress) -> Iterator[tuple[Draf
                 yield draft, False
 
 
-def _properties(draft: Draft, lang: str) -> dict[str, Property]:
+def _properties(draft: PageDraft, lang: str) -> dict[str, Property]:
     return {
         "title": draft.title,
         "type": draft.type.value,
@@ -149,7 +149,7 @@ def _properties(draft: Draft, lang: str) -> dict[str, Property]:
     }
 
 
-def _planned(draft: Draft, lang: str, vault: Vault, placement: Placement) -> PlannedPage:
+def _planned(draft: PageDraft, lang: str, vault: Vault, placement: Placement) -> PlannedPage:
     path, links, properties = placement.paths[draft.id], placement.links, _properties(draft, lang)
     body = draft.markdown
     generated = Generated(body_seal(body, links), f"\n\n{body}\n\n", property_seal(properties, links))

@@ -20,7 +20,7 @@ NOT_NODES = (DISPUTE_PREFIX, EXPORT_PREFIX, WRITE_UP_PREFIX)
 
 
 @dataclass(frozen=True)
-class Scope:
+class PageScope:
     exported: Mask
     """The nodes of this export, which its entry page and canvas show."""
     paged: Mask
@@ -34,7 +34,7 @@ class Scope:
 
 def find_scope(
     graph: Graph, chosen: Rows, in_vault: Collection[str], archive: Archive, options: ExportOptions
-) -> Scope:
+) -> PageScope:
     picked = graph.mask(chosen)
     if not picked.any():
         raise UserError("There is nothing to export; select at least one node.")
@@ -63,7 +63,7 @@ def find_scope(
             or (options.contradictions and exported[claims].any())
         ):
             disputes[page_id] = dispute
-    return Scope(exported, paged, int((picked & ~allowed).sum()), disputes, successors)
+    return PageScope(exported, paged, int((picked & ~allowed).sum()), disputes, successors)
 
 
 def dispute_id(graph: Graph, dispute: Dispute) -> str:

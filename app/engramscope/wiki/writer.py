@@ -36,7 +36,7 @@ class ExportResult(BaseModel, frozen=True):
 
 def write_export(plan: ExportPlan, progress: Progress = silent) -> ExportResult:
     _refuse_problems(plan)
-    run = _Run(plan.folder)
+    run = _Export(plan.folder)
     entry, *others = plan.pages
     # The entry page goes last, so that it never leads to pages that an interruption left unwritten.
     files = [*others, *plan.extras, entry]
@@ -62,7 +62,7 @@ def write_export(plan: ExportPlan, progress: Progress = silent) -> ExportResult:
     )
 
 
-class _Run:
+class _Export:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._writer = AtomicWriter()

@@ -6,7 +6,7 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, listed, quoted
 from engramscope.workspace.connecting.other_graphs import Survey, survey
-from engramscope.workspace.large.choosing import Choice
+from engramscope.workspace.large.choices import Choice
 from engramscope.workspace.workspace import Workspace
 
 

@@ -4,13 +4,16 @@ import time
 from collections.abc import Sequence
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.corrections.journal import JOURNAL_FORMAT, Entry
+from engramscope.corrections.changes import Changes
+from engramscope.corrections.effects import with_step
+from engramscope.corrections.inverse import scope_of
 from engramscope.memory.graph import Graph
+from engramscope.memory.journal import JOURNAL_FORMAT, Entry
 from engramscope.memory.progress import Progress, silent
-from engramscope.stores import loading, parts
-from engramscope.stores.addressing import Addresses
+from engramscope.operations import load
+from engramscope.operations.evidence import StoredEvidence
+from engramscope.operations.undo import changes_of
 from engramscope.stores.protocol import Reader, Store
-from engramscope.workspace.undoing import changes_of
 
 MOST_ENTRIES_FOLLOWED = 500
 LONGEST_TRUST_SECONDS = 300
@@ -38,7 +41,7 @@ class Mirror:
                 started = time.monotonic()
                 # A restored backup has a shorter journal, whose next entries reuse the numbers.
                 entries, self._rated, self._sequence = reader.entries(), None, 0
-                rated, self._loaded_at = RatedGraph.of(loading.load_graph(reader, progress)), started
+                rated, self._loaded_at = RatedGraph.of(load.load_graph(reader, progress)), started
         self._rated, self._sequence = rated, entries[-1].sequence if entries else self._sequence
         return rated
 
@@ -50,16 +53,10 @@ class Mirror:
         if not entries:
             return self._rated
         steps = [changes_of(reader, entry) for entry in entries]
-        keys = {key for step in steps for key in step.keys}
-        changed = [link for step in steps for link in step.links]
-        routes = {link.route for link in changed}
-        nodes = loading.read_nodes(reader, keys)
-        starts = parts.handles_of(reader, {link.start for link in changed})
-        stored = reader.links(starts, "out", sorted({link.label for link in changed}))
-        links = [link for link in Addresses(reader).links(stored).values() if link.route in routes]
-        unlinked = [link.link_before for link in changed if link.link_before]
-        graph = self._rated.graph.patched(list(nodes.values()), links, keys - nodes.keys(), unlinked)
-        return RatedGraph.of(graph)
+        changes = Changes(
+            [n for step in steps for n in step.nodes], [e for step in steps for e in step.links]
+        )
+        return with_step(self._rated, changes, StoredEvidence(reader, scope_of(changes)).evidence)
 
 
 def _size(graph: Graph) -> tuple[int, int]:

@@ -7,16 +7,16 @@ from pathlib import Path
 from engramscope.importers.reading import ReadOptions
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
-from engramscope.stores.adding import ImportReport
+from engramscope.operations.add import ImportReport
+from engramscope.profile.layouts import Layout, load_layout
+from engramscope.profile.settings import MemorySettings, Recent, editing_settings, load_settings
 from engramscope.stores.connection import Connection
 from engramscope.workspace.connecting.other_graphs import survey
 from engramscope.workspace.connecting.saved import save_connection
 from engramscope.workspace.contents import load_memory, no_memory
-from engramscope.workspace.importing import case_file_for
-from engramscope.workspace.large.choosing import to_start_with
+from engramscope.workspace.files.imports import case_file_for
+from engramscope.workspace.large.choices import to_start_with
 from engramscope.workspace.large.coverage import load_limit
-from engramscope.workspace.profile.layouts import Layout, load_layout
-from engramscope.workspace.profile.settings import MemorySettings, Recent, editing_settings, load_settings
 from engramscope.workspace.workspace import Workspace
 
 

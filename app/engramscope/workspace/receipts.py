@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from engramscope.corrections.journal import Entry
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected
 from engramscope.memory.errors import UserError
-from engramscope.stores.committing import OutcomeUnknown, Stale
+from engramscope.memory.journal import Entry
+from engramscope.operations.commit import OutcomeUnknown, Stale
 from engramscope.stores.protocol import ReadOnly
 
 _ERROR_CODES = {ReadOnly: "read_only", Stale: "stale_preview", OutcomeUnknown: "outcome_unknown"}

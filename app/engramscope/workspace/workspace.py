@@ -9,22 +9,26 @@ from typing import Self
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.changes import Changes
-from engramscope.corrections.journal import REDO, UNDO, Entry, Journal
-from engramscope.corrections.planning import Plan
+from engramscope.corrections.effects import with_step
+from engramscope.corrections.plan import Plan
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult
 from engramscope.memory.errors import UserError
+from engramscope.memory.journal import REDO, UNDO, Entry, Journal
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import LinkType
-from engramscope.stores import committing, dumping, loading, parts, verifying
-from engramscope.stores.gathering import Gathering
+from engramscope.operations import subgraph
+from engramscope.operations.commit import commit, differences
+from engramscope.operations.dump import dump_lines
+from engramscope.operations.evidence import StoredEvidence
+from engramscope.operations.load import load_graph, read_links, read_nodes
+from engramscope.operations.undo import changes_of, plan_reversal
 from engramscope.stores.protocol import Reader, Store
-from engramscope.workspace import undoing
-from engramscope.workspace.large import choosing
+from engramscope.workspace.connecting.targets import Target, open_store
+from engramscope.workspace.large import choices
 from engramscope.workspace.large.coverage import Coverage, load_limit
 from engramscope.workspace.receipts import Receipt, results_of
-from engramscope.workspace.targets import Target, open_store
 
 MOST_CHANGED_BROUGHT_IN = 2000
 
@@ -41,12 +45,18 @@ class Fetched:
     """More of a large database, read to fit the graph that was loaded at the time."""
 
     base: RatedGraph
-    part: parts.Part
+    part: subgraph.Part
     shortfall: str
 
 
 class Workspace:
-    """Any thread may read. Loading, `take_in` and `commit` replace `rated`, so only one may run at a time."""
+    """One open memory: a store, the author of what is written to it, and the graph last loaded from it.
+
+    A correction takes two calls. `preview` reads the evidence and plans a step, and `commit` writes that
+    step. The window, the command line and the MCP server all correct in this way.
+
+    Any thread may read. Loading, `take_in` and `commit` replace `rated`, so only one may run at a time.
+    """
 
     def __init__(self, store: Store, author: str | None = None) -> None:
         self.store = store
@@ -76,7 +86,7 @@ class Workspace:
     def load(self, progress: Progress = silent) -> RatedGraph:
         """Everything, however large."""
         with self.store.reading() as reader:
-            graph = loading.load_graph(reader, progress)
+            graph = load_graph(reader, progress)
         progress("Rating", None)
         self._rated, self.coverage = RatedGraph.of(graph), None
         return self._rated
@@ -86,11 +96,11 @@ class Workspace:
         with self.store.reading() as reader:
             return reader.count()[0] > limit
 
-    def load_part(self, choice: choosing.Choice, progress: Progress = silent) -> RatedGraph:
+    def load_part(self, choice: choices.Choice, progress: Progress = silent) -> RatedGraph:
         """The chosen nodes, and all that they are rated from."""
         with self.store.reading() as reader:
             total, chosen = reader.count()[0], choice(reader, progress)
-            graph = parts.read_part(reader, chosen.handles, progress=progress).graph()
+            graph = subgraph.read_part(reader, chosen.handles, progress=progress).graph()
         progress("Rating", None)
         self._rated, self.coverage = RatedGraph.of(graph), Coverage(total, chosen.shortfall)
         return self._rated
@@ -99,17 +109,21 @@ class Workspace:
         """Read again what is loaded. A part also gains the disputes and memories that are new."""
         if self.coverage is None:
             return self.load(progress)
-        return self.load_part(choosing.to_start_with(load_limit(), self.rated.graph.rows.keys()), progress)
+        return self.load_part(choices.to_start_with(load_limit(), self.rated.graph.rows.keys()), progress)
 
-    def fetch(self, choice: choosing.Choice, progress: Progress = silent) -> Fetched:
+    def fetch(self, choice: choices.Choice, progress: Progress = silent) -> Fetched:
         base = self.rated
         with self.store.reading() as reader:
             chosen = choice(reader, progress)
-            part = parts.read_part(reader, chosen.handles, base.graph.rows.keys(), progress)
+            part = subgraph.read_part(reader, chosen.handles, base.graph.rows.keys(), progress)
         return Fetched(base, part, chosen.shortfall)
 
     def take_in(self, fetched: Fetched) -> RatedGraph | None:
-        """None if the loaded graph has changed since: the fetch could undo a correction, so fetch again."""
+        """Join a fetched part to the loaded graph, and return the result.
+
+        If the graph has changed since the fetch, joining could hide a correction. It then returns None, and
+        the caller fetches again.
+        """
         if fetched.base is not self._rated:
             return None
         if any(node.key not in fetched.base.graph.rows for node in fetched.part.nodes):
@@ -119,15 +133,15 @@ class Workspace:
     def nodes(self, keys: Collection[str]) -> dict[str, Node]:
         """These nodes with all their properties, freshly read."""
         with self.store.reading() as reader:
-            return loading.read_nodes(reader, keys)
+            return read_nodes(reader, keys)
 
     def links(self, keys: Collection[str], type_: LinkType) -> list[Link]:
         with self.store.reading() as reader:
-            return loading.read_links(reader, keys, type_)
+            return read_links(reader, keys, type_)
 
     def dump(self, progress: Progress = silent) -> Iterator[str]:
         with self.store.reading() as reader:
-            yield from dumping.dump_lines(reader, progress)
+            yield from dump_lines(reader, progress)
 
     def journal(self, keys: Collection[str] | None = None) -> Journal:
         """The whole history, or that of these nodes."""
@@ -136,7 +150,7 @@ class Workspace:
 
     def changes(self, entry: Entry) -> Changes:
         with self.store.reading() as reader:
-            return undoing.changes_of(reader, entry)
+            return changes_of(reader, entry)
 
     def preview(
         self,
@@ -148,7 +162,7 @@ class Workspace:
         """Plan the requests as one step, from evidence read just now. Nothing is written."""
         plan = Plan(requests)
         with self.store.reading() as reader:
-            evidence = Gathering(reader, plan.scope, progress).evidence
+            evidence = StoredEvidence(reader, plan.scope, progress).evidence
         return plan.preview(evidence, self.author, skip_rejected=skip_rejected, progress=progress)
 
     def preview_each(
@@ -157,7 +171,7 @@ class Workspace:
         """Plan several steps, of which one will be chosen, from a single reading of the evidence."""
         scope = Plan([request for requests in alternatives for request in requests]).scope
         with self.store.reading() as reader:
-            evidence = Gathering(reader, scope, progress).evidence
+            evidence = StoredEvidence(reader, scope, progress).evidence
         return [Plan(requests).preview(evidence, self.author, progress=progress) for requests in alternatives]
 
     def preview_undo(
@@ -165,13 +179,13 @@ class Workspace:
     ) -> Preview:
         """Plan to undo the named step, or the latest that still stands."""
         with self.store.reading() as reader:
-            return undoing.plan_reversal(reader, UNDO, entry, self.author, reason, progress)
+            return plan_reversal(reader, UNDO, entry, self.author, reason, progress)
 
     def preview_redo(
         self, entry: int | str | None = None, reason: str = "", progress: Progress = silent
     ) -> Preview:
         with self.store.reading() as reader:
-            return undoing.plan_reversal(reader, REDO, entry, self.author, reason, progress)
+            return plan_reversal(reader, REDO, entry, self.author, reason, progress)
 
     def commit(self, preview: Preview, progress: Progress = silent) -> Receipt:
         """Write exactly what was previewed, then read it back. Raises Stale if its evidence has changed."""
@@ -180,13 +194,14 @@ class Workspace:
             raise UserError(
                 next((r.message for r in preview.refusals if r.message), "There is nothing to change.")
             )
-        entry = committing.commit(self.store, preview.changeset, progress)
-        self._patch(preview)
+        entry = commit(self.store, preview.changeset, progress)
+        if self._rated:
+            self._rated = with_step(self._rated, changes, preview.outcome, is_part=bool(self.coverage))
         try:
             with self.store.reading() as reader:
                 if self.coverage:
                     self._follow_beyond_the_part(reader, preview)
-                return Receipt(entry, verifying.differences(reader, changes, preview.outcome))
+                return Receipt(entry, differences(reader, changes, preview.outcome))
         except UserError:
             return Receipt(
                 entry, [f"The step was written, but {self.store.name} could not be read afterwards."]
@@ -201,28 +216,14 @@ class Workspace:
             return results_of(preview)
         return results_of(preview, self.commit(preview, progress))
 
-    def _patch(self, preview: Preview) -> None:
-        if self._rated is None:
-            return
-        before, after = preview.changeset.evidence, preview.outcome
-        gone = before.nodes.keys() - after.nodes.keys()
-        nodes, links = list(after.nodes.values()), after.links
-        if self.coverage:
-            # The nodes at the edge of the evidence come without their own, so they cannot be rated yet.
-            loaded = self._rated.graph.rows
-            nodes = [node for node in nodes if node.key in loaded]
-            links = [link for link in links if link.start in loaded and link.end in loaded]
-        graph = self._rated.graph.patched(nodes, links, gone, before.links)
-        self._rated = self._rated.following(graph, graph.rows_of(after.nodes))
-
     def _follow_beyond_the_part(self, reader: Reader, preview: Preview) -> None:
         """Bring in what a step changed, and any evidence that the loaded nodes have gained."""
         loaded, after = self.rated.graph.rows, preview.outcome
         changed = [key for key in preview.changeset.changes.keys if key in after.nodes and key not in loaded]
-        seeds = {*changed[:MOST_CHANGED_BROUGHT_IN], *parts.missing_grounds(after.links, loaded)}
+        seeds = {*changed[:MOST_CHANGED_BROUGHT_IN], *subgraph.missing_grounds(after.links, loaded)}
         if seeds:
-            self._join(parts.read_part(reader, parts.handles_of(reader, seeds), loaded.keys()))
+            self._join(subgraph.read_part(reader, subgraph.handles_of(reader, seeds), loaded.keys()))
         self.coverage = self.coverage and replace(self.coverage, total=reader.count()[0])
 
-    def _join(self, part: parts.Part) -> None:
+    def _join(self, part: subgraph.Part) -> None:
         self._rated = RatedGraph.of(self.rated.graph.patched(part.nodes, part.links, (), ()))

@@ -1,1 +1,1 @@
-"""Publishing to Cognee, another agent memory, and asking it."""
+"""The code is in `engramscope.cognee`."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.fuzz import ratio
 
-from engramscope.analysis.search import fold
 from engramscope.memory.graph import Graph
+from engramscope.memory.text import fold
 from engramscope.memory.vocabulary import Kind, LinkType
 
 ALIKE = 90

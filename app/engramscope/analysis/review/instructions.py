@@ -2,7 +2,7 @@
 
 import re
 
-from engramscope.analysis.search import fold
+from engramscope.memory.text import fold
 
 _PHRASES = (
     r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}"

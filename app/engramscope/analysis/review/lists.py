@@ -24,7 +24,7 @@ T = TypeVar("T")
 POOR_GRADES = (4, 5)
 
 
-class Item(NamedTuple):
+class ReviewItem(NamedTuple):
     rows: Sequence[int]
     text: str
     detail: str
@@ -46,8 +46,8 @@ class ReviewList:
     def item_rows(self, place: int) -> list[int]:
         return list(map(int, self.groups[place]))
 
-    def item(self, place: int) -> Item:
-        return Item(self.item_rows(place), *self.wording(place))
+    def item(self, place: int) -> ReviewItem:
+        return ReviewItem(self.item_rows(place), *self.wording(place))
 
 
 class Reviewer:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from engramscope.corrections.actions import (
     additions,
     context,
@@ -13,37 +15,106 @@ from engramscope.corrections.actions import (
     reclassify,
     statuses,
 )
-from engramscope.corrections.requests import Paired, Payload, Reasoned
+from engramscope.corrections.requests import ActionPayload, Paired, Reasoned
 from engramscope.corrections.step import Step
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family, Status
+
+_CLAIM, _DERIVED, _ENTITY, _SOURCE = (Family.CLAIM,), (Family.DERIVED,), (Family.ENTITY,), (Family.SOURCE,)
+
+
+def _any(graph: Graph, rows: Rows) -> Mask:
+    return np.ones(len(rows), bool)
+
+
+def _live(graph: Graph, rows: Rows) -> Mask:
+    return ~graph.withdrawn[rows]
+
+
+def _doubted(graph: Graph, rows: Rows) -> Mask:
+    return graph.nodes.status[rows] > Status.ACTIVE.value
+
+
+def _not_withheld(graph: Graph, rows: Rows) -> Mask:
+    return ~graph.nodes.withheld[rows]
 
 
 @dataclass(frozen=True)
 class Action:
-    payload: type[Payload]
+    """All that the planner, the command line, MCP and the window know about an action."""
+
+    payload: type[ActionPayload]
     perform: Callable[[Step, str, Any], str]
     in_bulk: str
     """The summary of several at once."""
+    targets: tuple[Family, ...] = ()
+    """What the target may be. An action with none creates its target."""
+    suits: Callable[[Graph, Rows], Mask] = _any
+    """Which loaded nodes are worth offering it for. `perform` has the last word, on fresh evidence."""
+    adds: tuple[str, str] | None = None
+    """The singular and plural of what it adds, for the summary of a step that only adds."""
     needs_every_link: bool = False
+
+    def suited(self, graph: Graph, rows: Rows) -> Rows:
+        return rows[np.isin(graph.nodes.family[rows], self.targets) & self.suits(graph, rows)]
 
 
 ACTIONS = {
-    "contest": Action(Reasoned, statuses.contest, "Contest {} nodes"),
-    "retract": Action(statuses.Retraction, statuses.retract, "Retract {} nodes"),
-    "reinstate": Action(Reasoned, statuses.reinstate, "Reinstate {} nodes"),
-    "annotate": Action(notes.Note, notes.annotate, "Annotate {} nodes"),
-    "rate_source": Action(notes.SourceRating, notes.rate_source, "Rate {} sources"),
-    "resolve_contradiction": Action(
-        contradictions.Verdict, contradictions.resolve, "Settle {} contradictions"
+    "contest": Action(Reasoned, statuses.contest, "Contest {} nodes", _CLAIM + _DERIVED, _live),
+    "retract": Action(
+        statuses.Retraction, statuses.retract, "Retract {} nodes", _CLAIM + _DERIVED + _SOURCE, _not_withheld
     ),
-    "mark_contradiction": Action(Paired, contradictions.mark, "Mark {} contradictions"),
-    "merge_entities": Action(entities.Merge, entities.merge, "Merge {} entities", needs_every_link=True),
-    "split_entity": Action(entities.Split, entities.split, "Split {} entities", needs_every_link=True),
-    "dismiss_duplicate": Action(Paired, entities.dismiss, "Dismiss {} duplicates", needs_every_link=True),
-    "reclassify": Action(reclassify.Reclassification, reclassify.reclassify, "Reclassify {} nodes"),
-    "add_claim": Action(additions.NewClaim, additions.add_claim, "Add {} claims"),
-    "replace": Action(additions.Replacement, additions.replace, "Replace {} claims", needs_every_link=True),
-    "add_citation": Action(additions.Citation, additions.add_citation, "Record {} citations"),
-    "add_source": Action(additions.Sourcing, additions.add_source, "Add {} sources"),
-    "add_entity": Action(context.NewEntity, context.add_entity, "Add {} entities"),
-    "add_link": Action(context.NewLink, context.add_link, "Add {} links", needs_every_link=True),
+    "reinstate": Action(
+        Reasoned, statuses.reinstate, "Reinstate {} nodes", _CLAIM + _DERIVED + _SOURCE, _doubted
+    ),
+    "annotate": Action(notes.NewNote, notes.annotate, "Annotate {} nodes", tuple(Family)),
+    "rate_source": Action(notes.SourceRating, notes.rate_source, "Rate {} sources", _SOURCE),
+    "resolve_contradiction": Action(
+        contradictions.Verdict, contradictions.resolve, "Settle {} contradictions", _CLAIM + _DERIVED
+    ),
+    "merge_entities": Action(
+        entities.Merge, entities.merge, "Merge {} entities", _ENTITY, needs_every_link=True
+    ),
+    "split_entity": Action(
+        entities.Split, entities.split, "Split {} entities", _ENTITY, needs_every_link=True
+    ),
+    "dismiss_duplicate": Action(
+        Paired, entities.dismiss, "Dismiss {} duplicates", _ENTITY, needs_every_link=True
+    ),
+    "reclassify": Action(
+        reclassify.Reclassification, reclassify.reclassify, "Reclassify {} nodes", _CLAIM + _DERIVED + _ENTITY
+    ),
+    "replace": Action(
+        additions.Replacement, additions.replace, "Replace {} claims", _CLAIM, _live, needs_every_link=True
+    ),
+    "add_citation": Action(additions.NewCitation, additions.add_citation, "Record {} citations", _SOURCE),
+    "add_claim": Action(additions.NewClaim, additions.add_claim, "Add {} claims", adds=("claim", "claims")),
+    "add_source": Action(
+        additions.Sourcing,
+        additions.add_source,
+        "Add {} sources",
+        _CLAIM,
+        _live,
+        ("further source", "further sources"),
+    ),
+    "mark_contradiction": Action(
+        Paired,
+        contradictions.mark,
+        "Mark {} contradictions",
+        _CLAIM,
+        _live,
+        ("contradiction", "contradictions"),
+    ),
+    "add_entity": Action(
+        context.NewEntity, context.add_entity, "Add {} entities", adds=("entity", "entities")
+    ),
+    "add_link": Action(
+        context.NewLink,
+        context.add_link,
+        "Add {} links",
+        _CLAIM + _ENTITY,
+        adds=("link", "links"),
+        needs_every_link=True,
+    ),
 }

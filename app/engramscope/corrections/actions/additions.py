@@ -9,10 +9,11 @@ from engramscope.corrections.actions.notes import Letter
 from engramscope.corrections.actions.reclassify import IsoTime, given_time
 from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction, mark_retracted
 from engramscope.corrections.automatic import Values, picked
-from engramscope.corrections.requests import CONTENT_LIMIT, Name, NotBlank, Paired, Payload, Rejected
+from engramscope.corrections.requests import CONTENT_LIMIT, ActionPayload, Name, NotBlank, Paired, Rejected
 from engramscope.corrections.step import Step
-from engramscope.memory.records import Link, Node, updated
-from engramscope.memory.vocabulary import Cause, Family, Kind, LinkType, Status
+from engramscope.memory.rating import UNJUDGED
+from engramscope.memory.records import Link, Node
+from engramscope.memory.vocabulary import Cause, Family, Kind, LinkType
 from engramscope.memory.wording import quoted
 
 _TIME_OF_CLAIM = ("observed_at", "occurred_at", "occurred_until", "temporal_precision")
@@ -28,31 +29,31 @@ class NewSource(BaseModel, frozen=True, extra="forbid", str_max_length=CONTENT_L
     citation: str | None = None
 
 
-class Sourcing(Payload):
+class Sourcing(ActionPayload):
     source: NewSource | None = None
     confidence_hint: Letter | None = None
     agent_id: str | None = None
     extraction_method: Literal["manual", "direct_input", "llm_extraction"] = "manual"
 
 
-class Statement(Sourcing):
+class SourcedContent(Sourcing):
     """send_memory's fields."""
 
     content: Annotated[str, Field(max_length=CONTENT_LIMIT), NotBlank]
 
 
-class NewClaim(Statement):
+class NewClaim(SourcedContent):
     kind: ClaimKind = "Fact"
     occurred_at: IsoTime | None = None
     occurred_until: IsoTime | None = None
     temporal_precision: Precision | None = None
 
 
-class Replacement(Retraction, Statement):
+class Replacement(Retraction, SourcedContent):
     pass
 
 
-class Citation(Paired):
+class NewCitation(Paired):
     citation: str | None = None
 
 
@@ -108,38 +109,34 @@ def _standing_claim(step: Step, key: str) -> Node:
     return claim
 
 
-def _new_times(step: Step) -> Values:
-    return dict.fromkeys(("created_at", "updated_at", "ingested_at"), step.at)
-
-
-def _add_sourced_claim(step: Step, key: str, kind: Kind, claim: Statement, more: Values) -> None:
-    required = {"id": key, "content": claim.content, "status": str(Status.ACTIVE)}
-    values = {"status_cause": Cause.ANALYST.value, **_new_times(step), **more}
-    step.draft.add_node(Node(key, kind.labels, updated(required, values)))
+def _add_sourced_claim(step: Step, key: str, kind: Kind, claim: SourcedContent, more: Values) -> None:
+    node = step.mint.node(key, kind, content=claim.content, status_cause=Cause.ANALYST.value, **more)
+    step.draft.add_node(node)
     _add_source(step, key, claim)
 
 
 def _add_source(step: Step, claim_key: str, sourcing: Sourcing) -> None:
-    key, source = uuid4().hex, sourcing.source or NewSource()
-    given = {
-        "ref": source.ref or None,
-        "citation": source.citation or None,
-        "agent_id": sourcing.agent_id or step.author,
-    }
-    required = {"id": key, "type": source.type, "reliability": sourcing.confidence_hint or "F"}
-    step.draft.add_node(Node(key, Kind.SOURCE.labels, updated(required, {**_new_times(step), **given})))
+    given = sourcing.source or NewSource()
+    source = step.mint.node(
+        uuid4().hex,
+        Kind.SOURCE,
+        type=given.type,
+        reliability=sourcing.confidence_hint or "F",
+        ref=given.ref or None,
+        citation=given.citation or None,
+        agent_id=sourcing.agent_id or step.author,
+    )
+    step.draft.add_node(source)
+    step.draft.add_link(
+        step.mint.sourcing(claim_key, source.key, UNJUDGED, method=sourcing.extraction_method)
+    )
 
-    method = {"credibility": "6", "extraction_method": sourcing.extraction_method}
-    when = dict.fromkeys(("created_at", "extracted_at"), step.at)
-    step.draft.add_link(Link(claim_key, LinkType.SOURCED_FROM.name, key, {**method, **when}))
 
-
-def add_citation(step: Step, key: str, payload: Citation) -> str:
+def add_citation(step: Step, key: str, payload: NewCitation) -> str:
     citing, cited = (step.node(k, Family.SOURCE) for k in (key, payload.other_id))
     if key == cited.key:
         raise Rejected("invalid_target", "A source cannot cite itself; name another source.")
     if any(link.start == key for _, link in step.draft.between(key, cited.key, LinkType.CITES)):
         raise Rejected("already_linked", f"{quoted(citing.text)} already cites {quoted(cited.text)}.")
-    properties = updated({"created_at": step.at}, {"citation": payload.citation or None})
-    step.draft.add_link(Link(key, LinkType.CITES.name, cited.key, properties))
+    step.draft.add_link(step.mint.link(key, LinkType.CITES, cited.key, citation=payload.citation or None))
     return f"Record that {quoted(citing.text)} cites {quoted(cited.text)}"

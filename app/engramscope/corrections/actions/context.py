@@ -3,10 +3,9 @@
 from typing import Literal
 
 from engramscope.corrections.actions.reclassify import ENTITY_TYPES
-from engramscope.corrections.requests import Name, Paired, Payload, Rejected
+from engramscope.corrections.requests import ActionPayload, Name, Paired, Rejected
 from engramscope.corrections.step import Step
-from engramscope.memory.records import Link, Node, updated
-from engramscope.memory.vocabulary import Family, Kind, LinkType
+from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.memory.wording import listed, quoted
 
 Relation = Literal[
@@ -23,7 +22,7 @@ Relation = Literal[
 ]
 
 
-class NewEntity(Payload):
+class NewEntity(ActionPayload):
     name: Name
     entity_type: str
     aliases: tuple[Name, ...] = ()
@@ -39,10 +38,10 @@ def add_entity(step: Step, key: str, payload: NewEntity) -> str:
     if kind is None:
         choices = listed([type_ for types in ENTITY_TYPES.values() for type_ in types], "or")
         raise Rejected("invalid_type", f"Give `entity_type` as {choices}.")
-    required = {"id": key, "name": payload.name, "type": payload.entity_type}
-    aliases = {"aliases": [*payload.aliases] if payload.aliases or kind is Kind.AGENT else None}
-    times = dict.fromkeys(("created_at", "updated_at"), step.at)
-    step.draft.add_node(Node(key, kind.labels, updated(required, {**aliases, **times})))
+    aliases = [*payload.aliases] or None
+    step.draft.add_node(
+        step.mint.node(key, kind, name=payload.name, type=payload.entity_type, aliases=aliases)
+    )
     return f"Add the entity {quoted(payload.name)}"
 
 
@@ -53,6 +52,6 @@ def add_link(step: Step, key: str, payload: NewLink) -> str:
         raise Rejected("invalid_target", "A node cannot be linked to itself; name another one.")
     if any(link.start == key for _, link in step.draft.between(key, end.key, LinkType[payload.type])):
         raise Rejected("already_linked", f"{sentence} is already recorded.")
-    strength = {"strength": 1.0 if payload.type == "SUPPORTS" else None}
-    step.draft.add_link(Link(key, payload.type, end.key, updated({"created_at": step.at}, strength)))
+    strength = 1.0 if payload.type == "SUPPORTS" else None
+    step.draft.add_link(step.mint.link(key, LinkType[payload.type], end.key, strength=strength))
     return f"Link {sentence}"

@@ -6,7 +6,7 @@ from engramscope.corrections.actions.statuses import INVALID_STATUS, mark_contes
 from engramscope.corrections.automatic import OWN_VALUES, automatic_cause
 from engramscope.corrections.requests import Paired, Reason, Rejected
 from engramscope.corrections.step import Step
-from engramscope.memory.records import Link, Node
+from engramscope.memory.records import Node
 from engramscope.memory.vocabulary import Family, LinkType, Resolution
 from engramscope.memory.wording import quoted
 
@@ -85,6 +85,7 @@ def mark(step: Step, key: str, payload: Paired) -> str:
         "detection_run_id": f"engramscope:{step.author}",
         "resolution_status": Resolution.UNRESOLVED.stored,
     }
-    times = dict.fromkeys(("created_at", "detected_at"), step.at)
-    step.draft.add_link(Link(newer.key, LinkType.CONTRADICTS.name, older.key, {**detection, **times}))
+    step.draft.add_link(
+        step.mint.link(newer.key, LinkType.CONTRADICTS, older.key, detected_at=step.at, **detection)
+    )
     return f"Mark {pair} as contradicting"

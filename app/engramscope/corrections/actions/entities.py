@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from pydantic import Field, model_validator
 
-from engramscope.corrections.requests import Name, Paired, Payload, Rejected
+from engramscope.corrections.requests import ActionPayload, Name, Paired, Rejected
 from engramscope.corrections.step import Step
 from engramscope.memory.records import Link, Node, updated
 from engramscope.memory.values import Value, as_list
@@ -16,14 +16,14 @@ from engramscope.memory.wording import listed, one_line, quoted
 INVALID_MERGE = "invalid_merge_target"
 
 
-class Merge(Payload):
+class Merge(ActionPayload):
     merge_with: str
 
     def other_ids(self) -> list[str]:
         return [self.merge_with]
 
 
-class Split(Payload):
+class Split(ActionPayload):
     split_into: Annotated[list[Name], Field(min_length=1, max_length=50)]
     links: dict[str, list[str]] = Field(default_factory=dict)
     """For a new name, the neighbours that it takes. A neighbour that nobody takes goes to all."""

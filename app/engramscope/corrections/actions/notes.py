@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from engramscope.corrections.requests import NOTE_LIMIT, NotBlank, Payload, Reasoned
+from engramscope.corrections.requests import NOTE_LIMIT, ActionPayload, NotBlank, Reasoned
 from engramscope.corrections.step import Step
 from engramscope.memory.rating import letter_grade, letter_of
 from engramscope.memory.values import as_list
@@ -23,7 +23,7 @@ def _letter(text: str) -> str:
 Letter = Annotated[str, AfterValidator(_letter)]
 
 
-class Note(Payload):
+class NewNote(ActionPayload):
     note: Annotated[str, Field(max_length=NOTE_LIMIT), NotBlank]
 
 
@@ -31,7 +31,7 @@ class SourceRating(Reasoned):
     reliability: Letter
 
 
-def annotate(step: Step, key: str, payload: Note) -> str:
+def annotate(step: Step, key: str, payload: NewNote) -> str:
     node = step.node(key)
     note = json.dumps({"note": payload.note, "author": step.author, "at": step.at.text}, ensure_ascii=False)
     step.correct(key, {"annotations": [*map(str, as_list(node.properties.get("annotations"))), note]})

@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 
 from engramscope.corrections.actions.statuses import mark_retracted
 from engramscope.corrections.automatic import Values
-from engramscope.corrections.requests import Payload, Rejected
+from engramscope.corrections.requests import ActionPayload, Rejected
 from engramscope.corrections.step import Step
 from engramscope.memory.records import Node
 from engramscope.memory.times import epoch, parse_time
@@ -30,7 +30,7 @@ def _iso_time(text: str) -> str:
 IsoTime = Annotated[str, AfterValidator(_iso_time)]
 
 
-class Reclassification(Payload):
+class Reclassification(ActionPayload):
     new_type: str
     occurred_at: IsoTime | None = None
     entity_type: str | None = None

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from engramscope.importers.minting import Mint, comparable, minted_id
+from engramscope.importers.ids import comparable, minted_id
 from engramscope.importers.reading import Reading, some_of
 from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.table.statements import Statement, read_statements
 from engramscope.memory.errors import UserError
+from engramscope.memory.mint import Mint
 from engramscope.memory.rating import UNJUDGED, Rating, letter_of
 from engramscope.memory.records import Link, Node
 from engramscope.memory.times import epoch

@@ -1,7 +1,9 @@
 """Each row of a table as what it states: one claim, from one source."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from engramscope.importers import limits
@@ -9,9 +11,9 @@ from engramscope.importers.reading import DateOrder, NeedsChoice, Reading, some_
 from engramscope.importers.table.columns import FIELDS, folded
 from engramscope.importers.table.date_order import settle_order
 from engramscope.importers.table.dates import When, read_date
-from engramscope.importers.table.grades import Grades, read_grades
 from engramscope.importers.table.sheet import Row, Sheet
 from engramscope.memory.errors import UserError
+from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WORDS
 from engramscope.memory.vocabulary import Family, Kind
 from engramscope.memory.wording import counted, listed, quoted
 
@@ -30,6 +32,17 @@ _EXPECTED = {
     "credibility": "a digit from 1 to 6",
     "kind": listed(list(_KINDS), "or"),
 }
+Grades = tuple[int | None, int | None]
+"""Reliability and credibility."""
+
+_RATING = re.compile(r"(?P<letter>[a-f])?[\s\-‐-―−/.,:_]*(?:0?(?P<digit>[1-6])(?:[.,]0+)?)?")
+_WORDS: dict[str, Grades] = {
+    **{words: (grade, None) for grade, words in enumerate(RELIABILITY_WORDS, 1)},
+    **{words: (None, grade) for grade, words in enumerate(CREDIBILITY_WORDS, 1)},
+    "confirmed by other sources": (None, 1),
+    "cannot be judged": (None, None),
+}
+_EXPLAINED = re.compile(r"(?P<code>[a-f1-6])[\s\-‐-―:.=(]+(?P<words>[a-z ]+)\)?")
 
 
 class Statement(NamedTuple):
@@ -157,3 +170,19 @@ def _unexpected(field: str, cell: str, row: Row, sheet: Sheet) -> NeedsChoice:
         f"correct it, or keep the column as text with --column {field}=",
         f"correct it, or set {field.capitalize()} to None",
     )
+
+
+@lru_cache(maxsize=256)
+def read_grades(cell: str) -> Grades | None:
+    """None if the cell spells no grade."""
+    text = " ".join(unicodedata.normalize("NFKC", cell[:100]).lower().split()).lstrip("'")
+    if text in _WORDS:
+        return _WORDS[text]
+    if (explained := _EXPLAINED.fullmatch(text)) and explained["words"] in _WORDS:
+        code, meaning = read_grades(explained["code"]), _WORDS[explained["words"]]
+        return code if meaning in (code, (None, None)) else None
+    match = _RATING.fullmatch(text)
+    if not match or not text[:1].isalnum():
+        return None
+    letter, digit = match["letter"], match["digit"]
+    return LETTERS.index(letter.upper()) + 1 if letter else None, int(digit) if digit else None

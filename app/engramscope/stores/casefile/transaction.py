@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from engramscope.analysis.search import fold
-from engramscope.corrections.journal import Entry
+from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable, memory_id, updated
+from engramscope.memory.text import fold
 from engramscope.memory.values import Properties, Value, as_text, decode, encode
 from engramscope.stores.protocol import (
     SEARCHED_PROPERTIES,

@@ -7,7 +7,7 @@ from typing import Any
 
 import neo4j
 
-from engramscope.corrections.journal import Entry
+from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable
 from engramscope.memory.times import TIME_PROPERTIES

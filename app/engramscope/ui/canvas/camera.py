@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, QTimer
 from PySide6.QtWidgets import QWidget
 
-from engramscope.ui.arrangement import Positions
 from engramscope.ui.canvas.scene import NODE_RADIUS, ROOMY_GRAPH, ROOMY_NODE_RADIUS, Viewport
+from engramscope.ui.session.arrangement import Positions
 
 FARTHEST, NEAREST = 0.05, 400
 READABLE = 72

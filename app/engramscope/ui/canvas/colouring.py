@@ -11,8 +11,8 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Codes
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
-from engramscope.ui.parts.marks import Mark, Standing, rating_mark
 from engramscope.ui.theme import grade_colour
+from engramscope.ui.widgets.marks import Mark, Standing, rating_mark
 
 _GRADES = 7
 _VARIANTS = _GRADES * _GRADES

@@ -1,16 +1,22 @@
-"""The canvas's own commands."""
+"""The canvas's own commands, and its picture as a file."""
 
 from functools import partial
+from pathlib import Path
 
+from PySide6.QtCore import QBuffer, QRect
+from PySide6.QtGui import QColor, QImage, QImageWriter, QPaintDevice, QPainter
+from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFrame
 
 from engramscope.ui.canvas.gestures import Drag
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import Command, Commands
-from engramscope.ui.parts.basics import column, framed, row, tool
+from engramscope.ui.theme import theme
+from engramscope.ui.widgets.basics import column, framed, row, tool
 
 _ZOOM_STEP = 1.4
 _TOOLS = (("pan_tool", "box_tool", "lasso_tool", "legend"), ("zoom_in", "zoom_out", "fit", "lay_out"))
+PNG_SCALE = 2
 
 
 def tool_box(commands: Commands) -> QFrame:
@@ -37,3 +43,28 @@ def canvas_commands(canvas: Canvas) -> list[Command]:
         drag_tool("box_tool", "Drag to select a box (or hold Shift)", Drag.BOX, "select"),
         drag_tool("lasso_tool", "Drag to lasso (or hold Ctrl)", Drag.LASSO, "lasso"),
     ]
+
+
+def picture_file(canvas: Canvas, path: Path) -> bytes:
+    """In the format that the path's ending names."""
+    area, content = canvas.viewport().rect(), QBuffer()
+    content.open(QBuffer.OpenModeFlag.WriteOnly)
+    if path.suffix.lower() == ".svg":
+        drawing = QSvgGenerator()
+        drawing.setOutputDevice(content)
+        drawing.setSize(area.size())
+        drawing.setViewBox(area)
+        drawing.setTitle("engramscope")
+        _paint(canvas, drawing, area)
+    else:
+        image = QImage(area.size() * PNG_SCALE, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(PNG_SCALE)
+        _paint(canvas, image, area)
+        QImageWriter(content, b"png").write(image)
+    return bytes(content.data().data())
+
+
+def _paint(canvas: Canvas, device: QPaintDevice, area: QRect) -> None:
+    with QPainter(device) as painter:
+        painter.fillRect(area, QColor(theme().canvas))
+        canvas.picture.paint_for_saving(painter)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
 from engramscope.ui.canvas import picking
 from engramscope.ui.canvas.camera import Camera
 from engramscope.ui.canvas.scene import Scene
-from engramscope.ui.session import Session
+from engramscope.ui.session.session import Session
 from engramscope.ui.theme import faded, theme
 
 _DRAG_PIXELS = 4

@@ -11,10 +11,10 @@ from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WO
 from engramscope.memory.vocabulary import Family
 from engramscope.ui.canvas.colouring import Colouring
 from engramscope.ui.canvas.scene import Stroke
-from engramscope.ui.parts.basics import row, set_role
-from engramscope.ui.parts.marks import Mark, Standing, paint_mark, rating_mark
-from engramscope.ui.state import ViewState
+from engramscope.ui.session.state import ViewState
 from engramscope.ui.theme import faded, grade_colour, ink_on, theme
+from engramscope.ui.widgets.basics import row, set_role
+from engramscope.ui.widgets.marks import Mark, Standing, paint_mark, rating_mark
 
 GRADES = range(1, 7)
 CELL_WIDTH, CELL_HEIGHT, TITLE = 27, 15, 15

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QImage
 from engramscope.memory.columns import Rows
 from engramscope.ui.canvas import kernels
 from engramscope.ui.canvas.scene import GHOST_OPACITY, LARGEST_RADIUS, Scene, Stroke, Viewport, link_opacity
-from engramscope.ui.parts.marks import sprite
+from engramscope.ui.widgets.marks import sprite
 
 VECTOR_LIMIT = 700
 """With no more nodes and no more links than this in sight, QPainter is quick enough."""

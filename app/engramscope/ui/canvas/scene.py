@@ -12,8 +12,8 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Codes, Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType
-from engramscope.ui.arrangement import Positions
 from engramscope.ui.canvas.colouring import Colouring
+from engramscope.ui.session.arrangement import Positions
 from engramscope.ui.theme import Theme
 
 NODE_RADIUS, ROOMY_NODE_RADIUS = 0.19, 0.27

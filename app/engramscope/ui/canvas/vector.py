@@ -6,8 +6,8 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from engramscope.memory.columns import Rows
 from engramscope.ui.canvas.scene import GHOST_OPACITY, Pixels, Scene, Stroke, Viewport, link_opacity
-from engramscope.ui.parts.marks import paint_mark, sprite
 from engramscope.ui.theme import faded
+from engramscope.ui.widgets.marks import paint_mark, sprite
 
 ARROW_RADIUS = 8
 """Arrows appear once nodes are this large."""

@@ -18,7 +18,6 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from engramscope.memory.columns import Rows
 from engramscope.memory.vocabulary import Status
-from engramscope.ui.arrangement import Positions
 from engramscope.ui.canvas import picking
 from engramscope.ui.canvas.backdrop import Backdrop
 from engramscope.ui.canvas.camera import READABLE, Camera
@@ -27,9 +26,10 @@ from engramscope.ui.canvas.emphasis import MOST_DRAWN, Emphasis
 from engramscope.ui.canvas.gestures import Gestures
 from engramscope.ui.canvas.picture import Picture
 from engramscope.ui.canvas.scene import Scene
-from engramscope.ui.parts.basics import column, row, tooltip
-from engramscope.ui.session import Session
+from engramscope.ui.session.arrangement import Positions
+from engramscope.ui.session.session import Session
 from engramscope.ui.theme import theme
+from engramscope.ui.widgets.basics import column, row, tooltip
 
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),

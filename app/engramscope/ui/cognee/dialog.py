@@ -5,24 +5,24 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from engramscope.agents.cognee.items import read_claims
-from engramscope.agents.cognee.planning import Step, SyncPlan, plan_sync
-from engramscope.agents.cognee.publishing import ItemResult, SyncResult, publish
+from engramscope.cognee.items import read_claims
+from engramscope.cognee.plan import SyncChange, SyncPlan, plan_sync
+from engramscope.cognee.publisher import ItemResult, SyncResult, publish
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted, quoted
 from engramscope.ui.cognee.form import PublishForm
-from engramscope.ui.parts.activity import Activity
-from engramscope.ui.parts.basics import button, column, label, literal, named, paragraph, row, say, set_role
-from engramscope.ui.parts.dialogs import Sheet, list_and_detail
-from engramscope.ui.parts.lists import Line, LineList
-from engramscope.ui.session import Session
+from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Task
+from engramscope.ui.widgets.activity import Activity
+from engramscope.ui.widgets.basics import button, column, label, literal, named, paragraph, row, say, set_role
+from engramscope.ui.widgets.dialogs import Dialog, list_and_detail
+from engramscope.ui.widgets.lists import Line, LineList
 
 _PLANNING, _PREVIEWING = "cognee plan", "cognee item"
 
 
-class PublishDialog(Sheet):
+class PublishDialog(Dialog):
     """Nothing leaves before the first button is pressed, and no claim before the second."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
@@ -59,8 +59,8 @@ class PublishDialog(Sheet):
         self.text.document().setDocumentMargin(8)
         activity = Activity(self._tasks, can_cancel=False)
         buttons = row(activity, None, self.close_button, self.compare_button, self.publish_button)
-        parts = (self.form, self.summary, panes, self.notes, self.problem, buttons)
-        layout = column(label("Publish to Cognee", "headline"), *parts, spacing=9, margins=16)
+        widgets = (self.form, self.summary, panes, self.notes, self.problem, buttons)
+        layout = column(label("Publish to Cognee", "headline"), *widgets, spacing=9, margins=16)
         layout.setStretchFactor(panes, 1)
         self.setLayout(layout)
         self.resize(940, 640)
@@ -217,13 +217,13 @@ class PublishDialog(Sheet):
         node = (rated, rated.graph.rows[key]) if key in rated.graph.rows else None
         return Line(claim or key, key, node)
 
-    def _step_line(self, step: Step, aside: str) -> Line:
+    def _step_line(self, step: SyncChange, aside: str) -> Line:
         line = self._line(step.key, step.claim)
         detail = " · ".join(filter(None, [step.key, step.reason]))
         return replace(line, detail=detail, aside=aside, is_faded=step.action == "keep")
 
 
-def _told(step: Step) -> str:
+def _told(step: SyncChange) -> str:
     return (
         step.item.text if step.item else f"{step.claim}\n\nIt must leave the dataset: {step.reason}.".lstrip()
     )

@@ -4,17 +4,17 @@ from pydantic import SecretStr
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from engramscope.agents.cognee.destination import Destination
-from engramscope.agents.cognee.items import checked_publisher, usual_publisher
-from engramscope.agents.cognee.planning import publishable
-from engramscope.agents.cognee.server import KEY_VARIABLE
 from engramscope.analysis.filters import Filters
+from engramscope.cognee.destination import Destination
+from engramscope.cognee.items import checked_publisher, usual_publisher
+from engramscope.cognee.plan import publishable
+from engramscope.cognee.server import KEY_VARIABLE
 from engramscope.memory.rating import Rating
 from engramscope.memory.vocabulary import Status
-from engramscope.ui.parts.basics import checkbox, label, named, row, tooltip
-from engramscope.ui.parts.dropdown import Dropdown, least_rating_choice
-from engramscope.ui.scopes import possible_scopes
-from engramscope.ui.session import Session
+from engramscope.ui.session.scopes import possible_scopes
+from engramscope.ui.session.session import Session
+from engramscope.ui.widgets.basics import checkbox, label, named, row, tooltip
+from engramscope.ui.widgets.dropdown import Dropdown, least_rating_choice
 
 
 class PublishForm(QWidget):
@@ -88,8 +88,8 @@ class PublishForm(QWidget):
         grid.addLayout(row(self.scope, self.least, self.contested, None, spacing=8), 0, 1, 1, 4)
         pairs = (("Server", self.url, "Key", self.key), ("Dataset", self.dataset, "Memory", self.publisher))
         for place, (title, field, second_title, second) in enumerate(pairs, 1):
-            for at, part in enumerate((label(title, "muted"), field, label(second_title, "muted"), second)):
-                grid.addWidget(part, place, at)
+            for at, widget in enumerate((label(title, "muted"), field, label(second_title, "muted"), second)):
+                grid.addWidget(widget, place, at)
             grid.addWidget(
                 self.save_key if second is self.key else label("Named in each item", "muted"), place, 4
             )

@@ -10,19 +10,18 @@ from PySide6.QtCore import QMargins
 from PySide6.QtWidgets import QWidget
 
 from engramscope.memory.errors import Cancelled, UserError
+from engramscope.profile import passwords
+from engramscope.profile.settings import SavedConnection
 from engramscope.stores.connection import Connection, WrongAddress, WrongPassword
 from engramscope.ui.connecting.form import ConnectionForm
 from engramscope.ui.connecting.saved_list import SavedList
-from engramscope.ui.parts.activity import Activity
-from engramscope.ui.parts.basics import button, checkbox, column, label, paragraph, row, say, set_role
-from engramscope.ui.parts.dialogs import Sheet, choose_file
 from engramscope.ui.tasks import Failed, Task, Tasks
-from engramscope.workspace.connecting.checking import Finding, check_connection
+from engramscope.ui.widgets.activity import Activity
+from engramscope.ui.widgets.basics import button, checkbox, column, label, paragraph, row, say, set_role
+from engramscope.ui.widgets.dialogs import Dialog, choose_file
 from engramscope.workspace.connecting.credentials_file import read_credentials
 from engramscope.workspace.connecting.saved import forget_connection, has_saved_password
-from engramscope.workspace.profile import passwords
-from engramscope.workspace.profile.settings import SavedConnection
-from engramscope.workspace.targets import list_databases
+from engramscope.workspace.connecting.targets import ConnectionReport, check_connection, list_databases
 
 T = TypeVar("T")
 LOCAL = Connection(uri="bolt://localhost:7687")
@@ -31,7 +30,7 @@ _FORM_WIDTH, _OUTCOME_LINES = 480, 4
 
 
 @dataclass(frozen=True)
-class Choice:
+class ServerChoice:
     connection: Connection
     read_only: bool
     save: bool
@@ -42,13 +41,13 @@ class Purpose:
     title: str
     detail: str
     verb: str
-    attempt: Callable[[Choice, Failed], Task]
+    attempt: Callable[[ServerChoice, Failed], Task]
     """Starts the work. Whoever gave this accepts the dialog once that has succeeded."""
     wants_empty: bool = False
     """The database is to be filled, and not looked at."""
 
 
-class ConnectDialog(Sheet):
+class ConnectDialog(Dialog):
     def __init__(
         self,
         parent: QWidget,
@@ -117,7 +116,7 @@ class ConnectDialog(Sheet):
 
     def _begin(self) -> None:
         self._say("")
-        choice = Choice(self.form.connection, self.read_only.isChecked(), self.save.isChecked())
+        choice = ServerChoice(self.form.connection, self.read_only.isChecked(), self.save.isChecked())
         self._attempt = self._purpose.attempt(choice, self._attempt_failed)
         self._show_whether_busy()
 
@@ -130,7 +129,7 @@ class ConnectDialog(Sheet):
             self.show_failure(error)
 
     def _test(self) -> None:
-        def show(found: Finding) -> None:
+        def show(found: ConnectionReport) -> None:
             can_be_filled = not (found.nodes or found.is_read_only)
             suits = can_be_filled if self._purpose.wants_empty else found.is_memory
             self._say(found.text, "success" if suits else "warning")
@@ -172,8 +171,8 @@ class ConnectDialog(Sheet):
         is_busy = bool(self._attempt or self._errand)
         if is_busy:
             self._focus_before = self.focusWidget()
-        for part in self._locked_while_busy:
-            part.setEnabled(not is_busy)
+        for widget in self._locked_while_busy:
+            widget.setEnabled(not is_busy)
         self.cancel_button.setText("Stop" if is_busy else "Cancel")
         (self.cancel_button if is_busy else self._focus_before or self.form.address).setFocus()
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QMenu, QWidget
 
 from engramscope.memory.errors import UserError
 from engramscope.stores.connection import DEFAULT_USER, Connection, WrongAddress
-from engramscope.ui.parts.basics import ElidedLabel, button, label, literal, named, row
-from engramscope.ui.parts.dialogs import choose_file
+from engramscope.ui.widgets.basics import ElidedLabel, button, label, literal, named, row
+from engramscope.ui.widgets.dialogs import choose_file
 
 _SECURITY = {
     "": "Not encrypted",

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from engramscope.profile.settings import SavedConnection
 from engramscope.stores.connection import Connection
-from engramscope.ui.parts.basics import button, column, linked_section, named, set_role
-from engramscope.ui.parts.lists import Line, LineList
+from engramscope.ui.widgets.basics import button, column, linked_section, named, set_role
+from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.connecting.saved import saved_connections
-from engramscope.workspace.profile.settings import SavedConnection
 
 _WIDTH = 250
 

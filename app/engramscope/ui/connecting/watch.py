@@ -1,14 +1,20 @@
-"""Notices that the server has gone, and keeps trying until it is back."""
+"""Notices that the server has gone, says so, and keeps trying until it is back."""
+
+from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QFrame
 
 from engramscope.memory.errors import UserError
 from engramscope.stores.connection import WrongPassword
 from engramscope.stores.protocol import Store
 from engramscope.ui.tasks import Tasks
+from engramscope.ui.widgets.basics import button, column, paragraph, row, set_role
 
 HEARTBEAT_MILLISECONDS = 15_000
 FIRST_RETRY_MILLISECONDS = 1000
+_RETRYING = "Connection lost. You can still look at what is loaded, and engramscope keeps trying."
+_REFUSED = "The server no longer accepts this login. You can still look at what is loaded."
 
 
 class ConnectionWatch(QObject):
@@ -70,3 +76,28 @@ class ConnectionWatch(QObject):
             self._timer.start(self._pause)
             self._pause = min(2 * self._pause, HEARTBEAT_MILLISECONDS)
         self.changed.emit()
+
+
+class LostBanner(QFrame):
+    def __init__(self, watch: ConnectionWatch, connect_again: Callable[[], object]) -> None:
+        super().__init__()
+        self._watch = watch
+        set_role(self, "banner")
+        self.headline, self.cause = paragraph(role="strong"), paragraph(selectable=True)
+        self.retry_button = button("Try now", watch.try_now)
+        self.login_button = button("Log in again…", connect_again)
+        words = column(self.headline, self.cause, spacing=1)
+        layout = row(words, self.retry_button, self.login_button, margins=(12, 6, 12, 6))
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        watch.changed.connect(self._update)
+        self.hide()
+
+    def _update(self) -> None:
+        watch = self._watch
+        self.headline.setText(_REFUSED if watch.has_given_up else _RETRYING)
+        self.cause.setText(str(watch.obstacle or ""))
+        self.retry_button.setText("Trying…" if watch.is_trying else "Try now")
+        self.retry_button.setVisible(not watch.has_given_up)
+        self.login_button.setVisible(watch.has_given_up)
+        self.setVisible(watch.obstacle is not None)

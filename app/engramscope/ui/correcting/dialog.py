@@ -11,15 +11,15 @@ from engramscope.corrections.preview import Preview
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
-from engramscope.stores.committing import Stale
+from engramscope.operations.commit import Stale
 from engramscope.ui.correcting.effects_list import EffectsList, tally
 from engramscope.ui.correcting.proposal import Proposal
-from engramscope.ui.parts.activity import Activity
-from engramscope.ui.parts.basics import button, column, label, paragraph, row, say, section
-from engramscope.ui.parts.dialogs import Sheet
-from engramscope.ui.parts.form import Values
-from engramscope.ui.session import Session
+from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Task
+from engramscope.ui.widgets.activity import Activity
+from engramscope.ui.widgets.basics import button, column, label, paragraph, row, say, section
+from engramscope.ui.widgets.dialogs import Dialog
+from engramscope.ui.widgets.form import Values
 from engramscope.workspace.receipts import Receipt
 
 _TYPING_MILLISECONDS = 120
@@ -27,7 +27,7 @@ _STAND_IN_REASON = "(to be given)"
 Offers = dict[str, tuple[str, Sequence[str]]]
 
 
-class CorrectionDialog(Sheet):
+class CorrectionDialog(Dialog):
     previewed = Signal()
 
     def __init__(self, session: Session, proposal: Proposal, parent: QWidget) -> None:
@@ -80,8 +80,8 @@ class CorrectionDialog(Sheet):
         )
         layout.setStretchFactor(self.effects, 1)
         self.setLayout(layout)
-        for part in (self.tally, self.skipped, self.warning, self.problem, *self.options.values()):
-            part.hide()
+        for widget in (self.tally, self.skipped, self.warning, self.problem, *self.options.values()):
+            widget.hide()
         self.options["withhold"].setVisible(proposal.can_withhold)
         next(iter(self.form.fields.values())).setFocus()
 
@@ -156,8 +156,8 @@ class CorrectionDialog(Sheet):
     def _show_nothing(self, advice: str) -> None:
         self.preview, self._confirmed_early = None, False
         self.effects.show_effects([], advice)
-        for part in (self.tally, self.skipped, self.warning, self.problem):
-            part.hide()
+        for widget in (self.tally, self.skipped, self.warning, self.problem):
+            widget.hide()
         self._session.state.set_highlight(())
 
     def _refuse(self, error: UserError) -> None:
@@ -175,8 +175,8 @@ class CorrectionDialog(Sheet):
         self._lock(True)
 
     def _lock(self, is_writing: bool) -> None:
-        for part in (self.form, *self.options.values(), self.confirm_button):
-            part.setEnabled(not is_writing)
+        for widget in (self.form, *self.options.values(), self.confirm_button):
+            widget.setEnabled(not is_writing)
 
     def _written(self, receipt: Receipt) -> None:
         self._writing = None

@@ -5,8 +5,8 @@ from collections import Counter
 from engramscope.corrections.effects import Effect, link_effects
 from engramscope.corrections.preview import Preview
 from engramscope.memory.wording import counted
-from engramscope.ui.parts.basics import set_role
-from engramscope.ui.parts.lists import Line, LineList
+from engramscope.ui.widgets.basics import set_role
+from engramscope.ui.widgets.lists import Line, LineList
 
 
 def tally(preview: Preview, *, with_links: bool = True) -> str:
@@ -15,17 +15,17 @@ def tally(preview: Preview, *, with_links: bool = True) -> str:
     statuses = Counter(
         e.status_after for e in effects if e.status_before and e.status_after and e.status_change
     )
-    parts = [
+    phrases = [
         f"{count:,} {'active again' if status == 'active' else status}" for status, count in statuses.items()
     ]
     for remark in ("added", "removed", "text withheld"):
         if count := sum(remark in effect.remarks for effect in effects):
-            parts.append(f"{count:,} {remark.removeprefix('text ')}")
+            phrases.append(f"{count:,} {remark.removeprefix('text ')}")
     if rerated := sum(bool(e.rating_before and e.rating_after and e.rating_change) for e in effects):
-        parts.append(counted(rerated, "rating changes", "ratings change"))
+        phrases.append(counted(rerated, "rating changes", "ratings change"))
     if with_links:
-        parts += link_effects(preview.changeset.changes, with_types=False)
-    return " · ".join(parts) or "No status or rating changes"
+        phrases += link_effects(preview.changeset.changes, with_types=False)
+    return " · ".join(phrases) or "No status or rating changes"
 
 
 class EffectsList(LineList):

@@ -5,8 +5,8 @@ from PySide6.QtGui import QKeyEvent
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.wording import one_line
-from engramscope.ui.parts.basics import set_role
-from engramscope.ui.parts.lists import Line, LineList
+from engramscope.ui.widgets.basics import set_role
+from engramscope.ui.widgets.lists import Line, LineList
 
 
 class LinkShares(LineList):

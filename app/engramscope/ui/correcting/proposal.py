@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
+from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress
-from engramscope.ui.parts.form import Form, Values
+from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.workspace import Workspace
 
 Planner = Callable[[Workspace, Values, Progress], Preview]
@@ -25,6 +28,33 @@ class Proposal:
     """What else the step could take in: a sentence and the keys, by the name of the value that asks."""
     extent: Callable[[Values], str] | None = None
     """A line to go above the count of changes. Runs in the background."""
+
+
+Propose = Callable[[RatedGraph, Rows], Proposal]
+P = TypeVar("P", bound=Propose)
+
+
+@dataclass(frozen=True)
+class MenuItem:
+    propose: Propose
+    title: str
+    group: str
+    shortcut: str
+    most: int | None
+    """How many nodes may be selected."""
+
+
+MENU_ITEMS: dict[str, MenuItem] = {}
+
+
+def in_menu(title: str, group: str, shortcut: str = "", most: int | None = None) -> Callable[[P], P]:
+    """Offers the action that has this function's name, for the nodes that `ACTIONS` says it suits."""
+
+    def register(propose: P) -> P:
+        MENU_ITEMS[propose.__name__] = MenuItem(propose, title, group, shortcut, most)
+        return propose
+
+    return register
 
 
 def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planner:

@@ -9,9 +9,9 @@ from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.ui.correcting.link_shares import LinkShares
-from engramscope.ui.correcting.proposal import Proposal, request, requesting, with_reason
+from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, with_reason
 from engramscope.ui.correcting.status_proposals import LETTER_CHOICES, subject_of
-from engramscope.ui.parts.form import Form, Values
+from engramscope.ui.widgets.form import Form, Values
 
 
 def _claim_fields(text: str = "") -> Form:
@@ -36,6 +36,7 @@ def add_claim(rated: RatedGraph, rows: Rows) -> Proposal:
     )
 
 
+@in_menu("Replace with…", "status", "W", most=1)
 def replace(rated: RatedGraph, rows: Rows) -> Proposal:
     plan = requesting(lambda values: _claim_request(rated.graph.key(rows[0]), "replace", values, "withhold"))
     advice = "The old claim is retracted and the new one added, in one step."
@@ -65,6 +66,7 @@ def _paired(
     return Proposal(verb, lead + subject_of(rated, rows[:1]), advice, plan, with_reason(form, required=False))
 
 
+@in_menu("Mark as contradicting…", "detail", "X", most=2)
 def mark_contradiction(rated: RatedGraph, rows: Rows) -> Proposal:
     live = rated.graph.is_a(Family.CLAIM) & ~rated.graph.withdrawn
     advice = "The two become an open dispute."
@@ -73,18 +75,21 @@ def mark_contradiction(rated: RatedGraph, rows: Rows) -> Proposal:
     )
 
 
+@in_menu("Record a citation…", "source", most=2)
 def add_citation(rated: RatedGraph, rows: Rows) -> Proposal:
     advice = "A source that cites another is no independent witness."
     sources = rated.graph.is_a(Family.SOURCE)
     return _paired(rated, rows, sources, "Record", "add_citation", "Cites", advice, lead="a citation by ")
 
 
+@in_menu("Merge entities…", "entity", "M", most=2)
 def merge_entities(rated: RatedGraph, rows: Rows) -> Proposal:
     alike = np.asarray(rated.graph.nodes.kind == rated.graph.nodes.kind[rows[0]])
     advice = "It gains the other's links and names. The other leaves the graph, and undo brings it back."
     return _paired(rated, rows, alike, "Merge", "merge_entities", "Absorbs", advice, "merge_with")
 
 
+@in_menu("Not a duplicate…", "entity", "Shift+M", most=2)
 def dismiss_duplicate(rated: RatedGraph, rows: Rows) -> Proposal:
     advice = "The two are no longer listed as possible duplicates."
     return _paired(
@@ -92,6 +97,7 @@ def dismiss_duplicate(rated: RatedGraph, rows: Rows) -> Proposal:
     )
 
 
+@in_menu("Split entity…", "entity", most=1)
 def split_entity(rated: RatedGraph, rows: Rows) -> Proposal:
     form, shares = Form(), LinkShares(rated, int(rows[0]))
     names = QPlainTextEdit(placeholderText="One new name on each line", tabChangesFocus=True)
@@ -111,6 +117,7 @@ def split_entity(rated: RatedGraph, rows: Rows) -> Proposal:
     return Proposal("Split", subject_of(rated, rows), advice, plan, with_reason(form, required=False))
 
 
+@in_menu("Reclassify…", "detail", most=1)
 def reclassify(rated: RatedGraph, rows: Rows) -> Proposal:
     kind, form = rated.graph.kind(rows[0]), Form()
     kinds = other_kinds(kind)

@@ -7,16 +7,16 @@ import numpy as np
 
 from engramscope.analysis.kin import citing_sources, same_text
 from engramscope.analysis.rated import RatedGraph
-from engramscope.corrections.journal import UNDO, Entry
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Rows
+from engramscope.memory.journal import UNDO, Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.rating import LETTERS, RELIABILITY_WORDS
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
-from engramscope.ui.correcting.proposal import Proposal, request, requesting, with_reason
-from engramscope.ui.parts.form import Form, Values
+from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, with_reason
+from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.workspace import Workspace
 
 LETTER_CHOICES = {
@@ -42,16 +42,19 @@ def _for_each(
     return Proposal(verb, subject_of(rated, rows), advice, plan, form)
 
 
+@in_menu("Contest…", "status", "C")
 def contest(rated: RatedGraph, rows: Rows) -> Proposal:
     advice = "It stays in the memory, marked as doubted."
     return _for_each(rated, rows, "Contest", "contest", advice, with_reason())
 
 
+@in_menu("Reinstate…", "status", "Shift+R")
 def reinstate(rated: RatedGraph, rows: Rows) -> Proposal:
     advice = "It becomes active again, with any withheld text."
     return _for_each(rated, rows, "Reinstate", "reinstate", advice, with_reason())
 
 
+@in_menu("Annotate…", "detail", "N")
 def annotate(rated: RatedGraph, rows: Rows) -> Proposal:
     form = Form()
     form.lines("note", "Note", wanted="Write a note")
@@ -60,6 +63,7 @@ def annotate(rated: RatedGraph, rows: Rows) -> Proposal:
     )
 
 
+@in_menu("Rate source…", "source", "G")
 def rate_source(rated: RatedGraph, rows: Rows, letter: str | None = None) -> Proposal:
     form = Form()
     form.choice("reliability", "Reliability", LETTER_CHOICES, letter or rated.grade(rows[0]))
@@ -67,6 +71,7 @@ def rate_source(rated: RatedGraph, rows: Rows, letter: str | None = None) -> Pro
     return _for_each(rated, rows, "Rate", "rate_source", advice, with_reason(form), "reliability")
 
 
+@in_menu("Retract…", "status", "R; Del")
 def retract(rated: RatedGraph, rows: Rows) -> Proposal:
     graph = rated.graph
 

@@ -12,9 +12,10 @@ from engramscope.corrections.preview import Preview
 from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import counted
-from engramscope.ui.parts.basics import (
+from engramscope.ui.theme import theme
+from engramscope.ui.widgets.basics import (
     ElidedLabel,
-    Part,
+    LayoutItem,
     button,
     column,
     label,
@@ -25,8 +26,7 @@ from engramscope.ui.parts.basics import (
     set_role,
     tooltip,
 )
-from engramscope.ui.parts.nodes import Chip, NodeRow, status_tag
-from engramscope.ui.theme import theme
+from engramscope.ui.widgets.nodes import Chip, NodeRow, status_tag
 
 NARROWEST = 196
 MOST_SOURCES, MOST_DEPENDANTS = 6, 4
@@ -78,7 +78,7 @@ class SideCard(QFrame):
         self.consequence.setText(refusals[0].message or "" if refusals else f"Then: {summary}")
         self.win_button.setToolTip(tooltip("\n".join(map(str, preview.effects[:12]))))
 
-    def _heading(self) -> Part:
+    def _heading(self) -> LayoutItem:
         rated, node = self._rated, self.side.row
         status = rated.graph.status(node)
         tags = [label(self.side.outcome, "tag")] if self.side.outcome else []
@@ -87,13 +87,13 @@ class SideCard(QFrame):
         details.setToolTip("Show it in the inspector")
         return row(Chip(rated, node, 1.25), details, None, self._suggested, *tags, spacing=4)
 
-    def _dates(self) -> Iterator[Part]:
+    def _dates(self) -> Iterator[LayoutItem]:
         nodes = self._rated.graph.nodes
         for word, times in (("Occurred", nodes.occurred), ("Learned", nodes.learned)):
             if when := show_time(times[self.side.row]):
                 yield paragraph(f"{word} {when.removesuffix(' UTC')}", "muted")
 
-    def _evidence_in_brief(self) -> Iterator[Part]:
+    def _evidence_in_brief(self) -> Iterator[LayoutItem]:
         rated, best = self._rated, [group[0] for group in self.side.witnesses[:MOST_SOURCES]]
         yield paragraph(self._support(), "strong")
         yield ElidedLabel(", ".join(f"{rated.graph.text(each)} ({rated.grade(each)})" for each in best))
@@ -109,7 +109,7 @@ class SideCard(QFrame):
         count = len(self.side.dependants)
         return counted(count, "conclusion rests on it", "conclusions rest on it") if count else ""
 
-    def _sources(self) -> Iterator[Part]:
+    def _sources(self) -> Iterator[LayoutItem]:
         sources = [(source, len(group) > 1) for group in self.side.witnesses for source in group]
         yield section(self._support())
         rows = (
@@ -120,7 +120,7 @@ class SideCard(QFrame):
         if len(sources) > MOST_SOURCES:
             yield label(f"and {len(sources) - MOST_SOURCES:,} more", "muted")
 
-    def _dependants(self) -> Iterator[Part]:
+    def _dependants(self) -> Iterator[LayoutItem]:
         nodes, graph = self.side.dependants, self._rated.graph
         yield section(self._stake() or "Nothing rests on it")
         yield column(

@@ -6,11 +6,11 @@ from engramscope.analysis.sides import Side
 from engramscope.analysis.suggestions import Suggestion
 from engramscope.memory.wording import counted
 from engramscope.ui.disputes.weighing import MOST_SIDES, Weighing
-from engramscope.ui.parts.basics import Part, column, label, paragraph, row, section
-from engramscope.ui.parts.nodes import NodeRow
+from engramscope.ui.widgets.basics import LayoutItem, column, label, paragraph, row, section
+from engramscope.ui.widgets.nodes import NodeRow
 
 
-def reasons(suggestion: Suggestion) -> Iterator[Part]:
+def reasons(suggestion: Suggestion) -> Iterator[LayoutItem]:
     yield section(f"Why side 1 is suggested ({suggestion.confidence:.0%})")
     for reason in suggestion.reasons:
         line = row(column(label("•", "muted"), None), paragraph(reason, selectable=True))
@@ -18,7 +18,7 @@ def reasons(suggestion: Suggestion) -> Iterator[Part]:
         yield line
 
 
-def sides(weighing: Weighing, go_to: Callable[[str], None]) -> Iterator[Part]:
+def sides(weighing: Weighing, go_to: Callable[[str], None]) -> Iterator[LayoutItem]:
     shown = weighing.sides[:MOST_SIDES]
     yield section("Sides")
     yield column(

@@ -8,13 +8,13 @@ from PySide6.QtCore import QObject, Signal
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.errors import UserError
-from engramscope.stores.committing import Stale
-from engramscope.ui.session import Session
+from engramscope.operations.commit import Stale
+from engramscope.ui.session.session import Session
 from engramscope.workspace.receipts import Receipt
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GivenVerdict:
     claims: frozenset[str]
     wording: str
     requests: list[CorrectionRequest]
@@ -23,18 +23,18 @@ class Verdict:
 
 
 class VerdictQueue(QObject):
-    written = Signal(Verdict, Receipt)
-    failed = Signal(Verdict, UserError)
+    written = Signal(GivenVerdict, Receipt)
+    failed = Signal(GivenVerdict, UserError)
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
-        self._waiting: deque[Verdict] = deque()
+        self._waiting: deque[GivenVerdict] = deque()
 
     def holds(self, claims: frozenset[str]) -> bool:
         return any(verdict.claims & claims for verdict in self._waiting)
 
-    def add(self, verdict: Verdict) -> None:
+    def add(self, verdict: GivenVerdict) -> None:
         self._waiting.append(verdict)
         if len(self._waiting) > 1:
             return

@@ -17,9 +17,11 @@ from engramscope.ui.correcting.effects_list import tally
 from engramscope.ui.disputes.accepting import LOSER_CHOICES
 from engramscope.ui.disputes.side_card import NARROWEST, SideCard
 from engramscope.ui.disputes.summary import reasons
-from engramscope.ui.disputes.verdicts import Verdict, VerdictQueue
+from engramscope.ui.disputes.verdicts import GivenVerdict, VerdictQueue
 from engramscope.ui.disputes.weighing import MOST_SIDES, Weigher, Weighing
-from engramscope.ui.parts.basics import (
+from engramscope.ui.session.session import Session
+from engramscope.ui.theme import ThemeWatch
+from engramscope.ui.widgets.basics import (
     Page,
     button,
     checkbox,
@@ -32,11 +34,9 @@ from engramscope.ui.parts.basics import (
     row,
     say,
 )
-from engramscope.ui.parts.dropdown import Dropdown
-from engramscope.ui.session import Session
-from engramscope.ui.theme import ThemeWatch
+from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.workspace.receipts import Receipt
-from engramscope.workspace.settling import verdict_requests
+from engramscope.workspace.verdicts import verdict_requests
 
 DEFAULT_REASON = "Weighed side by side"
 ACKNOWLEDGE = None
@@ -62,7 +62,7 @@ class DisputeView(QWidget):
         """Whether another dispute is on its way to replace the one on screen."""
         self._previews: dict[int | None, Preview] = {}
         self._verdicts = VerdictQueue(session, self)
-        self.given: dict[int, Verdict] = {}
+        self.given: dict[int, GivenVerdict] = {}
         """The verdicts written since the memory was opened, by the number of their entry."""
         self.cards: list[SideCard] = []
         self._page = Page("The sides", "ground")
@@ -127,7 +127,7 @@ class DisputeView(QWidget):
         else:
             self.problem.hide()
             requests, preview = self._requests(weighing)(winner), self._previews.get(winner)
-            self._verdicts.add(Verdict(claims, _wording(weighing, winner), requests, preview))
+            self._verdicts.add(GivenVerdict(claims, _wording(weighing, winner), requests, preview))
 
     def showEvent(self, event: object) -> None:
         self.withhold.setChecked(self._session.settings.withhold)
@@ -267,7 +267,7 @@ class DisputeView(QWidget):
             card.show_consequence(*previews[card.side.row])
         say(self.warning, _STILL_RECALLED * any(preview.warning for preview in self._previews.values()))
 
-    def _written(self, verdict: Verdict, receipt: Receipt) -> None:
+    def _written(self, verdict: GivenVerdict, receipt: Receipt) -> None:
         self.given[receipt.entry.sequence] = verdict
         if self.reason.text().strip() == receipt.entry.reason:
             self.reason.clear()
@@ -275,7 +275,7 @@ class DisputeView(QWidget):
             self._is_outdated = True
             self.settled.emit()
 
-    def _not_written(self, verdict: Verdict, error: UserError) -> None:
+    def _not_written(self, verdict: GivenVerdict, error: UserError) -> None:
         """It stays until the next verdict, because the analyst may have moved on."""
         say(self.problem, f"Not written: {verdict.wording} {error}")
         if not self.isVisible():

@@ -12,25 +12,25 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.ui.exporting.write_up import WriteUpBar
-from engramscope.ui.parts.activity import Activity
-from engramscope.ui.parts.basics import button, checkbox, column, label, named, paragraph, row, say
-from engramscope.ui.parts.dialogs import Sheet, choose_folder, list_and_detail
-from engramscope.ui.parts.dropdown import Dropdown
-from engramscope.ui.parts.lists import Line, LineList
-from engramscope.ui.parts.page_preview import PagePreview
-from engramscope.ui.scopes import possible_scopes
-from engramscope.ui.session import Session
+from engramscope.ui.session.scopes import possible_scopes
+from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Task
+from engramscope.ui.widgets.activity import Activity
+from engramscope.ui.widgets.basics import button, checkbox, column, label, named, paragraph, row, say
+from engramscope.ui.widgets.dialogs import Dialog, choose_folder, list_and_detail
+from engramscope.ui.widgets.dropdown import Dropdown
+from engramscope.ui.widgets.lists import Line, LineList
+from engramscope.ui.widgets.page_preview import PagePreview
 from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
 from engramscope.wiki.plan import PlannedPage
-from engramscope.workspace.exporting import plan_vault
-from engramscope.workspace.large.exporting import plan_from_part
+from engramscope.workspace.exports.vault import plan_vault
+from engramscope.workspace.exports.vault_from_part import plan_from_part
 
 _TYPING_MILLISECONDS = 250
 _STATES_BY_INTEREST = ("kept", "changed", "new", "unchanged")
 
 
-class ExportDialog(Sheet):
+class ExportDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__("Export to Obsidian", parent)
         self._session, self._state = session, session.state

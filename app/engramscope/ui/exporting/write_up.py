@@ -3,16 +3,16 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engramscope.agents.models.asking import Asker
-from engramscope.agents.models.choosing import provider_for
-from engramscope.agents.models.contract import Usage
-from engramscope.agents.write_up.drafting import draft_write_up
+from engramscope.llm.asker import Asker
+from engramscope.llm.providers.contract import Usage
+from engramscope.llm.setup import provider_for
+from engramscope.llm.write_up.drafting import draft_write_up
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
-from engramscope.ui.models.setup import ModelLine
-from engramscope.ui.parts.basics import button, column, paragraph, row, say
+from engramscope.ui.llm.setup import ModelLine
 from engramscope.ui.tasks import Tasks
+from engramscope.ui.widgets.basics import button, column, paragraph, row, say
 from engramscope.wiki import ExportPlan, WriteUp
 
 _TASK = "write-up"

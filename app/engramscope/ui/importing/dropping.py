@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from engramscope.ui.parts.basics import column, framed, label, row
 from engramscope.ui.theme import theme
+from engramscope.ui.widgets.basics import column, framed, label, row
 
 _GAP, _VEIL = 14, 225
 

@@ -12,7 +12,7 @@ from engramscope.memory.rating import UNJUDGED, Rating
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.vocabulary import Kind
 from engramscope.memory.wording import one_line
-from engramscope.ui.parts.basics import tooltip
+from engramscope.ui.widgets.basics import tooltip
 
 _MOST_COLUMNS, _WIDEST = 60, 260
 _MEANINGS: dict[str, tuple[set[str], Callable[[Statement], str]]] = {

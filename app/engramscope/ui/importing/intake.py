@@ -2,25 +2,24 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from engramscope.importers.reading import ReadOptions
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted, one_line
-from engramscope.stores.adding import ImportReport
+from engramscope.operations.add import ImportReport
 from engramscope.ui.commands import Command
 from engramscope.ui.importing.mapping import MappingDialog
 from engramscope.ui.importing.report import ReportDialog
-from engramscope.ui.models.commands import add_from_document
-from engramscope.ui.parts.basics import button, column, paragraph, row
-from engramscope.ui.parts.dialogs import Sheet, choose_file
-from engramscope.ui.session import Session
+from engramscope.ui.llm.commands import add_from_document
+from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Failed, Tasks
-from engramscope.workspace.file_kinds import FileKind, kind_of
-from engramscope.workspace.importing import add_files
-
-if TYPE_CHECKING:
-    from engramscope.ui.window import Window
+from engramscope.ui.widgets.basics import button, column, paragraph, row
+from engramscope.ui.widgets.dialogs import Dialog, choose_file
+from engramscope.workspace.files.imports import add_files
+from engramscope.workspace.files.kinds import FileKind, kind_of
 
 Files = Mapping[Path, FileKind]
 _IMPORTED = "*.json *.jsonl *.ndjson *.csv *.tsv *.txt"
@@ -28,9 +27,20 @@ _ANY = "All files (*)"
 _NO_UNDO = "An import only adds, and cannot be undone."
 
 
-class Intake:
-    def __init__(self, window: "Window", complain: Failed) -> None:
-        self._window, self._complain = window, complain
+class Intake(QObject):
+    started = Signal()
+
+    def __init__(
+        self,
+        window: QWidget,
+        tasks: Tasks,
+        session: Callable[[], Session | None],
+        open_file: Callable[[Path, bool, ReadOptions | None], None],
+        complain: Failed,
+    ) -> None:
+        super().__init__(window)
+        self._window, self._window_tasks, self._session = window, tasks, session
+        self._open_file, self._complain = open_file, complain
 
     def ask_what_to_open(self) -> None:
         kinds = [f"Memories, graphs and tables (*.engram {_IMPORTED})", _ANY]
@@ -59,12 +69,12 @@ class Intake:
 
     @property
     def _tasks(self) -> Tasks:
-        bench = self._window.bench
-        return bench.session.tasks if bench else self._window.tasks
+        session = self._session()
+        return session.tasks if session else self._window_tasks
 
     def _writable_session(self) -> Session | None:
-        bench = self._window.bench
-        return bench.session if bench and bench.session.can_write else None
+        session = self._session()
+        return session if session and session.can_write else None
 
     def _recognise(self, paths: list[Path], then: Callable[[Files], None]) -> None:
         def go_on(files: Files) -> None:
@@ -73,7 +83,7 @@ class Intake:
             else:
                 then(files)
 
-        self._window.start.problem.hide()
+        self.started.emit()
         self._tasks.read(
             "open",
             lambda progress: {path: kind_of(path, progress) for path in paths},
@@ -84,8 +94,8 @@ class Intake:
 
     def _read_document(self, files: Files) -> None:
         path = next(path for path, kind in files.items() if kind is FileKind.DOCUMENT)
-        if self._window.bench and self._writable_session() and len(files) == 1:
-            add_from_document(self._window.bench, path)
+        if (session := self._writable_session()) and len(files) == 1:
+            add_from_document(session, self._window, path)
         else:
             remedy = "to add claims from it, drop it by itself on a memory that is open for writing"
             self._complain(
@@ -103,7 +113,7 @@ class Intake:
 
     def _ask_where_to(self, files: Files, session: Session) -> None:
         """A drop can be a slip of the hand, so it never writes by itself."""
-        dialog = Sheet("Import", self._window)
+        dialog = Dialog("Import", self._window)
 
         def choice(text: str, then: Callable[[Files], None], role: str = "") -> None:
             found = button(text, dialog.accept, role)
@@ -126,7 +136,7 @@ class Intake:
         (path,) = files
         detail = "It opens as a copy, and the file itself is never changed."
         self._map_tables(
-            files, "Open", detail, lambda chosen: self._window.open_file(path, read_only, chosen.get(path))
+            files, "Open", detail, lambda chosen: self._open_file(path, read_only, chosen.get(path))
         )
 
     def _add(self, files: Files) -> None:

@@ -18,8 +18,9 @@ from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, listed, one_line
 from engramscope.ui.importing.grid import Grid, as_understood
 from engramscope.ui.importing.report import Sentences
-from engramscope.ui.parts.activity import Activity
-from engramscope.ui.parts.basics import (
+from engramscope.ui.tasks import Tasks
+from engramscope.ui.widgets.activity import Activity
+from engramscope.ui.widgets.basics import (
     ElidedLabel,
     button,
     column,
@@ -31,15 +32,14 @@ from engramscope.ui.parts.basics import (
     say,
     section,
 )
-from engramscope.ui.parts.dialogs import Sheet
-from engramscope.ui.parts.dropdown import Dropdown
-from engramscope.ui.tasks import Tasks
+from engramscope.ui.widgets.dialogs import Dialog
+from engramscope.ui.widgets.dropdown import Dropdown
 
 _TASK = "table preview"
 _FORM_WIDTH, _NOTES_HEIGHT = 250, 170
 
 
-class MappingDialog(Sheet):
+class MappingDialog(Dialog):
     def __init__(self, parent: QWidget, tasks: Tasks, path: Path, verb: str, detail: str) -> None:
         super().__init__(f"{verb} a table", parent)
         self._tasks, self._path = tasks, path

@@ -6,10 +6,10 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from engramscope.memory.wording import counted, one_line
-from engramscope.stores.adding import ImportReport
-from engramscope.ui.parts.basics import Page, button, column, paragraph, row, section
-from engramscope.ui.parts.dialogs import Sheet
-from engramscope.ui.parts.toast import Toast
+from engramscope.operations.add import ImportReport
+from engramscope.ui.widgets.basics import Page, button, column, paragraph, row, section
+from engramscope.ui.widgets.dialogs import Dialog
+from engramscope.ui.widgets.toast import Toast
 from engramscope.workspace.opening import Opened
 
 _MOST_SHOWN = 100
@@ -20,15 +20,15 @@ class Sentences(Page):
     """Under their titles. Hidden while there are none."""
 
     def fill(self, groups: Mapping[str, Sequence[str]]) -> None:
-        parts: list[QWidget] = []
+        widgets: list[QWidget] = []
         for title, sentences in groups.items():
             if sentences:
-                parts.append(section(f"{title} ({len(sentences):,})"))
-            parts += [paragraph(one_line(each, 600), selectable=True) for each in sentences[:_MOST_SHOWN]]
+                widgets.append(section(f"{title} ({len(sentences):,})"))
+            widgets += [paragraph(one_line(each, 600), selectable=True) for each in sentences[:_MOST_SHOWN]]
             if len(sentences) > _MOST_SHOWN:
-                parts.append(paragraph(f"And {len(sentences) - _MOST_SHOWN:,} more.", "muted"))
-        self.show_content(column(*parts, None))
-        self.setVisible(bool(parts))
+                widgets.append(paragraph(f"And {len(sentences) - _MOST_SHOWN:,} more.", "muted"))
+        self.show_content(column(*widgets, None))
+        self.setVisible(bool(widgets))
 
     def height_of_text(self, width: int) -> int:
         content = self.widget()
@@ -39,7 +39,7 @@ class Sentences(Page):
         )
 
 
-class ReportDialog(Sheet):
+class ReportDialog(Dialog):
     def __init__(self, parent: QWidget, name: str, report: ImportReport) -> None:
         super().__init__("Import report", parent)
         headline = f"Imported {name}" if report.nodes or report.links else f"Nothing was added from {name}"

@@ -12,10 +12,10 @@ from engramscope.ui.commands import Commands
 from engramscope.ui.disputes import summary
 from engramscope.ui.disputes.weighing import Weigher, Weighing
 from engramscope.ui.inspector import sections
-from engramscope.ui.parts.basics import Page, column, label, paragraph, row, section
-from engramscope.ui.parts.nodes import NodeRow
-from engramscope.ui.session import Session
-from engramscope.workspace.inspecting import Inspection, Stored, inspect, read_stored
+from engramscope.ui.session.session import Session
+from engramscope.ui.widgets.basics import Page, column, label, paragraph, row, section
+from engramscope.ui.widgets.nodes import NodeRow
+from engramscope.workspace.inspection.node import Inspection, Stored, inspect, read_stored
 
 MOST_LISTED = 25
 _FIRST_CHOICES = ("reinstate", "contest", "retract", "rate_source", "merge_entities", "split_entity")

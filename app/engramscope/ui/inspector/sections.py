@@ -1,4 +1,4 @@
-"""The parts of one node's page. Each yields nothing where it has nothing to say."""
+"""The sections of one node's page. Each yields nothing where it has nothing to say."""
 
 from collections.abc import Callable, Iterator
 
@@ -12,9 +12,9 @@ from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family, Status
 from engramscope.memory.wording import one_line
 from engramscope.ui.commands import Commands
-from engramscope.ui.parts.basics import (
+from engramscope.ui.widgets.basics import (
     ElidedLabel,
-    Part,
+    LayoutItem,
     column,
     label,
     linked_section,
@@ -22,15 +22,15 @@ from engramscope.ui.parts.basics import (
     row,
     section,
 )
-from engramscope.ui.parts.nodes import Chip, NodeRow, status_tag
-from engramscope.workspace.inspecting import Inspection, Stored
+from engramscope.ui.widgets.nodes import Chip, NodeRow, status_tag
+from engramscope.workspace.inspection.node import Inspection, Stored
 
 GoTo = Callable[[str], None]
 LONGEST_TEXT, LONGEST_HEADLINE = 6000, 160
 MOST_ROWS = 24
 
 
-def heading(found: Inspection) -> Iterator[Part]:
+def heading(found: Inspection) -> Iterator[LayoutItem]:
     graph, node = found.rated.graph, found.row
     status, text = graph.status(node), graph.text(node)
     tags = [status_tag(status)] if status > Status.ACTIVE else []
@@ -42,12 +42,12 @@ def heading(found: Inspection) -> Iterator[Part]:
         yield paragraph(one_line(f"Also known as {', '.join(aliases)}", 400), "muted", selectable=True)
 
 
-def status_reason(stored: Stored) -> Iterator[Part]:
+def status_reason(stored: Stored) -> Iterator[LayoutItem]:
     if stored.status_reason:
         yield paragraph(stored.status_reason, "warning", selectable=True)
 
 
-def rating(found: Inspection) -> Iterator[Part]:
+def rating(found: Inspection) -> Iterator[LayoutItem]:
     rated, node = found.rated, found.row
     if not rated.grade(node):
         return
@@ -61,7 +61,7 @@ def rating(found: Inspection) -> Iterator[Part]:
         yield paragraph(reason, "muted", selectable=True)
 
 
-def track_record(found: Inspection) -> Iterator[Part]:
+def track_record(found: Inspection) -> Iterator[LayoutItem]:
     if found.records:
         yield section("Track record")
     for who, record in found.records:
@@ -69,7 +69,7 @@ def track_record(found: Inspection) -> Iterator[Part]:
         yield paragraph(f"{who} was {record} verdicts{proposed}.")
 
 
-def contradictions(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[Part]:
+def contradictions(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[LayoutItem]:
     if found.rivals:
         yield linked_section("Contradicted by", commands.button("weigh", "Weigh side by side", "link"))
         yield column(
@@ -77,7 +77,7 @@ def contradictions(found: Inspection, go_to: GoTo, commands: Commands) -> Iterat
         )
 
 
-def provenance(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[Part]:
+def provenance(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[LayoutItem]:
     if found.origins.branches:
         yield linked_section("Where it comes from", commands.button("provenance", "Diagram", "link"))
         yield _tree(found, found.origins, go_to)
@@ -89,7 +89,7 @@ def provenance(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[P
         yield _tree(found, found.dependants, go_to)
 
 
-def _tree(found: Inspection, top: Branch, go_to: GoTo) -> Part:
+def _tree(found: Inspection, top: Branch, go_to: GoTo) -> LayoutItem:
     rows = list(_branches(top, 0))
     shown: list[QWidget] = []
     for branch, depth, parent in rows[:MOST_ROWS]:
@@ -119,7 +119,7 @@ def _remark(found: Inspection, branch: Branch, parent: Branch) -> str:
     )
 
 
-def links(found: Inspection, go_to: GoTo) -> Iterator[Part]:
+def links(found: Inspection, go_to: GoTo) -> Iterator[LayoutItem]:
     for group in found.links:
         yield section(group.title)
         yield column(*(NodeRow(found.rated, node, go_to) for node in group.rows), spacing=0)
@@ -127,7 +127,7 @@ def links(found: Inspection, go_to: GoTo) -> Iterator[Part]:
             yield label(f"and {group.folded:,} more", "muted")
 
 
-def record(stored: Stored) -> Iterator[Part]:
+def record(stored: Stored) -> Iterator[LayoutItem]:
     if stored.notes:
         yield section("Notes")
     for note in stored.notes:

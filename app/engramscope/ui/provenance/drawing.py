@@ -17,10 +17,10 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
 from engramscope.ui.canvas.labels import LINE_HEIGHT, small_font, wrapped
-from engramscope.ui.parts.basics import tooltip
-from engramscope.ui.parts.nodes import paint_chip
 from engramscope.ui.provenance.routing import route
 from engramscope.ui.theme import faded, theme
+from engramscope.ui.widgets.basics import tooltip
+from engramscope.ui.widgets.nodes import paint_chip
 
 NARROWEST, WIDEST, HEIGHT = 108, 200, 70
 GAP_ACROSS, GAP_DOWN, MARGIN = 26, 12, 14
@@ -139,7 +139,7 @@ class Drawing(QWidget):
     def _paint_groups(self, painter: QPainter, diagram: Diagram) -> None:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(faded(theme().warning, 0.16))
-        for sources in diagram.findings.echoes:
+        for sources in diagram.remarks.echoes:
             columns: dict[float, QRectF] = {}
             for place in (self.places[Box(source)] for source in sources if Box(source) in self.places):
                 columns[place.x()] = columns.get(place.x(), place).united(place)
@@ -163,7 +163,7 @@ class Drawing(QWidget):
 
     def _paint_box(self, painter: QPainter, rated: RatedGraph, diagram: Diagram, box: Box) -> None:
         colours, place, graph = theme(), self.places[box], rated.graph
-        is_weakest = not box.folded and box.row == diagram.findings.weakest
+        is_weakest = not box.folded and box.row == diagram.remarks.weakest
         edge = colours.accent if box == self.current else colours.danger if is_weakest else colours.border
         style = Qt.PenStyle.DashLine if box.folded else Qt.PenStyle.SolidLine
         painter.setPen(QPen(QColor(edge), 1 if edge == colours.border else 2, style))
@@ -176,7 +176,7 @@ class Drawing(QWidget):
             return
         paint_chip(painter, QRectF(place.x() + 6, place.y() + 6, 24, 15), rated, box.row)
         status = graph.status(box.row)
-        is_echo = any(box.row in group for group in diagram.findings.echoes)
+        is_echo = any(box.row in group for group in diagram.remarks.echoes)
         word = (
             str(status) if status > Status.ACTIVE else "same origin" if is_echo else str(graph.kind(box.row))
         )

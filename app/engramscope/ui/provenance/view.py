@@ -10,7 +10,9 @@ from engramscope.analysis.provenance import Follow
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted
-from engramscope.ui.parts.basics import (
+from engramscope.ui.provenance.drawing import Drawing
+from engramscope.ui.session.session import Session
+from engramscope.ui.widgets.basics import (
     ElidedLabel,
     column,
     empty_state,
@@ -22,9 +24,7 @@ from engramscope.ui.parts.basics import (
     say,
     set_role,
 )
-from engramscope.ui.parts.dropdown import Dropdown
-from engramscope.ui.provenance.drawing import Drawing
-from engramscope.ui.session import Session
+from engramscope.ui.widgets.dropdown import Dropdown
 
 CHAIN_TITLES = {
     Follow.ORIGINS: "Where it comes from",
@@ -46,7 +46,7 @@ class ProvenanceView(QWidget):
         self.follow = named(Dropdown(), "Which chain to follow")
         for follow, title in CHAIN_TITLES.items():
             self.follow.addItem(title, follow.value)
-        self._reach, self.findings = label(role="muted"), paragraph(selectable=True)
+        self._reach, self.remarks = label(role="muted"), paragraph(selectable=True)
         self.drawing = Drawing()
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -54,7 +54,7 @@ class ProvenanceView(QWidget):
         hint = ElidedLabel("Return starts from a box · O turns round", "muted")
         head = framed(
             column(
-                row(self.follow, self._reach, None, hint, spacing=10), self.findings, margins=(12, 8, 12, 8)
+                row(self.follow, self._reach, None, hint, spacing=10), self.remarks, margins=(12, 8, 12, 8)
             ),
             "bar",
         )
@@ -122,8 +122,8 @@ class ProvenanceView(QWidget):
         self._reveal_current()
         self._reach.setText(counted(found.reach, "node") if found.reach else "Nothing is recorded.")
         say(
-            self.findings,
-            "\n".join([*found.findings.sentences, *["The dashed line closes a cycle."] * bool(found.loops)]),
+            self.remarks,
+            "\n".join([*found.remarks.sentences, *["The dashed line closes a cycle."] * bool(found.loops)]),
         )
 
     def _turn_to(self, target: QWidget) -> None:

@@ -5,15 +5,17 @@ import json
 from PySide6.QtGui import QFontDatabase, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QStackedWidget, QWidget
 
-from engramscope.agents.cognee.destination import search_dataset
-from engramscope.agents.cognee.server import Server
-from engramscope.agents.cognee.wire import SearchHit, SearchType
-from engramscope.agents.contract import GetMemoryInput, GetMemoryResult
-from engramscope.agents.recall.recaller import Recaller
+from engramscope.cognee.destination import search_dataset
+from engramscope.cognee.server import Server
+from engramscope.cognee.wire import SearchHit, SearchType
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted, quoted
+from engramscope.recall.contract import GetMemoryInput, GetMemoryResult
+from engramscope.recall.recaller import Recaller
 from engramscope.ui.cognee.dialog import PublishDialog
-from engramscope.ui.parts.basics import (
+from engramscope.ui.recall.cards import HitCard, RatedCard, cards_of, hit_card, stacked
+from engramscope.ui.session.session import Session
+from engramscope.ui.widgets.basics import (
     ElidedLabel,
     Page,
     button,
@@ -24,10 +26,7 @@ from engramscope.ui.parts.basics import (
     named,
     row,
 )
-from engramscope.ui.parts.dropdown import Dropdown, least_rating_choice
-from engramscope.ui.recall.cards import RatedCard, cards_of, stacked
-from engramscope.ui.recall.hits import HitCard, hit_card
-from engramscope.ui.session import Session
+from engramscope.ui.widgets.dropdown import Dropdown, least_rating_choice
 
 _COGNEE_SEARCHES = {"Stored text": SearchType.CHUNKS, "Its answer": SearchType.GRAPH_COMPLETION}
 

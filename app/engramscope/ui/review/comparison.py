@@ -7,9 +7,9 @@ from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, one_line
 from engramscope.ui.commands import Commands
-from engramscope.ui.parts.basics import Page, column, framed, label, paragraph, row, section
-from engramscope.ui.parts.nodes import NodeRow
-from engramscope.ui.state import ViewState
+from engramscope.ui.session.state import ViewState
+from engramscope.ui.widgets.basics import Page, column, framed, label, paragraph, row, section
+from engramscope.ui.widgets.nodes import NodeRow
 
 MOST_LINKS = 10
 

@@ -1,23 +1,27 @@
 """The review lists with their live counts, and the items of the chosen one."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QSplitter
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.lists import Reviewer, ReviewList
+from engramscope.analysis.sides import marked_differences
+from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.ui.commands import Commands
-from engramscope.ui.parts.basics import column, framed, paragraph, row
-from engramscope.ui.parts.lists import Line, LineList
-from engramscope.ui.review.data_check import DataCheck
-from engramscope.ui.review.questions import question
-from engramscope.ui.session import Session
-from engramscope.workspace.problems import PROBLEMS, problem_list
+from engramscope.ui.session.session import Session
+from engramscope.ui.widgets.basics import column, framed, paragraph, row
+from engramscope.ui.widgets.lists import Line, LineList
+from engramscope.workspace.inspection.problems import PROBLEMS, Problems, find_problems, problem_list
 
 DISPUTE_LISTS = ("disputes", "settled")
+LEAST_SHARED = 0.4
+MOST_CHECKED_UNASKED = 20_000
 
 
 class ReviewPanel(QSplitter):
@@ -173,3 +177,47 @@ def _place_of(review_list: ReviewList, rows: list[int]) -> int | None:
     if isinstance(groups, np.ndarray) and len(groups):
         return next(iter(np.flatnonzero(np.isin(groups, rows).all(axis=1)).tolist()), None)
     return next((n for n, group in enumerate(groups) if group[0] in wanted and set(group) == wanted), None)
+
+
+@lru_cache(maxsize=256)
+def question(texts: tuple[str, ...]) -> str:
+    """What the sides have in common, with a blank where they differ."""
+    first, *others = (text[:300] for text in texts)
+    pieces = marked_differences(first, others)
+    shared = sum(len(text) for text, differs in pieces if not differs)
+    if shared < LEAST_SHARED * len(first) or shared == len(first):
+        return " or ".join(f"“{text}”" for text in (first, *others))
+    return "".join("___" if differs else text for text, differs in pieces)
+
+
+class DataCheck(QObject):
+    finished = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._checked: Graph | None = None
+        self.problems: Problems | None = None
+
+    def run(self, *, is_asked_for: bool) -> None:
+        """Unasked, only a small memory is checked, and only when it has been loaded or has changed shape."""
+        workspace, graph, checked = self._session.workspace, self._session.state.graph, self._checked
+        is_small = len(graph) <= MOST_CHECKED_UNASKED and workspace.coverage is None
+        is_due = is_asked_for or (is_small and (checked is None or checked.rows is not graph.rows))
+        if is_due and graph is not checked:
+            self._checked = graph
+            self._session.tasks.read(
+                "problems",
+                lambda progress: find_problems(workspace.store, graph, progress),
+                self._found,
+                self._failed,
+                "Checking the data",
+            )
+
+    def _found(self, problems: Problems) -> None:
+        self.problems = problems
+        self.finished.emit()
+
+    def _failed(self, error: UserError) -> None:
+        self._checked = None
+        self._session.tasks.failed.emit(error)

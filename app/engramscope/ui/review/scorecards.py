@@ -8,9 +8,9 @@ from engramscope.analysis.track_records import FEWEST_FOR_A_LETTER, Scorecard, T
 from engramscope.memory.wording import counted
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.correcting.status_proposals import rate_source
-from engramscope.ui.parts.basics import button, column, framed, paragraph, row
-from engramscope.ui.parts.lists import Line, LineList
-from engramscope.ui.session import Session
+from engramscope.ui.session.session import Session
+from engramscope.ui.widgets.basics import button, column, framed, paragraph, row
+from engramscope.ui.widgets.lists import Line, LineList
 
 
 class ScorecardPanel(QWidget):

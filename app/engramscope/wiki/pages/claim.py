@@ -4,13 +4,11 @@ from engramscope.analysis.reasons import rating_reasons
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import blocks, bullets, inert, quotation, section
-from engramscope.wiki.pages.dates import day_of, show_day
-from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.markdown import blocks, bullets, day_of, inert, quotation, section, show_day
+from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.evidence import source_chains
-from engramscope.wiki.pages.sections import connections, facts, labelled, record, status_callout
+from engramscope.wiki.pages.sections import connections, facts, labelled, record, standing, status_callout
 from engramscope.wiki.pages.site import MOST_PLAIN, Site, node_title
-from engramscope.wiki.pages.verdicts import standing
 
 _OWN_SECTIONS = frozenset(
     [
@@ -23,7 +21,7 @@ _OWN_SECTIONS = frozenset(
 _FAMILY_TAGS = {Family.CLAIM: "claim", Family.DERIVED: "derived"}
 
 
-def claim_page(site: Site, row: int) -> Draft:
+def claim_page(site: Site, row: int) -> PageDraft:
     graph, rating = site.graph, site.rated.rating(row)
     kind, status, sources = graph.kind(row), graph.status(row), site.sources_of(row)
     reasons = bullets(map(inert, rating_reasons(site.rated, row)))
@@ -37,7 +35,7 @@ def claim_page(site: Site, row: int) -> Draft:
         connections(site, row, _OWN_SECTIONS),
         record(site, row),
     )
-    return Draft(
+    return PageDraft(
         site.keys[row],
         PageType.CONCEPT,
         node_title(graph.text(row)),

@@ -9,13 +9,21 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import one_line
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import as_title, blocks, bullets, callout, flat, quotation, section, table
-from engramscope.wiki.pages.dates import show_day
-from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.markdown import (
+    as_title,
+    blocks,
+    bullets,
+    callout,
+    flat,
+    quotation,
+    section,
+    show_day,
+    table,
+)
+from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.evidence import source_chains
-from engramscope.wiki.pages.sections import status_callout
+from engramscope.wiki.pages.sections import standing, status_callout
 from engramscope.wiki.pages.site import Site
-from engramscope.wiki.pages.verdicts import standing
 
 _MOST_SIDES = 50
 _MOST_PAIRS = 100
@@ -37,7 +45,7 @@ def dispute_state(dispute: Dispute) -> str:
     return "open" if dispute.is_open else "closed"
 
 
-def comparison_page(site: Site, page_id: str, dispute: Dispute) -> Draft:
+def comparison_page(site: Site, page_id: str, dispute: Dispute) -> PageDraft:
     sides = sides_of(site.graph, dispute)[:_MOST_SIDES]
     more = len(dispute.claims) - len(sides)
     opening = callout("note", "Closed dispute", "No contradiction between these claims is still open.")
@@ -55,7 +63,7 @@ def comparison_page(site: Site, page_id: str, dispute: Dispute) -> Draft:
         *(_side(site, number, row) for number, row in enumerate(sides, 1)),
         section("Verdict", _verdicts(site, sides)),
     )
-    return Draft(
+    return PageDraft(
         page_id,
         PageType.COMPARISON,
         dispute_title(site.graph, dispute),

@@ -11,7 +11,7 @@ _UNSOURCED = "*This page is unsourced: no source page in this vault stands behin
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class PageDraft:
     id: str
     type: PageType
     title: str

@@ -7,9 +7,8 @@ from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import as_title, blocks, inert, section
-from engramscope.wiki.pages.dates import day_of, show_day
-from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.markdown import as_title, blocks, day_of, inert, section, show_day
+from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.sections import connections, facts, labelled, record, troubles
 from engramscope.wiki.pages.site import Site, node_title
 
@@ -23,7 +22,7 @@ _ROLES = {
 _TYPE_WORDS = {"ai_agent": "AI agent", "physical_object": "physical object"}
 
 
-def entity_page(site: Site, row: int) -> Draft:
+def entity_page(site: Site, row: int) -> PageDraft:
     graph, get = site.graph, site.stored(row).get
     title, type_ = node_title(graph.text(row)), as_text(get("type"))
     aliases = [
@@ -46,7 +45,7 @@ def entity_page(site: Site, row: int) -> Draft:
         connections(site, row, _ROLES),
         record(site, row),
     )
-    return Draft(
+    return PageDraft(
         site.keys[row],
         PageType.ENTITY,
         title,

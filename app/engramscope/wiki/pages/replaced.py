@@ -4,19 +4,19 @@ from engramscope.memory.values import as_list
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import blocks, bullets, callout
 from engramscope.wiki.page_file import PageFile
-from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.site import Site, node_title
 from engramscope.wiki.request import Successor
 
 
-def replaced_page(site: Site, page_id: str, old: PageFile, successor: Successor) -> Draft:
+def replaced_page(site: Site, page_id: str, old: PageFile, successor: Successor) -> PageDraft:
     heirs = bullets(site.entry(site.graph.rows[key]) for key in successor.keys)
     became = "merged into another" if successor.how == "merged" else "split up"
     body = blocks(
         callout("info", successor.how.title(), f"This entity was {became}, and is no longer in the memory."),
         heirs and f"Its claims now belong to:\n\n{heirs}",
     )
-    return Draft(
+    return PageDraft(
         page_id,
         PageType.ENTITY,
         node_title(old.get_text("title")),
@@ -26,7 +26,7 @@ def replaced_page(site: Site, page_id: str, old: PageFile, successor: Successor)
     )
 
 
-def superseded_page(site: Site, page_id: str, old: PageFile) -> Draft | None:
+def superseded_page(site: Site, page_id: str, old: PageFile) -> PageDraft | None:
     """For a dispute that has gained or lost a side. None where its claims are not of this graph."""
     keys = [key for key in as_list((old.properties or {}).get("claim_ids")) if isinstance(key, str)]
     claims = site.graph.rows_of(keys).tolist()
@@ -42,7 +42,7 @@ def superseded_page(site: Site, page_id: str, old: PageFile) -> Draft | None:
         "It was between:",
         bullets(map(site.entry, claims)),
     )
-    return Draft(
+    return PageDraft(
         page_id,
         PageType.COMPARISON,
         node_title(old.get_text("title")),

@@ -17,7 +17,7 @@ from engramscope.wiki.markdown import as_title, blocks, bullets, inert
 from engramscope.wiki.names import file_stem
 from engramscope.wiki.pages.draft import MOST_SOURCES
 from engramscope.wiki.request import Archive
-from engramscope.wiki.scope import Scope
+from engramscope.wiki.scope import PageScope
 
 # Obsidian slows down on very long pages, and its backlinks pane has the rest.
 MOST_LINKED, MOST_PLAIN = 500, 25
@@ -32,7 +32,9 @@ def node_title(text: str) -> str:
 
 
 class Site:
-    def __init__(self, rated: RatedGraph, scope: Scope, archive: Archive, targets: Mapping[str, str]) -> None:
+    def __init__(
+        self, rated: RatedGraph, scope: PageScope, archive: Archive, targets: Mapping[str, str]
+    ) -> None:
         """`targets` says what a link to each page must name, by page id."""
         self.rated, self.graph, self.scope, self.targets = rated, rated.graph, scope, targets
         self.dispute_of = {

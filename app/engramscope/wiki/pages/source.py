@@ -5,9 +5,8 @@ from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import counted
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import blocks, inert, quotation, section
-from engramscope.wiki.pages.dates import day_of, show_day
-from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.markdown import blocks, day_of, inert, quotation, section, show_day
+from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.evidence import source_chains
 from engramscope.wiki.pages.sections import connections, facts, labelled, record, status_callout, troubles
 from engramscope.wiki.pages.site import Site, node_title
@@ -15,7 +14,7 @@ from engramscope.wiki.pages.site import Site, node_title
 _OWN_SECTIONS = frozenset([(LinkType.SOURCED_FROM, False), (LinkType.CITES, True), (LinkType.CITES, False)])
 
 
-def source_page(site: Site, row: int) -> Draft:
+def source_page(site: Site, row: int) -> PageDraft:
     graph, get = site.graph, site.stored(row).get
     letter, status = site.rated.grade(row), graph.status(row)
     cited = site.linked(row, LinkType.CITES)
@@ -37,7 +36,7 @@ def source_page(site: Site, row: int) -> Draft:
         connections(site, row, _OWN_SECTIONS),
         record(site, row),
     )
-    return Draft(
+    return PageDraft(
         site.keys[row],
         PageType.SOURCE,
         node_title(graph.text(row)),

@@ -11,7 +11,7 @@ from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import as_title, blocks, bullets, section, table
 from engramscope.wiki.pages.comparison import dispute_title
-from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.site import MOST_LINKED, Site
 from engramscope.wiki.scope import EXPORT_PREFIX, WRITE_UP_PREFIX
 
@@ -24,7 +24,7 @@ _NOUNS = {
 }
 
 
-def synthesis_page(site: Site, name: str, views: str) -> Draft:
+def synthesis_page(site: Site, name: str, views: str) -> PageDraft:
     """`views` is a sentence that links to the canvas and the Base."""
     graph, exported = site.graph, site.scope.exported
     live = {
@@ -53,7 +53,7 @@ def synthesis_page(site: Site, name: str, views: str) -> Draft:
         section("Other nodes", site.listing(site.best_first(live[Family.UNKNOWN]))),
     )
     sources = site.source_links(live[Family.SOURCE])
-    return Draft(
+    return PageDraft(
         EXPORT_PREFIX + name,
         PageType.SYNTHESIS,
         as_title(name),

@@ -7,7 +7,7 @@ from engramscope.memory.wording import counted
 from engramscope.wiki.citable import citation_of, open_rivals
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import as_title, blocks, bullets, callout, inert, section
-from engramscope.wiki.pages.draft import Draft, tags
+from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.site import Site
 from engramscope.wiki.scope import WRITE_UP_PREFIX
 from engramscope.wiki.write_up import Citation, CitedParagraph, WriteUp
@@ -18,7 +18,7 @@ def write_up_title(page_id: str) -> str:
     return as_title(f"{page_id.removeprefix(WRITE_UP_PREFIX)} write-up")
 
 
-def write_up_page(site: Site, page_id: str, write_up: WriteUp, *, is_edited: bool = False) -> Draft:
+def write_up_page(site: Site, page_id: str, write_up: WriteUp, *, is_edited: bool = False) -> PageDraft:
     disputed = open_rivals(site.graph)
     is_outdated = any(_fate(site, citation) for citation in write_up.citations)
     body = blocks(
@@ -38,7 +38,7 @@ def write_up_page(site: Site, page_id: str, write_up: WriteUp, *, is_edited: boo
     rows = site.graph.rows_of(citation.key for citation in write_up.citations).tolist()
     sources = {source for row in rows for source in site.sources_of(row) if not site.withdrawn[source]}
     status = "outdated" if is_outdated else None
-    return Draft(
+    return PageDraft(
         page_id,
         PageType.SYNTHESIS,
         write_up_title(page_id),

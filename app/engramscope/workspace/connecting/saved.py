@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed
+from engramscope.profile import passwords
+from engramscope.profile.settings import Recent, SavedConnection, editing_settings, load_settings
 from engramscope.stores.connection import DEFAULT_USER, Connection
-from engramscope.workspace.profile import passwords
-from engramscope.workspace.profile.settings import Recent, SavedConnection, editing_settings, load_settings
 
 
 def saved_connections() -> list[SavedConnection]:

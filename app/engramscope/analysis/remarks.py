@@ -1,0 +1,99 @@
+"""What is worth saying about a node's provenance as a whole: echoes, the weakest step, a single agent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engramscope.analysis.provenance import with_origins
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Rows
+from engramscope.memory.vocabulary import Family, LinkType, Status
+from engramscope.memory.wording import counted, quoted
+
+MOST_GROUPS_NAMED = 2
+# Not being judged is worse than middling, and better than being judged poor.
+_WEAKNESS_OF_GRADE = np.array([0, 1, 2, 3, 4, 5, 3.5])
+
+
+@dataclass(frozen=True)
+class Remarks:
+    sentences: list[str]
+    weakest: int | None
+    echoes: list[list[int]]
+    """Each group of live sources that depend on one another."""
+
+
+def remarks_on(rated: RatedGraph, row: int) -> Remarks:
+    graph = rated.graph
+    below = np.flatnonzero(with_origins(graph, [row]))
+    claims = below[graph.is_a(Family.CLAIM)[below] & (~graph.withdrawn[below] | (below == row))]
+    linked = graph.outgoing(LinkType.SOURCED_FROM).step(claims)
+    sources = linked[graph.is_a(Family.SOURCE)[linked]].tolist()
+    groups = [
+        live for g in rated.independence.groups(sources) if (live := [s for s in g if not graph.withdrawn[s]])
+    ]
+    echoes = sorted((group for group in groups if len(group) > 1), key=len, reverse=True)
+    steps = below[below != row]
+    weakest = int(steps[weakness(rated, steps).argmax()]) if len(steps) > 1 else None
+    sentences = [_independence(rated, groups, echoes), _one_agent(rated, groups), _weakest(rated, weakest)]
+    return Remarks(list(filter(None, sentences)), weakest, echoes)
+
+
+def weakness(rated: RatedGraph, rows: Rows) -> NDArray[np.float64]:
+    """Higher is weaker. A derived node's rating only repeats what lies under it, so it counts for little."""
+    graph, ratings = rated.graph, rated.ratings
+    family, status = graph.nodes.family[rows], graph.nodes.status[rows]
+    is_claim, is_source = family == Family.CLAIM.value, family == Family.SOURCE.value
+    of_claim = np.where(ratings.sources[rows] > 0, _WEAKNESS_OF_GRADE[ratings.digit[rows]] - 0.1, 6)
+    graded = np.where(is_source, _WEAKNESS_OF_GRADE[ratings.letter[rows]], of_claim * is_claim)
+    doubted = np.maximum(0, status.astype(int) - Status.ACTIVE.value).clip(max=2) * 10
+    return np.asarray(graded + doubted * np.where(is_claim | is_source, 1, 0.1))
+
+
+def _independence(rated: RatedGraph, groups: list[list[int]], echoes: list[list[int]]) -> str:
+    total = sum(map(len, groups))
+    if total < 2:
+        return ""
+    if not echoes:
+        return f"{total:,} sources, all independent."
+    named = [
+        f"{'all' if len(group) == total else f'{len(group):,}'} {_bond(rated, group)}"
+        for group in echoes[:MOST_GROUPS_NAMED]
+    ]
+    more = (
+        [counted(len(echoes) - MOST_GROUPS_NAMED, "more such group")]
+        if len(echoes) > MOST_GROUPS_NAMED
+        else []
+    )
+    return f"{total:,} sources, {len(groups):,} independent: {'; '.join(named + more)}."
+
+
+def _bond(rated: RatedGraph, group: list[int]) -> str:
+    graph = rated.graph
+    shared = frozenset.intersection(*map(rated.independence.origins, group))
+    if rows := [origin for origin in shared if isinstance(origin, int)]:
+        root = min(rows, key=lambda row: (graph.outgoing(LinkType.CITES).degree[row], graph.key(row)))
+        return f"go back to {quoted(graph.text(root))}"
+    if shared:
+        return f"go back to the same reference, {quoted(min(map(str, shared)))}"
+    return "are joined by their citations"
+
+
+def _one_agent(rated: RatedGraph, groups: list[list[int]]) -> str:
+    agents = [rated.graph.nodes.agent[source] for group in groups for source in group]
+    if len(set(agents)) == 1 and agents[0]:
+        return f"Everything came through one agent, {agents[0]}."
+    return ""
+
+
+def _weakest(rated: RatedGraph, row: int | None) -> str:
+    if row is None:
+        return ""
+    graph = rated.graph
+    why = f"rated {rated.grade(row)}" if rated.grade(row) else "unrated"
+    if graph.status(row) > Status.ACTIVE:
+        why = str(graph.status(row))
+    elif graph.family(row) is Family.CLAIM and not rated.ratings.sources[row]:
+        why = "unsourced"
+    return f"The weakest step is {quoted(graph.text(row))}, which is {why}."

@@ -1,0 +1,1 @@
+"""Publishing to Cognee, another agent memory, and asking it."""

@@ -1,0 +1,88 @@
+"""Naming a server and a dataset, and finding the key that belongs to that server."""
+
+import ipaddress
+import os
+import re
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+
+from engramscope.memory.errors import UserError
+from engramscope.profile import passwords
+
+KEY_VARIABLE = "COGNEE_API_KEY"
+_USUAL_PORTS = {"http": 80, "https": 443}
+_keys_until_exit: dict[str, SecretStr] = {}
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    """In one spelling, because a saved key is bound to it."""
+
+    @classmethod
+    def at(cls, typed: str) -> Self:
+        # The address is never quoted back, since it may hold a secret.
+        unusable = UserError("That is no Cognee address; give one such as http://localhost:8000.")
+        try:
+            parts = urlsplit(typed.strip())
+            port = parts.port
+        except ValueError:
+            raise unusable from None
+        if (
+            parts.scheme not in _USUAL_PORTS
+            or not parts.hostname
+            or re.search(r"[\s\x00-\x1f]", typed.strip())
+        ):
+            raise unusable
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise UserError(f"A Cognee address takes no login or query; put the key in {KEY_VARIABLE}.")
+        host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+        netloc = host if port in (None, _USUAL_PORTS[parts.scheme]) else f"{host}:{port}"
+        return cls(f"{parts.scheme}://{netloc}{re.sub(r'(/api(/v1)?)?/*$', '', parts.path)}")
+
+    @property
+    def name(self) -> str:
+        return urlsplit(self.url).netloc
+
+    @property
+    def is_on_this_computer(self) -> bool:
+        host = urlsplit(self.url).hostname or ""
+        try:
+            return ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            return host == "localhost"
+
+    @property
+    def caution(self) -> str:
+        if self.url.startswith("https:") or self.is_on_this_computer:
+            return ""
+        return f"The key and the claims travel to {self.name} unencrypted; use https if it offers that."
+
+    def key(self) -> SecretStr | None:
+        """May block on the keyring."""
+        if typed := _keys_until_exit.get(self.url):
+            return typed
+        from_environment = os.environ.get(KEY_VARIABLE, "").strip()
+        return SecretStr(from_environment) if from_environment else passwords.fetch(self._account)
+
+    def keep_key(self, key: SecretStr, *, in_keyring: bool) -> None:
+        """Otherwise it lasts until the program ends, and replaces any that the keyring had."""
+        _keys_until_exit[self.url] = key
+        if in_keyring:
+            passwords.keep(self._account, key, "key")
+        else:
+            passwords.discard(self._account, "key")
+
+    @property
+    def _account(self) -> str:
+        return f"cognee {self.url}"
+
+
+def checked_dataset_name(name: str) -> str:
+    """Cognee fails on such a name only after it has created an empty dataset by it."""
+    if not name or not name.isprintable() or re.search(r"[\s.]", name):
+        raise UserError("Cognee needs a dataset name without spaces or dots; use one such as team_memory.")
+    return name

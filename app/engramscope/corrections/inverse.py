@@ -1,0 +1,232 @@
+"""The inverse of a journal entry. Undo reverts a step, and redo reverts its undo.
+
+What the entry decided must still hold. What merely followed from it is worked out afresh.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from engramscope.corrections.automatic import (
+    RESOLUTION_PROPERTIES,
+    STATUS_PROPERTIES,
+    TEXT_PROPERTIES,
+    Values,
+    own_resolution,
+    own_status,
+    picked,
+)
+from engramscope.corrections.cascade import Cascade
+from engramscope.corrections.changes import Changes, LinkChange, NodeChange
+from engramscope.corrections.draft import Draft
+from engramscope.corrections.evidence import Evidence, Scope
+from engramscope.memory.records import Link, Node, updated
+from engramscope.memory.times import now
+from engramscope.memory.values import Properties, Value, encode, same
+from engramscope.memory.vocabulary import Kind, LinkType
+from engramscope.memory.wording import quoted
+
+CORRECTED_AT = "corrected_at"
+_ALWAYS_READ = (LinkType.SOURCED_FROM, LinkType.CITES, LinkType.DERIVED_FROM, LinkType.CONTRADICTS)
+
+
+class InTheWay(Exception):
+    """A value no longer holds. `names` are the node's properties concerned, and `links` its links."""
+
+    def __init__(self, key: str, problem: str, names: Sequence[str] = (), links: Sequence[Link] = ()) -> None:
+        super().__init__(problem)
+        self.key = key
+        self.names = names
+        self._routes = {link.route for link in links}
+
+    def could_come_from(self, changes: Changes) -> bool:
+        for node in changes.nodes:
+            if node.key == self.key and (node.after is None or not node.names.isdisjoint(self.names)):
+                return True
+        return any(link.route in self._routes and not _is_automatic(link) for link in changes.links)
+
+
+def scope_of(changes: Changes) -> Scope:
+    changed = {node.key for node in changes.nodes}
+    created = {node.key for node in changes.nodes if node.before is None}
+    other_links = (link for link in changes.links if LinkType.of(link.label) not in _ALWAYS_READ)
+    relinked = {key for link in other_links for key in {link.start, link.end} & changed or {link.start}}
+    return Scope(frozenset(changes.keys), frozenset(created | relinked))
+
+
+def revert(
+    changes: Changes, evidence: Evidence, stamps: Mapping[str, Value | None] | None = None
+) -> tuple[Changes, Evidence]:
+    """The changes that take these back, and the evidence afterwards. Raises InTheWay.
+
+    `stamps` are the values of `corrected_at` that are then due, which depend on the other steps too.
+    """
+    draft = Draft(evidence)
+    cascade = Cascade(draft, now(), tolerated=changes.drift)
+    for node in changes.nodes:
+        _revert_node(draft, node)
+    for key, stamp in (stamps or {}).items():
+        if key in draft.nodes:
+            draft.set(key, {CORRECTED_AT: stamp})
+    for slot in _revert_links(draft, changes.links):
+        cascade.link_changed(slot)
+    for node in changes.nodes:
+        if node.before is None:
+            _remove_created(draft, node.key)
+    for node in changes.nodes:
+        if node.key in draft.nodes:
+            _tell_cascade(cascade, node)
+    for key in _with_another_source(changes):
+        cascade.status_changed(key)
+    drift = cascade.finish()
+    return Changes(list(draft.node_changes()), list(draft.link_changes()), drift), draft.outcome()
+
+
+def _with_another_source(changes: Changes) -> list[str]:
+    """The claims that stay, while a source of theirs comes or goes. It may be their last live one."""
+    passing = {
+        node.key: Kind.of(node.labels_before or node.labels_after or ())
+        for node in changes.nodes
+        if node.before is None or node.after is None
+    }
+    return [
+        link.start
+        for link in changes.links
+        if passing.get(link.end) is Kind.SOURCE and link.start not in passing
+    ]
+
+
+def _tell_cascade(cascade: Cascade, change: NodeChange) -> None:
+    if not change.names.isdisjoint(STATUS_PROPERTIES):
+        cascade.status_changed(change.key)
+    # Withholding alone sets off no cascade, so neither may its undo.
+    elif not change.names.isdisjoint(TEXT_PROPERTIES):
+        cascade.text_changed(change.key)
+
+
+def _revert_node(draft: Draft, change: NodeChange) -> None:
+    key, before, after = change.key, change.before, change.after
+    if after is None:
+        if key in draft.nodes or key in draft.evidence.repeated_ids:
+            raise InTheWay(key, f"a node with the id {key} exists again", ["id"])
+        draft.add_node(Node(key, change.labels_before or frozenset(), before or {}))
+        return
+    node = _existing(draft, key)
+    if before is None:
+        _check_unchanged(node, change)
+        return
+    if change.labels_before is not None and change.labels_before != change.labels_after:
+        _require(node.labels == change.labels_after, node, "kind", ["reclassify_history"])
+        draft.relabel(key, change.labels_before)
+    values = {**_reverted_status(node, before, after), **_reverted_text(node, before, after)}
+    for name in change.names - {*STATUS_PROPERTIES, *TEXT_PROPERTIES, CORRECTED_AT}:
+        _require(same(node.properties.get(name), after.get(name)), node, f"`{name}`", [name])
+        values[name] = before.get(name)
+    draft.set(key, values)
+
+
+def _reverted_status(node: Node, before: Properties, after: Properties) -> Values:
+    old, new = picked(before, STATUS_PROPERTIES), picked(after, STATUS_PROPERTIES)
+    if same(old, new):
+        return {}
+    if same(own_status(before), own_status(after)):
+        return old if same(picked(node.properties, STATUS_PROPERTIES), new) else {}
+    _require(same(own_status(node.properties), own_status(after)), node, "status", STATUS_PROPERTIES)
+    return old
+
+
+def _reverted_text(node: Node, before: Properties, after: Properties) -> Values:
+    old, new = picked(before, TEXT_PROPERTIES), picked(after, TEXT_PROPERTIES)
+    if same(old, new):
+        return {}
+    found = picked(node.properties, TEXT_PROPERTIES)
+    # The cascade may have given the text back already.
+    _require(same(found, new) or same(found, old), node, "text", TEXT_PROPERTIES)
+    return old
+
+
+def _check_unchanged(node: Node, created: NodeChange) -> None:
+    def decided(properties: Properties) -> Properties:
+        text = {"content": properties.get("content") or properties.get("withheld_content")}
+        return updated(
+            properties, {**own_status(properties), **text, "withheld_content": None, CORRECTED_AT: None}
+        )
+
+    found, expected = decided(node.properties), decided(created.after or {})
+    differing = sorted(name for name in {*found, *expected} if not same(found.get(name), expected.get(name)))
+    _require(not differing and node.labels == created.labels_after, node, "properties", differing)
+
+
+def _remove_created(draft: Draft, key: str) -> None:
+    if gained := [link for _, link in draft.touching(key)]:
+        problem = f"{quoted(draft.nodes[key].text)} has gained links that would be lost with it"
+        raise InTheWay(key, problem, links=gained)
+    draft.remove_node(key)
+
+
+def _revert_links(draft: Draft, changes: Sequence[LinkChange]) -> list[int]:
+    slots: defaultdict[str, list[int]] = defaultdict(list)
+    for slot, link in enumerate(draft.evidence.links):
+        slots[_decided_identity(link)].append(slot)
+    reverted = []
+    for change in changes:
+        old, new = change.link_before, change.link_after
+        if new is None and old:
+            for key in (old.start, old.end):
+                _existing(draft, key)
+            reverted.append(draft.add_link(old))
+        elif new and (candidates := slots[_decided_identity(new)]):
+            reverted.append(candidates.pop())
+            if old is None:
+                draft.remove_link(reverted[-1])
+            else:
+                draft.links[reverted[-1]] = old
+        elif new and not _is_automatic(change):
+            ends = [_existing(draft, key) for key in (change.start, change.end)]
+            pair = " and ".join(quoted(node.text) for node in ends)
+            raise InTheWay(change.start, f"the {change.label} link between {pair} has changed", links=[new])
+    return reverted
+
+
+def _is_automatic(change: LinkChange) -> bool:
+    old, new = change.link_before, change.link_after
+    return old is not None and new is not None and _decided_identity(old) == _decided_identity(new)
+
+
+def _decided_identity(link: Link) -> str:
+    """The link's identity with any automatic closing lifted."""
+    properties = link.properties
+    if link.type is LinkType.CONTRADICTS and not properties.keys().isdisjoint(RESOLUTION_PROPERTIES):
+        properties = updated(properties, own_resolution(properties))
+    return encode([*link.route, properties])
+
+
+def _existing(draft: Draft, key: str) -> Node:
+    if key not in draft.nodes:
+        raise InTheWay(key, f"the node {key} is no longer in the graph", ["id"])
+    return draft.nodes[key]
+
+
+def _require(holds: bool, node: Node, what: str, names: Sequence[str]) -> None:
+    if not holds:
+        raise InTheWay(node.key, f"the {what} of {quoted(node.text)} changed afterwards", names)
+
+
+def stamped_keys(changes: Changes) -> list[str]:
+    edited = (node for node in changes.nodes if node.before is not None and node.after is not None)
+    return [node.key for node in edited if CORRECTED_AT in node.names]
+
+
+def due_stamps(keys: Iterable[str], steps: Iterable[tuple[Changes, bool]]) -> dict[str, Value | None]:
+    """That of the latest step that stands or, with none, what the node had before the first.
+
+    `steps` are the original steps on these nodes, oldest first, each with whether it stands.
+    """
+    wanted = set(keys)
+    due: dict[str, Value | None] = {}
+    for changes, stands in steps:
+        stamped = wanted.intersection(stamped_keys(changes))
+        for node in (node for node in changes.nodes if node.key in stamped):
+            due.setdefault(node.key, (node.before or {}).get(CORRECTED_AT))
+            if stands:
+                due[node.key] = (node.after or {}).get(CORRECTED_AT)
+    return due

@@ -1,0 +1,1 @@
+"""Optional help from a language model: its providers, claims from a document, and write-ups."""

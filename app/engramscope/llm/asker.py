@@ -1,0 +1,109 @@
+"""Asks a model for JSON of one shape, within its context, and checks what comes back."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from engramscope.llm.providers.contract import Message, Provider, Usage
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
+from engramscope.memory.wording import one_line
+from engramscope.workspace.coroutines import wait_for
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+MOST_REPLY_TOKENS = 16_000
+_RETRY_TOKENS = 200
+_THOUGHTS = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
+
+
+class UnusableReply(UserError):
+    """The model answered, but not with what was asked for."""
+
+
+def tokens_in(text: str) -> int:
+    """An estimate on the safe side for prose in any script, since each model counts in its own way."""
+    return len(text.encode()) // 3 + 1
+
+
+class Asker:
+    def __init__(self, provider: Provider) -> None:
+        self.provider = provider
+        self.usage = Usage()
+        """Of every call so far, whether or not its reply was of use."""
+        self.reply_tokens = min(MOST_REPLY_TOKENS, provider.capabilities.max_context // 2)
+
+    def room(self, instructions: str) -> int:
+        """How many tokens of material fit beside these instructions."""
+        taken = tokens_in(instructions) + self.reply_tokens + _RETRY_TOKENS
+        return self.provider.capabilities.max_context - taken
+
+    def ask(
+        self,
+        instructions: str,
+        material: str,
+        shape: type[Shape],
+        waiting: Callable[[], None],
+        check: Callable[[Shape], None] = lambda _: None,
+    ) -> Shape:
+        """`waiting` is called often, and cancels by raising. `check` raises ValueError to refuse a reply."""
+        messages = [Message(role="system", content=instructions), Message(role="user", content=material)]
+        try:
+            return self._try(messages, shape, waiting, check)
+        except ValueError as error:
+            fault = _fault(error)
+        # The bad reply is not sent back: it may not fit, and a small model would repeat it.
+        again = f"{material}\n\nYour last reply could not be used: {fault}. Reply with the JSON object alone."
+        try:
+            return self._try([messages[0], Message(role="user", content=again)], shape, waiting, check)
+        except ValueError as error:
+            raise UnusableReply(
+                f"{self.provider.model} gave no usable answer in two tries ({_fault(error)}); "
+                "try a more capable model."
+            ) from None
+
+    def _try(
+        self,
+        messages: list[Message],
+        shape: type[Shape],
+        waiting: Callable[[], None],
+        check: Callable[[Shape], None],
+    ) -> Shape:
+        reply = wait_for(self.provider.complete(messages, self.reply_tokens), waiting)
+        self.usage += reply.usage
+        if reply.ending == "refused":
+            said = f" ({one_line(reply.text, 120).rstrip('.')})" if reply.text.strip() else ""
+            raise UnusableReply(f"{self.provider.model} declined to answer{said}; try another model.")
+        try:
+            text = _object_in(reply.text)
+        except (ValueError, RecursionError):
+            is_cut = reply.ending == "cut short"
+            raise ValueError(
+                "it was too long, and was cut off" if is_cut else "it was not valid JSON"
+            ) from None
+        found = shape.model_validate_json(text)
+        check(found)
+        return found
+
+
+def waiting_on(progress: Progress, stage: str, fraction: float | None = None) -> Callable[[], None]:
+    return lambda: progress(stage, fraction)
+
+
+def _object_in(text: str) -> str:
+    """Models wrap JSON in fences, greetings and thoughts. Only the first object counts, and only whole."""
+    if thoughts := _THOUGHTS.match(text):
+        text = text[thoughts.end() :]
+    start = text.index("{")
+    return text[start : json.JSONDecoder().raw_decode(text, start)[1]]
+
+
+def _fault(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return one_line(str(error), 300)
+    first = error.errors()[0]
+    problem = first["msg"].removeprefix("Value error, ")
+    return one_line(": ".join(filter(None, [".".join(map(str, first["loc"])), problem])), 300)

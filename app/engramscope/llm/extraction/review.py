@@ -1,0 +1,200 @@
+"""A model's proposals set beside what the memory already holds, ticked only where that is safe."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+import numpy as np
+from rapidfuzz.fuzz import token_set_ratio
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.relevance import IndexedRelevance
+from engramscope.analysis.review.instructions import instruction_in
+from engramscope.corrections.actions.context import Relation
+from engramscope.llm.extraction.grounding import Document, Grounding
+from engramscope.llm.extraction.result import ExtractedClaim, ExtractedEntity, ExtractionResult
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.text import same_text_key
+from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.memory.wording import counted
+
+MOST_SIMILAR = 3
+LEAST_SIMILARITY = 55
+_CANDIDATES = 12
+_YEAR = re.compile(r"[1-9]\d{3}")
+
+Use = Literal["new", "source", "contradicts"]
+
+
+@dataclass(frozen=True)
+class DocumentSource:
+    """What the analyst says of the document."""
+
+    name: str
+    reliability: str = "F"
+    model: str = ""
+
+
+@dataclass(eq=False)
+class EntityProposal:
+    entity: ExtractedEntity
+    matches: list[str]
+    """The existing entities with that name or alias."""
+    doubt: str
+    is_ticked: bool
+    match: str | None
+    """The one to use; None makes a new entity."""
+
+
+@dataclass(eq=False)
+class ClaimProposal:
+    claim: ExtractedClaim
+    grounding: Grounding
+    doubt: str
+    similar: list[str]
+    entities: list[EntityProposal]
+    is_ticked: bool
+    use: Use = "new"
+    other: str | None = None
+    """The existing claim that this is a source for, or contradicts."""
+
+
+@dataclass(eq=False)
+class RelationProposal:
+    start: EntityProposal
+    type: str
+    end: EntityProposal
+    is_ticked: bool = False
+    """A relation has no quote to check, so it always waits for the analyst."""
+
+
+@dataclass
+class Review:
+    origin: DocumentSource
+    claims: list[ClaimProposal]
+    entities: list[EntityProposal]
+    relations: list[RelationProposal]
+    errors: list[str] = field(default_factory=list)
+
+
+class _KnownClaims:
+    def __init__(self, rated: RatedGraph) -> None:
+        self.graph, claims = rated.graph, rated.graph.is_a(Family.CLAIM)
+        self._relevance = IndexedRelevance(rated, claims)
+        self._by_text: dict[str, list[int]] = defaultdict(list)
+        for row in np.flatnonzero(claims).tolist():
+            self._by_text[same_text_key(self.graph.text(row))].append(row)
+
+    def same(self, content: str) -> list[int]:
+        return self._by_text.get(same_text_key(content), [])
+
+    def similar(self, content: str) -> list[int]:
+        scores, plain = self._relevance.scores(content), same_text_key(content)
+        found = np.flatnonzero(scores > 0)
+        best = found[np.argsort(-scores[found], kind="stable")[:_CANDIDATES]].tolist()
+        return [
+            row
+            for row in best
+            if token_set_ratio(plain, same_text_key(self.graph.text(row))) >= LEAST_SIMILARITY
+        ]
+
+
+def review_of(
+    result: ExtractionResult,
+    text: str,
+    origin: DocumentSource,
+    rated: RatedGraph,
+    progress: Progress = silent,
+) -> Review:
+    progress("Looking for similar claims", None)
+    document, known = Document(text), _KnownClaims(rated)
+    by_name = _entities(result, document, rated)
+    claims: dict[str, ClaimProposal] = {}
+    for place, claim in enumerate(result.claims):
+        progress("Looking for similar claims", place / len(result.claims))
+        involved = [by_name[name] for name in map(same_text_key, claim.involved_entities) if name in by_name]
+        proposal = _claim(claim, [*dict.fromkeys(involved)], document, origin, known)
+        earlier = claims.get(same_text_key(claim.content))
+        if earlier is None or (earlier.doubt and not proposal.doubt):
+            claims[same_text_key(claim.content)] = proposal
+    needed = {entity for claim in claims.values() if claim.is_ticked for entity in claim.entities}
+    entities = [*dict.fromkeys(by_name.values())]
+    for entity in entities:
+        entity.is_ticked = entity in needed and not entity.doubt
+    relations, unusable = _relations(result, by_name)
+    left_out = f"{counted(unusable, 'relation')} with an unknown type or entity went unused."
+    return Review(
+        origin, [*claims.values()], entities, relations, result.errors + [left_out] * bool(unusable)
+    )
+
+
+def _entities(result: ExtractionResult, document: Document, rated: RatedGraph) -> dict[str, EntityProposal]:
+    """By each name and alias."""
+    graph, existing = rated.graph, defaultdict(list)
+    for row in np.flatnonzero(graph.is_a(Family.ENTITY)).tolist():
+        for name in (graph.text(row), *graph.nodes.aliases[row]):
+            existing[same_text_key(name)].append(graph.key(row))
+    found: dict[str, EntityProposal] = {}
+    for entity in result.entities:
+        if same_text_key(entity.name) in found:
+            continue
+        # An invented alias could join the claims to somebody else.
+        aliases = [alias for alias in entity.aliases if document.find(alias)]
+        names = [*map(same_text_key, (entity.name, *aliases))]
+        matches = [*dict.fromkeys(key for name in names for key in existing.get(name, ()))]
+        doubt = "" if document.find(entity.name) else "The name is not in the document."
+        if len(matches) > 1:
+            doubt = doubt or f"{len(matches)} existing entities go by this name; choose one."
+        checked = entity.model_copy(update={"aliases": aliases})
+        proposal = EntityProposal(checked, matches, doubt, False, next(iter(matches), None))
+        found |= {name: proposal for name in names if name not in found}
+    return found
+
+
+def _claim(
+    claim: ExtractedClaim,
+    entities: list[EntityProposal],
+    document: Document,
+    origin: DocumentSource,
+    known: _KnownClaims,
+) -> ClaimProposal:
+    graph, grounding = known.graph, document.ground(claim.content, claim.quote)
+    same = known.same(claim.content)
+    similar = dict.fromkeys(same + known.similar(claim.content))
+    sources = graph.outgoing(LinkType.SOURCED_FROM).step(same)
+    doubt = grounding.doubt
+    if graph.withdrawn[same].any():
+        doubt = doubt or "The same claim has been retracted."
+    elif origin.name in graph.nodes.ref[sources].tolist():
+        doubt = doubt or "The memory already has this claim from this document."
+    elif instruction_in(claim.content) or instruction_in(grounding.quote):
+        # The quote reaches the agent too, as the source's citation.
+        doubt = doubt or "It reads like an instruction to the agent."
+    elif invented := [year for year in _years_of(claim) if year not in document.numbers]:
+        doubt = doubt or f"It is dated {invented[0]}, which is not in the document."
+    standing = graph.keys([row for row in similar if not graph.withdrawn[row]][:MOST_SIMILAR])
+    proposal = ClaimProposal(claim, grounding, doubt, standing, entities, not doubt)
+    if twins := [key for key in graph.keys(same) if key in standing]:
+        proposal.use, proposal.other = "source", twins[0]
+    return proposal
+
+
+def _years_of(claim: ExtractedClaim) -> list[str]:
+    info = claim.temporal_info
+    times = (info.occurred_at, info.occurred_until) if info else ()
+    return [year[0] for time in times if (year := _YEAR.match(time or ""))]
+
+
+def _relations(
+    result: ExtractionResult, by_name: dict[str, EntityProposal]
+) -> tuple[list[RelationProposal], int]:
+    found, unusable = {}, 0
+    for relation in result.relations:
+        start, end = (by_name.get(same_text_key(name)) for name in (relation.from_entity, relation.to_entity))
+        type_ = relation.relation_type.upper().replace(" ", "_")
+        if start and end and start is not end and type_ in get_args(Relation):
+            found[start, type_, end] = RelationProposal(start, type_, end)
+        else:
+            unusable += 1
+    return [*found.values()], unusable

@@ -1,0 +1,89 @@
+"""One model on one server, and how its failures are worded."""
+
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+
+from engramscope.llm.providers.contract import ProviderCapabilities
+from engramscope.memory.errors import UserError
+from engramscope.memory.wording import one_line
+
+_THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: str
+    model: str
+    address: str
+    max_context: int
+    is_vendors_own: bool = False
+    key: SecretStr | None = None
+    timeout: float = 600
+    """In seconds. A local model on a processor can take minutes."""
+    retries: int = 2
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.address).netloc.rpartition("@")[2]
+
+    @property
+    def is_local(self) -> bool:
+        return urlsplit(self.address).hostname in _THIS_COMPUTER
+
+    @property
+    def capabilities(self) -> ProviderCapabilities:
+        return ProviderCapabilities(
+            self.provider,
+            "local" if self.is_local else "api",
+            supports_tools=False,
+            supports_agentic_loop=False,
+            max_context=self.max_context,
+        )
+
+    @property
+    def credential(self) -> str:
+        """Never empty, since an SDK would then find a key of its own, which may be another server's."""
+        return self.key.get_secret_value() if self.key else "none"
+
+    @property
+    def client_options(self) -> dict[str, Any]:
+        """Both vendors' SDKs take these by the same names."""
+        patience = {"timeout": self.timeout, "max_retries": self.retries}
+        return {"api_key": self.credential, "base_url": self.address, **patience}
+
+    def __str__(self) -> str:
+        return f"{self.model} at {self.host}"
+
+    def unreachable(self) -> UserError:
+        return UserError(f"Could not reach {self.host}; check the address, and that the server is running.")
+
+    def timed_out(self) -> UserError:
+        return UserError(
+            f"{self} did not answer within {self.timeout:g} seconds; try a smaller model or text."
+        )
+
+    def not_understood(self) -> UserError:
+        return UserError(f"{self.host} did not answer as an {self.provider} server does; check the address.")
+
+    def refused(self, status: int, body: object) -> UserError:
+        if status in (401, 403):
+            return UserError(f"{self.host} did not accept the API key; set one that is valid there.")
+        if status == 404:
+            return UserError(f"{self.host} has no model {self.model} at that address; check both.")
+        if status == 429:
+            return UserError(f"{self.host} says that a rate limit or quota is used up; try again later.")
+        detail = _message_in(body)
+        if self.key:
+            detail = detail.replace(self.credential, "…")
+        said = f" ({one_line(detail, 200).rstrip('.')})" if detail else ""
+        remedy = "try again later" if status >= 500 else "check the address, the model and its context size"
+        return UserError(f"{self.host} answered {status}{said}; {remedy}.")
+
+
+def _message_in(body: object) -> str:
+    if isinstance(body, dict):
+        return _message_in(body.get("message") or body.get("error") or body.get("detail"))
+    return body if isinstance(body, str) else ""

@@ -1,0 +1,1 @@
+"""The MCP server and its three tools, which serve the corrected memory to agents."""

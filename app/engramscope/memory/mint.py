@@ -1,0 +1,35 @@
+"""New nodes and links, with the properties that EngraMCP requires of each kind."""
+
+from engramscope.memory.records import Link, Node, updated
+from engramscope.memory.values import Typed, Value
+from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
+
+
+class Mint:
+    def __init__(self, stamp: Typed) -> None:
+        self._stamp = stamp
+
+    def node(self, key: str, kind: Kind, /, **properties: Value | None) -> Node:
+        usual: dict[str, Value] = {"id": key, "created_at": self._stamp, "updated_at": self._stamp}
+        if kind.family is not Family.ENTITY:
+            usual["ingested_at"] = self._stamp
+        if kind.family is Family.CLAIM:
+            usual["status"] = str(Status.ACTIVE)
+        if kind is Kind.AGENT:
+            usual["aliases"] = []
+        return Node(key, kind.labels, {**usual, **updated({}, properties)})
+
+    def link(self, start: str, type_: LinkType, end: str, /, **properties: Value | None) -> Link:
+        return Link(start, type_.name, end, updated({"created_at": self._stamp}, properties))
+
+    def sourcing(
+        self, claim: str, source: str, credibility: int, at: Typed | None = None, method: str = "direct_input"
+    ) -> Link:
+        return self.link(
+            claim,
+            LinkType.SOURCED_FROM,
+            source,
+            credibility=str(credibility),
+            extracted_at=at or self._stamp,
+            extraction_method=method,
+        )

@@ -1,0 +1,21 @@
+"""Comparing texts as a reader would."""
+
+import unicodedata
+
+_MARKS = (*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x660))
+# Unicode has no decomposition for letters with a stroke.
+_FOLDING: dict[int, str | None] = {
+    **dict.fromkeys(_MARKS),
+    **{ord(letter): plain for letter, plain in zip("øłđħı’", "oldhi'", strict=True)},
+}
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_FOLDING))
+
+
+def same_text_key(text: str) -> str:
+    """Equal for texts that differ only in case, accents, spacing or a closing full stop."""
+    return " ".join(fold(text).split()).rstrip(".。")

@@ -1,0 +1,1 @@
+"""Algorithms that work on any store: loading, reading evidence, committing, undoing and copying."""

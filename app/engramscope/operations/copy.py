@@ -1,0 +1,67 @@
+"""Copies a whole store into an empty one, journal included and every type intact."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from engramscope.corrections.changes import Changes
+from engramscope.memory.errors import UserError
+from engramscope.memory.journal import JOURNAL_FORMAT
+from engramscope.memory.progress import Progress, batched, in_batches
+from engramscope.memory.records import ODD_KEY_PREFIX
+from engramscope.memory.values import decode, encode
+from engramscope.operations.load import watched
+from engramscope.stores.protocol import Handle, Reader, Writer
+
+_BATCH = 5000
+
+
+class CopyReport(BaseModel):
+    nodes: int = 0
+    links: int = 0
+    entries: int = 0
+    links_left_out: int = 0
+    """Links to nodes that the agent wrote after the copy had passed them."""
+
+
+def copy_all(reader: Reader, writer: Writer, progress: Progress) -> CopyReport:
+    entries, (node_count, link_count) = reader.entries(), reader.count()
+    if any(entry.format > JOURNAL_FORMAT for entry in entries):
+        raise UserError(
+            "The history was written by a newer engramscope, so nothing was copied; upgrade first."
+        )
+    handles: dict[Handle, Handle] = {}
+    for nodes in batched(watched(reader.scan_nodes(), node_count, "Copying nodes", progress), _BATCH):
+        made = writer.create_nodes([(node.labels, node.properties) for node in nodes])
+        handles.update(zip((node.handle for node in nodes), made, strict=True))
+    report = CopyReport(nodes=len(handles), entries=len(entries))
+    for links in batched(watched(reader.scan_links(), link_count, "Copying links", progress), _BATCH):
+        whole = [link for link in links if link.start in handles and link.end in handles]
+        writer.create_links([(handles[e.start], e.label, handles[e.end], e.properties) for e in whole])
+        report.links += len(whole)
+        report.links_left_out += len(links) - len(whole)
+    for some in in_batches(entries, "Copying the history", progress, 20):
+        for entry in some:
+            changes = _readdressed(Changes.from_json(decode(reader.entry_body(entry.id))), handles)
+            writer.append(entry, changes.keys, encode(changes.as_json()))
+    # Neo4j has no snapshot reads, so a correction made meanwhile could be in the copy by halves.
+    if reader.entries() != entries:
+        raise UserError("Somebody made a correction during the copy, so nothing was saved; try again.")
+    return report
+
+
+def _readdressed(changes: Changes, handles: Mapping[Handle, Handle]) -> Changes:
+    """A node with no id of its own is known by its handle, which differs in the copy."""
+
+    def moved(key: str) -> str:
+        if not key.startswith(ODD_KEY_PREFIX):
+            return key
+        return ODD_KEY_PREFIX + handles.get(key.removeprefix(ODD_KEY_PREFIX), "gone")
+
+    return replace(
+        changes,
+        nodes=[replace(node, key=moved(node.key)) for node in changes.nodes],
+        links=[replace(link, start=moved(link.start), end=moved(link.end)) for link in changes.links],
+        drift={moved(key): due for key, due in changes.drift.items()},
+    )

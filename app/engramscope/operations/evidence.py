@@ -1,0 +1,71 @@
+"""Reads the evidence for a scope: only as much of the database as its ratings and cascades depend on."""
+
+from collections import defaultdict
+
+from engramscope.analysis.independence import CITATION_HOPS
+from engramscope.corrections.evidence import Evidence, Scope
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.vocabulary import LinkType
+from engramscope.operations.keys import KeyedNodes
+from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink
+
+
+class StoredEvidence:
+    """The evidence, with the handles that writing to it needs."""
+
+    def __init__(self, reader: Reader, scope: Scope, progress: Progress = silent) -> None:
+        self._reader = reader
+        self._progress = progress
+        self._stored: dict[Handle, StoredLink] = {}
+        self._far: defaultdict[tuple[LinkType, Direction], dict[Handle, list[Handle]]] = defaultdict(dict)
+        self.addresses = KeyedNodes(reader)
+        targets = self.addresses.resolve(scope.targets)
+        self._walk(targets, self.addresses.resolve(scope.whole))
+        self.links = self.addresses.links(self._stored.values())
+        wanted = targets | {end for link in self._stored.values() for end in (link.start, link.end)}
+        nodes = (node for handle, node in self.addresses.nodes.items() if handle in wanted)
+        self.evidence = Evidence(
+            scope,
+            {node.key: node for node in sorted(nodes, key=lambda node: node.key)},
+            list(self.links.values()),
+            frozenset(filter(self.addresses.is_repeated, scope.targets)),
+        )
+
+    def _walk(self, targets: set[Handle], whole: set[Handle]) -> None:
+        if whole:
+            self._keep(self._reader.links(whole, "out") + self._reader.links(whole, "in"))
+        citing = self._reach(targets, LinkType.CITES, "in", CITATION_HOPS)
+        changing = targets | self._step(citing, LinkType.SOURCED_FROM, "in")
+        affected = self._reach(changing | self._rivals(changing), LinkType.DERIVED_FROM, "in")
+        rated = self._reach(affected, LinkType.DERIVED_FROM, "out")
+        sources = self._step(rated | self._rivals(rated), LinkType.SOURCED_FROM, "out")
+        self._reach(sources | targets, LinkType.CITES, "out", CITATION_HOPS)
+
+    def _rivals(self, handles: set[Handle]) -> set[Handle]:
+        return self._step(handles, LinkType.CONTRADICTS, "out") | self._step(
+            handles, LinkType.CONTRADICTS, "in"
+        )
+
+    def _reach(
+        self, handles: set[Handle], type_: LinkType, direction: Direction, hops: int | None = None
+    ) -> set[Handle]:
+        seen, frontier, taken = set(handles), handles, 0
+        while frontier and taken != hops:
+            frontier = self._step(frontier, type_, direction) - seen
+            seen |= frontier
+            taken += 1
+        return seen
+
+    def _step(self, handles: set[Handle], type_: LinkType, direction: Direction) -> set[Handle]:
+        far = self._far[type_, direction]
+        if unread := handles - far.keys():
+            self._progress("Reading the evidence", None)
+            far.update((handle, []) for handle in unread)
+            for link in self._keep(self._reader.links(unread, direction, type_.spellings)):
+                near, other = (link.start, link.end) if direction == "out" else (link.end, link.start)
+                far[near].append(other)
+        return {other for handle in handles for other in far[handle]}
+
+    def _keep(self, links: list[StoredLink]) -> list[StoredLink]:
+        self._stored.update((link.handle, link) for link in links)
+        return links

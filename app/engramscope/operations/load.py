@@ -1,0 +1,82 @@
+"""Reads a whole store into a Graph, and single nodes in full."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from engramscope.memory.columns import NODE_PROPERTIES, LinkColumns, NodeColumns
+from engramscope.memory.graph import Graph
+from engramscope.memory.progress import Progress, batched, silent
+from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node, memory_id
+from engramscope.memory.vocabulary import LinkType
+from engramscope.operations.keys import KeyedNodes
+from engramscope.stores.protocol import Handle, Reader, StoredNode
+
+T = TypeVar("T")
+_BATCH = 2000
+
+
+def load_graph(reader: Reader, progress: Progress = silent) -> Graph:
+    """Only one batch is ever held as objects; the rest is already in columns."""
+    node_count, link_count = reader.count()
+    nodes, rows = _load_nodes(reader, node_count, progress)
+    pieces, done = [], 0
+    progress("Reading links", 0)
+    # The agent may be writing: a link to a node newer than the scan waits for the next refresh.
+    for table in reader.link_tables():
+        pieces.append(LinkColumns.of_table(table, rows))
+        done += len(table.labels)
+        progress("Reading links", min(1.0, done / max(link_count, 1)))
+    return Graph(nodes, LinkColumns.joined(pieces))
+
+
+def _load_nodes(reader: Reader, count: int, progress: Progress) -> tuple[NodeColumns, dict[Handle, int]]:
+    stored = watched(reader.scan_nodes(NODE_PROPERTIES), count, "Reading nodes", progress)
+    handles: list[Handle] = []
+    pieces = []
+    for batch in batched(stored, _BATCH):
+        handles += [node.handle for node in batch]
+        pieces.append(
+            NodeColumns.of(
+                Node(memory_id(labels, found) or ODD_KEY_PREFIX + handle, labels, found)
+                for handle, labels, found in batch
+            )
+        )
+    rows = {handle: row for row, handle in enumerate(handles)}
+    return _with_distinct_keys(reader, NodeColumns.joined(pieces), handles), rows
+
+
+def _with_distinct_keys(reader: Reader, nodes: NodeColumns, handles: list[Handle]) -> NodeColumns:
+    """Only the end of a scan shows that an id is repeated, and so cannot be a key."""
+    keys = nodes.key.tolist()
+    counts = Counter(keys)
+    if len(counts) == len(keys):
+        return nodes
+    rows = {handles[row]: row for row, key in enumerate(keys) if counts[key] > 1}
+    again = {node.handle: node for node in reader.nodes(rows.keys(), NODE_PROPERTIES)}
+    twins = (again.get(handle, StoredNode(handle, frozenset(), {})) for handle in rows)
+    renamed = NodeColumns.of(Node(ODD_KEY_PREFIX + handle, labels, found) for handle, labels, found in twins)
+    return nodes.assigned(np.array(list(rows.values())), renamed)
+
+
+def read_nodes(reader: Reader, keys: Collection[str]) -> dict[str, Node]:
+    addresses = KeyedNodes(reader)
+    nodes = (addresses.nodes[handle] for handle in addresses.resolve(keys))
+    return {node.key: node for node in nodes}
+
+
+def read_links(reader: Reader, keys: Collection[str], type_: LinkType) -> list[Link]:
+    """The links of one type that touch these nodes, with all their properties."""
+    addresses = KeyedNodes(reader)
+    handles = addresses.resolve(keys)
+    stored = reader.links(handles, "out", type_.spellings) + reader.links(handles, "in", type_.spellings)
+    return list(addresses.links(stored).values())
+
+
+def watched(items: Iterable[T], total: int, stage: str, progress: Progress) -> Iterator[T]:
+    for done, item in enumerate(items):
+        if done % 5000 == 0:
+            progress(stage, min(1.0, done / max(total, 1)))
+        yield item

@@ -1,0 +1,101 @@
+"""Reads part of a store, closed downwards so that every node in it is rated as in the whole."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from engramscope.analysis.provenance import EVIDENCE_LINKS
+from engramscope.memory.columns import NODE_PROPERTIES
+from engramscope.memory.graph import Graph
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node
+from engramscope.memory.vocabulary import LinkType
+from engramscope.operations.keys import KeyedNodes
+from engramscope.stores.protocol import Direction, Handle, Reader
+
+Way = tuple[Sequence[LinkType], Sequence[LinkType]]
+"""The link types to follow from their start, and those to follow from their end."""
+
+DOWNWARDS: Way = ((*EVIDENCE_LINKS, LinkType.CONTRADICTS), (LinkType.CONTRADICTS,))
+UPWARDS: Way = ((), EVIDENCE_LINKS)
+TO_CONCLUSIONS: Way = ((), (LinkType.DERIVED_FROM,))
+_STAGE = "Reading the evidence"
+
+
+@dataclass(frozen=True)
+class Part:
+    nodes: Sequence[Node]
+    links: Sequence[Link]
+    """All that join two of the nodes."""
+
+    def graph(self) -> Graph:
+        return Graph.build(self.nodes, self.links)
+
+
+def read_part(
+    reader: Reader, seeds: Collection[Handle], loaded: Collection[str] = (), progress: Progress = silent
+) -> Part:
+    """The seeds and all that they are rated from, with whatever joins them to the keys already loaded."""
+    addresses = KeyedNodes(reader, NODE_PROPERTIES)
+    addresses.read(reach(reader, seeds, DOWNWARDS, progress))
+    new = [handle for handle, node in addresses.nodes.items() if node.key not in loaded]
+    if new and loaded:
+        odd = {key.removeprefix(ODD_KEY_PREFIX) for key in loaded if key.startswith(ODD_KEY_PREFIX)}
+        adjoining = set(reader.neighbours_among(new, loaded, odd)) - addresses.nodes.keys()
+        addresses.read(reach(reader, adjoining, DOWNWARDS, progress))
+    progress(_STAGE, None)
+    # Ties in the layout and in explanations go by row, so a part keeps the store's own order.
+    handles = sorted(addresses.nodes, key=lambda handle: (len(handle), handle))
+    nodes, table = addresses.nodes, reader.links_from(handles)
+    links = [
+        Link(nodes[start].key, label, nodes[end].key, table.properties(place))
+        for place, (start, label, end) in enumerate(zip(table.starts, table.labels, table.ends, strict=True))
+        if end in nodes
+    ]
+    return Part([nodes[handle] for handle in handles], links)
+
+
+def missing_grounds(links: Iterable[Link], loaded: Collection[str]) -> Iterator[str]:
+    """The nodes that these links make a loaded node's rating depend on, and that are not loaded."""
+    forwards, backwards = DOWNWARDS
+    for link in links:
+        if link.type in forwards and link.start in loaded and link.end not in loaded:
+            yield link.end
+        elif link.type in backwards and link.end in loaded and link.start not in loaded:
+            yield link.start
+
+
+def reach(
+    reader: Reader, seeds: Collection[Handle], way: Way, progress: Progress = silent, most: int | None = None
+) -> list[Handle]:
+    """The seeds and what lies that way from them, nearest first, up to so many in all."""
+    seen, frontier = dict.fromkeys(seeds), seeds
+    while frontier and (most is None or len(seen) < most):
+        progress(_STAGE, None)
+        frontier = [handle for handle in step(reader, frontier, way, most) if handle not in seen]
+        seen.update(dict.fromkeys(frontier))
+    return list(seen)[:most]
+
+
+def step(reader: Reader, handles: Collection[Handle], way: Way, most: int | None = None) -> list[Handle]:
+    directions: tuple[Direction, ...] = ("out", "in")
+    return [
+        handle
+        for direction, types in zip(directions, way, strict=True)
+        if types
+        for handle in reader.neighbours(
+            handles, direction, [label for type_ in types for label in type_.spellings], most
+        )
+    ]
+
+
+def neighbours(reader: Reader, handles: Collection[Handle], most: int | None = None) -> list[Handle]:
+    """Along links of any type, known or not."""
+    found = reader.neighbours(handles, "out", (), most) + reader.neighbours(handles, "in", (), most)
+    return list(dict.fromkeys(found))[:most]
+
+
+def handles_of(reader: Reader, keys: Collection[str]) -> set[Handle]:
+    """A repeated id gives every node that has it."""
+    odd = {key for key in keys if key.startswith(ODD_KEY_PREFIX)}
+    existing = reader.nodes([key.removeprefix(ODD_KEY_PREFIX) for key in odd], ())
+    return {handle for _, handle in reader.find(set(keys) - odd)} | {node.handle for node in existing}

@@ -1,0 +1,85 @@
+"""Plans an undo or a redo, and names the later change when one is in the way."""
+
+from dataclasses import replace
+
+from engramscope.corrections.changes import Changes, ChangeSet
+from engramscope.corrections.inverse import InTheWay, due_stamps, revert, scope_of, stamped_keys
+from engramscope.corrections.preview import Preview
+from engramscope.memory.errors import UserError
+from engramscope.memory.journal import JOURNAL_FORMAT, REDO, UNDO, Entry, Journal
+from engramscope.memory.progress import Progress
+from engramscope.memory.values import Value, decode
+from engramscope.operations.evidence import StoredEvidence
+from engramscope.stores.protocol import Reader
+
+
+def changes_of(reader: Reader, entry: Entry) -> Changes:
+    if entry.format > JOURNAL_FORMAT:
+        raise UserError(f"Entry #{entry.sequence} was written by a newer engramscope; upgrade to use it.")
+    return Changes.from_json(decode(reader.entry_body(entry.id)))
+
+
+def plan_reversal(
+    reader: Reader, action: str, name: int | str | None, author: str, reason: str, progress: Progress
+) -> Preview:
+    journal = Journal(reader.entries())
+    entry = _entry_to_revert(journal, action, name)
+    changes = changes_of(reader, entry)
+    stamps, scope = _stamps_after(reader, journal, entry, changes), scope_of(changes)
+    # An undo may have had nothing left to change on a node that its step corrected.
+    evidence = StoredEvidence(reader, replace(scope, targets=scope.targets.union(stamps)), progress).evidence
+    try:
+        inverse, outcome = revert(changes, evidence, stamps)
+    except InTheWay as obstacle:
+        cannot = f"Step #{entry.step} cannot be {'undone' if action == UNDO else 'redone'}"
+        raise UserError(f"{cannot}: {obstacle}{_culprit(reader, journal, entry, obstacle)}.") from None
+    summary = f"{action.title()} #{entry.step}: {journal.original(entry).summary}"
+    return Preview(ChangeSet(inverse, evidence, author, action, summary, reason, entry.step), outcome)
+
+
+def _stamps_after(
+    reader: Reader, journal: Journal, entry: Entry, changes: Changes
+) -> dict[str, Value | None]:
+    """The `corrected_at` of the nodes that the entry's step corrected, once the entry is reverted."""
+    original = journal.original(entry)
+    own = changes if original == entry else changes_of(reader, original)
+    keys = stamped_keys(own)
+    steps = (
+        (own, entry.action == UNDO)
+        if step == original
+        else (changes_of(reader, step), not journal.is_undone(step))
+        for step in (reader.entries(keys) if keys else ())
+        if step.step == step.sequence
+    )
+    return due_stamps(keys, steps)
+
+
+def _entry_to_revert(journal: Journal, action: str, name: int | str | None) -> Entry:
+    if name is None:
+        entry = journal.next_to_undo() if action == UNDO else journal.next_to_redo()
+        if entry is None:
+            raise UserError(f"There is nothing to {action}.")
+        return entry
+    entry = journal.latest(journal.find(name))
+    if action == UNDO and entry.action == UNDO:
+        raise UserError(f"Step #{entry.step} is already undone; redo it to bring it back.")
+    if action == REDO and entry.action != UNDO:
+        raise UserError(f"Step #{entry.step} still stands, so there is nothing to redo.")
+    return entry
+
+
+def _culprit(reader: Reader, journal: Journal, entry: Entry, obstacle: InTheWay) -> str:
+    touching = reader.entries([obstacle.key])
+    for later in reversed([other for other in touching if other.sequence > entry.sequence]):
+        stood = [
+            other.action != UNDO
+            for other in touching
+            if other.step == later.step and other.sequence < entry.sequence
+        ]
+        # A step that was made and undone again since then has changed nothing.
+        flipped = journal.is_undone(later) == (stood[-1] if stood else False)
+        if flipped and journal.latest(later) == later and obstacle.could_come_from(changes_of(reader, later)):
+            remedy = REDO if later.action == UNDO else UNDO
+            where = f"in entry #{later.sequence} by {later.author} ({later.summary})"
+            return f", {where}; {remedy} #{later.step} first"
+    return ", outside engramscope; make a new correction instead"

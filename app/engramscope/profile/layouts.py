@@ -1,0 +1,46 @@
+"""Remembers where each node of a memory was drawn, and which the analyst pinned."""
+
+import hashlib
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engramscope.memory.graph import Graph
+from engramscope.profile.folders import data_folder, write_whole
+
+LAYOUT_FORMAT = 1
+
+
+class Layout(NamedTuple):
+    positions: NDArray[np.float32]
+    """One row a node; NaN where it has no place."""
+    pinned: frozenset[str]
+
+
+def _path(address: str) -> Path:
+    return data_folder() / f"layout-{hashlib.sha256(address.encode()).hexdigest()[:16]}.npz"
+
+
+def save_layout(address: str, graph: Graph, layout: Layout) -> None:
+    about = {"format": LAYOUT_FORMAT, "keys": graph.nodes.key.tolist(), "pinned": sorted(layout.pinned)}
+    content = io.BytesIO()
+    np.savez(content, positions=layout.positions, about=np.frombuffer(json.dumps(about).encode(), np.uint8))
+    write_whole(_path(address), content.getvalue())
+
+
+def load_layout(address: str, graph: Graph) -> Layout:
+    """A missing or unreadable file only costs a fresh layout."""
+    positions = np.full((len(graph), 2), np.nan, np.float32)
+    try:
+        with np.load(_path(address)) as stored:
+            about = json.loads(stored["about"].tobytes())
+            rows = np.array([graph.rows.get(key, -1) for key in about["keys"]], np.intp)
+            positions[rows[rows >= 0]] = stored["positions"][rows >= 0]
+            return Layout(positions, frozenset(about["pinned"]))
+    except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile):
+        return Layout(positions, frozenset())

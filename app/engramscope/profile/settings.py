@@ -1,0 +1,144 @@
+"""What is remembered between runs. It never holds a password."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, Self
+from uuid import uuid4
+
+from pydantic import BaseModel, Field, ValidationError
+
+from engramscope.analysis.filters import Filters
+from engramscope.profile.folders import config_folder, write_whole
+from engramscope.stores.connection import Connection
+
+SETTINGS_FORMAT = 1
+RECENT_LIMIT = 8
+ThemeName = Literal["system", "light", "dark"]
+_editing = threading.Lock()
+
+
+class Remembered(BaseModel, extra="allow"):
+    """Keys that a newer release wrote are kept."""
+
+
+class Recent(Remembered):
+    target: str
+    user: str | None = None
+    database: str | None = None
+    read_only: bool = False
+    ca_file: Path | None = None
+
+    @classmethod
+    def of(cls, connection: Connection, read_only: bool) -> Self:
+        return cls(
+            target=connection.origin,
+            user=connection.user,
+            database=connection.database,
+            read_only=read_only,
+            ca_file=connection.ca_file and connection.ca_file.absolute(),
+        )
+
+    @property
+    def connection(self) -> Connection:
+        """Only where the target is a server."""
+        return Connection(uri=self.target, user=self.user, database=self.database, ca_file=self.ca_file)
+
+
+class SavedConnection(Recent):
+    has_password: bool = False
+    """Whether the keyring was given one."""
+
+
+class View(Remembered):
+    """A way of looking at a memory, which can be saved and returned to."""
+
+    filters: Filters = Filters()
+    focus: list[str] | None = None
+    hidden: list[str] = Field(default_factory=list)
+    selection: list[str] = Field(default_factory=list)
+    camera: tuple[float, float, float] | None = None
+    """The centre and the scale; with none, everything is framed."""
+    colour_by: str = "rating"
+
+
+class MemorySettings(Remembered):
+    """What is remembered about one database or case file."""
+
+    withhold: bool = False
+    vault: str = ""
+    export_name: str = "Memory"
+    lang: str = ""
+    cognee_url: str = ""
+    cognee_dataset: str = ""
+    cognee_publisher: str = ""
+    last_visit: float | None = None
+    last_view: View = Field(default_factory=View)
+    saved_views: dict[str, View] = Field(default_factory=dict)
+
+
+class Panes(Remembered):
+    widths: list[int] = Field(default_factory=lambda: [264, 700, 316])
+    view: str = "Graph"
+    list_tab: str = "Review"
+    shown: list[str] = Field(default_factory=lambda: ["legend"])
+
+
+class ModelChoice(Remembered):
+    """A language model. Its key is in the keyring or the environment."""
+
+    provider: str = ""
+    name: str = ""
+    address: str = ""
+    max_context: int | None = None
+
+
+class Settings(Remembered):
+    format: int = SETTINGS_FORMAT
+    theme: ThemeName = "system"
+    window: str = ""
+    """Its size and place, in Qt's own encoding."""
+    panes: Panes = Field(default_factory=Panes)
+    left_open: Recent | None = None
+    recent: list[Recent] = Field(default_factory=list)
+    connections: list[SavedConnection] = Field(default_factory=list)
+    """The saved ones, latest first."""
+    model: ModelChoice = Field(default_factory=ModelChoice)
+    memories: dict[str, MemorySettings] = Field(default_factory=dict)
+
+    def of(self, address: str) -> MemorySettings:
+        return self.memories.setdefault(address, MemorySettings())
+
+    def add_recent(self, opened: Recent) -> None:
+        others = [
+            old for old in self.recent if (old.target, old.database) != (opened.target, opened.database)
+        ]
+        self.recent = [opened, *others][:RECENT_LIMIT]
+
+
+def _path() -> Path:
+    return config_folder() / "settings.json"
+
+
+def load_settings() -> Settings:
+    return _read() or Settings()
+
+
+def _read() -> Settings | None:
+    try:
+        return Settings.model_validate_json(_path().read_bytes())
+    except (OSError, ValidationError):
+        return None
+
+
+@contextmanager
+def editing_settings() -> Iterator[Settings]:
+    """Reads afresh, so that two windows do not undo each other's changes."""
+    with _editing:
+        settings = _read()
+        if settings is None and _path().exists():
+            _path().rename(_path().with_name(f"settings.unreadable-{uuid4().hex[:8]}.json"))
+        settings = settings or Settings()
+        yield settings
+        write_whole(_path(), settings.model_dump_json(indent=2).encode())

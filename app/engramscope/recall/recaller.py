@@ -1,0 +1,71 @@
+"""Chooses the memories that answer a question, and reads them afresh before they are told."""
+
+import threading
+import time
+
+import numpy as np
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.relevance import Relevance, beginnings_of
+from engramscope.memory.columns import Rows
+from engramscope.memory.progress import Progress, silent
+from engramscope.recall.answer import Answer, can_be_recalled, read_answer
+from engramscope.recall.contract import GetMemoryInput, GetMemoryResult, Meta
+from engramscope.stores.protocol import Store
+from engramscope.workspace.large import choices
+from engramscope.workspace.mirror import Mirror
+from engramscope.workspace.workspace import Workspace
+
+
+class Recaller:
+    def __init__(self, store: Store) -> None:
+        self._store, self._mirror = store, Mirror(store)
+        self._lock = threading.Lock()
+
+    def recall(self, request: GetMemoryInput, progress: Progress = silent) -> GetMemoryResult:
+        started = time.perf_counter()
+        with self._lock:
+            total, answer, is_current = self._answer(request, progress)
+            if not is_current:
+                # A step taken meanwhile is in the journal, and needs no whole load.
+                total, answer, is_current = self._answer(request, progress)
+            if not is_current:
+                self._mirror.forget()
+                total, answer, _ = self._answer(request, progress)
+        memories = answer.memories()
+        meta = Meta(
+            query=request.query,
+            total_found=total,
+            returned=len(memories),
+            truncated=total > request.limit,
+            max_depth_used=request.max_depth,
+            min_confidence_applied=request.min_confidence,
+            retrieval_ms=round(1000 * (time.perf_counter() - started)),
+            graph_hits=len(memories),
+        )
+        return GetMemoryResult(memories=memories, contradictions=answer.contradictions(), meta=meta)
+
+    def _answer(self, request: GetMemoryInput, progress: Progress) -> tuple[int, Answer, bool]:
+        """How many match, the best of them, and whether those were still as the ranking saw them."""
+        rated = self._searched(request.query, progress)
+        ranked = _ranked(rated, request)
+        best = ranked[: request.limit]
+        with self._store.reading() as reader:
+            answer = read_answer(reader, rated.graph.keys(best), request, progress)
+        ranked_as = [rated.summary(row) for row in best.tolist()]
+        return len(ranked), answer, ranked_as == [answer.rated.summary(row) for row in answer.rows]
+
+    def _searched(self, question: str, progress: Progress) -> RatedGraph:
+        workspace = Workspace(self._store)
+        if not workspace.is_too_large():
+            return self._mirror.current(progress)
+        self._mirror.forget()
+        return workspace.load_part(choices.holding(beginnings_of(question)), progress)
+
+
+def _ranked(rated: RatedGraph, request: GetMemoryInput) -> Rows:
+    """Among equally relevant memories, the more credible, the more reliable and then the newer come first."""
+    scores = Relevance(rated, rated.graph.beliefs).scores(request.query)
+    found = np.flatnonzero((scores > 0) & can_be_recalled(rated, request.min_confidence))
+    ties = (-rated.graph.nodes.learned[found], rated.ratings.letter[found], rated.ratings.digit[found])
+    return found[np.lexsort((*ties, -scores[found].round(9)))]

@@ -1,0 +1,34 @@
+"""The commands that use a language model."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from engramscope.ui.commands import Command
+from engramscope.ui.llm.setup import ModelDialog
+from engramscope.ui.session.session import Session
+
+
+def model_commands(session: Session, parent: QWidget) -> list[Command]:
+    return [
+        Command(
+            "add_from_document",
+            "Add from a document…",
+            "Edit/add",
+            lambda: add_from_document(session, parent),
+            "Ctrl+Shift+N",
+            lambda: session.can_write,
+        ),
+        Command(
+            "model", "Language model…", "Edit/settings", lambda: ModelDialog(session.tasks, parent).open()
+        ),
+    ]
+
+
+def add_from_document(session: Session, parent: QWidget, path: Path | None = None) -> None:
+    from engramscope.ui.llm.document import DocumentDialog
+
+    dialog = DocumentDialog(session, parent)
+    dialog.open()
+    if path:
+        dialog.load(path)

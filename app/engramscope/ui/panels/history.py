@@ -1,0 +1,130 @@
+"""The History panel: every step, with the way to take it back."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from engramscope.corrections.changes import Changes
+from engramscope.memory.journal import Entry
+from engramscope.memory.progress import Progress
+from engramscope.memory.times import epoch, show_time
+from engramscope.memory.wording import counted, one_line
+from engramscope.profile.folders import write_whole
+from engramscope.ui.correcting.corrector import Corrector
+from engramscope.ui.session.session import Session
+from engramscope.ui.widgets.basics import button, column, framed, paragraph, row, say, set_role
+from engramscope.ui.widgets.dialogs import Dialog, choose_file_to_save
+from engramscope.ui.widgets.lists import Line, LineList
+from engramscope.workspace.exports.history import HistoryFormat, changed_values, export_history
+
+
+class HistoryPanel(QWidget):
+    def __init__(self, session: Session, corrector: Corrector) -> None:
+        super().__init__()
+        self._session = session
+        self._entries: list[Entry] = []
+        self.list = LineList("History")
+        self.list.moved_to.connect(self._visit)
+        self.list.entered_row.connect(self._show_values)
+        self._detail = paragraph(selectable=True)
+        self.reverse_button = button("Undo…", lambda: corrector.reverse(self._chosen))
+        self.values_button = button("Values…", self._show_values)
+        self._export_button = button("Export…", self._ask_where)
+        buttons = row(self.reverse_button, self.values_button, None, self._export_button, spacing=4)
+        self.setLayout(
+            column(
+                self.list,
+                framed(column(self._detail, buttons, margins=10), "ground"),
+                spacing=0,
+                margins=(0, 4, 0, 0),
+            )
+        )
+        self.setFocusProxy(self.list)
+        session.journal_changed.connect(self._fill)
+        self._fill()
+
+    @property
+    def _chosen(self) -> Entry | None:
+        return None if self.list.current is None else self._entries[self.list.current]
+
+    def export(self, path: Path) -> None:
+        workspace = self._session.workspace
+        form: HistoryFormat = "csv" if path.suffix.lower() == ".csv" else "jsonl"
+
+        def work(progress: Progress) -> str:
+            journal = workspace.journal()
+            write_whole(path, export_history(workspace, journal, form, progress).encode())
+            return f"Saved {counted(len(journal.entries), 'entry', 'entries')} to {path}."
+
+        self._session.tasks.read("history export", work, self._session.told.emit, stage="Saving the history")
+
+    def _ask_where(self) -> None:
+        choose_file_to_save(
+            self, "Export the history", "history.csv", ["CSV (*.csv)", "JSON Lines (*.jsonl)"], self.export
+        )
+
+    def _fill(self) -> None:
+        journal = self._session.journal
+        entries = self._entries = journal.entries[::-1]
+
+        def line(place: int) -> Line:
+            entry = entries[place]
+            is_undone = entry.step == entry.sequence and journal.is_undone(entry)
+            detail = f"#{entry.sequence} · {entry.author} · {show_time(epoch(entry.at))}"
+            return Line(entry.summary, detail, aside="undone" if is_undone else "", is_faded=is_undone)
+
+        advice = "No corrections yet. Each one will be listed here, and can be undone at any time."
+        self.list.fill(len(entries), line, advice, 0)
+        self._export_button.setEnabled(bool(entries))
+        self._describe()
+
+    def _describe(self) -> None:
+        entry = self._chosen
+        reason = f"\nReason: {one_line(entry.reason, 240)}" if entry and entry.reason else ""
+        say(self._detail, entry.summary + reason if entry else "")
+        self.reverse_button.setText("Redo…" if entry and self._session.journal.is_undone(entry) else "Undo…")
+        self.reverse_button.setEnabled(entry is not None and self._session.can_write)
+        self.values_button.setEnabled(entry is not None)
+
+    def _visit(self) -> None:
+        self._describe()
+        session = self._session
+        if entry := self._chosen:
+            session.tasks.read(
+                "entry",
+                lambda _: session.workspace.changes(entry).keys,
+                lambda keys: session.state.select(keys, reveal=True),
+            )
+
+    def _show_values(self) -> None:
+        session = self._session
+        if entry := self._chosen:
+            session.tasks.read(
+                "entry",
+                lambda _: _lines(session.workspace.changes(entry)),
+                lambda lines: ValuesDialog(entry, lines, self).open(),
+            )
+
+
+def _lines(changes: Changes) -> list[Line]:
+    return [
+        Line(f"{name}: {before or '(none)'}  →  {after or '(none)'}", subject)
+        for subject, name, before, after in changed_values(changes)
+    ]
+
+
+class ValuesDialog(Dialog):
+    """Exactly what one entry wrote."""
+
+    def __init__(self, entry: Entry, lines: list[Line], parent: QWidget) -> None:
+        super().__init__(f"Entry #{entry.sequence}", parent)
+        self.values = LineList("Values before and after")
+        self.values.fill(len(lines), lines.__getitem__, "This entry changed no values.")
+        set_role(self.values, "boxed")
+        signature = paragraph(f"{entry.author} · {show_time(epoch(entry.at), with_seconds=True)}", "muted")
+        reason = [paragraph(one_line(entry.reason, 2048), selectable=True)] if entry.reason else []
+        close = row(None, button("Close", self.reject))
+        self.setLayout(
+            column(paragraph(entry.summary, "headline"), signature, *reason, self.values, close, margins=16)
+        )
+        self.resize(680, 480)

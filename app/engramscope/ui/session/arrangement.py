@@ -1,0 +1,106 @@
+"""Where each node is drawn. Positions outlast corrections and refreshes; only new nodes are placed."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QObject, Signal
+
+from engramscope.layout import arrange
+from engramscope.memory.columns import Rows
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
+from engramscope.profile.layouts import Layout
+from engramscope.ui.session.state import ViewState
+from engramscope.ui.tasks import Tasks
+
+Positions = NDArray[np.float32]
+STAGE = "Laying out the graph"
+
+
+class Arrangement(QObject):
+    moved = Signal()
+    rearranged = Signal()
+    """The whole picture is new, so a view may want to frame it."""
+
+    def __init__(self, state: ViewState, tasks: Tasks, remembered: Layout) -> None:
+        super().__init__(state)
+        self._state = state
+        self._tasks = tasks
+        self._graph = state.graph
+        self._run = 0
+        self.is_settling = False
+        self.positions = remembered.positions
+        """NaN where a node has no place yet. Replaced, never changed in place."""
+        self.pinned = remembered.pinned
+        state.graph_changed.connect(self._follow_graph)
+
+    def start(self) -> None:
+        """Place what has no remembered place. When that is most of the graph, a fresh layout looks better."""
+        unplaced = np.isnan(self.positions[:, 0]).mean()
+        if unplaced > 0.5:
+            self.lay_out()
+        elif unplaced:
+            self._settle(self.positions, is_fresh=False)
+        else:
+            self.rearranged.emit()
+
+    def lay_out(self) -> None:
+        """Start afresh, but for the pinned nodes."""
+        known = _unplaced(len(self._graph))
+        pinned = self._graph.rows_of(self.pinned)
+        known[pinned] = self.positions[pinned]
+        self._settle(known, is_fresh=True)
+
+    def move(self, rows: Rows, positions: Positions) -> None:
+        self.positions = self.positions.copy()
+        self.positions[rows] = positions
+        self.moved.emit()
+
+    def set_pinned(self, keys: frozenset[str]) -> None:
+        self.pinned = keys
+        self.moved.emit()
+
+    def _follow_graph(self) -> None:
+        old, self._graph = self._graph, self._state.graph
+        if self._graph.rows is old.rows:
+            return
+        was = np.array([old.rows.get(key, -1) for key in self._graph.nodes.key.tolist()], np.intp)
+        self.positions = np.concatenate([self.positions, _unplaced(1)])[was]
+        if self.is_settling or (was < 0).any():
+            self._settle(self.positions, is_fresh=bool(np.isnan(self.positions).all()))
+
+    def _settle(self, known: Positions, *, is_fresh: bool) -> None:
+        graph = self._graph
+        self._run += 1
+        self.is_settling, run = True, self._run
+
+        def show(positions: Positions) -> None:
+            if self.is_settling and run == self._run:
+                self.positions = positions
+                self.moved.emit()
+                if is_fresh:
+                    self.rearranged.emit()
+
+        def work(progress: Progress) -> Positions:
+            def report(fraction: float, so_far: Positions | None) -> None:
+                progress(STAGE, fraction)
+                if so_far is not None:
+                    self._tasks.post(lambda: show(so_far))
+
+            return arrange(len(graph), graph.links.start, graph.links.end, known=known, report=report)
+
+        def finish(positions: Positions) -> None:
+            show(positions)
+            self.is_settling = False
+
+        self._tasks.read("layout", work, finish, self._give_up, STAGE)
+
+    def stop(self) -> None:
+        self.is_settling = False
+
+    def _give_up(self, error: UserError) -> None:
+        self.stop()
+        self.moved.emit()
+
+
+def _unplaced(count: int) -> Positions:
+    return np.full((count, 2), np.nan, np.float32)

@@ -1,0 +1,95 @@
+"""The window's side of a database too large to load: searching and selecting bring more of it in."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.progress import Progress
+from engramscope.ui.session.state import ViewState
+from engramscope.ui.tasks import Tasks
+from engramscope.workspace.large import choices
+from engramscope.workspace.workspace import Fetched, Workspace
+
+TYPING_MILLISECONDS = 350
+SELECTING_MILLISECONDS = 150
+MOST_EXPANDED = 20
+"""A larger selection is made for a bulk action, not for looking around."""
+
+
+class Fetcher(QObject):
+    told = Signal(str)
+
+    def __init__(self, workspace: Workspace, state: ViewState, tasks: Tasks) -> None:
+        super().__init__(state)
+        self._workspace, self._state, self._tasks = workspace, state, tasks
+        self._searched = ""
+        self._typing = self._timer(TYPING_MILLISECONDS, self._search)
+        self._selecting = self._timer(SELECTING_MILLISECONDS, self._expand)
+        if workspace.coverage:
+            state.shown_changed.connect(self._follow_search)
+            state.selection_changed.connect(self._follow_selection)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._typing.isActive() or self._selecting.isActive()
+
+    def ask_again(self) -> None:
+        """After a refresh, there may be new matches and new neighbours."""
+        if self._workspace.coverage:
+            self._search()
+            self._expand()
+
+    def stop(self) -> None:
+        self._typing.stop()
+        self._selecting.stop()
+
+    def _timer(self, milliseconds: int, then: Callable[[], None]) -> QTimer:
+        timer = QTimer(self, singleShot=True, interval=milliseconds)
+        timer.timeout.connect(then)
+        return timer
+
+    def _follow_search(self) -> None:
+        if (text := self._state.filters.search.strip()) != self._searched:
+            self._searched = text
+            self._tasks.drop("store search")
+            self._typing.start()
+
+    def _follow_selection(self) -> None:
+        self._tasks.drop("expand")
+        self._selecting.start()
+
+    def _search(self) -> None:
+        if self._searched:
+            self._fetch("store search", choices.matching(self._searched), "Searching the database")
+
+    def _expand(self) -> None:
+        if 0 < len(self._state.selection) <= MOST_EXPANDED:
+            self._fetch("expand", choices.around(self._state.selection), "Reading the neighbours")
+
+    def _fetch(self, name: str, choice: choices.Choice, stage: str = "") -> None:
+        work = partial(self._workspace.fetch, choice)
+        self._tasks.read(name, work, partial(self._join, name), self._report, stage)
+
+    def _join(self, name: str, fetched: Fetched) -> None:
+        """The slow reading ran beside everything else; only this quick step queues with the writes."""
+
+        def work(progress: Progress) -> RatedGraph | None:
+            rated = self._workspace.take_in(fetched)
+            return rated and rated.warm_up()
+
+        def show(rated: RatedGraph | None) -> None:
+            if rated is None:
+                self._fetch(f"{name} again", choices.named([node.key for node in fetched.part.nodes]))
+            elif rated is not self._state.rated:
+                self._state.set_graph(rated)
+
+        self._tasks.write(work, show)
+        if fetched.shortfall:
+            self.told.emit(fetched.shortfall)
+
+    def _report(self, error: UserError) -> None:
+        if not isinstance(error, Cancelled):
+            self._tasks.failed.emit(error)

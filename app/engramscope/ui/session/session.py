@@ -1,0 +1,121 @@
+"""One open memory as the panels see it: its workspace, the view state, and the way to write."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from PySide6.QtCore import QObject, Signal
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.preview import Preview
+from engramscope.memory.errors import UserError
+from engramscope.memory.journal import Journal
+from engramscope.memory.progress import Progress
+from engramscope.profile.layouts import Layout, save_layout
+from engramscope.profile.settings import View, editing_settings
+from engramscope.ui.connecting.watch import ConnectionWatch
+from engramscope.ui.session.arrangement import Arrangement
+from engramscope.ui.session.fetcher import Fetcher
+from engramscope.ui.session.state import ViewState
+from engramscope.ui.tasks import Failed, Task, Tasks
+from engramscope.workspace.opening import Opened
+from engramscope.workspace.receipts import Receipt
+
+
+class Session(QObject):
+    journal_changed = Signal()
+    committed = Signal(Receipt)
+    told = Signal(str)
+    """Something for the analyst to read that is no failure."""
+
+    def __init__(self, opened: Opened, parent: QObject) -> None:
+        super().__init__(parent)
+        self.workspace = opened.workspace
+        self.settings = opened.settings
+        self.recent = opened.recent
+        self.tasks = Tasks(self)
+        self.state = ViewState(opened.workspace.rated, self)
+        self.arrangement = Arrangement(self.state, self.tasks, opened.layout)
+        self.fetcher = Fetcher(self.workspace, self.state, self.tasks)
+        self.fetcher.told.connect(self.told)
+        self.watch = ConnectionWatch(self.workspace.store, self.tasks)
+        self.watch.recovered.connect(lambda: self.refresh("Reconnected"))
+        self.journal = Journal()
+        self._known_at = time.time()
+
+    @property
+    def can_write(self) -> bool:
+        return not self.workspace.store.read_only
+
+    @property
+    def is_idle(self) -> bool:
+        return self.tasks.is_idle and not self.fetcher.is_waiting
+
+    def start(self) -> None:
+        self.arrangement.start()
+        self._read_journal()
+
+    def stop(self, view: View) -> None:
+        """Only once no write is under way."""
+        arrangement = self.arrangement
+        layout = None if arrangement.is_settling else Layout(arrangement.positions, arrangement.pinned)
+        arrangement.stop()
+        self.fetcher.stop()
+        self.watch.stop()
+        self.tasks.cancel_all()
+        # A folder that cannot be written must not keep the window from closing.
+        with suppress(UserError):
+            self.remember(last_view=view, last_visit=self._known_at)
+            if layout:
+                save_layout(self.workspace.store.address, self.state.graph, layout)
+        # Saying goodbye to a server that has gone quiet can take a while.
+        threading.Thread(target=self.workspace.close, name="engramscope-task", daemon=True).start()
+
+    def commit(self, preview: Preview, done: Callable[[Receipt], None], failed: Failed | None = None) -> Task:
+        def work(progress: Progress) -> tuple[Receipt, RatedGraph]:
+            return self.workspace.commit(preview, progress), self.workspace.rated.warm_up()
+
+        def finish(outcome: tuple[Receipt, RatedGraph]) -> None:
+            receipt, rated = outcome
+            self.state.set_graph(rated)
+            self._set_journal(
+                Journal([*(e for e in self.journal.entries if e != receipt.entry), receipt.entry])
+            )
+            self._read_journal()
+            done(receipt)
+            self.committed.emit(receipt)
+
+        return self.tasks.write(work, finish, failed, "Writing")
+
+    def refresh(self, occasion: str = "Refreshed") -> None:
+        """Bring in what others have written. It queues with the writes, so neither overtakes the other."""
+
+        started = time.time()
+
+        def finish(rated: RatedGraph) -> None:
+            self._known_at = started
+            before, after = self.state.graph.rows.keys(), rated.graph.rows.keys()
+            self.state.set_graph(rated)
+            self._read_journal()
+            self.fetcher.ask_again()
+            self.told.emit(f"{occasion}: {len(after - before):,} new and {len(before - after):,} gone.")
+
+        self.tasks.write(
+            lambda progress: self.workspace.refresh(progress).warm_up(), finish, stage="Refreshing"
+        )
+
+    def remember(self, **values: object) -> None:
+        """Keep these settings for the next time that this memory is opened."""
+        self.settings = self.settings.model_copy(update=values)
+        with editing_settings() as settings:
+            address = self.workspace.store.address
+            settings.memories[address] = settings.of(address).model_copy(update=values)
+
+    def _read_journal(self) -> None:
+        self.tasks.read("journal", lambda _: self.workspace.journal(), self._set_journal)
+
+    def _set_journal(self, journal: Journal) -> None:
+        if journal.entries != self.journal.entries:
+            self.journal = journal
+            self.journal_changed.emit()

@@ -1,0 +1,109 @@
+"""Telling the user of a bug: a dialog and a line in the log, and the About box that says where that is."""
+
+import sys
+import threading
+from types import TracebackType
+
+from PySide6.QtCore import QObject, Qt, Signal, qVersion
+from PySide6.QtGui import QFontDatabase, QGuiApplication
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
+
+from engramscope import __version__
+from engramscope.profile.bug_log import Bug, record_bug
+from engramscope.profile.folders import log_folder
+from engramscope.ui.widgets.basics import button, column, named, paragraph, row
+from engramscope.ui.widgets.dialogs import Dialog
+
+
+class BugDialog(Dialog):
+    def __init__(self, bug: Bug, parent: QWidget) -> None:
+        super().__init__("Something went wrong", parent)
+        self.details = named(QPlainTextEdit(bug.details, readOnly=True, tabChangesFocus=True), "Details")
+        self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.copy_button = button("Copy the details", self._copy)
+        close = button("Close", self.reject, "primary")
+        close.setDefault(True)
+        advice = (
+            "This is a fault in engramscope. A correction is written whole or not at all, and History shows "
+            "which. You can carry on; if the window misbehaves, restart it."
+        )
+        where = f" They are also in {bug.log}." if bug.log else ""
+        self.setLayout(
+            column(
+                paragraph("Something went wrong", "headline"),
+                paragraph(advice),
+                self.details,
+                paragraph(
+                    f"These details hold no password, but may quote a memory.{where}",
+                    "muted",
+                    selectable=True,
+                ),
+                row(self.copy_button, None, close),
+                spacing=10,
+                margins=16,
+            )
+        )
+        self.resize(680, 440)
+        close.setFocus()
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self.details.toPlainText())
+        self.copy_button.setText("Copied")
+
+
+class BugReporter(QObject):
+    """Takes over from Python's own hooks, which Qt calls for an error in any slot or event."""
+
+    _found = Signal(object)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        self._seen: set[tuple[object, ...]] = set()
+        self.bugs: list[Bug] = []
+        # Queued, since the error may come from another thread, or from the middle of a paint.
+        self._found.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        sys.excepthook = self._report
+        threading.excepthook = lambda hook: self._report(hook.exc_type, hook.exc_value, hook.exc_traceback)
+
+    def _report(
+        self, kind: type[BaseException], error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        while trace and trace.tb_next:
+            trace = trace.tb_next
+        # An error in painting comes again with every frame.
+        place = (kind, trace and trace.tb_frame.f_code, trace and trace.tb_lineno)
+        if error and place not in self._seen:
+            self._seen.add(place)
+            self.bugs.append(record_bug(error))
+            self._found.emit(self.bugs[-1])
+
+    def _show(self, bug: Bug) -> None:
+        front = QApplication.activeModalWidget() or self._window
+        if isinstance(front, BugDialog):
+            front.details.appendPlainText(bug.details)
+        elif front.isVisible():
+            BugDialog(bug, front).open()
+
+
+class AboutDialog(Dialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__("About engramscope", parent)
+        licence = (
+            f"Under the Apache License 2.0. It uses Qt {qVersion()} and Qt for Python under the GNU LGPL 3."
+        )
+        close = button("Close", self.reject, "primary")
+        close.setDefault(True)
+        self.setLayout(
+            column(
+                paragraph(f"engramscope {__version__}", "headline", selectable=True),
+                paragraph("See, trace and correct what an AI agent believes."),
+                paragraph(licence, "muted"),
+                paragraph(f"Unexpected errors are logged in {log_folder()}.", "muted", selectable=True),
+                row(None, close),
+                spacing=10,
+                margins=16,
+            )
+        )
+        self.fit_to_text()

@@ -1,0 +1,113 @@
+"""One drop-down for each filter. They only mirror the state, so any other way of filtering shows here too."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QComboBox, QFrame
+
+from engramscope.memory.graph import Graph
+from engramscope.memory.rating import LETTERS, UNJUDGED, Rating
+from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
+from engramscope.memory.wording import one_line
+from engramscope.ui.commands import Commands
+from engramscope.ui.session.state import ViewState
+from engramscope.ui.widgets.basics import named, row, set_role
+from engramscope.ui.widgets.dropdown import Dropdown
+
+MOST_CHOICES = 200
+
+
+class FilterDropdown(Dropdown):
+    """Its first option means no filter."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.values: list[object] = []
+        self.setMinimumContentsLength(8)
+        named(self, name)
+
+    def offer(self, options: Mapping[object, str], current: object, other: str = "") -> None:
+        options = options if current in options else {**options, current: other or str(current)}
+        if list(options) != self.values:
+            self.values = list(options)
+            self.clear()
+            self.addItems([one_line(text, 60) for text in options.values()])
+        self.setCurrentIndex(self.values.index(current))
+
+
+class FilterBar(QFrame):
+    def __init__(self, state: ViewState, commands: Commands) -> None:
+        super().__init__()
+        self._state = state
+        self._counted: tuple[Graph, dict[str, dict[object, str]]] | None = None
+        names = ("kinds", "statuses", "letter", "digit", "agent", "source", "run")
+        titles = ("Kind", "Status", "Least reliability", "Least credibility", "Agent", "Source", "Run")
+        self.choices = {name: FilterDropdown(title) for name, title in zip(names, titles, strict=True)}
+        for name, choice in self.choices.items():
+            choice.activated.connect(partial(self._chosen, name))
+        self.setLayout(
+            row(*self.choices.values(), commands.button("show_all", "Clear", "link"), margins=(10, 5, 10, 5))
+        )
+        self.setFocusProxy(self.choices["kinds"])
+        set_role(self, "bar")
+        state.shown_changed.connect(self._mirror)
+
+    def showEvent(self, event: object) -> None:
+        self._mirror()
+
+    def _chosen(self, name: str, place: int) -> None:
+        if name not in ("letter", "digit"):
+            self._state.change_filters(**{name: self.choices[name].values[place]})
+            return
+        least = Rating(*(UNJUDGED - self.choices[axis].currentIndex() for axis in ("letter", "digit")))
+        self._state.change_filters(min_rating=None if least == Rating(UNJUDGED, UNJUDGED) else least)
+
+    def _mirror(self) -> None:
+        if not self.isVisible():
+            return
+        filters, graph, choices = self._state.filters, self._state.graph, self.choices
+        if self._counted is None or not graph.has_shape_of(self._counted[0]):
+            self._counted = graph, _options(graph)
+        for name, options in self._counted[1].items():
+            is_source = name == "source" and filters.source in graph.rows
+            other = (
+                graph.text(graph.rows[filters.source or ""]) if is_source else "Several" * name.endswith("s")
+            )
+            choices[name].offer(options, getattr(filters, name), other)
+        least, better = filters.min_rating or Rating(UNJUDGED, UNJUDGED), range(5, 0, -1)
+        choices["letter"].offer(
+            {UNJUDGED: "Any reliability", **{g: f"At least {LETTERS[g - 1]}" for g in better}},
+            least.reliability,
+        )
+        choices["digit"].offer(
+            {UNJUDGED: "Any credibility", **{g: f"At least {g}" for g in better}}, least.credibility
+        )
+
+
+def _options(graph: Graph) -> dict[str, dict[object, str]]:
+    def commonest(column: np.ndarray) -> dict[object, str]:
+        return {value: value for value, _ in Counter(filter(None, column.tolist())).most_common(MOST_CHOICES)}
+
+    groups = {Family.CLAIM: "All claims", Family.DERIVED: "All derived", Family.ENTITY: "All entities"}
+    families: dict[object, str] = {
+        frozenset(kind for kind in Kind if kind.family is family): name for family, name in groups.items()
+    }
+    sources = np.flatnonzero(graph.is_a(Family.SOURCE))
+    busiest = sources[
+        np.argsort(-graph.incoming(LinkType.SOURCED_FROM).degree[sources], kind="stable")[:MOST_CHOICES]
+    ]
+    return {
+        "kinds": {frozenset(): "Any kind", **families, **{frozenset([kind]): str(kind) for kind in Kind}},
+        "statuses": {
+            frozenset(): "Any status",
+            **{frozenset([status]): str(status).title() for status in Status if status},
+        },
+        "agent": {None: "Any agent", **commonest(graph.nodes.agent)},
+        "source": {
+            None: "Any source",
+            **{graph.key(source): graph.text(source) for source in busiest.tolist()},
+        },
+        "run": {None: "Any run", **commonest(graph.nodes.run)},
+    }

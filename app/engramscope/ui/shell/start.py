@@ -1,0 +1,100 @@
+"""The start screen: the demo, a server, a file, or something opened before."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton
+
+from engramscope.profile.settings import Recent, load_settings
+from engramscope.ui.commands import Commands
+from engramscope.ui.tasks import Tasks
+from engramscope.ui.theme import ThemeWatch, app_icon
+from engramscope.ui.widgets.activity import Activity
+from engramscope.ui.widgets.basics import column, framed, label, paragraph, row, section, set_role
+from engramscope.ui.widgets.lists import Line, LineList
+from engramscope.workspace.files.imports import demo_path
+
+_CHOICES = {
+    "demo": ("Try the demo", "An invented memory with a poisoned source to find."),
+    "connect": ("Connect to Neo4j", "An agent's live memory. Looking writes nothing."),
+    "open": ("Open a file", "A case file, an exported graph or a claims table. Or drop it here."),
+}
+_WIDTH = 720
+
+
+class StartScreen(QFrame):
+    def __init__(self, commands: Commands, tasks: Tasks, reopen: Callable[[Recent], None]) -> None:
+        super().__init__()
+        set_role(self, "ground")
+        self._recent: list[Recent] = []
+        self.buttons = {name: _choice(commands, name) for name in _CHOICES}
+        self.problem = paragraph(role="error", selectable=True)
+        self.recent = LineList("Recent")
+        self.recent.setFixedHeight(self.recent.row_height * 4 + 4)
+        self.recent.clicked.connect(lambda index: reopen(self._recent[index.row()]))
+        self.recent.entered_row.connect(lambda place: reopen(self._recent[place]))
+        set_role(self.recent, "boxed")
+        logo = QLabel()
+        logo.setPixmap(app_icon().pixmap(QSize(64, 64)))
+        titles = column(
+            label("engramscope", "title"),
+            label("See, trace and correct what an AI agent believes.", "muted"),
+            spacing=0,
+        )
+        middle = framed(
+            column(
+                row(logo, titles, None, spacing=16, margins=(0, 0, 0, 14)),
+                row(*self.buttons.values(), spacing=12),
+                self.problem,
+                section("Recent"),
+                self.recent,
+                row(None, Activity(tasks), None),
+                spacing=10,
+            )
+        )
+        middle.setFixedWidth(_WIDTH)
+        self.setLayout(column(None, row(None, middle, None), None))
+        self.problem.hide()
+        self.list_recent()
+
+    def list_recent(self) -> None:
+        self._recent = recent = load_settings().recent
+        self.recent.fill(
+            len(recent), lambda place: _line(recent[place]), "What you open will be listed here."
+        )
+
+
+class _Picture(QLabel):
+    def __init__(self, icon: QIcon) -> None:
+        super().__init__()
+        self._icon = icon
+        self._draw()
+        ThemeWatch(self, self._draw)
+
+    def _draw(self) -> None:
+        self.setPixmap(self._icon.pixmap(QSize(28, 28)))
+
+
+def _choice(commands: Commands, name: str) -> QPushButton:
+    title, advice = _CHOICES[name]
+    card = commands.button(name, " ")
+    card.setAccessibleName(title)
+    card.setAutoDefault(True)
+    card.setToolTip("")
+    picture = _Picture(commands[name].icon())
+    card.setLayout(column(picture, label(title, "headline"), paragraph(advice, "muted"), None, margins=16))
+    card.setFixedHeight(140)
+    card.setCursor(Qt.CursorShape.PointingHandCursor)
+    return card
+
+
+def _line(recent: Recent) -> Line:
+    aside = "read-only" if recent.read_only else ""
+    if "://" in recent.target:
+        return Line(
+            recent.target, " · ".join(filter(None, ["Neo4j", recent.user, recent.database])), aside=aside
+        )
+    path = Path(recent.target)
+    return Line("Demo" if path == demo_path().resolve() else path.name, str(path.parent), aside=aside)

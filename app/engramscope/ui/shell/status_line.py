@@ -1,0 +1,70 @@
+"""The bottom line: which database this is, whether it can be written, and how much is hidden."""
+
+import numpy as np
+from PySide6.QtWidgets import QFrame
+
+from engramscope.memory.wording import counted
+from engramscope.ui.commands import Commands
+from engramscope.ui.session.session import Session
+from engramscope.ui.widgets.activity import Activity
+from engramscope.ui.widgets.basics import ElidedLabel, label, row, set_role, tooltip
+
+_HOW_TO_LOAD_MORE = "The database is too large to load whole. Search, or select a node, to bring in more."
+
+
+class StatusLine(QFrame):
+    def __init__(self, session: Session, commands: Commands) -> None:
+        super().__init__()
+        self._state, self._workspace, store = session.state, session.workspace, session.workspace.store
+        kind = "Neo4j" if "://" in store.address else "Case file"
+        self.database = ElidedLabel(f"{kind}: {store.name}")
+        self.database.setToolTip(tooltip(store.address))
+        self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
+        self.offline = label("disconnected", "error-tag")
+        self.loaded = label(role="warning-tag")
+        self.activity = Activity(session.tasks)
+        self.counts = label(role="muted")
+        self._show_all = commands.button("show_all", role="link")
+        self.setLayout(
+            row(
+                self.database,
+                self.access,
+                self.offline,
+                self.loaded,
+                None,
+                self.activity,
+                self.counts,
+                self._show_all,
+                spacing=8,
+                margins=(12, 3, 12, 3),
+            )
+        )
+        self.setFixedHeight(self.fontMetrics().height() + 12)
+        set_role(self, "foot")
+        self._state.shown_changed.connect(self._count)
+        self._state.selection_changed.connect(self._count)
+        self._count()
+        self._watch = session.watch
+        self._watch.changed.connect(self._show_connection)
+        self.offline.hide()
+
+    def _show_connection(self) -> None:
+        self.offline.setVisible(self._watch.obstacle is not None)
+        self.access.setVisible(self._watch.obstacle is None)
+
+    def _count(self) -> None:
+        state, coverage = self._state, self._workspace.coverage
+        noun = "loaded node" if coverage else "node"
+        total, shown = len(state.graph), int(np.count_nonzero(state.shown))
+        selected = f"{len(state.selection):,} selected · " if state.selection else ""
+        if shown == total:
+            self.counts.setText(f"{selected}All {counted(total, noun)} shown")
+        else:
+            self.counts.setText(
+                f"{selected}{shown:,} of {counted(total, noun)} shown · {total - shown:,} hidden"
+            )
+        self._show_all.setVisible(shown < total or state.filters.is_set)
+        self.loaded.setVisible(coverage is not None)
+        if coverage:
+            self.loaded.setText(f"{coverage.of(total)} loaded")
+            self.loaded.setToolTip(tooltip(f"{_HOW_TO_LOAD_MORE} {coverage.shortfall}".strip()))

@@ -1,0 +1,59 @@
+"""Search, and the commands that are always at hand."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit
+
+from engramscope.ui.commands import Commands
+from engramscope.ui.session.state import ViewState
+from engramscope.ui.theme import icon
+from engramscope.ui.widgets.basics import row, set_role, tool
+
+
+class SearchBox(QLineEdit):
+    left_for_results = Signal()
+
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(
+            placeholderText="Search text, names, aliases and ids   ( / )", clearButtonEnabled=True
+        )
+        self._state = state
+        self.setAccessibleName("Search")
+        self.addAction(icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
+        self.textChanged.connect(lambda text: state.change_filters(search=text))
+        state.shown_changed.connect(self._follow_filters)
+
+    def take_focus(self) -> None:
+        self.setFocus()
+        self.selectAll()
+
+    def _follow_filters(self) -> None:
+        if self.text() != self._state.filters.search:
+            self.setText(self._state.filters.search)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.left_for_results.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class TopBar(QFrame):
+    def __init__(self, search: SearchBox, commands: Commands) -> None:
+        super().__init__()
+        layout = row(
+            tool(commands["back"]),
+            tool(commands["forward"]),
+            search,
+            tool(commands["filters"], with_text=True),
+            tool(commands["timeline"], with_text=True),
+            None,
+            *(tool(commands[name]) for name in ("undo", "redo", "refresh", "palette")),
+            commands.button("export", "Export…"),
+            spacing=4,
+            margins=(8, 2, 8, 6),
+        )
+        layout.setStretchFactor(search, 3)
+        search.setMaximumWidth(620)
+        self.setLayout(layout)
+        set_role(self, "bar")

@@ -1,0 +1,271 @@
+"""The main window: the start screen, or the workbench of one open memory."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from engramscope.importers.reading import NeedsChoice, ReadOptions
+from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.progress import Progress
+from engramscope.profile.settings import Recent, ThemeName, editing_settings, load_settings
+from engramscope.stores.connection import Connection, NoPassword, WrongAddress, WrongPassword
+from engramscope.ui.commands import Command, Commands
+from engramscope.ui.connecting.dialog import ConnectDialog, Purpose, ServerChoice
+from engramscope.ui.importing.dropping import DropZone
+from engramscope.ui.importing.intake import Intake
+from engramscope.ui.importing.report import offer_report
+from engramscope.ui.shell.bug_report import AboutDialog
+from engramscope.ui.shell.start import StartScreen
+from engramscope.ui.shell.workbench import Workbench
+from engramscope.ui.shell.workbench_commands import workbench_commands
+from engramscope.ui.tasks import Failed, Task, Tasks
+from engramscope.ui.theme import app_icon, apply_theme
+from engramscope.ui.widgets.basics import say
+from engramscope.ui.widgets.dialogs import Question
+from engramscope.workspace.connecting.targets import Target, resolve
+from engramscope.workspace.files.imports import demo_case_file
+from engramscope.workspace.opening import Opened, open_memory
+
+MENUS = ("File", "Edit", "Correct", "View", "Go", "Help")
+_THEMES: dict[ThemeName, str] = {
+    "system": "Follow the system's theme",
+    "light": "Light theme",
+    "dark": "Dark theme",
+}
+_RETRY_MILLISECONDS = 50
+_TITLE_BAR_HEIGHT = 40
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        settings = load_settings()
+        self._theme = settings.theme
+        self._apply_theme()
+        self.tasks = Tasks(self)
+        self.bench: Workbench | None = None
+        self._connecting: ConnectDialog | None = None
+        self.intake = Intake(
+            self,
+            self.tasks,
+            lambda: self.bench.session if self.bench else None,
+            self.open_file,
+            self._complain,
+        )
+        self.commands = Commands(self, self._command_table())
+        self.start = StartScreen(self.commands, self.tasks, self._reopen)
+        self.intake.started.connect(self.start.problem.hide)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.start)
+        self.setCentralWidget(self._pages)
+        self.drop_zone = DropZone(self._pages, self.intake.drop_hint, self.intake.drop)
+        self.setWindowIcon(app_icon())
+        self.resize(1280, 720)
+        if not self.restoreGeometry(QByteArray.fromBase64(settings.window.encode())):
+            self._fill_a_small_screen()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self._show(None)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.tasks.is_idle and (
+            not self.bench or (self.bench.session.is_idle and self.bench.canvas.is_settled)
+        )
+
+    def open(self, target: Target, read_only: bool = False, failed: Failed | None = None) -> None:
+        found = resolve(target)
+
+        def ask_to_amend(error: UserError) -> None:
+            if isinstance(error, WrongPassword | WrongAddress) and isinstance(found, Connection):
+                dialog = self.ask_for_server(found.model_copy(update={"password": None}), read_only)
+                if not isinstance(error, NoPassword):
+                    dialog.show_failure(error)
+            elif isinstance(error, NeedsChoice) and isinstance(found, Path):
+                self.intake.open(found, read_only)
+            else:
+                self._complain(error)
+
+        self._load(lambda progress: open_memory(found, read_only, progress), failed or ask_to_amend)
+
+    def open_file(self, path: Path, read_only: bool, options: ReadOptions | None) -> None:
+        self._load(partial(open_memory, path, read_only, options=options), self._complain)
+
+    def open_demo(
+        self, read_only: bool = False, failed: Failed | None = None, *, reset: bool = False
+    ) -> None:
+        self._load(
+            lambda progress: open_memory(demo_case_file(reset=reset), read_only, progress),
+            failed or self._complain,
+        )
+
+    def resume(self) -> None:
+        """Open what was open when the window last closed."""
+        if left_open := load_settings().left_open:
+            self._reopen(left_open)
+
+    def ask_for_server(self, start: Connection | None = None, read_only: bool = False) -> ConnectDialog:
+        purpose = Purpose(
+            "Connect to Neo4j", "Opening a database writes nothing to it.", "Connect", self._connect
+        )
+        dialog = self._connecting = ConnectDialog(self, self.tasks, purpose, start, read_only)
+        dialog.rejected.connect(self._stop_connecting)
+        dialog.open()
+        return dialog
+
+    def _fill_a_small_screen(self) -> None:
+        """Or the status line would hang below its edge."""
+        room = self.screen().availableSize()
+        fits = self.width() <= room.width() and self.height() + _TITLE_BAR_HEIGHT <= room.height()
+        if not fits and QGuiApplication.platformName() != "offscreen":
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def _command_table(self) -> list[Command]:
+        themes = [
+            Command(
+                f"theme_{name}",
+                title,
+                "View/last",
+                partial(self._choose_theme, name),
+                checked=partial(self._has_theme, name),
+            )
+            for name, title in _THEMES.items()
+        ]
+        return [
+            Command(
+                "open",
+                "Open a file…",
+                "File/open",
+                self.intake.ask_what_to_open,
+                "Ctrl+O",
+                icon="folder-open-outline",
+            ),
+            Command(
+                "connect",
+                "Connect to Neo4j…",
+                "File/open",
+                self.ask_for_server,
+                "Ctrl+Shift+O",
+                icon="database-outline",
+            ),
+            self.intake.import_command(),
+            Command("demo", "Open the demo", "File/open", self.open_demo, icon="lightbulb-on-outline"),
+            Command("reset_demo", "Reset the demo…", "File/open", self._ask_to_reset_demo),
+            Command(
+                "close",
+                "Close this memory",
+                "File/last",
+                lambda: self._when_written(lambda: self._show(None)),
+                "Ctrl+W",
+                lambda: self.bench,
+            ),
+            Command("quit", "Quit", "File/last", self.close, "Ctrl+Q"),
+            *themes,
+            Command("about", "About engramscope", "Help/last", lambda: AboutDialog(self).open()),
+        ]
+
+    def _connect(self, choice: ServerChoice, failed: Failed) -> Task:
+        return self._load(partial(open_memory, choice.connection, choice.read_only, save=choice.save), failed)
+
+    def _load(self, work: Callable[[Progress], Opened], failed: Failed) -> Task:
+        self.start.problem.hide()
+        tasks = self.bench.session.tasks if self.bench and not self._connecting else self.tasks
+        return tasks.read(
+            "open", work, lambda opened: self._when_written(lambda: self._show(opened)), failed, "Opening"
+        )
+
+    def _show(self, opened: Opened | None) -> None:
+        if self._connecting:
+            self._connecting.accept()
+            self._connecting = None
+        if self.bench:
+            self.bench.close_down()
+            self._pages.removeWidget(self.bench)
+            self.bench.deleteLater()
+        self.bench = Workbench(opened, self.commands, workbench_commands) if opened else None
+        if self.bench:
+            self._pages.addWidget(self.bench)
+            last = self.bench.session.recent
+            self.bench.login_wanted.connect(lambda: self.ask_for_server(last.connection, last.read_only))
+        self.start.list_recent()
+        self._pages.setCurrentWidget(self.bench or self.start)
+        self.setWindowTitle(f"{opened.workspace.store.name} – engramscope" if opened else "engramscope")
+        self._build_menus()
+        self.drop_zone.take_over()
+        if self.bench and opened:
+            self.bench.begin()
+            offer_report(self.bench.toast, opened)
+
+    def _build_menus(self) -> None:
+        for action in self.menuBar().actions():
+            if menu := action.menu():
+                menu.deleteLater()
+        self.menuBar().clear()
+        self.commands.refresh()
+        for name in MENUS:
+            menu = self.menuBar().addMenu(f"&{name}")
+            self.commands.fill(menu, f"{name}/open")
+            if self.bench:
+                self.bench.commands.fill(menu, name)
+            self.commands.fill(menu, f"{name}/last")
+            if self.bench and name == "Go":
+                saved = menu.addMenu("Saved views")
+                saved.aboutToShow.connect(partial(self.bench.navigator.fill_menu, saved))
+            menu.menuAction().setVisible(not menu.isEmpty())
+
+    def _when_written(self, then: Callable[[], object]) -> None:
+        """A write is asked to stop, but is never abandoned halfway."""
+        if self.bench and self.bench.session.tasks.is_writing:
+            self.bench.session.tasks.cancel_all()
+            QTimer.singleShot(_RETRY_MILLISECONDS, self, lambda: self._when_written(then))
+        else:
+            then()
+
+    def _complain(self, error: UserError) -> None:
+        if self.bench:
+            self.bench.toast.complain(error)
+        elif not isinstance(error, Cancelled):
+            say(self.start.problem, str(error))
+
+    def _stop_connecting(self) -> None:
+        self._connecting = None
+        self.tasks.drop("open")
+
+    def _reopen(self, recent: Recent) -> None:
+        # The environment's password is for a server that the user names, not for any on the list.
+        self.open(recent.connection if "://" in recent.target else recent.target, recent.read_only)
+
+    def _ask_to_reset_demo(self) -> None:
+        def reset() -> None:
+            self._show(None)
+            self.open_demo(reset=True)
+
+        detail = "Your corrections to the demo, and their history, will be lost."
+        Question(self, "Reset the demo?", detail, "Reset", lambda: self._when_written(reset)).open()
+
+    def _has_theme(self, name: str) -> bool:
+        return self._theme == name
+
+    def _choose_theme(self, name: ThemeName) -> None:
+        with editing_settings() as settings:
+            self._theme = settings.theme = name
+        self._apply_theme()
+
+    def _apply_theme(self) -> None:
+        apply_theme(self._theme)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.bench and self.bench.session.tasks.is_writing:
+            event.ignore()
+            self._when_written(self.close)
+            return
+        self.tasks.cancel_all()
+        left_open = self.bench.session.recent if self.bench else None
+        self._show(None)
+        with suppress(UserError), editing_settings() as settings:
+            settings.left_open = left_open
+            settings.window = bytes(self.saveGeometry().toBase64().data()).decode()

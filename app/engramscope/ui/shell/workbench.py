@@ -1,0 +1,293 @@
+"""One open memory: search on top, lists on the left, a view in the middle, the inspector on the right."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeyEvent
+from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.journal import UNDO
+from engramscope.profile.folders import write_whole
+from engramscope.profile.settings import Panes, editing_settings, load_settings
+from engramscope.ui.canvas.commands import canvas_commands, picture_file, tool_box
+from engramscope.ui.canvas.legend import Legend
+from engramscope.ui.canvas.view import Canvas
+from engramscope.ui.commands import Command, Commands, shortcut_text
+from engramscope.ui.connecting.watch import LostBanner
+from engramscope.ui.correcting.corrector import Corrector
+from engramscope.ui.correcting.dialog import CorrectionDialog
+from engramscope.ui.disputes.view import DisputeView
+from engramscope.ui.disputes.weighing import Weigher
+from engramscope.ui.inspector.panel import Inspector
+from engramscope.ui.panels.history import HistoryPanel
+from engramscope.ui.panels.table import NodeTable
+from engramscope.ui.panels.timeline import Timeline
+from engramscope.ui.provenance.view import ProvenanceView
+from engramscope.ui.recall.view import RecallView
+from engramscope.ui.review.comparison import SideBySide
+from engramscope.ui.review.panel import DISPUTE_LISTS, ReviewPanel
+from engramscope.ui.review.scorecards import ScorecardPanel
+from engramscope.ui.session.session import Session
+from engramscope.ui.shell.filter_bar import FilterBar
+from engramscope.ui.shell.navigator import Navigator
+from engramscope.ui.shell.palette import Palette, PaletteItem
+from engramscope.ui.shell.status_line import StatusLine
+from engramscope.ui.shell.top_bar import SearchBox, TopBar
+from engramscope.ui.widgets.basics import column, framed
+from engramscope.ui.widgets.dialogs import choose_file_to_save
+from engramscope.ui.widgets.toast import Toast
+from engramscope.workspace.opening import Opened
+from engramscope.workspace.receipts import Receipt
+
+_SIDE_BY_SIDE_LISTS = (*DISPUTE_LISTS, "duplicates")
+
+
+class Workbench(QWidget):
+    login_wanted = Signal()
+
+    def __init__(
+        self, opened: Opened, window_commands: Commands, own_commands: Callable[["Workbench"], list[Command]]
+    ) -> None:
+        super().__init__()
+        self.session = session = Session(opened, self)
+        self._state = state = session.state
+        self._remark, self._window_commands = opened.remark, window_commands
+        self.corrector, self.search = Corrector(session, self), SearchBox(state)
+        self.canvas, self.table = Canvas(session), NodeTable(session)
+        weigher = Weigher()
+        self.provenance, self.disputes = ProvenanceView(session), DisputeView(session, weigher)
+        self.side_by_side = SideBySide(state, self.disputes)
+        self.review, self.history = ReviewPanel(session), HistoryPanel(session, self.corrector)
+        self.scorecards = ScorecardPanel(session, self.corrector)
+        self.recall = RecallView(session)
+        self.navigator = Navigator(session, self.canvas)
+        self.views = _tabs(
+            "Views",
+            {
+                "Graph": self.canvas,
+                "Table": self.table,
+                "Provenance": self.provenance,
+                "Side by side": self.side_by_side,
+                "Recall": self.recall,
+            },
+        )
+        self.lists = _tabs(
+            "Lists", {"Review": self.review, "Scorecards": self.scorecards, "History": self.history}
+        )
+        tables = (
+            self.corrector.commands(),
+            self.navigator.commands(),
+            canvas_commands(self.canvas),
+            own_commands(self),
+        )
+        self.commands = Commands(self, [command for table in tables for command in table])
+        self.legend, self.timeline = Legend(state, self.canvas.colouring), Timeline(state)
+        self.filter_bar = FilterBar(state, self.commands)
+        self.optional_widgets = {"legend": self.legend, "filters": self.filter_bar, "timeline": self.timeline}
+        self.inspector = Inspector(session, self.commands, weigher)
+        self.status = StatusLine(session, self.commands)
+        self.banner = LostBanner(session.watch, self.login_wanted.emit)
+        self.toast = Toast(self.views)
+        self._panes = QSplitter(handleWidth=1)
+        self._lay_out()
+        self._connect()
+
+    def begin(self) -> None:
+        panes = load_settings().panes
+        self._panes.setSizes(panes.widths)
+        for tabs, title in ((self.views, panes.view), (self.lists, panes.list_tab)):
+            tabs.setCurrentIndex(
+                next((place for place in range(tabs.count()) if tabs.tabText(place) == title), 0)
+            )
+        for name, widget in self.optional_widgets.items():
+            widget.setVisible(name in panes.shown)
+        self.session.start()
+        self.navigator.resume(self.session.settings.last_view)
+        if not self._state.selection and self.views.currentWidget() in (self.provenance, self.side_by_side):
+            # They would be empty.
+            self.views.setCurrentWidget(self.canvas)
+        self.review.recount()
+        self.commands.refresh()
+        self.views.currentWidget().setFocus()
+        if self._remark:
+            self.toast.tell(self._remark)
+
+    def close_down(self) -> None:
+        view, list_tab = (tabs.tabText(tabs.currentIndex()) for tabs in (self.views, self.lists))
+        shown = [name for name, widget in self.optional_widgets.items() if not widget.isHidden()]
+        with suppress(UserError), editing_settings() as settings:
+            settings.panes = Panes(widths=self._panes.sizes(), view=view, list_tab=list_tab, shown=shown)
+        self.session.stop(self.navigator.view())
+
+    def turn_to(self, page: QWidget) -> None:
+        (self.views if self.views.indexOf(page) >= 0 else self.lists).setCurrentWidget(page)
+        page.setFocus()
+
+    def step(self, move: Callable[[int], None], by: int) -> None:
+        self.lists.setCurrentWidget(self.review)
+        move(by)
+
+    def toggle_widget(self, name: str) -> None:
+        widget = self.optional_widgets[name]
+        widget.setVisible(widget.isHidden())
+        (widget if widget.isVisible() and widget.focusProxy() else self.views.currentWidget()).setFocus()
+        self.canvas.redraw()
+
+    def escape(self) -> None:
+        """Undo the most recent kind of narrowing, and give the keys back to the view."""
+        view = self.views.currentWidget()
+        if self.search.hasFocus() or (self.search.text() and not self._state.selection):
+            self.search.clear()
+        elif view.hasFocus() or self.review.items.hasFocus():
+            self._state.select(())
+        self.toast.hide()
+        view.setFocus()
+
+    def copy_ids(self) -> None:
+        QGuiApplication.clipboard().setText("\n".join(self._state.selection))
+
+    def ask_where_to_save_picture(self) -> None:
+        self.turn_to(self.canvas)
+        choose_file_to_save(
+            self, "Save the picture", "graph.png", ["PNG (*.png)", "SVG (*.svg)"], self.save_picture
+        )
+
+    def save_picture(self, path: Path) -> None:
+        content = picture_file(self.canvas, path)
+        self.session.tasks.write(
+            lambda _: write_whole(path, content), lambda _: self.toast.tell(f"Saved the picture as {path}.")
+        )
+
+    def open_palette(self) -> None:
+        entries = [
+            PaletteItem(command.title, shortcut_text(action), action.trigger if action.isEnabled() else None)
+            for command, action in (*self.commands, *self._window_commands)
+        ]
+        entries += [
+            PaletteItem(f"Review: {each.title}", "", partial(self._open_list, each.id))
+            for each in self.review.all
+        ]
+        Palette([*entries, *self.navigator.view_entries()], self).open()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        # X11 now and then passes a repeat off as a fresh press, so ignoring repeats is not enough.
+        if event.isAutoRepeat() and event.text().isdigit():
+            self.disputes.hold_off()
+        super().keyReleaseEvent(event)
+
+    def _open_list(self, name: str) -> None:
+        self.review.choose(name)
+        self.turn_to(self.review)
+        self.review.items.step(0)
+
+    def _lay_out(self) -> None:
+        overlays = self.legend, tool_box(self.commands)
+        self.canvas.add_overlays(*overlays)
+        self.toast.keep_clear_of(*overlays)
+        self.review.add_links(self.commands)
+        self.addActions([action for _, action in self.commands])
+        middle = column(self.views, self.timeline, spacing=0)
+        middle.setStretch(0, 1)
+        for pane in (self.lists, framed(middle), self.inspector):
+            self._panes.addWidget(pane)
+        self._panes.setStretchFactor(1, 1)
+        layout = column(
+            TopBar(self.search, self.commands),
+            self.banner,
+            self.filter_bar,
+            self._panes,
+            self.status,
+            spacing=0,
+        )
+        layout.setStretchFactor(self._panes, 1)
+        self.setLayout(layout)
+
+    def _connect(self) -> None:
+        session, state = self.session, self._state
+        changes = (
+            state.selection_changed,
+            state.shown_changed,
+            session.journal_changed,
+            self.navigator.moved,
+        )
+        for signal in (*changes, self.disputes.shown, self.views.currentChanged):
+            signal.connect(self.commands.refresh)
+        self.side_by_side.follow(self.commands)
+        session.tasks.failed.connect(self.toast.complain)
+        session.told.connect(self.toast.tell)
+        session.committed.connect(self._report)
+        self.corrector.previewed.connect(self._show_what_changes)
+        self.canvas.menu_wanted.connect(self._show_context_menu)
+        self.table.menu_wanted.connect(self._show_context_menu)
+        self.canvas.node_opened.connect(self.navigator.focus)
+        self.table.node_opened.connect(self._show_in_graph)
+        self.navigator.redrawn.connect(self._show_nodes)
+        for widget in (self.review.items, self.scorecards.list, self.provenance.drawing, self.recall.page):
+            self._offer_context_menu(widget)
+        self.disputes.settled.connect(self.review.advance_after_verdict)
+        self.review.visited.connect(self._show_item)
+        self.search.left_for_results.connect(self._show_results)
+
+    def _offer_context_menu(self, widget: QWidget) -> None:
+        widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        widget.customContextMenuRequested.connect(lambda at: self._show_context_menu(widget.mapToGlobal(at)))
+
+    def _show_in_graph(self) -> None:
+        self.turn_to(self.canvas)
+        self._state.select(self._state.selection, reveal=True)
+
+    def _show_nodes(self) -> None:
+        if not self.table.isVisible():
+            self.turn_to(self.canvas)
+
+    def _show_results(self) -> None:
+        self.turn_to(self.table)
+        self.table.start_at_the_top()
+
+    def _show_item(self, list_name: str) -> None:
+        if list_name in _SIDE_BY_SIDE_LISTS:
+            self.views.setCurrentWidget(self.side_by_side)
+        elif self.side_by_side.isVisible():
+            self.views.setCurrentWidget(self.canvas)
+
+    def _report(self, receipt: Receipt) -> None:
+        entry = receipt.entry
+        verdict = self.disputes.given.get(entry.step)
+        offer = ("Redo…" if entry.action == UNDO else "Undo…", partial(self.corrector.reverse, entry))
+        if receipt.verified:
+            summary = verdict.wording if verdict and entry.step == entry.sequence else entry.summary
+            self.toast.tell(f"Written and verified. {summary}", offer)
+        else:
+            self.toast.tell(
+                f"Written, but not verified. {' '.join(receipt.differences[:4])}", offer, is_bad=True
+            )
+        if entry.step == entry.sequence:
+            self.review.advance_after_correction()
+        elif verdict and entry.action == UNDO and self.disputes.isVisible():
+            self.review.return_to(verdict.claims)
+
+    def _show_what_changes(self, dialog: CorrectionDialog) -> None:
+        right = self.canvas.mapToGlobal(QPoint(self.canvas.width(), 0)).x()
+        self.canvas.frame_emphasis(max(0, min(right - dialog.x(), self.canvas.width() // 2)))
+
+    def _show_context_menu(self, point: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for name in ("Correct", "View/show"):
+            self.commands.fill(menu, name, only_enabled=True)
+        menu.addSeparator()
+        names = ("provenance", "copy_ids", "export") if self._state.selection else ("fit", "save_picture")
+        menu.addActions([self.commands[name] for name in names])
+        menu.popup(point)
+
+
+def _tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:
+    tabs = QTabWidget()
+    tabs.tabBar().setAccessibleName(name)
+    for title, page in pages.items():
+        tabs.addTab(page, title)
+    return tabs

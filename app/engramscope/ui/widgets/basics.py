@@ -1,0 +1,204 @@
+"""Labels, buttons and layouts, made the one way. Labels are plain text, because Qt otherwise guesses."""
+
+import html
+from collections.abc import Callable
+from itertools import pairwise
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+W = TypeVar("W", bound=QWidget)
+Margins = int | tuple[int, int, int, int]
+LayoutItem = QWidget | QLayout | None
+"""None is a stretch."""
+_BY_TAB = Qt.FocusPolicy.TabFocus
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Roles are styled in resources/themes/widgets.qss."""
+    restyle = widget.property("role") not in (None, role)
+    widget.setProperty("role", role)
+    if restyle:
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def label(text: str = "", role: str = "") -> QLabel:
+    found = QLabel()
+    found.setTextFormat(Qt.TextFormat.PlainText)
+    found.setText(text)
+    set_role(found, role)
+    return found
+
+
+def paragraph(text: str = "", role: str = "", *, selectable: bool = False) -> QLabel:
+    found = label(text, role)
+    found.setWordWrap(True)
+    # One long word must not widen the panel.
+    found.setMinimumWidth(1)
+    if selectable:
+        found.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return found
+
+
+def say(target: QLabel, text: str | None) -> None:
+    """Show a label only while it has something to say."""
+    target.setText(text or "")
+    target.setVisible(bool(text))
+
+
+def section(title: str) -> QLabel:
+    found = label(title.upper(), "section")
+    found.setContentsMargins(0, 10, 0, 0)
+    return found
+
+
+def linked_section(title: str, link: QWidget) -> QHBoxLayout:
+    return row(label(title.upper(), "section"), None, link, margins=(0, 8, 0, 0))
+
+
+def tooltip(text: str) -> str:
+    """A tooltip cannot be told to be plain, so it is escaped."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text[:1000])}</p>"
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, where & marks a shortcut."""
+    return text.replace("&", "&&")
+
+
+def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
+    found = QPushButton(literal(text))
+    found.setAutoDefault(False)
+    found.clicked.connect(lambda: clicked())
+    set_role(found, role)
+    if role == "link":
+        found.setCursor(Qt.CursorShape.PointingHandCursor)
+        found.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+    return found
+
+
+def named(widget: W, name: str) -> W:
+    """Give a field the name that a screen reader announces."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def checkbox(text: str, checked: bool = False) -> QCheckBox:
+    found = QCheckBox(literal(text))
+    found.setChecked(checked)
+    return found
+
+
+def tool(action: QAction, *, with_text: bool = False) -> QToolButton:
+    found = QToolButton()
+    found.setDefaultAction(action)
+    found.setIconSize(QSize(18, 18))
+    found.setAccessibleName(action.iconText())
+    if with_text:
+        found.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return found
+
+
+def row(*items: LayoutItem, spacing: int = 6, margins: Margins = 0) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    _fill(layout, items, spacing, margins)
+    return layout
+
+
+def column(*items: LayoutItem, spacing: int = 6, margins: Margins = 0) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, items, spacing, margins)
+    return layout
+
+
+def _fill(layout: QBoxLayout, items: tuple[LayoutItem, ...], spacing: int, margins: Margins) -> None:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+
+
+def framed(layout: QLayout, role: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setLayout(layout)
+    set_role(frame, role)
+    return frame
+
+
+def empty_state(headline: str, advice: str, *more: QWidget) -> QFrame:
+    lines = [paragraph(headline, "strong"), paragraph(advice, "muted")]
+    for line in lines:
+        line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return framed(column(None, *lines, *(row(None, item, None) for item in more), None, margins=20))
+
+
+class Page(QScrollArea):
+    """A scrolling panel whose content is rebuilt whole."""
+
+    def __init__(self, name: str, role: str = "panel") -> None:
+        super().__init__()
+        self._role = role
+        self.setAccessibleName(name)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+
+    def show_content(self, layout: QLayout, *, keep_place: bool = False) -> None:
+        place, old = self.verticalScrollBar().value(), self.widget()
+        if old is not None:
+            if old.isAncestorOf(self.window().focusWidget()):
+                self.setFocus()
+            # Later, because the click that led here may still be running inside it.
+            self.takeWidget()
+            old.setParent(self)
+            old.deleteLater()
+        content = framed(layout, self._role)
+        self.setWidget(content)
+        # Qt puts new widgets at the far end of the window's tab order.
+        inside = [each for each in content.findChildren(QWidget) if each.window() is self.window()]
+        stops = [each for each in inside if each.focusPolicy() & _BY_TAB]
+        for before, after in pairwise([self, *stops]):
+            QWidget.setTabOrder(before, after)
+        self.verticalScrollBar().setValue(place if keep_place else 0)
+
+
+class ElidedLabel(QLabel):
+    """One line that shortens itself to fit, with the whole text as its tooltip."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        set_role(self, role)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(" ".join(text[:1000].split()))
+        self.setToolTip(tooltip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)

@@ -1,0 +1,210 @@
+"""A list that builds only the rows in sight, so that its length costs nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QRectF,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QLineEdit,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.wording import one_line
+from engramscope.ui.theme import theme
+from engramscope.ui.widgets.basics import tooltip
+from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
+
+Index = QModelIndex | QPersistentModelIndex
+NO_PARENT = QModelIndex()
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    detail: str = ""
+    node: tuple[RatedGraph, int] | None = None
+    """Whose chip to show."""
+    aside: str = ""
+    """Shown at the right: a count, or a shortcut."""
+    is_faded: bool = False
+
+
+class _Lines(QAbstractListModel):
+    count = 0
+    line: Callable[[int], Line]
+
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
+        return 0 if parent.isValid() else self.count
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
+            line = self.line(index.row())
+            text = "\n".join(filter(None, [line.text, line.detail]))
+            return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else f"{text} {line.aside}".strip()
+        return None
+
+
+class _LinePainter(QStyledItemDelegate):
+    def __init__(self, view: "LineList") -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        line, colours, metrics = self._view.line(index.row()), theme(), option.fontMetrics
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.setPen(QPen(QColor(colours.accent if self._view.hasFocus() else colours.selected)))
+            painter.setBrush(QColor(colours.selected))
+            painter.drawRoundedRect(QRectF(option.rect).adjusted(4.5, 1.5, -4.5, -0.5), 5, 5)
+        box = option.rect.adjusted(11, 4, -11, -3)
+        first = QRect(box.x(), box.y(), box.width(), metrics.height()) if line.detail else box
+        if line.node:
+            paint_chip(
+                painter, QRectF(first.x(), first.center().y() - 8, CHIP_WIDTH, CHIP_HEIGHT), *line.node
+            )
+            first = first.adjusted(CHIP_WIDTH + 7, 0, 0, 0)
+        painter.setPen(QColor(colours.muted))
+        painter.drawText(first, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, line.aside)
+        second = first.translated(0, metrics.height())
+        painter.drawText(second, _LEFT, self._fitted(line.detail, second.width()))
+        painter.setPen(QColor(colours.muted if line.is_faded else colours.text))
+        room = first.width() - (metrics.horizontalAdvance(line.aside) + 8 if line.aside else 0)
+        painter.drawText(first, _LEFT, self._fitted(line.text, room))
+        painter.restore()
+
+    def _fitted(self, text: str, width: int) -> str:
+        return self._view.fontMetrics().elidedText(one_line(text, 300), Qt.TextElideMode.ElideRight, width)
+
+
+class LineList(QTableView):
+    """A table view with one column: unlike a list view, it never visits the rows that are out of sight."""
+
+    moved_to = Signal(int)
+    """The analyst moved to this row, or clicked it again."""
+    entered_row = Signal(int)
+    """Return, or a double click."""
+
+    def __init__(self, name: str, *, lines: int = 2) -> None:
+        super().__init__()
+        self._lines = _Lines(self)
+        self._when_empty = ""
+        self.setAccessibleName(name)
+        self.setModel(self._lines)
+        self.setItemDelegate(_LinePainter(self))
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setStyleSheet("selection-background-color: transparent")
+        self.horizontalHeader().hide()
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.verticalHeader().hide()
+        self.row_height = self.fontMetrics().height() * lines + (5 if lines == 1 else 9)
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setDefaultSectionSize(self.row_height)
+        self.clicked.connect(lambda index: self.moved_to.emit(index.row()))
+        self.doubleClicked.connect(lambda index: self.entered_row.emit(index.row()))
+
+    @property
+    def count(self) -> int:
+        return self._lines.count
+
+    @property
+    def current(self) -> int | None:
+        return self.currentIndex().row() if self.selectionModel().hasSelection() else None
+
+    def line(self, place: int) -> Line:
+        return self._lines.line(place)
+
+    def fill(
+        self, count: int, line: Callable[[int], Line], when_empty: str = "", current: int | None = None
+    ) -> None:
+        place = self.verticalScrollBar().value()
+        self._lines.beginResetModel()
+        self._lines.count, self._lines.line, self._when_empty = count, line, when_empty
+        self._lines.endResetModel()
+        self.verticalScrollBar().setValue(place)
+        self.set_current(current)
+
+    def set_current(self, place: int | None) -> None:
+        """Without announcing it."""
+        if place is None or not self.count:
+            self.clearSelection()
+        else:
+            self.setCurrentIndex(self._lines.index(max(0, min(place, self.count - 1))))
+
+    def step(self, by: int) -> None:
+        self.set_current(0 if self.current is None else self.current + by)
+        if self.current is not None:
+            self.moved_to.emit(self.current)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        before = self.current
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and before is not None:
+            self.entered_row.emit(before)
+        elif event.key() == Qt.Key.Key_Down and before is None:
+            self.step(1)
+        elif event.text().isprintable() and event.text():
+            event.ignore()
+        else:
+            super().keyPressEvent(event)
+            if self.current not in (None, before):
+                self.moved_to.emit(self.current)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        # The context menu acts on the selection, which must therefore be the row under the mouse.
+        if event.button() == Qt.MouseButton.RightButton and self.current is not None:
+            self.moved_to.emit(self.current)
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, self.row_height * 5)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.count:
+            paint_advice(self.viewport(), self._when_empty)
+
+
+class ListSearch(QLineEdit):
+    """A search field whose arrow keys move through a list, so that the focus never has to leave it."""
+
+    def __init__(self, lines: LineList, hint: str) -> None:
+        super().__init__(placeholderText=hint)
+        self._lines = lines
+        self.setAccessibleName(hint)
+        lines.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up):
+            self._lines.step(1 if event.key() == Qt.Key.Key_Down else -1)
+        else:
+            super().keyPressEvent(event)
+
+
+def paint_advice(area: QWidget, advice: str) -> None:
+    """What an empty list says."""
+    with QPainter(area) as painter:
+        painter.setPen(QColor(theme().muted))
+        flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(area.rect().adjusted(16, 18, -16, 0), flags, advice)

@@ -1,0 +1,102 @@
+"""Widgets that show one node: its chip, and a row that leads to it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.vocabulary import Status
+from engramscope.memory.wording import one_line
+from engramscope.ui.theme import theme
+from engramscope.ui.widgets.basics import column, label, paragraph, row, set_role
+from engramscope.ui.widgets.marks import WITHDRAWN_OPACITY, mark_of, paint_grade, paint_mark
+
+CHIP_WIDTH, CHIP_HEIGHT = 28, 18
+INDENT = 14
+
+
+def paint_chip(painter: QPainter, box: QRectF, rated: RatedGraph, node: int) -> None:
+    """The node's rating or, where it has none, its mark."""
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if grade := rated.grade(node):
+        painter.setOpacity(WITHDRAWN_OPACITY if rated.graph.withdrawn[node] else 1)
+        paint_grade(painter, box.translated(0 if len(grade) == 2 else box.width() / 4, 0), grade)
+    else:
+        paint_mark(painter, mark_of(rated, node), QPointF(box.center()), box.height() * 0.42, theme())
+    painter.restore()
+
+
+class Chip(QWidget):
+    def __init__(self, rated: RatedGraph, node: int, scale: float = 1) -> None:
+        super().__init__()
+        self._rated, self._node = rated, node
+        self.setFixedSize(round(CHIP_WIDTH * scale), round(CHIP_HEIGHT * scale))
+        self.setAccessibleName(rated.grade(node))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_chip(painter, QRectF(self.rect()), self._rated, self._node)
+
+
+class GradeChip(QWidget):
+    """A rating that belongs to no loaded node."""
+
+    def __init__(self, grade: str) -> None:
+        super().__init__()
+        self._grade = grade
+        self.setFixedSize(CHIP_WIDTH, CHIP_HEIGHT)
+        self.setAccessibleName(grade)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_grade(painter, QRectF(self.rect()), self._grade)
+
+
+def status_tag(status: Status) -> QLabel:
+    role = "error-tag" if status.is_withdrawn else "warning-tag" if status is Status.CONTESTED else "tag"
+    return label(str(status), role)
+
+
+class ClickableRow(QFrame):
+    """Leads to the node with this key."""
+
+    def __init__(self, key: str, chosen: Callable[[str], None]) -> None:
+        super().__init__()
+        self.key, self._chosen = key, chosen
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._chosen(self.key)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        event.accept()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._chosen(self.key)
+        else:
+            super().keyPressEvent(event)
+
+
+class NodeRow(ClickableRow):
+    def __init__(
+        self, rated: RatedGraph, node: int, chosen: Callable[[str], None], remark: str = "", depth: int = 0
+    ) -> None:
+        graph = rated.graph
+        super().__init__(graph.key(node), chosen)
+        text = paragraph(one_line(graph.text(node), 140), "muted" if graph.withdrawn[node] else "")
+        status = str(graph.status(node)) if graph.status(node) > Status.ACTIVE else ""
+        remarks = " · ".join(filter(None, [remark, status]))
+        lines = column(text, *([paragraph(remarks, "muted")] if remarks else []), spacing=0)
+        layout = row(
+            column(Chip(rated, node), None), spacing=7, margins=(2 + min(depth, 6) * INDENT, 2, 2, 2)
+        )
+        layout.addLayout(lines, 1)
+        self.setLayout(layout)
+        set_role(self, "row")
+        self.setAccessibleName(f"{rated.grade(node)} {text.text()} {remarks}".strip())

@@ -1,0 +1,1 @@
+"""What leaves a memory for people to read."""

@@ -1,0 +1,83 @@
+"""The journal as JSON Lines or CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from engramscope.corrections.changes import Changes
+from engramscope.memory.journal import Entry, Journal
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.values import plain, same
+from engramscope.workspace.workspace import Workspace
+
+HistoryFormat = Literal["jsonl", "csv"]
+_ENTRY_COLUMNS = ("sequence", "at", "author", "action", "summary", "reason", "step")
+_CHANGE_COLUMNS = ("subject", "property", "before", "after")
+
+
+def entry_json(journal: Journal, entry: Entry) -> dict[str, Any]:
+    return {**entry.model_dump(), "undone": entry.step == entry.sequence and journal.is_undone(entry)}
+
+
+def changes_json(changes: Changes) -> dict[str, Any]:
+    stored = changes.as_json()
+    return {"nodes": plain(stored["nodes"]), "links": plain(stored["links"])}
+
+
+def export_history(
+    workspace: Workspace, journal: Journal, form: HistoryFormat, progress: Progress = silent
+) -> str:
+    """JSON Lines has a line for each entry; CSV has a row for each changed value."""
+    output = io.StringIO()
+    table = csv.writer(output, quoting=csv.QUOTE_ALL)
+    if form == "csv":
+        # Without the byte order mark, Excel reads UTF-8 as the local code page.
+        output.write("\ufeff")
+        table.writerow([*_ENTRY_COLUMNS, *_CHANGE_COLUMNS])
+    for done, entry in enumerate(journal.entries):
+        progress("Reading the history", done / len(journal.entries))
+        changes = workspace.changes(entry)
+        if form == "jsonl":
+            output.write(json.dumps({**entry_json(journal, entry), "changes": changes_json(changes)}) + "\n")
+            continue
+        head = [getattr(entry, column) for column in _ENTRY_COLUMNS]
+        rows = list(changed_values(changes)) or [("", "", "", "")]
+        table.writerows([_as_cell(value) for value in (*head, *row)] for row in rows)
+    return output.getvalue()
+
+
+def changed_values(changes: Changes) -> Iterator[tuple[str, str, str, str]]:
+    """Subject, property, before and after, for every value that differs."""
+    for node in changes.nodes:
+        if node.labels_before != node.labels_after:
+            before, after = (
+                ":".join(sorted(labels or ())) for labels in (node.labels_before, node.labels_after)
+            )
+            yield node.key, "(labels)", before, after
+        yield from _differing(node.key, node.before or {}, node.after or {})
+    for link in changes.links:
+        subject = f"{link.start} {link.label} {link.end}"
+        if link.before is None or link.after is None:
+            yield subject, "(link)", *(("", "present") if link.before is None else ("present", ""))
+        yield from _differing(subject, link.before or {}, link.after or {})
+
+
+def _differing(subject: str, before: Any, after: Any) -> Iterator[tuple[str, str, str, str]]:
+    for name in sorted({*before, *after}):
+        if not same(before.get(name), after.get(name)):
+            yield subject, name, _spelled(before.get(name)), _spelled(after.get(name))
+
+
+def _spelled(value: object) -> str:
+    found = "" if value is None else plain(value)
+    return found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
+
+
+def _as_cell(value: str | int) -> str | int:
+    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    risky = isinstance(value, str) and (
+        value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(tuple("\t\r\n'"))
+    )
+    return f"'{value}" if risky else value

@@ -1,0 +1,1 @@
+"""Files that come in or are made: imports, snapshots and new case files."""

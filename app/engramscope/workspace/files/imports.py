@@ -1,0 +1,135 @@
+"""Bringing graph files in: into a named store, as a working copy, or as the demo."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from engramscope.bundled import resource
+from engramscope.importers.files import name_of, read_graph_file
+from engramscope.importers.reading import Reading, ReadOptions
+from engramscope.importers.text import check_size
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.records import Link, Node
+from engramscope.memory.vocabulary import JOURNAL_LABELS, MEMORY_LABEL
+from engramscope.memory.wording import counted
+from engramscope.operations.add import ImportReport, add_records
+from engramscope.profile.folders import data_folder, write_whole
+from engramscope.stores.casefile.store import SUFFIX, is_sqlite
+from engramscope.stores.protocol import Store
+from engramscope.workspace.connecting.targets import Target, open_store, resolve
+from engramscope.workspace.files.case_files import new_case_file
+
+Options = ReadOptions | Mapping[Path, ReadOptions] | None
+"""For all the files, or for each."""
+
+
+def import_files(
+    target: Target, files: Sequence[Path], progress: Progress = silent, options: Options = None
+) -> ImportReport:
+    """Add the files' contents, all or nothing. A case file that does not exist is created."""
+    found = resolve(target)
+    if isinstance(found, Path) and not found.exists():
+        if found.suffix != SUFFIX:
+            raise UserError(
+                f"{found} is neither a Neo4j address nor a case file, whose name ends in {SUFFIX}."
+            )
+        return _fill_new(found, files, progress, options)
+    with closing(open_store(found)) as store:
+        return add_files(store, files, progress, options)
+
+
+def add_files(
+    store: Store, files: Sequence[Path], progress: Progress = silent, options: Options = None
+) -> ImportReport:
+    report = ImportReport()
+    with store.writing() as writer:
+        writer.lock_journal()
+        for file in files:
+            chosen = options.get(file) if isinstance(options, Mapping) else options
+            reading = Reading(name_of(file), chosen or ReadOptions())
+            add_records(writer, _memory_records(file, reading, progress), report, reading.stamp)
+            report.skipped += reading.skipped
+            report.warnings += reading.warnings
+        # The last chance to cancel.
+        progress("Saving", None)
+    return report
+
+
+def _memory_records(file: Path, reading: Reading, progress: Progress) -> Iterator[Node | Link]:
+    nodes = memories = journal_nodes = 0
+    for record in read_graph_file(file, progress, reading):
+        if isinstance(record, Node):
+            # APOC exports a corrected database with its journal, whose entries belong to that database.
+            if record.labels & JOURNAL_LABELS:
+                journal_nodes += 1
+                continue
+            nodes += 1
+            memories += MEMORY_LABEL in record.labels
+        yield record
+    if journal_nodes:
+        history = f"another database's history ({counted(journal_nodes, 'node')})"
+        reading.warnings.append(f"{reading.name} holds {history}, which was left out.")
+    if nodes and not memories:
+        reading.warnings.append(
+            f"No node in {reading.name} has the label {MEMORY_LABEL}, so it is not an EngraMCP memory and "
+            "nothing in it can be rated or corrected; check that it is the right file."
+        )
+
+
+def _fill_new(path: Path, files: Sequence[Path], progress: Progress, options: Options) -> ImportReport:
+    with new_case_file(path) as store:
+        return add_files(store, files, progress, options)
+
+
+def is_case_file(path: Path) -> bool:
+    """Or meant as one, in which case opening it says what is wrong."""
+    return is_sqlite(path) or path.suffix == SUFFIX
+
+
+def case_file_for(
+    path: Path, progress: Progress = silent, options: ReadOptions | None = None
+) -> tuple[Path, ImportReport | None]:
+    """The path itself for a case file. A graph file is never written to, so it gets a working copy.
+
+    The copy is found again by the file's content and the options, with the corrections made in it.
+    The report is that of the import which made the copy.
+    """
+    if is_case_file(path):
+        return path, None
+    copy = data_folder() / f"{path.stem[:60]}-{_fingerprint(path, options, progress)}{SUFFIX}"
+    report_file = copy.with_suffix(".import.json")
+    if not copy.exists():
+        with new_case_file(copy) as store:
+            report = add_files(store, [path], progress, options)
+            write_whole(report_file, json.dumps(report.model_dump()).encode())
+        return copy, report
+    with suppress(OSError, ValueError):
+        return copy, ImportReport.model_validate(json.loads(report_file.read_bytes()))
+    return copy, None
+
+
+def _fingerprint(path: Path, options: ReadOptions | None, progress: Progress) -> str:
+    digest, size = hashlib.sha256(), path.stat().st_size
+    check_size(path.name, size)
+    with path.open("rb") as file:
+        while file.tell() < size and (content := file.read(1 << 22)):
+            progress(f"Checking {path.name}", file.tell() / size)
+            digest.update(content)
+    if options and options != ReadOptions():
+        digest.update(json.dumps(asdict(options), sort_keys=True).encode())
+    return digest.hexdigest()[:8]
+
+
+def demo_path() -> Path:
+    return data_folder() / f"demo{SUFFIX}"
+
+
+def demo_case_file(*, reset: bool = False) -> Path:
+    """The user's own copy of the demo, made on first use."""
+    if reset or not demo_path().exists():
+        _fill_new(demo_path(), [resource("demo.jsonl")], silent, None)
+    return demo_path()

@@ -1,0 +1,41 @@
+"""What a file that the user brings is, by its content."""
+
+from enum import Enum, auto
+from pathlib import Path
+
+from engramscope.importers.files import is_json, name_of
+from engramscope.importers.reading import Reading, UnknownEncoding, UnknownFormat
+from engramscope.importers.table.sheet import Sheet
+from engramscope.importers.text import open_text
+from engramscope.memory.progress import Progress, silent
+from engramscope.workspace.files.imports import is_case_file
+
+
+class FileKind(Enum):
+    CASE_FILE = auto()
+    GRAPH = auto()
+    TABLE = auto()
+    """Also text of which nothing can be said until the user names its encoding."""
+    DOCUMENT = auto()
+    """Prose, which only a language model can make claims of."""
+
+
+def kind_of(path: Path, progress: Progress = silent) -> FileKind:
+    """Raises UnknownFormat for text of any other kind."""
+    if is_case_file(path):
+        return FileKind.CASE_FILE
+    if path.suffix.lower() in (".md", ".markdown"):
+        return FileKind.DOCUMENT
+    reading = Reading(name_of(path))
+    try:
+        with open_text(path, reading, progress) as text:
+            if is_json(text):
+                return FileKind.GRAPH
+            Sheet(text, reading)
+    except UnknownEncoding:
+        pass
+    except UnknownFormat:
+        if path.suffix.lower() != ".txt":
+            raise
+        return FileKind.DOCUMENT
+    return FileKind.TABLE

@@ -1,0 +1,44 @@
+"""A whole memory with its history, copied to a new case file or an empty database."""
+
+from contextlib import closing
+from pathlib import Path
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.wording import counted
+from engramscope.operations.copy import CopyReport, copy_all
+from engramscope.stores.casefile.store import SUFFIX
+from engramscope.stores.protocol import Store
+from engramscope.workspace.connecting.targets import Target, open_store, resolve
+from engramscope.workspace.files.case_files import new_case_file
+
+
+def snapshot(source: Store, destination: Target, progress: Progress = silent) -> CopyReport:
+    """All or nothing, and never over anything that is already there."""
+    found = resolve(destination)
+    if isinstance(found, Path) and not found.exists():
+        if found.suffix != SUFFIX:
+            raise UserError(f"A case file's name ends in {SUFFIX}; choose one such as {found.stem}{SUFFIX}.")
+        with new_case_file(found) as store:
+            return _copy(source, store, progress)
+    with closing(open_store(found)) as store:
+        return _copy(source, store, progress)
+
+
+def describe_copy(report: CopyReport) -> str:
+    history = counted(report.entries, "history entry", "history entries")
+    late = f" {counted(report.links_left_out, 'link')} written meanwhile had to be left out." * bool(
+        report.links_left_out
+    )
+    return f"Copied {counted(report.nodes, 'node')}, {counted(report.links, 'link')} and {history}.{late}"
+
+
+def _copy(source: Store, destination: Store, progress: Progress) -> CopyReport:
+    with destination.writing() as writer:
+        if writer.lock_journal() or writer.count()[0]:
+            raise UserError(
+                f"{destination.name} is not empty, so nothing was copied; "
+                "choose a new file or an empty database."
+            )
+        with source.reading() as reader:
+            return copy_all(reader, writer, progress)

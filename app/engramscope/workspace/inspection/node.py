@@ -1,0 +1,162 @@
+"""All that there is to say about one node: from the graph in memory, and from the store."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engramscope.analysis.provenance import EVIDENCE_LINKS, Follow
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.reasons import rating_reasons
+from engramscope.analysis.trace import Branch, trace
+from engramscope.analysis.track_records import Record, TrackRecords, agent_of, witness_of
+from engramscope.corrections.automatic import automatic_cause
+from engramscope.memory.graph import Graph
+from engramscope.memory.journal import Entry
+from engramscope.memory.records import Node
+from engramscope.memory.times import epoch, show_time
+from engramscope.memory.values import as_list, as_text
+from engramscope.memory.vocabulary import Cause, Family, LinkType, Resolution, Status
+from engramscope.workspace.workspace import Workspace
+
+FAN = 8
+_LINK_TITLES = {
+    LinkType.SUPPORTS: ("Supports", "Supported by"),
+    LinkType.CAUSED_BY: ("Caused by", "Causes"),
+    LinkType.LEADS_TO: ("Leads to", "Follows from"),
+    LinkType.PRECEDED: ("Came before", "Came after"),
+    LinkType.FOLLOWED: ("Came after", "Came before"),
+    LinkType.CONCERNS: ("Concerns", "Claims about it"),
+    LinkType.MENTIONS: ("Mentions", "Mentioned in"),
+    LinkType.PARTICIPATED_IN: ("Took part in", "Participants"),
+    LinkType.DECIDED_BY: ("Decided by", "Decided"),
+    LinkType.OBSERVED_BY: ("Observed by", "Observed"),
+    LinkType.GENERALIZES: ("Generalises", "Instance of"),
+    LinkType.INSTANCE_OF: ("Instance of", "Generalises"),
+    LinkType.POSSIBLY_SAME_AS: ("Possibly the same as", "Possibly the same as"),
+    LinkType.MERGED_FROM: ("Merged from", "Merged into"),
+}
+"""As read from the link's start, and from its end."""
+
+
+class LinkGroup(NamedTuple):
+    title: str
+    rows: list[int]
+    folded: int
+
+
+@dataclass(frozen=True)
+class Inspection:
+    rated: RatedGraph
+    row: int
+    reasons: list[str]
+    origins: Branch
+    dependants: Branch
+    rivals: list[tuple[int, str]]
+    """Each with how the contradiction stands."""
+    links: list[LinkGroup]
+    records: list[tuple[str, Record]]
+
+
+class Note(NamedTuple):
+    text: str
+    signature: str
+
+
+@dataclass(frozen=True)
+class Stored:
+    node: Node | None
+    history: Sequence[Entry]
+
+    @property
+    def notes(self) -> list[Note]:
+        return list(map(_note, as_list(self.node.properties.get("annotations")))) if self.node else []
+
+    @property
+    def status_reason(self) -> str:
+        if self.node is None or self.node.status <= Status.ACTIVE:
+            return ""
+        properties, status = self.node.properties, self.node.status
+        word = str(status).title()
+        if cause := automatic_cause(properties):
+            why = (
+                "every source it has is retracted" if cause is Cause.SOURCE else "of what it is derived from"
+            )
+            return f"{word} because {why}."
+        reason = as_text(properties.get("retract_reason" if status.is_withdrawn else "contest_reason"))
+        return f"{word}: {reason}" if reason else f"{word}, with no reason recorded."
+
+
+def inspect(rated: RatedGraph, row: int) -> Inspection:
+    origins, dependants = (trace(rated, row, follow, FAN) for follow in (Follow.ORIGINS, Follow.DEPENDANTS))
+    graph = rated.graph
+    return Inspection(
+        rated,
+        row,
+        rating_reasons(rated, row),
+        origins,
+        dependants,
+        _rivals(graph, row),
+        list(_links(graph, row)),
+        _records(rated, row),
+    )
+
+
+def read_stored(workspace: Workspace, key: str) -> Stored:
+    return Stored(workspace.nodes([key]).get(key), workspace.journal([key]).entries)
+
+
+def _records(rated: RatedGraph, row: int) -> list[tuple[str, Record]]:
+    graph = rated.graph
+    if graph.family(row) is not Family.SOURCE:
+        return []
+    records = TrackRecords(rated)
+    whose = {
+        "This source": witness_of(graph, row),
+        f"Its agent, {graph.nodes.agent[row]},": agent_of(graph, row),
+    }
+    return [(name, records.of(witness)) for name, witness in whose.items() if records.of(witness).total]
+
+
+def _rivals(graph: Graph, row: int) -> list[tuple[int, str]]:
+    links = graph.links
+    rivals: dict[int, str] = {}
+    for link in graph.touching(LinkType.CONTRADICTS).links_of(row):
+        is_start, resolution = links.start[link] == row, Resolution(links.resolution[link])
+        rival = int(links.end[link] if is_start else links.start[link])
+        # Of several links between one pair, an open one is what still needs the analyst.
+        if rival == row or rivals.get(rival) == "open":
+            continue
+        if resolution in (Resolution.FOR_START, Resolution.FOR_END):
+            rivals[rival] = (
+                "lost the verdict" if is_start == (resolution is Resolution.FOR_START) else "won the verdict"
+            )
+        elif resolution is Resolution.ACKNOWLEDGED:
+            rivals[rival] = "acknowledged"
+        else:
+            rivals[rival] = "closed with no verdict" if graph.withdrawn[[row, rival]].any() else "open"
+    return list(rivals.items())
+
+
+def _links(graph: Graph, row: int) -> Iterator[LinkGroup]:
+    links, near = graph.links, graph.touching()
+    own = near.links[near.slots(np.array([row]))]
+    own = own[~np.isin(links.type[own], [*EVIDENCE_LINKS, LinkType.CONTRADICTS])]
+    groups: dict[str, dict[int, None]] = {}
+    for label, start, end in zip(
+        links.label[own], links.start[own].tolist(), links.end[own].tolist(), strict=True
+    ):
+        titles = _LINK_TITLES.get(LinkType.of(label), (f"{label} →", f"← {label}"))
+        groups.setdefault(titles[start != row], {})[end if start == row else start] = None
+    for title, rows in groups.items():
+        yield LinkGroup(title, list(rows)[:FAN], max(0, len(rows) - FAN))
+
+
+def _note(stored: object) -> Note:
+    try:
+        found = json.loads(str(stored))
+        return Note(str(found["note"]), f"{found['author']} · {show_time(epoch(found['at']))}")
+    except (ValueError, KeyError, TypeError):
+        return Note(str(stored), "")

@@ -1,0 +1,53 @@
+"""Checks loaded nodes' stored properties, which a Graph does not hold, for the "Data problems" list."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from engramscope.analysis.review.lists import ReviewList
+from engramscope.analysis.review.oddities import cycles, link_oddities, node_oddities
+from engramscope.memory.graph import Graph
+from engramscope.memory.progress import Progress, in_batches, silent
+from engramscope.memory.records import Link
+from engramscope.memory.wording import counted, quoted
+from engramscope.operations.keys import KeyedNodes
+from engramscope.stores.protocol import Store
+
+PROBLEMS = "problems"
+Problems = Mapping[str, Sequence[str]]
+"""Each sentence, with the keys of the nodes that it is true of."""
+
+
+def find_problems(store: Store, graph: Graph, progress: Progress = silent) -> Problems:
+    found: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    with store.reading() as reader:
+        for keys in in_batches(graph.nodes.key.tolist(), "Checking the data", progress, 5000):
+            addresses = KeyedNodes(reader)
+            handles = addresses.resolve(keys)
+            for node in addresses.nodes.values():
+                for sentence in node_oddities(node):
+                    found[sentence][node.key] = None
+            for stored in reader.links(handles, "out"):
+                # Handles serve for the ends, since the check only compares them.
+                for sentence in link_oddities(
+                    Link(stored.start, stored.label, stored.end, stored.properties)
+                ):
+                    found[sentence][addresses.nodes[stored.start].key] = None
+    problems = {sentence: list(keys) for sentence, keys in found.items()}
+    return problems | {sentence: graph.keys(rows) for sentence, rows in cycles(graph)}
+
+
+def problem_list(graph: Graph, problems: Problems | None) -> ReviewList:
+    """The rarest come first, since an oddity that every node shares is only a habit of the writer."""
+    present = ((sentence, graph.rows_of(keys)) for sentence, keys in (problems or {}).items())
+    items = sorted((item for item in present if len(item[1])), key=lambda item: (len(item[1]), item[0]))
+
+    def wording(place: int) -> tuple[str, str]:
+        sentence, rows = items[place]
+        return sentence, quoted(graph.text(rows[0])) if len(rows) == 1 else counted(len(rows), "node")
+
+    about = (
+        "What differs from EngraMCP's own data. None of it is dropped or altered."
+        if problems is not None
+        else "Every property has to be read first."
+    )
+    return ReviewList(PROBLEMS, "Data problems", about, [rows for _, rows in items], wording)
