@@ -7,6 +7,8 @@ from engramscope.memory.errors import Cancelled
 from tests.support.correcting import commit, request, statuses
 from tests.support.sketch import Sketch
 
+pytestmark = pytest.mark.slow
+
 CLAIMS = [f"c{number}" for number in range(10_000)]
 
 

@@ -18,6 +18,8 @@ from tests.support.memories import CaseFileMemory
 from tests.support.rules import CLAIM_STATUSES, DERIVED_STATUSES, Dumped
 from tests.support.sketch import Sketch
 
+pytestmark = pytest.mark.slow
+
 STEPS = 14
 STATUS_ACTIONS = ["contest", "retract", "reinstate"]
 

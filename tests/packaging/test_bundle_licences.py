@@ -10,6 +10,8 @@ import pytest
 import qtawesome
 import shiboken6
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="Bundles are built on Debian.")
 
 

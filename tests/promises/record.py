@@ -9,10 +9,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from engramscope.workspace.profile import layouts, settings
 
 from engramscope import api
 from engramscope.memory.vocabulary import Kind, Status
-from engramscope.workspace.profile import layouts, settings
 from tests.promises.command_surface import json_of, mcp_tools, outputs, stand_ins, usage
 from tests.promises.python_surface import python_surface
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from engramscope import api
-from engramscope.workspace.profile.layouts import load_layout
-from engramscope.workspace.profile.settings import editing_settings, load_settings
+from engramscope.profile.layouts import load_layout
+from engramscope.profile.settings import editing_settings, load_settings
 from tests.promises.command_surface import json_of, stand_ins
 
 SAMPLES = Path(__file__).with_name("samples")

@@ -14,6 +14,8 @@ from engramscope.stores.casefile.store import CaseFile
 from engramscope.ui.canvas import picking
 from engramscope.ui.canvas.vector import paint_graph
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def canvas(analyst, case_file):

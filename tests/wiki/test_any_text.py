@@ -18,6 +18,8 @@ from engramscope.wiki.markdown import flat, inert
 from engramscope.wiki.names import FreeNames, file_stem
 from tests.wiki.memories import Memory
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = [
     *(
         "[[",
