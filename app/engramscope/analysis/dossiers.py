@@ -1,0 +1,117 @@
+"""The subjects of a memory, and what it holds about each. The window and the vault both read this."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engramscope.memory.adjacency import Adjacency
+from engramscope.memory.columns import Rows, Times
+from engramscope.memory.graph import Graph
+from engramscope.memory.times import show_time
+from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
+from engramscope.memory.wording import counted
+
+CURRENT, SUPERSEDED, RETRACTED = "Current", "Superseded", "Retracted"
+_ROLES = {
+    LinkType.CONCERNS: "",
+    LinkType.DECIDED_BY: "its decision",
+    LinkType.OBSERVED_BY: "its observation",
+    LinkType.PARTICIPATED_IN: "took part",
+    LinkType.MENTIONS: "mentioned",
+}
+"""Of several links between a claim and an entity, the first here names the entity's role."""
+
+
+class Subject(NamedTuple):
+    row: int
+    claims: int
+    """How many, whatever their standing."""
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """Every claim about one entity. Each list of claims runs from the earliest to the latest."""
+
+    graph: Graph
+    entity: int
+    claims: Rows
+    sections: dict[str, Rows]
+    """The same claims, each once, under CURRENT, SUPERSEDED or RETRACTED. An empty section is left out."""
+    sources: Rows
+    """Those behind the most claims come first."""
+
+    @property
+    def current(self) -> Rows:
+        return self.sections.get(CURRENT, self.claims[:0])
+
+    @property
+    def summary(self) -> str:
+        """Such as "12 claims from 3 sources, 8 May 2023 to 2 Jun 2023"."""
+        if not len(self.claims):
+            return "No claim is about it"
+        basis = f"from {counted(len(self.sources), 'source')}" if len(self.sources) else "with no source"
+        times = moments(self.graph, self.claims)
+        dated = times[~np.isnan(times)]
+        days = dict.fromkeys(map(show_day, (*dated[:1], *dated[-1:])))
+        return ", ".join(filter(None, [f"{counted(len(self.claims), 'claim')} {basis}", " to ".join(days)]))
+
+    def role(self, claim: int) -> str:
+        """The part that the entity has in the claim; empty where the claim simply concerns it."""
+        links = self.graph.links
+        own = subject_links(self.graph).links_of(claim)
+        types = {links.type[link] for link in own if self.entity in (links.start[link], links.end[link])}
+        return next(role for type_, role in _ROLES.items() if type_ in types)
+
+
+def subject_links(graph: Graph) -> Adjacency:
+    """From an entity to its claims, and from a claim to its entities."""
+    return graph.touching(*ENTITY_LINKS)
+
+
+def subjects(graph: Graph) -> list[Subject]:
+    """Every entity, those with the most claims first, and then by name."""
+    links, entities = subject_links(graph), np.flatnonzero(graph.is_a(Family.ENTITY))
+    near, far = np.repeat(entities, links.degree[entities]), links.far[links.slots(entities)]
+    pairs = np.unique((near.astype(np.int64) * len(graph) + far)[_are_claims(graph, far)])
+    counts = np.bincount(pairs // max(1, len(graph)), minlength=len(graph))[entities]
+    found = map(Subject, entities.tolist(), counts.tolist())
+    return sorted(found, key=lambda each: (-each.claims, graph.text(each.row).casefold()))
+
+
+def claims_about(graph: Graph, entity: int) -> Rows:
+    near = subject_links(graph).step([entity])
+    return near[_are_claims(graph, near)]
+
+
+def dossier(graph: Graph, entity: int) -> Dossier:
+    claims = claims_about(graph, entity)
+    # Keys settle ties, because rows differ from one load to the next. Undated claims come last.
+    claims = claims[np.argsort(graph.nodes.key[claims])]
+    claims = claims[np.argsort(moments(graph, claims), kind="stable")]
+    is_withdrawn = graph.withdrawn[claims]
+    sections = {CURRENT: claims[~is_withdrawn], RETRACTED: claims[is_withdrawn]}
+    sourcing = graph.outgoing(LinkType.SOURCED_FROM)
+    sources, counts = np.unique(sourcing.far[sourcing.slots(claims)], return_counts=True)
+    return Dossier(
+        graph,
+        entity,
+        claims,
+        {title: rows for title, rows in sections.items() if len(rows)},
+        sources[np.argsort(-counts, kind="stable")],
+    )
+
+
+def moments(graph: Graph, rows: Rows) -> Times:
+    """When each occurred or, where that is not recorded, when it was learned."""
+    occurred = graph.nodes.occurred[rows]
+    return np.where(np.isnan(occurred), graph.nodes.learned[rows], occurred)
+
+
+def show_day(seconds: float) -> str:
+    return show_time(seconds).rsplit(" ", 2)[0]
+
+
+def _are_claims(graph: Graph, rows: Rows) -> np.ndarray:
+    """Derived nodes count too: what the agent concluded about a subject belongs in its dossier."""
+    return np.isin(graph.nodes.family[rows], (Family.CLAIM, Family.DERIVED))

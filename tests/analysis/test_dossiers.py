@@ -1,0 +1,47 @@
+from engramscope.analysis.dossiers import dossier, subjects
+from engramscope.memory.vocabulary import Kind
+from tests.support.sketch import Sketch
+
+
+def about_ada():
+    return (
+        Sketch()
+        .source("diary")
+        .source("letter")
+        .entity("ada", name="Ada")
+        .entity("bo", name="Bo")
+        .entity("nobody", name="Alone")
+        .claim("late", "diary", ingested_at="2026-03-01T10:00:00Z")
+        .claim("early", "letter", "diary", kind=Kind.EVENT, occurred_at="2025-01-05T10:00:00Z")
+        .claim("wrong", "diary", status="retracted", ingested_at="2026-02-01T10:00:00Z")
+        .link("late", "CONCERNS", "ada")
+        .link("late", "MENTIONS", "ada")
+        .link("ada", "PARTICIPATED_IN", "early")
+        .link("wrong", "MENTIONS", "ada")
+        .link("late", "MENTIONS", "bo")
+        .link("bo", "MENTIONS", "ada")
+    )
+
+
+def test_subjects_are_counted_by_claim_and_not_by_link():
+    graph = about_ada().rated().graph
+    assert [(graph.text(row), count) for row, count in subjects(graph)] == [
+        ("Ada", 3),
+        ("Bo", 1),
+        ("Alone", 0),
+    ]
+    assert subjects(Sketch().rated().graph) == []
+
+
+def test_a_dossier_has_each_claim_once_in_time_order():
+    graph = about_ada().rated().graph
+    found = dossier(graph, graph.rows["ada"])
+    assert graph.keys(found.claims) == ["early", "wrong", "late"]
+    assert {title: graph.keys(rows) for title, rows in found.sections.items()} == {
+        "Current": ["early", "late"],
+        "Retracted": ["wrong"],
+    }
+    assert [found.role(claim) for claim in found.claims] == ["took part", "mentioned", ""]
+    assert graph.keys(found.sources) == ["diary", "letter"]
+    assert found.summary == "3 claims from 2 sources, 5 Jan 2025 to 1 Mar 2026"
+    assert dossier(graph, graph.rows["nobody"]).summary == "No claim is about it"
