@@ -5,6 +5,7 @@ import random
 import pytest
 
 from benchmarks.memories import one_loud_source, realistic
+from engramscope.analysis.query import Query
 from engramscope.analysis.track_records import TrackRecords
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.vocabulary import Kind
@@ -183,7 +184,29 @@ def test_the_store_searches_as_the_window_does(memory, monkeypatch):
     ):
         workspace = part_of(memory)
         bring(workspace, choices.matching(text))
-        assert loaded(workspace) == set(index.graph.keys(index.search_index.matches(text))), text
+        assert loaded(workspace) == set(index.graph.keys(Query.parse(text).mask(index))), text
+
+
+def test_fields_and_exclusions_find_what_common_words_would_crowd_out(memory, monkeypatch):
+    monkeypatch.setattr(choices, "MOST_MATCHES", 3)
+    sketch = Sketch().source("diary", citation="Ada's diary").source("log").entity("ada", name="Ada")
+    for number in range(12):
+        sketch.claim(f"c{number}", "log", content=f"A common thing, number {number}")
+    sketch.claim("hers", "log", content="A common cold").link("ada", "PARTICIPATED_IN", "hers")
+    sketch.claim("written", "diary", content="Cold is common").into(memory)
+    for text, wanted in {
+        "about:ada common": {"hers"},
+        "source:diary": {"written"},
+        "common -thing": {"hers", "written"},
+        '"common cold"': {"hers"},
+        "about:ada OR source:diary": {"hers", "written"},
+    }.items():
+        workspace = part_of(memory)
+        assert bring(workspace, choices.matching(text)) == ""
+        assert set(workspace.rated.graph.keys(Query.parse(text).mask(workspace.rated))) == wanted, text
+    assert "Only the loaded nodes" in bring(part_of(memory), choices.matching("kind:event"))
+    monkeypatch.setattr(choices, "MOST_CANDIDATES", 5)
+    assert "may be missing" in bring(part_of(memory), choices.matching("common -number -cold"))
 
 
 def test_a_search_can_be_cancelled(memory):

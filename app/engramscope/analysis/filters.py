@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from engramscope.analysis.provenance import dependants
+from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask, Times
 from engramscope.memory.graph import Graph
@@ -49,7 +50,7 @@ class Filters(BaseModel, frozen=True):
     def _by_value(self, rated: RatedGraph) -> Iterator[Mask]:
         nodes, ratings = rated.graph.nodes, rated.ratings
         if self.search.strip():
-            yield rated.search_index.matches(self.search)
+            yield Query.parse(self.search).mask(rated)
         if self.kinds:
             yield np.isin(nodes.kind, list(self.kinds))
         if self.statuses:

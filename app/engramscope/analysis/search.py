@@ -1,9 +1,13 @@
 """Finding nodes by their words, blind to case and accents. Substrings match, so CJK needs no spaces."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable
+from itertools import repeat
+from operator import contains
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engramscope.memory.columns import Mask, NodeColumns, Rows
 from engramscope.memory.text import fold
@@ -11,10 +15,11 @@ from engramscope.memory.text import fold
 SHORTEST_PART_OF_AN_ID = 6
 """Ids are mostly random hexadecimal, in which "72" or "bad" turns up by chance."""
 _REMEMBERED_WORDS = 8
+_MOST_WORDS_COMPARED, _LETTERS_COMPARED = 12, 6
 
 
 class _Matches(NamedTuple):
-    in_text: Sequence[int]
+    in_text: Rows
     rows: Rows
     """Those, and the rows that match by their id."""
 
@@ -29,27 +34,46 @@ class SearchIndex:
         self.texts = [
             fold("\n".join((text, ref, *more))) for text, ref, more in zip(texts, refs, aliases, strict=True)
         ]
+        self._text_array = np.fromiter(self.texts, object, len(self.texts))
 
     def covers(self, nodes: NodeColumns) -> bool:
         return all(mine is theirs for mine, theirs in zip(self._columns, _searched(nodes), strict=True))
 
-    def matches(self, query: str) -> Mask:
-        """The nodes that hold every word of the query."""
-        found = np.ones(len(self.texts), bool)
-        for word in fold(query).split():
+    def matches(self, phrase: str) -> Mask:
+        """The nodes that hold these words one after another, however they are spaced."""
+        found, words = np.ones(len(self.texts), bool), fold(phrase).split()
+        for word in words:
             holds = np.zeros_like(found)
             holds[self._holding(word).rows] = True
             found &= holds
+        if len(words) > 1:
+            in_order = re.compile(r"\s+".join(map(re.escape, words))).search
+            found[found] = [bool(in_order(text)) for text in self._text_array[found].tolist()]
         return found
+
+    def likeness(self, row: int) -> NDArray[np.float64]:
+        """For each node, how much of this one's wording it shares. A rare word counts for more."""
+        words = dict.fromkeys(word[:_LETTERS_COMPARED] for word in re.findall(r"\w+", self.texts[row]))
+        scores = np.zeros(len(self.texts))
+        for word in sorted(words, key=len, reverse=True)[:_MOST_WORDS_COMPARED]:
+            holds = _containing(self.texts, word)
+            scores[holds] += np.log(len(holds) / np.count_nonzero(holds))
+        # A long text holds any word more readily.
+        lengths = np.fromiter(map(len, self.texts), float, len(self.texts))
+        return np.asarray(scores / np.sqrt(np.maximum(lengths, max(1, lengths[row]))))
 
     def _holding(self, word: str) -> _Matches:
         """While a word is being typed, only the nodes that held its beginning are looked at again."""
-        texts, recent = self.texts, self._recent
+        recent = self._recent
         if word in recent:
             return recent[word]
-        narrower = (found.in_text for earlier, found in recent.items() if earlier in word)
-        in_text = [row for row in min(narrower, key=len, default=range(len(texts))) if word in texts[row]]
-        found = _Matches(in_text, np.array(in_text + self._with_id(word), np.intp))
+        narrower = [found.in_text for earlier, found in recent.items() if earlier in word]
+        if narrower:
+            among = min(narrower, key=len)
+            in_text = among[_containing(self._text_array[among].tolist(), word)]
+        else:
+            in_text = np.flatnonzero(_containing(self.texts, word))
+        found = _Matches(in_text, np.concatenate([in_text, np.array(self._with_id(word), np.intp)]))
         # Replaced whole, since another thread may be reading it.
         self._recent = dict([*recent.items(), (word, found)][-_REMEMBERED_WORDS:])
         return found
@@ -59,6 +83,10 @@ class SearchIndex:
         if (f"\n{word}\n" if is_whole else word) not in self._all_ids:
             return []
         return [row for row, each in enumerate(self._ids) if (word == each if is_whole else word in each)]
+
+
+def _containing(texts: Iterable[str], word: str) -> Mask:
+    return np.fromiter(map(contains, texts, repeat(word)), bool)
 
 
 def _searched(nodes: NodeColumns) -> tuple[np.ndarray, ...]:

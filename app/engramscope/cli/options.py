@@ -18,7 +18,9 @@ ReadOnly = Annotated[bool, typer.Option("--read-only", help="Refuse to write any
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")]
 Author = Annotated[str | None, typer.Option(help="The name to journal under. Default: your login name.")]
 
-Search = Annotated[str, typer.Option(metavar="TEXT", help="Words in the text, name, aliases or id.")]
+Search = Annotated[
+    str, typer.Option(metavar="TEXT", help='Words, "a phrase", -word, about:NAME, source:NAME...')
+]
 Kinds = Annotated[list[str] | None, typer.Option(help="Fact, Rule, Source...; or claim, derived, entity.")]
 Statuses = Annotated[list[str] | None, typer.Option(help="active, contested, retracted or dissolved.")]
 MinRating = Annotated[str | None, typer.Option(metavar="B2", help="At least this letter and this digit.")]

@@ -1,11 +1,12 @@
 """Commands that only look."""
 
+import sys
 from typing import Annotated, Literal
 
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import load, print_json, say
+from engramscope.cli.output import load, print_json, printable, say
 from engramscope.memory.wording import one_line
 
 
@@ -25,6 +26,9 @@ def list_(
     read_only: options.ReadOnly = False,
 ) -> None:
     """List the nodes that pass the filters, with their ratings."""
+    import numpy as np
+
+    from engramscope.analysis.query import Query
     from engramscope.workspace.contents import row_of
 
     filters = options.filters_from(
@@ -35,7 +39,10 @@ def list_(
         # A mistyped id must not pass for a source on which nothing rests.
         row_of(rated, source)
     rows = sorted(filters.mask(rated).nonzero()[0].tolist(), key=rated.graph.key)
-    nodes = [rated.summary(row) for row in rows]
+    query = Query.parse(search)
+    if query.advice and not rows:
+        print(printable(query.advice), file=sys.stderr)
+    nodes = [rated.summary(row) for row in query.named_first(rated.graph, np.array(rows, np.intp))]
     if as_json:
         print_json([node.model_dump() for node in nodes])
         return

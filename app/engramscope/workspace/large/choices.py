@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+from engramscope.analysis.query import Query, Term
+from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.progress import Progress
-from engramscope.memory.text import fold
-from engramscope.memory.vocabulary import LinkType, Resolution
+from engramscope.memory.vocabulary import Family, Kind, LinkType, Resolution
 from engramscope.operations import subgraph
 from engramscope.stores.protocol import Handle, Reader
 
@@ -13,9 +14,19 @@ MOST_DISPUTES = 2000
 MOST_VERDICTS = 10_000
 MOST_RECENT = 2000
 MOST_MATCHES = 200
+MOST_CANDIDATES = 2000
+MOST_NAMESAKES = 20_000
+"""The store finds a name in claims too, and the entity or source must be among those found."""
 MOST_WORDS_SEARCHED = 4
 MOST_NEIGHBOURS = 300
-_TO_ENTITIES: subgraph.Way = ((LinkType.CONCERNS, LinkType.MENTIONS), ())
+_TO_ENTITIES: subgraph.Way = (
+    (LinkType.CONCERNS, LinkType.MENTIONS, LinkType.DECIDED_BY, LinkType.OBSERVED_BY),
+    (LinkType.PARTICIPATED_IN,),
+)
+_FROM_NAMES: dict[str, tuple[Family, subgraph.Way]] = {
+    "about": (Family.ENTITY, _TO_ENTITIES[::-1]),
+    "source": (Family.SOURCE, ((), (LinkType.SOURCED_FROM,))),
+}
 
 
 class Chosen(NamedTuple):
@@ -63,17 +74,72 @@ def named(keys: Collection[str], way: subgraph.Way = ((), ())) -> Choice:
 
 
 def matching(text: str) -> Choice:
+    """The store narrows a search by its words and names. The whole query is then tried on what that gives."""
+    query = Query.parse(text)
+    words = _required_words(query)
+    is_only_words = query.clauses == tuple((Term("", word),) for word in words)
+    most = MOST_MATCHES if is_only_words else MOST_CANDIDATES
+
     def choose(reader: Reader, progress: Progress) -> Chosen:
-        words = fold(text).split()
-        found = reader.search(words, MOST_MATCHES + 1, progress) if words else []
+        ways = [_candidates(reader, clause, most, progress) for clause in query.clauses if _narrows(clause)]
+        if words:
+            ways.append(reader.search(words, most + 1, progress))
+        if not ways:
+            advice = "Only the loaded nodes were searched; add a word, about: or source: to search them all."
+            return Chosen(set(), advice if query.clauses else "")
+        found = min(ways, key=len)
+        is_capped = len(found) > most
+        if not is_only_words:
+            found = _passing(reader, query, found[:most], progress)
         # An id is also a part of longer ids, which could crowd it out.
         handles = _with_entities(
             reader, {*found[:MOST_MATCHES], *subgraph.handles_of(reader, [text.strip()])}
         )
-        shortfall = f"More than {MOST_MATCHES:,} nodes match, and only some are loaded; add a word."
-        return Chosen(handles, shortfall if len(found) > MOST_MATCHES else "")
+        if len(found) > MOST_MATCHES:
+            return Chosen(
+                handles, f"More than {MOST_MATCHES:,} nodes match, and only some are loaded; add a word."
+            )
+        shortfall = (
+            f"Only the first {most:,} likely nodes were searched, so matches may be missing; add a word."
+        )
+        return Chosen(handles, shortfall if is_capped else "")
 
     return choose
+
+
+def _required_words(query: Query) -> list[str]:
+    terms = [clause[0] for clause in query.clauses if len(clause) == 1]
+    return [word for term in terms if not (term.field or term.is_excluded) for word in term.value.split()]
+
+
+def _narrows(clause: Sequence[Term]) -> bool:
+    """Whether the store can find its candidates, other than as one of the required words."""
+    can_be_found = all(term.field in ("", *_FROM_NAMES) and not term.is_excluded for term in clause)
+    return can_be_found and (len(clause) > 1 or bool(clause[0].field))
+
+
+def _candidates(reader: Reader, clause: Sequence[Term], most: int, progress: Progress) -> list[Handle]:
+    """More than `most` of them means that there may be others."""
+    found: list[Handle] = []
+    for term in clause:
+        holders = reader.search(term.value.split(), MOST_NAMESAKES + 1 if term.field else most + 1, progress)
+        if term.field:
+            family, way = _FROM_NAMES[term.field]
+            named = [
+                node.handle for node in reader.nodes(holders, ()) if Kind.of(node.labels).family is family
+            ]
+            found += subgraph.step(reader, named, way, most + 1)
+        # Where there are too many namesakes to look through, they stand in for what was missed.
+        if not term.field or len(holders) > MOST_NAMESAKES:
+            found += holders
+    return list(dict.fromkeys(found))
+
+
+def _passing(reader: Reader, query: Query, candidates: list[Handle], progress: Progress) -> list[Handle]:
+    seeds = _with_entities(reader, set(candidates))
+    rated = RatedGraph.of(subgraph.read_part(reader, seeds, (), progress).graph())
+    passing = subgraph.handles_of(reader, rated.graph.keys(query.mask(rated)))
+    return [handle for handle in candidates if handle in passing]
 
 
 def holding(words: Sequence[str]) -> Choice:

@@ -1,0 +1,208 @@
+"""What the analyst types to search: words, "a phrase", -word, this OR that, and fields such as `about:`."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engramscope.analysis.dossiers import moments, subject_links
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.adjacency import Adjacency
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.rating import LETTERS
+from engramscope.memory.text import fold, same_text_key
+from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
+from engramscope.memory.wording import listed, quoted
+
+# A minus before a digit belongs to the number, as in -70, and two begin an option, as in --force.
+_TERM = re.compile(
+    r"""(?P<minus>-(?![\d-]))? (?:(?P<field>[A-Za-z]+):)?
+    (?: ["“„](?P<phrase>[^"“”]*)["“”]? | (?P<word>\S*) )""",
+    re.VERBOSE,
+)
+_RATING = re.compile(r"[a-f]?[1-6]?")
+_PERIOD = re.compile(r"\d{4}(-\d\d){0,2}", re.ASCII)
+_STANDINGS: dict[str, Callable[[Graph], Mask]] = {
+    "active": lambda graph: graph.nodes.status == Status.ACTIVE.value,
+    "contested": lambda graph: graph.nodes.status == Status.CONTESTED.value,
+    "retracted": lambda graph: graph.nodes.status == Status.RETRACTED.value,
+    "dissolved": lambda graph: graph.nodes.status == Status.DISSOLVED.value,
+    "current": lambda graph: graph.beliefs,
+    "withheld": lambda graph: graph.nodes.withheld,
+}
+
+
+class Term(NamedTuple):
+    field: str
+    """Empty for the node's own words."""
+    value: str
+    """Folded."""
+    is_excluded: bool = False
+
+    def mask(self, rated: RatedGraph) -> Mask:
+        if self.field:
+            found = FIELDS[self.field].find(rated, self.value)
+        else:
+            found = rated.search_index.matches(self.value)
+        return ~found if self.is_excluded else found
+
+
+@dataclass(frozen=True)
+class Query:
+    clauses: tuple[tuple[Term, ...], ...]
+    """A node matches when it meets a term of every clause."""
+    advice: str = ""
+    """Why something that looks like a field was searched for as text."""
+
+    @staticmethod
+    def parse(text: str) -> "Query":
+        """Any text is a query. What is only half typed, such as `about:`, narrows nothing yet."""
+        clauses: list[tuple[Term, ...]] = []
+        advice, is_alternative = "", False
+        for match in _TERM.finditer(text):
+            if match[0] == "OR" and clauses:
+                is_alternative = True
+                continue
+            name, value = (match["field"] or "").lower(), fold(match["phrase"] or match["word"] or "").strip()
+            if name in FIELDS and value and not FIELDS[name].accepts(value):
+                advice = f"{name}: takes {FIELDS[name].takes}, so {quoted(match[0])} is read as text."
+                name, value = "", f"{name}:{value}"
+            elif name and name not in FIELDS:
+                name, value = "", f"{name}:{value}"
+            if value:
+                term = Term(name, value, bool(match["minus"]))
+                clauses.append((*clauses.pop(), term) if is_alternative else (term,))
+                is_alternative = False
+        return Query(tuple(clauses), advice)
+
+    def mask(self, rated: RatedGraph) -> Mask:
+        found = np.ones(len(rated.graph), bool)
+        for clause in self.clauses:
+            found &= np.logical_or.reduce([term.mask(rated) for term in clause])
+        return found
+
+    def sought(self, field: str = "") -> list[str]:
+        """What a match may hold in that field."""
+        terms = (term for clause in self.clauses for term in clause)
+        return [term.value for term in terms if term.field == field and not term.is_excluded]
+
+    def named_first(self, graph: Graph, rows: Rows) -> Rows:
+        """These matches in their order, but led by the entities: first any with exactly the name sought."""
+        if not self.sought():
+            return rows
+        is_entity = graph.is_a(Family.ENTITY)[rows]
+        entities = rows[is_entity]
+        is_named = np.isin(entities, _called(graph, entities, " ".join(self.sought())))
+        return np.concatenate([entities[is_named], entities[~is_named], rows[~is_entity]])
+
+
+def spans_of(text: str, phrases: Iterable[str]) -> list[tuple[int, int]]:
+    """The start and end of each place where the text holds one of these folded phrases."""
+    patterns = [r"\s+".join(map(re.escape, each.split())) for each in sorted(phrases, key=len, reverse=True)]
+    if not patterns:
+        return []
+    # Folding can change a text's length, so each folded character remembers where it came from.
+    pieces = list(map(fold, text))
+    origins = [place for place, piece in enumerate(pieces) for _ in piece]
+    matches = re.finditer("|".join(patterns), "".join(pieces))
+    return [(origins[match.start()], origins[match.end() - 1] + 1) for match in matches]
+
+
+def _called(graph: Graph, rows: Rows, name: str) -> Rows:
+    """Those of the nodes that go by exactly this name."""
+    nodes, wanted = graph.nodes, same_text_key(name)
+    names = zip(nodes.text[rows], nodes.ref[rows], nodes.id[rows], nodes.aliases[rows], strict=True)
+    return rows[np.fromiter((wanted in map(same_text_key, (*own, *more)) for *own, more in names), bool)]
+
+
+def _linked_to(rated: RatedGraph, family: Family, name: str, links: Adjacency) -> Mask:
+    """A whole name means only that node, so that "session 1" need not bring "session 12" with it."""
+    graph, index = rated.graph, rated.search_index
+    holders = np.flatnonzero(graph.is_a(family) & index.matches(name))
+    # Comparing whole names is slow, and only a text that starts a line with the name can be one.
+    start = name.split()[0]
+    likely = [row for row in holders.tolist() if f"\n{start}" in f"\n{index.texts[row]}"]
+    exact = _called(graph, np.array(likely, np.intp), name)
+    return graph.mask(links.far[links.slots(exact if len(exact) else holders)])
+
+
+def _about(rated: RatedGraph, name: str) -> Mask:
+    return _linked_to(rated, Family.ENTITY, name, subject_links(rated.graph))
+
+
+def _from_source(rated: RatedGraph, name: str) -> Mask:
+    return _linked_to(rated, Family.SOURCE, name, rated.graph.incoming(LinkType.SOURCED_FROM))
+
+
+def _from_agent(rated: RatedGraph, name: str) -> Mask:
+    graph, agents = rated.graph, rated.graph.nodes.agent.tolist()
+    holding = {agent for agent in set(agents) if name in fold(agent)}
+    chosen = {agent for agent in holding if name == fold(agent)} or holding
+    sources = np.flatnonzero(np.fromiter(map(chosen.__contains__, agents), bool))
+    return graph.mask(graph.incoming(LinkType.SOURCED_FROM).step(sources))
+
+
+def _kinds(word: str) -> list[Kind]:
+    return [kind for kind in Kind if any(n.lower().startswith(word) for n in (kind.name, kind.family.name))]
+
+
+def _standings(word: str) -> list[Callable[[Graph], Mask]]:
+    return [find for name, find in _STANDINGS.items() if name.startswith(word)]
+
+
+def _rated(rated: RatedGraph, grade: str) -> Mask:
+    found = np.ones(len(rated.graph), bool)
+    if grade[0].isalpha():
+        found &= rated.ratings.letter == LETTERS.index(grade[0].upper()) + 1
+    if grade[-1].isdigit():
+        found &= rated.ratings.digit == int(grade[-1])
+    return found
+
+
+def _period(text: str) -> tuple[int, int] | None:
+    """When a year, month or day starts and ends, in seconds."""
+    if not _PERIOD.fullmatch(text):
+        return None
+    try:
+        start = np.datetime64(text)
+    except ValueError:
+        return None
+    return int(start.astype("M8[s]").astype(np.int64)), int((start + 1).astype("M8[s]").astype(np.int64))
+
+
+class Field(NamedTuple):
+    takes: str
+    find: Callable[[RatedGraph, str], Mask]
+    accepts: Callable[[str], object] = bool
+
+
+def _dated(test: Callable[[np.ndarray, int, int], Mask]) -> Field:
+    def find(rated: RatedGraph, text: str) -> Mask:
+        start, end = _period(text) or (0, 0)
+        return test(moments(rated.graph, np.arange(len(rated.graph))), start, end)
+
+    return Field("a year, month or day, such as 2023, 2023-05 or 2023-05-08", find, _period)
+
+
+FIELDS = {
+    "about": Field("an entity's name", _about),
+    "source": Field("a source's name", _from_source),
+    "agent": Field("an agent's name", _from_agent),
+    "kind": Field(
+        "a kind such as event, or claim, derived, entity or source",
+        lambda rated, word: np.isin(rated.graph.nodes.kind, _kinds(word)),
+        _kinds,
+    ),
+    "status": Field(
+        listed(list(_STANDINGS), "or"),
+        lambda rated, word: np.logical_or.reduce([find(rated.graph) for find in _standings(word)]),
+        _standings,
+    ),
+    "rating": Field("a letter, a digit or both, such as B2", _rated, _RATING.fullmatch),
+    "date": _dated(lambda times, start, end: (times >= start) & (times < end)),
+    "before": _dated(lambda times, start, end: times < start),
+    "after": _dated(lambda times, start, end: times >= end),
+}
