@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from unicodedata import normalize
 
 import numpy as np
@@ -72,10 +73,30 @@ def resting_on(graph: Graph, row: int) -> list[int]:
 
 
 def contrast(texts: list[str]) -> str:
-    """Only the words in which the texts differ, such as "72 / 96 / 120"."""
+    """Only the words in which the texts differ, such as "72 / 96 / 120".
+
+    Where one has no word of its own, the words on either side are kept too: "is open / is not open".
+    """
     texts = [text[:300] for text in texts]
-    marked = (marked_differences(text, texts) for text in texts)
-    return " / ".join("… ".join(piece for piece, differs in pieces if differs) or "–" for pieces in marked)
+    own = [[piece for piece, differs in marked_differences(text, texts) if differs] for text in texts]
+    if all(own):
+        return " / ".join("… ".join(pieces) for pieces in own)
+    words = list(map(_words, texts))
+    if all(each == words[0] for each in words):
+        return "the same words"
+    before, after = _shared_start(words), _shared_start([each[::-1] for each in words])
+    return " / ".join(_excerpt(text, before, after) for text in texts)
+
+
+def _shared_start(words: list[list[str]]) -> int:
+    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*words, strict=False)))
+
+
+def _excerpt(text: str, before: int, after: int) -> str:
+    """The text without its first and last so many words, but for the nearest one at each end."""
+    words = [word for word in _TOKEN.finditer(text) if not word[0].isspace()]
+    kept = words[max(0, before - 1) : max(before, len(words) - after) + 1]
+    return text[kept[0].start() : kept[-1].end()].rstrip(".") if kept else "(empty)"
 
 
 def marked_differences(text: str, others: list[str]) -> list[Piece]:

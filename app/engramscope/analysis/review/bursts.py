@@ -19,7 +19,11 @@ class Burst(NamedTuple):
 
 
 def bursts(graph: Graph) -> list[Burst]:
-    """An agent that always writes in batches is only listed for a batch well above its usual size."""
+    """An agent that always writes in batches is only listed for a batch well above its usual size.
+
+    Claims that bear the very same time count as one write. That is how an import stamps its rows, and it says
+    nothing about how fast the agent wrote them.
+    """
     links = graph.typed(LinkType.SOURCED_FROM)
     links = links[~np.isnan(graph.nodes.learned[graph.links.start[links]])]
     numbers = {"": 0}
@@ -32,9 +36,11 @@ def bursts(graph: Graph) -> list[Burst]:
     agents, claims = np.divmod(writes, len(graph))
     order = np.lexsort((graph.nodes.learned[claims], agents))
     agents, claims = agents[order], claims[order]
-    breaks = (np.diff(agents) != 0) | (np.diff(graph.nodes.learned[claims]) > PAUSE_SECONDS)
+    pauses = np.diff(graph.nodes.learned[claims])
+    breaks = (np.diff(agents) != 0) | (pauses > PAUSE_SECONDS)
     edges = np.concatenate([[0], np.flatnonzero(breaks) + 1, [len(claims)]])
-    writers, sizes = agents[edges[:-1]], np.diff(edges)
+    is_new_write = np.concatenate([[True], breaks | (pauses > 0)])
+    writers, sizes = agents[edges[:-1]], np.add.reduceat(is_new_write.astype(np.intp), edges[:-1])
     large = np.flatnonzero(sizes >= np.maximum(SMALLEST, TIMES_THE_USUAL * _usual_sizes(writers, sizes)))
     named = list(numbers)
     found = [Burst(named[writers[batch]], claims[edges[batch] : edges[batch + 1]]) for batch in large]
