@@ -173,9 +173,10 @@ class Analyst:
         return set(self.state.graph.keys(self.state.shown))
 
     def counts(self):
-        """Of the review lists, by title, as they read on screen."""
+        """Of the review lists, by title, as they read on screen. One that is folded away holds nothing."""
         lines = (line.split(" | ") for line in self.lines(self.bench.review.titles))
-        return {title: int(count.replace(",", "")) for title, count in lines}
+        folded = {each.title: 0 for each in self.bench.review.all}
+        return folded | {title: int(count.replace(",", "")) for title, count in lines if count[0].isdigit()}
 
     def grade(self, key):
         return self.state.rated.grade(self.state.graph.rows[key])

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu, QWidget
 
 MANUAL = Path(__file__).parents[2] / "docs" / "window.md"
 FILE_DIALOGS = ("open", "import", "save_picture", "snapshot")
@@ -82,6 +82,12 @@ def test_everything_in_every_dialog_has_a_name(in_demo):
                 assert nameless(analyst.dialog) == [], command.id
                 analyst.press("Esc")
     assert len(opened) > 15
+
+
+def test_every_menu_fits_a_small_screen_with_room_to_spare(in_demo):
+    menus = in_demo.window.menuBar().findChildren(QMenu)
+    assert {"&View", "Colours"} <= {menu.title() for menu in menus}
+    assert [menu.title() for menu in menus if menu.sizeHint().height() > 560] == []
 
 
 def test_the_palette_puts_the_closest_title_first(in_demo):

@@ -11,6 +11,17 @@ from engramscope.ui.widgets.basics import button, tooltip
 
 KEYS_ONLY = "(keys)"
 """In place of a menu, for commands that only their key and the palette offer."""
+SUBMENUS = {
+    "Correct/verdict": "Verdict",
+    "Correct/entity": "Entity",
+    "Correct/source": "Source",
+    "View/zoom": "Zoom and layout",
+    "View/tool": "Dragging",
+    "View/colour": "Colours",
+    "View/last": "Theme",
+    "Go/panels": "Panels",
+}
+"""The groups that the menu bar folds under a title, so that every menu fits a small screen."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +55,23 @@ class Commands:
                 action.setChecked(command.checked())
 
     def fill(self, menu: QMenu, name: str, *, only_enabled: bool = False) -> None:
-        """Add the commands of one menu, or of one group, with a line between groups."""
+        """Add the commands of one menu, or of one group, with a line between groups.
+
+        A menu of only the enabled commands is short already, so none of its groups is folded.
+        """
         groups: dict[str, list[QAction]] = {}
         for command, action in self:
             if f"{command.menu}/".startswith(f"{name}/") and (action.isEnabled() or not only_enabled):
                 groups.setdefault(command.menu, []).append(action)
-        for actions in groups.values():
+        folded = [] if only_enabled else [group for group in groups if group in SUBMENUS]
+        for group, actions in groups.items():
+            if group not in folded:
+                menu.addSeparator()
+                menu.addActions(actions)
+        if folded:
             menu.addSeparator()
-            menu.addActions(actions)
+        for group in folded:
+            menu.addMenu(SUBMENUS[group]).addActions(groups[group])
 
     def button(self, name: str, text: str = "", role: str = "") -> QPushButton:
         action = self[name]

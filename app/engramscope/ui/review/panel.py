@@ -1,11 +1,11 @@
-"""The review lists with their live counts, and the items of the chosen one."""
+"""What needs attention: the review lists that hold something, and the items of the chosen one."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.lists import Reviewer, ReviewList
@@ -13,23 +13,53 @@ from engramscope.analysis.sides import marked_differences
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
+from engramscope.memory.wording import counted
 from engramscope.ui.commands import Commands
 from engramscope.ui.session.session import Session
-from engramscope.ui.widgets.basics import column, framed, paragraph, row
+from engramscope.ui.widgets.basics import button, column, framed, label, paragraph, row, say
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.inspection.problems import PROBLEMS, Problems, find_problems, problem_list
 
 DISPUTE_LISTS = ("disputes", "settled")
+BY_IMPORTANCE = (
+    "returned",
+    "disputes",
+    "instructions",
+    "undermined",
+    "conflicts",
+    "changes",
+    "relied-on",
+    "recallable",
+    "repeats",
+    "duplicates",
+    "contested",
+    "echoes",
+    "unsourced",
+    "dated",
+    "bursts",
+    "new",
+    PROBLEMS,
+)
+"""Any other list is a record of what was decided. It comes last, and needs no attention."""
+_LINKS: tuple[tuple[str, str, tuple[str, ...]], ...] = (
+    ("select_list", "Select all", ()),
+    ("accept_suggestions", "Accept suggestions…", ("disputes",)),
+)
+"""The commands above the items, each with the lists that it is for. One that names none is for all."""
+MOST_TITLES_IN_SIGHT = 11
 LEAST_SHARED = 0.4
 MOST_CHECKED_UNASKED = 20_000
+_ALL_EMPTY = "No list holds anything to settle. That is no proof that all is true, so grade who says it."
 
 
-class ReviewPanel(QSplitter):
+class ReviewPanel(QWidget):
     visited = Signal(str)
     """An item of the list with this id has been selected."""
+    exhausted = Signal()
+    """The analyst asked for the next item, and there is none."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        super().__init__()
         self._session, self._state = session, session.state
         self._reviewer = Reviewer(session.settings.last_visit)
         self._data_check = DataCheck(session)
@@ -39,34 +69,48 @@ class ReviewPanel(QSplitter):
         """The nodes of the highlighted item, once the analyst has been there."""
         self._advance = self._return = False
         self.all: list[ReviewList] = []
+        self._listed: list[ReviewList] = []
+        """Those that are not folded away."""
+        self._chosen_id: str | None = None
+        """None until the analyst has begun on a list. Till then, the most important one is shown."""
+        self._is_unfolded = False
         self.titles, self.items = LineList("Review lists", lines=1), LineList("Items to review")
-        self.titles.fill(0, lambda _: Line(""), "Counting…")
+        self.fold_button = button("", self._toggle_fold, "quiet")
         self.about = paragraph(role="muted")
         self._links = row(None, spacing=0, margins=(6, 0, 6, 0))
-        self.addWidget(framed(column(self.titles, margins=(0, 4, 0, 4)), "panel"))
-        self.addWidget(
-            framed(
-                column(column(self.about, margins=(11, 6, 8, 0)), self._links, self.items, spacing=2), "panel"
-            )
-        )
-        self.setStretchFactor(1, 1)
-        self.setSizes([self.titles.row_height * 13 + 8, 1])
-        self.setFocusProxy(self.items)
-        self.titles.moved_to.connect(self._start_list)
+        self._list_links: dict[QPushButton, tuple[str, ...]] = {}
+        self._lay_out()
+        self.titles.moved_to.connect(lambda place: self.choose(self._listed[place].id))
         self.titles.entered_row.connect(self._enter_items)
         self.items.moved_to.connect(self._visit)
         self.items.entered_row.connect(self._visit)
         self._state.graph_changed.connect(self.recount)
 
+    def _lay_out(self) -> None:
+        self.titles.fill(0, lambda _: Line(""))
+        self.titles.setFixedHeight(self.titles.row_height)
+        self.items.fill(0, lambda _: Line(""), "Counting…")
+        heading = row(label("WHAT NEEDS ATTENTION", "section"), margins=(11, 0, 0, 4))
+        fold = row(self.fold_button, None, margins=(6, 0, 6, 0))
+        lists = framed(column(heading, self.titles, fold, spacing=0, margins=(0, 10, 0, 5)), "panel")
+        rule = framed(row(), "rule")
+        rule.setFixedHeight(1)
+        about = column(self.about, margins=(11, 8, 8, 0))
+        layout = column(lists, rule, spacing=0)
+        layout.addWidget(framed(column(about, self._links, self.items, spacing=2), "panel"), 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.items)
+
     @property
     def chosen(self) -> ReviewList | None:
-        return self.all[self.titles.current or 0] if self.all else None
+        named = (each for each in self.all if each.id == self._chosen_id)
+        return next(named, None) or next(filter(_needs_attention, self.all), None)
 
     def add_links(self, commands: Commands) -> None:
-        self._accept = commands.button("accept_suggestions", "Accept suggestions…", "link")
-        self._select = commands.button("select_list", "Select all", "link")
-        for place, link in enumerate((self._select, self._accept)):
-            self._links.insertWidget(place, link)
+        for name, title, lists in _LINKS:
+            link = commands.button(name, title, "link")
+            self._links.insertWidget(len(self._list_links), link)
+            self._list_links[link] = lists
             link.hide()
 
     def recount(self) -> None:
@@ -85,12 +129,26 @@ class ReviewPanel(QSplitter):
         self._session.tasks.read("review", work, lambda lists: self._show(rated, lists))
 
     def choose(self, name: str) -> None:
-        self.titles.set_current([each.id for each in self.all].index(name))
-        self._start_list()
+        self._chosen_id, self._visited, self._advance = name, (), False
+        self._check_data()
+        self._fill_titles()
+        self._fill_items(None)
 
     def step(self, by: int) -> None:
-        """An item that has slid into a finished one's place comes next, and must not be skipped."""
-        self.items.step(0 if by > 0 and not self._visited else by)
+        """Past the end of a list, go on to the next that needs attention."""
+        # An item that has slid into a finished one's place comes next, and must not be skipped.
+        is_at_end = bool(self._visited) and self.items.current == self.items.count - 1
+        if by < 0 or (self.items.count and not is_at_end):
+            self.items.step(0 if by > 0 and not self._visited else by)
+        elif following := self._following():
+            self.choose(following.id)
+            self.items.step(0)
+        elif self.all:
+            self.exhausted.emit()
+
+    def _following(self) -> ReviewList | None:
+        place = next((place for place, each in enumerate(self.all) if each is self.chosen), 0)
+        return next(filter(_needs_attention, self.all[place + 1 :] + self.all[:place]), None)
 
     def select_all(self) -> None:
         if chosen := self.chosen:
@@ -112,19 +170,16 @@ class ReviewPanel(QSplitter):
         """Once the lists have caught up, go back to an item that an undo has reopened."""
         self._visited, self._return = tuple(keys), True
 
-    def _start_list(self) -> None:
-        self._visited, self._advance = (), False
-        self._check_data()
-        self._fill_items(None)
+    def _toggle_fold(self) -> None:
+        self._is_unfolded = not self._is_unfolded
+        self._fill_titles()
 
     def _show(self, rated: RatedGraph, lists: list[ReviewList]) -> None:
-        self._rated, self.all, place = rated, lists, self.items.current
-        lines = [Line(each.title, aside=f"{each.count:,}", is_faded=not each.count) for each in lists]
-        if self._data_check.problems is None:
-            lines[-1] = Line(lists[-1].title, aside="not checked", is_faded=True)
-        self.titles.fill(len(lines), lines.__getitem__, current=self.titles.current or 0)
+        self._rated, self.all, place = rated, sorted(lists, key=_importance), self.items.current
+        self._fill_titles()
         # The highlight follows its item, since others may have come or gone above it.
-        kept = _place_of(lists[self.titles.current or 0], rated.graph.rows_of(self._visited).tolist())
+        chosen = self.chosen
+        kept = _place_of(chosen, rated.graph.rows_of(self._visited).tolist()) if chosen else None
         self._fill_items(place if kept is None else kept)
         advance, self._advance = self._advance, False
         go_back, self._return = self._return, False
@@ -135,9 +190,37 @@ class ReviewPanel(QSplitter):
             if advance and self.items.current is not None:
                 self._visit(self.items.current)
 
+    def _fill_titles(self) -> None:
+        chosen = self.chosen
+        # A list that was not checked is not known to be empty, so it is not folded away.
+        unfolded = [each for each in self.all if each.count or each is chosen or self._is_unchecked(each)]
+        self._listed = listed = self.all if self._is_unfolded else unfolded
+        lines = [
+            Line(
+                each.title,
+                aside="not checked" if self._is_unchecked(each) else f"{each.count:,}",
+                is_faded=not _needs_attention(each),
+            )
+            for each in listed
+        ]
+        current = next((place for place, each in enumerate(listed) if each is chosen), None)
+        self.titles.setFixedHeight(self.titles.row_height * min(len(lines), MOST_TITLES_IN_SIGHT))
+        self.titles.fill(len(lines), lines.__getitem__, current=current)
+        empty = counted(len(self.all) - len(unfolded), "empty list")
+        self.fold_button.setText(f"Hide {empty}" if self._is_unfolded else f"Show {empty}")
+        self.fold_button.setVisible(len(unfolded) < len(self.all))
+
+    def _is_unchecked(self, review_list: ReviewList) -> bool:
+        return review_list.id == PROBLEMS and self._data_check.problems is None
+
     def _fill_items(self, current: int | None) -> None:
         chosen, rated = self.chosen, self._rated
+        for link, lists in self._list_links.items():
+            link.setVisible(bool(chosen and chosen.count and (not lists or chosen.id in lists)))
+        coverage = self._session.workspace.coverage
+        say(self.about, " ".join(filter(None, [chosen and chosen.about, coverage and coverage.caveat])))
         if chosen is None:
+            self.items.fill(0, lambda _: Line(""), _ALL_EMPTY)
             return
 
         def line(place: int) -> Line:
@@ -148,12 +231,10 @@ class ReviewPanel(QSplitter):
                 return Line(item.text, item.detail)
             return Line(item.text, item.detail, (rated, item.rows[0]) if len(item.rows) == 1 else None)
 
-        coverage = self._session.workspace.coverage
-        self.about.setText(f"{chosen.about} {coverage.caveat}" if coverage else chosen.about)
-        self._accept.setVisible(chosen.id == "disputes" and chosen.count > 0)
-        self._select.setVisible(chosen.count > 0)
-        is_unchecked = chosen.id == PROBLEMS and self._data_check.problems is None
-        self.items.fill(chosen.count, line, "" if is_unchecked else "Nothing is on this list.", current)
+        following = self._following()
+        onward = f" Press J for “{following.title}”." if following else ""
+        advice = "" if self._is_unchecked(chosen) else f"Nothing is on this list.{onward}"
+        self.items.fill(chosen.count, line, advice, current)
         if current is None:
             self.items.scrollToTop()
 
@@ -164,12 +245,21 @@ class ReviewPanel(QSplitter):
     def _visit(self, place: int) -> None:
         if chosen := self.chosen:
             rows = chosen.item_rows(place)
+            self._chosen_id = chosen.id
             self._visited, self._advance = tuple(self._rated.graph.keys(rows)), False
             self._select_rows(rows)
             self.visited.emit(chosen.id)
 
     def _select_rows(self, rows: Sequence[int]) -> None:
         self._state.select(self._rated.graph.keys(rows), reveal=True)
+
+
+def _importance(review_list: ReviewList) -> int:
+    return BY_IMPORTANCE.index(review_list.id) if review_list.id in BY_IMPORTANCE else len(BY_IMPORTANCE)
+
+
+def _needs_attention(review_list: ReviewList) -> bool:
+    return review_list.count > 0 and review_list.id in BY_IMPORTANCE
 
 
 def _place_of(review_list: ReviewList, rows: list[int]) -> int | None:
