@@ -46,7 +46,7 @@ class Term(NamedTuple):
         if self.field:
             found = FIELDS[self.field].find(rated, self.value)
         else:
-            found = rated.search_index.matches(self.value)
+            found = rated.search_index.with_phrase(self.value)
         return ~found if self.is_excluded else found
 
 
@@ -121,7 +121,7 @@ def _called(graph: Graph, rows: Rows, name: str) -> Rows:
 def _linked_to(rated: RatedGraph, family: Family, name: str, links: Adjacency) -> Mask:
     """A whole name means only that node, so that "session 1" need not bring "session 12" with it."""
     graph, index = rated.graph, rated.search_index
-    holders = np.flatnonzero(graph.is_a(family) & index.matches(name))
+    holders = np.flatnonzero(graph.is_a(family) & index.with_phrase(name))
     # Comparing whole names is slow, and only a text that starts a line with the name can be one.
     start = name.split()[0]
     likely = [row for row in holders.tolist() if f"\n{start}" in f"\n{index.texts[row]}"]

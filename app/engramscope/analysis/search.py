@@ -39,13 +39,18 @@ class SearchIndex:
     def covers(self, nodes: NodeColumns) -> bool:
         return all(mine is theirs for mine, theirs in zip(self._columns, _searched(nodes), strict=True))
 
-    def matches(self, phrase: str) -> Mask:
-        """The nodes that hold these words one after another, however they are spaced."""
-        found, words = np.ones(len(self.texts), bool), fold(phrase).split()
-        for word in words:
+    def matches(self, query: str) -> Mask:
+        """The nodes that hold every word of the query."""
+        found = np.ones(len(self.texts), bool)
+        for word in fold(query).split():
             holds = np.zeros_like(found)
             holds[self._holding(word).rows] = True
             found &= holds
+        return found
+
+    def with_phrase(self, phrase: str) -> Mask:
+        """The nodes that hold these words one after another, however they are spaced."""
+        found, words = self.matches(phrase), fold(phrase).split()
         if len(words) > 1:
             in_order = re.compile(r"\s+".join(map(re.escape, words))).search
             found[found] = [bool(in_order(text)) for text in self._text_array[found].tolist()]

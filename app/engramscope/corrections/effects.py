@@ -110,6 +110,8 @@ def _remarks(change: NodeChange, old: Node | None, new: Node | None) -> list[str
     remarks = []
     if old.kind is not new.kind:
         remarks.append(f"was {old.kind}")
+    if old.family is Family.ENTITY and old.text != new.text:
+        remarks.append(f"was {quoted(old.text)}")
     if old.status is not new.status and (cause := automatic_cause(new.properties)):
         remarks.append(_CAUSES[cause])
     if old.is_withheld != new.is_withheld:

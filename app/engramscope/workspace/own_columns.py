@@ -2,21 +2,11 @@
 
 from collections.abc import Sequence
 
-from engramscope.importers.table.claims import OTHER_COLUMN
+from engramscope.memory.own_cells import own_cells
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.values import Properties, as_list, as_text
 from engramscope.workspace.workspace import Workspace
 
 _BATCH = 2000
-
-
-def own_cells(properties: Properties) -> dict[str, str]:
-    """One claim's cells by heading. Where several rows made the claim, their cells are joined."""
-    return {
-        name.removeprefix(OTHER_COLUMN): "; ".join(map(as_text, as_list(value)))
-        for name, value in sorted(properties.items())
-        if name.startswith(OTHER_COLUMN)
-    }
 
 
 def read_own_columns(

@@ -79,6 +79,7 @@ ACTIONS = {
     "split_entity": Action(
         entities.Split, entities.split, "Split {} entities", _ENTITY, needs_every_link=True
     ),
+    "rename_entity": Action(entities.Renaming, entities.rename, "Rename {} entities", _ENTITY),
     "dismiss_duplicate": Action(
         Paired, entities.dismiss, "Dismiss {} duplicates", _ENTITY, needs_every_link=True
     ),

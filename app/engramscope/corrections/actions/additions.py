@@ -1,9 +1,9 @@
 """Add a claim with its source, replace a claim, give a claim another source, and record a citation."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from uuid import uuid4
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from engramscope.corrections.actions.notes import Letter
 from engramscope.corrections.actions.reclassify import IsoTime, given_time
@@ -11,13 +11,17 @@ from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction,
 from engramscope.corrections.automatic import Values, picked
 from engramscope.corrections.requests import CONTENT_LIMIT, ActionPayload, Name, NotBlank, Paired, Rejected
 from engramscope.corrections.step import Step
+from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.records import Link, Node
-from engramscope.memory.vocabulary import Cause, Family, Kind, LinkType
+from engramscope.memory.text import same_text_key
+from engramscope.memory.values import as_text
+from engramscope.memory.vocabulary import ENTITY_LINKS, Cause, Family, Kind, LinkType
 from engramscope.memory.wording import quoted
 
 _TIME_OF_CLAIM = ("observed_at", "occurred_at", "occurred_until", "temporal_precision")
 _SUBJECT_LINKS = (LinkType.CONCERNS, LinkType.MENTIONS)
+_KEPT_BY_REWORDING = ("ingested_at", "confidence")
 
 ClaimKind = Literal["Fact", "Observation", "Event", "Decision", "Outcome"]
 Precision = Literal["exact", "day", "month", "year", "approximate", "unknown"]
@@ -31,9 +35,24 @@ class NewSource(BaseModel, frozen=True, extra="forbid", str_max_length=CONTENT_L
 
 class Sourcing(ActionPayload):
     source: NewSource | None = None
+    source_id: str | None = None
+    """A source that is already in the memory, in place of a new one."""
     confidence_hint: Letter | None = None
     agent_id: str | None = None
     extraction_method: Literal["manual", "direct_input", "llm_extraction"] = "manual"
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.source_id and self.describes_a_source:
+            raise ValueError("`source_id` names a source, so nothing else may describe one")
+        return self
+
+    @property
+    def describes_a_source(self) -> bool:
+        return bool(self.source or self.confidence_hint or self.agent_id)
+
+    def other_ids(self) -> list[str]:
+        return [self.source_id] if self.source_id else []
 
 
 class SourcedContent(Sourcing):
@@ -50,7 +69,14 @@ class NewClaim(SourcedContent):
 
 
 class Replacement(Retraction, SourcedContent):
-    pass
+    keep_sources: bool = False
+    """It only rewords the claim."""
+
+    @model_validator(mode="after")
+    def _kept_or_given(self) -> Self:
+        if self.keep_sources and (self.source_id or self.describes_a_source):
+            raise ValueError("`keep_sources` leaves no room for another source; use add_source afterwards")
+        return self
 
 
 class NewCitation(Paired):
@@ -60,7 +86,10 @@ class NewCitation(Paired):
 def add_claim(step: Step, key: str, payload: NewClaim) -> str:
     step.check_unused(key)
     kind = Kind[payload.kind.upper()]
-    _add_sourced_claim(step, key, kind, payload, _times_of(step, kind, payload))
+    times = _times_of(step, kind, payload)
+    _check_source(step, payload)
+    _add_claim(step, key, kind, payload.content, times)
+    _add_source(step, key, payload)
     return f"Add {quoted(payload.content)}"
 
 
@@ -78,23 +107,48 @@ def _times_of(step: Step, kind: Kind, claim: NewClaim) -> Values:
 
 
 def replace(step: Step, key: str, payload: Replacement) -> str:
-    """The new claim keeps the old one's kind, time and subjects, but none of its sources."""
+    """The new claim keeps the old one's kind, time and subjects, and those of its sources that are named."""
     old = _standing_claim(step, key)
+    _check_source(step, payload)
+    kept = [
+        link
+        for _, link in step.draft.touching(key, LinkType.SOURCED_FROM)
+        if link.start == key and (payload.keep_sources or _is_named(step.draft.nodes[link.end], payload))
+    ]
+    is_rewording = payload.keep_sources or bool(kept)
+    names = [*_TIME_OF_CLAIM]
+    if is_rewording:
+        names += [*_KEPT_BY_REWORDING, *(name for name in old.properties if name.startswith(OTHER_COLUMN))]
     mark_retracted(step, old, payload.reason, withhold=payload.withhold)
     new_key = uuid4().hex
-    _add_sourced_claim(
-        step, new_key, old.kind, payload, {**picked(old.properties, _TIME_OF_CLAIM), "replaces": key}
-    )
-    for _, link in step.draft.touching(key, *_SUBJECT_LINKS):
-        if link.start == key != link.end:
-            step.draft.add_link(
-                Link(new_key, link.label, link.end, {**link.properties, "created_at": step.at})
-            )
+    _add_claim(step, new_key, old.kind, payload.content, {**picked(old.properties, names), "replaces": key})
+    if not is_rewording:
+        _add_source(step, new_key, payload)
+    for _, link in step.draft.touching(key, *(ENTITY_LINKS if is_rewording else _SUBJECT_LINKS)):
+        if link.start == key != link.end or (is_rewording and link.start != key):
+            kept.append(link)
+    for link in kept:
+        start, end = (new_key if each == key else each for each in (link.start, link.end))
+        step.draft.add_link(Link(start, link.label, end, {**link.properties, "created_at": step.at}))
     return f"Replace {quoted(old.text)} with {quoted(payload.content)}"
+
+
+def _is_named(source: Node, sourcing: Sourcing) -> bool:
+    """Whether the request means this source of the claim, by its id or by its name."""
+    if sourcing.source_id:
+        return sourcing.source_id == source.key
+    get, given = source.properties.get, sourcing.source or NewSource()
+    wanted = {same_text_key(name) for name in (given.citation, given.ref) if name}
+    known = {same_text_key(name) for name in (source.text, as_text(get("ref")))}
+    is_same_agent = sourcing.agent_id in (None, get("agent_id"))
+    return bool(wanted) and wanted <= known and is_same_agent and not source.status.is_withdrawn
 
 
 def add_source(step: Step, key: str, payload: Sourcing) -> str:
     claim = _standing_claim(step, key)
+    _check_source(step, payload)
+    if payload.source_id and step.draft.between(key, payload.source_id, LinkType.SOURCED_FROM):
+        raise Rejected("already_linked", f"{quoted(claim.text)} already has that source.")
     _add_source(step, key, payload)
     step.cascade.status_changed(key)
     return f"Add a source for {quoted(claim.text)}"
@@ -109,26 +163,31 @@ def _standing_claim(step: Step, key: str) -> Node:
     return claim
 
 
-def _add_sourced_claim(step: Step, key: str, kind: Kind, claim: SourcedContent, more: Values) -> None:
-    node = step.mint.node(key, kind, content=claim.content, status_cause=Cause.ANALYST.value, **more)
-    step.draft.add_node(node)
-    _add_source(step, key, claim)
+def _add_claim(step: Step, key: str, kind: Kind, content: str, more: Values) -> None:
+    step.draft.add_node(step.mint.node(key, kind, content=content, status_cause=Cause.ANALYST.value, **more))
+
+
+def _check_source(step: Step, sourcing: Sourcing) -> None:
+    if sourcing.source_id and (source := step.node(sourcing.source_id, Family.SOURCE)).status.is_withdrawn:
+        raise Rejected(INVALID_STATUS, f"The source {quoted(source.text)} is retracted; reinstate it first.")
 
 
 def _add_source(step: Step, claim_key: str, sourcing: Sourcing) -> None:
-    given = sourcing.source or NewSource()
-    source = step.mint.node(
-        uuid4().hex,
-        Kind.SOURCE,
-        type=given.type,
-        reliability=sourcing.confidence_hint or "F",
-        ref=given.ref or None,
-        citation=given.citation or None,
-        agent_id=sourcing.agent_id or step.author,
-    )
-    step.draft.add_node(source)
+    source_key = sourcing.source_id or uuid4().hex
+    if not sourcing.source_id:
+        given = sourcing.source or NewSource()
+        source = step.mint.node(
+            source_key,
+            Kind.SOURCE,
+            type=given.type,
+            reliability=sourcing.confidence_hint or "F",
+            ref=given.ref or None,
+            citation=given.citation or None,
+            agent_id=sourcing.agent_id or step.author,
+        )
+        step.draft.add_node(source)
     step.draft.add_link(
-        step.mint.sourcing(claim_key, source.key, UNJUDGED, method=sourcing.extraction_method)
+        step.mint.sourcing(claim_key, source_key, UNJUDGED, method=sourcing.extraction_method)
     )
 
 

@@ -1,4 +1,4 @@
-"""Merge and split entities, and dismiss a suspected duplicate."""
+"""Merge, split and rename entities, and dismiss a suspected duplicate."""
 
 from dataclasses import replace
 from typing import Annotated, Self
@@ -35,6 +35,12 @@ class Split(ActionPayload):
         if unknown := set(self.links) - set(self.split_into):
             raise ValueError(f"`links` names {quoted(min(unknown))}, which is not in `split_into`")
         return self
+
+
+class Renaming(ActionPayload):
+    name: Name
+    keep_alias: bool = True
+    """The agent finds an entity by its names, and would make another for a name that had gone."""
 
 
 def merge(step: Step, key: str, payload: Merge) -> str:
@@ -87,6 +93,17 @@ def _part(step: Step, whole: Node, name: str) -> Node:
     own |= dict.fromkeys(("merged_from_ids", "last_merge_run_id", "distinct_from", "corrected_at"))
     own |= dict.fromkeys(("created_at", "updated_at"), step.at)
     return Node(key, whole.labels, updated(whole.properties, own))
+
+
+def rename(step: Step, key: str, payload: Renaming) -> str:
+    entity, name = step.node(key, Family.ENTITY), payload.name.strip()
+    old = entity.properties.get("name")
+    if name == old:
+        raise Rejected("unchanged", f"It is already called {quoted(name)}.")
+    aliases = _texts(entity.properties.get("aliases"), old)
+    dropped = (name,) if payload.keep_alias else (name, old)
+    step.correct(key, {"name": name, "aliases": [alias for alias in aliases if alias not in dropped]})
+    return f"Rename {quoted(entity.text)} to {quoted(name)}"
 
 
 def dismiss(step: Step, key: str, payload: Paired) -> str:

@@ -9,6 +9,7 @@ from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.table.statements import Statement, read_statements
 from engramscope.memory.errors import UserError
 from engramscope.memory.mint import Mint
+from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED, Rating, letter_of
 from engramscope.memory.records import Link, Node
 from engramscope.memory.times import epoch
@@ -16,8 +17,6 @@ from engramscope.memory.values import Value
 from engramscope.memory.vocabulary import Kind, LinkType, Resolution
 from engramscope.memory.wording import listed, quoted
 
-OTHER_COLUMN = "column_"
-"""Starts the property that keeps an unknown column, so that one called `status` sets no status."""
 _ORIGIN = "table"
 _REFERENCE_MARKS = (re.compile(r"[;|\n]"), re.compile(r"[;|\n,]"), re.compile(r"[;|,\s]"))
 
