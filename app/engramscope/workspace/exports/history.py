@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from engramscope.corrections.changes import Changes
+from engramscope.memory.cells import guarded
 from engramscope.memory.journal import Entry, Journal
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.values import plain, same
@@ -44,7 +45,7 @@ def export_history(
             continue
         head = [getattr(entry, column) for column in _ENTRY_COLUMNS]
         rows = list(changed_values(changes)) or [("", "", "", "")]
-        table.writerows([_as_cell(value) for value in (*head, *row)] for row in rows)
+        table.writerows([guarded(str(value)) for value in (*head, *row)] for row in rows)
     return output.getvalue()
 
 
@@ -73,11 +74,3 @@ def _differing(subject: str, before: Any, after: Any) -> Iterator[tuple[str, str
 def _spelled(value: object) -> str:
     found = "" if value is None else plain(value)
     return found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
-
-
-def _as_cell(value: str | int) -> str | int:
-    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
-    risky = isinstance(value, str) and (
-        value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(tuple("\t\r\n'"))
-    )
-    return f"'{value}" if risky else value
