@@ -155,6 +155,56 @@ def test_a_key_goes_only_to_its_own_server(model_server, monkeypatch, keyring):
     assert key_sent(ModelChoice(provider="openai", name="tiny")) == "Bearer sk-for-openai"
 
 
+@both
+def test_the_environments_headers_go_only_to_its_own_server(model_server, monkeypatch, keyring, provider):
+    def headers_sent(address):
+        ask(Asker(provider_for(ModelChoice(provider=provider, name="tiny", address=address))))
+        return model_server.heard[-1].headers
+
+    model_server.will_say({"colour": "blue"})
+    address, vendor = model_server.address(provider), provider.upper()
+    passwords.keep(f"model {address}", KEY)
+    monkeypatch.setenv(f"{vendor}_CUSTOM_HEADERS", "X-Gateway: private-1\nAuthorization: Bearer private-2")
+    for name in ("ORG_ID", "PROJECT_ID", "ADMIN_KEY", "AUTH_TOKEN"):
+        monkeypatch.setenv(f"{vendor}_{name}", f"private-{name}")
+    elsewhere = headers_sent(address)
+    assert "private" not in str(elsewhere)
+    assert elsewhere["authorization"] == "Bearer sk-secret"
+
+    monkeypatch.setenv(f"{vendor}_BASE_URL", address)
+    own = headers_sent("")
+    assert own["x-gateway"] == "private-1"
+    assert own.get("openai-project") == ("private-PROJECT_ID" if provider == "openai" else None)
+
+
+def refusal_of(setting):
+    return Raw(
+        400, json.dumps({"error": {"message": f"Unsupported parameter: '{setting}'", "param": setting}})
+    )
+
+
+@pytest.mark.parametrize(
+    ("refused", "settings"),
+    [
+        (["max_tokens", "temperature"], {"max_completion_tokens": 2048}),
+        (["temperature"], {"max_tokens": 2048}),
+    ],
+)
+def test_a_reasoning_model_at_any_address_is_asked_without_what_it_refuses(model_server, refused, settings):
+    model_server.will_say(*map(refusal_of, refused), {"colour": "blue"})
+    asker = model_server.asker()
+    assert [ask(asker), ask(asker)] == ["blue", "blue"]
+    accepted = [heard.body | {"messages": None} for heard in model_server.heard[len(refused) :]]
+    assert accepted == [{"model": "tiny", "messages": None, **settings}] * 2
+
+
+def test_a_refusal_that_no_setting_cures_is_reported(model_server):
+    model_server.will_say(refusal_of("max_tokens"))
+    with pytest.raises(UserError, match="answered 400"):
+        ask(model_server.asker())
+    assert len(model_server.heard) == 2
+
+
 @pytest.mark.parametrize(
     ("choice", "sentence"),
     [

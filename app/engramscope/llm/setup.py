@@ -50,7 +50,10 @@ def endpoint_of(choice: ModelChoice) -> Endpoint:
     max_context = choice.max_context or (vendor.max_context if is_vendors_own else LOCAL_CONTEXT)
     if max_context < SMALLEST_CONTEXT:
         raise UserError(f"The context size is too small to work with; give at least {SMALLEST_CONTEXT:,}.")
-    return Endpoint(choice.provider, choice.name.strip(), address, max_context, is_vendors_own)
+    is_environments = is_vendors_own or bool(os.environ.get(vendor.address_variable))
+    return Endpoint(
+        choice.provider, choice.name.strip(), address, max_context, is_vendors_own, is_environments
+    )
 
 
 def key_account(endpoint: Endpoint) -> str:
@@ -60,8 +63,7 @@ def key_account(endpoint: Endpoint) -> str:
 def provider_for(choice: ModelChoice) -> Provider:
     endpoint, vendor = endpoint_of(choice), VENDORS[choice.provider]
     # The environment's key belongs to the environment's server, and goes to no other.
-    is_environments = endpoint.is_vendors_own or os.environ.get(vendor.address_variable)
-    given = os.environ.get(vendor.key_variable, "").strip() if is_environments else ""
+    given = os.environ.get(vendor.key_variable, "").strip() if endpoint.is_environments else ""
     key = SecretStr(given) if given else passwords.fetch(key_account(endpoint))
     if key is None and endpoint.is_vendors_own:
         raise UserError(f"{endpoint.host} needs an API key; set {vendor.key_variable}, or save one.")

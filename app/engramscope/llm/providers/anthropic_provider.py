@@ -19,10 +19,16 @@ class AnthropicProvider:
         request: dict[str, Any] = {"model": self.model, "max_tokens": most_tokens, "messages": turns}
         if system := [message.content for message in messages if message.role == "system"]:
             request["system"] = "\n\n".join(system)
+
+        async def confine(sent: Any) -> None:
+            endpoint.confine(sent.headers, client.auth_headers)
+
         client = anthropic.AsyncAnthropic(
             **endpoint.client_options,
             # A redirect would carry the key to wherever it points.
-            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=anthropic.DefaultAsyncHttpxClient(
+                follow_redirects=False, event_hooks={"request": [confine]}
+            ),
         )
         try:
             async with client:

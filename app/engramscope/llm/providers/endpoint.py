@@ -1,5 +1,6 @@
 """One model on one server, and how its failures are worded."""
 
+from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,6 +12,15 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.wording import one_line
 
 _THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")
+_NEEDED_HEADERS = {
+    "host",
+    "accept",
+    "accept-encoding",
+    "content-type",
+    "content-length",
+    "user-agent",
+    "anthropic-version",
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,8 @@ class Endpoint:
     address: str
     max_context: int
     is_vendors_own: bool = False
+    is_environments: bool = False
+    """Whether this is the server that the vendor's environment variables are meant for."""
     key: SecretStr | None = None
     timeout: float = 600
     """In seconds. A local model on a processor can take minutes."""
@@ -53,6 +65,16 @@ class Endpoint:
         """Both vendors' SDKs take these by the same names."""
         patience = {"timeout": self.timeout, "max_retries": self.retries}
         return {"api_key": self.credential, "base_url": self.address, **patience}
+
+    def confine(self, headers: MutableMapping[str, str], login: Mapping[str, str]) -> None:
+        """Take out of a request what the environment meant for another server.
+
+        The SDKs add custom headers, an organisation and a project from there, and cannot be told not to.
+        """
+        if not self.is_environments:
+            for name in set(headers) - _NEEDED_HEADERS:
+                del headers[name]
+            headers.update(login)
 
     def __str__(self) -> str:
         return f"{self.model} at {self.host}"

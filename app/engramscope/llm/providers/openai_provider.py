@@ -13,23 +13,25 @@ from engramscope.llm.providers.endpoint import Endpoint
 class OpenAIProvider:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint, self.capabilities, self.model = endpoint, endpoint.capabilities, endpoint.model
+        # Reasoning models refuse two settings that other models expect. Outside OpenAI a model may go by
+        # any name, so only its refusal tells which kind it is.
+        self._refused = {"max_tokens", "temperature"} if endpoint.is_vendors_own else set()
 
     async def complete(self, messages: Sequence[Message], most_tokens: int) -> Reply:
         endpoint = self._endpoint
-        # OpenAI's own reasoning models refuse the two settings that every other server expects.
-        request: dict[str, Any] = (
-            {"max_completion_tokens": most_tokens}
-            if endpoint.is_vendors_own
-            else {"max_tokens": most_tokens, "temperature": 0}
-        )
-        request |= {"model": self.model, "messages": [message.model_dump() for message in messages]}
+
+        async def confine(sent: Any) -> None:
+            endpoint.confine(sent.headers, client.auth_headers)
+
         client = openai.AsyncOpenAI(
             **endpoint.client_options,
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=openai.DefaultAsyncHttpxClient(
+                follow_redirects=False, event_hooks={"request": [confine]}
+            ),
         )
         try:
             async with client:
-                return _reply_of(await client.chat.completions.create(**request))
+                return _reply_of(await self._completion(client, messages, most_tokens))
         except openai.APITimeoutError:
             raise endpoint.timed_out() from None
         except openai.APIConnectionError:
@@ -39,6 +41,26 @@ class OpenAIProvider:
         except (AttributeError, IndexError, TypeError, ValueError):
             # The SDK hands on whatever came with status 200, unchecked.
             raise endpoint.not_understood() from None
+
+    async def _completion(
+        self, client: openai.AsyncOpenAI, messages: Sequence[Message], most_tokens: int
+    ) -> ChatCompletion:
+        """Asks again without a setting that the model refuses, and leaves it out from then on."""
+        request: dict[str, Any] = {"model": self.model, "messages": [each.model_dump() for each in messages]}
+        request["max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"] = most_tokens
+        if "temperature" not in self._refused:
+            request["temperature"] = 0
+        try:
+            completion: ChatCompletion = await client.chat.completions.create(**request)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            named = {
+                name for name in ("max_tokens", "temperature") if name in request and name in str(error.body)
+            }
+            if not named:
+                raise
+            self._refused |= named
+            return await self._completion(client, messages, most_tokens)
+        return completion
 
 
 def _reply_of(completion: ChatCompletion) -> Reply:
