@@ -19,6 +19,7 @@ from engramscope.cli import (
     serving,
     window,
 )
+from engramscope.cli.output import Terminal, printable
 from engramscope.memory.errors import UserError
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -60,6 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not words or words[0] not in (*COMMANDS, "cognee", "-h", "--help"):
         words = ["open", *words] if not words or window.could_open(words[0]) else words
     if isinstance(sys.stdout, io.TextIOWrapper):
+        if sys.stdout.isatty():
+            sys.stdout = Terminal(sys.stdout.buffer, line_buffering=True)
         # Dumps and JSON are UTF-8 with plain line ends, whatever the platform's habits.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     # Large steps make millions of objects and hardly a cycle, so the usual collections only cause pauses.
@@ -67,8 +70,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(words, prog_name="engramscope")
     except UserError as error:
-        from engramscope.cli.output import printable
-
         print(printable(str(error)), file=sys.stderr)
         sys.exit(1)
     except BrokenPipeError:

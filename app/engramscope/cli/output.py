@@ -1,7 +1,9 @@
 """Printing, progress and prompts on a terminal."""
 
 import getpass
+import io
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,11 +19,23 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+_DRIVES_A_TERMINAL = re.compile(r"(?!\t|\r?\n)[\x00-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
     """Remembered text must not be able to drive the terminal."""
     return text.translate(_CONTROLS)
+
+
+class Terminal(io.TextIOWrapper):
+    """Standard output on a terminal, where even a dump or an export must not hold an escape sequence.
+
+    Control characters are spelled as in JSON, so that JSON still means the same.
+    """
+
+    def write(self, text: str) -> int:
+        super().write(_DRIVES_A_TERMINAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+        return len(text)
 
 
 def say(line: str) -> None:
