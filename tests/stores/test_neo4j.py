@@ -4,6 +4,7 @@ import pytest
 
 from engramscope.memory.errors import UserError
 from engramscope.stores.neo4j.transaction import Neo4jTransaction
+from engramscope.workspace.large import choices
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import do, is_one_sentence, redo, request, undo
 from tests.support.memories import DEMO
@@ -132,3 +133,14 @@ def test_handles_are_sought_and_never_scanned_for(neo4j, monkeypatch):
         neo4j.fill(DEMO)
     assert len({query for query, _ in profiled}) > 10
     assert {query: plan for query, plan in profiled if any("Scan" in step for step in plan)} == {}
+
+
+@pytest.mark.parametrize(
+    ("agent", "words"),
+    [("Neo4j/5.9.0", "runs Neo4j 5.9, and this needs 5.17 or newer"), ("Neo4j/2026.08.1", "refused")],
+)
+def test_a_server_too_old_for_a_query_is_named_as_the_cause(neo4j, monkeypatch, agent, words):
+    workspace = small_memory().into(neo4j)
+    monkeypatch.setattr(workspace.store, "_agent", agent)
+    monkeypatch.setattr("engramscope.stores.neo4j.transaction.SEARCHED_TEXT", "unknownFunction(n)")
+    assert words in str(failure_of(lambda: workspace.load_part(choices.matching("claim"))))

@@ -17,6 +17,7 @@ from engramscope.memory.wording import quoted
 from engramscope.operations.evidence import StoredEvidence
 from engramscope.operations.keys import KeyedNodes
 from engramscope.stores.protocol import (
+    WAITING,
     Busy,
     Handle,
     NodeUpdate,
@@ -51,7 +52,7 @@ def commit(store: Store, changeset: ChangeSet, progress: Progress = silent) -> E
     attempts_left = ATTEMPTS
     while True:
         try:
-            with store.writing(journalled=True) as writer:
+            with store.writing(journalled=True, progress=progress) as writer:
                 return _apply(writer, changeset, progress)
         except ReplyLost:
             return _find_out(store, changeset)
@@ -79,7 +80,7 @@ def _find_out(store: Store, changeset: ChangeSet) -> Entry:
 
 
 def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
-    progress("Waiting for other writers", None)
+    progress(WAITING, None)
     sequence = writer.lock_journal() + 1
     if written := writer.entry(changeset.id):
         return written

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
-from engramscope.memory.progress import Progress
+from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import LinkTable
 from engramscope.memory.values import Properties, Value
 
@@ -16,6 +16,9 @@ Handle = str
 Direction = Literal["out", "in"]
 
 SEARCHED_PROPERTIES = ("id", "content", "withheld_content", "name", "citation", "ref", "aliases")
+WAITING = "Waiting for the database"
+"""The stage that is reported during a wait for a lock."""
+WAITING_REPORT_SECONDS = 0.1
 
 
 class StoredNode(NamedTuple):
@@ -172,21 +175,26 @@ class Store(ABC):
         with self.reading():
             return
 
-    def writing(self, *, journalled: bool = False) -> AbstractContextManager[Writer]:
-        """One transaction: committed on leaving the block, rolled back on an exception."""
+    def writing(
+        self, *, journalled: bool = False, progress: Progress = silent
+    ) -> AbstractContextManager[Writer]:
+        """One transaction: committed on leaving the block, rolled back on an exception.
+
+        While it waits for another writer's lock, it keeps calling `progress`, which may cancel the wait.
+        """
         if self.read_only:
             by_choice = f"{self.name} is open read-only, so nothing was written; reopen it to write."
             raise ReadOnly(self.why_read_only or by_choice)
         if journalled:
-            self._prepare_journal()
-        return self._writing()
+            self._prepare_journal(progress)
+        return self._writing(progress)
 
     @abstractmethod
-    def _prepare_journal(self) -> None:
+    def _prepare_journal(self, progress: Progress) -> None:
         """Set up what the journal needs and a transaction cannot hold. It outlasts a rollback."""
 
     @abstractmethod
-    def _writing(self) -> AbstractContextManager[Writer]: ...
+    def _writing(self, progress: Progress) -> AbstractContextManager[Writer]: ...
 
     @abstractmethod
     def close(self) -> None: ...

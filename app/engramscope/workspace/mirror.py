@@ -26,7 +26,7 @@ class Mirror:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._rated: RatedGraph | None = None
-        self._sequence = 0
+        self._last: Entry | None = None
         self._loaded_at = 0.0
 
     def forget(self) -> None:
@@ -35,18 +35,20 @@ class Mirror:
     def current(self, progress: Progress = silent) -> RatedGraph:
         """Journalled steps are patched in. Only what the journal cannot explain costs a whole load."""
         with self._store.reading() as reader:
-            entries = reader.entries(after=self._sequence)
+            entries = reader.entries(after=self._last.sequence if self._last else 0)
             rated = self._followed(reader, entries)
             if rated is None or _size(rated.graph) != reader.count():
                 started = time.monotonic()
-                # A restored backup has a shorter journal, whose next entries reuse the numbers.
-                entries, self._rated, self._sequence = reader.entries(), None, 0
+                entries, self._rated, self._last = reader.entries(), None, None
                 rated, self._loaded_at = RatedGraph.of(load.load_graph(reader, progress)), started
-        self._rated, self._sequence = rated, entries[-1].sequence if entries else self._sequence
+        self._rated, self._last = rated, entries[-1] if entries else self._last
         return rated
 
     def _followed(self, reader: Reader, entries: Sequence[Entry]) -> RatedGraph | None:
         if self._rated is None or time.monotonic() - self._loaded_at > LONGEST_TRUST_SECONDS:
+            return None
+        # A restored backup has a shorter journal, whose next entries reuse the numbers.
+        if self._last and reader.entry(self._last.id) is None:
             return None
         if len(entries) > MOST_ENTRIES_FOLLOWED or any(entry.format > JOURNAL_FORMAT for entry in entries):
             return None

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cached_property
@@ -10,8 +11,9 @@ from typing import Any
 from weakref import WeakSet
 
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, silent
 from engramscope.stores.casefile.transaction import SCHEMA, CaseTransaction
-from engramscope.stores.protocol import NotText, Reader, Store, Writer
+from engramscope.stores.protocol import WAITING, WAITING_REPORT_SECONDS, NotText, Reader, Store, Writer
 
 CASE_FORMAT = 1
 SUFFIX = ".engram"
@@ -74,27 +76,30 @@ class CaseFile(Store):
         return CaseFile(path)
 
     def reading(self) -> AbstractContextManager[Reader]:
-        return self._transaction("PRAGMA query_only = ON", "BEGIN")
+        return self._transaction(silent, "PRAGMA query_only = ON", "BEGIN")
 
-    def _writing(self) -> AbstractContextManager[Writer]:
-        return self._transaction("PRAGMA foreign_keys = ON", "BEGIN IMMEDIATE")
+    def _writing(self, progress: Progress) -> AbstractContextManager[Writer]:
+        return self._transaction(progress, "PRAGMA foreign_keys = ON", "BEGIN IMMEDIATE")
 
-    def _prepare_journal(self) -> None:
+    def _prepare_journal(self, progress: Progress) -> None:
         """A case file has its journal from the start."""
 
     def close(self) -> None:
         """Nothing stays open between transactions."""
 
     @contextmanager
-    def _transaction(self, *opening: str) -> Iterator[CaseTransaction]:
+    def _transaction(self, progress: Progress, *opening: str) -> Iterator[CaseTransaction]:
         # Even a reader asks for write access where it can have it: only so can SQLite roll back
         # what a killed writer left behind.
         with _explained(self.name):
             # SQLite refuses a host in the address, so that of a Windows share goes into the path.
             uri = re.sub("^file://(?!/)", "file:////", self.path.as_uri()) + "?mode=rw"
             with closing(
-                sqlite3.connect(uri, _LOCK_WAIT_SECONDS, isolation_level=None, uri=True, factory=_Connection)
+                sqlite3.connect(
+                    uri, WAITING_REPORT_SECONDS, isolation_level=None, uri=True, factory=_Connection
+                )
             ) as connection:
+                connection.progress = progress
                 for statement in opening:
                     connection.execute(statement)
                 yield CaseTransaction(connection)
@@ -102,16 +107,29 @@ class CaseFile(Store):
 
 
 class _Connection(sqlite3.Connection):
-    """Closes its cursors. One left half read, as in a traceback, would otherwise keep the file locked."""
+    """Waits for a lock in short turns, since nothing can interrupt SQLite's own wait, not even Ctrl+C.
+
+    It also closes its cursors. One left half read, as in a traceback, would otherwise keep the file locked.
+    """
+
+    progress: Progress
 
     @cached_property
     def _cursors(self) -> WeakSet[sqlite3.Cursor]:
         return WeakSet()
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
-        cursor = super().execute(sql, parameters)
-        self._cursors.add(cursor)
-        return cursor
+        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+        while True:
+            try:
+                cursor = super().execute(sql, parameters)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                self.progress(WAITING, None)
+            else:
+                self._cursors.add(cursor)
+                return cursor
 
     def close(self) -> None:
         for cursor in self._cursors:

@@ -1,5 +1,7 @@
 """Turns the driver's errors into sentences that name the cause."""
 
+import re
+
 from neo4j import exceptions
 
 from engramscope.memory.errors import UserError
@@ -15,6 +17,8 @@ CONNECTION_ERRORS = (
 )
 DOUBTFUL_COMMIT_ERRORS = (*CONNECTION_ERRORS, exceptions.DatabaseError)
 """A server that fails inside a commit may have logged it already, and then applies it on recovery."""
+OLDEST_VERSION = (5, 17)
+"""The first with all the Cypher that is used here. The latest to arrive was `normalize`, for searching."""
 
 
 def explain(error: Exception, connection: Connection) -> UserError:
@@ -38,6 +42,18 @@ def explain(error: Exception, connection: Connection) -> UserError:
     if isinstance(error, exceptions.TransientError):
         return Busy(f"{server} could not finish, and nothing was written; try again ({detail}).")
     return UserError(f"{server} refused, and nothing was written: {detail}.")
+
+
+def explain_version(error: Exception, connection: Connection, agent: str) -> UserError | None:
+    """Set if the server is too old to know the query. `agent` names it, as in Neo4j/5.12.0."""
+    found = re.match(r"Neo4j/(\d+)\.(\d+)", agent)
+    is_old = found and tuple(map(int, found.groups())) < OLDEST_VERSION
+    if not (found and is_old and isinstance(error, exceptions.CypherSyntaxError)):
+        return None
+    needed = ".".join(map(str, OLDEST_VERSION))
+    return UserError(
+        f"{connection.server} runs Neo4j {found[1]}.{found[2]}, and this needs {needed} or newer; upgrade it."
+    )
 
 
 def is_unknown_database(error: Exception) -> bool:

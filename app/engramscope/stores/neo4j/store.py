@@ -1,15 +1,25 @@
 """Sessions and transactions on a Neo4j server."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import neo4j
 
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
 from engramscope.stores.connection import Connection
 from engramscope.stores.neo4j import failures, probing, server, tls
 from engramscope.stores.neo4j.transaction import JOURNAL_CONSTRAINT, Neo4jTransaction
+from engramscope.stores.neo4j.waiting import Waiter
 from engramscope.stores.protocol import NotText, Reader, ReplyLost, Store, Unreachable, Writer
+
+BOOKMARK_SECONDS = 10
+"""How long a member of a cluster is made to catch up with our last write before it answers.
+
+Not for ever, because a database that is restored from a backup never gets as far as that write again.
+"""
 
 
 class Neo4jStore(Store):
@@ -19,18 +29,19 @@ class Neo4jStore(Store):
         self.connection = connection
         self._has_constraint = False
         self._refusal: Exception | None = None
-        # Shared bookmarks make a read on any member of a cluster see our own last write.
-        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        self._bookmarks: neo4j.Bookmarks | None = None
+        self._written_at = 0.0
         if (connection.database or "").lower() == server.SYSTEM:
             raise UserError("The system database holds Neo4j's own records and no graph; choose another.")
         self._driver = server.driver_for(connection)
         try:
             with self._session(neo4j.READ_ACCESS) as session:
-                database = session.run("RETURN 1").consume().database
+                summary = session.run("RETURN 1").consume()
         except failures.DRIVER_ERRORS as error:
             with self._driver:
                 raise server.explain_first_contact(error, connection, self._driver) from error
-        if not read_only and server.is_read_only(self._driver, database):
+        self._agent = summary.server.agent
+        if not read_only and server.is_read_only(self._driver, summary.database):
             self.read_only, self.why_read_only = True, str(failures.read_only_database(connection))
 
     def close(self) -> None:
@@ -47,26 +58,38 @@ class Neo4jStore(Store):
 
     @contextmanager
     def reading(self) -> Iterator[Reader]:
-        with self._transaction(neo4j.READ_ACCESS) as transaction:
-            yield Neo4jTransaction(transaction)
+        with self._explained_session(neo4j.READ_ACCESS) as session:
+            yield Neo4jTransaction(self._begin(session))
 
     @contextmanager
-    def _writing(self) -> Iterator[Writer]:
-        with self._transaction(neo4j.WRITE_ACCESS) as transaction:
-            yield Neo4jTransaction(transaction)
+    def _writing(self, progress: Progress) -> Iterator[Writer]:
+        waiter = self._waiter(progress)
+        with self._explained_session(neo4j.WRITE_ACCESS) as session:
+            transaction = self._begin(session, waiter.metadata)
+            yield Neo4jTransaction(transaction, waiter)
             try:
                 transaction.commit()
             except failures.DOUBTFUL_COMMIT_ERRORS as error:
                 self.is_lost = True
                 lost = f"The connection to {self.name} broke during the commit; it holds all of it or none."
                 raise ReplyLost(lost) from error
+            # A direct connection has one server, which has seen our writes.
+            if self.connection.protocol == "neo4j":
+                self._bookmarks, self._written_at = session.last_bookmarks(), time.monotonic()
 
-    def _prepare_journal(self) -> None:
+    def _prepare_journal(self, progress: Progress) -> None:
         """Keeps two first-ever writers from each making a journal. A user who may not can still write."""
         if not self._has_constraint:
             with suppress(*failures.DRIVER_ERRORS), self._session(neo4j.WRITE_ACCESS) as session:
-                session.run(JOURNAL_CONSTRAINT).consume()
+                self._change_schema(session, JOURNAL_CONSTRAINT, progress)
                 self._has_constraint = True
+
+    def _change_schema(self, session: neo4j.Session, command: str, progress: Progress) -> None:
+        waiter = self._waiter(progress)
+        waiter.wait_for(lambda: session.run(neo4j.Query(command, waiter.metadata)).consume())
+
+    def _waiter(self, progress: Progress) -> Waiter:
+        return Waiter(progress, partial(self._session, neo4j.WRITE_ACCESS))
 
     def _session(self, access: str) -> neo4j.Session:
         # Repeating a refused password would lock the account, perhaps for the agent too.
@@ -75,25 +98,29 @@ class Neo4jStore(Store):
         return self._driver.session(
             database=self.connection.database,
             default_access_mode=access,
-            bookmark_manager=self._bookmarks,
+            bookmarks=self._bookmarks if time.monotonic() - self._written_at < BOOKMARK_SECONDS else None,
             fetch_size=10_000,
         )
 
-    @contextmanager
-    def _transaction(self, access: str) -> Iterator[neo4j.Transaction]:
+    def _begin(self, session: neo4j.Session, metadata: dict[str, str] | None = None) -> neo4j.Transaction:
         # An explicit transaction, because the driver's own retries cannot tell whether a commit happened.
+        transaction = session.begin_transaction(metadata)
+        self.is_lost = False
+        return transaction
+
+    @contextmanager
+    def _explained_session(self, access: str) -> Iterator[neo4j.Session]:
         session = self._session(access)
         try:
-            transaction = session.begin_transaction()
-            self.is_lost = False
-            yield transaction
+            yield session
         except UnicodeEncodeError:
             raise NotText from None
         except failures.DRIVER_ERRORS as error:
             if isinstance(error, neo4j.exceptions.AuthError):
                 self._refusal, self.is_lost = error, True
             self.is_lost |= isinstance(error, failures.CONNECTION_ERRORS)
-            raise failures.explain(error, self.connection) from error
+            too_old = failures.explain_version(error, self.connection, self._agent)
+            raise too_old or failures.explain(error, self.connection) from error
         finally:
             with suppress(*failures.DRIVER_ERRORS):
                 session.close()

@@ -19,6 +19,7 @@ from engramscope.stores.neo4j.values import (
     properties_for_driver,
     properties_from_list,
 )
+from engramscope.stores.neo4j.waiting import Waiter
 from engramscope.stores.protocol import Direction, Handle, NodeUpdate, StoredLink, StoredNode
 
 JOURNAL_CONSTRAINT = (
@@ -99,14 +100,19 @@ def _whole_link(record: neo4j.Record) -> StoredLink:
 
 
 class Neo4jTransaction:
-    def __init__(self, transaction: neo4j.Transaction) -> None:
-        self._transaction = transaction
+    def __init__(self, transaction: neo4j.Transaction, waiter: Waiter | None = None) -> None:
+        self._transaction, self._waiter = transaction, waiter
 
     def _run(self, query: str, **parameters: Any) -> neo4j.Result:
         return self._transaction.run(query, parameters)
 
     def _each(self, query: str, rows: Sequence[Any]) -> list[neo4j.Record]:
         return list(self._run(query, rows=rows)) if rows else []
+
+    def _write(self, query: str, rows: Sequence[Any]) -> list[neo4j.Record]:
+        """Any write may have to wait for another program's lock."""
+        assert self._waiter
+        return self._waiter.wait_for(lambda: self._each(query, rows)) if rows else []
 
     def _number(self, query: str) -> int:
         return int(self._run(query).single(strict=True)[0])
@@ -211,20 +217,19 @@ class Neo4jTransaction:
         return str(self._run(query, id=entry_id).single(strict=True)[0])
 
     def lock_journal(self) -> int:
-        self._run(
-            "MERGE (j:EngramscopeJournal {name: 'journal'}) SET j.locked = true REMOVE j.locked"
-        ).consume()
+        head = "MERGE (j:EngramscopeJournal {name: $rows[0]})"
+        self._write(f"{head} SET j.locked = true REMOVE j.locked", ["journal"])
         return self._number("MATCH (e:EngramscopeEntry) RETURN coalesce(max(e.sequence), 0)")
 
     def lock(self, handles: Collection[Handle]) -> None:
         # Writing takes the node's lock until the commit, and removing the property leaves no trace.
-        self._each(
+        self._write(
             f"{_EACH_NODE} SET n.engramscope_lock = true REMOVE n.engramscope_lock", _rows(sorted(handles))
         )
 
     def lock_links(self, handles: Collection[Handle]) -> None:
         rows = _rows(sorted(handles))
-        self._each(f"{_EACH_LINK} SET r.engramscope_lock = true REMOVE r.engramscope_lock", rows)
+        self._write(f"{_EACH_LINK} SET r.engramscope_lock = true REMOVE r.engramscope_lock", rows)
 
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
         by_labels = defaultdict(list)
@@ -234,7 +239,7 @@ class Neo4jTransaction:
         for labels, rows in by_labels.items():
             creating = f"CREATE (n{_labelled(labels)}) SET n = row[1]"
             query = f"UNWIND $rows AS row {creating} RETURN row[0], elementId(n)"
-            handles.update((place, handle) for place, handle in self._each(query, rows))
+            handles.update((place, handle) for place, handle in self._write(query, rows))
         return [handles[place] for place in range(len(nodes))]
 
     def update_nodes(self, updates: Sequence[NodeUpdate]) -> None:
@@ -244,10 +249,10 @@ class Neo4jTransaction:
         for (added, removed), rows in by_labels.items():
             adding = f", n{_labelled(added)}" if added else ""
             removing = f" REMOVE n{_labelled(removed)}" if removed else ""
-            self._each(f"{_EACH_NODE} SET n += row[1]{adding}{removing}", rows)
+            self._write(f"{_EACH_NODE} SET n += row[1]{adding}{removing}", rows)
 
     def delete_nodes(self, handles: Sequence[Handle]) -> None:
-        self._each(f"{_EACH_NODE} DELETE n", _rows(handles))
+        self._write(f"{_EACH_NODE} DELETE n", _rows(handles))
 
     def create_links(self, links: Sequence[tuple[Handle, str, Handle, Properties]]) -> None:
         by_label = defaultdict(list)
@@ -255,14 +260,14 @@ class Neo4jTransaction:
             by_label[label].append([start, end, properties_for_driver(properties)])
         for label, rows in by_label.items():
             far_end = "MATCH (m) WHERE elementId(m) = row[1]"
-            self._each(f"{_EACH_NODE} {far_end} CREATE (n)-[r:{_name(label)}]->(m) SET r = row[2]", rows)
+            self._write(f"{_EACH_NODE} {far_end} CREATE (n)-[r:{_name(label)}]->(m) SET r = row[2]", rows)
 
     def update_links(self, updates: Sequence[tuple[Handle, Mapping[str, Value | None]]]) -> None:
         rows = [[handle, properties_for_driver(values)] for handle, values in updates]
-        self._each(f"{_EACH_LINK} SET r += row[1]", rows)
+        self._write(f"{_EACH_LINK} SET r += row[1]", rows)
 
     def delete_links(self, handles: Sequence[Handle]) -> None:
-        self._each(f"{_EACH_LINK} DELETE r", _rows(handles))
+        self._write(f"{_EACH_LINK} DELETE r", _rows(handles))
 
     def append(self, entry: Entry, keys: Sequence[str], body: str) -> None:
         values = {**entry.model_dump(), "node_ids": list(keys), "body": body}
