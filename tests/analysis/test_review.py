@@ -51,6 +51,7 @@ def test_a_graph_that_engramcp_wrote(case_file):
     found = contents(case_file.open().rated)
     assert {name: len(items) for name, items in found.items()} == {
         "disputes": 3,
+        "echoes": 4,
         "duplicates": 2,
         "bursts": 1,
     }

@@ -41,7 +41,8 @@ def random_memory(dice, *, disobedient=False):
         return {"status": dice.choice(words)} if disobedient and dice.random() < 0.3 else {}
 
     for key in sources:
-        sketch.source(key, dice.choice("ABCDEF"), ref=dice.choice([None, None, "x"]), **status("retracted"))
+        who = dice.choice([{}, {"ref": "x"}, {"agent_id": "scout"}, {"agent_id": "scout", "citation": None}])
+        sketch.source(key, dice.choice("ABCDEF"), **who, **status("retracted"))
     for key in claims:
         chosen = dice.choices(sources, k=dice.randint(0, 3))
         sketch.claim(key, *chosen, kind=Kind(dice.randrange(5)), **status("contested", "retracted"))
@@ -72,10 +73,11 @@ def random_request(dice, dumped):
     claims, derived, entities = map(dumped.having, (CLAIM_STATUSES, DERIVED_STATUSES, (None,)))
     sources = [key for key, labels in dumped.labels.items() if "Source" in labels]
     rivals = sorted((start, end) for start, label, end, _ in dumped.links if label == "CONTRADICTS")
-    first, second = dice.sample(dice.choice(rivals), 2)
+    first, second = dice.sample(dice.choice(rivals), 2) if rivals else (pick(claims), pick(claims))
     words, withhold = f"Text {dice.random()}", dice.random() < 0.4
     verdict = {
-        "outcome": dice.choice(["target_wins", "other_wins", "acknowledged"]),
+        "outcome": dice.choice(["target_wins", "other_wins", "acknowledged", "neither"]),
+        "link": dice.random() < 0.5,
         "loser": dice.choice(["retract", "contest", "keep"]),
     }
     new_kind = {"new_type": str(Kind(dice.randrange(10))), "occurred_at": "2026-04-01", "entity_type": "file"}
@@ -86,6 +88,11 @@ def random_request(dice, dumped):
         "reinstate": (fallen or claims, {}),
         "annotate": (dumped.nodes, {"note": words}),
         "rate_source": (sources, {"reliability": dice.choice("ABCDEF")}),
+        "rate_origin": (sources, {"reliability": dice.choice("ABCDEF")}),
+        "supersede": (claims, {"other_id": pick(claims), "withhold": withhold}),
+        "merge_claims": (claims, {"merge_with": [pick(claims)]}),
+        "dismiss_finding": (claims, {"kind": "repeat", "other_ids": [pick(claims)]}),
+        "apply_cascade": (claims + derived, {"withhold": withhold}),
         "resolve_contradiction": ([first], {"other_id": second, "withhold": withhold, **verdict}),
         "mark_contradiction": (claims, {"other_id": pick(claims)}),
         "merge_entities": (entities, {"merge_with": pick(entities)}),
@@ -102,6 +109,8 @@ def random_request(dice, dumped):
     }
     action = dice.choice([*ACTIONS, *STATUS_ACTIONS * 4])
     keys, payload = options[action]
+    if action == "rate_origin":
+        return request(action, dice.choice(["agent:scout", "source:Source s1"]), **payload)
     return request(action, words if action in ("add_claim", "add_entity") else pick(keys), **payload)
 
 
@@ -130,7 +139,7 @@ def write_and_check(workspace, preview, *, obedient=True):
         return {key: (grade or None, (words[key] or "active")) for key, grade in grades(rated).items()}
 
     promised = standing(before)
-    for effect in preview.effects:
+    for effect in (each for each in preview.effects if each.kind != "Record"):
         assert promised.get(effect.id, (None,))[0] == effect.rating_before
         promised[effect.id] = (effect.rating_after, effect.status_after or "active")
         if "removed" in effect.remarks:

@@ -29,7 +29,7 @@ WITHDRAWN = ("retracted", "dissolved")
 class Dumped:
     def __init__(self, lines):
         records = [json.loads(line) for line in lines]
-        nodes = [record for record in records if record["type"] == "node"]
+        nodes = [record for record in records if record["type"] == "node" and "Memory" in record["labels"]]
         ids = {node["id"]: node["properties"]["id"] for node in nodes}
         self.nodes = {ids[node["id"]]: node["properties"] for node in nodes}
         self.labels = {ids[node["id"]]: " ".join(sorted(node["labels"])) for node in nodes}
@@ -41,6 +41,9 @@ class Dumped:
 
     def status(self, key):
         return self.nodes[key].get("status")
+
+    def is_retired(self, key):
+        return self.status(key) in WITHDRAWN or "superseded_by" in self.nodes[key]
 
     def ends(self, key, label):
         return {end for start, found, end, _ in self.links if (start, found) == (key, label)}
@@ -69,7 +72,7 @@ class Dumped:
             assert orphaned or self.nodes[key].get("status_cause") != "source", key
         for start, label, end, link in self.links:
             if label == "CONTRADICTS":
-                withdrawn = self.status(start) in WITHDRAWN or self.status(end) in WITHDRAWN
+                withdrawn = self.is_retired(start) or self.is_retired(end)
                 assert link["resolution_status"] != "unresolved" or not withdrawn, (start, end)
                 assert link.get("resolved_by") != "engramscope:retraction" or withdrawn, (start, end)
 
@@ -79,6 +82,4 @@ class Dumped:
             assert required | {"id", "created_at", "updated_at"} <= node.keys(), key
             assert node.get("status") in statuses, key
             assert self.labels[key] not in TYPES or node["type"] in TYPES[self.labels[key]], key
-            assert node.get("content") != "" or (node["withheld_content"] and node["status"] in WITHDRAWN), (
-                key
-            )
+            assert node.get("content") != "" or (node["withheld_content"] and self.is_retired(key)), key

@@ -9,13 +9,15 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType
 
 CITATION_HOPS = 10
+THROUGH_AGENT = " agent "
+"""Starts an agent's name in a lineage. No ref starts with a space."""
 
 
 class Independence:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._cites = graph.outgoing(LinkType.CITES)
-        self._origins: dict[int, frozenset[int | str]] = {}
+        self._lineages: dict[int, frozenset[int | str]] = {}
 
     def sources_of(self, claim: int) -> list[int]:
         """Retracted ones included."""
@@ -23,18 +25,29 @@ class Independence:
         linked = self._graph.outgoing(LinkType.SOURCED_FROM)[claim]
         return [row for row in linked if family[row] == Family.SOURCE.value]
 
-    def origins(self, source: int) -> frozenset[int | str]:
+    def lineage(self, source: int) -> frozenset[int | str]:
         """The source, all that it cites within reach, and their refs. Sharing one makes sources dependent."""
-        if source not in self._origins:
+        if source not in self._lineages:
             seen = frontier = {source}
             for _ in range(CITATION_HOPS):
                 frontier = {cited for row in frontier for cited in self._cites[row]} - seen
                 if not frontier:
                     break
                 seen = seen | frontier
-            refs = {self._graph.nodes.ref[row] for row in seen} - {""}
-            self._origins[source] = frozenset(seen | refs)
-        return self._origins[source]
+            refs = {self._shared_name(row) for row in seen} - {""}
+            self._lineages[source] = frozenset(seen | refs)
+        return self._lineages[source]
+
+    def _shared_name(self, source: int) -> str:
+        """Its ref. A source that says nothing of itself is only its agent speaking again."""
+        nodes = self._graph.nodes
+        if nodes.is_bare[source] and nodes.agent[source]:
+            return THROUGH_AGENT + str(nodes.agent[source])
+        return str(nodes.ref[source])
+
+    def origins(self, source: int) -> frozenset[int | str]:
+        """The released name of `lineage`."""
+        return self.lineage(source)
 
     def groups(self, sources: Sequence[int]) -> list[list[int]]:
         """The sources, grouped by dependence. Retracted ones still join the others."""
@@ -48,8 +61,8 @@ class Independence:
 
         first_with: dict[int | str, int] = {}
         for source in sources:
-            for origin in self.origins(source):
-                first = first_with.setdefault(origin, source)
+            for shared in self.lineage(source):
+                first = first_with.setdefault(shared, source)
                 if first != source:
                     leader[leader_of(source)] = leader_of(first)
         groups: dict[int, list[int]] = {}
@@ -69,7 +82,7 @@ class Independence:
         found = graph.touching(LinkType.CITES).degree > 0
         first_with: dict[str, int] = {}
         rows = np.flatnonzero(graph.is_a(Family.SOURCE))
-        for row, ref in zip(rows.tolist(), graph.nodes.ref[rows].tolist(), strict=True):
-            if ref and first_with.setdefault(ref, row) != row:
+        for row in rows.tolist():
+            if (ref := self._shared_name(row)) and first_with.setdefault(ref, row) != row:
                 found[row] = found[first_with[ref]] = True
         return np.asarray(found)

@@ -23,6 +23,7 @@ class NodeSummary(BaseModel, frozen=True):
     status: str | None
     reliability: str | None = None
     """A source's letter."""
+    superseded_by: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,4 +77,5 @@ class RatedGraph:
             rating=None if is_source else grade,
             status=graph.status(row).word,
             reliability=grade if is_source else None,
+            superseded_by=graph.nodes.superseded_by[row] or None,
         )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engramscope.analysis.independence import Independence
+from engramscope.analysis.origins import letters_in_force
 from engramscope.memory.columns import Codes, Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.rating import UNJUDGED, Rating
@@ -37,12 +38,12 @@ class Ratings:
 
 def rate(graph: Graph, independent: Counts | None = None) -> Ratings:
     """Rate every node. Counting independent sources is the slow part, so known counts can be passed in."""
-    nodes = graph.nodes
+    nodes, own_letter = graph.nodes, letters_in_force(graph)
     links = live_sourcing(graph)
     claims, sources = graph.links.start[links], graph.links.end[links]
-    best_letter = _least(len(graph), claims, nodes.reliability[sources], UNJUDGED)
+    best_letter = _least(len(graph), claims, own_letter[sources], UNJUDGED)
     worst_letter = np.zeros(len(graph), np.uint8)
-    np.maximum.at(worst_letter, claims, nodes.reliability[sources])
+    np.maximum.at(worst_letter, claims, own_letter[sources])
     recorded = _least(len(graph), claims, graph.links.credibility[links], UNJUDGED)
     source_counts = _distinct_counts(len(graph), claims, sources)
     if independent is None:
@@ -55,7 +56,7 @@ def rate(graph: Graph, independent: Counts | None = None) -> Ratings:
 
     is_claim, sourced = graph.is_a(Family.CLAIM), source_counts > 0
     has_letter = is_claim | graph.is_a(Family.SOURCE)
-    letter = np.where(sourced, best_letter, nodes.reliability * has_letter).astype(np.uint8)
+    letter = np.where(sourced, best_letter, own_letter * has_letter).astype(np.uint8)
     digit = np.where(sourced, digit, nodes.credibility * is_claim).astype(np.uint8)
     best_base_digit = _rate_derived(graph, letter, digit, worst_letter)
     return Ratings(letter, digit, source_counts, independent, recorded, floor, best_base_digit)
@@ -88,7 +89,7 @@ def standing_contradictions(graph: Graph) -> tuple[Rows, Rows]:
     start, end, resolution = graph.links.start[links], graph.links.end[links], graph.links.resolution[links]
     near, far = np.concatenate([start, end]), np.concatenate([end, start])
     won = np.concatenate([resolution == Resolution.FOR_START.value, resolution == Resolution.FOR_END.value])
-    stands = ~won & ~graph.withdrawn[far] & (near != far)
+    stands = ~won & ~graph.retired[far] & ~graph.superseded[near] & (near != far)
     return near[stands], far[stands]
 
 

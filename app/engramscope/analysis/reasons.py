@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engramscope.analysis.origins import grading_origin, origin_grades
 from engramscope.analysis.provenance import base_claims
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.ratings import DEFAULT_DIGIT, IMPROBABLE, standing_contradictions
@@ -20,7 +21,11 @@ def rating_reasons(rated: RatedGraph, row: int) -> list[str]:
     if family is Family.SOURCE:
         letter = rated.ratings.letter[row]
         lends = ["It is retracted, so it lends nothing to its claims."] if rated.graph.withdrawn[row] else []
-        return [f"This source is rated {letter_of(letter)}: {RELIABILITY_WORDS[letter - 1]}.", *lends]
+        return [
+            f"This source is rated {letter_of(letter)}: {RELIABILITY_WORDS[letter - 1]}.",
+            *_who_graded(rated, row),
+            *lends,
+        ]
     return []
 
 
@@ -37,6 +42,7 @@ def _claim_reasons(rated: RatedGraph, row: int) -> list[str]:
     best = min(live, key=lambda source: (ratings.letter[source], graph.key(source)))
     which = "its only source" if len(live) == 1 else f"the best of its {len(live):,} sources"
     reasons = [f"The letter {rated.grade(best)} comes from {which}, {quoted(graph.text(best))}."]
+    reasons += _who_graded(rated, best)
     if retracted := len(sources) - len(live):
         reasons.append(f"{counted(retracted, 'retracted source does', 'retracted sources do')} not count.")
     if ratings.recorded[row] == UNJUDGED:
@@ -47,6 +53,16 @@ def _claim_reasons(rated: RatedGraph, row: int) -> list[str]:
     if graph.status(row) is Status.CONTESTED:
         reasons.append(f"It is contested, which worsens the digit by one, up to {IMPROBABLE}.")
     return reasons
+
+
+def _who_graded(rated: RatedGraph, source: int) -> list[str]:
+    graph, letter = rated.graph, rated.grade(source)
+    if origin := grading_origin(graph, source, origin_grades(graph)):
+        kind, _, name = origin.partition(":")
+        return [f"The source has {letter} because an analyst graded its origin, the {kind} {quoted(name)}."]
+    if graph.nodes.is_decided[source]:
+        return [f"An analyst gave {letter} to the source itself, which outranks any grade of its origin."]
+    return [f"The source came with {letter}; no analyst has graded it or its origin."]
 
 
 def _digit(digit: int) -> str:
@@ -71,10 +87,10 @@ def _corroboration(rated: RatedGraph, row: int) -> str:
     if sources == 1:
         return "No second source corroborates it."
     if independent == 1:
-        return f"Its {sources:,} sources share one origin, so they do not corroborate it."
+        return f"Its {sources:,} sources are one witness, so they do not corroborate it."
     count = f"Its {sources:,} sources are independent"
     if independent < sources:
-        count = f"Its {sources:,} sources have {independent:,} independent origins"
+        count = f"Its {sources:,} sources are {independent:,} independent witnesses"
     return f"{count}; each after the first improves the digit by one, down to 1."
 
 
@@ -95,6 +111,7 @@ def _derived_reasons(rated: RatedGraph, row: int) -> list[str]:
         rests,
         f"The letter {rated.grade(worst)} comes from the worst of their sources, "
         f"{quoted(graph.text(worst))}.",
+        *_who_graded(rated, worst),
         f"The best digit among them is {ratings.best_base_digit[row]}, and each level of derivation "
         f"({graph.nodes.depth[row]} here) worsens it by one, up to {UNJUDGED}.",
     ]

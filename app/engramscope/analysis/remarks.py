@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from engramscope.analysis.independence import THROUGH_AGENT
 from engramscope.analysis.provenance import with_origins
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
@@ -71,10 +72,12 @@ def _independence(rated: RatedGraph, groups: list[list[int]], echoes: list[list[
 
 def _bond(rated: RatedGraph, group: list[int]) -> str:
     graph = rated.graph
-    shared = frozenset.intersection(*map(rated.independence.origins, group))
+    shared = frozenset.intersection(*map(rated.independence.lineage, group))
     if rows := [origin for origin in shared if isinstance(origin, int)]:
         root = min(rows, key=lambda row: (graph.outgoing(LinkType.CITES).degree[row], graph.key(row)))
         return f"go back to {quoted(graph.text(root))}"
+    if agents := [str(name) for name in shared if str(name).startswith(THROUGH_AGENT)]:
+        return f"came through {min(agents).removeprefix(THROUGH_AGENT)} with no reference or citation"
     if shared:
         return f"go back to the same reference, {quoted(min(map(str, shared)))}"
     return "are joined by their citations"

@@ -70,7 +70,7 @@ class Adviser:
         own = self.records.of(self._witness(source), without)
         agent = self.records.of(agent_of(graph, source), without)
         others = Record(max(0, agent.won - own.won), max(0, agent.lost - own.lost))
-        prior = PRIOR_ACCURACY[graph.nodes.reliability[source] - 1]
+        prior = PRIOR_ACCURACY[self._rated.ratings.letter[source] - 1]
         # The agent's record moves the letter's odds, so that an A and an E through one agent stay apart.
         usual = PRIOR_ACCURACY[-1]
         moved = _log_odds(prior) + _log_odds(_smoothed(others, usual, AGENT_PRIOR_WEIGHT)) - _log_odds(usual)

@@ -28,9 +28,7 @@ def correct(
         str | None,
         typer.Argument(
             metavar="[ACTION]",
-            help="contest, retract, reinstate, annotate, rate_source, resolve_contradiction, "
-            "mark_contradiction, merge_entities, split_entity, dismiss_duplicate, reclassify, add_claim, "
-            "replace, add_citation, add_source, add_entity or add_link.",
+            help="Such as contest, retract, supersede or rate_origin. A wrong name lists them all.",
         ),
     ] = None,
     payload: Annotated[str, typer.Option(metavar="JSON", help='Such as {"reason": "Out of date"}.')] = "{}",

@@ -32,6 +32,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "disputes": reviewing.disputes,
     "review": reviewing.review,
     "scorecards": reviewing.scorecards,
+    "origins": reviewing.origins,
     "correct": correcting.correct,
     "history": correcting.history,
     "undo": correcting.undo,

@@ -104,6 +104,29 @@ def scorecards(
     _print(rows, lines or ["There are no verdicts yet, so nobody has a record."], as_json=as_json)
 
 
+def origins(
+    target: options.Target, as_json: options.Json = False, read_only: options.ReadOnly = False
+) -> None:
+    """List the agents, hosts and files behind the sources. The action rate_origin grades one."""
+    from engramscope.analysis.origins import origins as origins_in
+
+    found = origins_in(load(target).graph)
+    rows = [
+        {
+            "origin": each.key,
+            "sources": len(each.sources),
+            "claims": len(each.claims),
+            "reliability": each.reliability,
+        }
+        for each in found
+    ]
+    lines = [
+        f"{each.reliability or '-'}  {len(each.claims):>7,} claims{len(each.sources):>6,} sources  {each.key}"
+        for each in found
+    ]
+    _print(rows, lines or ["The memory has no sources, so it has no origins."], as_json=as_json)
+
+
 def _print(rows: object, lines: list[str], *, as_json: bool) -> None:
     if as_json:
         print_json(rows)

@@ -6,6 +6,7 @@ from engramscope.corrections import automatic
 from engramscope.corrections.draft import Draft
 from engramscope.corrections.grounds import Grounds, status_beneath
 from engramscope.corrections.withholding import restore_text
+from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.records import Link
 from engramscope.memory.values import Typed, encode
 from engramscope.memory.vocabulary import Cause, Family, LinkType, Resolution, Status
@@ -15,8 +16,8 @@ def due_resolution(draft: Draft, link: Link) -> Resolution:
     found = Resolution.of(link.properties)
     if found not in (Resolution.UNRESOLVED, Resolution.CLOSED):
         return found
-    retracted = any(draft.nodes[key].status.is_withdrawn for key in (link.start, link.end))
-    return Resolution.CLOSED if retracted else Resolution.UNRESOLVED
+    retired = any(draft.nodes[key].is_retired for key in (link.start, link.end))
+    return Resolution.CLOSED if retired else Resolution.UNRESOLVED
 
 
 class Cascade:
@@ -53,24 +54,34 @@ class Cascade:
     def link_changed(self, slot: int) -> None:
         self._links.add(slot)
 
+    def contradictions_changed(self, key: str) -> None:
+        self._links.update(slot for slot, _ in self._draft.touching(key, LinkType.CONTRADICTS))
+
+    def grounds_moved(self, key: str) -> None:
+        """The claim has gained sources, and conclusions that rested on other claims."""
+        self._grounds.recount_around(key)
+        self._walked_above.discard(key)
+        self.status_changed(key)
+
     def catch_up(self, key: str) -> None:
         """Make one node's status current, before an action looks at it."""
         if key in self._stirred and key in self._draft.nodes:
             self._settle(key)
 
-    def finish(self) -> dict[str, str]:
+    def finish(self, progress: Progress = silent) -> dict[str, str]:
         """Settle all that is left, and return what had already drifted from the rules before the step."""
         draft = self._draft
         keys = [key for key in self._stirred if key in draft.nodes]
-        for key in keys:
-            if draft.nodes[key].family is Family.DERIVED:
+        derived = [key for key in keys if draft.nodes[key].family is Family.DERIVED]
+        for batch in in_batches(derived, "Working out what follows", progress, 500):
+            for key in batch:
                 self._settle(key)
         for key in {*keys, *self._texts}:
             was, node = draft.evidence.nodes.get(key), draft.nodes[key]
-            if not node.status.is_withdrawn and was and (was.status.is_withdrawn or not was.is_withheld):
+            if not node.is_retired and was and (was.is_retired or not was.is_withheld):
                 restore_text(draft, key)
-            if not was or was.status.is_withdrawn != node.status.is_withdrawn:
-                self._links.update(slot for slot, _ in draft.touching(key, LinkType.CONTRADICTS))
+            if not was or was.is_retired != node.is_retired:
+                self.contradictions_changed(key)
         for slot in self._links:
             self._settle_link(slot)
         return self._drift()
@@ -96,7 +107,9 @@ class Cascade:
         else:
             cause = Cause.CASCADE if node.family is Family.DERIVED else Cause.SOURCE
             self._draft.set(key, automatic.with_automatic_status(node.properties, due, cause))
-        self._grounds.status_changed(key)
+        # What lies above a derived node goes by that node's own status alone.
+        if node.family is not Family.DERIVED:
+            self._grounds.status_changed(key)
         return True
 
     def _settle_link(self, slot: int) -> None:
@@ -104,7 +117,7 @@ class Cascade:
         if not link or link.type is not LinkType.CONTRADICTS:
             return
         found, due = Resolution.of(link.properties), due_resolution(self._draft, link)
-        if due is found or self._tolerated.get(encode(link.route)) == _mismatch(found, due):
+        if due is found or self._tolerated.get(encode(link.route)) == _link_mismatch(self._draft, link):
             return
         if due is Resolution.CLOSED:
             self._draft.set_link(slot, automatic.with_closing(link.properties, self._at))
@@ -121,9 +134,16 @@ class Cascade:
             if link and link.type is LinkType.CONTRADICTS:
                 found, due = Resolution.of(link.properties), due_resolution(before, link)
                 if due is not found:
-                    drift[encode(link.route)] = _mismatch(found, due)
+                    drift[encode(link.route)] = _link_mismatch(before, link)
         return drift
 
 
 def _mismatch(found: Status | Resolution, due: Status | Resolution) -> str:
     return f"{found.name} for {due.name}".lower()
+
+
+def _link_mismatch(draft: Draft, link: Link) -> str:
+    """So that no undo reopens a link beside text that has been withheld since."""
+    mismatch = _mismatch(Resolution.of(link.properties), due_resolution(draft, link))
+    is_withheld = any(draft.nodes[key].is_withheld for key in (link.start, link.end))
+    return f"{mismatch}, withheld" if is_withheld else mismatch

@@ -1,13 +1,18 @@
 """What a step writes, as values before and after. The preview, the write and the journal all share it."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
 from engramscope.corrections.evidence import Evidence
+from engramscope.memory.own_records import RECORD_KEY_PREFIX
 from engramscope.memory.records import Link
 from engramscope.memory.values import Properties
+
+_GROWING_LISTS = ("annotations", "earlier_contest_reasons")
+"""Any agent may add to these. Recording all of one with each addition would take quadratic space."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +27,26 @@ class NodeChange:
     labels_after: frozenset[str] | None
     before: Properties | None
     after: Properties | None
+    excerpts: Sequence[str] = ()
+    """The lists of which each side holds only the items that the other lacks. Only the journal has any."""
+
+    def excerpted(self) -> "NodeChange":
+        """As the journal keeps it."""
+        change = self
+        for name in _GROWING_LISTS:
+            before, after = change.before or {}, change.after or {}
+            old, new = before.get(name), after.get(name)
+            if name not in self.excerpts and isinstance(old, list) and isinstance(new, list) and old and new:
+                lost, gained = (
+                    list((Counter(a) - Counter(b)).elements()) for a, b in ((old, new), (new, old))
+                )
+                change = replace(
+                    change,
+                    before={**before, name: lost},
+                    after={**after, name: gained},
+                    excerpts=(*change.excerpts, name),
+                )
+        return change
 
     @property
     def names(self) -> set[str]:
@@ -34,13 +59,16 @@ class NodeChange:
             "labels_after": None if self.labels_after is None else sorted(self.labels_after),
             "before": self.before,
             "after": self.after,
+            **({"excerpts": list(self.excerpts)} if self.excerpts else {}),
         }
 
     @staticmethod
     def from_json(found: Mapping[str, Any]) -> "NodeChange":
         sides = (found["labels_before"], found["labels_after"])
         before, after = (None if labels is None else frozenset(labels) for labels in sides)
-        return NodeChange(found["id"], before, after, found["before"], found["after"])
+        return NodeChange(
+            found["id"], before, after, found["before"], found["after"], found.get("excerpts", ())
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +109,14 @@ class Changes:
         return bool(self.nodes or self.links)
 
     @property
+    def format(self) -> int:
+        """The oldest journal format that can hold these changes."""
+        is_new = any(
+            node.key.startswith(RECORD_KEY_PREFIX) or node.excerpted().excerpts for node in self.nodes
+        )
+        return 2 if is_new else 1
+
+    @property
     def keys(self) -> list[str]:
         """Every node that changes, or gains, loses or changes a link."""
         ends = (key for link in self.links for key in (link.start, link.end))
@@ -88,7 +124,7 @@ class Changes:
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "nodes": [node.as_json() for node in self.nodes],
+            "nodes": [node.excerpted().as_json() for node in self.nodes],
             "links": [link.as_json() for link in self.links],
             "drift": [list(pair) for pair in self.drift.items()],
         }

@@ -53,23 +53,44 @@ def _transition(before: str | None, after: str | None) -> str:
 
 def effects_of(changes: Changes, before: Evidence, after: Evidence) -> list[Effect]:
     """The nodes that are written come first, then those whose rating merely follows."""
-    old_grades, new_grades = _grades(before), _grades(after)
+    if before.surroundings:
+        old_rated = with_step(RatedGraph.of(before.surroundings), Changes(), before)
+        new_rated = with_step(old_rated, changes, after)
+    else:
+        old_rated, new_rated = RatedGraph.of(before.graph()), RatedGraph.of(after.graph())
+    old_grades, new_grades = _grades(old_rated), _grades(new_rated)
     written = {change.key: change for change in changes.nodes}
     rerated = [key for key, grade in new_grades.items() if key not in written and grade != old_grades[key]]
     effects = []
-    for key in [*sorted(written, key=lambda key: _is_downstream(written[key])), *rerated]:
+    for key in sorted(written, key=lambda key: _is_downstream(written[key])):
         old, new = before.nodes.get(key), after.nodes.get(key)
         node = new or before.nodes[key]
         effects.append(
             Effect(
                 id=key,
-                kind=str(node.kind),
+                kind="Record" if node.is_own_record else str(node.kind),
                 text=node.text,
-                status_before=_status_word(old),
-                status_after=_status_word(new),
+                status_before=_status_word(old.status, old.family) if old else None,
+                status_after=_status_word(new.status, new.family) if new else None,
                 rating_before=old_grades.get(key),
                 rating_after=new_grades.get(key),
-                remarks=_remarks(written[key], old, new) if key in written else [],
+                remarks=_remarks(written[key], old, new),
+            )
+        )
+    graph = new_rated.graph
+    for key in rerated:
+        row = graph.rows[key]
+        status = _status_word(graph.status(row), graph.family(row))
+        effects.append(
+            Effect(
+                id=key,
+                kind=str(graph.kind(row)),
+                text=graph.text(row),
+                status_before=status,
+                status_after=status,
+                rating_before=old_grades[key],
+                rating_after=new_grades[key],
+                remarks=[],
             )
         )
     return effects
@@ -89,14 +110,11 @@ def _link_effect(change: LinkChange, with_type: bool) -> tuple[str, str]:
     return noun, "added" if change.before is None else _RESOLUTION_WORDS[Resolution.of(change.after)]
 
 
-def _status_word(node: Node | None) -> str | None:
-    if node is None:
-        return None
-    return node.status.word or (str(Status.ACTIVE) if node.family is Family.SOURCE else None)
+def _status_word(status: Status, family: Family) -> str | None:
+    return status.word or (str(Status.ACTIVE) if family is Family.SOURCE else None)
 
 
-def _grades(evidence: Evidence) -> dict[str, str | None]:
-    rated = RatedGraph.of(evidence.graph())
+def _grades(rated: RatedGraph) -> dict[str, str | None]:
     return {key: rated.grade(row) or None for key, row in rated.graph.rows.items()}
 
 
@@ -114,6 +132,8 @@ def _remarks(change: NodeChange, old: Node | None, new: Node | None) -> list[str
         remarks.append(f"was {quoted(old.text)}")
     if old.status is not new.status and (cause := automatic_cause(new.properties)):
         remarks.append(_CAUSES[cause])
+    if old.is_superseded != new.is_superseded:
+        remarks.append("superseded" if new.is_superseded else "current again")
     if old.is_withheld != new.is_withheld:
         remarks.append("text withheld" if new.is_withheld else "text restored")
     if old.status is new.status:
@@ -127,7 +147,7 @@ def with_step(rated: RatedGraph, changes: Changes, after: Evidence, *, is_part: 
     if is_part:
         # The nodes at the edge of the evidence come without their own, so they cannot be rated yet.
         loaded = rated.graph.rows
-        nodes = [node for node in nodes if node.key in loaded]
+        nodes = [node for node in nodes if node.key in loaded or node.is_own_record]
         links = [link for link in links if link.start in loaded and link.end in loaded]
     unlinked = [link.link_before for link in changes.links if link.link_before]
     graph = rated.graph.patched(nodes, links, set(changes.keys) - after.nodes.keys(), unlinked)

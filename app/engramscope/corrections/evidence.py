@@ -31,6 +31,8 @@ class Evidence:
     nodes: Mapping[str, Node]
     links: Sequence[Link]
     repeated_ids: frozenset[str] = frozenset()
+    surroundings: Graph | None = None
+    """The whole memory, for a step that grades an origin and so may change any rating. It is not locked."""
 
     def graph(self) -> Graph:
         return Graph.build(self.nodes.values(), self.links)

@@ -1,6 +1,8 @@
 """The status that a node's sources or base claims call for."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from enum import Flag, auto
 
 from engramscope.corrections import automatic
 from engramscope.corrections.draft import Draft
@@ -32,12 +34,22 @@ class _Tally:
         (self.sound if is_doubted else self.doubted).discard(lower.key)
 
 
+class _Below(Flag):
+    """What lies anywhere under a derived node."""
+
+    SOUND_CLAIM = auto()
+    DOUBTED_CLAIM = auto()
+    DOUBTED_CONCLUSION = auto()
+
+
 class Grounds:
     """Keeps its tallies current, so that a node with 10,000 grounds is not counted again for each of them."""
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._tallies: dict[str, _Tally] = {}
+        self._below: dict[str, _Below] = {}
+        """With any derived node, it holds all the derived nodes under it."""
 
     def status_changed(self, key: str) -> None:
         lower = self._draft.nodes[key]
@@ -45,6 +57,18 @@ class Grounds:
             for upper in self._draft.starts(key, link_type) if lower.family is lower_family else ():
                 if upper.key in self._tallies and upper.family is family:
                     self._tallies[upper.key].count(lower)
+        self._forget_above(key)
+
+    def recount_around(self, key: str) -> None:
+        for upper in (key, *(node.key for node in self._draft.starts(key, LinkType.DERIVED_FROM))):
+            self._tallies.pop(upper, None)
+
+    def _forget_above(self, key: str) -> None:
+        waiting = [key]
+        while waiting and self._below:
+            for upper in self._draft.starts(waiting.pop(), LinkType.DERIVED_FROM):
+                if self._below.pop(upper.key, None) is not None:
+                    waiting.append(upper.key)
 
     def due_status(self, node: Node) -> Status:
         """The worse of the node's own status and the one that its grounds call for."""
@@ -56,21 +80,41 @@ class Grounds:
         return own
 
     def _from_base_claims(self, node: Node) -> Status:
-        seen, waiting = {node.key}, [node]
-        sound = doubted = doubted_below = False
-        while waiting and not (sound and doubted):
-            tally = self._tally(waiting.pop())
-            sound |= bool(tally.sound)
-            doubted |= bool(tally.doubted)
-            for lower in (self._draft.nodes[key] for key in tally.derived if key not in seen):
-                seen.add(lower.key)
-                waiting.append(lower)
+        if node.key not in self._below:
+            self._look_below(node.key)
+        below = self._below[node.key]
+        if _Below.DOUBTED_CLAIM in below and _Below.SOUND_CLAIM not in below:
+            return Status.DISSOLVED
+        return Status.CONTESTED if below & ~_Below.SOUND_CLAIM else Status.ACTIVE
+
+    def _look_below(self, top: str) -> None:
+        """Walk down once, and pass what is found upwards, so that Rules over one Concept share a walk."""
+        below, nodes = self._below, self._draft.nodes
+        uppers: defaultdict[str, list[str]] = defaultdict(list)
+        below[top], waiting = _Below(0), [top]
+        while waiting:
+            key = waiting.pop()
+            tally = self._tally(nodes[key])
+            if tally.sound:
+                below[key] |= _Below.SOUND_CLAIM
+            if tally.doubted:
+                below[key] |= _Below.DOUBTED_CLAIM
+            for lower in tally.derived:
+                uppers[lower].append(key)
                 # Only its own status: an automatic one follows from the same claims, and in a cycle
                 # it would keep itself alive.
-                doubted_below |= status_beneath(lower) is not Status.ACTIVE
-        if doubted and not sound:
-            return Status.DISSOLVED
-        return Status.CONTESTED if doubted or doubted_below else Status.ACTIVE
+                if status_beneath(nodes[lower]) is not Status.ACTIVE:
+                    below[key] |= _Below.DOUBTED_CONCLUSION
+                if lower not in below:
+                    below[lower] = _Below(0)
+                    waiting.append(lower)
+        waiting = list(uppers)
+        while waiting:
+            lower = waiting.pop()
+            for upper in uppers.get(lower, ()):
+                if below[lower] & ~below[upper]:
+                    below[upper] |= below[lower]
+                    waiting.append(upper)
 
     def _tally(self, node: Node) -> _Tally:
         if node.key not in self._tallies:

@@ -3,12 +3,14 @@
 What the entry decided must still hold. What merely followed from it is worked out afresh.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from engramscope.corrections.automatic import (
     RESOLUTION_PROPERTIES,
     STATUS_PROPERTIES,
+    SUPERSESSION_PROPERTIES,
     TEXT_PROPERTIES,
     Values,
     own_resolution,
@@ -21,11 +23,13 @@ from engramscope.corrections.draft import Draft
 from engramscope.corrections.evidence import Evidence, Scope
 from engramscope.memory.records import Link, Node, updated
 from engramscope.memory.times import now
-from engramscope.memory.values import Properties, Value, encode, same
-from engramscope.memory.vocabulary import Kind, LinkType
+from engramscope.memory.values import Properties, Value, as_list, encode, same
+from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import quoted
 
 CORRECTED_AT = "corrected_at"
+SHARED_LISTS = ("merged_from_ids", "aliases")
+"""The engine edits these whenever it merges a mention into an entity."""
 _ALWAYS_READ = (LinkType.SOURCED_FROM, LinkType.CITES, LinkType.DERIVED_FROM, LinkType.CONTRADICTS)
 
 
@@ -54,16 +58,20 @@ def scope_of(changes: Changes) -> Scope:
 
 
 def revert(
-    changes: Changes, evidence: Evidence, stamps: Mapping[str, Value | None] | None = None
+    changes: Changes,
+    evidence: Evidence,
+    stamps: Mapping[str, Value | None] | None = None,
+    shared: Collection[tuple[str, str]] = (),
 ) -> tuple[Changes, Evidence]:
     """The changes that take these back, and the evidence afterwards. Raises InTheWay.
 
     `stamps` are the values of `corrected_at` that are then due, which depend on the other steps too.
+    `shared` are the keys and names of lists that the engine has edited since. Only our items leave those.
     """
     draft = Draft(evidence)
     cascade = Cascade(draft, now(), tolerated=changes.drift)
     for node in changes.nodes:
-        _revert_node(draft, node)
+        _revert_node(draft, node, shared)
     for key, stamp in (stamps or {}).items():
         if key in draft.nodes:
             draft.set(key, {CORRECTED_AT: stamp})
@@ -75,35 +83,32 @@ def revert(
     for node in changes.nodes:
         if node.key in draft.nodes:
             _tell_cascade(cascade, node)
-    for key in _with_another_source(changes):
+    for key in _with_other_grounds(changes):
         cascade.status_changed(key)
     drift = cascade.finish()
     return Changes(list(draft.node_changes()), list(draft.link_changes()), drift), draft.outcome()
 
 
-def _with_another_source(changes: Changes) -> list[str]:
-    """The claims that stay, while a source of theirs comes or goes. It may be their last live one."""
-    passing = {
-        node.key: Kind.of(node.labels_before or node.labels_after or ())
-        for node in changes.nodes
-        if node.before is None or node.after is None
-    }
-    return [
-        link.start
+def _with_other_grounds(changes: Changes) -> list[str]:
+    """The nodes that stay, while something that they rest on comes or goes. It may be their last live one."""
+    passing = {node.key for node in changes.nodes if node.before is None or node.after is None}
+    resting = (
+        link
         for link in changes.links
-        if passing.get(link.end) is Kind.SOURCE and link.start not in passing
-    ]
+        if LinkType.of(link.label) in (LinkType.SOURCED_FROM, LinkType.DERIVED_FROM)
+    )
+    return list(dict.fromkeys(link.start for link in resting if link.start not in passing))
 
 
 def _tell_cascade(cascade: Cascade, change: NodeChange) -> None:
-    if not change.names.isdisjoint(STATUS_PROPERTIES):
+    if not change.names.isdisjoint((*STATUS_PROPERTIES, *SUPERSESSION_PROPERTIES)):
         cascade.status_changed(change.key)
     # Withholding alone sets off no cascade, so neither may its undo.
     elif not change.names.isdisjoint(TEXT_PROPERTIES):
         cascade.text_changed(change.key)
 
 
-def _revert_node(draft: Draft, change: NodeChange) -> None:
+def _revert_node(draft: Draft, change: NodeChange, shared: Collection[tuple[str, str]]) -> None:
     key, before, after = change.key, change.before, change.after
     if after is None:
         if key in draft.nodes or key in draft.evidence.repeated_ids:
@@ -119,9 +124,28 @@ def _revert_node(draft: Draft, change: NodeChange) -> None:
         draft.relabel(key, change.labels_before)
     values = {**_reverted_status(node, before, after), **_reverted_text(node, before, after)}
     for name in change.names - {*STATUS_PROPERTIES, *TEXT_PROPERTIES, CORRECTED_AT}:
-        _require(same(node.properties.get(name), after.get(name)), node, f"`{name}`", [name])
-        values[name] = before.get(name)
+        found = node.properties.get(name)
+        if name in change.excerpts:
+            _require(Counter(as_list(after[name])) <= Counter(as_list(found)), node, f"`{name}`", [name])
+            values[name] = _with_items_reverted(found, before[name], after[name]) or None
+        elif (key, name) in shared:
+            values[name] = _with_items_reverted(found, before.get(name), after.get(name))
+        else:
+            _require(same(found, after.get(name)), node, f"`{name}`", [name])
+            values[name] = before.get(name)
     draft.set(key, values)
+
+
+def _with_items_reverted(found: Value | None, before: Value | None, after: Value | None) -> list[Any]:
+    """The list as found, without the items that the step added, and with those that it removed."""
+    old, new = Counter(as_list(before)), Counter(as_list(after))
+    added, kept = new - old, []
+    for item in reversed(as_list(found)):
+        if added[item]:
+            added[item] -= 1
+        else:
+            kept.append(item)
+    return [*reversed(kept), *(old - new).elements()]
 
 
 def _reverted_status(node: Node, before: Properties, after: Properties) -> Values:

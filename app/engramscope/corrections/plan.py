@@ -46,6 +46,8 @@ class Plan:
             if isinstance(checked, _Checked):
                 keys = [request.target_id, *checked.payload.other_ids()]
                 targets.update(keys)
+                if record := checked.action.record:
+                    targets.add(record(request.target_id, checked.payload))
                 whole.update(keys if checked.action.needs_every_link else ())
         return Scope(frozenset(targets), frozenset(whole))
 
@@ -66,7 +68,7 @@ class Plan:
         actions = list(dict.fromkeys(result.action for result, _ in done))
         reasons = (_reason(checked) for _, checked in done)
         changeset = ChangeSet(
-            step.finish(),
+            step.finish(progress),
             evidence,
             author,
             action=actions[0] if len(actions) == 1 else "batch",
@@ -77,7 +79,8 @@ class Plan:
 
 
 def _with_id_for_new_node(request: CorrectionRequest) -> CorrectionRequest:
-    if request.action in ACTIONS and not ACTIONS[request.action].targets and not request.target_id:
+    action = ACTIONS.get(request.action)
+    if action and action.adds and not action.targets and not request.target_id:
         return request.model_copy(update={"target_id": uuid4().hex})
     return request
 

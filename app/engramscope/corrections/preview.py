@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from engramscope.corrections.changes import ChangeSet
+from engramscope.corrections.echoes import Echo
 from engramscope.corrections.effects import Effect, effects_of, link_effects
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.requests import CorrectionResult
 from engramscope.corrections.withholding import is_recallable
-from engramscope.memory.wording import counted
+from engramscope.memory.wording import counted, listed, quoted
+
+MOST_ECHOES_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Preview:
     outcome: Evidence
     results: Sequence[CorrectionResult] = ()
     """One for each request; an undo or a redo has none."""
+    echoes: Sequence[Echo] = ()
+    """What will go on repeating the words that the step withholds."""
 
     @cached_property
     def effects(self) -> list[Effect]:
@@ -33,12 +38,10 @@ class Preview:
 
     @cached_property
     def left_recallable(self) -> list[str]:
-        """The nodes that the step retracts or dissolves without withholding their text."""
+        """The nodes that the step retracts, dissolves or supersedes without withholding their text."""
         before, after = self.changeset.evidence.nodes, self.outcome.nodes
         kept = (after[c.key] for c in self.changeset.changes.nodes if c.key in before and c.key in after)
-        fallen = (
-            node for node in kept if node.status.is_withdrawn and not before[node.key].status.is_withdrawn
-        )
+        fallen = (node for node in kept if node.is_retired and not before[node.key].is_retired)
         return [node.key for node in fallen if is_recallable(node)]
 
     @property
@@ -49,3 +52,12 @@ class Preview:
             f"A stock EngraMCP agent ignores status and goes on recalling the text of "
             f"{counted(count, 'node')} unless it is withheld."
         )
+
+    @property
+    def echo_warning(self) -> str | None:
+        if not self.echoes:
+            return None
+        named = [f"the {echo.kind} {quoted(echo.text, 40)}" for echo in self.echoes[:MOST_ECHOES_NAMED]]
+        if more := len(self.echoes) - len(named):
+            named.append(f"{more:,} more")
+        return f"The agent can still read the withheld words in {listed(named)}."

@@ -8,6 +8,8 @@ from engramscope.corrections.draft import Draft
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.requests import Rejected
 from engramscope.memory.mint import Mint
+from engramscope.memory.own_records import RECORD_KEY_PREFIX
+from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import ODD_KEY_PREFIX, Node
 from engramscope.memory.values import Typed
 from engramscope.memory.vocabulary import Cause, Family, Status
@@ -38,7 +40,7 @@ class Step:
             raise Rejected(
                 "ambiguous_id", f"{key} has a repeated or missing id; give it an id of its own first."
             )
-        if key not in self.draft.nodes:
+        if key not in self.draft.nodes or self.draft.nodes[key].is_own_record:
             raise Rejected(NOT_FOUND, f"No node has the id {quoted(key, 100)}; check the id with `list`.")
         self.cascade.catch_up(key)
         node = self.draft.nodes[key]
@@ -52,7 +54,7 @@ class Step:
         if (
             key in self.draft.nodes
             or key in self.draft.evidence.repeated_ids
-            or key.startswith(ODD_KEY_PREFIX)
+            or key.startswith((ODD_KEY_PREFIX, RECORD_KEY_PREFIX))
         ):
             raise Rejected("id_in_use", f"The id {key} is taken; leave it out to have one made.")
 
@@ -65,7 +67,11 @@ class Step:
         self.correct(key, {**values, **decided})
         self.cascade.status_changed(key)
 
-    def finish(self) -> Changes:
-        drift = self.cascade.finish()
-        withholding.withhold(self.draft, sorted(self.to_withhold))
+    def finish(self, progress: Progress = silent) -> Changes:
+        to_withhold = sorted(key for key in self.to_withhold if key in self.draft.nodes)
+        # The engine tells every property of a rival, withheld text included, while their link is open.
+        for node in withholding.fallen_with(self.draft, to_withhold):
+            self.cascade.contradictions_changed(node.key)
+        drift = self.cascade.finish(progress)
+        withholding.withhold(self.draft, to_withhold)
         return Changes(list(self.draft.node_changes()), list(self.draft.link_changes()), drift)

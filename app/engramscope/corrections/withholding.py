@@ -13,8 +13,8 @@ def is_recallable(node: Node) -> bool:
 
 
 def fallen_with(draft: Draft, keys: Iterable[str]) -> list[Node]:
-    """Those of these nodes that are withdrawn, and the nodes above that are withdrawn automatically."""
-    fallen = [draft.nodes[key] for key in keys if draft.nodes[key].status.is_withdrawn]
+    """Those of these nodes that are retired, and the nodes above that are withdrawn automatically."""
+    fallen = [draft.nodes[key] for key in keys if draft.nodes[key].is_retired]
     seen, waiting = {node.key for node in fallen}, list(fallen)
     while waiting:
         key = waiting.pop().key

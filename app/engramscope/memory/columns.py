@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from engramscope.memory.origin_keys import place_of
 from engramscope.memory.rating import UNJUDGED, Rating, digit_grade, letter_grade
 from engramscope.memory.records import Link, LinkTable, Node
 from engramscope.memory.times import epoch
@@ -22,10 +23,19 @@ Codes = NDArray[np.uint8]
 Objects = NDArray[np.object_]
 Times = NDArray[np.float64]
 
-NODE_TIMES = ("ingested_at", "derived_at", "created_at", "occurred_at", "observed_at")
+NODE_TIMES = (
+    "ingested_at",
+    "derived_at",
+    "created_at",
+    "occurred_at",
+    "observed_at",
+    "valid_until",
+    "superseded_at",
+)
 NODE_PROPERTIES = (
     *("id", "content", "withheld_content", "name", "aliases", "status", "status_cause", "confidence"),
     *("reliability", "ref", "citation", "agent_id", "derivation_depth", "derivation_run_id", "distinct_from"),
+    *("type", "rated_at", "superseded_by", "reinstated_at", "replaces", "group_id"),
     *NODE_TIMES,
 )
 LINK_PROPERTIES = LinkTable._fields[3:]
@@ -94,6 +104,17 @@ class NodeColumns(Columns):
     run: Objects = _column(object)
     occurred: Times = _column(np.float64)
     learned: Times = _column(np.float64)
+    superseded: Mask = _column(np.bool_)
+    superseded_by: Objects = _column(object)
+    valid_until: Times = _column(np.float64)
+    tenant: Objects = _column(object)
+    # Of a source: the key of its host or file, and whether it has neither ref nor citation.
+    place: Objects = _column(object)
+    is_bare: Mask = _column(np.bool_)
+    # An analyst gave this source its letter, or this statement its status.
+    is_decided: Mask = _column(np.bool_)
+    # An analyst reinstated this statement, or wrote it in another's place.
+    is_vouched_for: Mask = _column(np.bool_)
 
     @staticmethod
     def of(nodes: Iterable[Node]) -> "NodeColumns":
@@ -108,7 +129,7 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         reliability = letter_grade(get("reliability")) or UNJUDGED
     elif own := Rating.parse(get("confidence")):
         reliability, credibility = own.reliability, own.credibility
-    stored_id = get("id")
+    stored_id, is_source = get("id"), kind is Kind.SOURCE
     return (
         node.key,
         node.key if stored_id == node.key else as_text(stored_id),
@@ -127,7 +148,24 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         sys.intern(as_text(get("derivation_run_id"))),
         epoch(get("occurred_at") or get("observed_at")),
         node.learned,
+        node.is_superseded,
+        as_text(get("superseded_by")),
+        epoch(get("valid_until")),
+        sys.intern(as_text(get("group_id"))),
+        _place(node) if is_source else "",
+        is_source and not (as_text(get("ref")).strip() or as_text(get("citation")).strip()),
+        get("rated_at") is not None if is_source else get("status_cause") == "analyst",
+        get("reinstated_at") is not None or get("replaces") is not None,
     )
+
+
+def _place(source: Node) -> str:
+    get = source.properties.get
+    place = place_of(as_text(get("ref")).strip())
+    if not place and get("type") == "file" and place_of(as_text(get("citation"))).startswith("file:"):
+        # Only its name is known, which another file may share.
+        return f"file:{get('citation')} ({source.key[-6:]})"
+    return place
 
 
 def _texts(value: Value | None) -> tuple[str, ...]:

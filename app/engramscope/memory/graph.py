@@ -1,6 +1,6 @@
 """A memory graph, or part of one, held as columns. A node is a row number; across graphs it is a key."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -22,21 +22,35 @@ class Graph:
     `patched` makes a new one that shares the unchanged columns, so threads need no locks.
     """
 
-    def __init__(self, nodes: NodeColumns, links: LinkColumns, rows: dict[str, int] | None = None) -> None:
+    def __init__(
+        self,
+        nodes: NodeColumns,
+        links: LinkColumns,
+        rows: dict[str, int] | None = None,
+        records: Mapping[str, Node] | None = None,
+    ) -> None:
         self.nodes = nodes
         self.links = links
         self.rows = _rows_of(nodes) if rows is None else rows
+        self.records = records or {}
+        """Our own records, by key. They have no row."""
         self._typed: dict[LinkTypes, Rows] = {}
         self._adjacency: dict[tuple[LinkTypes, LinkTypes], Adjacency] = {}
 
     @staticmethod
     def build(nodes: Iterable[Node] = (), links: Iterable[Link] = ()) -> "Graph":
+        nodes, records = _apart(nodes)
         columns = NodeColumns.of(nodes)
         rows = _rows_of(columns)
-        return Graph(columns, LinkColumns.of(links, rows), rows)
+        return Graph(columns, LinkColumns.of(links, rows), rows, records)
 
     def __len__(self) -> int:
         return len(self.nodes.key)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Nodes and links, as a store counts them."""
+        return len(self) + len(self.records), len(self.links.type)
 
     def key(self, row: int) -> str:
         return str(self.nodes.key[row])
@@ -74,10 +88,20 @@ class Graph:
         """Retracted or dissolved."""
         return self.nodes.status >= Status.RETRACTED.value
 
+    @property
+    def superseded(self) -> Mask:
+        """True in its time, which is over. Most have a later claim in `superseded_by`."""
+        return self.nodes.superseded
+
+    @cached_property
+    def retired(self) -> Mask:
+        """Withdrawn or superseded."""
+        return self.withdrawn | self.superseded
+
     @cached_property
     def gone(self) -> Mask:
-        """Withdrawn or withheld: what no agent or model is told."""
-        return self.withdrawn | self.nodes.withheld
+        """Retired or withheld: what no agent or model is told."""
+        return self.retired | self.nodes.withheld
 
     @cached_property
     def beliefs(self) -> Mask:
@@ -86,11 +110,11 @@ class Graph:
 
     @cached_property
     def open_contradictions(self) -> Rows:
-        """The CONTRADICTS links that are unresolved, with neither end retracted."""
+        """The CONTRADICTS links that are unresolved, with neither end retired."""
         found = self.typed(LinkType.CONTRADICTS)
         start, end = self.links.start[found], self.links.end[found]
         unresolved = self.links.resolution[found] == Resolution.UNRESOLVED.value
-        return np.asarray(found[unresolved & (start != end) & ~self.withdrawn[start] & ~self.withdrawn[end]])
+        return np.asarray(found[unresolved & (start != end) & ~self.retired[start] & ~self.retired[end]])
 
     def typed(self, *types: LinkType) -> Rows:
         """The links of these types."""
@@ -131,15 +155,23 @@ class Graph:
 
         `links` replaces every link on the same route. The nodes in `gone` and the routes in `unlinked` go.
         """
-        graph = self._with_nodes(nodes)
-        graph = graph._with_links(links, unlinked)
-        return graph.only(~graph.mask(graph.rows_of(gone))) if gone else graph
+        nodes, records = _apart(nodes)
+        graph = self._with_nodes(nodes)._with_links(links, unlinked)
+        graph.records = {
+            key: record for key, record in {**self.records, **records}.items() if key not in gone
+        }
+        gone_rows = graph.rows_of(gone)
+        return graph.only(~graph.mask(gone_rows)) if len(gone_rows) else graph
 
     def only(self, kept: Mask) -> "Graph":
         """The kept nodes and the links between them."""
         links = self.links.take(kept[self.links.start] & kept[self.links.end])
         moved = (np.cumsum(kept) - 1).astype(np.int32)
-        return Graph(self.nodes.take(kept), replace(links, start=moved[links.start], end=moved[links.end]))
+        return Graph(
+            self.nodes.take(kept),
+            replace(links, start=moved[links.start], end=moved[links.end]),
+            records=self.records,
+        )
 
     def _with_same_shape(self, nodes: NodeColumns, links: LinkColumns) -> "Graph":
         graph = Graph(nodes, links, self.rows)
@@ -175,6 +207,17 @@ class Graph:
         near = np.flatnonzero(self.mask([route[0] for route in routes])[self.links.start])
         found = zip(_routes(self.links.take(near)), near.tolist(), strict=True)
         return np.array([link for route, link in sorted(found) if route in routes], np.intp)
+
+
+def _apart(found: Iterable[Node]) -> tuple[list[Node], dict[str, Node]]:
+    """The memory's nodes, and our own records."""
+    nodes, records = [], {}
+    for node in found:
+        if node.is_own_record:
+            records[node.key] = node
+        else:
+            nodes.append(node)
+    return nodes, records
 
 
 def _rows_of(nodes: NodeColumns) -> dict[str, int]:

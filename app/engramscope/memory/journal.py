@@ -6,7 +6,8 @@ from pydantic import BaseModel
 
 from engramscope.memory.errors import UserError
 
-JOURNAL_FORMAT = 1
+JOURNAL_FORMAT = 2
+"""The newest that can be read. An entry is written in the oldest format that can hold it."""
 UNDO, REDO = "undo", "redo"
 
 

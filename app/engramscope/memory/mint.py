@@ -1,5 +1,6 @@
 """New nodes and links, with the properties that EngraMCP requires of each kind."""
 
+from engramscope.memory.own_records import RECORD_LABEL, record_key
 from engramscope.memory.records import Link, Node, updated
 from engramscope.memory.values import Typed, Value
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
@@ -18,6 +19,11 @@ class Mint:
         if kind is Kind.AGENT:
             usual["aliases"] = []
         return Node(key, kind.labels, {**usual, **updated({}, properties)})
+
+    def record(self, kind: str, about: str, words: str, /, **properties: Value | None) -> Node:
+        key = record_key(kind, about)
+        usual: dict[str, Value] = {"id": key, "record": kind, "name": words, "created_at": self._stamp}
+        return Node(key, frozenset([RECORD_LABEL]), updated(usual, properties))
 
     def link(self, start: str, type_: LinkType, end: str, /, **properties: Value | None) -> Link:
         return Link(start, type_.name, end, updated({"created_at": self._stamp}, properties))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
+from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import Properties, Value, as_text, encode
 from engramscope.memory.vocabulary import MEMORY_LABEL, Family, Kind, LinkType, Status
@@ -18,7 +19,8 @@ _kind_of = cache(Kind.of)
 def memory_id(labels: frozenset[str], properties: Properties) -> str | None:
     """The id that can address a node, provided that no other node has it."""
     found = properties.get("id")
-    if MEMORY_LABEL in labels and isinstance(found, str) and found and not found.startswith(ODD_KEY_PREFIX):
+    is_addressed = MEMORY_LABEL in labels or RECORD_LABEL in labels
+    if is_addressed and isinstance(found, str) and found and not found.startswith(ODD_KEY_PREFIX):
         return found
     return None
 
@@ -49,6 +51,19 @@ class Node:
     @property
     def is_withheld(self) -> bool:
         return "withheld_content" in self.properties and not self.properties.get("content")
+
+    @property
+    def is_superseded(self) -> bool:
+        return bool(self.properties.get("superseded_by") or self.properties.get("superseded_at"))
+
+    @property
+    def is_retired(self) -> bool:
+        """Retracted, dissolved or superseded."""
+        return self.status.is_withdrawn or self.is_superseded
+
+    @property
+    def is_own_record(self) -> bool:
+        return RECORD_LABEL in self.labels
 
     @property
     def learned(self) -> float:

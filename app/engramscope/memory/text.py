@@ -17,5 +17,8 @@ def fold(text: str) -> str:
 
 
 def same_text_key(text: str) -> str:
-    """Equal for texts that differ only in case, accents, spacing or a closing full stop."""
-    return " ".join(fold(text).split()).rstrip(".。")
+    """Equal for texts that differ only in case, spacing or closing punctuation. Accents count."""
+    plain = (
+        text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold()).replace("’", "'")
+    )
+    return " ".join(plain.split()).rstrip(" .!?;,…。．！？；，、।؟۔")

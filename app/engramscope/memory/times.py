@@ -13,9 +13,19 @@ TIME_PROPERTIES = frozenset(
     f"{event}_at"
     for event in (
         *("created", "updated", "ingested", "observed", "occurred", "derived", "extracted"),
-        *("detected", "resolved", "merged", "contested", "retracted", "corrected", "rated"),
+        *(
+            "detected",
+            "resolved",
+            "merged",
+            "contested",
+            "retracted",
+            "corrected",
+            "rated",
+            "reinstated",
+            "superseded",
+        ),
     )
-) | {"occurred_until"}
+) | {"occurred_until", "valid_until"}
 
 ISO_TIME = re.compile(
     r"(?P<day>\d{4}-\d\d-\d\d)"

@@ -105,6 +105,7 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
         summary=changeset.summary,
         reason=changeset.reason,
         step=changeset.step or sequence,
+        format=changes.format,
     )
     writer.append(entry, changes.keys, encode(changes.as_json()))
     progress("Committing", None)

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from engramscope.analysis.independence import CITATION_HOPS
 from engramscope.corrections.evidence import Evidence, Scope
+from engramscope.memory.own_records import ORIGIN_GRADE
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.vocabulary import LinkType
 from engramscope.operations.keys import KeyedNodes
@@ -21,8 +22,11 @@ class StoredEvidence:
         self.addresses = KeyedNodes(reader)
         targets = self.addresses.resolve(scope.targets)
         self._walk(targets, self.addresses.resolve(scope.whole))
+        # Any source in the evidence may have its letter from one of these.
+        grades = {record.handle for record in reader.own_records(ORIGIN_GRADE)}
+        self.addresses.read(grades)
         self.links = self.addresses.links(self._stored.values())
-        wanted = targets | {end for link in self._stored.values() for end in (link.start, link.end)}
+        wanted = targets | grades | {end for link in self._stored.values() for end in (link.start, link.end)}
         nodes = (node for handle, node in self.addresses.nodes.items() if handle in wanted)
         self.evidence = Evidence(
             scope,

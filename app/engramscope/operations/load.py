@@ -8,6 +8,7 @@ import numpy as np
 
 from engramscope.memory.columns import NODE_PROPERTIES, LinkColumns, NodeColumns
 from engramscope.memory.graph import Graph
+from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.progress import Progress, batched, silent
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node, memory_id
 from engramscope.memory.vocabulary import LinkType
@@ -29,14 +30,22 @@ def load_graph(reader: Reader, progress: Progress = silent) -> Graph:
         pieces.append(LinkColumns.of_table(table, rows))
         done += len(table.labels)
         progress("Reading links", min(1.0, done / max(link_count, 1)))
-    return Graph(nodes, LinkColumns.joined(pieces))
+    return Graph(nodes, LinkColumns.joined(pieces), records={r.key: r for r in read_own_records(reader)})
+
+
+def read_own_records(reader: Reader) -> list[Node]:
+    stored = reader.own_records()
+    return [
+        Node(memory_id(labels, found) or ODD_KEY_PREFIX + handle, labels, found)
+        for handle, labels, found in stored
+    ]
 
 
 def _load_nodes(reader: Reader, count: int, progress: Progress) -> tuple[NodeColumns, dict[Handle, int]]:
     stored = watched(reader.scan_nodes(NODE_PROPERTIES), count, "Reading nodes", progress)
     handles: list[Handle] = []
     pieces = []
-    for batch in batched(stored, _BATCH):
+    for batch in batched((node for node in stored if RECORD_LABEL not in node.labels), _BATCH):
         handles += [node.handle for node in batch]
         pieces.append(
             NodeColumns.of(

@@ -10,6 +10,7 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node
 from engramscope.memory.vocabulary import LinkType
 from engramscope.operations.keys import KeyedNodes
+from engramscope.operations.load import read_own_records
 from engramscope.stores.protocol import Direction, Handle, Reader
 
 Way = tuple[Sequence[LinkType], Sequence[LinkType]]
@@ -26,9 +27,11 @@ class Part:
     nodes: Sequence[Node]
     links: Sequence[Link]
     """All that join two of the nodes."""
+    records: Sequence[Node] = ()
+    """All our own records, since any source may be rated by one."""
 
     def graph(self) -> Graph:
-        return Graph.build(self.nodes, self.links)
+        return Graph.build([*self.nodes, *self.records], self.links)
 
 
 def read_part(
@@ -51,7 +54,7 @@ def read_part(
         for place, (start, label, end) in enumerate(zip(table.starts, table.labels, table.ends, strict=True))
         if end in nodes
     ]
-    return Part([nodes[handle] for handle in handles], links)
+    return Part([nodes[handle] for handle in handles], links, read_own_records(reader))
 
 
 def missing_grounds(links: Iterable[Link], loaded: Collection[str]) -> Iterator[str]:

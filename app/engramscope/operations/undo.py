@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from engramscope.corrections.changes import Changes, ChangeSet
-from engramscope.corrections.inverse import InTheWay, due_stamps, revert, scope_of, stamped_keys
+from engramscope.corrections.inverse import SHARED_LISTS, InTheWay, due_stamps, revert, scope_of, stamped_keys
 from engramscope.corrections.preview import Preview
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import JOURNAL_FORMAT, REDO, UNDO, Entry, Journal
@@ -28,11 +28,19 @@ def plan_reversal(
     stamps, scope = _stamps_after(reader, journal, entry, changes), scope_of(changes)
     # An undo may have had nothing left to change on a node that its step corrected.
     evidence = StoredEvidence(reader, replace(scope, targets=scope.targets.union(stamps)), progress).evidence
-    try:
-        inverse, outcome = revert(changes, evidence, stamps)
-    except InTheWay as obstacle:
-        cannot = f"Step #{entry.step} cannot be {'undone' if action == UNDO else 'redone'}"
-        raise UserError(f"{cannot}: {obstacle}{_culprit(reader, journal, entry, obstacle)}.") from None
+    shared: set[tuple[str, str]] = set()
+    while True:
+        try:
+            inverse, outcome = revert(changes, evidence, stamps, shared)
+            break
+        except InTheWay as obstacle:
+            culprit = _culprit(reader, journal, entry, obstacle)
+            edited = {(obstacle.key, name) for name in obstacle.names if name in SHARED_LISTS}
+            if culprit or edited <= shared:
+                cannot = f"Step #{entry.step} cannot be {'undone' if action == UNDO else 'redone'}"
+                where = culprit or ", outside engramscope; make a new correction instead"
+                raise UserError(f"{cannot}: {obstacle}{where}.") from None
+            shared |= edited
     summary = f"{action.title()} #{entry.step}: {journal.original(entry).summary}"
     return Preview(ChangeSet(inverse, evidence, author, action, summary, reason, entry.step), outcome)
 
@@ -82,4 +90,4 @@ def _culprit(reader: Reader, journal: Journal, entry: Entry, obstacle: InTheWay)
             remedy = REDO if later.action == UNDO else UNDO
             where = f"in entry #{later.sequence} by {later.author} ({later.summary})"
             return f", {where}; {remedy} #{later.step} first"
-    return ", outside engramscope; make a new correction instead"
+    return ""

@@ -84,7 +84,10 @@ class Reader(Protocol):
     def links_from(self, handles: Collection[Handle]) -> LinkTable: ...
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
-        """The Memory nodes that have these ids."""
+        """The Memory nodes and own records that have these ids."""
+
+    def own_records(self, kind: str | None = None) -> list[StoredNode]:
+        """Our own records, or those of one kind, without a scan of the other nodes."""
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
         """`names` is as for `scan_nodes`."""

@@ -7,7 +7,6 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.effects import with_step
 from engramscope.corrections.inverse import scope_of
-from engramscope.memory.graph import Graph
 from engramscope.memory.journal import JOURNAL_FORMAT, Entry
 from engramscope.memory.progress import Progress, silent
 from engramscope.operations import load
@@ -37,7 +36,7 @@ class Mirror:
         with self._store.reading() as reader:
             entries = reader.entries(after=self._last.sequence if self._last else 0)
             rated = self._followed(reader, entries)
-            if rated is None or _size(rated.graph) != reader.count():
+            if rated is None or rated.graph.size != reader.count():
                 started = time.monotonic()
                 entries, self._rated, self._last = reader.entries(), None, None
                 rated, self._loaded_at = RatedGraph.of(load.load_graph(reader, progress)), started
@@ -59,7 +58,3 @@ class Mirror:
             [n for step in steps for n in step.nodes], [e for step in steps for e in step.links]
         )
         return with_step(self._rated, changes, StoredEvidence(reader, scope_of(changes)).evidence)
-
-
-def _size(graph: Graph) -> tuple[int, int]:
-    return len(graph), len(graph.links.type)

@@ -30,8 +30,10 @@ def step_details(preview: Preview, receipt: Receipt | None = None) -> dict[str, 
         "changes": [effect.model_dump() for effect in preview.effects],
         "links": preview.link_effects,
     }
-    if preview.warning:
-        details["warning"] = preview.warning
+    if warning := " ".join(filter(None, [preview.warning, preview.echo_warning])):
+        details["warning"] = warning
+    if preview.echoes:
+        details["echoes"] = [echo.model_dump() for echo in preview.echoes]
     return details | _proof(receipt)
 
 

@@ -9,12 +9,15 @@ from typing import Self
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.changes import Changes
+from engramscope.corrections.echoes import echoes_of, newly_withheld
 from engramscope.corrections.effects import with_step
+from engramscope.corrections.evidence import Evidence, Scope
 from engramscope.corrections.plan import Plan
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import REDO, UNDO, Entry, Journal
+from engramscope.memory.own_records import ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import LinkType
@@ -161,31 +164,31 @@ class Workspace:
     ) -> Preview:
         """Plan the requests as one step, from evidence read just now. Nothing is written."""
         plan = Plan(requests)
-        with self.store.reading() as reader:
-            evidence = StoredEvidence(reader, plan.scope, progress).evidence
-        return plan.preview(evidence, self.author, skip_rejected=skip_rejected, progress=progress)
+        evidence = self._evidence(plan.scope, progress)
+        preview = plan.preview(evidence, self.author, skip_rejected=skip_rejected, progress=progress)
+        return self._with_echoes(preview, progress)
 
     def preview_each(
         self, alternatives: Sequence[Sequence[CorrectionRequest]], progress: Progress = silent
     ) -> list[Preview]:
         """Plan several steps, of which one will be chosen, from a single reading of the evidence."""
         scope = Plan([request for requests in alternatives for request in requests]).scope
-        with self.store.reading() as reader:
-            evidence = StoredEvidence(reader, scope, progress).evidence
-        return [Plan(requests).preview(evidence, self.author, progress=progress) for requests in alternatives]
+        evidence = self._evidence(scope, progress)
+        previews = (
+            Plan(requests).preview(evidence, self.author, progress=progress) for requests in alternatives
+        )
+        return [self._with_echoes(preview, progress) for preview in previews]
 
     def preview_undo(
         self, entry: int | str | None = None, reason: str = "", progress: Progress = silent
     ) -> Preview:
         """Plan to undo the named step, or the latest that still stands."""
-        with self.store.reading() as reader:
-            return plan_reversal(reader, UNDO, entry, self.author, reason, progress)
+        return self._preview_reversal(UNDO, entry, reason, progress)
 
     def preview_redo(
         self, entry: int | str | None = None, reason: str = "", progress: Progress = silent
     ) -> Preview:
-        with self.store.reading() as reader:
-            return plan_reversal(reader, REDO, entry, self.author, reason, progress)
+        return self._preview_reversal(REDO, entry, reason, progress)
 
     def commit(self, preview: Preview, progress: Progress = silent) -> Receipt:
         """Write exactly what was previewed, then read it back. Raises Stale if its evidence has changed."""
@@ -216,6 +219,43 @@ class Workspace:
             return results_of(preview)
         return results_of(preview, self.commit(preview, progress))
 
+    def _evidence(self, scope: Scope, progress: Progress) -> Evidence:
+        with self.store.reading() as reader:
+            evidence = StoredEvidence(reader, scope, progress).evidence
+        return self._with_surroundings(evidence, progress)
+
+    def _preview_reversal(
+        self, action: str, entry: int | str | None, reason: str, progress: Progress
+    ) -> Preview:
+        with self.store.reading() as reader:
+            preview = plan_reversal(reader, action, entry, self.author, reason, progress)
+        evidence = self._with_surroundings(preview.changeset.evidence, progress)
+        return replace(preview, changeset=replace(preview.changeset, evidence=evidence))
+
+    def _with_surroundings(self, evidence: Evidence, progress: Progress) -> Evidence:
+        if not any(key.startswith(record_key(ORIGIN_GRADE, "")) for key in evidence.scope.targets):
+            return evidence
+        return replace(evidence, surroundings=self._up_to_date(progress).graph)
+
+    def _with_echoes(self, preview: Preview, progress: Progress) -> Preview:
+        """Of a database too large to load, only the evidence and what is loaded are searched."""
+        changes = preview.changeset.changes
+        if not (withheld := newly_withheld(changes)):
+            return preview
+        if self._rated is None and self.is_too_large():
+            after = RatedGraph.of(preview.outcome.graph())
+        else:
+            after = with_step(self._up_to_date(progress), changes, preview.outcome)
+        return replace(preview, echoes=echoes_of(after, withheld))
+
+    def _up_to_date(self, progress: Progress) -> RatedGraph:
+        """The loaded graph, or a fresh one if others have written. Unlike `load`, any thread may call it."""
+        rated = self._rated
+        with self.store.reading() as reader:
+            if rated and (self.coverage or rated.graph.size == reader.count()):
+                return rated
+            return RatedGraph.of(load_graph(reader, progress))
+
     def _follow_beyond_the_part(self, reader: Reader, preview: Preview) -> None:
         """Bring in what a step changed, and any evidence that the loaded nodes have gained."""
         loaded, after = self.rated.graph.rows, preview.outcome
@@ -226,4 +266,6 @@ class Workspace:
         self.coverage = self.coverage and replace(self.coverage, total=reader.count()[0])
 
     def _join(self, part: subgraph.Part) -> None:
-        self._rated = RatedGraph.of(self.rated.graph.patched(part.nodes, part.links, (), ()))
+        self._rated = RatedGraph.of(
+            self.rated.graph.patched([*part.nodes, *part.records], part.links, (), ())
+        )

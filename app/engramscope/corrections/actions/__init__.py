@@ -8,6 +8,7 @@ import numpy as np
 
 from engramscope.corrections.actions import (
     additions,
+    claims,
     context,
     contradictions,
     entities,
@@ -33,7 +34,11 @@ def _live(graph: Graph, rows: Rows) -> Mask:
 
 
 def _doubted(graph: Graph, rows: Rows) -> Mask:
-    return graph.nodes.status[rows] > Status.ACTIVE.value
+    return (graph.nodes.status[rows] > Status.ACTIVE.value) | graph.superseded[rows]
+
+
+def _current(graph: Graph, rows: Rows) -> Mask:
+    return ~graph.retired[rows]
 
 
 def _not_withheld(graph: Graph, rows: Rows) -> Mask:
@@ -49,12 +54,14 @@ class Action:
     in_bulk: str
     """The summary of several at once."""
     targets: tuple[Family, ...] = ()
-    """What the target may be. An action with none creates its target."""
+    """What the target may be. With none, the target is an origin or the node that it adds."""
     suits: Callable[[Graph, Rows], Mask] = _any
     """Which loaded nodes are worth offering it for. `perform` has the last word, on fresh evidence."""
     adds: tuple[str, str] | None = None
     """The singular and plural of what it adds, for the summary of a step that only adds."""
     needs_every_link: bool = False
+    record: Callable[[str, Any], str] | None = None
+    """The key of the own record that it writes, from its target and payload."""
 
     def suited(self, graph: Graph, rows: Rows) -> Rows:
         return rows[np.isin(graph.nodes.family[rows], self.targets) & self.suits(graph, rows)]
@@ -70,6 +77,21 @@ ACTIONS = {
     ),
     "annotate": Action(notes.NewNote, notes.annotate, "Annotate {} nodes", tuple(Family)),
     "rate_source": Action(notes.SourceRating, notes.rate_source, "Rate {} sources", _SOURCE),
+    "rate_origin": Action(notes.SourceRating, notes.rate_origin, "Rate {} origins", record=notes.grade_key),
+    "supersede": Action(claims.Supersession, claims.supersede, "Supersede {} claims", _CLAIM, _current),
+    "merge_claims": Action(
+        claims.ClaimMerge, claims.merge, "Merge {} groups of claims", _CLAIM, _current, needs_every_link=True
+    ),
+    "dismiss_finding": Action(
+        notes.Dismissal,
+        notes.dismiss_finding,
+        "Dismiss {} findings",
+        _CLAIM + _DERIVED + _ENTITY,
+        record=notes.dismissal_key,
+    ),
+    "apply_cascade": Action(
+        statuses.Retraction, statuses.apply_cascade, "Apply the cascade to {} nodes", _CLAIM + _DERIVED
+    ),
     "resolve_contradiction": Action(
         contradictions.Verdict, contradictions.resolve, "Settle {} contradictions", _CLAIM + _DERIVED
     ),

@@ -12,23 +12,31 @@ from engramscope.memory.wording import quoted
 
 
 class Verdict(Paired):
-    outcome: Literal["target_wins", "other_wins", "acknowledged"]
+    outcome: Literal["target_wins", "other_wins", "acknowledged", "neither"]
     reason: Reason
     loser: Literal["retract", "contest", "keep"] = "retract"
     withhold: bool = False
+    link: bool = False
+    """Link the pair first, where no contradiction joins it yet."""
 
 
 def resolve(step: Step, key: str, payload: Verdict) -> str:
     target, other = (step.node(k, Family.CLAIM, Family.DERIVED) for k in (key, payload.other_id))
+    if payload.link and not step.draft.between(key, other.key, LinkType.CONTRADICTS):
+        mark(step, key, payload)
     links = step.draft.between(key, other.key, LinkType.CONTRADICTS)
     if not links or key == other.key:
         pair = f"{quoted(target.text)} and {quoted(other.text)}"
         raise Rejected(
             "no_contradiction", f"No contradiction joins {pair}; mark them as contradicting first."
         )
-    if payload.outcome == "acknowledged":
+    if payload.outcome in ("acknowledged", "neither"):
         for slot, _ in links:
             _record(step, slot, Resolution.ACKNOWLEDGED, payload.reason)
+        if payload.outcome == "neither":
+            for loser in (target, other):
+                _deal_with_loser(step, step.node(loser.key), payload)
+            return f"Reject both {quoted(target.text)} and {quoted(other.text)}"
         return f"Acknowledge that {quoted(target.text)} and {quoted(other.text)} conflict"
 
     winner, loser = (target, other) if payload.outcome == "target_wins" else (other, target)
@@ -76,10 +84,9 @@ def mark(step: Step, key: str, payload: Paired) -> str:
     if step.draft.between(key, second.key, LinkType.CONTRADICTS):
         raise Rejected("already_linked", f"{pair} are already marked as contradicting.")
     for node in (first, second):
-        if node.status.is_withdrawn:
-            raise Rejected(
-                INVALID_STATUS, f"{quoted(node.text)} is {node.status}, so it contradicts nothing."
-            )
+        if node.is_retired:
+            state = node.status if node.status.is_withdrawn else "superseded"
+            raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is {state}, so it contradicts nothing.")
     newer, older = (second, first) if second.learned > first.learned else (first, second)
     detection = {
         "detection_run_id": f"engramscope:{step.author}",

@@ -1,6 +1,6 @@
-"""Contest, retract and reinstate."""
+"""Contest, retract and reinstate, and bring what another program wrote into line with the cascade."""
 
-from engramscope.corrections.automatic import automatic_cause
+from engramscope.corrections.automatic import SUPERSESSION_PROPERTIES, automatic_cause
 from engramscope.corrections.requests import Reasoned, Rejected
 from engramscope.corrections.step import Step
 from engramscope.corrections.withholding import fallen_with, is_recallable
@@ -63,13 +63,26 @@ def mark_retracted(step: Step, node: Node, reason: str, *, withhold: bool) -> No
 
 def reinstate(step: Step, key: str, payload: Reasoned) -> str:
     node = step.node(key, Family.CLAIM, Family.DERIVED, Family.SOURCE)
+    if node.status <= Status.ACTIVE and node.is_retired:
+        step.correct(key, dict.fromkeys(SUPERSESSION_PROPERTIES))
+        step.cascade.status_changed(key)
+        return f"Make {quoted(node.text)} current again"
     if node.status <= Status.ACTIVE:
         raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is already active.")
     if cause := automatic_cause(node.properties):
         raise Rejected(
             "automatic_status", f"{quoted(node.text)} is {node.status} because {_REMEDIES[cause]}."
         )
-    step.decide_status(key, Status.ACTIVE, dict.fromkeys(_REASONS))
+    step.decide_status(key, Status.ACTIVE, {**dict.fromkeys(_REASONS), "reinstated_at": step.at})
     status = step.draft.nodes[key].status
     caveat = "" if status is Status.ACTIVE else f", which what it rests on still leaves {status}"
     return f"Reinstate {quoted(node.text)}{caveat}"
+
+
+def apply_cascade(step: Step, key: str, payload: Retraction) -> str:
+    node = step.node(key, Family.CLAIM, Family.DERIVED)
+    step.cascade.status_changed(key)
+    step.cascade.contradictions_changed(key)
+    if payload.withhold:
+        step.to_withhold.add(key)
+    return f"Apply the cascade to {quoted(node.text)}"

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from engramscope.memory.journal import Entry
+from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL, record_key
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable, memory_id, updated
 from engramscope.memory.text import fold
@@ -86,6 +87,12 @@ class CaseTransaction:
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
         rows = self._among("SELECT id, handle FROM nodes WHERE id IN ({})", ids)
         return [(found, str(handle)) for found, handle in rows]
+
+    def own_records(self, kind: str | None = None) -> list[StoredNode]:
+        prefix = record_key(kind, "") if kind else RECORD_KEY_PREFIX
+        # Both prefixes end in a colon, which sorts just before the semicolon.
+        rows = self._sql.execute(_NODES + " WHERE id >= ? AND id < ?", [prefix, prefix[:-1] + ";"])
+        return [node for node in map(_node, rows) if RECORD_LABEL in node.labels]
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
         return list(map(_node, self._among(_NODES + " WHERE handle IN ({})", handles)))

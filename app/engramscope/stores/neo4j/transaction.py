@@ -8,6 +8,7 @@ from typing import Any
 import neo4j
 
 from engramscope.memory.journal import Entry
+from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable
 from engramscope.memory.times import TIME_PROPERTIES
@@ -149,8 +150,15 @@ class Neo4jTransaction:
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
         # One IN rather than a look-up for each: without an index on id, that is one scan and not many.
-        query = "MATCH (n:Memory) WHERE n.id IN $rows RETURN n.id, elementId(n)"
-        return [(found, handle) for found, handle in self._each(query, list(ids))]
+        query = "MATCH (n:{}) WHERE n.id IN $rows RETURN n.id, elementId(n)"
+        records = self._each(
+            query.format(RECORD_LABEL), [id_ for id_ in ids if id_.startswith(RECORD_KEY_PREFIX)]
+        )
+        return [(found, handle) for found, handle in self._each(query.format("Memory"), list(ids)) + records]
+
+    def own_records(self, kind: str | None = None) -> list[StoredNode]:
+        query = f"MATCH (n:{RECORD_LABEL}) WHERE $kind IS NULL OR n.record = $kind RETURN {_WHOLE_NODE}"
+        return list(map(_whole_node, self._run(query, kind=kind)))
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
         these, rows = f"{_EACH_NODE} AND {_NOT_OURS}", _rows(handles)

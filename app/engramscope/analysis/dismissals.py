@@ -1,0 +1,28 @@
+"""The findings that an analyst has called no problem. They are kept in the memory, as own records."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from engramscope.memory.graph import Graph
+from engramscope.memory.own_records import DISMISSAL
+from engramscope.memory.values import as_list
+
+
+class Dismissals:
+    def __init__(self, graph: Graph) -> None:
+        self._groups: defaultdict[tuple[str, str], list[frozenset[str]]] = defaultdict(list)
+        for record in graph.records.values():
+            if record.properties.get("record") == DISMISSAL:
+                ids = frozenset(map(str, as_list(record.properties.get("ids"))))
+                for key in ids:
+                    self._groups[_question(str(record.properties.get("kind"))), key].append(ids)
+
+    def covers(self, kind: str, ids: Collection[str]) -> bool:
+        """A group that has gained a claim since is a new finding."""
+        groups = self._groups.get((_question(kind), next(iter(ids), "")), ())
+        return any(group.issuperset(ids) for group in groups)
+
+
+def _question(kind: str) -> str:
+    """A later scan may take the same pair for the other of these two."""
+    return "conflict" if kind == "change" else kind

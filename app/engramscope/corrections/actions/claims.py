@@ -1,0 +1,132 @@
+"""Settle how claims stand to one another when none is wrong: one is outdated, or they say the same."""
+
+import math
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from engramscope.corrections.actions.entities import INVALID_MERGE
+from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction, mark_contested
+from engramscope.corrections.requests import ActionPayload, Rejected
+from engramscope.corrections.step import Step
+from engramscope.memory.records import Link, Node
+from engramscope.memory.times import TIME_PROPERTIES, epoch, time_value
+from engramscope.memory.values import Typed, as_list, as_text, encode
+from engramscope.memory.vocabulary import Family, LinkType, Status
+from engramscope.memory.wording import counted, quoted
+
+
+class Supersession(Retraction):
+    other_id: str | None = None
+    """The later claim. With none, the claim's time is simply over."""
+
+    def other_ids(self) -> list[str]:
+        return [self.other_id] if self.other_id else []
+
+
+class ClaimMerge(ActionPayload):
+    merge_with: Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
+
+    def other_ids(self) -> list[str]:
+        return self.merge_with
+
+
+def supersede(step: Step, key: str, payload: Supersession) -> str:
+    old = step.node(key, Family.CLAIM)
+    if payload.withhold and old.is_superseded and not old.is_withheld:
+        step.correct(key, {})
+        step.to_withhold.add(key)
+        return f"Withhold {quoted(old.text)}"
+    _current_claim(step, key)
+    new = _current_claim(step, payload.other_id) if payload.other_id else None
+    if new and key == new.key:
+        raise Rejected("invalid_target", "A claim cannot supersede itself; name the later claim.")
+    _check_one_tenant([old, new or old], "invalid_target")
+    decision = {
+        "superseded_by": payload.other_id or None,
+        "superseded_at": step.at,
+        "supersede_reason": payload.reason,
+    }
+    step.correct(key, {**decision, "valid_until": (_true_since(new) if new else None) or step.at})
+    step.cascade.status_changed(key)
+    if payload.withhold:
+        step.to_withhold.add(key)
+    return (
+        f"Supersede {quoted(old.text)} with {quoted(new.text)}" if new else f"Mark {quoted(old.text)} as past"
+    )
+
+
+def _true_since(claim: Node) -> Typed | None:
+    get = claim.properties.get
+    seconds = epoch(get("occurred_at") or get("observed_at"))
+    seconds = claim.learned if math.isnan(seconds) else seconds
+    return (
+        None
+        if math.isnan(seconds)
+        else time_value(datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds))
+    )
+
+
+def merge(step: Step, key: str, payload: ClaimMerge) -> str:
+    """The copies leave the graph, as merged entities do. Retracting them would call them false."""
+    if key in payload.merge_with:
+        raise Rejected(INVALID_MERGE, "A claim cannot be merged with itself; name only its copies.")
+    survivor, *copies = (
+        _current_claim(step, each, INVALID_MERGE) for each in dict.fromkeys([key, *payload.merge_with])
+    )
+    _check_one_tenant([survivor, *copies], INVALID_MERGE)
+    _move_links(step, key, [copy.key for copy in copies])
+
+    def joined(name: str) -> list[str]:
+        return [str(item) for claim in (survivor, *copies) for item in as_list(claim.properties.get(name))]
+
+    absorbed = [*joined("merged_from_ids"), *(copy.key for copy in copies)]
+    step.correct(key, {"merged_from_ids": absorbed})
+    if any("annotations" in copy.properties for copy in copies):
+        step.correct(key, {"annotations": joined("annotations")})
+    for copy in copies:
+        step.draft.remove_node(copy.key)
+    step.cascade.grounds_moved(key)
+    # A doubt about a copy is a doubt about what it says.
+    doubted = next((copy for copy in copies if copy.status is Status.CONTESTED), None)
+    if doubted and survivor.status is Status.ACTIVE:
+        mark_contested(
+            step, survivor, as_text(doubted.properties.get("contest_reason")) or "A merged copy was contested"
+        )
+    return f"Merge {counted(len(copies), 'copy', 'copies')} into {quoted(survivor.text)}"
+
+
+def _move_links(step: Step, survivor: str, copies: list[str]) -> None:
+    """A link within the group goes, and so does one that would only repeat another."""
+    group = {survivor, *copies}
+    held = {_gist(link) for _, link in step.draft.touching(survivor)}
+    for copy in copies:
+        for slot, link in step.draft.touching(copy):
+            step.draft.remove_link(slot)
+            moved = replace(link, start=survivor) if link.start == copy else replace(link, end=survivor)
+            if link.other_end(copy) not in group and _gist(moved) not in held:
+                held.add(_gist(moved))
+                slot = step.draft.add_link(moved)
+                if moved.type is LinkType.CONTRADICTS:
+                    step.cascade.link_changed(slot)
+
+
+def _gist(link: Link) -> str:
+    return encode(
+        [*link.route, {name: v for name, v in link.properties.items() if name not in TIME_PROPERTIES}]
+    )
+
+
+def _current_claim(step: Step, key: str, code: str = "invalid_target") -> Node:
+    claim = step.node(key, Family.CLAIM, code=code)
+    if claim.is_retired:
+        state = claim.status if claim.status.is_withdrawn else "superseded"
+        raise Rejected(INVALID_STATUS, f"{quoted(claim.text)} is {state}; reinstate it first.")
+    return claim
+
+
+def _check_one_tenant(claims: list[Node], code: str) -> None:
+    if len({as_text(claim.properties.get("group_id")) for claim in claims}) > 1:
+        raise Rejected(code, "These claims belong to different tenants; name claims of one tenant.")

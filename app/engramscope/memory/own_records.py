@@ -1,0 +1,15 @@
+"""Our own records: what an engine has no place for, such as an origin's grade or a dismissed finding.
+
+A record is a node with our label and no links, so engines never meet it. Stores, steps, the journal and
+snapshots treat it as any other node. A `Graph` keeps records aside, in `graph.records`.
+"""
+
+RECORD_LABEL = "EngramscopeRecord"
+RECORD_KEY_PREFIX = "engramscope:"
+ORIGIN_GRADE, DISMISSAL = "origin", "dismissal"
+"""Kinds of record. A record has its kind in the property `record`, and words for people in `name`."""
+
+
+def record_key(kind: str, name: str) -> str:
+    """The record's `id`."""
+    return f"{RECORD_KEY_PREFIX}{kind}:{name}"
