@@ -88,8 +88,9 @@ class Memory:
     def entity(self) -> str:
         return self.add(Kind.AGENT, name=self.sentence(2), aliases=[], type="organization")
 
-    def claim(self, sources: set[str], entities: set[str]) -> str:
-        key = self.add(self.random.choice(_CLAIM_KINDS), content=f"{self.sentence(8)}.", status="active")
+    def claim(self, sources: set[str], entities: set[str], opening: str = "") -> str:
+        kind = self.random.choice(_CLAIM_KINDS)
+        key = self.add(kind, content=f"{opening}{self.sentence(8)}.", status="active")
         for source in sorted(sources):
             self.link(
                 key,
@@ -174,4 +175,20 @@ def one_loud_source(size: int, seed: int = 0) -> Memory:
         for _ in range(min(200, size - len(memory.nodes))):
             before, earlier = memory.claim(set(), set()), before
             memory.link(earlier, "PRECEDED", before)
+    return memory
+
+
+def conversations(size: int, seed: int = 0) -> Memory:
+    """What an agent keeps of chats: pairs of people, a source for each chat, and a better rated summary."""
+    memory = Memory(random.Random(seed))
+    pick = memory.random
+    while len(memory.nodes) < size:
+        people = {memory.add(Kind.AGENT, name=name): name for name in (memory.sentence(1) for _ in range(2))}
+        chats = [("C", pick.randint(5, 14)) for _ in range(pick.randint(20, 32))]
+        for letter, count in [("B", pick.randint(30, 90)), *chats]:
+            source = memory.add(Kind.SOURCE, reliability=letter, ref=f"chat:{len(memory.nodes)}")
+            for person in pick.choices(list(people), k=count):
+                memory.claim({source}, {person}, opening=f"{people[person]} ")
+            if len(memory.nodes) >= size:
+                break
     return memory

@@ -55,6 +55,16 @@ def communities(count, size):
     return graph(count * size, np.concatenate([inside, between]))
 
 
+def chats(sizes, subjects):
+    """The subjects, then each source followed by its claims. `subjects` has a tuple for each source."""
+    links, source = [], max(map(max, subjects)) + 1
+    for size, about in zip(sizes, subjects, strict=True):
+        for claim in range(source + 1, source + 1 + size):
+            links += [(claim, source), (claim, about[claim % len(about)])]
+        source += size + 1
+    return graph(source, links)
+
+
 def smallest_gap(positions):
     return KDTree(positions).query(positions, k=2)[0][:, 1].min()
 

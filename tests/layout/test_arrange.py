@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.spatial import Delaunay
+from scipy.spatial import Delaunay, KDTree
 
 from engramscope.layout import arrange, forces
 from engramscope.layout.topology import Topology
@@ -25,6 +25,8 @@ SHAPES = {
     "small communities": graphs.communities(4, 30),
     "large communities": graphs.communities(10, 300),
     "twin hubs": graphs.graph(2_002, [(hub, node) for hub in (0, 1) for node in range(2, 2_002)]),
+    "rosettes of every size": graphs.chats([*range(1, 70), 3_000], [(0, 1)] * 70),
+    "rosettes about many subjects": graphs.chats([9] * 200, [(n % 25, n % 7, 0) for n in range(200)]),
     "mixed": graphs.side_by_side(graphs.grid(30), graphs.star(40), *[graphs.clique(4)] * 30),
 }
 
@@ -63,7 +65,7 @@ def test_inconsistent_input_is_refused(starts, ends, known):
         arrange(2, np.array(starts, np.int32), np.array(ends, np.int32), known=known)
 
 
-@pytest.mark.parametrize(("count", "size"), [(5, 30), (8, 80), (20, 250)])
+@pytest.mark.parametrize(("count", "size"), [(5, 30), (8, 80), (20, 250), (20, 350)])
 def test_communities_are_separated(count, size):
     assert graphs.share_beside_own_community(arrange(*graphs.communities(count, size)), size) > 0.95
 
@@ -91,6 +93,17 @@ def test_a_hubs_leaves_fill_a_disc_of_their_own():
     assert (from_hub[400:] < radius / 2).mean() == pytest.approx(0.25, abs=0.02)
     assert from_hub[1:400].min() > radius - 1
     assert graphs.smallest_gap(positions) >= 0.4
+
+
+def test_claims_ring_their_source_and_sources_gather_about_their_lesser_subject():
+    shape = graphs.chats([10] * 60, [(0, 1 + source // 20) for source in range(60)])
+    positions = arrange(*shape)
+    rosettes = positions[4:].reshape(60, 11, 2)
+    sources, claims = rosettes[:, 0], rosettes[:, 1:].reshape(-1, 2)
+    assert (KDTree(sources).query(claims)[1] == np.repeat(np.arange(60), 10)).all()
+    assert (KDTree(positions[1:4]).query(sources)[1] == np.repeat(np.arange(3), 20)).all()
+    room_for_names = KDTree(positions[4:]).query(positions[:4])[0]
+    assert room_for_names.min() > 1.5
 
 
 def test_many_tiny_components_fill_a_landscape():
@@ -154,8 +167,8 @@ def test_heavy_libraries_load_only_when_needed():
     script = """
 import sys, numpy, engramscope.layout
 assert "scipy" not in sys.modules and "numba" not in sys.modules
-nodes = numpy.arange(600, dtype="int32")
-engramscope.layout.arrange(600, nodes, nodes // 3)
+nodes = numpy.arange(3500, dtype="int32")
+engramscope.layout.arrange(3500, nodes, nodes // 3)
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

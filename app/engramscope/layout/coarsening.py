@@ -1,12 +1,14 @@
 """Ever smaller summaries of a graph, in which tightly linked nodes are merged."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array
 
 from engramscope.layout.compiling import kernel
 from engramscope.layout.geometry import Floats, Indices
-from engramscope.layout.springs import DENSE_WEAKENING
+from engramscope.layout.springs import DENSE_WEAKENING, SLACK
 from engramscope.layout.topology import Topology
 
 # Each group of the coarsest level costs one walk of the whole graph.
@@ -26,6 +28,13 @@ class Level:
     def size(self) -> int:
         return len(self.masses)
 
+    @cached_property
+    def slack(self) -> Floats:
+        return (SLACK * np.sqrt(np.diff(self.offsets) + self.masses)).astype(np.float32)
+
+    def matrix(self) -> "csr_array[np.float32]":
+        return csr_array((self.weights, self.neighbours, self.offsets), shape=(self.size, self.size))
+
 
 def finest_level(graph: Topology) -> Level:
     matrix = graph.matrix()
@@ -35,21 +44,18 @@ def finest_level(graph: Topology) -> Level:
     return Level(offsets, neighbours, weights.astype(np.float32), np.ones(graph.node_count, np.float32))
 
 
-def coarsen(finest: Level, rng: np.random.Generator) -> tuple[list[Level], list[Indices]]:
+def coarsen(finest: Level, rng: np.random.Generator, *, compiled: bool) -> tuple[list[Level], list[Indices]]:
     """The levels from fine to coarse, and for all but the last, each node's group in the next."""
     levels, groupings = [finest], []
+    group = kernel(_group) if compiled else _group
     while (level := levels[-1]).size > COARSEST_SIZE:
         visits = np.lexsort((rng.random(level.size), level.masses))
-        groups = _group(level.offsets, level.neighbours, level.weights, level.masses, visits)
-        masses = np.bincount(groups, level.masses).astype(np.float32)
-        members = np.argsort(groups, kind="stable")
-        links = _merge_links(level.offsets, level.neighbours, level.weights, groups, members, len(masses))
-        levels.append(Level(*links, masses))
+        groups = group(level.offsets, level.neighbours, level.weights, level.masses, visits)
+        levels.append(_merged(level, groups))
         groupings.append(groups)
     return levels, groupings
 
 
-@kernel
 def _group(
     offsets: Indices, neighbours: Indices, weights: Floats, masses: Floats, visits: Indices
 ) -> Indices:
@@ -75,24 +81,9 @@ def _group(
     return groups
 
 
-@kernel
-def _merge_links(
-    offsets: Indices, neighbours: Indices, weights: Floats, groups: Indices, members: Indices, count: int
-) -> tuple[Indices, Indices, Floats]:
-    new_offsets = np.empty(count + 1, np.int32)
-    new_neighbours, new_weights = np.empty(len(weights), np.int32), np.empty(len(weights), np.float32)
-    slots = np.empty(count, np.int32)
-    slots[:] = -1
-    new_offsets[0] = used = 0
-    for node in members:
-        group = groups[node]
-        for link in range(offsets[node], offsets[node + 1]):
-            other = groups[neighbours[link]]
-            if other == group:
-                continue
-            if slots[other] < new_offsets[group]:
-                slots[other], new_neighbours[used], new_weights[used] = used, other, 0
-                used += 1
-            new_weights[slots[other]] += weights[link]
-        new_offsets[group + 1] = used
-    return new_offsets, new_neighbours[:used], new_weights[:used]
+def _merged(level: Level, groups: Indices) -> Level:
+    members = csr_array((np.ones(level.size, np.float32), groups, np.arange(level.size + 1, dtype=np.int32)))
+    links = csr_array(members.T) @ (level.matrix() @ members)
+    links -= diags_array(links.diagonal())
+    masses = np.bincount(groups, level.masses).astype(np.float32)
+    return Level(links.indptr.astype(np.int32), links.indices.astype(np.int32), links.data, masses)

@@ -1,8 +1,8 @@
-"""The force simulation on one level: links pull, and all nodes push."""
+"""The force simulation on one level of a large graph: links pull, and all nodes push."""
 
 import os
 from collections.abc import Callable
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,7 @@ from engramscope.layout.compiling import kernel
 from engramscope.layout.geometry import Floats, Indices
 from engramscope.layout.progress import Progress
 from engramscope.layout.repulsion import build_tree, repel
-from engramscope.layout.springs import FIRM_SHARE, GRAVITY, INERTIA, MOMENTUM, REPULSION, SLACK, pace_at
+from engramscope.layout.springs import FIRM_SHARE, GRAVITY, INERTIA, MOMENTUM, REPULSION, pace_at
 
 THREADS = min(os.cpu_count() or 1, 8)
 NODES_PER_THREAD = 2_000
@@ -20,25 +20,29 @@ NODES_PER_THREAD = 2_000
 WORK_PER_REPORT = 100_000
 
 
-def relax(level: Level, points: Floats, steps: int, pool: Executor, progress: Progress) -> None:
+def relax(level: Level, points: Floats, steps: int, progress: Progress) -> None:
     """Move `points` toward equilibrium. The result does not depend on the number of threads."""
     order = np.arange(level.size, dtype=np.int32)
     bodies = np.empty((level.size, 3), np.float32)
     cells, spans = np.empty((2 * level.size, 4), np.float32), np.empty((2 * level.size, 3), np.int32)
     forces, velocities = np.zeros_like(points), np.zeros_like(points)
-    links = level.offsets, level.neighbours, level.weights, _slack(level), level.masses
+    links = level.offsets, level.neighbours, level.weights, level.slack, level.masses
     shares = max(1, min(THREADS, level.size // NODES_PER_THREAD))
 
-    for step in range(steps):
-        if (step + 1) % max(1, WORK_PER_REPORT // level.size) == 0:
-            progress.reach(step / steps)
-        _load_bodies(points, level.masses, order, bodies)
-        count = build_tree(bodies, order, cells, spans)
-        _share_out(partial(repel, bodies, order, cells[:count], spans, forces), shares, pool)
-        _share_out(
-            partial(_accelerate, *links, points, forces, velocities, pace_at(step, steps)), shares, pool
-        )
-        points += velocities
+    with ThreadPoolExecutor(THREADS, thread_name_prefix="layout") as pool:
+        for step in range(steps):
+            if step % max(1, WORK_PER_REPORT // level.size) == 0:
+                progress.reach(step / steps)
+            _load_bodies(points, level.masses, order, bodies)
+            count = build_tree(bodies, order, cells, spans)
+            if not step:
+                # A first step compiles its kernels, which a cancellation should not have to sit out.
+                progress.reach(0)
+            _share_out(partial(repel, bodies, order, cells[:count], spans, forces), shares, pool)
+            _share_out(
+                partial(_accelerate, *links, points, forces, velocities, pace_at(step, steps)), shares, pool
+            )
+            points += velocities
 
 
 def _share_out(job: Callable[[int, int], None], shares: int, pool: Executor) -> None:
@@ -46,11 +50,6 @@ def _share_out(job: Callable[[int, int], None], shares: int, pool: Executor) -> 
     job(0, shares)
     for other in others:
         other.result()
-
-
-def _slack(level: Level) -> Floats:
-    crowd = np.diff(level.offsets) + level.masses
-    return (SLACK * np.sqrt(crowd)).astype(np.float32)
 
 
 @kernel

@@ -6,14 +6,16 @@ from functools import partial
 import numpy as np
 
 from engramscope.layout.geometry import Floats, Indices, Mask, ranks_within, sunflower
+from engramscope.layout.multilevel import draw_large
 from engramscope.layout.packing import pack
 from engramscope.layout.progress import Progress
+from engramscope.layout.rosettes import SMALLEST_COMPONENT, draw_rosettes, rosettes_in
 from engramscope.layout.small import Effort, draw_small
 from engramscope.layout.topology import Topology
 
-# All-pairs arrays of this size take a few tenths of a second, far less than compiling a kernel.
+# All-pairs arrays of this size take a few tenths of a second.
 PAIR_BUDGET = 800**2
-# Below this size, one batch of arrays beats a compiled call per component, however many there are.
+# Below this size, one batch of arrays beats a call per component, however many there are.
 ALWAYS_BATCHED = 32
 PAIRS_PER_BATCH = 200_000
 # Smaller components are finished before a preview would be seen.
@@ -37,17 +39,16 @@ def lay_out(graph: Topology, rng: np.random.Generator, progress: Progress) -> Fl
         return picture()
 
     effort = Effort.affordable_for(graph)
-    small = _drawn_without_compiler(sizes)
+    small = _drawn_in_batches(sizes)
     for first, stop in _batches(sizes, small):
         nodes = slice(int(bounds[first]), int(bounds[stop]))
         part = graph.span(nodes.start, nodes.stop)
         stage = progress.stage(nodes.start / len(points), nodes.stop / len(points))
-        if small[first]:
+        if stop == first + 1 and (rosettes := rosettes_in(part)):
+            points[nodes] = draw_rosettes(part, rosettes)
+        elif small[first]:
             points[nodes] = draw_small(part, int(sizes[first]), effort, rng)
         else:
-            # Imported here so that small graphs never load numba.
-            from engramscope.layout.multilevel import draw_large
-
             previewed = stop == len(sizes) and part.node_count >= PREVIEWED_SIZE
             points[nodes] = draw_large(part, rng, stage, partial(preview, nodes) if previewed else None)
         stage.reach(1.0)
@@ -61,7 +62,7 @@ def _order_by_component(graph: Topology) -> tuple[Indices, Indices]:
     return np.lexsort((labels, sizes[labels])), np.sort(sizes)
 
 
-def _drawn_without_compiler(sizes: Indices) -> Mask:
+def _drawn_in_batches(sizes: Indices) -> Mask:
     """Tiny components always; the others too, unless together they have too many pairs of nodes."""
     tiny = sizes <= ALWAYS_BATCHED
     return tiny | bool(np.square(sizes[~tiny]).sum() <= PAIR_BUDGET)
@@ -73,6 +74,7 @@ def _batches(sizes: Indices, small: Mask) -> Iterator[tuple[int, int]]:
     while first < len(sizes):
         size = int(sizes[first])
         run_end = min(int(np.searchsorted(sizes, size, side="right")), small_count)
-        stop = max(first + 1, min(run_end, first + PAIRS_PER_BATCH // size**2))
+        most = 1 if size >= SMALLEST_COMPONENT else PAIRS_PER_BATCH // size**2
+        stop = max(first + 1, min(run_end, first + most))
         yield first, stop
         first = stop

@@ -1,21 +1,22 @@
 """A large component: lay out a coarse summary of it, then refine level by level."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from engramscope.layout.coarsening import Level, coarsen, finest_level
 from engramscope.layout.compiling import kernel
-from engramscope.layout.forces import THREADS, relax
 from engramscope.layout.geometry import Floats, Indices, lay_flat, lengths, ranks_within, sunflower, widen
 from engramscope.layout.progress import Progress
 from engramscope.layout.spacing import spread
 from engramscope.layout.stress import descend
 from engramscope.layout.topology import Topology
 
+# Up to this size numpy alone takes under a second, and compiling the kernels would take ten.
+LARGEST_UNCOMPILED = 6_000
 PREVIEWED_LEVELS = (0, 1, 3)
 SIMULATION_SHARE = 0.8
 FINEST_STEPS = 50
@@ -31,22 +32,34 @@ def draw_large(
     graph: Topology, rng: np.random.Generator, progress: Progress, preview: Callable[[Floats], Floats] | None
 ) -> Floats:
     """Draw a connected graph. `preview` turns a draft of it into a snapshot of the whole picture."""
-    levels, groupings = coarsen(finest_level(graph), rng)
+    points = _simulate(graph, rng, progress.stage(0, SIMULATION_SHARE), preview)
+    points = tidy_fans(_to_units(points, graph), graph)
+    return spread(points, rng, comfortable=0.52, rounds=12, progress=progress.stage(SIMULATION_SHARE, 1))
+
+
+def _simulate(
+    graph: Topology, rng: np.random.Generator, progress: Progress, preview: Callable[[Floats], Floats] | None
+) -> Floats:
+    """Where the forces leave a connected graph: at no set scale, and with nodes that may overlap."""
+    compiled = graph.node_count > LARGEST_UNCOMPILED
+    if compiled:
+        # Imported here because it loads numba.
+        from engramscope.layout.forces import relax
+    else:
+        from engramscope.layout.mesh import relax
+    levels, groupings = coarsen(finest_level(graph), rng, compiled=compiled)
+    progress.reach(0)
     work = np.cumsum([0] + [level.size * _steps(level, graph) for level in reversed(levels)])
-    marks = SIMULATION_SHARE * work / work[-1]
-    points = outline(levels[0], _owners(groupings, graph), rng)
-    with ThreadPoolExecutor(THREADS, thread_name_prefix="layout") as pool:
-        for done, depth in enumerate(reversed(range(len(levels)))):
-            if done:
-                points = _unfold(points, groupings[depth], levels[depth], rng)
-            stage = progress.stage(marks[done], marks[done + 1])
-            relax(levels[depth], points, _steps(levels[depth], graph), pool, stage)
-            if preview is not None and depth in PREVIEWED_LEVELS:
-                stage.show(1.0, partial(_snapshot, points, groupings[:depth], graph, preview))
-    stage = progress.stage(SIMULATION_SHARE, 1)
-    return spread(
-        tidy_fans(_to_units(points, graph), graph), rng, comfortable=0.52, rounds=12, progress=stage
-    )
+    marks = work / work[-1]
+    points = outline(levels[0], _owners(groupings, graph), rng, compiled=compiled)
+    for done, depth in enumerate(reversed(range(len(levels)))):
+        if done:
+            points = _unfold(points, groupings[depth], levels[depth], rng)
+        stage = progress.stage(marks[done], marks[done + 1])
+        relax(levels[depth], points, _steps(levels[depth], graph), stage)
+        if preview is not None and depth in PREVIEWED_LEVELS:
+            stage.show(1.0, partial(_snapshot, points, groupings[:depth], graph, preview))
+    return points
 
 
 def _steps(level: Level, graph: Topology) -> int:
@@ -111,14 +124,19 @@ def tidy_fans(points: Floats, graph: Topology) -> Floats:
     return points
 
 
-def outline(finest: Level, owners: Indices, rng: np.random.Generator) -> Floats:
+def outline(finest: Level, owners: Indices, rng: np.random.Generator, *, compiled: bool) -> Floats:
     """A point for each group in `owners`, at about the scale where the forces come to rest."""
     masses = np.bincount(owners)
     if len(masses) == 1:
         return np.zeros((1, 2), np.float32)
     shuffled = rng.permutation(len(owners))
     scouts = shuffled[np.unique(owners[shuffled], return_index=True)[1]]
-    hops = _hops_to_groups(finest.offsets, finest.neighbours, owners, scouts) / masses
+    if compiled:
+        totals = kernel(_hops_to_groups)(finest.offsets, finest.neighbours, owners, scouts)
+    else:
+        walks = dijkstra(finest.matrix(), indices=scouts, unweighted=True)
+        totals = np.stack([np.bincount(owners, walk) for walk in walks])
+    hops = totals / masses
     ideal = ((hops + hops.T) / 2).astype(np.float32)[None]
     np.fill_diagonal(ideal[0], 0)
     weights = np.divide(masses, ideal**2, out=np.zeros_like(ideal), where=ideal > 0)
@@ -128,7 +146,6 @@ def outline(finest: Level, owners: Indices, rng: np.random.Generator) -> Floats:
     return scaled.astype(np.float32)
 
 
-@kernel
 def _hops_to_groups(offsets: Indices, neighbours: Indices, owners: Indices, scouts: Indices) -> Floats:
     """From each scout, the summed distances to the members of each group."""
     totals = np.zeros((len(scouts), len(scouts)))

@@ -12,6 +12,7 @@ COMPASS = directions(np.arange(SIDES) * 2 * np.pi / SIDES)
 # Right and up, then left and down.
 FORWARD, BACKWARD = [0, SIDES // 4], [SIDES // 2, 3 * SIDES // 4]
 FITTED_SINGLY = 16
+TRIED_ASPECTS = (ASPECT, 1.0, 1.1, 1.2, 1.5)
 # The rest go on lattices, one for each class of sizes within this ratio.
 CLASS_RATIO = 1.25
 
@@ -23,6 +24,8 @@ def pack(points: Floats, sizes: Indices) -> Floats:
     points = points - np.repeat(middles, sizes, axis=0)
     reaches = [np.maximum.reduceat(points[:, 0] * x + points[:, 1] * y, firsts) for x, y in COMPASS]
     outlines = np.stack(reaches, axis=1) + COMPONENT_GAP / 2
+    # Large components need a wider gap to be told apart from afar.
+    outlines += np.clip(sizes / 200 - 0.5, 0, 0.6)[:, None]
     order = np.argsort(-outlines[:, FORWARD].prod(axis=1), kind="stable")
     centres = np.empty((len(sizes), 2))
     centres[order] = _centres(outlines[order])
@@ -37,8 +40,11 @@ def _centres(outlines: Floats) -> Floats:
     rare = np.bincount(classes.astype(int))[classes.astype(int)] <= FITTED_SINGLY
     fitted = max(1, int(np.cumprod(rare[:FITTED_SINGLY]).sum()))
     centres = np.zeros((len(outlines), 2))
-    for index in range(1, fitted):
-        centres[index] = _fit(outlines[index], outlines[:index] + centres[:index] @ COMPASS.T)
+    # Where no component dwarfs the rest, a few tries find a tighter fit than one does.
+    areas = halves[:fitted].prod(axis=1)
+    aspects = TRIED_ASPECTS if areas[0] < 0.6 * areas.sum() else (ASPECT,)
+    tries = (_fit_all(outlines[:fitted], aspect) for aspect in aspects)
+    centres[:fitted] = min(tries, key=lambda tried: _frame(outlines[:fitted] + tried @ COMPASS.T))
     polygons = outlines[:fitted] + centres[:fitted] @ COMPASS.T
     boxes = np.empty((0, 2, 2))
     for size_class in np.unique(classes[fitted:])[::-1]:
@@ -49,15 +55,28 @@ def _centres(outlines: Floats) -> Floats:
     return centres
 
 
-def _fit(outline: Floats, polygons: Floats) -> Floats:
-    """The free spot that least enlarges a landscape frame around the picture."""
+def _fit_all(outlines: Floats, aspect: float) -> Floats:
+    centres = np.zeros((len(outlines), 2))
+    for index in range(1, len(outlines)):
+        centres[index] = _fit(outlines[index], outlines[:index] + centres[:index] @ COMPASS.T, aspect)
+    return centres
+
+
+def _frame(polygons: Floats) -> float:
+    """The height of a landscape frame around them."""
+    low, high = _bounds(polygons)
+    return float(((high - low) / [ASPECT, 1]).max())
+
+
+def _fit(outline: Floats, polygons: Floats, aspect: float) -> Floats:
+    """The free spot that least enlarges a frame of this aspect around the picture."""
     low, high = _bounds(polygons)
     half = outline[FORWARD]
     spots = _grid(*np.linspace(low - 1.01 * half, high + 1.01 * half, 49).T).reshape(-1, 2)
     for polygon in polygons:
         spots = spots[~_collide(spots, outline, polygon)]
     extents = np.maximum(high, spots + half) - np.minimum(low, spots - half)
-    frames = np.maximum(extents[:, 0] / ASPECT, extents[:, 1])
+    frames = np.maximum(extents[:, 0] / aspect, extents[:, 1])
     best: Floats = spots[np.argmin(frames + 0.2 * _remoteness(spots - (low + high) / 2))]
     return best
 

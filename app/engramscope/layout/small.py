@@ -124,7 +124,7 @@ def gather_clusters(drawing: Floats, graph: Topology, steps: int) -> Floats:
     start, velocity = points.copy(), np.zeros_like(points)
     for step in range(steps):
         offsets = points[heads] - points[tails]
-        pulls = weights * (springs.FIRM_SHARE + (1 - springs.FIRM_SHARE) / (1 + lengths(offsets) / slack))
+        pulls = weights * springs.firmness(lengths(offsets) / slack)
         stack = points[None].astype(np.float32)
         repulsion = push_apart(stack, springs.REPULSION / squared_distances(stack, springs.SOFTENING))[0]
         force = repulsion + sum_by(tails, pulls[:, None] * offsets, count) - GRAVITY * points

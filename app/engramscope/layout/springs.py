@@ -1,8 +1,10 @@
-"""The force model, shared by the compiled simulation and its all-pairs twin for small graphs.
+"""The force model, shared by the simulations for small, middling and large graphs.
 
 Nodes repel as 1/distance, links are springs, and gravity keeps loosely attached parts close.
 Kernels freeze these values, and numba does not notice edits here: clear its cache after changing one.
 """
+
+from engramscope.layout.geometry import Floats
 
 REPULSION = 0.1
 GRAVITY = 0.04
@@ -17,6 +19,11 @@ DENSE_WEAKENING = 0.1
 INERTIA = 0.3
 MOMENTUM = 0.8
 SOFTENING = 0.01
+
+
+def firmness(stretch: Floats) -> Floats:
+    """The share of its strength that a link keeps, at so many times its slack."""
+    return FIRM_SHARE + (1 - FIRM_SHARE) / (1 + stretch)
 
 
 def pace_at(step: int, steps: int) -> float:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 import engramscope
 from engramscope.layout import arrange
+from engramscope.layout.multilevel import LARGEST_UNCOMPILED
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted
 from engramscope.ui.canvas.raster import render
@@ -97,7 +98,7 @@ class SelfTest:
 
     def _kernels(self, bench: Workbench) -> str:
         """The demo is too small to need the compiler."""
-        ring = np.arange(2000, dtype=np.int32)
+        ring = np.arange(LARGEST_UNCOMPILED + 1, dtype=np.int32)
         _require(np.isfinite(arrange(len(ring), ring, np.roll(ring, 1))).all(), "lay out a large graph")
         frame = render(bench.canvas.current_scene(), bench.canvas.camera.viewport, 1)
         _require(len(frame.nodes), "rasterise")
