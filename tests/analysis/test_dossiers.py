@@ -1,5 +1,6 @@
 from engramscope.analysis.dossiers import dossier, subjects
 from engramscope.memory.vocabulary import Kind
+from tests.support.correcting import do
 from tests.support.sketch import Sketch
 
 
@@ -31,6 +32,14 @@ def test_subjects_are_counted_by_claim_and_not_by_link():
         ("Alone", 0),
     ]
     assert subjects(Sketch().rated().graph) == []
+
+
+def test_what_is_superseded_is_neither_current_nor_retracted(case_file):
+    workspace = about_ada().into(case_file)
+    do(workspace, "supersede", "early", other_id="late")
+    graph = workspace.load().graph
+    sections = dossier(graph, graph.rows["ada"]).sections
+    assert [graph.keys(rows) for rows in sections.values()] == [["late"], ["early"], ["wrong"]]
 
 
 def test_a_dossier_has_each_claim_once_in_time_order():

@@ -87,8 +87,12 @@ def test_every_other_action_and_walking_them_all_back(at_work, memory):
     assert "Quillfrost Haulage Ltd" in memory.stored("agent-carrier")["aliases"]
 
     dialog = run(analyst, "split_entity", "agent-carrier")
-    dialog.form.fields["split_into"].setPlainText("North\nSouth")
-    dialog.form.fields["links"].pass_on(0)
+    shares = dialog.form.fields["links"]
+    for box, name in zip(dialog.form.fields["split_into"].boxes, ("North", "South"), strict=False):
+        analyst.fill(box, name)
+    analyst.click(shares.give_buttons[0])
+    shares.ways.setCurrentIndex(shares.ways.count() - 1)
+    analyst.click_line(shares.list, "")
     analyst.confirm()
     graph = analyst.state.graph
     north, south = (graph.touching().degree[graph.nodes.text == name][0] for name in ("North", "South"))

@@ -25,8 +25,9 @@ def test_the_tour(in_demo, tmp_path):
     fallen = [(effect.kind == "Fact", effect.status_after) for effect in analyst.dialog.preview.effects]
     assert (fallen.count((True, "retracted")), fallen.count((False, "dissolved"))) == (6, 4)
     analyst.click_button(analyst.dialog, "Withhold the text, so that the agent stops recalling it")
-    analyst.fill(analyst.dialog.form.fields["reason"], "Forged")
+    analyst.type("Forged by a stranger")
     analyst.wait(lambda: analyst.dialog.preview)
+    assert analyst.dialog.preview.changeset.reason == "Forged by a stranger"
     analyst.press("Return")
     assert "Written and verified" in analyst.read(bench.toast)
     analyst.press("A")

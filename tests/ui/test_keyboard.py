@@ -5,7 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu, QWidget
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QMenu, QWidget
 
 MANUAL = Path(__file__).parents[2] / "docs" / "window.md"
 FILE_DIALOGS = ("open", "import", "save_picture", "snapshot")
@@ -57,6 +59,41 @@ def test_letters_and_digits_are_only_text_in_a_field(in_demo):
     analyst.type("2026")
     assert (analyst.dialog, analyst.state.selection) == (None, chosen)
     assert analyst.bench.session.journal.entries == []
+
+
+def test_every_ctrl_shortcut_works_from_every_text_field(in_demo):
+    analyst, ran, tried = in_demo, [], set()
+    actions = [action for _, action in (*analyst.window.commands, *analyst.bench.commands)]
+    wanted = {
+        keys.toString(): each for each in actions for keys in each.shortcuts() if "Ctrl" in keys.toString()
+    }
+    del wanted["Ctrl+A"]
+    analyst.press("Shift+F", "Shift+T", "Esc", "J")
+    for action in set(wanted.values()):
+        action.triggered.disconnect()
+        action.triggered.connect(lambda *_, action=action: ran.append(action))
+    for place in range(analyst.bench.views.count()):
+        analyst.bench.views.setCurrentIndex(place)
+        analyst.settle()
+        for field in set(analyst.window.findChildren(QLineEdit)) - tried:
+            if field.isVisible() and field.isEnabled():
+                tried.add(field)
+                field.setFocus()
+                for keys, action in wanted.items():
+                    action.setEnabled(True)
+                    ran.clear()
+                    QTest.keySequence(QApplication.focusWidget(), QKeySequence(keys))
+                    assert ran == [action], (keys, field.accessibleName())
+    assert len(tried) >= 5
+
+
+def test_a_field_keeps_select_all_and_the_undoing_of_its_own_typing(in_demo):
+    in_demo.press("/")
+    in_demo.type("alarm")
+    in_demo.press("Ctrl+A")
+    assert (in_demo.bench.search.selectedText(), in_demo.state.selection) == ("alarm", ())
+    in_demo.press("Ctrl+Z")
+    assert in_demo.bench.search.text() == ""
 
 
 def test_every_view_takes_the_focus_and_everything_has_a_name(analyst):

@@ -89,8 +89,12 @@ def dossier(graph: Graph, entity: int) -> Dossier:
     # Keys settle ties, because rows differ from one load to the next. Undated claims come last.
     claims = claims[np.argsort(graph.nodes.key[claims])]
     claims = claims[np.argsort(moments(graph, claims), kind="stable")]
-    is_withdrawn = graph.withdrawn[claims]
-    sections = {CURRENT: claims[~is_withdrawn], RETRACTED: claims[is_withdrawn]}
+    is_withdrawn, is_retired = graph.withdrawn[claims], graph.retired[claims]
+    sections = {
+        CURRENT: claims[~is_retired],
+        SUPERSEDED: claims[is_retired & ~is_withdrawn],
+        RETRACTED: claims[is_withdrawn],
+    }
     sourcing = graph.outgoing(LinkType.SOURCED_FROM)
     sources, counts = np.unique(sourcing.far[sourcing.slots(claims)], return_counts=True)
     return Dossier(

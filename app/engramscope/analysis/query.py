@@ -30,7 +30,8 @@ _STANDINGS: dict[str, Callable[[Graph], Mask]] = {
     "contested": lambda graph: graph.nodes.status == Status.CONTESTED.value,
     "retracted": lambda graph: graph.nodes.status == Status.RETRACTED.value,
     "dissolved": lambda graph: graph.nodes.status == Status.DISSOLVED.value,
-    "current": lambda graph: graph.beliefs,
+    "current": lambda graph: graph.beliefs & ~graph.superseded,
+    "superseded": lambda graph: graph.superseded,
     "withheld": lambda graph: graph.nodes.withheld,
 }
 

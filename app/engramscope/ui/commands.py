@@ -3,8 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QTextDocument
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QPushButton,
+    QTextEdit,
+    QWidget,
+)
 
 from engramscope.ui.theme import icon
 from engramscope.ui.widgets.basics import button, tooltip
@@ -41,6 +52,7 @@ class Commands:
     def __init__(self, owner: QWidget, table: Iterable[Command]) -> None:
         self._table = {command.id: command for command in table}
         self._actions = {command.id: self._action(command, owner) for command in self._table.values()}
+        _CtrlKeys(owner, self._actions.values())
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name]
@@ -99,6 +111,44 @@ class Commands:
 
         action.triggered.connect(run)
         return action
+
+
+class _CtrlKeys(QObject):
+    """Keeps the commands' Ctrl shortcuts working while a text field has the focus.
+
+    Qt gives a field the first say, and on Linux it takes Ctrl+E, Ctrl+K, Ctrl+D and more for Emacs-style
+    editing. Here a field keeps only Select All, and Undo and Redo while it has typing to undo or redo.
+    """
+
+    def __init__(self, owner: QWidget, actions: Iterable[QAction]) -> None:
+        super().__init__(owner)
+        self._owner = owner
+        keys = (shortcut[0] for action in actions for shortcut in action.shortcuts())  # type: ignore[index]
+        ctrl = Qt.KeyboardModifier.ControlModifier
+        self._keys = {each.toCombined() for each in keys if each.keyboardModifiers() & ctrl}
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        app.focusChanged.connect(self._watch)
+
+    def _watch(self, old: QWidget | None, new: QWidget | None) -> None:
+        is_field = isinstance(new, QLineEdit | QPlainTextEdit | QTextEdit | QAbstractSpinBox | QComboBox)
+        if new and is_field and new.window() is self._owner.window():
+            new.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        return event.keyCombination().toCombined() in self._keys and not _edits(watched, event)
+
+
+def _edits(field: QObject, event: QKeyEvent) -> bool:
+    typing = field.document() if isinstance(field, QPlainTextEdit | QTextEdit) else field
+    if isinstance(typing, QLineEdit | QTextDocument):
+        if event.matches(QKeySequence.StandardKey.Undo):
+            return typing.isUndoAvailable()
+        if event.matches(QKeySequence.StandardKey.Redo):
+            return typing.isRedoAvailable()
+    return event.matches(QKeySequence.StandardKey.SelectAll)
 
 
 def shortcut_text(action: QAction) -> str:

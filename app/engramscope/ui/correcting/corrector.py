@@ -9,13 +9,14 @@ from engramscope.corrections.actions import ACTIONS
 from engramscope.memory.columns import Rows
 from engramscope.memory.journal import REDO, UNDO, Entry
 from engramscope.ui.commands import Command
-from engramscope.ui.correcting import shape_proposals as shapes
+from engramscope.ui.correcting import addition_proposals as additions
+from engramscope.ui.correcting import shape_proposals  # noqa: F401  (It fills MENU_ITEMS.)
 from engramscope.ui.correcting import status_proposals as statuses
 from engramscope.ui.correcting.dialog import CorrectionDialog
 from engramscope.ui.correcting.proposal import MENU_ITEMS, Proposal
 from engramscope.ui.session.session import Session
 
-DIALOG_WIDTH, DIALOG_HEIGHT = 470, 620
+DIALOG_HEIGHT = 620
 
 
 class Corrector(QObject):
@@ -69,8 +70,8 @@ class Corrector(QObject):
         dialog.previewed.connect(lambda: self.previewed.emit(dialog))
         # Over the inspector, so that the canvas can show what will change.
         owner = self._owner
-        dialog.resize(DIALOG_WIDTH, min(DIALOG_HEIGHT, owner.height() - 30))
-        dialog.move(owner.mapToGlobal(QPoint(owner.width() - DIALOG_WIDTH - 10, 10)))
+        dialog.resize(proposal.width, min(DIALOG_HEIGHT, owner.height() - 30))
+        dialog.move(owner.mapToGlobal(QPoint(owner.width() - proposal.width - 10, 10)))
         dialog.open()
         return dialog
 
@@ -81,8 +82,9 @@ class Corrector(QObject):
             self.open(statuses.reversal(journal.original(entry), REDO if journal.is_undone(entry) else UNDO))
 
     def _rows_for(self, action: str) -> Rows:
-        rows, most = self._state.selected_rows, MENU_ITEMS[action].most
-        return rows[:0] if most and len(rows) > most else ACTIONS[action].suited(self._state.graph, rows)
+        rows, item = self._state.selected_rows, MENU_ITEMS[action]
+        choose = item.choose or ACTIONS[action].suited
+        return rows[:0] if item.most and len(rows) > item.most else choose(self._state.graph, rows)
 
     def _allows(self, action: str) -> bool:
         return self._session.can_write and len(self._rows_for(action)) > 0
@@ -91,4 +93,4 @@ class Corrector(QObject):
         self.open(MENU_ITEMS[action].propose(self._state.rated, self._rows_for(action)))
 
     def _add_claim(self) -> None:
-        self.open(shapes.add_claim(self._state.rated, self._state.selected_rows))
+        self.open(additions.add_claim(self._state.rated, self._state.selected_rows))

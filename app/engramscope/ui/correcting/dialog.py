@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -56,6 +56,8 @@ class CorrectionDialog(Dialog):
         self.form.changed.connect(self._edited)
         for option in self.options.values():
             option.toggled.connect(self._edited)
+            # A click must not take the keys from the reason, whose first space would untick the box.
+            option.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         QShortcut(QKeySequence("Ctrl+Return"), self, self.confirm_button.click)
         self.finished.connect(self._tidy_up)
         self._plan()
@@ -78,7 +80,9 @@ class CorrectionDialog(Dialog):
             spacing=7,
             margins=16,
         )
-        layout.setStretchFactor(self.effects, 1)
+        layout.setStretchFactor(self.form if self.form.grows else self.effects, 1)
+        if self.form.grows:
+            self.effects.setFixedHeight(self.effects.minimumHeight() + 2)
         self.setLayout(layout)
         for widget in (self.tally, self.skipped, self.warning, self.problem, *self.options.values()):
             widget.hide()

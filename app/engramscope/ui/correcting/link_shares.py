@@ -1,58 +1,245 @@
-"""Which of the new entities gets each link when one is split."""
+"""The fields of a split: the names of the new entities, and which of them takes each link."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QPushButton, QTabBar, QWidget
 
+from engramscope.analysis.namesakes import proposed_groups
+from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
-from engramscope.memory.wording import one_line
-from engramscope.ui.widgets.basics import set_role
+from engramscope.memory.columns import Rows
+from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.wording import counted, one_line
+from engramscope.ui.widgets.basics import button, column, label, named, row, set_role
 from engramscope.ui.widgets.lists import Line, LineList
 
+MOST_NAMES = 9
+"""One for each digit key."""
+_MOST_PROPOSED = 6
+_TO_ALL = 0
+"""The taker of a link that nobody was given. The names are numbered from 1."""
 
-class LinkShares(LineList):
+
+class NewNames(QWidget):
+    """Numbered fields, with an empty one always ready at the end."""
+
     changed = Signal()
 
-    def __init__(self, rated: RatedGraph, entity: int) -> None:
-        super().__init__("Links", lines=1)
-        self._rated = rated
-        self._neighbours = rated.graph.touching()[entity]
-        self._names: list[str] = []
-        self._takers: dict[int, int] = {}
-        self.setFixedHeight(self.row_height * 4 + 4)
-        self.setToolTip("Click a link, or press Space, to give it to the next name.")
-        set_role(self, "boxed")
-        self.clicked.connect(lambda index: self.pass_on(index.row()))
-        self.fill(len(self._neighbours), self._line, "It has no links.")
+    def __init__(self) -> None:
+        super().__init__()
+        self.boxes: list[QLineEdit] = []
+        self._counts: list[QLabel] = []
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(4)
+        for _ in range(2):
+            self._add_box()
+        self.setFocusProxy(self.boxes[0])
 
-    def set_names(self, names: list[str]) -> None:
-        self._names = names
-        self._takers = {place: taker for place, taker in self._takers.items() if taker < len(names)}
-        self._announce()
+    @property
+    def names(self) -> dict[int, str]:
+        """By number."""
+        return {number: name for number, box in enumerate(self.boxes, 1) if (name := box.text().strip())}
 
-    def assignment(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for place, taker in self._takers.items():
-            found.setdefault(self._names[taker], []).append(self._rated.graph.key(self._neighbours[place]))
-        return found
+    def show_counts(self, counts: dict[int, int]) -> None:
+        for number, shown in enumerate(self._counts, 1):
+            shown.setText(counted(counts[number], "link") if number in counts else "")
 
-    def pass_on(self, place: int) -> None:
-        """From all to the first name, through the others, and back to all."""
-        taker = self._takers.pop(place, -1) + 1
-        if taker < len(self._names):
-            self._takers[place] = taker
-        self._announce()
+    def _add_box(self) -> None:
+        number = len(self.boxes) + 1
+        box = named(QLineEdit(placeholderText="Another name" if number > 1 else "A name"), f"Name {number}")
+        box.textChanged.connect(self._edited)
+        count = label(role="muted")
+        # Two to a line, so that the list below keeps its room.
+        line, side = divmod(number - 1, 2)
+        for place, widget in enumerate((label(str(number), "tag"), box, count)):
+            self._grid.addWidget(widget, line, 3 * side + place, Qt.AlignmentFlag.AlignVCenter)
+        self._grid.setColumnStretch(3 * side + 1, 1)
+        self._grid.setColumnMinimumWidth(3 * side + 2, count.fontMetrics().horizontalAdvance("000 links  "))
+        if self.boxes:
+            QWidget.setTabOrder(self.boxes[-1], box)
+        self.boxes.append(box)
+        self._counts.append(count)
+
+    def _edited(self) -> None:
+        if len(self.names) == len(self.boxes) < MOST_NAMES:
+            self._add_box()
+        self.changed.emit()
+
+
+class _Batch(NamedTuple):
+    """One line of the list: some of the entity's neighbours, which are given away together."""
+
+    text: str
+    node: int | None
+    neighbours: Rows
+
+
+class _BatchList(LineList):
+    digit_pressed = Signal(int)
+    space_pressed = Signal()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Space and self.current is not None:
-            self.pass_on(self.current)
+        if self.current is not None and Qt.Key.Key_0 <= event.key() <= Qt.Key.Key_9:
+            self.digit_pressed.emit(event.key() - Qt.Key.Key_0)
+        elif self.current is not None and event.key() == Qt.Key.Key_Space:
+            self.space_pressed.emit()
         else:
             super().keyPressEvent(event)
 
+
+class LinkShares(QWidget):
+    """Lists the neighbours by proposed group, by source, one by one or as selected. A search narrows each."""
+
+    changed = Signal()
+
+    def __init__(self, rated: RatedGraph, entity: int, selected: Rows, names: NewNames) -> None:
+        super().__init__()
+        graph = rated.graph
+        self._rated, self._names = rated, names
+        self._neighbours = graph.touching().step([entity])
+        self._takers = np.full(len(graph), _TO_ALL, np.int8)
+        self._groups = proposed_groups(graph, entity)[:_MOST_PROPOSED]
+        # A selected source stands for its claims.
+        chosen = graph.incoming(LinkType.SOURCED_FROM).reach(selected[selected != entity], 1)
+        self._selected = self._neighbours[chosen[self._neighbours]]
+        self._batches: list[_Batch] = []
+        self._ways: dict[str, Callable[[Rows], list[_Batch]]] = {}
+        if len(self._selected):
+            self._ways["The selection"] = self._by_selection
+        if self._groups:
+            self._ways["Proposed groups"] = self._by_group
+        self._ways |= {"By source": self._by_source, "One by one": self._singly}
+        self._lay_out()
+        self._propose(one_line(graph.text(entity), 200))
+        self.ways.currentChanged.connect(self._fill)
+        self.search.textChanged.connect(self._fill)
+        self.list.clicked.connect(self._pass_on)
+        self.list.space_pressed.connect(self._pass_on)
+        self.list.digit_pressed.connect(self._give_current)
+        names.changed.connect(self._announce)
+        self._fill()
+
+    def assignment(self) -> dict[str, list[str]]:
+        taken = {
+            name: self._rated.graph.keys(self._takers == each) for each, name in self._names.names.items()
+        }
+        return {name: keys for name, keys in taken.items() if keys}
+
+    def _lay_out(self) -> None:
+        self.ways = named(
+            QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), "Way to share out"
+        )
+        for title in self._ways:
+            self.ways.addTab(title)
+        self.search = named(QLineEdit(placeholderText="Search its claims", clearButtonEnabled=True), "Search")
+        self.list = _BatchList("Links", lines=1)
+        self.list.setMinimumHeight(self.list.row_height * 3 + 4)
+        set_role(self.list, "boxed")
+        self._listed, self._left = label(role="muted"), label(role="muted")
+        self.give_buttons: dict[int, QPushButton] = {
+            number: button(str(number or "All"), partial(self._give_listed, number))
+            for number in (*range(1, MOST_NAMES + 1), _TO_ALL)
+        }
+        giving = row(self._listed, *self.give_buttons.values(), None, self._left, spacing=4)
+        self.setLayout(column(row(self.ways, self.search), self.list, giving, spacing=5))
+        self.setFocusProxy(self.ways)
+        for before, after in pairwise([self.ways, self.search, self.list, *self.give_buttons.values()]):
+            QWidget.setTabOrder(before, after)
+
+    def _propose(self, name: str) -> None:
+        """What the analyst selected says more than the links do."""
+        if 0 < len(self._selected) < len(self._neighbours):
+            self._names.boxes[0].setText(name)
+            self._takers[self._neighbours] = 1
+            self._takers[self._selected] = 2
+            self._names.setFocusProxy(self._names.boxes[1])
+            return
+        for place, group in enumerate(self._groups):
+            self._names.boxes[place].setText(
+                f"{name} ({one_line(self._rated.graph.text(group.companion), 40)})"
+            )
+            self._takers[group.claims] = place + 1
+
+    def _by_selection(self, rows: Rows) -> list[_Batch]:
+        is_selected = np.isin(rows, self._selected)
+        return [_Batch("Selected", None, rows[is_selected]), _Batch("Not selected", None, rows[~is_selected])]
+
+    def _by_group(self, rows: Rows) -> list[_Batch]:
+        graph = self._rated.graph
+        batches = [
+            _Batch(f"In the company of {graph.text(companion)}", companion, np.intersect1d(claims, rows))
+            for companion, claims in self._groups
+        ]
+        grouped = np.concatenate([group.claims for group in self._groups])
+        return [*batches, _Batch("In no group", None, np.setdiff1d(rows, grouped))]
+
+    def _by_source(self, rows: Rows) -> list[_Batch]:
+        graph, sourcing = self._rated.graph, self._rated.graph.outgoing(LinkType.SOURCED_FROM)
+        claims: dict[int, list[int]] = {}
+        pairs = np.repeat(rows, sourcing.degree[rows]).tolist(), sourcing.far[sourcing.slots(rows)].tolist()
+        for claim, source in dict.fromkeys(zip(*pairs, strict=True)):
+            claims.setdefault(source, []).append(claim)
+        batches = [_Batch(graph.text(source), source, np.array(own)) for source, own in claims.items()]
+        return [*batches, _Batch("With no source", None, rows[sourcing.degree[rows] == 0])]
+
+    def _singly(self, rows: Rows) -> list[_Batch]:
+        texts = self._rated.graph.nodes.text[rows]
+        return list(map(_Batch, texts, rows.tolist(), rows[:, None]))
+
+    def _fill(self) -> None:
+        query, way = Query.parse(self.search.text()), self.ways.tabText(self.ways.currentIndex())
+        self._matching = self._neighbours[query.mask(self._rated)[self._neighbours]]
+        self._batches = [batch for batch in self._ways[way](self._matching) if len(batch.neighbours)]
+        self.list.fill(len(self._batches), self._line, query.advice or "No link matches.")
+        self._listed.setText(f"Give the {counted(len(self._matching), 'link')} listed to")
+        self._announce()
+
     def _line(self, place: int) -> Line:
-        node, taker = self._neighbours[place], self._takers.get(place)
-        name = "all" if taker is None else one_line(self._names[taker], 18)
-        return Line(self._rated.graph.text(node), node=(self._rated, node), aside=f"→ {name}")
+        text, node, neighbours = self._batches[place]
+        takers, names = set(self._takers[neighbours].tolist()), self._names.names
+        taker = takers.pop()
+        whom = "several" if takers else one_line(names.get(taker, f"name {taker}"), 24) if taker else "all"
+        count = "" if node == neighbours[0] else f"{len(neighbours):,}  "
+        return Line(text, node=None if node is None else (self._rated, node), aside=f"{count}→ {whom}")
+
+    def _give_listed(self, number: int) -> None:
+        self._takers[self._matching] = number
+        self._announce()
+
+    def _give_current(self, number: int) -> None:
+        if self.list.current is not None and number in (_TO_ALL, *self._names.names):
+            self._takers[self._batches[self.list.current].neighbours] = number
+            self.list.step(1)
+            self._announce()
+
+    def _pass_on(self) -> None:
+        """From all to the first name, through the others, and back to all."""
+        if self.list.current is not None:
+            neighbours = self._batches[self.list.current].neighbours
+            later = (number for number in self._names.names if number > self._takers[neighbours[0]])
+            self._takers[neighbours] = next(later, _TO_ALL)
+            self._announce()
 
     def _announce(self) -> None:
-        self.viewport().update()
+        names = self._names.names
+        counts = np.bincount(self._takers[self._neighbours], minlength=MOST_NAMES + 1).tolist()
+        self._names.show_counts({n: count for n, count in enumerate(counts) if n and (count or n in names)})
+        left = len(self._neighbours) - sum(counts[number] for number in names)
+        self._left.setText(f"{counted(left, 'link goes', 'links go')} to all" if left and names else "")
+        for number, give in self.give_buttons.items():
+            give.setVisible(number == _TO_ALL or number <= max(2, *names, 0))
+            give.setEnabled(number == _TO_ALL or number in names)
+        self.list.viewport().update()
         self.changed.emit()
+
+    @property
+    def is_named(self) -> bool:
+        """Whether every number that was given links has a name."""
+        return set(np.unique(self._takers).tolist()) <= {_TO_ALL, *self._names.names}

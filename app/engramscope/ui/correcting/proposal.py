@@ -8,10 +8,13 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Rows
+from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.workspace import Workspace
 
+PICKING_WIDTH = 640
+"""For a dialog with a list of claims to choose from, which need the room to be read."""
 Planner = Callable[[Workspace, Values, Progress], Preview]
 
 
@@ -28,9 +31,11 @@ class Proposal:
     """What else the step could take in: a sentence and the keys, by the name of the value that asks."""
     extent: Callable[[Values], str] | None = None
     """A line to go above the count of changes. Runs in the background."""
+    width: int = 470
 
 
 Propose = Callable[[RatedGraph, Rows], Proposal]
+Choose = Callable[[Graph, Rows], Rows]
 P = TypeVar("P", bound=Propose)
 
 
@@ -42,16 +47,20 @@ class MenuItem:
     shortcut: str
     most: int | None
     """How many nodes may be selected."""
+    choose: Choose | None = None
+    """Which of the selected nodes it works on, where those are not simply the action's targets."""
 
 
 MENU_ITEMS: dict[str, MenuItem] = {}
 
 
-def in_menu(title: str, group: str, shortcut: str = "", most: int | None = None) -> Callable[[P], P]:
+def in_menu(
+    title: str, group: str, shortcut: str = "", most: int | None = None, choose: Choose | None = None
+) -> Callable[[P], P]:
     """Offers the action that has this function's name, for the nodes that `ACTIONS` says it suits."""
 
     def register(propose: P) -> P:
-        MENU_ITEMS[propose.__name__] = MenuItem(propose, title, group, shortcut, most)
+        MENU_ITEMS[propose.__name__] = MenuItem(propose, title, group, shortcut, most, choose)
         return propose
 
     return register

@@ -1,14 +1,17 @@
 """The fields of a correction."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCompleter, QFormLayout, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
+from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
-from engramscope.memory.columns import Mask
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.text import same_text_key
 from engramscope.ui.widgets.basics import column, label, set_role
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.lists import Line, LineList, ListSearch
@@ -24,14 +27,17 @@ class Form(QWidget):
         self.fields: dict[str, QWidget] = {}
         self._readers: dict[str, Callable[[], Any]] = {}
         self._wanted: dict[str, str] = {}
+        self.grows = False
+        """Whether a field has a list, which deserves whatever room there is."""
         self._layout = QFormLayout(self)
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
 
     @property
     def values(self) -> Values:
-        """Empty fields are left out."""
-        return {name: value for name, read in self._readers.items() if (value := read())}
+        """Empty and hidden fields are left out."""
+        shown = (name for name, field in self.fields.items() if self._layout.isRowVisible(field))
+        return {name: value for name in shown if (value := self._readers[name]())}
 
     @property
     def lacking(self) -> dict[str, str]:
@@ -60,11 +66,28 @@ class Form(QWidget):
         self.add(name, title, field, field.currentData)
 
     def node(
-        self, name: str, title: str, rated: RatedGraph, among: Mask, start: int | None, *, wanted: str
+        self,
+        name: str,
+        title: str,
+        rated: RatedGraph,
+        among: Mask,
+        like: int,
+        start: int | None,
+        *,
+        wanted: str,
     ) -> None:
-        field = NodePicker(rated, among, start)
+        field = NodePicker(rated, among, like, start)
         field.changed.connect(self.changed)
         self.add(name, title, field, lambda: field.key, wanted)
+        self.give_room(name)
+
+    def name(
+        self, name: str, title: str, graph: Graph, among: Rows, hint: str, *, wanted: str = ""
+    ) -> "NameField":
+        field = NameField(graph, among, hint)
+        field.textChanged.connect(self.changed)
+        self.add(name, title, field, lambda: field.named, wanted)
+        return field
 
     def add(self, name: str, title: str, field: QWidget, read: Callable[[], Any], wanted: str = "") -> None:
         field.setAccessibleName(title)
@@ -73,38 +96,90 @@ class Form(QWidget):
         if wanted:
             self._wanted[name] = wanted
 
+    def give_room(self, name: str) -> None:
+        """The field gets the whole width, with no title beside it, and all the spare height."""
+        field = self.fields[name]
+        place, taken = self._layout.rowCount() - 1, self._layout.takeRow(field)
+        if title := taken.labelItem.widget():
+            title.deleteLater()
+        self._layout.insertRow(place, field)
+        field.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.grows = True
+
+    def show_fields(self, names: Iterable[str], are_shown: bool) -> None:
+        for name in names:
+            self._layout.setRowVisible(self.fields[name], are_shown)
+
+
+class Named(NamedTuple):
+    text: str
+    key: str | None
+    """Of the node that already has this name."""
+
+
+class NameField(QLineEdit):
+    """Takes a new name, or completes to that of a node. Of namesakes, the first given has the plain name."""
+
+    def __init__(self, graph: Graph, among: Rows, hint: str) -> None:
+        super().__init__(placeholderText=hint, maxLength=1_000_000)
+        self._keys: dict[str, str] = {}
+        offered = []
+        for key, text in zip(graph.keys(among), graph.nodes.text[among].tolist(), strict=True):
+            is_taken = same_text_key(text) in self._keys
+            offered.append(" ".join(text.split()) + (f" [{key}]" if is_taken else ""))
+            self._keys[same_text_key(offered[-1])] = key
+        for row in among[graph.nodes.aliases[among].astype(bool)].tolist():
+            for alias in graph.nodes.aliases[row]:
+                self._keys.setdefault(same_text_key(alias), graph.key(row))
+        completer = QCompleter(offered, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        self.setCompleter(completer)
+
+    @property
+    def named(self) -> Named | None:
+        text = self.text().strip()
+        return Named(text, self._keys.get(same_text_key(text))) if text else None
+
+    @property
+    def is_new(self) -> bool:
+        return self.named is not None and self.named.key is None
+
 
 class NodePicker(QWidget):
-    """Search among some of the nodes, and choose one."""
+    """Search among some of the nodes, and choose one. Those most like a given node come first."""
 
     changed = Signal()
 
-    def __init__(self, rated: RatedGraph, among: Mask, start: int | None) -> None:
+    def __init__(self, rated: RatedGraph, among: Mask, like: int, start: int | None) -> None:
         super().__init__()
-        self._rated, self._among = rated, among
-        self._list = LineList("Candidates", lines=1)
-        self._list.setFixedHeight(self._list.row_height * 4 + 4)
-        self.search = ListSearch(self._list, "Search, then ↑ ↓ to choose")
+        self._rated, candidates = rated, np.flatnonzero(among)
+        self._candidates = candidates[
+            np.argsort(-rated.search_index.likeness(like)[candidates], kind="stable")
+        ]
+        self.list = LineList("Candidates", lines=1)
+        self.list.setMinimumHeight(self.list.row_height * 4 + 4)
+        self.search = ListSearch(self.list, "The most alike come first. Search, or ↑ ↓ to choose")
         self.search.textChanged.connect(lambda: self._fill(None))
-        self._list.moved_to.connect(self.changed)
-        set_role(self._list, "boxed")
-        self.setLayout(column(self.search, self._list, spacing=4))
+        self.list.moved_to.connect(self.changed)
+        set_role(self.list, "boxed")
+        self.setLayout(column(self.search, self.list, spacing=4))
         self.setFocusProxy(self.search)
         self._fill(start)
 
     @property
     def key(self) -> str | None:
-        return None if self._list.current is None else self._rated.graph.key(self._rows[self._list.current])
+        return None if self.list.current is None else self._rated.graph.key(self._rows[self.list.current])
 
     def _fill(self, first: int | None) -> None:
-        rated, query = self._rated, self.search.text().strip()
-        rows = np.flatnonzero(self._among & rated.search_index.matches(query) if query else self._among)
+        rated, query = self._rated, Query.parse(self.search.text())
+        rows = query.named_first(rated.graph, self._candidates[query.mask(rated)[self._candidates]])
         self._rows = rows = rows if first is None else np.concatenate([[first], rows[rows != first]])
-        current = 0 if query or first is not None else None
-        self._list.fill(
+        current = 0 if query.clauses or first is not None else None
+        self.list.fill(
             len(rows),
             lambda i: Line(rated.graph.text(rows[i]), node=(rated, rows[i])),
-            "Nothing matches.",
+            query.advice or "Nothing matches.",
             current,
         )
         self.changed.emit()

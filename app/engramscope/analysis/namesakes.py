@@ -1,0 +1,95 @@
+"""Whether one entity's claims fall into groups that keep different company, as those of namesakes do.
+
+A claim's company is the other entities that it is about, and those that its sources mostly speak of. The
+commonest companion starts a group, and each next one joins the group that holds most of its claims, or
+starts another. Unlike connected components, this is not undone by one claim that bridges two groups.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from engramscope.analysis.dossiers import claims_about, subject_links
+from engramscope.memory.adjacency import Adjacency
+from engramscope.memory.columns import Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import LinkType
+
+_NEARLY_ALL = 0.9
+"""A companion or source of so many of the claims tells none of them apart."""
+_SPOKEN_OF = 0.2
+"""The share of a source's other subjects that makes one of them its company."""
+_SMALLEST_GROUP, _SMALLEST_SHARE = 2, 0.03
+_MOST_SHARED = 0.25
+"""Two groups are one when this much of the smaller comes from the sources of the larger."""
+_NO_GROUP = -1
+
+
+class ClaimGroup(NamedTuple):
+    companion: int
+    """The entity that most sets it apart."""
+    claims: Rows
+
+
+def proposed_groups(graph: Graph, entity: int) -> list[ClaimGroup]:
+    """The largest first, or none where the links show no division. A claim may be in no group."""
+    claims = claims_about(graph, entity)
+    sourcing = _matrix(graph.outgoing(LinkType.SOURCED_FROM), claims)
+    sources = np.flatnonzero(_telling(sourcing, 1))
+    sourcing = sourcing[:, sources]
+    company = _matrix(subject_links(graph), claims) + sourcing @ _spoken_of(graph, sources, entity)
+    groups = _by_companion(company, max(_SMALLEST_GROUP, _SMALLEST_SHARE * len(claims)))
+    _join_by_source(groups, sourcing)
+    found = [ClaimGroup(each, claims[groups == each]) for each in set(groups.tolist()) - {_NO_GROUP}]
+    found.sort(key=lambda group: (-len(group.claims), graph.text(group.companion)))
+    return found if len(found) > 1 else []
+
+
+def _matrix(links: Adjacency, rows: Rows) -> csr_array:
+    """A line for each of these rows, which is 1 at its neighbours."""
+    near, far = np.repeat(np.arange(len(rows)), links.degree[rows]), links.far[links.slots(rows)]
+    return csr_array((np.ones(len(near)), (near, far)), shape=(len(rows), len(links.degree))).sign()
+
+
+def _telling(matrix: csr_array, least: float) -> np.ndarray:
+    """How many claims each column has; 0 where that is too few, or nearly all."""
+    counts = matrix.sign().sum(axis=0)
+    return np.where((counts >= least) & (counts <= _NEARLY_ALL * matrix.shape[0]), counts, 0)
+
+
+def _spoken_of(graph: Graph, sources: Rows, entity: int) -> csr_array:
+    said = graph.incoming(LinkType.SOURCED_FROM)
+    claims = said.step(sources)
+    counts = (_matrix(said, sources)[:, claims] @ _matrix(subject_links(graph), claims)).tocoo()
+    shares = np.where(counts.col == entity, 0, counts.data)
+    totals = np.bincount(counts.row, shares, len(sources))
+    is_main = (shares > 0) & (shares >= _SPOKEN_OF * totals[counts.row])
+    return csr_array((shares[is_main], (counts.row[is_main], counts.col[is_main])), shape=counts.shape)
+
+
+def _by_companion(company: csr_array, least: float) -> Rows:
+    """For each claim, the companion that started its group."""
+    groups, sizes, columns = np.full(company.shape[0], _NO_GROUP), _telling(company, least), company.tocsc()
+    for companion in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist():
+        claims = columns.indices[columns.indptr[companion] : columns.indptr[companion + 1]]
+        free = claims[groups[claims] == _NO_GROUP]
+        if 2 * len(free) <= len(claims):
+            taken = groups[claims]
+            groups[free] = np.bincount(taken[taken != _NO_GROUP]).argmax()
+        elif len(free) >= least:
+            groups[free] = companion
+    return groups
+
+
+def _join_by_source(groups: Rows, sourcing: csr_array) -> None:
+    """One person's topics come from the same sources. A claim with no company follows its source too."""
+    names, sizes = np.unique(groups[groups != _NO_GROUP], return_counts=True)
+    in_order = names[np.argsort(-sizes, kind="stable")].tolist()
+    for place, larger in enumerate(in_order):
+        shares_a_source = sourcing @ (sourcing.T @ (groups == larger)) > 0
+        for smaller in in_order[place + 1 :]:
+            members = groups == smaller
+            if members.any() and shares_a_source[members].mean() >= _MOST_SHARED:
+                groups[members] = larger
+        groups[shares_a_source & (groups == _NO_GROUP)] = larger

@@ -1,0 +1,154 @@
+"""Corrections that add a claim or a new wording, or give a claim a source, a subject or a link."""
+
+from uuid import uuid4
+
+import numpy as np
+
+from engramscope.analysis.dossiers import subjects
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.actions import ACTIONS
+from engramscope.corrections.actions.reclassify import ENTITY_TYPES
+from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.columns import Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.memory.wording import quoted
+from engramscope.ui.correcting.proposal import (
+    PICKING_WIDTH,
+    Proposal,
+    in_menu,
+    request,
+    requesting,
+    with_reason,
+)
+from engramscope.ui.correcting.status_proposals import LETTER_CHOICES, subject_of
+from engramscope.ui.widgets.form import Form, Values
+
+_SOURCE_HINT = "One that exists, or a new one such as “Audit report, May”"
+_ROLES = {
+    "CONCERNS": "The claim is about it",
+    "MENTIONS": "The claim mentions it",
+    "PARTICIPATED_IN": "It took part",
+    "DECIDED_BY": "It made the decision",
+    "OBSERVED_BY": "It made the observation",
+}
+_RELATIONS = {
+    "SUPPORTS": "supports",
+    "CAUSED_BY": "was caused by",
+    "LEADS_TO": "leads to",
+    "PRECEDED": "came before",
+    "FOLLOWED": "came after",
+}
+
+
+def _claim_form(text: str = "") -> Form:
+    form = Form()
+    form.lines("content", "Claim", text, "One statement, in a sentence", wanted="Write the claim")
+    return form
+
+
+def _with_source(form: Form, graph: Graph, claims: Rows, hint: str = _SOURCE_HINT, wanted: str = "") -> Form:
+    """The claims' own sources are offered first. Only a new source has more to fill in."""
+    sources = np.flatnonzero(graph.is_a(Family.SOURCE) & ~graph.withdrawn)
+    is_own = np.isin(sources, graph.outgoing(LinkType.SOURCED_FROM).step(claims))
+    offered = np.concatenate([sources[is_own], sources[~is_own]])
+    name = form.name("citation", "Source", graph, offered, hint, wanted=wanted)
+    form.text("ref", "Reference", "An address or document id")
+    form.text("type", "Source type", "manual")
+    form.choice("confidence_hint", "Reliability", LETTER_CHOICES, "F")
+
+    def follow_name() -> None:
+        form.show_fields(("ref", "type", "confidence_hint"), name.is_new)
+
+    name.textChanged.connect(follow_name)
+    follow_name()
+    return form
+
+
+def _sourcing(values: Values) -> dict[str, object]:
+    named = values.get("citation")
+    if named is None:
+        return {}
+    if named.key:
+        return {"source_id": named.key}
+    source = {"citation": named.text, **{name: values[name] for name in ("type", "ref") if name in values}}
+    return {"source": source, "confidence_hint": values["confidence_hint"]}
+
+
+def add_claim(rated: RatedGraph, rows: Rows) -> Proposal:
+    plan = requesting(lambda values: [request("", "add_claim", values, "content", **_sourcing(values))])
+    advice = "It is stored as a Fact. With no source named, you are its source."
+    return Proposal("Add", "a claim", advice, plan, _with_source(_claim_form(), rated.graph, rows))
+
+
+@in_menu("Replace with…", "status", "W", most=1)
+def replace(rated: RatedGraph, rows: Rows) -> Proposal:
+    graph = rated.graph
+    own = graph.outgoing(LinkType.SOURCED_FROM)[rows[0]]
+    kept = quoted(graph.text(own[0]), 44) if len(own) == 1 else f"its {len(own):,} sources"
+
+    def requests(values: Values) -> list[CorrectionRequest]:
+        sourcing = _sourcing(values) or {"keep_sources": True}
+        return [request(graph.key(rows[0]), "replace", values, "content", "withhold", **sourcing)]
+
+    advice = (
+        "The old claim is retracted and the new one added, in one step. A rewording keeps the sources. "
+        "If they do not say the new claim, name the source that does."
+    )
+    form = _with_source(
+        _claim_form(graph.text(rows[0])), graph, rows, f"Keeps {kept}" if own else _SOURCE_HINT
+    )
+    return Proposal(
+        "Replace", subject_of(rated, rows), advice, requesting(requests), with_reason(form), can_withhold=True
+    )
+
+
+@in_menu("Add a source…", "addition", most=1)
+def add_source(rated: RatedGraph, rows: Rows) -> Proposal:
+    form = _with_source(Form(), rated.graph, rows[:0], wanted="Name the source")
+    key = rated.graph.key(rows[0])
+    plan = requesting(lambda values: [request(key, "add_source", values, **_sourcing(values))])
+    advice = "Something else that says so. An independent source can raise the claim's rating."
+    subject = f"a source for {subject_of(rated, rows)}"
+    return Proposal("Add", subject, advice, plan, with_reason(form, required=False))
+
+
+def _live_claims(graph: Graph, rows: Rows) -> Rows:
+    return ACTIONS["add_source"].suited(graph, rows)
+
+
+@in_menu("Add a subject…", "addition", choose=_live_claims)
+def add_entity(rated: RatedGraph, rows: Rows) -> Proposal:
+    graph, form, new_key = rated.graph, Form(), uuid4().hex
+    entities = np.array([subject.row for subject in subjects(graph)], np.intp)
+    name = form.name("name", "Subject", graph, entities, "One that exists, or a new one", wanted="Name it")
+    types = {type_: type_.replace("_", " ") for types in ENTITY_TYPES.values() for type_ in types}
+    form.choice("entity_type", "Type", types)
+    form.choice("role", "Role", _ROLES)
+    form.show_fields(["entity_type"], False)
+    name.textChanged.connect(lambda: form.show_fields(["entity_type"], name.is_new))
+
+    def requests(values: Values) -> list[CorrectionRequest]:
+        (text, key), role = values["name"], values["role"]
+        found = [] if key else [request(new_key, "add_entity", values, "entity_type", name=text)]
+        for claim in graph.keys(rows):
+            start, end = (key or new_key, claim) if role == "PARTICIPATED_IN" else (claim, key or new_key)
+            found.append(request(start, "add_link", values, other_id=end, type=role))
+        return found
+
+    advice = "The claim then appears in that subject's dossier. No rating changes."
+    subject = f"a subject to {subject_of(rated, rows)}"
+    return Proposal("Add", subject, advice, requesting(requests), with_reason(form, required=False))
+
+
+@in_menu("Link to another claim…", "addition", most=2, choose=_live_claims)
+def add_link(rated: RatedGraph, rows: Rows) -> Proposal:
+    graph, form, first = rated.graph, Form(), int(rows[0])
+    form.choice("type", "This claim", _RELATIONS)
+    others = graph.is_a(Family.CLAIM) & ~graph.withdrawn & ~graph.mask([first])
+    second = int(rows[1]) if len(rows) > 1 else None
+    form.node("other_id", "The other claim", rated, others, first, second, wanted="Choose the other claim")
+    plan = requesting(lambda values: [request(graph.key(first), "add_link", values, "other_id", "type")])
+    advice = "The link records how the two are related. No rating changes."
+    form = with_reason(form, required=False)
+    return Proposal("Link", subject_of(rated, rows[:1]), advice, plan, form, width=PICKING_WIDTH)
