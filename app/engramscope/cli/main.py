@@ -11,6 +11,7 @@ import typer
 from engramscope.cli import (
     cognee,
     correcting,
+    enforcing,
     exporting,
     extracting,
     files,
@@ -34,6 +35,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "scorecards": reviewing.scorecards,
     "origins": reviewing.origins,
     "correct": correcting.correct,
+    "enforce": enforcing.enforce,
     "history": correcting.history,
     "undo": correcting.undo,
     "redo": correcting.redo,

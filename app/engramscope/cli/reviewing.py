@@ -52,12 +52,15 @@ def review(
     """Count what is on each review list, or show one list."""
     from engramscope.analysis.review.lists import Reviewer
     from engramscope.workspace.contents import load_memory
+    from engramscope.workspace.enforcement import former_entities
     from engramscope.workspace.inspection.problems import PROBLEMS, find_problems, problem_list
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
         rated = load_memory(workspace, progress)
         # Visits are the window's to record, so "new" has no meaning here; `list --since` does that job.
-        lists = {each.id: each for each in Reviewer().lists(rated) if each.id != "new"}
+        lists = {
+            each.id: each for each in Reviewer().lists(rated, former_entities(workspace)) if each.id != "new"
+        }
         if name not in lists:
             lists[PROBLEMS] = problem_list(rated.graph, find_problems(workspace.store, rated.graph, progress))
     if name is None:

@@ -35,7 +35,7 @@ NODE_TIMES = (
 NODE_PROPERTIES = (
     *("id", "content", "withheld_content", "name", "aliases", "status", "status_cause", "confidence"),
     *("reliability", "ref", "citation", "agent_id", "derivation_depth", "derivation_run_id", "distinct_from"),
-    *("type", "rated_at", "superseded_by", "reinstated_at", "replaces", "group_id"),
+    *("type", "rated_at", "superseded_by", "reinstated_at", "replaces", "repeat_of", "group_id"),
     *NODE_TIMES,
 )
 LINK_PROPERTIES = LinkTable._fields[3:]
@@ -115,6 +115,8 @@ class NodeColumns(Columns):
     is_decided: Mask = _column(np.bool_)
     # An analyst reinstated this statement, or wrote it in another's place.
     is_vouched_for: Mask = _column(np.bool_)
+    # It was retracted only because it repeats another statement.
+    is_enforced: Mask = _column(np.bool_)
 
     @staticmethod
     def of(nodes: Iterable[Node]) -> "NodeColumns":
@@ -156,6 +158,7 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         is_source and not (as_text(get("ref")).strip() or as_text(get("citation")).strip()),
         get("rated_at") is not None if is_source else get("status_cause") == "analyst",
         get("reinstated_at") is not None or get("replaces") is not None,
+        get("repeat_of") is not None,
     )
 
 

@@ -13,6 +13,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.bursts import Burst, bursts
 from engramscope.analysis.review.duplicates import Duplicate, alike_names, possible_duplicates
 from engramscope.analysis.review.instructions import instruction_in
+from engramscope.analysis.review.returned import RETURNED, FormerEntity, returns
 from engramscope.analysis.sides import contrast
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
@@ -58,7 +59,7 @@ class Reviewer:
         self._kept: dict[str, tuple[tuple[np.ndarray, ...], Any]] = {}
         self._is_instruction: dict[str, bool] = {}
 
-    def lists(self, rated: RatedGraph) -> list[ReviewList]:
+    def lists(self, rated: RatedGraph, former: Sequence[FormerEntity] = ()) -> list[ReviewList]:
         graph = rated.graph
         nodes, links, is_derived = graph.nodes, graph.links, graph.is_a(Family.DERIVED)
         shape = nodes.key, links.start, links.end, links.type, graph.open_contradictions
@@ -70,6 +71,7 @@ class Reviewer:
             _of_disputes(
                 graph, "disputes", "Open disputes", "Most conclusions at stake come first.", still_open
             ),
+            _returned(graph, former),
             *_by_evidence(rated),
             *_by_status(rated),
             self._duplicates(graph),
@@ -191,6 +193,18 @@ def _same(old: np.ndarray, new: np.ndarray) -> bool:
 
 def _statements(graph: Graph) -> Mask:
     return graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)
+
+
+def _returned(graph: Graph, former: Sequence[FormerEntity]) -> ReviewList:
+    """An item is what has come back, and then what it repeats or was merged into."""
+    found = returns(graph, former)
+    return ReviewList(
+        RETURNED,
+        "Back after a correction",
+        "The agent has stored these again. Enforcing deals with the exact repeats.",
+        [each[:2] for each in found],
+        lambda place: (graph.text(found[place].row), found[place].why),
+    )
 
 
 def _by_evidence(rated: RatedGraph) -> list[ReviewList]:

@@ -70,7 +70,11 @@ class Action:
 ACTIONS = {
     "contest": Action(Reasoned, statuses.contest, "Contest {} nodes", _CLAIM + _DERIVED, _live),
     "retract": Action(
-        statuses.Retraction, statuses.retract, "Retract {} nodes", _CLAIM + _DERIVED + _SOURCE, _not_withheld
+        statuses.RetractionOfOne,
+        statuses.retract,
+        "Retract {} nodes",
+        _CLAIM + _DERIVED + _SOURCE,
+        _not_withheld,
     ),
     "reinstate": Action(
         Reasoned, statuses.reinstate, "Reinstate {} nodes", _CLAIM + _DERIVED + _SOURCE, _doubted

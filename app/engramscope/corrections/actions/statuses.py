@@ -10,7 +10,14 @@ from engramscope.memory.vocabulary import Cause, Family, Status
 from engramscope.memory.wording import quoted
 
 INVALID_STATUS = "invalid_status"
-_REASONS = ("contest_reason", "earlier_contest_reasons", "contested_at", "retract_reason", "retracted_at")
+_REASONS = (
+    "contest_reason",
+    "earlier_contest_reasons",
+    "contested_at",
+    "retract_reason",
+    "retracted_at",
+    "repeat_of",
+)
 _REMEDIES = {
     Cause.CASCADE: "of what it is derived from; reinstate those claims instead",
     Cause.SOURCE: "every source it has is retracted; reinstate a source instead",
@@ -19,6 +26,11 @@ _REMEDIES = {
 
 class Retraction(Reasoned):
     withhold: bool = False
+
+
+class RetractionOfOne(Retraction):
+    repeat_of: str | None = None
+    """The retracted statement that this one repeats. It then counts as no decision of its own."""
 
 
 def contest(step: Step, key: str, payload: Reasoned) -> str:
@@ -38,7 +50,7 @@ def mark_contested(step: Step, node: Node, reason: str) -> None:
     step.decide_status(node.key, Status.CONTESTED, {**reasons, "contested_at": step.at})
 
 
-def retract(step: Step, key: str, payload: Retraction) -> str:
+def retract(step: Step, key: str, payload: RetractionOfOne) -> str:
     node = step.node(key, Family.CLAIM, Family.DERIVED, Family.SOURCE)
     if node.status.is_withdrawn:
         if not (payload.withhold and _has_text_left(step, node)):
@@ -47,6 +59,8 @@ def retract(step: Step, key: str, payload: Retraction) -> str:
         step.to_withhold.add(key)
         return f"Withhold {quoted(node.text)}"
     mark_retracted(step, node, payload.reason, withhold=payload.withhold)
+    if payload.repeat_of:
+        step.correct(key, {"repeat_of": payload.repeat_of})
     return f"Retract {'source ' if node.family is Family.SOURCE else ''}{quoted(node.text)}"
 
 

@@ -1,0 +1,208 @@
+"""Applies earlier decisions to what other programs have written since."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.review.returned import FormerEntity, Return, returns
+from engramscope.corrections.changes import Changes
+from engramscope.corrections.preview import Preview
+from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.columns import Mask
+from engramscope.memory.graph import Graph
+from engramscope.memory.journal import Entry
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.records import Node
+from engramscope.memory.text import same_text_key
+from engramscope.memory.times import epoch
+from engramscope.memory.values import as_list
+from engramscope.memory.vocabulary import Family, LinkType, Resolution, Status
+from engramscope.memory.wording import counted, listed
+from engramscope.operations.commit import Stale
+from engramscope.workspace.contents import load_memory
+from engramscope.workspace.receipts import Receipt
+from engramscope.workspace.workspace import Workspace
+
+ENFORCE = "enforce"
+ENFORCER = "engramscope:enforce"
+"""The author of its steps, so that the history tells them from an analyst's."""
+_TRIES = 3
+_MAY_REMOVE_ENTITIES = ("merge_entities", "split_entity", "batch", ENFORCE)
+
+Departures = dict[str, FormerEntity]
+"""By the key that the entity had."""
+_departures_by_entry: dict[str, Departures] = {}
+"""An entry never changes, so each is read once."""
+
+
+@dataclass(frozen=True)
+class Enforcement:
+    preview: Preview
+    left_for_review: int
+    """What has returned, but not so plainly that the earlier decision covers it."""
+
+    def __bool__(self) -> bool:
+        return bool(self.preview.changeset.changes)
+
+    def targets_of(self, action: str) -> list[str]:
+        return [each.target_id for each in self.preview.results if each.ok and each.action == action]
+
+
+def enforce(
+    workspace: Workspace, *, dry_run: bool = False, progress: Progress = silent
+) -> tuple[Enforcement, Receipt | None]:
+    """Nobody looks at the preview, so one that the agent has outdated is made again."""
+    tries_left = _TRIES
+    while True:
+        enforcement = plan_enforcement(workspace, load_memory(workspace, progress), progress)
+        if dry_run or not enforcement:
+            return enforcement, None
+        try:
+            return enforcement, workspace.commit(enforcement.preview, progress)
+        except Stale:
+            tries_left -= 1
+            if not tries_left:
+                raise
+
+
+def plan_enforcement(workspace: Workspace, rated: RatedGraph, progress: Progress = silent) -> Enforcement:
+    """One ordinary step, for `workspace.commit`. It is false when there is nothing to do."""
+    graph = rated.graph
+    found = returns(graph, former_entities(workspace))
+    certain = _still_certain(workspace, graph, [each for each in found if each.is_certain])
+    requests = [*(_decision(graph, each) for each in certain), *_cascades(graph)]
+    preview = workspace.preview(requests, skip_rejected=True, progress=progress)
+    enforcement = Enforcement(preview, len(found) - len(certain))
+    reason = "Earlier decisions, applied to what was written since"
+    changeset = replace(
+        preview.changeset, author=ENFORCER, action=ENFORCE, summary=_summary(enforcement), reason=reason
+    )
+    return replace(enforcement, preview=replace(preview, changeset=changeset))
+
+
+def _still_certain(workspace: Workspace, graph: Graph, found: list[Return]) -> list[Return]:
+    """The loaded graph may be older than a colleague's reinstatement. Conclusions go before their claims."""
+    keys = {graph.key(row) for each in found for row in each[:2]}
+    fresh, journal = workspace.nodes(keys), workspace.journal(keys)
+    # The first release left no mark on a claim that it reinstated.
+    reinstating = (e for e in journal.entries if e.action == "reinstate" and not journal.is_undone(e))
+    reinstated = {key for entry in reinstating for key in workspace.changes(entry).keys}
+
+    def holds(each: Return) -> bool:
+        node, earlier = (fresh.get(key) for key in graph.keys(each[:2]))
+        if not node or not earlier or node.key in reinstated or "reinstated_at" in node.properties:
+            return False
+        is_repeat = earlier.status.is_withdrawn and same_text_key(node.text) == same_text_key(earlier.text)
+        return is_repeat or node.family is Family.ENTITY
+
+    return sorted(filter(holds, found), key=lambda each: -int(graph.nodes.depth[each.row]))
+
+
+def _decision(graph: Graph, found: Return) -> CorrectionRequest:
+    key, earlier = graph.keys(found[:2])
+    if graph.family(found.row) is Family.ENTITY:
+        return CorrectionRequest(target_id=earlier, action="merge_entities", payload={"merge_with": key})
+    withhold = bool(graph.nodes.withheld[found.earlier])
+    payload = {
+        "reason": f"Repeats {earlier}, which was retracted",
+        "repeat_of": earlier,
+        "withhold": withhold,
+    }
+    return CorrectionRequest(target_id=key, action="retract", payload=payload)
+
+
+def _cascades(graph: Graph) -> Iterator[CorrectionRequest]:
+    """What falls is withheld where the text that it rests on, or that came from its source, is."""
+    withheld = np.flatnonzero(graph.nodes.withheld & graph.withdrawn)
+    sources = graph.outgoing(LinkType.SOURCED_FROM).step(withheld)
+    hidden = graph.incoming(LinkType.SOURCED_FROM, LinkType.DERIVED_FROM).reach(
+        np.concatenate([withheld, sources[graph.withdrawn[sources]]])
+    )
+    for row in np.flatnonzero(_out_of_line(graph)).tolist():
+        payload = {
+            "reason": "Written by another program",
+            "withhold": bool(hidden[row] and not graph.retired[row]),
+        }
+        yield CorrectionRequest(target_id=graph.key(row), action="apply_cascade", payload=payload)
+
+
+def _out_of_line(graph: Graph) -> Mask:
+    """Statements that stand better than their grounds allow, and retired ones with an open contradiction."""
+    is_claim, is_derived, is_source = map(graph.is_a, (Family.CLAIM, Family.DERIVED, Family.SOURCE))
+    is_active = graph.nodes.status == Status.ACTIVE.value
+    sourced, above = graph.incoming(LinkType.SOURCED_FROM), graph.incoming(LinkType.DERIVED_FROM)
+    on_dead, on_live = (
+        graph.mask(sourced.step(np.flatnonzero(is_source & state)))
+        for state in (graph.withdrawn, ~graph.withdrawn)
+    )
+    on_doubted = above.reach(np.flatnonzero((is_claim | is_derived) & ~is_active))
+    on_doubted_claim, on_sound_claim = (
+        above.reach(np.flatnonzero(is_claim & state)) for state in (~is_active, is_active)
+    )
+    links = graph.typed(LinkType.CONTRADICTS)
+    links = links[graph.links.resolution[links] == Resolution.UNRESOLVED.value]
+    disputed = graph.mask(graph.links.start[links]) | graph.mask(graph.links.end[links])
+    should_fall = is_claim & on_dead & ~on_live | is_derived & on_doubted_claim & ~on_sound_claim
+    return np.asarray(
+        should_fall & ~graph.withdrawn
+        | is_derived & is_active & on_doubted
+        | disputed & graph.retired & ~is_source
+    )
+
+
+def _summary(enforcement: Enforcement) -> str:
+    retracted, merged, followed = (
+        len(enforcement.targets_of(action)) for action in ("retract", "merge_entities", "apply_cascade")
+    )
+    phrases = [
+        retracted and f"retract {counted(retracted, 'repeat')}",
+        merged and f"merge {counted(merged, 'entity', 'entities')} again",
+        followed and f"apply the cascade to {counted(followed, 'node')}",
+    ]
+    return (
+        f"Enforce: {listed([phrase for phrase in phrases if phrase])}"
+        if enforcement
+        else "Nothing to enforce"
+    )
+
+
+def former_entities(workspace: Workspace) -> list[FormerEntity]:
+    """Read from the journal, since the engine overwrites what a merge leaves on the survivor."""
+    journal, departed = workspace.journal(), Departures()
+    for entry in journal.entries:
+        if entry.action in _MAY_REMOVE_ENTITIES and not journal.is_undone(entry):
+            if entry.id not in _departures_by_entry:
+                _departures_by_entry[entry.id] = _departures(entry, workspace.changes(entry))
+            for key, gone in _departures_by_entry[entry.id].items():
+                for earlier_key, earlier in departed.items():
+                    if key in earlier.successors:
+                        successors = (*(each for each in earlier.successors if each != key), *gone.successors)
+                        departed[earlier_key] = earlier._replace(
+                            successors=successors, was_merged=earlier.was_merged and gone.was_merged
+                        )
+                departed[key] = gone
+    return list(departed.values())
+
+
+def _departures(entry: Entry, changes: Changes) -> Departures:
+    merged_into, split_into = {}, defaultdict(list)
+    for change in changes.nodes:
+        after = change.after or {}
+        merged_into.update(dict.fromkeys(as_list(after.get("merged_from_ids")), change.key))
+        split_into[after.get("split_from")].append(change.key)
+    removed = (
+        Node(c.key, c.labels_before or frozenset(), c.before or {}) for c in changes.nodes if c.after is None
+    )
+    return {
+        node.key: FormerEntity(
+            node.text,
+            (merged_into[node.key],) if node.key in merged_into else tuple(split_into[node.key]),
+            node.key in merged_into,
+            epoch(entry.at),
+        )
+        for node in removed
+        if node.family is Family.ENTITY
+    }
