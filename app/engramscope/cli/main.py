@@ -17,6 +17,7 @@ from engramscope.cli import (
     files,
     reading,
     reviewing,
+    scanning,
     serving,
     window,
 )
@@ -31,6 +32,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "list": reading.list_,
     "why": reading.why,
     "disputes": reviewing.disputes,
+    "scan": scanning.scan,
     "review": reviewing.review,
     "scorecards": reviewing.scorecards,
     "origins": reviewing.origins,

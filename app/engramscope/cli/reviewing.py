@@ -50,10 +50,12 @@ def review(
     read_only: options.ReadOnly = False,
 ) -> None:
     """Count what is on each review list, or show one list."""
+    from engramscope.analysis.review.findings import finding_lists
     from engramscope.analysis.review.lists import Reviewer
     from engramscope.workspace.contents import load_memory
     from engramscope.workspace.enforcement import former_entities
     from engramscope.workspace.inspection.problems import PROBLEMS, find_problems, problem_list
+    from engramscope.workspace.scanning import Scanner
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
         rated = load_memory(workspace, progress)
@@ -61,6 +63,9 @@ def review(
         lists = {
             each.id: each for each in Reviewer().lists(rated, former_entities(workspace)) if each.id != "new"
         }
+        if name not in (*lists, PROBLEMS):
+            found = Scanner(workspace.store.address).scan(rated, progress)
+            lists |= {each.id: each for each in finding_lists(rated.graph, found)}
         if name not in lists:
             lists[PROBLEMS] = problem_list(rated.graph, find_problems(workspace.store, rated.graph, progress))
     if name is None:

@@ -14,6 +14,7 @@ from engramscope.analysis.review.bursts import Burst, bursts
 from engramscope.analysis.review.duplicates import Duplicate, alike_names, possible_duplicates
 from engramscope.analysis.review.instructions import instruction_in
 from engramscope.analysis.review.returned import RETURNED, FormerEntity, returns
+from engramscope.analysis.scanned import near_repeats_of
 from engramscope.analysis.sides import contrast
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
@@ -71,7 +72,7 @@ class Reviewer:
             _of_disputes(
                 graph, "disputes", "Open disputes", "Most conclusions at stake come first.", still_open
             ),
-            _returned(graph, former),
+            self._returned(graph, former),
             *_by_evidence(rated),
             *_by_status(rated),
             self._duplicates(graph),
@@ -93,6 +94,19 @@ class Reviewer:
             kept = self._kept[name] = inputs, work()
         found: T = kept[1]
         return found
+
+    def _returned(self, graph: Graph, former: Sequence[FormerEntity]) -> ReviewList:
+        """An item is what has come back, and then what it repeats or was merged into."""
+        fallen = graph.is_a(Family.CLAIM) & graph.withdrawn
+        inputs = graph.nodes.key, graph.nodes.text, fallen, graph.gone, graph.links.start, graph.links.end
+        found = returns(graph, former, self._keeping("near", inputs, lambda: near_repeats_of(graph, fallen)))
+        return ReviewList(
+            RETURNED,
+            "Back after a correction",
+            "The agent has stored these again. Enforcing deals with the exact repeats.",
+            [each[:2] for each in found],
+            lambda place: (graph.text(found[place].row), found[place].why),
+        )
 
     def _duplicates(self, graph: Graph) -> ReviewList:
         nodes, links = graph.nodes, graph.links
@@ -193,18 +207,6 @@ def _same(old: np.ndarray, new: np.ndarray) -> bool:
 
 def _statements(graph: Graph) -> Mask:
     return graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)
-
-
-def _returned(graph: Graph, former: Sequence[FormerEntity]) -> ReviewList:
-    """An item is what has come back, and then what it repeats or was merged into."""
-    found = returns(graph, former)
-    return ReviewList(
-        RETURNED,
-        "Back after a correction",
-        "The agent has stored these again. Enforcing deals with the exact repeats.",
-        [each[:2] for each in found],
-        lambda place: (graph.text(found[place].row), found[place].why),
-    )
 
 
 def _by_evidence(rated: RatedGraph) -> list[ReviewList]:

@@ -1,0 +1,51 @@
+"""What a scan reads of a graph: the claims that still stand, and what analysts have settled about them."""
+
+import numpy as np
+
+from engramscope.analysis.dismissals import Dismissals
+from engramscope.findings.finding import ClaimText, FindingKind
+from engramscope.memory.columns import Mask
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import ENTITY_LINKS, Family, Kind, LinkType
+
+_ABOUT = tuple(type_ for type_ in ENTITY_LINKS if type_ is not LinkType.OBSERVED_BY)
+
+
+def scannable(graph: Graph) -> Mask:
+    return graph.is_a(Family.CLAIM) & ~graph.gone
+
+
+def claim_texts(graph: Graph, among: Mask) -> list[ClaimText]:
+    nodes, rows, about = graph.nodes, np.flatnonzero(among), graph.touching(*_ABOUT)
+    keys, offsets = nodes.key[about.far].tolist(), about.offsets.tolist()
+    subjects = [tuple(sorted(set(keys[offsets[row] : offsets[row + 1]]))) for row in rows.tolist()]
+    has_occurred = ~np.isnan(nodes.occurred)
+    times = np.where(has_occurred, nodes.occurred, nodes.learned)
+    is_event = has_occurred & np.isin(nodes.kind, [Kind.EVENT, Kind.OUTCOME])
+    columns = (column[rows].tolist() for column in (nodes.key, nodes.text, nodes.tenant, times, is_event))
+    ids, texts, *rest = columns
+    return list(map(ClaimText, ids, texts, subjects, *rest))
+
+
+class Settlements:
+    """The pairs that are already linked as contradicting, and the findings that were dismissed."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._dismissals = Dismissals(graph)
+        links = graph.typed(LinkType.CONTRADICTS)
+        ends = zip(graph.keys(graph.links.start[links]), graph.keys(graph.links.end[links]), strict=True)
+        self._linked = set(map(frozenset, ends))
+
+    def cover(self, kind: FindingKind, ids: tuple[str, ...]) -> bool:
+        return (len(ids) == 2 and frozenset(ids) in self._linked) or self._dismissals.covers(kind, ids)
+
+
+def near_repeats_of(graph: Graph, originals: Mask) -> list[tuple[int, int]]:
+    """The row of each standing claim that says much the same as one of these, and the row of that one."""
+    if not originals.any():
+        return []
+    # The scan needs SciPy, which most commands need not wait for.
+    from engramscope.findings.scan import repeats_of
+
+    pairs = repeats_of(claim_texts(graph, originals), claim_texts(graph, scannable(graph) & ~originals))
+    return [(graph.rows[repeat], graph.rows[original]) for repeat, original in pairs]

@@ -1,0 +1,81 @@
+"""The command that looks for repeats, conflicts, changes and dated claims."""
+
+from typing import TYPE_CHECKING
+
+from engramscope.cli import options
+from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.memory.wording import counted, one_line
+
+if TYPE_CHECKING:
+    from engramscope.findings.finding import Finding
+    from engramscope.memory.graph import Graph
+
+_CLAIMS_SHOWN = 4
+
+
+def scan(
+    target: options.Target,
+    search: options.Search = "",
+    kind: options.Kinds = None,
+    status: options.Statuses = None,
+    min_rating: options.MinRating = None,
+    agent: options.Agent = None,
+    source: options.Source = None,
+    run: options.Run = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    occurred: options.Occurred = False,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Find repeats, conflicts, changes and dated claims that nobody has linked. Nothing is written.
+
+    With filters, a finding is shown if any of its claims passes them.
+    """
+    from engramscope.workspace.contents import load_memory, row_of
+    from engramscope.workspace.scanning import Scanner
+
+    filters = options.filters_from(
+        search, kind, status, min_rating, agent, source, run, since, until, occurred
+    )
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        rated = load_memory(workspace, progress)
+        if source is not None:
+            row_of(rated, source)
+        found = Scanner(workspace.store.address).scan(rated, progress)
+    if filters.is_set:
+        passing = set(rated.graph.keys(filters.mask(rated)))
+        found = [finding for finding in found if not passing.isdisjoint(finding.ids)]
+    if as_json:
+        print_json(
+            [
+                {
+                    "kind": finding.kind,
+                    "ids": finding.ids,
+                    "score": finding.score,
+                    "reason": finding.reason,
+                    "worthwhile": finding.is_worthwhile,
+                    "exact": finding.is_exact,
+                }
+                for finding in found
+            ]
+        )
+    else:
+        _print(rated.graph, found)
+
+
+def _print(graph: "Graph", found: list["Finding"]) -> None:
+    shown = [finding for finding in found if finding.is_worthwhile]
+    for finding in shown:
+        say(f"{finding.score:.2f}  {finding.kind}: {finding.reason}")
+        for key in finding.ids[:_CLAIMS_SHOWN]:
+            say(f"      {one_line(graph.text(graph.rows[key]), 140)}  [{key}]")
+        if len(finding.ids) > _CLAIMS_SHOWN:
+            say(f"      and {len(finding.ids) - _CLAIMS_SHOWN:,} more")
+        say("")
+    if shown:
+        say(f"{counted(len(shown), 'finding')}. This is a heuristic: some are false, and it misses others.")
+    else:
+        say("The scan found nothing likely. It misses some faults, so that is no proof that there are none.")
+    if weaker := len(found) - len(shown):
+        say(f"--json also gives {counted(weaker, 'weaker finding')}.")

@@ -1,0 +1,174 @@
+"""The numbers, dates and times in a claim, and whether two of them can be the same."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from engramscope.findings import lexicon
+from engramscope.findings.tokens import Token
+
+_GROUPED = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?|-?\d{1,3}(?:\.\d{3}){2,}")
+_ISO_DAY = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)")
+_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
+_NOTHING = Token("", "", "", False, False)
+_NAMED = frozenset([*lexicon.NUMBER_WORDS, *lexicon.ORDINALS, *lexicon.MONTHS, *lexicon.WEEKDAYS])
+
+
+class Measure(Enum):
+    COUNT = auto()
+    MONEY = auto()
+    PERCENT = auto()
+    ORDINAL = auto()
+    DATE = auto()
+    WEEKDAY = auto()
+    CLOCK = auto()
+    CODE = auto()
+    """Digits that are no quantity, such as a version."""
+
+
+@dataclass(slots=True)
+class Amount:
+    measure: Measure
+    start: int
+    end: int
+    """Its tokens are those from `start` up to `end`."""
+    value: float = math.nan
+    parts: tuple[object, ...] = ()
+    """In place of a value: a date's year, month and day, each None if not given, or a code."""
+    low: float = math.nan
+    high: float = math.nan
+    """What "at least 3" or "about 40" allows."""
+
+    def allows(self, other: "Amount") -> bool:
+        if self.parts or other.parts:
+            return len(self.parts) == len(other.parts) and all(
+                mine is None or theirs is None or mine == theirs
+                for mine, theirs in zip(self.parts, other.parts, strict=True)
+            )
+        return self.low <= other.high and other.low <= self.high
+
+    @property
+    def is_occasion(self) -> bool:
+        return self.measure in (Measure.DATE, Measure.WEEKDAY)
+
+
+def amounts_in(tokens: Sequence[Token]) -> list[Amount]:
+    found: list[Amount] = []
+    for at, token in enumerate(tokens):
+        if (token.is_number or token.word in _NAMED) and not (found and at < found[-1].end):
+            amount = _date(tokens, at) or _clock(tokens, at) or _quantity(tokens, at)
+            if amount:
+                found.append(amount)
+    return found
+
+
+def _at(tokens: Sequence[Token], at: int) -> Token:
+    return tokens[at] if 0 <= at < len(tokens) else _NOTHING
+
+
+def _whole(token: Token, lowest: int, highest: int) -> int | None:
+    fits = token.word.isdecimal() and len(token.word) <= 4 and lowest <= int(token.word) <= highest
+    return int(token.word) if fits else None
+
+
+def _month(tokens: Sequence[Token], at: int) -> int | None:
+    token = _at(tokens, at)
+    # "may" and "march" are also verbs, and April is also a name.
+    is_placed = _at(tokens, at - 1).word in ("in", "by", "since", "until", "to", "of", "for", "early", "late")
+    is_dated = _at(tokens, at + 1).is_number or _at(tokens, at - 1).word[:1].isdecimal()
+    is_dated = is_dated or _at(tokens, at - 1).word in _ORDINAL_ENDINGS
+    return lexicon.MONTHS.get(token.word) if token.written[:1].isupper() and (is_placed or is_dated) else None
+
+
+def _date(tokens: Sequence[Token], start: int) -> Amount | None:
+    word = tokens[start].word
+    if word in lexicon.WEEKDAYS:
+        return Amount(Measure.WEEKDAY, start, start + 1, parts=(word,))
+    if iso := _ISO_DAY.fullmatch(word):
+        return Amount(Measure.DATE, start, start + 1, parts=tuple(map(int, iso.groups())))
+    at, day = _day(tokens, start)
+    month = _month(tokens, at)
+    if not month:
+        year, following = _whole(tokens[start], 1500, 2100), _at(tokens, start + 1)
+        before = _at(tokens, start - 1).word
+        is_count = before in lexicon.CURRENCIES or (following.word.endswith("s") and following.term)
+        is_year = year and (before in ("in", "since", "the", "a") or not is_count)
+        return Amount(Measure.DATE, start, start + 1, parts=(year, None, None)) if is_year else None
+    at += 1
+    if not day:
+        at, day = _day(tokens, at)
+    year_at = at + (_at(tokens, at).word == ",")
+    year = _whole(_at(tokens, year_at), 1000, 2100)
+    return Amount(Measure.DATE, start, year_at + 1 if year else at, parts=(year, month, day))
+
+
+def _day(tokens: Sequence[Token], at: int) -> tuple[int, int | None]:
+    """The day of a month that stands here, if any, and the place after it."""
+    day = _whole(_at(tokens, at), 1, 31)
+    if not day:
+        return at, None
+    return at + 1 + (_at(tokens, at + 1).word in _ORDINAL_ENDINGS), day
+
+
+def _clock(tokens: Sequence[Token], at: int) -> Amount | None:
+    hour, _, rest = tokens[at].word.partition(":")
+    half = _at(tokens, at + 1).word
+    has_half = half in ("am", "pm")
+    if not (hour.isdecimal() and len(hour) <= 2 and (rest or has_half)):
+        return None
+    hours = int(hour) % 12 + 12 * (half == "pm") if has_half else int(hour)
+    return Amount(Measure.CLOCK, at, at + 1 + has_half, parts=(hours, rest or "00"))
+
+
+def _quantity(tokens: Sequence[Token], start: int) -> Amount | None:
+    word, end = tokens[start].word, start + 1
+    following = _at(tokens, end)
+    if word in lexicon.ORDINALS:
+        is_unit = word == "second" and _at(tokens, start - 1).word in ("per", "a", "one")
+        return None if is_unit else Amount(Measure.ORDINAL, start, end, parts=(lexicon.ORDINALS[word],))
+    if word in lexicon.MONTHS or (word == "one" and not following.term):
+        return None
+    value = float(lexicon.NUMBER_WORDS[word]) if word in lexicon.NUMBER_WORDS else _number(word)
+    if value is None:
+        return Amount(Measure.CODE, start, end, parts=(word,))
+    if following.word in _ORDINAL_ENDINGS:
+        return Amount(Measure.ORDINAL, start, end + 1, parts=(value,))
+    if following.word in lexicon.MULTIPLES:
+        value, end = value * lexicon.MULTIPLES[following.word], end + 1
+    measure, unit = Measure.COUNT, _at(tokens, end).word
+    if _at(tokens, start - 1).word in lexicon.CURRENCIES:
+        measure, start = Measure.MONEY, start - 1
+    elif unit in lexicon.CURRENCIES:
+        measure, end = Measure.MONEY, end + 1
+    elif unit in ("%", "percent"):
+        measure, end = Measure.PERCENT, end + 1
+    return _bounded(tokens, Amount(measure, start, end, value, low=value, high=value))
+
+
+def _number(word: str) -> float | None:
+    if _GROUPED.fullmatch(word):
+        word = word.replace("," if "," in word else ".", "")
+    try:
+        # Beyond fifteen digits a float would take two account numbers for one.
+        return float(word.replace(",", ".")) if len(word) <= 15 else None
+    except ValueError:
+        return None
+
+
+def _bounded(tokens: Sequence[Token], amount: Amount) -> Amount:
+    at = amount.start - 1 - (_at(tokens, amount.start - 1).word == "than")
+    word = _at(tokens, at).word
+    # "At least 3" allows 3, and "more than 3" does not.
+    margin = 0 if word in ("least", "most") else 1e-6
+    if word in lexicon.AT_LEAST:
+        amount.low, amount.high = amount.value + margin, math.inf
+    elif word in lexicon.AT_MOST:
+        amount.low, amount.high = -math.inf, amount.value - margin
+    elif word in lexicon.ROUGHLY:
+        amount.low, amount.high = sorted((amount.value * 0.93, amount.value * 1.07))
+    else:
+        return amount
+    amount.start = at - (word in ("least", "most") and _at(tokens, at - 1).word == "at")
+    return amount

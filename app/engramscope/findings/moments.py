@@ -1,0 +1,55 @@
+"""Wording that holds only for the moment when it was written, such as "currently" or "next month"."""
+
+import re
+from typing import NamedTuple
+
+DAY = 86_400
+_SEASON = "spring|summer|autumn|fall|winter"
+_WEEKDAY = "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
+_PHRASES = (
+    # The phrases, the days for which they hold, and how much they mislead afterwards. A plan that still
+    # reads as coming is worst. "Last week" only misdates something that did happen.
+    (r"tomorrow|tonight|later today", 2, 0.95),
+    (rf"(?:next|this coming) (?:week(?:end)?|{_WEEKDAY})|in (?:a few|a couple of|\w+) days(?! of)", 14, 0.9),
+    (r"next month|later this month", 62, 0.9),
+    (rf"next (?:quarter|semester|term|year|{_SEASON})|later this year", 500, 0.85),
+    (r"upcoming|(?<!as )soon(?! after| as)|(?<=is )about to|in the near future", 120, 0.7),
+    (r"right now|at the moment|for now|for the time being|temporarily", 60, 0.8),
+    (r"currently|at present|presently|these days|nowadays", 180, 0.65),
+    (rf"today(?!'s)|this (?:morning|afternoon|evening|week(?:end)?|{_WEEKDAY})", 10, 0.6),
+    (r"this (?:month|quarter|sprint)", 92, 0.55),
+    (rf"this (?:year|{_SEASON})|(?<=is )\d+ years old", 365, 0.48),
+    (rf"yesterday|last (?:night|week(?:end)?|{_WEEKDAY})", 14, 0.42),
+    (rf"last (?:month|year|{_SEASON})|(?:days?|weeks?|months?|years?) ago", 365, 0.35),
+    (r"recently|lately", 180, 0.3),
+)
+_ANY = re.compile(rf"\b(?:{'|'.join(f'({phrases})' for phrases, _, _ in _PHRASES)})\b")
+_HINTS = re.compile(
+    r"to(?:mo|ni|day)|next|this|days|upcoming|soon|about to|future|now|moment|being|tempor|current|present|"
+    r"old|yester|last|ago|recent|lately"
+)
+_ANCHOR = re.compile(r"\bas (?:of|at)\b|\b(?:19|20)\d\d\b")
+
+
+class Moment(NamedTuple):
+    harm: float
+    lasts: float
+    """In seconds."""
+    phrase: str
+
+
+def moment_in(text: str) -> Moment | None:
+    lower = text.lower()
+    if not _HINTS.search(lower):
+        return None
+    # A claim that also gives a date can still be understood.
+    excuse = 0.5 if _ANCHOR.search(lower) else 1
+    moments = []
+    for found in _ANY.finditer(lower):
+        _, days, harm = _PHRASES[(found.lastindex or 1) - 1]
+        is_title = found.start() > 0 and text[found.start() : found.end()].istitle()
+        if not is_title and not lower.endswith(
+            "the ", 0, found.start() * found[0].startswith(("next", "last"))
+        ):
+            moments.append(Moment(harm * excuse, days * DAY, found[0]))
+    return max(moments, default=None)

@@ -1,0 +1,137 @@
+"""From compared pairs to findings, best first."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import product
+
+from engramscope.findings.comparing import Clash, Comparison, Order
+from engramscope.findings.finding import CUT_OFF, LOWEST_SCORE, ClaimText, Finding, FindingKind
+from engramscope.findings.moments import DAY, Moment
+from engramscope.findings.wordings import Wording, by_age
+from engramscope.memory.text import same_text_key
+from engramscope.memory.wording import counted, quoted
+
+Settled = Callable[[FindingKind, tuple[str, ...]], bool]
+"""Whether an analyst has already dealt with a finding of this kind on these claims."""
+Pairs = Mapping[tuple[str, str], Comparison]
+
+_SAME_SITTING = 3600
+_SAME_TERMS = 0.96
+_FURTHER_PARTNER = 0.72
+_COPIES_CHECKED = 10
+
+
+def never_settled(kind: FindingKind, ids: tuple[str, ...]) -> bool:
+    return False
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (-finding.score, -len(finding.ids), finding.ids))
+
+
+def copies(wordings: Iterable[Wording]) -> Iterator[Finding]:
+    for wording in wordings:
+        if len(claims := wording.claims) < 2:
+            continue
+        ids = tuple(claim.id for claim in claims)
+        if wording.is_routine:
+            yield Finding(FindingKind.REPEAT, ids, 0.98, "They differ only in a time stamp or a number.")
+        elif _are_two_events(claims[0], claims[-1]):
+            reason = "They have the same words, but tell of events at different times."
+            yield Finding(FindingKind.REPEAT, ids, 0.6, reason)
+        else:
+            yield Finding(FindingKind.REPEAT, ids, 1.0, "They have the same words.", is_exact=True)
+
+
+def near_repeats(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled) -> Iterator[Finding]:
+    """Each wording stands in by its oldest claim, which a merge of its copies keeps."""
+    scores = {}
+    for (first, second), comparison in pairs.items():
+        if comparison.sameness >= LOWEST_SCORE:
+            claims = sorted((wordings[first].claims[0], wordings[second].claims[0]), key=by_age)
+            if not settled(FindingKind.REPEAT, (claims[0].id, claims[1].id)):
+                scores[first, second] = comparison.sameness * (0.6 if _are_two_events(*claims) else 1)
+    for marks, score in _groups(scores):
+        claims = sorted((wordings[mark].claims[0] for mark in marks), key=by_age)
+        ids = tuple(claim.id for claim in claims)
+        if score > _SAME_TERMS and len({same_text_key(claim.text) for claim in claims}) == 1:
+            reason = "have the same words, and share a subject"
+        else:
+            reason = (
+                "differ only in small words or their order" if score > _SAME_TERMS else "say much the same"
+            )
+        yield Finding(FindingKind.REPEAT, ids, round(min(score, 0.99), 3), f"They {reason}.")
+
+
+def _groups(scores: Mapping[tuple[str, str], float]) -> Iterator[tuple[list[str], float]]:
+    """All in a group repeat one another, since A may be like B and B like C while A and C disagree."""
+    group_of: dict[str, list[str]] = {}
+    lowest: dict[int, float] = {}
+    for (first, second), score in sorted(scores.items(), key=lambda each: (-each[1], each[0])):
+        mine, theirs = group_of.get(first, [first]), group_of.get(second, [second])
+        if mine is theirs:
+            continue
+        across = (scores.get((min(pair), max(pair)), 0) for pair in product(mine, theirs))
+        if score > _SAME_TERMS or len(mine) + len(theirs) == 2 or all(each >= CUT_OFF for each in across):
+            smaller, larger = sorted((mine, theirs), key=len)
+            larger += smaller
+            group_of.update(dict.fromkeys([first, second, *smaller], larger))
+            lowest[id(larger)] = score
+        elif score * _FURTHER_PARTNER >= LOWEST_SCORE:
+            yield [first, second], score * _FURTHER_PARTNER
+    for group in {id(group): group for group in group_of.values()}.values():
+        yield group, lowest[id(group)]
+
+
+def clashes(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled) -> Iterator[Finding]:
+    """Each wording stands in by its newest claim. A claim's second partner counts for less than its first."""
+    found = [
+        (_clash(wordings[first].claims[-1], wordings[second].claims[-1], comparison.clash), first, second)
+        for (first, second), comparison in pairs.items()
+        if comparison.clash.score >= LOWEST_SCORE
+    ]
+    partners: Counter[str] = Counter()
+    for finding, first, second in sorted(found, key=lambda each: (-each[0].score, each[0].ids)):
+        # Counted even if settled, so that settling a finding does not promote a weaker one.
+        score = finding.score * _FURTHER_PARTNER ** max(partners[first], partners[second])
+        partners.update((first, second))
+        of_copies = product(*(wordings[mark].claims[-_COPIES_CHECKED:] for mark in (first, second)))
+        if score >= LOWEST_SCORE and not any(settled(finding.kind, (a.id, b.id)) for a, b in of_copies):
+            yield Finding(finding.kind, finding.ids, round(score, 3), finding.reason)
+
+
+def _clash(first: ClaimText, second: ClaimText, clash: Clash) -> Finding:
+    older, newer = sorted((first, second), key=by_age)
+    is_later = newer.time - older.time > _SAME_SITTING
+    score = clash.score
+    if clash.order in (Order.FIRST_IS_NEWER, Order.SECOND_IS_NEWER):
+        said = (second, first) if clash.order is Order.FIRST_IS_NEWER else (first, second)
+        if not is_later or said == (older, newer):
+            return Finding(FindingKind.CHANGE, (said[0].id, said[1].id), score, clash.reason)
+        # The change was told of first, so the other claim may be a second change or an old value come back.
+        return Finding(FindingKind.CONFLICT, (older.id, newer.id), score * 0.7, clash.reason)
+    if _are_two_events(older, newer):
+        score *= 0.5
+    kind = FindingKind.CHANGE if is_later and clash.order is Order.BY_DATE else FindingKind.CONFLICT
+    return Finding(kind, (older.id, newer.id), score, clash.reason)
+
+
+def _are_two_events(older: ClaimText, newer: ClaimText) -> bool:
+    return older.is_event and newer.is_event and newer.time - older.time > _SAME_SITTING
+
+
+def dated(claim: ClaimText, moment: Moment, now: float) -> Iterator[Finding]:
+    age = now - claim.time
+    if age > moment.lasts:
+        # It rises from four fifths of the harm, as the wording grows staler.
+        score = moment.harm * (1 - 0.2 / math.sqrt(age / moment.lasts))
+        reason = f"It says {quoted(moment.phrase)}, and is {_span(age)} old."
+        yield Finding(FindingKind.DATED, (claim.id,), round(score, 3), reason)
+
+
+def _span(seconds: float) -> str:
+    days = int(seconds / DAY)
+    if days >= 730:
+        return counted(days // 365, "year")
+    return counted(days // 30, "month") if days >= 60 else counted(days, "day")

@@ -1,0 +1,155 @@
+"""The rough shape of a claim: its subject, its verb, what it denies and what it says has changed.
+
+There is no parser behind this, only word lists and word order. Where no English verb is found, the first word
+is taken for the subject, and little more than the terms and numbers is known.
+"""
+
+from collections.abc import Iterable
+
+from engramscope.findings import lexicon
+from engramscope.findings.amounts import Amount, Measure, amounts_in
+from engramscope.findings.tokens import Token, tokens_of
+
+_NUMBERING = ("号", "號", "番", "번", "호")
+_NOT_DENIALS = ("only", "just", "matter", "doubt")
+
+
+class Sentence:
+    def __init__(self, text: str) -> None:
+        self.tokens = tokens = tokens_of(text)
+        self.words = words = [token.word for token in tokens]
+        self.amounts = amounts_in(tokens)
+        self.places = [token.term for token in tokens]
+        """The term at each place, but for those of amounts, which are compared by value."""
+        for amount in self.amounts:
+            self.places[amount.start : amount.end] = [""] * (amount.end - amount.start)
+        self.terms = self.terms_at(range(len(tokens)))
+        self.verb = _verb_in(tokens)
+        """The place of the main verb, if one was found."""
+        self.subject_end = 1 if self.verb is None else self.verb
+        self.subject = self.terms_at(range(min(self.subject_end, len(tokens))))
+        self.names = self.terms_at(at for at, token in enumerate(tokens) if token.is_name and at != self.verb)
+        self.change = next((at for at, word in enumerate(words) if self._tells_of_change(at, word)), None)
+        """The place of a word such as "moved" or "now"."""
+        self.denial = next((at for at, word in enumerate(words) if self._denies(at, word)), None)
+        self.denied = frozenset() if self.denial is None else self.terms_at(self._clause_after(self.denial))
+        self.is_intention = any(
+            (token.term or token.word) in lexicon.INTENTIONS and not token.is_name
+            for token in tokens[: self.subject_end + 3]
+        )
+
+    def terms_at(self, places: Iterable[int]) -> frozenset[str]:
+        return frozenset(filter(None, map(self.places.__getitem__, places)))
+
+    def word(self, at: int | None) -> str:
+        return self.words[at] if at is not None and 0 <= at < len(self.words) else ""
+
+    def quote(self, start: int, end: int) -> str:
+        """These tokens, much as they were written."""
+        text = " ".join(token.written for token in self.tokens[start:end])
+        return text.replace(" ,", ",").replace(" %", "%").replace("$ ", "$").replace(" s ", "'s ")
+
+    def term_before(self, at: int) -> str:
+        return next(filter(None, reversed(self.places[:at])), "")
+
+    @property
+    def predicate(self) -> str:
+        """The main verb's term, past any auxiliaries; empty if the verb is only "is" or "has"."""
+        for at in range(self.verb or 0, len(self.words) if self.verb is not None else 0):
+            word = self.words[at]
+            if self.places[at] and not word.endswith("ly"):
+                return self.places[at] if at == self.verb or not self.tokens[at].is_name else ""
+            if word in lexicon.DETERMINERS or self.tokens[at].is_number:
+                break
+        return ""
+
+    @property
+    def is_past(self) -> bool:
+        verb = self.word(self.verb)
+        return verb in ("was", "were", "did", "had") or _is_past(verb)
+
+    @property
+    def is_deed(self) -> bool:
+        """Whether somebody did something, which they may well do again with other numbers."""
+        return _is_past(self.word(self.verb)) and self.predicate not in lexicon.ONE_VALUE
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the denial says that the thing once held, as "no longer" and "stopped" do."""
+        return self.word(self.denial) in lexicon.ENDINGS or "longer" in self.words or "anymore" in self.words
+
+    def is_label(self, amount: Amount) -> bool:
+        """Whether the number says which thing is meant, as in "Berth 12 is closed"."""
+        if self.word(amount.end).startswith(_NUMBERING) or self.word(amount.start - 1).endswith(("#", "第")):
+            return True
+        if amount.end >= len(self.words):
+            return False
+        follows_noun = amount.start > 0 and bool(self.places[amount.start - 1])
+        if self.verb is None:
+            # "Der Liegeplatz 12" has an article first. Unspaced text comes in pairs of characters.
+            is_early = amount.start == 1 or (amount.start == 2 and len(self.words[0]) <= 3)
+            return follows_noun and is_early and len(self.words) - amount.end >= 1 + (amount.start == 2)
+        if amount.measure in (Measure.MONEY, Measure.PERCENT):
+            return False
+        return amount.start < self.verb and (follows_noun or amount.measure is not Measure.COUNT)
+
+    def is_former(self, amount: Amount) -> bool:
+        """Whether it is the value that was left behind, as in "from 60% to 85%"."""
+        return self.word(amount.start - 1) == "from" and (self.change is not None or "up" in self.words)
+
+    def unit(self, amount: Amount) -> frozenset[str]:
+        """The terms that follow a number directly, and so say what it counts."""
+        end = amount.end
+        while end < min(amount.end + 3, len(self.places)) and self.places[end]:
+            end += 1
+        return self.terms_at(range(amount.end, end))
+
+    def _tells_of_change(self, at: int, word: str) -> bool:
+        # "The updated report" describes a thing, and tells of no change.
+        return word in lexicon.CHANGES and self.word(at - 1) not in lexicon.DETERMINERS
+
+    def _denies(self, at: int, word: str) -> bool:
+        if word in lexicon.ENDINGS:
+            return at == self.verb or self.word(at - 1) in ("has", "have")
+        if word not in lexicon.NEGATIONS or self.word(at + 1) in _NOT_DENIALS:
+            return False
+        # "No. 5" and "non-profit" deny nothing, and nor does a title such as "Never Let Me Go".
+        is_title = at > 0 and self.tokens[at].written.istitle()
+        is_english_non = word in ("non", "pas", "nu", "ei", "nem") and self.verb is not None
+        return not (is_title or is_english_non or (word == "no" and self.word(at + 1)[:1].isdecimal()))
+
+    def _clause_after(self, at: int) -> range:
+        ends = (end for end in range(at + 2, len(self.words)) if self.words[end] in lexicon.CLAUSE_OPENERS)
+        # German, Japanese and others may put the negation last.
+        return range(0 if self.verb is None else at + 1, next(ends, len(self.words)))
+
+
+def _is_past(word: str) -> bool:
+    return word in lexicon.IRREGULAR_PASTS or (len(word) > 3 and word.endswith("ed") and word[-3] != "e")
+
+
+def _verb_in(tokens: list[Token]) -> int | None:
+    likely = None
+    for at, token in enumerate(tokens):
+        word, before = token.word, tokens[at - 1].word if at else ""
+        if word in lexicon.AUXILIARIES and not (at and token.written[0].isupper()):
+            return at if likely is None or at - likely <= 2 else likely
+        if not token.term or (at and token.is_name) or before in lexicon.DETERMINERS:
+            continue
+        if _is_past(word) or before in lexicon.PRONOUNS:
+            return at if likely is None else likely
+        if likely is None and _may_be_verb(tokens, at):
+            likely = at
+    return likely
+
+
+def _may_be_verb(tokens: list[Token], at: int) -> bool:
+    """A plural noun looks just the same, so an auxiliary close behind overrules this."""
+    token = tokens[at]
+    if at == 0:
+        return len(token.word) > 4 and token.word.endswith("ing")
+    if not token.word.endswith("s") or tokens[at - 1].word in lexicon.PREPOSITIONS:
+        return False
+    following = tokens[at + 1].word if at + 1 < len(tokens) else ""
+    is_placed = following in lexicon.DETERMINERS or following in lexicon.PREPOSITIONS
+    return token.term in lexicon.PRESENT_VERBS or (tokens[at - 1].is_name and is_placed and following != "of")

@@ -1,0 +1,65 @@
+"""A claim's text as words, numbers and marks."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from engramscope.findings import lexicon
+from engramscope.memory.text import fold
+from engramscope.memory.words import LETTER, SIGNED_WORD, UNSPACED, character_pairs, stem
+
+LONGEST_TEXT = 2000
+"""Characters read of a claim. What is longer is a document, and only exact repeats of it are found."""
+_TOKEN = re.compile(
+    rf"(?:(?<![\w)])-)?\d+(?:[.,:/]\d+|-\d\d-\d\d)*|{SIGNED_WORD}|{LETTER}+(?:(?<=\d)(?:\.\d+)+|-\d+\b)?"
+    rf"|[{UNSPACED}]+|[,;:=()%$€£¥₹#]|\.(?= [A-Z])"
+)
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_UNSPACED_NEGATION = re.compile(lexicon.UNSPACED_NEGATIONS)
+_CONTRACTION = re.compile(r"\b(?:(can)|(w)on|(\w+)n)['’]t\b", re.IGNORECASE)
+
+
+class Token(NamedTuple):
+    written: str
+    word: str
+    """In lower case, without accents."""
+    term: str
+    """Its stem; empty for a filler, a negation or a mark."""
+    is_number: bool
+    is_name: bool
+    """It has a capital, as the first word of a sentence also does."""
+
+
+def tokens_of(text: str) -> list[Token]:
+    text = text[:LONGEST_TEXT]
+    if "'t" in text or "’t" in text:
+        text = _CONTRACTION.sub(lambda found: f"{found[1] or found[3] or 'will'} not", text)
+    if text.isascii():
+        return list(map(_token, _TOKEN.findall(text)))
+    text = _UNSPACED_NEGATION.sub(" not ", unicodedata.normalize("NFKC", text))
+    return [
+        _token(piece)
+        for written in _TOKEN.findall(text)
+        for piece in (character_pairs(written) if _UNSPACED.match(written) else [written])
+    ]
+
+
+@lru_cache(maxsize=200_000)
+def _token(written: str) -> Token:
+    word = fold(written).replace("−", "-")
+    if word.lstrip("-")[:1].isdecimal():
+        return Token(written, word, word.replace(",", ""), True, False)
+    is_mark = len(word) < 2 and not word.isalnum()
+    # "US" and "IT" are no pronouns.
+    is_filler = word in lexicon.FILLERS and not (len(word) == 2 and written.isupper())
+    if is_mark or is_filler or word in lexicon.NEGATIONS:
+        return Token(written, word, "", False, False)
+    term = stem(word) if word.isascii() and word.isalpha() else word
+    return Token(written, word, term, False, written != written.lower())
+
+
+def terms_in(text: str) -> tuple[str, ...]:
+    """The distinct terms by which a claim finds its neighbours."""
+    terms = [token.term for token in tokens_of(text) if token.term]
+    return tuple(dict.fromkeys([*terms, *filter(None, map(lexicon.KINDS_OF.get, terms))]))

@@ -1,0 +1,78 @@
+"""Scanning a memory for repeats, conflicts, changes and dated claims. Nothing is written to the memory."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Lock
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.scanned import Settlements, claim_texts, scannable
+from engramscope.findings.finding import Finding
+from engramscope.findings.scan import Scan
+from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
+from engramscope.memory.progress import Progress, silent
+from engramscope.profile.scans import load_scan, save_scan
+
+SIMILAR_CLAIMS = 6
+_FIRST_PAUSE = 0.5
+_WORK_PER_PAUSE = 8
+"""Reporting and saving take longer as the findings grow, so they are kept to a share of the time."""
+
+
+class Scanner:
+    """Scans one memory, again and again. Each scan compares only the claims that no earlier one has.
+
+    What was compared is kept in the user's data folder, so a scan that is stopped goes on where it was, even
+    in another process. Any thread may call; scans take turns.
+    """
+
+    def __init__(self, address: str) -> None:
+        self._name = address
+        self._latest: tuple[Graph, Scan] | None = None
+        self._turn = Lock()
+
+    def scan(
+        self,
+        rated: RatedGraph,
+        progress: Progress = silent,
+        report: Callable[[list[Finding]], None] | None = None,
+    ) -> list[Finding]:
+        """Every open finding, best first. `report` is called now and then with those found so far."""
+        with self._turn:
+            progress("Reading claims", None)
+            earlier = self._latest[1].compared if self._latest else load_scan(self._name)
+            scan = Scan(claim_texts(rated.graph, scannable(rated.graph)), earlier)
+            self._latest = rated.graph, scan
+            settled = Settlements(rated.graph).cover
+            # A withdrawn claim's words must not stay behind in the reasons.
+            is_unsaved = scan.compared.examined != earlier.examined
+            due = time.monotonic() + _FIRST_PAUSE
+            try:
+                for _ in scan.steps(progress):
+                    is_unsaved = True
+                    if (started := time.monotonic()) >= due:
+                        self._save(scan)
+                        if report:
+                            report(scan.findings(time.time(), settled))
+                        ended = time.monotonic()
+                        due = ended + max(_FIRST_PAUSE, _WORK_PER_PAUSE * (ended - started))
+            finally:
+                if is_unsaved:
+                    self._save(scan)
+            return scan.findings(time.time(), settled)
+
+    def similar(self, rated: RatedGraph, row: int, progress: Progress = silent) -> list[tuple[int, float]]:
+        """The rows of the standing claims most like this one, each with a likeness from 0 to 1.
+
+        It does not wait for a scan that is under way, but the first call on a graph reads every claim.
+        """
+        graph, latest = rated.graph, self._latest
+        scan = latest[1] if latest and latest[0] is graph else Scan(claim_texts(graph, scannable(graph)))
+        found = scan.similar(graph.key(row), SIMILAR_CLAIMS, progress)
+        return [(graph.rows[key], likeness) for key, likeness in found]
+
+    def _save(self, scan: Scan) -> None:
+        # A full disk must not cost the findings; the next scan only takes longer.
+        with suppress(UserError):
+            save_scan(self._name, scan.compared)
