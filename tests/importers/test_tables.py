@@ -158,7 +158,7 @@ def test_a_changed_row_is_reported_and_a_bad_file_stops_all(case_file, tmp_path)
             import_files(target, [tmp_path / "new", tmp_path / "bad"])
     assert (len(case_file.dump()), (tmp_path / "fresh.engram").exists()) == (1, False)
     report = case_file.fill(tmp_path / "new")
-    assert report.skipped == ["The id 1 is already there with other content, which was kept."]
+    assert report.skipped == ["The id “1” (“New”) is already there with other content, which was kept."]
     assert [json.loads(line)["properties"]["content"] for line in case_file.dump()] == ["Old", "Other"]
 
 

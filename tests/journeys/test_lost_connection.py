@@ -38,7 +38,7 @@ def test_the_view_outlasts_the_server_and_catches_up_by_itself(neo4j, relay, ana
     assert "Source paper" in analyst.read(bench.inspector)
     analyst.press("C")
     analyst.fill(analyst.dialog.form.fields["reason"], "A rumour")
-    analyst.wait(lambda: "nothing was written" in analyst.read(analyst.dialog))
+    analyst.wait(lambda: "was lost; check the server" in analyst.read(analyst.dialog))
     analyst.press("Escape")
 
     neo4j.server.run("CREATE (:Memory:Fact {id: 'late', content: 'Learned meanwhile'})")

@@ -16,6 +16,8 @@ class Scope:
 
     targets: frozenset[str]
     whole: frozenset[str] = frozenset()
+    sources: frozenset[str] = frozenset()
+    """Sources that only gain or lose a claim. Their other claims are not needed."""
 
 
 @dataclass(frozen=True)

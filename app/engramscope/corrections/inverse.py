@@ -54,7 +54,9 @@ def scope_of(changes: Changes) -> Scope:
     created = {node.key for node in changes.nodes if node.before is None}
     other_links = (link for link in changes.links if LinkType.of(link.label) not in _ALWAYS_READ)
     relinked = {key for link in other_links for key in {link.start, link.end} & changed or {link.start}}
-    return Scope(frozenset(changes.keys), frozenset(created | relinked))
+    targets = changed | {link.start for link in changes.links}
+    targets |= {link.end for link in changes.links if LinkType.of(link.label) is not LinkType.SOURCED_FROM}
+    return Scope(frozenset(targets), frozenset(created | relinked), frozenset(changes.keys) - targets)
 
 
 def revert(

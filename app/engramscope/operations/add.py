@@ -1,13 +1,18 @@
-"""Adds imported nodes and links to a store, never overwriting or repeating what is there."""
+"""Adds imported nodes and links to a store, never overwriting, repeating or restoring anything."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
 
-from engramscope.memory.records import Link, Node, memory_id
-from engramscope.memory.values import Properties, Typed, encode, plain
+from engramscope.corrections.automatic import own_resolution, own_status
+from engramscope.corrections.inverse import CORRECTED_AT
+from engramscope.memory.records import Link, Node, memory_id, updated
+from engramscope.memory.values import Properties, Typed, as_list, encode, plain
+from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
+from engramscope.operations.removals import Removals
 from engramscope.stores.protocol import Handle, StoredLink, StoredNode, Writer
 
 BATCH = 5000
@@ -20,26 +25,40 @@ class ImportReport(BaseModel):
     nodes_already_there: int = 0
     links_already_there: int = 0
     skipped: list[str] = Field(default_factory=list)
-    """A sentence for each node or link that was left out."""
+    """A sentence for each node, link or record that was left out."""
     warnings: list[str] = Field(default_factory=list)
     """Sentences on what was assumed, or on a file as a whole."""
+    entry: int | None = None
+    """The import's number in the history. The first filling of an empty memory has none."""
 
     def summary(self) -> str:
-        added = f"Added {counted(self.nodes, 'node')} and {counted(self.links, 'link')}."
-        there = f"{counted(self.nodes_already_there, 'node')} and {counted(self.links_already_there, 'link')}"
-        return added + f" {there} were already there." * bool(
-            self.nodes_already_there or self.links_already_there
-        )
+        words = f"Added {counted(self.nodes, 'node')} and {counted(self.links, 'link')}."
+        if self.nodes_already_there or self.links_already_there:
+            there = (
+                f"{counted(self.nodes_already_there, 'node')} and {counted(self.links_already_there, 'link')}"
+            )
+            words += f" {there} were already there."
+        return words
+
+
+@dataclass
+class Added:
+    nodes: list[Handle] = field(default_factory=list)
+    links: list[tuple[Handle, str, Handle, Properties]] = field(default_factory=list)
 
 
 def add_records(
-    writer: Writer, records: Iterable[Node | Link], report: ImportReport, stamp: Typed | None = None
+    writer: Writer,
+    records: Iterable[Node | Link],
+    report: ImportReport,
+    stamp: Typed | None = None,
+    added: Added | None = None,
 ) -> None:
-    """Add one file's records. Their keys mean something only within that file.
+    """Add one file's records, and list them in `added`. Their keys mean something only within that file.
 
     A value that is the `stamp` itself tells only when this import ran, so comparisons pass over it.
     """
-    addition = _Addition(writer, report, stamp)
+    addition = _Addition(writer, report, stamp, added)
     nodes: list[Node] = []
     links: list[Link] = []
     early: list[Link] = []
@@ -65,33 +84,57 @@ def _words(text: str) -> list[str]:
     return text.casefold().split()
 
 
+def _is_same_memory(old: Node, new: Node) -> bool:
+    """Whether two nodes with one id are one memory, corrected since. If not, the id was merely used twice."""
+    if old.family is Family.ENTITY and new.family is Family.ENTITY and len(old.key) >= _GENERATED_ID_LENGTH:
+        return True
+    return any(
+        _words(str(name)) == _words(new.text) for name in [old.text, *as_list(old.properties.get("aliases"))]
+    )
+
+
 class _Addition:
-    def __init__(self, writer: Writer, report: ImportReport, stamp: Typed | None) -> None:
-        self._writer = writer
-        self._stamp = stamp
-        self._report = report
-        self._old_by_id: defaultdict[str | None, list[Handle]] = defaultdict(list)
-        for node in writer.scan_nodes(["id"]):
-            self._old_by_id[memory_id(node.labels, node.properties)].append(node.handle)
+    def __init__(
+        self, writer: Writer, report: ImportReport, stamp: Typed | None, added: Added | None
+    ) -> None:
+        self._writer, self._report, self._stamp, self._added = writer, report, stamp, added
+        self._was_empty = not writer.count()[0]
+        self._removals = Removals(writer)
+        self._asked: set[str | None] = set()
         self._unmatched: defaultdict[str, list[Handle]] = defaultdict(list)
         self._old_nodes: dict[str | None, list[StoredNode]] = {}
         self._old_links: defaultdict[tuple[Handle, str, Handle], list[StoredLink]] = defaultdict(list)
         self._old_by_handle: dict[Handle, StoredNode] = {}
         self._handles: dict[str, Handle] = {}
-        self._clashing: dict[str, str] = {}
+        self._old_ids: dict[str, str] = {}
+        """For each key whose id the memory has, or had."""
+        self._left_out: dict[str, str] = {}
+        """Words for each node to which no link can be made."""
 
     def add(self, nodes: list[Node], links: list[Link]) -> None:
         self._read_old({memory_id(node.labels, node.properties) for node in nodes})
         new_nodes = [node for node in nodes if self._is_new(node)]
         handles = self._writer.create_nodes([(node.labels, node.properties) for node in new_nodes])
         self._handles.update(zip((node.key for node in new_nodes), handles, strict=True))
-        new_links = [link for link in links if self._is_new_link(link)]
-        self._writer.create_links([(*self._route(link), link.properties) for link in new_links])
+        new_links = [(*self._route(link), link.properties) for link in links if self._is_new_link(link)]
+        self._writer.create_links(new_links)
         self._report.nodes += len(new_nodes)
         self._report.links += len(new_links)
+        if self._added:
+            self._added.nodes += handles
+            self._added.links += new_links
 
-    def _read_old(self, ids: set[str | None]) -> None:
-        handles = [handle for found in ids for handle in self._old_by_id.pop(found, ())]
+    def _read_old(self, ids: Collection[str | None]) -> None:
+        """Each id is looked up once, before this file can have added a node that has it."""
+        if self._was_empty or not (unasked := set(ids) - self._asked):
+            return
+        self._asked |= unasked
+        named = [found for found in unasked if found]
+        self._removals.ask_about(named)
+        handles = [handle for _, handle in self._writer.find(named)]
+        if None in unasked:
+            every = self._writer.scan_nodes(["id"])
+            handles += [node.handle for node in every if not memory_id(node.labels, node.properties)]
         for node in self._writer.nodes(handles):
             self._old_nodes.setdefault(memory_id(node.labels, node.properties), []).append(node)
             self._old_by_handle[node.handle] = node
@@ -102,24 +145,51 @@ class _Addition:
     def _is_new(self, node: Node) -> bool:
         found = memory_id(node.labels, node.properties)
         if found not in self._old_nodes:
-            return True
-        properties = self._as_of(self._old_nodes[found][0].properties, node.properties)
-        if alike := self._unmatched[_content(node.labels, properties)]:
+            return not (found and self._give_to_heir(node, found))
+        old = self._old_nodes[found][0]
+        if found:
+            self._old_ids[node.key] = found
+        new = Node(node.key, node.labels, self._as_of(old.properties, node.properties))
+        if alike := self._unmatched[_content(new.labels, new.properties)]:
             self._handles[node.key] = alike.pop(0)
             self._report.nodes_already_there += 1
             return False
         if found is None:
             return True
-        old, text = self._old_nodes[found][0], Node(node.key, node.labels, properties).text
-        # A generated id tells the reader nothing.
-        name = f"{found} ({quoted(text)})" if len(found) >= _GENERATED_ID_LENGTH else found
-        self._report.skipped.append(f"The id {name} is already there with other content, which was kept.")
-        # With the same text it is the same memory, corrected since. Otherwise its links belong elsewhere.
-        if _words(Node(node.key, old.labels, old.properties).text) == _words(text):
+        if _brings_nothing(new, old):
+            self._handles[node.key] = old.handle
+            self._report.nodes_already_there += 1
+            return False
+        is_same = _is_same_memory(Node(found, old.labels, old.properties), new)
+        if is_same:
             self._handles[node.key] = old.handle
         else:
-            self._clashing[node.key] = found
+            self._left_out[node.key] = f"the skipped node {quoted(found)}"
+        if is_same and CORRECTED_AT in old.properties:
+            self._report.nodes_already_there += 1
+            self._report.warnings.append(f"{quoted(new.text)} has been corrected here, and stays as it is.")
+        else:
+            named = f"The id {quoted(found)} ({quoted(new.text)})"
+            self._report.skipped.append(f"{named} is already there with other content, which was kept.")
         return False
+
+    def _give_to_heir(self, node: Node, gone: str) -> bool:
+        """Whether the node was merged or split away. If one node took its place, that one gets its links."""
+        heirs = self._removals.heirs(gone)
+        self._read_old(heirs)
+        # One that this very file has added does not count.
+        old = [self._old_nodes[heir][0] for heir in heirs if heir in self._old_nodes]
+        if not old:
+            return False
+        self._old_ids[node.key] = gone
+        self._report.nodes_already_there += 1
+        if len(old) == 1:
+            self._handles[node.key] = old[0].handle
+        else:
+            self._left_out[node.key] = (
+                f"{quoted(node.text)}, which was split; link it to the part that is meant"
+            )
+        return True
 
     def _as_of(self, old: Properties, new: Properties) -> Properties:
         return {name: old.get(name, value) if value is self._stamp else value for name, value in new.items()}
@@ -128,12 +198,18 @@ class _Addition:
         return self._handles[link.start], link.label, self._handles[link.end]
 
     def _is_new_link(self, link: Link) -> bool:
+        if (self._old_ids.get(link.start), link.label, self._old_ids.get(link.end)) in self._removals.routes:
+            self._report.links_already_there += 1
+            return False
         for key in (link.start, link.end):
             if key not in self._handles:
-                lost = f"the skipped node {self._clashing[key]}" if key in self._clashing else None
-                end = lost or f"node {quoted(key)}, which is not in the file"
+                end = self._left_out.get(key) or f"node {quoted(key)}, which is not in the file"
                 self._report.skipped.append(f"A {link.label} link was left out, because it touches {end}.")
                 return False
+        # A link between two nodes that were merged asked what the merge has answered.
+        if link.start != link.end and self._handles[link.start] == self._handles[link.end]:
+            self._report.links_already_there += 1
+            return False
         old = self._old_links.get(self._route(link))
         if not old:
             return True
@@ -159,7 +235,15 @@ class _Addition:
         )
 
     def _is_alike(self, old: Properties, new: Properties) -> bool:
-        return encode(plain(old)) == encode(plain(self._as_of(old, new)))
+        given = encode(plain(self._as_of(old, new)))
+        return given == encode(plain(old)) or given == encode(plain(updated(old, own_resolution(old))))
+
+
+def _brings_nothing(new: Node, old: StoredNode) -> bool:
+    """The old node may have gained properties since, and a status that followed by cascade."""
+    own = updated(old.properties, own_status(old.properties))
+    shared = {name: own[name] for name in new.properties if name in own}
+    return _content(new.labels, new.properties) == _content(old.labels, shared)
 
 
 def _same_birth(first: Properties, second: Properties) -> bool:

@@ -10,10 +10,11 @@ from engramscope.corrections.evidence import Evidence
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress, in_batches, silent
-from engramscope.memory.records import Node
+from engramscope.memory.records import ODD_KEY_PREFIX, Node
 from engramscope.memory.times import now
 from engramscope.memory.values import Properties, Value, as_text, encode, same
 from engramscope.memory.wording import quoted
+from engramscope.operations.copy import readdressed
 from engramscope.operations.evidence import StoredEvidence
 from engramscope.operations.keys import KeyedNodes
 from engramscope.stores.protocol import (
@@ -96,6 +97,9 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
     _write_nodes(writer, changes.nodes, handles, progress)
     _write_links(writer, changes.links, fresh, handles, progress)
     writer.delete_nodes([handles[change.key] for change in changes.nodes if change.after is None])
+    if _unnamed_new_nodes(changes):
+        moved = {key.removeprefix(ODD_KEY_PREFIX): handle for key, handle in handles.items()}
+        changes = readdressed(changes, moved)
     entry = Entry(
         sequence=sequence,
         id=changeset.id,
@@ -110,6 +114,11 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
     writer.append(entry, changes.keys, encode(changes.as_json()))
     progress("Committing", None)
     return entry
+
+
+def _unnamed_new_nodes(changes: Changes) -> set[str]:
+    """Only the redo of an import makes nodes with no id. They go by their handles, so their keys change."""
+    return {node.key for node in changes.nodes if node.before is None and node.key.startswith(ODD_KEY_PREFIX)}
 
 
 def _lock(writer: Writer, changeset: ChangeSet) -> None:
@@ -137,7 +146,7 @@ def _holds(node: Node, change: NodeChange, before: Properties) -> bool:
     return same(picked(node.properties, names), picked(before, names))
 
 
-def _new_values(before: Properties, after: Properties) -> Values:
+def new_values(before: Properties, after: Properties) -> Values:
     """Only what differs, so that nothing else is rewritten."""
     return {
         name: after.get(name) for name in {*before, *after} if not same(before.get(name), after.get(name))
@@ -154,7 +163,7 @@ def _write_nodes(
             if change.after is not None and change.before is None:
                 created[change.key] = (new, change.after)
             elif change.after is not None and change.before is not None:
-                values = _new_values(change.before, change.after)
+                values = new_values(change.before, change.after)
                 updates.append(NodeUpdate(handles[change.key], values, new - old, old - new))
         handles.update(zip(created, writer.create_nodes(list(created.values())), strict=True))
         writer.update_nodes(updates)
@@ -183,13 +192,18 @@ def _write_links(
             elif change.after is None:
                 deleted.append(alike[old.identity].pop())
             else:
-                updates.append((alike[old.identity].pop(), _new_values(old.properties, change.after)))
+                updates.append((alike[old.identity].pop(), new_values(old.properties, change.after)))
         writer.create_links(created)
         writer.update_links(updates)
         writer.delete_links(deleted)
 
 
 def differences(reader: Reader, changes: Changes, expected: Evidence) -> list[str]:
+    if unnamed := _unnamed_new_nodes(changes):
+        changes = Changes(
+            [node for node in changes.nodes if node.key not in unnamed],
+            [link for link in changes.links if unnamed.isdisjoint((link.start, link.end))],
+        )
     addresses = KeyedNodes(reader)
     addresses.resolve(changes.keys)
     found = {node.key: node for node in addresses.nodes.values()}

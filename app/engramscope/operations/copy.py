@@ -43,7 +43,7 @@ def copy_all(reader: Reader, writer: Writer, progress: Progress) -> CopyReport:
         report.links_left_out += len(links) - len(whole)
     for some in in_batches(entries, "Copying the history", progress, 20):
         for entry in some:
-            changes = _readdressed(Changes.from_json(decode(reader.entry_body(entry.id))), handles)
+            changes = readdressed(Changes.from_json(decode(reader.entry_body(entry.id))), handles)
             writer.append(entry, changes.keys, encode(changes.as_json()))
     # Neo4j has no snapshot reads, so a correction made meanwhile could be in the copy by halves.
     if reader.entries() != entries:
@@ -51,7 +51,7 @@ def copy_all(reader: Reader, writer: Writer, progress: Progress) -> CopyReport:
     return report
 
 
-def _readdressed(changes: Changes, handles: Mapping[Handle, Handle]) -> Changes:
+def readdressed(changes: Changes, handles: Mapping[Handle, Handle]) -> Changes:
     """A node with no id of its own is known by its handle, which differs in the copy."""
 
     def moved(key: str) -> str:

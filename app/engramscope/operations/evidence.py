@@ -22,11 +22,17 @@ class StoredEvidence:
         self.addresses = KeyedNodes(reader)
         targets = self.addresses.resolve(scope.targets)
         self._walk(targets, self.addresses.resolve(scope.whole))
+        sources = self._reach(self.addresses.resolve(scope.sources), LinkType.CITES, "out", CITATION_HOPS)
         # Any source in the evidence may have its letter from one of these.
         grades = {record.handle for record in reader.own_records(ORIGIN_GRADE)}
         self.addresses.read(grades)
         self.links = self.addresses.links(self._stored.values())
-        wanted = targets | grades | {end for link in self._stored.values() for end in (link.start, link.end)}
+        wanted = (
+            targets
+            | sources
+            | grades
+            | {end for link in self._stored.values() for end in (link.start, link.end)}
+        )
         nodes = (node for handle, node in self.addresses.nodes.items() if handle in wanted)
         self.evidence = Evidence(
             scope,

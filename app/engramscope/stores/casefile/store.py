@@ -21,18 +21,34 @@ APPLICATION_ID = int.from_bytes(b"Engr")
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _LOCK_WAIT_SECONDS = 30
 
+_NOT_READ, _NOT_WRITTEN = ", so it could not be read", ", so nothing was written"
 _PROBLEMS = {
-    sqlite3.SQLITE_FULL: "The disk that holds {} is full, so nothing was written; free some space.",
-    sqlite3.SQLITE_IOERR: "The disk that holds {} is full or failing, so nothing was written; check it.",
-    sqlite3.SQLITE_BUSY: "Another program has {} locked, so nothing was written; try again when it is done.",
-    sqlite3.SQLITE_READONLY: "{} or its folder is write-protected, so nothing was written; work on a copy.",
-    sqlite3.SQLITE_CANTOPEN: "{} cannot be opened; check that it is still there and that you may use it.",
+    sqlite3.SQLITE_FULL: "The disk that holds {name} is full{outcome}; free some space.",
+    sqlite3.SQLITE_IOERR: "The disk that holds {name} is full or failing{outcome}; check it.",
+    sqlite3.SQLITE_BUSY: "Another program has {name} locked{outcome}; try again when it is done.",
+    sqlite3.SQLITE_READONLY: "{name} or its folder is write-protected{outcome}; work on a copy.",
+    sqlite3.SQLITE_CANTOPEN: "{name} cannot be opened; check that it is still there and that you may use it.",
 }
-_DAMAGED = "{} is damaged ({}) and was left untouched; restore it from a backup."
+_DAMAGED = "{name} is damaged ({error}) and was left untouched; restore it from a backup."
 
 
 def is_sqlite(path: Path) -> bool:
     return _header(path).startswith(_SQLITE_MAGIC)
+
+
+def is_being_written(path: Path) -> bool:
+    """Whether some program is in a writing transaction."""
+    try:
+        with closing(sqlite3.connect(_uri(path.resolve()), 0, isolation_level=None, uri=True)) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+    except sqlite3.DatabaseError as error:
+        return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+    return False
+
+
+def _uri(path: Path) -> str:
+    # SQLite refuses a host in the address, so that of a Windows share goes into the path.
+    return re.sub("^file://(?!/)", "file:////", path.as_uri()) + "?mode=rw"
 
 
 def _header(path: Path) -> bytes:
@@ -49,6 +65,8 @@ class CaseFile(Store):
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.path = path.resolve()
         super().__init__(str(self.path), path.name, read_only=read_only)
+        self.has_readers = True
+        """Unset while a new file is filled under a name that nobody else knows."""
         # Judged by its header, so that SQLite never touches a file that is not ours.
         header = _header(path)
         if not header.startswith(_SQLITE_MAGIC):
@@ -68,7 +86,7 @@ class CaseFile(Store):
             raise UserError(f"{path} cannot be created: {error.strerror}.") from None
         stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {CASE_FORMAT};"
         try:
-            with _explained(path.name), closing(sqlite3.connect(path)) as connection:
+            with _explained(path.name, _NOT_WRITTEN), closing(sqlite3.connect(path)) as connection:
                 connection.executescript(f"BEGIN; {stamp} {SCHEMA} COMMIT;")
         except UserError:
             path.unlink()
@@ -76,10 +94,14 @@ class CaseFile(Store):
         return CaseFile(path)
 
     def reading(self) -> AbstractContextManager[Reader]:
-        return self._transaction(silent, "PRAGMA query_only = ON", "BEGIN")
+        return self._transaction(silent, _NOT_READ, "PRAGMA query_only = ON", "BEGIN")
 
     def _writing(self, progress: Progress) -> AbstractContextManager[Writer]:
-        return self._transaction(progress, "PRAGMA foreign_keys = ON", "BEGIN IMMEDIATE")
+        # Spilling changes to the file before the commit saves memory, but locks every reader out.
+        spilling = f"PRAGMA cache_spill = {'OFF' if self.has_readers else 'ON'}"
+        return self._transaction(
+            progress, _NOT_WRITTEN, "PRAGMA foreign_keys = ON", spilling, "BEGIN IMMEDIATE"
+        )
 
     def _prepare_journal(self, progress: Progress) -> None:
         """A case file has its journal from the start."""
@@ -88,12 +110,11 @@ class CaseFile(Store):
         """Nothing stays open between transactions."""
 
     @contextmanager
-    def _transaction(self, progress: Progress, *opening: str) -> Iterator[CaseTransaction]:
+    def _transaction(self, progress: Progress, outcome: str, *opening: str) -> Iterator[CaseTransaction]:
         # Even a reader asks for write access where it can have it: only so can SQLite roll back
         # what a killed writer left behind.
-        with _explained(self.name):
-            # SQLite refuses a host in the address, so that of a Windows share goes into the path.
-            uri = re.sub("^file://(?!/)", "file:////", self.path.as_uri()) + "?mode=rw"
+        with _explained(self.name, outcome):
+            uri = _uri(self.path)
             with closing(
                 sqlite3.connect(
                     uri, WAITING_REPORT_SECONDS, isolation_level=None, uri=True, factory=_Connection
@@ -138,7 +159,7 @@ class _Connection(sqlite3.Connection):
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _explained(name: str, outcome: str) -> Iterator[None]:
     try:
         yield
     except UnicodeEncodeError:
@@ -147,4 +168,5 @@ def _explained(name: str) -> Iterator[None]:
         raise
     except sqlite3.DatabaseError as error:
         primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        raise UserError(_PROBLEMS.get(primary_code, _DAMAGED).format(name, error)) from error
+        problem = _PROBLEMS.get(primary_code, _DAMAGED)
+        raise UserError(problem.format(name=name, outcome=outcome, error=error)) from error

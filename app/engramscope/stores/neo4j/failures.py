@@ -21,10 +21,10 @@ OLDEST_VERSION = (5, 17)
 """The first with all the Cypher that is used here. The latest to arrive was `normalize`, for searching."""
 
 
-def explain(error: Exception, connection: Connection) -> UserError:
-    server = connection.server
+def explain(error: Exception, connection: Connection, *, is_write: bool = False) -> UserError:
+    server, outcome = connection.server, ", and nothing was written" if is_write else ""
     if isinstance(error, CONNECTION_ERRORS):
-        return Unreachable(f"The connection to {server} was lost, and nothing was written; check the server.")
+        return Unreachable(f"The connection to {server} was lost{outcome}; check the server.")
     code = getattr(error, "code", None) or ""
     detail = " ".join(str(getattr(error, "message", None) or error).split()).rstrip(".")
     if refusal := _explain_login(error, code, connection):
@@ -35,13 +35,13 @@ def explain(error: Exception, connection: Connection) -> UserError:
         return read_only_database(connection)
     if isinstance(error, exceptions.Forbidden):
         return UserError(
-            f"The user {connection.user or DEFAULT_USER} has no permission for this on {server}, "
-            "and nothing was written; ask its administrator for the privilege "
+            f"The user {connection.user or DEFAULT_USER} has no permission for this on {server}{outcome}; "
+            "ask its administrator for the privilege "
             f"({detail.partition('. ')[0]})."
         )
     if isinstance(error, exceptions.TransientError):
-        return Busy(f"{server} could not finish, and nothing was written; try again ({detail}).")
-    return UserError(f"{server} refused, and nothing was written: {detail}.")
+        return Busy(f"{server} could not finish{outcome}; try again ({detail}).")
+    return UserError(f"{server} refused{outcome}: {detail}.")
 
 
 def explain_version(error: Exception, connection: Connection, agent: str) -> UserError | None:

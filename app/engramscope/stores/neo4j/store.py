@@ -120,7 +120,8 @@ class Neo4jStore(Store):
                 self._refusal, self.is_lost = error, True
             self.is_lost |= isinstance(error, failures.CONNECTION_ERRORS)
             too_old = failures.explain_version(error, self.connection, self._agent)
-            raise too_old or failures.explain(error, self.connection) from error
+            is_write = access == neo4j.WRITE_ACCESS
+            raise too_old or failures.explain(error, self.connection, is_write=is_write) from error
         finally:
             with suppress(*failures.DRIVER_ERRORS):
                 session.close()

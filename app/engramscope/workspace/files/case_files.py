@@ -1,40 +1,90 @@
-"""Making a case file so that it appears whole, or not at all."""
+"""Making a case file so that it appears whole or not at all, and never in the place of another."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
+from filelock import FileLock
+
 from engramscope.memory.errors import UserError
-from engramscope.stores.casefile.store import CaseFile
+from engramscope.stores.casefile.store import CaseFile, is_being_written
+
+_PARTIALS = f".{'[0-9a-f]' * 32}.partial"
+
+
+class NameTaken(UserError):
+    """Another program made the file while we were making ours."""
 
 
 @contextmanager
-def new_case_file(path: Path) -> Iterator[CaseFile]:
+def new_case_file(path: Path, *, replace: bool = False) -> Iterator[CaseFile]:
     """Filled under another name, and moved into place when the block ends well."""
     if not path.parent.is_dir():
         raise UserError(f"There is no folder {path.parent}; create it, or choose another place.")
+    clear_partials(path.parent)
     partial = path.with_name(f".{uuid4().hex}.partial")
-    store = CaseFile.create(partial)
-    store.name = path.name
-    try:
+    with ExitStack() as cleanup:
+        cleanup.callback(_remove, partial)
+        try:
+            cleanup.enter_context(FileLock(_lock_file(partial)))
+        except OSError as error:
+            raise UserError(f"{path} cannot be created: {error.strerror}.") from None
+        store = CaseFile.create(partial)
+        store.name, store.has_readers = path.name, False
         yield store
-        _move_into_place(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
-        _rollback_file(partial).unlink(missing_ok=True)
+        _move_into_place(partial, path, replace)
 
 
-def _move_into_place(partial: Path, path: Path) -> None:
+def clear_partials(folder: Path) -> None:
+    """Removes what killed runs left. A live run holds a lock, which the system frees however the run ends."""
+    for partial in folder.glob(_PARTIALS):
+        with suppress(OSError):  # Also filelock's Timeout.
+            with FileLock(_lock_file(partial), blocking=False):
+                # The first release has no lock file.
+                is_live = is_being_written(partial)
+            if not is_live:
+                _remove(partial)
+
+
+def _remove(partial: Path) -> None:
+    for file in (_rollback_file(partial), partial, _lock_file(partial)):
+        with suppress(OSError):
+            file.unlink()
+
+
+def _move_into_place(partial: Path, path: Path, replace: bool) -> None:
     try:
+        if not replace:
+            if not _rollback_file(path).exists() and _link(partial, path):
+                return
+            path.touch(exist_ok=False)
         # SQLite would roll what a killed writer left of an earlier file back into this one.
         _rollback_file(path).unlink(missing_ok=True)
         partial.replace(path)
+    except FileExistsError:
+        raise NameTaken(
+            f"Something else made {path} meanwhile, and it was left as it is; choose another name."
+        ) from None
     except OSError as error:  # Windows cannot replace a file that any program has open.
         raise UserError(
             f"{path} cannot be replaced ({error.strerror}); close what uses it, or choose another name."
         ) from None
 
 
+def _link(partial: Path, path: Path) -> bool:
+    """Unlike a move, a link never replaces a file. Some disks have no links."""
+    try:
+        os.link(partial, path)
+    except OSError:
+        return False
+    return True
+
+
 def _rollback_file(path: Path) -> Path:
     return path.with_name(f"{path.name}-journal")
+
+
+def _lock_file(partial: Path) -> Path:
+    return partial.with_name(f"{partial.name}-lock")

@@ -9,19 +9,21 @@ from pathlib import Path
 
 from engramscope.bundled import resource
 from engramscope.importers.files import name_of, read_graph_file
-from engramscope.importers.reading import Reading, ReadOptions
+from engramscope.importers.reading import Reading, ReadOptions, some_of
 from engramscope.importers.text import check_size
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import JOURNAL_LABELS, MEMORY_LABEL
 from engramscope.memory.wording import counted
-from engramscope.operations.add import ImportReport, add_records
+from engramscope.operations.add import Added, ImportReport, add_records
+from engramscope.operations.import_step import followed, record_import
 from engramscope.profile.folders import data_folder, write_whole
 from engramscope.stores.casefile.store import SUFFIX, is_sqlite
 from engramscope.stores.protocol import Store
 from engramscope.workspace.connecting.targets import Target, open_store, resolve
-from engramscope.workspace.files.case_files import new_case_file
+from engramscope.workspace.files.case_files import NameTaken, clear_partials, new_case_file
+from engramscope.workspace.workspace import default_author
 
 Options = ReadOptions | Mapping[Path, ReadOptions] | None
 """For all the files, or for each."""
@@ -32,28 +34,51 @@ def import_files(
 ) -> ImportReport:
     """Add the files' contents, all or nothing. A case file that does not exist is created."""
     found = resolve(target)
-    if isinstance(found, Path) and not found.exists():
+    if isinstance(found, Path) and found.exists():
+        clear_partials(found.parent)
+    elif isinstance(found, Path):
         if found.suffix != SUFFIX:
             raise UserError(
                 f"{found} is neither a Neo4j address nor a case file, whose name ends in {SUFFIX}."
             )
-        return _fill_new(found, files, progress, options)
+        try:
+            with new_case_file(found) as new:
+                return add_files(new, files, progress, options)
+        except NameTaken:
+            # The files go into the case file that is there now, unless one is a pipe and so is used up.
+            if not all(file.is_file() for file in files):
+                raise
     with closing(open_store(found)) as store:
         return add_files(store, files, progress, options)
 
 
 def add_files(
-    store: Store, files: Sequence[Path], progress: Progress = silent, options: Options = None
+    store: Store,
+    files: Sequence[Path],
+    progress: Progress = silent,
+    options: Options = None,
+    author: str | None = None,
 ) -> ImportReport:
+    """As one step. The first filling of an empty memory is a copy of the files instead, and has no entry."""
     report = ImportReport()
-    with store.writing() as writer:
-        writer.lock_journal()
+    with store.reading() as reader:
+        is_empty = not reader.count()[0]
+    with store.writing(journalled=not is_empty, progress=progress) as writer:
+        added = Added() if writer.lock_journal() or writer.count()[0] else None
         for file in files:
             chosen = options.get(file) if isinstance(options, Mapping) else options
             reading = Reading(name_of(file), chosen or ReadOptions())
-            add_records(writer, _memory_records(file, reading, progress), report, reading.stamp)
+            add_records(writer, _memory_records(file, reading, progress), report, reading.stamp, added)
             report.skipped += reading.skipped
             report.warnings += reading.warnings
+        if added and (report.nodes or report.links):
+            names = some_of([name_of(file) for file in files])
+            summary = (
+                f"Import {counted(report.nodes, 'node')} and {counted(report.links, 'link')} from {names}"
+            )
+            entry, changes = record_import(writer, added, author or default_author(), summary, progress)
+            report.entry = entry.sequence
+            report.warnings += followed(changes)
         # The last chance to cancel.
         progress("Saving", None)
     return report
@@ -80,11 +105,6 @@ def _memory_records(file: Path, reading: Reading, progress: Progress) -> Iterato
         )
 
 
-def _fill_new(path: Path, files: Sequence[Path], progress: Progress, options: Options) -> ImportReport:
-    with new_case_file(path) as store:
-        return add_files(store, files, progress, options)
-
-
 def is_case_file(path: Path) -> bool:
     """Or meant as one, in which case opening it says what is wrong."""
     return is_sqlite(path) or path.suffix == SUFFIX
@@ -103,10 +123,9 @@ def case_file_for(
     copy = data_folder() / f"{path.stem[:60]}-{_fingerprint(path, options, progress)}{SUFFIX}"
     report_file = copy.with_suffix(".import.json")
     if not copy.exists():
-        with new_case_file(copy) as store:
+        with suppress(NameTaken), new_case_file(copy) as store:
             report = add_files(store, [path], progress, options)
             write_whole(report_file, json.dumps(report.model_dump()).encode())
-        return copy, report
     with suppress(OSError, ValueError):
         return copy, ImportReport.model_validate(json.loads(report_file.read_bytes()))
     return copy, None
@@ -131,5 +150,6 @@ def demo_path() -> Path:
 def demo_case_file(*, reset: bool = False) -> Path:
     """The user's own copy of the demo, made on first use."""
     if reset or not demo_path().exists():
-        _fill_new(demo_path(), [resource("demo.jsonl")], silent, None)
+        with suppress(NameTaken), new_case_file(demo_path(), replace=reset) as store:
+            add_files(store, [resource("demo.jsonl")])
     return demo_path()

@@ -34,7 +34,7 @@ def describe_copy(report: CopyReport) -> str:
 
 
 def _copy(source: Store, destination: Store, progress: Progress) -> CopyReport:
-    with destination.writing() as writer:
+    with destination.writing(progress=progress) as writer:
         if writer.lock_journal() or writer.count()[0]:
             raise UserError(
                 f"{destination.name} is not empty, so nothing was copied; "
