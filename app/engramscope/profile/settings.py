@@ -74,6 +74,8 @@ class MemorySettings(Remembered):
     cognee_dataset: str = ""
     cognee_publisher: str = ""
     last_visit: float | None = None
+    table_columns: dict[str, bool] = Field(default_factory=dict)
+    """Whether each is shown, by title, for those that the analyst has decided."""
     last_view: View = Field(default_factory=View)
     saved_views: dict[str, View] = Field(default_factory=dict)
 

@@ -4,10 +4,18 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit
 
+from engramscope.analysis.query import FIELDS
 from engramscope.ui.commands import Commands
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.theme import icon
-from engramscope.ui.widgets.basics import row, set_role, tool
+from engramscope.ui.widgets.basics import row, set_role, tool, tooltip
+
+_SYNTAX = "\n".join(
+    [
+        'Words, "a phrase", -word to leave out, and this OR that.',
+        *(f"{name}: {field.takes}" for name, field in FIELDS.items()),
+    ]
+)
 
 
 class SearchBox(QLineEdit):
@@ -15,10 +23,12 @@ class SearchBox(QLineEdit):
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(
-            placeholderText="Search text, names, aliases and ids   ( / )", clearButtonEnabled=True
+            placeholderText='Search words, "a phrase", -word, about:name, source:name   ( / )',
+            clearButtonEnabled=True,
         )
         self._state = state
         self.setAccessibleName("Search")
+        self.setToolTip(tooltip(_SYNTAX))
         self.addAction(icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
         self.textChanged.connect(lambda text: state.change_filters(search=text))
         state.shown_changed.connect(self._follow_filters)
