@@ -503,6 +503,29 @@ def fleet(s: Story) -> None:
     s.link("rinse", "LEADS_TO", "diesel", credibility="3")
 
 
+def site_notes(s: Story) -> None:
+    """Faults that nobody has linked, for the scan to find: a conflict, changes, repeats, a dated claim."""
+    s.at("03-06 09:10", OPS)
+    s.artifact("gatehouse", "Gatehouse", "physical_object")
+    s.source("site-guide", "B", "manual", "Site guide for new staff", "doc:site/guide")
+    s.fact("built", "The cold store was built in 2009.", "site-guide")
+    s.fact("gate-early", "The gatehouse closes at 18:00.", "site-guide")
+    s.fact("fish", "The cold store accepts frozen fish.", "site-guide")
+    s.fact("sign-in", "Visitors must sign in at the gatehouse.", "site-guide")
+    s.at("04-09 13:30")
+    s.source("site-chat", "C", "transcript", "Site team chat", "log:site/chat")
+    s.fact("resurfacing", "The yard will be resurfaced next week.", "site-chat")
+    s.fact("sign-in-again", "Visitors must sign in at the gatehouse", "site-chat")
+    s.fact("built-later", "The cold store was built in 2014.", "site-chat")
+    s.at("05-07 08:20")
+    s.source("site-notice", "B", "notice", "Site notice, 7 May", "doc:site/notices/2026-05-07")
+    s.fact("gate-late", "The gatehouse now closes at 22:00.", "site-notice")
+    s.fact("no-fish", "The cold store no longer accepts frozen fish.", "site-notice")
+    s.fact("sign-in-reworded", "All visitors have to sign in at the gatehouse.", "site-notice")
+    s.link("gate-early gate-late sign-in sign-in-again sign-in-reworded", "CONCERNS", "gatehouse")
+    s.link("built built-later fish no-fish resurfacing", "CONCERNS", "skerrow")
+
+
 def tell() -> Story:
     story = Story()
     for chapter in (
@@ -515,6 +538,7 @@ def tell() -> Story:
         shipping_boxes,
         island_ferry,
         fleet,
+        site_notes,
     ):
         chapter(story)
     story.cascade()
