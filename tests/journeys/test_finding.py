@@ -78,7 +78,7 @@ def test_the_table_sorts_and_shares_the_selection(in_demo):
 def test_the_timeline_filters_by_either_time(in_demo):
     analyst, timeline = in_demo, in_demo.bench.timeline
     analyst.press("Shift+T")
-    assert timeline.counts.sum() == 93
+    assert timeline.counts.sum() == 103
     timeline.since.setDateTime(QDateTime.fromSecsSinceEpoch(1_777_600_000, QTimeZone.utc()))
     assert "claim-instruction" in analyst.shown()
     assert "claim-warming" not in analyst.shown()
@@ -94,4 +94,4 @@ def test_the_timeline_filters_by_either_time(in_demo):
     assert "claim-warming" in analyst.shown()
     assert "claim-shipped" not in analyst.shown()
     analyst.click_button(timeline, "Any time")
-    assert len(analyst.shown()) == 147
+    assert len(analyst.shown()) == 161

@@ -14,7 +14,7 @@ def test_focus_expand_hide_and_the_way_back(in_demo):
     analyst.press("Return", "F")
     near = analyst.shown()
     assert {"claim-echoed", "source-echo-root", "pattern-distress"} <= near
-    assert f"{147 - len(near)} hidden" in analyst.read(analyst.bench.status)
+    assert f"{161 - len(near)} hidden" in analyst.read(analyst.bench.status)
     analyst.press("E")
     wider = analyst.shown()
     assert wider > near
@@ -25,7 +25,7 @@ def test_focus_expand_hide_and_the_way_back(in_demo):
     analyst.press("Alt+Right")
     assert analyst.shown() == wider
     analyst.press("Shift+A")
-    assert len(analyst.shown()) == 147
+    assert len(analyst.shown()) == 161
 
 
 def test_a_path_is_shown_on_the_graph_from_any_view(in_demo):
@@ -82,7 +82,7 @@ def test_the_last_memory_is_opened_again(in_demo):
     in_demo.restart()
     in_demo.window.resume()
     in_demo.settle()
-    assert len(in_demo.shown()) == 147
+    assert len(in_demo.shown()) == 161
 
 
 def test_the_picture_is_saved_as_png_or_svg(in_demo, tmp_path):

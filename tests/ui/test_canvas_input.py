@@ -62,7 +62,7 @@ def test_the_legend_filters_by_cell_and_by_line(in_demo):
         if grades:
             assert {in_demo.grade(key) for key in in_demo.shown()} == grades
         else:
-            assert len(in_demo.shown()) == 147
+            assert len(in_demo.shown()) == 161
     assert len(in_demo.shown()) == matrix.counts[1, 1]
 
 

@@ -28,7 +28,7 @@ def test_neo4j_to_a_case_file_and_back_keeps_types_and_history(neo4j, tmp_path):
     corrected, journal = neo4j.dump(), workspace.journal().entries
 
     report = snapshot(workspace.store, copy)
-    assert (report.nodes, report.links, report.entries) == (147, 206, 1)
+    assert (report.nodes, report.links, report.entries) == (161, 226, 1)
     neo4j.clear()
     with Workspace.open(copy) as offline:
         assert list(offline.dump()) == corrected
@@ -91,8 +91,8 @@ def test_the_command(case_file, tmp_path, capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["snapshot", case_file.target, str(tmp_path / "copy.engram"), "--json"])
     assert json.loads(capsys.readouterr().out) == {
-        "nodes": 147,
-        "links": 206,
+        "nodes": 161,
+        "links": 226,
         "entries": 0,
         "links_left_out": 0,
     }
