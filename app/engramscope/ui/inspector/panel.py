@@ -1,17 +1,14 @@
 """The inspector: one node in depth, a selection in sum, or the memory as a whole."""
 
-from collections import Counter
-
-import numpy as np
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QPushButton, QVBoxLayout
 
 from engramscope.memory.errors import UserError
-from engramscope.memory.vocabulary import Family, LinkType, Status
-from engramscope.memory.wording import counted
+from engramscope.memory.vocabulary import LinkType
 from engramscope.ui.commands import Commands
 from engramscope.ui.disputes import summary
 from engramscope.ui.disputes.weighing import Weigher, Weighing
 from engramscope.ui.inspector import sections
+from engramscope.ui.inspector.overview import Overview, census
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import Page, column, label, paragraph, row, section
 from engramscope.ui.widgets.nodes import NodeRow
@@ -20,11 +17,6 @@ from engramscope.workspace.inspection.node import Inspection, Stored, inspect, r
 MOST_LISTED = 25
 _FIRST_CHOICES = ("reinstate", "contest", "retract", "rate_source", "merge_entities", "split_entity")
 _SHORT_TITLES = {"rate_source": "Rate…", "merge_entities": "Merge…", "split_entity": "Split…"}
-_FIRST_STEPS = (
-    "Click a node to see why it has its rating and where it comes from.",
-    "Press J to work through the list on the left, and ? for every command.",
-    "Drag to pan, scroll to zoom, and hold Shift while dragging to select.",
-)
 
 
 class Inspector(Page):
@@ -33,6 +25,7 @@ class Inspector(Page):
         self._session, self._state, self._commands = session, session.state, commands
         self._weigher = weigher
         self._shown_key: str | None = None
+        self.overview = Overview(session, commands)
         self.setMinimumWidth(280)
         self._state.selection_changed.connect(self._update)
         self._state.graph_changed.connect(self._update)
@@ -49,8 +42,24 @@ class Inspector(Page):
         rows, weigher = self._state.selected_rows, self._weigher
         if len(rows) and rated.graph.touching(LinkType.CONTRADICTS).degree[rows].all():
             tasks.read("inspect", lambda _: weigher.weigh(rated, rows), self._show_dispute)
-        else:
-            self.show_content(self._several() if len(rows) else self._overview())
+        elif len(rows):
+            self.show_content(self._several())
+        elif self.overview.isHidden():
+            self.show_content(column(self.overview))
+            self.overview.show()
+
+    def grade_origins(self) -> None:
+        self._state.select(())
+        self.overview.origins.begin()
+
+    def show_content(self, layout: QLayout, *, keep_place: bool = False) -> None:
+        """The overview outlasts the pages that replace it, so that its lists keep their places."""
+        if layout.indexOf(self.overview) < 0:
+            if self.overview.isAncestorOf(self.window().focusWidget()):
+                self.setFocus()
+            self.overview.setParent(self)
+            self.overview.hide()
+        super().show_content(layout, keep_place=keep_place)
 
     def _show_dispute(self, found: Weighing | None) -> None:
         if found is None or set(found.keys) != set(self._state.selection):
@@ -74,6 +83,7 @@ class Inspector(Page):
             *sections.heading(found),
             status,
             self._buttons(),
+            *sections.succession(found, go_to),
             *sections.rating(found),
             *sections.track_record(found),
             *sections.contradictions(found, go_to, self._commands),
@@ -119,7 +129,7 @@ class Inspector(Page):
         rest = len(rows) - MOST_LISTED
         return column(
             label(f"{len(rows):,} nodes selected", "headline"),
-            paragraph(_census(state.graph.nodes.family[rows]), "muted"),
+            paragraph(census(state.graph.nodes.family[rows]), "muted"),
             self._buttons(),
             row(self._commands.button("export"), None),
             section("Selected"),
@@ -130,35 +140,3 @@ class Inspector(Page):
             None,
             margins=14,
         )
-
-    def _overview(self) -> QVBoxLayout:
-        state, graph = self._state, self._state.graph
-        derived = np.flatnonzero(graph.is_a(Family.DERIVED) & ~graph.withdrawn)
-        highest = derived[np.argsort(-graph.nodes.depth[derived].astype(int), kind="stable")[:5]].tolist()
-        doubted = [
-            f"{count:,} {status}"
-            for status in list(Status)[2:]
-            if (count := np.count_nonzero(graph.nodes.status == status.value))
-        ]
-        return column(
-            label("This memory", "headline"),
-            paragraph(_census(graph.nodes.family)),
-            *([paragraph(" · ".join(doubted), "muted")] if doubted else []),
-            *([section("What the agent has concluded")] if highest else []),
-            column(
-                *(NodeRow(state.rated, node, state.go_to, str(graph.kind(node))) for node in highest),
-                spacing=0,
-            ),
-            section("Where to start"),
-            *(paragraph(advice, "muted") for advice in _FIRST_STEPS),
-            None,
-            margins=14,
-        )
-
-
-def _census(families: np.ndarray) -> str:
-    counts = Counter(dict(enumerate(np.bincount(families).tolist())))
-    nouns = (("claim",), ("derived node",), ("entity", "entities"), ("source",), ("other node",))
-    return " · ".join(
-        counted(counts[family], *nouns[family]).replace(" ", "\u00a0") for family in Family if counts[family]
-    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+import numpy as np
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from engramscope.analysis.review.oddities import node_oddities
@@ -9,7 +10,7 @@ from engramscope.analysis.trace import Branch
 from engramscope.memory.rating import RELIABILITY_WORDS
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import as_text
-from engramscope.memory.vocabulary import Family, Status
+from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import one_line
 from engramscope.ui.commands import Commands
 from engramscope.ui.widgets.basics import (
@@ -22,7 +23,7 @@ from engramscope.ui.widgets.basics import (
     row,
     section,
 )
-from engramscope.ui.widgets.nodes import Chip, NodeRow, status_tag
+from engramscope.ui.widgets.nodes import Chip, NodeRow, standing_tags
 from engramscope.workspace.inspection.node import Inspection, Stored
 
 GoTo = Callable[[str], None]
@@ -32,8 +33,7 @@ MOST_ROWS = 24
 
 def heading(found: Inspection) -> Iterator[LayoutItem]:
     graph, node = found.rated.graph, found.row
-    status, text = graph.status(node), graph.text(node)
-    tags = [status_tag(status)] if status > Status.ACTIVE else []
+    text, tags = graph.text(node), standing_tags(graph, node)
     tags += [label("text withheld", "tag")] if graph.nodes.withheld[node] else []
     yield row(label(str(graph.kind(node)).upper(), "section"), None, *tags)
     shown = text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}… ({len(text):,} characters in all)"
@@ -45,6 +45,20 @@ def heading(found: Inspection) -> Iterator[LayoutItem]:
 def status_reason(stored: Stored) -> Iterator[LayoutItem]:
     if stored.status_reason:
         yield paragraph(stored.status_reason, "warning", selectable=True)
+
+
+def succession(found: Inspection, go_to: GoTo) -> Iterator[LayoutItem]:
+    rated, graph, node = found.rated, found.rated.graph, found.row
+    if graph.superseded[node]:
+        until = show_time(graph.nodes.valid_until[node])
+        yield paragraph(f"This is past. It was true until {until}." if until else "This is past.", "success")
+    later = graph.rows_of([graph.nodes.superseded_by[node]])
+    earlier = np.flatnonzero(graph.superseded)
+    earlier = earlier[graph.nodes.superseded_by[earlier] == graph.key(node)]
+    for title, rows in (("Superseded by", later), ("Supersedes", earlier)):
+        if len(rows):
+            yield section(title)
+            yield column(*(NodeRow(rated, each, go_to) for each in rows[:MOST_ROWS].tolist()), spacing=0)
 
 
 def rating(found: Inspection) -> Iterator[LayoutItem]:

@@ -109,6 +109,13 @@ def _going(bench: Workbench) -> list[Command]:
         page("scorecards", "Scorecards", bench.scorecards, "Ctrl+2", "panels"),
         page("history", "History", bench.history, "Ctrl+3", "panels"),
         Command("inspector", "Inspector", "Go/panels", lambda: bench.inspector.setFocus(), "I"),
+        Command(
+            "grade_origins",
+            "Grade the origins",
+            "Go/review",
+            lambda: bench.inspector.grade_origins(),
+            "Shift+G",
+        ),
         Command("next_item", "Next item to review", "Go/review", partial(bench.step, review.step, 1), "J"),
         Command(
             "previous_item",

@@ -28,12 +28,13 @@ from PySide6.QtWidgets import (
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.wording import one_line
-from engramscope.ui.theme import theme
+from engramscope.ui.theme import faded, theme
 from engramscope.ui.widgets.basics import tooltip
 from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
 
 Index = QModelIndex | QPersistentModelIndex
 NO_PARENT = QModelIndex()
+_BAR_WIDTH, _COUNT_WIDTH = 76, 48
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -46,6 +47,8 @@ class Line:
     aside: str = ""
     """Shown at the right: a count, or a shortcut."""
     is_faded: bool = False
+    share: float = 0
+    """Of the longest bar, where the list is a chart too."""
 
 
 class _Lines(QAbstractListModel):
@@ -63,7 +66,7 @@ class _Lines(QAbstractListModel):
         return None
 
 
-class _LinePainter(QStyledItemDelegate):
+class LinePainter(QStyledItemDelegate):
     def __init__(self, view: "LineList") -> None:
         super().__init__(view)
         self._view = view
@@ -87,9 +90,17 @@ class _LinePainter(QStyledItemDelegate):
         painter.drawText(first, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, line.aside)
         second = first.translated(0, metrics.height())
         painter.drawText(second, _LEFT, self._fitted(line.detail, second.width()))
-        painter.setPen(QColor(colours.muted if line.is_faded else colours.text))
+        is_retired = line.node is not None and line.node[0].graph.retired[line.node[1]]
+        painter.setPen(QColor(colours.muted if line.is_faded or is_retired else colours.text))
         room = first.width() - (metrics.horizontalAdvance(line.aside) + 8 if line.aside else 0)
+        if line.share:
+            room = first.width() - _COUNT_WIDTH - _BAR_WIDTH - 8
         painter.drawText(first, _LEFT, self._fitted(line.text, room))
+        if line.share:
+            bar = QRectF(first.x() + room + 8, first.center().y() - 2, max(3, _BAR_WIDTH * line.share), 6)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(faded(colours.entity, 0.55))
+            painter.drawRoundedRect(bar, 2, 2)
         painter.restore()
 
     def _fitted(self, text: str, width: int) -> str:
@@ -110,7 +121,7 @@ class LineList(QTableView):
         self._when_empty = ""
         self.setAccessibleName(name)
         self.setModel(self._lines)
-        self.setItemDelegate(_LinePainter(self))
+        self.setItemDelegate(LinePainter(self))
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
 from engramscope.ui.theme import theme
@@ -22,11 +23,24 @@ def paint_chip(painter: QPainter, box: QRectF, rated: RatedGraph, node: int) -> 
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if grade := rated.grade(node):
-        painter.setOpacity(WITHDRAWN_OPACITY if rated.graph.withdrawn[node] else 1)
+        painter.setOpacity(WITHDRAWN_OPACITY if rated.graph.retired[node] else 1)
         paint_grade(painter, box.translated(0 if len(grade) == 2 else box.width() / 4, 0), grade)
+        if rated.graph.superseded[node]:
+            _paint_clock(painter, box)
     else:
         paint_mark(painter, mark_of(rated, node), QPointF(box.center()), box.height() * 0.42, theme())
     painter.restore()
+
+
+def _paint_clock(painter: QPainter, box: QRectF) -> None:
+    """At the lower right corner. It tells a claim that is past from one that is retracted."""
+    radius = box.height() * 0.27
+    centre = box.bottomRight() - QPointF(radius + 0.5, radius + 0.5)
+    painter.setOpacity(1)
+    painter.setPen(QPen(QColor(theme().text), 1))
+    painter.setBrush(QColor(theme().panel))
+    painter.drawEllipse(centre, radius, radius)
+    painter.drawPolyline([centre - QPointF(0, radius * 0.65), centre, centre + QPointF(radius * 0.55, 0)])
 
 
 class Chip(QWidget):
@@ -60,6 +74,12 @@ def status_tag(status: Status) -> QLabel:
     return label(str(status), role)
 
 
+def standing_tags(graph: Graph, node: int) -> list[QLabel]:
+    """Nothing for a node that is active and current."""
+    tags = [status_tag(graph.status(node))] if graph.status(node) > Status.ACTIVE else []
+    return [*tags, label("superseded", "tag")] if graph.superseded[node] else tags
+
+
 class ClickableRow(QFrame):
     """Leads to the node with this key."""
 
@@ -89,9 +109,9 @@ class NodeRow(ClickableRow):
     ) -> None:
         graph = rated.graph
         super().__init__(graph.key(node), chosen)
-        text = paragraph(one_line(graph.text(node), 140), "muted" if graph.withdrawn[node] else "")
+        text = paragraph(one_line(graph.text(node), 140), "muted" if graph.retired[node] else "")
         status = str(graph.status(node)) if graph.status(node) > Status.ACTIVE else ""
-        remarks = " · ".join(filter(None, [remark, status]))
+        remarks = " · ".join(filter(None, [remark, status, "superseded" if graph.superseded[node] else ""]))
         lines = column(text, *([paragraph(remarks, "muted")] if remarks else []), spacing=0)
         layout = row(
             column(Chip(rated, node), None), spacing=7, margins=(2 + min(depth, 6) * INDENT, 2, 2, 2)

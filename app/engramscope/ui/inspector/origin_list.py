@@ -1,0 +1,150 @@
+"""Who says it: the origins, each of which one key or one click grades."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QStyleOptionViewItem
+
+from engramscope.analysis.origins import Origin
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.errors import UserError
+from engramscope.memory.rating import LETTERS, RELIABILITY_WORDS, letter_of
+from engramscope.ui.disputes.verdicts import GivenVerdict, VerdictQueue
+from engramscope.ui.session.session import Session
+from engramscope.ui.theme import grade_colour, theme
+from engramscope.ui.widgets.lists import Index, Line, LineList, LinePainter
+from engramscope.ui.widgets.marks import paint_grade
+
+REASON = "Graded from the list of origins"
+MOST_IN_SIGHT = 5
+_CELL_WIDTH, _CELL_HEIGHT, _CELL_STEP = 18, 17, 21
+
+
+class OriginList(LineList):
+    def __init__(self, session: Session) -> None:
+        super().__init__("Origins")
+        self._session, self._rated = session, session.state.rated
+        self.origins: list[Origin] = []
+        self._grades = VerdictQueue(session, self)
+        self._grades.failed.connect(self._not_written)
+        self.row_height += 4
+        self.verticalHeader().setDefaultSectionSize(self.row_height)
+        self.setItemDelegate(_OriginPainter(self))
+        self.entered_row.connect(self._show_its_claims)
+        self.show_origins(self._rated, [], "Counting…")
+
+    def show_origins(self, rated: RatedGraph, origins: list[Origin], when_empty: str) -> None:
+        was = None if self.current is None else self.origins[self.current].key
+        self._rated, self.origins = rated, origins
+        self.setFixedHeight(self.row_height * max(1, min(len(origins), MOST_IN_SIGHT)))
+        current = next((place for place, origin in enumerate(origins) if origin.key == was), None)
+        self.fill(len(origins), self._line, when_empty, current)
+
+    def begin(self) -> None:
+        """Take the keys, at the first origin that has no grade."""
+        self.setFocus()
+        self.set_current(next((n for n, origin in enumerate(self.origins) if not origin.reliability), 0))
+
+    def letters_of_sources(self, place: int) -> set[str]:
+        grades = np.unique(self._rated.ratings.letter[self.origins[place].sources])
+        return {letter_of(grade) for grade in grades.tolist() if grade}
+
+    def letter_boxes(self, row: QRect) -> dict[str, QRect]:
+        left, top = row.right() - 8 - _CELL_STEP * len(LETTERS), row.bottom() - _CELL_HEIGHT - 4
+        return {
+            letter: QRect(left + place * _CELL_STEP, top, _CELL_WIDTH, _CELL_HEIGHT)
+            for place, letter in enumerate(LETTERS)
+        }
+
+    def _line(self, place: int) -> Line:
+        origin = self.origins[place]
+        grade = origin.reliability
+        # The words for F would run into the letters.
+        words = RELIABILITY_WORDS[LETTERS.index(grade)].removeprefix("reliability ") if grade else ""
+        return Line(origin.name, words or f"{origin.kind} · not graded", aside=f"{len(origin.claims):,}")
+
+    def _grade(self, place: int, letter: str) -> None:
+        origin = self.origins[place]
+        if not self._session.can_write:
+            self._session.told.emit("This memory is open read-only, so its origins cannot be graded.")
+        elif letter != origin.reliability or self._grades.holds(frozenset([origin.key])):
+            request = CorrectionRequest(
+                target_id=origin.key, action="rate_origin", payload={"reliability": letter, "reason": REASON}
+            )
+            wording = f"{origin.name} is graded {letter}."
+            self._grades.add(GivenVerdict(frozenset([origin.key]), wording, [request], None))
+
+    def _not_written(self, grade: GivenVerdict, error: UserError) -> None:
+        self._session.tasks.failed.emit(UserError(f"Not written: {grade.wording} {error}"))
+
+    def _show_its_claims(self, place: int) -> None:
+        origin, state = self.origins[place], self._session.state
+        keys = self._rated.graph.keys(np.concatenate([origin.sources, origin.claims]))
+        state.set_view(state.filters, frozenset(keys), state.hidden)
+
+    def _letter_pressed(self, event: QKeyEvent) -> str | None:
+        letter, is_plain = event.text().upper(), event.modifiers() == Qt.KeyboardModifier.NoModifier
+        return letter if letter in set(LETTERS) and is_plain and self.current is not None else None
+
+    def event(self, event: QEvent) -> bool:
+        # Elsewhere these letters are shortcuts.
+        is_offer = event.type() == QEvent.Type.ShortcutOverride
+        if is_offer and isinstance(event, QKeyEvent) and self._letter_pressed(event):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        letter = self._letter_pressed(event)
+        if letter is None or self.current is None:
+            super().keyPressEvent(event)
+        elif not event.isAutoRepeat():
+            self._grade(self.current, letter)
+            self.step(1)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        point = event.position().toPoint()
+        if event.button() == Qt.MouseButton.LeftButton and (letter := self._letter_at(point)):
+            self._grade(self.indexAt(point).row(), letter)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._letter_at(event.position().toPoint()):
+            super().mouseDoubleClickEvent(event)
+
+    def _letter_at(self, point: QPoint) -> str | None:
+        boxes = self.letter_boxes(self.visualRect(self.indexAt(point)))
+        return next((letter for letter, box in boxes.items() if box.contains(point)), None)
+
+
+class _OriginPainter(LinePainter):
+    """Adds the six letters. The grade is filled in; until there is one, the sources' are underlined."""
+
+    def __init__(self, view: OriginList) -> None:
+        super().__init__(view)
+        self._list = view
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        given, colours = self._list.origins[index.row()].reliability, theme()
+        underlined = set() if given else self._list.letters_of_sources(index.row())
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        font = painter.font()
+        font.setPixelSize(11)
+        painter.setFont(font)
+        for grade, (letter, box) in enumerate(self._list.letter_boxes(option.rect).items(), 1):
+            if letter == given:
+                # A chip is made for two characters, of which this is the first.
+                paint_grade(painter, QRectF(box.x(), box.y(), 2 * box.width(), box.height()), letter)
+                continue
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours.hover))
+            painter.drawRoundedRect(box, 3, 3)
+            if letter in underlined:
+                painter.setBrush(QColor(grade_colour(grade)))
+                painter.drawRoundedRect(QRectF(box).adjusted(0, box.height() - 2.5, 0, 0), 1, 1)
+            painter.setPen(QColor(colours.text if letter in underlined else colours.muted))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
+        painter.restore()
