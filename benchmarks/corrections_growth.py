@@ -1,14 +1,12 @@
 """How the cost of a correction grows, on the shapes that would make it quadratic."""
 
-import random
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.memories import Memory
+from benchmarks.memories import hourglass
 from benchmarks.report import Figure, at_most, timed
 from engramscope.corrections.requests import CorrectionRequest
-from engramscope.memory.vocabulary import Kind
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.workspace.workspace import Workspace
 
@@ -24,19 +22,9 @@ def figures() -> Iterator[Figure]:
 
 
 def _hourglass(path: Path, size: int) -> tuple[Workspace, str]:
-    """Many Rules over one Concept over many Patterns, and the source of all their claims."""
-    memory = Memory(random.Random(0))
-    source, concept = memory.add(Kind.SOURCE, reliability="C"), memory.add(Kind.CONCEPT, content="All")
-    for _ in range(size):
-        claim, pattern, rule = (
-            memory.add(kind, content=memory.sentence(6)) for kind in (Kind.FACT, Kind.PATTERN, Kind.RULE)
-        )
-        memory.link(claim, "SOURCED_FROM", source)
-        for upper, lower in ((pattern, claim), (concept, pattern), (rule, concept)):
-            memory.link(upper, "DERIVED_FROM", lower)
-    store = CaseFile.create(path)
+    memory, store = hourglass(size, one_source=True), CaseFile.create(path)
     memory.write_to(store)
-    return Workspace(store), source
+    return Workspace(store), memory.nodes[0].key
 
 
 def _preview_seconds(folder: Path, size: int) -> float:

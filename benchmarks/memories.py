@@ -192,3 +192,14 @@ def conversations(size: int, seed: int = 0) -> Memory:
             if len(memory.nodes) >= size:
                 break
     return memory
+
+
+def hourglass(size: int, *, one_source: bool = False) -> Memory:
+    """So many Rules over one Concept over so many Patterns, each on a claim. The first node is a source."""
+    memory = Memory(random.Random(0))
+    first, concept = memory.source(), memory.derived(Kind.CONCEPT, [])
+    for _ in range(size):
+        claim = memory.claim({first if one_source else memory.source()}, set())
+        memory.link(concept, "DERIVED_FROM", memory.derived(Kind.PATTERN, [claim]))
+        memory.derived(Kind.RULE, [concept])
+    return memory

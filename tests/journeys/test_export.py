@@ -1,10 +1,12 @@
 """Exporting from the window, editing the vault, and exporting again."""
 
+import threading
 from urllib.parse import unquote
 
 import frontmatter
 from PySide6.QtCore import QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QApplication
 
 from engramscope.wiki import check_vault
 
@@ -38,7 +40,7 @@ def test_a_dossier_is_exported_edited_and_exported_again(at_work, tmp_path):
     dialog.hops.setValue(1)
     analyst.wait(dialog.export_button.isEnabled)
     analyst.click_line(dialog.pages, "about to go bankrupt")
-    assert "share one origin" in dialog.page.toPlainText()
+    assert "do not corroborate it" in dialog.page.toPlainText()
     assert all(line.endswith("new") for line in analyst.lines(dialog.pages))
     export(analyst)
 
@@ -76,7 +78,8 @@ def test_pages_of_merged_and_split_entities_say_what_became_of_them(in_demo, tmp
     analyst.state.select(["agent-carrier"])
     analyst.bench.commands["split_entity"].trigger()
     analyst.settle()
-    analyst.dialog.form.fields["split_into"].setPlainText("Quillfrost North\nQuillfrost South")
+    for box, name in zip(analyst.dialog.form.fields["split_into"].boxes, ("North", "South"), strict=False):
+        analyst.fill(box, f"Quillfrost {name}")
     analyst.confirm()
 
     plan(analyst, scope="Everything")
@@ -103,7 +106,7 @@ def test_a_filter_and_a_saved_view_can_be_exported(in_demo, tmp_path):
         assert unwanted not in pages_in(tmp_path / scope)
 
 
-def test_open_in_obsidian_names_the_entry_page(in_demo, tmp_path):
+def test_open_in_obsidian_says_what_to_do_until_the_folder_is_a_vault(in_demo, tmp_path):
     class Obsidian(QObject):
         @Slot(QUrl)
         def visit(self, url):
@@ -113,9 +116,30 @@ def test_open_in_obsidian_names_the_entry_page(in_demo, tmp_path):
     QDesktopServices.setUrlHandler("obsidian", obsidian, "visit")
     dialog = plan(analyst, tmp_path / "my vault")
     analyst.click(dialog.export_button)
+    assert f"“Open folder as vault” and pick {tmp_path}/my vault" in analyst.read(dialog)
+    analyst.click(dialog.add_vault_button)
+    assert obsidian.address == "obsidian://choose-vault"
+    assert QApplication.clipboard().text() == f"{tmp_path}/my vault"
+    analyst.click_button(dialog, "Close")
+
+    (tmp_path / "my vault/.obsidian/app.json").write_text("{}")
+    dialog = plan(analyst)
+    analyst.click(dialog.export_button)
+    assert not dialog.add_vault_button.isVisible()
+    assert "Open folder as vault" not in analyst.read(dialog)
     analyst.click(dialog.open_button)
     QDesktopServices.unsetUrlHandler("obsidian")
     assert unquote(obsidian.address) == f"obsidian://open?path={tmp_path}/my vault/synthesis/Memory.md"
+
+
+def test_one_quit_is_enough_during_an_export(in_demo, tmp_path):
+    dialog, gate = plan(in_demo, tmp_path), threading.Event()
+    in_demo.bench.session.tasks.write(lambda _: gate.wait(60), lambda _: None)
+    dialog.export_button.click()
+    QApplication.closeAllWindows()
+    gate.set()
+    in_demo.wait(in_demo.window.isHidden)
+    assert (in_demo.dialog, pages_in(tmp_path)) == (None, {})
 
 
 def test_a_vault_that_cannot_be_used_is_explained_in_place(in_demo, tmp_path):

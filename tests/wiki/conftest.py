@@ -18,3 +18,9 @@ def exported(memory, vault):
     """A vault that holds the whole memory."""
     memory.export(vault)
     return vault
+
+
+@pytest.fixture(params=["case_file", "neo4j"])
+def store(request):
+    """What `memory` is in other folders: an empty one, once on each store."""
+    return request.getfixturevalue(request.param)

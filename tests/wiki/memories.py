@@ -11,6 +11,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.records import Link, Node, updated
 from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.wiki import ExportOptions, plan_export, write_export
+from engramscope.workspace.exports.vault import plan_vault
 
 DEMO = Path(__file__).parents[2] / "resources" / "demo.jsonl"
 
@@ -110,6 +111,17 @@ def demo():
             ends = keys[item["start"]["id"]], keys[item["end"]["id"]]
             memory.link(ends[0], item["label"], ends[1], **item.get("properties", {}))
     return memory
+
+
+def export(workspace, vault, write_up=None, **options):
+    """The whole of a stored memory, freshly read."""
+    rated = workspace.load()
+    rows = np.arange(len(rated.graph))
+    positions = np.column_stack([np.argsort(np.argsort(rated.graph.nodes.key)), rows * 0]).astype(np.float32)
+    wanted = ExportOptions(**options)
+    return write_export(
+        plan_vault(workspace, rated, rows, vault, wanted, positions=positions, write_up=write_up)
+    )
 
 
 def files_by_id(vault):

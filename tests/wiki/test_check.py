@@ -27,7 +27,7 @@ def findings(vault):
         ("learned: 2026-03-02", "learned: yesterday", "learned"),
         ("lang:", "mine: {a: b}\nlang:", "mine"),
         ('memory_id: "nightly"\n', "", "memory_id"),
-        ("engramscope_format: 1", "engramscope_format: 2", "engramscope_format"),
+        ("engramscope_format: 2", "engramscope_format: 3", "engramscope_format"),
     ],
 )
 def test_a_problem_is_named_by_file_and_key(exported, old, new, key):

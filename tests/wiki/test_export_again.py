@@ -100,7 +100,7 @@ def test_the_users_aliases_stay_while_generated_ones_follow_the_memory(memory, e
         ("%% engramscope:end", "", "missing or repeated"),
         ('lang: "en"', 'lang: "en', "properties are not valid"),
         ('type: "concept"', "type: mine", "properties are not valid"),
-        ("engramscope_format: 1", "engramscope_format: 2", "later release"),
+        ("engramscope_format: 2", "engramscope_format: 3", "later release"),
     ],
 )
 def test_an_edited_page_is_kept_and_reported(memory, exported, old, new, reason):

@@ -5,7 +5,9 @@ import pytest
 
 from engramscope.memory.errors import UserError
 from engramscope.wiki import HistoryLine, PageType, check_vault
-from tests.wiki.memories import demo, files_by_id, page, snapshot
+from tests.support.correcting import do
+from tests.support.sketch import Sketch
+from tests.wiki.memories import demo, export, files_by_id, page, snapshot
 
 ENTRY = "engramscope:export:Memory"
 
@@ -81,12 +83,47 @@ def test_a_derived_node_leads_to_its_claims_and_their_sources(exported):
     assert "### Derived from\n\n- **B4** [[Backups run nightly]]" in pattern.content
 
 
-def test_a_dossier_orders_claims_by_rating_and_by_time(exported):
+def test_a_dossier_lists_each_claim_once_in_time_order(exported):
     dossier = page(exported, "depot")
-    by_rating, by_time = dossier.content.split("## Timeline")
-    assert by_rating.index("nightly") < by_rating.index("power")
-    assert by_time.index("power") < by_time.index("nightly")
+    current = dossier.content.partition("## Current\n\n")[2].partition("\n\n")[0]
+    assert current.splitlines() == [
+        "- February 2026: **F6** [[The power failed]]",
+        "- 2 March 2026: **B4** [[Backups run nightly]]",
+    ]
+    assert dossier.content.count("[[The power failed]]") == 1
     assert (dossier["aliases"], "rating" in dossier) == (["Skerrow"], False)
+
+
+def test_a_dossier_tells_what_is_past_and_every_correction_to_its_claims(store, vault):
+    sketch = Sketch().entity("andrew", name="Andrew")
+    for at, text in enumerate(["No pets", "A cat", "A dog", "One dog", "A goat", "A job", "A flat"]):
+        sketch.source(f"s{at}").claim(f"c{at}", f"s{at}", content=text, ingested_at=f"2026-0{at + 1}-01")
+        sketch.link(f"c{at}", "CONCERNS", "andrew")
+    workspace = sketch.into(store)
+    export(workspace, vault, retracted=True)
+    files_by_id(vault)["c4"].unlink()
+    do(workspace, "supersede", "c0", other_id="c1", reason="He got one")
+    do(workspace, "merge_claims", "c2", merge_with=["c3"])
+    do(workspace, "retract", "c4", reason="A joke")
+    export(workspace, vault)
+    dossier, past, copy = (page(vault, key) for key in ("andrew", "c0", "c3"))
+    current, rest = dossier.content.split("## Superseded")
+    assert ("No pets" in current, "[[No pets]] (*superseded*) — by [[A cat]]" in rest) == (False, True)
+    assert all(step in rest for step in ("tester: Supersede", "tester: Merge", "“A goat” — “A joke”"))
+    assert len(dossier["sources"]) == 3
+    assert (past["status"], str(past["valid_until"]), past["rating"]) == ("superseded", "2026-02-01", "C3")
+    assert "true until 1 February 2026\n> It was superseded by [[A cat]].\n> He got one" in past.content
+    assert (copy["status"], copy["type"], "[[A dog]]" in copy.content) == ("merged", "concept", True)
+    assert "No pets" not in page(vault, "engramscope:export:Memory").content.partition("## Superseded")[0]
+
+
+def test_the_users_own_columns_are_on_the_claims_page(memory, vault):
+    memory.set("nightly", **{"column_status": "[[checked]]", "column_ticket_#:": ["7", "8"]})
+    memory.export(vault)
+    claim = page(vault, "nightly")
+    assert (claim["status"], claim["column_ticket"]) == ("active", "7; 8")
+    assert r"*status* \[\[checked\]\]" in claim.content
+    assert check_vault(vault) == []
 
 
 def test_a_source_says_what_it_asserts_and_cites(exported):

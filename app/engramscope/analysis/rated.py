@@ -5,6 +5,7 @@ from functools import cached_property
 
 from pydantic import BaseModel
 
+from engramscope.analysis.bases import Bases
 from engramscope.analysis.independence import Independence
 from engramscope.analysis.provenance import dependants, grounds
 from engramscope.analysis.ratings import Ratings, rate, rerate
@@ -58,6 +59,10 @@ class RatedGraph:
     @cached_property
     def independence(self) -> Independence:
         return Independence(self.graph)
+
+    @cached_property
+    def bases(self) -> Bases:
+        return Bases(self.graph, self.ratings)
 
     def rating(self, row: int) -> Rating | None:
         return self.ratings.of(row)

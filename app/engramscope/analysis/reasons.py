@@ -3,7 +3,6 @@
 import numpy as np
 
 from engramscope.analysis.origins import grading_origin, origin_grades
-from engramscope.analysis.provenance import base_claims
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.ratings import DEFAULT_DIGIT, IMPROBABLE, standing_contradictions
 from engramscope.memory.rating import CREDIBILITY_WORDS, RELIABILITY_WORDS, UNJUDGED, letter_of
@@ -96,17 +95,12 @@ def _corroboration(rated: RatedGraph, row: int) -> str:
 
 def _derived_reasons(rated: RatedGraph, row: int) -> list[str]:
     graph, ratings = rated.graph, rated.ratings
-    claims = base_claims(graph, row)
-    live = claims[~graph.withdrawn[claims]]
-    retracted = len(claims) - len(live)
+    base = rated.bases.of(row)
+    retracted, worst = base.claims - base.live_claims, base.worst_source
     aside = f", not counting {retracted:,} retracted" if retracted else ""
-    rests = f"It rests on {counted(len(live), 'claim')}{aside}."
-    if not ratings.best_base_digit[row]:
+    rests = f"It rests on {counted(base.live_claims, 'claim')}{aside}."
+    if not ratings.best_base_digit[row] or worst is None:
         return [rests, "No sourced claim lies under it, so it cannot be judged."]
-    sources = (source for claim in live.tolist() for source in rated.independence.sources_of(claim))
-    worst = max(
-        (s for s in sources if not graph.withdrawn[s]), key=lambda s: (ratings.letter[s], graph.key(s))
-    )
     return [
         rests,
         f"The letter {rated.grade(worst)} comes from the worst of their sources, "

@@ -29,7 +29,9 @@ def export(
     contradictions: Annotated[
         bool, typer.Option(help="Bring along the other side of contradictions.")
     ] = True,
-    retracted: Annotated[bool, typer.Option("--include-retracted", help="Include retracted claims.")] = False,
+    retracted: Annotated[
+        bool, typer.Option("--include-retracted", help="Include retracted claims and withheld text.")
+    ] = False,
     search: options.Search = "",
     kind: options.Kinds = None,
     status: options.Statuses = None,
@@ -106,11 +108,13 @@ def _report_export(plan: "ExportPlan", result: "ExportResult | None") -> None:
         return
     counts = f"{result.written:,} written, {result.unchanged:,} unchanged, {result.kept:,} kept"
     say(f"{counts}. Start at {result.entry_page}")
+    for kept in result.kept_files:
+        say(f"Kept {kept.file}: {kept.reason}")
     for page in plan.pages:
-        if page.state == "kept":
-            say(f"Kept {page.path}: {page.note}")
-        elif getattr(page.page.frontmatter, "status", None) == "outdated":
+        if page.state != "kept" and getattr(page.page.frontmatter, "status", None) == "outdated":
             say(f"{page.path} cites a claim that has changed, and now says so; --write-up drafts a new one.")
+    if result.advice:
+        say(result.advice)
 
 
 def check_vault(vault: Vault, as_json: options.Json = False) -> None:

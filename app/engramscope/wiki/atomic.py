@@ -22,8 +22,15 @@ class AtomicWriter:
                     os.fsync(stream.fileno())
             return _create(temporary, file) if expected is None else _replace(temporary, file, expected)
         finally:
-            if os.path.lexists(temporary):
-                temporary.unlink()
+            temporary.unlink(missing_ok=True)
+
+
+def move(old: Path, new: Path) -> bool:
+    """False, with nothing changed, if the new name has been taken."""
+    if not _create(old, new):
+        return False
+    old.unlink(missing_ok=True)
+    return True
 
 
 def holds(file: Path, text: str) -> bool:

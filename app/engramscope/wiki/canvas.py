@@ -14,11 +14,12 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.rating import GRADE_COLOURS
 from engramscope.memory.vocabulary import LinkType
 from engramscope.wiki.pages.sections import RELATIONS
-from engramscope.wiki.seal import FORMAT, digest
+from engramscope.wiki.seal import digest
 
 MOST_CARDS = 1000
 """Each card renders a whole page, so Obsidian cannot show many more."""
 
+_CANVAS_FORMAT = 1
 _WIDTH, _HEIGHT = 360, 240
 _CELL_WIDTH, _CELL_HEIGHT = 480, 360
 _CELLS_TO_NEIGHBOUR = 1.3
@@ -51,9 +52,7 @@ def canvas_text(
     for card_id, row, cell in zip(ids, rows.tolist(), cells, strict=True):
         card = {"id": card_id, "type": "file", "file": paths[graph.key(row)], **_box(*cell)}
         grade = rated.ratings.digit[row] or rated.ratings.letter[row]
-        cards.append(
-            card | {"color": GRADE_COLOURS[grade - 1]} if grade and not graph.withdrawn[row] else card
-        )
+        cards.append(card | {"color": GRADE_COLOURS[grade - 1]} if grade and not graph.retired[row] else card)
     edges = [
         _edge(ids[start], ids[end], LinkType(type_), is_open)
         for (start, end, type_), is_open in routes.items()
@@ -81,6 +80,10 @@ def shows_the_same(one: str, other: str) -> bool:
     return first == second
 
 
+def shown_files(text: str) -> set[str]:
+    return {str(item["file"]) for item in _items(text) if "file" in item}
+
+
 def _items(text: str) -> list[Item]:
     try:
         canvas = json.loads(text)
@@ -96,7 +99,7 @@ def _legend_prefix(name: str) -> str:
 def _seal(items: list[Item], name: str) -> str:
     prefix = _legend_prefix(name)
     unsealed = (item | {"id": prefix} if str(item.get("id")).startswith(prefix) else item for item in items)
-    return f"{FORMAT}-" + digest(
+    return f"{_CANVAS_FORMAT}-" + digest(
         "\n".join(sorted(json.dumps(list(map(item.get, _SEALED))) for item in unsealed))
     )
 

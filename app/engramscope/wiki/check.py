@@ -46,13 +46,15 @@ def check_vault(vault: Path, progress: Progress = silent) -> list[VaultProblem]:
     paths = [path for path in found.pages if (found.root / path).is_relative_to(found.folder)]
     if not paths:
         raise UserError(f"{vault} holds no exported page; give the folder that you exported to.")
-    originals = found.pages_by_id()
-    links = Links(found.paths, originals)
+    links = Links(found.paths, {})
+    memories = {page.memory for page in found.pages.values()}
+    originals_of = {memory: found.pages_by_id(memory) for memory in memories}
     problems = []
     for batch in in_batches(paths, "Checking pages", progress, 200):
         for path in batch:
             page, file = found.pages[path], found.seen_from_folder(path).as_posix()
             findings = list(_page_findings(page, links))
+            originals = originals_of[page.memory]
             if page.id and originals[page.id] != path:
                 findings.append(
                     ("memory_id", f"{originals[page.id]} has the same id, and only that page is refreshed.")

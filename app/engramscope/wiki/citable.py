@@ -59,4 +59,4 @@ def open_rivals(graph: Graph) -> defaultdict[int, set[int]]:
 
 
 def _citable(site: Site) -> Mask:
-    return site.scope.exported & site.graph.beliefs
+    return site.scope.exported & site.graph.beliefs & ~site.redaction.altered

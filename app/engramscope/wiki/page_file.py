@@ -8,14 +8,13 @@ from typing import Any
 import frontmatter
 
 from engramscope.wiki.properties import Property, UnreadablePropertiesError, read, spell
-from engramscope.wiki.seal import FORMAT, FORMAT_PROPERTY
+from engramscope.wiki.seal import FORMAT, FORMAT_PROPERTY, MEMORY_PROPERTY
 
 _FRONTMATTER = re.compile(
     r"(\ufeff?\s*---[ \t]*\r?\n)(.*?)(^---[ \t]*(?:\r?\n|\Z))", re.DOTALL | re.MULTILINE
 )
 _BEGIN = re.compile(r"%% engramscope:begin ([0-9a-f.]+) \(your own notes go above or below this part\) %%")
 _END = re.compile(r"%% engramscope:end ([0-9a-f]*) %%")
-_ID_LINE = re.compile(r"^memory_id:.*", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +58,21 @@ class PageFile:
         version = str((self.properties or {}).get(FORMAT_PROPERTY, ""))
         return version.isdecimal() and float(version) > FORMAT
 
+    @property
+    def memory(self) -> str:
+        """The name that the pages of one memory share. Empty in format 1."""
+        return self.get_text(MEMORY_PROPERTY)
+
     def get_text(self, name: str) -> str:
-        value = (self.properties or {}).get(name)
-        return value if isinstance(value, str) else ""
+        return _text_property(name, self.properties, self.yaml)
+
+
+def _text_property(name: str, properties: dict[str, Any] | None, yaml: str) -> str:
+    # Where the YAML is broken, single lines still tie the file to its node and its memory.
+    if properties is None and (line := re.search(rf"^{name}:.*", yaml, re.MULTILINE)):
+        properties = _read_or_none(line[0])
+    value = (properties or {}).get(name)
+    return value if isinstance(value, str) else ""
 
 
 def parse_page(text: str) -> PageFile | None:
@@ -70,14 +81,11 @@ def parse_page(text: str) -> PageFile | None:
     opening, yaml, closing = head.groups() if head else ("", "", "")
     above, generated, below = _split_body(text[head.end() if head else 0 :])
     properties = _read_or_none(yaml)
-    # Where the YAML is broken, its id line alone still ties the file to its node.
-    id_line = _ID_LINE.search(yaml)
-    page_id = (properties or _read_or_none(id_line[0] if id_line else "") or {}).get("memory_id")
+    page_id = _text_property("memory_id", properties, yaml) or None
     has_format = FORMAT_PROPERTY in (yaml if properties is None else properties)
     lost_its_head = not head and not above.strip()
     if not has_format and not (generated and (page_id or lost_its_head)):
         return None
-    page_id = page_id if isinstance(page_id, str) and page_id else None
     return PageFile(text, page_id, properties, opening, yaml, closing, above, generated, below)
 
 

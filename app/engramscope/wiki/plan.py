@@ -20,11 +20,15 @@ class PlannedFile:
     """The file as it was when the plan was made."""
     note: str = ""
     """Which edit of the user's is kept, and how to have it refreshed. The rest may still change."""
+    moved_from: Path | None = None
+    """Where the file is now, if its name has to change because it holds withheld text."""
 
     @property
     def state(self) -> State:
         if self.note:
             return "kept"
+        if self.moved_from:
+            return "changed"
         return "new" if self.found is None else "unchanged" if self.found == self.text else "changed"
 
 
@@ -44,7 +48,7 @@ class ExportPlan:
     pages: tuple[PlannedPage, ...]
     """The entry page comes first, and then a newly drafted write-up."""
     extras: tuple[PlannedFile, ...]
-    """The canvas, and the Base and graph colours where the vault lacks them."""
+    """The canvas, the Base and graph colours if the vault lacks them, and files that lose withheld text."""
     leftovers: tuple[Path, ...]
     """Temporary files of an export that was killed."""
     write_up_material: WriteUpMaterial

@@ -9,16 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.redaction import Redaction
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import listed
 from engramscope.wiki import canvas
+from engramscope.wiki.binder import Binder
 from engramscope.wiki.citable import material_of, refuse_bad_citations
-from engramscope.wiki.contract import Analysis, SuggestedPage, WikiFrontmatter, WikiPage
+from engramscope.wiki.contract import Analysis, SuggestedPage
 from engramscope.wiki.markdown import flat
-from engramscope.wiki.page_file import Generated, new_page_text
+from engramscope.wiki.ownership import address_mark, new_memory_name, node_mark, own_part
 from engramscope.wiki.pages.claim import claim_page
 from engramscope.wiki.pages.comparison import comparison_page
 from engramscope.wiki.pages.draft import PageDraft
@@ -30,15 +32,14 @@ from engramscope.wiki.pages.synthesis import summary, synthesis_page
 from engramscope.wiki.pages.write_up import write_up_page
 from engramscope.wiki.placement import BASE_ID, CANVAS_PREFIX, Placement
 from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
-from engramscope.wiki.properties import Property
-from engramscope.wiki.refresh import is_replaceable, refresh
+from engramscope.wiki.refresh import is_replaceable
 from engramscope.wiki.request import Archive, ExportOptions
 from engramscope.wiki.scope import DISPUTE_PREFIX, WRITE_UP_PREFIX, find_scope
-from engramscope.wiki.seal import FORMAT, FORMAT_PROPERTY, body_seal, property_seal
-from engramscope.wiki.vault import SETTINGS_FOLDER, Vault, read_vault
-from engramscope.wiki.views import GRAPH_SETTINGS, base_text, graph_settings_text
+from engramscope.wiki.scrubbing import Scrubber
+from engramscope.wiki.vault import GRAPH_SETTINGS, SETTINGS_FOLDER, Vault, read_vault
+from engramscope.wiki.views import base_text, graph_settings_text
 from engramscope.wiki.write_up import WriteUp
-from engramscope.wiki.write_up_marks import without_marks, write_ups_in
+from engramscope.wiki.write_up_marks import write_ups_in
 
 _COMPOSERS = {int(Family.ENTITY): entity_page, int(Family.SOURCE): source_page}
 _MOST_TOPICS = 5
@@ -60,16 +61,25 @@ def plan_export(
     positions: NDArray[np.float32] | None = None,
     write_up: WriteUp | None = None,
     progress: Progress = silent,
+    address: str = "",
 ) -> ExportPlan:
-    """`positions` has an x and a y for every node of the graph; without it the canvas is laid out afresh."""
-    found = read_vault(vault, progress)
+    """`positions` has an x and a y for every node of the graph; without it the canvas is laid out afresh.
+
+    `address` is where the memory is kept. It helps to recognise the memory's pages after outside edits.
+    """
+    whole = read_vault(vault, progress)
     progress("Gathering the evidence", None)
+    found, memory = own_part(whole, rated.graph, archive, address)
+    redaction = Redaction(rated, include_withheld=options.retracted)
+    rated = redaction.rated
     scope = find_scope(rated.graph, chosen, found.pages_by_id(), archive, options)
-    placement = Placement(found, rated.graph, scope, options.name, has_write_up=write_up is not None)
-    site = Site(rated, scope, archive, placement.targets())
+    placement = Placement(found, redaction, scope, options.name, has_write_up=write_up is not None)
+    site = Site(redaction, scope, archive, placement.targets())
+    marks = {key: node_mark(node) for key, node in site.nodes.items()}
+    binder = Binder(found, placement, memory or new_memory_name(whole, marks.values()), marks)
     cards = canvas.card_rows(rated.graph, scope.exported)
     entry = synthesis_page(site, options.name, _views_sentence(site, options.name, len(cards)))
-    pages = [_planned(entry, options.lang, found, placement)]
+    pages = [binder.entry_page(entry, options.lang, address_mark(address))]
     write_up_id, earlier = WRITE_UP_PREFIX + options.name, write_ups_in(found)
     obstacle = _write_up_obstacle(found, placement, write_up_id)
     if write_up:
@@ -77,22 +87,24 @@ def plan_export(
             raise UserError(obstacle)
         refuse_bad_citations(site, write_up)
         earlier.pop(write_up_id, None)
-        pages.append(_planned(write_up_page(site, write_up_id, write_up), options.lang, found, placement))
+        pages.append(binder.page(write_up_page(site, write_up_id, write_up), options.lang))
     rewritten = _earlier_write_ups(site, earlier, found, placement)
     for draft, is_exported in chain(rewritten, _drafts(site, found, progress)):
-        old = found.pages.get(placement.paths[draft.id])
+        old = placement.old_page(draft.id)
         # A page that only another export holds stays in that export's language.
         earlier_lang = old.get_text("lang") if old and not is_exported else ""
-        pages.append(
-            _planned(draft, earlier_lang if len(earlier_lang) > 1 else options.lang, found, placement)
-        )
+        pages.append(binder.page(draft, earlier_lang if len(earlier_lang) > 1 else options.lang))
     progress("Arranging the canvas", None)
     drawn = canvas.canvas_text(rated, cards, placement.paths, positions, options.name)
+    scrubber = Scrubber(found, placement, redaction)
+    pages = list(map(scrubber.kept, pages))
+    extras = list(map(scrubber.kept, _extras(found, placement, drawn, options.name)))
+    extras += scrubber.others({*binder.paths, placement.paths[CANVAS_PREFIX + options.name]})
     return ExportPlan(
         found.folder,
         _analysis(site, pages, options, write_up),
         tuple(pages),
-        tuple(_extras(found, placement, drawn, options.name)),
+        tuple(extras),
         tuple(found.root / path for path in found.leftovers),
         material_of(site, obstacle),
     )
@@ -135,38 +147,6 @@ def _drafts(site: Site, vault: Vault, progress: Progress) -> Iterator[tuple[Page
             draft = superseded_page(site, page_id, vault.pages[path])
             if draft:
                 yield draft, False
-
-
-def _properties(draft: PageDraft, lang: str) -> dict[str, Property]:
-    return {
-        "title": draft.title,
-        "type": draft.type.value,
-        **{name: value for name, value in draft.details.items() if value},
-        "sources": draft.sources or [f"memory:{flat(draft.id)}"],
-        "lang": lang,
-        "memory_id": draft.id,
-        FORMAT_PROPERTY: FORMAT,
-    }
-
-
-def _planned(draft: PageDraft, lang: str, vault: Vault, placement: Placement) -> PlannedPage:
-    path, links, properties = placement.paths[draft.id], placement.links, _properties(draft, lang)
-    body = draft.markdown
-    generated = Generated(body_seal(body, links), f"\n\n{body}\n\n", property_seal(properties, links))
-    frontmatter = WikiFrontmatter.model_validate(properties)
-    page = WikiPage(title=draft.title, type=draft.type, content=str(generated), frontmatter=frontmatter)
-    old = vault.pages.get(path)
-    refreshed = refresh(old, properties, generated, links) if old else None
-    dangling = links.dangling("\n".join([body, *draft.sources]))
-    return PlannedPage(
-        path=vault.seen_from_folder(path),
-        text=refreshed.text if refreshed else new_page_text(properties, page.content),
-        found=old.text if old else None,
-        note=refreshed.kept_because if refreshed else "",
-        page=page,
-        preview=without_marks(body) if draft.id.startswith(WRITE_UP_PREFIX) else body,
-        problems=tuple(f"The link to “{target}” leads to no file." for target in dangling),
-    )
 
 
 def _views_sentence(site: Site, name: str, card_count: int) -> str:

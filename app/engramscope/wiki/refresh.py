@@ -25,7 +25,7 @@ EDITED = (
     "and delete everything between the two markers."
 )
 _ENDINGS = {
-    **{status: status for status in ("retracted", "dissolved", "merged", "split")},
+    **{status: status for status in ("retracted", "dissolved", "superseded", "merged", "split")},
     "outdated": "undermined by a change to a claim that it cites",
 }
 _NOTICE = "> [!danger] This has since been {}. The edited text below is out of date."
@@ -82,7 +82,7 @@ def _merge(
         note, fate = f"{EDITED} {note}".strip(), _ENDINGS.get(str(properties.get("status")))
         notice = _NOTICE.format(fate) if fate else ""
         is_up_to_date = (notice in old.above) if notice else (above == old.above)
-        if is_up_to_date:
+        if is_up_to_date and "title" not in changes:  # The old title may be withheld text.
             return Refreshed(old.text, note)
         above += notice and notice + old.newline * 2
         generated = replace(found, property_seal=new.property_seal)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 from unicodedata import normalize
 
@@ -46,6 +46,8 @@ class HistoryLine:
     author: str
     summary: str
     reason: str
+    former_text: str = field(default="", compare=False)
+    """The node's text before this step, if the step changed it or removed the node."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,7 +26,7 @@ class PageScope:
     paged: Mask
     """Those, and the nodes whose pages earlier exports left in the vault. All are refreshed."""
     left_out: int
-    """How many of the chosen nodes are not exported because they are retracted."""
+    """How many of the chosen nodes are not exported because they are retracted or withheld."""
     disputes: dict[str, Dispute]
     successors: Mapping[str, Successor]
     """For the pages whose node was merged or split."""
@@ -38,7 +38,7 @@ def find_scope(
     picked = graph.mask(chosen)
     if not picked.any():
         raise UserError("There is nothing to export; select at least one node.")
-    allowed = np.ones(len(graph), bool) if options.retracted else ~graph.withdrawn
+    allowed = np.ones(len(graph), bool) if options.retracted else ~graph.withdrawn & ~graph.nodes.withheld
     exported = picked & allowed
     if options.provenance:
         exported = _with_provenance(graph, exported, allowed)

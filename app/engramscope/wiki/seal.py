@@ -11,8 +11,10 @@ from hashlib import sha256
 from engramscope.wiki.links import Links
 from engramscope.wiki.properties import Property, as_read
 
-FORMAT = 1
+FORMAT = 2
 FORMAT_PROPERTY = "engramscope_format"
+MEMORY_PROPERTY, MARK_PROPERTY = "engramscope_memory", "engramscope_mark"
+"""They say which memory a page belongs to. Format 1 has neither."""
 SHARED_LISTS = ("tags", "aliases")
 """The user adds to these, so each item is sealed by itself."""
 

@@ -11,6 +11,7 @@ from engramscope.wiki.names import file_stem, link_name
 from engramscope.wiki.page_file import PageFile, parse_page
 
 SETTINGS_FOLDER = ".obsidian"
+GRAPH_SETTINGS = f"{SETTINGS_FOLDER}/graph.json"
 TEMPORARY_PREFIX, TEMPORARY_SUFFIX = ".engramscope-", ".tmp"
 
 
@@ -28,20 +29,21 @@ class Vault:
     leftovers: list[str] = field(default_factory=list)
     """Temporary files of an export that was killed."""
 
-    def pages_by_id(self) -> dict[str, str]:
-        """The path for each page id. Where the user has copied a page, that is the likeliest original."""
+    def pages_by_id(self, memory: str | None = None) -> dict[str, str]:
+        """The path for each page id, of one memory or of all. Of copies, it is the likeliest original."""
         found: dict[str, str] = {}
         for path, page in self.pages.items():
-            if page.id is not None:
+            if page.id is not None and memory in (None, page.memory):
                 found[page.id] = min(found[page.id], path, key=self._copy_rank) if page.id in found else path
         return found
 
-    def _copy_rank(self, path: str) -> tuple[bool, int, int, str]:
+    def _copy_rank(self, path: str) -> tuple[bool, bool, int, int, str]:
         page, name = self.pages[path], link_name(path)
         in_own_folder = path.rpartition("/")[0].endswith(
             ("entities", "synthesis", f"{page.get_text('type')}s")
         )
-        return name != file_stem(page.get_text("title")), len(name), not in_own_folder, path
+        is_renamed = name != file_stem(page.get_text("title"))
+        return not page.memory, is_renamed, len(name), not in_own_folder, path
 
     def subfolder(self, name: str) -> str:
         """The path of a folder for new files, which may not exist yet."""
@@ -78,6 +80,13 @@ def read_vault(folder: Path, progress: Progress) -> Vault:
 def read_text(file: Path) -> str:
     """Line ends and stray bytes are left as they are, so that writing the text back changes nothing."""
     return file.read_bytes().decode(errors="surrogateescape")
+
+
+def unopened_root(folder: Path) -> Path | None:
+    """The folder to open as a vault, if Obsidian has not. It keeps more settings than an export writes."""
+    root = _root_of(folder)
+    is_opened = any(file != root / GRAPH_SETTINGS for file in (root / SETTINGS_FOLDER).glob("*.json"))
+    return None if is_opened else root
 
 
 def _root_of(folder: Path) -> Path:

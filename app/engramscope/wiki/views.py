@@ -7,7 +7,6 @@ import yaml
 from engramscope.memory.rating import GRADE_COLOURS
 from engramscope.wiki.pages.draft import TAG
 
-GRAPH_SETTINGS = ".obsidian/graph.json"
 CLAIM_FILTER = f'file.hasTag("{TAG}/claim", "{TAG}/derived")'
 _WITHDRAWN_COLOUR = "#55585e"
 _OTHER_COLOURS = {"dispute": "#b455b6", "entity": "#4f9d7e", "source": "#8a7660"}
@@ -29,7 +28,7 @@ def base_text() -> str:
 def graph_settings_text() -> str:
     # The first group that matches gives a page its colour.
     colours = {
-        **dict.fromkeys(("retracted", "dissolved"), _WITHDRAWN_COLOUR),
+        **dict.fromkeys(("retracted", "dissolved", "superseded", "merged"), _WITHDRAWN_COLOUR),
         **{f"credibility-{digit}": colour for digit, colour in enumerate(GRADE_COLOURS, 1)},
         **_OTHER_COLOURS,
     }

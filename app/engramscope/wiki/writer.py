@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.wording import counted
-from engramscope.wiki.atomic import AtomicWriter, holds
+from engramscope.wiki.atomic import AtomicWriter, holds, move
 from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
+from engramscope.wiki.vault import unopened_root
 
 _CHANGED_MEANWHILE = "It changed after the export was planned; export again to refresh it."
 
@@ -24,7 +25,7 @@ class KeptFile(BaseModel, frozen=True):
 
 
 class ExportResult(BaseModel, frozen=True):
-    """The counts are of pages. `kept_files` also names a canvas that was kept."""
+    """The counts are of pages. `kept_files` also names a kept canvas, or a copy with withheld text."""
 
     written: int
     unchanged: int
@@ -32,6 +33,15 @@ class ExportResult(BaseModel, frozen=True):
     kept_files: list[KeptFile]
     entry_page: Path
     obsidian_url: str
+    unopened_vault: Path | None = None
+    """The folder that Obsidian has to open as a vault before `obsidian_url` works."""
+
+    @property
+    def advice(self) -> str:
+        if not self.unopened_vault:
+            return ""
+        action = "In Obsidian, choose “Open folder as vault” and pick"
+        return f"This folder is not a vault yet. {action} {self.unopened_vault}"
 
 
 def write_export(plan: ExportPlan, progress: Progress = silent) -> ExportResult:
@@ -51,7 +61,7 @@ def write_export(plan: ExportPlan, progress: Progress = silent) -> ExportResult:
         raise Cancelled(f"Cancelled after {counted(run.written, 'page')}; export again to finish.") from error
     except OSError as error:
         raise UserError(_explain(error, plan.folder)) from error
-    entry_page = _absolute(plan.folder, entry)
+    entry_page = _absolute(plan.folder, entry.path)
     return ExportResult(
         written=run.written,
         unchanged=run.unchanged,
@@ -59,6 +69,7 @@ def write_export(plan: ExportPlan, progress: Progress = silent) -> ExportResult:
         kept_files=run.kept,
         entry_page=entry_page,
         obsidian_url="obsidian://open?path=" + quote(os.fsencode(entry_page), safe=""),
+        unopened_vault=unopened_root(plan.folder),
     )
 
 
@@ -73,13 +84,15 @@ class _Export:
         ready: set[Path] = set()
         for item in batch:
             is_written, reason = False, item.note
-            if item.text != item.found:
-                file = _absolute(self._folder, item)
+            if item.text != item.found or item.moved_from:
+                file = _absolute(self._folder, item.moved_from or item.path)
                 if file.parent not in ready:
                     _prepare(file.parent)
                     ready.add(file.parent)
                 is_written = self._writer.write(file, item.text, item.found)
                 if not is_written and not holds(file, item.text):
+                    reason = _CHANGED_MEANWHILE
+                if item.moved_from and not (file.exists() and move(file, _absolute(self._folder, item.path))):
                     reason = _CHANGED_MEANWHILE
             if reason:
                 self.kept.append(KeptFile(file=item.path.as_posix(), reason=reason))
@@ -88,9 +101,9 @@ class _Export:
                 self.unchanged += not is_written
 
 
-def _absolute(folder: Path, item: PlannedFile) -> Path:
-    file = folder / item.path
-    return Path(os.path.normpath(file)) if item.path.parts[0] == ".." else file
+def _absolute(folder: Path, path: Path) -> Path:
+    file = folder / path
+    return Path(os.path.normpath(file)) if path.parts[0] == ".." else file
 
 
 def _prepare(folder: Path) -> None:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QLocale, Qt, QTimer, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QWidget
+from shiboken6 import isValid
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
@@ -16,13 +17,24 @@ from engramscope.ui.session.scopes import possible_scopes
 from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Task
 from engramscope.ui.widgets.activity import Activity
-from engramscope.ui.widgets.basics import button, checkbox, column, label, named, paragraph, row, say
+from engramscope.ui.widgets.basics import (
+    button,
+    checkbox,
+    column,
+    label,
+    named,
+    paragraph,
+    row,
+    say,
+    set_role,
+)
 from engramscope.ui.widgets.dialogs import Dialog, choose_folder, list_and_detail
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.ui.widgets.page_preview import PagePreview
 from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
 from engramscope.wiki.plan import PlannedPage
+from engramscope.wiki.scrubbing import STILL_HOLDS
 from engramscope.workspace.exports.vault import plan_vault
 from engramscope.workspace.exports.vault_from_part import plan_from_part
 
@@ -51,7 +63,7 @@ class ExportDialog(Dialog):
         self.lang = named(QLineEdit(session.settings.lang or _system_language()), "Language")
         self.provenance = checkbox("Provenance", checked=True)
         self.contradictions = checkbox("The other side of contradictions", checked=True)
-        self.retracted = checkbox("Retracted claims, marked as such")
+        self.retracted = checkbox("Retracted claims and withheld text")
         self.write_up = WriteUpBar(session.tasks)
         self.pages = LineList("Pages")
         self.page = PagePreview()
@@ -59,6 +71,8 @@ class ExportDialog(Dialog):
         self.export_button = button("Export", self._write, "primary")
         self.export_button.setDefault(True)
         self.open_button = button("Open in Obsidian", self._open_in_obsidian, "primary")
+        self.advice = paragraph(selectable=True)
+        self.add_vault_button = button("Add as a vault…", self._open_vault_manager, "primary")
         self._close_button = button("Cancel", self.reject)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._lay_out()
@@ -91,6 +105,7 @@ class ExportDialog(Dialog):
             None,
             self._close_button,
             self.export_button,
+            self.add_vault_button,
             self.open_button,
         )
         layout = column(
@@ -98,6 +113,7 @@ class ExportDialog(Dialog):
             grid,
             self.summary,
             panes,
+            self.advice,
             self.problem,
             buttons,
             spacing=9,
@@ -140,8 +156,8 @@ class ExportDialog(Dialog):
         self._plan = None
         self._update_buttons()
         self.export_button.show()
-        self.open_button.hide()
-        self.problem.hide()
+        for each in (self.open_button, self.add_vault_button, self.advice, self.problem):
+            each.hide()
 
     def _update_buttons(self) -> None:
         plan = None if self._writing else self._plan
@@ -235,6 +251,9 @@ class ExportDialog(Dialog):
             self._update_buttons()
 
     def _written(self, result: ExportResult) -> None:
+        if not isValid(self):  # It was closed when the export was past stopping.
+            self._session.told.emit(f"Exported {counted(result.written, 'page')}.")
+            return
         self._writing, self.exported = None, result
         self.write_up.drop("The write-up was exported.")
         self._update_buttons()
@@ -245,6 +264,11 @@ class ExportDialog(Dialog):
         )
         self.export_button.hide()
         self.open_button.show()
+        self.add_vault_button.setVisible(bool(result.advice))
+        set_role(self.open_button, "" if result.advice else "primary")
+        say(self.advice, result.advice)
+        exposed = [kept for kept in result.kept_files if STILL_HOLDS in kept.reason]
+        say(self.problem, " ".join(f"{kept.file}: {STILL_HOLDS}" for kept in exposed[:3]))
         self._close_button.setText("Close")
         self._close_button.setFocus()
         self._session.remember(
@@ -252,6 +276,9 @@ class ExportDialog(Dialog):
         )
 
     def _not_written(self, error: UserError) -> None:
+        if not isValid(self):
+            self._session.tasks.failed.emit(error)
+            return
         self._writing = None
         say(self.problem, str(error))
         self._update_buttons()
@@ -262,9 +289,24 @@ class ExportDialog(Dialog):
         ):
             say(self.problem, f"Obsidian did not answer; open {self.exported.entry_page} in it yourself.")
 
+    def _open_vault_manager(self) -> None:
+        if self.exported:
+            QGuiApplication.clipboard().setText(str(self.exported.unopened_vault))
+            say(self.advice, f"{self.exported.advice} (the path is on the clipboard).")
+            if not QDesktopServices.openUrl(QUrl("obsidian://choose-vault")):
+                say(self.problem, "Obsidian did not answer; start it yourself.")
+
     def work_at_risk(self) -> str:
         has_draft = (self.write_up.draft or self.write_up.is_busy) and not self._writing
         return "The model's write-up has not been exported, and will be lost." if has_draft else ""
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """Unlike Cancel, this does not stay to report: a close that is refused would stop a quit too."""
+        if self._writing:
+            self._session.tasks.cancel(self._writing)
+            super().reject()
+        else:
+            super().closeEvent(event)
 
     def reject(self) -> None:
         if self._writing:

@@ -1,13 +1,25 @@
 """The page of a claim or a derived node: what it says, how far to trust it, and why."""
 
+import re
+from functools import cache
+
 from engramscope.analysis.reasons import rating_reasons
+from engramscope.memory.own_cells import own_cells
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import blocks, bullets, day_of, inert, quotation, section, show_day
+from engramscope.wiki.markdown import as_title, blocks, bullets, day_of, inert, quotation, section, show_day
 from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.evidence import source_chains
-from engramscope.wiki.pages.sections import connections, facts, labelled, record, standing, status_callout
+from engramscope.wiki.pages.sections import (
+    connections,
+    facts,
+    labelled,
+    record,
+    standing,
+    status_callout,
+    status_word,
+)
 from engramscope.wiki.pages.site import MOST_PLAIN, Site, node_title
 
 _OWN_SECTIONS = frozenset(
@@ -23,12 +35,14 @@ _FAMILY_TAGS = {Family.CLAIM: "claim", Family.DERIVED: "derived"}
 
 def claim_page(site: Site, row: int) -> PageDraft:
     graph, rating = site.graph, site.rated.rating(row)
-    kind, status, sources = graph.kind(row), graph.status(row), site.sources_of(row)
+    kind, status, sources = graph.kind(row), status_word(site, row), site.sources_of(row)
+    cells = _cells(site, row)
     reasons = bullets(map(inert, rating_reasons(site.rated, row)))
     body = blocks(
         status_callout(site, row),
         quotation(graph.text(row)),
         _facts(site, row, kind),
+        facts(*(labelled(f"*{inert(heading)}*", cell) for heading, cell in cells.items())),
         section(f"Rated {rating}: {rating.words}", reasons) if rating else "",
         _evidence(site, row, sources),
         _contradictions(site, row),
@@ -43,17 +57,32 @@ def claim_page(site: Site, row: int) -> PageDraft:
         {
             "kind": str(kind),
             "rating": str(rating) if rating else None,
-            "status": status.word,
+            "status": status,
             "occurred": day_of(graph.nodes.occurred[row]),
             "learned": day_of(graph.nodes.learned[row]),
+            "valid_until": day_of(graph.nodes.valid_until[row]),
+            **{_property_name(heading): as_title(cell) for heading, cell in cells.items()},
             "tags": tags(
                 _FAMILY_TAGS.get(kind.family, "other"),
-                status.word,
+                status,
                 f"credibility-{rating.credibility}" if rating else None,
             ),
         },
         body,
     )
+
+
+def _cells(site: Site, row: int) -> dict[str, str]:
+    """The user's own columns. Those of a withheld claim may say the same in other words."""
+    if site.redaction.withheld[row]:
+        return {}
+    return {heading: site.remark(cell) for heading, cell in own_cells(site.stored(row)).items()}
+
+
+@cache
+def _property_name(heading: str) -> str:
+    """The prefix keeps a column called `status` or `tags` from being taken for that property."""
+    return "column_" + re.sub(r"\W+", "_", heading.lower()).strip("_")
 
 
 def _facts(site: Site, row: int, kind: Kind) -> str:
@@ -80,7 +109,7 @@ def _evidence(site: Site, row: int, sources: list[int]) -> str:
     return section(
         "Evidence",
         section("Derived from", site.listing(site.best_first(below)), level=3),
-        section("Sources underneath", source_chains(site, sources), level=3),
+        section("Sources underneath", source_chains(site, sources, site.base(row).sources), level=3),
     )
 
 

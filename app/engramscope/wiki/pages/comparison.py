@@ -22,7 +22,7 @@ from engramscope.wiki.markdown import (
 )
 from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.evidence import source_chains
-from engramscope.wiki.pages.sections import standing, status_callout
+from engramscope.wiki.pages.sections import standing, status_callout, status_word
 from engramscope.wiki.pages.site import Site
 
 _MOST_SIDES = 50
@@ -83,7 +83,7 @@ def _measures(site: Site, number: int, row: int) -> list[str]:
     return [
         str(number),
         f"**{rating}** {rating.words}" if rating else "–",
-        site.graph.status(row).word or "–",
+        status_word(site, row) or "–",
         f"{ratings.sources[row]:,}",
         f"{ratings.independent[row]:,}",
         show_day(site.graph.nodes.learned[row]) or "–",
@@ -100,7 +100,7 @@ def _side(site: Site, number: int, row: int) -> str:
         " ".join(
             filter(None, [own_page and f"{own_page} explains the rating.", "It rests on:" if sources else ""])
         ),
-        source_chains(site, sources),
+        source_chains(site, sources, site.base(row).sources if site.graph.kind(row).depth else 0),
     )
 
 

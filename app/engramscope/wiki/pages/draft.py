@@ -6,7 +6,6 @@ from engramscope.wiki.contract import PageType
 from engramscope.wiki.properties import Property
 
 TAG = "engramscope"
-MOST_SOURCES = 100
 _UNSOURCED = "*This page is unsourced: no source page in this vault stands behind it.*"
 
 

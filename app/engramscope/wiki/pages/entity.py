@@ -1,24 +1,23 @@
-"""The dossier of an agent or artifact: what the memory holds about it, by rating and by time."""
+"""The dossier of an agent or artifact: each claim about it once, in time order, as in the window."""
 
 import math
+from collections import Counter
 
-from engramscope.memory.rating import CREDIBILITY_WORDS
+from engramscope.analysis.dossiers import RETRACTED, Dossier, dossier
 from engramscope.memory.values import as_list, as_text
-from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.memory.vocabulary import ENTITY_LINKS, LinkType
 from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import as_title, blocks, day_of, inert, section, show_day
+from engramscope.wiki.markdown import as_title, blocks, bullets, day_of, inert, section, show_day
+from engramscope.wiki.pages.comparison import dispute_title
 from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.sections import connections, facts, labelled, record, troubles
-from engramscope.wiki.pages.site import Site, node_title
+from engramscope.wiki.pages.site import MOST_LINKED, Site, node_title
 
-_ROLES = {
-    (LinkType.CONCERNS, False): "",
-    (LinkType.DECIDED_BY, False): "its decision",
-    (LinkType.OBSERVED_BY, False): "its observation",
-    (LinkType.PARTICIPATED_IN, True): "took part",
-    (LinkType.MENTIONS, False): "mentioned",
-}
+_MOST_CLAIMS = 2000
+_CHIEF_SOURCES = 3
+"""Obsidian shows the properties first, so a long `sources` would push the claims off the screen."""
+_OWN_SECTIONS = frozenset((type_, type_ is LinkType.PARTICIPATED_IN) for type_ in ENTITY_LINKS)
 _TYPE_WORDS = {"ai_agent": "AI agent", "physical_object": "physical object"}
 
 
@@ -29,27 +28,34 @@ def entity_page(site: Site, row: int) -> PageDraft:
         alias for alias in dict.fromkeys(map(as_title, graph.nodes.aliases[row])) if alias and alias != title
     ]
     merged = len(as_list(get("merged_from_ids")))
-    roles = _roles(site, row)
-    sources = site.sources_behind(list(roles))
+    found = dossier(graph, row)
+    claims = found.claims.tolist()
+    cited = Counter(source for claim in claims for source in site.own_sources(claim))
+    sources = sorted(cited, key=lambda source: (-cited[source], site.keys[source]))
+    chief = [link for source in sources if (link := site.link(site.keys[source]))][:_CHIEF_SOURCES]
     body = blocks(
         facts(
             f"**{inert(graph.text(row)) or title}**",
             str(graph.kind(row)) + (type_ and f" ({inert(_TYPE_WORDS.get(type_, type_))})"),
             labelled("also known as", listed(aliases)),
-            labelled("reference", get("ref")),
+            labelled("reference", site.remark(get("ref"))),
             f"merged with {counted(merged, 'duplicate')}" if merged else "",
         ),
-        _overview(site, list(roles), len(sources)),
-        _by_rating(site, roles),
-        _timeline(site, list(roles)),
-        connections(site, row, _ROLES),
-        record(site, row),
+        f"{found.summary}.{troubles(site, claims)}",
+        section("Open disputes", _open_disputes(site, claims)),
+        *(_claims(site, found, heading) for heading in found.sections),
+        connections(site, row, _OWN_SECTIONS),
+        record(site, row, claims),
+        section(
+            "Sources",
+            site.listing(sources, lambda source: f"{site.entry(source)}: {counted(cited[source], 'claim')}"),
+        ),
     )
     return PageDraft(
         site.keys[row],
         PageType.ENTITY,
         title,
-        site.source_links(sources),
+        chief,
         {
             "kind": str(graph.kind(row)),
             "aliases": aliases,
@@ -60,47 +66,28 @@ def entity_page(site: Site, row: int) -> PageDraft:
     )
 
 
-def _roles(site: Site, row: int) -> dict[int, str]:
-    """The claims about the entity, each with the part that the entity has in it."""
-    roles: dict[int, str] = {}
-    for (type_, outgoing), role in _ROLES.items():
-        for claim in site.linked(row, type_, outgoing=outgoing):
-            roles.setdefault(claim, role)
-    return roles
+def _open_disputes(site: Site, claims: list[int]) -> str:
+    page_ids = dict.fromkeys(site.dispute_of[claim] for claim in claims if claim in site.dispute_of)
+    disputes = [(key, site.scope.disputes[key]) for key in page_ids if site.scope.disputes[key].is_open]
+    return bullets(
+        site.titled_link(key, dispute_title(site.graph, each)) for key, each in disputes[:MOST_LINKED]
+    )
 
 
-def _overview(site: Site, claims: list[int], sources: int) -> str:
-    if not claims:
-        return "The memory holds no claim about it."
-    basis = f"from {counted(sources, 'source')}" if sources else "with no source"
-    return f"The memory holds {counted(len(claims), 'claim')} about it, {basis}.{troubles(site, claims)}"
-
-
-def _by_rating(site: Site, roles: dict[int, str]) -> str:
+def _claims(site: Site, found: Dossier, heading: str) -> str:
     def line(claim: int) -> str:
-        return site.entry(claim) + (roles[claim] and f" — {roles[claim]}")
+        day, role = _day(site, claim), found.role(claim)
+        remark = site.successor(claim) if heading != RETRACTED else ""
+        entry = f"{day}: {site.entry(claim)}" if day else site.entry(claim)
+        return " — ".join(filter(None, [entry, role, remark and f"by {remark}"]))
 
-    groups: dict[str, list[int]] = {}
-    for claim in site.best_first(roles):
-        is_rated = site.families[claim] in (Family.CLAIM, Family.DERIVED)
-        heading = CREDIBILITY_WORDS[site.rated.ratings.digit[claim] - 1] if is_rated else "not rated"
-        groups.setdefault("retracted" if site.withdrawn[claim] else heading, []).append(claim)
-    parts = (section(words.capitalize(), site.listing(rows, line), level=3) for words, rows in groups.items())
-    return section("Claims by rating", *parts)
+    return section(heading, site.listing(found.sections[heading].tolist(), line, most=_MOST_CLAIMS))
 
 
-def _timeline(site: Site, claims: list[int]) -> str:
+def _day(site: Site, claim: int) -> str:
     nodes = site.graph.nodes
-
-    def moment(claim: int) -> float:
-        return float(nodes.learned[claim] if math.isnan(nodes.occurred[claim]) else nodes.occurred[claim])
-
-    def line(claim: int) -> str:
-        if math.isnan(nodes.occurred[claim]):
-            return f"{show_day(moment(claim))} (learned): {site.entry(claim)}"
-        return f"{show_day(moment(claim), site.stored(claim).get('temporal_precision'))}: {site.entry(claim)}"
-
-    # Only for claims with a page is it known how exact the date is.
-    dated = [claim for claim in claims if site.paged[claim] and not math.isnan(moment(claim))]
-    dated.sort(key=lambda claim: (moment(claim), site.keys[claim]))
-    return section("Timeline", site.listing(dated, line))
+    if math.isnan(nodes.occurred[claim]):
+        return show_day(nodes.learned[claim])
+    # Only for a claim with a page is it known how exact the date is.
+    precision = site.stored(claim).get("temporal_precision") if site.paged[claim] else "approximate"
+    return show_day(nodes.occurred[claim], precision)

@@ -1,20 +1,22 @@
 """The chain from a claim to its sources and on to their roots."""
 
+from engramscope.analysis.bases import MOST_SOURCES
 from engramscope.analysis.independence import CITATION_HOPS
 from engramscope.memory.vocabulary import LinkType
 from engramscope.wiki.markdown import blocks
-from engramscope.wiki.pages.draft import MOST_SOURCES
 from engramscope.wiki.pages.site import Site
 
 _MOST_CITATIONS = 30
 
 
-def source_chains(site: Site, sources: list[int]) -> str:
+def source_chains(site: Site, sources: list[int], total: int = 0) -> str:
+    """`total` is how many there are, where `sources` are only the best."""
     if not sources:
         return "The memory records no source for it."
     shown = site.best_first(sources)[:MOST_SOURCES]
     chains = "\n".join(f"- {site.entry(source)}{citation_chain(site, source)}" for source in shown)
-    return blocks(chains, f"And {len(sources) - len(shown):,} more." if len(sources) > len(shown) else "")
+    more = max(total, len(sources)) - len(shown)
+    return blocks(chains, f"And {more:,} more." if more else "")
 
 
 def citation_chain(site: Site, source: int) -> str:

@@ -1,5 +1,6 @@
 """Pages whose subject is gone. Nothing is deleted, so they point to what took its place."""
 
+from engramscope.analysis.redaction import Redaction
 from engramscope.memory.values import as_list
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import blocks, bullets, callout
@@ -9,19 +10,30 @@ from engramscope.wiki.pages.site import Site, node_title
 from engramscope.wiki.request import Successor
 
 
+def former_title(old: PageFile, redaction: Redaction, successor: Successor | None = None) -> str:
+    """A copy said what the claim that it was merged into says, so it is withheld with that."""
+    heirs = redaction.rated.graph.rows_of(successor.keys if successor else ())
+    if redaction.withheld[heirs].any():
+        return "Copy of a withheld claim"
+    return node_title(redaction.without_quotations(old.get_text("title")))
+
+
 def replaced_page(site: Site, page_id: str, old: PageFile, successor: Successor) -> PageDraft:
     heirs = bullets(site.entry(site.graph.rows[key]) for key in successor.keys)
-    became = "merged into another" if successor.how == "merged" else "split up"
-    body = blocks(
-        callout("info", successor.how.title(), f"This entity was {became}, and is no longer in the memory."),
-        heirs and f"Its claims now belong to:\n\n{heirs}",
-    )
+    if old.get_text("type") == PageType.CONCEPT:
+        type_, tag, heading = PageType.CONCEPT, "copy", "Its sources and links now belong to:"
+        fate = "This claim was a copy, and was merged into another that says the same."
+    else:
+        type_, tag, heading = PageType.ENTITY, "entity", "Its claims now belong to:"
+        became = "merged into another" if successor.how == "merged" else "split up"
+        fate = f"This entity was {became}, and is no longer in the memory."
+    body = blocks(callout("info", successor.how.title(), fate), heirs and f"{heading}\n\n{heirs}")
     return PageDraft(
         page_id,
-        PageType.ENTITY,
-        node_title(old.get_text("title")),
+        type_,
+        former_title(old, site.redaction, successor),
         [],
-        {"kind": old.get_text("kind"), "status": successor.how, "tags": tags("entity", successor.how)},
+        {"kind": old.get_text("kind"), "status": successor.how, "tags": tags(tag, successor.how)},
         body,
     )
 
@@ -45,7 +57,7 @@ def superseded_page(site: Site, page_id: str, old: PageFile) -> PageDraft | None
     return PageDraft(
         page_id,
         PageType.COMPARISON,
-        node_title(old.get_text("title")),
+        former_title(old, site.redaction),
         site.source_links(site.sources_behind(claims)),
         {"kind": "Dispute", "status": "superseded", "claim_ids": keys, "tags": tags("dispute", "superseded")},
         body,

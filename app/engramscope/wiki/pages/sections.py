@@ -1,7 +1,7 @@
 """The parts that several types of page have in common."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list, as_text
@@ -43,12 +43,36 @@ _MOST_HISTORY = 200
 
 
 def status_callout(site: Site, row: int) -> str:
+    return blocks(_past_callout(site, row), _doubt_callout(site, row))
+
+
+def status_word(site: Site, row: int) -> str | None:
+    return (
+        "superseded"
+        if site.graph.superseded[row] and not site.withdrawn[row]
+        else site.graph.status(row).word
+    )
+
+
+def _past_callout(site: Site, row: int) -> str:
+    if not site.graph.superseded[row] or site.withdrawn[row]:
+        return ""
+    until, later = show_day(site.graph.nodes.valid_until[row]), site.successor(row)
+    return callout(
+        "info",
+        f"Past: this was true until {until}" if until else "Past: this is no longer true",
+        later and f"It was superseded by {later}.",
+        inert(site.remark(site.stored(row).get("supersede_reason"))),
+    )
+
+
+def _doubt_callout(site: Site, row: int) -> str:
     status = site.graph.status(row)
     if status < Status.CONTESTED:
         return ""
     get = site.stored(row).get
     is_contested = status is Status.CONTESTED
-    reason = inert(as_text(get("contest_reason" if is_contested else "retract_reason")))
+    reason = inert(site.remark(get("contest_reason" if is_contested else "retract_reason")))
     if not reason and get("status_cause") == Cause.CASCADE:
         reason = f"{'Some' if is_contested else 'All'} of what it rests on is contested or retracted."
     elif not reason and get("status_cause") == Cause.SOURCE:
@@ -57,7 +81,7 @@ def status_callout(site: Site, row: int) -> str:
     heading = str(status).title() + (day and f" on {day}")
     if not is_contested:
         return callout("danger", f"{heading}: do not rely on this", reason)
-    earlier = (f"Earlier: {inert(as_text(text))}" for text in as_list(get("earlier_contest_reasons")))
+    earlier = (f"Earlier: {inert(site.remark(text))}" for text in as_list(get("earlier_contest_reasons")))
     return callout("warning", heading, reason, *earlier)
 
 
@@ -79,33 +103,35 @@ def connections(site: Site, row: int, shown_elsewhere: Collection[tuple[LinkType
     return section("Connections", bullets(lines), *long_lists)
 
 
-def record(site: Site, row: int) -> str:
-    """What analysts have noted and corrected."""
+def record(site: Site, row: int, claims: Sequence[int] = ()) -> str:
+    """What analysts have noted on a node, and corrected in it or in these claims of its dossier."""
     notes = as_list(site.stored(row).get("annotations"))
-    history = site.history.get(site.keys[row], ())
+    steps = (line for each in (row, *claims) for line in site.history.get(site.keys[each], ()))
+    history = sorted(dict.fromkeys(steps), key=lambda line: line.at)
     if not notes and not history:
         return ""
     lines = (
-        _signed(line.at, line.author, line.summary) + (line.reason and f" — “{inert(line.reason)}”")
+        _signed(line.at, line.author, site.remark(line.summary))
+        + (line.reason and f" — “{inert(site.remark(line.reason))}”")
         for line in history[-_MOST_HISTORY:]
     )
     earlier = (
         f"{len(history) - _MOST_HISTORY:,} earlier ones are not shown." if history[_MOST_HISTORY:] else ""
     )
     return blocks(
-        section("Annotations", bullets(map(_annotation, notes))),
+        section("Annotations", bullets(_annotation(site, note) for note in notes)),
         section("Correction history", earlier, bullets(lines)),
     )
 
 
-def _annotation(stored: object) -> str:
+def _annotation(site: Site, stored: object) -> str:
     try:
         found = json.loads(as_text(stored))
     except (ValueError, RecursionError):
         found = None
     if not isinstance(found, dict) or "note" not in found:
-        return inert(as_text(stored))
-    return _signed(epoch(found.get("at")), as_text(found.get("author")), as_text(found["note"]))
+        return inert(site.remark(stored))
+    return _signed(epoch(found.get("at")), as_text(found.get("author")), site.remark(found["note"]))
 
 
 def _signed(at: float, author: str, text: str) -> str:
@@ -136,9 +162,11 @@ def troubles(site: Site, claims: list[int]) -> str:
 
 def standing(site: Site, one: int, other: int, names: tuple[str, str] = ("this claim", "that claim")) -> str:
     start, end, resolution = _deciding_link(site, one, other)
-    if resolution is Resolution.UNRESOLVED and not (site.withdrawn[one] or site.withdrawn[other]):
+    if resolution is Resolution.UNRESOLVED and not site.graph.retired[[one, other]].any():
         return "open, with no verdict yet"
     if resolution in (Resolution.UNRESOLVED, Resolution.CLOSED):
+        if not (site.withdrawn[one] or site.withdrawn[other]) and site.graph.superseded[[one, other]].any():
+            return "closed, because one of them is past"
         return "closed by a retraction, which is no verdict"
     outcome = "acknowledged, with both left standing"
     if resolution is not Resolution.ACKNOWLEDGED:
@@ -149,7 +177,7 @@ def standing(site: Site, one: int, other: int, names: tuple[str, str] = ("this c
     signature = ", ".join(
         filter(None, [inert(as_text(get("resolved_by"))), show_day(epoch(get("resolved_at")))])
     )
-    reason = inert(as_text(get("resolution_reason")))
+    reason = inert(site.remark(get("resolution_reason")))
     return outcome + (signature and f" ({signature})") + (reason and f": “{reason}”")
 
 

@@ -7,15 +7,15 @@ from itertools import islice
 
 import numpy as np
 
-from engramscope.analysis.provenance import base_claims
-from engramscope.analysis.rated import RatedGraph
-from engramscope.memory.records import Link
-from engramscope.memory.values import Properties
+from engramscope.analysis.bases import MOST_SOURCES
+from engramscope.analysis.dossiers import subject_links
+from engramscope.analysis.redaction import Redaction
+from engramscope.memory.records import Link, Node
+from engramscope.memory.values import Properties, as_text
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted
 from engramscope.wiki.markdown import as_title, blocks, bullets, inert
 from engramscope.wiki.names import file_stem
-from engramscope.wiki.pages.draft import MOST_SOURCES
 from engramscope.wiki.request import Archive
 from engramscope.wiki.scope import PageScope
 
@@ -33,16 +33,21 @@ def node_title(text: str) -> str:
 
 class Site:
     def __init__(
-        self, rated: RatedGraph, scope: PageScope, archive: Archive, targets: Mapping[str, str]
+        self, redaction: Redaction, scope: PageScope, archive: Archive, targets: Mapping[str, str]
     ) -> None:
         """`targets` says what a link to each page must name, by page id."""
+        self.redaction, rated = redaction, redaction.rated
         self.rated, self.graph, self.scope, self.targets = rated, rated.graph, scope, targets
         self.dispute_of = {
             row: page_id for page_id, dispute in scope.disputes.items() for row in dispute.claims
         }
         keys = self.graph.keys(scope.paged | self.graph.mask(list(self.dispute_of)))
-        self._nodes = archive.nodes(keys)
-        self.history = archive.history(keys)
+        self.nodes: Mapping[str, Node] = archive.nodes(keys)
+        # A dossier tells of the corrections to its claims too, which may have no page.
+        in_dossiers = subject_links(self.graph).step(
+            np.flatnonzero(scope.paged & self.graph.is_a(Family.ENTITY))
+        )
+        self.history = archive.history(list(dict.fromkeys([*keys, *self.graph.keys(in_dossiers)])))
         self.contradictions: dict[tuple[str, str], Link] = {}
         for link in archive.contradictions(self.graph.keys(list(self.dispute_of))) if self.dispute_of else ():
             if (link.start, link.end) not in self.contradictions or link.properties.get("resolved_at"):
@@ -58,11 +63,21 @@ class Site:
         self.mention: Callable[[int], str] = cache(self._mention)
         self.entry: Callable[[int], str] = cache(self._entry)
         self.neighbours: Callable[[int], Neighbours] = cache(self._neighbours)
+        self.base = cache(rated.bases.of)
         self.citations: dict[int, str] = {}
 
     def stored(self, row: int) -> Properties:
-        node = self._nodes.get(self.keys[row])
+        node = self.nodes.get(self.keys[row])
         return node.properties if node else {}
+
+    def remark(self, stored: object) -> str:
+        """Any stored text other than a node's own must pass through here, to lose what is withheld."""
+        return self.redaction.remark(as_text(stored))
+
+    def successor(self, row: int) -> str:
+        """The claim that superseded this one; empty where there is none to name."""
+        later = self.graph.rows.get(self.graph.nodes.superseded_by[row])
+        return "" if later is None else self.mention(later)
 
     def linked(self, row: int, type_: LinkType, *, outgoing: bool = True) -> list[int]:
         return self.neighbours(row).get((type_, outgoing), [])
@@ -97,18 +112,22 @@ class Site:
         if status.is_withdrawn:
             return f"~~{mention}~~ (**{status}**)"
         line = f"**{grade}** {mention}" if grade else mention
+        if self.graph.superseded[row]:
+            return f"{line} (*superseded*)"
         return f"{line} (*contested*)" if status is Status.CONTESTED else line
 
     def best_first(self, rows: Iterable[int]) -> list[int]:
         digit, letter = self._digits, self._letters
         return sorted(rows, key=lambda row: (self.withdrawn[row], digit[row], letter[row], self.keys[row]))
 
-    def listing(self, rows: Sequence[int], line: Callable[[int], str] | None = None) -> str:
+    def listing(
+        self, rows: Sequence[int], line: Callable[[int], str] | None = None, most: int = MOST_LINKED
+    ) -> str:
         """A list of bounded length. Retracted nodes that have no page are only counted."""
         wanted = [row for row in rows if self.paged[row] or not self.withdrawn[row]]
         shown = wanted
         if len(wanted) > MOST_PLAIN:
-            fits = set(islice((row for row in wanted if self.paged[row]), MOST_LINKED))
+            fits = set(islice((row for row in wanted if self.paged[row]), most))
             fits.update(islice((row for row in wanted if not self.paged[row]), MOST_PLAIN))
             shown = [row for row in wanted if row in fits]
         more, retracted = len(wanted) - len(shown), len(rows) - len(wanted)
@@ -121,9 +140,12 @@ class Site:
         )
 
     def sources_of(self, row: int) -> list[int]:
-        """A claim's own sources, or those of a derived node's base claims."""
+        """A claim's own sources, or the best of those behind a derived node's base claims."""
         if self.families[row] == Family.DERIVED:
-            return self.sources_behind(base_claims(self.graph, row).tolist())
+            return list(self.base(row).best_sources)
+        return self.own_sources(row)
+
+    def own_sources(self, row: int) -> list[int]:
         return [far for far in self.linked(row, LinkType.SOURCED_FROM) if self.families[far] == Family.SOURCE]
 
     def sources_behind(self, claims: Sequence[int]) -> list[int]:

@@ -19,13 +19,13 @@ def source_page(site: Site, row: int) -> PageDraft:
     letter, status = site.rated.grade(row), graph.status(row)
     cited = site.linked(row, LinkType.CITES)
     citing = site.linked(row, LinkType.CITES, outgoing=False)
-    reason = inert(as_text(get("reliability_reason")))
+    reason = inert(site.remark(get("reliability_reason")))
     body = blocks(
         status_callout(site, row),
         quotation(graph.text(row)),
         facts(
             "Source" + labelled(" of type", as_text(get("type")).replace("_", " ")),
-            labelled("reference", get("ref")),
+            labelled("reference", site.remark(get("ref"))),
             labelled("recorded by", get("agent_id")),
             labelled("learned", show_day(graph.nodes.learned[row])),
         ),

@@ -28,9 +28,11 @@ def synthesis_page(site: Site, name: str, views: str) -> PageDraft:
     """`views` is a sentence that links to the canvas and the Base."""
     graph, exported = site.graph, site.scope.exported
     live = {
-        family: np.flatnonzero(exported & graph.is_a(family) & ~graph.withdrawn).tolist() for family in Family
+        family: np.flatnonzero(exported & graph.is_a(family) & ~graph.retired).tolist() for family in Family
     }
-    contested = np.flatnonzero(exported & (graph.nodes.status == Status.CONTESTED.value)).tolist()
+    is_contested = (graph.nodes.status == Status.CONTESTED.value) & ~graph.superseded
+    contested = np.flatnonzero(exported & is_contested).tolist()
+    past = np.flatnonzero(exported & graph.superseded & ~graph.withdrawn).tolist()
     withdrawn = np.flatnonzero(exported & graph.withdrawn).tolist()
     derived = sorted(site.best_first(live[Family.DERIVED]), key=lambda row: -int(graph.nodes.kind[row]))
     entities = sorted(live[Family.ENTITY], key=lambda row: (graph.text(row).casefold(), graph.key(row)))
@@ -49,6 +51,7 @@ def synthesis_page(site: Site, name: str, views: str) -> PageDraft:
         section("Claims", *_claims(site, live[Family.CLAIM])),
         section("Sources", site.listing(site.best_first(live[Family.SOURCE]))),
         section("Closed disputes", _disputes(site, is_open=False)),
+        section("Superseded", site.listing(site.best_first(past))),
         section("Retracted", site.listing(site.best_first(withdrawn))),
         section("Other nodes", site.listing(site.best_first(live[Family.UNKNOWN]))),
     )

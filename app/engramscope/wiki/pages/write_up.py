@@ -1,13 +1,16 @@
 """A model's write-up. Its words stay as drafted; its citations show each claim as it stands now."""
 
 from collections.abc import Container
+from dataclasses import replace
 
+from engramscope.analysis.redaction import PLACEHOLDER
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import counted
 from engramscope.wiki.citable import citation_of, open_rivals
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import as_title, blocks, bullets, callout, inert, section
 from engramscope.wiki.pages.draft import PageDraft, tags
+from engramscope.wiki.pages.sections import status_word
 from engramscope.wiki.pages.site import Site
 from engramscope.wiki.scope import WRITE_UP_PREFIX
 from engramscope.wiki.write_up import Citation, CitedParagraph, WriteUp
@@ -19,7 +22,7 @@ def write_up_title(page_id: str) -> str:
 
 
 def write_up_page(site: Site, page_id: str, write_up: WriteUp, *, is_edited: bool = False) -> PageDraft:
-    disputed = open_rivals(site.graph)
+    disputed, write_up = open_rivals(site.graph), _redacted(site, write_up)
     is_outdated = any(_fate(site, citation) for citation in write_up.citations)
     body = blocks(
         callout(
@@ -54,6 +57,22 @@ def write_up_page(site: Site, page_id: str, write_up: WriteUp, *, is_edited: boo
     )
 
 
+def _redacted(site: Site, write_up: WriteUp) -> WriteUp:
+    """A paragraph says in other words what it cites, so one that cites withheld text goes whole."""
+
+    def redacted(paragraph: CitedParagraph) -> CitedParagraph:
+        cited = site.graph.rows_of(citation.key for citation in paragraph.citations)
+        gives_away = site.redaction.altered[cited].any()
+        return replace(paragraph, text=PLACEHOLDER if gives_away else site.remark(paragraph.text))
+
+    return replace(
+        write_up,
+        topics=tuple(map(site.remark, write_up.topics)),
+        summary=tuple(map(redacted, write_up.summary)),
+        paragraphs=tuple(map(redacted, write_up.paragraphs)),
+    )
+
+
 def _coverage(write_up: WriteUp) -> str:
     claims = f"{counted(write_up.claims_total, 'claim')} that the export then held"
     part = f"{write_up.claims_read:,} of " if write_up.claims_read < write_up.claims_total else ""
@@ -79,8 +98,8 @@ def _fate(site: Site, citation: Citation) -> str:
     row = site.graph.rows.get(citation.key)
     if row is None:
         return "removed"
-    if site.withdrawn[row]:
-        return str(site.graph.status(row))
+    if site.graph.retired[row]:
+        return str(status_word(site, row))
     return "" if citation == citation_of(site.graph, row) else "reworded"
 
 
@@ -90,4 +109,4 @@ def _entry(site: Site, citation: Citation, disputed: Container[int]) -> str:
         return f"{site.link(citation.key) or 'A claim'} (**removed**)"
     # An agent may record a contradiction without changing either side's status.
     is_unmarked = row in disputed and site.graph.status(row) is Status.ACTIVE
-    return site.entry(row) + " (*contested*)" * is_unmarked
+    return f"{site.entry(row)} (*contested*)" if is_unmarked else site.entry(row)

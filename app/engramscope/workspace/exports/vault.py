@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,12 @@ from numpy.typing import NDArray
 
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.changes import NodeChange
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
 from engramscope.memory.times import epoch
-from engramscope.memory.values import as_list
+from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.wiki import ExportOptions, ExportPlan, HistoryLine, Successor, WriteUp, plan_export
 from engramscope.workspace.contents import row_of
@@ -53,6 +55,7 @@ def plan_vault(
         positions=positions,
         write_up=write_up,
         progress=progress,
+        address=workspace.store.address,
     )
 
 
@@ -60,9 +63,12 @@ class _StoreArchive:
     def __init__(self, workspace: Workspace, rated: RatedGraph) -> None:
         self._workspace = workspace
         self._graph = rated.graph
+        self._nodes: dict[str, Node] = {}
 
     def nodes(self, keys: Sequence[str]) -> Mapping[str, Node]:
-        return self._workspace.nodes(keys)
+        if unread := [key for key in keys if key not in self._nodes]:
+            self._nodes |= self._workspace.nodes(unread)
+        return {key: self._nodes[key] for key in keys if key in self._nodes}
 
     def contradictions(self, keys: Sequence[str]) -> Sequence[Link]:
         return self._workspace.links(keys, LinkType.CONTRADICTS)
@@ -71,8 +77,10 @@ class _StoreArchive:
         lines = defaultdict(list)
         for entry in self._workspace.journal(keys).entries:
             line = HistoryLine(epoch(entry.at), entry.author, entry.summary, entry.reason)
-            for key in self._workspace.changes(entry).keys:
-                lines[key].append(line)
+            changes = self._workspace.changes(entry)
+            former = {change.key: text for change in changes.nodes if (text := _former_text(change))}
+            for key in changes.keys:
+                lines[key].append(replace(line, former_text=former[key]) if key in former else line)
         return lines
 
     def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
@@ -86,6 +94,13 @@ class _StoreArchive:
                 written = self._workspace.changes(entry).nodes
                 found |= _successors(Node(change.key, frozenset(), change.after or {}) for change in written)
         return {key: found[key] for key in keys if key in found}
+
+
+def _former_text(change: NodeChange) -> str:
+    before = change.before or {}
+    if change.after is None:
+        return Node(change.key, change.labels_before or frozenset(), before).text
+    return as_text(before.get("content") or before.get("name"))
 
 
 def _successors(entities: Iterable[Node]) -> dict[str, Successor]:

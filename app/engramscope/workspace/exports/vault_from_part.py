@@ -49,6 +49,8 @@ def read_for_export(
         paged = subgraph.reach(reader, chosen | _refreshed(reader, in_vault), subgraph.DOWNWARDS, progress)
         mentioned = {
             *subgraph.neighbours(reader, paged),
+            # A reason or a note on any page may quote these.
+            *reader.having("withheld_content"),
             *subgraph.reach(reader, paged, subgraph.TO_CONCLUSIONS, progress),
         }
         return RatedGraph.of(subgraph.read_part(reader, mentioned, progress=progress).graph())

@@ -1,0 +1,155 @@
+"""Keeping withheld text out of what is handed to people: a vault, a report or a table."""
+
+import re
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Mask
+from engramscope.memory.text import fold
+from engramscope.memory.vocabulary import Family
+
+PLACEHOLDER = "(withheld)"
+_RUN = 4
+"""So many words in a row make a quotation."""
+_LONG_WORD = 16
+"""A longer word, such as a key, is known by its beginning, because titles and summaries cut it off."""
+# Scripts that are written without spaces count each character as a word.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])+[+#]*|[\U0001f000-\U0001faff]")
+_CUT_OFF = re.compile(r"[^\s“”]*(?: [^\s“”]+)?…|\.(?=”|$)")
+
+Words = tuple[str, ...]
+
+
+class Redaction:
+    """Takes the words of withheld statements out of a graph, and out of what people wrote about it.
+
+    Matching goes by words, so case, spacing and punctuation make no difference. It cannot find a paraphrase.
+    """
+
+    def __init__(self, rated: RatedGraph, *, include_withheld: bool = False) -> None:
+        self._original = rated
+        graph = rated.graph
+        self.withheld: Mask = np.zeros(len(graph), bool) if include_withheld else graph.nodes.withheld
+        self._texts: list[str] = graph.nodes.text[self.withheld].tolist()
+        self._whole = set(filter(None, map(_words, self._texts)))
+        self._lengths: dict[str, set[int]] = {}
+        for words in self._whole:
+            self._lengths.setdefault(words[0], set()).add(len(words))
+        self._runs = {run for words in self._whole for run in _runs(words)}
+
+    def __bool__(self) -> bool:
+        return bool(self._texts)
+
+    @cached_property
+    def rated(self) -> RatedGraph:
+        """The same rows and ratings. A withheld node is called "Withheld fact", or whatever its kind is."""
+        if not self:
+            return self._original
+        graph = copy(self._original.graph)
+        texts, aliases = graph.nodes.text.copy(), graph.nodes.aliases.copy()
+        is_source = graph.is_a(Family.SOURCE)
+        for row in range(len(graph)):
+            if self.withheld[row]:
+                texts[row] = f"Withheld {str(graph.kind(row)).lower()}"
+            elif is_source[row]:  # A citation may hold a piece of the message.
+                texts[row] = self.without_quotations(texts[row])
+            else:
+                texts[row] = self._without_repeats(texts[row])
+            if aliases[row]:
+                aliases[row] = tuple(map(self._without_repeats, aliases[row]))
+        graph.nodes = replace(graph.nodes, text=texts, aliases=aliases)
+        return RatedGraph(graph, self._original.ratings)
+
+    @cached_property
+    def altered(self) -> Mask:
+        """The withheld nodes, and those that repeat one."""
+        return np.asarray(self.rated.graph.nodes.text != self._original.graph.nodes.text)
+
+    def remark(self, text: str) -> str:
+        """A reason, note or summary. It also loses the names and numbers that only withheld text holds."""
+        if not self:
+            return text
+        words = _words(text)
+        telling = ((at, at + 1) for at, word in enumerate(words) if word[:_LONG_WORD] in self._telling)
+        return _masked(text, [*self._repeats(words), *self._quotations(words), *telling])
+
+    def without_quotations(self, text: str) -> str:
+        if not self:
+            return text
+        words = _words(text)
+        return _masked(text, [*self._repeats(words), *self._quotations(words)])
+
+    def _without_repeats(self, text: str) -> str:
+        return _masked(text, list(self._repeats(_words(text))))
+
+    def _repeats(self, words: Words) -> Iterator[tuple[int, int]]:
+        for start, word in enumerate(words):
+            for length in self._lengths.get(word, ()):
+                if words[start : start + length] in self._whole:
+                    yield start, min(start + length, len(words))
+
+    def _quotations(self, words: Words) -> Iterator[tuple[int, int]]:
+        """Stretches of a withheld text. One that a rival claim has too gives nothing away, and stays."""
+        start, is_secret = 0, False
+        for at, run in enumerate([*_runs(words), ()]):
+            if run in self._runs:
+                is_secret = is_secret or run not in self._public_runs
+                continue
+            if is_secret:
+                yield start, at + _RUN - 1
+            start, is_secret = at + 1, False
+
+    @cached_property
+    def _public(self) -> list[Words]:
+        graph = self._original.graph
+        shown = graph.nodes.text[~self.withheld & ~graph.is_a(Family.SOURCE)].tolist()
+        return [_words(self._without_repeats(text)) for text in shown]
+
+    @cached_property
+    def _public_runs(self) -> set[Words]:
+        return {run for words in self._public for run in _runs(words) if run in self._runs}
+
+    @cached_property
+    def _telling(self) -> set[str]:
+        found = {
+            fold(word)[:_LONG_WORD]
+            for text in self._texts
+            for place, word in enumerate(_WORD.findall(text))
+            if _is_telling(word, is_first=not place)
+        }
+        return found - {word[:_LONG_WORD] for words in self._public for word in words}
+
+
+def _is_telling(word: str, *, is_first: bool) -> bool:
+    has_capital = word[is_first:] != word[is_first:].lower()
+    return len(word) >= _LONG_WORD or (len(word) > 2 and (has_capital or any(map(str.isdigit, word))))
+
+
+def _words(text: str) -> Words:
+    return tuple(map(fold, _WORD.findall(text)))
+
+
+def _runs(words: Words) -> Iterator[Words]:
+    return (words[at : at + _RUN] for at in range(len(words) - _RUN + 1))
+
+
+def _masked(text: str, spans: list[tuple[int, int]]) -> str:
+    """Each span is a first word and the one after the last. Spans that touch share a placeholder."""
+    if not spans:
+        return text
+    places = [word.span() for word in _WORD.finditer(text)]
+    pieces, position, reached = [], 0, -1
+    for start, end in sorted(spans):
+        if start > reached:
+            pieces += [text[position : places[start][0]], PLACEHOLDER]
+        reached = max(reached, end)
+        position = max(position, places[reached - 1][1])
+        if cut := _CUT_OFF.match(text, position):
+            position = cut.end()
+    return "".join([*pieces, text[position:]])

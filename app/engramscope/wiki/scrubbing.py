@@ -1,0 +1,91 @@
+"""Taking text that has since been withheld out of the files that an export does not write afresh."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from engramscope.analysis.redaction import Redaction
+from engramscope.wiki.links import Links
+from engramscope.wiki.markdown import WIKILINK, from_inert
+from engramscope.wiki.names import folded, link_name
+from engramscope.wiki.page_file import PageFile, parse_page
+from engramscope.wiki.placement import Placement
+from engramscope.wiki.plan import PlannedFile
+from engramscope.wiki.seal import body_is_intact, body_seal
+from engramscope.wiki.vault import Vault
+
+File = TypeVar("File", bound=PlannedFile)
+STILL_HOLDS = "It still holds withheld text; take that out by hand, or delete the page."
+_TAKEN_OUT = "Withheld text was taken out of it."
+_LINK_OR_COMMENT = re.compile(r"(\[\[[^\[\]\n]+\]\]|%% engramscope:.*? %%)")
+
+
+class Scrubber:
+    """It changes only what an export wrote: the part between the markers, and the links in `sources`."""
+
+    def __init__(self, vault: Vault, placement: Placement, redaction: Redaction) -> None:
+        self._vault, self._redaction = vault, redaction
+        self._links: Links = placement.links
+        self._moves: Mapping[str, str] = {old: new for new, old in placement.moved_from.items()}
+        self._renamed = {folded(link_name(old)): new for old, new in self._moves.items()}
+
+    def kept(self, item: File) -> File:
+        """A planned page or canvas, which may keep the user's edit."""
+        if not item.note or not (self._redaction or self._moves):
+            return item
+        if item.path.suffix == ".canvas":
+            return replace(item, text=self._canvas(item.text))
+        page = parse_page(item.text)
+        text = self._page(page) if page else item.text
+        remark = STILL_HOLDS if self._holds(text) else _TAKEN_OUT if text != item.text else ""
+        return replace(item, text=text, note=f"{item.note} {remark}".strip())
+
+    def others(self, planned: set[str]) -> Iterator[PlannedFile]:
+        """Other exports' entry pages and canvases, copies, and the pages of nodes that are gone."""
+        if not (self._redaction or self._moves):
+            return
+        vault, planned = self._vault, planned | self._moves.keys()
+        for path, page in vault.pages.items():
+            if path not in planned:
+                text = self._page(page)
+                note = STILL_HOLDS if self._holds(f"{link_name(path)}\n{text}") else ""
+                if note or text != page.text:
+                    yield PlannedFile(
+                        path=vault.seen_from_folder(path), text=text, found=page.text, note=note
+                    )
+        for path, old in vault.canvases.items():
+            if path not in planned and (text := self._canvas(old)) != old:
+                yield PlannedFile(path=vault.seen_from_folder(path), text=text, found=old)
+
+    def _holds(self, text: str) -> bool:
+        plain = from_inert(text)
+        return self._redaction.without_quotations(plain) != plain
+
+    def _page(self, page: PageFile) -> str:
+        old = page.generated
+        if old is None or page.is_from_later_release:
+            return page.text
+        body = "".join(map(self._piece, _LINK_OR_COMMENT.split(old.text)))
+        new = replace(old, text=body)
+        if body != old.text and body_is_intact(old.text, old.body_seal, self._links):
+            new = replace(new, body_seal=body_seal(body, self._links))
+        yaml = WIKILINK.sub(self._link, page.yaml)
+        return f"{page.opening}{yaml}{page.closing}{page.above}{new}{page.below}"
+
+    def _piece(self, piece: str) -> str:
+        if _LINK_OR_COMMENT.fullmatch(piece):
+            return WIKILINK.sub(self._link, piece)
+        return "\n".join(map(self._redaction.without_quotations, piece.split("\n")))
+
+    def _link(self, link: re.Match[str]) -> str:
+        target, label = link[1], link[2] or ""
+        if moved := self._renamed.get(folded(link_name(target))):
+            return f"[[{self._links.target(moved)}]]"
+        return f"[[{target}]]" if self._holds(label) else link[0]
+
+    def _canvas(self, text: str) -> str:
+        for old, new in self._moves.items():
+            text = text.replace(json.dumps(old, ensure_ascii=False), json.dumps(new, ensure_ascii=False))
+        return text
