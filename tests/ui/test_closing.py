@@ -4,8 +4,11 @@ import threading
 import time
 
 import frontmatter
+import pytest
 
 from engramscope.ui.exporting import dialog
+from tests.support.analyst import background_threads
+from tests.support.correcting import request
 from tests.support.memories import DEMO
 
 
@@ -39,6 +42,24 @@ def test_closing_waits_for_a_write_and_leaves_it_whole_or_undone(case_file, anal
     analyst.wait(analyst.window.isHidden)
     is_written = case_file.stored("claim-reads-high")["status"] == "retracted"
     assert len(case_file.journal_actions()) == is_written
+
+
+@pytest.mark.parametrize("with_a_write_behind", [False, True])
+def test_closing_does_not_wait_for_a_refresh_that_hangs(case_file, analyst, monkeypatch, with_a_write_behind):
+    case_file.fill(DEMO)
+    analyst.open(case_file)
+    session, gate = analyst.bench.session, threading.Event()
+    monkeypatch.setattr(session.workspace, "refresh", lambda _: gate.wait(120) and session.state.rated)
+    session.refresh()
+    if with_a_write_behind:
+        session.commit(session.workspace.preview([request("contest", "claim-reads-high")]), lambda _: None)
+    try:
+        analyst.window.close()
+        analyst.wait(analyst.window.isHidden)
+        assert background_threads()
+    finally:
+        gate.set()
+    assert case_file.journal_actions() == []
 
 
 def test_closing_a_memory_gives_the_keys_to_the_start_screen(in_demo):

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from engramscope.ui.shell.window import Window
 
 _POLL_MILLISECONDS = 100
-_LAST_WAIT_SECONDS = 2
+_GOODBYE_SECONDS = 0.1
+"""Enough to close a connection politely. No background work is waited for."""
+_SELF_TEST_GOODBYE_SECONDS = 2
 
 
 def launch(target: str | None, *, demo: bool, read_only: bool, screenshot: Path | None) -> None:
@@ -53,7 +55,7 @@ def launch(target: str | None, *, demo: bool, read_only: bool, screenshot: Path 
     QApplication.exec()
     if failures:
         raise failures[0]
-    if not _workers_have_stopped():
+    if not _workers_have_stopped(_GOODBYE_SECONDS):
         # No write is among them: the window waits for those. Python's own shutdown would hang on a
         # compiling kernel, or free what a reader is still using.
         os._exit(0)
@@ -71,7 +73,7 @@ def self_test() -> Iterator[str]:
             yield from SelfTest(window, reporter, Path(folder)).steps()
         finally:
             window.close()
-            _workers_have_stopped()
+            _workers_have_stopped(_SELF_TEST_GOODBYE_SECONDS)
 
 
 def _show_window() -> tuple["Window", BugReporter]:
@@ -90,8 +92,8 @@ def _show_window() -> tuple["Window", BugReporter]:
     return window, BugReporter(window)
 
 
-def _workers_have_stopped() -> bool:
-    deadline = time.monotonic() + _LAST_WAIT_SECONDS
+def _workers_have_stopped(seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
     workers = [thread for thread in threading.enumerate() if thread.name.startswith("engramscope")]
     for worker in workers:
         worker.join(max(0, deadline - time.monotonic()))

@@ -41,6 +41,7 @@ class Task:
     failed: Failed
     stage: str
     """Empty for work too small to show."""
+    writes: bool = False
     fraction: float | None = None
     cancelled: bool = False
     reported_at: float = 0
@@ -63,7 +64,7 @@ class Tasks(QObject):
 
     @property
     def is_writing(self) -> bool:
-        return bool(self._writes)
+        return any(task.writes for task in self._writes)
 
     @property
     def shown(self) -> Task | None:
@@ -92,11 +93,17 @@ class Tasks(QObject):
         failed: Failed | None = None,
         stage: str = "",
     ) -> Task:
-        task = Task(work, done, failed or self.failed.emit, stage)
-        self._writes.append(task)
-        if len(self._writes) == 1:
-            self._start(task)
-        return task
+        return self._queue(Task(work, done, failed or self.failed.emit, stage, writes=True))
+
+    def read_in_turn(
+        self,
+        work: Callable[[Progress], T],
+        done: Callable[[T], None],
+        failed: Failed | None = None,
+        stage: str = "",
+    ) -> Task:
+        """A read that queues with the writes, so that neither overtakes the other. Closing drops it."""
+        return self._queue(Task(work, done, failed or self.failed.emit, stage))
 
     def post(self, call: Callable[[], None]) -> None:
         """From any thread: run this on the UI thread."""
@@ -116,10 +123,21 @@ class Tasks(QObject):
             task.failed(Cancelled())
 
     def cancel_all(self) -> None:
+        """For closing. Every read is given up, and every write is asked to stop."""
         for name in list(self._reads):
             self.drop(name)
         for task in self._writes:
             task.cancelled = True
+        if self._writes:
+            running, self._writes = self._writes[0], deque(task for task in self._writes if task.writes)
+            if self._writes and not running.writes:
+                self._start(self._writes[0])
+
+    def _queue(self, task: Task) -> Task:
+        self._writes.append(task)
+        if len(self._writes) == 1:
+            self._start(task)
+        return task
 
     def _start(self, task: Task) -> None:
         threading.Thread(target=self._run, args=(task,), name="engramscope-task", daemon=True).start()

@@ -86,7 +86,7 @@ class Fetcher(QObject):
             elif rated is not self._state.rated:
                 self._state.set_graph(rated)
 
-        self._tasks.write(work, show)
+        self._tasks.read_in_turn(work, show)
         if fetched.shortfall:
             self.told.emit(fetched.shortfall)
 

@@ -89,7 +89,7 @@ class Session(QObject):
         return self.tasks.write(work, finish, failed, "Writing")
 
     def refresh(self, occasion: str = "Refreshed") -> None:
-        """Bring in what others have written. It queues with the writes, so neither overtakes the other."""
+        """Bring in what others have written."""
 
         started = time.time()
 
@@ -101,7 +101,7 @@ class Session(QObject):
             self.fetcher.ask_again()
             self.told.emit(f"{occasion}: {len(after - before):,} new and {len(before - after):,} gone.")
 
-        self.tasks.write(
+        self.tasks.read_in_turn(
             lambda progress: self.workspace.refresh(progress).warm_up(), finish, stage="Refreshing"
         )
 
