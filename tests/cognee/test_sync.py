@@ -133,6 +133,14 @@ def test_claims_that_another_program_rewrote_or_deleted_are_followed(cognee, syn
     assert cognee.claims() == ["Claim b", "Pattern p", "Rewritten"]
 
 
+@pytest.mark.parametrize("fall", [{"status": "retracted"}, {"superseded_by": "a"}])
+def test_a_conclusion_left_active_over_a_fallen_claim_is_removed(cognee, sync, case_file, fall):
+    sync()
+    case_file.tamper("b", **fall)
+    assert {key for key, outcome in sync().items() if outcome == "removed"} == {"b", "p"}
+    assert [text.partition("\n")[0] for text in cognee.texts()] == ["Claim a"]
+
+
 def test_an_undone_retraction_and_an_item_lost_by_the_server_come_back(cognee, sync, workspace):
     do(workspace, "retract", "a")
     sync()

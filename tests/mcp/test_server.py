@@ -77,6 +77,9 @@ def test_the_tools_take_engramcps_arguments_and_flags_widen_what_is_allowed(case
             "limit compact",
             "correct_memory": "target_id action payload",
         }
+        assert [tool.name for tool in tools if tool.annotations.destructive_hint is not False] == [
+            "correct_memory"
+        ]
         assert agent.correct("a", "retract")["status"] == "applied"
         assert agent.correct("a", "reinstate")["error_code"] == "forbidden"
         with pytest.raises(Exception, match="no such tool"):

@@ -16,7 +16,6 @@ def tools(case_file):
     ("tool", "arguments", "named"),
     [
         ("get_memory", {}, "`query`"),
-        ("get_memory", {"query": " "}, "`query`"),
         ("get_memory", {"query": "x" * 10_001}, "`query`"),
         ("get_memory", {"query": "\ud800"}, "`query`"),
         ("get_memory", {"query": "a", "max_depth": 11}, "`max_depth`"),
@@ -81,6 +80,10 @@ def test_a_memory_without_a_source_is_unjudged_and_belongs_to_its_sender(tools):
         ("a", "mark_contradiction", {"other_id": "b"}, "rejected"),
         ("a", "add_link", {"other_id": "b", "type": "SUPPORTS"}, "applied"),
         ("acme", "merge_entities", {"merge_with": "b"}, "rejected"),
+        ("a", "merge_claims", {"merge_with": ["rival", "b"]}, "rejected"),
+        ("a", "supersede", {"other_id": "b"}, "rejected"),
+        ("b", "dismiss_finding", {"kind": "repeat", "other_ids": ["a"]}, "applied"),
+        ("a", "resolve_contradiction", {"other_id": "b", "outcome": "neither", "link": True}, "rejected"),
     ],
 )
 def test_no_allowed_action_quotes_withheld_text(case_file, key, action, payload, status):
@@ -91,6 +94,41 @@ def test_no_allowed_action_quotes_withheld_text(case_file, key, action, payload,
     assert result.status == status
     assert "Claim b" not in result.model_dump_json()
     assert "memory b" in result.message.lower()
+
+
+@pytest.mark.parametrize(
+    ("key", "action", "payload", "recalled"),
+    [
+        ("a", "supersede", {"other_id": "rival"}, {"b", "rival"}),
+        ("a", "resolve_contradiction", {"other_id": "rival", "outcome": "neither"}, {"b"}),
+        ("b", "merge_claims", {"merge_with": ["a"]}, {"b", "rival"}),
+    ],
+)
+def test_a_claim_that_an_agent_retires_is_neither_quoted_nor_recalled(memory, key, action, payload, recalled):
+    tools = MemoryTools(small_memory().into(memory).store, [action])
+    arguments = {"target_id": key, "action": action, "payload": {"reason": "x", **payload}}
+    result = tools.correct_memory(arguments, "agent")
+    answer = tools.get_memory({"query": "claim"}, "agent")
+    assert (result.status, result.details["verified"]) == ("applied", True)
+    assert {found.id for found in answer.memories} == recalled
+    assert "Claim a" not in result.model_dump_json() + answer.model_dump_json()
+
+
+def test_an_agent_that_may_grades_an_origin(case_file):
+    tools = MemoryTools(small_memory().into(case_file).store, ["rate_origin"])
+    tools.send_memory({"content": "Zebras are striped"}, "scout")
+    payload = {"reliability": "B", "reason": "Careful"}
+    result = tools.correct_memory(
+        {"target_id": "agent:scout", "action": "rate_origin", "payload": payload}, "x"
+    )
+    assert result.status == "applied"
+    assert tools.get_memory({"query": "zebra"}, "scout").memories[0].confidence == "B3"
+
+
+@pytest.mark.parametrize("query", ["", " "])
+def test_an_empty_question_is_answered_with_nothing(tools, query):
+    answer = tools.get_memory({"query": query}, "agent")
+    assert (answer.status, answer.memories) == ("ok", [])
 
 
 def test_text_withheld_from_an_active_claim_is_not_quoted(tools, case_file):

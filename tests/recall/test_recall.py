@@ -102,6 +102,41 @@ def test_a_memory_has_its_rating_sources_and_open_contradictions(memory):
     assert (conflict.contradicting_memory.id, conflict.contradicting_memory.confidence) == ("weekly", "E5")
 
 
+def test_a_memory_has_the_fields_that_engramcps_have(memory):
+    sketch = outage().link("outage", "MENTIONS", "ana").entity("ana", reclassified_to="Engineer")
+    sketch.link("ana", "PARTICIPATED_IN", "outage", role="witness", credibility="2").into(memory)
+    (found,) = Agent(memory).ask("checkout").memories
+    assert (found.properties["id"], found.properties["content"]) == ("outage", "Checkout had an outage")
+    assert {each.id: (each.role, each.confidence, each.dynamic_type) for each in found.participants} == {
+        "ana": ("witness", "2", "Engineer"),
+        "robert": (None, None, None),
+    }
+
+
+@pytest.mark.parametrize(
+    ("changes", "told"),
+    [
+        ({"a": {"status": "retracted"}}, "contested"),
+        ({"a": {"status": "retracted"}, "b": {"status": "retracted"}}, None),
+        ({"a": {"status": "retracted"}, "poor": {"status": "retracted"}}, None),
+        ({"a": {"superseded_by": "rival"}}, "active"),
+        ({"a": {"superseded_by": "rival"}, "b": {"superseded_by": "rival"}}, None),
+    ],
+)
+def test_a_conclusion_that_another_program_left_active_falls_with_its_claims(
+    memory, monkeypatch, changes, told
+):
+    small_memory().into(memory)
+    for key, values in changes.items():
+        memory.tamper(key, **values)
+    for load_limit in ("1000", "1"):
+        monkeypatch.setenv("ENGRAMSCOPE_LOAD_LIMIT", load_limit)
+        answer = Agent(memory).ask("pattern concept rule")
+        assert [found.properties["status"] for found in answer.memories] == ([told] * 3 if told else [])
+        assert answer.meta.total_found == len(answer.memories)
+    assert memory.stored("rule")["status"] == "active"
+
+
 def test_causal_chains_stop_at_the_depth_and_at_a_retraction(memory):
     workspace, agent = outage().into(memory), Agent(memory)
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import SecretStr
 
+from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
 from engramscope.cognee.destination import Destination, with_client
 from engramscope.cognee.holdings import Held, Holdings, read_holdings
@@ -54,7 +55,7 @@ class SyncPlan:
 
 
 def publishable(rated: RatedGraph, rows: Rows) -> list[str]:
-    return rated.graph.keys(rows[rated.graph.beliefs[rows]])
+    return rated.graph.keys(rows[with_due_statuses(rated).graph.beliefs[rows]])
 
 
 def plan_sync(

@@ -50,7 +50,7 @@ def _table(tools: MemoryTools) -> dict[str, _Tool]:
             contract.GetMemoryInput,
             contract.GetMemoryResult,
             "Recall the memories most relevant to a question, with their ratings, sources, causes and open "
-            "contradictions. Retracted memories are never returned.",
+            "contradictions. Retracted and superseded memories are never returned.",
         ),
         "correct_memory": _Tool(
             tools.correct_memory,
@@ -108,5 +108,10 @@ def _described(name: str, tool: _Tool) -> types.Tool:
         description=tool.description,
         input_schema=tool.takes.model_json_schema(),
         output_schema=tool.gives.model_json_schema(mode="serialization"),
-        annotations=types.ToolAnnotations(read_only_hint=name == "get_memory", open_world_hint=False),
+        annotations=types.ToolAnnotations(
+            read_only_hint=name == "get_memory",
+            # Clients take a tool for destructive unless it says otherwise.
+            destructive_hint=name == "correct_memory",
+            open_world_hint=False,
+        ),
     )

@@ -5,12 +5,15 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
+from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.corrections.actions import ACTIONS
 from engramscope.corrections.actions.statuses import INVALID_STATUS
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected, explain_invalid
 from engramscope.memory.errors import UserError
+from engramscope.memory.values import as_list
 from engramscope.memory.wording import encodable, listed, quoted
 from engramscope.operations.commit import Stale
 from engramscope.recall.contract import (
@@ -24,6 +27,7 @@ from engramscope.recall.contract import (
 )
 from engramscope.recall.recaller import Recaller
 from engramscope.stores.protocol import Store
+from engramscope.workspace.large import choices
 from engramscope.workspace.receipts import error_code_of, failed_results
 from engramscope.workspace.workspace import Workspace
 
@@ -32,7 +36,6 @@ Arguments = Mapping[str, Any]
 ALWAYS_ALLOWED = ("contest", "annotate")
 MOST_CHANGES_TOLD = 100
 _TRIES = 3
-_OTHER_IDS = ("other_id", "merge_with")
 
 
 class MemoryTools:
@@ -105,16 +108,16 @@ class MemoryTools:
         """A message quotes the nodes that were named, which would put them back into the agent's context."""
         if not message or "“" not in message:
             return message
-        others = [(request.payload or {}).get(name) for name in _OTHER_IDS]
+        # Any text in the payload may be an id, whatever the action calls it.
+        others = [item for value in (request.payload or {}).values() for item in as_list(value)]
         keys = {key for key in (request.target_id, *others) if isinstance(key, str) and encodable(key) == key}
         try:
-            nodes = Workspace(self._store).nodes(keys)
+            graph = with_due_statuses(Workspace(self._store).load_part(choices.named(keys))).graph
         except UserError:
             # The step may have been written, so its result must still be told.
             return None
-        for node in nodes.values():
-            if node.status.is_withdrawn or node.is_withheld:
-                message = message.replace(quoted(node.text), f"memory {node.key}")
+        for row in np.flatnonzero(graph.gone).tolist():
+            message = message.replace(quoted(graph.text(row)), f"memory {graph.key(row)}")
         return message[0].upper() + message[1:]
 
     def _write(self, request: CorrectionRequest, agent: str) -> CorrectionResult:

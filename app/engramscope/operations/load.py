@@ -76,11 +76,12 @@ def read_nodes(reader: Reader, keys: Collection[str]) -> dict[str, Node]:
     return {node.key: node for node in nodes}
 
 
-def read_links(reader: Reader, keys: Collection[str], type_: LinkType) -> list[Link]:
-    """The links of one type that touch these nodes, with all their properties."""
+def read_links(reader: Reader, keys: Collection[str], *types: LinkType) -> list[Link]:
+    """The links of these types that touch these nodes, with all their properties."""
     addresses = KeyedNodes(reader)
     handles = addresses.resolve(keys)
-    stored = reader.links(handles, "out", type_.spellings) + reader.links(handles, "in", type_.spellings)
+    labels = [label for type_ in types for label in type_.spellings]
+    stored = reader.links(handles, "out", labels) + reader.links(handles, "in", labels)
     return list(addresses.links(stored).values())
 
 

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.provenance import CHAINS, Follow, base_claims, chain
 from engramscope.analysis.rated import RatedGraph
-from engramscope.corrections.automatic import OWN_VALUES, TEXT_PROPERTIES
+from engramscope.corrections.automatic import OWN_VALUES
 from engramscope.memory.columns import Mask
+from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.memory.rating import Rating
 from engramscope.memory.records import Link, Node
@@ -34,7 +36,7 @@ MOST_LISTED = 50
 """Of one memory's sources, of its participants, of its causes, of its effects, of its contradictions."""
 _LONGEST_LIST = 100
 """A longer property is an embedding, which would only fill the agent's context."""
-_UNTOLD = {"id", OWN_VALUES, *TEXT_PROPERTIES}
+_UNTOLD = {OWN_VALUES, "withheld_content"}
 
 
 def can_be_recalled(rated: RatedGraph, min_confidence: str) -> Mask:
@@ -51,6 +53,8 @@ class Answer:
     nodes: Mapping[str, Node]
     """With all their properties."""
     conflicts: Mapping[frozenset[str], Link]
+    involvements: Mapping[frozenset[str], Link]
+    """The links between the memories and their participants, by their ends."""
 
     def memories(self) -> list[MemoryEntry]:
         return [self._memory(row) for row in self.rows]
@@ -90,25 +94,35 @@ class Answer:
         }
         # A stored `confidence` is out of date by definition: ratings are computed.
         properties.pop("confidence", None)
+        entities = _entities(graph, row) if is_full else []
         return MemoryEntry(
             id=graph.key(row),
             type=str(graph.kind(row)),
-            dynamic_type=as_text(stored.get("dynamic_type") or stored.get("reclassified_to")) or None,
+            dynamic_type=self._dynamic_type(row),
             content=as_text(stored.get("content")),
             confidence=self.rated.grade(row) or None,
             properties=properties | {"status": graph.status(row).word},
-            participants=self._participants(row) if is_full else [],
+            participants=[self._participant(row, entity) for entity in entities],
             causal_chain=self._causal_chain(row) if is_full else [],
             sources=self._sources(row) if is_full and self.request.include_sources else [],
         )
 
-    def _participants(self, row: int) -> list[Participant]:
+    def _dynamic_type(self, row: int) -> str | None:
+        stored = self._stored(row)
+        return as_text(stored.get("dynamic_type") or stored.get("reclassified_to")) or None
+
+    def _participant(self, row: int, entity: int) -> Participant:
         graph = self.rated.graph
-        return [
-            Participant(id=graph.key(other), type=str(graph.kind(other)), name=graph.text(other))
-            for other in graph.touching(*ENTITY_LINKS)[row]
-            if graph.family(other) is Family.ENTITY
-        ][:MOST_LISTED]
+        link = self.involvements.get(frozenset(graph.keys([row, entity])))
+        stored = link.properties if link else {}
+        return Participant(
+            id=graph.key(entity),
+            type=str(graph.kind(entity)),
+            name=graph.text(entity),
+            dynamic_type=self._dynamic_type(entity),
+            role=as_text(stored.get("role")) or None,
+            confidence=as_text(stored.get("credibility") or stored.get("confidence")) or None,
+        )
 
     def _causal_chain(self, row: int) -> list[CausalLink]:
         graph = self.rated.graph
@@ -151,18 +165,30 @@ def read_answer(reader: Reader, keys: Sequence[str], request: GetMemoryInput, pr
         for _ in range(request.max_depth):
             frontier = set(subgraph.step(reader, frontier, CHAINS[follow]))
             seeds |= frontier
-    rated = RatedGraph.of(subgraph.read_part(reader, seeds, progress=progress).graph())
+    rated = with_due_statuses(RatedGraph.of(subgraph.read_part(reader, seeds, progress=progress).graph()))
     graph, can_be = rated.graph, can_be_recalled(rated, request.min_confidence)
     rows = [row for row in graph.rows_of(keys).tolist() if can_be[row]]
     described = {*rows, *(other for row in rows for other in _opponents(rated, row))}
-    described |= {source for row in described for source in _live_sources(rated, row)}
+    # Of several links to one entity, the last is kept, and that is one with a role if there is any.
+    involving = load.read_links(reader, () if request.compact else graph.keys([*described]), *ENTITY_LINKS)
+    involving.sort(key=lambda link: "role" in link.properties)
+    involvements = {frozenset((link.start, link.end)): link for link in involving}
+    described |= {
+        other for row in described for other in (*_live_sources(rated, row), *_entities(graph, row))
+    }
     with_conflicts = keys if request.include_contradictions and not request.compact else ()
     conflicts = {
         frozenset((link.start, link.end)): link
         for link in load.read_links(reader, with_conflicts, LinkType.CONTRADICTS)
         if Resolution.of(link.properties) is Resolution.UNRESOLVED
     }
-    return Answer(request, rated, rows, load.read_nodes(reader, graph.keys([*described])), conflicts)
+    nodes = load.read_nodes(reader, graph.keys([*described]))
+    return Answer(request, rated, rows, nodes, conflicts, involvements)
+
+
+def _entities(graph: Graph, row: int) -> list[int]:
+    linked = graph.touching(*ENTITY_LINKS)[row]
+    return [other for other in linked if graph.family(other) is Family.ENTITY][:MOST_LISTED]
 
 
 def _opponents(rated: RatedGraph, row: int) -> list[int]:

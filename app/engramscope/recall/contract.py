@@ -41,7 +41,7 @@ class SendMemoryResult(BaseModel, frozen=True):
 
 
 class GetMemoryInput(BaseModel, frozen=True):
-    query: Annotated[str, Field(max_length=10_000, description="A question, or some words."), NotBlank]
+    query: str = Field(max_length=10_000, description="A question, or some words.")
     max_depth: int = Field(3, ge=1, le=10, description="How many causal links to follow from each memory.")
     min_confidence: Annotated[str, AfterValidator(_rating)] = Field(
         "F6", description="The worst NATO rating to return. B2 means a letter A or B and a digit 1 or 2."
@@ -64,6 +64,9 @@ class Participant(BaseModel, frozen=True):
     id: str
     type: str
     name: str
+    dynamic_type: str | None = None
+    role: str | None = None
+    confidence: str | None = None
 
 
 class CausalLink(BaseModel, frozen=True):

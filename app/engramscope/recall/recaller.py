@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 
+from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.relevance import Relevance, beginnings_of
 from engramscope.memory.columns import Rows
@@ -47,7 +48,7 @@ class Recaller:
 
     def _answer(self, request: GetMemoryInput, progress: Progress) -> tuple[int, Answer, bool]:
         """How many match, the best of them, and whether those were still as the ranking saw them."""
-        rated = self._searched(request.query, progress)
+        rated = with_due_statuses(self._searched(request.query, progress))
         ranked = _ranked(rated, request)
         best = ranked[: request.limit]
         with self._store.reading() as reader:

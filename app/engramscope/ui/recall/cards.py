@@ -11,6 +11,7 @@ from engramscope.cognee.wire import SearchHit
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
 from engramscope.recall.contract import GetMemoryResult, MemoryEntry, SourceEntry
+from engramscope.recall.stock import StockMemory
 from engramscope.ui.widgets.basics import LayoutItem, column, framed, label, paragraph, row, set_role
 from engramscope.ui.widgets.nodes import ClickableRow, GradeChip, status_tag
 
@@ -20,10 +21,12 @@ _LONGEST = 4000
 
 class RatedCard(ClickableRow):
     def __init__(
-        self, key: str, grade: str, lines: Sequence[LayoutItem], chosen: Callable[[str], None]
+        self, key: str, grade: str | None, lines: Sequence[LayoutItem], chosen: Callable[[str], None]
     ) -> None:
         super().__init__(key, chosen)
-        layout = row(column(GradeChip(grade), None), spacing=9, margins=10)
+        layout = row(spacing=9, margins=10)
+        if grade is not None:
+            layout.addLayout(column(GradeChip(grade), None))
         layout.addLayout(column(*lines, spacing=3), 1)
         self.setLayout(layout)
         self.mark(False)
@@ -37,15 +40,15 @@ class MemoryCard(RatedCard):
         self, memory: MemoryEntry, opponents: Sequence[MemoryEntry], chosen: Callable[[str], None]
     ) -> None:
         tags = [status_tag(Status.CONTESTED)] if memory.properties.get("status") == "contested" else []
-        heading = row(spacing=8)
-        heading.addWidget(paragraph(one_line(memory.content, 600)), 1)
-        heading.addLayout(column(row(*tags, label(memory.type, "tag"), spacing=4), None))
+        top = row(spacing=8)
+        top.addWidget(paragraph(one_line(memory.content, 600)), 1)
+        top.addLayout(column(row(*tags, label(memory.type, "tag"), spacing=4), None))
         against = [
             paragraph(f"Contradicted by {other.confidence} {one_line(other.content, 200)}", "warning")
             for other in opponents[:_MOST_NAMED]
         ]
         details = [paragraph(line, "muted") for line in _details(memory)]
-        super().__init__(memory.id, memory.confidence or "", [heading, *details, *against], chosen)
+        super().__init__(memory.id, memory.confidence or "", [top, *details, *against], chosen)
         self.setAccessibleName(f"{memory.confidence} {one_line(memory.content, 140)}")
 
 
@@ -56,6 +59,11 @@ def cards_of(result: GetMemoryResult, chosen: Callable[[str], None]) -> list[Mem
         opponents.setdefault(each.memory_id, []).append(each.contradicting_memory)
         opponents.setdefault(each.contradicting_memory.id, []).append(by_id[each.memory_id])
     return [MemoryCard(memory, opponents.get(memory.id, ()), chosen) for memory in result.memories]
+
+
+def heading(title: str, gist: str, role: str = "muted") -> QWidget:
+    """Says whose answer the cards below it are."""
+    return framed(column(paragraph(title, "strong"), paragraph(gist, role), spacing=2, margins=(0, 0, 0, 4)))
 
 
 def stacked(cards: Sequence[QWidget]) -> QLayout:
@@ -78,6 +86,17 @@ def _details(memory: MemoryEntry) -> Iterator[str]:
 
 def _source_name(source: SourceEntry) -> str:
     return f"{one_line(source.citation or source.ref or source.type, 80)} ({source.reliability})"
+
+
+class StockCard(RatedCard):
+    """It has no rating, because a stock agent is told none."""
+
+    def __init__(self, memory: StockMemory, chosen: Callable[[str], None]) -> None:
+        lines: list[LayoutItem] = [paragraph(one_line(memory.text, 300))]
+        if memory.fate:
+            lines.append(row(label(memory.fate, "error-tag"), label(memory.way, "muted"), None))
+        super().__init__(memory.key, None, lines, chosen)
+        self.setAccessibleName(f"{memory.fate} {one_line(memory.text, 140)}".strip())
 
 
 class HitCard(RatedCard):

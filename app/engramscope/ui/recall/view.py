@@ -3,7 +3,7 @@
 import json
 
 from PySide6.QtGui import QFontDatabase, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSplitter, QStackedWidget, QWidget
 
 from engramscope.cognee.destination import search_dataset
 from engramscope.cognee.server import Server
@@ -13,10 +13,10 @@ from engramscope.memory.wording import counted, quoted
 from engramscope.recall.contract import GetMemoryInput, GetMemoryResult
 from engramscope.recall.recaller import Recaller
 from engramscope.ui.cognee.dialog import PublishDialog
-from engramscope.ui.recall.cards import HitCard, RatedCard, cards_of, hit_card, stacked
+from engramscope.ui.recall.cards import HitCard, RatedCard, cards_of, heading, hit_card, stacked
+from engramscope.ui.recall.stock_answer import StockAnswer
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import (
-    ElidedLabel,
     Page,
     button,
     checkbox,
@@ -38,6 +38,7 @@ class RecallView(QWidget):
         self._asked, self._is_outdated = "", False
         self.cards: list[RatedCard] = []
         self._hits: list[SearchHit] = []
+        self._hits_from = ""
         self.question = named(QLineEdit(placeholderText="What will the agent recall about…"), "Question")
         self.question.setMaxLength(10_000)
         self.least = least_rating_choice()
@@ -46,10 +47,11 @@ class RecallView(QWidget):
         self.search_type = named(Dropdown(), "What Cognee gives")
         self.search_type.hide()
         self.search_type.addItems([*_COGNEE_SEARCHES])
-        self.summary, self.as_json = ElidedLabel(role="muted"), checkbox("As JSON")
+        self.as_json = checkbox("As JSON")
         self.page, self.json = Page("Recalled memories", "ground"), QPlainTextEdit(readOnly=True)
         self.json.setAccessibleName("The answer as JSON")
         self.json.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.stock = StockAnswer(session)
         self._lay_out()
         self.question.returnPressed.connect(self.ask)
         self.least.activated.connect(self.ask)
@@ -84,13 +86,16 @@ class RecallView(QWidget):
             self.question, self.place, self.least, self.search_type, button("Ask", self.ask, "primary")
         )
         asking.setStretch(0, 1)
-        about = row(self.summary, self.as_json)
-        about.setStretch(0, 1)
+        asking.addWidget(self.as_json)
+        side_by_side = QSplitter(childrenCollapsible=False)
+        side_by_side.addWidget(self.page)
+        side_by_side.addWidget(self.stock)
+        side_by_side.setSizes([3000, 2000])
         answers = QStackedWidget()
-        answers.addWidget(self.page)
+        answers.addWidget(side_by_side)
         answers.addWidget(self.json)
         self.as_json.toggled.connect(lambda is_on: answers.setCurrentIndex(int(is_on)))
-        layout = column(framed(column(asking, about, margins=(12, 10, 12, 6)), "bar"), answers, spacing=0)
+        layout = column(framed(column(asking, margins=(12, 10, 12, 10)), "bar"), answers, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.page)
@@ -110,6 +115,7 @@ class RecallView(QWidget):
 
     def _turn_to_place(self) -> None:
         self._session.tasks.drop("recall")
+        self.stock.put_away()
         self._asked = ""
         self.least.setVisible(not self._asks_cognee)
         self.search_type.setVisible(self._asks_cognee)
@@ -120,8 +126,8 @@ class RecallView(QWidget):
         if not self._asks_cognee:
             self._show_advice(
                 "What will the agent recall?",
-                "Type a question to see the answer that an agent gets from “engramscope mcp”. "
-                "Correct a memory here, and the answer is worked out again.",
+                "Type a question to see what an agent gets from “engramscope mcp”, and beside it what the "
+                "stock engine would return. Correct a memory here, and both are worked out again.",
             )
         elif settings.cognee_url:
             self._show_advice(
@@ -153,6 +159,7 @@ class RecallView(QWidget):
                 self._failed,
                 "Recalling",
             )
+            self.stock.ask(request)
 
     def _ask_cognee(self) -> None:
         url, dataset = self._session.settings.cognee_url, self._session.settings.cognee_dataset
@@ -170,9 +177,8 @@ class RecallView(QWidget):
 
     def _show_hits(self, hits: list[SearchHit], place: str) -> None:
         if hits:
-            self._hits = hits
+            self._hits, self._hits_from = hits, place
             self._show_hit_cards()
-            self.summary.setText(f"{counted(len(hits), 'result')} from {place}.")
         else:
             self._show_advice("Cognee recalls nothing", f"Nothing was found in {place}.")
         self.json.setPlainText(json.dumps([hit.model_dump() for hit in hits], indent=2, ensure_ascii=False))
@@ -181,22 +187,21 @@ class RecallView(QWidget):
         state = self._session.state
         cards = [hit_card(hit, state.rated, state.go_to) for hit in self._hits]
         self.cards = [card for card in cards if isinstance(card, HitCard)]
-        self.page.show_content(stacked(cards))
+        gist = f"{counted(len(cards), 'result')} from {self._hits_from}."
+        self.page.show_content(stacked([heading("Cognee returns", gist), *cards]))
         self._mark_selection()
 
     def _show(self, result: GetMemoryResult) -> None:
         meta = result.meta
         if result.memories:
             self.cards = [*cards_of(result, self._session.state.go_to)]
-            self.page.show_content(stacked(self.cards))
-            self._mark_selection()
             told = counted(meta.returned, "memory", "memories")
             of_all = f" of {meta.total_found:,}" if meta.truncated else ""
-            self.summary.setText(f"The agent is told {told}{of_all}, most relevant first.")
+            gist = f"{told}{of_all}, most relevant first."
         else:
-            self._show_advice(
-                "The agent recalls nothing", "No memory that still stands matches at this rating."
-            )
+            self.cards, gist = [], "Nothing. No memory that still stands matches at this rating."
+        self.page.show_content(stacked([heading("engramscope mcp returns", gist), *self.cards]))
+        self._mark_selection()
         self.json.setPlainText(result.model_dump_json(indent=2))
 
     def _failed(self, error: UserError) -> None:
@@ -204,7 +209,6 @@ class RecallView(QWidget):
 
     def _show_advice(self, headline: str, advice: str, *more: QWidget) -> None:
         self.cards, self._hits = [], []
-        self.summary.setText("")
         self.json.clear()
         self.page.show_content(column(empty_state(headline, advice, *more)))
 

@@ -1,0 +1,54 @@
+"""The statuses that the evidence calls for, where another program has left a node standing without it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.ratings import live_sourcing
+from engramscope.memory.columns import Codes, Mask
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family, LinkType, Status
+
+
+def with_due_statuses(rated: RatedGraph) -> RatedGraph:
+    """The memory as an agent is told it: as if the cascade had been applied everywhere.
+
+    It goes further than the cascade in one way. A conclusion also falls when its claims are all superseded,
+    because it is then no more current than they are. No status is ever improved.
+    """
+    graph = rated.graph
+    due = _due_statuses(graph)
+    changed = np.flatnonzero(due != graph.nodes.status)
+    if not len(changed):
+        return rated
+    return rated.following(
+        Graph(replace(graph.nodes, status=due), graph.links, graph.rows, graph.records), changed
+    )
+
+
+def _due_statuses(graph: Graph) -> Codes:
+    status, claims = graph.nodes.status.copy(), graph.is_a(Family.CLAIM)
+
+    def worsen(rows: Mask, to: Status) -> None:
+        status[rows] = np.maximum(status[rows], to.value)
+
+    links = graph.typed(LinkType.SOURCED_FROM)
+    sourced = graph.mask(graph.links.start[links[graph.is_a(Family.SOURCE)[graph.links.end[links]]]])
+    worsen(claims & sourced & ~graph.mask(graph.links.start[live_sourcing(graph)]), Status.RETRACTED)
+    doubted = status > Status.ACTIVE.value
+    sound = claims & ~doubted & ~graph.gone
+    worsen(_above(graph, doubted & (claims | graph.is_a(Family.DERIVED))), Status.CONTESTED)
+    worsen(_above(graph, claims) & ~_above(graph, sound), Status.DISSOLVED)
+    return status
+
+
+def _above(graph: Graph, grounds: Mask) -> Mask:
+    """The conclusions that rest on these nodes, directly or through other conclusions."""
+    upwards, derived = graph.incoming(LinkType.DERIVED_FROM), graph.is_a(Family.DERIVED)
+    above, frontier = np.zeros(len(graph), bool), np.flatnonzero(grounds)
+    while len(frontier):
+        found = upwards.step(frontier)
+        frontier = found[derived[found] & ~above[found]]
+        above[frontier] = True
+    return above
