@@ -10,6 +10,7 @@ from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import LinkTable
 from engramscope.memory.values import Properties, Value
+from engramscope.stores.selection import Selection
 
 Handle = str
 """The store's own name for a node or link. It may be reused, so it is trusted only within a transaction."""
@@ -119,6 +120,15 @@ class Reader(Protocol):
 
     def having(self, name: str) -> list[Handle]:
         """The nodes that have this property."""
+
+    def select_nodes(self, selection: Selection) -> Iterator[StoredNode]: ...
+
+    def select_links(self, selection: Selection) -> Iterator[StoredLink]: ...
+
+    def tally(self, selection: Selection, *, of_links: bool) -> int:
+        """How many nodes or links the selection has."""
+
+    def index_names(self) -> set[str]: ...
 
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
         """The journal after that sequence number, or its entries that touched these nodes, oldest first."""

@@ -3,8 +3,10 @@
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from engramscope.memory.journal import Entry
 from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL, record_key
@@ -20,6 +22,9 @@ from engramscope.stores.protocol import (
     StoredLink,
     StoredNode,
 )
+from engramscope.stores.selection import Selection
+
+R = TypeVar("R", StoredNode, StoredLink)
 
 SCHEMA = """
 CREATE TABLE nodes (
@@ -57,6 +62,7 @@ _ENDS = {"out": ("start_node", "end_node"), "in": ("end_node", "start_node")}
 _ENTRY_COLUMNS = ("sequence", "id", "at", "author", "action", "summary", "reason", "step", "format")
 _ENTRIES = f"SELECT {', '.join(_ENTRY_COLUMNS)} FROM journal"
 _VALUES_PER_QUERY = 900
+_MOST_SOUGHT_UNPARSED = 20
 _BATCH = 2000
 
 
@@ -150,6 +156,52 @@ class CaseTransaction:
         likely = map(_node, self._sql.execute(_NODES + " WHERE instr(properties, ?)", [encode(name)]))
         return [node.handle for node in likely if name in node.properties]
 
+    def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
+        rows = self._selected(selection, of_links=False)
+        nodes = (StoredNode(str(row[0]), _labels(row[1]), _named(row[2], selection)) for row in rows)
+        return _chosen((n for n in nodes if not selection.label or selection.label in n.labels), selection)
+
+    def select_links(self, selection: Selection) -> Iterator[StoredLink]:
+        links = (
+            StoredLink(str(handle), str(start), label, str(end), _named(stored, selection))
+            for handle, start, label, end, stored in self._selected(selection, of_links=True)
+        )
+        return _chosen(links, selection)
+
+    def tally(self, selection: Selection, *, of_links: bool) -> int:
+        if not selection.equal:
+            selection = replace(selection, names=())
+        return sum(1 for _ in (self.select_links if of_links else self.select_nodes)(selection))
+
+    def index_names(self) -> set[str]:
+        return set()
+
+    def _selected(self, selection: Selection, *, of_links: bool) -> Iterator[Any]:
+        """The rows that may belong to the selection. Most others can be ruled out without parsing them."""
+        tests, given = ["true"], []
+        if selection.label:
+            tests.append("label = ?" if of_links else "instr(labels, ?)")
+            given.append(selection.label if of_links else encode(selection.label))
+        for _, values in filter(None, (selection.among, selection.listing)):
+            if 0 < len(values) <= _MOST_SOUGHT_UNPARSED:
+                tests.append(f"({' OR '.join(['instr(properties, ?)'] * len(values))})")
+                given += map(encode, values)
+        properties = _named_column(selection.names)
+        if of_links:
+            query = f"SELECT handle, start_node, label, end_node, {properties} FROM links WHERE "
+        else:
+            query = f"SELECT handle, labels, {properties} FROM nodes WHERE "
+        where = " AND ".join(tests)
+        if selection.handles is not None:
+            return self._among(f"{query}handle IN ({{}}) AND {where}", selection.handles, given)
+        if selection.touching is None:
+            return self._sql.execute(query + where, given)
+        ends = (
+            self._among(f"{query}{end} IN ({{}}) AND {where}", selection.touching, given)
+            for end in _ENDS["out"]
+        )
+        return iter(sorted({row for rows in ends for row in rows}))
+
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
         later = f"{_ENTRIES} WHERE sequence > {after:d}"
         if keys is None:
@@ -223,6 +275,32 @@ def _marks(values: Sequence[object]) -> str:
 
 def _typed(labels: Sequence[str]) -> str:
     return f" AND label IN ({_marks(labels)})" if labels else ""
+
+
+def _named_column(names: Sequence[str] | None) -> str:
+    """SQLite picks the named properties, to spare Python the embeddings. It does not take NaN for JSON."""
+    if names is None or not all(name.isidentifier() for name in names):
+        return "properties"
+    if not names:
+        return "'[]'"
+    # With one path SQLite would give a bare value and not an array.
+    paths = ", ".join(f"'$.{name}'" for name in (*names, names[0]))
+    return f"CASE WHEN json_valid(properties) THEN json_extract(properties, {paths}) ELSE properties END"
+
+
+def _named(stored: str, selection: Selection) -> Properties:
+    found, names = _parsed(stored), selection.names
+    if names is None:
+        return dict(found)
+    values = found if isinstance(found, list) else map(found.get, names)
+    return {name: value for name, value in zip(names, values, strict=False) if value is not None}
+
+
+def _chosen(records: Iterator[R], selection: Selection) -> Iterator[R]:
+    records = (record for record in records if selection.matches(record.properties))
+    if name := selection.newest:
+        records = iter(sorted(records, key=lambda record: as_text(record.properties.get(name)), reverse=True))
+    return islice(records, selection.most)
 
 
 def _holds_words(node: StoredNode, words: Sequence[str]) -> bool:

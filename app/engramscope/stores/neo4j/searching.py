@@ -8,14 +8,18 @@ from collections.abc import Sequence
 
 from engramscope.stores.protocol import SEARCHED_PROPERTIES
 
-_SCALARS = " + ' ' + ".join(
-    f"coalesce(toStringOrNull(n.{name}), '')" for name in SEARCHED_PROPERTIES if name != "aliases"
-)
-_WITH_ALIASES = (
-    f"reduce(joined = {_SCALARS}, other IN coalesce([] + n.aliases, []) | "
-    "joined + ' ' + coalesce(toStringOrNull(other), ''))"
-)
-SEARCHED_TEXT = f"normalize(replace({_WITH_ALIASES}, 'ß', 'ss'), NFKD)"
+
+def searched_text(scalars: Sequence[str], lists: Sequence[str]) -> str:
+    """Cypher for the text of these properties of `n`, ready for `pattern_for`. A list may be one value."""
+    start = " + ' ' + ".join(f"coalesce(toStringOrNull(n.{name}), '')" for name in scalars) or "''"
+    items = " + ".join(f"coalesce([] + n.{name}, [])" for name in lists)
+    joined = (
+        f"reduce(joined = {start}, other IN {items} | joined + ' ' + coalesce(toStringOrNull(other), ''))"
+    )
+    return f"normalize(replace({joined}, 'ß', 'ss'), NFKD)"
+
+
+SEARCHED_TEXT = searched_text([name for name in SEARCHED_PROPERTIES if name != "aliases"], ["aliases"])
 _WITH_A_STROKE = dict(zip("oldhi'", "øłđħı’", strict=True))
 
 

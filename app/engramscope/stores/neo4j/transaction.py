@@ -13,7 +13,7 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable
 from engramscope.memory.times import TIME_PROPERTIES
 from engramscope.memory.values import Properties, Value
-from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for
+from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for, searched_text
 from engramscope.stores.neo4j.values import (
     from_driver,
     listed_properties,
@@ -22,6 +22,7 @@ from engramscope.stores.neo4j.values import (
 )
 from engramscope.stores.neo4j.waiting import Waiter
 from engramscope.stores.protocol import Direction, Handle, NodeUpdate, StoredLink, StoredNode
+from engramscope.stores.selection import Selection
 
 JOURNAL_CONSTRAINT = (
     "CREATE CONSTRAINT engramscope_journal IF NOT EXISTS FOR (j:EngramscopeJournal) REQUIRE j.name IS UNIQUE"
@@ -64,20 +65,72 @@ def _in_columns(variable: str, expressions: Iterable[str]) -> str:
     )
 
 
-def _node_columns(names: Sequence[str]) -> str:
+def _values(names: Sequence[str], times: Collection[str]) -> list[str]:
     # The driver is slow to build its time objects, and a Graph only needs the instant.
-    values = (f"toStringOrNull(n.{_name(n)})" if n in TIME_PROPERTIES else f"n.{_name(n)}" for n in names)
-    return _in_columns("n", ["elementId(n)", "labels(n)", *values])
+    return [f"toStringOrNull(n.{_name(n)})" if n in times else f"n.{_name(n)}" for n in names]
+
+
+def _node_columns(names: Sequence[str], times: Collection[str] = TIME_PROPERTIES) -> str:
+    return _in_columns("n", ["elementId(n)", "labels(n)", *_values(names, times)])
+
+
+def _properties_from_columns(
+    columns: Sequence[list[Any]], names: Sequence[str], size: int
+) -> list[Properties]:
+    properties: list[dict[str, Value]] = [{} for _ in range(size)]
+    for name, column in zip(names, columns, strict=True):
+        for found, value in zip(properties, column, strict=True):
+            if value is not None:
+                found[name] = value if type(value) is str else from_driver(value)
+    return list(properties)
 
 
 def _nodes_from_columns(records: Iterable[neo4j.Record], names: Sequence[str]) -> Iterator[StoredNode]:
     for handles, labels, *columns in records:
-        properties: list[dict[str, Value]] = [{} for _ in handles]
-        for name, column in zip(names, columns, strict=True):
-            for found, value in zip(properties, column, strict=True):
-                if value is not None:
-                    found[name] = value if type(value) is str else from_driver(value)
+        properties = _properties_from_columns(columns, names, len(handles))
         yield from map(StoredNode, handles, map(_label_set, map(tuple, labels)), properties)
+
+
+def _links_from_columns(records: Iterable[neo4j.Record], names: Sequence[str]) -> Iterator[StoredLink]:
+    for handles, starts, labels, ends, *columns in records:
+        properties = _properties_from_columns(columns, names, len(handles))
+        yield from map(StoredLink, handles, starts, labels, ends, properties)
+
+
+def _selecting(selection: Selection, *, of_links: bool) -> tuple[str, dict[str, Any]]:
+    """The start of a query that leaves the selected nodes or links in `n`, and its parameters."""
+    element = f"n:{_name(selection.label)}" if selection.label else "n"
+    match = f"MATCH ()-[{element}]->()" if of_links else f"MATCH ({element})"
+    tests = [] if of_links or selection.label else [_NOT_OURS]
+    given: dict[str, Any] = {}
+    if selection.handles is not None:
+        match, given["handles"] = f"UNWIND $handles AS handle {match}", list(selection.handles)
+        tests.append("elementId(n) = handle")
+    elif selection.touching is not None:
+        near = "UNWIND $handles AS handle MATCH (m) WHERE elementId(m) = handle"
+        match, given["handles"] = f"{near} MATCH (m)-[{element}]-() WITH DISTINCT n", list(selection.touching)
+    for parameter, condition, test in (
+        ("equal", selection.equal, "n.{} = $equal"),
+        ("among", selection.among, "n.{} IN $among"),
+        ("listing", selection.listing, "any(item IN [] + n.{} WHERE item IN $listing)"),
+        (
+            "parts",
+            selection.containing,
+            "any(part IN $parts WHERE toLower(toStringOrNull(n.{})) CONTAINS part)",
+        ),
+    ):
+        if condition:
+            name, wanted = condition
+            tests.append(test.format(_name(name)))
+            given[parameter] = wanted if isinstance(wanted, str) else list(wanted)
+    if selection.words:
+        tests.append(f"{searched_text([], list(map(_name, selection.words[0])))} =~ $pattern")
+        given["pattern"] = pattern_for(selection.words[1])
+    where = f" WHERE {' AND '.join(tests)}" if tests else ""
+    newest = f"n.{_name(selection.newest)}"
+    order = f" WITH n ORDER BY {newest} IS NULL, {newest} DESC" if selection.newest else ""
+    limit = "" if selection.most is None else f" WITH n LIMIT {selection.most:d}"
+    return match + where + order + limit, given
 
 
 _LINK_COLUMNS = _in_columns(
@@ -209,6 +262,29 @@ class Neo4jTransaction:
 
     def having(self, name: str) -> list[Handle]:
         return self._handles(f"MATCH (m) WHERE m.{_name(name)} IS NOT NULL")
+
+    def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
+        (query, given), names = _selecting(selection, of_links=False), selection.names
+        if names is None:
+            return map(_whole_node, self._run(f"{query} RETURN {_WHOLE_NODE}", **given))
+        return _nodes_from_columns(
+            self._run(f"{query} {_node_columns(names, selection.times)}", **given), names
+        )
+
+    def select_links(self, selection: Selection) -> Iterator[StoredLink]:
+        (query, given), names = _selecting(selection, of_links=True), selection.names
+        if names is None:
+            return map(_whole_link, self._run(f"{query} WITH n AS r RETURN {_WHOLE_LINK}", **given))
+        route = ["elementId(n)", "elementId(startNode(n))", "type(n)", "elementId(endNode(n))"]
+        columns = _in_columns("n", [*route, *_values(names, selection.times)])
+        return _links_from_columns(self._run(f"{query} {columns}", **given), names)
+
+    def tally(self, selection: Selection, *, of_links: bool) -> int:
+        query, given = _selecting(selection, of_links=of_links)
+        return int(self._run(f"{query} RETURN count(n)", **given).single(strict=True)[0])
+
+    def index_names(self) -> set[str]:
+        return {name for (name,) in self._run("SHOW INDEXES YIELD name")}
 
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
         touching = "" if keys is None else "AND any(key IN e.node_ids WHERE key IN $keys)"
