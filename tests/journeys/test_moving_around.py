@@ -73,7 +73,8 @@ def test_views_are_saved_and_the_window_reopens_as_it_was_left(at_work, memory):
     assert bench.legend.isHidden()
     analyst.command("go to poison")
     assert (analyst.shown(), analyst.state.colour_by) == (poison, "agent")
-    assert "ops-agent" in dict(bench.legend.swatches.key)
+    analyst.press("L")
+    assert "ops-agent" in [entry.text for _, entry in bench.legend.strip.entries]
     analyst.command("forget poison")
     assert bench.session.settings.saved_views == {}
 

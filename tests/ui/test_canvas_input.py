@@ -57,6 +57,8 @@ def test_a_lasso_takes_only_what_it_encloses(in_demo):
 
 def test_the_legend_filters_by_cell_and_by_line(in_demo):
     matrix = in_demo.bench.legend.matrix
+    in_demo.click(in_demo.bench.legend.opener)
+    assert matrix.isVisible()
     for cell, grades in (((2, 5), {"B5"}), ((2, 5), None), ((0, 1), {"A1"})):
         in_demo.click(matrix, matrix.box_of(*cell).center().toPoint())
         if grades:

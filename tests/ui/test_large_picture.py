@@ -18,7 +18,9 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def canvas(analyst, case_file):
+def canvas(analyst, case_file, monkeypatch):
+    """Drawn by the kernels, as a far larger graph would be."""
+    monkeypatch.setattr("engramscope.ui.canvas.backdrop.LARGEST_PAINTED", 0)
     realistic(3000).write_to(CaseFile(case_file.path))
     analyst.open(case_file)
     return analyst.bench.canvas
@@ -37,12 +39,11 @@ def look_at_the_busiest_node(analyst, canvas, scale):
     analyst.settle()
 
 
-@pytest.mark.parametrize("scale", [4, 22])
+@pytest.mark.parametrize("scale", [11, 22])
 def test_the_rasteriser_draws_what_qpainter_would(analyst, canvas, scale, monkeypatch):
     monkeypatch.setattr("engramscope.ui.canvas.raster.VECTOR_LIMIT", 0)
     look_at_the_busiest_node(analyst, canvas, scale)
     frame = canvas.backdrop.frame
-    assert not frame.is_near
     drawn = QImage(frame.image.size(), QImage.Format.Format_RGB32)
     drawn.fill(QColor(frame.scene.colours.canvas))
     blank = colours_of(drawn)
@@ -70,7 +71,11 @@ def test_a_gesture_shows_the_last_image_moved_until_the_new_one_arrives(analyst,
     canvas.camera.pan(QPointF(40, 0))
     moved = colours_of(canvas.viewport().grab().toImage())
     assert canvas.backdrop.frame is frame
-    assert (moved[:300, 40:] == colours_of(frame.image)[:300, :-40]).all(axis=2).mean() > 0.8
+    is_same = (moved == np.roll(colours_of(frame.image), 40, axis=1)).all(axis=2)
+    for label in canvas.picture.labels:
+        left, top, right, bottom = label.box.toRect().getCoords()
+        is_same[top : bottom + 1, left : right + 1] = True
+    assert is_same[:, 40:].mean() > 0.9
     analyst.settle()
     assert canvas.backdrop.frame.viewport == canvas.camera.viewport
 

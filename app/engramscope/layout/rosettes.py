@@ -31,8 +31,9 @@ FEWEST_HUB_LINKS = 6
 MOST_HOSTS, MOST_HUBS = 2_000, 60
 MOST_SPOTS = 30_000
 PETAL_GAP, ROSETTE_GAP, BED_GAP = 0.56, 0.7, 0.5
-# The bare hubs of a bed stand one under another in a clearing, with room for their names.
-CLEARING, NAME_HEIGHT, MOST_IN_CLEARING = 2.5, 2.7, 3
+# The bare hubs of a bed stand in a clearing, with room for one name below and another above.
+CLEARINGS = (0, 2.6, 3.5)
+STANDS = ([], [(0, -0.9)], [(0, 0.65), (0, -0.65)])
 
 
 class Rosettes(NamedTuple):
@@ -126,17 +127,16 @@ def _plant(core: Topology, hubs: Indices, radii: Floats, is_bare: Mask) -> Float
     centres, reaches = np.empty((core.node_count, 2)), np.empty(beds.max() + 1)
     for bed in range(len(reaches)):
         named = hubs[is_bare[hubs] & (beds[hubs] == bed)]
-        named = named[np.argsort(-core.degrees[named], kind="stable")[:MOST_IN_CLEARING]]
+        named = named[np.argsort(-core.degrees[named], kind="stable")[: len(STANDS) - 1]]
         rest = np.setdiff1d(np.flatnonzero(beds == bed), named)
         # Hubs in the middle, and the smallest rosettes last, to round off the rim.
         rest = rest[np.lexsort((-radii[rest], ~np.isin(rest, hubs)))]
-        clearing = CLEARING + 0.4 * NAME_HEIGHT * (len(named) - 1) if len(named) else 0
-        sizes = np.append(clearing, radii[rest])
+        sizes = np.append(CLEARINGS[len(named)], radii[rest])
         soil = _Soil(sizes)
         points = np.array([soil.take(size, np.zeros(2)) for size in sizes])
         points -= ((points - sizes[:, None]).min(axis=0) + (points + sizes[:, None]).max(axis=0)) / 2
         centres[rest] = points[1:]
-        centres[named] = points[0] + np.outer(np.arange(len(named)) - len(named) / 2 + 0.2, [0, NAME_HEIGHT])
+        centres[named] = points[0] + np.reshape(STANDS[len(named)], (-1, 2))
         reaches[bed] = (lengths(points) + sizes).max() + BED_GAP / 2
     links = Topology.simplified(len(reaches), beds[core.starts], beds[core.ends])
     matrix, soil, places = links.matrix(), _Soil(reaches), np.full((len(reaches), 2), np.nan)

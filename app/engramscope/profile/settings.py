@@ -61,6 +61,8 @@ class View(Remembered):
     camera: tuple[float, float, float] | None = None
     """The centre and the scale; with none, everything is framed."""
     colour_by: str = "rating"
+    fold_sources: bool | None = None
+    """Whether sources of one claim are left out of the picture; with none, the graph decides."""
 
 
 class MemorySettings(Remembered):

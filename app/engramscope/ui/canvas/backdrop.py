@@ -6,7 +6,6 @@ arrives the last one is moved and stretched, so that a gesture never waits.
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -16,15 +15,15 @@ from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.canvas import picking
+from engramscope.ui.canvas.frame import Frame, painted
 from engramscope.ui.canvas.scene import Scene, Viewport
 from engramscope.ui.canvas.vector import paint_graph
 from engramscope.ui.tasks import Tasks
 
-if TYPE_CHECKING:
-    from engramscope.ui.canvas.raster import Frame
-
 SMALL_GRAPH = 1500
-"""Nodes and links together. Up to here numba is never even imported."""
+"""Nodes and links together."""
+LARGEST_PAINTED = 22_000
+"""Up to here the worker uses QPainter too, so that nothing has to be compiled."""
 _GESTURE_SECONDS = 0.08
 """The rest between images during a gesture, which leaves the processor to the frames."""
 
@@ -40,8 +39,8 @@ class Backdrop:
 
     def paint(self, painter: QPainter, scene: Scene, viewport: Viewport, *, is_moving: bool) -> Rows:
         """Returns the nodes in sight; none while the picture is not sharp."""
-        graph, ratio = scene.rated.graph, painter.device().devicePixelRatioF()
-        if len(graph) + len(graph.links.type) <= SMALL_GRAPH or not scene.drawn.any():
+        ratio = painter.device().devicePixelRatioF()
+        if scene.size <= SMALL_GRAPH or not scene.drawn.any():
             self.frame, self.is_sharp = None, True
             nodes, links = scene.in_sight(viewport)
             paint_graph(painter, scene, viewport, nodes, links)
@@ -60,14 +59,19 @@ class Backdrop:
 
     def node_at(self, scene: Scene, viewport: Viewport, point: QPointF) -> int | None:
         frame = self.frame
-        if frame is not None and frame.scene is scene and frame.viewport == viewport:
-            return frame.node_at(point.x(), point.y(), picking.reach(viewport))
+        if frame and frame.node_at and frame.scene is scene and frame.viewport == viewport:
+            node = frame.node_at(point.x(), point.y(), picking.reach(viewport))
+            return None if node < 0 else node
         return picking.node_at(scene, viewport, point)
 
     def _render(self, scene: Scene, viewport: Viewport, ratio: float) -> None:
         """One at a time. The repaint that follows asks for the next, if the view has moved on."""
 
-        def work(progress: Progress) -> "Frame":
+        def work(progress: Progress) -> Frame:
+            # Placing the labels would otherwise work this out on the UI thread.
+            scene.prominence.warm_up()
+            if scene.size <= LARGEST_PAINTED:
+                return painted(scene, viewport, ratio)
             from engramscope.ui.canvas.raster import render
 
             return render(scene, viewport, ratio)
@@ -75,11 +79,7 @@ class Backdrop:
         if not self.has_failed and not self._tasks.is_reading("raster"):
             self._tasks.read("raster", work, self._arrived, self._failed)
 
-    def _arrived(self, frame: "Frame") -> None:
-        if frame.is_near:
-            with QPainter(frame.image) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                paint_graph(painter, frame.scene, frame.viewport, frame.nodes, frame.links)
+    def _arrived(self, frame: Frame) -> None:
         self.frame, self._arrived_at = frame, time.monotonic()
         self._repaint()
 
@@ -89,7 +89,7 @@ class Backdrop:
         self._tasks.failed.emit(error)
 
 
-def paint_moved(painter: QPainter, frame: "Frame", viewport: Viewport) -> None:
+def paint_moved(painter: QPainter, frame: Frame, viewport: Viewport) -> None:
     old, zoom = frame.viewport, viewport.scale / frame.viewport.scale
     corner = QPointF(old.left - viewport.left, old.top - viewport.top) * viewport.scale
     painter.save()

@@ -1,10 +1,8 @@
 """Panning, zooming and framing."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRect, QRectF, QTimer
+from PySide6.QtCore import QPointF, QRectF, QTimer
 from PySide6.QtWidgets import QWidget
 
 from engramscope.ui.canvas.scene import NODE_RADIUS, ROOMY_GRAPH, ROOMY_NODE_RADIUS, Viewport
@@ -13,10 +11,8 @@ from engramscope.ui.session.arrangement import Positions
 FARTHEST, NEAREST = 0.05, 400
 READABLE = 72
 """The scale at which most nodes have room for a label."""
-MARGIN = 26
+MARGIN = 16
 _REST_MILLISECONDS = 110
-_SHRINKS = (1, 0.95, 0.9, 0.85, 0.8, 0.74, 0.68)
-_LEANS = ((0.5, 0.5), (0.5, 0.25), (0.5, 0), (1, 0.25), (1, 0), (0, 0))
 
 
 class Camera:
@@ -64,38 +60,17 @@ class Camera:
         x, y = (still + (middle - still) / factor for still, middle in zip(fixed, self.centre, strict=True))
         self.look_at((x, y), self.scale * factor)
 
-    def frame(
-        self, positions: Positions, nearest: float, covered: Sequence[QRect], covered_right: int = 0
-    ) -> None:
-        """As large as fits, nudged and shrunk until nothing lies under what covers the canvas."""
+    def frame(self, positions: Positions, nearest: float, covered_right: int = 0) -> None:
+        """As large as fits, beside whatever covers so many pixels on the right."""
         if not len(positions):
             return
         low, high = (np.array([extreme(axis) for axis in positions.T]) for extreme in (np.min, np.max))
-        size = np.array([self._screen.width(), self._screen.height()])
-        room = np.maximum(60, size - (covered_right, 0) - 2 * MARGIN)
-        largest = min(nearest, float((room / np.maximum(high - low, 1e-3)).min()))
-        sample = positions[:: len(positions) // 2000 + 1] - low
+        size = np.array([self._screen.width() - covered_right, self._screen.height()])
+        # Large graphs are labelled inside, and small ones need room for labels on the outside.
+        margin = MARGIN if len(positions) > ROOMY_GRAPH else np.array([3, 1.6]) * MARGIN
+        scale = min(nearest, float((np.maximum(60, size - 2 * margin) / np.maximum(high - low, 1e-3)).min()))
+        x, y = ((low + high) / 2).tolist()
+        self.look_at((x + covered_right / 2 / scale, y), scale)
 
-        def corner(scale: float, lean: tuple[float, float]) -> Positions:
-            return np.asarray(MARGIN + (room - (high - low) * scale) * lean)
-
-        def hidden(choice: tuple[float, tuple[float, float]]) -> int:
-            x, y = (sample * choice[0] + corner(*choice)).T
-            boxes = (box.adjusted(-8, -8, 8, 8) for box in covered)
-            count = sum(
-                np.count_nonzero((x > b.left()) & (x < b.right()) & (y > b.top()) & (y < b.bottom()))
-                for b in boxes
-            )
-            return int(count * 100 // len(sample) if len(sample) > 500 else count)
-
-        scale, lean = min(((largest * shrink, lean) for shrink in _SHRINKS for lean in _LEANS), key=hidden)
-        x, y = (low + (size / 2 - corner(scale, lean)) / scale).tolist()
-        self.look_at((x, y), scale)
-
-    def shows_clearly(self, positions: Positions, covered: Sequence[QRect]) -> bool:
-        if self.viewport.sides(positions, -MARGIN / 2).any():
-            return False
-        points = self.viewport.to_screen(positions[:50]).astype(int).tolist()
-        return self.scale >= READABLE * 0.75 and not any(
-            box.contains(*point) for box in covered for point in points
-        )
+    def shows_clearly(self, positions: Positions) -> bool:
+        return self.scale >= READABLE * 0.75 and not self.viewport.sides(positions, -MARGIN).any()

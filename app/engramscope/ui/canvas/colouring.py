@@ -12,7 +12,7 @@ from engramscope.memory.columns import Codes
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
 from engramscope.ui.theme import grade_colour
-from engramscope.ui.widgets.marks import Mark, Standing, rating_mark
+from engramscope.ui.widgets.marks import Mark, Standing, rating_mark, standings
 
 _GRADES = 7
 _VARIANTS = _GRADES * _GRADES
@@ -37,7 +37,7 @@ def colouring(rated: RatedGraph, aspect: str) -> Colouring:
     else:
         variants, key = (rated.ratings.letter * _GRADES + rated.ratings.digit).astype(np.uint8), []
     nodes = rated.graph.nodes
-    standing = np.clip(nodes.status, Status.ACTIVE.value, Status.RETRACTED.value) - Status.ACTIVE.value
+    standing = standings(nodes.status, rated.graph.superseded)
     codes = ((nodes.family.astype(np.uint16) * len(Standing) + standing) * _VARIANTS + variants).astype(
         np.uint16
     )

@@ -6,22 +6,27 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QRect
 from PySide6.QtGui import QColor, QImage, QImageWriter, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from engramscope.ui.canvas.gestures import Drag
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import Command, Commands
 from engramscope.ui.theme import theme
-from engramscope.ui.widgets.basics import column, framed, row, tool
+from engramscope.ui.widgets.basics import framed, row, tool
 
 _ZOOM_STEP = 1.4
-_TOOLS = (("pan_tool", "box_tool", "lasso_tool", "legend"), ("zoom_in", "zoom_out", "fit", "lay_out"))
+_TOOLS = (("pan_tool", "box_tool", "lasso_tool"), ("zoom_in", "zoom_out", "fit"), ("fold_sources", "lay_out"))
+_BAR_HEIGHT = 40
 PNG_SCALE = 2
 
 
-def tool_box(commands: Commands) -> QFrame:
-    lines = (row(*(tool(commands[name]) for name in names), spacing=1) for names in _TOOLS)
-    return framed(column(*lines, spacing=1, margins=3), "card")
+def canvas_bar(legend: QWidget, commands: Commands) -> QFrame:
+    groups = (row(*(tool(commands[name]) for name in names), spacing=0) for names in _TOOLS)
+    layout = row(legend, None, *groups, spacing=6, margins=(8, 1, 4, 0))
+    layout.setStretch(0, 1000)
+    bar = framed(layout, "canvas-bar")
+    bar.setFixedHeight(_BAR_HEIGHT)
+    return bar
 
 
 def canvas_commands(canvas: Canvas) -> list[Command]:
@@ -39,6 +44,16 @@ def canvas_commands(canvas: Canvas) -> list[Command]:
             "zoom_out", "Zoom out", "View/zoom", lambda: canvas.camera.zoom(1 / _ZOOM_STEP), "-", icon="minus"
         ),
         Command("fit", "Fit to the window", "View/zoom", canvas.fit, "Z", icon="fit-to-screen-outline"),
+        Command(
+            "fold_sources",
+            "Fold away sources of one claim",
+            "View/zoom",
+            lambda: canvas.set_folding(not canvas.folds_sources),
+            "Shift+H",
+            lambda: canvas.current_scene().prominence.lone_sources.any(),
+            "arrow-collapse-all",
+            lambda: canvas.folds_sources,
+        ),
         drag_tool("pan_tool", "Drag to pan", Drag.PAN, "cursor-move"),
         drag_tool("box_tool", "Drag to select a box (or hold Shift)", Drag.BOX, "select"),
         drag_tool("lasso_tool", "Drag to lasso (or hold Ctrl)", Drag.LASSO, "lasso"),

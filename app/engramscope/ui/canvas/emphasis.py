@@ -13,10 +13,13 @@ from engramscope.memory.vocabulary import Family
 from engramscope.ui.canvas.scene import Scene, Stroke, Viewport
 from engramscope.ui.canvas.vector import paint_links, paint_nodes
 from engramscope.ui.theme import faded
+from engramscope.ui.widgets.marks import DETAILED_RADIUS
 
 MOST_DRAWN = 300
 """Nodes or links that stand out one by one. More would slow a frame, and show no more."""
-MOST_LABELLED = 30
+MOST_LABELLED = 120
+FEW_LINKS = 60
+"""More than this are drawn thin and pale, or they would hide the nodes that they lead to."""
 VEIL_OPACITY = 0.5
 
 
@@ -53,7 +56,7 @@ class Emphasis:
         """Every node that stands out, the most telling first."""
         links = self.scene.rated.graph.links
         ends = np.unique(np.concatenate([links.start[self.trail], links.end[self.trail]]))
-        ends = ends[np.argsort(-self.scene.importance[ends], kind="stable")]
+        ends = ends[np.argsort(-self.scene.prominence.importance[ends], kind="stable")]
         rows = np.concatenate([self.selected, self.changing, ends])
         rows = rows[np.sort(np.unique(rows, return_index=True)[1])]
         return np.asarray(rows[self.scene.drawn[rows]])
@@ -81,7 +84,12 @@ class Emphasis:
                 else stroke.colour(colours)
             )
             links = self.trail[scene.strokes[self.trail] == stroke.value]
-            paint_links(painter, scene, viewport, links, stroke, colour, 0.6 if len(self.trail) < 150 else 0)
+            if len(self.trail) <= FEW_LINKS:
+                width = stroke.width_at(viewport.radius, 0, 1) + 0.6
+                paint_links(painter, scene, viewport, links, stroke, colour, width, DETAILED_RADIUS)
+            else:
+                colour.setAlphaF(1 if stroke is Stroke.CONTRADICTION else 0.4)
+                paint_links(painter, scene, viewport, links, stroke, colour, 1)
         self.ring(painter, viewport, self.changing, colours.warning)
         self.ring(painter, viewport, self.selected, colours.accent)
         paint_nodes(painter, scene, viewport, self._in_sight(self.members, viewport))

@@ -15,47 +15,45 @@ _OPAQUE, _RED_BLUE, _GREEN = 0xFF000000, 0x00FF00FF, 0x0000FF00
 
 
 @kernel
-def cull(
-    points: Floats, presence: Bytes, start: Integers, end: Integers, width: int, height: int, margin: float
-) -> tuple[Integers, Integers, Bytes]:
-    """The nodes in the image, the links that may cross it, and the presence of each such link."""
+def cull(points: Floats, presence: Bytes, width: int, height: int, margin: float) -> tuple[Integers, Bytes]:
+    """The nodes in the image, and every node's presence above a bit for each edge that it lies beyond."""
     sides = np.empty(len(points), np.uint8)
-    nodes, node_count = np.empty(len(points), np.int32), 0
+    nodes, count = np.empty(len(points), np.int32), 0
     for node in range(len(points)):
         x, y = points[node, 0], points[node, 1]
         beyond = (x < -margin) | (x > width + margin) << 1 | (y < -margin) << 2 | (y > height + margin) << 3
         sides[node] = beyond | presence[node] << 4
-        if presence[node] and not beyond:
-            nodes[node_count] = node
-            node_count += 1
-    links, presences, link_count = np.empty(len(start), np.int32), np.empty(len(start), np.uint8), 0
-    for link in range(len(start)):
-        first, second = sides[start[link]], sides[end[link]]
-        least = min(first >> 4, second >> 4)
-        if least and not first & second & 15:
-            links[link_count], presences[link_count] = link, least
-            link_count += 1
-    return nodes[:node_count], links[:link_count], presences[:link_count]
+        nodes[count] = node
+        count += (presence[node] > 0) & (beyond == 0)
+    return nodes[:count], sides
 
 
 @kernel
-def by_stroke(
-    links: Integers, presences: Bytes, layer: int, strokes: Bytes, kinds: int
-) -> tuple[Integers, Integers]:
-    """One layer's links in the order of their strokes, and where each stroke's run begins."""
-    bounds = np.zeros(kinds + 1, np.int32)
-    for place in range(len(links)):
-        if presences[place] == layer:
-            bounds[strokes[links[place]] + 1] += 1
-    for stroke in range(kinds):
-        bounds[stroke + 1] += bounds[stroke]
-    ordered, free = np.empty(bounds[kinds], np.int32), bounds.copy()
-    for place in range(len(links) if bounds[kinds] else 0):
-        if presences[place] == layer:
-            stroke = strokes[links[place]]
-            ordered[free[stroke]] = links[place]
-            free[stroke] += 1
-    return ordered, bounds
+def _may_cross(first: int, second: int, layer: int) -> bool:
+    """Whether a link between nodes with these sides belongs to this layer, and may cross the image."""
+    return min(first >> 4, second >> 4) == layer and not first & second & 15
+
+
+@kernel
+def survey(
+    points: Floats,
+    sides: Bytes,
+    start: Integers,
+    end: Integers,
+    every: int,
+    layer: int,
+    width: int,
+    height: int,
+) -> tuple[int, float]:
+    """From a sample: about how many of a layer's links may cross the image, and their length in pixels."""
+    count, length = 0, 0.0
+    for link in range(0, len(start), every):
+        first, second = start[link], end[link]
+        if _may_cross(sides[first], sides[second], layer):
+            across = min(width, abs(points[first, 0] - points[second, 0]))
+            down = min(height, abs(points[first, 1] - points[second, 1]))
+            count, length = count + every, length + every * max(across, down)
+    return count, length
 
 
 @kernel
@@ -70,18 +68,22 @@ def _mixed(under: int, over: int, weight: int) -> int:
 def draw_links(
     image: Image,
     points: Floats,
+    sides: Bytes,
+    layer: int,
     start: Integers,
     end: Integers,
-    links: Integers,
     colour: int,
     opacity: float,
     width: float,
     dash: int,
+    hidden: float,
 ) -> None:
-    """Antialiased lines: a pixel is tinted by how much of it the line covers."""
+    """Lines that tint a pixel by how much of it they cover. A mark hides `hidden` pixels of each end."""
     rows, columns = image.shape
     pixels = image.reshape(-1)
-    for link in links:
+    for link in range(len(start)):
+        if not _may_cross(sides[start[link]], sides[end[link]], layer):
+            continue
         a0, b0, a1, b1 = (
             points[start[link], 0],
             points[start[link], 1],
@@ -93,6 +95,8 @@ def draw_links(
         if abs(b1 - b0) > abs(a1 - a0):
             a0, b0, a1, b1 = b0, a0, b1, a1
             along, across, a_step, b_step = rows, columns, columns, 1
+        if abs(a1 - a0) < 1.4 * hidden:
+            continue
         if a0 > a1:
             a0, b0, a1, b1 = a1, b1, a0, b0
         slope = (b1 - b0) / max(a1 - a0, 1e-6)
@@ -100,7 +104,7 @@ def draw_links(
         if width <= 1:
             # Two pixels a step, darkened to make up for the slant, look the same and take half as long.
             thickness, strength = 1.0, min(256.0, strength * thickness)
-        for a in range(int(max(0.0, a0 + 0.5)), int(min(along, a1 + 0.5))):
+        for a in range(int(max(0.0, a0 + hidden / 2)), int(min(along, a1 + 1 - hidden / 2))):
             low = b0 + (a + 0.5 - a0) * slope - thickness / 2
             if low < 0 or low + thickness >= across or (dash and a // dash % 3 == 2):
                 continue
@@ -113,55 +117,69 @@ def draw_links(
 
 
 @kernel
-def draw_nodes(
-    image: Image,
+def note_owners(
     points: Floats,
     nodes: Integers,
-    presence: Bytes,
-    layer: int,
-    looks: NDArray[np.uint16],
-    sprites: Image,
-    opacity: float,
+    members: NDArray[np.bool_],
+    width: int,
+    height: int,
+    cell: float,
+    margin: float,
+) -> Integers:
+    """A grid over the image and its margin, with the row plus one of a member in each cell that has any."""
+    rows, columns = int((height + 2 * margin) / cell) + 1, int((width + 2 * margin) / cell) + 1
+    owners = np.zeros((rows, columns), np.int32)
+    for node in nodes:
+        x, y = (points[node, 0] + margin) / cell, (points[node, 1] + margin) / cell
+        if members[node] and 0 <= y < rows and 0 <= x < columns:
+            owners[int(y), int(x)] = node + 1
+    return owners
+
+
+@kernel
+def draw_nodes(
+    image: Image, points: Floats, owners: Integers, looks: NDArray[np.uint16], sprites: Image, opacity: float
 ) -> None:
-    """Stamps the sprites of one layer's nodes. Their colours are not premultiplied."""
+    """Stamps the owners' sprites, whose colours are not premultiplied."""
     rows, columns = image.shape
     size, strength = sprites.shape[1], int(opacity * 257)
-    stamped = np.zeros(image.shape, np.bool_)
-    for node in nodes:
-        if presence[node] != layer:
+    for owner in owners.reshape(-1):
+        if not owner:
             continue
-        across, down = int(np.rint(points[node, 0])), int(np.rint(points[node, 1]))
-        if 0 <= down < rows and 0 <= across < columns:
-            # Of nodes on one pixel only one could be seen.
-            if stamped[down, across]:
-                continue
-            stamped[down, across] = True
-        left, top, look = across - size // 2, down - size // 2, looks[node]
+        left = int(np.rint(points[owner - 1, 0])) - size // 2
+        top = int(np.rint(points[owner - 1, 1])) - size // 2
+        look, first, stop = looks[owner - 1], max(0, -left), min(size, columns - left)
         for y in range(max(0, -top), min(size, rows - top)):
-            for x in range(max(0, -left), min(size, columns - left)):
-                pixel = int(sprites[look, y, x])
+            for x in range(first, stop):
+                # Unsigned, which spares numba the test for an index from the end.
+                row, column = np.uint32(top + y), np.uint32(left + x)
+                pixel = int(sprites[look, np.uint32(y), np.uint32(x)])
                 if pixel >> 24:
-                    under = int(image[top + y, left + x])
-                    image[top + y, left + x] = _mixed(under, pixel, ((pixel >> 24) * strength + 128) >> 8)
+                    weight = ((pixel >> 24) * strength + 128) >> 8
+                    image[row, column] = _mixed(int(image[row, column]), pixel, weight)
 
 
 @kernel
-def note_owners(owners: Integers, points: Floats, nodes: Integers, can_pick: NDArray[np.bool_]) -> None:
-    """Marks the pixel at each node's centre with its row plus one."""
-    for node in nodes:
-        x, y = int(np.floor(points[node, 0])), int(np.floor(points[node, 1]))
-        if can_pick[node] and 0 <= y < owners.shape[0] and 0 <= x < owners.shape[1]:
-            owners[y, x] = node + 1
-
-
-@kernel
-def nearest_owner(owners: Integers, x: float, y: float, reach: float) -> int:
-    """The row of the nearest node within reach, or -1."""
+def nearest_owner(
+    owners: Integers,
+    points: Floats,
+    cell: float,
+    margin: float,
+    ratio: float,
+    x: float,
+    y: float,
+    reach: float,
+) -> int:
+    """The row of the nearest owner within reach of a point on the screen, or -1."""
+    x, y, reach = x * ratio, y * ratio, reach * ratio
     best, least = 0, reach * reach
-    for row in range(max(0, int(y - reach)), min(owners.shape[0], int(y + reach) + 1)):
-        for column in range(max(0, int(x - reach)), min(owners.shape[1], int(x + reach) + 1)):
-            distance = (column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2
-            if owners[row, column] and distance <= least:
-                best = owners[row, column]
-                least = distance
+    top, left = int((y + margin - reach) / cell), int((x + margin - reach) / cell)
+    span = int(2 * reach / cell) + 2
+    for row in range(max(0, top), min(owners.shape[0], top + span)):
+        for column in range(max(0, left), min(owners.shape[1], left + span)):
+            owner = owners[row, column]
+            if owner:
+                distance = (points[owner - 1, 0] - x) ** 2 + (points[owner - 1, 1] - y) ** 2
+                if distance <= least:
+                    best, least = owner, distance
     return best - 1

@@ -1,33 +1,45 @@
-"""The legend: the Admiralty matrix with live counts, which also filters, and a key to the marks."""
+"""The legend: what the marks mean, and the Admiralty matrix with live counts, which also filters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QFrame, QToolTip, QWidget
+from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QAction, QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WORDS, Rating
+from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WORDS, Rating, letter_of
 from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import one_line
 from engramscope.ui.canvas.colouring import Colouring
+from engramscope.ui.canvas.lettering import small_font, text_width
+from engramscope.ui.canvas.prominence import prominence
 from engramscope.ui.canvas.scene import Stroke
+from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.session.state import ViewState
-from engramscope.ui.theme import faded, grade_colour, ink_on, theme
-from engramscope.ui.widgets.basics import row, set_role
+from engramscope.ui.theme import faded, grade_colour, icon, ink_on, theme
+from engramscope.ui.widgets.basics import framed, row, tool
 from engramscope.ui.widgets.marks import Mark, Standing, paint_mark, rating_mark
 
 GRADES = range(1, 7)
-CELL_WIDTH, CELL_HEIGHT, TITLE = 27, 15, 15
-_COLUMN, _LINE = 98, 19
+CELL_WIDTH, CELL_HEIGHT, TITLE = 32, 17, 17
+_LINE, _MARK, _GAP = 18, 18, 9
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 _MOVES = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
 
 
-def _small_font(painter: QPainter, *, bold: bool = False) -> None:
-    font = painter.font()
-    font.setPixelSize(10)
-    font.setBold(bold)
-    painter.setFont(font)
+def _ratings_in(letter: int, digit: int) -> set[Rating]:
+    return {Rating(r, c) for r in GRADES for c in GRADES if letter in (0, r) and digit in (0, c)}
+
+
+def _meaning(letter: int, digit: int) -> str:
+    lines = []
+    if letter:
+        lines.append(f"Ring {letter_of(letter)}: {RELIABILITY_WORDS[letter - 1]}")
+    if digit:
+        lines.append(f"Fill {digit}: {CREDIBILITY_WORDS[digit - 1]}")
+    return "\n".join([*lines, "Click to filter."])
 
 
 def _short(count: int) -> str:
@@ -67,32 +79,31 @@ class Matrix(QWidget):
         cells = ((letter, digit) for letter in range(7) for digit in range(7))
         return next((cell for cell in cells if self.box_of(*cell).adjusted(0, 0, 1, 1).contains(point)), None)
 
-    def _toggle(self, letter: int, digit: int) -> None:
-        meant = {Rating(r, c) for r in GRADES for c in GRADES if letter in (0, r) and digit in (0, c)}
-        chosen = self._state.filters.ratings
+    def is_chosen(self, letter: int, digit: int) -> bool:
+        return _ratings_in(letter, digit) <= self._state.filters.ratings
+
+    def toggle(self, letter: int, digit: int) -> None:
+        meant, chosen = _ratings_in(letter, digit), self._state.filters.ratings
         self._state.change_filters(
             ratings=chosen - meant if meant <= chosen or not letter + digit else chosen | meant
         )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if cell := self._cell_at(event.position()):
-            self._toggle(*cell)
+            self.toggle(*cell)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if move := _MOVES.get(Qt.Key(event.key())):
             self._cursor = ((self._cursor[0] + move[0]) % 7, (self._cursor[1] + move[1]) % 7)
             self.update()
         elif event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return):
-            self._toggle(*self._cursor)
+            self.toggle(*self._cursor)
         else:
             event.ignore()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (cell := self._cell_at(QPointF(event.pos()))) and any(cell):
-            letter, digit = cell
-            meanings = [f"{LETTERS[letter - 1]}: {RELIABILITY_WORDS[letter - 1]}"] * bool(letter)
-            meanings += [f"{digit}: {CREDIBILITY_WORDS[digit - 1]}"] * bool(digit)
-            QToolTip.showText(event.globalPos(), "\n".join([*meanings, "Click to filter."]), self)
+            QToolTip.showText(event.globalPos(), _meaning(*cell), self)
             return True
         return super().event(event)
 
@@ -100,7 +111,7 @@ class Matrix(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_axes(painter)
-            _small_font(painter)
+            painter.setFont(small_font())
             for letter in GRADES:
                 for digit in GRADES:
                     self._paint_cell(painter, letter, digit)
@@ -110,7 +121,7 @@ class Matrix(QWidget):
                 painter.drawRect(self.box_of(*self._cursor))
 
     def _paint_axes(self, painter: QPainter) -> None:
-        _small_font(painter)
+        painter.setFont(small_font())
         painter.setPen(QColor(theme().muted))
         painter.drawText(
             QRectF(self.box_of(0, 1).x(), 0, 6 * CELL_WIDTH, TITLE - 2), _CENTRED, "Credibility (fill)"
@@ -121,7 +132,7 @@ class Matrix(QWidget):
             QRectF(-self.height(), -1, 6 * CELL_HEIGHT, TITLE - 1), _CENTRED, "Reliability (ring)"
         )
         painter.restore()
-        _small_font(painter, bold=True)
+        painter.setFont(small_font(bold=True))
         for grade in GRADES:
             for box, text in (
                 (self.box_of(0, grade), str(grade)),
@@ -135,7 +146,7 @@ class Matrix(QWidget):
 
     def _paint_cell(self, painter: QPainter, letter: int, digit: int) -> None:
         colours, box, count = theme(), self.box_of(letter, digit), int(self.counts[letter, digit])
-        is_chosen = Rating(letter, digit) in self._state.filters.ratings
+        is_chosen = self.is_chosen(letter, digit)
         share = (count / max(1, self.counts[1:, 1:].max())) ** 0.5
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colours.accent) if is_chosen else faded(colours.entity, 0.07 + 0.33 * share))
@@ -144,78 +155,172 @@ class Matrix(QWidget):
         painter.drawText(box, _CENTRED, _short(count) if count else "")
 
 
+class Entry(NamedTuple):
+    look: Mark | Stroke | None
+    text: str
+    cell: tuple[int, int] | None = None
+    """In place of a look: the line of the matrix that it stands for, and that a click on it chooses."""
+
+
+_SHAPES = [
+    Entry(rating_mark(Family.CLAIM, 6, 6), "claim"),
+    Entry(rating_mark(Family.SOURCE, 6, 0), "source"),
+    Entry(Mark(Family.ENTITY, grade_colour(6)), "entity"),
+    Entry(rating_mark(Family.DERIVED, 6, 6), "derived"),
+    Entry(rating_mark(Family.CLAIM, 6, 6, Standing.CONTESTED), "contested"),
+    Entry(rating_mark(Family.CLAIM, 6, 6, Standing.WITHDRAWN), "retracted"),
+    Entry(rating_mark(Family.CLAIM, 6, 6, Standing.PAST), "superseded"),
+]
+_LINES = [
+    Entry(Stroke.PROVENANCE, "comes from"),
+    Entry(Stroke.DERIVATION, "derived from"),
+    Entry(Stroke.CONTRADICTION, "contradicts"),
+    Entry(Stroke.SETTLED, "settled"),
+]
+
+
 class Key(QWidget):
-    """What the shapes and the lines mean."""
+    """Entries in columns, as many as there is room for. Lines of the matrix filter when they are clicked."""
 
-    _STROKES = (
-        (Stroke.PROVENANCE, "comes from"),
-        (Stroke.DERIVATION, "derived from"),
-        (Stroke.CONTRADICTION, "contradicts"),
-        (Stroke.SETTLED, "settled"),
-    )
-
-    def __init__(self) -> None:
+    def __init__(self, matrix: Matrix, rows: int) -> None:
         super().__init__()
-        self.setFixedSize(2 * _COLUMN, 5 * _LINE)
+        self._matrix, self._rows = matrix, rows
+        self._boxes: list[tuple[QRectF, Entry]] = []
+        self.setFixedHeight(rows * _LINE)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        marks: list[tuple[Mark | Stroke, str]] = [
-            (rating_mark(Family.CLAIM, 6, 6), "claim"),
-            (rating_mark(Family.DERIVED, 6, 6), "derived"),
-            (rating_mark(Family.SOURCE, 6, 0), "source"),
-            (rating_mark(Family.ENTITY, 0, 0), "entity"),
-            (rating_mark(Family.CLAIM, 6, 6, Standing.CONTESTED), "contested"),
-            (rating_mark(Family.CLAIM, 6, 6, Standing.WITHDRAWN), "retracted"),
-        ]
-        _paint_entries(self, [*marks, *self._STROKES])
+    @property
+    def entries(self) -> list[tuple[QRectF, Entry]]:
+        """Those that fit."""
+        return [(box, entry) for box, entry in self._boxes if box.right() <= self.width() + _GAP]
 
-
-class Swatches(QWidget):
-    """What the colours mean when they do not show ratings."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.key: list[tuple[str, str]] = []
-
-    def show_key(self, key: list[tuple[str, str]]) -> None:
-        self.key = key
-        self.setFixedSize(2 * _COLUMN, (len(key) + 1) // 2 * _LINE + 4)
-        self.setVisible(bool(key))
+    def show_groups(self, *groups: Sequence[Entry]) -> None:
+        self._boxes, left = [], 0.0
+        for group in groups:
+            for first in range(0, len(group), self._rows):
+                entries = group[first : first + self._rows]
+                width = max(_indent(entry) + text_width(entry.text) for entry in entries) + _GAP
+                self._boxes += [
+                    (QRectF(left, line * _LINE, width, _LINE), entry) for line, entry in enumerate(entries)
+                ]
+                left += width
+            left += _GAP if group else 0
+        self.updateGeometry()
         self.update()
 
+    def sizeHint(self) -> QSize:
+        return QSize(round(self._boxes[-1][0].right()) if self._boxes else 0, self.height())
+
+    def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
+        return next((entry.cell for box, entry in self.entries if box.contains(point)), None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if cell := self._cell_at(event.position()):
+            self._matrix.toggle(*cell)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (cell := self._cell_at(QPointF(event.pos()))):
+            QToolTip.showText(event.globalPos(), _meaning(*cell), self)
+            return True
+        return super().event(event)
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        _paint_entries(self, [(Mark(Family.CLAIM, colour), name) for name, colour in self.key])
+        colours = theme()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for box, entry in self.entries:
+                centre = QPointF(box.left() + 7, box.center().y())
+                if entry.cell and self._matrix.is_chosen(*entry.cell):
+                    painter.setPen(QColor(colours.accent))
+                    painter.setBrush(QColor(colours.selected))
+                    painter.drawRoundedRect(box.adjusted(-1.5, 0.5, 4.5 - _GAP, -0.5), 8, 8)
+                if entry.cell:
+                    _paint_grade(painter, centre, *entry.cell)
+                elif isinstance(look := entry.look, Stroke):
+                    style = Qt.PenStyle.DashLine if look is Stroke.SETTLED else Qt.PenStyle.SolidLine
+                    painter.setPen(QPen(QColor(look.colour(colours)), look.width, style))
+                    painter.drawLine(QLineF(-6, 0, 6, 0).translated(centre))
+                elif look:
+                    paint_mark(painter, look, centre, 5.25, colours)
+                painter.setFont(small_font())
+                painter.setPen(QColor(colours.muted))
+                painter.drawText(QPointF(box.left() + _indent(entry), centre.y() + 4), entry.text)
 
 
-def _paint_entries(widget: QWidget, entries: Sequence[tuple[Mark | Stroke, str]]) -> None:
-    colours = theme()
-    with QPainter(widget) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        _small_font(painter)
-        for place, (look, name) in enumerate(entries):
-            centre = QPointF(place % 2 * _COLUMN + 10, (place // 2 + 0.5) * _LINE)
-            if isinstance(look, Stroke):
-                style = Qt.PenStyle.DashLine if look is Stroke.SETTLED else Qt.PenStyle.SolidLine
-                painter.setPen(QPen(QColor(look.colour(colours)), look.width, style))
-                painter.drawLine(QLineF(-7, 0, 7, 0).translated(centre))
-            else:
-                paint_mark(painter, look, centre, 5.25, colours)
-            painter.setPen(QColor(colours.muted))
-            fitted = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _COLUMN - 23)
-            painter.drawText(centre + QPointF(13, 3.5), fitted)
+def _paint_grade(painter: QPainter, centre: QPointF, letter: int, digit: int) -> None:
+    """A letter in its ring, or a digit on its fill."""
+    colour = grade_colour(letter or digit)
+    painter.setPen(QPen(QColor(colour), 2))
+    painter.setBrush(QColor(colour if digit else theme().panel))
+    painter.drawEllipse(centre, 6.5, 6.5)
+    font = small_font(bold=True)
+    font.setPixelSize(9)
+    painter.setFont(font)
+    painter.setPen(QColor(ink_on(colour) if digit else theme().text))
+    painter.drawText(QRectF(-7, -7, 14, 14).translated(centre), _CENTRED, str(digit or letter_of(letter)))
 
 
-class Legend(QFrame):
-    def __init__(self, state: ViewState, colouring: Callable[[], Colouring]) -> None:
+def _indent(entry: Entry) -> int:
+    return 0 if entry.look is None and entry.cell is None else _MARK
+
+
+class Legend(QWidget):
+    """Two lines on what the picture holds. The whole key and the matrix open from it."""
+
+    def __init__(self, state: ViewState, canvas: Canvas) -> None:
         super().__init__()
-        self._colouring = colouring
-        self.matrix, self.swatches = Matrix(state), Swatches()
-        self.setLayout(row(self.matrix, self.swatches, Key(), spacing=10, margins=(4, 3, 2, 6)))
-        set_role(self, "card")
-        state.shown_changed.connect(self._follow_colouring)
-        self._follow_colouring()
+        self._state, self._canvas = state, canvas
+        self.matrix = Matrix(state)
+        self.strip, self._whole_key = Key(self.matrix, 2), Key(self.matrix, 7)
+        self.strip.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.card = framed(row(self.matrix, self._whole_key, spacing=14, margins=8), "popup")
+        self.card.setParent(self, Qt.WindowType.Popup)
+        opening = QAction(icon("map-legend"), "The whole key, and every rating", self)
+        opening.triggered.connect(self._open_card)
+        self.opener = tool(opening)
+        self.setLayout(row(self.strip, self.opener, spacing=0))
+        state.shown_changed.connect(self._follow)
+        canvas.folding_changed.connect(self._follow)
+        self._follow()
 
-    def _follow_colouring(self) -> None:
-        key = self._colouring().key
-        self.swatches.show_key(key)
-        self.matrix.setVisible(not key)
+    def _open_card(self) -> None:
+        self.card.adjustSize()
+        self.card.move(self.mapToGlobal(QPoint(0, -self.card.height() - 6)))
+        self.card.show()
+        self.matrix.setFocus()
+
+    def _follow(self) -> None:
+        colouring = self._canvas.colouring()
+        swatches = [Entry(Mark(Family.CLAIM, colour), one_line(name, 20)) for name, colour in colouring.key]
+        used = {mark.fill for mark in colouring.marks.values()}
+        in_use = [entry for entry, (_, colour) in zip(swatches, colouring.key, strict=True) if colour in used]
+        self.strip.show_groups(in_use or self._scales(), self._shapes(colouring))
+        self._whole_key.show_groups(swatches, _SHAPES, _LINES)
+
+    def _scales(self) -> list[Entry]:
+        """The letters that occur over the digits that occur, with their counts."""
+        counts = self.matrix.counts[1:, 1:]
+        letters = zip(((grade, 0) for grade in GRADES), counts.sum(axis=1).tolist(), strict=True)
+        digits = zip(((0, grade) for grade in GRADES), counts.sum(axis=0).tolist(), strict=True)
+        rings, fills = (
+            [
+                Entry(None, _short(count), cell)
+                for cell, count in line
+                if count or self.matrix.is_chosen(*cell)
+            ]
+            for line in (letters, digits)
+        )
+        pairs = zip_longest(rings, fills, fillvalue=Entry(None, ""))
+        titles = [Entry(None, "Reliability"), Entry(None, "Credibility")]
+        return titles + [entry for pair in pairs for entry in pair] if rings or fills else []
+
+    def _shapes(self, colouring: Colouring) -> list[Entry]:
+        """Those in the picture."""
+        seen = {mark.standing or mark.family.name for mark in colouring.marks.values()}
+        found = [
+            entry
+            for entry in _SHAPES
+            if isinstance(entry.look, Mark) and (entry.look.standing or entry.look.family.name) in seen
+        ]
+        if self._canvas.folds_sources and (count := int(prominence(self._state.graph).lone_sources.sum())):
+            found[found.index(_SHAPES[1])] = _SHAPES[1]._replace(text=f"source ({_short(count)} folded)")
+        return found

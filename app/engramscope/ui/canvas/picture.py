@@ -1,40 +1,37 @@
 """The pyqtgraph item that paints the graph."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRect, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from engramscope.memory.columns import Rows
 from engramscope.ui.canvas.backdrop import Backdrop, paint_moved
 from engramscope.ui.canvas.camera import Camera
 from engramscope.ui.canvas.emphasis import Emphasis
-from engramscope.ui.canvas.labels import Label, carried_along, paint_labels, place_labels
+from engramscope.ui.canvas.labels import Labelling, carried_along, place_labels
+from engramscope.ui.canvas.lettering import Label, paint_caption, paint_labels
 from engramscope.ui.canvas.scene import Viewport
-from engramscope.ui.canvas.vector import paint_graph
+from engramscope.ui.canvas.vector import paint_graph, paint_nodes
+from engramscope.ui.widgets.marks import DETAILED_RADIUS
 
 MOST_AS_PATHS = 30_000
 """A saved picture with more nodes and links in it than this holds them as an image."""
 
 
 class Picture(pg.GraphicsObject):  # type: ignore[misc]
-    def __init__(
-        self,
-        backdrop: Backdrop,
-        camera: Camera,
-        emphasis: Callable[[], Emphasis],
-        covered: Callable[[], Sequence[QRect]],
-    ) -> None:
+    def __init__(self, backdrop: Backdrop, camera: Camera, emphasis: Callable[[], Emphasis]) -> None:
         super().__init__()
         self._backdrop, self._camera = backdrop, camera
-        self._emphasis, self._covered = emphasis, covered
-        self._placed_for: tuple[Emphasis, Viewport, Sequence[QRect]] | None = None
-        self._placed: list[Label] = []
+        self._emphasis = emphasis
+        self._placed_for: tuple[Emphasis, Viewport] | None = None
+        self._placed = Labelling([])
         self.hovered: int | None = None
         self.labels: list[Label] = []
         """Those in the last frame."""
+        self.caption = ""
 
     def boundingRect(self) -> QRectF:
         return QRectF(-1e6, -1e6, 2e6, 2e6)
@@ -45,8 +42,8 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         emphasis, viewport = self._emphasis(), self._camera.viewport
         nodes = self._backdrop.paint(painter, emphasis.scene, viewport, is_moving=self._camera.is_moving)
-        self.labels = self._labels(emphasis, viewport, nodes)
-        _paint_over(painter, emphasis, viewport, self.labels)
+        self.labels, self.caption = labelling = self._labelling(emphasis, viewport, nodes)
+        _paint_over(painter, emphasis, viewport, labelling)
         if self.hovered is not None:
             emphasis.ring(painter, viewport, np.array([self.hovered]), emphasis.scene.colours.muted)
 
@@ -59,29 +56,35 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
             paint_moved(painter, frame, viewport)
         else:
             paint_graph(painter, scene, viewport, nodes, links, exact=True)
-        labels = place_labels(scene, viewport, nodes, emphasis.labelled(viewport))
-        _paint_over(painter, emphasis, viewport, labels, exact=True)
+        labelling = place_labels(scene, viewport, nodes, emphasis.labelled(viewport))
+        _paint_over(painter, emphasis, viewport, labelling, exact=True)
 
-    def _labels(self, emphasis: Emphasis, viewport: Viewport, nodes: Rows) -> list[Label]:
+    def _labelling(self, emphasis: Emphasis, viewport: Viewport, nodes: Rows) -> Labelling:
         """During a gesture labels ride with their nodes, which is quicker and calmer than placing them."""
-        wanted, last = (emphasis, viewport, self._covered()), self._placed_for
+        scene, last = emphasis.scene, self._placed_for
         if self._camera.is_moving or not self._backdrop.is_sharp:
-            same_places = last is not None and last[0].scene.positions is emphasis.scene.positions
-            return (
-                carried_along(self._placed, emphasis.scene, last[1], viewport) if last and same_places else []
+            if last is None or last[0].scene.positions is not scene.positions:
+                return Labelling([])
+            return Labelling(
+                carried_along(self._placed.labels, scene, last[1], viewport), self._placed.caption
             )
-        if wanted != last:
-            self._placed_for = wanted
-            self._placed = place_labels(
-                emphasis.scene, viewport, nodes, emphasis.labelled(viewport), wanted[2]
-            )
+        if (emphasis, viewport) != last:
+            self._placed_for = emphasis, viewport
+            self._placed = place_labels(scene, viewport, nodes, emphasis.labelled(viewport))
         return self._placed
 
 
 def _paint_over(
-    painter: QPainter, emphasis: Emphasis, viewport: Viewport, labels: list[Label], *, exact: bool = False
+    painter: QPainter, emphasis: Emphasis, viewport: Viewport, labelling: Labelling, *, exact: bool = False
 ) -> None:
-    paint_labels(painter, emphasis.scene, [label for label in labels if not label.is_urgent], exact=exact)
+    scene, labels = emphasis.scene, labelling.labels
+    paint_labels(painter, [label for label in labels if not label.look.is_urgent], scene.colours, exact=exact)
+    if viewport.radius < DETAILED_RADIUS:
+        # Or a name would have no node to be seen by.
+        named = np.array([label.node for label in labels if label.look.is_name], np.intp)
+        paint_nodes(painter, scene, viewport, named, radius=DETAILED_RADIUS, exact=exact)
     emphasis.paint_veil(painter, viewport)
     emphasis.paint(painter, viewport)
-    paint_labels(painter, emphasis.scene, [label for label in labels if label.is_urgent], exact=exact)
+    paint_labels(painter, [label for label in labels if label.look.is_urgent], scene.colours, exact=exact)
+    if labelling.caption:
+        paint_caption(painter, labelling.caption, viewport.width, scene.colours)

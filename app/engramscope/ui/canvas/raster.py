@@ -1,74 +1,82 @@
 """Draws a large graph into an image, on a worker. It uses the vector drawing's own sprites, widths and
 opacities, so that nothing visibly changes where one takes over from the other."""
 
-from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 from PySide6.QtGui import QColor, QImage
 
-from engramscope.memory.columns import Rows
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
 from engramscope.ui.canvas import kernels
-from engramscope.ui.canvas.scene import GHOST_OPACITY, LARGEST_RADIUS, Scene, Stroke, Viewport, link_opacity
+from engramscope.ui.canvas.colouring import Colouring
+from engramscope.ui.canvas.frame import Frame, blank_image, painted
+from engramscope.ui.canvas.scene import (
+    GHOST_OPACITY,
+    LARGEST_RADIUS,
+    Scene,
+    Stroke,
+    Viewport,
+    link_opacity,
+    strokes_of,
+)
+from engramscope.ui.theme import Theme
 from engramscope.ui.widgets.marks import sprite
 
 VECTOR_LIMIT = 700
 """With no more nodes and no more links than this in sight, QPainter is quick enough."""
-MOST_LINKS = 40_000
+MOST_INK = 0.8
+"""Pixels of links that are drawn for each pixel of the image. Of more, an even sample is drawn."""
+MOST_LINKS = 60_000
+SMALLEST_CELL = 2.8
+"""Pixels. Of the nodes in one cell only one is drawn, or each would hide the others' ring or fill."""
+_CELL = 0.28
+"""In the layout's units, in which no two nodes share such a cell."""
+_SURVEYED = 3_000
 _DASH_PIXELS = 2.4
 
 
-@dataclass(frozen=True, eq=False)
-class Frame:
-    scene: Scene
-    viewport: Viewport
-    pixel_ratio: float
-    image: QImage
-    nodes: Rows
-    links: Rows
-    owners: kernels.Integers
-
-    @property
-    def is_near(self) -> bool:
-        """A near frame's image is left blank, for the UI thread to draw in."""
-        return _is_near(self.nodes, self.links)
-
-    def node_at(self, x: float, y: float, reach: float) -> int | None:
-        ratio = self.pixel_ratio
-        node = kernels.nearest_owner(self.owners, x * ratio, y * ratio, reach * ratio)
-        return None if node < 0 else node
-
-
-def _is_near(nodes: Rows, links: Rows) -> bool:
-    return max(len(nodes), len(links)) <= VECTOR_LIMIT
-
-
 def render(scene: Scene, viewport: Viewport, ratio: float) -> Frame:
-    width, height = round(viewport.width * ratio), round(viewport.height * ratio)
-    image = QImage(width, height, QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(ratio)
-    pixels = _pixels_of(image)
-    pixels.fill(QColor(scene.colours.canvas).rgb())
+    image = blank_image(scene, viewport, ratio)
+    pixels, size = _pixels_of(image), (image.width(), image.height())
     points = viewport._replace(scale=viewport.scale * ratio).to_screen(scene.placed_positions)
-    ends, presence = scene.rated.graph.links, scene.drawn.view(np.uint8) + scene.bright.view(np.uint8)
-    nodes, links, presences = kernels.cull(
-        points, presence, ends.start, ends.end, width, height, 2.0 * LARGEST_RADIUS * ratio
-    )
-    owners = np.zeros((height, width), np.int32)
-    kernels.note_owners(owners, points, nodes, scene.solid)
-    if not _is_near(nodes, links):
-        looks, sprites = _sprites(scene, viewport.radius, ratio)
-        for layer, opacity in ((kernels.GHOST, GHOST_OPACITY), (kernels.SOLID, 1.0)):
-            own_links, bounds = kernels.by_stroke(links, presences, layer, scene.strokes, len(Stroke))
-            _draw_links(pixels, scene, viewport, ratio, points, own_links, bounds, opacity)
-            kernels.draw_nodes(pixels, points, nodes, presence, layer, looks, sprites, opacity)
-    # Both would otherwise be paid for on the UI thread: compiling the pick, and ranking the labels.
-    kernels.nearest_owner(owners, 0.0, 0.0, 0.0)
-    scene.importance.view()
-    return Frame(scene, viewport, ratio, image, nodes, links, owners)
+    presence = scene.drawn.view(np.uint8) + scene.bright.view(np.uint8)
+    nodes, sides = kernels.cull(points, presence, *size, 2.0 * LARGEST_RADIUS * ratio)
+    cell, margin = max(SMALLEST_CELL, _CELL * viewport.scale) * ratio, 2.0 * viewport.radius * ratio
+
+    def owners_among(members: Mask) -> kernels.Integers:
+        return kernels.note_owners(points, nodes, members, *size, cell, margin)
+
+    can_pick = owners_among(scene.solid)
+    node_at = partial(kernels.nearest_owner, can_pick, points, cell, margin, float(ratio))
+    # So that it is not compiled on the UI thread.
+    node_at(0.0, 0.0, 0.0)
+    layers = [(kernels.SOLID, 1.0, can_pick if scene.lit is None else owners_among(scene.bright))]
+    if not scene.is_all_bright:
+        layers.insert(0, (kernels.GHOST, GHOST_OPACITY, owners_among(scene.drawn & ~scene.bright)))
+    ends = scene.rated.graph.links
+    every = len(ends.start) // _SURVEYED + 1
+    surveys = [kernels.survey(points, sides, ends.start, ends.end, every, each[0], *size) for each in layers]
+    if max(len(nodes), sum(count for count, _ in surveys)) <= VECTOR_LIMIT:
+        return Frame(scene, viewport, ratio, painted(scene, viewport, ratio).image, nodes, node_at)
+    looks, sprites = _sprites(scene.colouring, viewport.radius, ratio, scene.colours)
+    for (layer, opacity, owners), survey in zip(layers, surveys, strict=True):
+        _draw_links(pixels, scene, viewport, ratio, points, sides, layer, opacity, *survey)
+        kernels.draw_nodes(pixels, points, owners, looks, sprites, opacity)
+    return Frame(scene, viewport, ratio, image, nodes, node_at)
 
 
 def _pixels_of(image: QImage) -> kernels.Image:
     return np.frombuffer(image.bits(), np.uint32).reshape(image.height(), image.width())
+
+
+@lru_cache(maxsize=1)
+def _ends_by_stroke(graph: Graph) -> list[tuple[Rows, Rows]]:
+    """Shuffled, so that the first of them are a fair sample."""
+    order = np.random.default_rng(0).permutation(len(graph.links.type))
+    strokes = strokes_of(graph)[order]
+    chosen = (order[strokes == stroke.value] for stroke in Stroke)
+    return [(graph.links.start[links], graph.links.end[links]) for links in chosen]
 
 
 def _draw_links(
@@ -77,31 +85,38 @@ def _draw_links(
     viewport: Viewport,
     ratio: float,
     points: kernels.Floats,
-    links: kernels.Integers,
-    bounds: kernels.Integers,
+    sides: kernels.Bytes,
+    layer: int,
     opacity: float,
+    count: int,
+    length: float,
 ) -> None:
-    ends = scene.rated.graph.links
-    for stroke in Stroke:
+    for stroke, (start, end) in zip(Stroke, _ends_by_stroke(scene.rated.graph), strict=True):
         # In a crowd links are only shading, and an even sample of them, each darker, shades the same.
-        every = 1 if stroke is Stroke.CONTRADICTION else len(links) // MOST_LINKS + 1
-        strength = 1 - (1 - opacity * link_opacity(stroke, viewport, len(links))) ** every
-        chosen = np.ascontiguousarray(links[bounds[stroke] : bounds[stroke + 1] : every])
-        colour, width = (
-            QColor(stroke.colour(scene.colours)).rgb(),
-            float(stroke.width_at(viewport.radius) * ratio),
+        every = max(1.0, count / MOST_LINKS, length / (MOST_INK * pixels.size))
+        if stroke is Stroke.CONTRADICTION:
+            every = 1.0
+        strength = 1 - (1 - opacity * link_opacity(stroke, viewport, count, length / ratio)) ** every
+        colour = QColor(stroke.colour(scene.colours)).rgb()
+        width = float(stroke.width_at(viewport.radius, count, ratio) * ratio)
+        dash = round(_DASH_PIXELS * ratio) if stroke is Stroke.SETTLED else 0
+        drawn = round(len(start) / every)
+        hidden = float(viewport.radius * ratio)
+        kernels.draw_links(
+            pixels, points, sides, layer, start[:drawn], end[:drawn], colour, strength, width, dash, hidden
         )
-        dash = round(_DASH_PIXELS * ratio) * (stroke is Stroke.SETTLED)
-        kernels.draw_links(pixels, points, ends.start, ends.end, chosen, colour, strength, width, dash)
 
 
-def _sprites(scene: Scene, radius: float, ratio: float) -> tuple[np.ndarray, kernels.Image]:
+@lru_cache(maxsize=1)
+def _sprites(
+    colouring: Colouring, radius: float, ratio: float, colours: Theme
+) -> tuple[np.ndarray, kernels.Image]:
     """Which sprite each node has, and the sprites."""
-    marks = scene.colouring.marks
+    marks = colouring.marks
     images = [
-        sprite(mark, radius, ratio, scene.colours).convertToFormat(QImage.Format.Format_ARGB32)
+        sprite(mark, radius, ratio, colours).convertToFormat(QImage.Format.Format_ARGB32)
         for mark in marks.values()
     ]
     places = np.zeros(max(marks) + 1, np.uint16)
     places[list(marks)] = np.arange(len(marks))
-    return places.take(scene.colouring.codes), np.stack([_pixels_of(image) for image in images])
+    return places.take(colouring.codes), np.stack([_pixels_of(image) for image in images])

@@ -11,15 +11,18 @@ from numpy.typing import NDArray
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Codes, Mask, Rows
 from engramscope.memory.graph import Graph
-from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.memory.vocabulary import LinkType
 from engramscope.ui.canvas.colouring import Colouring
+from engramscope.ui.canvas.prominence import Prominence, prominence
 from engramscope.ui.session.arrangement import Positions
 from engramscope.ui.theme import Theme
 
 NODE_RADIUS, ROOMY_NODE_RADIUS = 0.19, 0.27
 """In the layout's units. No two nodes are nearer than 0.4, and a small graph's are about twice that."""
 ROOMY_GRAPH = 400
-SMALLEST_RADIUS, LEGIBLE_RADIUS, LARGEST_RADIUS = 0.85, 2.25, 11
+SMALLEST_RADIUS, LEGIBLE_RADIUS, LARGEST_RADIUS = 1.75, 3.5, 11
+"""The smallest still has room for a ring and a fill."""
+FEW_LINKS = 700
 GHOST_OPACITY = 0.14
 Pixels = NDArray[np.float32]
 
@@ -37,7 +40,7 @@ class Viewport(NamedTuple):
     def radius(self) -> float:
         """In steps, so that marks can be cached."""
         # From afar nodes are drawn larger than life, or their colours would be lost.
-        legible = min(LEGIBLE_RADIUS, SMALLEST_RADIUS + self.scale * 0.25)
+        legible = min(LEGIBLE_RADIUS, max(SMALLEST_RADIUS, self.scale * 0.28))
         radius = min(LARGEST_RADIUS, max(legible, self.scale * self.node_radius))
         return round(radius * 4) / 4
 
@@ -87,8 +90,10 @@ class Stroke(IntEnum):
     def width(self) -> float:
         return (1.0, 1.0, 1.4, 1.2, 2.4)[self]
 
-    def width_at(self, radius: float) -> float:
-        """From afar every link is one pixel wide, which is also by far the quickest to draw."""
+    def width_at(self, radius: float, link_count: int, pixel_ratio: float) -> float:
+        """From afar and in a crowd links are one pixel wide, which is also by far the quickest to draw."""
+        if link_count > FEW_LINKS and self <= Stroke.PROVENANCE:
+            return 1 / pixel_ratio
         return 1 + (self.width - 1) * min(1.0, max(0.0, (radius - 1.5) / 4.5))
 
 
@@ -98,10 +103,13 @@ _STROKE_OF_TYPE[[LinkType.DERIVED_FROM, LinkType.GENERALIZES, LinkType.INSTANCE_
 _STROKE_OF_TYPE[LinkType.CONTRADICTS] = Stroke.SETTLED
 
 
-def link_opacity(stroke: Stroke, viewport: Viewport, link_count: int) -> float:
-    """Links fade as they crowd the screen, so that they shade the picture rather than blot it."""
-    crowding = link_count * 700 / max(1, viewport.width * viewport.height)
-    opacity = min(1.0, max(0.05, crowding**-0.6)) if link_count else 1.0
+def link_opacity(stroke: Stroke, viewport: Viewport, link_count: int, length: float) -> float:
+    """Links fade as they crowd the screen, so that they shade the picture rather than blot it.
+
+    Those that lead to subjects are long and say least, so they also fade with the links' length in pixels.
+    """
+    ink = max(700 * link_count, 24 * length if stroke is Stroke.OTHER else 0)
+    opacity = min(1.0, max(0.05, (ink / (viewport.width * viewport.height)) ** -0.6)) if ink else 1.0
     return max(opacity, 0.7) if stroke is Stroke.CONTRADICTION else opacity
 
 
@@ -126,6 +134,10 @@ class Scene:
         return self.solid if self.lit is None else self.solid & self.lit
 
     @cached_property
+    def is_all_bright(self) -> bool:
+        return bool(np.array_equal(self.bright, self.drawn))
+
+    @cached_property
     def drawn(self) -> Mask:
         return np.asarray(self.in_view & ~np.isnan(self.positions[:, 0]))
 
@@ -140,11 +152,16 @@ class Scene:
 
     @property
     def strokes(self) -> Codes:
-        return _strokes(self.rated.graph)
+        return strokes_of(self.rated.graph)
 
     @property
-    def importance(self) -> NDArray[np.float32]:
-        return _importance(self.rated.graph)
+    def prominence(self) -> Prominence:
+        return prominence(self.rated.graph)
+
+    @property
+    def size(self) -> int:
+        """Nodes and links together."""
+        return len(self.rated.graph) + len(self.rated.graph.links.type)
 
     def in_sight(self, viewport: Viewport) -> tuple[Rows, Rows]:
         """The nodes in the viewport, and the links that may cross it."""
@@ -155,16 +172,7 @@ class Scene:
 
 
 @lru_cache(maxsize=1)
-def _strokes(graph: Graph) -> Codes:
+def strokes_of(graph: Graph) -> Codes:
     strokes: Codes = _STROKE_OF_TYPE.take(graph.links.type)
     strokes[graph.open_contradictions] = Stroke.CONTRADICTION
     return strokes
-
-
-@lru_cache(maxsize=1)
-def _importance(graph: Graph) -> NDArray[np.float32]:
-    """Which nodes get labels first: conclusions, then disputes, then whatever is most linked."""
-    weight = np.log1p(graph.touching().degree, dtype=np.float32) + 2 * graph.nodes.depth
-    disputed = graph.open_contradictions
-    weight[np.concatenate([graph.links.start[disputed], graph.links.end[disputed]])] += 3
-    return np.asarray(weight + graph.is_a(Family.ENTITY) * np.float32(0.5) - graph.withdrawn * np.float32(3))

@@ -11,6 +11,7 @@ from engramscope.ui.widgets.marks import paint_mark, sprite
 
 ARROW_RADIUS = 8
 """Arrows appear once nodes are this large."""
+MOST_ARROWS = 16
 
 
 def paint_graph(
@@ -22,9 +23,14 @@ def paint_graph(
     for is_solid in (False, True):
         painter.setOpacity(1 if is_solid else GHOST_OPACITY)
         own = links[solid == is_solid]
+        spans = np.abs(scene.positions[ends.start[own]] - scene.positions[ends.end[own]]) * viewport.scale
+        length = float(np.minimum(spans, (viewport.width, viewport.height)).max(axis=1).sum())
         for stroke in Stroke:
-            colour = faded(stroke.colour(scene.colours), link_opacity(stroke, viewport, len(own)))
-            paint_links(painter, scene, viewport, own[scene.strokes[own] == stroke.value], stroke, colour)
+            colour = faded(stroke.colour(scene.colours), link_opacity(stroke, viewport, len(own), length))
+            width = stroke.width_at(viewport.radius, len(own), painter.device().devicePixelRatioF())
+            paint_links(
+                painter, scene, viewport, own[scene.strokes[own] == stroke.value], stroke, colour, width
+            )
         paint_nodes(painter, scene, viewport, nodes[scene.bright[nodes] == is_solid], exact=exact)
 
 
@@ -35,17 +41,19 @@ def paint_links(
     links: Rows,
     stroke: Stroke,
     colour: QColor,
-    extra_width: float = 0,
+    width: float,
+    arrow_radius: float = ARROW_RADIUS,
 ) -> None:
     ends, radius = scene.rated.graph.links, viewport.radius
     start, end = (viewport.to_screen(scene.positions[side[links]]) for side in (ends.start, ends.end))
-    width = stroke.width_at(radius) + extra_width
     pen = QPen(colour, width, Qt.PenStyle.DashLine if stroke is Stroke.SETTLED else Qt.PenStyle.SolidLine)
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     painter.setPen(pen)
     painter.drawLines([QLineF(*line) for line in np.hstack([start, end]).tolist()])
-    if (radius >= ARROW_RADIUS or (extra_width and radius > 4)) and stroke < Stroke.SETTLED:
-        _paint_arrows(painter, start, end, radius, colour)
+    if radius >= arrow_radius and stroke < Stroke.SETTLED:
+        # Around a hub they would only merge into a blot.
+        has_room = np.bincount(ends.end[links])[ends.end[links]] <= MOST_ARROWS
+        _paint_arrows(painter, start[has_room], end[has_room], radius, colour)
 
 
 def _paint_arrows(painter: QPainter, start: Pixels, end: Pixels, radius: float, colour: QColor) -> None:
@@ -61,13 +69,16 @@ def _paint_arrows(painter: QPainter, start: Pixels, end: Pixels, radius: float, 
 
 
 def paint_nodes(
-    painter: QPainter, scene: Scene, viewport: Viewport, nodes: Rows, *, exact: bool = False
+    painter: QPainter,
+    scene: Scene,
+    viewport: Viewport,
+    nodes: Rows,
+    *,
+    radius: float = 0,
+    exact: bool = False,
 ) -> None:
-    centres, codes, radius = (
-        viewport.to_screen(scene.positions[nodes]),
-        scene.colouring.codes[nodes],
-        viewport.radius,
-    )
+    centres, codes = viewport.to_screen(scene.positions[nodes]), scene.colouring.codes[nodes]
+    radius = radius or viewport.radius
     ratio = painter.device().devicePixelRatioF()
     for code in np.unique(codes).tolist():
         mark, own = scene.colouring.marks[code], centres[codes == code]

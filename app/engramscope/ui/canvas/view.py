@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -10,14 +10,13 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
-    QPaintEvent,
     QResizeEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from engramscope.memory.columns import Rows
-from engramscope.memory.vocabulary import Status
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.vocabulary import LinkType, Status
 from engramscope.ui.canvas import picking
 from engramscope.ui.canvas.backdrop import Backdrop
 from engramscope.ui.canvas.camera import READABLE, Camera
@@ -25,11 +24,12 @@ from engramscope.ui.canvas.colouring import Colouring, colouring
 from engramscope.ui.canvas.emphasis import MOST_DRAWN, Emphasis
 from engramscope.ui.canvas.gestures import Gestures
 from engramscope.ui.canvas.picture import Picture
+from engramscope.ui.canvas.prominence import prominence
 from engramscope.ui.canvas.scene import Scene
 from engramscope.ui.session.arrangement import Positions
 from engramscope.ui.session.session import Session
 from engramscope.ui.theme import theme
-from engramscope.ui.widgets.basics import column, row, tooltip
+from engramscope.ui.widgets.basics import column, tooltip
 
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -43,27 +43,10 @@ _WHEEL_ZOOM = 1.0018
 _DRAWING = "Drawing…\nThe first large graph after installing takes some seconds."
 
 
-class _Island(QWidget):
-    """Holds an overlay on opaque ground, which spares Qt from repainting it with every frame."""
-
-    def __init__(self, content: QWidget) -> None:
-        super().__init__()
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self._content = content
-        self.setLayout(column(content))
-
-    @property
-    def is_empty(self) -> bool:
-        return self._content.isHidden()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme().canvas))
-
-
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
     menu_wanted = Signal(QPoint)
     node_opened = Signal()
+    folding_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(background=None)
@@ -71,11 +54,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._scene: Scene | None = None
         self._colouring: tuple[object, Colouring] | None = None
         self._emphasis: Emphasis | None = None
-        self.overlays: list[_Island] = []
-        """Widgets on top of the canvas, which labels keep clear of."""
+        self.folding: bool | None = None
+        """Whether the analyst wants sources of one claim folded away. Until they say, the graph decides."""
         self.camera = camera = Camera(self.viewport(), len(session.state.graph))
         self.backdrop = Backdrop(session.tasks, self.viewport().update)
-        self.picture = Picture(self.backdrop, camera, self.emphasis, self._covered)
+        self.picture = Picture(self.backdrop, camera, self.emphasis)
         self.gestures = Gestures(session, camera, self.current_scene)
         camera.box.addItem(self.picture, ignoreBounds=True)
         self.setCentralItem(camera.box)
@@ -91,20 +74,42 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._arrangement.moved.connect(self.redraw)
         self._arrangement.rearranged.connect(self.fit)
 
-    def add_overlays(self, left: QWidget, right: QWidget) -> None:
-        """Along the bottom, where a picture that is wider than tall leaves room."""
-        self.overlays = [_Island(left), _Island(right)]
-        first, second = (column(None, island) for island in self.overlays)
-        self.setLayout(column(None, row(first, None, second), margins=8))
+    def add_bar(self, bar: QWidget) -> None:
+        """Along the bottom. The graph gets what is left, so that nothing covers it."""
+        self.setViewportMargins(0, 0, 0, bar.minimumHeight())
+        self.setLayout(column(None, bar))
+
+    @property
+    def folds_sources(self) -> bool:
+        if self.folding is None:
+            return prominence(self._state.graph).has_crowding_sources
+        return self.folding
+
+    def set_folding(self, folding: bool | None) -> None:
+        if folding != self.folding:
+            self.folding = folding
+            self.redraw()
+            self.folding_changed.emit()
+
+    def folded(self) -> Mask:
+        """Sources of one claim are left out until they, or their claim, are selected or looked for."""
+        state, graph = self._state, self._state.graph
+        if not self.folds_sources:
+            return np.zeros(len(graph), bool)
+        wanted = graph.outgoing(LinkType.SOURCED_FROM).reach(self._standing_out(), 1)
+        if state.focus is not None:
+            wanted |= state.in_view
+        elif state.filters.is_set:
+            wanted |= state.shown
+        return prominence(graph).lone_sources & ~wanted
 
     def current_scene(self) -> Scene:
         if self._scene is None or self._scene.colours is not theme():
             state, positions = self._state, self._arrangement.positions
             rows = self._standing_out()
             lit = state.graph.mask(rows) if len(rows) > MOST_DRAWN else None
-            self._scene = Scene(
-                state.rated, positions, state.in_view, state.shown, self.colouring(), theme(), lit
-            )
+            in_view = state.in_view & ~self.folded()
+            self._scene = Scene(state.rated, positions, in_view, state.shown, self.colouring(), theme(), lit)
         return self._scene
 
     def colouring(self) -> Colouring:
@@ -144,23 +149,19 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def fit(self) -> None:
         scene = self.current_scene()
-        self.camera.frame(
-            scene.positions[scene.solid if scene.solid.any() else scene.drawn],
-            1.5 * READABLE,
-            self._covered(),
-        )
+        self.camera.frame(scene.positions[scene.solid if scene.solid.any() else scene.drawn], 1.5 * READABLE)
         self.camera.has_moved = False
 
     def frame_emphasis(self, covered_right: int = 0) -> None:
-        self.camera.frame(self._emphasised_positions(), READABLE, self._covered(), covered_right)
+        self.camera.frame(self._emphasised_positions(), READABLE, covered_right)
 
     def _reveal(self) -> None:
         """Show the selection with its provenance or, where that is too spread out, the selection alone."""
-        scene, selected, covered = self.current_scene(), self._state.selected_rows, self._covered()
-        if not self.camera.shows_clearly(self._emphasised_positions(), covered):
+        scene, selected = self.current_scene(), self._state.selected_rows
+        if not self.camera.shows_clearly(self._emphasised_positions()):
             self.frame_emphasis()
             if self.camera.scale < READABLE / 4:
-                self.camera.frame(scene.positions[selected[scene.drawn[selected]]], READABLE, covered)
+                self.camera.frame(scene.positions[selected[scene.drawn[selected]]], READABLE)
 
     def _standing_out(self) -> Rows:
         state = self._state
@@ -171,13 +172,12 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         return scene.positions[self.emphasis().members if scene.lit is None else scene.lit & scene.drawn]
 
     def _re_emphasise(self) -> None:
-        if self._scene and (self._scene.lit is not None or len(self._standing_out()) > MOST_DRAWN):
+        if (self._scene and (self._scene.lit is not None or len(self._standing_out()) > MOST_DRAWN)) or (
+            self._scene and not np.array_equal(self._scene.in_view, self._state.in_view & ~self.folded())
+        ):
             self._scene = None
         self._emphasis = None
         self.viewport().update()
-
-    def _covered(self) -> list[QRect]:
-        return [overlay.geometry() for overlay in self.overlays if not overlay.is_empty]
 
     def node_at(self, point: QPointF) -> int | None:
         return self.backdrop.node_at(self.current_scene(), self.camera.viewport, point)
@@ -250,10 +250,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         rated, graph = self._state.rated, self._state.graph
         rating, status = rated.rating(node), graph.status(node)
         facts = [str(graph.kind(node)), f"{rating} {rating.words}" if rating else rated.grade(node)]
-        return (
-            " · ".join(filter(None, [*facts, str(status) * (status > Status.ACTIVE)]))
-            + f"\n{graph.text(node)}"
-        )
+        if status > Status.ACTIVE:
+            facts.append(str(status))
+        if graph.superseded[node]:
+            facts.append("superseded")
+        return " · ".join(filter(None, facts)) + f"\n{graph.text(node)}"
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.camera.zoom(_WHEEL_ZOOM ** event.angleDelta().y(), event.position())

@@ -16,7 +16,7 @@ from engramscope.analysis.diagram import Box, Diagram
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
-from engramscope.ui.canvas.labels import LINE_HEIGHT, small_font, wrapped
+from engramscope.ui.canvas.lettering import LINE_HEIGHT, small_font, wrapped
 from engramscope.ui.provenance.routing import route
 from engramscope.ui.theme import faded, theme
 from engramscope.ui.widgets.basics import tooltip

@@ -107,6 +107,7 @@ class Navigator(QObject):
             selection=list(state.selection[:MOST_SELECTED_KEPT]),
             camera=(*camera.centre, camera.scale) if camera.has_moved else None,
             colour_by=state.colour_by,
+            fold_sources=self._canvas.folding,
         )
 
     def show(self, view: View) -> None:
@@ -114,6 +115,7 @@ class Navigator(QObject):
             view.filters, None if view.focus is None else frozenset(view.focus), frozenset(view.hidden)
         )
         self._state.set_colour_by(view.colour_by)
+        self._canvas.set_folding(view.fold_sources)
         self._state.select(view.selection)
         if view.camera:
             self._canvas.camera.look_at(view.camera[:2], view.camera[2])

@@ -13,7 +13,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO
 from engramscope.profile.folders import write_whole
 from engramscope.profile.settings import Panes, editing_settings, load_settings
-from engramscope.ui.canvas.commands import canvas_commands, picture_file, tool_box
+from engramscope.ui.canvas.commands import canvas_bar, canvas_commands, picture_file
 from engramscope.ui.canvas.legend import Legend
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import Command, Commands, shortcut_text
@@ -85,7 +85,7 @@ class Workbench(QWidget):
             own_commands(self),
         )
         self.commands = Commands(self, [command for table in tables for command in table])
-        self.legend, self.timeline = Legend(state, self.canvas.colouring), Timeline(state)
+        self.legend, self.timeline = Legend(state, self.canvas), Timeline(state)
         self.filter_bar = FilterBar(state, self.commands)
         self.optional_widgets = {"legend": self.legend, "filters": self.filter_bar, "timeline": self.timeline}
         self.inspector = Inspector(session, self.commands, weigher)
@@ -185,9 +185,9 @@ class Workbench(QWidget):
         self.review.items.step(0)
 
     def _lay_out(self) -> None:
-        overlays = self.legend, tool_box(self.commands)
-        self.canvas.add_overlays(*overlays)
-        self.toast.keep_clear_of(*overlays)
+        bar = canvas_bar(self.legend, self.commands)
+        self.canvas.add_bar(bar)
+        self.toast.keep_clear_of(bar)
         self.review.add_links(self.commands)
         self.addActions([action for _, action in self.commands])
         middle = column(self.views, self.timeline, spacing=0)

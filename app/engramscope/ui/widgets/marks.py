@@ -5,10 +5,12 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Codes, Mask
 from engramscope.memory.rating import UNJUDGED, digit_grade, letter_grade
 from engramscope.memory.vocabulary import Family, Status
 from engramscope.ui.theme import Theme, faded, grade_colour, ink_on, theme
@@ -22,15 +24,18 @@ SIZES = {
 }
 RING_WIDTH, FILL_SIZE = 0.2, 0.66
 """As parts of a mark's radius. The gap between them keeps a B2 from looking like a plain disc."""
-WITHDRAWN_OPACITY = 0.55
+SMALL_FILL_SIZE = 0.56
+"""A small mark has no room for the gap, and needs a wider ring to be seen."""
+WITHDRAWN_OPACITY, PAST_OPACITY = 0.55, 0.5
 DETAILED_RADIUS = 4
-SPRITE_MARGIN = 1.5
+SPRITE_MARGIN, SMALL_SPRITE_MARGIN = 1.5, 1.25
 
 
 class Standing(IntEnum):
     SOUND = 0
     CONTESTED = 1
     WITHDRAWN = 2
+    PAST = 3
 
 
 class Mark(NamedTuple):
@@ -40,8 +45,9 @@ class Mark(NamedTuple):
     standing: Standing = Standing.SOUND
 
 
-def standing_of(status: Status) -> Standing:
-    return Standing(min(Standing.WITHDRAWN, max(0, status - Status.ACTIVE)))
+def standings(status: Codes, superseded: Mask) -> Codes:
+    found = np.clip(status, Status.ACTIVE.value, Status.RETRACTED.value) - Status.ACTIVE.value
+    return np.where(superseded & (found != Standing.WITHDRAWN), np.uint8(Standing.PAST), found)
 
 
 def rating_mark(family: Family, letter: int, digit: int, standing: Standing = Standing.SOUND) -> Mark:
@@ -52,9 +58,8 @@ def rating_mark(family: Family, letter: int, digit: int, standing: Standing = St
 
 def mark_of(rated: RatedGraph, row: int) -> Mark:
     graph, ratings = rated.graph, rated.ratings
-    return rating_mark(
-        graph.family(row), ratings.letter[row], ratings.digit[row], standing_of(graph.status(row))
-    )
+    (standing,) = standings(graph.nodes.status[[row]], graph.superseded[[row]])
+    return rating_mark(graph.family(row), ratings.letter[row], ratings.digit[row], Standing(standing))
 
 
 @cache
@@ -84,6 +89,11 @@ def paint_mark(painter: QPainter, mark: Mark, centre: QPointF, radius: float, co
         painter.fillPath(shape, QColor(colour))
         painter.restore()
 
+    if mark.standing is Standing.PAST:
+        # From afar there is no room for a clock's hands, so it is smaller instead.
+        size *= 1 if radius >= DETAILED_RADIUS else 0.75
+        layer(1, colours.canvas)
+        painter.setOpacity(painter.opacity() * PAST_OPACITY)
     if mark.standing is Standing.WITHDRAWN:
         layer(1, colours.canvas)
         layer(1, faded(mark.ring or mark.fill, WITHDRAWN_OPACITY))
@@ -92,11 +102,25 @@ def paint_mark(painter: QPainter, mark: Mark, centre: QPointF, radius: float, co
         layer(1, mark.ring)
         layer(1 - RING_WIDTH, colours.canvas)
         layer(FILL_SIZE, mark.fill)
+    elif mark.ring:
+        # So thin a ring needs a deeper shade to stand out from light ground.
+        layer(1, QColor(mark.ring).darker(114 if QColor(colours.canvas).lightness() > 128 else 100))
+        layer(SMALL_FILL_SIZE, mark.fill)
     else:
         layer(1, mark.fill)
     if mark.standing is Standing.CONTESTED:
         _paint_badge(painter, radius, colours)
+    elif mark.standing is Standing.PAST and radius >= DETAILED_RADIUS:
+        _paint_hands(painter, radius, colours)
     painter.restore()
+
+
+def _paint_hands(painter: QPainter, radius: float, colours: Theme) -> None:
+    """Those of a clock."""
+    painter.setOpacity(painter.opacity() / PAST_OPACITY)
+    pen = QPen(QColor(colours.text), max(1, radius * 0.14), c=Qt.PenCapStyle.RoundCap)
+    painter.setPen(pen)
+    painter.drawPolyline([QPointF(0, -0.52 * radius), QPointF(), QPointF(0.38 * radius, 0.22 * radius)])
 
 
 def _paint_badge(painter: QPainter, radius: float, colours: Theme) -> None:
@@ -112,7 +136,8 @@ def _paint_badge(painter: QPainter, radius: float, colours: Theme) -> None:
 
 @lru_cache(maxsize=2048)
 def sprite(mark: Mark, radius: float, pixel_ratio: float, colours: Theme) -> QImage:
-    half = math.ceil(radius * SPRITE_MARGIN * pixel_ratio - 0.2)
+    margin = SPRITE_MARGIN if radius > 2 else SMALL_SPRITE_MARGIN
+    half = math.ceil(radius * margin * pixel_ratio - 0.2)
     image = QImage(2 * half, 2 * half, QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(pixel_ratio)
     image.fill(Qt.GlobalColor.transparent)

@@ -1,0 +1,73 @@
+"""What labels say. A rating or an opening name that most of them share is said once, in a caption."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import one_line
+
+LONGEST = 200
+FEWEST_SHARING = 4
+_MOST_LINKS_READ = 12
+
+
+class Words(NamedTuple):
+    tag: str
+    """In bold, before the text."""
+    text: str
+
+
+class Shared(NamedTuple):
+    grade: str = ""
+    opening: str = ""
+
+    @staticmethod
+    def among(rated: RatedGraph, rows: Sequence[int]) -> "Shared":
+        claims = [row for row in rows if rated.ratings.digit[row]]
+        grade = _usual([rated.grade(row) for row in claims], 2 / 3)
+        return Shared(grade, _usual([_opening(rated.graph, row) for row in claims], 1 / 3))
+
+    @property
+    def caption(self) -> str:
+        parts = []
+        if self.opening:
+            parts.append(f"An opening “…” stands for {one_line(self.opening, 40)}")
+        if self.grade:
+            parts.append(f"Claims are rated {self.grade} unless marked")
+        return "  ·  ".join(parts)
+
+
+def words_of(rated: RatedGraph, row: int, shared: Shared) -> Words:
+    graph, grade = rated.graph, rated.grade(row)
+    text = graph.text(row)
+    if shared.opening and _opening(graph, row) == shared.opening:
+        text = "…" + text.removeprefix(shared.opening).lstrip()
+    tags = [] if grade == shared.grade else [grade]
+    if graph.withdrawn[row]:
+        tags.append(str(graph.status(row)))
+    elif graph.superseded[row]:
+        tags.append("past")
+    return Words(" ".join(tags).strip(), one_line(text, LONGEST))
+
+
+def _usual(values: list[str], share: float) -> str:
+    value, count = max(Counter(filter(None, values)).items(), key=lambda item: item[1], default=("", 0))
+    return value if count >= max(FEWEST_SHARING, share * len(values)) else ""
+
+
+def _opening(graph: Graph, row: int) -> str:
+    """The name that a claim begins with, if it links to that entity. Other words may carry the meaning."""
+    near, text, found = graph.touching(), graph.text(row), ""
+    first = near.offsets[row]
+    for other in near.far[first : min(near.offsets[row + 1], first + _MOST_LINKS_READ)].tolist():
+        if graph.nodes.family[other] == Family.ENTITY.value and (name := graph.text(other)):
+            end = text[: len(name) + len("The ")].find(name) + len(name)
+            is_first = text[:end].casefold() in (name.casefold(), f"the {name}".casefold())
+            # "Ann" does not open "Anna", but scripts without case are written without spaces.
+            is_whole = not text[end : end + 1].islower() and not text[end : end + 1].isdigit()
+            if is_first and is_whole and len(found) < end < len(text):
+                found = text[:end]
+    return found

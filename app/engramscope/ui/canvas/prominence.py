@@ -1,0 +1,72 @@
+"""Which nodes stand out: which are labelled first, which name a cluster, and which can be folded away."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family, LinkType, Status
+
+SMALLEST_CLUSTER = 8
+FEWEST_FOLDED = 10
+_FAMILY_WEIGHTS = {Family.CLAIM: 1.0, Family.DERIVED: 1.0, Family.ENTITY: 1.5, Family.SOURCE: -1.0}
+
+
+class Prominence:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.is_entity = graph.is_a(Family.ENTITY)
+
+    def warm_up(self) -> None:
+        self.importance.view()
+        self.names.view()
+
+    @cached_property
+    def importance(self) -> NDArray[np.float32]:
+        """Conclusions, then disputes, then whatever is most linked, with claims before sources."""
+        graph = self._graph
+        weight = np.log1p(graph.touching().degree, dtype=np.float32) + 2 * graph.nodes.depth
+        for family, extra in _FAMILY_WEIGHTS.items():
+            weight += graph.is_a(family) * np.float32(extra)
+        disputed = graph.open_contradictions
+        weight[np.concatenate([graph.links.start[disputed], graph.links.end[disputed]])] += 3
+        return np.asarray(weight - graph.retired * np.float32(2))
+
+    @cached_property
+    def names(self) -> Rows:
+        """The nodes that clusters are named after, the largest cluster's first.
+
+        Each node follows its most linked neighbour, an entity if it has one, as far as that leads uphill.
+        """
+        graph, near = self._graph, self._graph.touching()
+        is_entity, count = self.is_entity, len(graph)
+        height = (near.degree + is_entity * len(near.far)) * count + np.arange(count)
+        linked = np.flatnonzero(near.degree)
+        best = height.copy()
+        best[linked] = np.maximum.reduceat(height[near.far], near.offsets[linked])
+        summits = np.where(is_entity, height, np.maximum(best, height)) % count
+        while not np.array_equal(summits, further := summits[summits]):
+            summits = further
+        # An entity that always comes with a greater one is still worth naming.
+        sizes = np.maximum(np.bincount(summits, minlength=count), near.degree * is_entity)
+        found = np.flatnonzero(sizes >= SMALLEST_CLUSTER)
+        return found[np.argsort(-sizes[found], kind="stable")]
+
+    @cached_property
+    def lone_sources(self) -> Mask:
+        """Sources in good standing whose only link is to one claim."""
+        graph = self._graph
+        has_one_claim = graph.mask(graph.links.end[graph.typed(LinkType.SOURCED_FROM)])
+        has_one_claim &= graph.touching().degree == 1
+        return has_one_claim & graph.is_a(Family.SOURCE) & (graph.nodes.status <= Status.ACTIVE.value)
+
+    @property
+    def has_crowding_sources(self) -> bool:
+        """As where an engine makes a source for every write."""
+        lone = int(self.lone_sources.sum())
+        return lone >= FEWEST_FOLDED and 2 * lone >= int(self._graph.is_a(Family.CLAIM).sum())
+
+
+prominence = lru_cache(maxsize=1)(Prominence)
