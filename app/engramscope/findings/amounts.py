@@ -50,6 +50,10 @@ class Amount:
         return self.low <= other.high and other.low <= self.high
 
     @property
+    def places(self) -> range:
+        return range(self.start, self.end)
+
+    @property
     def is_occasion(self) -> bool:
         return self.measure in (Measure.DATE, Measure.WEEKDAY)
 
@@ -85,7 +89,7 @@ def _month(tokens: Sequence[Token], at: int) -> int | None:
 def _date(tokens: Sequence[Token], start: int) -> Amount | None:
     word = tokens[start].word
     if word in lexicon.WEEKDAYS:
-        return Amount(Measure.WEEKDAY, start, start + 1, parts=(word,))
+        return Amount(Measure.WEEKDAY, start, start + 1, parts=(word.removesuffix("s"),))
     if iso := _ISO_DAY.fullmatch(word):
         return Amount(Measure.DATE, start, start + 1, parts=tuple(map(int, iso.groups())))
     at, day = _day(tokens, start)

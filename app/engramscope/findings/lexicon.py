@@ -2,13 +2,84 @@
 
 from engramscope.memory.words import stem
 
+PLAIN_FORMS = dict(
+    map(
+        str.split,
+        [
+            "ate eat",
+            " eaten eat",
+            " began begin",
+            " begun begin",
+            " bought buy",
+            " broke break",
+            " broken break",
+            " brought bring",
+            "\n        built build",
+            " came come",
+            " caught catch",
+            " chose choose",
+            " chosen choose",
+            " drank drink",
+            " drew draw",
+            " drawn draw",
+            "\n        drove drive",
+            " driven drive",
+            " felt feel",
+            " flew fly",
+            " flown fly",
+            " gave give",
+            " given give",
+            " gone go",
+            " went go",
+            "\n        got get",
+            " held hold",
+            " kept keep",
+            " knew know",
+            " known know",
+            " lost lose",
+            " made make",
+            " met meet",
+            " paid pay",
+            " ran run",
+            "\n        said say",
+            " sang sing",
+            " sung sing",
+            " saw see",
+            " seen see",
+            " sent send",
+            " sold sell",
+            " spent spend",
+            " spoke speak",
+            "\n        spoken speak",
+            " swam swim",
+            " taught teach",
+            " thought think",
+            " told tell",
+            " took take",
+            " taken take",
+            " won win",
+            "\n        wore wear",
+            " worn wear",
+            " wrote write",
+            " written write",
+            " children child",
+            " people person",
+            " men man",
+            "\n        women woman",
+            " allergic allergy",
+            " favourite favorite",
+        ],
+    )
+)
+"""What the stemmer cannot bring together."""
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 def _stems(text: str) -> frozenset[str]:
-    return frozenset(map(stem, text.split()))
+    return frozenset(stem(PLAIN_FORMS.get(word, word)) for word in text.split())
 
 
 COPULAS = _words("am is are was were be been being remains remained became becomes : =")
@@ -27,6 +98,7 @@ FILLERS = (
     while who whom whose yet d ll""")
 )
 CLAUSE_OPENERS = _words(", ; ( ) . although because but however since so though unless until whereas while")
+SUBORDINATORS = _words("about although because how if that though when where which while who why")
 
 NEGATIONS = _words("""not no never none nobody nothing neither nor cannot
     nicht kein keine keinen keiner keinem nie niemals pas jamais aucun aucune nunca ningun ninguna nao non
@@ -37,21 +109,25 @@ UNSPACED_NEGATIONS = (
 )
 ENDINGS = _words("stopped quit ceased abandoned cancelled canceled discontinued")
 """These deny what follows them, and say that it once held."""
-INTENTIONS = _stems("""aim consider dream expect hope if intend interested may might plan propose recommend
-    should suggest want wish would could""")
+INTENTIONS = _stems("""aim ask consider curious dream eager expect goal hope if intend interested keen may might
+    plan propose recommend should suggest want wish would could""")
+HAVING = _words("has have had owns own got adopted adopts bought keeps s my his her their our")
+MOVES = _words("changed migrated moved switched transferred upgraded downgraded relocated")
+"""After these, what follows "from" has ended."""
 
 CHANGES = _words("""adjusted became bumped changed climbed corrected cut decreased delayed doubled downgraded
     dropped expanded extended fell grew grown halved improved increased instead lowered migrated moved now
-    postponed promoted pushed raised reached reassigned reduced relocated renamed replaced rescheduled revised
+    postponed promoted pushed raised reached reassigned reduce reduced relocated renamed replaced rescheduled revised
     risen rose shifted shortened shrank slipped switched transferred updated upgraded""")
+NEWNESS = _stems("new current latest")
 RISES = _words("bumped climbed doubled expanded grew grown increased raised risen rose")
 FALLS = _words("cut decreased dropped fell halved lowered reduced shortened shrank")
 
 IRREGULAR_PASTS = _words("""ate began bought broke brought built came caught chose drank drew drove fell felt
     flew found gave got grew held kept knew led left lost made met paid put quit ran read rose said sang sat
     saw sent set sold spent spoke stood swam taught thought told took went won wore wrote""")
-PRESENT_VERBS = _stems("""accept allow believe belong close come contain cost depart depend drink drive earn
-    eat employ end enjoy expire feel find get go hate hold include know lead leave lie like listen live love
+PRESENT_VERBS = _stems("""accept allow appreciate believe belong close come contain cost depart depend drink drive earn
+    eat employ end enjoy expire feel find get go happen hate hold include know lead leave lie like listen live love
     make manage mean need open own pay play prefer report require reside return run say seat sell serve speak
     stand start store study support take teach think use value want weigh work write""")
 
@@ -62,14 +138,14 @@ ONE_VALUE = _stems("""address age assigned author based birthday born boss burie
     premiered prefer president produced published released reside scheduled set situated spouse timezone wife
     work written""")
 """Words after which a second value is a rival: one is born in one place, but may visit many."""
-MANY_VALUES = _stems("""add admire appreciate ask ate attend bought buy collect contain create discuss eat
-    encourage enjoy explore express feature feel felt find found gave get go got had has hate have help
+MANY_VALUES = _stems("""add admire appreciate ask ate attend bought buy collect contain create depend discuss eat
+    encourage enjoy explore express feature feel felt find found gave get go got had has hate have help interested
     include join knew know learn like love made make meet mention met need offer participate play read
-    receive recommend said saw see send sent share show speak start suggest support take talk thank took
+    receive recommend said saw see send sent share show speak star start suggest support take talk thank took
     tried try value visit want watch went""")
 
 SAME_ATTRIBUTE = {
-    (stem(verb), preposition): attribute
+    (stem(verb), preposition): (attribute, "")
     for attribute, phrases in {
         "home": "live in, reside in, based in, moved to, relocated to, settled in, located in",
         "employer": "work at, work for, employed at, employed by, hired by, hired at, job at",
@@ -108,7 +184,7 @@ KINDS_OF = {
     stem(member): stem(kind)
     for kind, members in {
         "pet": "dog cat puppy pup kitten hamster parrot rabbit turtle",
-        "child": "son daughter kid baby children",
+        "child": "son daughter kid baby",
         "sibling": "brother sister",
         "meat": "beef pork chicken steak bacon lamb",
         "alcohol": "beer wine whisky vodka",
@@ -138,7 +214,11 @@ MONTHS = {
     )
     for spelling in (month, month[:3], month[:4])
 }
-WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
+WEEKDAYS = frozenset(
+    day + ending
+    for day in _words("monday tuesday wednesday thursday friday saturday sunday")
+    for ending in ("", "s")
+)
 NUMBER_WORDS = {
     word: number
     for number, word in enumerate(

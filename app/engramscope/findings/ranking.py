@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 
-from engramscope.findings.comparing import Clash, Comparison, Order
+from engramscope.findings.comparing import Clash, Comparison, Timing
 from engramscope.findings.finding import CUT_OFF, LOWEST_SCORE, ClaimText, Finding, FindingKind
 from engramscope.findings.moments import DAY, Moment
 from engramscope.findings.wordings import Wording, by_age
@@ -17,6 +17,7 @@ Settled = Callable[[FindingKind, tuple[str, ...]], bool]
 Pairs = Mapping[tuple[str, str], Comparison]
 
 _SAME_SITTING = 3600
+_MONTH = 30 * DAY
 _SAME_TERMS = 0.96
 _FURTHER_PARTNER = 0.72
 _COPIES_CHECKED = 10
@@ -102,19 +103,37 @@ def clashes(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled) -> 
 
 
 def _clash(first: ClaimText, second: ClaimText, clash: Clash) -> Finding:
+    leader, other = (first, second) if clash.first_leads else (second, first)
     older, newer = sorted((first, second), key=by_age)
-    is_later = newer.time - older.time > _SAME_SITTING
-    score = clash.score
-    if clash.order in (Order.FIRST_IS_NEWER, Order.SECOND_IS_NEWER):
-        said = (second, first) if clash.order is Order.FIRST_IS_NEWER else (first, second)
-        if not is_later or said == (older, newer):
-            return Finding(FindingKind.CHANGE, (said[0].id, said[1].id), score, clash.reason)
+    apart = newer.time - older.time
+    is_later, score = apart > _SAME_SITTING, clash.score
+    if clash.timing is Timing.NEWS and is_later and leader is older:
         # The change was told of first, so the other claim may be a second change or an old value come back.
-        return Finding(FindingKind.CONFLICT, (older.id, newer.id), score * 0.7, clash.reason)
-    if _are_two_events(older, newer):
-        score *= 0.5
-    kind = FindingKind.CHANGE if is_later and clash.order is Order.BY_DATE else FindingKind.CONFLICT
-    return Finding(kind, (older.id, newer.id), score, clash.reason)
+        is_change, score = False, score * 0.6
+    elif clash.timing is Timing.NEWS:
+        is_change, older, newer = True, other, leader
+    else:
+        is_change = is_later and (
+            leader is older if clash.timing is Timing.NEVER else clash.timing is Timing.PRESENT
+        )
+        score *= 0.5 if _are_two_events(older, newer) else 1
+    if is_later and clash.timing in (Timing.NEWS, Timing.NEVER):
+        # These match loosely, and the further apart they are, the likelier they tell of two occasions.
+        score *= 1 - 0.2 * min(1, apart / _MONTH)
+    says = (clash.first_says, clash.second_says)[:: 1 if older is first else -1]
+    kind = FindingKind.CHANGE if is_change else FindingKind.CONFLICT
+    return Finding(kind, (older.id, newer.id), score, _reason(*says, is_change=is_change))
+
+
+def _reason(older: str, newer: str, *, is_change: bool) -> str:
+    if older and newer:
+        if is_change:
+            return f"{quoted(older)} has become {quoted(newer)}."
+        return f"One says {quoted(older)} where the other says {quoted(newer)}."
+    if older or newer:
+        which = "One" if not is_change else "The older" if older else "The newer"
+        return f"{which} says {quoted(older or newer)}, and the other says otherwise."
+    return "A language model reads them as contradicting each other."
 
 
 def _are_two_events(older: ClaimText, newer: ClaimText) -> bool:

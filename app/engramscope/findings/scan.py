@@ -82,7 +82,7 @@ class Scan:
         pair = self.wordings[place].mark, self.wordings[other].mark
         found = self.compared.pairs.get(pair)
         found = found or compare(self.sentence(place), self.sentence(other), self.index().weights)
-        if found.sameness >= 3 * LOWEST_SCORE or found.clash.score >= LOWEST_SCORE:
+        if found.sameness >= 2 * LOWEST_SCORE or found.clash.score >= LOWEST_SCORE:
             self.compared.pairs[pair] = found
         return found
 

@@ -8,15 +8,17 @@ from collections.abc import Iterable
 
 from engramscope.findings import lexicon
 from engramscope.findings.amounts import Amount, Measure, amounts_in
-from engramscope.findings.tokens import Token, tokens_of
+from engramscope.findings.tokens import Token, spelled_out, tokens_of
 
 _NUMBERING = ("号", "號", "番", "번", "호")
+_NOT_BEFORE_VERBS = lexicon.DETERMINERS | {"which", "who"}
 _NOT_DENIALS = ("only", "just", "matter", "doubt")
 
 
 class Sentence:
     def __init__(self, text: str) -> None:
-        self.tokens = tokens = tokens_of(text)
+        self._text = spelled_out(text)
+        self.tokens = tokens = tokens_of(self._text)
         self.words = words = [token.word for token in tokens]
         self.amounts = amounts_in(tokens)
         self.places = [token.term for token in tokens]
@@ -32,10 +34,15 @@ class Sentence:
         self.change = next((at for at, word in enumerate(words) if self._tells_of_change(at, word)), None)
         """The place of a word such as "moved" or "now"."""
         self.denial = next((at for at, word in enumerate(words) if self._denies(at, word)), None)
-        self.denied = frozenset() if self.denial is None else self.terms_at(self._clause_after(self.denial))
+        """The place of a word such as "not" or "stopped"."""
+        self.denied_places = range(0) if self.denial is None else self._clause_after(self.denial)
+        self.denied = self.terms_at(self.denied_places)
+        self.predicate_at = self._predicate_at()
+        self.predicate = "" if self.predicate_at is None else self.places[self.predicate_at]
+        """The main verb's term, past any auxiliaries; empty if the verb is only "is" or "has"."""
         self.is_intention = any(
             (token.term or token.word) in lexicon.INTENTIONS and not token.is_name
-            for token in tokens[: self.subject_end + 3]
+            for token in tokens[: self.subject_end + 4]
         )
 
     def terms_at(self, places: Iterable[int]) -> frozenset[str]:
@@ -44,24 +51,27 @@ class Sentence:
     def word(self, at: int | None) -> str:
         return self.words[at] if at is not None and 0 <= at < len(self.words) else ""
 
-    def quote(self, start: int, end: int) -> str:
-        """These tokens, much as they were written."""
-        text = " ".join(token.written for token in self.tokens[start:end])
-        return text.replace(" ,", ",").replace(" %", "%").replace("$ ", "$").replace(" s ", "'s ")
+    def quote(self, places: range) -> str:
+        """These tokens as they were written."""
+        start = at = end = 0
+        for place, token in enumerate(self.tokens[: places.stop]):
+            at = self._text.index(token.written, at)
+            start, end = at if place <= places.start else start, at + len(token.written)
+            # Pairs of characters overlap.
+            at = end - 1 if len(token.written) == 2 and not token.written.isascii() else end
+        return self._text[start:end] if places else ""
 
     def term_before(self, at: int) -> str:
         return next(filter(None, reversed(self.places[:at])), "")
 
-    @property
-    def predicate(self) -> str:
-        """The main verb's term, past any auxiliaries; empty if the verb is only "is" or "has"."""
+    def _predicate_at(self) -> int | None:
         for at in range(self.verb or 0, len(self.words) if self.verb is not None else 0):
-            word = self.words[at]
+            word, token = self.words[at], self.tokens[at]
             if self.places[at] and not word.endswith("ly"):
-                return self.places[at] if at == self.verb or not self.tokens[at].is_name else ""
-            if word in lexicon.DETERMINERS or self.tokens[at].is_number:
+                return at if at == self.verb or not token.is_name else None
+            if word in lexicon.DETERMINERS or word in lexicon.PREPOSITIONS or token.is_number:
                 break
-        return ""
+        return None
 
     @property
     def is_past(self) -> bool:
@@ -76,7 +86,21 @@ class Sentence:
     @property
     def has_ended(self) -> bool:
         """Whether the denial says that the thing once held, as "no longer" and "stopped" do."""
-        return self.word(self.denial) in lexicon.ENDINGS or "longer" in self.words or "anymore" in self.words
+        is_ending = self.word(self.denial) in (*lexicon.ENDINGS, "from")
+        return is_ending or "longer" in self.words or "anymore" in self.words
+
+    @property
+    def firmness(self) -> float:
+        """How surely the denial is what the claim asserts, and no aside such as "in order not to forget"."""
+        if self.verb is None or self.denial is None or self.denial == 0 or self.has_ended:
+            return 1.0
+        before = self.words[: self.denial]
+        if self.word(self.denied_places.stop) in ("until", "unless"):
+            return 0.3
+        if 0 <= self.denial - self.verb <= 2 and not self.terms_at(range(self.verb + 1, self.denial)):
+            return 0.6 if before[-1] in ("could", "can") else 1.0
+        follows_verb = before[-1] in lexicon.AUXILIARIES
+        return 0.6 if follows_verb and lexicon.SUBORDINATORS.isdisjoint(before) else 0.3
 
     def is_label(self, amount: Amount) -> bool:
         """Whether the number says which thing is meant, as in "Berth 12 is closed"."""
@@ -91,7 +115,9 @@ class Sentence:
             return follows_noun and is_early and len(self.words) - amount.end >= 1 + (amount.start == 2)
         if amount.measure in (Measure.MONEY, Measure.PERCENT):
             return False
-        return amount.start < self.verb and (follows_noun or amount.measure is not Measure.COUNT)
+        if amount.measure is Measure.ORDINAL:
+            return amount.start < self.verb and self.word(amount.start - 1) in lexicon.DETERMINERS
+        return amount.start < self.verb and follows_noun
 
     def is_former(self, amount: Amount) -> bool:
         """Whether it is the value that was left behind, as in "from 60% to 85%"."""
@@ -106,11 +132,21 @@ class Sentence:
 
     def _tells_of_change(self, at: int, word: str) -> bool:
         # "The updated report" describes a thing, and tells of no change.
+        if word in ("up", "down"):
+            return self.word(at - 1) in ("went", "gone", "is", "are") and self.word(at + 1) in ("to", "from")
         return word in lexicon.CHANGES and self.word(at - 1) not in lexicon.DETERMINERS
 
     def _denies(self, at: int, word: str) -> bool:
         if word in lexicon.ENDINGS:
             return at == self.verb or self.word(at - 1) in ("has", "have")
+        if word == "from":
+            is_move = self.word(self.change) in lexicon.MOVES and "to" in self.words[at:]
+            return (
+                is_move
+                and at + 1 < len(self.tokens)
+                and self.tokens[at + 1].is_name
+                and bool(self.places[at + 1])
+            )
         if word not in lexicon.NEGATIONS or self.word(at + 1) in _NOT_DENIALS:
             return False
         # "No. 5" and "non-profit" deny nothing, and nor does a title such as "Never Let Me Go".
@@ -119,7 +155,8 @@ class Sentence:
         return not (is_title or is_english_non or (word == "no" and self.word(at + 1)[:1].isdecimal()))
 
     def _clause_after(self, at: int) -> range:
-        ends = (end for end in range(at + 2, len(self.words)) if self.words[end] in lexicon.CLAUSE_OPENERS)
+        closers = ("to",) if self.words[at] == "from" else lexicon.CLAUSE_OPENERS
+        ends = (end for end in range(at + 2, len(self.words)) if self.words[end] in closers)
         # German, Japanese and others may put the negation last.
         return range(0 if self.verb is None else at + 1, next(ends, len(self.words)))
 
@@ -129,27 +166,31 @@ def _is_past(word: str) -> bool:
 
 
 def _verb_in(tokens: list[Token]) -> int | None:
+    """A plural noun looks like a verb of the present, so a surer verb close behind overrules that."""
     likely = None
     for at, token in enumerate(tokens):
         word, before = token.word, tokens[at - 1].word if at else ""
         if word in lexicon.AUXILIARIES and not (at and token.written[0].isupper()):
             return at if likely is None or at - likely <= 2 else likely
-        if not token.term or (at and token.is_name) or before in lexicon.DETERMINERS:
+        if not token.term or (at and token.is_name) or before in _NOT_BEFORE_VERBS:
             continue
         if _is_past(word) or before in lexicon.PRONOUNS:
-            return at if likely is None else likely
+            is_overruled = likely == at - 1 and tokens[likely].term not in lexicon.PRESENT_VERBS
+            return at if likely is None or is_overruled else likely
         if likely is None and _may_be_verb(tokens, at):
             likely = at
     return likely
 
 
 def _may_be_verb(tokens: list[Token], at: int) -> bool:
-    """A plural noun looks just the same, so an auxiliary close behind overrules this."""
     token = tokens[at]
     if at == 0:
         return len(token.word) > 4 and token.word.endswith("ing")
-    if not token.word.endswith("s") or tokens[at - 1].word in lexicon.PREPOSITIONS:
+    before, following = tokens[at - 1], tokens[at + 1 : at + 2]
+    if before.word in lexicon.PREPOSITIONS or not token.word.isascii():
         return False
-    following = tokens[at + 1].word if at + 1 < len(tokens) else ""
-    is_placed = following in lexicon.DETERMINERS or following in lexicon.PREPOSITIONS
-    return token.term in lexicon.PRESENT_VERBS or (tokens[at - 1].is_name and is_placed and following != "of")
+    if token.term in lexicon.PRESENT_VERBS:
+        return token.word.endswith("s") or (before.word.endswith("s") and not token.word.endswith("ing"))
+    has_object = any(each.word != "of" and each.term not in lexicon.PRESENT_VERBS for each in following)
+    is_english = any(each.word in lexicon.FILLERS for each in tokens) or len(tokens) <= 4
+    return before.is_name and token.word.endswith("s") and has_object and is_english

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from engramscope.findings import lexicon
@@ -11,8 +12,9 @@ from engramscope.memory.words import LETTER, SIGNED_WORD, UNSPACED, character_pa
 
 LONGEST_TEXT = 2000
 """Characters read of a claim. What is longer is a document, and only exact repeats of it are found."""
+_FEW_TERMS = 6
 _TOKEN = re.compile(
-    rf"(?:(?<![\w)])-)?\d+(?:[.,:/]\d+|-\d\d-\d\d)*|{SIGNED_WORD}|{LETTER}+(?:(?<=\d)(?:\.\d+)+|-\d+\b)?"
+    rf"(?:(?<![\w)])-)?\d+(?:[.,:/]\d+|-\d\d-\d\d)*|{SIGNED_WORD}|{LETTER}+(?:(?<=\d)(?:\.\d+)+|(?:-[a-z]+)?-\d+\b|-free\b)?"
     rf"|[{UNSPACED}]+|[,;:=()%$€£¥₹#]|\.(?= [A-Z])"
 )
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -31,18 +33,24 @@ class Token(NamedTuple):
     """It has a capital, as the first word of a sentence also does."""
 
 
-def tokens_of(text: str) -> list[Token]:
+def spelled_out(text: str) -> str:
+    """The text as it is split into tokens: cut to length, and with each negation a word of its own."""
     text = text[:LONGEST_TEXT]
     if "'t" in text or "’t" in text:
         text = _CONTRACTION.sub(lambda found: f"{found[1] or found[3] or 'will'} not", text)
-    if text.isascii():
-        return list(map(_token, _TOKEN.findall(text)))
-    text = _UNSPACED_NEGATION.sub(" not ", unicodedata.normalize("NFKC", text))
-    return [
-        _token(piece)
-        for written in _TOKEN.findall(text)
-        for piece in (character_pairs(written) if _UNSPACED.match(written) else [written])
-    ]
+    return text if text.isascii() else _UNSPACED_NEGATION.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
+
+
+def tokens_of(spelled: str) -> list[Token]:
+    if spelled.isascii():
+        return list(map(_token, _TOKEN.findall(spelled)))
+    tokens = []
+    for written in _TOKEN.findall(spelled):
+        if _UNSPACED_NEGATION.fullmatch(written):
+            tokens.append(Token(written, "not", "", False, False))
+        else:
+            tokens += map(_token, character_pairs(written) if _UNSPACED.match(written) else [written])
+    return tokens
 
 
 @lru_cache(maxsize=200_000)
@@ -55,11 +63,18 @@ def _token(written: str) -> Token:
     is_filler = word in lexicon.FILLERS and not (len(word) == 2 and written.isupper())
     if is_mark or is_filler or word in lexicon.NEGATIONS:
         return Token(written, word, "", False, False)
-    term = stem(word) if word.isascii() and word.isalpha() else word
+    term = stem(lexicon.PLAIN_FORMS.get(word, word)) if word.isascii() and word.isalpha() else word
     return Token(written, word, term, False, written != written.lower())
 
 
 def terms_in(text: str) -> tuple[str, ...]:
     """The distinct terms by which a claim finds its neighbours."""
-    terms = [token.term for token in tokens_of(text) if token.term]
-    return tuple(dict.fromkeys([*terms, *filter(None, map(lexicon.KINDS_OF.get, terms))]))
+    tokens = tokens_of(spelled_out(text))
+    terms = [token.term for token in tokens if token.term]
+    terms += filter(None, map(lexicon.KINDS_OF.get, terms[:]))
+    if len(terms) <= _FEW_TERMS:
+        # "Ann is single" and "Ann is married" would otherwise share only her name.
+        terms += [min(term, *lexicon.RIVALS[term]) for term in terms if term in lexicon.RIVALS]
+        slots = ((token.term, following.word) for token, following in pairwise(tokens))
+        terms += [attribute for attribute, _ in filter(None, map(lexicon.SAME_ATTRIBUTE.get, slots))]
+    return tuple(dict.fromkeys(terms))

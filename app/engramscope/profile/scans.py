@@ -5,12 +5,12 @@ import json
 from pathlib import Path
 
 from engramscope import __version__
-from engramscope.findings.comparing import Clash, Comparison, Order
+from engramscope.findings.comparing import Clash, Comparison, Timing
 from engramscope.findings.scan import Compared
 from engramscope.memory.errors import UserError
 from engramscope.profile.folders import data_folder, write_whole
 
-SCAN_FORMAT = 1
+SCAN_FORMAT = 2
 
 
 def _path(name: str) -> Path:
@@ -33,8 +33,10 @@ def load_scan(name: str) -> Compared:
         if stored["format"] != [SCAN_FORMAT, __version__]:
             return Compared()
         pairs = {
-            (first, second): Comparison(float(sameness), Clash(float(score), reason, Order(order)), *rest)
-            for (first, second), (sameness, (score, reason, order), *rest) in stored["pairs"]
+            (first, second): Comparison(
+                float(sameness), Clash(float(score), one, two, Timing(timing), leads), *rest
+            )
+            for (first, second), (sameness, (score, one, two, timing, leads), *rest) in stored["pairs"]
         }
         return Compared(set(stored["examined"]), pairs)
     except (OSError, UserError, ValueError, LookupError, TypeError):

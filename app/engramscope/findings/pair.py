@@ -1,0 +1,84 @@
+"""Two claims side by side: what their words have in common, and whether they speak of the same thing."""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from engramscope.findings import lexicon
+from engramscope.findings.amounts import Amount
+from engramscope.findings.sentence import Sentence
+
+
+class Pair:
+    def __init__(self, first: Sentence, second: Sentence, weights: Mapping[str, float]) -> None:
+        self.first, self.second, self._weights = first, second, weights
+        self.shared = first.terms & second.terms
+        self.shared_weight = self.weigh(self.shared)
+        self.own = first.terms - self.shared, second.terms - self.shared
+        self.unmatched = _unmatched(first, second), _unmatched(second, first)
+        self.rival_amounts = [
+            (mine, theirs)
+            for mine in self.unmatched[0]
+            for theirs in self.unmatched[1]
+            if mine.measure is theirs.measure
+        ]
+        self.same_denial = (first.denial is None) == (second.denial is None)
+
+    def weigh(self, terms: Iterable[str], power: int = 1) -> float:
+        # An exact sum, as sets come in another order in each process and scores must not.
+        return math.fsum([self._weights[term] ** power for term in terms])
+
+    def overlap(self, without: frozenset[str] = frozenset()) -> float:
+        """The cosine of the two claims' terms by weight, leaving out some that they differ in."""
+        shared = self.shared_weight
+        if not shared:
+            return 0.0
+        mine, theirs = (shared + self.weigh(own - without) for own in self.own)
+        return shared / math.sqrt(mine * theirs)
+
+    def seen_from(self, sentence: Sentence) -> list[tuple[Amount, Amount]]:
+        """The rival amounts, with that sentence's own first."""
+        return self.rival_amounts if sentence is self.first else [pair[::-1] for pair in self.rival_amounts]
+
+    @cached_property
+    def same_subject(self) -> float:
+        first, second = self.first, self.second
+        differences = len(self.own[0]) + len(self.own[1])
+        if any(first.is_label(a) and second.is_label(b) for a, b in self.rival_amounts):
+            return 0.0 if differences <= 4 else 0.3
+        mine, theirs = first.subject & self.own[0], second.subject & self.own[1]
+        if mine and theirs:
+            if mine & first.names and theirs & second.names and first.verb and second.verb:
+                return 0.1 if differences <= len(mine) + len(theirs) + 2 else 0.3
+            return 0.45
+        if first.subject and second.subject and first.subject.isdisjoint(second.subject):
+            # "Ann owes Bo" and "Bo owes Ann" have all their words in common.
+            return 0.3 if first.word(first.verb) == second.word(second.verb) not in lexicon.COPULAS else 0.8
+        return 1.0
+
+    @cached_property
+    def same_occasion(self) -> float:
+        """A date and another number that both differ are two readings, taken at two times."""
+        return 0.3 if len({mine.is_occasion for mine, _ in self.rival_amounts}) == 2 else 1.0
+
+    @cached_property
+    def same_footing(self) -> float:
+        """Ann's brother is not Ann, and what she plans is not what she does."""
+        first, second = self.first, self.second
+        extra = (first.subject & self.own[0] | second.subject & self.own[1]) - lexicon.NEWNESS
+        is_owned = "s" in first.words[: first.subject_end] or "s" in second.words[: second.subject_end]
+        whose = 1 if not extra else 0.4 if is_owned else 0.7
+        return whose * (1 if first.is_intention == second.is_intention else 0.6)
+
+    def same_setting(self, without: frozenset[str] = frozenset()) -> float:
+        """Number 4 in Ireland agrees with number 11 in Australia."""
+        mine, theirs = self.own[0] & self.first.names, self.own[1] & self.second.names
+        return 0.6 if mine - without and theirs - without else 1.0
+
+
+def _unmatched(sentence: Sentence, other: Sentence) -> list[Amount]:
+    return [
+        mine
+        for mine in sentence.amounts
+        if not any(mine.measure is theirs.measure and mine.allows(theirs) for theirs in other.amounts)
+    ]

@@ -1,0 +1,129 @@
+"""Two phrases that fill the same slot, as in "lives in Lyon" and "lives in Porto"."""
+
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from rapidfuzz.fuzz import ratio
+
+from engramscope.findings import lexicon
+from engramscope.findings.pair import Pair
+from engramscope.findings.sentence import Sentence
+
+_WITHIN_A_PHRASE = ("of", "the", "and", "s")
+
+
+def rival_phrases(pair: Pair) -> Iterator[tuple[range, range, float]]:
+    """The places of each such phrase in the two claims, and how surely the slot holds one value only."""
+    first, second = pair.first, pair.second
+    theirs = {_slot(second, gap): gap for gap in gaps(second, pair.own[1])}
+    found = [
+        (gap, theirs[slot])
+        for gap in gaps(first, pair.own[0])
+        if (slot := _slot(first, gap)) and slot in theirs
+    ]
+    for mine, other in [*found, *_middles(first, second)]:
+        mine, other = _whole_phrase(first, mine), _whole_phrase(second, other)
+        if _is_value(first, mine) and _is_value(second, other) and not _are_spellings(pair, mine, other):
+            yield mine, other, min(_exclusiveness(first, mine), _exclusiveness(second, other))
+
+
+def gaps(sentence: Sentence, own: frozenset[str]) -> list[range]:
+    """The runs of words that the other claim lacks."""
+    runs: list[range] = []
+    is_open = False
+    for at, term in enumerate(sentence.places):
+        if term in own and at != sentence.predicate_at:
+            runs.append(range(runs.pop().start if is_open else at, at + 1))
+            is_open = True
+        elif term or at == sentence.verb or sentence.words[at] not in _WITHIN_A_PHRASE:
+            is_open = False
+    return runs
+
+
+def _middles(first: Sentence, second: Sentence) -> Iterator[tuple[range, range]]:
+    """What is left between a long common start and a common end. It may use words from elsewhere in the claim."""
+    start = len(commonprefix([first.words, second.words]))
+    end = len(commonprefix([first.words[start:][::-1], second.words[start:][::-1]]))
+    mine, theirs = range(start, len(first.words) - end), range(start, len(second.words) - end)
+    if start > first.subject_end and 0 < len(mine) <= 6 and 0 < len(theirs) <= 6:
+        words = (
+            {s.tokens[at].term for at in places} - {""} for s, places in ((first, mine), (second, theirs))
+        )
+        own, other = words
+        is_plain = lexicon.CLAUSE_OPENERS.isdisjoint(
+            first.words[start : mine.stop] + second.words[start : theirs.stop]
+        )
+        if own - other and other - own and is_plain and first.terms_at(mine) and second.terms_at(theirs):
+            yield mine, theirs
+
+
+def _slot(sentence: Sentence, gap: range) -> tuple[str, str] | None:
+    """What leads up to a phrase that follows the verb: a term, and any preposition."""
+    if gap.start <= sentence.subject_end:
+        return None
+    at = gap.start - 1
+    while at > 0 and sentence.words[at] in lexicon.DETERMINERS:
+        at -= 1
+    preposition = sentence.words[at] if sentence.words[at] in lexicon.PREPOSITIONS else ""
+    slot = sentence.term_before(gap.start), preposition
+    return lexicon.SAME_ATTRIBUTE.get(slot, slot)
+
+
+def _whole_phrase(sentence: Sentence, gap: range) -> range:
+    """ "United States" and "United Kingdom" begin alike."""
+    start = gap.start
+    while (
+        start - 1 > sentence.subject_end
+        and sentence.tokens[start - 1].is_name
+        and sentence.tokens[start].is_name
+    ):
+        start -= 1
+    return range(start, gap.stop)
+
+
+def _is_value(sentence: Sentence, gap: range) -> bool:
+    """Neither the verb, nor the unit of a number."""
+    is_verb = sentence.predicate_at in gap and not (len(gap) == 1 and gap.stop == len(sentence.words))
+    return not is_verb and not any(amount.end == gap.start for amount in sentence.amounts)
+
+
+def _are_spellings(pair: Pair, mine: range, theirs: range) -> bool:
+    """Sam and Samuel, Kiev and Kyiv, or the UN and the United Nations."""
+    shorter, longer = sorted(
+        (
+            [s.words[at] for at in places if s.tokens[at].term]
+            for s, places in ((pair.first, mine), (pair.second, theirs))
+        ),
+        key=lambda words: len("".join(words)),
+    )
+    short, long = "".join(shorter), "".join(longer)
+    if any(map(str.isdecimal, short)) or not short.isalpha():
+        return False
+    is_short_form = len(short) > 2 and long.startswith(short)
+    return is_short_form or short == "".join(word[0] for word in longer) or ratio(short, long) >= 88
+
+
+def _exclusiveness(sentence: Sentence, gap: range) -> float:
+    words, terms = sentence.words, sentence.terms_at(gap)
+    is_name = bool(terms & sentence.names) or any(map(str.isdecimal, "".join(terms)))
+    if sentence.verb is None:
+        return 0.45 if gap.stop == len(words) else 0.2
+    lead = words[max(0, gap.start - 3) : gap.start]
+    is_defined = (
+        words[0] in ("the", "my", "our") or "s" in words[: sentence.verb] or words[sentence.verb] in ":="
+    )
+    is_equation = words[sentence.verb] in lexicon.COPULAS and gap.start <= sentence.verb + 2
+    is_the_one = lead[:1] == ["the"] and lead[-1] == "of"
+    is_attribute = _slot(sentence, gap) in lexicon.SAME_ATTRIBUTE.values()
+    if (
+        sentence.term_before(gap.start) in lexicon.ONE_VALUE
+        or is_attribute
+        or is_the_one
+        or (is_equation and is_defined)
+    ):
+        return 0.88 if is_name else 0.62
+    if sentence.predicate in lexicon.MANY_VALUES or not (sentence.predicate or is_equation):
+        return 0.3 if is_name else 0.1
+    if sentence.is_deed:
+        return 0.4 if is_name else 0.15
+    return (0.8 if lead[-1] == "by" else 0.6) if is_name else 0.3
