@@ -1,5 +1,6 @@
 """The inspector: one node in depth, a selection in sum, or the memory as a whole."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QPushButton, QVBoxLayout
 
 from engramscope.memory.errors import UserError
@@ -20,6 +21,9 @@ _SHORT_TITLES = {"rate_source": "Rate…", "merge_entities": "Merge…", "split_
 
 
 class Inspector(Page):
+    listing_wanted = Signal(list)
+    """Of the nodes with these keys, which are too many to show here."""
+
     def __init__(self, session: Session, commands: Commands, weigher: Weigher) -> None:
         super().__init__("Inspector")
         self._session, self._state, self._commands = session, session.state, commands
@@ -87,8 +91,9 @@ class Inspector(Page):
             *sections.rating(found),
             *sections.track_record(found),
             *sections.contradictions(found, go_to, self._commands),
-            *sections.provenance(found, go_to, self._commands),
-            *sections.links(found, go_to),
+            *sections.provenance(found, go_to, self.listing_wanted.emit, self._commands),
+            *sections.dossier(found, go_to, self._commands),
+            *sections.links(found, go_to, self.listing_wanted.emit),
             record,
             None,
             margins=14,
@@ -136,7 +141,11 @@ class Inspector(Page):
             column(
                 *(NodeRow(state.rated, node, state.go_to) for node in rows[:MOST_LISTED].tolist()), spacing=0
             ),
-            *([label(f"and {rest:,} more", "muted")] if rest > 0 else []),
+            *(
+                [sections.more(rest, lambda: self.listing_wanted.emit(list(state.selection)))]
+                if rest > 0
+                else []
+            ),
             None,
             margins=14,
         )

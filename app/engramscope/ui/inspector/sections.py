@@ -1,10 +1,13 @@
 """The sections of one node's page. Each yields nothing where it has nothing to say."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout
 
+from engramscope.analysis.dossiers import CURRENT, moments, show_day
+from engramscope.analysis.provenance import Follow, chain
 from engramscope.analysis.review.oddities import node_oddities
 from engramscope.analysis.trace import Branch
 from engramscope.memory.rating import RELIABILITY_WORDS
@@ -16,6 +19,7 @@ from engramscope.ui.commands import Commands
 from engramscope.ui.widgets.basics import (
     ElidedLabel,
     LayoutItem,
+    button,
     column,
     label,
     linked_section,
@@ -23,12 +27,18 @@ from engramscope.ui.widgets.basics import (
     row,
     section,
 )
-from engramscope.ui.widgets.nodes import Chip, NodeRow, standing_tags
-from engramscope.workspace.inspection.node import Inspection, Stored
+from engramscope.ui.widgets.nodes import INDENT, Chip, NodeRow, standing_tags
+from engramscope.workspace.inspection.node import FAN, Inspection, Stored
 
 GoTo = Callable[[str], None]
+ListAll = Callable[[list[str]], None]
+"""Shows the nodes with these keys in the table."""
 LONGEST_TEXT, LONGEST_HEADLINE = 6000, 160
 MOST_ROWS = 24
+
+
+def more(count: int, then: Callable[[], object], indent: int = 0) -> LayoutItem:
+    return row(button(f"and {count:,} more", then, "link"), None, margins=(32 + indent, 0, 0, 2))
 
 
 def heading(found: Inspection) -> Iterator[LayoutItem]:
@@ -91,29 +101,32 @@ def contradictions(found: Inspection, go_to: GoTo, commands: Commands) -> Iterat
         )
 
 
-def provenance(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[LayoutItem]:
+def provenance(found: Inspection, go_to: GoTo, list_all: ListAll, commands: Commands) -> Iterator[LayoutItem]:
     if found.origins.branches:
         yield linked_section("Where it comes from", commands.button("provenance", "Diagram", "link"))
-        yield _tree(found, found.origins, go_to)
+        yield _tree(found, found.origins, Follow.ORIGINS, go_to, list_all)
     elif found.rated.graph.family(found.row) in (Family.CLAIM, Family.DERIVED):
         yield section("Where it comes from")
         yield paragraph("Nothing is recorded.", "muted")
     if found.dependants.branches:
         yield section("What rests on it")
-        yield _tree(found, found.dependants, go_to)
+        yield _tree(found, found.dependants, Follow.DEPENDANTS, go_to, list_all)
 
 
-def _tree(found: Inspection, top: Branch, go_to: GoTo) -> LayoutItem:
-    rows = list(_branches(top, 0))
-    shown: list[QWidget] = []
+def _tree(found: Inspection, top: Branch, follow: Follow, go_to: GoTo, list_all: ListAll) -> LayoutItem:
+    graph, rows = found.rated.graph, list(_branches(top, 0))
+    further = chain(graph, follow)
+    shown: list[LayoutItem] = []
     for branch, depth, parent in rows[:MOST_ROWS]:
         if branch is None:
-            shown.append(label(f"and {parent.folded:,} more", "muted"))
-            shown[-1].setContentsMargins(37 + 14 * min(depth, 6), 0, 0, 2)
+            show = partial(lambda node: list_all(graph.keys(further[node])), parent.row)
+            shown.append(more(parent.folded, show, INDENT * min(depth, 6)))
         else:
             shown.append(NodeRow(found.rated, branch.row, go_to, _remark(found, branch, parent), depth))
-    more = [label("The Provenance view shows the rest.", "muted")] if len(rows) > MOST_ROWS else []
-    return column(*shown, *more, spacing=0)
+    if len(rows) > MOST_ROWS:
+        everything = button("List them all", lambda: list_all(graph.keys(further.reach([top.row]))), "link")
+        shown.append(row(everything, None, margins=(32, 0, 0, 2)))
+    return column(*shown, spacing=0)
 
 
 def _branches(parent: Branch, depth: int) -> Iterator[tuple[Branch | None, int, Branch]]:
@@ -133,12 +146,26 @@ def _remark(found: Inspection, branch: Branch, parent: Branch) -> str:
     )
 
 
-def links(found: Inspection, go_to: GoTo) -> Iterator[LayoutItem]:
-    for group in found.links:
-        yield section(group.title)
-        yield column(*(NodeRow(found.rated, node, go_to) for node in group.rows), spacing=0)
-        if group.folded:
-            yield label(f"and {group.folded:,} more", "muted")
+def dossier(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[LayoutItem]:
+    if found.dossier is None:
+        return
+    about, graph = found.dossier, found.rated.graph
+    yield linked_section("Dossier", commands.button("subjects", "Read it all", "link"))
+    past = [f"{len(rows):,} {title.lower()}" for title, rows in about.sections.items() if title != CURRENT]
+    yield paragraph(" · ".join([about.summary, *past]), "muted")
+    latest = about.current[::-1][:FAN]
+    dated = zip(latest.tolist(), map(show_day, moments(graph, latest)), strict=True)
+    yield column(*(NodeRow(found.rated, claim, go_to, day) for claim, day in dated), spacing=0)
+    if rest := len(about.claims) - len(latest):
+        yield more(rest, commands["subjects"].trigger)
+
+
+def links(found: Inspection, go_to: GoTo, list_all: ListAll) -> Iterator[LayoutItem]:
+    for title, rows in found.links:
+        yield section(title)
+        yield column(*(NodeRow(found.rated, node, go_to) for node in rows[:FAN]), spacing=0)
+        if len(rows) > FAN:
+            yield more(len(rows) - FAN, partial(list_all, found.rated.graph.keys(rows)))
 
 
 def record(stored: Stored) -> Iterator[LayoutItem]:

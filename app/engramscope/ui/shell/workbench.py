@@ -9,8 +9,10 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
 
+from engramscope.analysis.filters import Filters
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO
+from engramscope.memory.vocabulary import Family
 from engramscope.profile.folders import write_whole
 from engramscope.profile.settings import Panes, editing_settings, load_settings
 from engramscope.ui.canvas.commands import canvas_bar, canvas_commands, picture_file
@@ -24,7 +26,6 @@ from engramscope.ui.disputes.view import DisputeView
 from engramscope.ui.disputes.weighing import Weigher
 from engramscope.ui.inspector.panel import Inspector
 from engramscope.ui.panels.history import HistoryPanel
-from engramscope.ui.panels.table import NodeTable
 from engramscope.ui.panels.timeline import Timeline
 from engramscope.ui.provenance.view import ProvenanceView
 from engramscope.ui.recall.view import RecallView
@@ -37,6 +38,8 @@ from engramscope.ui.shell.navigator import Navigator
 from engramscope.ui.shell.palette import Palette, PaletteItem
 from engramscope.ui.shell.status_line import StatusLine
 from engramscope.ui.shell.top_bar import SearchBox, TopBar
+from engramscope.ui.subjects.view import SubjectsView
+from engramscope.ui.table.view import NodeTable
 from engramscope.ui.widgets.basics import column, framed
 from engramscope.ui.widgets.dialogs import choose_file_to_save
 from engramscope.ui.widgets.toast import Toast
@@ -58,6 +61,7 @@ class Workbench(QWidget):
         self._remark, self._window_commands = opened.remark, window_commands
         self.corrector, self.search = Corrector(session, self), SearchBox(state)
         self.canvas, self.table = Canvas(session), NodeTable(session)
+        self.subjects = SubjectsView(session)
         weigher = Weigher()
         self.provenance, self.disputes = ProvenanceView(session), DisputeView(session, weigher)
         self.side_by_side = SideBySide(state, self.disputes)
@@ -70,6 +74,7 @@ class Workbench(QWidget):
             {
                 "Graph": self.canvas,
                 "Table": self.table,
+                "Subjects": self.subjects,
                 "Provenance": self.provenance,
                 "Side by side": self.side_by_side,
                 "Recall": self.recall,
@@ -126,6 +131,11 @@ class Workbench(QWidget):
     def turn_to(self, page: QWidget) -> None:
         (self.views if self.views.indexOf(page) >= 0 else self.lists).setCurrentWidget(page)
         page.setFocus()
+
+    def open_dossier(self, key: str) -> None:
+        self._state.select([key])
+        self.turn_to(self.subjects)
+        self.subjects.page.setFocus()
 
     def step(self, move: Callable[[int], None], by: int) -> None:
         self.lists.setCurrentWidget(self.review)
@@ -224,7 +234,13 @@ class Workbench(QWidget):
         self.canvas.menu_wanted.connect(self._show_context_menu)
         self.table.menu_wanted.connect(self._show_context_menu)
         self.canvas.node_opened.connect(self.navigator.focus)
-        self.table.node_opened.connect(self._show_in_graph)
+        self.table.node_opened.connect(self._open_row)
+        self.inspector.listing_wanted.connect(self._list)
+        self.inspector.overview.subject_chosen.connect(self.open_dossier)
+        self.subjects.page.command_wanted.connect(lambda name: self.commands[name].trigger())
+        self.subjects.page.weighing_wanted.connect(self._weigh_from_dossier)
+        for widget in (self.subjects.list, self.subjects.page.claims):
+            self._offer_context_menu(widget)
         self.navigator.redrawn.connect(self._show_nodes)
         for widget in (self.review.items, self.scorecards.list, self.provenance.drawing, self.recall.page):
             self._offer_context_menu(widget)
@@ -236,9 +252,22 @@ class Workbench(QWidget):
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         widget.customContextMenuRequested.connect(lambda at: self._show_context_menu(widget.mapToGlobal(at)))
 
-    def _show_in_graph(self) -> None:
-        self.turn_to(self.canvas)
-        self._state.select(self._state.selection, reveal=True)
+    def _open_row(self) -> None:
+        state = self._state
+        if state.current is not None and state.graph.family(state.current) is Family.ENTITY:
+            self.open_dossier(state.selection[0])
+        else:
+            self.turn_to(self.canvas)
+            state.select(state.selection, reveal=True)
+
+    def _list(self, keys: list[str]) -> None:
+        state = self._state
+        state.set_view(Filters(time=state.filters.time), frozenset(keys), state.hidden - set(keys))
+        self.turn_to(self.table)
+
+    def _weigh_from_dossier(self, keys: list[str]) -> None:
+        self._state.select(keys)
+        self.turn_to(self.side_by_side)
 
     def _show_nodes(self) -> None:
         if not self.table.isVisible():

@@ -13,10 +13,10 @@ from engramscope.ui.disputes.view import ACKNOWLEDGE
 from engramscope.ui.exporting.dialog import ExportDialog
 from engramscope.ui.exporting.snapshots import snapshot_commands
 from engramscope.ui.llm.commands import model_commands
-from engramscope.ui.panels.table import COLUMNS
 from engramscope.ui.provenance.view import CHAIN_TITLES
 from engramscope.ui.review.comparison import is_entity_pair
 from engramscope.ui.shell.workbench import Workbench
+from engramscope.ui.table.columns import COLUMNS
 
 
 def workbench_commands(bench: Workbench) -> list[Command]:
@@ -94,6 +94,7 @@ def _going(bench: Workbench) -> list[Command]:
     return [
         page("graph", "Graph", bench.canvas, "V", "views"),
         page("table", "Table", bench.table, "T", "views"),
+        page("subjects", "Subjects", bench.subjects, "U", "views"),
         page("provenance", "Provenance", bench.provenance, "P", "views"),
         page("weigh", "Side by side", bench.side_by_side, "D", "views"),
         Command("recall", "What will the agent recall?", "Go/views", ask, "A"),
@@ -159,14 +160,21 @@ def _chains(bench: Workbench) -> list[Command]:
 
 
 def _sortings(bench: Workbench) -> list[Command]:
-    def sort(place: int) -> None:
-        bench.table.sort_by(place)
+    def sort(title: str) -> None:
         bench.turn_to(bench.table)
+        bench.table.sort_by(title)
 
-    return [
-        Command(f"sort_{title}", f"Sort the table by {title}", KEYS_ONLY, partial(sort, place))
-        for place, title in enumerate(each.title.lower() for each in COLUMNS)
+    def choose_columns() -> None:
+        bench.turn_to(bench.table)
+        bench.table.choose_columns()
+
+    sortings = [
+        Command(
+            f"sort_{title.lower()}", f"Sort the table by {title.lower()}", KEYS_ONLY, partial(sort, title)
+        )
+        for title in (each.title for each in COLUMNS)
     ]
+    return [*sortings, Command("table_columns", "Choose the table's columns", KEYS_ONLY, choose_columns)]
 
 
 def _looks(bench: Workbench) -> list[Command]:

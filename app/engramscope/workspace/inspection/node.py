@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engramscope.analysis.dossiers import Dossier, dossier
 from engramscope.analysis.provenance import EVIDENCE_LINKS, Follow
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.reasons import rating_reasons
@@ -18,7 +19,7 @@ from engramscope.memory.journal import Entry
 from engramscope.memory.records import Node
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import as_list, as_text
-from engramscope.memory.vocabulary import Cause, Family, LinkType, Resolution, Status
+from engramscope.memory.vocabulary import ENTITY_LINKS, Cause, Family, LinkType, Resolution, Status
 from engramscope.workspace.workspace import Workspace
 
 FAN = 8
@@ -44,7 +45,6 @@ _LINK_TITLES = {
 class LinkGroup(NamedTuple):
     title: str
     rows: list[int]
-    folded: int
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class Inspection:
     """Each with how the contradiction stands."""
     links: list[LinkGroup]
     records: list[tuple[str, Record]]
+    dossier: Dossier | None
+    """An entity's, which stands in for its links with claims."""
 
 
 class Note(NamedTuple):
@@ -92,6 +94,7 @@ class Stored:
 def inspect(rated: RatedGraph, row: int) -> Inspection:
     origins, dependants = (trace(rated, row, follow, FAN) for follow in (Follow.ORIGINS, Follow.DEPENDANTS))
     graph = rated.graph
+    about = dossier(graph, row) if graph.family(row) is Family.ENTITY else None
     return Inspection(
         rated,
         row,
@@ -99,8 +102,9 @@ def inspect(rated: RatedGraph, row: int) -> Inspection:
         origins,
         dependants,
         _rivals(graph, row),
-        list(_links(graph, row)),
+        list(_links(graph, row, about)),
         _records(rated, row),
+        about,
     )
 
 
@@ -140,10 +144,16 @@ def _rivals(graph: Graph, row: int) -> list[tuple[int, str]]:
     return list(rivals.items())
 
 
-def _links(graph: Graph, row: int) -> Iterator[LinkGroup]:
+def _links(graph: Graph, row: int, about: Dossier | None) -> Iterator[LinkGroup]:
     links, near = graph.links, graph.touching()
     own = near.links[near.slots(np.array([row]))]
     own = own[~np.isin(links.type[own], [*EVIDENCE_LINKS, LinkType.CONTRADICTS])]
+    if about:
+        is_claim = graph.mask(about.claims)
+        is_told = np.isin(links.type[own], ENTITY_LINKS) & (
+            is_claim[links.start[own]] | is_claim[links.end[own]]
+        )
+        own = own[~is_told]
     groups: dict[str, dict[int, None]] = {}
     for label, start, end in zip(
         links.label[own], links.start[own].tolist(), links.end[own].tolist(), strict=True
@@ -151,7 +161,7 @@ def _links(graph: Graph, row: int) -> Iterator[LinkGroup]:
         titles = _LINK_TITLES.get(LinkType.of(label), (f"{label} →", f"← {label}"))
         groups.setdefault(titles[start != row], {})[end if start == row else start] = None
     for title, rows in groups.items():
-        yield LinkGroup(title, list(rows)[:FAN], max(0, len(rows) - FAN))
+        yield LinkGroup(title, list(rows))
 
 
 def _note(stored: object) -> Note:

@@ -1,0 +1,1 @@
+"""The list of entities, and the dossier of each."""

@@ -1,0 +1,101 @@
+"""Claims as a timeline: the day in the margin, and each claim whole."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from engramscope.ui.theme import theme
+from engramscope.ui.widgets.lists import Index, Line, LineList
+from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
+from engramscope.ui.widgets.wrapped_text import WrappedText
+
+_MARGIN, _GAP, _PADDING = 14, 8, 4
+_MOST_LINES, _MOST_DETAIL_LINES = 6, 3
+_FITTED_AT_ONCE = 40
+"""Rather more rows than a tall window shows."""
+
+
+class ClaimList(LineList):
+    """A line's `aside` is its day, shown once for the lines that share it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, lines=1)
+        self.sought: Sequence[str] = ()
+        self._fitted: set[int] = set()
+        self.setItemDelegate(_ClaimPainter(self))
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        # Rows get their height as they come near, which would make scrolling by the pixel jump.
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
+        self.verticalScrollBar().valueChanged.connect(self._fit_rows)
+
+    @property
+    def selected(self) -> list[int]:
+        spans = self.selectionModel().selection().toList()
+        return [place for span in spans for place in range(span.top(), span.bottom() + 1)]
+
+    @property
+    def day_width(self) -> int:
+        return self.fontMetrics().horizontalAdvance("00 May 0000") + _GAP
+
+    def fill(
+        self, count: int, line: Callable[[int], Line], when_empty: str = "", current: int | None = None
+    ) -> None:
+        super().fill(count, line, when_empty, current)
+        self._fitted.clear()
+        self._fit_rows()
+
+    def texts(self, line: Line) -> list[WrappedText]:
+        width = self.viewport().width() - 2 * _MARGIN - self.day_width - CHIP_WIDTH - _GAP
+        parts = ((line.text, _MOST_LINES), (line.detail, _MOST_DETAIL_LINES))
+        return [WrappedText(text, self.font(), width, most, self.sought) for text, most in parts if text]
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QResizeEvent) and event.size().width() != event.oldSize().width():
+            self._fitted.clear()
+            self._fit_rows()
+        return super().viewportEvent(event)
+
+    def _fit_rows(self) -> None:
+        """The last rows too, or the end of the list would move away as it was reached."""
+        top, end = self.verticalScrollBar().value(), self.count
+        near = range(max(0, top - _FITTED_AT_ONCE // 2), min(end, top + _FITTED_AT_ONCE))
+        for place in {*near, *range(max(0, end - _FITTED_AT_ONCE), end)} - self._fitted:
+            self._fitted.add(place)
+            height = sum(text.height for text in self.texts(self.line(place)))
+            self.setRowHeight(place, max(CHIP_HEIGHT, height) + 2 * _PADDING + 1)
+
+
+class _ClaimPainter(QStyledItemDelegate):
+    def __init__(self, view: ClaimList) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        view, place, colours, box = self._view, index.row(), theme(), QRectF(option.rect)
+        line, left, top = view.line(place), box.x() + _MARGIN + view.day_width, box.y() + _PADDING + 1
+        starts_a_day = place == 0 or view.line(place - 1).aside != line.aside
+        painter.save()
+        if starts_a_day and place:
+            painter.fillRect(QRectF(_MARGIN, box.y(), box.width() - 2 * _MARGIN, 1), QColor(colours.hover))
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(colours.accent if view.hasFocus() else colours.selected))
+            painter.setBrush(QColor(colours.selected))
+            painter.drawRoundedRect(box.adjusted(left - 4.5, 1.5, -6.5, -0.5), 5, 5)
+        if starts_a_day or box.y() <= 0:
+            painter.setPen(QColor(colours.muted))
+            painter.drawText(
+                QRectF(_MARGIN, top, view.day_width, box.height()), Qt.AlignmentFlag.AlignTop, line.aside
+            )
+        if line.node:
+            paint_chip(painter, QRectF(left, top - 1, CHIP_WIDTH, CHIP_HEIGHT), *line.node)
+        inks = (
+            colours.muted if line.is_faded else colours.text,
+            colours.muted if line.is_faded else colours.warning,
+        )
+        for text, ink in zip(view.texts(line), inks, strict=False):
+            text.paint(painter, left + CHIP_WIDTH + _GAP, top, ink)
+            top += text.height
+        painter.restore()

@@ -1,0 +1,287 @@
+"""One subject's dossier: its claims by standing and in time order, and what is found wrong with them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QTabBar, QWidget
+
+from engramscope.analysis.dossiers import CURRENT, Dossier, dossier, moments, show_day
+from engramscope.analysis.query import Query
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Status
+from engramscope.memory.wording import listed, one_line, quoted
+from engramscope.ui.session.session import Session
+from engramscope.ui.subjects.claim_list import ClaimList
+from engramscope.ui.widgets.basics import ElidedLabel, button, column, named, paragraph, row, say
+from engramscope.ui.widgets.lists import Line, ListSearch
+
+FINDINGS = "Findings"
+_LEAST_IN_A_GROUP, _LEAST_GROUPED = 10, 0.8
+"""The dossier speaks of namesakes only where sizeable groups hold most of the claims."""
+
+
+class _Trouble(NamedTuple):
+    """An open dispute or a finding."""
+
+    title: str
+    rows: list[int]
+    """The oldest first."""
+
+
+@dataclass(frozen=True)
+class _Reading:
+    rated: RatedGraph
+    dossier: Dossier
+    namesakes: str
+
+
+class _DossierSearch(ListSearch):
+    def event(self, event: QEvent) -> bool:
+        """The first Esc clears this search, and the next is the window's."""
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape and self.text():
+            if event.type() == QEvent.Type.KeyPress:
+                self.clear()
+            event.accept()
+            return True
+        return super().event(event)
+
+
+class DossierPage(QWidget):
+    command_wanted = Signal(str)
+    """For the entity, which has just been selected."""
+    weighing_wanted = Signal(list)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._state = session, session.state
+        self._reading: _Reading | None = None
+        self._troubles: list[_Trouble] = []
+        self._listed: list[list[int]] = []
+        """For each line, the claims that it stands for."""
+        self._section, self._is_latest_first, self._is_syncing = CURRENT, False, False
+        self.name, self.summary = ElidedLabel(role="headline"), paragraph(role="muted")
+        self.caveat = paragraph(role="warning")
+        self.claims = ClaimList("Claims")
+        self.search = _DossierSearch(self.claims, "Search this dossier, such as: dog OR cat after:2023")
+        self.search.setClearButtonEnabled(True)
+        self.claims.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.sections = named(QTabBar(drawBase=False, expanding=False), "Sections of the dossier")
+        self.sections.setUsesScrollButtons(False)
+        self.order_button = button("", self._turn_round, "link")
+        self._lay_out()
+        self.search.textChanged.connect(self._start_afresh)
+        self.search.returnPressed.connect(self._enter_list)
+        self.sections.currentChanged.connect(self._choose_section)
+        self.claims.selectionModel().selectionChanged.connect(self._share_selection)
+        self.claims.moved_to.connect(self._share_selection)
+        self.claims.entered_row.connect(self._open)
+
+    def _lay_out(self) -> None:
+        titles = {"rename_entity": "Rename…", "split_entity": "Split…", "merge_entities": "Merge…"}
+        links = [button(title, partial(self._correct, name), "link") for name, title in titles.items()]
+        heading = row(self.name, *(links if self._session.can_write else ()), spacing=2)
+        heading.setStretch(0, 1)
+        head = column(heading, self.summary, self.caveat, self.search, margins=(14, 12, 14, 0))
+        tabs = row(self.sections, None, self.order_button, margins=(4, 0, 10, 0))
+        self.setLayout(column(head, tabs, self.claims, spacing=4))
+        self.caveat.hide()
+        self.setFocusProxy(self.search)
+
+    @property
+    def dossier(self) -> Dossier | None:
+        return self._reading.dossier if self._reading else None
+
+    def read(self, entity: int) -> None:
+        rated = self._state.rated
+
+        def work(_: object) -> _Reading:
+            found = dossier(rated.graph, entity)
+            return _Reading(rated, found, _namesakes(found))
+
+        self._session.tasks.read("dossier", work, self._show)
+
+    def _show(self, reading: _Reading) -> None:
+        was, found, graph = self.dossier, reading.dossier, reading.rated.graph
+        self._reading = reading
+        aliases = [alias for alias in graph.nodes.aliases[found.entity] if alias != graph.text(found.entity)]
+        self.name.setText(graph.text(found.entity))
+        self.summary.setText(
+            f"{found.summary}." + (f" Also known as {one_line(listed(aliases), 160)}." if aliases else "")
+        )
+        is_part = self._session.workspace.coverage
+        say(
+            self.caveat,
+            "Only part of the database is loaded, so there may be more claims."
+            if is_part
+            else reading.namesakes,
+        )
+        self._troubles = _troubles(found)
+        if was and was.graph.key(was.entity) == graph.key(found.entity):
+            self._fill()
+        else:
+            self._section = CURRENT
+            self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self.claims.scrollToTop()
+        self._fill()
+
+    def _turn_round(self) -> None:
+        self._is_latest_first = not self._is_latest_first
+        self._start_afresh()
+
+    def _choose_section(self, place: int) -> None:
+        if not self._is_syncing:
+            self._section = self.sections.tabData(place)
+            self._start_afresh()
+
+    def _fill(self) -> None:
+        if self._reading is None:
+            return
+        rated, found, query = self._reading.rated, self._reading.dossier, Query.parse(self.search.text())
+        matches = query.mask(rated)
+        sections = {
+            title: rows[matches[rows]][:, None].tolist()
+            for title, rows in {CURRENT: found.current, **found.sections}.items()
+        }
+        troubles = [trouble for trouble in self._troubles if matches[trouble.rows].any()]
+        sections[FINDINGS] = [trouble.rows for trouble in troubles]
+        self._section = self._section if self._section in sections else CURRENT
+        step = -1 if self._is_latest_first and self._section != FINDINGS else 1
+        before, self._listed = self.claims.current, sections[self._section][::step]
+        if self._section == FINDINGS:
+            line = partial(_trouble_line, rated, troubles)
+        else:
+            line = self._claim_lines(self._reading, self._listed)
+        self._is_syncing = True
+        self._show_tabs({title: len(lines) for title, lines in sections.items()})
+        self.claims.sought = query.sought()
+        self.claims.fill(len(self._listed), line, self._when_empty(query, any(sections.values())))
+        chosen = self._state.selected_rows.tolist()
+        if before is not None and chosen in self._listed:
+            self.claims.set_current(self._listed.index(chosen))
+        self._is_syncing = False
+        self.order_button.setText("Latest first" if self._is_latest_first else "Earliest first")
+        self.order_button.setVisible(self._section != FINDINGS)
+
+    def _show_tabs(self, counts: dict[str, int]) -> None:
+        while self.sections.count() > len(counts):
+            self.sections.removeTab(0)
+        for place, (title, count) in enumerate(counts.items()):
+            if place == self.sections.count():
+                self.sections.addTab("")
+            self.sections.setTabText(place, f"{title}  {count:,}")
+            self.sections.setTabData(place, title)
+        self.sections.setCurrentIndex(list(counts).index(self._section))
+
+    def _when_empty(self, query: Query, is_any_elsewhere: bool) -> str:
+        if query.clauses:
+            return query.advice or (
+                "Nothing here matches, but another section does." if is_any_elsewhere else "Nothing matches."
+            )
+        if self._section == FINDINGS:
+            return "No open dispute or finding involves these claims."
+        return "No current claim is about it. Select a claim and choose “Add a subject”."
+
+    def _claim_lines(self, reading: _Reading, lines: list[list[int]]) -> Callable[[int], Line]:
+        rated, graph = reading.rated, reading.rated.graph
+        troubles: dict[int, dict[str, None]] = {}
+        for title, rows in self._troubles:
+            for claim in rows:
+                troubles.setdefault(claim, {})[title] = None
+
+        def line(place: int) -> Line:
+            (claim,) = lines[place]
+            role = reading.dossier.role(claim)
+            remarks = " · ".join(filter(None, [_standing(graph, claim), *troubles.get(claim, ())]))
+            text = graph.text(claim) + (f"  ({role})" if role else "")
+            return Line(text, remarks, (rated, claim), _day(graph, claim), bool(graph.retired[claim]))
+
+        return line
+
+    def _keys(self, places: list[int]) -> list[str]:
+        assert self._reading
+        return self._reading.rated.graph.keys([claim for place in places for claim in self._listed[place]])
+
+    def _share_selection(self) -> None:
+        if not self._is_syncing and self.claims.selected:
+            self._state.select(self._keys(self.claims.selected))
+
+    def _enter_list(self) -> None:
+        self.claims.setFocus()
+        self.claims.step(0)
+
+    def _open(self, place: int) -> None:
+        """A claim leads to its first finding, and a finding to the place where it is settled."""
+        rows = self._listed[place]
+        if self._section != FINDINGS:
+            rows = next((trouble.rows for trouble in self._troubles if rows[0] in trouble.rows), [])
+        if rows and self._reading:
+            self.weighing_wanted.emit(self._reading.rated.graph.keys(rows))
+
+    def _correct(self, command: str) -> None:
+        """A split also takes the claims that are selected, here or on the canvas."""
+        if found := self.dossier:
+            own = set(found.graph.keys(found.claims))
+            chosen = [key for key in self._state.selection if key in own]
+            is_by_selection = command == "split_entity" and len(chosen) > 1 and self._section != FINDINGS
+            self._state.select([found.graph.key(found.entity), *(chosen if is_by_selection else ())])
+            self.command_wanted.emit(command)
+
+
+def _troubles(found: Dossier) -> list[_Trouble]:
+    graph, is_own = found.graph, found.graph.mask(found.claims)
+    disputes = graph.open_contradictions
+    pairs = np.unique(np.sort([graph.links.start[disputes], graph.links.end[disputes]], axis=0), axis=1).T
+    return [_Trouble("Open dispute", _oldest_first(graph, pair)) for pair in pairs[is_own[pairs].any(axis=1)]]
+
+
+def _oldest_first(graph: Graph, rows: Rows) -> list[int]:
+    found: list[int] = rows[np.argsort(moments(graph, rows), kind="stable")].tolist()
+    return found
+
+
+def _trouble_line(rated: RatedGraph, troubles: list[_Trouble], place: int) -> Line:
+    graph, (title, (first, *others)) = rated.graph, troubles[place]
+    more = f", and {len(others) - 1:,} more" if len(others) > 1 else ""
+    detail = (
+        f"{title}: {quoted(graph.text(others[-1]), 240)} ({_day(graph, others[-1])}){more}"
+        if others
+        else title
+    )
+    return Line(graph.text(first), detail, (rated, first), _day(graph, first))
+
+
+def _day(graph: Graph, claim: int) -> str:
+    return show_day(moments(graph, np.array([claim]))[0]) or "Undated"
+
+
+def _standing(graph: Graph, claim: int) -> str:
+    if graph.nodes.withheld[claim]:
+        return "Text withheld"
+    if (
+        graph.superseded[claim]
+        and (successor := graph.rows.get(graph.nodes.superseded_by[claim])) is not None
+    ):
+        return f"Superseded by {quoted(graph.text(successor), 200)}"
+    status = graph.status(claim)
+    return str(status).capitalize() if status in (Status.CONTESTED, Status.DISSOLVED) else ""
+
+
+def _namesakes(found: Dossier) -> str:
+    # It loads SciPy, which start-up need not wait for.
+    from engramscope.analysis.namesakes import proposed_groups
+
+    graph, groups = found.graph, proposed_groups(found.graph, found.entity)
+    groups = [group for group in groups if len(group.claims) >= _LEAST_IN_A_GROUP]
+    if len(groups) < 2 or sum(len(group.claims) for group in groups) < _LEAST_GROUPED * len(found.claims):
+        return ""
+    company = listed([f"{one_line(graph.text(each), 30)} ({len(claims):,})" for each, claims in groups[:5]])
+    return f"This may be {len(groups)} subjects with one name. Its claims keep separate company: {company}."

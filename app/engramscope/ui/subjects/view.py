@@ -1,0 +1,103 @@
+"""The subjects, those with the most claims first, beside the dossier of the one chosen."""
+
+import numpy as np
+from PySide6.QtWidgets import QSplitter, QStackedWidget
+
+from engramscope.analysis.dossiers import Subject, subject_links, subjects
+from engramscope.analysis.query import Query
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.vocabulary import Family
+from engramscope.ui.session.session import Session
+from engramscope.ui.subjects.dossier_page import DossierPage
+from engramscope.ui.widgets.basics import column, empty_state, framed
+from engramscope.ui.widgets.lists import Line, LineList, ListSearch
+
+_WIDTHS = [170, 530]
+
+
+class SubjectsView(QStackedWidget):
+    """Selecting an entity anywhere turns to its dossier, which then stays while its claims are selected."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._state = session, session.state
+        self._key: str | None = None
+        self._counted: tuple[RatedGraph, list[Subject]] | None = None
+        self._keys: list[str] = []
+        self.list, self.page = LineList("Subjects", lines=1), DossierPage(session)
+        focus_policy = self.list.focusPolicy()
+        self.search = ListSearch(self.list, "Find a subject")
+        self.list.setFocusPolicy(focus_policy)
+        self._panes = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self._panes.addWidget(framed(column(column(self.search, margins=(8, 10, 8, 0)), self.list), "panel"))
+        self._panes.addWidget(framed(column(self.page), "panel"))
+        self._panes.setStretchFactor(1, 1)
+        self._panes.setSizes(_WIDTHS)
+        advice = "Select a claim and choose “Add a subject”, or import a table with an “entities” column."
+        self._empty = empty_state("No claim has a subject yet", advice)
+        self.addWidget(self._panes)
+        self.addWidget(self._empty)
+        self.setFocusProxy(self.list)
+        self.search.textChanged.connect(self._fill)
+        self.search.returnPressed.connect(self._enter_first)
+        self.list.moved_to.connect(lambda place: self._state.select([self._keys[place]]))
+        self.list.entered_row.connect(lambda: self.page.setFocus())
+        self._state.graph_changed.connect(self._count)
+        self._state.selection_changed.connect(self._follow_selection)
+
+    def showEvent(self, event: object) -> None:
+        self._count()
+
+    def _count(self) -> None:
+        rated = self._state.rated
+        if self.isVisible():
+            self._session.tasks.read("subjects", lambda _: (rated, subjects(rated.graph)), self._show)
+
+    def _show(self, counted: tuple[RatedGraph, list[Subject]]) -> None:
+        self._counted, (rated, found) = counted, counted
+        self.setCurrentWidget(self._panes if found else self._empty)
+        self.setFocusProxy(self.list if found else self._empty)
+        if found and self._key not in rated.graph.rows:
+            self._key = self._heir() or rated.graph.key(found[0].row)
+        self._fill()
+        self._read()
+
+    def _heir(self) -> str | None:
+        """After a split or a merge, the entity that took most of the claims that were being read."""
+        was, graph = self.page.dossier, self._state.graph
+        links = subject_links(graph)
+        near = links.far[links.slots(graph.rows_of(was.graph.keys(was.claims) if was else ()))]
+        entities = near[graph.is_a(Family.ENTITY)[near]]
+        return graph.key(int(np.bincount(entities).argmax())) if len(entities) else None
+
+    def _fill(self) -> None:
+        if self._counted is None:
+            return
+        (rated, found), query = self._counted, Query.parse(self.search.text())
+        counts, rows = dict(found), np.array([subject.row for subject in found], np.intp)
+        rows = query.named_first(rated.graph, rows[query.mask(rated)[rows]])
+        self._keys = rated.graph.keys(rows)
+
+        def line(place: int) -> Line:
+            return Line(rated.graph.text(rows[place]), aside=f"{counts[rows[place]]:,}")
+
+        self.list.fill(len(rows), line, "No subject has that name.", self._place())
+
+    def _place(self) -> int | None:
+        return self._keys.index(self._key) if self._key in self._keys else None
+
+    def _enter_first(self) -> None:
+        if self._keys:
+            self.list.step(0)
+            self.page.setFocus()
+
+    def _follow_selection(self) -> None:
+        node, graph = self._state.current, self._state.graph
+        if node is not None and graph.family(node) is Family.ENTITY and graph.key(node) != self._key:
+            self._key = graph.key(node)
+            self.list.set_current(self._place())
+            self._read()
+
+    def _read(self) -> None:
+        if self.isVisible() and self._key in self._state.graph.rows:
+            self.page.read(self._state.graph.rows[self._key])

@@ -1,0 +1,135 @@
+"""The table's columns: what each shows, how it sorts, and whether it is worth its room."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from engramscope.analysis.dossiers import SUPERSEDED, show_day, subject_links
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Rows
+from engramscope.memory.vocabulary import Family, LinkType
+
+_MOST_NAMED = 20
+_DAY_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class TableColumn:
+    title: str
+    width: int
+    text: Callable[[RatedGraph, int], str]
+    values: Callable[[RatedGraph, Rows], np.ndarray] | None = None
+    """What it sorts by, where that is not its text."""
+    field: str | None = None
+    """The field of a search whose matches are marked in it; empty for the search's plain words."""
+    is_a_time: bool = False
+
+    def order(self, rated: RatedGraph, rows: Rows, *, is_falling: bool = False) -> Rows:
+        """The rows, sorted. Empty cells come last either way."""
+        if self.values:
+            values = self.values(rated, rows)
+            is_empty = np.isnan(values)
+        else:
+            values = np.array([self.text(rated, node)[:48].casefold() for node in rows.tolist()], str)
+            is_empty = values == ""
+        filled = rows[~is_empty][np.argsort(values[~is_empty], kind="stable")]
+        return np.concatenate([filled[::-1] if is_falling else filled, rows[is_empty]])
+
+    def varies(self, rated: RatedGraph) -> bool:
+        """Among the claims, since sources and entities leave most cells empty whatever the memory."""
+        graph = rated.graph
+        rows = np.flatnonzero(graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED))
+        if self is RATING or len(rows) < 2:
+            rows = np.arange(len(graph))
+        if self.values:
+            values = self.values(rated, rows)
+            return len(np.unique(np.floor(values / _DAY_SECONDS) if self.is_a_time else values)) > 1
+        texts = (self.text(rated, node) for node in rows.tolist())
+        first = next(texts, "")
+        return any(text != first for text in texts)
+
+
+def _by_rating(rated: RatedGraph, rows: Rows) -> np.ndarray:
+    letter, digit = rated.ratings.letter[rows], rated.ratings.digit[rows]
+    return np.asarray(np.where(digit > 0, digit, 7) * 10 + np.where(letter > 0, letter, 7))
+
+
+def _status(rated: RatedGraph, node: int) -> str:
+    graph = rated.graph
+    is_superseded = graph.superseded[node] and not graph.withdrawn[node]
+    return SUPERSEDED.lower() if is_superseded else graph.status(node).word or ""
+
+
+def _by_status(rated: RatedGraph, rows: Rows) -> np.ndarray:
+    return np.asarray(rated.graph.nodes.status[rows] + rated.graph.superseded[rows] / 2)
+
+
+def _sources(rated: RatedGraph, node: int) -> str:
+    graph, independent = rated.graph, rated.ratings.independent[node]
+    sources = graph.outgoing(LinkType.SOURCED_FROM)[node]
+    names = "; ".join(map(graph.text, sources[:_MOST_NAMED]))
+    if len(sources) < 2:
+        return names
+    return f"{len(sources):,} ({independent:,} independent): {names}"
+
+
+def _subjects(rated: RatedGraph, node: int) -> str:
+    graph = rated.graph
+    near = [] if graph.family(node) is Family.ENTITY else subject_links(graph)[node][:_MOST_NAMED]
+    return "; ".join(map(graph.text, near))
+
+
+def _agents(rated: RatedGraph, node: int) -> str:
+    rows = [node, *rated.graph.outgoing(LinkType.SOURCED_FROM)[node][:_MOST_NAMED]]
+    return ", ".join(sorted(set(filter(None, rated.graph.nodes.agent[rows]))))
+
+
+def _time(title: str, name: str) -> TableColumn:
+    def values(rated: RatedGraph, rows: Rows | int) -> np.ndarray:
+        return np.asarray(getattr(rated.graph.nodes, name)[rows])
+
+    return TableColumn(
+        title, 96, lambda rated, node: show_day(float(values(rated, node))), values, is_a_time=True
+    )
+
+
+RATING = TableColumn("Rating", 62, RatedGraph.grade, _by_rating)
+TEXT = TableColumn("Text", 300, lambda rated, node: rated.graph.text(node), field="")
+_BEFORE_OWN = (
+    RATING,
+    TEXT,
+    _time("Occurred", "occurred"),
+    TableColumn("Sources", 150, _sources, field="source"),
+    TableColumn("Status", 88, _status, _by_status),
+    TableColumn("Kind", 92, lambda r, n: str(r.graph.kind(n)), lambda r, rows: r.graph.nodes.kind[rows]),
+)
+_AFTER_OWN = (
+    TableColumn("About", 110, _subjects, field="about"),
+    TableColumn("Agent", 110, _agents, field="agent"),
+    _time("Learned", "learned"),
+)
+COLUMNS = (*_BEFORE_OWN, *_AFTER_OWN)
+
+
+def with_own_columns(own: Mapping[str, Mapping[str, str]]) -> list[TableColumn]:
+    """Headings are stored in lower case, so none has the title of one of ours."""
+    return [*_BEFORE_OWN, *(_own(heading, cells) for heading, cells in own.items()), *_AFTER_OWN]
+
+
+def _own(heading: str, cells: Mapping[str, str]) -> TableColumn:
+    def text(rated: RatedGraph, node: int) -> str:
+        return cells.get(rated.graph.key(node), "")
+
+    try:
+        values = partial(_numbers, {key: float(cell) for key, cell in cells.items()})
+    except ValueError:
+        values = None
+    longest = max(len(heading) + 2, *map(len, cells.values()))
+    return TableColumn(heading, min(160, 16 + 7 * longest), text, values)
+
+
+def _numbers(cells: Mapping[str, float], rated: RatedGraph, rows: Rows) -> np.ndarray:
+    return np.array([cells.get(key, math.nan) for key in rated.graph.keys(rows)])

@@ -1,0 +1,314 @@
+"""The nodes that are shown, as a sortable table. It shares its selection and filters with the canvas."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QItemSelection,
+    QItemSelectionModel,
+    QPoint,
+    QRectF,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QMenu,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QToolButton,
+)
+
+from engramscope.analysis.query import Query
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Rows
+from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import one_line
+from engramscope.ui.session.session import Session
+from engramscope.ui.table.columns import COLUMNS, RATING, TEXT, TableColumn, with_own_columns
+from engramscope.ui.theme import icon, theme
+from engramscope.ui.widgets.basics import literal, named, set_role, tooltip
+from engramscope.ui.widgets.lists import NO_PARENT, Index, paint_advice
+from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
+from engramscope.ui.widgets.wrapped_text import WrappedText
+from engramscope.workspace.own_columns import read_own_columns
+
+MOST_RANGES = 2000
+"""Qt's selection slows with every range, so beyond this only the first are marked."""
+_LINES, _PADDING = 2, 7
+
+
+class NodeTableModel(QAbstractTableModel):
+    rated: RatedGraph
+    nodes: Rows = np.zeros(0, np.intp)
+    columns: Sequence[TableColumn] = COLUMNS
+    """Those that are shown."""
+    query = Query(())
+
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
+        return 0 if parent.isValid() else len(self.nodes)
+
+    def columnCount(self, parent: Index = NO_PARENT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> Any:
+        is_title = orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
+        return one_line(self.columns[section].title) if is_title else None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        """Nothing to display, since the delegate paints the text."""
+        if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        text = self.columns[index.column()].text(self.rated, int(self.nodes[index.row()]))
+        return text and tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else one_line(text, 240)
+
+    def wrapped(self, index: Index, option: QStyleOptionViewItem) -> WrappedText:
+        column = self.columns[index.column()]
+        text = column.text(self.rated, int(self.nodes[index.row()]))
+        sought = [] if column.field is None else self.query.sought(column.field)
+        return WrappedText(text, option.font, option.rect.width() - 2 * _PADDING, _LINES, sought)
+
+
+class _CellPainter(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        model, cell = index.model(), option.rect
+        assert isinstance(model, NodeTableModel)
+        node, column = int(model.nodes[index.row()]), model.columns[index.column()]
+        if column is RATING:
+            box = QRectF(cell.x() + 12, cell.center().y() - 8, CHIP_WIDTH, CHIP_HEIGHT)
+            paint_chip(painter, box, model.rated, node)
+            return
+        text = model.wrapped(index, option)
+        colour = theme().text if column is TEXT and not model.rated.graph.retired[node] else theme().muted
+        text.paint(painter, cell.x() + _PADDING, cell.y() + (cell.height() - text.height) // 2, colour)
+
+
+class NodeTable(QTableView):
+    menu_wanted = Signal(QPoint)
+    node_opened = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._state = session, session.state
+        self._is_syncing = self._is_sizing = self._wants_first = False
+        self._sorted_by, self._is_falling = RATING.title, False
+        self._own: dict[str, dict[str, str]] = {}
+        self._own_read: set[str] = set()
+        self._columns: Sequence[TableColumn] = COLUMNS
+        self._varying: tuple[RatedGraph, Sequence[TableColumn], set[str]] | None = None
+        """The titles of the columns that vary, after what they were worked out from."""
+        self._widths: dict[str, int] = {}
+        """Those that the analyst has set."""
+        self.listing = NodeTableModel(self)
+        self.setModel(self.listing)
+        self.setAccessibleName("Table of nodes")
+        self.setItemDelegate(_CellPainter(self))
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(_LINES * self.fontMetrics().height() + 7)
+        self._set_up_header()
+        self.doubleClicked.connect(self.node_opened)
+        self.selectionModel().selectionChanged.connect(self._share_selection)
+        self._state.shown_changed.connect(self._fill)
+        self._state.graph_changed.connect(self._read_own_columns)
+        self._state.selection_changed.connect(self._show_selection)
+
+    def _set_up_header(self) -> None:
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        # Sharing the table's selection would make the header look at every row each time it paints.
+        header.setSelectionModel(QItemSelectionModel(self.listing, header))
+        header.setSortIndicatorShown(True)
+        header.sectionClicked.connect(lambda place: self.sort_by(self.listing.columns[place].title))
+        header.sectionResized.connect(self._note_width)
+        header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        header.customContextMenuRequested.connect(lambda: self.choose_columns())
+        self._chooser = named(QToolButton(self), "Choose the columns")
+        self._chooser.setIcon(icon("view-column-outline"))
+        self._chooser.setToolTip("Choose the columns")
+        self._chooser.clicked.connect(lambda: self.choose_columns())
+        set_role(self._chooser, "corner")
+
+    def start_at_the_top(self) -> None:
+        self._wants_first = True
+        self._fill()
+
+    def sort_by(self, title: str) -> None:
+        """A second time turns the order round."""
+        self._is_falling = title == self._sorted_by and not self._is_falling
+        self._sorted_by = title
+        self._fill()
+
+    def choose_columns(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        chosen, shown = self._session.settings.table_columns, {each.title for each in self.listing.columns}
+        for title in (each.title for each in self._columns if each is not TEXT):
+            remark = "\tthe same throughout" if self._varying and title not in self._varying[2] else ""
+            action = menu.addAction(literal(one_line(title, 40)) + remark)
+            action.setCheckable(True)
+            action.setChecked(title in shown)
+            action.triggered.connect(partial(self._choose, chosen | {title: title not in shown}))
+        menu.addSeparator()
+        menu.addAction("Show those that vary").triggered.connect(partial(self._choose, {}))
+        menu.popup(self._chooser.mapToGlobal(self._chooser.rect().bottomLeft()))
+
+    def _choose(self, chosen: dict[str, bool], is_checked: bool = False) -> None:
+        self._session.remember(table_columns=chosen)
+        self._fill()
+
+    def showEvent(self, event: Any) -> None:
+        super().showEvent(event)
+        self._fill()
+        self._read_own_columns()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QResizeEvent):
+            self._size_columns()
+        return super().viewportEvent(event)
+
+    def _read_own_columns(self) -> None:
+        if not self.isVisible():
+            return
+        graph, workspace = self._state.graph, self._session.workspace
+        keys = [key for key in graph.keys(graph.is_a(Family.CLAIM)) if key not in self._own_read]
+
+        def add(found: dict[str, dict[str, str]]) -> None:
+            self._own_read.update(keys)
+            if found:
+                self._own = {
+                    each: self._own.get(each, {}) | found.get(each, {}) for each in self._own | found
+                }
+                self._columns = with_own_columns(self._own)
+                self._fill()
+
+        def give_up(error: UserError) -> None:
+            """The banner tells of a lost connection, and the next change of the graph tries again."""
+            if isinstance(error, Cancelled):
+                self._own_read.update(keys)
+
+        if keys:
+            work = partial(read_own_columns, workspace, keys)
+            self._session.tasks.read("own columns", work, add, give_up, "Reading your own columns")
+
+    def _fill(self) -> None:
+        if not self.isVisible():
+            return
+        rated, rows, columns, known = self._state.rated, self._state.shown, self._columns, self._varying
+        query, is_falling = Query.parse(self._state.filters.search), self._is_falling
+        sorting = next(each for each in columns if each.title == self._sorted_by)
+
+        def work(_: object) -> tuple[Rows, set[str]]:
+            nodes = query.named_first(
+                rated.graph, sorting.order(rated, np.flatnonzero(rows), is_falling=is_falling)
+            )
+            if known and known[0] is rated and known[1] is columns:
+                return nodes, known[2]
+            return nodes, {each.title for each in columns if each is TEXT or each.varies(rated)}
+
+        def show(outcome: tuple[Rows, set[str]]) -> None:
+            nodes, varying = outcome
+            self._varying, chosen = (rated, columns, varying), self._session.settings.table_columns
+            self._show(rated, nodes, [c for c in columns if chosen.get(c.title, c.title in varying)], query)
+
+        self._session.tasks.read("table", work, show)
+
+    def _show(self, rated: RatedGraph, nodes: Rows, columns: list[TableColumn], query: Query) -> None:
+        model, self._is_syncing = self.listing, True
+        place = self.verticalScrollBar().value() if query == model.query else 0
+        model.beginResetModel()
+        model.rated, model.nodes, model.columns, model.query = rated, nodes, columns, query
+        model.endResetModel()
+        self._is_syncing = False
+        self.horizontalHeader().setSortIndicator(
+            next((place for place, each in enumerate(columns) if each.title == self._sorted_by), -1),
+            Qt.SortOrder.DescendingOrder if self._is_falling else Qt.SortOrder.AscendingOrder,
+        )
+        self._size_columns()
+        self.verticalScrollBar().setValue(place)
+        self._show_selection()
+        if self._wants_first:
+            self._wants_first = False
+            self.selectRow(0)
+
+    def _size_columns(self) -> None:
+        """The text has at least half the room. The columns that then do not fit are reached by scrolling."""
+        header, room = self.horizontalHeader(), self.viewport().width()
+        columns, self._is_sizing = self.listing.columns, True
+        widths = [self._widths.get(each.title, each.width) for each in columns]
+        if TEXT.title not in self._widths:
+            place = columns.index(TEXT)
+            widths[place] = max(room // 2, room - sum(widths) + widths[place])
+        for place, width in enumerate(widths):
+            header.resizeSection(place, width)
+        self._is_sizing = False
+        side = header.sizeHint().height() - 1
+        self._chooser.setGeometry(room - side, 0, side, side)
+        self._chooser.raise_()
+
+    def _note_width(self, place: int, old: int, width: int) -> None:
+        if not (self._is_sizing or self._is_syncing):
+            self._widths[self.listing.columns[place].title] = width
+
+    def _share_selection(self) -> None:
+        if not self._is_syncing:
+            spans = (
+                self.listing.nodes[span.top() : span.bottom() + 1]
+                for span in self.selectionModel().selection().toList()
+            )
+            self._is_syncing = True
+            self._state.select(
+                [key for span in spans for key in self.listing.rated.graph.keys(span)], reveal=True
+            )
+            self._is_syncing = False
+
+    def _show_selection(self) -> None:
+        model = self.listing
+        if self._is_syncing or not self.isVisible() or not len(model.nodes):
+            return
+        graph = model.rated.graph
+        chosen = graph.mask(graph.rows_of(self._state.selection))[model.nodes]
+        edges = (
+            np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)[:MOST_RANGES].tolist()
+        )
+        selection = QItemSelection()
+        for first, end in edges:
+            selection.select(model.index(first, 0), model.index(end - 1, len(model.columns) - 1))
+        self._is_syncing = True
+        if edges:
+            self.selectionModel().setCurrentIndex(
+                model.index(edges[0][0], 0), QItemSelectionModel.SelectionFlag.NoUpdate
+            )
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._is_syncing = False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.node_opened.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu_wanted.emit(event.globalPos())
+
+    def keyboardSearch(self, text: str) -> None:
+        """Letters are shortcuts here."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._state.shown.any():
+            advice = self.listing.query.advice or "Change the search or the filters, or choose Show all."
+            paint_advice(self.viewport(), f"Nothing matches. {advice}")
