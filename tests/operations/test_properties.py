@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 
 from engramscope.corrections.actions import ACTIONS
+from engramscope.engines.known import ENGRAMCP
 from engramscope.memory.errors import UserError
 from engramscope.memory.vocabulary import Kind
 from tests.support.correcting import grades, request, undo
@@ -107,7 +108,7 @@ def random_request(dice, dumped):
         "add_entity": (entities, {"name": words, "entity_type": "person"}),
         "add_link": (claims, {"other_id": pick(entities), "type": "CONCERNS"}),
     }
-    action = dice.choice([*ACTIONS, *STATUS_ACTIONS * 4])
+    action = dice.choice([*(name for name in ACTIONS if not ENGRAMCP.why_not(name)), *STATUS_ACTIONS * 4])
     keys, payload = options[action]
     if action == "rate_origin":
         return request(action, dice.choice(["agent:scout", "source:Source s1"]), **payload)

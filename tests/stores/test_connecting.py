@@ -165,9 +165,7 @@ def test_a_user_who_may_not_write():
     ("nodes", "held"),
     [
         ("(:Person), (:Person), (:Movie)", "3 nodes, mostly labelled Person and Movie, but"),
-        ("(:Entity {uuid: 'a'}), (:Episodic {uuid: 'b'})", "as Graphiti writes them"),
-        ("(:__Node__:Entity {id: 'a'})", "as Cognee writes them"),
-        ("(:Memory:Event {name: 'a', observations: ['b']})", "as mcp-neo4j-memory writes them"),
+        ("(:__Node__:Entity {id: 'a'})", "a graph of Cognee"),
         ("()", "1 node, without labels"),
     ],
 )

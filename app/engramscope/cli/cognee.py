@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.cli.output import open_workspace, print_json, require_one_tenant, say, terminal_progress
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed, one_line
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 
 
 @app.command()
+@options.with_tenant
 def sync(
     target: options.Target,
     url: Url,
@@ -64,6 +65,7 @@ def sync(
         search, kind, status, min_rating, agent, source, run, since, until, occurred
     )
     with open_workspace(target) as workspace, terminal_progress() as progress:
+        require_one_tenant(workspace)
         store = workspace.store
         destination = Destination.of(store, url, dataset, publisher)
         rated = load_memory(workspace, progress, named(ids) if ids else None)

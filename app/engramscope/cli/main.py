@@ -21,6 +21,7 @@ from engramscope.cli import (
     serving,
     window,
 )
+from engramscope.cli.options import with_tenant
 from engramscope.cli.output import Terminal, printable
 from engramscope.memory.errors import UserError
 
@@ -46,6 +47,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "check-vault": exporting.check_vault,
     "mcp": serving.mcp,
 }
+_WHOLE_DATABASE = ("import", "dump", "snapshot", "check-vault")
 
 app = typer.Typer(
     help="See, trace and correct what an AI agent believes.\n\n"
@@ -57,7 +59,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for name, command in COMMANDS.items():
-    app.command(name)(command)
+    app.command(name)(command if name in _WHOLE_DATABASE else with_tenant(command))
 app.add_typer(cognee.app, name="cognee")
 
 

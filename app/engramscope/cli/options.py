@@ -1,7 +1,11 @@
 """Arguments and options that several commands share."""
 
 import math
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -33,7 +37,30 @@ Until = Annotated[
 ]
 Occurred = Annotated[bool, typer.Option("--occurred", help="Apply --since and --until to when it occurred.")]
 
+Tenant = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Only this tenant of the database, such as a Graphiti group."),
+]
+
+chosen_tenant: ContextVar[str | None] = ContextVar("chosen_tenant", default=None)
 _DAY_SECONDS = 86_400
+
+
+def with_tenant(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command `--tenant`. That is a part of TARGET's address, so only opening it needs to know."""
+
+    @wraps(command)
+    def run(*, tenant: str | None = None, **given: Any) -> None:
+        token = chosen_tenant.set(tenant)
+        try:
+            command(**given)
+        finally:
+            chosen_tenant.reset(token)
+
+    option = Parameter("tenant", Parameter.KEYWORD_ONLY, default=None, annotation=Tenant)
+    vars(run)["__signature__"] = Signature([*signature(command).parameters.values(), option])
+    run.__annotations__ = {**command.__annotations__, "tenant": Tenant}
+    return run
 
 
 def filters_from(

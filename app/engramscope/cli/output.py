@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
+from engramscope.cli.options import chosen_tenant
+from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -94,7 +96,21 @@ def with_login(target: str, use: Callable[["Target"], T]) -> T:
 def open_workspace(target: str, *, read_only: bool = True, author: str | None = None) -> "Workspace":
     from engramscope.workspace.workspace import Workspace
 
-    return with_login(target, lambda found: Workspace.open(found, read_only=read_only, author=author))
+    tenant = chosen_tenant.get()
+    return with_login(
+        target, lambda found: Workspace.open(found, read_only=read_only, author=author, tenant=tenant)
+    )
+
+
+def require_one_tenant(workspace: "Workspace") -> None:
+    """For what hands a memory on to an agent, which must not learn what other tenants know."""
+    from engramscope.engines.known import named_tenants, tenant_of, tenants_of
+
+    store = workspace.store
+    if tenant_of(store) is None and len(tenants := tenants_of(store)) > 1:
+        raise UserError(
+            f"{store.name} has several tenants; give --tenant with {named_tenants(tenants, 'or')}."
+        )
 
 
 def load(target: str, part: "Choice | None" = None) -> "RatedGraph":

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import open_workspace
+from engramscope.cli.output import open_workspace, require_one_tenant
 from engramscope.memory.wording import listed
 
 
@@ -29,4 +29,5 @@ def mcp(
     if allowed - {*ACTIONS, "all"}:
         raise typer.BadParameter(f"use {listed([*ACTIONS, 'all'], 'or')}.", param_hint="--allow")
     with open_workspace(target, read_only=read_only) as workspace:
+        require_one_tenant(workspace)
         serve(MemoryTools(workspace.store, ACTIONS if "all" in allowed else allowed), author)

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from engramscope.corrections.evidence import Evidence
-from engramscope.memory.own_records import RECORD_KEY_PREFIX
+from engramscope.corrections.forecast import Forecast
+from engramscope.memory.own_records import RECORD_KEY_PREFIX, record_key
 from engramscope.memory.records import Link
 from engramscope.memory.values import Properties
 
@@ -98,12 +99,27 @@ class LinkChange:
         return {**ends, "before": self.before, "after": self.after}
 
 
+def tenant_key(tenant: str | None) -> str:
+    """What an entry is filed under beside its nodes, so that a tenant has a history of its own."""
+    return record_key("tenant", tenant) if tenant is not None else record_key("tenants", "all")
+
+
+class NativeChanges(NamedTuple):
+    """What a step wrote to the graph of an engine other than EngraMCP."""
+
+    engine: str
+    tenants: Sequence[str]
+    edits: "Changes"
+
+
 @dataclass(frozen=True)
 class Changes:
     nodes: Sequence[NodeChange] = ()
     links: Sequence[LinkChange] = ()
     drift: Mapping[str, str] = field(default_factory=dict)
     """What already disobeyed the cascade before the step, and what was due. An undo restores it as found."""
+    native: NativeChanges | None = None
+    """Known only once the step is written."""
 
     def __bool__(self) -> bool:
         return bool(self.nodes or self.links)
@@ -114,7 +130,7 @@ class Changes:
         is_new = any(
             node.key.startswith(RECORD_KEY_PREFIX) or node.excerpted().excerpts for node in self.nodes
         )
-        return 2 if is_new else 1
+        return 2 if is_new or self.native else 1
 
     @property
     def keys(self) -> list[str]:
@@ -122,17 +138,30 @@ class Changes:
         ends = (key for link in self.links for key in (link.start, link.end))
         return list(dict.fromkeys([*(node.key for node in self.nodes), *ends]))
 
+    @property
+    def journal_keys(self) -> list[str]:
+        if self.native is None:
+            return self.keys
+        return [
+            *self.keys,
+            *(map(tenant_key, self.native.tenants) if self.native.tenants else [tenant_key(None)]),
+        ]
+
     def as_json(self) -> dict[str, Any]:
+        native = self.native and {**self.native._asdict(), "edits": self.native.edits.as_json()}
         return {
             "nodes": [node.excerpted().as_json() for node in self.nodes],
             "links": [link.as_json() for link in self.links],
             "drift": [list(pair) for pair in self.drift.items()],
+            **({"native": native} if native else {}),
         }
 
     @staticmethod
     def from_json(found: Mapping[str, Any]) -> "Changes":
         nodes = [NodeChange.from_json(node) for node in found["nodes"]]
-        return Changes(nodes, [LinkChange(**link) for link in found["links"]], dict(found["drift"]))
+        if native := found.get("native"):
+            native = NativeChanges(native["engine"], native["tenants"], Changes.from_json(native["edits"]))
+        return Changes(nodes, [LinkChange(**link) for link in found["links"]], dict(found["drift"]), native)
 
 
 @dataclass(frozen=True)
@@ -151,5 +180,7 @@ class ChangeSet:
     reason: str
     step: int | None = None
     """For an undo or a redo, the sequence number of the original step."""
+    forecast: Forecast = field(default_factory=Forecast)
+    """The commit refuses the step if the agent would be left seeing more than this says."""
     id: str = field(default_factory=lambda: uuid4().hex)
     """Becomes the journal entry's id, which is how a step is never applied twice."""

@@ -1,6 +1,7 @@
 """What a step means for the analyst: every status and rating that changes, downstream included."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from pydantic import BaseModel
 
@@ -13,7 +14,12 @@ from engramscope.memory.vocabulary import Cause, Family, LinkType, Resolution, S
 from engramscope.memory.wording import counted, quoted
 
 _CAUSES = {Cause.CASCADE: "by cascade", Cause.SOURCE: "no live source left"}
-_PROPERTY_WORDS = {"annotations": "notes", "aliases": "aliases", "contest_reason": "reason"}
+_PROPERTY_WORDS = {
+    "annotations": "notes",
+    "aliases": "aliases",
+    "contest_reason": "reason",
+    "rewrites": "passages",
+}
 _RESOLUTION_WORDS = {
     Resolution.UNRESOLVED: "reopened",
     Resolution.FOR_START: "settled",
@@ -51,8 +57,13 @@ def _transition(before: str | None, after: str | None) -> str:
     return "" if before == after else " → ".join(filter(None, [before, after]))
 
 
-def effects_of(changes: Changes, before: Evidence, after: Evidence) -> list[Effect]:
-    """The nodes that are written come first, then those whose rating merely follows."""
+def effects_of(
+    changes: Changes, before: Evidence, after: Evidence, surviving: Collection[str] = ()
+) -> list[Effect]:
+    """The nodes that are written come first, then those whose rating merely follows.
+
+    `surviving` are the withheld claims that the agent may still find in other words.
+    """
     if before.surroundings:
         old_rated = with_step(RatedGraph.of(before.surroundings), Changes(), before)
         new_rated = with_step(old_rated, changes, after)
@@ -74,7 +85,7 @@ def effects_of(changes: Changes, before: Evidence, after: Evidence) -> list[Effe
                 status_after=_status_word(new.status, new.family) if new else None,
                 rating_before=old_grades.get(key),
                 rating_after=new_grades.get(key),
-                remarks=_remarks(written[key], old, new),
+                remarks=_remarks(written[key], old, new, survives=key in surviving),
             )
         )
     graph = new_rated.graph
@@ -122,7 +133,7 @@ def _is_downstream(change: NodeChange) -> bool:
     return "corrected_at" not in change.names and change.before is not None and change.after is not None
 
 
-def _remarks(change: NodeChange, old: Node | None, new: Node | None) -> list[str]:
+def _remarks(change: NodeChange, old: Node | None, new: Node | None, *, survives: bool) -> list[str]:
     if old is None or new is None:
         return ["removed" if new is None else "added"]
     remarks = []
@@ -134,7 +145,9 @@ def _remarks(change: NodeChange, old: Node | None, new: Node | None) -> list[str
         remarks.append(_CAUSES[cause])
     if old.is_superseded != new.is_superseded:
         remarks.append("superseded" if new.is_superseded else "current again")
-    if old.is_withheld != new.is_withheld:
+    if survives:
+        remarks.append("removed, but may survive in other words")
+    elif old.is_withheld != new.is_withheld:
         remarks.append("text withheld" if new.is_withheld else "text restored")
     if old.status is new.status:
         remarks += [f"{word} changed" for name, word in _PROPERTY_WORDS.items() if name in change.names]

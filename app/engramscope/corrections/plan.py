@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 from uuid import uuid4
 
 from pydantic import ValidationError
@@ -24,6 +25,16 @@ from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.times import now
 from engramscope.memory.wording import counted, listed, quoted
 
+NOT_SUPPORTED = "not_supported"
+
+
+class Limits(Protocol):
+    """What the memory's engine can express."""
+
+    always_withholds: bool
+
+    def why_not(self, action: str) -> str: ...
+
 
 @dataclass(frozen=True)
 class _Checked:
@@ -34,9 +45,9 @@ class _Checked:
 class Plan:
     """Requests that have been checked as far as they can be without the database."""
 
-    def __init__(self, requests: Sequence[CorrectionRequest]) -> None:
+    def __init__(self, requests: Sequence[CorrectionRequest], limits: Limits | None = None) -> None:
         self._requests = [_with_id_for_new_node(request) for request in requests]
-        self._checked = [_check(request) for request in self._requests]
+        self._checked = [_check(request, limits) for request in self._requests]
 
     @property
     def scope(self) -> Scope:
@@ -85,14 +96,24 @@ def _with_id_for_new_node(request: CorrectionRequest) -> CorrectionRequest:
     return request
 
 
-def _check(request: CorrectionRequest) -> _Checked | Rejected:
+def _check(request: CorrectionRequest, limits: Limits | None) -> _Checked | Rejected:
     action = ACTIONS.get(request.action)
     if action is None:
         return Rejected(
             "invalid_action", f"{quoted(request.action)} is no action; use {listed([*ACTIONS], 'or')}."
         )
+    if limits and (reason := limits.why_not(request.action)):
+        return Rejected(NOT_SUPPORTED, reason)
     try:
-        return _Checked(action, action.payload.model_validate(request.payload or {}))
+        payload = action.payload.model_validate(request.payload or {})
+        if (
+            limits
+            and limits.always_withholds
+            and hasattr(payload, "withhold")
+            and request.action != "supersede"
+        ):
+            payload = payload.model_copy(update={"withhold": True})
+        return _Checked(action, payload)
     except ValidationError as error:
         return Rejected("validation_error", explain_invalid(error, f"The payload of {request.action}"))
 
@@ -140,6 +161,12 @@ def _target_wins(checked: _Checked | Rejected) -> bool:
 
 
 def _summary(done: list[CorrectionResult], actions: list[str]) -> str:
+    # A rewriting is part of the withholding that it comes with.
+    if "rewrite_passage" in actions and len(actions) > 1:
+        rest = [result for result in done if result.action != "rewrite_passage"]
+        rewritten = counted(len(done) - len(rest), "passage")
+        others = [action for action in actions if action != "rewrite_passage"]
+        return f"{_summary(rest, others)}, and rewrite {rewritten}"
     if len(done) == 1:
         return done[0].message or ""
     counts = Counter(result.action for result in done)

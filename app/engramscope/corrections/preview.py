@@ -10,7 +10,7 @@ from engramscope.corrections.effects import Effect, effects_of, link_effects
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.requests import CorrectionResult
 from engramscope.corrections.withholding import is_recallable
-from engramscope.memory.wording import counted, listed, quoted
+from engramscope.memory.wording import listed, quoted
 
 MOST_ECHOES_NAMED = 3
 
@@ -26,7 +26,8 @@ class Preview:
 
     @cached_property
     def effects(self) -> list[Effect]:
-        return effects_of(self.changeset.changes, self.changeset.evidence, self.outcome)
+        surviving = {leftover.claim for leftover in self.changeset.forecast.unsettled}
+        return effects_of(self.changeset.changes, self.changeset.evidence, self.outcome, surviving)
 
     @property
     def link_effects(self) -> list[str]:
@@ -46,12 +47,8 @@ class Preview:
 
     @property
     def warning(self) -> str | None:
-        if not (count := len(self.left_recallable)):
-            return None
-        return (
-            f"A stock EngraMCP agent ignores status and goes on recalling the text of "
-            f"{counted(count, 'node')} unless it is withheld."
-        )
+        """What the memory's engine will still show its agent."""
+        return self.changeset.forecast.sentence or None
 
     @property
     def echo_warning(self) -> str | None:

@@ -1,4 +1,4 @@
-"""Hiding retracted text from a stock EngraMCP agent, whose recall ignores status but skips empty content."""
+"""Hiding retired text from the agent. A withheld node has empty `content`, which each engine then honours."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,9 @@ from engramscope.corrections.automatic import automatic_cause
 from engramscope.corrections.draft import Draft
 from engramscope.memory.records import Node
 from engramscope.memory.vocabulary import Family, LinkType
+
+REWRITES = "rewrites"
+"""The property in which a withheld claim keeps the rewriting of passages that repeat it."""
 
 
 def is_recallable(node: Node) -> bool:
@@ -35,4 +38,6 @@ def withhold(draft: Draft, keys: Iterable[str]) -> None:
 def restore_text(draft: Draft, key: str) -> None:
     node = draft.nodes[key]
     if node.is_withheld:
-        draft.set(key, {"content": node.properties["withheld_content"], "withheld_content": None})
+        draft.set(
+            key, {"content": node.properties["withheld_content"], "withheld_content": None, REWRITES: None}
+        )

@@ -11,7 +11,9 @@ from pydantic import ValidationError
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.corrections.actions import ACTIONS
 from engramscope.corrections.actions.statuses import INVALID_STATUS
+from engramscope.corrections.plan import NOT_SUPPORTED
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected, explain_invalid
+from engramscope.engines.known import engine_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.values import as_list
 from engramscope.memory.wording import encodable, listed, quoted
@@ -43,7 +45,9 @@ class MemoryTools:
         self._store, self._recaller = store, Recaller(store)
         # A client may make many calls at once, and they would keep outdating each other's previews.
         self._writing = threading.Lock()
-        self.actions = [action for action in ACTIONS if action in (*ALWAYS_ALLOWED, *allowed)]
+        self._engine = engine_of(store)
+        offered = (action for action in ACTIONS if not self._engine.why_not(action))
+        self.actions = [action for action in offered if action in (*ALWAYS_ALLOWED, *allowed)]
 
     def get_memory(self, arguments: Arguments, agent: str) -> GetMemoryResult:
         try:
@@ -95,6 +99,8 @@ class MemoryTools:
 
     def _check_allowed(self, request: CorrectionRequest) -> None:
         action, key = request.action, request.target_id
+        if action in ACTIONS and (reason := self._engine.why_not(action)):
+            raise Rejected(NOT_SUPPORTED, reason)
         if action in ACTIONS and action not in self.actions:
             raise Rejected(
                 "forbidden",

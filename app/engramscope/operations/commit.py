@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from engramscope.corrections.automatic import Values, picked
 from engramscope.corrections.changes import Changes, ChangeSet, LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
+from engramscope.engines.projection.store import ProjectedWriter
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress, in_batches, silent
@@ -93,13 +94,10 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
     for change in changes.nodes:
         _check_before(change, fresh)
 
-    handles = dict(fresh.addresses.handles)
-    _write_nodes(writer, changes.nodes, handles, progress)
-    _write_links(writer, changes.links, fresh, handles, progress)
-    writer.delete_nodes([handles[change.key] for change in changes.nodes if change.after is None])
-    if _unnamed_new_nodes(changes):
-        moved = {key.removeprefix(ODD_KEY_PREFIX): handle for key, handle in handles.items()}
-        changes = readdressed(changes, moved)
+    if isinstance(writer, ProjectedWriter):
+        changes = _write_through_engine(writer, changeset, progress)
+    else:
+        changes = _write(writer, changes, fresh, progress)
     entry = Entry(
         sequence=sequence,
         id=changeset.id,
@@ -111,9 +109,31 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
         step=changeset.step or sequence,
         format=changes.format,
     )
-    writer.append(entry, changes.keys, encode(changes.as_json()))
+    writer.append(entry, changes.journal_keys, encode(changes.as_json()))
     progress("Committing", None)
     return entry
+
+
+def _write(writer: Writer, changes: Changes, fresh: StoredEvidence, progress: Progress) -> Changes:
+    handles = dict(fresh.addresses.handles)
+    _write_nodes(writer, changes.nodes, handles, progress)
+    _write_links(writer, changes.links, fresh, handles, progress)
+    writer.delete_nodes([handles[change.key] for change in changes.nodes if change.after is None])
+    if _unnamed_new_nodes(changes):
+        moved = {key.removeprefix(ODD_KEY_PREFIX): handle for key, handle in handles.items()}
+        return readdressed(changes, moved)
+    return changes
+
+
+def _write_through_engine(writer: ProjectedWriter, changeset: ChangeSet, progress: Progress) -> Changes:
+    progress("Writing", None)
+    changes, forecast = writer.write_step(changeset.changes)
+    previewed = {leftover.passage for leftover in changeset.forecast.unsettled}
+    if unseen := [leftover for leftover in forecast.unsettled if leftover.passage not in previewed]:
+        raise Stale(unseen[0].text)
+    if forecast.sentence != changeset.forecast.sentence:
+        raise Stale(changeset.summary)
+    return changes
 
 
 def _unnamed_new_nodes(changes: Changes) -> set[str]:

@@ -44,7 +44,7 @@ def copy_all(reader: Reader, writer: Writer, progress: Progress) -> CopyReport:
     for some in in_batches(entries, "Copying the history", progress, 20):
         for entry in some:
             changes = readdressed(Changes.from_json(decode(reader.entry_body(entry.id))), handles)
-            writer.append(entry, changes.keys, encode(changes.as_json()))
+            writer.append(entry, changes.journal_keys, encode(changes.as_json()))
     # Neo4j has no snapshot reads, so a correction made meanwhile could be in the copy by halves.
     if reader.entries() != entries:
         raise UserError("Somebody made a correction during the copy, so nothing was saved; try again.")

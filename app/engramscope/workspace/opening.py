@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from engramscope.engines.known import native_of
 from engramscope.importers.reading import ReadOptions
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
@@ -47,13 +48,14 @@ def open_memory(
     *,
     save: bool = False,
     options: ReadOptions | None = None,
+    tenant: str | None = None,
 ) -> Opened:
     """With `save`, a connection is saved once it has proved to lead to a memory."""
     progress("Opening" if isinstance(target, Path) else "Connecting", None)
     actual, imported = (
         case_file_for(target, progress, options) if isinstance(target, Path) else (target, None)
     )
-    workspace = Workspace.open(actual, read_only=read_only)
+    workspace = Workspace.open(actual, read_only=read_only, tenant=tenant)
     try:
         start = to_start_with(load_limit(), _remembered_keys(load_settings().of(workspace.store.address)))
         rated = load_memory(workspace, progress, start).warm_up()
@@ -64,15 +66,15 @@ def open_memory(
     except BaseException:
         workspace.close()
         raise
-    address = workspace.store.address
-    recent = Recent(target=address, read_only=read_only)
+    address, place = workspace.store.address, native_of(workspace.store).address
+    recent = Recent(target=place, read_only=read_only)
     if isinstance(target, Connection):
         recent = Recent.of(target, read_only)
     # A settings folder that cannot be written is no reason to refuse the memory.
     with suppress(UserError), editing_settings() as settings:
         settings.add_recent(recent)
     is_copy = isinstance(target, Path) and actual != target
-    remark = f"The file itself is never changed. Your corrections go to a copy, {address}." if is_copy else ""
+    remark = f"The file itself is never changed. Your corrections go to a copy, {place}." if is_copy else ""
     remark = " ".join(filter(None, [remark, workspace.store.why_read_only, unsaved]))
     return Opened(
         workspace,

@@ -32,6 +32,8 @@ def step_details(preview: Preview, receipt: Receipt | None = None) -> dict[str, 
     }
     if warning := " ".join(filter(None, [preview.warning, preview.echo_warning])):
         details["warning"] = warning
+    if leftovers := preview.changeset.forecast.unsettled:
+        details["leftovers"] = [leftover.model_dump(exclude={"is_settled"}) for leftover in leftovers]
     if preview.echoes:
         details["echoes"] = [echo.model_dump() for echo in preview.echoes]
     return details | _proof(receipt)

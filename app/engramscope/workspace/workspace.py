@@ -9,12 +9,15 @@ from typing import Self
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.changes import Changes
-from engramscope.corrections.echoes import echoes_of, newly_withheld
+from engramscope.corrections.echoes import Echo, echoes_of, newly_withheld
 from engramscope.corrections.effects import with_step
 from engramscope.corrections.evidence import Evidence, Scope
 from engramscope.corrections.plan import Plan
 from engramscope.corrections.preview import Preview
-from engramscope.corrections.requests import CorrectionRequest, CorrectionResult
+from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected
+from engramscope.engines.known import engine_of, native_of, through_engine
+from engramscope.engines.projection.store import ProjectedStore
+from engramscope.engines.protocol import Engine
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import REDO, UNDO, Entry, Journal
 from engramscope.memory.own_records import ORIGIN_GRADE, record_key
@@ -69,8 +72,20 @@ class Workspace:
         """Set while `rated` is only part of the database."""
 
     @classmethod
-    def open(cls, target: Target, *, read_only: bool = False, author: str | None = None) -> Self:
-        return cls(open_store(target, read_only=read_only), author)
+    def open(
+        cls, target: Target, *, read_only: bool = False, author: str | None = None, tenant: str | None = None
+    ) -> Self:
+        """With no `tenant`, a database that has several shows them all."""
+        native = open_store(target, read_only=read_only)
+        try:
+            return cls(through_engine(native, tenant), author)
+        except BaseException:
+            native.close()
+            raise
+
+    @property
+    def engine(self) -> Engine:
+        return engine_of(self.store)
 
     def close(self) -> None:
         self.store.close()
@@ -143,7 +158,8 @@ class Workspace:
             return read_links(reader, keys, type_)
 
     def dump(self, progress: Progress = silent) -> Iterator[str]:
-        with self.store.reading() as reader:
+        """The engine's own records, of every tenant."""
+        with native_of(self.store).reading() as reader:
             yield from dump_lines(reader, progress)
 
     def journal(self, keys: Collection[str] | None = None) -> Journal:
@@ -163,10 +179,10 @@ class Workspace:
         progress: Progress = silent,
     ) -> Preview:
         """Plan the requests as one step, from evidence read just now. Nothing is written."""
-        plan = Plan(requests)
+        plan = Plan(requests, self.engine)
         evidence = self._evidence(plan.scope, progress)
         preview = plan.preview(evidence, self.author, skip_rejected=skip_rejected, progress=progress)
-        return self._with_echoes(preview, progress)
+        return self._with_echoes(self._with_forecast(preview), progress)
 
     def preview_each(
         self, alternatives: Sequence[Sequence[CorrectionRequest]], progress: Progress = silent
@@ -175,9 +191,10 @@ class Workspace:
         scope = Plan([request for requests in alternatives for request in requests]).scope
         evidence = self._evidence(scope, progress)
         previews = (
-            Plan(requests).preview(evidence, self.author, progress=progress) for requests in alternatives
+            Plan(requests, self.engine).preview(evidence, self.author, progress=progress)
+            for requests in alternatives
         )
-        return [self._with_echoes(preview, progress) for preview in previews]
+        return [self._with_echoes(self._with_forecast(preview), progress) for preview in previews]
 
     def preview_undo(
         self, entry: int | str | None = None, reason: str = "", progress: Progress = silent
@@ -204,7 +221,10 @@ class Workspace:
             with self.store.reading() as reader:
                 if self.coverage:
                     self._follow_beyond_the_part(reader, preview)
-                return Receipt(entry, differences(reader, changes, preview.outcome))
+                found = differences(reader, changes, preview.outcome)
+                if isinstance(self.store, ProjectedStore):
+                    found += self.store.differences(changes_of(reader, entry))
+                return Receipt(entry, found)
         except UserError:
             return Receipt(
                 entry, [f"The step was written, but {self.store.name} could not be read afterwards."]
@@ -230,12 +250,27 @@ class Workspace:
         with self.store.reading() as reader:
             preview = plan_reversal(reader, action, entry, self.author, reason, progress)
         evidence = self._with_surroundings(preview.changeset.evidence, progress)
-        return replace(preview, changeset=replace(preview.changeset, evidence=evidence))
+        return self._with_forecast(replace(preview, changeset=replace(preview.changeset, evidence=evidence)))
 
     def _with_surroundings(self, evidence: Evidence, progress: Progress) -> Evidence:
         if not any(key.startswith(record_key(ORIGIN_GRADE, "")) for key in evidence.scope.targets):
             return evidence
         return replace(evidence, surroundings=self._up_to_date(progress).graph)
+
+    def _with_forecast(self, preview: Preview) -> Preview:
+        """A step that the engine turns out to have no terms for is refused as a whole."""
+        changeset = preview.changeset
+        if not isinstance(self.store, ProjectedStore):
+            return replace(preview, changeset=replace(changeset, forecast=self.engine.forecast(preview)))
+        try:
+            forecast = self.store.forecast(changeset.changes)
+        except Rejected as rejection:
+            if not preview.results:
+                raise
+            refusal = {"status": "rejected", "error_code": rejection.code, "message": str(rejection)}
+            results = [result.model_copy(update=refusal) for result in preview.results]
+            return Preview(replace(changeset, changes=Changes()), changeset.evidence, results)
+        return replace(preview, changeset=replace(changeset, forecast=forecast))
 
     def _with_echoes(self, preview: Preview, progress: Progress) -> Preview:
         """Of a database too large to load, only the evidence and what is loaded are searched."""
@@ -246,7 +281,10 @@ class Workspace:
             after = RatedGraph.of(preview.outcome.graph())
         else:
             after = with_step(self._up_to_date(progress), changes, preview.outcome)
-        return replace(preview, echoes=echoes_of(after, withheld))
+        echoes = {echo.id: echo for echo in echoes_of(after, withheld)}
+        for node in preview.changeset.forecast.kin:
+            echoes[node.key] = Echo(id=node.key, kind=str(node.kind), text=node.text, can_withhold=True)
+        return replace(preview, echoes=list(echoes.values()))
 
     def _up_to_date(self, progress: Progress) -> RatedGraph:
         """The loaded graph, or a fresh one if others have written. Unlike `load`, any thread may call it."""

@@ -266,7 +266,7 @@ def _by_status(rated: RatedGraph) -> list[ReviewList]:
             rated,
             "recallable",
             "Retracted but recallable",
-            "A stock EngraMCP agent still recalls these. Retract them again to withhold the text.",
+            "The agent's own engine still returns these. Retract them again to withhold the text.",
             graph.mask(fallen) & ~nodes.withheld,
         ),
     ]

@@ -13,6 +13,7 @@ from engramscope.corrections.actions import (
     contradictions,
     entities,
     notes,
+    passages,
     reclassify,
     statuses,
 )
@@ -43,6 +44,10 @@ def _current(graph: Graph, rows: Rows) -> Mask:
 
 def _not_withheld(graph: Graph, rows: Rows) -> Mask:
     return ~graph.nodes.withheld[rows]
+
+
+def _withheld(graph: Graph, rows: Rows) -> Mask:
+    return graph.nodes.withheld[rows]
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,7 @@ ACTIONS = {
     "reinstate": Action(
         Reasoned, statuses.reinstate, "Reinstate {} nodes", _CLAIM + _DERIVED + _SOURCE, _doubted
     ),
+    "rewrite_passage": Action(passages.Rewriting, passages.rewrite, "Rewrite {} passages", _CLAIM, _withheld),
     "annotate": Action(notes.NewNote, notes.annotate, "Annotate {} nodes", tuple(Family)),
     "rate_source": Action(notes.SourceRating, notes.rate_source, "Rate {} sources", _SOURCE),
     "rate_origin": Action(notes.SourceRating, notes.rate_origin, "Rate {} origins", record=notes.grade_key),

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
+from engramscope.engines.known import ENGRAMCP, recognise
+from engramscope.engines.protocol import ProjectedEngine
 from engramscope.memory.wording import counted
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.stores.connection import AURA_DOMAIN, DEFAULT_USER, Connection
@@ -42,6 +44,7 @@ def resolve(target: Target) -> Path | Connection:
 
 
 def open_store(target: Target, *, read_only: bool = False) -> Store:
+    """The native store. `Workspace.open` puts its engine on top."""
     found = resolve(target)
     if isinstance(found, Path):
         return CaseFile(found, read_only=read_only)
@@ -68,14 +71,19 @@ class ConnectionReport:
 def check_connection(connection: Connection) -> ConnectionReport:
     with closing(open_store(connection)) as store:
         with store.reading() as reader:
-            nodes = reader.count()[0]
+            nodes, engine = reader.count()[0], recognise(reader)
         found = survey(store)
+    is_memory = isinstance(engine, ProjectedEngine) or (found.is_memory and engine in (None, ENGRAMCP))
     if not nodes:
         holds = "is empty"
-    elif found.is_memory:
+    elif isinstance(engine, ProjectedEngine):
+        holds = f"holds a {engine.name} memory of {counted(nodes, 'node')}"
+    elif engine and engine is not ENGRAMCP:
+        holds = f"holds a graph of {engine.name}, which engramscope cannot read yet"
+    elif is_memory:
         holds = f"holds a memory of {counted(nodes, 'node')}"
     else:
         among = f" among the first {SAMPLE:,}" if nodes > SAMPLE else ""
-        holds = f"holds {counted(nodes, 'node')}, {found}, but no EngraMCP memory{among}"
+        holds = f"holds {counted(nodes, 'node')}, {found}, but no memory that engramscope knows{among}"
     text = f"The connection works. {store.name} {holds}. {store.why_read_only}".strip()
-    return ConnectionReport(text, nodes, found.is_memory, store.read_only)
+    return ConnectionReport(text, nodes, is_memory, store.read_only)

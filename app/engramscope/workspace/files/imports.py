@@ -8,6 +8,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from engramscope.bundled import resource
+from engramscope.engines.known import ENGRAMCP, native_of
+from engramscope.engines.protocol import Engine, ProjectedEngine
 from engramscope.importers.files import name_of, read_graph_file
 from engramscope.importers.reading import Reading, ReadOptions, some_of
 from engramscope.importers.text import check_size
@@ -23,6 +25,7 @@ from engramscope.stores.casefile.store import SUFFIX, is_sqlite
 from engramscope.stores.protocol import Store
 from engramscope.workspace.connecting.targets import Target, open_store, resolve
 from engramscope.workspace.files.case_files import NameTaken, clear_partials, new_case_file
+from engramscope.workspace.files.import_guard import check_destination, finish_first_filling
 from engramscope.workspace.workspace import default_author
 
 Options = ReadOptions | Mapping[Path, ReadOptions] | None
@@ -60,17 +63,23 @@ def add_files(
     author: str | None = None,
 ) -> ImportReport:
     """As one step. The first filling of an empty memory is a copy of the files instead, and has no entry."""
-    report = ImportReport()
+    report, store = ImportReport(), native_of(store)
+    awaited = check_destination(store)
     with store.reading() as reader:
         is_empty = not reader.count()[0]
     with store.writing(journalled=not is_empty, progress=progress) as writer:
         added = Added() if writer.lock_journal() or writer.count()[0] else None
+        foreign: list[str] = []
         for file in files:
             chosen = options.get(file) if isinstance(options, Mapping) else options
             reading = Reading(name_of(file), chosen or ReadOptions())
-            add_records(writer, _memory_records(file, reading, progress), report, reading.stamp, added)
+            add_records(
+                writer, _memory_records(file, reading, progress, foreign), report, reading.stamp, added
+            )
             report.skipped += reading.skipped
             report.warnings += reading.warnings
+        engine = None if added else finish_first_filling(store, writer, awaited)
+        report.warnings += _on_foreign_files(foreign, engine)
         if added and (report.nodes or report.links):
             names = some_of([name_of(file) for file in files])
             summary = (
@@ -84,7 +93,10 @@ def add_files(
     return report
 
 
-def _memory_records(file: Path, reading: Reading, progress: Progress) -> Iterator[Node | Link]:
+def _memory_records(
+    file: Path, reading: Reading, progress: Progress, foreign: list[str]
+) -> Iterator[Node | Link]:
+    """The file's name is added to `foreign` if it holds nothing of EngraMCP's."""
     nodes = memories = journal_nodes = 0
     for record in read_graph_file(file, progress, reading):
         if isinstance(record, Node):
@@ -93,16 +105,30 @@ def _memory_records(file: Path, reading: Reading, progress: Progress) -> Iterato
                 journal_nodes += 1
                 continue
             nodes += 1
-            memories += MEMORY_LABEL in record.labels
+            memories += MEMORY_LABEL in record.labels and not _has_observations(record)
         yield record
     if journal_nodes:
         history = f"another database's history ({counted(journal_nodes, 'node')})"
         reading.warnings.append(f"{reading.name} holds {history}, which was left out.")
     if nodes and not memories:
-        reading.warnings.append(
-            f"No node in {reading.name} has the label {MEMORY_LABEL}, so it is not an EngraMCP memory and "
-            "nothing in it can be rated or corrected; check that it is the right file."
-        )
+        foreign.append(reading.name)
+
+
+def _has_observations(node: Node) -> bool:
+    """As mcp-neo4j-memory writes a node, under the same label as EngraMCP."""
+    return "observations" in node.properties and "id" not in node.properties
+
+
+def _on_foreign_files(names: Sequence[str], engine: Engine | None) -> list[str]:
+    if isinstance(engine, ProjectedEngine):
+        return []
+    if engine and engine is not ENGRAMCP:
+        return [f"This is a graph of {engine.name}, which engramscope can keep and dump but not open yet."]
+    return [
+        f"{name} is not an EngraMCP memory, so nothing in it can be rated or corrected here; check that "
+        "it is the right file, and import another engine's dump into a case file of its own."
+        for name in names
+    ]
 
 
 def is_case_file(path: Path) -> bool:

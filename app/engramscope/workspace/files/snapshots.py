@@ -3,6 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
+from engramscope.engines.known import native_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import counted
@@ -40,5 +41,5 @@ def _copy(source: Store, destination: Store, progress: Progress) -> CopyReport:
                 f"{destination.name} is not empty, so nothing was copied; "
                 "choose a new file or an empty database."
             )
-        with source.reading() as reader:
+        with native_of(source).reading() as reader:
             return copy_all(reader, writer, progress)

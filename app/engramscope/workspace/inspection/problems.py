@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from engramscope.analysis.review.lists import ReviewList
-from engramscope.analysis.review.oddities import cycles, link_oddities, node_oddities
+from engramscope.analysis.review.oddities import cycles
+from engramscope.engines.known import engine_of
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.records import Link
@@ -19,16 +20,17 @@ Problems = Mapping[str, Sequence[str]]
 
 def find_problems(store: Store, graph: Graph, progress: Progress = silent) -> Problems:
     found: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    engine = engine_of(store)
     with store.reading() as reader:
         for keys in in_batches(graph.nodes.key.tolist(), "Checking the data", progress, 5000):
             addresses = KeyedNodes(reader)
             handles = addresses.resolve(keys)
             for node in addresses.nodes.values():
-                for sentence in node_oddities(node):
+                for sentence in engine.node_oddities(node):
                     found[sentence][node.key] = None
             for stored in reader.links(handles, "out"):
                 # Handles serve for the ends, since the check only compares them.
-                for sentence in link_oddities(
+                for sentence in engine.link_oddities(
                     Link(stored.start, stored.label, stored.end, stored.properties)
                 ):
                     found[sentence][addresses.nodes[stored.start].key] = None
@@ -46,7 +48,7 @@ def problem_list(graph: Graph, problems: Problems | None) -> ReviewList:
         return sentence, quoted(graph.text(rows[0])) if len(rows) == 1 else counted(len(rows), "node")
 
     about = (
-        "What differs from EngraMCP's own data. None of it is dropped or altered."
+        "What differs from the engine's own data. None of it is dropped or altered."
         if problems is not None
         else "Every property has to be read first."
     )

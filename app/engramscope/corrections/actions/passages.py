@@ -1,0 +1,41 @@
+"""Rewrite a summary, episode or message that repeats a withheld claim in other words."""
+
+import json
+from typing import NamedTuple
+
+from engramscope.corrections.actions.statuses import INVALID_STATUS
+from engramscope.corrections.requests import ActionPayload, Name, Rejected
+from engramscope.corrections.step import Step
+from engramscope.corrections.withholding import REWRITES
+from engramscope.memory.records import Node
+from engramscope.memory.values import as_list
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import quoted
+
+
+class Rewriting(ActionPayload, str_max_length=None):
+    passage: Name
+    text: str
+    """Empty to blank it."""
+    was: str | None = None
+    """The text that was edited. What the engine has added to that since is then kept."""
+
+
+class Rewrite(NamedTuple):
+    passage: str
+    text: str
+    was: str | None
+
+
+def rewrites_of(claim: Node) -> list[Rewrite]:
+    """A rewrite belongs to the claim that made it necessary, and lifts when that is reinstated."""
+    return [Rewrite(*json.loads(stored)) for stored in as_list(claim.properties.get(REWRITES))]
+
+
+def rewrite(step: Step, key: str, payload: Rewriting) -> str:
+    claim = step.node(key, Family.CLAIM)
+    if not claim.is_withheld and not (claim.is_retired and step.to_withhold):
+        raise Rejected(INVALID_STATUS, f"{quoted(claim.text)} is not withheld; withhold it first.")
+    stored = json.dumps(Rewrite(payload.passage, payload.text, payload.was))
+    step.correct(key, {REWRITES: [*as_list(claim.properties.get(REWRITES)), stored]})
+    return f"{'Rewrite' if payload.text else 'Blank'} a passage that repeats {quoted(claim.text)}"

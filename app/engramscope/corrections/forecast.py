@@ -1,0 +1,33 @@
+"""What the agent will still see once a step is written. The memory's engine works it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from engramscope.memory.records import Node
+
+
+class Leftover(BaseModel, frozen=True):
+    """A summary, episode or message in which a withheld claim may survive in other words."""
+
+    passage: str
+    """Its name for the action `rewrite_passage`."""
+    claim: str
+    title: str
+    text: str
+    """As it stands once the claim's own sentence is cut, and before any rewriting in the same step."""
+    is_settled: bool = False
+    """An analyst has rewritten it."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    sentence: str = ""
+    leftovers: Sequence[Leftover] = ()
+    kin: Sequence[Node] = ()
+    """Other claims that the engine keeps for the same fact."""
+
+    @property
+    def unsettled(self) -> list[Leftover]:
+        return [leftover for leftover in self.leftovers if not leftover.is_settled]

@@ -1,0 +1,34 @@
+"""EngraMCP has the canonical nodes and links. Its recall ignores status, but skips empty content."""
+
+from engramscope.analysis.review import oddities
+from engramscope.corrections.forecast import Forecast
+from engramscope.corrections.preview import Preview
+from engramscope.engines.protocol import Engine, Sample
+from engramscope.memory.records import Link, Node
+from engramscope.memory.vocabulary import MEMORY_LABEL
+from engramscope.memory.wording import counted
+
+
+class EngraMcp(Engine):
+    name = "EngraMCP"
+    still_recalled = "A stock EngraMCP agent goes on recalling retracted text unless it is withheld."
+
+    def recognises(self, sample: Sample) -> bool:
+        return any(sample.nodes(MEMORY_LABEL, "id"))
+
+    def why_not(self, action: str) -> str:
+        return "EngraMCP keeps no summaries or episodes to rewrite." if action == "rewrite_passage" else ""
+
+    def forecast(self, preview: Preview) -> Forecast:
+        if not (count := len(preview.left_recallable)):
+            return Forecast()
+        return Forecast(
+            "A stock EngraMCP agent ignores status and goes on recalling the text of "
+            f"{counted(count, 'node')} unless it is withheld."
+        )
+
+    def node_oddities(self, node: Node) -> list[str]:
+        return oddities.node_oddities(node)
+
+    def link_oddities(self, link: Link) -> list[str]:
+        return oddities.link_oddities(link)

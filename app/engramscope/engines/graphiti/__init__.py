@@ -1,0 +1,182 @@
+"""Graphiti keeps a fact on a link between two entities, with the episodes that it was read from.
+
+It returns facts whatever their dates, and repeats them in the summaries of entities, communities and sagas.
+Any further property of a record reaches the agent, so only Graphiti's own are written.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from engramscope.corrections.automatic import Values
+from engramscope.engines.protocol import (
+    OUTDATED,
+    Decision,
+    Lookup,
+    Place,
+    ProjectedEngine,
+    Record,
+    Reference,
+    Sample,
+    Shape,
+)
+from engramscope.memory.records import Node
+from engramscope.memory.times import epoch
+from engramscope.memory.values import Value, as_list
+from engramscope.memory.vocabulary import Family, Kind, LinkType
+from engramscope.memory.wording import quoted
+
+_NAMED = ("uuid", "group_id", "name", "created_at")
+ENTITY = Shape("Entity", Kind.AGENT, _NAMED, text=("name",), times=("created_at",))
+EPISODE = Shape(
+    "Episodic",
+    Kind.SOURCE,
+    (*_NAMED, "source", "source_description", "valid_at"),
+    text=("name", "source_description"),
+    times=("created_at", "valid_at"),
+)
+FACT = Shape(
+    "RELATES_TO",
+    Kind.FACT,
+    (*_NAMED, "fact", "episodes", "valid_at", "invalid_at", "expired_at"),
+    form="link",
+    text=("fact",),
+    quoted="fact",
+    times=("created_at", "valid_at", "invalid_at", "expired_at", "reference_time"),
+    references=(Reference("episodes", LinkType.SOURCED_FROM, EPISODE, "uuid", is_list=True),),
+)
+COMMUNITY = Shape("Community", None, _NAMED, times=("created_at",))
+SAGA = Shape(
+    "Saga", None, _NAMED, times=("created_at", "last_summarized_at", "last_summarized_episode_valid_at")
+)
+_ENDPOINTS = ("source_node_uuid", "target_node_uuid")
+
+
+class Graphiti(ProjectedEngine):
+    name = "Graphiti"
+    indexes = frozenset({"edge_name_and_fact"})
+    shapes = (ENTITY, EPISODE, FACT, COMMUNITY, SAGA)
+    entity = ENTITY
+    key_name = "uuid"
+    tenant_name = "group_id"
+    validity = ("invalid_at", "expired_at")
+    united = ("summary",)
+    still_recalled = "Graphiti goes on returning a retracted fact, marked and dated, unless it is withheld."
+    cannot_add = "Graphiti must make and embed its own facts and entities; send the agent an episode instead"
+
+    def recognises(self, sample: Sample) -> bool:
+        episodes, facts = sample.nodes("Episodic", "uuid"), sample.links("RELATES_TO", "uuid", "fact")
+        return any(episodes) or any(len(fact) == 2 for fact in facts)
+
+    def project(self, record: Record) -> Values:
+        get = record.properties.get
+        created = get("created_at")
+        common = {"group_id": get("group_id"), "created_at": created}
+        if record.shape is ENTITY:
+            return {**common, "name": get("name")}
+        if record.shape is EPISODE:
+            origin = record.text("source_description")
+            name = ": ".join(filter(None, [origin, record.text("name")]))
+            about = {"name": name, "type": get("source"), "agent_id": origin or None}
+            return {**common, **about, "occurred_at": get("valid_at")}
+        until = get("invalid_at")
+        is_over = epoch(until) <= time.time() if until else "expired_at" in record.properties
+        return {
+            **common,
+            "content": get("fact"),
+            "predicate": get("name"),
+            "occurred_at": get("valid_at"),
+            "valid_until": until,
+            "superseded_at": (get("expired_at") or until) if is_over else None,
+        }
+
+    def node_oddities(self, node: Node) -> list[str]:
+        if node.family is Family.CLAIM and not {"content", "withheld_content"} & node.properties.keys():
+            return ["Has no `fact`, so every Graphiti search that meets it fails"]
+        return []
+
+    def successors(self, retired: Sequence[Record], lookup: Lookup) -> Mapping[str, str]:
+        """Graphiti links nothing, but it ends a fact at the very time when the successor begins.
+
+        The episode that retired a fact lists it in `entity_edges`. A fact that was outdated when it arrived
+        has no such episode, and its successor is looked for at its subject.
+        """
+        facts = {fact.key: fact for fact in retired}
+        listed: defaultdict[str, set[str]] = defaultdict(set)
+        for episode in lookup.listing(EPISODE, "entity_edges", facts):
+            edges = as_list(episode.properties.get("entity_edges"))
+            for key in facts.keys() & edges:
+                if episode.key not in as_list(facts[key].properties.get("episodes")):
+                    listed[key].update(edges)
+        known = lookup.by_key({key for keys in listed.values() for key in keys})
+        found = {
+            key: _successor(facts[key], [known[edge] for edge in edges if edge in known])
+            for key, edges in listed.items()
+        }
+        rest = [fact for fact in retired if not found.get(fact.key)]
+        near = lookup.at(FACT, {fact.ends[0].key for fact in rest})
+        for fact in rest:
+            alike = [each for each in near[fact.ends[0].key] if each.text("name") == fact.text("name")]
+            found[fact.key] = _successor(fact, alike)
+        return {key: successor for key, successor in found.items() if successor}
+
+    def express(self, record: Record, decision: Decision) -> Values:
+        if record.shape is not FACT:
+            return {}
+        values: dict[str, Value | None] = {}
+        # The dates say that a fact is outdated, in the way that Graphiti's agents are told to read them.
+        if decision.prefix and decision.prefix != OUTDATED:
+            values["fact"] = decision.prefix + record.text("fact")
+        if decision.ended or decision.is_restored:
+            values |= zip(self.validity, decision.ended or (None, None), strict=True)
+        if decision.is_moved:
+            values |= zip(_ENDPOINTS, (end.native_key for end in record.ends), strict=True)
+        return values
+
+    def seen(self, record: Record, decision: Decision) -> str:
+        if decision.prefix == OUTDATED:
+            return "with an end date"
+        return f"marked {decision.prefix.strip()}" + (" and with an end date" if decision.ended else "")
+
+    def own_places(self, record: Record) -> Iterator[Place]:
+        name = quoted(record.text("name"), 40)
+        if record.shape is EPISODE:
+            yield Place(record, "content", f"Episode {name}", is_testimony=True)
+        elif record.shape is ENTITY:
+            yield Place(record, "summary", f"Summary of {name}")
+        elif record.shape is not FACT:
+            yield Place(record, "summary", f"Summary of the {record.label.lower()} {name}")
+        if record.shape is COMMUNITY:
+            yield Place(record, "name", "Name of a community", is_remote=True)
+
+    def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, Place]]:
+        def keys(fact: Record) -> list[str]:
+            return [*as_list(fact.properties.get("episodes")), *(end.key for end in fact.ends)]
+
+        near = lookup.by_key({key for fact in claims for key in keys(fact)})
+        communities = lookup.linked(near.values(), "HAS_MEMBER", "in", COMMUNITY)
+        sagas = lookup.linked(near.values(), "HAS_EPISODE", "in", SAGA)
+        mentioned = lookup.linked(near.values(), "MENTIONS", "out", ENTITY)
+        for fact in claims:
+            own = [key for key in keys(fact) if key in near]
+            for holder in (each for key in own for each in (near[key], *communities[key], *sagas[key])):
+                yield from ((fact, place) for place in self.own_places(holder))
+            # A model writes an entity's summary from whole episodes, so it may take in any fact of theirs.
+            for holder in (each for key in own for each in mentioned[key]):
+                yield from ((fact, place._replace(is_remote=True)) for place in self.own_places(holder))
+
+    def kin(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
+        near = lookup.at(FACT, {fact.ends[0].key for fact in claims})
+        for fact in claims:
+            for other in near[fact.ends[0].key]:
+                if other.ends == fact.ends and other.text("name") == fact.text("name"):
+                    yield other
+
+
+def _successor(fact: Record, candidates: Sequence[Record]) -> str:
+    def likeness(other: Record) -> tuple[bool, int, str]:
+        return other.text("name") == fact.text("name"), len({*other.ends} & {*fact.ends}), other.key
+
+    ended = epoch(fact.properties.get("invalid_at"))
+    starting = [c for c in candidates if c.key != fact.key and epoch(c.properties.get("valid_at")) == ended]
+    return max(starting, key=likeness).key if starting else ""

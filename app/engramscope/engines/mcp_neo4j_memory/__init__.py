@@ -1,0 +1,80 @@
+"""mcp-neo4j-memory keeps entities with lists of observations, and bare relationships between them.
+
+Nothing has an id, a time or a source. A claim's key is therefore made from its entity and its words.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+
+from engramscope.corrections.automatic import Values
+from engramscope.engines.protocol import Decision, Lookup, ProjectedEngine, Record, Sample, Shape
+from engramscope.memory.records import Node
+from engramscope.memory.text import fold
+from engramscope.memory.vocabulary import Family, Kind
+
+ENTITY = Shape("Memory", Kind.AGENT, ("name", "type"), text=("name",))
+OBSERVATION = Shape("Memory", Kind.FACT, ("observations",), form="item", text=("observations",))
+RELATIONSHIP = Shape("", Kind.FACT, (), form="link")
+
+
+class McpNeo4jMemory(ProjectedEngine):
+    name = "mcp-neo4j-memory"
+    indexes = frozenset({"search"})
+    shapes = (ENTITY, OBSERVATION, RELATIONSHIP)
+    entity = ENTITY
+    key_name = "name"
+    is_keyed = False
+    always_withholds = True
+    still_recalled = "mcp-neo4j-memory has no mark for a retracted claim, so retracting one removes it."
+    cannot_add = "it has no place for sources, kinds or times; ask the agent to remember it instead"
+
+    def recognises(self, sample: Sample) -> bool:
+        found = sample.nodes("Memory", "id", "name", "observations")
+        return any(node.keys() == {"name", "observations"} for node in found)
+
+    def key_of(self, record: Record) -> str:
+        if record.shape is ENTITY:
+            return super().key_of(record)
+        said = [record.label, *(end.native_key for end in record.ends), record.text("observations")]
+        return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:32]
+
+    def project(self, record: Record) -> Values:
+        if record.shape is ENTITY:
+            return record.properties
+        if record.shape is OBSERVATION:
+            return {"content": record.text("observations")}
+        start, end = record.ends
+        words = record.label.replace("_", " ").lower()
+        return {"content": f"{start.name} {words} {end.name}", "predicate": record.label}
+
+    def node_oddities(self, node: Node) -> list[str]:
+        if node.family is Family.ENTITY and "type" not in node.properties:
+            return ["Has no `type`, so every read of mcp-neo4j-memory that meets it fails"]
+        return []
+
+    def express(self, record: Record, decision: Decision) -> Values:
+        if record.shape is OBSERVATION:
+            return {"observations": decision.prefix + record.text("observations")}
+        return {}
+
+    def seen(self, record: Record, decision: Decision) -> str:
+        if record.shape is OBSERVATION:
+            return f"marked {decision.prefix.strip()}"
+        return "unmarked, since a relationship has no room for a mark"
+
+    def kin(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
+        """Agents often store a fact twice: as an observation, and as a relationship to whom that names."""
+        entities = {end.key for claim in claims for end in claim.ends}
+        observations, relationships = (lookup.at(shape, entities) for shape in (OBSERVATION, RELATIONSHIP))
+        for claim in claims:
+            for end in claim.ends:
+                if claim.shape is OBSERVATION:
+                    yield from (other for other in relationships[end.key] if _names(claim, other))
+                else:
+                    yield from (other for other in observations[end.key] if _names(other, claim))
+
+
+def _names(observation: Record, relationship: Record) -> bool:
+    others = set(relationship.ends) - set(observation.ends)
+    return any(fold(end.name) in fold(observation.text("observations")) for end in others)

@@ -1,0 +1,202 @@
+"""neo4j-agent-memory keeps three sorts of claim: facts, preferences, and relations read from messages.
+
+Dates hide none of them from its searches. Its users share entities and facts, so it has no tenants.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from engramscope.corrections.automatic import Values
+from engramscope.engines.protocol import (
+    Decision,
+    Lookup,
+    Place,
+    ProjectedEngine,
+    Record,
+    Reference,
+    Sample,
+    Shape,
+    time_as_text,
+)
+from engramscope.memory.times import epoch, show_time
+from engramscope.memory.values import Value, as_list
+from engramscope.memory.vocabulary import Kind, LinkType
+from engramscope.memory.wording import quoted
+
+_DATED = ("id", "created_at", "valid_from", "valid_until")
+_STAMPS = ("created_at", "updated_at")
+_SUPERSEDED_BY = "SUPERSEDED_BY"
+ENTITY = Shape(
+    "Entity",
+    Kind.AGENT,
+    ("id", "created_at", "name", "canonical_name", "type", "aliases", "surface_keys"),
+    text=("name",),
+    times=_STAMPS,
+)
+MESSAGE = Shape("Message", Kind.SOURCE, ("id", "role", "timestamp"), times=("timestamp",))
+FACT = Shape(
+    "Fact",
+    Kind.FACT,
+    (*_DATED, "subject", "predicate", "object"),
+    text=("subject", "predicate", "object"),
+    times=_STAMPS,
+    references=tuple(Reference(name, LinkType.CONCERNS, ENTITY, "name") for name in ("subject", "object")),
+)
+PREFERENCE = Shape(
+    "Preference",
+    Kind.FACT,
+    (*_DATED, "category", "preference"),
+    text=("preference",),
+    times=(*_STAMPS, "valid_from", "valid_until"),
+    pointer=_SUPERSEDED_BY,
+)
+RELATION = Shape(
+    "RELATED_TO",
+    Kind.FACT,
+    (*_DATED, "type", "relation_type", "description", "evidence", "source_message_ids"),
+    form="link",
+    text=("type", "description", "evidence"),
+    quoted="evidence",
+    times=_STAMPS,
+    references=(Reference("source_message_ids", LinkType.SOURCED_FROM, MESSAGE, "id", is_list=True),),
+)
+_MARKED = {FACT: "predicate", PREFERENCE: "preference", RELATION: "description"}
+
+
+class Neo4jAgentMemory(ProjectedEngine):
+    name = "neo4j-agent-memory"
+    indexes = frozenset({"reasoning_trace_id"})
+    shapes = (ENTITY, MESSAGE, FACT, PREFERENCE, RELATION)
+    entity = ENTITY
+    key_name = "id"
+    validity = ("valid_until", _SUPERSEDED_BY)
+    united = ("description",)
+    still_recalled = "neo4j-agent-memory goes on returning a retracted claim, marked, unless it is withheld."
+    cannot_add = "neo4j-agent-memory must make and embed its own records; send the agent a message instead"
+    caveat = "Its MCP tool graph_query can read engramscope's own records, which keep the text."
+
+    def recognises(self, sample: Sample) -> bool:
+        signs = (
+            ("SchemaMigration", "name", "completed_at"),
+            ("Entity", "id", "name", "canonical_name", "type"),
+            ("Fact", "id", "subject", "predicate", "object"),
+            ("Preference", "id", "category", "preference"),
+        )
+        if any(len(node) == len(names) for label, *names in signs for node in sample.nodes(label, *names)):
+            return True
+        return any(sample.nodes("Conversation", "session_id")) and bool(sample.links("FIRST_MESSAGE"))
+
+    def project(self, record: Record) -> Values:
+        get = record.properties.get
+        if record.shape is ENTITY:
+            return {name: get(name) for name in ("name", "type", "aliases", "created_at")}
+        if record.shape is MESSAGE:
+            return {"type": "message", "agent_id": get("role"), "created_at": get("timestamp")}
+        until = get("valid_until")
+        is_over = epoch(until) <= time.time() or _SUPERSEDED_BY in record.properties
+        return {
+            "content": _text(record),
+            "category": get("category"),
+            "created_at": get("created_at"),
+            "occurred_at": get("valid_from"),
+            "valid_until": until,
+            "superseded_at": until if is_over else None,
+            "superseded_by": get(_SUPERSEDED_BY),
+        }
+
+    def express(self, record: Record, decision: Decision) -> Values:
+        if record.shape is ENTITY:
+            return _with_aliases(record, decision.aliases) if decision.aliases else {}
+        values: dict[str, Value | None] = {}
+        if decision.prefix and (name := _MARKED.get(record.shape)):
+            values[name] = (decision.prefix + record.text(name)).strip()
+        if decision.is_restored:
+            values |= dict.fromkeys(self.validity)
+        if decision.ended:
+            # Only a preference's is a native time. On a relation, one would crash get_related_entities.
+            until = decision.ended[0]
+            values["valid_until"] = until if record.shape is PREFERENCE else time_as_text(until)
+        if decision.successor and record.shape is decision.successor.shape is PREFERENCE:
+            values[_SUPERSEDED_BY] = decision.successor.key
+        return values
+
+    def seen(self, record: Record, decision: Decision) -> str:
+        if record.shape is RELATION:
+            return f"with {decision.prefix.strip()} in the description, which its MCP tools leave out"
+        return f"marked {decision.prefix.strip()}"
+
+    def sentences(self, claim: Record) -> list[str]:
+        return list(map(str, as_list(claim.properties.get("evidence")))) or [_text(claim)]
+
+    def own_places(self, record: Record) -> Iterator[Place]:
+        if record.shape is MESSAGE:
+            when = show_time(epoch(record.properties.get("timestamp")))
+            yield Place(record, "content", f"Message from {record.text('role')}, {when}", is_testimony=True)
+        elif record.shape is ENTITY:
+            name = quoted(record.text("name"), 40)
+            yield Place(record, "description", f"Description of {name}", is_remote=True)
+            yield Place(
+                record, "metadata", f"Context of {name}", "context", is_testimony=True, is_remote=True
+            )
+
+    def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, Place]]:
+        entities = _entities(claims, lookup)
+        every = [entity for found in entities.values() for entity in found]
+        mentions = lookup.linked(every, "MENTIONS", "in", MESSAGE)
+        sources = {claim.key: as_list(claim.properties.get("source_message_ids")) for claim in claims}
+        messages = lookup.by_key({key for keys in sources.values() for key in keys})
+        for claim in claims:
+            holders = [
+                *(messages[key] for key in sources[claim.key] if key in messages),
+                *entities[claim.key],
+            ]
+            # A fact names no source. The messages that mention all its entities are the likely ones.
+            if claim.shape is FACT and (about := [mentions[entity.key] for entity in entities[claim.key]]):
+                shared = set.intersection(*({message.key for message in each} for each in about))
+                holders += [message for message in about[0] if message.key in shared]
+            yield from ((claim, place) for holder in holders for place in self.own_places(holder))
+
+    def kin(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
+        """A fact and a relation are often the same, and one sentence can be the evidence of several."""
+        entities = [entity for found in _entities(claims, lookup).values() for entity in found]
+        pairs = {_pair(claim) for claim in claims if claim.shape is not PREFERENCE}
+        relations = lookup.at(RELATION, {entity.key for entity in entities})
+        facts = lookup.among(FACT, "subject", {name for pair in pairs for name in pair})
+        nearby = (*facts, *(relation for found in relations.values() for relation in found))
+        yield from (other for other in nearby if _pair(other) in pairs)
+        yield from lookup.listing(
+            RELATION, "evidence", {s for claim in claims for s in self.sentences(claim)}
+        )
+
+
+def _text(claim: Record) -> str:
+    if claim.shape is PREFERENCE:
+        return claim.text("preference")
+    if claim.shape is FACT:
+        return f"{claim.text('subject')} {_spoken(claim.text('predicate'))} {claim.text('object')}"
+    start, end = claim.ends
+    triple = f"{start.name} {_spoken(claim.text('type') or claim.text('relation_type'))} {end.name}"
+    evidence = as_list(claim.properties.get("evidence"))
+    return f"{triple}: {evidence[0]}" if evidence else triple
+
+
+def _spoken(predicate: str) -> str:
+    return predicate.replace("_", " ").lower()
+
+
+def _pair(claim: Record) -> frozenset[str]:
+    return frozenset([end.name for end in claim.ends] or [claim.text("subject"), claim.text("object")])
+
+
+def _entities(claims: Sequence[Record], lookup: Lookup) -> dict[str, list[Record]]:
+    found = lookup.among(ENTITY, "name", {name for claim in claims for name in _pair(claim)})
+    named = {entity.text("name"): entity for entity in found}
+    return {claim.key: [named[name] for name in sorted(_pair(claim)) if name in named] for claim in claims}
+
+
+def _with_aliases(entity: Record, more: Sequence[str]) -> Values:
+    """As the engine's own merge leaves them, so that it matches the dropped name to this entity."""
+    aliases = [*map(str, as_list(entity.properties.get("aliases"))), *more]
+    forms = filter(None, [entity.text("name"), entity.text("canonical_name"), *aliases])
+    keys = "".join(f"{form.lower().replace('|', ' ')}|" for form in forms)
+    return {"aliases": aliases, "surface_keys": f"|{keys}"}

@@ -1,0 +1,200 @@
+"""The writes to an engine's own graph that one step comes to: gathered, written, and read back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from engramscope.corrections.automatic import Values
+from engramscope.corrections.changes import Changes, LinkChange, NodeChange
+from engramscope.engines.protocol import ProjectedEngine
+from engramscope.memory.own_records import RECORD_LABEL
+from engramscope.memory.records import updated
+from engramscope.memory.values import Properties, Value, as_list, as_text, same
+from engramscope.stores.protocol import Handle, NodeUpdate, Reader, StoredLink, StoredNode, Writer
+from engramscope.stores.selection import Selection
+
+
+class Anchor(NamedTuple):
+    """A native node, as a link's end."""
+
+    key: str
+    handle: Handle | None
+    """None for one that the step creates."""
+
+
+@dataclass
+class _NodeEdit:
+    stored: StoredNode | None
+    """With at least the properties that change."""
+    labels: frozenset[str] | None
+    """None to delete it."""
+    values: dict[str, Value | None] = field(default_factory=dict)
+
+
+class _LinkEdit(NamedTuple):
+    handle: Handle | None
+    start: Anchor
+    end: Anchor
+    change: LinkChange
+
+
+class NativeEdits:
+    def __init__(self) -> None:
+        self._nodes: dict[Anchor, _NodeEdit] = {}
+        self._links: list[_LinkEdit] = []
+
+    def set(self, key: str, node: StoredNode, values: Values, labels: frozenset[str] | None = None) -> None:
+        edit = self._nodes.setdefault(Anchor(key, node.handle), _NodeEdit(node, node.labels))
+        if edit.stored and edit.labels is not None:
+            edit.stored = edit.stored._replace(properties={**node.properties, **edit.stored.properties})
+            edit.labels = edit.labels if labels is None else labels
+            edit.values.update(values)
+
+    def create(self, key: str, labels: frozenset[str], values: Values) -> None:
+        """Called again for the same key, it sets further properties."""
+        self._nodes.setdefault(Anchor(key, None), _NodeEdit(None, labels)).values.update(values)
+
+    def delete(self, key: str, node: StoredNode) -> None:
+        self._nodes[Anchor(key, node.handle)] = _NodeEdit(node, None)
+
+    def link(self, start: Anchor, label: str, end: Anchor, properties: Properties) -> None:
+        self._links.append(
+            _LinkEdit(None, start, end, LinkChange(start.key, label, end.key, None, properties))
+        )
+
+    def relink(self, start: Anchor, link: StoredLink, end: Anchor, after: Properties | None) -> None:
+        """Give the link other properties, or with None delete it."""
+        change = LinkChange(start.key, link.label, end.key, link.properties, after)
+        self._links.append(_LinkEdit(link.handle, start, end, change))
+
+    def _node_changes(self) -> Iterator[tuple[Handle | None, NodeChange]]:
+        for (key, handle), edit in self._nodes.items():
+            if edit.stored is None:
+                yield handle, NodeChange(key, None, edit.labels, None, updated({}, edit.values))
+                continue
+            old, labels = edit.stored.properties, edit.stored.labels
+            values = {name: value for name, value in edit.values.items() if not same(old.get(name), value)}
+            if edit.labels is None:
+                yield handle, NodeChange(key, labels, None, old, None)
+            elif values or labels != edit.labels:
+                before = {name: old[name] for name in values if name in old}
+                yield handle, NodeChange(key, labels, edit.labels, before, updated({}, values))
+
+    def changes(self) -> Changes:
+        """For the journal. Our own records are left out, since they follow from the rest."""
+        nodes = [change for _, change in self._node_changes() if not _is_ours(change)]
+        return Changes(nodes, [edit.change for edit in self._links])
+
+    def lock(self, writer: Writer) -> None:
+        writer.lock_links([edit.handle for edit in self._links if edit.handle])
+        ends = [end for edit in self._links for end in (edit.start, edit.end)]
+        writer.lock({anchor.handle for anchor in (*self._nodes, *ends) if anchor.handle})
+
+    def write(self, writer: Writer) -> None:
+        created, updates, deleted = {}, [], []
+        for handle, change in self._node_changes():
+            old, new = change.labels_before or frozenset(), change.labels_after or frozenset()
+            if handle is None:
+                created[change.key] = (new, change.after or {})
+            elif change.after is None:
+                deleted.append(handle)
+            else:
+                values = {name: change.after.get(name) for name in change.names}
+                updates.append(NodeUpdate(handle, values, new - old, old - new))
+        made = dict(zip(created, writer.create_nodes(list(created.values())), strict=True))
+        writer.update_nodes(updates)
+        writer.delete_links([e.handle for e in self._links if e.handle and e.change.after is None])
+        writer.update_links(
+            [(e.handle, _differing(e.change)) for e in self._links if e.handle and e.change.after is not None]
+        )
+        writer.create_links(
+            [
+                (
+                    start.handle or made[start.key],
+                    change.label,
+                    end.handle or made[end.key],
+                    change.after or {},
+                )
+                for handle, start, end, change in self._links
+                if handle is None
+            ]
+        )
+        writer.delete_nodes(deleted)
+
+
+def _is_ours(change: NodeChange) -> bool:
+    return RECORD_LABEL in (change.labels_before or change.labels_after or ())
+
+
+def _differing(change: LinkChange) -> Values:
+    before, after = change.before or {}, change.after or {}
+    return {
+        name: after.get(name) for name in {*before, *after} if not same(before.get(name), after.get(name))
+    }
+
+
+def native_differences(native: Reader, engine: ProjectedEngine, changes: Changes) -> list[str]:
+    """What the engine's own graph holds otherwise than it was written."""
+    key_name = engine.key_name
+    keys = {*changes.keys}
+    names = sorted({key_name, *(name for change in changes.nodes for name in change.names)})
+    labels = {shape.label for shape in engine.shapes if shape.form == "node"}
+    nodes = {
+        node.handle: node
+        for label in (labels if keys else ())
+        for node in native.select_nodes(Selection(label, names, among=(key_name, keys)))
+    }
+    by_key = {as_text(node.properties[key_name]): node for node in nodes.values()}
+    problems = [
+        f"The {engine.name} node {change.key} is not as it was written."
+        for change in changes.nodes
+        if not _node_holds(change, by_key.get(change.key), labels)
+    ]
+    stored = _links_at(native, key_name, list(nodes), changes.links)
+    for change in changes.links:
+        meant = change.before if change.after is None else change.after
+        is_there = any(_link_holds(meant or {}, properties) for properties in stored.get(change.route, ()))
+        if is_there == (change.after is None):
+            state = "is still there" if is_there else "is not as it was written"
+            problems.append(
+                f"The {engine.name} link {change.label} from {change.start} to {change.end} {state}."
+            )
+    return problems
+
+
+def _node_holds(change: NodeChange, node: StoredNode | None, labels: set[str]) -> bool:
+    if change.after is None or labels.isdisjoint(change.labels_after or ()):
+        return node is None
+    return node is not None and all(_holds(change.after.get(n), node.properties.get(n)) for n in change.names)
+
+
+def _holds(meant: Value | None, found: Value | None) -> bool:
+    """The agent may have added to a text or a list in the moment since."""
+    if isinstance(meant, str) and isinstance(found, str):
+        return found.startswith(meant) if meant else not found
+    return same(meant, as_list(found)[: len(meant)] if isinstance(meant, list) else found)
+
+
+def _link_holds(meant: Properties, found: Properties) -> bool:
+    return all(same(value, found.get(name)) for name, value in meant.items() if not isinstance(value, list))
+
+
+def _links_at(
+    native: Reader, key_name: str, handles: Sequence[Handle], changes: Sequence[LinkChange]
+) -> dict[tuple[str, str, str], list[Properties]]:
+    """Without their lists, which would bring the embeddings of all that a busy entity has."""
+    sides = [side for change in changes for side in (change.before, change.after) if side]
+    names = sorted({name for side in sides for name, value in side.items() if not isinstance(value, list)})
+    links = [
+        link
+        for label in {change.label for change in changes}
+        for link in native.select_links(Selection(label, names, touching=handles))
+    ]
+    ends = native.nodes({handle for link in links for handle in (link.start, link.end)}, [key_name])
+    keys = {node.handle: as_text(node.properties.get(key_name)) for node in ends}
+    found: dict[tuple[str, str, str], list[Properties]] = {}
+    for link in links:
+        found.setdefault((keys.get(link.start, ""), link.label, keys.get(link.end, "")), []).append(
+            link.properties
+        )
+    return found

@@ -1,0 +1,373 @@
+"""Brings native records into the state that a translation has decided on: changed, moved, removed or back."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from engramscope.corrections.automatic import Values
+from engramscope.corrections.changes import NodeChange
+from engramscope.corrections.requests import Rejected
+from engramscope.engines.projection.edits import Anchor, NativeEdits
+from engramscope.engines.projection.passages import with_text
+from engramscope.engines.projection.repeats import Repeats
+from engramscope.engines.projection.shadows import PASSAGE, REMOVED, Shadow, record_properties
+from engramscope.engines.projection.view import NativeView
+from engramscope.engines.protocol import End, Record
+from engramscope.memory.own_records import RECORD_LABEL, record_key
+from engramscope.memory.records import updated
+from engramscope.memory.values import Properties, as_text, same
+from engramscope.memory.wording import quoted
+from engramscope.stores.protocol import Handle, StoredLink, StoredNode
+from engramscope.stores.selection import Selection
+
+_OURS = frozenset({RECORD_LABEL})
+
+
+@dataclass
+class Target:
+    record: Record
+    ends: tuple[End, ...]
+    values: Values | None
+    """What to store in place of the engine's own values; None to take the record out of the graph."""
+    shadow: Shadow
+    stored_key: str = ""
+    """Set by placing: the key that follows from the record as it will be stored."""
+
+
+class Placing:
+    def __init__(self, view: NativeView, repeats: Repeats) -> None:
+        self._view, self._native, self._engine, self._repeats = view, view.native, view.engine, repeats
+        self.edits = NativeEdits()
+        self._whole_nodes: dict[Handle, StoredNode] = {}
+        self._whole_links: dict[Handle, StoredLink] = {}
+        self._revived: set[str] = set()
+        self._gone: set[str] = set()
+
+    def place(self, targets: Sequence[Target], merges: Mapping[str, str]) -> None:
+        entities = [target for target in targets if target.record.shape is self._engine.entity]
+        self._gone = set(merges)
+        self._revived = {t.record.key for t in entities if t.record.handle is None and t.values is not None}
+        self._view.read_removed([target.record.key for target in targets if target.record.handle is None])
+        self._read_whole([target for target in targets if self._needs_whole(target)])
+        moved = self._move_other_links(merges, targets)
+        self._move_other_links_back()
+        for target in targets:
+            self._place(target, moved.get(target.record.key, []))
+        self._place_items([target for target in targets if target.record.shape.form == "item"])
+        self._place_passages()
+
+    def _needs_whole(self, target: Target) -> bool:
+        """Embeddings are read only for a record that has to be made again."""
+        record = target.record
+        is_remade = target.values is None or target.ends != record.ends
+        return record.handle is not None and record.shape.form != "item" and is_remade
+
+    def _read_whole(self, targets: Sequence[Target]) -> None:
+        nodes, links = (
+            [t.record.handle or "" for t in targets if t.record.shape.form == f] for f in ("node", "link")
+        )
+        self._whole_nodes = {node.handle: node for node in self._native.nodes(nodes)}
+        found = self._native.select_links(Selection(names=None, handles=links)) if links else ()
+        self._whole_links = {link.handle: link for link in found}
+
+    def _place(self, target: Target, moved_links: list[list[Any]]) -> None:
+        record, shadow = target.record, target.shadow
+        stored = self._view.stored.get(record.key, record).properties
+        own = record.properties
+        written = {n: v for n, v in (target.values or {}).items() if not same(own.get(n), v)}
+        meant = updated(own, written)
+        if record.handle or target.values is not None:
+            self._check_alone(record)
+        if record.shape.form == "link":
+            self._place_link(target, stored, meant)
+        elif record.shape.form == "node":
+            self._place_node(target, stored, meant, moved_links)
+        shadow.written, shadow.own = written, {name: own.get(name) for name in written}
+        target.stored_key = self._engine.key_of(record._replace(properties=meant, ends=target.ends))
+        shadow.parked = {}
+        if target.values is None:
+            properties = {n: v for n, v in own.items() if n in (*record.shape.names, record.shape.pointer)}
+            shadow.parked = {"shape": record.shape.id, "label": record.label, "properties": properties}
+            shadow.parked["ends"] = target.ends
+
+    def _check_alone(self, record: Record) -> None:
+        if self._view.has_twin(record):
+            name = quoted(record.text(self._engine.key_name), 60)
+            problem = f"{self._engine.name} holds another record with the {self._engine.key_name} {name}"
+            raise Rejected("ambiguous_id", f"{problem}; remove one of them first.")
+
+    def _place_link(self, target: Target, stored: Properties, meant: Properties) -> None:
+        record = target.record
+        changed = _differing(stored, meant)
+        if record.handle is None:
+            if target.values is not None:
+                whole = updated(self._view.removed(record.key), _differing(record.properties, meant))
+                self._link(record, target.ends, whole)
+                self._keep_removed(record.key, None)
+            return
+        start, end = (Anchor(each.native_key, None) for each in record.ends)
+        if link := self._whole_links.get(record.handle):
+            self.edits.relink(start._replace(handle=link.start), link, end._replace(handle=link.end), None)
+            if target.values is None:
+                whole = updated(link.properties, _differing(stored, record.properties))
+                self._keep_removed(record.key, {"properties": whole})
+            else:
+                self._link(record, target.ends, updated(link.properties, changed))
+        elif changed:
+            link = StoredLink(record.handle, "", record.label, "", stored)
+            self.edits.relink(start, link, end, meant)
+
+    def _link(self, record: Record, ends: Sequence[End], properties: Properties) -> None:
+        start, end = (self._anchor(each) for each in ends)
+        self.edits.link(start, record.label, end, properties)
+
+    def _anchor(self, end: End) -> Anchor:
+        entity = self._view.by_key([end.key]).get(end.key)
+        if entity is None:
+            problem = f"{self._engine.name} has deleted {quoted(end.name)}"
+            raise Rejected("not_found", f"{problem}, so a claim about it cannot be put back.")
+        return Anchor(end.native_key, entity.handle)
+
+    def _place_node(
+        self, target: Target, stored: Properties, meant: Properties, moved: list[list[Any]]
+    ) -> None:
+        record, pointer = target.record, target.record.shape.pointer
+        key = self._engine.key_of(record)
+        changed = _differing(stored, meant)
+        if record.handle and target.values is None:
+            self._remove_node(record, _differing(stored, record.properties), moved)
+            return
+        if target.values is None:
+            return
+        handle = record.handle
+        if handle is None:
+            handle = self._restore_node(record, {n: v for n, v in changed.items() if n != pointer})
+        elif values := {name: value for name, value in changed.items() if name != pointer}:
+            self.edits.set(key, StoredNode(handle, frozenset([record.label]), stored), values)
+        if pointer and handle and (pointer in changed or not record.handle):
+            self._point(Anchor(key, handle), pointer, as_text(meant.get(pointer)))
+
+    def _remove_node(self, record: Record, own: Values, moved_links: list[list[Any]]) -> None:
+        node, key = self._whole_nodes[record.handle or ""], self._engine.key_of(record)
+        properties = updated(node.properties, {**own, record.shape.pointer: None})
+        kept = {"labels": sorted(node.labels), "properties": properties, "links": moved_links}
+        self._keep_removed(record.key, kept)
+        if record.key in self._gone:
+            self.edits.delete(key, node)
+        else:
+            # The engine finds nodes by label. An empty node stays, so that its links can stay too.
+            emptied = dict.fromkeys(node.properties.keys() - {self._engine.key_name})
+            self.edits.set(key, node, emptied, frozenset())
+
+    def _restore_node(self, record: Record, values: Values) -> Handle | None:
+        kept, key = self._view.removed_data(record.key), self._engine.key_of(record)
+        labels, properties = frozenset(kept["labels"]), updated(kept["properties"], values)
+        self._keep_removed(record.key, None)
+        emptied = None if record.key in self._revived else self._emptied(key)
+        if emptied:
+            self.edits.set(key, emptied, properties, labels)
+        else:
+            self.edits.create(key, labels, properties)
+        return emptied.handle if emptied else None
+
+    def _emptied(self, key: str) -> StoredNode | None:
+        name = self._engine.key_name
+        nodes = self._native.select_nodes(Selection(names=[name], among=(name, [key])))
+        return next((node for node in list(nodes) if not node.labels), None)
+
+    def _point(self, start: Anchor, label: str, key: str) -> None:
+        name = self._engine.key_name
+        links = self._native.links([start.handle or ""], "out", [label])
+        ends = {
+            n.handle: as_text(n.properties.get(name))
+            for n in self._native.nodes([e.end for e in links], [name])
+        }
+        for link in (link for link in links if ends[link.end] != key):
+            self.edits.relink(start, link, Anchor(ends[link.end], link.end), None)
+        if key and key not in ends.values():
+            record = self._view.by_key([key]).get(key)
+            emptied = None if record and record.handle else self._emptied(key)
+            if handle := emptied.handle if emptied else record and record.handle:
+                self.edits.link(start, label, Anchor(key, handle), {})
+
+    def _move_other_links(
+        self, merges: Mapping[str, str], targets: Sequence[Target]
+    ) -> dict[str, list[list[Any]]]:
+        """Move the links that are not claims, such as mentions, and list them for an undo."""
+        entities = self._view.by_key([*merges, *merges.values()])
+        anchors = {key: Anchor(self._engine.key_of(each), each.handle) for key, each in entities.items()}
+        gone = {anchors[key].handle or "": key for key in merges}
+        claims = {target.record.handle for target in targets if target.record.shape.form == "link"}
+        near = self._native.select_links(Selection(touching=gone.keys())) if gone else ()
+        handles = [link.handle for link in list(near) if link.handle not in claims]
+        links = list(self._native.select_links(Selection(names=None, handles=handles))) if handles else []
+        keys = self._native_keys(links)
+        moved = defaultdict(list)
+        for link in links:
+            old = [Anchor(keys[handle], handle) for handle in (link.start, link.end)]
+            new = [anchors[merges[gone[end.handle]]] if end.handle in gone else end for end in old]
+            self.edits.relink(old[0], link, old[1], None)
+            # A link between the two, such as one that asks whether they are the same, has been answered.
+            if new[0] != new[1]:
+                self.edits.link(new[0], link.label, new[1], link.properties)
+            row = [link.label, *(end.key for end in (*old, *new)), dict(link.properties)]
+            moved[gone.get(link.start) or gone[link.end]].append(row)
+        return moved
+
+    def _native_keys(self, links: Sequence[StoredLink]) -> dict[Handle, str]:
+        name = self._engine.key_name
+        nodes = self._native.nodes({handle for link in links for handle in (link.start, link.end)}, [name])
+        return {node.handle: as_text(node.properties.get(name)) for node in nodes}
+
+    def _move_other_links_back(self) -> None:
+        rows = [row for key in sorted(self._revived) for row in self._view.removed_data(key)["links"]]
+        revived = {self._engine.key_of(self._view.parked[key]) for key in self._revived}
+        holders = {
+            new for _, *keys, _ in rows for old, new in zip(keys[:2], keys[2:], strict=True) if old in revived
+        }
+        entities = self._view.among(self._engine.entity, self._engine.key_name, holders)
+        survivors = {self._engine.key_of(each): each.handle for each in entities if each.handle}
+        links = [
+            link
+            for label in {row[0] for row in rows}
+            for link in self._native.select_links(Selection(label, None, touching=list(survivors.values())))
+        ]
+        keys = self._native_keys(links)
+        for label, *old_and_new, properties in rows:
+            old, new = old_and_new[:2], old_and_new[2:]
+            if new[0] == new[1]:
+                if all(key in revived or key in survivors for key in old):
+                    start, end = (Anchor(key, None if key in revived else survivors[key]) for key in old)
+                    self.edits.link(start, label, end, properties)
+            elif link := _moved_link(links, keys, [label, *old_and_new], properties):
+                links.remove(link)
+                now = [Anchor(keys[handle], handle) for handle in (link.start, link.end)]
+                start, end = (Anchor(k, None) if k in revived else at for k, at in zip(old, now, strict=True))
+                self.edits.relink(now[0], link, now[1], None)
+                self.edits.link(start, label, end, link.properties)
+
+    def _place_items(self, targets: Sequence[Target]) -> None:
+        """Each list is made from the one just read, so what the agent has added to it stays."""
+        by_key = {target.record.key: target for target in targets}
+        holders = {end.key: end for target in targets for end in (*target.record.ends, *target.ends)}
+        for shape in {target.record.shape for target in targets}:
+            name, held = shape.names[0], self._view.at(shape, holders.keys())
+            for key, end in holders.items():
+                items = self._in_order(key, held[key])
+                for place, item in enumerate(items):
+                    if item.key in by_key:
+                        by_key[item.key].shadow.positions[key] = place
+                staying = [
+                    item for item in items if item.key not in by_key or by_key[item.key].ends[0] == end
+                ]
+                held[key][:] = [item for item in items if item.handle]
+                before = [self._view.stored.get(item.key, item).properties[name] for item in held[key]]
+                after = self._texts(
+                    name, staying, [t for t in targets if t.ends[0] == end != t.record.ends[0]], by_key, key
+                )
+                self._set(self._view.by_key([key]).get(key), end, {name: before}, {name: after})
+
+    def _in_order(self, holder: str, items: Sequence[Record]) -> list[Record]:
+        """With the items that we took out, in their old places."""
+        ordered = [item for item in items if item.handle]
+        parked = (
+            (self._view.shadows[i.key].positions.get(holder, len(items)), i.key, i)
+            for i in items
+            if not i.handle
+        )
+        for place, _, item in sorted(parked):
+            ordered.insert(place, item)
+        return ordered
+
+    def _texts(
+        self,
+        name: str,
+        staying: list[Record],
+        arriving: list[Target],
+        targets: Mapping[str, Target],
+        holder: str,
+    ) -> list[Any]:
+        def place(target: Target) -> tuple[int, int]:
+            positions, last = target.shadow.positions, len(staying) + len(arriving)
+            return positions.get(holder, last), positions.get(target.record.ends[0].key, last)
+
+        items = list(staying)
+        for target in sorted(arriving, key=place):
+            items.insert(place(target)[0], target.record)
+        texts = []
+        for position, item in enumerate(items):
+            if target := targets.get(item.key):
+                target.shadow.positions[holder] = position
+                if target.values is not None:
+                    texts.append(updated(item.properties, target.values)[name])
+            elif item.handle:
+                texts.append(self._view.stored.get(item.key, item).properties[name])
+        return texts
+
+    def _set(self, holder: Record | None, end: End, before: Properties, values: Values) -> None:
+        if holder is None:
+            if any(values.values()):
+                self._anchor(end)
+        elif holder.key in self._revived:
+            self.edits.create(end.native_key, frozenset(), values)
+        elif holder.handle and holder.key not in self._gone:
+            self.edits.set(
+                end.native_key, StoredNode(holder.handle, frozenset([holder.label]), before), values
+            )
+
+    def _place_passages(self) -> None:
+        repeats = self._repeats
+        for key in self._revived:
+            repeats.read(self._engine.own_places(self._view.parked[key]))
+        for name, passage in repeats.passages.items():
+            holder, kept = repeats.holders.get(name), repeats.records.get(name)
+            if not kept and not passage.is_ours:
+                continue
+            is_stored = holder is not None and (bool(holder.handle) or holder.key in self._revived)
+            if holder and is_stored:
+                stored, passage.written = repeats.stored[name], passage.to_store()
+                before = {} if stored is None else {passage.name: stored}
+                value = with_text(stored, passage.json_field, passage.written)
+                self._set(holder, self._view.end_of(holder), before, {passage.name: value})
+            is_needed = passage.is_ours or (
+                holder is not None and (not is_stored or holder.key in self._gone)
+            )
+            self.keep(PASSAGE, name, kept, vars(passage) if is_needed else None)
+
+    def _keep_removed(self, key: str, data: Mapping[str, Any] | None) -> None:
+        self.keep(REMOVED, key, self._view.removed_records.get(key), data)
+
+    def keep(self, kind: str, name: str, stored: StoredNode | None, data: Mapping[str, Any] | None) -> None:
+        """Write one of our own records, or with None delete it."""
+        self._write_own(record_key(kind, name), stored, data and record_properties(kind, name, data))
+
+    def write_own(self, changes: Sequence[NodeChange]) -> None:
+        """The own records that actions edit, such as an origin's grade, need no translation."""
+        found = self._native.find([change.key for change in changes]) if changes else []
+        stored = {as_text(n.properties["id"]): n for n in self._native.nodes([handle for _, handle in found])}
+        for change in changes:
+            after = change.after
+            values = None if after is None else {name: after.get(name) for name in change.names}
+            self._write_own(change.key, stored.get(change.key), values)
+
+    def _write_own(self, key: str, stored: StoredNode | None, values: Values | None) -> None:
+        if stored and values is None:
+            self.edits.delete(key, stored)
+        elif stored and values:
+            self.edits.set(key, stored, values)
+        elif values:
+            self.edits.create(key, _OURS, values)
+
+
+def _differing(old: Properties, new: Properties) -> Values:
+    return {name: new.get(name) for name in {*old, *new} if not same(old.get(name), new.get(name))}
+
+
+def _moved_link(
+    links: Sequence[StoredLink], keys: Mapping[Handle, str], row: Sequence[str], properties: Properties
+) -> StoredLink | None:
+    """The link that a merge moved. The engine may have updated it since, or deleted it."""
+    label, _, _, start, end = row
+    alike = [e for e in links if (e.label, keys[e.start], keys[e.end]) == (label, start, end)]
+    return next((link for link in alike if same(link.properties, properties)), alike[-1] if alike else None)

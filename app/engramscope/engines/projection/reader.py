@@ -1,0 +1,316 @@
+"""Reads an engine's records as canonical nodes and links. A node's handle is its key."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from engramscope.corrections.automatic import SUPERSESSION_PROPERTIES
+from engramscope.corrections.changes import tenant_key
+from engramscope.engines.projection.shadows import ENGINE_RECORDS, Shadow, as_row
+from engramscope.engines.projection.view import NativeView
+from engramscope.engines.protocol import Record, Reference, Shape
+from engramscope.memory.journal import Entry
+from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL
+from engramscope.memory.progress import Progress, batched
+from engramscope.memory.records import Link, LinkTable, Node, updated
+from engramscope.memory.text import fold
+from engramscope.memory.times import TIME_PROPERTIES, parse_time
+from engramscope.memory.values import Properties, Value, as_list, as_text
+from engramscope.memory.vocabulary import Kind, LinkType
+from engramscope.stores.protocol import Direction, Handle, StoredLink, StoredNode
+from engramscope.stores.selection import Selection
+
+ROLES: tuple[Properties, ...] = ({"role": "subject"}, {"role": "object"})
+"""The properties of the CONCERNS links to a record's first and second end."""
+_PROJECTED_LINKS = {LinkType.CONCERNS.name, LinkType.SOURCED_FROM.name}
+_LABELS = {kind: kind.labels for kind in Kind}
+_NOTHING: Properties = {}
+_BATCH = 2000
+
+
+@dataclass
+class Miscount:
+    """How far the last whole reading was from the counts that can be had without reading.
+
+    References can dangle, so only reading tells how many links there are. With this correction `count` is
+    exact after a load, and differs from it once the agent has added or removed anything.
+    """
+
+    nodes: int = 0
+    links: int = 0
+
+
+class ProjectedReader:
+    def __init__(self, view: NativeView, miscount: Miscount) -> None:
+        self.view, self._miscount = view, miscount
+        self._native, self._engine = view.native, view.engine
+        self._shapes = [shape for shape in view.engine.shapes if shape.kind is not None]
+        self._tables: list[LinkTable] | None = None
+
+    def count(self) -> tuple[int, int]:
+        nodes, links = self._estimate
+        return nodes + self._miscount.nodes, links + self._miscount.links
+
+    @cached_property
+    def _estimate(self) -> tuple[int, int]:
+        view = self.view
+        nodes, links = len(self.own_records()), 0
+        for shape in self._shapes:
+            records = view.tally(shape) if self._engine.is_keyed else sum(1 for _ in view.scan(shape))
+            nodes += records
+            links += records * {"node": 0, "item": 1, "link": 2}[shape.form]
+        return nodes, links + sum(len(each.links) - len(each.unlinked) for each in view.shadows.values())
+
+    def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
+        """The links are noted on the way, so that a load reads each record once."""
+        estimate, keys, tables, retired = self._estimate, set(), [], []
+        for shape in self._shapes:
+            for records in batched(self.view.scan(shape), _BATCH):
+                tables.append(LinkTable.of(self.links_of(records)))
+                keys.update(record.key for record in records)
+                for record in records:
+                    projected = self._projected(record)
+                    if "superseded_at" in projected:
+                        retired.append(record)
+                    else:
+                        yield self.corrected(record, projected if names else _typed(projected))
+        # Their successors take further queries, which have to wait for the end of the scan.
+        yield from self._nodes_of(retired)
+        yield from (own := self.own_records())
+        links = sum(end in keys for table in tables for end in table.ends)
+        self._tables = tables
+        self._miscount.nodes, self._miscount.links = len(keys) + len(own) - estimate[0], links - estimate[1]
+
+    def scan_links(self) -> Iterator[StoredLink]:
+        for shape in self._shapes:
+            for records in batched(self.view.scan(shape), _BATCH):
+                yield from self._stored(self.links_of(records))
+
+    def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
+        if self._tables is not None and not labels:
+            return iter(self._tables)
+        if labels and _PROJECTED_LINKS.isdisjoint(labels):
+            links = self.links([key for key, each in self.view.shadows.items() if each.links], "out", labels)
+        else:
+            links = [link for link in self.scan_links() if not labels or link.label in labels]
+        return iter([LinkTable.of([link[1:] for link in links])])
+
+    def links_from(self, handles: Collection[Handle]) -> LinkTable:
+        return LinkTable.of([link[1:] for link in self.links(handles, "out")])
+
+    def own_records(self, kind: str | None = None) -> list[StoredNode]:
+        if kind is None:
+            every = self._native.select_nodes(Selection(RECORD_LABEL, ("id", "record")))
+            handles = [each.handle for each in every if each.properties.get("record") not in ENGINE_RECORDS]
+        return _by_id(self._native.own_records(kind) if kind else self._native.nodes(handles))
+
+    def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
+        found = [*self._records(ids), *(record.handle for record in self._own(ids))]
+        return [(key, key) for key in found]
+
+    def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
+        return self._nodes_of(list(self._records(handles).values())) + self._own(handles)
+
+    def links(
+        self, handles: Collection[Handle], direction: Direction, labels: Sequence[str] = ()
+    ) -> list[StoredLink]:
+        wanted, is_projected = set(handles), not labels or not _PROJECTED_LINKS.isdisjoint(labels)
+        if direction == "out":
+            starts = self._records(wanted if is_projected else wanted & self.view.shadows.keys())
+        else:
+            shadows = self.view.shadows.items()
+            starts = self._records([k for k, each in shadows if any(row[1] in wanted for row in each.links)])
+            if is_projected:
+                starts |= {record.key: record for record in self._referring(wanted, labels)}
+        return self._stored(
+            link
+            for link in self.links_of(list(starts.values()))
+            if (not labels or link[1] in labels) and (direction == "out" or link[2] in wanted)
+        )
+
+    def neighbours(
+        self,
+        handles: Collection[Handle],
+        direction: Direction,
+        labels: Sequence[str],
+        most: int | None = None,
+    ) -> list[Handle]:
+        links = self.links(handles, direction, labels)
+        return list(dict.fromkeys(link.end if direction == "out" else link.start for link in links))[:most]
+
+    def neighbours_among(
+        self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
+    ) -> list[Handle]:
+        near = {*self.neighbours(handles, "out", ()), *self.neighbours(handles, "in", ())}
+        return [key for key in near if key in ids or key in others]
+
+    def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
+        found: list[Handle] = []
+        for done, shape in enumerate(self._shapes):
+            progress("Searching the database", done / len(self._shapes))
+            if not self._engine.is_keyed:
+                texts = ((r.key, fold(self.uncorrected(r).text)) for r in self.view.scan(shape))
+                found += [key for key, text in texts if all(word in text for word in words)]
+            elif shape.text:
+                found += [
+                    r.key for r in self.view.select(shape, Selection(words=(shape.text, words), most=most))
+                ]
+        return found[:most]
+
+    def latest(self, most: int) -> list[Handle]:
+        claims = [shape for shape in self._shapes if shape.kind not in (Kind.AGENT, Kind.SOURCE)]
+        newest = (self.view.select(s, Selection(newest=next(iter(s.times), ""), most=most)) for s in claims)
+        records = [record for found in newest for record in found]
+        records.sort(key=lambda record: as_text(self._projected(record).get("created_at")), reverse=True)
+        return [record.key for record in records[:most]]
+
+    def having(self, name: str) -> list[Handle]:
+        """Only among what analysts wrote, which is where merges and verdicts are."""
+        shadows = self.view.shadows.items()
+        return list(self._records([key for key, each in shadows if each.values.get(name) is not None]))
+
+    def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
+        return self._native.select_nodes(selection)
+
+    def select_links(self, selection: Selection) -> Iterator[StoredLink]:
+        return self._native.select_links(selection)
+
+    def tally(self, selection: Selection, *, of_links: bool) -> int:
+        return self._native.tally(selection, of_links=of_links)
+
+    def index_names(self) -> set[str]:
+        return self._native.index_names()
+
+    def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
+        if keys is None and self.view.tenant is not None:
+            keys = [tenant_key(self.view.tenant), tenant_key(None)]
+        return self._native.entries(keys, after)
+
+    def entry(self, entry_id: str) -> Entry | None:
+        return self._native.entry(entry_id)
+
+    def entry_body(self, entry_id: str) -> str:
+        return self._native.entry_body(entry_id)
+
+    def uncorrected(self, record: Record, successor: str | None = None) -> Node:
+        """The node that the record would be had nobody corrected it."""
+        properties = self._projected(record)
+        if successor:
+            properties["superseded_by"] = successor
+        return Node(record.key, _labels(record.shape), _typed(properties))
+
+    def all_uncorrected(self, records: Sequence[Record]) -> dict[str, Node]:
+        retired = [record for record in records if "superseded_at" in self._projected(record)]
+        successors = self._engine.successors(retired, self.view) if retired else {}
+        return {record.key: self.uncorrected(record, successors.get(record.key)) for record in records}
+
+    def projected_links(self, records: Sequence[Record]) -> Iterator[tuple[str, str, str, Properties]]:
+        """What the engine itself holds. An end may not exist."""
+        for record in records:
+            for end, role in zip(record.ends, ROLES, strict=False):
+                yield record.key, LinkType.CONCERNS.name, end.key, role
+        for shape in dict.fromkeys(record.shape for record in records):
+            for reference in shape.references:
+                yield from self._referenced([r for r in records if r.shape is shape], reference)
+
+    def links_of(self, records: Sequence[Record]) -> list[tuple[str, str, str, Properties]]:
+        """With the links that analysts added, and without those that they removed."""
+        shadows = self.view.shadows
+        links = [
+            link
+            for link in self.projected_links(records)
+            if link[0] not in shadows or as_row(Link(*link)) not in shadows[link[0]].unlinked
+        ]
+        return links + [(r.key, *row) for r in records if r.key in shadows for row in shadows[r.key].links]
+
+    def _referenced(
+        self, records: Sequence[Record], reference: Reference
+    ) -> Iterator[tuple[str, str, str, Properties]]:
+        label = reference.link.name
+        pairs = [
+            (r.key, str(v)) for r in records for v in dict.fromkeys(as_list(r.properties.get(reference.name)))
+        ]
+        if reference.by == self._engine.key_name:
+            return ((key, label, value, _NOTHING) for key, value in pairs)
+        targets = defaultdict(list)
+        for target in self.view.among(reference.target, reference.by, {value for _, value in pairs}):
+            targets[target.text(reference.by)].append(target.key)
+        return ((key, label, end, {"role": reference.name}) for key, value in pairs for end in targets[value])
+
+    def _referring(self, keys: Collection[str], labels: Sequence[str]) -> Iterator[Record]:
+        targets = self._records(keys).values()
+        entities = {target.key for target in targets if target.shape is self._engine.entity}
+        for shape in self._shapes:
+            if shape.form != "node" and (not labels or LinkType.CONCERNS.name in labels):
+                yield from (record for found in self.view.at(shape, entities).values() for record in found)
+            for each in shape.references:
+                if not labels or each.link.name in labels:
+                    values = {target.text(each.by) for target in targets if target.shape is each.target}
+                    yield from (self.view.listing if each.is_list else self.view.among)(
+                        shape, each.name, values
+                    )
+
+    def _stored(self, links: Iterable[tuple[str, str, str, Properties]]) -> list[StoredLink]:
+        routes = defaultdict(list)
+        for start, label, end, properties in links:
+            routes[start, label, end].append(properties)
+        existing = self._records({end for _, _, end in routes})
+        return [
+            StoredLink("\n".join([*route, str(number)]), *route, properties)
+            for route, parallel in routes.items()
+            if route[2] in existing
+            for number, properties in enumerate(parallel)
+        ]
+
+    def _records(self, keys: Collection[str]) -> dict[str, Record]:
+        found = self.view.by_key([key for key in keys if not key.startswith(RECORD_KEY_PREFIX)])
+        return {key: record for key, record in found.items() if record.shape.kind is not None}
+
+    def _own(self, keys: Collection[str]) -> list[StoredNode]:
+        wanted = [key for key in keys if key.startswith(RECORD_KEY_PREFIX)]
+        found = self._native.nodes([handle for _, handle in self._native.find(wanted)]) if wanted else []
+        return _by_id(each for each in found if each.properties.get("record") not in ENGINE_RECORDS)
+
+    def _nodes_of(self, records: Sequence[Record]) -> list[StoredNode]:
+        nodes = self.all_uncorrected(records)
+        return [self.corrected(record, nodes[record.key].properties) for record in records]
+
+    def _projected(self, record: Record) -> dict[str, Value]:
+        properties = {
+            name: value for name, value in self._engine.project(record).items() if value is not None
+        }
+        properties["id"] = record.key
+        return properties
+
+    def corrected(self, record: Record, properties: Properties) -> StoredNode:
+        if shadow := self.view.shadows.get(record.key):
+            values = shadow.values
+            if self._is_retired_again(record, shadow):
+                values = {
+                    n: v for n, v in values.items() if v is not None or n not in SUPERSESSION_PROPERTIES
+                }
+            properties = updated(properties, values)
+        return StoredNode(record.key, _labels(record.shape), properties)
+
+    def _is_retired_again(self, record: Record, shadow: Shadow) -> bool:
+        """An analyst's restoring of a claim must not hide that the engine has retired it once more."""
+        stored = self.view.stored.get(record.key)
+        return stored is not None and not shadow.overtaken(stored.properties).isdisjoint(
+            self._engine.validity
+        )
+
+
+def _labels(shape: Shape) -> frozenset[str]:
+    return _LABELS[Kind.UNKNOWN if shape.kind is None else shape.kind]
+
+
+def _by_id(records: Iterable[StoredNode]) -> list[StoredNode]:
+    return [record._replace(handle=as_text(record.properties.get("id"))) for record in records]
+
+
+def _typed(properties: Properties) -> Properties:
+    return {
+        name: (parse_time(value) or value) if name in TIME_PROPERTIES and isinstance(value, str) else value
+        for name, value in properties.items()
+    }

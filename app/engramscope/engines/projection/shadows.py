@@ -1,0 +1,92 @@
+"""Our own records about an engine's records: what it cannot hold, and what we changed in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.own_records import record_key
+from engramscope.memory.records import Link
+from engramscope.memory.times import parse_time
+from engramscope.memory.values import Properties, Value, decode, encode, same
+from engramscope.stores.protocol import StoredNode
+
+SHADOW, REMOVED, PASSAGE = "shadow", "removed", "passage"
+"""Kinds of own record. What was removed is kept apart from its shadow, because embeddings are large."""
+ENGINE_RECORDS = (SHADOW, REMOVED, PASSAGE)
+ENGINE_RECORD_FORMAT = 1
+
+
+@dataclass
+class Shadow:
+    """All that we keep about one native record. It is deleted when there is nothing left to keep."""
+
+    values: dict[str, Value | None] = field(default_factory=dict)
+    """Canonical properties that differ from the record's projection, such as its status and notes."""
+    links: list[list[Any]] = field(default_factory=list)
+    """The label, end and properties of each canonical link from it that the engine does not hold."""
+    unlinked: list[list[Any]] = field(default_factory=list)
+    """The same, of projected links that a correction removed."""
+    own: dict[str, Value | None] = field(default_factory=dict)
+    """The engine's values of the properties that we overwrote."""
+    written: dict[str, Value | None] = field(default_factory=dict)
+    found_as: str = ""
+    """The key that follows from the record as it is now stored, where that is not the key it goes by."""
+    home: list[str] = field(default_factory=list)
+    """The keys of its ends before a merge moved it."""
+    parked: dict[str, Any] = field(default_factory=dict)
+    """While it is out of the graph: its shape, label, named properties and ends."""
+    is_gone: bool = False
+    """It was merged into another, and is not shown."""
+    positions: dict[str, int] = field(default_factory=dict)
+    """For an item, its place in the list of each entity that it has left."""
+
+    @property
+    def is_needless(self) -> bool:
+        kept = (self.values, self.links, self.unlinked, self.written, self.home, self.parked)
+        return not any(kept)
+
+    def overtaken(self, stored: Properties) -> set[str]:
+        """The properties that we wrote and the engine has written again since."""
+        return {name for name, value in self.written.items() if not alike(stored.get(name), value)}
+
+    def uncorrected(self, stored: Properties) -> Properties:
+        """The stored properties with the engine's own values put back."""
+        overtaken = self.overtaken(stored)
+        merged = {**stored, **{name: value for name, value in self.own.items() if name not in overtaken}}
+        return {name: value for name, value in merged.items() if value is not None}
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value}
+
+
+def as_row(link: Link) -> list[Any]:
+    return [link.label, link.end, dict(link.properties)]
+
+
+def alike(first: object, second: object) -> bool:
+    """The same value, also where a time has come as text."""
+    if same(first, second):
+        return True
+    time = parse_time(str(first))
+    return time is not None and time == parse_time(str(second))
+
+
+def record_properties(kind: str, name: str, data: Mapping[str, Any]) -> Properties:
+    return {
+        "id": record_key(kind, name),
+        "record": kind,
+        "format": ENGINE_RECORD_FORMAT,
+        "data": encode(data),
+    }
+
+
+def data_of(record: StoredNode) -> dict[str, Any]:
+    if record.properties.get("format") != ENGINE_RECORD_FORMAT:
+        raise UserError("This memory was corrected by a newer engramscope; upgrade to open it.")
+    found: dict[str, Any] = decode(str(record.properties["data"]))
+    return found
+
+
+def name_of(record: StoredNode, kind: str) -> str:
+    return str(record.properties["id"]).removeprefix(record_key(kind, ""))

@@ -1,0 +1,287 @@
+"""Translates a step's canonical changes into an engine's own terms.
+
+It does not replay history. For each record that the step touches, it works out from the node as it should
+now be what the engine's graph should hold, and what is left over for the record's shadow. An undo is thus
+translated like any other step.
+"""
+
+import copy
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from engramscope.corrections.actions.passages import rewrites_of
+from engramscope.corrections.changes import Changes, LinkChange, NodeChange
+from engramscope.corrections.forecast import Forecast
+from engramscope.corrections.plan import NOT_SUPPORTED
+from engramscope.corrections.requests import Rejected
+from engramscope.engines.projection.placing import Placing, Target
+from engramscope.engines.projection.reader import ROLES, Miscount, ProjectedReader
+from engramscope.engines.projection.repeats import Repeats, Wish
+from engramscope.engines.projection.shadows import SHADOW, Shadow, as_row
+from engramscope.engines.projection.view import NativeView
+from engramscope.engines.protocol import CONTESTED, OUTDATED, RETRACTED, Decision, End, Record
+from engramscope.memory.own_records import RECORD_KEY_PREFIX
+from engramscope.memory.records import Link, Node, updated
+from engramscope.memory.times import epoch, now
+from engramscope.memory.values import Typed, Value, as_list, as_text, same
+from engramscope.memory.vocabulary import Family, LinkType, Status
+from engramscope.memory.wording import counted, listed
+
+
+@dataclass
+class _Subject:
+    """One record that the step touches."""
+
+    record: Record
+    own: Node
+    """Its node had nobody corrected it."""
+    before: Node | None
+    after: Node | None
+    links: list[Link]
+    """The canonical links that start at it afterwards."""
+
+
+class Translation:
+    def __init__(self, view: NativeView, changes: Changes) -> None:
+        self._view, self._engine = view, view.engine
+        self._reader = ProjectedReader(view, Miscount())
+        self._repeats = Repeats(view)
+        self._placing = Placing(view, self._repeats)
+        self.edits = self._placing.edits
+        self._seen: Counter[str] = Counter()
+        self._subjects = self._read_subjects(changes)
+        self.tenants = self._tenants(changes)
+        self._translate(changes)
+
+    def _read_subjects(self, changes: Changes) -> dict[str, _Subject]:
+        edited = {c.key: c for c in changes.nodes if not c.key.startswith(RECORD_KEY_PREFIX)}
+        relinked: defaultdict[str, list[LinkChange]] = defaultdict(list)
+        for link in changes.links:
+            relinked[link.start].append(link)
+        for key in (key for key, change in edited.items() if change.before is None):
+            if key not in self._view.parked:
+                raise self._inexpressible("add a node")
+            self._view.revive(key)
+        keys = list({**edited, **relinked})
+        records = self._view.by_key(keys)
+        if missing := [key for key in keys if key not in records]:
+            raise Rejected("not_found", f"{self._engine.name} no longer holds {missing[0]}.")
+        own = self._reader.all_uncorrected(list(records.values()))
+        links = defaultdict(list)
+        for link in self._reader.links_of(list(records.values())):
+            links[link[0]].append(Link(*link))
+        subjects = {}
+        for key, record in records.items():
+            stored = self._reader.corrected(record, own[key].properties)
+            before, after = self._sides(Node(key, stored.labels, stored.properties), edited.get(key))
+            subjects[key] = _Subject(record, own[key], before, after, _changed(links[key], relinked[key]))
+        return subjects
+
+    def _sides(self, node: Node, change: NodeChange | None) -> tuple[Node | None, Node | None]:
+        if change is None or change.after is None:
+            return node, node if change is None else None
+        if change.before is None:
+            return None, Node(node.key, node.labels, change.after)
+        values = {name: change.after.get(name) for name in change.names}
+        after = Node(node.key, node.labels, updated(node.properties, values))
+        if change.labels_after != node.labels or after.text != node.text:
+            raise self._inexpressible("change the words or the kind of a node")
+        return node, after
+
+    def _inexpressible(self, what: str) -> Rejected:
+        engine = self._engine
+        return Rejected(NOT_SUPPORTED, f"A step cannot {what} in {engine.name}, because {engine.cannot_add}.")
+
+    def _tenants(self, changes: Changes) -> list[str]:
+        name = self._engine.tenant_name
+        records = self._view.by_key([key for key in changes.keys if not key.startswith(RECORD_KEY_PREFIX)])
+        tenants = {key: record.text(name) for key, record in records.items()} if name else {}
+        pairs = [(link.start, link.end) for link in changes.links if link.before is None]
+        pairs += self._merges(Family.ENTITY).items()
+        if any(tenants.get(first) != tenants.get(second) for first, second in pairs):
+            raise Rejected("invalid_target", "These belong to different tenants; name nodes of one tenant.")
+        return sorted(set(tenants.values()))
+
+    def _merges(self, family: Family) -> dict[str, str]:
+        """The survivor of each node that the step merges away."""
+        subjects = self._subjects
+        return {
+            gone: key
+            for key, subject in subjects.items()
+            if subject.after and subject.after.family is family
+            for gone in as_list(subject.after.properties.get("merged_from_ids"))
+            if gone in subjects and subjects[gone].after is None
+        }
+
+    def _translate(self, changes: Changes) -> None:
+        subjects, merges = self._subjects, self._merges(Family.ENTITY)
+        targets = [self._target(subject, merges) for subject in subjects.values()]
+        revived = [key for key, s in subjects.items() if s.before is None and s.own.family is Family.ENTITY]
+        for gone, survivor in merges.items():
+            self._repeats.unite(subjects[survivor].record, subjects[gone].record)
+        self._repeats.amend([wish for target in targets if (wish := self._new_wish(target))], revived)
+        self._placing.place(targets, merges)
+        self._keep_the_rest(targets)
+        self._placing.write_own([c for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)])
+
+    def _target(self, subject: _Subject, merges: dict[str, str]) -> Target:
+        record, after = subject.record, subject.after
+        shadow = copy.deepcopy(self._view.shadows.get(record.key)) or Shadow()
+        if after is None and subject.own.family is not Family.CLAIM and record.key not in merges:
+            raise self._inexpressible("remove a node")
+        moved = record._replace(ends=self._ends(subject) if after else record.ends)
+        home, ends = shadow.home or [end.key for end in record.ends], [end.key for end in moved.ends]
+        shadow.home, shadow.is_gone = [] if home == ends else home, after is None
+        if after is None or after.is_withheld:
+            return Target(record, moved.ends, None, shadow)
+        decision = self._decision(subject, after)._replace(is_moved=bool(shadow.home))
+        if decision.prefix and decision.prefix != _prefix(subject.before, subject.own):
+            self._seen[self._engine.seen(moved, decision)] += 1
+        return Target(record, moved.ends, self._engine.express(moved, decision), shadow)
+
+    def _ends(self, subject: _Subject) -> tuple[End, ...]:
+        """An end moves when its CONCERNS link does, as in a merge of entities and its undo."""
+        ends = []
+        for end, role in zip(subject.record.ends, ROLES, strict=False):
+            keys = [e.end for e in subject.links if e.type is LinkType.CONCERNS and e.properties == role]
+            old = self._subjects.get(end.key)
+            new = [key for key in keys if key in self._subjects]
+            if end.key in keys or not old or not new:
+                ends.append(end)
+            else:
+                ends.append(self._view.end_of(self._subjects[new[-1]].record))
+        return tuple(ends)
+
+    def _decision(self, subject: _Subject, node: Node) -> Decision:
+        own, get = subject.own, node.properties.get
+        if node.family is not Family.CLAIM:
+            known = as_list(own.properties.get("aliases"))
+            return Decision(aliases=[alias for alias in as_list(get("aliases")) if alias not in known])
+        decision = Decision(_prefix(node, own), is_restored=own.is_superseded and not node.is_superseded)
+        if _is_newly_superseded(node, own):
+            key = as_text(get("superseded_by"))
+            successor = self._view.by_key([key]).get(key) if key else None
+            at = _time(get("superseded_at"))
+            return decision._replace(
+                ended=(_time(get("valid_until") or at), at), successor=successor, is_restored=False
+            )
+        if node.status.is_withdrawn and not node.is_superseded:
+            at = _time(get("retracted_at") or self._when_sources_fell(subject))
+            return decision._replace(ended=(at, at), is_restored=False)
+        return decision
+
+    def _when_sources_fell(self, subject: _Subject) -> Value | None:
+        keys = [link.end for link in subject.links if link.type is LinkType.SOURCED_FROM]
+        times = [
+            edited.after.properties.get("retracted_at")
+            if (edited := self._subjects.get(key)) and edited.after
+            else self._view.shadows.get(key, Shadow()).values.get("retracted_at")
+            for key in keys
+        ]
+        return max(filter(None, times), key=epoch, default=None)
+
+    def _new_wish(self, target: Target) -> Wish | None:
+        """A copy that was merged away leaves the passages alone, since its survivor says the same."""
+        subject, moved = self._subjects[target.record.key], target.record._replace(ends=target.ends)
+
+        def wish(node: Node | None, record: Record) -> Wish:
+            if node is None:
+                return Wish(record)
+            rewrites = rewrites_of(node) if node.is_withheld else ()
+            return Wish(record, _prefix(node, subject.own), node.is_withheld, rewrites)
+
+        after = wish(subject.after, moved)
+        return (
+            after
+            if subject.own.family is Family.CLAIM and after != wish(subject.before, subject.record)
+            else None
+        )
+
+    def _keep_the_rest(self, targets: Sequence[Target]) -> None:
+        """A shadow gets whatever the node should have and its record's projection will lack."""
+        records = [target.record._replace(ends=target.ends) for target in targets]
+        projected = defaultdict(list)
+        for link in self._reader.projected_links(records):
+            projected[link[0]].append(Link(*link))
+        for target, record in zip(targets, records, strict=True):
+            subject, shadow = self._subjects[record.key], target.shadow
+            if subject.after:
+                successor = as_text(subject.own.properties.get("superseded_by"))
+                own, meant = self._reader.uncorrected(record, successor).properties, subject.after.properties
+                names = sorted({*own, *meant})
+                shadow.values = {n: meant.get(n) for n in names if not same(own.get(n), meant.get(n))}
+            shadow.links = list(map(as_row, _without(subject.links, projected[record.key])))
+            shadow.unlinked = list(map(as_row, _without(projected[record.key], subject.links)))
+            natural = target.stored_key
+            shadow.found_as = "" if natural == record.key else natural
+            data = None if shadow.is_needless else shadow.as_json()
+            self._placing.keep(SHADOW, record.key, self._view.shadow_records.get(record.key), data)
+
+    def forecast(self) -> Forecast:
+        name, subjects = self._engine.name, self._subjects.values()
+        withheld = [s for s in subjects if s.after and s.after.is_withheld and _is_news(s.before, s.after)]
+        sentences = [f"{name} still returns {counted(n, 'claim')}, {how}." for how, n in self._seen.items()]
+        leftovers = self._repeats.leftovers([subject.record for subject in withheld])
+        kin = self._kin([subject.record for subject in withheld])
+        if withheld:
+            unsettled = [leftover for leftover in leftovers if not leftover.is_settled]
+            sentences.append(self._on_withholding(len(withheld), len(unsettled), len(kin)))
+            if not self._repeats.is_thorough:
+                sentences.append("With so many claims, only the passages that they came from were searched.")
+            sentences.append(self._engine.caveat)
+        if titles := list(dict.fromkeys(self._repeats.outdated)):
+            sentences.append(f"{listed(titles)} changed meanwhile, so the rewriting was left out.")
+        return Forecast(" ".join(filter(None, sentences)), leftovers, kin)
+
+    def _on_withholding(self, claims: int, passages: int, kin: int) -> str:
+        name, these = self._engine.name, "this claim" if claims == 1 else f"these {claims:,} claims"
+        if not passages and not kin:
+            return f"{name} will no longer return {these}."
+        where = [counted(n, noun) for n, noun in ((passages, "passage"), (kin, "other claim")) if n]
+        return f"This does not fully withhold {these}: {name} may still say the same in {listed(where)}."
+
+    def _kin(self, withheld: Sequence[Record]) -> list[Node]:
+        kin = {record.key: record for record in self._engine.kin(withheld, self._view)} if withheld else {}
+        nodes = [Node(*stored) for stored in self._reader.nodes(kin.keys())]
+        after = [self._subjects[node.key].after if node.key in self._subjects else node for node in nodes]
+        return sorted((node for node in after if node and not node.is_withheld), key=lambda node: node.key)
+
+
+def _is_news(before: Node | None, after: Node) -> bool:
+    return before is None or not before.is_withheld or rewrites_of(before) != rewrites_of(after)
+
+
+def _is_newly_superseded(node: Node, own: Node) -> bool:
+    """By an analyst, and not by the engine itself."""
+    names = ("superseded_at", "superseded_by")
+    return node.is_superseded and not same(*([each.properties.get(n) for n in names] for each in (node, own)))
+
+
+def _prefix(node: Node | None, own: Node) -> str:
+    if node is None or node.family is not Family.CLAIM:
+        return ""
+    if node.status.is_withdrawn:
+        return RETRACTED
+    if _is_newly_superseded(node, own):
+        return OUTDATED
+    return CONTESTED if node.status is Status.CONTESTED else ""
+
+
+def _time(value: Value | None) -> Typed:
+    return value if isinstance(value, Typed) else now()
+
+
+def _changed(links: Sequence[Link], changes: Sequence[LinkChange]) -> list[Link]:
+    gone = [link for change in changes if (link := change.link_before)]
+    return _without(links, gone) + [link for change in changes if (link := change.link_after)]
+
+
+def _without(links: Iterable[Link], others: Iterable[Link]) -> list[Link]:
+    """Each of the others takes away one equal link."""
+    unmatched, kept = Counter(link.identity for link in others), []
+    for link in links:
+        unmatched[link.identity] -= 1
+        if unmatched[link.identity] < 0:
+            kept.append(link)
+    return kept

@@ -1,0 +1,246 @@
+"""An engine's records as they would be had nobody corrected them, for the length of one transaction."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, data_of, name_of
+from engramscope.engines.protocol import End, ProjectedEngine, Record, Shape
+from engramscope.memory.errors import UserError
+from engramscope.memory.own_records import record_key
+from engramscope.memory.values import Properties, as_list
+from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink, StoredNode
+from engramscope.stores.selection import Selection
+
+_TWIN = re.compile(r"~\d+$")
+"""Ends the key of a record whose own key is taken, as when the agent stores a withheld claim again."""
+
+
+class NativeView:
+    """Implements `Lookup`. It puts back what we overwrote, and includes the records that we removed."""
+
+    def __init__(
+        self, native: Reader, engine: ProjectedEngine, tenant: str | None, *, exact_times: bool = False
+    ) -> None:
+        self.native, self.engine, self.tenant = native, engine, tenant
+        self._exact_times = exact_times
+        self._owners: dict[str, str] = {}
+        self._ends: dict[Handle, End] = {}
+        self._known: dict[str, Record | None] = {}
+        self._whole: dict[Shape, list[Record]] = {}
+        self.stored: dict[str, Record] = {}
+        """For each record read that has a shadow, the record as it is stored."""
+        self.removed_records: dict[str, StoredNode] = {}
+
+    @cached_property
+    def shadow_records(self) -> dict[str, StoredNode]:
+        return {name_of(record, SHADOW): record for record in self.native.own_records(SHADOW)}
+
+    @cached_property
+    def shadows(self) -> dict[str, Shadow]:
+        return {key: Shadow(**data_of(record)) for key, record in sorted(self.shadow_records.items())}
+
+    @cached_property
+    def _claimants(self) -> dict[str, list[str]]:
+        claimants = defaultdict(list)
+        for key, shadow in self.shadows.items():
+            if not shadow.parked:
+                claimants[shadow.found_as or key].append(key)
+        return dict(claimants)
+
+    @cached_property
+    def parked(self) -> dict[str, Record]:
+        """The records that corrections keep out of the graph, those that were merged away included."""
+        shapes, records = {shape.id: shape for shape in self.engine.shapes}, {}
+        for key, shadow in self.shadows.items():
+            if (kept := shadow.parked) and self._selection(shapes[kept["shape"]]).matches(kept["properties"]):
+                ends = tuple(End(*end) for end in kept["ends"])
+                records[key] = Record(
+                    shapes[kept["shape"]], key, None, kept["label"], kept["properties"], ends
+                )
+        return records
+
+    def read_removed(self, keys: Collection[str]) -> None:
+        ids = [record_key(REMOVED, key) for key in keys if key not in self.removed_records]
+        records = self.native.nodes([handle for _, handle in self.native.find(ids)]) if ids else []
+        self.removed_records.update((name_of(record, REMOVED), record) for record in records)
+
+    def removed_data(self, key: str) -> dict[str, Any]:
+        """All that is needed to put a parked node or link back, its embedding included."""
+        self.read_removed([key])
+        if key not in self.removed_records:
+            raise UserError(f"Our record of what {key} was has been deleted, so it cannot be put back.")
+        return data_of(self.removed_records[key])
+
+    def removed(self, key: str) -> Properties:
+        return dict(self.removed_data(key)["properties"])
+
+    def shown_parked(self, shape: Shape) -> list[Record]:
+        return [r for r in self.parked.values() if r.shape is shape and not self.shadows[r.key].is_gone]
+
+    def tally(self, shape: Shape) -> int:
+        stored = self.native.tally(self._selection(shape), of_links=shape.form == "link")
+        return stored + len(self.shown_parked(shape))
+
+    def scan(self, shape: Shape) -> Iterator[Record]:
+        if self.engine.is_keyed:
+            yield from self._read(shape, self._selection(shape))
+            yield from self.shown_parked(shape)
+            return
+        if shape not in self._whole:
+            self._whole[shape] = list(self._read(shape, self._selection(shape)))
+        yield from self._whole[shape] + self.shown_parked(shape)
+
+    def select(self, shape: Shape, conditions: Selection) -> list[Record]:
+        tested = [test[0] for test in (conditions.among, conditions.listing, conditions.containing) if test]
+        plain = self._selection(shape, *tested)
+        selection = replace(
+            conditions, label=plain.label, names=plain.names, times=plain.times, equal=plain.equal
+        )
+        if self.engine.is_keyed:
+            stored, others = list(self._read(shape, selection)), self.shown_parked(shape)
+        else:
+            stored, others = [], list(self.scan(shape))
+        found = stored + [record for record in others if selection.matches(record.properties)]
+        self._known.update((record.key, record) for record in found)
+        return found[: selection.most]
+
+    def among(self, shape: Shape, name: str, values: Collection[str]) -> list[Record]:
+        return self.select(shape, Selection(among=(name, values))) if values else []
+
+    def listing(self, shape: Shape, name: str, values: Collection[str]) -> list[Record]:
+        return self.select(shape, Selection(listing=(name, values))) if values else []
+
+    def by_key(self, keys: Collection[str]) -> dict[str, Record]:
+        # Claims come first, since they are asked for most.
+        for shape in sorted(self.engine.shapes, key=lambda shape: not shape.references):
+            if not (unknown := {key for key in keys if key not in self._known}):
+                break
+            if self.engine.is_keyed:
+                self.among(shape, self.engine.key_name, unknown | {_TWIN.sub("", key) for key in unknown})
+            else:
+                self._known.update((record.key, record) for record in self.scan(shape))
+        return {key: record for key in keys if (record := self._known.setdefault(key, None))}
+
+    def revive(self, key: str) -> None:
+        """Show a record that was merged away, to the step that brings it back."""
+        self.shadows[key].is_gone = False
+        self._known[key] = self.parked[key]
+
+    def at(self, shape: Shape, entities: Collection[str]) -> Mapping[str, list[Record]]:
+        found: defaultdict[str, list[Record]] = defaultdict(list)
+        handles = [record.handle for record in self.by_key(entities).values() if record.handle]
+        for record in self.select(shape, Selection(touching=handles)) if entities else ():
+            for key in {end.key for end in record.ends}.intersection(entities):
+                found[key].append(record)
+        return found
+
+    def linked(
+        self, records: Iterable[Record], label: str, direction: Direction, shape: Shape
+    ) -> Mapping[str, list[Record]]:
+        keys = {record.handle: record.key for record in records if record.handle and not record.ends}
+        links = self.native.select_links(Selection(label, touching=keys.keys())) if keys else ()
+        pairs = [(link.start, link.end) if direction == "out" else (link.end, link.start) for link in links]
+        pairs = sorted({pair for pair in pairs if pair[0] in keys})
+        wanted = Selection(handles={handle for _, handle in pairs})
+        far = {record.handle: record for record in self.select(shape, wanted)} if pairs else {}
+        found: defaultdict[str, list[Record]] = defaultdict(list)
+        for near, handle in pairs:
+            if handle in far:
+                found[keys[near]].append(far[handle])
+        return found
+
+    def has_twin(self, record: Record) -> bool:
+        """Whether another stored record has its id, so that we could not tell them apart afterwards."""
+        if record.ends and not self.engine.is_keyed:
+            return False
+        natural = self.engine.key_of(record)
+        return any(self._owners.get(key, record.handle) != record.handle for key in (natural, f"{natural}~2"))
+
+    def end_of(self, entity: Record) -> End:
+        return End(entity.key, self.engine.key_of(entity), entity.text("name"))
+
+    def _selection(self, shape: Shape, *more: str) -> Selection:
+        names = [*shape.names, *more]
+        if shape.form == "item":
+            names += self.engine.entity.names
+        tenant = None if self.tenant is None else (self.engine.tenant_name, self.tenant)
+        times = () if self._exact_times else shape.times
+        return Selection(shape.label, tuple(dict.fromkeys(names)), times, equal=tenant)
+
+    def _read(self, shape: Shape, selection: Selection) -> Iterator[Record]:
+        if shape.form == "link":
+            return self._links(shape, selection)
+        nodes: Iterable[StoredNode] = self.native.select_nodes(selection)
+        if shape.form == "item":
+            return self._items(shape, list(nodes))
+        return self._nodes(shape, self._with_pointers(shape.pointer, list(nodes)) if shape.pointer else nodes)
+
+    def _nodes(self, shape: Shape, nodes: Iterable[StoredNode]) -> Iterator[Record]:
+        for handle, _, properties in nodes:
+            if record := self._keyed(Record(shape, "", handle, shape.label, properties), handle):
+                if shape is self.engine.entity:
+                    self._ends[handle] = self.end_of(record)
+                yield record
+
+    def _with_pointers(self, label: str, nodes: Sequence[StoredNode]) -> list[StoredNode]:
+        name, links = self.engine.key_name, self.native.links([n.handle for n in nodes], "out", [label])
+        keys = {n.handle: n.properties.get(name) for n in self.native.nodes({e.end for e in links}, [name])}
+        targets = {link.start: {label: key} for link in links if (key := keys.get(link.end))}
+        return [n._replace(properties={**n.properties, **targets.get(n.handle, {})}) for n in nodes]
+
+    def _links(self, shape: Shape, selection: Selection) -> Iterator[Record]:
+        # A query in the middle of a scan would make the driver hold all the rest of it in memory.
+        waiting: list[StoredLink] = []
+        for link in self.native.select_links(selection):
+            if link.start not in self._ends or link.end not in self._ends:
+                waiting.append(link)
+            elif record := self._link(shape, link):
+                yield record
+        self._learn_ends({handle for link in waiting for handle in (link.start, link.end)})
+        for link in waiting:
+            if link.start in self._ends and link.end in self._ends and (record := self._link(shape, link)):
+                yield record
+
+    def _link(self, shape: Shape, link: StoredLink) -> Record | None:
+        ends = self._ends[link.start], self._ends[link.end]
+        return self._keyed(Record(shape, "", link.handle, link.label, link.properties, ends), link.handle)
+
+    def _learn_ends(self, handles: set[Handle]) -> None:
+        if unknown := handles - self._ends.keys():
+            self.select(self.engine.entity, Selection(handles=unknown))
+
+    def _items(self, shape: Shape, holders: Sequence[StoredNode]) -> Iterator[Record]:
+        self._learn_ends({holder.handle for holder in holders})
+        name = shape.names[0]
+        for handle, _, properties in (holder for holder in holders if holder.handle in self._ends):
+            items = as_list(properties.get(name))
+            left = Counter(items)
+            for place, item in enumerate(items):
+                left[item] -= 1
+                stored = Record(shape, "", handle, shape.label, {name: item}, (self._ends[handle],))
+                if record := self._keyed(stored, f"{handle} {place}", left[item]):
+                    yield record
+
+    def _keyed(self, stored: Record, identity: str, twins_to_come: int = 0) -> Record | None:
+        if not (natural := self.engine.key_of(stored)):
+            return None
+        keys = self._keys_for(natural, twins_to_come)
+        key = next(key for key in keys if self._owners.setdefault(key, identity) == identity)
+        properties = stored.properties
+        if shadow := self.shadows.get(key):
+            self.stored[key], properties = stored, shadow.uncorrected(properties)
+        return Record(stored.shape, key, stored.handle, stored.label, properties, stored.ends)
+
+    def _keys_for(self, natural: str, twins_to_come: int) -> Iterator[str]:
+        if claimants := self._claimants.get(natural):
+            # A merge puts items at the end of a list, so of equal items the last ones are the moved ones.
+            moved = [key for key in claimants if self.shadows[key].home]
+            yield from (key for key in claimants if key not in moved or twins_to_come < len(moved))
+        if natural not in self.shadows:
+            yield natural
+        yield from (key for number in count(2) if (key := f"{natural}~{number}") not in self.shadows)

@@ -1,0 +1,249 @@
+"""What engramscope needs to know about a memory engine. An engine does no I/O and holds no query.
+
+EngraMCP's nodes and links are the canonical ones, which the rest of the program works on. Any other engine
+is a `ProjectedEngine`: it describes its native records, and `engines/projection` translates both ways.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from engramscope.corrections.automatic import Values
+from engramscope.corrections.forecast import Forecast
+from engramscope.corrections.preview import Preview
+from engramscope.memory.records import Link, Node
+from engramscope.memory.values import Properties, Typed, as_text
+from engramscope.memory.vocabulary import Kind, LinkType
+from engramscope.stores.protocol import Direction, Handle
+
+CONTESTED, RETRACTED, OUTDATED = "[CONTESTED] ", "[RETRACTED] ", "[OUTDATED] "
+"""Put before a claim's text, because the text is all that every path of recall shows the agent."""
+PREFIXES = (CONTESTED, RETRACTED, OUTDATED)
+
+
+def time_as_text(time: Typed) -> str:
+    """As Python's `isoformat` spells it, for an engine that keeps a time as text."""
+    return time.text.partition("[")[0].replace("Z", "+00:00")
+
+
+class Sample(Protocol):
+    """A look into a database whose engine is not known yet."""
+
+    def nodes(self, label: str, *names: str) -> list[Properties]:
+        """Those properties of the first few nodes with the label. An empty label stands for any."""
+
+    def links(self, label: str, *names: str) -> list[Properties]: ...
+
+
+class Engine(ABC):
+    name: str
+    indexes: frozenset[str] = frozenset()
+    """Names of indexes that only this engine makes. They tell whose an empty database is."""
+    still_recalled: str = ""
+    """A sentence on what its agent sees of a claim that is retracted and not withheld."""
+    always_withholds = False
+    """Whether retracting a claim can only mean removing it."""
+
+    @abstractmethod
+    def recognises(self, sample: Sample) -> bool: ...
+
+    @abstractmethod
+    def why_not(self, action: str) -> str:
+        """A sentence on why the action is not offered, or nothing if it is."""
+
+    def forecast(self, preview: Preview) -> Forecast:
+        """What the agent will still see after a step. A projected engine's comes from the translation."""
+        return Forecast()
+
+    def node_oddities(self, node: Node) -> list[str]:
+        """What is off about a canonical node, for the list of data problems."""
+        return []
+
+    def link_oddities(self, link: Link) -> list[str]:
+        return []
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """One sort of native record."""
+
+    label: str
+    """A node's label or a link's type. Empty for links of any type."""
+    kind: Kind | None
+    """What it is shown as. A record with none is not shown, but may hold passages."""
+    names: tuple[str, ...]
+    """The properties to read. Leave out embeddings and long texts."""
+    form: Literal["node", "link", "item"] = "node"
+    """A link joins two entities. An item is one string in an entity's list, the property `names[0]`."""
+    text: tuple[str, ...] = ()
+    """The properties that a search looks in."""
+    quoted: str = ""
+    """The property with a claim's words as passages quote them, as one text or a list."""
+    times: tuple[str, ...] = ()
+    """The properties that hold native times. The first says when the record was made."""
+    references: tuple["Reference", ...] = ()
+    pointer: str = ""
+    """A type of link to one other node. It is read and written as if it were a property with its key."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.form} {self.label}"
+
+
+class Reference(NamedTuple):
+    """A property that names other records, and is shown as links to them."""
+
+    name: str
+    link: LinkType
+    target: Shape
+    by: str
+    """The target's property that the values are."""
+    is_list: bool = False
+
+
+class End(NamedTuple):
+    """An entity that a link or an item hangs on."""
+
+    key: str
+    native_key: str
+    name: str
+
+
+class Record(NamedTuple):
+    """A native record as the engine would have it, had nobody corrected it."""
+
+    shape: Shape
+    key: str
+    handle: Handle | None
+    """None while a correction keeps it out of the graph."""
+    label: str
+    properties: Properties
+    ends: tuple[End, ...] = ()
+    """A link's start and end, or the entity that holds an item."""
+
+    def text(self, name: str) -> str:
+        return as_text(self.properties.get(name))
+
+
+class Place(NamedTuple):
+    """A passage: a text that the engine gives its agent, and that may repeat claims."""
+
+    holder: Record
+    name: str
+    title: str
+    field: str = ""
+    """Set where the property is a JSON object, and the text is one field of it."""
+    is_testimony: bool = False
+    """It records what somebody said, so a doubt is not written into it."""
+    is_remote: bool = False
+    """It is about something else, and is worth a look only if it names the claim's entities."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.holder.key}/{self.name}"
+
+
+class Decision(NamedTuple):
+    """What analysts have decided about a record, as far as that differs from the engine's own view."""
+
+    prefix: str = ""
+    """One of `PREFIXES`, or nothing."""
+    ended: tuple[Typed, Typed] | None = None
+    """When a retracted or superseded claim stopped holding, and when that was decided."""
+    successor: Record | None = None
+    is_restored: bool = False
+    """The engine had retired the claim, and it is current again."""
+    is_moved: bool = False
+    """A merge has given it other ends."""
+    aliases: Sequence[str] = ()
+    """The names of the entities that were merged into this one."""
+
+
+class Lookup(Protocol):
+    """Finds the records around some others. Each call may be a query, so ask for many at once."""
+
+    def among(self, shape: Shape, name: str, values: Collection[str]) -> list[Record]:
+        """The records whose property has one of the values."""
+
+    def listing(self, shape: Shape, name: str, values: Collection[str]) -> list[Record]:
+        """The records whose list property holds one of the values."""
+
+    def by_key(self, keys: Collection[str]) -> dict[str, Record]: ...
+
+    def at(self, shape: Shape, entities: Collection[str]) -> Mapping[str, list[Record]]:
+        """The links or items at each of these entities."""
+
+    def linked(
+        self, records: Iterable[Record], label: str, direction: Direction, shape: Shape
+    ) -> Mapping[str, list[Record]]:
+        """For each record's key, the nodes of that shape at the far end of its native links."""
+
+
+_DECISIONS = (
+    *("contest", "retract", "reinstate", "supersede", "apply_cascade", "annotate", "rewrite_passage"),
+    *("resolve_contradiction", "mark_contradiction", "merge_claims", "merge_entities"),
+    *("rate_source", "rate_origin", "add_citation", "dismiss_duplicate", "dismiss_finding"),
+)
+
+
+class ProjectedEngine(Engine):
+    shapes: tuple[Shape, ...]
+    entity: Shape
+    key_name: str
+    """The property that identifies a native node."""
+    is_keyed = True
+    """Whether claims have that property too. If not, every look-up reads the whole graph."""
+    tenant_name = ""
+    """The property that names a record's tenant, if the engine has tenants."""
+    validity: tuple[str, ...] = ()
+    """The properties by which the engine retires a claim."""
+    united: tuple[str, ...] = ()
+    """An entity's passages to which a merge adds those of the duplicate."""
+    actions: Collection[str] = _DECISIONS
+    cannot_add: str
+    """Why the other actions are not offered, to follow "because"."""
+    caveat = ""
+    """A sentence on any way in which the agent can reach a claim even when it is withheld."""
+
+    def why_not(self, action: str) -> str:
+        if action in self.actions:
+            return ""
+        return f"{action} is not offered on a {self.name} memory, because {self.cannot_add}."
+
+    def key_of(self, record: Record) -> str:
+        """The key that follows from a native record's own content. Empty if it has none."""
+        key = record.properties.get(self.key_name)
+        return key if isinstance(key, str) else ""
+
+    @abstractmethod
+    def project(self, record: Record) -> Values:
+        """The canonical properties of the record's node. One that the engine retired has `superseded_at`."""
+
+    def successors(self, retired: Sequence[Record], lookup: Lookup) -> Mapping[str, str]:
+        """For claims that the engine retired, the key of the claim that took the place of each."""
+        return {}
+
+    @abstractmethod
+    def express(self, record: Record, decision: Decision) -> Values:
+        """The native properties that tell the agent of a decision. None removes one."""
+
+    @abstractmethod
+    def seen(self, record: Record, decision: Decision) -> str:
+        """What the agent will see of a claim after that, to follow "still returns 2 claims"."""
+
+    def sentences(self, claim: Record) -> list[str]:
+        """The claim's words as passages would quote them."""
+        return [as_text(self.project(claim).get("content"))]
+
+    def own_places(self, record: Record) -> Iterator[Place]:
+        """The passages that a record holds."""
+        return iter(())
+
+    def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, Place]]:
+        """The passages that the engine wrote from each claim, or read it from."""
+        return iter(())
+
+    def kin(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
+        """Other claims that probably state the same facts."""
+        return iter(())
