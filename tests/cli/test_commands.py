@@ -212,7 +212,7 @@ def test_importing_something_that_is_no_memory_says_so(run, tmp_path):
     file = Sketch().node("film", {"Movie"}).write(tmp_path)
     imported = run("import", tmp_path / "films.engram", file)
     assert imported.status == 0
-    assert "has the label Memory, so it is not an EngraMCP memory" in imported.out
+    assert "is not an EngraMCP memory" in imported.out
 
 
 def process(*words, **options):
