@@ -93,6 +93,7 @@ def test_every_other_action_and_walking_them_all_back(at_work, memory):
     analyst.click(shares.give_buttons[0])
     shares.ways.setCurrentIndex(shares.ways.count() - 1)
     analyst.click_line(shares.list, "")
+    analyst.press("1")
     analyst.confirm()
     graph = analyst.state.graph
     north, south = (graph.touching().degree[graph.nodes.text == name][0] for name in ("North", "South"))

@@ -7,7 +7,6 @@ from operator import contains
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engramscope.memory.columns import Mask, NodeColumns, Rows
 from engramscope.memory.text import fold
@@ -15,7 +14,6 @@ from engramscope.memory.text import fold
 SHORTEST_PART_OF_AN_ID = 6
 """Ids are mostly random hexadecimal, in which "72" or "bad" turns up by chance."""
 _REMEMBERED_WORDS = 8
-_MOST_WORDS_COMPARED, _LETTERS_COMPARED = 12, 6
 
 
 class _Matches(NamedTuple):
@@ -55,17 +53,6 @@ class SearchIndex:
             in_order = re.compile(r"\s+".join(map(re.escape, words))).search
             found[found] = [bool(in_order(text)) for text in self._text_array[found].tolist()]
         return found
-
-    def likeness(self, row: int) -> NDArray[np.float64]:
-        """For each node, how much of this one's wording it shares. A rare word counts for more."""
-        words = dict.fromkeys(word[:_LETTERS_COMPARED] for word in re.findall(r"\w+", self.texts[row]))
-        scores = np.zeros(len(self.texts))
-        for word in sorted(words, key=len, reverse=True)[:_MOST_WORDS_COMPARED]:
-            holds = _containing(self.texts, word)
-            scores[holds] += np.log(len(holds) / np.count_nonzero(holds))
-        # A long text holds any word more readily.
-        lengths = np.fromiter(map(len, self.texts), float, len(self.texts))
-        return np.asarray(scores / np.sqrt(np.maximum(lengths, max(1, lengths[row]))))
 
     def _holding(self, word: str) -> _Matches:
         """While a word is being typed, only the nodes that held its beginning are looked at again."""

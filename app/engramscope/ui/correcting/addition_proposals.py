@@ -144,10 +144,10 @@ def add_entity(rated: RatedGraph, rows: Rows) -> Proposal:
 @in_menu("Link to another claim…", "addition", most=2, choose=_live_claims)
 def add_link(rated: RatedGraph, rows: Rows) -> Proposal:
     graph, form, first = rated.graph, Form(), int(rows[0])
-    form.choice("type", "This claim", _RELATIONS)
     others = graph.is_a(Family.CLAIM) & ~graph.withdrawn & ~graph.mask([first])
     second = int(rows[1]) if len(rows) > 1 else None
     form.node("other_id", "The other claim", rated, others, first, second, wanted="Choose the other claim")
+    form.choice("type", "This claim", {name: f"{words} the chosen one" for name, words in _RELATIONS.items()})
     plan = requesting(lambda values: [request(graph.key(first), "add_link", values, "other_id", "type")])
     advice = "The link records how the two are related. No rating changes."
     form = with_reason(form, required=False)

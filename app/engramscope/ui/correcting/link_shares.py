@@ -2,25 +2,26 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QPushButton, QTabBar, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QGridLayout, QLabel, QLineEdit, QPushButton, QTabBar, QWidget
 
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
 from engramscope.memory.vocabulary import LinkType
-from engramscope.memory.wording import counted, one_line
+from engramscope.memory.wording import counted, one_line, quoted
 from engramscope.ui.widgets.basics import button, column, label, named, row, set_role
 from engramscope.ui.widgets.lists import Line, LineList
 
 MOST_NAMES = 9
 """One for each digit key."""
 _MOST_PROPOSED = 6
+_PROPOSED, _BY_SOURCE = "Proposed groups", "By source"
 _TO_ALL = 0
 """The taker of a link that nobody was given. The names are numbered from 1."""
 
@@ -78,17 +79,15 @@ class _Batch(NamedTuple):
     text: str
     node: int | None
     neighbours: Rows
+    example: str = ""
 
 
 class _BatchList(LineList):
     digit_pressed = Signal(int)
-    space_pressed = Signal()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.current is not None and Qt.Key.Key_0 <= event.key() <= Qt.Key.Key_9:
             self.digit_pressed.emit(event.key() - Qt.Key.Key_0)
-        elif self.current is not None and event.key() == Qt.Key.Key_Space:
-            self.space_pressed.emit()
         else:
             super().keyPressEvent(event)
 
@@ -112,19 +111,19 @@ class LinkShares(QWidget):
         chosen = graph.incoming(LinkType.SOURCED_FROM).reach(selected[selected != entity], 1)
         self._selected = self._neighbours[chosen[self._neighbours]]
         self._batches: list[_Batch] = []
+        self._matching = self._neighbours
         self._ways: dict[str, Callable[[Rows], list[_Batch]]] = {}
         if len(self._selected):
             self._ways["The selection"] = self._by_selection
         if self._groups:
-            self._ways["Proposed groups"] = self._by_group
-        self._ways |= {"By source": self._by_source, "One by one": self._singly}
+            self._ways[_PROPOSED] = self._by_group
+        self._ways |= {_BY_SOURCE: self._by_source, "One by one": self._singly}
         self._lay_out()
         self._propose(one_line(graph.text(entity), 200))
         self.ways.currentChanged.connect(self._fill)
         self.search.textChanged.connect(self._fill)
-        self.list.clicked.connect(self._pass_on)
-        self.list.space_pressed.connect(self._pass_on)
-        self.list.digit_pressed.connect(self._give_current)
+        self.list.selectionModel().selectionChanged.connect(self._name_the_chosen)
+        self.list.digit_pressed.connect(self._give_and_go_on)
         names.changed.connect(self._announce)
         self._fill()
 
@@ -140,13 +139,14 @@ class LinkShares(QWidget):
         )
         for title in self._ways:
             self.ways.addTab(title)
-        self.search = named(QLineEdit(placeholderText="Search its claims", clearButtonEnabled=True), "Search")
+        self.search = named(QLineEdit(clearButtonEnabled=True), "Search")
         self.list = _BatchList("Links", lines=1)
         self.list.setMinimumHeight(self.list.row_height * 3 + 4)
+        self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         set_role(self.list, "boxed")
         self._listed, self._left = label(role="muted"), label(role="muted")
         self.give_buttons: dict[int, QPushButton] = {
-            number: button(str(number or "All"), partial(self._give_listed, number))
+            number: button(str(number or "All"), partial(self._give, number))
             for number in (*range(1, MOST_NAMES + 1), _TO_ALL)
         }
         giving = row(self._listed, *self.give_buttons.values(), None, self._left, spacing=4)
@@ -174,11 +174,11 @@ class LinkShares(QWidget):
         return [_Batch("Selected", None, rows[is_selected]), _Batch("Not selected", None, rows[~is_selected])]
 
     def _by_group(self, rows: Rows) -> list[_Batch]:
-        graph = self._rated.graph
-        batches = [
-            _Batch(f"In the company of {graph.text(companion)}", companion, np.intersect1d(claims, rows))
-            for companion, claims in self._groups
-        ]
+        graph, batches = self._rated.graph, []
+        for companion, claims in self._groups:
+            listed = np.intersect1d(claims, rows)
+            example = "".join(f"Such as {quoted(text, 200)}" for text in graph.nodes.text[listed[:1]])
+            batches.append(_Batch(f"In the company of {graph.text(companion)}", companion, listed, example))
         grouped = np.concatenate([group.claims for group in self._groups])
         return [*batches, _Batch("In no group", None, np.setdiff1d(rows, grouped))]
 
@@ -197,37 +197,45 @@ class LinkShares(QWidget):
 
     def _fill(self) -> None:
         query, way = Query.parse(self.search.text()), self.ways.tabText(self.ways.currentIndex())
-        self._matching = self._neighbours[query.mask(self._rated)[self._neighbours]]
+        matches = query.mask(self._rated)
+        # Among sources, plain words are sought in the sources' names.
+        if way == _BY_SOURCE and query.clauses and not any(term.field for term in chain(*query.clauses)):
+            graph = self._rated.graph
+            matches = graph.mask(graph.incoming(LinkType.SOURCED_FROM).step(np.flatnonzero(matches)))
+        self._matching = self._neighbours[matches[self._neighbours]]
         self._batches = [batch for batch in self._ways[way](self._matching) if len(batch.neighbours)]
-        self.list.fill(len(self._batches), self._line, query.advice or "No link matches.")
-        self._listed.setText(f"Give the {counted(len(self._matching), 'link')} listed to")
+        height = self.fontMetrics().height() * (2 if way == _PROPOSED else 1) + 9
+        self.list.verticalHeader().setDefaultSectionSize(height)
+        self.list.fill(len(self._batches), self._line, query.advice or "Nothing matches.")
+        self.search.setPlaceholderText("Search its sources" if way == _BY_SOURCE else "Search its claims")
+        self._name_the_chosen()
         self._announce()
 
     def _line(self, place: int) -> Line:
-        text, node, neighbours = self._batches[place]
+        text, node, neighbours, example = self._batches[place]
         takers, names = set(self._takers[neighbours].tolist()), self._names.names
         taker = takers.pop()
         whom = "several" if takers else one_line(names.get(taker, f"name {taker}"), 24) if taker else "all"
         count = "" if node == neighbours[0] else f"{len(neighbours):,}  "
-        return Line(text, node=None if node is None else (self._rated, node), aside=f"{count}→ {whom}")
+        return Line(text, example, None if node is None else (self._rated, node), f"{count}→ {whom}")
 
-    def _give_listed(self, number: int) -> None:
-        self._takers[self._matching] = number
+    def _chosen(self) -> Rows:
+        """The neighbours on the selected lines, or with none selected, all that are listed."""
+        selected = [self._batches[index.row()].neighbours for index in self.list.selectedIndexes()]
+        return np.unique(np.concatenate(selected)) if selected else self._matching
+
+    def _name_the_chosen(self) -> None:
+        which = "selected" if self.list.selectedIndexes() else "listed"
+        self._listed.setText(f"Give the {counted(len(self._chosen()), 'link')} {which} to")
+
+    def _give(self, number: int) -> None:
+        self._takers[self._chosen()] = number
         self._announce()
 
-    def _give_current(self, number: int) -> None:
-        if self.list.current is not None and number in (_TO_ALL, *self._names.names):
-            self._takers[self._batches[self.list.current].neighbours] = number
+    def _give_and_go_on(self, number: int) -> None:
+        if number in (_TO_ALL, *self._names.names):
+            self._give(number)
             self.list.step(1)
-            self._announce()
-
-    def _pass_on(self) -> None:
-        """From all to the first name, through the others, and back to all."""
-        if self.list.current is not None:
-            neighbours = self._batches[self.list.current].neighbours
-            later = (number for number in self._names.names if number > self._takers[neighbours[0]])
-            self._takers[neighbours] = next(later, _TO_ALL)
-            self._announce()
 
     def _announce(self) -> None:
         names = self._names.names

@@ -102,7 +102,7 @@ def split_entity(rated: RatedGraph, rows: Rows) -> Proposal:
     plan = requesting(
         lambda values: [request(rated.graph.key(rows[0]), "split_entity", values, "split_into", "links")]
     )
-    advice = "New entities take its place. To give a line to one, click it or press that one's number."
+    advice = "New entities take its place. Select lines, and press the number of the one that takes them."
     form = with_reason(form, required=False)
     return Proposal("Split", subject_of(rated, rows[:1]), advice, plan, form, width=PICKING_WIDTH)
 

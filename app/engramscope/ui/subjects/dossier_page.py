@@ -65,7 +65,7 @@ class DossierPage(QWidget):
         self._troubles: list[_Trouble] = []
         self._listed: list[list[int]] = []
         """For each line, the claims that it stands for."""
-        self._section, self._is_latest_first, self._is_syncing = CURRENT, False, False
+        self._section, self._is_latest_first, self._is_syncing = CURRENT, True, False
         self.name, self.summary = ElidedLabel(role="headline"), paragraph(role="muted")
         self.caveat = paragraph(role="warning")
         self.claims = ClaimList("Claims")

@@ -7,16 +7,21 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCompleter, QFormLayout, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
+from engramscope.analysis.dossiers import moments, show_day
+from engramscope.analysis.kin import most_alike_first
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.text import same_text_key
+from engramscope.memory.vocabulary import Family
 from engramscope.ui.widgets.basics import column, label, set_role
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.lists import Line, LineList, ListSearch
 
 Values = Mapping[str, Any]
+_AIR = 4
+"""Between the chips of one line and the next."""
 
 
 class Form(QWidget):
@@ -153,12 +158,10 @@ class NodePicker(QWidget):
 
     def __init__(self, rated: RatedGraph, among: Mask, like: int, start: int | None) -> None:
         super().__init__()
-        self._rated, candidates = rated, np.flatnonzero(among)
-        self._candidates = candidates[
-            np.argsort(-rated.search_index.likeness(like)[candidates], kind="stable")
-        ]
+        self._rated, self._candidates = rated, most_alike_first(rated, like, np.flatnonzero(among))
         self.list = LineList("Candidates", lines=1)
         self.list.setMinimumHeight(self.list.row_height * 4 + 4)
+        self.list.verticalHeader().setDefaultSectionSize(self.list.row_height + _AIR)
         self.search = ListSearch(self.list, "The most alike come first. Search, or ↑ ↓ to choose")
         self.search.textChanged.connect(lambda: self._fill(None))
         self.list.moved_to.connect(self.changed)
@@ -176,10 +179,11 @@ class NodePicker(QWidget):
         rows = query.named_first(rated.graph, self._candidates[query.mask(rated)[self._candidates]])
         self._rows = rows = rows if first is None else np.concatenate([[first], rows[rows != first]])
         current = 0 if query.clauses or first is not None else None
-        self.list.fill(
-            len(rows),
-            lambda i: Line(rated.graph.text(rows[i]), node=(rated, rows[i])),
-            query.advice or "Nothing matches.",
-            current,
-        )
+
+        def line(place: int) -> Line:
+            graph, node = rated.graph, rows[place]
+            day = show_day(moments(graph, rows[[place]])[0]) if graph.family(node) is Family.CLAIM else ""
+            return Line(graph.text(node), node=(rated, node), aside=day)
+
+        self.list.fill(len(rows), line, query.advice or "Nothing matches.", current)
         self.changed.emit()
