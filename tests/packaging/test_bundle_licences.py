@@ -2,17 +2,24 @@
 
 import importlib
 import json
+import re
 import shutil
+import tomllib
+from importlib import metadata
 from pathlib import Path
 
 import numpy
 import pytest
 import qtawesome
 import shiboken6
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="Bundles are built on Debian.")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("dpkg-query"), reason="Bundles are built on Debian."),
+]
+FONTS = Path(__file__).parents[2] / "packaging/bundle/licences/qtawesome/FONTS.txt"
 
 
 @pytest.fixture
@@ -35,6 +42,33 @@ def test_each_file_brings_its_owners_licence(recipe, tmp_path):
     assert "LESSER GENERAL PUBLIC" in (licences / "shiboken6/LGPL-3.0.txt").read_text("utf-8")
     assert (licences / "qtawesome/OFL-1.1.txt").is_file()
     assert f"numpy {numpy.__version__}" in (tmp_path / "THIRD-PARTY-NOTICES.txt").read_text("utf-8")
+
+
+def test_every_icon_font_is_credited_in_its_own_version():
+    lines = FONTS.read_text("utf-8").lower().replace(" ", "").splitlines()
+    fonts = [
+        re.fullmatch(r"([a-z]+).*-([\d.]+)", file.stem)
+        for file in Path(qtawesome.__file__).parent.rglob("*.ttf")
+    ]
+    assert fonts
+    assert [
+        font[0] for font in fonts if not any(line.startswith(font[1]) and font[2] in line for line in lines)
+    ] == []
+
+
+def test_every_package_that_the_program_needs_has_a_licence_text(recipe):
+    needed, waiting = (
+        set(),
+        tomllib.loads((FONTS.parents[4] / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"],
+    )
+    while waiting:
+        wanted = Requirement(waiting.pop())
+        name = canonicalize_name(wanted.name)
+        if name not in needed and (not wanted.marker or wanted.marker.evaluate({"extra": ""})):
+            needed.add(name)
+            waiting += metadata.requires(name) or ()
+    licensed = {owner.name for owner in recipe("notices")._python_packages().values() if owner.texts}
+    assert needed - licensed == set()
 
 
 def test_a_package_without_licence_text_stops_the_build(recipe, tmp_path, monkeypatch):
