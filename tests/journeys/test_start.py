@@ -9,7 +9,7 @@ def harbour():
     sketch = Sketch().entity("ferry", name="Ferry").entity("quay", name="Quay")
     said = {
         "scout": ["The ferry is blue.", "The ferry carries mail.", "Gulls nest on the quay."],
-        "gossip": ["The ferry is haunted.", "Smugglers built the tower."],
+        "gossip": ["A ghost rides the ferry at night.", "Smugglers built the tower."],
         "clerk": ["Tickets cost four coins."],
     }
     for agent, texts in said.items():
@@ -65,3 +65,18 @@ def test_a_memory_that_is_read_only_is_not_graded(case_file, analyst):
     analyst.press("Shift+G", "A")
     assert "read-only" in analyst.read(analyst.bench.toast)
     assert case_file.journal_actions() == []
+
+
+def test_with_nothing_to_review_j_leads_to_the_origins(at_harbour):
+    assert at_harbour.lines(at_harbour.bench.review.titles) == []
+    at_harbour.press("J")
+    assert at_harbour.bench.inspector.overview.origins.hasFocus()
+
+
+def test_a_subject_opens_its_dossier(at_harbour):
+    subjects = at_harbour.bench.inspector.overview.subjects
+    assert at_harbour.lines(subjects) == ["Ferry | 3", "Quay | 1"]
+    at_harbour.click_line(subjects, "Quay")
+    views = at_harbour.bench.views
+    assert views.tabText(views.currentIndex()) == "Subjects"
+    assert "Quay" in at_harbour.read(views.currentWidget())

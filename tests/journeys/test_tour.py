@@ -42,6 +42,23 @@ def test_the_tour(in_demo, tmp_path):
     assert analyst.counts()["Open disputes"] == still_open
     assert len(analyst.lines(bench.history.list)) == 3
 
+    analyst.press("Ctrl+1")
+    analyst.click_line(bench.review.titles, "Possible changes")
+    analyst.click_line(bench.review.items, "gatehouse")
+    analyst.decide("7")
+    graph = analyst.state.graph
+    assert graph.nodes.superseded_by[graph.rows["claim-gate-early"]] == "claim-gate-late"
+    analyst.click_line(bench.review.titles, "Repeated claims")
+    analyst.click_line(bench.review.items, "sign in")
+    analyst.decide("8")
+    assert len(analyst.state.graph) < len(graph)
+
+    analyst.press("Shift+G")
+    origins = bench.inspector.overview.origins
+    place = [origin.name for origin in origins.origins].index("chillmarket.example")
+    analyst.press(*["Down"] * place, "D")
+    assert {analyst.state.rated.grade(source) for source in origins.origins[place].sources} == {"D"}
+
     analyst.press("Ctrl+E")
     scope = analyst.dialog.scope
     scope.setCurrentIndex(scope.findData("Everything"))

@@ -4,12 +4,15 @@ from tests.support.memories import DEMO
 
 
 @pytest.fixture
-def analyst(qtbot, own_home):
+def analyst(qtbot, own_home, monkeypatch):
     """Somebody at the start screen. A widget or thread left behind fails the test."""
     from PySide6.QtWidgets import QApplication
 
+    from engramscope.ui.session import arrivals
     from tests.support.analyst import Analyst
 
+    # Many tests write behind the window's back, and must not race its look for outside writes.
+    monkeypatch.setattr(arrivals, "LOOK_MILLISECONDS", 3_600_000)
     person = Analyst(qtbot)
     yield person
     person.quit()

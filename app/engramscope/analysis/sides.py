@@ -34,7 +34,7 @@ class Side:
     """Its live sources, one list for each independent group."""
     dependants: list[int]
     rivals: list[int]
-    """The claims in the dispute that it directly contradicts."""
+    """The claims that it is weighed against: in a dispute, those that it directly contradicts."""
     outcome: str
     """Empty until there is a verdict or an acknowledgement."""
 
@@ -48,19 +48,19 @@ def sides_of(rated: RatedGraph, dispute: Dispute) -> list[Side]:
     order = sorted(
         dispute.claims, key=lambda c: (ratings.digit[c], ratings.letter[c], -ratings.independent[c])
     )
-    return [
-        Side(
-            claim,
-            marked_differences(
-                graph.text(claim), list(map(graph.text, rivals[claim][:MOST_RIVALS_COMPARED]))
-            ),
-            sorted(rated.independence.witnesses(claim), key=lambda group: ratings.letter[group].min()),
-            resting_on(graph, claim),
-            rivals[claim],
-            _outcome(graph, claim),
-        )
-        for claim in order
-    ]
+    return [side_of(rated, claim, rivals[claim]) for claim in order]
+
+
+def side_of(rated: RatedGraph, claim: int, rivals: list[int]) -> Side:
+    graph, letters = rated.graph, rated.ratings.letter
+    return Side(
+        claim,
+        marked_differences(graph.text(claim), list(map(graph.text, rivals[:MOST_RIVALS_COMPARED]))),
+        sorted(rated.independence.witnesses(claim), key=lambda group: letters[group].min()),
+        resting_on(graph, claim),
+        rivals,
+        _outcome(graph, claim),
+    )
 
 
 def resting_on(graph: Graph, row: int) -> list[int]:

@@ -21,21 +21,25 @@ def accepting(
     return [
         request
         for dispute, winner in accepted
-        for request in verdict_requests(graph, dispute, winner, **payload)
+        for request in verdict_requests(graph, dispute, winner, are_all_wrong=False, **payload)
     ]
 
 
 def verdict_requests(
-    graph: Graph, dispute: Dispute, winner: int | None, **payload: object
+    graph: Graph, dispute: Dispute, winner: int | None, *, are_all_wrong: bool = False, **payload: object
 ) -> list[CorrectionRequest]:
-    """The winner beats every claim that it directly contradicts. With no winner, all is acknowledged."""
+    """The winner beats every claim that it directly contradicts.
+
+    With no winner, every contradiction is acknowledged or, if all are wrong, every claim loses.
+    """
     if winner is None:
         links = list(dispute.links)
         ends = zip(graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True)
         pairs = list({frozenset(pair): pair for pair in ends}.values())
+        outcome = "neither" if are_all_wrong else "acknowledged"
     else:
         pairs = [(winner, rival) for rival in direct_rivals(graph, dispute, winner)]
-    outcome = "acknowledged" if winner is None else "target_wins"
+        outcome = "target_wins"
     return [
         CorrectionRequest(
             target_id=graph.key(target),

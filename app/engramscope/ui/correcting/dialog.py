@@ -44,9 +44,10 @@ class CorrectionDialog(Dialog):
             paragraph(role="warning"),
             paragraph(role="error"),
         )
-        self.options = {name: QCheckBox() for name in ("withhold", "citing", "twins")}
+        self.options = {name: QCheckBox() for name in ("withhold", "echoes", "citing", "twins")}
         self.options["withhold"].setText("Withhold the text, so that the agent stops recalling it")
         self.options["withhold"].setChecked(proposal.can_withhold and session.settings.withhold)
+        self.options["echoes"].setText("Also retract and withhold what repeats its words")
         self._lacking = label(role="muted")
         self.confirm_button = button(proposal.verb, self._confirm, "primary")
         self.confirm_button.setDefault(True)
@@ -87,7 +88,7 @@ class CorrectionDialog(Dialog):
         for widget in (self.tally, self.skipped, self.warning, self.problem, *self.options.values()):
             widget.hide()
         self.options["withhold"].setVisible(proposal.can_withhold)
-        next(iter(self.form.fields.values())).setFocus()
+        next(iter(self.form.fields.values()), self.confirm_button).setFocus()
 
     @property
     def _values(self) -> Values:
@@ -119,7 +120,8 @@ class CorrectionDialog(Dialog):
             preview = proposal.plan(workspace, values, progress)
             extent = f"{proposal.extent(values)}\n" if proposal.extent else ""
             offers = proposal.offers(values) if proposal.offers else {}
-            return preview, extent + tally(preview), preview.warning, offers
+            warning = " ".join(filter(None, [preview.warning, preview.echo_warning]))
+            return preview, extent + tally(preview), warning, offers
 
         def show(outcome: tuple[Preview, str, str | None, Offers]) -> None:
             say(
@@ -134,6 +136,10 @@ class CorrectionDialog(Dialog):
         for name, (sentence, keys) in offers.items():
             self.options[name].setText(sentence)
             self.options[name].setVisible(bool(keys))
+        # Once it is ticked, the preview has no echoes left to offer.
+        is_taken = self._values.keys() >= {"withhold", "echoes"}
+        can_take = self._proposal.can_withhold and any(echo.can_withhold for echo in preview.echoes)
+        self.options["echoes"].setVisible(is_taken or can_take)
         if refusals and len(refusals) == len(preview.results):
             self._refuse(UserError(refusals[0].message))
             return

@@ -67,10 +67,19 @@ def in_menu(
 
 
 def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planner:
-    """Of several requests, those that do not apply are left out, and the preview says so."""
+    """Of several requests, those that do not apply are left out, and the preview says so.
+
+    With the value `echoes`, what would go on repeating withheld words is retracted and withheld too.
+    """
 
     def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
-        return workspace.preview(build(values), skip_rejected=True, progress=progress)
+        requests = build(values)
+        preview = workspace.preview(requests, skip_rejected=True, progress=progress)
+        echoes = [echo.id for echo in preview.echoes if echo.can_withhold and values.get("echoes")]
+        if not echoes:
+            return preview
+        more = [request(key, "retract", values, withhold=True) for key in echoes]
+        return workspace.preview([*requests, *more], skip_rejected=True, progress=progress)
 
     return plan
 

@@ -1,4 +1,4 @@
-"""One side of a dispute, as a column."""
+"""One side of a dispute or a finding, as a column."""
 
 import html
 from collections.abc import Callable, Iterator
@@ -8,10 +8,9 @@ from PySide6.QtWidgets import QFrame, QLabel
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.sides import Side
-from engramscope.corrections.preview import Preview
 from engramscope.memory.times import show_time
-from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import counted
+from engramscope.ui.disputes.outcome_button import OutcomeButton
 from engramscope.ui.theme import theme
 from engramscope.ui.widgets.basics import (
     ElidedLabel,
@@ -24,9 +23,8 @@ from engramscope.ui.widgets.basics import (
     say,
     section,
     set_role,
-    tooltip,
 )
-from engramscope.ui.widgets.nodes import Chip, NodeRow, status_tag
+from engramscope.ui.widgets.nodes import Chip, NodeRow, standing_tags
 
 NARROWEST = 196
 MOST_SOURCES, MOST_DEPENDANTS = 6, 4
@@ -37,9 +35,8 @@ class SideCard(QFrame):
         self,
         rated: RatedGraph,
         side: Side,
-        number: int,
         select: Callable[[str], None],
-        win: Callable[[], None] | None,
+        offer: OutcomeButton | None,
         *,
         is_brief: bool,
     ) -> None:
@@ -49,16 +46,12 @@ class SideCard(QFrame):
         self._suggested = label(role="accent-tag")
         self._suggested.hide()
         self.text = _marked_text(side, is_brief=is_brief)
-        self.consequence = paragraph(role="muted")
-        self.win_button = button(f"{number}   " * (number < 10) + "This one is right", win or self.update)
-        self.win_button.setAccessibleName(f"Side {number} is right")
-        verdict = [self.win_button, self.consequence] if win else []
         self.setLayout(
             column(
                 self._heading(),
                 self.text,
                 *self._dates(),
-                *verdict,
+                *([offer] if offer else []),
                 *(self._evidence_in_brief() if is_brief else (*self._sources(), *self._dependants())),
                 None,
                 spacing=4 if is_brief else 6,
@@ -73,16 +66,10 @@ class SideCard(QFrame):
         self._suggested.setToolTip("The suggested side")
         set_role(self, "favoured")
 
-    def show_consequence(self, preview: Preview, summary: str) -> None:
-        refusals = preview.refusals
-        self.consequence.setText(refusals[0].message or "" if refusals else f"Then: {summary}")
-        self.win_button.setToolTip(tooltip("\n".join(map(str, preview.effects[:12]))))
-
     def _heading(self) -> LayoutItem:
         rated, node = self._rated, self.side.row
-        status = rated.graph.status(node)
         tags = [label(self.side.outcome, "tag")] if self.side.outcome else []
-        tags += [status_tag(status)] if status > Status.ACTIVE else []
+        tags += standing_tags(rated.graph, node)
         details = button(str(rated.graph.kind(node)), lambda: self._select(self.key), "link")
         details.setToolTip("Show it in the inspector")
         return row(Chip(rated, node, 1.25), details, None, self._suggested, *tags, spacing=4)
@@ -122,7 +109,8 @@ class SideCard(QFrame):
 
     def _dependants(self) -> Iterator[LayoutItem]:
         nodes, graph = self.side.dependants, self._rated.graph
-        yield section(self._stake() or "Nothing rests on it")
+        if nodes:
+            yield section(self._stake())
         yield column(
             *(
                 NodeRow(self._rated, node, self._select, str(graph.kind(node)))

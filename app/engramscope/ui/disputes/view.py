@@ -1,29 +1,39 @@
-"""A dispute's sides in columns. Every possible verdict is previewed ahead, so that one key can write it."""
+"""The sides of a dispute or finding in columns. Every outcome is previewed ahead, so one key can write it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from engramscope.corrections.preview import Preview
-from engramscope.corrections.requests import CorrectionRequest
+from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import LinkType
-from engramscope.memory.wording import quoted
-from engramscope.ui.correcting.effects_list import tally
+from engramscope.ui.correcting.effects_list import tallied
 from engramscope.ui.disputes.accepting import LOSER_CHOICES
+from engramscope.ui.disputes.outcome_button import OutcomeButton
+from engramscope.ui.disputes.outcomes import (
+    CHANGED,
+    EXPECTED,
+    KEYS,
+    SAME,
+    SIDES_WITH_KEYS,
+    Choices,
+    Outcome,
+    for_side,
+    outcomes,
+)
 from engramscope.ui.disputes.side_card import NARROWEST, SideCard
 from engramscope.ui.disputes.summary import reasons
 from engramscope.ui.disputes.verdicts import GivenVerdict, VerdictQueue
-from engramscope.ui.disputes.weighing import MOST_SIDES, Weigher, Weighing
+from engramscope.ui.disputes.weighing import DISPUTE, MOST_SIDES, PAIR, Weigher, Weighing, is_unlinked_pair
 from engramscope.ui.session.session import Session
 from engramscope.ui.theme import ThemeWatch
 from engramscope.ui.widgets.basics import (
     Page,
-    button,
     checkbox,
     column,
     empty_state,
@@ -36,35 +46,42 @@ from engramscope.ui.widgets.basics import (
 )
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.workspace.receipts import Receipt
-from engramscope.workspace.verdicts import verdict_requests
 
 DEFAULT_REASON = "Weighed side by side"
-ACKNOWLEDGE = None
 GLANCE_MILLISECONDS = 250
-"""Nobody has read a dispute sooner than this, so an earlier key is a double tap."""
+"""Nobody has read the sides sooner than this, so an earlier key is a double tap."""
+MOST_PREVIEWED_EVERY_WAY = 50
+"""Of a larger group of repeats, only the merge into the first is previewed ahead."""
+_WITH_A_LOSER = (DISPUTE, PAIR, FindingKind.CONFLICT, FindingKind.CHANGE)
 _TYPING_MILLISECONDS = 200
 _GAP = 10
-_TOO_SOON = "That key came before this dispute could be read, so it did nothing. Press it again."
-_STILL_RECALLED = "A stock EngraMCP agent goes on recalling retracted text unless it is withheld."
+_TOO_SOON = "That key came before the claims could be read, so it did nothing. Press it again."
+_STILL_RECALLED = "A stock EngraMCP agent goes on recalling retracted or past text unless it is withheld."
 
 
 class DisputeView(QWidget):
     shown = Signal()
     settled = Signal()
-    """The verdict on the dispute that is on screen has been written."""
+    """The verdict on what is on screen has been written."""
+    retraction_wanted = Signal()
+    """Of the whole group on screen, which is now selected."""
 
     def __init__(self, session: Session, weigher: Weigher) -> None:
         super().__init__()
         self._session, self._state, self._weigher = session, session.state, weigher
         self._keys: tuple[str, ...] = ()
+        self._finding: Finding | None = None
         self._weighing: Weighing | None = None
+        self._outcomes: dict[str, Outcome] = {}
+        self._is_reversed = False
         self._is_outdated = False
-        """Whether another dispute is on its way to replace the one on screen."""
-        self._previews: dict[int | None, Preview] = {}
+        """Whether something else is on its way to replace the one on screen."""
+        self._previews: dict[str, Preview] = {}
         self._verdicts = VerdictQueue(session, self)
         self.given: dict[int, GivenVerdict] = {}
         """The verdicts written since the memory was opened, by the number of their entry."""
         self.cards: list[SideCard] = []
+        self.offers: dict[str, OutcomeButton] = {}
         self._page = Page("The sides", "ground")
         self._why: QWidget | None = None
         self._across = 0
@@ -73,12 +90,14 @@ class DisputeView(QWidget):
         for value, text in LOSER_CHOICES.items():
             self.loser.addItem(text, value)
         self.withhold = checkbox("Withhold its text", session.settings.withhold)
-        self.acknowledge_button = button("0   Both stand", partial(self.settle, ACKNOWLEDGE))
-        self.acknowledge_button.setToolTip("Acknowledge the conflict without a winner")
         self.warning, self.problem = paragraph(role="muted"), paragraph(role="error")
-        choices = row(self.reason, self.loser, self.withhold, self.acknowledge_button, spacing=8)
+        choices = row(self.reason, self.loser, self.withhold, spacing=8)
         self._controls = framed(column(choices, self.warning, spacing=5, margins=(12, 8, 12, 8)), "bar")
-        self.setLayout(column(self._controls, self.problem, self._page, spacing=0))
+        self._others = row(spacing=_GAP, margins=(12, 10, 12, 6))
+        self.foot = framed(self._others, "foot")
+        layout = column(self._controls, self.problem, self._page, self.foot, spacing=0)
+        layout.setStretchFactor(self._page, 1)
+        self.setLayout(layout)
         self.setFocusProxy(self._page)
         self._glance = QTimer(self, singleShot=True, interval=GLANCE_MILLISECONDS)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
@@ -101,8 +120,7 @@ class DisputeView(QWidget):
 
     @property
     def can_settle(self) -> bool:
-        is_open = bool(self._weighing and self._weighing.dispute.is_open)
-        return is_open and self.isVisible() and self._session.can_write
+        return bool(self._outcomes) and self.isVisible()
 
     @property
     def has_been_seen(self) -> bool:
@@ -112,22 +130,43 @@ class DisputeView(QWidget):
         """Take no verdict for the length of a glance."""
         self._glance.start()
 
-    def settle_for(self, place: int) -> None:
-        if place < len(self.cards):
-            self.settle(self.cards[place].side.row)
+    @property
+    def can_swap(self) -> bool:
+        return self.allows(CHANGED) and len(self._keys) == 2
 
-    def settle(self, winner: int | None) -> None:
-        if not self.can_settle or not (weighing := self._weighing):
+    def allows(self, name: str) -> bool:
+        return self.can_settle and name in self._outcomes
+
+    def take_up(self, keys: Sequence[str], finding: Finding | None) -> None:
+        if self.isVisible() and (set(keys), finding) != (set(self._keys), self._finding):
+            self._keys, self._finding, self._is_outdated, self._is_reversed = (
+                tuple(keys),
+                finding,
+                True,
+                False,
+            )
+            self._load()
+
+    def swap(self) -> None:
+        """Take the other claim for the outdated one. Dates can be missing, or say only when it was heard."""
+        self._is_reversed = not self._is_reversed
+        self._redraw()
+
+    def settle_for(self, place: int) -> None:
+        self.settle(for_side(place + 1))
+
+    def settle(self, name: str) -> None:
+        if not self.allows(name) or not (weighing := self._weighing):
             return
-        claims = frozenset(weighing.keys)
+        claims, outcome = frozenset(weighing.keys), self._outcomes[name]
         if self._verdicts.holds(claims):
-            self._session.told.emit("This dispute already has a verdict, which is being written.")
+            self._session.told.emit("This already has a verdict, which is being written.")
         elif not self.has_been_seen:
             self._session.told.emit(_TOO_SOON)
         else:
             self.problem.hide()
-            requests, preview = self._requests(weighing)(winner), self._previews.get(winner)
-            self._verdicts.add(GivenVerdict(claims, _wording(weighing, winner), requests, preview))
+            requests = outcome.requests(self._choices)
+            self._verdicts.add(GivenVerdict(claims, outcome.wording, requests, self._previews.get(name)))
 
     def showEvent(self, event: object) -> None:
         self.withhold.setChecked(self._session.settings.withhold)
@@ -144,15 +183,21 @@ class DisputeView(QWidget):
             self._preview_verdicts()
 
     def _follow_selection(self) -> None:
-        """The dispute stays while the analyst looks at one of its sides or sources."""
+        """What is weighed stays while the analyst looks at one of its sides or sources."""
         if not self.isVisible():
             return
-        graph, rows = self._state.graph, self._state.selected_rows
+        graph, rows, selection = self._state.graph, self._state.selected_rows, self._state.selection
         disputed = graph.keys(rows[graph.touching(LinkType.CONTRADICTS).degree[rows] > 0])
-        is_a_side = len(disputed) == 1 and disputed[0] in self._keys
-        if disputed and not is_a_side and set(disputed) != set(self._keys):
-            self._keys, self._is_outdated = tuple(disputed), True
-            self._load()
+        is_a_side = len(selection) == 1 and any(card.key == selection[0] for card in self.cards)
+        if self._keys and (is_a_side or set(selection) == set(self._keys)):
+            self._show_reasons_once()
+            return
+        if finding := self._session.scan.finding_of(selection):
+            self.take_up(selection, finding)
+        elif is_unlinked_pair(graph, rows):
+            self.take_up(selection, None)
+        elif disputed:
+            self.take_up(disputed, None)
         elif not self._keys:
             self._show_nothing()
         self._show_reasons_once()
@@ -165,8 +210,9 @@ class DisputeView(QWidget):
     def _load(self) -> None:
         self._forget_previews()
         rated, rows, weigher = self._state.rated, self._state.graph.rows_of(self._keys), self._weigher
+        finding = self._finding
         if self.isVisible() and len(rows):
-            self._session.tasks.read("dispute", lambda _: weigher.weigh(rated, rows), self._show)
+            self._session.tasks.read("dispute", lambda _: weigher.weigh(rated, rows, finding), self._show)
         else:
             self._show_nothing()
 
@@ -174,9 +220,11 @@ class DisputeView(QWidget):
         self._session.tasks.drop("dispute")
         self._forget_previews()
         self.cards, self._weighing, self._keys, self._why = [], None, (), None
+        self._finding, self._outcomes = None, {}
         self._controls.hide()
-        advice = "Press J for the next one on the list, or select a contradicted claim."
-        self._page.show_content(column(empty_state("No dispute is chosen", advice)))
+        self.foot.hide()
+        advice = "Press J for the next item to review, or select two claims."
+        self._page.show_content(column(empty_state("Nothing is being weighed", advice)))
         self.shown.emit()
 
     def _show(self, weighing: Weighing | None) -> None:
@@ -187,8 +235,9 @@ class DisputeView(QWidget):
             self.hold_off()
         self._weighing, self._keys, self._is_outdated = weighing, weighing.keys, False
         self._lay_out_sides(weighing)
-        self.acknowledge_button.setText(f"0   {'Both' if len(weighing.sides) == 2 else 'All'} stand")
         self._controls.setVisible(self.can_settle)
+        self.loser.setVisible(weighing.kind in _WITH_A_LOSER)
+        self.withhold.setVisible(weighing.kind != FindingKind.REPEAT)
         self._preview_verdicts()
         self.shown.emit()
 
@@ -197,16 +246,47 @@ class DisputeView(QWidget):
         most = max(1, (self.width() - 3 * _GAP) // (NARROWEST + _GAP))
         return math.ceil(count / math.ceil(count / most))
 
+    def _offer_outcomes(self, weighing: Weighing) -> None:
+        can_write = self._session.can_write
+        self._outcomes = outcomes(weighing, is_reversed=self._is_reversed) if can_write else {}
+        keys = KEYS | {for_side(number): str(number) for number in range(1, SIDES_WITH_KEYS + 1)}
+        self.offers = {
+            name: OutcomeButton(
+                keys.get(name, ""),
+                outcome.title,
+                outcome.remark,
+                partial(self.settle, name),
+                is_expected=name == EXPECTED.get(weighing.kind),
+            )
+            for name, outcome in self._outcomes.items()
+        }
+        others = [self.offers[name] for name in KEYS if name in self.offers]
+        if SAME in self.offers and weighing.kind == FindingKind.REPEAT:
+            others.insert(-1, OutcomeButton("R", "Retract all…", "After a preview", self._ask_to_retract))
+        if self.foot.isAncestorOf(self.window().focusWidget()):
+            self.setFocus()
+        while (old := self._others.takeAt(0)) and (widget := old.widget()):
+            widget.hide()
+            widget.deleteLater()
+        for offer in others:
+            offer.keep_lines_free(2)
+            self._others.addWidget(offer, 1, Qt.AlignmentFlag.AlignTop)
+        self.foot.setVisible(bool(others))
+
+    def _ask_to_retract(self) -> None:
+        self._state.select(self._keys)
+        self.retraction_wanted.emit()
+
     def _lay_out_sides(self, weighing: Weighing) -> None:
+        self._offer_outcomes(weighing)
         sides, suggestion = weighing.sides[:MOST_SIDES], weighing.suggestion
         across = self._across = self._cards_across(len(sides))
         self.cards = [
             SideCard(
                 weighing.rated,
                 side,
-                number,
                 lambda key: self._state.select([key]),
-                partial(self.settle, side.row) if self.can_settle else None,
+                self.offers.get(for_side(number)),
                 is_brief=len(sides) > across,
             )
             for number, side in enumerate(sides, 1)
@@ -219,9 +299,19 @@ class DisputeView(QWidget):
         if suggestion:
             self.cards[0].show_as_suggested(suggestion.confidence)
         self._why = framed(column(*(reasons(suggestion) if suggestion else ()), spacing=3))
-        rest = f"; the {MOST_SIDES} best rated are shown" * (len(weighing.sides) > MOST_SIDES)
-        title = label(weighing.title + rest, "strong")
-        self._page.show_content(column(title, grid, self._why, None, spacing=8, margins=12))
+        rest = (
+            f" {len(sides)} of {len(weighing.claims):,} are shown."
+            if len(weighing.claims) > len(sides)
+            else ""
+        )
+        explanation = f"{weighing.reason}{rest}".strip()
+        heading = [
+            label(weighing.title, "headline"),
+            *([paragraph(explanation, "muted")] if explanation else []),
+        ]
+        self._page.show_content(
+            column(column(*heading, spacing=2), grid, self._why, None, spacing=8, margins=12)
+        )
         self._show_reasons_once()
 
     def _forget_previews(self) -> None:
@@ -233,39 +323,36 @@ class DisputeView(QWidget):
         self._forget_previews()
         self._typing.start()
 
-    def _requests(self, weighing: Weighing) -> Callable[[int | None], list[CorrectionRequest]]:
-        return partial(
-            verdict_requests,
-            weighing.rated.graph,
-            weighing.dispute,
-            reason=self.reason.text().strip() or DEFAULT_REASON,
-            loser=self.loser.currentData(),
-            withhold=self.withhold.isChecked(),
-        )
+    @property
+    def _choices(self) -> Choices:
+        return {
+            "reason": self.reason.text().strip() or DEFAULT_REASON,
+            "loser": self.loser.currentData(),
+            "withhold": self.withhold.isChecked(),
+        }
 
     def _preview_verdicts(self) -> None:
         self._forget_previews()
         if not (weighing := self._weighing) or not self.can_settle:
             return
-        requests, workspace = self._requests(weighing), self._session.workspace
-        winners: list[int | None] = [*(card.side.row for card in self.cards), ACKNOWLEDGE]
+        choices, workspace, ahead = self._choices, self._session.workspace, self._outcomes
+        if SAME in ahead and len(weighing.claims) > MOST_PREVIEWED_EVERY_WAY:
+            ahead = {SAME: ahead[SAME]}
 
-        def work(progress: Progress) -> dict[int | None, tuple[Preview, str]]:
-            previews = workspace.preview_each([requests(winner) for winner in winners], progress)
-            return {
-                winner: (preview, tally(preview, with_links=False))
-                for winner, preview in zip(winners, previews, strict=True)
-            }
+        def work(progress: Progress) -> dict[str, tuple[Preview, list[str]]]:
+            previews = workspace.preview_each([each.requests(choices) for each in ahead.values()], progress)
+            return {name: (preview, tallied(preview)) for name, preview in zip(ahead, previews, strict=True)}
 
         self._session.tasks.read(
             "verdicts", work, self._show_previews, lambda error: say(self.problem, str(error))
         )
 
-    def _show_previews(self, previews: dict[int | None, tuple[Preview, str]]) -> None:
-        self._previews = {winner: preview for winner, (preview, _) in previews.items()}
-        for card in self.cards:
-            card.show_consequence(*previews[card.side.row])
-        say(self.warning, _STILL_RECALLED * any(preview.warning for preview in self._previews.values()))
+    def _show_previews(self, previews: dict[str, tuple[Preview, list[str]]]) -> None:
+        self._previews = {name: preview for name, (preview, _) in previews.items()}
+        for name, (preview, changes) in previews.items():
+            self.offers[name].show_consequence(preview, changes)
+        is_left_recallable = any(preview.warning for preview in self._previews.values())
+        say(self.warning, _STILL_RECALLED if is_left_recallable else "")
 
     def _written(self, verdict: GivenVerdict, receipt: Receipt) -> None:
         self.given[receipt.entry.sequence] = verdict
@@ -280,8 +367,3 @@ class DisputeView(QWidget):
         say(self.problem, f"Not written: {verdict.wording} {error}")
         if not self.isVisible():
             self._session.tasks.failed.emit(UserError(self.problem.text()))
-
-
-def _wording(weighing: Weighing, winner: int | None) -> str:
-    text = quoted(weighing.rated.graph.text(weighing.sides[0].row if winner is None else winner))
-    return f"{text} and its rivals all stand." if winner is None else f"{text} is right."

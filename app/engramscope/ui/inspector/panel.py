@@ -3,8 +3,10 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QPushButton, QVBoxLayout
 
+from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.errors import UserError
-from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.progress import Progress
+from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.ui.commands import Commands
 from engramscope.ui.disputes import summary
 from engramscope.ui.disputes.weighing import Weigher, Weighing
@@ -15,7 +17,7 @@ from engramscope.ui.widgets.basics import Page, column, label, paragraph, row, s
 from engramscope.ui.widgets.nodes import NodeRow
 from engramscope.workspace.inspection.node import Inspection, Stored, inspect, read_stored
 
-MOST_LISTED = 25
+MOST_LISTED, MOST_SIMILAR = 25, 4
 _FIRST_CHOICES = ("reinstate", "contest", "retract", "rate_source", "merge_entities", "split_entity")
 _SHORT_TITLES = {"rate_source": "Rate…", "merge_entities": "Merge…", "split_entity": "Split…"}
 
@@ -38,6 +40,7 @@ class Inspector(Page):
     def _update(self) -> None:
         rated, node, tasks = self._state.rated, self._state.current, self._session.tasks
         tasks.drop("stored")
+        tasks.drop("similar")
         if node is not None:
             tasks.read("inspect", lambda _: inspect(rated, node), self._show_node)
             return
@@ -66,7 +69,7 @@ class Inspector(Page):
         super().show_content(layout, keep_place=keep_place)
 
     def _show_dispute(self, found: Weighing | None) -> None:
-        if found is None or set(found.keys) != set(self._state.selection):
+        if found is None or not found.dispute or set(found.keys) != set(self._state.selection):
             self.show_content(self._several())
             return
         layout = column(
@@ -82,7 +85,7 @@ class Inspector(Page):
 
     def _show_node(self, found: Inspection) -> None:
         key, go_to = found.rated.graph.key(found.row), self._state.go_to
-        status, record = column(), column()
+        status, similar, record = column(), column(), column()
         layout = column(
             *sections.heading(found),
             status,
@@ -91,6 +94,7 @@ class Inspector(Page):
             *sections.rating(found),
             *sections.track_record(found),
             *sections.contradictions(found, go_to, self._commands),
+            similar,
             *sections.provenance(found, go_to, self.listing_wanted.emit, self._commands),
             *sections.dossier(found, go_to, self._commands),
             *sections.links(found, go_to, self.listing_wanted.emit),
@@ -100,6 +104,7 @@ class Inspector(Page):
         )
         self.show_content(layout, keep_place=key == self._shown_key)
         self._shown_key = key
+        self._find_similar(found.rated, [found.row], similar)
 
         def show_stored(stored: Stored) -> None:
             status.addLayout(column(*sections.status_reason(stored)))
@@ -112,6 +117,28 @@ class Inspector(Page):
         self._session.tasks.read(
             "stored", lambda _: read_stored(self._session.workspace, key), show_stored, show_failure
         )
+
+    def _find_similar(self, rated: RatedGraph, rows: list[int], place: QVBoxLayout) -> None:
+        """Those like one claim can be weighed against it. Those like a pair help to settle the pair."""
+        if len(rows) > 2 or not rated.graph.is_a(Family.CLAIM)[rows].all():
+            return
+        scan, key = self._session.scan, rated.graph.key(rows[0])
+
+        def work(progress: Progress) -> list[int]:
+            found = sorted(
+                (each for claim in rows for each in scan.similar(rated, claim)), key=lambda each: -each[1]
+            )
+            return list(dict.fromkeys(other for other, _ in found if other not in rows))[:MOST_SIMILAR]
+
+        def weigh(other: str) -> None:
+            self._state.select([key, other])
+            self._commands["weigh"].trigger()
+
+        def show(found: list[int]) -> None:
+            items = sections.similar(rated, found, self._state.go_to, weigh if len(rows) == 1 else None)
+            place.addLayout(column(*items))
+
+        self._session.tasks.read("similar", work, show)
 
     def _buttons(self) -> QHBoxLayout:
         commands = self._commands
@@ -131,7 +158,8 @@ class Inspector(Page):
 
     def _several(self) -> QVBoxLayout:
         state, rows = self._state, self._state.selected_rows
-        rest = len(rows) - MOST_LISTED
+        rest, similar = len(rows) - MOST_LISTED, column()
+        self._find_similar(state.rated, rows.tolist(), similar)
         return column(
             label(f"{len(rows):,} nodes selected", "headline"),
             paragraph(census(state.graph.nodes.family[rows]), "muted"),
@@ -146,6 +174,7 @@ class Inspector(Page):
                 if rest > 0
                 else []
             ),
+            similar,
             None,
             margins=14,
         )

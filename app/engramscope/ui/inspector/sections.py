@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout
 
 from engramscope.analysis.dossiers import CURRENT, moments, show_day
 from engramscope.analysis.provenance import Follow, chain
+from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.oddities import node_oddities
 from engramscope.analysis.trace import Branch
 from engramscope.memory.rating import RELIABILITY_WORDS
@@ -99,6 +100,17 @@ def contradictions(found: Inspection, go_to: GoTo, commands: Commands) -> Iterat
         yield column(
             *(NodeRow(found.rated, rival, go_to, word) for rival, word in found.rivals[:MOST_ROWS]), spacing=0
         )
+
+
+def similar(rated: RatedGraph, rows: list[int], go_to: GoTo, weigh: GoTo | None) -> Iterator[LayoutItem]:
+    if rows:
+        yield section("Similar claims")
+    for node, when in zip(rows, moments(rated.graph, np.array(rows, np.intp)), strict=True):
+        line = row(NodeRow(rated, node, go_to, show_day(when)), spacing=0)
+        line.setStretch(0, 1)
+        if weigh:
+            line.addLayout(column(button("Weigh", partial(weigh, rated.graph.key(node)), "link"), None))
+        yield line
 
 
 def provenance(found: Inspection, go_to: GoTo, list_all: ListAll, commands: Commands) -> Iterator[LayoutItem]:

@@ -1,6 +1,7 @@
 """What needs attention: the review lists that hold something, and the items of the chosen one."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -8,8 +9,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.review.findings import FindingList, finding_lists
 from engramscope.analysis.review.lists import Reviewer, ReviewList
+from engramscope.analysis.review.returned import RETURNED, FormerEntity
 from engramscope.analysis.sides import marked_differences
+from engramscope.findings.finding import Finding
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
@@ -18,11 +22,12 @@ from engramscope.ui.commands import Commands
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import button, column, framed, label, paragraph, row, say
 from engramscope.ui.widgets.lists import Line, LineList
+from engramscope.workspace.enforcement import former_entities
 from engramscope.workspace.inspection.problems import PROBLEMS, Problems, find_problems, problem_list
 
 DISPUTE_LISTS = ("disputes", "settled")
 BY_IMPORTANCE = (
-    "returned",
+    RETURNED,
     "disputes",
     "instructions",
     "undermined",
@@ -44,17 +49,20 @@ BY_IMPORTANCE = (
 _LINKS: tuple[tuple[str, str, tuple[str, ...]], ...] = (
     ("select_list", "Select all", ()),
     ("accept_suggestions", "Accept suggestions…", ("disputes",)),
+    ("merge_repeats", "Merge exact repeats…", ("repeats",)),
+    ("enforce", "Enforce…", (RETURNED, "undermined")),
 )
 """The commands above the items, each with the lists that it is for. One that names none is for all."""
 MOST_TITLES_IN_SIGHT = 11
 LEAST_SHARED = 0.4
 MOST_CHECKED_UNASKED = 20_000
+_SCANNING = "Scanning for repeats, conflicts and changes. They will show here as they are found."
 _ALL_EMPTY = "No list holds anything to settle. That is no proof that all is true, so grade who says it."
 
 
 class ReviewPanel(QWidget):
-    visited = Signal(str)
-    """An item of the list with this id has been selected."""
+    visited = Signal(object)
+    """An item of this list has been selected."""
     exhausted = Signal()
     """The analyst asked for the next item, and there is none."""
 
@@ -68,6 +76,11 @@ class ReviewPanel(QWidget):
         self._visited: tuple[str, ...] = ()
         """The nodes of the highlighted item, once the analyst has been there."""
         self._advance = self._return = False
+        self._kept: tuple[RatedGraph, list[ReviewList]] | None = None
+        """The lists that do not depend on the scan, which reports several times on one graph."""
+        self._former: list[FormerEntity] = []
+        self._was_scanning = self._has_been_scanned = False
+        """When the lists were last counted."""
         self.all: list[ReviewList] = []
         self._listed: list[ReviewList] = []
         """Those that are not folded away."""
@@ -85,6 +98,7 @@ class ReviewPanel(QWidget):
         self.items.moved_to.connect(self._visit)
         self.items.entered_row.connect(self._visit)
         self._state.graph_changed.connect(self.recount)
+        session.scan.changed.connect(self._count)
 
     def _lay_out(self) -> None:
         self.titles.fill(0, lambda _: Line(""))
@@ -106,6 +120,12 @@ class ReviewPanel(QWidget):
         named = (each for each in self.all if each.id == self._chosen_id)
         return next(named, None) or next(filter(_needs_attention, self.all), None)
 
+    @property
+    def finding(self) -> Finding | None:
+        """That of the highlighted item, on one of the scan's lists."""
+        chosen, place = self.chosen, self.items.current
+        return chosen.findings[place] if isinstance(chosen, FindingList) and place is not None else None
+
     def add_links(self, commands: Commands) -> None:
         for name, title, lists in _LINKS:
             link = commands.button(name, title, "link")
@@ -121,16 +141,32 @@ class ReviewPanel(QWidget):
         self._data_check.run(is_asked_for=self.chosen is not None and self.chosen.id == PROBLEMS)
 
     def _count(self) -> None:
-        rated, problems = self._state.rated, self._data_check.problems
+        rated, problems, scan = self._state.rated, self._data_check.problems, self._session.scan
+        findings, is_scanning, is_complete = scan.findings, scan.is_running, scan.is_complete
 
         def work(progress: Progress) -> list[ReviewList]:
-            return [*self._reviewer.lists(rated), problem_list(rated.graph, problems)]
+            kept = self._kept
+            if kept is None or kept[0] is not rated:
+                kept = self._kept = rated, self._reviewer.lists(rated, self._former_entities())
+            return [*kept[1], *finding_lists(rated.graph, findings), problem_list(rated.graph, problems)]
 
-        self._session.tasks.read("review", work, lambda lists: self._show(rated, lists))
+        def show(lists: list[ReviewList]) -> None:
+            self._was_scanning, self._has_been_scanned = is_scanning, is_complete
+            self._show(rated, lists)
+
+        self._session.tasks.read("review", work, show)
+
+    def _former_entities(self) -> list[FormerEntity]:
+        """While the store cannot be read, the last answer stands, so that the lists go on working."""
+        with suppress(UserError):
+            self._former = former_entities(self._session.workspace)
+        return self._former
 
     def choose(self, name: str) -> None:
-        self._chosen_id, self._visited, self._advance = name, (), False
+        self._chosen_id, self._visited, self._advance, self._return = name, (), False, False
         self._check_data()
+        if isinstance(self.chosen, FindingList):
+            self._session.scan.resume()
         self._fill_titles()
         self._fill_items(None)
 
@@ -163,7 +199,7 @@ class ReviewPanel(QWidget):
     def advance_after_verdict(self) -> None:
         """Even if the dispute was reached from elsewhere, or one of its sources is selected."""
         self._advance = True
-        if self.chosen and self.chosen.id == "disputes" and not self._visited:
+        if self.chosen and is_weighed(self.chosen) and not self._visited:
             self.items.set_current(self.items.current or 0)
 
     def return_to(self, keys: Iterable[str]) -> None:
@@ -176,11 +212,19 @@ class ReviewPanel(QWidget):
 
     def _show(self, rated: RatedGraph, lists: list[ReviewList]) -> None:
         self._rated, self.all, place = rated, sorted(lists, key=_importance), self.items.current
+        visited = rated.graph.rows_of(self._visited).tolist()
+        if self._return:
+            holding = (
+                each for each in (self.chosen, *self.all) if each and _place_of(each, visited) is not None
+            )
+            self._chosen_id = next((each.id for each in holding if _needs_attention(each)), self._chosen_id)
         self._fill_titles()
         # The highlight follows its item, since others may have come or gone above it.
-        chosen = self.chosen
-        kept = _place_of(chosen, rated.graph.rows_of(self._visited).tolist()) if chosen else None
+        kept = _place_of(self.chosen, visited) if self.chosen else None
         self._fill_items(place if kept is None else kept)
+        if self._return and kept is None and self._was_scanning:
+            # The scan has yet to find again what the undo reopened.
+            return
         advance, self._advance = self._advance, False
         go_back, self._return = self._return, False
         if kept is not None and go_back:
@@ -193,14 +237,10 @@ class ReviewPanel(QWidget):
     def _fill_titles(self) -> None:
         chosen = self.chosen
         # A list that was not checked is not known to be empty, so it is not folded away.
-        unfolded = [each for each in self.all if each.count or each is chosen or self._is_unchecked(each)]
+        unfolded = [each for each in self.all if each.count or each is chosen or self._shortfall(each)]
         self._listed = listed = self.all if self._is_unfolded else unfolded
         lines = [
-            Line(
-                each.title,
-                aside="not checked" if self._is_unchecked(each) else f"{each.count:,}",
-                is_faded=not _needs_attention(each),
-            )
+            Line(each.title, aside=self._count_of(each), is_faded=not _needs_attention(each))
             for each in listed
         ]
         current = next((place for place, each in enumerate(listed) if each is chosen), None)
@@ -210,8 +250,19 @@ class ReviewPanel(QWidget):
         self.fold_button.setText(f"Hide {empty}" if self._is_unfolded else f"Show {empty}")
         self.fold_button.setVisible(len(unfolded) < len(self.all))
 
-    def _is_unchecked(self, review_list: ReviewList) -> bool:
-        return review_list.id == PROBLEMS and self._data_check.problems is None
+    def _shortfall(self, review_list: ReviewList) -> str:
+        """Why a list may hold less than there is to find. Empty where it is complete."""
+        scan = self._session.scan
+        if not isinstance(review_list, FindingList):
+            return "not checked" if review_list.id == PROBLEMS and self._data_check.problems is None else ""
+        if not scan.is_on:
+            return "not scanned"
+        return "" if self._has_been_scanned else "scanning"
+
+    def _count_of(self, review_list: ReviewList) -> str:
+        if shortfall := self._shortfall(review_list):
+            return f"{review_list.count:,}+" if review_list.count else shortfall
+        return f"{review_list.count:,}"
 
     def _fill_items(self, current: int | None) -> None:
         chosen, rated = self.chosen, self._rated
@@ -220,7 +271,11 @@ class ReviewPanel(QWidget):
         coverage = self._session.workspace.coverage
         say(self.about, " ".join(filter(None, [chosen and chosen.about, coverage and coverage.caveat])))
         if chosen is None:
-            self.items.fill(0, lambda _: Line(""), _ALL_EMPTY)
+            self.items.fill(
+                0,
+                lambda _: Line(""),
+                _SCANNING if self._was_scanning and not self._has_been_scanned else _ALL_EMPTY,
+            )
             return
 
         def line(place: int) -> Line:
@@ -231,9 +286,11 @@ class ReviewPanel(QWidget):
                 return Line(item.text, item.detail)
             return Line(item.text, item.detail, (rated, item.rows[0]) if len(item.rows) == 1 else None)
 
+        # A finding is told by its whole sentence, where a dispute has its differing words to go by.
+        self.items.set_lines(3 if isinstance(chosen, FindingList) or chosen.id == RETURNED else 2)
         following = self._following()
         onward = f" Press J for “{following.title}”." if following else ""
-        advice = "" if self._is_unchecked(chosen) else f"Nothing is on this list.{onward}"
+        advice = "" if self._shortfall(chosen) else f"Nothing is on this list.{onward}"
         self.items.fill(chosen.count, line, advice, current)
         if current is None:
             self.items.scrollToTop()
@@ -246,12 +303,17 @@ class ReviewPanel(QWidget):
         if chosen := self.chosen:
             rows = chosen.item_rows(place)
             self._chosen_id = chosen.id
-            self._visited, self._advance = tuple(self._rated.graph.keys(rows)), False
+            self._visited, self._advance, self._return = tuple(self._rated.graph.keys(rows)), False, False
             self._select_rows(rows)
-            self.visited.emit(chosen.id)
+            self.visited.emit(chosen)
 
     def _select_rows(self, rows: Sequence[int]) -> None:
         self._state.select(self._rated.graph.keys(rows), reveal=True)
+
+
+def is_weighed(review_list: ReviewList) -> bool:
+    """Whether its items are looked at side by side."""
+    return isinstance(review_list, FindingList) or review_list.id in (*DISPUTE_LISTS, "duplicates", RETURNED)
 
 
 def _importance(review_list: ReviewList) -> int:

@@ -17,6 +17,7 @@ from engramscope.profile.settings import View, editing_settings
 from engramscope.ui.connecting.watch import ConnectionWatch
 from engramscope.ui.session.arrangement import Arrangement
 from engramscope.ui.session.fetcher import Fetcher
+from engramscope.ui.session.scanning import BackgroundScan
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Failed, Task, Tasks
 from engramscope.workspace.opening import Opened
@@ -26,6 +27,8 @@ from engramscope.workspace.receipts import Receipt
 class Session(QObject):
     journal_changed = Signal()
     committed = Signal(Receipt)
+    refreshed = Signal(list)
+    """With the keys that are new."""
     told = Signal(str)
     """Something for the analyst to read that is no failure."""
 
@@ -41,6 +44,7 @@ class Session(QObject):
         self.fetcher.told.connect(self.told)
         self.watch = ConnectionWatch(self.workspace.store, self.tasks)
         self.watch.recovered.connect(lambda: self.refresh("Reconnected"))
+        self.scan = BackgroundScan(self.workspace.store.address, self.state, self.tasks)
         self.journal = Journal()
         self._known_at = time.time()
 
@@ -54,6 +58,7 @@ class Session(QObject):
 
     def start(self) -> None:
         self.arrangement.start()
+        self.scan.start()
         self._read_journal()
 
     def stop(self, view: View) -> None:
@@ -89,8 +94,15 @@ class Session(QObject):
         return self.tasks.write(work, finish, failed, "Writing")
 
     def refresh(self, occasion: str = "Refreshed") -> None:
-        """Bring in what others have written."""
+        def report(new: int, gone: int) -> None:
+            self.told.emit(f"{occasion}: {new:,} new and {gone:,} gone.")
 
+        self.catch_up(report, stage="Refreshing")
+
+    def catch_up(
+        self, done: Callable[[int, int], None], failed: Failed | None = None, stage: str = ""
+    ) -> None:
+        """Bring in what others have written. `done` is told how many nodes are new, and how many gone."""
         started = time.time()
 
         def finish(rated: RatedGraph) -> None:
@@ -99,10 +111,12 @@ class Session(QObject):
             self.state.set_graph(rated)
             self._read_journal()
             self.fetcher.ask_again()
-            self.told.emit(f"{occasion}: {len(after - before):,} new and {len(before - after):,} gone.")
+            new = sorted(after - before)
+            self.refreshed.emit(new)
+            done(len(new), len(before - after))
 
         self.tasks.read_in_turn(
-            lambda progress: self.workspace.refresh(progress).warm_up(), finish, stage="Refreshing"
+            lambda progress: self.workspace.refresh(progress).warm_up(), finish, failed, stage
         )
 
     def remember(self, **values: object) -> None:

@@ -1,19 +1,20 @@
-"""The bottom line: which database this is, whether it can be written, and how much is hidden."""
+"""The bottom line: which database this is, whether it can be written, what is new, and what is hidden."""
 
 import numpy as np
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from engramscope.memory.wording import counted
 from engramscope.ui.commands import Commands
+from engramscope.ui.session.arrivals import Arrivals
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.activity import Activity
-from engramscope.ui.widgets.basics import ElidedLabel, label, row, set_role, tooltip
+from engramscope.ui.widgets.basics import ElidedLabel, button, label, row, say, set_role, tooltip
 
 _HOW_TO_LOAD_MORE = "The database is too large to load whole. Search, or select a node, to bring in more."
 
 
 class StatusLine(QFrame):
-    def __init__(self, session: Session, commands: Commands) -> None:
+    def __init__(self, session: Session, commands: Commands, arrivals: Arrivals) -> None:
         super().__init__()
         self._state, self._workspace, store = session.state, session.workspace, session.workspace.store
         kind = "Neo4j" if "://" in store.address else "Case file"
@@ -22,6 +23,7 @@ class StatusLine(QFrame):
         self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
         self.offline = label("disconnected", "error-tag")
         self.loaded = label(role="warning-tag")
+        self.news = News(session, commands, arrivals)
         self.activity = Activity(session.tasks)
         self.counts = label(role="muted")
         self._show_all = commands.button("show_all", role="link")
@@ -31,6 +33,7 @@ class StatusLine(QFrame):
                 self.access,
                 self.offline,
                 self.loaded,
+                self.news,
                 None,
                 self.activity,
                 self.counts,
@@ -68,3 +71,47 @@ class StatusLine(QFrame):
         if coverage:
             self.loaded.setText(f"{coverage.of(total)} loaded")
             self.loaded.setToolTip(tooltip(f"{_HOW_TO_LOAD_MORE} {coverage.shortfall}".strip()))
+
+
+class News(QWidget):
+    """What others have written. It is here, and not in a banner, so that nothing moves under the mouse."""
+
+    def __init__(self, session: Session, commands: Commands, arrivals: Arrivals) -> None:
+        super().__init__()
+        self._state, self._arrivals = session.state, arrivals
+        self.arrived, self.returned = label(role="accent-tag"), label(role="warning-tag")
+        self.show_button = button("Show", self._show_claims, "link")
+        self.refresh_button = commands.button("refresh", role="link")
+        self.enforce_button = commands.button("enforce", "Enforce…", "link")
+        self.setLayout(
+            row(
+                self.arrived,
+                self.show_button,
+                self.refresh_button,
+                self.returned,
+                self.enforce_button,
+                spacing=4,
+            )
+        )
+        arrivals.changed.connect(self._update)
+        self._update()
+
+    def _update(self) -> None:
+        arrivals = self._arrivals
+        news = [counted(len(arrivals.claims), "new claim")] if arrivals.claims else []
+        if arrivals.waiting is not None:
+            news = [counted(arrivals.waiting, "new node") if arrivals.waiting else "changed by others"]
+        if arrivals.steps:
+            news.append(f"{counted(arrivals.steps, 'step')} by others")
+        say(self.arrived, " · ".join(news))
+        self.show_button.setText("Show" if arrivals.claims else "Dismiss")
+        self.show_button.setVisible(bool(news) and arrivals.waiting is None)
+        self.refresh_button.setVisible(arrivals.waiting is not None)
+        say(self.returned, "Some go against your corrections" if arrivals.to_enforce else "")
+        self.returned.setToolTip(tooltip(arrivals.to_enforce))
+        self.enforce_button.setVisible(bool(arrivals.to_enforce))
+
+    def _show_claims(self) -> None:
+        if self._arrivals.claims:
+            self._state.select(self._arrivals.claims, reveal=True)
+        self._arrivals.forget()

@@ -1,6 +1,6 @@
 """One open memory: search on top, lists on the left, a view in the middle, the inspector on the right."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
 
 from engramscope.analysis.filters import Filters
+from engramscope.analysis.review.lists import ReviewList
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO
 from engramscope.memory.vocabulary import Family
@@ -30,8 +31,9 @@ from engramscope.ui.panels.timeline import Timeline
 from engramscope.ui.provenance.view import ProvenanceView
 from engramscope.ui.recall.view import RecallView
 from engramscope.ui.review.comparison import SideBySide
-from engramscope.ui.review.panel import DISPUTE_LISTS, ReviewPanel
+from engramscope.ui.review.panel import ReviewPanel, is_weighed
 from engramscope.ui.review.scorecards import ScorecardPanel
+from engramscope.ui.session.arrivals import Arrivals
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.filter_bar import FilterBar
 from engramscope.ui.shell.navigator import Navigator
@@ -45,8 +47,6 @@ from engramscope.ui.widgets.dialogs import choose_file_to_save
 from engramscope.ui.widgets.toast import Toast
 from engramscope.workspace.opening import Opened
 from engramscope.workspace.receipts import Receipt
-
-_SIDE_BY_SIDE_LISTS = (*DISPUTE_LISTS, "duplicates")
 
 
 class Workbench(QWidget):
@@ -62,7 +62,7 @@ class Workbench(QWidget):
         self.corrector, self.search = Corrector(session, self), SearchBox(state)
         self.canvas, self.table = Canvas(session), NodeTable(session)
         self.subjects = SubjectsView(session)
-        weigher = Weigher()
+        weigher = Weigher(session.scan.similar)
         self.provenance, self.disputes = ProvenanceView(session), DisputeView(session, weigher)
         self.side_by_side = SideBySide(state, self.disputes)
         self.review, self.history = ReviewPanel(session), HistoryPanel(session, self.corrector)
@@ -94,7 +94,8 @@ class Workbench(QWidget):
         self.filter_bar = FilterBar(state, self.commands)
         self.optional_widgets = {"legend": self.legend, "filters": self.filter_bar, "timeline": self.timeline}
         self.inspector = Inspector(session, self.commands, weigher)
-        self.status = StatusLine(session, self.commands)
+        self.arrivals = Arrivals(session)
+        self.status = StatusLine(session, self.commands, self.arrivals)
         self.banner = LostBanner(session.watch, self.login_wanted.emit)
         self.toast = Toast(self.views)
         self._panes = QSplitter(handleWidth=1)
@@ -126,6 +127,7 @@ class Workbench(QWidget):
         shown = [name for name, widget in self.optional_widgets.items() if not widget.isHidden()]
         with suppress(UserError), editing_settings() as settings:
             settings.panes = Panes(widths=self._panes.sizes(), view=view, list_tab=list_tab, shown=shown)
+        self.arrivals.stop()
         self.session.stop(self.navigator.view())
 
     def turn_to(self, page: QWidget) -> None:
@@ -136,6 +138,11 @@ class Workbench(QWidget):
         self._state.select([key])
         self.turn_to(self.subjects)
         self.subjects.page.setFocus()
+
+    def weigh(self, keys: Sequence[str]) -> None:
+        """A finding's claims, or any two."""
+        self._state.select(keys)
+        self.turn_to(self.side_by_side)
 
     def step(self, move: Callable[[int], None], by: int) -> None:
         self.lists.setCurrentWidget(self.review)
@@ -197,7 +204,7 @@ class Workbench(QWidget):
     def _lay_out(self) -> None:
         bar = canvas_bar(self.legend, self.commands)
         self.canvas.add_bar(bar)
-        self.toast.keep_clear_of(bar)
+        self.toast.keep_clear_of(bar, self.disputes.foot)
         self.review.add_links(self.commands)
         self.addActions([action for _, action in self.commands])
         middle = column(self.views, self.timeline, spacing=0)
@@ -222,6 +229,7 @@ class Workbench(QWidget):
             state.selection_changed,
             state.shown_changed,
             session.journal_changed,
+            session.scan.changed,
             self.navigator.moved,
         )
         for signal in (*changes, self.disputes.shown, self.views.currentChanged):
@@ -238,14 +246,16 @@ class Workbench(QWidget):
         self.inspector.listing_wanted.connect(self._list)
         self.inspector.overview.subject_chosen.connect(self.open_dossier)
         self.subjects.page.command_wanted.connect(lambda name: self.commands[name].trigger())
-        self.subjects.page.weighing_wanted.connect(self._weigh_from_dossier)
+        self.subjects.page.weighing_wanted.connect(self.weigh)
         for widget in (self.subjects.list, self.subjects.page.claims):
             self._offer_context_menu(widget)
         self.navigator.redrawn.connect(self._show_nodes)
         for widget in (self.review.items, self.scorecards.list, self.provenance.drawing, self.recall.page):
             self._offer_context_menu(widget)
         self.disputes.settled.connect(self.review.advance_after_verdict)
+        self.disputes.retraction_wanted.connect(self.commands["retract"].trigger)
         self.review.visited.connect(self._show_item)
+        self.review.exhausted.connect(self._go_past_the_lists)
         self.search.left_for_results.connect(self._show_results)
 
     def _offer_context_menu(self, widget: QWidget) -> None:
@@ -265,10 +275,6 @@ class Workbench(QWidget):
         state.set_view(Filters(time=state.filters.time), frozenset(keys), state.hidden - set(keys))
         self.turn_to(self.table)
 
-    def _weigh_from_dossier(self, keys: list[str]) -> None:
-        self._state.select(keys)
-        self.turn_to(self.side_by_side)
-
     def _show_nodes(self) -> None:
         if not self.table.isVisible():
             self.turn_to(self.canvas)
@@ -277,9 +283,17 @@ class Workbench(QWidget):
         self.turn_to(self.table)
         self.table.start_at_the_top()
 
-    def _show_item(self, list_name: str) -> None:
-        if list_name in _SIDE_BY_SIDE_LISTS:
+    def _go_past_the_lists(self) -> None:
+        if self.review.items.count:
+            self.toast.tell("That was the last item, and no other list holds anything.")
+        else:
+            self.inspector.grade_origins()
+
+    def _show_item(self, review_list: ReviewList) -> None:
+        if is_weighed(review_list):
             self.views.setCurrentWidget(self.side_by_side)
+            if finding := self.review.finding:
+                self.disputes.take_up(finding.ids, finding)
         elif self.side_by_side.isVisible():
             self.views.setCurrentWidget(self.canvas)
 

@@ -5,11 +5,14 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from engramscope.analysis.provenance import Follow
+from engramscope.analysis.review.findings import still_open
+from engramscope.findings.finding import Finding
 from engramscope.ui.canvas.colouring import ASPECTS
 from engramscope.ui.cognee.dialog import PublishDialog
 from engramscope.ui.commands import KEYS_ONLY, Command
+from engramscope.ui.correcting.finding_proposals import enforcement, merge_repeats
 from engramscope.ui.disputes.accepting import accept_suggestions
-from engramscope.ui.disputes.view import ACKNOWLEDGE
+from engramscope.ui.disputes.outcomes import CHANGED, KEYS, NEITHER, SAME, SIDES_WITH_KEYS, STANDS, for_side
 from engramscope.ui.exporting.dialog import ExportDialog
 from engramscope.ui.exporting.snapshots import snapshot_commands
 from engramscope.ui.llm.commands import model_commands
@@ -17,6 +20,13 @@ from engramscope.ui.provenance.view import CHAIN_TITLES
 from engramscope.ui.review.comparison import is_entity_pair
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.table.columns import COLUMNS
+
+_OUTCOME_TITLES = {
+    CHANGED: "It changed",
+    SAME: "They are the same",
+    NEITHER: "Neither is right",
+    STANDS: "All stand, or not a problem",
+}
 
 
 def workbench_commands(bench: Workbench) -> list[Command]:
@@ -56,11 +66,11 @@ def workbench_commands(bench: Workbench) -> list[Command]:
         ),
         Command(
             "swap",
-            "Swap the two entities",
+            "Swap the two sides",
             "Edit/select",
-            lambda: state.select(state.selection[::-1]),
+            lambda: state.select(state.selection[::-1]) if is_entity_pair(state) else bench.disputes.swap(),
             "S",
-            lambda: is_entity_pair(state),
+            lambda: is_entity_pair(state) or bench.disputes.can_swap,
         ),
         Command("escape", "Clear the search or the selection", "Edit/select", bench.escape, "Esc"),
         Command(
@@ -215,31 +225,25 @@ def _looks(bench: Workbench) -> list[Command]:
 def _verdicts(bench: Workbench) -> list[Command]:
     disputes, session = bench.disputes, bench.session
 
-    def side(number: int) -> Command:
-        def is_possible() -> bool:
-            return disputes.can_settle and number <= len(disputes.cards)
+    def outcome(name: str, title: str, key: str, menu: str = "Correct/verdict") -> Command:
+        return Command(name, title, menu, partial(disputes.settle, name), key, partial(disputes.allows, name))
 
+    def side(number: int) -> Command:
         # Only the first two are in a menu; the cards name the other keys.
         menu = "Correct/verdict" if number < 3 else KEYS_ONLY
-        return Command(
-            f"side_{number}",
+        return outcome(
+            for_side(number),
             f"Side {number} is right",
+            str(number) if number <= SIDES_WITH_KEYS else "",
             menu,
-            partial(disputes.settle_for, number - 1),
-            str(number),
-            is_possible,
         )
+
+    def exact_repeats() -> list[Finding]:
+        return [finding for finding in session.scan.findings if finding.is_exact]
 
     return [
         *map(side, range(1, 10)),
-        Command(
-            "acknowledge",
-            "All sides stand",
-            "Correct/verdict",
-            partial(disputes.settle, ACKNOWLEDGE),
-            "0",
-            lambda: disputes.can_settle,
-        ),
+        *(outcome(name, title, KEYS[name]) for name, title in _OUTCOME_TITLES.items()),
         Command(
             "verdict_reason",
             "Give a reason for the verdict",
@@ -255,5 +259,21 @@ def _verdicts(bench: Workbench) -> list[Command]:
             lambda: bench.corrector.open(accept_suggestions(session.state.rated)),
             "Ctrl+Shift+Y",
             lambda: session.can_write and len(session.state.graph.open_contradictions),
+        ),
+        Command(
+            "merge_repeats",
+            "Merge all exact repeats…",
+            "Edit/add",
+            lambda: bench.corrector.open(merge_repeats(still_open(session.state.graph, exact_repeats()))),
+            "Ctrl+Shift+M",
+            lambda: session.can_write and any(finding.is_exact for finding in session.scan.findings),
+        ),
+        Command(
+            "enforce",
+            "Enforce earlier corrections…",
+            "Edit/add",
+            lambda: bench.corrector.open(enforcement()),
+            "Ctrl+Shift+E",
+            lambda: session.can_write,
         ),
     ]

@@ -27,15 +27,14 @@ from PySide6.QtWidgets import (
 )
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.memory.wording import one_line
 from engramscope.ui.theme import faded, theme
 from engramscope.ui.widgets.basics import tooltip
 from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
+from engramscope.ui.widgets.wrapped_text import WrappedText
 
 Index = QModelIndex | QPersistentModelIndex
 NO_PARENT = QModelIndex()
 _BAR_WIDTH, _COUNT_WIDTH = 76, 48
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True)
@@ -88,23 +87,24 @@ class LinePainter(QStyledItemDelegate):
             first = first.adjusted(CHIP_WIDTH + 7, 0, 0, 0)
         painter.setPen(QColor(colours.muted))
         painter.drawText(first, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, line.aside)
-        second = first.translated(0, metrics.height())
-        painter.drawText(second, _LEFT, self._fitted(line.detail, second.width()))
-        is_retired = line.node is not None and line.node[0].graph.retired[line.node[1]]
-        painter.setPen(QColor(colours.muted if line.is_faded or is_retired else colours.text))
         room = first.width() - (metrics.horizontalAdvance(line.aside) + 8 if line.aside else 0)
         if line.share:
             room = first.width() - _COUNT_WIDTH - _BAR_WIDTH - 8
-        painter.drawText(first, _LEFT, self._fitted(line.text, room))
+        # The text may take all the row's lines but one, and the detail has the rest.
+        text = WrappedText(line.text, option.font, room, max(1, self._view.lines - 1))
+        is_retired = line.node is not None and line.node[0].graph.retired[line.node[1]]
+        top = first.y() if line.detail else box.y() + (box.height() - text.height) // 2
+        text.paint(painter, first.x(), top, colours.muted if line.is_faded or is_retired else colours.text)
+        if line.detail:
+            lines_left = max(1, self._view.lines - text.height // metrics.height())
+            detail = WrappedText(line.detail, option.font, first.width(), lines_left)
+            detail.paint(painter, first.x(), top + text.height, colours.muted)
         if line.share:
             bar = QRectF(first.x() + room + 8, first.center().y() - 2, max(3, _BAR_WIDTH * line.share), 6)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(faded(colours.entity, 0.55))
             painter.drawRoundedRect(bar, 2, 2)
         painter.restore()
-
-    def _fitted(self, text: str, width: int) -> str:
-        return self._view.fontMetrics().elidedText(one_line(text, 300), Qt.TextElideMode.ElideRight, width)
 
 
 class LineList(QTableView):
@@ -130,9 +130,8 @@ class LineList(QTableView):
         self.horizontalHeader().hide()
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().hide()
-        self.row_height = self.fontMetrics().height() * lines + (5 if lines == 1 else 9)
         self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.row_height)
+        self.set_lines(lines)
         self.clicked.connect(lambda index: self.moved_to.emit(index.row()))
         self.doubleClicked.connect(lambda index: self.entered_row.emit(index.row()))
 
@@ -143,6 +142,12 @@ class LineList(QTableView):
     @property
     def current(self) -> int | None:
         return self.currentIndex().row() if self.selectionModel().hasSelection() else None
+
+    def set_lines(self, lines: int) -> None:
+        """How many lines of text each row has room for."""
+        self.lines = lines
+        self.row_height = self.fontMetrics().height() * lines + (5 if lines == 1 else 1 + 4 * lines)
+        self.verticalHeader().setDefaultSectionSize(self.row_height)
 
     def line(self, place: int) -> Line:
         return self._lines.line(place)

@@ -1,0 +1,123 @@
+"""Corrections for claims that are outdated, repeated or back again, and for the origins behind them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engramscope.analysis.dossiers import moments
+from engramscope.analysis.origins import origin_grades, origins_of
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.preview import Preview
+from engramscope.corrections.requests import CorrectionRequest
+from engramscope.findings.finding import Finding
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
+from engramscope.memory.progress import Progress
+from engramscope.memory.rating import letter_of
+from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.memory.wording import counted, one_line
+from engramscope.ui.correcting.proposal import (
+    PICKING_WIDTH,
+    Proposal,
+    in_menu,
+    request,
+    requesting,
+    with_reason,
+)
+from engramscope.ui.correcting.status_proposals import LETTER_CHOICES, subject_of
+from engramscope.ui.widgets.form import Form, Values
+from engramscope.workspace.enforcement import plan_enforcement
+from engramscope.workspace.workspace import Workspace
+
+_MERGING = "gains every source and link. The copies leave the graph, and undo brings them back."
+
+
+def _other_current_claims(graph: Graph, row: int) -> Mask:
+    return graph.is_a(Family.CLAIM) & ~graph.retired & ~graph.mask([row])
+
+
+@in_menu("Supersede…", "status", most=2)
+def supersede(rated: RatedGraph, rows: Rows) -> Proposal:
+    """Of two selected claims, the earlier is the one that has been overtaken."""
+    graph, form = rated.graph, Form()
+    old, *later = rows[np.argsort(moments(graph, rows), kind="stable")].tolist()
+    form.node(
+        "other_id", "By", rated, _other_current_claims(graph, old), old, next(iter(later), None), wanted=""
+    )
+    plan = requesting(lambda values: [request(graph.key(old), "supersede", values, "other_id", "withhold")])
+    advice = (
+        "It was true in its time, so no rating falls. Choose the claim that takes its place, if one does."
+    )
+    subject = subject_of(rated, np.array([old]))
+    return Proposal("Supersede", subject, advice, plan, with_reason(form), True, width=PICKING_WIDTH)
+
+
+@in_menu("Merge claims…", "status")
+def merge_claims(rated: RatedGraph, rows: Rows) -> Proposal:
+    """The first that was selected survives."""
+    graph, form = rated.graph, Form()
+    kept, *copies = graph.keys(rows)
+    if copies:
+        subject = f"{counted(len(copies), 'copy', 'copies')} into {subject_of(rated, rows[:1])}"
+    else:
+        subject, among = f"a copy into {subject_of(rated, rows)}", _other_current_claims(graph, rows[0])
+        form.node("copy", "Absorbs", rated, among, int(rows[0]), None, wanted="Choose the copy")
+    plan = requesting(
+        lambda values: [request(kept, "merge_claims", values, merge_with=copies or [values["copy"]])]
+    )
+    return Proposal(
+        "Merge", subject, f"It {_MERGING}", plan, with_reason(form, required=False), width=PICKING_WIDTH
+    )
+
+
+def merge_repeats(repeats: Sequence[Finding]) -> Proposal:
+    def requests(values: Values) -> list[CorrectionRequest]:
+        return [
+            request(each.ids[0], "merge_claims", values, merge_with=list(each.ids[1:])) for each in repeats
+        ]
+
+    copies = counted(sum(len(each.ids) - 1 for each in repeats), "exact repeat")
+    subject = f"{copies} of {counted(len(repeats), 'claim')}"
+    advice = f"The oldest of each group {_MERGING}"
+    return Proposal("Merge", subject, advice, requesting(requests), with_reason(required=False))
+
+
+def enforcement() -> Proposal:
+    def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
+        found = plan_enforcement(workspace, workspace.rated, progress)
+        if not found:
+            left = counted(found.left_for_review, "item is", "items are")
+            remedy = (
+                f" {left} less plain, and left to you on the review list." if found.left_for_review else ""
+            )
+            raise UserError(f"Nothing that is loaded goes against an earlier correction exactly.{remedy}")
+        return found.preview
+
+    advice = (
+        "Exact repeats of what you retracted are retracted, merged entities are merged again, and what rests "
+        "on retracted ground follows it. It is one step, which you can undo."
+    )
+    return Proposal("Enforce", "earlier corrections", advice, plan)
+
+
+def _sources(graph: Graph, rows: Rows) -> Rows:
+    """The selected source, or those of the selected claim."""
+    near = np.concatenate([rows, graph.outgoing(LinkType.SOURCED_FROM).step(rows)])
+    return near[graph.is_a(Family.SOURCE)[near]]
+
+
+@in_menu("Rate its origin…", "source", most=1, choose=_sources)
+def rate_origin(rated: RatedGraph, rows: Rows) -> Proposal:
+    graph, form = rated.graph, Form()
+    keys = list(dict.fromkeys(key for source in rows.tolist() for key in origins_of(graph, source)))
+    given = origin_grades(graph).get(keys[0])
+    form.choice(
+        "reliability", "Reliability", LETTER_CHOICES, letter_of(given) if given else rated.grade(rows[0])
+    )
+    form.choice("origin", "Origin", {key: one_line(key.replace(":", " ", 1)) for key in keys})
+    plan = requesting(lambda values: [request(values["origin"], "rate_origin", values, "reliability")])
+    advice = (
+        "All its sources get the letter, those written later too. A letter that you gave to one source wins."
+    )
+    return Proposal("Rate", "an origin", advice, plan, with_reason(form))

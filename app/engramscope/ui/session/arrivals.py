@@ -1,0 +1,134 @@
+"""Notices what the agent and colleagues write while the window is open, and brings it in."""
+
+import time
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.errors import UserError
+from engramscope.memory.journal import Entry
+from engramscope.memory.progress import Progress
+from engramscope.memory.vocabulary import Family
+from engramscope.ui.session.session import Session
+from engramscope.ui.tasks import Tasks
+from engramscope.workspace.enforcement import plan_enforcement
+from engramscope.workspace.receipts import Receipt
+
+LOOK_MILLISECONDS = 5000
+MOST_REFRESHED_UNASKED = 50_000
+"""Nodes. Corrections wait behind a refresh, so one that would take long is only offered."""
+_REST_PER_WORK = 20
+"""However busy the agent is, looking and refreshing get only a small share of the time."""
+_LONGEST_REST_MILLISECONDS = 120_000
+
+
+class _Look(NamedTuple):
+    size: tuple[int, int]
+    entries: list[Entry]
+
+
+class Arrivals(QObject):
+    """It goes by the store's counts and journal, so it misses another program's edit of a property."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session, self._state, self._workspace = session, session.state, session.workspace
+        self.claims: list[str] = []
+        """Those that have been brought in since the analyst last looked at them."""
+        self.steps = 0
+        """By others, over the same time."""
+        self.waiting: int | None = None
+        """How many nodes more the store has than is loaded. None when nothing waits for a refresh."""
+        self.to_enforce = ""
+        """What enforcing would do, in words."""
+        self._sequence = 0
+        self._own_steps: set[int] = set()
+        self._refreshed_at_size: tuple[int, int] | None = None
+        self._began = 0.0
+        # Tasks of its own, so that the window does not count as busy while it only looks.
+        self._looks = Tasks(self)
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.look)
+        session.journal_changed.connect(self._note_the_start, Qt.ConnectionType.SingleShotConnection)
+        session.committed.connect(self._note_own_step)
+        session.refreshed.connect(self._take_stock)
+        self._timer.start(LOOK_MILLISECONDS)
+
+    def stop(self) -> None:
+        self._timer.timeout.disconnect()
+        self._looks.cancel_all()
+
+    def look(self) -> None:
+        self._began, rated, after = time.monotonic(), self._state.rated, self._sequence
+        if self._session.watch.obstacle or self._session.tasks.is_writing:
+            self._rest()
+            return
+
+        def work(progress: Progress) -> _Look:
+            with self._workspace.store.reading() as reader:
+                return _Look(reader.count(), reader.entries(after=after))
+
+        # A server that has gone is the connection watch's to report.
+        self._looks.read("look", work, lambda found: self._compare(rated, found), self._rest)
+
+    def forget(self) -> None:
+        self.claims, self.steps = [], 0
+        self.changed.emit()
+
+    def _rest(self, error: UserError | None = None) -> None:
+        spent = round(1000 * (time.monotonic() - self._began))
+        self._timer.start(max(LOOK_MILLISECONDS, min(_REST_PER_WORK * spent, _LONGEST_REST_MILLISECONDS)))
+
+    def _compare(self, rated: RatedGraph, found: _Look) -> None:
+        if rated is not self._state.rated or self._session.tasks.is_writing:
+            self._rest()
+            return
+        coverage = self._workspace.coverage
+        steps = [entry for entry in found.entries if entry.sequence not in self._own_steps]
+        self._sequence = max([self._sequence, *(entry.sequence for entry in found.entries)])
+        self.steps += sum(entry.author != self._workspace.author for entry in steps)
+        more = found.size[0] - (coverage.total if coverage else rated.graph.size[0])
+        is_same_size = not more if coverage else found.size == rated.graph.size
+        if not steps and (is_same_size or found.size == self._refreshed_at_size):
+            self._rest()
+        elif coverage or len(rated.graph) > MOST_REFRESHED_UNASKED:
+            self.waiting = max(0, more)
+            self.changed.emit()
+            self._rest()
+        else:
+            self._refreshed_at_size = found.size
+            self._session.catch_up(lambda new, gone: self._rest(), self._rest)
+
+    def _note_the_start(self) -> None:
+        """The journal as first read is history, not news."""
+        self._sequence = max([self._sequence, *(entry.sequence for entry in self._session.journal.entries)])
+
+    def _note_own_step(self, receipt: Receipt) -> None:
+        self._own_steps.add(receipt.entry.sequence)
+        if self.to_enforce:
+            self._plan_enforcement()
+
+    def _take_stock(self, new_keys: list[str]) -> None:
+        graph = self._state.graph
+        rows = graph.rows_of(new_keys)
+        self.claims += graph.keys(rows[graph.is_a(Family.CLAIM)[rows] | graph.is_a(Family.DERIVED)[rows]])
+        self.waiting = None
+        self.changed.emit()
+        if self._session.can_write:
+            self._plan_enforcement()
+
+    def _plan_enforcement(self) -> None:
+        rated = self._state.rated
+
+        def work(progress: Progress) -> str:
+            enforcement = plan_enforcement(self._workspace, rated, progress)
+            return enforcement.preview.changeset.summary if enforcement else ""
+
+        self._session.tasks.read("enforcement", work, self._offer_to_enforce, lambda _: None)
+
+    def _offer_to_enforce(self, summary: str) -> None:
+        self.to_enforce = summary
+        self.changed.emit()

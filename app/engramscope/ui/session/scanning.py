@@ -1,0 +1,98 @@
+"""The scan for repeats, conflicts, changes and dated claims, kept up to date in the background."""
+
+import threading
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.scanned import scannable
+from engramscope.findings.finding import Finding
+from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.progress import Progress
+from engramscope.ui.session.state import ViewState
+from engramscope.ui.tasks import Task, Tasks
+
+if TYPE_CHECKING:
+    from engramscope.workspace.scanning import Scanner
+
+MOST_SCANNED_UNASKED = 100_000
+STAGE = "Scanning for repeats and conflicts"
+
+
+class BackgroundScan(QObject):
+    changed = Signal()
+
+    def __init__(self, address: str, state: ViewState, tasks: Tasks) -> None:
+        super().__init__(state)
+        self._address, self._state, self._tasks = address, state, tasks
+        self._made: Scanner | None = None
+        self._making = threading.Lock()
+        self._task: Task | None = None
+        self._by_claims: dict[frozenset[str], Finding] = {}
+        self.findings: list[Finding] = []
+        """Those worth an analyst's time, best first. Just after a step, some may be settled already."""
+        self.is_complete = False
+        """Whether a scan has run to its end. Those that follow each step only catch up."""
+        self.is_on = np.count_nonzero(scannable(state.graph)) <= MOST_SCANNED_UNASKED
+        """False until a large memory's scan is asked for, and after one is stopped."""
+        state.graph_changed.connect(self.start)
+
+    @property
+    def is_running(self) -> bool:
+        return self._task is not None
+
+    def finding_of(self, keys: Collection[str]) -> Finding | None:
+        return self._by_claims.get(frozenset(keys))
+
+    def similar(self, rated: RatedGraph, row: int) -> list[tuple[int, float]]:
+        """For a background thread. It reads every claim, so it finds nothing while the scan is off."""
+        return self.scanner().similar(rated, row) if self.is_on else []
+
+    def resume(self) -> None:
+        if not self.is_on:
+            self.is_on = True
+            self.start()
+            self.changed.emit()
+
+    def start(self) -> None:
+        """The scanner compares only the claims that it has not seen, so this is cheap after a step."""
+        if not self.is_on:
+            return
+        rated = self._state.rated
+
+        def show_so_far(findings: list[Finding]) -> None:
+            if self._task is task and not task.cancelled:
+                self._show(findings)
+
+        def work(progress: Progress) -> list[Finding]:
+            return self.scanner().scan(
+                rated, progress, lambda so_far: self._tasks.post(lambda: show_so_far(so_far))
+            )
+
+        task = self._task = self._tasks.read("scan", work, self._finish, self._stop, STAGE)
+
+    def scanner(self) -> "Scanner":
+        """Only in the background, because it loads SciPy."""
+        from engramscope.workspace.scanning import Scanner
+
+        with self._making:
+            self._made = self._made or Scanner(self._address)
+            return self._made
+
+    def _show(self, findings: list[Finding]) -> None:
+        self.findings = [finding for finding in findings if finding.is_worthwhile]
+        self._by_claims = {frozenset(finding.ids): finding for finding in reversed(self.findings)}
+        self.changed.emit()
+
+    def _finish(self, findings: list[Finding]) -> None:
+        self._task, self.is_complete = None, True
+        self._show(findings)
+
+    def _stop(self, error: UserError) -> None:
+        self._task, self.is_on, self.is_complete = None, False, False
+        self.changed.emit()
+        if not isinstance(error, Cancelled):
+            self._tasks.failed.emit(error)

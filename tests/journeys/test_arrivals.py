@@ -1,0 +1,90 @@
+"""The agent goes on writing while the window is open."""
+
+import pytest
+
+from engramscope.ui.session import arrivals
+from tests.support.correcting import do
+from tests.support.sketch import Sketch
+
+FALSEHOOD = "The well water is safe to drink."
+
+
+@pytest.fixture(autouse=True)
+def _look_often(analyst, monkeypatch):
+    monkeypatch.setattr(arrivals, "LOOK_MILLISECONDS", 50)
+    monkeypatch.setattr(arrivals, "_LONGEST_REST_MILLISECONDS", 50)
+
+
+def with_a_retraction(memory, analyst):
+    workspace = Sketch().source("rumour").claim("well", "rumour", content=FALSEHOOD).into(memory)
+    do(workspace, "retract", "well", withhold=True)
+    analyst.open(memory)
+    return analyst.bench.status.news
+
+
+def test_what_comes_back_is_noticed_and_one_click_enforces_the_retraction(memory, analyst):
+    news = with_a_retraction(memory, analyst)
+    assert analyst.read(news) == ""
+    heard = Sketch().source("chat").claim("again", "chat", content=FALSEHOOD.upper())
+    heard.claim("bell", "chat", content="The bell is cracked.").into(memory)
+    analyst.wait(news.enforce_button.isVisible)
+    analyst.settle()
+    assert "2 new claims" in analyst.read(news)
+    assert analyst.lines(analyst.bench.review.titles)[0] == "Back after a correction | 1"
+
+    analyst.click(news.enforce_button)
+    analyst.confirm()
+    assert memory.stored("again")["withheld_content"] == FALSEHOOD.upper()
+    assert memory.stored("bell")["status"] == "active"
+    assert not news.enforce_button.isVisible()
+    analyst.click(news.show_button)
+    assert analyst.state.selection == ("again", "bell")
+    assert analyst.read(news) == ""
+
+
+@pytest.mark.parametrize(("key", "status"), [("9", "retracted"), ("0", "active")])
+def test_one_key_settles_a_claim_that_has_come_back(case_file, analyst, key, status):
+    news = with_a_retraction(case_file, analyst)
+    Sketch().source("chat").claim("again", "chat", content=FALSEHOOD).into(case_file)
+    analyst.wait(news.enforce_button.isVisible)
+    analyst.settle()
+    analyst.press("J")
+    assert "Has a retracted claim come back?" in analyst.read(analyst.bench.disputes)
+    analyst.decide(key)
+    stored = case_file.stored("again")
+    assert (stored["status"], "withheld_content" in stored) == (status, status == "retracted")
+    assert analyst.counts()["Back after a correction"] == 0
+
+
+def test_a_colleagues_correction_shows_by_itself(case_file, analyst):
+    news = with_a_retraction(case_file, analyst)
+    colleague = case_file.open()
+    colleague.author = "colleague"
+    do(colleague, "rate_source", "rumour", reliability="E")
+    analyst.wait(lambda: analyst.grade("rumour") == "E")
+    assert analyst.read(news) == "1 step by others"
+
+
+def test_a_large_memory_is_only_refreshed_when_asked(case_file, analyst, monkeypatch):
+    monkeypatch.setattr(arrivals, "MOST_REFRESHED_UNASKED", 1)
+    news = with_a_retraction(case_file, analyst)
+    Sketch().claim("bell").into(case_file)
+    analyst.wait(news.refresh_button.isVisible)
+    assert (analyst.read(news), len(analyst.state.graph)) == ("1 new node", 2)
+    analyst.click(news.refresh_button)
+    assert analyst.read(news) == "1 new claim"
+
+
+def test_the_dialog_offers_to_withhold_what_repeats_the_words(case_file, analyst):
+    sketch = Sketch().source("rumour").claim("well", "rumour", content=FALSEHOOD).claim("other", "rumour")
+    sketch.derived("pattern", "well", "other", content=f"Again and again: {FALSEHOOD}").into(case_file)
+    analyst.open(case_file)
+    analyst.state.select(["well"])
+    analyst.press("R")
+    dialog = analyst.dialog
+    analyst.click(dialog.options["withhold"])
+    analyst.wait(dialog.options["echoes"].isVisible)
+    assert "can still read the withheld words in the Pattern" in analyst.read(dialog)
+    analyst.click(dialog.options["echoes"])
+    analyst.confirm("Tested")
+    assert "safe to drink" not in case_file.stored("pattern")["content"]
