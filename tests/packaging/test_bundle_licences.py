@@ -4,6 +4,7 @@ import importlib
 import json
 import re
 import shutil
+import sys
 import tomllib
 from importlib import metadata
 from pathlib import Path
@@ -25,7 +26,6 @@ FONTS = Path(__file__).parents[2] / "packaging/bundle/licences/qtawesome/FONTS.t
 @pytest.fixture
 def recipe(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "packaging/bundle")
-    importlib.import_module("notices")._python_packages.cache_clear()
     return importlib.import_module
 
 
@@ -72,14 +72,16 @@ def test_every_package_that_the_program_needs_has_a_licence_text(recipe):
 
 
 def test_a_package_without_licence_text_stops_the_build(recipe, tmp_path, monkeypatch):
+    notices = recipe("notices")
     about = tmp_path / "bare-1.0.dist-info"
     about.mkdir()
     (about / "METADATA").write_text("Metadata-Version: 2.1\nName: bare\nVersion: 1.0\nLicense: MIT\n")
     (about / "RECORD").write_text("bare.py,,\n")
     (tmp_path / "bare.py").touch()
-    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "path", [str(tmp_path)])
+    monkeypatch.setattr(notices, "_python_packages", notices._python_packages.__wrapped__)
     with pytest.raises(SystemExit, match="no licence text for bare"):
-        recipe("notices").write_notices(entries(tmp_path / "bare.py"), tmp_path)
+        notices.write_notices(entries(tmp_path / "bare.py"), tmp_path)
 
 
 def test_a_file_of_unknown_origin_stops_the_build(recipe, tmp_path):

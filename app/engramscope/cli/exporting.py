@@ -1,4 +1,4 @@
-"""The commands that write an Obsidian vault, and check one."""
+"""The commands that write an audit report or an Obsidian vault, and check a vault."""
 
 import sys
 from functools import partial
@@ -16,6 +16,35 @@ if TYPE_CHECKING:
     from engramscope.wiki import ExportPlan, ExportResult
 
 Vault = Annotated[Path, typer.Argument(metavar="VAULT", help="An Obsidian vault, or a folder inside one.")]
+
+
+def report(
+    target: options.Target,
+    file: Annotated[Path, typer.Argument(metavar="FILE.html", help="The page to write.")],
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="List the corrections from this ISO date or time on.")
+    ] = None,
+    include_withheld: options.IncludeWithheld = False,
+    as_json: options.Json = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Write an audit report: one page for a colleague who does not have the app."""
+    from engramscope.workspace.contents import load_memory
+    from engramscope.workspace.exports.report import check_report_path, write_report
+    from engramscope.workspace.scanning import Scanner
+
+    start = options.time_from(since, "--since", end_of_day=False)
+    check_report_path(file)
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        rated, scanner = load_memory(workspace, progress), Scanner(workspace.store.address)
+        audit = write_report(
+            workspace, rated, scanner, file, since=start, include_withheld=include_withheld, progress=progress
+        )
+    corrections, still_open = len(audit.corrections), sum(check.total for check in audit.checks)
+    if as_json:
+        print_json({"file": str(file), "corrections": corrections, "open": still_open})
+    else:
+        say(f"Wrote {file}: {counted(corrections, 'correction')}, {still_open:,} still open.")
 
 
 def export(

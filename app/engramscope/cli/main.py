@@ -43,6 +43,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "undo": correcting.undo,
     "redo": correcting.redo,
     "extract": extracting.extract,
+    "report": exporting.report,
     "export": exporting.export,
     "check-vault": exporting.check_vault,
     "mcp": serving.mcp,

@@ -20,6 +20,9 @@ Target = Annotated[str, typer.Argument(metavar="TARGET", help="A Neo4j address, 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="Refuse to write anything.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")]
+IncludeWithheld = Annotated[
+    bool, typer.Option("--include-withheld", help="Include text that is withheld from the agent.")
+]
 Author = Annotated[str | None, typer.Option(help="The name to journal under. Default: your login name.")]
 
 Search = Annotated[
@@ -88,8 +91,8 @@ def filters_from(
         agent=agent,
         source=source,
         run=run,
-        since=_time(since, "--since", end_of_day=False),
-        until=_time(until, "--until", end_of_day=True),
+        since=time_from(since, "--since", end_of_day=False),
+        until=time_from(until, "--until", end_of_day=True),
         time="occurred" if occurred else "learned",
     )
 
@@ -113,7 +116,7 @@ def _status(word: str) -> Status:
     raise typer.BadParameter("use active, contested, retracted or dissolved.", param_hint="--status")
 
 
-def _time(text: str | None, option: str, *, end_of_day: bool) -> float | None:
+def time_from(text: str | None, option: str, *, end_of_day: bool) -> float | None:
     from engramscope.memory.times import epoch, parse_time
 
     if text is None:

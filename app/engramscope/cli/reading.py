@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import load, print_json, printable, say
+from engramscope.cli.output import load, open_workspace, print_json, printable, say, terminal_progress
 from engramscope.memory.wording import one_line
 
 
@@ -22,6 +22,11 @@ def list_(
     since: options.Since = None,
     until: options.Until = None,
     occurred: options.Occurred = False,
+    form: Annotated[
+        Literal["csv"] | None,
+        typer.Option("--format", help="Print the claims as a table that imports again."),
+    ] = None,
+    include_withheld: options.IncludeWithheld = False,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
@@ -29,20 +34,34 @@ def list_(
     import numpy as np
 
     from engramscope.analysis.query import Query
-    from engramscope.workspace.contents import row_of
+    from engramscope.workspace.contents import load_memory, row_of
 
+    if form and as_json:
+        raise typer.BadParameter("Give either --format or --json.")
     filters = options.filters_from(
         search, kind, status, min_rating, agent, source, run, since, until, occurred
     )
-    rated = load(target)
-    if source is not None:
-        # A mistyped id must not pass for a source on which nothing rests.
-        row_of(rated, source)
-    rows = sorted(filters.mask(rated).nonzero()[0].tolist(), key=rated.graph.key)
-    query = Query.parse(search)
-    if query.advice and not rows:
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        rated = load_memory(workspace, progress)
+        if source is not None:
+            # A mistyped id must not pass for a source on which nothing rests.
+            row_of(rated, source)
+        passing = sorted(filters.mask(rated).nonzero()[0].tolist(), key=rated.graph.key)
+        query = Query.parse(search)
+        rows = query.named_first(rated.graph, np.array(passing, np.intp))
+        table = None
+        if form:
+            from engramscope.workspace.exports.claims_table import claims_table
+
+            table = claims_table(workspace, rated, rows, include_withheld=include_withheld, progress=progress)
+    if query.advice and not passing:
         print(printable(query.advice), file=sys.stderr)
-    nodes = [rated.summary(row) for row in query.named_first(rated.graph, np.array(rows, np.intp))]
+    if table:
+        sys.stdout.write(table.text)
+        if table.left_out:
+            print(table.left_out, file=sys.stderr)
+        return
+    nodes = [rated.summary(row) for row in rows]
     if as_json:
         print_json([node.model_dump() for node in nodes])
         return

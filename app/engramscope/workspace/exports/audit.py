@@ -1,0 +1,318 @@
+"""What an audit report says, as plain values. Every text in it has already lost what is withheld."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engramscope.analysis.dossiers import moments
+from engramscope.analysis.origins import origins
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.redaction import Redaction
+from engramscope.analysis.review.findings import FindingList
+from engramscope.analysis.review.lists import ReviewList
+from engramscope.analysis.review.returned import RETURNED
+from engramscope.corrections.changes import Changes, NodeChange
+from engramscope.engines.protocol import ProjectedEngine
+from engramscope.memory.columns import Mask
+from engramscope.memory.graph import Graph
+from engramscope.memory.journal import REDO, UNDO, Entry, Journal
+from engramscope.memory.own_records import DISMISSAL
+from engramscope.memory.progress import Progress, in_batches
+from engramscope.memory.rating import letter_of
+from engramscope.memory.records import Node
+from engramscope.memory.times import epoch
+from engramscope.memory.values import as_list, as_text
+from engramscope.memory.vocabulary import Family, Kind, Status
+from engramscope.workspace.inspection.attention import BY_IMPORTANCE, importance
+from engramscope.workspace.inspection.problems import PROBLEMS
+from engramscope.workspace.workspace import Workspace
+
+MOST_ITEMS = 20
+_MOST_SIDES, _MOST_EFFECTS, _MOST_ORIGINS, _MOST_RECALLED = 4, 20, 10, 200
+STANDINGS = ("active", "contested", "superseded", "retracted")
+_RECALLABLE = "recallable"
+"""That review list has a section of the report to itself."""
+_ABOUT = {
+    RETURNED: "What an analyst took out, and the agent has stored again.",
+    "disputes": "Claims that are recorded as contradicting each other, with no verdict yet.",
+    "duplicates": "Two names that may be one subject.",
+}
+"""In place of the lists' own words, where those speak to somebody at the window."""
+
+
+class Shown(NamedTuple):
+    """One node, as a line of the report."""
+
+    text: str
+    rating: str = ""
+    standing: str = ""
+
+
+class OpenItem(NamedTuple):
+    sides: list[Shown]
+    more_sides: int
+    detail: str
+
+
+class Check(NamedTuple):
+    title: str
+    about: str
+    total: int
+    first: list[OpenItem]
+
+
+class Correction(NamedTuple):
+    sequence: int
+    at: float
+    author: str
+    summary: str
+    reason: str
+    is_undone: bool
+    effects: list[Shown]
+    """Each with what became of it in place of a standing."""
+    more_effects: int
+
+
+class OriginLine(NamedTuple):
+    name: str
+    kind: str
+    sources: int
+    claims: int
+    letters: str
+    is_graded: bool
+
+
+class Recall(NamedTuple):
+    engine: str
+    behaviour: str
+    """What that engine does with a claim that is retracted."""
+    standing: int
+    withheld: int
+    fallen: int
+    """How many statements no longer stand, and still reach the agent."""
+    first_fallen: list[Shown]
+    repeating: list[Shown]
+    """Statements that still reach the agent, and repeat withheld text."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    memory: str
+    author: str
+    at: float
+    since: float | None
+    includes_withheld: bool
+    is_case_file: bool
+    period: tuple[float, float] | None
+    """The dates of the earliest claim and the latest."""
+    learned_since: int
+    sizes: dict[str, Counter[str]]
+    """For claims, conclusions and sources, how many have each of STANDINGS."""
+    entities: int
+    ratings: Counter[tuple[int, int]]
+    """Of the claims that stand, by letter and digit."""
+    origins: list[OriginLine]
+    more_origins: int
+    checks: list[Check]
+    dealt_with: dict[tuple[str, str], int]
+    """Counts, each with its singular and plural words."""
+    corrections: list[Correction]
+    earlier_corrections: int
+    recall: Recall
+
+
+def audit(
+    workspace: Workspace,
+    rated: RatedGraph,
+    lists: Sequence[ReviewList],
+    since: float | None,
+    progress: Progress,
+    *,
+    include_withheld: bool,
+) -> Audit:
+    """`rated` is the whole memory. `since` narrows the corrections; the rest is as it stands now."""
+    redaction = Redaction(rated, include_withheld=include_withheld)
+    graph, ratings, journal = rated.graph, rated.ratings, workspace.journal()
+    claims = graph.is_a(Family.CLAIM)
+    standing, dates = claims & ~graph.retired, moments(graph, np.flatnonzero(claims))
+    dates = dates[~np.isnan(dates)]
+    entries = [entry for entry in journal.entries if since is None or epoch(entry.at) >= since]
+    corrections = [
+        _correction(redaction, journal, entry, workspace.changes(entry))
+        for batch in in_batches(entries, "Reading the history", progress, 10)
+        for entry in batch
+    ]
+    open_lists = [each for each in lists if each.id in BY_IMPORTANCE and each.id not in (_RECALLABLE, "new")]
+    origin_lines = _origins(redaction)
+    families = {"Claims": Family.CLAIM, "Conclusions": Family.DERIVED, "Sources": Family.SOURCE}
+    return Audit(
+        memory=workspace.store.name,
+        author=workspace.author,
+        at=time.time(),
+        since=since,
+        includes_withheld=include_withheld,
+        is_case_file="://" not in workspace.store.address,
+        period=(float(dates.min()), float(dates.max())) if len(dates) else None,
+        learned_since=int((graph.nodes.learned[claims] >= (-math.inf if since is None else since)).sum()),
+        sizes={name: _standings(graph, graph.is_a(family)) for name, family in families.items()},
+        entities=int(graph.is_a(Family.ENTITY).sum()),
+        ratings=Counter(
+            zip(ratings.letter[standing].tolist(), ratings.digit[standing].tolist(), strict=True)
+        ),
+        origins=origin_lines[:_MOST_ORIGINS],
+        more_origins=len(origin_lines[_MOST_ORIGINS:]),
+        checks=[_check(redaction, each) for each in sorted(open_lists, key=importance)],
+        dealt_with=_dealt_with(graph, lists),
+        corrections=corrections,
+        earlier_corrections=len(journal.entries) - len(entries),
+        recall=_recall(workspace, redaction),
+    )
+
+
+def _standings(graph: Graph, nodes: Mask) -> Counter[str]:
+    current = nodes & ~graph.retired
+    contested = current & (graph.nodes.status == Status.CONTESTED.value)
+    groups = (
+        current & ~contested,
+        contested,
+        nodes & graph.superseded & ~graph.withdrawn,
+        nodes & graph.withdrawn,
+    )
+    return Counter({word: int(group.sum()) for word, group in zip(STANDINGS, groups, strict=True)})
+
+
+def _shown(redaction: Redaction, row: int) -> Shown:
+    rated, graph = redaction.rated, redaction.rated.graph
+    status = graph.status(row)
+    standing = "" if status < Status.CONTESTED else str(status)
+    if graph.superseded[row] and not status.is_withdrawn:
+        standing = "superseded"
+    # The id is all by which a reader could ask about a claim whose words are left out.
+    text = f"{graph.text(row)} [{graph.key(row)}]" if redaction.withheld[row] else graph.text(row)
+    return Shown(text, "" if status.is_withdrawn else rated.grade(row), standing)
+
+
+def _origins(redaction: Redaction) -> list[OriginLine]:
+    rated = redaction.rated
+    return [
+        OriginLine(
+            redaction.without_quotations(origin.name),
+            origin.kind,
+            len(origin.sources),
+            len(origin.claims),
+            " ".join(map(letter_of, np.unique(rated.ratings.letter[origin.sources]).tolist())),
+            origin.reliability is not None,
+        )
+        for origin in origins(rated.graph)
+    ]
+
+
+def _check(redaction: Redaction, found: ReviewList) -> Check:
+    items = [_open_item(redaction, found, place) for place in range(min(found.count, MOST_ITEMS))]
+    return Check(found.title, _ABOUT.get(found.id, found.about), found.count, items)
+
+
+def _open_item(redaction: Redaction, found: ReviewList, place: int) -> OpenItem:
+    rows, text, detail = found.item(place)
+    if found.id in ("bursts", PROBLEMS):  # Their items are no claims.
+        return OpenItem([Shown(redaction.remark(text))], 0, redaction.remark(detail))
+    sides = [_shown(redaction, row) for row in rows[:_MOST_SIDES]]
+    if isinstance(found, FindingList):
+        detail = found.findings[place].reason
+    elif found.id == RETURNED and redaction.withheld[rows[-1]]:
+        sides[0] = sides[0]._replace(text=f"Much the same words [{redaction.rated.graph.key(rows[0])}]")
+    elif found.id in ("disputes", "duplicates"):  # Their detail only quotes the other side.
+        detail = ""
+    return OpenItem(sides, len(rows) - len(sides), redaction.remark(detail))
+
+
+def _dealt_with(graph: Graph, lists: Sequence[ReviewList]) -> dict[tuple[str, str], int]:
+    claims = _standings(graph, graph.is_a(Family.CLAIM))
+    records = [record.properties.get("record") for record in graph.records.values()]
+    counts = {
+        ("claim retracted", "claims retracted"): claims["retracted"],
+        ("claim superseded", "claims superseded"): claims["superseded"],
+        ("dispute closed", "disputes closed"): sum(each.count for each in lists if each.id == "settled"),
+        ("finding judged to be no problem", "findings judged to be no problem"): records.count(DISMISSAL),
+    }
+    return {words: count for words, count in counts.items() if count}
+
+
+def _correction(redaction: Redaction, journal: Journal, entry: Entry, changes: Changes) -> Correction:
+    effects, summary = list(_effects(redaction, changes)), redaction.remark(entry.summary)
+    if len(effects) == 1 and effects[0].text in summary:
+        effects = []
+    return Correction(
+        entry.sequence,
+        epoch(entry.at),
+        entry.author,
+        summary,
+        redaction.remark(entry.reason),
+        entry.action not in (UNDO, REDO) and journal.is_undone(entry),
+        effects[:_MOST_EFFECTS],
+        len(effects[_MOST_EFFECTS:]),
+    )
+
+
+def _effects(redaction: Redaction, changes: Changes) -> Iterator[Shown]:
+    """A summary cuts its quotations short and counts a batch, so the nodes are named in full."""
+    graph = redaction.rated.graph
+    hides_copies = redaction.withheld[graph.rows_of(change.key for change in changes.nodes)].any()
+    for change in changes.nodes:
+        if not (fate := _fate(change)):
+            continue
+        if (row := graph.rows.get(change.key)) is not None:
+            yield Shown(_shown(redaction, row).text, standing=fate)
+        elif change.after is None and Kind.of(change.labels_before or ()) is not Kind.UNKNOWN:
+            gone = Node(change.key, change.labels_before or frozenset(), change.before or {})
+            # A copy that was merged into a withheld claim says the same, perhaps in other words.
+            yield Shown(
+                "A copy of withheld text" if hides_copies else redaction.remark(gone.text), standing=fate
+            )
+
+
+def _fate(change: NodeChange) -> str:
+    before, after = change.before, change.after
+    if before is None or after is None:
+        return "added" if before is None else "removed"
+    words = []
+    if before.get("status") != after.get("status"):
+        status = as_text(after.get("status"))
+        words.append("reinstated" if status in ("", "active") else status)
+    if before.get("superseded_by") != after.get("superseded_by"):
+        words.append("superseded" if after.get("superseded_by") else "current again")
+    if ("withheld_content" in before) != ("withheld_content" in after):
+        words.append("withheld" if "withheld_content" in after else "text restored")
+    if before.get("reliability") != after.get("reliability"):
+        words.append(f"rated {as_text(after.get('reliability')) or 'F'}")
+    if len(as_list(after.get("merged_from_ids"))) > len(as_list(before.get("merged_from_ids"))):
+        words.append("kept")
+    return ", ".join(words)
+
+
+def _recall(workspace: Workspace, redaction: Redaction) -> Recall:
+    graph = redaction.rated.graph
+    statements = graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)
+    told = statements & ~graph.nodes.withheld
+    fallen = sorted(
+        np.flatnonzero(told & graph.retired).tolist(),
+        key=lambda row: (-graph.status(row), graph.key(row)),
+    )
+    repeating = sorted(np.flatnonzero(told & redaction.altered).tolist(), key=graph.key)
+    engine, caveats = workspace.engine, []
+    if isinstance(engine, ProjectedEngine) and graph.nodes.withheld.any():
+        caveats = ["Its summaries and messages may still say a withheld claim in other words.", engine.caveat]
+    return Recall(
+        engine.name,
+        " ".join(filter(None, [engine.still_recalled, *caveats])),
+        int((told & ~graph.retired).sum()),
+        int((statements & graph.nodes.withheld).sum()),
+        len(fallen),
+        [_shown(redaction, row) for row in fallen[:_MOST_RECALLED]],
+        [_shown(redaction, row) for row in repeating[:_MOST_RECALLED]],
+    )

@@ -1,0 +1,157 @@
+"""The audit report and the claims table, through the command line."""
+
+import csv
+import io
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from engramscope.cli.main import main
+from tests.support.correcting import do, undo
+from tests.support.engines import ENGINES, opened
+from tests.support.memories import DEMO
+from tests.support.sketch import Sketch
+from tests.wiki.memories import export
+
+HOSTILE = '=1+1 <script>alert(1)</script> <img src="x"> {{ 7 * 7 }} &amp; \x1b[2J'
+SECRET = "The door code of the Quillon vault is 4711, and it has not changed since the spring audit."
+
+
+class Page(HTMLParser):
+    """What a browser would show, by the id of each second-level heading."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.addresses, self.parts, self._part = set(), [], {"": ""}, ""
+        self.feed(path.read_text("utf-8"))
+        self.parts = {name: " ".join(text.split()) for name, text in self.parts.items()}
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("href", "src")]
+        if tag == "h2":
+            self._part = dict(attributes)["id"]
+        self.handle_data("" if tag == "bdi" else " ")
+
+    def handle_data(self, data):
+        self.parts[self._part] = self.parts.get(self._part, "") + data
+
+
+def run(*words):
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, words)))
+    return stop.value.code
+
+
+def report(memory, *flags):
+    assert run("report", memory.target, memory.folder / "audit.html", *flags) == 0
+    return Page(memory.folder / "audit.html")
+
+
+def table(capsys, target, *flags):
+    capsys.readouterr()
+    assert run("list", target, "--format", "csv", *flags) == 0
+    return capsys.readouterr().out
+
+
+def rows(text):
+    return {row["id"]: row for row in csv.DictReader(io.StringIO(text.removeprefix("\ufeff")))}
+
+
+@pytest.fixture
+def corrected(memory):
+    sketch = (
+        Sketch().source("log", "B", citation="Log; part 1").source("chat", "D").entity("yard", name="Yard")
+    )
+    for key, text in (
+        ("old", "The gate is red."),
+        ("new", "The gate is blue now."),
+        ("lie", "The moon is cheese."),
+    ):
+        sketch.claim(key, "log", content=text)
+    for key, text in (("built", "The store was built in 2009."), ("rebuilt", "The store was built in 2014.")):
+        sketch.claim(key, "log", content=text, column_status="checked").link(key, "CONCERNS", "yard")
+    sketch.claim("odd", "log", "chat", content=HOSTILE).claim("rival", "chat").contradiction("rival", "odd")
+    sketch.claim("secret", "chat", content=SECRET).derived("habit", "secret", "new", content=f"So: {SECRET}")
+    workspace = sketch.into(memory)
+    do(workspace, "retract", "lie", reason=HOSTILE)
+    do(workspace, "supersede", "old", other_id="new", reason="Repainted")
+    do(workspace, "retract", "secret", withhold=True, reason="Nobody should know 4711")
+    do(workspace, "contest", "new", reason="A slip")
+    undo(workspace)
+    return memory
+
+
+def test_the_report_answers_each_question_and_writes_nothing_to_the_memory(corrected):
+    stored = corrected.dump(), corrected.journal_actions()
+    parts = report(corrected).parts
+    assert "Claims 8 5 – 1 2" in parts["memory"]
+    assert "2 claims retracted, 1 claim superseded" in parts["found"]
+    assert (
+        "tester Supersede “The gate is red.” with “The gate is blue now.” Why: Repainted"
+        in parts["corrections"]
+    )
+    assert "Contest “The gate is blue now.” undone" in parts["corrections"]
+    assert all(text in parts["open"] for text in ("Open disputes 1", "Claim rival", "built in 2014"))
+    recalled = parts["recall"].partition("still returned by EngraMCP 2")[2]
+    assert all(text in recalled for text in ("The moon is cheese. retracted", "The gate is red. superseded"))
+    assert "So: (withheld)" in recalled
+    assert (corrected.dump(), corrected.journal_actions()) == stored
+
+
+def test_text_stays_text_and_what_is_withheld_stays_out_unless_asked_for(corrected):
+    page = report(corrected)
+    assert page.tags.isdisjoint({"script", "img", "link"})
+    assert all(address.startswith("#") for address in page.addresses)
+    shown = HOSTILE.replace("\x1b", "\ufffd")
+    assert (shown in page.parts["open"], f"Why: {shown}" in page.parts["corrections"]) == (True, True)
+    source = (corrected.folder / "audit.html").read_text("utf-8")
+    assert [word for word in ("Quillon", "4711", "door code") if word in source] == []
+    assert SECRET in report(corrected, "--include-withheld").parts["corrections"]
+
+
+def test_since_narrows_the_corrections_and_not_what_is_open(corrected):
+    parts = report(corrected, "--since", "2999-01-01").parts
+    assert "No correction has been made in this period. Not listed: 5 earlier" in parts["corrections"]
+    assert "Open disputes 1" in parts["open"]
+    assert "Repainted" in report(corrected, "--since", "2020-01-01").parts["corrections"]
+
+
+@pytest.mark.parametrize("name", ["case.engram", "nowhere/audit.html"])
+def test_a_report_does_not_replace_the_case_file_or_go_astray(case_file, capsys, name):
+    case_file.fill(DEMO)
+    stored = case_file.path.read_bytes()
+    assert run("report", case_file.target, case_file.folder / name) == 1
+    assert (capsys.readouterr().err.count("\n"), case_file.path.read_bytes()) == (1, stored)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_each_engine_says_what_it_still_recalls_and_no_export_has_its_withheld_text(
+    case_file, capsys, engine
+):
+    workspace = opened(case_file, engine)
+    graph = workspace.rated.graph
+    row = max(np.flatnonzero(graph.beliefs), key=lambda row: len(graph.text(row)))
+    do(workspace, "retract", graph.key(row), withhold=True)
+    page = report(case_file)
+    assert workspace.engine.still_recalled in page.parts["recall"]
+    assert "EngraMCP" not in str(page.parts)
+    assert export(workspace, case_file.folder / "vault").written > 1
+    assert export(workspace, case_file.folder / "vault").written == 0
+    pages = [file.read_text("utf-8") for file in case_file.folder.rglob("*.md")]
+    assert not any(
+        graph.text(row)[:50] in text
+        for text in (*page.parts.values(), *pages, table(capsys, case_file.target))
+    )
+
+
+def test_the_table_has_the_claims_as_they_stand(corrected, capsys):
+    found = rows(table(capsys, corrected.target))
+    assert sorted(found) == ["built", "lie", "new", "odd", "old", "rebuilt", "rival"]
+    assert (found["lie"]["status"], found["old"]["superseded_by"]) == ("retracted", "new")
+    assert (found["built"]["rating"], found["built"]["own_status"]) == ("B3", "checked")
+    assert found["odd"]["claim"] == f"'{HOSTILE}"
+    assert found["odd"]["sources"] == '["Log; part 1", "Source chat"]'
+    assert rows(table(capsys, corrected.target, "--include-withheld"))["secret"]["claim"] == SECRET
+    assert list(rows(table(capsys, corrected.target, "--search", "moon"))) == ["lie"]
