@@ -23,29 +23,10 @@ from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import button, column, framed, label, paragraph, row, say
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.enforcement import former_entities
+from engramscope.workspace.inspection.attention import BY_IMPORTANCE, importance
 from engramscope.workspace.inspection.problems import PROBLEMS, Problems, find_problems, problem_list
 
 DISPUTE_LISTS = ("disputes", "settled")
-BY_IMPORTANCE = (
-    RETURNED,
-    "disputes",
-    "instructions",
-    "undermined",
-    "conflicts",
-    "changes",
-    "relied-on",
-    "recallable",
-    "repeats",
-    "duplicates",
-    "contested",
-    "echoes",
-    "unsourced",
-    "dated",
-    "bursts",
-    "new",
-    PROBLEMS,
-)
-"""Any other list is a record of what was decided. It comes last, and needs no attention."""
 _LINKS: tuple[tuple[str, str, tuple[str, ...]], ...] = (
     ("select_list", "Select all", ()),
     ("accept_suggestions", "Accept suggestions…", ("disputes",)),
@@ -211,7 +192,7 @@ class ReviewPanel(QWidget):
         self._fill_titles()
 
     def _show(self, rated: RatedGraph, lists: list[ReviewList]) -> None:
-        self._rated, self.all, place = rated, sorted(lists, key=_importance), self.items.current
+        self._rated, self.all, place = rated, sorted(lists, key=importance), self.items.current
         visited = rated.graph.rows_of(self._visited).tolist()
         if self._return:
             holding = (
@@ -314,10 +295,6 @@ class ReviewPanel(QWidget):
 def is_weighed(review_list: ReviewList) -> bool:
     """Whether its items are looked at side by side."""
     return isinstance(review_list, FindingList) or review_list.id in (*DISPUTE_LISTS, "duplicates", RETURNED)
-
-
-def _importance(review_list: ReviewList) -> int:
-    return BY_IMPORTANCE.index(review_list.id) if review_list.id in BY_IMPORTANCE else len(BY_IMPORTANCE)
 
 
 def _needs_attention(review_list: ReviewList) -> bool:

@@ -14,6 +14,7 @@ from engramscope.ui.correcting.finding_proposals import enforcement, merge_repea
 from engramscope.ui.disputes.accepting import accept_suggestions
 from engramscope.ui.disputes.outcomes import CHANGED, KEYS, NEITHER, SAME, SIDES_WITH_KEYS, STANDS, for_side
 from engramscope.ui.exporting.dialog import ExportDialog
+from engramscope.ui.exporting.report import hand_over_commands
 from engramscope.ui.exporting.snapshots import snapshot_commands
 from engramscope.ui.llm.commands import model_commands
 from engramscope.ui.provenance.view import CHAIN_TITLES
@@ -36,6 +37,7 @@ def workbench_commands(bench: Workbench) -> list[Command]:
         Command(
             "export", "Export to Obsidian…", "File/use", lambda: ExportDialog(session, bench).open(), "Ctrl+E"
         ),
+        *hand_over_commands(bench),
         Command(
             "publish",
             "Publish to Cognee…",

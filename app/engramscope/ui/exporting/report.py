@@ -1,0 +1,117 @@
+"""Saving an audit report, or the table's claims, for people who do not have the app."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.progress import Progress
+from engramscope.memory.wording import counted
+from engramscope.operations.load import load_graph
+from engramscope.profile.folders import write_whole
+from engramscope.ui.commands import Command
+from engramscope.ui.shell.workbench import Workbench
+from engramscope.ui.widgets.basics import button, checkbox, column, label, named, paragraph, row
+from engramscope.ui.widgets.dialogs import Dialog, choose_file_to_save
+from engramscope.ui.widgets.dropdown import Dropdown
+from engramscope.workspace.exports.claims_table import claims_table
+
+_PERIODS = {"All": 0, "The last 24 hours": 1, "The last 7 days": 7, "The last 30 days": 30}
+_DAY_SECONDS = 86_400
+
+
+def hand_over_commands(bench: Workbench) -> list[Command]:
+    def ask_where() -> None:
+        kinds = ["CSV (*.csv)"]
+        choose_file_to_save(
+            bench, "Export the table", "claims.csv", kinds, lambda path: save_table(bench, path)
+        )
+
+    return [
+        Command("report", "Audit report…", "File/use", lambda: ReportDialog(bench).open()),
+        Command("export_table", "Export the table…", "File/use", ask_where),
+    ]
+
+
+class ReportDialog(Dialog):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__("Audit report", bench)
+        self._bench = bench
+        self.period = named(Dropdown(), "Corrections")
+        for title, days in _PERIODS.items():
+            self.period.addItem(title, days)
+        self.withheld = checkbox("Include text that is withheld from the agent")
+        self.save_button = button("Save…", self._ask_where, "primary")
+        self.save_button.setDefault(True)
+        about = (
+            "One page that opens in any browser and prints well: the whole memory's ratings, what was found, "
+            "each correction, what is still open, and what the agent can still recall."
+        )
+        self.setLayout(
+            column(
+                label("Audit report", "headline"),
+                paragraph(about, "muted"),
+                row(label("Corrections"), self.period, None),
+                self.withheld,
+                row(None, button("Cancel", self.reject), self.save_button),
+                spacing=10,
+                margins=16,
+            )
+        )
+        self.fit_to_text()
+
+    def _ask_where(self) -> None:
+        bench, days, include_withheld = self._bench, self.period.currentData(), self.withheld.isChecked()
+        since = time.time() - days * _DAY_SECONDS if days else None
+        self.accept()
+        choose_file_to_save(
+            bench,
+            "Save the audit report",
+            f"audit-{time.strftime('%Y-%m-%d')}.html",
+            ["Web page (*.html)"],
+            lambda path: save_report(bench, path, since, include_withheld=include_withheld),
+        )
+
+
+def save_report(bench: Workbench, path: Path, since: float | None, *, include_withheld: bool) -> None:
+    session = bench.session
+
+    def work(progress: Progress) -> None:
+        from engramscope.workspace.exports.report import check_report_path, write_report  # Loads SciPy.
+
+        check_report_path(path)
+        # The window may hold only part of the memory, or lag behind the agent.
+        with session.workspace.store.reading() as reader:
+            rated = RatedGraph.of(load_graph(reader, progress))
+        write_report(
+            session.workspace,
+            rated,
+            session.scan.scanner(),
+            path,
+            since=since,
+            include_withheld=include_withheld,
+            progress=progress,
+        )
+
+    def tell(_: None) -> None:
+        offer = "Open", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+        bench.toast.tell(f"The audit report is {path}.", offer)
+
+    session.tasks.read("report", work, tell, stage="Writing the report")
+
+
+def save_table(bench: Workbench, path: Path) -> None:
+    session, state = bench.session, bench.session.state
+    rated, rows = state.rated, np.flatnonzero(state.shown)
+    if bench.table.isVisible():  # Out of sight, it does not keep up with the filters.
+        rated, rows = bench.table.listing.rated, bench.table.listing.nodes
+
+    def work(progress: Progress) -> str:
+        table = claims_table(session.workspace, rated, rows, progress=progress)
+        write_whole(path, table.text.encode())
+        return f"Saved {counted(table.claims, 'claim')} to {path}. {table.left_out}".strip()
+
+    session.tasks.read("table export", work, session.told.emit, stage="Saving the table")

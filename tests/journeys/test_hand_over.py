@@ -1,0 +1,38 @@
+"""Sending a colleague the audit report, and the table."""
+
+import csv
+
+from PySide6.QtWidgets import QFileDialog
+
+
+def save_as(analyst, path):
+    assert isinstance(analyst.dialog, QFileDialog)
+    analyst.dialog.setDirectory(str(path.parent))
+    analyst.fill(analyst.dialog.focusWidget(), path.name)
+    analyst.press("Return")
+
+
+def test_the_report_tells_of_a_correction_just_made(at_work, tmp_path):
+    at_work.state.select(["claim-echoed"])
+    at_work.press("R")
+    at_work.confirm("Denied by the carrier")
+    at_work.command("audit report")
+    at_work.press("Return")
+    save_as(at_work, tmp_path / "audit")
+    assert at_work.bench.toast.message.text() == f"The audit report is {tmp_path}/audit.html."
+    page = (tmp_path / "audit.html").read_text("utf-8")
+    assert all(text in page for text in ("Denied by the carrier", "The cold store was built in 2014."))
+
+
+def test_the_table_is_exported_as_it_is_filtered_and_sorted(in_demo, tmp_path):
+    table = in_demo.bench.table
+    in_demo.state.change_filters(search="tundrel")
+    in_demo.bench.turn_to(table)
+    table.sort_by("Rating")
+    in_demo.command("export the table")
+    save_as(in_demo, tmp_path / "claims.csv")
+    with (tmp_path / "claims.csv").open(encoding="utf-8-sig", newline="") as file:
+        saved = [row["id"] for row in csv.DictReader(file)]
+    on_screen = in_demo.state.graph.keys(table.listing.nodes)
+    assert saved == [key for key in on_screen if key.startswith("claim-")] != sorted(saved)
+    assert "conclusion" in in_demo.bench.toast.message.text()
