@@ -10,7 +10,7 @@ ROWS = [
     ("Sam adopted a greyhound named Biscuit.", "Call with Ida, spring", "2025-03-02", "Sam", "7"),
     ("Sam lives in Tromsø.", "Call with Ida, spring", "2025-03-02", "Sam", "12"),
     ("Ida repairs violins.", "Call with Ida, spring", "2025-03-02", "Ida", "3"),
-    ("Sam has moved to Bergen.", "Call with Ida, autumn", "2025-10-09", "Sam", "2"),
+    ("Sam lives in Bergen.", "Call with Ida, autumn", "2025-10-09", "Sam", "2"),
     ("Sam walks the greyhound by the harbour.", "Call with Ida, autumn", "2025-10-09", "Sam", "9"),
     ("Ida is opening a shop.", "Call with Ida, autumn", "2025-10-09", "Ida", "4"),
     ("Sam coaches a rowing club.", "Letter from Max", "2025-06-20", "Sam", "1"),
@@ -73,6 +73,20 @@ def test_a_name_leads_to_a_dossier_that_sets_the_past_apart(reader):
     assert reader.lines(page.claims) == ["Sam is allergic to cats. | 20 Jun 2025"]
 
 
+def test_a_finding_is_read_in_the_dossier_and_settled_from_there(reader):
+    page = reader.bench.subjects.page
+    reader.click_line(reader.bench.inspector.overview.subjects, "Sam")
+    assert f"{ROWS[1][0]} | Possible change | 2 Mar 2025" in reader.lines(page.claims)
+    click_tab(reader, page.sections, "Findings")
+    reader.click_line(page.claims, "Possible change: “Sam lives in Bergen.” (9 Oct 2025)")
+    reader.press("Return")
+    reader.decide("7")
+    reader.press("U")
+    assert tabs(page.sections) == ["Current 5", "Superseded 1", "Findings 0"]
+    click_tab(reader, page.sections, "Superseded")
+    assert reader.lines(page.claims) == [f"{ROWS[1][0]} | Superseded by “Sam lives in Bergen.” | 2 Mar 2025"]
+
+
 def test_namesakes_are_split_by_the_groups_that_the_links_show(reader):
     assert claims_by_subject(reader) == ["Sam | 6", "Ida | 2", "Max | 1"]
     reader.click_button(reader.bench.subjects.page, "Split…")
@@ -107,7 +121,7 @@ def test_a_split_goes_by_source_and_by_search(reader):
 
 def test_a_split_goes_by_the_selection_on_the_canvas(reader):
     reader.click_node(key_of(reader, "Sam coaches"))
-    reader.click_node(key_of(reader, "Sam lives"), Qt.KeyboardModifier.ShiftModifier)
+    reader.click_node(key_of(reader, "Sam lives in T"), Qt.KeyboardModifier.ShiftModifier)
     reader.press("Shift+S")
     assert not reader.dialog.confirm_button.isEnabled()
     reader.type("Coach Sam")

@@ -87,7 +87,8 @@ class Corrector(QObject):
         return rows[:0] if item.most and len(rows) > item.most else choose(self._state.graph, rows)
 
     def _allows(self, action: str) -> bool:
-        return self._session.can_write and len(self._rows_for(action)) > 0
+        # Asked of every action at each keystroke of a search, when most often nothing is selected.
+        return self._session.can_write and bool(self._state.selection) and len(self._rows_for(action)) > 0
 
     def _start(self, action: str) -> None:
         self.open(MENU_ITEMS[action].propose(self._state.rated, self._rows_for(action)))

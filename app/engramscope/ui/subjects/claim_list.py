@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -45,6 +45,24 @@ class ClaimList(LineList):
         super().fill(count, line, when_empty, current)
         self._fitted.clear()
         self._fit_rows()
+
+    def keep_place(self, current: int, selected: list[int]) -> None:
+        """After a refill, and without scrolling, which would pull the list from under a reader."""
+        model, flags = self.model(), QItemSelectionModel.SelectionFlag
+        selection = QItemSelection()
+        for place in selected:
+            selection.select(model.index(place, 0), model.index(place, 0))
+        self.setAutoScroll(False)
+        self.selectionModel().setCurrentIndex(model.index(min(current, self.count - 1), 0), flags.NoUpdate)
+        self.selectionModel().select(selection, flags.ClearAndSelect)
+        self.setAutoScroll(True)
+
+    def step(self, by: int) -> None:
+        """When a correction has taken the selected claim away, the one now in its place is next."""
+        if self.current is None and self.currentIndex().isValid():
+            self.set_current(self.currentIndex().row())
+            by = 0
+        super().step(by)
 
     def texts(self, line: Line) -> list[WrappedText]:
         width = self.viewport().width() - 2 * _MARGIN - self.day_width - CHIP_WIDTH - _GAP

@@ -13,6 +13,8 @@ from PySide6.QtWidgets import QTabBar, QWidget
 from engramscope.analysis.dossiers import CURRENT, Dossier, dossier, moments, show_day
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.review.findings import still_open
+from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Status
@@ -23,6 +25,12 @@ from engramscope.ui.widgets.basics import ElidedLabel, button, column, named, pa
 from engramscope.ui.widgets.lists import Line, ListSearch
 
 FINDINGS = "Findings"
+_FINDING_TITLES = {
+    FindingKind.CONFLICT: "Possible conflict",
+    FindingKind.CHANGE: "Possible change",
+    FindingKind.REPEAT: "Repeated",
+    FindingKind.DATED: "Worded for a past moment",
+}
 _LEAST_IN_A_GROUP, _LEAST_GROUPED = 10, 0.8
 """The dossier speaks of namesakes only where sizeable groups hold most of the claims."""
 
@@ -40,6 +48,7 @@ class _Reading:
     rated: RatedGraph
     dossier: Dossier
     namesakes: str
+    troubles: list[_Trouble]
 
 
 class _DossierSearch(ListSearch):
@@ -61,8 +70,8 @@ class DossierPage(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._state = session, session.state
+        self._key = ""
         self._reading: _Reading | None = None
-        self._troubles: list[_Trouble] = []
         self._listed: list[list[int]] = []
         """For each line, the claims that it stands for."""
         self._section, self._is_latest_first, self._is_syncing = CURRENT, True, False
@@ -82,6 +91,7 @@ class DossierPage(QWidget):
         self.claims.selectionModel().selectionChanged.connect(self._share_selection)
         self.claims.moved_to.connect(self._share_selection)
         self.claims.entered_row.connect(self._open)
+        session.scan.changed.connect(self._follow_scan)
 
     def _lay_out(self) -> None:
         titles = {"rename_entity": "Rename…", "split_entity": "Split…", "merge_entities": "Merge…"}
@@ -99,13 +109,18 @@ class DossierPage(QWidget):
         return self._reading.dossier if self._reading else None
 
     def read(self, entity: int) -> None:
-        rated = self._state.rated
+        rated, findings = self._state.rated, self._session.scan.findings
+        self._key = rated.graph.key(entity)
 
         def work(_: object) -> _Reading:
             found = dossier(rated.graph, entity)
-            return _Reading(rated, found, _namesakes(found))
+            return _Reading(rated, found, _namesakes(found), _troubles(found, findings))
 
         self._session.tasks.read("dossier", work, self._show)
+
+    def _follow_scan(self) -> None:
+        if self.isVisible() and self._key in self._state.graph.rows:
+            self.read(self._state.graph.rows[self._key])
 
     def _show(self, reading: _Reading) -> None:
         was, found, graph = self.dossier, reading.dossier, reading.rated.graph
@@ -122,7 +137,6 @@ class DossierPage(QWidget):
             if is_part
             else reading.namesakes,
         )
-        self._troubles = _troubles(found)
         if was and was.graph.key(was.entity) == graph.key(found.entity):
             self._fill()
         else:
@@ -130,6 +144,7 @@ class DossierPage(QWidget):
             self._start_afresh()
 
     def _start_afresh(self) -> None:
+        self.claims.selectionModel().clear()
         self.claims.scrollToTop()
         self._fill()
 
@@ -151,11 +166,11 @@ class DossierPage(QWidget):
             title: rows[matches[rows]][:, None].tolist()
             for title, rows in {CURRENT: found.current, **found.sections}.items()
         }
-        troubles = [trouble for trouble in self._troubles if matches[trouble.rows].any()]
+        troubles = [trouble for trouble in self._reading.troubles if matches[trouble.rows].any()]
         sections[FINDINGS] = [trouble.rows for trouble in troubles]
         self._section = self._section if self._section in sections else CURRENT
         step = -1 if self._is_latest_first and self._section != FINDINGS else 1
-        before, self._listed = self.claims.current, sections[self._section][::step]
+        before, self._listed = self.claims.currentIndex().row(), sections[self._section][::step]
         if self._section == FINDINGS:
             line = partial(_trouble_line, rated, troubles)
         else:
@@ -164,9 +179,10 @@ class DossierPage(QWidget):
         self._show_tabs({title: len(lines) for title, lines in sections.items()})
         self.claims.sought = query.sought()
         self.claims.fill(len(self._listed), line, self._when_empty(query, any(sections.values())))
-        chosen = self._state.selected_rows.tolist()
-        if before is not None and chosen in self._listed:
-            self.claims.set_current(self._listed.index(chosen))
+        if before >= 0:
+            chosen = set(rated.graph.rows_of(self._state.selection).tolist())
+            selected = [place for place, rows in enumerate(self._listed) if chosen.issuperset(rows)]
+            self.claims.keep_place(before, selected)
         self._is_syncing = False
         self.order_button.setText("Latest first" if self._is_latest_first else "Earliest first")
         self.order_button.setVisible(self._section != FINDINGS)
@@ -177,7 +193,9 @@ class DossierPage(QWidget):
         for place, (title, count) in enumerate(counts.items()):
             if place == self.sections.count():
                 self.sections.addTab("")
-            self.sections.setTabText(place, f"{title}  {count:,}")
+            # A nought before the scan has ended would reassure falsely.
+            is_unknown = title == FINDINGS and not (count or self._session.scan.is_complete)
+            self.sections.setTabText(place, f"{title}  ?" if is_unknown else f"{title}  {count:,}")
             self.sections.setTabData(place, title)
         self.sections.setCurrentIndex(list(counts).index(self._section))
 
@@ -186,14 +204,19 @@ class DossierPage(QWidget):
             return query.advice or (
                 "Nothing here matches, but another section does." if is_any_elsewhere else "Nothing matches."
             )
+        scan = self._session.scan
+        if self._section == FINDINGS and scan.is_complete:
+            return (
+                "No open dispute or finding involves these claims. The scan is a heuristic, and misses some."
+            )
         if self._section == FINDINGS:
-            return "No open dispute or finding involves these claims."
+            return "The scan is still running." if scan.is_on else "This memory has not been scanned."
         return "No current claim is about it. Select a claim and choose “Add a subject”."
 
     def _claim_lines(self, reading: _Reading, lines: list[list[int]]) -> Callable[[int], Line]:
         rated, graph = reading.rated, reading.rated.graph
         troubles: dict[int, dict[str, None]] = {}
-        for title, rows in self._troubles:
+        for title, rows in reading.troubles:
             for claim in rows:
                 troubles.setdefault(claim, {})[title] = None
 
@@ -220,10 +243,11 @@ class DossierPage(QWidget):
 
     def _open(self, place: int) -> None:
         """A claim leads to its first finding, and a finding to the place where it is settled."""
+        assert self._reading
         rows = self._listed[place]
         if self._section != FINDINGS:
-            rows = next((trouble.rows for trouble in self._troubles if rows[0] in trouble.rows), [])
-        if rows and self._reading:
+            rows = next((trouble.rows for trouble in self._reading.troubles if rows[0] in trouble.rows), [])
+        if rows:
             self.weighing_wanted.emit(self._reading.rated.graph.keys(rows))
 
     def _correct(self, command: str) -> None:
@@ -236,11 +260,19 @@ class DossierPage(QWidget):
             self.command_wanted.emit(command)
 
 
-def _troubles(found: Dossier) -> list[_Trouble]:
-    graph, is_own = found.graph, found.graph.mask(found.claims)
+def _troubles(found: Dossier, findings: list[Finding]) -> list[_Trouble]:
+    """Open disputes, then the scan's findings, by kind in order of importance and the likeliest first."""
+    graph, own = found.graph, set(found.graph.keys(found.claims))
     disputes = graph.open_contradictions
     pairs = np.unique(np.sort([graph.links.start[disputes], graph.links.end[disputes]], axis=0), axis=1).T
-    return [_Trouble("Open dispute", _oldest_first(graph, pair)) for pair in pairs[is_own[pairs].any(axis=1)]]
+    pairs = pairs[graph.mask(found.claims)[pairs].any(axis=1)]
+    troubles = [_Trouble("Open dispute", _oldest_first(graph, pair)) for pair in pairs]
+    findings = still_open(graph, (finding for finding in findings if not own.isdisjoint(finding.ids)))
+    for kind, title in _FINDING_TITLES.items():
+        troubles += [
+            _Trouble(title, graph.rows_of(each.ids).tolist()) for each in findings if each.kind is kind
+        ]
+    return troubles
 
 
 def _oldest_first(graph: Graph, rows: Rows) -> list[int]:
