@@ -15,8 +15,10 @@ from engramscope.bundled import resource
 from engramscope.memory.rating import GRADE_COLOURS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Theme:
+    """There is one of each, so the caches of marks and labels can tell them apart by identity."""
+
     window: str
     panel: str
     canvas: str

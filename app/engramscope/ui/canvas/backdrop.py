@@ -57,6 +57,13 @@ class Backdrop:
             paint_moved(painter, frame, viewport)
         return frame.nodes if frame and self.is_sharp else np.zeros(0, np.intp)
 
+    def renew(self, scene: Scene, viewport: Viewport) -> None:
+        """Show a changed scene. Painting the last image once more would only delay the new one."""
+        if self.frame and self.frame.viewport == viewport and not scene.is_empty and not self.has_failed:
+            self._render(scene, viewport, self.frame.pixel_ratio)
+        else:
+            self._repaint()
+
     def node_at(self, scene: Scene, viewport: Viewport, point: QPointF) -> int | None:
         frame = self.frame
         if frame and frame.node_at and frame.scene is scene and frame.viewport == viewport:

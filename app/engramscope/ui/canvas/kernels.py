@@ -29,31 +29,26 @@ def cull(points: Floats, presence: Bytes, width: int, height: int, margin: float
 
 
 @kernel
-def _may_cross(first: int, second: int, layer: int) -> bool:
-    """Whether a link between nodes with these sides belongs to this layer, and may cross the image."""
-    return min(first >> 4, second >> 4) == layer and not first & second & 15
-
-
-@kernel
-def survey(
-    points: Floats,
-    sides: Bytes,
-    start: Integers,
-    end: Integers,
-    every: int,
-    layer: int,
-    width: int,
-    height: int,
-) -> tuple[int, float]:
-    """From a sample: about how many of a layer's links may cross the image, and their length in pixels."""
-    count, length = 0, 0.0
-    for link in range(0, len(start), every):
-        first, second = start[link], end[link]
-        if _may_cross(sides[first], sides[second], layer):
-            across = min(width, abs(points[first, 0] - points[second, 0]))
-            down = min(height, abs(points[first, 1] - points[second, 1]))
-            count, length = count + every, length + every * max(across, down)
-    return count, length
+def cull_links(
+    points: Floats, sides: Bytes, start: Integers, end: Integers, layer: int, hidden: float, longest: float
+) -> tuple[Integers, int, float]:
+    """Of a layer's links that may cross the image: those that their marks do not hide, how many there are in
+    all, and the length in pixels of the former."""
+    links, shown, count, length = np.empty(len(start) + 1, np.int32), 0, 0, np.float32(0)
+    for link in range(len(start)):
+        # Unsigned, which spares numba the test for an index from the end.
+        first, second = np.uint32(start[link]), np.uint32(end[link])
+        may_cross = (min(sides[first], sides[second]) >> 4 == layer) & (
+            sides[first] & sides[second] & 15 == 0
+        )
+        span = max(abs(points[first, 0] - points[second, 0]), abs(points[first, 1] - points[second, 1]))
+        # Without branches, which the processor could not foresee.
+        links[np.uint32(shown)] = link
+        is_shown = may_cross & (span > hidden)
+        shown += is_shown
+        count += may_cross
+        length += np.float32(is_shown) * min(span, np.float32(longest))
+    return links[:shown], count, length
 
 
 @kernel
@@ -68,22 +63,18 @@ def _mixed(under: int, over: int, weight: int) -> int:
 def draw_links(
     image: Image,
     points: Floats,
-    sides: Bytes,
-    layer: int,
     start: Integers,
     end: Integers,
+    links: Integers,
     colour: int,
     opacity: float,
     width: float,
     dash: int,
-    hidden: float,
 ) -> None:
-    """Lines that tint a pixel by how much of it they cover. A mark hides `hidden` pixels of each end."""
+    """Antialiased lines: a pixel is tinted by how much of it the line covers."""
     rows, columns = image.shape
     pixels = image.reshape(-1)
-    for link in range(len(start)):
-        if not _may_cross(sides[start[link]], sides[end[link]], layer):
-            continue
+    for link in links:
         a0, b0, a1, b1 = (
             points[start[link], 0],
             points[start[link], 1],
@@ -95,21 +86,25 @@ def draw_links(
         if abs(b1 - b0) > abs(a1 - a0):
             a0, b0, a1, b1 = b0, a0, b1, a1
             along, across, a_step, b_step = rows, columns, columns, 1
-        if abs(a1 - a0) < 1.4 * hidden:
-            continue
         if a0 > a1:
             a0, b0, a1, b1 = a1, b1, a0, b0
         slope = (b1 - b0) / max(a1 - a0, 1e-6)
         thickness, strength = width * np.sqrt(1 + slope * slope), opacity * 256
-        if width <= 1:
+        is_thin = width <= 1.01
+        if is_thin:
             # Two pixels a step, darkened to make up for the slant, look the same and take half as long.
             thickness, strength = 1.0, min(256.0, strength * thickness)
-        for a in range(int(max(0.0, a0 + hidden / 2)), int(min(along, a1 + 1 - hidden / 2))):
+        for a in range(int(max(0.0, a0 + 0.5)), int(min(along, a1 + 0.5))):
             low = b0 + (a + 0.5 - a0) * slope - thickness / 2
             if low < 0 or low + thickness >= across or (dash and a // dash % 3 == 2):
                 continue
             b = int(low)
             place, left, cover = a * a_step + b * b_step, thickness, min(thickness, b + 1 - low)
+            if is_thin:
+                near, far = np.uint32(place), np.uint32(place + b_step)
+                pixels[near] = _mixed(int(pixels[near]), colour, int(cover * strength))
+                pixels[far] = _mixed(int(pixels[far]), colour, int((1 - cover) * strength))
+                continue
             while left > 1e-3:
                 pixels[place] = _mixed(int(pixels[place]), colour, int(cover * strength))
                 place, left = place + b_step, left - cover
@@ -129,34 +124,33 @@ def note_owners(
     """A grid over the image and its margin, with the row plus one of a member in each cell that has any."""
     rows, columns = int((height + 2 * margin) / cell) + 1, int((width + 2 * margin) / cell) + 1
     owners = np.zeros((rows, columns), np.int32)
-    for node in nodes:
+    for node in nodes.view(np.uint32):
         x, y = (points[node, 0] + margin) / cell, (points[node, 1] + margin) / cell
         if members[node] and 0 <= y < rows and 0 <= x < columns:
-            owners[int(y), int(x)] = node + 1
+            owners[np.uint32(y), np.uint32(x)] = node + 1
     return owners
 
 
 @kernel
 def draw_nodes(
-    image: Image, points: Floats, owners: Integers, looks: NDArray[np.uint16], sprites: Image, opacity: float
+    image: Image, points: Floats, owners: Integers, looks: NDArray[np.uint16], sprites: Image
 ) -> None:
-    """Stamps the owners' sprites, whose colours are not premultiplied."""
+    """Stamps the owners' sprites, whose colours are premultiplied."""
     rows, columns = image.shape
-    size, strength = sprites.shape[1], int(opacity * 257)
+    pixels, size = image.reshape(-1), sprites.shape[1]
     for owner in owners.reshape(-1):
         if not owner:
             continue
-        left = int(np.rint(points[owner - 1, 0])) - size // 2
-        top = int(np.rint(points[owner - 1, 1])) - size // 2
-        look, first, stop = looks[owner - 1], max(0, -left), min(size, columns - left)
+        node = np.uint32(owner - 1)
+        left, top = int(np.rint(points[node, 0])) - size // 2, int(np.rint(points[node, 1])) - size // 2
+        look, first, stop = looks[node], max(0, -left), min(size, columns - left)
         for y in range(max(0, -top), min(size, rows - top)):
             for x in range(first, stop):
-                # Unsigned, which spares numba the test for an index from the end.
-                row, column = np.uint32(top + y), np.uint32(left + x)
-                pixel = int(sprites[look, np.uint32(y), np.uint32(x)])
-                if pixel >> 24:
-                    weight = ((pixel >> 24) * strength + 128) >> 8
-                    image[row, column] = _mixed(int(image[row, column]), pixel, weight)
+                place = np.uint32((top + y) * columns + left + x)
+                over, under = sprites[look, np.uint32(y), np.uint32(x)], pixels[place]
+                rest = 256 - (over >> 24)
+                kept = (under & _RED_BLUE) * rest >> 8 & _RED_BLUE | (under & _GREEN) * rest >> 8 & _GREEN
+                pixels[place] = _OPAQUE | over + kept
 
 
 @kernel

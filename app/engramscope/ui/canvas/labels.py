@@ -39,8 +39,8 @@ FEW = 30
 """From afar, so few matches of a search are labelled as well as the clusters."""
 FEW_URGENT, MOST_TRIED, MOST_NAMES = 4, 160, 60
 NAME_ROOM = 16
-NAME_SPACING = 34
-"""Pixels around a name that lies over nodes, which keeps names from hiding what they name."""
+NAME_SPACING = 22
+"""Pixels over and under a name that lies on nodes, so that names do not hide what they name."""
 MOST_INK = 0.36
 """The share of the canvas that bubbles may take."""
 
@@ -121,7 +121,7 @@ class _Placer:
             return
         looks = [name_look(self._scene.rated.graph.text(row)) for row in rows]
         sizes, (points, radii) = np.array([look[:2] for look in looks])[:, None], self._marks(rows)
-        sides = _SIDES[:4] if self._ground else _SIDES[:1]
+        sides = _SIDES[:4] if self._ground else _SIDES[:2]
         gaps = np.maximum(radii, DETAILED_RADIUS - 2) + 2 * CELL
         low = np.rint(points[:, None] + sides * gaps[:, None, None] + (sides - 1) / 2 * sizes)
         high = low + sizes
@@ -142,9 +142,7 @@ class _Placer:
                 if flaw == 2 and not is_urgent:
                     if any(map(box.intersects, self._over_nodes)):
                         continue
-                    self._over_nodes.append(
-                        box.adjusted(-NAME_SPACING, -NAME_SPACING, NAME_SPACING, NAME_SPACING)
-                    )
+                    self._over_nodes.append(box.adjusted(-3, -NAME_SPACING, 3, NAME_SPACING))
                 self._keep(row, box, look._replace(is_urgent=True) if is_urgent else look)
                 break
 
@@ -238,7 +236,7 @@ def place_labels(scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence
     others = [] if is_afar and len(bright) > FEW else _most_important(scene, bright)
     urgent = urgent[:FEW_URGENT] if is_afar else urgent
     shared = Shared.among(rated, urgent if len(urgent) > FEW // 2 else others)
-    names = _cluster_names(scene, viewport)
+    names = _cluster_names(scene, viewport, FEW if len(nodes) > CROWDED else MOST_NAMES)
     obstacles = bright if len(bright) > CROWDED else np.union1d(bright, np.array(names, np.intp))
     placer = _Placer(scene, viewport, obstacles, CAPTION_HEIGHT if shared.caption else 0)
     placer.names([row for row in urgent if prominence.is_entity[row]], is_urgent=True)
@@ -273,16 +271,16 @@ def carried_along(
     return moved
 
 
-def _cluster_names(scene: Scene, viewport: Viewport) -> list[int]:
+def _cluster_names(scene: Scene, viewport: Viewport, most: int) -> list[int]:
     """The largest in each part of the screen before any second largest, so that no cluster goes without."""
     rows = scene.prominence.names
     rows = rows[scene.drawn[rows] & (viewport.sides(scene.positions.take(rows, axis=0), 0) == 0)]
-    if len(rows) > MOST_NAMES:
+    if len(rows) > most:
         side = math.sqrt(viewport.width * viewport.height / MOST_NAMES)
         x, y = (viewport.to_screen(scene.positions.take(rows, axis=0)) // side).astype(np.int16).T
         firsts = np.sort(np.unique(x * 128 + y, return_index=True)[1])
         rows = np.concatenate([rows[firsts], np.delete(rows, firsts)])
-    found: list[int] = rows[:MOST_NAMES].tolist()
+    found: list[int] = rows[:most].tolist()
     return found
 
 

@@ -22,6 +22,7 @@ class Prominence:
     def warm_up(self) -> None:
         self.importance.view()
         self.names.view()
+        self.lone_sources.view()
 
     @cached_property
     def importance(self) -> NDArray[np.float32]:
@@ -51,7 +52,7 @@ class Prominence:
             summits = further
         # An entity that always comes with a greater one is still worth naming.
         sizes = np.maximum(np.bincount(summits, minlength=count), near.degree * is_entity)
-        found = np.flatnonzero(sizes >= SMALLEST_CLUSTER)
+        found = np.flatnonzero((sizes >= SMALLEST_CLUSTER) & (near.degree > 2))
         return found[np.argsort(-sizes[found], kind="stable")]
 
     @cached_property
@@ -62,7 +63,7 @@ class Prominence:
         has_one_claim &= graph.touching().degree == 1
         return has_one_claim & graph.is_a(Family.SOURCE) & (graph.nodes.status <= Status.ACTIVE.value)
 
-    @property
+    @cached_property
     def has_crowding_sources(self) -> bool:
         """As where an engine makes a source for every write."""
         lone = int(self.lone_sources.sum())

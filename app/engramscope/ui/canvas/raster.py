@@ -2,12 +2,12 @@
 opacities, so that nothing visibly changes where one takes over from the other."""
 
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtGui import QColor, QImage
 
-from engramscope.memory.columns import Mask, Rows
-from engramscope.memory.graph import Graph
+from engramscope.memory.columns import Mask
 from engramscope.ui.canvas import kernels
 from engramscope.ui.canvas.colouring import Colouring
 from engramscope.ui.canvas.frame import Frame, blank_image, painted
@@ -18,22 +18,27 @@ from engramscope.ui.canvas.scene import (
     Stroke,
     Viewport,
     link_opacity,
-    strokes_of,
 )
 from engramscope.ui.theme import Theme
 from engramscope.ui.widgets.marks import sprite
 
 VECTOR_LIMIT = 700
 """With no more nodes and no more links than this in sight, QPainter is quick enough."""
-MOST_INK = 0.8
+MOST_INK = 0.25
 """Pixels of links that are drawn for each pixel of the image. Of more, an even sample is drawn."""
-MOST_LINKS = 60_000
+MOST_LINKS = 12_000
 SMALLEST_CELL = 2.8
 """Pixels. Of the nodes in one cell only one is drawn, or each would hide the others' ring or fill."""
 _CELL = 0.28
 """In the layout's units, in which no two nodes share such a cell."""
-_SURVEYED = 3_000
 _DASH_PIXELS = 2.4
+
+
+class _Links(NamedTuple):
+    shown: kernels.Integers
+    total: int
+    """With those that are too short to show."""
+    length: float
 
 
 def render(scene: Scene, viewport: Viewport, ratio: float) -> Frame:
@@ -54,29 +59,30 @@ def render(scene: Scene, viewport: Viewport, ratio: float) -> Frame:
     layers = [(kernels.SOLID, 1.0, can_pick if scene.lit is None else owners_among(scene.bright))]
     if not scene.is_all_bright:
         layers.insert(0, (kernels.GHOST, GHOST_OPACITY, owners_among(scene.drawn & ~scene.bright)))
-    ends = scene.rated.graph.links
-    every = len(ends.start) // _SURVEYED + 1
-    surveys = [kernels.survey(points, sides, ends.start, ends.end, every, each[0], *size) for each in layers]
-    if max(len(nodes), sum(count for count, _ in surveys)) <= VECTOR_LIMIT:
+    ends, hidden = scene.rated.graph.links, 2.0 * viewport.radius * ratio
+    links = [
+        _Links(*kernels.cull_links(points, sides, ends.start, ends.end, layer, hidden, float(max(size))))
+        for layer, _, _ in layers
+    ]
+    if max(len(nodes), sum(each.total for each in links)) <= VECTOR_LIMIT:
         return Frame(scene, viewport, ratio, painted(scene, viewport, ratio).image, nodes, node_at)
     looks, sprites = _sprites(scene.colouring, viewport.radius, ratio, scene.colours)
-    for (layer, opacity, owners), survey in zip(layers, surveys, strict=True):
-        _draw_links(pixels, scene, viewport, ratio, points, sides, layer, opacity, *survey)
-        kernels.draw_nodes(pixels, points, owners, looks, sprites, opacity)
+    for (_, opacity, owners), own_links in zip(layers, links, strict=True):
+        _draw_links(pixels, scene, viewport, ratio, points, own_links, opacity)
+        kernels.draw_nodes(pixels, points, owners, looks, _faded(sprites, opacity))
     return Frame(scene, viewport, ratio, image, nodes, node_at)
+
+
+def _faded(sprites: kernels.Image, opacity: float) -> kernels.Image:
+    return (
+        sprites
+        if opacity == 1
+        else np.rint(sprites.view(np.uint8) * opacity).astype(np.uint8).view(np.uint32)
+    )
 
 
 def _pixels_of(image: QImage) -> kernels.Image:
     return np.frombuffer(image.bits(), np.uint32).reshape(image.height(), image.width())
-
-
-@lru_cache(maxsize=1)
-def _ends_by_stroke(graph: Graph) -> list[tuple[Rows, Rows]]:
-    """Shuffled, so that the first of them are a fair sample."""
-    order = np.random.default_rng(0).permutation(len(graph.links.type))
-    strokes = strokes_of(graph)[order]
-    chosen = (order[strokes == stroke.value] for stroke in Stroke)
-    return [(graph.links.start[links], graph.links.end[links]) for links in chosen]
 
 
 def _draw_links(
@@ -85,26 +91,20 @@ def _draw_links(
     viewport: Viewport,
     ratio: float,
     points: kernels.Floats,
-    sides: kernels.Bytes,
-    layer: int,
+    links: _Links,
     opacity: float,
-    count: int,
-    length: float,
 ) -> None:
-    for stroke, (start, end) in zip(Stroke, _ends_by_stroke(scene.rated.graph), strict=True):
-        # In a crowd links are only shading, and an even sample of them, each darker, shades the same.
-        every = max(1.0, count / MOST_LINKS, length / (MOST_INK * pixels.size))
-        if stroke is Stroke.CONTRADICTION:
-            every = 1.0
-        strength = 1 - (1 - opacity * link_opacity(stroke, viewport, count, length / ratio)) ** every
-        colour = QColor(stroke.colour(scene.colours)).rgb()
-        width = float(stroke.width_at(viewport.radius, count, ratio) * ratio)
+    ends, strokes = scene.rated.graph.links, scene.strokes.take(links.shown)
+    # In a crowd links are only shading, and an even sample of them, each darker, shades the same.
+    sampling = int(max(len(links.shown) / MOST_LINKS, links.length / (MOST_INK * pixels.size))) + 1
+    for stroke in Stroke:
+        every = 1 if stroke is Stroke.CONTRADICTION else sampling
+        chosen = links.shown[::every][strokes[::every] == stroke.value]
+        own_opacity = opacity * link_opacity(stroke, viewport, links.total, links.length / ratio)
+        colour, strength = QColor(stroke.colour(scene.colours)).rgb(), 1 - (1 - own_opacity) ** every
+        width = float(stroke.width_at(viewport.radius, links.total, ratio) * ratio)
         dash = round(_DASH_PIXELS * ratio) if stroke is Stroke.SETTLED else 0
-        drawn = round(len(start) / every)
-        hidden = float(viewport.radius * ratio)
-        kernels.draw_links(
-            pixels, points, sides, layer, start[:drawn], end[:drawn], colour, strength, width, dash, hidden
-        )
+        kernels.draw_links(pixels, points, ends.start, ends.end, chosen, colour, strength, width, dash)
 
 
 @lru_cache(maxsize=1)
@@ -113,10 +113,7 @@ def _sprites(
 ) -> tuple[np.ndarray, kernels.Image]:
     """Which sprite each node has, and the sprites."""
     marks = colouring.marks
-    images = [
-        sprite(mark, radius, ratio, colours).convertToFormat(QImage.Format.Format_ARGB32)
-        for mark in marks.values()
-    ]
+    images = [sprite(mark, radius, ratio, colours).copy() for mark in marks.values()]
     places = np.zeros(max(marks) + 1, np.uint16)
     places[list(marks)] = np.arange(len(marks))
     return places.take(colouring.codes), np.stack([_pixels_of(image) for image in images])

@@ -152,7 +152,7 @@ class Scene:
 
     @property
     def strokes(self) -> Codes:
-        return strokes_of(self.rated.graph)
+        return _strokes(self.rated.graph)
 
     @property
     def prominence(self) -> Prominence:
@@ -172,7 +172,7 @@ class Scene:
 
 
 @lru_cache(maxsize=1)
-def strokes_of(graph: Graph) -> Codes:
+def _strokes(graph: Graph) -> Codes:
     strokes: Codes = _STROKE_OF_TYPE.take(graph.links.type)
     strokes[graph.open_contradictions] = Stroke.CONTRADICTION
     return strokes

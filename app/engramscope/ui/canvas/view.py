@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -60,6 +60,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.backdrop = Backdrop(session.tasks, self.viewport().update)
         self.picture = Picture(self.backdrop, camera, self.emphasis)
         self.gestures = Gestures(session, camera, self.current_scene)
+        # One change of the state may ask for several redraws.
+        self._renewal = QTimer(self, singleShot=True, interval=0)
+        self._renewal.timeout.connect(lambda: self.backdrop.renew(self.current_scene(), camera.viewport))
         camera.box.addItem(self.picture, ignoreBounds=True)
         self.setCentralItem(camera.box)
         # Every repaint is asked for by hand. Left to itself, the scene would paint each frame twice.
@@ -145,7 +148,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def redraw(self) -> None:
         self._scene = self.picture.hovered = None
-        self.viewport().update()
+        if self.backdrop.frame and self.isVisible():
+            self.backdrop.is_sharp = False
+            self._renewal.start()
+        else:
+            self.viewport().update()
 
     def fit(self) -> None:
         scene = self.current_scene()
