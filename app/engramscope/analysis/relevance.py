@@ -1,55 +1,53 @@
 """How well each claim answers a question: BM25 over word stems, blind to case and accents."""
 
+import math
 import re
 from collections import defaultdict
-from functools import lru_cache
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engramscope.analysis.dossiers import moments
 from engramscope.analysis.rated import RatedGraph
+from engramscope.findings.amounts import Measure, amounts_in
+from engramscope.findings.tokens import spelled_out, tokens_of
 from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
 from engramscope.memory.text import fold
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family
+from engramscope.memory.words import LETTER, SIGNED_WORD, UNSPACED, character_pairs, stem
 
 MOST_TERMS = 48
 ENTITY_SHARE = 0.6
 """What a word counts for when only a linked entity's name or alias holds it."""
+LEAST_LIKENESS = 0.35
+"""Below this cosine, a text that shares no word with the question is seldom about it."""
+_MEANING_SHARE = 0.55
+_MOST_PERIODS = 4
+_DAYS_OFF = 3
 _SATURATION, _LENGTH_SHARE = 1.2, 0.4
-# These scripts put no spaces between words, so their text is matched in pairs of characters.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_PUNCTUATION = r"!-/:-@\[-`{-~¡-¿\u060c\u061b\u061f\u06d4\u0964\u0965\u2000-\u206f\u3000-\u303f\uff01-\uff1f"
-_SYMBOLS = r"\u20a0-\u20cf\u2190-\u2bff\ufe0f\U0001f000-\U0001faff"
-_SEPARATOR = re.compile(rf"[\s{_PUNCTUATION}{_SYMBOLS}{_UNSPACED}]+")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_WORD = re.compile(f"{SIGNED_WORD}|{LETTER}+")
 _SHORT_ENDINGS = {"ie": "ying", "e": "ing", "i": "y", "ky": "kies"}
 """How a stem of three letters may be written: dying, using, try, skies."""
 _FILLERS = frozenset(
-    _SEPARATOR.split("""a about an and any anything are as at be been by can did do does for from had has have
+    _WORD.findall("""a about an and any anything are as at be been by can did do does for from had has have
     how i in is it its know me my of on or our s tell that the their there these this to us was we were what
     when where which who whom whose why will with you your""")
 )
 
 
-@lru_cache(maxsize=100_000)
-def _stem(word: str) -> str:
-    # It loads every language, which start-up need not wait for.
-    import snowballstemmer
-
-    # A stemmer keeps state, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word))
-
-
 def _pairs(text: str) -> list[str]:
-    return [run[at : at + 2] for run in _UNSPACED_RUN.findall(text) for at in range(max(1, len(run) - 1))]
+    return [pair for run in _UNSPACED_RUN.findall(text) for pair in character_pairs(run)]
 
 
 def terms_of(question: str, most: int | None = MOST_TERMS) -> list[str]:
     """The stems that count, without filler words unless there is nothing else."""
     folded = fold(question)
-    words = list(filter(None, _SEPARATOR.split(folded)))
-    telling = [*(_stem(word) for word in words if word not in _FILLERS), *_pairs(folded)]
-    return list(dict.fromkeys(telling or map(_stem, words)))[:most]
+    words = _WORD.findall(folded)
+    telling = [*(stem(word) for word in words if word not in _FILLERS), *_pairs(folded)]
+    return list(dict.fromkeys(telling or map(stem, words)))[:most]
 
 
 def _spellings_of(term: str) -> tuple[str, ...]:
@@ -83,8 +81,10 @@ class Relevance:
             holds = graph.mask(self._holding(term))
             either = holds | graph.mask(linked.step(np.flatnonzero(holds & self._entities)))
             rows = np.flatnonzero(either & self._among)
-            rarity = np.log(1 + (candidates - len(rows) + 0.5) / (len(rows) + 0.5))
-            scores[rows] += np.where(holds[rows], 1, ENTITY_SHARE) * rarity
+            scores[rows] += np.where(holds[rows], 1, ENTITY_SHARE) * _rarity(len(rows), candidates)
+        for is_then in _periods(question, graph):
+            # A date only lifts claims that match a word, or every claim of that month would answer.
+            scores[is_then & (scores > 0)] += _rarity(np.count_nonzero(is_then & self._among), candidates)
         found = np.flatnonzero(scores > 0)
         if len(found):
             lengths = self._lengths(found)
@@ -112,10 +112,10 @@ class IndexedRelevance(Relevance):
         by_word, self._by_term = defaultdict(list), defaultdict[str, list[int]](list)
         for row in self._rows:
             text = self._texts[row]
-            for word in _SEPARATOR.split(text) + ([] if text.isascii() else _pairs(text)):
+            for word in _WORD.findall(text) + ([] if text.isascii() else _pairs(text)):
                 by_word[word].append(row)
         for word, rows in by_word.items():
-            self._by_term[_stem(word)] += rows
+            self._by_term[stem(word)] += rows
         self._all_lengths = super()._lengths(np.arange(len(self._texts)))
 
     def _holding(self, term: str) -> Rows:
@@ -129,4 +129,34 @@ class IndexedRelevance(Relevance):
 
 def _holds(text: str, term: str) -> bool:
     spellings = _spellings_of(term)
-    return any(word.startswith(spellings) and _stem(word) == term for word in _SEPARATOR.split(text))
+    return any(word.startswith(spellings) and stem(word) == term for word in _WORD.findall(text))
+
+
+def _rarity(holders: int, candidates: int) -> float:
+    return math.log(1 + (candidates - holders + 0.5) / (holders + 0.5))
+
+
+def _periods(question: str, graph: Graph) -> Iterator[Mask]:
+    """For each day, month or year that the question names, the nodes that date from about then."""
+    for amount in amounts_in(tokens_of(spelled_out(question)))[:_MOST_PERIODS]:
+        if amount.measure is Measure.DATE:
+            seconds = moments(graph, np.arange(len(graph)))
+            days = (np.nan_to_num(seconds) // 86_400).astype("M8[D]")
+            months, (year, month, day) = days.astype("M8[M]"), amount.parts
+            is_then = ~np.isnan(seconds)
+            if year:
+                is_then &= months.astype(int) // 12 + 1970 == year
+            if month:
+                is_then &= months.astype(int) % 12 + 1 == month
+            if isinstance(day, int):
+                is_then &= abs((days - months).astype(int) + 1 - day) <= _DAYS_OFF
+            yield is_then
+
+
+def with_meaning(scores: NDArray[np.float64], likeness: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Blend scores by words with each node's likeness to the question in meaning, which is NaN if unknown."""
+    by_words = scores / (scores.max(initial=0) or 1)
+    is_known = ~np.isnan(likeness)
+    best = max(likeness[is_known].max(initial=0), LEAST_LIKENESS)
+    blended = np.where(is_known, by_words + _MEANING_SHARE * (likeness.clip(0) / best - by_words), by_words)
+    return np.where((scores > 0) | (likeness >= LEAST_LIKENESS), blended, 0)

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from engramscope.findings import lexicon
-from engramscope.findings.tokens import Token
+from engramscope.findings.tokens import ISO_DAY, Token
 
 _GROUPED = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?|-?\d{1,3}(?:\.\d{3}){2,}")
-_ISO_DAY = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)")
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _NOTHING = Token("", "", "", False, False)
 _NAMED = frozenset([*lexicon.NUMBER_WORDS, *lexicon.ORDINALS, *lexicon.MONTHS, *lexicon.WEEKDAYS])
@@ -90,7 +89,7 @@ def _date(tokens: Sequence[Token], start: int) -> Amount | None:
     word = tokens[start].word
     if word in lexicon.WEEKDAYS:
         return Amount(Measure.WEEKDAY, start, start + 1, parts=(word.removesuffix("s"),))
-    if iso := _ISO_DAY.fullmatch(word):
+    if iso := ISO_DAY.fullmatch(word):
         return Amount(Measure.DATE, start, start + 1, parts=tuple(map(int, iso.groups())))
     at, day = _day(tokens, start)
     month = _month(tokens, at)

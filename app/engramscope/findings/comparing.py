@@ -96,10 +96,28 @@ def _sameness(pair: Pair) -> float:
         doubt *= 0.1
     if first.is_intention != second.is_intention:
         doubt *= 0.6
-    if all(pair.own) and len(gaps(first, pair.own[0])) == len(gaps(second, pair.own[1])) <= 1:
+    if (
+        all(pair.own)
+        and differences <= 8
+        and len(gaps(first, pair.own[0])) == len(gaps(second, pair.own[1])) <= 1
+    ):
         # One phrase swapped for another may be a synonym, but is more often another fact.
         doubt *= 0.45
     score *= doubt ** (1 if differences <= 2 else min(1, 5 / len(pair.shared)) * (2.5 / differences) ** 2)
+    if (
+        first.subject & first.names
+        and second.subject & second.names
+        and first.subject.isdisjoint(second.subject)
+    ):
+        # "Jon opens a studio" and "Gina admires Jon's studio". In a long sentence the subject is less sure.
+        score *= 0.75 if first.verb and len(first.words) + len(second.words) < 40 else 1
+    if any(
+        a.measure is b.measure and a.allows(b) and abs(a.value - b.value) > 0.07 * abs(a.value)
+        for a in first.amounts
+        for b in second.amounts
+    ):
+        # "More than 100" allows 120, but does not say it.
+        score *= 0.7
     return score if differences or first.words == second.words else score * 0.97
 
 
@@ -144,11 +162,7 @@ def _opposites(pair: Pair) -> Iterator[_Signal]:
     """Words that exclude each other, such as open and closed."""
     first, second = pair.first, pair.second
     for term in sorted(pair.own[0]):
-        rivals = {*lexicon.RIVALS.get(term, ())}
-        if len(term) > 3:
-            rivals.update(prefix + term for prefix in lexicon.NEGATIVE_PREFIXES)
-            rivals.update(term.removeprefix(prefix) for prefix in lexicon.NEGATIVE_PREFIXES if len(term) > 5)
-        for rival in sorted(rivals & pair.own[1]):
+        for rival in sorted(lexicon.opposites_of(term) & pair.own[1]):
             terms = frozenset((term, rival))
             score = 0.9 * pair.overlap(terms) ** 2.5 * pair.same_footing * (0.3 if pair.rival_amounts else 1)
             if first.predicate in lexicon.MANY_VALUES and first.predicate not in terms:
@@ -160,7 +174,7 @@ def _opposites(pair: Pair) -> Iterator[_Signal]:
 def _values(pair: Pair) -> Iterator[_Signal]:
     """Two phrases in a slot that holds only one."""
     first, second = pair.first, pair.second
-    if not any(pair.own) or first.denial is not None:
+    if not any(pair.own) or first.denial is not None or pair.same_subject < 0.5:
         return
     for mine, theirs, exclusiveness in rival_phrases(pair):
         apart = first.terms_at(mine) | second.terms_at(theirs)
@@ -305,7 +319,7 @@ def _is_new_value(sentence: Sentence, amount: Amount) -> bool:
 
 
 def _topic(pair: Pair, new: Sentence, old: Sentence, fresh: Amount) -> float:
-    """How well the thing that changed, named before its new value or as its unit, is found in the old claim."""
+    """How well the thing that changed, named before its new value or as its unit, is in the old claim."""
     places = (at for at in range(fresh.start) if at != new.change and new.words[at] not in ("went", "gone"))
     topic = new.terms_at(places) | new.unit(fresh)
     found = pair.weigh(topic & old.terms) / (pair.weigh(topic) or 1)

@@ -1,5 +1,7 @@
 """The words that the scan knows. All are English, but for the negations."""
 
+from functools import lru_cache
+
 from engramscope.memory.words import stem
 
 PLAIN_FORMS = dict(
@@ -109,16 +111,17 @@ UNSPACED_NEGATIONS = (
 )
 ENDINGS = _words("stopped quit ceased abandoned cancelled canceled discontinued")
 """These deny what follows them, and say that it once held."""
-INTENTIONS = _stems("""aim ask consider curious dream eager expect goal hope if intend interested keen may might
-    plan propose recommend should suggest want wish would could""")
+INTENTIONS = _stems("""aim ask consider curious dream eager expect goal hope if intend interested keen may
+    might plan propose recommend should suggest want wish would could""")
 HAVING = _words("has have had owns own got adopted adopts bought keeps s my his her their our")
 MOVES = _words("changed migrated moved switched transferred upgraded downgraded relocated")
 """After these, what follows "from" has ended."""
 
-CHANGES = _words("""adjusted became bumped changed climbed corrected cut decreased delayed doubled downgraded
-    dropped expanded extended fell grew grown halved improved increased instead lowered migrated moved now
-    postponed promoted pushed raised reached reassigned reduce reduced relocated renamed replaced rescheduled revised
-    risen rose shifted shortened shrank slipped switched transferred updated upgraded""")
+CHANGES = _words("""adjusted became bumped changed climbed corrected cut decreased delayed doubled
+    downgraded dropped expanded extended fell grew grown halved improved increased instead lowered migrated
+    moved now postponed promoted pushed raised reached reassigned reduce reduced relocated renamed replaced
+    rescheduled revised risen rose shifted shortened shrank slipped switched transferred updated
+    upgraded""")
 NEWNESS = _stems("new current latest")
 RISES = _words("bumped climbed doubled expanded grew grown increased raised risen rose")
 FALLS = _words("cut decreased dropped fell halved lowered reduced shortened shrank")
@@ -126,23 +129,24 @@ FALLS = _words("cut decreased dropped fell halved lowered reduced shortened shra
 IRREGULAR_PASTS = _words("""ate began bought broke brought built came caught chose drank drew drove fell felt
     flew found gave got grew held kept knew led left lost made met paid put quit ran read rose said sang sat
     saw sent set sold spent spoke stood swam taught thought told took went won wore wrote""")
-PRESENT_VERBS = _stems("""accept allow appreciate believe belong close come contain cost depart depend drink drive earn
-    eat employ end enjoy expire feel find get go happen hate hold include know lead leave lie like listen live love
-    make manage mean need open own pay play prefer report require reside return run say seat sell serve speak
-    stand start store study support take teach think use value want weigh work write""")
+PRESENT_VERBS = _stems("""accept allow appreciate believe belong close come contain cost depart depend drink
+    drive earn eat employ end enjoy expire feel find get go happen hate hold include know lead leave lie
+    like listen live love make manage mean need open own pay play prefer report require reside return run
+    say seat sell serve speak stand start store study support take teach think use value want weigh work
+    write""")
 
 ONE_VALUE = _stems("""address age assigned author based birthday born boss buried called capital ceo citizen
     coach composed created deadline designed developed died directed director discovered due employer
-    established favorite favourite formed founded founder graduated headquartered headquarters hosted husband
-    invented language launched leader led live located manager married mayor name named owned owner painted
-    premiered prefer president produced published released reside scheduled set situated spouse timezone wife
-    work written""")
+    established favorite favourite formed founded founder graduated headquartered headquarters hosted
+    husband invented language launched leader led live located manager married mayor name named owned owner
+    painted premiered prefer president produced published released reside scheduled set situated spouse
+    timezone wife work written""")
 """Words after which a second value is a rival: one is born in one place, but may visit many."""
-MANY_VALUES = _stems("""add admire appreciate ask ate attend bought buy collect contain create depend discuss eat
-    encourage enjoy explore express feature feel felt find found gave get go got had has hate have help interested
-    include join knew know learn like love made make meet mention met need offer participate play read
-    receive recommend said saw see send sent share show speak star start suggest support take talk thank took
-    tried try value visit want watch went""")
+MANY_VALUES = _stems("""add admire appreciate ask ate attend bought buy collect contain create depend
+    discuss eat encourage enjoy explore express feature feel felt find found gave get go got had has hate
+    have help interested include join knew know learn like love made make meet mention met need offer
+    participate play read receive recommend said saw see send sent share show speak star start suggest
+    support take talk thank took tried try value visit want watch went""")
 
 SAME_ATTRIBUTE = {
     (stem(verb), preposition): (attribute, "")
@@ -178,7 +182,16 @@ RIVALS: dict[str, frozenset[str]] = {}
 for _group in map(_stems, _RIVALS.split(",")):
     for _member in _group:
         RIVALS[_member] = RIVALS.get(_member, frozenset()) | _group - {_member}
-NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "de")
+_NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "de")
+
+
+@lru_cache(maxsize=20_000)
+def opposites_of(term: str) -> frozenset[str]:
+    """Those listed, and the same term with a prefix such as "un" put on or taken off."""
+    longer = [prefix + term for prefix in _NEGATIVE_PREFIXES if len(term) > 3]
+    shorter = [term.removeprefix(prefix) for prefix in _NEGATIVE_PREFIXES if len(term) > 5]
+    return frozenset([*RIVALS.get(term, ()), *longer, *shorter]) - {term}
+
 
 KINDS_OF = {
     stem(member): stem(kind)

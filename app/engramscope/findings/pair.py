@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 
 from engramscope.findings import lexicon
 from engramscope.findings.amounts import Amount
@@ -23,10 +22,14 @@ class Pair:
             if mine.measure is theirs.measure
         ]
         self.same_denial = (first.denial is None) == (second.denial is None)
+        self.same_subject, self.same_footing = self._same_subject(), self._same_footing()
+        # A date and another number that both differ are two readings, taken at two times.
+        self.same_occasion = 0.3 if len({mine.is_occasion for mine, _ in self.rival_amounts}) == 2 else 1.0
 
     def weigh(self, terms: Iterable[str], power: int = 1) -> float:
+        weights = map(self._weights.__getitem__, terms)
         # An exact sum, as sets come in another order in each process and scores must not.
-        return math.fsum([self._weights[term] ** power for term in terms])
+        return math.fsum(weights if power == 1 else [weight**power for weight in weights])
 
     def overlap(self, without: frozenset[str] = frozenset()) -> float:
         """The cosine of the two claims' terms by weight, leaving out some that they differ in."""
@@ -40,8 +43,7 @@ class Pair:
         """The rival amounts, with that sentence's own first."""
         return self.rival_amounts if sentence is self.first else [pair[::-1] for pair in self.rival_amounts]
 
-    @cached_property
-    def same_subject(self) -> float:
+    def _same_subject(self) -> float:
         first, second = self.first, self.second
         differences = len(self.own[0]) + len(self.own[1])
         if any(first.is_label(a) and second.is_label(b) for a, b in self.rival_amounts):
@@ -53,16 +55,12 @@ class Pair:
             return 0.45
         if first.subject and second.subject and first.subject.isdisjoint(second.subject):
             # "Ann owes Bo" and "Bo owes Ann" have all their words in common.
-            return 0.3 if first.word(first.verb) == second.word(second.verb) not in lexicon.COPULAS else 0.8
+            verb = first.word(first.verb)
+            is_same_verb = verb == second.word(second.verb) and verb not in lexicon.COPULAS
+            return 0.3 if is_same_verb and (verb or first.subject <= second.names) else 0.8
         return 1.0
 
-    @cached_property
-    def same_occasion(self) -> float:
-        """A date and another number that both differ are two readings, taken at two times."""
-        return 0.3 if len({mine.is_occasion for mine, _ in self.rival_amounts}) == 2 else 1.0
-
-    @cached_property
-    def same_footing(self) -> float:
+    def _same_footing(self) -> float:
         """Ann's brother is not Ann, and what she plans is not what she does."""
         first, second = self.first, self.second
         extra = (first.subject & self.own[0] | second.subject & self.own[1]) - lexicon.NEWNESS

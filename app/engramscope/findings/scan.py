@@ -13,7 +13,7 @@ from engramscope.findings.finding import LOWEST_SCORE, ClaimText, Finding
 from engramscope.findings.moments import Moment, moment_in
 from engramscope.findings.neighbours import TermIndex
 from engramscope.findings.sentence import Sentence
-from engramscope.findings.tokens import terms_in
+from engramscope.findings.tokens import may_be_news, spelled_out, terms_in, tokens_of
 from engramscope.findings.wordings import wordings_of
 from engramscope.memory.progress import Progress, batched, in_batches, silent
 
@@ -22,7 +22,8 @@ _NEIGHBOURS = 3
 _NEIGHBOURS_OF_NEWS = 8
 """A denial or a change shares few words with the claim that it overturns, so it looks further."""
 _LEAST_COSINE = 0.3
-_LEAST_COSINE_OF_NEWS = 0.1
+_LEAST_COSINE_OF_NEWS = 0.12
+_LEAST_SAMENESS = 0.25
 _RETURNED = 0.6
 
 
@@ -45,12 +46,18 @@ class Scan:
             {pair: each for pair, each in earlier.pairs.items() if pair[0] in present and pair[1] in present},
         )
         self.sentence = lru_cache(maxsize=20_000)(lambda place: Sentence(self.wordings[place].text))
+        self._earlier = earlier.examined
         self._index: TermIndex | None = None
+        self._is_news: list[bool] = []
 
     def index(self, progress: Progress = silent) -> TermIndex:
         if self._index is None:
-            batches = in_batches(self.wordings, "Reading claims", progress)
-            terms = [terms_in(wording.text) for batch in batches for wording in batch]
+            terms, is_news = [], []
+            for batch in in_batches(self.wordings, "Reading claims", progress):
+                for tokens in (tokens_of(spelled_out(wording.text)) for wording in batch):
+                    terms.append(terms_in(tokens))
+                    is_news.append(may_be_news(tokens))
+            self._is_news = is_news
             self._index = TermIndex([wording.claims[0] for wording in self.wordings], terms)
         return self._index
 
@@ -64,17 +71,16 @@ class Scan:
             yield
 
     def _examine(self, places: Sequence[int], index: TermIndex) -> None:
+        pairs, is_news = set(), self._is_news
         for place, nearest in index.nearest(np.array(places), _NEIGHBOURS_OF_NEWS):
             for rank, (other, cosine) in enumerate(nearest):
-                if cosine < _LEAST_COSINE_OF_NEWS:
-                    break
                 is_near = rank < _NEIGHBOURS and cosine >= _LEAST_COSINE
-                if is_near or self._is_news(place) or self._is_news(other):
-                    self.compare(place, other)
-
-    def _is_news(self, place: int) -> bool:
-        sentence = self.sentence(place)
-        return sentence.denial is not None or sentence.change is not None
+                # News that an earlier scan examined will not come looking for this claim.
+                has_news = is_news[place] or (is_news[other] and self.wordings[other].mark in self._earlier)
+                if is_near or (has_news and cosine >= _LEAST_COSINE_OF_NEWS):
+                    pairs.add((min(place, other), max(place, other)))
+        for place, other in pairs:
+            self.compare(place, other)
 
     def compare(self, place: int, other: int) -> Comparison:
         if self.wordings[other].mark < self.wordings[place].mark:
@@ -82,7 +88,7 @@ class Scan:
         pair = self.wordings[place].mark, self.wordings[other].mark
         found = self.compared.pairs.get(pair)
         found = found or compare(self.sentence(place), self.sentence(other), self.index().weights)
-        if found.sameness >= 2 * LOWEST_SCORE or found.clash.score >= LOWEST_SCORE:
+        if found.sameness >= _LEAST_SAMENESS or found.clash.score >= LOWEST_SCORE:
             self.compared.pairs[pair] = found
         return found
 

@@ -1,8 +1,8 @@
 """Two phrases that fill the same slot, as in "lives in Lyon" and "lives in Porto"."""
 
 from collections.abc import Iterator
-from os.path import commonprefix
 
+from rapidfuzz.distance import Postfix, Prefix
 from rapidfuzz.fuzz import ratio
 
 from engramscope.findings import lexicon
@@ -41,9 +41,9 @@ def gaps(sentence: Sentence, own: frozenset[str]) -> list[range]:
 
 
 def _middles(first: Sentence, second: Sentence) -> Iterator[tuple[range, range]]:
-    """What is left between a long common start and a common end. It may use words from elsewhere in the claim."""
-    start = len(commonprefix([first.words, second.words]))
-    end = len(commonprefix([first.words[start:][::-1], second.words[start:][::-1]]))
+    """What lies between a common start and a common end. Its words may recur elsewhere in the claim."""
+    start = Prefix.similarity(first.words, second.words)
+    end = Postfix.similarity(first.words[start:], second.words[start:])
     mine, theirs = range(start, len(first.words) - end), range(start, len(second.words) - end)
     if start > first.subject_end and 0 < len(mine) <= 6 and 0 < len(theirs) <= 6:
         words = (

@@ -13,10 +13,12 @@ from engramscope.memory.words import LETTER, SIGNED_WORD, UNSPACED, character_pa
 LONGEST_TEXT = 2000
 """Characters read of a claim. What is longer is a document, and only exact repeats of it are found."""
 _FEW_TERMS = 6
+_NEWS = lexicon.NEGATIONS | lexicon.ENDINGS | lexicon.CHANGES | {"went"}
 _TOKEN = re.compile(
     rf"(?:(?<![\w)])-)?\d+(?:[.,:/]\d+|-\d\d-\d\d)*|{SIGNED_WORD}|{LETTER}+(?:(?<=\d)(?:\.\d+)+|(?:-[a-z]+)?-\d+\b|-free\b)?"
     rf"|[{UNSPACED}]+|[,;:=()%$€£¥₹#]|\.(?= [A-Z])"
 )
+ISO_DAY = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _UNSPACED_NEGATION = re.compile(lexicon.UNSPACED_NEGATIONS)
 _CONTRACTION = re.compile(r"\b(?:(can)|(w)on|(\w+)n)['’]t\b", re.IGNORECASE)
@@ -38,7 +40,11 @@ def spelled_out(text: str) -> str:
     text = text[:LONGEST_TEXT]
     if "'t" in text or "’t" in text:
         text = _CONTRACTION.sub(lambda found: f"{found[1] or found[3] or 'will'} not", text)
-    return text if text.isascii() else _UNSPACED_NEGATION.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
+    return (
+        text
+        if text.isascii()
+        else _UNSPACED_NEGATION.sub(r" \g<0> ", unicodedata.normalize("NFKC", text).replace("−", "-"))
+    )
 
 
 def tokens_of(spelled: str) -> list[Token]:
@@ -55,7 +61,7 @@ def tokens_of(spelled: str) -> list[Token]:
 
 @lru_cache(maxsize=200_000)
 def _token(written: str) -> Token:
-    word = fold(written).replace("−", "-")
+    word = fold(written)
     if word.lstrip("-")[:1].isdecimal():
         return Token(written, word, word.replace(",", ""), True, False)
     is_mark = len(word) < 2 and not word.isalnum()
@@ -67,14 +73,20 @@ def _token(written: str) -> Token:
     return Token(written, word, term, False, written != written.lower())
 
 
-def terms_in(text: str) -> tuple[str, ...]:
+def terms_in(tokens: list[Token]) -> tuple[str, ...]:
     """The distinct terms by which a claim finds its neighbours."""
-    tokens = tokens_of(spelled_out(text))
     terms = [token.term for token in tokens if token.term]
     terms += filter(None, map(lexicon.KINDS_OF.get, terms[:]))
+    for day in filter(None, (ISO_DAY.fullmatch(token.word) for token in tokens if token.is_number)):
+        terms += day[1], day[3].lstrip("0")
     if len(terms) <= _FEW_TERMS:
         # "Ann is single" and "Ann is married" would otherwise share only her name.
         terms += [min(term, *lexicon.RIVALS[term]) for term in terms if term in lexicon.RIVALS]
         slots = ((token.term, following.word) for token, following in pairwise(tokens))
         terms += [attribute for attribute, _ in filter(None, map(lexicon.SAME_ATTRIBUTE.get, slots))]
     return tuple(dict.fromkeys(terms))
+
+
+def may_be_news(tokens: list[Token]) -> bool:
+    """Whether the claim may deny something or tell of a change."""
+    return not _NEWS.isdisjoint([token.word for token in tokens])

@@ -8,7 +8,7 @@ _PUNCTUATION = r"!-/:-@\[-`{-~¡-¿\u060c\u061b\u061f\u06d4\u0964\u0965\u2000-\u
 _SYMBOLS = r"\u20a0-\u20cf\u2190-\u2bff\ufe0f\U0001f000-\U0001faff"
 LETTER = rf"[^\s{_PUNCTUATION}{_SYMBOLS}{UNSPACED}]"
 """A pattern for one letter or digit. Unlike `\\w`, it takes in the vowel signs of Indian scripts."""
-SIGNED_WORD = rf"(?:[a-zA-Z]{{1,3}}(?:\+\+|[+#♯])|(?i:[a-do]|ab|aaa?|bbb?)[-−])(?!{LETTER}|[-+#])"
+SIGNED_WORD = rf"[a-zA-Z]{{1,3}}\+\+|(?:[a-zA-Z]{{1,3}}[+#]|(?i:[a-do]|ab|aaa?|bbb?)-)(?!{LETTER}|[-+#])"
 """A pattern for the short names whose sign is part of them: C++, C#, A+ and A-."""
 
 

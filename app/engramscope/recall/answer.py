@@ -36,6 +36,7 @@ MOST_LISTED = 50
 """Of one memory's sources, of its participants, of its causes, of its effects, of its contradictions."""
 _LONGEST_LIST = 100
 """A longer property is an embedding, which would only fill the agent's context."""
+_DATES = ("occurred_at", "observed_at", "ingested_at", "derived_at", "created_at")
 _UNTOLD = {OWN_VALUES, "withheld_content"}
 
 
@@ -105,6 +106,7 @@ class Answer:
             participants=[self._participant(row, entity) for entity in entities],
             causal_chain=self._causal_chain(row) if is_full else [],
             sources=self._sources(row) if is_full and self.request.include_sources else [],
+            date=next((as_text(stored[name]) for name in _DATES if stored.get(name)), None),
         )
 
     def _dynamic_type(self, row: int) -> str | None:

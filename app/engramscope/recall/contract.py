@@ -95,6 +95,8 @@ class MemoryEntry(BaseModel, frozen=True):
     participants: list[Participant]
     causal_chain: list[CausalLink]
     sources: list[SourceEntry]
+    date: str | None = None
+    """When it occurred or was observed, or else when it was learned. It is not in EngraMCP's contract."""
 
 
 NATURES = ("factual_conflict", "temporal_impossibility", "source_disagreement", "logical_inconsistency")

@@ -4,23 +4,29 @@ import threading
 import time
 
 import numpy as np
+from numpy.typing import NDArray
 
+from engramscope.analysis.dossiers import moments
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.relevance import Relevance, beginnings_of
+from engramscope.analysis.relevance import Relevance, beginnings_of, with_meaning
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.recall.answer import Answer, can_be_recalled, read_answer
 from engramscope.recall.contract import GetMemoryInput, GetMemoryResult, Meta
 from engramscope.stores.protocol import Store
 from engramscope.workspace.large import choices
+from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.mirror import Mirror
 from engramscope.workspace.workspace import Workspace
 
+MOST_EMBEDDED_A_QUESTION = 3000
+"""So that no answer waits for a whole large memory. The rest rank by words until their turn comes."""
+
 
 class Recaller:
-    def __init__(self, store: Store) -> None:
-        self._store, self._mirror = store, Mirror(store)
+    def __init__(self, store: Store, meaning: Meaning | None = None) -> None:
+        self._store, self._mirror, self._meaning = store, Mirror(store), meaning
         self._lock = threading.Lock()
 
     def recall(self, request: GetMemoryInput, progress: Progress = silent) -> GetMemoryResult:
@@ -49,7 +55,11 @@ class Recaller:
     def _answer(self, request: GetMemoryInput, progress: Progress) -> tuple[int, Answer, bool]:
         """How many match, the best of them, and whether those were still as the ranking saw them."""
         rated = with_due_statuses(self._searched(request.query, progress))
-        ranked = _ranked(rated, request)
+        scores = Relevance(rated, rated.graph.beliefs).scores(request.query)
+        if self._meaning:
+            self._meaning.learn(rated.graph, progress, MOST_EMBEDDED_A_QUESTION)
+            scores = with_meaning(scores, self._meaning.likeness(rated.graph, request.query))
+        ranked = _ranked(rated, scores, request)
         best = ranked[: request.limit]
         with self._store.reading() as reader:
             answer = read_answer(reader, rated.graph.keys(best), request, progress)
@@ -64,9 +74,8 @@ class Recaller:
         return workspace.load_part(choices.holding(beginnings_of(question)), progress)
 
 
-def _ranked(rated: RatedGraph, request: GetMemoryInput) -> Rows:
+def _ranked(rated: RatedGraph, scores: NDArray[np.float64], request: GetMemoryInput) -> Rows:
     """Among equally relevant memories, the more credible, the more reliable and then the newer come first."""
-    scores = Relevance(rated, rated.graph.beliefs).scores(request.query)
     found = np.flatnonzero((scores > 0) & can_be_recalled(rated, request.min_confidence))
-    ties = (-rated.graph.nodes.learned[found], rated.ratings.letter[found], rated.ratings.digit[found])
+    ties = (-moments(rated.graph, found), rated.ratings.letter[found], rated.ratings.digit[found])
     return found[np.lexsort((*ties, -scores[found].round(9)))]

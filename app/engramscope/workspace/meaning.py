@@ -1,0 +1,162 @@
+"""The optional `meaning` extra: two small local models, and the vectors that they gave one memory's texts.
+
+This is the only module that imports sentence-transformers, and it does so on first use, which takes seconds.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
+from engramscope.memory.progress import Progress, in_batches, silent
+from engramscope.memory.wording import encodable, one_line
+from engramscope.profile.scans import load_vectors, save_vectors, text_mark
+
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
+FOLDER_VARIABLE = "ENGRAMSCOPE_MODELS"
+HOW_TO_INSTALL = "Comparing by meaning needs an extra; install it with: pip install 'engramscope[meaning]'"
+DOWNLOAD_NOTICE = (
+    "Comparing by meaning needs two models, about 380 MB in all, which are downloaded once from "
+    "huggingface.co. They run on this computer, and none of your claims leaves it."
+)
+_LONGEST_INPUT = 192
+"""In tokens. The time that a model takes grows faster than the length."""
+_BATCH = 128
+_SAVED_AFTER = 50
+_one_call = Lock()
+"""A model's tokenizer cannot be shared between threads."""
+
+
+def is_installed() -> bool:
+    return find_spec("sentence_transformers") is not None
+
+
+def needs_download() -> bool:
+    """Whether the user must first agree to `DOWNLOAD_NOTICE`. Only ask this if the extra is installed."""
+    return not os.environ.get(FOLDER_VARIABLE) and not all(map(_is_cached, (EMBEDDER, JUDGE)))
+
+
+def _is_cached(name: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+
+
+def _source(name: str) -> str:
+    """The model's folder if the user keeps one, and otherwise its name on the hub."""
+    if not (folder := os.environ.get(FOLDER_VARIABLE)):
+        return name
+    path = Path(folder, name.partition("/")[2]).expanduser()
+    if not (path / "config.json").is_file():
+        raise UserError(f"{FOLDER_VARIABLE} is set, but {path} holds no model; put a copy of {name} there.")
+    return str(path)
+
+
+@cache
+def _model(name: str, source: str) -> Any:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        from sentence_transformers import CrossEncoder, SentenceTransformer
+        from transformers.utils import logging
+
+        logging.disable_progress_bar()
+        # Once it is here, nothing is asked of the network. Unlike a pickle, safetensors cannot run code.
+        options = {
+            "local_files_only": source != name or _is_cached(name),
+            "model_kwargs": {"use_safetensors": True},
+        }
+        model = (SentenceTransformer if name == EMBEDDER else CrossEncoder)(source, **options)
+    except Exception as error:
+        # The libraries beneath raise many types, for a lost network as for a damaged file.
+        raise UserError(
+            f"{source} could not be loaded ({one_line(str(error), 160)}); check the network, "
+            f"or set {FOLDER_VARIABLE} to a folder that holds the models."
+        ) from None
+    model.max_seq_length = _LONGEST_INPUT
+    return model
+
+
+class Meaning:
+    """The models at work on one memory. Making one means that the user has agreed to any download.
+
+    Any thread may call it.
+    """
+
+    def __init__(self, address: str) -> None:
+        if not is_installed():
+            raise UserError(HOW_TO_INSTALL)
+        self._sources = {name: _source(name) for name in (EMBEDDER, JUDGE)}
+        self._name = f"{address} {EMBEDDER}"
+        self._vectors: dict[int, NDArray[np.float16]] | None = None
+        self._learning = Lock()
+        self._learned: tuple[Graph, NDArray[np.intp], NDArray[np.float32]] | None = None
+
+    def learn(self, graph: Graph, progress: Progress = silent, most: int | None = None) -> None:
+        """Embed the beliefs that have no vector yet, the newest first, and forget those that have gone."""
+        with self._learning:
+            rows = np.flatnonzero(graph.beliefs)
+            last = self._learned
+            if last and last[0].nodes.text is graph.nodes.text and np.array_equal(last[1], np.sort(rows)):
+                return
+            texts = graph.nodes.text[rows].tolist()
+            marks = list(map(text_mark, texts))
+            before = load_vectors(self._name) if self._vectors is None else self._vectors
+            vectors = self._vectors = {mark: before[mark] for mark in marks if mark in before}
+            has_forgotten, kept = len(vectors) < len(before), len(vectors)
+            newest_first = np.argsort(-graph.nodes.learned[rows], kind="stable").tolist()
+            new = list(dict.fromkeys(texts[at] for at in newest_first if marks[at] not in vectors))
+            try:
+                for batch in in_batches(new[:most], "Reading for meaning", progress, _BATCH):
+                    vectors.update(zip(map(text_mark, batch), self._embedded(batch), strict=True))
+            finally:
+                # A few are made again sooner than a large file is written.
+                if has_forgotten or len(vectors) - kept > len(vectors) // _SAVED_AFTER:
+                    with suppress(UserError):
+                        save_vectors(self._name, vectors)
+                known = [at for at, mark in enumerate(marks) if mark in vectors]
+                self._learned = graph, rows[known], np.array([vectors[marks[at]] for at in known], np.float32)
+
+    def likeness(self, graph: Graph, question: str) -> NDArray[np.float64]:
+        """Each node's cosine with the question; NaN where it is not learned yet."""
+        found = np.full(len(graph), np.nan)
+        learned, rows, vectors = self._learned or (graph, np.zeros(0, np.intp), np.zeros(0, np.float32))
+        if len(rows):
+            cosines = vectors @ self._embedded([question])[0].astype(np.float32)
+            if learned.rows is not graph.rows:
+                rows = np.array([graph.rows.get(key, -1) for key in learned.keys(rows)], np.intp)
+            found[rows[rows >= 0]] = cosines[rows >= 0]
+        return np.where(graph.beliefs, found, np.nan)
+
+    def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        known = self._vectors or {}
+        new = [text for text in texts if text_mark(text) not in known]
+        made = dict(zip(new, self._embedded(new), strict=True)) if new else {}
+        return np.array(
+            [made[text] if text in made else known[text_mark(text)] for text in texts], np.float32
+        )
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
+        with _one_call:
+            judge = _model(JUDGE, self._sources[JUDGE])
+            plain = [(encodable(first), encodable(second)) for first, second in pairs]
+            found = judge.predict(plain, batch_size=8, show_progress_bar=False)
+        labels = judge.model.config.label2id
+        return np.asarray(found[:, [labels["contradiction"], labels["entailment"], labels["neutral"]]])
+
+    def _embedded(self, texts: Sequence[str]) -> NDArray[np.float16]:
+        with _one_call:
+            embedder = _model(EMBEDDER, self._sources[EMBEDDER])
+            found = embedder.encode(
+                list(map(encodable, texts)), normalize_embeddings=True, show_progress_bar=False
+            )
+        return np.asarray(found, np.float16)
