@@ -25,9 +25,10 @@ _LIMIT = 6 * screen.FRAME_SECONDS
 def figures(large: Path, small: Path) -> Iterator[Figure]:
     with screen.opened(large) as (window, bench):
         paints, state = screen.PaintCounter(bench.canvas.viewport()), bench.session.state
-        typing: list[Callable[[], object]] = [
-            partial(QTest.keyClicks, bench.search, letter) for letter in f"{WORDS[700]} {WORDS[90][:4]}"
-        ]
+        search = (
+            f'{WORDS[700]} -{WORDS[90][:4]} about:{WORDS[30][:3]} OR source:{WORDS[50][:2]} "{WORDS[2][:2]}"'
+        )
+        typing: list[Callable[[], object]] = [partial(QTest.keyClicks, bench.search, key) for key in search]
         changes: list[dict[str, object]] = [
             {"search": ""},
             {"min_rating": Rating(2, 2)},

@@ -61,7 +61,12 @@ class Corrector(QObject):
                 "redo",
             ),
             Command(
-                "add_claim", "Add a claim…", "Edit/add", self._add_claim, "Ctrl+N", lambda: session.can_write
+                "add_claim",
+                "Add a claim…",
+                "Edit/add",
+                self._add_claim,
+                "Ctrl+N",
+                partial(self._offers, "add_claim"),
             ),
         ]
 
@@ -86,9 +91,12 @@ class Corrector(QObject):
         choose = item.choose or ACTIONS[action].suited
         return rows[:0] if item.most and len(rows) > item.most else choose(self._state.graph, rows)
 
+    def _offers(self, action: str) -> bool:
+        return self._session.can_write and not self._session.workspace.engine.why_not(action)
+
     def _allows(self, action: str) -> bool:
         # Asked of every action at each keystroke of a search, when most often nothing is selected.
-        return self._session.can_write and bool(self._state.selection) and len(self._rows_for(action)) > 0
+        return bool(self._state.selection) and self._offers(action) and len(self._rows_for(action)) > 0
 
     def _start(self, action: str) -> None:
         self.open(MENU_ITEMS[action].propose(self._state.rated, self._rows_for(action)))

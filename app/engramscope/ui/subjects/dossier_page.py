@@ -95,8 +95,12 @@ class DossierPage(QWidget):
 
     def _lay_out(self) -> None:
         titles = {"rename_entity": "Rename…", "split_entity": "Split…", "merge_entities": "Merge…"}
-        links = [button(title, partial(self._correct, name), "link") for name, title in titles.items()]
-        heading = row(self.name, *(links if self._session.can_write else ()), spacing=2)
+        session = self._session
+        offered = [
+            name for name in titles if session.can_write and not session.workspace.engine.why_not(name)
+        ]
+        links = [button(titles[name], partial(self._correct, name), "link") for name in offered]
+        heading = row(self.name, *links, spacing=2)
         heading.setStretch(0, 1)
         head = column(heading, self.summary, self.caveat, self.search, margins=(14, 12, 14, 0))
         tabs = row(self.sections, None, self.order_button, margins=(4, 0, 10, 0))
