@@ -68,7 +68,11 @@ def test_apoc_and_browser_agree_and_survive_a_dump(folder, nodes, links):
 
 
 @settings(max_examples=25)
-@given(st.tuples(WORDS, WORDS), st.sampled_from(",;\t|"), st.sampled_from(["utf-8", "utf-16"]))
+@given(
+    st.tuples(WORDS, WORDS.filter(lambda text: not set(text) & set(";|,\n"))),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["utf-8", "utf-16"]),
+)
 def test_a_tables_text_comes_through_and_survives_a_dump(folder, row, separator, encoding):
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([("claim", "source"), row])

@@ -6,8 +6,11 @@ import json
 
 import pytest
 
+from engramscope.importers.reading import ReadOptions
+from engramscope.importers.table.preview import preview_table
 from engramscope.memory.errors import UserError
 from engramscope.workspace.files.imports import import_files
+from engramscope.workspace.workspace import Workspace
 from tests.support.reading import SAMPLES, Read
 
 CLEAN = SAMPLES["claims.csv"].decode()
@@ -89,6 +92,18 @@ def test_spellings_of_a_rating(tmp_path, rating):
                 "2026年4月3日",
             )
         ),
+        *(
+            (cell, "2026-04-13T09:00:00Z")
+            for cell in ("Mon Apr 13 09:00:00 UTC 2026", "2026-04-13 09:00:00 +0000 UTC", "4/13/26 9 a.m.")
+        ),
+        *(
+            (cell, "2026-04-13T09:00:00+02:00")
+            for cell in (
+                "Mon Apr 13 09:00:00 CEST 2026",
+                "13/Apr/2026:09:00:00 +0200",
+                "Mon Apr 13 2026 09:00:00 GMT+0200 (Central European Summer Time)",
+            )
+        ),
         ("4/13/2026 2:05 PM", "2026-04-13T14:05:00Z"),
         ("4/13/2026 12:05 AM", "2026-04-13T00:05:00Z"),
         ("2026-04-13 09:30+02:00", "2026-04-13T09:30:00+02:00"),
@@ -117,8 +132,13 @@ def test_an_ambiguous_date_waits_for_its_option(tmp_path, order, day):
         ("claim,id\nx,1\ny,1", "Line 3 .* line 2 has the id “1” for another claim"),
         ("finding,source\nx,y", "--column claim=HEADING"),
         ("claim\nСервер упал".encode("cp1251"), "Line 2 .* --encoding"),
-        ("claim\nCafé\n".encode() + "Zürich".encode("cp1252"), "Line 3 .* not UTF-8, though"),
+        ("claim\nCafé\n".encode() + "Zürich".encode("cp1252"), "Line 3 .* not UTF-8"),
         (b"PK\x03\x04", "save the sheet as CSV"),
+        (dated("Mon Apr 13 09:00:00 IST 2026"), "line 2 .* cannot be read"),
+        (dated("Apr 13 09:00:00"), "line 2 .* cannot be read"),
+        (dated("09:00 03/04/2026"), "--date-order"),
+        ("claim" + ",x" * 16_384 + "\nIt rains", "limit of 16,384 columns"),
+        (":ID,content,:LABEL\n0,It rains,Fact", "bulk export"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
@@ -132,6 +152,79 @@ def test_rows_with_one_claim_are_one_claim_with_several_sources(tmp_path):
     assert read.routes("SOURCED_FROM") == [("It rains", "Log"), ("It rains", "Radar")]
     assert (read.node("It rains")["status"], read.node("It rains")["column_status"]) == ("active", "open")
     assert read.skipped == ["Line 5 of input has no claim, so “Lost” was left out."]
+
+
+@pytest.mark.parametrize(
+    ("cells", "sources"),
+    [
+        (["A|B", "B | A", "a"], ["A", "B"]),
+        (["A, B", "B, A", "A"], ["A", "B"]),
+        (["A, B", "A", "B"], ["A", "B"]),
+        (["A\nB", '["C; D", "E"]', "['F', 'G']"], ["A", "B", "C; D", "E", "F", "G"]),
+        (["http://a.test/1, http://b.test/2"], ["http://a.test/1", "http://b.test/2"]),
+        (["Smith, J. (2020); Manual, page 3", "Manual"], ["Smith, J. (2020)", "Manual, page 3", "Manual"]),
+        (["Report (Li; Dong)", "Q&amp;A", "http://a.test/x;page=2"], None),
+    ],
+)
+def test_several_sources_in_a_cell(tmp_path, cells, sources):
+    read = Read(tmp_path, written([("claim", "source"), *(("x", cell) for cell in cells)]))
+    assert [source for _, source in read.routes("SOURCED_FROM")] == (sources or cells)
+
+
+def test_a_status_is_honoured_and_a_protective_apostrophe_undone(tmp_path):
+    read = Read(tmp_path, "claim,status,id,contradicts\n'=1+1,Retracted,a,b\n'Tis so,contested,b,")
+    assert (read.node("=1+1")["status"], read.node("'Tis so")["status"]) == ("retracted", "contested")
+    assert read.links[0].properties["resolution_status"] == "acknowledged"
+
+
+def test_quotations_keep_their_marks_unless_every_text_has_them(tmp_path):
+    rows = [("claim", "source"), ('"It rains"', "Log")]
+    assert Read(tmp_path, written(rows)).routes("SOURCED_FROM") == rows[1:]
+    rows = [("n.content", "s.source", "n"), ('"Say "hi""', '"Log"', "7")]
+    assert Read(tmp_path, written(rows)).routes("SOURCED_FROM") == [('Say "hi"', "Log")]
+
+
+@pytest.mark.parametrize("text", ["Café", "€5 – “so”", "ÉTÉ ½ °C", "Ça été très âgé"])
+def test_a_reading_that_is_not_unicode_is_named(tmp_path, text):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"):
+        read = Read(tmp_path, f"claim\n{text}".encode(encoding))
+        assert read.records[0].text == text
+        assert ["Windows-1252" in each for each in read.warnings] == ([True] if encoding == "cp1252" else [])
+
+
+def test_bad_rows_can_be_skipped_and_are_listed(tmp_path):
+    content = 'claim,rating,date,id\na,B2,,1\n"open,B2,,\nb,Z9,,\nc,,never,\nd,,,,extra\ne,,,1\nf,,,\n"cut'
+    with pytest.raises(UserError, match="--skip-bad-records"):
+        Read(tmp_path, content)
+    read = Read(tmp_path, content, skip_bad_records=True)
+    assert [node.text for node in read.nodes.values()] == ["a", "f"]
+    assert sorted(int(sentence.split()[1]) for sentence in read.skipped) == [3, 4, 5, 6, 7, 9]
+
+
+def test_warnings_of_a_kind_are_counted_with_a_few_examples(case_file, tmp_path):
+    rows = "".join(
+        f"Claim {n},event,2026-04-{day},Log {n},{letter}\n"
+        for n in range(100)
+        for day, letter in ("1A", "2C")
+    )
+    (tmp_path / "many").write_text(f"claim,kind,date,source,reliability\n{rows}")
+    warnings = case_file.fill(tmp_path / "many").warnings
+    assert (len(warnings), warnings[3]) == (8, "And 97 more like these, 100 in all.")
+
+
+def test_the_preview_rates_claims_as_they_open(tmp_path):
+    (path := tmp_path / "claims").write_text("claim,source,reliability\nx,Log,C\ny,Log,C\ny,Radar,B")
+    assert preview_table(path, ReadOptions()).ratings == opened_ratings(path) == {"x": "C3", "y": "B2"}
+
+
+def opened_ratings(path):
+    import_files(path.with_suffix(".engram"), [path])
+    rated = Workspace.open(path.with_suffix(".engram")).rated
+    return {
+        rated.graph.text(row): rated.grade(row)
+        for row in range(len(rated.graph))
+        if len(rated.grade(row)) == 2
+    }
 
 
 def test_the_recipe_for_ids_never_changes(tmp_path):
@@ -158,8 +251,8 @@ def test_a_changed_row_is_reported_and_a_bad_file_stops_all(case_file, tmp_path)
             import_files(target, [tmp_path / "new", tmp_path / "bad"])
     assert (len(case_file.dump()), (tmp_path / "fresh.engram").exists()) == (1, False)
     report = case_file.fill(tmp_path / "new")
-    assert report.skipped == ["The id “1” (“New”) is already there with other content, which was kept."]
-    assert [json.loads(line)["properties"]["content"] for line in case_file.dump()] == ["Old", "Other"]
+    assert report.warnings[0].startswith("The id “1” belongs to “Old”, so “New” has an id of its own")
+    assert [json.loads(line)["properties"]["content"] for line in case_file.dump()] == ["Old", "Other", "New"]
 
 
 def test_a_later_table_joins_the_sources_of_an_earlier_one(case_file, tmp_path):

@@ -5,11 +5,13 @@ import threading
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from engramscope.ui.importing import intake
 from tests.support.analyst import LEFT, NO_KEY
+from tests.support.correcting import statuses
 from tests.support.sketch import Sketch, small_memory
+from tests.support.workbooks import xlsx
 
 # Older releases of Qt have only this constructor.
 pytestmark = pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
@@ -81,23 +83,25 @@ def test_a_drop_on_a_memory_asks_first_and_reports_afterwards(in_small_memory, c
     analyst.click_button(analyst.dialog, "Import")
     report = analyst.read(analyst.dialog)
     assert "Added 1 node and 0 links." in report
-    assert "The id a is already there with other content" in report
+    assert "The id “a” (“Something else”) is already there with other content" in report
     assert "new" in analyst.state.graph.rows
     assert case_file.stored("a")["content"] == "Claim a"
+    analyst.click_button(analyst.dialog, "Close")
+    assert analyst.bench.session.journal.next_to_undo().summary.startswith("Import 1 node")
 
 
 def test_a_cancelled_import_adds_nothing(in_small_memory, case_file, monkeypatch):
     analyst, reached, go_on = in_small_memory, threading.Event(), threading.Event()
     before, add_files = case_file.dump(), intake.add_files
 
-    def held_at_the_end(store, files, progress, options):
+    def held_at_the_end(store, files, progress, *more):
         def report(stage, fraction):
             if stage == "Saving":
                 reached.set()
                 go_on.wait(30)
             progress(stage, fraction)
 
-        return add_files(store, files, report, options)
+        return add_files(store, files, report, *more)
 
     monkeypatch.setattr(intake, "add_files", held_at_the_end)
     analyst.window.intake.add([Sketch().claim("new").write(case_file.folder)])
@@ -127,3 +131,58 @@ def test_what_cannot_be_opened_is_answered_in_place(analyst, table, tmp_path):
     assert "notes.txt is not a graph or a claims table" in analyst.window.start.problem.text()
     drop(analyst, table, Sketch().claim("a").write(tmp_path))
     assert "one file can be opened at a time" in analyst.window.start.problem.text()
+
+
+def test_a_file_that_has_grown_is_brought_into_its_corrected_copy(analyst, tmp_path):
+    path = tmp_path / "R&D.csv"
+    path.write_text("id,claim,source\na,It rains,Log\nb,It snows,Log\n")
+    analyst.window.open(path)
+    analyst.settle()
+    assert analyst.window.windowTitle() == "R&D.csv – engramscope"
+    analyst.click_node("b")
+    analyst.press("R")
+    analyst.confirm("Wrong")
+    analyst.press("Ctrl+W")
+    path.write_text(path.read_text() + "c,It hails,Log\n")
+
+    (recent,) = [
+        menu for menu in analyst.window.menuBar().findChildren(QMenu) if menu.title() == "Open recent"
+    ][-1:]
+    recent.aboutToShow.emit()
+    assert recent.actions()[0].text().startswith("R&&D.csv")
+    recent.actions()[0].trigger()
+    analyst.settle()
+    assert "R&D.csv has changed" in analyst.read(analyst.dialog)
+    analyst.click_button(analyst.dialog, "Bring in what is new")
+    assert "Added 1 node and 1 link." in analyst.read(analyst.dialog)
+    analyst.click_button(analyst.dialog, "Close")
+    assert "c" in analyst.state.graph.rows
+    analyst.window.open(path)
+    analyst.settle()
+    assert (analyst.dialog, statuses(analyst.bench.session.workspace)) == (None, {"b": "retracted"})
+
+
+def test_a_workbooks_sheet_is_chosen_and_its_bad_row_skipped(analyst, tmp_path):
+    path = tmp_path / "claims.xlsx"
+    rows = [["claim", "source", "reliability"], ["It snows", "Log", "C"], ["It hails", "Log", "Z"]]
+    path.write_bytes(xlsx({"Q1": [["claim"], ["It rains"]], "Q2": rows}))
+    drop(analyst, path)
+    dialog = analyst.dialog
+    assert "choose the sheet" in dialog.problem.text()
+    choose(analyst, dialog.sheet, "Q2")
+    assert dialog.skipping.isVisible()
+    dialog.skipping.click()
+    analyst.settle()
+    assert "Row 3 of claims.xlsx" in analyst.read(dialog.notes)
+    assert [dialog.understood.item(0, place).text() for place in range(3)] == ["It snows", "Log", "C3"]
+    analyst.click(dialog.confirm_button)
+    assert sorted(analyst.state.graph.nodes.text) == ["It snows", "Log"]
+
+
+def test_a_graph_with_a_cut_off_line_can_be_opened_without_it(analyst, tmp_path):
+    path = Sketch().claim("a").claim("b").write(tmp_path)
+    path.write_bytes(path.read_bytes()[:-20])
+    drop(analyst, path)
+    assert "Line 2" in analyst.read(analyst.dialog)
+    analyst.click_button(analyst.dialog, "Skip bad records")
+    assert list(analyst.state.graph.rows) == ["a"]

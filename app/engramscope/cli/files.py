@@ -23,7 +23,8 @@ def import_(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="JSON from APOC, Neo4j Browser or the MCP memory server; CSV or TSV."
+            metavar="FILE...",
+            help="APOC, Neo4j Browser or MCP memory server files; tables, workbooks and JSON lists.",
         ),
     ],
     columns: Annotated[
@@ -38,23 +39,36 @@ def import_(
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="For files that are not Unicode or Windows-1252.")
     ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet of a workbook to read.")
+    ] = None,
+    skip_bad_records: Annotated[
+        bool, typer.Option("--skip-bad-records", help="Leave out what cannot be read, and list it.")
+    ] = False,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
-    """Add the files' contents, all or nothing. A case file that does not exist is created."""
-    from engramscope.importers.reading import ReadOptions
+    """Add the files' contents, as one step that can be undone. A case file that does not exist is created."""
+    from engramscope.importers.reading import ReadOptions, grouped
     from engramscope.workspace.files.imports import import_files
 
     if read_only:
         raise UserError("An import writes, so it cannot run with --read-only.")
-    chosen = ReadOptions(_headings(columns or []), date_order.value if date_order else None, encoding)
+    chosen = ReadOptions(
+        _headings(columns or []), date_order.value if date_order else None, encoding, sheet, skip_bad_records
+    )
     with terminal_progress() as progress:
         report = with_login(target, lambda found: import_files(found, files, progress, chosen))
     if as_json:
         print_json(report.model_dump())
         return
-    for sentence in (report.summary(), *report.skipped, *report.warnings):
+    skipped = grouped(report.skipped)
+    for sentence in (report.summary(), *skipped, *report.warnings):
         say(sentence)
+    if len(skipped) < len(report.skipped):
+        say("With --json, all that was left out is listed.")
+    if report.entry:
+        say(f"This is step #{report.entry} in the history, and `undo` takes it back.")
 
 
 def _headings(columns: list[str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from engramscope.importers import limits
 from engramscope.importers.files import name_of
 from engramscope.importers.reading import Reading
-from engramscope.importers.text import open_text
+from engramscope.importers.text import TextFile, open_bytes
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import encodable
@@ -18,8 +18,8 @@ def read_document(path: Path, progress: Progress = silent) -> tuple[str, list[st
     reading, text = Reading(name_of(path)), ""
     if path.suffix.lower() in (".pdf", ".doc", ".docx", ".odt"):
         raise _not_plain(reading.name)
-    with open_text(path, reading, progress) as file:
-        for chunk in file.chunks("Reading"):
+    with open_bytes(path, progress) as file:
+        for chunk in TextFile(file, reading, progress).chunks("Reading"):
             text += chunk
             if len(text) > limits.DOCUMENT_CHARACTERS:
                 break

@@ -2,23 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 
-from engramscope.importers import apoc, memory_server, query_rows
-from engramscope.importers.json_stream import JsonStream
-from engramscope.importers.properties import Malformed
-from engramscope.importers.reading import Reading, UnknownFormat, some_of
+from engramscope.importers import apoc, apoc_csv, memory_server, query_rows
+from engramscope.importers.json_stream import JsonRecord, JsonStream
+from engramscope.importers.reading import Reading, some_of
 from engramscope.importers.table.claims import read_claims
-from engramscope.importers.table.sheet import Sheet
-from engramscope.importers.text import TextFile, open_text
+from engramscope.importers.table.columns import is_claim_heading
+from engramscope.importers.table.json_list import sheet_of_records
+from engramscope.importers.table.sheet import Sheet, TextSheet
+from engramscope.importers.table.workbook import is_workbook, sheet_of_workbook
+from engramscope.importers.text import TextFile, open_bytes
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
-from engramscope.memory.wording import encodable, one_line
+from engramscope.memory.wording import encodable
 
 # A table's title may start with a bracket too: "[Draft] Claims".
 _JSON = re.compile(r'\{\s*("|\}|$)|\[\s*([\[\]{"]|null|$)')
+_RECORDS_TRIED = 20
 
 
 def read_graph_file(
@@ -26,8 +30,11 @@ def read_graph_file(
 ) -> Iterator[Node | Link]:
     """What was left out or assumed is noted in `reading`."""
     reading = reading or Reading(name_of(path))
-    with open_text(path, reading, progress) as text:
-        yield from _read_json(text, reading) if is_json(text) else read_claims(Sheet(text, reading), reading)
+    with open_file(path, reading, progress) as found:
+        records = read_claims(found, reading) if isinstance(found, Sheet) else found
+        if (first := next(records, None)) is None:
+            raise UserError(f"No record of {reading.name} can be read, so there is nothing to import.")
+        yield from chain([first], records)
     if reading.unused_fields:
         reading.warnings.append(
             f"What {reading.name} holds under {some_of(list(reading.unused_fields))} "
@@ -35,39 +42,46 @@ def read_graph_file(
         )
 
 
+@contextmanager
+def open_file(path: Path, reading: Reading, progress: Progress) -> Iterator[Sheet | Iterator[Node | Link]]:
+    """A claims table, in whatever format, or the nodes and links of any other file."""
+    with open_bytes(path, progress) as file:
+        reading.path = encodable(str(path.resolve())) if path.is_file() else None
+        if is_workbook(file):
+            sheet: Sheet = sheet_of_workbook(file, reading, progress)
+        elif _is_json(text := TextFile(file, reading, progress)):
+            yield _by_dialect(JsonStream(text.chunks(), reading).records(), reading, progress)
+            return
+        else:
+            sheet = TextSheet(text, reading)
+        yield apoc_csv.read_export(sheet, reading) if apoc_csv.is_export(sheet.header) else sheet
+
+
 def name_of(path: Path) -> str:
     return encodable(path.name)
 
 
-def is_json(text: TextFile) -> bool:
+def _is_json(text: TextFile) -> bool:
     start = next(filter(None, map(str.strip, text.chunks("Checking"))), "")
     if not start:
         raise UserError(f"{text.name} is empty, so there is nothing to import.")
     return bool(_JSON.match(start))
 
 
-def _read_json(text: TextFile, reading: Reading) -> Iterator[Node | Link]:
-    stream, is_graph = JsonStream(text.chunks()), False
-    try:
-        for record in _by_dialect(stream, reading):
-            is_graph = True
-            yield record
-    except Malformed as error:
-        cause = encodable(one_line(str(error), 300))
-        raise UserError(f"Line {stream.place} of {text.name} cannot be read, because {cause}.") from None
-    if not is_graph:
-        raise UnknownFormat(text.name, "it is JSON with no node or relationship in it")
-
-
-def _by_dialect(stream: JsonStream, reading: Reading) -> Iterator[Node | Link]:
-    rest = stream.records()
-    if (first := next(rest, None)) is None:
-        return
-    records = chain([first], rest)
-    if memory_server.is_record(first[1]):
-        yield from memory_server.read_memory((found for _, found in records), reading)
-    # A query's column may be called `nodes` too, so what is in a container is allowed to repeat.
-    elif apoc.is_record(first[1]) and not first[0]:
-        yield from apoc.read_export(((stream.line, found) for _, found in records), reading)
-    else:
-        yield from query_rows.read_rows(records, reading)
+def _by_dialect(
+    rest: Iterator[JsonRecord], reading: Reading, progress: Progress
+) -> Sheet | Iterator[Node | Link]:
+    """The first record that belongs to a dialect decides. A marker or a version may stand before it."""
+    tried: list[JsonRecord] = []
+    for record in islice(rest, _RECORDS_TRIED):
+        tried.append(record)
+        if memory_server.is_record(record):
+            return memory_server.read_memory(chain(tried, rest), reading)
+        # A query's column may be called `nodes` too, so what is in a container is allowed to repeat.
+        if apoc.is_record(record.value) and not record.member:
+            return apoc.read_export(chain(tried, rest), reading)
+        if query_rows.holds_records(record.value):
+            return query_rows.read_rows(chain(tried, rest), reading)
+        if record.is_listed and isinstance(record.value, dict) and any(map(is_claim_heading, record.value)):
+            break
+    return sheet_of_records(chain(tried, rest), reading, progress)

@@ -3,59 +3,152 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from engramscope.importers import limits
 from engramscope.importers.properties import TOO_DEEP, Malformed
+from engramscope.importers.reading import Reading
 from engramscope.importers.strict_json import unique_members
+from engramscope.importers.table.columns import is_claim_heading
 
 # Not strict, because Neo4j Browser leaves line breaks in strings as they are.
 _decode = json.JSONDecoder(object_pairs_hook=unique_members, strict=False).raw_decode
 # Files that were joined end to end keep their byte order marks.
 _SPACE = re.compile("[ \t\n\ufeff]*")
-_CONTAINER = re.compile(r'\{\s*"(nodes|rels|relationships|entities|relations)"\s*:\s*[\[{]')
+_LISTS = "nodes|rels|relationships|entities|relations|results|memories|claims|facts|items|records|data"
+_ABOUT_THE_FILE = r"\W*(\w*[vV]ersion|schema|_?meta(data)?)"
+# Not a flat record that happens to start with its `entities`.
+_CONTAINER = re.compile(
+    rf'\{{(\s*"{_ABOUT_THE_FILE}"\s*:[^,{{\[]+,)?\s*"({_LISTS})"\s*:\s*(\{{|\[\s*[\[{{]|\[\s*\]\s*,\s*"({_LISTS})")'
+)
 _KEYED_BY_ID = re.compile(r'\{\s*(\}|"[^"]*\d"\s*:\s*\{)')
 _LOOK_AHEAD = 256
 _CUT_SHORT = "the file ends in the middle of it"
 
 
-class JsonStream:
-    def __init__(self, chunks: Iterator[str]) -> None:
-        self._chunks = chunks
-        self._text, self._at, self._counted_to = "", 0, 0
-        self.line, self._character = 1, 1
+class JsonRecord(NamedTuple):
+    line: int
+    character: int
+    member: str
+    """The name of the member that holds it, if any."""
+    value: Any
+    is_listed: bool = False
 
     @property
     def place(self) -> str:
-        """Where the latest record starts, or where the JSON broke."""
-        far_along = f", character {self._character:,}," * (self._character > _LOOK_AHEAD)
-        return f"{self.line:,}{far_along}"
+        return _place(self.line, self.character)
 
-    def records(self) -> Iterator[tuple[str, Any]]:
-        """Each with the name of the member that holds it, if any. Raises Malformed."""
-        while start := self._peek():
-            if start == "[":
-                yield from (("", self._value()) for _ in self._items("]"))
-            elif _CONTAINER.match(self._text, self._at):
-                for name in self._members():
-                    yield from ((name, record) for record in self._collection())
-            else:
-                yield "", self._value()
+    @property
+    def is_marker(self) -> bool:
+        """It only says which program wrote the file, or in which version."""
+        if not isinstance(self.value, dict):
+            return False
+        sort = str(self.value.get("type", self.value.get("_type"))).lower()
+        return bool(re.fullmatch(f"_.*|header|{_ABOUT_THE_FILE}", sort)) or all(
+            re.fullmatch(_ABOUT_THE_FILE, key) for key in self.value
+        )
 
-    def _collection(self) -> Iterator[Any]:
-        if self._peek() == "[":
-            yield from (self._value() for _ in self._items("]"))
-        elif _KEYED_BY_ID.match(self._text, self._at):
-            yield from (self._value() for _ in self._members())
+
+def _place(line: int, character: int) -> str:
+    return f"Line {line:,}, character {character:,}," if character > _LOOK_AHEAD else f"Line {line:,}"
+
+
+def _unwrapped(record: JsonRecord) -> Iterator[JsonRecord]:
+    """The records in a member that was read whole."""
+    found = record.value
+    if isinstance(found, list):
+        yield from (record._replace(value=item, is_listed=True) for item in found)
+    elif _is_wrapper(found):
+        for name, value in found.items():
+            yield from _unwrapped(record._replace(member=name, value=value))
+    elif (
+        re.fullmatch(_LISTS, record.member)
+        and isinstance(found, dict)
+        and set(map(type, found.values())) == {dict}
+    ):
+        for name, item in found.items():
+            named = {"name": name, **item} if record.member == "entities" else item
+            yield record._replace(value=named, is_listed=True)
+    elif not re.fullmatch(_ABOUT_THE_FILE, record.member):
+        yield record
+
+
+def _is_wrapper(found: Any) -> bool:
+    """An object with a list of records, which is not a record itself."""
+    if not isinstance(found, dict) or not {"observations", "labels"}.isdisjoint(found):
+        return False
+    if any(isinstance(value, str) and is_claim_heading(name) for name, value in found.items()):
+        return False
+    return any(
+        re.fullmatch(_LISTS, name) and value and (name != "entities" or isinstance(value[0], dict))
+        if isinstance(value, list)
+        else name in ("graph", "data", "result") and _is_wrapper(value)
+        for name, value in found.items()
+    )
+
+
+class JsonStream:
+    def __init__(self, chunks: Iterator[str], reading: Reading) -> None:
+        self._chunks, self._reading = chunks, reading
+        self._text, self._at, self._counted_to = "", 0, 0
+        self._line, self._character = 1, 1
+        self._has_skipped = False
+
+    def records(self) -> Iterator[JsonRecord]:
+        try:
+            while start := self._peek():
+                if start == "[":
+                    yield from self._collection("")
+                elif _CONTAINER.match(self._text, self._at):
+                    for name in self._members():
+                        yield from self._collection(name)
+                else:
+                    for record in self._record("", is_listed=False):
+                        yield from _unwrapped(record) if _is_wrapper(record.value) else [record]
+        except Malformed as error:
+            self._reading.bad_record(_place(self._line, self._character), error, "The rest of the file")
+
+    def _collection(self, member: str) -> Iterator[JsonRecord]:
+        if self._peek() == "[" or _KEYED_BY_ID.match(self._text, self._at):
+            for _ in self._items("]") if self._peek() == "[" else self._members():
+                yield from self._record(member, is_listed=True)
         else:
-            yield self._value()
+            for record in self._record(member, is_listed=False):
+                yield from _unwrapped(record)
+
+    def _record(self, member: str, *, is_listed: bool) -> Iterator[JsonRecord]:
+        """The next value. After a broken one, reading goes on at the next line that is indented as it was."""
+        self._peek()
+        self._count_to(self._at)
+        line, character, self._has_skipped = self._line, self._character, False
+        try:
+            value = self._value()
+        except Malformed as error:
+            broken = self._line, self._character
+            self._line, self._character, self._counted_to = line, character, self._at
+            if not (self._reading.options.skip_bad_records and self._skip_to_next(character - 1)):
+                self._line, self._character = broken
+                raise
+            lost = "It" if self._line == line + 1 else f"All from line {line:,} to line {self._line - 1:,}"
+            self._reading.bad_record(_place(line, character), error, lost)
+        else:
+            yield JsonRecord(line, character, member, value, is_listed)
+
+    def _skip_to_next(self, indent: int) -> bool:
+        opening = re.compile(rf"\n(?=[ \t]{{{indent}}}\{{)")
+        while not (found := opening.search(self._text, self._at)):
+            if not self._read(len(self._text)):
+                return False
+        self._at, self._has_skipped = found.end(), True
+        self._count_to(self._at)
+        return True
 
     def _items(self, closer: str) -> Iterator[None]:
         """Stops in front of each item, which the caller must then read."""
         self._at += 1
         while self._peek() != closer:
             yield
-            if self._peek() != closer:
+            if self._peek() != closer and not self._has_skipped:
                 self._expect(",")
         self._at += 1
 
@@ -97,11 +190,11 @@ class JsonStream:
     def _explain(self, error: json.JSONDecodeError) -> Malformed:
         if error.msg.startswith("Unterminated") or not self._text[error.pos :].strip():
             return Malformed(_CUT_SHORT)
-        start = self.line
+        start = self._line
         self._count_to(error.pos)
         if "escape" in error.msg:
             return Malformed("it has a lone backslash, as old versions of Neo4j Browser write; double it")
-        record = f", in the record that starts on line {start:,}" * (start != self.line)
+        record = f", in the record that starts on line {start:,}" if start != self._line else ""
         return Malformed(f"it is not valid JSON at character {self._character:,}{record}")
 
     def _grow(self) -> bool:
@@ -132,7 +225,7 @@ class JsonStream:
 
     def _count_to(self, place: int) -> None:
         if breaks := self._text.count("\n", self._counted_to, place):
-            self.line += breaks
+            self._line += breaks
             self._character = place - self._text.rindex("\n", self._counted_to, place)
         else:
             self._character += place - self._counted_to

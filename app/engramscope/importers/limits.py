@@ -3,6 +3,7 @@
 FILE_BYTES = 32 * 10**9
 TABLE_BYTES = 500 * 10**6
 """Lower, because a table's claims are held in memory until its last row has been read."""
+TABLE_WORDS = "500 MB for a table"
 TABLE_ROWS = 1_100_000
 """A spreadsheet ends at 1,048,576."""
 TABLE_COLUMNS = 16_384

@@ -1,19 +1,34 @@
-"""The file of the MCP reference memory server. Its observations and relations become claims."""
+"""The file of the MCP reference memory server and its forks. Observations and relations become claims."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from engramscope.importers.file_sources import Telling, file_sourcing
 from engramscope.importers.ids import comparable, minted_id
+from engramscope.importers.json_stream import JsonRecord
 from engramscope.importers.properties import Malformed, read_text
 from engramscope.importers.reading import Reading, some_of
+from engramscope.importers.table.columns import AUTHOR_SPELLINGS, TIME_SPELLINGS, folded
+from engramscope.importers.table.dates import read_date
 from engramscope.memory.mint import Mint
-from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.records import Link, Node
-from engramscope.memory.values import Value
+from engramscope.memory.values import Typed, Value
 from engramscope.memory.vocabulary import Kind, LinkType
-from engramscope.memory.wording import quoted
+from engramscope.memory.wording import encodable, quoted
 
-_ENTITY, _RELATION = ("name", "entityType", "observations"), ("from", "relationType", "to")
+_SPELLINGS = {
+    "name": ("name", "entityname", "entity"),
+    "entityType": ("entitytype", "type", "category"),
+    "observations": ("observations", "contents", "facts"),
+    "observation": ("content", "text", "observation", "value", "fact"),
+    "from": ("from", "fromentity", "source", "sourceentity", "subject"),
+    "to": ("to", "toentity", "target", "targetentity", "object"),
+    "relationType": ("relationtype", "relationshiptype", "relation", "relationship", "predicate", "type"),
+    "time": TIME_SPELLINGS,
+    "author": AUTHOR_SPELLINGS,
+    "successor": ("supersededby",),
+}
+_SORTS = ("entity", "relation", "observation")
 _TYPES = {
     **dict.fromkeys(("person", "user", "human", "people"), (Kind.AGENT, "person")),
     **dict.fromkeys(("organization", "organisation", "company", "team"), (Kind.AGENT, "organization")),
@@ -23,45 +38,61 @@ _TYPES = {
 _ORIGIN = "MCP memory server"
 
 
-def is_record(found: object) -> bool:
-    return _type_of(found) is not None
+class _Fields:
+    """One object, however its keys are spelled. Taking a field leaves what nobody has used."""
 
-
-def _type_of(found: object) -> str | None:
-    if not isinstance(found, dict):
-        return None
-    # What the server's read_graph tool returns has no `type`.
-    implied = "entity" if "entityType" in found else "relation" if "relationType" in found else None
-    given = found.get("type", implied)
-    return str(given) if given in ("entity", "relation") else None
-
-
-def read_memory(records: Iterable[Any], reading: Reading) -> Iterator[Node | Link]:
-    memory = _Memory(reading)
-    yield memory.source
-    relations: list[list[str]] = []
-    for found in records:
-        if (type_ := _type_of(found)) is None:
-            raise Malformed("it has no `type` of entity or relation")
-        reading.leave_out(*sorted(found.keys() - {"type", *(_ENTITY if type_ == "entity" else _RELATION)}))
-        if type_ == "entity":
-            yield from memory.entity(found)
-        else:
-            relations.append([_filled(found, name) for name in _RELATION])
-    # Last, because a relation may come before its entities.
-    for relation in relations:
-        yield from memory.relation(*relation)
-    if memory.missing:
-        reading.warnings.append(
-            f"Relations in {reading.name} name {some_of(list(memory.missing))}, for which it has no entity; "
-            "their claims were kept."
+    def __init__(self, found: dict[str, Any], member: str = "") -> None:
+        self.unused = (
+            {**found, **found["data"], "data": None} if isinstance(found.get("data"), dict) else {**found}
         )
+        self.sort = "relation" if member in ("relations", "relationships") else ""
+        for key, value in found.items():
+            if folded(key) in ("type", "kind", "recordtype") and folded(str(value)) in _SORTS:
+                self.sort = folded(self.unused.pop(key))
+                break
+        self._keys = {folded(key): key for key, value in self.unused.items() if value is not None}
+
+    def has(self, field: str) -> bool:
+        return any(spelling in self._keys for spelling in _SPELLINGS[field])
+
+    def take(self, field: str) -> Any:
+        key = next((self._keys[each] for each in _SPELLINGS[field] if each in self._keys), "")
+        return self.unused.pop(key, None)
+
+    def text(self, field: str) -> str:
+        if not (text := read_text(self.take(field), f"`{field}`").strip()):
+            raise Malformed(f"`{field}` is empty")
+        return text
+
+    @property
+    def is_relation(self) -> bool:
+        # What the server's read_graph tool returns has no `type`.
+        has_ends = self.has("from") and self.has("to")
+        return has_ends and (self.sort == "relation" or "relationtype" in self._keys or "from" in self._keys)
+
+    @property
+    def is_entity(self) -> bool:
+        is_implied = self.has("observations") or ("entitytype" in self._keys and not self.has("observation"))
+        return self.has("name") and (self.sort == "entity" or is_implied)
 
 
-def _filled(found: dict[str, Any], name: str) -> str:
-    if not (text := read_text(found.get(name), f"`{name}`").strip()):
-        raise Malformed(f"`{name}` is empty")
-    return text
+def is_record(record: JsonRecord) -> bool:
+    if not isinstance(record.value, dict):
+        return False
+    fields = _Fields(record.value, record.member)
+    return fields.is_entity or (fields.is_relation and fields.has("relationType"))
+
+
+def read_memory(records: Iterable[JsonRecord], reading: Reading) -> Iterator[Node | Link]:
+    memory = _Memory(reading)
+    for record in records:
+        try:
+            yield from memory.read(record)
+        except Malformed as error:
+            reading.bad_record(record.place, error)
+    # Last, because a relation may come before its entities, and the claims tell which file this is.
+    yield from memory.relations()
+    yield from file_sourcing(memory.claims, memory.entity_types.keys(), _ORIGIN, reading)
 
 
 def _entity_id(name: str) -> str:
@@ -71,48 +102,94 @@ def _entity_id(name: str) -> str:
 class _Memory:
     def __init__(self, reading: Reading) -> None:
         self._reading, self._mint = reading, Mint(reading.stamp)
-        self._entity_types: dict[str, str] = {}
-        self._claims: set[str] = set()
-        self.missing: dict[str, None] = {}
-        # The shared ref keeps two copies of one file from corroborating each other.
-        self.source = self._mint.node(
-            minted_id("source", _ORIGIN, reading.name),
-            Kind.SOURCE,
-            type="file",
-            reliability="F",
-            citation=reading.name,
-            ref=_ORIGIN,
-        )
+        self.entity_types: dict[str, str] = {}
+        self._relations: list[tuple[list[str], Typed | None, str]] = []
+        self.claims: dict[str, Telling] = {}
 
-    def entity(self, found: dict[str, Any]) -> Iterator[Node | Link]:
-        name, given = _filled(found, "name"), read_text(found.get("entityType") or "", "`entityType`")
-        key, observations = _entity_id(name), found.get("observations") or []
-        if key not in self._entity_types:
-            self._entity_types[key] = given
+    def read(self, record: JsonRecord) -> Iterator[Node | Link]:
+        found = record.value if isinstance(record.value, dict) else {}
+        fields = _Fields(found, record.member)
+        if fields.is_entity or fields.sort in ("entity", "observation"):
+            yield from self._entity(fields, record)
+        elif fields.is_relation or fields.sort == "relation":
+            parts = [fields.text(name) for name in ("from", "relationType", "to")]
+            self._relations.append((parts, *self._stated(fields)))
+        elif record.member and record.member != "entities":
+            self._reading.leave_out(record.member)
+            return
+        elif record.is_marker or (
+            "version" in found and not (fields.has("name") or fields.has("observation"))
+        ):
+            return
+        else:
+            raise Malformed("it has no `type` of entity or relation")
+        self._leave_out(fields)
+
+    def _leave_out(self, fields: _Fields) -> None:
+        self._reading.leave_out(*sorted(key for key, value in fields.unused.items() if value is not None))
+
+    def _stated(self, fields: _Fields) -> tuple[Typed | None, str]:
+        """When and by whom."""
+        given, author = fields.take("time"), fields.take("author")
+        times = {when.time for when in read_date(str(given)).by_order.values()} if given else set()
+        if given and len(times) != 1:
+            where = f"{quoted(encodable(str(given)))} in {self._reading.name}"
+            self._reading.warnings.append(f"The time {where} is unclear, and was left out.")
+        return times.pop() if len(times) == 1 else None, read_text(str(author or ""), "the author").strip()
+
+    def _entity(self, fields: _Fields, record: JsonRecord) -> Iterator[Node | Link]:
+        name, given = fields.text("name"), read_text(fields.take("entityType") or "", "`entityType`")
+        key, (time, author) = _entity_id(name), self._stated(fields)
+        observations = fields.take("observation" if fields.sort == "observation" else "observations") or []
+        if key not in self.entity_types:
+            self.entity_types[key] = given
             kind, type_ = _TYPES.get(given.strip().lower(), (Kind.AGENT, "system"))
-            yield self._mint.node(key, kind, name=name, type=type_, entity_type=given or None)
-        elif self._entity_types[key] != given:
+            yield self._mint.node(
+                key, kind, name=name, type=type_, entity_type=given or None, created_at=time
+            )
+        elif given and self.entity_types[key] != given:
             self._reading.skipped.append(
                 f"The type {quoted(given)} was left out, because {quoted(name)} already has another."
             )
-        for each in observations if isinstance(observations, list) else [observations]:
-            if text := read_text(each, "an observation").strip():
+        for place, each in enumerate(observations if isinstance(observations, list) else [observations], 1):
+            own = _Fields(each if isinstance(each, dict) else {"text": each})
+            try:
+                text = read_text(own.take("observation"), f"observation {place:,} of {quoted(name)}").strip()
+                own_time, own_author = self._stated(own)
+            except Malformed as error:
+                self._reading.bad_record(record.place, error, "The observation")
+                continue
+            ended = self._reading.stamp if own.take("successor") else None
+            self._leave_out(own)
+            if text:
                 # An observation has no subject of its own: "Speaks Spanish".
-                yield from self._claim(f"{name}: {text}", (name, text), [key])
+                stated = own_time or time, own_author or author
+                yield from self._claim(f"{name}: {text}", [name, text], [key], stated, superseded_at=ended)
 
-    def relation(self, start: str, verb: str, end: str) -> Iterator[Node | Link]:
-        keys = {name: _entity_id(name) for name in (start, end)}
-        self.missing.update({name: None for name, key in keys.items() if key not in self._entity_types})
-        subjects = [key for key in dict.fromkeys(keys.values()) if key in self._entity_types]
-        content = f"{start} {verb.replace('_', ' ')} {end}"
-        yield from self._claim(content, (start, verb, end), subjects, relation_type=verb)
+    def relations(self) -> Iterator[Node | Link]:
+        missing: dict[str, None] = {}
+        for (start, verb, end), time, author in self._relations:
+            keys = {name: _entity_id(name) for name in (start, end)}
+            missing.update({name: None for name, key in keys.items() if key not in self.entity_types})
+            subjects = [key for key in dict.fromkeys(keys.values()) if key in self.entity_types]
+            content = f"{start} {verb.replace('_', ' ')} {end}"
+            yield from self._claim(content, [start, verb, end], subjects, (time, author), relation_type=verb)
+        if missing:
+            self._reading.warnings.append(
+                f"Relations in {self._reading.name} name {some_of(list(missing))}, for which it has no "
+                "entity; their claims were kept."
+            )
 
     def _claim(
-        self, content: str, parts: tuple[str, ...], subjects: list[str], **more: Value
+        self,
+        content: str,
+        parts: list[str],
+        subjects: list[str],
+        stated: tuple[Typed | None, str],
+        **more: Value | None,
     ) -> Iterator[Node | Link]:
         key = minted_id("claim", _ORIGIN, *map(comparable, parts))
-        if key not in self._claims:
-            self._claims.add(key)
-            yield self._mint.node(key, Kind.FACT, content=content, **more)
-            yield self._mint.sourcing(key, self.source.key, UNJUDGED)
+        if key not in self.claims:
+            self.claims[key] = Telling(key, *stated)
+            yield self._mint.node(key, Kind.FACT, content=content, ingested_at=stated[0], **more)
             yield from (self._mint.link(key, LinkType.CONCERNS, subject) for subject in subjects)

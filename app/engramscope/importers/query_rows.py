@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from engramscope.importers import apoc, browser, limits
+from engramscope.importers.json_stream import JsonRecord
 from engramscope.importers.properties import TOO_DEEP, Malformed
 from engramscope.importers.reading import Reading
 from engramscope.memory.records import Link, Node
@@ -11,20 +12,31 @@ from engramscope.memory.values import encode
 from engramscope.memory.wording import one_line
 
 
-def read_rows(rows: Iterable[tuple[str, Any]], reading: Reading) -> Iterator[Node | Link]:
+def holds_records(row: Any) -> bool:
+    """Whether a node or link is in it, sound or not."""
+    try:
+        return any(_records(row, "", Reading(""), depth=1))
+    except Malformed:
+        return True
+
+
+def read_rows(rows: Iterable[JsonRecord], reading: Reading) -> Iterator[Node | Link]:
     """From rows, or from single cells with their column's name."""
     contents: dict[tuple[str, str], int] = {}
-    for column, row in rows:
-        for number, record in _records(row, column, reading, depth=1):
-            if isinstance(record, Node):
-                what, content = "node", hash((record.labels, encode(record.properties)))
-            else:
-                what, content = "relationship", hash(record.identity)
-            if (what, number) not in contents:
-                contents[what, number] = content
-                yield record
-            elif contents[what, number] != content:
-                raise Malformed(f"{what} {one_line(number)} was already given, with other content")
+    for row in rows:
+        try:
+            for number, record in _records(row.value, row.member, reading, depth=1):
+                if isinstance(record, Node):
+                    what, content = "node", hash((record.labels, encode(record.properties)))
+                else:
+                    what, content = "relationship", hash(record.identity)
+                if (what, number) not in contents:
+                    contents[what, number] = content
+                    yield record
+                elif contents[what, number] != content:
+                    raise Malformed(f"{what} {one_line(number)} was already given, with other content")
+        except Malformed as error:
+            reading.bad_record(row.place, error, "The rest of its row")
 
 
 def _records(found: Any, column: str, reading: Reading, depth: int) -> Iterator[tuple[str, Node | Link]]:

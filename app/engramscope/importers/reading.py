@@ -1,16 +1,19 @@
 """What every reader is given, and where it leaves what the user should be told."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple, Protocol
 
 from engramscope.memory.errors import UserError
+from engramscope.memory.records import Node
 from engramscope.memory.times import now
 from engramscope.memory.values import Typed
-from engramscope.memory.wording import encodable, listed, quoted
+from engramscope.memory.wording import encodable, listed, one_line, quoted
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
-_MOST_NAMED = 8
+_MOST_NAMED, _EXAMPLES = 8, 3
+_PARTICULARS = re.compile(r"“[^”]*”|\d[\d,]*")
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,24 @@ class ReadOptions:
     """A table's heading for each field. An empty one leaves the field unused."""
     date_order: DateOrder | None = None
     encoding: str | None = None
+    sheet: str | None = None
+    skip_bad_records: bool = False
+
+
+class FileSource(NamedTuple):
+    """A source that stands for a file, with the ids of its claims and of the entities that they concern."""
+
+    node: Node
+    claims: set[str]
+    entities: set[str]
+
+
+class EarlierImports(Protocol):
+    """What a reader may ask of the memory that the file goes into."""
+
+    def nodes(self, ids: Collection[str]) -> dict[str, Node]: ...
+
+    def file_sources(self, ref: str) -> list[FileSource]: ...
 
 
 @dataclass
@@ -31,12 +52,28 @@ class Reading:
     options: ReadOptions = field(default_factory=ReadOptions)
     stamp: Typed = field(default_factory=now)
     """Stands for every time that a memory needs and the file lacks."""
+    earlier: EarlierImports | None = None
+    path: str | None = None
+    """Where the file is, unless it is a pipe."""
     skipped: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unused_fields: dict[str, None] = field(default_factory=dict)
+    sheets: list[str] = field(default_factory=list)
+    """A workbook's, to choose from."""
+    bad_records: set[str] = field(default_factory=set)
 
     def leave_out(self, *names: str) -> None:
         self.unused_fields.update(dict.fromkeys(map(encodable, names)))
+
+    def bad_record(self, place: str, cause: object, lost: str = "It") -> None:
+        """Refuses the file, unless the user has asked to skip such records. `place` is such as "Line 3"."""
+        problem = f"{place} of {self.name} cannot be read, because {encodable(one_line(str(cause), 400))}"
+        if not self.options.skip_bad_records:
+            raise BadRecord(problem, "to leave it out, give --skip-bad-records", "it can be left out")
+        # A table is read more than once.
+        if problem not in self.bad_records:
+            self.bad_records.add(problem)
+            self.skipped.append(f"{problem}. {lost} was left out.")
 
 
 class UnknownFormat(UserError):
@@ -45,7 +82,8 @@ class UnknownFormat(UserError):
     def __init__(self, name: str, detail: str = "") -> None:
         super().__init__(
             f"{name} is not a graph or a claims table{f' ({detail})' if detail else ''}; engramscope reads "
-            "JSON from APOC, Neo4j Browser and the MCP memory server, and CSV or TSV with a claim column."
+            "exports from APOC, Neo4j Browser and the MCP memory server, and any table, workbook or JSON "
+            "list with a claim column."
         )
 
 
@@ -57,10 +95,29 @@ class NeedsChoice(UserError):
         self.in_window = f"{cause}; {in_window}."
 
 
-class UnknownEncoding(NeedsChoice):
-    """Nothing of the file can be read until the user names its encoding."""
+class BadRecord(NeedsChoice):
+    """The rest of the file may well be readable."""
 
 
 def some_of(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return listed([quoted(name, 40) for name in names[:_MOST_NAMED]] + [f"{more:,} more"] * (more > 0))
+    words = [quoted(name, 40) for name in names[:_MOST_NAMED]]
+    if len(names) > _MOST_NAMED:
+        words.append(f"{len(names) - _MOST_NAMED:,} more")
+    return listed(words)
+
+
+def grouped(sentences: Iterable[str]) -> list[str]:
+    """A few examples and a count for each kind. Sentences of a kind differ only in quotations and numbers."""
+    kinds: dict[str, list[str]] = {}
+    for sentence in sentences:
+        kinds.setdefault(_PARTICULARS.sub("", sentence), []).append(sentence)
+    lines = []
+    for alike in kinds.values():
+        if len(alike) <= _EXAMPLES + 1:
+            lines += alike
+        else:
+            lines += [
+                *alike[:_EXAMPLES],
+                f"And {len(alike) - _EXAMPLES:,} more like these, {len(alike):,} in all.",
+            ]
+    return lines

@@ -2,32 +2,60 @@
 
 import codecs
 import io
+import math
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
+from charset_normalizer import from_bytes
+
 from engramscope.importers import limits
-from engramscope.importers.encodings import encoding_of
-from engramscope.importers.reading import Reading
+from engramscope.importers.reading import NeedsChoice, Reading
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
+from engramscope.memory.wording import quoted
 
 _CHUNK = 1 << 18
-# An editor can add a mark to a file that has one, and DOS tools end a file with Ctrl+Z.
-_MARK, _END_OF_FILE = "\ufeff", "\x1a"
+# An editor can add a second mark, DOS tools end a file with Ctrl+Z, and a crash pads it with zeros.
+_MARK, _END_OF_FILE = "\ufeff", "\x1a\0"
+_PACKED = {
+    b"PK\x03\x04": "a workbook, a document or a ZIP archive; save it as text, or unpack it",
+    b"\xd0\xcf\x11\xe0": "an Office document; save it as text",
+    b"\x1f\x8b": "compressed; unpack it first",
+    b"SQLite format 3\0": "a case file or another database; open it, or copy it with `snapshot`",
+}
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+# Windows-1252 would fit nearly any bytes: UTF-8 with one damaged byte, or whole words of another alphabet.
+_NOT_WESTERN = re.compile(rb"\xc3[\xa0-\xbf]|\xe2\x80[\x90-\xa6]|^\xef\xbb\xbf|[\xc0-\xff]{4}|[\x80-\xff]{6}")
 
 
 class TextFile:
     """Can be read more than once. Every line ends in \\n, however it was saved."""
 
     def __init__(self, file: IO[bytes], reading: Reading, progress: Progress) -> None:
-        self._file, self.progress, self.name = file, progress, reading.name
+        self._file, self._reading, self.progress, self.name = file, reading, progress, reading.name
         self.size = file.seek(0, io.SEEK_END)
         check_size(self.name, self.size)
         file.seek(0)
-        self._encoding = encoding_of(file, reading, progress)
+        sample = file.read(_CHUNK)
+        for magic, what in _PACKED.items():
+            if sample.startswith(magic):
+                raise UserError(f"{self.name} is {what}.")
+        while sample.isascii() and b"\0" not in sample and (more := file.read(_CHUNK)):
+            progress(f"Checking {self.name}", None)
+            sample = more
+        self._encoding = _encoding_of(sample, reading.options.encoding)
+        if not self._encoding.startswith("utf") and not sample.isascii():
+            word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", sample.decode(self._encoding, "replace"))
+            called = self._encoding.replace("cp125", "Windows-125")
+            reading.warnings.append(
+                f"{self.name} is not UTF-8, and was read as {called}; "
+                f"if {quoted(word[0] if word else '')} looks wrong, choose another encoding (--encoding)."
+            )
 
     def chunks(self, verb: str = "Importing") -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(self._encoding)()
@@ -39,15 +67,20 @@ class TextFile:
             content = self._file.read(_CHUNK)
             is_last = len(content) < _CHUNK
             try:
-                text = newlines.decode(decoder.decode(content, is_last), is_last)
+                text = newlines.decode(decoder.decode(content), is_last)
             except UnicodeError as error:
                 good = content[: getattr(error, "start", 0)].decode(self._encoding, "replace")
                 raise self._not_text(line + good.count("\n")) from None
+            if is_last:
+                text = text.rstrip(_END_OF_FILE)
             if "\0" in text:
                 raise self._not_text(line + text.count("\n", 0, text.index("\0")))
-            text = text if place else text.lstrip(_MARK)
-            yield text.removesuffix(_END_OF_FILE) if is_last else text
             place, line = place + len(content), line + text.count("\n")
+            if is_last and decoder.getstate()[0]:
+                self._reading.bad_record(
+                    f"Line {line:,}", "the file ends inside a character", "The character"
+                )
+            yield text.lstrip(_MARK) if place == len(content) else text
 
     def lines(self, verb: str) -> Iterator[str]:
         """Each with its line break."""
@@ -65,14 +98,41 @@ class TextFile:
             yield rest
 
     def _not_text(self, line: int) -> UserError:
-        encoding = self._encoding.removesuffix("-sig").upper()
-        return UserError(
-            f"Line {line:,} of {self.name} is not {encoding} text; if it is the right file, save it as UTF-8."
+        return NeedsChoice(
+            f"Line {line:,} of {self.name} is not {self._encoding.upper()} text",
+            "if it is the right file, save it as UTF-8, or name its encoding as in --encoding cp1251",
+            "if it is the right file, choose its encoding",
         )
 
 
+def _encoding_of(sample: bytes, chosen: str | None) -> str:
+    """With no candidate that fits, UTF-8, so that reading names the line at fault."""
+    if chosen and not sample.startswith(_BYTE_ORDER_MARKS):
+        try:
+            "".encode(chosen)
+        except (LookupError, ValueError):
+            raise UserError(f"There is no encoding {quoted(chosen)}; name one such as cp1251.") from None
+        return codecs.lookup(chosen).name
+    candidates = ["utf_8"]
+    if b"\0" in sample:
+        candidates += _WIDE
+    elif not _NOT_WESTERN.search(sample):
+        candidates.append("cp1252")
+    # The sample may end inside a character.
+    if b"\0" not in sample and not (whole := sample.rstrip(bytes(range(128, 256)))).isascii():
+        sample = whole
+    # The library's own ranking takes short texts with many accents for UTF-16, or refuses them.
+    fits = from_bytes(sample, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
+    best = max(fits, key=lambda fit: _plain_share(str(fit)[:4096]), default=None)
+    return codecs.lookup(best.encoding if best else "utf_8").name
+
+
+def _plain_share(text: str) -> float:
+    return len(re.findall(r"[\n -~]", text)) / max(len(text), 1)
+
+
 @contextmanager
-def open_text(path: Path, reading: Reading, progress: Progress) -> Iterator[TextFile]:
+def open_bytes(path: Path, progress: Progress) -> Iterator[IO[bytes]]:
     with _explained(path), ExitStack() as files:
         file: IO[bytes] = files.enter_context(path.open("rb"))
         if not file.seekable():
@@ -82,7 +142,7 @@ def open_text(path: Path, reading: Reading, progress: Progress) -> Iterator[Text
                 progress(f"Receiving {path.name}", None)
                 file.write(content)
                 check_size(path.name, file.tell())
-        yield TextFile(file, reading, progress)
+        yield file
 
 
 def check_size(name: str, size: int) -> None:

@@ -7,6 +7,9 @@ from typing import Any, Literal, TypeAlias
 
 TypeName = Literal["DateTime", "LocalDateTime", "Date", "Time", "LocalTime", "Duration", "Point", "Bytes"]
 
+NON_FINITE, NON_FINITE_WORDS = "non_finite", ("NaN", "Infinity", "-Infinity")
+"""JSON has no such numbers. A dump has these words for them, and lists their properties under that key."""
+
 WGS84, WGS84_3D, CARTESIAN, CARTESIAN_3D = 4326, 4979, 7203, 9157
 CRS_NAMES = {WGS84: "wgs-84", WGS84_3D: "wgs-84-3d", CARTESIAN: "cartesian", CARTESIAN_3D: "cartesian-3d"}
 

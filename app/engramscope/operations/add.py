@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from engramscope.corrections.automatic import own_resolution, own_status
 from engramscope.corrections.inverse import CORRECTED_AT
 from engramscope.memory.records import Link, Node, memory_id, updated
+from engramscope.memory.text import same_text_key
 from engramscope.memory.values import Properties, Typed, as_list, encode, plain
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
@@ -80,16 +81,13 @@ def _content(labels: frozenset[str], properties: Properties) -> str:
     return encode([sorted(labels), plain(properties)])
 
 
-def _words(text: str) -> list[str]:
-    return text.casefold().split()
-
-
 def _is_same_memory(old: Node, new: Node) -> bool:
     """Whether two nodes with one id are one memory, corrected since. If not, the id was merely used twice."""
     if old.family is Family.ENTITY and new.family is Family.ENTITY and len(old.key) >= _GENERATED_ID_LENGTH:
         return True
     return any(
-        _words(str(name)) == _words(new.text) for name in [old.text, *as_list(old.properties.get("aliases"))]
+        same_text_key(str(name)) == same_text_key(new.text)
+        for name in [old.text, *as_list(old.properties.get("aliases"))]
     )
 
 
@@ -180,6 +178,14 @@ class _Addition:
         # One that this very file has added does not count.
         old = [self._old_nodes[heir][0] for heir in heirs if heir in self._old_nodes]
         if not old:
+            return False
+        # A short id, such as a row's number, may now be another claim's.
+        was = self._removals.nodes.get(gone) or Node(gone, old[0].labels, old[0].properties)
+        if (
+            node.family is not Family.ENTITY
+            and len(gone) < _GENERATED_ID_LENGTH
+            and not _is_same_memory(was, node)
+        ):
             return False
         self._old_ids[node.key] = gone
         self._report.nodes_already_there += 1

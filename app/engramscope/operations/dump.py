@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.values import as_text, plain
+from engramscope.memory.values import NON_FINITE, as_text, plain
 from engramscope.operations.load import watched
 from engramscope.stores.protocol import Handle, Reader, StoredLink, StoredNode
 
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_strict_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 # Legal inside JSON strings, but many programs split lines at them.
 _LINE_BREAKS = str.maketrans({char: f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"})
 
@@ -41,7 +42,13 @@ def _without_empty(**fields: Any) -> dict[str, Any]:
 
 
 def _line(**fields: Any) -> str:
-    line = _json(_without_empty(**fields))
+    try:
+        line = _strict_json(_without_empty(**fields))
+    except ValueError:
+        properties = fields["properties"]
+        worded = json.loads(_json(properties), parse_constant=str)
+        marked = [name for name, value in properties.items() if _json(value) != _json(worded[name])]
+        line = _strict_json(_without_empty(**{**fields, "properties": worded, NON_FINITE: marked}))
     return line if line.isascii() else line.translate(_LINE_BREAKS)
 
 

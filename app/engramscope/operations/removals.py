@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from engramscope.memory.journal import IMPORT, Journal
-from engramscope.memory.records import memory_id
+from engramscope.memory.records import Node, memory_id
 from engramscope.memory.values import Properties, as_list
 from engramscope.operations.undo import changes_of
 from engramscope.stores.protocol import Reader
@@ -24,6 +24,8 @@ class Removals:
             if entry.step == entry.sequence and entry.action != IMPORT and not journal.is_undone(entry)
         }
         self._heirs: defaultdict[str, set[str]] = defaultdict(set)
+        self.nodes: dict[str, Node] = {}
+        """Those that the journal shows to have been removed, as they were."""
         self.routes: set[tuple[str, str, str]] = set()
         """Of the links that were removed from the nodes asked about so far."""
         handles = {handle for name in _LINEAGE for handle in reader.having(name)}
@@ -38,6 +40,10 @@ class Removals:
                 changes = changes_of(self._reader, entry)
                 for node in changes.nodes:
                     self._note_heir(node.key, node.after or {})
+                    if node.after is None:
+                        self.nodes[node.key] = Node(
+                            node.key, node.labels_before or frozenset(), node.before or {}
+                        )
                 self.routes.update(link.route for link in changes.links if link.after is None)
 
     def heirs(self, gone: str) -> set[str]:

@@ -11,11 +11,12 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.operations.add import ImportReport
 from engramscope.profile.layouts import Layout, load_layout
 from engramscope.profile.settings import MemorySettings, Recent, editing_settings, load_settings
+from engramscope.stores.casefile.store import CaseFile
 from engramscope.stores.connection import Connection
 from engramscope.workspace.connecting.other_graphs import survey
 from engramscope.workspace.connecting.saved import save_connection
 from engramscope.workspace.contents import load_memory, no_memory
-from engramscope.workspace.files.imports import case_file_for
+from engramscope.workspace.files.working_copies import Original, case_file_for, title_of
 from engramscope.workspace.large.choices import to_start_with
 from engramscope.workspace.large.coverage import load_limit
 from engramscope.workspace.workspace import Workspace
@@ -31,6 +32,14 @@ class Opened:
     """Something that the user should know about what was opened."""
     imported: ImportReport | None = None
     """What a graph file gave."""
+    newer: Original | None = None
+    """Set if this is a file's corrected copy, and the file has changed since."""
+
+    @property
+    def title(self) -> str:
+        store = native_of(self.workspace.store)
+        name = self.workspace.store.name
+        return name.replace(store.name, title_of(store.path)) if isinstance(store, CaseFile) else name
 
 
 def _remembered_keys(settings: MemorySettings) -> set[str]:
@@ -49,12 +58,15 @@ def open_memory(
     save: bool = False,
     options: ReadOptions | None = None,
     tenant: str | None = None,
+    fresh: bool = False,
 ) -> Opened:
-    """With `save`, a connection is saved once it has proved to lead to a memory."""
+    """With `save`, a connection is saved once it has proved to lead to a memory.
+
+    With `fresh`, a file that has changed gets a new working copy, though an earlier one has corrections.
+    """
     progress("Opening" if isinstance(target, Path) else "Connecting", None)
-    actual, imported = (
-        case_file_for(target, progress, options) if isinstance(target, Path) else (target, None)
-    )
+    copy = case_file_for(target, progress, options, fresh=fresh) if isinstance(target, Path) else None
+    actual = copy.path if copy else target
     workspace = Workspace.open(actual, read_only=read_only, tenant=tenant)
     try:
         start = to_start_with(load_limit(), _remembered_keys(load_settings().of(workspace.store.address)))
@@ -82,5 +94,6 @@ def open_memory(
         load_layout(address, workspace.rated.graph),
         recent,
         remark,
-        imported,
+        copy.imported if copy else None,
+        copy.newer if copy else None,
     )

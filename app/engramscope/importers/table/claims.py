@@ -2,22 +2,33 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
+from engramscope.corrections.automatic import with_closing
+from engramscope.importers.file_sources import Telling, file_sourcing
 from engramscope.importers.ids import comparable, minted_id
 from engramscope.importers.reading import Reading, some_of
+from engramscope.importers.table.name_lists import spelled_list
 from engramscope.importers.table.sheet import Sheet
-from engramscope.importers.table.statements import Statement, read_statements
+from engramscope.importers.table.statements import (
+    ID_ORIGIN,
+    STATUSES,
+    Attribution,
+    Statement,
+    read_statements,
+)
 from engramscope.memory.errors import UserError
 from engramscope.memory.mint import Mint
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED, Rating, letter_of
 from engramscope.memory.records import Link, Node
+from engramscope.memory.text import same_text_key
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value
 from engramscope.memory.vocabulary import Kind, LinkType, Resolution
 from engramscope.memory.wording import listed, quoted
 
-_ORIGIN = "table"
+_SOURCING = frozenset({"source", "rating", "reliability", "credibility"})
 _REFERENCE_MARKS = (re.compile(r"[;|\n]"), re.compile(r"[;|\n,]"), re.compile(r"[;|,\s]"))
 
 
@@ -32,31 +43,29 @@ def join_statements(statements: Iterable[Statement], sheet: Sheet, reading: Read
     yield from table.records()
 
 
-def _source_id(row: Statement) -> str | None:
-    if not (row.source or row.agent):
-        return None
-    # Two spellings of one name must not corroborate each other. In an address, case matters.
-    name = comparable(row.source if "://" in row.source else row.source.casefold())
-    return minted_id("source", _ORIGIN, name, comparable(row.agent))
-
-
 class _Table:
     def __init__(self, sheet: Sheet, reading: Reading) -> None:
         self._sheet, self._reading, self._mint = sheet, reading, Mint(reading.stamp)
         self._claims: dict[str, list[Statement]] = {}
-        self._sources: dict[str, list[Statement]] = {}
+        """By text. In our own export, which may hold a repeat, by id."""
+        self._sources: dict[str, list[tuple[int, Attribution]]] = {}
         self._by_id: dict[str, tuple[str, int]] = {}
         self._entities: set[str] = set()
         self._kept_columns: dict[str, None] = {}
+        self._retired: set[str] = set()
+        # A program's list names no sources, and without one its claims could never be graded.
+        self._is_own_source = sheet.is_json and _SOURCING.isdisjoint(sheet.columns)
 
     def add(self, row: Statement) -> None:
-        text = comparable(row.claim)
-        self._claims.setdefault(text, []).append(row)
-        if source := _source_id(row):
-            self._sources.setdefault(source, []).append(row)
+        text = row.id if row.id and "source_ratings" in self._sheet.columns else comparable(row.claim)
         if row.id and (first := self._by_id.setdefault(row.id, (text, row.line)))[0] != text:
-            cause = f"line {first[1]:,} has the id {quoted(row.id)} for another claim; change one of them"
-            raise self._sheet.unreadable(row.line, cause)
+            cause = f"{self._sheet.at(first[1])} has the id {quoted(row.id)} for another claim"
+            self._reading.bad_record(self._sheet.place(row.line), f"{cause} (--column id= ignores the ids)")
+            return
+        self._claims.setdefault(text, []).append(row)
+        for each in row.attributions:
+            if (source := each.source_id) and not self._is_own_source:
+                self._sources.setdefault(source, []).append((row.line, each))
         self._kept_columns.update(dict.fromkeys(row.others))
 
     def records(self) -> Iterator[Node | Link]:
@@ -67,38 +76,64 @@ class _Table:
             self._warn(
                 f"What {name} has under {some_of(list(self._kept_columns))} is kept as text on each claim."
             )
+        ids = self._ids()
         yield from (self._source(key, rows) for key, rows in self._sources.items())
-        keys = {
-            text: next((row.id for row in rows if row.id), None) or minted_id("claim", _ORIGIN, text)
-            for text, rows in self._claims.items()
-        }
-        # A claim goes by its line, which an id from the table cannot be mistaken for.
+        # A claim's key is its row's number, which an id from the table cannot be mistaken for.
         for place, (text, rows) in enumerate(self._claims.items()):
             if not place % 1000:
-                self._sheet.progress(f"Importing {name}", place / len(keys))
-            claim = self._claim(keys[text], rows)
-            yield Node(str(rows[0].line), claim.labels, claim.properties)
-            yield from self._links(str(rows[0].line), rows)
+                self._sheet.progress(f"Importing {name}", place / len(ids))
+            claim = replace(self._claim(ids[text], rows), key=str(rows[0].line))
+            if claim.is_retired:
+                self._retired.add(claim.key)
+            yield claim
+            yield from self._links(claim.key, rows)
         yield from self._contradictions()
+        if self._is_own_source:
+            tellings = {
+                ids[text]: Telling(
+                    str(row.line), row.when.time if row.when else None, row.attributions[0].agent
+                )
+                for text, (row, *_) in self._claims.items()
+            }
+            yield from file_sourcing(tellings, self._entities, "JSON list", self._reading)
 
     def _warn(self, sentence: str) -> None:
         self._reading.warnings.append(sentence)
 
-    def _source(self, key: str, rows: list[Statement]) -> Node:
-        first = rows[0]
-        lines = {row.reliability: row.line for row in reversed(rows) if row.reliability}
+    def _ids(self) -> dict[str, str]:
+        """The table's own, unless the memory has one for another claim: many tables count from 1."""
+        given = {text: next((row.id for row in rows if row.id), "") for text, rows in self._claims.items()}
+        taken = self._reading.earlier.nodes(set(given.values()) - {""}) if self._reading.earlier else {}
+        for text, key in given.items():
+            claim = self._claims[text][0].claim
+            if key in taken and same_text_key(taken[key].text) != same_text_key(claim):
+                self._warn(
+                    f"The id {quoted(key)} belongs to {quoted(taken[key].text)}, so {quoted(claim)} "
+                    "has an id of its own; if ids only number the rows, give --column id=."
+                )
+                given[text] = ""
+        return {
+            text: key or minted_id("claim", ID_ORIGIN, comparable(self._claims[text][0].claim))
+            for text, key in given.items()
+        }
+
+    def _source(self, key: str, rows: list[tuple[int, Attribution]]) -> Node:
+        first = rows[0][1]
+        lines = {each.reliability: line for line, each in reversed(rows) if each.reliability}
         worst = max(lines.keys() - {UNJUDGED}, default=UNJUDGED)
         if len(lines) > 1:
-            given = listed([f"{letter_of(grade)} on line {lines[grade]:,}" for grade in sorted(lines)])
+            given = listed(
+                [f"{letter_of(grade)} on {self._sheet.at(lines[grade])}" for grade in sorted(lines)]
+            )
             self._warn(
-                f"The source {quoted(first.source or first.agent)} is rated {given} of {self._sheet.name}; "
-                f"a source has one letter, so it has {letter_of(worst)}."
+                f"The source {quoted(first.source or first.agent)} is rated {quoted(given, 200)} of "
+                f"{self._sheet.name}; a source has one letter, so it has {quoted(letter_of(worst))}."
             )
         # As `ref`, so that one source which several agents brought counts once.
         return self._mint.node(
             key,
             Kind.SOURCE,
-            type=_ORIGIN,
+            type=ID_ORIGIN,
             reliability=letter_of(worst),
             ref=first.source or None,
             agent_id=first.agent or None,
@@ -106,26 +141,45 @@ class _Table:
 
     def _claim(self, key: str, rows: list[Statement]) -> Node:
         kinds = list(dict.fromkeys(row.kind for row in rows if row.kind is not None)) or [Kind.FACT]
-        about = f"The claim on line {rows[0].line:,} of {self._sheet.name}"
+        about = f"The claim on {self._sheet.at(rows[0].line)} of {self._sheet.name}"
         if len(kinds) > 1:
-            self._warn(f"{about} is given as {listed([str(kind) for kind in kinds])}; it has the first.")
-        more: dict[str, Value | None] = {**self._times(kinds[0], rows, about), **_other_cells(rows)}
+            self._warn(
+                f"{about} is given as {listed([quoted(str(kind)) for kind in kinds])}; it has the first."
+            )
+        more: dict[str, Value | None] = {"content": rows[0].claim, **self._times(kinds[0], rows, about)}
+        more |= {**_other_cells(rows), **self._status(rows, about)}
         if other_ids := list(dict.fromkeys(row.id for row in rows if row.id not in ("", key))):
-            self._warn(f"{about} also has the id {some_of(other_ids)}; it goes by {quoted(key)}.")
             more["other_ids"] = other_ids
-        unsourced = [row for row in rows if not (row.source or row.agent)]
-        if rated := [row for row in unsourced if row.reliability or row.credibility]:
-            ratings = [str(Rating(row.reliability or UNJUDGED, row.credibility or UNJUDGED)) for row in rated]
+            if key in (row.id for row in rows):
+                self._warn(f"{about} has several ids; it goes by {quoted(key)}.")
+        attributions = [each for row in rows for each in row.attributions]
+        unsourced = [each for each in attributions if not (each.source or each.agent)]
+        if rated := [each for each in unsourced if each.reliability or each.credibility]:
+            ratings = [
+                str(Rating(each.reliability or UNJUDGED, each.credibility or UNJUDGED)) for each in rated
+            ]
             more["confidence"] = ratings[0]
-            if len(unsourced) < len(rows) or len(set(ratings)) > 1:
+            if len(unsourced) < len(attributions) or len(set(ratings)) > 1:
                 self._warn(f"{about} is rated on other rows too, so a rating with no source does not count.")
-        return self._mint.node(key, kinds[0], content=rows[0].claim, **more)
+        return self._mint.node(key, kinds[0], **more)
+
+    def _status(self, rows: list[Statement], about: str) -> dict[str, Value | None]:
+        statuses = {row.status for row in rows if row.status}
+        worst = max(statuses, key=STATUSES.index, default="active")
+        if len(statuses) > 1:
+            self._warn(f"{about} has several statuses; it is {quoted(worst)}.")
+        values = next((row.supersession for row in rows if row.supersession), {})
+        if worst == "withheld":
+            return {**values, "status": "retracted", "content": "", "withheld_content": rows[0].claim}
+        return {**values, "status": "active" if worst == "superseded" else worst}
 
     def _times(self, kind: Kind, rows: list[Statement], about: str) -> dict[str, Value | None]:
         dates = list(dict.fromkeys(row.when for row in rows if row.when))
         when = min(dates, key=lambda each: epoch(each.time), default=None)
         # Sources may well report a fact on different days, and their links keep those.
-        if len(dates) > 1 and (kind is not Kind.FACT or not all(row.source or row.agent for row in rows)):
+        if len(dates) > 1 and (
+            kind is not Kind.FACT or not all(row.attributions[0].source_id for row in rows)
+        ):
             self._warn(f"{about} has several dates; it has the earliest.")
         time = when.time if when else self._reading.stamp
         if kind.is_temporal:
@@ -134,16 +188,17 @@ class _Table:
 
     def _links(self, claim: str, rows: list[Statement]) -> Iterator[Node | Link]:
         for source, digit, when in dict.fromkeys(
-            (_source_id(row), row.credibility, row.when) for row in rows
+            (each.source_id, each.credibility, row.when) for row in rows for each in row.attributions
         ):
-            if source:
+            if source and not self._is_own_source:
                 yield self._mint.sourcing(claim, source, digit or UNJUDGED, when.time if when else None)
         names = (name for row in reversed(rows) for name in row.entities)
         for key, name in {
-            minted_id("entity", _ORIGIN, comparable(each.casefold())): each for each in names
+            minted_id("entity", ID_ORIGIN, comparable(each.casefold())): each for each in names
         }.items():
             if key not in self._entities:
                 self._entities.add(key)
+                # EngraMCP needs a type. `given_type` knows that nobody gave this one.
                 yield self._mint.node(key, Kind.AGENT, name=name, type="system")
             yield self._mint.link(claim, LinkType.CONCERNS, key)
 
@@ -157,18 +212,23 @@ class _Table:
                         self._skip(row, "a claim cannot contradict itself")
                     elif pair not in pairs:
                         pairs.add(pair)
-                        yield self._mint.link(
-                            str(rows[0].line),
-                            LinkType.CONTRADICTS,
-                            str(other),
-                            resolution_status=Resolution.UNRESOLVED.stored,
-                            detected_at=self._reading.stamp,
-                            detection_run_id="import",
-                        )
+                        yield self._contradiction(str(rows[0].line), str(other))
+
+    def _contradiction(self, start: str, end: str) -> Link:
+        stamp = self._reading.stamp
+        values: dict[str, Value | None] = {"resolution_status": Resolution.UNRESOLVED.stored}
+        if not self._retired.isdisjoint((start, end)):
+            values |= with_closing({"resolution_status": Resolution.UNRESOLVED.stored}, stamp)
+        return self._mint.link(
+            start, LinkType.CONTRADICTS, end, detected_at=stamp, detection_run_id="import", **values
+        )
 
     def _named_by(self, row: Statement) -> Iterator[int]:
         """The cell holds ids or claims. A claim may hold a separator, so long pieces are tried first."""
-        splits = [[row.contradicts], *(marks.split(row.contradicts) for marks in _REFERENCE_MARKS)]
+        splits = [
+            spelled_list(row.contradicts) or [row.contradicts],
+            *(marks.split(row.contradicts) for marks in _REFERENCE_MARKS),
+        ]
         splits = [[piece.strip() for piece in split if piece.strip()] for split in splits]
         whole = next((split for split in splits if all(map(self._line_of, split))), None)
         for piece in whole or max(splits[:3], key=lambda split: sum(bool(self._line_of(p)) for p in split)):
@@ -183,7 +243,8 @@ class _Table:
 
     def _skip(self, row: Statement, cause: str) -> None:
         self._reading.skipped.append(
-            f"A contradiction on line {row.line:,} of {self._sheet.name} was left out, because {cause}."
+            f"A contradiction on {self._sheet.at(row.line)} of {self._sheet.name} was left out, "
+            f"because {cause}."
         )
 
 

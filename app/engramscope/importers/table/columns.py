@@ -16,8 +16,33 @@ _SPELLINGS = {
     "agent": ("agent", "agentid"),
     "id": ("id", "claimid"),
     "contradicts": ("contradicts", "contradictsid", "contradictsids"),
+    "status": ("status", "claimstatus"),
 }
 FIELDS = tuple(_SPELLINGS)
+TIME_SPELLINGS = (
+    *("timestamp", "createdat", "created", "addedat", "observedat", "date", "time", "creationdate"),
+    *("ingestedat", "updatedat", "updated", "lastupdated", "lastmodified", "modifiedat", "lastwrite"),
+)
+AUTHOR_SPELLINGS = (
+    "author",
+    "createdby",
+    "addedby",
+    "agent",
+    "agentid",
+    "agentname",
+    "agentthreadid",
+    "actorid",
+)
+# Only for tables that the first release could not read, because a new column would change a source's id.
+_PROGRAMS_SPELLINGS = {
+    "claim": ("memory", "fact", "observation", "memorytext"),
+    "id": ("memoryid", "uuid"),
+    "date": TIME_SPELLINGS,
+    "agent": AUTHOR_SPELLINGS,
+}
+EXPORT_FIELDS = ("source_ratings", "source_agents", "superseded_by", "valid_until")
+"""What `list --format csv` adds. The first of them tells such a table from any other."""
+APOC_HEADINGS = ("_id", "_labels", "_start", "_end", "_type")
 _REMARK = re.compile(r"(?<=\w)\s*(\([^()]*\)|\[[^\[\]]*\])")
 
 
@@ -25,6 +50,16 @@ def folded(heading: str) -> str:
     """Blind to case, spaces, punctuation and a remark such as "(A-F)"."""
     plain = _REMARK.sub("", unicodedata.normalize("NFKC", heading[:200]))
     return "".join(filter(str.isalnum, plain.casefold()))
+
+
+def is_claim_heading(heading: str) -> bool:
+    return folded(heading) in _SPELLINGS["claim"] + _PROGRAMS_SPELLINGS["claim"]
+
+
+def apoc_heading(heading: str) -> str:
+    """Which of APOC's own columns it is, if any. With `useTypes` they are headed as in `_id:id`."""
+    name = heading.partition(":")[0].lower()
+    return name if name in APOC_HEADINGS else ""
 
 
 def unique_headings(cells: Sequence[str]) -> list[str]:
@@ -37,7 +72,9 @@ def unique_headings(cells: Sequence[str]) -> list[str]:
     return list(headings)
 
 
-def match_columns(headings: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
+def match_columns(
+    headings: Sequence[str], chosen: Mapping[str, str], *, is_json: bool = False
+) -> dict[str, int]:
     """The column of each field that has one. A field that was chosen is never guessed."""
     spellings = [folded(heading) for heading in headings]
     found: dict[str, int] = {}
@@ -46,8 +83,21 @@ def match_columns(headings: Sequence[str], chosen: Mapping[str, str]) -> dict[st
             found[field] = headings.index(heading)
         elif folded(heading) and folded(heading) in spellings:
             found[field] = spellings.index(folded(heading))
-    for field in (field for field in FIELDS if field not in chosen):
-        places = (spellings.index(each) for each in _SPELLINGS[field] if each in spellings)
-        if (place := next((place for place in places if place not in found.values()), None)) is not None:
-            found[field] = place
+
+    def guess(known: Mapping[str, Sequence[str]], spelled: list[str]) -> None:
+        for field in (field for field in known if field not in chosen and field not in found):
+            places = (spelled.index(each) for each in known[field] if each in spelled)
+            if (place := next((place for place in places if place not in found.values()), None)) is not None:
+                found[field] = place
+
+    guess(_SPELLINGS, spellings)
+    if is_json or "claim" not in found:
+        # A query's `n.content`, or a list's `metadata.source`.
+        endings = [folded(re.sub(r"^(\w+\.)+", "", heading)) for heading in headings]
+        if is_json or any(map(is_claim_heading, endings)):
+            guess(_PROGRAMS_SPELLINGS, spellings)
+            guess(_SPELLINGS, endings)
+            guess(_PROGRAMS_SPELLINGS, endings)
+    if folded(EXPORT_FIELDS[0]) in spellings:
+        guess({field: [folded(field)] for field in EXPORT_FIELDS}, spellings)
     return found

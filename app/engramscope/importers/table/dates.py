@@ -1,16 +1,19 @@
-"""Dates in local spellings. A cell gives every reading that it allows, and the column decides."""
+"""Dates as people and logs write them. A cell gives every reading that it allows, and the column decides."""
 
 import re
-import unicodedata
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from engramscope.importers.reading import DateOrder
+from dateutil import parser
+
+from engramscope.importers.reading import DateOrder, NeedsChoice, Reading
+from engramscope.memory.errors import UserError
+from engramscope.memory.text import fold
 from engramscope.memory.times import parse_time, time_value
 from engramscope.memory.values import Typed
+from engramscope.memory.wording import listed, quoted
 
 ORDERS: dict[DateOrder, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 # English, German, French, Spanish, Italian, Portuguese and Dutch, without their accents.
@@ -28,15 +31,17 @@ _MONTHS = (
     "november novembre noviembre novembro",
     "december dezember decembre diciembre dicembre dezembro",
 )
-_WEEKDAY = re.compile(
-    r"^((mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|(mon|diens|donners|frei|sams|sonn)tag|mittwoch"
-    r"|(lun|mar|mercre|jeu|vendre|same)di|dimanche)\b[.,\s]*"
+_ZONE_HOURS = {
+    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "JST": 9},
+    **{"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11},
+}
+# What dateutil cannot read or, as in GMT+2, reads the wrong way round.
+_NOISE = re.compile(
+    r"\b(\w+TAG|MITTWOCH|\w+DI|DIMANCHE|TUES|THURS?|DEL?|THE|UM|UHR)\b|(?<=\d)ER\b|(UTC|GMT) ?(?=[+-])"
+    r"|(?<=\d{4} )\([A-Z ]+\)$|(?<=/\d{4}):|(?<=[+-]\d{4} )[A-Z]{3,4}$|日"
 )
-_CLOCK = re.compile(
-    r"(?:^|[\s,t])(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>[.,]\d{1,9})?)?|(?=\s?[ap]\.?m))"
-    r"\s*(?:(?P<half>[ap])\.?m\.?|uhr)?\s*(?:z|utc|gmt)?\s*(?:(?P<hours>[+-]\d\d?):?(?P<minutes>\d\d)?)?$"
-)
-_FILLER = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(of|de|del|the|at|um)\b")
+_THREE_NUMBERS = re.compile(r"(?<![\d:./-])(\d\d?)[ ,./-]+(\d\d?)[ ,./-]+(\d{4}|\d\d?)(?![\d:])")
+_CLOCK = re.compile(r"\d(:\d| ?[AP]\.?M\b|T\d|H)|^\d{12,14}|\d{8} \d{4}")
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 
 
@@ -53,25 +58,44 @@ class Readings(NamedTuple):
     """What was taken for granted, in words that follow "read"."""
 
 
-@lru_cache(maxsize=65536)
+class _Calendar(parser.parserinfo):
+    def month(self, name: str) -> int | None:
+        return _month(name.lower())
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if century_specified or year > 99 else year + (2000 if year < 50 else 1900)
+
+
+_parser = parser.parser(_Calendar())
+
+
+@lru_cache(maxsize=256)
+def _month(word: str) -> int | None:
+    months = [n for n, names in enumerate(_MONTHS, 1) if any(m.startswith(word) for m in names.split())]
+    return months[0] if len(months) == 1 and len(word) >= 3 else None
+
+
+@lru_cache(maxsize=4096)
 def read_date(cell: str) -> Readings:
     if len(cell) > 80:
         return Readings({})
-    if (exact := parse_time(cell)) and exact.type == "DateTime":
+    if (iso := parse_time(cell)) and iso.type != "Date":
+        exact = iso if iso.type == "DateTime" else Typed("DateTime", f"{iso.text}Z")
         return Readings(dict.fromkeys(ORDERS, When(exact, "exact")))
-    text = "".join(c for c in unicodedata.normalize("NFKD", cell.lower()) if not unicodedata.combining(c))
-    text = _WEEKDAY.sub("", text.lstrip("'"))
+    text = _NOISE.sub(" ", re.sub("[‐-―年月]", "-", fold(cell).upper().replace(".M.", "M"))).strip(" '-")
     if counted := _counted(text):
         return counted
-    clock = _CLOCK.search(text)
-    day = _FILLER.sub(" ", text[: clock.start()] if clock else text)
-    parts = re.findall(r"[0-9]+|[a-z]+|[^\s,./\-‐-―年月日]", day)
-    found: dict[DateOrder, When] = {}
-    for order, year, month, day_of_month in _arrangements(parts):
-        if when := _when(year, month, day_of_month, clock):
-            found.update(dict.fromkeys([order] if order else ORDERS, when))
-    is_short = not any(len(part) == 4 and part.isdigit() for part in parts)
-    return Readings(found, "with two-digit years as 1950 to 2049" * is_short)
+    spellings = dict.fromkeys(ORDERS, text)
+    if numbers := _THREE_NUMBERS.search(text):
+        for order in ORDERS:
+            day, month, year = (numbers[order.index(part) + 1] for part in "dmy")
+            is_possible = len(year) > 1 and len(day) < 3 and int(month) <= 12
+            iso_day = f"{_parser.info.convertyear(int(year)):04}-{month:0>2}-{day:0>2}"
+            spellings[order] = text.replace(numbers[0], iso_day, 1) if is_possible else ""
+    parsed = {spelling: _parsed(spelling) for spelling in set(spellings.values())}
+    found = {order: when for order, spelling in spellings.items() if (when := parsed[spelling])}
+    is_short = any(when.time.text[:4] not in text for when in found.values())
+    return Readings(found, "with two-digit years as 1950 to 2049" if is_short else "")
 
 
 def _counted(text: str) -> Readings | None:
@@ -88,54 +112,67 @@ def _counted(text: str) -> Readings | None:
     return None
 
 
-def _month(word: str) -> str:
-    months = [n for n, names in enumerate(_MONTHS, 1) if any(m.startswith(word) for m in names.split())]
-    return str(months[0]) if len(months) == 1 and len(word) >= 3 else "?"
-
-
-def _arrangements(parts: list[str]) -> Iterator[tuple[DateOrder | None, str, str, str]]:
-    """Year, month and day, with the order that they depend on, if any."""
-    numbers = [part for part in parts if part.isdigit()]
-    words = [part for part in parts if not part.isdigit()]
-    lengths = [len(number) for number in numbers]
-    if len(words) == 1 and lengths == [4]:
-        yield None, numbers[0], _month(words[0]), ""
-    elif len(words) == 1 and len(numbers) == 2:
-        day, year = numbers[::-1] if lengths[0] == 4 else numbers
-        yield None, year, _month(words[0]), day
-    elif words:
-        return
-    elif lengths == [8]:
-        yield None, parts[0][:4], parts[0][4:6], parts[0][6:]
-    elif lengths[:1] == [4] and len(parts) <= 3:
-        year, month, day = [*parts, "", ""][:3]
-        yield None, year, month, day
-    elif lengths in ([1, 4], [2, 4]):
-        yield None, parts[1], parts[0], ""
-    elif len(parts) == 3:
-        yield "dmy", parts[2], parts[1], parts[0]
-        yield "mdy", parts[2], parts[0], parts[1]
-        yield "ymd", parts[0], parts[1], parts[2]
-
-
-def _when(year: str, month: str, day: str, clock: re.Match[str] | None) -> When | None:
-    if len(year) not in (2, 4) or max(len(month), len(day)) > 2 or (clock and not day):
+def _parsed(text: str) -> When | None:
+    """dateutil takes what a text lacks from a default, so two defaults show what that is."""
+    # Six digits in a row could be in any order.
+    if not text or re.match(r"\d{6}\b", text):
         return None
-    with suppress(ValueError):
-        century = 0 if len(year) == 4 else 2000 if int(year) < 50 else 1900
-        spelled = date(century + int(year), int(month or 1), int(day or 1)).isoformat()
-        if time := parse_time(f"{spelled}T{_spell_clock(clock) if clock else '00:00Z'}"):
-            return When(time, "exact" if clock else "day" if day else "month" if month else "year")
-    return None
+    try:
+        text = re.sub(r"^(\d+)\.(\d+)$", r"\1/\2", text)
+        moment = other = _parser.parse(text, datetime(4, 1, 1), tzinfos=_offset)  # noqa: DTZ001
+        if moment.day == 1:
+            other = _parser.parse(text, datetime(4, 3, 2), tzinfos=_offset)  # noqa: DTZ001
+        time, has_clock = parse_time(moment.isoformat()), bool(_CLOCK.search(text))
+    except (ValueError, ArithmeticError, KeyError):
+        return None
+    if not time or moment.year == 4 or (moment.time() != datetime.min.time() and not has_clock):
+        return None
+    if moment == other:
+        return When(time, "exact" if has_clock else "day")
+    if has_clock or moment.day == other.day or str(moment.year) not in text:
+        return None
+    return When(time, "month" if moment.month == other.month else "year")
 
 
-def _spell_clock(clock: re.Match[str]) -> str:
-    hour = int(clock["hour"])
-    if clock["half"]:
-        if not 1 <= hour <= 12:
-            raise ValueError(hour)
-        hour = hour % 12 + 12 * (clock["half"] == "p")
-    zone = (
-        f"{clock['hours'][0]}{clock['hours'][1:]:0>2}:{clock['minutes'] or '00'}" if clock["hours"] else "Z"
-    )
-    return f"{hour:02}:{clock['minute'] or '00'}:{clock['second'] or '00'}{clock['fraction'] or ''}{zone}"
+def _offset(zone: str | None, seconds: int | None) -> int:
+    """Raises KeyError for a zone that is unknown or, like IST, could be several."""
+    if seconds is None and zone:
+        return _ZONE_HOURS[zone] * 3600
+    return seconds or 0
+
+
+def settle_dates(lines: Mapping[str, str], reading: Reading) -> dict[str, When]:
+    """Each date of a column, given with where it first stands. One that is no date is left out."""
+    readings = {cell: found for cell in lines if (found := read_date(cell)).by_order}
+    chosen = reading.options.date_order
+    possible = [chosen] if chosen else list(ORDERS)
+    clue = f"the dates were said to be {ORDERS[chosen]}" if chosen else ""
+    for cell, (by_order, _) in readings.items():
+        if not (fitting := [order for order in possible if order in by_order]):
+            orders = listed([ORDERS[order] for order in by_order], "or")
+            where = f"The date {quoted(cell)} on {lines[cell]} of {reading.name}"
+            raise UserError(f"{where} is {orders}, but {clue}; write them all one way.")
+        if fitting != possible:
+            possible, clue = fitting, f"{quoted(cell)} on {lines[cell]} is not"
+    assumptions = {found.assumption: cell for cell, found in reversed(readings.items()) if found.assumption}
+
+    def doubtful() -> list[str]:
+        return [cell for cell, found in readings.items() if len({found.by_order[o] for o in possible}) > 1]
+
+    if open_to_doubt := doubtful():
+        # By custom, dots put the day first, and only dashes can put a two-digit year first.
+        if "dmy" in possible and all(re.match(r"\d\d?\. ?\d\d?\. ?\d\d", cell) for cell in open_to_doubt):
+            possible = ["dmy"]
+        elif not any(re.match(r"\d\d-\d\d?-\d\d?\b", cell) for cell in open_to_doubt):
+            possible = [order for order in possible if order != "ymd"]
+        assumptions[ORDERS[possible[0]]] = open_to_doubt[0]
+    if still := doubtful():
+        orders = listed([ORDERS[order] for order in possible], "or")
+        raise NeedsChoice(
+            f"The date {quoted(still[0])} on {lines[still[0]]} of {reading.name} could be {orders}",
+            "say which with " + listed([f"--date-order {order}" for order in possible], "or"),
+            "choose the date order",
+        )
+    for assumption, cell in assumptions.items():
+        reading.warnings.append(f"Dates in {reading.name} such as {quoted(cell)} were read {assumption}.")
+    return {cell: found.by_order[possible[0]] for cell, found in readings.items()}

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from engramscope.importers.files import is_json, name_of
+from engramscope.analysis.rated import RatedGraph
+from engramscope.importers.files import name_of, open_file
+from engramscope.importers.ids import comparable
 from engramscope.importers.reading import Reading, ReadOptions
 from engramscope.importers.table.claims import join_statements
 from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.table.statements import Statement, read_statements
-from engramscope.importers.text import open_text
 from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Node
 from engramscope.memory.vocabulary import Family, LinkType
@@ -21,13 +23,16 @@ ROWS_SHOWN = 50
 
 @dataclass
 class TablePreview:
-    headings: list[str]
-    columns: dict[str, int]
+    headings: list[str] = field(default_factory=list)
+    columns: dict[str, int] = field(default_factory=dict)
     """The column of each field that has one."""
+    sheets: list[str] = field(default_factory=list)
     cells: list[list[str]] = field(default_factory=list)
     """The first rows as they stand in the file."""
     statements: list[Statement] = field(default_factory=list)
     """The first rows as they are understood."""
+    ratings: dict[str, str] = field(default_factory=dict)
+    """By their comparable text, what those claims are rated when the table is opened by itself."""
     nodes: Counter[Family] = field(default_factory=Counter)
     contradictions: int = 0
     notes: list[str] = field(default_factory=list)
@@ -37,24 +42,35 @@ class TablePreview:
 
 def preview_table(path: Path, options: ReadOptions, progress: Progress = silent) -> TablePreview:
     """The whole table is read, so that a problem in its last row shows too."""
-    reading = Reading(name_of(path), options)
-    with open_text(path, reading, progress) as text:
-        if is_json(text):
-            return TablePreview([], {}, notes=[f"{reading.name} is JSON, so it has no columns to choose."])
-        sheet = Sheet(text, reading)
-        preview = TablePreview(sheet.headings, sheet.columns)
-        try:
-            preview.cells.extend(row.cells for row in islice(sheet.rows("Checking"), ROWS_SHOWN))
-            statements = list(read_statements(sheet, reading))
-            preview.statements = statements[:ROWS_SHOWN]
-            for record in join_statements(statements, sheet, reading):
-                if isinstance(record, Node):
-                    preview.nodes[record.family] += 1
-                else:
-                    preview.contradictions += record.type is LinkType.CONTRADICTS
-        except Cancelled:
-            raise
-        except UserError as error:
-            preview.problem = error
-    preview.notes = [*reading.skipped, *reading.warnings]
+    reading, preview = Reading(name_of(path), options), TablePreview()
+    try:
+        with open_file(path, reading, progress) as sheet:
+            if isinstance(sheet, Sheet):
+                _fill(preview, sheet, reading)
+            else:
+                reading.warnings.append(f"{reading.name} is a graph, so it has no columns to choose.")
+    except Cancelled:
+        raise
+    except UserError as error:
+        preview.problem = error
+    preview.sheets, preview.notes = reading.sheets, [*reading.skipped, *reading.warnings]
     return preview
+
+
+def _fill(preview: TablePreview, sheet: Sheet, reading: Reading) -> None:
+    preview.headings, preview.columns = sheet.headings, sheet.columns
+    preview.cells.extend(row.cells for row in islice(sheet.rows("Checking"), ROWS_SHOWN))
+    statements = list(read_statements(sheet, reading))
+    preview.statements = statements[:ROWS_SHOWN]
+    nodes, links = [], []
+    for record in join_statements(statements, sheet, reading):
+        if isinstance(record, Node):
+            preview.nodes[record.family] += 1
+            nodes.append(record)
+        elif record.type is not LinkType.CONCERNS:
+            preview.contradictions += record.type is LinkType.CONTRADICTS
+            links.append(record)
+    sheet.progress("Rating", None)
+    rated = RatedGraph.of(Graph.build(nodes, links))
+    rows = (row for each in preview.statements if (row := rated.graph.rows.get(str(each.line))) is not None)
+    preview.ratings = {comparable(rated.graph.text(row)): rated.grade(row) for row in rows}

@@ -1,24 +1,25 @@
-"""Finds a table's separator and its header, and reads the rows below."""
+"""A table's header and rows. For one that is text, that means finding its separator too."""
 
 import csv
 import re
-from collections import Counter
+from abc import ABC, abstractmethod
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, takewhile
 from typing import NamedTuple
 
 from engramscope.importers import limits
 from engramscope.importers.reading import Reading, UnknownFormat
-from engramscope.importers.table.columns import folded, match_columns, unique_headings
+from engramscope.importers.table.columns import apoc_heading, folded, match_columns, unique_headings
 from engramscope.importers.text import TextFile
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, in_batches
 
 _SEPARATORS = ",;\t|"
 _ONE_COLUMN = "\0"
 """A separator that no text holds."""
-_LINES_SEARCHED, _LONGEST_HEADER = 60, 200_000
+LINES_SEARCHED, _LONGEST_HEADER = 60, 200_000
 _UNSEEN = " \t\n\xa0\u200b\u202f\u2060\ufeff\u3000"
-_TOO_WIDE = f"it has more than the limit of {limits.TABLE_COLUMNS:,} columns"
 _FORCED_TEXT = re.compile(r'="(.*)"', re.DOTALL)
 
 # The module has one limit for the whole process. A quote that is never closed runs into it.
@@ -34,65 +35,126 @@ class _Header(NamedTuple):
     line: int
     separator: str
     cells: list[str]
+    is_first: bool
 
 
-class Sheet:
-    def __init__(self, text: TextFile, reading: Reading) -> None:
-        self._text, self.name, self.progress = text, text.name, text.progress
-        lines = islice(text.lines("Checking"), _LINES_SEARCHED)
-        self._start = list(takewhile(lambda line: len(line) < _LONGEST_HEADER, lines))
-        header = _named_header(self._start, reading.options.columns) or _first_full_row(self._start)
-        if header is None:
-            raise UnknownFormat(text.name)
-        if text.size > limits.TABLE_BYTES:
-            limit = f"{limits.TABLE_BYTES // 10**6} MB"
-            raise UserError(f"{text.name} is larger than the limit of {limit} for a table; split it.")
-        self._header = header
-        self.headings = unique_headings(header.cells)
-        self.columns = match_columns(self.headings, reading.options.columns)
+def too_many_columns(what: str) -> UserError:
+    return UserError(f"{what} has more than the limit of {limits.TABLE_COLUMNS:,} columns; remove some.")
 
-    @property
-    def title(self) -> str:
-        """Whatever stands above the header, other than Excel's hint at the separator."""
-        above = (line.strip(_UNSEEN + _SEPARATORS + '"') for line in self._start[: self._header.line - 1])
-        return " ".join(line for line in above if line and line.lower() != "sep=")
+
+class Sheet(ABC):
+    """A header and the rows below it, from whatever format."""
+
+    unit = "line"
+    """What a row's number counts."""
+    title = ""
+    """Whatever stands above the header."""
+
+    def __init__(
+        self, header: list[str], reading: Reading, progress: Progress, *, is_json: bool = False
+    ) -> None:
+        self._reading, self.name, self.progress, self.is_json = reading, reading.name, progress, is_json
+        self.header = [_trimmed(cell) for cell in header]
+        self.headings = unique_headings(self.header)
+        self.columns = match_columns(self.headings, reading.options.columns, is_json=is_json)
+
+    def at(self, line: int) -> str:
+        return f"{self.unit} {line:,}"
+
+    def place(self, line: int) -> str:
+        return self.at(line).capitalize()
 
     def rows(self, verb: str) -> Iterator[Row]:
         """Those that hold something. They may be shorter or longer than the header."""
-        header = [folded(cell) for cell in self._header.cells]
-        line = self._header.line + 1
-        length = 0
+        header = [folded(cell) for cell in self.header]
+        for line, found in self._all_rows(verb):
+            cells = [_trimmed(cell) for cell in found]
+            # Tables that were joined end to end repeat their header.
+            if any(cells) and not (folded(cells[0]) == header[0] and list(map(folded, cells)) == header):
+                yield Row(line, cells)
 
-        def checked() -> Iterator[str]:
+    @abstractmethod
+    def _all_rows(self, verb: str) -> Iterator[Row]: ...
+
+
+class HeldSheet(Sheet):
+    """From a workbook or a JSON list, which is read whole."""
+
+    def __init__(
+        self,
+        header: list[str],
+        rows: list[Row],
+        reading: Reading,
+        progress: Progress,
+        *,
+        title: str = "",
+        is_json: bool = False,
+    ) -> None:
+        super().__init__(header, reading, progress, is_json=is_json)
+        self._rows, self.title, self.unit = rows, title, "record" if is_json else "row"
+
+    def _all_rows(self, verb: str) -> Iterator[Row]:
+        for batch in in_batches(self._rows, f"{verb} {self.name}", self.progress):
+            yield from batch
+
+
+class TextSheet(Sheet):
+    def __init__(self, text: TextFile, reading: Reading) -> None:
+        lines = list(islice(text.lines("Checking"), LINES_SEARCHED))
+        start = list(takewhile(lambda line: len(line) < _LONGEST_HEADER, lines))
+        rows = (row for separator in (_ONE_COLUMN, *_SEPARATORS) for row in _candidates(start, separator))
+        header = _named_header(rows, reading.options.columns) or _first_full_row(start)
+        if header is None:
+            is_too_wide = any(
+                line.count(mark) >= limits.TABLE_COLUMNS for line in lines[:3] for mark in _SEPARATORS
+            )
+            raise too_many_columns(text.name) if is_too_wide else UnknownFormat(text.name)
+        if text.size > limits.TABLE_BYTES:
+            raise UserError(f"{text.name} is larger than the limit of {limits.TABLE_WORDS}; split it.")
+        super().__init__(header.cells, reading, text.progress)
+        self._text, self._header = text, header
+        above = (line.strip(_UNSEEN + _SEPARATORS + '"') for line in start[: header.line - 1])
+        # Excel's hint at the separator is no title.
+        self.title = " ".join(line for line in above if line and line.lower() != "sep=")
+
+    def _all_rows(self, verb: str) -> Iterator[Row]:
+        rest = islice(self._text.lines(verb), self._header.line, None)
+        line, length = self._header.line + 1, 0
+        taken: list[str] = []
+        again: deque[str] = deque()
+
+        def lines() -> Iterator[str]:
             nonlocal length
-            for text in islice(self._text.lines(verb), self._header.line, None):
+            while text := again.popleft() if again else next(rest, ""):
+                taken.append(text)
                 length += len(text)
                 yield self._checked(text, line, length)
 
-        reader = _reader(checked(), self._header.separator, strict=True)
-        try:
-            for cells in reader:
-                length = 0
-                if len(cells) > limits.TABLE_COLUMNS:
-                    raise self.unreadable(line, _TOO_WIDE)
-                cells = [_trimmed(cell) for cell in cells]
-                # Tables that were joined end to end repeat their header.
-                if any(cells) and not (folded(cells[0]) == header[0] and list(map(folded, cells)) == header):
-                    yield Row(line, cells)
-                line = self._header.line + reader.line_num + 1  # type: ignore[attr-defined]
-        except csv.Error as error:
-            too_long = f"a cell is longer than the limit of {limits.TEXT_CHARACTERS:,} characters"
-            quotes = "its quotation marks do not pair up; close the cell, and double any mark inside it"
-            raise self.unreadable(line, too_long if "limit" in str(error) else quotes) from None
-
-    def unreadable(self, line: int, cause: str) -> UserError:
-        return UserError(f"Line {line:,} of {self.name} cannot be read, because {cause}.")
+        reader = _reader(lines(), self._header.separator, strict=True)
+        while True:
+            taken.clear()
+            length = 0
+            try:
+                cells = next(reader, None)
+            except csv.Error as error:
+                too_long = f"a cell is longer than the limit of {limits.TEXT_CHARACTERS:,} characters"
+                quotes = "its quotation marks do not pair up (close the cell, and double any mark inside it)"
+                self._reading.bad_record(self.place(line), too_long if "limit" in str(error) else quotes)
+                # A quotation mark that is never closed has swallowed the good rows after it.
+                again.extendleft(reversed(taken[1:]))
+                reader, line = _reader(lines(), self._header.separator, strict=True), line + 1
+                continue
+            if cells is None:
+                return
+            if len(cells) > limits.TABLE_COLUMNS:
+                raise too_many_columns(f"{self.place(line)} of {self.name}")
+            yield Row(line, cells)
+            line += len(taken)
 
     def _checked(self, text: str, line: int, row_length: int) -> str:
         if row_length > limits.RECORD_CHARACTERS:
-            raise self.unreadable(
-                line, f"its row is longer than the limit of {limits.RECORD_CHARACTERS:,} characters"
-            )
+            limit = f"the limit of {limits.RECORD_CHARACTERS:,} characters"
+            raise UserError(f"At line {line:,} of {self.name}, a row is longer than {limit}; split it.")
         return _unpadded(text, self._header.separator) if '" ' in text else text
 
 
@@ -121,27 +183,38 @@ def _trimmed(cell: str) -> str:
 
 def _candidates(lines: list[str], separator: str) -> Iterator[_Header]:
     """Each line's row, read afresh, so that a stray quote in a title does no harm."""
+    is_first = True
     for place in range(len(lines)):
         reader = _reader(lines[place : place + 3], separator)
         cells = [_trimmed(cell) for cell in next(reader, [])]
         if any(cells) and len(cells) <= limits.TABLE_COLUMNS:
-            yield _Header(place + reader.line_num, separator, cells)  # type: ignore[attr-defined]
+            yield _Header(place + reader.line_num, separator, cells, is_first)  # type: ignore[attr-defined]
+            is_first = False
 
 
-def _named_header(lines: list[str], chosen: Mapping[str, str]) -> _Header | None:
+def header_among(rows: list[list[str]], chosen: Mapping[str, str]) -> int:
+    """Which of a workbook's first rows is its header. With no known heading, the fullest is."""
+    candidates = [
+        _Header(place, "", [_trimmed(cell) for cell in cells], not place) for place, cells in enumerate(rows)
+    ]
+    return (
+        _named_header(candidates, chosen) or max(candidates, key=lambda row: sum(map(bool, row.cells)))
+    ).line
+
+
+def _named_header(rows: Iterable[_Header], chosen: Mapping[str, str]) -> _Header | None:
     """The row that names the most fields."""
     best, most = None, (0, 0)
-    for separator in (_ONE_COLUMN, *_SEPARATORS):
-        for place, row in enumerate(_candidates(lines, separator)):
-            fields = match_columns(row.cells, chosen)
-            filled = sum(map(bool, row.cells))
-            if separator == _ONE_COLUMN and any(mark in row.cells[0] for mark in _SEPARATORS):
-                continue
-            # In prose a lone "Text" or "# Claims" is a heading, and "Source: x" no table either.
-            is_bare = row.cells[0].lower() == "claim" or (not place and row.cells[0][:1].isalpha())
-            is_header = len(fields) > 1 or ("claim" in fields and (len(row.cells) > 1 or is_bare))
-            if is_header and (len(fields), filled) > most:
-                best, most = row, (len(fields), filled)
+    for row in rows:
+        fields = {*match_columns(row.cells, chosen), *filter(None, map(apoc_heading, row.cells))}
+        filled = sum(map(bool, row.cells))
+        if row.separator == _ONE_COLUMN and any(mark in row.cells[0] for mark in _SEPARATORS):
+            continue
+        # In prose a lone "Text" or "# Claims" is a heading, and "Source: x" no table either.
+        is_bare = row.cells[0].lower() == "claim" or (row.is_first and row.cells[0][:1].isalpha())
+        is_header = len(fields) > 1 or ("claim" in fields and (len(row.cells) > 1 or is_bare))
+        if is_header and (len(fields), filled) > most:
+            best, most = row, (len(fields), filled)
     return best
 
 

@@ -1,4 +1,4 @@
-"""Each row of a table as what it states: one claim, from one source."""
+"""Each row of a table as what it states: one claim, and where it comes from."""
 
 import re
 import unicodedata
@@ -7,13 +7,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from engramscope.importers import limits
-from engramscope.importers.reading import DateOrder, NeedsChoice, Reading, some_of
-from engramscope.importers.table.columns import FIELDS, folded
-from engramscope.importers.table.date_order import settle_order
-from engramscope.importers.table.dates import When, read_date
+from engramscope.importers.ids import comparable, minted_id
+from engramscope.importers.properties import Malformed
+from engramscope.importers.reading import BadRecord, NeedsChoice, Reading, some_of
+from engramscope.importers.table.columns import EXPORT_FIELDS, FIELDS, folded
+from engramscope.importers.table.dates import When, read_date, settle_dates
+from engramscope.importers.table.name_lists import COMMAS, LIST_MARKS, names_in, spelled_list, split_sources
 from engramscope.importers.table.sheet import Row, Sheet
+from engramscope.memory.cells import unguarded
 from engramscope.memory.errors import UserError
 from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WORDS
+from engramscope.memory.values import Typed, Value
 from engramscope.memory.vocabulary import Family, Kind
 from engramscope.memory.wording import counted, listed, quoted
 
@@ -24,12 +28,16 @@ _BLANK_VALUES = _BLANKS | {"na", "unknown", "tbd"}
 _NO_CLAIMS = frozenset({"-", "–", "—", "#n/a", "total", "total:", "totals", "grand total", "```"})
 _NAMING = ("source", "entities", "agent", "id", "contradicts")
 _KINDS = {str(kind).lower(): kind for kind in Kind if kind.family is Family.CLAIM}
-_LIST_MARKS = re.compile(r"[;|\n]")
-_COMMAS = re.compile(r",(?!\s*(?:inc|ltd|llc|llp|plc|co|corp|jr|sr|s\.a)\b\.?\s*(?:,|$))", re.IGNORECASE)
+ID_ORIGIN = "table"
+STATUSES = ("active", "superseded", "contested", "retracted", "withheld")
+"""From the best to the worst."""
+_CYPHER = re.compile(r'".*"|\[.*\]|\{.*\}|null|true|false|-?[\d.]+', re.DOTALL)
+_DATES = "2026-04-13 or 2026-04-13 09:30+02:00"
 _EXPECTED = {
     "rating": "a rating such as B2",
     "reliability": "a letter from A to F",
     "credibility": "a digit from 1 to 6",
+    "date": f"a date such as {_DATES}",
     "kind": listed(list(_KINDS), "or"),
 }
 Grades = tuple[int | None, int | None]
@@ -45,50 +53,67 @@ _WORDS: dict[str, Grades] = {
 _EXPLAINED = re.compile(r"(?P<code>[a-f1-6])[\s\-‐-―:.=(]+(?P<words>[a-z ]+)\)?")
 
 
+class Attribution(NamedTuple):
+    """One source of a row, with its grades there. With neither name, the grades are the claim's."""
+
+    source: str
+    agent: str
+    reliability: int | None
+    credibility: int | None
+
+    @property
+    def source_id(self) -> str | None:
+        if not (self.source or self.agent):
+            return None
+        # Two spellings of one name must not corroborate each other. In an address, case matters.
+        name = comparable(self.source if "://" in self.source else self.source.casefold())
+        return minted_id("source", ID_ORIGIN, name, comparable(self.agent))
+
+
 class Statement(NamedTuple):
     line: int
     claim: str
-    source: str
-    reliability: int | None
-    credibility: int | None
+    attributions: list[Attribution]
+    """At least one."""
     kind: Kind | None
     when: When | None
     entities: list[str]
-    agent: str
     id: str
     contradicts: str
+    status: str
     others: dict[str, str]
     """The cells of the columns that are no field, by heading."""
+    supersession: dict[str, Value | None]
+
+
+class _Unexpected(Malformed):
+    def __init__(self, field: str, cell: str) -> None:
+        self.field, self.what = field, f"{field} {quoted(cell)}"
+        self.fault = "cannot be read" if field == "date" else f"is not {_EXPECTED[field]}"
+        super().__init__(f"its {self.what} is not {_EXPECTED[field]}")
 
 
 def read_statements(sheet: Sheet, reading: Reading) -> Iterator[Statement]:
     _check_columns(sheet, reading)
     if sheet.title:
         reading.warnings.append(f"Above the header of {sheet.name}, {quoted(sheet.title)} was left out.")
-    order, entity_marks = _survey(sheet, reading)
-    others = {place: name for place, name in enumerate(sheet.headings) if place not in sheet.columns.values()}
+    survey = _Survey(sheet, reading)
     for row in sheet.rows("Reading"):
-        cells = _fields(row, sheet)
-        if not cells["claim"]:
-            held = quoted(", ".join(filter(None, row.cells)))
-            reading.skipped.append(f"Line {row.line:,} of {sheet.name} has no claim, so {held} was left out.")
-            continue
-        kind = _KINDS.get(folded(cells["kind"]).removesuffix("s"))
-        if cells["kind"] and kind is None:
-            raise _unexpected("kind", cells["kind"], row, sheet)
-        yield Statement(
-            row.line,
-            cells["claim"],
-            cells["source"],
-            *_grades(cells, row, sheet),
-            kind,
-            read_date(cells["date"]).by_order[order] if cells["date"] else None,
-            [name for part in entity_marks.split(cells["entities"]) if (name := part.strip())],
-            cells["agent"],
-            cells["id"],
-            cells["contradicts"],
-            {others[place]: cell for place, cell in enumerate(row.cells) if cell and place in others},
-        )
+        try:
+            if statement := survey.statement(row):
+                yield statement
+        except _Unexpected as error:
+            if not reading.options.skip_bad_records:
+                mend = f"write it like {_DATES}" if error.field == "date" else "correct it"
+                raise BadRecord(
+                    f"The {error.what} on {sheet.at(row.line)} of {sheet.name} {error.fault}",
+                    f"{mend}, keep the column as text with --column {error.field}=, "
+                    "or leave the row out with --skip-bad-records",
+                    f"{mend}, set {error.field.capitalize()} to None, or skip bad records",
+                ) from None
+            reading.bad_record(sheet.place(row.line), error)
+        except Malformed as error:
+            reading.bad_record(sheet.place(row.line), error)
 
 
 def _check_columns(sheet: Sheet, reading: Reading) -> None:
@@ -106,70 +131,178 @@ def _check_columns(sheet: Sheet, reading: Reading) -> None:
         )
 
 
-def _fields(row: Row, sheet: Sheet) -> dict[str, str]:
-    cells = dict.fromkeys(FIELDS, "")
-    for field, place in sheet.columns.items():
-        cell = row.cells[place] if place < len(row.cells) else ""
-        blanks = _NO_CLAIMS if field == "claim" else _BLANKS if field in _NAMING else _BLANK_VALUES
-        if cell.lower() not in blanks:
-            cells[field] = cell
-    return cells
+class _Survey:
+    """Reads a row by what only the whole table can say, such as the order of its dates."""
 
-
-def _survey(sheet: Sheet, reading: Reading) -> tuple[DateOrder, re.Pattern[str]]:
-    """What only the whole table can say: the order of its dates, and what separates its entities."""
-    dates: dict[str, int] = {}
-    short: list[int] = []
-    width, has_marks, split_at_comma = len(sheet.headings), False, ""
-    for count, row in enumerate(sheet.rows("Checking"), 1):
-        if count > limits.TABLE_ROWS:
-            raise UserError(f"{sheet.name} has more than the limit of {limits.TABLE_ROWS:,} rows; split it.")
-        if any(row.cells[width:]):
-            raise sheet.unreadable(
-                row.line,
-                f"it has {len(row.cells):,} cells under {counted(width, 'heading')}; "
-                "put quotation marks round any text that holds the separator",
+    def __init__(self, sheet: Sheet, reading: Reading) -> None:
+        self._sheet, self._reading, self._is_export = sheet, reading, "source_ratings" in sheet.columns
+        self._others = {n: name for n, name in enumerate(sheet.headings) if n not in sheet.columns.values()}
+        self._is_quoted = not sheet.is_json and all(map(self._is_from_browser, sheet.rows("Checking")))
+        dates: dict[str, str] = {}
+        sources: dict[tuple[str, str], None] = {}
+        entities: dict[str, None] = {}
+        short: list[int] = []
+        for count, row in enumerate(sheet.rows("Checking"), 1):
+            if count > limits.TABLE_ROWS:
+                raise UserError(
+                    f"{sheet.name} has more than the limit of {limits.TABLE_ROWS:,} rows; split it."
+                )
+            if len(row.cells) <= max(sheet.columns.values()):
+                short.append(row.line)
+            if (cells := self._fields(row))["claim"] and not any(row.cells[len(sheet.headings) :]):
+                dates.setdefault(cells["date"], sheet.at(row.line))
+                sources[cells["source"], cells["agent"]] = entities[cells["entities"]] = None
+        if self._is_quoted and dates:
+            self._warn(
+                f"The quotation marks that Neo4j Browser puts round every text were taken off {sheet.name}."
             )
-        if len(row.cells) <= max(sheet.columns.values()):
-            short.append(row.line)
-        cells = _fields(row, sheet)
-        if cells["date"] and cells["claim"]:
-            dates.setdefault(cells["date"], row.line)
-        has_marks = has_marks or bool(_LIST_MARKS.search(cells["entities"]))
-        split_at_comma = split_at_comma or (cells["entities"] if _COMMAS.search(cells["entities"]) else "")
-    if short:
-        reading.warnings.append(
-            f"{sheet.name} has {counted(len(short), 'row')} with fewer cells than headings, first on line "
-            f"{short[0]:,}; the missing cells were read as empty."
+        if short:
+            self._warn(
+                f"{sheet.name} has {counted(len(short), 'row')} with fewer cells than headings, first on "
+                f"{sheet.at(short[0])}; the missing cells were read as empty."
+            )
+        self._entity_marks = self._marks_between([cell for cell in entities if spelled_list(cell) is None])
+        self._sources = {} if self._is_export else self._split(list(sources))
+        self._dates = settle_dates(dates, reading)
+
+    def _warn(self, sentence: str) -> None:
+        self._reading.warnings.append(sentence)
+
+    def _is_from_browser(self, row: Row) -> bool:
+        """Its CSV has every value as Cypher spells it, inside the file's own quotation marks."""
+        claim = "".join(row.cells[self._sheet.columns["claim"] :][:1])
+        return not claim[:1].isdigit() and all(_CYPHER.fullmatch(cell) for cell in row.cells if cell)
+
+    def _marks_between(self, entities: list[str]) -> re.Pattern[str]:
+        if self._is_export or any(map(LIST_MARKS.search, entities)):
+            return LIST_MARKS
+        if example := next(filter(COMMAS.search, entities), None):
+            self._warn(f"Entities in {self._sheet.name} such as {quoted(example)} were split at commas.")
+        return COMMAS
+
+    def _split(self, cells: list[tuple[str, str]]) -> dict[str, list[str]]:
+        """From the source and the agent of each row."""
+        split = split_sources(dict.fromkeys(cell for cell, _ in cells), self._reading)
+        lists = {
+            str(Attribution(cell, agent, None, None).source_id): cell
+            for cell, agent in cells
+            if split[cell] != [cell] and cell
+        }
+        # The first release took a list for one source. Its parts would corroborate it, or outlive it.
+        for key in self._reading.earlier.nodes(lists) if self._reading.earlier else ():
+            split[lists[key]] = [lists[key]]
+            self._warn(f"{quoted(lists[key])} was imported as one source before, and stays one.")
+        if example := next(
+            (cell for cell, names in split.items() if len(names) > 1 and cell[0] != "["), None
+        ):
+            self._warn(f"Sources in {self._sheet.name} such as {quoted(example)} were read as several.")
+        return split
+
+    def _text(self, cell: str) -> str:
+        if self._is_quoted and cell:
+            return "" if cell == "null" else cell[1:-1].strip() if cell[0] == '"' else cell
+        # In anybody else's table, two apostrophes may be meant as they are.
+        if cell.startswith("'") and (self._is_export or not cell.startswith("''")):
+            return unguarded(cell).strip()
+        return cell
+
+    def _fields(self, row: Row) -> dict[str, str]:
+        cells = dict.fromkeys(FIELDS + EXPORT_FIELDS, "")
+        for field, place in self._sheet.columns.items():
+            cell = self._text(row.cells[place]) if place < len(row.cells) else ""
+            blanks = _NO_CLAIMS if field == "claim" else _BLANKS if field in _NAMING else _BLANK_VALUES
+            if cell.lower() not in blanks or (self._is_export and field in ("claim", *_NAMING)):
+                cells[field] = cell
+        return cells
+
+    def statement(self, row: Row) -> Statement | None:
+        """Raises Malformed."""
+        sheet, cells = self._sheet, self._fields(row)
+        if any(row.cells[len(sheet.headings) :]):
+            raise Malformed(
+                f"it has {len(row.cells):,} cells under {counted(len(sheet.headings), 'heading')} "
+                "(put quotation marks round any text that holds the separator)"
+            )
+        if not cells["claim"]:
+            held = quoted(", ".join(filter(None, row.cells)))
+            self._reading.skipped.append(
+                f"{sheet.place(row.line)} of {sheet.name} has no claim, so {held} was left out."
+            )
+            return None
+        kind = _KINDS.get(folded(cells["kind"]).removesuffix("s"))
+        if cells["kind"] and kind is None:
+            raise _Unexpected("kind", cells["kind"])
+        if cells["date"] and cells["date"] not in self._dates:
+            raise _Unexpected("date", cells["date"])
+        others = {
+            self._others[n]: text
+            for n, cell in enumerate(row.cells)
+            if n in self._others and (text := self._text(cell))
+        }
+        status = folded(cells["status"])
+        # Many a table has a status of its own, such as "open".
+        if cells["status"] and status not in STATUSES:
+            status, others[sheet.headings[sheet.columns["status"]]] = "", cells["status"]
+        return Statement(
+            row.line,
+            cells["claim"],
+            self._attributions(cells),
+            kind,
+            self._dates.get(cells["date"]),
+            names_in(cells["entities"], self._entity_marks),
+            cells["id"],
+            cells["contradicts"],
+            status,
+            others,
+            _supersession(cells, self._reading.stamp),
         )
-    if split_at_comma and not has_marks:
-        reading.warnings.append(
-            f"Entities in {sheet.name} such as {quoted(split_at_comma)} were split at commas."
-        )
-    return settle_order(dates, reading), _LIST_MARKS if has_marks else _COMMAS
+
+    def _attributions(self, cells: dict[str, str]) -> list[Attribution]:
+        if not cells["source_ratings"]:
+            grades = _grades(cells)
+            names = self._sources.get(cells["source"]) or names_in(cells["source"]) or [""]
+            return [Attribution(name, cells["agent"], *grades) for name in names]
+        ratings = names_in(cells["source_ratings"])
+        sources, agents = (_beside(ratings, cells[field]) for field in ("source", "source_agents"))
+        return [
+            Attribution(source, agent, *_grades({"rating": rating}))
+            for source, agent, rating in zip(sources, agents, ratings, strict=True)
+        ]
 
 
-def _grades(cells: dict[str, str], row: Row, sheet: Sheet) -> Grades:
+def _beside(ratings: list[str], cell: str) -> list[str]:
+    names = spelled_list(cell) or names_in(cell) or [""] * len(ratings)
+    if len(names) != len(ratings):
+        raise Malformed(f"it has {counted(len(ratings), 'source rating')} beside {quoted(cell)}")
+    return names
+
+
+def _supersession(cells: dict[str, str], stamp: Typed) -> dict[str, Value | None]:
+    if not (cells["superseded_by"] or cells["valid_until"] or folded(cells["status"]) == "superseded"):
+        return {}
+    ends = {when.time for when in read_date(cells["valid_until"]).by_order.values()}
+    if cells["valid_until"] and len(ends) != 1:
+        raise Malformed(f"its valid_until {quoted(cells['valid_until'])} is not {_EXPECTED['date']}")
+    return {
+        "superseded_by": cells["superseded_by"] or None,
+        "superseded_at": stamp,
+        "valid_until": next(iter(ends), None),
+    }
+
+
+def _grades(cells: dict[str, str]) -> Grades:
     letters, digits = set(), set()
     for field in ("rating", "reliability", "credibility"):
-        if cells[field]:
+        if cells.get(field):
             grades = read_grades(cells[field])
             # A bare number under "rating" may well be stars, on which more is better.
             if grades is None or (any(grades) and not grades[field == "credibility"]):
-                raise _unexpected(field, cells[field], row, sheet)
+                raise _Unexpected(field, cells[field])
             letters.add(grades[0])
             digits.add(grades[1])
     if len(letters - {None}) > 1 or len(digits - {None}) > 1:
-        raise sheet.unreadable(row.line, "its rating, reliability and credibility disagree; correct one")
+        raise Malformed("its rating, reliability and credibility disagree")
     return next(filter(None, letters), None), next(filter(None, digits), None)
-
-
-def _unexpected(field: str, cell: str, row: Row, sheet: Sheet) -> NeedsChoice:
-    return NeedsChoice(
-        f"The {field} {quoted(cell)} on line {row.line:,} of {sheet.name} is not {_EXPECTED[field]}",
-        f"correct it, or keep the column as text with --column {field}=",
-        f"correct it, or set {field.capitalize()} to None",
-    )
 
 
 @lru_cache(maxsize=256)

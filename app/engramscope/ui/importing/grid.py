@@ -1,39 +1,44 @@
 """The first rows of a table, for looking at."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
 
+from engramscope.importers.ids import comparable
 from engramscope.importers.table.dates import When
 from engramscope.importers.table.preview import TablePreview
 from engramscope.importers.table.statements import Statement
-from engramscope.memory.rating import UNJUDGED, Rating
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.vocabulary import Kind
 from engramscope.memory.wording import one_line
 from engramscope.ui.widgets.basics import tooltip
 
 _MOST_COLUMNS, _WIDEST = 60, 260
-_MEANINGS: dict[str, tuple[set[str], Callable[[Statement], str]]] = {
-    "Claim": ({"claim"}, lambda row: row.claim),
-    "Source": ({"source"}, lambda row: row.source),
-    "Rating": (
-        {"rating", "reliability", "credibility"},
-        lambda row: str(Rating(row.reliability or UNJUDGED, row.credibility or UNJUDGED)),
-    ),
-    "Kind": ({"kind"}, lambda row: str(Kind.FACT if row.kind is None else row.kind)),
-    "Date": ({"date"}, lambda row: _spelled_out(row.when) if row.when else ""),
-    "Entities": ({"entities"}, lambda row: " · ".join(row.entities)),
-    "Agent": ({"agent"}, lambda row: row.agent),
-    "Id": ({"id"}, lambda row: row.id),
-    "Contradicts": ({"contradicts"}, lambda row: row.contradicts),
-}
 
 
 def as_understood(preview: TablePreview) -> tuple[list[str], list[list[str]]]:
-    shown = {title: show for title, (fields, show) in _MEANINGS.items() if fields & preview.columns.keys()}
+    meanings: dict[str, tuple[set[str], Callable[[Statement], str]]] = {
+        "Claim": ({"claim"}, lambda row: row.claim),
+        "Source": ({"source"}, lambda row: _several(each.source for each in row.attributions)),
+        "Rating": (
+            {"rating", "reliability", "credibility", "source"},
+            lambda row: preview.ratings.get(comparable(row.claim), ""),
+        ),
+        "Kind": ({"kind"}, lambda row: str(Kind.FACT if row.kind is None else row.kind)),
+        "Date": ({"date"}, lambda row: _spelled_out(row.when) if row.when else ""),
+        "Entities": ({"entities"}, lambda row: _several(row.entities)),
+        "Agent": ({"agent", "source_agents"}, lambda row: _several(each.agent for each in row.attributions)),
+        "Id": ({"id"}, lambda row: row.id),
+        "Contradicts": ({"contradicts"}, lambda row: row.contradicts),
+        "Status": ({"status"}, lambda row: row.status or "active"),
+    }
+    shown = {title: show for title, (fields, show) in meanings.items() if fields & preview.columns.keys()}
     return list(shown), [[show(row) for show in shown.values()] for row in preview.statements]
+
+
+def _several(names: Iterable[str]) -> str:
+    return " · ".join(dict.fromkeys(filter(None, names)))
 
 
 def _spelled_out(when: When) -> str:

@@ -1,13 +1,16 @@
 """Where each file goes that the analyst opens, imports or drops."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from engramscope.importers.reading import ReadOptions
+from engramscope.importers.reading import BadRecord, ReadOptions
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted, one_line
 from engramscope.operations.add import ImportReport
 from engramscope.ui.commands import Command
@@ -20,11 +23,13 @@ from engramscope.ui.widgets.basics import button, column, paragraph, row
 from engramscope.ui.widgets.dialogs import Dialog, choose_file
 from engramscope.workspace.files.imports import add_files
 from engramscope.workspace.files.kinds import FileKind, kind_of
+from engramscope.workspace.files.working_copies import note_taken_in
+from engramscope.workspace.opening import Opened, open_memory
 
 Files = Mapping[Path, FileKind]
-_IMPORTED = "*.json *.jsonl *.ndjson *.csv *.tsv *.txt"
+_IMPORTED = "*.json *.jsonl *.ndjson *.csv *.tsv *.txt *.xlsx *.xlsm *.xlsb *.xls *.ods"
 _ANY = "All files (*)"
-_NO_UNDO = "An import only adds, and cannot be undone."
+_ONLY_ADDS = "An import only adds, and can be undone."
 
 
 class Intake(QObject):
@@ -35,12 +40,12 @@ class Intake(QObject):
         window: QWidget,
         tasks: Tasks,
         session: Callable[[], Session | None],
-        open_file: Callable[[Path, bool, ReadOptions | None], None],
+        load: Callable[[Callable[[Progress], Opened], Failed], object],
         complain: Failed,
     ) -> None:
         super().__init__(window)
         self._window, self._window_tasks, self._session = window, tasks, session
-        self._open_file, self._complain = open_file, complain
+        self._load, self._complain = load, complain
 
     def ask_what_to_open(self) -> None:
         kinds = [f"Memories, graphs and tables (*.engram {_IMPORTED})", _ANY]
@@ -113,35 +118,92 @@ class Intake(QObject):
 
     def _ask_where_to(self, files: Files, session: Session) -> None:
         """A drop can be a slip of the hand, so it never writes by itself."""
-        dialog = Dialog("Import", self._window)
-
-        def choice(text: str, then: Callable[[Files], None], role: str = "") -> None:
-            found = button(text, dialog.accept, role)
-            found.clicked.connect(lambda: then(files))
-            found.setDefault(bool(role))
-            buttons.addWidget(found)
-
-        buttons = row(None, button("Cancel", dialog.reject))
+        choices = {"Import": lambda: self._add(files)}
         if len(files) == 1:
-            choice("Open by itself", self._open)
-        choice("Import", self._add, "primary")
-        question = f"Import {_names(files)} into {one_line(session.workspace.store.name, 40)}?"
+            choices = {"Open by itself": lambda: self._open(files), **choices}
+        self._ask(
+            f"Import {_names(files)} into {one_line(session.workspace.store.name, 40)}?", _ONLY_ADDS, choices
+        )
+
+    def offer_changes(self, opened: Opened) -> None:
+        """The corrected copy of a file is open, and the file has changed since."""
+        if not (newer := opened.newer):
+            return
+        copy, files = Path(opened.recent.target), {newer.path: FileKind.GRAPH}
+
+        def bring_in() -> None:
+            self._write(files, {newer.path: newer.options}, lambda: note_taken_in(copy, newer))
+
+        choices = {
+            "Open a fresh copy": lambda: self._open_as(
+                newer.path, opened.recent.read_only, newer.options, fresh=True
+            )
+        }
+        detail = "This copy has your corrections, and not the change. A fresh copy would have no corrections."
+        if self._writable_session():
+            choices["Bring in what is new"] = bring_in
+            detail += " Bringing in what is new keeps them, removes nothing, and can be undone."
+        self._ask(f"{_names(files)} has changed", detail, choices, "Not now")
+
+    def _ask(
+        self, question: str, detail: str, choices: Mapping[str, Callable[[], None]], refusal: str = "Cancel"
+    ) -> None:
+        """The last choice is the default."""
+        dialog = Dialog("Import", self._window)
+        buttons = row(None, button(refusal, dialog.reject))
+        for place, (text, then) in enumerate(choices.items(), 1):
+            choice = button(text, dialog.accept, "primary" if place == len(choices) else "")
+            choice.clicked.connect(then)
+            choice.setDefault(place == len(choices))
+            buttons.addWidget(choice)
         dialog.setLayout(
-            column(paragraph(question, "headline"), paragraph(_NO_UNDO), buttons, spacing=10, margins=16)
+            column(paragraph(question, "headline"), paragraph(detail), buttons, spacing=10, margins=16)
         )
         dialog.fit_to_text()
         dialog.open()
+
+    def _offering_to_skip(self, again: Callable[[], None]) -> Failed:
+        def failed(error: UserError) -> None:
+            if isinstance(error, BadRecord):
+                detail = f"{error.in_window} The report will list whatever is left out."
+                self._ask("Skip what cannot be read?", detail, {"Skip bad records": again})
+            else:
+                self._complain(error)
+
+        return failed
 
     def _open(self, files: Files, read_only: bool = False) -> None:
         (path,) = files
         detail = "It opens as a copy, and the file itself is never changed."
         self._map_tables(
-            files, "Open", detail, lambda chosen: self._open_file(path, read_only, chosen.get(path))
+            files, "Open", detail, lambda chosen: self._open_as(path, read_only, chosen.get(path))
+        )
+
+    def _open_as(
+        self, path: Path, read_only: bool, options: ReadOptions | None, *, fresh: bool = False
+    ) -> None:
+        again = partial(self._open_as, path, read_only, _skipping(options), fresh=fresh)
+        self._load(
+            partial(open_memory, path, read_only, options=options, fresh=fresh), self._offering_to_skip(again)
         )
 
     def _add(self, files: Files) -> None:
+        if session := self._writable_session():
+            detail = f"It goes into {one_line(session.workspace.store.name, 40)}. {_ONLY_ADDS}"
+            self._map_tables(files, "Import", detail, partial(self._write, files))
+
+    def _write(
+        self, files: Files, chosen: Mapping[Path, ReadOptions], afterwards: Callable[[], None] | None = None
+    ) -> None:
         if not (session := self._writable_session()):
             return
+        workspace = session.workspace
+
+        def work(progress: Progress) -> ImportReport:
+            report = add_files(workspace.store, list(files), progress, chosen, workspace.author)
+            if afterwards:
+                afterwards()
+            return report
 
         def finish(report: ImportReport) -> None:
             # Work of its own, so that cancelling it does not pass for cancelling the import.
@@ -149,14 +211,8 @@ class Intake(QObject):
                 session.refresh("Imported")
             ReportDialog(self._window, _names(files), report).open()
 
-        def write(chosen: Mapping[Path, ReadOptions]) -> None:
-            store = session.workspace.store
-            session.tasks.write(
-                lambda progress: add_files(store, list(files), progress, chosen), finish, stage="Importing"
-            )
-
-        detail = f"It goes into {one_line(session.workspace.store.name, 40)}. {_NO_UNDO}"
-        self._map_tables(files, "Import", detail, write)
+        again = partial(self._write, files, {path: _skipping(chosen.get(path)) for path in files}, afterwards)
+        session.tasks.write(work, finish, self._offering_to_skip(again), "Importing")
 
     def _map_tables(
         self, files: Files, verb: str, detail: str, then: Callable[[Mapping[Path, ReadOptions]], None]
@@ -174,6 +230,10 @@ class Intake(QObject):
             dialog.open()
 
         go_on({})
+
+
+def _skipping(options: ReadOptions | None) -> ReadOptions:
+    return replace(options or ReadOptions(), skip_bad_records=True)
 
 
 def _names(files: Files) -> str:

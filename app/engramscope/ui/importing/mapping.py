@@ -1,4 +1,4 @@
-"""A table's columns, dates and encoding, to be checked and changed before anything is written."""
+"""A table's sheet, columns, dates and encoding, to be checked and changed before anything is written."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -8,8 +8,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QTabWidget, QWidget
 
-from engramscope.importers.encodings import CODE_PAGES
-from engramscope.importers.reading import NeedsChoice, ReadOptions
+from engramscope.importers.reading import BadRecord, NeedsChoice, ReadOptions
 from engramscope.importers.table.columns import FIELDS
 from engramscope.importers.table.dates import ORDERS
 from engramscope.importers.table.preview import TablePreview, preview_table
@@ -23,6 +22,7 @@ from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import (
     ElidedLabel,
     button,
+    checkbox,
     column,
     framed,
     label,
@@ -37,6 +37,22 @@ from engramscope.ui.widgets.dropdown import Dropdown
 
 _TASK = "table preview"
 _FORM_WIDTH, _NOTES_HEIGHT = 250, 170
+_CODE_PAGES = {
+    "Western": "cp1252",
+    "Western (Mac)": "mac_roman",
+    "Western (DOS)": "cp850",
+    "Central European": "cp1250",
+    "Cyrillic": "cp1251",
+    "Greek": "cp1253",
+    "Turkish": "cp1254",
+    "Hebrew": "cp1255",
+    "Arabic": "cp1256",
+    "Baltic": "cp1257",
+    "Japanese": "cp932",
+    "Korean": "cp949",
+    "Simplified Chinese": "gb18030",
+    "Traditional Chinese": "big5",
+}
 
 
 class MappingDialog(Dialog):
@@ -52,12 +68,14 @@ class MappingDialog(Dialog):
         self.date_order = _box(
             "Date order", {"From the file": None, **orders}, lambda order: self._change(date_order=order)
         )
-        encodings = {title: name for name, title in CODE_PAGES.items()}
         self.encoding = _box(
             "Encoding",
-            {"From the file": None, **encodings},
+            {"From the file": None, **_CODE_PAGES},
             lambda name: self._change(encoding=name, columns={}),
         )
+        self.sheet = _box("Sheet", {}, lambda name: self._change(sheet=name, columns={}))
+        self.skipping = checkbox("Skip bad records")
+        self.skipping.toggled.connect(lambda is_on: self._change(skip_bad_records=is_on))
         self.understood, self.original = Grid("Rows as understood"), Grid("Rows as in the file")
         self._tabs = QTabWidget()
         self._tabs.addTab(self.understood, "As understood")
@@ -71,7 +89,9 @@ class MappingDialog(Dialog):
         self._change()
 
     def _lay_out(self, headline: QWidget, detail: str) -> None:
-        form = QFormLayout(verticalSpacing=4, horizontalSpacing=10)
+        form = self._form = QFormLayout(verticalSpacing=4, horizontalSpacing=10)
+        form.addRow(label("Sheet"), self.sheet)
+        form.setRowVisible(self.sheet, False)
         form.addRow(section("Columns"))
         for field, box in self.fields.items():
             form.addRow(label(field.capitalize()), box)
@@ -80,7 +100,7 @@ class MappingDialog(Dialog):
         form.addRow(label("Encoding"), self.encoding)
         choices = framed(column(form, None))
         choices.setFixedWidth(_FORM_WIDTH)
-        rows = column(self._tabs, self.problem, self.notes, spacing=8)
+        rows = column(self._tabs, self.problem, self.skipping, self.notes, spacing=8)
         rows.setStretch(0, 1)
         foot = row(
             self.summary,
@@ -99,6 +119,7 @@ class MappingDialog(Dialog):
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.problem.hide()
+        self.skipping.hide()
         self.notes.hide()
         self.resize(1080, 600)
 
@@ -121,13 +142,18 @@ class MappingDialog(Dialog):
         )
 
     def _show_failure(self, error: UserError) -> None:
-        self._show(TablePreview([], {}, problem=error))
+        self._show(TablePreview(problem=error))
 
     def _show(self, preview: TablePreview) -> None:
         for field, box in self.fields.items():
             _fill(box, [("None", ""), *((heading, heading) for heading in preview.headings)])
             box.setCurrentIndex(preview.columns.get(field, -1) + 1)
             box.setEnabled(bool(preview.headings))
+        _fill(self.sheet, [("From the file", None), *((name, name) for name in preview.sheets)])
+        self.sheet.setCurrentIndex(max(self.sheet.findData(self.options.sheet), 0))
+        self._form.setRowVisible(self.sheet, len(preview.sheets) > 1)
+        self._form.setRowVisible(self.encoding, not preview.sheets)
+        self.skipping.setVisible(self.options.skip_bad_records or isinstance(preview.problem, BadRecord))
         self.date_order.setEnabled("date" in preview.columns)
         self.original.fill(preview.headings, preview.cells)
         self.understood.fill(*as_understood(preview))

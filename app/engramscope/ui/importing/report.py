@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from engramscope.importers.reading import grouped
 from engramscope.memory.wording import counted, one_line
 from engramscope.operations.add import ImportReport
 from engramscope.ui.widgets.basics import Page, button, column, paragraph, row, section
@@ -22,11 +23,12 @@ class Sentences(Page):
     def fill(self, groups: Mapping[str, Sequence[str]]) -> None:
         widgets: list[QWidget] = []
         for title, sentences in groups.items():
+            lines = grouped(sentences)
             if sentences:
                 widgets.append(section(f"{title} ({len(sentences):,})"))
-            widgets += [paragraph(one_line(each, 600), selectable=True) for each in sentences[:_MOST_SHOWN]]
-            if len(sentences) > _MOST_SHOWN:
-                widgets.append(paragraph(f"And {len(sentences) - _MOST_SHOWN:,} more.", "muted"))
+            widgets += [paragraph(one_line(each, 600), selectable=True) for each in lines[:_MOST_SHOWN]]
+            if len(lines) > _MOST_SHOWN:
+                widgets.append(paragraph(f"And {len(lines) - _MOST_SHOWN:,} more.", "muted"))
         self.show_content(column(*widgets, None))
         self.setVisible(bool(widgets))
 
@@ -72,6 +74,6 @@ def offer_report(toast: Toast, opened: Opened) -> None:
     if report and (count := len(report.skipped) + len(report.warnings)):
         toast.tell(
             f"Opened, with {counted(count, 'note')} on what was left out or assumed. {opened.remark}",
-            ("Show…", lambda: ReportDialog(toast.window(), "the file", report).open()),
+            ("Show…", lambda: ReportDialog(toast.window(), opened.title, report).open()),
             is_bad=bool(report.skipped),
         )

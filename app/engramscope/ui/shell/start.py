@@ -5,16 +5,18 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton
+from PySide6.QtWidgets import QFrame, QLabel, QMenu, QPushButton
 
+from engramscope.memory.wording import one_line
 from engramscope.profile.settings import Recent, load_settings
 from engramscope.ui.commands import Commands
 from engramscope.ui.tasks import Tasks
 from engramscope.ui.theme import ThemeWatch, app_icon
 from engramscope.ui.widgets.activity import Activity
-from engramscope.ui.widgets.basics import column, framed, label, paragraph, row, section, set_role
+from engramscope.ui.widgets.basics import column, framed, label, literal, paragraph, row, section, set_role
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.files.imports import demo_path
+from engramscope.workspace.files.working_copies import title_of, whereabouts
 
 _CHOICES = {
     "demo": ("Try the demo", "An invented memory with a poisoned source to find."),
@@ -29,6 +31,7 @@ class StartScreen(QFrame):
         super().__init__()
         set_role(self, "ground")
         self._recent: list[Recent] = []
+        self._reopen = reopen
         self.buttons = {name: _choice(commands, name) for name in _CHOICES}
         self.problem = paragraph(role="error", selectable=True)
         self.recent = LineList("Recent")
@@ -65,6 +68,15 @@ class StartScreen(QFrame):
             len(recent), lambda place: _line(recent[place]), "What you open will be listed here."
         )
 
+    def fill_menu(self, menu: QMenu) -> None:
+        menu.clear()
+        for recent in load_settings().recent:
+            line = _line(recent)
+            words = " · ".join(filter(None, [one_line(line.text, 50), one_line(line.detail, 60), line.aside]))
+            menu.addAction(literal(words)).triggered.connect(lambda _=False, each=recent: self._reopen(each))
+        if menu.isEmpty():
+            menu.addAction("None yet").setEnabled(False)
+
 
 class _Picture(QLabel):
     def __init__(self, icon: QIcon) -> None:
@@ -97,4 +109,4 @@ def _line(recent: Recent) -> Line:
             recent.target, " · ".join(filter(None, ["Neo4j", recent.user, recent.database])), aside=aside
         )
     path = Path(recent.target)
-    return Line("Demo" if path == demo_path().resolve() else path.name, str(path.parent), aside=aside)
+    return Line("Demo" if path == demo_path().resolve() else title_of(path), whereabouts(path), aside=aside)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from engramscope.importers.reading import NeedsChoice, ReadOptions
+from engramscope.importers.reading import NeedsChoice
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.profile.settings import Recent, ThemeName, editing_settings, load_settings
@@ -54,7 +54,7 @@ class Window(QMainWindow):
             self,
             self.tasks,
             lambda: self.bench.session if self.bench else None,
-            self.open_file,
+            self._load,
             self._complain,
         )
         self.commands = Commands(self, self._command_table())
@@ -91,9 +91,6 @@ class Window(QMainWindow):
                 self._complain(error)
 
         self._load(lambda progress: open_memory(found, read_only, progress), failed or ask_to_amend)
-
-    def open_file(self, path: Path, read_only: bool, options: ReadOptions | None) -> None:
-        self._load(partial(open_memory, path, read_only, options=options), self._complain)
 
     def open_demo(
         self, read_only: bool = False, failed: Failed | None = None, *, reset: bool = False
@@ -193,12 +190,13 @@ class Window(QMainWindow):
             self.bench.login_wanted.connect(lambda: self.ask_for_server(last.connection, last.read_only))
         self.start.list_recent()
         self._pages.setCurrentWidget(self.bench or self.start)
-        self.setWindowTitle(f"{opened.workspace.store.name} – engramscope" if opened else "engramscope")
+        self.setWindowTitle(f"{opened.title} – engramscope" if opened else "engramscope")
         self._build_menus()
         self.drop_zone.take_over()
         if self.bench and opened:
             self.bench.begin()
             offer_report(self.bench.toast, opened)
+            self.intake.offer_changes(opened)
 
     def _build_menus(self) -> None:
         for action in self.menuBar().actions():
@@ -209,6 +207,9 @@ class Window(QMainWindow):
         for name in MENUS:
             menu = self.menuBar().addMenu(f"&{name}")
             self.commands.fill(menu, f"{name}/open")
+            if name == "File":
+                recent = menu.addMenu("Open recent")
+                recent.aboutToShow.connect(partial(self.start.fill_menu, recent))
             if self.bench:
                 self.bench.commands.fill(menu, name)
             self.commands.fill(menu, f"{name}/last")

@@ -1,26 +1,23 @@
-"""Bringing graph files in: into a named store, as a working copy, or as the demo."""
+"""Bringing graph files in: into a named store, or as the demo."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import asdict
 from pathlib import Path
 
 from engramscope.bundled import resource
 from engramscope.engines.known import ENGRAMCP, native_of
 from engramscope.engines.protocol import Engine, ProjectedEngine
 from engramscope.importers.files import name_of, read_graph_file
-from engramscope.importers.reading import Reading, ReadOptions, some_of
-from engramscope.importers.text import check_size
+from engramscope.importers.reading import Reading, ReadOptions, grouped, some_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
-from engramscope.memory.vocabulary import JOURNAL_LABELS, MEMORY_LABEL
+from engramscope.memory.vocabulary import JOURNAL_LABELS, Kind
 from engramscope.memory.wording import counted
 from engramscope.operations.add import Added, ImportReport, add_records
+from engramscope.operations.earlier_imports import StoredImports
 from engramscope.operations.import_step import followed, record_import
-from engramscope.profile.folders import data_folder, write_whole
+from engramscope.profile.folders import data_folder
 from engramscope.stores.casefile.store import SUFFIX, is_sqlite
 from engramscope.stores.protocol import Store
 from engramscope.workspace.connecting.targets import Target, open_store, resolve
@@ -72,7 +69,7 @@ def add_files(
         foreign: list[str] = []
         for file in files:
             chosen = options.get(file) if isinstance(options, Mapping) else options
-            reading = Reading(name_of(file), chosen or ReadOptions())
+            reading = Reading(name_of(file), chosen or ReadOptions(), earlier=StoredImports(writer))
             add_records(
                 writer, _memory_records(file, reading, progress, foreign), report, reading.stamp, added
             )
@@ -88,6 +85,7 @@ def add_files(
             entry, changes = record_import(writer, added, author or default_author(), summary, progress)
             report.entry = entry.sequence
             report.warnings += followed(changes)
+        report.warnings = grouped(report.warnings)
         # The last chance to cancel.
         progress("Saving", None)
     return report
@@ -105,7 +103,7 @@ def _memory_records(
                 journal_nodes += 1
                 continue
             nodes += 1
-            memories += MEMORY_LABEL in record.labels and not _has_observations(record)
+            memories += record.kind is not Kind.UNKNOWN and not _has_observations(record)
         yield record
     if journal_nodes:
         history = f"another database's history ({counted(journal_nodes, 'node')})"
@@ -134,39 +132,6 @@ def _on_foreign_files(names: Sequence[str], engine: Engine | None) -> list[str]:
 def is_case_file(path: Path) -> bool:
     """Or meant as one, in which case opening it says what is wrong."""
     return is_sqlite(path) or path.suffix == SUFFIX
-
-
-def case_file_for(
-    path: Path, progress: Progress = silent, options: ReadOptions | None = None
-) -> tuple[Path, ImportReport | None]:
-    """The path itself for a case file. A graph file is never written to, so it gets a working copy.
-
-    The copy is found again by the file's content and the options, with the corrections made in it.
-    The report is that of the import which made the copy.
-    """
-    if is_case_file(path):
-        return path, None
-    copy = data_folder() / f"{path.stem[:60]}-{_fingerprint(path, options, progress)}{SUFFIX}"
-    report_file = copy.with_suffix(".import.json")
-    if not copy.exists():
-        with suppress(NameTaken), new_case_file(copy) as store:
-            report = add_files(store, [path], progress, options)
-            write_whole(report_file, json.dumps(report.model_dump()).encode())
-    with suppress(OSError, ValueError):
-        return copy, ImportReport.model_validate(json.loads(report_file.read_bytes()))
-    return copy, None
-
-
-def _fingerprint(path: Path, options: ReadOptions | None, progress: Progress) -> str:
-    digest, size = hashlib.sha256(), path.stat().st_size
-    check_size(path.name, size)
-    with path.open("rb") as file:
-        while file.tell() < size and (content := file.read(1 << 22)):
-            progress(f"Checking {path.name}", file.tell() / size)
-            digest.update(content)
-    if options and options != ReadOptions():
-        digest.update(json.dumps(asdict(options), sort_keys=True).encode())
-    return digest.hexdigest()[:8]
 
 
 def demo_path() -> Path:

@@ -3,10 +3,9 @@
 from enum import Enum, auto
 from pathlib import Path
 
-from engramscope.importers.files import is_json, name_of
-from engramscope.importers.reading import Reading, UnknownEncoding, UnknownFormat
+from engramscope.importers.files import name_of, open_file
+from engramscope.importers.reading import NeedsChoice, Reading, ReadOptions, UnknownFormat
 from engramscope.importers.table.sheet import Sheet
-from engramscope.importers.text import open_text
 from engramscope.memory.progress import Progress, silent
 from engramscope.workspace.files.imports import is_case_file
 
@@ -15,7 +14,7 @@ class FileKind(Enum):
     CASE_FILE = auto()
     GRAPH = auto()
     TABLE = auto()
-    """Also text of which nothing can be said until the user names its encoding."""
+    """Also a file of which nothing can be said until the user names its encoding or its sheet."""
     DOCUMENT = auto()
     """Prose, which only a language model can make claims of."""
 
@@ -26,13 +25,12 @@ def kind_of(path: Path, progress: Progress = silent) -> FileKind:
         return FileKind.CASE_FILE
     if path.suffix.lower() in (".md", ".markdown"):
         return FileKind.DOCUMENT
-    reading = Reading(name_of(path))
+    reading = Reading(name_of(path), ReadOptions(skip_bad_records=True))
     try:
-        with open_text(path, reading, progress) as text:
-            if is_json(text):
+        with open_file(path, reading, progress) as found:
+            if not isinstance(found, Sheet):
                 return FileKind.GRAPH
-            Sheet(text, reading)
-    except UnknownEncoding:
+    except NeedsChoice:
         pass
     except UnknownFormat:
         if path.suffix.lower() != ".txt":

@@ -1,0 +1,66 @@
+"""A flat JSON or JSON Lines list of memories or claims, such as mem0's, as a table."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from engramscope.importers import limits
+from engramscope.importers.json_stream import JsonRecord
+from engramscope.importers.properties import TOO_DEEP, Malformed, read_text
+from engramscope.importers.reading import Reading, UnknownFormat
+from engramscope.importers.table.sheet import HeldSheet, Row, too_many_columns
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
+
+
+def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: Progress) -> HeldSheet:
+    """A key is a heading, and `metadata.source` is that of a key inside another."""
+    places: dict[str, int] = {}
+    rows: list[Row] = []
+    size, is_list = 0, False
+    for record in records:
+        if record.member in ("entities", "relations") or (record.member and not record.is_listed):
+            reading.leave_out(record.member)
+        elif not record.is_marker:
+            try:
+                cells = dict(_cells(record.value))
+            except Malformed as error:
+                reading.bad_record(record.place, error)
+                continue
+            for heading in cells:
+                places.setdefault(heading, len(places))
+            rows.append(Row(len(rows) + 1, [cells.get(heading, "") for heading in places]))
+            is_list |= record.is_listed or len(rows) > 1
+            size += len(places) + sum(map(len, cells.values()))
+        if len(places) > limits.TABLE_COLUMNS:
+            raise too_many_columns(reading.name)
+        if size > limits.TABLE_BYTES:
+            raise UserError(f"{reading.name} is larger than the limit of {limits.TABLE_WORDS}; split it.")
+    for row in rows:
+        row.cells.extend([""] * (len(places) - len(row.cells)))
+    sheet = HeldSheet(list(places), rows, reading, progress, is_json=True)
+    if "claim" not in sheet.columns and not is_list and not reading.bad_records:
+        raise UnknownFormat(reading.name, "it is JSON with no node, relationship or claim in it")
+    return sheet
+
+
+def _cells(found: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
+    if prefix.count(".") > limits.NESTING:
+        raise Malformed(TOO_DEEP)
+    if isinstance(found, str):
+        found = {"claim": found}
+    if not isinstance(found, dict):
+        raise Malformed("it is neither an object nor a text")
+    for key, value in found.items():
+        heading = read_text(prefix + key, "a key")
+        if isinstance(value, dict):
+            yield from _cells(value, f"{heading}.")
+        elif value is not None and value != []:
+            yield heading, read_text(_spelled(value), f"`{heading}`")
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, list):
+        named = (item.get("name", item) if isinstance(item, dict) else item for item in value)
+        value = [str(item) if isinstance(item, int) else item for item in named]
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,92 @@
+"""A sheet of an Excel or OpenDocument workbook, as a table."""
+
+import zipfile
+from datetime import date
+from typing import IO
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
+
+from engramscope.importers import limits
+from engramscope.importers.reading import NeedsChoice, Reading, some_of
+from engramscope.importers.table.sheet import LINES_SEARCHED, HeldSheet, Row, header_among
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
+from engramscope.memory.wording import quoted
+
+_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+def is_workbook(file: IO[bytes]) -> bool:
+    """Or something else in the same container, which reading it will tell."""
+    file.seek(0)
+    return file.read(4) in (_ZIP, _OLD_OFFICE)
+
+
+def sheet_of_workbook(file: IO[bytes], reading: Reading, progress: Progress) -> HeldSheet:
+    """The chosen sheet or, with no choice, the only one that has a claim column."""
+    sheets = {
+        name: _as_sheet(rows, reading, progress) for name, rows in _read(file, reading, progress).items()
+    }
+    reading.sheets = list(sheets)
+    if not sheets:
+        raise UserError(f"{reading.name} is empty, so there is nothing to import.")
+    if chosen := reading.options.sheet:
+        names = [name for name in sheets if name.strip().casefold() == chosen.strip().casefold()]
+        problem = f"{reading.name} has no sheet {quoted(chosen)} with anything in it"
+    else:
+        names = [name for name, sheet in sheets.items() if "claim" in sheet.columns] or list(sheets)
+        problem = f"More than one sheet of {reading.name} could hold the claims"
+    if len(names) != 1:
+        remedy = f"it has {some_of(reading.sheets)}, so name one with --sheet NAME"
+        raise NeedsChoice(problem, remedy, "choose the sheet")
+    if len(sheets) > 1 and not chosen:
+        others = some_of([name for name in sheets if name != names[0]])
+        reading.warnings.append(f"The sheet {quoted(names[0])} of {reading.name} was read, and not {others}.")
+    return sheets[names[0]]
+
+
+def _read(file: IO[bytes], reading: Reading, progress: Progress) -> dict[str, list[Row]]:
+    sheets = {}
+    try:
+        if zipfile.is_zipfile(file):
+            with zipfile.ZipFile(file) as archive:
+                if sum(member.file_size for member in archive.infolist()) > limits.TABLE_BYTES:
+                    raise UserError(
+                        f"Unpacked, {reading.name} is over the limit of {limits.TABLE_WORDS}; split it."
+                    )
+        file.seek(0)
+        with CalamineWorkbook.from_filelike(file) as book:
+            for about in (each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet):
+                progress(f"Reading {reading.name}", None)
+                sheets[about.name] = _rows(book.get_sheet_by_name(about.name))
+    except PasswordError:
+        raise UserError(f"{reading.name} has a password; save a copy without one.") from None
+    except (CalamineError, zipfile.BadZipFile):
+        raise UserError(
+            f"{reading.name} is an archive, a document or a damaged workbook; "
+            "unpack it, or save the sheet as CSV."
+        ) from None
+    return {name: rows for name, rows in sheets.items() if rows}
+
+
+def _rows(sheet: CalamineSheet) -> list[Row]:
+    top, left = sheet.start or (0, 0)
+    grid = [[_spelled(value) for value in row] for row in sheet.to_python()]
+    # A cell that is merged down over several rows holds for each of them.
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if first >= top and 0 <= column - left < sheet.width:
+            for cells in grid[first - top + 1 : last - top + 1]:
+                cells[column - left] = grid[first - top][column - left]
+    return [Row(line, cells) for line, cells in enumerate(grid, top + 1) if any(cells)]
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value.isoformat() if isinstance(value, date) else str(value).replace("\r\n", "\n")
+
+
+def _as_sheet(rows: list[Row], reading: Reading, progress: Progress) -> HeldSheet:
+    place = header_among([row.cells for row in rows[:LINES_SEARCHED]], reading.options.columns)
+    title = " ".join(cell for row in rows[:place] for cell in row.cells if cell)
+    return HeldSheet(rows[place].cells, rows[place + 1 :], reading, progress, title=title)
