@@ -48,10 +48,10 @@ def _claim_form(text: str = "") -> Form:
 
 
 def _with_source(form: Form, graph: Graph, claims: Rows, hint: str = _SOURCE_HINT, wanted: str = "") -> Form:
-    """The claims' own sources are offered first. Only a new source has more to fill in."""
+    """The claims' own sources are offered first, then the busiest. Only a new source has details."""
     sources = np.flatnonzero(graph.is_a(Family.SOURCE) & ~graph.withdrawn)
     is_own = np.isin(sources, graph.outgoing(LinkType.SOURCED_FROM).step(claims))
-    offered = np.concatenate([sources[is_own], sources[~is_own]])
+    offered = sources[np.lexsort((-graph.incoming(LinkType.SOURCED_FROM).degree[sources], ~is_own))]
     name = form.name("citation", "Source", graph, offered, hint, wanted=wanted)
     form.text("ref", "Reference", "An address or document id")
     form.text("type", "Source type", "manual")

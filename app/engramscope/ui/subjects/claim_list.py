@@ -23,6 +23,7 @@ class ClaimList(LineList):
     def __init__(self, name: str) -> None:
         super().__init__(name, lines=1)
         self.sought: Sequence[str] = ()
+        self.details_warn = False
         self._fitted: set[int] = set()
         self.setItemDelegate(_ClaimPainter(self))
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
@@ -111,7 +112,7 @@ class _ClaimPainter(QStyledItemDelegate):
             paint_chip(painter, QRectF(left, top - 1, CHIP_WIDTH, CHIP_HEIGHT), *line.node)
         inks = (
             colours.muted if line.is_faded else colours.text,
-            colours.muted if line.is_faded else colours.warning,
+            colours.warning if view.details_warn else colours.muted,
         )
         for text, ink in zip(view.texts(line), inks, strict=False):
             text.paint(painter, left + CHIP_WIDTH + _GAP, top, ink)

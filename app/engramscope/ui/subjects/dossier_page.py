@@ -78,7 +78,7 @@ class DossierPage(QWidget):
         self.name, self.summary = ElidedLabel(role="headline"), paragraph(role="muted")
         self.caveat = paragraph(role="warning")
         self.claims = ClaimList("Claims")
-        self.search = _DossierSearch(self.claims, "Search this dossier, such as: dog OR cat after:2023")
+        self.search = _DossierSearch(self.claims, "Search its claims: words, this OR that, after:2025")
         self.search.setClearButtonEnabled(True)
         self.claims.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.sections = named(QTabBar(drawBase=False, expanding=False), "Sections of the dossier")
@@ -181,14 +181,14 @@ class DossierPage(QWidget):
             line = self._claim_lines(self._reading, self._listed)
         self._is_syncing = True
         self._show_tabs({title: len(lines) for title, lines in sections.items()})
-        self.claims.sought = query.sought()
+        self.claims.sought, self.claims.details_warn = query.sought(), self._section == CURRENT
         self.claims.fill(len(self._listed), line, self._when_empty(query, any(sections.values())))
         if before >= 0:
             chosen = set(rated.graph.rows_of(self._state.selection).tolist())
             selected = [place for place, rows in enumerate(self._listed) if chosen.issuperset(rows)]
             self.claims.keep_place(before, selected)
         self._is_syncing = False
-        self.order_button.setText("Latest first" if self._is_latest_first else "Earliest first")
+        self.order_button.setText("Latest first ▾" if self._is_latest_first else "Earliest first ▴")
         self.order_button.setVisible(self._section != FINDINGS)
 
     def _show_tabs(self, counts: dict[str, int]) -> None:

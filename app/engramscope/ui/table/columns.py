@@ -73,7 +73,8 @@ def _sources(rated: RatedGraph, node: int) -> str:
     names = "; ".join(map(graph.text, sources[:_MOST_NAMED]))
     if len(sources) < 2:
         return names
-    return f"{len(sources):,} ({independent:,} independent): {names}"
+    echoes = f", {independent:,} independent" if independent < len(sources) else ""
+    return f"({len(sources):,}{echoes}) {names}"
 
 
 def _subjects(rated: RatedGraph, node: int) -> str:
@@ -92,18 +93,18 @@ def _time(title: str, name: str) -> TableColumn:
         return np.asarray(getattr(rated.graph.nodes, name)[rows])
 
     return TableColumn(
-        title, 96, lambda rated, node: show_day(float(values(rated, node))), values, is_a_time=True
+        title, 92, lambda rated, node: show_day(float(values(rated, node))), values, is_a_time=True
     )
 
 
 RATING = TableColumn("Rating", 62, RatedGraph.grade, _by_rating)
-TEXT = TableColumn("Text", 300, lambda rated, node: rated.graph.text(node), field="")
+TEXT = TableColumn("Text", 0, lambda rated, node: rated.graph.text(node), field="")
 _BEFORE_OWN = (
     RATING,
     TEXT,
     _time("Occurred", "occurred"),
-    TableColumn("Sources", 150, _sources, field="source"),
-    TableColumn("Status", 88, _status, _by_status),
+    TableColumn("Sources", 136, _sources, field="source"),
+    TableColumn("Status", 84, _status, _by_status),
     TableColumn("Kind", 92, lambda r, n: str(r.graph.kind(n)), lambda r, rows: r.graph.nodes.kind[rows]),
 )
 _AFTER_OWN = (

@@ -5,7 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCompleter, QFormLayout, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QCompleter,
+    QFormLayout,
+    QLineEdit,
+    QListView,
+    QPlainTextEdit,
+    QSizePolicy,
+    QStyledItemDelegate,
+    QWidget,
+)
 
 from engramscope.analysis.dossiers import moments, show_day
 from engramscope.analysis.kin import most_alike_first
@@ -139,6 +148,11 @@ class NameField(QLineEdit):
         completer = QCompleter(offered, self)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        popup = QListView(uniformItemSizes=True, editTriggers=QListView.EditTrigger.NoEditTriggers)
+        set_role(popup, "completions")
+        completer.setPopup(popup)
+        # The completer's own delegate ignores the style sheet.
+        popup.setItemDelegate(QStyledItemDelegate(popup))
         self.setCompleter(completer)
 
     @property
