@@ -53,12 +53,11 @@ def _list(graph: Graph, kind: FindingKind, findings: list[Finding]) -> FindingLi
     groups = [[graph.rows[key] for key in finding.ids] for finding in findings]
 
     def wording(place: int) -> tuple[str, str]:
-        rows, reason = groups[place], findings[place].reason
-        if kind is FindingKind.REPEAT:
-            return graph.text(rows[0]), f"{len(rows):,} claims · {reason}"
-        return graph.text(rows[0]), reason if kind is FindingKind.DATED else one_line(
-            graph.text(rows[1]), 200
-        )
+        rows, finding = groups[place], findings[place]
+        if len(rows) == 2 and not finding.is_exact:
+            return graph.text(rows[0]), one_line(graph.text(rows[1]), 200)
+        count = f"{len(rows):,} claims · " if len(rows) > 1 else ""
+        return graph.text(rows[0]), count + finding.reason
 
     name, title, about = FINDING_LISTS[kind]
     return FindingList(

@@ -39,5 +39,9 @@ class OutcomeButton(QWidget):
             self.consequence.setText(f"{self._remark}\n{' · '.join(beyond)}".strip())
         else:
             self.consequence.setText(f"Then: {' · '.join(changes) or 'no status or rating changes'}")
-        lines = [*map(str, preview.effects[:MOST_EFFECTS_NAMED]), preview.echo_warning or ""]
-        self.button.setToolTip(tooltip("\n".join(lines).strip() or "No status or rating changes"))
+        lines = [
+            *map(str, preview.effects[:MOST_EFFECTS_NAMED]),
+            preview.warning or "",
+            preview.echo_warning or "",
+        ]
+        self.button.setToolTip(tooltip("\n".join(filter(None, lines)) or "No status or rating changes"))

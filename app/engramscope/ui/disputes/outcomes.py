@@ -40,6 +40,10 @@ class Outcome:
     remark: str = ""
     """What it does, where the count of changes would not say."""
 
+    @property
+    def action(self) -> str:
+        return self.requests({})[0].action
+
 
 def for_side(number: int) -> str:
     return f"side_{number}"
@@ -59,7 +63,7 @@ def outcomes(weighing: Weighing, *, is_reversed: bool = False) -> dict[str, Outc
         times = moments(graph, rows)
         is_second_older = times[1] < times[0] and weighing.kind != FindingKind.CHANGE
         old = int(is_second_older != is_reversed)
-        remark = f"Side {old + 1} becomes past\n(S swaps the sides)"
+        remark = f"Side {old + 1} is past; S swaps"
         found[CHANGED] = _supersession(weighing, rows[old], rows[1 - old], "It changed", remark)
     return found
 

@@ -55,8 +55,8 @@ MOST_PREVIEWED_EVERY_WAY = 50
 _WITH_A_LOSER = (DISPUTE, PAIR, FindingKind.CONFLICT, FindingKind.CHANGE)
 _TYPING_MILLISECONDS = 200
 _GAP = 10
+_ONWARD = "Press J for the next item to review."
 _TOO_SOON = "That key came before the claims could be read, so it did nothing. Press it again."
-_STILL_RECALLED = "A stock EngraMCP agent goes on recalling retracted or past text unless it is withheld."
 
 
 class DisputeView(QWidget):
@@ -69,6 +69,7 @@ class DisputeView(QWidget):
     def __init__(self, session: Session, weigher: Weigher) -> None:
         super().__init__()
         self._session, self._state, self._weigher = session, session.state, weigher
+        self._engine = session.workspace.engine
         self._keys: tuple[str, ...] = ()
         self._finding: Finding | None = None
         self._weighing: Weighing | None = None
@@ -112,6 +113,7 @@ class DisputeView(QWidget):
         self.loser.currentIndexChanged.connect(self._edited)
         self.withhold.clicked.connect(lambda checked: self._session.remember(withhold=checked))
         self.withhold.toggled.connect(self._edited)
+        self.withhold.toggled.connect(self._warn)
         self._verdicts.written.connect(self._written)
         self._verdicts.failed.connect(self._not_written)
         self._state.selection_changed.connect(self._follow_selection)
@@ -237,9 +239,14 @@ class DisputeView(QWidget):
         self._lay_out_sides(weighing)
         self._controls.setVisible(self.can_settle)
         self.loser.setVisible(weighing.kind in _WITH_A_LOSER)
-        self.withhold.setVisible(weighing.kind != FindingKind.REPEAT)
+        self.withhold.setVisible(weighing.kind != FindingKind.REPEAT and not self._engine.always_withholds)
+        self._warn()
         self._preview_verdicts()
         self.shown.emit()
+
+    def _warn(self) -> None:
+        is_left = not self.withhold.isHidden() and not self.withhold.isChecked()
+        say(self.warning, self._engine.still_recalled if is_left or self._engine.always_withholds else "")
 
     def _cards_across(self, count: int) -> int:
         """Sides wrap into even rows, because one that is scrolled out of sight cannot be weighed."""
@@ -247,8 +254,10 @@ class DisputeView(QWidget):
         return math.ceil(count / math.ceil(count / most))
 
     def _offer_outcomes(self, weighing: Weighing) -> None:
-        can_write = self._session.can_write
-        self._outcomes = outcomes(weighing, is_reversed=self._is_reversed) if can_write else {}
+        possible = outcomes(weighing, is_reversed=self._is_reversed) if self._session.can_write else {}
+        self._outcomes = {
+            name: each for name, each in possible.items() if not self._engine.why_not(each.action)
+        }
         keys = KEYS | {for_side(number): str(number) for number in range(1, SIDES_WITH_KEYS + 1)}
         self.offers = {
             name: OutcomeButton(
@@ -261,7 +270,7 @@ class DisputeView(QWidget):
             for name, outcome in self._outcomes.items()
         }
         others = [self.offers[name] for name in KEYS if name in self.offers]
-        if SAME in self.offers and weighing.kind == FindingKind.REPEAT:
+        if self.offers and weighing.kind == FindingKind.REPEAT:
             others.insert(-1, OutcomeButton("R", "Retract all…", "After a preview", self._ask_to_retract))
         if self.foot.isAncestorOf(self.window().focusWidget()):
             self.setFocus()
@@ -304,7 +313,7 @@ class DisputeView(QWidget):
             if len(weighing.claims) > len(sides)
             else ""
         )
-        explanation = f"{weighing.reason}{rest}".strip()
+        explanation = f"{weighing.reason}{rest}".strip() if weighing.is_open else _ONWARD
         heading = [
             label(weighing.title, "headline"),
             *([paragraph(explanation, "muted")] if explanation else []),
@@ -351,8 +360,6 @@ class DisputeView(QWidget):
         self._previews = {name: preview for name, (preview, _) in previews.items()}
         for name, (preview, changes) in previews.items():
             self.offers[name].show_consequence(preview, changes)
-        is_left_recallable = any(preview.warning for preview in self._previews.values())
-        say(self.warning, _STILL_RECALLED if is_left_recallable else "")
 
     def _written(self, verdict: GivenVerdict, receipt: Receipt) -> None:
         self.given[receipt.entry.sequence] = verdict

@@ -23,20 +23,20 @@ def paint_chip(painter: QPainter, box: QRectF, rated: RatedGraph, node: int) -> 
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if grade := rated.grade(node):
-        painter.setOpacity(WITHDRAWN_OPACITY if rated.graph.retired[node] else 1)
-        paint_grade(painter, box.translated(0 if len(grade) == 2 else box.width() / 4, 0), grade)
         if rated.graph.superseded[node]:
             _paint_clock(painter, box)
+            box = box.adjusted(0, box.height() / 8, -box.height() / 2, -box.height() / 8)
+        painter.setOpacity(WITHDRAWN_OPACITY if rated.graph.retired[node] else 1)
+        paint_grade(painter, box.translated(0 if len(grade) == 2 else box.width() / 4, 0), grade)
     else:
         paint_mark(painter, mark_of(rated, node), QPointF(box.center()), box.height() * 0.42, theme())
     painter.restore()
 
 
 def _paint_clock(painter: QPainter, box: QRectF) -> None:
-    """At the lower right corner. It tells a claim that is past from one that is retracted."""
-    radius = box.height() * 0.27
-    centre = box.bottomRight() - QPointF(radius + 0.5, radius + 0.5)
-    painter.setOpacity(1)
+    """At the right end. It tells a claim that is past from one that is retracted."""
+    radius = box.height() * 0.22
+    centre = QPointF(box.right() - radius - 0.5, box.center().y())
     painter.setPen(QPen(QColor(theme().text), 1))
     painter.setBrush(QColor(theme().panel))
     painter.drawEllipse(centre, radius, radius)
