@@ -1,12 +1,14 @@
 """Files after those that were once misread or refused, each imported and then read back."""
 
 import json
+import re
 import shutil
 
 import pytest
 
 from engramscope.analysis.origins import origins
 from engramscope.analysis.review.bursts import bursts
+from engramscope.api import ExportOptions, Filters, chosen_rows, plan_vault, write_export
 from engramscope.importers.reading import ReadOptions
 from engramscope.memory.errors import UserError
 from engramscope.memory.times import epoch
@@ -196,6 +198,16 @@ def test_a_dump_is_strict_json_and_keeps_what_is_not_a_number(memory):
     memory.fill(path)
     assert memory.dump() == dump
     assert memory.stored("f1")["score"] != memory.stored("f1")["score"]
+
+
+def test_a_type_that_nobody_gave_is_not_shown(case_file, tmp_path):
+    case_file.fill(DATA / "inputs" / "claims.csv", DATA / "inputs" / "memory-server.jsonl", file(6))
+    workspace = case_file.open()
+    rows = chosen_rows(workspace.rated, [], 0, Filters())
+    write_export(plan_vault(workspace, workspace.rated, rows, tmp_path / "vault", ExportOptions()))
+    pages = [next((tmp_path / "vault").rglob(f"{name}.md")) for name in ("Dana", "José", "Billing")]
+    types = [re.search(r"\*\* · Agent( \(.*?\))?", page.read_text("utf-8"))[1] for page in pages]
+    assert types == [None, " (person)", " (service)"]
 
 
 def test_an_import_is_not_a_burst(case_file, tmp_path):

@@ -2,7 +2,7 @@
 
 from engramscope.memory.own_records import RECORD_LABEL, record_key
 from engramscope.memory.records import Link, Node, updated
-from engramscope.memory.values import Typed, Value
+from engramscope.memory.values import Properties, Typed, Value, as_text
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
 
 
@@ -39,3 +39,9 @@ class Mint:
             extracted_at=at or self._stamp,
             extraction_method=method,
         )
+
+
+def given_type(entity: Properties) -> str:
+    """EngraMCP needs a type, so an import stores "system" where nobody gave one that it knows."""
+    is_imported = as_text(entity.get("id")).startswith("entity_") and "reclassify_history" not in entity
+    return as_text(entity.get("entity_type" if is_imported and entity.get("type") == "system" else "type"))

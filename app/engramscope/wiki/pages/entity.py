@@ -4,7 +4,8 @@ import math
 from collections import Counter
 
 from engramscope.analysis.dossiers import RETRACTED, Dossier, dossier
-from engramscope.memory.values import as_list, as_text
+from engramscope.memory.mint import given_type
+from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import ENTITY_LINKS, LinkType
 from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import PageType
@@ -23,7 +24,7 @@ _TYPE_WORDS = {"ai_agent": "AI agent", "physical_object": "physical object"}
 
 def entity_page(site: Site, row: int) -> PageDraft:
     graph, get = site.graph, site.stored(row).get
-    title, type_ = node_title(graph.text(row)), as_text(get("type"))
+    title, type_ = node_title(graph.text(row)), given_type(site.stored(row))
     aliases = [
         alias for alias in dict.fromkeys(map(as_title, graph.nodes.aliases[row])) if alias and alias != title
     ]
