@@ -12,6 +12,7 @@ from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Resolution, Status
 
 LinkTypes = tuple[LinkType, ...]
+_EVERY_TYPE = tuple(LinkType)
 
 
 class Graph:
@@ -125,13 +126,13 @@ class Graph:
         return self._typed[types]
 
     def outgoing(self, *types: LinkType) -> Adjacency:
-        return self.along(types or tuple(LinkType), ())
+        return self.along(types or _EVERY_TYPE, ())
 
     def incoming(self, *types: LinkType) -> Adjacency:
-        return self.along((), types or tuple(LinkType))
+        return self.along((), types or _EVERY_TYPE)
 
     def touching(self, *types: LinkType) -> Adjacency:
-        return self.along(types or tuple(LinkType), types or tuple(LinkType))
+        return self.along(types or _EVERY_TYPE, types or _EVERY_TYPE)
 
     def along(self, forwards: LinkTypes, backwards: LinkTypes) -> Adjacency:
         """Links of the first types lead from start to end, and those of the second from end to start."""

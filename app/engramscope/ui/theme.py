@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from string import Template
 
 import qtawesome
@@ -73,8 +74,16 @@ class ThemeWatch(QObject):
 _ICON_COLOUR, _DISABLED_ICON_COLOUR = QColor(), QColor()
 
 
+@cache
+def _icon_font() -> qtawesome.IconicFont:
+    """Left to itself, qtawesome checks and loads a dozen fonts at every start."""
+    folder = Path(qtawesome.__file__).with_name("fonts")
+    (font,), (charmap,) = (folder.glob(f"materialdesignicons6-*.{ending}") for ending in ("ttf", "json"))
+    return qtawesome.IconicFont(("mdi6", font.name, charmap.name, str(folder)))
+
+
 def icon(name: str) -> QIcon:
-    found: QIcon = qtawesome.icon(f"mdi6.{name}", color=_ICON_COLOUR, color_disabled=_DISABLED_ICON_COLOUR)
+    found: QIcon = _icon_font().icon(f"mdi6.{name}", color=_ICON_COLOUR, color_disabled=_DISABLED_ICON_COLOUR)
     return found
 
 

@@ -1,0 +1,59 @@
+"""From launch to settled, each time in a process of its own, and the first time with empty folders and caches."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from benchmarks.report import Figure, at_most, duration
+
+RUNS = 3
+
+
+class Launch(NamedTuple):
+    """Seconds from the start of the process."""
+
+    picture: float
+    """Until the graph is laid out, sharp and labelled."""
+    settled: float
+    """Until all background work is done too, the scan for findings included."""
+
+
+def figures(memories: dict[str, Path]) -> Iterator[Figure]:
+    # Nothing is timed while Python still has modules to compile.
+    _twice("--demo")
+    bare = median(_launch("--bare").settled for _ in range(RUNS))
+    first, second = _medians("--demo")
+    yield at_most("The demo from launch to settled, against a bare pyqtgraph plot", second.settled, bare, 2.5)
+    yield at_most("The same, the first time after installing", first.settled, bare, 2.5)
+    for shape, path in memories.items():
+        first, second = _medians(str(path))
+        name = f"The first picture of {shape} after installing, against the second"
+        yield at_most(name, first.picture, second.picture, 1.5)
+        yield at_most("The same, until the first scan has ended too", first.settled, second.settled, 1.5)
+    yield Figure("A bare pyqtgraph plot", duration(bare))
+
+
+def _medians(target: str) -> tuple[Launch, ...]:
+    runs = [_twice(target) for _ in range(RUNS)]
+    return tuple(Launch(*map(median, zip(*same, strict=True))) for same in zip(*runs, strict=True))
+
+
+def _twice(target: str) -> tuple[Launch, Launch]:
+    with tempfile.TemporaryDirectory() as home:
+        return _launch(target, home), _launch(target, home)
+
+
+def _launch(target: str, home: str = "") -> Launch:
+    environment = {**os.environ, "ENGRAMSCOPE_HOME": home}
+    for name in ("NUMBA_CACHE_DIR", "PYTHONDONTWRITEBYTECODE"):
+        environment.pop(name, None)
+    start = time.time()
+    printed = subprocess.check_output([sys.executable, "-m", "benchmarks.launched", target], env=environment)
+    return Launch(*(moment - start for moment in json.loads(printed)))
