@@ -32,7 +32,12 @@ def program(target: str) -> None:
         if (bench := window.bench) is None:
             return
         canvas = bench.canvas
-        if not moments and canvas.picture.labels and canvas.is_settled and not bench.session.arrangement.is_settling:
+        if (
+            not moments
+            and canvas.picture.labels
+            and canvas.is_settled
+            and not bench.session.arrangement.is_settling
+        ):
             moments.append(time.time())
         if moments and window.is_settled:
             timer.stop()

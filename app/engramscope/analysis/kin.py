@@ -22,7 +22,7 @@ def most_alike_first(rated: RatedGraph, row: int, candidates: Rows) -> Rows:
     scores = np.zeros(len(graph))
     for word in sorted(beginnings_of(graph.text(row)), key=len, reverse=True)[:_MOST_WORDS_COMPARED]:
         holds = index.matches(word)
-        scores[holds] += np.log(len(graph) / max(1, np.count_nonzero(holds)))
+        scores[holds] += np.log(len(graph) / max(1, int(holds.sum())))
     # A long text holds any word more readily.
     lengths = np.fromiter(map(len, index.texts), float, len(graph))
     scores /= np.maximum(lengths, max(1, lengths[row])) ** 0.25

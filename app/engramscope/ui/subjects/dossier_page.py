@@ -176,7 +176,7 @@ class DossierPage(QWidget):
         step = -1 if self._is_latest_first and self._section != FINDINGS else 1
         before, self._listed = self.claims.currentIndex().row(), sections[self._section][::step]
         if self._section == FINDINGS:
-            line = partial(_trouble_line, rated, troubles)
+            line: Callable[[int], Line] = partial(_trouble_line, rated, troubles)
         else:
             line = self._claim_lines(self._reading, self._listed)
         self._is_syncing = True

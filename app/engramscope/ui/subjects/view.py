@@ -74,8 +74,8 @@ class SubjectsView(QStackedWidget):
         if self._counted is None:
             return
         (rated, found), query = self._counted, Query.parse(self.search.text())
-        counts, rows = dict(found), np.array([subject.row for subject in found], np.intp)
-        rows = query.named_first(rated.graph, rows[query.mask(rated)[rows]])
+        counts, every = dict(found), np.array([subject.row for subject in found], np.intp)
+        rows = query.named_first(rated.graph, every[query.mask(rated)[every]])
         self._keys = rated.graph.keys(rows)
 
         def line(place: int) -> Line:

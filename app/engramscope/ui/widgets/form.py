@@ -148,7 +148,8 @@ class NameField(QLineEdit):
         completer = QCompleter(offered, self)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
-        popup = QListView(uniformItemSizes=True, editTriggers=QListView.EditTrigger.NoEditTriggers)
+        popup = QListView(uniformItemSizes=True)
+        popup.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         set_role(popup, "completions")
         completer.setPopup(popup)
         # The completer's own delegate ignores the style sheet.
