@@ -42,12 +42,13 @@ class Evidence:
     def first_difference(self, fresh: "Evidence") -> Node | None:
         """A node that has changed in a way the rules can see. Other properties may change freely."""
         known = {**fresh.nodes, **self.nodes}
-        before, after = _link_counts(self.links), _link_counts(fresh.links)
         for key, node in self.nodes.items():
             if key not in fresh.nodes or not _rated_alike(node, fresh.nodes[key]):
                 return node
-        for start, _, end, _ in (before - after) + (after - before):
-            return known[start if start in self.nodes else end]
+        if self.links != fresh.links:
+            before, after = _link_counts(self.links), _link_counts(fresh.links)
+            for start, _, end, _ in (before - after) + (after - before):
+                return known[start if start in self.nodes else end]
         return next((node for key, node in fresh.nodes.items() if key not in self.nodes), None)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from engramscope.memory.own_records import RECORD_LABEL
@@ -14,6 +14,17 @@ ODD_KEY_PREFIX = "@node/"
 """Starts the key of a node whose `id` is missing or repeated, and so cannot be its key."""
 
 _kind_of = cache(Kind.of)
+
+
+# A large step asks for these many times a node.
+@cache
+def _family_of(labels: frozenset[str]) -> Family:
+    return Kind.of(labels).family
+
+
+@lru_cache(maxsize=1024)
+def _status_of(stored: str | None, labels: frozenset[str]) -> Status:
+    return Status.of(stored, _family_of(labels))
 
 
 def memory_id(labels: frozenset[str], properties: Properties) -> str | None:
@@ -42,11 +53,12 @@ class Node:
 
     @property
     def family(self) -> Family:
-        return self.kind.family
+        return _family_of(self.labels)
 
     @property
     def status(self) -> Status:
-        return Status.of(self.properties.get("status"), self.family)
+        stored = self.properties.get("status")
+        return _status_of(stored if isinstance(stored, str) else None, self.labels)
 
     @property
     def is_withheld(self) -> bool:

@@ -56,8 +56,12 @@ decode = json.JSONDecoder(object_hook=_untagged).decode
 
 def same(first: object, second: object) -> bool:
     """Unlike `==`, tells 1 from 1.0 and True, and finds NaN equal to itself."""
+    if first is second:
+        return True
     if first is None or isinstance(first, str | Typed):
         return first == second
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(map(same, first.values(), map(second.get, first)))
     return encode(first) == encode(second)
 
 

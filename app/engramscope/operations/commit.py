@@ -4,7 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from engramscope.corrections.automatic import Values, picked
+from engramscope.corrections.automatic import Values
 from engramscope.corrections.changes import Changes, ChangeSet, LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
 from engramscope.engines.projection.store import ProjectedWriter
@@ -18,6 +18,7 @@ from engramscope.memory.wording import quoted
 from engramscope.operations.copy import readdressed
 from engramscope.operations.evidence import StoredEvidence
 from engramscope.operations.keys import KeyedNodes
+from engramscope.operations.subgraph import handles_of
 from engramscope.stores.protocol import (
     WAITING,
     Busy,
@@ -144,12 +145,11 @@ def _unnamed_new_nodes(changes: Changes) -> set[str]:
 def _lock(writer: Writer, changeset: ChangeSet) -> None:
     """Links first: a writer that changes one locks it before its ends, and must not deadlock with us."""
     addresses = KeyedNodes(writer, ["id"])
-    nodes = addresses.resolve(changeset.evidence.nodes.keys())
     if routes := {change.route for change in changeset.changes.links if change.before is not None}:
         starts = addresses.resolve({start for start, _, _ in routes})
         stored = writer.links(starts, "out", sorted({label for _, label, _ in routes}))
         writer.lock_links([h for h, link in addresses.links(stored).items() if link.route in routes])
-    writer.lock(nodes)
+    writer.lock(handles_of(writer, changeset.evidence.nodes.keys()))
 
 
 def _check_before(change: NodeChange, fresh: StoredEvidence) -> None:
@@ -162,8 +162,8 @@ def _check_before(change: NodeChange, fresh: StoredEvidence) -> None:
 
 
 def _holds(node: Node, change: NodeChange, before: Properties) -> bool:
-    names = sorted({*node.properties, *before} if change.after is None else change.names)
-    return same(picked(node.properties, names), picked(before, names))
+    names = {*node.properties, *before} if change.after is None else change.names
+    return all(same(node.properties.get(name), before.get(name)) for name in names)
 
 
 def new_values(before: Properties, after: Properties) -> Values:

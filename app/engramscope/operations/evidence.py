@@ -1,6 +1,7 @@
 """Reads the evidence for a scope: only as much of the database as its ratings and cascades depend on."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from engramscope.analysis.independence import CITATION_HOPS
 from engramscope.corrections.evidence import Evidence, Scope
@@ -9,6 +10,8 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.vocabulary import LinkType
 from engramscope.operations.keys import KeyedNodes
 from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink
+
+_RATED_BY = (LinkType.CITES, LinkType.SOURCED_FROM, LinkType.CONTRADICTS, LinkType.DERIVED_FROM)
 
 
 class StoredEvidence:
@@ -19,6 +22,7 @@ class StoredEvidence:
         self._progress = progress
         self._stored: dict[Handle, StoredLink] = {}
         self._far: defaultdict[tuple[LinkType, Direction], dict[Handle, list[Handle]]] = defaultdict(dict)
+        self._read: defaultdict[tuple[LinkType, Direction], set[Handle]] = defaultdict(set)
         self.addresses = KeyedNodes(reader)
         targets = self.addresses.resolve(scope.targets)
         self._walk(targets, self.addresses.resolve(scope.whole))
@@ -44,6 +48,9 @@ class StoredEvidence:
     def _walk(self, targets: set[Handle], whole: set[Handle]) -> None:
         if whole:
             self._keep(self._reader.links(whole, "out") + self._reader.links(whole, "in"))
+        # Each of these is needed of every target, so they are read together.
+        self._read_links(targets, _RATED_BY, "out")
+        self._read_links(targets, _RATED_BY, "in")
         citing = self._reach(targets, LinkType.CITES, "in", CITATION_HOPS)
         changing = targets | self._step(citing, LinkType.SOURCED_FROM, "in")
         affected = self._reach(changing | self._rivals(changing), LinkType.DERIVED_FROM, "in")
@@ -68,13 +75,19 @@ class StoredEvidence:
 
     def _step(self, handles: set[Handle], type_: LinkType, direction: Direction) -> set[Handle]:
         far = self._far[type_, direction]
-        if unread := handles - far.keys():
-            self._progress("Reading the evidence", None)
-            far.update((handle, []) for handle in unread)
-            for link in self._keep(self._reader.links(unread, direction, type_.spellings)):
-                near, other = (link.start, link.end) if direction == "out" else (link.end, link.start)
-                far[near].append(other)
-        return {other for handle in handles for other in far[handle]}
+        self._read_links(handles - self._read[type_, direction], (type_,), direction)
+        return {other for handle in handles & far.keys() for other in far[handle]}
+
+    def _read_links(self, handles: set[Handle], types: Sequence[LinkType], direction: Direction) -> None:
+        if not handles:
+            return
+        self._progress("Reading the evidence", None)
+        far = {label: self._far[type_, direction] for type_ in types for label in type_.spellings}
+        for link in self._keep(self._reader.links(handles, direction, list(far))):
+            near, other = (link.start, link.end) if direction == "out" else (link.end, link.start)
+            far[link.label].setdefault(near, []).append(other)
+        for type_ in types:
+            self._read[type_, direction] |= handles
 
     def _keep(self, links: list[StoredLink]) -> list[StoredLink]:
         self._stored.update((link.handle, link) for link in links)

@@ -19,6 +19,7 @@ from engramscope.stores.neo4j.values import (
     listed_properties,
     properties_for_driver,
     properties_from_list,
+    utc_times_apart,
 )
 from engramscope.stores.neo4j.waiting import Waiter
 from engramscope.stores.protocol import Direction, Handle, NodeUpdate, StoredLink, StoredNode
@@ -31,10 +32,6 @@ _NOT_OURS = "NOT n:EngramscopeEntry AND NOT n:EngramscopeJournal"
 _ENTRY = "e {" + ", ".join(f".{name}" for name in Entry.model_fields) + "}"
 _EACH_NODE = "UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0]"
 _EACH_LINK = "UNWIND $rows AS row MATCH ()-[r]->() WHERE elementId(r) = row[0]"
-_WHOLE_NODE = f"elementId(n), labels(n), {listed_properties('n')}"
-_WHOLE_LINK = (
-    f"elementId(r), elementId(startNode(r)), type(r), elementId(endNode(r)), {listed_properties('r')}"
-)
 _BATCH = 2000
 SEARCH_PAGE = 100_000
 
@@ -141,16 +138,23 @@ _LINK_COLUMNS = _in_columns(
     ],
 )
 _label_set = cache(frozenset[str])
+_WHOLE_NODES = _in_columns("n", ["elementId(n)", "labels(n)", listed_properties("n")])
+_WHOLE_LINKS = _in_columns(
+    "r",
+    ["elementId(r)", "elementId(startNode(r))", "type(r)", "elementId(endNode(r))", listed_properties("r")],
+)
 
 
-def _whole_node(record: neo4j.Record) -> StoredNode:
-    handle, labels, found = record
-    return StoredNode(handle, _label_set(tuple(labels)), properties_from_list(found))
+def _whole_nodes(records: Iterable[neo4j.Record]) -> Iterator[StoredNode]:
+    for handles, labels, found in records:
+        yield from map(
+            StoredNode, handles, map(_label_set, map(tuple, labels)), map(properties_from_list, found)
+        )
 
 
-def _whole_link(record: neo4j.Record) -> StoredLink:
-    handle, start, label, end, found = record
-    return StoredLink(handle, start, label, end, properties_from_list(found))
+def _whole_links(records: Iterable[neo4j.Record]) -> Iterator[StoredLink]:
+    for handles, starts, labels, ends, found in records:
+        yield from map(StoredLink, handles, starts, labels, ends, map(properties_from_list, found))
 
 
 class Neo4jTransaction:
@@ -188,10 +192,10 @@ class Neo4jTransaction:
         every = f"MATCH (n) WHERE {_NOT_OURS}"
         if names is not None:
             return _nodes_from_columns(self._run(f"{every} {_node_columns(names)}"), names)
-        return map(_whole_node, self._run(f"{every} RETURN {_WHOLE_NODE}"))
+        return _whole_nodes(self._run(f"{every} {_WHOLE_NODES}"))
 
     def scan_links(self) -> Iterator[StoredLink]:
-        return map(_whole_link, self._run(f"MATCH ()-[r]->() RETURN {_WHOLE_LINK}"))
+        return _whole_links(self._run(f"MATCH ()-[r]->() {_WHOLE_LINKS}"))
 
     def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
         return map(LinkTable._make, self._run(f"MATCH {_link_pattern('out', labels)} {_LINK_COLUMNS}"))
@@ -203,27 +207,28 @@ class Neo4jTransaction:
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
         # One IN rather than a look-up for each: without an index on id, that is one scan and not many.
-        query = "MATCH (n:{}) WHERE n.id IN $rows RETURN n.id, elementId(n)"
+        query = "MATCH (n:{}) WHERE n.id IN $rows RETURN collect([n.id, elementId(n)])"
         records = self._each(
             query.format(RECORD_LABEL), [id_ for id_ in ids if id_.startswith(RECORD_KEY_PREFIX)]
         )
-        return [(found, handle) for found, handle in self._each(query.format("Memory"), list(ids)) + records]
+        records += self._each(query.format("Memory"), list(ids))
+        return [(found, handle) for (pairs,) in records for found, handle in pairs]
 
     def own_records(self, kind: str | None = None) -> list[StoredNode]:
-        query = f"MATCH (n:{RECORD_LABEL}) WHERE $kind IS NULL OR n.record = $kind RETURN {_WHOLE_NODE}"
-        return list(map(_whole_node, self._run(query, kind=kind)))
+        query = f"MATCH (n:{RECORD_LABEL}) WHERE $kind IS NULL OR n.record = $kind {_WHOLE_NODES}"
+        return list(_whole_nodes(self._run(query, kind=kind)))
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
         these, rows = f"{_EACH_NODE} AND {_NOT_OURS}", _rows(handles)
         if names is not None:
             return list(_nodes_from_columns(self._each(f"{these} {_node_columns(names)}", rows), names))
-        return list(map(_whole_node, self._each(f"{these} RETURN {_WHOLE_NODE}", rows)))
+        return list(_whole_nodes(self._each(f"{these} {_WHOLE_NODES}", rows)))
 
     def links(
         self, handles: Collection[Handle], direction: Direction, labels: Sequence[str] = ()
     ) -> list[StoredLink]:
-        query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} RETURN {_WHOLE_LINK}"
-        return list(map(_whole_link, self._each(query, _rows(handles))))
+        query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} {_WHOLE_LINKS}"
+        return list(_whole_links(self._each(query, _rows(handles))))
 
     def neighbours(
         self,
@@ -266,7 +271,7 @@ class Neo4jTransaction:
     def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
         (query, given), names = _selecting(selection, of_links=False), selection.names
         if names is None:
-            return map(_whole_node, self._run(f"{query} RETURN {_WHOLE_NODE}", **given))
+            return _whole_nodes(self._run(f"{query} {_WHOLE_NODES}", **given))
         return _nodes_from_columns(
             self._run(f"{query} {_node_columns(names, selection.times)}", **given), names
         )
@@ -274,7 +279,7 @@ class Neo4jTransaction:
     def select_links(self, selection: Selection) -> Iterator[StoredLink]:
         (query, given), names = _selecting(selection, of_links=True), selection.names
         if names is None:
-            return map(_whole_link, self._run(f"{query} WITH n AS r RETURN {_WHOLE_LINK}", **given))
+            return _whole_links(self._run(f"{query} WITH n AS r {_WHOLE_LINKS}", **given))
         route = ["elementId(n)", "elementId(startNode(n))", "type(n)", "elementId(endNode(n))"]
         columns = _in_columns("n", [*route, *_values(names, selection.times)])
         return _links_from_columns(self._run(f"{query} {columns}", **given), names)
@@ -327,13 +332,17 @@ class Neo4jTransaction:
         return [handles[place] for place in range(len(nodes))]
 
     def update_nodes(self, updates: Sequence[NodeUpdate]) -> None:
-        by_labels = defaultdict(list)
+        alike = defaultdict(list)
         for handle, values, added, removed in updates:
-            by_labels[added, removed].append([handle, properties_for_driver(values)])
-        for (added, removed), rows in by_labels.items():
+            times, others = utc_times_apart(values)
+            alike[added, removed, tuple(times)].append(
+                [handle, properties_for_driver(others), *times.values()]
+            )
+        for (added, removed, names), rows in alike.items():
+            timing = "".join(f", n.{_name(name)} = datetime(row[{at}])" for at, name in enumerate(names, 2))
             adding = f", n{_labelled(added)}" if added else ""
             removing = f" REMOVE n{_labelled(removed)}" if removed else ""
-            self._write(f"{_EACH_NODE} SET n += row[1]{adding}{removing}", rows)
+            self._write(f"{_EACH_NODE} SET n += row[1]{timing}{adding}{removing}", rows)
 
     def delete_nodes(self, handles: Sequence[Handle]) -> None:
         self._write(f"{_EACH_NODE} DELETE n", _rows(handles))

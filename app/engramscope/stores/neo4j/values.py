@@ -1,6 +1,7 @@
 """Converts between the driver's value types and ours, to the nanosecond."""
 
 import base64
+import re
 from collections.abc import Mapping
 from datetime import datetime, time, timedelta
 from functools import lru_cache
@@ -14,6 +15,7 @@ from engramscope.memory.times import ISO_TIME, parse_time, spell_fraction
 from engramscope.memory.values import WGS84, WGS84_3D, Typed, Value, point, point_parts
 
 _PLAIN = (str, int, float, bool)
+_AS_WE_SPELL_IT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.(\d{3}){1,3}(?<!000))?Z")
 
 
 def listed_properties(variable: str) -> str:
@@ -36,9 +38,19 @@ def properties_for_driver(values: Mapping[str, Value | None]) -> dict[str, Any]:
     return {name: for_driver(value) for name, value in values.items()}
 
 
+def utc_times_apart(values: Mapping[str, Value | None]) -> tuple[dict[str, str], dict[str, Value | None]]:
+    """The times in UTC as text, by name, and the other values. The driver is slow to send a time as well."""
+    times = {
+        name: value.text
+        for name, value in sorted(values.items())
+        if isinstance(value, Typed) and value.type == "DateTime" and value.text.endswith("Z")
+    }
+    return times, {name: value for name, value in values.items() if name not in times}
+
+
 def from_driver(value: Any) -> Value:
     if isinstance(value, dict):
-        return parse_time(value["utc"]) or Typed("DateTime", value["utc"])
+        return _utc_time(value["utc"])
     # Points and durations are tuples, so they are tested for before anything list-like.
     if isinstance(value, cypher.DateTime):
         region = getattr(value.tzinfo, "zone", None)
@@ -61,6 +73,12 @@ def from_driver(value: Any) -> Value:
     if isinstance(value, _PLAIN):
         return value
     return list(value.to_native()) if hasattr(value, "to_native") else str(value)
+
+
+@lru_cache(maxsize=4096)
+def _utc_time(text: str) -> Typed:
+    """Neo4j nearly always spells it as we do, which is quicker to check than to bring about."""
+    return (None if _AS_WE_SPELL_IT.fullmatch(text) else parse_time(text)) or Typed("DateTime", text)
 
 
 def for_driver(value: Value | None) -> Any:
