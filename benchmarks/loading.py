@@ -1,4 +1,4 @@
-"""Loading from Neo4j and rating everything, against the driver fetching the same graph whole.
+"""Loading from Neo4j and rating everything, against the bare driver fetching the same columns.
 
 Run as a module for the figures alone: `python -m benchmarks.loading [SIZE...]`.
 """
@@ -10,29 +10,44 @@ from collections.abc import Callable
 
 from pydantic import SecretStr
 
-from benchmarks.memories import realistic
+from benchmarks.memories import Memory, realistic
+from engramscope.memory.columns import LINK_PROPERTIES, NODE_PROPERTIES, NODE_TIMES
 from engramscope.stores.connection import Connection
 from engramscope.workspace.workspace import Workspace
 from tests.support.neo4j_server import Neo4jServer
+
+ID_CONSTRAINT = "CREATE CONSTRAINT memory_id IF NOT EXISTS FOR (n:Memory) REQUIRE n.id IS UNIQUE"
+"""As EngraMCP creates it."""
 
 
 def connection_to(server: Neo4jServer) -> Connection:
     return Connection(uri=server.uri, user=server.user, password=SecretStr(server.password))
 
 
-def measure(server: Neo4jServer, size: int) -> tuple[float, float]:
-    """Our seconds and the driver's, on a realistic memory that replaces whatever the server held."""
+def fill(server: Neo4jServer, memory: Memory) -> None:
+    """Replaces whatever the server held."""
     with server.driver.session() as session:
         session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS").consume()
     with Workspace.open(connection_to(server)) as workspace:
-        realistic(size).write_to(workspace.store)
-        return _seconds_when_warm(workspace.load), _seconds_when_warm(lambda: _fetch_whole(server))
+        memory.write_to(workspace.store)
 
 
-def _fetch_whole(server: Neo4jServer) -> None:
+def measure(server: Neo4jServer, size: int) -> tuple[float, float]:
+    """Our seconds and the driver's, on a realistic memory."""
+    fill(server, realistic(size))
+    with Workspace.open(connection_to(server)) as workspace:
+        return _seconds_when_warm(workspace.load), _seconds_when_warm(lambda: _fetch_columns(server))
+
+
+def _fetch_columns(server: Neo4jServer) -> None:
+    """What a load asks for, with times as text too, in the usual way: a record for each node and link."""
+    values = (f"toStringOrNull(n.{name})" if name in NODE_TIMES else f"n.{name}" for name in NODE_PROPERTIES)
+    nodes = f"MATCH (n) RETURN elementId(n), labels(n), {', '.join(values)}"
+    link_values = ", ".join(f"r.{name}" for name in LINK_PROPERTIES)
+    links = f"MATCH (a)-[r]->(b) RETURN elementId(a), type(r), elementId(b), {link_values}"
     # Each record is dropped as it arrives, which spares the driver the cost of holding them.
-    with server.driver.session() as session:
-        for query in ("MATCH (n) RETURN n", "MATCH ()-[r]->() RETURN r"):
+    with server.driver.session(fetch_size=10_000) as session:
+        for query in (nodes, links):
             for _ in session.run(query):
                 pass
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.loading import connection_to
+from benchmarks.loading import ID_CONSTRAINT, connection_to
 from benchmarks.memories import realistic
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.requests import CorrectionRequest
@@ -27,7 +27,6 @@ from tests.support.neo4j_server import Neo4jServer
 
 TEMPLATE_SIZE = 10_000
 LOUD_CLAIMS = 50_000
-_CONSTRAINT = "CREATE CONSTRAINT memory_id FOR (n:Memory) REQUIRE n.id IS UNIQUE"
 _COPY_TEMPLATE = """
 UNWIND range(1, $copies) AS copy
 CALL (copy) {
@@ -64,7 +63,7 @@ def fill(server: Neo4jServer, copies: int) -> None:
     with server.driver.session() as session:
         session.run(_COPY_TEMPLATE, copies=copies, nodes=nodes, links=links).consume()
         session.run(_ADD_LOUD_SOURCE, claims=LOUD_CLAIMS).consume()
-        session.run(_CONSTRAINT).consume()
+        session.run(ID_CONSTRAINT).consume()
 
 
 @contextmanager
