@@ -124,6 +124,7 @@ ROWS = [
 LISTS = {
     "array": json.dumps(ROWS, indent=1),
     "lines": lines(ROWS),
+    "copied from a chat": f"```json\n{json.dumps(ROWS)}\n```",
     "keys in another order": lines(
         dict(sorted(row.items(), key=lambda item: item[0] != "entities")) for row in ROWS
     ),

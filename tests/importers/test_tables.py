@@ -180,7 +180,7 @@ def test_a_status_is_honoured_and_a_protective_apostrophe_undone(tmp_path):
 def test_quotations_keep_their_marks_unless_every_text_has_them(tmp_path):
     rows = [("claim", "source"), ('"It rains"', "Log")]
     assert Read(tmp_path, written(rows)).routes("SOURCED_FROM") == rows[1:]
-    rows = [("n.content", "s.source", "n"), ('"Say "hi""', '"Log"', "7")]
+    rows = [("n.content", "s.source", "remark"), ('"Say "hi""', '"Log"', "added since")]
     assert Read(tmp_path, written(rows)).routes("SOURCED_FROM") == [('Say "hi"', "Log")]
 
 

@@ -42,11 +42,13 @@ def read_export(sheet: Sheet, reading: Reading) -> Iterator[Node | Link]:
 def _records(sheet: Sheet, reading: Reading) -> Iterator[JsonRecord]:
     """Each row as the JSON export has it."""
     own = [apoc_heading(heading) for heading in sheet.header]
+    # Somebody has changed the case of the headings, and a memory's properties are in lower case.
+    header = sheet.header if "_labels" in "".join(sheet.header) else [each.lower() for each in sheet.header]
     for row in sheet.rows("Importing"):
         if any(row.cells[len(own) :]):
             reading.bad_record(sheet.place(row.line), "it has more cells than there are headings")
             continue
-        cells = list(zip_longest(own, sheet.header, row.cells[: len(own)], fillvalue=""))
+        cells = list(zip_longest(own, header, row.cells[: len(own)], fillvalue=""))
         fields = {name: cell for name, _, cell in cells if name in APOC_HEADINGS}
         record: dict[str, Any] = {
             "properties": dict(_property(h, c) for name, h, c in cells if c and not name)

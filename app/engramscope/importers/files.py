@@ -14,7 +14,7 @@ from engramscope.importers.table.columns import is_claim_heading
 from engramscope.importers.table.json_list import sheet_of_records
 from engramscope.importers.table.sheet import Sheet, TextSheet
 from engramscope.importers.table.workbook import is_workbook, sheet_of_workbook
-from engramscope.importers.text import TextFile, open_bytes
+from engramscope.importers.text import FENCE, TextFile, open_bytes
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
@@ -65,7 +65,7 @@ def _is_json(text: TextFile) -> bool:
     start = next(filter(None, map(str.strip, text.chunks("Checking"))), "")
     if not start:
         raise UserError(f"{text.name} is empty, so there is nothing to import.")
-    return bool(_JSON.match(start))
+    return bool(_JSON.match(re.sub(rf"^({FENCE}[a-z]*\s*|//.*\s*)+", "", start)))
 
 
 def _by_dialect(

@@ -10,11 +10,12 @@ from engramscope.importers.properties import TOO_DEEP, Malformed
 from engramscope.importers.reading import Reading
 from engramscope.importers.strict_json import unique_members
 from engramscope.importers.table.columns import is_claim_heading
+from engramscope.importers.text import FENCE
 
 # Not strict, because Neo4j Browser leaves line breaks in strings as they are.
 _decode = json.JSONDecoder(object_pairs_hook=unique_members, strict=False).raw_decode
-# Files that were joined end to end keep their byte order marks.
-_SPACE = re.compile("[ \t\n\ufeff]*")
+# Files that were joined end to end keep their byte order marks, and people add comments.
+_SPACE = re.compile(f"(?:[ \t\n\ufeff]+|{FENCE}[a-z]*|//.*\n)*")
 _LISTS = "nodes|rels|relationships|entities|relations|results|memories|claims|facts|items|records|data"
 _ABOUT_THE_FILE = r"\W*(\w*[vV]ersion|schema|_?meta(data)?)"
 # Not a flat record that happens to start with its `entities`.

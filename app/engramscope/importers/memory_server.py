@@ -67,8 +67,8 @@ class _Fields:
     @property
     def is_relation(self) -> bool:
         # What the server's read_graph tool returns has no `type`.
-        has_ends = self.has("from") and self.has("to")
-        return has_ends and (self.sort == "relation" or "relationtype" in self._keys or "from" in self._keys)
+        is_implied = "relationtype" in self._keys or ("from" in self._keys and not self.has("observation"))
+        return self.has("from") and self.has("to") and (self.sort == "relation" or is_implied)
 
     @property
     def is_entity(self) -> bool:

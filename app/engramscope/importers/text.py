@@ -21,6 +21,8 @@ from engramscope.memory.wording import quoted
 _CHUNK = 1 << 18
 # An editor can add a second mark, DOS tools end a file with Ctrl+Z, and a crash pads it with zeros.
 _MARK, _END_OF_FILE = "\ufeff", "\x1a\0"
+FENCE = "```"
+"""Stands round what was copied from a chat."""
 _PACKED = {
     b"PK\x03\x04": "a workbook, a document or a ZIP archive; save it as text, or unpack it",
     b"\xd0\xcf\x11\xe0": "an Office document; save it as text",
@@ -74,7 +76,10 @@ class TextFile:
             if is_last:
                 text = text.rstrip(_END_OF_FILE)
             if "\0" in text:
-                raise self._not_text(line + text.count("\n", 0, text.index("\0")))
+                line += text.count("\n", 0, text.index("\0"))
+                raise UserError(
+                    f"Line {line:,} of {self.name} holds a zero byte, which is not text; remove it."
+                )
             place, line = place + len(content), line + text.count("\n")
             if is_last and decoder.getstate()[0]:
                 self._reading.bad_record(

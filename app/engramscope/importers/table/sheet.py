@@ -11,7 +11,7 @@ from typing import NamedTuple
 from engramscope.importers import limits
 from engramscope.importers.reading import Reading, UnknownFormat
 from engramscope.importers.table.columns import apoc_heading, folded, match_columns, unique_headings
-from engramscope.importers.text import TextFile
+from engramscope.importers.text import FENCE, TextFile
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches
 
@@ -69,6 +69,8 @@ class Sheet(ABC):
         header = [folded(cell) for cell in self.header]
         for line, found in self._all_rows(verb):
             cells = [_trimmed(cell) for cell in found]
+            if cells[:1] == [FENCE] and not any(cells[1:]):
+                continue
             # Tables that were joined end to end repeat their header.
             if any(cells) and not (folded(cells[0]) == header[0] and list(map(folded, cells)) == header):
                 yield Row(line, cells)

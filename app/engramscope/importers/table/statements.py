@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from engramscope.importers import limits
@@ -24,14 +25,16 @@ from engramscope.memory.wording import counted, listed, quoted
 _BLANKS = frozenset({"-", "--", "–", "—", "?", "n/a", "n.a.", "#n/a", "null", "none", "nan", "\\n"})
 # These could be somebody's name, so they are blank only where no name belongs.
 _BLANK_VALUES = _BLANKS | {"na", "unknown", "tbd"}
-# A sheet's footer, and the fence round a table that was copied from a chat.
-_NO_CLAIMS = frozenset({"-", "–", "—", "#n/a", "total", "total:", "totals", "grand total", "```"})
+# Among them, a sheet's footer.
+_NO_CLAIMS = frozenset({"-", "–", "—", "#n/a", "total", "total:", "totals", "grand total"})
 _NAMING = ("source", "entities", "agent", "id", "contradicts")
 _KINDS = {str(kind).lower(): kind for kind in Kind if kind.family is Family.CLAIM}
 ID_ORIGIN = "table"
 STATUSES = ("active", "superseded", "contested", "retracted", "withheld")
 """From the best to the worst."""
-_CYPHER = re.compile(r'".*"|\[.*\]|\{.*\}|null|true|false|-?[\d.]+', re.DOTALL)
+_QUOTED = re.compile(r'"(.*)"', re.DOTALL)
+_NO_TEXT = re.compile(r"\[.*\]|\{.*\}|null|true|false|-?[\d.]*", re.DOTALL)
+_ROWS_SAMPLED = 200
 _DATES = "2026-04-13 or 2026-04-13 09:30+02:00"
 _EXPECTED = {
     "rating": "a rating such as B2",
@@ -137,7 +140,7 @@ class _Survey:
     def __init__(self, sheet: Sheet, reading: Reading) -> None:
         self._sheet, self._reading, self._is_export = sheet, reading, "source_ratings" in sheet.columns
         self._others = {n: name for n, name in enumerate(sheet.headings) if n not in sheet.columns.values()}
-        self._is_quoted = not sheet.is_json and all(map(self._is_from_browser, sheet.rows("Checking")))
+        self._is_quoted = not sheet.is_json and _is_from_browser(sheet)
         dates: dict[str, str] = {}
         sources: dict[tuple[str, str], None] = {}
         entities: dict[str, None] = {}
@@ -152,7 +155,7 @@ class _Survey:
             if (cells := self._fields(row))["claim"] and not any(row.cells[len(sheet.headings) :]):
                 dates.setdefault(cells["date"], sheet.at(row.line))
                 sources[cells["source"], cells["agent"]] = entities[cells["entities"]] = None
-        if self._is_quoted and dates:
+        if self._is_quoted:
             self._warn(
                 f"The quotation marks that Neo4j Browser puts round every text were taken off {sheet.name}."
             )
@@ -167,11 +170,6 @@ class _Survey:
 
     def _warn(self, sentence: str) -> None:
         self._reading.warnings.append(sentence)
-
-    def _is_from_browser(self, row: Row) -> bool:
-        """Its CSV has every value as Cypher spells it, inside the file's own quotation marks."""
-        claim = "".join(row.cells[self._sheet.columns["claim"] :][:1])
-        return not claim[:1].isdigit() and all(_CYPHER.fullmatch(cell) for cell in row.cells if cell)
 
     def _marks_between(self, entities: list[str]) -> re.Pattern[str]:
         if self._is_export or any(map(LIST_MARKS.search, entities)):
@@ -199,8 +197,10 @@ class _Survey:
         return split
 
     def _text(self, cell: str) -> str:
-        if self._is_quoted and cell:
-            return "" if cell == "null" else cell[1:-1].strip() if cell[0] == '"' else cell
+        if self._is_quoted and cell == "null":
+            return ""
+        if self._is_quoted and (inside := _QUOTED.fullmatch(cell)):
+            return inside[1].strip()
         # In anybody else's table, two apostrophes may be meant as they are.
         if cell.startswith("'") and (self._is_export or not cell.startswith("''")):
             return unguarded(cell).strip()
@@ -268,6 +268,21 @@ class _Survey:
             Attribution(source, agent, *_grades({"rating": rating}))
             for source, agent, rating in zip(sources, agents, ratings, strict=True)
         ]
+
+
+def _is_from_browser(sheet: Sheet) -> bool:
+    """Neo4j Browser puts quotation marks inside every cell of text. A table of quotations has them in one."""
+    rows = list(islice(sheet.rows("Checking"), _ROWS_SAMPLED))
+
+    def is_quoted(place: int) -> bool | None:
+        texts = [
+            cell for row in rows for cell in row.cells[place : place + 1] if not _NO_TEXT.fullmatch(cell)
+        ]
+        # Somebody may have added a few rows by hand.
+        return 2 * sum(bool(_QUOTED.fullmatch(cell)) for cell in texts) > len(texts) if texts else None
+
+    places = sheet.columns.values() if len(sheet.columns) > 1 else range(len(sheet.headings))
+    return bool(is_quoted(sheet.columns["claim"])) and False not in map(is_quoted, places)
 
 
 def _beside(ratings: list[str], cell: str) -> list[str]:

@@ -11,7 +11,7 @@ from engramscope.importers.reading import NeedsChoice, Reading, some_of
 from engramscope.importers.table.sheet import LINES_SEARCHED, HeldSheet, Row, header_among
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
-from engramscope.memory.wording import quoted
+from engramscope.memory.wording import one_line, quoted
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -61,9 +61,9 @@ def _read(file: IO[bytes], reading: Reading, progress: Progress) -> dict[str, li
                 sheets[about.name] = _rows(book.get_sheet_by_name(about.name))
     except PasswordError:
         raise UserError(f"{reading.name} has a password; save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile):
+    except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(
-            f"{reading.name} is an archive, a document or a damaged workbook; "
+            f"{reading.name} is an archive, a document or a damaged workbook ({one_line(str(error))}); "
             "unpack it, or save the sheet as CSV."
         ) from None
     return {name: rows for name, rows in sheets.items() if rows}

@@ -28,6 +28,7 @@ from engramscope.workspace.opening import Opened, open_memory
 
 Files = Mapping[Path, FileKind]
 _IMPORTED = "*.json *.jsonl *.ndjson *.csv *.tsv *.txt *.xlsx *.xlsm *.xlsb *.xls *.ods"
+_MARGIN = 16
 _ANY = "All files (*)"
 _ONLY_ADDS = "An import only adds, and can be undone."
 
@@ -139,10 +140,12 @@ class Intake(QObject):
                 newer.path, opened.recent.read_only, newer.options, fresh=True
             )
         }
-        detail = "This copy has your corrections, and not the change. A fresh copy would have no corrections."
+        detail = (
+            "The copy with your corrections is open. It lacks the change, and a fresh copy would lack them."
+        )
         if self._writable_session():
             choices["Bring in what is new"] = bring_in
-            detail += " Bringing in what is new keeps them, removes nothing, and can be undone."
+            detail += " Bringing in what is new keeps both, and can be undone."
         self._ask(f"{_names(files)} has changed", detail, choices, "Not now")
 
     def _ask(
@@ -157,9 +160,11 @@ class Intake(QObject):
             choice.setDefault(place == len(choices))
             buttons.addWidget(choice)
         dialog.setLayout(
-            column(paragraph(question, "headline"), paragraph(detail), buttons, spacing=10, margins=16)
+            column(paragraph(question, "headline"), paragraph(detail), buttons, spacing=10, margins=_MARGIN)
         )
         dialog.fit_to_text()
+        # Three buttons may be wider than the text.
+        dialog.setMinimumWidth(max(dialog.width(), buttons.sizeHint().width() + 2 * _MARGIN))
         dialog.open()
 
     def _offering_to_skip(self, again: Callable[[], None]) -> Failed:
