@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QMenu, QWidget
@@ -122,7 +122,12 @@ def test_everything_in_every_dialog_has_a_name(in_demo):
 
 
 def test_every_menu_fits_a_small_screen_with_room_to_spare(in_demo):
-    menus = in_demo.window.menuBar().findChildren(QMenu)
+    in_demo.press("J")
+    in_demo.state.select(["claim-accurate"])
+    in_demo.bench.review.items.customContextMenuRequested.emit(QPoint())
+    menus = in_demo.window.findChildren(QMenu)
+    assert QApplication.activePopupWidget() in menus
+    QApplication.activePopupWidget().hide()
     assert {"&View", "Colours"} <= {menu.title() for menu in menus}
     assert [menu.title() for menu in menus if menu.sizeHint().height() > 560] == []
 

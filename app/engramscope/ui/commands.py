@@ -24,6 +24,7 @@ KEYS_ONLY = "(keys)"
 """In place of a menu, for commands that only their key and the palette offer."""
 SUBMENUS = {
     "Correct/verdict": "Verdict",
+    "Correct/addition": "Add to the claim",
     "Correct/entity": "Entity",
     "Correct/source": "Source",
     "View/zoom": "Zoom and layout",
@@ -32,7 +33,8 @@ SUBMENUS = {
     "View/last": "Theme",
     "Go/panels": "Panels",
 }
-"""The groups that the menu bar folds under a title, so that every menu fits a small screen."""
+"""The groups that are folded under a title, so that every menu fits a small screen."""
+_MOST_UNFOLDED = 12
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,14 @@ class Commands:
     def fill(self, menu: QMenu, name: str, *, only_enabled: bool = False) -> None:
         """Add the commands of one menu, or of one group, with a line between groups.
 
-        A menu of only the enabled commands is short already, so none of its groups is folded.
+        A menu of only the enabled commands is mostly short, and then none of its groups is folded.
         """
         groups: dict[str, list[QAction]] = {}
         for command, action in self:
             if f"{command.menu}/".startswith(f"{name}/") and (action.isEnabled() or not only_enabled):
                 groups.setdefault(command.menu, []).append(action)
-        folded = [] if only_enabled else [group for group in groups if group in SUBMENUS]
+        is_short = only_enabled and sum(map(len, groups.values())) <= _MOST_UNFOLDED
+        folded = [] if is_short else [group for group in groups if group in SUBMENUS]
         for group, actions in groups.items():
             if group not in folded:
                 menu.addSeparator()
