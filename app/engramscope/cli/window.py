@@ -46,4 +46,6 @@ def open_window(
             print(line, flush=True)
         print("The self-test passed.")
     else:
-        launch.launch(target, demo=demo, read_only=read_only, screenshot=screenshot)
+        launch.launch(
+            target, demo=demo, read_only=read_only, screenshot=screenshot, tenant=options.chosen_tenant.get()
+        )

@@ -16,7 +16,7 @@ OWN_VALUES = "values_before_cascade"
 
 STATUS_PROPERTIES = ("status", "status_cause", OWN_VALUES)
 TEXT_PROPERTIES = ("content", "withheld_content")
-SUPERSESSION_PROPERTIES = ("superseded_by", "superseded_at", "supersede_reason", "valid_until")
+SUPERSESSION_PROPERTIES = ("superseded_by", "superseded_at", "supersede_reason", "valid_until", "retired_by")
 RESOLUTION_PROPERTIES = ("resolution_status", "resolved_at", "resolved_by", OWN_VALUES)
 
 _PLAIN_STATUS = {"status": str(Status.ACTIVE)}

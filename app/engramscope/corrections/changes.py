@@ -110,6 +110,8 @@ class NativeChanges(NamedTuple):
     engine: str
     tenants: Sequence[str]
     edits: "Changes"
+    twins: Sequence[str] = ()
+    """The types of deleted links of which one just like it remains, as a merge of entities can cause."""
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,7 @@ class Changes:
     def from_json(found: Mapping[str, Any]) -> "Changes":
         nodes = [NodeChange.from_json(node) for node in found["nodes"]]
         if native := found.get("native"):
-            native = NativeChanges(native["engine"], native["tenants"], Changes.from_json(native["edits"]))
+            native = NativeChanges(**{**native, "edits": Changes.from_json(native["edits"])})
         return Changes(nodes, [LinkChange(**link) for link in found["links"]], dict(found["drift"]), native)
 
 

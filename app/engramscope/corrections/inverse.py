@@ -124,7 +124,7 @@ def _revert_node(draft: Draft, change: NodeChange, shared: Collection[tuple[str,
     if change.labels_before is not None and change.labels_before != change.labels_after:
         _require(node.labels == change.labels_after, node, "kind", ["reclassify_history"])
         draft.relabel(key, change.labels_before)
-    values = {**_reverted_status(node, before, after), **_reverted_text(node, before, after)}
+    values = {**_reverted_status(node, before, after), **_reverted_text(node, change)}
     for name in change.names - {*STATUS_PROPERTIES, *TEXT_PROPERTIES, CORRECTED_AT}:
         found = node.properties.get(name)
         if name in change.excerpts:
@@ -160,13 +160,15 @@ def _reverted_status(node: Node, before: Properties, after: Properties) -> Value
     return old
 
 
-def _reverted_text(node: Node, before: Properties, after: Properties) -> Values:
-    old, new = picked(before, TEXT_PROPERTIES), picked(after, TEXT_PROPERTIES)
+def _reverted_text(node: Node, change: NodeChange) -> Values:
+    old, new = (picked(side or {}, TEXT_PROPERTIES) for side in (change.before, change.after))
     if same(old, new):
         return {}
     found = picked(node.properties, TEXT_PROPERTIES)
-    # The cascade may have given the text back already.
-    _require(same(found, new) or same(found, old), node, "text", TEXT_PROPERTIES)
+    # The cascade may have given the text back already. If the step did nothing but withhold, though, no
+    # earlier undo is sure to give it back again once that reinstating is undone.
+    only_withheld = change.names == {*TEXT_PROPERTIES, CORRECTED_AT}
+    _require(same(found, new) or (same(found, old) and not only_withheld), node, "text", TEXT_PROPERTIES)
     return old
 
 

@@ -42,6 +42,11 @@ class Engine(ABC):
     """Names of indexes that only this engine makes. They tell whose an empty database is."""
     still_recalled: str = ""
     """A sentence on what its agent sees of a claim that is retracted and not withheld."""
+    recall_caveat = (
+        "These are the claims that share a word with the question. Which of them it picks depends on its own "
+        "search, which cannot be run from here."
+    )
+    """A sentence on how far the engine's own answer to a question can be told from the graph."""
     always_withholds = False
     """Whether retracting a claim can only mean removing it."""
 
@@ -76,6 +81,8 @@ class Shape:
     """The properties to read. Leave out embeddings and long texts."""
     form: Literal["node", "link", "item"] = "node"
     """A link joins two entities. An item is one string in an entity's list, the property `names[0]`."""
+    written: tuple[str, ...] = ()
+    """Further properties that `express` writes. They are read only for a step."""
     text: tuple[str, ...] = ()
     """The properties that a search looks in."""
     quoted: str = ""

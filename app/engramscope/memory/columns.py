@@ -35,7 +35,8 @@ NODE_TIMES = (
 NODE_PROPERTIES = (
     *("id", "content", "withheld_content", "name", "aliases", "status", "status_cause", "confidence"),
     *("reliability", "ref", "citation", "agent_id", "derivation_depth", "derivation_run_id", "distinct_from"),
-    *("type", "rated_at", "superseded_by", "reinstated_at", "replaces", "repeat_of", "group_id"),
+    *("type", "rated_at", "reinstated_at", "replaces", "repeat_of", "group_id"),
+    *("superseded_by", "retired_by"),
     *NODE_TIMES,
 )
 LINK_PROPERTIES = LinkTable._fields[3:]
@@ -106,6 +107,7 @@ class NodeColumns(Columns):
     learned: Times = _column(np.float64)
     superseded: Mask = _column(np.bool_)
     superseded_by: Objects = _column(object)
+    retired_by_engine: Mask = _column(np.bool_)
     valid_until: Times = _column(np.float64)
     tenant: Objects = _column(object)
     # Of a source: the key of its host or file, and whether it has neither ref nor citation.
@@ -152,6 +154,7 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         node.learned,
         node.is_superseded,
         as_text(get("superseded_by")),
+        get("retired_by") is not None and node.is_superseded,
         epoch(get("valid_until")),
         sys.intern(as_text(get("group_id"))),
         _place(node) if is_source else "",

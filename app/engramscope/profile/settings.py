@@ -69,6 +69,8 @@ class MemorySettings(Remembered):
     """What is remembered about one database or case file."""
 
     withhold: bool = False
+    tenant: str | None = None
+    """The one last opened; None for all together."""
     vault: str = ""
     export_name: str = "Memory"
     lang: str = ""

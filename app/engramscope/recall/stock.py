@@ -2,6 +2,7 @@
 
 It takes the statements whose text holds any word of the question, even inside another word, and keeps the
 latest. It never looks at a status. Its short-term memory, which it asks first, is not in the graph.
+For another engine the same rules tell what it could return, with any passage that repeats a withheld claim.
 """
 
 import heapq
@@ -14,6 +15,8 @@ import numpy as np
 
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
+from engramscope.engines.projection.excerpts import survivals
+from engramscope.engines.projection.reader import ProjectedReader
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
@@ -28,7 +31,7 @@ from engramscope.stores.protocol import Reader, StoredNode
 _STATEMENT_LABELS = {str(kind) for kind in Kind if kind.family in (Family.CLAIM, Family.DERIVED)}
 _CHAIN_LINKS = (LinkType.CAUSED_BY, LinkType.LEADS_TO, LinkType.PRECEDED, LinkType.FOLLOWED)
 _SHORTEST_WORD = 3
-_STAGE = "Recalling as EngraMCP does"
+_STAGE = "Recalling as the engine does"
 
 
 class StockMemory(NamedTuple):
@@ -54,12 +57,24 @@ def stock_answer(reader: Reader, request: GetMemoryInput, progress: Progress = s
     for way, told in _told_along(graph, rows, request.max_depth):
         for row in np.flatnonzero(told & graph.retired).tolist():
             ways.setdefault(row, way)
-    return [StockMemory(graph.key(row), graph.text(row), _fate(graph, row), way) for row, way in ways.items()]
+    told = [StockMemory(graph.key(row), graph.text(row), _fate(graph, row), way) for row, way in ways.items()]
+    if isinstance(reader, ProjectedReader):
+        words = _words(request)
+        told += [
+            StockMemory(leftover.claim, leftover.text, "may repeat a withheld claim", leftover.title)
+            for leftover in survivals(reader.view)
+            if any(word in leftover.text.lower() for word in words)
+        ]
+    return told
+
+
+def _words(request: GetMemoryInput) -> list[str]:
+    words = [word.lower() for word in re.findall("[A-Za-z0-9]+", request.query)]
+    return [word for word in words if len(word) >= _SHORTEST_WORD] or words
 
 
 def _matches(reader: Reader, request: GetMemoryInput, progress: Progress) -> list[StoredNode]:
-    words = [word.lower() for word in re.findall("[A-Za-z0-9]+", request.query)]
-    words = [word for word in words if len(word) >= _SHORTEST_WORD] or words
+    words = _words(request)
 
     def is_match(node: StoredNode) -> bool:
         content = node.properties.get("content")

@@ -26,7 +26,9 @@ _GOODBYE_SECONDS = 0.1
 _SELF_TEST_GOODBYE_SECONDS = 2
 
 
-def launch(target: str | None, *, demo: bool, read_only: bool, screenshot: Path | None) -> None:
+def launch(
+    target: str | None, *, demo: bool, read_only: bool, screenshot: Path | None, tenant: str | None = None
+) -> None:
     _choose_platform(needs_display=screenshot is None)
     window, reporter = _show_window()
     failures: list[UserError] = []
@@ -34,7 +36,7 @@ def launch(target: str | None, *, demo: bool, read_only: bool, screenshot: Path 
     if demo:
         window.open_demo(read_only, failed)
     elif target:
-        window.open(target, read_only, failed)
+        window.open(target, read_only, failed, tenant)
     elif not (screenshot or read_only):
         window.resume()
 

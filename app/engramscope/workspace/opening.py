@@ -1,10 +1,10 @@
 """Opens whatever the user points the window at, ready to be shown."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from engramscope.engines.known import native_of
+from engramscope.engines.known import native_of, tenant_of, tenants_of, through_engine
 from engramscope.importers.reading import ReadOptions
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
@@ -34,6 +34,10 @@ class Opened:
     """What a graph file gave."""
     newer: Original | None = None
     """Set if this is a file's corrected copy, and the file has changed since."""
+    tenants: dict[str, int] = field(default_factory=dict)
+    """All that the database has, each with its number of entities."""
+    target: Path | Connection | None = None
+    """What to open again for another tenant."""
 
     @property
     def title(self) -> str:
@@ -58,17 +62,23 @@ def open_memory(
     save: bool = False,
     options: ReadOptions | None = None,
     tenant: str | None = None,
+    all_tenants: bool = False,
     fresh: bool = False,
 ) -> Opened:
     """With `save`, a connection is saved once it has proved to lead to a memory.
 
     With `fresh`, a file that has changed gets a new working copy, though an earlier one has corrections.
+    With neither `tenant` nor `all_tenants`, it opens what was chosen last time.
     """
     progress("Opening" if isinstance(target, Path) else "Connecting", None)
     copy = case_file_for(target, progress, options, fresh=fresh) if isinstance(target, Path) else None
     actual = copy.path if copy else target
     workspace = Workspace.open(actual, read_only=read_only, tenant=tenant)
     try:
+        tenants, native = tenants_of(workspace.store), native_of(workspace.store)
+        last = load_settings().of(native.address).tenant
+        if tenant is None and not all_tenants and last in tenants:
+            workspace = Workspace(through_engine(native, last))
         start = to_start_with(load_limit(), _remembered_keys(load_settings().of(workspace.store.address)))
         rated = load_memory(workspace, progress, start).warm_up()
         if workspace.coverage and not len(rated.graph):
@@ -85,9 +95,13 @@ def open_memory(
     # A settings folder that cannot be written is no reason to refuse the memory.
     with suppress(UserError), editing_settings() as settings:
         settings.add_recent(recent)
+        if tenants:
+            settings.of(place).tenant = tenant_of(workspace.store)
     is_copy = isinstance(target, Path) and actual != target
     remark = f"The file itself is never changed. Your corrections go to a copy, {place}." if is_copy else ""
-    remark = " ".join(filter(None, [remark, workspace.store.why_read_only, unsaved]))
+    if len(tenants) > 1 and tenant_of(workspace.store) is None and not all_tenants:
+        remark += f" All {len(tenants):,} tenants are shown. Pick one in the status line."
+    remark = " ".join(filter(None, [remark.strip(), workspace.store.why_read_only, unsaved]))
     return Opened(
         workspace,
         load_settings().of(address),
@@ -96,4 +110,6 @@ def open_memory(
         remark,
         copy.imported if copy else None,
         copy.newer if copy else None,
+        tenants,
+        actual,
     )

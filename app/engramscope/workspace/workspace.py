@@ -12,10 +12,12 @@ from engramscope.corrections.changes import Changes
 from engramscope.corrections.echoes import Echo, echoes_of, newly_withheld
 from engramscope.corrections.effects import with_step
 from engramscope.corrections.evidence import Evidence, Scope
+from engramscope.corrections.forecast import Leftover
 from engramscope.corrections.plan import Plan
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected
-from engramscope.engines.known import engine_of, native_of, through_engine
+from engramscope.engines.known import ENGRAMCP, engine_of, native_of, through_engine
+from engramscope.engines.projection.excerpts import survivals
 from engramscope.engines.projection.store import ProjectedStore
 from engramscope.engines.protocol import Engine
 from engramscope.memory.errors import UserError
@@ -35,6 +37,7 @@ from engramscope.workspace.connecting.targets import Target, open_store
 from engramscope.workspace.large import choices
 from engramscope.workspace.large.coverage import Coverage, load_limit
 from engramscope.workspace.receipts import Receipt, results_of
+from engramscope.workspace.write_guard import check_addition
 
 MOST_CHANGED_BROUGHT_IN = 2000
 
@@ -157,6 +160,13 @@ class Workspace:
         with self.store.reading() as reader:
             return read_links(reader, keys, type_)
 
+    def survivals(self, keys: Collection[str] | None = None) -> list[Leftover]:
+        """The passages in which withheld claims, or those among these, may still reach the agent."""
+        if not isinstance(self.store, ProjectedStore):
+            return []
+        with self.store.reading() as reader:
+            return survivals(reader.view, keys)
+
     def dump(self, progress: Progress = silent) -> Iterator[str]:
         """The engine's own records, of every tenant."""
         with native_of(self.store).reading() as reader:
@@ -214,6 +224,10 @@ class Workspace:
             raise UserError(
                 next((r.message for r in preview.refusals if r.message), "There is nothing to change.")
             )
+        if self.engine is ENGRAMCP and all(
+            node.is_own_record for node in preview.changeset.evidence.nodes.values()
+        ):
+            check_addition(self.store)
         entry = commit(self.store, preview.changeset, progress)
         if self._rated:
             self._rated = with_step(self._rated, changes, preview.outcome, is_part=bool(self.coverage))

@@ -13,6 +13,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.bursts import Burst, bursts
 from engramscope.analysis.review.duplicates import Duplicate, alike_names, possible_duplicates
 from engramscope.analysis.review.instructions import instruction_in
+from engramscope.analysis.review.retired import RETIRED, retirements
 from engramscope.analysis.review.returned import RETURNED, FormerEntity, returns
 from engramscope.analysis.scanned import near_repeats_of
 from engramscope.analysis.sides import contrast
@@ -73,6 +74,7 @@ class Reviewer:
                 graph, "disputes", "Open disputes", "Most conclusions at stake come first.", still_open
             ),
             self._returned(graph, former),
+            *_retired_by_engine(graph),
             *_by_evidence(rated),
             *_by_status(rated),
             self._duplicates(graph),
@@ -207,6 +209,20 @@ def _same(old: np.ndarray, new: np.ndarray) -> bool:
 
 def _statements(graph: Graph) -> Mask:
     return graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)
+
+
+def _retired_by_engine(graph: Graph) -> list[ReviewList]:
+    """No list at all where the engine retires nothing."""
+    if not graph.nodes.retired_by_engine.any():
+        return []
+    found = retirements(graph)
+
+    def wording(place: int) -> tuple[str, str]:
+        old, *later = found[place]
+        return graph.text(old), f"for {quoted(graph.text(later[0]), 80)}" if later else "with no successor"
+
+    about = "The engine took these for outdated. Restore any that are still true."
+    return [ReviewList(RETIRED, "Retired by the engine", about, found, wording)]
 
 
 def _by_evidence(rated: RatedGraph) -> list[ReviewList]:

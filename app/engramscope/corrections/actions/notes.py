@@ -35,7 +35,7 @@ class SourceRating(Reasoned):
 
 
 class Dismissal(ActionPayload):
-    kind: Literal["repeat", "conflict", "change", "dated", "returned"]
+    kind: Literal["repeat", "conflict", "change", "dated", "returned", "retired"]
     others: tuple[str, ...] = Field((), alias="other_ids")
 
     def other_ids(self) -> list[str]:

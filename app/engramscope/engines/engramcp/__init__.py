@@ -1,8 +1,8 @@
 """EngraMCP has the canonical nodes and links. Its recall ignores status, but skips empty content."""
 
-from engramscope.analysis.review import oddities
 from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.preview import Preview
+from engramscope.engines.engramcp import oddities
 from engramscope.engines.protocol import Engine, Sample
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import MEMORY_LABEL
@@ -12,6 +12,10 @@ from engramscope.memory.wording import counted
 class EngraMcp(Engine):
     name = "EngraMCP"
     still_recalled = "A stock EngraMCP agent goes on recalling retracted text unless it is withheld."
+
+    recall_caveat = (
+        "It first asks its short-term memory in Redis, which cannot be seen or corrected from here."
+    )
 
     def recognises(self, sample: Sample) -> bool:
         return any(sample.nodes(MEMORY_LABEL, "id"))

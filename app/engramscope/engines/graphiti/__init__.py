@@ -27,6 +27,7 @@ from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.memory.wording import quoted
 
 _NAMED = ("uuid", "group_id", "name", "created_at")
+_ENDPOINTS = ("source_node_uuid", "target_node_uuid")
 ENTITY = Shape("Entity", Kind.AGENT, _NAMED, text=("name",), times=("created_at",))
 EPISODE = Shape(
     "Episodic",
@@ -40,6 +41,7 @@ FACT = Shape(
     Kind.FACT,
     (*_NAMED, "fact", "episodes", "valid_at", "invalid_at", "expired_at"),
     form="link",
+    written=_ENDPOINTS,
     text=("fact",),
     quoted="fact",
     times=("created_at", "valid_at", "invalid_at", "expired_at", "reference_time"),
@@ -49,7 +51,6 @@ COMMUNITY = Shape("Community", None, _NAMED, times=("created_at",))
 SAGA = Shape(
     "Saga", None, _NAMED, times=("created_at", "last_summarized_at", "last_summarized_episode_valid_at")
 )
-_ENDPOINTS = ("source_node_uuid", "target_node_uuid")
 
 
 class Graphiti(ProjectedEngine):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engramscope.corrections.automatic import Values
-from engramscope.corrections.changes import Changes, LinkChange, NodeChange
+from engramscope.corrections.changes import Changes, LinkChange, NativeChanges, NodeChange
 from engramscope.engines.protocol import ProjectedEngine
 from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.records import updated
@@ -133,9 +133,9 @@ def _differing(change: LinkChange) -> Values:
     }
 
 
-def native_differences(native: Reader, engine: ProjectedEngine, changes: Changes) -> list[str]:
+def native_differences(native: Reader, engine: ProjectedEngine, written: NativeChanges) -> list[str]:
     """What the engine's own graph holds otherwise than it was written."""
-    key_name = engine.key_name
+    key_name, changes = engine.key_name, written.edits
     keys = {*changes.keys}
     names = sorted({key_name, *(name for change in changes.nodes for name in change.names)})
     labels = {shape.label for shape in engine.shapes if shape.form == "node"}
@@ -154,7 +154,7 @@ def native_differences(native: Reader, engine: ProjectedEngine, changes: Changes
     for change in changes.links:
         meant = change.before if change.after is None else change.after
         is_there = any(_link_holds(meant or {}, properties) for properties in stored.get(change.route, ()))
-        if is_there == (change.after is None):
+        if is_there == (change.after is None) and not (is_there and change.label in written.twins):
             state = "is still there" if is_there else "is not as it was written"
             problems.append(
                 f"The {engine.name} link {change.label} from {change.start} to {change.end} {state}."

@@ -87,7 +87,8 @@ class Placing:
         target.stored_key = self._engine.key_of(record._replace(properties=meant, ends=target.ends))
         shadow.parked = {}
         if target.values is None:
-            properties = {n: v for n, v in own.items() if n in (*record.shape.names, record.shape.pointer)}
+            names = (*record.shape.names, *record.shape.written, record.shape.pointer)
+            properties = {name: value for name, value in own.items() if name in names}
             shadow.parked = {"shape": record.shape.id, "label": record.label, "properties": properties}
             shadow.parked["ends"] = target.ends
 

@@ -281,6 +281,8 @@ class ProjectedReader:
             name: value for name, value in self._engine.project(record).items() if value is not None
         }
         properties["id"] = record.key
+        if "superseded_at" in properties or "superseded_by" in properties:
+            properties["retired_by"] = self._engine.name
         return properties
 
     def corrected(self, record: Record, properties: Properties) -> StoredNode:

@@ -96,11 +96,11 @@ class ProjectedStore(EngineStore):
             return self.translate(native, changes).forecast()
 
     def translate(self, native: Reader, changes: Changes) -> Translation:
-        return Translation(NativeView(native, self.engine, self.tenant, exact_times=True), changes)
+        return Translation(NativeView(native, self.engine, self.tenant, for_a_step=True), changes)
 
     def differences(self, changes: Changes) -> list[str]:
         with self.native.reading() as native:
-            return native_differences(native, self.engine, changes.native.edits) if changes.native else []
+            return native_differences(native, self.engine, changes.native) if changes.native else []
 
 
 class ProjectedWriter(ProjectedReader):
@@ -117,7 +117,9 @@ class ProjectedWriter(ProjectedReader):
         translation = self._store.translate(self._writer, changes)
         forecast = translation.forecast()
         translation.edits.write(self._writer)
-        native = NativeChanges(self._store.engine.name, translation.tenants, translation.edits.changes())
+        native = NativeChanges(
+            self._store.engine.name, translation.tenants, translation.edits.changes(), translation.twins
+        )
         return replace(changes, native=native), forecast
 
     def lock_journal(self) -> int:

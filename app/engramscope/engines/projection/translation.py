@@ -52,6 +52,7 @@ class Translation:
         self._seen: Counter[str] = Counter()
         self._subjects = self._read_subjects(changes)
         self.tenants = self._tenants(changes)
+        self.twins: list[str] = []
         self._translate(changes)
 
     def _read_subjects(self, changes: Changes) -> dict[str, _Subject]:
@@ -59,7 +60,8 @@ class Translation:
         relinked: defaultdict[str, list[LinkChange]] = defaultdict(list)
         for link in changes.links:
             relinked[link.start].append(link)
-        for key in (key for key, change in edited.items() if change.before is None):
+        revived = {key for key, change in edited.items() if change.before is None}
+        for key in revived:
             if key not in self._view.parked:
                 raise self._inexpressible("add a node")
             self._view.revive(key)
@@ -70,7 +72,8 @@ class Translation:
         own = self._reader.all_uncorrected(list(records.values()))
         links = defaultdict(list)
         for link in self._reader.links_of(list(records.values())):
-            links[link[0]].append(Link(*link))
+            if link[0] not in revived and link[2] not in revived:
+                links[link[0]].append(Link(*link))
         subjects = {}
         for key, record in records.items():
             stored = self._reader.corrected(record, own[key].properties)
@@ -123,7 +126,18 @@ class Translation:
         self._repeats.amend([wish for target in targets if (wish := self._new_wish(target))], revived)
         self._placing.place(targets, merges)
         self._keep_the_rest(targets)
+        self._find_twins(targets)
         self._placing.write_own([c for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)])
+
+    def _find_twins(self, targets: Sequence[Target]) -> None:
+        if self._engine.is_keyed:
+            return
+        links = [target for target in targets if target.record.shape.form == "link"]
+        leaving = {t.record.key: t.record for t in links if t.values is None or t.ends != t.record.ends}
+        for shape in {record.shape for record in leaving.values()}:
+            staying = {(r.label, r.ends) for r in self._view.scan(shape) if r.handle and r.key not in leaving}
+            staying |= {(t.record.label, t.ends) for t in links if t.values is not None}
+            self.twins += sorted({r.label for r in leaving.values() if (r.label, r.ends) in staying})
 
     def _target(self, subject: _Subject, merges: dict[str, str]) -> Target:
         record, after = subject.record, subject.after

@@ -24,10 +24,10 @@ class NativeView:
     """Implements `Lookup`. It puts back what we overwrote, and includes the records that we removed."""
 
     def __init__(
-        self, native: Reader, engine: ProjectedEngine, tenant: str | None, *, exact_times: bool = False
+        self, native: Reader, engine: ProjectedEngine, tenant: str | None, *, for_a_step: bool = False
     ) -> None:
         self.native, self.engine, self.tenant = native, engine, tenant
-        self._exact_times = exact_times
+        self._for_a_step = for_a_step
         self._owners: dict[str, str] = {}
         self._ends: dict[Handle, End] = {}
         self._known: dict[str, Record | None] = {}
@@ -165,11 +165,11 @@ class NativeView:
         return End(entity.key, self.engine.key_of(entity), entity.text("name"))
 
     def _selection(self, shape: Shape, *more: str) -> Selection:
-        names = [*shape.names, *more]
+        names = [*shape.names, *(shape.written if self._for_a_step else ()), *more]
         if shape.form == "item":
             names += self.engine.entity.names
         tenant = None if self.tenant is None else (self.engine.tenant_name, self.tenant)
-        times = () if self._exact_times else shape.times
+        times = () if self._for_a_step else shape.times
         return Selection(shape.label, tuple(dict.fromkeys(names)), times, equal=tenant)
 
     def _read(self, shape: Shape, selection: Selection) -> Iterator[Record]:

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from engramscope.corrections.echoes import newly_withheld
 from engramscope.corrections.effects import Effect
 from engramscope.corrections.preview import Preview
 from engramscope.memory.errors import Cancelled, UserError
@@ -13,6 +14,7 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.operations.commit import Stale
 from engramscope.ui.correcting.effects_list import EffectsList, tally
+from engramscope.ui.correcting.leftovers import LeftoverEditor
 from engramscope.ui.correcting.proposal import Proposal
 from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Task
@@ -44,6 +46,7 @@ class CorrectionDialog(Dialog):
             paragraph(role="warning"),
             paragraph(role="error"),
         )
+        self.leftovers = LeftoverEditor()
         self.options = {name: QCheckBox() for name in ("withhold", "echoes", "citing", "twins")}
         self.options["withhold"].setText("Withhold the text, so that the agent stops recalling it")
         self.options["withhold"].setChecked(proposal.can_withhold and session.settings.withhold)
@@ -55,6 +58,7 @@ class CorrectionDialog(Dialog):
         self._typing.timeout.connect(self._plan)
         self._lay_out()
         self.form.changed.connect(self._edited)
+        self.leftovers.changed.connect(self._edited)
         for option in self.options.values():
             option.toggled.connect(self._edited)
             # A click must not take the keys from the reason, whose first space would untick the box.
@@ -74,6 +78,7 @@ class CorrectionDialog(Dialog):
             self.effects,
             self.skipped,
             self.warning,
+            self.leftovers,
             *self.options.values(),
             self.problem,
             row(Activity(self._session.tasks, can_cancel=False), None),
@@ -93,7 +98,7 @@ class CorrectionDialog(Dialog):
     @property
     def _values(self) -> Values:
         ticked = {name: True for name, option in self.options.items() if option.isChecked()}
-        return {**self.form.values, **ticked}
+        return {**self.form.values, **ticked, "edits": self.leftovers.edits}
 
     def _edited(self) -> None:
         self.preview, self._confirmed_early = None, False
@@ -137,7 +142,10 @@ class CorrectionDialog(Dialog):
             self.options[name].setText(sentence)
             self.options[name].setVisible(bool(keys))
         # Once it is ticked, the preview has no echoes left to offer.
-        is_taken = self._values.keys() >= {"withhold", "echoes"}
+        withholds = bool(newly_withheld(preview.changeset.changes))
+        is_taken = withholds and "echoes" in self._values
+        if withholds and self._session.workspace.engine.always_withholds and "withhold" not in self._values:
+            self.options["withhold"].hide()
         can_take = self._proposal.can_withhold and any(echo.can_withhold for echo in preview.echoes)
         self.options["echoes"].setVisible(is_taken or can_take)
         if refusals and len(refusals) == len(preview.results):
@@ -154,6 +162,8 @@ class CorrectionDialog(Dialog):
             else "",
         )
         say(self.warning, warning)
+        if self._proposal.can_withhold or self._proposal.only_rewrites:
+            self.leftovers.offer(preview.changeset.forecast.leftovers)
         self._session.state.set_highlight(
             [effect.id for effect in preview.effects] or preview.changeset.changes.keys
         )
@@ -185,7 +195,7 @@ class CorrectionDialog(Dialog):
         self._lock(True)
 
     def _lock(self, is_writing: bool) -> None:
-        for widget in (self.form, *self.options.values(), self.confirm_button):
+        for widget in (self.form, self.leftovers, *self.options.values(), self.confirm_button):
             widget.setEnabled(not is_writing)
 
     def _written(self, receipt: Receipt) -> None:

@@ -29,6 +29,8 @@ class Proposal:
     can_withhold: bool = False
     offers: Callable[[Values], dict[str, tuple[str, Sequence[str]]]] | None = None
     """What else the step could take in: a sentence and the keys, by the name of the value that asks."""
+    only_rewrites: bool = False
+    """It withholds nothing, but takes the edits of passages as a step that withholds does."""
     extent: Callable[[Values], str] | None = None
     """A line to go above the count of changes. Runs in the background."""
     width: int = 470
@@ -70,18 +72,29 @@ def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planne
     """Of several requests, those that do not apply are left out, and the preview says so.
 
     With the value `echoes`, what would go on repeating withheld words is retracted and withheld too.
+    Any passages that the analyst has edited are rewritten in the same step.
     """
 
     def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
         requests = build(values)
         preview = workspace.preview(requests, skip_rejected=True, progress=progress)
         echoes = [echo.id for echo in preview.echoes if echo.can_withhold and values.get("echoes")]
-        if not echoes:
-            return preview
         more = [request(key, "retract", values, withhold=True) for key in echoes]
+        if preview.changeset.forecast.leftovers:
+            more += rewritings(values)
+        if not more:
+            return preview
         return workspace.preview([*requests, *more], skip_rejected=True, progress=progress)
 
     return plan
+
+
+def rewritings(values: Values) -> list[CorrectionRequest]:
+    """For what the analyst has edited in the dialog's `LeftoverEditor`."""
+    return [
+        request(shown.claim, "rewrite_passage", values, passage=shown.passage, text=text, was=shown.text)
+        for shown, text in values.get("edits", ())
+    ]
 
 
 def request(key: str, action: str, values: Values, *names: str, **more: object) -> CorrectionRequest:

@@ -1,12 +1,14 @@
 """Corrections that apply to any number of nodes at once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from engramscope.analysis.kin import citing_sources, same_text
 from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Rows
@@ -15,7 +17,7 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.rating import LETTERS, RELIABILITY_WORDS
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
-from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, with_reason
+from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, rewritings, with_reason
 from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.workspace import Workspace
 
@@ -104,6 +106,24 @@ def retract(rated: RatedGraph, rows: Rows) -> Proposal:
     return Proposal(
         "Retract", subject_of(rated, rows), advice, requesting(requests), with_reason(), True, offers
     )
+
+
+@in_menu("Edit what repeats it…", "detail")
+def rewrite_passage(rated: RatedGraph, rows: Rows) -> Proposal:
+    keys = rated.graph.keys(rows)
+
+    def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
+        preview = workspace.preview(rewritings(values), progress=progress)
+        if values["edits"]:
+            return preview
+        found = workspace.survivals(keys)
+        sentence = f"The agent can still read {counted(len(found), 'passage')} that may say the same."
+        forecast = Forecast(sentence if found else "No passage is left that could say the same.", found)
+        return replace(preview, changeset=replace(preview.changeset, forecast=forecast))
+
+    advice = "Your edits lift again if the claim is reinstated."
+    subject = f"what repeats {subject_of(rated, rows)}"
+    return Proposal("Rewrite", subject, advice, plan, with_reason(required=False), only_rewrites=True)
 
 
 def reversal(original: Entry, action: str) -> Proposal:

@@ -34,6 +34,8 @@ class OutcomeButton(QWidget):
             return
         if preview.echoes:
             changes = [*changes, "its words stay readable elsewhere"]
+        elif preview.changeset.forecast.unsettled:
+            changes = [*changes, "it may stay readable in other words"]
         if self._remark:
             beyond = [phrase for phrase in changes if not phrase.endswith(_SAID_BY_THE_REMARK)]
             self.consequence.setText(f"{self._remark}\n{' · '.join(beyond)}".strip())

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from engramscope.analysis.dossiers import moments
+from engramscope.analysis.review.retired import RETIRED
 from engramscope.analysis.review.returned import RETURNED
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.findings.finding import FindingKind
@@ -55,6 +56,8 @@ def outcomes(weighing: Weighing, *, is_reversed: bool = False) -> dict[str, Outc
         return {}
     if weighing.kind == FindingKind.DATED:
         return _of_dated(weighing)
+    if weighing.kind == RETIRED:
+        return _of_retirement(weighing)
     if weighing.kind == RETURNED:
         return {NEITHER: _second_retraction(weighing), STANDS: _dismissal(weighing)}
     found = _of_dispute(weighing) if weighing.dispute else _of_unlinked(weighing)
@@ -132,6 +135,21 @@ def _of_dated(weighing: Weighing) -> dict[str, Outcome]:
         CHANGED: _supersession(weighing, claim, None, "It is over", "Kept as past"),
         NEITHER: _retraction(weighing, claim, "It was never true"),
         STANDS: _dismissal(weighing, "Still true"),
+    }
+
+
+def _of_retirement(weighing: Weighing) -> dict[str, Outcome]:
+    key, claim = weighing.keys[0], _quoted(weighing, weighing.claims[0])
+    return {
+        for_side(1): Outcome(
+            "Restore it", f"{claim} is current again.", lambda choices: [request(key, "reinstate", choices)]
+        ),
+        STANDS: Outcome(
+            "Rightly retired",
+            f"{claim} stays retired.",
+            lambda choices: [request(key, "dismiss_finding", choices, kind=RETIRED)],
+            "Not listed again",
+        ),
     }
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
+from engramscope.analysis.review.retired import RETIRED
 from engramscope.corrections.preview import Preview
 from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.errors import UserError
@@ -239,7 +240,8 @@ class DisputeView(QWidget):
         self._lay_out_sides(weighing)
         self._controls.setVisible(self.can_settle)
         self.loser.setVisible(weighing.kind in _WITH_A_LOSER)
-        self.withhold.setVisible(weighing.kind != FindingKind.REPEAT and not self._engine.always_withholds)
+        retires = weighing.kind not in (FindingKind.REPEAT, RETIRED)
+        self.withhold.setVisible(retires and not self._engine.always_withholds)
         self._warn()
         self._preview_verdicts()
         self.shown.emit()

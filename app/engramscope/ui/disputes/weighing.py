@@ -11,6 +11,7 @@ from engramscope.analysis.disputes import Dispute, dispute_around
 from engramscope.analysis.dossiers import moments
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.findings import still_open
+from engramscope.analysis.review.retired import RETIRED, is_unchecked, shared_subjects, with_successor
 from engramscope.analysis.review.returned import RETURNED
 from engramscope.analysis.sides import Side, side_of, sides_of
 from engramscope.analysis.suggestions import Adviser, Suggestion
@@ -22,7 +23,7 @@ from engramscope.memory.vocabulary import Family, LinkType
 MOST_SIDES = 12
 MOST_COPIES_SHOWN, MOST_SUCCESSORS_SHOWN = 6, 2
 DISPUTE, PAIR = "dispute", "pair"
-"""Kinds of weighing, besides RETURNED and the findings. A pair is any two claims that are selected."""
+"""Kinds of weighing, besides RETURNED, RETIRED and the findings. A pair is any two selected claims."""
 LEAST_LIKENESS = 0.35
 """Of a later claim that is offered in place of a dated one."""
 Similar = Callable[[RatedGraph, int], Sequence[tuple[int, float]]]
@@ -33,6 +34,7 @@ _QUESTIONS = {
     FindingKind.DATED: "Is this still true?",
     PAIR: "How do these two relate?",
     RETURNED: "Has a retracted claim come back?",
+    RETIRED: "Was the engine right to retire this?",
 }
 
 
@@ -41,7 +43,7 @@ class Weighing:
     rated: RatedGraph
     """The graph that the rows belong to, which a write may since have replaced."""
     kind: str
-    """DISPUTE, PAIR, RETURNED, or the kind of a finding."""
+    """DISPUTE, PAIR, RETURNED, RETIRED, or the kind of a finding."""
     claims: Sequence[int]
     sides: list[Side]
     """Of a large group of repeats, only the first few. A dated claim is followed by what may replace it."""
@@ -80,6 +82,8 @@ class Weigher:
     def weigh(self, rated: RatedGraph, rows: Rows, finding: Finding | None = None) -> Weighing | None:
         if finding:
             return self._of_finding(rated, rows, finding)
+        if retirement := _of_retirement(rated, rows):
+            return retirement
         if is_unlinked_pair(rated.graph, rows):
             return _of_pair(rated, rows)
         return self._of_dispute(rated, rows)
@@ -128,6 +132,20 @@ class Weigher:
             if self._advising is None or self._advising[0] is not rated:
                 self._advising = rated, Adviser(rated)
             return self._advising[1].suggest(dispute)
+
+
+def _of_retirement(rated: RatedGraph, rows: Rows) -> Weighing | None:
+    """If the rows are a claim that the engine retired and the successor, or one that has none."""
+    graph = rated.graph
+    for row in rows[graph.nodes.retired_by_engine[rows]].tolist() if len(rows) <= 2 else ():
+        claims = with_successor(graph, row)
+        if set(claims) == set(rows.tolist()) and is_unchecked(graph, row, Dismissals(graph)):
+            reason = "It names no successor."
+            if len(claims) > 1:
+                reason = "It took side 2 for its successor"
+                reason += "." if shared_subjects(graph, claims) else ", though they share no subject."
+            return Weighing(rated, RETIRED, claims, _sides(rated, claims), True, reason)
+    return None
 
 
 def _of_pair(rated: RatedGraph, rows: Rows) -> Weighing:

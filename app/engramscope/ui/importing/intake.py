@@ -80,7 +80,9 @@ class Intake(QObject):
 
     def _writable_session(self) -> Session | None:
         session = self._session()
-        return session if session and session.can_write else None
+        if session and session.can_write and not session.workspace.engine.why_not("add_claim"):
+            return session
+        return None
 
     def _recognise(self, paths: list[Path], then: Callable[[Files], None]) -> None:
         def go_on(files: Files) -> None:

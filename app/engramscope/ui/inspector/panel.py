@@ -85,12 +85,14 @@ class Inspector(Page):
 
     def _show_node(self, found: Inspection) -> None:
         key, go_to = found.rated.graph.key(found.row), self._state.go_to
-        status, similar, record = column(), column(), column()
+        status, similar, excerpts, record = column(), column(), column(), column()
+        withheld_tag = label("text withheld", "tag")
         layout = column(
-            *sections.heading(found),
+            *sections.heading(found, withheld_tag),
             status,
             self._buttons(),
             *sections.succession(found, go_to),
+            excerpts,
             *sections.rating(found),
             *sections.track_record(found),
             *sections.contradictions(found, go_to, self._commands),
@@ -108,7 +110,12 @@ class Inspector(Page):
 
         def show_stored(stored: Stored) -> None:
             status.addLayout(column(*sections.status_reason(stored)))
+            excerpts.addLayout(
+                column(*sections.survivals(stored, self._commands), *sections.excerpts(stored))
+            )
             record.addLayout(column(*sections.record(stored)))
+            if stored.survivals:
+                withheld_tag.setText("partly withheld")
 
         def show_failure(error: UserError) -> None:
             record.addWidget(paragraph(str(error), "error"))

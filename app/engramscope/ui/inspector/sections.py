@@ -1,22 +1,25 @@
 """The sections of one node's page. Each yields nothing where it has nothing to say."""
 
+import html
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLabel
 
 from engramscope.analysis.dossiers import CURRENT, moments, show_day
 from engramscope.analysis.provenance import Follow, chain
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.review.oddities import node_oddities
 from engramscope.analysis.trace import Branch
+from engramscope.engines.projection.excerpts import Excerpt
 from engramscope.memory.rating import RELIABILITY_WORDS
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import one_line
 from engramscope.ui.commands import Commands
+from engramscope.ui.theme import theme
 from engramscope.ui.widgets.basics import (
     ElidedLabel,
     LayoutItem,
@@ -36,16 +39,17 @@ ListAll = Callable[[list[str]], None]
 """Shows the nodes with these keys in the table."""
 LONGEST_TEXT, LONGEST_HEADLINE = 6000, 160
 MOST_ROWS = 24
+MOST_EXCERPTS, EXCERPT_MARGIN = 6, 240
 
 
 def more(count: int, then: Callable[[], object], indent: int = 0) -> LayoutItem:
     return row(button(f"and {count:,} more", then, "link"), None, margins=(32 + indent, 0, 0, 2))
 
 
-def heading(found: Inspection) -> Iterator[LayoutItem]:
+def heading(found: Inspection, withheld_tag: QLabel) -> Iterator[LayoutItem]:
     graph, node = found.rated.graph, found.row
     text, tags = graph.text(node), standing_tags(graph, node)
-    tags += [label("text withheld", "tag")] if graph.nodes.withheld[node] else []
+    tags += [withheld_tag] if graph.nodes.withheld[node] else []
     yield row(label(str(graph.kind(node)).upper(), "section"), None, *tags)
     shown = text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}… ({len(text):,} characters in all)"
     yield paragraph(shown, "headline" if len(text) <= LONGEST_HEADLINE else "", selectable=True)
@@ -56,6 +60,43 @@ def heading(found: Inspection) -> Iterator[LayoutItem]:
 def status_reason(stored: Stored) -> Iterator[LayoutItem]:
     if stored.status_reason:
         yield paragraph(stored.status_reason, "warning", selectable=True)
+
+
+def survivals(stored: Stored, commands: Commands) -> Iterator[LayoutItem]:
+    if stored.survivals:
+        yield linked_section("Not fully withheld", commands.button("rewrite_passage", "Edit…", "link"))
+        yield paragraph("The agent can still read these, which may say the same in other words.", "warning")
+    yield from _excerpts([Excerpt(each.title, each.text) for each in stored.survivals])
+
+
+def excerpts(stored: Stored) -> Iterator[LayoutItem]:
+    if stored.excerpts and stored.node:
+        yield section("As it was said" if stored.node.family is Family.CLAIM else "Text")
+    yield from _excerpts(list(stored.excerpts))
+
+
+def _excerpts(found: list[Excerpt]) -> Iterator[LayoutItem]:
+    for excerpt in found[:MOST_EXCERPTS]:
+        yield column(paragraph(excerpt.title, "muted"), _marked(excerpt), spacing=1)
+    if len(found) > MOST_EXCERPTS:
+        yield paragraph(f"And {len(found) - MOST_EXCERPTS:,} more.", "muted")
+
+
+def _marked(excerpt: Excerpt) -> QLabel:
+    """A long text is cut down to the surroundings of its marked passage. Every piece is escaped."""
+    text = excerpt.text
+    if excerpt.marked is None:
+        return paragraph(text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…", selectable=True)
+    start, end = excerpt.marked
+    before = text[:start] if start <= EXCERPT_MARGIN else f"…{text[start - EXCERPT_MARGIN : start]}"
+    after = text[end:] if len(text) - end <= EXCERPT_MARGIN else f"{text[end : end + EXCERPT_MARGIN]}…"
+    style = f"background: {theme().warning_ground}; color: {theme().warning}; text-decoration: underline"
+    before, passage, after = map(html.escape, (before, text[start:end], after))
+    marked = f"{before}<span style='{style}'>{passage}</span>{after}"
+    shown = paragraph(selectable=True)
+    shown.setTextFormat(Qt.TextFormat.RichText)
+    shown.setText(f"<span style='white-space: pre-wrap'>{marked}</span>")
+    return shown
 
 
 def succession(found: Inspection, go_to: GoTo) -> Iterator[LayoutItem]:
@@ -191,9 +232,9 @@ def record(stored: Stored) -> Iterator[LayoutItem]:
         reason = [paragraph(one_line(entry.reason, 400), selectable=True)] if entry.reason else []
         signature = f"#{entry.sequence} · {entry.author} · {show_time(epoch(entry.at))}"
         yield column(paragraph(entry.summary, "strong"), *reason, paragraph(signature, "muted"), spacing=0)
-    if oddities := node_oddities(stored.node) if stored.node else []:
+    if stored.oddities:
         yield section("Data problems")
-        yield from (paragraph(f"{sentence}.", "muted") for sentence in oddities[:MOST_ROWS])
+        yield from (paragraph(f"{sentence}.", "muted") for sentence in stored.oddities[:MOST_ROWS])
     yield section("Stored properties")
     if stored.node is None:
         yield paragraph("This node is no longer in the database. Refresh to catch up.", "warning")

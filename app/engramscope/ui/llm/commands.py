@@ -17,7 +17,7 @@ def model_commands(session: Session, parent: QWidget) -> list[Command]:
             "Edit/add",
             lambda: add_from_document(session, parent),
             "Ctrl+Shift+N",
-            lambda: session.can_write,
+            lambda: session.can_write and not session.workspace.engine.why_not("add_claim"),
         ),
         Command(
             "model", "Language model…", "Edit/settings", lambda: ModelDialog(session.tasks, parent).open()

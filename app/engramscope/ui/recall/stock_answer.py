@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from engramscope.engines.known import ENGRAMCP
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.recall.contract import GetMemoryInput
@@ -9,9 +10,6 @@ from engramscope.recall.stock import StockMemory, stock_answer
 from engramscope.ui.recall.cards import StockCard, heading, stacked
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import Page, paragraph
-
-_TITLE = "Stock EngraMCP would return"
-_CAVEAT = "It first asks its short-term memory in Redis, which cannot be seen or corrected from here."
 
 
 class StockAnswer(Page):
@@ -47,15 +45,16 @@ class StockAnswer(Page):
             advice = "Only withholding the text hides one."
             self._show([*fallen, *(each for each in memories if not each.fate)], f"{gist}. {advice}", "error")
         elif memories:
-            self._show(
-                memories, f"{counted(len(memories), 'memory', 'memories')}, latest first. All still stand."
-            )
+            self._show(memories, f"{counted(len(memories), 'memory', 'memories')}. All still stand.")
         else:
             self._show([], "Nothing from the graph.")
 
     def _show(self, memories: Sequence[StockMemory], gist: str, role: str = "muted") -> None:
         self.cards = [StockCard(memory, self._session.state.go_to) for memory in memories]
-        self.show_content(stacked([heading(_TITLE, gist, role), *self.cards, paragraph(_CAVEAT, "muted")]))
+        engine = self._session.workspace.engine
+        title = f"Stock {engine.name} {'would' if engine is ENGRAMCP else 'could'} return"
+        caveat = paragraph(engine.recall_caveat, "muted")
+        self.show_content(stacked([heading(title, gist, role), *self.cards, caveat]))
         self._mark_selection()
         self.show()
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.findings import FindingList, finding_lists
 from engramscope.analysis.review.lists import Reviewer, ReviewList
+from engramscope.analysis.review.retired import RETIRED
 from engramscope.analysis.review.returned import RETURNED, FormerEntity
 from engramscope.analysis.sides import marked_differences
 from engramscope.findings.finding import Finding
@@ -294,7 +295,12 @@ class ReviewPanel(QWidget):
 
 def is_weighed(review_list: ReviewList) -> bool:
     """Whether its items are looked at side by side."""
-    return isinstance(review_list, FindingList) or review_list.id in (*DISPUTE_LISTS, "duplicates", RETURNED)
+    return isinstance(review_list, FindingList) or review_list.id in (
+        *DISPUTE_LISTS,
+        "duplicates",
+        RETURNED,
+        RETIRED,
+    )
 
 
 def _needs_attention(review_list: ReviewList) -> bool:

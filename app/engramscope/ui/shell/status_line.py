@@ -1,25 +1,38 @@
-"""The bottom line: which database this is, whether it can be written, what is new, and what is hidden."""
+"""The bottom line: which database and engine this is, whether it is writable, and what is new or hidden."""
+
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 
-from engramscope.memory.wording import counted
+from engramscope.engines.known import tenant_of
+from engramscope.memory.wording import counted, one_line
 from engramscope.ui.commands import Commands
 from engramscope.ui.session.arrivals import Arrivals
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.activity import Activity
-from engramscope.ui.widgets.basics import ElidedLabel, button, label, row, say, set_role, tooltip
+from engramscope.ui.widgets.basics import ElidedLabel, button, label, literal, row, say, set_role, tooltip
 
 _HOW_TO_LOAD_MORE = "The database is too large to load whole. Search, or select a node, to bring in more."
 
 
 class StatusLine(QFrame):
-    def __init__(self, session: Session, commands: Commands, arrivals: Arrivals) -> None:
+    tenant_chosen = Signal(object)
+    """Its name, or None for all together."""
+
+    def __init__(
+        self, session: Session, commands: Commands, arrivals: Arrivals, tenants: Mapping[str, int]
+    ) -> None:
         super().__init__()
         self._state, self._workspace, store = session.state, session.workspace, session.workspace.store
         kind = "Neo4j" if "://" in store.address else "Case file"
         self.database = ElidedLabel(f"{kind}: {store.name}")
         self.database.setToolTip(tooltip(store.address))
+        self.engine = label(self._workspace.engine.name, "tag")
+        self.engine.setToolTip("The memory engine that wrote this graph")
+        self.tenant = self._tenant_picker(tenants)
         self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
         self.offline = label("disconnected", "error-tag")
         self.loaded = label(role="warning-tag")
@@ -30,6 +43,8 @@ class StatusLine(QFrame):
         self.setLayout(
             row(
                 self.database,
+                self.engine,
+                self.tenant,
                 self.access,
                 self.offline,
                 self.loaded,
@@ -50,6 +65,22 @@ class StatusLine(QFrame):
         self._watch = session.watch
         self._watch.changed.connect(self._show_connection)
         self.offline.hide()
+        self.tenant.setVisible(len(tenants) > 1)
+
+    def _tenant_picker(self, tenants: Mapping[str, int]) -> QPushButton:
+        def title(name: str | None) -> str:
+            return "All tenants" if name is None else f"Tenant: {one_line(name, 30) or '(unnamed)'}"
+
+        current = tenant_of(self._workspace.store)
+        picker, menu = button(f"{title(current)} ▾", lambda: None, "link"), QMenu(self)
+        menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
+        for name in (None, *tenants):
+            size = "" if name is None else f"\t{counted(tenants[name], 'entity', 'entities')}"
+            choice = menu.addAction(literal(title(name)) + size, partial(self.tenant_chosen.emit, name))
+            choice.setCheckable(True)
+            choice.setChecked(name == current)
+        picker.setMenu(menu)
+        return picker
 
     def _show_connection(self) -> None:
         self.offline.setVisible(self._watch.obstacle is not None)

@@ -77,7 +77,9 @@ class Window(QMainWindow):
             not self.bench or (self.bench.session.is_idle and self.bench.canvas.is_settled)
         )
 
-    def open(self, target: Target, read_only: bool = False, failed: Failed | None = None) -> None:
+    def open(
+        self, target: Target, read_only: bool = False, failed: Failed | None = None, tenant: str | None = None
+    ) -> None:
         found = resolve(target)
 
         def ask_to_amend(error: UserError) -> None:
@@ -90,7 +92,9 @@ class Window(QMainWindow):
             else:
                 self._complain(error)
 
-        self._load(lambda progress: open_memory(found, read_only, progress), failed or ask_to_amend)
+        self._load(
+            lambda progress: open_memory(found, read_only, progress, tenant=tenant), failed or ask_to_amend
+        )
 
     def open_demo(
         self, read_only: bool = False, failed: Failed | None = None, *, reset: bool = False
@@ -197,6 +201,14 @@ class Window(QMainWindow):
             self.bench.begin()
             offer_report(self.bench.toast, opened)
             self.intake.offer_changes(opened)
+            self.bench.status.tenant_chosen.connect(partial(self._open_tenant, opened))
+
+    def _open_tenant(self, opened: Opened, tenant: str | None) -> None:
+        if target := opened.target:
+            work = partial(
+                open_memory, target, opened.recent.read_only, tenant=tenant, all_tenants=tenant is None
+            )
+            self._load(work, self._complain)
 
     def _build_menus(self) -> None:
         for action in self.menuBar().actions():

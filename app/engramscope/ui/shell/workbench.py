@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
 
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.review.lists import ReviewList
+from engramscope.analysis.review.retired import RETIRED
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO
 from engramscope.memory.vocabulary import Family
@@ -95,7 +96,7 @@ class Workbench(QWidget):
         self.optional_widgets = {"legend": self.legend, "filters": self.filter_bar, "timeline": self.timeline}
         self.inspector = Inspector(session, self.commands, weigher)
         self.arrivals = Arrivals(session)
-        self.status = StatusLine(session, self.commands, self.arrivals)
+        self.status = StatusLine(session, self.commands, self.arrivals, opened.tenants)
         self.banner = LostBanner(session.watch, self.login_wanted.emit)
         self.toast = Toast(self.views)
         self._panes = QSplitter(handleWidth=1)
@@ -294,6 +295,8 @@ class Workbench(QWidget):
             self.views.setCurrentWidget(self.side_by_side)
             if finding := self.review.finding:
                 self.disputes.take_up(finding.ids, finding)
+            elif review_list.id == RETIRED:
+                self.disputes.take_up(self.session.state.selection, None)
         elif self.side_by_side.isVisible():
             self.views.setCurrentWidget(self.canvas)
 

@@ -22,8 +22,8 @@ from engramscope.stores.casefile.store import SUFFIX, is_sqlite
 from engramscope.stores.protocol import Store
 from engramscope.workspace.connecting.targets import Target, open_store, resolve
 from engramscope.workspace.files.case_files import NameTaken, clear_partials, new_case_file
-from engramscope.workspace.files.import_guard import check_destination, finish_first_filling
 from engramscope.workspace.workspace import default_author
+from engramscope.workspace.write_guard import check_destination, finish_first_filling
 
 Options = ReadOptions | Mapping[Path, ReadOptions] | None
 """For all the files, or for each."""

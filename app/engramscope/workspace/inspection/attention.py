@@ -1,12 +1,14 @@
 """Which review lists call for an analyst's attention, and in what order."""
 
 from engramscope.analysis.review.lists import ReviewList
+from engramscope.analysis.review.retired import RETIRED
 from engramscope.analysis.review.returned import RETURNED
 from engramscope.workspace.inspection.problems import PROBLEMS
 
 BY_IMPORTANCE = (
     RETURNED,
     "disputes",
+    RETIRED,
     "instructions",
     "undermined",
     "conflicts",

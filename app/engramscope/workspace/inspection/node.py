@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,9 @@ from engramscope.analysis.reasons import rating_reasons
 from engramscope.analysis.trace import Branch, trace
 from engramscope.analysis.track_records import Record, TrackRecords, agent_of, witness_of
 from engramscope.corrections.automatic import automatic_cause
+from engramscope.corrections.forecast import Leftover
+from engramscope.engines.projection.excerpts import Excerpt, excerpts_of
+from engramscope.engines.projection.store import ProjectedStore
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import Entry
 from engramscope.memory.records import Node
@@ -71,6 +74,10 @@ class Note(NamedTuple):
 class Stored:
     node: Node | None
     history: Sequence[Entry]
+    oddities: Sequence[str] = ()
+    excerpts: Sequence[Excerpt] = ()
+    survivals: Sequence[Leftover] = ()
+    """For a withheld claim, the passages in which the agent may still find it."""
 
     @property
     def notes(self) -> list[Note]:
@@ -109,7 +116,14 @@ def inspect(rated: RatedGraph, row: int) -> Inspection:
 
 
 def read_stored(workspace: Workspace, key: str) -> Stored:
-    return Stored(workspace.nodes([key]).get(key), workspace.journal([key]).entries)
+    node, history = workspace.nodes([key]).get(key), workspace.journal([key]).entries
+    stored = Stored(node, history, workspace.engine.node_oddities(node) if node else ())
+    if node is None or not isinstance(workspace.store, ProjectedStore):
+        return stored
+    if node.is_withheld:
+        return replace(stored, survivals=workspace.survivals([key]))
+    with workspace.store.reading() as reader:
+        return replace(stored, excerpts=excerpts_of(reader.view, key))
 
 
 def _records(rated: RatedGraph, row: int) -> list[tuple[str, Record]]:

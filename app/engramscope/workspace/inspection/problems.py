@@ -1,14 +1,19 @@
 """Checks loaded nodes' stored properties, which a Graph does not hold, for the "Data problems" list."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from engramscope.analysis.review.lists import ReviewList
-from engramscope.analysis.review.oddities import cycles
 from engramscope.engines.known import engine_of
+from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.records import Link
+from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import counted, quoted
 from engramscope.operations.keys import KeyedNodes
 from engramscope.stores.protocol import Store
@@ -35,7 +40,17 @@ def find_problems(store: Store, graph: Graph, progress: Progress = silent) -> Pr
                 ):
                     found[sentence][addresses.nodes[stored.start].key] = None
     problems = {sentence: list(keys) for sentence, keys in found.items()}
-    return problems | {sentence: graph.keys(rows) for sentence, rows in cycles(graph)}
+    return problems | {sentence: graph.keys(rows) for sentence, rows in _cycles(graph)}
+
+
+def _cycles(graph: Graph) -> Iterator[tuple[str, Rows]]:
+    for type_, noun in ((LinkType.CITES, "citations"), (LinkType.DERIVED_FROM, "derivations")):
+        links = graph.typed(type_)
+        ends = graph.links.start[links], graph.links.end[links]
+        matrix = csr_array((np.ones(len(links)), ends), shape=(len(graph), len(graph)))
+        _, component = connected_components(matrix, connection="strong")
+        if len(rows := np.flatnonzero(np.bincount(component)[component] > 1)):
+            yield f"Is in a cycle of {noun}", rows
 
 
 def problem_list(graph: Graph, problems: Problems | None) -> ReviewList:

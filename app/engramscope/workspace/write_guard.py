@@ -1,4 +1,4 @@
-"""Keeps an import out of any graph that it could damage."""
+"""Keeps new nodes out of any graph that they could damage."""
 
 from engramscope.engines.known import ENGRAMCP, awaited_engine, recognise
 from engramscope.engines.projection.dumps import restore_times
@@ -28,6 +28,12 @@ def check_destination(native: Store) -> Engine | None:
     return None
 
 
+def check_addition(native: Store) -> None:
+    """For a step that touches no memory, and so could be written into any database at all."""
+    if awaited := check_destination(native):
+        raise _refusal(native, f"is set up for {awaited.name}, which must add to it itself")
+
+
 def finish_first_filling(native: Store, writer: Writer, awaited: Engine | None) -> Engine | None:
     """Return the engine whose graph the files turned out to hold."""
     engine = recognise(writer)
@@ -39,4 +45,4 @@ def finish_first_filling(native: Store, writer: Writer, awaited: Engine | None) 
 
 
 def _refusal(native: Store, cause: str) -> UserError:
-    return UserError(f"{native.name} {cause}, so nothing was imported; import into a new case file instead.")
+    return UserError(f"{native.name} {cause}, so nothing was written; use a new case file instead.")

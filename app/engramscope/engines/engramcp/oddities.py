@@ -7,12 +7,6 @@ import math
 import re
 from collections.abc import Iterator
 
-import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
-
-from engramscope.memory.columns import Rows
-from engramscope.memory.graph import Graph
 from engramscope.memory.rating import LETTERS, digit_grade, letter_grade
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node
 from engramscope.memory.times import TIME_PROPERTIES, epoch
@@ -58,16 +52,6 @@ def link_oddities(link: Link) -> list[str]:
         meaning = "is read all the same" if Resolution.of(link.properties) else "counts as unresolved"
         found.append(f"A contradiction's `resolution_status` is missing or misspelt, and {meaning}")
     return found
-
-
-def cycles(graph: Graph) -> Iterator[tuple[str, Rows]]:
-    for type_, noun in ((LinkType.CITES, "citations"), (LinkType.DERIVED_FROM, "derivations")):
-        links = graph.typed(type_)
-        ends = graph.links.start[links], graph.links.end[links]
-        matrix = csr_array((np.ones(len(links)), ends), shape=(len(graph), len(graph)))
-        _, component = connected_components(matrix, connection="strong")
-        if len(rows := np.flatnonzero(np.bincount(component)[component] > 1)):
-            yield f"Is in a cycle of {noun}", rows
 
 
 def _of_identity(node: Node) -> Iterator[str]:

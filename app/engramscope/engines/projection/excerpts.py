@@ -1,0 +1,64 @@
+"""The episodes, messages and summaries around a node, as the agent would read them now."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from engramscope.corrections.forecast import Leftover
+from engramscope.engines.projection.passages import core_of, sentences_in
+from engramscope.engines.projection.repeats import Repeats
+from engramscope.engines.projection.view import NativeView
+from engramscope.engines.protocol import Record
+from engramscope.memory.text import fold
+from engramscope.memory.vocabulary import Kind
+
+_WORD = re.compile(r"\w+")
+_LEAST_SHARED = 0.5
+"""Of a claim's words, for a sentence to be marked as the one that it was probably read from."""
+
+
+class Excerpt(NamedTuple):
+    title: str
+    text: str
+    marked: tuple[int, int] | None = None
+    """Where the claim stands in the text."""
+
+
+def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
+    """A claim's testimony, or what an entity or a source itself holds."""
+    record, repeats = view.by_key([key]).get(key), Repeats(view)
+    if record is None:
+        return []
+    if record.shape.kind in (Kind.AGENT, Kind.SOURCE):
+        places, sentences = list(view.engine.own_places(record)), []
+        repeats.read(places)
+    else:
+        every = repeats.places_of([record])[key].values()
+        places = [place for place in every if place.is_testimony and not place.is_remote]
+        sentences = view.engine.sentences(record)
+    texts = ((place.title, repeats.passages[place.id].written) for place in places)
+    return [Excerpt(title, text, _span(text, sentences)) for title, text in texts if text]
+
+
+def survivals(view: NativeView, keys: Collection[str] | None = None) -> list[Leftover]:
+    """The passages in which withheld claims, or those among these, may still reach the agent."""
+    withheld: list[Record] = [
+        record
+        for key, record in view.parked.items()
+        if (keys is None or key in keys) and not view.shadows[key].is_gone
+    ]
+    repeats = Repeats(view)
+    repeats.places_of(withheld, withheld)
+    return [leftover for leftover in repeats.leftovers(withheld) if not leftover.is_settled]
+
+
+def _span(text: str, sentences: list[str]) -> tuple[int, int] | None:
+    for core in filter(None, map(core_of, sentences)):
+        if found := re.search(re.escape(core) + "[.!。]?", text, re.IGNORECASE):
+            return found.span()
+    words = {word for sentence in sentences for word in _WORD.findall(fold(sentence))}
+    shared = {each: len(words.intersection(_WORD.findall(fold(each)))) for each in sentences_in(text)}
+    best = max(shared, key=shared.__getitem__, default="")
+    if not words or not best or shared[best] < _LEAST_SHARED * len(words) or best not in text:
+        return None
+    return text.index(best), text.index(best) + len(best)

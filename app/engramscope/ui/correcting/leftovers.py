@@ -1,0 +1,90 @@
+"""The passages in which a withheld claim may survive, for the analyst to edit or blank in the preview."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from engramscope.corrections.forecast import Leftover
+from engramscope.ui.widgets.basics import button, column, label, named, row
+from engramscope.ui.widgets.dropdown import Dropdown
+
+Edits = list[tuple[Leftover, str]]
+"""Each passage as it was shown, with its new text."""
+_LINES = 4
+
+
+class LeftoverEditor(QWidget):
+    """One passage at a time, since a claim may have dozens. None is changed unless the analyst does so."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._leftovers: list[Leftover] = []
+        self._edits: dict[str, tuple[Leftover, str]] = {}
+        self.choice = named(Dropdown(), "Passage")
+        self.choice.setSizeAdjustPolicy(Dropdown.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.text = named(QPlainTextEdit(tabChangesFocus=True, placeholderText="Blanked."), "Its text")
+        self.text.setFixedHeight(self.text.fontMetrics().height() * _LINES + 16)
+        self.place = label(role="muted")
+        self.blank_button = button("Blank it", self.text.clear, "link")
+        self.reset_button = button("Leave as it was", self._reset, "link")
+        top = row(self.choice, self.place, spacing=8)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.text, row(self.blank_button, self.reset_button, None), spacing=4))
+        self.choice.currentIndexChanged.connect(self._show_chosen)
+        self.text.textChanged.connect(self._take_edit)
+        self.hide()
+
+    @property
+    def edits(self) -> Edits:
+        return list(self._edits.values())
+
+    def offer(self, leftovers: Sequence[Leftover]) -> None:
+        """While the passages stay the same the editor is left alone, as the analyst may be typing in it."""
+        wanted = [each for each in leftovers if not each.is_settled or each.passage in self._edits]
+        self.setVisible(bool(wanted))
+        if {(each.passage, each.text) for each in wanted} == {(e.passage, e.text) for e in self._leftovers}:
+            return
+        chosen, self._leftovers = self.choice.currentData(), wanted
+        with QSignalBlocker(self.choice):
+            self.choice.clear()
+            for leftover in wanted:
+                self.choice.addItem(self._title(leftover), leftover.passage)
+            self.choice.setCurrentIndex(max(0, self.choice.findData(chosen)))
+        self._show_chosen()
+
+    def _title(self, leftover: Leftover) -> str:
+        if leftover.passage not in self._edits:
+            return leftover.title
+        return f"{leftover.title} ({'edited' if self._edits[leftover.passage][1] else 'blanked'})"
+
+    def _show_chosen(self) -> None:
+        if not self._leftovers:
+            return
+        leftover = self._leftovers[self.choice.currentIndex()]
+        with QSignalBlocker(self.text):
+            self.text.setPlainText(self._edits.get(leftover.passage, (leftover, leftover.text))[1])
+        self.place.setText(f"{self.choice.currentIndex() + 1:,} of {len(self._leftovers):,}")
+        self.reset_button.setEnabled(leftover.passage in self._edits)
+
+    def _take_edit(self) -> None:
+        leftover = self._leftovers[self.choice.currentIndex()]
+        # toPlainText would turn no-break spaces into plain ones, in text that the analyst has not touched.
+        text = self.text.document().toRawText().replace("\u2029", "\n")
+        self._edits[leftover.passage] = self._edits.get(leftover.passage, (leftover,))[0], text
+        if text == leftover.text:
+            del self._edits[leftover.passage]
+        self._note_edit(leftover)
+
+    def _reset(self) -> None:
+        leftover = self._leftovers[self.choice.currentIndex()]
+        self._edits.pop(leftover.passage, None)
+        self._show_chosen()
+        self._note_edit(leftover)
+
+    def _note_edit(self, leftover: Leftover) -> None:
+        self.choice.setItemText(self.choice.currentIndex(), self._title(leftover))
+        self.reset_button.setEnabled(leftover.passage in self._edits)
+        self.changed.emit()

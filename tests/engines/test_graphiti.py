@@ -1,0 +1,237 @@
+import pytest
+
+from engramscope.analysis.origins import origins
+from engramscope.analysis.review.retired import retirements
+from engramscope.memory.errors import UserError
+from engramscope.memory.times import parse_time
+from engramscope.memory.vocabulary import Family
+from engramscope.operations.commit import Stale
+from engramscope.workspace.inspection.node import read_stored
+from engramscope.workspace.mirror import Mirror
+from tests.support.correcting import commit, do, refusal, request, undo
+from tests.support.engines import engine_sets, key_of, keys_of, native, native_state, native_text, opened
+
+PLATINUM = "LedgerOne holds a platinum certificate from Vexmoor Audit."
+PLATINUM_ID = "ca9547a0-9e87-422b-b9dc-3dfccc0f5e0d"
+LEDGER = {"name": "LedgerOne", "group_id": "ops"}
+
+
+@pytest.fixture
+def workspace(case_file):
+    return opened(case_file, "Graphiti")
+
+
+def withholding(workspace, *more):
+    return workspace.preview([request("retract", PLATINUM_ID, withhold=True), *more])
+
+
+def summary(workspace):
+    return native(workspace, **LEDGER)["summary"]
+
+
+def test_a_fact_is_a_claim_whose_sources_are_its_episodes(workspace):
+    rated = workspace.load()
+    graph = rated.graph
+    assert graph.text(graph.rows[PLATINUM_ID]) == PLATINUM
+    billing = graph.rows[key_of(workspace, "runs its billing")]
+    assert (rated.ratings.sources[billing], rated.ratings.independent[billing]) == (3, 3)
+    assert {each.name: len(each.sources) for each in origins(graph)}["asset register"] == 2
+
+
+def test_episodes_with_one_description_are_one_witness(workspace):
+    engine_sets(workspace, {"name": "note 3"}, source_description="asset register")
+    rated = workspace.load()
+    assert rated.ratings.independent[rated.graph.rows[key_of(workspace, "runs its billing")]] == 2
+
+
+def test_the_passage_is_marked_in_the_episode(workspace):
+    def marked():
+        ((_, text, (start, end)),) = read_stored(workspace, PLATINUM_ID).excerpts
+        return text[start:end]
+
+    engine_sets(workspace, {"name": "note 4"}, content=f"Good news. {PLATINUM} Buy now.")
+    assert marked() == PLATINUM
+    paraphrase = "Vexmoor Audit gave LedgerOne a platinum certificate."
+    engine_sets(workspace, {"name": "note 4"}, content=f"Good news. {paraphrase} Buy now.")
+    assert marked() == paraphrase
+
+
+def test_the_successor_is_found_through_the_episode_or_else_at_the_subject(workspace):
+    tarn, marrow = key_of(workspace, "Tarn"), key_of(workspace, "Marrow")
+    for edges in ([marrow, tarn], [marrow]):
+        engine_sets(workspace, {"name": "note 5"}, entity_edges=edges)
+        graph = workspace.load().graph
+        assert [graph.keys(pair) for pair in retirements(graph)] == [[tarn, marrow]]
+    do(workspace, "dismiss_finding", tarn, kind="retired")
+    assert retirements(workspace.load().graph) == []
+
+
+def test_an_end_date_that_is_still_to_come_retires_nothing(workspace):
+    future = parse_time("2999-01-01T00:00:00Z")
+    engine_sets(
+        workspace, {"uuid": PLATINUM_ID}, invalid_at=future, expired_at=parse_time("2026-01-01T00:00Z")
+    )
+    graph = workspace.load().graph
+    assert not graph.superseded[graph.rows[PLATINUM_ID]]
+
+
+def test_a_restored_fact_that_the_engine_retires_again_shows_as_retired(workspace):
+    tarn = key_of(workspace, "Tarn")
+    dates = {name: native(workspace, uuid=tarn)[name] for name in ("invalid_at", "expired_at")}
+    do(workspace, "reinstate", tarn)
+    assert not workspace.load().graph.superseded.any()
+    engine_sets(workspace, {"uuid": tarn}, **dates)
+    assert len(retirements(workspace.load().graph)) == 1
+
+
+def test_retracting_and_superseding_use_its_own_dates(workspace):
+    marrow, invoices = key_of(workspace, "Marrow"), key_of(workspace, "invoices")
+    do(workspace, "retract", PLATINUM_ID)
+    do(workspace, "supersede", marrow, other_id=invoices)
+    retracted, superseded = native(workspace, uuid=PLATINUM_ID), native(workspace, uuid=marrow)
+    assert retracted["fact"] == f"[RETRACTED] {PLATINUM}"
+    assert retracted["invalid_at"] == retracted["expired_at"]
+    assert superseded["invalid_at"] == native(workspace, uuid=invoices)["valid_at"]
+    assert (superseded["fact"], superseded["expired_at"].type) == (
+        "LedgerOne is hosted in Marrow Datacentre.",
+        "DateTime",
+    )
+    assert f"[RETRACTED] {PLATINUM}\n[OUTDATED] LedgerOne is hosted in Marrow" in summary(workspace)
+    assert native(workspace, name="note 4")["content"] == PLATINUM
+
+
+def test_what_the_engine_appends_survives_the_commit_and_the_undo(memory):
+    workspace = opened(memory, "Graphiti")
+    before, line = summary(workspace), "\nQF Ltd buys fuel from Pelagar Oil."
+    preview = withholding(workspace)
+    engine_sets(workspace, LEDGER, summary=before + line)
+    commit(workspace, preview)
+    assert summary(workspace) == before.replace(f"{PLATINUM}\n", "") + line
+    engine_sets(workspace, LEDGER, summary=summary(workspace) + "\nIt is blue.")
+    engine_sets(workspace, {"name": "Vexmoor Audit"}, summary="It is in Leith.")
+    undo(workspace)
+    assert summary(workspace) == f"{before}{line}\nIt is blue."
+    assert native(workspace, name="Vexmoor Audit")["summary"] == f"{PLATINUM}\nIt is in Leith."
+
+
+def test_a_sentence_comes_back_into_a_summary_that_was_written_anew(workspace):
+    commit(workspace, withholding(workspace))
+    engine_sets(workspace, LEDGER, summary="A billing system.")
+    undo(workspace)
+    assert summary(workspace) == f"A billing system.\n{PLATINUM}"
+
+
+def test_prose_that_appears_after_the_preview_makes_it_stale(workspace):
+    preview = withholding(workspace)
+    engine_sets(workspace, LEDGER, summary="It has Vexmoor's top seal.")
+    before = native_state(workspace)
+    with pytest.raises(Stale):
+        workspace.commit(preview)
+    assert native_state(workspace) == before
+
+
+def test_a_paraphrase_is_left_alone_unless_it_is_rewritten(workspace):
+    prose = "It has Vexmoor's top seal. It is fast."
+    engine_sets(workspace, LEDGER, summary=f"{PLATINUM} {prose}")
+    before = native_state(workspace)
+    preview = withholding(workspace)
+    (leftover,) = preview.changeset.forecast.leftovers
+    assert leftover.text == prose
+    assert "withheld" not in str(preview.effects[0])
+    commit(workspace, preview)
+    assert (summary(workspace), workspace.survivals()) == (prose, [leftover])
+    undo(workspace)
+
+    engine_sets(workspace, LEDGER, summary=f"{PLATINUM} {prose}\nIt is blue.")
+    edit = request("rewrite_passage", PLATINUM_ID, passage=leftover.passage, text="It is fast.", was=prose)
+    preview = withholding(workspace, edit)
+    assert "will no longer return" in preview.warning
+    commit(workspace, preview)
+    assert (summary(workspace), workspace.survivals()) == ("It is fast.\nIt is blue.", [])
+    do(workspace, "reinstate", PLATINUM_ID)
+    engine_sets(workspace, LEDGER, summary=summary(workspace).removesuffix("\nIt is blue."))
+    assert native_state(workspace) == before
+
+
+def test_a_rewriting_of_text_that_has_changed_is_left_out_and_said(workspace):
+    engine_sets(workspace, LEDGER, summary="It has the top seal.")
+    (leftover,) = withholding(workspace).changeset.forecast.leftovers
+    engine_sets(workspace, LEDGER, summary="Quite another text.")
+    edit = request("rewrite_passage", PLATINUM_ID, passage=leftover.passage, text="", was=leftover.text)
+    preview = withholding(workspace, edit)
+    assert "changed meanwhile" in preview.warning
+    commit(workspace, preview)
+    assert summary(workspace) == "Quite another text."
+    assert "no passage" in refusal(workspace, "rewrite_passage", PLATINUM_ID, passage="x/y", text="").message
+
+
+def test_the_sentence_is_cut_wherever_the_tenant_has_it_and_nowhere_else(workspace):
+    engine_sets(workspace, {"name": "note 6"}, content=f"QF Ltd buys fuel from Pelagar Oil. {PLATINUM}")
+    engine_sets(workspace, {"name": "note 9"}, content=PLATINUM)
+    engine_sets(workspace, {"name": "note 7"}, content=f"I doubt that {PLATINUM}")
+    preview = withholding(workspace)
+    commit(workspace, preview)
+    assert native(workspace, name="note 6")["content"] == "QF Ltd buys fuel from Pelagar Oil."
+    assert native(workspace, name="note 9")["content"] == PLATINUM
+    assert [each.text for each in preview.changeset.forecast.unsettled] == [f"I doubt that {PLATINUM}"]
+
+
+def test_a_merge_moves_facts_mentions_and_summary(workspace):
+    survivor, duplicate = (key_of(workspace, name, Family.ENTITY) for name in ("Quillon", "QF Ltd"))
+    do(workspace, "merge_entities", survivor, merge_with=duplicate)
+    assert duplicate not in native_text(workspace)
+    assert native(workspace, name="BUYS_FUEL_FROM", group_id="ops")["source_node_uuid"] == survivor
+    assert native(workspace, uuid=survivor)["summary"].endswith("\nQF Ltd buys fuel from Pelagar Oil.")
+
+
+def test_merging_claims_leaves_the_survivors_evidence_alone(workspace):
+    marrow = key_of(workspace, "Marrow")
+    do(workspace, "merge_claims", marrow, merge_with=[PLATINUM_ID])
+    assert native(workspace, uuid=PLATINUM_ID) is None
+    assert native(workspace, name="note 4")["content"] == PLATINUM
+    rated = workspace.load()
+    assert rated.ratings.sources[rated.graph.rows[marrow]] == 2
+
+
+def test_tenants_are_kept_apart(memory):
+    both = opened(memory, "Graphiti")
+    ops, lab = memory.open(tenant="ops"), memory.open(tenant="lab")
+    assert len(ops.load().graph) + len(lab.load().graph) == len(both.load().graph)
+    first, second = keys_of(both, "Pelagar Oil", Family.ENTITY)
+    assert "tenants" in refusal(both, "merge_entities", first, merge_with=second).message
+    assert (
+        "tenants"
+        in refusal(both, "mark_contradiction", PLATINUM_ID, other_id=key_of(both, "trialling")).message
+    )
+    assert refusal(lab, "contest", PLATINUM_ID).status == "not_found"
+    entry = do(ops, "retract", PLATINUM_ID, withhold=True)
+    assert [each.journal().entries for each in (ops, lab, both)] == [[entry], [], [entry]]
+    assert not keys_of(lab, "platinum")
+    with pytest.raises(UserError, match="choose “lab” or “ops”"):
+        memory.open(tenant="sales")
+
+
+def test_a_fact_whose_entity_the_engine_deleted_cannot_come_back(workspace):
+    commit(workspace, withholding(workspace))
+    engine_sets(workspace, {"name": "Vexmoor Audit"}, uuid="another")
+    assert "has deleted “Vexmoor Audit”" in refusal(workspace, "reinstate", PLATINUM_ID).message
+
+
+def test_two_records_with_one_uuid_are_shown_and_not_corrected(workspace):
+    engine_sets(workspace, {"uuid": key_of(workspace, "invoices")}, uuid=PLATINUM_ID)
+    assert keys_of(workspace, "invoices") == [f"{PLATINUM_ID}~2"]
+    assert refusal(workspace, "contest", PLATINUM_ID).error_code == "ambiguous_id"
+
+
+def test_a_long_running_reader_reloads_only_when_the_engine_has_written(workspace):
+    engine_sets(workspace, {"uuid": PLATINUM_ID}, episodes=["one that was removed"])
+    mirror = Mirror(workspace.store)
+    assert mirror.current() is mirror.current()
+    before = mirror.current()
+    do(workspace, "contest", PLATINUM_ID)
+    after = mirror.current()
+    assert after.graph.rows is before.graph.rows
+    assert after.graph.status(after.graph.rows[PLATINUM_ID]).word == "contested"
+    with workspace.store.native.writing() as writer:
+        writer.create_nodes([(frozenset({"Episodic"}), {"uuid": "new", "group_id": "ops"})])
+    assert "new" in mirror.current().graph.rows

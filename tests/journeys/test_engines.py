@@ -1,0 +1,79 @@
+from engramscope.memory.vocabulary import Family
+from tests.support.engines import ENGINES, engine_sets, key_of, native, native_text
+
+PARAPHRASE = "Vexmoor gave it their <b>top</b> seal. Lunch is at noon."
+
+
+def test_a_tenant_is_picked_in_the_status_line_and_remembered(analyst, case_file):
+    case_file.fill(ENGINES["Graphiti"])
+    analyst.open(case_file)
+    status = analyst.bench.status
+    assert (status.engine.text(), status.tenant.text()) == ("Graphiti", "All tenants ▾")
+    everything = len(analyst.state.graph)
+
+    next(each for each in status.tenant.menu().actions() if "lab" in each.text()).trigger()
+    analyst.wait(lambda: len(analyst.state.graph) < everything)
+    analyst.settle()
+    assert set(analyst.state.graph.nodes.tenant) == {"lab"}
+    analyst.restart()
+    analyst.open(case_file)
+    assert analyst.bench.status.tenant.text() == "Tenant: lab ▾"
+
+
+def test_what_the_engine_retired_is_restored_with_one_key(analyst, case_file):
+    case_file.fill(ENGINES["Graphiti"])
+    analyst.open(case_file)
+    workspace = case_file.open()
+    tarn = key_of(workspace, "Tarn")
+
+    analyst.press("J")
+    assert "Was the engine right to retire this?" in analyst.read(analyst.bench.disputes)
+    assert "Marrow" in analyst.read(analyst.bench.disputes)
+    analyst.decide("1")
+    assert not analyst.state.graph.superseded.any()
+    assert not {"invalid_at", "expired_at"} & native(workspace, uuid=tarn).keys()
+
+
+def test_a_paraphrase_is_shown_in_the_preview_and_edited_there_or_later(analyst, case_file):
+    case_file.fill(ENGINES["Graphiti"])
+    workspace = case_file.open()
+    platinum = key_of(workspace, "platinum")
+    engine_sets(workspace, {"name": "note 4"}, content=PARAPHRASE)
+    engine_sets(workspace, {"name": "Vexmoor Audit"}, summary="They audit LedgerOne, and rate it highly.")
+    analyst.open(case_file)
+    inspector = analyst.bench.inspector
+
+    analyst.state.select([key_of(workspace, "Quillon Freight runs")])
+    analyst.settle()
+    assert "Billing at Quillon Freight is done with LedgerOne." in analyst.read(inspector)
+    assert not analyst.bench.commands["replace"].isEnabled()
+    assert not analyst.window.commands["import"].isEnabled()
+
+    analyst.state.select([platinum])
+    analyst.settle()
+    analyst.press("R")
+    analyst.click(analyst.dialog.options["withhold"])
+    editor = analyst.dialog.leftovers
+    analyst.wait(editor.isVisible)
+    assert "does not fully withhold" in analyst.dialog.warning.text()
+    assert "text withheld" not in str(analyst.dialog.preview.effects)
+    editor.choice.setCurrentIndex(editor.choice.findText("Episode “note 4”"))
+    assert editor.text.toPlainText() == PARAPHRASE
+    editor.text.setPlainText("Lunch is at noon.")
+    analyst.wait(lambda: "1 passage" in analyst.dialog.warning.text())
+    analyst.confirm("No such certificate")
+    assert native(workspace, name="note 4")["content"] == "Lunch is at noon."
+    assert "rate it highly" in native_text(workspace)
+    assert "partly withheld" in analyst.read(inspector)
+
+    analyst.click_button(inspector, "Edit…")
+    analyst.wait(analyst.dialog.leftovers.isVisible)
+    analyst.click(analyst.dialog.leftovers.blank_button)
+    analyst.wait(lambda: "no longer" in analyst.dialog.warning.text())
+    analyst.confirm()
+    assert native(workspace, name="Vexmoor Audit")["summary"] == ""
+    assert "text withheld" in analyst.read(inspector)
+
+    analyst.state.select([key_of(workspace, "note 4", Family.SOURCE)])
+    analyst.settle()
+    assert "Lunch is at noon." in analyst.read(inspector)
