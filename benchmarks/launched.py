@@ -1,4 +1,4 @@
-"""Launches the program as a user would, or a bare plot, and prints when its picture was ready and when it settled.
+"""Launches the program or a bare plot, and prints when its picture was ready and when it settled.
 
 It is a module of its own so that it imports nothing that the program would not.
 """

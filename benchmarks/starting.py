@@ -1,4 +1,4 @@
-"""From launch to settled, each time in a process of its own, and the first time with empty folders and caches."""
+"""From launch to settled, each in a process of its own. A first launch has empty folders and caches."""
 
 import json
 import os

@@ -1,5 +1,6 @@
 """The entry point: the table of commands, and the one place where a failure becomes a sentence."""
 
+import copy
 import gc
 import io
 import os
@@ -64,6 +65,14 @@ for name, command in COMMANDS.items():
 app.add_typer(cognee.app, name="cognee")
 
 
+def _narrowed_to(name: str) -> typer.Typer:
+    """Typer would otherwise read every command's signature at every start."""
+    narrowed = copy.copy(app)
+    if name in COMMANDS:
+        narrowed.registered_commands = [each for each in app.registered_commands if each.name == name]
+    return narrowed
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "cognee", "-h", "--help"):
@@ -76,7 +85,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Large steps make millions of objects and hardly a cycle, so the usual collections only cause pauses.
     gc.set_threshold(100_000, 50, 100)
     try:
-        app(words, prog_name="engramscope")
+        _narrowed_to(words[0])(words, prog_name="engramscope")
     except UserError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(1)

@@ -6,6 +6,7 @@ the names of clusters and the labels of the selection may lie over the crowd.
 
 import math
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -70,10 +71,14 @@ class _Ground:
         first, stop = (np.clip(cell, 0, self._limit) for cell in (np.floor(low / CELL), np.ceil(high / CELL)))
         return np.moveaxis(first.astype(np.intp), -1, 0), np.moveaxis(stop.astype(np.intp), -1, 0)
 
-    def is_clear(self, low: Pixels, high: Pixels) -> Mask:
+    def covered(self, low: Pixels, high: Pixels) -> Rows:
+        """How many cells of nodes each box covers."""
         (left, top), (right, bottom) = self._cells(low, high)
         sums = self._sums
-        return np.asarray(sums[right, bottom] + sums[left, top] == sums[left, bottom] + sums[right, top])
+        return np.asarray(sums[right, bottom] + sums[left, top] - sums[left, bottom] - sums[right, top])
+
+    def is_clear(self, low: Pixels, high: Pixels) -> Mask:
+        return np.asarray(self.covered(low, high) == 0)
 
 
 def _running_sums(grid: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -89,12 +94,12 @@ class Labelling(NamedTuple):
 class _Placer:
     def __init__(self, scene: Scene, viewport: Viewport, nodes: Rows, top: int) -> None:
         self._scene, self._viewport = scene, viewport
+        self._is_afar = viewport.radius < DETAILED_RADIUS
         self._screen = np.array([2, top + 2]), np.array([viewport.width - 2, viewport.height - 2])
         self._ground = _Ground(viewport, *self._obstacles(nodes)) if len(nodes) <= CROWDED else None
         self._taken: list[QRectF] = []
         self._over_nodes: list[QRectF] = []
         self._ink = MOST_INK * viewport.width * viewport.height
-        self._is_afar = viewport.radius < DETAILED_RADIUS
         self.labels: dict[int, Label] = {}
 
     def _marks(self, rows: Rows | Sequence[int]) -> tuple[Pixels, Sizes]:
@@ -109,7 +114,10 @@ class _Placer:
         )
         start, end = (self._marks(side)[0] for side in ends[:, graph.mask(nodes)[ends].all(axis=0)])
         along = np.linspace(start, end, 8).reshape(-1, 2)
-        return np.concatenate([points, along]), np.concatenate([radii, np.ones(len(along))])
+        # From afar an entity is tiny, but no name should be taken for its neighbour's.
+        subjects = np.tile(points[self._scene.prominence.is_entity[nodes]], (8 if self._is_afar else 0, 1))
+        more = np.concatenate([along, subjects])
+        return np.concatenate([points, more]), np.concatenate([radii, np.ones(len(more))])
 
     def _fits(self, low: Pixels, high: Pixels) -> Mask:
         return np.asarray(((low >= self._screen[0]) & (high <= self._screen[1])).all(axis=-1))
@@ -125,26 +133,23 @@ class _Placer:
         gaps = np.maximum(radii, DETAILED_RADIUS - 2) + 2 * CELL
         low = np.rint(points[:, None] + sides * gaps[:, None, None] + (sides - 1) / 2 * sizes)
         high = low + sizes
-        # 0 has room around it, 1 is on clear ground, 2 lies over nodes, and 3 is off the screen.
-        flaws = np.full(low.shape[:2], 2)
+        # The share of each box that lies on nodes, and of the ground around it.
+        over = around = np.ones(low.shape[:2])
         if self._ground:
-            # From afar a name's first and last letters may touch a neighbour.
-            slack = (8, 1) if self._is_afar else (0, 0)
-            flaws -= self._ground.is_clear(low + slack, high - slack)
-            around = [np.where(sides == way, 0, NAME_ROOM) for way in (1, -1)]
-            flaws -= self._ground.is_clear(low - around[0], high + around[1])
-        flaws[~self._fits(low, high)] = 3
-        for row, look, corners, own in zip(rows, looks, low.tolist(), flaws.tolist(), strict=True):
-            for flaw, _, corner in sorted(zip(own, range(len(own)), corners, strict=True)):
-                box = QRectF(*corner, look.width, look.height)
-                if flaw > (2 if self._is_afar else 1) or any(map(box.intersects, self._taken)):
-                    continue
-                if flaw == 2 and not is_urgent:
-                    if any(map(box.intersects, self._over_nodes)):
-                        continue
-                    self._over_nodes.append(box.adjusted(-3, -NAME_SPACING, 3, NAME_SPACING))
-                self._keep(row, box, look._replace(is_urgent=True) if is_urgent else look)
-                break
+            cells = sizes.prod(axis=-1) / CELL**2
+            before, after = (np.where(sides == way, 0, NAME_ROOM) for way in (1, -1))
+            over = self._ground.covered(low, high) / cells
+            around = self._ground.covered(low - before, high + after) / cells
+        costs = np.where(self._fits(low, high) & (self._is_afar | (over == 0)), around > 0, np.inf) + 9 * over
+        for row, look, *own in zip(rows, looks, costs.tolist(), over.tolist(), low.tolist(), strict=True):
+            for cost, share, corner in sorted(zip(*own, strict=True), key=itemgetter(0)):
+                box, is_hiding = QRectF(*corner, look.width, look.height), share > 0.25 and not is_urgent
+                blocked = self._taken + self._over_nodes if is_hiding else self._taken
+                if cost < math.inf and not any(map(box.intersects, blocked)):
+                    self._keep(row, box, look._replace(is_urgent=True) if is_urgent else look)
+                    if is_hiding:
+                        self._over_nodes.append(box.adjusted(-3, -NAME_SPACING, 3, NAME_SPACING))
+                    break
 
     def bubbles(
         self, rows: Sequence[int], shared: Shared, tails: Sequence[int], *, is_urgent: bool = False
@@ -169,6 +174,8 @@ class _Placer:
             clear[:, :, -1] = False
         for place, row in enumerate(rows):
             spots = np.argwhere(clear[place])
+            if len(spots) > 1:
+                spots = spots[np.lexsort((_WAYS[spots[:, 2]] @ self._towards_links(row), *spots.T[1::-1]))]
             if is_urgent and self._is_afar:
                 # Over the crowd only if there is no clear ground close by.
                 spots = np.concatenate([spots[spots[:, 0] <= 2], np.argwhere(fits[place, :2])])
@@ -193,6 +200,12 @@ class _Placer:
                     break
             if self._ink < 0:
                 return
+
+    def _towards_links(self, row: int) -> Pixels:
+        """A bubble on the other side hides the least of them."""
+        positions, near = self._scene.placed_positions, self._scene.rated.graph.touching()
+        offsets = positions[near.far[near.offsets[row] : near.offsets[row + 1]][:FEW]] - positions[row]
+        return np.asarray((offsets / (np.hypot(*offsets.T)[:, None] + 1e-6)).sum(axis=0))
 
     def _open_ways(self, points: Pixels, radii: Sizes, tails: Sequence[int]) -> Mask:
         """By node, tail and side. A tail that passed over another node would seem to point at that one."""

@@ -1,12 +1,23 @@
 """The legend: what the marks mean, and the Admiralty matrix with live counts, which also filters."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QAction, QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import (
+    QAction,
+    QColor,
+    QHelpEvent,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+)
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WORDS, Rating, letter_of
@@ -18,13 +29,13 @@ from engramscope.ui.canvas.prominence import prominence
 from engramscope.ui.canvas.scene import Stroke
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.session.state import ViewState
-from engramscope.ui.theme import faded, grade_colour, icon, ink_on, theme
+from engramscope.ui.theme import Theme, faded, grade_colour, icon, ink_on, theme
 from engramscope.ui.widgets.basics import framed, row, tool
 from engramscope.ui.widgets.marks import Mark, Standing, paint_mark, rating_mark
 
 GRADES = range(1, 7)
 CELL_WIDTH, CELL_HEIGHT, TITLE = 32, 17, 17
-_LINE, _MARK, _GAP = 18, 18, 9
+_LINE, _MARK, _GAP = 18, 19, 8
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 _MOVES = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
 
@@ -227,36 +238,44 @@ class Key(QWidget):
         colours = theme()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(small_font())
             for box, entry in self.entries:
-                centre = QPointF(box.left() + 7, box.center().y())
+                centre = QPointF(box.left() + 8, box.center().y())
                 if entry.cell and self._matrix.is_chosen(*entry.cell):
                     painter.setPen(QColor(colours.accent))
                     painter.setBrush(QColor(colours.selected))
                     painter.drawRoundedRect(box.adjusted(-1.5, 0.5, 4.5 - _GAP, -0.5), 8, 8)
                 if entry.cell:
-                    _paint_grade(painter, centre, *entry.cell)
+                    painter.drawImage(
+                        centre - QPointF(8, 8), _grade_sprite(*entry.cell, self.devicePixelRatioF(), colours)
+                    )
                 elif isinstance(look := entry.look, Stroke):
                     style = Qt.PenStyle.DashLine if look is Stroke.SETTLED else Qt.PenStyle.SolidLine
                     painter.setPen(QPen(QColor(look.colour(colours)), look.width, style))
                     painter.drawLine(QLineF(-6, 0, 6, 0).translated(centre))
                 elif look:
                     paint_mark(painter, look, centre, 5.25, colours)
-                painter.setFont(small_font())
                 painter.setPen(QColor(colours.muted))
                 painter.drawText(QPointF(box.left() + _indent(entry), centre.y() + 4), entry.text)
 
 
-def _paint_grade(painter: QPainter, centre: QPointF, letter: int, digit: int) -> None:
+@lru_cache(maxsize=64)
+def _grade_sprite(letter: int, digit: int, ratio: float, colours: Theme) -> QImage:
     """A letter in its ring, or a digit on its fill."""
-    colour = grade_colour(letter or digit)
-    painter.setPen(QPen(QColor(colour), 2))
-    painter.setBrush(QColor(colour if digit else theme().panel))
-    painter.drawEllipse(centre, 6.5, 6.5)
-    font = small_font(bold=True)
+    image = QImage(QSize(16, 16) * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(0)
+    colour, font = grade_colour(letter or digit), small_font(bold=True)
     font.setPixelSize(9)
-    painter.setFont(font)
-    painter.setPen(QColor(ink_on(colour) if digit else theme().text))
-    painter.drawText(QRectF(-7, -7, 14, 14).translated(centre), _CENTRED, str(digit or letter_of(letter)))
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(colour), 2))
+        painter.setBrush(QColor(colour if digit else colours.panel))
+        painter.drawEllipse(QPointF(8, 8), 6.5, 6.5)
+        painter.setFont(font)
+        painter.setPen(QColor(ink_on(colour) if digit else colours.text))
+        painter.drawText(QRectF(0, 0, 16, 16), _CENTRED, str(digit or letter_of(letter)))
+    return image
 
 
 def _indent(entry: Entry) -> int:

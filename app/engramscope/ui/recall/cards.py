@@ -1,13 +1,9 @@
-"""An answer as cards: get_memory's, which may be newer than the loaded graph, or Cognee's."""
+"""An answer as cards, which may be newer than the loaded graph."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from engramscope.analysis.rated import RatedGraph
-from engramscope.cognee.items import Item
-from engramscope.cognee.verifier import as_stored
-from engramscope.cognee.wire import SearchHit
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
 from engramscope.recall.contract import GetMemoryResult, MemoryEntry, SourceEntry
@@ -16,7 +12,6 @@ from engramscope.ui.widgets.basics import LayoutItem, column, framed, label, par
 from engramscope.ui.widgets.nodes import ClickableRow, GradeChip, status_tag
 
 _MOST_NAMED = 3
-_LONGEST = 4000
 
 
 class RatedCard(ClickableRow):
@@ -97,24 +92,3 @@ class StockCard(RatedCard):
             lines.append(row(label(memory.fate, "error-tag"), label(memory.way, "muted"), None))
         super().__init__(memory.key, None, lines, chosen)
         self.setAccessibleName(f"{memory.fate} {one_line(memory.text, 140)}".strip())
-
-
-class HitCard(RatedCard):
-    def __init__(self, item: Item, warning: str, chosen: Callable[[str], None]) -> None:
-        lines = [paragraph(one_line(item.claim, 600)), paragraph(item.grounds[:600], "muted")]
-        lines += [paragraph(warning, "warning")] if warning else []
-        super().__init__(item.key, item.rating, lines, chosen)
-        self.setAccessibleName(f"{item.rating} {one_line(item.claim, 140)} {warning}".strip())
-
-
-def hit_card(hit: SearchHit, rated: RatedGraph, chosen: Callable[[str], None]) -> QWidget:
-    item, graph = Item.parse(hit.content), rated.graph
-    node = graph.rows.get(item.key) if item else None
-    if item is None or node is None or as_stored(graph.text(node)) != item.claim:
-        return framed(column(paragraph(hit.content[:_LONGEST], selectable=True), margins=10), "card")
-    warning = ""
-    if graph.withdrawn[node]:
-        warning = f"This is {graph.status(node)} here, but Cognee still has it; publish again to remove it."
-    elif rated.grade(node) != item.rating:
-        warning = f"This is now rated {rated.grade(node)}; publish again to replace it."
-    return HitCard(item, warning, chosen)

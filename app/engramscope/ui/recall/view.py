@@ -1,19 +1,17 @@
 """Ask what an agent would ask, and see get_memory's answer, which follows every correction, or Cognee's."""
 
 import json
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QFontDatabase, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSplitter, QStackedWidget, QWidget
 
-from engramscope.cognee.destination import search_dataset
-from engramscope.cognee.server import Server
-from engramscope.cognee.wire import SearchHit, SearchType
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted, quoted
 from engramscope.recall.contract import GetMemoryInput, GetMemoryResult
 from engramscope.recall.recaller import Recaller
-from engramscope.ui.cognee.dialog import PublishDialog
-from engramscope.ui.recall.cards import HitCard, RatedCard, cards_of, heading, hit_card, stacked
+from engramscope.ui.recall.cards import RatedCard, cards_of, heading, stacked
 from engramscope.ui.recall.stock_answer import StockAnswer
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import (
@@ -28,7 +26,8 @@ from engramscope.ui.widgets.basics import (
 )
 from engramscope.ui.widgets.dropdown import Dropdown, least_rating_choice
 
-_COGNEE_SEARCHES = {"Stored text": SearchType.CHUNKS, "Its answer": SearchType.GRAPH_COMPLETION}
+if TYPE_CHECKING:
+    from engramscope.cognee.wire import SearchHit
 
 
 class RecallView(QWidget):
@@ -46,7 +45,7 @@ class RecallView(QWidget):
         self.place.addItems(["This memory", "Cognee"])
         self.search_type = named(Dropdown(), "What Cognee gives")
         self.search_type.hide()
-        self.search_type.addItems([*_COGNEE_SEARCHES])
+        self.search_type.addItems(["Stored text", "Its answer"])
         self.as_json = checkbox("As JSON")
         self.page, self.json = Page("Recalled memories", "ground"), QPlainTextEdit(readOnly=True)
         self.json.setAccessibleName("The answer as JSON")
@@ -142,6 +141,8 @@ class RecallView(QWidget):
             )
 
     def _name_a_dataset(self) -> None:
+        from engramscope.ui.cognee.dialog import PublishDialog
+
         dialog = PublishDialog(self._session, self)
         dialog.finished.connect(self._invite)
         dialog.open()
@@ -163,19 +164,23 @@ class RecallView(QWidget):
 
     def _ask_cognee(self) -> None:
         url, dataset = self._session.settings.cognee_url, self._session.settings.cognee_dataset
-        asked, search_type = self._asked, _COGNEE_SEARCHES[self.search_type.currentText()]
+        asked, wants_answer = self._asked, self.search_type.currentIndex() == 1
+
+        def work(progress: Progress) -> "list[SearchHit]":
+            from engramscope.ui.cognee.hits import find_hits
+
+            return find_hits(url, dataset, asked, wants_answer, progress)
+
         if url:
             self._session.tasks.read(
                 "recall",
-                lambda progress: search_dataset(
-                    Server.at(url), dataset, asked, search_type, progress=progress
-                ),
+                work,
                 lambda hits: self._show_hits(hits, f"{quoted(dataset)} at {url}"),
                 self._failed,
                 "Asking Cognee",
             )
 
-    def _show_hits(self, hits: list[SearchHit], place: str) -> None:
+    def _show_hits(self, hits: "list[SearchHit]", place: str) -> None:
         if hits:
             self._hits, self._hits_from = hits, place
             self._show_hit_cards()
@@ -184,6 +189,8 @@ class RecallView(QWidget):
         self.json.setPlainText(json.dumps([hit.model_dump() for hit in hits], indent=2, ensure_ascii=False))
 
     def _show_hit_cards(self) -> None:
+        from engramscope.ui.cognee.hits import HitCard, hit_card
+
         state = self._session.state
         cards = [hit_card(hit, state.rated, state.go_to) for hit in self._hits]
         self.cards = [card for card in cards if isinstance(card, HitCard)]

@@ -89,11 +89,9 @@ def paint_mark(painter: QPainter, mark: Mark, centre: QPointF, radius: float, co
         painter.fillPath(shape, QColor(colour))
         painter.restore()
 
-    if mark.standing is Standing.PAST:
+    if mark.standing is Standing.PAST and radius < DETAILED_RADIUS:
         # From afar there is no room for a clock's hands, so it is smaller instead.
-        size *= 1 if radius >= DETAILED_RADIUS else 0.75
-        layer(1, colours.canvas)
-        painter.setOpacity(painter.opacity() * PAST_OPACITY)
+        size *= 0.75
     if mark.standing is Standing.WITHDRAWN:
         layer(1, colours.canvas)
         layer(1, faded(mark.ring or mark.fill, WITHDRAWN_OPACITY))
@@ -103,21 +101,27 @@ def paint_mark(painter: QPainter, mark: Mark, centre: QPointF, radius: float, co
         layer(1 - RING_WIDTH, colours.canvas)
         layer(FILL_SIZE, mark.fill)
     elif mark.ring:
-        # So thin a ring needs a deeper shade to stand out from light ground.
-        layer(1, QColor(mark.ring).darker(114 if QColor(colours.canvas).lightness() > 128 else 100))
+        layer(1, _deepened(mark.ring) if QColor(colours.canvas).lightness() > 128 else mark.ring)
         layer(SMALL_FILL_SIZE, mark.fill)
     else:
         layer(1, mark.fill)
     if mark.standing is Standing.CONTESTED:
         _paint_badge(painter, radius, colours)
-    elif mark.standing is Standing.PAST and radius >= DETAILED_RADIUS:
-        _paint_hands(painter, radius, colours)
+    elif mark.standing is Standing.PAST:
+        layer(1.04, faded(colours.canvas, 1 - PAST_OPACITY))
+        if radius >= DETAILED_RADIUS:
+            _paint_hands(painter, radius, colours)
     painter.restore()
+
+
+def _deepened(colour: str) -> QColor:
+    """A thin ring needs a deeper shade to stand out from light ground."""
+    shade = QColor(colour)
+    return QColor.fromHsvF(shade.hueF(), min(1, shade.saturationF() * 1.3), shade.valueF() * 0.94)
 
 
 def _paint_hands(painter: QPainter, radius: float, colours: Theme) -> None:
     """Those of a clock."""
-    painter.setOpacity(painter.opacity() / PAST_OPACITY)
     pen = QPen(QColor(colours.text), max(1, radius * 0.14), c=Qt.PenCapStyle.RoundCap)
     painter.setPen(pen)
     painter.drawPolyline([QPointF(0, -0.52 * radius), QPointF(), QPointF(0.38 * radius, 0.22 * radius)])
