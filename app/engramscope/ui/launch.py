@@ -84,6 +84,8 @@ def _show_window() -> tuple["Window", BugReporter]:
     if os.environ.get("QT_QPA_PLATFORM") == "offscreen":
         # That platform remarks on everything that it has no need to do.
         os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")
+    # numpy gives up the GIL at every call, and would wait 5 ms for each while a worker runs Python.
+    sys.setswitchinterval(0.001)
     app = QApplication.instance() or QApplication(sys.argv[:1])
     app.setApplicationName("engramscope")
     QApplication.setDesktopFileName("engramscope")

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from engramscope.analysis.review.lists import ReviewList
 from engramscope.engines.known import engine_of
@@ -19,6 +17,7 @@ from engramscope.operations.keys import KeyedNodes
 from engramscope.stores.protocol import Store
 
 PROBLEMS = "problems"
+_PEELINGS = 8
 Problems = Mapping[str, Sequence[str]]
 """Each sentence, with the keys of the nodes that it is true of."""
 
@@ -45,9 +44,17 @@ def find_problems(store: Store, graph: Graph, progress: Progress = silent) -> Pr
 
 def _cycles(graph: Graph) -> Iterator[tuple[str, Rows]]:
     for type_, noun in ((LinkType.CITES, "citations"), (LinkType.DERIVED_FROM, "derivations")):
-        links = graph.typed(type_)
-        ends = graph.links.start[links], graph.links.end[links]
-        matrix = csr_array((np.ones(len(links)), ends), shape=(len(graph), len(graph)))
+        start, end = graph.links.start[graph.typed(type_)], graph.links.end[graph.typed(type_)]
+        # A link that none leads to is in no cycle. That clears most memories without loading SciPy.
+        for _ in range(_PEELINGS):
+            follows = graph.mask(end)[start]
+            start, end = start[follows], end[follows]
+        if not len(start):
+            continue
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import connected_components
+
+        matrix = csr_array((np.ones(len(start)), (start, end)), shape=(len(graph), len(graph)))
         _, component = connected_components(matrix, connection="strong")
         if len(rows := np.flatnonzero(np.bincount(component)[component] > 1)):
             yield f"Is in a cycle of {noun}", rows
