@@ -155,3 +155,11 @@ def test_the_table_has_the_claims_as_they_stand(corrected, capsys):
     assert found["odd"]["sources"] == '["Log; part 1", "Source chat"]'
     assert rows(table(capsys, corrected.target, "--include-withheld"))["secret"]["claim"] == SECRET
     assert list(rows(table(capsys, corrected.target, "--search", "moon"))) == ["lie"]
+
+
+def test_the_table_imports_again_as_it_was(corrected, capsys):
+    first, again = table(capsys, corrected.target, "--include-withheld"), corrected.folder / "again.engram"
+    (corrected.folder / "claims.csv").write_text(first, "utf-8", newline="")
+    assert run("import", again, corrected.folder / "claims.csv") == 0
+    assert rows(table(capsys, again, "--include-withheld")) == rows(first)
+    assert "secret" not in rows(table(capsys, again))

@@ -5,24 +5,31 @@ import pkgutil
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 import engramscope
+from engramscope.bundled import resource
+from engramscope.engines.protocol import RETRACTED
 from engramscope.layout import arrange
 from engramscope.layout.multilevel import LARGEST_UNCOMPILED
 from engramscope.memory.errors import UserError
+from engramscope.memory.times import show_time
 from engramscope.memory.wording import counted
 from engramscope.ui.canvas.raster import render
 from engramscope.ui.correcting.dialog import CorrectionDialog
 from engramscope.ui.exporting.dialog import ExportDialog
+from engramscope.ui.exporting.report import save_report
 from engramscope.ui.shell.bug_report import BugReporter
 from engramscope.ui.shell.window import Window
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.theme import app_icon, icon, theme
 from engramscope.wiki import check_vault
+from engramscope.workspace.files.imports import import_files
+from engramscope.workspace.workspace import Workspace
 
 _PATIENCE_SECONDS = 120
 _OPTIONAL_PACKAGES = ("openai", "anthropic")
@@ -42,8 +49,12 @@ class SelfTest:
         yield f"Opened the demo, with {counted(len(bench.session.state.graph), 'node')}."
         yield self._looks()
         yield from self._corrections(bench)
+        yield self._scan(bench)
+        yield self._report(bench)
         yield self._export(bench)
         yield self._kernels(bench)
+        yield self._workbook()
+        yield self._other_engine()
         yield _load_everything()
 
     def _looks(self) -> str:
@@ -80,6 +91,48 @@ class SelfTest:
         self._wait(f"preview the {command}", lambda: dialog.preview)
         dialog.confirm_button.click()
         self._wait(f"write the {command}")
+
+    def _scan(self, bench: Workbench) -> str:
+        scan = bench.session.scan
+        self._wait("scan", lambda: scan.is_complete)
+        _require(scan.finding_of(["claim-built", "claim-built-later"]), "find a conflict that nobody linked")
+        return f"Scanned the demo, and had {counted(len(scan.findings), 'finding')}."
+
+    def _report(self, bench: Workbench) -> str:
+        page = self._folder / "audit.html"
+        save_report(bench, page, None, include_withheld=False)
+        self._wait("write the audit report")
+        _require(page.exists() and "Self-test" in page.read_text("utf-8"), "report its own correction")
+        return "Wrote an audit report."
+
+    def _workbook(self) -> str:
+        book, case = self._folder / "claims.ods", self._folder / "workbook.engram"
+        with ZipFile(book, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.write(resource("self-test/sheet.xml"), "content.xml")
+        import_files(case, [book])
+        with Workspace.open(case) as workspace:
+            graph = workspace.rated.graph
+        days = [show_time(seconds) for seconds in graph.nodes.learned[graph.beliefs]]
+        _require(days == ["13 Apr 2026 09:00 UTC"], "read a workbook's claim and its date")
+        return "Imported a workbook."
+
+    def _other_engine(self) -> str:
+        case = self._folder / "graphiti.engram"
+        import_files(case, [resource("self-test/graphiti.jsonl")])
+        self._window.open(case)
+        self._wait("open a graph of Graphiti")
+        bench = self._window.bench
+        assert bench is not None
+        workspace, state = bench.session.workspace, bench.session.state
+        _require(workspace.engine.name == "Graphiti" and "ferry" in state.graph.rows, "read Graphiti's fact")
+        state.go_to("ferry")
+        self._confirm(bench, "retract")
+        _require(
+            any(f"{RETRACTED}The ferry" in line for line in workspace.dump()), "mark that fact for Graphiti"
+        )
+        return "Opened a graph of Graphiti, and corrected it in place."
 
     def _export(self, bench: Workbench) -> str:
         vault = self._folder / "vault"

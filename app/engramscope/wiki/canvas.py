@@ -127,9 +127,9 @@ def _routes(graph: Graph, rows: Rows) -> dict[tuple[int, int, int], bool]:
     place[rows] = np.arange(len(rows))
     starts, ends = place[graph.links.start], place[graph.links.end]
     still_open = set(graph.open_contradictions.tolist())
-    links = np.flatnonzero((starts >= 0) & (ends >= 0) & (starts != ends)).tolist()
-    found = (((int(starts[at]), int(ends[at]), int(graph.links.type[at])), at in still_open) for at in links)
-    return dict(sorted(found))
+    links = np.flatnonzero((starts >= 0) & (ends >= 0) & (starts != ends))
+    routes = zip(starts[links].tolist(), ends[links].tolist(), graph.links.type[links].tolist(), strict=True)
+    return dict(sorted(zip(routes, (link in still_open for link in links.tolist()), strict=True)))
 
 
 def _arranged(card_count: int, routes: Mapping[tuple[int, int, int], bool]) -> NDArray[np.float32]:

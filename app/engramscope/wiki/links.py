@@ -45,11 +45,12 @@ class Links:
 
     def by_identity(self, text: str) -> str:
         """The text with page ids for link targets, which stay the same when Obsidian follows a rename."""
-        return WIKILINK.sub(lambda link: f"[[{self._identity(link[1])}{link[2] or ''}]]", text)
+        return WIKILINK.sub(self._identity, text)
 
-    def _identity(self, target: str) -> str:
-        if target not in self._identities:
+    def _identity(self, link: re.Match[str]) -> str:
+        if link[0] not in self._identities:
+            target = link[1]
             ids = [self._id_at[path] for path in self.files(target) if path in self._id_at]
             found = ids[0] if ids else self._former.get(folded(link_name(target)), target)
-            self._identities[target] = found + "".join(target.partition("#")[1:])
-        return self._identities[target]
+            self._identities[link[0]] = f"[[{found}{''.join(target.partition('#')[1:])}{link[2] or ''}]]"
+        return self._identities[link[0]]

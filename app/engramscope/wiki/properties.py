@@ -26,7 +26,7 @@ def spell(properties: Mapping[str, Property]) -> str:
 
 def _entry(name: str, value: Property) -> str:
     if isinstance(value, list):
-        return "".join([f"{name}:\n", *(f"  - {_quoted(item)}\n" for item in value)])
+        return f"{name}:\n" + "".join([f"  - {_quoted(item)}\n" for item in value])
     return f"{name}: {_quoted(value) if isinstance(value, str) else value}\n"
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from hashlib import sha256
 
 from engramscope.wiki.links import Links
-from engramscope.wiki.properties import Property, as_read
+from engramscope.wiki.properties import Property
 
 FORMAT = 2
 FORMAT_PROPERTY = "engramscope_format"
@@ -43,10 +43,12 @@ def body_is_intact(body: str, seal: str, links: Links) -> bool:
 def property_seal(properties: Mapping[str, Property], links: Links) -> str:
     tokens: list[str] = []
     for name, value in properties.items():
-        if name in SHARED_LISTS and isinstance(value, list):
+        if not isinstance(value, list):
+            tokens.append(_token(name, str(value)))
+        elif name in SHARED_LISTS:
             tokens += [_token(name, item) for item in value]
         else:
-            tokens += _tokens(name, as_read(value), links)
+            tokens += _tokens(name, value, links)
     return "".join(tokens)
 
 

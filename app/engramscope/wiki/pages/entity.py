@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from engramscope.analysis.dossiers import RETRACTED, Dossier, dossier
+from engramscope.analysis.dossiers import SUPERSEDED, Dossier, dossier
 from engramscope.memory.mint import given_type
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import ENTITY_LINKS, LinkType
@@ -76,9 +76,11 @@ def _open_disputes(site: Site, claims: list[int]) -> str:
 
 
 def _claims(site: Site, found: Dossier, heading: str) -> str:
+    concerning = set(site.linked(found.entity, LinkType.CONCERNS, outgoing=False))
+
     def line(claim: int) -> str:
-        day, role = _day(site, claim), found.role(claim)
-        remark = site.successor(claim) if heading != RETRACTED else ""
+        day, role = _day(site, claim), "" if claim in concerning else found.role(claim)
+        remark = site.successor(claim) if heading == SUPERSEDED else ""
         entry = f"{day}: {site.entry(claim)}" if day else site.entry(claim)
         return " — ".join(filter(None, [entry, role, remark and f"by {remark}"]))
 

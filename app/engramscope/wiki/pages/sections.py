@@ -43,19 +43,17 @@ _MOST_HISTORY = 200
 
 
 def status_callout(site: Site, row: int) -> str:
+    if site.status(row) < Status.CONTESTED and not site.superseded[row]:
+        return ""
     return blocks(_past_callout(site, row), _doubt_callout(site, row))
 
 
 def status_word(site: Site, row: int) -> str | None:
-    return (
-        "superseded"
-        if site.graph.superseded[row] and not site.withdrawn[row]
-        else site.graph.status(row).word
-    )
+    return "superseded" if site.superseded[row] and not site.withdrawn[row] else site.status(row).word
 
 
 def _past_callout(site: Site, row: int) -> str:
-    if not site.graph.superseded[row] or site.withdrawn[row]:
+    if not site.superseded[row] or site.withdrawn[row]:
         return ""
     until, later = show_day(site.graph.nodes.valid_until[row]), site.successor(row)
     return callout(
@@ -67,7 +65,7 @@ def _past_callout(site: Site, row: int) -> str:
 
 
 def _doubt_callout(site: Site, row: int) -> str:
-    status = site.graph.status(row)
+    status = site.status(row)
     if status < Status.CONTESTED:
         return ""
     get = site.stored(row).get

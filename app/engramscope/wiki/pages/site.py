@@ -21,6 +21,7 @@ from engramscope.wiki.scope import PageScope
 
 # Obsidian slows down on very long pages, and its backlinks pane has the rest.
 MOST_LINKED, MOST_PLAIN = 500, 25
+_STATUSES = list(Status)
 _UNFIT_FOR_LABEL = re.compile(r"[\[\]|\\<>`*~$^#&{]|==|%%|:[:/]|\b_|_\b")
 
 Neighbours = dict[tuple[int, bool], list[int]]
@@ -59,7 +60,12 @@ class Site:
         self.families: list[int] = self.graph.nodes.family.tolist()
         self._digits: list[int] = rated.ratings.digit.tolist()
         self._letters: list[int] = rated.ratings.letter.tolist()
-        self._link_types: list[int] = self.graph.links.type.tolist()
+        self.superseded: list[bool] = self.graph.superseded.tolist()
+        self._statuses: list[int] = self.graph.nodes.status.tolist()
+        self._ways = [
+            (outgoing, way.offsets.tolist(), way.far.tolist(), self.graph.links.type[way.links].tolist())
+            for outgoing, way in ((True, self.graph.outgoing()), (False, self.graph.incoming()))
+        ]
         self.mention: Callable[[int], str] = cache(self._mention)
         self.entry: Callable[[int], str] = cache(self._entry)
         self.neighbours: Callable[[int], Neighbours] = cache(self._neighbours)
@@ -69,6 +75,9 @@ class Site:
     def stored(self, row: int) -> Properties:
         node = self.nodes.get(self.keys[row])
         return node.properties if node else {}
+
+    def status(self, row: int) -> Status:
+        return _STATUSES[self._statuses[row]]
 
     def remark(self, stored: object) -> str:
         """Any stored text other than a node's own must pass through here, to lose what is withheld."""
@@ -84,11 +93,10 @@ class Site:
 
     def _neighbours(self, row: int) -> Neighbours:
         found: dict[tuple[int, bool], set[int]] = {}
-        for outgoing, adjacency in ((True, self.graph.outgoing()), (False, self.graph.incoming())):
-            span = slice(*adjacency.offsets[row : row + 2].tolist())
-            for far, link in zip(adjacency.far[span].tolist(), adjacency.links[span].tolist(), strict=True):
-                if far != row:
-                    found.setdefault((self._link_types[link], outgoing), set()).add(far)
+        for outgoing, offsets, fars, types in self._ways:
+            for slot in range(offsets[row], offsets[row + 1]):
+                if fars[slot] != row:
+                    found.setdefault((types[slot], outgoing), set()).add(fars[slot])
         # Rows are in the order in which a store loaded them, which must not show in a page.
         return {way: sorted(rows, key=self.keys.__getitem__) for way, rows in found.items()}
 
@@ -108,11 +116,11 @@ class Site:
 
     def _entry(self, row: int) -> str:
         """A mention with its rating, and its status unless all is well."""
-        grade, status, mention = self.rated.grade(row), self.graph.status(row), self.mention(row)
+        grade, status, mention = self.rated.grade(row), self.status(row), self.mention(row)
         if status.is_withdrawn:
             return f"~~{mention}~~ (**{status}**)"
         line = f"**{grade}** {mention}" if grade else mention
-        if self.graph.superseded[row]:
+        if self.superseded[row]:
             return f"{line} (*superseded*)"
         return f"{line} (*contested*)" if status is Status.CONTESTED else line
 
