@@ -88,3 +88,13 @@ def test_the_dialog_offers_to_withhold_what_repeats_the_words(case_file, analyst
     analyst.click(dialog.options["echoes"])
     analyst.confirm("Tested")
     assert "safe to drink" not in case_file.stored("pattern")["content"]
+
+
+def test_a_conclusion_that_has_come_back_is_weighed_too(case_file, analyst):
+    sketch = Sketch().source("log").claim("ground", "log").derived("rule", "ground", content=FALSEHOOD)
+    do(sketch.into(case_file), "retract", "rule")
+    Sketch().claim("new-ground").derived("again", "new-ground", content=FALSEHOOD).into(case_file)
+    analyst.open(case_file)
+    analyst.press("J")
+    analyst.decide("9")
+    assert case_file.stored("again")["status"] == case_file.stored("rule")["status"] != "active"

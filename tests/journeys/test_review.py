@@ -116,6 +116,10 @@ def test_empty_lists_are_folded_away_and_j_leads_from_one_list_to_the_next(case_
         visited += analyst.state.selection
     assert visited == ["order", "loose", "order"]
 
+    assert analyst.lines(review.queue.upcoming) == ["The yard floods in March. | Unsourced"]
+    analyst.click_line(review.queue.upcoming, "floods")
+    assert (review.chosen.id, analyst.state.selection) == ("unsourced", ("loose",))
+
     analyst.click(review.fold_button)
     assert "Open disputes | 0" in analyst.lines(review.titles)
     analyst.click_line(review.titles, "Contested")

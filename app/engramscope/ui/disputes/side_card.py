@@ -42,6 +42,7 @@ class SideCard(QFrame):
     ) -> None:
         super().__init__()
         self._rated, self.side, self._select = rated, side, select
+        self._margin = 10 if is_brief else 12
         self.key = rated.graph.key(side.row)
         self._suggested = label(role="accent-tag")
         self._suggested.hide()
@@ -55,11 +56,16 @@ class SideCard(QFrame):
                 *(self._evidence_in_brief() if is_brief else (*self._sources(), *self._dependants())),
                 None,
                 spacing=4 if is_brief else 6,
-                margins=10 if is_brief else 12,
+                margins=self._margin,
             )
         )
         self.setMinimumWidth(NARROWEST)
         set_role(self, "favoured" if side.outcome == "won" else "card")
+
+    def text_height(self, card_width: int) -> int:
+        self.text.setMinimumHeight(0)
+        self.text.ensurePolished()
+        return self.text.heightForWidth(card_width - 2 * (self._margin + self.frameWidth()))
 
     def show_as_suggested(self, confidence: float) -> None:
         say(self._suggested, f"{confidence:.0%} likely")
@@ -129,6 +135,7 @@ def _marked_text(side: Side, *, is_brief: bool) -> QLabel:
     )
     is_short = sum(len(text) for text, _ in side.pieces) < 160
     text = paragraph(role="" if not is_short else "strong" if is_brief else "headline", selectable=True)
+    text.setAlignment(Qt.AlignmentFlag.AlignTop)
     text.setTextFormat(Qt.TextFormat.RichText)
     text.setText(f"<span style='white-space: pre-wrap'>{''.join(pieces)}</span>")
     return text

@@ -55,7 +55,7 @@ MOST_PREVIEWED_EVERY_WAY = 50
 """Of a larger group of repeats, only the merge into the first is previewed ahead."""
 _WITH_A_LOSER = (DISPUTE, PAIR, FindingKind.CONFLICT, FindingKind.CHANGE)
 _TYPING_MILLISECONDS = 200
-_GAP = 10
+_GAP, _MARGIN = 10, 12
 _ONWARD = "Press J for the next item to review."
 _TOO_SOON = "That key came before the claims could be read, so it did nothing. Press it again."
 
@@ -179,6 +179,16 @@ class DisputeView(QWidget):
     def resizeEvent(self, event: object) -> None:
         if self._weighing and self._across != self._cards_across(len(self.cards)):
             self._redraw()
+        self._level_cards()
+
+    def _level_cards(self) -> None:
+        """Give the texts of each row one height, so that the buttons beneath them line up."""
+        for first in range(0, len(self.cards), max(1, self._across)):
+            cards = self.cards[first : first + self._across]
+            width = (self.width() - 2 * _MARGIN + _GAP) // self._across - _GAP
+            height = max(card.text_height(width) for card in cards)
+            for card in cards:
+                card.text.setMinimumHeight(height)
 
     def _redraw(self) -> None:
         if self._weighing:
@@ -195,7 +205,8 @@ class DisputeView(QWidget):
         if self._keys and (is_a_side or set(selection) == set(self._keys)):
             self._show_reasons_once()
             return
-        if finding := self._session.scan.finding_of(selection):
+        finding = self._session.scan.finding_of(selection)
+        if finding and not (disputed and len(selection) == 1):
             self.take_up(selection, finding)
         elif is_unlinked_pair(graph, rows):
             self.take_up(selection, None)
@@ -321,8 +332,9 @@ class DisputeView(QWidget):
             *([paragraph(explanation, "muted")] if explanation else []),
         ]
         self._page.show_content(
-            column(column(*heading, spacing=2), grid, self._why, None, spacing=8, margins=12)
+            column(column(*heading, spacing=2), grid, self._why, None, spacing=8, margins=_MARGIN)
         )
+        self._level_cards()
         self._show_reasons_once()
 
     def _forget_previews(self) -> None:

@@ -65,8 +65,11 @@ class Weighing:
 
 
 def is_unlinked_pair(graph: Graph, rows: Rows) -> bool:
-    """Two claims with no contradiction between them."""
-    if len(rows) != 2 or not graph.is_a(Family.CLAIM)[rows].all():
+    """Two claims with no contradiction between them. A conclusion only pairs with a fallen one."""
+    if len(rows) != 2:
+        return False
+    is_claim, is_derived = graph.is_a(Family.CLAIM)[rows], graph.is_a(Family.DERIVED)[rows]
+    if not (is_claim | (is_derived & (graph.withdrawn[rows].sum() == 1))).all():
         return False
     return rows[1] not in graph.touching(LinkType.CONTRADICTS)[rows[0]]
 

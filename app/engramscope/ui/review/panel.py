@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from engramscope.analysis.rated import RatedGraph
@@ -13,21 +12,20 @@ from engramscope.analysis.review.findings import FindingList, finding_lists
 from engramscope.analysis.review.lists import Reviewer, ReviewList
 from engramscope.analysis.review.retired import RETIRED
 from engramscope.analysis.review.returned import RETURNED, FormerEntity
-from engramscope.analysis.sides import marked_differences
 from engramscope.findings.finding import Finding
 from engramscope.memory.errors import UserError
-from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.ui.commands import Commands
+from engramscope.ui.review.data_check import DataCheck
+from engramscope.ui.review.queue import DISPUTE_LISTS, Queue
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import button, column, framed, label, paragraph, row, say
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.enforcement import former_entities
 from engramscope.workspace.inspection.attention import BY_IMPORTANCE, importance
-from engramscope.workspace.inspection.problems import PROBLEMS, Problems, find_problems, problem_list
+from engramscope.workspace.inspection.problems import PROBLEMS, problem_list
 
-DISPUTE_LISTS = ("disputes", "settled")
 _LINKS: tuple[tuple[str, str, tuple[str, ...]], ...] = (
     ("select_list", "Select all", ()),
     ("accept_suggestions", "Accept suggestions…", ("disputes",)),
@@ -35,9 +33,7 @@ _LINKS: tuple[tuple[str, str, tuple[str, ...]], ...] = (
     ("enforce", "Enforce…", (RETURNED, "undermined")),
 )
 """The commands above the items, each with the lists that it is for. One that names none is for all."""
-MOST_TITLES_IN_SIGHT = 11
-LEAST_SHARED = 0.4
-MOST_CHECKED_UNASKED = 20_000
+MOST_TITLES_IN_SIGHT = 14
 _SCANNING = "Scanning for repeats, conflicts and changes. They will show here as they are found."
 _ALL_EMPTY = "No list holds anything to settle. That is no proof that all is true, so grade who says it."
 
@@ -69,7 +65,8 @@ class ReviewPanel(QWidget):
         self._chosen_id: str | None = None
         """None until the analyst has begun on a list. Till then, the most important one is shown."""
         self._is_unfolded = False
-        self.titles, self.items = LineList("Review lists", lines=1), LineList("Items to review")
+        self.titles, self.queue = LineList("Review lists", lines=1), Queue()
+        self.items = self.queue.items
         self.fold_button = button("", self._toggle_fold, "quiet")
         self.about = paragraph(role="muted")
         self._links = row(None, spacing=0, margins=(6, 0, 6, 0))
@@ -79,13 +76,13 @@ class ReviewPanel(QWidget):
         self.titles.entered_row.connect(self._enter_items)
         self.items.moved_to.connect(self._visit)
         self.items.entered_row.connect(self._visit)
+        self.queue.upcoming_chosen.connect(self._jump_to)
         self._state.graph_changed.connect(self.recount)
         session.scan.changed.connect(self._count)
 
     def _lay_out(self) -> None:
         self.titles.fill(0, lambda _: Line(""))
         self.titles.setFixedHeight(self.titles.row_height)
-        self.items.fill(0, lambda _: Line(""), "Counting…")
         heading = row(label("WHAT NEEDS ATTENTION", "section"), margins=(11, 0, 0, 4))
         fold = row(self.fold_button, None, margins=(6, 0, 6, 0))
         lists = framed(column(heading, self.titles, fold, spacing=0, margins=(0, 10, 0, 5)), "panel")
@@ -93,7 +90,7 @@ class ReviewPanel(QWidget):
         rule.setFixedHeight(1)
         about = column(self.about, margins=(11, 8, 8, 0))
         layout = column(lists, rule, spacing=0)
-        layout.addWidget(framed(column(about, self._links, self.items, spacing=2), "panel"), 1)
+        layout.addWidget(framed(column(about, self._links, self.queue, spacing=2), "panel"), 1)
         self.setLayout(layout)
         self.setFocusProxy(self.items)
 
@@ -159,14 +156,20 @@ class ReviewPanel(QWidget):
         if by < 0 or (self.items.count and not is_at_end):
             self.items.step(0 if by > 0 and not self._visited else by)
         elif following := self._following():
-            self.choose(following.id)
-            self.items.step(0)
+            self._jump_to(following[0].id, 0)
         elif self.all:
             self.exhausted.emit()
 
-    def _following(self) -> ReviewList | None:
+    def _following(self) -> list[ReviewList]:
         place = next((place for place, each in enumerate(self.all) if each is self.chosen), 0)
-        return next(filter(_needs_attention, self.all[place + 1 :] + self.all[:place]), None)
+        return list(filter(_needs_attention, self.all[place + 1 :] + self.all[:place]))
+
+    def _jump_to(self, name: str, place: int) -> None:
+        if self.queue.upcoming.hasFocus():
+            self.items.setFocus()
+        self.choose(name)
+        self.items.set_current(place)
+        self._visit(place)
 
     def select_all(self) -> None:
         if chosen := self.chosen:
@@ -253,29 +256,14 @@ class ReviewPanel(QWidget):
         coverage = self._session.workspace.coverage
         say(self.about, " ".join(filter(None, [chosen and chosen.about, coverage and coverage.caveat])))
         if chosen is None:
-            self.items.fill(
-                0,
-                lambda _: Line(""),
-                _SCANNING if self._was_scanning and not self._has_been_scanned else _ALL_EMPTY,
+            self.queue.show_advice(
+                _SCANNING if self._was_scanning and not self._has_been_scanned else _ALL_EMPTY
             )
             return
-
-        def line(place: int) -> Line:
-            item = chosen.item(place)
-            if chosen.id in DISPUTE_LISTS:
-                return Line(question(tuple(map(rated.graph.text, item.rows[:4]))), item.detail)
-            if chosen.id == PROBLEMS:
-                return Line(item.text, item.detail)
-            return Line(item.text, item.detail, (rated, item.rows[0]) if len(item.rows) == 1 else None)
-
-        # A finding is told by its whole sentence, where a dispute has its differing words to go by.
-        self.items.set_lines(3 if isinstance(chosen, FindingList) or chosen.id == RETURNED else 2)
         following = self._following()
-        onward = f" Press J for “{following.title}”." if following else ""
+        onward = f" Press J for “{following[0].title}”." if following else ""
         advice = "" if self._shortfall(chosen) else f"Nothing is on this list.{onward}"
-        self.items.fill(chosen.count, line, advice, current)
-        if current is None:
-            self.items.scrollToTop()
+        self.queue.show_list(rated, chosen, current, following, advice)
 
     def _enter_items(self) -> None:
         self.items.setFocus()
@@ -312,47 +300,3 @@ def _place_of(review_list: ReviewList, rows: list[int]) -> int | None:
     if isinstance(groups, np.ndarray) and len(groups):
         return next(iter(np.flatnonzero(np.isin(groups, rows).all(axis=1)).tolist()), None)
     return next((n for n, group in enumerate(groups) if group[0] in wanted and set(group) == wanted), None)
-
-
-@lru_cache(maxsize=256)
-def question(texts: tuple[str, ...]) -> str:
-    """What the sides have in common, with a blank where they differ."""
-    first, *others = (text[:300] for text in texts)
-    pieces = marked_differences(first, others)
-    shared = sum(len(text) for text, differs in pieces if not differs)
-    if shared < LEAST_SHARED * len(first) or shared == len(first):
-        return " or ".join(f"“{text}”" for text in (first, *others))
-    return "".join("___" if differs else text for text, differs in pieces)
-
-
-class DataCheck(QObject):
-    finished = Signal()
-
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._session = session
-        self._checked: Graph | None = None
-        self.problems: Problems | None = None
-
-    def run(self, *, is_asked_for: bool) -> None:
-        """Unasked, only a small memory is checked, and only when it has been loaded or has changed shape."""
-        workspace, graph, checked = self._session.workspace, self._session.state.graph, self._checked
-        is_small = len(graph) <= MOST_CHECKED_UNASKED and workspace.coverage is None
-        is_due = is_asked_for or (is_small and (checked is None or checked.rows is not graph.rows))
-        if is_due and graph is not checked:
-            self._checked = graph
-            self._session.tasks.read(
-                "problems",
-                lambda progress: find_problems(workspace.store, graph, progress),
-                self._found,
-                self._failed,
-                "Checking the data",
-            )
-
-    def _found(self, problems: Problems) -> None:
-        self.problems = problems
-        self.finished.emit()
-
-    def _failed(self, error: UserError) -> None:
-        self._checked = None
-        self._session.tasks.failed.emit(error)

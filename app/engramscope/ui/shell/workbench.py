@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
 
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.review.lists import ReviewList
-from engramscope.analysis.review.retired import RETIRED
+from engramscope.analysis.review.returned import RETURNED
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO
 from engramscope.memory.vocabulary import Family
@@ -31,7 +31,7 @@ from engramscope.ui.panels.history import HistoryPanel
 from engramscope.ui.panels.timeline import Timeline
 from engramscope.ui.provenance.view import ProvenanceView
 from engramscope.ui.recall.view import RecallView
-from engramscope.ui.review.comparison import SideBySide
+from engramscope.ui.review.comparison import SideBySide, is_entity_pair
 from engramscope.ui.review.panel import ReviewPanel, is_weighed
 from engramscope.ui.review.scorecards import ScorecardPanel
 from engramscope.ui.session.arrivals import Arrivals
@@ -293,10 +293,10 @@ class Workbench(QWidget):
     def _show_item(self, review_list: ReviewList) -> None:
         if is_weighed(review_list):
             self.views.setCurrentWidget(self.side_by_side)
-            if finding := self.review.finding:
-                self.disputes.take_up(finding.ids, finding)
-            elif review_list.id == RETIRED:
-                self.disputes.take_up(self.session.state.selection, None)
+            if review_list.id == RETURNED and is_entity_pair(self._state):
+                # The entity that stayed goes on the left, since a merge is into the left.
+                self._state.select(self._state.selection[::-1])
+            self.disputes.take_up(self._state.selection, self.review.finding)
         elif self.side_by_side.isVisible():
             self.views.setCurrentWidget(self.canvas)
 
