@@ -136,6 +136,7 @@ def test_each_engine_says_what_it_still_recalls_and_no_export_has_its_withheld_t
     do(workspace, "retract", graph.key(row), withhold=True)
     page = report(case_file)
     assert workspace.engine.still_recalled in page.parts["recall"]
+    assert ("may still say" in page.parts["recall"]) == bool(workspace.survivals())
     assert "EngraMCP" not in str(page.parts)
     assert export(workspace, case_file.folder / "vault").written > 1
     assert export(workspace, case_file.folder / "vault").written == 0
@@ -155,6 +156,17 @@ def test_the_table_has_the_claims_as_they_stand(corrected, capsys):
     assert found["odd"]["sources"] == '["Log; part 1", "Source chat"]'
     assert rows(table(capsys, corrected.target, "--include-withheld"))["secret"]["claim"] == SECRET
     assert list(rows(table(capsys, corrected.target, "--search", "moon"))) == ["lie"]
+
+
+def test_no_rating_changes_when_the_demos_table_is_imported(case_file, capsys):
+    case_file.fill(DEMO)
+    first = table(capsys, case_file.target)
+    (case_file.folder / "claims.csv").write_text(first, "utf-8", newline="")
+    assert run("import", case_file.folder / "again.engram", case_file.folder / "claims.csv") == 0
+    before, after = rows(first), rows(table(capsys, case_file.folder / "again.engram"))
+    assert {key: row["rating"] for key, row in after.items()} == {
+        key: row["rating"] for key, row in before.items()
+    }
 
 
 def test_the_table_imports_again_as_it_was(corrected, capsys):

@@ -40,7 +40,7 @@ _PROGRAMS_SPELLINGS = {
     "date": TIME_SPELLINGS,
     "agent": AUTHOR_SPELLINGS,
 }
-EXPORT_FIELDS = ("source_ratings", "source_agents", "superseded_by", "valid_until")
+EXPORT_FIELDS = ("source_ratings", "source_agents", "source_echoes", "superseded_by", "valid_until")
 """What `list --format csv` adds. The first of them tells such a table from any other."""
 APOC_HEADINGS = ("_id", "_labels", "_start", "_end", "_type")
 _REMARK = re.compile(r"(?<=\w)\s*(\([^()]*\)|\[[^\[\]]*\])")

@@ -63,6 +63,8 @@ class Attribution(NamedTuple):
     agent: str
     reliability: int | None
     credibility: int | None
+    echoes: str | None = None
+    """The id of another source of the row, of which this one is not independent."""
 
     @property
     def source_id(self) -> str | None:
@@ -263,11 +265,14 @@ class _Survey:
             names = self._sources.get(cells["source"]) or names_in(cells["source"]) or [""]
             return [Attribution(name, cells["agent"], *grades) for name in names]
         ratings = names_in(cells["source_ratings"])
-        sources, agents = (_beside(ratings, cells[field]) for field in ("source", "source_agents"))
-        return [
+        fields = "source", "source_agents", "source_echoes"
+        sources, agents, echoes = (_beside(ratings, cells[field]) for field in fields)
+        found = [
             Attribution(source, agent, *_grades({"rating": rating}))
             for source, agent, rating in zip(sources, agents, ratings, strict=True)
         ]
+        ids = {str(place): each.source_id for place, each in enumerate(found, 1)}
+        return [each._replace(echoes=ids.get(place)) for each, place in zip(found, echoes, strict=True)]
 
 
 def _is_from_browser(sheet: Sheet) -> bool:

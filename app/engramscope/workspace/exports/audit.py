@@ -98,6 +98,8 @@ class Recall(NamedTuple):
     first_fallen: list[Shown]
     repeating: list[Shown]
     """Statements that still reach the agent, and repeat withheld text."""
+    passages: list[str]
+    """The titles of the engine's summaries and messages that may still say a withheld claim."""
 
 
 @dataclass(frozen=True)
@@ -304,15 +306,15 @@ def _recall(workspace: Workspace, redaction: Redaction) -> Recall:
         key=lambda row: (-graph.status(row), graph.key(row)),
     )
     repeating = sorted(np.flatnonzero(told & redaction.altered).tolist(), key=graph.key)
-    engine, caveats = workspace.engine, []
-    if isinstance(engine, ProjectedEngine) and graph.nodes.withheld.any():
-        caveats = ["Its summaries and messages may still say a withheld claim in other words.", engine.caveat]
+    engine = workspace.engine
+    caveat = engine.caveat if isinstance(engine, ProjectedEngine) and graph.nodes.withheld.any() else ""
     return Recall(
         engine.name,
-        " ".join(filter(None, [engine.still_recalled, *caveats])),
+        f"{engine.still_recalled} {caveat}".strip(),
         int((told & ~graph.retired).sum()),
         int((statements & graph.nodes.withheld).sum()),
         len(fallen),
         [_shown(redaction, row) for row in fallen[:_MOST_RECALLED]],
         [_shown(redaction, row) for row in repeating[:_MOST_RECALLED]],
+        sorted({redaction.remark(leftover.title) for leftover in workspace.survivals()}),
     )

@@ -8,13 +8,11 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-import numpy as np
-
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.redaction import Redaction
 from engramscope.importers.table.columns import match_columns
 from engramscope.memory.cells import guarded
-from engramscope.memory.columns import Rows
+from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.own_cells import own_cells
 from engramscope.memory.progress import Progress, in_batches, silent
@@ -25,7 +23,8 @@ from engramscope.workspace.workspace import Workspace
 
 HEADINGS = (
     *("id", "claim", "kind", "rating", "status", "date", "entities"),
-    *("sources", "source_ratings", "source_agents", "contradicts", "superseded_by", "valid_until"),
+    *("sources", "source_ratings", "source_agents", "source_echoes"),
+    *("contradicts", "superseded_by", "valid_until"),
 )
 _DATE_LENGTHS = {"unknown": 0, "year": 4, "month": 7, "day": 10}
 _BATCH = 2000
@@ -52,7 +51,7 @@ def claims_table(
     is_claim, is_hidden = graph.is_a(Family.CLAIM)[rows], redaction.altered[rows]
     claims = rows[is_claim & ~is_hidden].tolist()
     in_table, lines, own = graph.mask(claims), [], []
-    rivals = _open_rivals(graph, in_table)
+    rivals = _rivals(graph, in_table)
     for batch in in_batches(claims, "Writing the table", progress, _BATCH):
         nodes = workspace.nodes(graph.keys(batch))
         for row in batch:
@@ -73,7 +72,7 @@ def claims_table(
 def _line(rated: RatedGraph, row: int, properties: Properties, rivals: list[str]) -> list[str]:
     graph, nodes = rated.graph, rated.graph.nodes
     entities = graph.touching(*ENTITY_LINKS)[row]
-    names, ratings, agents = list(zip(*_sources(rated, row), strict=True)) or ((), (), ())
+    names, ratings, agents, echoes = _sources(rated, row)
     seconds = nodes.learned[row] if math.isnan(nodes.occurred[row]) else nodes.occurred[row]
     is_withheld = nodes.withheld[row] and graph.withdrawn[row]
     return [
@@ -87,32 +86,49 @@ def _line(rated: RatedGraph, row: int, properties: Properties, rivals: list[str]
         _list_cell(names),
         _list_cell(ratings),
         _list_cell(agents),
+        _list_cell(echoes),
         _list_cell(rivals),
         nodes.superseded_by[row],
         _iso(nodes.valid_until[row]),
     ]
 
 
-def _sources(rated: RatedGraph, row: int) -> list[tuple[str, str, str]]:
-    """The name, rating and agent of each source that still counts.
+def _sources(rated: RatedGraph, row: int) -> tuple[list[str], list[str], list[str], list[str]]:
+    """For each source that still counts: its name, rating and agent, and the place of one that it echoes.
 
-    The name that is shown for a source with none would, once imported, make it an independent witness.
+    Without the last, or with a made-up name for a source that has none, an import would take the sources for
+    independent witnesses, and the rating would rise.
     """
-    graph, found = rated.graph, set()
+    graph, digits = rated.graph, dict[int, int]()
     for link in graph.outgoing(LinkType.SOURCED_FROM).links_of(row):
-        source = int(graph.links.end[link])
-        if graph.family(source) is Family.SOURCE and not graph.withdrawn[source]:
-            agent = graph.nodes.agent[source]
-            name = "" if agent and graph.nodes.is_bare[source] else graph.text(source)
-            found.add((name, f"{rated.grade(source)}{graph.links.credibility[link]}", agent))
-    return sorted(found)
+        source, digit = int(graph.links.end[link]), int(graph.links.credibility[link])
+        digits[source] = min(digit, digits.get(source, digit))
+
+    def described(source: int) -> tuple[bool, str, str, str]:
+        agent = graph.nodes.agent[source]
+        name = "" if agent and graph.nodes.is_bare[source] else graph.text(source)
+        return (
+            bool(graph.outgoing(LinkType.CITES).degree[source]),
+            name,
+            f"{rated.grade(source)}{digits[source]}",
+            agent,
+        )
+
+    names, ratings, agents, echoes = list[str](), list[str](), list[str](), list[str]()
+    for witness in sorted(sorted(set(map(described, group))) for group in rated.independence.witnesses(row)):
+        echoes += ["", *[str(len(names) + 1)] * (len(witness) - 1)]
+        for _, name, rating, agent in witness:
+            names.append(name)
+            ratings.append(rating)
+            agents.append(agent)
+    return names, ratings, agents, echoes
 
 
-def _open_rivals(graph: Graph, in_table: np.ndarray) -> dict[int, list[str]]:
+def _rivals(graph: Graph, in_table: Mask) -> dict[int, list[str]]:
     rivals: dict[int, list[str]] = {}
-    for link in graph.open_contradictions.tolist():
+    for link in graph.typed(LinkType.CONTRADICTS).tolist():
         start, end = int(graph.links.start[link]), int(graph.links.end[link])
-        if in_table[end]:
+        if in_table[end] and start != end:
             rivals[start] = sorted({*rivals.get(start, ()), graph.key(end)})
     return rivals
 
