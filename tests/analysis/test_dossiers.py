@@ -1,4 +1,4 @@
-from engramscope.analysis.dossiers import dossier, subjects
+from engramscope.analysis.dossiers import dossier, show_moment, subjects
 from engramscope.memory.vocabulary import Kind
 from tests.support.correcting import do
 from tests.support.sketch import Sketch
@@ -54,3 +54,20 @@ def test_a_dossier_has_each_claim_once_in_time_order():
     assert graph.keys(found.sources) == ["diary", "letter"]
     assert found.summary == "3 claims from 2 sources, 5 Jan 2025 to 1 Mar 2026"
     assert dossier(graph, graph.rows["nobody"]).summary == "No claim is about it"
+
+
+def test_a_date_is_no_more_exact_than_the_memory_claims():
+    wanted = {
+        "day": "1 Mar 2025",
+        "month": "Mar 2025",
+        "year": "2025",
+        "approximate": "c. Mar 2025",
+        "unknown": "",
+    }
+    sketch = Sketch()
+    for precision in wanted:
+        sketch.claim(
+            precision, kind=Kind.EVENT, occurred_at="2025-03-01T00:00:00Z", temporal_precision=precision
+        )
+    graph = sketch.rated().graph
+    assert {key: show_moment(graph, row) for key, row in graph.rows.items()} == wanted

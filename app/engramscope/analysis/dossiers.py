@@ -51,9 +51,9 @@ class Dossier:
         if not len(self.claims):
             return "No claim is about it"
         basis = f"from {counted(len(self.sources), 'source')}" if len(self.sources) else "with no source"
-        times = moments(self.graph, self.claims)
-        dated = times[~np.isnan(times)]
-        days = dict.fromkeys(map(show_day, (*dated[:1], *dated[-1:])))
+        is_dated = ~np.isnan(moments(self.graph, self.claims))
+        dated = self.claims[is_dated & (self.graph.nodes.precision[self.claims] != "unknown")]
+        days = dict.fromkeys(show_moment(self.graph, claim) for claim in (*dated[:1], *dated[-1:]))
         return ", ".join(filter(None, [f"{counted(len(self.claims), 'claim')} {basis}", " to ".join(days)]))
 
     def role(self, claim: int) -> str:
@@ -114,6 +114,15 @@ def moments(graph: Graph, rows: Rows) -> Times:
 
 def show_day(seconds: float) -> str:
     return show_time(seconds).rsplit(" ", 2)[0]
+
+
+def show_moment(graph: Graph, row: int) -> str:
+    """The day of a claim's moment, but no more exact than the memory claims to be. Empty if it is unknown."""
+    day, precision = show_day(moments(graph, np.array([row]))[0]), graph.nodes.precision[row]
+    if not day or precision == "unknown":
+        return ""
+    _, month, year = day.split()
+    return {"year": year, "month": f"{month} {year}", "approximate": f"c. {month} {year}"}.get(precision, day)
 
 
 def _are_claims(graph: Graph, rows: Rows) -> np.ndarray:

@@ -37,6 +37,7 @@ NODE_PROPERTIES = (
     *("reliability", "ref", "citation", "agent_id", "derivation_depth", "derivation_run_id", "distinct_from"),
     *("type", "rated_at", "reinstated_at", "replaces", "repeat_of", "group_id"),
     *("superseded_by", "retired_by"),
+    "temporal_precision",
     *NODE_TIMES,
 )
 LINK_PROPERTIES = LinkTable._fields[3:]
@@ -119,6 +120,8 @@ class NodeColumns(Columns):
     is_vouched_for: Mask = _column(np.bool_)
     # It was retracted only because it repeats another statement.
     is_enforced: Mask = _column(np.bool_)
+    # How exact `occurred` is: "month", "approximate" and so on.
+    precision: Objects = _column(object)
 
     @staticmethod
     def of(nodes: Iterable[Node]) -> "NodeColumns":
@@ -162,6 +165,7 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         get("rated_at") is not None if is_source else get("status_cause") == "analyst",
         get("reinstated_at") is not None or get("replaces") is not None,
         get("repeat_of") is not None,
+        sys.intern(as_text(get("temporal_precision"))),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel
 
-from engramscope.analysis.dossiers import CURRENT, moments, show_day
+from engramscope.analysis.dossiers import CURRENT, moments, show_day, show_moment
 from engramscope.analysis.provenance import Follow, chain
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.trace import Branch
@@ -39,6 +39,7 @@ ListAll = Callable[[list[str]], None]
 """Shows the nodes with these keys in the table."""
 LONGEST_TEXT, LONGEST_HEADLINE = 6000, 160
 MOST_ROWS = 24
+LATEST_CLAIMS = 4
 MOST_EXCERPTS, EXCERPT_MARGIN = 6, 240
 
 
@@ -206,9 +207,8 @@ def dossier(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[Layo
     yield linked_section("Dossier", commands.button("subjects", "Read it all", "link"))
     past = [f"{len(rows):,} {title.lower()}" for title, rows in about.sections.items() if title != CURRENT]
     yield paragraph(" · ".join([about.summary, *past]), "muted")
-    latest = about.current[::-1][:FAN]
-    dated = zip(latest.tolist(), map(show_day, moments(graph, latest)), strict=True)
-    yield column(*(NodeRow(found.rated, claim, go_to, day) for claim, day in dated), spacing=0)
+    latest = about.current[::-1][:LATEST_CLAIMS].tolist()
+    yield column(*(NodeRow(found.rated, each, go_to, show_moment(graph, each)) for each in latest), spacing=0)
     if rest := len(about.claims) - len(latest):
         yield more(rest, commands["subjects"].trigger)
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from engramscope.analysis.dossiers import CURRENT, Dossier, dossier, moments, show_day
+from engramscope.analysis.dossiers import CURRENT, Dossier, dossier, moments, show_moment
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.findings import still_open
@@ -296,7 +296,7 @@ def _trouble_line(rated: RatedGraph, troubles: list[_Trouble], place: int) -> Li
 
 
 def _day(graph: Graph, claim: int) -> str:
-    return show_day(moments(graph, np.array([claim]))[0]) or "Undated"
+    return show_moment(graph, claim) or "Undated"
 
 
 def _standing(graph: Graph, claim: int) -> str:

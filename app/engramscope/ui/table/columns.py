@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from engramscope.analysis.dossiers import SUPERSEDED, show_day, subject_links
+from engramscope.analysis.dossiers import SUPERSEDED, show_day, show_moment, subject_links
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
 from engramscope.memory.vocabulary import Family, LinkType
@@ -88,13 +88,12 @@ def _agents(rated: RatedGraph, node: int) -> str:
     return ", ".join(sorted(set(filter(None, rated.graph.nodes.agent[rows]))))
 
 
-def _time(title: str, name: str) -> TableColumn:
-    def values(rated: RatedGraph, rows: Rows | int) -> np.ndarray:
-        return np.asarray(getattr(rated.graph.nodes, name)[rows])
+def _occurred(rated: RatedGraph, node: int) -> str:
+    return "" if math.isnan(rated.graph.nodes.occurred[node]) else show_moment(rated.graph, node)
 
-    return TableColumn(
-        title, 92, lambda rated, node: show_day(float(values(rated, node))), values, is_a_time=True
-    )
+
+def _learned(rated: RatedGraph, node: int) -> str:
+    return show_day(rated.graph.nodes.learned[node])
 
 
 RATING = TableColumn("Rating", 62, RatedGraph.grade, _by_rating)
@@ -102,7 +101,7 @@ TEXT = TableColumn("Text", 0, lambda rated, node: rated.graph.text(node), field=
 _BEFORE_OWN = (
     RATING,
     TEXT,
-    _time("Occurred", "occurred"),
+    TableColumn("Occurred", 92, _occurred, lambda r, rows: r.graph.nodes.occurred[rows], is_a_time=True),
     TableColumn("Sources", 136, _sources, field="source"),
     TableColumn("Status", 84, _status, _by_status),
     TableColumn("Kind", 92, lambda r, n: str(r.graph.kind(n)), lambda r, rows: r.graph.nodes.kind[rows]),
@@ -110,7 +109,7 @@ _BEFORE_OWN = (
 _AFTER_OWN = (
     TableColumn("About", 110, _subjects, field="about"),
     TableColumn("Agent", 110, _agents, field="agent"),
-    _time("Learned", "learned"),
+    TableColumn("Learned", 92, _learned, lambda r, rows: r.graph.nodes.learned[rows], is_a_time=True),
 )
 COLUMNS = (*_BEFORE_OWN, *_AFTER_OWN)
 

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engramscope.analysis.dossiers import moments, show_day
+from engramscope.analysis.dossiers import show_moment
 from engramscope.analysis.kin import most_alike_first
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
@@ -197,7 +197,7 @@ class NodePicker(QWidget):
 
         def line(place: int) -> Line:
             graph, node = rated.graph, rows[place]
-            day = show_day(moments(graph, rows[[place]])[0]) if graph.family(node) is Family.CLAIM else ""
+            day = show_moment(graph, node) if graph.family(node) is Family.CLAIM else ""
             return Line(graph.text(node), node=(rated, node), aside=day)
 
         self.list.fill(len(rows), line, query.advice or "Nothing matches.", current)
