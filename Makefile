@@ -4,7 +4,7 @@ CURRENT_NEO4J := 2026.08.1
 COGNEE := 1.6.6
 VIRTUAL_SCREEN := xvfb-run --auto-servernum --server-args "-screen 0 2600x1500x24 -nolisten tcp"
 
-.PHONY: run test test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee bench screenshots lock
+.PHONY: run test test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee test-meaning bench screenshots lock
 
 run: .venv/installed
 	@sh packaging/system-packages.sh window
@@ -51,6 +51,17 @@ build/cognee-venv/installed-$(COGNEE): | .venv/installed
 	$(@D)/bin/pip install --quiet cognee==$(COGNEE)
 	touch $@
 
+test-meaning: build/meaning-venv/installed
+	@sh packaging/system-packages.sh window
+	build/meaning-venv/bin/pytest tests/findings/with_real_models.py
+
+# PyTorch takes gigabytes, so the extra gets an environment of its own and stays out of the lock.
+build/meaning-venv/installed: pyproject.toml | .venv/installed
+	@echo "Installing the meaning extra into $(@D); it takes about 6 GB and a few minutes."
+	[ -x $(@D)/bin/pip ] || $(BIN)/python -m venv $(@D)
+	$(@D)/bin/pip install --quiet --editable ".[meaning,models,dev]"
+	touch $@
+
 # ONLY="drawing layout" runs just those.
 bench: .venv/installed
 	@sh packaging/system-packages.sh window tests bench
@@ -62,8 +73,8 @@ screenshots: .venv/installed
 
 # Needs uv. The lock holds versions only, for every platform.
 lock:
-	uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
-		--no-header --no-annotate --output-file packaging/requirements.lock
+	uv pip compile --quiet pyproject.toml --extra models --extra bundle --extra dev --universal \
+		--python-version 3.11 --no-header --no-annotate --output-file packaging/requirements.lock
 
 .venv/installed: pyproject.toml packaging/requirements.lock
 	@sh packaging/make-venv.sh $(PYTHON)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from benchmarks import corrections_growth, drawing, exporting, growth, layouts, loading, working
+from benchmarks import corrections_growth, drawing, exporting, growth, layouts, loading, scanning, working
 from benchmarks.memories import Memory, one_loud_source, realistic
 from benchmarks.report import Figure, faster
 from engramscope.stores.casefile.store import CaseFile
@@ -54,6 +54,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "working": lambda: working.figures(case_file(LARGE), case_file(SMALL)),
     "growth": lambda: growth.figures(case_file(MEDIUM), case_file(LARGE), case_file(LARGEST)),
     "corrections": corrections_growth.figures,
+    "scan": lambda: scanning.figures(MEDIUM, LARGE),
     "export": lambda: exporting.figures(case_file(MEDIUM), case_file(SMALL)),
 }
 

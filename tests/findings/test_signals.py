@@ -155,8 +155,9 @@ def test_a_claim_is_dated_once_its_moment_has_passed(text, days, is_dated):
     assert kinds(f"{text} | Something else", days_apart=days) == (["dated"] if is_dated else [])
 
 
-WORDS = """Ann 's not never no have has is was moved from to now by of the , . : ( - % $ # May 3 12 1,5 1.2.3 th pm
-2024-03-01 12:30 one first or any and until went up C++ A- don't stopped than more 不 号 会议 ١٢ ² ß İ ½ \ud800"""
+WORDS = """Ann 's not never no have has is was moved from to now by of the , . : ( - % $ # May 3 12 1,5 1.2.3
+th pm 2024-03-01 12:30 one first or any and until went up C++ A- don't stopped than more
+不 号 会议 ١٢ ² ß İ ½ \ud800"""
 
 
 @settings(max_examples=100)

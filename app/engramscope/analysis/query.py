@@ -85,6 +85,13 @@ class Query:
             found &= np.logical_or.reduce([term.mask(rated) for term in clause])
         return found
 
+    @property
+    def is_loose(self) -> bool:
+        """Whether it is only words. A phrase, a field, an exclusion or an OR asks for exact matches."""
+        terms = [term for clause in self.clauses for term in clause]
+        is_exact = any(term.field or term.is_excluded or " " in term.value for term in terms)
+        return 0 < len(terms) == len(self.clauses) and not is_exact
+
     def sought(self, field: str = "") -> list[str]:
         """What a match may hold in that field."""
         terms = (term for clause in self.clauses for term in clause)

@@ -23,6 +23,10 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 IncludeWithheld = Annotated[
     bool, typer.Option("--include-withheld", help="Include text that is withheld from the agent.")
 ]
+ByMeaning = Annotated[
+    bool,
+    typer.Option("--meaning", help="Compare by meaning too, with two local models. Downloads them once."),
+]
 Author = Annotated[str | None, typer.Option(help="The name to journal under. Default: your login name.")]
 
 Search = Annotated[

@@ -1,5 +1,6 @@
 """The command that looks for repeats, conflicts, changes and dated claims."""
 
+import sys
 from typing import TYPE_CHECKING
 
 from engramscope.cli import options
@@ -9,6 +10,8 @@ from engramscope.memory.wording import counted, one_line
 if TYPE_CHECKING:
     from engramscope.findings.finding import Finding
     from engramscope.memory.graph import Graph
+    from engramscope.workspace.meaning import Meaning
+    from engramscope.workspace.workspace import Workspace
 
 _CLAIMS_SHOWN = 4
 
@@ -25,6 +28,7 @@ def scan(
     since: options.Since = None,
     until: options.Until = None,
     occurred: options.Occurred = False,
+    by_meaning: options.ByMeaning = False,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
@@ -39,10 +43,11 @@ def scan(
         search, kind, status, min_rating, agent, source, run, since, until, occurred
     )
     with open_workspace(target) as workspace, terminal_progress() as progress:
+        meaning = meaning_for(workspace) if by_meaning else None
         rated = load_memory(workspace, progress)
         if source is not None:
             row_of(rated, source)
-        found = Scanner(workspace.store.address).scan(rated, progress)
+        found = Scanner(workspace.store.address).scan(rated, progress, meaning=meaning)
     if filters.is_set:
         passing = set(rated.graph.keys(filters.mask(rated)))
         found = [finding for finding in found if not passing.isdisjoint(finding.ids)]
@@ -62,6 +67,16 @@ def scan(
         )
     else:
         _print(rated.graph, found)
+
+
+def meaning_for(workspace: "Workspace") -> "Meaning":
+    """Giving `--meaning` is the user's agreement to the download, so this only announces it."""
+    from engramscope.workspace.meaning import DOWNLOAD_NOTICE, Meaning, needs_download
+
+    meaning = Meaning(workspace.store.address)
+    if needs_download():
+        print(DOWNLOAD_NOTICE, file=sys.stderr)
+    return meaning
 
 
 def _print(graph: "Graph", found: list["Finding"]) -> None:

@@ -6,6 +6,7 @@ import typer
 
 from engramscope.cli import options
 from engramscope.cli.output import open_workspace, require_one_tenant
+from engramscope.cli.scanning import meaning_for
 from engramscope.memory.wording import listed
 
 
@@ -18,6 +19,7 @@ def mcp(
     author: Annotated[
         str | None, typer.Option(help="The name to journal under. Default: the name that the client gives.")
     ] = None,
+    by_meaning: options.ByMeaning = False,
     read_only: options.ReadOnly = False,
 ) -> None:
     """Serve send_memory, get_memory and correct_memory to an agent, over standard input and output."""
@@ -30,4 +32,5 @@ def mcp(
         raise typer.BadParameter(f"use {listed([*ACTIONS, 'all'], 'or')}.", param_hint="--allow")
     with open_workspace(target, read_only=read_only) as workspace:
         require_one_tenant(workspace)
-        serve(MemoryTools(workspace.store, ACTIONS if "all" in allowed else allowed), author)
+        meaning = meaning_for(workspace) if by_meaning else None
+        serve(MemoryTools(workspace.store, ACTIONS if "all" in allowed else allowed, meaning), author)

@@ -71,7 +71,8 @@ def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> 
         leads = best.leader is first
         mine, theirs = (best.own_places, best.other_places)[:: 1 if leads else -1]
         clash = Clash(score, one_line(first.quote(mine)), one_line(second.quote(theirs)), best.timing, leads)
-    kinship = pair.same_subject * pair.same_occasion * pair.same_footing
+    kinship = pair.same_subject * pair.same_occasion * pair.same_footing * max(0.15, pair.overlap())
+    kinship *= 0.4 if first.is_deed and second.is_deed else 1
     return Comparison(_sameness(pair) * (1 - clash.score**2), clash, kinship)
 
 

@@ -1,17 +1,18 @@
 """One pass over a memory's claims, which compares only what an earlier pass has not."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
 
-from engramscope.findings import ranking
+from engramscope.findings import meaning, ranking
 from engramscope.findings.comparing import Comparison, compare
 from engramscope.findings.finding import LOWEST_SCORE, ClaimText, Finding
+from engramscope.findings.meaning import Models, Opinion
 from engramscope.findings.moments import Moment, moment_in
-from engramscope.findings.neighbours import TermIndex
+from engramscope.findings.neighbours import Subjects, TermIndex
 from engramscope.findings.sentence import Sentence
 from engramscope.findings.tokens import may_be_news, spelled_out, terms_in, tokens_of
 from engramscope.findings.wordings import wordings_of
@@ -25,6 +26,10 @@ _LEAST_COSINE = 0.3
 _LEAST_COSINE_OF_NEWS = 0.12
 _LEAST_SAMENESS = 0.25
 _RETURNED = 0.6
+_PAIRS_READ_A_CLAIM = 0.42
+"""Reading a pair takes a twentieth of a second, so this sets what a scan by meaning costs."""
+_FEWEST_PAIRS_READ = 200
+_PAIRS_READ_AT_ONCE = 32
 
 
 @dataclass
@@ -34,17 +39,25 @@ class Compared:
     examined: set[str] = field(default_factory=set)
     pairs: dict[tuple[str, str], Comparison] = field(default_factory=dict)
     """The lower mark first. Pairs that came to nothing are left out."""
+    embedded: set[str] = field(default_factory=set)
+    opinions: dict[tuple[str, str], Opinion] = field(default_factory=dict)
+    """The pairs chosen for the models to read, whether or not they have been read yet."""
+
+    def only(self, marks: Set[str]) -> "Compared":
+        return Compared(
+            self.examined & marks,
+            {pair: each for pair, each in self.pairs.items() if pair[0] in marks and pair[1] in marks},
+            self.embedded & marks,
+            {pair: each for pair, each in self.opinions.items() if pair[0] in marks and pair[1] in marks},
+        )
 
 
 class Scan:
     def __init__(self, claims: Iterable[ClaimText], earlier: Compared | None = None) -> None:
         self.wordings = wordings_of(claims)
         self.by_mark = {wording.mark: wording for wording in self.wordings}
-        earlier, present = earlier or Compared(), self.by_mark
-        self.compared = Compared(
-            earlier.examined & present.keys(),
-            {pair: each for pair, each in earlier.pairs.items() if pair[0] in present and pair[1] in present},
-        )
+        earlier = earlier or Compared()
+        self.compared = earlier.only(set(self.by_mark))
         self.sentence = lru_cache(maxsize=20_000)(lambda place: Sentence(self.wordings[place].text))
         self._earlier = earlier.examined
         self._index: TermIndex | None = None
@@ -80,21 +93,64 @@ class Scan:
                 if is_near or (has_news and cosine >= _LEAST_COSINE_OF_NEWS):
                     pairs.add((min(place, other), max(place, other)))
         for place, other in pairs:
-            self.compare(place, other)
+            pair, found = self.compare(place, other)
+            if found.sameness >= _LEAST_SAMENESS or found.clash.score >= LOWEST_SCORE:
+                self.compared.pairs[pair] = found
 
-    def compare(self, place: int, other: int) -> Comparison:
+    def compare(self, place: int, other: int) -> tuple[tuple[str, str], Comparison]:
         if self.wordings[other].mark < self.wordings[place].mark:
             place, other = other, place
         pair = self.wordings[place].mark, self.wordings[other].mark
         found = self.compared.pairs.get(pair)
-        found = found or compare(self.sentence(place), self.sentence(other), self.index().weights)
-        if found.sameness >= _LEAST_SAMENESS or found.clash.score >= LOWEST_SCORE:
-            self.compared.pairs[pair] = found
-        return found
+        return pair, found or compare(self.sentence(place), self.sentence(other), self.index().weights)
 
-    def findings(self, now: float, settled: ranking.Settled = ranking.never_settled) -> list[Finding]:
+    def steps_by_meaning(self, models: Models, progress: Progress = silent) -> Iterator[None]:
+        """Have the models read the likeliest of the new pairs, the likeliest first. It follows `steps`."""
+        opinions = self.compared.opinions
+        if len(self.compared.embedded) < len(self.wordings):
+            opinions.update(self._chosen(models, progress))
+            self.compared.embedded.update(self.by_mark)
+            yield
+        waiting = [pair for pair, opinion in opinions.items() if opinion.contradiction is None]
+        waiting.sort(key=lambda pair: -opinions[pair].promise)
+        for batch in in_batches(waiting, "Reading close pairs", progress, _PAIRS_READ_AT_ONCE):
+            texts = [(self.by_mark[first].text, self.by_mark[second].text) for first, second in batch]
+            read = meaning.read(models, texts, [opinions[pair] for pair in batch])
+            opinions.update(zip(batch, read, strict=True))
+            yield
+
+    def _chosen(self, models: Models, progress: Progress) -> dict[tuple[str, str], Opinion]:
+        is_new = np.array([wording.mark not in self.compared.embedded for wording in self.wordings])
+        places = {wording.mark: place for place, wording in enumerate(self.wordings)}
+        vectors = models.vectors([wording.text for wording in self.wordings])
+        pairs = {(places[first], places[second]) for first, second in self.compared.pairs}
+        crowds = np.zeros(len(places))
+        subjects = Subjects([wording.claims[0] for wording in self.wordings])
+        for place, others, crowd in meaning.nearest(vectors, subjects, is_new):
+            progress("Finding close pairs", None)
+            crowds[place] = max(crowds[place], crowd)
+            pairs.update((place, other) for other in others)
+        new = sorted({(min(pair), max(pair)) for pair in pairs if is_new[pair[0]] or is_new[pair[1]]})
+        found = {}
+        for batch in in_batches(new, "Comparing close pairs", progress):
+            for place, other in batch:
+                pair, by_words = self.compare(place, other)
+                crowd = np.mean([crowds[each] for each in (place, other) if is_new[each]])
+                close = meaning.closeness(
+                    float(vectors[place] @ vectors[other]), float(crowd), by_words.kinship
+                )
+                found[pair] = Opinion(by_words, close)
+        likeliest = sorted(found, key=lambda pair: -found[pair].promise)
+        allowed = max(_FEWEST_PAIRS_READ, int(_PAIRS_READ_A_CLAIM * is_new.sum()))
+        return {pair: found[pair] for pair in likeliest[:allowed] if found[pair].promise >= LOWEST_SCORE}
+
+    def findings(
+        self, now: float, settled: ranking.Settled = ranking.never_settled, *, by_meaning: bool = False
+    ) -> list[Finding]:
         """From what has been compared so far."""
         pairs = self.compared.pairs
+        if by_meaning:
+            pairs = pairs | {pair: opinion.blended() for pair, opinion in self.compared.opinions.items()}
         simple = chain(
             ranking.copies(self.wordings),
             ranking.near_repeats(self.by_mark, pairs, settled),
@@ -148,7 +204,7 @@ def repeats_of(originals: Sequence[ClaimText], others: Sequence[ClaimText]) -> l
         for place, nearest in scan.index().nearest(np.array(batch), _NEIGHBOURS_OF_NEWS):
             wording = scan.wordings[place]
             original = next(claim.id for claim in reversed(wording.claims) if claim.id in keys)
-            alike = [other for other, _ in nearest if scan.compare(place, other).sameness >= _RETURNED]
+            alike = [other for other, _ in nearest if scan.compare(place, other)[1].sameness >= _RETURNED]
             # One retracted heartbeat does not speak for the rest.
             for other in alike if wording.is_routine else [place, *alike]:
                 found |= {claim.id: original for claim in scan.wordings[other].claims if claim.id not in keys}

@@ -30,6 +30,7 @@ from engramscope.recall.contract import (
 from engramscope.recall.recaller import Recaller
 from engramscope.stores.protocol import Store
 from engramscope.workspace.large import choices
+from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.receipts import error_code_of, failed_results
 from engramscope.workspace.workspace import Workspace
 
@@ -41,8 +42,8 @@ _TRIES = 3
 
 
 class MemoryTools:
-    def __init__(self, store: Store, allowed: Collection[str] = ()) -> None:
-        self._store, self._recaller = store, Recaller(store)
+    def __init__(self, store: Store, allowed: Collection[str] = (), meaning: Meaning | None = None) -> None:
+        self._store, self._recaller = store, Recaller(store, meaning)
         # A client may make many calls at once, and they would keep outdating each other's previews.
         self._writing = threading.Lock()
         self._engine = engine_of(store)

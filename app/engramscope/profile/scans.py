@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from engramscope import __version__
 from engramscope.findings.comparing import Clash, Comparison, Timing
+from engramscope.findings.meaning import Opinion
 from engramscope.findings.scan import Compared
 from engramscope.memory.errors import UserError
 from engramscope.profile.folders import data_folder, write_whole
 
-SCAN_FORMAT = 2
+SCAN_FORMAT = 1
+"""Raise it whenever the rules of comparing change, too."""
 
 
 def _path(name: str, ending: str = "json") -> Path:
@@ -27,6 +29,8 @@ def save_scan(name: str, compared: Compared) -> None:
         "format": [SCAN_FORMAT, __version__],
         "examined": list(compared.examined),
         "pairs": list(compared.pairs.items()),
+        "embedded": list(compared.embedded),
+        "opinions": list(compared.opinions.items()),
     }
     write_whole(_path(name), json.dumps(stored).encode())
 
@@ -37,15 +41,22 @@ def load_scan(name: str) -> Compared:
         stored = json.loads(_path(name).read_bytes())
         if stored["format"] != [SCAN_FORMAT, __version__]:
             return Compared()
-        pairs = {
-            (first, second): Comparison(
-                float(sameness), Clash(float(score), one, two, Timing(timing), leads), *rest
-            )
-            for (first, second), (sameness, (score, one, two, timing, leads), *rest) in stored["pairs"]
-        }
-        return Compared(set(stored["examined"]), pairs)
+        return Compared(
+            set(stored["examined"]),
+            {(one, two): _comparison(*each) for (one, two), each in stored["pairs"]},
+            set(stored["embedded"]),
+            {
+                (one, two): Opinion(_comparison(*each), *rest)
+                for (one, two), (each, *rest) in stored["opinions"]
+            },
+        )
     except (OSError, UserError, ValueError, LookupError, TypeError):
         return Compared()
+
+
+def _comparison(sameness: float, clash: tuple[float, str, str, str, bool], kinship: float) -> Comparison:
+    score, first_says, second_says, timing, first_leads = clash
+    return Comparison(sameness, Clash(score, first_says, second_says, Timing(timing), first_leads), kinship)
 
 
 def text_mark(text: str) -> int:

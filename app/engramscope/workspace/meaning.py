@@ -67,9 +67,12 @@ def _model(name: str, source: str) -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         from sentence_transformers import CrossEncoder, SentenceTransformer
+        from torch import set_num_threads
         from transformers.utils import logging
 
         logging.disable_progress_bar()
+        # It works in the background, and would otherwise take every core from the window and the agent.
+        set_num_threads(max(1, (os.cpu_count() or 1) // 2))
         # Once it is here, nothing is asked of the network. Unlike a pickle, safetensors cannot run code.
         options = {
             "local_files_only": source != name or _is_cached(name),

@@ -1,7 +1,7 @@
 """Scanning a memory for repeats, conflicts, changes and dated claims. Nothing is written to the memory."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from threading import Lock
 
@@ -13,6 +13,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
 from engramscope.profile.scans import load_scan, save_scan
+from engramscope.workspace.meaning import Meaning
 
 SIMILAR_CLAIMS = 6
 _FIRST_PAUSE = 0.5
@@ -37,6 +38,7 @@ class Scanner:
         rated: RatedGraph,
         progress: Progress = silent,
         report: Callable[[list[Finding]], None] | None = None,
+        meaning: Meaning | None = None,
     ) -> list[Finding]:
         """Every open finding, best first. `report` is called now and then with those found so far."""
         with self._turn:
@@ -49,18 +51,18 @@ class Scanner:
             is_unsaved = scan.compared.examined != earlier.examined
             due = time.monotonic() + _FIRST_PAUSE
             try:
-                for _ in scan.steps(progress):
+                for is_long_wait_ahead in _steps(scan, rated.graph, meaning, progress):
                     is_unsaved = True
-                    if (started := time.monotonic()) >= due:
+                    if (started := time.monotonic()) >= due or is_long_wait_ahead:
                         self._save(scan)
                         if report:
-                            report(scan.findings(time.time(), settled))
+                            report(scan.findings(time.time(), settled, by_meaning=bool(meaning)))
                         ended = time.monotonic()
                         due = ended + max(_FIRST_PAUSE, _WORK_PER_PAUSE * (ended - started))
             finally:
                 if is_unsaved:
                     self._save(scan)
-            return scan.findings(time.time(), settled)
+            return scan.findings(time.time(), settled, by_meaning=bool(meaning))
 
     def similar(self, rated: RatedGraph, row: int, progress: Progress = silent) -> list[tuple[int, float]]:
         """The rows of the standing claims most like this one, each with a likeness from 0 to 1.
@@ -76,3 +78,13 @@ class Scanner:
         # A full disk must not cost the findings; the next scan only takes longer.
         with suppress(UserError):
             save_scan(self._name, scan.compared)
+
+
+def _steps(scan: Scan, graph: Graph, meaning: Meaning | None, progress: Progress) -> Iterator[bool]:
+    """Pauses after each piece of work, with whether a long wait is ahead."""
+    yield from (False for _ in scan.steps(progress))
+    if meaning:
+        if len(scan.compared.embedded) < len(scan.wordings):
+            yield True
+        meaning.learn(graph, progress)
+        yield from (False for _ in scan.steps_by_meaning(meaning, progress))

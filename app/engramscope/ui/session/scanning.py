@@ -16,6 +16,7 @@ from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Task, Tasks
 
 if TYPE_CHECKING:
+    from engramscope.workspace.meaning import Meaning
     from engramscope.workspace.scanning import Scanner
 
 MOST_SCANNED_UNASKED = 100_000
@@ -29,6 +30,7 @@ class BackgroundScan(QObject):
         super().__init__(state)
         self._address, self._state, self._tasks = address, state, tasks
         self._made: Scanner | None = None
+        self.meaning: Meaning | None = None
         self._making = threading.Lock()
         self._task: Task | None = None
         self._by_claims: dict[frozenset[str], Finding] = {}
@@ -57,11 +59,17 @@ class BackgroundScan(QObject):
             self.start()
             self.changed.emit()
 
+    def use(self, meaning: "Meaning | None") -> None:
+        """Scan again, by meaning as well as by words, or by words alone."""
+        self.meaning, self.is_on, self.is_complete = meaning, True, False
+        self.start()
+        self.changed.emit()
+
     def start(self) -> None:
         """The scanner compares only the claims that it has not seen, so this is cheap after a step."""
         if not self.is_on:
             return
-        rated = self._state.rated
+        rated, meaning = self._state.rated, self.meaning
 
         def show_so_far(findings: list[Finding]) -> None:
             if self._task is task and not task.cancelled:
@@ -69,7 +77,7 @@ class BackgroundScan(QObject):
 
         def work(progress: Progress) -> list[Finding]:
             return self.scanner().scan(
-                rated, progress, lambda so_far: self._tasks.post(lambda: show_so_far(so_far))
+                rated, progress, lambda so_far: self._tasks.post(lambda: show_so_far(so_far)), meaning
             )
 
         task = self._task = self._tasks.read("scan", work, self._finish, self._stop, STAGE)
@@ -96,3 +104,6 @@ class BackgroundScan(QObject):
         self.changed.emit()
         if not isinstance(error, Cancelled):
             self._tasks.failed.emit(error)
+            if self.meaning:
+                # Most likely a model could not be loaded, and the words need none.
+                self.use(None)

@@ -17,6 +17,7 @@ from engramscope.profile.settings import View, editing_settings
 from engramscope.ui.connecting.watch import ConnectionWatch
 from engramscope.ui.session.arrangement import Arrangement
 from engramscope.ui.session.fetcher import Fetcher
+from engramscope.ui.session.meaning import ByMeaning
 from engramscope.ui.session.scanning import BackgroundScan
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Failed, Task, Tasks
@@ -45,6 +46,7 @@ class Session(QObject):
         self.watch = ConnectionWatch(self.workspace.store, self.tasks)
         self.watch.recovered.connect(lambda: self.refresh("Reconnected"))
         self.scan = BackgroundScan(self.workspace.store.address, self.state, self.tasks)
+        self.by_meaning = ByMeaning(self.workspace.store.address, self.state, self.tasks, self.scan)
         self.journal = Journal()
         self._known_at = time.time()
 
@@ -59,6 +61,8 @@ class Session(QObject):
     def start(self) -> None:
         self.arrangement.start()
         self.scan.start()
+        if self.settings.by_meaning:
+            self.by_meaning.resume()
         self._read_journal()
 
     def stop(self, view: View) -> None:

@@ -1,6 +1,6 @@
 """What the analyst is looking at, as plain state that the panels observe. Nodes are known by key."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -34,6 +34,8 @@ class ViewState(QObject):
         self.in_view: Mask = np.ones(len(rated.graph), bool)
         """In focus and not hidden. Those that the filters reject are still drawn, faintly."""
         self.shown: Mask = self.in_view
+        self.related: Mapping[str, float] = {}
+        """The claims that are near the search in meaning, with their likeness. They count as matching it."""
 
     @property
     def graph(self) -> Graph:
@@ -91,7 +93,14 @@ class ViewState(QObject):
 
     def set_view(self, filters: Filters, focus: frozenset[str] | None, hidden: frozenset[str]) -> None:
         if (filters, focus, hidden) != (self.filters, self.focus, self.hidden):
+            self.related = self.related if filters.search == self.filters.search else {}
             self.filters, self.focus, self.hidden = filters, focus, hidden
+            self._work_out_shown()
+            self.shown_changed.emit()
+
+    def set_related(self, search: str, related: Mapping[str, float]) -> None:
+        if search == self.filters.search and related != self.related:
+            self.related = related
             self._work_out_shown()
             self.shown_changed.emit()
 
@@ -99,6 +108,9 @@ class ViewState(QObject):
         graph = self.graph
         self.in_view = in_view(graph, self.focus, self.hidden)
         self.shown = self.in_view & self.filters.mask(self.rated)
+        if self.related:
+            others = self.filters.changed(search="").mask(self.rated)
+            self.shown |= self.in_view & others & graph.mask(graph.rows_of(self.related))
 
 
 def in_view(graph: Graph, focus: Iterable[str] | None, hidden: Iterable[str]) -> Mask:

@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.relevance import LEAST_LIKENESS
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.vocabulary import Family
@@ -210,11 +211,16 @@ class NodeTable(QTableView):
         rated, rows, columns, known = self._state.rated, self._state.shown, self._columns, self._varying
         query, is_falling = Query.parse(self._state.filters.search), self._is_falling
         sorting = next(each for each in columns if each.title == self._sorted_by)
+        # A search by meaning puts the nearest first, unless the analyst has chosen an order.
+        related = self._state.related if sorting is RATING and not is_falling else {}
 
         def work(_: object) -> tuple[Rows, set[str]]:
-            nodes = query.named_first(
-                rated.graph, sorting.order(rated, np.flatnonzero(rows), is_falling=is_falling)
-            )
+            nodes = sorting.order(rated, np.flatnonzero(rows), is_falling=is_falling)
+            if related:
+                likeness = np.array([related.get(key, 0) for key in rated.graph.keys(nodes)])
+                has_words = query.mask(rated)[nodes]
+                nodes = nodes[np.argsort(-likeness - LEAST_LIKENESS * has_words, kind="stable")]
+            nodes = query.named_first(rated.graph, nodes)
             if known and known[0] is rated and known[1] is columns:
                 return nodes, known[2]
             return nodes, {each.title for each in columns if each is TEXT or each.varies(rated)}
