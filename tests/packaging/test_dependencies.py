@@ -25,9 +25,11 @@ def imported_modules():
 
 def test_what_is_imported_is_declared_and_nothing_else():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    declared = set(map(normalised, project["dependencies"] + project["optional-dependencies"]["models"]))
+    extras = project["optional-dependencies"]
+    declared = set(map(normalised, project["dependencies"] + extras["models"] + extras["meaning"]))
+    # The meaning extra is not installed here, and its packages have the names of their modules.
     providers = packages_distributions()
     foreign = set(imported_modules()) - sys.stdlib_module_names - {"engramscope"}
-    imported = {normalised(name) for module in foreign for name in providers[module]}
+    imported = {normalised(name) for module in foreign for name in providers.get(module, [module])}
     # The driver loads its Rust extension by itself.
     assert imported | {"neo4j-rust-ext"} == declared

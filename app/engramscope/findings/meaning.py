@@ -1,7 +1,7 @@
 """A second opinion on close pairs, from an embedding model and a model of entailment.
 
-Left to itself, the second model calls nearly half of all unrelated pairs contradictions. So it only reads pairs
-that are close and have passed the guards, and its word counts in proportion to their closeness.
+Left to itself, the second model calls nearly half of all unrelated pairs contradictions. So it only reads
+pairs that are close and have passed the guards, and its word counts in proportion to their closeness.
 """
 
 import math
@@ -63,7 +63,7 @@ class Opinion(NamedTuple):
 
 
 def closeness(cosine: float, crowd: float, kinship: float) -> float:
-    """`crowd` is the cosine of the claims' fourth neighbours. Among many close claims, one more means little."""
+    """`crowd` is the cosine of the claims' fourth neighbours. In a crowd, a close pair means less."""
     margin = min(1.0, max(0.3, (cosine - crowd) / _CLEAR_MARGIN))
     return float(max(0.0, cosine) ** 2 * margin * kinship**0.3)
 

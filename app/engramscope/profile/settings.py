@@ -78,6 +78,7 @@ class MemorySettings(Remembered):
     cognee_dataset: str = ""
     cognee_publisher: str = ""
     last_visit: float | None = None
+    by_meaning: bool = False
     table_columns: dict[str, bool] = Field(default_factory=dict)
     """Whether each is shown, by title, for those that the analyst has decided."""
     last_view: View = Field(default_factory=View)
