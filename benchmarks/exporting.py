@@ -1,4 +1,4 @@
-"""An export from a case file, against a plain loop that dumps and writes the finished pages."""
+"""An export's processor time, against a plain loop that dumps and writes the finished pages."""
 
 import tempfile
 import time
@@ -24,11 +24,8 @@ def figures(medium: Path, small: Path) -> Iterator[Figure]:
     few, _, few_pages = min(_export(small) for _ in range(RUNS))
     yield at_most(f"Export of {many_pages:,} pages, against a plain loop", many, plain, 3)
     yield at_most(f"Time for each page, against {few_pages:,} pages", many / many_pages, few / few_pages, 1.2)
-    yield at_most(
-        "Planning 1,000 Rules over one Concept over 1,000 Patterns, against 100",
-        *map(planning, (1000, 100)),
-        13,
-    )
+    name = "Planning an export of 1,000 Rules over one Concept over 1,000 Patterns, against 100"
+    yield at_most(name, planning(1000), planning(100), 13)
 
 
 def planning(size: int) -> float:

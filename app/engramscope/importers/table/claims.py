@@ -78,8 +78,8 @@ class _Table:
             )
         ids = self._ids()
         yield from (self._source(key, rows) for key, rows in self._sources.items())
-        for key, rows in self._sources.items():
-            for echoed in sorted({each.echoes for _, each in rows if each.echoes} - {key}):
+        for key, mentions in self._sources.items():
+            for echoed in sorted({each.echoes for _, each in mentions if each.echoes} - {key}):
                 yield self._mint.link(key, LinkType.CITES, echoed)
         # A claim's key is its row's number, which an id from the table cannot be mistaken for.
         for place, (text, rows) in enumerate(self._claims.items()):

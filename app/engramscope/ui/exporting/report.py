@@ -8,6 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.operations.load import load_graph
@@ -105,7 +106,8 @@ def save_report(bench: Workbench, path: Path, since: float | None, *, include_wi
 
 def save_table(bench: Workbench, path: Path) -> None:
     session, state = bench.session, bench.session.state
-    rated, rows = state.rated, np.flatnonzero(state.shown)
+    rated = state.rated
+    rows: Rows = np.flatnonzero(state.shown)
     if bench.table.isVisible():  # Out of sight, it does not keep up with the filters.
         rated, rows = bench.table.listing.rated, bench.table.listing.nodes
 
