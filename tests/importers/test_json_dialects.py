@@ -82,6 +82,9 @@ FORKS = {
             "relations": [USES],
         }
     ],
+    "nodes and edges": [
+        {"nodes": [BILLING], "edges": [{"source": "Billing", "target": "Billing", "type": "calls"}]}
+    ],
     "in data": [{"type": "entity", "data": BILLING}, {"type": "relation", "data": USES}],
     "other keys": [
         {
@@ -128,7 +131,7 @@ LISTS = {
     "keys in another order": lines(
         dict(sorted(row.items(), key=lambda item: item[0] != "entities")) for row in ROWS
     ),
-    "wrapped": json.dumps({"user": "ops", "memories": ROWS}),
+    "wrapped": json.dumps({"user": "ops", "export": ROWS}),
     "mem0's": json.dumps(
         {
             "results": [{"memory": row["claim"], "metadata": {**row, "claim": None}} for row in ROWS],

@@ -139,6 +139,7 @@ def test_a_file_that_has_grown_is_brought_into_its_corrected_copy(analyst, tmp_p
     analyst.window.open(path)
     analyst.settle()
     assert analyst.window.windowTitle() == "R&D.csv – engramscope"
+    assert analyst.bench.status.database.text() == "Copy of R&D.csv"
     analyst.click_node("b")
     analyst.press("R")
     analyst.confirm("Wrong")

@@ -10,6 +10,7 @@ import pytest
 from neo4j.exceptions import ServiceUnavailable
 
 from engramscope.memory.errors import UserError
+from engramscope.stores.casefile.store import CaseFile
 from engramscope.stores.connection import Connection
 from engramscope.stores.neo4j.failures import explain
 from engramscope.workspace.files.imports import import_files
@@ -184,7 +185,7 @@ def test_a_read_that_fails_does_not_speak_of_writing(case_file, monkeypatch):
             case_file.dump()
         with (
             pytest.raises(UserError, match="locked, so nothing was written"),
-            case_file.open().store.writing(),
+            CaseFile(case_file.path).writing(),
         ):
             pass
     lost, server = ServiceUnavailable(), Connection(uri="bolt://127.0.0.1")

@@ -76,16 +76,21 @@ def _unwrapped(record: JsonRecord) -> Iterator[JsonRecord]:
 
 def _is_wrapper(found: Any) -> bool:
     """An object with a list of records, which is not a record itself."""
-    if not isinstance(found, dict) or not {"observations", "labels"}.isdisjoint(found):
+    if not isinstance(found, dict) or not {"observations", "properties", "type", "entityType"}.isdisjoint(
+        found
+    ):
         return False
-    if any(isinstance(value, str) and is_claim_heading(name) for name, value in found.items()):
-        return False
-    return any(
-        re.fullmatch(_LISTS, name) and value and (name != "entities" or isinstance(value[0], dict))
-        if isinstance(value, list)
-        else name in ("graph", "data", "result") and _is_wrapper(value)
-        for name, value in found.items()
+    return any(map(_holds_records, found, found.values())) and not any(
+        isinstance(value, str) and is_claim_heading(name) for name, value in found.items()
     )
+
+
+def _holds_records(name: str, value: Any) -> bool:
+    if not isinstance(value, list) or not value:
+        return name in ("graph", "data", "result") and _is_wrapper(value)
+    if isinstance(value[0], dict):
+        return bool(re.fullmatch(_LISTS, name)) or any(map(is_claim_heading, value[0]))
+    return name in ("memories", "claims", "facts") and isinstance(value[0], str)
 
 
 class JsonStream:

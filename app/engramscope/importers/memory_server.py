@@ -29,6 +29,7 @@ _SPELLINGS = {
     "successor": ("supersededby",),
 }
 _SORTS = ("entity", "relation", "observation")
+_MEMBERS = {"entities": "entity", **dict.fromkeys(("relations", "relationships", "edges"), "relation")}
 _TYPES = {
     **dict.fromkeys(("person", "user", "human", "people"), (Kind.AGENT, "person")),
     **dict.fromkeys(("organization", "organisation", "company", "team"), (Kind.AGENT, "organization")),
@@ -45,7 +46,7 @@ class _Fields:
         self.unused = (
             {**found, **found["data"], "data": None} if isinstance(found.get("data"), dict) else {**found}
         )
-        self.sort = "relation" if member in ("relations", "relationships") else ""
+        self.sort = _MEMBERS.get(member, "")
         for key, value in found.items():
             if folded(key) in ("type", "kind", "recordtype") and folded(str(value)) in _SORTS:
                 self.sort = folded(self.unused.pop(key))
@@ -114,7 +115,7 @@ class _Memory:
         elif fields.is_relation or fields.sort == "relation":
             parts = [fields.text(name) for name in ("from", "relationType", "to")]
             self._relations.append((parts, *self._stated(fields)))
-        elif record.member and record.member != "entities":
+        elif record.member:
             self._reading.leave_out(record.member)
             return
         elif record.is_marker or (

@@ -1,9 +1,7 @@
 """Each row of a table as what it states: one claim, and where it comes from."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,11 +11,11 @@ from engramscope.importers.properties import Malformed
 from engramscope.importers.reading import BadRecord, NeedsChoice, Reading, some_of
 from engramscope.importers.table.columns import EXPORT_FIELDS, FIELDS, folded
 from engramscope.importers.table.dates import When, read_date, settle_dates
+from engramscope.importers.table.grades import Grades, read_grades
 from engramscope.importers.table.name_lists import COMMAS, LIST_MARKS, names_in, spelled_list, split_sources
 from engramscope.importers.table.sheet import Row, Sheet
 from engramscope.memory.cells import unguarded
 from engramscope.memory.errors import UserError
-from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WORDS
 from engramscope.memory.values import Typed, Value
 from engramscope.memory.vocabulary import Family, Kind
 from engramscope.memory.wording import counted, listed, quoted
@@ -43,17 +41,6 @@ _EXPECTED = {
     "date": f"a date such as {_DATES}",
     "kind": listed(list(_KINDS), "or"),
 }
-Grades = tuple[int | None, int | None]
-"""Reliability and credibility."""
-
-_RATING = re.compile(r"(?P<letter>[a-f])?[\s\-‐-―−/.,:_]*(?:0?(?P<digit>[1-6])(?:[.,]0+)?)?")
-_WORDS: dict[str, Grades] = {
-    **{words: (grade, None) for grade, words in enumerate(RELIABILITY_WORDS, 1)},
-    **{words: (None, grade) for grade, words in enumerate(CREDIBILITY_WORDS, 1)},
-    "confirmed by other sources": (None, 1),
-    "cannot be judged": (None, None),
-}
-_EXPLAINED = re.compile(r"(?P<code>[a-f1-6])[\s\-‐-―:.=(]+(?P<words>[a-z ]+)\)?")
 
 
 class Attribution(NamedTuple):
@@ -202,7 +189,7 @@ class _Survey:
         if self._is_quoted and cell == "null":
             return ""
         if self._is_quoted and (inside := _QUOTED.fullmatch(cell)):
-            return inside[1].strip()
+            return inside[1].replace('\\"', '"').strip()
         # In anybody else's table, two apostrophes may be meant as they are.
         if cell.startswith("'") and (self._is_export or not cell.startswith("''")):
             return unguarded(cell).strip()
@@ -323,19 +310,3 @@ def _grades(cells: dict[str, str]) -> Grades:
     if len(letters - {None}) > 1 or len(digits - {None}) > 1:
         raise Malformed("its rating, reliability and credibility disagree")
     return next(filter(None, letters), None), next(filter(None, digits), None)
-
-
-@lru_cache(maxsize=256)
-def read_grades(cell: str) -> Grades | None:
-    """None if the cell spells no grade."""
-    text = " ".join(unicodedata.normalize("NFKC", cell[:100]).lower().split()).lstrip("'")
-    if text in _WORDS:
-        return _WORDS[text]
-    if (explained := _EXPLAINED.fullmatch(text)) and explained["words"] in _WORDS:
-        code, meaning = read_grades(explained["code"]), _WORDS[explained["words"]]
-        return code if meaning in (code, (None, None)) else None
-    match = _RATING.fullmatch(text)
-    if not match or not text[:1].isalnum():
-        return None
-    letter, digit = match["letter"], match["digit"]
-    return LETTERS.index(letter.upper()) + 1 if letter else None, int(digit) if digit else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Signal
@@ -14,8 +15,16 @@ from engramscope.ui.session.arrivals import Arrivals
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import ElidedLabel, button, label, literal, row, say, set_role, tooltip
+from engramscope.workspace.files.working_copies import is_working_copy, title_of
 
 _HOW_TO_LOAD_MORE = "The database is too large to load whole. Search, or select a node, to bring in more."
+
+
+def _described(session: Session) -> str:
+    name, path = session.workspace.store.name, Path(session.recent.target)
+    if "://" in session.recent.target:
+        return f"Neo4j: {name}"
+    return f"Copy of {title_of(path)}" if is_working_copy(path) else f"Case file: {name}"
 
 
 class StatusLine(QFrame):
@@ -27,8 +36,7 @@ class StatusLine(QFrame):
     ) -> None:
         super().__init__()
         self._state, self._workspace, store = session.state, session.workspace, session.workspace.store
-        kind = "Neo4j" if "://" in store.address else "Case file"
-        self.database = ElidedLabel(f"{kind}: {store.name}")
+        self.database = ElidedLabel(_described(session))
         self.database.setToolTip(tooltip(store.address))
         self.engine = label(self._workspace.engine.name, "tag")
         self.engine.setToolTip("The memory engine that wrote this graph")

@@ -86,21 +86,21 @@ def note_taken_in(copy: Path, original: Original) -> None:
 
 def title_of(path: Path) -> str:
     """A working copy goes by the name of its file."""
-    if not _is_copy(path):
+    if not is_working_copy(path):
         return name_of(path)
     return name_of(known.path) if (known := _original_of(path)) else path.stem.rpartition("-")[0]
 
 
 def whereabouts(path: Path) -> str:
     """Words that tell two memories of one title apart."""
-    if not _is_copy(path):
+    if not is_working_copy(path):
         return str(path.parent)
     known = _original_of(path)
     copy = f"Copy {path.stem.rpartition('-')[2]}"
     return f"{copy}, from {encodable(str(known.path.parent))}" if known else copy
 
 
-def _is_copy(path: Path) -> bool:
+def is_working_copy(path: Path) -> bool:
     if not re.fullmatch(f".*{_FINGERPRINT}", path.stem, re.DOTALL):
         return False
     return path.resolve().parent == data_folder().resolve()
@@ -128,7 +128,7 @@ def _copies(path: Path) -> dict[Path, Original | None]:
 
 def _changed_original(copy: Path, progress: Progress) -> Original | None:
     """For a copy that is opened by its own path, as a recent memory is."""
-    if _is_copy(copy) and (known := _original_of(copy)):
+    if is_working_copy(copy) and (known := _original_of(copy)):
         with suppress(OSError):
             now = _as_it_is(known.path, known.options, progress)
             if not any(
