@@ -48,7 +48,7 @@ def test_several_sources_in_a_cell(case_file):
 def test_two_files_of_one_name_are_two_sources_and_two_origins(memory):
     memory.fill(BILLING, SHOP)
     workspace, sources = memory.open(), opened(memory, Family.SOURCE)
-    assert [origin.key.split()[0] for origin in origins(workspace.rated.graph)] == [
+    assert [origin.key for origin in origins(workspace.rated.graph)] == [
         "file:memory.jsonl",
         "file:shop/memory.jsonl",
     ]

@@ -173,8 +173,8 @@ def _place(source: Node) -> str:
     get = source.properties.get
     place = place_of(as_text(get("ref")).strip())
     if not place and get("type") == "file" and place_of(as_text(get("citation"))).startswith("file:"):
-        # Only its name is known, which another file may share.
-        return f"file:{get('citation')} ({source.key[-6:]})"
+        # An import gives a second file of one name a longer citation.
+        return f"file:{get('citation')}"
     return place
 
 

@@ -13,6 +13,7 @@ from engramscope.analysis.provenance import Follow, chain
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.trace import Branch
 from engramscope.engines.projection.excerpts import Excerpt
+from engramscope.memory.mint import given_type
 from engramscope.memory.rating import RELIABILITY_WORDS
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import as_text
@@ -243,6 +244,8 @@ def record(stored: Stored) -> Iterator[LayoutItem]:
     grid.setVerticalSpacing(2)
     grid.setColumnStretch(1, 1)
     values = {"labels": ":".join(sorted(stored.node.labels)), **dict(sorted(stored.node.properties.items()))}
+    if values.get("type") == "system" and not given_type(stored.node.properties):
+        values["type"] = "none given (stored as system)"
     for place, (name, value) in enumerate(values.items()):
         grid.addWidget(label(one_line(name, 20), "muted"), place, 0)
         grid.addWidget(ElidedLabel(as_text(value)), place, 1)
