@@ -9,8 +9,18 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from benchmarks import corrections_growth, drawing, exporting, growth, layouts, loading, scanning, working
-from benchmarks.memories import Memory, one_loud_source, realistic
+from benchmarks import (
+    corrections_growth,
+    drawing,
+    exporting,
+    growth,
+    layouts,
+    loading,
+    scanning,
+    starting,
+    working,
+)
+from benchmarks.memories import Memory, conversations, one_loud_source, realistic
 from benchmarks.report import Figure, faster
 from engramscope.stores.casefile.store import CaseFile
 from tests.support.neo4j_server import Neo4jServer
@@ -52,6 +62,9 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "layout": lambda: layouts.figures(LARGE, MEDIUM),
     "loading": _loading,
     "working": lambda: working.figures(case_file(LARGE), case_file(SMALL)),
+    "starting": lambda: starting.figures(
+        {"3,500 nodes from chats": case_file(3_500, conversations), "3,500 realistic nodes": case_file(3_500)}
+    ),
     "growth": lambda: growth.figures(case_file(MEDIUM), case_file(LARGE), case_file(LARGEST)),
     "corrections": corrections_growth.figures,
     "scan": lambda: scanning.figures(MEDIUM, LARGE),

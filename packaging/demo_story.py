@@ -1,17 +1,24 @@
-"""Write resources/demo.jsonl, the graph that the app shows on first launch.
+"""Write resources/demo.jsonl, the graph that the app shows on first launch, and its layout.
 
 Three AI agents help run Rimeline, a cold-chain logistics firm, from March to May 2026. Every
 organisation, product and document is invented. Run ``python packaging/demo_story.py`` after editing
-the story; the output depends on nothing but this file.
+the story; the graph depends on nothing but this file.
 
 The story refers to a node by its slug, which is its id without the prefix. Where an argument takes
 several slugs they are separated by spaces, and ``slug:2`` records credibility 2 for that source.
 """
 
 import json
+import tempfile
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+from engramscope.layout import arrange
+from engramscope.stores.casefile.store import CaseFile
+from engramscope.workspace.files.imports import add_files
+from engramscope.workspace.workspace import Workspace
 
 OUTPUT = Path(__file__).resolve().parent.parent / "resources" / "demo.jsonl"
 OPS, PROCUREMENT, RESEARCH = "ops-agent", "procurement-agent", "research-agent"
@@ -545,5 +552,16 @@ def tell() -> Story:
     return story
 
 
+def layout_json() -> str:
+    """Where the app would put each node of the written demo."""
+    with tempfile.TemporaryDirectory() as folder, closing(CaseFile.create(Path(folder, "demo"))) as store:
+        add_files(store, [OUTPUT])
+        graph = Workspace(store).load().graph
+    positions = arrange(len(graph), graph.links.start, graph.links.end).astype(float).round(2).tolist()
+    lines = (f"{json.dumps(key)}: {place}" for key, place in zip(graph.nodes.key, positions, strict=True))
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
 if __name__ == "__main__":
     OUTPUT.write_text(tell().json_lines(), encoding="utf-8", newline="\n")
+    OUTPUT.with_name("demo-layout.json").write_text(layout_json(), encoding="utf-8", newline="\n")

@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
 from engramscope.analysis.disputes import all_disputes
 from engramscope.memory.vocabulary import Kind, LinkType
+from engramscope.profile.layouts import demo_layout
+from tests.layout.graphs import smallest_gap
 from tests.support.correcting import do, statuses
 from tests.support.memories import DEMO
 from tests.support.rules import Dumped
@@ -36,3 +39,10 @@ def test_the_poisoned_source_reaches_a_rule(demo):
     assert "rule-poisoned" not in statuses(demo)
     do(demo, "retract", "source-poisoned")
     assert "rule-poisoned" in statuses(demo)
+
+
+def test_it_comes_laid_out(demo):
+    """If not, run packaging/demo_story.py."""
+    positions = demo_layout(demo.rated.graph).positions
+    assert np.isfinite(positions).all()
+    assert smallest_gap(positions) >= 0.4

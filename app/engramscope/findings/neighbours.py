@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
+import scipy  # It loads `sparse` on first use, which a memory that was scanned before never makes.
 from numpy.typing import NDArray
-from scipy import sparse
 
 from engramscope.findings.finding import ClaimText
 from engramscope.memory.columns import Rows
@@ -54,7 +54,9 @@ class TermIndex:
         columns = np.fromiter(map(numbers.__getitem__, chain.from_iterable(terms)), np.intp, lengths.sum())
         rows = np.repeat(np.arange(len(terms)), lengths)
         values = rarity[columns] / np.sqrt(np.bincount(rows, rarity[columns] ** 2, len(terms)))[rows]
-        self._vectors = sparse.csr_array((values, (rows, columns)), (len(terms), len(counts)), np.float32)
+        self._vectors = scipy.sparse.csr_array(
+            (values, (rows, columns)), (len(terms), len(counts)), np.float32
+        )
         self._lists, self._members = _lists(self._vectors, Subjects(claims))
 
     def nearest(self, places: Rows, count: int) -> Iterator[tuple[int, list[tuple[int, float]]]]:
@@ -87,7 +89,7 @@ def _ranks(keys: Rows) -> Rows:
     return np.asarray(places - np.maximum.accumulate(np.where(is_first, places, 0)))
 
 
-def _lists(vectors: sparse.csr_array, subjects: Subjects) -> tuple[sparse.csr_array, sparse.csr_array]:
+def _lists(vectors: "scipy.sparse.csr_array", subjects: Subjects) -> "tuple[scipy.sparse.csr_array, ...]":
     """The lists of claims that share a group and a term: which each claim looks in, and who is on each."""
     entries = vectors[subjects.members].tocoo()
     member, term, weight = best_of_each(entries.row, entries.col, entries.data, _RAREST_TERMS)
@@ -99,7 +101,9 @@ def _lists(vectors: sparse.csr_array, subjects: Subjects) -> tuple[sparse.csr_ar
     column = 2 * (np.cumsum(_ranks(keys[order]) % _LONGEST_LIST == 0) - 1)
     is_loose = subjects.is_loose[claim]
     shape = vectors.shape[0], int(column.max(initial=0)) + 2
-    looks = sparse.csr_array((weight, (claim, column + (subjects.is_everyone[group] & ~is_loose))), shape)
-    members = sparse.csr_array((weight, (column, claim)), shape[::-1])
-    loose = sparse.csr_array((weight[is_loose], (column[is_loose] + 1, claim[is_loose])), shape[::-1])
+    looks = scipy.sparse.csr_array(
+        (weight, (claim, column + (subjects.is_everyone[group] & ~is_loose))), shape
+    )
+    members = scipy.sparse.csr_array((weight, (column, claim)), shape[::-1])
+    loose = scipy.sparse.csr_array((weight[is_loose], (column[is_loose] + 1, claim[is_loose])), shape[::-1])
     return looks, members + loose

@@ -34,7 +34,7 @@ def relax(level: Level, points: Floats, steps: int, progress: Progress) -> None:
         progress.reach(step / steps)
         offsets = spots[heads] - spots[tails]
         pulls = level.weights * springs.firmness(np.abs(offsets) * tautness)
-        pitch = max(np.ptp(spots.real), np.ptp(spots.imag), 1e-3) / (side - 1.01)
+        pitch = max(float(np.ptp(spots.real)), float(np.ptp(spots.imag)), 1e-3) / (side - 1.01)
         # Nodes move little in a step, so one search serves several.
         if step % 4 == 0:
             pairs = close_pairs(points, NEAR * pitch)

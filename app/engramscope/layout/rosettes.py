@@ -33,7 +33,7 @@ MOST_SPOTS = 30_000
 PETAL_GAP, ROSETTE_GAP, BED_GAP = 0.56, 0.7, 0.5
 # The bare hubs of a bed stand in a clearing, with room for one name below and another above.
 CLEARINGS = (0, 2.6, 3.5)
-STANDS = ([], [(0, -0.9)], [(0, 0.65), (0, -0.65)])
+STANDS: tuple[list[tuple[float, float]], ...] = ([], [(0, -0.9)], [(0, 0.65), (0, -0.65)])
 
 
 class Rosettes(NamedTuple):
@@ -92,7 +92,8 @@ def _seats(ranks: Indices, counts: Indices) -> Floats:
     ring = np.floor(0.5 + np.sqrt(0.25 + (ranks + 0.5) / per_step))
     first, stop = (np.ceil(per_step * ring * (ring + side) - 0.5) for side in (-1, 1))
     radii = PETAL_GAP * np.maximum(ring, (stop - first) / (2 * np.pi))
-    return directions(2 * np.pi * (ranks - first) / (stop - first)) * radii[:, None]
+    seats: Floats = directions(2 * np.pi * (ranks - first) / (stop - first)) * radii[:, None]
+    return seats
 
 
 def _facing_their_links(
@@ -140,7 +141,7 @@ def _plant(core: Topology, hubs: Indices, radii: Floats, is_bare: Mask) -> Float
         reaches[bed] = (lengths(points) + sizes).max() + BED_GAP / 2
     links = Topology.simplified(len(reaches), beds[core.starts], beds[core.ends])
     matrix, soil, places = links.matrix(), _Soil(reaches), np.full((len(reaches), 2), np.nan)
-    for bed in breadth_first_order(matrix, int(links.degrees.argmax()))[0]:
+    for bed in breadth_first_order(matrix, int(links.degrees.argmax()))[0].tolist():
         near = places[matrix.indices[matrix.indptr[bed] : matrix.indptr[bed + 1]]]
         near = near[~np.isnan(near[:, 0])]
         places[bed] = soil.take(reaches[bed], near.mean(axis=0) if len(near) else np.zeros(2))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from engramscope.bundled import resource
 from engramscope.memory.graph import Graph
 from engramscope.profile.folders import data_folder, write_whole
 
@@ -31,6 +32,13 @@ def save_layout(address: str, graph: Graph, layout: Layout) -> None:
     content = io.BytesIO()
     np.savez(content, positions=layout.positions, about=np.frombuffer(json.dumps(about).encode(), np.uint8))
     write_whole(_path(address), content.getvalue())
+
+
+def demo_layout(graph: Graph) -> Layout:
+    """The demo comes laid out, so that the first launch need not wait for that."""
+    places = json.loads(resource("demo-layout.json").read_bytes())
+    positions = [places.get(key, (np.nan, np.nan)) for key in graph.nodes.key.tolist()]
+    return Layout(np.array(positions, np.float32).reshape(-1, 2), frozenset())
 
 
 def load_layout(address: str, graph: Graph) -> Layout:

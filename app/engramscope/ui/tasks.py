@@ -15,6 +15,8 @@ from engramscope.memory.progress import Progress
 
 T = TypeVar("T")
 Failed = Callable[[UserError], None]
+LAYOUT_TASK, IMAGE_TASK = "layout", "image"
+"""The reads that the graph's picture waits for."""
 _REPORT_SECONDS = 0.05
 
 

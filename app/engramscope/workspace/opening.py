@@ -4,18 +4,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from engramscope.engines.known import native_of, tenant_of, tenants_of, through_engine
 from engramscope.importers.reading import ReadOptions
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.operations.add import ImportReport
-from engramscope.profile.layouts import Layout, load_layout
+from engramscope.profile.layouts import Layout, demo_layout, load_layout
 from engramscope.profile.settings import MemorySettings, Recent, editing_settings, load_settings
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.stores.connection import Connection
 from engramscope.workspace.connecting.other_graphs import survey
 from engramscope.workspace.connecting.saved import save_connection
 from engramscope.workspace.contents import load_memory, no_memory
+from engramscope.workspace.files.imports import demo_path
 from engramscope.workspace.files.working_copies import Original, case_file_for, title_of
 from engramscope.workspace.large.choices import to_start_with
 from engramscope.workspace.large.coverage import load_limit
@@ -97,6 +100,9 @@ def open_memory(
         settings.add_recent(recent)
         if tenants:
             settings.of(place).tenant = tenant_of(workspace.store)
+    layout = load_layout(address, workspace.rated.graph)
+    if actual == demo_path() and np.isnan(layout.positions).all():
+        layout = demo_layout(workspace.rated.graph)
     is_copy = isinstance(target, Path) and actual != target
     remark = f"The file itself is never changed. Your corrections go to a copy, {place}." if is_copy else ""
     if len(tenants) > 1 and tenant_of(workspace.store) is None and not all_tenants:
@@ -105,7 +111,7 @@ def open_memory(
     return Opened(
         workspace,
         load_settings().of(address),
-        load_layout(address, workspace.rated.graph),
+        layout,
         recent,
         remark,
         copy.imported if copy else None,

@@ -18,7 +18,7 @@ from engramscope.ui.canvas import picking
 from engramscope.ui.canvas.frame import Frame, painted
 from engramscope.ui.canvas.scene import Scene, Viewport
 from engramscope.ui.canvas.vector import paint_graph
-from engramscope.ui.tasks import Tasks
+from engramscope.ui.tasks import IMAGE_TASK, Tasks
 
 SMALL_GRAPH = 1500
 """Nodes and links together."""
@@ -83,8 +83,8 @@ class Backdrop:
 
             return render(scene, viewport, ratio)
 
-        if not self.has_failed and not self._tasks.is_reading("raster"):
-            self._tasks.read("raster", work, self._arrived, self._failed)
+        if not self.has_failed and not self._tasks.is_reading(IMAGE_TASK):
+            self._tasks.read(IMAGE_TASK, work, self._arrived, self._failed)
 
     def _arrived(self, frame: Frame) -> None:
         self.frame, self._arrived_at = frame, time.monotonic()

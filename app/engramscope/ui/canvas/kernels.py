@@ -48,7 +48,7 @@ def cull_links(
         shown += is_shown
         count += may_cross
         length += np.float32(is_shown) * min(span, np.float32(longest))
-    return links[:shown], count, length
+    return links[:shown], count, float(length)
 
 
 @kernel

@@ -11,7 +11,7 @@ from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.vocabulary import Family
@@ -70,7 +70,7 @@ class _Ground:
         taken = _running_sums(edges)
         self._sums = _running_sums(np.pad(taken, ((1, 0), (1, 0))))
 
-    def _cells(self, low: Pixels, high: Pixels) -> tuple[Rows, Rows]:
+    def _cells(self, low: NDArray[np.floating], high: NDArray[np.floating]) -> tuple[Rows, Rows]:
         first, stop = (np.clip(cell, 0, self._limit) for cell in (np.floor(low / CELL), np.ceil(high / CELL)))
         return np.moveaxis(first.astype(np.intp), -1, 0), np.moveaxis(stop.astype(np.intp), -1, 0)
 
@@ -142,7 +142,7 @@ class Placer:
         costs = np.where(self._fits(low, high) & (self._is_afar | (over == 0)), around > 0, np.inf) + 9 * over
         for row, look, *own in zip(rows, looks, costs.tolist(), over.tolist(), low.tolist(), strict=True):
             for cost, share, corner in sorted(zip(*own, strict=True), key=itemgetter(0)):
-                box, is_hiding = QRectF(*corner, look.width, look.height), share > 0.25 and not is_urgent
+                box, is_hiding = QRectF(QPointF(*corner), QSizeF(*look[:2])), share > 0.25 and not is_urgent
                 blocked = self._taken + self._over_nodes if is_hiding else self._taken
                 if cost < math.inf and not any(map(box.intersects, blocked)):
                     self._keep(row, box, look._replace(is_urgent=True) if is_urgent else look)
@@ -166,10 +166,10 @@ class Placer:
         while len(spots) and self._ink > 0:
             spot = spots[0]
             row, size = rows[spot["place"]], sizes[spot["place"], spot["shape"]].tolist()
-            look = self._look(row, words[spot["place"]], *size, is_urgent)
+            look = self._look(row, words[spot["place"]], size, is_urgent=is_urgent)
             corner = np.rint(spot["root"] + (_SIDES[spot["side"]] - 1) / 2 * look[:2])
             x, y = np.rint(spot["tip"] - corner).astype(int).tolist()
-            box = QRectF(*corner.tolist(), look.width, look.height)
+            box = QRectF(QPointF(*corner), QSizeF(*look[:2]))
             tail = QRectF(QPointF(*spot["tip"]), QPointF(*spot["root"])).normalized().adjusted(-1, -1, 1, 1)
             self._keep(row, box, look._replace(tip=(x, y)))
             self._taken.append(tail)
@@ -225,9 +225,9 @@ class Placer:
             found[:, 1:] = is_open[:, np.searchsorted(steps, tails[1:])]
         return found
 
-    def _look(self, row: int, words: Words, width: int, height: int, is_urgent: bool) -> Look:
+    def _look(self, row: int, words: Words, room: list[int], *, is_urgent: bool) -> Look:
         graph = self._scene.rated.graph
-        lines, width, height = wrapped(*words, width - 2 * PAD_X, height // LINE_HEIGHT)
+        lines, width, height = wrapped(*words, room[0] - 2 * PAD_X, room[1] // LINE_HEIGHT)
         is_quiet = not is_urgent and bool(graph.retired[row] or graph.family(row) is Family.SOURCE)
         return Look(width, height, words.tag, lines, None, is_urgent=is_urgent, is_quiet=is_quiet)
 

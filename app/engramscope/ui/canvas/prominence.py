@@ -28,7 +28,9 @@ class Prominence:
     def importance(self) -> NDArray[np.float32]:
         """Conclusions, then disputes, then whatever is most linked, with claims before sources."""
         graph = self._graph
-        weight = np.log1p(graph.touching().degree, dtype=np.float32) + 2 * graph.nodes.depth
+        weight: NDArray[np.float32] = (
+            np.log1p(graph.touching().degree, dtype=np.float32) + 2 * graph.nodes.depth
+        )
         for family, extra in _FAMILY_WEIGHTS.items():
             weight += graph.is_a(family) * np.float32(extra)
         disputed = graph.open_contradictions

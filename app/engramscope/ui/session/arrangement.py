@@ -10,7 +10,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.profile.layouts import Layout
 from engramscope.ui.session.state import ViewState
-from engramscope.ui.tasks import Tasks
+from engramscope.ui.tasks import LAYOUT_TASK, Tasks
 
 Positions = NDArray[np.float32]
 STAGE = "Laying out the graph"
@@ -92,7 +92,7 @@ class Arrangement(QObject):
             show(positions)
             self.is_settling = False
 
-        self._tasks.read("layout", work, finish, self._give_up, STAGE)
+        self._tasks.read(LAYOUT_TASK, work, finish, self._give_up, STAGE)
 
     def stop(self) -> None:
         self.is_settling = False

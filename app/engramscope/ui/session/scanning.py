@@ -1,6 +1,7 @@
 """The scan for repeats, conflicts, changes and dated claims, kept up to date in the background."""
 
 import threading
+import time
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from engramscope.findings.finding import Finding
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.session.state import ViewState
-from engramscope.ui.tasks import Task, Tasks
+from engramscope.ui.tasks import IMAGE_TASK, LAYOUT_TASK, Task, Tasks
 
 if TYPE_CHECKING:
     from engramscope.workspace.meaning import Meaning
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 MOST_SCANNED_UNASKED = 100_000
 STAGE = "Scanning for repeats and conflicts"
+_PAUSE_SECONDS = 0.02
 
 
 class BackgroundScan(QObject):
@@ -76,8 +78,16 @@ class BackgroundScan(QObject):
                 self._show(findings)
 
         def work(progress: Progress) -> list[Finding]:
+            def give_way(stage: str, fraction: float | None) -> None:
+                """The picture comes first. Beside a scan, numpy would wait for the GIL at every call."""
+                progress(stage, fraction)
+                while self._tasks.is_reading(LAYOUT_TASK) or self._tasks.is_reading(IMAGE_TASK):
+                    time.sleep(_PAUSE_SECONDS)
+                    progress(stage, fraction)
+
+            give_way(STAGE, None)
             return self.scanner().scan(
-                rated, progress, lambda so_far: self._tasks.post(lambda: show_so_far(so_far)), meaning
+                rated, give_way, lambda so_far: self._tasks.post(lambda: show_so_far(so_far)), meaning
             )
 
         task = self._task = self._tasks.read("scan", work, self._finish, self._stop, STAGE)
