@@ -20,6 +20,8 @@ from engramscope.findings.slots import gaps, rival_phrases
 from engramscope.memory.wording import one_line
 
 _NOWHERE = range(0)
+_HAS = ("has", "have", "owns")
+_TELLING = lexicon.OWNING | lexicon.POSSESSIVES | {"of", "for"}
 
 
 class Timing(StrEnum):
@@ -140,9 +142,23 @@ def _amounts(pair: Pair) -> Iterator[_Signal]:
                 mine.start - 1 != first.verb and first.places[mine.start - 1] and not first.unit(mine)
             )
             score *= 0.4 if mine.is_occasion or (names_object and mine.measure is Measure.COUNT) else 0.75
+        if (
+            _is_holding(first, mine)
+            and _is_holding(second, theirs)
+            and first.places[mine.end] == second.places[theirs.end]
+        ):
+            # Whatever else they say of the dogs, one has either two or three.
+            score = max(score, 0.65 * pair.same_footing * pair.same_setting() ** 0.5 * pair.same_occasion)
         if mine.is_occasion and first.predicate != second.predicate:
             score *= 0.6
         yield _Signal(score, first, mine.places, theirs.places, _timing(pair))
+
+
+def _is_holding(sentence: Sentence, amount: Amount) -> bool:
+    """Whether the claim counts all that its subject has of something, as in "Ann has two dogs named…"."""
+    is_counted = amount.start - 1 == sentence.verb and len(sentence.unit(amount)) > 0
+    is_limited = sentence.word(amount.end + 1) in lexicon.PREPOSITIONS
+    return is_counted and not is_limited and sentence.word(sentence.verb) in _HAS
 
 
 def _same_role(first: Sentence, mine: Amount, second: Sentence, theirs: Amount) -> float:
@@ -255,27 +271,32 @@ def _directness(denier: Sentence, other: Sentence) -> float:
     if "have" in denier.words[at : at + 3] or (
         denier.word(at - 1) in ("has", "have") and denier.word(at) == "no"
     ):
-        return 1.0 if _has(other, denier.denied) else 0.3
-    if not other.predicate and not denier.predicate:
+        return _ownership(other, denier.denied)
+    is_same_verb = (other.word(other.verb) in lexicon.COPULAS) == (
+        denier.word(denier.verb) in lexicon.COPULAS
+    )
+    if not other.predicate and not denier.predicate and is_same_verb and "been" not in denier.words:
         return whose
     return whose * (0.9 if other.is_past and denier.word(denier.denial) == "never" else 0.55)
 
 
-def _has(sentence: Sentence, things: frozenset[str]) -> bool:
-    """Whether the claim's subject has one of these, as in "has three dogs" or "her dog"."""
+def _ownership(sentence: Sentence, things: frozenset[str]) -> float:
+    """How plainly its subject has one of these: "has three dogs" says so, and "her dog" implies it."""
+    found = 0.3
     for at, term in enumerate(sentence.places):
-        if term in things or lexicon.KINDS_OF.get(term) in things:
-            lead = [
-                sentence.words[place]
-                for place in range(max(0, at - 5), at)
-                if sentence.words[place] in lexicon.HAVING
-                or sentence.places[place]
-                or sentence.words[place] in ("of", "for")
+        is_anothers = at > sentence.subject_end and "s" in sentence.words[: sentence.subject_end]
+        if (term in things or lexicon.KINDS_OF.get(term) in things) and not is_anothers:
+            before = range(max(0, at - 5), at)
+            # Past numbers and articles, and at most one adjective.
+            lead = [place for place in before if sentence.places[place] or sentence.words[place] in _TELLING][
+                -2:
             ]
-            is_anothers = at > sentence.subject_end and "s" in sentence.words[: sentence.subject_end]
-            if not is_anothers and not lexicon.HAVING.isdisjoint(lead[-2:]):
-                return True
-    return False
+            if any(sentence.words[place] in lexicon.OWNING for place in lead):
+                is_stated = sentence.verb in lead and sentence.word(sentence.verb) in _HAS
+                found = max(found, 1.0 if is_stated else 0.85)
+            elif any(sentence.words[place] in lexicon.POSSESSIVES for place in lead):
+                found = max(found, 0.75)
+    return found
 
 
 def _update(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:

@@ -113,7 +113,8 @@ ENDINGS = _words("stopped quit ceased abandoned cancelled canceled discontinued"
 """These deny what follows them, and say that it once held."""
 INTENTIONS = _stems("""aim ask consider curious dream eager expect goal hope if intend interested keen may
     might plan propose recommend should suggest want wish would could""")
-HAVING = _words("has have had owns own got adopted adopts bought keeps s my his her their our")
+OWNING = _words("has have had owns own got adopted adopts bought keeps")
+POSSESSIVES = _words("s my his her their our")
 MOVES = _words("changed migrated moved switched transferred upgraded downgraded relocated")
 """After these, what follows "from" has ended."""
 
@@ -140,7 +141,7 @@ ONE_VALUE = _stems("""address age assigned author based birthday born boss burie
     established favorite favourite formed founded founder graduated headquartered headquarters hosted
     husband invented language launched leader led live located manager married mayor name named owned owner
     painted premiered prefer president produced published released reside scheduled set situated spouse
-    timezone wife work written""")
+    timezone wife written""")
 """Words after which a second value is a rival: one is born in one place, but may visit many."""
 MANY_VALUES = _stems("""add admire appreciate ask ate attend bought buy collect contain create depend
     discuss eat encourage enjoy explore express feature feel felt find found gave get go got had has hate
@@ -149,7 +150,7 @@ MANY_VALUES = _stems("""add admire appreciate ask ate attend bought buy collect 
     support take talk thank took tried try value visit want watch went""")
 
 SAME_ATTRIBUTE = {
-    (stem(verb), preposition): (attribute, "")
+    (stem(verb), preposition): (attribute, "*")
     for attribute, phrases in {
         "home": "live in, reside in, based in, moved to, relocated to, settled in, located in",
         "employer": "work at, work for, employed at, employed by, hired by, hired at, job at",

@@ -48,8 +48,9 @@ def moment_in(text: str) -> Moment | None:
     for found in _ANY.finditer(lower):
         _, days, harm = _PHRASES[(found.lastindex or 1) - 1]
         is_title = found.start() > 0 and text[found.start() : found.end()].istitle()
+        phrase = text[found.start() : found.end()] if len(text) == len(lower) else found[0]
         if not is_title and not lower.endswith(
             "the ", 0, found.start() * found[0].startswith(("next", "last"))
         ):
-            moments.append(Moment(harm * excuse, days * DAY, found[0]))
+            moments.append(Moment(harm * excuse, days * DAY, phrase))
     return max(moments, default=None)

@@ -25,6 +25,9 @@ class Sentence:
         """The term at each place, but for those of amounts, which are compared by value."""
         for amount in self.amounts:
             self.places[amount.start : amount.end] = [""] * (amount.end - amount.start)
+        for at in (at for at in range(1, len(words)) if words[at] == "free"):
+            # "Dairy free" says that there is none.
+            self.places[at - 1] = ""
         self.terms = self.terms_at(range(len(tokens)))
         self.verb = _verb_in(tokens)
         """The place of the main verb, if one was found."""

@@ -13,6 +13,7 @@ from engramscope.memory.words import LETTER, SIGNED_WORD, UNSPACED, character_pa
 LONGEST_TEXT = 2000
 """Characters read of a claim. What is longer is a document, and only exact repeats of it are found."""
 _FEW_TERMS = 6
+_EVERYDAY = frozenset([*lexicon.KINDS_OF, *lexicon.KINDS_OF.values()])
 _NEWS = lexicon.NEGATIONS | lexicon.ENDINGS | lexicon.CHANGES | {"went"}
 _TOKEN = re.compile(
     rf"(?:(?<![\w)])-)?\d+(?:[.,:/]\d+|-\d\d-\d\d)*|{SIGNED_WORD}|{LETTER}+(?:(?<=\d)(?:\.\d+)+|(?:-[a-z]+)?-\d+\b|-free\b)?"
@@ -76,7 +77,11 @@ def _token(written: str) -> Token:
 def terms_in(tokens: list[Token]) -> tuple[str, ...]:
     """The distinct terms by which a claim finds its neighbours."""
     terms = [token.term for token in tokens if token.term]
-    terms += filter(None, map(lexicon.KINDS_OF.get, terms[:]))
+    for at in [at for at, token in enumerate(tokens) if token.term in _EVERYDAY]:
+        kind = lexicon.KINDS_OF.get(tokens[at].term, tokens[at].term)
+        # Having a pet is a term of its own, or all the talk of pets would crowd it out.
+        is_had = any(token.word in lexicon.OWNING for token in tokens[max(0, at - 4) : at])
+        terms += [kind, f"has {kind}"] if is_had else [kind]
     for day in filter(None, (ISO_DAY.fullmatch(token.word) for token in tokens if token.is_number)):
         terms += day[1], day[3].lstrip("0")
     if len(terms) <= _FEW_TERMS:

@@ -24,7 +24,7 @@ from engramscope.profile.scans import load_vectors, save_vectors, text_mark
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
 FOLDER_VARIABLE = "ENGRAMSCOPE_MODELS"
-HOW_TO_INSTALL = "Comparing by meaning needs an extra; install it with: pip install 'engramscope[meaning]'"
+HOW_TO_INSTALL = "Comparing by meaning needs an extra; install engramscope[meaning] with pip to get it."
 DOWNLOAD_NOTICE = (
     "Comparing by meaning needs two models, about 380 MB in all, which are downloaded once from "
     "huggingface.co. They run on this computer, and none of your claims leaves it."

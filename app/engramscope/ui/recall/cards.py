@@ -68,6 +68,7 @@ def stacked(cards: Sequence[QWidget]) -> QLayout:
 def _details(memory: MemoryEntry) -> Iterator[str]:
     steps = memory.causal_chain
     lists = {
+        "Date": [memory.date[:10]] if memory.date else [],
         "Sources": [_source_name(source) for source in memory.sources],
         "About": [participant.name for participant in memory.participants],
         "Caused by": [step.target_summary for step in steps if step.relation == "CAUSED_BY"],

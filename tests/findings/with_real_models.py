@@ -1,0 +1,103 @@
+"""The meaning extra, with the published models. `make test-meaning` runs this; `make test` does not."""
+
+import json
+from pathlib import Path
+
+import pytest
+from huggingface_hub import try_to_load_from_cache
+
+from engramscope.cli.main import main
+from engramscope.mcp.tools import MemoryTools
+from engramscope.memory.errors import UserError
+from engramscope.ui.llm import meaning as command
+from engramscope.workspace import meaning as models
+from engramscope.workspace.meaning import EMBEDDER, JUDGE, Meaning
+from engramscope.workspace.scanning import Scanner
+from tests.support.correcting import do
+from tests.support.sketch import Sketch
+
+TEXTS = {
+    "died": "King Aldric died of pneumonia at his palace in Wenn.",
+    "killed": "King Aldric was assassinated at his palace in Wenn.",
+    "built": "The Arno Hall was built in 1931.",
+    "constructed": "The Arno Hall was constructed in 1931.",
+    "twelve": "Berth 12 is closed.",
+    "thirteen": "Berth 13 is closed.",
+    "car": "Ann bought a new automobile.",
+    "soup": "Bo cooked leek soup for the neighbours.",
+}
+
+
+@pytest.fixture
+def workspace(case_file):
+    sketch = Sketch().source("book")
+    for key, text in TEXTS.items():
+        sketch.claim(key, "book", content=text)
+    return sketch.into(case_file)
+
+
+def worthwhile(findings):
+    return {(finding.kind, *finding.ids) for finding in findings if finding.is_worthwhile}
+
+
+def test_the_models_find_what_words_miss_and_clear_what_words_mistake(workspace, case_file, capsys):
+    by_words = worthwhile(Scanner(workspace.store.address).scan(workspace.rated))
+    with pytest.raises(SystemExit) as stop:
+        main(["scan", case_file.target, "--meaning", "--json"])
+    assert stop.value.code == 0
+    printed = json.loads(capsys.readouterr().out)
+    found = {(each["kind"], *each["ids"]) for each in printed if each["worthwhile"]}
+    assert found == {("conflict", "died", "killed"), ("repeat", "built", "constructed")}
+    assert found.isdisjoint(by_words)
+    assert not any("twelve" in each["ids"] for each in printed)
+    assert worthwhile(Scanner(workspace.store.address).scan(workspace.rated)) == by_words
+
+
+def test_a_second_scan_needs_no_model(workspace, monkeypatch):
+    address = workspace.store.address
+    first = Scanner(address).scan(workspace.rated, meaning=Meaning(address))
+    monkeypatch.delattr(models, "_model")
+    assert Scanner(address).scan(workspace.rated, meaning=Meaning(address)) == first
+
+
+def test_recall_finds_a_synonym_until_it_is_retracted(workspace):
+    def recalled(tools):
+        return [each.id for each in tools.get_memory({"query": "Who has a car?"}, "agent").memories]
+
+    tools = MemoryTools(workspace.store, meaning=Meaning(workspace.store.address))
+    assert (recalled(MemoryTools(workspace.store)), recalled(tools)) == ([], ["car"])
+    do(workspace, "retract", "car")
+    assert recalled(tools) == []
+
+
+def test_the_models_load_from_a_folder(workspace, tmp_path, monkeypatch):
+    address = workspace.store.address
+    expected = Scanner(address).scan(workspace.rated, meaning=Meaning(address))
+    monkeypatch.setenv(models.FOLDER_VARIABLE, str(tmp_path))
+    with pytest.raises(UserError, match="holds no model"):
+        Meaning(address)
+    for name in (EMBEDDER, JUDGE):
+        (tmp_path / name.partition("/")[2]).symlink_to(
+            Path(try_to_load_from_cache(name, "config.json")).parent
+        )
+    assert Scanner("elsewhere").scan(workspace.rated, meaning=Meaning("elsewhere")) == expected
+
+
+def test_the_window_asks_first_then_scans_and_searches_by_meaning(workspace, case_file, analyst, monkeypatch):
+    Meaning("warm").vectors(["So that the window's short waits need not cover loading a model."])
+    monkeypatch.setattr(command, "needs_download", lambda: True)
+    analyst.open(case_file)
+    analyst.command("Compare by meaning")
+    assert "huggingface.co" in analyst.read(analyst.dialog)
+    assert not analyst.bench.session.by_meaning.is_on
+    analyst.click_button(analyst.dialog, "Download")
+    analyst.settle()
+    assert ("conflict", "died", "killed") in worthwhile(analyst.bench.session.scan.findings)
+
+    analyst.restart()
+    analyst.settle()
+    assert analyst.bench.session.by_meaning.is_on
+    for search, shown in (("vehicle", {"car"}), ("vehicle -soup", set())):
+        analyst.state.change_filters(search=search)
+        analyst.settle()
+        assert set(analyst.shown()) == shown
