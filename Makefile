@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 CURRENT_NEO4J := 2026.08.1
 COGNEE := 1.6.6
+ENGINES := graphiti-core/0.31.2 mcp-neo4j-memory/0.4.5 neo4j-agent-memory/0.8.0
 VIRTUAL_SCREEN := xvfb-run --auto-servernum --server-args "-screen 0 2600x1500x24 -nolisten tcp"
 
-.PHONY: run test test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee test-meaning bench screenshots lock
+.PHONY: run test test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee test-engines test-meaning bench screenshots lock
 
 run: .venv/installed
 	@sh packaging/system-packages.sh window
@@ -60,6 +61,16 @@ build/meaning-venv/installed: pyproject.toml | .venv/installed
 	@echo "Installing the meaning extra into $(@D); it takes about 6 GB and a few minutes."
 	[ -x $(@D)/bin/pip ] || $(BIN)/python -m venv $(@D)
 	$(@D)/bin/pip install --quiet --editable ".[meaning,models,dev]"
+	touch $@
+
+test-engines: .venv/installed $(ENGINES:%=build/engines/%)
+	@sh packaging/system-packages.sh window tests
+	$(BIN)/pytest tests/engines/on_real_engines.py
+
+# Each engine gets an environment of its own. Graphiti imports httpx without requiring it.
+build/engines/%: | .venv/installed
+	[ -x $(@D)/bin/pip ] || $(BIN)/python -m venv $(@D)
+	$(@D)/bin/pip install --quiet $(*D)==$(*F) httpx
 	touch $@
 
 # ONLY="drawing layout" runs just those.

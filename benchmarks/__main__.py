@@ -13,6 +13,7 @@ from benchmarks import (
     corrections_growth,
     drawing,
     exporting,
+    graphiti,
     growth,
     layouts,
     loading,
@@ -61,6 +62,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "drawing": _drawing,
     "layout": lambda: layouts.figures(LARGE, MEDIUM),
     "loading": _loading,
+    "graphiti": lambda: graphiti.figures(LARGE),
     "working": lambda: working.figures(case_file(LARGE), case_file(SMALL)),
     "starting": lambda: starting.figures(
         {"3,500 nodes from chats": case_file(3_500, conversations), "3,500 realistic nodes": case_file(3_500)}

@@ -235,3 +235,27 @@ def test_a_long_running_reader_reloads_only_when_the_engine_has_written(workspac
     with workspace.store.native.writing() as writer:
         writer.create_nodes([(frozenset({"Episodic"}), {"uuid": "new", "group_id": "ops"})])
     assert "new" in mirror.current().graph.rows
+
+
+def test_a_sentence_that_the_engine_writes_back_is_reported_and_can_be_edited_away(workspace):
+    commit(workspace, withholding(workspace))
+    engine_sets(workspace, LEDGER, summary=f"A billing system. {PLATINUM}")
+    (leftover,) = workspace.survivals()
+    assert leftover.text == summary(workspace)
+    do(
+        workspace,
+        "rewrite_passage",
+        PLATINUM_ID,
+        passage=leftover.passage,
+        text="A system.",
+        was=leftover.text,
+    )
+    assert (summary(workspace), workspace.survivals()) == ("A system.", [])
+
+
+def test_the_preview_says_when_nothing_reaches_the_agent(workspace):
+    assert (
+        "Nothing changes for the agent"
+        in workspace.preview([request("annotate", PLATINUM_ID, note="Hm")]).warning
+    )
+    assert "as current again" in workspace.preview([request("reinstate", key_of(workspace, "Tarn"))]).warning

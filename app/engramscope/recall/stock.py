@@ -57,15 +57,17 @@ def stock_answer(reader: Reader, request: GetMemoryInput, progress: Progress = s
     for way, told in _told_along(graph, rows, request.max_depth):
         for row in np.flatnonzero(told & graph.retired).tolist():
             ways.setdefault(row, way)
-    told = [StockMemory(graph.key(row), graph.text(row), _fate(graph, row), way) for row, way in ways.items()]
+    answer = [
+        StockMemory(graph.key(row), graph.text(row), _fate(graph, row), way) for row, way in ways.items()
+    ]
     if isinstance(reader, ProjectedReader):
         words = _words(request)
-        told += [
+        answer += [
             StockMemory(leftover.claim, leftover.text, "may repeat a withheld claim", leftover.title)
             for leftover in survivals(reader.view)
             if any(word in leftover.text.lower() for word in words)
         ]
-    return told
+    return answer
 
 
 def _words(request: GetMemoryInput) -> list[str]:

@@ -219,7 +219,11 @@ def _retired_by_engine(graph: Graph) -> list[ReviewList]:
 
     def wording(place: int) -> tuple[str, str]:
         old, *later = found[place]
-        return graph.text(old), f"for {quoted(graph.text(later[0]), 80)}" if later else "with no successor"
+        if later:
+            return graph.text(old), f"for {quoted(graph.text(later[0]), 80)}"
+        return graph.text(old), "for a claim that is not shown" if graph.nodes.superseded_by[
+            old
+        ] else "for no known claim"
 
     about = "The engine took these for outdated. Restore any that are still true."
     return [ReviewList(RETIRED, "Retired by the engine", about, found, wording)]

@@ -66,8 +66,8 @@ class Graphiti(ProjectedEngine):
     cannot_add = "Graphiti must make and embed its own facts and entities; send the agent an episode instead"
 
     def recognises(self, sample: Sample) -> bool:
-        episodes, facts = sample.nodes("Episodic", "uuid"), sample.links("RELATES_TO", "uuid", "fact")
-        return any(episodes) or any(len(fact) == 2 for fact in facts)
+        entities = sample.nodes("Entity", "uuid", "group_id", "summary")
+        return any(sample.nodes("Episodic", "uuid")) or any(len(entity) == 3 for entity in entities)
 
     def project(self, record: Record) -> Values:
         get = record.properties.get

@@ -134,10 +134,8 @@ class Neo4jAgentMemory(ProjectedEngine):
             yield Place(record, "content", f"Message from {record.text('role')}, {when}", is_testimony=True)
         elif record.shape is ENTITY:
             name = quoted(record.text("name"), 40)
-            yield Place(record, "description", f"Description of {name}", is_remote=True)
-            yield Place(
-                record, "metadata", f"Context of {name}", "context", is_testimony=True, is_remote=True
-            )
+            yield Place(record, "description", f"Description of {name}")
+            yield Place(record, "metadata", f"Context of {name}", "context", is_testimony=True)
 
     def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, Place]]:
         entities = _entities(claims, lookup)

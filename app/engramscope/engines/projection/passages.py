@@ -6,6 +6,7 @@ from those. So any amendment can be lifted, in any order, and the engine's later
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -28,6 +29,8 @@ class Amendment(NamedTuple):
     subject: str
     """The sentence to cut or mark. For a rewrite, what tells it from the claim's other rewrites."""
     text: str = ""
+    covers: Sequence[str] = ()
+    """For a rewrite, the claims that the same step withheld from this passage."""
 
 
 @dataclass
@@ -48,7 +51,8 @@ class Passage:
 
     @staticmethod
     def from_json(found: dict[str, Any]) -> "Passage":
-        return Passage(**{**found, "amendments": [Amendment(*each) for each in found["amendments"]]})
+        amendments = [Amendment._make([*fields, tuple(covers)]) for *fields, covers in found["amendments"]]
+        return Passage(**{**found, "amendments": amendments})
 
     @property
     def is_ours(self) -> bool:
@@ -88,12 +92,14 @@ class Passage:
             self.amendments.append(Amendment("append", "", "", added if known else f"\n{added}"))
         else:
             # It was written anew. What we had cut comes back at its end, should the cut be lifted.
-            cuts = [each for each in self.amendments if each.kind == "cut"]
+            cuts = [
+                each for each in self.amendments if each.kind == "cut" and not stands_in(text, each.subject)
+            ]
             self.base = stored and self.unmarked(stored)
-            lost = dict.fromkeys(each.subject for each in cuts if not stands_in(text, each.subject))
+            lost = dict.fromkeys(each.subject for each in cuts)
             self.amendments = [
                 *(Amendment("append", "", "", f"\n{sentence}") for sentence in lost),
-                *(each for each in self.amendments if each.kind in ("cut", "prefix")),
+                *(each for each in self.amendments if each.kind == "prefix" or each in cuts),
             ]
         self.written = stored
 

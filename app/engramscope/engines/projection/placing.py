@@ -298,10 +298,10 @@ class Placing:
             items.insert(place(target)[0], target.record)
         texts = []
         for position, item in enumerate(items):
-            if target := targets.get(item.key):
-                target.shadow.positions[holder] = position
-                if target.values is not None:
-                    texts.append(updated(item.properties, target.values)[name])
+            if changed := targets.get(item.key):
+                changed.shadow.positions[holder] = position
+                if changed.values is not None:
+                    texts.append(updated(item.properties, changed.values)[name])
             elif item.handle:
                 texts.append(self._view.stored.get(item.key, item).properties[name])
         return texts

@@ -64,7 +64,8 @@ class ProjectedReader:
 
     def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
         """The links are noted on the way, so that a load reads each record once."""
-        estimate, keys, tables, retired = self._estimate, set(), [], []
+        estimate, tables, retired = self._estimate, [], []
+        keys: set[str] = set()
         for shape in self._shapes:
             for records in batched(self.view.scan(shape), _BATCH):
                 tables.append(LinkTable.of(self.links_of(records)))
@@ -222,7 +223,10 @@ class ProjectedReader:
             for link in self.projected_links(records)
             if link[0] not in shadows or as_row(Link(*link)) not in shadows[link[0]].unlinked
         ]
-        return links + [(r.key, *row) for r in records if r.key in shadows for row in shadows[r.key].links]
+        added = ((record.key, shadows[record.key].links) for record in records if record.key in shadows)
+        return links + [
+            (key, label, end, properties) for key, rows in added for label, end, properties in rows
+        ]
 
     def _referenced(
         self, records: Sequence[Record], reference: Reference

@@ -125,10 +125,11 @@ class Repeats:
         for wish in marked:
             for place in places[wish.claim.key].values():
                 self._mark(self.passages[place.id], place, wish)
+        withheld = [wish.claim.key for wish in marked if wish.is_withheld]
         self._as_shown = {name: passage.text() for name, passage in self.passages.items()}
         for wish in (wish for wish in marked if wish.is_withheld):
             for rewrite in wish.rewrites:
-                self._rewrite(wish.claim, rewrite)
+                self._rewrite(wish.claim, rewrite, withheld)
 
     def _allowed(self, wish: Wish) -> set[tuple[str, str]]:
         if wish.is_withheld:
@@ -162,7 +163,7 @@ class Repeats:
             if amendment not in passage.amendments and stands_in(whole, sentence):
                 passage.amendments.append(amendment)
 
-    def _rewrite(self, claim: Record, rewrite: Rewrite) -> None:
+    def _rewrite(self, claim: Record, rewrite: Rewrite, withheld: Sequence[str]) -> None:
         place = self._places[claim.key].get(rewrite.passage)
         passage = self.passages.get(rewrite.passage) or self._kept.get(rewrite.passage)
         if passage and any(
@@ -175,15 +176,16 @@ class Repeats:
                 raise Rejected("invalid_target", f"{problem}; a dry run lists them under `leftovers`.")
             self.outdated.append(place.title if place else rewrite.passage)
             return
-        current = passage.text()
-        was = current if rewrite.was is None else rewrite.was
-        # An empty `was` aside, what follows it is what the engine has added since the analyst read it.
-        if not self._as_shown[place.id].startswith(was) and not current.startswith(was):
+        versions = (passage.text(), self._as_shown[place.id], passage.written or "")
+        was = versions[0] if rewrite.was is None else rewrite.was
+        # What follows the text that the analyst read is what the engine has added since.
+        added = next((version[len(was) :] for version in versions if version.startswith(was)), None)
+        if added is None:
             self.outdated.append(place.title)
             return
-        added = (current if current.startswith(was) else self._as_shown[place.id])[len(was) :]
+        covered = [key for key in withheld if place.id in self._places[key]]
         text = passage.unmarked(rewrite.text + added if rewrite.text else added.lstrip())
-        passage.amendments.append(Amendment("rewrite", claim.key, encode(rewrite), text))
+        passage.amendments.append(Amendment("rewrite", claim.key, encode(rewrite), text, covered))
 
     def leftovers(self, claims: Sequence[Record]) -> list[Leftover]:
         """A passage is cleared only if all that remains of it is, word for word, other claims."""
@@ -217,14 +219,9 @@ class Repeats:
         )
 
     def _is_read(self, passage: Passage, claim: Record) -> bool:
-        """Whether an analyst rewrote it for this claim's sake, or in the same step."""
-        before = self._kept_before.get(passage.holder + "/" + passage.name, ())
+        """Whether an analyst rewrote it for this claim, or while withholding it among others."""
         rewrites = (each for each in passage.amendments if each.kind == "rewrite")
-        return any(each.owner == claim.key or each not in before for each in rewrites)
-
-    @cached_property
-    def _kept_before(self) -> dict[str, list[Amendment]]:
-        return {name: Passage.from_json(data_of(each)).amendments for name, each in self.records.items()}
+        return any(each.owner == claim.key or claim.key in each.covers for each in rewrites)
 
     def _claimed(self, sentences: set[str]) -> set[str]:
         """Those that are the very words of a claim."""

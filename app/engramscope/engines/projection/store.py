@@ -92,6 +92,8 @@ class ProjectedStore(EngineStore):
 
     def forecast(self, changes: Changes) -> Forecast:
         """Raises Rejected if the engine cannot express the changes."""
+        if not changes:
+            return Forecast()
         with self.native.reading() as native:
             return self.translate(native, changes).forecast()
 
@@ -115,7 +117,7 @@ class ProjectedWriter(ProjectedReader):
         # The first translation tells what to lock, and the second reads that as it then is.
         self._store.translate(self._writer, changes).edits.lock(self._writer)
         translation = self._store.translate(self._writer, changes)
-        forecast = translation.forecast()
+        forecast = translation.forecast() if changes else Forecast()
         translation.edits.write(self._writer)
         native = NativeChanges(
             self._store.engine.name, translation.tenants, translation.edits.changes(), translation.twins

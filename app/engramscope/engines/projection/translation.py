@@ -71,9 +71,9 @@ class Translation:
             raise Rejected("not_found", f"{self._engine.name} no longer holds {missing[0]}.")
         own = self._reader.all_uncorrected(list(records.values()))
         links = defaultdict(list)
-        for link in self._reader.links_of(list(records.values())):
-            if link[0] not in revived and link[2] not in revived:
-                links[link[0]].append(Link(*link))
+        for start, label, end, properties in self._reader.links_of(list(records.values())):
+            if start not in revived and end not in revived:
+                links[start].append(Link(start, label, end, properties))
         subjects = {}
         for key, record in records.items():
             stored = self._reader.corrected(record, own[key].properties)
@@ -244,9 +244,23 @@ class Translation:
             if not self._repeats.is_thorough:
                 sentences.append("With so many claims, only the passages that they came from were searched.")
             sentences.append(self._engine.caveat)
+        sentences += self._on_the_rest()
         if titles := list(dict.fromkeys(self._repeats.outdated)):
             sentences.append(f"{listed(titles)} changed meanwhile, so the rewriting was left out.")
+        if not sentences and not self.edits.changes():
+            sentences.append(f"Nothing changes for the agent, since {name} has no place for this.")
         return Forecast(" ".join(filter(None, sentences)), leftovers, kin)
+
+    def _on_the_rest(self) -> list[str]:
+        name, subjects = self._engine.name, self._subjects.values()
+        sentences = []
+        if cleared := sum(_is_set_apart(s.before, s.own) and _is_plain(s.after, s.own) for s in subjects):
+            sentences.append(f"{name} returns {counted(cleared, 'claim')} as current again.")
+        if copies := len(self._merges(Family.CLAIM)):
+            sentences.append(f"{name} stops returning {counted(copies, 'copy', 'copies')}.")
+        if self._merges(Family.ENTITY):
+            sentences.append(f"{name} may make the merged entity anew when it hears that name again.")
+        return sentences
 
     def _on_withholding(self, claims: int, passages: int, kin: int) -> str:
         name, these = self._engine.name, "this claim" if claims == 1 else f"these {claims:,} claims"
@@ -264,6 +278,14 @@ class Translation:
 
 def _is_news(before: Node | None, after: Node) -> bool:
     return before is None or not before.is_withheld or rewrites_of(before) != rewrites_of(after)
+
+
+def _is_set_apart(node: Node | None, own: Node) -> bool:
+    return node is not None and (node.is_retired or bool(_prefix(node, own)))
+
+
+def _is_plain(node: Node | None, own: Node) -> bool:
+    return node is not None and node.family is Family.CLAIM and not _is_set_apart(node, own)
 
 
 def _is_newly_superseded(node: Node, own: Node) -> bool:

@@ -143,7 +143,9 @@ def _of_retirement(rated: RatedGraph, rows: Rows) -> Weighing | None:
     for row in rows[graph.nodes.retired_by_engine[rows]].tolist() if len(rows) <= 2 else ():
         claims = with_successor(graph, row)
         if set(claims) == set(rows.tolist()) and is_unchecked(graph, row, Dismissals(graph)):
-            reason = "It names no successor."
+            reason = (
+                "Its successor is not shown." if graph.nodes.superseded_by[row] else "No successor is known."
+            )
             if len(claims) > 1:
                 reason = "It took side 2 for its successor"
                 reason += "." if shared_subjects(graph, claims) else ", though they share no subject."
