@@ -104,7 +104,7 @@ class Query:
         is_entity = graph.is_a(Family.ENTITY)[rows]
         entities = rows[is_entity]
         is_named = np.isin(entities, _called(graph, entities, " ".join(self.sought())))
-        return np.concatenate([entities[is_named], entities[~is_named], rows[~is_entity]])
+        return np.asarray(np.concatenate([entities[is_named], entities[~is_named], rows[~is_entity]]))
 
 
 def spans_of(text: str, phrases: Iterable[str]) -> list[tuple[int, int]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,7 @@ from engramscope.workspace.own_columns import read_own_columns
 MOST_RANGES = 2000
 """Qt's selection slows with every range, so beyond this only the first are marked."""
 _LINES, _PADDING = 2, 7
+_TEXT_SHARE = 0.44
 
 
 class NodeTableModel(QAbstractTableModel):
@@ -251,13 +253,15 @@ class NodeTable(QTableView):
             self.selectRow(0)
 
     def _size_columns(self) -> None:
-        """The text has at least half the room. The columns that then do not fit are reached by scrolling."""
+        """The text takes what the columns beside it leave. Any that would squeeze it are scrolled to."""
         header, room = self.horizontalHeader(), self.viewport().width()
         columns, self._is_sizing = self.listing.columns, True
         widths = [self._widths.get(each.title, each.width) for each in columns]
         if TEXT.title not in self._widths:
-            place = columns.index(TEXT)
-            widths[place] = max(room // 2, room - sum(widths) + widths[place])
+            left = (room - taken for taken in accumulate(widths))
+            widths[columns.index(TEXT)] = min(
+                (each for each in left if each >= _TEXT_SHARE * room), default=room
+            )
         for place, width in enumerate(widths):
             header.resizeSection(place, width)
         self._is_sizing = False
@@ -296,7 +300,7 @@ class NodeTable(QTableView):
         self._is_syncing = True
         if edges:
             self.selectionModel().setCurrentIndex(
-                model.index(edges[0][0], 0), QItemSelectionModel.SelectionFlag.NoUpdate
+                model.index(edges[0][0], max(0, self.columnAt(0))), QItemSelectionModel.SelectionFlag.NoUpdate
             )
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self._is_syncing = False
