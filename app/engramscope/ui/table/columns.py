@@ -101,7 +101,7 @@ TEXT = TableColumn("Text", 0, lambda rated, node: rated.graph.text(node), field=
 _BEFORE_OWN = (
     RATING,
     TEXT,
-    TableColumn("Occurred", 92, _occurred, lambda r, rows: r.graph.nodes.occurred[rows], is_a_time=True),
+    TableColumn("Occurred", 97, _occurred, lambda r, rows: r.graph.nodes.occurred[rows], is_a_time=True),
     TableColumn("Sources", 136, _sources, field="source"),
     TableColumn("Status", 84, _status, _by_status),
     TableColumn("Kind", 92, lambda r, n: str(r.graph.kind(n)), lambda r, rows: r.graph.nodes.kind[rows]),
@@ -109,7 +109,7 @@ _BEFORE_OWN = (
 _AFTER_OWN = (
     TableColumn("About", 110, _subjects, field="about"),
     TableColumn("Agent", 110, _agents, field="agent"),
-    TableColumn("Learned", 92, _learned, lambda r, rows: r.graph.nodes.learned[rows], is_a_time=True),
+    TableColumn("Learned", 97, _learned, lambda r, rows: r.graph.nodes.learned[rows], is_a_time=True),
 )
 COLUMNS = (*_BEFORE_OWN, *_AFTER_OWN)
 
