@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QMenu, QWidget
 
 MANUAL = Path(__file__).parents[2] / "docs" / "window.md"
-FILE_DIALOGS = ("open", "import", "save_picture", "snapshot")
+FILE_DIALOGS = ("export_table", "open", "import", "save_picture", "snapshot")
 """Commands that open Qt's own dialog."""
 
 

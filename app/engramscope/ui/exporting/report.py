@@ -94,6 +94,7 @@ def save_report(bench: Workbench, path: Path, since: float | None, *, include_wi
             path,
             since=since,
             include_withheld=include_withheld,
+            meaning=session.scan.meaning,
             progress=progress,
         )
 

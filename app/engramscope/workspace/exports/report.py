@@ -20,6 +20,7 @@ from engramscope.profile.folders import write_whole
 from engramscope.workspace.enforcement import former_entities
 from engramscope.workspace.exports.audit import STANDINGS, Audit, audit
 from engramscope.workspace.inspection.problems import find_problems, problem_list
+from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.scanning import Scanner
 from engramscope.workspace.workspace import Workspace
 
@@ -43,12 +44,13 @@ def write_report(
     *,
     since: float | None = None,
     include_withheld: bool = False,
+    meaning: Meaning | None = None,
     progress: Progress = silent,
 ) -> Audit:
     """`rated` is the whole memory. Nothing is written to it."""
     graph = rated.graph
     lists = [
-        *finding_lists(graph, scanner.scan(rated, progress)),
+        *finding_lists(graph, scanner.scan(rated, progress, meaning=meaning)),
         *Reviewer().lists(rated, former_entities(workspace)),
         problem_list(graph, find_problems(workspace.store, graph, progress)),
     ]
