@@ -104,7 +104,7 @@ def enforcement() -> Proposal:
 def _sources(graph: Graph, rows: Rows) -> Rows:
     """The selected source, or those of the selected claim."""
     near = np.concatenate([rows, graph.outgoing(LinkType.SOURCED_FROM).step(rows)])
-    return near[graph.is_a(Family.SOURCE)[near]]
+    return np.asarray(near[graph.is_a(Family.SOURCE)[near]])
 
 
 @in_menu("Rate its origin…", "source", most=1, choose=_sources)

@@ -254,7 +254,7 @@ class ReviewPanel(QWidget):
         for link, lists in self._list_links.items():
             link.setVisible(bool(chosen and chosen.count and (not lists or chosen.id in lists)))
         coverage = self._session.workspace.coverage
-        say(self.about, " ".join(filter(None, [chosen and chosen.about, coverage and coverage.caveat])))
+        say(self.about, f"{chosen.about if chosen else ''} {coverage.caveat if coverage else ''}".strip())
         if chosen is None:
             self.queue.show_advice(
                 _SCANNING if self._was_scanning and not self._has_been_scanned else _ALL_EMPTY

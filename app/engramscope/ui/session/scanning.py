@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.scanned import scannable
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from engramscope.workspace.scanning import Scanner
 
 MOST_SCANNED_UNASKED = 100_000
+LULL_MILLISECONDS = 5000
+"""A run of verdicts only takes findings away, so the scan waits for a lull in it."""
 STAGE = "Scanning for repeats and conflicts"
 _PAUSE_SECONDS = 0.02
 
@@ -40,20 +42,31 @@ class BackgroundScan(QObject):
         """Those worth an analyst's time, best first. Just after a step, some may be settled already."""
         self.is_complete = False
         """Whether a scan has run to its end. Those that follow each step only catch up."""
-        self.is_on = np.count_nonzero(scannable(state.graph)) <= MOST_SCANNED_UNASKED
+        self.is_on = int(np.count_nonzero(scannable(state.graph))) <= MOST_SCANNED_UNASKED
         """False until a large memory's scan is asked for, and after one is stopped."""
-        state.graph_changed.connect(self.start)
+        self._scanned = state.rated
+        self._lull = QTimer(self, singleShot=True, interval=LULL_MILLISECONDS)
+        self._lull.timeout.connect(self.start)
+        state.graph_changed.connect(self._lull.start)
 
     @property
     def is_running(self) -> bool:
-        return self._task is not None
+        """Or about to run."""
+        return self._task is not None or (self.is_on and self._lull.isActive())
 
     def finding_of(self, keys: Collection[str]) -> Finding | None:
         return self._by_claims.get(frozenset(keys))
 
     def similar(self, rated: RatedGraph, row: int) -> list[tuple[int, float]]:
-        """For a background thread. It reads every claim, so it finds nothing while the scan is off."""
-        return self.scanner().similar(rated, row) if self.is_on else []
+        """For a background thread. It needs the scan's index, so it finds nothing while the scan is off."""
+        if not self.is_on:
+            return []
+        # The graph that was scanned last is indexed already, and most steps leave every text as it was.
+        graph, key = rated.graph, rated.graph.key(row)
+        basis = self._scanned if key in self._scanned.graph.rows else rated
+        found = self.scanner().similar(basis, basis.graph.rows[key])
+        rows = ((graph.rows.get(basis.graph.key(other)), likeness) for other, likeness in found)
+        return [(other, likeness) for other, likeness in rows if other is not None and not graph.gone[other]]
 
     def resume(self) -> None:
         if not self.is_on:
@@ -69,9 +82,11 @@ class BackgroundScan(QObject):
 
     def start(self) -> None:
         """The scanner compares only the claims that it has not seen, so this is cheap after a step."""
+        self._lull.stop()
         if not self.is_on:
             return
         rated, meaning = self._state.rated, self.meaning
+        self._scanned = rated
 
         def show_so_far(findings: list[Finding]) -> None:
             if self._task is task and not task.cancelled:
@@ -90,7 +105,11 @@ class BackgroundScan(QObject):
                 rated, give_way, lambda so_far: self._tasks.post(lambda: show_so_far(so_far)), meaning
             )
 
-        task = self._task = self._tasks.read("scan", work, self._finish, self._stop, STAGE)
+        task = self._task = self._tasks.read("scan", work, self._finish, self._give_up, STAGE)
+
+    def stop(self) -> None:
+        self._lull.stop()
+        self.is_on = False
 
     def scanner(self) -> "Scanner":
         """Only in the background, because it loads SciPy."""
@@ -109,7 +128,7 @@ class BackgroundScan(QObject):
         self._task, self.is_complete = None, True
         self._show(findings)
 
-    def _stop(self, error: UserError) -> None:
+    def _give_up(self, error: UserError) -> None:
         self._task, self.is_on, self.is_complete = None, False, False
         self.changed.emit()
         if not isinstance(error, Cancelled):

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.preview import Preview
 from engramscope.memory.errors import UserError
-from engramscope.memory.journal import Journal
+from engramscope.memory.journal import UNDO, Journal
 from engramscope.memory.progress import Progress
 from engramscope.profile.layouts import Layout, save_layout
 from engramscope.profile.settings import View, editing_settings
@@ -71,6 +71,7 @@ class Session(QObject):
         layout = None if arrangement.is_settling else Layout(arrangement.positions, arrangement.pinned)
         arrangement.stop()
         self.fetcher.stop()
+        self.scan.stop()
         self.watch.stop()
         self.tasks.cancel_all()
         # A folder that cannot be written must not keep the window from closing.
@@ -92,6 +93,8 @@ class Session(QObject):
                 Journal([*(e for e in self.journal.entries if e != receipt.entry), receipt.entry])
             )
             self._read_journal()
+            if receipt.entry.action == UNDO:
+                self.scan.start()
             done(receipt)
             self.committed.emit(receipt)
 
@@ -115,6 +118,7 @@ class Session(QObject):
             self.state.set_graph(rated)
             self._read_journal()
             self.fetcher.ask_again()
+            self.scan.start()
             new = sorted(after - before)
             self.refreshed.emit(new)
             done(len(new), len(before - after))

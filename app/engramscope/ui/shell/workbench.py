@@ -248,8 +248,8 @@ class Workbench(QWidget):
         self.inspector.overview.subject_chosen.connect(self.open_dossier)
         self.subjects.page.command_wanted.connect(lambda name: self.commands[name].trigger())
         self.subjects.page.weighing_wanted.connect(self.weigh)
-        for widget in (self.subjects.list, self.subjects.page.claims):
-            self._offer_context_menu(widget)
+        for lines in (self.subjects.list, self.subjects.page.claims):
+            self._offer_context_menu(lines)
         self.navigator.redrawn.connect(self._show_nodes)
         for widget in (self.review.items, self.scorecards.list, self.provenance.drawing, self.recall.page):
             self._offer_context_menu(widget)
