@@ -146,6 +146,9 @@ def test_similar_claims_are_the_copies_and_then_the_nearest(demo):
     assert similar[0] == (COPIES[1], 1)
     assert similar[1][0] == "claim-sign-in-reworded"
     assert scanner.similar(demo.rated, graph.rows["source-poisoned"]) == []
+    do(demo, "merge_claims", COPIES[0], merge_with=[COPIES[1]])
+    graph = demo.rated.graph
+    assert graph.key(scanner.similar(demo.rated, graph.rows[COPIES[0]])[0][0]) == "claim-sign-in-reworded"
 
 
 def test_a_retracted_claim_that_is_back_in_other_words_is_listed_as_returned(demo):

@@ -23,7 +23,7 @@ ENTITY_SHARE = 0.6
 """What a word counts for when only a linked entity's name or alias holds it."""
 LEAST_LIKENESS = 0.35
 """Below this cosine, a text that shares no word with the question is seldom about it."""
-_MEANING_SHARE = 0.55
+_MEANING_SHARE = 0.6
 _MOST_PERIODS = 4
 _DAYS_OFF = 3
 _SATURATION, _LENGTH_SHARE = 1.2, 0.4

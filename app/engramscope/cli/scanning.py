@@ -69,12 +69,12 @@ def scan(
         _print(rated.graph, found)
 
 
-def meaning_for(workspace: "Workspace") -> "Meaning":
+def meaning_for(workspace: "Workspace", *, for_recall: bool = False) -> "Meaning":
     """Giving `--meaning` is the user's agreement to the download, so this only announces it."""
-    from engramscope.workspace.meaning import DOWNLOAD_NOTICE, Meaning, needs_download
+    from engramscope.workspace.meaning import DOWNLOAD_NOTICE, EMBEDDER, JUDGE, Meaning, needs_download
 
     meaning = Meaning(workspace.store.address)
-    if needs_download():
+    if needs_download([EMBEDDER] if for_recall else [EMBEDDER, JUDGE]):
         print(DOWNLOAD_NOTICE, file=sys.stderr)
     return meaning
 

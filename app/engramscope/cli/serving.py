@@ -32,5 +32,5 @@ def mcp(
         raise typer.BadParameter(f"use {listed([*ACTIONS, 'all'], 'or')}.", param_hint="--allow")
     with open_workspace(target, read_only=read_only) as workspace:
         require_one_tenant(workspace)
-        meaning = meaning_for(workspace) if by_meaning else None
+        meaning = meaning_for(workspace, for_recall=True) if by_meaning else None
         serve(MemoryTools(workspace.store, ACTIONS if "all" in allowed else allowed, meaning), author)

@@ -62,7 +62,7 @@ class _Signal(NamedTuple):
 
 def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> Comparison:
     pair = Pair(first, second, weights)
-    if not pair.same_subject:
+    if pair.same_subject < LOWEST_SCORE:
         return Comparison(0, Clash(), 0)
     signals = [*_amounts(pair), *_opposites(pair), *_values(pair)] if pair.same_denial and pair.shared else []
     for one, other in ((first, second), (second, first)):

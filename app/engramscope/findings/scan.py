@@ -165,21 +165,26 @@ class Scan:
         newest = (wording.claims[-1] for wording in self.wordings)
         return [(claim, moment) for claim in newest if (moment := moment_in(claim.text))]
 
-    def similar(self, key: str, count: int, progress: Progress = silent) -> list[tuple[str, float]]:
+    def similar(self, key: str, progress: Progress = silent) -> list[tuple[str, float]]:
         """The claims most like this one, with a likeness from 0 to 1. Another wording appears once."""
-        place = self._places.get(key)
-        if place is None:
+        if (place := self.places.get(key)) is None:
             return []
-        own = [(claim.id, 1.0) for claim in self.wordings[place].claims[-count - 1 :] if claim.id != key]
-        _, nearest = next(self.index(progress).nearest(np.array([place]), count))
-        others = [(self.wordings[other].claims[-1].id, min(cosine, 1.0)) for other, cosine in nearest]
-        # Copies may take half of the list, or else they would hide a claim that disagrees.
-        others = [each for each in others if each[1] >= _LEAST_COSINE]
-        return (own[: max(count // 2, count - len(others))] + others)[:count]
+        # Only a few copies, or they would hide a claim that disagrees.
+        copies = [claim.id for claim in self.wordings[place].claims[-_NEIGHBOURS - 1 :] if claim.id != key]
+        _, nearest = next(self.index(progress).nearest(np.array([place]), _NEIGHBOURS_OF_NEWS))
+        return [(each, 1.0) for each in copies[-_NEIGHBOURS:]] + [
+            (self.wordings[other].claims[-1].id, min(cosine, 1.0))
+            for other, cosine in nearest
+            if cosine >= _LEAST_COSINE
+        ]
 
     @cached_property
-    def _places(self) -> dict[str, int]:
+    def places(self) -> dict[str, int]:
+        """For each claim's id, the place of its wording."""
         return {claim.id: place for place, wording in enumerate(self.wordings) for claim in wording.claims}
+
+    def has_all_of(self, other: "Scan") -> bool:
+        return other.by_mark.keys() <= self.by_mark.keys() and other.places.keys() <= self.places.keys()
 
 
 def repeats_of(originals: Sequence[ClaimText], others: Sequence[ClaimText]) -> list[tuple[str, str]]:

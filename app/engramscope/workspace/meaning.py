@@ -6,7 +6,7 @@ This is the only module that imports sentence-transformers, and it does so on fi
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
@@ -41,9 +41,9 @@ def is_installed() -> bool:
     return find_spec("sentence_transformers") is not None
 
 
-def needs_download() -> bool:
+def needs_download(names: Sequence[str] = (EMBEDDER, JUDGE)) -> bool:
     """Whether the user must first agree to `DOWNLOAD_NOTICE`. Only ask this if the extra is installed."""
-    return not os.environ.get(FOLDER_VARIABLE) and not all(map(_is_cached, (EMBEDDER, JUDGE)))
+    return not os.environ.get(FOLDER_VARIABLE) and not all(map(_is_cached, names))
 
 
 def _is_cached(name: str) -> bool:
@@ -73,12 +73,16 @@ def _model(name: str, source: str) -> Any:
         logging.disable_progress_bar()
         # It works in the background, and would otherwise take every core from the window and the agent.
         set_num_threads(max(1, (os.cpu_count() or 1) // 2))
-        # Once it is here, nothing is asked of the network. Unlike a pickle, safetensors cannot run code.
-        options = {
-            "local_files_only": source != name or _is_cached(name),
-            "model_kwargs": {"use_safetensors": True},
-        }
-        model = (SentenceTransformer if name == EMBEDDER else CrossEncoder)(source, **options)
+        # Unlike a pickle, safetensors cannot run code.
+        kind = SentenceTransformer if name == EMBEDDER else CrossEncoder
+        load = partial(kind, source, model_kwargs={"use_safetensors": True})
+        try:
+            # Once it is all here, nothing is asked of the network.
+            model = load(local_files_only=True)
+        except (OSError, ValueError):
+            if source != name:
+                raise
+            model = load()
     except Exception as error:
         # The libraries beneath raise many types, for a lost network as for a damaged file.
         raise UserError(

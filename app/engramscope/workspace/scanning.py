@@ -30,7 +30,9 @@ class Scanner:
 
     def __init__(self, address: str) -> None:
         self._name = address
-        self._latest: tuple[Graph, Scan] | None = None
+        self._latest: Scan | None = None
+        self._searched: Scan | None = None
+        """Answers `similar`. A scan that follows a retraction has built no index, so the one before stays."""
         self._turn = Lock()
 
     def scan(
@@ -43,9 +45,11 @@ class Scanner:
         """Every open finding, best first. `report` is called now and then with those found so far."""
         with self._turn:
             progress("Reading claims", None)
-            earlier = self._latest[1].compared if self._latest else load_scan(self._name)
+            earlier = self._latest.compared if self._latest else load_scan(self._name)
             scan = Scan(claim_texts(rated.graph, scannable(rated.graph)), earlier)
-            self._latest = rated.graph, scan
+            self._latest = scan
+            if not self._searched or not self._searched.has_all_of(scan):
+                self._searched = scan
             settled = Settlements(rated.graph).cover
             # A withdrawn claim's words must not stay behind in the reasons.
             is_unsaved = scan.compared.examined != earlier.examined
@@ -67,12 +71,17 @@ class Scanner:
     def similar(self, rated: RatedGraph, row: int, progress: Progress = silent) -> list[tuple[int, float]]:
         """The rows of the standing claims most like this one, each with a likeness from 0 to 1.
 
-        It does not wait for a scan that is under way, but the first call on a graph reads every claim.
+        It does not wait for a scan that is under way, but the first call reads every claim.
         """
-        graph, latest = rated.graph, self._latest
-        scan = latest[1] if latest and latest[0] is graph else Scan(claim_texts(graph, scannable(graph)))
-        found = scan.similar(graph.key(row), SIMILAR_CLAIMS, progress)
-        return [(graph.rows[key], likeness) for key, likeness in found]
+        graph, is_standing = rated.graph, scannable(rated.graph)
+        if not is_standing[row]:
+            return []
+        scan = self._searched
+        if not scan or graph.key(row) not in scan.places:
+            scan = self._searched = Scan(claim_texts(graph, is_standing))
+        found = scan.similar(graph.key(row), progress)
+        rows = [(graph.rows[key], likeness) for key, likeness in found if key in graph.rows]
+        return [each for each in rows if is_standing[each[0]]][:SIMILAR_CLAIMS]
 
     def _save(self, scan: Scan) -> None:
         # A full disk must not cost the findings; the next scan only takes longer.
