@@ -77,3 +77,9 @@ def test_a_cancelled_write_reports_what_really_happened(tasks, gate, qtbot, can_
     gate.set()
     qtbot.waitUntil(lambda: tasks.is_idle)
     assert [type(each) for each in heard] == [Cancelled if can_stop else str]
+
+
+def test_work_too_small_to_show_starts_without_a_signal(tasks, qtbot):
+    with qtbot.assertNotEmitted(tasks.changed):
+        tasks.read("image", lambda _: None, lambda _: None)
+    qtbot.waitUntil(lambda: tasks.is_idle)

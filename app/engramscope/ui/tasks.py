@@ -143,7 +143,9 @@ class Tasks(QObject):
 
     def _start(self, task: Task) -> None:
         threading.Thread(target=self._run, args=(task,), name="engramscope-task", daemon=True).start()
-        self.changed.emit()
+        # Work too small to show may start during a paint, in which a progress bar must not repaint itself.
+        if task.stage:
+            self.changed.emit()
 
     def _run(self, task: Task) -> None:
         try:

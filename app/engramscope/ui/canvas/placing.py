@@ -140,6 +140,9 @@ class Placer:
             over = self._ground.covered(low, high) / cells
             around = self._ground.covered(low - before, high + after) / cells
         costs = np.where(self._fits(low, high) & (self._is_afar | (over == 0)), around > 0, np.inf) + 9 * over
+        if not self._is_afar:
+            # The side away from its links leaves room for its claims' labels.
+            costs += 0.1 * np.sign(np.rint(self._pulls(rows) @ sides.T))
         for row, look, *own in zip(rows, looks, costs.tolist(), over.tolist(), low.tolist(), strict=True):
             for cost, share, corner in sorted(zip(*own, strict=True), key=itemgetter(0)):
                 box, is_hiding = QRectF(QPointF(*corner), QSizeF(*look[:2])), share > 0.25 and not is_urgent
