@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from engramscope.ui.commands import Command
+from engramscope.ui.llm.meaning import meaning_command
 from engramscope.ui.llm.setup import ModelDialog
 from engramscope.ui.session.session import Session
 
@@ -22,6 +23,7 @@ def model_commands(session: Session, parent: QWidget) -> list[Command]:
         Command(
             "model", "Language model…", "Edit/settings", lambda: ModelDialog(session.tasks, parent).open()
         ),
+        meaning_command(session, parent),
     ]
 
 
