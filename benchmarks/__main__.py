@@ -15,6 +15,7 @@ from benchmarks import (
     exporting,
     graphiti,
     growth,
+    importing,
     layouts,
     loading,
     scanning,
@@ -70,6 +71,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "growth": lambda: growth.figures(case_file(MEDIUM), case_file(LARGE), case_file(LARGEST)),
     "corrections": corrections_growth.figures,
     "scan": lambda: scanning.figures(MEDIUM, LARGE),
+    "import": lambda: importing.figures(MEDIUM),
     "export": lambda: exporting.figures(case_file(MEDIUM), case_file(SMALL)),
 }
 
