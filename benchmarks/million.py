@@ -1,6 +1,6 @@
 """The real window on a real Neo4j that holds a million nodes.
 
-`python -m benchmarks.million [--copies N] [--screenshot FILE]`
+`python -m benchmarks.million [--copies N] [--screenshot FILE] [--search-only]`
 """
 
 import argparse
@@ -17,10 +17,14 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.loading import ID_CONSTRAINT, connection_to
 from benchmarks.memories import realistic
+from benchmarks.report import faster
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.progress import silent
 from engramscope.stores.neo4j.values import properties_for_driver
 from engramscope.ui.shell.window import Window
+from engramscope.workspace.large import choices
+from engramscope.workspace.large.search_index import search_index_of
 from engramscope.workspace.receipts import Receipt
 from engramscope.workspace.workspace import Workspace
 from tests.support.neo4j_server import Neo4jServer
@@ -45,6 +49,10 @@ _ADD_LOUD_SOURCE = """
 CREATE (s:Memory:Source {id: 'loud', reliability: 'C', citation: 'The Daily Foghorn'})
 WITH s MATCH (n:Fact) WITH s, n LIMIT $claims
 CREATE (n)-[:SOURCED_FROM {credibility: '6'}]->(s)
+"""
+_PLANT_WORDS = """
+MATCH (n:Fact) WITH n SKIP 1000 LIMIT 1
+SET n.content = reduce(text = n.content, word IN $words | text + ' ' + word)
 """
 _SOME_GROUND = """
 MATCH (:Rule)-[:DERIVED_FROM*3]->(n:Fact) WHERE NOT n.id IN $loaded RETURN n.id, n.content LIMIT 1
@@ -139,6 +147,30 @@ def _expand(window: Window, key: str, step: str) -> None:
     wait_for(lambda: window.is_settled)
 
 
+def search_for_a_rare_word(server: Neo4jServer) -> None:
+    """The scan is as in the first release. Each way is timed on its second search, with its query planned."""
+    rare = ["quillwort", "zugzwang"]
+    server.run(_PLANT_WORDS, words=rare)
+    with Workspace.open(connection_to(server)) as workspace:
+        index = search_index_of(workspace.store)
+        assert index
+
+        def search(word: str) -> tuple[float, set[str]]:
+            started = time.perf_counter()
+            with workspace.store.reading() as reader:
+                found = choices.matching(word)(reader, silent).handles
+            return time.perf_counter() - started, found
+
+        _, (scanning, scanned) = map(search, rare)
+        with timed("Build the search index"):
+            index.create()
+        _, (seeking, sought) = map(search, rare)
+        index.drop()
+    if not scanned or sought != scanned:
+        raise SystemExit("The index and the scan found different nodes.")
+    print(faster("A rare word with the search index, against the scan", seeking, scanning, 10))
+
+
 def check_ratings(server: Neo4jServer, shown: RatedGraph) -> None:
     with Workspace.open(connection_to(server)) as workspace, timed("Load everything, to check against"):
         whole = workspace.load()
@@ -156,6 +188,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--copies", type=int, default=100, help=f"how many times {TEMPLATE_SIZE:,} nodes")
     parser.add_argument("--screenshot", type=Path)
+    parser.add_argument("--search-only", action="store_true", help="stop after the search for a rare word")
     options = parser.parse_args()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     QApplication([])
@@ -165,7 +198,9 @@ def main() -> None:
         try:
             with timed("Fill the server"):
                 fill(server, options.copies)
-            check_ratings(server, work_in_the_window(server, options.screenshot))
+            search_for_a_rare_word(server)
+            if not options.search_only:
+                check_ratings(server, work_in_the_window(server, options.screenshot))
         finally:
             server.kill()
 

@@ -61,3 +61,10 @@ def test_pages_from_a_part_equal_those_from_the_whole(memory, run, tmp_path):
     workspace = memory.open()
     do(workspace, "split_entity", "agent-carrier-ltd", split_into=["North", "South"])
     export_both_ways("--id", "rule-poisoned", "--name", "Alarms")
+
+
+def test_the_search_index_is_shown_created_and_dropped(neo4j, run):
+    neo4j.fill(DEMO)
+    asked = ([], ["--create"], ["--create"], [], ["--drop"])
+    states = [json.loads(run("search-index", neo4j.target, "--json", *flags))["state"] for flags in asked]
+    assert states == ["absent", "ready", "ready", "ready", "absent"]

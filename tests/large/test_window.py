@@ -53,3 +53,22 @@ def test_an_export_brings_in_what_its_pages_need(in_a_part, tmp_path):
     assert "beside" not in analyst.state.graph.rows
     (page,) = (tmp_path / "vault").rglob("Source log.md")
     assert "2 claims name it as a source" in page.read_text()
+
+
+@pytest.mark.parametrize("memory", ["neo4j"], indirect=True)
+def test_a_slow_search_offers_an_index_which_is_made_only_on_agreement(in_a_part, monkeypatch):
+    analyst, bench = in_a_part, in_a_part.bench
+    index = bench.session.workspace.store.search_index
+    monkeypatch.setattr("engramscope.ui.session.fetcher.SLOW_SEARCH_SECONDS", 0)
+    analyst.fill(bench.search, "beside")
+    analyst.click_button(bench.toast, "Speed it up…")
+    assert "changes no node" in analyst.read(analyst.dialog)
+    assert index.state() == "absent"
+    analyst.click_button(analyst.dialog, "Create")
+    assert index.state() == "ready"
+    analyst.fill(bench.search, "zurich")
+    assert analyst.state.graph.keys(analyst.state.shown) == ["hidden"]
+
+    analyst.command("search index")
+    analyst.click_button(analyst.dialog, "Remove")
+    assert index.state() == "absent"

@@ -16,6 +16,7 @@ from engramscope.cli import (
     exporting,
     extracting,
     files,
+    indexing,
     reading,
     reviewing,
     scanning,
@@ -48,8 +49,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": exporting.export,
     "check-vault": exporting.check_vault,
     "mcp": serving.mcp,
+    "search-index": indexing.search_index,
 }
-_WHOLE_DATABASE = ("import", "dump", "snapshot", "check-vault")
+_WHOLE_DATABASE = ("import", "dump", "snapshot", "check-vault", "search-index")
 
 app = typer.Typer(
     help="See, trace and correct what an AI agent believes.\n\n"

@@ -195,12 +195,15 @@ class Store(ABC):
 
         While it waits for another writer's lock, it keeps calling `progress`, which may cancel the wait.
         """
-        if self.read_only:
-            by_choice = f"{self.name} is open read-only, so nothing was written; reopen it to write."
-            raise ReadOnly(self.why_read_only or by_choice)
+        self._check_writable()
         if journalled:
             self._prepare_journal(progress)
         return self._writing(progress)
+
+    def _check_writable(self) -> None:
+        if self.read_only:
+            by_choice = f"{self.name} is open read-only, so nothing was written; reopen it to write."
+            raise ReadOnly(self.why_read_only or by_choice)
 
     @abstractmethod
     def _prepare_journal(self, progress: Progress) -> None:

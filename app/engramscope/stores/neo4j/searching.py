@@ -25,7 +25,7 @@ _WITH_A_STROKE = dict(zip("oldhi'", "øłđħı’", strict=True))
 
 def pattern_for(words: Sequence[str]) -> str:
     """A Java pattern for text with all the words. Characters are spelled by number, so none is syntax."""
-    spelled = (r"\p{M}*+".join(map(_any_form, unicodedata.normalize("NFKD", word))) for word in words)
+    spelled = (r"\p{M}*".join(map(_any_form, unicodedata.normalize("NFKD", word))) for word in words)
     return "(?siu)" + "".join(f"(?=.*?{word})" for word in spelled) + ".*"
 
 

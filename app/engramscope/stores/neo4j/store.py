@@ -11,6 +11,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.stores.connection import Connection
 from engramscope.stores.neo4j import failures, probing, server, tls
+from engramscope.stores.neo4j.search_index import FullTextIndex
 from engramscope.stores.neo4j.transaction import JOURNAL_CONSTRAINT, Neo4jTransaction
 from engramscope.stores.neo4j.waiting import Waiter
 from engramscope.stores.protocol import NotText, Reader, ReplyLost, Store, Unreachable, Writer
@@ -31,6 +32,7 @@ class Neo4jStore(Store):
         self._refusal: Exception | None = None
         self._bookmarks: neo4j.Bookmarks | None = None
         self._written_at = 0.0
+        self.search_index = FullTextIndex(self._ask, self._change_schema)
         if (connection.database or "").lower() == server.SYSTEM:
             raise UserError("The system database holds Neo4j's own records and no graph; choose another.")
         self._driver = server.driver_for(connection)
@@ -59,7 +61,7 @@ class Neo4jStore(Store):
     @contextmanager
     def reading(self) -> Iterator[Reader]:
         with self._explained_session(neo4j.READ_ACCESS) as session:
-            yield Neo4jTransaction(self._begin(session))
+            yield Neo4jTransaction(self._begin(session), index=self.search_index)
 
     @contextmanager
     def _writing(self, progress: Progress) -> Iterator[Writer]:
@@ -81,12 +83,18 @@ class Neo4jStore(Store):
         """Keeps two first-ever writers from each making a journal. A user who may not can still write."""
         if not self._has_constraint:
             with suppress(*failures.DRIVER_ERRORS), self._session(neo4j.WRITE_ACCESS) as session:
-                self._change_schema(session, JOURNAL_CONSTRAINT, progress)
+                self._waiter(progress).run_alone(session, JOURNAL_CONSTRAINT)
                 self._has_constraint = True
 
-    def _change_schema(self, session: neo4j.Session, command: str, progress: Progress) -> None:
-        waiter = self._waiter(progress)
-        waiter.wait_for(lambda: session.run(neo4j.Query(command, waiter.metadata)).consume())
+    def _change_schema(self, command: str, progress: Progress) -> None:
+        self._check_writable()
+        with self._explained_session(neo4j.WRITE_ACCESS) as session:
+            self._waiter(progress).run_alone(session, command)
+
+    def _ask(self, query: str) -> list[neo4j.Record]:
+        """In a transaction of its own, so that a refusal spoils no other."""
+        with self._explained_session(neo4j.READ_ACCESS) as session:
+            return list(session.run(query))
 
     def _waiter(self, progress: Progress) -> Waiter:
         return Waiter(progress, partial(self._session, neo4j.WRITE_ACCESS))

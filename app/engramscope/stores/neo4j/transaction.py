@@ -13,6 +13,7 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable
 from engramscope.memory.times import TIME_PROPERTIES
 from engramscope.memory.values import Properties, Value
+from engramscope.stores.neo4j.search_index import INDEX_NAME, FullTextIndex, candidates_query
 from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for, searched_text
 from engramscope.stores.neo4j.values import (
     from_driver,
@@ -158,8 +159,10 @@ def _whole_links(records: Iterable[neo4j.Record]) -> Iterator[StoredLink]:
 
 
 class Neo4jTransaction:
-    def __init__(self, transaction: neo4j.Transaction, waiter: Waiter | None = None) -> None:
-        self._transaction, self._waiter = transaction, waiter
+    def __init__(
+        self, transaction: neo4j.Transaction, waiter: Waiter | None = None, index: FullTextIndex | None = None
+    ) -> None:
+        self._transaction, self._waiter, self._index = transaction, waiter, index
 
     def _run(self, query: str, **parameters: Any) -> neo4j.Result:
         return self._transaction.run(query, parameters)
@@ -248,17 +251,30 @@ class Neo4jTransaction:
         return self._handles(query, rows=_rows(handles), ids=list(ids), others=list(others))
 
     def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
+        def matches(among: str, **parameters: Any) -> list[Handle]:
+            query = f"{among} WHERE {_NOT_OURS} AND {SEARCHED_TEXT} =~ $pattern WITH n AS m LIMIT $most"
+            return self._handles(query, pattern=pattern_for(words), most=most, **parameters)
+
+        if self._index and self._index.is_usable() and (candidates := candidates_query(words)):
+            progress("Searching the index", None)
+            indexed = "CALL db.index.fulltext.queryNodes($index, $candidates) YIELD node AS n"
+            found = matches(indexed, index=INDEX_NAME, candidates=candidates)
+            if len(found) < most and self._has_foreign_nodes():
+                found += matches("MATCH (n) WHERE NOT n:Memory WITH n")
+            return found[:most]
         # A query cannot be stopped halfway, so the scan is cut into pages. Skipping nodes costs little.
-        page = "MATCH (n) WITH n SKIP $skipped LIMIT $size"
-        query = f"{page} WHERE {_NOT_OURS} AND {SEARCHED_TEXT} =~ $pattern WITH n AS m LIMIT $most"
-        total, pattern = self._number("MATCH (n) RETURN count(n)"), pattern_for(words)
-        found: list[Handle] = []
+        total, found = self._number("MATCH (n) RETURN count(n)"), []
         for skipped in range(0, total, SEARCH_PAGE):
             progress("Searching the database", skipped / total)
-            found += self._handles(query, skipped=skipped, size=SEARCH_PAGE, pattern=pattern, most=most)
+            found += matches("MATCH (n) WITH n SKIP $skipped LIMIT $size", skipped=skipped, size=SEARCH_PAGE)
             if len(found) >= most:
                 break
         return found[:most]
+
+    def _has_foreign_nodes(self) -> bool:
+        """Those that are neither memories nor ours. An index has to name a label, so it leaves them out."""
+        known = (self._number(f"MATCH (n:{label}) RETURN count(n)") for label in ("Memory", RECORD_LABEL))
+        return self.count()[0] > sum(known)
 
     def latest(self, most: int) -> list[Handle]:
         # Cypher sorts text and numbers above times, and a mistyped time should not pass for the newest.

@@ -38,6 +38,10 @@ class Waiter:
                 raise
         return outcome.result()
 
+    def run_alone(self, session: neo4j.Session, command: str) -> None:
+        """As the whole of its transaction, which a change to the schema has to be."""
+        self.wait_for(lambda: session.run(neo4j.Query(command, self.metadata)).consume())
+
     def _terminate(self) -> None:
         # If this fails, the query is left to end by itself, and is rolled back then.
         with suppress(UserError, *DRIVER_ERRORS), self._new_session() as session:

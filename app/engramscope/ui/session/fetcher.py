@@ -1,5 +1,6 @@
 """The window's side of a database too large to load: searching and selecting bring more of it in."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -15,17 +16,19 @@ from engramscope.workspace.workspace import Fetched, Workspace
 
 TYPING_MILLISECONDS = 350
 SELECTING_MILLISECONDS = 150
+SLOW_SEARCH_SECONDS = 2
 MOST_EXPANDED = 20
 """A larger selection is made for a bulk action, not for looking around."""
 
 
 class Fetcher(QObject):
     told = Signal(str)
+    searched_slowly = Signal()
 
     def __init__(self, workspace: Workspace, state: ViewState, tasks: Tasks) -> None:
         super().__init__(state)
         self._workspace, self._state, self._tasks = workspace, state, tasks
-        self._searched = ""
+        self._searched, self._searched_at = "", 0.0
         self._typing = self._timer(TYPING_MILLISECONDS, self._search)
         self._selecting = self._timer(SELECTING_MILLISECONDS, self._expand)
         if workspace.coverage:
@@ -63,6 +66,7 @@ class Fetcher(QObject):
 
     def _search(self) -> None:
         if self._searched:
+            self._searched_at = time.monotonic()
             self._fetch("store search", choices.matching(self._searched), "Searching the database")
 
     def _expand(self) -> None:
@@ -89,6 +93,8 @@ class Fetcher(QObject):
         self._tasks.read_in_turn(work, show)
         if fetched.shortfall:
             self.told.emit(fetched.shortfall)
+        elif name == "store search" and time.monotonic() - self._searched_at >= SLOW_SEARCH_SECONDS:
+            self.searched_slowly.emit()
 
     def _report(self, error: UserError) -> None:
         if not isinstance(error, Cancelled):

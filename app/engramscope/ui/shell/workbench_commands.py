@@ -19,6 +19,7 @@ from engramscope.ui.exporting.snapshots import snapshot_commands
 from engramscope.ui.llm.commands import model_commands
 from engramscope.ui.provenance.view import CHAIN_TITLES
 from engramscope.ui.review.comparison import is_entity_pair
+from engramscope.ui.shell.search_index import SearchIndexOffer
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.table.columns import COLUMNS
 
@@ -84,6 +85,7 @@ def workbench_commands(bench: Workbench) -> list[Command]:
             icon="apple-keyboard-command",
         ),
         *snapshot_commands(session, bench),
+        SearchIndexOffer(bench).command,
         *_going(bench),
         *_chains(bench),
         *_sortings(bench),
