@@ -1,5 +1,6 @@
 """One node or link with its stored properties."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -12,6 +13,8 @@ from engramscope.memory.vocabulary import MEMORY_LABEL, Family, Kind, LinkType, 
 
 ODD_KEY_PREFIX = "@node/"
 """Starts the key of a node whose `id` is missing or repeated, and so cannot be its key."""
+TAKEN_KEY_SUFFIX = re.compile(r"~\d+$")
+"""Ends the key of another engine's record whose own key is taken, as by one that we removed."""
 
 _kind_of = cache(Kind.of)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from engramscope.analysis.dismissals import Dismissals
 from engramscope.memory.graph import Graph
+from engramscope.memory.records import TAKEN_KEY_SUFFIX
 from engramscope.memory.text import same_text_key
 from engramscope.memory.vocabulary import Family, LinkType
 
@@ -89,7 +90,7 @@ def _entities(graph: Graph, former: Sequence[FormerEntity]) -> Iterator[Return]:
         if not set(gone.successors).isdisjoint(nodes.distinct_from[row]):
             continue
         # A namesake that was there all along may well be somebody else.
-        is_new = bool(nodes.learned[row] >= gone.left_at)
+        is_new = bool(nodes.learned[row] >= gone.left_at or TAKEN_KEY_SUFFIX.search(graph.key(row)))
         is_certain = gone.was_merged and is_new and graph.kind(row) is graph.kind(successors[0])
         why = f"has the name of an entity that was {'merged away' if gone.was_merged else 'split'}"
         yield Return(row, successors[0], why, is_certain)

@@ -1,6 +1,5 @@
 """An engine's records as they would be had nobody corrected them, for the length of one transaction."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -12,12 +11,10 @@ from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, data
 from engramscope.engines.protocol import End, ProjectedEngine, Record, Shape
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import record_key
+from engramscope.memory.records import TAKEN_KEY_SUFFIX
 from engramscope.memory.values import Properties, as_list
 from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
-
-_TWIN = re.compile(r"~\d+$")
-"""Ends the key of a record whose own key is taken, as when the agent stores a withheld claim again."""
 
 
 class NativeView:
@@ -121,7 +118,9 @@ class NativeView:
             if not (unknown := {key for key in keys if key not in self._known}):
                 break
             if self.engine.is_keyed:
-                self.among(shape, self.engine.key_name, unknown | {_TWIN.sub("", key) for key in unknown})
+                self.among(
+                    shape, self.engine.key_name, unknown | {TAKEN_KEY_SUFFIX.sub("", key) for key in unknown}
+                )
             else:
                 self._known.update((record.key, record) for record in self.scan(shape))
         return {key: record for key in keys if (record := self._known.setdefault(key, None))}
