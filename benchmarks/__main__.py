@@ -18,6 +18,7 @@ from benchmarks import (
     importing,
     layouts,
     loading,
+    retracting,
     scanning,
     starting,
     working,
@@ -25,7 +26,6 @@ from benchmarks import (
 from benchmarks.memories import Memory, conversations, one_loud_source, realistic
 from benchmarks.report import Figure, faster
 from engramscope.stores.casefile.store import CaseFile
-from tests.support.neo4j_server import Neo4jServer
 
 SMALL, MEDIUM, LARGE, LARGEST = 1_000, 10_000, 100_000, 250_000
 KEPT = Path("build/bench")
@@ -49,20 +49,21 @@ def _drawing() -> Iterator[Figure]:
 
 
 def _loading() -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as home:
-        server = Neo4jServer(home).start()
-        try:
-            yield faster(
-                "Load from Neo4j and rate, against the bare driver", *loading.measure(server, LARGE), 2
-            )
-        finally:
-            server.kill()
+    with loading.temporary_server() as server:
+        seconds = loading.measure(server, LARGE)
+    yield faster("Load from Neo4j and rate, against the bare driver fetching the same columns", *seconds, 2)
+
+
+def _retracting() -> Iterator[Figure]:
+    with loading.temporary_server() as server:
+        yield from retracting.figures(server, MEDIUM)
 
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "drawing": _drawing,
     "layout": lambda: layouts.figures(LARGE, MEDIUM),
     "loading": _loading,
+    "retracting": _retracting,
     "graphiti": lambda: graphiti.figures(LARGE),
     "working": lambda: working.figures(case_file(LARGE), case_file(SMALL)),
     "starting": lambda: starting.figures(

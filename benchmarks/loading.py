@@ -6,7 +6,8 @@ Run as a module for the figures alone: `python -m benchmarks.loading [SIZE...]`.
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from pydantic import SecretStr
 
@@ -18,6 +19,16 @@ from tests.support.neo4j_server import Neo4jServer
 
 ID_CONSTRAINT = "CREATE CONSTRAINT memory_id IF NOT EXISTS FOR (n:Memory) REQUIRE n.id IS UNIQUE"
 """As EngraMCP creates it."""
+
+
+@contextmanager
+def temporary_server() -> Iterator[Neo4jServer]:
+    with tempfile.TemporaryDirectory() as home:
+        server = Neo4jServer(home).start()
+        try:
+            yield server
+        finally:
+            server.kill()
 
 
 def connection_to(server: Neo4jServer) -> Connection:
@@ -60,14 +71,10 @@ def _seconds_when_warm(work: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as home:
-        server = Neo4jServer(home).start()
-        try:
-            for size in map(int, sys.argv[1:] or ("10000", "100000")):
-                ours, drivers = measure(server, size)
-                print(f"{size:>9,} nodes: {ours:.2f} s, the driver {drivers:.2f} s ({drivers / ours:.1f}×)")
-        finally:
-            server.kill()
+    with temporary_server() as server:
+        for size in map(int, sys.argv[1:] or ("10000", "100000")):
+            ours, drivers = measure(server, size)
+            print(f"{size:>9,} nodes: {ours:.2f} s, the driver {drivers:.2f} s ({drivers / ours:.1f}×)")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.loading import ID_CONSTRAINT, fill
+from benchmarks.loading import ID_CONSTRAINT, fill, temporary_server
 from benchmarks.memories import Memory
 from benchmarks.report import Figure, faster
 from engramscope.memory.vocabulary import Kind
@@ -72,12 +72,8 @@ def figures(server: Neo4jServer, claims: int) -> Iterator[Figure]:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as home:
-        server = Neo4jServer(home).start()
-        try:
-            print(*figures(server, int(sys.argv[1]) if sys.argv[1:] else 10_000), sep="\n")
-        finally:
-            server.kill()
+    with temporary_server() as server:
+        print(*figures(server, int(sys.argv[1]) if sys.argv[1:] else 10_000), sep="\n")
 
 
 if __name__ == "__main__":

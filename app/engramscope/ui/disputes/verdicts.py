@@ -47,7 +47,7 @@ class VerdictQueue(QObject):
         """Afresh, because the verdict before it may have changed what they share."""
         if self._waiting:
             requests, workspace = self._waiting[0].requests, self._session.workspace
-            self._session.tasks.write(
+            self._session.tasks.read_in_turn(
                 lambda progress: workspace.preview(requests, progress=progress), self._commit, self._fail
             )
 
