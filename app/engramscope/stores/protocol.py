@@ -121,6 +121,9 @@ class Reader(Protocol):
     def having(self, name: str) -> list[Handle]:
         """The nodes that have this property."""
 
+    def may_have_property(self, prefix: str) -> bool:
+        """A quick look. False only where no node has a property whose name starts so."""
+
     def select_nodes(self, selection: Selection) -> Iterator[StoredNode]: ...
 
     def select_links(self, selection: Selection) -> Iterator[StoredLink]: ...

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engramscope.memory.own_cells import own_cells
+from engramscope.memory.own_cells import OTHER_COLUMN, own_cells
 from engramscope.memory.progress import Progress, silent
 from engramscope.workspace.workspace import Workspace
 
@@ -13,6 +13,10 @@ def read_own_columns(
     workspace: Workspace, keys: Sequence[str], progress: Progress = silent
 ) -> dict[str, dict[str, str]]:
     """For each heading, these nodes' cells by key. A Graph lacks them, so this reads the store."""
+    with workspace.store.reading() as reader:
+        # Most memories have none, and reading every claim whole takes seconds in a large one.
+        if not reader.may_have_property(OTHER_COLUMN):
+            return {}
     columns: dict[str, dict[str, str]] = {}
     for first in range(0, len(keys), _BATCH):
         progress("Reading your own columns", first / len(keys))

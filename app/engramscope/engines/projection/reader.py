@@ -171,6 +171,9 @@ class ProjectedReader:
         shadows = self.view.shadows.items()
         return list(self._records([key for key, each in shadows if each.values.get(name) is not None]))
 
+    def may_have_property(self, prefix: str) -> bool:
+        return self._native.may_have_property(prefix)
+
     def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
         return self._native.select_nodes(selection)
 

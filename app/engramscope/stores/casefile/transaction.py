@@ -156,6 +156,10 @@ class CaseTransaction:
         likely = map(_node, self._sql.execute(_NODES + " WHERE instr(properties, ?)", [encode(name)]))
         return [node.handle for node in likely if name in node.properties]
 
+    def may_have_property(self, prefix: str) -> bool:
+        query = "SELECT 1 FROM nodes WHERE instr(properties, ?) LIMIT 1"
+        return self._sql.execute(query, [encode(prefix).removesuffix('"')]).fetchone() is not None
+
     def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
         rows = self._selected(selection, of_links=False)
         nodes = (StoredNode(str(row[0]), _labels(row[1]), _named(row[2], selection)) for row in rows)

@@ -284,6 +284,9 @@ class Neo4jTransaction:
     def having(self, name: str) -> list[Handle]:
         return self._handles(f"MATCH (m) WHERE m.{_name(name)} IS NOT NULL")
 
+    def may_have_property(self, prefix: str) -> bool:
+        return any(name.startswith(prefix) for (name,) in list(self._run("CALL db.propertyKeys()")))
+
     def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
         (query, given), names = _selecting(selection, of_links=False), selection.names
         if names is None:
