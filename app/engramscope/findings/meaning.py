@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import scipy  # It loads `special` on first use, and most scans make none.
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from engramscope.findings.comparing import Comparison, Timing
 from engramscope.findings.neighbours import Subjects
@@ -91,12 +91,14 @@ def nearest(
 def read(models: Models, texts: Sequence[tuple[str, str]], opinions: Sequence[Opinion]) -> list[Opinion]:
     """The longer claim is the premise. The other way round is read only where it could change the outcome."""
     pairs = [(first, second) if len(first) >= len(second) else (second, first) for first, second in texts]
-    forwards = softmax(models.logits(pairs) / _TEMPERATURE, axis=1)
+    forwards = scipy.special.softmax(models.logits(pairs) / _TEMPERATURE, axis=1)
     backwards = forwards * [1, 0.5, 1]
     has_signal = np.array([opinion.by_words.clash.score >= 0.3 for opinion in opinions])
     again = np.flatnonzero((forwards[:, 1] > 0.5) | (has_signal & (forwards[:, 0] < 0.5)))
     if len(again):
-        backwards[again] = softmax(models.logits([pairs[at][::-1] for at in again]) / _TEMPERATURE, axis=1)
+        backwards[again] = scipy.special.softmax(
+            models.logits([pairs[at][::-1] for at in again]) / _TEMPERATURE, axis=1
+        )
     contradictions = np.maximum(forwards[:, 0], backwards[:, 0]).tolist()
     entailments = np.sqrt(forwards[:, 1] * backwards[:, 1]).tolist()
     return [

@@ -24,6 +24,9 @@ GRAVITY = 0.1
 
 def relax(level: Level, points: Floats, steps: int, progress: Progress) -> None:
     """Move `points` toward equilibrium."""
+    if level.size == 1:
+        # A star's summary, which has no links and nothing to push against.
+        return
     spots = points.view(np.complex64)[:, 0]
     firsts, heads, masses = level.offsets[:-1], level.neighbours.astype(np.intp), level.masses
     tails = np.repeat(np.arange(level.size), np.diff(level.offsets))

@@ -187,7 +187,7 @@ class Window(QMainWindow):
             self.bench.close_down()
             self._pages.removeWidget(self.bench)
             self.bench.deleteLater()
-        self.bench = Workbench(opened, self.commands, workbench_commands) if opened else None
+        self.bench = Workbench(opened, self.commands, workbench_commands, self._pages) if opened else None
         if self.bench:
             self._pages.addWidget(self.bench)
             last = self.bench.session.recent

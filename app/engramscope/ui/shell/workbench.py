@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QTabWidget, QWidget
 
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.review.lists import ReviewList
@@ -43,7 +43,7 @@ from engramscope.ui.shell.status_line import StatusLine
 from engramscope.ui.shell.top_bar import SearchBox, TopBar
 from engramscope.ui.subjects.view import SubjectsView
 from engramscope.ui.table.view import NodeTable
-from engramscope.ui.widgets.basics import column, framed
+from engramscope.ui.widgets.basics import column
 from engramscope.ui.widgets.dialogs import choose_file_to_save
 from engramscope.ui.widgets.toast import Toast
 from engramscope.workspace.opening import Opened
@@ -54,9 +54,13 @@ class Workbench(QWidget):
     login_wanted = Signal()
 
     def __init__(
-        self, opened: Opened, window_commands: Commands, own_commands: Callable[["Workbench"], list[Command]]
+        self,
+        opened: Opened,
+        window_commands: Commands,
+        own_commands: Callable[["Workbench"], list[Command]],
+        parent: QWidget,
     ) -> None:
-        super().__init__()
+        super().__init__(parent)
         self.session = session = Session(opened, self)
         self._state = state = session.state
         self._remark, self._window_commands = opened.remark, window_commands
@@ -99,7 +103,7 @@ class Workbench(QWidget):
         self.status = StatusLine(session, self.commands, self.arrivals, opened.tenants)
         self.banner = LostBanner(session.watch, self.login_wanted.emit)
         self.toast = Toast(self.views)
-        self._panes = QSplitter(handleWidth=1)
+        self._panes = QSplitter(self, handleWidth=1)
         self._lay_out()
         self._connect()
 
@@ -210,8 +214,12 @@ class Workbench(QWidget):
         self.addActions([action for _, action in self.commands])
         middle = column(self.views, self.timeline, spacing=0)
         middle.setStretch(0, 1)
-        for pane in (self.lists, framed(middle), self.inspector):
-            self._panes.addWidget(pane)
+        # Containers get their parent while they are empty, since Qt styles all that they hold again.
+        self._panes.addWidget(self.lists)
+        QFrame(self._panes).setLayout(middle)
+        self._panes.addWidget(self.inspector)
+        # Tab goes round in the order in which widgets get their parent.
+        self.status.setParent(self)
         self._panes.setStretchFactor(1, 1)
         layout = column(
             TopBar(self.search, self.commands),

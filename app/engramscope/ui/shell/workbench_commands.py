@@ -8,12 +8,10 @@ from engramscope.analysis.provenance import Follow
 from engramscope.analysis.review.findings import still_open
 from engramscope.findings.finding import Finding
 from engramscope.ui.canvas.colouring import ASPECTS
-from engramscope.ui.cognee.dialog import PublishDialog
 from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.correcting.finding_proposals import enforcement, merge_repeats
 from engramscope.ui.disputes.accepting import accept_suggestions
 from engramscope.ui.disputes.outcomes import CHANGED, KEYS, NEITHER, SAME, SIDES_WITH_KEYS, STANDS, for_side
-from engramscope.ui.exporting.dialog import ExportDialog
 from engramscope.ui.exporting.report import hand_over_commands
 from engramscope.ui.exporting.snapshots import snapshot_commands
 from engramscope.ui.llm.commands import model_commands
@@ -35,15 +33,13 @@ def workbench_commands(bench: Workbench) -> list[Command]:
     session, state = bench.session, bench.session.state
     return [
         Command("refresh", "Refresh", "File/use", session.refresh, "F5", icon="refresh"),
-        Command(
-            "export", "Export to Obsidian…", "File/use", lambda: ExportDialog(session, bench).open(), "Ctrl+E"
-        ),
+        Command("export", "Export to Obsidian…", "File/use", partial(_export, bench), "Ctrl+E"),
         *hand_over_commands(bench),
         Command(
             "publish",
             "Publish to Cognee…",
             "File/use",
-            lambda: PublishDialog(session, bench).open(),
+            partial(_publish, bench),
             "Ctrl+Shift+P",
         ),
         Command(
@@ -93,6 +89,19 @@ def workbench_commands(bench: Workbench) -> list[Command]:
         *_verdicts(bench),
         *model_commands(session, bench),
     ]
+
+
+def _export(bench: Workbench) -> None:
+    """This dialog and the next are loaded on first use, because their packages would slow every launch."""
+    from engramscope.ui.exporting.dialog import ExportDialog
+
+    ExportDialog(bench.session, bench).open()
+
+
+def _publish(bench: Workbench) -> None:
+    from engramscope.ui.cognee.dialog import PublishDialog
+
+    PublishDialog(bench.session, bench).open()
 
 
 def _going(bench: Workbench) -> list[Command]:
