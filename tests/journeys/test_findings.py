@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from engramscope.memory.errors import UserError
 from engramscope.ui.session import scanning
 from tests.support.sketch import Sketch
 
@@ -195,3 +196,22 @@ def test_a_scan_that_is_stopped_says_so(in_village, monkeypatch):
     gate.set()
     in_village.settle()
     assert "Possible conflicts | 1+" in in_village.lines(in_village.bench.review.titles)
+
+
+def test_no_model_is_touched_until_the_download_is_agreed_to(in_village, monkeypatch):
+    def offline(address):
+        raise UserError("The models could not be loaded.")
+
+    monkeypatch.setattr("engramscope.ui.llm.meaning.is_installed", lambda: True)
+    monkeypatch.setattr("engramscope.ui.llm.meaning.needs_download", lambda: True)
+    monkeypatch.setattr("engramscope.ui.session.meaning.Meaning", offline)
+    analyst, bench = in_village, in_village.bench
+    analyst.click_button(bench.review, "Scan deeper…")
+    assert "huggingface.co" in analyst.read(analyst.dialog)
+    analyst.press("Esc")
+    assert not bench.toast.isVisible()
+
+    analyst.click_button(bench.review, "Scan deeper…")
+    analyst.click(analyst.dialog.agree_button)
+    assert "could not be loaded" in analyst.read(bench.toast)
+    assert analyst.counts()["Possible conflicts"] == 1

@@ -101,7 +101,8 @@ def _of_dispute(weighing: Weighing) -> dict[str, Outcome]:
 
 def _of_unlinked(weighing: Weighing) -> dict[str, Outcome]:
     claims = weighing.claims
-    found = {SAME: _merge(weighing, claims[0], "They are the same", "Merged into side 1")}
+    merged = "Merged into side 1" if len(claims) == 2 else f"{len(claims) - 1:,} merged into side 1"
+    found = {SAME: _merge(weighing, claims[0], "They are the same", merged)}
     if weighing.kind != PAIR:
         found[STANDS] = _dismissal(weighing)
     if weighing.kind == FindingKind.REPEAT:

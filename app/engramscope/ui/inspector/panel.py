@@ -130,6 +130,7 @@ class Inspector(Page):
         if len(rows) > 2 or not rated.graph.is_a(Family.CLAIM)[rows].all():
             return
         scan, key = self._session.scan, rated.graph.key(rows[0])
+        can_weigh = len(rows) == 1 and not rated.graph.superseded[rows[0]]
 
         def work(progress: Progress) -> list[int]:
             found = sorted(
@@ -142,7 +143,7 @@ class Inspector(Page):
             self._commands["weigh"].trigger()
 
         def show(found: list[int]) -> None:
-            items = sections.similar(rated, found, self._state.go_to, weigh if len(rows) == 1 else None)
+            items = sections.similar(rated, found, self._state.go_to, weigh if can_weigh else None)
             place.addLayout(column(*items))
 
         self._session.tasks.read("similar", work, show)

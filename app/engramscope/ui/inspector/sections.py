@@ -105,7 +105,9 @@ def succession(found: Inspection, go_to: GoTo) -> Iterator[LayoutItem]:
     rated, graph, node = found.rated, found.rated.graph, found.row
     if graph.superseded[node]:
         until = show_time(graph.nodes.valid_until[node])
-        yield paragraph(f"This is past. It was true until {until}." if until else "This is past.", "success")
+        # With no successor, the time is only when somebody noticed.
+        ending = "was true until" if graph.nodes.superseded_by[node] else "had stopped being true by"
+        yield paragraph(f"This is past. It {ending} {until}." if until else "This is past.", "success")
     later = graph.rows_of([graph.nodes.superseded_by[node]])
     earlier = np.flatnonzero(graph.superseded)
     earlier = earlier[graph.nodes.superseded_by[earlier] == graph.key(node)]

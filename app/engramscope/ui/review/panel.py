@@ -84,8 +84,10 @@ class ReviewPanel(QWidget):
         self.titles.fill(0, lambda _: Line(""))
         self.titles.setFixedHeight(self.titles.row_height)
         heading = row(label("WHAT NEEDS ATTENTION", "section"), margins=(11, 0, 0, 4))
-        fold = row(self.fold_button, None, margins=(6, 0, 6, 0))
-        lists = framed(column(heading, self.titles, fold, spacing=0, margins=(0, 10, 0, 5)), "panel")
+        self._under_titles = row(self.fold_button, None, spacing=0, margins=(6, 0, 6, 0))
+        lists = framed(
+            column(heading, self.titles, self._under_titles, spacing=0, margins=(0, 10, 0, 5)), "panel"
+        )
         rule = framed(row(), "rule")
         rule.setFixedHeight(1)
         about = column(self.about, margins=(11, 8, 8, 0))
@@ -111,6 +113,10 @@ class ReviewPanel(QWidget):
             self._links.insertWidget(len(self._list_links), link)
             self._list_links[link] = lists
             link.hide()
+        deeper = commands.button("by_meaning", "Scan deeper…", "link")
+        deeper.setToolTip("Compare claims by meaning as well as by words")
+        self._under_titles.addWidget(deeper)
+        self._session.scan.changed.connect(lambda: deeper.setVisible(self._session.scan.meaning is None))
 
     def recount(self) -> None:
         self._check_data()

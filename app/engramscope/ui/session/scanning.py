@@ -44,7 +44,6 @@ class BackgroundScan(QObject):
         """Whether a scan has run to its end. Those that follow each step only catch up."""
         self.is_on = int(np.count_nonzero(scannable(state.graph))) <= MOST_SCANNED_UNASKED
         """False until a large memory's scan is asked for, and after one is stopped."""
-        self._scanned = state.rated
         self._lull = QTimer(self, singleShot=True, interval=LULL_MILLISECONDS)
         self._lull.timeout.connect(self.start)
         state.graph_changed.connect(self._lull.start)
@@ -59,14 +58,7 @@ class BackgroundScan(QObject):
 
     def similar(self, rated: RatedGraph, row: int) -> list[tuple[int, float]]:
         """For a background thread. It needs the scan's index, so it finds nothing while the scan is off."""
-        if not self.is_on:
-            return []
-        # The graph that was scanned last is indexed already, and most steps leave every text as it was.
-        graph, key = rated.graph, rated.graph.key(row)
-        basis = self._scanned if key in self._scanned.graph.rows else rated
-        found = self.scanner().similar(basis, basis.graph.rows[key])
-        rows = ((graph.rows.get(basis.graph.key(other)), likeness) for other, likeness in found)
-        return [(other, likeness) for other, likeness in rows if other is not None and not graph.gone[other]]
+        return self.scanner().similar(rated, row) if self.is_on else []
 
     def resume(self) -> None:
         if not self.is_on:
@@ -86,7 +78,6 @@ class BackgroundScan(QObject):
         if not self.is_on:
             return
         rated, meaning = self._state.rated, self.meaning
-        self._scanned = rated
 
         def show_so_far(findings: list[Finding]) -> None:
             if self._task is task and not task.cancelled:
