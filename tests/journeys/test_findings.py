@@ -42,6 +42,7 @@ def in_village(case_file, analyst):
     return analyst
 
 
+@pytest.mark.slow
 def test_each_kind_of_finding_is_settled_with_one_key_and_undone(memory, analyst):
     village().into(memory)
     analyst.open(memory)

@@ -125,3 +125,12 @@ def test_empty_lists_are_folded_away_and_j_leads_from_one_list_to_the_next(case_
     analyst.click_line(review.titles, "Contested")
     analyst.press("J")
     assert analyst.state.selection == ("loose",)
+
+
+def test_a_crowded_panel_does_not_make_the_window_larger(in_demo):
+    review = in_demo.bench.review
+    in_demo.click(review.fold_button)
+    in_demo.click_line(review.titles, "Contested")
+    assert review.items.height() == 3 * review.items.row_height
+    assert review.queue.upcoming.count > 0
+    assert in_demo.window.size().toTuple() == (1280, 720)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.lists import ReviewList
@@ -32,7 +32,12 @@ class Queue(QWidget):
         self._places: list[tuple[ReviewList, int]] = []
         heading = column(label("UP NEXT", "section"), margins=(11, 10, 0, 2))
         self._next = framed(column(heading, self.upcoming, spacing=0))
-        self.setLayout(column(self.items, self._next, spacing=0))
+        # The items come first, and what is up next has what they leave. Neither may make the window taller.
+        layout = column(spacing=0)
+        for part, stretch in ((self.items, 100), (self._next, 1)):
+            part.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+            layout.addWidget(part, stretch)
+        self.setLayout(layout)
         self.upcoming.clicked.connect(lambda index: self._choose(index.row()))
         self.upcoming.entered_row.connect(self._choose)
         self.show_advice("Counting…")
@@ -73,7 +78,6 @@ class Queue(QWidget):
         self._next.setVisible(upcoming > 0)
         # An empty list needs two rows for its advice.
         height = self.items.row_height * (self.items.count or 2)
-        self.items.setMinimumHeight(height if upcoming else 0)
         self.items.setMaximumHeight(height if upcoming else self.maximumHeight())
 
     def _choose(self, row: int) -> None:

@@ -119,6 +119,9 @@ class News(QWidget):
         super().__init__()
         self._state, self._arrivals = session.state, arrivals
         self.arrived, self.returned = label(role="accent-tag"), label(role="warning-tag")
+        for tag in (self.arrived, self.returned):
+            # In a crowded line they are cut short, and do not widen the window.
+            tag.setMinimumWidth(1)
         self.show_button = button("Show", self._show_claims, "link")
         self.refresh_button = commands.button("refresh", role="link")
         self.enforce_button = commands.button("enforce", "Enforce…", "link")
