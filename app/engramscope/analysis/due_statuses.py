@@ -6,7 +6,7 @@ import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.ratings import live_sourcing
-from engramscope.memory.columns import Codes, Mask
+from engramscope.memory.columns import Codes, Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType, Status
 
@@ -46,7 +46,8 @@ def _due_statuses(graph: Graph) -> Codes:
 def _above(graph: Graph, grounds: Mask) -> Mask:
     """The conclusions that rest on these nodes, directly or through other conclusions."""
     upwards, derived = graph.incoming(LinkType.DERIVED_FROM), graph.is_a(Family.DERIVED)
-    above, frontier = np.zeros(len(graph), bool), np.flatnonzero(grounds)
+    above = np.zeros(len(graph), bool)
+    frontier: Rows = np.flatnonzero(grounds)
     while len(frontier):
         found = upwards.step(frontier)
         frontier = found[derived[found] & ~above[found]]
