@@ -6,7 +6,7 @@ from statistics import mean
 import pytest
 
 from engramscope.analysis.disputes import open_disputes
-from engramscope.analysis.track_records import Record, TrackRecords, Witness
+from engramscope.analysis.track_records import TrackRecord, TrackRecords, Witness
 from engramscope.workspace.verdicts import accepting, suggestions, verdict_requests
 from tests.support.correcting import commit, do, statuses, undo
 from tests.support.sketch import Sketch
@@ -138,7 +138,7 @@ def test_sources_with_one_ref_share_a_scorecard():
     [(2, 0, None), (3, 0, "B"), (17, 0, "B"), (18, 0, "A"), (2, 1, "C"), (1, 2, "D"), (0, 3, "E")],
 )
 def test_proposed_letters(won, lost, letter):
-    assert Record(won, lost).proposed_letter == letter
+    assert TrackRecord(won, lost).proposed_letter == letter
 
 
 def records(workspace):

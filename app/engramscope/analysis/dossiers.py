@@ -81,7 +81,7 @@ def subjects(graph: Graph) -> list[Subject]:
 
 def claims_about(graph: Graph, entity: int) -> Rows:
     near = subject_links(graph).step([entity])
-    return near[_are_claims(graph, near)]
+    return np.asarray(near[_are_claims(graph, near)])
 
 
 def dossier(graph: Graph, entity: int) -> Dossier:

@@ -18,7 +18,7 @@ def with_due_statuses(rated: RatedGraph) -> RatedGraph:
     because it is then no more current than they are. No status is ever improved.
     """
     graph = rated.graph
-    due = _due_statuses(graph)
+    due = due_statuses(graph, passed_over=graph.gone)
     changed = np.flatnonzero(due != graph.nodes.status)
     if not len(changed):
         return rated
@@ -27,7 +27,8 @@ def with_due_statuses(rated: RatedGraph) -> RatedGraph:
     )
 
 
-def _due_statuses(graph: Graph) -> Codes:
+def due_statuses(graph: Graph, passed_over: Mask) -> Codes:
+    """The claims that are `passed_over` uphold no conclusion, even while they are active."""
     status, claims = graph.nodes.status.copy(), graph.is_a(Family.CLAIM)
 
     def worsen(rows: Mask, to: Status) -> None:
@@ -37,7 +38,7 @@ def _due_statuses(graph: Graph) -> Codes:
     sourced = graph.mask(graph.links.start[links[graph.is_a(Family.SOURCE)[graph.links.end[links]]]])
     worsen(claims & sourced & ~graph.mask(graph.links.start[live_sourcing(graph)]), Status.RETRACTED)
     doubted = status > Status.ACTIVE.value
-    sound = claims & ~doubted & ~graph.gone
+    sound = claims & ~doubted & ~passed_over
     worsen(_above(graph, doubted & (claims | graph.is_a(Family.DERIVED))), Status.CONTESTED)
     worsen(_above(graph, claims) & ~_above(graph, sound), Status.DISSOLVED)
     return status

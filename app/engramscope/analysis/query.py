@@ -123,7 +123,7 @@ def _called(graph: Graph, rows: Rows, name: str) -> Rows:
     """Those of the nodes that go by exactly this name."""
     nodes, wanted = graph.nodes, same_text_key(name)
     names = zip(nodes.text[rows], nodes.ref[rows], nodes.id[rows], nodes.aliases[rows], strict=True)
-    return rows[np.fromiter((wanted in map(same_text_key, (*own, *more)) for *own, more in names), bool)]
+    return rows.compress([wanted in map(same_text_key, (*own, *more)) for *own, more in names])
 
 
 def _linked_to(rated: RatedGraph, family: Family, name: str, links: Adjacency) -> Mask:

@@ -15,7 +15,7 @@ import numpy as np
 from engramscope.analysis.disputes import Dispute, direct_rivals, verdict_groups
 from engramscope.analysis.dissent import SharedDissent
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.track_records import Record, TrackRecords, Witness, agent_of, witness_of
+from engramscope.analysis.track_records import TrackRecord, TrackRecords, Witness, agent_of, witness_of
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import counted, quoted
@@ -69,7 +69,7 @@ class Adviser:
         graph = self._graph
         own = self.records.of(self._witness(source), without)
         agent = self.records.of(agent_of(graph, source), without)
-        others = Record(max(0, agent.won - own.won), max(0, agent.lost - own.lost))
+        others = TrackRecord(max(0, agent.won - own.won), max(0, agent.lost - own.lost))
         prior = PRIOR_ACCURACY[self._rated.ratings.letter[source] - 1]
         # The agent's record moves the letter's odds, so that an A and an E through one agent stay apart.
         usual = PRIOR_ACCURACY[-1]
@@ -173,11 +173,11 @@ class Adviser:
         return f"{whose} {which}, {quoted(graph.text(best))}, is rated {self._rated.grade(best)}{record}."
 
 
-def _in_verdicts(record: Record) -> str:
+def _in_verdicts(record: TrackRecord) -> str:
     return f"right in {record.won:,} of {counted(record.total, 'verdict')}"
 
 
-def _smoothed(record: Record, prior: float, weight: float) -> float:
+def _smoothed(record: TrackRecord, prior: float, weight: float) -> float:
     return (record.won + weight * prior) / (record.total + weight)
 
 

@@ -22,7 +22,7 @@ class Witness(NamedTuple):
     name: str
 
 
-class Record(NamedTuple):
+class TrackRecord(NamedTuple):
     won: int = 0
     lost: int = 0
 
@@ -47,7 +47,7 @@ class Scorecard:
     witness: Witness
     name: str
     sources: list[int]
-    record: Record
+    record: TrackRecord
 
 
 def witness_of(graph: Graph, source: int) -> Witness:
@@ -92,10 +92,12 @@ class TrackRecords:
                 counts.update((who, self.judged[claim]) for who in witnesses)
         return counts
 
-    def of(self, witness: Witness | None, without: Counter[tuple[Witness, bool]] | None = None) -> Record:
+    def of(
+        self, witness: Witness | None, without: Counter[tuple[Witness, bool]] | None = None
+    ) -> TrackRecord:
         if witness is None:
-            return Record()
-        return Record(
+            return TrackRecord()
+        return TrackRecord(
             *(self._counts[witness, won] - (without[witness, won] if without else 0) for won in (True, False))
         )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engramscope.analysis.due_statuses import due_statuses
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.returned import FormerEntity, Return, returns
 from engramscope.corrections.changes import Changes
@@ -19,7 +20,7 @@ from engramscope.memory.records import Node
 from engramscope.memory.text import same_text_key
 from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list
-from engramscope.memory.vocabulary import Family, LinkType, Resolution, Status
+from engramscope.memory.vocabulary import Family, LinkType, Resolution
 from engramscope.memory.wording import counted, listed
 from engramscope.operations.commit import Stale
 from engramscope.workspace.contents import load_memory
@@ -131,26 +132,11 @@ def _cascades(graph: Graph) -> Iterator[CorrectionRequest]:
 
 def _out_of_line(graph: Graph) -> Mask:
     """Statements that stand better than their grounds allow, and retired ones with an open contradiction."""
-    is_claim, is_derived, is_source = map(graph.is_a, (Family.CLAIM, Family.DERIVED, Family.SOURCE))
-    is_active = graph.nodes.status == Status.ACTIVE.value
-    sourced, above = graph.incoming(LinkType.SOURCED_FROM), graph.incoming(LinkType.DERIVED_FROM)
-    on_dead, on_live = (
-        graph.mask(sourced.step(np.flatnonzero(is_source & state)))
-        for state in (graph.withdrawn, ~graph.withdrawn)
-    )
-    on_doubted = above.reach(np.flatnonzero((is_claim | is_derived) & ~is_active))
-    on_doubted_claim, on_sound_claim = (
-        above.reach(np.flatnonzero(is_claim & state)) for state in (~is_active, is_active)
-    )
+    is_too_good = due_statuses(graph, passed_over=graph.withdrawn) != graph.nodes.status
     links = graph.typed(LinkType.CONTRADICTS)
     links = links[graph.links.resolution[links] == Resolution.UNRESOLVED.value]
     disputed = graph.mask(graph.links.start[links]) | graph.mask(graph.links.end[links])
-    should_fall = is_claim & on_dead & ~on_live | is_derived & on_doubted_claim & ~on_sound_claim
-    return np.asarray(
-        should_fall & ~graph.withdrawn
-        | is_derived & is_active & on_doubted
-        | disputed & graph.retired & ~is_source
-    )
+    return np.asarray(is_too_good & ~graph.withdrawn | disputed & graph.retired & ~graph.is_a(Family.SOURCE))
 
 
 def _summary(enforcement: Enforcement) -> str:

@@ -166,7 +166,7 @@ class Matrix(QWidget):
         painter.drawText(box, _CENTRED, _short(count) if count else "")
 
 
-class Entry(NamedTuple):
+class LegendItem(NamedTuple):
     look: Mark | Stroke | None
     text: str
     cell: tuple[int, int] | None = None
@@ -174,19 +174,19 @@ class Entry(NamedTuple):
 
 
 _SHAPES = [
-    Entry(rating_mark(Family.CLAIM, 6, 6), "claim"),
-    Entry(rating_mark(Family.SOURCE, 6, 0), "source"),
-    Entry(Mark(Family.ENTITY, grade_colour(6)), "entity"),
-    Entry(rating_mark(Family.DERIVED, 6, 6), "derived"),
-    Entry(rating_mark(Family.CLAIM, 6, 6, Standing.CONTESTED), "contested"),
-    Entry(rating_mark(Family.CLAIM, 6, 6, Standing.WITHDRAWN), "retracted"),
-    Entry(rating_mark(Family.CLAIM, 6, 6, Standing.PAST), "superseded"),
+    LegendItem(rating_mark(Family.CLAIM, 6, 6), "claim"),
+    LegendItem(rating_mark(Family.SOURCE, 6, 0), "source"),
+    LegendItem(Mark(Family.ENTITY, grade_colour(6)), "entity"),
+    LegendItem(rating_mark(Family.DERIVED, 6, 6), "derived"),
+    LegendItem(rating_mark(Family.CLAIM, 6, 6, Standing.CONTESTED), "contested"),
+    LegendItem(rating_mark(Family.CLAIM, 6, 6, Standing.WITHDRAWN), "retracted"),
+    LegendItem(rating_mark(Family.CLAIM, 6, 6, Standing.PAST), "superseded"),
 ]
 _LINES = [
-    Entry(Stroke.PROVENANCE, "comes from"),
-    Entry(Stroke.DERIVATION, "derived from"),
-    Entry(Stroke.CONTRADICTION, "contradicts"),
-    Entry(Stroke.SETTLED, "settled"),
+    LegendItem(Stroke.PROVENANCE, "comes from"),
+    LegendItem(Stroke.DERIVATION, "derived from"),
+    LegendItem(Stroke.CONTRADICTION, "contradicts"),
+    LegendItem(Stroke.SETTLED, "settled"),
 ]
 
 
@@ -196,15 +196,15 @@ class Key(QWidget):
     def __init__(self, matrix: Matrix, rows: int) -> None:
         super().__init__()
         self._matrix, self._rows = matrix, rows
-        self._boxes: list[tuple[QRectF, Entry]] = []
+        self._boxes: list[tuple[QRectF, LegendItem]] = []
         self.setFixedHeight(rows * _LINE)
 
     @property
-    def entries(self) -> list[tuple[QRectF, Entry]]:
+    def entries(self) -> list[tuple[QRectF, LegendItem]]:
         """Those that fit."""
         return [(box, entry) for box, entry in self._boxes if box.right() <= self.width() + _GAP]
 
-    def show_groups(self, *groups: Sequence[Entry]) -> None:
+    def show_groups(self, *groups: Sequence[LegendItem]) -> None:
         self._boxes, left = [], 0.0
         for group in groups:
             for first in range(0, len(group), self._rows):
@@ -278,7 +278,7 @@ def _grade_sprite(letter: int, digit: int, ratio: float, colours: Theme) -> QIma
     return image
 
 
-def _indent(entry: Entry) -> int:
+def _indent(entry: LegendItem) -> int:
     return 0 if entry.look is None and entry.cell is None else _MARK
 
 
@@ -309,30 +309,32 @@ class Legend(QWidget):
 
     def _follow(self) -> None:
         colouring = self._canvas.colouring()
-        swatches = [Entry(Mark(Family.CLAIM, colour), one_line(name, 20)) for name, colour in colouring.key]
+        swatches = [
+            LegendItem(Mark(Family.CLAIM, colour), one_line(name, 20)) for name, colour in colouring.key
+        ]
         used = {mark.fill for mark in colouring.marks.values()}
         in_use = [entry for entry, (_, colour) in zip(swatches, colouring.key, strict=True) if colour in used]
         self.strip.show_groups(in_use or self._scales(), self._shapes(colouring))
         self._whole_key.show_groups(swatches, _SHAPES, _LINES)
 
-    def _scales(self) -> list[Entry]:
+    def _scales(self) -> list[LegendItem]:
         """The letters that occur over the digits that occur, with their counts."""
         counts = self.matrix.counts[1:, 1:]
         letters = zip(((grade, 0) for grade in GRADES), counts.sum(axis=1).tolist(), strict=True)
         digits = zip(((0, grade) for grade in GRADES), counts.sum(axis=0).tolist(), strict=True)
         rings, fills = (
             [
-                Entry(None, _short(count), cell)
+                LegendItem(None, _short(count), cell)
                 for cell, count in line
                 if count or self.matrix.is_chosen(*cell)
             ]
             for line in (letters, digits)
         )
-        pairs = zip_longest(rings, fills, fillvalue=Entry(None, ""))
-        titles = [Entry(None, "Reliability"), Entry(None, "Credibility")]
+        pairs = zip_longest(rings, fills, fillvalue=LegendItem(None, ""))
+        titles = [LegendItem(None, "Reliability"), LegendItem(None, "Credibility")]
         return titles + [entry for pair in pairs for entry in pair] if rings or fills else []
 
-    def _shapes(self, colouring: Colouring) -> list[Entry]:
+    def _shapes(self, colouring: Colouring) -> list[LegendItem]:
         """Those in the picture."""
         seen = {mark.standing or mark.family.name for mark in colouring.marks.values()}
         found = [

@@ -32,12 +32,12 @@ def hand_over_commands(bench: Workbench) -> list[Command]:
         )
 
     return [
-        Command("report", "Audit report…", "File/use", lambda: ReportDialog(bench).open()),
+        Command("report", "Audit report…", "File/use", lambda: AuditReportDialog(bench).open()),
         Command("export_table", "Export the table…", "File/use", ask_where),
     ]
 
 
-class ReportDialog(Dialog):
+class AuditReportDialog(Dialog):
     def __init__(self, bench: Workbench) -> None:
         super().__init__("Audit report", bench)
         self._bench = bench

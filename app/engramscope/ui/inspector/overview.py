@@ -26,7 +26,7 @@ _HOW_TO_GRADE = "Click or press a letter: A for reliable, down to E. F is for th
 _NOUNS = (("claim",), ("derived node",), ("entity", "entities"), ("source",), ("other node",))
 
 
-class _Survey(NamedTuple):
+class _Summary(NamedTuple):
     rated: RatedGraph
     origins: list[Origin]
     subjects: list[Subject]
@@ -39,7 +39,7 @@ class Overview(QWidget):
     def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__()
         self._session, self._state = session, session.state
-        self._survey = _Survey(self._state.rated, [], [], [])
+        self._survey = _Summary(self._state.rated, [], [], [])
         self._counted: RatedGraph | None = None
         self._census, self._standing = paragraph(), paragraph(role="muted")
         self.origins, self._advice = OriginList(session), paragraph(_HOW_TO_GRADE, "muted")
@@ -90,7 +90,7 @@ class Overview(QWidget):
             say(self._standing, _standing(rated.graph))
             self._session.tasks.read("overview", lambda _: _survey(rated), self._show)
 
-    def _show(self, survey: _Survey) -> None:
+    def _show(self, survey: _Summary) -> None:
         self._survey, rated, graph = survey, survey.rated, survey.rated.graph
         self.origins.show_origins(rated, survey.origins, "No claim names a source.")
         is_ungraded = any(origin.reliability is None for origin in survey.origins)
@@ -122,11 +122,11 @@ class Overview(QWidget):
         self._state.go_to(self._survey.rated.graph.key(self._survey.conclusions[place]))
 
 
-def _survey(rated: RatedGraph) -> _Survey:
+def _survey(rated: RatedGraph) -> _Summary:
     graph = rated.graph
     derived = np.flatnonzero(graph.is_a(Family.DERIVED) & ~graph.withdrawn)
     highest = derived[np.argsort(-graph.nodes.depth[derived].astype(int), kind="stable")[:MOST_CONCLUSIONS]]
-    return _Survey(rated, origins(graph), subjects(graph), highest.tolist())
+    return _Summary(rated, origins(graph), subjects(graph), highest.tolist())
 
 
 def _standing(graph: Graph) -> str:

@@ -12,7 +12,7 @@ from engramscope.analysis.provenance import EVIDENCE_LINKS, Follow
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.reasons import rating_reasons
 from engramscope.analysis.trace import Branch, trace
-from engramscope.analysis.track_records import Record, TrackRecords, agent_of, witness_of
+from engramscope.analysis.track_records import TrackRecord, TrackRecords, agent_of, witness_of
 from engramscope.corrections.automatic import automatic_cause
 from engramscope.corrections.forecast import Leftover
 from engramscope.engines.projection.excerpts import Excerpt, excerpts_of
@@ -60,7 +60,7 @@ class Inspection:
     rivals: list[tuple[int, str]]
     """Each with how the contradiction stands."""
     links: list[LinkGroup]
-    records: list[tuple[str, Record]]
+    records: list[tuple[str, TrackRecord]]
     dossier: Dossier | None
     """An entity's, which stands in for its links with claims."""
 
@@ -126,7 +126,7 @@ def read_stored(workspace: Workspace, key: str) -> Stored:
         return replace(stored, excerpts=excerpts_of(reader.view, key))
 
 
-def _records(rated: RatedGraph, row: int) -> list[tuple[str, Record]]:
+def _records(rated: RatedGraph, row: int) -> list[tuple[str, TrackRecord]]:
     graph = rated.graph
     if graph.family(row) is not Family.SOURCE:
         return []
