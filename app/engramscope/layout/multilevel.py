@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 
 from engramscope.layout.coarsening import Level, coarsen, finest_level
 from engramscope.layout.compiling import kernel
@@ -14,6 +13,7 @@ from engramscope.layout.progress import Progress
 from engramscope.layout.spacing import spread
 from engramscope.layout.stress import descend
 from engramscope.layout.topology import Topology
+from engramscope.layout.vacancy import tree_of
 
 # Up to this size numpy alone takes under a second, and compiling the kernels would take ten.
 LARGEST_UNCOMPILED = 6_000
@@ -94,7 +94,7 @@ def _to_units(points: Floats, graph: Topology) -> Floats:
     points = widen(lay_flat(points.astype(np.float64)))
     typical_link = np.median(lengths(points[graph.starts] - points[graph.ends]))
     sample = points[:: max(1, len(points) // 2_000)]
-    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+    tree = tree_of(points)
     # On an even spread, the twelfth neighbour is about two spacings away.
     crowded_spacing = np.quantile(tree.query(sample, k=[13])[0], 0.1) / 1.9
     return points / float(min(typical_link, crowded_spacing / 0.55))

@@ -1,7 +1,7 @@
 """Finding free spots among nodes that must not move."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # It loads `spatial` on first use, which rosettes never make.
 
 from engramscope.layout.geometry import Floats, Indices, Mask, directions
 
@@ -14,7 +14,7 @@ TRIES_PER_ROUND = 8
 
 def close_pairs(points: Floats, distance: float) -> tuple[Indices, Indices]:
     """The pairs within `distance`, the lower index first."""
-    pairs = _tree(points).query_pairs(distance, output_type="ndarray")
+    pairs = tree_of(points).query_pairs(distance, output_type="ndarray")
     return pairs[:, 0].copy(), pairs[:, 1].copy()
 
 
@@ -25,7 +25,7 @@ class Occupancy:
         self._points = points
         self._tiles = _tile_numbers(points)
         self._indexed = np.zeros(TILES_ACROSS**2, bool)
-        self._trees: list[KDTree] = []
+        self._trees: list[scipy.spatial.KDTree] = []
 
     def claim_near(self, wishes: Floats, clearance: float, rng: np.random.Generator) -> Floats:
         """Take a spot at or near each wish, searching in widening rings."""
@@ -67,11 +67,11 @@ class Occupancy:
         while self._trees and self._trees[-1].n <= max(2 * len(points), 256):
             points = np.concatenate([self._trees.pop().data, points])
         if len(points):
-            self._trees.append(_tree(points))
+            self._trees.append(tree_of(points))
 
 
-def _tree(points: Floats) -> KDTree:
-    return KDTree(points, balanced_tree=False, compact_nodes=False)
+def tree_of(points: Floats) -> "scipy.spatial.KDTree":
+    return scipy.spatial.KDTree(points, balanced_tree=False, compact_nodes=False)
 
 
 def _tile_numbers(points: Floats) -> Indices:
