@@ -28,7 +28,7 @@ class Prominence:
     def importance(self) -> NDArray[np.float32]:
         """Conclusions, then disputes, then whatever is most linked, with claims before sources."""
         graph = self._graph
-        weight: NDArray[np.float32] = (
+        weight: NDArray[np.floating] = (
             np.log1p(graph.touching().degree, dtype=np.float32) + 2 * graph.nodes.depth
         )
         for family, extra in _FAMILY_WEIGHTS.items():

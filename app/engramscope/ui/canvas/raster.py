@@ -24,10 +24,9 @@ from engramscope.ui.widgets.marks import sprite
 
 VECTOR_LIMIT = 700
 """With no more nodes and no more links than this in sight, QPainter is quick enough."""
-MOST_INK = 0.25
-"""Pixels of links that are drawn for each pixel of the image. Of more, an even sample is drawn."""
-MOST_LINKS = 12_000
-SMALLEST_CELL = 2.8
+MOST_LINKS, MOST_INK = 12_000, 0.15
+"""Of more links, a sample is drawn that is no larger, and inks no more than this share of the image."""
+SMALLEST_CELL = 3.0
 """Pixels. Of the nodes in one cell only one is drawn, or each would hide the others' ring or fill."""
 _CELL = 0.28
 """In the layout's units, in which no two nodes share such a cell."""
@@ -96,7 +95,9 @@ def _draw_links(
 ) -> None:
     ends, strokes = scene.rated.graph.links, scene.strokes.take(links.shown)
     # In a crowd links are only shading, and an even sample of them, each darker, shades the same.
-    sampling = int(max(len(links.shown) / MOST_LINKS, links.length / (MOST_INK * pixels.size))) + 1
+    sampling = 1
+    if len(links.shown) > MOST_LINKS:
+        sampling += int(max(len(links.shown) / MOST_LINKS, links.length / (MOST_INK * pixels.size)))
     for stroke in Stroke:
         every = 1 if stroke is Stroke.CONTRADICTION else sampling
         chosen = links.shown[::every][strokes[::every] == stroke.value]
