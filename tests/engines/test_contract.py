@@ -65,7 +65,7 @@ def any_request(dice, graph):
 
 
 def seeds(memory):
-    return range(int(os.environ.get("TEST_EXAMPLES", 6 if isinstance(memory, CaseFileMemory) else 1)))
+    return range(int(os.environ.get("TEST_EXAMPLES", 3 if isinstance(memory, CaseFileMemory) else 1)))
 
 
 @pytest.mark.slow

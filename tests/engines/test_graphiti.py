@@ -1,6 +1,7 @@
 import pytest
 
 from engramscope.analysis.origins import origins
+from engramscope.analysis.review.duplicates import alike_names
 from engramscope.analysis.review.retired import retirements
 from engramscope.memory.errors import UserError
 from engramscope.memory.times import parse_time
@@ -197,6 +198,7 @@ def test_tenants_are_kept_apart(memory):
     both = opened(memory, "Graphiti")
     ops, lab = memory.open(tenant="ops"), memory.open(tenant="lab")
     assert len(ops.load().graph) + len(lab.load().graph) == len(both.load().graph)
+    assert alike_names(both.rated.graph) == []
     first, second = keys_of(both, "Pelagar Oil", Family.ENTITY)
     assert "tenants" in refusal(both, "merge_entities", first, merge_with=second).message
     assert (

@@ -83,6 +83,8 @@ class Shape:
     """A link joins two entities. An item is one string in an entity's list, the property `names[0]`."""
     written: tuple[str, ...] = ()
     """Further properties that `express` writes. They are read only for a step."""
+    outline: tuple[str, ...] = ()
+    """The properties by which `successors` judges a candidate."""
     text: tuple[str, ...] = ()
     """The properties that a search looks in."""
     quoted: str = ""
@@ -177,6 +179,9 @@ class Lookup(Protocol):
         """The records whose list property holds one of the values."""
 
     def by_key(self, keys: Collection[str]) -> dict[str, Record]: ...
+
+    def outlines(self, keys: Collection[str]) -> dict[str, Record]:
+        """The records with at least their `outline`, which a load has at hand without reading them again."""
 
     def at(self, shape: Shape, entities: Collection[str]) -> Mapping[str, list[Record]]:
         """The links or items at each of these entities."""

@@ -148,7 +148,7 @@ class Answer:
                     id=graph.key(source),
                     type=as_text(stored.get("type")) or "unknown",
                     ref=as_text(stored.get("ref")) or None,
-                    citation=as_text(stored.get("citation")) or None,
+                    citation=as_text(stored.get("citation") or stored.get("name")) or None,
                     reliability=self.rated.grade(source),
                     credibility=str(digit),
                 )

@@ -63,7 +63,7 @@ def stock_answer(reader: Reader, request: GetMemoryInput, progress: Progress = s
     if isinstance(reader, ProjectedReader):
         words = _words(request)
         answer += [
-            StockMemory(leftover.claim, leftover.text, "may repeat a withheld claim", leftover.title)
+            StockMemory(leftover.claim, f"{leftover.title}: {leftover.text}", "may repeat withheld text", "")
             for leftover in survivals(reader.view)
             if any(word in leftover.text.lower() for word in words)
         ]

@@ -1,6 +1,7 @@
 """Entities that may be one and the same. They are only ever suggested."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from rapidfuzz.fuzz import ratio
 
 from engramscope.memory.graph import Graph
 from engramscope.memory.text import fold
-from engramscope.memory.vocabulary import Kind, LinkType
+from engramscope.memory.vocabulary import Family, LinkType
 
 ALIKE = 90
 NEIGHBOURS = 3
@@ -45,15 +46,14 @@ def possible_duplicates(graph: Graph, alike: list[tuple[int, int]]) -> list[Dupl
 
 
 def alike_names(graph: Graph) -> list[tuple[int, int]]:
-    """Pairs of one kind, as only those can be merged, each with the lower row first."""
+    """Pairs of one kind and tenant, as only those can be merged, each with the lower row first."""
+    nodes = graph.nodes
+    groups: defaultdict[tuple[int, str], set[tuple[str, int]]] = defaultdict(set)
+    for row in np.flatnonzero(graph.is_a(Family.ENTITY)).tolist():
+        bare_names = filter(None, map(_bare, (graph.text(row), *nodes.aliases[row])))
+        groups[nodes.kind[row], nodes.tenant[row]].update((bare, row) for bare in bare_names)
     pairs: set[tuple[int, int]] = set()
-    for kind in (Kind.AGENT, Kind.ARTIFACT):
-        names = {
-            (bare, row)
-            for row in np.flatnonzero(graph.nodes.kind == kind.value).tolist()
-            for name in (graph.text(row), *graph.nodes.aliases[row])
-            if (bare := _bare(name))
-        }
+    for names in groups.values():
         # Sorting, forwards and backwards, brings near names together without comparing every pair.
         pairs.update(_alike_neighbours(sorted(names)))
         pairs.update(_alike_neighbours(sorted((name[::-1], row) for name, row in names)))

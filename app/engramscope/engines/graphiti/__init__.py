@@ -7,6 +7,7 @@ Any further property of a record reaches the agent, so only Graphiti's own are w
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from engramscope.corrections.automatic import Values
 from engramscope.engines.protocol import (
@@ -42,6 +43,7 @@ FACT = Shape(
     (*_NAMED, "fact", "episodes", "valid_at", "invalid_at", "expired_at"),
     form="link",
     written=_ENDPOINTS,
+    outline=("name", "valid_at"),
     text=("fact",),
     quoted="fact",
     times=("created_at", "valid_at", "invalid_at", "expired_at", "reference_time"),
@@ -51,6 +53,8 @@ COMMUNITY = Shape("Community", None, _NAMED, times=("created_at",))
 SAGA = Shape(
     "Saga", None, _NAMED, times=("created_at", "last_summarized_at", "last_summarized_episode_valid_at")
 )
+
+_moment = lru_cache(maxsize=4096)(epoch)
 
 
 class Graphiti(ProjectedEngine):
@@ -106,10 +110,10 @@ class Graphiti(ProjectedEngine):
         listed: defaultdict[str, set[str]] = defaultdict(set)
         for episode in lookup.listing(EPISODE, "entity_edges", facts):
             edges = as_list(episode.properties.get("entity_edges"))
-            for key in facts.keys() & edges:
+            for key in (key for key in edges if key in facts):
                 if episode.key not in as_list(facts[key].properties.get("episodes")):
                     listed[key].update(edges)
-        known = lookup.by_key({key for keys in listed.values() for key in keys})
+        known = lookup.outlines({key for keys in listed.values() for key in keys})
         found = {
             key: _successor(facts[key], [known[edge] for edge in edges if edge in known])
             for key, edges in listed.items()
@@ -178,6 +182,6 @@ def _successor(fact: Record, candidates: Sequence[Record]) -> str:
     def likeness(other: Record) -> tuple[bool, int, str]:
         return other.text("name") == fact.text("name"), len({*other.ends} & {*fact.ends}), other.key
 
-    ended = epoch(fact.properties.get("invalid_at"))
-    starting = [c for c in candidates if c.key != fact.key and epoch(c.properties.get("valid_at")) == ended]
+    ended = _moment(fact.text("invalid_at"))
+    starting = [c for c in candidates if c.key != fact.key and _moment(c.text("valid_at")) == ended]
     return max(starting, key=likeness).key if starting else ""

@@ -13,7 +13,7 @@ from engramscope.stores.selection import Selection
 def restore_times(writer: Writer, engine: ProjectedEngine) -> None:
     """For a graph that has just been imported from a dump."""
     for shape in engine.shapes:
-        selection = Selection(shape.label, [*shape.times, *TIME_PROPERTIES.intersection(shape.names)])
+        selection = Selection(shape.label, sorted({*shape.times, *TIME_PROPERTIES.intersection(shape.names)}))
         if selection.names and shape.form == "link":
             writer.update_links(_updates(shape, writer.select_links(selection)))
         elif selection.names:

@@ -23,7 +23,8 @@ from engramscope.stores.selection import Selection
 
 ROLES: tuple[Properties, ...] = ({"role": "subject"}, {"role": "object"})
 """The properties of the CONCERNS links to a record's first and second end."""
-_PROJECTED_LINKS = {LinkType.CONCERNS.name, LinkType.SOURCED_FROM.name}
+_CONCERNS = LinkType.CONCERNS.name
+_PROJECTED_LINKS = {_CONCERNS, LinkType.SOURCED_FROM.name}
 _LABELS = {kind: kind.labels for kind in Kind}
 _NOTHING: Properties = {}
 _BATCH = 2000
@@ -68,7 +69,7 @@ class ProjectedReader:
         keys: set[str] = set()
         for shape in self._shapes:
             for records in batched(self.view.scan(shape), _BATCH):
-                tables.append(LinkTable.of(self.links_of(records)))
+                tables.append(self._table(records))
                 keys.update(record.key for record in records)
                 for record in records:
                     projected = self._projected(record)
@@ -77,11 +78,23 @@ class ProjectedReader:
                     else:
                         yield self.corrected(record, projected if names else _typed(projected))
         # Their successors take further queries, which have to wait for the end of the scan.
-        yield from self._nodes_of(retired)
+        successors = self._engine.successors(retired, self.view) if retired else {}
+        for record in retired:
+            projected = self._projected(record, successors.get(record.key))
+            yield self.corrected(record, projected if names else _typed(projected))
         yield from (own := self.own_records())
         links = sum(end in keys for table in tables for end in table.ends)
         self._tables = tables
         self._miscount.nodes, self._miscount.links = len(keys) + len(own) - estimate[0], links - estimate[1]
+
+    def _table(self, records: Sequence[Record]) -> LinkTable:
+        links = self.links_of(records)
+        if not links or not self.view.shadows.keys().isdisjoint(record.key for record in records):
+            return LinkTable.of(links)
+        # Only a link that an analyst added has properties that ratings read.
+        starts, labels, ends, _ = zip(*links, strict=True)
+        unrated = [None] * len(links)
+        return LinkTable(starts, labels, ends, unrated, unrated, unrated)
 
     def scan_links(self) -> Iterator[StoredLink]:
         for shape in self._shapes:
@@ -199,10 +212,7 @@ class ProjectedReader:
 
     def uncorrected(self, record: Record, successor: str | None = None) -> Node:
         """The node that the record would be had nobody corrected it."""
-        properties = self._projected(record)
-        if successor:
-            properties["superseded_by"] = successor
-        return Node(record.key, _labels(record.shape), _typed(properties))
+        return Node(record.key, _labels(record.shape), _typed(self._projected(record, successor)))
 
     def all_uncorrected(self, records: Sequence[Record]) -> dict[str, Node]:
         retired = [record for record in records if "superseded_at" in self._projected(record)]
@@ -213,7 +223,7 @@ class ProjectedReader:
         """What the engine itself holds. An end may not exist."""
         for record in records:
             for end, role in zip(record.ends, ROLES, strict=False):
-                yield record.key, LinkType.CONCERNS.name, end.key, role
+                yield record.key, _CONCERNS, end.key, role
         for shape in dict.fromkeys(record.shape for record in records):
             for reference in shape.references:
                 yield from self._referenced([r for r in records if r.shape is shape], reference)
@@ -283,11 +293,13 @@ class ProjectedReader:
         nodes = self.all_uncorrected(records)
         return [self.corrected(record, nodes[record.key].properties) for record in records]
 
-    def _projected(self, record: Record) -> dict[str, Value]:
+    def _projected(self, record: Record, successor: str | None = None) -> dict[str, Value]:
         properties = {
             name: value for name, value in self._engine.project(record).items() if value is not None
         }
         properties["id"] = record.key
+        if successor:
+            properties["superseded_by"] = successor
         if "superseded_at" in properties or "superseded_by" in properties:
             properties["retired_by"] = self._engine.name
         return properties

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
+from sys import intern
 from typing import Any
 
 from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, data_of, name_of
@@ -15,6 +16,9 @@ from engramscope.memory.records import TAKEN_KEY_SUFFIX
 from engramscope.memory.values import Properties, as_list
 from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
+
+_MOST_LISTED = 500
+"""No index serves a search in lists, so for more values than this it is quicker to sift them here."""
 
 
 class NativeView:
@@ -28,6 +32,7 @@ class NativeView:
         self._owners: dict[str, str] = {}
         self._ends: dict[Handle, End] = {}
         self._known: dict[str, Record | None] = {}
+        self._outlines: dict[str, Record] = {}
         self._whole: dict[Shape, list[Record]] = {}
         self.stored: dict[str, Record] = {}
         """For each record read that has a shadow, the record as it is stored."""
@@ -85,7 +90,13 @@ class NativeView:
 
     def scan(self, shape: Shape) -> Iterator[Record]:
         if self.engine.is_keyed:
-            yield from self._read(shape, self._selection(shape))
+            for record in self._read(shape, self._selection(shape)):
+                if shape.outline:
+                    kept = {name: intern(record.text(name)) for name in shape.outline}
+                    self._outlines[record.key] = Record(
+                        shape, record.key, None, shape.label, kept, record.ends
+                    )
+                yield record
             yield from self.shown_parked(shape)
             return
         if shape not in self._whole:
@@ -98,7 +109,12 @@ class NativeView:
         selection = replace(
             conditions, label=plain.label, names=plain.names, times=plain.times, equal=plain.equal
         )
-        if self.engine.is_keyed:
+        if self.engine.is_keyed and selection.listing and len(selection.listing[1]) > _MOST_LISTED:
+            stored, others = (
+                [],
+                [*self._read(shape, replace(selection, listing=None)), *self.shown_parked(shape)],
+            )
+        elif self.engine.is_keyed:
             stored, others = list(self._read(shape, selection)), self.shown_parked(shape)
         else:
             stored, others = [], list(self.scan(shape))
@@ -124,6 +140,10 @@ class NativeView:
             else:
                 self._known.update((record.key, record) for record in self.scan(shape))
         return {key: record for key in keys if (record := self._known.setdefault(key, None))}
+
+    def outlines(self, keys: Collection[str]) -> dict[str, Record]:
+        found = {key: self._outlines[key] for key in keys if key in self._outlines}
+        return found | self.by_key([key for key in keys if key not in found])
 
     def revive(self, key: str) -> None:
         """Show a record that was merged away, to the step that brings it back."""
@@ -228,8 +248,10 @@ class NativeView:
     def _keyed(self, stored: Record, identity: str, twins_to_come: int = 0) -> Record | None:
         if not (natural := self.engine.key_of(stored)):
             return None
-        keys = self._keys_for(natural, twins_to_come)
-        key = next(key for key in keys if self._owners.setdefault(key, identity) == identity)
+        key, owners = natural, self._owners
+        if key in self.shadows or key in self._claimants or owners.setdefault(key, identity) != identity:
+            keys = self._keys_for(natural, twins_to_come)
+            key = next(key for key in keys if owners.setdefault(key, identity) == identity)
         properties = stored.properties
         if shadow := self.shadows.get(key):
             self.stored[key], properties = stored, shadow.uncorrected(properties)
