@@ -133,3 +133,9 @@ def test_the_commands_work_on_one_tenant(run, case_file, tmp_path):
     case_file.clear()
     case_file.fill(DEMO)
     assert "holds no EngraMCP tenants" in run("list", target, *ops)
+
+
+def test_a_memory_that_was_imported_among_observations_still_opens_as_engramcps(case_file):
+    entities = [node(f"e{number}", ["Memory"], name=f"E{number}", observations=[]) for number in range(60)]
+    fill(case_file, entities + [json.loads(line) for line in DEMO.read_text().splitlines()])
+    assert case_file.open().engine.name == "EngraMCP"

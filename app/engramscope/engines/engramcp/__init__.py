@@ -18,7 +18,8 @@ class EngraMcp(Engine):
     )
 
     def recognises(self, sample: Sample) -> bool:
-        return any(sample.nodes(MEMORY_LABEL, "id"))
+        # The first release imported memories in among mcp-neo4j-memory's nodes, which share this label.
+        return any(sample.nodes(MEMORY_LABEL, "id")) or any(sample.links("SOURCED_FROM", "credibility"))
 
     def why_not(self, action: str) -> str:
         return "EngraMCP keeps no summaries or episodes to rewrite." if action == "rewrite_passage" else ""

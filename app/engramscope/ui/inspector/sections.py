@@ -238,7 +238,7 @@ def record(stored: Stored) -> Iterator[LayoutItem]:
     if stored.oddities:
         yield section("Data problems")
         yield from (paragraph(f"{sentence}.", "muted") for sentence in stored.oddities[:MOST_ROWS])
-    yield section("Stored properties")
+    yield section("As engramscope reads it" if stored.is_projected else "Stored properties")
     if stored.node is None:
         yield paragraph("This node is no longer in the database. Refresh to catch up.", "warning")
         return

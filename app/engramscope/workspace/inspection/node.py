@@ -75,6 +75,8 @@ class Stored:
     node: Node | None
     history: Sequence[Entry]
     oddities: Sequence[str] = ()
+    is_projected: bool = False
+    """The node's properties are our reading of another engine's record."""
     excerpts: Sequence[Excerpt] = ()
     survivals: Sequence[Leftover] = ()
     """For a withheld claim, the passages in which the agent may still find it."""
@@ -121,9 +123,9 @@ def read_stored(workspace: Workspace, key: str) -> Stored:
     if node is None or not isinstance(workspace.store, ProjectedStore):
         return stored
     if node.is_withheld:
-        return replace(stored, survivals=workspace.survivals([key]))
+        return replace(stored, is_projected=True, survivals=workspace.survivals([key]))
     with workspace.store.reading() as reader:
-        return replace(stored, excerpts=excerpts_of(reader.view, key))
+        return replace(stored, is_projected=True, excerpts=excerpts_of(reader.view, key))
 
 
 def _records(rated: RatedGraph, row: int) -> list[tuple[str, TrackRecord]]:
