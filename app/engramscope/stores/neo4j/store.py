@@ -8,7 +8,7 @@ from functools import partial
 import neo4j
 
 from engramscope.memory.errors import UserError
-from engramscope.memory.progress import Progress
+from engramscope.memory.progress import Progress, silent
 from engramscope.stores.connection import Connection
 from engramscope.stores.neo4j import failures, probing, server, tls
 from engramscope.stores.neo4j.search_index import FullTextIndex
@@ -61,7 +61,7 @@ class Neo4jStore(Store):
     @contextmanager
     def reading(self) -> Iterator[Reader]:
         with self._explained_session(neo4j.READ_ACCESS) as session:
-            yield Neo4jTransaction(self._begin(session), index=self.search_index)
+            yield Neo4jTransaction(self._begin(session), self._waiter(silent), self.search_index)
 
     @contextmanager
     def _writing(self, progress: Progress) -> Iterator[Writer]:
