@@ -5,14 +5,18 @@ COGNEE := 1.6.6
 ENGINES := graphiti-core/0.31.2 mcp-neo4j-memory/0.4.5 neo4j-agent-memory/0.8.0
 VIRTUAL_SCREEN := xvfb-run --auto-servernum --server-args "-screen 0 2600x1500x24 -nolisten tcp"
 
-.PHONY: run test test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee test-engines test-meaning bench screenshots lock
+.PHONY: run test pytest test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee test-engines test-meaning bench screenshots lock
 
 run: .venv/installed
 	@sh packaging/system-packages.sh window
 	$(BIN)/engramscope $(or $(TARGET),--demo)
 
-test: lint check-wheel
+# The tests that need Neo4j share one worker and take longest, so the other checks run beside them.
+test: .venv/installed
 	@sh packaging/system-packages.sh window tests
+	@$(MAKE) --no-print-directory --jobs 2 pytest lint check-wheel
+
+pytest: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 test-quick: lint

@@ -49,7 +49,9 @@ def keyring(monkeypatch):
 
 @pytest.fixture(scope="session")
 def neo4j_server(tmp_path_factory):
-    server = Neo4jServer(tmp_path_factory.mktemp("neo4j"), java_options=SHORT_LIVED).start()
+    # Each test empties the database, which would otherwise have every query planned again and again.
+    options = {"dbms.cypher.min_replan_interval": "1h"}
+    server = Neo4jServer(tmp_path_factory.mktemp("neo4j"), options, java_options=SHORT_LIVED).start()
     yield server
     server.kill()
 

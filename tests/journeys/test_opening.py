@@ -36,7 +36,8 @@ def test_what_engramcp_writes_opens_as_a_copy_and_reads_well(analyst):
     graph = analyst.state.graph
     analyst.click_node(graph.keys(graph.nodes.text == "Checkout was down for 42 minutes.")[0])
     page = analyst.read(analyst.bench.inspector)
-    assert "Fairly reliable, probably true" in page
+    # One agent said it twice, which confirms nothing.
+    assert "Fairly reliable, possibly true" in page
     assert "ops-agent, 25 Dec 2026 05:11:20 UTC" in page
 
 

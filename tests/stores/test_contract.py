@@ -139,7 +139,7 @@ def test_importing_again_keeps_corrections(memory):
     memory.fill(file)
     do(memory.open(), "retract", "a", withhold=True)
     corrected = memory.dump()
-    assert "The id a is already there with other content, which was kept." in memory.fill(file).skipped
+    assert memory.fill(file).warnings == ["“Claim a” has been corrected here, and stays as it is."]
     assert memory.dump() == corrected
 
 

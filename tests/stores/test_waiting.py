@@ -19,9 +19,12 @@ from tests.support.correcting import commit, do, request, statuses
 from tests.support.sketch import small_memory
 
 ANNOUNCES_ITS_WAIT = """
-import sys
+import signal, sys
 from engramscope.api import CorrectionRequest, Workspace
 from engramscope.stores.protocol import WAITING
+
+# A test run in the background inherits a shell's wish to ignore Ctrl+C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def announce(stage, fraction):
     if stage == WAITING:

@@ -1,6 +1,8 @@
 """What goes on repeating the words that a step withholds."""
 
+import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -55,10 +57,18 @@ def _conclusions(rated: RatedGraph, rows: list[int], told: Mask) -> Iterator[int
     above = np.flatnonzero(graph.incoming(LinkType.DERIVED_FROM).reach(rows) & told).tolist()
     if not above:
         return
-    withheld = {frozenset(_WORD.findall(fold(graph.text(row)))) for row in rows} - {frozenset()}
+    words_of = {row: frozenset(_WORD.findall(fold(graph.text(row)))) for row in (*rows, *above)}
+    uses = Counter(word for upper in above for word in words_of[upper])
+    # An echo can lack only so many of a claim's words, so it holds one of the few rarest.
+    claims_with = defaultdict(list)
+    for claim in {words_of[row] for row in rows}:
+        may_lack = len(claim) - math.ceil(_SHARE_OF_WORDS * len(claim))
+        for word in sorted(claim, key=uses.__getitem__)[: may_lack + 1]:
+            claims_with[word].append(claim)
     for upper in above:
-        words = set(_WORD.findall(fold(graph.text(upper))))
-        if any(len(words & claim) >= _SHARE_OF_WORDS * len(claim) for claim in withheld):
+        words = words_of[upper]
+        likely = (claim for word in words for claim in claims_with.get(word, ()))
+        if any(len(words & claim) >= _SHARE_OF_WORDS * len(claim) for claim in likely):
             yield upper
 
 

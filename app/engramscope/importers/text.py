@@ -71,6 +71,10 @@ class TextFile:
             try:
                 text = newlines.decode(decoder.decode(content), is_last)
             except UnicodeError as error:
+                if not place and b"\0" in content[:100] and self._encoding == "utf-8":
+                    raise UserError(
+                        f"{self.name} is not a text file; check that it is the right one."
+                    ) from None
                 good = content[: getattr(error, "start", 0)].decode(self._encoding, "replace")
                 raise self._not_text(line + good.count("\n")) from None
             if is_last:
