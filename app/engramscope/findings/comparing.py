@@ -62,7 +62,7 @@ class _Signal(NamedTuple):
 
 def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> Comparison:
     pair = Pair(first, second, weights)
-    if pair.same_subject < LOWEST_SCORE:
+    if not pair.same_subject:
         return Comparison(0, Clash(), 0)
     signals = [*_amounts(pair), *_opposites(pair), *_values(pair)] if pair.same_denial and pair.shared else []
     for one, other in ((first, second), (second, first)):
@@ -107,13 +107,10 @@ def _sameness(pair: Pair) -> float:
         # One phrase swapped for another may be a synonym, but is more often another fact.
         doubt *= 0.45
     score *= doubt ** (1 if differences <= 2 else min(1, 5 / len(pair.shared)) * (2.5 / differences) ** 2)
-    if (
-        first.subject & first.names
-        and second.subject & second.names
-        and first.subject.isdisjoint(second.subject)
-    ):
-        # "Jon opens a studio" and "Gina admires Jon's studio". In a long sentence the subject is less sure.
-        score *= 0.75 if first.verb and len(first.words) + len(second.words) < 40 else 1
+    # "Jon opens a studio" and "Gina admires Jon's studio". In a long sentence the subject is less sure.
+    are_named = first.verb and first.subject & first.names and second.subject & second.names
+    if are_named and first.subject.isdisjoint(second.subject) and len(first.words) + len(second.words) < 40:
+        score *= 0.75
     if any(
         a.measure is b.measure and a.allows(b) and abs(a.value - b.value) > 0.07 * abs(a.value)
         for a in first.amounts

@@ -59,7 +59,9 @@ class Opinion(NamedTuple):
             clash = clash._replace(first_says="", second_says="")
         clash = clash._replace(score=1 - (1 - by_words) * (1 - by_model))
         gain = 0.6 * self.entailment * (1 - sameness) * math.sqrt(kinship)
-        return Comparison((sameness + gain) * math.sqrt(1 - self.contradiction), clash, kinship)
+        # Of a true repeat, at least one follows from the other.
+        support = min(1.0, 0.7 + self.entailment)
+        return Comparison((sameness + gain) * support * math.sqrt(1 - self.contradiction), clash, kinship)
 
 
 def closeness(cosine: float, crowd: float, kinship: float) -> float:
@@ -94,7 +96,8 @@ def read(models: Models, texts: Sequence[tuple[str, str]], opinions: Sequence[Op
     forwards = scipy.special.softmax(models.logits(pairs) / _TEMPERATURE, axis=1)
     backwards = forwards * [1, 0.5, 1]
     has_signal = np.array([opinion.by_words.clash.score >= 0.3 for opinion in opinions])
-    again = np.flatnonzero((forwards[:, 1] > 0.5) | (has_signal & (forwards[:, 0] < 0.5)))
+    is_unsure = (forwards[:, 0] < 0.6) & (has_signal | (forwards[:, 0] > 0.3))
+    again = np.flatnonzero((forwards[:, 1] > 0.5) | is_unsure)
     if len(again):
         backwards[again] = scipy.special.softmax(
             models.logits([pairs[at][::-1] for at in again]) / _TEMPERATURE, axis=1
