@@ -208,3 +208,29 @@ def test_the_command_watches_until_it_is_interrupted(case_file, capsys, monkeypa
         ("nothing", []),
         ("applied", ["again"]),
     ]
+
+
+def test_near_repeats_are_listed_as_claims_fall_and_never_enforced(case_file):
+    texts = {
+        "cold": "The Leith depot stores vaccines in the north freezer",
+        "cold again": "The Leith depot stores its vaccines in the north freezer",
+        "vans": "Three refrigerated vans leave the harbour every morning",
+        "vans again": "Every morning three refrigerated vans leave the harbour",
+    }
+    sketch, reviewer = Sketch(), Reviewer()
+    for key, text in texts.items():
+        sketch.claim(key, content=text)
+    workspace = sketch.into(case_file)
+
+    def listed():
+        (found,) = [each for each in reviewer.lists(workspace.rated) if each.id == "returned"]
+        return dict(workspace.rated.graph.keys(found.item_rows(place)) for place in range(found.count))
+
+    assert listed() == {}
+    first = do(workspace, "retract", "cold")
+    assert listed() == {"cold again": "cold"}
+    do(workspace, "retract", "vans")
+    assert listed() == {"cold again": "cold", "vans again": "vans"}
+    undo(workspace, first.sequence)
+    assert listed() == {"vans again": "vans"}
+    assert enforce(workspace)[1] is None

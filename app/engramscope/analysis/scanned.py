@@ -1,14 +1,19 @@
 """What a scan reads of a graph: the claims that still stand, and what analysts have settled about them."""
 
+import re
+
 import numpy as np
 
 from engramscope.analysis.dismissals import Dismissals
+from engramscope.analysis.rated import RatedGraph
 from engramscope.findings.finding import ClaimText, FindingKind
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, Kind, LinkType
 
 _ABOUT = tuple(type_ for type_ in ENTITY_LINKS if type_ is not LinkType.OBSERVED_BY)
+_MOST_SIEVED_FOR = 10
+_WORDS_SOUGHT = 4
 
 
 def scannable(graph: Graph) -> Mask:
@@ -40,12 +45,28 @@ class Settlements:
         return (len(ids) == 2 and frozenset(ids) in self._linked) or self._dismissals.covers(kind, ids)
 
 
-def near_repeats_of(graph: Graph, originals: Mask) -> list[tuple[int, int]]:
+def near_repeats_of(rated: RatedGraph, originals: Mask) -> list[tuple[int, int]]:
     """The row of each standing claim that says much the same as one of these, and the row of that one."""
-    if not originals.any():
+    graph = rated.graph
+    if not originals.any() or not (others := scannable(graph) & _sharing_words(rated, originals)).any():
         return []
     # The scan needs SciPy, which most commands need not wait for.
     from engramscope.findings.scan import repeats_of
 
-    pairs = repeats_of(claim_texts(graph, originals), claim_texts(graph, scannable(graph) & ~originals))
+    pairs = repeats_of(claim_texts(graph, originals), claim_texts(graph, others))
     return [(graph.rows[repeat], graph.rows[original]) for repeat, original in pairs]
+
+
+def _sharing_words(rated: RatedGraph, originals: Mask) -> Mask:
+    """A quick sieve, so that one retraction does not have a large memory read again."""
+    texts, found = rated.search_index.texts, np.zeros(len(originals), bool)
+    if np.count_nonzero(originals) > _MOST_SIEVED_FOR:
+        return ~originals
+    for row in np.flatnonzero(originals).tolist():
+        words = sorted(set(re.findall(r"\w+", texts[row])), key=lambda word: (-len(word), word))
+        if len(words) < _WORDS_SOUGHT or not texts[row].isascii():
+            return ~originals
+        # By its start, so that other forms of the word are found too.
+        for start in {word[:6] for word in words[:_WORDS_SOUGHT]}:
+            found[[place for place, text in enumerate(texts) if start in text]] = True
+    return found & ~originals

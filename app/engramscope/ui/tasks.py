@@ -75,6 +75,17 @@ class Tasks(QObject):
     def is_reading(self, name: str) -> bool:
         return name in self._reads
 
+    def give_way(self, progress: Progress) -> Progress:
+        """A Progress that lets the picture go first. Beside busy Python, numpy keeps waiting for the GIL."""
+
+        def report(stage: str, fraction: float | None) -> None:
+            progress(stage, fraction)
+            while self.is_reading(LAYOUT_TASK) or self.is_reading(IMAGE_TASK):
+                time.sleep(_REPORT_SECONDS / 2)
+                progress(stage, fraction)
+
+        return report
+
     def read(
         self,
         name: str,

@@ -73,7 +73,7 @@ class Reviewer:
             _of_disputes(
                 graph, "disputes", "Open disputes", "Most conclusions at stake come first.", still_open
             ),
-            self._returned(graph, former),
+            self._returned(rated, former),
             *_retired_by_engine(graph),
             *_by_evidence(rated),
             *_by_status(rated),
@@ -97,11 +97,22 @@ class Reviewer:
         found: T = kept[1]
         return found
 
-    def _returned(self, graph: Graph, former: Sequence[FormerEntity]) -> ReviewList:
+    def _near_repeats(self, rated: RatedGraph) -> list[tuple[int, int]]:
+        """After a retraction, only the claims that have just fallen are looked for."""
+        graph = rated.graph
+        inputs = graph.nodes.key, graph.nodes.text, graph.links.start, graph.links.end
+        fallen, none = graph.is_a(Family.CLAIM) & graph.withdrawn, np.zeros(len(graph), bool)
+        sought, gone, pairs = self._keeping("near", inputs, lambda: (none, none, list[tuple[int, int]]()))
+        if (sought & ~fallen).any() or (gone & ~graph.gone).any():
+            sought, pairs = none, []
+        pairs = [pair for pair in pairs if not graph.gone[pair[0]]] + near_repeats_of(rated, fallen & ~sought)
+        self._kept["near"] = inputs, (fallen, graph.gone, pairs)
+        return pairs
+
+    def _returned(self, rated: RatedGraph, former: Sequence[FormerEntity]) -> ReviewList:
         """An item is what has come back, and then what it repeats or was merged into."""
-        fallen = graph.is_a(Family.CLAIM) & graph.withdrawn
-        inputs = graph.nodes.key, graph.nodes.text, fallen, graph.gone, graph.links.start, graph.links.end
-        found = returns(graph, former, self._keeping("near", inputs, lambda: near_repeats_of(graph, fallen)))
+        graph = rated.graph
+        found = returns(graph, former, self._near_repeats(rated))
         return ReviewList(
             RETURNED,
             "Back after a correction",

@@ -63,8 +63,10 @@ def _statements(graph: Graph) -> Iterator[Return]:
     fallen.sort(key=lambda row: (nodes.is_decided[row], nodes.withheld[row], graph.key(row)))
     earlier_with = {words(row): row for row in fallen}
     repeats = defaultdict(list)
-    for row in np.flatnonzero(is_statement & ~graph.withdrawn & ~nodes.withheld).tolist():
-        if (earlier := earlier_with.get(words(row))) is not None:
+    live = np.flatnonzero(is_statement & ~graph.withdrawn & ~nodes.withheld)
+    said = zip(nodes.tenant[live].tolist(), map(same_text_key, nodes.text[live].tolist()), strict=True)
+    for row, earlier in zip(live.tolist(), map(earlier_with.get, said), strict=True):
+        if earlier is not None:
             repeats[earlier].append(row)
     for earlier, rows in repeats.items():
         why, is_certain = "repeats a retracted claim", bool(nodes.is_decided[earlier])

@@ -1,5 +1,6 @@
 """What needs attention: the review lists that hold something, and the items of the chosen one."""
 
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -36,6 +37,8 @@ _LINKS: tuple[tuple[str, str, tuple[str, ...]], ...] = (
 MOST_TITLES_IN_SIGHT = 14
 _SCANNING = "Scanning for repeats, conflicts and changes. They will show here as they are found."
 _ALL_EMPTY = "No list holds anything to settle. That is no proof that all is true, so grade who says it."
+_LARGE = 20_000
+_FRAME_SECONDS = 0.1
 
 
 class ReviewPanel(QWidget):
@@ -131,6 +134,10 @@ class ReviewPanel(QWidget):
 
         def work(progress: Progress) -> list[ReviewList]:
             kept = self._kept
+            if kept and kept[0] is not rated and len(rated.graph) > _LARGE:
+                # The picture is what confirms a correction, and its redraw starts with the next frame.
+                time.sleep(_FRAME_SECONDS)
+                self._session.tasks.give_way(progress)("Counting", None)
             if kept is None or kept[0] is not rated:
                 kept = self._kept = rated, self._reviewer.lists(rated, self._former_entities())
             return [*kept[1], *finding_lists(rated.graph, findings), problem_list(rated.graph, problems)]

@@ -1,7 +1,6 @@
 """The scan for repeats, conflicts, changes and dated claims, kept up to date in the background."""
 
 import threading
-import time
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,7 @@ from engramscope.findings.finding import Finding
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.session.state import ViewState
-from engramscope.ui.tasks import IMAGE_TASK, LAYOUT_TASK, Task, Tasks
+from engramscope.ui.tasks import Task, Tasks
 
 if TYPE_CHECKING:
     from engramscope.workspace.meaning import Meaning
@@ -24,7 +23,6 @@ MOST_SCANNED_UNASKED = 100_000
 LULL_MILLISECONDS = 5000
 """A run of verdicts only takes findings away, so the scan waits for a lull in it."""
 STAGE = "Scanning for repeats and conflicts"
-_PAUSE_SECONDS = 0.02
 
 
 class BackgroundScan(QObject):
@@ -84,13 +82,7 @@ class BackgroundScan(QObject):
                 self._show(findings)
 
         def work(progress: Progress) -> list[Finding]:
-            def give_way(stage: str, fraction: float | None) -> None:
-                """The picture comes first. Beside a scan, numpy would wait for the GIL at every call."""
-                progress(stage, fraction)
-                while self._tasks.is_reading(LAYOUT_TASK) or self._tasks.is_reading(IMAGE_TASK):
-                    time.sleep(_PAUSE_SECONDS)
-                    progress(stage, fraction)
-
+            give_way = self._tasks.give_way(progress)
             give_way(STAGE, None)
             return self.scanner().scan(
                 rated, give_way, lambda so_far: self._tasks.post(lambda: show_so_far(so_far)), meaning
