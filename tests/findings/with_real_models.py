@@ -17,8 +17,8 @@ from tests.support.correcting import do
 from tests.support.sketch import Sketch
 
 TEXTS = {
-    "alone": "Ada Crane wrote the song Paper Moonlight alone.",
-    "together": "Ada Crane co-wrote the song Paper Moonlight with her brother.",
+    "down": "Norrby FC were relegated at the end of the 2009 season.",
+    "up": "Norrby FC were promoted at the end of the 2009 season.",
     "built": "The Arno Hall was built in 1931.",
     "constructed": "The Arno Hall was constructed in 1931.",
     "twelve": "Berth 12 is closed.",
@@ -47,7 +47,7 @@ def test_the_models_find_what_words_miss_and_clear_what_words_mistake(workspace,
     assert stop.value.code == 0
     printed = json.loads(capsys.readouterr().out)
     found = {(each["kind"], *each["ids"]) for each in printed if each["worthwhile"]}
-    assert found == {("conflict", "alone", "together"), ("repeat", "built", "constructed")}
+    assert found == {("conflict", "down", "up"), ("repeat", "built", "constructed")}
     assert found.isdisjoint(by_words)
     assert not any("twelve" in each["ids"] for each in printed)
     assert worthwhile(Scanner(workspace.store.address).scan(workspace.rated)) == by_words
@@ -92,7 +92,7 @@ def test_the_window_asks_first_then_scans_and_searches_by_meaning(workspace, cas
     assert not analyst.bench.session.by_meaning.is_on
     analyst.click_button(analyst.dialog, "Download")
     analyst.settle()
-    assert ("conflict", "alone", "together") in worthwhile(analyst.bench.session.scan.findings)
+    assert ("conflict", "down", "up") in worthwhile(analyst.bench.session.scan.findings)
 
     analyst.restart()
     analyst.settle()

@@ -76,7 +76,7 @@ class Relevance:
     def scores(self, question: str) -> NDArray[np.float64]:
         """One for each node; 0 unless it is among the candidates and shares a term with the question."""
         graph, linked = self._graph, self._graph.touching(*ENTITY_LINKS)
-        scores, candidates = np.zeros(len(graph)), np.count_nonzero(self._among)
+        scores, candidates = np.zeros(len(graph)), int(self._among.sum())
         for term in terms_of(question):
             holds = graph.mask(self._holding(term))
             either = holds | graph.mask(linked.step(np.flatnonzero(holds & self._entities)))
@@ -84,7 +84,7 @@ class Relevance:
             scores[rows] += np.where(holds[rows], 1, ENTITY_SHARE) * _rarity(len(rows), candidates)
         for is_then in _periods(question, graph):
             # A date only lifts claims that match a word, or every claim of that month would answer.
-            scores[is_then & (scores > 0)] += _rarity(np.count_nonzero(is_then & self._among), candidates)
+            scores[is_then & (scores > 0)] += _rarity(int((is_then & self._among).sum()), candidates)
         found = np.flatnonzero(scores > 0)
         if len(found):
             lengths = self._lengths(found)

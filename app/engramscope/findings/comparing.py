@@ -249,7 +249,7 @@ def _coverage(pair: Pair, denier: Sentence, affirmed: frozenset[str]) -> float:
     # "Any" is followed by a general word, for which the other claim has a particular one. Without it, a
     # word that is not met is a qualifier: not liking horror films agrees with liking comedies.
     is_sweeping = not {"any", "never", "anything"}.isdisjoint(denier.words)
-    return covered ** (0.8 if is_sweeping else 1.7)
+    return math.pow(covered, 0.8 if is_sweeping else 1.7)
 
 
 def _directness(denier: Sentence, other: Sentence) -> float:

@@ -6,6 +6,7 @@ The work for one claim is bounded, so the whole grows in step with the number of
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import scipy  # It loads `sparse` on first use, which a memory that was scanned before never makes.
@@ -54,8 +55,8 @@ class TermIndex:
         columns = np.fromiter(map(numbers.__getitem__, chain.from_iterable(terms)), np.intp, lengths.sum())
         rows = np.repeat(np.arange(len(terms)), lengths)
         values = rarity[columns] / np.sqrt(np.bincount(rows, rarity[columns] ** 2, len(terms)))[rows]
-        self._vectors = scipy.sparse.csr_array(
-            (values, (rows, columns)), (len(terms), len(counts)), np.float32
+        self._vectors: scipy.sparse.csr_array[Any, tuple[int, int]] = scipy.sparse.csr_array(
+            (values.astype(np.float32), (rows, columns)), (len(terms), len(counts))
         )
         self._lists, self._members = _lists(self._vectors, Subjects(claims))
 
@@ -65,7 +66,7 @@ class TermIndex:
         asking, other = met.coords
         keep = places[asking] != other
         asking, other, _ = best_of_each(asking[keep], other[keep], met.data[keep], max(count, _SHORTLIST))
-        cosines = (self._vectors[places[asking]] * self._vectors[other]).sum(axis=1)
+        cosines = (self._vectors[places[asking]] * self._vectors[other]).sum(axis=1, dtype=np.float32)
         asking, other, cosines = best_of_each(asking, other, cosines, count)
         bounds = np.searchsorted(asking, np.arange(len(places) + 1)).tolist()
         found = list(zip(other.tolist(), cosines.tolist(), strict=True))
