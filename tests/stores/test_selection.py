@@ -53,3 +53,11 @@ def test_each_condition_selects_alike_on_both_stores(store):
         assert links("KNOWS", touching=[ann.handle, cy.handle]) == ["new", "old"]
         assert reader.tally(Selection("KNOWS"), of_links=True) == 2
         assert reader.tally(Selection("Person", NAMES, equal=("group", "a")), of_links=False) == 2
+
+
+def test_a_property_may_be_asked_for_twice(store):
+    twice = ("name", "name")
+    with store.reading() as reader:
+        (node,) = reader.select_nodes(Selection("Personal", twice))
+        (link,) = reader.select_links(Selection("LIKES", twice))
+    assert (node.properties, link.properties) == ({"name": "Bo"}, {"name": "self"})

@@ -56,7 +56,11 @@ def _in_columns(variable: str, expressions: Iterable[str]) -> str:
 
     The server holds only references to all that matched, and reads their values a batch at a time.
     """
-    columns = ", ".join(f"[{variable} IN batch | {expression}]" for expression in expressions)
+    # Cypher refuses two columns of one name, and a property may be asked for twice.
+    columns = ", ".join(
+        f"[{variable} IN batch | {expression}] AS column{place}"
+        for place, expression in enumerate(expressions)
+    )
     return (
         f"WITH collect({variable}) AS matched UNWIND range(0, size(matched) - 1, {_BATCH}) AS place "
         f"WITH matched[place..place + {_BATCH}] AS batch RETURN {columns}"
