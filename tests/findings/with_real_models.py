@@ -95,6 +95,7 @@ def test_the_window_asks_first_then_scans_and_searches_by_meaning(workspace, cas
     assert ("conflict", "down", "up") in worthwhile(analyst.bench.session.scan.findings)
 
     analyst.restart()
+    analyst.open(case_file)
     analyst.settle()
     assert analyst.bench.session.by_meaning.is_on
     for search, shown in (("vehicle", {"car"}), ("vehicle -soup", set())):
