@@ -10,7 +10,8 @@ from engramscope.cli.main import app, main
 from tests.support.memories import DEMO
 from tests.support.sketch import Sketch, small_memory
 
-PAGE = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "command-line.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def test_every_review_list_is_as_long_as_its_count(case_file, run):
     for each in run("review", case_file.target, "--json"):
         assert len(run("review", case_file.target, each["list"], "--json")) == each["count"]
         assert len(run("review", case_file.target, each["list"]).splitlines()) == each["count"] + 1
-        assert f"`{each['list']}`" in PAGE
+        assert f"`{each['list']}`" in (DOCS / "reviewing.md").read_text(encoding="utf-8")
     assert "use disputes, " in run("review", case_file.target, "nonsense", status=2)
 
 

@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing of the readers. Needs atheris; docs/inputs.md has the command."""
+"""Coverage-guided fuzzing of the readers. Needs atheris; docs/architecture.md has the command."""
 
 import sys
 import tempfile
