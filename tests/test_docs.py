@@ -170,13 +170,13 @@ class Shell:
             self._patch.setenv("ANTHROPIC_BASE_URL", server.address("anthropic"))
             self._patch.setattr(sys, "stdin", AgreeingTerminal("y\n"))
         with pytest.raises(SystemExit) as stop:
-            main([self.swapped(word) for word in words])
+            main([self._swapped(word) for word in words])
         printed = self._fixture("capsys").readouterr()
         assert stop.value.code == 0, (words, printed)
         if output:
             output.write_text(printed.out, "utf-8")
 
-    def swapped(self, word):
+    def _swapped(self, word):
         if word == COGNEE:
             return self._fixture("cognee").url
         if NEO4J_ADDRESS.fullmatch(word):
@@ -234,14 +234,16 @@ def test_the_commands_run(page, demo_case, request, tmp_path, monkeypatch):
         shell.run(command)
 
 
-def test_the_mcp_client_entry_serves_from_neo4j(request):
+def test_the_mcp_client_entry_starts_a_server(demo_case):
+    """On a case file, which is quicker. tests/mcp serves from both stores."""
     from anyio.from_thread import start_blocking_portal
     from mcp import Client, StdioServerParameters
 
     (block,) = blocks_of(ROOT / "docs/agents.md", "json")
     entry = json.loads(block)["mcpServers"]["memory"]
-    arguments = ["-m", entry["command"], *map(Shell(request).swapped, entry["args"])]
-    assert entry["env"].keys() <= os.environ.keys()
+    words = [str(demo_case) if "://" in word else word for word in entry["args"]]
+    arguments = ["-m", entry["command"], *words]
+    assert entry["env"].keys() <= set(first_cells(section("command-line.md", "Environment")))
     client = Client(StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ)))
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         answer = portal.call(client.call_tool, "get_memory", {"query": "dry ice contract"})
