@@ -193,8 +193,10 @@ def _remove_created(draft: Draft, key: str) -> None:
 
 def _revert_links(draft: Draft, changes: Sequence[LinkChange]) -> list[int]:
     slots: defaultdict[str, list[int]] = defaultdict(list)
+    routes = {change.route for change in changes}
     for slot, link in enumerate(draft.evidence.links):
-        slots[_decided_identity(link)].append(slot)
+        if link.route in routes:
+            slots[_decided_identity(link)].append(slot)
     reverted = []
     for change in changes:
         old, new = change.link_before, change.link_after
