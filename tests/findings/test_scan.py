@@ -108,11 +108,15 @@ def test_a_later_scan_compares_only_what_is_new(monkeypatch):
     assert len(compared) == 1
 
 
-def test_what_comes_back_is_a_repeat_and_not_its_correction():
+@pytest.mark.parametrize("few_pairs", [0, 300], ids=["by index", "pair by pair"])
+def test_what_comes_back_is_a_repeat_and_not_its_correction(monkeypatch, few_pairs):
+    monkeypatch.setattr(scanning, "_FEW_PAIRS", few_pairs)
     gone = [ClaimText("gone", "The supplier of dry ice is about to go bankrupt", ("ice",))]
     others = [
         ClaimText("back", "Our dry ice supplier is about to go bankrupt.", ("ice",)),
         ClaimText("denial", "The supplier of dry ice is not about to go bankrupt", ("ice",)),
         ClaimText("elsewhere", gone[0].text, ("ice",), tenant="other"),
+        ClaimText("namesake", gone[0].text, ("film",)),
     ]
-    assert repeats_of(gone, others) == [("back", "gone")]
+    unrelated = ClaimText("review", "The film is long", ("film",))
+    assert repeats_of([*gone, unrelated], others) == [("back", "gone")]

@@ -12,7 +12,7 @@ from engramscope.findings.comparing import Comparison, compare
 from engramscope.findings.finding import LOWEST_SCORE, ClaimText, Finding
 from engramscope.findings.meaning import Models, Opinion
 from engramscope.findings.moments import Moment, moment_in
-from engramscope.findings.neighbours import Subjects, TermIndex
+from engramscope.findings.neighbours import Subjects, TermIndex, share_a_group
 from engramscope.findings.sentence import Sentence
 from engramscope.findings.tokens import may_be_news, spelled_out, terms_in, tokens_of
 from engramscope.findings.wordings import wordings_of
@@ -26,6 +26,8 @@ _LEAST_COSINE = 0.3
 _LEAST_COSINE_OF_NEWS = 0.12
 _LEAST_SAMENESS = 0.25
 _RETURNED = 0.6
+_FEW_PAIRS = 300
+"""Comparing so many takes less time than loading the library that would pick out the likely ones."""
 _PAIRS_READ_A_CLAIM = 0.42
 """Reading a pair takes a twentieth of a second, so this sets what a scan by meaning costs."""
 _FEWEST_PAIRS_READ = 200
@@ -205,12 +207,24 @@ def repeats_of(originals: Sequence[ClaimText], others: Sequence[ClaimText]) -> l
     scan, keys = Scan([*originals, *near] if near else []), {claim.id for claim in originals}
     asking = [place for place, each in enumerate(scan.wordings) if any(c.id in keys for c in each.claims)]
     found: dict[str, str] = {}
+    for place, candidates in _candidates(scan, asking):
+        wording = scan.wordings[place]
+        original = next(claim.id for claim in reversed(wording.claims) if claim.id in keys)
+        alike = [other for other in candidates if scan.compare(place, other)[1].sameness >= _RETURNED]
+        # One retracted heartbeat does not speak for the rest.
+        for other in alike if wording.is_routine else [place, *alike]:
+            found |= {claim.id: original for claim in scan.wordings[other].claims if claim.id not in keys}
+    return list(found.items())
+
+
+def _candidates(scan: Scan, asking: list[int]) -> Iterator[tuple[int, list[int]]]:
+    """For each of these wordings, the others that are worth comparing with it."""
+    claims = [wording.claims[0] for wording in scan.wordings]
+    if len(asking) * len(claims) <= _FEW_PAIRS:
+        for place in asking:
+            grouped = (at for at, claim in enumerate(claims) if share_a_group(claims[place], claim))
+            yield place, [at for at in grouped if at != place]
+        return
     for batch in batched(asking, _BATCH):
         for place, nearest in scan.index().nearest(np.array(batch), _NEIGHBOURS_OF_NEWS):
-            wording = scan.wordings[place]
-            original = next(claim.id for claim in reversed(wording.claims) if claim.id in keys)
-            alike = [other for other, _ in nearest if scan.compare(place, other)[1].sameness >= _RETURNED]
-            # One retracted heartbeat does not speak for the rest.
-            for other in alike if wording.is_routine else [place, *alike]:
-                found |= {claim.id: original for claim in scan.wordings[other].claims if claim.id not in keys}
-    return list(found.items())
+            yield place, [other for other, _ in nearest]

@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+import Stemmer
+
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """These scripts put no spaces between words, so their text is matched in pairs of characters."""
 _PUNCTUATION = r"!-/:-@\[-`{-~¡-¿\u060c\u061b\u061f\u06d4\u0964\u0965\u2000-\u206f\u3000-\u303f\uff01-\uff1f"
@@ -14,11 +16,8 @@ SIGNED_WORD = rf"[a-zA-Z]{{1,3}}\+\+|(?:[a-zA-Z]{{1,3}}[+#]|(?i:[a-do]|ab|aaa?|b
 
 @lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
-    # It loads every language, which start-up need not wait for.
-    import snowballstemmer
-
     # A stemmer keeps state, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word))
+    return str(Stemmer.Stemmer("english").stemWord(word))
 
 
 def character_pairs(run: str) -> list[str]:
