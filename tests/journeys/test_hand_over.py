@@ -24,6 +24,16 @@ def test_the_report_tells_of_a_correction_just_made(at_work, tmp_path):
     assert all(text in page for text in ("Denied by the carrier", "The cold store was built in 2014."))
 
 
+def test_the_report_on_a_table_bears_the_name_of_the_table_and_not_of_its_copy(analyst, tmp_path):
+    (tmp_path / "notes.csv").write_text("claim,source\nThe gate is red.,Log\n")
+    analyst.window.open(tmp_path / "notes.csv")
+    analyst.settle()
+    analyst.command("audit report")
+    analyst.press("Return")
+    save_as(analyst, tmp_path / "audit")
+    assert "<h1><bdi>notes.csv</bdi></h1>" in (tmp_path / "audit.html").read_text("utf-8")
+
+
 def test_the_table_is_exported_as_it_is_filtered_and_sorted(in_demo, tmp_path):
     table = in_demo.bench.table
     in_demo.state.change_filters(search="tundrel")

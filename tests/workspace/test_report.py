@@ -100,6 +100,35 @@ def test_the_report_answers_each_question_and_writes_nothing_to_the_memory(corre
     assert (corrected.dump(), corrected.journal_actions()) == stored
 
 
+def test_merges_and_splits_count_while_they_stand_and_each_step_names_its_claims_in_full(memory):
+    sketch = (
+        Sketch().source("log").entity("sam", name="Sam").entity("al", name="Al").entity("alf", name="Alf")
+    )
+    texts = {key: f"{'The long preamble runs on. ' * 3}It ends in {key}." for key in "abcdefghi"}
+    for key, text in texts.items():
+        sketch.claim(key, "log", content=text).link(key, "CONCERNS", "sam")
+    workspace = sketch.claim("short", "log", content="Rain is dry.").into(memory)
+    do(workspace, "merge_claims", "c", merge_with=["a", "b"])
+    do(workspace, "merge_entities", "al", merge_with="alf")
+    do(workspace, "split_entity", "sam", split_into=["Sam A", "Sam B"])
+    do(workspace, "supersede", "d", other_id="e")
+    do(workspace, "dismiss_finding", "f", kind="repeat", other_ids=["g"])
+    do(workspace, "retract", "short", withhold=True)
+    do(workspace, "merge_claims", "h", merge_with=["i"])
+    undo(workspace)
+    parts = report(memory, "--include-withheld").parts
+    counts = "2 repeated claims merged, 1 duplicate subject merged, 1 subject split"
+    assert all(text in parts["found"] for text in (counts, "by words alone, which misses some"))
+    for line in (
+        f"kept {texts['c']} removed",
+        f"superseded {texts['d']} in its place {texts['e']}",
+        f"no problem {texts['f']} no problem {texts['g']}",
+        "retracted, withheld Rain is dry.",
+    ):
+        assert line in parts["corrections"]
+    assert counts in report(memory, "--since", "2999-01-01").parts["found"]
+
+
 def test_text_stays_text_and_what_is_withheld_stays_out_unless_asked_for(corrected):
     page = report(corrected)
     assert page.tags.isdisjoint({"script", "img", "link"})

@@ -44,9 +44,12 @@ class Opened:
 
     @property
     def title(self) -> str:
-        store = native_of(self.workspace.store)
-        name = self.workspace.store.name
-        return name.replace(store.name, title_of(store.path)) if isinstance(store, CaseFile) else name
+        return memory_title(self.workspace)
+
+
+def memory_title(workspace: Workspace) -> str:
+    store, name = native_of(workspace.store), workspace.store.name
+    return name.replace(store.name, title_of(store.path)) if isinstance(store, CaseFile) else name
 
 
 def _remembered_keys(settings: MemorySettings) -> set[str]:

@@ -26,10 +26,11 @@ from engramscope.memory.progress import Progress, in_batches
 from engramscope.memory.rating import letter_of
 from engramscope.memory.records import Node
 from engramscope.memory.times import epoch
-from engramscope.memory.values import as_list, as_text
+from engramscope.memory.values import Value, as_list, as_text
 from engramscope.memory.vocabulary import Family, Kind, Status
 from engramscope.workspace.inspection.attention import BY_IMPORTANCE, importance
 from engramscope.workspace.inspection.problems import PROBLEMS
+from engramscope.workspace.opening import memory_title
 from engramscope.workspace.workspace import Workspace
 
 MOST_ITEMS = 20
@@ -37,6 +38,8 @@ _MOST_SIDES, _MOST_EFFECTS, _MOST_ORIGINS, _MOST_RECALLED = 4, 20, 10, 200
 STANDINGS = ("active", "contested", "superseded", "retracted")
 _RECALLABLE = "recallable"
 """That review list has a section of the report to itself."""
+_REMOVING = ("merge_claims", "merge_entities", "split_entity", "batch")
+"""The actions that can take a node out of the graph, so that only the journal knows of it."""
 _ABOUT = {
     RETURNED: "What an analyst took out, and the agent has stored again.",
     "disputes": "Claims that are recorded as contradicting each other, with no verdict yet.",
@@ -153,7 +156,7 @@ def audit(
     origin_lines = _origins(redaction)
     families = {"Claims": Family.CLAIM, "Conclusions": Family.DERIVED, "Sources": Family.SOURCE}
     return Audit(
-        memory=workspace.store.name,
+        memory=memory_title(workspace),
         author=workspace.author,
         at=time.time(),
         since=since,
@@ -169,7 +172,7 @@ def audit(
         origins=origin_lines[:_MOST_ORIGINS],
         more_origins=len(origin_lines[_MOST_ORIGINS:]),
         checks=[_check(redaction, each) for each in sorted(open_lists, key=importance)],
-        dealt_with=_dealt_with(graph, lists),
+        dealt_with=_dealt_with(graph, lists, _removals(workspace, journal)),
         corrections=corrections,
         earlier_corrections=len(journal.entries) - len(entries),
         recall=_recall(workspace, redaction),
@@ -233,12 +236,29 @@ def _open_item(redaction: Redaction, found: ReviewList, place: int) -> OpenItem:
     return OpenItem(sides, len(rows) - len(sides), redaction.remark(detail))
 
 
-def _dealt_with(graph: Graph, lists: Sequence[ReviewList]) -> dict[tuple[str, str], int]:
+def _removals(workspace: Workspace, journal: Journal) -> Counter[tuple[Family, bool]]:
+    """The nodes that standing steps took out, by family and by whether they were merged into another."""
+    counts: Counter[tuple[Family, bool]] = Counter()
+    for entry in journal.entries:
+        if entry.action in _REMOVING and not journal.is_undone(entry):
+            nodes = workspace.changes(entry).nodes
+            merged = {key for each in nodes for key in as_list((each.after or {}).get("merged_from_ids"))}
+            gone = (each for each in nodes if each.after is None)
+            counts.update((Kind.of(each.labels_before or ()).family, each.key in merged) for each in gone)
+    return counts
+
+
+def _dealt_with(
+    graph: Graph, lists: Sequence[ReviewList], removals: Counter[tuple[Family, bool]]
+) -> dict[tuple[str, str], int]:
     claims = _standings(graph, graph.is_a(Family.CLAIM))
     records = [record.properties.get("record") for record in graph.records.values()]
     counts = {
         ("claim retracted", "claims retracted"): claims["retracted"],
         ("claim superseded", "claims superseded"): claims["superseded"],
+        ("repeated claim merged", "repeated claims merged"): removals[Family.CLAIM, True],
+        ("duplicate subject merged", "duplicate subjects merged"): removals[Family.ENTITY, True],
+        ("subject split", "subjects split"): removals[Family.ENTITY, False],
         ("dispute closed", "disputes closed"): sum(each.count for each in lists if each.id == "settled"),
         ("finding judged to be no problem", "findings judged to be no problem"): records.count(DISMISSAL),
     }
@@ -246,8 +266,10 @@ def _dealt_with(graph: Graph, lists: Sequence[ReviewList]) -> dict[tuple[str, st
 
 
 def _correction(redaction: Redaction, journal: Journal, entry: Entry, changes: Changes) -> Correction:
-    effects, summary = list(_effects(redaction, changes)), redaction.remark(entry.summary)
-    if len(effects) == 1 and effects[0].text in summary:
+    effects = sorted(_effects(redaction, changes), key=lambda each: each.standing != "kept")
+    summary = redaction.remark(entry.summary)
+    # A summary does not say that the text was withheld too.
+    if len(effects) <= 2 and all(each.text in summary and "," not in each.standing for each in effects):
         effects = []
     return Correction(
         entry.sequence,
@@ -265,11 +287,21 @@ def _effects(redaction: Redaction, changes: Changes) -> Iterator[Shown]:
     """A summary cuts its quotations short and counts a batch, so the nodes are named in full."""
     graph = redaction.rated.graph
     hides_copies = redaction.withheld[graph.rows_of(change.key for change in changes.nodes)].any()
+
+    def named(keys: Value | None, fate: str) -> Iterator[Shown]:
+        for row in graph.rows_of(map(str, as_list(keys))).tolist():
+            yield Shown(_shown(redaction, row).text, standing=fate)
+
     for change in changes.nodes:
+        after = change.after or {}
+        if after.get("record") == DISMISSAL:
+            yield from named(after.get("ids"), "no problem")
         if not (fate := _fate(change)):
             continue
-        if (row := graph.rows.get(change.key)) is not None:
-            yield Shown(_shown(redaction, row).text, standing=fate)
+        if change.key in graph.rows:
+            yield from named(change.key, fate)
+            if "superseded" in fate:
+                yield from named(after.get("superseded_by"), "in its place")
         elif change.after is None and Kind.of(change.labels_before or ()) is not Kind.UNKNOWN:
             gone = Node(change.key, change.labels_before or frozenset(), change.before or {})
             # A copy that was merged into a withheld claim says the same, perhaps in other words.

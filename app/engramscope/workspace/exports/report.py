@@ -56,14 +56,14 @@ def write_report(
     ]
     found = audit(workspace, rated, lists, since, progress, include_withheld=include_withheld)
     progress("Writing the report", None)
-    write_whole(path, _page(found).encode())
+    write_whole(path, _page(found, by_meaning=meaning is not None).encode())
     return found
 
 
-def _page(found: Audit) -> str:
+def _page(found: Audit, *, by_meaning: bool) -> str:
     templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     templates.filters |= {"day": show_day, "time": show_time, "number": "{:,}".format, "counted": counted}
     page = templates.from_string(resource("report.html").read_text("utf-8")).render(
-        audit=found, rating=rating, standings=STANDINGS, version=__version__
+        audit=found, by_meaning=by_meaning, rating=rating, standings=STANDINGS, version=__version__
     )
     return _UNFIT.sub("\ufffd", page.lstrip().replace("\r\n", "\n"))
