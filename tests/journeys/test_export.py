@@ -4,8 +4,10 @@ import threading
 from urllib.parse import unquote
 
 import frontmatter
+import pytest
 from PySide6.QtCore import QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engramscope.wiki import check_vault
@@ -132,11 +134,30 @@ def test_open_in_obsidian_says_what_to_do_until_the_folder_is_a_vault(in_demo, t
     assert unquote(obsidian.address) == f"obsidian://open?path={tmp_path}/my vault/synthesis/Memory.md"
 
 
-def test_one_quit_is_enough_during_an_export(in_demo, tmp_path):
+def close_by_the_title_bar(window):
+    """Qt does not even deliver this while a modal dialog is open."""
+    assert QApplication.activeModalWidget() is None
+    window.windowHandle().close()
+
+
+def test_the_window_behind_an_export_takes_no_input(in_demo, tmp_path):
+    plan(in_demo, tmp_path)
+    window, table = in_demo.window, in_demo.bench.table
+    window.activateWindow()
+    in_demo.wait(window.isActiveWindow)
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_T)
+    assert not table.isVisible()
+    in_demo.click_button(in_demo.dialog, "Cancel")
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_T)
+    assert table.isVisible()
+
+
+@pytest.mark.parametrize("close", [lambda _: QApplication.closeAllWindows(), close_by_the_title_bar])
+def test_one_close_is_enough_during_an_export(in_demo, tmp_path, close):
     dialog, gate = plan(in_demo, tmp_path), threading.Event()
     in_demo.bench.session.tasks.write(lambda _: gate.wait(60), lambda _: None)
     dialog.export_button.click()
-    QApplication.closeAllWindows()
+    close(in_demo.window)
     gate.set()
     in_demo.wait(in_demo.window.isHidden)
     assert (in_demo.dialog, pages_in(tmp_path)) == (None, {})

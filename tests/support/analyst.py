@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
 from engramscope.ui.shell.palette import Palette
 from engramscope.ui.shell.window import Window
+from engramscope.ui.widgets.dialogs import WritingDialog
 from engramscope.ui.widgets.nodes import NodeRow
 
 LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -50,7 +51,8 @@ class Analyst:
 
     @property
     def dialog(self):
-        return QApplication.activeModalWidget()
+        writing = (each for each in self.window.findChildren(WritingDialog) if each.isVisible())
+        return QApplication.activeModalWidget() or next(writing, None)
 
     def wait(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QLocale, Qt, QTimer, QUrl
-from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication
+from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QWidget
 from shiboken6 import isValid
 
@@ -15,7 +15,6 @@ from engramscope.memory.wording import counted
 from engramscope.ui.exporting.write_up import WriteUpBar
 from engramscope.ui.session.scopes import possible_scopes
 from engramscope.ui.session.session import Session
-from engramscope.ui.tasks import Task
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import (
     button,
@@ -28,7 +27,7 @@ from engramscope.ui.widgets.basics import (
     say,
     set_role,
 )
-from engramscope.ui.widgets.dialogs import Dialog, choose_folder, list_and_detail
+from engramscope.ui.widgets.dialogs import WritingDialog, choose_folder, list_and_detail
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.ui.widgets.page_preview import PagePreview
@@ -42,13 +41,12 @@ _TYPING_MILLISECONDS = 250
 _STATES_BY_INTEREST = ("kept", "changed", "new", "unchanged")
 
 
-class ExportDialog(Dialog):
+class ExportDialog(WritingDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__("Export to Obsidian", parent)
+        super().__init__("Export to Obsidian", session.tasks, parent)
         self._session, self._state = session, session.state
         self._plan: ExportPlan | None = None
         self._listed: list[PlannedPage] = []
-        self._writing: Task | None = None
         self.exported: ExportResult | None = None
         self.scope = named(Dropdown(), "What to export")
         self._scopes = possible_scopes(session)
@@ -160,11 +158,11 @@ class ExportDialog(Dialog):
             each.hide()
 
     def _update_buttons(self) -> None:
-        plan = None if self._writing else self._plan
+        plan = None if self.writing else self._plan
         is_valid = plan is not None and not any(page.problems for page in plan.pages)
         self.export_button.setEnabled(is_valid and not self.write_up.is_busy)
         self.write_up.offer(plan)
-        self.write_up.setEnabled(not self._writing)
+        self.write_up.setEnabled(not self.writing)
 
     def _make_plan(self) -> None:
         self._forget_plan()
@@ -241,8 +239,8 @@ class ExportDialog(Dialog):
         say(self.problem, str(error))
 
     def _write(self) -> None:
-        if (plan := self._plan) and not self._writing:
-            self._writing = self._session.tasks.write(
+        if (plan := self._plan) and not self.writing:
+            self.writing = self._session.tasks.write(
                 lambda progress: write_export(plan, progress),
                 self._written,
                 self._not_written,
@@ -254,7 +252,7 @@ class ExportDialog(Dialog):
         if not isValid(self):  # It was closed when the export was past stopping.
             self._session.told.emit(f"Exported {counted(result.written, 'page')}.")
             return
-        self._writing, self.exported = None, result
+        self.writing, self.exported = None, result
         self.write_up.drop("The write-up was exported.")
         self._update_buttons()
         kept = f" {counted(result.kept, 'page keeps', 'pages keep')} your edits." if result.kept else ""
@@ -279,7 +277,7 @@ class ExportDialog(Dialog):
         if not isValid(self):
             self._session.tasks.failed.emit(error)
             return
-        self._writing = None
+        self.writing = None
         say(self.problem, str(error))
         self._update_buttons()
 
@@ -297,22 +295,8 @@ class ExportDialog(Dialog):
                 say(self.problem, "Obsidian did not answer; start it yourself.")
 
     def work_at_risk(self) -> str:
-        has_draft = (self.write_up.draft or self.write_up.is_busy) and not self._writing
+        has_draft = (self.write_up.draft or self.write_up.is_busy) and not self.writing
         return "The model's write-up has not been exported, and will be lost." if has_draft else ""
-
-    def closeEvent(self, event: QCloseEvent) -> None:
-        """Unlike Cancel, this does not stay to report: a close that is refused would stop a quit too."""
-        if self._writing:
-            self._session.tasks.cancel(self._writing)
-            super().reject()
-        else:
-            super().closeEvent(event)
-
-    def reject(self) -> None:
-        if self._writing:
-            self._session.tasks.cancel(self._writing)
-        else:
-            super().reject()
 
 
 def _interest(page: PlannedPage) -> tuple[bool, int]:

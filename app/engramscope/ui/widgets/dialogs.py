@@ -1,17 +1,21 @@
 """Dialogs that run no event loop of their own, so background work goes on reporting while they show."""
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QSplitter, QToolButton, QWidget
 
+from engramscope.ui.tasks import Task, Tasks
 from engramscope.ui.theme import icon
 from engramscope.ui.widgets.basics import button, column, named, paragraph, row, set_role
 
 Chosen = Callable[[Path], object]
 _SMALL_WIDTH = 400
+_PRESSES = (QEvent.Type.MouseButtonPress, QEvent.Type.KeyPress)
+_DRAGS = (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop)
 _FILE_DIALOG_ICONS = {
     "backButton": "arrow-left",
     "forwardButton": "arrow-right",
@@ -51,6 +55,52 @@ class Dialog(QDialog):
         if loss := self.work_at_risk():
             Question(self, "Discard your work?", loss, "Discard", self.reject, "Go back").open()
         return bool(loss)
+
+
+class WritingDialog(Dialog):
+    """For a long write: modal in all but that the window behind can be closed, which stops the write.
+
+    Qt drops a close that is aimed behind a modal dialog, so this one holds back the input itself.
+    """
+
+    writing: Task | None = None
+
+    def __init__(self, title: str, tasks: Tasks, parent: QWidget) -> None:
+        super().__init__(title, parent)
+        self._tasks, self._behind = tasks, parent.window()
+
+    def open(self) -> None:
+        if sys.platform == "darwin":  # The menus are outside the window there, and would stay live.
+            super().open()
+        else:
+            self._behind.windowHandle().installEventFilter(self)
+            self.show()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        kind = event.type()
+        if not self.isVisible():
+            return False
+        is_held = not self.close() if kind == QEvent.Type.Close else event.isInputEvent() or kind in _DRAGS
+        if is_held:
+            # An override that is accepted keeps the key from the window's shortcuts.
+            event.setAccepted(kind == QEvent.Type.ShortcutOverride)
+        if kind in _PRESSES:
+            self.activateWindow()
+        return is_held
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """Unlike Cancel, this does not stay to report: a close that is refused would stop a quit too."""
+        if self.writing:
+            self._tasks.cancel(self.writing)
+            super().reject()
+        else:
+            super().closeEvent(event)
+
+    def reject(self) -> None:
+        if self.writing:
+            self._tasks.cancel(self.writing)
+        else:
+            super().reject()
 
 
 class Question(Dialog):
