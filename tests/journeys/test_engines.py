@@ -10,6 +10,9 @@ def test_a_tenant_is_picked_in_the_status_line_and_remembered(analyst, case_file
     status = analyst.bench.status
     assert (status.engine.text(), status.tenant.text()) == ("Graphiti", "All tenants ▾")
     everything = len(analyst.state.graph)
+    analyst.press("U")
+    for subjects in (analyst.bench.subjects.list, analyst.bench.inspector.overview.subjects):
+        assert {"LedgerOne · lab | 1", "Brindle Labs | 2"} <= set(analyst.lines(subjects))
 
     next(each for each in status.tenant.menu().actions() if "lab" in each.text()).trigger()
     analyst.wait(lambda: len(analyst.state.graph) < everything)

@@ -6,6 +6,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QStyleOptionViewItem
 
+from tests.support.correcting import do
+from tests.wiki.memories import export
+
 ROWS = [
     ("Sam adopted a greyhound named Biscuit.", "Call with Ida, spring", "2025-03-02", "Sam", "7"),
     ("Sam lives in Tromsø.", "Call with Ida, spring", "2025-03-02", "Sam", "12"),
@@ -203,3 +206,36 @@ def test_the_rest_of_a_long_list_is_one_click_away(in_demo):
     in_demo.settle()
     in_demo.click_button(in_demo.bench.inspector, "Read it all")
     assert in_demo.bench.subjects.page.name.text() == graph.text(graph.rows["agent-carrier"])
+
+
+def test_a_past_claim_is_withheld_and_stays_past_and_its_subject_has_the_history(reader):
+    key, workspace = key_of(reader, "Sam lives in Tromsø"), reader.bench.session.workspace
+    do(workspace, "supersede", key, other_id=key_of(reader, "Sam lives in Bergen"))
+    reader.press("F5")
+    reader.state.select([key])
+    reader.command("withhold")
+    reader.wait(lambda: reader.dialog.preview)
+    assert "Only this copy changes, not sams.csv" in reader.dialog.warning.text()
+    reader.confirm("It is private")
+    graph = reader.state.graph
+    row = graph.rows[key]
+    assert (graph.nodes.withheld[row], graph.superseded[row], graph.withdrawn[row]) == (True, True, False)
+    assert not reader.bench.session.settings.withhold
+
+    reader.state.select(graph.keys([list(graph.nodes.text).index("Sam")]))
+    reader.settle()
+    said = reader.read(reader.bench.inspector)
+    assert said.startswith("ENTITY\nSam")
+    assert all(text in said for text in ("Supersede “Sam lives in Tromsø.”", "It is private"))
+
+
+def test_the_parts_of_a_subject_that_was_given_no_type_have_none_in_the_vault(reader, tmp_path):
+    workspace, graph = reader.bench.session.workspace, reader.state.graph
+    do(
+        workspace,
+        "split_entity",
+        graph.key(list(graph.nodes.text).index("Sam")),
+        split_into=["Sam A", "Sam B"],
+    )
+    export(workspace, tmp_path / "vault")
+    assert "**Sam A** · Entity\n" in (tmp_path / "vault/entities/Sam A.md").read_text("utf-8")

@@ -24,7 +24,7 @@ def test_the_tour(in_demo, tmp_path):
     analyst.wait(lambda: analyst.dialog.preview)
     fallen = [(effect.kind == "Fact", effect.status_after) for effect in analyst.dialog.preview.effects]
     assert (fallen.count((True, "retracted")), fallen.count((False, "dissolved"))) == (6, 4)
-    analyst.click_button(analyst.dialog, "Withhold the text, so that the agent stops recalling it")
+    analyst.click_button(analyst.dialog, "&Withhold the text, so that the agent stops recalling it")
     analyst.type("Forged by a stranger")
     analyst.wait(lambda: analyst.dialog.preview)
     assert analyst.dialog.preview.changeset.reason == "Forged by a stranger"
@@ -50,8 +50,10 @@ def test_the_tour(in_demo, tmp_path):
     assert graph.nodes.superseded_by[graph.rows["claim-gate-early"]] == "claim-gate-late"
     analyst.click_line(bench.review.titles, "Repeated claims")
     analyst.click_line(bench.review.items, "sign in")
+    assert bench.disputes.withhold.isVisible()  # "It changed" obeys it.
     analyst.decide("8")
-    assert len(analyst.state.graph) < len(graph)
+    analyst.decide("8")
+    assert len(analyst.state.graph) == len(graph) - 2
 
     analyst.press("Shift+G")
     origins = bench.inspector.overview.origins
@@ -60,8 +62,7 @@ def test_the_tour(in_demo, tmp_path):
     assert {analyst.state.rated.grade(source) for source in origins.origins[place].sources} == {"D"}
 
     analyst.press("Ctrl+E")
-    scope = analyst.dialog.scope
-    scope.setCurrentIndex(scope.findData("Everything"))
+    assert analyst.dialog.scope.currentData() == "Everything"
     analyst.type(str(tmp_path))
     analyst.wait(analyst.dialog.export_button.isEnabled)
     analyst.click(analyst.dialog.export_button)

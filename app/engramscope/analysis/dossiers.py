@@ -1,5 +1,6 @@
 """The subjects of a memory, and what it holds about each. The window and the vault both read this."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from engramscope.memory.adjacency import Adjacency
 from engramscope.memory.columns import Rows, Times
 from engramscope.memory.graph import Graph
 from engramscope.memory.times import show_time
-from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
+from engramscope.memory.vocabulary import ENTITY_LINKS, Family, Kind, LinkType
 from engramscope.memory.wording import counted
 
 CURRENT, SUPERSEDED, RETRACTED = "Current", "Superseded", "Retracted"
@@ -56,6 +57,11 @@ class Dossier:
         days = dict.fromkeys(show_moment(self.graph, claim) for claim in (*dated[:1], *dated[-1:]))
         return ", ".join(filter(None, [f"{counted(len(self.claims), 'claim')} {basis}", " to ".join(days)]))
 
+    def past_first(self, most: int) -> list[str]:
+        """The keys of the claims that no longer stand, and then of the latest."""
+        latest = self.claims[::-1]
+        return self.graph.keys(latest[np.argsort(~self.graph.retired[latest], kind="stable")[:most]])
+
     def role(self, claim: int) -> str:
         """The part that the entity has in the claim; empty where the claim simply concerns it."""
         links = self.graph.links
@@ -77,6 +83,20 @@ def subjects(graph: Graph) -> list[Subject]:
     counts = np.bincount(pairs // max(1, len(graph)), minlength=len(graph))[entities]
     found = map(Subject, entities.tolist(), counts.tolist())
     return sorted(found, key=lambda each: (-each.claims, graph.text(each.row).casefold()))
+
+
+def kind_word(kind: Kind | str) -> str:
+    """Agent is only the label under which any subject is stored. To the reader, agents are who writes."""
+    return "Entity" if str(kind) == str(Kind.AGENT) else str(kind)
+
+
+def told_apart(graph: Graph, found: list[Subject]) -> dict[int, str]:
+    """By row, a fuller name for each subject whose name another tenant uses too."""
+    rows = [subject.row for subject in found]
+    names, tenants = graph.nodes.text[rows].tolist(), graph.nodes.tenant[rows].tolist()
+    uses = Counter(name for name, _ in set(zip(names, tenants, strict=True)))
+    both = zip(rows, names, tenants, strict=True)
+    return {row: f"{name} · {tenant}" for row, name, tenant in both if tenant and uses[name] > 1}
 
 
 def claims_about(graph: Graph, entity: int) -> Rows:

@@ -43,5 +43,6 @@ class Mint:
 
 def given_type(entity: Properties) -> str:
     """EngraMCP needs a type, so an import stores "system" where nobody gave one that it knows."""
-    is_imported = as_text(entity.get("id")).startswith("entity_") and "reclassify_history" not in entity
+    first_id = as_text(entity.get("split_from") or entity.get("id"))
+    is_imported = first_id.startswith("entity_") and "reclassify_history" not in entity
     return as_text(entity.get("entity_type" if is_imported and entity.get("type") == "system" else "type"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from engramscope.analysis.dossiers import kind_word
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Codes
 from engramscope.memory.graph import Graph
@@ -54,7 +55,7 @@ def colouring(rated: RatedGraph, aspect: str) -> Colouring:
 
 def _by_kind(graph: Graph) -> tuple[Codes, Key]:
     colours = (*_CATEGORIES, "#7d8896", "#b0876a", "#5f9ea0", _NEUTRAL)
-    return graph.nodes.kind, [(str(kind), colours[kind]) for kind in Kind]
+    return graph.nodes.kind, [(kind_word(kind), colours[kind]) for kind in Kind]
 
 
 def _by_status(graph: Graph) -> tuple[Codes, Key]:

@@ -15,6 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from engramscope.analysis.dossiers import kind_word
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.vocabulary import LinkType, Status
 from engramscope.ui.canvas import picking
@@ -256,7 +257,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def describe(self, node: int) -> str:
         rated, graph = self._state.rated, self._state.graph
         rating, status = rated.rating(node), graph.status(node)
-        facts = [str(graph.kind(node)), f"{rating} {rating.words}" if rating else rated.grade(node)]
+        facts = [kind_word(graph.kind(node)), f"{rating} {rating.words}" if rating else rated.grade(node)]
         if status > Status.ACTIVE:
             facts.append(str(status))
         if graph.superseded[node]:

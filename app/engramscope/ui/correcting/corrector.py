@@ -43,6 +43,13 @@ class Corrector(QObject):
         return [
             *table,
             Command(
+                "withhold",
+                "Withhold the text…",
+                "Correct/status",
+                lambda: self.open(statuses.withhold(self._state.rated, self._rows_for("retract"))),
+                enabled=partial(self._allows, "retract"),
+            ),
+            Command(
                 "undo",
                 "Undo…",
                 "Edit/history",

@@ -1,6 +1,7 @@
 """Previews a correction as its fields are filled in, and writes exactly the step last previewed."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -22,6 +23,7 @@ from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import button, column, label, paragraph, row, say, section
 from engramscope.ui.widgets.dialogs import Dialog
 from engramscope.ui.widgets.form import Values
+from engramscope.workspace.files.working_copies import is_working_copy, title_of
 from engramscope.workspace.receipts import Receipt
 
 _TYPING_MILLISECONDS = 120
@@ -48,8 +50,11 @@ class CorrectionDialog(Dialog):
         )
         self.leftovers = LeftoverEditor()
         self.options = {name: QCheckBox() for name in ("withhold", "echoes", "citing", "twins")}
-        self.options["withhold"].setText("Withhold the text, so that the agent stops recalling it")
-        self.options["withhold"].setChecked(proposal.can_withhold and session.settings.withhold)
+        self.options["withhold"].setText("&Withhold the text, so that the agent stops recalling it")
+        self._may_choose = proposal.can_withhold and not proposal.must_withhold
+        self.options["withhold"].setChecked(
+            session.settings.withhold if self._may_choose else proposal.must_withhold
+        )
         self.options["echoes"].setText("Also retract and withhold what repeats its words")
         self._lacking = label(role="muted")
         self.confirm_button = button(proposal.verb, self._confirm, "primary")
@@ -92,7 +97,7 @@ class CorrectionDialog(Dialog):
         self.setLayout(layout)
         for widget in (self.tally, self.skipped, self.warning, self.problem, *self.options.values()):
             widget.hide()
-        self.options["withhold"].setVisible(proposal.can_withhold)
+        self.options["withhold"].setVisible(self._may_choose)
         next(iter(self.form.fields.values()), self.confirm_button).setFocus()
 
     @property
@@ -161,7 +166,7 @@ class CorrectionDialog(Dialog):
             if refusals
             else "",
         )
-        say(self.warning, warning)
+        say(self.warning, f"{warning or ''} {self._copy_caveat()}".strip())
         if self._proposal.can_withhold or self._proposal.only_rewrites:
             self.leftovers.offer(preview.changeset.forecast.leftovers)
         self._session.state.set_highlight(
@@ -172,6 +177,13 @@ class CorrectionDialog(Dialog):
         if as_seen:
             self._confirm()
         self._confirmed_early = False
+
+    def _copy_caveat(self) -> str:
+        """The forecast tells what an agent would recall, which holds only if it reads this very memory."""
+        path = Path(self._session.recent.target)
+        if self._proposal.can_withhold and is_working_copy(path):
+            return f"Only this copy changes, not {title_of(path)} or the memory that it came from."
+        return ""
 
     def _show_nothing(self, advice: str) -> None:
         self.preview, self._confirmed_early = None, False
@@ -202,7 +214,7 @@ class CorrectionDialog(Dialog):
         self._writing = None
         self.accept()
         withhold = self.options["withhold"].isChecked()
-        if self._proposal.can_withhold and withhold != self._session.settings.withhold:
+        if self._may_choose and withhold != self._session.settings.withhold:
             self._session.remember(withhold=withhold)
 
     def _not_written(self, error: UserError) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from engramscope.analysis.dossiers import kind_word
 from engramscope.corrections.effects import Effect, link_effects
 from engramscope.corrections.preview import Preview
 from engramscope.memory.wording import counted
@@ -44,7 +45,7 @@ class EffectsList(LineList):
 
         def line(place: int) -> Line:
             effect = effects[place]
-            detail = " · ".join(filter(None, [effect.kind, effect.status_change, *effect.remarks]))
+            detail = " · ".join(filter(None, [kind_word(effect.kind), effect.status_change, *effect.remarks]))
             return Line(effect.text, detail, aside=effect.rating_change)
 
         self.fill(len(effects), line, when_empty)

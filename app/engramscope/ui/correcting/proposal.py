@@ -34,6 +34,7 @@ class Proposal:
     extent: Callable[[Values], str] | None = None
     """A line to go above the count of changes. Runs in the background."""
     width: int = 470
+    must_withhold: bool = False
 
 
 Propose = Callable[[RatedGraph, Rows], Proposal]

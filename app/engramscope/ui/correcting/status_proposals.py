@@ -108,6 +108,23 @@ def retract(rated: RatedGraph, rows: Rows) -> Proposal:
     )
 
 
+def withhold(rated: RatedGraph, rows: Rows) -> Proposal:
+    """A claim that is past stays past. Anything else is retracted, unless it already is."""
+    graph = rated.graph
+    past = set(graph.keys(rows[graph.superseded[rows] & ~graph.withdrawn[rows]]))
+    plan = requesting(
+        lambda values: [
+            request(key, "supersede" if key in past else "retract", values, "withhold")
+            for key in _top_down(rated, rows)
+        ]
+    )
+    advice = "Its text is kept from the agent, and you can undo this at any time."
+    advice += "" if graph.retired[rows].all() else " What still stands is retracted too."
+    return Proposal(
+        "Withhold", subject_of(rated, rows), advice, plan, with_reason(), True, must_withhold=True
+    )
+
+
 @in_menu("Edit what repeats it…", "detail")
 def rewrite_passage(rated: RatedGraph, rows: Rows) -> Proposal:
     keys = rated.graph.keys(rows)

@@ -251,14 +251,15 @@ class DisputeView(QWidget):
         self._lay_out_sides(weighing)
         self._controls.setVisible(self.can_settle)
         self.loser.setVisible(weighing.kind in _WITH_A_LOSER)
-        retires = weighing.kind not in (FindingKind.REPEAT, RETIRED)
+        retires = weighing.kind not in (FindingKind.REPEAT, RETIRED) or CHANGED in self._outcomes
         self.withhold.setVisible(retires and not self._engine.always_withholds)
         self._warn()
         self._preview_verdicts()
         self.shown.emit()
 
     def _warn(self) -> None:
-        is_left = not self.withhold.isHidden() and not self.withhold.isChecked()
+        is_repeat = self._weighing is not None and self._weighing.kind == FindingKind.REPEAT
+        is_left = not (is_repeat or self.withhold.isHidden() or self.withhold.isChecked())
         say(self.warning, self._engine.still_recalled if is_left or self._engine.always_withholds else "")
 
     def _cards_across(self, count: int) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engramscope.analysis.dossiers import Subject, subjects
+from engramscope.analysis.dossiers import Subject, subjects, told_apart
 from engramscope.analysis.origins import Origin, origins
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.graph import Graph
@@ -31,6 +31,7 @@ class _Summary(NamedTuple):
     origins: list[Origin]
     subjects: list[Subject]
     conclusions: list[int]
+    names: dict[int, str]
 
 
 class Overview(QWidget):
@@ -39,7 +40,7 @@ class Overview(QWidget):
     def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__()
         self._session, self._state = session, session.state
-        self._survey = _Summary(self._state.rated, [], [], [])
+        self._survey = _Summary(self._state.rated, [], [], [], {})
         self._counted: RatedGraph | None = None
         self._census, self._standing = paragraph(), paragraph(role="muted")
         self.origins, self._advice = OriginList(session), paragraph(_HOW_TO_GRADE, "muted")
@@ -101,7 +102,9 @@ class Overview(QWidget):
         def subject(place: int) -> Line:
             entity, claims = survey.subjects[place]
             return Line(
-                graph.text(entity), aside=f"{claims:,}", share=claims / max(1, survey.subjects[0].claims)
+                survey.names.get(entity, graph.text(entity)),
+                aside=f"{claims:,}",
+                share=claims / max(1, survey.subjects[0].claims),
             )
 
         def conclusion(place: int) -> Line:
@@ -126,7 +129,8 @@ def _survey(rated: RatedGraph) -> _Summary:
     graph = rated.graph
     derived = np.flatnonzero(graph.is_a(Family.DERIVED) & ~graph.withdrawn)
     highest = derived[np.argsort(-graph.nodes.depth[derived].astype(int), kind="stable")[:MOST_CONCLUSIONS]]
-    return _Summary(rated, origins(graph), subjects(graph), highest.tolist())
+    found = subjects(graph)
+    return _Summary(rated, origins(graph), found, highest.tolist(), told_apart(graph, found))
 
 
 def _standing(graph: Graph) -> str:

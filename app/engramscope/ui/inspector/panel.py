@@ -18,6 +18,8 @@ from engramscope.ui.widgets.nodes import NodeRow
 from engramscope.workspace.inspection.node import Inspection, Stored, inspect, read_stored
 
 MOST_LISTED, MOST_SIMILAR = 25, 4
+_MOST_IN_HISTORY = 2000
+"""Of a subject's claims, how many have their corrections looked up."""
 _FIRST_CHOICES = ("reinstate", "contest", "retract", "rate_source", "merge_entities", "split_entity")
 _SHORT_TITLES = {"rate_source": "Rate…", "merge_entities": "Merge…", "split_entity": "Split…"}
 
@@ -121,8 +123,9 @@ class Inspector(Page):
             record.addWidget(paragraph(str(error), "error"))
 
         # What is in memory shows at once; the rest follows, and the view survives a lost connection.
+        claims = found.dossier.past_first(_MOST_IN_HISTORY) if found.dossier else ()
         self._session.tasks.read(
-            "stored", lambda _: read_stored(self._session.workspace, key), show_stored, show_failure
+            "stored", lambda _: read_stored(self._session.workspace, key, claims), show_stored, show_failure
         )
 
     def _find_similar(self, rated: RatedGraph, rows: list[int], place: QVBoxLayout) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel
 
-from engramscope.analysis.dossiers import CURRENT, moments, show_day, show_moment
+from engramscope.analysis.dossiers import CURRENT, kind_word, moments, show_day, show_moment
 from engramscope.analysis.provenance import Follow, chain
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.trace import Branch
@@ -52,7 +52,7 @@ def heading(found: Inspection, withheld_tag: QLabel) -> Iterator[LayoutItem]:
     graph, node = found.rated.graph, found.row
     text, tags = graph.text(node), standing_tags(graph, node)
     tags += [withheld_tag] if graph.nodes.withheld[node] else []
-    yield row(label(str(graph.kind(node)).upper(), "section"), None, *tags)
+    yield row(label(kind_word(graph.kind(node)).upper(), "section"), None, *tags)
     shown = text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}… ({len(text):,} characters in all)"
     yield paragraph(shown, "headline" if len(text) <= LONGEST_HEADLINE else "", selectable=True)
     if aliases := graph.nodes.aliases[node]:

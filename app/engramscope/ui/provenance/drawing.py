@@ -13,6 +13,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from engramscope.analysis.diagram import Box, Diagram
+from engramscope.analysis.dossiers import kind_word
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
@@ -178,7 +179,11 @@ class Drawing(QWidget):
         status = graph.status(box.row)
         is_echo = any(box.row in group for group in diagram.remarks.echoes)
         word = (
-            str(status) if status > Status.ACTIVE else "same origin" if is_echo else str(graph.kind(box.row))
+            str(status)
+            if status > Status.ACTIVE
+            else "same origin"
+            if is_echo
+            else kind_word(graph.kind(box.row))
         )
         painter.setPen(QColor(colours.danger if is_weakest or status > Status.ACTIVE else colours.muted))
         painter.drawText(

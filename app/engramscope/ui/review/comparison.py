@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtWidgets import QFrame, QStackedWidget, QVBoxLayout, QWidget
 
+from engramscope.analysis.dossiers import kind_word
 from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, one_line
@@ -44,7 +45,7 @@ def _card(state: ViewState, entity: int) -> QFrame:
     ]
     return framed(
         column(
-            label(str(graph.kind(entity)).upper(), "section"),
+            label(kind_word(graph.kind(entity)).upper(), "section"),
             paragraph(one_line(graph.text(entity), 200), "headline", selectable=True),
             *(paragraph(fact, "muted") for fact in facts if fact),
             section(counted(len(neighbours), "neighbour")),

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
-from engramscope.analysis.dossiers import Subject, subject_links, subjects
+from engramscope.analysis.dossiers import Subject, subject_links, subjects, told_apart
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Family
@@ -13,6 +13,7 @@ from engramscope.ui.widgets.basics import column, empty_state, framed
 from engramscope.ui.widgets.lists import Line, LineList, ListSearch
 
 _WIDTHS = [170, 530]
+_Counted = tuple[RatedGraph, list[Subject], dict[int, str]]
 
 
 class SubjectsView(QStackedWidget):
@@ -22,7 +23,7 @@ class SubjectsView(QStackedWidget):
         super().__init__()
         self._session, self._state = session, session.state
         self._key: str | None = None
-        self._counted: tuple[RatedGraph, list[Subject]] | None = None
+        self._counted: _Counted | None = None
         self._keys: list[str] = []
         self.list, self.page = LineList("Subjects", lines=1), DossierPage(session)
         focus_policy = self.list.focusPolicy()
@@ -50,11 +51,16 @@ class SubjectsView(QStackedWidget):
 
     def _count(self) -> None:
         rated = self._state.rated
-        if self.isVisible():
-            self._session.tasks.read("subjects", lambda _: (rated, subjects(rated.graph)), self._show)
 
-    def _show(self, counted: tuple[RatedGraph, list[Subject]]) -> None:
-        self._counted, (rated, found) = counted, counted
+        def work(_: object) -> _Counted:
+            found = subjects(rated.graph)
+            return rated, found, told_apart(rated.graph, found)
+
+        if self.isVisible():
+            self._session.tasks.read("subjects", work, self._show)
+
+    def _show(self, counted: _Counted) -> None:
+        self._counted, (rated, found, _) = counted, counted
         self.setCurrentWidget(self._panes if found else self._empty)
         self.setFocusProxy(self.list if found else self._empty)
         if found and self._key not in rated.graph.rows:
@@ -73,13 +79,14 @@ class SubjectsView(QStackedWidget):
     def _fill(self) -> None:
         if self._counted is None:
             return
-        (rated, found), query = self._counted, Query.parse(self.search.text())
+        (rated, found, names), query = self._counted, Query.parse(self.search.text())
         counts, every = dict(found), np.array([subject.row for subject in found], np.intp)
         rows = query.named_first(rated.graph, every[query.mask(rated)[every]])
         self._keys = rated.graph.keys(rows)
 
         def line(place: int) -> Line:
-            return Line(rated.graph.text(rows[place]), aside=f"{counts[rows[place]]:,}")
+            row = int(rows[place])
+            return Line(names.get(row, rated.graph.text(row)), aside=f"{counts[row]:,}")
 
         self.list.fill(len(rows), line, "No subject has that name.", self._place())
 

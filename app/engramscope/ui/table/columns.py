@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from engramscope.analysis.dossiers import SUPERSEDED, show_day, show_moment, subject_links
+from engramscope.analysis.dossiers import SUPERSEDED, kind_word, show_day, show_moment, subject_links
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
 from engramscope.memory.vocabulary import Family, LinkType
@@ -104,7 +104,9 @@ _BEFORE_OWN = (
     TableColumn("Occurred", 97, _occurred, lambda r, rows: r.graph.nodes.occurred[rows], is_a_time=True),
     TableColumn("Sources", 136, _sources, field="source"),
     TableColumn("Status", 84, _status, _by_status),
-    TableColumn("Kind", 92, lambda r, n: str(r.graph.kind(n)), lambda r, rows: r.graph.nodes.kind[rows]),
+    TableColumn(
+        "Kind", 92, lambda r, n: kind_word(r.graph.kind(n)), lambda r, rows: r.graph.nodes.kind[rows]
+    ),
 )
 _AFTER_OWN = (
     TableColumn("About", 110, _subjects, field="about"),

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from engramscope.analysis.dossiers import SUPERSEDED, Dossier, dossier
+from engramscope.analysis.dossiers import SUPERSEDED, Dossier, dossier, kind_word
 from engramscope.memory.mint import given_type
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import ENTITY_LINKS, LinkType
@@ -37,7 +37,9 @@ def entity_page(site: Site, row: int) -> PageDraft:
     body = blocks(
         facts(
             f"**{inert(graph.text(row)) or title}**",
-            str(graph.kind(row)) + (type_ and f" ({inert(_TYPE_WORDS.get(type_, type_))})"),
+            f"{graph.kind(row)} ({inert(_TYPE_WORDS.get(type_, type_))})"
+            if type_
+            else kind_word(graph.kind(row)),
             labelled("also known as", listed(aliases)),
             labelled("reference", site.remark(get("ref"))),
             f"merged with {counted(merged, 'duplicate')}" if merged else "",

@@ -117,8 +117,9 @@ def inspect(rated: RatedGraph, row: int) -> Inspection:
     )
 
 
-def read_stored(workspace: Workspace, key: str) -> Stored:
-    node, history = workspace.nodes([key]).get(key), workspace.journal([key]).entries
+def read_stored(workspace: Workspace, key: str, claims: Sequence[str] = ()) -> Stored:
+    """The history takes in that of `claims`."""
+    node, history = workspace.nodes([key]).get(key), workspace.journal([key, *claims]).entries
     stored = Stored(node, history, workspace.engine.node_oddities(node) if node else ())
     if node is None or not isinstance(workspace.store, ProjectedStore):
         return stored
