@@ -3,6 +3,8 @@
 import threading
 
 import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
 
 from engramscope.profile.folders import config_folder
 from tests.support.fake_cognee import KEY
@@ -90,3 +92,15 @@ def test_the_window_goes_on_while_cognee_works_and_can_stop_waiting(opened, cogn
     analyst.click_button(dialog, "Stop")
     assert "Cancelled part-way" in dialog.problem.text()
     assert (states(analyst), cognee.claims()) == (["added"], ["Backups run nightly"])
+
+
+def test_closing_stops_a_publication_and_the_window_says_how_far_it_got(opened, cognee):
+    cognee.scripted["POST /cognify"] = [lambda reply: cognee.closing.wait() and reply]
+    dialog = name_the_dataset(opened, cognee)
+    opened.click(dialog.compare_button)
+    dialog.publish_button.click()
+    opened.wait(lambda: cognee.sent("POST /cognify"))
+    dialog.close()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    opened.settle()
+    assert "Cancelled part-way" in opened.bench.toast.message.text()

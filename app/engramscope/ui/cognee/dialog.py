@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from shiboken6 import isValid
 
 from engramscope.cognee.items import read_claims
 from engramscope.cognee.plan import SyncChange, SyncPlan, plan_sync
@@ -13,23 +14,21 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted, quoted
 from engramscope.ui.cognee.form import PublishForm
 from engramscope.ui.session.session import Session
-from engramscope.ui.tasks import Task
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import button, column, label, literal, named, paragraph, row, say, set_role
-from engramscope.ui.widgets.dialogs import Dialog, list_and_detail
+from engramscope.ui.widgets.dialogs import WritingDialog, list_and_detail
 from engramscope.ui.widgets.lists import Line, LineList
 
 _PLANNING, _PREVIEWING = "cognee plan", "cognee item"
 
 
-class PublishDialog(Dialog):
+class PublishDialog(WritingDialog):
     """Nothing leaves before the first button is pressed, and no claim before the second."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__("Publish to Cognee", parent)
-        self._session, self._store, self._tasks = session, session.workspace.store, session.tasks
+        super().__init__("Publish to Cognee", session.tasks, parent)
+        self._session, self._store = session, session.workspace.store
         self._plan: SyncPlan | None = None
-        self._publishing: Task | None = None
         self._describe: Callable[[int], None] = lambda _: None
         self.form = PublishForm(session)
         self.claims = LineList("Claims")
@@ -46,12 +45,6 @@ class PublishDialog(Dialog):
         self.finished.connect(self._stop_reading)
         self._show_chosen()
         (self.compare_button if self.form.is_filled else self.form.url).setFocus()
-
-    def reject(self) -> None:
-        if self._publishing:
-            self._tasks.cancel(self._publishing)
-        else:
-            super().reject()
 
     def _lay_out(self) -> None:
         panes = list_and_detail(self.claims, self.text, [520, 380])
@@ -160,9 +153,9 @@ class PublishDialog(Dialog):
             say(self.problem, str(error))
 
     def _publish(self) -> None:
-        if (plan := self._plan) and not self._publishing:
+        if (plan := self._plan) and not self.writing:
             verify = self.form.verify.isChecked()
-            self._publishing = self._tasks.write(
+            self.writing = self._tasks.write(
                 lambda progress: publish(self._store, plan, verify=verify, progress=progress),
                 lambda result: self._show_result(plan, result),
                 self._failed,
@@ -174,6 +167,9 @@ class PublishDialog(Dialog):
             self.publish_button.setEnabled(False)
 
     def _show_result(self, plan: SyncPlan, result: SyncResult) -> None:
+        if not isValid(self):  # It was closed meanwhile.
+            self._session.told.emit(f"{result.summary} {result.problem or ''}".strip())
+            return
         self._stopped(result.problem)
         say(self.summary, f"{quoted(result.dataset)} at {result.url}: {result.summary}")
         pairs = sorted(zip(plan.steps, result.items, strict=True), key=lambda pair: not pair[1].is_failure)
@@ -195,10 +191,13 @@ class PublishDialog(Dialog):
         self.close_button.setFocus()
 
     def _failed(self, error: UserError) -> None:
-        self._stopped(str(error))
+        if isValid(self):
+            self._stopped(str(error))
+        else:
+            self._tasks.failed.emit(error)
 
     def _stopped(self, problem: str | None) -> None:
-        self._publishing = None
+        self.writing = None
         self.form.setEnabled(True)
         self.close_button.setText("Close")
         self._offer_to_compare()
