@@ -12,24 +12,8 @@ from pathlib import Path
 
 from benchmarks.report import Figure, at_most
 
-_SYLLABLES = [
-    "ka",
-    "lo",
-    "mir",
-    "ten",
-    "vu",
-    "sha",
-    "po",
-    "ril",
-    "den",
-    "fa",
-    "gor",
-    "bi",
-    "nul",
-    "ze",
-    "tro",
-]
-_WORDS = ["".join(parts) for parts in islice(product(_SYLLABLES, repeat=4), 0, None, 2)]
+_SYLLABLES = "ka lo mir ten vu sha po ril den fa gor bi nul ze tro"
+_WORDS = ["".join(parts) for parts in islice(product(_SYLLABLES.split(), repeat=4), 0, None, 2)]
 _COMMONNESS = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
 _FRAMES = (
     "{who} visited the {0} {1} with a {2} and enjoyed the {3} {4}.",

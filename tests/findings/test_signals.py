@@ -43,6 +43,7 @@ def kinds(pair, **options):
         "Der Vertrag kostet 500 Euro im Monat | Der Vertrag kostet 700 Euro im Monat",
         "Цена билета 500 рублей | Цена билета 700 рублей",
         "会议室可容纳12人 | 会议室可容纳20人",
+        "仓库有12个冷库 | 仓库有13个冷库",
         "تتسع القاعة الكبيرة لعدد ١٢ شخصا | تتسع القاعة الكبيرة لعدد ٢٠ شخصا",
         "他每天喝咖啡 | 他每天不喝咖啡",
         "Le serveur est disponible | Le serveur n'est pas disponible",
@@ -58,6 +59,7 @@ def test_a_conflict(pair):
         "Ann lives in Lisbon | Ann moved to Berlin",
         "Ann drinks coffee every morning | Ann stopped drinking coffee",
         "Ann is vegetarian | Ann is no longer vegetarian",
+        "Ann lives in Lisbon | Ann used to live in Lisbon",
         "The team uses Jenkins for CI | We migrated CI from Jenkins to Buildkite",
         "The draft deadline is 20 April | The draft deadline was extended to 25 April",
         "Ann's rent is $1,400 a month | Ann's rent went up to $1,550",
@@ -76,6 +78,7 @@ def test_a_claim_that_tells_of_a_change_is_the_newer_without_any_dates(pair):
         ("Andrew does not have any pets | Andrew has at least 3 dogs", "change"),
         ("Ann has never visited Peru | Ann visited Peru", "change"),
         ("Ann visited Peru | Ann has never visited Peru", "conflict"),
+        ("Ann (born 3 May 1970) is a pilot | Ann (born 3 June 1970) is a pilot", "conflict"),
         ("The hall was built in 1931 | The hall was built in 1913", "conflict"),
     ],
 )
@@ -109,6 +112,7 @@ def test_a_repeat(pair):
         "Ann likes tea | Ann likes coffee",
         "Ann visited Rome | Ann visited Kyoto",
         "Ann lives in Oslo | Bo lives in Oslo",
+        "Ann lives in Oslo | Ann used to live in Lisbon",
         "Ann lives in Lisbon | Ann's sister lives in Oslo",
         "Ann owes Bo money | Bo owes Ann money",
         "Ann approved invoice 1041 | Ann approved invoice 1042",
@@ -124,6 +128,23 @@ def test_a_repeat(pair):
 )
 def test_look_alikes_are_left_alone(pair):
     assert kinds(pair) == []
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "Ann drinks coffee with sugar | Ann drinks coffee without sugar",
+        "Ann flew from Oslo to Rome | Ann flew from Rome to Oslo",
+        "Ann is taller than Bo | Bo is taller than Ann",
+        "Ann was a teacher | Ann is a teacher",
+        "Ann formerly worked at the depot | Ann works at the depot",
+        "Ann must sign the form | Ann may sign the form",
+        "All tests pass | Some tests pass",
+        "Turn the alarm on at night | Turn the alarm off at night",
+    ],
+)
+def test_a_merge_is_not_offered_where_a_small_word_changes_the_meaning(pair):
+    assert "repeat" not in kinds(pair)
 
 
 @pytest.mark.parametrize(

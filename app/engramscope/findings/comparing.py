@@ -99,6 +99,8 @@ def _sameness(pair: Pair) -> float:
         doubt *= 0.1
     if first.is_intention != second.is_intention:
         doubt *= 0.6
+    if differences <= 3 and pair.turns_on_small_words():
+        doubt *= 0.3
     if (
         all(pair.own)
         and differences <= 8
@@ -148,7 +150,8 @@ def _amounts(pair: Pair) -> Iterator[_Signal]:
             score = max(score, 0.65 * pair.same_footing * pair.same_setting() ** 0.5 * pair.same_occasion)
         if mine.is_occasion and first.predicate != second.predicate:
             score *= 0.6
-        yield _Signal(score, first, mine.places, theirs.places, _timing(pair))
+        timing = Timing.PAST if first.is_history(mine) else _timing(pair)
+        yield _Signal(score, first, mine.places, theirs.places, timing)
 
 
 def _is_holding(sentence: Sentence, amount: Amount) -> bool:

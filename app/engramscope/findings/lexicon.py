@@ -4,75 +4,15 @@ from functools import lru_cache
 
 from engramscope.memory.words import stem
 
-PLAIN_FORMS = dict(
-    map(
-        str.split,
-        [
-            "ate eat",
-            " eaten eat",
-            " began begin",
-            " begun begin",
-            " bought buy",
-            " broke break",
-            " broken break",
-            " brought bring",
-            "\n        built build",
-            " came come",
-            " caught catch",
-            " chose choose",
-            " chosen choose",
-            " drank drink",
-            " drew draw",
-            " drawn draw",
-            "\n        drove drive",
-            " driven drive",
-            " felt feel",
-            " flew fly",
-            " flown fly",
-            " gave give",
-            " given give",
-            " gone go",
-            " went go",
-            "\n        got get",
-            " held hold",
-            " kept keep",
-            " knew know",
-            " known know",
-            " lost lose",
-            " made make",
-            " met meet",
-            " paid pay",
-            " ran run",
-            "\n        said say",
-            " sang sing",
-            " sung sing",
-            " saw see",
-            " seen see",
-            " sent send",
-            " sold sell",
-            " spent spend",
-            " spoke speak",
-            "\n        spoken speak",
-            " swam swim",
-            " taught teach",
-            " thought think",
-            " told tell",
-            " took take",
-            " taken take",
-            " won win",
-            "\n        wore wear",
-            " worn wear",
-            " wrote write",
-            " written write",
-            " children child",
-            " people person",
-            " men man",
-            "\n        women woman",
-            " allergic allergy",
-            " favourite favorite",
-        ],
-    )
-)
+_FORMS = """ate eat, eaten eat, began begin, begun begin, bought buy, broke break, broken break,
+    brought bring, built build, came come, caught catch, chose choose, chosen choose, drank drink, drew draw,
+    drawn draw, drove drive, driven drive, felt feel, flew fly, flown fly, gave give, given give, gone go,
+    went go, got get, held hold, kept keep, knew know, known know, lost lose, made make, met meet, paid pay,
+    ran run, said say, sang sing, sung sing, saw see, seen see, sent send, sold sell, spent spend,
+    spoke speak, spoken speak, swam swim, taught teach, thought think, told tell, took take, taken take,
+    won win, wore wear, worn wear, wrote write, written write, children child, people person, men man,
+    women woman, allergic allergy, favourite favorite, colour color"""
+PLAIN_FORMS = dict(map(str.split, _FORMS.split(",")))
 """What the stemmer cannot bring together."""
 
 
@@ -100,6 +40,9 @@ FILLERS = (
     while who whom whose yet d ll""")
 )
 CLAUSE_OPENERS = _words(", ; ( ) . although because but however since so though unless until whereas while")
+QUALIFIERS = _words("ex except former formerly may might previously rarely seldom without")
+"""Small words on which a claim's meaning turns. A claim with one is no repeat of a claim that lacks it."""
+CONTRASTS = [_words(pair) for pair in ("all some", "on off", "must can", "is was", "are were", "am was")]
 SUBORDINATORS = _words("about although because how if that though when where which while who why")
 
 NEGATIONS = _words("""not no never none nobody nothing neither nor cannot
@@ -207,25 +150,10 @@ KINDS_OF = {
 }
 """Everyday things that a person is said to have none of, so that "no pets" meets "three dogs"."""
 
+_MONTHS = "january february march april may june july august september october november december"
 MONTHS = {
     spelling: number
-    for number, month in enumerate(
-        [
-            "january",
-            "february",
-            "march",
-            "april",
-            "may",
-            "june",
-            "july",
-            "august",
-            "september",
-            "october",
-            "november",
-            "december",
-        ],
-        1,
-    )
+    for number, month in enumerate(_MONTHS.split(), 1)
     for spelling in (month, month[:3], month[:4])
 }
 WEEKDAYS = frozenset(
@@ -233,40 +161,12 @@ WEEKDAYS = frozenset(
     for day in _words("monday tuesday wednesday thursday friday saturday sunday")
     for ending in ("", "s")
 )
-NUMBER_WORDS = {
-    word: number
-    for number, word in enumerate(
-        [
-            "zero",
-            "one",
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-            "thirteen",
-            "fourteen",
-            "fifteen",
-            "sixteen",
-            "seventeen",
-            "eighteen",
-            "nineteen",
-            "twenty",
-        ]
-    )
-} | {"thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
-ORDINALS = {
-    word: number
-    for number, word in enumerate(
-        ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"], 1
-    )
-}
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = dict(zip(f"{_UNITS} {_TENS}".split(), [*range(20), *range(20, 100, 10)], strict=True))
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+ORDINALS = {word: number for number, word in enumerate(_ORDINALS.split(), 1)}
 MULTIPLES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9}
 CURRENCIES = _words("$ € £ ¥ ₹ dollars dollar euros euro pounds usd eur gbp")
 AT_LEAST = _words("over above least more greater exceeding")

@@ -17,7 +17,7 @@ from engramscope.findings.neighbours import Subjects
 from engramscope.memory.columns import Mask
 
 _NEIGHBOURS = 3
-_LEAST_COSINE = 0.5
+_LEAST_COSINE = 0.4
 _CLEAR_MARGIN = 0.3
 _CELLS_AT_ONCE = 4_000_000
 _TEMPERATURE = 2
@@ -66,8 +66,8 @@ class Opinion(NamedTuple):
 
 def closeness(cosine: float, crowd: float, kinship: float) -> float:
     """`crowd` is the cosine of the claims' fourth neighbours. In a crowd, a close pair means less."""
-    margin = min(1.0, max(0.3, (cosine - crowd) / _CLEAR_MARGIN))
-    return float(max(0.0, cosine) ** 2 * margin * kinship**0.3)
+    margin = min(1.0, max(0.2, (cosine - crowd) / _CLEAR_MARGIN))
+    return float(max(0.0, cosine) * margin * kinship**0.3)
 
 
 def nearest(

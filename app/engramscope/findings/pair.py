@@ -68,6 +68,19 @@ class Pair:
         whose = 1 if not extra else 0.4 if is_owned else 0.7
         return whose * (1 if first.is_intention == second.is_intention else 0.6)
 
+    def turns_on_small_words(self) -> bool:
+        """Whether they differ as "with" and "without" do, or "was" and "is", or "A to B" and "B to A"."""
+        mine, theirs = set(self.first.words), set(self.second.words)
+        is_contrast = any(
+            words & mine and words & theirs and words <= mine ^ theirs for words in lexicon.CONTRASTS
+        )
+        return is_contrast or not lexicon.QUALIFIERS.isdisjoint(mine ^ theirs) or self._swap_roles()
+
+    def _swap_roles(self) -> bool:
+        mine, theirs = self.first.roles, self.second.roles
+        moves = {(mine[term], theirs[term]) for term in mine.keys() & theirs.keys()}
+        return any(old != new and (new, old) in moves for old, new in moves)
+
     def same_setting(self, without: frozenset[str] = frozenset()) -> float:
         """Number 4 in Ireland agrees with number 11 in Australia."""
         mine, theirs = self.own[0] & self.first.names, self.own[1] & self.second.names

@@ -5,12 +5,15 @@ is taken for the subject, and little more than the terms and numbers is known.
 """
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from engramscope.findings import lexicon
 from engramscope.findings.amounts import Amount, Measure, amounts_in
 from engramscope.findings.tokens import Token, spelled_out, tokens_of
 
 _NUMBERING = ("号", "號", "番", "번", "호")
+_COUNTERS = tuple("个個台人只件次名位张張条條元円岁歲歳天本枚匹개명대")
+"""In Chinese, Japanese and Korean, one of these follows a number that counts."""
 _NOT_BEFORE_VERBS = lexicon.DETERMINERS | {"which", "who"}
 _NOT_DENIALS = ("only", "just", "matter", "doubt")
 
@@ -76,6 +79,18 @@ class Sentence:
                 break
         return None
 
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The terms that open the claim or follow a preposition, each with that preposition."""
+        found = {}
+        lead: str | None = ""
+        for word, term in zip(self.words, self.places, strict=True):
+            if term and lead is not None:
+                found[term] = lead
+            if word not in lexicon.DETERMINERS:
+                lead = word if word in lexicon.PREPOSITIONS else None
+        return found
+
     @property
     def is_past(self) -> bool:
         verb = self.word(self.verb)
@@ -89,12 +104,14 @@ class Sentence:
     @property
     def has_ended(self) -> bool:
         """Whether the denial says that the thing once held, as "no longer" and "stopped" do."""
-        is_ending = self.word(self.denial) in (*lexicon.ENDINGS, "from")
+        is_ending = self.word(self.denial) in (*lexicon.ENDINGS, "from", "used")
         return is_ending or "longer" in self.words or "anymore" in self.words
 
     @property
     def firmness(self) -> float:
         """How surely the denial is what the claim asserts, and no aside such as "in order not to forget"."""
+        if self.word(self.denial) == "used":
+            return 0.7
         if self.verb is None or self.denial is None or self.denial == 0 or self.has_ended:
             return 1.0
         before = self.words[: self.denial]
@@ -109,7 +126,7 @@ class Sentence:
         """Whether the number says which thing is meant, as in "Berth 12 is closed"."""
         if self.word(amount.end).startswith(_NUMBERING) or self.word(amount.start - 1).endswith(("#", "第")):
             return True
-        if amount.end >= len(self.words):
+        if amount.end >= len(self.words) or self.word(amount.end).startswith(_COUNTERS):
             return False
         follows_noun = amount.start > 0 and bool(self.places[amount.start - 1])
         if self.verb is None:
@@ -120,7 +137,12 @@ class Sentence:
             return False
         if amount.measure is Measure.ORDINAL:
             return amount.start < self.verb and self.word(amount.start - 1) in lexicon.DETERMINERS
-        return amount.start < self.verb and follows_noun
+        return amount.start < self.verb and follows_noun and not self.is_history(amount)
+
+    def is_history(self, amount: Amount) -> bool:
+        """As in "Ann (born 3 May 1970) is a pilot": it tells of her past, and does not pick her out."""
+        lead = self.word(amount.start - 1)
+        return amount.start < self.subject_end and (lead == "born" or _is_past(lead))
 
     def is_former(self, amount: Amount) -> bool:
         """Whether it is the value that was left behind, as in "from 60% to 85%"."""
@@ -142,6 +164,8 @@ class Sentence:
     def _denies(self, at: int, word: str) -> bool:
         if word in lexicon.ENDINGS:
             return at == self.verb or self.word(at - 1) in ("has", "have")
+        if word == "used":
+            return at == self.verb and self.word(at + 1) == "to"
         if word == "from":
             is_move = self.word(self.change) in lexicon.MOVES and "to" in self.words[at:]
             return (
