@@ -67,14 +67,14 @@ def test_a_claim_shows_corrections_and_annotations(memory, vault):
     content = page(vault, "nightly").content
     assert "> [!warning] Contested\n> No log\n> Earlier: Hearsay" in content
     assert "- 1 May 2026, ana: Asked the depot" in content
-    assert "- 1 January 1970, ana: Contested — “No log”" in content
+    assert "- 1 Jan 1970, ana: Contested — “No log”" in content
 
 
 def test_an_unsourced_claim_says_so_and_is_no_more_exact_than_the_memory(exported):
     event = page(exported, "outage")
     assert event["sources"] == ["memory:outage"]
     assert "unsourced" in event.content
-    assert "happened February 2026" in event.content
+    assert "happened Feb 2026" in event.content
 
 
 def test_a_derived_node_leads_to_its_claims_and_their_sources(exported):
@@ -83,15 +83,27 @@ def test_a_derived_node_leads_to_its_claims_and_their_sources(exported):
     assert "### Derived from\n\n- **B4** [[Backups run nightly]]" in pattern.content
 
 
-def test_a_dossier_lists_each_claim_once_in_time_order(exported):
+def test_a_dossier_lists_each_claim_once_and_the_latest_first(exported):
     dossier = page(exported, "depot")
     current = dossier.content.partition("## Current\n\n")[2].partition("\n\n")[0]
     assert current.splitlines() == [
-        "- February 2026: **F6** [[The power failed]]",
-        "- 2 March 2026: **B4** [[Backups run nightly]]",
+        "- 2 Mar 2026: **B4** [[Backups run nightly]]",
+        "- Feb 2026: **F6** [[The power failed]]",
     ]
     assert dossier.content.count("[[The power failed]]") == 1
     assert (dossier["aliases"], "rating" in dossier) == (["Skerrow"], False)
+
+
+def test_a_dossier_has_the_scans_findings(memory, vault, monkeypatch):
+    for key in ("one", "two"):
+        memory.add(key, "Fact", "The gate is painted green.")
+        memory.link(key, "CONCERNS", "depot")
+    memory.export(vault)
+    findings = page(vault, "depot").content.partition("## Findings")[2]
+    assert findings.count("- Repeated: [[The gate is painted green") == 1
+    monkeypatch.setattr("engramscope.wiki.findings.MOST_SCANNED", 1)
+    memory.export(vault)
+    assert "Not sought" in page(vault, "depot").content
 
 
 def test_a_dossier_tells_what_is_past_and_every_correction_to_its_claims(store, vault):
@@ -112,7 +124,7 @@ def test_a_dossier_tells_what_is_past_and_every_correction_to_its_claims(store, 
     assert all(step in rest for step in ("tester: Supersede", "tester: Merge", "“A goat” — “A joke”"))
     assert len(dossier["sources"]) == 3
     assert (past["status"], str(past["valid_until"]), past["rating"]) == ("superseded", "2026-02-01", "C3")
-    assert "true until 1 February 2026\n> It was superseded by [[A cat]].\n> He got one" in past.content
+    assert "true until 1 Feb 2026\n> It was superseded by [[A cat]].\n> He got one" in past.content
     assert (copy["status"], copy["type"], "[[A dog]]" in copy.content) == ("merged", "concept", True)
     assert "No pets" not in page(vault, "engramscope:export:Memory").content.partition("## Superseded")[0]
 

@@ -1,19 +1,30 @@
 """The subjects of a memory, and what it holds about each. The window and the vault both read this."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
 
+from engramscope.findings.finding import FindingKind
 from engramscope.memory.adjacency import Adjacency
 from engramscope.memory.columns import Rows, Times
 from engramscope.memory.graph import Graph
-from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, Kind, LinkType
 from engramscope.memory.wording import counted
 
 CURRENT, SUPERSEDED, RETRACTED = "Current", "Superseded", "Retracted"
+FINDING_TITLES = {
+    FindingKind.CONFLICT: "Possible conflict",
+    FindingKind.CHANGE: "Possible change",
+    FindingKind.REPEAT: "Repeated",
+    FindingKind.DATED: "Worded for a past moment",
+}
+"""The most important first."""
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+"""Not the locale's, or a page would change with the program that exports it."""
 _ROLES = {
     LinkType.CONCERNS: "",
     LinkType.DECIDED_BY: "its decision",
@@ -132,17 +143,28 @@ def moments(graph: Graph, rows: Rows) -> Times:
     return np.where(np.isnan(occurred), graph.nodes.learned[rows], occurred)
 
 
-def show_day(seconds: float) -> str:
-    return show_time(seconds).rsplit(" ", 2)[0]
+def in_time_order(graph: Graph, rows: Rows | list[int]) -> list[int]:
+    rows = np.asarray(rows, np.intp)
+    found: list[int] = rows[np.argsort(moments(graph, rows), kind="stable")].tolist()
+    return found
+
+
+def day_of(seconds: float) -> date | None:
+    return None if math.isnan(seconds) else date(1970, 1, 1) + timedelta(days=float(seconds) // 86_400)
+
+
+def show_day(seconds: float, precision: str = "") -> str:
+    """No more exact than the memory claims to be. Empty if it is unknown."""
+    day = day_of(seconds)
+    if day is None or precision == "unknown":
+        return ""
+    month = f"{_MONTHS[day.month - 1]} {day.year}"
+    vague = {"year": str(day.year), "month": month, "approximate": f"c. {month}"}
+    return vague.get(precision, f"{day.day} {month}")
 
 
 def show_moment(graph: Graph, row: int) -> str:
-    """The day of a claim's moment, but no more exact than the memory claims to be. Empty if it is unknown."""
-    day, precision = show_day(moments(graph, np.array([row]))[0]), graph.nodes.precision[row]
-    if not day or precision == "unknown":
-        return ""
-    _, month, year = day.split()
-    return {"year": year, "month": f"{month} {year}", "approximate": f"c. {month} {year}"}.get(precision, day)
+    return show_day(moments(graph, np.array([row]))[0], graph.nodes.precision[row])
 
 
 def _are_claims(graph: Graph, rows: Rows) -> np.ndarray:

@@ -1,9 +1,7 @@
 """Obsidian's Markdown: keeping remembered text inert, and the few blocks that pages are made of."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date, timedelta
 from functools import lru_cache
 
 from engramscope.memory.wording import one_line
@@ -29,10 +27,6 @@ _LIVE = re.compile(
 _BLOCK_MARK = re.compile(r"[-+>=]|\d+[.)](?= |$)")
 # Plugins that read the raw file ignore a backslash before these two.
 _ENTITIES = {"<": "&lt;", ":": "&#58;"}
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
 
 
 def flat(text: str) -> str:
@@ -92,20 +86,3 @@ def section(heading: str, *parts: str, level: int = 2) -> str:
     """Empty where there is nothing to put under the heading."""
     body = blocks(*parts)
     return f"{'#' * level} {heading}\n\n{body}" if body else ""
-
-
-def day_of(seconds: float) -> date | None:
-    return None if math.isnan(seconds) else date(1970, 1, 1) + timedelta(days=float(seconds) // 86_400)
-
-
-def show_day(seconds: float, precision: object = None) -> str:
-    """No more exact than the memory claims to be."""
-    day = day_of(seconds)
-    if day is None:
-        return ""
-    if precision == "year":
-        return str(day.year)
-    month = f"{_MONTHS[day.month - 1]} {day.year}"
-    if precision == "month":
-        return month
-    return f"{'about ' if precision in ('approximate', 'unknown') else ''}{day.day} {month}"

@@ -74,7 +74,7 @@ def plan_export(
     rated = redaction.rated
     scope = find_scope(rated.graph, chosen, found.pages_by_id(), archive, options)
     placement = Placement(found, redaction, scope, options.name, has_write_up=write_up is not None)
-    site = Site(redaction, scope, archive, placement.targets())
+    site = Site(redaction, scope, archive, placement.targets(), progress)
     marks = {key: node_mark(node) for key, node in site.nodes.items()}
     binder = Binder(found, placement, memory or new_memory_name(whole, marks.values()), marks)
     cards = canvas.card_rows(rated.graph, scope.exported)

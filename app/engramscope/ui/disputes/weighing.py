@@ -8,7 +8,7 @@ import numpy as np
 
 from engramscope.analysis.dismissals import Dismissals
 from engramscope.analysis.disputes import Dispute, dispute_around
-from engramscope.analysis.dossiers import moments
+from engramscope.analysis.dossiers import in_time_order, moments
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.findings import still_open
 from engramscope.analysis.review.retired import RETIRED, is_unchecked, shared_subjects, with_successor
@@ -110,7 +110,7 @@ class Weigher:
         left = still_open(graph, [finding])
         claims = graph.rows_of(left[0].ids).tolist() if left else rows.tolist()
         if finding.kind == FindingKind.CONFLICT:
-            claims = _in_time_order(graph, claims)
+            claims = in_time_order(graph, claims)
         elif finding.kind == FindingKind.REPEAT and not finding.is_exact:
             # A merge keeps one wording, and the fullest loses least.
             claims.sort(key=lambda claim: -len(graph.text(claim)))
@@ -154,7 +154,7 @@ def _of_retirement(rated: RatedGraph, rows: Rows) -> Weighing | None:
 
 
 def _of_pair(rated: RatedGraph, rows: Rows) -> Weighing:
-    graph, claims = rated.graph, _in_time_order(rated.graph, rows.tolist())
+    graph, claims = rated.graph, in_time_order(rated.graph, rows)
     if graph.withdrawn[rows].sum() == 1 and not graph.superseded[rows].any():
         claims.sort(key=lambda claim: not graph.withdrawn[claim])
         is_open = not Dismissals(graph).covers(RETURNED, graph.keys(rows))
@@ -174,9 +174,3 @@ def _for_reading(side: Side) -> Side:
     pieces = side.pieces if 2 * marked <= len(text) else [(text, False)]
     # Any verdict on it was given in another dispute.
     return replace(side, pieces=pieces, outcome="")
-
-
-def _in_time_order(graph: Graph, claims: list[int]) -> list[int]:
-    rows = np.array(claims, np.intp)
-    found: list[int] = rows[np.argsort(moments(graph, rows), kind="stable")].tolist()
-    return found

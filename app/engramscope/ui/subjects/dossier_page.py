@@ -10,12 +10,18 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from engramscope.analysis.dossiers import CURRENT, Dossier, dossier, moments, show_moment
+from engramscope.analysis.dossiers import (
+    CURRENT,
+    FINDING_TITLES,
+    Dossier,
+    dossier,
+    in_time_order,
+    show_moment,
+)
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.findings import still_open
-from engramscope.findings.finding import Finding, FindingKind
-from engramscope.memory.columns import Rows
+from engramscope.findings.finding import Finding
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import listed, one_line, quoted
@@ -25,12 +31,6 @@ from engramscope.ui.widgets.basics import ElidedLabel, button, column, named, pa
 from engramscope.ui.widgets.lists import Line, ListSearch
 
 FINDINGS = "Findings"
-_FINDING_TITLES = {
-    FindingKind.CONFLICT: "Possible conflict",
-    FindingKind.CHANGE: "Possible change",
-    FindingKind.REPEAT: "Repeated",
-    FindingKind.DATED: "Worded for a past moment",
-}
 _LEAST_IN_A_GROUP, _LEAST_GROUPED = 10, 0.8
 """The dossier speaks of namesakes only where sizeable groups hold most of the claims."""
 
@@ -270,18 +270,13 @@ def _troubles(found: Dossier, findings: list[Finding]) -> list[_Trouble]:
     disputes = graph.open_contradictions
     pairs = np.unique(np.sort([graph.links.start[disputes], graph.links.end[disputes]], axis=0), axis=1).T
     pairs = pairs[graph.mask(found.claims)[pairs].any(axis=1)]
-    troubles = [_Trouble("Open dispute", _oldest_first(graph, pair)) for pair in pairs]
+    troubles = [_Trouble("Open dispute", in_time_order(graph, pair)) for pair in pairs]
     findings = still_open(graph, (finding for finding in findings if not own.isdisjoint(finding.ids)))
-    for kind, title in _FINDING_TITLES.items():
+    for kind, title in FINDING_TITLES.items():
         troubles += [
             _Trouble(title, graph.rows_of(each.ids).tolist()) for each in findings if each.kind is kind
         ]
     return troubles
-
-
-def _oldest_first(graph: Graph, rows: Rows) -> list[int]:
-    found: list[int] = rows[np.argsort(moments(graph, rows), kind="stable")].tolist()
-    return found
 
 
 def _trouble_line(rated: RatedGraph, troubles: list[_Trouble], place: int) -> Line:

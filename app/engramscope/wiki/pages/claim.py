@@ -3,12 +3,13 @@
 import re
 from functools import cache
 
+from engramscope.analysis.dossiers import day_of, show_day
 from engramscope.analysis.reasons import rating_reasons
 from engramscope.memory.own_cells import own_cells
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import as_title, blocks, bullets, day_of, inert, quotation, section, show_day
+from engramscope.wiki.markdown import as_title, blocks, bullets, inert, quotation, section
 from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.evidence import source_chains
 from engramscope.wiki.pages.sections import (
@@ -87,7 +88,7 @@ def _property_name(heading: str) -> str:
 
 def _facts(site: Site, row: int, kind: Kind) -> str:
     nodes, get = site.graph.nodes, site.stored(row).get
-    precision = get("temporal_precision")
+    precision = nodes.precision[row]
     occurred, until = (
         show_day(nodes.occurred[row], precision),
         show_day(epoch(get("occurred_until")), precision),

@@ -5,6 +5,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from engramscope.analysis.disputes import Dispute
+from engramscope.analysis.dossiers import show_day
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import one_line
@@ -17,7 +18,6 @@ from engramscope.wiki.markdown import (
     flat,
     quotation,
     section,
-    show_day,
     table,
 )
 from engramscope.wiki.pages.draft import PageDraft, tags

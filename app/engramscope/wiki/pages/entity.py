@@ -1,21 +1,30 @@
-"""The dossier of an agent or artifact: each claim about it once, in time order, as in the window."""
+"""The dossier of an agent or artifact: each claim about it once, the latest first, as in the window."""
 
-import math
 from collections import Counter
 
-from engramscope.analysis.dossiers import SUPERSEDED, Dossier, dossier, kind_word
+from engramscope.analysis.dossiers import (
+    FINDING_TITLES,
+    SUPERSEDED,
+    Dossier,
+    day_of,
+    dossier,
+    kind_word,
+    show_moment,
+)
 from engramscope.memory.mint import given_type
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import ENTITY_LINKS, LinkType
 from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import as_title, blocks, bullets, day_of, inert, section, show_day
+from engramscope.wiki.findings import MOST_SCANNED
+from engramscope.wiki.markdown import as_title, blocks, bullets, inert, section
 from engramscope.wiki.pages.comparison import dispute_title
 from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.sections import connections, facts, labelled, record, troubles
 from engramscope.wiki.pages.site import MOST_LINKED, Site, node_title
 
 _MOST_CLAIMS = 2000
+_MOST_IN_A_FINDING = 4
 _CHIEF_SOURCES = 3
 """Obsidian shows the properties first, so a long `sources` would push the claims off the screen."""
 _OWN_SECTIONS = frozenset((type_, type_ is LinkType.PARTICIPATED_IN) for type_ in ENTITY_LINKS)
@@ -47,6 +56,7 @@ def entity_page(site: Site, row: int) -> PageDraft:
         f"{found.summary}.{troubles(site, claims)}",
         section("Open disputes", _open_disputes(site, claims)),
         *(_claims(site, found, heading) for heading in found.sections),
+        section("Findings", _findings(site, claims)),
         connections(site, row, _OWN_SECTIONS),
         record(site, row, claims),
         section(
@@ -81,18 +91,31 @@ def _claims(site: Site, found: Dossier, heading: str) -> str:
     concerning = set(site.linked(found.entity, LinkType.CONCERNS, outgoing=False))
 
     def line(claim: int) -> str:
-        day, role = _day(site, claim), "" if claim in concerning else found.role(claim)
+        day, role = show_moment(site.graph, claim), "" if claim in concerning else found.role(claim)
         remark = site.successor(claim) if heading == SUPERSEDED else ""
         entry = f"{day}: {site.entry(claim)}" if day else site.entry(claim)
         return " — ".join(filter(None, [entry, role, remark and f"by {remark}"]))
 
-    return section(heading, site.listing(found.sections[heading].tolist(), line, most=_MOST_CLAIMS))
+    return section(heading, site.listing(found.sections[heading][::-1].tolist(), line, most=_MOST_CLAIMS))
 
 
-def _day(site: Site, claim: int) -> str:
-    nodes = site.graph.nodes
-    if math.isnan(nodes.occurred[claim]):
-        return show_day(nodes.learned[claim])
-    # Only for a claim with a page is it known how exact the date is.
-    precision = site.stored(claim).get("temporal_precision") if site.paged[claim] else "approximate"
-    return show_day(nodes.occurred[claim], precision)
+def _findings(site: Site, claims: list[int]) -> str:
+    if site.findings is None:
+        return f"Not sought, since the exported dossiers hold more than {MOST_SCANNED:,} claims."
+    kinds = list(FINDING_TITLES)
+    found = sorted(
+        {finding for claim in claims for finding in site.findings.get(claim, ())},
+        key=lambda finding: (kinds.index(finding.kind), -finding.score, finding.ids),
+    )
+    lines = []
+    for finding in found[:MOST_LINKED]:
+        named = [site.mention(site.graph.rows[key]) for key in finding.ids[:_MOST_IN_A_FINDING]]
+        rest = len(finding.ids) - len(named)
+        lines.append(
+            f"{FINDING_TITLES[finding.kind]}: {' · '.join(named)}" + f" and {rest:,} more" * bool(rest)
+        )
+    return blocks(
+        "Found by a heuristic, which misses some and errs on others." if found else "",
+        bullets(lines),
+        f"And {len(found) - len(lines):,} more." if len(found) > len(lines) else "",
+    )

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Collection, Sequence
 
+from engramscope.analysis.dossiers import show_day
 from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import Cause, LinkType, Resolution, Status
 from engramscope.memory.wording import counted, listed
-from engramscope.wiki.markdown import blocks, bullets, callout, inert, section, show_day
+from engramscope.wiki.markdown import blocks, bullets, callout, inert, section
 from engramscope.wiki.pages.site import Site
 
 RELATIONS = {

@@ -10,10 +10,12 @@ import numpy as np
 from engramscope.analysis.bases import MOST_SOURCES
 from engramscope.analysis.dossiers import subject_links
 from engramscope.analysis.redaction import Redaction
+from engramscope.memory.progress import Progress
 from engramscope.memory.records import Link, Node
 from engramscope.memory.values import Properties, as_text
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted
+from engramscope.wiki.findings import findings_by_claim
 from engramscope.wiki.markdown import as_title, blocks, bullets, inert
 from engramscope.wiki.names import file_stem
 from engramscope.wiki.request import Archive
@@ -34,7 +36,12 @@ def node_title(text: str) -> str:
 
 class Site:
     def __init__(
-        self, redaction: Redaction, scope: PageScope, archive: Archive, targets: Mapping[str, str]
+        self,
+        redaction: Redaction,
+        scope: PageScope,
+        archive: Archive,
+        targets: Mapping[str, str],
+        progress: Progress,
     ) -> None:
         """`targets` says what a link to each page must name, by page id."""
         self.redaction, rated = redaction, redaction.rated
@@ -49,6 +56,7 @@ class Site:
             np.flatnonzero(scope.paged & self.graph.is_a(Family.ENTITY))
         )
         self.history = archive.history(list(dict.fromkeys([*keys, *self.graph.keys(in_dossiers)])))
+        self.findings = findings_by_claim(self.graph, in_dossiers, progress)
         self.contradictions: dict[tuple[str, str], Link] = {}
         for link in archive.contradictions(self.graph.keys(list(self.dispute_of))) if self.dispute_of else ():
             if (link.start, link.end) not in self.contradictions or link.properties.get("resolved_at"):

@@ -1,11 +1,12 @@
 """The page of a source: how reliable it is, what it asserts and what it cites."""
 
+from engramscope.analysis.dossiers import day_of, show_day
 from engramscope.memory.rating import RELIABILITY_WORDS
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import counted
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import blocks, day_of, inert, quotation, section, show_day
+from engramscope.wiki.markdown import blocks, inert, quotation, section
 from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.evidence import source_chains
 from engramscope.wiki.pages.sections import connections, facts, labelled, record, status_callout, troubles
