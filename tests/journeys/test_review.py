@@ -131,6 +131,6 @@ def test_a_crowded_panel_does_not_make_the_window_larger(in_demo):
     review = in_demo.bench.review
     in_demo.click(review.fold_button)
     in_demo.click_line(review.titles, "Contested")
-    assert review.items.height() == 3 * review.items.row_height
+    assert review.items.height() == sum(map(review.items.rowHeight, range(3)))
     assert review.queue.upcoming.count > 0
     assert in_demo.window.size().toTuple() == (1280, 720)

@@ -6,6 +6,7 @@ import time
 import frontmatter
 import pytest
 
+from engramscope.ui.disputes.outcomes import for_side
 from engramscope.ui.exporting import dialog
 from tests.support.analyst import background_threads
 from tests.support.correcting import request
@@ -35,7 +36,7 @@ def test_closing_waits_for_a_write_and_leaves_it_whole_or_undone(case_file, anal
     view, gate = analyst.bench.disputes, threading.Event()
     analyst.wait(lambda: view.has_been_seen)
     analyst.bench.session.tasks.write(lambda _: gate.wait(60), lambda _: None)
-    view.settle_for(0)
+    view.settle(for_side(1))
     analyst.window.close()
     assert analyst.window.isVisible()
     gate.set()

@@ -1,5 +1,7 @@
 """Nothing is covered, cut short or left in the other theme's colours."""
 
+import threading
+
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel
@@ -7,6 +9,7 @@ from PySide6.QtWidgets import QLabel
 from engramscope.ui.shell.window import Window
 from engramscope.ui.theme import theme
 from engramscope.ui.widgets.dropdown import Dropdown
+from engramscope.ui.widgets.form import NodePicker
 from tests.journeys.test_export import plan
 
 
@@ -43,6 +46,46 @@ def test_a_message_keeps_clear_of_the_legend(in_demo):
     in_demo.press("V")
     assert bench.toast.isVisible()
     assert not on_screen(bench.toast).intersects(on_screen(bench.legend))
+
+
+def test_the_queue_has_no_gaps_and_names_the_sides_in_the_order_of_their_cards(in_demo):
+    items = in_demo.bench.review.items
+    in_demo.click_line(items, "Tundrel")
+    assert items.line(items.current).detail == "96 / 72 / 120"
+    assert "96" in in_demo.bench.disputes.cards[0].text.text()
+    rows = [(items.rowHeight(n), sum(text.height for text in items.texts(items.line(n)))) for n in range(4)]
+    assert len({row - text for row, text in rows}) == 1
+
+
+def test_a_table_opens_with_its_nodes_and_its_own_columns_in_sight(analyst, tmp_path):
+    rows = [f"Gate {n} is shut,Log {n},Ann,2026-01-0{n},D{n}:3,{n}" for n in range(1, 4)]
+    (tmp_path / "log.csv").write_text("\n".join(["claim,source,entities,date,turn,conversation", *rows]))
+    analyst.window.open(tmp_path / "log.csv")
+    analyst.settle()
+    bench, table = analyst.bench, analyst.bench.table
+    assert bench.toast.isVisible()
+    assert not on_screen(bench.toast).intersects(on_screen(bench.canvas.viewport()))
+    analyst.press("T", "Shift+F")
+    last = max(place for place, each in enumerate(table.listing.columns) if each.is_own)
+    assert table.columnViewportPosition(last) + table.columnWidth(last) <= table.viewport().width()
+    assert bench.filter_bar.choices["kinds"].findText("Agent") < 0
+    analyst.fill(bench.search, "gate")
+    analyst.click_button(bench.status, "Show all")
+    assert table.hasFocus()
+
+
+def test_a_picker_ranks_its_candidates_in_the_background(in_demo, monkeypatch):
+    threads = []
+
+    def rank(rated, like, candidates):
+        threads.append(threading.current_thread())
+        return candidates
+
+    monkeypatch.setattr("engramscope.ui.widgets.form.most_alike_first", rank)
+    in_demo.state.select(["claim-echoed"])
+    in_demo.press("X")
+    assert in_demo.dialog.findChild(NodePicker).list.count > 0
+    assert threading.main_thread() not in threads
 
 
 def test_a_narrow_dropdown_lists_its_choices_whole(qtbot):

@@ -166,3 +166,14 @@ def test_the_legend_is_small_covers_no_node_and_filters(in_demo):
     assert {in_demo.grade(key)[0] for key in in_demo.shown()} == {"E"}
     in_demo.click(legend.strip, box.center().toPoint())
     assert not in_demo.state.filters.is_set
+
+
+def test_from_afar_two_subjects_in_one_crowd_both_have_a_name(chats):
+    first, second = [row for row in chats.prominence.names if chats.prominence.is_entity[row]][:2]
+    crowd = np.random.default_rng(1).uniform(-150, 150, chats.positions.shape).astype(np.float32)
+    crowd[chats.prominence.names] = 9000
+    crowd[[first, second]] = (0, 0), (18, -13)
+    everything = np.ones(len(crowd), bool)
+    scene = Scene(chats.rated, crowd, everything, everything, colouring(chats.rated, "rating"), theme())
+    labels = place_labels(scene, looking_at((0, 0), 1), np.flatnonzero(crowd[:, 0] < 9000), []).labels
+    assert {label.node for label in labels} == {first, second}

@@ -9,10 +9,7 @@ from PySide6.QtGui import QRegion
 
 from engramscope.memory.columns import Rows
 from engramscope.ui.canvas.label_texts import Shared
-from engramscope.ui.canvas.lettering import (
-    CAPTION_HEIGHT,
-    Label,
-)
+from engramscope.ui.canvas.lettering import CAPTION_HEIGHT, Label
 from engramscope.ui.canvas.placing import CROWDED, LONG_TAILS, LONGEST_TAILS, TAILS, Placer
 from engramscope.ui.canvas.scene import Scene, Viewport
 from engramscope.ui.widgets.marks import DETAILED_RADIUS
@@ -44,6 +41,8 @@ def place_labels(scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence
     placer.names(
         names if is_afar else [row for row in dict.fromkeys(names + others) if prominence.is_entity[row]]
     )
+    if is_afar and len(prominence.names) <= FEW:
+        placer.names([row for row in names if prominence.is_entity[row]], is_spaced=False)
     first = [row for row in others if not prominence.lone_sources[row]]
     placer.bubbles(first, shared, TAILS)
     placer.bubbles(first[:FEW], shared, LONG_TAILS)

@@ -38,6 +38,7 @@ NAME_ROOM = 16
 """Pixels around a name in which it would rather have no other node."""
 NAME_SPACING = 22
 """Pixels over and under a name that lies on nodes, so that names do not hide what they name."""
+_NAME_GAP = 7
 MOST_INK = 0.36
 """The share of the canvas that bubbles may take."""
 
@@ -121,7 +122,7 @@ class Placer:
     def _fits(self, low: Pixels, high: Pixels) -> Mask:
         return np.asarray(((low >= self._screen[0]) & (high <= self._screen[1])).all(axis=-1))
 
-    def names(self, rows: Sequence[int], *, is_urgent: bool = False) -> None:
+    def names(self, rows: Sequence[int], *, is_urgent: bool = False, is_spaced: bool = True) -> None:
         """Right by their nodes, with no bubble, so on the side where no other node is close."""
         rows = [row for row in rows if row not in self.labels]
         if not rows:
@@ -140,13 +141,17 @@ class Placer:
             over = self._ground.covered(low, high) / cells
             around = self._ground.covered(low - before, high + after) / cells
         costs = np.where(self._fits(low, high) & (self._is_afar | (over == 0)), around > 0, np.inf) + 9 * over
-        if not self._is_afar:
+        if self._is_afar:
+            # A name right by another named node would be read as that one's.
+            is_by = (points > low[:, :, None] - _NAME_GAP) & (points < high[:, :, None] + _NAME_GAP)
+            costs += 9 * (is_by.all(axis=-1) & ~np.eye(len(rows), dtype=bool)[:, None]).any(axis=-1)
+        else:
             # The side away from its links leaves room for its claims' labels.
             costs += 0.1 * np.sign(np.rint(self._pulls(rows) @ sides.T))
         for row, look, *own in zip(rows, looks, costs.tolist(), over.tolist(), low.tolist(), strict=True):
             for cost, share, corner in sorted(zip(*own, strict=True), key=itemgetter(0)):
                 box, is_hiding = QRectF(QPointF(*corner), QSizeF(*look[:2])), share > 0.25 and not is_urgent
-                blocked = self._taken + self._over_nodes if is_hiding else self._taken
+                blocked = self._taken + self._over_nodes if is_hiding and is_spaced else self._taken
                 if cost < math.inf and not any(map(box.intersects, blocked)):
                     self._keep(row, box, look._replace(is_urgent=True) if is_urgent else look)
                     if is_hiding:

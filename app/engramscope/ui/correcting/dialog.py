@@ -70,6 +70,7 @@ class CorrectionDialog(Dialog):
             option.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         QShortcut(QKeySequence("Ctrl+Return"), self, self.confirm_button.click)
         self.finished.connect(self._tidy_up)
+        self.form.prepare(session.tasks)
         self._plan()
 
     def _lay_out(self) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engramscope.analysis.dossiers import subject_links
+from engramscope.analysis.dossiers import kind_word, subject_links
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.actions.reclassify import ENTITY_TYPES, other_kinds
 from engramscope.corrections.requests import CorrectionRequest
@@ -130,7 +130,7 @@ def rename_entity(rated: RatedGraph, rows: Rows) -> Proposal:
 def reclassify(rated: RatedGraph, rows: Rows) -> Proposal:
     kind, form = rated.graph.kind(rows[0]), Form()
     kinds = other_kinds(kind)
-    form.choice("new_type", "New kind", {str(other): str(other) for other in kinds})
+    form.choice("new_type", "New kind", {str(other): kind_word(other) for other in kinds})
     if kind.family is Family.ENTITY:
         form.choice(
             "entity_type", "Type", {type_: type_.replace("_", " ") for type_ in ENTITY_TYPES[kinds[0]]}

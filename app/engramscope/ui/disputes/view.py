@@ -155,9 +155,6 @@ class DisputeView(QWidget):
         self._is_reversed = not self._is_reversed
         self._redraw()
 
-    def settle_for(self, place: int) -> None:
-        self.settle(for_side(place + 1))
-
     def settle(self, name: str) -> None:
         if not self.allows(name) or not (weighing := self._weighing):
             return

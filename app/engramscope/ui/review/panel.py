@@ -18,6 +18,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.ui.commands import Commands
+from engramscope.ui.disputes.weighing import Weigher
 from engramscope.ui.review.data_check import DataCheck
 from engramscope.ui.review.queue import DISPUTE_LISTS, Queue
 from engramscope.ui.session.session import Session
@@ -47,7 +48,7 @@ class ReviewPanel(QWidget):
     exhausted = Signal()
     """The analyst asked for the next item, and there is none."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, weigher: Weigher) -> None:
         super().__init__()
         self._session, self._state = session, session.state
         self._reviewer = Reviewer(session.settings.last_visit)
@@ -68,7 +69,7 @@ class ReviewPanel(QWidget):
         self._chosen_id: str | None = None
         """None until the analyst has begun on a list. Till then, the most important one is shown."""
         self._is_unfolded = False
-        self.titles, self.queue = LineList("Review lists", lines=1), Queue()
+        self.titles, self.queue = LineList("Review lists", lines=1), Queue(session.tasks, weigher)
         self.items = self.queue.items
         self.fold_button = button("", self._toggle_fold, "quiet")
         self.about = paragraph(role="muted")

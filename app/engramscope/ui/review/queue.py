@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.lists import ReviewList
-from engramscope.analysis.sides import marked_differences
+from engramscope.analysis.sides import contrast, marked_differences
+from engramscope.memory.progress import Progress
+from engramscope.ui.disputes.weighing import Weigher
+from engramscope.ui.tasks import Tasks
 from engramscope.ui.widgets.basics import column, framed, label
-from engramscope.ui.widgets.lists import Line, LineList
+from engramscope.ui.widgets.lists import FittedList, Line
 from engramscope.workspace.inspection.problems import PROBLEMS
 
 DISPUTE_LISTS = ("disputes", "settled")
@@ -18,17 +21,24 @@ LEAST_SHARED = 0.4
 MOST_BEFORE_UPCOMING = 3
 """A list with more items than this has the room to itself."""
 UPCOMING_OF_EACH = 3
-_MEASURED = 8
-_TEXT_MARGINS = 24
+_SIDES_NAMED = 4
 
 
 class Queue(QWidget):
     upcoming_chosen = Signal(str, int)
     """The id of a list, and a place in it."""
 
-    def __init__(self) -> None:
+    def __init__(self, tasks: Tasks, weigher: Weigher) -> None:
         super().__init__()
-        self.items, self.upcoming = LineList("Items to review"), LineList("Up next", lines=3)
+        self.items, self.upcoming = FittedList("Items to review"), FittedList("Up next")
+        self._tasks, self._weigher = tasks, weigher
+        self._orders: dict[tuple[str, ...], tuple[str, ...]] = {}
+        """By a dispute's keys, the order of its cards. It is worked out for the rows near the screen."""
+        self._rated: RatedGraph | None = None
+        self._asked: set[tuple[str, ...]] = set()
+        self._unordered: list[tuple[str, ...]] = []
+        self._ordering = QTimer(self, singleShot=True, interval=0)
+        self._ordering.timeout.connect(self._order_sides)
         self._places: list[tuple[ReviewList, int]] = []
         heading = column(label("UP NEXT", "section"), margins=(11, 10, 0, 2))
         self._next = framed(column(heading, self.upcoming, spacing=0))
@@ -40,11 +50,13 @@ class Queue(QWidget):
         self.setLayout(layout)
         self.upcoming.clicked.connect(lambda index: self._choose(index.row()))
         self.upcoming.entered_row.connect(self._choose)
+        self.items.verticalHeader().sectionResized.connect(self._make_room)
         self.show_advice("Counting…")
 
     def show_advice(self, advice: str) -> None:
         self.items.fill(0, lambda _: Line(""), advice)
-        self._make_room(0)
+        self._places = []
+        self._make_room()
 
     def show_list(
         self,
@@ -54,12 +66,9 @@ class Queue(QWidget):
         following: Sequence[ReviewList],
         advice: str,
     ) -> None:
-        line = partial(_line, rated, chosen)
-        first = [line(place).text[:300] for place in range(min(chosen.count, _MEASURED))]
-        room, width_of = self.width() - _TEXT_MARGINS, self.fontMetrics().horizontalAdvance
-        are_long = 2 * sum(width_of(text) > room for text in first) > len(first)
-        self.items.set_lines(3 if are_long else 2)
-        self.items.fill(chosen.count, line, advice, current)
+        if rated is not self._rated:
+            self._rated, self._asked, self._unordered = rated, set(), []
+        self.items.fill(chosen.count, partial(self._line, rated, chosen), advice, current)
         if current is None:
             self.items.scrollToTop()
         self._show_upcoming(rated, following if chosen.count <= MOST_BEFORE_UPCOMING else ())
@@ -71,26 +80,59 @@ class Queue(QWidget):
             for place in range(min(each.count, UPCOMING_OF_EACH)):
                 by_first.setdefault(int(each.groups[place][0]), (each, place))
         places = self._places = list(by_first.values())
-        self.upcoming.fill(len(places), lambda n: Line(_line(rated, *places[n]).text, places[n][0].title))
-        self._make_room(len(places))
+        lines = [Line(self._line(rated, each, place).text, each.title) for each, place in places]
+        self.upcoming.fill(len(lines), lines.__getitem__)
+        self._make_room()
 
-    def _make_room(self, upcoming: int) -> None:
-        self._next.setVisible(upcoming > 0)
-        # An empty list needs two rows for its advice.
-        height = self.items.row_height * (self.items.count or 2)
-        self.items.setMaximumHeight(height if upcoming else self.maximumHeight())
+    def _make_room(self) -> None:
+        self._next.setVisible(bool(self._places))
+        # An empty list needs room for its advice.
+        height = self.items.verticalHeader().length() or self.items.row_height * 3 // 2
+        self.items.setMaximumHeight(height if self._places else self.maximumHeight())
 
     def _choose(self, row: int) -> None:
         review_list, place = self._places[row]
         self.upcoming_chosen.emit(review_list.id, place)
 
+    def _line(self, rated: RatedGraph, review_list: ReviewList, place: int) -> Line:
+        graph, item = rated.graph, review_list.item(place)
+        if review_list.id not in DISPUTE_LISTS:
+            has_chip = len(item.rows) == 1 and review_list.id != PROBLEMS
+            return Line(item.text, item.detail, (rated, item.rows[0]) if has_chip else None)
+        keys = tuple(graph.keys(list(item.rows)))
+        if keys not in self._asked:
+            self._asked.add(keys)
+            self._unordered.append(keys)
+            self._ordering.start()
+        listed, as_cards = (
+            [graph.text(graph.rows[key]) for key in order[:_SIDES_NAMED]]
+            for order in (keys, self._orders.get(keys, keys))
+        )
+        detail = (
+            item.detail if listed == as_cards else item.detail.replace(contrast(listed), contrast(as_cards))
+        )
+        return Line(question(tuple(as_cards)), detail)
 
-def _line(rated: RatedGraph, review_list: ReviewList, place: int) -> Line:
-    item = review_list.item(place)
-    if review_list.id in DISPUTE_LISTS:
-        return Line(question(tuple(map(rated.graph.text, item.rows[:4]))), item.detail)
-    has_chip = len(item.rows) == 1 and review_list.id != PROBLEMS
-    return Line(item.text, item.detail, (rated, item.rows[0]) if has_chip else None)
+    def _order_sides(self) -> None:
+        """The first side that a line names must be the one that the key 1 upholds."""
+        rated, disputes = self._rated, list(self._unordered)
+        assert rated
+
+        def work(progress: Progress) -> dict[tuple[str, ...], tuple[str, ...]]:
+            found = {}
+            for keys in disputes:
+                self._tasks.give_way(progress)("Weighing", None)
+                weighing = self._weigher.weigh(rated, rated.graph.rows_of(keys))
+                if weighing and set(weighing.keys) == set(keys):
+                    found[keys] = weighing.keys
+            return found
+
+        def show(found: dict[tuple[str, ...], tuple[str, ...]]) -> None:
+            self._orders |= found
+            self._unordered = [keys for keys in self._unordered if keys not in disputes]
+            self.items.refit()
+
+        self._tasks.read("order of sides", work, show)
 
 
 @lru_cache(maxsize=256)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QComboBox, QFrame
 
+from engramscope.analysis.dossiers import kind_word
 from engramscope.memory.graph import Graph
 from engramscope.memory.rating import LETTERS, UNJUDGED, Rating
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
@@ -99,7 +100,11 @@ def _options(graph: Graph) -> dict[str, dict[object, str]]:
         np.argsort(-graph.incoming(LinkType.SOURCED_FROM).degree[sources], kind="stable")[:MOST_CHOICES]
     ]
     return {
-        "kinds": {frozenset(): "Any kind", **families, **{frozenset([kind]): str(kind) for kind in Kind}},
+        "kinds": {
+            frozenset(): "Any kind",
+            **families,
+            **{frozenset([kind]): kind_word(kind) for kind in Kind},
+        },
         "statuses": {
             frozenset(): "Any status",
             **{frozenset([status]): str(status).title() for status in Status if status},

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSplitter, QTabWidget, QWidget
 
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.review.lists import ReviewList
@@ -70,7 +70,7 @@ class Workbench(QWidget):
         weigher = Weigher(session.scan.similar)
         self.provenance, self.disputes = ProvenanceView(session), DisputeView(session, weigher)
         self.side_by_side = SideBySide(state, self.disputes)
-        self.review, self.history = ReviewPanel(session), HistoryPanel(session, self.corrector)
+        self.review, self.history = ReviewPanel(session, weigher), HistoryPanel(session, self.corrector)
         self.scorecards = ScorecardPanel(session, self.corrector)
         self.recall = RecallView(session)
         self.navigator = Navigator(session, self.canvas)
@@ -102,7 +102,7 @@ class Workbench(QWidget):
         self.arrivals = Arrivals(session)
         self.status = StatusLine(session, self.commands, self.arrivals, opened.tenants)
         self.banner = LostBanner(session.watch, self.login_wanted.emit)
-        self.toast = Toast(self.views)
+        self.toast = Toast(self.views, self.status)
         self._panes = QSplitter(self, handleWidth=1)
         self._lay_out()
         self._connect()
@@ -125,7 +125,7 @@ class Workbench(QWidget):
         self.commands.refresh()
         self.views.currentWidget().setFocus()
         if self._remark:
-            self.toast.tell(self._remark)
+            self.toast.tell(self._remark, at_foot=True)
 
     def close_down(self) -> None:
         view, list_tab = (tabs.tabText(tabs.currentIndex()) for tabs in (self.views, self.lists))
@@ -266,6 +266,9 @@ class Workbench(QWidget):
         self.review.visited.connect(self._show_item)
         self.review.exhausted.connect(self._go_past_the_lists)
         self.search.left_for_results.connect(self._show_results)
+        # These vanish once they are used, and Qt would pass the focus on to Back.
+        for link in self.status.findChildren(QPushButton):
+            link.clicked.connect(lambda: self.views.currentWidget().setFocus())
 
     def _offer_context_menu(self, widget: QWidget) -> None:
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)

@@ -1,35 +1,29 @@
 """Claims as a timeline: the day in the margin, and each claim whole."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QResizeEvent
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QAbstractItemView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from engramscope.ui.theme import theme
-from engramscope.ui.widgets.lists import Index, Line, LineList
+from engramscope.ui.widgets.lists import FittedList, Index, Line
 from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
 from engramscope.ui.widgets.wrapped_text import WrappedText
 
 _MARGIN, _GAP, _PADDING = 14, 8, 4
 _MOST_LINES, _MOST_DETAIL_LINES = 6, 3
-_FITTED_AT_ONCE = 40
-"""Rather more rows than a tall window shows."""
 
 
-class ClaimList(LineList):
+class ClaimList(FittedList):
     """A line's `aside` is its day, shown once for the lines that share it."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name, lines=1)
         self.sought: Sequence[str] = ()
         self.details_warn = False
-        self._fitted: set[int] = set()
         self.setItemDelegate(_ClaimPainter(self))
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        # Rows get their height as they come near, which would make scrolling by the pixel jump.
-        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
-        self.verticalScrollBar().valueChanged.connect(self._fit_rows)
 
     @property
     def selected(self) -> list[int]:
@@ -39,13 +33,6 @@ class ClaimList(LineList):
     @property
     def day_width(self) -> int:
         return self.fontMetrics().horizontalAdvance("00 May 0000") + _GAP
-
-    def fill(
-        self, count: int, line: Callable[[int], Line], when_empty: str = "", current: int | None = None
-    ) -> None:
-        super().fill(count, line, when_empty, current)
-        self._fitted.clear()
-        self._fit_rows()
 
     def keep_place(self, current: int, selected: list[int]) -> None:
         """After a refill, and without scrolling, which would pull the list from under a reader."""
@@ -70,20 +57,8 @@ class ClaimList(LineList):
         parts = ((line.text, _MOST_LINES), (line.detail, _MOST_DETAIL_LINES))
         return [WrappedText(text, self.font(), width, most, self.sought) for text, most in parts if text]
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QResizeEvent) and event.size().width() != event.oldSize().width():
-            self._fitted.clear()
-            self._fit_rows()
-        return super().viewportEvent(event)
-
-    def _fit_rows(self) -> None:
-        """The last rows too, or the end of the list would move away as it was reached."""
-        top, end = self.verticalScrollBar().value(), self.count
-        near = range(max(0, top - _FITTED_AT_ONCE // 2), min(end, top + _FITTED_AT_ONCE))
-        for place in {*near, *range(max(0, end - _FITTED_AT_ONCE), end)} - self._fitted:
-            self._fitted.add(place)
-            height = sum(text.height for text in self.texts(self.line(place)))
-            self.setRowHeight(place, max(CHIP_HEIGHT, height) + 2 * _PADDING + 1)
+    def height_of(self, line: Line) -> int:
+        return max(CHIP_HEIGHT, sum(text.height for text in self.texts(line))) + 2 * _PADDING + 1
 
 
 class _ClaimPainter(QStyledItemDelegate):

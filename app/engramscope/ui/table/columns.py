@@ -26,6 +26,7 @@ class TableColumn:
     field: str | None = None
     """The field of a search whose matches are marked in it; empty for the search's plain words."""
     is_a_time: bool = False
+    is_own: bool = False
 
     def order(self, rated: RatedGraph, rows: Rows, *, is_falling: bool = False) -> Rows:
         """The rows, sorted. Empty cells come last either way."""
@@ -101,14 +102,14 @@ TEXT = TableColumn("Text", 0, lambda rated, node: rated.graph.text(node), field=
 _BEFORE_OWN = (
     RATING,
     TEXT,
-    TableColumn("Occurred", 97, _occurred, lambda r, rows: r.graph.nodes.occurred[rows], is_a_time=True),
+    TableColumn("Occurred", 95, _occurred, lambda r, rows: r.graph.nodes.occurred[rows], is_a_time=True),
     TableColumn("Sources", 136, _sources, field="source"),
+)
+_AFTER_OWN = (
     TableColumn("Status", 84, _status, _by_status),
     TableColumn(
         "Kind", 92, lambda r, n: kind_word(r.graph.kind(n)), lambda r, rows: r.graph.nodes.kind[rows]
     ),
-)
-_AFTER_OWN = (
     TableColumn("About", 110, _subjects, field="about"),
     TableColumn("Agent", 110, _agents, field="agent"),
     TableColumn("Learned", 97, _learned, lambda r, rows: r.graph.nodes.learned[rows], is_a_time=True),
@@ -129,8 +130,9 @@ def _own(heading: str, cells: Mapping[str, str]) -> TableColumn:
         values = partial(_numbers, {key: float(cell) for key, cell in cells.items()})
     except ValueError:
         values = None
-    longest = max(len(heading) + 2, *map(len, cells.values()))
-    return TableColumn(heading, min(160, 16 + 7 * longest), text, values)
+    # A rare long cell can wrap.
+    usual = int(np.percentile([0, *map(len, cells.values())], 90, method="higher"))
+    return TableColumn(heading, min(160, 16 + 7 * max(len(heading), usual, 5)), text, values, is_own=True)
 
 
 def _numbers(cells: Mapping[str, float], rated: RatedGraph, rows: Rows) -> np.ndarray:

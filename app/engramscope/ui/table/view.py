@@ -44,8 +44,11 @@ from engramscope.workspace.own_columns import read_own_columns
 
 MOST_RANGES = 2000
 """Qt's selection slows with every range, so beyond this only the first are marked."""
-_LINES, _PADDING = 2, 7
-_TEXT_SHARE = 0.44
+_PADDING = 7
+_TEXT_SHARE, _LEAST_TEXT_SHARE = 0.44, 0.33
+"""Of the width. The text yields the difference only to the user's own columns."""
+_NARROW = 290
+"""A text column of fewer pixels gets a third line."""
 
 
 class NodeTableModel(QAbstractTableModel):
@@ -54,6 +57,7 @@ class NodeTableModel(QAbstractTableModel):
     columns: Sequence[TableColumn] = COLUMNS
     """Those that are shown."""
     query = Query(())
+    lines = 2
 
     def rowCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.nodes)
@@ -78,7 +82,7 @@ class NodeTableModel(QAbstractTableModel):
         column = self.columns[index.column()]
         text = column.text(self.rated, int(self.nodes[index.row()]))
         sought = [] if column.field is None else self.query.sought(column.field)
-        return WrappedText(text, option.font, option.rect.width() - 2 * _PADDING, _LINES, sought)
+        return WrappedText(text, option.font, option.rect.width() - 2 * _PADDING, self.lines, sought)
 
 
 class _CellPainter(QStyledItemDelegate):
@@ -121,7 +125,6 @@ class NodeTable(QTableView):
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(_LINES * self.fontMetrics().height() + 7)
         self._set_up_header()
         self.doubleClicked.connect(self.node_opened)
         self.selectionModel().selectionChanged.connect(self._share_selection)
@@ -258,10 +261,17 @@ class NodeTable(QTableView):
         columns, self._is_sizing = self.listing.columns, True
         widths = [self._widths.get(each.title, each.width) for each in columns]
         if TEXT.title not in self._widths:
-            left = (room - taken for taken in accumulate(widths))
+            left = zip((room - taken for taken in accumulate(widths)), columns, strict=True)
             widths[columns.index(TEXT)] = min(
-                (each for each in left if each >= _TEXT_SHARE * room), default=room
+                (
+                    rest
+                    for rest, last in left
+                    if rest >= room * (_LEAST_TEXT_SHARE if last.is_own else _TEXT_SHARE)
+                ),
+                default=room,
             )
+        self.listing.lines = 3 if widths[columns.index(TEXT)] < _NARROW else 2
+        self.verticalHeader().setDefaultSectionSize(self.listing.lines * self.fontMetrics().height() + 7)
         for place, width in enumerate(widths):
             header.resizeSection(place, width)
         self._is_sizing = False

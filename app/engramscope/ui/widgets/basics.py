@@ -89,6 +89,8 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     set_role(found, role)
     if role == "link":
         found.setCursor(Qt.CursorShape.PointingHandCursor)
+        # A click leaves the keys where they were.
+        found.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         found.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
     return found
 

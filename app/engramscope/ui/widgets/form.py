@@ -1,10 +1,12 @@
 """The fields of a correction."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtWidgets import (
     QCompleter,
     QFormLayout,
@@ -24,6 +26,7 @@ from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.text import same_text_key
 from engramscope.memory.vocabulary import Family
+from engramscope.ui.tasks import Tasks
 from engramscope.ui.widgets.basics import column, label, set_role
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.lists import Line, LineList, ListSearch
@@ -110,6 +113,12 @@ class Form(QWidget):
         if wanted:
             self._wanted[name] = wanted
 
+    def prepare(self, tasks: Tasks) -> None:
+        """Work out in the background what the fields offer, which is slow in a large memory."""
+        for name, field in self.fields.items():
+            if isinstance(field, NameField | NodePicker):
+                field.prepare(tasks, f"choices of {name}")
+
     def give_room(self, name: str) -> None:
         """The field gets the whole width, with no title beside it, and all the spare height."""
         field = self.fields[name]
@@ -131,21 +140,33 @@ class Named(NamedTuple):
     """Of the node that already has this name."""
 
 
+@dataclass
+class _Names:
+    graph: Graph
+    among: Rows
+
+    @cached_property
+    def offered_and_keys(self) -> tuple[list[str], dict[str, str]]:
+        graph, among = self.graph, self.among
+        offered: list[str] = []
+        keys: dict[str, str] = {}
+        for key, text in zip(graph.keys(among), graph.nodes.text[among].tolist(), strict=True):
+            is_taken = same_text_key(text) in keys
+            offered.append(" ".join(text.split()) + (f" [{key}]" if is_taken else ""))
+            keys[same_text_key(offered[-1])] = key
+        for row in among[graph.nodes.aliases[among].astype(bool)].tolist():
+            for alias in graph.nodes.aliases[row]:
+                keys.setdefault(same_text_key(alias), graph.key(row))
+        return offered, keys
+
+
 class NameField(QLineEdit):
     """Takes a new name, or completes to that of a node. Of namesakes, the first given has the plain name."""
 
     def __init__(self, graph: Graph, among: Rows, hint: str) -> None:
         super().__init__(placeholderText=hint, maxLength=1_000_000)
-        self._keys: dict[str, str] = {}
-        offered = []
-        for key, text in zip(graph.keys(among), graph.nodes.text[among].tolist(), strict=True):
-            is_taken = same_text_key(text) in self._keys
-            offered.append(" ".join(text.split()) + (f" [{key}]" if is_taken else ""))
-            self._keys[same_text_key(offered[-1])] = key
-        for row in among[graph.nodes.aliases[among].astype(bool)].tolist():
-            for alias in graph.nodes.aliases[row]:
-                self._keys.setdefault(same_text_key(alias), graph.key(row))
-        completer = QCompleter(offered, self)
+        self._names, self._offered = _Names(graph, among), QStringListModel(self)
+        completer = QCompleter(self._offered, self)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
         popup = QListView(uniformItemSizes=True)
@@ -156,10 +177,14 @@ class NameField(QLineEdit):
         popup.setItemDelegate(QStyledItemDelegate(popup))
         self.setCompleter(completer)
 
+    def prepare(self, tasks: Tasks, task: str) -> None:
+        names = self._names
+        tasks.read(task, lambda _: names.offered_and_keys[0], self._offered.setStringList)
+
     @property
     def named(self) -> Named | None:
         text = self.text().strip()
-        return Named(text, self._keys.get(same_text_key(text))) if text else None
+        return Named(text, self._names.offered_and_keys[1].get(same_text_key(text))) if text else None
 
     @property
     def is_new(self) -> bool:
@@ -173,7 +198,9 @@ class NodePicker(QWidget):
 
     def __init__(self, rated: RatedGraph, among: Mask, like: int, start: int | None) -> None:
         super().__init__()
-        self._rated, self._candidates = rated, most_alike_first(rated, like, np.flatnonzero(among))
+        self._rated, self._like = rated, like
+        self._candidates: Rows = np.flatnonzero(among)
+        self._is_ranked = False
         self.list = LineList("Candidates", lines=1)
         self.list.setMinimumHeight(self.list.row_height * 4 + 4)
         self.list.verticalHeader().setDefaultSectionSize(self.list.row_height + _AIR)
@@ -185,13 +212,23 @@ class NodePicker(QWidget):
         self.setFocusProxy(self.search)
         self._fill(start)
 
+    def prepare(self, tasks: Tasks, task: str) -> None:
+        rated, like, candidates = self._rated, self._like, self._candidates
+        tasks.read(task, lambda _: most_alike_first(rated, like, candidates), self._show_ranked)
+
+    def _show_ranked(self, candidates: Rows) -> None:
+        self._candidates, self._is_ranked = candidates, True
+        self._fill(None if self.list.current is None else int(self._rows[self.list.current]))
+
     @property
     def key(self) -> str | None:
         return None if self.list.current is None else self._rated.graph.key(self._rows[self.list.current])
 
     def _fill(self, first: int | None) -> None:
         rated, query = self._rated, Query.parse(self.search.text())
-        rows = query.named_first(rated.graph, self._candidates[query.mask(rated)[self._candidates]])
+        rows = self._candidates if self._is_ranked else self._candidates[:0]
+        if self._is_ranked:
+            rows = query.named_first(rated.graph, rows[query.mask(rated)[rows]])
         self._rows = rows = rows if first is None else np.concatenate([[first], rows[rows != first]])
         current = 0 if query.clauses or first is not None else None
 
@@ -200,5 +237,6 @@ class NodePicker(QWidget):
             day = show_moment(graph, node) if graph.family(node) is Family.CLAIM else ""
             return Line(graph.text(node), node=(rated, node), aside=day)
 
-        self.list.fill(len(rows), line, query.advice or "Nothing matches.", current)
+        advice = query.advice or "Nothing matches." if self._is_ranked else "Finding the most alike…"
+        self.list.fill(len(rows), line, advice, current)
         self.changed.emit()

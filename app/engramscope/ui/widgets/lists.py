@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import (
     QAbstractListModel,
+    QEvent,
     QModelIndex,
     QPersistentModelIndex,
     QRect,
@@ -14,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -35,6 +36,7 @@ from engramscope.ui.widgets.wrapped_text import WrappedText
 Index = QModelIndex | QPersistentModelIndex
 NO_PARENT = QModelIndex()
 _BAR_WIDTH, _COUNT_WIDTH = 76, 48
+_MARGIN, _AIR = 11, 13
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class LinePainter(QStyledItemDelegate):
             painter.setPen(QPen(QColor(colours.accent if self._view.hasFocus() else colours.selected)))
             painter.setBrush(QColor(colours.selected))
             painter.drawRoundedRect(QRectF(option.rect).adjusted(4.5, 1.5, -4.5, -0.5), 5, 5)
-        box = option.rect.adjusted(11, 4, -11, -3)
+        box = option.rect.adjusted(_MARGIN, 4, -_MARGIN, -3)
         first = QRect(box.x(), box.y(), box.width(), metrics.height()) if line.detail else box
         if line.node:
             paint_chip(
@@ -87,20 +89,15 @@ class LinePainter(QStyledItemDelegate):
             first = first.adjusted(CHIP_WIDTH + 7, 0, 0, 0)
         painter.setPen(QColor(colours.muted))
         painter.drawText(first, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, line.aside)
-        room = first.width() - (metrics.horizontalAdvance(line.aside) + 8 if line.aside else 0)
-        if line.share:
-            room = first.width() - _COUNT_WIDTH - _BAR_WIDTH - 8
-        # The text may take all the row's lines but one, and the detail has the rest.
-        text = WrappedText(line.text, option.font, room, max(1, self._view.lines - 1))
+        text, *details = self._view.texts(line)
         is_retired = line.node is not None and line.node[0].graph.retired[line.node[1]]
         top = first.y() if line.detail else box.y() + (box.height() - text.height) // 2
         text.paint(painter, first.x(), top, colours.muted if line.is_faded or is_retired else colours.text)
-        if line.detail:
-            lines_left = max(1, self._view.lines - text.height // metrics.height())
-            detail = WrappedText(line.detail, option.font, first.width(), lines_left)
+        for detail in details:
             detail.paint(painter, first.x(), top + text.height, colours.muted)
         if line.share:
-            bar = QRectF(first.x() + room + 8, first.center().y() - 2, max(3, _BAR_WIDTH * line.share), 6)
+            left = first.x() + first.width() - _COUNT_WIDTH - _BAR_WIDTH
+            bar = QRectF(left, first.center().y() - 2, max(3, _BAR_WIDTH * line.share), 6)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(faded(colours.entity, 0.55))
             painter.drawRoundedRect(bar, 2, 2)
@@ -131,7 +128,10 @@ class LineList(QTableView):
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
-        self.set_lines(lines)
+        self.lines = lines
+        """How many lines of text each row has room for."""
+        self.row_height = self.fontMetrics().height() * lines + (5 if lines == 1 else 1 + 4 * lines)
+        self.verticalHeader().setDefaultSectionSize(self.row_height)
         self.clicked.connect(lambda index: self.moved_to.emit(index.row()))
         self.doubleClicked.connect(lambda index: self.entered_row.emit(index.row()))
 
@@ -143,11 +143,14 @@ class LineList(QTableView):
     def current(self) -> int | None:
         return self.currentIndex().row() if self.selectionModel().hasSelection() else None
 
-    def set_lines(self, lines: int) -> None:
-        """How many lines of text each row has room for."""
-        self.lines = lines
-        self.row_height = self.fontMetrics().height() * lines + (5 if lines == 1 else 1 + 4 * lines)
-        self.verticalHeader().setDefaultSectionSize(self.row_height)
+    def texts(self, line: Line) -> list[WrappedText]:
+        """The text may take all the row's lines but one, and the detail has the rest."""
+        metrics = self.fontMetrics()
+        width = self.viewport().width() - 2 * _MARGIN - (CHIP_WIDTH + 7 if line.node else 0)
+        aside = _COUNT_WIDTH + _BAR_WIDTH if line.share else metrics.horizontalAdvance(line.aside)
+        text = WrappedText(line.text, self.font(), width - (aside and aside + 8), max(1, self.lines - 1))
+        lines_left = max(1, self.lines - text.height // metrics.height())
+        return [text, WrappedText(line.detail, self.font(), width, lines_left)] if line.detail else [text]
 
     def line(self, place: int) -> Line:
         return self._lines.line(place)
@@ -200,6 +203,44 @@ class LineList(QTableView):
         super().paintEvent(event)
         if not self.count:
             paint_advice(self.viewport(), self._when_empty)
+
+
+class FittedList(LineList):
+    """Each row is as tall as its text."""
+
+    def __init__(self, name: str, *, lines: int = 3) -> None:
+        super().__init__(name, lines=lines)
+        self._fitted: set[int] = set()
+        # Rows get their height as they come near, which would make scrolling by the pixel jump.
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
+        self.verticalScrollBar().valueChanged.connect(self._fit_rows)
+
+    def fill(
+        self, count: int, line: Callable[[int], Line], when_empty: str = "", current: int | None = None
+    ) -> None:
+        super().fill(count, line, when_empty, current)
+        self.refit()
+
+    def refit(self) -> None:
+        self._fitted.clear()
+        self._fit_rows()
+        self.viewport().update()
+
+    def height_of(self, line: Line) -> int:
+        return sum(text.height for text in self.texts(line)) + _AIR
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QResizeEvent):
+            self.refit() if event.size().width() != event.oldSize().width() else self._fit_rows()
+        return super().viewportEvent(event)
+
+    def _fit_rows(self) -> None:
+        """Those in sight and a screenful either side, so that the end does not move away as it is reached."""
+        top = self.verticalScrollBar().value()
+        most = self.viewport().height() // self.row_height + 2
+        for place in sorted(set(range(max(0, top - most), min(self.count, top + 2 * most))) - self._fitted):
+            self._fitted.add(place)
+            self.setRowHeight(place, self.height_of(self.line(place)))
 
 
 class ListSearch(QLineEdit):

@@ -16,19 +16,22 @@ _REARRANGEMENTS = (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.Hide)
 
 
 class Toast(QFrame):
-    def __init__(self, over: QWidget) -> None:
+    def __init__(self, over: QWidget, foot: QWidget) -> None:
         super().__init__(over)
         set_role(self, "toast")
-        self._over = over
+        self._over, self._foot = over, foot
         self._obstacles: tuple[QWidget, ...] = ()
         self._offered: Callable[[], object] = self.hide
         self.message = paragraph(selectable=True)
         self.offer_button = button("", self._take_offer, "link")
         dismiss = QAction(icon("close"), "Dismiss", self)
         dismiss.triggered.connect(self.hide)
-        layout = row(self.message, self.offer_button, tool(dismiss), margins=(12, 5, 5, 5))
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        close = tool(dismiss)
+        for each in (close, self.offer_button):
+            each.setStyleSheet("padding-top: 0; padding-bottom: 0")
+        self._row = row(self.message, self.offer_button, close)
+        self._row.setStretch(0, 1)
+        self.setLayout(self._row)
         self._fade = QTimer(self, singleShot=True, interval=_GOOD_NEWS_MILLISECONDS)
         self._fade.timeout.connect(self.hide)
         over.installEventFilter(self)
@@ -40,8 +43,18 @@ class Toast(QFrame):
             each.installEventFilter(self)
 
     def tell(
-        self, text: str, offer: tuple[str, Callable[[], object]] | None = None, *, is_bad: bool = False
+        self,
+        text: str,
+        offer: tuple[str, Callable[[], object]] | None = None,
+        *,
+        is_bad: bool = False,
+        at_foot: bool = False,
     ) -> None:
+        """At the foot it lies over the status line, and leaves the whole view in sight."""
+        host = self._foot.parentWidget() if at_foot else self._over
+        if host is not self.parentWidget():
+            self.setParent(host)
+        self._row.setContentsMargins(*((12, 0, 5, 0) if at_foot else (12, 5, 5, 5)))
         set_role(self, "error-toast" if is_bad else "toast")
         self.message.setText(text)
         self.setAccessibleName(text)
@@ -62,6 +75,12 @@ class Toast(QFrame):
         self._offered()
 
     def _place(self) -> None:
+        if self.parentWidget() is not self._over:
+            foot = self._foot.geometry()
+            self.setGeometry(
+                foot.adjusted(0, min(0, foot.height() - self.heightForWidth(foot.width())), 0, 0)
+            )
+            return
         offer = self.offer_button.sizeHint().width() if self.offer_button.isVisibleTo(self) else 0
         wanted = self.message.fontMetrics().horizontalAdvance(self.message.text()) + offer + 76
         width = min(wanted, _WIDEST, self._over.width() - 2 * _GAP)
