@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.screen import opened, pause, settle
+from engramscope.analysis.dossiers import subjects
 from engramscope.ui.shell.window import Window
 from engramscope.workspace.files.imports import demo_case_file
 
@@ -36,6 +37,12 @@ def take_screenshots(folder: Path) -> None:
         bench.recall.question.setText("How wrong can the T4 probes be?")
         bench.recall.ask()
         save(window, folder / "recall.png")
+        bench.review.choose("changes")
+        bench.review.items.step(0)
+        bench.review.items.step(1)
+        save(window, folder / "finding.png")
+        bench.open_dossier(state.graph.key(subjects(state.graph)[0].row))
+        save(window, folder / "dossier.png")
         window.commands["theme_dark"].trigger()
         state.go_to("claim-echoed")
         commands["provenance"].trigger()
