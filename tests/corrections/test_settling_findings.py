@@ -1,5 +1,8 @@
+from contextlib import suppress
+
 from engramscope.analysis.dismissals import Dismissals
 from engramscope.analysis.track_records import TrackRecords
+from engramscope.cli.main import main
 from engramscope.mcp.tools import MemoryTools
 from tests.support.correcting import do, grades, refusal, statuses, undo
 from tests.support.sketch import Sketch, small_memory
@@ -95,3 +98,45 @@ def test_a_dismissal_is_kept_in_the_memory(memory):
     assert not dismissals.covers("conflict", ["a", "rival"])
     undo(workspace)
     assert not Dismissals(workspace.rated.graph).covers("change", ["a", "b"])
+
+
+def test_the_past_follows_its_successor_into_a_merge(memory):
+    workspace = move().claim("twin", "june", content="The depot is in Oban").into(memory)
+    do(workspace, "supersede", "old", other_id="new")
+    before = memory.dump()
+    do(workspace, "merge_claims", "twin", merge_with=["new"])
+    assert memory.stored("old")["superseded_by"] == "twin"
+    undo(workspace)
+    assert memory.dump() == before
+
+
+def test_superseding_keeps_an_end_of_the_claims_own_and_never_ends_before_the_start(case_file):
+    sketch = Sketch().claim("old", valid_until="2030-01-01T00:00:00Z")
+    workspace = sketch.claim("new", ingested_at="2020-01-01T00:00:00Z").into(case_file)
+    own = case_file.stored("old")["valid_until"]
+    do(workspace, "supersede", "old", other_id="new")
+    assert case_file.stored("old")["valid_until"] == case_file.stored("old")["superseded_at"]
+    do(workspace, "reinstate", "old")
+    assert case_file.stored("old")["valid_until"] == own
+
+
+def test_a_loser_that_turns_out_to_be_past_costs_its_source_nothing(case_file):
+    workspace = move().contradiction("new", "old").into(case_file)
+    do(workspace, "resolve_contradiction", "new", other_id="old", outcome="target_wins")
+    do(workspace, "reinstate", "old")
+    do(workspace, "supersede", "old", other_id="new")
+    assert TrackRecords(workspace.load()).scorecards() == []
+
+
+def test_a_past_claim_is_shown_as_past_and_as_recallable(case_file, capsys):
+    workspace = move().into(case_file)
+    do(workspace, "supersede", "old", other_id="new")
+    do(workspace, "retract", "new", withhold=True)
+    for command, *rest, expected in (
+        ("list", "superseded  The depot is in Leith"),
+        ("why", "old", "(superseded by the retracted new)"),
+        ("review", "recallable", "Leith  (superseded"),
+    ):
+        with suppress(SystemExit):
+            main([command, workspace.store.address, *rest])
+        assert expected in capsys.readouterr().out

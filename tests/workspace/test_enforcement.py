@@ -4,7 +4,10 @@ import pytest
 
 from engramscope.analysis.review.lists import Reviewer
 from engramscope.cli.main import main
+from engramscope.cognee.items import read_claims
 from engramscope.importers.apoc import read_record
+from engramscope.mcp.tools import MemoryTools
+from engramscope.memory.progress import silent
 from engramscope.memory.times import now
 from engramscope.workspace.enforcement import ENFORCER, enforce, former_entities, plan_enforcement
 from tests.support.correcting import do, request, statuses, undo
@@ -234,3 +237,28 @@ def test_near_repeats_are_listed_as_claims_fall_and_never_enforced(case_file):
     undo(workspace, first.sequence)
     assert listed() == {"vans again": "vans"}
     assert enforce(workspace)[1] is None
+
+
+def test_copies_are_withheld_once_the_first_is_and_an_undo_says_that_it_will_not_last(case_file):
+    workspace = harbour(case_file)
+    do(workspace, "retract", "lie")
+    agent_writes(case_file, Sketch().claim("again", content=LIE))
+    enforce(workspace)
+    assert "next `enforce`" in workspace.preview_undo().warning
+    assert do(workspace, "retract", "lie", withhold=True).summary == f"Withhold “{LIE}”"
+    enforcement, receipt = enforce(workspace)
+    assert (receipt.entry.summary, enforcement.retracted) == ("Enforce: withhold 1 text", [])
+    assert (case_file.stored("again")["content"], enforce(workspace)[1]) == ("", None)
+
+
+def test_notes_and_citations_that_quote_withheld_text_are_named_and_not_served(case_file):
+    sketch = Sketch().source("s", citation=f"Chat: {LIE}").claim("lie", "s", content=LIE)
+    workspace = sketch.claim("near", "s", content="Quay").claim("far", content="Quay").into(case_file)
+    do(workspace, "annotate", "far", note=f"Odd, since {LIE.upper()}", reason=None)
+    preview = workspace.preview([request("retract", "lie", withhold=True)])
+    assert {echo.id for echo in preview.echoes} == {"s", "far"}
+    assert workspace.commit(preview).entry.summary == f"Retract “{LIE}”, and withhold 1 text"
+    answer = MemoryTools(workspace.store).get_memory({"query": "quay"}, "agent")
+    assert len(answer.memories) == 2
+    assert "berth" not in answer.model_dump_json().lower()
+    assert "Chat: (withheld)" in read_claims(workspace.store, ["near"], "ops", silent).standing["near"].text

@@ -49,6 +49,8 @@ def _claim_reasons(rated: RatedGraph, row: int) -> list[str]:
     else:
         reasons.append(f"The digit starts at {_digit(ratings.recorded[row])}, the best one recorded.")
     reasons.append(_contradiction(rated, row) if ratings.floor[row] else _corroboration(rated, row))
+    if not ratings.floor[row] and (unjudged := _unjudged_witnesses(rated, row)):
+        reasons.append(unjudged)
     if graph.status(row) is Status.CONTESTED:
         reasons.append(f"It is contested, which worsens the digit by one, up to {IMPROBABLE}.")
     return reasons
@@ -91,6 +93,15 @@ def _corroboration(rated: RatedGraph, row: int) -> str:
     if independent < sources:
         count = f"Its {sources:,} sources are {independent:,} independent witnesses"
     return f"{count}; each after the first improves the digit by one, down to 1."
+
+
+def _unjudged_witnesses(rated: RatedGraph, row: int) -> str:
+    groups = rated.independence.witnesses(row)
+    count = sum(rated.ratings.letter[group].min() == UNJUDGED for group in groups)
+    if len(groups) < 2 or not count:
+        return ""
+    are = counted(count, "witness is", "witnesses are")
+    return f"{are} rated F: the digit counts witnesses, however little is known of them."
 
 
 def _derived_reasons(rated: RatedGraph, row: int) -> list[str]:

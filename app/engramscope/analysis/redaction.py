@@ -1,7 +1,7 @@
 """Keeping withheld text out of what is handed to people: a vault, a report or a table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -26,6 +26,28 @@ _CUT_OFF = re.compile(r"[^\s“”]*(?: [^\s“”]+)?…|\.(?=”|$)")
 Words = tuple[str, ...]
 
 
+class Phrases:
+    """Finds texts where they are repeated whole."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.whole = set(filter(None, map(_words, texts)))
+        self._lengths: dict[str, set[int]] = {}
+        for words in self.whole:
+            self._lengths.setdefault(words[0], set()).add(len(words))
+
+    def spans(self, words: Words) -> Iterator[tuple[int, int]]:
+        for start, word in enumerate(words):
+            for length in self._lengths.get(word, ()):
+                if words[start : start + length] in self.whole:
+                    yield start, min(start + length, len(words))
+
+    def are_in(self, text: str) -> bool:
+        return any(self.spans(_words(text)))
+
+    def masked(self, text: str) -> str:
+        return _masked(text, list(self.spans(_words(text)))) if self.whole else text
+
+
 class Redaction:
     """Takes the words of withheld statements out of a graph, and out of what people wrote about it.
 
@@ -37,11 +59,8 @@ class Redaction:
         graph = rated.graph
         self.withheld: Mask = np.zeros(len(graph), bool) if include_withheld else graph.nodes.withheld
         self._texts: list[str] = graph.nodes.text[self.withheld].tolist()
-        self._whole = set(filter(None, map(_words, self._texts)))
-        self._lengths: dict[str, set[int]] = {}
-        for words in self._whole:
-            self._lengths.setdefault(words[0], set()).add(len(words))
-        self._runs = {run for words in self._whole for run in _runs(words)}
+        self._phrases = Phrases(self._texts)
+        self._runs = {run for words in self._phrases.whole for run in _runs(words)}
 
     def __bool__(self) -> bool:
         return bool(self._texts)
@@ -60,9 +79,9 @@ class Redaction:
             elif is_source[row]:  # A citation may hold a piece of the message.
                 texts[row] = self.without_quotations(texts[row])
             else:
-                texts[row] = self._without_repeats(texts[row])
+                texts[row] = self._phrases.masked(texts[row])
             if aliases[row]:
-                aliases[row] = tuple(map(self._without_repeats, aliases[row]))
+                aliases[row] = tuple(map(self._phrases.masked, aliases[row]))
         graph.nodes = replace(graph.nodes, text=texts, aliases=aliases)
         return RatedGraph(graph, self._original.ratings)
 
@@ -77,22 +96,13 @@ class Redaction:
             return text
         words = _words(text)
         telling = ((at, at + 1) for at, word in enumerate(words) if word[:_LONG_WORD] in self._telling)
-        return _masked(text, [*self._repeats(words), *self._quotations(words), *telling])
+        return _masked(text, [*self._phrases.spans(words), *self._quotations(words), *telling])
 
     def without_quotations(self, text: str) -> str:
         if not self:
             return text
         words = _words(text)
-        return _masked(text, [*self._repeats(words), *self._quotations(words)])
-
-    def _without_repeats(self, text: str) -> str:
-        return _masked(text, list(self._repeats(_words(text))))
-
-    def _repeats(self, words: Words) -> Iterator[tuple[int, int]]:
-        for start, word in enumerate(words):
-            for length in self._lengths.get(word, ()):
-                if words[start : start + length] in self._whole:
-                    yield start, min(start + length, len(words))
+        return _masked(text, [*self._phrases.spans(words), *self._quotations(words)])
 
     def _quotations(self, words: Words) -> Iterator[tuple[int, int]]:
         """Stretches of a withheld text. One that a rival claim has too gives nothing away, and stays."""
@@ -109,7 +119,7 @@ class Redaction:
     def _public(self) -> list[Words]:
         graph = self._original.graph
         shown = graph.nodes.text[~self.withheld & ~graph.is_a(Family.SOURCE)].tolist()
-        return [_words(self._without_repeats(text)) for text in shown]
+        return [_words(self._phrases.masked(text)) for text in shown]
 
     @cached_property
     def _public_runs(self) -> set[Words]:

@@ -68,6 +68,10 @@ def judged_claims(graph: Graph) -> dict[int, bool]:
     for_end = (resolution == Resolution.FOR_END.value) & (start != end)
     winners = np.concatenate([start[for_start], end[for_end]])
     losers = np.concatenate([end[for_start], start[for_end]])
+    # An analyst has since found that the loser was true in its time, so the verdict no longer counts.
+    counts = (graph.nodes.superseded_by[losers] != graph.nodes.key[winners]) | graph.withdrawn[losers]
+    counts |= graph.nodes.retired_by_engine[losers]
+    winners, losers = winners[counts], losers[counts]
     # A winner that has been retracted since was not right after all.
     return dict.fromkeys(winners[~graph.withdrawn[winners]].tolist(), True) | dict.fromkeys(
         losers.tolist(), False

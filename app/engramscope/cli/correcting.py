@@ -163,7 +163,7 @@ def redo(
 
 
 def _reverse(workspace: "Workspace", preview: "Preview", *, dry_run: bool, as_json: bool) -> None:
-    from engramscope.workspace.receipts import step_details
+    from engramscope.workspace.receipts import step_details, step_lines
 
     with terminal_progress() as progress:
         receipt = None if dry_run else workspace.commit(preview, progress)
@@ -186,7 +186,7 @@ def _reverse(workspace: "Workspace", preview: "Preview", *, dry_run: bool, as_js
     else:
         outcome = "dry run" if receipt is None else "verified" if receipt.verified else "written"
         say(f"{step.summary} ({outcome})")
-        for line in [*map(str, preview.effects), *preview.link_effects]:
+        for line in step_lines(preview):
             say(f"  {line}")
     if receipt and not receipt.verified:
         raise UserError(f"Written, but not verified: {receipt.differences[0]}")

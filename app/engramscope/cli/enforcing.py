@@ -40,7 +40,7 @@ def enforce(
 
 def _enforce_once(workspace: "Workspace", *, dry_run: bool, as_json: bool, is_quiet: bool = False) -> None:
     from engramscope.workspace.enforcement import enforce as enforce_in
-    from engramscope.workspace.receipts import step_details
+    from engramscope.workspace.receipts import step_details, step_lines
 
     with terminal_progress() as progress:
         enforcement, receipt = enforce_in(workspace, dry_run=dry_run, progress=progress)
@@ -52,7 +52,7 @@ def _enforce_once(workspace: "Workspace", *, dry_run: bool, as_json: bool, is_qu
             {
                 "status": "applied" if receipt else "preview" if enforcement else "nothing",
                 "summary": preview.changeset.summary,
-                "retracted": enforcement.targets_of("retract"),
+                "retracted": enforcement.retracted,
                 "merged_into": enforcement.targets_of("merge_entities"),
                 "left_for_review": left,
                 "details": step_details(preview, receipt),
@@ -63,9 +63,7 @@ def _enforce_once(workspace: "Workspace", *, dry_run: bool, as_json: bool, is_qu
             " (verified)" if receipt and receipt.verified else " (dry run)" if enforcement and dry_run else ""
         )
         say(f"{preview.changeset.summary}{outcome}.")
-        for line in filter(
-            None, [*map(str, preview.effects), *preview.link_effects, preview.warning, preview.echo_warning]
-        ):
+        for line in step_lines(preview):
             say(f"  {line}")
         if left:
             say(f"{counted(left, 'less certain case')} left alone; `review TARGET returned` lists them.")

@@ -65,9 +65,9 @@ def list_(
     if as_json:
         print_json([node.model_dump() for node in nodes])
         return
-    for node in nodes:
-        grade = node.rating or node.reliability or ""
-        say(f"{grade:<2}  {node.kind:<11}  {node.status or '':<9}  {one_line(node.text, 100)}  [{node.id}]")
+    for row, node in zip(rows, nodes, strict=True):
+        grade, standing = node.rating or node.reliability or "", rated.graph.standing(row)
+        say(f"{grade:<2}  {node.kind:<11}  {standing:<9}  {one_line(node.text, 100)}  [{node.id}]")
 
 
 def why(

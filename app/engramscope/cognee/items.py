@@ -7,13 +7,17 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from engramscope.analysis.redaction import Phrases
 from engramscope.cognee.verifier import as_stored
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches
+from engramscope.memory.values import as_text
+from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import one_line
-from engramscope.recall.answer import read_answer
+from engramscope.operations import subgraph
+from engramscope.recall.answer import masked, read_answer
 from engramscope.recall.contract import GetMemoryInput, MemoryEntry
-from engramscope.stores.protocol import Store
+from engramscope.stores.protocol import Reader, Store
 
 ITEM_FORMAT = 1
 _MARK = f"engramscope{ITEM_FORMAT}"
@@ -100,17 +104,25 @@ class Claims(NamedTuple):
 
 def read_claims(store: Store, keys: Collection[str], publisher: str, progress: Progress) -> Claims:
     """Read afresh, and by the rules of get_memory, so nothing retracted or withheld stands."""
-    claims = Claims({}, {})
+    memories, fallen = dict[str, MemoryEntry](), dict[str, Fallen]()
     with store.reading() as reader:
         for batch in in_batches(sorted(keys), "Reading the claims", progress, _CLAIMS_PER_READ):
             answer = read_answer(reader, batch, _EVERYTHING, lambda *_: progress("Reading the claims", None))
-            memories = (memory for memory in answer.memories() if memory.content.strip())
-            claims.standing.update((memory.id, Item.of(memory, publisher)) for memory in memories)
+            memories.update((memory.id, memory) for memory in answer.memories() if memory.content.strip())
             graph = answer.rated.graph
-            for row in graph.rows_of(key for key in batch if key not in claims.standing).tolist():
-                reason = str(graph.status(row)) if graph.withdrawn[row] else "withheld, or without text"
-                claims.fallen[graph.key(row)] = Fallen(as_stored(graph.text(row)), reason)
-    return claims
+            for row in graph.rows_of(key for key in batch if key not in memories).tolist():
+                reason = graph.standing(row) if graph.retired[row] else "withheld, or without text"
+                fallen[graph.key(row)] = Fallen(as_stored(graph.text(row)), reason)
+        cited = {source.id for memory in memories.values() for source in memory.sources if source.citation}
+        withheld = _withheld_from(reader, cited)
+    return Claims({key: Item.of(masked(each, withheld), publisher) for key, each in memories.items()}, fallen)
+
+
+def _withheld_from(reader: Reader, sources: Collection[str]) -> Phrases:
+    """A citation may quote any claim that came from its source."""
+    handles = subgraph.step(reader, subgraph.handles_of(reader, sources), ((), (LinkType.SOURCED_FROM,)))
+    stored = (node.properties for node in reader.nodes(list(handles), ("content", "withheld_content")))
+    return Phrases(as_text(each.get("withheld_content")) for each in stored if not each.get("content"))
 
 
 def usual_publisher(store: Store) -> str:

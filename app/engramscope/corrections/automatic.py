@@ -14,6 +14,9 @@ Values = Mapping[str, Value | None]
 OWN_VALUES = "values_before_cascade"
 """Holds the covered values as JSON, unless they were the plain ones."""
 
+OWN_END = "valid_until_before"
+"""Holds the `valid_until` that a superseded claim had of its own."""
+
 STATUS_PROPERTIES = ("status", "status_cause", OWN_VALUES)
 TEXT_PROPERTIES = ("content", "withheld_content")
 SUPERSESSION_PROPERTIES = ("superseded_by", "superseded_at", "supersede_reason", "valid_until", "retired_by")

@@ -21,12 +21,24 @@ class Draft:
         self.links: list[Link | None] = []
         self._out: defaultdict[tuple[str, LinkType], list[int]] = defaultdict(list)
         self._in: defaultdict[tuple[str, LinkType], list[int]] = defaultdict(list)
+        self._superseded: defaultdict[str, list[str]] = defaultdict(list)
+        for key, node in self.nodes.items():
+            self._note_successor(key, node.properties)
         for link in evidence.links:
             self.add_link(link)
 
     def set(self, key: str, values: Values) -> None:
         node = self.nodes[key]
         self.nodes[key] = Node(key, node.labels, updated(node.properties, values))
+        self._note_successor(key, values)
+
+    def _note_successor(self, key: str, values: Values) -> None:
+        if later := values.get("superseded_by"):
+            self._superseded[str(later)].append(key)
+
+    def superseded_by(self, later: str) -> list[Node]:
+        past = (self.nodes[key] for key in self._superseded.get(later, ()) if key in self.nodes)
+        return [node for node in past if node.properties.get("superseded_by") == later]
 
     def relabel(self, key: str, labels: frozenset[str]) -> None:
         self.nodes[key] = replace(self.nodes[key], labels=labels)

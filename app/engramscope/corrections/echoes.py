@@ -3,15 +3,19 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from pydantic import BaseModel
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.redaction import Phrases
 from engramscope.corrections.changes import Changes
+from engramscope.corrections.withholding import REMARKS, is_recallable
 from engramscope.memory.columns import Mask
+from engramscope.memory.records import Node
 from engramscope.memory.text import fold, same_text_key
+from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family, LinkType
 
 MOST_SEARCHED = 50
@@ -25,7 +29,7 @@ class Echo(BaseModel, frozen=True):
     kind: str
     text: str
     can_withhold: bool
-    """A statement can be retracted and withheld too. A source that quotes the words cannot."""
+    """A statement can be retracted and withheld too. A source or a note that quotes the words cannot."""
 
 
 def newly_withheld(changes: Changes) -> list[str]:
@@ -49,6 +53,13 @@ def echoes_of(rated: RatedGraph, keys: list[str]) -> list[Echo]:
         Echo(id=graph.key(row), kind=str(graph.kind(row)), text=graph.text(row), can_withhold=bool(told[row]))
         for row in found
     ]
+
+
+def echoes_in_notes(nodes: Iterable[Node], withheld: Phrases) -> Iterator[Echo]:
+    for node in filter(is_recallable, nodes):
+        remarks = (str(each) for name in REMARKS for each in as_list(node.properties.get(name)))
+        if any(map(withheld.are_in, remarks)):
+            yield Echo(id=node.key, kind=f"notes on the {node.kind}", text=node.text, can_withhold=False)
 
 
 def _conclusions(rated: RatedGraph, rows: list[int], told: Mask) -> Iterator[int]:

@@ -9,8 +9,10 @@ from uuid import uuid4
 from pydantic import ValidationError
 
 from engramscope.corrections.actions import ACTIONS, Action
+from engramscope.corrections.actions.claims import ClaimMerge
 from engramscope.corrections.actions.contradictions import Verdict
 from engramscope.corrections.changes import Changes, ChangeSet
+from engramscope.corrections.echoes import newly_withheld
 from engramscope.corrections.evidence import Evidence, Scope
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import (
@@ -21,6 +23,7 @@ from engramscope.corrections.requests import (
     explain_invalid,
 )
 from engramscope.corrections.step import NOT_FOUND, Step
+from engramscope.corrections.withholding import WITHHOLD
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.times import now
 from engramscope.memory.wording import counted, listed, quoted
@@ -62,6 +65,12 @@ class Plan:
                 whole.update(keys if checked.action.needs_every_link else ())
         return Scope(frozenset(targets), frozenset(whole))
 
+    @property
+    def copies(self) -> set[str]:
+        """The claims that are to be merged away."""
+        payloads = (each.payload for each in self._checked if isinstance(each, _Checked))
+        return {key for payload in payloads if isinstance(payload, ClaimMerge) for key in payload.merge_with}
+
     def preview(
         self, evidence: Evidence, author: str, *, skip_rejected: bool = False, progress: Progress = silent
     ) -> Preview:
@@ -78,15 +87,27 @@ class Plan:
             return Preview(nothing, evidence, _abandoned(results))
         actions = list(dict.fromkeys(result.action for result, _ in done))
         reasons = (_reason(checked) for _, checked in done)
+        changes = step.finish(progress)
+        summary = _verdict_summary(evidence, done) or _summary([result for result, _ in done], actions)
+        summary = _with_withholding(summary, changes)
+        if len(results) == len(done) == 1:
+            results = [results[0].model_copy(update={"message": summary})]
         changeset = ChangeSet(
-            step.finish(progress),
+            changes,
             evidence,
             author,
             action=actions[0] if len(actions) == 1 else "batch",
-            summary=_verdict_summary(evidence, done) or _summary([result for result, _ in done], actions),
+            summary=summary,
             reason="\n".join(dict.fromkeys(filter(None, reasons))),
         )
         return Preview(changeset, step.draft.outcome(), results)
+
+
+def _with_withholding(summary: str, changes: Changes) -> str:
+    count = len(newly_withheld(changes))
+    if not count or summary.startswith(WITHHOLD):
+        return summary
+    return f"{summary}, and withhold {counted(count, 'text')}"
 
 
 def _with_id_for_new_node(request: CorrectionRequest) -> CorrectionRequest:
@@ -169,6 +190,8 @@ def _summary(done: list[CorrectionResult], actions: list[str]) -> str:
         return f"{_summary(rest, others)}, and rewrite {rewritten}"
     if len(done) == 1:
         return done[0].message or ""
+    if done and all((result.message or "").startswith(WITHHOLD) for result in done):
+        return f"{WITHHOLD} the text of {len(done):,} nodes"
     counts = Counter(result.action for result in done)
     added = [
         counted(counts[name], *each.adds) for name, each in ACTIONS.items() if each.adds and counts[name]

@@ -23,6 +23,7 @@ class Preview:
     """One for each request; an undo or a redo has none."""
     echoes: Sequence[Echo] = ()
     """What will go on repeating the words that the step withholds."""
+    caveat: str = ""
 
     @cached_property
     def effects(self) -> list[Effect]:
@@ -47,8 +48,8 @@ class Preview:
 
     @property
     def warning(self) -> str | None:
-        """What the memory's engine will still show its agent."""
-        return self.changeset.forecast.sentence or None
+        """What the memory's engine will still show its agent, or why the step may not last."""
+        return f"{self.changeset.forecast.sentence} {self.caveat}".strip() or None
 
     @property
     def echo_warning(self) -> str | None:

@@ -67,6 +67,11 @@ class Step:
         self.correct(key, {**values, **decided})
         self.cascade.status_changed(key)
 
+    def only_withhold(self, node: Node) -> str:
+        self.correct(node.key, {})
+        self.to_withhold.add(node.key)
+        return f"{withholding.WITHHOLD} {quoted(node.text)}"
+
     def finish(self, progress: Progress = silent) -> Changes:
         to_withhold = sorted(key for key in self.to_withhold if key in self.draft.nodes)
         # The engine tells every property of a rival, withheld text included, while their link is open.

@@ -7,8 +7,12 @@ from engramscope.corrections.draft import Draft
 from engramscope.memory.records import Node
 from engramscope.memory.vocabulary import Family, LinkType
 
+WITHHOLD = "Withhold"
+"""Starts the summary of a step that does nothing else."""
 REWRITES = "rewrites"
 """The property in which a withheld claim keeps the rewriting of passages that repeat it."""
+REMARKS = ("annotations", "contest_reason", "earlier_contest_reasons", "retract_reason", "supersede_reason")
+"""What people wrote on a statement. An agent is told these with it, and they may quote another."""
 
 
 def is_recallable(node: Node) -> bool:

@@ -68,6 +68,11 @@ class Graph:
     def status(self, row: int) -> Status:
         return Status(self.nodes.status[row])
 
+    def standing(self, row: int) -> str:
+        """The status in a word, unless the node is superseded and no worse. Empty where it has none."""
+        is_past = self.superseded[row] and not self.withdrawn[row]
+        return "superseded" if is_past else self.status(row).word or ""
+
     def keys(self, rows: Rows | Mask | Sequence[int]) -> list[str]:
         found: list[str] = self.nodes.key[rows if isinstance(rows, np.ndarray) else list(rows)].tolist()
         return found

@@ -8,7 +8,7 @@ from engramscope.memory.errors import UserError
 
 JOURNAL_FORMAT = 2
 """The newest that can be read. An entry is written in the oldest format that can hold it."""
-UNDO, REDO, IMPORT = "undo", "redo", "import"
+UNDO, REDO, IMPORT, ENFORCE = "undo", "redo", "import", "enforce"
 
 
 class Entry(BaseModel, frozen=True):

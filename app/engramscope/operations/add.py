@@ -246,8 +246,10 @@ class _Addition:
 
 
 def _brings_nothing(new: Node, old: StoredNode) -> bool:
-    """The old node may have gained properties since, and a status that followed by cascade."""
+    """The old node may have gained properties since, and been retracted and withheld by cascade."""
     own = updated(old.properties, own_status(old.properties))
+    if "withheld_content" not in new.properties and not own.get("content"):
+        own = updated(own, {"content": own.get("withheld_content", own.get("content"))})
     shared = {name: own[name] for name in new.properties if name in own}
     return _content(new.labels, new.properties) == _content(old.labels, shared)
 

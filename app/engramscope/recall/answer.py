@@ -11,7 +11,9 @@ import numpy as np
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.provenance import CHAINS, Follow, base_claims, chain
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.redaction import Phrases
 from engramscope.corrections.automatic import OWN_VALUES
+from engramscope.corrections.withholding import REMARKS
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
@@ -44,6 +46,19 @@ def can_be_recalled(rated: RatedGraph, min_confidence: str) -> Mask:
     minimum = Rating.parse(min_confidence)
     assert minimum is not None
     return rated.graph.beliefs & rated.ratings.at_least(minimum)
+
+
+def masked(memory: MemoryEntry, withheld: Phrases) -> MemoryEntry:
+    """With no withheld text in its citations, notes and reasons."""
+
+    def mask(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(mask, value))
+        return withheld.masked(value) if isinstance(value, str) else value
+
+    sources = [each.model_copy(update={"citation": mask(each.citation)}) for each in memory.sources]
+    remarks = {name: mask(memory.properties[name]) for name in REMARKS if name in memory.properties}
+    return memory.model_copy(update={"sources": sources, "properties": memory.properties | remarks})
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from engramscope.analysis.dossiers import moments
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.redaction import Phrases
 from engramscope.analysis.relevance import Relevance, beginnings_of, with_meaning
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
-from engramscope.recall.answer import Answer, can_be_recalled, read_answer
+from engramscope.recall.answer import Answer, can_be_recalled, masked, read_answer
 from engramscope.recall.contract import GetMemoryInput, GetMemoryResult, Meta
 from engramscope.stores.protocol import Store
 from engramscope.workspace.large import choices
@@ -28,6 +29,7 @@ class Recaller:
     def __init__(self, store: Store, meaning: Meaning | None = None) -> None:
         self._store, self._mirror, self._meaning = store, Mirror(store), meaning
         self._lock = threading.Lock()
+        self._withheld: tuple[list[str], Phrases] = [], Phrases([])
 
     def recall(self, request: GetMemoryInput, progress: Progress = silent) -> GetMemoryResult:
         started = time.perf_counter()
@@ -39,7 +41,12 @@ class Recaller:
             if not is_current:
                 self._mirror.forget()
                 total, answer, _ = self._answer(request, progress)
-        memories = answer.memories()
+            withheld = self._withheld[1]
+        memories = [masked(memory, withheld) for memory in answer.memories()]
+        contradictions = [
+            each.model_copy(update={"contradicting_memory": masked(each.contradicting_memory, withheld)})
+            for each in answer.contradictions()
+        ]
         meta = Meta(
             query=request.query,
             total_found=total,
@@ -50,11 +57,13 @@ class Recaller:
             retrieval_ms=round(1000 * (time.perf_counter() - started)),
             graph_hits=len(memories),
         )
-        return GetMemoryResult(memories=memories, contradictions=answer.contradictions(), meta=meta)
+        return GetMemoryResult(memories=memories, contradictions=contradictions, meta=meta)
 
     def _answer(self, request: GetMemoryInput, progress: Progress) -> tuple[int, Answer, bool]:
         """How many match, the best of them, and whether those were still as the ranking saw them."""
         rated = with_due_statuses(self._searched(request.query, progress))
+        if (texts := rated.graph.nodes.text[rated.graph.nodes.withheld].tolist()) != self._withheld[0]:
+            self._withheld = texts, Phrases(texts)
         scores = Relevance(rated, rated.graph.beliefs).scores(request.query)
         if self._meaning:
             self._meaning.learn(rated.graph, progress, MOST_EMBEDDED_A_QUESTION)

@@ -58,7 +58,8 @@ def stock_answer(reader: Reader, request: GetMemoryInput, progress: Progress = s
         for row in np.flatnonzero(told & graph.retired).tolist():
             ways.setdefault(row, way)
     answer = [
-        StockMemory(graph.key(row), graph.text(row), _fate(graph, row), way) for row, way in ways.items()
+        StockMemory(graph.key(row), graph.text(row), graph.standing(row) if graph.retired[row] else "", way)
+        for row, way in ways.items()
     ]
     if isinstance(reader, ProjectedReader):
         words = _words(request)
@@ -116,9 +117,3 @@ def _told_along(graph: Graph, rows: list[int], depth: int) -> Iterator[tuple[str
     for _ in range(depth):
         chained = chained | graph.mask(graph.touching(*_CHAIN_LINKS).step(np.flatnonzero(chained)))
     yield "in a causal chain", chained & ~graph.nodes.withheld
-
-
-def _fate(graph: Graph, row: int) -> str:
-    if graph.withdrawn[row]:
-        return str(graph.status(row))
-    return "superseded" if graph.superseded[row] else ""

@@ -8,13 +8,14 @@ import numpy as np
 
 from engramscope.analysis.due_statuses import due_statuses
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.review.returned import FormerEntity, Return, returns
+from engramscope.analysis.review.returned import FormerEntity, Return, recallable_copies, returns
 from engramscope.corrections.changes import Changes
+from engramscope.corrections.echoes import newly_withheld
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
-from engramscope.memory.journal import Entry
+from engramscope.memory.journal import ENFORCE, Entry
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Node
 from engramscope.memory.text import same_text_key
@@ -27,7 +28,6 @@ from engramscope.workspace.contents import load_memory
 from engramscope.workspace.receipts import Receipt
 from engramscope.workspace.workspace import Workspace
 
-ENFORCE = "enforce"
 ENFORCER = "engramscope:enforce"
 """The author of its steps, so that the history tells them from an analyst's."""
 _TRIES = 3
@@ -47,6 +47,12 @@ class Enforcement:
 
     def __bool__(self) -> bool:
         return bool(self.preview.changeset.changes)
+
+    @property
+    def retracted(self) -> list[str]:
+        """Without those that were retracted before, and are now only withheld."""
+        before = self.preview.changeset.evidence.nodes
+        return [key for key in self.targets_of("retract") if not before[key].status.is_withdrawn]
 
     def targets_of(self, action: str) -> list[str]:
         return [each.target_id for each in self.preview.results if each.ok and each.action == action]
@@ -74,7 +80,8 @@ def plan_enforcement(workspace: Workspace, rated: RatedGraph, progress: Progress
     graph = rated.graph
     found = returns(graph, former_entities(workspace))
     certain = _still_certain(workspace, graph, [each for each in found if each.is_certain])
-    requests = [*(_decision(graph, each) for each in certain), *_cascades(graph)]
+    copies = _still_certain(workspace, graph, recallable_copies(graph))
+    requests = [*(_decision(graph, each) for each in (*certain, *copies)), *_cascades(graph)]
     preview = workspace.preview(requests, skip_rejected=True, progress=progress)
     enforcement = Enforcement(preview, len(found) - len(certain))
     reason = "Earlier decisions, applied to what was written since"
@@ -140,19 +147,17 @@ def _out_of_line(graph: Graph) -> Mask:
 
 
 def _summary(enforcement: Enforcement) -> str:
-    retracted, merged, followed = (
-        len(enforcement.targets_of(action)) for action in ("retract", "merge_entities", "apply_cascade")
-    )
+    merged, followed = (len(enforcement.targets_of(action)) for action in ("merge_entities", "apply_cascade"))
+    retracted = len(enforcement.retracted)
     phrases = [
         retracted and f"retract {counted(retracted, 'repeat')}",
         merged and f"merge {counted(merged, 'entity', 'entities')} again",
         followed and f"apply the cascade to {counted(followed, 'node')}",
     ]
-    return (
-        f"Enforce: {listed([phrase for phrase in phrases if phrase])}"
-        if enforcement
-        else "Nothing to enforce"
-    )
+    if withheld := len(newly_withheld(enforcement.preview.changeset.changes)):
+        phrases.append(f"withhold {counted(withheld, 'text')}")
+    done = [phrase for phrase in phrases if phrase]
+    return f"Enforce: {listed(done)}" if enforcement else "Nothing to enforce"
 
 
 def former_entities(workspace: Workspace) -> list[FormerEntity]:

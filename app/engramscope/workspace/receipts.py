@@ -39,6 +39,11 @@ def step_details(preview: Preview, receipt: Receipt | None = None) -> dict[str, 
     return details | _proof(receipt)
 
 
+def step_lines(preview: Preview) -> list[str]:
+    lines = [*map(str, preview.effects), *preview.link_effects, preview.warning, preview.echo_warning]
+    return list(filter(None, lines))
+
+
 def results_of(preview: Preview, receipt: Receipt | None = None) -> list[CorrectionResult]:
     """One for each request. The first carries the changes of the whole step."""
     if preview.refusals:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.redaction import Phrases
 from engramscope.corrections.changes import Changes
-from engramscope.corrections.echoes import Echo, echoes_of, newly_withheld
+from engramscope.corrections.echoes import Echo, echoes_in_notes, echoes_of, newly_withheld
 from engramscope.corrections.effects import with_step
-from engramscope.corrections.evidence import Evidence, Scope
+from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.forecast import Leftover
 from engramscope.corrections.plan import Plan
 from engramscope.corrections.preview import Preview
@@ -21,7 +22,7 @@ from engramscope.engines.projection.excerpts import survivals
 from engramscope.engines.projection.store import ProjectedStore
 from engramscope.engines.protocol import Engine
 from engramscope.memory.errors import UserError
-from engramscope.memory.journal import REDO, UNDO, Entry, Journal
+from engramscope.memory.journal import ENFORCE, REDO, UNDO, Entry, Journal
 from engramscope.memory.own_records import ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
@@ -40,6 +41,9 @@ from engramscope.workspace.receipts import Receipt, results_of
 from engramscope.workspace.write_guard import check_addition
 
 MOST_CHANGED_BROUGHT_IN = 2000
+_ENFORCED_AGAIN = (
+    "The next `enforce` will do this again. To keep a repeat, mark it as no problem (`dismiss_finding`)."
+)
 
 
 def default_author() -> str:
@@ -190,7 +194,7 @@ class Workspace:
     ) -> Preview:
         """Plan the requests as one step, from evidence read just now. Nothing is written."""
         plan = Plan(requests, self.engine)
-        evidence = self._evidence(plan.scope, progress)
+        evidence = self._evidence(plan, progress)
         preview = plan.preview(evidence, self.author, skip_rejected=skip_rejected, progress=progress)
         return self._with_echoes(self._with_forecast(preview), progress)
 
@@ -198,8 +202,8 @@ class Workspace:
         self, alternatives: Sequence[Sequence[CorrectionRequest]], progress: Progress = silent
     ) -> list[Preview]:
         """Plan several steps, of which one will be chosen, from a single reading of the evidence."""
-        scope = Plan([request for requests in alternatives for request in requests]).scope
-        evidence = self._evidence(scope, progress)
+        every = Plan([request for requests in alternatives for request in requests])
+        evidence = self._evidence(every, progress)
         previews = (
             Plan(requests, self.engine).preview(evidence, self.author, progress=progress)
             for requests in alternatives
@@ -253,7 +257,13 @@ class Workspace:
             return results_of(preview)
         return results_of(preview, self.commit(preview, progress))
 
-    def _evidence(self, scope: Scope, progress: Progress) -> Evidence:
+    def _evidence(self, plan: Plan, progress: Progress) -> Evidence:
+        scope = plan.scope
+        # No link leads from a claim to those that it superseded, and they must follow it into a merge.
+        if (copies := plan.copies) and self.engine is ENGRAMCP and (self._rated or not self.is_too_large()):
+            graph = self._up_to_date(progress).graph
+            past = zip(graph.keys(graph.superseded), graph.nodes.superseded_by[graph.superseded], strict=True)
+            scope = replace(scope, targets=scope.targets | {key for key, later in past if later in copies})
         with self.store.reading() as reader:
             evidence = StoredEvidence(reader, scope, progress).evidence
         return self._with_surroundings(evidence, progress)
@@ -263,8 +273,15 @@ class Workspace:
     ) -> Preview:
         with self.store.reading() as reader:
             preview = plan_reversal(reader, action, entry, self.author, reason, progress)
+            undoes_enforcing = action == UNDO and any(
+                each.sequence == preview.changeset.step and each.action == ENFORCE
+                for each in reader.entries()
+            )
         evidence = self._with_surroundings(preview.changeset.evidence, progress)
-        return self._with_forecast(replace(preview, changeset=replace(preview.changeset, evidence=evidence)))
+        caveat = _ENFORCED_AGAIN if undoes_enforcing else ""
+        changeset = replace(preview.changeset, evidence=evidence)
+        preview = replace(preview, changeset=changeset, caveat=caveat)
+        return self._with_echoes(self._with_forecast(preview), progress)
 
     def _with_surroundings(self, evidence: Evidence, progress: Progress) -> Evidence:
         if not any(key.startswith(record_key(ORIGIN_GRADE, "")) for key in evidence.scope.targets):
@@ -296,9 +313,18 @@ class Workspace:
         else:
             after = with_step(self._up_to_date(progress), changes, preview.outcome)
         echoes = {echo.id: echo for echo in echoes_of(after, withheld)}
+        for echo in self._echoes_in_notes(preview.outcome, withheld):
+            echoes.setdefault(echo.id, echo)
         for node in preview.changeset.forecast.kin:
             echoes[node.key] = Echo(id=node.key, kind=str(node.kind), text=node.text, can_withhold=True)
         return replace(preview, echoes=list(echoes.values()))
+
+    def _echoes_in_notes(self, after: Evidence, keys: list[str]) -> Iterator[Echo]:
+        """Notes are not loaded with the graph, but the journal has each as its step's reason."""
+        withheld = Phrases(after.nodes[key].text for key in keys)
+        quoting = (entry for entry in self.journal().entries if withheld.are_in(entry.reason))
+        noted = {key for entry in quoting for key in self.changes(entry).keys} - after.nodes.keys()
+        return echoes_in_notes([*after.nodes.values(), *self.nodes(noted).values()], withheld)
 
     def _up_to_date(self, progress: Progress) -> RatedGraph:
         """The loaded graph, or a fresh one if others have written. Unlike `load`, any thread may call it."""

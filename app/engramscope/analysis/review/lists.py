@@ -277,6 +277,8 @@ def _by_evidence(rated: RatedGraph) -> list[ReviewList]:
 def _by_status(rated: RatedGraph) -> list[ReviewList]:
     graph, nodes = rated.graph, rated.graph.nodes
     fallen = np.flatnonzero(_statements(graph) & graph.withdrawn)
+    # What the engine itself retired has a list of its own.
+    past = _statements(graph) & graph.superseded & ~nodes.retired_by_engine
     undermined = graph.incoming(LinkType.DERIVED_FROM).reach(fallen) & graph.is_a(Family.DERIVED)
     return [
         _of_nodes(
@@ -297,8 +299,9 @@ def _by_status(rated: RatedGraph) -> list[ReviewList]:
             rated,
             "recallable",
             "Retracted but recallable",
-            "The agent's own engine still returns these. Retract them again to withhold the text.",
-            graph.mask(fallen) & ~nodes.withheld,
+            "Retracted or superseded, yet the agent's own engine returns them until the text is withheld.",
+            (graph.mask(fallen) | past) & ~nodes.withheld,
+            lambda row: " · ".join(filter(None, [graph.standing(row), _resting(graph, [row])])),
         ),
     ]
 

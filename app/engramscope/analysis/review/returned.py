@@ -46,6 +46,20 @@ def returns(
     return sorted(still_open, key=lambda each: (not each.is_certain, graph.key(each.row)))
 
 
+def recallable_copies(graph: Graph) -> list[Return]:
+    """Repeats that were enforced while the first statement's text was not yet withheld."""
+    nodes = graph.nodes
+    copies = np.flatnonzero(graph.withdrawn & nodes.is_enforced & ~nodes.withheld).tolist()
+    hidden = np.flatnonzero(graph.withdrawn & nodes.is_decided & ~nodes.is_enforced & nodes.withheld).tolist()
+    first_with = {_words(graph, row): row for row in hidden if copies}
+    pairs = ((row, first_with.get(_words(graph, row))) for row in copies)
+    return [Return(row, first, "repeats withheld text", True) for row, first in pairs if first is not None]
+
+
+def _words(graph: Graph, row: int) -> tuple[str, str]:
+    return graph.nodes.tenant[row], same_text_key(graph.text(row))
+
+
 def _statements(graph: Graph) -> Iterator[Return]:
     nodes, is_claim = graph.nodes, graph.is_a(Family.CLAIM)
     is_statement = is_claim | graph.is_a(Family.DERIVED)
@@ -55,13 +69,9 @@ def _statements(graph: Graph) -> Iterator[Return]:
     ).tolist()
     if not fallen:
         return
-
-    def words(row: int) -> tuple[str, str]:
-        return nodes.tenant[row], same_text_key(nodes.text[row])
-
     # The last of equals stays, so an analyst's own decision wins, and then one that withheld the text.
     fallen.sort(key=lambda row: (nodes.is_decided[row], nodes.withheld[row], graph.key(row)))
-    earlier_with = {words(row): row for row in fallen}
+    earlier_with = {_words(graph, row): row for row in fallen}
     repeats = defaultdict(list)
     live = np.flatnonzero(is_statement & ~graph.withdrawn & ~nodes.withheld)
     said = zip(nodes.tenant[live].tolist(), map(same_text_key, nodes.text[live].tolist()), strict=True)

@@ -9,11 +9,12 @@ from pydantic import BeforeValidator, Field
 
 from engramscope.corrections.actions.entities import INVALID_MERGE
 from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction, mark_contested
+from engramscope.corrections.automatic import OWN_END
 from engramscope.corrections.requests import ActionPayload, Rejected
 from engramscope.corrections.step import Step
 from engramscope.memory.records import Link, Node
 from engramscope.memory.times import TIME_PROPERTIES, epoch, time_value
-from engramscope.memory.values import Typed, as_list, as_text, encode
+from engramscope.memory.values import Typed, Value, as_list, as_text, encode
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted
 
@@ -36,9 +37,7 @@ class ClaimMerge(ActionPayload):
 def supersede(step: Step, key: str, payload: Supersession) -> str:
     old = step.node(key, Family.CLAIM)
     if payload.withhold and old.is_superseded and not old.is_withheld:
-        step.correct(key, {})
-        step.to_withhold.add(key)
-        return f"Withhold {quoted(old.text)}"
+        return step.only_withhold(old)
     _current_claim(step, key)
     new = _current_claim(step, payload.other_id) if payload.other_id else None
     if new and key == new.key:
@@ -48,8 +47,10 @@ def supersede(step: Step, key: str, payload: Supersession) -> str:
         "superseded_by": payload.other_id or None,
         "superseded_at": step.at,
         "supersede_reason": payload.reason,
+        "valid_until": _end_of(old, new) or step.at,
+        OWN_END: old.properties.get("valid_until"),
     }
-    step.correct(key, {**decision, "valid_until": (_true_since(new) if new else None) or step.at})
+    step.correct(key, decision)
     step.cascade.status_changed(key)
     if payload.withhold:
         step.to_withhold.add(key)
@@ -58,15 +59,21 @@ def supersede(step: Step, key: str, payload: Supersession) -> str:
     )
 
 
-def _true_since(claim: Node) -> Typed | None:
-    get = claim.properties.get
-    seconds = epoch(get("occurred_at") or get("observed_at"))
-    seconds = claim.learned if math.isnan(seconds) else seconds
-    return (
-        None
-        if math.isnan(seconds)
-        else time_value(datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds))
-    )
+def _end_of(old: Node, new: Node | None) -> Typed | None:
+    """When the later claim began. Having been learned first tells nothing of that."""
+    seconds = _true_since(new) if new else math.nan
+    if math.isnan(seconds) or (seconds < _true_since(old) and not (new and _occurred(new))):
+        return None
+    return time_value(datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds))
+
+
+def _occurred(claim: Node) -> Value | None:
+    return claim.properties.get("occurred_at") or claim.properties.get("observed_at")
+
+
+def _true_since(claim: Node) -> float:
+    seconds = epoch(_occurred(claim))
+    return claim.learned if math.isnan(seconds) else seconds
 
 
 def merge(step: Step, key: str, payload: ClaimMerge) -> str:
@@ -88,6 +95,8 @@ def merge(step: Step, key: str, payload: ClaimMerge) -> str:
         step.correct(key, {"annotations": joined("annotations")})
     for copy in copies:
         step.draft.remove_node(copy.key)
+        for past in step.draft.superseded_by(copy.key):
+            step.draft.set(past.key, {"superseded_by": key})
     step.cascade.grounds_moved(key)
     # A doubt about a copy is a doubt about what it says.
     doubted = next((copy for copy in copies if copy.status is Status.CONTESTED), None)

@@ -1,6 +1,6 @@
 """Contest, retract and reinstate, and bring what another program wrote into line with the cascade."""
 
-from engramscope.corrections.automatic import SUPERSESSION_PROPERTIES, automatic_cause
+from engramscope.corrections.automatic import OWN_END, SUPERSESSION_PROPERTIES, automatic_cause
 from engramscope.corrections.requests import Reasoned, Rejected
 from engramscope.corrections.step import Step
 from engramscope.corrections.withholding import fallen_with, is_recallable
@@ -55,9 +55,7 @@ def retract(step: Step, key: str, payload: RetractionOfOne) -> str:
     if node.status.is_withdrawn:
         if not (payload.withhold and _has_text_left(step, node)):
             raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is already {node.status}.")
-        step.correct(key, {})
-        step.to_withhold.add(key)
-        return f"Withhold {quoted(node.text)}"
+        return step.only_withhold(node)
     mark_retracted(step, node, payload.reason, withhold=payload.withhold)
     if payload.repeat_of:
         step.correct(key, {"repeat_of": payload.repeat_of})
@@ -78,7 +76,8 @@ def mark_retracted(step: Step, node: Node, reason: str, *, withhold: bool) -> No
 def reinstate(step: Step, key: str, payload: Reasoned) -> str:
     node = step.node(key, Family.CLAIM, Family.DERIVED, Family.SOURCE)
     if node.status <= Status.ACTIVE and node.is_retired:
-        step.correct(key, dict.fromkeys(SUPERSESSION_PROPERTIES))
+        own_end = {"valid_until": node.properties.get(OWN_END), OWN_END: None}
+        step.correct(key, dict.fromkeys(SUPERSESSION_PROPERTIES) | own_end)
         step.cascade.status_changed(key)
         return f"Make {quoted(node.text)} current again"
     if node.status <= Status.ACTIVE:

@@ -8,6 +8,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.reasons import rating_reasons
 from engramscope.analysis.remarks import remarks_on
 from engramscope.analysis.trace import Branch, trace
+from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, Status
 from engramscope.memory.wording import one_line
 
@@ -63,9 +64,17 @@ def _branch_lines(rated: RatedGraph, branch: Branch, indent: str) -> Iterator[st
         yield f"{indent}└─ … and {branch.folded:,} more"
 
 
+def _superseded(graph: Graph, row: int) -> str:
+    later = graph.nodes.superseded_by[row]
+    has_fallen = graph.withdrawn[graph.rows_of([later])].any()
+    return f"superseded by {'the retracted ' * int(has_fallen)}{later}" if later else "superseded"
+
+
 def _described(rated: RatedGraph, branch: Branch) -> str:
     graph, row = rated.graph, branch.row
     remarks = [str(graph.status(row))] if graph.status(row) > Status.ACTIVE else []
+    remarks += [_superseded(graph, row)] if graph.superseded[row] else []
+    remarks += ["text withheld"] if graph.nodes.withheld[row] else []
     remarks += ["root"] * branch.is_root + ["followed elsewhere in this tree"] * branch.repeated
     aside = f" ({', '.join(remarks)})" if remarks else ""
     what = f"{rated.grade(row)} {graph.kind(row)}".strip()
