@@ -46,7 +46,9 @@ def test_a_first_export_holds_none_of_it(workspace, vault):
     export(workspace, vault)
     assert leaks(vault) == []
     assert page(vault, "rival")["title"] == RIVAL
-    assert "“(withheld)”, and withhold 1 text — “Nobody should know (withheld)”" in page(vault, "bank").content
+    assert (
+        "“(withheld)”, and withhold 1 text — “Nobody should know (withheld)”" in page(vault, "bank").content
+    )
     export(workspace, vault, retracted=True)
     assert page(vault, "secret")["title"] == SECRET
 

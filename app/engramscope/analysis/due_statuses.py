@@ -39,7 +39,7 @@ def due_statuses(graph: Graph, passed_over: Mask) -> Codes:
     worsen(claims & sourced & ~graph.mask(graph.links.start[live_sourcing(graph)]), Status.RETRACTED)
     doubted = status > Status.ACTIVE.value
     sound = claims & ~doubted & ~passed_over
-    worsen(_above(graph, doubted & (claims | graph.is_a(Family.DERIVED))), Status.CONTESTED)
+    worsen(_above(graph, doubted & graph.statements), Status.CONTESTED)
     worsen(_above(graph, claims) & ~_above(graph, sound), Status.DISSOLVED)
     return status
 

@@ -16,7 +16,7 @@ from engramscope.memory.columns import Mask
 from engramscope.memory.records import Node
 from engramscope.memory.text import fold, same_text_key
 from engramscope.memory.values import as_list
-from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.memory.vocabulary import LinkType
 
 MOST_SEARCHED = 50
 """Of more texts than this, only exact repeats and the conclusions above them are looked for."""
@@ -44,7 +44,7 @@ def echoes_of(rated: RatedGraph, keys: list[str]) -> list[Echo]:
     """`rated` is the graph after the step, and `keys` are the nodes that it withholds."""
     graph = rated.graph
     rows = graph.rows_of(keys).tolist()
-    told = (graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)) & ~graph.nodes.withheld
+    told = graph.statements & ~graph.nodes.withheld
     # A source's citation is told with each claim that it has left.
     links = graph.typed(LinkType.SOURCED_FROM)
     quoting = graph.mask(graph.links.end[links[told[graph.links.start[links]]]]) & ~graph.nodes.is_bare

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from engramscope.engines.known import engine_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.values import as_list
 from engramscope.memory.wording import encodable, listed, quoted
-from engramscope.operations.commit import Stale
+from engramscope.operations.commit import despite_other_writers
 from engramscope.recall.contract import (
     VALIDATION_ERROR,
     CorrectMemoryInput,
@@ -38,7 +37,6 @@ Arguments = Mapping[str, Any]
 
 ALWAYS_ALLOWED = ("contest", "annotate")
 MOST_CHANGES_TOLD = 100
-_TRIES = 3
 
 
 class MemoryTools:
@@ -131,11 +129,7 @@ class MemoryTools:
         workspace = Workspace(self._store, agent)
         try:
             with self._writing:
-                # Nobody has looked at the preview, so one that another writer has outdated is made again.
-                for _ in range(_TRIES - 1):
-                    with suppress(Stale):
-                        return workspace.correct([request])[0]
-                return workspace.correct([request])[0]
+                return despite_other_writers(lambda: workspace.correct([request])[0])
         except UserError as error:
             return failed_results([request], error)[0]
 

@@ -90,6 +90,11 @@ class Graph:
         return np.asarray(self.nodes.family == family.value)
 
     @cached_property
+    def statements(self) -> Mask:
+        """The claims and derived nodes."""
+        return self.is_a(Family.CLAIM) | self.is_a(Family.DERIVED)
+
+    @cached_property
     def withdrawn(self) -> Mask:
         """Retracted or dissolved."""
         return self.nodes.status >= Status.RETRACTED.value
@@ -111,8 +116,7 @@ class Graph:
 
     @cached_property
     def beliefs(self) -> Mask:
-        """The claims and derived nodes that are not gone."""
-        return (self.is_a(Family.CLAIM) | self.is_a(Family.DERIVED)) & ~self.gone
+        return self.statements & ~self.gone
 
     @cached_property
     def open_contradictions(self) -> Rows:

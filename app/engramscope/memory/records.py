@@ -77,6 +77,11 @@ class Node:
         return self.status.is_withdrawn or self.is_superseded
 
     @property
+    def fate(self) -> str:
+        """Which of those it is."""
+        return str(self.status) if self.status.is_withdrawn else "superseded"
+
+    @property
     def is_own_record(self) -> bool:
         return RECORD_LABEL in self.labels
 

@@ -2,7 +2,9 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import TypeVar
 
 from engramscope.corrections.automatic import Values
 from engramscope.corrections.changes import Changes, ChangeSet, LinkChange, NodeChange
@@ -31,7 +33,9 @@ from engramscope.stores.protocol import (
     Writer,
 )
 
+T = TypeVar("T")
 ATTEMPTS = 4
+_PREVIEWS = 3
 PAUSE_SECONDS = 0.5
 
 
@@ -48,6 +52,14 @@ class OutcomeUnknown(Unreachable):
             f"The connection to {store.name} broke during the commit, so it holds either the whole step or "
             "none of it; reconnect and look in the history to see which."
         )
+
+
+def despite_other_writers(preview_and_commit: Callable[[], T]) -> T:
+    """Where nobody looks at the preview, one that another writer has outdated is made again."""
+    for _ in range(_PREVIEWS - 1):
+        with suppress(Stale):
+            return preview_and_commit()
+    return preview_and_commit()
 
 
 def commit(store: Store, changeset: ChangeSet, progress: Progress = silent) -> Entry:

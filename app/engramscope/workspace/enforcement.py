@@ -23,14 +23,13 @@ from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family, LinkType, Resolution
 from engramscope.memory.wording import counted, listed
-from engramscope.operations.commit import Stale
+from engramscope.operations.commit import despite_other_writers
 from engramscope.workspace.contents import load_memory
 from engramscope.workspace.receipts import Receipt
 from engramscope.workspace.workspace import Workspace
 
 ENFORCER = "engramscope:enforce"
 """The author of its steps, so that the history tells them from an analyst's."""
-_TRIES = 3
 _MAY_REMOVE_ENTITIES = ("merge_entities", "split_entity", "batch", ENFORCE)
 
 Departures = dict[str, FormerEntity]
@@ -61,18 +60,12 @@ class Enforcement:
 def enforce(
     workspace: Workspace, *, dry_run: bool = False, progress: Progress = silent
 ) -> tuple[Enforcement, Receipt | None]:
-    """Nobody looks at the preview, so one that the agent has outdated is made again."""
-    tries_left = _TRIES
-    while True:
+    def attempt() -> tuple[Enforcement, Receipt | None]:
         enforcement = plan_enforcement(workspace, load_memory(workspace, progress), progress)
-        if dry_run or not enforcement:
-            return enforcement, None
-        try:
-            return enforcement, workspace.commit(enforcement.preview, progress)
-        except Stale:
-            tries_left -= 1
-            if not tries_left:
-                raise
+        is_written = enforcement and not dry_run
+        return enforcement, workspace.commit(enforcement.preview, progress) if is_written else None
+
+    return despite_other_writers(attempt)
 
 
 def plan_enforcement(workspace: Workspace, rated: RatedGraph, progress: Progress = silent) -> Enforcement:

@@ -179,7 +179,7 @@ class Reviewer:
         texts = graph.nodes.text
         suspect = self._keeping("instructions", (texts,), lambda: self._read_as_instructions(texts.tolist()))
         about = "A heuristic, for English only. It misses some orders, and flags some innocent text."
-        found = suspect & _statements(graph) & ~graph.withdrawn
+        found = suspect & graph.statements & ~graph.withdrawn
         return _of_nodes(
             rated,
             "instructions",
@@ -202,7 +202,7 @@ class Reviewer:
             if math.isinf(self._last_visit)
             else f"Learned after {show_time(self._last_visit)}."
         )
-        found = _statements(graph) & (graph.nodes.learned > self._last_visit)
+        found = graph.statements & (graph.nodes.learned > self._last_visit)
         return _of_nodes(
             rated,
             "new",
@@ -216,10 +216,6 @@ class Reviewer:
 
 def _same(old: np.ndarray, new: np.ndarray) -> bool:
     return old is new or np.array_equal(old, new, equal_nan=old.dtype.kind == "f")
-
-
-def _statements(graph: Graph) -> Mask:
-    return graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)
 
 
 def _retired_by_engine(graph: Graph) -> list[ReviewList]:
@@ -276,9 +272,9 @@ def _by_evidence(rated: RatedGraph) -> list[ReviewList]:
 
 def _by_status(rated: RatedGraph) -> list[ReviewList]:
     graph, nodes = rated.graph, rated.graph.nodes
-    fallen = np.flatnonzero(_statements(graph) & graph.withdrawn)
+    fallen = np.flatnonzero(graph.statements & graph.withdrawn)
     # What the engine itself retired has a list of its own.
-    past = _statements(graph) & graph.superseded & ~nodes.retired_by_engine
+    past = graph.statements & graph.superseded & ~nodes.retired_by_engine
     undermined = graph.incoming(LinkType.DERIVED_FROM).reach(fallen) & graph.is_a(Family.DERIVED)
     return [
         _of_nodes(

@@ -62,10 +62,9 @@ def _words(graph: Graph, row: int) -> tuple[str, str]:
 
 def _statements(graph: Graph) -> Iterator[Return]:
     nodes, is_claim = graph.nodes, graph.is_a(Family.CLAIM)
-    is_statement = is_claim | graph.is_a(Family.DERIVED)
     # A conclusion that merely lost its grounds may be drawn again from others.
     fallen = np.flatnonzero(
-        is_statement & graph.withdrawn & ~nodes.is_enforced & (is_claim | nodes.is_decided)
+        graph.statements & graph.withdrawn & ~nodes.is_enforced & (is_claim | nodes.is_decided)
     ).tolist()
     if not fallen:
         return
@@ -73,7 +72,7 @@ def _statements(graph: Graph) -> Iterator[Return]:
     fallen.sort(key=lambda row: (nodes.is_decided[row], nodes.withheld[row], graph.key(row)))
     earlier_with = {_words(graph, row): row for row in fallen}
     repeats = defaultdict(list)
-    live = np.flatnonzero(is_statement & ~graph.withdrawn & ~nodes.withheld)
+    live = np.flatnonzero(graph.statements & ~graph.withdrawn & ~nodes.withheld)
     said = zip(nodes.tenant[live].tolist(), map(same_text_key, nodes.text[live].tolist()), strict=True)
     for row, earlier in zip(live.tolist(), map(earlier_with.get, said), strict=True):
         if earlier is not None:

@@ -131,8 +131,7 @@ def _gist(link: Link) -> str:
 def _current_claim(step: Step, key: str, code: str = "invalid_target") -> Node:
     claim = step.node(key, Family.CLAIM, code=code)
     if claim.is_retired:
-        state = claim.status if claim.status.is_withdrawn else "superseded"
-        raise Rejected(INVALID_STATUS, f"{quoted(claim.text)} is {state}; reinstate it first.")
+        raise Rejected(INVALID_STATUS, f"{quoted(claim.text)} is {claim.fate}; reinstate it first.")
     return claim
 
 

@@ -85,8 +85,7 @@ def mark(step: Step, key: str, payload: Paired) -> str:
         raise Rejected("already_linked", f"{pair} are already marked as contradicting.")
     for node in (first, second):
         if node.is_retired:
-            state = node.status if node.status.is_withdrawn else "superseded"
-            raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is {state}, so it contradicts nothing.")
+            raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is {node.fate}, so it contradicts nothing.")
     newer, older = (second, first) if second.learned > first.learned else (first, second)
     detection = {
         "detection_run_id": f"engramscope:{step.author}",
