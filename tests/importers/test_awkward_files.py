@@ -206,7 +206,7 @@ def test_a_type_that_nobody_gave_is_not_shown(case_file, tmp_path):
     rows = chosen_rows(workspace.rated, [], 0, Filters())
     write_export(plan_vault(workspace, workspace.rated, rows, tmp_path / "vault", ExportOptions()))
     pages = [next((tmp_path / "vault").rglob(f"{name}.md")) for name in ("Dana", "José", "Billing")]
-    types = [re.search(r"\*\* · Agent( \(.*?\))?", page.read_text("utf-8"))[1] for page in pages]
+    types = [re.search(r"\*\* · \w+( \(.*?\))?", page.read_text("utf-8"))[1] for page in pages]
     assert types == [None, " (person)", " (service)"]
 
 

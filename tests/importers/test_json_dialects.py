@@ -178,3 +178,17 @@ def test_a_bad_record_stops_all_unless_it_may_be_skipped(tmp_path, name):
     read = Read(tmp_path, content, skip_bad_records=True)
     assert "".join(entity for _, entity in read.routes("CONCERNS")) == kept
     assert words in read.skipped[-1]
+
+
+def test_a_forks_metadata_and_deletions_are_read(tmp_path):
+    about = {"createdAt": 1747000000000000, "author": {"name": "Dana"}}
+    entity = {"name": "A", "observations": ["x", {"text": "y", "deleted": True}], "metadata": about}
+    read = Read(tmp_path, json.dumps(entity))
+    assert read.node("A: x")["ingested_at"] == "2025-05-11T21:46:40Z"
+    assert [read.node(text)["status"] for text in ("A: x", "A: y")] == ["active", "retracted"]
+    assert read.node("input")["agent_id"] == "Dana"
+
+
+def test_memories_under_their_ids_are_a_list(tmp_path):
+    found = {"a": {"memory": "x", "sources": [{"title": "Log"}]}, "b": {"memory": "y", "sources": ["Log"]}}
+    assert Read(tmp_path, json.dumps(found)).routes("SOURCED_FROM") == [("x", "Log"), ("y", "Log")]

@@ -263,3 +263,23 @@ def test_a_later_table_joins_the_sources_of_an_earlier_one(case_file, tmp_path):
     assert (report.nodes, report.links) == (1, 1)
     assert "(“LOG”) is already there with other content" in report.skipped[0]
     assert report.skipped[1].endswith("other values, which were kept; it starts at “It rains”.")
+
+
+@pytest.mark.parametrize("both", ["{} / {}", "{} and {}", "{}；{}", "[{},{}]", "{{{}, {}}}", "('{}', '{}')"])
+def test_a_list_of_sources_in_another_order_is_no_further_witness(tmp_path, both):
+    read = Read(tmp_path, f'claim,source\nx,"{both.format("A", "B")}"\nx,"{both.format("B", "A")}"\ny,R & D')
+    assert read.routes("SOURCED_FROM") == [("x", "A"), ("x", "B"), ("y", "R & D")]
+
+
+@pytest.mark.parametrize("seven", ["7.0", "7.00E+00", "７"])
+def test_a_number_that_a_spreadsheet_respelled_keeps_its_links(tmp_path, seven):
+    assert Read(tmp_path, f"id,claim,contradicts\n{seven},x,\n8,y,7").routes("CONTRADICTS") == [("y", "x")]
+    graph = f"_id,_labels,content,_start,_end,_type\n{seven},:Fact,x,,,\n8,:Fact,y,,,\n,,,8,7,CONTRADICTS"
+    assert Read(tmp_path, graph).routes("CONTRADICTS") == [("y", "x")]
+
+
+def test_apocs_csv_is_a_graph_even_with_retyped_headings(tmp_path):
+    rows = "\n0,:Fact:Memory,x,c1,,,,,\n1,:Memory:Source,,s1,Log,web,,,\n,,,,,,0,1,SOURCED_FROM"
+    clean = Read(tmp_path, "_id,_labels,content,id,ref,type,_start,_end,_type" + rows)
+    assert Read(tmp_path, "Id,Labels,Content,Id,Ref,Type,Start,End,Type" + rows).graph == clean.graph
+    assert Read(tmp_path, "id,labels,claim\n1,urgent,x").node("x")["column_labels"] == "urgent"

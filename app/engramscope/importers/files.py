@@ -54,7 +54,7 @@ def open_file(path: Path, reading: Reading, progress: Progress) -> Iterator[Shee
             return
         else:
             sheet = TextSheet(text, reading)
-        yield apoc_csv.read_export(sheet, reading) if apoc_csv.is_export(sheet.header) else sheet
+        yield apoc_csv.read_export(sheet, reading) if apoc_csv.is_export(sheet) else sheet
 
 
 def name_of(path: Path) -> str:

@@ -6,6 +6,7 @@ a stored format: it must never change.
 
 import hashlib
 import json
+import re
 import unicodedata
 from collections.abc import Set
 
@@ -13,6 +14,14 @@ from collections.abc import Set
 def comparable(text: str) -> str:
     """Without the differences that nobody can see."""
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def plain_number(cell: str) -> str:
+    """A whole number as it was before a spreadsheet made it `7.0` or `7.00E+00`. Any other text stays."""
+    text = unicodedata.normalize("NFKC", cell).replace(",", ".")
+    if re.fullmatch(r"\d{1,15}(\.0{1,2}|(\.\d+)?[eE]\+\d\d?)?", text) and float(text).is_integer():
+        return str(int(float(text)))
+    return cell
 
 
 def minted_id(prefix: str, *parts: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from engramscope.importers.file_sources import Telling, file_sourcing
 from engramscope.importers.ids import comparable, minted_id
 from engramscope.importers.json_stream import JsonRecord
-from engramscope.importers.properties import Malformed, read_text
+from engramscope.importers.properties import Malformed, named, read_text
 from engramscope.importers.reading import Reading, some_of
 from engramscope.importers.table.columns import AUTHOR_SPELLINGS, TIME_SPELLINGS, folded
 from engramscope.importers.table.dates import read_date
@@ -27,6 +27,7 @@ _SPELLINGS = {
     "time": TIME_SPELLINGS,
     "author": AUTHOR_SPELLINGS,
     "successor": ("supersededby",),
+    "deleted": ("deleted", "isdeleted", "deletedat"),
 }
 _SORTS = ("entity", "relation", "observation")
 _MEMBERS = {"entities": "entity", **dict.fromkeys(("relations", "relationships", "edges"), "relation")}
@@ -131,7 +132,11 @@ class _Memory:
 
     def _stated(self, fields: _Fields) -> tuple[Typed | None, str]:
         """When and by whom."""
-        given, author = fields.take("time"), fields.take("author")
+        given, author = fields.take("time"), named(fields.take("author"))
+        if isinstance(fields.unused.get("metadata"), dict):
+            inner = _Fields(fields.unused.pop("metadata"))
+            given, author = given or inner.take("time"), author or named(inner.take("author"))
+            self._leave_out(inner)
         times = {when.time for when in read_date(str(given)).by_order.values()} if given else set()
         if given and len(times) != 1:
             where = f"{quoted(encodable(str(given)))} in {self._reading.name}"
@@ -160,12 +165,16 @@ class _Memory:
             except Malformed as error:
                 self._reading.bad_record(record.place, error, "The observation")
                 continue
-            ended = self._reading.stamp if own.take("successor") else None
+            state: dict[str, Value | None] = {}
+            if own.take("successor"):
+                state["superseded_at"] = self._reading.stamp
+            if own.take("deleted") not in (None, False, "", "false"):
+                state["status"] = "retracted"
             self._leave_out(own)
             if text:
                 # An observation has no subject of its own: "Speaks Spanish".
                 stated = own_time or time, own_author or author
-                yield from self._claim(f"{name}: {text}", [name, text], [key], stated, superseded_at=ended)
+                yield from self._claim(f"{name}: {text}", [name, text], [key], stated, **state)
 
     def relations(self) -> Iterator[Node | Link]:
         missing: dict[str, None] = {}

@@ -60,6 +60,13 @@ def read_text(found: object, what: str) -> str:
     return found
 
 
+def named(found: Any) -> Any:
+    """An object that stands for a person or a source, by its name. Anything else stays."""
+    if not isinstance(found, dict):
+        return found
+    return next(filter(None, map(found.get, ("name", "title", "url", "ref", "id"))), found)
+
+
 def _list(name: str, found: list[Any]) -> list[Any]:
     if list in map(type, found):
         raise Malformed(f"`{name}` is a mixed or nested list, which a property cannot hold")

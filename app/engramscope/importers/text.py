@@ -6,7 +6,7 @@ import math
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +15,7 @@ from charset_normalizer import from_bytes
 from engramscope.importers import limits
 from engramscope.importers.reading import NeedsChoice, Reading
 from engramscope.memory.errors import UserError
-from engramscope.memory.progress import Progress
+from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import quoted
 
 _CHUNK = 1 << 18
@@ -130,7 +130,7 @@ def _encoding_of(sample: bytes, chosen: str | None) -> str:
     # The sample may end inside a character.
     if b"\0" not in sample and not (whole := sample.rstrip(bytes(range(128, 256)))).isascii():
         sample = whole
-    # The library's own ranking takes short texts with many accents for UTF-16, or refuses them.
+    # The library's own ranking takes some short UTF-8 for Windows-1252, and can get the byte order wrong.
     fits = from_bytes(sample, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
     best = max(fits, key=lambda fit: _plain_share(str(fit)[:4096]), default=None)
     return codecs.lookup(best.encoding if best else "utf_8").name
@@ -165,13 +165,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode_text(content: bytes, name: str) -> str:
-    is_utf16 = content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    try:
-        return content.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeError:
-        raise UserError(
-            f"{name} is not UTF-8 or UTF-16 text; if it is the right file, save it as UTF-8."
-        ) from None
+    """For where there is no report in which to name another encoding, so only Unicode will do."""
+    with suppress(NeedsChoice):
+        text = "".join(TextFile(io.BytesIO(content), reading := Reading(name), silent).chunks())
+        if not reading.warnings:
+            return text
+    raise UserError(f"{name} is not UTF-8 or UTF-16 text; if it is the right file, save it as UTF-8.")
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """Joins a table's statements into claims, sources, entities and contradictions."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from engramscope.corrections.automatic import with_closing
 from engramscope.importers.file_sources import Telling, file_sourcing
-from engramscope.importers.ids import comparable, minted_id
+from engramscope.importers.ids import comparable, minted_id, plain_number
 from engramscope.importers.reading import Reading, some_of
 from engramscope.importers.table.name_lists import spelled_list
 from engramscope.importers.table.sheet import Sheet
@@ -242,7 +244,16 @@ class _Table:
 
     def _line_of(self, reference: str) -> int | None:
         text = self._by_id[reference][0] if reference in self._by_id else comparable(reference)
+        if text not in self._claims and len(alike := self._by_number[plain_number(reference)]) == 1:
+            (text,) = alike
         return self._claims[text][0].line if text in self._claims else None
+
+    @cached_property
+    def _by_number(self) -> defaultdict[str, set[str]]:
+        found = defaultdict(set)
+        for key, (text, _) in self._by_id.items():
+            found[plain_number(key)].add(text)
+        return found
 
     def _skip(self, row: Statement, cause: str) -> None:
         self._reading.skipped.append(

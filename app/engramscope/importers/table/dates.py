@@ -105,8 +105,8 @@ def _counted(text: str) -> Readings | None:
         moment = _SPREADSHEET_DAY_ZERO + timedelta(seconds=round(days * 86400))
         when = When(time_value(moment), "day" if days.is_integer() else "exact")
         return Readings(dict.fromkeys(ORDERS, when), "as a spreadsheet's count of days from 1900")
-    if re.fullmatch(r"1[0-9]{9}([0-9]{3}|\.[0-9]+)?", text):
-        seconds = float(text) / (1000 if float(text) > 1e12 else 1)
+    if re.fullmatch(r"1[0-9]{9}(([0-9]{3}){1,3}|\.[0-9]+)?", text):
+        seconds = float(f"{text[:10]}.{text[10:].lstrip('.')}")
         when = When(time_value(datetime.fromtimestamp(seconds, UTC)), "exact")
         return Readings(dict.fromkeys(ORDERS, when), "as Unix time")
     return None

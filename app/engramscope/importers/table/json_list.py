@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from engramscope.importers import limits
 from engramscope.importers.json_stream import JsonRecord
-from engramscope.importers.properties import TOO_DEEP, Malformed, read_text
+from engramscope.importers.properties import TOO_DEEP, Malformed, named, read_text
 from engramscope.importers.reading import Reading, UnknownFormat
+from engramscope.importers.table.columns import is_claim_heading
 from engramscope.importers.table.sheet import HeldSheet, Row, too_many_columns
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
@@ -18,7 +20,7 @@ def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: 
     places: dict[str, int] = {}
     rows: list[Row] = []
     size, is_list = 0, False
-    for record in records:
+    for record in chain.from_iterable(map(_unkeyed, records)):
         if record.member in ("entities", "relations") or (record.member and not record.is_listed):
             reading.leave_out(record.member)
         elif not record.is_marker:
@@ -44,6 +46,14 @@ def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: 
     return sheet
 
 
+def _unkeyed(record: JsonRecord) -> list[JsonRecord]:
+    """An object that holds each memory under its id is a list of them."""
+    found = record.value if isinstance(record.value, dict) and not record.is_listed else {}
+    if found and all(isinstance(each, dict) and any(map(is_claim_heading, each)) for each in found.values()):
+        return [record._replace(member="", value={"key": key, **each}) for key, each in found.items()]
+    return [record]
+
+
 def _cells(found: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
     if prefix.count(".") > limits.NESTING:
         raise Malformed(TOO_DEEP)
@@ -61,6 +71,5 @@ def _cells(found: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
 
 def _spelled(value: Any) -> str:
     if isinstance(value, list):
-        named = (item.get("name", item) if isinstance(item, dict) else item for item in value)
-        value = [str(item) if isinstance(item, int) else item for item in named]
+        value = [str(item) if isinstance(item, int) else item for item in map(named, value)]
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from engramscope.importers.reading import Reading
@@ -10,7 +10,9 @@ from engramscope.memory.wording import encodable, quoted
 
 LIST_MARKS = re.compile(r"[;|\n]")
 COMMAS = re.compile(r",(?!\s*(?:inc|ltd|llc|llp|plc|co|corp|jr|sr|s\.a)\b\.?\s*(?:,|$))", re.IGNORECASE)
-_PYTHON_LIST = re.compile(r"\[\s*(?:'[^']*'\s*,?\s*)++\]")
+_PYTHON_LIST = re.compile(r"[\[({]\s*(?:'[^']*'\s*,?\s*)++[\])}]")
+_BARE_LIST = re.compile(r'\[[^\[\]{}"\';|]+\]|\{[^\[\]{}"\';|]+\}')
+_JOINERS = re.compile(r"[，、；｜]|\s(?:[/&+]|and)\s", re.IGNORECASE)
 # A mark separates nothing inside brackets or quotation marks, in "&amp;", or in an address's ";page=2".
 _SOURCE = re.compile(r'(?:[^;|\n(\[“"&]+|\([^()]*\)|\[[^\[\]]*\]|“[^“”]*”|"[^"]*"|&\w+;|;(?=\w+=)|[^;|\n])++')
 
@@ -30,36 +32,48 @@ def names_in(cell: str, marks: re.Pattern[str] = LIST_MARKS) -> list[str]:
     return [name for part in (marks.split(cell) if items is None else items) if (name := part.strip())]
 
 
+def bare_lists(cells: Collection[str]) -> dict[str, list[str]]:
+    """The cells that are lists as Neo4j Browser or PostgreSQL writes them, if a comma in one shows that."""
+    inside = {cell: cell[1:-1] for cell in cells if _BARE_LIST.fullmatch(cell)}
+    if not any("," in each for each in inside.values()):
+        return {}
+    return {cell: names_in(each, COMMAS) for cell, each in inside.items()}
+
+
 def split_sources(cells: Collection[str], reading: Reading) -> dict[str, list[str]]:
     """The sources in each cell of a column.
 
-    Titles often hold a comma, so one separates only where the rest of the column shows that it does.
+    Titles often hold a comma or an "and", so one separates only where the rest of the column shows it to.
     """
-    split = {cell: _by_marks(cell) for cell in cells}
-    pieces = {
-        name: names_in(name, COMMAS) for cell in cells if spelled_list(cell) is None for name in split[cell]
-    }
-    orders: dict[frozenset[str], set[tuple[str, ...]]] = {}
-    for parts in pieces.values():
-        lowered = tuple(part.casefold() for part in parts)
-        orders.setdefault(frozenset(lowered), set()).add(lowered)
-    sure = {name for names, found in orders.items() if len(names) == 1 or len(found) > 1 for name in names}
-    doubtful = []
-    for cell in (cell for cell in cells if spelled_list(cell) is None):
-        names = []
-        for name in split[cell]:
-            known = [part.casefold() in sure or bool(re.match(r"https?://", part)) for part in pieces[name]]
-            is_list = len(known) > 1 and all(known)
-            names += pieces[name] if is_list else [name]
-            if len(known) > 1 and not is_list and any(part.casefold() in sure for part in pieces[name]):
-                doubtful.append(name)
-        split[cell] = names
+    split = {cell: _by_marks(cell) for cell in cells} | bare_lists(cells)
+    loose, doubtful = [cell for cell in cells if spelled_list(cell) is None], []
+    for marks in (COMMAS, _JOINERS):
+        pieces = {name: names_in(name, marks) for cell in loose for name in split[cell]}
+        sure = _sure_names(pieces.values())
+        for name, parts in pieces.items():
+            if len(parts) < 2 or not all(
+                part.casefold() in sure or re.match(r"https?://", part) for part in parts
+            ):
+                pieces[name] = [name]
+                if len(parts) > 1 and any(part.casefold() in sure for part in parts):
+                    doubtful.append(name)
+        for cell in loose:
+            split[cell] = [part for name in split[cell] for part in pieces[name]]
     if doubtful:
         reading.warnings.append(
             f"Sources in {reading.name} such as {quoted(doubtful[0])} were read as one; "
             "to name several, put semicolons between them."
         )
     return split
+
+
+def _sure_names(lists: Iterable[list[str]]) -> set[str]:
+    """Those that stand alone somewhere, or with the same others in another order."""
+    orders: dict[frozenset[str], set[tuple[str, ...]]] = {}
+    for parts in lists:
+        lowered = tuple(part.casefold() for part in parts)
+        orders.setdefault(frozenset(lowered), set()).add(lowered)
+    return {name for names, found in orders.items() if len(names) == 1 or len(found) > 1 for name in names}
 
 
 def _by_marks(cell: str) -> list[str]:

@@ -12,7 +12,14 @@ from engramscope.importers.reading import BadRecord, NeedsChoice, Reading, some_
 from engramscope.importers.table.columns import EXPORT_FIELDS, FIELDS, folded
 from engramscope.importers.table.dates import When, read_date, settle_dates
 from engramscope.importers.table.grades import Grades, read_grades
-from engramscope.importers.table.name_lists import COMMAS, LIST_MARKS, names_in, spelled_list, split_sources
+from engramscope.importers.table.name_lists import (
+    COMMAS,
+    LIST_MARKS,
+    bare_lists,
+    names_in,
+    spelled_list,
+    split_sources,
+)
 from engramscope.importers.table.sheet import Row, Sheet
 from engramscope.memory.cells import unguarded
 from engramscope.memory.errors import UserError
@@ -153,6 +160,7 @@ class _Survey:
                 f"{sheet.name} has {counted(len(short), 'row')} with fewer cells than headings, first on "
                 f"{sheet.at(short[0])}; the missing cells were read as empty."
             )
+        self._entity_lists = {} if self._is_export else bare_lists(entities)
         self._entity_marks = self._marks_between([cell for cell in entities if spelled_list(cell) is None])
         self._sources = {} if self._is_export else self._split(list(sources))
         self._dates = settle_dates(dates, reading)
@@ -238,7 +246,7 @@ class _Survey:
             self._attributions(cells),
             kind,
             self._dates.get(cells["date"]),
-            names_in(cells["entities"], self._entity_marks),
+            self._entity_lists.get(cells["entities"]) or names_in(cells["entities"], self._entity_marks),
             cells["id"],
             cells["contradicts"],
             status,
