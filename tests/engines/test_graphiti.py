@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from engramscope.analysis.origins import origins
@@ -261,3 +263,42 @@ def test_the_preview_says_when_nothing_reaches_the_agent(workspace):
         in workspace.preview([request("annotate", PLATINUM_ID, note="Hm")]).warning
     )
     assert "as current again" in workspace.preview([request("reinstate", key_of(workspace, "Tarn"))]).warning
+
+
+def test_one_tenant_cannot_grade_an_origin_that_another_shares(case_file):
+    both = opened(case_file, "Graphiti")
+    ops, lab = case_file.open(tenant="ops"), case_file.open(tenant="lab")
+    entry = do(ops, "rate_origin", "agent:finance wiki", reliability="B")
+    assert [each.journal().entries for each in (ops, lab)] == [[entry], []]
+    engine_sets(both, {"name": "note 3"}, group_id="lab", source_description="asset register")
+    assert "Another tenant" in refusal(ops, "rate_origin", "agent:asset register", reliability="A").message
+    do(both, "rate_origin", "agent:asset register", reliability="A")
+    with pytest.raises(UserError, match="Another tenant"):
+        undo(lab)
+
+
+def test_a_fact_is_followed_into_names_attributes_broken_lines_and_json(memory):
+    workspace, fact = opened(memory, "Graphiti"), 'Zoë says "go live".'
+    engine_sets(workspace, {"uuid": PLATINUM_ID}, fact=fact)
+    engine_sets(workspace, {"name": "note 1"}, content='Hello. Zoë says\n"go live". Bye.')
+    engine_sets(workspace, {"name": "note 2"}, content=json.dumps({"said": fact}))
+    engine_sets(workspace, {"name": "note 4"}, content=fact, name=fact)
+    engine_sets(workspace, LEDGER, bio=f"Old. {fact}", auditor="Vexmoor Audit", size="large")
+    before, episode = native_state(workspace), native(workspace, name=fact)["uuid"]
+    preview = withholding(workspace)
+    titles = {each.title for each in preview.changeset.forecast.leftovers}
+    assert {"Episode “note 2”", "Attribute “auditor” of “LedgerOne”"} <= titles
+    assert not any("size" in title for title in titles)
+    commit(workspace, preview)
+    assert native(workspace, name="note 1")["content"] == "Hello. Bye."
+    assert native(workspace, **LEDGER)["bio"] == "Old."
+    assert native(workspace, name=fact) is None
+    undo(workspace)
+    do(workspace, "retract", episode, withhold=True)
+    undo(workspace)
+    do(workspace, "retract", PLATINUM_ID, withhold=True)
+    first, second = native(workspace, name="PostRelay")["uuid"], native(workspace, **LEDGER)["uuid"]
+    do(workspace, "merge_entities", first, merge_with=second)
+    undo(workspace)
+    undo(workspace)
+    assert native_state(workspace) == before

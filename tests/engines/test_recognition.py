@@ -60,7 +60,7 @@ def test_another_engines_graph_is_named_and_neither_read_nor_written(memory, nam
 
 
 def test_nothing_is_written_into_a_database_that_is_not_understood(neo4j):
-    neo4j.server.run("CREATE (:Movie {title: 'Up'})")
+    neo4j.server.run("CREATE (:Movie {title: 'Up'}), (:Movie), (:Memory {id: '1', text: 'Seen twice'})")
     before = neo4j.dump()
     with pytest.raises(UserError, match="does not know, mostly labelled Movie"):
         neo4j.fill(DEMO)

@@ -32,6 +32,9 @@ class _StoreSample:
     def links(self, label: str, *names: str) -> list[Properties]:
         return [link.properties for link in self._reader.select_links(Selection(label, names, most=_SAMPLE))]
 
+    def labels(self, label: str) -> list[frozenset[str]]:
+        return [node.labels for node in self._reader.select_nodes(Selection(label, most=_SAMPLE))]
+
 
 def recognise(native: Reader) -> Engine | None:
     sample = _StoreSample(native)

@@ -35,6 +35,9 @@ class Sample(Protocol):
 
     def links(self, label: str, *names: str) -> list[Properties]: ...
 
+    def labels(self, label: str) -> list[frozenset[str]]:
+        """All the labels of those nodes."""
+
 
 class Engine(ABC):
     name: str
@@ -202,6 +205,8 @@ _DECISIONS = (
 class ProjectedEngine(Engine):
     shapes: tuple[Shape, ...]
     entity: Shape
+    has_attributes = False
+    """Whether an entity's further properties are filled by a model, and reach the agent."""
     key_name: str
     """The property that identifies a native node."""
     is_keyed = True

@@ -28,7 +28,7 @@ class Selection:
     listing: tuple[str, Collection[str]] | None = None
     """A list property, and the values of which it holds at least one."""
     containing: tuple[str, Collection[str]] | None = None
-    """A text property, and the lower-case texts of which it contains at least one."""
+    """A text property, and lower-case texts. It contains every word of at least one of them."""
     words: tuple[Sequence[str], Sequence[str]] | None = None
     """Text properties, and the folded words that they hold between them."""
     newest: str = ""
@@ -50,7 +50,7 @@ class Selection:
             return False
         if self.containing:
             text = as_text(get(self.containing[0])).lower()
-            if not any(part in text for part in self.containing[1]):
+            if not any(all(word in text for word in part.split()) for part in self.containing[1]):
                 return False
         if self.words:
             text = fold("\n".join(as_text(get(name)) for name in self.words[0]))

@@ -5,7 +5,7 @@ from engramscope.corrections.preview import Preview
 from engramscope.engines.engramcp import oddities
 from engramscope.engines.protocol import Engine, Sample
 from engramscope.memory.records import Link, Node
-from engramscope.memory.vocabulary import MEMORY_LABEL
+from engramscope.memory.vocabulary import MEMORY_LABEL, Kind
 from engramscope.memory.wording import counted
 
 
@@ -19,7 +19,10 @@ class EngraMcp(Engine):
 
     def recognises(self, sample: Sample) -> bool:
         # The first release imported memories in among mcp-neo4j-memory's nodes, which share this label.
-        return any(sample.nodes(MEMORY_LABEL, "id")) or any(sample.links("SOURCED_FROM", "credibility"))
+        has_kinds = any(Kind.of(labels) is not Kind.UNKNOWN for labels in sample.labels(MEMORY_LABEL))
+        return (has_kinds and any(sample.nodes(MEMORY_LABEL, "id"))) or any(
+            sample.links("SOURCED_FROM", "credibility")
+        )
 
     def why_not(self, action: str) -> str:
         return "EngraMCP keeps no summaries or episodes to rewrite." if action == "rewrite_passage" else ""

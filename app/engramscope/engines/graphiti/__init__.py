@@ -62,6 +62,7 @@ class Graphiti(ProjectedEngine):
     indexes = frozenset({"edge_name_and_fact"})
     shapes = (ENTITY, EPISODE, FACT, COMMUNITY, SAGA)
     entity = ENTITY
+    has_attributes = True
     key_name = "uuid"
     tenant_name = "group_id"
     validity = ("invalid_at", "expired_at")
@@ -147,6 +148,7 @@ class Graphiti(ProjectedEngine):
         name = quoted(record.text("name"), 40)
         if record.shape is EPISODE:
             yield Place(record, "content", f"Episode {name}", is_testimony=True)
+            yield Place(record, "name", "Name of an episode", is_testimony=True, is_remote=True)
         elif record.shape is ENTITY:
             yield Place(record, "summary", f"Summary of {name}")
         elif record.shape is not FACT:
@@ -174,7 +176,8 @@ class Graphiti(ProjectedEngine):
         near = lookup.at(FACT, {fact.ends[0].key for fact in claims})
         for fact in claims:
             for other in near[fact.ends[0].key]:
-                if other.ends == fact.ends and other.text("name") == fact.text("name"):
+                is_alike = other.ends == fact.ends and other.text("name") == fact.text("name")
+                if is_alike or other.text("fact") == fact.text("fact"):
                     yield other
 
 

@@ -30,7 +30,7 @@ def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
     if record is None:
         return []
     if record.shape.kind in (Kind.AGENT, Kind.SOURCE):
-        places, sentences = list(view.engine.own_places(record)), []
+        places, sentences = [each for each in view.engine.own_places(record) if not each.is_remote], []
         repeats.read(places)
     else:
         every = repeats.places_of([record])[key].values()

@@ -6,7 +6,7 @@ from those. So any amendment can be lifted, in any order, and the engine's later
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -124,7 +124,7 @@ def _field(name: str) -> re.Pattern[str]:
 
 def _standing(sentence: str) -> re.Pattern[str]:
     """The sentence as a whole one. Cutting it out of a longer sentence could turn that one's meaning."""
-    words = re.escape(sentence.strip().rstrip(_CLOSING)) or "(?!)"
+    words = r"\s+".join(map(re.escape, sentence.rstrip(_CLOSING).split())) or "(?!)"
     return re.compile(_SENTENCE_START + words + _SENTENCE_END, re.IGNORECASE)
 
 
@@ -135,6 +135,19 @@ def stands_in(text: str, sentence: str) -> bool:
 def core_of(sentence: str) -> str:
     """What to look for in a text's lower case."""
     return sentence.strip().rstrip(_CLOSING).lower()
+
+
+def spellings(sentence: str) -> set[str]:
+    """Its core as it stands in prose and, escaped, in JSON."""
+    plain = " ".join(sentence.rstrip(_CLOSING).split())
+    escaped = (json.dumps(plain, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
+    return {each.lower() for each in (plain, *escaped) if each}
+
+
+def quotes(text: str, sought: Iterable[str]) -> bool:
+    """Whether one of these spellings is in the text, however its lines are broken."""
+    flat = " ".join(text.lower().split())
+    return any(each in flat for each in sought)
 
 
 def _cut(text: str, sentence: str) -> str:

@@ -320,7 +320,7 @@ class Placing:
     def _place_passages(self) -> None:
         repeats = self._repeats
         for key in self._revived:
-            repeats.read(self._engine.own_places(self._view.parked[key]))
+            repeats.read_amended(self._view.parked[key])
         for name, passage in repeats.passages.items():
             holder, kept = repeats.holders.get(name), repeats.records.get(name)
             if not kept and not passage.is_ours:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 from engramscope.corrections.actions.passages import Rewrite
@@ -11,8 +12,9 @@ from engramscope.corrections.requests import Rejected
 from engramscope.engines.projection.passages import (
     Amendment,
     Passage,
-    core_of,
+    quotes,
     sentences_in,
+    spellings,
     stands_in,
     text_in,
 )
@@ -64,7 +66,8 @@ class Repeats:
         self, claims: Sequence[Record], withheld: Sequence[Record] = ()
     ) -> Mapping[str, dict[str, Place]]:
         """Read the passages of these claims. For the withheld ones, also any other that has their words."""
-        for claim, place in (*self._engine.places(claims, self._view), *self._quoting(withheld)):
+        usual = self._engine.places(claims, self._view)
+        for claim, place in (*usual, *self._quoting(withheld), *self._attributes(withheld)):
             known = self._places[claim.key].get(place.id)
             if known is None or known.is_remote:
                 self._places[claim.key][place.id] = place
@@ -72,21 +75,46 @@ class Repeats:
         return self._places
 
     def _quoting(self, claims: Sequence[Record]) -> Iterator[tuple[Record, Place]]:
-        cores = [
-            (claim, core) for claim in claims for s in self._engine.sentences(claim) if (core := core_of(s))
-        ]
+        cores = [(claim, spellings(s)) for claim in claims for s in self._engine.sentences(claim)]
         if len(cores) > MOST_SOUGHT_EVERYWHERE:
             self.is_thorough = False
             return
         for shape in self._engine.shapes if cores else ():
             for name in {place.name for place in self._engine.own_places(Record(shape, "", None, "", {}))}:
-                sought = Selection(containing=(name, {core for _, core in cores}))
+                sought = Selection(containing=(name, {each for _, core in cores for each in core}))
                 for holder in self._view.select(shape, sought):
                     place = next(each for each in self._engine.own_places(holder) if each.name == name)
-                    text, tenant = holder.text(name).lower(), self._engine.tenant_name
+                    text, tenant = holder.text(name), self._engine.tenant_name
                     for claim, core in cores:
-                        if core in text and claim.text(tenant) == holder.text(tenant):
+                        if claim.text(tenant) == holder.text(tenant) and quotes(text, core):
                             yield claim, place._replace(is_remote=True)
+
+    def _attributes(self, claims: Sequence[Record]) -> Iterator[tuple[Record, Place]]:
+        """The attributes of a claim's entities that name its other entity, or have its words."""
+        if not (claims and self._engine.has_attributes):
+            return
+        entities = self._view.by_key({end.key for claim in claims for end in claim.ends})
+        nodes = self._view.native.nodes({each.handle for each in entities.values() if each.handle})
+        texts: dict[str | None, dict[str, str]] = {
+            node.handle: {name: text for name, text in node.properties.items() if isinstance(text, str)}
+            for node in nodes
+        }
+        for claim in claims:
+            for end, other in permutations(claim.ends, 2):
+                if not (holder := entities.get(end.key)):
+                    continue
+                usual = {*holder.shape.names, *(place.name for place in self._engine.own_places(holder))}
+                for name, text in texts.get(holder.handle, {}).items():
+                    place = Place(holder, name, f"Attribute {quoted(name)} of {quoted(end.name, 40)}")
+                    if name not in usual and (fold(other.name) in fold(text) or self._quotes(text, claim)):
+                        yield claim, place
+
+    def _quotes(self, text: str, claim: Record) -> bool:
+        return quotes(text, (each for s in self._engine.sentences(claim) for each in spellings(s)))
+
+    def read_amended(self, holder: Record) -> None:
+        kept = (each for each in self._kept.values() if each.holder == holder.key)
+        self.read(Place(holder, each.name, "", each.json_field) for each in kept)
 
     def read(self, places: Iterable[Place]) -> None:
         unread = {place.id: place for place in places if place.id not in self.passages}
@@ -197,9 +225,7 @@ class Repeats:
         for claim, place in candidates:
             text, passage = texts[place.id], self.passages[place.id]
             prose = [sentence for sentence in sentences[place.id] if sentence not in explained]
-            is_quoted = any(
-                core and core in text.lower() for core in map(core_of, self._engine.sentences(claim))
-            )
+            is_quoted = self._quotes(text, claim)
             is_rewritten = any(each.kind == "rewrite" for each in passage.amendments)
             is_open = is_quoted or (_names_entities(claim, prose) if place.is_remote else bool(prose))
             if is_open or is_rewritten:
@@ -225,8 +251,7 @@ class Repeats:
 
     def _claimed(self, sentences: set[str]) -> set[str]:
         """Those that are the very words of a claim."""
-        spellings = {s: s for s in sentences} | {s.rstrip("."): s for s in sentences}
-        sought = {prefix + spelling for spelling in spellings for prefix in ("", *PREFIXES)}
+        sought = {mark + each for s in sentences for each in (s, s.rstrip(".")) for mark in ("", *PREFIXES)}
         found = set()
         for shape in self._engine.shapes:
             if shape.quoted:

@@ -21,11 +21,12 @@ from engramscope.engines.projection.repeats import Repeats, Wish
 from engramscope.engines.projection.shadows import SHADOW, Shadow, as_row
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import CONTESTED, OUTDATED, RETRACTED, Decision, End, Record
-from engramscope.memory.own_records import RECORD_KEY_PREFIX
+from engramscope.memory.origin_keys import origin_keys
+from engramscope.memory.own_records import ORIGIN_GRADE, RECORD_KEY_PREFIX, record_key
 from engramscope.memory.records import Link, Node, updated
 from engramscope.memory.times import epoch, now
 from engramscope.memory.values import Typed, Value, as_list, as_text, same
-from engramscope.memory.vocabulary import Family, LinkType, Status
+from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
 from engramscope.memory.wording import counted, listed
 
 
@@ -98,13 +99,34 @@ class Translation:
 
     def _tenants(self, changes: Changes) -> list[str]:
         name = self._engine.tenant_name
-        records = self._view.by_key([key for key in changes.keys if not key.startswith(RECORD_KEY_PREFIX)])
+        own = [c.after or c.before or {} for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)]
+        keys = [*changes.keys, *(str(key) for each in own for key in as_list(each.get("ids")))]
+        records = self._view.by_key([key for key in keys if not key.startswith(RECORD_KEY_PREFIX)])
         tenants = {key: record.text(name) for key, record in records.items()} if name else {}
         pairs = [(link.start, link.end) for link in changes.links if link.before is None]
         pairs += self._merges(Family.ENTITY).items()
         if any(tenants.get(first) != tenants.get(second) for first, second in pairs):
             raise Rejected("invalid_target", "These belong to different tenants; name nodes of one tenant.")
-        return sorted(set(tenants.values()))
+        if self._view.tenant is None:
+            return sorted(set(tenants.values()))
+        self._check_origins(changes.keys)
+        return [self._view.tenant]
+
+    def _check_origins(self, keys: Sequence[str]) -> None:
+        """A grade holds in the whole database, so one tenant must not change one that another relies on."""
+        prefix, engine = record_key(ORIGIN_GRADE, ""), self._engine
+        if not (graded := {key.removeprefix(prefix) for key in keys if key.startswith(prefix)}):
+            return
+        whole = NativeView(self._view.native, engine, None)
+        for record in (r for shape in engine.shapes if shape.kind is Kind.SOURCE for r in whole.scan(shape)):
+            if record.text(engine.tenant_name) != self._view.tenant:
+                source = self._reader.uncorrected(record)
+                if graded & {*origin_keys("", as_text(source.properties.get("agent_id")), source.text)}:
+                    raise Rejected(
+                        "invalid_target",
+                        "Another tenant has sources of this origin, and its grade holds for them too; "
+                        "grade it with no tenant chosen, or grade this tenant's sources.",
+                    )
 
     def _merges(self, family: Family) -> dict[str, str]:
         """The survivor of each node that the step merges away."""

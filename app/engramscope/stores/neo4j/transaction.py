@@ -118,7 +118,8 @@ def _selecting(selection: Selection, *, of_links: bool) -> tuple[str, dict[str, 
         (
             "parts",
             selection.containing,
-            "any(part IN $parts WHERE toLower(toStringOrNull(n.{})) CONTAINS part)",
+            "any(text IN [toLower(toStringOrNull(n.{}))] WHERE "
+            "any(part IN $parts WHERE all(word IN split(part, ' ') WHERE text CONTAINS word)))",
         ),
     ):
         if condition:
