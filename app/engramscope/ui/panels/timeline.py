@@ -8,7 +8,6 @@ from PySide6.QtCore import QDateTime, QEvent, QSignalBlocker, Qt, QTimeZone
 from PySide6.QtWidgets import QDateTimeEdit, QFrame
 
 from engramscope.analysis.filters import times
-from engramscope.memory.vocabulary import Family
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.theme import faded, theme
 from engramscope.ui.widgets.basics import button, column, label, named, row, set_role
@@ -85,7 +84,7 @@ class Timeline(QFrame):
         if not self.isVisible():
             return
         state, filters, colours = self._state, self._state.filters, theme()
-        statements = state.graph.is_a(Family.CLAIM) | state.graph.is_a(Family.DERIVED)
+        statements = state.graph.statements
         when = times(state.graph, filters.time).clip(_EARLIEST, _LATEST)
         dated = statements & ~np.isnan(when)
         first, last = (when[dated].min() - 30, when[dated].max() + 30) if dated.any() else (0, 1)

@@ -42,7 +42,7 @@ class TableColumn:
     def varies(self, rated: RatedGraph) -> bool:
         """Among the claims, since sources and entities leave most cells empty whatever the memory."""
         graph = rated.graph
-        rows = np.flatnonzero(graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED))
+        rows = np.flatnonzero(graph.statements)
         if self is RATING or len(rows) < 2:
             rows = np.arange(len(graph))
         if self.values:

@@ -268,7 +268,7 @@ def _dealt_with(
 def _correction(redaction: Redaction, journal: Journal, entry: Entry, changes: Changes) -> Correction:
     effects = sorted(_effects(redaction, changes), key=lambda each: each.standing != "kept")
     summary = redaction.remark(entry.summary)
-    # A summary does not say that the text was withheld too.
+    # They would only repeat the summary. A comma in a standing adds something, such as "withheld".
     if len(effects) <= 2 and all(each.text in summary and "," not in each.standing for each in effects):
         effects = []
     return Correction(
@@ -331,7 +331,7 @@ def _fate(change: NodeChange) -> str:
 
 def _recall(workspace: Workspace, redaction: Redaction) -> Recall:
     graph = redaction.rated.graph
-    statements = graph.is_a(Family.CLAIM) | graph.is_a(Family.DERIVED)
+    statements = graph.statements
     told = statements & ~graph.nodes.withheld
     fallen = sorted(
         np.flatnonzero(told & graph.retired).tolist(),
