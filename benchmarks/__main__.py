@@ -1,5 +1,6 @@
-"""Runs the named benchmarks, or all, and prints the table of docs/performance.md."""
+"""Runs the named benchmarks, or all, and prints each figure beside its target."""
 
+import gc
 import os
 import shutil
 import sys
@@ -81,6 +82,7 @@ def main(names: list[str]) -> None:
     if unknown := set(names) - BENCHMARKS.keys():
         sys.exit(f"There is no benchmark {min(unknown)}; choose from {', '.join(BENCHMARKS)}.")
     KEPT.mkdir(parents=True, exist_ok=True)
+    gc.set_threshold(100_000, 50, 100)  # As every command does.
     QApplication([])
     print("| At 100,000 nodes unless stated | Measured | Target | |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as home:

@@ -62,6 +62,8 @@ def same(first: object, second: object) -> bool:
         return first == second
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(map(same, first.values(), map(second.get, first)))
+    if isinstance(first, list) and set(map(type, first)) == {str}:
+        return first == second
     return encode(first) == encode(second)
 
 
