@@ -64,8 +64,8 @@ def figures(server: Neo4jServer, claims: int) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as released:
         archive = subprocess.check_output(["git", "archive", FIRST_RELEASE, "app", "resources"], cwd=_PROJECT)
         subprocess.run(["tar", "-x"], input=archive, cwd=released, check=True)
-        # The versions take turns, so that neither has the warmer server.
-        rounds = [(*seconds(_PROJECT), *seconds(Path(released))) for _ in range(ROUNDS)]
+        # A new server gets faster for a while, so the versions take turns and the first round is dropped.
+        rounds = [(*seconds(_PROJECT), *seconds(Path(released))) for _ in range(ROUNDS + 1)][1:]
     retract, undo, old_retract, old_undo = map(median, zip(*rounds, strict=True))
     yield faster(f"Retract {claims:,} claims on Neo4j, against the first release", retract, old_retract, 3)
     yield faster("Undo that, against the first release", undo, old_undo, 3)
