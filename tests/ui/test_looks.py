@@ -64,7 +64,8 @@ def test_a_table_opens_with_its_nodes_and_its_own_columns_in_sight(analyst, tmp_
     analyst.settle()
     bench, table = analyst.bench, analyst.bench.table
     assert bench.toast.isVisible()
-    assert not on_screen(bench.toast).intersects(on_screen(bench.canvas.viewport()))
+    for needed in (bench.canvas.viewport(), bench.status):
+        assert not on_screen(bench.toast).intersects(on_screen(needed))
     analyst.press("T", "Shift+F")
     last = max(place for place, each in enumerate(table.listing.columns) if each.is_own)
     assert table.columnViewportPosition(last) + table.columnWidth(last) <= table.viewport().width()

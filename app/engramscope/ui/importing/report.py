@@ -76,5 +76,5 @@ def offer_report(toast: Toast, opened: Opened) -> None:
             f"Opened, with {counted(count, 'note')} on what was left out or assumed. {opened.remark}",
             ("Show…", lambda: ReportDialog(toast.window(), opened.title, report).open()),
             is_bad=bool(report.skipped),
-            at_foot=not report.skipped,
+            aside=not report.skipped,
         )

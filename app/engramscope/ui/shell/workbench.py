@@ -102,7 +102,7 @@ class Workbench(QWidget):
         self.arrivals = Arrivals(session)
         self.status = StatusLine(session, self.commands, self.arrivals, opened.tenants)
         self.banner = LostBanner(session.watch, self.login_wanted.emit)
-        self.toast = Toast(self.views, self.status)
+        self.toast = Toast(self.views, self.lists)
         self._panes = QSplitter(self, handleWidth=1)
         self._lay_out()
         self._connect()
@@ -125,7 +125,7 @@ class Workbench(QWidget):
         self.commands.refresh()
         self.views.currentWidget().setFocus()
         if self._remark:
-            self.toast.tell(self._remark, at_foot=True)
+            self.toast.tell(self._remark, aside=True)
 
     def close_down(self) -> None:
         view, list_tab = (tabs.tabText(tabs.currentIndex()) for tabs in (self.views, self.lists))

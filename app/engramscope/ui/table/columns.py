@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from engramscope.analysis.dossiers import SUPERSEDED, kind_word, show_day, show_moment, subject_links
+from engramscope.analysis.dossiers import kind_word, show_day, show_moment, subject_links
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
 from engramscope.memory.vocabulary import Family, LinkType
@@ -59,9 +59,7 @@ def _by_rating(rated: RatedGraph, rows: Rows) -> np.ndarray:
 
 
 def _status(rated: RatedGraph, node: int) -> str:
-    graph = rated.graph
-    is_superseded = graph.superseded[node] and not graph.withdrawn[node]
-    return SUPERSEDED.lower() if is_superseded else graph.status(node).word or ""
+    return rated.graph.standing(node)
 
 
 def _by_status(rated: RatedGraph, rows: Rows) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.ui.theme import icon
@@ -16,10 +16,10 @@ _REARRANGEMENTS = (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.Hide)
 
 
 class Toast(QFrame):
-    def __init__(self, over: QWidget, foot: QWidget) -> None:
+    def __init__(self, over: QWidget, side: QWidget) -> None:
         super().__init__(over)
         set_role(self, "toast")
-        self._over, self._foot = over, foot
+        self._over, self._side = over, side
         self._obstacles: tuple[QWidget, ...] = ()
         self._offered: Callable[[], object] = self.hide
         self.message = paragraph(selectable=True)
@@ -29,8 +29,11 @@ class Toast(QFrame):
         close = tool(dismiss)
         for each in (close, self.offer_button):
             each.setStyleSheet("padding-top: 0; padding-bottom: 0")
-        self._row = row(self.message, self.offer_button, close)
+        buttons = row(self.offer_button, close)
+        buttons.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self._row = row(self.message, buttons)
         self._row.setStretch(0, 1)
+        self._row.setContentsMargins(12, 5, 5, 5)
         self.setLayout(self._row)
         self._fade = QTimer(self, singleShot=True, interval=_GOOD_NEWS_MILLISECONDS)
         self._fade.timeout.connect(self.hide)
@@ -48,13 +51,14 @@ class Toast(QFrame):
         offer: tuple[str, Callable[[], object]] | None = None,
         *,
         is_bad: bool = False,
-        at_foot: bool = False,
+        aside: bool = False,
     ) -> None:
-        """At the foot it lies over the status line, and leaves the whole view in sight."""
-        host = self._foot.parentWidget() if at_foot else self._over
+        """Aside, it lies over the foot of the side panel, and leaves the whole view in sight."""
+        host = self._side if aside and self._side.isVisible() and self._side.width() else self._over
         if host is not self.parentWidget():
             self.setParent(host)
-        self._row.setContentsMargins(*((12, 0, 5, 0) if at_foot else (12, 5, 5, 5)))
+        way = QBoxLayout.Direction
+        self._row.setDirection(way.TopToBottom if host is self._side and offer else way.LeftToRight)
         set_role(self, "error-toast" if is_bad else "toast")
         self.message.setText(text)
         self.setAccessibleName(text)
@@ -75,21 +79,17 @@ class Toast(QFrame):
         self._offered()
 
     def _place(self) -> None:
-        if self.parentWidget() is not self._over:
-            foot = self._foot.geometry()
-            self.setGeometry(
-                foot.adjusted(0, min(0, foot.height() - self.heightForWidth(foot.width())), 0, 0)
-            )
-            return
+        host = self.parentWidget() or self._over
+        gap = _GAP if host is self._over else 2
         offer = self.offer_button.sizeHint().width() if self.offer_button.isVisibleTo(self) else 0
         wanted = self.message.fontMetrics().horizontalAdvance(self.message.text()) + offer + 76
-        width = min(wanted, _WIDEST, self._over.width() - 2 * _GAP)
+        width = min(wanted, _WIDEST, host.width() - 2 * gap)
         height = self.heightForWidth(width)
-        place = QRect((self._over.width() - width) // 2, self._over.height() - height - _GAP, width, height)
+        place = QRect((host.width() - width) // 2, host.height() - height - gap, width, height)
         taken = [
-            QRect(each.mapTo(self._over, QPoint()), each.size())
+            QRect(each.mapTo(host, QPoint()), each.size())
             for each in self._obstacles
-            if each.isVisible()
+            if each.isVisible() and host.isAncestorOf(each)
         ]
         for area in sorted(taken, key=QRect.top, reverse=True):
             if area.intersects(place):
