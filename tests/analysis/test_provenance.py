@@ -135,3 +135,15 @@ def test_any_tangle_is_drawn_onwards_and_accounts_for_every_link(pairs):
     for box in (box for box in depth if not box.folded):
         drawn = sum(after.folded or 1 for before, after in found.steps + found.loops if before == box)
         assert drawn == len(chain(rated.graph, Follow.ORIGINS)[box.row])
+
+
+def test_the_tree_does_not_depend_on_the_order_in_which_nodes_were_stored():
+    def tree(*claims):
+        sketch = Sketch().source("log")
+        for key in claims:
+            sketch.claim(key, "log")
+        rated = sketch.derived("pattern", *claims).derived("rule", "pattern", kind=Kind.RULE).rated()
+        top = explanation_json(rated, rated.graph.rows["log"], Follow.DEPENDANTS)["provenance"]
+        return [(each["id"], each["branches"][0]["repeated"]) for each in top["branches"]]
+
+    assert tree("a", "b") == tree("b", "a") == [("a", False), ("b", True)]

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from heapq import nsmallest
 
 from engramscope.analysis.provenance import Follow, chain
 from engramscope.analysis.rated import RatedGraph
@@ -31,7 +32,8 @@ def trace(rated: RatedGraph, row: int, follow: Follow = Follow.ORIGINS, fan_limi
     while waiting:
         branch, depth = waiting.popleft()
         further = adjacency[branch.row]
-        shown = further[: min(fan_limit, room)] if depth < DEPTH_LIMIT else []
+        # By key, since the order of rows is the store's, and decides where a shared node is followed.
+        shown = nsmallest(min(fan_limit, room), further, key=graph.key) if depth < DEPTH_LIMIT else []
         room -= len(shown)
         branch.folded = len(further) - len(shown)
         for next_row in shown:
