@@ -137,13 +137,14 @@ def test_any_tangle_is_drawn_onwards_and_accounts_for_every_link(pairs):
         assert drawn == len(chain(rated.graph, Follow.ORIGINS)[box.row])
 
 
-def test_the_tree_does_not_depend_on_the_order_in_which_nodes_were_stored():
-    def tree(*claims):
-        sketch = Sketch().source("log")
+def test_an_explanation_does_not_depend_on_the_order_in_which_nodes_were_stored():
+    def explained(*claims):
+        sketch = Sketch().source("log", "A")
         for key in claims:
             sketch.claim(key, "log")
         rated = sketch.derived("pattern", *claims).derived("rule", "pattern", kind=Kind.RULE).rated()
         top = explanation_json(rated, rated.graph.rows["log"], Follow.DEPENDANTS)["provenance"]
-        return [(each["id"], each["branches"][0]["repeated"]) for each in top["branches"]]
+        weakest = explanation_json(rated, rated.graph.rows["pattern"])["weakest"]
+        return weakest, [(each["id"], each["branches"][0]["repeated"]) for each in top["branches"]]
 
-    assert tree("a", "b") == tree("b", "a") == [("a", False), ("b", True)]
+    assert explained("a", "b") == explained("b", "a") == ("a", [("a", False), ("b", True)])

@@ -36,7 +36,9 @@ def remarks_on(rated: RatedGraph, row: int) -> Remarks:
     ]
     echoes = sorted((group for group in groups if len(group) > 1), key=len, reverse=True)
     steps = below[below != row]
-    weakest = int(steps[weakness(rated, steps).argmax()]) if len(steps) > 1 else None
+    scores = weakness(rated, steps)
+    # Among equals by key, since the order of rows is the store's.
+    weakest = min(steps[scores == scores.max()].tolist(), key=graph.key) if len(steps) > 1 else None
     sentences = [_independence(rated, groups, echoes), _one_agent(rated, groups), _weakest(rated, weakest)]
     return Remarks(list(filter(None, sentences)), weakest, echoes)
 
