@@ -148,3 +148,9 @@ def test_an_explanation_does_not_depend_on_the_order_in_which_nodes_were_stored(
         return weakest, [(each["id"], each["branches"][0]["repeated"]) for each in top["branches"]]
 
     assert explained("a", "b") == explained("b", "a") == ("a", [("a", False), ("b", True)])
+
+
+def test_of_equally_weak_steps_the_earliest_learned_is_named():
+    sketch = Sketch().source("log", "A").claim("a", "log").claim("b", "log", ingested_at="2001-01-01T00:00Z")
+    rated = sketch.claim("undated", "log", ingested_at=None).derived("pattern", "a", "b", "undated").rated()
+    assert explanation_json(rated, rated.graph.rows["pattern"])["weakest"] == "b"

@@ -36,9 +36,7 @@ def remarks_on(rated: RatedGraph, row: int) -> Remarks:
     ]
     echoes = sorted((group for group in groups if len(group) > 1), key=len, reverse=True)
     steps = below[below != row]
-    scores = weakness(rated, steps)
-    # Among equals by key, since the order of rows is the store's.
-    weakest = min(steps[scores == scores.max()].tolist(), key=graph.key) if len(steps) > 1 else None
+    weakest = _weakest_of(rated, steps) if len(steps) > 1 else None
     sentences = [_independence(rated, groups, echoes), _one_agent(rated, groups), _weakest(rated, weakest)]
     return Remarks(list(filter(None, sentences)), weakest, echoes)
 
@@ -52,6 +50,14 @@ def weakness(rated: RatedGraph, rows: Rows) -> NDArray[np.float64]:
     graded = np.where(is_source, _WEAKNESS_OF_GRADE[ratings.letter[rows]], of_claim * is_claim)
     doubted = np.maximum(0, status.astype(int) - Status.ACTIVE.value).clip(max=2) * 10
     return np.asarray(graded + doubted * np.where(is_claim | is_source, 1, 0.1))
+
+
+def _weakest_of(rated: RatedGraph, rows: Rows) -> int:
+    """Among equals the earliest learned, and then by key, since the order of rows is the store's."""
+    graph, scores = rated.graph, weakness(rated, rows)
+    equals = rows[scores == scores.max()]
+    learned = np.nan_to_num(graph.nodes.learned[equals], nan=np.inf)
+    return int(min(equals[learned == learned.min()].tolist(), key=graph.key))
 
 
 def _independence(rated: RatedGraph, groups: list[list[int]], echoes: list[list[int]]) -> str:
