@@ -16,7 +16,9 @@ test: .venv/installed
 	@sh packaging/system-packages.sh window tests
 	@$(MAKE) --no-print-directory --jobs 2 pytest lint check-wheel
 
+# Many tests start the program. Where PYTHONDONTWRITEBYTECODE is set, each would compile it afresh.
 pytest: .venv/installed
+	$(BIN)/python -m compileall -q app
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 test-quick: lint
