@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QWidget
 
 from benchmarks.memories import conversations
 from engramscope.analysis.rated import RatedGraph
@@ -48,7 +49,7 @@ def pixels_of(mark, scale, ratio):
 @pytest.mark.parametrize("shade", ["light", "dark"])
 @pytest.mark.parametrize("ratio", [1, 2])
 def test_every_rating_looks_different_at_every_zoom(qapp, shade, ratio):
-    apply_theme(shade)
+    apply_theme(shade, QWidget())
     ratings = [(letter, digit) for letter in range(1, 7) for digit in range(1, 7)]
     for scale in (0.05, 8, 16, 30, 400):
         looks = [pixels_of(rating_mark(Family.CLAIM, *rating), scale, ratio) for rating in ratings]

@@ -10,8 +10,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from charset_normalizer import from_bytes
-
 from engramscope.importers import limits
 from engramscope.importers.reading import NeedsChoice, Reading
 from engramscope.memory.errors import UserError
@@ -130,6 +128,8 @@ def _encoding_of(sample: bytes, chosen: str | None) -> str:
     # The sample may end inside a character.
     if b"\0" not in sample and not (whole := sample.rstrip(bytes(range(128, 256)))).isascii():
         sample = whole
+    from charset_normalizer import from_bytes  # Slow to import, and most launches read no text file.
+
     # The library's own ranking takes some short UTF-8 for Windows-1252, and can get the byte order wrong.
     fits = from_bytes(sample, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
     best = max(fits, key=lambda fit: _plain_share(str(fit)[:4096]), default=None)

@@ -1,5 +1,6 @@
 """Starts the application, and ends it."""
 
+import gc
 import os
 import signal
 import sys
@@ -89,8 +90,12 @@ def _show_window() -> tuple["Window", BugReporter]:
     app = QApplication.instance() or QApplication(sys.argv[:1])
     app.setApplicationName("engramscope")
     QApplication.setDesktopFileName("engramscope")
+    # What is imported lives as long as the program, so no collection need look at it, now or later.
+    gc.disable()
     from engramscope.ui.shell.window import Window
 
+    gc.freeze()
+    gc.enable()
     window = Window()
     window.show()
     return window, BugReporter(window)

@@ -91,22 +91,26 @@ def app_icon() -> QIcon:
     return QIcon(str(resource("icons/engramscope.svg")))
 
 
-def apply_theme(choice: str) -> None:
-    """The choice is light, dark or system."""
+def apply_theme(choice: str, window: QWidget) -> None:
+    """The choice is light, dark or system.
+
+    The style sheet is the window's. Were it the application's, Qt would restyle a panel that is being built
+    each time that it gets a new parent. So a widget knows its size only once it is inside the window.
+    """
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
     shade = choice if choice != "system" else "dark" if system_is_dark else "light"
     colours, template = _named(shade), Template(resource("themes/widgets.qss").read_text("utf-8"))
     sheet = template.substitute(vars(colours), shade=shade, icons=resource("icons").as_posix())
-    if sheet == app.styleSheet():
+    if sheet == window.styleSheet():
         return
-    if not app.styleSheet():
+    if app.style().name() != "fusion":
         app.setStyle("Fusion")
     _ICON_COLOUR.setRgb(QColor(colours.muted).rgb())
     _DISABLED_ICON_COLOUR.setRgb(QColor(colours.link).rgb())
     app.setPalette(_palette(colours))
-    app.setStyleSheet(sheet)
+    window.setStyleSheet(sheet)
 
 
 def _palette(colours: Theme) -> QPalette:

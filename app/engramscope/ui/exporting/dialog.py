@@ -94,7 +94,6 @@ class ExportDialog(WritingDialog):
             grid.addWidget(label(title, "muted"), place, 0)
             grid.addLayout(line, place, 1)
         caption = label("Model", "muted")
-        caption.setMinimumHeight(self.export_button.sizeHint().height())
         grid.addWidget(caption, len(lines), 0, Qt.AlignmentFlag.AlignTop)
         grid.addWidget(self.write_up, len(lines), 1)
         panes = list_and_detail(self.pages, self.page, [340, 560])
@@ -119,6 +118,7 @@ class ExportDialog(WritingDialog):
         )
         layout.setStretchFactor(panes, 1)
         self.setLayout(layout)
+        caption.setMinimumHeight(self.export_button.sizeHint().height())
         self.resize(940, 670)
         self.vault.setFocus()
 

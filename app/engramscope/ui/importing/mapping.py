@@ -98,9 +98,6 @@ class MappingDialog(Dialog):
         form.addRow(section("Spelling"))
         form.addRow(label("Date order"), self.date_order)
         form.addRow(label("Encoding"), self.encoding)
-        for box in (self.sheet, *self.fields.values(), self.date_order, self.encoding):
-            # Qt would set each caption above the middle of its box.
-            form.labelForField(box).setMinimumHeight(box.sizeHint().height())
         choices = framed(column(form, None))
         choices.setFixedWidth(_FORM_WIDTH)
         rows = column(self._tabs, self.problem, self.skipping, self.notes, spacing=8)
@@ -121,6 +118,9 @@ class MappingDialog(Dialog):
         )
         layout.setStretch(1, 1)
         self.setLayout(layout)
+        for box in (self.sheet, *self.fields.values(), self.date_order, self.encoding):
+            # Qt would set each caption above the middle of its box.
+            form.labelForField(box).setMinimumHeight(box.sizeHint().height())
         self.problem.hide()
         self.skipping.hide()
         self.notes.hide()

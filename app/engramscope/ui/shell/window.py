@@ -269,7 +269,7 @@ class Window(QMainWindow):
         self._apply_theme()
 
     def _apply_theme(self) -> None:
-        apply_theme(self._theme)
+        apply_theme(self._theme, self)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.bench and self.bench.session.tasks.is_writing:

@@ -173,6 +173,8 @@ class NameField(QLineEdit):
         popup.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         set_role(popup, "completions")
         completer.setPopup(popup)
+        # The completer leaves it with no parent, and so outside the window's style sheet.
+        popup.setParent(self, popup.windowFlags())
         # The completer's own delegate ignores the style sheet.
         popup.setItemDelegate(QStyledItemDelegate(popup))
         self.setCompleter(completer)

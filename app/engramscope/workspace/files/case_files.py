@@ -2,11 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
-
-from filelock import FileLock
 
 from engramscope.memory.errors import UserError
 from engramscope.stores.casefile.store import CaseFile, is_being_written
@@ -28,7 +26,7 @@ def new_case_file(path: Path, *, replace: bool = False) -> Iterator[CaseFile]:
     with ExitStack() as cleanup:
         cleanup.callback(_remove, partial)
         try:
-            cleanup.enter_context(FileLock(_lock_file(partial)))
+            cleanup.enter_context(_lock(partial))
         except OSError as error:
             raise UserError(f"{path} cannot be created: {error.strerror}.") from None
         store = CaseFile.create(partial)
@@ -41,11 +39,17 @@ def clear_partials(folder: Path) -> None:
     """Removes what killed runs left. A live run holds a lock, which the system frees however the run ends."""
     for partial in folder.glob(_PARTIALS):
         with suppress(OSError):  # Also filelock's Timeout.
-            with FileLock(_lock_file(partial), blocking=False):
+            with _lock(partial, blocking=False):
                 # The first release has no lock file.
                 is_live = is_being_written(partial)
             if not is_live:
                 _remove(partial)
+
+
+def _lock(partial: Path, *, blocking: bool = True) -> AbstractContextManager[object]:
+    from filelock import FileLock  # Slow to import, and most launches make no case file.
+
+    return FileLock(_lock_file(partial), blocking=blocking)
 
 
 def _remove(partial: Path) -> None:
