@@ -3,6 +3,7 @@
 import pytest
 
 from engramscope.memory.errors import UserError
+from engramscope.memory.values import Typed
 from engramscope.stores.neo4j.transaction import Neo4jTransaction
 from engramscope.workspace.large import choices
 from engramscope.workspace.workspace import Workspace
@@ -60,6 +61,22 @@ def test_times_are_real_date_times(neo4j):
         "RETURN DISTINCT valueType(time)"
     )
     assert [found for (found,) in types] == ["ZONED DATETIME NOT NULL"]
+
+
+def test_nodes_of_mixed_shapes_are_read_whole_and_in_the_order_asked(neo4j):
+    utc, paris = "2026-07-01T12:00:00Z", "2026-07-01T12:00:00+02:00[Europe/Paris]"
+    shapes = {
+        f"{{at: datetime('{utc}')}}": {"at": Typed("DateTime", utc)},
+        "{}": {},
+        f"{{seen: datetime('{utc}'), size: 1}}": {"seen": Typed("DateTime", utc), "size": 1},
+        f"{{at: datetime('{paris}')}}": {"at": Typed("DateTime", paris)},
+        f"{{at: '{utc}'}}": {"at": utc},
+        f"{{seen: datetime('{utc}'), size: [1.5]}}": {"seen": Typed("DateTime", utc), "size": [1.5]},
+    }
+    handles = [neo4j.server.run(f"CREATE (n:Memory {each}) RETURN elementId(n)")[0][0] for each in shapes]
+    with Workspace.open(neo4j.server.uri) as workspace, workspace.store.reading() as reader:
+        read = reader.nodes(handles[::-1])[::-1]
+    assert [(node.handle, node.properties) for node in read] == [*zip(handles, shapes.values(), strict=True)]
 
 
 def test_its_own_types_survive_a_merge_and_its_undo(neo4j):

@@ -16,10 +16,10 @@ from engramscope.memory.values import Properties, Value
 from engramscope.stores.neo4j.search_index import INDEX_NAME, FullTextIndex, candidates_query
 from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for, searched_text
 from engramscope.stores.neo4j.values import (
+    GROUPED_PROPERTIES,
     from_driver,
-    listed_properties,
     properties_for_driver,
-    properties_from_list,
+    ungrouped,
     utc_times_apart,
 )
 from engramscope.stores.neo4j.waiting import Waiter
@@ -144,23 +144,19 @@ _LINK_COLUMNS = _in_columns(
     ],
 )
 _label_set = cache(frozenset[str])
-_WHOLE_NODES = _in_columns("n", ["elementId(n)", "labels(n)", listed_properties("n")])
-_WHOLE_LINKS = _in_columns(
-    "r",
-    ["elementId(r)", "elementId(startNode(r))", "type(r)", "elementId(endNode(r))", listed_properties("r")],
-)
+_ROUTE = ("elementId(r)", "elementId(startNode(r))", "type(r)", "elementId(endNode(r))")
+_WHOLE_NODES = f"{_in_columns('n', ['elementId(n)', 'labels(n)'])}, {GROUPED_PROPERTIES} AS groups"
+_WHOLE_LINKS = f"{_in_columns('r', _ROUTE)}, {GROUPED_PROPERTIES} AS groups"
 
 
 def _whole_nodes(records: Iterable[neo4j.Record]) -> Iterator[StoredNode]:
     for handles, labels, found in records:
-        yield from map(
-            StoredNode, handles, map(_label_set, map(tuple, labels)), map(properties_from_list, found)
-        )
+        yield from map(StoredNode, handles, map(_label_set, map(tuple, labels)), ungrouped(found))
 
 
 def _whole_links(records: Iterable[neo4j.Record]) -> Iterator[StoredLink]:
     for handles, starts, labels, ends, found in records:
-        yield from map(StoredLink, handles, starts, labels, ends, map(properties_from_list, found))
+        yield from map(StoredLink, handles, starts, labels, ends, ungrouped(found))
 
 
 class Neo4jTransaction:
@@ -172,13 +168,14 @@ class Neo4jTransaction:
     def _run(self, query: str, **parameters: Any) -> neo4j.Result:
         return self._transaction.run(query, parameters)
 
-    def _each(self, query: str, rows: Sequence[Any]) -> list[neo4j.Record]:
-        return list(self._run(query, rows=rows)) if rows else []
+    def _each(self, query: str, rows: Sequence[Any]) -> Iterable[neo4j.Record]:
+        """The records as they arrive, so that the server reads the next while we convert one."""
+        return self._run(query, rows=rows) if rows else ()
 
     def _write(self, query: str, rows: Sequence[Any]) -> list[neo4j.Record]:
         """Any write may have to wait for another program's lock."""
         assert self._waiter
-        return self._waiter.wait_for(lambda: self._each(query, rows)) if rows else []
+        return self._waiter.wait_for(lambda: list(self._each(query, rows))) if rows else []
 
     def _number(self, query: str) -> int:
         return int(self._run(query).single(strict=True)[0])
@@ -209,18 +206,20 @@ class Neo4jTransaction:
         return map(LinkTable._make, self._run(f"MATCH {_link_pattern('out', labels)} {_LINK_COLUMNS}"))
 
     def links_from(self, handles: Collection[Handle]) -> LinkTable:
-        batches = self._each(f"{_EACH_NODE} MATCH (n)-[r]->() {_LINK_COLUMNS}", _rows(handles))
+        batches = list(self._each(f"{_EACH_NODE} MATCH (n)-[r]->() {_LINK_COLUMNS}", _rows(handles)))
         places = range(len(LinkTable._fields))
         return LinkTable._make([value for batch in batches for value in batch[place]] for place in places)
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
         # One IN rather than a look-up for each: without an index on id, that is one scan and not many.
-        query = "MATCH (n:{}) WHERE n.id IN $rows RETURN collect([n.id, elementId(n)])"
-        records = self._each(
-            query.format(RECORD_LABEL), [id_ for id_ in ids if id_.startswith(RECORD_KEY_PREFIX)]
-        )
-        records += self._each(query.format("Memory"), list(ids))
-        return [(found, handle) for (pairs,) in records for found, handle in pairs]
+        query = "MATCH (n:{}) WHERE n.id IN $rows RETURN collect(n.id), collect(elementId(n))"
+        of_records = [id_ for id_ in ids if id_.startswith(RECORD_KEY_PREFIX)]
+        return [
+            pair
+            for label, wanted in ((RECORD_LABEL, of_records), ("Memory", list(ids)))
+            for found, handles in self._each(query.format(label), wanted)
+            for pair in zip(found, handles, strict=True)
+        ]
 
     def own_records(self, kind: str | None = None) -> list[StoredNode]:
         query = f"MATCH (n:{RECORD_LABEL}) WHERE $kind IS NULL OR n.record = $kind {_WHOLE_NODES}"

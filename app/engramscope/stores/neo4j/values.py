@@ -2,9 +2,10 @@
 
 import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, time, timedelta
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import pytz
@@ -12,26 +13,38 @@ from neo4j import spatial
 from neo4j import time as cypher
 
 from engramscope.memory.times import ISO_TIME, parse_time, spell_fraction
-from engramscope.memory.values import WGS84, WGS84_3D, Typed, Value, point, point_parts
+from engramscope.memory.values import WGS84, WGS84_3D, Properties, Typed, Value, point, point_parts
 
 _PLAIN = (str, int, float, bool)
 _AS_WE_SPELL_IT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.(\d{3}){1,3}(?<!000))?Z")
+GROUPED_PROPERTIES = """COLLECT {
+    UNWIND range(0, size(batch) - 1) AS at WITH at, properties(batch[at]) AS p
+    WITH keys(p) AS names, collect(at) AS places, collect(p) AS alike
+    RETURN [names, places, [column IN [k IN names | [p IN alike | p[k]]] | CASE
+        WHEN all(v IN column WHERE CASE
+            WHEN v IS :: ZONED DATETIME THEN v.timezone IN ['Z', 'UTC'] ELSE false END)
+        THEN {utc: [v IN column | toString(v)]} ELSE column END]]
+}"""
+"""Cypher for all properties of the nodes or links in `batch`, in columns for those with the same names.
+
+Building the driver's time objects would take most of a large read, so a column of times in UTC comes as
+text, wrapped in a map.
+"""
 
 
-def listed_properties(variable: str) -> str:
-    """Cypher for all of a node's or link's properties, as names and values.
-
-    Building the driver's time objects would take most of a large read, so a time in UTC comes as text.
-    It is wrapped in a map, which no stored value can be.
-    """
-    is_utc = "CASE WHEN p[k] IS :: ZONED DATETIME NOT NULL THEN p[k].timezone IN ['Z', 'UTC'] END"
-    value = f"CASE WHEN {is_utc} THEN {{utc: toString(p[k])}} ELSE p[k] END"
-    return f"[p IN [properties({variable})] | [keys(p), [k IN keys(p) | {value}]]][0]"
+def ungrouped(groups: list[list[Any]]) -> list[Properties]:
+    """From GROUPED_PROPERTIES, in the order of the batch."""
+    found: dict[int, Properties] = {}
+    for names, places, columns in groups:
+        rows = zip(*map(_column_from_driver, columns), strict=True) if names else [()] * len(places)
+        found.update(zip(places, map(dict, map(zip, repeat(names), rows)), strict=True))
+    return [found[place] for place in range(len(found))]
 
 
-def properties_from_list(found: list[list[Any]]) -> dict[str, Value]:
-    pairs = zip(*found, strict=True)
-    return {name: value if type(value) in _PLAIN else from_driver(value) for name, value in pairs}
+def _column_from_driver(column: list[Any] | dict[str, list[str]]) -> Iterable[Value]:
+    if isinstance(column, dict):
+        return map(_utc_time, column["utc"])
+    return column if set(map(type, column)).issubset(_PLAIN) else map(from_driver, column)
 
 
 def properties_for_driver(values: Mapping[str, Value | None]) -> dict[str, Any]:
@@ -49,8 +62,6 @@ def utc_times_apart(values: Mapping[str, Value | None]) -> tuple[dict[str, str],
 
 
 def from_driver(value: Any) -> Value:
-    if isinstance(value, dict):
-        return _utc_time(value["utc"])
     # Points and durations are tuples, so they are tested for before anything list-like.
     if isinstance(value, cypher.DateTime):
         region = getattr(value.tzinfo, "zone", None)
@@ -75,7 +86,7 @@ def from_driver(value: Any) -> Value:
     return list(value.to_native()) if hasattr(value, "to_native") else str(value)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65_536)
 def _utc_time(text: str) -> Typed:
     """Neo4j nearly always spells it as we do, which is quicker to check than to bring about."""
     return (None if _AS_WE_SPELL_IT.fullmatch(text) else parse_time(text)) or Typed("DateTime", text)
