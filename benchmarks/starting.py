@@ -6,14 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 from benchmarks.report import Figure, at_most, duration
 
-RUNS = 3
+RUNS = 7
 
 
 class Launch(NamedTuple):
@@ -28,20 +28,20 @@ class Launch(NamedTuple):
 def figures(memories: dict[str, Path]) -> Iterator[Figure]:
     # Nothing is timed while Python still has modules to compile.
     _twice("--demo")
-    bare = median(_launch("--bare").settled for _ in range(RUNS))
-    first, second = _medians("--demo")
+    # In turns, since a machine's speed drifts.
+    plot, first, second = _medians((_launch("--bare"), *_twice("--demo")) for _ in range(RUNS))
+    bare = plot.settled
     yield at_most("The demo from launch to settled, against a bare pyqtgraph plot", second.settled, bare, 2.5)
     yield at_most("The same, the first time after installing", first.settled, bare, 2.5)
     for shape, path in memories.items():
-        first, second = _medians(str(path))
+        first, second = _medians(_twice(str(path)) for _ in range(RUNS))
         name = f"The first picture of {shape} after installing, against the second"
         yield at_most(name, first.picture, second.picture, 1.5)
         yield at_most("The same, until the first scan has ended too", first.settled, second.settled, 1.5)
     yield Figure("A bare pyqtgraph plot", duration(bare))
 
 
-def _medians(target: str) -> tuple[Launch, ...]:
-    runs = [_twice(target) for _ in range(RUNS)]
+def _medians(runs: Iterable[tuple[Launch, ...]]) -> tuple[Launch, ...]:
     return tuple(Launch(*map(median, zip(*same, strict=True))) for same in zip(*runs, strict=True))
 
 
