@@ -8,7 +8,7 @@ from engramscope.corrections.automatic import STATUS_PROPERTIES, TEXT_PROPERTIES
 from engramscope.corrections.changes import LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
 from engramscope.memory.records import Link, Node, updated
-from engramscope.memory.values import same
+from engramscope.memory.values import new_values, same
 from engramscope.memory.vocabulary import LinkType
 
 
@@ -110,7 +110,7 @@ class Draft:
 
 def _difference(old: Node, new: Node) -> NodeChange | None:
     before, after = old.properties, new.properties
-    names = {name for name in {*before, *after} if not same(before.get(name), after.get(name))}
+    names = set(new_values(before, after))
     if not names and old.labels == new.labels:
         return None
     # These only make sense together, so an undo has to see all of them.

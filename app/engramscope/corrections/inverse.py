@@ -23,7 +23,7 @@ from engramscope.corrections.draft import Draft
 from engramscope.corrections.evidence import Evidence, Scope
 from engramscope.memory.records import Link, Node, updated
 from engramscope.memory.times import now
-from engramscope.memory.values import Properties, Value, as_list, encode, same
+from engramscope.memory.values import Properties, Value, as_list, encode, new_values, same
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import quoted
 
@@ -180,7 +180,7 @@ def _check_unchanged(node: Node, created: NodeChange) -> None:
         )
 
     found, expected = decided(node.properties), decided(created.after or {})
-    differing = sorted(name for name in {*found, *expected} if not same(found.get(name), expected.get(name)))
+    differing = sorted(new_values(found, expected))
     _require(not differing and node.labels == created.labels_after, node, "properties", differing)
 
 

@@ -67,6 +67,18 @@ def same(first: object, second: object) -> bool:
     return encode(first) == encode(second)
 
 
+def new_values(
+    before: Mapping[str, Value | None], after: Mapping[str, Value | None]
+) -> dict[str, Value | None]:
+    """Only what differs, with None for what has gone."""
+    gone = dict.fromkeys(before.keys() - after.keys())
+    return {
+        name: value
+        for name, value in (gone | dict(after)).items()
+        if (old := before.get(name)) is not value and not same(old, value)
+    }
+
+
 def plain(value: Any) -> Any:
     """The value as APOC writes it: times as strings and points as maps."""
     if isinstance(value, list):

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from engramscope.corrections.automatic import Values
 from engramscope.corrections.changes import Changes, ChangeSet, LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
 from engramscope.engines.projection.store import ProjectedWriter
@@ -15,7 +14,7 @@ from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.records import ODD_KEY_PREFIX, Node
 from engramscope.memory.times import now
-from engramscope.memory.values import Properties, Value, as_text, encode, same
+from engramscope.memory.values import Properties, Value, as_text, encode, new_values, same
 from engramscope.memory.wording import quoted
 from engramscope.operations.copy import readdressed
 from engramscope.operations.evidence import StoredEvidence
@@ -176,13 +175,6 @@ def _check_before(change: NodeChange, fresh: StoredEvidence) -> None:
 def _holds(node: Node, change: NodeChange, before: Properties) -> bool:
     names = {*node.properties, *before} if change.after is None else change.names
     return all(same(node.properties.get(name), before.get(name)) for name in names)
-
-
-def new_values(before: Properties, after: Properties) -> Values:
-    """Only what differs, so that nothing else is rewritten."""
-    return {
-        name: after.get(name) for name in {*before, *after} if not same(before.get(name), after.get(name))
-    }
 
 
 def _write_nodes(

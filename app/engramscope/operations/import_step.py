@@ -15,11 +15,10 @@ from engramscope.memory.journal import IMPORT, Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import Link
 from engramscope.memory.times import now
-from engramscope.memory.values import encode
+from engramscope.memory.values import encode, new_values
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted
 from engramscope.operations.add import Added
-from engramscope.operations.commit import new_values
 from engramscope.operations.evidence import StoredEvidence
 from engramscope.operations.keys import KeyedNodes
 from engramscope.stores.protocol import Handle, NodeUpdate, Writer

@@ -9,7 +9,7 @@ from engramscope.corrections.changes import Changes, LinkChange, NativeChanges, 
 from engramscope.engines.protocol import ProjectedEngine
 from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.records import updated
-from engramscope.memory.values import Properties, Value, as_list, as_text, same
+from engramscope.memory.values import Properties, Value, as_list, as_text, new_values, same
 from engramscope.stores.protocol import Handle, NodeUpdate, Reader, StoredLink, StoredNode, Writer
 from engramscope.stores.selection import Selection
 
@@ -105,7 +105,11 @@ class NativeEdits:
         writer.update_nodes(updates)
         writer.delete_links([e.handle for e in self._links if e.handle and e.change.after is None])
         writer.update_links(
-            [(e.handle, _differing(e.change)) for e in self._links if e.handle and e.change.after is not None]
+            [
+                (e.handle, new_values(e.change.before or {}, e.change.after))
+                for e in self._links
+                if e.handle and e.change.after is not None
+            ]
         )
         writer.create_links(
             [
@@ -124,13 +128,6 @@ class NativeEdits:
 
 def _is_ours(change: NodeChange) -> bool:
     return RECORD_LABEL in (change.labels_before or change.labels_after or ())
-
-
-def _differing(change: LinkChange) -> Values:
-    before, after = change.before or {}, change.after or {}
-    return {
-        name: after.get(name) for name in {*before, *after} if not same(before.get(name), after.get(name))
-    }
 
 
 def native_differences(native: Reader, engine: ProjectedEngine, written: NativeChanges) -> list[str]:

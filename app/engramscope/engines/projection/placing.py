@@ -16,7 +16,7 @@ from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import End, Record
 from engramscope.memory.own_records import RECORD_LABEL, record_key
 from engramscope.memory.records import updated
-from engramscope.memory.values import Properties, as_text, same
+from engramscope.memory.values import Properties, as_text, new_values, same
 from engramscope.memory.wording import quoted
 from engramscope.stores.protocol import Handle, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
@@ -100,10 +100,10 @@ class Placing:
 
     def _place_link(self, target: Target, stored: Properties, meant: Properties) -> None:
         record = target.record
-        changed = _differing(stored, meant)
+        changed = new_values(stored, meant)
         if record.handle is None:
             if target.values is not None:
-                whole = updated(self._view.removed(record.key), _differing(record.properties, meant))
+                whole = updated(self._view.removed(record.key), new_values(record.properties, meant))
                 self._link(record, target.ends, whole)
                 self._keep_removed(record.key, None)
             return
@@ -111,7 +111,7 @@ class Placing:
         if link := self._whole_links.get(record.handle):
             self.edits.relink(start._replace(handle=link.start), link, end._replace(handle=link.end), None)
             if target.values is None:
-                whole = updated(link.properties, _differing(stored, record.properties))
+                whole = updated(link.properties, new_values(stored, record.properties))
                 self._keep_removed(record.key, {"properties": whole})
             else:
                 self._link(record, target.ends, updated(link.properties, changed))
@@ -135,9 +135,9 @@ class Placing:
     ) -> None:
         record, pointer = target.record, target.record.shape.pointer
         key = self._engine.key_of(record)
-        changed = _differing(stored, meant)
+        changed = new_values(stored, meant)
         if record.handle and target.values is None:
-            self._remove_node(record, _differing(stored, record.properties), moved)
+            self._remove_node(record, new_values(stored, record.properties), moved)
             return
         if target.values is None:
             return
@@ -359,10 +359,6 @@ class Placing:
             self.edits.set(key, stored, values)
         elif values:
             self.edits.create(key, _OURS, values)
-
-
-def _differing(old: Properties, new: Properties) -> Values:
-    return {name: new.get(name) for name in {*old, *new} if not same(old.get(name), new.get(name))}
 
 
 def _moved_link(

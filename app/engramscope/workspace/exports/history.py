@@ -10,7 +10,7 @@ from engramscope.corrections.changes import Changes
 from engramscope.memory.cells import guarded
 from engramscope.memory.journal import Entry, Journal
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.values import plain, same
+from engramscope.memory.values import new_values, plain
 from engramscope.workspace.workspace import Workspace
 
 HistoryFormat = Literal["jsonl", "csv"]
@@ -66,9 +66,8 @@ def changed_values(changes: Changes) -> Iterator[tuple[str, str, str, str]]:
 
 
 def _differing(subject: str, before: Any, after: Any) -> Iterator[tuple[str, str, str, str]]:
-    for name in sorted({*before, *after}):
-        if not same(before.get(name), after.get(name)):
-            yield subject, name, _spelled(before.get(name)), _spelled(after.get(name))
+    for name in sorted(new_values(before, after)):
+        yield subject, name, _spelled(before.get(name)), _spelled(after.get(name))
 
 
 def _spelled(value: object) -> str:
