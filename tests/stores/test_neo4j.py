@@ -1,10 +1,13 @@
 """What only Neo4j can get wrong."""
 
+import re
+
 import pytest
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.values import Typed
 from engramscope.stores.neo4j.transaction import Neo4jTransaction
+from engramscope.stores.selection import Selection
 from engramscope.workspace.large import choices
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import do, is_one_sentence, redo, request, undo
@@ -94,6 +97,7 @@ def test_its_own_types_survive_a_merge_and_its_undo(neo4j):
     assert neo4j.dump() == dumped
 
 
+@pytest.mark.clears_plans
 def test_looking_writes_nothing_not_even_an_index(neo4j):
     neo4j.fill(DEMO)
     forget_schema(neo4j.server)
@@ -107,6 +111,7 @@ def test_looking_writes_nothing_not_even_an_index(neo4j):
     assert footprint(neo4j.server) == before
 
 
+@pytest.mark.clears_plans
 def test_a_file_that_is_no_graph_leaves_not_even_a_constraint(neo4j, tmp_path):
     forget_schema(neo4j.server)
     before = footprint(neo4j.server)
@@ -127,6 +132,7 @@ def operators(plan):
         yield from operators(child)
 
 
+@pytest.mark.clears_plans
 def test_handles_are_sought_and_never_scanned_for(neo4j, monkeypatch):
     run, profiled = Neo4jTransaction._run, []
 
@@ -150,6 +156,24 @@ def test_handles_are_sought_and_never_scanned_for(neo4j, monkeypatch):
         neo4j.fill(DEMO)
     assert len({query for query, _ in profiled}) > 10
     assert {query: plan for query, plan in profiled if any("Scan" in step for step in plan)} == {}
+
+
+@pytest.mark.clears_plans
+def test_a_read_is_planned_once_however_many_nodes_it_asks_for(neo4j):
+    neo4j.fill(DEMO)
+    store = neo4j.open().store
+
+    def plans_after_reading(*sizes):
+        neo4j.server.run("CALL db.clearQueryCaches()")
+        with store.reading() as reader:
+            handles = [node.handle for node in reader.scan_nodes(["id"])]
+            for size in sizes:
+                assert len(reader.nodes(handles[:size])) == size
+                assert len(list(reader.select_nodes(Selection(handles=handles[:size])))) == size
+        ((cleared,),) = neo4j.server.run("CALL db.clearQueryCaches()")
+        return int(re.search(r"\d+", cleared)[0])
+
+    assert plans_after_reading(1, 5, 50) == plans_after_reading(1) > plans_after_reading()
 
 
 @pytest.mark.parametrize(

@@ -31,8 +31,10 @@ JOURNAL_CONSTRAINT = (
 )
 _NOT_OURS = "NOT n:EngramscopeEntry AND NOT n:EngramscopeJournal"
 _ENTRY = "e {" + ", ".join(f".{name}" for name in Entry.model_fields) + "}"
-_EACH_NODE = "UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0]"
-_EACH_LINK = "UNWIND $rows AS row MATCH ()-[r]->() WHERE elementId(r) = row[0]"
+# The rows travel inside a map. Given a bare list, Neo4j plans the query anew for each tenfold of its size.
+_EACH_ROW = "UNWIND $each.rows AS row"
+_EACH_NODE = f"{_EACH_ROW} MATCH (n) WHERE elementId(n) = row[0]"
+_EACH_LINK = f"{_EACH_ROW} MATCH ()-[r]->() WHERE elementId(r) = row[0]"
 _BATCH = 2000
 SEARCH_PAGE = 100_000
 
@@ -106,11 +108,11 @@ def _selecting(selection: Selection, *, of_links: bool) -> tuple[str, dict[str, 
     tests = [] if of_links or selection.label else [_NOT_OURS]
     given: dict[str, Any] = {}
     if selection.handles is not None:
-        match, given["handles"] = f"UNWIND $handles AS handle {match}", list(selection.handles)
-        tests.append("elementId(n) = handle")
+        match, given["each"] = f"{_EACH_ROW} {match}", {"rows": list(selection.handles)}
+        tests.append("elementId(n) = row")
     elif selection.touching is not None:
-        near = "UNWIND $handles AS handle MATCH (m) WHERE elementId(m) = handle"
-        match, given["handles"] = f"{near} MATCH (m)-[{element}]-() WITH DISTINCT n", list(selection.touching)
+        match = f"{_EACH_ROW} MATCH (m) WHERE elementId(m) = row MATCH (m)-[{element}]-() WITH DISTINCT n"
+        given["each"] = {"rows": list(selection.touching)}
     for parameter, condition, test in (
         ("equal", selection.equal, "n.{} = $equal"),
         ("among", selection.among, "n.{} IN $among"),
@@ -170,7 +172,7 @@ class Neo4jTransaction:
 
     def _each(self, query: str, rows: Sequence[Any]) -> Iterable[neo4j.Record]:
         """The records as they arrive, so that the server reads the next while we convert one."""
-        return self._run(query, rows=rows) if rows else ()
+        return self._run(query, each={"rows": rows}) if rows else ()
 
     def _write(self, query: str, rows: Sequence[Any]) -> list[neo4j.Record]:
         """Any write may have to wait for another program's lock."""
@@ -212,12 +214,13 @@ class Neo4jTransaction:
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
         # One IN rather than a look-up for each: without an index on id, that is one scan and not many.
-        query = "MATCH (n:{}) WHERE n.id IN $rows RETURN collect(n.id), collect(elementId(n))"
+        query = "MATCH (n:{}) WHERE n.id IN $ids RETURN collect(n.id), collect(elementId(n))"
         of_records = [id_ for id_ in ids if id_.startswith(RECORD_KEY_PREFIX)]
         return [
             pair
             for label, wanted in ((RECORD_LABEL, of_records), ("Memory", list(ids)))
-            for found, handles in self._each(query.format(label), wanted)
+            if wanted
+            for found, handles in self._run(query.format(label), ids=wanted)
             for pair in zip(found, handles, strict=True)
         ]
 
@@ -246,13 +249,13 @@ class Neo4jTransaction:
     ) -> list[Handle]:
         limit = "" if most is None else "LIMIT $most"
         query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} WITH DISTINCT m {limit}"
-        return self._handles(query, rows=_rows(handles), most=most)
+        return self._handles(query, each={"rows": _rows(handles)}, most=most)
 
     def neighbours_among(
         self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
     ) -> list[Handle]:
         query = f"{_EACH_NODE} MATCH (n)--(m) WITH DISTINCT m WHERE m.id IN $ids OR elementId(m) IN $others"
-        return self._handles(query, rows=_rows(handles), ids=list(ids), others=list(others))
+        return self._handles(query, each={"rows": _rows(handles)}, ids=list(ids), others=list(others))
 
     def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
         def matches(among: str, **parameters: Any) -> list[Handle]:
@@ -329,7 +332,7 @@ class Neo4jTransaction:
         return str(self._run(query, id=entry_id).single(strict=True)[0])
 
     def lock_journal(self) -> int:
-        head = "MERGE (j:EngramscopeJournal {name: $rows[0]})"
+        head = "MERGE (j:EngramscopeJournal {name: $each.rows[0]})"
         self._write(f"{head} SET j.locked = true REMOVE j.locked", ["journal"])
         return self._number("MATCH (e:EngramscopeEntry) RETURN coalesce(max(e.sequence), 0)")
 
@@ -350,7 +353,7 @@ class Neo4jTransaction:
         handles: dict[int, Handle] = {}
         for labels, rows in by_labels.items():
             creating = f"CREATE (n{_labelled(labels)}) SET n = row[1]"
-            query = f"UNWIND $rows AS row {creating} RETURN row[0], elementId(n)"
+            query = f"{_EACH_ROW} {creating} RETURN row[0], elementId(n)"
             handles.update((place, handle) for place, handle in self._write(query, rows))
         return [handles[place] for place in range(len(nodes))]
 
