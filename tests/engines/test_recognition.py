@@ -69,6 +69,7 @@ def test_nothing_is_written_into_a_database_that_is_not_understood(neo4j):
     assert neo4j.dump() == before
 
 
+@pytest.mark.clears_plans
 def test_an_empty_database_that_an_engine_has_set_up_takes_only_its_dump(neo4j):
     neo4j.server.run("CREATE FULLTEXT INDEX edge_name_and_fact FOR ()-[e:RELATES_TO]-() ON EACH [e.fact]")
     try:

@@ -63,6 +63,7 @@ def test_pages_from_a_part_equal_those_from_the_whole(memory, run, tmp_path):
     export_both_ways("--id", "rule-poisoned", "--name", "Alarms")
 
 
+@pytest.mark.clears_plans
 def test_the_search_index_is_shown_created_and_dropped(neo4j, run):
     neo4j.fill(DEMO)
     asked = ([], ["--create"], ["--create"], [], ["--drop"])

@@ -250,6 +250,7 @@ def test_missing_and_repeated_ids_get_the_keys_that_they_have_in_the_whole(memor
 
 
 @pytest.mark.parametrize("has_constraint", [False, True])
+@pytest.mark.clears_plans
 def test_through_neo4j_routing_nothing_is_written_not_even_an_index(neo4j, has_constraint):
     server, whole = neo4j.server, small_memory().into(neo4j).load()
     if has_constraint:

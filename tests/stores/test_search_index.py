@@ -53,6 +53,7 @@ def found(store, text):
 
 
 @pytest.mark.slow
+@pytest.mark.clears_plans
 def test_the_index_finds_what_the_scan_finds(neo4j, index):
     sketch = (
         Sketch().entity("e", name="Robert", aliases=["Bob", "Bobby"]).node("x", ["Person"], name="Stranger")
