@@ -40,9 +40,7 @@ ELSEWHERE = ["bobby", "robert", "wiki.example/ops", "secret", "c1", "stranger", 
 
 @pytest.fixture
 def index(neo4j):
-    index = neo4j.open().store.search_index
-    yield index
-    index.drop()
+    return neo4j.open().store.search_index
 
 
 def found(store, text):

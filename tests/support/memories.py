@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engramscope.bundled import resource
 from engramscope.stores.casefile.store import CaseFile
+from engramscope.stores.neo4j.search_index import INDEX_NAME
 from engramscope.workspace.files.imports import import_files
 from engramscope.workspace.workspace import Workspace
 
@@ -79,6 +80,7 @@ class Neo4jMemory(Memory):
         super().__init__(folder, server.uri)
 
     def clear(self):
+        self.server.run(f"DROP INDEX {INDEX_NAME} IF EXISTS")
         self.server.clear()
 
     def stored(self, key):
