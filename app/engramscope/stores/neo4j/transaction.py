@@ -31,7 +31,6 @@ JOURNAL_CONSTRAINT = (
 )
 _NOT_OURS = "NOT n:EngramscopeEntry AND NOT n:EngramscopeJournal"
 _ENTRY = "e {" + ", ".join(f".{name}" for name in Entry.model_fields) + "}"
-# The rows travel inside a map. Given a bare list, Neo4j plans the query anew for each tenfold of its size.
 _EACH_ROW = "UNWIND $each.rows AS row"
 _EACH_NODE = f"{_EACH_ROW} MATCH (n) WHERE elementId(n) = row[0]"
 _EACH_LINK = f"{_EACH_ROW} MATCH ()-[r]->() WHERE elementId(r) = row[0]"
@@ -108,11 +107,11 @@ def _selecting(selection: Selection, *, of_links: bool) -> tuple[str, dict[str, 
     tests = [] if of_links or selection.label else [_NOT_OURS]
     given: dict[str, Any] = {}
     if selection.handles is not None:
-        match, given["each"] = f"{_EACH_ROW} {match}", {"rows": list(selection.handles)}
+        match, given["rows"] = f"{_EACH_ROW} {match}", list(selection.handles)
         tests.append("elementId(n) = row")
     elif selection.touching is not None:
         match = f"{_EACH_ROW} MATCH (m) WHERE elementId(m) = row MATCH (m)-[{element}]-() WITH DISTINCT n"
-        given["each"] = {"rows": list(selection.touching)}
+        given["rows"] = list(selection.touching)
     for parameter, condition, test in (
         ("equal", selection.equal, "n.{} = $equal"),
         ("among", selection.among, "n.{} IN $among"),
@@ -167,12 +166,13 @@ class Neo4jTransaction:
     ) -> None:
         self._transaction, self._waiter, self._index = transaction, waiter, index
 
-    def _run(self, query: str, **parameters: Any) -> neo4j.Result:
-        return self._transaction.run(query, parameters)
+    def _run(self, query: str, rows: Sequence[Any] = (), **parameters: Any) -> neo4j.Result:
+        # The rows go in a map. Given a bare list, Neo4j plans the query anew for each tenfold of its size.
+        return self._transaction.run(query, parameters, each={"rows": rows})
 
     def _each(self, query: str, rows: Sequence[Any]) -> Iterable[neo4j.Record]:
         """The records as they arrive, so that the server reads the next while we convert one."""
-        return self._run(query, each={"rows": rows}) if rows else ()
+        return self._run(query, rows=rows) if rows else ()
 
     def _write(self, query: str, rows: Sequence[Any]) -> list[neo4j.Record]:
         """Any write may have to wait for another program's lock."""
@@ -249,13 +249,13 @@ class Neo4jTransaction:
     ) -> list[Handle]:
         limit = "" if most is None else "LIMIT $most"
         query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} WITH DISTINCT m {limit}"
-        return self._handles(query, each={"rows": _rows(handles)}, most=most)
+        return self._handles(query, rows=_rows(handles), most=most)
 
     def neighbours_among(
         self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
     ) -> list[Handle]:
         query = f"{_EACH_NODE} MATCH (n)--(m) WITH DISTINCT m WHERE m.id IN $ids OR elementId(m) IN $others"
-        return self._handles(query, each={"rows": _rows(handles)}, ids=list(ids), others=list(others))
+        return self._handles(query, rows=_rows(handles), ids=list(ids), others=list(others))
 
     def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
         def matches(among: str, **parameters: Any) -> list[Handle]:
