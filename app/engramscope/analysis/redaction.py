@@ -20,7 +20,7 @@ _LONG_WORD = 16
 """A longer word, such as a key, is known by its beginning, because titles and summaries cut it off."""
 # Scripts that are written without spaces count each character as a word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])+[+#]*|[\U0001f000-\U0001faff]")
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[\u0300-\u036f])++[+#]*|[\U0001f000-\U0001faff]")
 _CUT_OFF = re.compile(r"[^\s“”]*(?: [^\s“”]+)?…|\.(?=”|$)")
 
 Words = tuple[str, ...]
@@ -142,7 +142,7 @@ def _is_telling(word: str, *, is_first: bool) -> bool:
 
 
 def _words(text: str) -> Words:
-    return tuple(map(fold, _WORD.findall(text)))
+    return tuple(_WORD.findall(text.lower()) if text.isascii() else map(fold, _WORD.findall(text)))
 
 
 def _runs(words: Words) -> Iterator[Words]:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import repeat
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from engramscope.memory.rating import UNJUDGED, Rating, digit_grade, letter_grad
 from engramscope.memory.records import Link, LinkTable, Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, as_list, as_text
-from engramscope.memory.vocabulary import Kind, LinkType, Resolution, Status
+from engramscope.memory.vocabulary import Kind, LinkType, Resolution
 
 Rows = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
@@ -41,6 +41,7 @@ NODE_PROPERTIES = (
     *NODE_TIMES,
 )
 LINK_PROPERTIES = LinkTable._fields[3:]
+_DEPTHS = [kind.depth for kind in Kind]
 
 
 def _column(dtype: type) -> Any:
@@ -130,38 +131,38 @@ class NodeColumns(Columns):
 
 def _node_row(node: Node) -> tuple[Any, ...]:
     get, kind = node.properties.get, node.kind
-    family = kind.family
+    is_source, is_superseded, depth = kind is Kind.SOURCE, node.is_superseded, _DEPTHS[kind]
     reliability = credibility = UNJUDGED
-    if kind is Kind.SOURCE:
+    if is_source:
         reliability = letter_grade(get("reliability")) or UNJUDGED
     elif own := Rating.parse(get("confidence")):
         reliability, credibility = own.reliability, own.credibility
-    stored_id, is_source = get("id"), kind is Kind.SOURCE
+    stored_id, ref = get("id"), as_text(get("ref")).strip()
     return (
         node.key,
         node.key if stored_id == node.key else as_text(stored_id),
         kind,
-        family,
-        Status.of(get("status"), family),
+        node.family,
+        node.status,
         node.text,
         _texts(get("aliases")),
         _texts(get("distinct_from")),
         node.is_withheld,
         reliability,
         credibility,
-        kind.depth and (digit_grade(get("derivation_depth")) or kind.depth),
-        as_text(get("ref")).strip(),
+        depth and (digit_grade(get("derivation_depth")) or depth),
+        ref,
         sys.intern(as_text(get("agent_id"))),
         sys.intern(as_text(get("derivation_run_id"))),
         epoch(get("occurred_at") or get("observed_at")),
         node.learned,
-        node.is_superseded,
+        is_superseded,
         as_text(get("superseded_by")),
-        get("retired_by") is not None and node.is_superseded,
+        is_superseded and get("retired_by") is not None,
         epoch(get("valid_until")),
         sys.intern(as_text(get("group_id"))),
         _place(node) if is_source else "",
-        is_source and not (as_text(get("ref")).strip() or as_text(get("citation")).strip()),
+        is_source and not (ref or as_text(get("citation")).strip()),
         get("rated_at") is not None if is_source else get("status_cause") == "analyst",
         get("reinstated_at") is not None or get("replaces") is not None,
         get("repeat_of") is not None,
@@ -193,8 +194,9 @@ class LinkColumns(Columns):
 
     @staticmethod
     def of(links: Iterable[Link], rows: Mapping[str, int]) -> "LinkColumns":
-        table = LinkTable.of([(link.start, link.label, link.end, link.properties) for link in links])
-        return LinkColumns.of_table(table, rows)
+        listed = list(links)
+        columns = (list(map(attrgetter(name), listed)) for name in ("start", "label", "end", "properties"))
+        return LinkColumns.of_table(LinkTable.from_columns(*columns), rows)
 
     @staticmethod
     def of_table(table: LinkTable, rows: Mapping[str, int]) -> "LinkColumns":

@@ -198,25 +198,18 @@ class Graph:
         return Graph(columns.extended(NodeColumns.of(new)), self.links, rows)
 
     def _with_links(self, links: Sequence[Link], unlinked: Iterable[Link]) -> "Graph":
-        routes = {
-            (self.rows[link.start], self.rows[link.end], link.label)
-            for link in (*links, *unlinked)
-            if link.start in self.rows and link.end in self.rows
-        }
-        old = self._links_on(routes)
-        in_order = sorted(links, key=lambda link: (self.rows[link.start], self.rows[link.end], link.label))
-        new = LinkColumns.of(in_order, self.rows)
-        if _routes(self.links.take(old)) == _routes(new):
+        new, gone = LinkColumns.of(links, self.rows), LinkColumns.of(unlinked, self.rows)
+        near = np.flatnonzero(self.mask(np.concatenate([new.start, gone.start]))[self.links.start])
+        old_routes, new_routes, gone_routes = _route_numbers([self.links.take(near), new, gone], len(self))
+        is_replaced = np.isin(old_routes, np.concatenate([new_routes, gone_routes]))
+        old, old_routes = near[is_replaced], old_routes[is_replaced]
+        new = new.take(np.argsort(new_routes, kind="stable"))
+        if np.array_equal(np.sort(old_routes), np.sort(new_routes)):
+            old = old[np.argsort(old_routes, kind="stable")]
             return self._with_same_shape(self.nodes, self.links.assigned(old, new))
         kept = np.ones(len(self.links.type), bool)
         kept[old] = False
         return Graph(self.nodes, self.links.take(kept).extended(new), self.rows)
-
-    def _links_on(self, routes: set[tuple[int, int, str]]) -> Rows:
-        """The links on these routes, sorted by route."""
-        near = np.flatnonzero(self.mask([route[0] for route in routes])[self.links.start])
-        found = zip(_routes(self.links.take(near)), near.tolist(), strict=True)
-        return np.array([link for route, link in sorted(found) if route in routes], np.intp)
 
 
 def _apart(found: Iterable[Node]) -> tuple[list[Node], dict[str, Node]]:
@@ -234,5 +227,12 @@ def _rows_of(nodes: NodeColumns) -> dict[str, int]:
     return {key: row for row, key in enumerate(nodes.key.tolist())}
 
 
-def _routes(links: LinkColumns) -> list[tuple[int, int, str]]:
-    return list(zip(links.start.tolist(), links.end.tolist(), links.label.tolist(), strict=True))
+def _route_numbers(groups: Sequence[LinkColumns], node_count: int) -> list[Rows]:
+    """For each link, one number that is equal and ordered as its start, end and label are."""
+    labels = sorted({label for links in groups for label in links.label.tolist()})
+    rank = {label: place for place, label in enumerate(labels)}
+    return [
+        (links.start.astype(np.int64) * node_count + links.end) * len(labels)
+        + np.fromiter(map(rank.__getitem__, links.label.tolist()), np.int64)
+        for links in groups
+    ]
