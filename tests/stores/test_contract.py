@@ -4,10 +4,12 @@ import json
 
 import pytest
 
+from engramscope.corrections.evidence import Scope
 from engramscope.memory.errors import UserError
 from engramscope.memory.values import Typed, point
 from engramscope.memory.vocabulary import Kind
-from engramscope.stores.protocol import ReadOnly
+from engramscope.operations.evidence import StoredEvidence
+from engramscope.stores.protocol import NodeUpdate, ReadOnly
 from engramscope.workspace.contents import load_memory, row_of
 from engramscope.workspace.files.imports import add_files
 from tests.support.correcting import do, is_one_sentence, redo, refusal, request, undo
@@ -88,6 +90,48 @@ def test_values_keep_their_types(memory):
     assert found["occurred_until"] == "some day"
     assert found["place"] == point(4326, -1.2, 60.1)
     assert repr(found["embedding"]) == "[0.1, 1.0, -0.0, 1e-320]"
+
+
+def test_nodes_updated_together_each_get_their_own_values(memory):
+    at = Typed("DateTime", "2026-04-13T09:00:00.000000001Z")
+    weights = [1, 1.0, True, None, [1], [1.0], Typed("DateTime", "2026-04-13T09:00:00Z"), at]
+    store, none = memory.open().store, frozenset()
+    with store.writing() as writer:
+        handles = writer.create_nodes([(Kind.FACT.labels, {"weight": 0, "old": "x"})] * len(weights))
+        each = [{"weight": weight, "at": at, "old": None} for weight in weights]
+        # The first three are equal to Python.
+        for part in (slice(3), slice(3, None)):
+            writer.update_nodes(
+                [NodeUpdate(*pair, none, none) for pair in zip(handles, each, strict=True)][part]
+            )
+    with store.reading() as reader:
+        found = {node.handle: node.properties for node in reader.nodes(handles)}
+    assert [repr(found[handle].get("weight")) for handle in handles] == list(map(repr, weights))
+    assert all(found[handle]["at"] == at and "old" not in found[handle] for handle in handles)
+
+
+def test_asking_for_thousands_of_ids_finds_what_asking_for_a_few_does(memory):
+    store = memory.open().store
+    with store.writing() as writer:
+        stored = [{"id": "once"}, {"id": "twice"}, {"id": "twice"}, {"id": 7}, {}, {"id": "other"}]
+        once, first, second, *_ = writer.create_nodes([(Kind.FACT.labels, each) for each in stored])
+    few = ["once", "twice", "7", ""]
+    with store.reading() as reader:
+        for ids in (few, [*few, *(f"absent-{number}" for number in range(3000))]):
+            assert sorted(reader.find(ids)) == sorted([("once", once), ("twice", first), ("twice", second)])
+
+
+def test_both_stores_give_the_same_evidence(case_file, neo4j):
+    def evidence_in(memory):
+        memory.fill(DEMO)
+        workspace = memory.open()
+        keys = sorted(workspace.load().graph.rows)
+        with workspace.store.reading() as reader:
+            for targets in (keys, keys[::2], keys[::7], keys[::40]):
+                found = StoredEvidence(reader, Scope(frozenset(targets))).evidence
+                yield list(found.nodes), sorted(link.identity for link in found.links)
+
+    assert list(evidence_in(neo4j)) == list(evidence_in(case_file))
 
 
 def test_odd_labels_link_types_names_and_ids_stay_data(memory):

@@ -155,11 +155,8 @@ def _unnamed_new_nodes(changes: Changes) -> set[str]:
 
 def _lock(writer: Writer, changeset: ChangeSet) -> None:
     """Links first: a writer that changes one locks it before its ends, and must not deadlock with us."""
-    addresses = KeyedNodes(writer, ["id"])
     if routes := {change.route for change in changeset.changes.links if change.before is not None}:
-        starts = addresses.resolve({start for start, _, _ in routes})
-        stored = writer.links(starts, "out", sorted({label for _, label, _ in routes}))
-        writer.lock_links([h for h, link in addresses.links(stored).items() if link.route in routes])
+        writer.lock_links(list(KeyedNodes(writer, ["id"]).links_on(routes)))
     writer.lock(handles_of(writer, changeset.evidence.nodes.keys()))
 
 
@@ -202,7 +199,7 @@ def _write_links(
 ) -> None:
     routes = {change.route for change in changes}
     alike = defaultdict(list)
-    for handle, link in fresh.links.items():
+    for handle, link in fresh.links.items() if routes else ():
         if link.route in routes:
             alike[link.identity].append(handle)
     for batch in in_batches(changes, "Writing links", progress):
@@ -236,10 +233,8 @@ def differences(reader: Reader, changes: Changes, expected: Evidence) -> list[st
     ]
 
     routes = {link.route for link in changes.links}
-    starts = addresses.resolve({start for start, _, _ in routes})
-    stored = reader.links(starts, "out", sorted({label for _, label, _ in routes})) if starts else []
-    read = Counter(link.identity for link in addresses.links(stored).values() if link.route in routes)
-    meant = Counter(link.identity for link in expected.links if link.route in routes)
+    read = Counter(link.identity for link in addresses.links_on(routes).values())
+    meant = Counter(link.identity for link in expected.links if routes and link.route in routes)
     for wrong, state in ((meant - read, "is missing"), (read - meant, "should not be there")):
         sentences += [
             f"The {label} link from {start} to {end} with {rest} {state}."

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from engramscope.analysis.independence import CITATION_HOPS
 from engramscope.corrections.evidence import Evidence, Scope
@@ -12,6 +13,8 @@ from engramscope.operations.keys import KeyedNodes
 from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink
 
 _RATED_BY = (LinkType.CITES, LinkType.SOURCED_FROM, LinkType.CONTRADICTS, LinkType.DERIVED_FROM)
+_OPPOSITE: dict[Direction, Direction] = {"out": "in", "in": "out"}
+_FarEnds = defaultdict[Handle, list[Handle]]
 
 
 class StoredEvidence:
@@ -21,7 +24,7 @@ class StoredEvidence:
         self._reader = reader
         self._progress = progress
         self._stored: dict[Handle, StoredLink] = {}
-        self._far: defaultdict[tuple[LinkType, Direction], dict[Handle, list[Handle]]] = defaultdict(dict)
+        self._far: defaultdict[tuple[LinkType, Direction], _FarEnds] = defaultdict(lambda: defaultdict(list))
         self._read: defaultdict[tuple[LinkType, Direction], set[Handle]] = defaultdict(set)
         self.addresses = KeyedNodes(reader)
         targets = self.addresses.resolve(scope.targets)
@@ -31,16 +34,11 @@ class StoredEvidence:
         grades = {record.handle for record in reader.own_records(ORIGIN_GRADE)}
         self.addresses.read(grades)
         self.links = self.addresses.links(self._stored.values())
-        wanted = (
-            targets
-            | sources
-            | grades
-            | {end for link in self._stored.values() for end in (link.start, link.end)}
-        )
+        wanted = targets.union(sources, grades, *self._far.values())
         nodes = (node for handle, node in self.addresses.nodes.items() if handle in wanted)
         self.evidence = Evidence(
             scope,
-            {node.key: node for node in sorted(nodes, key=lambda node: node.key)},
+            {node.key: node for node in sorted(nodes, key=attrgetter("key"))},
             list(self.links.values()),
             frozenset(filter(self.addresses.is_repeated, scope.targets)),
         )
@@ -74,21 +72,34 @@ class StoredEvidence:
         return seen
 
     def _step(self, handles: set[Handle], type_: LinkType, direction: Direction) -> set[Handle]:
-        far = self._far[type_, direction]
         self._read_links(handles - self._read[type_, direction], (type_,), direction)
-        return {other for handle in handles & far.keys() for other in far[handle]}
+        return self._met(handles, type_, direction)
+
+    def _met(self, handles: set[Handle], type_: LinkType, direction: Direction) -> set[Handle]:
+        """The far ends of the links read so far."""
+        far = self._far[type_, direction]
+        return {other for handle in far.keys() & handles for other in far[handle]}
 
     def _read_links(self, handles: set[Handle], types: Sequence[LinkType], direction: Direction) -> None:
         if not handles:
             return
         self._progress("Reading the evidence", None)
-        far = {label: self._far[type_, direction] for type_ in types for label in type_.spellings}
-        for link in self._keep(self._reader.links(handles, direction, list(far))):
-            near, other = (link.start, link.end) if direction == "out" else (link.end, link.start)
-            far[link.label].setdefault(near, []).append(other)
+        labels = [label for type_ in types for label in type_.spellings]
+        # A link that has been read from its other end is not needed again.
+        met = {other for type_ in types for other in self._met(handles, type_, direction)}
+        known = met.intersection(*(self._read[type_, _OPPOSITE[direction]] for type_ in types))
+        self._keep(self._reader.links(sorted(handles), direction, labels, known))
         for type_ in types:
             self._read[type_, direction] |= handles
 
-    def _keep(self, links: list[StoredLink]) -> list[StoredLink]:
-        self._stored.update((link.handle, link) for link in links)
-        return links
+    def _keep(self, links: list[StoredLink]) -> None:
+        far = {
+            label: (self._far[LinkType.of(label), "out"], self._far[LinkType.of(label), "in"])
+            for label in {link.label for link in links}
+        }
+        for link in links:
+            handle, start, label, end, _ = link
+            self._stored[handle] = link
+            ends, starts = far[label]
+            ends[start].append(end)
+            starts[end].append(start)

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node, memory_id
-from engramscope.stores.protocol import Handle, Reader, StoredLink, StoredNode
+from engramscope.stores.protocol import Handle, Reader, StoredLink
 
 
-def key_for(node: StoredNode, id_counts: Counter[str]) -> str:
-    found = memory_id(node.labels, node.properties)
-    return found if found and id_counts[found] == 1 else ODD_KEY_PREFIX + node.handle
+def key_for(handle: Handle, id_: str | None, id_counts: Counter[str]) -> str:
+    return id_ if id_ and id_counts[id_] == 1 else ODD_KEY_PREFIX + handle
 
 
 class KeyedNodes:
@@ -34,23 +33,32 @@ class KeyedNodes:
         return self._id_counts[key] > 1
 
     def read(self, handles: Iterable[Handle]) -> None:
-        unread = {handle for handle in handles if handle not in self.nodes}
+        # A store reads fastest in the order in which it keeps them.
+        unread = sorted(set(handles).difference(self.nodes))
         stored = self._reader.nodes(unread, self._names) if unread else []
-        self._find(filter(None, (memory_id(node.labels, node.properties) for node in stored)))
-        for node in stored:
-            key = key_for(node, self._id_counts)
-            self.nodes[node.handle] = Node(key, node.labels, node.properties)
-            self.handles[key] = node.handle
+        ids = [memory_id(labels, properties) for _, labels, properties in stored]
+        self._find(filter(None, ids))
+        for (handle, labels, properties), found in zip(stored, ids, strict=True):
+            key = key_for(handle, found, self._id_counts)
+            self.nodes[handle] = Node(key, labels, properties)
+            self.handles[key] = handle
 
     def links(self, stored: Collection[StoredLink]) -> dict[Handle, Link]:
         """These links by handle, with keys for ends. One whose end has just been deleted is gone too."""
-        self.read(handle for link in stored for handle in (link.start, link.end))
+        self.read({link.start for link in stored} | {link.end for link in stored})
         nodes = self.nodes
         return {
-            link.handle: Link(nodes[link.start].key, link.label, nodes[link.end].key, link.properties)
-            for link in stored
-            if link.start in nodes and link.end in nodes
+            handle: Link(nodes[start].key, label, nodes[end].key, properties)
+            for handle, start, label, end, properties in stored
+            if start in nodes and end in nodes
         }
+
+    def links_on(self, routes: Collection[tuple[str, str, str]]) -> dict[Handle, Link]:
+        """The links on these routes, with all their properties."""
+        starts = self.resolve({start for start, _, _ in routes})
+        labels = sorted({label for _, label, _ in routes})
+        found = self.links(self._reader.links(starts, "out", labels) if starts else [])
+        return {handle: link for handle, link in found.items() if link.route in routes}
 
     def _find(self, ids: Iterable[str]) -> list[Handle]:
         uncounted = {found for found in ids if found not in self._id_counts}

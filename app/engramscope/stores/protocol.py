@@ -94,9 +94,16 @@ class Reader(Protocol):
         """`names` is as for `scan_nodes`."""
 
     def links(
-        self, handles: Collection[Handle], direction: Direction, labels: Sequence[str] = ()
+        self,
+        handles: Collection[Handle],
+        direction: Direction,
+        labels: Sequence[str] = (),
+        known: Collection[Handle] = (),
     ) -> list[StoredLink]:
-        """These nodes' links with one of the labels; with none named, all their links."""
+        """These nodes' links with one of the labels; with none named, all their links.
+
+        Those whose far end is in `known` may be left out.
+        """
 
     def neighbours(
         self,

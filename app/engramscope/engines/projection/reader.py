@@ -127,7 +127,11 @@ class ProjectedReader:
         return self._nodes_of(list(self._records(handles).values())) + self._own(handles)
 
     def links(
-        self, handles: Collection[Handle], direction: Direction, labels: Sequence[str] = ()
+        self,
+        handles: Collection[Handle],
+        direction: Direction,
+        labels: Sequence[str] = (),
+        known: Collection[Handle] = (),
     ) -> list[StoredLink]:
         wanted, is_projected = set(handles), not labels or not _PROJECTED_LINKS.isdisjoint(labels)
         if direction == "out":

@@ -104,7 +104,11 @@ class CaseTransaction:
         return list(map(_node, self._among(_NODES + " WHERE handle IN ({})", handles)))
 
     def links(
-        self, handles: Collection[Handle], direction: Direction, labels: Sequence[str] = ()
+        self,
+        handles: Collection[Handle],
+        direction: Direction,
+        labels: Sequence[str] = (),
+        known: Collection[Handle] = (),
     ) -> list[StoredLink]:
         query = f"{_LINKS} WHERE {_ENDS[direction][0]} IN ({{}}){_typed(labels)}"
         return list(map(_link, self._among(query, handles, labels)))

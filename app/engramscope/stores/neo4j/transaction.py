@@ -12,15 +12,15 @@ from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable
 from engramscope.memory.times import TIME_PROPERTIES
-from engramscope.memory.values import Properties, Value
+from engramscope.memory.values import Properties, Value, same
 from engramscope.stores.neo4j.search_index import INDEX_NAME, FullTextIndex, candidates_query
 from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for, searched_text
 from engramscope.stores.neo4j.values import (
     GROUPED_PROPERTIES,
+    for_driver,
     from_driver,
     properties_for_driver,
     ungrouped,
-    utc_times_apart,
 )
 from engramscope.stores.neo4j.waiting import Waiter
 from engramscope.stores.protocol import Direction, Handle, NodeUpdate, StoredLink, StoredNode
@@ -32,9 +32,13 @@ JOURNAL_CONSTRAINT = (
 _NOT_OURS = "NOT n:EngramscopeEntry AND NOT n:EngramscopeJournal"
 _ENTRY = "e {" + ", ".join(f".{name}" for name in Entry.model_fields) + "}"
 _EACH_ROW = "UNWIND $each.rows AS row"
-_EACH_NODE = f"{_EACH_ROW} MATCH (n) WHERE elementId(n) = row[0]"
-_EACH_LINK = f"{_EACH_ROW} MATCH ()-[r]->() WHERE elementId(r) = row[0]"
+_EACH_NODE = f"{_EACH_ROW} MATCH (n) WHERE elementId(n) = row"
+_EACH_LINK = f"{_EACH_ROW} MATCH ()-[r]->() WHERE elementId(r) = row"
+# For rows that hold more than the handle, which comes first.
+_NODE_OF_EACH, _LINK_OF_EACH = f"{_EACH_NODE}[0]", f"{_EACH_LINK}[0]"
 _BATCH = 2000
+_SCANNED_PER_SEEK = 4
+"""So many nodes are scanned in the time that an index takes to find one."""
 SEARCH_PAGE = 100_000
 
 
@@ -170,14 +174,14 @@ class Neo4jTransaction:
         # The rows go in a map. Given a bare list, Neo4j plans the query anew for each tenfold of its size.
         return self._transaction.run(query, parameters, each={"rows": rows})
 
-    def _each(self, query: str, rows: Sequence[Any]) -> Iterable[neo4j.Record]:
+    def _each(self, query: str, rows: Sequence[Any], **parameters: Any) -> Iterable[neo4j.Record]:
         """The records as they arrive, so that the server reads the next while we convert one."""
-        return self._run(query, rows=rows) if rows else ()
+        return self._run(query, rows=rows, **parameters) if rows else ()
 
-    def _write(self, query: str, rows: Sequence[Any]) -> list[neo4j.Record]:
+    def _write(self, query: str, rows: Sequence[Any], **parameters: Any) -> list[neo4j.Record]:
         """Any write may have to wait for another program's lock."""
         assert self._waiter
-        return self._waiter.wait_for(lambda: list(self._each(query, rows))) if rows else []
+        return self._waiter.wait_for(lambda: list(self._each(query, rows, **parameters))) if rows else []
 
     def _number(self, query: str) -> int:
         return int(self._run(query).single(strict=True)[0])
@@ -208,13 +212,15 @@ class Neo4jTransaction:
         return map(LinkTable._make, self._run(f"MATCH {_link_pattern('out', labels)} {_LINK_COLUMNS}"))
 
     def links_from(self, handles: Collection[Handle]) -> LinkTable:
-        batches = list(self._each(f"{_EACH_NODE} MATCH (n)-[r]->() {_LINK_COLUMNS}", _rows(handles)))
+        batches = list(self._each(f"{_EACH_NODE} MATCH (n)-[r]->() {_LINK_COLUMNS}", list(handles)))
         places = range(len(LinkTable._fields))
         return LinkTable._make([value for batch in batches for value in batch[place]] for place in places)
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
         # One IN rather than a look-up for each: without an index on id, that is one scan and not many.
-        query = "MATCH (n:{}) WHERE n.id IN $ids RETURN collect(n.id), collect(elementId(n))"
+        # Neo4j takes an index whenever it can, which a function around the property prevents.
+        id_of = "coalesce(n.id)" if self._is_scan_quicker(len(ids)) else "n.id"
+        query = f"MATCH (n:{{}}) WHERE {id_of} IN $ids RETURN collect(n.id), collect(elementId(n))"
         of_records = [id_ for id_ in ids if id_.startswith(RECORD_KEY_PREFIX)]
         return [
             pair
@@ -224,21 +230,31 @@ class Neo4jTransaction:
             for pair in zip(found, handles, strict=True)
         ]
 
+    def _is_scan_quicker(self, wanted: int) -> bool:
+        if wanted < _BATCH:
+            return False
+        return wanted * _SCANNED_PER_SEEK > self._number("MATCH (n:Memory) RETURN count(n)")
+
     def own_records(self, kind: str | None = None) -> list[StoredNode]:
         query = f"MATCH (n:{RECORD_LABEL}) WHERE $kind IS NULL OR n.record = $kind {_WHOLE_NODES}"
         return list(_whole_nodes(self._run(query, kind=kind)))
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
-        these, rows = f"{_EACH_NODE} AND {_NOT_OURS}", _rows(handles)
+        these, rows = f"{_EACH_NODE} AND {_NOT_OURS}", list(handles)
         if names is not None:
             return list(_nodes_from_columns(self._each(f"{these} {_node_columns(names)}", rows), names))
         return list(_whole_nodes(self._each(f"{these} {_WHOLE_NODES}", rows)))
 
     def links(
-        self, handles: Collection[Handle], direction: Direction, labels: Sequence[str] = ()
+        self,
+        handles: Collection[Handle],
+        direction: Direction,
+        labels: Sequence[str] = (),
+        known: Collection[Handle] = (),
     ) -> list[StoredLink]:
-        query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} {_WHOLE_LINKS}"
-        return list(_whole_links(self._each(query, _rows(handles))))
+        unknown = f"{_link_pattern(direction, labels)} WHERE NOT elementId(m) IN $known.ends"
+        query = f"{_EACH_NODE} MATCH {unknown} {_WHOLE_LINKS}"
+        return list(_whole_links(self._each(query, list(handles), known={"ends": list(known)})))
 
     def neighbours(
         self,
@@ -249,13 +265,13 @@ class Neo4jTransaction:
     ) -> list[Handle]:
         limit = "" if most is None else "LIMIT $most"
         query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} WITH DISTINCT m {limit}"
-        return self._handles(query, rows=_rows(handles), most=most)
+        return self._handles(query, rows=list(handles), most=most)
 
     def neighbours_among(
         self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
     ) -> list[Handle]:
         query = f"{_EACH_NODE} MATCH (n)--(m) WITH DISTINCT m WHERE m.id IN $ids OR elementId(m) IN $others"
-        return self._handles(query, rows=_rows(handles), ids=list(ids), others=list(others))
+        return self._handles(query, rows=list(handles), ids=list(ids), others=list(others))
 
     def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
         def matches(among: str, **parameters: Any) -> list[Handle]:
@@ -338,13 +354,10 @@ class Neo4jTransaction:
 
     def lock(self, handles: Collection[Handle]) -> None:
         # Writing takes the node's lock until the commit, and removing the property leaves no trace.
-        self._write(
-            f"{_EACH_NODE} SET n.engramscope_lock = true REMOVE n.engramscope_lock", _rows(sorted(handles))
-        )
+        self._write(f"{_EACH_NODE} SET n.engramscope_lock = true REMOVE n.engramscope_lock", sorted(handles))
 
     def lock_links(self, handles: Collection[Handle]) -> None:
-        rows = _rows(sorted(handles))
-        self._write(f"{_EACH_LINK} SET r.engramscope_lock = true REMOVE r.engramscope_lock", rows)
+        self._write(f"{_EACH_LINK} SET r.engramscope_lock = true REMOVE r.engramscope_lock", sorted(handles))
 
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
         by_labels = defaultdict(list)
@@ -359,19 +372,21 @@ class Neo4jTransaction:
 
     def update_nodes(self, updates: Sequence[NodeUpdate]) -> None:
         alike = defaultdict(list)
-        for handle, values, added, removed in updates:
-            times, others = utc_times_apart(values)
-            alike[added, removed, tuple(times)].append(
-                [handle, properties_for_driver(others), *times.values()]
-            )
-        for (added, removed, names), rows in alike.items():
-            timing = "".join(f", n.{_name(name)} = datetime(row[{at}])" for at, name in enumerate(names, 2))
+        for update in updates:
+            alike[update.labels_added, update.labels_removed, tuple(update.values)].append(update)
+        for (added, removed, names), group in alike.items():
+            # A large step gives most nodes the same status, reason and time, so those are sent once.
+            first = group[0].values
+            own = [name for name in names if not all(same(u.values[name], first[name]) for u in group)]
+            shared = {name: for_driver(first[name]) for name in names if name not in own}
+            rows = [[u.handle, {name: for_driver(u.values[name]) for name in own}] for u in group]
             adding = f", n{_labelled(added)}" if added else ""
             removing = f" REMOVE n{_labelled(removed)}" if removed else ""
-            self._write(f"{_EACH_NODE} SET n += row[1]{timing}{adding}{removing}", rows)
+            query = f"{_NODE_OF_EACH} SET n += $shared, n += row[1]{adding}{removing}"
+            self._write(query, rows, shared=shared)
 
     def delete_nodes(self, handles: Sequence[Handle]) -> None:
-        self._write(f"{_EACH_NODE} DELETE n", _rows(handles))
+        self._write(f"{_EACH_NODE} DELETE n", handles)
 
     def create_links(self, links: Sequence[tuple[Handle, str, Handle, Properties]]) -> None:
         by_label = defaultdict(list)
@@ -379,19 +394,15 @@ class Neo4jTransaction:
             by_label[label].append([start, end, properties_for_driver(properties)])
         for label, rows in by_label.items():
             far_end = "MATCH (m) WHERE elementId(m) = row[1]"
-            self._write(f"{_EACH_NODE} {far_end} CREATE (n)-[r:{_name(label)}]->(m) SET r = row[2]", rows)
+            self._write(f"{_NODE_OF_EACH} {far_end} CREATE (n)-[r:{_name(label)}]->(m) SET r = row[2]", rows)
 
     def update_links(self, updates: Sequence[tuple[Handle, Mapping[str, Value | None]]]) -> None:
         rows = [[handle, properties_for_driver(values)] for handle, values in updates]
-        self._write(f"{_EACH_LINK} SET r += row[1]", rows)
+        self._write(f"{_LINK_OF_EACH} SET r += row[1]", rows)
 
     def delete_links(self, handles: Sequence[Handle]) -> None:
-        self._write(f"{_EACH_LINK} DELETE r", _rows(handles))
+        self._write(f"{_EACH_LINK} DELETE r", handles)
 
     def append(self, entry: Entry, keys: Sequence[str], body: str) -> None:
         values = {**entry.model_dump(), "node_ids": list(keys), "body": body}
         self._run("CREATE (e:EngramscopeEntry) SET e = $values", values=values).consume()
-
-
-def _rows(handles: Iterable[Handle]) -> list[list[Handle]]:
-    return [[handle] for handle in handles]

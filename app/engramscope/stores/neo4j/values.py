@@ -51,16 +51,6 @@ def properties_for_driver(values: Mapping[str, Value | None]) -> dict[str, Any]:
     return {name: for_driver(value) for name, value in values.items()}
 
 
-def utc_times_apart(values: Mapping[str, Value | None]) -> tuple[dict[str, str], dict[str, Value | None]]:
-    """The times in UTC as text, by name, and the other values. The driver is slow to send a time as well."""
-    times = {
-        name: value.text
-        for name, value in sorted(values.items())
-        if isinstance(value, Typed) and value.type == "DateTime" and value.text.endswith("Z")
-    }
-    return times, {name: value for name, value in values.items() if name not in times}
-
-
 def from_driver(value: Any) -> Value:
     # Points and durations are tuples, so they are tested for before anything list-like.
     if isinstance(value, cypher.DateTime):
