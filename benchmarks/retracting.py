@@ -21,7 +21,7 @@ from engramscope.memory.vocabulary import Kind
 from tests.support.neo4j_server import Neo4jServer
 
 FIRST_RELEASE = "6366e5a"
-ROUNDS = 3
+ROUNDS = 5
 _PROJECT = Path(__file__).parents[1]
 _PROGRAM = """
 import gc, json, sys, time

@@ -39,10 +39,14 @@ class RatedGraph:
     def following(self, patched: Graph, stale: Rows) -> "RatedGraph":
         """A patched version of this graph, rated without redoing what the patch cannot have changed."""
         rated = RatedGraph(patched, rerate(patched, self.graph, self.ratings, stale))
-        index = vars(self).get("search_index")
-        if index and index.covers(patched.nodes):
+        if index := self.ready_index_of(patched):
             vars(rated)["search_index"] = index
         return rated
+
+    def ready_index_of(self, patched: Graph) -> SearchIndex | None:
+        """This graph's search index, if it has been built and holds for a patched version too."""
+        index = vars(self).get("search_index")
+        return index if index and index.covers(patched.nodes) else None
 
     def warm_up(self) -> "RatedGraph":
         """Build now, off the UI thread, what the first click or keystroke would otherwise wait for."""

@@ -22,6 +22,7 @@ TEXT_PROPERTIES = ("content", "withheld_content")
 SUPERSESSION_PROPERTIES = ("superseded_by", "superseded_at", "supersede_reason", "valid_until", "retired_by")
 RESOLUTION_PROPERTIES = ("resolution_status", "resolved_at", "resolved_by", OWN_VALUES)
 
+_AUTOMATIC_CAUSES = (Cause.CASCADE, Cause.SOURCE)
 _PLAIN_STATUS = {"status": str(Status.ACTIVE)}
 _PLAIN_RESOLUTION = {"resolution_status": Resolution.UNRESOLVED.stored}
 
@@ -32,7 +33,7 @@ def picked(properties: Properties, names: Sequence[str]) -> dict[str, Value | No
 
 def automatic_cause(properties: Properties) -> Cause | None:
     cause = properties.get("status_cause")
-    return Cause(str(cause)) if cause in (Cause.CASCADE, Cause.SOURCE) else None
+    return Cause(str(cause)) if cause in _AUTOMATIC_CAUSES else None
 
 
 def own_status(properties: Properties) -> Values:

@@ -55,7 +55,8 @@ class Cascade:
         self._links.add(slot)
 
     def contradictions_changed(self, key: str) -> None:
-        self._links.update(slot for slot, _ in self._draft.touching(key, LinkType.CONTRADICTS))
+        for slot, _ in self._draft.touching(key, LinkType.CONTRADICTS):
+            self._links.add(slot)
 
     def grounds_moved(self, key: str) -> None:
         """The claim has gained sources, and conclusions that rested on other claims."""
@@ -92,10 +93,10 @@ class Cascade:
             lower = waiting.pop()
             if lower not in self._walked_above:
                 self._walked_above.add(lower)
-                above = self._draft.starts(lower, LinkType.DERIVED_FROM)
-                derived = [node.key for node in above if node.family is Family.DERIVED]
-                self._stirred.update(dict.fromkeys(derived))
-                waiting += derived
+                for upper in self._draft.starts(lower, LinkType.DERIVED_FROM):
+                    if upper.family is Family.DERIVED:
+                        self._stirred[upper.key] = None
+                        waiting.append(upper.key)
 
     def _settle(self, key: str) -> bool:
         node = self._draft.nodes[key]
@@ -125,12 +126,12 @@ class Cascade:
             self._draft.set_link(slot, automatic.own_resolution(link.properties))
 
     def _drift(self) -> dict[str, str]:
-        before = Draft(self._draft.evidence)
+        before = self._draft.as_found()
         grounds, drift = Grounds(before), {}
         for key in self._stirred:
             if (node := before.nodes.get(key)) and (status := grounds.due_status(node)) is not node.status:
                 drift[key] = _mismatch(node.status, status)
-        for link in (before.links[slot] for slot in self._links if slot < len(before.links)):
+        for link in (before.links[slot] for slot in self._links):
             if link and link.type is LinkType.CONTRADICTS:
                 found, due = Resolution.of(link.properties), due_resolution(before, link)
                 if due is not found:

@@ -34,6 +34,8 @@ class NodeChange:
     def excerpted(self) -> "NodeChange":
         """As the journal keeps it."""
         change = self
+        if not self.before or self.before.keys().isdisjoint(_GROWING_LISTS):
+            return change
         for name in _GROWING_LISTS:
             before, after = change.before or {}, change.after or {}
             old, new = before.get(name), after.get(name)
@@ -65,11 +67,14 @@ class NodeChange:
 
     @staticmethod
     def from_json(found: Mapping[str, Any]) -> "NodeChange":
-        sides = (found["labels_before"], found["labels_after"])
-        before, after = (None if labels is None else frozenset(labels) for labels in sides)
+        before, after = _label_set(found["labels_before"]), _label_set(found["labels_after"])
         return NodeChange(
             found["id"], before, after, found["before"], found["after"], found.get("excerpts", ())
         )
+
+
+def _label_set(labels: list[str] | None) -> frozenset[str] | None:
+    return None if labels is None else frozenset(labels)
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +144,10 @@ class Changes:
         """Every node that changes, or gains, loses or changes a link."""
         ends = (key for link in self.links for key in (link.start, link.end))
         return list(dict.fromkeys([*(node.key for node in self.nodes), *ends]))
+
+    @property
+    def links_before(self) -> list[Link]:
+        return [link for change in self.links if (link := change.link_before)]
 
     @property
     def journal_keys(self) -> list[str]:

@@ -1,8 +1,10 @@
 """A working copy of the evidence, which actions edit and from which the changes are read off."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
+from itertools import zip_longest
 
 from engramscope.corrections.automatic import STATUS_PROPERTIES, TEXT_PROPERTIES, Values
 from engramscope.corrections.changes import LinkChange, NodeChange
@@ -10,6 +12,9 @@ from engramscope.corrections.evidence import Evidence
 from engramscope.memory.records import Link, Node, updated
 from engramscope.memory.values import new_values, same
 from engramscope.memory.vocabulary import LinkType
+
+_Slots = defaultdict[str, list[int]]
+"""Of the links of one type, by the key of one end."""
 
 
 class Draft:
@@ -19,13 +24,20 @@ class Draft:
         self.evidence = evidence
         self.nodes = dict(evidence.nodes)
         self.links: list[Link | None] = []
-        self._out: defaultdict[tuple[str, LinkType], list[int]] = defaultdict(list)
-        self._in: defaultdict[tuple[str, LinkType], list[int]] = defaultdict(list)
+        self._out: list[_Slots] = [defaultdict(list) for _ in LinkType]
+        self._in: list[_Slots] = [defaultdict(list) for _ in LinkType]
         self._superseded: defaultdict[str, list[str]] = defaultdict(list)
         for key, node in self.nodes.items():
             self._note_successor(key, node.properties)
         for link in evidence.links:
             self.add_link(link)
+
+    def as_found(self) -> "Draft":
+        """The evidence without the edits, to be read only. It shares the indexes, which only ever grow."""
+        found = copy(self)
+        added = len(self.links) - len(self.evidence.links)
+        found.nodes, found.links = dict(self.evidence.nodes), [*self.evidence.links, *[None] * added]
+        return found
 
     def set(self, key: str, values: Values) -> None:
         node = self.nodes[key]
@@ -50,10 +62,10 @@ class Draft:
         del self.nodes[key]
 
     def add_link(self, link: Link) -> int:
-        slot = len(self.links)
+        slot, type_ = len(self.links), LinkType.of(link.label)
         self.links.append(link)
-        self._out[link.start, link.type].append(slot)
-        self._in[link.end, link.type].append(slot)
+        self._out[type_][link.start].append(slot)
+        self._in[type_][link.end].append(slot)
         return slot
 
     def set_link(self, slot: int, values: Values) -> None:
@@ -65,25 +77,25 @@ class Draft:
 
     def touching(self, key: str, *types: LinkType) -> list[tuple[int, Link]]:
         """The node's links of these types, or of any, with their slots."""
-        places = [(key, type_) for type_ in types or LinkType]
-        slots = {slot for side in (self._out, self._in) for place in places for slot in side.get(place, ())}
-        return self._in_slots(sorted(slots))
+        slots: set[int] = set()
+        for type_ in types or LinkType:
+            slots.update(self._out[type_].get(key, ()), self._in[type_].get(key, ()))
+        return [(slot, link) for slot in sorted(slots) if (link := self.links[slot])]
 
     def between(self, first: str, second: str, type_: LinkType) -> list[tuple[int, Link]]:
         def degree(key: str) -> int:
-            return sum(len(side.get((key, type_), ())) for side in (self._out, self._in))
+            return sum(len(side[type_].get(key, ())) for side in (self._out, self._in))
 
         near, far = sorted((first, second), key=degree)
         return [(slot, link) for slot, link in self.touching(near, type_) if link.other_end(near) == far]
 
     def ends(self, key: str, type_: LinkType) -> list[Node]:
-        return [self.nodes[link.end] for _, link in self._in_slots(self._out.get((key, type_), ()))]
+        slots = self._out[type_].get(key)
+        return [self.nodes[link.end] for slot in slots if (link := self.links[slot])] if slots else []
 
     def starts(self, key: str, type_: LinkType) -> list[Node]:
-        return [self.nodes[link.start] for _, link in self._in_slots(self._in.get((key, type_), ()))]
-
-    def _in_slots(self, slots: Iterable[int]) -> list[tuple[int, Link]]:
-        return [(slot, link) for slot in slots if (link := self.links[slot])]
+        slots = self._in[type_].get(key)
+        return [self.nodes[link.start] for slot in slots if (link := self.links[slot])] if slots else []
 
     def outcome(self) -> Evidence:
         """The evidence as it will be once the changes are written."""
@@ -101,11 +113,11 @@ class Draft:
                 yield NodeChange(key, None, new.labels, None, new.properties)
 
     def link_changes(self) -> Iterator[LinkChange]:
-        for slot, new in enumerate(self.links):
-            old = self.evidence.links[slot] if slot < len(self.evidence.links) else None
-            before, after = (side.properties if side else None for side in (old, new))
-            if new is not old and (link := old or new) and not same(before, after):
-                yield LinkChange(*link.route, before, after)
+        for old, new in zip_longest(self.evidence.links, self.links):
+            if new is not old and (link := old or new):
+                before, after = (side.properties if side else None for side in (old, new))
+                if not same(before, after):
+                    yield LinkChange(link.start, link.label, link.end, before, after)
 
 
 def _difference(old: Node, new: Node) -> NodeChange | None:
@@ -117,10 +129,11 @@ def _difference(old: Node, new: Node) -> NodeChange | None:
     for group in (STATUS_PROPERTIES, TEXT_PROPERTIES):
         if not names.isdisjoint(group):
             names.update(group)
+    in_order = sorted(names)
     return NodeChange(
         old.key,
         old.labels,
         new.labels,
-        {name: before[name] for name in sorted(names) if name in before},
-        {name: after[name] for name in sorted(names) if name in after},
+        {name: before[name] for name in in_order if name in before},
+        {name: after[name] for name in in_order if name in after},
     )

@@ -10,9 +10,12 @@ from pydantic import BaseModel
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.redaction import Phrases
+from engramscope.analysis.search import SearchIndex
 from engramscope.corrections.changes import Changes
+from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.withholding import REMARKS, is_recallable
 from engramscope.memory.columns import Mask
+from engramscope.memory.graph import Graph
 from engramscope.memory.records import Node
 from engramscope.memory.text import fold, same_text_key
 from engramscope.memory.values import as_list
@@ -40,15 +43,21 @@ def newly_withheld(changes: Changes) -> list[str]:
     ]
 
 
-def echoes_of(rated: RatedGraph, keys: list[str]) -> list[Echo]:
-    """`rated` is the graph after the step, and `keys` are the nodes that it withholds."""
-    graph = rated.graph
-    rows = graph.rows_of(keys).tolist()
-    told = graph.statements & ~graph.nodes.withheld
+def echoes_of(rated: RatedGraph, changes: Changes, after: Evidence) -> list[Echo]:
+    """`rated` is the memory without the step or with it, and `after` is the evidence once it is written."""
+    texts = {key: after.nodes[key].text for key in newly_withheld(changes)}
+    # Of what is withheld only the text and the links matter, so its rows need no patching.
+    nodes = [node for key, node in after.nodes.items() if key not in texts or key not in rated.graph.rows]
+    gone = set(changes.keys) - after.nodes.keys()
+    graph = rated.graph.patched(nodes, after.links, gone, changes.links_before)
+    rows = graph.rows_of(texts)
+    told = graph.statements & ~graph.nodes.withheld & ~graph.mask(rows)
     # A source's citation is told with each claim that it has left.
     links = graph.typed(LinkType.SOURCED_FROM)
     quoting = graph.mask(graph.links.end[links[told[graph.links.start[links]]]]) & ~graph.nodes.is_bare
-    found = dict.fromkeys([*_conclusions(rated, rows, told), *_repeats(rated, rows, told | quoting)])
+    above = graph.incoming(LinkType.DERIVED_FROM).reach(rows) & told
+    repeats = _repeats(graph, rated.ready_index_of(graph), texts.values(), told | quoting)
+    found = dict.fromkeys([*_conclusions(graph, texts.values(), above), *repeats])
     return [
         Echo(id=graph.key(row), kind=str(graph.kind(row)), text=graph.text(row), can_withhold=bool(told[row]))
         for row in found
@@ -62,34 +71,34 @@ def echoes_in_notes(nodes: Iterable[Node], withheld: Phrases) -> Iterator[Echo]:
             yield Echo(id=node.key, kind=f"notes on the {node.kind}", text=node.text, can_withhold=False)
 
 
-def _conclusions(rated: RatedGraph, rows: list[int], told: Mask) -> Iterator[int]:
+def _conclusions(graph: Graph, withheld: Iterable[str], above: Mask) -> Iterator[int]:
     """A conclusion seldom quotes a claim exactly, so most of the claim's words are enough."""
-    graph = rated.graph
-    above = np.flatnonzero(graph.incoming(LinkType.DERIVED_FROM).reach(rows) & told).tolist()
-    if not above:
+    words_of = {row: _words(graph.text(row)) for row in np.flatnonzero(above).tolist()}
+    if not words_of:
         return
-    words_of = {row: frozenset(_WORD.findall(fold(graph.text(row)))) for row in (*rows, *above)}
-    uses = Counter(word for upper in above for word in words_of[upper])
+    uses = Counter(word for words in words_of.values() for word in words)
     # An echo can lack only so many of a claim's words, so it holds one of the few rarest.
     claims_with = defaultdict(list)
-    for claim in {words_of[row] for row in rows}:
+    for claim in set(map(_words, withheld)):
         may_lack = len(claim) - math.ceil(_SHARE_OF_WORDS * len(claim))
         for word in sorted(claim, key=uses.__getitem__)[: may_lack + 1]:
             claims_with[word].append(claim)
-    for upper in above:
-        words = words_of[upper]
+    for upper, words in words_of.items():
         likely = (claim for word in words for claim in claims_with.get(word, ()))
         if any(len(words & claim) >= _SHARE_OF_WORDS * len(claim) for claim in likely):
             yield upper
 
 
-def _repeats(rated: RatedGraph, rows: list[int], told: Mask) -> Iterator[int]:
-    graph = rated.graph
-    texts = {same_text_key(graph.text(row)) for row in rows} - {""}
+def _words(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(fold(text)))
+
+
+def _repeats(graph: Graph, index: SearchIndex | None, withheld: Iterable[str], told: Mask) -> Iterator[int]:
+    texts = set(map(same_text_key, withheld)) - {""}
     if len(texts) > MOST_SEARCHED:
         yield from (row for row in np.flatnonzero(told).tolist() if same_text_key(graph.text(row)) in texts)
         return
-    folded = rated.search_index.texts
+    folded = (index or SearchIndex(graph.nodes)).texts
     for text in sorted(texts):
         longest = max(fold(text).split(), key=len)
         # "Berth 1" is not in "Berth 12". Scripts with no spaces have no such edges.

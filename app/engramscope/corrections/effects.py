@@ -162,6 +162,5 @@ def with_step(rated: RatedGraph, changes: Changes, after: Evidence, *, is_part: 
         loaded = rated.graph.rows
         nodes = [node for node in nodes if node.key in loaded or node.is_own_record]
         links = [link for link in links if link.start in loaded and link.end in loaded]
-    unlinked = [link.link_before for link in changes.links if link.link_before]
-    graph = rated.graph.patched(nodes, links, set(changes.keys) - after.nodes.keys(), unlinked)
+    graph = rated.graph.patched(nodes, links, set(changes.keys) - after.nodes.keys(), changes.links_before)
     return rated.following(graph, graph.rows_of(after.nodes))

@@ -13,14 +13,17 @@ _RESTS_ON = {
     Family.CLAIM: (LinkType.SOURCED_FROM, Family.SOURCE),
     Family.DERIVED: (LinkType.DERIVED_FROM, Family.CLAIM),
 }
+_BEARS = {lower: (link_type, upper) for upper, (link_type, lower) in _RESTS_ON.items()}
 
 
 def status_beneath(node: Node) -> Status:
     """The node's status with any automatic one lifted."""
+    if not automatic.automatic_cause(node.properties):
+        return node.status
     return Status.of(automatic.own_status(node.properties)["status"], node.family)
 
 
-@dataclass
+@dataclass(slots=True)
 class _Tally:
     """What lies directly under one node."""
 
@@ -53,8 +56,9 @@ class Grounds:
 
     def status_changed(self, key: str) -> None:
         lower = self._draft.nodes[key]
-        for family, (link_type, lower_family) in _RESTS_ON.items():
-            for upper in self._draft.starts(key, link_type) if lower.family is lower_family else ():
+        if bearing := _BEARS.get(lower.family):
+            link_type, family = bearing
+            for upper in self._draft.starts(key, link_type):
                 if upper.key in self._tallies and upper.family is family:
                     self._tallies[upper.key].count(lower)
         self._forget_above(key)
@@ -72,11 +76,12 @@ class Grounds:
 
     def due_status(self, node: Node) -> Status:
         """The worse of the node's own status and the one that its grounds call for."""
-        own = status_beneath(node)
-        if node.family is Family.DERIVED:
+        own, family = status_beneath(node), node.family
+        if family is Family.DERIVED:
             return max(own, self._from_base_claims(node))
-        if node.family is Family.CLAIM and (tally := self._tally(node)).doubted and not tally.sound:
-            return max(own, Status.RETRACTED)
+        if family is Family.CLAIM and not own.is_withdrawn:
+            tally = self._tally(node)
+            return Status.RETRACTED if tally.doubted and not tally.sound else own
         return own
 
     def _from_base_claims(self, node: Node) -> Status:

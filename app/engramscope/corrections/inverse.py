@@ -30,6 +30,8 @@ from engramscope.memory.wording import quoted
 CORRECTED_AT = "corrected_at"
 SHARED_LISTS = ("merged_from_ids", "aliases")
 """The engine edits these whenever it merges a mention into an entity."""
+_CASCADING = frozenset([*STATUS_PROPERTIES, *SUPERSESSION_PROPERTIES])
+_REVERTED_APART = frozenset([*STATUS_PROPERTIES, *TEXT_PROPERTIES, CORRECTED_AT])
 _ALWAYS_READ = (LinkType.SOURCED_FROM, LinkType.CITES, LinkType.DERIVED_FROM, LinkType.CONTRADICTS)
 
 
@@ -103,7 +105,7 @@ def _with_other_grounds(changes: Changes) -> list[str]:
 
 
 def _tell_cascade(cascade: Cascade, change: NodeChange) -> None:
-    if not change.names.isdisjoint((*STATUS_PROPERTIES, *SUPERSESSION_PROPERTIES)):
+    if not change.names.isdisjoint(_CASCADING):
         cascade.status_changed(change.key)
     # Withholding alone sets off no cascade, so neither may its undo.
     elif not change.names.isdisjoint(TEXT_PROPERTIES):
@@ -125,7 +127,7 @@ def _revert_node(draft: Draft, change: NodeChange, shared: Collection[tuple[str,
         _require(node.labels == change.labels_after, node, "kind", ["reclassify_history"])
         draft.relabel(key, change.labels_before)
     values = {**_reverted_status(node, before, after), **_reverted_text(node, change)}
-    for name in change.names - {*STATUS_PROPERTIES, *TEXT_PROPERTIES, CORRECTED_AT}:
+    for name in change.names - _REVERTED_APART:
         found = node.properties.get(name)
         if name in change.excerpts:
             _require(Counter(as_list(after[name])) <= Counter(as_list(found)), node, f"`{name}`", [name])
@@ -154,9 +156,10 @@ def _reverted_status(node: Node, before: Properties, after: Properties) -> Value
     old, new = picked(before, STATUS_PROPERTIES), picked(after, STATUS_PROPERTIES)
     if same(old, new):
         return {}
-    if same(own_status(before), own_status(after)):
+    decided = own_status(after)
+    if same(own_status(before), decided):
         return old if same(picked(node.properties, STATUS_PROPERTIES), new) else {}
-    _require(same(own_status(node.properties), own_status(after)), node, "status", STATUS_PROPERTIES)
+    _require(same(own_status(node.properties), decided), node, "status", STATUS_PROPERTIES)
     return old
 
 
@@ -167,8 +170,8 @@ def _reverted_text(node: Node, change: NodeChange) -> Values:
     found = picked(node.properties, TEXT_PROPERTIES)
     # The cascade may have given the text back already. If the step did nothing but withhold, though, no
     # earlier undo is sure to give it back again once that reinstating is undone.
-    only_withheld = change.names == {*TEXT_PROPERTIES, CORRECTED_AT}
-    _require(same(found, new) or (same(found, old) and not only_withheld), node, "text", TEXT_PROPERTIES)
+    holds = same(found, new) or (same(found, old) and change.names != {*TEXT_PROPERTIES, CORRECTED_AT})
+    _require(holds, node, "text", TEXT_PROPERTIES)
     return old
 
 
@@ -194,7 +197,7 @@ def _remove_created(draft: Draft, key: str) -> None:
 def _revert_links(draft: Draft, changes: Sequence[LinkChange]) -> list[int]:
     slots: defaultdict[str, list[int]] = defaultdict(list)
     routes = {change.route for change in changes}
-    for slot, link in enumerate(draft.evidence.links):
+    for slot, link in enumerate(draft.evidence.links if routes else ()):
         if link.route in routes:
             slots[_decided_identity(link)].append(slot)
     reverted = []

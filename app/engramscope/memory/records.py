@@ -41,7 +41,11 @@ def memory_id(labels: frozenset[str], properties: Properties) -> str | None:
 
 def updated(properties: Properties, values: Mapping[str, Value | None]) -> dict[str, Value]:
     """The properties with these values set; None removes one."""
-    return {name: value for name, value in {**properties, **values}.items() if value is not None}
+    merged: dict[str, Any] = {**properties, **values}
+    for name, value in values.items():
+        if value is None:
+            del merged[name]
+    return merged
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,11 +54,14 @@ encode = json.JSONEncoder(default=_tagged, ensure_ascii=False, separators=(",", 
 decode = json.JSONDecoder(object_hook=_untagged).decode
 
 
+_EQUAL_ONLY_TO_ITS_KIND = (str, Typed)
+
+
 def same(first: object, second: object) -> bool:
     """Unlike `==`, tells 1 from 1.0 and True, and finds NaN equal to itself."""
     if first is second:
         return True
-    if first is None or isinstance(first, str | Typed):
+    if first is None or isinstance(first, _EQUAL_ONLY_TO_ITS_KIND):
         return first == second
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(map(same, first.values(), map(second.get, first)))
@@ -71,12 +74,14 @@ def new_values(
     before: Mapping[str, Value | None], after: Mapping[str, Value | None]
 ) -> dict[str, Value | None]:
     """Only what differs, with None for what has gone."""
-    gone = dict.fromkeys(before.keys() - after.keys())
-    return {
-        name: value
-        for name, value in (gone | dict(after)).items()
-        if (old := before.get(name)) is not value and not same(old, value)
-    }
+    differing: dict[str, Value | None] = {}
+    for name, old in before.items():
+        if name not in after and old is not None:
+            differing[name] = None
+    for name, value in after.items():
+        if (old := before.get(name)) is not value and (old is None or not same(old, value)):
+            differing[name] = value
+    return differing
 
 
 def plain(value: Any) -> Any:

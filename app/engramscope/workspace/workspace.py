@@ -309,10 +309,10 @@ class Workspace:
         if not (withheld := newly_withheld(changes)):
             return preview
         if self._rated is None and self.is_too_large():
-            after = RatedGraph.of(preview.outcome.graph())
+            searched = RatedGraph.of(preview.outcome.graph())
         else:
-            after = with_step(self._up_to_date(progress), changes, preview.outcome)
-        echoes = {echo.id: echo for echo in echoes_of(after, withheld)}
+            searched = self._up_to_date(progress)
+        echoes = {echo.id: echo for echo in echoes_of(searched, changes, preview.outcome)}
         for echo in self._echoes_in_notes(preview.outcome, withheld):
             echoes.setdefault(echo.id, echo)
         for node in preview.changeset.forecast.kin:
