@@ -23,8 +23,10 @@ def workspace(memory):
         lambda memory: memory.tamper("poor", reliability="A"),
         lambda memory: memory.link("pattern", "DERIVED_FROM", "rival"),
         lambda memory: memory.link("b", "CONTRADICTS", "a"),
+        lambda memory: memory.tamper_links("SOURCED_FROM", credibility=5),
+        lambda memory: memory.tamper_links("CONTRADICTS", resolution_status="resolved_in_favor_of_target"),
     ],
-    ids=["text", "overwritten value", "sibling", "source", "new ground", "new rival"],
+    ids=["text", "overwritten value", "sibling", "source", "new ground", "new rival", "grade", "verdict"],
 )
 def test_a_stale_preview_writes_nothing(memory, workspace, meddle):
     preview = workspace.preview([request("retract", "a")])
@@ -40,8 +42,10 @@ def test_changes_that_do_not_matter_are_let_through_and_kept(memory, workspace):
     preview = workspace.preview([request("retract", "a")])
     memory.tamper("a", embedding=[0.5])
     memory.tamper("acme", name="Renamed")
+    memory.tamper_links("SOURCED_FROM", page=7)
     commit(workspace, preview)
     assert memory.stored("a")["embedding"] == [0.5]
+    assert [link["page"] for link in memory.stored_links("a", "SOURCED_FROM", "good")] == [7]
 
 
 def test_a_merge_does_not_lose_a_link_made_after_its_preview(memory, workspace):
@@ -49,6 +53,16 @@ def test_a_merge_does_not_lose_a_link_made_after_its_preview(memory, workspace):
     memory.link("rival", "MENTIONS", "twin")
     with pytest.raises(Stale):
         workspace.commit(preview)
+
+
+def test_a_merge_does_not_lose_what_a_link_gained_after_its_preview(memory, workspace):
+    merge = [request("merge_entities", "acme", merge_with="twin")]
+    preview = workspace.preview(merge)
+    memory.tamper_links("MENTIONS", span="4-8")
+    with pytest.raises(Stale):
+        workspace.commit(preview)
+    commit(workspace, workspace.preview(merge))
+    assert [link["span"] for link in memory.stored_links("b", "MENTIONS", "acme")] == ["4-8"]
 
 
 def test_committing_twice_applies_once(memory, workspace):

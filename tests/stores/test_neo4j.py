@@ -137,7 +137,7 @@ def test_handles_are_sought_and_never_scanned_for(neo4j, monkeypatch):
     run, profiled = Neo4jTransaction._run, []
 
     def profiling(self, query, **parameters):
-        if "= row[0]" not in query:
+        if "= row" not in query:
             return run(self, query, **parameters)
         result = run(self, f"PROFILE {query}", **parameters)
         records = list(result)

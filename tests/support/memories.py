@@ -69,6 +69,10 @@ class CaseFileMemory(Memory):
         patch = "UPDATE nodes SET properties = json_patch(properties, ?) WHERE id = ?"
         self.sql(patch, json.dumps(values), key)
 
+    def tamper_links(self, label, **values):
+        patch = "UPDATE links SET properties = json_patch(properties, ?) WHERE label = ?"
+        self.sql(patch, json.dumps(values), label)
+
     def link(self, start, label, end):
         handle = "(SELECT handle FROM nodes WHERE id = ?)"
         self.sql(f"INSERT INTO links VALUES (NULL, {handle}, ?, {handle}, '{{}}')", start, label, end)
@@ -97,6 +101,11 @@ class Neo4jMemory(Memory):
 
     def tamper(self, key, **values):
         self.server.run("MATCH (n:Memory {id: $key}) SET n += $values", key=key, values=values)
+
+    def tamper_links(self, label, **values):
+        self.server.run(
+            "MATCH ()-[r]->() WHERE type(r) = $label SET r += $values", label=label, values=values
+        )
 
     def link(self, start, label, end):
         query = f"MATCH (a {{id: $start}}), (b {{id: $end}}) CREATE (a)-[:{label}]->(b)"

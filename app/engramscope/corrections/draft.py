@@ -77,10 +77,11 @@ class Draft:
 
     def touching(self, key: str, *types: LinkType) -> list[tuple[int, Link]]:
         """The node's links of these types, or of any, with their slots."""
-        slots: set[int] = set()
+        slots: list[int] = []
         for type_ in types or LinkType:
-            slots.update(self._out[type_].get(key, ()), self._in[type_].get(key, ()))
-        return [(slot, link) for slot in sorted(slots) if (link := self.links[slot])]
+            slots += self._out[type_].get(key, ())
+            slots += self._in[type_].get(key, ())
+        return [(slot, link) for slot in sorted(set(slots)) if (link := self.links[slot])] if slots else []
 
     def between(self, first: str, second: str, type_: LinkType) -> list[tuple[int, Link]]:
         def degree(key: str) -> int:

@@ -43,20 +43,21 @@ def newly_withheld(changes: Changes) -> list[str]:
     ]
 
 
-def echoes_of(rated: RatedGraph, changes: Changes, after: Evidence) -> list[Echo]:
-    """`rated` is the memory without the step or with it, and `after` is the evidence once it is written."""
+def echoes_of(memory: Graph, changes: Changes, after: Evidence, loaded: RatedGraph | None) -> list[Echo]:
+    """`after` is the evidence once the step is written. `loaded` may have a search index to lend."""
     texts = {key: after.nodes[key].text for key in newly_withheld(changes)}
     # Of what is withheld only the text and the links matter, so its rows need no patching.
-    nodes = [node for key, node in after.nodes.items() if key not in texts or key not in rated.graph.rows]
+    nodes = [node for key, node in after.nodes.items() if key not in texts or key not in memory.rows]
     gone = set(changes.keys) - after.nodes.keys()
-    graph = rated.graph.patched(nodes, after.links, gone, changes.links_before)
+    graph = memory.patched(nodes, after.links, gone, changes.links_before)
     rows = graph.rows_of(texts)
     told = graph.statements & ~graph.nodes.withheld & ~graph.mask(rows)
     # A source's citation is told with each claim that it has left.
     links = graph.typed(LinkType.SOURCED_FROM)
     quoting = graph.mask(graph.links.end[links[told[graph.links.start[links]]]]) & ~graph.nodes.is_bare
     above = graph.incoming(LinkType.DERIVED_FROM).reach(rows) & told
-    repeats = _repeats(graph, rated.ready_index_of(graph), texts.values(), told | quoting)
+    index = loaded.ready_index_of(graph) if loaded else None
+    repeats = _repeats(graph, index, texts.values(), told | quoting)
     found = dict.fromkeys([*_conclusions(graph, texts.values(), above), *repeats])
     return [
         Echo(id=graph.key(row), kind=str(graph.kind(row)), text=graph.text(row), can_withhold=bool(told[row]))

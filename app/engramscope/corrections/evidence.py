@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import eq
 
 from engramscope.memory.columns import LINK_PROPERTIES, NODE_PROPERTIES
 from engramscope.memory.graph import Graph
 from engramscope.memory.records import Link, Node
-from engramscope.memory.values import Properties, encode, same
+from engramscope.memory.values import encode, same
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Evidence:
         for key, node in self.nodes.items():
             if key not in fresh.nodes or not _rated_alike(node, fresh.nodes[key]):
                 return node
-        if self.links != fresh.links:
+        if not _alike_in_order(self.links, fresh.links):
             before, after = _link_counts(self.links), _link_counts(fresh.links)
             for start, _, end, _ in (before - after) + (after - before):
                 return known[start if start in self.nodes else end]
@@ -60,9 +61,13 @@ def _rated_alike(first: Node, second: Node) -> bool:
     )
 
 
+def _alike_in_order(first: Sequence[Link], second: Sequence[Link]) -> bool:
+    return len(first) == len(second) and all(map(eq, map(_rated_part, first), map(_rated_part, second)))
+
+
 def _link_counts(links: Sequence[Link]) -> Counter[tuple[str, str, str, str]]:
-    return Counter((*link.route, _rated_part(link.properties)) for link in links)
+    return Counter((*link.route, encode(_rated_part(link))) for link in links)
 
 
-def _rated_part(properties: Properties) -> str:
-    return encode([properties.get(name) for name in LINK_PROPERTIES])
+def _rated_part(link: Link) -> tuple[object, ...]:
+    return link.start, link.label, link.end, *map(link.properties.get, LINK_PROPERTIES)

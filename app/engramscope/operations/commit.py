@@ -9,6 +9,7 @@ from typing import TypeVar
 from engramscope.corrections.changes import Changes, ChangeSet, LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
 from engramscope.engines.projection.store import ProjectedWriter
+from engramscope.memory.columns import LINK_PROPERTIES
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress, in_batches, silent
@@ -100,7 +101,7 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
         return written
     planned, changes = changeset.evidence, changeset.changes
     _lock(writer, changeset)
-    fresh = StoredEvidence(writer, planned.scope, progress)
+    fresh = StoredEvidence(writer, planned.scope, progress, LINK_PROPERTIES)
     if differing := planned.first_difference(fresh.evidence):
         raise Stale(differing.text)
     for change in changes.nodes:
@@ -155,9 +156,13 @@ def _unnamed_new_nodes(changes: Changes) -> set[str]:
 
 def _lock(writer: Writer, changeset: ChangeSet) -> None:
     """Links first: a writer that changes one locks it before its ends, and must not deadlock with us."""
-    if routes := {change.route for change in changeset.changes.links if change.before is not None}:
+    if routes := _existing_routes(changeset.changes.links):
         writer.lock_links(list(KeyedNodes(writer, ["id"]).links_on(routes)))
     writer.lock(handles_of(writer, changeset.evidence.nodes.keys()))
+
+
+def _existing_routes(changes: Sequence[LinkChange]) -> set[tuple[str, str, str]]:
+    return {change.route for change in changes if change.before is not None}
 
 
 def _check_before(change: NodeChange, fresh: StoredEvidence) -> None:
@@ -197,11 +202,9 @@ def _write_links(
     handles: dict[str, Handle],
     progress: Progress,
 ) -> None:
-    routes = {change.route for change in changes}
     alike = defaultdict(list)
-    for handle, link in fresh.links.items() if routes else ():
-        if link.route in routes:
-            alike[link.identity].append(handle)
+    for handle, link in fresh.addresses.links_on(_existing_routes(changes)).items():
+        alike[link.identity].append(handle)
     for batch in in_batches(changes, "Writing links", progress):
         created, updates, deleted = [], [], []
         for change in batch:

@@ -18,9 +18,19 @@ _FarEnds = defaultdict[Handle, list[Handle]]
 
 
 class StoredEvidence:
-    """The evidence, with the handles that writing to it needs."""
+    """The evidence, with the handles that writing to it needs.
 
-    def __init__(self, reader: Reader, scope: Scope, progress: Progress = silent) -> None:
+    With `link_names`, links may lack their other properties. That will do to compare, but not to plan from.
+    """
+
+    def __init__(
+        self,
+        reader: Reader,
+        scope: Scope,
+        progress: Progress = silent,
+        link_names: Sequence[str] | None = None,
+    ) -> None:
+        self._link_names = link_names
         self._reader = reader
         self._progress = progress
         self._stored: dict[Handle, StoredLink] = {}
@@ -88,7 +98,7 @@ class StoredEvidence:
         # A link that has been read from its other end is not needed again.
         met = {other for type_ in types for other in self._met(handles, type_, direction)}
         known = met.intersection(*(self._read[type_, _OPPOSITE[direction]] for type_ in types))
-        self._keep(self._reader.links(sorted(handles), direction, labels, known))
+        self._keep(self._reader.links(sorted(handles), direction, labels, known, self._link_names))
         for type_ in types:
             self._read[type_, direction] |= handles
 

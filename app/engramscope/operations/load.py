@@ -1,7 +1,7 @@
 """Reads a whole store into a Graph, and single nodes in full."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -19,10 +19,13 @@ T = TypeVar("T")
 _BATCH = 2000
 
 
-def load_graph(reader: Reader, progress: Progress = silent) -> Graph:
-    """Only one batch is ever held as objects; the rest is already in columns."""
+def load_graph(reader: Reader, progress: Progress = silent, names: Sequence[str] = NODE_PROPERTIES) -> Graph:
+    """Only one batch is ever held as objects; the rest is already in columns.
+
+    With fewer `names` it is quicker, and the columns made from the other properties may be blank.
+    """
     node_count, link_count = reader.count()
-    nodes, rows = _load_nodes(reader, node_count, progress)
+    nodes, rows = _load_nodes(reader, names, node_count, progress)
     pieces, done = [], 0
     progress("Reading links", 0)
     # The agent may be writing: a link to a node newer than the scan waits for the next refresh.
@@ -41,8 +44,10 @@ def read_own_records(reader: Reader) -> list[Node]:
     ]
 
 
-def _load_nodes(reader: Reader, count: int, progress: Progress) -> tuple[NodeColumns, dict[Handle, int]]:
-    stored = watched(reader.scan_nodes(NODE_PROPERTIES), count, "Reading nodes", progress)
+def _load_nodes(
+    reader: Reader, names: Sequence[str], count: int, progress: Progress
+) -> tuple[NodeColumns, dict[Handle, int]]:
+    stored = watched(reader.scan_nodes(names), count, "Reading nodes", progress)
     handles: list[Handle] = []
     pieces = []
     for batch in batched((node for node in stored if RECORD_LABEL not in node.labels), _BATCH):

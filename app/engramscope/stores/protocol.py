@@ -99,10 +99,11 @@ class Reader(Protocol):
         direction: Direction,
         labels: Sequence[str] = (),
         known: Collection[Handle] = (),
+        names: Sequence[str] | None = None,
     ) -> list[StoredLink]:
         """These nodes' links with one of the labels; with none named, all their links.
 
-        Those whose far end is in `known` may be left out.
+        Those whose far end is in `known` may be left out, and so may the properties not in `names`.
         """
 
     def neighbours(

@@ -21,7 +21,9 @@ from engramscope.engines.known import ENGRAMCP, engine_of, native_of, through_en
 from engramscope.engines.projection.excerpts import survivals
 from engramscope.engines.projection.store import ProjectedStore
 from engramscope.engines.protocol import Engine
+from engramscope.memory.columns import NODE_PROPERTIES
 from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
 from engramscope.memory.journal import ENFORCE, REDO, UNDO, Entry, Journal
 from engramscope.memory.own_records import ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress, silent
@@ -33,7 +35,7 @@ from engramscope.operations.dump import dump_lines
 from engramscope.operations.evidence import StoredEvidence
 from engramscope.operations.load import load_graph, read_links, read_nodes
 from engramscope.operations.undo import changes_of, plan_reversal
-from engramscope.stores.protocol import Reader, Store
+from engramscope.stores.protocol import SEARCHED_PROPERTIES, Reader, Store
 from engramscope.workspace.connecting.targets import Target, open_store
 from engramscope.workspace.large import choices
 from engramscope.workspace.large.coverage import Coverage, load_limit
@@ -261,7 +263,7 @@ class Workspace:
         scope = plan.scope
         # No link leads from a claim to those that it superseded, and they must follow it into a merge.
         if (copies := plan.copies) and self.engine is ENGRAMCP and (self._rated or not self.is_too_large()):
-            graph = self._up_to_date(progress).graph
+            graph = self._up_to_date(progress)
             past = zip(graph.keys(graph.superseded), graph.nodes.superseded_by[graph.superseded], strict=True)
             scope = replace(scope, targets=scope.targets | {key for key, later in past if later in copies})
         with self.store.reading() as reader:
@@ -286,7 +288,7 @@ class Workspace:
     def _with_surroundings(self, evidence: Evidence, progress: Progress) -> Evidence:
         if not any(key.startswith(record_key(ORIGIN_GRADE, "")) for key in evidence.scope.targets):
             return evidence
-        return replace(evidence, surroundings=self._up_to_date(progress).graph)
+        return replace(evidence, surroundings=self._up_to_date(progress))
 
     def _with_forecast(self, preview: Preview) -> Preview:
         """A step that the engine turns out to have no terms for is refused as a whole."""
@@ -309,10 +311,10 @@ class Workspace:
         if not (withheld := newly_withheld(changes)):
             return preview
         if self._rated is None and self.is_too_large():
-            searched = RatedGraph.of(preview.outcome.graph())
+            graph = preview.outcome.graph()
         else:
-            searched = self._up_to_date(progress)
-        echoes = {echo.id: echo for echo in echoes_of(searched, changes, preview.outcome)}
+            graph = self._up_to_date(progress, SEARCHED_PROPERTIES)
+        echoes = {echo.id: echo for echo in echoes_of(graph, changes, preview.outcome, self._rated)}
         for echo in self._echoes_in_notes(preview.outcome, withheld):
             echoes.setdefault(echo.id, echo)
         for node in preview.changeset.forecast.kin:
@@ -326,13 +328,13 @@ class Workspace:
         noted = {key for entry in quoting for key in self.changes(entry).keys} - after.nodes.keys()
         return echoes_in_notes([*after.nodes.values(), *self.nodes(noted).values()], withheld)
 
-    def _up_to_date(self, progress: Progress) -> RatedGraph:
+    def _up_to_date(self, progress: Progress, names: Sequence[str] = NODE_PROPERTIES) -> Graph:
         """The loaded graph, or a fresh one if others have written. Unlike `load`, any thread may call it."""
         rated = self._rated
         with self.store.reading() as reader:
             if rated and (self.coverage or rated.graph.size == reader.count()):
-                return rated
-            return RatedGraph.of(load_graph(reader, progress))
+                return rated.graph
+            return load_graph(reader, progress, names)
 
     def _follow_beyond_the_part(self, reader: Reader, preview: Preview) -> None:
         """Bring in what a step changed, and any evidence that the loaded nodes have gained."""

@@ -132,6 +132,7 @@ class ProjectedReader:
         direction: Direction,
         labels: Sequence[str] = (),
         known: Collection[Handle] = (),
+        names: Sequence[str] | None = None,
     ) -> list[StoredLink]:
         wanted, is_projected = set(handles), not labels or not _PROJECTED_LINKS.isdisjoint(labels)
         if direction == "out":

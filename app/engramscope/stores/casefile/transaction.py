@@ -109,6 +109,7 @@ class CaseTransaction:
         direction: Direction,
         labels: Sequence[str] = (),
         known: Collection[Handle] = (),
+        names: Sequence[str] | None = None,
     ) -> list[StoredLink]:
         query = f"{_LINKS} WHERE {_ENDS[direction][0]} IN ({{}}){_typed(labels)}"
         return list(map(_link, self._among(query, handles, labels)))

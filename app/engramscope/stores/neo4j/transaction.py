@@ -251,10 +251,16 @@ class Neo4jTransaction:
         direction: Direction,
         labels: Sequence[str] = (),
         known: Collection[Handle] = (),
+        names: Sequence[str] | None = None,
     ) -> list[StoredLink]:
         unknown = f"{_link_pattern(direction, labels)} WHERE NOT elementId(m) IN $known.ends"
-        query = f"{_EACH_NODE} MATCH {unknown} {_WHOLE_LINKS}"
-        return list(_whole_links(self._each(query, list(handles), known={"ends": list(known)})))
+        columns = (
+            _WHOLE_LINKS if names is None else _in_columns("r", [*_ROUTE, *(f"r.{_name(n)}" for n in names)])
+        )
+        records = self._each(
+            f"{_EACH_NODE} MATCH {unknown} {columns}", list(handles), known={"ends": list(known)}
+        )
+        return list(_whole_links(records) if names is None else _links_from_columns(records, names))
 
     def neighbours(
         self,
