@@ -26,7 +26,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("neo4j"))
             item.add_marker(pytest.mark.server)
     # Planning queries is most of the server's work, so the other tests get to use the plans first.
-    items.sort(key=lambda item: item.get_closest_marker("clears_plans") is not None)
+    for late in ("clears_plans", "restarts_server"):
+        items.sort(key=lambda item: item.get_closest_marker(late) is not None)
 
 
 @pytest.fixture(autouse=True)

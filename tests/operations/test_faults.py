@@ -132,7 +132,7 @@ def test_neo4j_cut_off_for_good_and_tried_again_later(neo4j, relayed, cut, outco
     assert (statuses(workspace), neo4j.journal_actions()) == (RETRACTED, ["annotate", "retract"])
 
 
-@pytest.mark.clears_plans
+@pytest.mark.restarts_server
 def test_neo4j_restarted_mid_write(neo4j):
     workspace = small_memory().into(neo4j)
     do(workspace, "annotate", "acme", note="Before the restart")

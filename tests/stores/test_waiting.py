@@ -99,7 +99,7 @@ def test_recall_follows_a_case_file_that_is_restored(case_file):
 
 
 @pytest.mark.slow
-@pytest.mark.clears_plans
+@pytest.mark.restarts_server
 def test_neo4j_restored_from_a_backup_is_read_and_written_again(neo4j, tmp_path, monkeypatch):
     monkeypatch.setattr(store, "BOOKMARK_SECONDS", 1)
     server, direct = neo4j.server, small_memory().into(neo4j)

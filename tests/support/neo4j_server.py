@@ -21,8 +21,11 @@ VERSION = os.environ.get("TEST_NEO4J_VERSION", "5.26.30")
 LAUNCHER = Path(__file__).parent / "neo4j"
 BUILD = Path(__file__).parents[2] / "build"
 START_SECONDS = 180
-SHORT_LIVED = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
-"""For a few minutes of small queries, Java's optimising compiler costs more than it saves."""
+SHORT_LIVED = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=240m")
+"""For a few minutes of small queries, Java's optimising compiler costs more than it saves.
+
+Without it Java keeps only 48 MB for compiled code, which Neo4j's planner nearly fills by itself.
+"""
 
 
 def free_port():
