@@ -7,6 +7,7 @@ import pytest
 from engramscope.memory.errors import UserError
 from engramscope.memory.values import Typed
 from engramscope.stores.neo4j.transaction import Neo4jTransaction
+from engramscope.stores.protocol import NodeUpdate
 from engramscope.stores.selection import Selection
 from engramscope.workspace.large import choices
 from engramscope.workspace.workspace import Workspace
@@ -31,6 +32,15 @@ OWN_TYPES = """{
     place: point({longitude: -1.2, latitude: 60.1}), aloft: point({longitude: 1, latitude: 2, height: 3}),
     bytes: $bytes, days: [date('2026-01-01'), date('2026-01-02')], places: [point({x: 1, y: 2})],
     moments: [datetime('2026-07-01T12:00[Asia/Kathmandu]')], spans: [duration('P1D')],
+    never: datetime('9999-12-31T23:59:59-05:00'), always: datetime('0001-01-01T00:00+01:00'),
+    last_hour: datetime('9999-12-31T23:59[America/New_York]'),
+    last_summer: datetime('9999-07-01T12:00[Europe/Paris]'),
+    millis_as_seconds: datetime({epochSeconds: 1767225600000}), year_zero: datetime('0000-01-01T00:00Z'),
+    ides: date('-0044-03-15'), far_local: localdatetime('+10000-01-01T00:00:00.000000001'),
+    far_days: [date('2026-01-01'), date('+999999999-12-31')],
+    eve: date('0000-12-31'), local_eve: localdatetime('0000-12-31T12:00'),
+    zoned_eve: datetime('0000-12-31T12:00+01:00'), eves: [datetime('0000-12-31T12:00Z')],
+    zone_of_java: datetime('2026-07-01T12:00[SystemV/AST4]'),
     whole: 1, fraction: 1.0, endless: 1.0 / 0, not_a_number: 0.0 / 0, nothing: []
 }"""
 AS_NEO4J_SEES_IT = """
@@ -95,6 +105,27 @@ def test_its_own_types_survive_a_merge_and_its_undo(neo4j):
     assert neo4j.server.run(AS_NEO4J_SEES_IT) == seen
     assert neo4j.stored("twin")["bytes"] == b"\0\xff\x80"
     assert neo4j.dump() == dumped
+
+
+def test_a_time_beyond_the_years_of_python_is_read_and_changed_like_any_other(neo4j):
+    far, day = Typed("DateTime", "+10000-01-01T00:00:00+01:00"), Typed("Date", "-0044-03-15")
+    [(node, link)] = neo4j.server.run(
+        "CREATE (n:Memory {until: datetime($far)})-[r:MENTIONS {until: datetime($far)}]->(:Memory) "
+        "RETURN elementId(n), elementId(r)",
+        far=far.text,
+    )
+    store = neo4j.open().store
+
+    def read():
+        with store.reading() as reader:
+            found = [reader.nodes([node], ["until"]), reader.links([node], "out", names=["until"])]
+        return [each.properties["until"] for (each,) in found]
+
+    assert read() == [far, far]
+    with store.writing() as writer:
+        writer.update_nodes([NodeUpdate(node, {"until": day}, frozenset(), frozenset())])
+        writer.update_links([(link, {"until": [day]})])
+    assert read() == [day, [day]]
 
 
 @pytest.mark.clears_plans

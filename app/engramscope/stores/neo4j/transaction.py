@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from itertools import chain
+from typing import Any, cast
 
 import neo4j
 
@@ -16,9 +17,13 @@ from engramscope.memory.values import Properties, Value, same
 from engramscope.stores.neo4j.search_index import INDEX_NAME, FullTextIndex, candidates_query
 from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for, searched_text
 from engramscope.stores.neo4j.values import (
+    AS_TEXT,
     GROUPED_PROPERTIES,
+    as_text_for_server,
     for_driver,
     from_driver,
+    from_text,
+    is_beyond_driver,
     properties_for_driver,
     ungrouped,
 )
@@ -36,6 +41,7 @@ _EACH_NODE = f"{_EACH_ROW} MATCH (n) WHERE elementId(n) = row"
 _EACH_LINK = f"{_EACH_ROW} MATCH ()-[r]->() WHERE elementId(r) = row"
 # For rows that hold more than the handle, which comes first.
 _NODE_OF_EACH, _LINK_OF_EACH = f"{_EACH_NODE}[0]", f"{_EACH_LINK}[0]"
+_OF_EACH = {"n": _NODE_OF_EACH, "r": _LINK_OF_EACH}
 _BATCH = 2000
 _SCANNED_PER_SEEK = 4
 """So many nodes are scanned in the time that an index takes to find one."""
@@ -72,36 +78,26 @@ def _in_columns(variable: str, expressions: Iterable[str]) -> str:
     )
 
 
-def _values(names: Sequence[str], times: Collection[str]) -> list[str]:
+def _columns(
+    variable: str, first: Iterable[str], names: Sequence[str] | None, times: Collection[str] = ()
+) -> str:
+    """Ends a query with `first`, and then the named properties or, given no names, all of them."""
+    if names is None:
+        return f"{_in_columns(variable, first)}, {GROUPED_PROPERTIES} AS groups"
     # The driver is slow to build its time objects, and a Graph only needs the instant.
-    return [f"toStringOrNull(n.{_name(n)})" if n in times else f"n.{_name(n)}" for n in names]
-
-
-def _node_columns(names: Sequence[str], times: Collection[str] = TIME_PROPERTIES) -> str:
-    return _in_columns("n", ["elementId(n)", "labels(n)", *_values(names, times)])
+    values = [("toStringOrNull({}.{})" if n in times else "{}.{}").format(variable, _name(n)) for n in names]
+    return _in_columns(variable, [*first, *values])
 
 
 def _properties_from_columns(
     columns: Sequence[list[Any]], names: Sequence[str], size: int
-) -> list[Properties]:
-    properties: list[dict[str, Value]] = [{} for _ in range(size)]
+) -> list[dict[str, Value | None]]:
+    properties: list[dict[str, Value | None]] = [{} for _ in range(size)]
     for name, column in zip(names, columns, strict=True):
         for found, value in zip(properties, column, strict=True):
             if value is not None:
                 found[name] = value if type(value) is str else from_driver(value)
-    return list(properties)
-
-
-def _nodes_from_columns(records: Iterable[neo4j.Record], names: Sequence[str]) -> Iterator[StoredNode]:
-    for handles, labels, *columns in records:
-        properties = _properties_from_columns(columns, names, len(handles))
-        yield from map(StoredNode, handles, map(_label_set, map(tuple, labels)), properties)
-
-
-def _links_from_columns(records: Iterable[neo4j.Record], names: Sequence[str]) -> Iterator[StoredLink]:
-    for handles, starts, labels, ends, *columns in records:
-        properties = _properties_from_columns(columns, names, len(handles))
-        yield from map(StoredLink, handles, starts, labels, ends, properties)
+    return properties
 
 
 def _selecting(selection: Selection, *, of_links: bool) -> tuple[str, dict[str, Any]]:
@@ -150,18 +146,6 @@ _LINK_COLUMNS = _in_columns(
 )
 _label_set = cache(frozenset[str])
 _ROUTE = ("elementId(r)", "elementId(startNode(r))", "type(r)", "elementId(endNode(r))")
-_WHOLE_NODES = f"{_in_columns('n', ['elementId(n)', 'labels(n)'])}, {GROUPED_PROPERTIES} AS groups"
-_WHOLE_LINKS = f"{_in_columns('r', _ROUTE)}, {GROUPED_PROPERTIES} AS groups"
-
-
-def _whole_nodes(records: Iterable[neo4j.Record]) -> Iterator[StoredNode]:
-    for handles, labels, found in records:
-        yield from map(StoredNode, handles, map(_label_set, map(tuple, labels)), ungrouped(found))
-
-
-def _whole_links(records: Iterable[neo4j.Record]) -> Iterator[StoredLink]:
-    for handles, starts, labels, ends, found in records:
-        yield from map(StoredLink, handles, starts, labels, ends, ungrouped(found))
 
 
 class Neo4jTransaction:
@@ -186,6 +170,65 @@ class Neo4jTransaction:
     def _number(self, query: str) -> int:
         return int(self._run(query).single(strict=True)[0])
 
+    def _nodes(
+        self, query: str, names: Sequence[str] | None = None, times: Collection[str] = (), /, **given: Any
+    ) -> Iterator[StoredNode]:
+        """Runs a query that leaves the wanted nodes in `n`."""
+        records = self._run(f"{query} {_columns('n', ('elementId(n)', 'labels(n)'), names, times)}", **given)
+        return chain.from_iterable(
+            map(
+                StoredNode,
+                handles,
+                map(_label_set, map(tuple, labels)),
+                self._properties("n", handles, columns, names),
+            )
+            for handles, labels, *columns in records
+        )
+
+    def _links(
+        self, query: str, names: Sequence[str] | None = None, times: Collection[str] = (), /, **given: Any
+    ) -> Iterator[StoredLink]:
+        """Runs a query that leaves the wanted links in `r`."""
+        records = self._run(f"{query} {_columns('r', _ROUTE, names, times)}", **given)
+        return chain.from_iterable(
+            map(StoredLink, handles, starts, labels, ends, self._properties("r", handles, columns, names))
+            for handles, starts, labels, ends, *columns in records
+        )
+
+    def _properties(
+        self, variable: str, handles: list[Handle], columns: list[Any], names: Sequence[str] | None
+    ) -> list[Properties]:
+        found = (
+            ungrouped(*columns) if names is None else _properties_from_columns(columns, names, len(handles))
+        )
+        if None in chain.from_iterable(map(dict.values, found)):
+            unread = [
+                (handles[place], place, name)
+                for place, properties in enumerate(found)
+                for name, value in properties.items()
+                if value is None
+            ]
+            for _, place, name in unread:
+                # The agent may have removed it since.
+                del found[place][name]
+            asking = f"{_OF_EACH[variable]} WITH row, {variable}[row[2]] AS value WHERE value IS NOT NULL"
+            for place, name, *spelled in self._run(f"{asking} RETURN row[1], row[2], {AS_TEXT}", unread):
+                found[place][name] = from_text(*spelled)
+        return cast(list[Properties], found)
+
+    def _write_as_text(
+        self, variable: str, written: Iterable[tuple[Handle, Mapping[str, Value | None]]]
+    ) -> None:
+        """Follows a write, with those of its values that are beyond the driver."""
+        by_assignment = defaultdict(list)
+        for handle, values in written:
+            for name, value in values.items():
+                if value is not None and is_beyond_driver(value):
+                    rebuilt, parts = as_text_for_server(value)
+                    by_assignment[f"{variable}.{_name(name)} = {rebuilt}"].append([handle, parts])
+        for assignment, rows in by_assignment.items():
+            self._write(f"{_OF_EACH[variable]} SET {assignment}", rows)
+
     def count(self) -> tuple[int, int]:
         # Each of these comes from Neo4j's counters, without a scan.
         nodes, entries, heads = (
@@ -200,13 +243,10 @@ class Neo4jTransaction:
         return list(found[0])
 
     def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
-        every = f"MATCH (n) WHERE {_NOT_OURS}"
-        if names is not None:
-            return _nodes_from_columns(self._run(f"{every} {_node_columns(names)}"), names)
-        return _whole_nodes(self._run(f"{every} {_WHOLE_NODES}"))
+        return self._nodes(f"MATCH (n) WHERE {_NOT_OURS}", names, TIME_PROPERTIES)
 
     def scan_links(self) -> Iterator[StoredLink]:
-        return _whole_links(self._run(f"MATCH ()-[r]->() {_WHOLE_LINKS}"))
+        return self._links("MATCH ()-[r]->()")
 
     def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
         return map(LinkTable._make, self._run(f"MATCH {_link_pattern('out', labels)} {_LINK_COLUMNS}"))
@@ -236,14 +276,12 @@ class Neo4jTransaction:
         return wanted * _SCANNED_PER_SEEK > self._number("MATCH (n:Memory) RETURN count(n)")
 
     def own_records(self, kind: str | None = None) -> list[StoredNode]:
-        query = f"MATCH (n:{RECORD_LABEL}) WHERE $kind IS NULL OR n.record = $kind {_WHOLE_NODES}"
-        return list(_whole_nodes(self._run(query, kind=kind)))
+        query = f"MATCH (n:{RECORD_LABEL}) WHERE $kind IS NULL OR n.record = $kind"
+        return list(self._nodes(query, kind=kind))
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
-        these, rows = f"{_EACH_NODE} AND {_NOT_OURS}", list(handles)
-        if names is not None:
-            return list(_nodes_from_columns(self._each(f"{these} {_node_columns(names)}", rows), names))
-        return list(_whole_nodes(self._each(f"{these} {_WHOLE_NODES}", rows)))
+        these = f"{_EACH_NODE} AND {_NOT_OURS}"
+        return list(self._nodes(these, names, TIME_PROPERTIES, rows=list(handles))) if handles else []
 
     def links(
         self,
@@ -253,14 +291,9 @@ class Neo4jTransaction:
         known: Collection[Handle] = (),
         names: Sequence[str] | None = None,
     ) -> list[StoredLink]:
-        unknown = f"{_link_pattern(direction, labels)} WHERE NOT elementId(m) IN $known.ends"
-        columns = (
-            _WHOLE_LINKS if names is None else _in_columns("r", [*_ROUTE, *(f"r.{_name(n)}" for n in names)])
-        )
-        records = self._each(
-            f"{_EACH_NODE} MATCH {unknown} {columns}", list(handles), known={"ends": list(known)}
-        )
-        return list(_whole_links(records) if names is None else _links_from_columns(records, names))
+        query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} WHERE NOT elementId(m) IN $known.ends"
+        given = {"rows": list(handles), "known": {"ends": list(known)}}
+        return list(self._links(query, names, **given)) if handles else []
 
     def neighbours(
         self,
@@ -317,20 +350,12 @@ class Neo4jTransaction:
         return any(name.startswith(prefix) for (name,) in list(self._run("CALL db.propertyKeys()")))
 
     def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
-        (query, given), names = _selecting(selection, of_links=False), selection.names
-        if names is None:
-            return _whole_nodes(self._run(f"{query} {_WHOLE_NODES}", **given))
-        return _nodes_from_columns(
-            self._run(f"{query} {_node_columns(names, selection.times)}", **given), names
-        )
+        query, given = _selecting(selection, of_links=False)
+        return self._nodes(query, selection.names, selection.times, **given)
 
     def select_links(self, selection: Selection) -> Iterator[StoredLink]:
-        (query, given), names = _selecting(selection, of_links=True), selection.names
-        if names is None:
-            return _whole_links(self._run(f"{query} WITH n AS r {_WHOLE_LINKS}", **given))
-        route = ["elementId(n)", "elementId(startNode(n))", "type(n)", "elementId(endNode(n))"]
-        columns = _in_columns("n", [*route, *_values(names, selection.times)])
-        return _links_from_columns(self._run(f"{query} {columns}", **given), names)
+        query, given = _selecting(selection, of_links=True)
+        return self._links(f"{query} WITH n AS r", selection.names, selection.times, **given)
 
     def tally(self, selection: Selection, *, of_links: bool) -> int:
         query, given = _selecting(selection, of_links=of_links)
@@ -374,6 +399,7 @@ class Neo4jTransaction:
             creating = f"CREATE (n{_labelled(labels)}) SET n = row[1]"
             query = f"{_EACH_ROW} {creating} RETURN row[0], elementId(n)"
             handles.update((place, handle) for place, handle in self._write(query, rows))
+        self._write_as_text("n", ((handle, nodes[place][1]) for place, handle in handles.items()))
         return [handles[place] for place in range(len(nodes))]
 
     def update_nodes(self, updates: Sequence[NodeUpdate]) -> None:
@@ -390,21 +416,26 @@ class Neo4jTransaction:
             removing = f" REMOVE n{_labelled(removed)}" if removed else ""
             query = f"{_NODE_OF_EACH} SET n += $shared, n += row[1]{adding}{removing}"
             self._write(query, rows, shared=shared)
+        self._write_as_text("n", ((update.handle, update.values) for update in updates))
 
     def delete_nodes(self, handles: Sequence[Handle]) -> None:
         self._write(f"{_EACH_NODE} DELETE n", handles)
 
     def create_links(self, links: Sequence[tuple[Handle, str, Handle, Properties]]) -> None:
         by_label = defaultdict(list)
-        for start, label, end, properties in links:
-            by_label[label].append([start, end, properties_for_driver(properties)])
+        for place, (start, label, end, properties) in enumerate(links):
+            by_label[label].append([start, end, properties_for_driver(properties), place])
         for label, rows in by_label.items():
             far_end = "MATCH (m) WHERE elementId(m) = row[1]"
-            self._write(f"{_NODE_OF_EACH} {far_end} CREATE (n)-[r:{_name(label)}]->(m) SET r = row[2]", rows)
+            creating = f"CREATE (n)-[r:{_name(label)}]->(m) SET r = row[2]"
+            lacking = "WITH row, r WHERE size(keys(r)) < size(keys(row[2])) RETURN row[3], elementId(r)"
+            unfinished = self._write(f"{_NODE_OF_EACH} {far_end} {creating} {lacking}", rows)
+            self._write_as_text("r", ((handle, links[place][3]) for place, handle in unfinished))
 
     def update_links(self, updates: Sequence[tuple[Handle, Mapping[str, Value | None]]]) -> None:
         rows = [[handle, properties_for_driver(values)] for handle, values in updates]
         self._write(f"{_LINK_OF_EACH} SET r += row[1]", rows)
+        self._write_as_text("r", updates)
 
     def delete_links(self, handles: Sequence[Handle]) -> None:
         self._write(f"{_EACH_LINK} DELETE r", handles)

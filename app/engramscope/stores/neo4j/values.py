@@ -1,4 +1,8 @@
-"""Converts between the driver's value types and ours, to the nanosecond."""
+"""Converts between the driver's value types and ours, to the nanosecond.
+
+Neo4j's years run to a billion and the driver's from 1 to 9999, and each has its own list of zones. A value
+that is beyond the driver converts to None, and then travels as text in a query of its own.
+"""
 
 import base64
 import re
@@ -13,10 +17,25 @@ from neo4j import spatial
 from neo4j import time as cypher
 
 from engramscope.memory.times import ISO_TIME, parse_time, spell_fraction
-from engramscope.memory.values import WGS84, WGS84_3D, Properties, Typed, Value, point, point_parts
+from engramscope.memory.values import WGS84, WGS84_3D, Typed, TypeName, Value, as_list, point, point_parts
 
 _PLAIN = (str, int, float, bool)
 _AS_WE_SPELL_IT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.(\d{3}){1,3}(?<!000))?Z")
+_DATED: dict[str, TypeName] = {
+    "DATE NOT NULL": "Date",
+    "LOCAL DATETIME NOT NULL": "LocalDateTime",
+    "ZONED DATETIME NOT NULL": "DateTime",
+}
+_FROM_TEXT = {
+    "Date": "date(item[0])",
+    "LocalDateTime": "localdatetime(item[0])",
+    # By way of the instant, because Neo4j refuses an offset that its own rules for the zone do not give.
+    "DateTime": (
+        "datetime({datetime: datetime(item[0]), timezone: coalesce(item[1], datetime(item[0]).offset)})"
+    ),
+}
+AS_TEXT = "value IS :: LIST<ANY>, [item IN [] + value | [valueType(item), toStringOrNull(item)]]"
+"""Cypher for the arguments of `from_text`."""
 GROUPED_PROPERTIES = """COLLECT {
     UNWIND range(0, size(batch) - 1) AS at WITH at, properties(batch[at]) AS p
     WITH keys(p) AS names, collect(at) AS places, collect(p) AS alike
@@ -32,16 +51,16 @@ text, wrapped in a map.
 """
 
 
-def ungrouped(groups: list[list[Any]]) -> list[Properties]:
+def ungrouped(groups: list[list[Any]]) -> list[dict[str, Value | None]]:
     """From GROUPED_PROPERTIES, in the order of the batch."""
-    found: dict[int, Properties] = {}
+    found: dict[int, dict[str, Value | None]] = {}
     for names, places, columns in groups:
         rows = zip(*map(_column_from_driver, columns), strict=True) if names else [()] * len(places)
         found.update(zip(places, map(dict, map(zip, repeat(names), rows)), strict=True))
     return [found[place] for place in range(len(found))]
 
 
-def _column_from_driver(column: list[Any] | dict[str, list[str]]) -> Iterable[Value]:
+def _column_from_driver(column: list[Any] | dict[str, list[str]]) -> Iterable[Value | None]:
     if isinstance(column, dict):
         return map(_utc_time, column["utc"])
     return column if set(map(type, column)).issubset(_PLAIN) else map(from_driver, column)
@@ -51,7 +70,10 @@ def properties_for_driver(values: Mapping[str, Value | None]) -> dict[str, Any]:
     return {name: for_driver(value) for name, value in values.items()}
 
 
-def from_driver(value: Any) -> Value:
+def from_driver(value: Any) -> Value | None:
+    if isinstance(value, cypher.DateTime | cypher.Date) and not value.year:
+        # The driver reads the eve of year 1 as its "zero date", 0000-00-00.
+        return None
     # Points and durations are tuples, so they are tested for before anything list-like.
     if isinstance(value, cypher.DateTime):
         region = getattr(value.tzinfo, "zone", None)
@@ -70,10 +92,37 @@ def from_driver(value: Any) -> Value:
     if isinstance(value, bytes | bytearray):
         return Typed("Bytes", base64.b64encode(value).decode())
     if isinstance(value, list):
-        return [from_driver(item) for item in value]
+        items = [from_driver(item) for item in value]
+        return None if None in items else items
     if isinstance(value, _PLAIN):
         return value
-    return list(value.to_native()) if hasattr(value, "to_native") else str(value)
+    return list(value.to_native()) if hasattr(value, "to_native") else None
+
+
+def from_text(is_list: bool, items: list[list[str]]) -> Value:
+    values = [
+        (parse_time(text) or Typed(_DATED[kind], text)) if kind in _DATED else text or kind
+        for kind, text in items
+    ]
+    return values if is_list else values[0]
+
+
+def as_text_for_server(value: Value) -> tuple[str, list[list[str]]]:
+    """For a value that is beyond the driver: Cypher that rebuilds it from `row[1]`, and that parameter."""
+    items = as_list(value)
+    rebuilt = f"[item IN row[1] | {_FROM_TEXT[items[0].type]}]"
+    parts = [item.text.removesuffix("]").split("[") for item in items]
+    return rebuilt if isinstance(value, list) else f"{rebuilt}[0]", parts
+
+
+def is_beyond_driver(value: Value | None) -> bool:
+    if isinstance(value, list):
+        return bool(value) and isinstance(value[0], Typed) and any(map(is_beyond_driver, value))
+    if not isinstance(value, Typed) or value.type not in _FROM_TEXT:
+        return False
+    region = value.text.partition("[")[2].removesuffix("]")
+    # In the first and the last year, an offset can carry the instant out of range.
+    return not "0001" < value.text[:4] < "9999" or bool(region and region not in pytz.all_timezones_set)
 
 
 @lru_cache(maxsize=65_536)
@@ -83,6 +132,8 @@ def _utc_time(text: str) -> Typed:
 
 
 def for_driver(value: Value | None) -> Any:
+    if is_beyond_driver(value):
+        return None
     if isinstance(value, list):
         return [for_driver(item) for item in value]
     return _typed_for_driver(value) if isinstance(value, Typed) else value
