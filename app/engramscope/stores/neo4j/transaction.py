@@ -1,4 +1,4 @@
-"""The queries. Values always travel as parameters; labels, which cannot, go through `_name`."""
+"""Reads and writes a memory within one transaction on Neo4j."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -14,14 +14,30 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable
 from engramscope.memory.times import TIME_PROPERTIES
 from engramscope.memory.values import Properties, Value, same
+from engramscope.stores.neo4j.cypher import (
+    BATCH,
+    EACH_LINK,
+    EACH_NODE,
+    EACH_ROW,
+    LINK_COLUMNS,
+    LINK_OF_EACH,
+    NODE_OF_EACH,
+    NOT_OURS,
+    OF_EACH,
+    ROUTE,
+    labelled,
+    link_pattern,
+    quoted,
+    selecting,
+    with_properties,
+)
 from engramscope.stores.neo4j.search_index import INDEX_NAME, FullTextIndex, candidates_query
-from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for, searched_text
+from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for
 from engramscope.stores.neo4j.values import (
     AS_TEXT,
-    GROUPED_PROPERTIES,
     as_text_for_server,
     for_driver,
-    from_driver,
+    from_columns,
     from_text,
     is_beyond_driver,
     properties_for_driver,
@@ -34,118 +50,11 @@ from engramscope.stores.selection import Selection
 JOURNAL_CONSTRAINT = (
     "CREATE CONSTRAINT engramscope_journal IF NOT EXISTS FOR (j:EngramscopeJournal) REQUIRE j.name IS UNIQUE"
 )
-_NOT_OURS = "NOT n:EngramscopeEntry AND NOT n:EngramscopeJournal"
 _ENTRY = "e {" + ", ".join(f".{name}" for name in Entry.model_fields) + "}"
-_EACH_ROW = "UNWIND $each.rows AS row"
-_EACH_NODE = f"{_EACH_ROW} MATCH (n) WHERE elementId(n) = row"
-_EACH_LINK = f"{_EACH_ROW} MATCH ()-[r]->() WHERE elementId(r) = row"
-# For rows that hold more than the handle, which comes first.
-_NODE_OF_EACH, _LINK_OF_EACH = f"{_EACH_NODE}[0]", f"{_EACH_LINK}[0]"
-_OF_EACH = {"n": _NODE_OF_EACH, "r": _LINK_OF_EACH}
-_BATCH = 2000
 _SCANNED_PER_SEEK = 4
 """So many nodes are scanned in the time that an index takes to find one."""
 SEARCH_PAGE = 100_000
-
-
-def _name(name: str) -> str:
-    # Cypher 5 expands \uXXXX before it looks for the closing backtick, so a backslash is escaped too.
-    return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
-
-
-def _labelled(labels: Iterable[str]) -> str:
-    return "".join(f":{_name(label)}" for label in sorted(labels))
-
-
-def _link_pattern(direction: Direction, labels: Sequence[str]) -> str:
-    link = f"[r:{'|'.join(map(_name, labels))}]" if labels else "[r]"
-    return f"(n)-{link}->(m)" if direction == "out" else f"(n)<-{link}-(m)"
-
-
-def _in_columns(variable: str, expressions: Iterable[str]) -> str:
-    """Ends a query with a few wide records, since the driver spends far more on a record than on a value.
-
-    The server holds only references to all that matched, and reads their values a batch at a time.
-    """
-    # Cypher refuses two columns of one name, and a property may be asked for twice.
-    columns = ", ".join(
-        f"[{variable} IN batch | {expression}] AS column{place}"
-        for place, expression in enumerate(expressions)
-    )
-    return (
-        f"WITH collect({variable}) AS matched UNWIND range(0, size(matched) - 1, {_BATCH}) AS place "
-        f"WITH matched[place..place + {_BATCH}] AS batch RETURN {columns}"
-    )
-
-
-def _columns(
-    variable: str, first: Iterable[str], names: Sequence[str] | None, times: Collection[str] = ()
-) -> str:
-    """Ends a query with `first`, and then the named properties or, given no names, all of them."""
-    if names is None:
-        return f"{_in_columns(variable, first)}, {GROUPED_PROPERTIES} AS groups"
-    # The driver is slow to build its time objects, and a Graph only needs the instant.
-    values = [("toStringOrNull({}.{})" if n in times else "{}.{}").format(variable, _name(n)) for n in names]
-    return _in_columns(variable, [*first, *values])
-
-
-def _properties_from_columns(
-    columns: Sequence[list[Any]], names: Sequence[str], size: int
-) -> list[dict[str, Value | None]]:
-    properties: list[dict[str, Value | None]] = [{} for _ in range(size)]
-    for name, column in zip(names, columns, strict=True):
-        for found, value in zip(properties, column, strict=True):
-            if value is not None:
-                found[name] = value if type(value) is str else from_driver(value)
-    return properties
-
-
-def _selecting(selection: Selection, *, of_links: bool) -> tuple[str, dict[str, Any]]:
-    """The start of a query that leaves the selected nodes or links in `n`, and its parameters."""
-    element = f"n:{_name(selection.label)}" if selection.label else "n"
-    match = f"MATCH ()-[{element}]->()" if of_links else f"MATCH ({element})"
-    tests = [] if of_links or selection.label else [_NOT_OURS]
-    given: dict[str, Any] = {}
-    if selection.handles is not None:
-        match, given["rows"] = f"{_EACH_ROW} {match}", list(selection.handles)
-        tests.append("elementId(n) = row")
-    elif selection.touching is not None:
-        match = f"{_EACH_ROW} MATCH (m) WHERE elementId(m) = row MATCH (m)-[{element}]-() WITH DISTINCT n"
-        given["rows"] = list(selection.touching)
-    for parameter, condition, test in (
-        ("equal", selection.equal, "n.{} = $equal"),
-        ("among", selection.among, "n.{} IN $among"),
-        ("listing", selection.listing, "any(item IN [] + n.{} WHERE item IN $listing)"),
-        (
-            "parts",
-            selection.containing,
-            "any(text IN [toLower(toStringOrNull(n.{}))] WHERE "
-            "any(part IN $parts WHERE all(word IN split(part, ' ') WHERE text CONTAINS word)))",
-        ),
-    ):
-        if condition:
-            name, wanted = condition
-            tests.append(test.format(_name(name)))
-            given[parameter] = wanted if isinstance(wanted, str) else list(wanted)
-    if selection.words:
-        tests.append(f"{searched_text([], list(map(_name, selection.words[0])))} =~ $pattern")
-        given["pattern"] = pattern_for(selection.words[1])
-    where = f" WHERE {' AND '.join(tests)}" if tests else ""
-    newest = f"n.{_name(selection.newest)}"
-    order = f" WITH n ORDER BY {newest} IS NULL, {newest} DESC" if selection.newest else ""
-    limit = "" if selection.most is None else f" WITH n LIMIT {selection.most:d}"
-    return match + where + order + limit, given
-
-
-_LINK_COLUMNS = _in_columns(
-    "r",
-    [
-        *("elementId(startNode(r))", "type(r)", "elementId(endNode(r))", "r.credibility"),
-        *(f"CASE type(r) WHEN 'CONTRADICTS' THEN r.{name} END" for name in LinkTable._fields[4:]),
-    ],
-)
 _label_set = cache(frozenset[str])
-_ROUTE = ("elementId(r)", "elementId(startNode(r))", "type(r)", "elementId(endNode(r))")
 
 
 class Neo4jTransaction:
@@ -174,7 +83,9 @@ class Neo4jTransaction:
         self, query: str, names: Sequence[str] | None = None, times: Collection[str] = (), /, **given: Any
     ) -> Iterator[StoredNode]:
         """Runs a query that leaves the wanted nodes in `n`."""
-        records = self._run(f"{query} {_columns('n', ('elementId(n)', 'labels(n)'), names, times)}", **given)
+        records = self._run(
+            f"{query} {with_properties('n', ('elementId(n)', 'labels(n)'), names, times)}", **given
+        )
         return chain.from_iterable(
             map(
                 StoredNode,
@@ -189,7 +100,7 @@ class Neo4jTransaction:
         self, query: str, names: Sequence[str] | None = None, times: Collection[str] = (), /, **given: Any
     ) -> Iterator[StoredLink]:
         """Runs a query that leaves the wanted links in `r`."""
-        records = self._run(f"{query} {_columns('r', _ROUTE, names, times)}", **given)
+        records = self._run(f"{query} {with_properties('r', ROUTE, names, times)}", **given)
         return chain.from_iterable(
             map(StoredLink, handles, starts, labels, ends, self._properties("r", handles, columns, names))
             for handles, starts, labels, ends, *columns in records
@@ -198,9 +109,7 @@ class Neo4jTransaction:
     def _properties(
         self, variable: str, handles: list[Handle], columns: list[Any], names: Sequence[str] | None
     ) -> list[Properties]:
-        found = (
-            ungrouped(*columns) if names is None else _properties_from_columns(columns, names, len(handles))
-        )
+        found = ungrouped(*columns) if names is None else from_columns(columns, names, len(handles))
         if None in chain.from_iterable(map(dict.values, found)):
             unread = [
                 (handles[place], place, name)
@@ -211,7 +120,7 @@ class Neo4jTransaction:
             for _, place, name in unread:
                 # The agent may have removed it since.
                 del found[place][name]
-            asking = f"{_OF_EACH[variable]} WITH row, {variable}[row[2]] AS value WHERE value IS NOT NULL"
+            asking = f"{OF_EACH[variable]} WITH row, {variable}[row[2]] AS value WHERE value IS NOT NULL"
             for place, name, *spelled in self._run(f"{asking} RETURN row[1], row[2], {AS_TEXT}", unread):
                 found[place][name] = from_text(*spelled)
         return cast(list[Properties], found)
@@ -225,9 +134,9 @@ class Neo4jTransaction:
             for name, value in values.items():
                 if value is not None and is_beyond_driver(value):
                     rebuilt, parts = as_text_for_server(value)
-                    by_assignment[f"{variable}.{_name(name)} = {rebuilt}"].append([handle, parts])
+                    by_assignment[f"{variable}.{quoted(name)} = {rebuilt}"].append([handle, parts])
         for assignment, rows in by_assignment.items():
-            self._write(f"{_OF_EACH[variable]} SET {assignment}", rows)
+            self._write(f"{OF_EACH[variable]} SET {assignment}", rows)
 
     def count(self) -> tuple[int, int]:
         # Each of these comes from Neo4j's counters, without a scan.
@@ -243,16 +152,16 @@ class Neo4jTransaction:
         return list(found[0])
 
     def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
-        return self._nodes(f"MATCH (n) WHERE {_NOT_OURS}", names, TIME_PROPERTIES)
+        return self._nodes(f"MATCH (n) WHERE {NOT_OURS}", names, TIME_PROPERTIES)
 
     def scan_links(self) -> Iterator[StoredLink]:
         return self._links("MATCH ()-[r]->()")
 
     def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
-        return map(LinkTable._make, self._run(f"MATCH {_link_pattern('out', labels)} {_LINK_COLUMNS}"))
+        return map(LinkTable._make, self._run(f"MATCH {link_pattern('out', labels)} {LINK_COLUMNS}"))
 
     def links_from(self, handles: Collection[Handle]) -> LinkTable:
-        batches = list(self._each(f"{_EACH_NODE} MATCH (n)-[r]->() {_LINK_COLUMNS}", list(handles)))
+        batches = list(self._each(f"{EACH_NODE} MATCH (n)-[r]->() {LINK_COLUMNS}", list(handles)))
         places = range(len(LinkTable._fields))
         return LinkTable._make([value for batch in batches for value in batch[place]] for place in places)
 
@@ -271,7 +180,7 @@ class Neo4jTransaction:
         ]
 
     def _is_scan_quicker(self, wanted: int) -> bool:
-        if wanted < _BATCH:
+        if wanted < BATCH:
             return False
         return wanted * _SCANNED_PER_SEEK > self._number("MATCH (n:Memory) RETURN count(n)")
 
@@ -280,7 +189,7 @@ class Neo4jTransaction:
         return list(self._nodes(query, kind=kind))
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
-        these = f"{_EACH_NODE} AND {_NOT_OURS}"
+        these = f"{EACH_NODE} AND {NOT_OURS}"
         return list(self._nodes(these, names, TIME_PROPERTIES, rows=list(handles))) if handles else []
 
     def links(
@@ -291,7 +200,7 @@ class Neo4jTransaction:
         known: Collection[Handle] = (),
         names: Sequence[str] | None = None,
     ) -> list[StoredLink]:
-        query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} WHERE NOT elementId(m) IN $known.ends"
+        query = f"{EACH_NODE} MATCH {link_pattern(direction, labels)} WHERE NOT elementId(m) IN $known.ends"
         given = {"rows": list(handles), "known": {"ends": list(known)}}
         return list(self._links(query, names, **given)) if handles else []
 
@@ -303,18 +212,18 @@ class Neo4jTransaction:
         most: int | None = None,
     ) -> list[Handle]:
         limit = "" if most is None else "LIMIT $most"
-        query = f"{_EACH_NODE} MATCH {_link_pattern(direction, labels)} WITH DISTINCT m {limit}"
+        query = f"{EACH_NODE} MATCH {link_pattern(direction, labels)} WITH DISTINCT m {limit}"
         return self._handles(query, rows=list(handles), most=most)
 
     def neighbours_among(
         self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
     ) -> list[Handle]:
-        query = f"{_EACH_NODE} MATCH (n)--(m) WITH DISTINCT m WHERE m.id IN $ids OR elementId(m) IN $others"
+        query = f"{EACH_NODE} MATCH (n)--(m) WITH DISTINCT m WHERE m.id IN $ids OR elementId(m) IN $others"
         return self._handles(query, rows=list(handles), ids=list(ids), others=list(others))
 
     def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
         def matches(among: str, **parameters: Any) -> list[Handle]:
-            query = f"{among} WHERE {_NOT_OURS} AND {SEARCHED_TEXT} =~ $pattern WITH n AS m LIMIT $most"
+            query = f"{among} WHERE {NOT_OURS} AND {SEARCHED_TEXT} =~ $pattern WITH n AS m LIMIT $most"
             return self._handles(query, pattern=pattern_for(words), most=most, **parameters)
 
         if self._index and self._index.is_usable() and (candidates := candidates_query(words)):
@@ -344,21 +253,21 @@ class Neo4jTransaction:
         return self._handles(f"MATCH (m:Memory) WITH m ORDER BY {order} LIMIT $most", most=most)
 
     def having(self, name: str) -> list[Handle]:
-        return self._handles(f"MATCH (m) WHERE m.{_name(name)} IS NOT NULL")
+        return self._handles(f"MATCH (m) WHERE m.{quoted(name)} IS NOT NULL")
 
     def may_have_property(self, prefix: str) -> bool:
         return any(name.startswith(prefix) for (name,) in list(self._run("CALL db.propertyKeys()")))
 
     def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
-        query, given = _selecting(selection, of_links=False)
+        query, given = selecting(selection, of_links=False)
         return self._nodes(query, selection.names, selection.times, **given)
 
     def select_links(self, selection: Selection) -> Iterator[StoredLink]:
-        query, given = _selecting(selection, of_links=True)
+        query, given = selecting(selection, of_links=True)
         return self._links(f"{query} WITH n AS r", selection.names, selection.times, **given)
 
     def tally(self, selection: Selection, *, of_links: bool) -> int:
-        query, given = _selecting(selection, of_links=of_links)
+        query, given = selecting(selection, of_links=of_links)
         return int(self._run(f"{query} RETURN count(n)", **given).single(strict=True)[0])
 
     def index_names(self) -> set[str]:
@@ -385,10 +294,10 @@ class Neo4jTransaction:
 
     def lock(self, handles: Collection[Handle]) -> None:
         # Writing takes the node's lock until the commit, and removing the property leaves no trace.
-        self._write(f"{_EACH_NODE} SET n.engramscope_lock = true REMOVE n.engramscope_lock", sorted(handles))
+        self._write(f"{EACH_NODE} SET n.engramscope_lock = true REMOVE n.engramscope_lock", sorted(handles))
 
     def lock_links(self, handles: Collection[Handle]) -> None:
-        self._write(f"{_EACH_LINK} SET r.engramscope_lock = true REMOVE r.engramscope_lock", sorted(handles))
+        self._write(f"{EACH_LINK} SET r.engramscope_lock = true REMOVE r.engramscope_lock", sorted(handles))
 
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
         by_labels = defaultdict(list)
@@ -396,8 +305,8 @@ class Neo4jTransaction:
             by_labels[labels].append([place, properties_for_driver(properties)])
         handles: dict[int, Handle] = {}
         for labels, rows in by_labels.items():
-            creating = f"CREATE (n{_labelled(labels)}) SET n = row[1]"
-            query = f"{_EACH_ROW} {creating} RETURN row[0], elementId(n)"
+            creating = f"CREATE (n{labelled(labels)}) SET n = row[1]"
+            query = f"{EACH_ROW} {creating} RETURN row[0], elementId(n)"
             handles.update((place, handle) for place, handle in self._write(query, rows))
         self._write_as_text("n", ((handle, nodes[place][1]) for place, handle in handles.items()))
         return [handles[place] for place in range(len(nodes))]
@@ -412,14 +321,14 @@ class Neo4jTransaction:
             own = [name for name in names if not all(same(u.values[name], first[name]) for u in group)]
             shared = {name: for_driver(first[name]) for name in names if name not in own}
             rows = [[u.handle, {name: for_driver(u.values[name]) for name in own}] for u in group]
-            adding = f", n{_labelled(added)}" if added else ""
-            removing = f" REMOVE n{_labelled(removed)}" if removed else ""
-            query = f"{_NODE_OF_EACH} SET n += $shared, n += row[1]{adding}{removing}"
+            adding = f", n{labelled(added)}" if added else ""
+            removing = f" REMOVE n{labelled(removed)}" if removed else ""
+            query = f"{NODE_OF_EACH} SET n += $shared, n += row[1]{adding}{removing}"
             self._write(query, rows, shared=shared)
         self._write_as_text("n", ((update.handle, update.values) for update in updates))
 
     def delete_nodes(self, handles: Sequence[Handle]) -> None:
-        self._write(f"{_EACH_NODE} DELETE n", handles)
+        self._write(f"{EACH_NODE} DELETE n", handles)
 
     def create_links(self, links: Sequence[tuple[Handle, str, Handle, Properties]]) -> None:
         by_label = defaultdict(list)
@@ -427,18 +336,19 @@ class Neo4jTransaction:
             by_label[label].append([start, end, properties_for_driver(properties), place])
         for label, rows in by_label.items():
             far_end = "MATCH (m) WHERE elementId(m) = row[1]"
-            creating = f"CREATE (n)-[r:{_name(label)}]->(m) SET r = row[2]"
+            creating = f"CREATE (n)-[r:{quoted(label)}]->(m) SET r = row[2]"
+            # A value that is beyond the driver went as null, and so left no property.
             lacking = "WITH row, r WHERE size(keys(r)) < size(keys(row[2])) RETURN row[3], elementId(r)"
-            unfinished = self._write(f"{_NODE_OF_EACH} {far_end} {creating} {lacking}", rows)
+            unfinished = self._write(f"{NODE_OF_EACH} {far_end} {creating} {lacking}", rows)
             self._write_as_text("r", ((handle, links[place][3]) for place, handle in unfinished))
 
     def update_links(self, updates: Sequence[tuple[Handle, Mapping[str, Value | None]]]) -> None:
         rows = [[handle, properties_for_driver(values)] for handle, values in updates]
-        self._write(f"{_LINK_OF_EACH} SET r += row[1]", rows)
+        self._write(f"{LINK_OF_EACH} SET r += row[1]", rows)
         self._write_as_text("r", updates)
 
     def delete_links(self, handles: Sequence[Handle]) -> None:
-        self._write(f"{_EACH_LINK} DELETE r", handles)
+        self._write(f"{EACH_LINK} DELETE r", handles)
 
     def append(self, entry: Entry, keys: Sequence[str], body: str) -> None:
         values = {**entry.model_dump(), "node_ids": list(keys), "body": body}

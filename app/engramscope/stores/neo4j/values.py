@@ -6,7 +6,7 @@ that is beyond the driver converts to None, and then travels as text in a query 
 
 import base64
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, time, timedelta
 from functools import lru_cache
 from itertools import repeat
@@ -49,6 +49,18 @@ GROUPED_PROPERTIES = """COLLECT {
 Building the driver's time objects would take most of a large read, so a column of times in UTC comes as
 text, wrapped in a map.
 """
+
+
+def from_columns(
+    columns: Sequence[list[Any]], names: Sequence[str], size: int
+) -> list[dict[str, Value | None]]:
+    """From a column for each name, in the order of the batch."""
+    properties: list[dict[str, Value | None]] = [{} for _ in range(size)]
+    for name, column in zip(names, columns, strict=True):
+        for found, value in zip(properties, column, strict=True):
+            if value is not None:
+                found[name] = value if type(value) is str else from_driver(value)
+    return properties
 
 
 def ungrouped(groups: list[list[Any]]) -> list[dict[str, Value | None]]:

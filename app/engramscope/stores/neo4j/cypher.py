@@ -1,0 +1,107 @@
+"""Pieces of Cypher. Values always travel as parameters; names, which cannot, go through `quoted`."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from engramscope.memory.records import LinkTable
+from engramscope.stores.neo4j.searching import pattern_for, searched_text
+from engramscope.stores.neo4j.values import GROUPED_PROPERTIES
+from engramscope.stores.protocol import Direction
+from engramscope.stores.selection import Selection
+
+NOT_OURS = "NOT n:EngramscopeEntry AND NOT n:EngramscopeJournal"
+EACH_ROW = "UNWIND $each.rows AS row"
+EACH_NODE = f"{EACH_ROW} MATCH (n) WHERE elementId(n) = row"
+EACH_LINK = f"{EACH_ROW} MATCH ()-[r]->() WHERE elementId(r) = row"
+# For rows that hold more than the handle, which comes first.
+NODE_OF_EACH, LINK_OF_EACH = f"{EACH_NODE}[0]", f"{EACH_LINK}[0]"
+OF_EACH = {"n": NODE_OF_EACH, "r": LINK_OF_EACH}
+BATCH = 2000
+
+
+def quoted(name: str) -> str:
+    # Cypher 5 expands \uXXXX before it looks for the closing backtick, so a backslash is escaped too.
+    return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
+
+
+def labelled(labels: Iterable[str]) -> str:
+    return "".join(f":{quoted(label)}" for label in sorted(labels))
+
+
+def link_pattern(direction: Direction, labels: Sequence[str]) -> str:
+    link = f"[r:{'|'.join(map(quoted, labels))}]" if labels else "[r]"
+    return f"(n)-{link}->(m)" if direction == "out" else f"(n)<-{link}-(m)"
+
+
+def _in_columns(variable: str, expressions: Iterable[str]) -> str:
+    """Ends a query with a few wide records, since the driver spends far more on a record than on a value.
+
+    The server holds only references to all that matched, and reads their values a batch at a time.
+    """
+    # Cypher refuses two columns of one name, and a property may be asked for twice.
+    columns = ", ".join(
+        f"[{variable} IN batch | {expression}] AS column{place}"
+        for place, expression in enumerate(expressions)
+    )
+    return (
+        f"WITH collect({variable}) AS matched UNWIND range(0, size(matched) - 1, {BATCH}) AS place "
+        f"WITH matched[place..place + {BATCH}] AS batch RETURN {columns}"
+    )
+
+
+def with_properties(
+    variable: str, first: Iterable[str], names: Sequence[str] | None, times: Collection[str] = ()
+) -> str:
+    """Ends a query with `first`, and then the named properties or, given no names, all of them."""
+    if names is None:
+        return f"{_in_columns(variable, first)}, {GROUPED_PROPERTIES} AS groups"
+    # The driver is slow to build its time objects, and a Graph only needs the instant.
+    values = [("toStringOrNull({}.{})" if n in times else "{}.{}").format(variable, quoted(n)) for n in names]
+    return _in_columns(variable, [*first, *values])
+
+
+def selecting(selection: Selection, *, of_links: bool) -> tuple[str, dict[str, Any]]:
+    """The start of a query that leaves the selected nodes or links in `n`, and its parameters."""
+    element = f"n:{quoted(selection.label)}" if selection.label else "n"
+    match = f"MATCH ()-[{element}]->()" if of_links else f"MATCH ({element})"
+    tests = [] if of_links or selection.label else [NOT_OURS]
+    given: dict[str, Any] = {}
+    if selection.handles is not None:
+        match, given["rows"] = f"{EACH_ROW} {match}", list(selection.handles)
+        tests.append("elementId(n) = row")
+    elif selection.touching is not None:
+        match = f"{EACH_ROW} MATCH (m) WHERE elementId(m) = row MATCH (m)-[{element}]-() WITH DISTINCT n"
+        given["rows"] = list(selection.touching)
+    for parameter, condition, test in (
+        ("equal", selection.equal, "n.{} = $equal"),
+        ("among", selection.among, "n.{} IN $among"),
+        ("listing", selection.listing, "any(item IN [] + n.{} WHERE item IN $listing)"),
+        (
+            "parts",
+            selection.containing,
+            "any(text IN [toLower(toStringOrNull(n.{}))] WHERE "
+            "any(part IN $parts WHERE all(word IN split(part, ' ') WHERE text CONTAINS word)))",
+        ),
+    ):
+        if condition:
+            name, wanted = condition
+            tests.append(test.format(quoted(name)))
+            given[parameter] = wanted if isinstance(wanted, str) else list(wanted)
+    if selection.words:
+        tests.append(f"{searched_text([], list(map(quoted, selection.words[0])))} =~ $pattern")
+        given["pattern"] = pattern_for(selection.words[1])
+    where = f" WHERE {' AND '.join(tests)}" if tests else ""
+    newest = f"n.{quoted(selection.newest)}"
+    order = f" WITH n ORDER BY {newest} IS NULL, {newest} DESC" if selection.newest else ""
+    limit = "" if selection.most is None else f" WITH n LIMIT {selection.most:d}"
+    return match + where + order + limit, given
+
+
+LINK_COLUMNS = _in_columns(
+    "r",
+    [
+        *("elementId(startNode(r))", "type(r)", "elementId(endNode(r))", "r.credibility"),
+        *(f"CASE type(r) WHEN 'CONTRADICTS' THEN r.{name} END" for name in LinkTable._fields[4:]),
+    ],
+)
+ROUTE = ("elementId(r)", "elementId(startNode(r))", "type(r)", "elementId(endNode(r))")
