@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from engramscope.memory.origin_keys import place_of
 from engramscope.memory.rating import UNJUDGED, Rating, digit_grade, letter_grade
-from engramscope.memory.records import Link, LinkTable, Node
+from engramscope.memory.records import WITHHELD_FROM, Link, LinkTable, Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, as_list, as_text
 from engramscope.memory.vocabulary import Kind, LinkType, Resolution
@@ -36,7 +36,7 @@ NODE_PROPERTIES = (
     *("id", "content", "withheld_content", "name", "aliases", "status", "status_cause", "confidence"),
     *("reliability", "ref", "citation", "agent_id", "derivation_depth", "derivation_run_id", "distinct_from"),
     *("type", "rated_at", "reinstated_at", "replaces", "repeat_of", "group_id"),
-    *("superseded_by", "retired_by"),
+    *("superseded_by", "retired_by", WITHHELD_FROM),
     "temporal_precision",
     *NODE_TIMES,
 )
@@ -97,6 +97,8 @@ class NodeColumns(Columns):
     text: Objects = _column(object)
     aliases: Objects = _column(object)
     distinct_from: Objects = _column(object)
+    # The text is out of the agent's reach; and it is kept out of exports as well.
+    forgotten: Mask = _column(np.bool_)
     withheld: Mask = _column(np.bool_)
     # A source's letter; on a claim, the rating in its own `confidence` property.
     reliability: Codes = _column(np.uint8)
@@ -147,6 +149,7 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         node.text,
         _texts(get("aliases")),
         _texts(get("distinct_from")),
+        node.is_forgotten,
         node.is_withheld,
         reliability,
         credibility,

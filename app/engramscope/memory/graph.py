@@ -111,8 +111,8 @@ class Graph:
 
     @cached_property
     def gone(self) -> Mask:
-        """Retired or withheld: what no agent or model is told."""
-        return self.retired | self.nodes.withheld
+        """Retired or forgotten: what no agent or model is told."""
+        return self.retired | self.nodes.forgotten
 
     @cached_property
     def beliefs(self) -> Mask:

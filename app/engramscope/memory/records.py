@@ -15,6 +15,8 @@ ODD_KEY_PREFIX = "@node/"
 """Starts the key of a node whose `id` is missing or repeated, and so cannot be its key."""
 TAKEN_KEY_SUFFIX = re.compile(r"~\d+$")
 """Ends the key of another engine's record whose own key is taken, as by one that we removed."""
+WITHHELD_FROM, AGENT_ONLY = "withheld_from", "agent"
+"""A forgotten node has this property and value while exports may still quote its text."""
 
 _kind_of = cache(Kind.of)
 
@@ -68,8 +70,14 @@ class Node:
         return _status_of(stored if isinstance(stored, str) else None, self.labels)
 
     @property
-    def is_withheld(self) -> bool:
+    def is_forgotten(self) -> bool:
+        """Whether its text is out of the agent's reach."""
         return "withheld_content" in self.properties and not self.properties.get("content")
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether it is forgotten, and somebody asked that its text stay out of exports too."""
+        return self.is_forgotten and self.properties.get(WITHHELD_FROM) != AGENT_ONLY
 
     @property
     def is_superseded(self) -> bool:
