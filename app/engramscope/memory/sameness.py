@@ -1,0 +1,95 @@
+"""What makes two statements the same claim, and when they come from the same origin."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from engramscope.memory.graph import Graph
+from engramscope.memory.origin_keys import origin_keys
+from engramscope.memory.records import Node
+from engramscope.memory.text import same_text_key
+from engramscope.memory.times import epoch
+from engramscope.memory.values import as_text
+from engramscope.memory.vocabulary import ENTITY_LINKS, Kind, LinkType
+
+SUBJECT_LINKS = tuple(type_ for type_ in ENTITY_LINKS if type_ is not LinkType.OBSERVED_BY)
+"""The links between a claim and what it is about. Who observed it is not part of what it says."""
+
+_DAY = 86_400
+_IS_SO = re.compile(r"\b(?:is|are|am|does|can|will|must|should)(?:n['’]t)?\b", re.IGNORECASE)
+_PAST_TENSE = re.compile(
+    r"(?:^[A-Z]|\b[a-z])[a-z]+[a-df-z]ed\b|\b(?i:was|were|had|did|took|taken|gave|given|got|went|came|ran|"
+    r"ate|drank|fell|broke|paid|sent|sold|bought|met|made|saw|said|told|left|lost|won|wrote|spoke|flew|"
+    r"drove|slept|began|found|held|spent|felt|brought|caught|threw|woke|rose|swam|built)\b"
+)
+_PRESENT_TENSE = re.compile(r"\b(?:[A-Za-z]+[a-rt-z]s|have)\b")
+
+
+class Identity(NamedTuple):
+    """Equal for the same claim. Alice's "Lives in Paris" is not Bob's, and each day's backup is its own."""
+
+    words: str
+    subjects: frozenset[str]
+    """The keys of the entities that it is about."""
+    tenant: str
+    day: int | None
+    """The day of an event, counted from 1970 in UTC. It is None for what simply holds."""
+
+    def may_be(self, other: "Identity") -> bool:
+        """Whether nothing tells the two apart, though one may name more subjects or lack its day."""
+        return (
+            (self.words, self.tenant) == (other.words, other.tenant)
+            and (self.subjects <= other.subjects or other.subjects <= self.subjects)
+            and (self.day == other.day or None in (self.day, other.day))
+        )
+
+
+def identity(
+    text: str,
+    subjects: Iterable[str] = (),
+    tenant: str = "",
+    kind: Kind = Kind.FACT,
+    occurred: float = math.nan,
+) -> Identity:
+    return Identity(same_text_key(text), frozenset(subjects), tenant, event_day(text, kind, occurred))
+
+
+def identity_of_node(node: Node, subjects: Iterable[str]) -> Identity:
+    get = node.properties.get
+    occurred = epoch(get("occurred_at") or get("observed_at"))
+    return identity(node.text, subjects, as_text(get("group_id")), node.kind, occurred)
+
+
+def identity_of_row(graph: Graph, row: int) -> Identity:
+    nodes, subjects = graph.nodes, graph.keys(graph.touching(*SUBJECT_LINKS)[row])
+    return identity(graph.text(row), subjects, nodes.tenant[row], graph.kind(row), nodes.occurred[row])
+
+
+def event_day(text: str, kind: Kind, occurred: float) -> int | None:
+    """Engines also date "Ann works at Acme", by when they heard it, so a fact's words have to tell."""
+    if math.isnan(occurred) or not (kind.is_temporal or _reads_as_event(text)):
+        return None
+    return int(occurred // _DAY)
+
+
+def _reads_as_event(text: str) -> bool:
+    """In doubt it does, because keeping two claims apart loses nothing."""
+    if _IS_SO.search(text):
+        return False
+    return bool(_PAST_TENSE.search(text)) or not _PRESENT_TENSE.search(text)
+
+
+def origins_of_claim(graph: Graph, row: int) -> frozenset[str]:
+    """The most specific origin of each of its sources."""
+    nodes = graph.nodes
+    return frozenset(
+        origin_keys(nodes.place[source], nodes.agent[source], nodes.text[source])[0]
+        for source in graph.outgoing(LinkType.SOURCED_FROM)[row]
+    )
+
+
+def is_from_origins(graph: Graph, row: int, origins: frozenset[str]) -> bool:
+    """Whether nobody but these origins says it. Claims with no source all come from the agent itself."""
+    own = origins_of_claim(graph, row)
+    return own <= origins if own else not origins
