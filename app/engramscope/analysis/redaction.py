@@ -1,7 +1,6 @@
 """Keeping withheld text out of what is handed to people: a vault, a report or a table."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -10,42 +9,14 @@ import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask
+from engramscope.memory.quotations import WORD, Phrases, Words, mask, words_of
 from engramscope.memory.text import fold
 from engramscope.memory.vocabulary import Family
 
-PLACEHOLDER = "(withheld)"
 _RUN = 4
 """So many words in a row make a quotation."""
 _LONG_WORD = 16
 """A longer word, such as a key, is known by its beginning, because titles and summaries cut it off."""
-# Scripts that are written without spaces count each character as a word.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[\u0300-\u036f])++[+#]*|[\U0001f000-\U0001faff]")
-_CUT_OFF = re.compile(r"[^\s“”]*(?: [^\s“”]+)?…|\.(?=”|$)")
-
-Words = tuple[str, ...]
-
-
-class Phrases:
-    """Finds texts where they are repeated whole."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        self.whole = set(filter(None, map(_words, texts)))
-        self._lengths: dict[str, set[int]] = {}
-        for words in self.whole:
-            self._lengths.setdefault(words[0], set()).add(len(words))
-
-    def spans(self, words: Words) -> Iterator[tuple[int, int]]:
-        for start, word in enumerate(words):
-            for length in self._lengths.get(word, ()):
-                if words[start : start + length] in self.whole:
-                    yield start, min(start + length, len(words))
-
-    def are_in(self, text: str) -> bool:
-        return any(self.spans(_words(text)))
-
-    def masked(self, text: str) -> str:
-        return _masked(text, list(self.spans(_words(text)))) if self.whole else text
 
 
 class Redaction:
@@ -94,15 +65,15 @@ class Redaction:
         """A reason, note or summary. It also loses the names and numbers that only withheld text holds."""
         if not self:
             return text
-        words = _words(text)
+        words = words_of(text)
         telling = ((at, at + 1) for at, word in enumerate(words) if word[:_LONG_WORD] in self._telling)
-        return _masked(text, [*self._phrases.spans(words), *self._quotations(words), *telling])
+        return mask(text, [*self._phrases.spans(words), *self._quotations(words), *telling])
 
     def without_quotations(self, text: str) -> str:
         if not self:
             return text
-        words = _words(text)
-        return _masked(text, [*self._phrases.spans(words), *self._quotations(words)])
+        words = words_of(text)
+        return mask(text, [*self._phrases.spans(words), *self._quotations(words)])
 
     def _quotations(self, words: Words) -> Iterator[tuple[int, int]]:
         """Stretches of a withheld text. One that a rival claim has too gives nothing away, and stays."""
@@ -119,7 +90,7 @@ class Redaction:
     def _public(self) -> list[Words]:
         graph = self._original.graph
         shown = graph.nodes.text[~self.withheld & ~graph.is_a(Family.SOURCE)].tolist()
-        return [_words(self._phrases.masked(text)) for text in shown]
+        return [words_of(self._phrases.masked(text)) for text in shown]
 
     @cached_property
     def _public_runs(self) -> set[Words]:
@@ -130,7 +101,7 @@ class Redaction:
         found = {
             fold(word)[:_LONG_WORD]
             for text in self._texts
-            for place, word in enumerate(_WORD.findall(text))
+            for place, word in enumerate(WORD.findall(text))
             if _is_telling(word, is_first=not place)
         }
         return found - {word[:_LONG_WORD] for words in self._public for word in words}
@@ -141,25 +112,5 @@ def _is_telling(word: str, *, is_first: bool) -> bool:
     return len(word) >= _LONG_WORD or (len(word) > 2 and (has_capital or any(map(str.isdigit, word))))
 
 
-def _words(text: str) -> Words:
-    return tuple(_WORD.findall(text.lower()) if text.isascii() else map(fold, _WORD.findall(text)))
-
-
 def _runs(words: Words) -> Iterator[Words]:
     return (words[at : at + _RUN] for at in range(len(words) - _RUN + 1))
-
-
-def _masked(text: str, spans: list[tuple[int, int]]) -> str:
-    """Each span is a first word and the one after the last. Spans that touch share a placeholder."""
-    if not spans:
-        return text
-    places = [word.span() for word in _WORD.finditer(text)]
-    pieces, position, reached = [], 0, -1
-    for start, end in sorted(spans):
-        if start > reached:
-            pieces += [text[position : places[start][0]], PLACEHOLDER]
-        reached = max(reached, end)
-        position = max(position, places[reached - 1][1])
-        if cut := _CUT_OFF.match(text, position):
-            position = cut.end()
-    return "".join([*pieces, text[position:]])

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from engramscope.analysis.redaction import Phrases
 from engramscope.cognee.verifier import as_stored
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches
+from engramscope.memory.quotations import Phrases
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import one_line

@@ -9,13 +9,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.redaction import Phrases
 from engramscope.analysis.search import SearchIndex
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.withholding import REMARKS, is_recallable
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
+from engramscope.memory.quotations import Phrases
 from engramscope.memory.records import Node
 from engramscope.memory.text import fold, same_text_key
 from engramscope.memory.values import as_list

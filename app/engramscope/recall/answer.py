@@ -11,12 +11,12 @@ import numpy as np
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.provenance import CHAINS, Follow, base_claims, chain
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.redaction import Phrases
 from engramscope.corrections.automatic import OWN_VALUES
 from engramscope.corrections.withholding import REMARKS
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
+from engramscope.memory.quotations import Phrases
 from engramscope.memory.rating import Rating
 from engramscope.memory.records import Link, Node
 from engramscope.memory.values import as_list, as_text, encode, plain

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from engramscope.analysis.dossiers import moments
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.redaction import Phrases
 from engramscope.analysis.relevance import Relevance, beginnings_of, with_meaning
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
+from engramscope.memory.quotations import Phrases
 from engramscope.recall.answer import Answer, can_be_recalled, masked, read_answer
 from engramscope.recall.contract import GetMemoryInput, GetMemoryResult, Meta
 from engramscope.stores.protocol import Store

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.redaction import Phrases
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.echoes import Echo, echoes_in_notes, echoes_of, newly_withheld
 from engramscope.corrections.effects import with_step
@@ -27,6 +26,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.journal import ENFORCE, REDO, UNDO, Entry, Journal
 from engramscope.memory.own_records import ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress, silent
+from engramscope.memory.quotations import Phrases
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import LinkType
 from engramscope.operations import subgraph

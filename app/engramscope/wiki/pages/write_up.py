@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import replace
 
-from engramscope.analysis.redaction import PLACEHOLDER
+from engramscope.memory.quotations import PLACEHOLDER
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import counted
 from engramscope.wiki.citable import citation_of, open_rivals
