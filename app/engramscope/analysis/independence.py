@@ -6,6 +6,7 @@ import numpy as np
 
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
+from engramscope.memory.origin_keys import UNNAMED, page_of
 from engramscope.memory.vocabulary import Family, LinkType
 
 CITATION_HOPS = 10
@@ -39,15 +40,11 @@ class Independence:
         return self._lineages[source]
 
     def _shared_name(self, source: int) -> str:
-        """Its ref. A source that says nothing of itself is only its agent speaking again."""
+        """The work that it names. A source that says nothing of itself is only its agent speaking again."""
         nodes = self._graph.nodes
-        if nodes.is_bare[source] and nodes.agent[source]:
-            return THROUGH_AGENT + str(nodes.agent[source])
-        return str(nodes.ref[source])
-
-    def origins(self, source: int) -> frozenset[int | str]:
-        """The released name of `lineage`."""
-        return self.lineage(source)
+        if nodes.is_bare[source]:
+            return THROUGH_AGENT + (str(nodes.agent[source]).strip().casefold() or UNNAMED)
+        return page_of(nodes.ref[source] or nodes.text[source])
 
     def groups(self, sources: Sequence[int]) -> list[list[int]]:
         """The sources, grouped by dependence. Retracted ones still join the others."""

@@ -1,6 +1,7 @@
 """Origins: the agents, hosts and files behind the sources, and the letters that their grades lend."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,15 +34,11 @@ class Origin:
 
 def origins(graph: Graph) -> list[Origin]:
     """Those with most claims come first. A source that an agent found on a host is under both."""
-    sources = defaultdict(list)
+    sources, grades = defaultdict(list), origin_grades(graph)
     for row in np.flatnonzero(graph.is_a(Family.SOURCE)).tolist():
-        for key in origins_of(graph, row):
+        for key in origins_of(graph, row, grades):
             sources[key].append(row)
-    grades, sourced, is_claim = (
-        origin_grades(graph),
-        graph.incoming(LinkType.SOURCED_FROM),
-        graph.is_a(Family.CLAIM),
-    )
+    sourced, is_claim = graph.incoming(LinkType.SOURCED_FROM), graph.is_a(Family.CLAIM)
     found = []
     for key, rows in sources.items():
         claims = sourced.step(rows)
@@ -50,9 +47,13 @@ def origins(graph: Graph) -> list[Origin]:
     return sorted(found, key=lambda origin: (-len(origin.claims), origin.key))
 
 
-def origins_of(graph: Graph, source: int) -> list[str]:
+def origins_of(graph: Graph, source: int, graded: Container[str] = ()) -> list[str]:
     nodes = graph.nodes
-    return origin_keys(nodes.place[source], nodes.agent[source], nodes.text[source])
+    return origin_keys(nodes.place[source], nodes.agent[source], nodes.text[source], graded)
+
+
+def is_origin(graph: Graph, key: str) -> bool:
+    return any(key in origins_of(graph, row, {key}) for row in np.flatnonzero(graph.is_a(Family.SOURCE)))
 
 
 def origin_grades(graph: Graph) -> dict[str, int]:
@@ -68,7 +69,7 @@ def grading_origin(graph: Graph, source: int, grades: dict[str, int]) -> str | N
     """The origin from which this source has its letter, if it has not one of its own from an analyst."""
     if graph.nodes.is_decided[source]:
         return None
-    return next((key for key in origins_of(graph, source) if key in grades), None)
+    return next((key for key in origins_of(graph, source, grades) if key in grades), None)
 
 
 def letters_in_force(graph: Graph) -> Codes:

@@ -85,7 +85,9 @@ def _bond(rated: RatedGraph, group: list[int]) -> str:
         root = min(rows, key=lambda row: (graph.outgoing(LinkType.CITES).degree[row], graph.key(row)))
         return f"go back to {quoted(graph.text(root))}"
     if agents := [str(name) for name in shared if str(name).startswith(THROUGH_AGENT)]:
-        return f"came through {min(agents).removeprefix(THROUGH_AGENT)} with no reference or citation"
+        agent = min(agents).removeprefix(THROUGH_AGENT)
+        spellings = (name for name in graph.nodes.agent[group] if name.casefold() == agent)
+        return f"came through {next(spellings, agent)} with no reference or citation"
     if shared:
         return f"go back to the same reference, {quoted(min(map(str, shared)))}"
     return "are joined by their citations"

@@ -9,6 +9,7 @@ import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.graph import Graph
+from engramscope.memory.origin_keys import page_of
 from engramscope.memory.vocabulary import Family, LinkType, Resolution
 
 FEWEST_FOR_A_LETTER = 3
@@ -16,7 +17,7 @@ _LETTER_FLOORS = (("A", 0.95), ("B", 0.8), ("C", 0.6), ("D", 0.35), ("E", 0.0))
 
 
 class Witness(NamedTuple):
-    """Who a record belongs to. Sources with one `ref` are one witness; so are all of an agent's."""
+    """Who a record belongs to. Sources whose `ref` is one page are one witness; so are all of an agent's."""
 
     kind: Literal["ref", "source", "agent"]
     name: str
@@ -52,7 +53,7 @@ class Scorecard:
 
 def witness_of(graph: Graph, source: int) -> Witness:
     ref = graph.nodes.ref[source]
-    return Witness("ref", ref) if ref else Witness("source", graph.key(source))
+    return Witness("ref", page_of(ref)) if ref else Witness("source", graph.key(source))
 
 
 def agent_of(graph: Graph, source: int) -> Witness | None:

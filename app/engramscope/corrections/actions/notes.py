@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from engramscope.analysis.origins import origins
+from engramscope.analysis.origins import is_origin
 from engramscope.corrections.requests import NOTE_LIMIT, ActionPayload, NotBlank, Reasoned, Rejected
 from engramscope.corrections.step import NOT_FOUND, Step
 from engramscope.memory.own_records import DISMISSAL, ORIGIN_GRADE, record_key
@@ -63,7 +63,7 @@ def grade_key(origin: str, payload: SourceRating) -> str:
 def rate_origin(step: Step, origin: str, payload: SourceRating) -> str:
     """One record, and no source is touched. That is how it reaches the sources that are written later."""
     key, graph = grade_key(origin, payload), step.draft.evidence.surroundings
-    if key not in step.draft.nodes and not (graph and origin in {each.key for each in origins(graph)}):
+    if key not in step.draft.nodes and not (graph and is_origin(graph, origin)):
         raise Rejected(NOT_FOUND, f"No source has the origin {quoted(origin, 100)}; `origins` lists them.")
     kind, _, name = origin.partition(":")
     if key not in step.draft.nodes:

@@ -21,6 +21,7 @@ from engramscope.engines.protocol import (
     Sample,
     Shape,
 )
+from engramscope.memory.origin_keys import speaker_of
 from engramscope.memory.records import Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, as_list
@@ -83,7 +84,7 @@ class Graphiti(ProjectedEngine):
         if record.shape is EPISODE:
             origin = record.text("source_description")
             name = ": ".join(filter(None, [origin, record.text("name")]))
-            about = {"name": name, "type": get("source"), "agent_id": origin or None}
+            about = {"name": name, "type": get("source"), "agent_id": speaker_of(origin)}
             return {**common, **about, "occurred_at": get("valid_at")}
         until = get("invalid_at")
         is_over = epoch(until) <= time.time() if until else "expired_at" in record.properties

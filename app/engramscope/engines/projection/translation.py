@@ -121,7 +121,8 @@ class Translation:
         for record in (r for shape in engine.shapes if shape.kind is Kind.SOURCE for r in whole.scan(shape)):
             if record.text(engine.tenant_name) != self._view.tenant:
                 source = self._reader.uncorrected(record)
-                if graded & {*origin_keys("", as_text(source.properties.get("agent_id")), source.text)}:
+                agent = as_text(source.properties.get("agent_id"))
+                if graded.intersection(origin_keys("", agent, source.text, graded)):
                     raise Rejected(
                         "invalid_target",
                         "Another tenant has sources of this origin, and its grade holds for them too; "
