@@ -137,3 +137,30 @@ def test_the_palette_puts_the_closest_title_first(in_demo):
     assert in_demo.bench.table.hasFocus()
     in_demo.command("history")
     assert in_demo.bench.history.isVisible()
+
+
+def click_tab(analyst, tabs, place):
+    analyst.click(tabs.tabBar(), tabs.tabBar().tabRect(place).center())
+
+
+def test_what_is_typed_after_clicking_the_recall_tab_is_a_question_and_grades_nothing(in_demo):
+    analyst, bench = in_demo, in_demo.bench
+    analyst.press("Shift+G", "B")
+    click_tab(analyst, bench.views, bench.views.indexOf(bench.recall))
+    analyst.type("Dock")
+    assert bench.recall.question.text() == "Dock"
+    assert len(bench.session.journal.entries) == 1
+
+
+def test_a_click_on_any_tab_or_bar_takes_the_keys_from_the_origins(in_demo):
+    analyst, bench = in_demo, in_demo.bench
+    origins = bench.inspector.overview.origins
+    for tabs in (bench.views, bench.lists):
+        for place in range(tabs.count()):
+            origins.begin()
+            click_tab(analyst, tabs, place)
+            page, focused = tabs.widget(place), QApplication.focusWidget()
+            assert page is focused or page.isAncestorOf(focused), tabs.tabText(place)
+    origins.begin()
+    analyst.click(bench.status)
+    assert bench.views.isAncestorOf(QApplication.focusWidget())

@@ -1,7 +1,7 @@
 """What a step means for the analyst: every status and rating that changes, downstream included."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
 from pydantic import BaseModel
 
@@ -11,8 +11,10 @@ from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
 from engramscope.memory.records import Node
 from engramscope.memory.vocabulary import Cause, Family, LinkType, Resolution, Status
-from engramscope.memory.wording import counted, quoted
+from engramscope.memory.wording import counted, listed, one_line, quoted
 
+FORGOTTEN, WITHHELD = "the agent forgets it", "kept out of exports"
+_MOST_SUBJECTS_NAMED = 4
 _CAUSES = {Cause.CASCADE: "by cascade", Cause.SOURCE: "no live source left"}
 _PROPERTY_WORDS = {
     "annotations": "notes",
@@ -39,6 +41,15 @@ class Effect(BaseModel, frozen=True):
     rating_after: str | None
     """A source's rating is its letter."""
     remarks: list[str]
+    subjects: list[str] = []
+
+    @property
+    def about(self) -> str:
+        """Such as "about Alice and Acme", or nothing."""
+        names = [one_line(name, 30) for name in self.subjects[:_MOST_SUBJECTS_NAMED]]
+        if more := len(self.subjects) - len(names):
+            names.append(f"{more:,} more")
+        return f"about {listed(names)}" if names else ""
 
     @property
     def status_change(self) -> str:
@@ -50,7 +61,8 @@ class Effect(BaseModel, frozen=True):
 
     def __str__(self) -> str:
         changes = ", ".join(filter(None, [self.status_change, self.rating_change, *self.remarks]))
-        return f"{self.kind} {quoted(self.text)} [{self.id}]: {changes or 'properties changed'}"
+        name = " ".join(filter(None, [self.kind, quoted(self.text), self.about]))
+        return f"{name} [{self.id}]: {changes or 'properties changed'}"
 
 
 def _transition(before: str | None, after: str | None) -> str:
@@ -58,11 +70,15 @@ def _transition(before: str | None, after: str | None) -> str:
 
 
 def effects_of(
-    changes: Changes, before: Evidence, after: Evidence, surviving: Collection[str] = ()
+    changes: Changes,
+    before: Evidence,
+    after: Evidence,
+    surviving: Collection[str],
+    subjects: Mapping[str, Sequence[str]],
 ) -> list[Effect]:
     """The nodes that are written come first, then those whose rating merely follows.
 
-    `surviving` are the withheld claims that the agent may still find in other words.
+    `surviving` are the forgotten claims that the agent may still find in other words.
     """
     if before.surroundings:
         old_rated = with_step(RatedGraph.of(before.surroundings), Changes(), before)
@@ -86,6 +102,7 @@ def effects_of(
                 rating_before=old_grades.get(key),
                 rating_after=new_grades.get(key),
                 remarks=_remarks(written[key], old, new, survives=key in surviving),
+                subjects=list(subjects.get(key, ())),
             )
         )
     graph = new_rated.graph
@@ -145,10 +162,12 @@ def _remarks(change: NodeChange, old: Node | None, new: Node | None, *, survives
         remarks.append(_CAUSES[cause])
     if old.is_superseded != new.is_superseded:
         remarks.append("superseded" if new.is_superseded else "current again")
+    if old.is_forgotten != new.is_forgotten:
+        remarks.append(FORGOTTEN if new.is_forgotten else "the agent can recall it again")
+    if new.is_withheld and not old.is_withheld:
+        remarks.append(WITHHELD)
     if survives:
-        remarks.append("removed, but may survive in other words")
-    elif old.is_withheld != new.is_withheld:
-        remarks.append("text withheld" if new.is_withheld else "text restored")
+        remarks.append("may survive in other words")
     if old.status is new.status:
         remarks += [f"{word} changed" for name, word in _PROPERTY_WORDS.items() if name in change.names]
     return remarks

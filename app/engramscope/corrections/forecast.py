@@ -6,6 +6,21 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from engramscope.memory.records import Node
+from engramscope.memory.wording import one_line
+
+PASSAGE_KIND, OWN_RECORD = "Passage", "engramscope's own record"
+
+
+class Write(BaseModel, frozen=True):
+    """A record that a step changes besides its nodes: a passage, a native link, or one of our own."""
+
+    id: str
+    kind: str
+    subject: str
+    change: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {one_line(self.subject)} [{self.id}]: {self.change}"
 
 
 class Leftover(BaseModel, frozen=True):
@@ -27,6 +42,7 @@ class Forecast:
     leftovers: Sequence[Leftover] = ()
     kin: Sequence[Node] = ()
     """Other claims that the engine keeps for the same fact."""
+    writes: Sequence[Write] = ()
 
     @property
     def unsettled(self) -> list[Leftover]:

@@ -1,7 +1,7 @@
 """A planned step, as the analyst sees it before anything is written."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from engramscope.corrections.changes import ChangeSet
@@ -24,11 +24,14 @@ class Preview:
     echoes: Sequence[Echo] = ()
     """What will go on repeating the words that the step withholds."""
     caveat: str = ""
+    subjects: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The names of what each written claim is about."""
 
     @cached_property
     def effects(self) -> list[Effect]:
         surviving = {leftover.claim for leftover in self.changeset.forecast.unsettled}
-        return effects_of(self.changeset.changes, self.changeset.evidence, self.outcome, surviving)
+        step = self.changeset
+        return effects_of(step.changes, step.evidence, self.outcome, surviving, self.subjects)
 
     @property
     def link_effects(self) -> list[str]:

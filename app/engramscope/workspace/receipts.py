@@ -30,6 +30,8 @@ def step_details(preview: Preview, receipt: Receipt | None = None) -> dict[str, 
         "changes": [effect.model_dump() for effect in preview.effects],
         "links": preview.link_effects,
     }
+    if writes := preview.changeset.forecast.writes:
+        details["writes"] = [write.model_dump() for write in writes]
     if warning := " ".join(filter(None, [preview.warning, preview.echo_warning])):
         details["warning"] = warning
     if leftovers := preview.changeset.forecast.unsettled:
@@ -40,7 +42,8 @@ def step_details(preview: Preview, receipt: Receipt | None = None) -> dict[str, 
 
 
 def step_lines(preview: Preview) -> list[str]:
-    lines = [*map(str, preview.effects), *preview.link_effects, preview.warning, preview.echo_warning]
+    records = map(str, [*preview.effects, *preview.changeset.forecast.writes])
+    lines = [*records, *preview.link_effects, preview.warning, preview.echo_warning]
     return list(filter(None, lines))
 
 

@@ -85,6 +85,9 @@ class NativeEdits:
         nodes = [change for _, change in self._node_changes() if not _is_ours(change)]
         return Changes(nodes, [edit.change for edit in self._links])
 
+    def own_changes(self) -> list[NodeChange]:
+        return [change for _, change in self._node_changes() if _is_ours(change)]
+
     def lock(self, writer: Writer) -> None:
         writer.lock_links([edit.handle for edit in self._links if edit.handle])
         ends = [end for edit in self._links for end in (edit.start, edit.end)]

@@ -12,6 +12,7 @@ from engramscope.engines.projection.edits import native_differences
 from engramscope.engines.projection.reader import Miscount, ProjectedReader
 from engramscope.engines.projection.translation import Translation
 from engramscope.engines.projection.view import NativeView
+from engramscope.engines.projection.written import writes_of
 from engramscope.engines.protocol import Engine, ProjectedEngine
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
@@ -95,7 +96,9 @@ class ProjectedStore(EngineStore):
         if not changes:
             return Forecast()
         with self.native.reading() as native:
-            return self.translate(native, changes).forecast()
+            view = NativeView(native, self.engine, self.tenant, for_a_step=True)
+            translation = Translation(view, changes)
+            return replace(translation.forecast(), writes=writes_of(view, translation.edits, changes))
 
     def translate(self, native: Reader, changes: Changes) -> Translation:
         return Translation(NativeView(native, self.engine, self.tenant, for_a_step=True), changes)

@@ -1,13 +1,21 @@
-"""Every status and rating that a step will change."""
+"""Every record that a step will write, and every rating that will follow."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from engramscope.analysis.dossiers import kind_word
-from engramscope.corrections.effects import Effect, link_effects
+from engramscope.corrections.effects import FORGOTTEN, WITHHELD, Effect, link_effects
+from engramscope.corrections.forecast import OWN_RECORD, PASSAGE_KIND, Write
 from engramscope.corrections.preview import Preview
 from engramscope.memory.wording import counted
 from engramscope.ui.widgets.basics import set_role
 from engramscope.ui.widgets.lists import Line, LineList
+
+_COUNTED_REMARKS = {
+    **{remark: remark for remark in ("added", "removed", "superseded", "current again")},
+    FORGOTTEN: "forgotten by the agent",
+    WITHHELD: WITHHELD,
+}
 
 
 def tally(preview: Preview) -> str:
@@ -25,9 +33,14 @@ def tallied(preview: Preview) -> list[str]:
     phrases = [
         f"{count:,} {'active again' if status == 'active' else status}" for status, count in statuses.items()
     ]
-    for remark in ("added", "removed", "superseded", "current again", "text withheld"):
+    for remark, word in _COUNTED_REMARKS.items():
         if count := sum(remark in effect.remarks for effect in effects):
-            phrases.append(f"{count:,} {remark.removeprefix('text ')}")
+            phrases.append(f"{count:,} {word}")
+    kinds = Counter(write.kind for write in preview.changeset.forecast.writes if write.kind != OWN_RECORD)
+    if passages := kinds.pop(PASSAGE_KIND, 0):
+        phrases.append(f"{counted(passages, 'passage')} edited")
+    if kinds:
+        phrases.append(f"{counted(kinds.total(), 'other record')} changed")
     if rerated := sum(bool(e.rating_before and e.rating_after and e.rating_change) for e in effects):
         phrases.append(counted(rerated, "rating changes", "ratings change"))
     return phrases
@@ -37,15 +50,22 @@ class EffectsList(LineList):
     def __init__(self) -> None:
         super().__init__("What will change")
         self.effects: list[Effect] = []
+        self.writes: Sequence[Write] = ()
         set_role(self, "boxed")
         self.setMinimumHeight(self.row_height * 2)
 
-    def show_effects(self, effects: list[Effect], when_empty: str = "") -> None:
-        self.effects = effects
+    def show_effects(self, effects: list[Effect], when_empty: str = "", writes: Sequence[Write] = ()) -> None:
+        self.effects, self.writes = effects, writes
 
         def line(place: int) -> Line:
+            if place >= len(effects):
+                write = writes[place - len(effects)]
+                return Line(
+                    write.subject, f"{write.kind} · {write.change}", is_faded=write.kind == OWN_RECORD
+                )
             effect = effects[place]
-            detail = " · ".join(filter(None, [kind_word(effect.kind), effect.status_change, *effect.remarks]))
+            kind = f"{kind_word(effect.kind)} {effect.about}".strip()
+            detail = " · ".join(filter(None, [kind, effect.status_change, *effect.remarks]))
             return Line(effect.text, detail, aside=effect.rating_change)
 
-        self.fill(len(effects), line, when_empty)
+        self.fill(len(effects) + len(writes), line, when_empty)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeyEvent
+from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSplitter, QTabWidget, QWidget
 
 from engramscope.analysis.filters import Filters
@@ -104,6 +104,8 @@ class Workbench(QWidget):
         self.banner = LostBanner(session.watch, self.login_wanted.emit)
         self.toast = Toast(self.views, self.lists)
         self._panes = QSplitter(self, handleWidth=1)
+        # Qt gives the focus of a click to the nearest widget around it that takes it.
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._lay_out()
         self._connect()
 
@@ -137,7 +139,10 @@ class Workbench(QWidget):
 
     def turn_to(self, page: QWidget) -> None:
         (self.views if self.views.indexOf(page) >= 0 else self.lists).setCurrentWidget(page)
-        page.setFocus()
+        if page is self.recall:
+            self.recall.take_question()
+        else:
+            page.setFocus()
 
     def open_dossier(self, key: str) -> None:
         self._state.select([key])
@@ -195,11 +200,24 @@ class Workbench(QWidget):
         ]
         Palette([*entries, *self.navigator.view_entries()], self).open()
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """A click on a bar or a button ends one-key grading too, by giving the keys back to the view."""
+        self.views.currentWidget().setFocus()
+
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         # X11 now and then passes a repeat off as a fresh press, so ignoring repeats is not enough.
         if event.isAutoRepeat() and event.text().isdigit():
             self.disputes.hold_off()
         super().keyReleaseEvent(event)
+
+    def _give_keys_to_tab(self, tabs: QTabWidget, place: int) -> None:
+        if page := tabs.widget(place):
+            self.turn_to(page)
+
+    def _follow_tab(self, tabs: QTabWidget, place: int) -> None:
+        """A page that is shown takes the keys, unless they are moving through the tabs or a review list."""
+        if not (tabs.tabBar().hasFocus() or self.review.isAncestorOf(self.window().focusWidget())):
+            self._give_keys_to_tab(tabs, place)
 
     def _open_list(self, name: str) -> None:
         self.review.choose(name)
@@ -243,6 +261,9 @@ class Workbench(QWidget):
         )
         for signal in (*changes, self.disputes.shown, self.views.currentChanged):
             signal.connect(self.commands.refresh)
+        for tabs in (self.views, self.lists):
+            tabs.tabBarClicked.connect(partial(self._give_keys_to_tab, tabs))
+            tabs.currentChanged.connect(partial(self._follow_tab, tabs))
         self.side_by_side.follow(self.commands)
         session.tasks.failed.connect(self.toast.complain)
         session.told.connect(self.toast.tell)

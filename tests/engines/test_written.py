@@ -1,0 +1,30 @@
+"""A preview names every record that its step then writes."""
+
+import pytest
+
+from engramscope.corrections.forecast import OWN_RECORD, PASSAGE_KIND
+from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.vocabulary import Family
+from engramscope.workspace.receipts import step_details
+from tests.support.engines import ENGINES, opened
+
+
+def retraction(key):
+    return [CorrectionRequest(target_id=key, action="retract", payload={"reason": "No", "withhold": True})]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_every_native_node_that_is_written_was_named(memory, engine):
+    workspace = opened(memory, engine)
+    graph = workspace.load().graph
+    kinds = set()
+    for key in graph.keys(graph.is_a(Family.CLAIM) & ~graph.retired)[:5]:
+        preview = workspace.preview(retraction(key))
+        details = step_details(preview)
+        written = workspace.changes(workspace.commit(preview).entry).native.edits
+        named = [*details["changes"], *(each for each in details["writes"] if each["kind"] != OWN_RECORD)]
+        assert {node.key for node in written.nodes} <= {each["id"] for each in named}
+        assert [each for each in details["writes"] if not each["subject"]] == []
+        kinds |= {each["kind"] for each in details["writes"]}
+    assert OWN_RECORD in kinds
+    assert engine != "Graphiti" or PASSAGE_KIND in kinds
