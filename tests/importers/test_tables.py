@@ -203,9 +203,9 @@ def test_bad_rows_can_be_skipped_and_are_listed(tmp_path):
 
 def test_warnings_of_a_kind_are_counted_with_a_few_examples(case_file, tmp_path):
     rows = "".join(
-        f"Claim {n},event,2026-04-{day},Log {n},{letter}\n"
+        f"Claim {n},event,2026-04-13 0{hour}:00,Log {n},{letter}\n"
         for n in range(100)
-        for day, letter in ("1A", "2C")
+        for hour, letter in ("1A", "2C")
     )
     (tmp_path / "many").write_text(f"claim,kind,date,source,reliability\n{rows}")
     warnings = case_file.fill(tmp_path / "many").warnings
@@ -214,7 +214,12 @@ def test_warnings_of_a_kind_are_counted_with_a_few_examples(case_file, tmp_path)
 
 def test_the_preview_rates_claims_as_they_open(tmp_path):
     (path := tmp_path / "claims").write_text("claim,source,reliability\nx,Log,C\ny,Log,C\ny,Radar,B")
-    assert preview_table(path, ReadOptions()).ratings == opened_ratings(path) == {"x": "C3", "y": "B2"}
+    preview = preview_table(path, ReadOptions())
+    assert (
+        {row.claim: preview.ratings[row.line] for row in preview.statements}
+        == opened_ratings(path)
+        == {"x": "C3", "y": "B2"}
+    )
 
 
 def opened_ratings(path):

@@ -8,6 +8,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.relevance import beginnings_of
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
+from engramscope.memory.sameness import identity_of_row
 from engramscope.memory.text import same_text_key
 from engramscope.memory.vocabulary import Family, LinkType
 
@@ -33,7 +34,7 @@ def most_alike_first(rated: RatedGraph, row: int, candidates: Rows) -> Rows:
 
 
 def same_text(graph: Graph, rows: Rows) -> Rows:
-    """Other live claims that say the same as these, or as the claims that only these sources uphold."""
+    """Other live claims that are the same as these, or as the claims that only these sources uphold."""
     chosen = graph.mask(rows)
     links = graph.typed(LinkType.SOURCED_FROM)
     claims, sources = graph.links.start[links], graph.links.end[links]
@@ -41,11 +42,11 @@ def same_text(graph: Graph, rows: Rows) -> Rows:
         claims[~chosen[sources] & ~graph.withdrawn[sources]]
     )
     is_claim = graph.is_a(Family.CLAIM)
-    texts = set(map(same_text_key, graph.nodes.text[chosen & is_claim].tolist()))
-    others = np.flatnonzero(is_claim & ~chosen & ~graph.withdrawn) if texts else rows[:0]
-    return np.array(
-        [row for row in others.tolist() if same_text_key(graph.nodes.text[row]) in texts], np.intp
-    )
+    meant = {identity_of_row(graph, row) for row in np.flatnonzero(chosen & is_claim).tolist()}
+    words = {each.words for each in meant}
+    others = np.flatnonzero(is_claim & ~chosen & ~graph.withdrawn) if meant else rows[:0]
+    alike = (row for row in others.tolist() if same_text_key(graph.nodes.text[row]) in words)
+    return np.array([row for row in alike if identity_of_row(graph, row) in meant], np.intp)
 
 
 def citing_sources(graph: Graph, rows: Rows) -> Rows:

@@ -9,9 +9,9 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.findings.finding import ClaimText, FindingKind
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
-from engramscope.memory.vocabulary import ENTITY_LINKS, Family, Kind, LinkType
+from engramscope.memory.sameness import SUBJECT_LINKS, event_day
+from engramscope.memory.vocabulary import Family, Kind, LinkType
 
-_ABOUT = tuple(type_ for type_ in ENTITY_LINKS if type_ is not LinkType.OBSERVED_BY)
 _MOST_SIEVED_FOR = 10
 _WORDS_SOUGHT = 4
 
@@ -21,7 +21,7 @@ def scannable(graph: Graph) -> Mask:
 
 
 def claim_texts(graph: Graph, among: Mask) -> list[ClaimText]:
-    nodes, rows, about = graph.nodes, np.flatnonzero(among), graph.touching(*_ABOUT)
+    nodes, rows, about = graph.nodes, np.flatnonzero(among), graph.touching(*SUBJECT_LINKS)
     keys, offsets = nodes.key[about.far].tolist(), about.offsets.tolist()
     subjects = [tuple(sorted(set(keys[offsets[row] : offsets[row + 1]]))) for row in rows.tolist()]
     has_occurred = ~np.isnan(nodes.occurred)
@@ -29,7 +29,8 @@ def claim_texts(graph: Graph, among: Mask) -> list[ClaimText]:
     is_event = has_occurred & np.isin(nodes.kind, [Kind.EVENT, Kind.OUTCOME])
     columns = (column[rows].tolist() for column in (nodes.key, nodes.text, nodes.tenant, times, is_event))
     ids, texts, *rest = columns
-    return list(map(ClaimText, ids, texts, subjects, *rest))
+    days = map(event_day, texts, map(Kind, nodes.kind[rows].tolist()), nodes.occurred[rows].tolist())
+    return list(map(ClaimText, ids, texts, subjects, *rest, days))
 
 
 class Settlements:

@@ -15,6 +15,8 @@ class ClaimText(NamedTuple):
     time: float = math.nan
     is_event: bool = False
     """Whether `time` is when something happened. Two events may read alike and both be true."""
+    day: int | None = None
+    """The day that is part of the claim's identity, if it has one."""
 
 
 class FindingKind(StrEnum):

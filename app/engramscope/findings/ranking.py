@@ -1,7 +1,7 @@
 """From compared pairs to findings, best first."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 
@@ -33,16 +33,24 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
 
 def copies(wordings: Iterable[Wording]) -> Iterator[Finding]:
     for wording in wordings:
-        if len(claims := wording.claims) < 2:
+        if len(wording.claims) < 2:
             continue
-        ids = tuple(claim.id for claim in claims)
         if wording.is_routine:
+            ids = tuple(claim.id for claim in wording.claims)
             yield Finding(FindingKind.REPEAT, ids, 0.98, "They differ only in a time stamp or a number.")
-        elif _are_two_events(claims[0], claims[-1]):
-            reason = "They have the same words, but tell of events at different times."
-            yield Finding(FindingKind.REPEAT, ids, 0.6, reason)
-        else:
-            yield Finding(FindingKind.REPEAT, ids, 1.0, "They have the same words.", is_exact=True)
+            continue
+        by_day = defaultdict(list)
+        for claim in wording.claims:
+            by_day[claim.day].append(claim)
+        yield from (_same_words(claims) for claims in by_day.values() if len(claims) > 1)
+
+
+def _same_words(claims: list[ClaimText]) -> Finding:
+    ids = tuple(claim.id for claim in claims)
+    if _are_two_events(claims[0], claims[-1]):
+        reason = "They have the same words, but tell of events at different times."
+        return Finding(FindingKind.REPEAT, ids, 0.6, reason)
+    return Finding(FindingKind.REPEAT, ids, 1.0, "They have the same words.", is_exact=True)
 
 
 def near_repeats(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled) -> Iterator[Finding]:

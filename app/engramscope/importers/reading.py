@@ -36,10 +36,21 @@ class FileSource(NamedTuple):
     entities: set[str]
 
 
+class EarlierClaim(NamedTuple):
+    """A claim that the memory has or, until it was merged into another, had."""
+
+    node: Node
+    subjects: list[Node]
+    reported: set[float]
+    """The times on its links to its sources."""
+
+
 class EarlierImports(Protocol):
     """What a reader may ask of the memory that the file goes into."""
 
     def nodes(self, ids: Collection[str]) -> dict[str, Node]: ...
+
+    def claims(self, ids: Collection[str]) -> dict[str, EarlierClaim]: ...
 
     def file_sources(self, ref: str) -> list[FileSource]: ...
 

@@ -8,8 +8,9 @@ from functools import cached_property
 
 from engramscope.corrections.automatic import with_closing
 from engramscope.importers.file_sources import Telling, file_sourcing
-from engramscope.importers.ids import comparable, minted_id, plain_number
+from engramscope.importers.ids import comparable, plain_number
 from engramscope.importers.reading import Reading, some_of
+from engramscope.importers.table.joining import HAS_ONE_DAY, ClaimIds, TableClaim, claims_among, entity_id
 from engramscope.importers.table.name_lists import spelled_list
 from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.table.statements import (
@@ -23,8 +24,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.mint import Mint
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED, Rating, letter_of
-from engramscope.memory.records import Link, Node
-from engramscope.memory.text import same_text_key
+from engramscope.memory.records import WITHHELD_FROM, Link, Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value
 from engramscope.memory.vocabulary import Kind, LinkType, Resolution
@@ -48,10 +48,12 @@ def join_statements(statements: Iterable[Statement], sheet: Sheet, reading: Read
 class _Table:
     def __init__(self, sheet: Sheet, reading: Reading) -> None:
         self._sheet, self._reading, self._mint = sheet, reading, Mint(reading.stamp)
-        self._claims: dict[str, list[Statement]] = {}
-        """By text. In our own export, which may hold a repeat, by id."""
+        self._is_export = "source_ratings" in sheet.columns
+        self._rows: list[Statement] = []
+        self._claims: dict[str, TableClaim] = {}
+        """By id."""
         self._sources: dict[str, list[tuple[int, Attribution]]] = {}
-        self._by_id: dict[str, tuple[str, int]] = {}
+        self._by_id: dict[str, Statement] = {}
         self._entities: set[str] = set()
         self._kept_columns: dict[str, None] = {}
         self._retired: set[str] = set()
@@ -59,12 +61,12 @@ class _Table:
         self._is_own_source = sheet.is_json and _SOURCING.isdisjoint(sheet.columns)
 
     def add(self, row: Statement) -> None:
-        text = row.id if row.id and "source_ratings" in self._sheet.columns else comparable(row.claim)
-        if row.id and (first := self._by_id.setdefault(row.id, (text, row.line)))[0] != text:
-            cause = f"{self._sheet.at(first[1])} has the id {quoted(row.id)} for another claim"
+        first = self._by_id.setdefault(row.id, row) if row.id else row
+        if not self._is_export and first is not row and comparable(first.claim) != comparable(row.claim):
+            cause = f"{self._sheet.at(first.line)} has the id {quoted(row.id)} for another claim"
             self._reading.bad_record(self._sheet.place(row.line), f"{cause} (--column id= ignores the ids)")
             return
-        self._claims.setdefault(text, []).append(row)
+        self._rows.append(row)
         for each in row.attributions:
             if (source := each.source_id) and not self._is_own_source:
                 self._sources.setdefault(source, []).append((row.line, each))
@@ -72,22 +74,33 @@ class _Table:
 
     def records(self) -> Iterator[Node | Link]:
         name = self._sheet.name
-        if not self._claims:
+        if not self._rows:
             raise UserError(f"{name} has no claim under its header, so there is nothing to import.")
         if self._kept_columns:
             self._warn(
                 f"What {name} has under {some_of(list(self._kept_columns))} is kept as text on each claim."
             )
-        ids = self._ids()
+        claims = claims_among(self._rows, is_export=self._is_export)
+        ids = ClaimIds(claims, self._reading, is_export=self._is_export)
+        for found in claims:
+            self._claims.setdefault(ids.id_of(found), found._replace(rows=[])).rows.extend(found.rows)
         yield from (self._source(key, rows) for key, rows in self._sources.items())
         for key, mentions in self._sources.items():
             for echoed in sorted({each.echoes for _, each in mentions if each.echoes} - {key}):
                 yield self._mint.link(key, LinkType.CITES, echoed)
         # A claim's key is its row's number, which an id from the table cannot be mistaken for.
-        for place, (text, rows) in enumerate(self._claims.items()):
+        for place, (key, (identity, rows)) in enumerate(self._claims.items()):
             if not place % 1000:
-                self._sheet.progress(f"Importing {name}", place / len(ids))
-            claim = replace(self._claim(ids[text], rows), key=str(rows[0].line))
+                self._sheet.progress(f"Importing {name}", place / len(self._claims))
+            rows.sort(key=lambda row: row.line)
+            more: dict[str, Value | None] = {
+                "group_id": identity.tenant or None,
+                HAS_ONE_DAY: None if identity.day is None else True,
+            }
+            # What an earlier release stored without these is still the same node.
+            if stored := ids.earlier.get(key):
+                more = {name: value for name, value in more.items() if name in stored.node.properties}
+            claim = replace(self._claim(key, rows, more), key=str(rows[0].line))
             if claim.is_retired:
                 self._retired.add(claim.key)
             yield claim
@@ -95,32 +108,13 @@ class _Table:
         yield from self._contradictions()
         if self._is_own_source:
             tellings = {
-                ids[text]: Telling(
-                    str(row.line), row.when.time if row.when else None, row.attributions[0].agent
-                )
-                for text, (row, *_) in self._claims.items()
+                key: Telling(str(row.line), row.when.time if row.when else None, row.attributions[0].agent)
+                for key, (_, (row, *_)) in self._claims.items()
             }
             yield from file_sourcing(tellings, self._entities, "JSON list", self._reading)
 
     def _warn(self, sentence: str) -> None:
         self._reading.warnings.append(sentence)
-
-    def _ids(self) -> dict[str, str]:
-        """The table's own, unless the memory has one for another claim: many tables count from 1."""
-        given = {text: next((row.id for row in rows if row.id), "") for text, rows in self._claims.items()}
-        taken = self._reading.earlier.nodes(set(given.values()) - {""}) if self._reading.earlier else {}
-        for text, key in given.items():
-            claim = self._claims[text][0].claim
-            if key in taken and same_text_key(taken[key].text) != same_text_key(claim):
-                self._warn(
-                    f"The id {quoted(key)} belongs to {quoted(taken[key].text)}, so {quoted(claim)} "
-                    "has an id of its own; if ids only number the rows, give --column id=."
-                )
-                given[text] = ""
-        return {
-            text: key or minted_id("claim", ID_ORIGIN, comparable(self._claims[text][0].claim))
-            for text, key in given.items()
-        }
 
     def _source(self, key: str, rows: list[tuple[int, Attribution]]) -> Node:
         first = rows[0][1]
@@ -144,14 +138,14 @@ class _Table:
             agent_id=first.agent or None,
         )
 
-    def _claim(self, key: str, rows: list[Statement]) -> Node:
+    def _claim(self, key: str, rows: list[Statement], more: dict[str, Value | None]) -> Node:
         kinds = list(dict.fromkeys(row.kind for row in rows if row.kind is not None)) or [Kind.FACT]
         about = f"The claim on {self._sheet.at(rows[0].line)} of {self._sheet.name}"
         if len(kinds) > 1:
             self._warn(
                 f"{about} is given as {listed([quoted(str(kind)) for kind in kinds])}; it has the first."
             )
-        more: dict[str, Value | None] = {"content": rows[0].claim, **self._times(kinds[0], rows, about)}
+        more = {**more, "content": rows[0].claim, **self._times(kinds[0], rows, about)}
         more |= {**_other_cells(rows), **self._status(rows, about)}
         if other_ids := list(dict.fromkeys(row.id for row in rows if row.id not in ("", key))):
             more["other_ids"] = other_ids
@@ -175,7 +169,8 @@ class _Table:
             self._warn(f"{about} has several statuses; it is {quoted(worst)}.")
         values = next((row.supersession for row in rows if row.supersession), {})
         if worst == "withheld":
-            return {**values, "status": "retracted", "content": "", "withheld_content": rows[0].claim}
+            hidden = {"content": "", "withheld_content": rows[0].claim, WITHHELD_FROM: "everyone"}
+            return {**values, "status": "retracted", **hidden}
         return {**values, "status": "active" if worst == "superseded" else worst}
 
     def _times(self, kind: Kind, rows: list[Statement], about: str) -> dict[str, Value | None]:
@@ -198,9 +193,7 @@ class _Table:
             if source and not self._is_own_source:
                 yield self._mint.sourcing(claim, source, digit or UNJUDGED, when.time if when else None)
         names = (name for row in reversed(rows) for name in row.entities)
-        for key, name in {
-            minted_id("entity", ID_ORIGIN, comparable(each.casefold())): each for each in names
-        }.items():
+        for key, name in {entity_id(each): each for each in names}.items():
             if key not in self._entities:
                 self._entities.add(key)
                 # EngraMCP needs a type. `given_type` knows that nobody gave this one.
@@ -209,7 +202,7 @@ class _Table:
 
     def _contradictions(self) -> Iterator[Link]:
         pairs: set[frozenset[int]] = set()
-        for rows in self._claims.values():
+        for _, rows in self._claims.values():
             for row in (row for row in rows if row.contradicts):
                 for other in self._named_by(row):
                     pair = frozenset((rows[0].line, other))
@@ -235,24 +228,46 @@ class _Table:
             *(marks.split(row.contradicts) for marks in _REFERENCE_MARKS),
         ]
         splits = [[piece.strip() for piece in split if piece.strip()] for split in splits]
-        whole = next((split for split in splits if all(map(self._line_of, split))), None)
-        for piece in whole or max(splits[:3], key=lambda split: sum(bool(self._line_of(p)) for p in split)):
-            if line := self._line_of(piece):
-                yield line
+        whole = next((split for split in splits if all(map(self._claims_called, split))), None)
+        likeliest = max(splits[:3], key=lambda split: sum(bool(self._claims_called(p)) for p in split))
+        for piece in whole or likeliest:
+            claims = self._claims_called(piece)
+            if len(claims) > 1:
+                own = self._claim_on[row.line].identity
+                claims = [
+                    each for each in claims if own._replace(words=each.identity.words).may_be(each.identity)
+                ]
+            if len(claims) == 1:
+                yield claims[0].rows[0].line
+            elif self._claims_called(piece):
+                self._skip(row, f"several claims read {quoted(piece)}; name one by its id")
             else:
                 self._skip(row, f"{quoted(piece)} is neither an id nor a claim in that table")
 
-    def _line_of(self, reference: str) -> int | None:
-        text = self._by_id[reference][0] if reference in self._by_id else comparable(reference)
-        if text not in self._claims and len(alike := self._by_number[plain_number(reference)]) == 1:
-            (text,) = alike
-        return self._claims[text][0].line if text in self._claims else None
+    def _claims_called(self, reference: str) -> list[TableClaim]:
+        if reference in self._by_id:
+            return [self._claim_on[self._by_id[reference].line]]
+        if by_text := self._by_text.get(comparable(reference)):
+            return by_text
+        lines = {self._claim_on[line].rows[0].line for line in self._by_number[plain_number(reference)]}
+        return [self._claim_on[lines.pop()]] if len(lines) == 1 else []
 
     @cached_property
-    def _by_number(self) -> defaultdict[str, set[str]]:
-        found = defaultdict(set)
-        for key, (text, _) in self._by_id.items():
-            found[plain_number(key)].add(text)
+    def _claim_on(self) -> dict[int, TableClaim]:
+        return {row.line: claim for claim in self._claims.values() for row in claim.rows}
+
+    @cached_property
+    def _by_text(self) -> dict[str, list[TableClaim]]:
+        found = defaultdict(list)
+        for claim in self._claims.values():
+            found[claim.identity.words].append(claim)
+        return found
+
+    @cached_property
+    def _by_number(self) -> defaultdict[str, list[int]]:
+        found = defaultdict(list)
+        for key, row in self._by_id.items():
+            found[plain_number(key)].append(row.line)
         return found
 
     def _skip(self, row: Statement, cause: str) -> None:

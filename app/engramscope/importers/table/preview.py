@@ -7,9 +7,9 @@ from pathlib import Path
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.importers.files import name_of, open_file
-from engramscope.importers.ids import comparable
 from engramscope.importers.reading import Reading, ReadOptions
 from engramscope.importers.table.claims import join_statements
+from engramscope.importers.table.joining import claims_among
 from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.table.statements import Statement, read_statements
 from engramscope.memory.errors import Cancelled, UserError
@@ -31,8 +31,8 @@ class TablePreview:
     """The first rows as they stand in the file."""
     statements: list[Statement] = field(default_factory=list)
     """The first rows as they are understood."""
-    ratings: dict[str, str] = field(default_factory=dict)
-    """By their comparable text, what those claims are rated when the table is opened by itself."""
+    ratings: dict[int, str] = field(default_factory=dict)
+    """By line, what the claims of those rows are rated when the table is opened by itself."""
     nodes: Counter[Family] = field(default_factory=Counter)
     contradictions: int = 0
     notes: list[str] = field(default_factory=list)
@@ -72,5 +72,10 @@ def _fill(preview: TablePreview, sheet: Sheet, reading: Reading) -> None:
             links.append(record)
     sheet.progress("Rating", None)
     rated = RatedGraph.of(Graph.build(nodes, links))
-    rows = (row for each in preview.statements if (row := rated.graph.rows.get(str(each.line))) is not None)
-    preview.ratings = {comparable(rated.graph.text(row)): rated.grade(row) for row in rows}
+    for _, rows in claims_among(statements, is_export="source_ratings" in sheet.columns):
+        if rows[0].line > preview.statements[-1].line:
+            break
+        grade = (
+            rated.grade(rated.graph.rows[str(rows[0].line)]) if str(rows[0].line) in rated.graph.rows else ""
+        )
+        preview.ratings.update((row.line, grade) for row in rows)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
 
-from engramscope.importers.ids import comparable
 from engramscope.importers.table.dates import When
 from engramscope.importers.table.preview import TablePreview
 from engramscope.importers.table.statements import Statement
@@ -23,7 +22,7 @@ def as_understood(preview: TablePreview) -> tuple[list[str], list[list[str]]]:
         "Source": ({"source"}, lambda row: _several(each.source for each in row.attributions)),
         "Rating": (
             {"rating", "reliability", "credibility", "source"},
-            lambda row: preview.ratings.get(comparable(row.claim), ""),
+            lambda row: preview.ratings.get(row.line, ""),
         ),
         "Kind": ({"kind"}, lambda row: str(Kind.FACT if row.kind is None else row.kind)),
         "Date": ({"date"}, lambda row: _spelled_out(row.when) if row.when else ""),
