@@ -59,7 +59,7 @@ def test_an_export_brings_in_what_its_pages_need(in_a_part, tmp_path):
 @pytest.mark.clears_plans
 def test_a_slow_search_offers_an_index_which_is_made_only_on_agreement(in_a_part, monkeypatch):
     analyst, bench = in_a_part, in_a_part.bench
-    index = bench.session.workspace.store.search_index
+    index = bench.session.workspace.store.native.search_index
     monkeypatch.setattr("engramscope.ui.session.fetcher.SLOW_SEARCH_SECONDS", 0)
     analyst.fill(bench.search, "beside")
     analyst.click_button(bench.toast, "Speed it up…")

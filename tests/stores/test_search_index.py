@@ -40,7 +40,7 @@ ELSEWHERE = ["bobby", "robert", "wiki.example/ops", "secret", "c1", "stranger", 
 
 @pytest.fixture
 def index(neo4j):
-    return neo4j.open().store.search_index
+    return neo4j.open().store.native.search_index
 
 
 def found(store, text):
@@ -75,5 +75,5 @@ def test_the_index_finds_what_the_scan_finds(neo4j, index):
 
 def test_no_index_is_made_or_dropped_read_only(neo4j, index):
     with pytest.raises(ReadOnly):
-        neo4j.open(read_only=True).store.search_index.create()
+        neo4j.open(read_only=True).store.native.search_index.create()
     assert index.state() is IndexState.ABSENT

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from engramscope.engines.engramcp import EngraMcp
+from engramscope.engines.engramcp.store import EngraMcpStore
 from engramscope.engines.graphiti import Graphiti
 from engramscope.engines.mcp_neo4j_memory import McpNeo4jMemory
 from engramscope.engines.neo4j_agent_memory import Neo4jAgentMemory
@@ -58,7 +59,7 @@ def through_engine(native: Store, tenant: str | None = None) -> Store:
         _check_tenant(native, engine, tenant)
     if isinstance(engine, ProjectedEngine):
         return ProjectedStore(native, engine, tenant)
-    return native if engine is ENGRAMCP else EngineStore(native, engine)
+    return EngraMcpStore(native, engine) if engine is ENGRAMCP else EngineStore(native, engine)
 
 
 def _check_tenant(native: Store, engine: Engine, tenant: str) -> None:

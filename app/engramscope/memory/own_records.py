@@ -8,6 +8,8 @@ RECORD_LABEL = "EngramscopeRecord"
 RECORD_KEY_PREFIX = "engramscope:"
 ORIGIN_GRADE, DISMISSAL = "origin", "dismissal"
 """Kinds of record. A record has its kind in the property `record`, and words for people in `name`."""
+WORDS = "words"
+"""The kind that holds a forgotten statement's words. It is read as part of that node, and never by itself."""
 
 
 def record_key(kind: str, name: str) -> str:

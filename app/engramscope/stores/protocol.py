@@ -88,7 +88,7 @@ class Reader(Protocol):
         """The Memory nodes and own records that have these ids."""
 
     def own_records(self, kind: str | None = None) -> list[StoredNode]:
-        """Our own records, or those of one kind, without a scan of the other nodes."""
+        """Our own records of one kind, or of all kinds but WORDS, without a scan of the other nodes."""
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
         """`names` is as for `scan_nodes`."""

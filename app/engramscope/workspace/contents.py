@@ -1,7 +1,7 @@
 """Finding a memory in a store and a node in a memory, or saying why there is none."""
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.engines.known import ENGINES
+from engramscope.engines.known import ENGINES, native_of
 from engramscope.engines.protocol import ProjectedEngine
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
@@ -27,7 +27,7 @@ def load_memory(workspace: Workspace, progress: Progress = silent, part: Choice 
     if rated.graph.is_a(Family.UNKNOWN).all():
         found = survey(workspace.store)
         # An import takes nodes labelled Memory without a warning, so its case file has to open.
-        if not (found.has_memory_label and isinstance(workspace.store, CaseFile)):
+        if not (found.has_memory_label and isinstance(native_of(workspace.store), CaseFile)):
             raise no_memory(name, len(rated.graph), found)
     return rated
 

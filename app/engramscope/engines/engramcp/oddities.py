@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterator
 
+from engramscope.engines.engramcp.wording import WORDS_IN
 from engramscope.memory.rating import LETTERS, digit_grade, letter_grade
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node
 from engramscope.memory.times import TIME_PROPERTIES, epoch
@@ -76,6 +77,8 @@ def _of_shape(node: Node) -> Iterator[str]:
     for name in ("created_at", "updated_at", *_REQUIRED[node.family], *timed):
         if name not in node.properties:
             yield f"Has no `{name}`"
+    if WORDS_IN in node.properties:
+        yield f"Has lost its forgotten text, because the record that `{WORDS_IN}` names is gone"
     for name in _TEXTS:
         if not isinstance(node.properties.get(name, ""), str):
             yield f"`{name}` is not text"

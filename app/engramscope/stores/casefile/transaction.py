@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from engramscope.memory.journal import Entry
-from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL, record_key
+from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL, WORDS, record_key
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable, memory_id, updated
 from engramscope.memory.text import fold
@@ -58,6 +58,7 @@ _RATED_LINKS = """
 SELECT CAST(start_node AS TEXT), label, CAST(end_node AS TEXT),
     CASE WHEN label = 'CONTRADICTS' OR instr(properties, '"credibility"') THEN properties ELSE 'null' END
 FROM links"""
+_ID_WITHIN = "id >= ? AND id < ?"
 _ENDS = {"out": ("start_node", "end_node"), "in": ("end_node", "start_node")}
 _ENTRY_COLUMNS = ("sequence", "id", "at", "author", "action", "summary", "reason", "step", "format")
 _ENTRIES = f"SELECT {', '.join(_ENTRY_COLUMNS)} FROM journal"
@@ -95,9 +96,11 @@ class CaseTransaction:
         return [(found, str(handle)) for found, handle in rows]
 
     def own_records(self, kind: str | None = None) -> list[StoredNode]:
-        prefix = record_key(kind, "") if kind else RECORD_KEY_PREFIX
-        # Both prefixes end in a colon, which sorts just before the semicolon.
-        rows = self._sql.execute(_NODES + " WHERE id >= ? AND id < ?", [prefix, prefix[:-1] + ";"])
+        if kind:
+            rows = self._sql.execute(f"{_NODES} WHERE {_ID_WITHIN}", _bounds(record_key(kind, "")))
+        else:
+            bounds = [*_bounds(RECORD_KEY_PREFIX), *_bounds(record_key(WORDS, ""))]
+            rows = self._sql.execute(f"{_NODES} WHERE {_ID_WITHIN} AND NOT ({_ID_WITHIN})", bounds)
         return [node for node in map(_node, rows) if RECORD_LABEL in node.labels]
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
@@ -191,6 +194,9 @@ class CaseTransaction:
         if selection.label:
             tests.append("label = ?" if of_links else "instr(labels, ?)")
             given.append(selection.label if of_links else encode(selection.label))
+        if selection.label == RECORD_LABEL:
+            tests.append(_ID_WITHIN)
+            given += _bounds(RECORD_KEY_PREFIX)
         for _, values in filter(None, (selection.among, selection.listing)):
             if 0 < len(values) <= _MOST_SOUGHT_UNPARSED:
                 tests.append(f"({' OR '.join(['instr(properties, ?)'] * len(values))})")
@@ -276,6 +282,11 @@ class CaseTransaction:
         for start in range(0, len(listed), _VALUES_PER_QUERY):
             piece = listed[start : start + _VALUES_PER_QUERY]
             yield from self._sql.execute(query.format(_marks(piece)), [*piece, *more])
+
+
+def _bounds(prefix: str) -> list[str]:
+    """For `_ID_WITHIN`. The prefix ends in a colon, which sorts just before the semicolon."""
+    return [prefix, prefix[:-1] + ";"]
 
 
 def _marks(values: Sequence[object]) -> str:

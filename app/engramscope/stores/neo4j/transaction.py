@@ -9,7 +9,7 @@ from typing import Any, cast
 import neo4j
 
 from engramscope.memory.journal import Entry
-from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL
+from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL, WORDS
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable
 from engramscope.memory.times import TIME_PROPERTIES
@@ -185,8 +185,8 @@ class Neo4jTransaction:
         return wanted * _SCANNED_PER_SEEK > self._number("MATCH (n:Memory) RETURN count(n)")
 
     def own_records(self, kind: str | None = None) -> list[StoredNode]:
-        query = f"MATCH (n:{RECORD_LABEL}) WHERE $kind IS NULL OR n.record = $kind"
-        return list(self._nodes(query, kind=kind))
+        query = f"MATCH (n:{RECORD_LABEL}) WHERE coalesce(n.record, '') {'=' if kind else '<>'} $kind"
+        return list(self._nodes(query, kind=kind or WORDS))
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
         these = f"{EACH_NODE} AND {NOT_OURS}"

@@ -5,6 +5,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from engramscope.bundled import resource
+from engramscope.engines.engramcp.store import canonical_writer
+from engramscope.engines.engramcp.wording import canonical_records
 from engramscope.engines.known import ENGRAMCP, native_of
 from engramscope.engines.protocol import Engine, ProjectedEngine
 from engramscope.importers.files import name_of, read_graph_file
@@ -64,7 +66,8 @@ def add_files(
     awaited = check_destination(store)
     with store.reading() as reader:
         is_empty = not reader.count()[0]
-    with store.writing(journalled=not is_empty, progress=progress) as writer:
+    with store.writing(journalled=not is_empty, progress=progress) as native:
+        writer = canonical_writer(native)
         added = Added() if writer.lock_journal() or writer.count()[0] else None
         foreign: list[str] = []
         for file in files:
@@ -75,7 +78,7 @@ def add_files(
             )
             report.skipped += reading.skipped
             report.warnings += reading.warnings
-        engine = None if added else finish_first_filling(store, writer, awaited)
+        engine = None if added else finish_first_filling(store, native, awaited)
         report.warnings += _on_foreign_files(foreign, engine)
         if added and (report.nodes or report.links):
             names = some_of([name_of(file) for file in files])
@@ -96,7 +99,7 @@ def _memory_records(
 ) -> Iterator[Node | Link]:
     """The file's name is added to `foreign` if it holds nothing of EngraMCP's."""
     nodes = memories = journal_nodes = 0
-    for record in read_graph_file(file, progress, reading):
+    for record in canonical_records(read_graph_file(file, progress, reading)):
         if isinstance(record, Node):
             # APOC exports a corrected database with its journal, whose entries belong to that database.
             if record.labels & JOURNAL_LABELS:

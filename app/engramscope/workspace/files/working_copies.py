@@ -11,13 +11,14 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from engramscope.engines.engramcp.wording import canonical_records
 from engramscope.importers.files import name_of, read_graph_file
 from engramscope.importers.ids import comparable, mostly_shared
 from engramscope.importers.reading import Reading, ReadOptions
 from engramscope.importers.text import check_size
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.records import Node
+from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import encodable
 from engramscope.operations.add import ImportReport
@@ -148,16 +149,16 @@ def _corrected_copy(copies: dict[Path, Original | None], now: Original, progress
         if known and known.file == now.file:
             return copy
         if claims is None:
-            records = read_graph_file(now.path, progress, Reading(name_of(now.path), now.options))
-            claims = _claims(record for record in records if isinstance(record, Node))
+            claims = _claims(read_graph_file(now.path, progress, Reading(name_of(now.path), now.options)))
         with CaseFile(copy, read_only=True).reading() as reader:
             if mostly_shared(claims, _claims(Node(*stored) for stored in reader.scan_nodes())):
                 return copy
     return None
 
 
-def _claims(nodes: Iterable[Node]) -> set[str]:
+def _claims(records: Iterable[Node | Link]) -> set[str]:
     """Another engine's records are of no known kind until they are opened."""
+    nodes = (record for record in canonical_records(records) if isinstance(record, Node))
     return {comparable(node.text) for node in nodes if node.family in (Family.CLAIM, Family.UNKNOWN)}
 
 

@@ -1,5 +1,6 @@
 """The optional index that makes searching a large Neo4j database quick, and what a user is told of it."""
 
+from engramscope.engines.known import ENGRAMCP, engine_of, native_of
 from engramscope.stores.neo4j.search_index import INDEX_NAME, FullTextIndex, IndexState
 from engramscope.stores.protocol import Store
 
@@ -21,4 +22,5 @@ def search_index_of(store: Store) -> FullTextIndex | None:
     # It brings in the driver, which a launch on a case file need not wait for.
     from engramscope.stores.neo4j.store import Neo4jStore
 
-    return store.search_index if isinstance(store, Neo4jStore) else None
+    native = native_of(store)
+    return native.search_index if isinstance(native, Neo4jStore) and engine_of(store) is ENGRAMCP else None

@@ -1,0 +1,170 @@
+"""A store that shows EngraMCP's nodes with their plain words, and keeps them as `wording.py` has it."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
+
+from engramscope.engines.engramcp.wording import (
+    CONTENT_MARK,
+    KEPT,
+    NEVER_MOVED,
+    WORDS_IN,
+    as_canonical,
+    as_stored,
+    holds_words,
+    record_named,
+)
+from engramscope.engines.projection.store import EngineStore
+from engramscope.memory.own_records import RECORD_LABEL, WORDS
+from engramscope.memory.progress import Progress, batched, silent
+from engramscope.memory.records import updated
+from engramscope.memory.values import Properties, as_text, new_values
+from engramscope.stores.protocol import Handle, NodeUpdate, Reader, StoredNode, Writer
+from engramscope.stores.selection import Selection
+
+_RECORDS = Selection(RECORD_LABEL, ["record"], equal=("record", WORDS))
+_RECORD_LABELS = frozenset([RECORD_LABEL])
+_BATCH = 5000
+
+
+class EngraMcpStore(EngineStore):
+    @contextmanager
+    def reading(self) -> Iterator[Reader]:
+        with self.native.reading() as native:
+            yield cast(Reader, _Reader(native))
+
+    @contextmanager
+    def writing(self, *, journalled: bool = False, progress: Progress = silent) -> Iterator[Writer]:
+        with self.native.writing(journalled=journalled, progress=progress) as native:
+            yield canonical_writer(native)
+
+
+def canonical_writer(native: Writer) -> Writer:
+    return cast(Writer, _Writer(native))
+
+
+class _Reader:
+    """Hides the records of words, and gives each node its own. All else is the native reader's to answer."""
+
+    def __init__(self, native: Reader) -> None:
+        self._native = native
+        self._records: dict[str, Properties] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._native, name)
+
+    def count(self) -> tuple[int, int]:
+        nodes, links = self._native.count()
+        return nodes - self._native.tally(_RECORDS, of_links=False), links
+
+    def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
+        self._remember(self._native.own_records(WORDS))
+        asked = None if names is None else [*names, "record", WORDS_IN, CONTENT_MARK]
+        for batch in batched(self._native.scan_nodes(asked), _BATCH):
+            yield from self._canonical([node for node in batch if not holds_words(*node[1:])])
+
+    def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
+        if names is not None and NEVER_MOVED.issuperset(names):
+            return self._native.nodes(handles, names)
+        return self._canonical(self._stored(handles, names))
+
+    def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
+        names = ["of", f"{KEPT}withheld_content"]
+        kept = self._native.select_nodes(Selection(RECORD_LABEL, names, words=(names, words), most=most))
+        owners = {as_text(record.properties["of"]) for record in kept if "of" in record.properties}
+        found = [handle for _, handle in self._native.find(owners)] if owners else []
+        matches = self._native.nodes(self._native.search(words, most, progress), ["record"])
+        found += [node.handle for node in matches if not holds_words(*node[1:])]
+        return list(dict.fromkeys(found))[:most]
+
+    def having(self, name: str) -> list[Handle]:
+        found = self._native.having(name)
+        if name not in NEVER_MOVED and self._native.may_have_property(KEPT + name):
+            forgotten = self.nodes(self._native.having(WORDS_IN), [name])
+            found += [node.handle for node in forgotten if name in node.properties]
+        return list(dict.fromkeys(found))
+
+    def may_have_property(self, prefix: str) -> bool:
+        return self._native.may_have_property(prefix) or self._native.may_have_property(KEPT + prefix)
+
+    def _stored(self, handles: Collection[Handle], names: Sequence[str] | None) -> list[StoredNode]:
+        return self._native.nodes(handles, None if names is None else [*names, WORDS_IN, CONTENT_MARK])
+
+    def _canonical(self, nodes: list[StoredNode]) -> list[StoredNode]:
+        named = {record_named(node.properties) for node in nodes if WORDS_IN in node.properties}
+        if unread := named - self._records.keys():
+            self._remember(self._native.nodes([handle for _, handle in self._native.find(unread)]))
+        return [
+            StoredNode(
+                node.handle, node.labels, as_canonical(stored, self._records.get(record_named(stored)))
+            )
+            if WORDS_IN in (stored := node.properties) or CONTENT_MARK in stored
+            else node
+            for node in nodes
+        ]
+
+    def _remember(self, records: Iterable[StoredNode]) -> None:
+        """A record's id is a digest of its contents, so what is remembered cannot go out of date."""
+        self._records.update((as_text(each.properties.get("id")), each.properties) for each in records)
+
+
+class _Writer(_Reader):
+    _native: Writer
+
+    def __init__(self, native: Writer) -> None:
+        super().__init__(native)
+        self._read: dict[Handle, StoredNode] = {}
+        """Nodes as they are stored. A step has just read those that it writes, and need not do so twice."""
+
+    def lock(self, handles: Collection[Handle]) -> None:
+        self._native.lock(handles)
+        self._read.clear()
+
+    def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
+        forms = [(labels, *as_stored(labels, properties)) for labels, properties in nodes]
+        self._create_records([record for _, _, record in forms if record])
+        return self._native.create_nodes([(labels, stored) for labels, stored, _ in forms])
+
+    def update_nodes(self, updates: Sequence[NodeUpdate]) -> None:
+        old = self._take([update.handle for update in updates])
+        plain = {node.handle: node.properties for node in self._canonical(list(old.values()))}
+        native, made, dropped = [], [], []
+        for handle, values, added, removed in updates:
+            before = old[handle].properties
+            after, record = as_stored(old[handle].labels - removed | added, updated(plain[handle], values))
+            native.append(NodeUpdate(handle, new_values(before, after), added, removed))
+            if record_named(before) != record_named(after):
+                dropped.append(record_named(before))
+                made += [record] if record else []
+        self._delete_records(dropped)
+        self._create_records(made)
+        self._native.update_nodes(native)
+
+    def delete_nodes(self, handles: Sequence[Handle]) -> None:
+        self._delete_records(record_named(node.properties) for node in self._take(handles).values())
+        self._native.delete_nodes(handles)
+
+    def _stored(self, handles: Collection[Handle], names: Sequence[str] | None) -> list[StoredNode]:
+        nodes = super()._stored(handles, names)
+        if names is None:
+            self._read.update((node.handle, node) for node in nodes)
+        return nodes
+
+    def _take(self, handles: Sequence[Handle]) -> dict[Handle, StoredNode]:
+        """These nodes as they are stored, for a write that will outdate them."""
+        self._stored([handle for handle in handles if handle not in self._read], None)
+        return {handle: self._read.pop(handle) for handle in handles if handle in self._read}
+
+    def _create_records(self, records: Sequence[Properties]) -> None:
+        self._native.create_nodes([(_RECORD_LABELS, record) for record in records])
+        self._records.update((as_text(record["id"]), record) for record in records)
+
+    def _delete_records(self, ids: Iterable[str]) -> None:
+        """Nodes that are alike in id and words have records with one id, of which each takes one."""
+        due, handles = Counter(filter(None, ids)), []
+        for found, handle in self._native.find(due.keys()) if due else ():
+            if due[found]:
+                due[found] -= 1
+                handles.append(handle)
+        self._native.delete_nodes(handles)

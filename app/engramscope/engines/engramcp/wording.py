@@ -1,0 +1,115 @@
+"""How a corrected statement is stored, so that an unmodified EngraMCP is not misled by its words.
+
+The engine ignores status, and returns every property of the other end of an open contradiction. So a
+forgotten statement's words go to an own record, and a superseded claim says in its text that it is past.
+The stored form follows from the canonical node alone, which is why an undo restores it exactly.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.own_cells import OTHER_COLUMN
+from engramscope.memory.own_records import RECORD_LABEL, WORDS, record_key
+from engramscope.memory.quotations import words_of
+from engramscope.memory.records import WITHHELD_FROM, Link, Node, updated
+from engramscope.memory.text import fold
+from engramscope.memory.times import TIME_PROPERTIES
+from engramscope.memory.values import Properties, Typed, Value, as_list, as_text, encode
+from engramscope.memory.vocabulary import MEMORY_LABEL
+
+WORDS_FORMAT = 1
+WORDS_IN = "words_in"
+"""The property in which a node has the id of the record with its words."""
+CONTENT_MARK = "content_mark"
+"""The property in which a node has what we put before its `content`."""
+KEPT = "kept_"
+"""Starts each of a record's properties that belongs to the node."""
+NEVER_MOVED = frozenset(
+    {
+        *("id", "status", "status_cause", "temporal_precision", "derivation_depth", "derivation_run_id"),
+        *("superseded_by", "merged_from_ids", "split_from", "repeat_of", "replaces", "group_id"),
+        *(WITHHELD_FROM, *TIME_PROPERTIES),
+    }
+)
+"""These hold ids, times and fixed terms. The engine needs some, and stores look for others."""
+
+
+def as_stored(labels: frozenset[str], properties: Properties) -> tuple[Properties, Properties | None]:
+    """A canonical node's properties as the engine is to have them, and those of its record, if it has one."""
+    if MEMORY_LABEL not in labels:
+        return properties, None
+    if WITHHELD_FROM in properties and "withheld_content" in properties:
+        return _without_words(properties)
+    return properties, None
+
+
+def _without_words(properties: Properties) -> tuple[Properties, Properties]:
+    words = words_of(as_text(properties["withheld_content"]))
+    moved = {
+        name: value
+        for name, value in properties.items()
+        if name not in NEVER_MOVED and name != "content" and _may_tell(name, value, words)
+    }
+    owner = as_text(properties.get("id"))
+    # An id may be missing or repeated, so that alone cannot name the record.
+    digest = hashlib.sha256(encode([owner, moved]).encode(errors="backslashreplace")).hexdigest()
+    key = record_key(WORDS, digest[:32])
+    record = {"id": key, "record": WORDS, "format": WORDS_FORMAT, "of": owner}
+    left = {name: value for name, value in properties.items() if name not in moved}
+    return {**left, WORDS_IN: key}, {**record, **{KEPT + name: value for name, value in moved.items()}}
+
+
+def _may_tell(name: str, value: Value, words: Iterable[str]) -> bool:
+    """One shared word is enough, since a quotation may be partial and moving too much loses nothing."""
+    if any(isinstance(item, Typed) for item in as_list(value)):
+        return False
+    if name == "withheld_content" or name.startswith(OTHER_COLUMN):
+        return True
+    return any(map(fold(as_text(value)).__contains__, words))
+
+
+def as_canonical(stored: Properties, record: Properties | None) -> Properties:
+    """Without its record a node stays as it is stored, which the list of data problems then reports."""
+    if CONTENT_MARK in stored:
+        plain = as_text(stored.get("content")).removeprefix(as_text(stored[CONTENT_MARK]))
+        stored = updated(stored, {"content": plain, CONTENT_MARK: None})
+    if record is None:
+        return stored
+    if record.get("format") != WORDS_FORMAT:
+        raise UserError("This memory was corrected by a newer engramscope; upgrade to open it.")
+    kept = {name.removeprefix(KEPT): value for name, value in record.items() if name.startswith(KEPT)}
+    return updated({**kept, **stored}, {WORDS_IN: None})
+
+
+def record_named(stored: Properties) -> str:
+    return as_text(stored.get(WORDS_IN))
+
+
+def holds_words(labels: frozenset[str], properties: Properties) -> bool:
+    return RECORD_LABEL in labels and properties.get("record") == WORDS
+
+
+def canonical_records(dumped: Iterable[Node | Link]) -> Iterator[Node | Link]:
+    """A file's nodes and links, with each node's words put back. Those nodes come last."""
+    waiting: list[Node] = []
+    records: list[Node] = []
+    for each in dumped:
+        if isinstance(each, Link):
+            yield each
+        elif holds_words(each.labels, each.properties):
+            records.append(each)
+        elif WORDS_IN in each.properties:
+            waiting.append(each)
+        elif CONTENT_MARK in each.properties:
+            yield replace(each, properties=as_canonical(each.properties, None))
+        else:
+            yield each
+    by_id = {as_text(record.properties.get("id")): record.properties for record in records}
+    named = {record_named(node.properties) for node in waiting}
+    for node in waiting:
+        yield replace(
+            node, properties=as_canonical(node.properties, by_id.get(record_named(node.properties)))
+        )
+    yield from (record for record in records if record.properties.get("id") not in named)
