@@ -10,14 +10,11 @@ from typing import NamedTuple, Self
 from engramscope.cognee.verifier import as_stored
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches
-from engramscope.memory.quotations import Phrases
-from engramscope.memory.values import as_text
-from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import one_line
-from engramscope.operations import subgraph
-from engramscope.recall.answer import masked, read_answer
+from engramscope.recall.answer import read_answer
 from engramscope.recall.contract import GetMemoryInput, MemoryEntry
-from engramscope.stores.protocol import Reader, Store
+from engramscope.recall.masking import forgotten_in, masked
+from engramscope.stores.protocol import Store
 
 ITEM_FORMAT = 1
 _MARK = f"engramscope{ITEM_FORMAT}"
@@ -113,16 +110,9 @@ def read_claims(store: Store, keys: Collection[str], publisher: str, progress: P
             for row in graph.rows_of(key for key in batch if key not in memories).tolist():
                 reason = graph.standing(row) if graph.retired[row] else "withheld, or without text"
                 fallen[graph.key(row)] = Fallen(as_stored(graph.text(row)), reason)
-        cited = {source.id for memory in memories.values() for source in memory.sources if source.citation}
-        withheld = _withheld_from(reader, cited)
-    return Claims({key: Item.of(masked(each, withheld), publisher) for key, each in memories.items()}, fallen)
-
-
-def _withheld_from(reader: Reader, sources: Collection[str]) -> Phrases:
-    """A citation may quote any claim that came from its source."""
-    handles = subgraph.step(reader, subgraph.handles_of(reader, sources), ((), (LinkType.SOURCED_FROM,)))
-    stored = (node.properties for node in reader.nodes(list(handles), ("content", "withheld_content")))
-    return Phrases(as_text(each.get("withheld_content")) for each in stored if not each.get("content"))
+        forgotten = forgotten_in(reader)
+    items = {key: Item.of(masked(each, forgotten), publisher) for key, each in memories.items()}
+    return Claims(items, fallen)
 
 
 def usual_publisher(store: Store) -> str:

@@ -12,11 +12,9 @@ from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.provenance import CHAINS, Follow, base_claims, chain
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.automatic import OWN_VALUES
-from engramscope.corrections.withholding import REMARKS
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
-from engramscope.memory.quotations import Phrases
 from engramscope.memory.rating import Rating
 from engramscope.memory.records import Link, Node
 from engramscope.memory.values import as_list, as_text, encode, plain
@@ -46,19 +44,6 @@ def can_be_recalled(rated: RatedGraph, min_confidence: str) -> Mask:
     minimum = Rating.parse(min_confidence)
     assert minimum is not None
     return rated.graph.beliefs & rated.ratings.at_least(minimum)
-
-
-def masked(memory: MemoryEntry, withheld: Phrases) -> MemoryEntry:
-    """With no withheld text in its citations, notes and reasons."""
-
-    def mask(value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(mask, value))
-        return withheld.masked(value) if isinstance(value, str) else value
-
-    sources = [each.model_copy(update={"citation": mask(each.citation)}) for each in memory.sources]
-    remarks = {name: mask(memory.properties[name]) for name in REMARKS if name in memory.properties}
-    return memory.model_copy(update={"sources": sources, "properties": memory.properties | remarks})
 
 
 @dataclass(frozen=True)
@@ -213,7 +198,7 @@ def _opponents(rated: RatedGraph, row: int) -> list[int]:
     links = np.intersect1d(graph.touching(LinkType.CONTRADICTS).links_of(row), graph.open_contradictions)
     links = links.astype(np.intp)
     others = np.unique(graph.links.start[links] + graph.links.end[links] - row)
-    found: list[int] = others[~graph.nodes.withheld[others]][:MOST_LISTED].tolist()
+    found: list[int] = others[~graph.gone[others]][:MOST_LISTED].tolist()
     return found
 
 

@@ -13,8 +13,9 @@ from engramscope.analysis.relevance import Relevance, beginnings_of, with_meanin
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.quotations import Phrases
-from engramscope.recall.answer import Answer, can_be_recalled, masked, read_answer
+from engramscope.recall.answer import Answer, can_be_recalled, read_answer
 from engramscope.recall.contract import GetMemoryInput, GetMemoryResult, Meta
+from engramscope.recall.masking import forgotten_in, masked
 from engramscope.stores.protocol import Store
 from engramscope.workspace.large import choices
 from engramscope.workspace.meaning import Meaning
@@ -29,7 +30,9 @@ class Recaller:
     def __init__(self, store: Store, meaning: Meaning | None = None) -> None:
         self._store, self._mirror, self._meaning = store, Mirror(store), meaning
         self._lock = threading.Lock()
-        self._withheld: tuple[list[str], Phrases] = [], Phrases([])
+        self._forgotten = Phrases([])
+        self._forgotten_as_of: object = None
+        """The texts behind those or, in a database too large to load, the last journal entry."""
 
     def recall(self, request: GetMemoryInput, progress: Progress = silent) -> GetMemoryResult:
         started = time.perf_counter()
@@ -41,10 +44,10 @@ class Recaller:
             if not is_current:
                 self._mirror.forget()
                 total, answer, _ = self._answer(request, progress)
-            withheld = self._withheld[1]
-        memories = [masked(memory, withheld) for memory in answer.memories()]
+            forgotten = self._forgotten
+        memories = [masked(memory, forgotten) for memory in answer.memories()]
         contradictions = [
-            each.model_copy(update={"contradicting_memory": masked(each.contradicting_memory, withheld)})
+            each.model_copy(update={"contradicting_memory": masked(each.contradicting_memory, forgotten)})
             for each in answer.contradictions()
         ]
         meta = Meta(
@@ -62,8 +65,6 @@ class Recaller:
     def _answer(self, request: GetMemoryInput, progress: Progress) -> tuple[int, Answer, bool]:
         """How many match, the best of them, and whether those were still as the ranking saw them."""
         rated = with_due_statuses(self._searched(request.query, progress))
-        if (texts := rated.graph.nodes.text[rated.graph.nodes.withheld].tolist()) != self._withheld[0]:
-            self._withheld = texts, Phrases(texts)
         scores = Relevance(rated, rated.graph.beliefs).scores(request.query)
         if self._meaning:
             self._meaning.learn(rated.graph, progress, MOST_EMBEDDED_A_QUESTION)
@@ -78,8 +79,15 @@ class Recaller:
     def _searched(self, question: str, progress: Progress) -> RatedGraph:
         workspace = Workspace(self._store)
         if not workspace.is_too_large():
-            return self._mirror.current(progress)
+            rated = self._mirror.current(progress)
+            nodes = rated.graph.nodes
+            if (texts := nodes.text[nodes.forgotten].tolist()) != self._forgotten_as_of:
+                self._forgotten, self._forgotten_as_of = Phrases(texts), texts
+            return rated
         self._mirror.forget()
+        with self._store.reading() as reader:
+            if (last := tuple(reader.entries()[-1:])) != self._forgotten_as_of:
+                self._forgotten, self._forgotten_as_of = forgotten_in(reader), last
         return workspace.load_part(choices.holding(beginnings_of(question)), progress)
 
 

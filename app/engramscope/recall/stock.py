@@ -15,12 +15,14 @@ import numpy as np
 
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
+from engramscope.engines.engramcp.wording import as_stored
 from engramscope.engines.projection.excerpts import survivals
 from engramscope.engines.projection.reader import ProjectedReader
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.rating import Rating
+from engramscope.memory.records import Node
 from engramscope.memory.times import epoch, parse_time
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Resolution
@@ -57,9 +59,11 @@ def stock_answer(reader: Reader, request: GetMemoryInput, progress: Progress = s
     for way, told in _told_along(graph, rows, request.max_depth):
         for row in np.flatnonzero(told & graph.retired).tolist():
             ways.setdefault(row, way)
+    nodes = load.read_nodes(reader, graph.keys([*ways]))
     answer = [
-        StockMemory(graph.key(row), graph.text(row), graph.standing(row) if graph.retired[row] else "", way)
+        StockMemory(graph.key(row), text, graph.standing(row) if graph.retired[row] else "", way)
         for row, way in ways.items()
+        if (node := nodes.get(graph.key(row))) and (text := _as_told(reader, node))
     ]
     if isinstance(reader, ProjectedReader):
         words = _words(request)
@@ -69,6 +73,14 @@ def stock_answer(reader: Reader, request: GetMemoryInput, progress: Progress = s
             if any(word in leftover.text.lower() for word in words)
         ]
     return answer
+
+
+def _as_told(reader: Reader, node: Node) -> str:
+    """EngraMCP tells every property of a rival, and the first releases left withheld text in one."""
+    if isinstance(reader, ProjectedReader):
+        return "" if node.is_forgotten else node.text
+    stored, _ = as_stored(node.labels, node.properties)
+    return as_text(stored.get("content") or stored.get("withheld_content"))
 
 
 def _words(request: GetMemoryInput) -> list[str]:
@@ -111,9 +123,8 @@ def _told_along(graph: Graph, rows: list[int], depth: int) -> Iterator[tuple[str
     links = graph.typed(LinkType.CONTRADICTS)
     links = links[graph.links.resolution[links] == Resolution.UNRESOLVED.value]
     start, end, matched = graph.links.start[links], graph.links.end[links], graph.mask(rows)
-    # It tells every property of a rival, and so withheld text too.
     yield "as a contradiction", graph.mask(np.concatenate([end[matched[start]], start[matched[end]]]))
     chained = matched
     for _ in range(depth):
         chained = chained | graph.mask(graph.touching(*_CHAIN_LINKS).step(np.flatnonzero(chained)))
-    yield "in a causal chain", chained & ~graph.nodes.withheld
+    yield "in a causal chain", chained & ~graph.nodes.forgotten
