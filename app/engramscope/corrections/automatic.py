@@ -6,6 +6,7 @@ comes off without a trace. That is what lets steps be undone in any order.
 
 from collections.abc import Mapping, Sequence
 
+from engramscope.memory.records import END_IS_STATED, FALLEN_SUCCESSOR, MARKED_PAST, WITHHELD_FROM
 from engramscope.memory.values import Properties, Value, decode, encode
 from engramscope.memory.vocabulary import CLOSED_BY_RETRACTION, Cause, Resolution, Status
 
@@ -18,8 +19,11 @@ OWN_END = "valid_until_before"
 """Holds the `valid_until` that a superseded claim had of its own."""
 
 STATUS_PROPERTIES = ("status", "status_cause", OWN_VALUES)
-TEXT_PROPERTIES = ("content", "withheld_content")
-SUPERSESSION_PROPERTIES = ("superseded_by", "superseded_at", "supersede_reason", "valid_until", "retired_by")
+TEXT_PROPERTIES = ("content", "withheld_content", WITHHELD_FROM)
+SUPERSESSION_PROPERTIES = (
+    *("superseded_by", "superseded_at", "supersede_reason", "valid_until", "retired_by"),
+    *(END_IS_STATED, MARKED_PAST, FALLEN_SUCCESSOR),
+)
 RESOLUTION_PROPERTIES = ("resolution_status", "resolved_at", "resolved_by", OWN_VALUES)
 
 _AUTOMATIC_CAUSES = (Cause.CASCADE, Cause.SOURCE)

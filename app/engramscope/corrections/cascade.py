@@ -7,7 +7,7 @@ from engramscope.corrections.draft import Draft
 from engramscope.corrections.grounds import Grounds, status_beneath
 from engramscope.corrections.withholding import restore_text
 from engramscope.memory.progress import Progress, in_batches, silent
-from engramscope.memory.records import Link
+from engramscope.memory.records import FALLEN_SUCCESSOR, Link, Node
 from engramscope.memory.values import Typed, encode
 from engramscope.memory.vocabulary import Cause, Family, LinkType, Resolution, Status
 
@@ -35,6 +35,7 @@ class Cascade:
         self._walked_above: set[str] = set()
         self._links: set[int] = set()
         self._texts: set[str] = set()
+        self._past: set[str] = set()
 
     def status_changed(self, key: str) -> None:
         node = self._draft.nodes[key]
@@ -47,6 +48,7 @@ class Cascade:
         self._stirred[key] = None
         self._settle(key)
         self._stir_above(key)
+        self._settle_succession([key, *(claim.key for claim in claims)])
 
     def text_changed(self, key: str) -> None:
         self._texts.add(key)
@@ -77,9 +79,11 @@ class Cascade:
         for batch in in_batches(derived, "Working out what follows", progress, 500):
             for key in batch:
                 self._settle(key)
-        for key in {*keys, *self._texts}:
+        for key in {*keys, *self._texts, *self._past & draft.nodes.keys()}:
             was, node = draft.evidence.nodes.get(key), draft.nodes[key]
-            if not node.is_retired and was and (was.is_retired or not was.is_withheld):
+            # A claim that is merely past is told to the agent, unless it was withheld on request.
+            is_hidden = node.is_retired if node.is_withheld else node.status.is_withdrawn
+            if not is_hidden and was and (was.is_retired or not was.is_forgotten):
                 restore_text(draft, key)
             if not was or was.is_retired != node.is_retired:
                 self.contradictions_changed(key)
@@ -113,6 +117,20 @@ class Cascade:
             self._grounds.status_changed(key)
         return True
 
+    def _settle_succession(self, keys: list[str]) -> None:
+        """A forged update must not bury the truth, so a claim is current while its successor is retracted."""
+        seen, waiting = set(keys), list(keys)
+        while waiting:
+            node = self._draft.nodes[waiting.pop()]
+            earlier = {claim.key for claim in self._draft.superseded_by(node.key)} - seen
+            seen |= earlier
+            waiting += earlier
+            if node.successor:
+                self._past.add(node.key)
+                mismatch = _succession_mismatch(self._draft, node)
+                if mismatch and self._tolerated.get(_succession_of(node)) != mismatch:
+                    self._draft.set(node.key, {FALLEN_SUCCESSOR: _fallen_successor(self._draft, node)})
+
     def _settle_link(self, slot: int) -> None:
         link = self._draft.links[slot]
         if not link or link.type is not LinkType.CONTRADICTS:
@@ -131,6 +149,9 @@ class Cascade:
         for key in self._stirred:
             if (node := before.nodes.get(key)) and (status := grounds.due_status(node)) is not node.status:
                 drift[key] = _mismatch(node.status, status)
+        for key in sorted(self._past & before.nodes.keys()):
+            if mismatch := _succession_mismatch(before, before.nodes[key]):
+                drift[_succession_of(before.nodes[key])] = mismatch
         for link in (before.links[slot] for slot in self._links):
             if link and link.type is LinkType.CONTRADICTS:
                 found, due = Resolution.of(link.properties), due_resolution(before, link)
@@ -143,8 +164,33 @@ def _mismatch(found: Status | Resolution, due: Status | Resolution) -> str:
     return f"{found.name} for {due.name}".lower()
 
 
+def _fallen_successor(draft: Draft, claim: Node) -> str | None:
+    """The claim's successor, if that is retracted and so is every claim that took its place in turn."""
+    seen, later = {claim.key}, claim
+    while later.was_superseded and later.successor in draft.nodes and later.successor not in seen:
+        later = draft.nodes[later.successor]
+        seen.add(later.key)
+        if not later.status.is_withdrawn:
+            return None
+    if later is claim:
+        # Nothing is known of a successor that the engine has deleted.
+        return claim.successor if claim.was_superseded and not claim.is_superseded else None
+    return claim.successor
+
+
+def _succession_of(claim: Node) -> str:
+    return encode([claim.key, "SUPERSEDED_BY", claim.successor])
+
+
+def _succession_mismatch(draft: Draft, claim: Node) -> str:
+    due = _fallen_successor(draft, claim)
+    if claim.properties.get(FALLEN_SUCCESSOR) == due:
+        return ""
+    return "past for current" if due else "current for past"
+
+
 def _link_mismatch(draft: Draft, link: Link) -> str:
     """So that no undo reopens a link beside text that has been withheld since."""
     mismatch = _mismatch(Resolution.of(link.properties), due_resolution(draft, link))
-    is_withheld = any(draft.nodes[key].is_withheld for key in (link.start, link.end))
+    is_withheld = any(draft.nodes[key].is_forgotten for key in (link.start, link.end))
     return f"{mismatch}, withheld" if is_withheld else mismatch

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from engramscope.corrections.automatic import STATUS_PROPERTIES, TEXT_PROPERTIES, Values
 from engramscope.corrections.changes import LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
-from engramscope.memory.records import Link, Node, updated
+from engramscope.memory.records import FALLEN_SUCCESSOR, Link, Node, updated
 from engramscope.memory.values import new_values, same
 from engramscope.memory.vocabulary import LinkType
 
@@ -45,12 +45,15 @@ class Draft:
         self._note_successor(key, values)
 
     def _note_successor(self, key: str, values: Values) -> None:
-        if later := values.get("superseded_by"):
+        if later := values.get("superseded_by") or values.get(FALLEN_SUCCESSOR):
             self._superseded[str(later)].append(key)
 
     def superseded_by(self, later: str) -> list[Node]:
-        past = (self.nodes[key] for key in self._superseded.get(later, ()) if key in self.nodes)
-        return [node for node in past if node.properties.get("superseded_by") == later]
+        """The claims whose successor this is, also while they are current again because it is retracted."""
+        past = (
+            self.nodes[key] for key in dict.fromkeys(self._superseded.get(later, ())) if key in self.nodes
+        )
+        return [node for node in past if node.successor == later]
 
     def relabel(self, key: str, labels: frozenset[str]) -> None:
         self.nodes[key] = replace(self.nodes[key], labels=labels)

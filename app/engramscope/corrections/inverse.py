@@ -21,7 +21,8 @@ from engramscope.corrections.cascade import Cascade
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.draft import Draft
 from engramscope.corrections.evidence import Evidence, Scope
-from engramscope.memory.records import Link, Node, updated
+from engramscope.corrections.withholding import follow_decisions
+from engramscope.memory.records import DECIDED_WITHHOLDING, FALLEN_SUCCESSOR, Link, Node, updated
 from engramscope.memory.times import now
 from engramscope.memory.values import Properties, Value, as_list, encode, new_values, same
 from engramscope.memory.vocabulary import LinkType
@@ -31,7 +32,8 @@ CORRECTED_AT = "corrected_at"
 SHARED_LISTS = ("merged_from_ids", "aliases")
 """The engine edits these whenever it merges a mention into an entity."""
 _CASCADING = frozenset([*STATUS_PROPERTIES, *SUPERSESSION_PROPERTIES])
-_REVERTED_APART = frozenset([*STATUS_PROPERTIES, *TEXT_PROPERTIES, CORRECTED_AT])
+_REVERTED_APART = frozenset([*STATUS_PROPERTIES, *TEXT_PROPERTIES, FALLEN_SUCCESSOR, CORRECTED_AT])
+_ONLY_WITHHOLDING = frozenset([*TEXT_PROPERTIES, DECIDED_WITHHOLDING, CORRECTED_AT])
 _ALWAYS_READ = (LinkType.SOURCED_FROM, LinkType.CITES, LinkType.DERIVED_FROM, LinkType.CONTRADICTS)
 
 
@@ -58,6 +60,7 @@ def scope_of(changes: Changes) -> Scope:
     relinked = {key for link in other_links for key in {link.start, link.end} & changed or {link.start}}
     targets = changed | {link.start for link in changes.links}
     targets |= {link.end for link in changes.links if LinkType.of(link.label) is not LinkType.SOURCED_FROM}
+    targets |= {str(key) for node in changes.nodes if (key := (node.before or {}).get("superseded_by"))}
     return Scope(frozenset(targets), frozenset(created | relinked), frozenset(changes.keys) - targets)
 
 
@@ -90,6 +93,7 @@ def revert(
     for key in _with_other_grounds(changes):
         cascade.status_changed(key)
     drift = cascade.finish()
+    follow_decisions(draft)
     return Changes(list(draft.node_changes()), list(draft.link_changes()), drift), draft.outcome()
 
 
@@ -127,6 +131,8 @@ def _revert_node(draft: Draft, change: NodeChange, shared: Collection[tuple[str,
         _require(node.labels == change.labels_after, node, "kind", ["reclassify_history"])
         draft.relabel(key, change.labels_before)
     values = {**_reverted_status(node, before, after), **_reverted_text(node, change)}
+    if FALLEN_SUCCESSOR in change.names:
+        values[FALLEN_SUCCESSOR] = before.get(FALLEN_SUCCESSOR)
     for name in change.names - _REVERTED_APART:
         found = node.properties.get(name)
         if name in change.excerpts:
@@ -167,20 +173,22 @@ def _reverted_text(node: Node, change: NodeChange) -> Values:
     old, new = (picked(side or {}, TEXT_PROPERTIES) for side in (change.before, change.after))
     if same(old, new):
         return {}
-    found = picked(node.properties, TEXT_PROPERTIES)
+
+    def is_as(side: Values) -> bool:
+        return all(same(node.properties.get(name), side[name]) for name in ("content", "withheld_content"))
+
     # The cascade may have given the text back already. If the step did nothing but withhold, though, no
     # earlier undo is sure to give it back again once that reinstating is undone.
-    holds = same(found, new) or (same(found, old) and change.names != {*TEXT_PROPERTIES, CORRECTED_AT})
-    _require(holds, node, "text", TEXT_PROPERTIES)
+    did_nothing_else = CORRECTED_AT in change.names and change.names <= _ONLY_WITHHOLDING
+    _require(is_as(new) or (is_as(old) and not did_nothing_else), node, "text", TEXT_PROPERTIES)
     return old
 
 
 def _check_unchanged(node: Node, created: NodeChange) -> None:
     def decided(properties: Properties) -> Properties:
         text = {"content": properties.get("content") or properties.get("withheld_content")}
-        return updated(
-            properties, {**own_status(properties), **text, "withheld_content": None, CORRECTED_AT: None}
-        )
+        automatic = dict.fromkeys((*TEXT_PROPERTIES, FALLEN_SUCCESSOR, CORRECTED_AT))
+        return updated(properties, {**own_status(properties), **automatic, **text})
 
     found, expected = decided(node.properties), decided(created.after or {})
     differing = sorted(new_values(found, expected))

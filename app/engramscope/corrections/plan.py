@@ -9,10 +9,8 @@ from uuid import uuid4
 from pydantic import ValidationError
 
 from engramscope.corrections.actions import ACTIONS, Action
-from engramscope.corrections.actions.claims import ClaimMerge
 from engramscope.corrections.actions.contradictions import Verdict
 from engramscope.corrections.changes import Changes, ChangeSet
-from engramscope.corrections.echoes import newly_withheld
 from engramscope.corrections.evidence import Evidence, Scope
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import (
@@ -23,18 +21,21 @@ from engramscope.corrections.requests import (
     explain_invalid,
 )
 from engramscope.corrections.step import NOT_FOUND, Step
-from engramscope.corrections.withholding import WITHHOLD
+from engramscope.corrections.withholding import FORGET, WITHHOLD
 from engramscope.memory.progress import Progress, in_batches, silent
+from engramscope.memory.records import EVERYONE, WITHHELD_FROM
 from engramscope.memory.times import now
 from engramscope.memory.wording import counted, listed, quoted
 
 NOT_SUPPORTED = "not_supported"
+_BEARING_ON_SUCCESSION = {
+    *("retract", "reinstate", "replace", "supersede", "merge_claims"),
+    *("resolve_contradiction", "apply_cascade"),
+}
 
 
 class Limits(Protocol):
     """What the memory's engine can express."""
-
-    always_withholds: bool
 
     def why_not(self, action: str) -> str: ...
 
@@ -66,10 +67,9 @@ class Plan:
         return Scope(frozenset(targets), frozenset(whole))
 
     @property
-    def copies(self) -> set[str]:
-        """The claims that are to be merged away."""
-        payloads = (each.payload for each in self._checked if isinstance(each, _Checked))
-        return {key for payload in payloads if isinstance(payload, ClaimMerge) for key in payload.merge_with}
+    def bears_on_succession(self) -> bool:
+        """Whether a claim may fall, rise or leave, which matters to those that it superseded."""
+        return any(request.action in _BEARING_ON_SUCCESSION for request in self._requests)
 
     def preview(
         self, evidence: Evidence, author: str, *, skip_rejected: bool = False, progress: Progress = silent
@@ -104,7 +104,10 @@ class Plan:
 
 
 def _with_withholding(summary: str, changes: Changes) -> str:
-    count = len(newly_withheld(changes))
+    count = sum(
+        (change.after or {}).get(WITHHELD_FROM) == EVERYONE != (change.before or {}).get(WITHHELD_FROM)
+        for change in changes.nodes
+    )
     if not count or summary.startswith(WITHHOLD):
         return summary
     return f"{summary}, and withhold {counted(count, 'text')}"
@@ -126,15 +129,7 @@ def _check(request: CorrectionRequest, limits: Limits | None) -> _Checked | Reje
     if limits and (reason := limits.why_not(request.action)):
         return Rejected(NOT_SUPPORTED, reason)
     try:
-        payload = action.payload.model_validate(request.payload or {})
-        if (
-            limits
-            and limits.always_withholds
-            and hasattr(payload, "withhold")
-            and request.action != "supersede"
-        ):
-            payload = payload.model_copy(update={"withhold": True})
-        return _Checked(action, payload)
+        return _Checked(action, action.payload.model_validate(request.payload or {}))
     except ValidationError as error:
         return Rejected("validation_error", explain_invalid(error, f"The payload of {request.action}"))
 
@@ -192,6 +187,8 @@ def _summary(done: list[CorrectionResult], actions: list[str]) -> str:
         return done[0].message or ""
     if done and all((result.message or "").startswith(WITHHOLD) for result in done):
         return f"{WITHHOLD} the text of {len(done):,} nodes"
+    if done and all((result.message or "").startswith(FORGET) for result in done):
+        return f"{FORGET} {len(done):,} earlier retractions"
     counts = Counter(result.action for result in done)
     added = [
         counted(counts[name], *each.adds) for name, each in ACTIONS.items() if each.adds and counts[name]

@@ -1,7 +1,9 @@
 """What an action works with: the draft, the cascade, and who is acting when."""
 
+from itertools import chain
+
 from engramscope.corrections import withholding
-from engramscope.corrections.automatic import OWN_VALUES, Values
+from engramscope.corrections.automatic import OWN_VALUES, Values, automatic_cause
 from engramscope.corrections.cascade import Cascade
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.draft import Draft
@@ -10,7 +12,7 @@ from engramscope.corrections.requests import Rejected
 from engramscope.memory.mint import Mint
 from engramscope.memory.own_records import RECORD_KEY_PREFIX
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.records import ODD_KEY_PREFIX, Node
+from engramscope.memory.records import AGENT_ONLY, DECIDED_WITHHOLDING, EVERYONE, ODD_KEY_PREFIX, Node
 from engramscope.memory.values import Typed
 from engramscope.memory.vocabulary import Cause, Family, Status
 from engramscope.memory.wording import quoted
@@ -32,7 +34,7 @@ class Step:
         self.author = author
         self.at = at
         self.mint = Mint(at)
-        self.to_withhold: set[str] = set()
+        self._to_hide: dict[str, set[str]] = {AGENT_ONLY: set(), EVERYONE: set()}
 
     def node(self, key: str, *families: Family, code: str = "invalid_target") -> Node:
         """The node with this id as it now stands, provided that it is of one of these families."""
@@ -67,16 +69,44 @@ class Step:
         self.correct(key, {**values, **decided})
         self.cascade.status_changed(key)
 
-    def only_withhold(self, node: Node) -> str:
+    def hand_on_succession(self, old: str, new: str) -> None:
+        """The claims that one claim superseded stay past when another stands in for it."""
+        for past in self.draft.superseded_by(old):
+            self.draft.set(past.key, {"superseded_by": new})
+            self.cascade.status_changed(past.key)
+
+    def forget(self, key: str, withhold: bool | None) -> None:
+        """Once the cascade has run, hide the text of this node and of what has fallen with it."""
+        if withhold is not False:
+            self._to_hide[withholding.AUDIENCES[withhold]].add(key)
+
+    @property
+    def forgets(self) -> bool:
+        return any(self._to_hide.values())
+
+    def decide_withholding(self, key: str, withhold: bool | None) -> None:
+        """Also keep the decision, for whatever falls with the node later."""
+        self.forget(key, withhold)
+        node = self.draft.nodes[key]
+        has_own_fate = node.is_superseded or not automatic_cause(node.properties)
+        if has_own_fate and node.properties.get(DECIDED_WITHHOLDING) != EVERYONE:
+            self.draft.set(key, {DECIDED_WITHHOLDING: withholding.AUDIENCES[withhold]})
+
+    def only_withhold(self, node: Node, withhold: bool | None) -> str:
         self.correct(node.key, {})
-        self.to_withhold.add(node.key)
-        return f"{withholding.WITHHOLD} {quoted(node.text)}"
+        self.decide_withholding(node.key, withhold)
+        return f"{withholding.WITHHOLD if withhold else withholding.FORGET} {quoted(node.text)}"
 
     def finish(self, progress: Progress = silent) -> Changes:
-        to_withhold = sorted(key for key in self.to_withhold if key in self.draft.nodes)
-        # The engine tells every property of a rival, withheld text included, while their link is open.
-        for node in withholding.fallen_with(self.draft, to_withhold):
+        to_hide = {
+            audience: sorted(keys & self.draft.nodes.keys()) for audience, keys in self._to_hide.items()
+        }
+        # An open contradiction would go on showing the agent a rival with no text.
+        for node in withholding.fallen_with(self.draft, chain(*to_hide.values())):
             self.cascade.contradictions_changed(node.key)
         drift = self.cascade.finish(progress)
-        withholding.withhold(self.draft, to_withhold)
+        for audience, keys in to_hide.items():
+            for node in withholding.fallen_with(self.draft, keys):
+                withholding.hide(self.draft, node, audience)
+        withholding.follow_decisions(self.draft)
         return Changes(list(self.draft.node_changes()), list(self.draft.link_changes()), drift)

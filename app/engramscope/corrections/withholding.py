@@ -1,18 +1,21 @@
-"""Hiding retired text from the agent. A withheld node has empty `content`, which each engine then honours."""
+"""Making the agent forget retired text. A forgotten node has empty `content`, which each engine honours."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from engramscope.corrections.automatic import automatic_cause
 from engramscope.corrections.draft import Draft
-from engramscope.memory.records import Node
+from engramscope.memory.records import AGENT_ONLY, DECIDED_WITHHOLDING, EVERYONE, NOBODY, WITHHELD_FROM, Node
 from engramscope.memory.vocabulary import Family, LinkType
 
-WITHHOLD = "Withhold"
-"""Starts the summary of a step that does nothing else."""
+WITHHOLD, FORGET = "Withhold", "Make the agent forget"
+"""Each starts the summary of a step that does nothing else."""
 REWRITES = "rewrites"
-"""The property in which a withheld claim keeps the rewriting of passages that repeat it."""
+"""The property in which a forgotten claim keeps the rewriting of passages that repeat it."""
 REMARKS = ("annotations", "contest_reason", "earlier_contest_reasons", "retract_reason", "supersede_reason")
 """What people wrote on a statement. An agent is told these with it, and they may quote another."""
+AUDIENCES = {None: AGENT_ONLY, True: EVERYONE, False: NOBODY}
+"""From whom each value of a payload's `withhold` keeps the text."""
+_GROUNDS = (LinkType.SOURCED_FROM, LinkType.DERIVED_FROM)
 
 
 def is_recallable(node: Node) -> bool:
@@ -25,7 +28,7 @@ def fallen_with(draft: Draft, keys: Iterable[str]) -> list[Node]:
     seen, waiting = {node.key for node in fallen}, list(fallen)
     while waiting:
         key = waiting.pop().key
-        for upper in (*draft.starts(key, LinkType.SOURCED_FROM), *draft.starts(key, LinkType.DERIVED_FROM)):
+        for upper in (upper for type_ in _GROUNDS for upper in draft.starts(key, type_)):
             if upper.key not in seen and upper.status.is_withdrawn:
                 seen.add(upper.key)
                 waiting.append(upper)
@@ -34,14 +37,49 @@ def fallen_with(draft: Draft, keys: Iterable[str]) -> list[Node]:
     return fallen
 
 
-def withhold(draft: Draft, keys: Iterable[str]) -> None:
-    for node in filter(is_recallable, fallen_with(draft, keys)):
-        draft.set(node.key, {"withheld_content": node.properties["content"], "content": ""})
+def can_hide(node: Node, audience: str) -> bool:
+    """Whether keeping the node's text from this audience would change anything."""
+    if audience == NOBODY or (audience == AGENT_ONLY and not node.status.is_withdrawn):
+        return False
+    if not node.is_forgotten:
+        return is_recallable(node)
+    return audience == EVERYONE and node.properties.get(WITHHELD_FROM) != EVERYONE
+
+
+def hide(draft: Draft, node: Node, audience: str) -> None:
+    if can_hide(node, audience):
+        text = node.properties["withheld_content" if node.is_forgotten else "content"]
+        draft.set(node.key, {"withheld_content": text, "content": "", WITHHELD_FROM: audience})
+
+
+def follow_decisions(draft: Draft) -> None:
+    """Hide what an earlier retraction covers, though it falls only now or an undo has given its text back."""
+    for key, node in list(draft.nodes.items()):
+        was = draft.evidence.nodes.get(key)
+        if node is was or not node.is_retired or not is_recallable(node):
+            continue
+        if was is None or was.is_forgotten or not was.is_retired or was.status is not node.status:
+            audiences = set(decisions_behind(draft, node))
+            if audiences and NOBODY not in audiences:
+                hide(draft, node, EVERYONE if EVERYONE in audiences else AGENT_ONLY)
+
+
+def decisions_behind(draft: Draft, node: Node) -> Iterator[str]:
+    """What analysts decided about the text when they retired this node, or those that it fell with."""
+    seen, waiting = {node.key}, [node]
+    while waiting:
+        node = waiting.pop()
+        if audience := node.properties.get(DECIDED_WITHHOLDING):
+            yield str(audience)
+        elif automatic_cause(node.properties):
+            for lower in (lower for type_ in _GROUNDS for lower in draft.ends(node.key, type_)):
+                if lower.key not in seen and lower.status.is_withdrawn:
+                    seen.add(lower.key)
+                    waiting.append(lower)
 
 
 def restore_text(draft: Draft, key: str) -> None:
     node = draft.nodes[key]
-    if node.is_withheld:
-        draft.set(
-            key, {"content": node.properties["withheld_content"], "withheld_content": None, REWRITES: None}
-        )
+    if node.is_forgotten:
+        hidden = dict.fromkeys(("withheld_content", WITHHELD_FROM, REWRITES))
+        draft.set(key, {"content": node.properties["withheld_content"], **hidden})

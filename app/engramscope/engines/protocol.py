@@ -44,7 +44,7 @@ class Engine(ABC):
     indexes: frozenset[str] = frozenset()
     """Names of indexes that only this engine makes. They tell whose an empty database is."""
     still_recalled: str = ""
-    """A sentence on what its agent sees of a claim that is retracted and not withheld."""
+    """A sentence on what its agent sees of a claim that is retracted and not forgotten."""
     recall_caveat = (
         "These are the claims that share a word with the question. Which of them it picks depends on its own "
         "search, which cannot be run from here."
@@ -161,6 +161,8 @@ class Decision(NamedTuple):
 
     prefix: str = ""
     """One of `PREFIXES`, or nothing."""
+    is_in_text: bool = True
+    """False for a supersession of an earlier release, which left it to dates where the engine has any."""
     ended: tuple[Typed, Typed] | None = None
     """When a retracted or superseded claim stopped holding, and when that was decided."""
     successor: Record | None = None
@@ -221,7 +223,7 @@ class ProjectedEngine(Engine):
     cannot_add: str
     """Why the other actions are not offered, to follow "because"."""
     caveat = ""
-    """A sentence on any way in which the agent can reach a claim even when it is withheld."""
+    """A sentence on any way in which the agent can reach a claim even when it is forgotten."""
 
     def why_not(self, action: str) -> str:
         if action in self.actions:
@@ -240,6 +242,14 @@ class ProjectedEngine(Engine):
     def successors(self, retired: Sequence[Record], lookup: Lookup) -> Mapping[str, str]:
         """For claims that the engine retired, the key of the claim that took the place of each."""
         return {}
+
+    def predecessors(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
+        """The claims that the engine may have retired for these. `successors` has the last word."""
+        return iter(())
+
+    def can_mark(self, claim: Record) -> bool:
+        """Whether a mark on it reaches the agent. If not, it leaves the graph when it is retired."""
+        return True
 
     @abstractmethod
     def express(self, record: Record, decision: Decision) -> Values:

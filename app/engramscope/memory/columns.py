@@ -12,7 +12,16 @@ from numpy.typing import NDArray
 
 from engramscope.memory.origin_keys import place_of
 from engramscope.memory.rating import UNJUDGED, Rating, digit_grade, letter_grade
-from engramscope.memory.records import WITHHELD_FROM, Link, LinkTable, Node
+from engramscope.memory.records import (
+    DECIDED_WITHHOLDING,
+    END_IS_STATED,
+    FALLEN_SUCCESSOR,
+    MARKED_PAST,
+    WITHHELD_FROM,
+    Link,
+    LinkTable,
+    Node,
+)
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, as_list, as_text
 from engramscope.memory.vocabulary import Kind, LinkType, Resolution
@@ -36,7 +45,8 @@ NODE_PROPERTIES = (
     *("id", "content", "withheld_content", "name", "aliases", "status", "status_cause", "confidence"),
     *("reliability", "ref", "citation", "agent_id", "derivation_depth", "derivation_run_id", "distinct_from"),
     *("type", "rated_at", "reinstated_at", "replaces", "repeat_of", "group_id"),
-    *("superseded_by", "retired_by", WITHHELD_FROM),
+    *("superseded_by", "retired_by", FALLEN_SUCCESSOR, END_IS_STATED, MARKED_PAST),
+    *(WITHHELD_FROM, DECIDED_WITHHOLDING),
     "temporal_precision",
     *NODE_TIMES,
 )
@@ -113,6 +123,7 @@ class NodeColumns(Columns):
     superseded_by: Objects = _column(object)
     retired_by_engine: Mask = _column(np.bool_)
     valid_until: Times = _column(np.float64)
+    end_is_stated: Mask = _column(np.bool_)
     tenant: Objects = _column(object)
     # Of a source: the key of its host or file, and whether it has neither ref nor citation.
     place: Objects = _column(object)
@@ -160,9 +171,10 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         epoch(get("occurred_at") or get("observed_at")),
         node.learned,
         is_superseded,
-        as_text(get("superseded_by")),
+        as_text(get("superseded_by")) if is_superseded else "",
         is_superseded and get("retired_by") is not None,
-        epoch(get("valid_until")),
+        epoch(get("valid_until") if get(FALLEN_SUCCESSOR) is None else None),
+        get(END_IS_STATED) is not None,
         sys.intern(as_text(get("group_id"))),
         _place(node) if is_source else "",
         is_source and not (ref or as_text(get("citation")).strip()),

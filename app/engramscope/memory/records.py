@@ -15,8 +15,17 @@ ODD_KEY_PREFIX = "@node/"
 """Starts the key of a node whose `id` is missing or repeated, and so cannot be its key."""
 TAKEN_KEY_SUFFIX = re.compile(r"~\d+$")
 """Ends the key of another engine's record whose own key is taken, as by one that we removed."""
-WITHHELD_FROM, AGENT_ONLY = "withheld_from", "agent"
-"""A forgotten node has this property and value while exports may still quote its text."""
+NOBODY, AGENT_ONLY, EVERYONE = "nobody", "agent", "everyone"
+WITHHELD_FROM = "withheld_from"
+"""On a forgotten node: `AGENT_ONLY` while exports may still quote it. Without it, that is `EVERYONE`."""
+DECIDED_WITHHOLDING = "decided_withholding"
+"""On a node that an analyst retired: from whom its text, and that of what falls with it, is to be kept."""
+MARKED_PAST = "marked_past"
+"""On a superseded claim whose text is to tell the agent so."""
+END_IS_STATED = "valid_until_stated"
+"""On a superseded claim whose `valid_until` an analyst gave. Any other is only the latest that it can be."""
+FALLEN_SUCCESSOR = "retracted_successor"
+"""On a superseded claim that is current again: the key of the successor that was retracted."""
 
 _kind_of = cache(Kind.of)
 
@@ -80,8 +89,18 @@ class Node:
         return self.is_forgotten and self.properties.get(WITHHELD_FROM) != AGENT_ONLY
 
     @property
-    def is_superseded(self) -> bool:
+    def was_superseded(self) -> bool:
+        """Whether it has been, even if that does not count while its successor is retracted."""
         return bool(self.properties.get("superseded_by") or self.properties.get("superseded_at"))
+
+    @property
+    def is_superseded(self) -> bool:
+        return self.was_superseded and FALLEN_SUCCESSOR not in self.properties
+
+    @property
+    def successor(self) -> str:
+        """The key of the claim that superseded it, whether or not that still stands."""
+        return as_text(self.properties.get("superseded_by") or self.properties.get(FALLEN_SUCCESSOR))
 
     @property
     def is_retired(self) -> bool:
@@ -115,6 +134,18 @@ class Node:
         who = as_text(self.properties.get("agent_id")) or "Unnamed source"
         when = show_time(self.learned, with_seconds=True)
         return f"{who}, {when}" if when else f"{who} {self.key}"
+
+
+def ending(day: str, *, is_stated: bool) -> str:
+    """How a superseded claim's end is worded. Only an analyst can know the very day."""
+    if not day:
+        return "no longer true"
+    return f"true until {day}" if is_stated else f"no longer true by {day}"
+
+
+def past_wording(node: Node) -> str:
+    day = show_time(epoch(node.properties.get("valid_until"))).partition(" ")[0]
+    return ending(day, is_stated=END_IS_STATED in node.properties)
 
 
 @dataclass(frozen=True, slots=True)

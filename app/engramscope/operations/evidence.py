@@ -1,20 +1,53 @@
 """Reads the evidence for a scope: only as much of the database as its ratings and cascades depend on."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from operator import attrgetter
 
 from engramscope.analysis.independence import CITATION_HOPS
 from engramscope.corrections.evidence import Evidence, Scope
+from engramscope.engines.projection.reader import ProjectedReader
 from engramscope.memory.own_records import ORIGIN_GRADE
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.vocabulary import MEMORY_LABEL, Family, LinkType
 from engramscope.operations.keys import KeyedNodes
 from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink
+from engramscope.stores.selection import Selection
 
 _RATED_BY = (LinkType.CITES, LinkType.SOURCED_FROM, LinkType.CONTRADICTS, LinkType.DERIVED_FROM)
 _OPPOSITE: dict[Direction, Direction] = {"out": "in", "in": "out"}
 _FarEnds = defaultdict[Handle, list[Handle]]
+
+
+def evidence_with_succession(reader: Reader, scope: Scope, progress: Progress = silent) -> Evidence:
+    """For a step that may retract or reinstate claims: with those before and after them in time.
+
+    No link joins those, so they are looked up once and added to the scope, by which the commit reads again.
+    """
+    asked: set[str] = set()
+    while True:
+        evidence = StoredEvidence(reader, scope, progress).evidence
+        sourced = (link for link in evidence.links if link.type is LinkType.SOURCED_FROM)
+        changing = scope.targets | {link.start for link in sourced if link.end in scope.targets}
+        nodes = (evidence.nodes[key] for key in changing - asked if key in evidence.nodes)
+        claims = {node.key: node.successor for node in nodes if node.family is Family.CLAIM}
+        asked |= changing
+        found = {*filter(None, claims.values()), *_superseded_by(reader, claims.keys())}
+        if found <= changing:
+            return evidence
+        scope = replace(scope, targets=scope.targets | found)
+
+
+def _superseded_by(reader: Reader, keys: Collection[str]) -> list[str]:
+    if isinstance(reader, ProjectedReader):
+        return reader.superseded_by(keys)
+    if not keys or not reader.may_have_property("superseded_by"):
+        return []
+    past = reader.select_nodes(
+        Selection(MEMORY_LABEL, ("id", "superseded_by"), among=("superseded_by", keys))
+    )
+    return [key for node in past if isinstance(key := node.properties.get("id"), str)]
 
 
 class StoredEvidence:

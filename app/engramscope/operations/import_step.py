@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import cache
 from uuid import uuid4
 
-from engramscope.corrections.automatic import automatic_cause
+from engramscope.corrections.automatic import TEXT_PROPERTIES, automatic_cause
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.evidence import Scope
 from engramscope.corrections.step import Step
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import IMPORT, Entry
 from engramscope.memory.progress import Progress
-from engramscope.memory.records import Link
+from engramscope.memory.records import Link, Node
 from engramscope.memory.times import now
 from engramscope.memory.values import encode, new_values
 from engramscope.memory.vocabulary import Family, LinkType, Status
@@ -49,7 +49,8 @@ def record_import(
         step.cascade.link_changed(step.draft.add_link(link))
     for key in dict.fromkeys(link.start for link in new_links if link.type in _GROUNDS):
         step.cascade.status_changed(key)
-    step.to_withhold.update(_under_withheld(writer, stored, step, new_nodes))
+    for key in _under_withheld(writer, stored, step, new_nodes):
+        step.forget(key, withhold=True)
     changes = step.finish(progress)
 
     _write_cascade(writer, stored, step, [*old_links, *new_handles])
@@ -119,10 +120,8 @@ def _under_withheld(writer: Writer, stored: StoredEvidence, step: Step, keys: It
         if node.family is not Family.SOURCE or not node.status.is_withdrawn:
             return node.is_withheld
         claims = writer.neighbours([stored.addresses.handles[key]], "in", LinkType.SOURCED_FROM.spellings)
-        found = writer.nodes(claims, ["withheld_content", "status_cause"])
-        return any(
-            "withheld_content" in properties and automatic_cause(properties) for *_, properties in found
-        )
+        found = writer.nodes(claims, [*TEXT_PROPERTIES, "status_cause"])
+        return any(Node(*each).is_withheld and automatic_cause(each.properties) for each in found)
 
     for key in keys:
         if any(is_withheld(lower.key) for type_ in _GROUNDS for lower in step.draft.ends(key, type_)):

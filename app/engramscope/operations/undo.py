@@ -9,7 +9,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.journal import JOURNAL_FORMAT, REDO, UNDO, Entry, Journal
 from engramscope.memory.progress import Progress
 from engramscope.memory.values import Value, decode
-from engramscope.operations.evidence import StoredEvidence
+from engramscope.operations.evidence import evidence_with_succession
 from engramscope.stores.protocol import Reader
 
 
@@ -27,7 +27,7 @@ def plan_reversal(
     changes = changes_of(reader, entry)
     stamps, scope = _stamps_after(reader, journal, entry, changes), scope_of(changes)
     # An undo may have had nothing left to change on a node that its step corrected.
-    evidence = StoredEvidence(reader, replace(scope, targets=scope.targets.union(stamps)), progress).evidence
+    evidence = evidence_with_succession(reader, replace(scope, targets=scope.targets.union(stamps)), progress)
     shared: set[tuple[str, str]] = set()
     while True:
         try:

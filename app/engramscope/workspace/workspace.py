@@ -32,7 +32,7 @@ from engramscope.memory.vocabulary import LinkType
 from engramscope.operations import subgraph
 from engramscope.operations.commit import commit, differences
 from engramscope.operations.dump import dump_lines
-from engramscope.operations.evidence import StoredEvidence
+from engramscope.operations.evidence import StoredEvidence, evidence_with_succession
 from engramscope.operations.load import load_graph, read_links, read_nodes
 from engramscope.operations.undo import changes_of, plan_reversal
 from engramscope.stores.protocol import SEARCHED_PROPERTIES, Reader, Store
@@ -260,14 +260,11 @@ class Workspace:
         return results_of(preview, self.commit(preview, progress))
 
     def _evidence(self, plan: Plan, progress: Progress) -> Evidence:
-        scope = plan.scope
-        # No link leads from a claim to those that it superseded, and they must follow it into a merge.
-        if (copies := plan.copies) and self.engine is ENGRAMCP and (self._rated or not self.is_too_large()):
-            graph = self._up_to_date(progress)
-            past = zip(graph.keys(graph.superseded), graph.nodes.superseded_by[graph.superseded], strict=True)
-            scope = replace(scope, targets=scope.targets | {key for key, later in past if later in copies})
         with self.store.reading() as reader:
-            evidence = StoredEvidence(reader, scope, progress).evidence
+            if plan.bears_on_succession:
+                evidence = evidence_with_succession(reader, plan.scope, progress)
+            else:
+                evidence = StoredEvidence(reader, plan.scope, progress).evidence
         return self._with_surroundings(evidence, progress)
 
     def _preview_reversal(

@@ -46,8 +46,8 @@ def _not_withheld(graph: Graph, rows: Rows) -> Mask:
     return ~graph.nodes.withheld[rows]
 
 
-def _withheld(graph: Graph, rows: Rows) -> Mask:
-    return graph.nodes.withheld[rows]
+def _forgotten(graph: Graph, rows: Rows) -> Mask:
+    return graph.nodes.forgotten[rows]
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,9 @@ ACTIONS = {
     "reinstate": Action(
         Reasoned, statuses.reinstate, "Reinstate {} nodes", _CLAIM + _DERIVED + _SOURCE, _doubted
     ),
-    "rewrite_passage": Action(passages.Rewriting, passages.rewrite, "Rewrite {} passages", _CLAIM, _withheld),
+    "rewrite_passage": Action(
+        passages.Rewriting, passages.rewrite, "Rewrite {} passages", _CLAIM, _forgotten
+    ),
     "annotate": Action(notes.NewNote, notes.annotate, "Annotate {} nodes", tuple(Family)),
     "rate_source": Action(notes.SourceRating, notes.rate_source, "Rate {} sources", _SOURCE),
     "rate_origin": Action(notes.SourceRating, notes.rate_origin, "Rate {} origins", record=notes.grade_key),

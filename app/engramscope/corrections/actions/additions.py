@@ -130,6 +130,7 @@ def replace(step: Step, key: str, payload: Replacement) -> str:
     for link in kept:
         start, end = (new_key if each == key else each for each in (link.start, link.end))
         step.draft.add_link(Link(start, link.label, end, {**link.properties, "created_at": step.at}))
+    step.hand_on_succession(key, new_key)
     return f"Replace {quoted(old.text)} with {quoted(payload.content)}"
 
 

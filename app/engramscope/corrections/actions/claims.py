@@ -8,20 +8,34 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from engramscope.corrections.actions.entities import INVALID_MERGE
+from engramscope.corrections.actions.reclassify import IsoTime, given_time
 from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction, mark_contested
 from engramscope.corrections.automatic import OWN_END
 from engramscope.corrections.requests import ActionPayload, Rejected
 from engramscope.corrections.step import Step
-from engramscope.memory.records import Link, Node
+from engramscope.corrections.withholding import can_hide, is_recallable
+from engramscope.memory.records import (
+    DECIDED_WITHHOLDING,
+    END_IS_STATED,
+    EVERYONE,
+    FALLEN_SUCCESSOR,
+    MARKED_PAST,
+    Link,
+    Node,
+)
 from engramscope.memory.times import TIME_PROPERTIES, epoch, time_value
 from engramscope.memory.values import Typed, Value, as_list, as_text, encode
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted
 
+_DAY_SECONDS = 86_400
+
 
 class Supersession(Retraction):
     other_id: str | None = None
     """The later claim. With none, the claim's time is simply over."""
+    until: IsoTime | None = None
+    """When it stopped being true, if the analyst knows."""
 
     def other_ids(self) -> list[str]:
         return [self.other_id] if self.other_id else []
@@ -36,27 +50,51 @@ class ClaimMerge(ActionPayload):
 
 def supersede(step: Step, key: str, payload: Supersession) -> str:
     old = step.node(key, Family.CLAIM)
-    if payload.withhold and old.is_superseded and not old.is_withheld:
-        return step.only_withhold(old)
+    if old.is_superseded and payload.withhold and can_hide(old, EVERYONE):
+        return step.only_withhold(old, withhold=True)
+    if _is_unmarked(old) and not payload.until and payload.other_id in (None, old.successor):
+        step.correct(key, {MARKED_PAST: True})
+        step.cascade.status_changed(key)
+        return f"Mark {quoted(old.text)} as past"
     _current_claim(step, key)
     new = _current_claim(step, payload.other_id) if payload.other_id else None
     if new and key == new.key:
         raise Rejected("invalid_target", "A claim cannot supersede itself; name the later claim.")
     _check_one_tenant([old, new or old], "invalid_target")
+    stated = _stated_end(step, old, payload.until) if payload.until else None
     decision = {
         "superseded_by": payload.other_id or None,
         "superseded_at": step.at,
         "supersede_reason": payload.reason,
-        "valid_until": _end_of(old, new) or step.at,
-        OWN_END: old.properties.get("valid_until"),
+        "valid_until": stated or _end_of(old, new) or step.at,
+        END_IS_STATED: True if stated else None,
+        MARKED_PAST: True,
+        # A claim that is current again still has the values of the supersession that lapsed.
+        OWN_END: old.properties.get(OWN_END if old.was_superseded else "valid_until"),
+        **dict.fromkeys((FALLEN_SUCCESSOR, DECIDED_WITHHOLDING, "retired_by")),
     }
     step.correct(key, decision)
     step.cascade.status_changed(key)
     if payload.withhold:
-        step.to_withhold.add(key)
+        step.decide_withholding(key, withhold=True)
     return (
         f"Supersede {quoted(old.text)} with {quoted(new.text)}" if new else f"Mark {quoted(old.text)} as past"
     )
+
+
+def _is_unmarked(claim: Node) -> bool:
+    """It is past by an import or an earlier release, and its text does not tell the agent so."""
+    return claim.is_superseded and is_recallable(claim) and MARKED_PAST not in claim.properties
+
+
+def _stated_end(step: Step, claim: Node, until: str) -> Typed | None:
+    end, _ = given_time(until)
+    # A day is taken as its start in UTC, so the analyst's own day may lie a little to either side.
+    if epoch(end) > epoch(step.at) + _DAY_SECONDS:
+        raise Rejected("validation_error", f"{until} is still to come; give a day that is past as `until`.")
+    if epoch(end) < epoch(_occurred(claim)) - _DAY_SECONDS:
+        raise Rejected("validation_error", f"{quoted(claim.text)} began after {until}; give a later `until`.")
+    return end
 
 
 def _end_of(old: Node, new: Node | None) -> Typed | None:
@@ -95,8 +133,7 @@ def merge(step: Step, key: str, payload: ClaimMerge) -> str:
         step.correct(key, {"annotations": joined("annotations")})
     for copy in copies:
         step.draft.remove_node(copy.key)
-        for past in step.draft.superseded_by(copy.key):
-            step.draft.set(past.key, {"superseded_by": key})
+        step.hand_on_succession(copy.key, key)
     step.cascade.grounds_moved(key)
     # A doubt about a copy is a doubt about what it says.
     doubted = next((copy for copy in copies if copy.status is Status.CONTESTED), None)

@@ -15,7 +15,7 @@ class Verdict(Paired):
     outcome: Literal["target_wins", "other_wins", "acknowledged", "neither"]
     reason: Reason
     loser: Literal["retract", "contest", "keep"] = "retract"
-    withhold: bool = False
+    withhold: bool | None = None
     link: bool = False
     """Link the pair first, where no contradiction joins it yet."""
 
@@ -70,8 +70,8 @@ def _deal_with_loser(step: Step, loser: Node, verdict: Verdict) -> None:
     already_retracted = loser.status.is_withdrawn and not automatic_cause(loser.properties)
     if verdict.loser == "retract" and not already_retracted:
         mark_retracted(step, loser, verdict.reason, withhold=verdict.withhold)
-    elif verdict.loser == "retract" and verdict.withhold:
-        step.to_withhold.add(loser.key)
+    elif verdict.loser == "retract" and verdict.withhold is not False:
+        step.decide_withholding(loser.key, verdict.withhold)
     elif verdict.loser == "contest" and not loser.status.is_withdrawn:
         mark_contested(step, loser, verdict.reason)
 

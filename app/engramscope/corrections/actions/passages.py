@@ -1,4 +1,4 @@
-"""Rewrite a summary, episode or message that repeats a withheld claim in other words."""
+"""Rewrite a summary, episode or message that repeats a forgotten claim in other words."""
 
 import json
 from typing import NamedTuple
@@ -34,8 +34,8 @@ def rewrites_of(claim: Node) -> list[Rewrite]:
 
 def rewrite(step: Step, key: str, payload: Rewriting) -> str:
     claim = step.node(key, Family.CLAIM)
-    if not claim.is_withheld and not (claim.is_retired and step.to_withhold):
-        raise Rejected(INVALID_STATUS, f"{quoted(claim.text)} is not withheld; withhold it first.")
+    if not claim.is_forgotten and not (claim.is_retired and step.forgets):
+        raise Rejected(INVALID_STATUS, f"{quoted(claim.text)} still reaches the agent; retract it first.")
     stored = json.dumps(Rewrite(payload.passage, payload.text, payload.was))
     step.correct(key, {REWRITES: [*as_list(claim.properties.get(REWRITES)), stored]})
     return f"{'Rewrite' if payload.text else 'Blank'} a passage that repeats {quoted(claim.text)}"

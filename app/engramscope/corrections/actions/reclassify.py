@@ -56,9 +56,7 @@ def reclassify(step: Step, key: str, payload: Reclassification) -> str:
     history = [*map(str, as_list(node.properties.get("reclassify_history"))), record]
     step.correct(key, {**values, "reclassify_history": history})
     if node.family is Family.DERIVED:
-        mark_retracted(
-            step, node, payload.reason or f"Reclassified from {node.kind} to {new}", withhold=False
-        )
+        mark_retracted(step, node, payload.reason or f"Reclassified from {node.kind} to {new}", withhold=None)
     return f"Reclassify {quoted(node.text)} from {node.kind} to {new}"
 
 

@@ -3,8 +3,8 @@
 from engramscope.corrections.automatic import OWN_END, SUPERSESSION_PROPERTIES, automatic_cause
 from engramscope.corrections.requests import Reasoned, Rejected
 from engramscope.corrections.step import Step
-from engramscope.corrections.withholding import fallen_with, is_recallable
-from engramscope.memory.records import Node
+from engramscope.corrections.withholding import AUDIENCES, can_hide, fallen_with
+from engramscope.memory.records import DECIDED_WITHHOLDING, Node
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Cause, Family, Status
 from engramscope.memory.wording import quoted
@@ -17,6 +17,7 @@ _REASONS = (
     "retract_reason",
     "retracted_at",
     "repeat_of",
+    DECIDED_WITHHOLDING,
 )
 _REMEDIES = {
     Cause.CASCADE: "of what it is derived from; reinstate those claims instead",
@@ -25,7 +26,8 @@ _REMEDIES = {
 
 
 class Retraction(Reasoned):
-    withhold: bool = False
+    withhold: bool | None = None
+    """The agent forgets the text unless this is false. If it is true, exports leave the text out too."""
 
 
 class RetractionOfOne(Retraction):
@@ -53,30 +55,29 @@ def mark_contested(step: Step, node: Node, reason: str) -> None:
 def retract(step: Step, key: str, payload: RetractionOfOne) -> str:
     node = step.node(key, Family.CLAIM, Family.DERIVED, Family.SOURCE)
     if node.status.is_withdrawn:
-        if not (payload.withhold and _has_text_left(step, node)):
+        if not _has_text_left(step, node, payload.withhold):
             raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is already {node.status}.")
-        return step.only_withhold(node)
+        return step.only_withhold(node, payload.withhold)
     mark_retracted(step, node, payload.reason, withhold=payload.withhold)
     if payload.repeat_of:
         step.correct(key, {"repeat_of": payload.repeat_of})
     return f"Retract {'source ' if node.family is Family.SOURCE else ''}{quoted(node.text)}"
 
 
-def _has_text_left(step: Step, node: Node) -> bool:
-    return is_recallable(node) or any(map(is_recallable, fallen_with(step.draft, [node.key])))
+def _has_text_left(step: Step, node: Node, withhold: bool | None) -> bool:
+    return any(can_hide(each, AUDIENCES[withhold]) for each in fallen_with(step.draft, [node.key]))
 
 
-def mark_retracted(step: Step, node: Node, reason: str, *, withhold: bool) -> None:
+def mark_retracted(step: Step, node: Node, reason: str, *, withhold: bool | None) -> None:
     status = Status.DISSOLVED if node.family is Family.DERIVED else Status.RETRACTED
     step.decide_status(node.key, status, {"retract_reason": reason, "retracted_at": step.at})
-    if withhold:
-        step.to_withhold.add(node.key)
+    step.decide_withholding(node.key, withhold)
 
 
 def reinstate(step: Step, key: str, payload: Reasoned) -> str:
     node = step.node(key, Family.CLAIM, Family.DERIVED, Family.SOURCE)
     if node.status <= Status.ACTIVE and node.is_retired:
-        own_end = {"valid_until": node.properties.get(OWN_END), OWN_END: None}
+        own_end = {"valid_until": node.properties.get(OWN_END), OWN_END: None, DECIDED_WITHHOLDING: None}
         step.correct(key, dict.fromkeys(SUPERSESSION_PROPERTIES) | own_end)
         step.cascade.status_changed(key)
         return f"Make {quoted(node.text)} current again"
@@ -96,6 +97,5 @@ def apply_cascade(step: Step, key: str, payload: Retraction) -> str:
     node = step.node(key, Family.CLAIM, Family.DERIVED)
     step.cascade.status_changed(key)
     step.cascade.contradictions_changed(key)
-    if payload.withhold:
-        step.to_withhold.add(key)
+    step.forget(key, payload.withhold)
     return f"Apply the cascade to {quoted(node.text)}"

@@ -8,10 +8,10 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from engramscope.corrections.automatic import Values
 from engramscope.engines.protocol import (
-    OUTDATED,
     Decision,
     Lookup,
     Place,
@@ -68,7 +68,7 @@ class Graphiti(ProjectedEngine):
     tenant_name = "group_id"
     validity = ("invalid_at", "expired_at")
     united = ("summary",)
-    still_recalled = "Graphiti goes on returning a retracted fact, marked and dated, unless it is withheld."
+    still_recalled = "Graphiti returns a retracted fact, marked and dated, if it was kept visible."
     cannot_add = "Graphiti must make and embed its own facts and entities; send the agent an episode instead"
 
     def recognises(self, sample: Sample) -> bool:
@@ -127,12 +127,20 @@ class Graphiti(ProjectedEngine):
             found[fact.key] = _successor(fact, alike)
         return {key: successor for key, successor in found.items() if successor}
 
+    def predecessors(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
+        episodes = lookup.listing(EPISODE, "entity_edges", {fact.key for fact in claims})
+        listed = {key for episode in episodes for key in as_list(episode.properties.get("entity_edges"))}
+        near = lookup.at(FACT, {fact.ends[0].key for fact in claims})
+        beginnings = {_moment(fact.text("valid_at")) for fact in claims}
+        for fact in chain(lookup.by_key(listed).values(), *near.values()):
+            if fact.text("invalid_at") and _moment(fact.text("invalid_at")) in beginnings:
+                yield fact
+
     def express(self, record: Record, decision: Decision) -> Values:
         if record.shape is not FACT:
             return {}
         values: dict[str, Value | None] = {}
-        # The dates say that a fact is outdated, in the way that Graphiti's agents are told to read them.
-        if decision.prefix and decision.prefix != OUTDATED:
+        if decision.prefix and decision.is_in_text:
             values["fact"] = decision.prefix + record.text("fact")
         if decision.ended or decision.is_restored:
             values |= zip(self.validity, decision.ended or (None, None), strict=True)
@@ -141,7 +149,7 @@ class Graphiti(ProjectedEngine):
         return values
 
     def seen(self, record: Record, decision: Decision) -> str:
-        if decision.prefix == OUTDATED:
+        if not decision.is_in_text:
             return "with an end date"
         return f"marked {decision.prefix.strip()}" + (" and with an end date" if decision.ended else "")
 

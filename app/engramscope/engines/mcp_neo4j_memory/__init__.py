@@ -25,8 +25,7 @@ class McpNeo4jMemory(ProjectedEngine):
     entity = ENTITY
     key_name = "name"
     is_keyed = False
-    always_withholds = True
-    still_recalled = "mcp-neo4j-memory has no mark for a retracted claim, so retracting one removes it."
+    still_recalled = "mcp-neo4j-memory returns a retracted observation, marked, if it was kept visible."
     cannot_add = "it has no place for sources, kinds or times; ask the agent to remember it instead"
 
     def recognises(self, sample: Sample) -> bool:
@@ -52,6 +51,9 @@ class McpNeo4jMemory(ProjectedEngine):
         if node.family is Family.ENTITY and "type" not in node.properties:
             return ["Has no `type`, so every read of mcp-neo4j-memory that meets it fails"]
         return []
+
+    def can_mark(self, claim: Record) -> bool:
+        return claim.shape is OBSERVATION
 
     def express(self, record: Record, decision: Decision) -> Values:
         if record.shape is OBSERVATION:

@@ -71,7 +71,7 @@ class Neo4jAgentMemory(ProjectedEngine):
     key_name = "id"
     validity = ("valid_until", _SUPERSEDED_BY)
     united = ("description",)
-    still_recalled = "neo4j-agent-memory goes on returning a retracted claim, marked, unless it is withheld."
+    still_recalled = "neo4j-agent-memory returns a retracted claim, marked, if it was kept visible."
     cannot_add = "neo4j-agent-memory must make and embed its own records; send the agent a message instead"
     caveat = "Its MCP tool graph_query can read engramscope's own records, which keep the text."
 
@@ -103,6 +103,14 @@ class Neo4jAgentMemory(ProjectedEngine):
             "superseded_at": until if is_over else None,
             "superseded_by": get(_SUPERSEDED_BY),
         }
+
+    def predecessors(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
+        preferences = [claim for claim in claims if claim.shape is PREFERENCE]
+        for earlier in lookup.linked(preferences, _SUPERSEDED_BY, "in", PREFERENCE).values():
+            yield from earlier
+
+    def can_mark(self, claim: Record) -> bool:
+        return claim.shape is not RELATION
 
     def express(self, record: Record, decision: Decision) -> Values:
         if record.shape is ENTITY:

@@ -13,7 +13,7 @@ from engramscope.engines.protocol import Record, Reference, Shape
 from engramscope.memory.journal import Entry
 from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL
 from engramscope.memory.progress import Progress, batched
-from engramscope.memory.records import Link, LinkTable, Node, updated
+from engramscope.memory.records import FALLEN_SUCCESSOR, Link, LinkTable, Node, updated
 from engramscope.memory.text import fold
 from engramscope.memory.times import TIME_PROPERTIES, parse_time
 from engramscope.memory.values import Properties, Value, as_list, as_text
@@ -189,6 +189,18 @@ class ProjectedReader:
         shadows = self.view.shadows.items()
         return list(self._records([key for key, each in shadows if each.values.get(name) is not None]))
 
+    def superseded_by(self, keys: Collection[str]) -> list[str]:
+        """The claims whose successor is one of these, by an analyst's decision or by the engine's."""
+        decided = [
+            key
+            for key, shadow in self.view.shadows.items()
+            if any(shadow.values.get(name) in keys for name in ("superseded_by", FALLEN_SUCCESSOR))
+        ]
+        retired = self._engine.predecessors(list(self._records(keys).values()), self.view)
+        candidates = self._records(decided) | {record.key: record for record in retired}
+        nodes = (Node(*stored) for stored in self._nodes_of(list(candidates.values())))
+        return [node.key for node in nodes if node.successor in keys]
+
     def may_have_property(self, prefix: str) -> bool:
         return self._native.may_have_property(prefix)
 
@@ -314,7 +326,9 @@ class ProjectedReader:
             values = shadow.values
             if self._is_retired_again(record, shadow):
                 values = {
-                    n: v for n, v in values.items() if v is not None or n not in SUPERSESSION_PROPERTIES
+                    name: value
+                    for name, value in values.items()
+                    if name not in SUPERSESSION_PROPERTIES or (value is not None and name != FALLEN_SUCCESSOR)
                 }
             properties = updated(properties, values)
         return StoredNode(record.key, _labels(record.shape), properties)

@@ -23,7 +23,7 @@ from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import CONTESTED, OUTDATED, RETRACTED, Decision, End, Record
 from engramscope.memory.origin_keys import origin_keys
 from engramscope.memory.own_records import ORIGIN_GRADE, RECORD_KEY_PREFIX, record_key
-from engramscope.memory.records import Link, Node, updated
+from engramscope.memory.records import MARKED_PAST, Link, Node, updated
 from engramscope.memory.times import epoch, now
 from engramscope.memory.values import Typed, Value, as_list, as_text, same
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
@@ -51,6 +51,7 @@ class Translation:
         self._placing = Placing(view, self._repeats)
         self.edits = self._placing.edits
         self._seen: Counter[str] = Counter()
+        self._unmarkable = 0
         self._subjects = self._read_subjects(changes)
         self.tenants = self._tenants(changes)
         self.twins: list[str] = []
@@ -170,10 +171,14 @@ class Translation:
         moved = record._replace(ends=self._ends(subject) if after else record.ends)
         home, ends = shadow.home or [end.key for end in record.ends], [end.key for end in moved.ends]
         shadow.home, shadow.is_gone = [] if home == ends else home, after is None
-        if after is None or after.is_withheld:
+        if after is None or after.is_forgotten:
             return Target(record, moved.ends, None, shadow)
         decision = self._decision(subject, after)._replace(is_moved=bool(shadow.home))
-        if decision.prefix and decision.prefix != _prefix(subject.before, subject.own):
+        is_news = _marks(after, subject.own) != _marks(subject.before, subject.own)
+        if after.is_retired and decision.prefix and decision.is_in_text and not self._engine.can_mark(moved):
+            self._unmarkable += is_news
+            return Target(record, moved.ends, None, shadow)
+        if decision.prefix and is_news:
             self._seen[self._engine.seen(moved, decision)] += 1
         return Target(record, moved.ends, self._engine.express(moved, decision), shadow)
 
@@ -195,7 +200,7 @@ class Translation:
         if node.family is not Family.CLAIM:
             known = as_list(own.properties.get("aliases"))
             return Decision(aliases=[alias for alias in as_list(get("aliases")) if alias not in known])
-        decision = Decision(_prefix(node, own), is_restored=own.is_superseded and not node.is_superseded)
+        decision = Decision(*_marks(node, own), is_restored=own.is_superseded and not node.is_superseded)
         if _is_newly_superseded(node, own):
             key = as_text(get("superseded_by"))
             successor = self._view.by_key([key]).get(key) if key else None
@@ -225,8 +230,8 @@ class Translation:
         def wish(node: Node | None, record: Record) -> Wish:
             if node is None:
                 return Wish(record)
-            rewrites = rewrites_of(node) if node.is_withheld else ()
-            return Wish(record, _prefix(node, subject.own), node.is_withheld, rewrites)
+            rewrites = rewrites_of(node) if node.is_forgotten else ()
+            return Wish(record, _prefix(node, subject.own), node.is_forgotten, rewrites)
 
         after = wish(subject.after, moved)
         return (
@@ -257,13 +262,13 @@ class Translation:
 
     def forecast(self) -> Forecast:
         name, subjects = self._engine.name, self._subjects.values()
-        withheld = [s for s in subjects if s.after and s.after.is_withheld and _is_news(s.before, s.after)]
+        forgotten = [s for s in subjects if s.after and s.after.is_forgotten and _is_news(s.before, s.after)]
         sentences = [f"{name} still returns {counted(n, 'claim')}, {how}." for how, n in self._seen.items()]
-        leftovers = self._repeats.leftovers([subject.record for subject in withheld])
-        kin = self._kin([subject.record for subject in withheld])
-        if withheld:
+        leftovers = self._repeats.leftovers([subject.record for subject in forgotten])
+        kin = self._kin([subject.record for subject in forgotten])
+        if forgotten:
             unsettled = [leftover for leftover in leftovers if not leftover.is_settled]
-            sentences.append(self._on_withholding(len(withheld), len(unsettled), len(kin)))
+            sentences.append(self._on_forgetting(len(forgotten), len(unsettled), len(kin)))
             if not self._repeats.is_thorough:
                 sentences.append("With so many claims, only the passages that they came from were searched.")
             sentences.append(self._engine.caveat)
@@ -279,28 +284,32 @@ class Translation:
         sentences = []
         if cleared := sum(_is_set_apart(s.before, s.own) and _is_plain(s.after, s.own) for s in subjects):
             sentences.append(f"{name} returns {counted(cleared, 'claim')} as current again.")
+        if self._unmarkable:
+            sentences.append(
+                f"{name} stops returning {counted(self._unmarkable, 'claim')} that it cannot mark."
+            )
         if copies := len(self._merges(Family.CLAIM)):
             sentences.append(f"{name} stops returning {counted(copies, 'copy', 'copies')}.")
         if self._merges(Family.ENTITY):
             sentences.append(f"{name} may make the merged entity anew when it hears that name again.")
         return sentences
 
-    def _on_withholding(self, claims: int, passages: int, kin: int) -> str:
+    def _on_forgetting(self, claims: int, passages: int, kin: int) -> str:
         name, these = self._engine.name, "this claim" if claims == 1 else f"these {claims:,} claims"
         if not passages and not kin:
             return f"{name} will no longer return {these}."
         where = [counted(n, noun) for n, noun in ((passages, "passage"), (kin, "other claim")) if n]
-        return f"This does not fully withhold {these}: {name} may still say the same in {listed(where)}."
+        return f"{name} will no longer return {these}, but may still say the same in {listed(where)}."
 
-    def _kin(self, withheld: Sequence[Record]) -> list[Node]:
-        kin = {record.key: record for record in self._engine.kin(withheld, self._view)} if withheld else {}
+    def _kin(self, forgotten: Sequence[Record]) -> list[Node]:
+        kin = {record.key: record for record in self._engine.kin(forgotten, self._view)} if forgotten else {}
         nodes = [Node(*stored) for stored in self._reader.nodes(kin.keys())]
         after = [self._subjects[node.key].after if node.key in self._subjects else node for node in nodes]
-        return sorted((node for node in after if node and not node.is_withheld), key=lambda node: node.key)
+        return sorted((node for node in after if node and not node.is_forgotten), key=lambda node: node.key)
 
 
 def _is_news(before: Node | None, after: Node) -> bool:
-    return before is None or not before.is_withheld or rewrites_of(before) != rewrites_of(after)
+    return before is None or not before.is_forgotten or rewrites_of(before) != rewrites_of(after)
 
 
 def _is_set_apart(node: Node | None, own: Node) -> bool:
@@ -322,9 +331,15 @@ def _prefix(node: Node | None, own: Node) -> str:
         return ""
     if node.status.is_withdrawn:
         return RETRACTED
-    if _is_newly_superseded(node, own):
+    if _is_newly_superseded(node, own) or (node.is_superseded and MARKED_PAST in node.properties):
         return OUTDATED
     return CONTESTED if node.status is Status.CONTESTED else ""
+
+
+def _marks(node: Node | None, own: Node) -> tuple[str, bool]:
+    """A decision's `prefix` and `is_in_text`."""
+    prefix = _prefix(node, own)
+    return prefix, node is not None and (prefix != OUTDATED or MARKED_PAST in node.properties)
 
 
 def _time(value: Value | None) -> Typed:
