@@ -80,7 +80,7 @@ def test_a_tie_goes_to_the_older_claim_and_says_so():
     sketch = Sketch().claim("a").claim("b", ingested_at="2020-01-01T00:00:00Z").contradiction("a", "b")
     assert only_suggestion(sketch) == (
         "b",
-        0.5,
+        0.475,
         "The evidence is even, so this is only the claim that came first.",
     )
     assert "arbitrary" in only_suggestion(pair())[2]
@@ -185,3 +185,37 @@ def test_acknowledging_covers_each_pair_once():
     requests = verdict_requests(graph, open_disputes(graph)[0], None)
     assert [sorted([r.target_id, r.payload["other_id"]]) for r in requests] == [["a", "b"], ["b", "c"]]
     assert {request.payload["outcome"] for request in requests} == {"acknowledged"}
+
+
+def test_no_lead_rules_out_that_neither_side_is_true():
+    assert 0.94 < only_suggestion(with_verdicts(pair("A", "E"), "x", "y", 200))[1] <= 0.95
+
+
+def test_rejecting_both_sides_lowers_later_confidence(case_file):
+    sketch = pair("A", "E").claim("p").claim("q").contradiction("p", "q")
+    workspace = sketch.into(case_file)
+    before = max(each.confidence for _, each in suggestions(workspace.load()))
+    do(workspace, "resolve_contradiction", "p", other_id="q", outcome="neither")
+    ((_, after),) = suggestions(workspace.rated)
+    assert after.confidence == pytest.approx(before / 0.95 * 19 / 21, abs=0.002)
+
+
+@pytest.mark.parametrize("share_without_truth", [0.05, 0.2])
+def test_the_stated_confidence_is_the_hit_rate(share_without_truth):
+    """Three good sources always agree against a poor one, also when all four are wrong."""
+    sketch, is_true = Sketch().source("poor"), {}
+    for source in "xyz":
+        sketch.source(source)
+    for number in range(400):
+        many, few = f"many{number}", f"few{number}"
+        is_true[many] = number % round(1 / share_without_truth) > 0
+        if number < 200:
+            sketch.claim(many, *"xyz", status="active" if is_true[many] else "retracted")
+            verdict = WON if is_true[many] else {"resolution_status": "acknowledged"}
+            sketch.claim(few, "poor", status="retracted").contradiction(many, few, **verdict)
+        else:
+            sketch.claim(many, *"xyz").claim(few, "poor").contradiction(many, few)
+    rated = sketch.rated()
+    found = [each for _, each in suggestions(rated)]
+    hits = mean(is_true[rated.graph.key(each.winner)] for each in found)
+    assert mean(each.confidence for each in found) == pytest.approx(hits, abs=0.03)

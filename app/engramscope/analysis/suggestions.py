@@ -12,7 +12,7 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from engramscope.analysis.disputes import Dispute, direct_rivals, verdict_groups
+from engramscope.analysis.disputes import Dispute, direct_rivals, settled_disputes, verdict_groups
 from engramscope.analysis.dissent import SharedDissent
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.track_records import TrackRecord, TrackRecords, Witness, agent_of, witness_of
@@ -29,7 +29,8 @@ WAYS_TO_BE_WRONG = 2.0
 """Agreeing on a falsehood is less likely than agreeing on the truth, since there are several falsehoods."""
 CONTESTED_PENALTY, DIGIT_STEP, VERDICT_WEIGHT = 0.7, 0.35, 3.0
 USUAL_SHARPNESS, SHARPNESS_SPREAD = 0.8, 0.7
-MOST_CONFIDENT = 0.99
+DISPUTES_TO_ONE_WITHOUT_TRUTH = 20
+"""Until an analyst finds more, one dispute in this many is taken to have no true side."""
 MOST_REPLAYED = 400
 VOTES_WORTH_MENTIONING = 0.5
 
@@ -62,7 +63,7 @@ class Adviser:
         sides = [winner, *rivals]
         chances = _chances(np.array([scores[claim] for claim in sides]), self._sharpness / self._crowd(sides))
         reasons = self._reasons(winner, rivals[0], is_tie=scores[winner] == scores[rivals[0]])
-        return Suggestion(winner, rivals[0], round(min(MOST_CONFIDENT, float(chances[0])), 3), reasons)
+        return Suggestion(winner, rivals[0], round(float(chances[0]) * (1 - self._neither), 3), reasons)
 
     def accuracy(self, source: int, without: Tally | None = None) -> float:
         """From the source's letter, then its agent's record, then its own."""
@@ -122,6 +123,17 @@ class Adviser:
         if claim in self.records.judged:
             leaning += VERDICT_WEIGHT if self.records.judged[claim] else -VERDICT_WEIGHT
         return leaning - CONTESTED_PENALTY * (self._graph.status(claim) is Status.CONTESTED)
+
+    @cached_property
+    def _neither(self) -> float:
+        """The chance that no side is true, which no lead of one side over another can rule out.
+
+        Verdicts never bring it below its start, since the disputes with no true side tend to be left open.
+        """
+        settled, withdrawn = settled_disputes(self._graph), self._graph.withdrawn
+        all_wrong = sum(all(withdrawn[claim] for claim in each.claims) for each in settled)
+        usual = DISPUTES_TO_ONE_WITHOUT_TRUTH
+        return max(1 / usual, (1 + all_wrong) / (usual + len(settled)))
 
     @cached_property
     def _sharpness(self) -> float:

@@ -18,7 +18,7 @@ USUAL_PERCENT = 90
 
 def accept_suggestions(rated: RatedGraph) -> Proposal:
     form = Form()
-    least = QSpinBox(minimum=50, maximum=99, value=USUAL_PERCENT, prefix="at least ", suffix="% confident")
+    least = QSpinBox(minimum=50, maximum=95, value=USUAL_PERCENT, prefix="at least ", suffix="% confident")
     least.valueChanged.connect(form.changed)
     form.add("percent", "Those", least, least.value)
     form.choice("loser", "Then", LOSER_CHOICES)
