@@ -7,7 +7,12 @@ from tests.support.memories import CaseFileMemory, Neo4jMemory
 from tests.support.memory_keyring import MemoryKeyring
 from tests.support.neo4j_server import SHORT_LIVED, Neo4jServer
 
-pytest_plugins = ["tests.support.fake_cognee", "tests.support.model_server", "tests.support.window_fixtures"]
+pytest_plugins = [
+    "tests.support.loopback",
+    "tests.support.fake_cognee",
+    "tests.support.model_server",
+    "tests.support.window_fixtures",
+]
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Subprocesses inherit this, so none of them reaches the real keyring.

@@ -1,5 +1,6 @@
 """Failures, retries, paging, cognify and verification."""
 
+import asyncio
 import time
 from email.utils import formatdate
 
@@ -15,7 +16,7 @@ from engramscope.cognee.errors import (
     ReplyMissing,
 )
 from engramscope.cognee.server import Server
-from engramscope.cognee.transport import Patience
+from engramscope.cognee.transport import Patience, Transport
 from engramscope.cognee.verifier import is_among
 from engramscope.memory.errors import Cancelled, UserError
 from tests.support.correcting import is_one_sentence
@@ -229,3 +230,23 @@ def test_a_saved_key_belongs_to_one_server(cognee, keyring, monkeypatch):
     assert Server.at("https://cognee.example").key().get_secret_value() == KEY
     assert Server.at("http://cognee.example").key() is None
     assert "unencrypted" in Server.at("http://cognee.example").caution
+
+
+def test_a_server_on_this_computer_is_not_reached_through_a_proxy(cognee, ask, proxy):
+    ask(listing)
+    assert (len(cognee.requests), proxy.requests) == (1, [])
+
+
+def test_nor_is_one_that_is_asked_over_https(cognee, proxy):
+    server = Server.at(cognee.url.replace("http:", "https:"))
+
+    async def listed():
+        transport = Transport(server, None, Patience(attempts=1, reply_seconds=1))
+        try:
+            await transport.send("GET", "/")
+        finally:
+            await transport.close()
+
+    with pytest.raises(CogneeError):
+        asyncio.run(listed())
+    assert proxy.requests == []

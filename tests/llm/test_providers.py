@@ -225,3 +225,25 @@ def test_a_missing_sdk_names_the_extra(model_server, monkeypatch):
     monkeypatch.delitem(sys.modules, "engramscope.llm.providers.openai_provider", raising=False)
     with pytest.raises(UserError, match=r"engramscope\[models\]"):
         model_server.asker()
+
+
+@both
+def test_a_model_on_this_computer_is_not_reached_through_a_proxy(model_server, proxy, provider):
+    model_server.will_say({"colour": "blue"})
+    assert (ask(model_server.asker(provider)), proxy.requests) == ("blue", [])
+
+
+@pytest.mark.parametrize(
+    ("host", "model", "whereabouts"),
+    [
+        *((host, "llama3.2", "on this computer") for host in ("LOCALHOST", "127.0.1.1", "[::1]", "0.0.0.0")),
+        ("localhost", "cloud-atlas:7b", "on this computer"),
+        ("localhost.example", "llama3.2", "over the network"),
+        ("localhost", "gpt-oss:120b-cloud", "Ollama's cloud"),
+        ("localhost", "glm-4.6:Cloud", "Ollama's cloud"),
+    ],
+)
+def test_where_a_model_runs(host, model, whereabouts):
+    endpoint = endpoint_of(ModelChoice(provider="openai", name=model, address=f"http://{host}:11434/v1"))
+    assert endpoint.whereabouts.endswith(whereabouts)
+    assert endpoint.is_local == (whereabouts == "on this computer")

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
+
 
 class Request(NamedTuple):
     method: str
@@ -71,7 +73,22 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(content)
 
-    do_GET = do_POST = do_DELETE = _serve
+    do_CONNECT = do_GET = do_POST = do_DELETE = _serve
 
     def log_message(self, *words):
         pass
+
+
+class _Proxy(Loopback):
+    def answer(self, request):
+        return Reply(403)
+
+
+@pytest.fixture
+def proxy(monkeypatch):
+    """The environment names it for every address, and it lets nothing through."""
+    with _Proxy() as server:
+        for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+            for spelling in (name, name.upper()):
+                monkeypatch.setenv(spelling, "" if name == "no_proxy" else server.url)
+        yield server

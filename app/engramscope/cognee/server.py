@@ -1,6 +1,5 @@
 """Naming a server and a dataset, and finding the key that belongs to that server."""
 
-import ipaddress
 import os
 import re
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pydantic import SecretStr
 
 from engramscope.memory.errors import UserError
 from engramscope.profile import passwords
+from engramscope.profile.network import is_on_this_computer
 
 KEY_VARIABLE = "COGNEE_API_KEY"
 _USUAL_PORTS = {"http": 80, "https": 443}
@@ -48,16 +48,8 @@ class Server:
         return urlsplit(self.url).netloc
 
     @property
-    def is_on_this_computer(self) -> bool:
-        host = urlsplit(self.url).hostname or ""
-        try:
-            return ipaddress.ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
-
-    @property
     def caution(self) -> str:
-        if self.url.startswith("https:") or self.is_on_this_computer:
+        if self.url.startswith("https:") or is_on_this_computer(self.url):
             return ""
         return f"The key and the claims travel to {self.name} unencrypted; use https if it offers that."
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import ssl
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from engramscope.cognee.errors import CogneeError, KeyRefused, ReplyMissing
 from engramscope.cognee.replies import complaint_in
 from engramscope.cognee.server import KEY_VARIABLE, Server
 from engramscope.memory.wording import one_line
+from engramscope.profile.network import http_options
 
 _MOST_REDIRECTS = 3
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
@@ -41,10 +41,7 @@ class Transport:
             headers={"X-Api-Key": self._key} if self._key else {},
             timeout=httpx2.Timeout(patience.reply_seconds, connect=min(10, patience.reply_seconds)),
             follow_redirects=False,
-            # Loading the authorities is slow, and plain http needs none. The empty context trusts nobody.
-            verify=server.url.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            # A proxy has no business seeing what is meant for this computer.
-            trust_env=server.url.startswith("https:") or not server.is_on_this_computer,
+            **http_options(server.url),
         )
 
     async def close(self) -> None:

@@ -7,6 +7,7 @@ import anthropic
 
 from engramscope.llm.providers.contract import Message, Reply, Usage
 from engramscope.llm.providers.endpoint import Endpoint
+from engramscope.profile.network import http_options
 
 
 class AnthropicProvider:
@@ -27,7 +28,7 @@ class AnthropicProvider:
             **endpoint.client_options,
             # A redirect would carry the key to wherever it points.
             http_client=anthropic.DefaultAsyncHttpxClient(
-                follow_redirects=False, event_hooks={"request": [confine]}
+                follow_redirects=False, event_hooks={"request": [confine]}, **http_options(endpoint.address)
             ),
         )
         try:

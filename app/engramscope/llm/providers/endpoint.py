@@ -10,8 +10,8 @@ from pydantic import SecretStr
 from engramscope.llm.providers.contract import ProviderCapabilities
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import one_line
+from engramscope.profile.network import is_on_this_computer
 
-_THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")
 _NEEDED_HEADERS = {
     "host",
     "accept",
@@ -43,7 +43,18 @@ class Endpoint:
 
     @property
     def is_local(self) -> bool:
-        return urlsplit(self.address).hostname in _THIS_COMPUTER
+        return is_on_this_computer(self.address) and not self.is_passed_on
+
+    @property
+    def is_passed_on(self) -> bool:
+        """Ollama hands a model such as gpt-oss:120b-cloud or glm-4.6:cloud on to its own service."""
+        return self.model.lower().endswith(("-cloud", ":cloud"))
+
+    @property
+    def whereabouts(self) -> str:
+        if is_on_this_computer(self.address) and self.is_passed_on:
+            return "and from there over the network to Ollama's cloud"
+        return "on this computer" if self.is_local else "over the network"
 
     @property
     def capabilities(self) -> ProviderCapabilities:

@@ -8,6 +8,7 @@ from openai.types.chat import ChatCompletion
 
 from engramscope.llm.providers.contract import Message, Reply, Usage
 from engramscope.llm.providers.endpoint import Endpoint
+from engramscope.profile.network import http_options
 
 
 class OpenAIProvider:
@@ -26,7 +27,7 @@ class OpenAIProvider:
         client = openai.AsyncOpenAI(
             **endpoint.client_options,
             http_client=openai.DefaultAsyncHttpxClient(
-                follow_redirects=False, event_hooks={"request": [confine]}
+                follow_redirects=False, event_hooks={"request": [confine]}, **http_options(endpoint.address)
             ),
         )
         try:

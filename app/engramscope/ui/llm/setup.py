@@ -143,8 +143,7 @@ class ModelLine(QWidget):
         choice, self.choice = load_settings().model, None
         try:
             endpoint = endpoint_of(choice)
-            where = "on this computer" if endpoint.is_local else "over the network"
-            self.choice, text = choice, f"{self._what} will be sent to {endpoint}, {where}."
+            self.choice, text = choice, f"{self._what} will be sent to {endpoint}, {endpoint.whereabouts}."
         except UserError as error:
             text = str(error) if choice.name else "This needs a language model, and none is set up."
         self._text.setText(text)
