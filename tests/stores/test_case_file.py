@@ -1,12 +1,19 @@
 """What only a case file can get wrong."""
 
 import sqlite3
-from contextlib import closing
+import subprocess
+import sys
+from contextlib import closing, suppress
 
 import pytest
 
 from engramscope.memory.errors import UserError
+from engramscope.stores.casefile.store import CaseFile
+from engramscope.workspace.connecting.credentials_file import read_credentials
 from engramscope.workspace.files.imports import import_files
+from engramscope.workspace.files.kinds import kind_of
+from engramscope.workspace.files.snapshots import snapshot
+from engramscope.workspace.files.working_copies import case_file_for
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import do, is_one_sentence, request
 from tests.support.memories import DEMO
@@ -81,3 +88,28 @@ def test_the_journal_cannot_be_edited(case_file):
     for statement in ("UPDATE journal SET author = 'x'", "DELETE FROM journal"):
         with pytest.raises(sqlite3.IntegrityError, match="never edited"):
             case_file.sql(statement)
+
+
+def is_locked_for_other_programs(path):
+    attempt = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('BEGIN IMMEDIATE')"
+    return b"locked" in subprocess.run([sys.executable, "-c", attempt, path], capture_output=True).stderr
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        CaseFile,
+        kind_of,
+        case_file_for,
+        read_credentials,
+        lambda path: import_files(path.with_name("other.engram"), [path]),
+        lambda path: snapshot(CaseFile(path), path.with_name("copy.engram")),
+    ],
+)
+def test_looking_at_a_file_keeps_the_lock_of_a_write_in_progress(case_file, look):
+    small_memory().into(case_file)
+    with CaseFile(case_file.path).writing():
+        with suppress(UserError):
+            look(case_file.path)
+        assert is_locked_for_other_programs(case_file.path)
+    assert not is_locked_for_other_programs(case_file.path)

@@ -125,12 +125,17 @@ def test_a_file_system_without_hard_links_works(memory, vault, monkeypatch):
     assert memory.export(vault).written == 10
 
 
+def test_a_vaults_new_pages_and_folders_are_private(exported):
+    made = [path for path in exported.rglob("*") if ".obsidian" not in path.parts]
+    assert {path.stat().st_mode & 0o777 for path in made} == {0o600, 0o700}
+
+
 def test_a_refreshed_page_keeps_its_permissions(memory, exported):
     file = files_by_id(exported)["nightly"]
-    file.chmod(0o600)
+    file.chmod(0o640)
     memory.set("nightly", status="contested")
     memory.export(exported)
-    assert file.stat().st_mode & 0o777 == 0o600
+    assert file.stat().st_mode & 0o777 == 0o640
 
 
 @pytest.mark.parametrize("after_planning", [False, True])

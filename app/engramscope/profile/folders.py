@@ -1,11 +1,13 @@
-"""Where the program keeps the user's own files."""
+"""Where the program keeps the user's own files, which no other user of the computer may read."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
 from engramscope.memory.errors import UserError
+from engramscope.memory.permissions import PRIVATE_FILE, PRIVATE_FOLDER
 
 _FOLDERS = platformdirs.PlatformDirs("engramscope", appauthor=False)
 
@@ -30,11 +32,15 @@ def _folder(name: str, usual: Path) -> Path:
     home = os.environ.get("ENGRAMSCOPE_HOME")
     folder = Path(home, name) if home else usual
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
     except OSError as error:
         raise UserError(
             f"{folder} cannot be created ({error.strerror}); set ENGRAMSCOPE_HOME to a writable folder."
         ) from None
+    # Earlier releases left it open to all. Some disks have no permissions to change.
+    with suppress(OSError):
+        if (mode := folder.stat().st_mode) & 0o077:
+            folder.chmod(mode & PRIVATE_FOLDER)
     return folder
 
 
@@ -42,6 +48,7 @@ def write_whole(path: Path, content: bytes) -> None:
     """Replace a file in one move, so that a crash leaves the old one or the new one."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
+        partial.touch(PRIVATE_FILE)
         partial.write_bytes(content)
         partial.replace(path)
     except OSError as error:

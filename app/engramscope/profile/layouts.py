@@ -50,5 +50,5 @@ def load_layout(address: str, graph: Graph) -> Layout:
             rows = np.array([graph.rows.get(key, -1) for key in about["keys"]], np.intp)
             positions[rows[rows >= 0]] = stored["positions"][rows >= 0]
             return Layout(positions, frozenset(about["pinned"]))
-    except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile):
+    except (OSError, ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile):
         return Layout(positions, frozenset())

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, ValidationError
 
 from engramscope import __version__
-from engramscope.findings.comparing import Clash, Comparison, Timing
+from engramscope.findings.comparing import Comparison
 from engramscope.findings.meaning import Opinion
 from engramscope.findings.scan import Compared
 from engramscope.memory.errors import UserError
@@ -18,6 +19,14 @@ from engramscope.profile.folders import data_folder, write_whole
 
 SCAN_FORMAT = 1
 """Raise it whenever the rules of comparing change, too."""
+
+
+class _StoredScan(BaseModel, strict=True, allow_inf_nan=False, defer_build=True):
+    format: tuple[int, str]
+    examined: set[str]
+    pairs: list[tuple[tuple[str, str], Comparison]]
+    embedded: set[str]
+    opinions: list[tuple[tuple[str, str], Opinion]]
 
 
 def _path(name: str, ending: str = "json") -> Path:
@@ -38,25 +47,12 @@ def save_scan(name: str, compared: Compared) -> None:
 def load_scan(name: str) -> Compared:
     """A missing or unreadable file only costs a fresh scan. So does another release's, whose rules differ."""
     try:
-        stored = json.loads(_path(name).read_bytes())
-        if stored["format"] != [SCAN_FORMAT, __version__]:
-            return Compared()
-        return Compared(
-            set(stored["examined"]),
-            {(one, two): _comparison(*each) for (one, two), each in stored["pairs"]},
-            set(stored["embedded"]),
-            {
-                (one, two): Opinion(_comparison(*each), *rest)
-                for (one, two), (each, *rest) in stored["opinions"]
-            },
-        )
-    except (OSError, UserError, ValueError, LookupError, TypeError):
+        stored = _StoredScan.model_validate_json(_path(name).read_bytes())
+    except (OSError, UserError, ValidationError):
         return Compared()
-
-
-def _comparison(sameness: float, clash: tuple[float, str, str, str, bool], kinship: float) -> Comparison:
-    score, first_says, second_says, timing, first_leads = clash
-    return Comparison(sameness, Clash(score, first_says, second_says, Timing(timing), first_leads), kinship)
+    if stored.format != (SCAN_FORMAT, __version__):
+        return Compared()
+    return Compared(stored.examined, dict(stored.pairs), stored.embedded, dict(stored.opinions))
 
 
 def text_mark(text: str) -> int:
@@ -73,6 +69,8 @@ def load_vectors(name: str) -> dict[int, NDArray[np.float16]]:
     """By `text_mark`. A missing or unreadable file only costs embedding the texts again."""
     try:
         with np.load(_path(name, "npz")) as stored:
-            return dict(zip(stored["marks"].tolist(), stored["vectors"], strict=True))
-    except (OSError, UserError, ValueError, LookupError, EOFError, zipfile.BadZipFile):
+            marks, vectors = stored["marks"], stored["vectors"]
+        is_sound = (marks.dtype, marks.ndim, vectors.dtype.kind, vectors.ndim) == (np.uint64, 1, "f", 2)
+        return dict(zip(marks.tolist(), vectors, strict=True)) if is_sound else {}
+    except (OSError, UserError, ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile):
         return {}

@@ -10,6 +10,7 @@ from uuid import uuid4
 from pydantic import BaseModel, Field, ValidationError
 
 from engramscope.analysis.filters import Filters
+from engramscope.memory.errors import UserError
 from engramscope.profile.folders import config_folder, write_whole
 from engramscope.stores.connection import Connection
 
@@ -129,23 +130,37 @@ def _path() -> Path:
 
 
 def load_settings() -> Settings:
-    return _read() or Settings()
+    try:
+        return _read()
+    except (OSError, ValidationError):
+        return Settings()
 
 
-def _read() -> Settings | None:
+def _read() -> Settings:
     try:
         return Settings.model_validate_json(_path().read_bytes())
-    except (OSError, ValidationError):
-        return None
+    except FileNotFoundError:
+        return Settings()
+
+
+def _read_or_set_aside() -> Settings:
+    """Only its content can show that the file is damaged. One that cannot be opened may well be sound."""
+    try:
+        return _read()
+    except ValidationError:
+        _path().rename(_path().with_name(f"settings.unreadable-{uuid4().hex[:8]}.json"))
+        return Settings()
 
 
 @contextmanager
 def editing_settings() -> Iterator[Settings]:
     """Reads afresh, so that two windows do not undo each other's changes."""
     with _editing:
-        settings = _read()
-        if settings is None and _path().exists():
-            _path().rename(_path().with_name(f"settings.unreadable-{uuid4().hex[:8]}.json"))
-        settings = settings or Settings()
+        try:
+            settings = _read_or_set_aside()
+        except OSError as error:
+            raise UserError(
+                f"{_path()} cannot be used ({error.strerror}), so it was not changed; check its permissions."
+            ) from None
         yield settings
         write_whole(_path(), settings.model_dump_json(indent=2).encode())

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
+from engramscope.memory.permissions import PRIVATE_FILE
 from engramscope.wiki.vault import TEMPORARY_PREFIX, TEMPORARY_SUFFIX
 
 
@@ -15,7 +17,7 @@ class AtomicWriter:
         """False, with nothing changed, if the file is no longer as expected; None expects no file."""
         temporary = file.with_name(self._temporary_name)
         try:
-            with temporary.open("xb") as stream:
+            with open(temporary, "xb", opener=partial(os.open, mode=PRIVATE_FILE)) as stream:
                 stream.write(_encoded(text))
                 if expected is not None:  # The old file may hold the only copy of the user's notes.
                     stream.flush()

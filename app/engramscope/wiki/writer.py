@@ -9,6 +9,7 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.permissions import PRIVATE_FOLDER
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.wording import counted
 from engramscope.wiki.atomic import AtomicWriter, holds, move
@@ -112,7 +113,9 @@ def _prepare(folder: Path) -> None:
         raise UserError(
             f"{folder} is reached by a link, which could lead out of the vault; make it a real folder."
         )
-    folder.mkdir(parents=True, exist_ok=True)
+    if not folder.parent.is_dir():
+        _prepare(folder.parent)
+    folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
 
 
 def _refuse_problems(plan: ExportPlan) -> None:

@@ -1,16 +1,23 @@
-"""Opening, creating and locking a case file."""
+"""Opening, creating and locking a case file.
 
+Only SQLite may open one. On POSIX, closing any other handle on it drops every lock that this process holds.
+"""
+
+import errno
+import os
 import re
 import sqlite3
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
 from engramscope.memory.errors import UserError
+from engramscope.memory.permissions import PRIVATE_FILE
 from engramscope.memory.progress import Progress, silent
 from engramscope.stores.casefile.transaction import SCHEMA, CaseTransaction
 from engramscope.stores.protocol import WAITING, WAITING_REPORT_SECONDS, NotText, Reader, Store, Writer
@@ -18,7 +25,6 @@ from engramscope.stores.protocol import WAITING, WAITING_REPORT_SECONDS, NotText
 CASE_FORMAT = 1
 SUFFIX = ".engram"
 APPLICATION_ID = int.from_bytes(b"Engr")
-_SQLITE_MAGIC = b"SQLite format 3\0"
 _LOCK_WAIT_SECONDS = 30
 
 _NOT_READ, _NOT_WRITTEN = ", so it could not be read", ", so nothing was written"
@@ -32,8 +38,19 @@ _PROBLEMS = {
 _DAMAGED = "{name} is damaged ({error}) and was left untouched; restore it from a backup."
 
 
+class _Stamp(NamedTuple):
+    application: int
+    version: int
+
+
 def is_sqlite(path: Path) -> bool:
-    return _header(path).startswith(_SQLITE_MAGIC)
+    return _stamp(path) is not None
+
+
+def refuse_database(path: Path, wanted: str) -> None:
+    """Call it before reading a file that the user chose, which could be a case file that is in use."""
+    if is_sqlite(path):
+        raise UserError(f"{path.name} is a case file or another database, not {wanted}; choose another file.")
 
 
 def is_being_written(path: Path) -> bool:
@@ -46,19 +63,35 @@ def is_being_written(path: Path) -> bool:
     return False
 
 
-def _uri(path: Path) -> str:
+def _uri(path: Path, options: str = "mode=rw") -> str:
     # SQLite refuses a host in the address, so that of a Windows share goes into the path.
-    return re.sub("^file://(?!/)", "file:////", path.as_uri()) + "?mode=rw"
+    return re.sub("^file://(?!/)", "file:////", path.as_uri()) + f"?{options}"
 
 
-def _header(path: Path) -> bytes:
+def _stamp(path: Path) -> _Stamp | None:
+    """None for anything but an SQLite database. As `immutable`, it is neither locked nor recovered."""
     try:
-        with path.open("rb") as file:
-            return file.read(100)
+        mode = path.stat().st_mode
     except FileNotFoundError:
         raise UserError(f"There is no file {path}; check the path.") from None
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+    if stat.S_ISDIR(mode) or not os.access(path, os.R_OK):
+        cause = errno.EISDIR if stat.S_ISDIR(mode) else errno.EACCES
+        raise UserError(f"{path} cannot be read: {os.strerror(cause)}.")
+    if not stat.S_ISREG(mode):
+        return None
+    try:
+        with closing(sqlite3.connect(_uri(path.resolve(), "mode=ro&immutable=1"), uri=True)) as connection:
+            # This lets SQLite read the header of a file that is shorter than it says, as in mid-commit.
+            connection.execute("PRAGMA writable_schema = ON")
+            has_schema, application, version = (
+                connection.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("schema_version", "application_id", "user_version")
+            )
+    except sqlite3.DatabaseError:
+        return None
+    return _Stamp(application, version) if has_schema else None
 
 
 class CaseFile(Store):
@@ -67,21 +100,21 @@ class CaseFile(Store):
         super().__init__(str(self.path), path.name, read_only=read_only)
         self.has_readers = True
         """Unset while a new file is filled under a name that nobody else knows."""
-        # Judged by its header, so that SQLite never touches a file that is not ours.
-        header = _header(path)
-        if not header.startswith(_SQLITE_MAGIC):
+        # Judged by its header, so that SQLite never changes a file that is not ours.
+        if (stamp := _stamp(path)) is None:
             raise UserError(f"{self.name} is not a case file; to read a graph file, import it into one.")
-        if int.from_bytes(header[68:72]) != APPLICATION_ID:
+        if stamp.application != APPLICATION_ID:
             raise UserError(f"{self.name} is another program's SQLite database, not a case file.")
-        if (version := int.from_bytes(header[60:64])) > CASE_FORMAT:
+        if stamp.version > CASE_FORMAT:
             raise UserError(
-                f"{self.name} has case format {version}, from a newer engramscope; upgrade to open it."
+                f"{self.name} has case format {stamp.version}, from a newer engramscope; upgrade to open it."
             )
 
     @staticmethod
     def create(path: Path) -> "CaseFile":
         try:
-            path.touch(exist_ok=False)
+            # SQLite gives the files that it keeps beside this one the same permissions.
+            path.touch(PRIVATE_FILE, exist_ok=False)
         except OSError as error:
             raise UserError(f"{path} cannot be created: {error.strerror}.") from None
         stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {CASE_FORMAT};"

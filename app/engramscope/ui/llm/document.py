@@ -14,6 +14,7 @@ from engramscope.llm.setup import provider_for
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted, quoted
+from engramscope.stores.casefile.store import refuse_database
 from engramscope.ui.correcting.dialog import CorrectionDialog
 from engramscope.ui.correcting.proposal import Proposal, requesting
 from engramscope.ui.correcting.status_proposals import LETTER_CHOICES
@@ -62,9 +63,11 @@ class DocumentDialog(Dialog):
             self.form.fields["name"].setProperty("text", path.name)
             say(self.problem, " ".join(read[1]))
 
-        self._session.tasks.read(
-            _TASK, lambda progress: read_document(path, progress), show, self._complain, "Reading"
-        )
+        def read(progress: Progress) -> tuple[str, list[str]]:
+            refuse_database(path, "a document")
+            return read_document(path, progress)
+
+        self._session.tasks.read(_TASK, read, show, self._complain, "Reading")
 
     def work_at_risk(self) -> str:
         if self._answers:

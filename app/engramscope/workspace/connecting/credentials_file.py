@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from engramscope.memory.errors import UserError
+from engramscope.stores.casefile.store import refuse_database
 from engramscope.stores.connection import Connection
 
 MOST_BYTES = 1 << 16
@@ -35,6 +36,8 @@ def _unquoted(value: str) -> str:
 
 
 def _text_of(path: Path) -> str:
+    if path.is_file():
+        refuse_database(path, "a credentials file")
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES)

@@ -7,6 +7,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from engramscope.memory.errors import UserError
+from engramscope.memory.permissions import PRIVATE_FILE
 from engramscope.stores.casefile.store import CaseFile, is_being_written
 
 _PARTIALS = f".{'[0-9a-f]' * 32}.partial"
@@ -63,7 +64,7 @@ def _move_into_place(partial: Path, path: Path, replace: bool) -> None:
         if not replace:
             if not _rollback_file(path).exists() and _link(partial, path):
                 return
-            path.touch(exist_ok=False)
+            path.touch(PRIVATE_FILE, exist_ok=False)
         # SQLite would roll what a killed writer left of an earlier file back into this one.
         _rollback_file(path).unlink(missing_ok=True)
         partial.replace(path)

@@ -20,7 +20,7 @@ from engramscope.operations.add import Added, ImportReport, add_records
 from engramscope.operations.earlier_imports import StoredImports
 from engramscope.operations.import_step import followed, record_import
 from engramscope.profile.folders import data_folder
-from engramscope.stores.casefile.store import SUFFIX, is_sqlite
+from engramscope.stores.casefile.store import SUFFIX, is_sqlite, refuse_database
 from engramscope.stores.protocol import Store
 from engramscope.workspace.connecting.targets import Target, open_store, resolve
 from engramscope.workspace.files.case_files import NameTaken, clear_partials, new_case_file
@@ -98,6 +98,7 @@ def _memory_records(
     file: Path, reading: Reading, progress: Progress, foreign: list[str]
 ) -> Iterator[Node | Link]:
     """The file's name is added to `foreign` if it holds nothing of EngraMCP's."""
+    refuse_database(file, "a graph or a table")
     nodes = memories = journal_nodes = 0
     for record in canonical_records(read_graph_file(file, progress, reading)):
         if isinstance(record, Node):
