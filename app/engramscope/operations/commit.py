@@ -21,6 +21,7 @@ from engramscope.operations.copy import readdressed
 from engramscope.operations.evidence import StoredEvidence
 from engramscope.operations.keys import KeyedNodes
 from engramscope.operations.subgraph import handles_of
+from engramscope.stores.proof import prove_no_stray
 from engramscope.stores.protocol import (
     WAITING,
     Busy,
@@ -32,6 +33,7 @@ from engramscope.stores.protocol import (
     Unreachable,
     Writer,
 )
+from engramscope.stores.selection import Selection
 
 T = TypeVar("T")
 ATTEMPTS = 4
@@ -132,6 +134,7 @@ def _write(writer: Writer, changes: Changes, fresh: StoredEvidence, progress: Pr
     _write_nodes(writer, changes.nodes, handles, progress)
     _write_links(writer, changes.links, fresh, handles, progress)
     writer.delete_nodes([handles[change.key] for change in changes.nodes if change.after is None])
+    _prove_nodes(writer, changes.nodes, fresh, progress)
     if _unnamed_new_nodes(changes):
         moved = {key.removeprefix(ODD_KEY_PREFIX): handle for key, handle in handles.items()}
         return readdressed(changes, moved)
@@ -195,6 +198,17 @@ def _write_nodes(
         writer.update_nodes(updates)
 
 
+def _prove_nodes(
+    writer: Writer, changes: Sequence[NodeChange], fresh: StoredEvidence, progress: Progress
+) -> None:
+    edited = [change for change in changes if change.before is not None and change.after is not None]
+    for batch in in_batches(edited, "Checking", progress):
+        by_handle = {fresh.addresses.handles[change.key]: change for change in batch}
+        for handle, _, properties in writer.nodes(by_handle.keys()):
+            change = by_handle[handle]
+            prove_no_stray(change.key, fresh.addresses.nodes[handle].properties, properties, change.names)
+
+
 def _write_links(
     writer: Writer,
     changes: Sequence[LinkChange],
@@ -203,7 +217,8 @@ def _write_links(
     progress: Progress,
 ) -> None:
     alike = defaultdict(list)
-    for handle, link in fresh.addresses.links_on(_existing_routes(changes)).items():
+    stored = fresh.addresses.links_on(_existing_routes(changes))
+    for handle, link in stored.items():
         alike[link.identity].append(handle)
     for batch in in_batches(changes, "Writing links", progress):
         created, updates, deleted = [], [], []
@@ -220,6 +235,10 @@ def _write_links(
         writer.create_links(created)
         writer.update_links(updates)
         writer.delete_links(deleted)
+        named = dict(updates)
+        for after in writer.select_links(Selection(names=None, handles=named)) if named else ():
+            before = stored[after.handle]
+            prove_no_stray(before.start, before.properties, after.properties, named[after.handle])
 
 
 def differences(reader: Reader, changes: Changes, expected: Evidence) -> list[str]:

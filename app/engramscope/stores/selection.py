@@ -34,6 +34,8 @@ class Selection:
     newest: str = ""
     """A time property by which to put the latest first."""
     most: int | None = None
+    to_compare: bool = False
+    """With all properties read, a list of floats may come as a checksum, which spares sending embeddings."""
 
     @cached_property
     def _values(self) -> frozenset[str]:

@@ -1,6 +1,7 @@
-"""The writes to an engine's own graph that one step comes to: gathered, written, and read back."""
+"""The writes to an engine's own graph that one step comes to: gathered, written, proved and read back."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from engramscope.engines.protocol import ProjectedEngine
 from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.records import updated
 from engramscope.memory.values import Properties, Value, as_list, as_text, new_values, same
+from engramscope.stores.proof import prove_no_stray, stray_names
 from engramscope.stores.protocol import Handle, NodeUpdate, Reader, StoredLink, StoredNode, Writer
 from engramscope.stores.selection import Selection
 
@@ -36,12 +38,26 @@ class _LinkEdit(NamedTuple):
     start: Anchor
     end: Anchor
     change: LinkChange
+    replaces: Handle | None = None
+    """For a link that moves, the one that it is a copy of."""
+
+
+_Held = tuple[Collection[Handle], Collection[Handle]]
+"""Nodes, and links."""
 
 
 class NativeEdits:
     def __init__(self) -> None:
         self._nodes: dict[Anchor, _NodeEdit] = {}
         self._links: list[_LinkEdit] = []
+        self._named: defaultdict[tuple[bool, Handle], set[str]] = defaultdict(set)
+
+    def name(self, handle: Handle, names: Iterable[str], *, of_link: bool = False) -> None:
+        """Allow these properties of an engine's record to change. `write` proves that no other does.
+
+        Name only what an own record can put back, and never derive the names from the values to be written.
+        """
+        self._named[of_link, handle].update(names)
 
     def set(self, key: str, node: StoredNode, values: Values, labels: frozenset[str] | None = None) -> None:
         edit = self._nodes.setdefault(Anchor(key, node.handle), _NodeEdit(node, node.labels))
@@ -57,10 +73,11 @@ class NativeEdits:
     def delete(self, key: str, node: StoredNode) -> None:
         self._nodes[Anchor(key, node.handle)] = _NodeEdit(node, None)
 
-    def link(self, start: Anchor, label: str, end: Anchor, properties: Properties) -> None:
-        self._links.append(
-            _LinkEdit(None, start, end, LinkChange(start.key, label, end.key, None, properties))
-        )
+    def link(
+        self, start: Anchor, label: str, end: Anchor, properties: Properties, replaces: Handle | None = None
+    ) -> None:
+        change = LinkChange(start.key, label, end.key, None, properties)
+        self._links.append(_LinkEdit(None, start, end, change, replaces))
 
     def relink(self, start: Anchor, link: StoredLink, end: Anchor, after: Properties | None) -> None:
         """Give the link other properties, or with None delete it."""
@@ -88,14 +105,54 @@ class NativeEdits:
     def own_changes(self) -> list[NodeChange]:
         return [change for _, change in self._node_changes() if _is_ours(change)]
 
-    def lock(self, writer: Writer) -> None:
-        writer.lock_links([edit.handle for edit in self._links if edit.handle])
+    def lock(self, writer: Writer, locked: _Held = ((), ())) -> _Held:
+        """Lock what is not yet locked, and return all that these edits touch."""
         ends = [end for edit in self._links for end in (edit.start, edit.end)]
-        writer.lock({anchor.handle for anchor in (*self._nodes, *ends) if anchor.handle})
+        nodes = {anchor.handle for anchor in (*self._nodes, *ends) if anchor.handle}
+        links = {edit.handle for edit in self._links if edit.handle}
+        writer.lock_links(links.difference(locked[1]))
+        writer.lock(nodes.difference(locked[0]))
+        return nodes, links
 
     def write(self, writer: Writer) -> None:
+        """Raises StrayWrite if a property that was not named has changed."""
+        changes = list(self._node_changes())
+        nodes = {h: c.key for h, c in changes if h and c.after is not None and not _is_ours(c)}
+        links = {e.handle: e.start.key for e in self._links if e.handle and e.change.after is not None}
+        moved = [edit.replaces for edit in self._links if edit.replaces]
+        before = _to_compare(writer, nodes, [*links, *moved])
+        made = self._write(writer, changes)
+        for (of_link, handle), after in _to_compare(writer, nodes, links).items():
+            key = (links if of_link else nodes)[handle]
+            prove_no_stray(key, before[of_link, handle], after, self._named[of_link, handle])
+        self._prove_moved(writer, before, made)
+
+    def _prove_moved(
+        self, reader: Reader, before: Mapping[tuple[bool, Handle], Properties], made: Mapping[str, Handle]
+    ) -> None:
+        """A link cannot be moved, only copied, so the copy is what is compared."""
+        moved = [
+            (e.start.handle or made[e.start.key], e.change.label, e.end.handle or made[e.end.key], e)
+            for e in self._links
+            if e.replaces
+        ]
+        found = defaultdict(list)
+        for label in {label for _, label, _, _ in moved}:
+            starts = {start for start, each, _, _ in moved if each == label}
+            for link in reader.select_links(Selection(label, None, touching=starts, to_compare=True)):
+                found[link.start, label, link.end].append(link.properties)
+        for start, label, end, edit in moved:
+            old, named = before[True, edit.replaces or ""], self._named[True, edit.replaces or ""]
+            copy = min(
+                found[start, label, end], key=lambda new: len(stray_names(old, new, named)), default={}
+            )
+            prove_no_stray(edit.start.key, old, copy, named)
+
+    def _write(
+        self, writer: Writer, changes: Sequence[tuple[Handle | None, NodeChange]]
+    ) -> dict[str, Handle]:
         created, updates, deleted = {}, [], []
-        for handle, change in self._node_changes():
+        for handle, change in changes:
             old, new = change.labels_before or frozenset(), change.labels_after or frozenset()
             if handle is None:
                 created[change.key] = (new, change.after or {})
@@ -122,11 +179,27 @@ class NativeEdits:
                     end.handle or made[end.key],
                     change.after or {},
                 )
-                for handle, start, end, change in self._links
+                for handle, start, end, change, _ in self._links
                 if handle is None
             ]
         )
         writer.delete_nodes(deleted)
+        return made
+
+
+def _to_compare(
+    reader: Reader, nodes: Collection[Handle], links: Collection[Handle]
+) -> dict[tuple[bool, Handle], Properties]:
+    """By whether it is a link and by handle, since a case file numbers nodes and links alike."""
+    return {
+        (of_link, each.handle): each.properties
+        for of_link, select, handles in (
+            (False, reader.select_nodes, nodes),
+            (True, reader.select_links, links),
+        )
+        if handles
+        for each in select(Selection(names=None, handles=handles, to_compare=True))
+    }
 
 
 def _is_ours(change: NodeChange) -> bool:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from engramscope.corrections.automatic import Values
 from engramscope.corrections.changes import NodeChange
@@ -33,6 +33,14 @@ class Target:
     shadow: Shadow
     stored_key: str = ""
     """Set by placing: the key that follows from the record as it will be stored."""
+
+
+class _Sides(NamedTuple):
+    """Those properties of a record that we have overwritten or are about to."""
+
+    stored: Properties
+    own: Properties
+    meant: Properties
 
 
 class Placing:
@@ -73,22 +81,27 @@ class Placing:
 
     def _place(self, target: Target, moved_links: list[list[Any]]) -> None:
         record, shadow = target.record, target.shadow
-        stored = self._view.stored.get(record.key, record).properties
         own = record.properties
         written = {n: v for n, v in (target.values or {}).items() if not same(own.get(n), v)}
         meant = updated(own, written)
         if record.handle or target.values is not None:
             self._check_alone(record)
+        # Two reads of a record may have asked for different properties, so only these are compared.
+        names = sorted({*shadow.written, *written})
+        stored = self._view.stored.get(record.key, record).properties
+        sides = _Sides(*({n: side[n] for n in names if n in side} for side in (stored, own, meant)))
+        if record.handle and record.shape.form != "item":
+            self.edits.name(record.handle, names, of_link=record.shape.form == "link")
         if record.shape.form == "link":
-            self._place_link(target, stored, meant)
+            self._place_link(target, sides)
         elif record.shape.form == "node":
-            self._place_node(target, stored, meant, moved_links)
+            self._place_node(target, sides, as_text(meant.get(record.shape.pointer)), moved_links)
         shadow.written, shadow.own = written, {name: own.get(name) for name in written}
         target.stored_key = self._engine.key_of(record._replace(properties=meant, ends=target.ends))
         shadow.parked = {}
         if target.values is None:
-            names = (*record.shape.names, *record.shape.written, record.shape.pointer)
-            properties = {name: value for name, value in own.items() if name in names}
+            shown = (*record.shape.names, *record.shape.written, record.shape.pointer)
+            properties = {name: value for name, value in own.items() if name in shown}
             shadow.parked = {"shape": record.shape.id, "label": record.label, "properties": properties}
             shadow.parked["ends"] = target.ends
 
@@ -98,12 +111,12 @@ class Placing:
             problem = f"{self._engine.name} holds another record with the {self._engine.key_name} {name}"
             raise Rejected("ambiguous_id", f"{problem}; remove one of them first.")
 
-    def _place_link(self, target: Target, stored: Properties, meant: Properties) -> None:
-        record = target.record
+    def _place_link(self, target: Target, sides: _Sides) -> None:
+        record, (stored, own, meant) = target.record, sides
         changed = new_values(stored, meant)
         if record.handle is None:
             if target.values is not None:
-                whole = updated(self._view.removed(record.key), new_values(record.properties, meant))
+                whole = updated(self._view.removed(record.key), new_values(own, meant))
                 self._link(record, target.ends, whole)
                 self._keep_removed(record.key, None)
             return
@@ -111,17 +124,19 @@ class Placing:
         if link := self._whole_links.get(record.handle):
             self.edits.relink(start._replace(handle=link.start), link, end._replace(handle=link.end), None)
             if target.values is None:
-                whole = updated(link.properties, new_values(stored, record.properties))
+                whole = updated(link.properties, new_values(stored, own))
                 self._keep_removed(record.key, {"properties": whole})
             else:
                 self._link(record, target.ends, updated(link.properties, changed))
         elif changed:
-            link = StoredLink(record.handle, "", record.label, "", stored)
-            self.edits.relink(start, link, end, meant)
+            # The journal and the receipt tell parallel links apart by the rest of what was read.
+            read = updated(record.properties, new_values(own, stored))
+            link = StoredLink(record.handle, "", record.label, "", read)
+            self.edits.relink(start, link, end, updated(read, changed))
 
     def _link(self, record: Record, ends: Sequence[End], properties: Properties) -> None:
         start, end = (self._anchor(each) for each in ends)
-        self.edits.link(start, record.label, end, properties)
+        self.edits.link(start, record.label, end, properties, record.handle)
 
     def _anchor(self, end: End) -> Anchor:
         entity = self._view.by_key([end.key]).get(end.key)
@@ -130,14 +145,12 @@ class Placing:
             raise Rejected("not_found", f"{problem}, so a claim about it cannot be put back.")
         return Anchor(end.native_key, entity.handle)
 
-    def _place_node(
-        self, target: Target, stored: Properties, meant: Properties, moved: list[list[Any]]
-    ) -> None:
-        record, pointer = target.record, target.record.shape.pointer
+    def _place_node(self, target: Target, sides: _Sides, pointed_at: str, moved: list[list[Any]]) -> None:
+        record, pointer, (stored, own, meant) = target.record, target.record.shape.pointer, sides
         key = self._engine.key_of(record)
         changed = new_values(stored, meant)
         if record.handle and target.values is None:
-            self._remove_node(record, new_values(stored, record.properties), moved)
+            self._remove_node(record, new_values(stored, own), moved)
             return
         if target.values is None:
             return
@@ -147,7 +160,7 @@ class Placing:
         elif values := {name: value for name, value in changed.items() if name != pointer}:
             self.edits.set(key, StoredNode(handle, frozenset([record.label]), stored), values)
         if pointer and handle and (pointer in changed or not record.handle):
-            self._point(Anchor(key, handle), pointer, as_text(meant.get(pointer)))
+            self._point(Anchor(key, handle), pointer, pointed_at)
 
     def _remove_node(self, record: Record, own: Values, moved_links: list[list[Any]]) -> None:
         node, key = self._whole_nodes[record.handle or ""], self._engine.key_of(record)
@@ -159,6 +172,7 @@ class Placing:
         else:
             # The engine finds nodes by label. An empty node stays, so that its links can stay too.
             emptied = dict.fromkeys(node.properties.keys() - {self._engine.key_name})
+            self.edits.name(node.handle, emptied)
             self.edits.set(key, node, emptied, frozenset())
 
     def _restore_node(self, record: Record, values: Values) -> Handle | None:
@@ -167,6 +181,7 @@ class Placing:
         self._keep_removed(record.key, None)
         emptied = None if record.key in self._revived else self._emptied(key)
         if emptied:
+            self.edits.name(emptied.handle, {*kept["properties"], *values})
             self.edits.set(key, emptied, properties, labels)
         else:
             self.edits.create(key, labels, properties)
@@ -211,7 +226,7 @@ class Placing:
             self.edits.relink(old[0], link, old[1], None)
             # A link between the two, such as one that asks whether they are the same, has been answered.
             if new[0] != new[1]:
-                self.edits.link(new[0], link.label, new[1], link.properties)
+                self.edits.link(new[0], link.label, new[1], link.properties, link.handle)
             row = [link.label, *(end.key for end in (*old, *new)), dict(link.properties)]
             moved[gone.get(link.start) or gone[link.end]].append(row)
         return moved
@@ -246,7 +261,7 @@ class Placing:
                 now = [Anchor(keys[handle], handle) for handle in (link.start, link.end)]
                 start, end = (Anchor(k, None) if k in revived else at for k, at in zip(old, now, strict=True))
                 self.edits.relink(now[0], link, now[1], None)
-                self.edits.link(start, label, end, link.properties)
+                self.edits.link(start, label, end, link.properties, link.handle)
 
     def _place_items(self, targets: Sequence[Target]) -> None:
         """Each list is made from the one just read, so what the agent has added to it stays."""
@@ -313,6 +328,7 @@ class Placing:
         elif holder.key in self._revived:
             self.edits.create(end.native_key, frozenset(), values)
         elif holder.handle and holder.key not in self._gone:
+            self.edits.name(holder.handle, values)
             self.edits.set(
                 end.native_key, StoredNode(holder.handle, frozenset([holder.label]), before), values
             )

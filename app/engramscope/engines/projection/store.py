@@ -118,8 +118,9 @@ class ProjectedWriter(ProjectedReader):
     def write_step(self, changes: Changes) -> tuple[Changes, Forecast]:
         """Returns the changes with their native values, and what the agent will see after them."""
         # The first translation tells what to lock, and the second reads that as it then is.
-        self._store.translate(self._writer, changes).edits.lock(self._writer)
+        locked = self._store.translate(self._writer, changes).edits.lock(self._writer)
         translation = self._store.translate(self._writer, changes)
+        translation.edits.lock(self._writer, locked)
         forecast = translation.forecast() if changes else Forecast()
         translation.edits.write(self._writer)
         native = NativeChanges(
