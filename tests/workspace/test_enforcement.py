@@ -27,6 +27,10 @@ def agent_writes(memory, sketch):
         writer.create_links([(handles[e.start], e.label, handles[e.end], e.properties) for e in links])
 
 
+def repeat(content=LIE):
+    return Sketch().claim("again", "s", content=content, created_at=now().text)
+
+
 def returned(workspace):
     rated = workspace.load()
     (found,) = [each for each in Reviewer().lists(rated, former_entities(workspace)) if each.id == "returned"]
@@ -43,7 +47,7 @@ def harbour(memory):
 def test_an_exact_repeat_gets_the_earlier_decision_as_one_undoable_step(memory):
     workspace = harbour(memory)
     do(workspace, "retract", "lie", withhold=True)
-    again = Sketch().source("t").claim("again", "t", content="berth  12 is CLOSED!")
+    again = repeat(content="berth  12 is CLOSED!").source("t")
     again.claim("other", "t", content="Berth 13 is closed.").derived(
         "pattern", "again", content=f"Often: {LIE}"
     )
@@ -65,7 +69,7 @@ def test_an_exact_repeat_gets_the_earlier_decision_as_one_undoable_step(memory):
 def test_what_an_analyst_has_vouched_for_is_exempt(case_file):
     workspace = harbour(case_file)
     first = do(workspace, "retract", "lie")
-    agent_writes(case_file, Sketch().claim("again", content=LIE))
+    agent_writes(case_file, repeat())
     stale = workspace.load()
     enforce(workspace)
     do(workspace, "reinstate", "again")
@@ -138,7 +142,7 @@ def test_a_merge_is_undone_after_the_engine_has_merged_into_the_survivor(memory)
 
 def test_withholding_closes_a_contradiction_that_came_after_the_retraction(memory):
     workspace = harbour(memory)
-    do(workspace, "retract", "lie")
+    do(workspace, "retract", "lie", withhold=False)
     agent_writes(memory, Sketch().contradiction("truth", "lie"))
     before = memory.dump()
     do(workspace, "retract", "lie", withhold=True)
@@ -196,7 +200,7 @@ def test_a_note_is_journalled_without_the_notes_before_it(case_file):
 
 def test_the_command_watches_until_it_is_interrupted(case_file, capsys, monkeypatch):
     do(harbour(case_file), "retract", "lie")
-    pauses = iter([lambda: agent_writes(case_file, Sketch().claim("again", content=LIE)), lambda: None])
+    pauses = iter([lambda: agent_writes(case_file, repeat()), lambda: None])
 
     def pause(seconds):
         if not (happening := next(pauses, None)):
@@ -239,16 +243,15 @@ def test_near_repeats_are_listed_as_claims_fall_and_never_enforced(case_file):
     assert enforce(workspace)[1] is None
 
 
-def test_copies_are_withheld_once_the_first_is_and_an_undo_says_that_it_will_not_last(case_file):
+def test_copies_are_withheld_with_the_first_and_an_undo_says_that_it_will_not_last(case_file):
     workspace = harbour(case_file)
-    do(workspace, "retract", "lie")
-    agent_writes(case_file, Sketch().claim("again", content=LIE))
+    do(workspace, "retract", "lie", withhold=False)
+    agent_writes(case_file, repeat())
     enforce(workspace)
+    assert case_file.stored("again")["content"] == LIE
     assert "next `enforce`" in workspace.preview_undo().warning
     assert do(workspace, "retract", "lie", withhold=True).summary == f"Withhold “{LIE}”"
-    enforcement, receipt = enforce(workspace)
-    assert (receipt.entry.summary, enforcement.retracted) == ("Enforce: withhold 1 text", [])
-    assert (case_file.stored("again")["content"], enforce(workspace)[1]) == ("", None)
+    assert (workspace.nodes(["again"])["again"].is_withheld, enforce(workspace)[1]) == (True, None)
 
 
 def test_notes_and_citations_that_quote_withheld_text_are_named_and_not_served(case_file):

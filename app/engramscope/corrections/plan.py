@@ -1,7 +1,7 @@
 """Turns requests into one step."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 from uuid import uuid4
@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from engramscope.corrections.actions import ACTIONS, Action
 from engramscope.corrections.actions.contradictions import Verdict
 from engramscope.corrections.changes import Changes, ChangeSet
+from engramscope.corrections.copies import follow
 from engramscope.corrections.evidence import Evidence, Scope
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import (
@@ -28,6 +29,7 @@ from engramscope.memory.times import now
 from engramscope.memory.wording import counted, listed, quoted
 
 NOT_SUPPORTED = "not_supported"
+_TAKING_COPIES = ("retract", "reinstate", "replace", "resolve_contradiction")
 _BEARING_ON_SUCCESSION = {
     *("retract", "reinstate", "replace", "supersede", "merge_claims"),
     *("resolve_contradiction", "apply_cascade"),
@@ -71,8 +73,22 @@ class Plan:
         """Whether a claim may fall, rise or leave, which matters to those that it superseded."""
         return any(request.action in _BEARING_ON_SUCCESSION for request in self._requests)
 
+    @property
+    def claims_with_copies(self) -> list[str]:
+        """The nodes that may fall or be reinstated, and whose copies would then follow."""
+        pairs = zip(self._requests, self._checked, strict=True)
+        return [
+            key for request, checked in pairs for key in _leading(request.target_id, request.action, checked)
+        ]
+
     def preview(
-        self, evidence: Evidence, author: str, *, skip_rejected: bool = False, progress: Progress = silent
+        self,
+        evidence: Evidence,
+        author: str,
+        copies: Mapping[str, Sequence[str]],
+        *,
+        skip_rejected: bool = False,
+        progress: Progress = silent,
     ) -> Preview:
         """Apply the requests in order. One rejection leaves nothing to write, unless those are skipped."""
         step = Step(evidence, author, now())
@@ -87,8 +103,11 @@ class Plan:
             return Preview(nothing, evidence, _abandoned(results))
         actions = list(dict.fromkeys(result.action for result, _ in done))
         reasons = (_reason(checked) for _, checked in done)
+        followed = sum(_follow(step, result, checked, copies) for result, checked in done) if copies else 0
         changes = step.finish(progress)
         summary = _verdict_summary(evidence, done) or _summary([result for result, _ in done], actions)
+        if followed:
+            summary += f", with {counted(followed, 'copy', 'copies')}"
         summary = _with_withholding(summary, changes)
         if len(results) == len(done) == 1:
             results = [results[0].model_copy(update={"message": summary})]
@@ -101,6 +120,21 @@ class Plan:
             reason="\n".join(dict.fromkeys(filter(None, reasons))),
         )
         return Preview(changeset, step.draft.outcome(), results)
+
+
+def _leading(key: str, action: str, checked: _Checked | Rejected) -> list[str]:
+    """A repeat that is retracted as such leads nothing, or `enforce` would reach older claims through it."""
+    if isinstance(checked, Rejected) or action not in _TAKING_COPIES:
+        return []
+    return [] if getattr(checked.payload, "repeat_of", None) else [key, *checked.payload.other_ids()]
+
+
+def _follow(
+    step: Step, result: CorrectionResult, checked: _Checked | Rejected, copies: Mapping[str, Sequence[str]]
+) -> int:
+    withhold = getattr(checked.payload, "withhold", None) if isinstance(checked, _Checked) else None
+    keys = _leading(result.target_id, result.action, checked)
+    return sum(follow(step, key, copies.get(key, ()), _reason(checked) or "", withhold) for key in keys)
 
 
 def _with_withholding(summary: str, changes: Changes) -> str:

@@ -40,6 +40,7 @@ NODE_TIMES = (
     "observed_at",
     "valid_until",
     "superseded_at",
+    "retracted_at",
 )
 NODE_PROPERTIES = (
     *("id", "content", "withheld_content", "name", "aliases", "status", "status_cause", "confidence"),
@@ -119,6 +120,9 @@ class NodeColumns(Columns):
     run: Objects = _column(object)
     occurred: Times = _column(np.float64)
     learned: Times = _column(np.float64)
+    # When it was written to this memory, which an import does long after it was learned.
+    stored: Times = _column(np.float64)
+    retracted: Times = _column(np.float64)
     superseded: Mask = _column(np.bool_)
     superseded_by: Objects = _column(object)
     retired_by_engine: Mask = _column(np.bool_)
@@ -170,6 +174,8 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         sys.intern(as_text(get("derivation_run_id"))),
         epoch(get("occurred_at") or get("observed_at")),
         node.learned,
+        epoch(get("created_at") or get("ingested_at") or get("derived_at")),
+        epoch(get("retracted_at")),
         is_superseded,
         as_text(get("superseded_by")) if is_superseded else "",
         is_superseded and get("retired_by") is not None,

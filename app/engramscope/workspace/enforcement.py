@@ -1,6 +1,5 @@
 """Applies earlier decisions to what other programs have written since."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -8,34 +7,25 @@ import numpy as np
 
 from engramscope.analysis.due_statuses import due_statuses
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.review.returned import FormerEntity, Return, recallable_copies, returns
-from engramscope.corrections.changes import Changes
+from engramscope.analysis.review.returned import FormerEntity, Return, returns
 from engramscope.corrections.echoes import newly_withheld
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
-from engramscope.memory.journal import ENFORCE, Entry
+from engramscope.memory.journal import ENFORCE
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.records import Node
-from engramscope.memory.text import same_text_key
-from engramscope.memory.times import epoch
-from engramscope.memory.values import as_list
+from engramscope.memory.records import DECIDED_WITHHOLDING, NOBODY, Node
 from engramscope.memory.vocabulary import Family, LinkType, Resolution
 from engramscope.memory.wording import counted, listed
 from engramscope.operations.commit import despite_other_writers
+from engramscope.operations.departures import departures
 from engramscope.workspace.contents import load_memory
 from engramscope.workspace.receipts import Receipt
 from engramscope.workspace.workspace import Workspace
 
 ENFORCER = "engramscope:enforce"
 """The author of its steps, so that the history tells them from an analyst's."""
-_MAY_REMOVE_ENTITIES = ("merge_entities", "split_entity", "batch", ENFORCE)
-
-Departures = dict[str, FormerEntity]
-"""By the key that the entity had."""
-_departures_by_entry: dict[str, Departures] = {}
-"""An entry never changes, so each is read once."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +39,7 @@ class Enforcement:
 
     @property
     def retracted(self) -> list[str]:
-        """Without those that were retracted before, and are now only withheld."""
-        before = self.preview.changeset.evidence.nodes
-        return [key for key in self.targets_of("retract") if not before[key].status.is_withdrawn]
+        return self.targets_of("retract")
 
     def targets_of(self, action: str) -> list[str]:
         return [each.target_id for each in self.preview.results if each.ok and each.action == action]
@@ -73,8 +61,7 @@ def plan_enforcement(workspace: Workspace, rated: RatedGraph, progress: Progress
     graph = rated.graph
     found = returns(graph, former_entities(workspace))
     certain = _still_certain(workspace, graph, [each for each in found if each.is_certain])
-    copies = _still_certain(workspace, graph, recallable_copies(graph))
-    requests = [*(_decision(graph, each) for each in (*certain, *copies)), *_cascades(graph)]
+    requests = [*(_decision(graph, each, earlier) for each, earlier in certain), *_cascades(graph)]
     preview = workspace.preview(requests, skip_rejected=True, progress=progress)
     enforcement = Enforcement(preview, len(found) - len(certain))
     reason = "Earlier decisions, applied to what was written since"
@@ -84,8 +71,8 @@ def plan_enforcement(workspace: Workspace, rated: RatedGraph, progress: Progress
     return replace(enforcement, preview=replace(preview, changeset=changeset))
 
 
-def _still_certain(workspace: Workspace, graph: Graph, found: list[Return]) -> list[Return]:
-    """The loaded graph may be older than a colleague's reinstatement. Conclusions go before their claims."""
+def _still_certain(workspace: Workspace, graph: Graph, found: list[Return]) -> list[tuple[Return, Node]]:
+    """Each with the earlier node as it is now, since a colleague may have reinstated one of the two."""
     keys = {graph.key(row) for each in found for row in each[:2]}
     fresh, journal = workspace.nodes(keys), workspace.journal(keys)
     # The first release left no mark on a claim that it reinstated.
@@ -96,17 +83,20 @@ def _still_certain(workspace: Workspace, graph: Graph, found: list[Return]) -> l
         node, earlier = (fresh.get(key) for key in graph.keys(each[:2]))
         if not node or not earlier or node.key in reinstated or "reinstated_at" in node.properties:
             return False
-        is_repeat = earlier.status.is_withdrawn and same_text_key(node.text) == same_text_key(earlier.text)
-        return is_repeat or node.family is Family.ENTITY
+        is_repeat = earlier.status.is_withdrawn and not node.status.is_withdrawn
+        return node.family is Family.ENTITY or (is_repeat and node.text == graph.text(each.row))
 
-    return sorted(filter(holds, found), key=lambda each: -int(graph.nodes.depth[each.row]))
+    # Conclusions go before their claims.
+    certain = sorted(filter(holds, found), key=lambda each: -int(graph.nodes.depth[each.row]))
+    return [(each, fresh[graph.key(each.earlier)]) for each in certain]
 
 
-def _decision(graph: Graph, found: Return) -> CorrectionRequest:
+def _decision(graph: Graph, found: Return, first: Node) -> CorrectionRequest:
     key, earlier = graph.keys(found[:2])
     if graph.family(found.row) is Family.ENTITY:
         return CorrectionRequest(target_id=earlier, action="merge_entities", payload={"merge_with": key})
-    withhold = bool(graph.nodes.withheld[found.earlier])
+    is_kept_visible = first.properties.get(DECIDED_WITHHOLDING) == NOBODY
+    withhold = False if is_kept_visible else first.is_withheld or None
     payload = {
         "reason": f"Repeats {earlier}, which was retracted",
         "repeat_of": earlier,
@@ -125,7 +115,7 @@ def _cascades(graph: Graph) -> Iterator[CorrectionRequest]:
     for row in np.flatnonzero(_out_of_line(graph)).tolist():
         payload = {
             "reason": "Written by another program",
-            "withhold": bool(hidden[row] and not graph.retired[row]),
+            "withhold": True if hidden[row] and not graph.retired[row] else None,
         }
         yield CorrectionRequest(target_id=graph.key(row), action="apply_cascade", payload=payload)
 
@@ -147,46 +137,17 @@ def _summary(enforcement: Enforcement) -> str:
         merged and f"merge {counted(merged, 'entity', 'entities')} again",
         followed and f"apply the cascade to {counted(followed, 'node')}",
     ]
-    if withheld := len(newly_withheld(enforcement.preview.changeset.changes)):
+    after, forgotten = (
+        enforcement.preview.outcome.nodes,
+        newly_withheld(enforcement.preview.changeset.changes),
+    )
+    if withheld := sum(after[key].is_withheld for key in forgotten):
         phrases.append(f"withhold {counted(withheld, 'text')}")
     done = [phrase for phrase in phrases if phrase]
     return f"Enforce: {listed(done)}" if enforcement else "Nothing to enforce"
 
 
 def former_entities(workspace: Workspace) -> list[FormerEntity]:
-    """Read from the journal, since the engine overwrites what a merge leaves on the survivor."""
-    journal, departed = workspace.journal(), Departures()
-    for entry in journal.entries:
-        if entry.action in _MAY_REMOVE_ENTITIES and not journal.is_undone(entry):
-            if entry.id not in _departures_by_entry:
-                _departures_by_entry[entry.id] = _departures(entry, workspace.changes(entry))
-            for key, gone in _departures_by_entry[entry.id].items():
-                for earlier_key, earlier in departed.items():
-                    if key in earlier.successors:
-                        successors = (*(each for each in earlier.successors if each != key), *gone.successors)
-                        departed[earlier_key] = earlier._replace(
-                            successors=successors, was_merged=earlier.was_merged and gone.was_merged
-                        )
-                departed[key] = gone
-    return list(departed.values())
-
-
-def _departures(entry: Entry, changes: Changes) -> Departures:
-    merged_into, split_into = {}, defaultdict(list)
-    for change in changes.nodes:
-        after = change.after or {}
-        merged_into.update(dict.fromkeys(as_list(after.get("merged_from_ids")), change.key))
-        split_into[after.get("split_from")].append(change.key)
-    removed = (
-        Node(c.key, c.labels_before or frozenset(), c.before or {}) for c in changes.nodes if c.after is None
-    )
-    return {
-        node.key: FormerEntity(
-            node.text,
-            (merged_into[node.key],) if node.key in merged_into else tuple(split_into[node.key]),
-            node.key in merged_into,
-            epoch(entry.at),
-        )
-        for node in removed
-        if node.family is Family.ENTITY
-    }
+    """What was merged or split away, for the list of what has returned."""
+    with workspace.store.reading() as reader:
+        return departures(reader)

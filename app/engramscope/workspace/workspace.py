@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
@@ -36,6 +36,7 @@ from engramscope.operations.evidence import StoredEvidence, evidence_with_succes
 from engramscope.operations.load import load_graph, read_links, read_nodes
 from engramscope.operations.undo import changes_of, plan_reversal
 from engramscope.stores.protocol import SEARCHED_PROPERTIES, Reader, Store
+from engramscope.workspace.claim_copies import ClaimCopies
 from engramscope.workspace.connecting.targets import Target, open_store
 from engramscope.workspace.large import choices
 from engramscope.workspace.large.coverage import Coverage, load_limit
@@ -196,8 +197,9 @@ class Workspace:
     ) -> Preview:
         """Plan the requests as one step, from evidence read just now. Nothing is written."""
         plan = Plan(requests, self.engine)
-        evidence = self._evidence(plan, progress)
-        preview = plan.preview(evidence, self.author, skip_rejected=skip_rejected, progress=progress)
+        copies = self._copies(plan, progress).of(plan)
+        evidence = self._evidence(plan, [copies], progress)
+        preview = plan.preview(evidence, self.author, copies, skip_rejected=skip_rejected, progress=progress)
         return self._with_echoes(self._with_forecast(preview), progress)
 
     def preview_each(
@@ -205,10 +207,15 @@ class Workspace:
     ) -> list[Preview]:
         """Plan several steps, of which one will be chosen, from a single reading of the evidence."""
         every = Plan([request for requests in alternatives for request in requests])
-        evidence = self._evidence(every, progress)
+        plans, found = (
+            [Plan(requests, self.engine) for requests in alternatives],
+            self._copies(every, progress),
+        )
+        copies = [found.of(plan) for plan in plans]
+        evidence = self._evidence(every, copies, progress)
         previews = (
-            Plan(requests, self.engine).preview(evidence, self.author, progress=progress)
-            for requests in alternatives
+            plan.preview(evidence, self.author, each, progress=progress)
+            for plan, each in zip(plans, copies, strict=True)
         )
         return [self._with_echoes(self._with_forecast(preview), progress) for preview in previews]
 
@@ -259,12 +266,25 @@ class Workspace:
             return results_of(preview)
         return results_of(preview, self.commit(preview, progress))
 
-    def _evidence(self, plan: Plan, progress: Progress) -> Evidence:
+    def _copies(self, plan: Plan, progress: Progress) -> ClaimCopies:
+        def whole() -> Graph | None:
+            is_part = self.coverage or (self._rated is None and self.is_too_large())
+            return None if is_part else self._up_to_date(progress, SEARCHED_PROPERTIES)
+
+        return ClaimCopies(self.store, plan.claims_with_copies, whole, progress)
+
+    def _evidence(
+        self, plan: Plan, copies: Sequence[Mapping[str, list[str]]], progress: Progress
+    ) -> Evidence:
+        scope = plan.scope
+        scope = replace(
+            scope, targets=scope.targets.union(*(keys for each in copies for keys in each.values()))
+        )
         with self.store.reading() as reader:
             if plan.bears_on_succession:
-                evidence = evidence_with_succession(reader, plan.scope, progress)
+                evidence = evidence_with_succession(reader, scope, progress)
             else:
-                evidence = StoredEvidence(reader, plan.scope, progress).evidence
+                evidence = StoredEvidence(reader, scope, progress).evidence
         return self._with_surroundings(evidence, progress)
 
     def _preview_reversal(

@@ -116,7 +116,7 @@ class Reviewer:
         return ReviewList(
             RETURNED,
             "Back after a correction",
-            "The agent has stored these again. Enforcing deals with the exact repeats.",
+            "The agent has stored these again. Enforcing deals with repeats from the same origin.",
             [each[:2] for each in found],
             lambda place: (graph.text(found[place].row), found[place].why),
         )

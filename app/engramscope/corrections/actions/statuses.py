@@ -93,6 +93,16 @@ def reinstate(step: Step, key: str, payload: Reasoned) -> str:
     return f"Reinstate {quoted(node.text)}{caveat}"
 
 
+def lift_retraction(step: Step, copy: Node) -> None:
+    """Nobody has vouched for the copy itself, and a doubt about it stands again."""
+    doubts = {
+        name: value for name, value in copy.properties.items() if name in _REASONS and "contest" in name
+    }
+    step.decide_status(
+        copy.key, Status.CONTESTED if doubts else Status.ACTIVE, dict.fromkeys(_REASONS) | doubts
+    )
+
+
 def apply_cascade(step: Step, key: str, payload: Retraction) -> str:
     node = step.node(key, Family.CLAIM, Family.DERIVED)
     step.cascade.status_changed(key)

@@ -1,0 +1,68 @@
+"""The entities and claims that standing steps merged away or split, as the journal has them."""
+
+from collections import defaultdict
+
+from engramscope.analysis.review.returned import FormerEntity
+from engramscope.corrections.changes import Changes
+from engramscope.memory.journal import ENFORCE, Entry, Journal
+from engramscope.memory.records import Node
+from engramscope.memory.sameness import SUBJECT_LINKS, identity_of_node
+from engramscope.memory.times import epoch
+from engramscope.memory.values import as_list
+from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.operations.undo import changes_of
+from engramscope.stores.protocol import Reader
+
+_MAY_REMOVE_NODES = ("merge_entities", "merge_claims", "split_entity", "batch", ENFORCE)
+_by_entry: dict[str, dict[str, FormerEntity]] = {}
+"""An entry never changes, so each is read once."""
+
+
+def departures(reader: Reader) -> list[FormerEntity]:
+    """The engine overwrites what a merge leaves on the survivor, so only the journal is sure to know."""
+    journal, departed = Journal(reader.entries()), dict[str, FormerEntity]()
+    succeeded_by: defaultdict[str, set[str]] = defaultdict(set)
+    for entry in journal.entries:
+        if entry.action not in _MAY_REMOVE_NODES or journal.is_undone(entry):
+            continue
+        if entry.id not in _by_entry:
+            _by_entry[entry.id] = _departures_in(entry, changes_of(reader, entry))
+        for key, gone in _by_entry[entry.id].items():
+            handed_on = succeeded_by.pop(key, set())
+            for earlier_key in handed_on:
+                earlier = departed[earlier_key]
+                departed[earlier_key] = earlier._replace(
+                    successors=(*(each for each in earlier.successors if each != key), *gone.successors),
+                    was_merged=earlier.was_merged and gone.was_merged,
+                )
+            departed[key] = gone
+            for successor in gone.successors:
+                succeeded_by[successor] |= {key, *handed_on}
+    return list(departed.values())
+
+
+def _departures_in(entry: Entry, changes: Changes) -> dict[str, FormerEntity]:
+    """By the key that each node had."""
+    merged_into, split_into, subjects = {}, defaultdict(list), defaultdict(set)
+    for change in changes.nodes:
+        after = change.after or {}
+        merged_into.update(dict.fromkeys(as_list(after.get("merged_from_ids")), change.key))
+        split_into[after.get("split_from")].append(change.key)
+    for link in changes.links:
+        if link.after is None and LinkType.of(link.label) in SUBJECT_LINKS:
+            subjects[link.start].add(link.end)
+            subjects[link.end].add(link.start)
+    removed = (
+        Node(c.key, c.labels_before or frozenset(), c.before or {}) for c in changes.nodes if c.after is None
+    )
+    return {
+        node.key: FormerEntity(
+            node.text,
+            (merged_into[node.key],) if node.key in merged_into else tuple(split_into[node.key]),
+            node.key in merged_into,
+            epoch(entry.at),
+            identity_of_node(node, subjects[node.key]) if node.family is Family.CLAIM else None,
+        )
+        for node in removed
+        if node.family in (Family.ENTITY, Family.CLAIM)
+    }
