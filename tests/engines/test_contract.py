@@ -10,6 +10,7 @@ from engramscope.corrections.actions import ACTIONS
 from engramscope.engines.known import native_of
 from engramscope.mcp.tools import MemoryTools
 from engramscope.memory.errors import UserError
+from engramscope.memory.times import now
 from engramscope.memory.vocabulary import Family
 from engramscope.stores.casefile.transaction import CaseTransaction
 from engramscope.stores.protocol import NodeUpdate
@@ -231,6 +232,7 @@ def test_a_claim_that_the_engine_stores_again_is_caught_and_enforced(memory, eng
             writer.update_nodes([NodeUpdate(node.handle, node.properties, frozenset(), frozenset())])
         for link in (link for link in links if PLATINUM in str(link.properties)):
             renamed = {name: "new" if value == claim else value for name, value in link.properties.items()}
+            renamed |= {"created_at": now()} if "created_at" in renamed else {}
             writer.create_links([(link.start, link.label, link.end, renamed)])
     assert len(keys_of(workspace, PLATINUM)) == 2
     commit(workspace, plan_enforcement(workspace, workspace.load()).preview)
