@@ -53,7 +53,8 @@ def origins_of(graph: Graph, source: int, graded: Container[str] = ()) -> list[s
 
 
 def is_origin(graph: Graph, key: str) -> bool:
-    return any(key in origins_of(graph, row, {key}) for row in np.flatnonzero(graph.is_a(Family.SOURCE)))
+    sources = np.flatnonzero(graph.is_a(Family.SOURCE)).tolist()
+    return any(key in origins_of(graph, row, {key}) for row in sources)
 
 
 def origin_grades(graph: Graph) -> dict[str, int]:
