@@ -41,18 +41,25 @@ def test_what_it_has_reclassified_comes_before_anything_later(memory):
     assert told(workspace, "claim") == ["a", "b"]
 
 
-def test_a_fallen_statement_is_told_until_it_is_withheld(memory):
+def test_a_retracted_statement_is_told_only_if_it_was_kept_visible(memory):
     workspace = small_memory().link("b", "LEADS_TO", "rival").into(memory)
-    do(workspace, "retract", "b")
-    do(workspace, "supersede", "a")
+    do(workspace, "retract", "b", withhold=False)
+    do(workspace, "supersede", "a", withhold=False)
     assert {"a superseded", "b retracted", "rival"} == set(told(workspace, "claim"))
     assert told(workspace, "rival") == ["rival", "b retracted in a causal chain"]
     assert told(workspace, "rule") == ["rule dissolved"]
-    do(workspace, "retract", "b", withhold=True)
+    do(workspace, "retract", "b")
     assert told(workspace, "rival") == ["rival"]
 
 
-def test_an_open_contradiction_gives_withheld_text_away(case_file):
+def test_a_contradiction_that_the_engine_links_later_tells_nothing_forgotten(case_file):
+    workspace = Sketch().claim("rival").claim("gone").into(case_file)
+    do(workspace, "retract", "gone")
+    case_file.link("rival", "CONTRADICTS", "gone")
+    assert told(workspace, "rival") == ["rival"]
+
+
+def test_an_open_contradiction_gives_away_text_that_an_earlier_release_left_on_the_node(case_file):
     sketch = Sketch().claim("rival").claim("gone", status="retracted", content="", withheld_content="Secret")
     workspace = sketch.contradiction("rival", "gone").into(case_file)
     assert told(workspace, "rival") == ["rival", "gone retracted as a contradiction"]

@@ -144,7 +144,7 @@ def ending(day: str, *, is_stated: bool) -> str:
 
 
 def past_wording(node: Node) -> str:
-    day = show_time(epoch(node.properties.get("valid_until"))).partition(" ")[0]
+    day = show_time(epoch(node.properties.get("valid_until"))).rsplit(" ", 2)[0]
     return ending(day, is_stated=END_IS_STATED in node.properties)
 
 

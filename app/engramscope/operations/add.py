@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from engramscope.corrections.automatic import own_resolution, own_status
 from engramscope.corrections.inverse import CORRECTED_AT
-from engramscope.memory.records import WITHHELD_FROM, Link, Node, memory_id, updated
+from engramscope.memory.records import AGENT_ONLY, MARKED_PAST, WITHHELD_FROM, Link, Node, memory_id, updated
 from engramscope.memory.text import same_text_key
 from engramscope.memory.values import Properties, Typed, as_list, encode, plain
 from engramscope.memory.vocabulary import Family
@@ -248,13 +248,15 @@ class _Addition:
 def _brings_nothing(new: Node, old: StoredNode) -> bool:
     """The old node may have gained properties since, and been retracted and withheld by cascade."""
     own = updated(old.properties, own_status(old.properties))
-    if "withheld_content" not in new.properties and not own.get("content"):
+    given = dict(new.properties)
+    # Releases up to 0.2.0 did not say from whom a text is withheld, and hid only what they were asked to.
+    given.pop(MARKED_PAST, None)
+    if given.pop(WITHHELD_FROM, None) == AGENT_ONLY and "withheld_content" in given:
+        given["content"] = given.pop("withheld_content")
+    if "withheld_content" not in given and not own.get("content"):
         own = updated(own, {"content": own.get("withheld_content", own.get("content"))})
-    # Release 0.2.0 did not say from whom a text is withheld.
-    if WITHHELD_FROM in new.properties:
-        own.setdefault(WITHHELD_FROM, new.properties[WITHHELD_FROM])
-    shared = {name: own[name] for name in new.properties if name in own}
-    return _content(new.labels, new.properties) == _content(old.labels, shared)
+    shared = {name: own[name] for name in given if name in own}
+    return _content(new.labels, given) == _content(old.labels, shared)
 
 
 def _same_birth(first: Properties, second: Properties) -> bool:

@@ -11,12 +11,12 @@ import numpy as np
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.provenance import CHAINS, Follow, base_claims, chain
 from engramscope.analysis.rated import RatedGraph
-from engramscope.corrections.automatic import OWN_VALUES
+from engramscope.corrections.automatic import OWN_END, OWN_VALUES, SUPERSESSION_PROPERTIES
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.memory.rating import Rating
-from engramscope.memory.records import Link, Node
+from engramscope.memory.records import DECIDED_WITHHOLDING, FALLEN_SUCCESSOR, WITHHELD_FROM, Link, Node
 from engramscope.memory.values import as_list, as_text, encode, plain
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType, Resolution
 from engramscope.memory.wording import one_line
@@ -37,7 +37,7 @@ MOST_LISTED = 50
 _LONGEST_LIST = 100
 """A longer property is an embedding, which would only fill the agent's context."""
 _DATES = ("occurred_at", "observed_at", "ingested_at", "derived_at", "created_at")
-_UNTOLD = {OWN_VALUES, "withheld_content"}
+_UNTOLD = {OWN_VALUES, OWN_END, "withheld_content", WITHHELD_FROM, DECIDED_WITHHOLDING}
 
 
 def can_be_recalled(rated: RatedGraph, min_confidence: str) -> Mask:
@@ -84,7 +84,14 @@ class Answer:
 
     def _stored(self, row: int) -> Mapping[str, Any]:
         node = self.nodes.get(self.rated.graph.key(row))
-        return node.properties if node else {}
+        stored = node.properties if node else {}
+        if FALLEN_SUCCESSOR not in stored:
+            return stored
+        own_end = {"valid_until": stored[OWN_END]} if OWN_END in stored else {}
+        # It is current again, so the agent is not told of the end that a retracted claim gave it.
+        return {
+            name: value for name, value in stored.items() if name not in SUPERSESSION_PROPERTIES
+        } | own_end
 
     def _memory(self, row: int) -> MemoryEntry:
         graph, stored, is_full = self.rated.graph, self._stored(row), not self.request.compact

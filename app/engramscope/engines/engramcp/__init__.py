@@ -1,18 +1,14 @@
 """EngraMCP has the canonical nodes and links. Its recall ignores status, but skips empty content."""
 
-from engramscope.corrections.forecast import Forecast
-from engramscope.corrections.preview import Preview
 from engramscope.engines.engramcp import oddities
 from engramscope.engines.protocol import Engine, Sample
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import MEMORY_LABEL, Kind
-from engramscope.memory.wording import counted
 
 
 class EngraMcp(Engine):
     name = "EngraMCP"
-    still_recalled = "A stock EngraMCP agent goes on recalling retracted text unless it is withheld."
-
+    still_recalled = "EngraMCP returns a retracted claim, with its status, if it was kept visible."
     recall_caveat = (
         "It first asks its short-term memory in Redis, which cannot be seen or corrected from here."
     )
@@ -26,14 +22,6 @@ class EngraMcp(Engine):
 
     def why_not(self, action: str) -> str:
         return "EngraMCP keeps no summaries or episodes to rewrite." if action == "rewrite_passage" else ""
-
-    def forecast(self, preview: Preview) -> Forecast:
-        if not (count := len(preview.left_recallable)):
-            return Forecast()
-        return Forecast(
-            "A stock EngraMCP agent ignores status and goes on recalling the text of "
-            f"{counted(count, 'node')} unless it is withheld."
-        )
 
     def node_oddities(self, node: Node) -> list[str]:
         return oddities.node_oddities(node)

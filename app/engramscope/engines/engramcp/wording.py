@@ -13,7 +13,17 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.own_records import RECORD_LABEL, WORDS, record_key
 from engramscope.memory.quotations import words_of
-from engramscope.memory.records import WITHHELD_FROM, Link, Node, updated
+from engramscope.memory.records import (
+    DECIDED_WITHHOLDING,
+    END_IS_STATED,
+    FALLEN_SUCCESSOR,
+    MARKED_PAST,
+    WITHHELD_FROM,
+    Link,
+    Node,
+    past_wording,
+    updated,
+)
 from engramscope.memory.text import fold
 from engramscope.memory.times import TIME_PROPERTIES
 from engramscope.memory.values import Properties, Typed, Value, as_list, as_text, encode
@@ -30,7 +40,7 @@ NEVER_MOVED = frozenset(
     {
         *("id", "status", "status_cause", "temporal_precision", "derivation_depth", "derivation_run_id"),
         *("superseded_by", "merged_from_ids", "split_from", "repeat_of", "replaces", "group_id"),
-        *(WITHHELD_FROM, *TIME_PROPERTIES),
+        *(WITHHELD_FROM, DECIDED_WITHHOLDING, MARKED_PAST, END_IS_STATED, FALLEN_SUCCESSOR, *TIME_PROPERTIES),
     }
 )
 """These hold ids, times and fixed terms. The engine needs some, and stores look for others."""
@@ -42,6 +52,12 @@ def as_stored(labels: frozenset[str], properties: Properties) -> tuple[Propertie
         return properties, None
     if WITHHELD_FROM in properties and "withheld_content" in properties:
         return _without_words(properties)
+    content = properties.get("content")
+    if MARKED_PAST in properties and content and isinstance(content, str):
+        node = Node("", labels, properties)
+        if node.is_superseded:
+            mark = f"[Past: {past_wording(node)}] "
+            return {**properties, "content": mark + content, CONTENT_MARK: mark}, None
     return properties, None
 
 

@@ -24,7 +24,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.mint import Mint
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED, Rating, letter_of
-from engramscope.memory.records import WITHHELD_FROM, Link, Node
+from engramscope.memory.records import AGENT_ONLY, EVERYONE, MARKED_PAST, WITHHELD_FROM, Link, Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value
 from engramscope.memory.vocabulary import Kind, LinkType, Resolution
@@ -168,8 +168,10 @@ class _Table:
         if len(statuses) > 1:
             self._warn(f"{about} has several statuses; it is {quoted(worst)}.")
         values = next((row.supersession for row in rows if row.supersession), {})
-        if worst == "withheld":
-            hidden = {"content": "", "withheld_content": rows[0].claim, WITHHELD_FROM: "everyone"}
+        if values:
+            values = {**values, MARKED_PAST: True}
+        if audience := {"retracted": AGENT_ONLY, "withheld": EVERYONE}.get(worst):
+            hidden = {"content": "", "withheld_content": rows[0].claim, WITHHELD_FROM: audience}
             return {**values, "status": "retracted", **hidden}
         return {**values, "status": "active" if worst == "superseded" else worst}
 
