@@ -182,7 +182,8 @@ def test_a_reclassified_derived_node_dissolves(memory, workspace, new_type, labe
     do(workspace, "reclassify", "pattern", new_type=new_type)
     dumped = Dumped(memory.dump())
     assert (dumped.labels["pattern"], dumped.nodes["pattern"]["derivation_depth"]) == (labels, depth)
-    assert json.loads(dumped.nodes["pattern"]["reclassify_history"][0])["to"] == new_type
+    (change,) = workspace.nodes(["pattern"])["pattern"].properties["reclassify_history"]
+    assert json.loads(change)["to"] == new_type
     assert statuses(workspace) == {"pattern": "dissolved", "concept": "contested", "rule": "contested"}
 
 

@@ -128,14 +128,12 @@ def test_a_loser_that_turns_out_to_be_past_costs_its_source_nothing(case_file):
     assert TrackRecords(workspace.load()).scorecards() == []
 
 
-def test_a_past_claim_is_shown_as_past_and_as_recallable(case_file, capsys):
+def test_a_past_claim_is_shown_as_past(case_file, capsys):
     workspace = move().into(case_file)
     do(workspace, "supersede", "old", other_id="new")
-    do(workspace, "retract", "new", withhold=True)
     for command, *rest, expected in (
         ("list", "superseded  The depot is in Leith"),
-        ("why", "old", "(superseded by the retracted new)"),
-        ("review", "recallable", "Leith  (superseded"),
+        ("why", "old", "(superseded by new)"),
     ):
         with suppress(SystemExit):
             main([command, workspace.store.address, *rest])

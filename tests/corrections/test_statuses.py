@@ -13,17 +13,17 @@ ABOVE = ("pattern", "concept", "rule")
     [
         ("claim", "active", "contested", "retracted", None),
         ("claim", "contested", "contested", "retracted", "active"),
-        ("claim", "retracted", None, None, "active"),
+        ("claim", "retracted", None, "retracted", "active"),
         ("derived", "active", "contested", "dissolved", None),
         ("derived", "contested", "contested", "dissolved", "active"),
-        ("derived", "dissolved", None, None, "active"),
+        ("derived", "dissolved", None, "dissolved", "active"),
         ("source", None, None, "retracted", None),
         ("source", "retracted", None, None, "active"),
         ("entity", None, None, None, None),
     ],
 )
 def test_the_status_table(case_file, key, status, contest, retract, reinstate):
-    workspace = getattr(Sketch(), key)(key, status=status).into(case_file)
+    workspace = getattr(Sketch(), key)(key, status=status, status_cause="analyst").into(case_file)
     before = case_file.dump()
     for action, expected in (("contest", contest), ("retract", retract), ("reinstate", reinstate)):
         if expected is None:
@@ -96,15 +96,12 @@ def test_a_cycle_does_not_keep_itself_contested(case_file):
     assert statuses(workspace) == {}
 
 
-def test_withholding_hides_what_falls_from_the_agent_but_not_from_us(memory):
+def test_retracting_hides_what_falls_from_the_agent_but_not_from_us(memory):
     workspace = small_memory().into(memory)
     do(workspace, "contest", "a")
-    assert "4 nodes unless it is withheld" in workspace.preview([request("retract", "poor")]).warning
-    preview = workspace.preview([request("retract", "poor", withhold=True)])
-    assert preview.warning is None
-    commit(workspace, preview)
+    do(workspace, "retract", "poor")
     assert [memory.stored(key)["content"] for key in ("b", *ABOVE)] == [""] * 4
-    assert (memory.stored("b")["withheld_content"], memory.stored("a")["content"]) == ("Claim b", "Claim a")
+    assert (workspace.nodes(["b"])["b"].text, memory.stored("a")["content"]) == ("Claim b", "Claim a")
     rated = workspace.load()
     assert rated.graph.keys(rated.search_index.matches("Pattern pattern")) == ["pattern"]
 

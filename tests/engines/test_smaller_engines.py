@@ -60,7 +60,7 @@ def test_claims_that_a_merge_makes_alike_are_told_apart(lists):
     merge(lists, "Brindle Labs", "QF Ltd")
     assert keys_of(lists, "buys fuel") == keys
     preview = lists.preview([request("retract", key_of(lists, "Brindle Labs buys fuel from Pelagar Oil"))])
-    assert "does not fully withhold" in preview.warning
+    assert "may still say the same" in preview.warning
     commit(lists, preview)
     undo(lists)
     undo(lists)
@@ -80,10 +80,10 @@ def test_an_entity_that_comes_back_under_its_name_is_merged_again(lists):
 
 
 def test_only_a_preferences_end_date_is_a_native_time(messages):
-    relation, preference = key_of(messages, "platinum"), key_of(messages, "Weekly")
-    for key in (relation, preference):
-        do(messages, "retract", key)
-    assert native(messages, id=relation)["valid_until"].endswith("+00:00")
+    fact, preference = key_of(messages, "certified by"), key_of(messages, "Weekly")
+    for key in (fact, preference):
+        do(messages, "retract", key, withhold=False)
+    assert native(messages, id=fact)["valid_until"].endswith("+00:00")
     assert native(messages, id=preference)["valid_until"].type == "DateTime"
 
 

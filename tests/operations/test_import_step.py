@@ -70,13 +70,18 @@ def test_a_row_from_a_retracted_source_comes_in_retracted(memory, workspace):
 
 
 def test_what_falls_under_withheld_text_is_withheld_too(memory):
-    sketch = Sketch().source("hidden").source("shown").claim("a", "hidden").claim("b", "shown")
+    sketch = (
+        Sketch().source("hidden").source("shown").claim("a", "hidden").claim("b", "shown").source("plain")
+    )
     workspace = sketch.into(memory)
     do(workspace, "retract", "hidden", withhold=True)
-    do(workspace, "retract", "shown")
+    do(workspace, "retract", "shown", withhold=False)
+    do(workspace, "retract", "plain")
     before = memory.dump()
-    memory.fill(sketch.claim("c", "hidden").claim("d", "shown").derived("p", "a").write(memory.folder))
-    assert [bool(memory.stored(key)["content"]) for key in "cdp"] == [False, True, False]
+    sketch.claim("c", "hidden").claim("d", "shown").claim("e", "plain").derived("p", "a")
+    memory.fill(sketch.write(memory.folder))
+    assert [bool(memory.stored(key)["content"]) for key in "cdep"] == [False, True, False, False]
+    assert {key for key, node in workspace.nodes(list("cdep")).items() if node.is_withheld} == {"c", "p"}
     undo(workspace)
     assert memory.dump() == before
 

@@ -86,7 +86,7 @@ def test_an_outside_change_is_called_one(memory, workspace):
 
 
 def test_other_outside_changes_are_kept(memory, workspace):
-    do(workspace, "retract", "a")
+    do(workspace, "contest", "a")
     memory.tamper("a", content="Reworded", embedding=[0.5])
     undo(workspace)
     assert (
@@ -125,14 +125,17 @@ def test_corrected_at_is_that_of_the_latest_step_that_stands(case_file):
         assert case_file.stored("a").get("corrected_at") == stamps[latest]
 
 
-def test_a_step_whose_undo_changed_nothing_still_gives_up_its_stamp(case_file):
+def test_withholding_is_undone_after_the_reinstating_and_before_the_retraction(case_file):
     workspace = small_memory().into(case_file)
     before = case_file.dump()
     do(workspace, "retract", "poor")
     do(workspace, "retract", "poor", withhold=True)
     do(workspace, "reinstate", "poor")
-    for reverse, step in ((undo, 2), (redo, 2), (undo, 3), (undo, 1), (redo, 1), (undo, 2), (undo, 1)):
-        reverse(workspace, step)
+    assert obstacle(workspace.preview_undo, 2).endswith("undo #3 first.")
+    undo(workspace, 3)
+    assert obstacle(workspace.preview_undo, 1).endswith("undo #2 first.")
+    undo(workspace, 2)
+    undo(workspace, 1)
     assert case_file.dump() == before
 
 

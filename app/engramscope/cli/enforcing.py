@@ -3,6 +3,7 @@
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,31 +23,40 @@ def enforce(
     every: Annotated[
         float | None, typer.Option(metavar="SECONDS", min=0.1, help="Go on until Ctrl+C, with this pause.")
     ] = None,
+    earlier: Annotated[
+        bool,
+        typer.Option("--earlier", help="Instead, make the agent forget retractions that it still recalls."),
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Retract exact repeats of what was retracted, and apply the cascade to what other programs wrote."""
+    """Retract what came back from the same origin, and apply the cascade to what other programs wrote."""
     with open_workspace(target, read_only=dry_run) as workspace:
-        _enforce_once(workspace, dry_run=dry_run, as_json=as_json)
+        once = partial(_enforce_once, workspace, earlier=earlier, dry_run=dry_run, as_json=as_json)
+        once()
         with suppress(KeyboardInterrupt):
             while every:
                 sys.stdout.flush()
                 time.sleep(every)
                 try:
-                    _enforce_once(workspace, dry_run=dry_run, as_json=as_json, is_quiet=True)
+                    once(is_quiet=True)
                 except UserError as error:
                     # A server that restarts must not end the watch.
                     print(printable(str(error)), file=sys.stderr)
 
 
-def _enforce_once(workspace: "Workspace", *, dry_run: bool, as_json: bool, is_quiet: bool = False) -> None:
+def _enforce_once(
+    workspace: "Workspace", *, earlier: bool, dry_run: bool, as_json: bool, is_quiet: bool = False
+) -> None:
     from engramscope.workspace.enforcement import enforce as enforce_in
     from engramscope.workspace.receipts import step_details, step_lines
+    from engramscope.workspace.unforgotten import unforgotten_requests
 
     with terminal_progress() as progress:
-        enforcement, receipt = enforce_in(workspace, dry_run=dry_run, progress=progress)
+        enforcement, receipt = enforce_in(workspace, earlier=earlier, dry_run=dry_run, progress=progress)
     preview, left = enforcement.preview, enforcement.left_for_review
     if is_quiet and not enforcement:
         return
+    unforgotten = 0 if earlier else len(unforgotten_requests(workspace, workspace.rated.graph))
     if as_json:
         print_json(
             {
@@ -55,6 +65,7 @@ def _enforce_once(workspace: "Workspace", *, dry_run: bool, as_json: bool, is_qu
                 "retracted": enforcement.retracted,
                 "merged_into": enforcement.targets_of("merge_entities"),
                 "left_for_review": left,
+                "earlier": unforgotten,
                 "details": step_details(preview, receipt),
             }
         )
@@ -67,5 +78,8 @@ def _enforce_once(workspace: "Workspace", *, dry_run: bool, as_json: bool, is_qu
             say(f"  {line}")
         if left:
             say(f"{counted(left, 'less certain case')} left alone; `review TARGET returned` lists them.")
+        if unforgotten:
+            earlier_ones = counted(unforgotten, "earlier correction")
+            say(f"The agent is yet to learn of {earlier_ones}; `enforce TARGET --earlier` tells it.")
     if receipt and not receipt.verified:
         raise UserError(f"Written, but not verified: {receipt.differences[0]}")

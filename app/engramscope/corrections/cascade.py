@@ -178,6 +178,11 @@ def _fallen_successor(draft: Draft, claim: Node) -> str | None:
     return claim.successor
 
 
+def is_buried(draft: Draft, claim: Node) -> bool:
+    """Whether it is still past, though it ought to be current again."""
+    return claim.is_superseded and _fallen_successor(draft, claim) is not None
+
+
 def _succession_of(claim: Node) -> str:
     return encode([claim.key, "SUPERSEDED_BY", claim.successor])
 

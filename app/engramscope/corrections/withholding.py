@@ -59,19 +59,21 @@ def follow_decisions(draft: Draft) -> None:
         if node is was or not node.is_retired or not is_recallable(node):
             continue
         if was is None or was.is_forgotten or not was.is_retired or was.status is not node.status:
-            audiences = set(decisions_behind(draft, node))
+            audiences = {
+                each.properties.get(DECIDED_WITHHOLDING) for each in retired_beneath(draft, node)
+            } - {None}
             if audiences and NOBODY not in audiences:
                 hide(draft, node, EVERYONE if EVERYONE in audiences else AGENT_ONLY)
 
 
-def decisions_behind(draft: Draft, node: Node) -> Iterator[str]:
-    """What analysts decided about the text when they retired this node, or those that it fell with."""
+def retired_beneath(draft: Draft, node: Node) -> Iterator[Node]:
+    """The node itself if somebody retired it, and otherwise the retracted nodes that it fell with."""
     seen, waiting = {node.key}, [node]
     while waiting:
         node = waiting.pop()
-        if audience := node.properties.get(DECIDED_WITHHOLDING):
-            yield str(audience)
-        elif automatic_cause(node.properties):
+        if DECIDED_WITHHOLDING in node.properties or not automatic_cause(node.properties):
+            yield node
+        else:
             for lower in (lower for type_ in _GROUNDS for lower in draft.ends(node.key, type_)):
                 if lower.key not in seen and lower.status.is_withdrawn:
                     seen.add(lower.key)

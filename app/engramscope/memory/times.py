@@ -97,9 +97,16 @@ def epoch(value: object) -> float:
     return seconds if _EARLIEST_EPOCH < seconds < _LATEST_EPOCH else math.nan
 
 
-def show_time(seconds: float, *, with_seconds: bool = False) -> str:
+def show_date(seconds: float) -> str:
     if math.isnan(seconds):
         return ""
     # On Windows, fromtimestamp refuses times before 1970.
     moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
-    return f"{moment.day} {moment:%b %Y %H:%M}{f':{moment:%S}' if with_seconds else ''} UTC"
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def show_time(seconds: float, *, with_seconds: bool = False) -> str:
+    if math.isnan(seconds):
+        return ""
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
+    return f"{show_date(seconds)} {moment:%H:%M}{f':{moment:%S}' if with_seconds else ''} UTC"

@@ -22,6 +22,7 @@ from engramscope.operations.commit import despite_other_writers
 from engramscope.operations.departures import departures
 from engramscope.workspace.contents import load_memory
 from engramscope.workspace.receipts import Receipt
+from engramscope.workspace.unforgotten import plan_forgetting
 from engramscope.workspace.workspace import Workspace
 
 ENFORCER = "engramscope:enforce"
@@ -46,10 +47,16 @@ class Enforcement:
 
 
 def enforce(
-    workspace: Workspace, *, dry_run: bool = False, progress: Progress = silent
+    workspace: Workspace, *, earlier: bool = False, dry_run: bool = False, progress: Progress = silent
 ) -> tuple[Enforcement, Receipt | None]:
+    """With `earlier`, the step instead passes on the corrections that have not reached the agent."""
+
     def attempt() -> tuple[Enforcement, Receipt | None]:
-        enforcement = plan_enforcement(workspace, load_memory(workspace, progress), progress)
+        rated = load_memory(workspace, progress)
+        if earlier:
+            enforcement = Enforcement(plan_forgetting(workspace, rated.graph, progress), 0)
+        else:
+            enforcement = plan_enforcement(workspace, rated, progress)
         is_written = enforcement and not dry_run
         return enforcement, workspace.commit(enforcement.preview, progress) if is_written else None
 
