@@ -13,9 +13,9 @@ def retraction(key):
     return [CorrectionRequest(target_id=key, action="retract", payload={"reason": "No", "withhold": True})]
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-def test_every_native_node_that_is_written_was_named(memory, engine):
-    workspace = opened(memory, engine)
+@pytest.mark.parametrize("engine", ENGINES, ids=["graphiti", "mcp", "agent-memory"])
+def test_every_native_node_that_is_written_was_named(case_file, engine):
+    workspace = opened(case_file, engine)
     graph = workspace.load().graph
     kinds = set()
     for key in graph.keys(graph.is_a(Family.CLAIM) & ~graph.retired)[:5]:
@@ -25,6 +25,7 @@ def test_every_native_node_that_is_written_was_named(memory, engine):
         named = [*details["changes"], *(each for each in details["writes"] if each["kind"] != OWN_RECORD)]
         assert {node.key for node in written.nodes} <= {each["id"] for each in named}
         assert [each for each in details["writes"] if not each["subject"]] == []
+        assert engine == "neo4j-agent-memory" or details["changes"][0]["subjects"]
         kinds |= {each["kind"] for each in details["writes"]}
     assert OWN_RECORD in kinds
     assert engine != "Graphiti" or PASSAGE_KIND in kinds

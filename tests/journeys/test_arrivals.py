@@ -34,7 +34,7 @@ def test_what_comes_back_is_noticed_and_one_click_enforces_the_retraction(memory
 
     analyst.click(news.enforce_button)
     analyst.confirm()
-    assert memory.stored("again")["withheld_content"] == FALSEHOOD.upper()
+    assert analyst.state.graph.nodes.withheld[analyst.state.graph.rows["again"]]
     assert memory.stored("bell")["status"] == "active"
     assert not news.enforce_button.isVisible()
     analyst.click(news.show_button)
@@ -52,7 +52,7 @@ def test_one_key_settles_a_claim_that_has_come_back(case_file, analyst, key, sta
     assert "Has a retracted claim come back?" in analyst.read(analyst.bench.disputes)
     analyst.decide(key)
     stored = case_file.stored("again")
-    assert (stored["status"], "withheld_content" in stored) == (status, status == "retracted")
+    assert (stored["status"], stored["content"] == "") == (status, status == "retracted")
     assert analyst.counts()["Back after a correction"] == 0
 
 
@@ -75,16 +75,15 @@ def test_a_large_memory_is_only_refreshed_when_asked(case_file, analyst, monkeyp
     assert analyst.read(news) == "1 new claim"
 
 
-def test_the_dialog_offers_to_withhold_what_repeats_the_words(case_file, analyst):
+def test_the_dialog_offers_to_retract_what_repeats_the_words(case_file, analyst):
     sketch = Sketch().source("rumour").claim("well", "rumour", content=FALSEHOOD).claim("other", "rumour")
     sketch.derived("pattern", "well", "other", content=f"Again and again: {FALSEHOOD}").into(case_file)
     analyst.open(case_file)
     analyst.state.select(["well"])
     analyst.press("R")
     dialog = analyst.dialog
-    analyst.click(dialog.options["withhold"])
     analyst.wait(dialog.options["echoes"].isVisible)
-    assert "can still read the withheld words in the Pattern" in analyst.read(dialog)
+    assert "words in the Pattern" in analyst.read(dialog)
     analyst.click(dialog.options["echoes"])
     analyst.confirm("Tested")
     assert "safe to drink" not in case_file.stored("pattern")["content"]

@@ -55,11 +55,13 @@ def test_a_paraphrase_is_shown_in_the_preview_and_edited_there_or_later(analyst,
     analyst.state.select([platinum])
     analyst.settle()
     analyst.press("R")
-    analyst.click(analyst.dialog.options["withhold"])
     editor = analyst.dialog.leftovers
     analyst.wait(editor.isVisible)
-    assert "does not fully withhold" in analyst.dialog.warning.text()
-    assert "text withheld" not in str(analyst.dialog.preview.effects)
+    assert "may still say the same" in analyst.dialog.warning.text()
+    listed = analyst.lines(analyst.dialog.effects)
+    assert "Fact about LedgerOne and Vexmoor Audit" in listed[0]
+    assert "may survive in other words" in listed[0]
+    assert any(line.startswith("Summary of “LedgerOne” | Passage · loses") for line in listed)
     editor.choice.setCurrentIndex(editor.choice.findText("Episode “note 4”"))
     assert editor.text.toPlainText() == PARAPHRASE
     editor.text.setPlainText("Lunch is at noon.")
@@ -67,7 +69,7 @@ def test_a_paraphrase_is_shown_in_the_preview_and_edited_there_or_later(analyst,
     analyst.confirm("No such certificate")
     assert native(workspace, name="note 4")["content"] == "Lunch is at noon."
     assert "rate it highly" in native_text(workspace)
-    assert "partly withheld" in analyst.read(inspector)
+    assert "partly forgotten" in analyst.read(inspector)
 
     analyst.click_button(inspector, "Edit…")
     analyst.wait(analyst.dialog.leftovers.isVisible)
@@ -75,7 +77,7 @@ def test_a_paraphrase_is_shown_in_the_preview_and_edited_there_or_later(analyst,
     analyst.wait(lambda: "no longer" in analyst.dialog.warning.text())
     analyst.confirm()
     assert native(workspace, name="Vexmoor Audit")["summary"] == ""
-    assert "text withheld" in analyst.read(inspector)
+    assert "partly forgotten" not in analyst.read(inspector)
 
     analyst.state.select([key_of(workspace, "note 4", Family.SOURCE)])
     analyst.settle()

@@ -25,14 +25,9 @@ def test_a_recalled_memory_is_retracted_on_the_spot_and_leaves_the_answer(analys
     assert "never" not in analyst.read(view.page)
     assert "engramscope mcp returns\n1 memory" in analyst.read(view.page)
     stock = view.stock
-    assert "Backups <b>never</b> run\nretracted" in analyst.read(stock)
-
-    analyst.click(next(card for card in stock.cards if card.key == "never"))
-    analyst.press("R")
-    analyst.click(analyst.dialog.options["withhold"])
-    analyst.confirm("It goes on recalling it")
     assert [card.key for card in stock.cards] == ["nightly"]
     assert "never" not in analyst.read(view)
+    assert "The agent has forgotten 1 other that matches." in analyst.read(stock)
     analyst.click(view.as_json)
     assert [found["id"] for found in json.loads(view.json.toPlainText())["memories"]] == ["nightly"]
 

@@ -220,7 +220,6 @@ def test_a_past_claim_is_withheld_and_stays_past_and_its_subject_has_the_history
     graph = reader.state.graph
     row = graph.rows[key]
     assert (graph.nodes.withheld[row], graph.superseded[row], graph.withdrawn[row]) == (True, True, False)
-    assert not reader.bench.session.settings.withhold
 
     reader.state.select(graph.keys([list(graph.nodes.text).index("Sam")]))
     reader.settle()

@@ -24,15 +24,15 @@ def test_the_tour(in_demo, tmp_path):
     analyst.wait(lambda: analyst.dialog.preview)
     fallen = [(effect.kind == "Fact", effect.status_after) for effect in analyst.dialog.preview.effects]
     assert (fallen.count((True, "retracted")), fallen.count((False, "dissolved"))) == (6, 4)
-    analyst.click_button(analyst.dialog, "&Withhold the text, so that the agent stops recalling it")
     analyst.type("Forged by a stranger")
     analyst.wait(lambda: analyst.dialog.preview)
     assert analyst.dialog.preview.changeset.reason == "Forged by a stranger"
     analyst.press("Return")
     assert "Written and verified" in analyst.read(bench.toast)
+    assert "The agent has forgotten 10 statements." in analyst.read(bench.toast)
     analyst.press("A")
     assert recalled()
-    assert "rule-poisoned" not in recalled()
+    assert "rule-poisoned" not in {*recalled(), *(card.key for card in bench.recall.stock.cards)}
 
     still_open = analyst.counts()["Open disputes"]
     analyst.press("Esc", "J")
@@ -50,7 +50,6 @@ def test_the_tour(in_demo, tmp_path):
     assert graph.nodes.superseded_by[graph.rows["claim-gate-early"]] == "claim-gate-late"
     analyst.click_line(bench.review.titles, "Repeated claims")
     analyst.click_line(bench.review.items, "sign in")
-    assert bench.disputes.withhold.isVisible()  # "It changed" obeys it.
     analyst.decide("8")
     analyst.decide("8")
     assert len(analyst.state.graph) == len(graph) - 2

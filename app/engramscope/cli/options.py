@@ -21,7 +21,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="Refuse to write anything.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")]
 IncludeWithheld = Annotated[
-    bool, typer.Option("--include-withheld", help="Include text that is withheld from the agent.")
+    bool, typer.Option("--include-withheld", help="Include text that was withheld on request.")
 ]
 ByMeaning = Annotated[
     bool,

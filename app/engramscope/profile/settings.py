@@ -69,7 +69,6 @@ class View(Remembered):
 class MemorySettings(Remembered):
     """What is remembered about one database or case file."""
 
-    withhold: bool = False
     tenant: str | None = None
     """The one last opened; None for all together."""
     vault: str = ""

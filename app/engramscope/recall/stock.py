@@ -2,7 +2,7 @@
 
 It takes the statements whose text holds any word of the question, even inside another word, and keeps the
 latest. It never looks at a status. Its short-term memory, which it asks first, is not in the graph.
-For another engine the same rules tell what it could return, with any passage that repeats a withheld claim.
+For another engine the same rules tell what it could return, with any passage that repeats a forgotten claim.
 """
 
 import heapq
@@ -68,11 +68,20 @@ def stock_answer(reader: Reader, request: GetMemoryInput, progress: Progress = s
     if isinstance(reader, ProjectedReader):
         words = _words(request)
         answer += [
-            StockMemory(leftover.claim, f"{leftover.title}: {leftover.text}", "may repeat withheld text", "")
+            StockMemory(
+                leftover.claim, f"{leftover.title}: {leftover.text}", "may repeat a forgotten claim", ""
+            )
             for leftover in survivals(reader.view)
             if any(word in leftover.text.lower() for word in words)
         ]
     return answer
+
+
+def count_forgotten(graph: Graph, request: GetMemoryInput) -> int:
+    """How many statements would have matched the question, had the agent not forgotten them."""
+    words = _words(request)
+    texts = graph.nodes.text[graph.nodes.forgotten].tolist()
+    return sum(any(map(text.lower().__contains__, words)) for text in texts)
 
 
 def _as_told(reader: Reader, node: Node) -> str:

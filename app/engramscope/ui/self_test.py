@@ -78,6 +78,7 @@ class SelfTest:
         _require(
             state.graph.withdrawn[state.graph.rows["rule-poisoned"]], "dissolve what rested on the source"
         )
+        _require(state.graph.nodes.forgotten[state.graph.rows["rule-poisoned"]], "make the agent forget")
         yield "Retracted the poisoned source, and all that rested on it."
         self._confirm(bench, "undo")
         _require(list(workspace.dump()) == before, "restore the graph by undoing")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.corrections.changes import Changes
+from engramscope.corrections.changes import Changes, ChangeSet
 from engramscope.corrections.echoes import Echo, echoes_in_notes, echoes_of, newly_withheld
 from engramscope.corrections.effects import with_step
 from engramscope.corrections.evidence import Evidence
@@ -28,12 +28,13 @@ from engramscope.memory.own_records import ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.quotations import Phrases
 from engramscope.memory.records import Link, Node
-from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.operations import subgraph
 from engramscope.operations.commit import commit, differences
 from engramscope.operations.dump import dump_lines
 from engramscope.operations.evidence import StoredEvidence, evidence_with_succession
 from engramscope.operations.load import load_graph, read_links, read_nodes
+from engramscope.operations.subjects import subject_names
 from engramscope.operations.undo import changes_of, plan_reversal
 from engramscope.stores.protocol import SEARCHED_PROPERTIES, Reader, Store
 from engramscope.workspace.claim_copies import ClaimCopies
@@ -307,9 +308,15 @@ class Workspace:
             return evidence
         return replace(evidence, surroundings=self._up_to_date(progress))
 
+    def _subjects_of(self, step: ChangeSet) -> dict[str, list[str]]:
+        written = (step.evidence.nodes.get(change.key) for change in step.changes.nodes)
+        claims = [node.key for node in written if node and node.family is Family.CLAIM]
+        return subject_names(self.store, self._rated.graph if self._rated else None, claims)
+
     def _with_forecast(self, preview: Preview) -> Preview:
         """A step that the engine turns out to have no terms for is refused as a whole."""
         changeset = preview.changeset
+        preview = replace(preview, subjects=self._subjects_of(changeset))
         if not isinstance(self.store, ProjectedStore):
             return replace(preview, changeset=replace(changeset, forecast=self.engine.forecast(preview)))
         try:

@@ -274,7 +274,6 @@ def _by_status(rated: RatedGraph) -> list[ReviewList]:
     graph, nodes = rated.graph, rated.graph.nodes
     fallen = np.flatnonzero(graph.statements & graph.withdrawn)
     # What the engine itself retired has a list of its own.
-    past = graph.statements & graph.superseded & ~nodes.retired_by_engine
     undermined = graph.incoming(LinkType.DERIVED_FROM).reach(fallen) & graph.is_a(Family.DERIVED)
     return [
         _of_nodes(
@@ -295,8 +294,8 @@ def _by_status(rated: RatedGraph) -> list[ReviewList]:
             rated,
             "recallable",
             "Retracted but recallable",
-            "Retracted or superseded, yet the agent's own engine returns them until the text is withheld.",
-            (graph.mask(fallen) | past) & ~nodes.withheld,
+            "Retracted, yet the agent has not forgotten them.",
+            graph.mask(fallen) & ~nodes.forgotten,
             lambda row: " · ".join(filter(None, [graph.standing(row), _resting(graph, [row])])),
         ),
     ]

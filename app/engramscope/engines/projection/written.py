@@ -88,7 +88,9 @@ class _Wording:
         record = self._records.get(key)
         if record is None:
             return key
-        content = as_text(self._engine.project(record).get("content")) if record.shape.kind else ""
+        content = (
+            as_text(self._engine.project(record).get("content")) if record.shape.kind is not None else ""
+        )
         titles = (place.title for place in self._places(record).values())
         return content or record.text("name") or next(titles, key)
 

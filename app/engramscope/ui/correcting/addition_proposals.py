@@ -89,7 +89,7 @@ def replace(rated: RatedGraph, rows: Rows) -> Proposal:
 
     def requests(values: Values) -> list[CorrectionRequest]:
         sourcing = _sourcing(values) or {"keep_sources": True}
-        return [request(graph.key(rows[0]), "replace", values, "content", "withhold", **sourcing)]
+        return [request(graph.key(rows[0]), "replace", values, "content", **sourcing)]
 
     advice = (
         "The old claim is retracted and the new one added, in one step. A rewording keeps the sources. "
@@ -99,7 +99,7 @@ def replace(rated: RatedGraph, rows: Rows) -> Proposal:
         _claim_form(graph.text(rows[0])), graph, rows, f"Keeps {kept}" if own else _SOURCE_HINT
     )
     return Proposal(
-        "Replace", subject_of(rated, rows), advice, requesting(requests), with_reason(form), can_withhold=True
+        "Replace", subject_of(rated, rows), advice, requesting(requests), with_reason(form), can_forget=True
     )
 
 

@@ -44,7 +44,7 @@ class Corrector(QObject):
             *table,
             Command(
                 "withhold",
-                "Withhold the text…",
+                "Withhold from exports too…",
                 "Correct/status",
                 lambda: self.open(statuses.withhold(self._state.rated, self._rows_for("retract"))),
                 enabled=partial(self._allows, "retract"),

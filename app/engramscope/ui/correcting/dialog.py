@@ -23,7 +23,7 @@ from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import button, column, label, paragraph, row, say, section
 from engramscope.ui.widgets.dialogs import Dialog
 from engramscope.ui.widgets.form import Values
-from engramscope.workspace.files.working_copies import is_working_copy, title_of
+from engramscope.workspace.files.working_copies import title_of
 from engramscope.workspace.receipts import Receipt
 
 _TYPING_MILLISECONDS = 120
@@ -49,13 +49,7 @@ class CorrectionDialog(Dialog):
             paragraph(role="error"),
         )
         self.leftovers = LeftoverEditor()
-        self.options = {name: QCheckBox() for name in ("withhold", "echoes", "citing", "twins")}
-        self.options["withhold"].setText("&Withhold the text, so that the agent stops recalling it")
-        self._may_choose = proposal.can_withhold and not proposal.must_withhold
-        self.options["withhold"].setChecked(
-            session.settings.withhold if self._may_choose else proposal.must_withhold
-        )
-        self.options["echoes"].setText("Also retract and withhold what repeats its words")
+        self.options = {"echoes": QCheckBox("Also retract what repeats its words"), "citing": QCheckBox()}
         self._lacking = label(role="muted")
         self.confirm_button = button(proposal.verb, self._confirm, "primary")
         self.confirm_button.setDefault(True)
@@ -98,7 +92,6 @@ class CorrectionDialog(Dialog):
         self.setLayout(layout)
         for widget in (self.tally, self.skipped, self.warning, self.problem, *self.options.values()):
             widget.hide()
-        self.options["withhold"].setVisible(self._may_choose)
         next(iter(self.form.fields.values()), self.confirm_button).setFocus()
 
     @property
@@ -148,18 +141,18 @@ class CorrectionDialog(Dialog):
             self.options[name].setText(sentence)
             self.options[name].setVisible(bool(keys))
         # Once it is ticked, the preview has no echoes left to offer.
-        withholds = bool(newly_withheld(preview.changeset.changes))
-        is_taken = withholds and "echoes" in self._values
-        if withholds and self._session.workspace.engine.always_withholds and "withhold" not in self._values:
-            self.options["withhold"].hide()
-        can_take = self._proposal.can_withhold and any(echo.can_withhold for echo in preview.echoes)
+        is_taken = "echoes" in self._values and bool(newly_withheld(preview.changeset.changes))
+        can_take = self._proposal.can_forget and any(echo.can_withhold for echo in preview.echoes)
         self.options["echoes"].setVisible(is_taken or can_take)
         if refusals and len(refusals) == len(preview.results):
             self._refuse(UserError(refusals[0].message))
             return
-        as_seen = self._confirmed_early and _gist(preview.effects) == _gist(self.effects.effects)
+        shown, fresh = self.effects, preview.changeset.forecast.writes
+        as_seen = (
+            self._confirmed_early and _gist(preview.effects) == _gist(shown.effects) and fresh == shown.writes
+        )
         self.preview = preview
-        self.effects.show_effects(preview.effects, "No node changes.")
+        self.effects.show_effects(preview.effects, "No node changes.", fresh)
         say(self.tally, summary)
         say(
             self.skipped,
@@ -168,7 +161,7 @@ class CorrectionDialog(Dialog):
             else "",
         )
         say(self.warning, f"{warning or ''} {self._copy_caveat()}".strip())
-        if self._proposal.can_withhold or self._proposal.only_rewrites:
+        if self._proposal.can_forget or self._proposal.only_rewrites:
             self.leftovers.offer(preview.changeset.forecast.leftovers)
         self._session.state.set_highlight(
             [effect.id for effect in preview.effects] or preview.changeset.changes.keys
@@ -182,7 +175,7 @@ class CorrectionDialog(Dialog):
     def _copy_caveat(self) -> str:
         """The forecast tells what an agent would recall, which holds only if it reads this very memory."""
         path = Path(self._session.recent.target)
-        if self._proposal.can_withhold and is_working_copy(path):
+        if self._proposal.can_forget and self._session.is_a_copy:
             return f"Only this copy changes, not {title_of(path)} or the memory that it came from."
         return ""
 
@@ -214,9 +207,6 @@ class CorrectionDialog(Dialog):
     def _written(self, receipt: Receipt) -> None:
         self._writing = None
         self.accept()
-        withhold = self.options["withhold"].isChecked()
-        if self._may_choose and withhold != self._session.settings.withhold:
-            self._session.remember(withhold=withhold)
 
     def _not_written(self, error: UserError) -> None:
         self._writing = None

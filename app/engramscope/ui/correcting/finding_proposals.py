@@ -45,12 +45,19 @@ def supersede(rated: RatedGraph, rows: Rows) -> Proposal:
     form.node(
         "other_id", "By", rated, _other_current_claims(graph, old), old, next(iter(later), None), wanted=""
     )
-    plan = requesting(lambda values: [request(graph.key(old), "supersede", values, "other_id", "withhold")])
+    form.text("until", "True until", "2026-04-13, if you know the day")
+
+    def requests(values: Values) -> list[CorrectionRequest]:
+        return [request(graph.key(old), "supersede", values, "other_id", until=values["until"] or None)]
+
     advice = (
-        "It was true in its time, so no rating falls. Choose the claim that takes its place, if one does."
+        "It was true in its time, so no rating falls, and the agent is told that it is past. "
+        "Choose the claim that takes its place, if one does."
     )
     subject = subject_of(rated, np.array([old]))
-    return Proposal("Supersede", subject, advice, plan, with_reason(form), True, width=PICKING_WIDTH)
+    return Proposal(
+        "Supersede", subject, advice, requesting(requests), with_reason(form), width=PICKING_WIDTH
+    )
 
 
 @in_menu("Merge claims…", "status")

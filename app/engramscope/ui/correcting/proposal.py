@@ -26,15 +26,15 @@ class Proposal:
     plan: Planner
     """Runs in the background, on the form's values."""
     form: Form = field(default_factory=Form)
-    can_withhold: bool = False
+    can_forget: bool = False
+    """It may make the agent forget, so the dialog offers whatever would still repeat the words."""
     offers: Callable[[Values], dict[str, tuple[str, Sequence[str]]]] | None = None
     """What else the step could take in: a sentence and the keys, by the name of the value that asks."""
     only_rewrites: bool = False
-    """It withholds nothing, but takes the edits of passages as a step that withholds does."""
+    """It makes the agent forget nothing more, but takes the edits of passages all the same."""
     extent: Callable[[Values], str] | None = None
     """A line to go above the count of changes. Runs in the background."""
     width: int = 470
-    must_withhold: bool = False
 
 
 Propose = Callable[[RatedGraph, Rows], Proposal]
@@ -72,7 +72,7 @@ def in_menu(
 def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planner:
     """Of several requests, those that do not apply are left out, and the preview says so.
 
-    With the value `echoes`, what would go on repeating withheld words is retracted and withheld too.
+    With the value `echoes`, what would go on repeating forgotten words is retracted in the same way.
     Any passages that the analyst has edited are rewritten in the same step.
     """
 
@@ -80,7 +80,8 @@ def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planne
         requests = build(values)
         preview = workspace.preview(requests, skip_rejected=True, progress=progress)
         echoes = [echo.id for echo in preview.echoes if echo.can_withhold and values.get("echoes")]
-        more = [request(key, "retract", values, withhold=True) for key in echoes]
+        private = {"withhold": True} if any(each.payload.get("withhold") for each in requests) else {}
+        more = [request(key, "retract", values, **private) for key in echoes]
         if preview.changeset.forecast.leftovers:
             more += rewritings(values)
         if not more:

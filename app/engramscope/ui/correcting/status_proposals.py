@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from engramscope.analysis.kin import citing_sources, same_text
+from engramscope.analysis.kin import citing_sources
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.preview import Preview
@@ -52,7 +52,7 @@ def contest(rated: RatedGraph, rows: Rows) -> Proposal:
 
 @in_menu("Reinstate…", "status", "Shift+R")
 def reinstate(rated: RatedGraph, rows: Rows) -> Proposal:
-    advice = "It becomes active again, with any withheld text."
+    advice = "It becomes active again, and the agent can recall it."
     return _for_each(rated, rows, "Reinstate", "reinstate", advice, with_reason())
 
 
@@ -81,28 +81,15 @@ def retract(rated: RatedGraph, rows: Rows) -> Proposal:
     def citing() -> Rows:
         return citing_sources(graph, rows)
 
-    @cache
-    def twins(with_citing: bool) -> Rows:
-        return same_text(graph, np.concatenate([rows, citing()]) if with_citing else rows)
-
     def offers(values: Values) -> dict[str, tuple[str, Sequence[str]]]:
-        same = twins(bool(values.get("citing")))
-        return {
-            "citing": (
-                f"Also retract {counted(len(citing()), 'source that cites', 'sources that cite')} it",
-                graph.keys(citing()),
-            ),
-            "twins": (f"Also retract {counted(len(same), 'claim')} with the same text", graph.keys(same)),
-        }
+        sources = counted(len(citing()), "source that cites", "sources that cite")
+        return {"citing": (f"Also retract {sources} it", graph.keys(citing()))}
 
     def requests(values: Values) -> list[CorrectionRequest]:
-        more = [graph.rows_of(keys) for name, (_, keys) in offers(values).items() if values.get(name)]
-        return [
-            request(key, "retract", values, "withhold")
-            for key in _top_down(rated, np.concatenate([rows, *more]))
-        ]
+        targets = np.concatenate([rows, citing()]) if values.get("citing") else rows
+        return [request(key, "retract", values) for key in _top_down(rated, targets)]
 
-    advice = "It stops counting. Nothing is deleted, and you can undo this at any time."
+    advice = "It stops counting, and the agent forgets it. You can still read it here, and undo this."
     return Proposal(
         "Retract", subject_of(rated, rows), advice, requesting(requests), with_reason(), True, offers
     )
@@ -114,15 +101,13 @@ def withhold(rated: RatedGraph, rows: Rows) -> Proposal:
     past = set(graph.keys(rows[graph.superseded[rows] & ~graph.withdrawn[rows]]))
     plan = requesting(
         lambda values: [
-            request(key, "supersede" if key in past else "retract", values, "withhold")
+            request(key, "supersede" if key in past else "retract", values, withhold=True)
             for key in _top_down(rated, rows)
         ]
     )
-    advice = "Its text is kept from the agent, and you can undo this at any time."
+    advice = "Its text is kept from the agent, and out of reports and other exports. You can undo this."
     advice += "" if graph.retired[rows].all() else " What still stands is retracted too."
-    return Proposal(
-        "Withhold", subject_of(rated, rows), advice, plan, with_reason(), True, must_withhold=True
-    )
+    return Proposal("Withhold", subject_of(rated, rows), advice, plan, with_reason(), can_forget=True)
 
 
 @in_menu("Edit what repeats it…", "detail")

@@ -25,7 +25,7 @@ def accept_suggestions(rated: RatedGraph) -> Proposal:
     suggested = cache(lambda: suggestions(rated))
 
     def requests(values: Values) -> list[CorrectionRequest]:
-        payload = {name: values[name] for name in ("reason", "loser", "withhold") if name in values}
+        payload = {name: values[name] for name in ("reason", "loser") if name in values}
         if found := accepting(rated.graph, suggested(), values["percent"] / 100, **payload):
             return found
         best = max((each.confidence for _, each in suggested()), default=0)
@@ -45,6 +45,6 @@ def accept_suggestions(rated: RatedGraph) -> Proposal:
         advice,
         requesting(requests),
         with_reason(form),
-        can_withhold=True,
+        can_forget=True,
         extent=extent,
     )

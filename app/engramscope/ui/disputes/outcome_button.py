@@ -42,7 +42,7 @@ class OutcomeButton(QWidget):
         else:
             self.consequence.setText(f"Then: {' · '.join(changes) or 'no status or rating changes'}")
         lines = [
-            *map(str, preview.effects[:MOST_EFFECTS_NAMED]),
+            *map(str, [*preview.effects, *preview.changeset.forecast.writes][:MOST_EFFECTS_NAMED]),
             preview.warning or "",
             preview.echo_warning or "",
         ]

@@ -29,7 +29,7 @@ EXPECTED = {
 }
 """What settles a finding if the scan is right about it."""
 Choices = Mapping[str, Any]
-"""The `reason`, what happens to the `loser`, and whether to `withhold`."""
+"""The `reason`, and what happens to the `loser`."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def _of_unlinked(weighing: Weighing) -> dict[str, Outcome]:
         return Outcome(
             title,
             wording,
-            lambda choices: [request(first, "resolve_contradiction", choices, "loser", "withhold", **more)],
+            lambda choices: [request(first, "resolve_contradiction", choices, "loser", **more)],
         )
 
     first, second = (_quoted(weighing, claim) for claim in claims)
@@ -160,7 +160,7 @@ def _supersession(weighing: Weighing, old: int, new: int | None, title: str, rem
     return Outcome(
         title,
         f"{_quoted(weighing, old)} is now past.",
-        lambda choices: [request(graph.key(old), "supersede", choices, "withhold", **successor)],
+        lambda choices: [request(graph.key(old), "supersede", choices, **successor)],
         remark,
     )
 
@@ -181,7 +181,7 @@ def _retraction(weighing: Weighing, claim: int, title: str) -> Outcome:
     return Outcome(
         title,
         f"{_quoted(weighing, claim)} is retracted.",
-        lambda choices: [request(key, "retract", choices, "withhold")],
+        lambda choices: [request(key, "retract", choices)],
     )
 
 
@@ -192,7 +192,7 @@ def _second_retraction(weighing: Weighing) -> Outcome:
     return Outcome(
         "Retract it again",
         f"{_quoted(weighing, weighing.claims[1])} is retracted again.",
-        lambda choices: [request(key, "retract", choices, "withhold", repeat_of=earlier, **withheld)],
+        lambda choices: [request(key, "retract", choices, repeat_of=earlier, **withheld)],
     )
 
 

@@ -7,7 +7,6 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from engramscope.analysis.review.retired import RETIRED
 from engramscope.corrections.preview import Preview
 from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.errors import UserError
@@ -35,7 +34,6 @@ from engramscope.ui.session.session import Session
 from engramscope.ui.theme import ThemeWatch
 from engramscope.ui.widgets.basics import (
     Page,
-    checkbox,
     column,
     empty_state,
     framed,
@@ -91,10 +89,8 @@ class DisputeView(QWidget):
         self.loser = named(Dropdown(), "What happens to the loser")
         for value, text in LOSER_CHOICES.items():
             self.loser.addItem(text, value)
-        self.withhold = checkbox("Withhold its text", session.settings.withhold)
-        self.warning, self.problem = paragraph(role="muted"), paragraph(role="error")
-        choices = row(self.reason, self.loser, self.withhold, spacing=8)
-        self._controls = framed(column(choices, self.warning, spacing=5, margins=(12, 8, 12, 8)), "bar")
+        self.problem = paragraph(role="error")
+        self._controls = framed(row(self.reason, self.loser, spacing=8, margins=(12, 8, 12, 8)), "bar")
         self._others = row(spacing=_GAP, margins=(12, 10, 12, 6))
         self.foot = framed(self._others, "foot")
         layout = column(self._controls, self.problem, self._page, self.foot, spacing=0)
@@ -112,9 +108,6 @@ class DisputeView(QWidget):
         self.reason.textChanged.connect(self._edited)
         self.reason.returnPressed.connect(self.setFocus)
         self.loser.currentIndexChanged.connect(self._edited)
-        self.withhold.clicked.connect(lambda checked: self._session.remember(withhold=checked))
-        self.withhold.toggled.connect(self._edited)
-        self.withhold.toggled.connect(self._warn)
         self._verdicts.written.connect(self._written)
         self._verdicts.failed.connect(self._not_written)
         self._state.selection_changed.connect(self._follow_selection)
@@ -169,7 +162,6 @@ class DisputeView(QWidget):
             self._verdicts.add(GivenVerdict(claims, outcome.wording, requests, self._previews.get(name)))
 
     def showEvent(self, event: object) -> None:
-        self.withhold.setChecked(self._session.settings.withhold)
         self._keys = ()
         self._follow_selection()
 
@@ -248,16 +240,8 @@ class DisputeView(QWidget):
         self._lay_out_sides(weighing)
         self._controls.setVisible(self.can_settle)
         self.loser.setVisible(weighing.kind in _WITH_A_LOSER)
-        retires = weighing.kind not in (FindingKind.REPEAT, RETIRED) or CHANGED in self._outcomes
-        self.withhold.setVisible(retires and not self._engine.always_withholds)
-        self._warn()
         self._preview_verdicts()
         self.shown.emit()
-
-    def _warn(self) -> None:
-        is_repeat = self._weighing is not None and self._weighing.kind == FindingKind.REPEAT
-        is_left = not (is_repeat or self.withhold.isHidden() or self.withhold.isChecked())
-        say(self.warning, self._engine.still_recalled if is_left or self._engine.always_withholds else "")
 
     def _cards_across(self, count: int) -> int:
         """Sides wrap into even rows, because one that is scrolled out of sight cannot be weighed."""
@@ -349,7 +333,6 @@ class DisputeView(QWidget):
         return {
             "reason": self.reason.text().strip() or DEFAULT_REASON,
             "loser": self.loser.currentData(),
-            "withhold": self.withhold.isChecked(),
         }
 
     def _preview_verdicts(self) -> None:

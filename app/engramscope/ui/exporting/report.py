@@ -44,7 +44,7 @@ class AuditReportDialog(Dialog):
         self.period = named(Dropdown(), "Corrections")
         for title, days in _PERIODS.items():
             self.period.addItem(title, days)
-        self.withheld = checkbox("Include text that is withheld from the agent")
+        self.withheld = checkbox("Include text that was withheld from exports")
         self.save_button = button("Save…", self._ask_where, "primary")
         self.save_button.setDefault(True)
         about = (

@@ -88,9 +88,9 @@ class Inspector(Page):
     def _show_node(self, found: Inspection) -> None:
         key, go_to = found.rated.graph.key(found.row), self._state.go_to
         status, similar, excerpts, record = column(), column(), column(), column()
-        withheld_tag = label("text withheld", "tag")
+        forgotten_tag = label("forgotten", "tag")
         layout = column(
-            *sections.heading(found, withheld_tag),
+            *sections.heading(found, forgotten_tag),
             status,
             self._buttons(),
             *sections.succession(found, go_to),
@@ -117,7 +117,7 @@ class Inspector(Page):
             )
             record.addLayout(column(*sections.record(stored)))
             if stored.survivals:
-                withheld_tag.setText("partly withheld")
+                forgotten_tag.setText("partly forgotten")
 
         def show_failure(error: UserError) -> None:
             record.addWidget(paragraph(str(error), "error"))

@@ -15,6 +15,7 @@ from engramscope.analysis.trace import Branch
 from engramscope.engines.projection.excerpts import Excerpt
 from engramscope.memory.mint import given_type
 from engramscope.memory.rating import RELIABILITY_WORDS
+from engramscope.memory.records import ending
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family
@@ -48,13 +49,17 @@ def more(count: int, then: Callable[[], object], indent: int = 0) -> LayoutItem:
     return row(button(f"and {count:,} more", then, "link"), None, margins=(32 + indent, 0, 0, 2))
 
 
-def heading(found: Inspection, withheld_tag: QLabel) -> Iterator[LayoutItem]:
+def heading(found: Inspection, forgotten_tag: QLabel) -> Iterator[LayoutItem]:
     graph, node = found.rated.graph, found.row
     text, tags = graph.text(node), standing_tags(graph, node)
-    tags += [withheld_tag] if graph.nodes.withheld[node] else []
+    tags += [forgotten_tag] if graph.nodes.forgotten[node] else []
     yield row(label(kind_word(graph.kind(node)).upper(), "section"), None, *tags)
     shown = text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}… ({len(text):,} characters in all)"
     yield paragraph(shown, "headline" if len(text) <= LONGEST_HEADLINE else "", selectable=True)
+    if graph.nodes.withheld[node]:
+        yield paragraph("The agent has forgotten this, and exports leave out its text.", "muted")
+    elif graph.nodes.forgotten[node]:
+        yield paragraph("The agent has forgotten this.", "muted")
     if aliases := graph.nodes.aliases[node]:
         yield paragraph(one_line(f"Also known as {', '.join(aliases)}", 400), "muted", selectable=True)
 
@@ -66,7 +71,7 @@ def status_reason(stored: Stored) -> Iterator[LayoutItem]:
 
 def survivals(stored: Stored, commands: Commands) -> Iterator[LayoutItem]:
     if stored.survivals:
-        yield linked_section("Not fully withheld", commands.button("rewrite_passage", "Edit…", "link"))
+        yield linked_section("Not fully forgotten", commands.button("rewrite_passage", "Edit…", "link"))
         yield paragraph("The agent can still read these, which may say the same in other words.", "warning")
     yield from _excerpts([Excerpt(each.title, each.text) for each in stored.survivals])
 
@@ -105,9 +110,8 @@ def succession(found: Inspection, go_to: GoTo) -> Iterator[LayoutItem]:
     rated, graph, node = found.rated, found.rated.graph, found.row
     if graph.superseded[node]:
         until = show_time(graph.nodes.valid_until[node])
-        # With no successor, the time is only when somebody noticed.
-        ending = "was true until" if graph.nodes.superseded_by[node] else "had stopped being true by"
-        yield paragraph(f"This is past. It {ending} {until}." if until else "This is past.", "success")
+        end = ending(until, is_stated=bool(graph.nodes.end_is_stated[node]))
+        yield paragraph(f"This is past. It was {end}.", "success")
     later = graph.rows_of([graph.nodes.superseded_by[node]])
     earlier = np.flatnonzero(graph.superseded)
     earlier = earlier[graph.nodes.superseded_by[earlier] == graph.key(node)]

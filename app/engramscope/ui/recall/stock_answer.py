@@ -6,7 +6,7 @@ from engramscope.engines.known import ENGRAMCP
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.recall.contract import GetMemoryInput
-from engramscope.recall.stock import StockMemory, stock_answer
+from engramscope.recall.stock import StockMemory, count_forgotten, stock_answer
 from engramscope.ui.recall.cards import StockCard, heading, stacked
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import Page, paragraph
@@ -21,15 +21,17 @@ class StockAnswer(Page):
         self.hide()
 
     def ask(self, request: GetMemoryInput) -> None:
-        def work(progress: Progress) -> list[StockMemory]:
+        graph = self._session.state.graph
+
+        def work(progress: Progress) -> tuple[list[StockMemory], int]:
             with self._session.workspace.store.reading() as reader:
-                return stock_answer(reader, request, progress)
+                return stock_answer(reader, request, progress), count_forgotten(graph, request)
 
         self._show([], "Working it out…")
         self._session.tasks.read(
             "stock recall",
             work,
-            self._answered,
+            lambda answer: self._answered(*answer),
             lambda error: self._show([], str(error), "error"),
             "Recalling",
         )
@@ -38,16 +40,20 @@ class StockAnswer(Page):
         self._session.tasks.drop("stock recall")
         self.hide()
 
-    def _answered(self, memories: list[StockMemory]) -> None:
+    def _answered(self, memories: list[StockMemory], forgotten: int) -> None:
         fallen = [memory for memory in memories if memory.fate]
         if fallen:
-            gist = f"{counted(len(fallen), 'memory that no longer stands', 'memories that no longer stand')}"
-            advice = "Only withholding the text hides one."
-            self._show([*fallen, *(each for each in memories if not each.fate)], f"{gist}. {advice}", "error")
+            gist = f"{counted(len(fallen), 'memory that no longer stands', 'memories that no longer stand')}."
         elif memories:
-            self._show(memories, f"{counted(len(memories), 'memory', 'memories')}. All still stand.")
+            gist = f"{counted(len(memories), 'memory', 'memories')}. All still stand."
         else:
-            self._show([], "Nothing from the graph.")
+            gist = "Nothing from the graph."
+        if forgotten:
+            gist += (
+                f" The agent has forgotten {counted(forgotten, 'other that matches', 'others that match')}."
+            )
+        standing = [memory for memory in memories if not memory.fate]
+        self._show([*fallen, *standing], gist, "error" if fallen else "muted")
 
     def _show(self, memories: Sequence[StockMemory], gist: str, role: str = "muted") -> None:
         self.cards = [StockCard(memory, self._session.state.go_to) for memory in memories]

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
@@ -21,13 +22,14 @@ from engramscope.ui.session.meaning import ByMeaning
 from engramscope.ui.session.scanning import BackgroundScan
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Failed, Task, Tasks
+from engramscope.workspace.files.working_copies import is_working_copy
 from engramscope.workspace.opening import Opened
 from engramscope.workspace.receipts import Receipt
 
 
 class Session(QObject):
     journal_changed = Signal()
-    committed = Signal(Receipt)
+    committed = Signal(Receipt, Preview)
     refreshed = Signal(list)
     """With the keys that are new."""
     told = Signal(str)
@@ -53,6 +55,11 @@ class Session(QObject):
     @property
     def can_write(self) -> bool:
         return not self.workspace.store.read_only
+
+    @property
+    def is_a_copy(self) -> bool:
+        """A file was opened as a working copy, which no agent reads."""
+        return is_working_copy(Path(self.recent.target))
 
     @property
     def is_idle(self) -> bool:
@@ -96,7 +103,7 @@ class Session(QObject):
             if receipt.entry.action == UNDO:
                 self.scan.start()
             done(receipt)
-            self.committed.emit(receipt)
+            self.committed.emit(receipt, preview)
 
         return self.tasks.write(work, finish, failed, "Writing")
 

@@ -12,9 +12,12 @@ from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSplitter, QTabWidget,
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.review.lists import ReviewList
 from engramscope.analysis.review.returned import RETURNED
+from engramscope.corrections.echoes import newly_withheld
+from engramscope.corrections.preview import Preview
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO
 from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import counted
 from engramscope.profile.folders import write_whole
 from engramscope.profile.settings import Panes, editing_settings, load_settings
 from engramscope.ui.canvas.commands import canvas_bar, canvas_commands, picture_file
@@ -332,12 +335,14 @@ class Workbench(QWidget):
         elif self.side_by_side.isVisible():
             self.views.setCurrentWidget(self.canvas)
 
-    def _report(self, receipt: Receipt) -> None:
+    def _report(self, receipt: Receipt, preview: Preview) -> None:
         entry = receipt.entry
         verdict = self.disputes.given.get(entry.step)
         offer = ("Redo…" if entry.action == UNDO else "Undo…", partial(self.corrector.reverse, entry))
         if receipt.verified:
             summary = verdict.wording if verdict and entry.step == entry.sequence else entry.summary
+            if not self.session.is_a_copy and (forgetting := _forgetting(preview)):
+                summary = f"{summary.removesuffix('.')}. {forgetting}"
             self.toast.tell(f"Written and verified. {summary}", offer)
         else:
             self.toast.tell(
@@ -361,6 +366,15 @@ class Workbench(QWidget):
         names = ("provenance", "copy_ids", "export") if self._state.selection else ("fit", "save_picture")
         menu.addActions([self.commands[name] for name in names])
         menu.popup(point)
+
+
+def _forgetting(preview: Preview) -> str:
+    if not (forgotten := newly_withheld(preview.changeset.changes)):
+        return ""
+    sentence = f"The agent has forgotten {counted(len(forgotten), 'statement')}"
+    if preview.echoes or preview.changeset.forecast.unsettled:
+        return f"{sentence}, but may read the same elsewhere."
+    return f"{sentence}."
 
 
 def _tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:

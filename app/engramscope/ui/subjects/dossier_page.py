@@ -296,7 +296,9 @@ def _day(graph: Graph, claim: int) -> str:
 
 def _standing(graph: Graph, claim: int) -> str:
     if graph.nodes.withheld[claim]:
-        return "Text withheld"
+        return "Forgotten by the agent, and withheld from exports"
+    if graph.nodes.forgotten[claim]:
+        return "Forgotten by the agent"
     if (
         graph.superseded[claim]
         and (successor := graph.rows.get(graph.nodes.superseded_by[claim])) is not None

@@ -74,6 +74,7 @@ def _described(rated: RatedGraph, branch: Branch) -> str:
     graph, row = rated.graph, branch.row
     remarks = [str(graph.status(row))] if graph.status(row) > Status.ACTIVE else []
     remarks += [_superseded(graph, row)] if graph.superseded[row] else []
+    remarks += ["forgotten by the agent"] if graph.nodes.forgotten[row] else []
     remarks += ["text withheld"] if graph.nodes.withheld[row] else []
     remarks += ["root"] * branch.is_root + ["followed elsewhere in this tree"] * branch.repeated
     aside = f" ({', '.join(remarks)})" if remarks else ""
