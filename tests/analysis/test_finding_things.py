@@ -83,6 +83,14 @@ def test_the_same_text_is_found_from_a_claim_or_its_only_source():
     assert [graph.keys(same_text(graph, graph.rows_of(key))) for key in "axp"] == [["again"], ["again"], []]
 
 
+def test_the_same_text_leaves_out_other_subjects_and_the_copies_that_fall_anyway():
+    sketch = Sketch().source("x").source("y").entity("bob").link("bobs", "CONCERNS", "bob")
+    for key, source in {"a": "x", "copy": "x", "again": "y", "bobs": "y"}.items():
+        sketch.claim(key, source, content="Lives in Paris")
+    graph = sketch.rated().graph
+    assert graph.keys(same_text(graph, graph.rows_of("a"))) == ["again"]
+
+
 def test_citing_sources_are_found_through_retracted_ones_and_cycles():
     sketch = Sketch().source("x").source("y", status="retracted").source("z").source("cited")
     for start, end in ("yx", "zy", "xz", ("x", "cited")):

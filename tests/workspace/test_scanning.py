@@ -155,4 +155,5 @@ def test_a_retracted_claim_that_is_back_in_other_words_is_listed_as_returned(dem
     do(demo, "retract", COPIES[0])
     (returned,) = (each for each in Reviewer().lists(demo.rated) if each.id == "returned")
     pairs = [demo.rated.graph.keys(returned.item_rows(place)) for place in range(returned.count)]
-    assert pairs == [[COPIES[1], COPIES[0]], ["claim-sign-in-reworded", COPIES[0]]]
+    assert pairs == [["claim-sign-in-reworded", COPIES[0]]]
+    assert demo.nodes(COPIES)[COPIES[1]].status.is_withdrawn

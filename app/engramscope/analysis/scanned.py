@@ -49,6 +49,8 @@ class Settlements:
 def near_repeats_of(rated: RatedGraph, originals: Mask) -> list[tuple[int, int]]:
     """The row of each standing claim that says much the same as one of these, and the row of that one."""
     graph = rated.graph
+    # A copy that fell with a claim is no decision of its own.
+    originals = originals & ~graph.nodes.is_enforced
     if not originals.any() or not (others := scannable(graph) & _sharing_words(rated, originals)).any():
         return []
     # The scan needs SciPy, which most commands need not wait for.

@@ -48,8 +48,7 @@ def returns(
     entities = _entities(graph, [each for each in former if each.claim is None])
     found = {each.row: each for each in (*_statements(graph, merged_copies(former)), *entities)}
     for row, earlier in near:
-        is_exempt = graph.nodes.is_vouched_for[row] or graph.nodes.is_enforced[earlier]
-        if not is_exempt and not _are_told_apart(graph, row, earlier):
+        if not graph.nodes.is_vouched_for[row] and not _are_told_apart(graph, row, earlier):
             found.setdefault(row, Return(row, earlier, "nearly repeats a retracted claim", False))
     dismissals = Dismissals(graph)
     still_open = (each for each in found.values() if not dismissals.covers(RETURNED, graph.keys(each[:2])))
