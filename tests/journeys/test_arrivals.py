@@ -2,6 +2,7 @@
 
 import pytest
 
+from engramscope.memory.times import now
 from engramscope.ui.session import arrivals
 from tests.support.correcting import do
 from tests.support.sketch import Sketch
@@ -22,10 +23,14 @@ def with_a_retraction(memory, analyst):
     return analyst.bench.status.news
 
 
+def heard_again(content):
+    return Sketch().source("rumour").claim("again", "rumour", content=content, created_at=now().text)
+
+
 def test_what_comes_back_is_noticed_and_one_click_enforces_the_retraction(memory, analyst):
     news = with_a_retraction(memory, analyst)
     assert analyst.read(news) == ""
-    heard = Sketch().source("chat").claim("again", "chat", content=FALSEHOOD.upper())
+    heard = heard_again(FALSEHOOD.upper()).source("chat")
     heard.claim("bell", "chat", content="The bell is cracked.").into(memory)
     analyst.wait(news.enforce_button.isVisible)
     analyst.settle()
@@ -45,7 +50,7 @@ def test_what_comes_back_is_noticed_and_one_click_enforces_the_retraction(memory
 @pytest.mark.parametrize(("key", "status"), [("9", "retracted"), ("0", "active")])
 def test_one_key_settles_a_claim_that_has_come_back(case_file, analyst, key, status):
     news = with_a_retraction(case_file, analyst)
-    Sketch().source("chat").claim("again", "chat", content=FALSEHOOD).into(case_file)
+    heard_again(FALSEHOOD).into(case_file)
     analyst.wait(news.enforce_button.isVisible)
     analyst.settle()
     analyst.press("J")

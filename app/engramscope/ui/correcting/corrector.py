@@ -50,6 +50,13 @@ class Corrector(QObject):
                 enabled=partial(self._allows, "retract"),
             ),
             Command(
+                "forget_earlier",
+                "Make the agent forget earlier retractions…",
+                "Edit/add",
+                lambda: self.open(statuses.forget_earlier()),
+                enabled=lambda: session.can_write,
+            ),
+            Command(
                 "undo",
                 "Undo…",
                 "Edit/history",

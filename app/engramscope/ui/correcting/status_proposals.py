@@ -12,6 +12,7 @@ from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Rows
+from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO, Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.rating import LETTERS, RELIABILITY_WORDS
@@ -19,6 +20,7 @@ from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
 from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, rewritings, with_reason
 from engramscope.ui.widgets.form import Form, Values
+from engramscope.workspace.unforgotten import plan_forgetting
 from engramscope.workspace.workspace import Workspace
 
 LETTER_CHOICES = {
@@ -108,6 +110,19 @@ def withhold(rated: RatedGraph, rows: Rows) -> Proposal:
     advice = "Its text is kept from the agent, and out of reports and other exports. You can undo this."
     advice += "" if graph.retired[rows].all() else " What still stands is retracted too."
     return Proposal("Withhold", subject_of(rated, rows), advice, plan, with_reason(), can_forget=True)
+
+
+def forget_earlier() -> Proposal:
+    def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
+        preview = plan_forgetting(workspace, workspace.rated.graph, progress)
+        if not preview.changeset.changes:
+            raise UserError(f"{preview.changeset.summary}.")
+        return preview
+
+    advice = (
+        "The agent forgets what was retracted, and is told what is past. It is one step, which you can undo."
+    )
+    return Proposal("Pass on", "earlier corrections to the agent", advice, plan)
 
 
 @in_menu("Edit what repeats it…", "detail")

@@ -51,6 +51,7 @@ from engramscope.ui.widgets.dialogs import choose_file_to_save
 from engramscope.ui.widgets.toast import Toast
 from engramscope.workspace.opening import Opened
 from engramscope.workspace.receipts import Receipt
+from engramscope.workspace.unforgotten import unforgotten_requests
 
 
 class Workbench(QWidget):
@@ -131,6 +132,13 @@ class Workbench(QWidget):
         self.views.currentWidget().setFocus()
         if self._remark:
             self.toast.tell(self._remark, aside=True)
+        if self.session.can_write and not self.session.is_a_copy:
+            workspace, graph = self.session.workspace, self._state.graph
+            self.session.tasks.read(
+                "unforgotten",
+                lambda progress: len(unforgotten_requests(workspace, graph, progress)),
+                self._offer_forgetting,
+            )
 
     def close_down(self) -> None:
         view, list_tab = (tabs.tabText(tabs.currentIndex()) for tabs in (self.views, self.lists))
@@ -212,6 +220,12 @@ class Workbench(QWidget):
         if event.isAutoRepeat() and event.text().isdigit():
             self.disputes.hold_off()
         super().keyReleaseEvent(event)
+
+    def _offer_forgetting(self, count: int) -> None:
+        if count:
+            news = f"{counted(count, 'earlier correction has', 'earlier corrections have')} not reached the agent."
+            offer = ("Make it forget…", self.commands["forget_earlier"].trigger)
+            self.toast.tell(f"{self._remark or ''} {news}".strip(), offer, aside=True)
 
     def _give_keys_to_tab(self, tabs: QTabWidget, place: int) -> None:
         if page := tabs.widget(place):
