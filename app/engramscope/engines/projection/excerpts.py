@@ -1,18 +1,16 @@
 """The episodes, messages and summaries around a node, as the agent would read them now."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from engramscope.corrections.forecast import Leftover
-from engramscope.engines.projection.passages import core_of, sentences_in
+from engramscope.engines.projection.passages import sentences_in
 from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import Record
-from engramscope.memory.text import fold
+from engramscope.memory.quotations import Phrases, words_of
 from engramscope.memory.vocabulary import Kind
 
-_WORD = re.compile(r"\w+")
 _LEAST_SHARED = 0.5
 """Of a claim's words, for a sentence to be marked as the one that it was probably read from."""
 
@@ -53,11 +51,10 @@ def survivals(view: NativeView, keys: Collection[str] | None = None) -> list[Lef
 
 
 def _span(text: str, sentences: list[str]) -> tuple[int, int] | None:
-    for core in filter(None, map(core_of, sentences)):
-        if found := re.search(re.escape(core) + "[.!。]?", text, re.IGNORECASE):
-            return found.span()
-    words = {word for sentence in sentences for word in _WORD.findall(fold(sentence))}
-    shared = {each: len(words.intersection(_WORD.findall(fold(each)))) for each in sentences_in(text)}
+    for start, end in Phrases(sentences).places(text):
+        return start, end + text.startswith((".", "!", "。"), end)
+    words = {word for sentence in sentences for word in words_of(sentence)}
+    shared = {each: len(words.intersection(words_of(each))) for each in sentences_in(text)}
     best = max(shared, key=shared.__getitem__, default="")
     if not words or not best or shared[best] < _LEAST_SHARED * len(words) or best not in text:
         return None

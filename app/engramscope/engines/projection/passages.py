@@ -8,15 +8,21 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
+from engramscope.engines.projection.sentences import (
+    Speakers,
+    is_role,
+    labels_in,
+    sentence_spans,
+    whole_places,
+)
 from engramscope.engines.protocol import PREFIXES, Shape
+from engramscope.memory.quotations import WORD, Phrases, Span, Words
 from engramscope.memory.values import Value
 
-_CLOSING = ".!。！ \t\n"
-_SENTENCE_START = r"(?:^|(?<=[\n。！？])|(?<=[.!?…:][ \t]))"
-_SENTENCE_END = r"(?:[.!]+(?=\s|$)|[。！]+|(?=[ \t\r]*(?:\n|$)))"
-_BETWEEN_SENTENCES = re.compile(r"\n|(?<=[。！？])|(?<=[.!?…])\s")
+_ESCAPES = re.compile(r'(?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+')
 _SPEAKER = re.compile(r"\S+(?: \S+){0,2}:")
 _MARK = re.compile("|".join(map(re.escape, PREFIXES)))
 
@@ -31,6 +37,18 @@ class Amendment(NamedTuple):
     text: str = ""
     covers: Sequence[str] = ()
     """For a rewrite, the claims that the same step withheld from this passage."""
+    speakers: Speakers = ()
+    """The passage's speakers. Records of format 1 have None, which keeps their text as it was written."""
+
+    @staticmethod
+    def from_json(stored: Sequence[Any]) -> "Amendment":
+        kind, owner, subject, text, covers, speakers = [*stored, None][:6]
+        return Amendment(
+            kind, owner, subject, text, tuple(covers), None if speakers is None else tuple(speakers)
+        )
+
+    def places(self, text: str) -> list[Span]:
+        return whole_places(text, self.subject, self.speakers)
 
 
 @dataclass
@@ -51,8 +69,7 @@ class Passage:
 
     @staticmethod
     def from_json(found: dict[str, Any]) -> "Passage":
-        amendments = [Amendment._make([*fields, tuple(covers)]) for *fields, covers in found["amendments"]]
-        return Passage(**{**found, "amendments": amendments})
+        return Passage(**{**found, "amendments": list(map(Amendment.from_json, found["amendments"]))})
 
     @property
     def is_ours(self) -> bool:
@@ -62,25 +79,34 @@ class Passage:
         """With all the amendments, or only those of these kinds."""
         text = self.base or ""
         chosen = [each for each in self.amendments if not kinds or each.kind in kinds]
-        for each in chosen:
-            if each.kind == "cut":
-                text = _cut(text, each.subject)
-            elif each.kind == "rewrite":
-                text = each.text
-            elif each.kind != "prefix":
-                text = text + each.text if text else each.text.lstrip()
-        for each in (each for each in chosen if each.kind == "prefix"):
-            text = _standing(each.subject).sub(each.text + r"\g<0>", text)
+        for kind, run in groupby(chosen, key=lambda each: each.kind):
+            if kind == "cut":
+                text = _cut(text, {place for each in run for place in each.places(text)})
+            elif kind == "rewrite":
+                text = list(run)[-1].text
+            elif kind != "prefix":
+                added = "".join(each.text for each in run)
+                text = text + added if text else added.lstrip()
+        prefixes = [each for each in reversed(chosen) if each.kind == "prefix"]
+        marks = {start: each.text for each in prefixes for start, _ in each.places(text)}
+        for start in sorted(marks, reverse=True):
+            text = text[:start] + marks[start] + text[start:]
         return text
 
     def to_store(self) -> str | None:
         return self.text() or (None if self.base is None else "")
 
     def unmarked(self, text: str) -> str:
-        for each in (each for each in self.amendments if each.kind == "prefix"):
-            marked = re.escape(each.text) + f"(?={re.escape(each.subject.rstrip(_CLOSING))})"
-            text = re.sub(marked, "", text, flags=re.IGNORECASE)
-        return text
+        prefixes = [each for each in self.amendments if each.kind == "prefix"]
+        if not prefixes:
+            return text
+        starts = {start for start, _ in Phrases(each.subject for each in prefixes).places(text)}
+
+        def unless_ours(mark: re.Match[str]) -> str:
+            word = WORD.search(text, mark.end())
+            return "" if word and word.start() in starts else mark[0]
+
+        return re.sub("|".join({re.escape(each.text) for each in prefixes}), unless_ours, text)
 
     def catch_up(self, stored: str | None) -> None:
         """Take in what the engine has written since we last did."""
@@ -92,9 +118,7 @@ class Passage:
             self.amendments.append(Amendment("append", "", "", added if known else f"\n{added}"))
         else:
             # It was written anew. What we had cut comes back at its end, should the cut be lifted.
-            cuts = [
-                each for each in self.amendments if each.kind == "cut" and not stands_in(text, each.subject)
-            ]
+            cuts = [each for each in self.amendments if each.kind == "cut" and not each.places(text)]
             self.base = stored and self.unmarked(stored)
             lost = dict.fromkeys(each.subject for each in cuts)
             self.amendments = [
@@ -122,37 +146,22 @@ def _field(name: str) -> re.Pattern[str]:
     return re.compile(rf'("{re.escape(name)}":\s*)("(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{{4}})*")')
 
 
-def _standing(sentence: str) -> re.Pattern[str]:
-    """The sentence as a whole one. Cutting it out of a longer sentence could turn that one's meaning."""
-    words = r"\s+".join(map(re.escape, sentence.rstrip(_CLOSING).split())) or "(?!)"
-    return re.compile(_SENTENCE_START + words + _SENTENCE_END, re.IGNORECASE)
-
-
-def stands_in(text: str, sentence: str) -> bool:
-    return bool(_standing(sentence).search(text))
-
-
-def core_of(sentence: str) -> str:
-    """What to look for in a text's lower case."""
-    return sentence.strip().rstrip(_CLOSING).lower()
-
-
 def spellings(sentence: str) -> set[str]:
-    """Its core as it stands in prose and, escaped, in JSON."""
-    plain = " ".join(sentence.rstrip(_CLOSING).split())
-    escaped = (json.dumps(plain, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
-    return {each.lower() for each in (plain, *escaped) if each}
+    """Its words as they stand in prose and, escaped, in JSON. A store narrows its search by these."""
+    plain = " ".join(WORD.findall(sentence))
+    return {plain.lower(), json.dumps(plain)[1:-1].lower()} - {""}
 
 
-def quotes(text: str, sought: Iterable[str]) -> bool:
-    """Whether one of these spellings is in the text, however its lines are broken."""
-    flat = " ".join(text.lower().split())
-    return any(each in flat for each in sought)
+def quoted_in(text: str, sentences: Phrases) -> set[Words]:
+    """Those of the sentences that the text holds anywhere, even inside a longer one or inside JSON."""
+    unescaped = _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
+    return {words for each in {text, unescaped} for words in sentences.found_in(each)}
 
 
-def _cut(text: str, sentence: str) -> str:
-    for found in reversed(list(_standing(sentence).finditer(text))):
-        before, after = text[: found.start()], text[found.end() :].lstrip(" \t")
+def _cut(text: str, places: Iterable[Span]) -> str:
+    reached = len(text)
+    for start, end in sorted(places, reverse=True):
+        before, after, reached = text[:start], text[min(end, reached) :].lstrip(" \t"), start
         if not after.strip():
             text = before.rstrip()
         elif not before or before.endswith("\n"):
@@ -164,5 +173,7 @@ def _cut(text: str, sentence: str) -> str:
 
 def sentences_in(text: str) -> list[str]:
     """Without our marks, and without a speaker's name that has nothing after it."""
-    pieces = (piece.strip() for piece in _BETWEEN_SENTENCES.split(_MARK.sub("", text)))
-    return [piece for piece in pieces if piece and not _SPEAKER.fullmatch(piece)]
+    text = _MARK.sub("", text)
+    spans = sentence_spans(text, tuple(filter(is_role, labels_in(text))))
+    pieces = (piece for start, end in spans for piece in text[start:end].splitlines())
+    return [piece for piece in map(str.strip, pieces) if piece and not _SPEAKER.fullmatch(piece)]

@@ -1,9 +1,13 @@
-"""Finds the passages that repeat claims, amends them, and tells which may still hold a withheld claim."""
+"""Finds the passages that repeat claims, amends them, and tells which may still hold a withheld claim.
+
+Unasked, a sentence is cut or marked only where it stands whole, in a passage that belongs to the claim, and
+if no other claim of that passage stands on it. Any other repeat is left for the analyst.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import permutations
+from itertools import permutations, product
 from typing import NamedTuple
 
 from engramscope.corrections.actions.passages import Rewrite
@@ -12,15 +16,16 @@ from engramscope.corrections.requests import Rejected
 from engramscope.engines.projection.passages import (
     Amendment,
     Passage,
-    quotes,
+    quoted_in,
     sentences_in,
     spellings,
-    stands_in,
     text_in,
 )
-from engramscope.engines.projection.shadows import PASSAGE, data_of, name_of
+from engramscope.engines.projection.sentences import is_role, labels_in, sentence_key, whole_places
+from engramscope.engines.projection.shadows import PASSAGE, Shadow, data_of, name_of
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import PREFIXES, Place, Record
+from engramscope.memory.quotations import Phrases, Words, words_of
 from engramscope.memory.text import fold
 from engramscope.memory.values import Value, encode
 from engramscope.memory.wording import quoted
@@ -52,6 +57,8 @@ class Repeats:
         """The titles of passages that changed after the analyst read them, and so were not rewritten."""
         self.is_thorough = True
         self._places: defaultdict[str, dict[str, Place]] = defaultdict(dict)
+        self._holders_of: defaultdict[str, set[str]] = defaultdict(set)
+        """For each claim, the records that it was read from or written into."""
         self._as_shown: dict[str, str] = {}
 
     @cached_property
@@ -66,28 +73,42 @@ class Repeats:
         self, claims: Sequence[Record], withheld: Sequence[Record] = ()
     ) -> Mapping[str, dict[str, Place]]:
         """Read the passages of these claims. For the withheld ones, also any other that has their words."""
-        usual = self._engine.places(claims, self._view)
-        for claim, place in (*usual, *self._quoting(withheld), *self._attributes(withheld)):
-            known = self._places[claim.key].get(place.id)
-            if known is None or known.is_remote:
-                self._places[claim.key][place.id] = place
+        self._note(
+            (*self._engine.places(claims, self._view), *self._quoting(withheld), *self._attributes(withheld))
+        )
         self.read(place for claim in claims for place in self._places[claim.key].values())
         return self._places
 
+    def _note(self, places: Iterable[tuple[Record, Place]]) -> None:
+        for claim, place in places:
+            if not place.is_remote:
+                self._holders_of[claim.key].add(place.holder.key)
+            known = self._places[claim.key].get(place.id)
+            if known is None or known.is_remote:
+                self._places[claim.key][place.id] = place
+
+    def _own_places(self, claim: Record) -> list[Place]:
+        return [p for p in self._places[claim.key].values() if p.holder.key in self._holders_of[claim.key]]
+
     def _quoting(self, claims: Sequence[Record]) -> Iterator[tuple[Record, Place]]:
-        cores = [(claim, spellings(s)) for claim in claims for s in self._engine.sentences(claim)]
-        if len(cores) > MOST_SOUGHT_EVERYWHERE:
+        sentences = [sentence for claim in claims for sentence in self._engine.sentences(claim)]
+        if len(sentences) > MOST_SOUGHT_EVERYWHERE:
             self.is_thorough = False
             return
-        for shape in self._engine.shapes if cores else ():
+        phrases, tenant = Phrases(sentences), self._engine.tenant_name
+        spelled = {each for sentence in sentences for each in spellings(sentence)}
+        wordings = [(claim, self._wordings(claim)) for claim in claims]
+        for shape in self._engine.shapes if spelled else ():
             for name in {place.name for place in self._engine.own_places(Record(shape, "", None, "", {}))}:
-                sought = Selection(containing=(name, {each for _, core in cores for each in core}))
-                for holder in self._view.select(shape, sought):
+                for holder in self._view.select(shape, Selection(containing=(name, spelled))):
                     place = next(each for each in self._engine.own_places(holder) if each.name == name)
-                    text, tenant = holder.text(name), self._engine.tenant_name
-                    for claim, core in cores:
-                        if claim.text(tenant) == holder.text(tenant) and quotes(text, core):
+                    found = quoted_in(holder.text(name), phrases)
+                    for claim, own in wordings:
+                        if own & found and claim.text(tenant) == holder.text(tenant):
                             yield claim, place._replace(is_remote=True)
+
+    def _wordings(self, claim: Record) -> set[Words]:
+        return set(map(words_of, self._engine.sentences(claim)))
 
     def _attributes(self, claims: Sequence[Record]) -> Iterator[tuple[Record, Place]]:
         """The attributes of a claim's entities that name its other entity, or have its words."""
@@ -104,13 +125,11 @@ class Repeats:
                 if not (holder := entities.get(end.key)):
                     continue
                 usual = {*holder.shape.names, *(place.name for place in self._engine.own_places(holder))}
+                sought = Phrases([other.name, *self._engine.sentences(claim)])
                 for name, text in texts.get(holder.handle, {}).items():
                     place = Place(holder, name, f"Attribute {quoted(name)} of {quoted(end.name, 40)}")
-                    if name not in usual and (fold(other.name) in fold(text) or self._quotes(text, claim)):
+                    if name not in usual and quoted_in(text, sought):
                         yield claim, place
-
-    def _quotes(self, text: str, claim: Record) -> bool:
-        return quotes(text, (each for s in self._engine.sentences(claim) for each in spellings(s)))
 
     def read_amended(self, holder: Record) -> None:
         kept = (each for each in self._kept.values() if each.holder == holder.key)
@@ -149,10 +168,9 @@ class Repeats:
         """Lift what is no longer wished for, then cut and mark, and last of all rewrite."""
         self._lift({wish.claim.key: self._allowed(wish) for wish in wishes} | {key: set() for key in revived})
         marked = [wish for wish in wishes if wish.prefix or wish.is_withheld]
-        places = self.places_of([w.claim for w in marked], [w.claim for w in marked if w.is_withheld])
-        for wish in marked:
-            for place in places[wish.claim.key].values():
-                self._mark(self.passages[place.id], place, wish)
+        self._give_back([w.claim for w in wishes if not (w.is_withheld or w.claim.handle)])
+        self.places_of([w.claim for w in marked], [w.claim for w in marked if w.is_withheld])
+        self._mark(marked, {wish.claim.key: wish for wish in wishes})
         withheld = [wish.claim.key for wish in marked if wish.is_withheld]
         self._as_shown = {name: passage.text() for name, passage in self.passages.items()}
         for wish in (wish for wish in marked if wish.is_withheld):
@@ -180,16 +198,87 @@ class Repeats:
             # Where the engine has deleted the holder, only our record of it is left to put right.
             self.passages.setdefault(name, passage).amendments = list(filter(stays, passage.amendments))
 
-    def _mark(self, passage: Passage, place: Place, wish: Wish) -> None:
-        if place.is_testimony and not wish.is_withheld:
-            return
-        whole = passage.text("append", "unite") + "\n" + passage.text("append", "unite", "rewrite")
-        for sentence in self._engine.sentences(wish.claim):
-            amendment = Amendment("prefix", wish.claim.key, sentence, wish.prefix)
-            if wish.is_withheld:
-                amendment = Amendment("cut", wish.claim.key, sentence)
-            if amendment not in passage.amendments and stands_in(whole, sentence):
-                passage.amendments.append(amendment)
+    def _give_back(self, claims: Sequence[Record]) -> None:
+        """A claim that returns stands on its sentence again, for whichever claim's sake that was cut."""
+        self._note(self._engine.places(claims, self._view) if claims and self._kept else ())
+        amended = [(c, place) for c in claims for place in self._own_places(c) if place.id in self._kept]
+        self.read(place for _, place in amended)
+        for claim, place in amended:
+            passage, own = self.passages[place.id], set(map(sentence_key, self._engine.sentences(claim)))
+            passage.amendments = [
+                each
+                for each in passage.amendments
+                if each.kind != "cut" or sentence_key(each.subject) not in own
+            ]
+
+    def _mark(self, marked: Sequence[Wish], wishes: Mapping[str, Wish]) -> None:
+        places = [
+            (wish, place)
+            for wish in marked
+            for place in self._own_places(wish.claim)
+            if wish.is_withheld or not place.is_testimony
+        ]
+        passages = {place.id: self.passages[place.id] for _, place in places}
+        versions = {
+            name: {passage.text("append", "unite"), passage.text("append", "unite", "rewrite")}
+            for name, passage in passages.items()
+        }
+        labels = {p.id: labels_in("\n".join(versions[p.id])) for _, p in places if p.is_testimony}
+        speakers = self._speakers({label for found in labels.values() for label in found})
+        due: list[tuple[Wish, Place, Amendment]] = []
+        spelled: set[str] = set()
+        for wish, place in places:
+            own = tuple(sorted(speakers.intersection(labels.get(place.id, ()))))
+            for sentence in self._engine.sentences(wish.claim):
+                amendment = Amendment("prefix", wish.claim.key, sentence, wish.prefix)
+                if wish.is_withheld:
+                    amendment = Amendment("cut", wish.claim.key, sentence, speakers=own)
+                if found := {t[a:b] for t in versions[place.id] for a, b in whole_places(t, sentence, own)}:
+                    due.append((wish, place, amendment))
+                    spelled |= {sentence, *found}
+        standing = self._standing_on(spelled, marked, wishes) if due else {}
+        made = {(name, each[:4]) for name, passage in passages.items() for each in passage.amendments}
+        for wish, place, amendment in due:
+            marks = standing.get((place.holder.key, sentence_key(amendment.subject)), ())
+            # A mark is still true where every claim that stands on the sentence has it.
+            is_shared = any(wish.is_withheld or mark != wish.prefix for mark in marks)
+            if not is_shared and (place.id, amendment[:4]) not in made:
+                made.add((place.id, amendment[:4]))
+                passages[place.id].amendments.append(amendment)
+
+    def _speakers(self, labels: set[str]) -> set[str]:
+        """A label is a speaker's if it is a role or an entity's name, since engines make one of a speaker."""
+        roles = set(filter(is_role, labels))
+        return roles | {
+            each.text("name") for each in self._view.among(self._engine.entity, "name", labels - roles)
+        }
+
+    def _standing_on(
+        self, sentences: set[str], marked: Sequence[Wish], wishes: Mapping[str, Wish]
+    ) -> Mapping[tuple[str, tuple[str, bool]], set[str]]:
+        """By holder and sentence, the marks of the claims that are live after the step; "" for no mark."""
+        keys = set(map(sentence_key, sentences))
+        near = (*self._claims_saying(sentences), *self._engine.kin([w.claim for w in marked], self._view))
+        live = {
+            claim.key: claim
+            for claim in near
+            if (not wishes[claim.key].is_withheld if claim.key in wishes else claim.handle)
+            and not keys.isdisjoint(map(sentence_key, self._engine.sentences(claim)))
+            and not self._engine.project(claim).get("superseded_at")
+        }
+        self._note(self._engine.places(list(live.values()), self._view) if live else ())
+        standing = defaultdict(set)
+        for key, claim in live.items():
+            mark = wishes[key].prefix if key in wishes else self._stored_mark(key)
+            for holder, sentence in product(self._holders_of[key], self._engine.sentences(claim)):
+                standing[holder, sentence_key(sentence)].add(mark)
+        return standing
+
+    def _stored_mark(self, key: str) -> str:
+        written = self._view.shadows.get(key, Shadow()).written.values()
+        return next(
+            (mark for mark in PREFIXES for value in written if str(value).startswith(mark.strip())), ""
+        )
 
     def _rewrite(self, claim: Record, rewrite: Rewrite, withheld: Sequence[str]) -> None:
         place = self._places[claim.key].get(rewrite.passage)
@@ -221,11 +310,13 @@ class Repeats:
         texts = {place.id: self.passages[place.id].text() for _, place in candidates}
         sentences = {name: sentences_in(text) for name, text in texts.items()}
         explained = self._claimed({sentence for found in sentences.values() for sentence in found})
+        phrases = Phrases(sentence for claim in claims for sentence in self._engine.sentences(claim))
+        quotations = {name: quoted_in(text, phrases) for name, text in texts.items()}
         found: dict[str, Leftover] = {}
         for claim, place in candidates:
             text, passage = texts[place.id], self.passages[place.id]
             prose = [sentence for sentence in sentences[place.id] if sentence not in explained]
-            is_quoted = self._quotes(text, claim)
+            is_quoted = not quotations[place.id].isdisjoint(self._wordings(claim))
             is_rewritten = any(each.kind == "rewrite" for each in passage.amendments)
             is_open = is_quoted or (_names_entities(claim, prose) if place.is_remote else bool(prose))
             if is_open or is_rewritten:
@@ -251,13 +342,17 @@ class Repeats:
 
     def _claimed(self, sentences: set[str]) -> set[str]:
         """Those that are the very words of a claim."""
-        sought = {mark + each for s in sentences for each in (s, s.rstrip(".")) for mark in ("", *PREFIXES)}
-        found = set()
+        claims = [claim for claim in self._claims_saying(sentences) if claim.handle]
+        found = {sentence_key(sentence) for claim in claims for sentence in self._engine.sentences(claim)}
+        return {sentence for sentence in sentences if sentence_key(sentence) in found}
+
+    def _claims_saying(self, sentences: set[str]) -> Iterator[Record]:
+        bare = {sentence.rstrip(".") for sentence in sentences}
+        forms = {*sentences, *bare, *(f"{sentence}." for sentence in bare)}
+        sought = {mark + form for form in forms for mark in ("", *PREFIXES)}
         for shape in self._engine.shapes:
             if shape.quoted:
-                claims = self._view.listing(shape, shape.quoted, sought)
-                found |= {s for claim in claims if claim.handle for s in self._engine.sentences(claim)}
-        return {sentence for sentence in sentences if not found.isdisjoint((sentence, sentence.rstrip(".")))}
+                yield from self._view.listing(shape, shape.quoted, sought)
 
 
 def _names_entities(claim: Record, prose: Sequence[str]) -> bool:

@@ -14,7 +14,7 @@ from engramscope.stores.protocol import StoredNode
 SHADOW, REMOVED, PASSAGE = "shadow", "removed", "passage"
 """Kinds of own record. What was removed is kept apart from its shadow, because embeddings are large."""
 ENGINE_RECORDS = (SHADOW, REMOVED, PASSAGE)
-ENGINE_RECORD_FORMAT = 1
+ENGINE_RECORD_FORMATS = {SHADOW: 1, REMOVED: 1, PASSAGE: 2}
 
 
 @dataclass
@@ -76,13 +76,14 @@ def record_properties(kind: str, name: str, data: Mapping[str, Any]) -> Properti
     return {
         "id": record_key(kind, name),
         "record": kind,
-        "format": ENGINE_RECORD_FORMAT,
+        "format": ENGINE_RECORD_FORMATS[kind],
         "data": encode(data),
     }
 
 
 def data_of(record: StoredNode) -> dict[str, Any]:
-    if record.properties.get("format") != ENGINE_RECORD_FORMAT:
+    newest = ENGINE_RECORD_FORMATS[str(record.properties["record"])]
+    if record.properties.get("format") not in range(1, newest + 1):
         raise UserError("This memory was corrected by a newer engramscope; upgrade to open it.")
     found: dict[str, Any] = decode(str(record.properties["data"]))
     return found
