@@ -25,6 +25,8 @@ def take_screenshots(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with opened(demo_case_file()) as (window, bench):
         state, commands = bench.session.state, bench.commands
+        settle(window)
+        bench.toast.hide()
         save(window, folder / "graph.png")
         state.go_to("source-poisoned")
         commands["retract"].trigger()

@@ -6,7 +6,7 @@ from engramscope.corrections.forecast import OWN_RECORD, PASSAGE_KIND
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.vocabulary import Family
 from engramscope.workspace.receipts import step_details
-from tests.support.engines import ENGINES, opened
+from tests.support.engines import ENGINES, key_of, opened
 
 
 def retraction(key):
@@ -29,3 +29,11 @@ def test_every_native_node_that_is_written_was_named(case_file, engine):
         kinds |= {each["kind"] for each in details["writes"]}
     assert OWN_RECORD in kinds
     assert engine != "Graphiti" or PASSAGE_KIND in kinds
+
+
+def test_each_passage_is_named_with_the_sentence_that_it_loses(case_file):
+    workspace = opened(case_file, "Graphiti")
+    writes = workspace.preview(retraction(key_of(workspace, "platinum"))).changeset.forecast.writes
+    passages = {write.subject: write.change for write in writes if write.kind == PASSAGE_KIND}
+    assert {"Episode “note 4”", "Summary of “LedgerOne”", "Summary of “Vexmoor Audit”"} <= passages.keys()
+    assert set(passages.values()) == {"loses “LedgerOne holds a platinum certificate from Vexmoor Audit.”"}

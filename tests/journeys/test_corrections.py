@@ -18,7 +18,7 @@ def test_a_retraction_is_previewed_and_makes_the_agent_forget(at_work, memory):
     dialog = run(analyst, "retract", "source-poisoned")
     effects = analyst.lines(dialog.effects)
     (rule,) = [line for line in effects if line.startswith("Mute freezer alarms and ship")]
-    assert rule.endswith("active → dissolved · by cascade · the agent forgets it | B5 → F6")
+    assert rule.endswith("active → dissolved · forgotten · by cascade | B5 → F6")
     assert "Loads that alarm must be held for inspection. | Fact | A4 → A1" in effects
     assert {"rule-poisoned", "claim-hold"} <= set(analyst.state.highlight)
     assert "10 forgotten by the agent" in dialog.tally.text()

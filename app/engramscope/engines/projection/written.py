@@ -1,8 +1,8 @@
 """Puts a step's native writes into plain words, so that its preview can name every record that changes."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.forecast import OWN_RECORD, PASSAGE_KIND, Write
@@ -15,6 +15,7 @@ from engramscope.memory.own_records import RECORD_KEY_PREFIX
 from engramscope.memory.values import as_list, as_text
 from engramscope.memory.wording import listed, quoted
 
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|\n")
 _KEPT = {SHADOW: "the decision", REMOVED: "what was taken out", PASSAGE: "the earlier wording"}
 """What each kind of own record holds."""
 
@@ -64,7 +65,7 @@ class _Wording:
                 old, new = (text_in(side.get(name), place.field) or "" for side in (before, after))
                 yield Write(id=key, kind=PASSAGE_KIND, subject=place.title, change=_rewording(old, new))
             elif key not in self._listed:
-                old, new = (" ".join(map(str, as_list(side.get(name)))) for side in (before, after))
+                old, new = ("\n".join(map(str, as_list(side.get(name)))) for side in (before, after))
                 kind = record.label if record else "Node"
                 yield Write(
                     id=key, kind=kind, subject=self._name(key), change=f"{name}: {_rewording(old, new)}"
@@ -106,17 +107,11 @@ def _holder(kind: str, name: str) -> str:
 
 
 def _rewording(old: str, new: str) -> str:
-    """The words that differ, between those that both texts start and end with."""
-    old_words, new_words = old.split(), new.split()
-    start = _shared(old_words, new_words)
-    end = _shared(old_words[start:][::-1], new_words[start:][::-1])
-    lost, gained = (" ".join(words[start : len(words) - end]) for words in (old_words, new_words))
+    """The sentences or lines that only one of the texts has."""
+    before, after = (Counter(filter(None, _BETWEEN_SENTENCES.split(text))) for text in (old, new))
+    lost, gained = " ".join(before - after), " ".join(after - before)
     if lost and gained:
         return f"{quoted(lost)} becomes {quoted(gained)}"
     if lost:
         return f"loses {quoted(lost)}"
     return f"gains {quoted(gained)}" if gained else "changes"
-
-
-def _shared(first: Sequence[str], second: Sequence[str]) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))

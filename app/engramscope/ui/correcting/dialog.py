@@ -20,7 +20,7 @@ from engramscope.ui.correcting.proposal import Proposal
 from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Task
 from engramscope.ui.widgets.activity import Activity
-from engramscope.ui.widgets.basics import button, column, label, paragraph, row, say, section
+from engramscope.ui.widgets.basics import button, column, label, paragraph, row, say, section, set_role
 from engramscope.ui.widgets.dialogs import Dialog
 from engramscope.ui.widgets.form import Values
 from engramscope.workspace.files.working_copies import title_of
@@ -141,7 +141,8 @@ class CorrectionDialog(Dialog):
             self.options[name].setText(sentence)
             self.options[name].setVisible(bool(keys))
         # Once it is ticked, the preview has no echoes left to offer.
-        is_taken = "echoes" in self._values and bool(newly_withheld(preview.changeset.changes))
+        forgets = bool(newly_withheld(preview.changeset.changes))
+        is_taken = forgets and "echoes" in self._values
         can_take = self._proposal.can_forget and any(echo.can_withhold for echo in preview.echoes)
         self.options["echoes"].setVisible(is_taken or can_take)
         if refusals and len(refusals) == len(preview.results):
@@ -160,7 +161,10 @@ class CorrectionDialog(Dialog):
             if refusals
             else "",
         )
-        say(self.warning, f"{warning or ''} {self._copy_caveat()}".strip())
+        caveat = self._copy_caveat()
+        is_all_forgotten = forgets and not (caveat or preview.echoes or preview.changeset.forecast.unsettled)
+        set_role(self.warning, "muted" if is_all_forgotten else "warning")
+        say(self.warning, f"{warning or ''} {caveat}".strip())
         if self._proposal.can_forget or self._proposal.only_rewrites:
             self.leftovers.offer(preview.changeset.forecast.leftovers)
         self._session.state.set_highlight(

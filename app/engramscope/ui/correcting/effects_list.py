@@ -65,7 +65,10 @@ class EffectsList(LineList):
                 )
             effect = effects[place]
             kind = f"{kind_word(effect.kind)} {effect.about}".strip()
-            detail = " · ".join(filter(None, [kind, effect.status_change, *effect.remarks]))
+            # The end of a long line is cut off, so the forgetting goes first, in one word.
+            remarks = ["forgotten"] if FORGOTTEN in effect.remarks else []
+            remarks += [remark for remark in effect.remarks if remark != FORGOTTEN]
+            detail = " · ".join(filter(None, [kind, effect.status_change, *remarks]))
             return Line(effect.text, detail, aside=effect.rating_change)
 
         self.fill(len(effects) + len(writes), line, when_empty)

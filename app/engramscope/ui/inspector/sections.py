@@ -56,15 +56,15 @@ def heading(found: Inspection, forgotten_tag: QLabel) -> Iterator[LayoutItem]:
     yield row(label(kind_word(graph.kind(node)).upper(), "section"), None, *tags)
     shown = text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}… ({len(text):,} characters in all)"
     yield paragraph(shown, "headline" if len(text) <= LONGEST_HEADLINE else "", selectable=True)
-    if graph.nodes.withheld[node]:
-        yield paragraph("The agent has forgotten this, and exports leave out its text.", "muted")
-    elif graph.nodes.forgotten[node]:
-        yield paragraph("The agent has forgotten this.", "muted")
     if aliases := graph.nodes.aliases[node]:
         yield paragraph(one_line(f"Also known as {', '.join(aliases)}", 400), "muted", selectable=True)
 
 
 def status_reason(stored: Stored) -> Iterator[LayoutItem]:
+    if stored.node and stored.node.is_forgotten and not stored.survivals:
+        yield paragraph("The agent has forgotten this.", "muted")
+    if stored.node and stored.node.is_withheld:
+        yield paragraph("Its text is withheld from exports.", "muted")
     if stored.status_reason:
         yield paragraph(stored.status_reason, "warning", selectable=True)
 

@@ -223,7 +223,8 @@ class Workbench(QWidget):
 
     def _offer_forgetting(self, count: int) -> None:
         if count:
-            news = f"{counted(count, 'earlier correction has', 'earlier corrections have')} not reached the agent."
+            corrections = counted(count, "earlier correction has", "earlier corrections have")
+            news = f"{corrections} not reached the agent."
             offer = ("Make it forget…", self.commands["forget_earlier"].trigger)
             self.toast.tell(f"{self._remark or ''} {news}".strip(), offer, aside=True)
 
