@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from engramscope.memory.own_records import RECORD_LABEL
-from engramscope.memory.times import epoch, show_time
+from engramscope.memory.times import epoch, show_date, show_time
 from engramscope.memory.values import Properties, Value, as_text, encode
 from engramscope.memory.vocabulary import MEMORY_LABEL, Family, Kind, LinkType, Status
 
@@ -144,7 +144,7 @@ def ending(day: str, *, is_stated: bool) -> str:
 
 
 def past_wording(node: Node) -> str:
-    day = show_time(epoch(node.properties.get("valid_until"))).rsplit(" ", 2)[0]
+    day = show_date(epoch(node.properties.get("valid_until")))
     return ending(day, is_stated=END_IS_STATED in node.properties)
 
 
