@@ -165,7 +165,7 @@ def test_the_preview_never_calls_a_fact_withheld_while_a_twin_still_tells_it(cas
     workspace = opened(case_file, engine)
     preview = workspace.preview([request("retract", key_of(workspace, PLATINUM), withhold=True)])
     commit(workspace, preview)
-    assert ("does not fully withhold" in preview.warning) == ("CERTIFIED_BY" in native_text(workspace))
+    assert ("may still say the same" in preview.warning) == ("CERTIFIED_BY" in native_text(workspace))
 
 
 def test_a_contest_reaches_the_agent_and_adds_no_property(memory, engine):

@@ -89,14 +89,14 @@ def test_a_restored_fact_that_the_engine_retires_again_shows_as_retired(workspac
 
 def test_retracting_and_superseding_use_its_own_dates(workspace):
     marrow, invoices = key_of(workspace, "Marrow"), key_of(workspace, "invoices")
-    do(workspace, "retract", PLATINUM_ID)
+    do(workspace, "retract", PLATINUM_ID, withhold=False)
     do(workspace, "supersede", marrow, other_id=invoices)
     retracted, superseded = native(workspace, uuid=PLATINUM_ID), native(workspace, uuid=marrow)
     assert retracted["fact"] == f"[RETRACTED] {PLATINUM}"
     assert retracted["invalid_at"] == retracted["expired_at"]
     assert superseded["invalid_at"] == native(workspace, uuid=invoices)["valid_at"]
     assert (superseded["fact"], superseded["expired_at"].type) == (
-        "LedgerOne is hosted in Marrow Datacentre.",
+        "[OUTDATED] LedgerOne is hosted in Marrow Datacentre.",
         "DateTime",
     )
     assert f"[RETRACTED] {PLATINUM}\n[OUTDATED] LedgerOne is hosted in Marrow" in summary(workspace)
