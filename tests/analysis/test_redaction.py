@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
 from engramscope.analysis.redaction import Redaction
 from engramscope.memory.wording import quoted
+from engramscope.workspace.exports.claims_table import claims_table
+from tests.support.correcting import do
 from tests.support.sketch import Sketch
 
 
@@ -38,3 +41,43 @@ def test_a_rival_keeps_the_words_that_it_shares():
 def test_only_a_claim_with_all_the_words_counts_as_a_repeat():
     found = redaction("Ann codes in C#.", "Ann codes in C.", "Bo says ann codes in c# daily")
     assert found.rated.graph.nodes.text.tolist()[1:] == ["Ann codes in C.", "Bo says (withheld) daily"]
+
+
+def of_alice(withheld, other, subject="bob", **properties):
+    sketch = Sketch().entity("alice", name="Alice").entity("bob", name="Bob")
+    sketch.claim("secret", content=withheld, **properties).link("secret", "CONCERNS", "alice")
+    sketch.claim("other", content=other, column_quote=other)
+    return sketch.link("other", "CONCERNS", subject) if subject else sketch
+
+
+@pytest.mark.parametrize(
+    ("withheld", "other", "subject", "stays"),
+    [
+        ("Vegan", "Runs a vegan bakery", "bob", True),
+        ("Vegan", "Runs a vegan bakery", None, True),
+        ("Vegan", "Vegan", "bob", True),
+        ("Lives in Paris", "Lives in Paris with his dog", "bob", True),
+        ("Takes 20 mg of Xanax daily", "Takes 20 mg of Xanax daily", "bob", True),
+        ("Takes 20 mg of Xanax daily", "Bob takes 20 mg of Xanax daily", "bob", True),
+        ("Vegan", "vegan.", "alice", False),
+        ("Vegan", "Has been vegan for years", "alice", False),
+        ("Vegan", "Knows that Alice is vegan", "bob", False),
+        ("The door code is 4711.", "Says that the door code is 4711", "bob", False),
+    ],
+)
+def test_another_subjects_claim_keeps_its_own_words(case_file, withheld, other, subject, stays):
+    workspace = of_alice(withheld, other, subject).into(case_file)
+    do(workspace, "retract", "secret", withhold=True)
+    rated = workspace.load()
+    table = claims_table(workspace, rated, np.arange(len(rated.graph)))
+    assert (table.claims, table.text.count(f'"{other}"')) == ((1, 2) if stays else (0, 0))
+
+
+def test_of_two_histories_with_the_same_words_only_the_withheld_claims_loses_them():
+    text = "Takes 20 mg of Xanax daily, and has done so ever since the accident at the harbour in the spring"
+    sketch = Sketch().entity("alice").entity("bob").claim("other", content=text)
+    sketch.claim("secret", content="", withheld_content=text, status="retracted")
+    rated = sketch.link("secret", "CONCERNS", "alice").link("other", "CONCERNS", "bob").rated()
+    found, rows, summary = Redaction(rated), rated.graph.rows, f"Contest {quoted(text)}"
+    assert found.remark(summary, [rows["other"]]) == summary
+    assert found.remark(summary, [rows["secret"]]) == found.remark(summary) == "Contest “(withheld)”"

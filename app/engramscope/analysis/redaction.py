@@ -1,6 +1,7 @@
 """Keeping withheld text out of what is handed to people: a vault, a report or a table."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -9,9 +10,10 @@ import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask
-from engramscope.memory.quotations import WORD, Phrases, Words, mask, words_of
+from engramscope.memory.quotations import WORD, Phrases, Span, Words, mask, words_of
+from engramscope.memory.sameness import identity_of_row
 from engramscope.memory.text import fold
-from engramscope.memory.vocabulary import Family
+from engramscope.memory.vocabulary import Family, LinkType
 
 _RUN = 4
 """So many words in a row make a quotation."""
@@ -22,14 +24,26 @@ _LONG_WORD = 16
 class Redaction:
     """Takes the words of withheld statements out of a graph, and out of what people wrote about it.
 
-    Matching goes by words, so case, spacing and punctuation make no difference. It cannot find a paraphrase.
+    Another claim keeps the same words where they are its own: Alice's "Vegan" takes nothing from Bob's.
     """
 
-    def __init__(self, rated: RatedGraph, *, include_withheld: bool = False) -> None:
-        self._original = rated
+    def __init__(
+        self,
+        rated: RatedGraph,
+        *,
+        include_withheld: bool = False,
+        copies: Mapping[str, Iterable[str]] | None = None,
+    ) -> None:
+        """`copies` has, by a withheld claim's key, the texts of the claims that were merged into it."""
+        self._original, self._graph = rated, rated.graph
         graph = rated.graph
         self.withheld: Mask = np.zeros(len(graph), bool) if include_withheld else graph.nodes.withheld
-        self._texts: list[str] = graph.nodes.text[self.withheld].tolist()
+        self._texts: list[str] = []
+        self._rows_saying: defaultdict[Words, list[int]] = defaultdict(list)
+        for row in np.flatnonzero(self.withheld).tolist():
+            for text in (graph.text(row), *(copies or {}).get(graph.key(row), ())):
+                self._texts.append(text)
+                self._rows_saying[words_of(text)].append(row)
         self._phrases = Phrases(self._texts)
         self._runs = {run for words in self._phrases.whole for run in _runs(words)}
 
@@ -41,41 +55,112 @@ class Redaction:
         """The same rows and ratings. A withheld node is called "Withheld fact", or whatever its kind is."""
         if not self:
             return self._original
-        graph = copy(self._original.graph)
+        graph = copy(self._graph)
         texts, aliases = graph.nodes.text.copy(), graph.nodes.aliases.copy()
-        is_source = graph.is_a(Family.SOURCE)
+        is_source, claims_of = graph.is_a(Family.SOURCE), graph.incoming(LinkType.SOURCED_FROM)
         for row in range(len(graph)):
             if self.withheld[row]:
                 texts[row] = f"Withheld {str(graph.kind(row)).lower()}"
             elif is_source[row]:  # A citation may hold a piece of the message.
-                texts[row] = self.without_quotations(texts[row])
+                texts[row] = self.without_quotations(texts[row], claims_of[row])
             else:
-                texts[row] = self._phrases.masked(texts[row])
+                texts[row] = self._repeats.get(row, texts[row])
             if aliases[row]:
-                aliases[row] = tuple(map(self._phrases.masked, aliases[row]))
+                aliases[row] = tuple(self._as_said_by(row, alias) for alias in aliases[row])
         graph.nodes = replace(graph.nodes, text=texts, aliases=aliases)
         return RatedGraph(graph, self._original.ratings)
 
     @cached_property
     def altered(self) -> Mask:
         """The withheld nodes, and those that repeat one."""
-        return np.asarray(self.rated.graph.nodes.text != self._original.graph.nodes.text)
+        return np.asarray(self.rated.graph.nodes.text != self._graph.nodes.text)
 
-    def remark(self, text: str) -> str:
-        """A reason, note or summary. It also loses the names and numbers that only withheld text holds."""
+    def remark(self, text: str, about: Iterable[int] = ()) -> str:
+        """A reason, note or summary on those rows. It also loses the names and numbers of withheld text."""
         if not self:
             return text
         words = words_of(text)
-        telling = ((at, at + 1) for at, word in enumerate(words) if word[:_LONG_WORD] in self._telling)
-        return mask(text, [*self._phrases.spans(words), *self._quotations(words), *telling])
+        telling = [(at, at + 1) for at, word in enumerate(words) if word[:_LONG_WORD] in self._telling]
+        return mask(text, self._secret_spans(words, about, telling))
 
-    def without_quotations(self, text: str) -> str:
-        if not self:
-            return text
+    def without_quotations(self, text: str, about: Iterable[int] = ()) -> str:
+        return mask(text, self._secret_spans(words_of(text), about, [])) if self else text
+
+    def _secret_spans(self, words: Words, about: Iterable[int], telling: list[Span]) -> list[Span]:
+        whole, pieces = list(self._phrases.spans(words)), [*self._quotations(words), *telling]
+        if not (whole or pieces):
+            return []
+        claims = [row for row in about if self._graph.family(row) in (Family.CLAIM, Family.DERIVED)]
+        own = []
+        if not any(self.withheld[row] or self._is_repeat(row) for row in claims) and claims:
+            whole = [span for span in whole if any(self._gives_away(words, span, row) for row in claims)]
+            own = [f" {' '.join(words_of(self._graph.text(row)))} " for row in claims]
+        shown = list(self._shown_around.spans(words))
+        return [
+            (start, end)
+            for start, end in (*whole, *pieces)
+            if not any(first <= start and end <= last for first, last in shown)
+            and not any(f" {' '.join(words[start:end])} " in text for text in own)
+        ]
+
+    @cached_property
+    def _repeats(self) -> dict[int, str]:
+        """By row, what is left of each text that has all the words of a withheld one. Sources are apart."""
+        graph = self._graph
+        rows = np.flatnonzero(~self.withheld & ~graph.is_a(Family.SOURCE)).tolist()
+        return {
+            row: self._as_said_by(row, text) for row in rows if self._phrases.are_in(text := graph.text(row))
+        }
+
+    def _is_repeat(self, row: int) -> bool:
+        return row in self._repeats and self._repeats[row] != self._graph.text(row)
+
+    @cached_property
+    def _shown_around(self) -> Phrases:
+        """The longer texts that keep a withheld one's words, and so may be quoted anywhere."""
+        kept = (text for row, text in self._repeats.items() if not self._is_repeat(row))
+        return Phrases(text for text in kept if words_of(text) not in self._phrases.whole)
+
+    @cached_property
+    def _concluded(self) -> Mask:
+        return self._graph.incoming(LinkType.DERIVED_FROM).reach(np.flatnonzero(self.withheld))
+
+    def _as_said_by(self, row: int, text: str) -> str:
         words = words_of(text)
-        return mask(text, [*self._phrases.spans(words), *self._quotations(words)])
+        return mask(text, [span for span in self._phrases.spans(words) if self._gives_away(words, span, row)])
 
-    def _quotations(self, words: Words) -> Iterator[tuple[int, int]]:
+    def _gives_away(self, words: Words, span: Span, row: int) -> bool:
+        """Whether these words of a withheld claim tell of that claim, in a text that belongs to the row."""
+        graph, quoted = self._graph, words[slice(*span)]
+        own = identity_of_row(graph, row)
+        if graph.family(row) is Family.ENTITY:
+            own = own._replace(subjects=frozenset([graph.key(row)]))
+        # "Bob takes 20 mg daily" is about Bob, but "Bob says the code is 4711" quotes another claim.
+        names = {word for key in own.subjects for word in words_of(graph.text(graph.rows[key]))}
+        is_reported = len(quoted) >= _RUN and not names.issuperset(words[: span[0]])
+        is_key = any(len(word) >= _LONG_WORD and not word.isalpha() for word in quoted)
+        if is_reported or is_key or self._concluded[row]:
+            return True
+        for withheld in self._rows_saying[quoted]:
+            secret = identity_of_row(graph, withheld)
+            unnamed = [key for key in secret.subjects if not self._is_named(key, words)]
+            # With the words and the subjects set aside, the tenant or an event's day may tell them apart.
+            if not secret.may_be(own._replace(words=secret.words, subjects=secret.subjects)):
+                continue
+            if secret.subjects and own.subjects.issuperset(unnamed):
+                return True
+            if quoted == words and secret.may_be(own._replace(words=secret.words)):
+                return True
+            is_distinct = len(quoted) >= _RUN or any(_telling_words(graph.text(withheld)))
+            if is_distinct and not (secret.subjects and own.subjects):
+                return True
+        return False
+
+    def _is_named(self, key: str, words: Words) -> bool:
+        row = self._graph.rows[key]
+        return any(Phrases([self._graph.text(row), *self._graph.nodes.aliases[row]]).spans(words))
+
+    def _quotations(self, words: Words) -> Iterator[Span]:
         """Stretches of a withheld text. One that a rival claim has too gives nothing away, and stays."""
         start, is_secret = 0, False
         for at, run in enumerate([*_runs(words), ()]):
@@ -88,7 +173,7 @@ class Redaction:
 
     @cached_property
     def _public(self) -> list[Words]:
-        graph = self._original.graph
+        graph = self._graph
         shown = graph.nodes.text[~self.withheld & ~graph.is_a(Family.SOURCE)].tolist()
         return [words_of(self._phrases.masked(text)) for text in shown]
 
@@ -98,13 +183,15 @@ class Redaction:
 
     @cached_property
     def _telling(self) -> set[str]:
-        found = {
-            fold(word)[:_LONG_WORD]
-            for text in self._texts
-            for place, word in enumerate(WORD.findall(text))
-            if _is_telling(word, is_first=not place)
-        }
+        found = {word for text in self._texts for word in _telling_words(text)}
         return found - {word[:_LONG_WORD] for words in self._public for word in words}
+
+
+def _telling_words(text: str) -> Iterator[str]:
+    """Its names and numbers."""
+    for place, word in enumerate(WORD.findall(text)):
+        if _is_telling(word, is_first=not place):
+            yield fold(word)[:_LONG_WORD]
 
 
 def _is_telling(word: str, *, is_first: bool) -> bool:

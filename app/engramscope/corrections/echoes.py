@@ -1,7 +1,6 @@
 """What goes on repeating the words that a step withholds."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -15,16 +14,14 @@ from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.withholding import REMARKS, is_recallable
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
-from engramscope.memory.quotations import Phrases
+from engramscope.memory.quotations import Phrases, words_of
 from engramscope.memory.records import Node
-from engramscope.memory.text import fold, same_text_key
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import LinkType
 
 MOST_SEARCHED = 50
 """Of more texts than this, only exact repeats and the conclusions above them are looked for."""
 _SHARE_OF_WORDS = 0.7
-_WORD = re.compile(r"\w+")
 
 
 class Echo(BaseModel, frozen=True):
@@ -51,7 +48,7 @@ def echoes_of(memory: Graph, changes: Changes, after: Evidence, loaded: RatedGra
     gone = set(changes.keys) - after.nodes.keys()
     graph = memory.patched(nodes, after.links, gone, changes.links_before)
     rows = graph.rows_of(texts)
-    told = graph.statements & ~graph.nodes.withheld & ~graph.mask(rows)
+    told = graph.statements & ~graph.nodes.forgotten & ~graph.mask(rows)
     # A source's citation is told with each claim that it has left.
     links = graph.typed(LinkType.SOURCED_FROM)
     quoting = graph.mask(graph.links.end[links[told[graph.links.start[links]]]]) & ~graph.nodes.is_bare
@@ -74,35 +71,31 @@ def echoes_in_notes(nodes: Iterable[Node], withheld: Phrases) -> Iterator[Echo]:
 
 def _conclusions(graph: Graph, withheld: Iterable[str], above: Mask) -> Iterator[int]:
     """A conclusion seldom quotes a claim exactly, so most of the claim's words are enough."""
-    words_of = {row: _words(graph.text(row)) for row in np.flatnonzero(above).tolist()}
-    if not words_of:
+    words_by_row = {row: _words(graph.text(row)) for row in np.flatnonzero(above).tolist()}
+    if not words_by_row:
         return
-    uses = Counter(word for words in words_of.values() for word in words)
+    uses = Counter(word for words in words_by_row.values() for word in words)
     # An echo can lack only so many of a claim's words, so it holds one of the few rarest.
     claims_with = defaultdict(list)
     for claim in set(map(_words, withheld)):
         may_lack = len(claim) - math.ceil(_SHARE_OF_WORDS * len(claim))
         for word in sorted(claim, key=uses.__getitem__)[: may_lack + 1]:
             claims_with[word].append(claim)
-    for upper, words in words_of.items():
+    for upper, words in words_by_row.items():
         likely = (claim for word in words for claim in claims_with.get(word, ()))
         if any(len(words & claim) >= _SHARE_OF_WORDS * len(claim) for claim in likely):
             yield upper
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(fold(text)))
+    return frozenset(words_of(text))
 
 
 def _repeats(graph: Graph, index: SearchIndex | None, withheld: Iterable[str], told: Mask) -> Iterator[int]:
-    texts = set(map(same_text_key, withheld)) - {""}
-    if len(texts) > MOST_SEARCHED:
-        yield from (row for row in np.flatnonzero(told).tolist() if same_text_key(graph.text(row)) in texts)
-        return
+    phrases = Phrases(withheld)
+    if len(phrases.whole) > MOST_SEARCHED:
+        return (row for row in np.flatnonzero(told).tolist() if words_of(graph.text(row)) in phrases.whole)
     folded = (index or SearchIndex(graph.nodes)).texts
-    for text in sorted(texts):
-        longest = max(fold(text).split(), key=len)
-        # "Berth 1" is not in "Berth 12". Scripts with no spaces have no such edges.
-        whole = re.compile(rf"(?<![a-z0-9]){re.escape(text)}(?![a-z0-9])")
-        likely = (row for row, each in enumerate(folded) if longest in each and told[row])
-        yield from (row for row in likely if whole.search(same_text_key(graph.text(row))))
+    longest = {max(words, key=len) for words in phrases.whole}
+    likely = {row for word in longest for row, text in enumerate(folded) if word in text and told[row]}
+    return (row for row in sorted(likely) if phrases.are_in(graph.text(row)))

@@ -13,6 +13,7 @@ from engramscope.analysis.redaction import Redaction
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches, silent
+from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import listed
 from engramscope.wiki import canvas
@@ -70,7 +71,7 @@ def plan_export(
     whole = read_vault(vault, progress)
     progress("Gathering the evidence", None)
     found, memory = own_part(whole, rated.graph, archive, address)
-    redaction = Redaction(rated, include_withheld=options.retracted)
+    redaction = redaction_of(rated, archive, include_withheld=options.retracted)
     rated = redaction.rated
     scope = find_scope(rated.graph, chosen, found.pages_by_id(), archive, options)
     placement = Placement(found, redaction, scope, options.name, has_write_up=write_up is not None)
@@ -190,3 +191,16 @@ def _analysis(
         ],
         summary=" ".join(item.text for item in write_up.summary) if write_up else summary(site),
     )
+
+
+def redaction_of(rated: RatedGraph, archive: Archive, *, include_withheld: bool) -> Redaction:
+    """It also knows the words of copies that were merged into a withheld claim, which the history quotes."""
+    nodes = {} if include_withheld else archive.nodes(rated.graph.keys(rated.graph.nodes.withheld))
+    merged = {key: as_list(node.properties.get("merged_from_ids")) for key, node in nodes.items()}
+    gone = [copy for copies in merged.values() for copy in copies]
+    history = archive.history(gone) if gone else {}
+    copies = {
+        key: {line.former_text for copy in ids for line in history.get(copy, ()) if line.former_text}
+        for key, ids in merged.items()
+    }
+    return Redaction(rated, include_withheld=include_withheld, copies=copies)

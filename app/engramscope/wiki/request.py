@@ -48,6 +48,8 @@ class HistoryLine:
     reason: str
     former_text: str = field(default="", compare=False)
     """The node's text before this step, if the step changed it or removed the node."""
+    keys: Sequence[str] = field(default=(), compare=False)
+    """The nodes that the step changed, if they are few enough for its summary to quote them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,7 +39,7 @@ class Scrubber:
             return replace(item, text=self._canvas(item.text))
         page = parse_page(item.text)
         text = self._page(page) if page else item.text
-        remark = STILL_HOLDS if self._holds(text) else _TAKEN_OUT if text != item.text else ""
+        remark = STILL_HOLDS if self._holds(text, page) else _TAKEN_OUT if text != item.text else ""
         return replace(item, text=text, note=f"{item.note} {remark}".strip())
 
     def others(self, planned: set[str]) -> Iterator[PlannedFile]:
@@ -50,7 +50,7 @@ class Scrubber:
         for path, page in vault.pages.items():
             if path not in planned:
                 text = self._page(page)
-                note = STILL_HOLDS if self._holds(f"{link_name(path)}\n{text}") else ""
+                note = STILL_HOLDS if self._holds(f"{link_name(path)}\n{text}", page) else ""
                 if note or text != page.text:
                     yield PlannedFile(
                         path=vault.seen_from_folder(path), text=text, found=page.text, note=note
@@ -59,25 +59,29 @@ class Scrubber:
             if path not in planned and (text := self._canvas(old)) != old:
                 yield PlannedFile(path=vault.seen_from_folder(path), text=text, found=old)
 
-    def _holds(self, text: str) -> bool:
+    def _about(self, page: PageFile | None) -> list[int]:
+        keys = [page.get_text("memory_id")] if page else []
+        return list(self._redaction.rated.graph.rows_of(keys))
+
+    def _holds(self, text: str, page: PageFile | None = None) -> bool:
         plain = from_inert(text)
-        return self._redaction.without_quotations(plain) != plain
+        return self._redaction.without_quotations(plain, self._about(page)) != plain
 
     def _page(self, page: PageFile) -> str:
         old = page.generated
         if old is None or page.is_from_later_release:
             return page.text
-        body = "".join(map(self._piece, _LINK_OR_COMMENT.split(old.text)))
+        body = "".join(self._piece(piece, self._about(page)) for piece in _LINK_OR_COMMENT.split(old.text))
         new = replace(old, text=body)
         if body != old.text and body_is_intact(old.text, old.body_seal, self._links):
             new = replace(new, body_seal=body_seal(body, self._links))
         yaml = WIKILINK.sub(self._link, page.yaml)
         return f"{page.opening}{yaml}{page.closing}{page.above}{new}{page.below}"
 
-    def _piece(self, piece: str) -> str:
+    def _piece(self, piece: str, about: list[int]) -> str:
         if _LINK_OR_COMMENT.fullmatch(piece):
             return WIKILINK.sub(self._link, piece)
-        return "\n".join(map(self._redaction.without_quotations, piece.split("\n")))
+        return "\n".join(self._redaction.without_quotations(line, about) for line in piece.split("\n"))
 
     def _link(self, link: re.Match[str]) -> str:
         target, label = link[1], link[2] or ""

@@ -77,7 +77,7 @@ def _cells(site: Site, row: int) -> dict[str, str]:
     """The user's own columns. Those of a withheld claim may say the same in other words."""
     if site.redaction.withheld[row]:
         return {}
-    return {heading: site.remark(cell) for heading, cell in own_cells(site.stored(row)).items()}
+    return {heading: site.remark(cell, row) for heading, cell in own_cells(site.stored(row)).items()}
 
 
 @cache
@@ -99,7 +99,7 @@ def _facts(site: Site, row: int, kind: Kind) -> str:
         "Node of an unknown kind" if kind is Kind.UNKNOWN else str(kind),
         labelled("observed" if kind is Kind.OBSERVATION else "happened", occurred),
         labelled("derived" if kind.depth else "learned", show_day(nodes.learned[row])),
-        "its text is withheld from the agent" if nodes.withheld[row] else "",
+        "its text is withheld from the agent" if nodes.forgotten[row] else "",
     )
 
 

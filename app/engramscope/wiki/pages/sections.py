@@ -4,12 +4,14 @@ import json
 from collections.abc import Collection, Sequence
 
 from engramscope.analysis.dossiers import show_day
+from engramscope.memory.records import ending
 from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import Cause, LinkType, Resolution, Status
 from engramscope.memory.wording import counted, listed
 from engramscope.wiki.markdown import blocks, bullets, callout, inert, section
 from engramscope.wiki.pages.site import Site
+from engramscope.wiki.request import HistoryLine
 
 RELATIONS = {
     LinkType.CONCERNS: ("About", "Subject of"),
@@ -57,11 +59,12 @@ def _past_callout(site: Site, row: int) -> str:
     if not site.superseded[row] or site.withdrawn[row]:
         return ""
     until, later = show_day(site.graph.nodes.valid_until[row]), site.successor(row)
+    is_stated = bool(until and site.graph.nodes.end_is_stated[row])
     return callout(
         "info",
-        f"Past: this was true until {until}" if until else "Past: this is no longer true",
+        f"Past: this {'was' if is_stated else 'is'} {ending(until, is_stated=is_stated)}",
         later and f"It was superseded by {later}.",
-        inert(site.remark(site.stored(row).get("supersede_reason"))),
+        inert(site.remark(site.stored(row).get("supersede_reason"), row)),
     )
 
 
@@ -71,7 +74,7 @@ def _doubt_callout(site: Site, row: int) -> str:
         return ""
     get = site.stored(row).get
     is_contested = status is Status.CONTESTED
-    reason = inert(site.remark(get("contest_reason" if is_contested else "retract_reason")))
+    reason = inert(site.remark(get("contest_reason" if is_contested else "retract_reason"), row))
     if not reason and get("status_cause") == Cause.CASCADE:
         reason = f"{'Some' if is_contested else 'All'} of what it rests on is contested or retracted."
     elif not reason and get("status_cause") == Cause.SOURCE:
@@ -80,7 +83,9 @@ def _doubt_callout(site: Site, row: int) -> str:
     heading = str(status).title() + (day and f" on {day}")
     if not is_contested:
         return callout("danger", f"{heading}: do not rely on this", reason)
-    earlier = (f"Earlier: {inert(site.remark(text))}" for text in as_list(get("earlier_contest_reasons")))
+    earlier = (
+        f"Earlier: {inert(site.remark(text, row))}" for text in as_list(get("earlier_contest_reasons"))
+    )
     return callout("warning", heading, reason, *earlier)
 
 
@@ -109,28 +114,30 @@ def record(site: Site, row: int, claims: Sequence[int] = ()) -> str:
     history = sorted(dict.fromkeys(steps), key=lambda line: line.at)
     if not notes and not history:
         return ""
-    lines = (
-        _signed(line.at, line.author, site.remark(line.summary))
-        + (line.reason and f" — “{inert(site.remark(line.reason))}”")
-        for line in history[-_MOST_HISTORY:]
-    )
+    lines = (_history_line(site, line) for line in history[-_MOST_HISTORY:])
     earlier = (
         f"{len(history) - _MOST_HISTORY:,} earlier ones are not shown." if history[_MOST_HISTORY:] else ""
     )
     return blocks(
-        section("Annotations", bullets(_annotation(site, note) for note in notes)),
+        section("Annotations", bullets(_annotation(site, row, note) for note in notes)),
         section("Correction history", earlier, bullets(lines)),
     )
 
 
-def _annotation(site: Site, stored: object) -> str:
+def _history_line(site: Site, line: HistoryLine) -> str:
+    about = site.graph.rows_of(line.keys).tolist()
+    reason = line.reason and f" — “{inert(site.remark(line.reason, *about))}”"
+    return _signed(line.at, line.author, site.remark(line.summary, *about)) + reason
+
+
+def _annotation(site: Site, row: int, stored: object) -> str:
     try:
         found = json.loads(as_text(stored))
     except (ValueError, RecursionError):
         found = None
     if not isinstance(found, dict) or "note" not in found:
-        return inert(site.remark(stored))
-    return _signed(epoch(found.get("at")), as_text(found.get("author")), site.remark(found["note"]))
+        return inert(site.remark(stored, row))
+    return _signed(epoch(found.get("at")), as_text(found.get("author")), site.remark(found["note"], row))
 
 
 def _signed(at: float, author: str, text: str) -> str:
@@ -176,7 +183,7 @@ def standing(site: Site, one: int, other: int, names: tuple[str, str] = ("this c
     signature = ", ".join(
         filter(None, [inert(as_text(get("resolved_by"))), show_day(epoch(get("resolved_at")))])
     )
-    reason = inert(site.remark(get("resolution_reason")))
+    reason = inert(site.remark(get("resolution_reason"), one, other))
     return outcome + (signature and f" ({signature})") + (reason and f": “{reason}”")
 
 

@@ -87,9 +87,9 @@ class Site:
     def status(self, row: int) -> Status:
         return _STATUSES[self._statuses[row]]
 
-    def remark(self, stored: object) -> str:
+    def remark(self, stored: object, *about: int) -> str:
         """Any stored text other than a node's own must pass through here, to lose what is withheld."""
-        return self.redaction.remark(as_text(stored))
+        return self.redaction.remark(as_text(stored), about)
 
     def successor(self, row: int) -> str:
         """The claim that superseded this one; empty where there is none to name."""

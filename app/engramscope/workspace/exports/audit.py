@@ -24,10 +24,12 @@ from engramscope.memory.journal import REDO, UNDO, Entry, Journal
 from engramscope.memory.own_records import DISMISSAL
 from engramscope.memory.progress import Progress, in_batches
 from engramscope.memory.rating import letter_of
-from engramscope.memory.records import Node
+from engramscope.memory.records import AGENT_ONLY, FALLEN_SUCCESSOR, WITHHELD_FROM, Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, as_list, as_text
 from engramscope.memory.vocabulary import Family, Kind, Status
+from engramscope.wiki.planner import redaction_of
+from engramscope.workspace.exports.vault import StoreArchive
 from engramscope.workspace.inspection.attention import BY_IMPORTANCE, importance
 from engramscope.workspace.inspection.problems import PROBLEMS
 from engramscope.workspace.opening import memory_title
@@ -95,7 +97,7 @@ class Recall(NamedTuple):
     behaviour: str
     """What that engine does with a claim that is retracted."""
     standing: int
-    withheld: int
+    forgotten: int
     fallen: int
     """How many statements no longer stand, and still reach the agent."""
     first_fallen: list[Shown]
@@ -141,7 +143,7 @@ def audit(
     include_withheld: bool,
 ) -> Audit:
     """`rated` is the whole memory. `since` narrows the corrections; the rest is as it stands now."""
-    redaction = Redaction(rated, include_withheld=include_withheld)
+    redaction = redaction_of(rated, StoreArchive(workspace, rated), include_withheld=include_withheld)
     graph, ratings, journal = rated.graph, rated.ratings, workspace.journal()
     claims = graph.is_a(Family.CLAIM)
     standing, dates = claims & ~graph.retired, moments(graph, np.flatnonzero(claims))
@@ -233,7 +235,7 @@ def _open_item(redaction: Redaction, found: ReviewList, place: int) -> OpenItem:
         sides[0] = sides[0]._replace(text=f"Much the same words [{redaction.rated.graph.key(rows[0])}]")
     elif found.id in ("disputes", "duplicates"):  # Their detail only quotes the other side.
         detail = ""
-    return OpenItem(sides, len(rows) - len(sides), redaction.remark(detail))
+    return OpenItem(sides, len(rows) - len(sides), redaction.remark(detail, rows))
 
 
 def _removals(workspace: Workspace, journal: Journal) -> Counter[tuple[Family, bool]]:
@@ -267,7 +269,8 @@ def _dealt_with(
 
 def _correction(redaction: Redaction, journal: Journal, entry: Entry, changes: Changes) -> Correction:
     effects = sorted(_effects(redaction, changes), key=lambda each: each.standing != "kept")
-    summary = redaction.remark(entry.summary)
+    about = redaction.rated.graph.rows_of(changes.keys).tolist()
+    summary = redaction.remark(entry.summary, about)
     # They would only repeat the summary. A comma in a standing adds something, such as "withheld".
     if len(effects) <= 2 and all(each.text in summary and "," not in each.standing for each in effects):
         effects = []
@@ -276,7 +279,7 @@ def _correction(redaction: Redaction, journal: Journal, entry: Entry, changes: C
         epoch(entry.at),
         entry.author,
         summary,
-        redaction.remark(entry.reason),
+        redaction.remark(entry.reason, about),
         entry.action not in (UNDO, REDO) and journal.is_undone(entry),
         effects[:_MOST_EFFECTS],
         len(effects[_MOST_EFFECTS:]),
@@ -320,8 +323,14 @@ def _fate(change: NodeChange) -> str:
         words.append("reinstated" if status in ("", "active") else status)
     if before.get("superseded_by") != after.get("superseded_by"):
         words.append("superseded" if after.get("superseded_by") else "current again")
-    if ("withheld_content" in before) != ("withheld_content" in after):
-        words.append("withheld" if "withheld_content" in after else "text restored")
+    if (FALLEN_SUCCESSOR in before) != (FALLEN_SUCCESSOR in after) and "superseded_by" not in change.names:
+        words.append("current again" if FALLEN_SUCCESSOR in after else "superseded")
+    if "withheld_content" in before and "withheld_content" not in after:
+        words.append("text restored")
+    elif after.get(WITHHELD_FROM) != AGENT_ONLY and ("withheld_content" in after or WITHHELD_FROM in after):
+        words.append("withheld")
+    elif "withheld_content" in after and not words:
+        words.append("forgotten")
     if before.get("reliability") != after.get("reliability"):
         words.append(f"rated {as_text(after.get('reliability')) or 'F'}")
     if len(as_list(after.get("merged_from_ids"))) > len(as_list(before.get("merged_from_ids"))):
@@ -332,19 +341,19 @@ def _fate(change: NodeChange) -> str:
 def _recall(workspace: Workspace, redaction: Redaction) -> Recall:
     graph = redaction.rated.graph
     statements = graph.statements
-    told = statements & ~graph.nodes.withheld
+    told = statements & ~graph.nodes.forgotten
     fallen = sorted(
         np.flatnonzero(told & graph.retired).tolist(),
         key=lambda row: (-graph.status(row), graph.key(row)),
     )
     repeating = sorted(np.flatnonzero(told & redaction.altered).tolist(), key=graph.key)
     engine = workspace.engine
-    caveat = engine.caveat if isinstance(engine, ProjectedEngine) and graph.nodes.withheld.any() else ""
+    caveat = engine.caveat if isinstance(engine, ProjectedEngine) and graph.nodes.forgotten.any() else ""
     return Recall(
         engine.name,
         f"{engine.still_recalled} {caveat}".strip(),
         int((told & ~graph.retired).sum()),
-        int((statements & graph.nodes.withheld).sum()),
+        int((statements & graph.nodes.forgotten).sum()),
         len(fallen),
         [_shown(redaction, row) for row in fallen[:_MOST_RECALLED]],
         [_shown(redaction, row) for row in repeating[:_MOST_RECALLED]],

@@ -57,7 +57,7 @@ def claims_table(
         for row in batch:
             properties = node.properties if (node := nodes.get(graph.key(row))) else {}
             lines.append(_line(rated, row, properties, rivals.get(row, [])))
-            own.append({name: redaction.remark(cell) for name, cell in own_cells(properties).items()})
+            own.append({name: redaction.remark(cell, [row]) for name, cell in own_cells(properties).items()})
     names = sorted({name for cells in own for name in cells})
     output = io.StringIO()
     output.write("\ufeff")  # Without the byte order mark, Excel reads UTF-8 as the local code page.

@@ -21,6 +21,8 @@ from engramscope.wiki import ExportOptions, ExportPlan, HistoryLine, Successor, 
 from engramscope.workspace.contents import row_of
 from engramscope.workspace.workspace import Workspace
 
+_MOST_QUOTED = 100
+
 
 def chosen_rows(rated: RatedGraph, ids: Sequence[str], depth: int, filters: Filters) -> Rows:
     """The named nodes and their neighbours that pass the filters. With none named, all that pass."""
@@ -45,7 +47,7 @@ def plan_vault(
     write_up: WriteUp | None = None,
     progress: Progress = silent,
 ) -> ExportPlan:
-    archive = _StoreArchive(workspace, rated)
+    archive = StoreArchive(workspace, rated)
     return plan_export(
         rated,
         rows,
@@ -59,7 +61,7 @@ def plan_vault(
     )
 
 
-class _StoreArchive:
+class StoreArchive:
     def __init__(self, workspace: Workspace, rated: RatedGraph) -> None:
         self._workspace = workspace
         self._graph = rated.graph
@@ -76,8 +78,9 @@ class _StoreArchive:
     def history(self, keys: Sequence[str]) -> Mapping[str, Sequence[HistoryLine]]:
         lines = defaultdict(list)
         for entry in self._workspace.journal(keys).entries:
-            line = HistoryLine(epoch(entry.at), entry.author, entry.summary, entry.reason)
             changes = self._workspace.changes(entry)
+            about = changes.keys if len(changes.keys) <= _MOST_QUOTED else ()
+            line = HistoryLine(epoch(entry.at), entry.author, entry.summary, entry.reason, keys=about)
             former = {change.key: text for change in changes.nodes if (text := _former_text(change))}
             for key in changes.keys:
                 lines[key].append(replace(line, former_text=former[key]) if key in former else line)
