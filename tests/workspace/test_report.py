@@ -204,3 +204,23 @@ def test_the_table_imports_again_as_it_was(corrected, capsys):
     assert run("import", again, corrected.folder / "claims.csv") == 0
     assert rows(table(capsys, again, "--include-withheld")) == rows(first)
     assert "secret" not in rows(table(capsys, again))
+
+
+def test_exports_quote_what_was_merely_retracted_and_nothing_of_a_withheld_claims_copy(case_file):
+    sketch = (
+        Sketch().entity("yard").claim("lie", content="The moon is cheese.").claim("secret", content=SECRET)
+    )
+    sketch.claim("copy", content="The vault opens with four-seven-one-one.")
+    workspace = sketch.link("lie", "CONCERNS", "yard").link("secret", "CONCERNS", "yard").into(case_file)
+    do(workspace, "retract", "lie")
+    do(workspace, "annotate", "copy", note="Seen before")
+    do(workspace, "annotate", "yard", note="They say the vault opens with four-seven-one-one.")
+    do(workspace, "merge_claims", "secret", merge_with=["copy"])
+    do(workspace, "retract", "secret", withhold=True)
+    export(workspace, case_file.folder / "vault")
+    pages = " ".join(file.read_text() for file in (case_file.folder / "vault").rglob("*.md"))
+    parts = report(case_file).parts
+    for text in (pages, " ".join(parts.values())):
+        assert "The moon is cheese." in text
+        assert not any(word in text for word in ("four-seven", "4711"))
+    assert "It has forgotten 2 statements." in parts["recall"]

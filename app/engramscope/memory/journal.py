@@ -24,6 +24,10 @@ class Entry(BaseModel, frozen=True):
     format: int = JOURNAL_FORMAT
 
 
+class PartialEntry(Entry, frozen=True):
+    """One tenant's part of an entry that spans several."""
+
+
 class Journal:
     def __init__(self, entries: Sequence[Entry] = ()) -> None:
         self.entries = sorted(entries, key=lambda entry: entry.sequence)

@@ -6,7 +6,7 @@ from engramscope.corrections.changes import Changes, ChangeSet
 from engramscope.corrections.inverse import SHARED_LISTS, InTheWay, due_stamps, revert, scope_of, stamped_keys
 from engramscope.corrections.preview import Preview
 from engramscope.memory.errors import UserError
-from engramscope.memory.journal import JOURNAL_FORMAT, REDO, UNDO, Entry, Journal
+from engramscope.memory.journal import JOURNAL_FORMAT, REDO, UNDO, Entry, Journal, PartialEntry
 from engramscope.memory.progress import Progress
 from engramscope.memory.values import Value, decode
 from engramscope.operations.evidence import evidence_with_succession
@@ -24,6 +24,10 @@ def plan_reversal(
 ) -> Preview:
     journal = Journal(reader.entries())
     entry = _entry_to_revert(journal, action, name)
+    if isinstance(entry, PartialEntry):
+        raise UserError(
+            f"Another tenant has a part in step #{entry.step}; {action} it with no tenant chosen."
+        )
     changes = changes_of(reader, entry)
     stamps, scope = _stamps_after(reader, journal, entry, changes), scope_of(changes)
     # An undo may have had nothing left to change on a node that its step corrected.

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from engramscope.corrections.automatic import SUPERSESSION_PROPERTIES
-from engramscope.corrections.changes import tenant_key
 from engramscope.engines.projection.shadows import ENGINE_RECORDS, Shadow, as_row
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import Record, Reference, Shape
@@ -217,8 +216,6 @@ class ProjectedReader:
         return self._native.index_names()
 
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
-        if keys is None and self.view.tenant is not None:
-            keys = [tenant_key(self.view.tenant), tenant_key(None)]
         return self._native.entries(keys, after)
 
     def entry(self, entry_id: str) -> Entry | None:

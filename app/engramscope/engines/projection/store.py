@@ -10,6 +10,7 @@ from engramscope.corrections.changes import Changes, NativeChanges
 from engramscope.corrections.forecast import Forecast
 from engramscope.engines.projection.edits import native_differences
 from engramscope.engines.projection.reader import Miscount, ProjectedReader
+from engramscope.engines.projection.tenant_history import Share, TenantReader
 from engramscope.engines.projection.translation import Translation
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.projection.written import writes_of
@@ -70,11 +71,16 @@ class ProjectedStore(EngineStore):
         if tenant is not None:
             self.address = f"{native.address}#{tenant}"
         self._miscount = Miscount()
+        self._shares: dict[str, Share] = {}
 
     @contextmanager
     def reading(self) -> Iterator[ProjectedReader]:
         with self.native.reading() as native:
-            yield ProjectedReader(NativeView(native, self.engine, self.tenant), self._miscount)
+            view = NativeView(native, self.engine, self.tenant)
+            if self.tenant is None:
+                yield ProjectedReader(view, self._miscount)
+            else:
+                yield TenantReader(view, self._miscount, self._shares)
 
     @contextmanager
     def writing(

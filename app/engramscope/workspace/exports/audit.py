@@ -98,6 +98,8 @@ class Recall(NamedTuple):
     """What that engine does with a claim that is retracted."""
     standing: int
     forgotten: int
+    withheld: int
+    """How many of those were withheld on request."""
     fallen: int
     """How many statements no longer stand, and still reach the agent."""
     first_fallen: list[Shown]
@@ -354,6 +356,7 @@ def _recall(workspace: Workspace, redaction: Redaction) -> Recall:
         f"{engine.still_recalled} {caveat}".strip(),
         int((told & ~graph.retired).sum()),
         int((statements & graph.nodes.forgotten).sum()),
+        int((statements & graph.nodes.withheld).sum()),
         len(fallen),
         [_shown(redaction, row) for row in fallen[:_MOST_RECALLED]],
         [_shown(redaction, row) for row in repeating[:_MOST_RECALLED]],

@@ -7,6 +7,7 @@ import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.progress import Progress
+from engramscope.memory.sameness import SUBJECT_LINKS
 from engramscope.operations import subgraph
 from engramscope.stores.protocol import Handle, Reader
 from engramscope.wiki import ExportOptions, ExportPlan, WriteUp
@@ -47,10 +48,12 @@ def read_for_export(
             frontier = set(subgraph.neighbours(reader, frontier)) - chosen
             chosen = chosen | frontier
         paged = subgraph.reach(reader, chosen | _refreshed(reader, in_vault), subgraph.DOWNWARDS, progress)
+        withheld = reader.having("withheld_content")
         mentioned = {
             *subgraph.neighbours(reader, paged),
-            # A reason or a note on any page may quote these.
-            *reader.having("withheld_content"),
+            # A reason or a note on any page may quote these. Their subjects tell them from other claims.
+            *withheld,
+            *reader.neighbours(withheld, "out", [type_.name for type_ in SUBJECT_LINKS]),
             *subgraph.reach(reader, paged, subgraph.TO_CONCLUSIONS, progress),
         }
         return RatedGraph.of(subgraph.read_part(reader, mentioned, progress=progress).graph())
