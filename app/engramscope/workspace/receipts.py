@@ -29,11 +29,10 @@ def step_details(preview: Preview, receipt: Receipt | None = None) -> dict[str, 
     details: dict[str, Any] = {
         "changes": [effect.model_dump() for effect in preview.effects],
         "links": preview.link_effects,
+        "warning": " ".join(filter(None, [preview.warning, preview.echo_warning])),
     }
     if writes := preview.changeset.forecast.writes:
         details["writes"] = [write.model_dump() for write in writes]
-    if warning := " ".join(filter(None, [preview.warning, preview.echo_warning])):
-        details["warning"] = warning
     if leftovers := preview.changeset.forecast.unsettled:
         details["leftovers"] = [leftover.model_dump(exclude={"is_settled"}) for leftover in leftovers]
     if preview.echoes:
