@@ -168,15 +168,18 @@ def test_a_rewriting_of_text_that_has_changed_is_left_out_and_said(workspace):
     assert "no passage" in refusal(workspace, "rewrite_passage", PLATINUM_ID, passage="x/y", text="").message
 
 
-def test_the_sentence_is_cut_wherever_the_tenant_has_it_and_nowhere_else(workspace):
-    engine_sets(workspace, {"name": "note 6"}, content=f"QF Ltd buys fuel from Pelagar Oil. {PLATINUM}")
+def test_the_sentence_is_cut_from_its_own_episode_and_listed_in_the_tenants_others(workspace):
+    said = f"QF Ltd buys fuel from Pelagar Oil. {PLATINUM}"
+    for name in ("note 4", "note 6"):
+        engine_sets(workspace, {"name": name}, content=said)
     engine_sets(workspace, {"name": "note 9"}, content=PLATINUM)
     engine_sets(workspace, {"name": "note 7"}, content=f"I doubt that {PLATINUM}")
     preview = withholding(workspace)
     commit(workspace, preview)
-    assert native(workspace, name="note 6")["content"] == "QF Ltd buys fuel from Pelagar Oil."
+    assert native(workspace, name="note 4")["content"] == "QF Ltd buys fuel from Pelagar Oil."
+    assert native(workspace, name="note 6")["content"] == said
     assert native(workspace, name="note 9")["content"] == PLATINUM
-    assert [each.text for each in preview.changeset.forecast.unsettled] == [f"I doubt that {PLATINUM}"]
+    assert {each.text for each in preview.changeset.forecast.unsettled} == {said, f"I doubt that {PLATINUM}"}
 
 
 def test_a_merge_moves_facts_mentions_and_summary(workspace):
@@ -279,7 +282,8 @@ def test_one_tenant_cannot_grade_an_origin_that_another_shares(case_file):
 
 def test_a_fact_is_followed_into_names_attributes_broken_lines_and_json(memory):
     workspace, fact = opened(memory, "Graphiti"), 'Zoë says "go live".'
-    engine_sets(workspace, {"uuid": PLATINUM_ID}, fact=fact)
+    episodes = [native(workspace, name=name)["uuid"] for name in ("note 1", "note 4")]
+    engine_sets(workspace, {"uuid": PLATINUM_ID}, fact=fact, episodes=episodes)
     engine_sets(workspace, {"name": "note 1"}, content='Hello. Zoë says\n"go live". Bye.')
     engine_sets(workspace, {"name": "note 2"}, content=json.dumps({"said": fact}))
     engine_sets(workspace, {"name": "note 4"}, content=fact, name=fact)

@@ -124,7 +124,7 @@ def test_a_dossier_tells_what_is_past_and_every_correction_to_its_claims(store, 
     assert all(step in rest for step in ("tester: Supersede", "tester: Merge", "“A goat” — “A joke”"))
     assert len(dossier["sources"]) == 3
     assert (past["status"], str(past["valid_until"]), past["rating"]) == ("superseded", "2026-02-01", "C3")
-    assert "true until 1 Feb 2026\n> It was superseded by [[A cat]].\n> He got one" in past.content
+    assert "no longer true by 1 Feb 2026\n> It was superseded by [[A cat]].\n> He got one" in past.content
     assert (copy["status"], copy["type"], "[[A dog]]" in copy.content) == ("merged", "concept", True)
     assert "No pets" not in page(vault, "engramscope:export:Memory").content.partition("## Superseded")[0]
 

@@ -92,10 +92,11 @@ def test_the_report_answers_each_question_and_writes_nothing_to_the_memory(corre
         "tester Supersede “The gate is red.” with “The gate is blue now.” Why: Repainted"
         in parts["corrections"]
     )
-    assert "Contest “The gate is blue now.” undone" in parts["corrections"]
+    assert "Contest “The gate is blue now.”, and withhold 1 text undone" in parts["corrections"]
     assert all(text in parts["open"] for text in ("Open disputes 1", "Claim rival", "built in 2014"))
-    recalled = parts["recall"].partition("still returned by EngraMCP 2")[2]
-    assert all(text in recalled for text in ("The moon is cheese. retracted", "The gate is red. superseded"))
+    recalled = parts["recall"].partition("still returned by EngraMCP 1")[2]
+    assert "The gate is red. superseded" in recalled
+    assert "The moon is cheese." not in recalled
     assert "So: (withheld)" in recalled
     assert (corrected.dump(), corrected.journal_actions()) == stored
 

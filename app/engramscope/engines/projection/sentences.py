@@ -15,9 +15,11 @@ Speakers = tuple[str, ...] | None
 """The labels after whose colon a sentence begins. With None one begins after every stop and colon."""
 
 _CLOSERS = "\"'”’»)」"
-_BREAK = re.compile(rf"\s*\n\s*|(?<=[。！？])(?![。！？」])\s*|(?:(?<=[.!?…:])|(?<=[.!?][{_CLOSERS}]))\s+")
+_BREAK = re.compile(
+    rf"(?<!\s)\s*\n\s*|(?<=[。！？])(?![。！？」])\s*|(?:(?<=[.!?…:])|(?<=[.!?][{_CLOSERS}]))\s+"
+)
 _ENCLOSED = re.compile(
-    r'"[^"\n]*"|“[^“”]*”|„[^„“]*“|«[^«»]*»|「[^「」]*」|\([^()\n]*\)|(?<!\S)[\'‘]\w.*?[\'’](?!\w)'
+    r'"[^"\n]*"|“[^“”]*”|„[^„“]*“|«[^«»]*»|「[^「」]*」|\([^()\n]*\)|(?<!\S)[\'‘]\w.{0,500}?[\'’](?!\w)'
 )
 _LABEL = re.compile(
     r"^[ \t]*(?:\[[^\]\n]{1,40}\] ?)?([^\s:]{1,40}(?: [^\s:]{1,40}){0,2}):(?=\s|$)", re.MULTILINE
