@@ -1,11 +1,11 @@
 """Pieces of Cypher. Values always travel as parameters; names, which cannot, go through `quoted`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engramscope.memory.records import LinkTable
 from engramscope.stores.neo4j.searching import pattern_for, searched_text
-from engramscope.stores.neo4j.values import GROUPED_PROPERTIES
+from engramscope.stores.neo4j.values import GROUPED_PROPERTIES, GROUPED_TO_COMPARE
 from engramscope.stores.protocol import Direction
 from engramscope.stores.selection import Selection
 
@@ -49,12 +49,12 @@ def _in_columns(variable: str, expressions: Iterable[str]) -> str:
     )
 
 
-def with_properties(
-    variable: str, first: Iterable[str], names: Sequence[str] | None, times: Collection[str] = ()
-) -> str:
+def with_properties(variable: str, first: Iterable[str], wanted: Selection) -> str:
     """Ends a query with `first`, and then the named properties or, given no names, all of them."""
+    names, times = wanted.names, wanted.times
     if names is None:
-        return f"{_in_columns(variable, first)}, {GROUPED_PROPERTIES} AS groups"
+        groups = GROUPED_TO_COMPARE if wanted.to_compare else GROUPED_PROPERTIES
+        return f"{_in_columns(variable, first)}, {groups} AS groups"
     # The driver is slow to build its time objects, and a Graph only needs the instant.
     values = [("toStringOrNull({}.{})" if n in times else "{}.{}").format(variable, quoted(n)) for n in names]
     return _in_columns(variable, [*first, *values])

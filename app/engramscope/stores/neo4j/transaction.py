@@ -54,6 +54,7 @@ _ENTRY = "e {" + ", ".join(f".{name}" for name in Entry.model_fields) + "}"
 _SCANNED_PER_SEEK = 4
 """So many nodes are scanned in the time that an index takes to find one."""
 SEARCH_PAGE = 100_000
+_WHOLE = Selection(names=None)
 _label_set = cache(frozenset[str])
 
 
@@ -79,30 +80,31 @@ class Neo4jTransaction:
     def _number(self, query: str) -> int:
         return int(self._run(query).single(strict=True)[0])
 
-    def _nodes(
-        self, query: str, names: Sequence[str] | None = None, times: Collection[str] = (), /, **given: Any
-    ) -> Iterator[StoredNode]:
+    def _nodes(self, query: str, wanted: Selection = _WHOLE, /, **given: Any) -> Iterator[StoredNode]:
         """Runs a query that leaves the wanted nodes in `n`."""
-        records = self._run(
-            f"{query} {with_properties('n', ('elementId(n)', 'labels(n)'), names, times)}", **given
-        )
+        records = self._run(f"{query} {with_properties('n', ('elementId(n)', 'labels(n)'), wanted)}", **given)
         return chain.from_iterable(
             map(
                 StoredNode,
                 handles,
                 map(_label_set, map(tuple, labels)),
-                self._properties("n", handles, columns, names),
+                self._properties("n", handles, columns, wanted.names),
             )
             for handles, labels, *columns in records
         )
 
-    def _links(
-        self, query: str, names: Sequence[str] | None = None, times: Collection[str] = (), /, **given: Any
-    ) -> Iterator[StoredLink]:
+    def _links(self, query: str, wanted: Selection = _WHOLE, /, **given: Any) -> Iterator[StoredLink]:
         """Runs a query that leaves the wanted links in `r`."""
-        records = self._run(f"{query} {with_properties('r', ROUTE, names, times)}", **given)
+        records = self._run(f"{query} {with_properties('r', ROUTE, wanted)}", **given)
         return chain.from_iterable(
-            map(StoredLink, handles, starts, labels, ends, self._properties("r", handles, columns, names))
+            map(
+                StoredLink,
+                handles,
+                starts,
+                labels,
+                ends,
+                self._properties("r", handles, columns, wanted.names),
+            )
             for handles, starts, labels, ends, *columns in records
         )
 
@@ -152,7 +154,7 @@ class Neo4jTransaction:
         return list(found[0])
 
     def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
-        return self._nodes(f"MATCH (n) WHERE {NOT_OURS}", names, TIME_PROPERTIES)
+        return self._nodes(f"MATCH (n) WHERE {NOT_OURS}", Selection(names=names, times=TIME_PROPERTIES))
 
     def scan_links(self) -> Iterator[StoredLink]:
         return self._links("MATCH ()-[r]->()")
@@ -190,7 +192,8 @@ class Neo4jTransaction:
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
         these = f"{EACH_NODE} AND {NOT_OURS}"
-        return list(self._nodes(these, names, TIME_PROPERTIES, rows=list(handles))) if handles else []
+        wanted = Selection(names=names, times=TIME_PROPERTIES)
+        return list(self._nodes(these, wanted, rows=list(handles))) if handles else []
 
     def links(
         self,
@@ -202,7 +205,7 @@ class Neo4jTransaction:
     ) -> list[StoredLink]:
         query = f"{EACH_NODE} MATCH {link_pattern(direction, labels)} WHERE NOT elementId(m) IN $known.ends"
         given = {"rows": list(handles), "known": {"ends": list(known)}}
-        return list(self._links(query, names, **given)) if handles else []
+        return list(self._links(query, Selection(names=names), **given)) if handles else []
 
     def neighbours(
         self,
@@ -260,11 +263,11 @@ class Neo4jTransaction:
 
     def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
         query, given = selecting(selection, of_links=False)
-        return self._nodes(query, selection.names, selection.times, **given)
+        return self._nodes(query, selection, **given)
 
     def select_links(self, selection: Selection) -> Iterator[StoredLink]:
         query, given = selecting(selection, of_links=True)
-        return self._links(f"{query} WITH n AS r", selection.names, selection.times, **given)
+        return self._links(f"{query} WITH n AS r", selection, **given)
 
     def tally(self, selection: Selection, *, of_links: bool) -> int:
         query, given = selecting(selection, of_links=of_links)

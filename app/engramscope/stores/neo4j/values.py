@@ -36,19 +36,26 @@ _FROM_TEXT = {
 }
 AS_TEXT = "value IS :: LIST<ANY>, [item IN [] + value | [valueType(item), toStringOrNull(item)]]"
 """Cypher for the arguments of `from_text`."""
-GROUPED_PROPERTIES = """COLLECT {
+_GROUPED = """COLLECT {
     UNWIND range(0, size(batch) - 1) AS at WITH at, properties(batch[at]) AS p
     WITH keys(p) AS names, collect(at) AS places, collect(p) AS alike
-    RETURN [names, places, [column IN [k IN names | [p IN alike | p[k]]] | CASE
+    RETURN [names, places, [column IN [k IN names | [p IN alike | VALUE]] | CASE
         WHEN all(v IN column WHERE CASE
             WHEN v IS :: ZONED DATETIME THEN v.timezone IN ['Z', 'UTC'] ELSE false END)
         THEN {utc: [v IN column | toString(v)]} ELSE column END]]
 }"""
+GROUPED_PROPERTIES = _GROUPED.replace("VALUE", "p[k]")
 """Cypher for all properties of the nodes or links in `batch`, in columns for those with the same names.
 
 Building the driver's time objects would take most of a large read, so a column of times in UTC comes as
 text, wrapped in a map.
 """
+GROUPED_TO_COMPARE = _GROUPED.replace(
+    "VALUE",
+    "CASE WHEN p[k] IS :: LIST<FLOAT NOT NULL> "
+    "THEN [toFloat(size(p[k])), reduce(sum = 0.0, x IN p[k] | sum * 0.999 + x)] ELSE p[k] END",
+)
+"""The same, with each list of floats as its length and a sum that depends on the order."""
 
 
 def from_columns(
