@@ -8,6 +8,7 @@ from engramscope.memory.vocabulary import Family
 from engramscope.stores.casefile.transaction import CaseTransaction
 from engramscope.stores.neo4j.transaction import Neo4jTransaction
 from engramscope.stores.proof import StrayWrite
+from engramscope.stores.selection import Selection
 from tests.support.correcting import commit, do, request, undo
 from tests.support.engines import ENGINES, engine_sets, key_of, keys_of, native, native_state, opened
 from tests.support.memories import DEMO
@@ -83,6 +84,9 @@ def test_a_changed_embedding_is_noticed_though_neo4j_does_not_send_it(neo4j, mon
     workspace = opened(neo4j, "Graphiti")
     claim, vector = key_of(workspace, PLATINUM), [place / 1024 for place in range(1024)]
     engine_sets(workspace, {"uuid": claim}, fact_embedding=vector)
+    with workspace.store.reading() as reader:
+        (link,) = reader.select_links(Selection(names=None, among=("uuid", [claim]), to_compare=True))
+    assert len(link.properties["fact_embedding"]) == 2
     preview = workspace.preview([request("contest", claim)])
     write = Neo4jTransaction.update_links
     swapped = {"fact_embedding": [vector[1], vector[0], *vector[2:]]}
@@ -117,3 +121,26 @@ def test_a_link_that_a_merge_moves_keeps_its_properties(memory, monkeypatch):
         patch.setattr(NativeEdits, "link", careless)
         assert_is_rolled_back(memory, workspace, preview, "group_id")
     commit(workspace, preview)
+
+
+@each_engine
+@pytest.mark.parametrize(("kept", "merged"), [("Tarn", "Marrow"), ("Marrow", "Tarn")])
+def test_undoing_merges_of_claims_and_of_their_entities_puts_each_claim_back(case_file, engine, kept, merged):
+    workspace = opened(case_file, engine)
+    before, graph = native_state(workspace), workspace.load().graph
+    tarn, marrow = (key_of(workspace, f"{name} Datacentre", Family.ENTITY) for name in ("Tarn", "Marrow"))
+    entities = {"Tarn": tarn, "Marrow": marrow}
+    claims = {}
+    for name, key in entities.items():
+        with workspace.store.reading() as reader:
+            links = [e for e in reader.links([key], "in", ["CONCERNS"]) if e.properties["role"] == "object"]
+        claims[name] = next(e.start for e in links if "hosted" in graph.text(graph.rows[e.start]).lower())
+    steps = [do(workspace, "reinstate", key) for key in claims.values() if graph.superseded[graph.rows[key]]]
+    steps.append(do(workspace, "merge_claims", claims["Tarn"], merge_with=[claims["Marrow"]]))
+    between = native_state(workspace)
+    do(workspace, "merge_entities", entities[kept], merge_with=entities[merged])
+    undo(workspace)
+    assert native_state(workspace) == between
+    for _ in steps:
+        undo(workspace)
+    assert native_state(workspace) == before

@@ -145,7 +145,7 @@ def undo(
 ) -> None:
     """Undo a step: the named one, or the latest that still stands."""
     with open_workspace(target, read_only=read_only, author=author) as workspace:
-        _reverse(workspace, workspace.preview_undo(entry, reason), dry_run=dry_run, as_json=as_json)
+        _write(workspace, workspace.preview_undo(entry, reason), dry_run=dry_run, as_json=as_json)
 
 
 def redo(
@@ -159,10 +159,34 @@ def redo(
 ) -> None:
     """Bring back an undone step: the named one, or the one undone last."""
     with open_workspace(target, read_only=read_only, author=author) as workspace:
-        _reverse(workspace, workspace.preview_redo(entry, reason), dry_run=dry_run, as_json=as_json)
+        _write(workspace, workspace.preview_redo(entry, reason), dry_run=dry_run, as_json=as_json)
 
 
-def _reverse(workspace: "Workspace", preview: "Preview", *, dry_run: bool, as_json: bool) -> None:
+def repair(
+    target: options.Target,
+    reason: Reason = "",
+    dry_run: options.DryRun = False,
+    author: options.Author = None,
+    as_json: options.Json = False,
+) -> None:
+    """Give every record back the properties that its engine requires, in one step."""
+    from engramscope.workspace.inspection.problems import plan_repair
+
+    with open_workspace(target, read_only=dry_run, author=author) as workspace:
+        with terminal_progress() as progress:
+            workspace.load(progress)
+            preview = plan_repair(workspace, reason, progress)
+        if preview and preview.refusals:
+            raise UserError(preview.refusals[0].message)
+        if preview:
+            _write(workspace, preview, dry_run=dry_run, as_json=as_json)
+        elif as_json:
+            print_json([])
+        else:
+            say("There is nothing to repair.")
+
+
+def _write(workspace: "Workspace", preview: "Preview", *, dry_run: bool, as_json: bool) -> None:
     from engramscope.workspace.receipts import step_details, step_lines
 
     with terminal_progress() as progress:

@@ -41,6 +41,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "origins": reviewing.origins,
     "correct": correcting.correct,
     "enforce": enforcing.enforce,
+    "repair": correcting.repair,
     "history": correcting.history,
     "undo": correcting.undo,
     "redo": correcting.redo,

@@ -6,14 +6,14 @@ is a `ProjectedEngine`: it describes its native records, and `engines/projection
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from engramscope.corrections.automatic import Values
 from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.preview import Preview
 from engramscope.memory.records import Link, Node
-from engramscope.memory.values import Properties, Typed, as_text
+from engramscope.memory.values import Properties, Typed, Value, as_text
 from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.stores.protocol import Direction, Handle
 
@@ -97,6 +97,8 @@ class Shape:
     references: tuple["Reference", ...] = ()
     pointer: str = ""
     """A type of link to one other node. It is read and written as if it were a property with its key."""
+    required: Properties = field(default_factory=dict)
+    """The properties without which the engine fails on it, each with an empty value that it accepts."""
 
     @property
     def id(self) -> str:
@@ -188,6 +190,8 @@ class Lookup(Protocol):
     def outlines(self, keys: Collection[str]) -> dict[str, Record]:
         """The records with at least their `outline`, which a load has at hand without reading them again."""
 
+    def labels(self, record: Record) -> frozenset[str]: ...
+
     def at(self, shape: Shape, entities: Collection[str]) -> Mapping[str, list[Record]]:
         """The links or items at each of these entities."""
 
@@ -200,7 +204,7 @@ class Lookup(Protocol):
 _DECISIONS = (
     *("contest", "retract", "reinstate", "supersede", "apply_cascade", "annotate", "rewrite_passage"),
     *("resolve_contradiction", "mark_contradiction", "merge_claims", "merge_entities"),
-    *("rate_source", "rate_origin", "add_citation", "dismiss_duplicate", "dismiss_finding"),
+    *("rate_source", "rate_origin", "add_citation", "dismiss_duplicate", "dismiss_finding", "repair"),
 )
 
 
@@ -245,6 +249,10 @@ class ProjectedEngine(Engine):
 
     def predecessors(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
         """The claims that the engine may have retired for these. `successors` has the last word."""
+        return iter(())
+
+    def derived(self, records: Sequence[Record], name: str, lookup: Lookup) -> Iterator[tuple[Record, Value]]:
+        """For records that have lost this required property, its value as far as the graph still tells it."""
         return iter(())
 
     def can_mark(self, claim: Record) -> bool:

@@ -15,6 +15,7 @@ from engramscope.corrections.actions import (
     notes,
     passages,
     reclassify,
+    repairs,
     statuses,
 )
 from engramscope.corrections.requests import ActionPayload, Paired, Reasoned
@@ -87,6 +88,7 @@ ACTIONS = {
     "rewrite_passage": Action(
         passages.Rewriting, passages.rewrite, "Rewrite {} passages", _CLAIM, _forgotten
     ),
+    "repair": Action(ActionPayload, repairs.repair, "Repair {} records", _CLAIM + _ENTITY + _SOURCE),
     "annotate": Action(notes.NewNote, notes.annotate, "Annotate {} nodes", tuple(Family)),
     "rate_source": Action(notes.SourceRating, notes.rate_source, "Rate {} sources", _SOURCE),
     "rate_origin": Action(notes.SourceRating, notes.rate_origin, "Rate {} origins", record=notes.grade_key),

@@ -21,6 +21,8 @@ class EngraMcp(Engine):
         )
 
     def why_not(self, action: str) -> str:
+        if action == "repair":
+            return "There is no repair for an EngraMCP memory, whose nodes are read as they are."
         return "EngraMCP keeps no summaries or episodes to rewrite." if action == "rewrite_passage" else ""
 
     def node_oddities(self, node: Node) -> list[str]:

@@ -22,21 +22,23 @@ from engramscope.engines.protocol import (
     Shape,
 )
 from engramscope.memory.origin_keys import speaker_of
-from engramscope.memory.records import Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, as_list
-from engramscope.memory.vocabulary import Family, Kind, LinkType
+from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.memory.wording import quoted
 
 _NAMED = ("uuid", "group_id", "name", "created_at")
 _ENDPOINTS = ("source_node_uuid", "target_node_uuid")
-ENTITY = Shape("Entity", Kind.AGENT, _NAMED, text=("name",), times=("created_at",))
+ENTITY = Shape(
+    "Entity", Kind.AGENT, _NAMED, text=("name",), times=("created_at",), required={"name": "", "summary": ""}
+)
 EPISODE = Shape(
     "Episodic",
     Kind.SOURCE,
     (*_NAMED, "source", "source_description", "valid_at"),
     text=("name", "source_description"),
     times=("created_at", "valid_at"),
+    required={"name": "", "source_description": "", "content": "", "entity_edges": []},
 )
 FACT = Shape(
     "RELATES_TO",
@@ -49,6 +51,7 @@ FACT = Shape(
     quoted="fact",
     times=("created_at", "valid_at", "invalid_at", "expired_at", "reference_time"),
     references=(Reference("episodes", LinkType.SOURCED_FROM, EPISODE, "uuid", is_list=True),),
+    required={"name": "", "fact": "", "episodes": []},
 )
 COMMUNITY = Shape("Community", None, _NAMED, times=("created_at",))
 SAGA = Shape(
@@ -97,10 +100,16 @@ class Graphiti(ProjectedEngine):
             "superseded_at": (get("expired_at") or until) if is_over else None,
         }
 
-    def node_oddities(self, node: Node) -> list[str]:
-        if node.family is Family.CLAIM and not {"content", "withheld_content"} & node.properties.keys():
-            return ["Has no `fact`, so every Graphiti search that meets it fails"]
-        return []
+    def derived(self, records: Sequence[Record], name: str, lookup: Lookup) -> Iterator[tuple[Record, Value]]:
+        """An episode and its facts list each other."""
+        if name in ("entity_edges", "episodes"):
+            shape, theirs = (FACT, "episodes") if name == "entity_edges" else (EPISODE, "entity_edges")
+            listing = defaultdict(list)
+            others = lookup.listing(shape, theirs, [record.key for record in records])
+            for other in sorted(others, key=lambda other: other.text("created_at")):
+                for key in as_list(other.properties.get(theirs)):
+                    listing[key].append(other.key)
+            yield from ((record, listing[record.key]) for record in records)
 
     def successors(self, retired: Sequence[Record], lookup: Lookup) -> Mapping[str, str]:
         """Graphiti links nothing, but it ends a fact at the very time when the successor begins.

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 
 from engramscope.corrections.automatic import Values
 from engramscope.engines.protocol import Decision, Lookup, ProjectedEngine, Record, Sample, Shape
-from engramscope.memory.records import Node
 from engramscope.memory.text import fold
-from engramscope.memory.vocabulary import Family, Kind
+from engramscope.memory.values import Value
+from engramscope.memory.vocabulary import Kind
 
-ENTITY = Shape("Memory", Kind.AGENT, ("name", "type"), text=("name",))
+ENTITY = Shape("Memory", Kind.AGENT, ("name", "type"), text=("name",), required={"type": "unknown"})
 OBSERVATION = Shape("Memory", Kind.FACT, ("observations",), form="item", text=("observations",))
 RELATIONSHIP = Shape("", Kind.FACT, (), form="link")
 
@@ -47,10 +47,11 @@ class McpNeo4jMemory(ProjectedEngine):
         words = record.label.replace("_", " ").lower()
         return {"content": f"{start.name} {words} {end.name}", "predicate": record.label}
 
-    def node_oddities(self, node: Node) -> list[str]:
-        if node.family is Family.ENTITY and "type" not in node.properties:
-            return ["Has no `type`, so every read of mcp-neo4j-memory that meets it fails"]
-        return []
+    def derived(self, records: Sequence[Record], name: str, lookup: Lookup) -> Iterator[tuple[Record, Value]]:
+        """An entity's type is also its second label."""
+        for record in records if name == "type" else ():
+            if types := lookup.labels(record) - {ENTITY.label}:
+                yield record, min(types)
 
     def can_mark(self, claim: Record) -> bool:
         return claim.shape is OBSERVATION

@@ -33,7 +33,9 @@ ENTITY = Shape(
     text=("name",),
     times=_STAMPS,
 )
-MESSAGE = Shape("Message", Kind.SOURCE, ("id", "role", "timestamp"), times=("timestamp",))
+MESSAGE = Shape(
+    "Message", Kind.SOURCE, ("id", "role", "timestamp"), times=("timestamp",), required={"content": ""}
+)
 FACT = Shape(
     "Fact",
     Kind.FACT,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from engramscope.corrections.automatic import Values
@@ -10,6 +10,7 @@ from engramscope.corrections.changes import NodeChange
 from engramscope.corrections.requests import Rejected
 from engramscope.engines.projection.edits import Anchor, NativeEdits
 from engramscope.engines.projection.passages import with_text
+from engramscope.engines.projection.repairs import Mend
 from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.shadows import PASSAGE, REMOVED, Shadow, record_properties
 from engramscope.engines.projection.view import NativeView
@@ -31,6 +32,8 @@ class Target:
     values: Values | None
     """What to store in place of the engine's own values; None to take the record out of the graph."""
     shadow: Shadow
+    mends: Mapping[str, Mend] = field(default_factory=dict)
+    """A repair changes what counts as the engine's own values, so it leaves nothing in the shadow."""
     stored_key: str = ""
     """Set by placing: the key that follows from the record as it will be stored."""
 
@@ -81,14 +84,15 @@ class Placing:
 
     def _place(self, target: Target, moved_links: list[list[Any]]) -> None:
         record, shadow = target.record, target.shadow
-        own = record.properties
+        own = updated(record.properties, {name: mend.new for name, mend in target.mends.items()})
         written = {n: v for n, v in (target.values or {}).items() if not same(own.get(n), v)}
         meant = updated(own, written)
         if record.handle or target.values is not None:
             self._check_alone(record)
         # Two reads of a record may have asked for different properties, so only these are compared.
-        names = sorted({*shadow.written, *written})
-        stored = self._view.stored.get(record.key, record).properties
+        names = sorted({*shadow.written, *written, *target.mends})
+        found = {name: mend.old for name, mend in target.mends.items()}
+        stored = updated(self._view.stored.get(record.key, record).properties, found)
         sides = _Sides(*({n: side[n] for n in names if n in side} for side in (stored, own, meant)))
         if record.handle and record.shape.form != "item":
             self.edits.name(record.handle, names, of_link=record.shape.form == "link")
@@ -130,7 +134,7 @@ class Placing:
                 self._link(record, target.ends, updated(link.properties, changed))
         elif changed:
             # The journal and the receipt tell parallel links apart by the rest of what was read.
-            read = updated(record.properties, new_values(own, stored))
+            read = updated(record.properties, {name: stored.get(name) for name in (*own, *stored, *meant)})
             link = StoredLink(record.handle, "", record.label, "", read)
             self.edits.relink(start, link, end, updated(read, changed))
 

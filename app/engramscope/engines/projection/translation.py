@@ -11,12 +11,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from engramscope.corrections.actions.passages import rewrites_of
+from engramscope.corrections.actions.repairs import repairs_of
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.plan import NOT_SUPPORTED
 from engramscope.corrections.requests import Rejected
 from engramscope.engines.projection.placing import Placing, Target
 from engramscope.engines.projection.reader import ROLES, Miscount, ProjectedReader
+from engramscope.engines.projection.repairs import Mends, repairs, restore_passage, undone_repairs
 from engramscope.engines.projection.repeats import Repeats, Wish
 from engramscope.engines.projection.shadows import SHADOW, Shadow, as_row
 from engramscope.engines.projection.view import NativeView
@@ -27,7 +29,7 @@ from engramscope.memory.records import MARKED_PAST, Link, Node, updated
 from engramscope.memory.times import epoch, now
 from engramscope.memory.values import Typed, Value, as_list, as_text, same
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
-from engramscope.memory.wording import counted, listed
+from engramscope.memory.wording import counted, listed, quoted
 
 
 @dataclass
@@ -55,6 +57,7 @@ class Translation:
         self._subjects = self._read_subjects(changes)
         self.tenants = self._tenants(changes)
         self.twins: list[str] = []
+        self._mends = self._read_mends()
         self._translate(changes)
 
     def _read_subjects(self, changes: Changes) -> dict[str, _Subject]:
@@ -137,21 +140,51 @@ class Translation:
             gone: key
             for key, subject in subjects.items()
             if subject.after and subject.after.family is family
-            for gone in as_list(subject.after.properties.get("merged_from_ids"))
+            for gone in _absorbed(subject.after)
             if gone in subjects and subjects[gone].after is None
         }
 
     def _translate(self, changes: Changes) -> None:
         subjects, merges = self._subjects, self._merges(Family.ENTITY)
         targets = [self._target(subject, merges) for subject in subjects.values()]
+        standing = self._mend(targets)
         revived = [key for key, s in subjects.items() if s.before is None and s.own.family is Family.ENTITY]
         for gone, survivor in merges.items():
             self._repeats.unite(subjects[survivor].record, subjects[gone].record)
-        self._repeats.amend([wish for target in targets if (wish := self._new_wish(target))], revived)
+        self._repeats.amend([*standing, *filter(None, map(self._new_wish, targets))], revived)
         self._placing.place(targets, merges)
         self._keep_the_rest(targets)
         self._find_twins(targets)
         self._placing.write_own([c for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)])
+
+    def _read_mends(self) -> Mends:
+        kept = [s for s in self._subjects.values() if s.before and s.after]
+        asked = [s.record for s in kept if repairs_of(s.after) > repairs_of(s.before)]
+        undone = [s.record for s in kept if repairs_of(s.after) < repairs_of(s.before)]
+        mends = repairs(self._view, asked) if asked else {}
+        if asked and not mends:
+            name = quoted(self._subjects[asked[0].key].own.text)
+            raise Rejected("unchanged", f"{name} has every property that {self._engine.name} requires.")
+        return mends | (undone_repairs(self._view, undone) if undone else {})
+
+    def _mend(self, targets: Sequence[Target]) -> list[Wish]:
+        """A text that comes back must show what was decided while it was lost. Returns those decisions."""
+        holders = set()
+        for target in (target for target in targets if target.record.key in self._mends):
+            target.mends = self._mends[target.record.key]
+            for place in self._engine.own_places(target.record):
+                if (mend := target.mends.get(place.name)) and mend.new:
+                    restore_passage(self._repeats, place, str(mend.new))
+                    holders.add(target.record.key)
+        keys = (self._view.shadows.keys() - self._subjects.keys()) if holders else ()
+        records = list(self._view.by_key(keys).values())
+        own = self._reader.all_uncorrected(records)
+        near = {start for start, _, end, _ in self._reader.links_of(records) if end in holders}
+        return [
+            _wish(Node(*self._reader.corrected(r, own[r.key].properties)), own[r.key], r)
+            for r in records
+            if r.key in near and own[r.key].family is Family.CLAIM
+        ]
 
     def _find_twins(self, targets: Sequence[Target]) -> None:
         if self._engine.is_keyed:
@@ -185,14 +218,18 @@ class Translation:
     def _ends(self, subject: _Subject) -> tuple[End, ...]:
         """An end moves when its CONCERNS link does, as in a merge of entities and its undo."""
         ends = []
-        for end, role in zip(subject.record.ends, ROLES, strict=False):
+        homes = self._view.shadows.get(subject.record.key, Shadow()).home or [
+            e.key for e in subject.record.ends
+        ]
+        for end, home, role in zip(subject.record.ends, homes, ROLES, strict=False):
             keys = [e.end for e in subject.links if e.type is LinkType.CONCERNS and e.properties == role]
             old = self._subjects.get(end.key)
             new = [key for key in keys if key in self._subjects]
-            if end.key in keys or not old or not new:
-                ends.append(end)
-            else:
-                ends.append(self._view.end_of(self._subjects[new[-1]].record))
+            # A merge of claims gives a claim several links in one role, and only one of them is its end.
+            heirs = [key for key in new if home == key or home in _absorbed(self._subjects[key].after)]
+            if old and new and (heirs or end.key not in keys):
+                end = self._view.end_of(self._subjects[(heirs or new)[-1]].record)
+            ends.append(end)
         return tuple(ends)
 
     def _decision(self, subject: _Subject, node: Node) -> Decision:
@@ -226,19 +263,11 @@ class Translation:
     def _new_wish(self, target: Target) -> Wish | None:
         """A copy that was merged away leaves the passages alone, since its survivor says the same."""
         subject, moved = self._subjects[target.record.key], target.record._replace(ends=target.ends)
-
-        def wish(node: Node | None, record: Record) -> Wish:
-            if node is None:
-                return Wish(record)
-            rewrites = rewrites_of(node) if node.is_forgotten else ()
-            return Wish(record, _prefix(node, subject.own), node.is_forgotten, rewrites)
-
-        after = wish(subject.after, moved)
-        return (
-            after
-            if subject.own.family is Family.CLAIM and after != wish(subject.before, subject.record)
-            else None
+        before, after = (
+            _wish(subject.before, subject.own, subject.record),
+            _wish(subject.after, subject.own, moved),
         )
+        return after if subject.own.family is Family.CLAIM and after != before else None
 
     def _keep_the_rest(self, targets: Sequence[Target]) -> None:
         """A shadow gets whatever the node should have and its record's projection will lack."""
@@ -252,7 +281,11 @@ class Translation:
                 successor = as_text(subject.own.properties.get("superseded_by"))
                 own, meant = self._reader.uncorrected(record, successor).properties, subject.after.properties
                 names = sorted({*own, *meant})
-                shadow.values = {n: meant.get(n) for n in names if not same(own.get(n), meant.get(n))}
+                values = {n: meant.get(n) for n in names if not same(own.get(n), meant.get(n))}
+                # A successor that was merged away is not found now, but will be once that merge is undone.
+                if shadow.values.get("superseded_by", "") is None and "superseded_by" not in meant:
+                    values["superseded_by"] = None
+                shadow.values = values
             shadow.links = list(map(as_row, _without(subject.links, projected[record.key])))
             shadow.unlinked = list(map(as_row, _without(projected[record.key], subject.links)))
             natural = target.stored_key
@@ -275,6 +308,10 @@ class Translation:
         sentences += self._on_the_rest()
         if titles := list(dict.fromkeys(self._repeats.outdated)):
             sentences.append(f"{listed(titles)} changed meanwhile, so the rewriting was left out.")
+        if restored := sum(any(m.new is not None for m in each.values()) for each in self._mends.values()):
+            sentences.append(f"{name} can read {counted(restored, 'record')} again.")
+        if broken := len(self._mends) - restored:
+            sentences.append(f"{name} will fail on {counted(broken, 'record')} again.")
         if not sentences and not self.edits.changes():
             sentences.append(f"Nothing changes for the agent, since {name} has no place for this.")
         return Forecast(" ".join(filter(None, sentences)), leftovers, kin)
@@ -306,6 +343,17 @@ class Translation:
         nodes = [Node(*stored) for stored in self._reader.nodes(kin.keys())]
         after = [self._subjects[node.key].after if node.key in self._subjects else node for node in nodes]
         return sorted((node for node in after if node and not node.is_forgotten), key=lambda node: node.key)
+
+
+def _absorbed(node: Node | None) -> list[str]:
+    return as_list(node.properties.get("merged_from_ids")) if node else []
+
+
+def _wish(node: Node | None, own: Node, record: Record) -> Wish:
+    if node is None:
+        return Wish(record)
+    rewrites = rewrites_of(node) if node.is_forgotten else ()
+    return Wish(record, _prefix(node, own), node.is_forgotten, rewrites)
 
 
 def _is_news(before: Node | None, after: Node) -> bool:

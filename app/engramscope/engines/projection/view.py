@@ -180,6 +180,9 @@ class NativeView:
         natural = self.engine.key_of(record)
         return any(self._owners.get(key, record.handle) != record.handle for key in (natural, f"{natural}~2"))
 
+    def labels(self, record: Record) -> frozenset[str]:
+        return frozenset().union(*(node.labels for node in self.native.nodes([record.handle or ""], ())))
+
     def end_of(self, entity: Record) -> End:
         return End(entity.key, self.engine.key_of(entity), entity.text("name"))
 

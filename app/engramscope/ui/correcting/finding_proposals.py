@@ -28,6 +28,7 @@ from engramscope.ui.correcting.proposal import (
 from engramscope.ui.correcting.status_proposals import LETTER_CHOICES, subject_of
 from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.enforcement import plan_enforcement
+from engramscope.workspace.inspection.problems import plan_repair
 from engramscope.workspace.workspace import Workspace
 
 _MERGING = "gains every source and link. The copies leave the graph, and undo brings them back."
@@ -106,6 +107,19 @@ def enforcement() -> Proposal:
         "on retracted ground follows it. It is one step, which you can undo."
     )
     return Proposal("Enforce", "earlier corrections", advice, plan)
+
+
+def repairing() -> Proposal:
+    def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
+        if preview := plan_repair(workspace, progress=progress):
+            return preview
+        raise UserError("No loaded record lacks a property that its engine requires.")
+
+    advice = (
+        "Each lost property gets its value back where the history or the graph still has it, and otherwise "
+        "an empty one. It is one step, which you can undo."
+    )
+    return Proposal("Repair", "damaged records", advice, plan)
 
 
 def _sources(graph: Graph, rows: Rows) -> Rows:

@@ -26,13 +26,14 @@ from engramscope.ui.widgets.basics import button, column, framed, label, paragra
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.enforcement import former_entities
 from engramscope.workspace.inspection.attention import BY_IMPORTANCE, importance
-from engramscope.workspace.inspection.problems import PROBLEMS, problem_list
+from engramscope.workspace.inspection.problems import PROBLEMS, can_repair, problem_list
 
 _LINKS: tuple[tuple[str, str, tuple[str, ...]], ...] = (
     ("select_list", "Select all", ()),
     ("accept_suggestions", "Accept suggestions…", ("disputes",)),
     ("merge_repeats", "Merge exact repeats…", ("repeats",)),
     ("enforce", "Enforce…", (RETURNED, "undermined")),
+    ("repair", "Repair…", (PROBLEMS,)),
 )
 """The commands above the items, each with the lists that it is for. One that names none is for all."""
 MOST_TITLES_IN_SIGHT = 14
@@ -110,6 +111,10 @@ class ReviewPanel(QWidget):
         """That of the highlighted item, on one of the scan's lists."""
         chosen, place = self.chosen, self.items.current
         return chosen.findings[place] if isinstance(chosen, FindingList) and place is not None else None
+
+    @property
+    def can_repair(self) -> bool:
+        return can_repair(self._data_check.problems)
 
     def add_links(self, commands: Commands) -> None:
         for name, title, lists in _LINKS:

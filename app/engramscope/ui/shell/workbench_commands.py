@@ -9,7 +9,7 @@ from engramscope.analysis.review.findings import still_open
 from engramscope.findings.finding import Finding
 from engramscope.ui.canvas.colouring import ASPECTS
 from engramscope.ui.commands import KEYS_ONLY, Command
-from engramscope.ui.correcting.finding_proposals import enforcement, merge_repeats
+from engramscope.ui.correcting.finding_proposals import enforcement, merge_repeats, repairing
 from engramscope.ui.disputes.accepting import accept_suggestions
 from engramscope.ui.disputes.outcomes import CHANGED, KEYS, NEITHER, SAME, SIDES_WITH_KEYS, STANDS, for_side
 from engramscope.ui.exporting.report import hand_over_commands
@@ -288,5 +288,12 @@ def _verdicts(bench: Workbench) -> list[Command]:
             lambda: bench.corrector.open(enforcement()),
             "Ctrl+Shift+E",
             lambda: session.can_write,
+        ),
+        Command(
+            "repair",
+            "Repair damaged records…",
+            "Edit/add",
+            lambda: bench.corrector.open(repairing()),
+            enabled=lambda: session.can_write and bench.review.can_repair,
         ),
     ]

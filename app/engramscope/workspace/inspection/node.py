@@ -23,6 +23,7 @@ from engramscope.memory.records import Node
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import ENTITY_LINKS, Cause, Family, LinkType, Resolution, Status
+from engramscope.workspace.inspection.problems import losses
 from engramscope.workspace.workspace import Workspace
 
 FAN = 8
@@ -126,7 +127,8 @@ def read_stored(workspace: Workspace, key: str, claims: Sequence[str] = ()) -> S
     if node.is_withheld:
         return replace(stored, is_projected=True, survivals=workspace.survivals([key]))
     with workspace.store.reading() as reader:
-        return replace(stored, is_projected=True, excerpts=excerpts_of(reader.view, key))
+        lost = losses(reader, [key]).get(key, ())
+        return replace(stored, is_projected=True, excerpts=excerpts_of(reader.view, key), oddities=lost)
 
 
 def _records(rated: RatedGraph, row: int) -> list[tuple[str, TrackRecord]]:

@@ -1,12 +1,16 @@
 """Checks loaded nodes' stored properties, which a Graph does not hold, for the "Data problems" list."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from engramscope.analysis.review.lists import ReviewList
+from engramscope.corrections.preview import Preview
+from engramscope.corrections.requests import CorrectionRequest
 from engramscope.engines.known import engine_of
+from engramscope.engines.projection.reader import ProjectedReader
+from engramscope.engines.projection.repairs import lost_properties
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, in_batches, silent
@@ -14,10 +18,12 @@ from engramscope.memory.records import Link
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import counted, quoted
 from engramscope.operations.keys import KeyedNodes
-from engramscope.stores.protocol import Store
+from engramscope.stores.protocol import Reader, Store
+from engramscope.workspace.workspace import Workspace
 
 PROBLEMS = "problems"
 _PEELINGS = 8
+_LOST = "Has lost"
 Problems = Mapping[str, Sequence[str]]
 """Each sentence, with the keys of the nodes that it is true of."""
 
@@ -32,6 +38,9 @@ def find_problems(store: Store, graph: Graph, progress: Progress = silent) -> Pr
             for node in addresses.nodes.values():
                 for sentence in engine.node_oddities(node):
                     found[sentence][node.key] = None
+            for key, sentences in losses(reader, keys).items():
+                for sentence in sentences:
+                    found[sentence][key] = None
             for stored in reader.links(handles, "out"):
                 # Handles serve for the ends, since the check only compares them.
                 for sentence in engine.link_oddities(
@@ -40,6 +49,32 @@ def find_problems(store: Store, graph: Graph, progress: Progress = silent) -> Pr
                     found[sentence][addresses.nodes[stored.start].key] = None
     problems = {sentence: list(keys) for sentence, keys in found.items()}
     return problems | {sentence: graph.keys(rows) for sentence, rows in _cycles(graph)}
+
+
+def losses(reader: Reader, keys: Collection[str]) -> dict[str, list[str]]:
+    """For each node that a repair would help, a sentence on each property that it has lost."""
+    if not isinstance(reader, ProjectedReader):
+        return {}
+    engine = reader.view.engine.name
+    return {
+        key: [f"{_LOST} `{name}`, without which {engine} fails" for name in names]
+        for key, names in lost_properties(reader.view, keys).items()
+    }
+
+
+def can_repair(problems: Problems | None) -> bool:
+    return any(sentence.startswith(_LOST) for sentence in problems or ())
+
+
+def plan_repair(workspace: Workspace, reason: str = "", progress: Progress = silent) -> Preview | None:
+    """One step for every loaded record that has lost a required property. None if there is no such record."""
+    damaged: list[str] = []
+    with workspace.store.reading() as reader:
+        for keys in in_batches(workspace.rated.graph.nodes.key.tolist(), "Checking the data", progress, 5000):
+            damaged += losses(reader, keys)
+    payload = {"reason": reason} if reason else {}
+    requests = [CorrectionRequest(target_id=key, action="repair", payload=payload) for key in damaged]
+    return workspace.preview(requests, progress=progress) if requests else None
 
 
 def _cycles(graph: Graph) -> Iterator[tuple[str, Rows]]:

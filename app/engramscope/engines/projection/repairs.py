@@ -1,0 +1,108 @@
+"""Finds the records that lack a property which their engine requires, and works out what to put back."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from engramscope.corrections.changes import Changes
+from engramscope.engines.projection.passages import Passage
+from engramscope.engines.projection.repeats import Repeats
+from engramscope.engines.projection.shadows import PASSAGE, data_of, name_of
+from engramscope.engines.projection.view import NativeView
+from engramscope.engines.protocol import Place, Record
+from engramscope.memory.values import Properties, Value, decode, same
+from engramscope.stores.selection import Selection
+
+
+class Mend(NamedTuple):
+    """One property as it is stored, and as it is to be."""
+
+    old: Value | None
+    new: Value | None
+
+
+Mends = dict[str, dict[str, Mend]]
+"""By the record's key and the property's name."""
+
+
+def lost_properties(view: NativeView, keys: Collection[str]) -> dict[str, list[str]]:
+    """For each of these records that lacks any, the names of the required properties."""
+    return {
+        record.key: lost
+        for record, stored in _required_of(view, list(view.by_key(keys).values()))
+        if (lost := [name for name in record.shape.required if name not in stored])
+    }
+
+
+def repairs(view: NativeView, records: Sequence[Record]) -> Mends:
+    """The value that was lost where it can be had, and else an empty one that the engine accepts."""
+    lost = lost_properties(view, [record.key for record in records])
+    damaged = [record for record in records if record.key in lost]
+    if not damaged:
+        return {}
+    known = {
+        (record.key, name): value
+        for name in {name for names in lost.values() for name in names}
+        for record, value in view.engine.derived([r for r in damaged if name in lost[r.key]], name, view)
+    }
+    for stored in view.native.own_records(PASSAGE):
+        holder, _, name = name_of(stored, PASSAGE).rpartition("/")
+        if holder in lost and (written := data_of(stored)["written"]) is not None:
+            known[holder, name] = written
+    for key, changed in _journalled(view, damaged):
+        known.update({(key, name): old for name, (old, new) in changed.items() if old and new is None})
+    return {
+        r.key: {name: Mend(None, known.get((r.key, name), r.shape.required[name])) for name in lost[r.key]}
+        for r in damaged
+    }
+
+
+def undone_repairs(view: NativeView, records: Sequence[Record]) -> Mends:
+    """Only a value that is still as the repair left it goes, since any other is the engine's own."""
+    given = {
+        key: added
+        for key, changed in _journalled(view, records)
+        if (added := {name: new for name, (old, new) in changed.items() if old is None and new is not None})
+    }
+    mends: Mends = defaultdict(dict)
+    for record, stored in _required_of(view, records):
+        for name, value in stored.items():
+            if same(given.get(record.key, {}).get(name), value):
+                mends[record.key][name] = Mend(value, None)
+    return dict(mends)
+
+
+def restore_passage(repeats: Repeats, place: Place, text: str) -> None:
+    """Take the text in as if the engine had written it, so that the amendments from before its loss hold."""
+    repeats.read([place])
+    if kept := repeats.records.get(place.id):
+        passage = Passage.from_json(data_of(kept))
+        passage.catch_up(text)
+    else:
+        passage = Passage.of(place.holder.key, place.holder.shape, place.name, place.field, text)
+    repeats.passages[place.id] = passage
+
+
+def _required_of(view: NativeView, records: Sequence[Record]) -> Iterator[tuple[Record, Properties]]:
+    for shape in dict.fromkeys(record.shape for record in records if record.shape.required):
+        present = {record.handle: record for record in records if record.shape is shape and record.handle}
+        selection = Selection(names=list(shape.required), handles=present.keys())
+        select = view.native.select_links if shape.form == "link" else view.native.select_nodes
+        yield from [(present[stored.handle], stored.properties) for stored in select(selection)]
+
+
+def _journalled(view: NativeView, records: Sequence[Record]) -> Iterator[tuple[str, dict[str, Mend]]]:
+    """What steps did to the required properties of these records while they stayed in place, oldest first."""
+    native, engine = view.native, view.engine
+    by_native_key: Mapping[object, Record] = {engine.key_of(record): record for record in records}
+    for entry in native.entries([record.key for record in records]) if records else ():
+        written = Changes.from_json(decode(native.entry_body(entry.id))).native
+        edits = written.edits if written else Changes()
+        sides = [(n.key, n.before, n.after) for n in edits.nodes if n.labels_before == n.labels_after]
+        sides += [(str((e.before or {}).get(engine.key_name)), e.before, e.after) for e in edits.links]
+        for native_key, before, after in sides:
+            if (record := by_native_key.get(native_key)) and before is not None and after is not None:
+                yield (
+                    record.key,
+                    {name: Mend(before.get(name), after.get(name)) for name in record.shape.required},
+                )
