@@ -99,13 +99,15 @@ def test_settings_are_read_and_survive_an_edit():
     memory = settings.of("every-action.engram")
     assert (settings.theme, settings.model.name, settings.panes.widths) == ("dark", "tiny", [200, 800, 300])
     assert (settings.connections[0].connection.user, settings.connections[0].has_password) == ("ada", True)
-    assert (memory.withhold, memory.export_name, memory.cognee_dataset) == (True, "Depot", "notes")
+    assert (memory.export_name, memory.cognee_dataset) == ("Depot", "notes")
     view = memory.saved_views["Tapes"]
     assert (view.filters.min_rating, view.camera) == (api.Rating.parse("B2"), (1, 2, 3))
     assert [each.name for each in (*view.filters.kinds, *view.filters.statuses)] == ["FACT", "CONTESTED"]
     # A key that is no longer understood would still be carried along, as an extra.
-    parts = [settings, settings.panes, settings.model, *settings.recent, *settings.connections, memory, view]
+    parts = [settings, settings.panes, settings.model, *settings.recent, *settings.connections, view]
     assert not any(part.model_extra for part in parts)
+    # The checkbox that this one remembered is gone.
+    assert memory.model_extra == {"withhold": True}
     with editing_settings() as settings:
         settings.theme = "light"
     assert within(json.loads(path.read_bytes()), then) == then | {"theme": "light"}
