@@ -32,6 +32,7 @@ _STANDINGS: dict[str, Callable[[Graph], Mask]] = {
     "dissolved": lambda graph: graph.nodes.status == Status.DISSOLVED.value,
     "current": lambda graph: graph.beliefs & ~graph.superseded,
     "superseded": lambda graph: graph.superseded,
+    "forgotten": lambda graph: graph.nodes.forgotten,
     "withheld": lambda graph: graph.nodes.withheld,
 }
 

@@ -50,8 +50,6 @@ class Engine(ABC):
         "search, which cannot be run from here."
     )
     """A sentence on how far the engine's own answer to a question can be told from the graph."""
-    always_withholds = False
-    """Whether retracting a claim can only mean removing it."""
 
     @abstractmethod
     def recognises(self, sample: Sample) -> bool: ...

@@ -32,6 +32,7 @@ _LINKS: tuple[tuple[str, str, tuple[str, ...]], ...] = (
     ("select_list", "Select all", ()),
     ("accept_suggestions", "Accept suggestions…", ("disputes",)),
     ("merge_repeats", "Merge exact repeats…", ("repeats",)),
+    ("forget_earlier", "Make the agent forget…", ("recallable",)),
     ("enforce", "Enforce…", (RETURNED, "undermined")),
     ("repair", "Repair…", (PROBLEMS,)),
 )

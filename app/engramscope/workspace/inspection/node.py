@@ -80,7 +80,7 @@ class Stored:
     """The node's properties are our reading of another engine's record."""
     excerpts: Sequence[Excerpt] = ()
     survivals: Sequence[Leftover] = ()
-    """For a withheld claim, the passages in which the agent may still find it."""
+    """For a forgotten claim, the passages in which the agent may still find it."""
 
     @property
     def notes(self) -> list[Note]:
@@ -124,7 +124,7 @@ def read_stored(workspace: Workspace, key: str, claims: Sequence[str] = ()) -> S
     stored = Stored(node, history, workspace.engine.node_oddities(node) if node else ())
     if node is None or not isinstance(workspace.store, ProjectedStore):
         return stored
-    if node.is_withheld:
+    if node.is_forgotten:
         return replace(stored, is_projected=True, survivals=workspace.survivals([key]))
     with workspace.store.reading() as reader:
         lost = losses(reader, [key]).get(key, ())
