@@ -1,12 +1,13 @@
 """What an analyst took out of the memory, and the agent has stored again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from engramscope.analysis.dismissals import Dismissals
+from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.records import TAKEN_KEY_SUFFIX
@@ -76,7 +77,7 @@ def copies_of(
     for row in rows:
         for said in _identities(graph, row, merged) & saying.keys():
             firsts.setdefault((said, origins_of_claim(graph, row), _best_letter(graph, row)), row)
-    found = defaultdict(list)
+    found: defaultdict[int, list[int]] = defaultdict(list)
     for (said, origins, letter), row in firsts.items():
         found[row] += [
             copy
@@ -101,52 +102,66 @@ def _identities(graph: Graph, row: int, merged: MergedCopies) -> set[Identity]:
 
 
 def _statements(graph: Graph, merged: MergedCopies) -> Iterator[Return]:
-    nodes, is_claim = graph.nodes, graph.is_a(Family.CLAIM)
+    nodes = graph.nodes
     # A conclusion that merely lost its grounds may be drawn again from others.
-    fallen = graph.statements & graph.withdrawn & ~nodes.is_enforced & (is_claim | nodes.is_decided)
-    earlier_with: defaultdict[str, set[int]] = defaultdict(set)
-    for row in np.flatnonzero(fallen).tolist():
-        for words in {
-            same_text_key(graph.text(row)),
-            *(each.words for each in merged.get(graph.key(row), ())),
-        }:
-            earlier_with[words].add(row)
-    if not earlier_with:
+    fallen = graph.statements & graph.withdrawn & (graph.is_a(Family.CLAIM) | nodes.is_decided)
+    decided = np.flatnonzero(fallen & ~nodes.is_enforced).tolist()
+    if not decided:
         return
-    live = np.flatnonzero(graph.statements & ~graph.withdrawn & ~nodes.forgotten)
-    said = zip(live.tolist(), map(same_text_key, nodes.text[live].tolist()), strict=True)
-    alike = {row: identity_of_row(graph, row) for row, words in said if words in earlier_with}
-    vouched_for = {each for row, each in alike.items() if nodes.is_vouched_for[row]}
-    earlier_as, weighed = (
-        defaultdict(list),
-        {row for each in alike.values() for row in earlier_with[each.words]},
-    )
-    for row in sorted(weighed, key=graph.key):
-        for each in _identities(graph, row, merged):
-            earlier_as[each].append(row)
-    # An analyst who retracts another origin's repeat has decided about that origin too.
-    also_from: defaultdict[Identity, frozenset[str]] = defaultdict(frozenset)
-    for row in np.flatnonzero(graph.withdrawn & nodes.is_enforced).tolist() if alike else ():
-        also_from[identity_of_row(graph, row)] |= origins_of_claim(graph, row)
-    loosely = defaultdict(list)
-    for each, rows in earlier_as.items():
-        loosely[each.words].append((_loosely(graph, rows[-1], each), rows[-1]))
-    for row, own in alike.items():
-        if nodes.is_vouched_for[row]:
-            continue
-        if own in earlier_as:
-            repeats = (
-                _repeat(graph, row, earlier, also_from[own], own in vouched_for)
-                for earlier in earlier_as[own]
-            )
+    earlier_with = defaultdict(list)
+    for row in decided:
+        earlier_with[same_text_key(graph.text(row))].append(row)
+        for copy in merged.get(graph.key(row), ()):
+            earlier_with[copy.words].append(row)
+    live = graph.statements & ~graph.withdrawn & ~nodes.forgotten
+    alike = _saying(graph, live, earlier_with.keys())
+    words = {each.words for each in alike.values()}
+    decisions = _Decisions(graph, {row for each in words for row in earlier_with[each]}, merged)
+    for row, said in _saying(graph, fallen & nodes.is_enforced, words).items():
+        decisions.also_from[said] |= origins_of_claim(graph, row)
+    vouched_for = {said for row, said in alike.items() if nodes.is_vouched_for[row]}
+    for row, said in alike.items():
+        if not nodes.is_vouched_for[row] and (found := decisions.on(row, said, said in vouched_for)):
+            yield found
+
+
+def _saying(graph: Graph, among: Mask, words: Container[str]) -> dict[int, Identity]:
+    rows = np.flatnonzero(among)
+    said = zip(rows.tolist(), map(same_text_key, graph.nodes.text[rows].tolist()), strict=True)
+    return {row: identity_of_row(graph, row) for row, each in said if each in words}
+
+
+class _Decisions:
+    """Retracted statements, by what they say."""
+
+    def __init__(self, graph: Graph, rows: Iterable[int], merged: MergedCopies) -> None:
+        self._graph = graph
+        self._earlier: defaultdict[Identity, dict[object, int]] = defaultdict(dict)
+        self._loosely: defaultdict[str, dict[Identity, int]] = defaultdict(dict)
+        self.also_from: defaultdict[Identity, frozenset[str]] = defaultdict(frozenset)
+        """An analyst who retracts another origin's repeat has decided about that origin too."""
+        nodes = graph.nodes
+        for row in sorted(rows, key=lambda row: (np.nan_to_num(nodes.retracted[row]), graph.key(row))):
+            # Of equal decisions, the earliest covers all that the others do.
+            decision = origins_of_claim(graph, row), nodes.is_decided[row], nodes.withheld[row]
+            for said in _identities(graph, row, merged):
+                self._earlier[said].setdefault(decision, row)
+                self._loosely[said.words].setdefault(_loosely(graph, row, said), row)
+
+    def on(self, row: int, said: Identity, is_vouched_for: bool) -> Return | None:
+        graph, nodes = self._graph, self._graph.nodes
+        if said in self._earlier:
+            earlier, also_from = self._earlier[said].values(), self.also_from[said]
+            repeats = (_repeat(graph, row, each, also_from, is_vouched_for) for each in earlier)
             # An analyst's own decision counts most, and then one that withheld the text.
-            yield max(
+            return max(
                 repeats, key=lambda r: (r.is_certain, nodes.is_decided[r.earlier], nodes.withheld[r.earlier])
             )
-            continue
-        loose = _loosely(graph, row, own)
-        if (earlier := next((at for each, at in loosely[own.words] if loose.may_be(each)), None)) is not None:
-            yield Return(row, earlier, "has the words of a retracted claim, and may be the same", False)
+        loose = _loosely(graph, row, said)
+        for other, first in self._loosely[said.words].items():
+            if loose.may_be(other):
+                return Return(row, first, "has the words of a retracted claim, and may be the same", False)
+        return None
 
 
 def _repeat(graph: Graph, row: int, earlier: int, also_from: frozenset[str], is_vouched_for: bool) -> Return:

@@ -81,9 +81,9 @@ class ClaimIds:
 
     def __init__(self, claims: Sequence[TableClaim], reading: Reading, *, is_export: bool) -> None:
         self._reading, self._is_export = reading, is_export
-        self._alike: defaultdict[str, list[TableClaim]] = defaultdict(list)
-        for claim in claims:
-            self._alike[claim.identity.words].append(claim)
+        rows = sorted((row for claim in claims for row in claim.rows if row.id), key=lambda row: -row.line)
+        self._first_given = {comparable(row.claim): row.id for row in rows}
+        self._days = {(claim.identity.words, claim.identity.day) for claim in claims}
         self.earlier: dict[str, EarlierClaim] = {}
         if reading.earlier:
             self.earlier = reading.earlier.claims({key for claim in claims for key in self._choices(claim)})
@@ -95,7 +95,7 @@ class ClaimIds:
         return key
 
     def _choices(self, claim: TableClaim) -> list[str]:
-        first_given = next((each.given_id for each in self._alike[claim.identity.words] if each.given_id), "")
+        first_given = self._first_given.get(claim.identity.words)
         return list(filter(None, [claim.given_id, _full_id(claim), first_given, _plain_id(claim)]))
 
     def _stored_id(self, claim: TableClaim) -> str:
@@ -153,7 +153,7 @@ class ClaimIds:
         dated = [row for row in claim.rows if row.when]
         if any(each.source_id for row in dated for each in row.attributions):
             return any(epoch(row.when.time) in stored.reported for row in dated if row.when)
-        return any(each.identity.day == stored_day for each in self._alike[claim.identity.words])
+        return (claim.identity.words, stored_day) in self._days
 
 
 def _plain_id(claim: TableClaim) -> str:
