@@ -1,7 +1,7 @@
 import pytest
 
 from engramscope.analysis.filters import Filters
-from engramscope.analysis.kin import citing_sources, same_text
+from engramscope.analysis.kin import citing_sources
 from engramscope.memory.rating import Rating
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Kind, Status
@@ -71,24 +71,6 @@ def test_filters(filters, expected):
 def test_blanks_and_the_time_axis_are_no_filter():
     assert not Filters(search=" ", time="occurred").is_set
     assert Filters(since=0).is_set
-
-
-def test_the_same_text_is_found_from_a_claim_or_its_only_source():
-    sketch = Sketch().source("x").source("y").claim("a", "x", content="The café is shut.")
-    sketch.claim("again", "y", content="the  café is shut").claim(
-        "gone", content="The café is shut", status="retracted"
-    )
-    sketch.claim("upheld", "x", "y", content="It rains").claim("also", content="It rains")
-    graph = sketch.derived("p", "a", content="The café is shut.").rated().graph
-    assert [graph.keys(same_text(graph, graph.rows_of(key))) for key in "axp"] == [["again"], ["again"], []]
-
-
-def test_the_same_text_leaves_out_other_subjects_and_the_copies_that_fall_anyway():
-    sketch = Sketch().source("x").source("y").entity("bob").link("bobs", "CONCERNS", "bob")
-    for key, source in {"a": "x", "copy": "x", "again": "y", "bobs": "y"}.items():
-        sketch.claim(key, source, content="Lives in Paris")
-    graph = sketch.rated().graph
-    assert graph.keys(same_text(graph, graph.rows_of("a"))) == ["again"]
 
 
 def test_citing_sources_are_found_through_retracted_ones_and_cycles():

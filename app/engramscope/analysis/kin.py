@@ -6,11 +6,8 @@ from engramscope.analysis.dossiers import subject_links
 from engramscope.analysis.independence import CITATION_HOPS
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.relevance import beginnings_of
-from engramscope.analysis.review.returned import copies_of
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
-from engramscope.memory.sameness import identity_of_row
-from engramscope.memory.text import same_text_key
 from engramscope.memory.vocabulary import Family, LinkType
 
 _MOST_WORDS_COMPARED = 10
@@ -32,30 +29,6 @@ def most_alike_first(rated: RatedGraph, row: int, candidates: Rows) -> Rows:
         links = subject_links(graph)
         scores[links.step(links[row])] *= _SAME_SUBJECT
     return candidates[np.argsort(-scores[candidates], kind="stable")]
-
-
-def same_text(graph: Graph, rows: Rows) -> Rows:
-    """Other live claims that are the same as these, or as the claims that only these sources uphold.
-
-    The copies that fall with them unasked are left out.
-    """
-    chosen = graph.mask(rows)
-    links = graph.typed(LinkType.SOURCED_FROM)
-    claims, sources = graph.links.start[links], graph.links.end[links]
-    chosen |= graph.mask(claims[chosen[sources]]) & ~graph.mask(
-        claims[~chosen[sources] & ~graph.withdrawn[sources]]
-    )
-    is_claim = graph.is_a(Family.CLAIM)
-    meant = {identity_of_row(graph, row) for row in np.flatnonzero(chosen & is_claim).tolist()}
-    words = {each.words for each in meant}
-    others = np.flatnonzero(is_claim & ~chosen & ~graph.withdrawn) if meant else rows[:0]
-    alike = (row for row in others.tolist() if same_text_key(graph.nodes.text[row]) in words)
-    same = np.array([row for row in alike if identity_of_row(graph, row) in meant], np.intp)
-    if not len(same):
-        return same
-    unrelated = np.flatnonzero(~graph.mask(same)).tolist()
-    copies = copies_of(graph, rows[is_claim[rows]].tolist(), unrelated, {})
-    return np.setdiff1d(same, [copy for each in copies.values() for copy in each])
 
 
 def citing_sources(graph: Graph, rows: Rows) -> Rows:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from engramscope.analysis.review.returned import FormerEntity
+from engramscope.analysis.review.returned import Departure
 from engramscope.corrections.changes import Changes
 from engramscope.memory.journal import ENFORCE, Entry, Journal
 from engramscope.memory.records import Node
@@ -14,13 +14,13 @@ from engramscope.operations.undo import changes_of
 from engramscope.stores.protocol import Reader
 
 _MAY_REMOVE_NODES = ("merge_entities", "merge_claims", "split_entity", "batch", ENFORCE)
-_by_entry: dict[str, dict[str, FormerEntity]] = {}
+_by_entry: dict[str, dict[str, Departure]] = {}
 """An entry never changes, so each is read once."""
 
 
-def departures(reader: Reader) -> list[FormerEntity]:
+def departures(reader: Reader) -> list[Departure]:
     """The engine overwrites what a merge leaves on the survivor, so only the journal is sure to know."""
-    journal, departed = Journal(reader.entries()), dict[str, FormerEntity]()
+    journal, departed = Journal(reader.entries()), dict[str, Departure]()
     succeeded_by: defaultdict[str, set[str]] = defaultdict(set)
     for entry in journal.entries:
         if entry.action not in _MAY_REMOVE_NODES or journal.is_undone(entry):
@@ -41,7 +41,7 @@ def departures(reader: Reader) -> list[FormerEntity]:
     return list(departed.values())
 
 
-def _departures_in(entry: Entry, changes: Changes) -> dict[str, FormerEntity]:
+def _departures_in(entry: Entry, changes: Changes) -> dict[str, Departure]:
     """By the key that each node had."""
     merged_into, split_into, subjects = {}, defaultdict(list), defaultdict(set)
     for change in changes.nodes:
@@ -56,7 +56,7 @@ def _departures_in(entry: Entry, changes: Changes) -> dict[str, FormerEntity]:
         Node(c.key, c.labels_before or frozenset(), c.before or {}) for c in changes.nodes if c.after is None
     )
     return {
-        node.key: FormerEntity(
+        node.key: Departure(
             node.text,
             (merged_into[node.key],) if node.key in merged_into else tuple(split_into[node.key]),
             node.key in merged_into,

@@ -7,7 +7,7 @@ import numpy as np
 
 from engramscope.analysis.due_statuses import due_statuses
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.review.returned import FormerEntity, Return, returns
+from engramscope.analysis.review.returned import Departure, Return, returns
 from engramscope.corrections.echoes import newly_withheld
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
@@ -154,7 +154,7 @@ def _summary(enforcement: Enforcement) -> str:
     return f"Enforce: {listed(done)}" if enforcement else "Nothing to enforce"
 
 
-def former_entities(workspace: Workspace) -> list[FormerEntity]:
+def former_entities(workspace: Workspace) -> list[Departure]:
     """What was merged or split away, for the list of what has returned."""
     with workspace.store.reading() as reader:
         return departures(reader)

@@ -14,7 +14,7 @@ from engramscope.analysis.review.bursts import Burst, bursts
 from engramscope.analysis.review.duplicates import Duplicate, alike_names, possible_duplicates
 from engramscope.analysis.review.instructions import instruction_in
 from engramscope.analysis.review.retired import RETIRED, retirements
-from engramscope.analysis.review.returned import RETURNED, FormerEntity, returns
+from engramscope.analysis.review.returned import RETURNED, Departure, returns
 from engramscope.analysis.scanned import near_repeats_of
 from engramscope.analysis.sides import contrast
 from engramscope.memory.columns import Mask
@@ -61,7 +61,7 @@ class Reviewer:
         self._kept: dict[str, tuple[tuple[np.ndarray, ...], Any]] = {}
         self._is_instruction: dict[str, bool] = {}
 
-    def lists(self, rated: RatedGraph, former: Sequence[FormerEntity] = ()) -> list[ReviewList]:
+    def lists(self, rated: RatedGraph, former: Sequence[Departure] = ()) -> list[ReviewList]:
         graph = rated.graph
         nodes, links, is_derived = graph.nodes, graph.links, graph.is_a(Family.DERIVED)
         shape = nodes.key, links.start, links.end, links.type, graph.open_contradictions
@@ -109,7 +109,7 @@ class Reviewer:
         self._kept["near"] = inputs, (fallen, graph.gone, pairs)
         return pairs
 
-    def _returned(self, rated: RatedGraph, former: Sequence[FormerEntity]) -> ReviewList:
+    def _returned(self, rated: RatedGraph, former: Sequence[Departure]) -> ReviewList:
         """An item is what has come back, and then what it repeats or was merged into."""
         graph = rated.graph
         found = returns(graph, former, self._near_repeats(rated))

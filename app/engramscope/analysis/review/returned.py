@@ -18,7 +18,7 @@ from engramscope.memory.vocabulary import Family, LinkType
 RETURNED = "returned"
 
 
-class FormerEntity(NamedTuple):
+class Departure(NamedTuple):
     """An entity or a claim that a step, which still stands, merged away or split."""
 
     name: str
@@ -43,7 +43,7 @@ class Return(NamedTuple):
 
 
 def returns(
-    graph: Graph, former: Sequence[FormerEntity] = (), near: Sequence[tuple[int, int]] = ()
+    graph: Graph, former: Sequence[Departure] = (), near: Sequence[tuple[int, int]] = ()
 ) -> list[Return]:
     """`near` are pairs of a live claim and a retracted one in almost the same words."""
     entities = _entities(graph, [each for each in former if each.claim is None])
@@ -56,7 +56,7 @@ def returns(
     return sorted(still_open, key=lambda each: (not each.is_certain, graph.key(each.row)))
 
 
-def merged_copies(former: Iterable[FormerEntity]) -> MergedCopies:
+def merged_copies(former: Iterable[Departure]) -> MergedCopies:
     found = defaultdict(list)
     for each in former:
         if each.claim and each.was_merged:
@@ -203,7 +203,7 @@ def _are_told_apart(graph: Graph, row: int, earlier: int) -> bool:
     return not own.may_be(other)
 
 
-def _entities(graph: Graph, former: Sequence[FormerEntity]) -> Iterator[Return]:
+def _entities(graph: Graph, former: Sequence[Departure]) -> Iterator[Return]:
     nodes, by_name = graph.nodes, {same_text_key(each.name): each for each in former}
     for row in np.flatnonzero(graph.is_a(Family.ENTITY)).tolist() if former else ():
         gone = by_name.get(same_text_key(nodes.text[row]))

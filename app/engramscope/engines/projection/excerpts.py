@@ -9,6 +9,7 @@ from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import Record
 from engramscope.memory.quotations import Phrases, words_of
+from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Kind
 
 _LEAST_SHARED = 0.5
@@ -46,6 +47,8 @@ def survivals(view: NativeView, keys: Collection[str] | None = None) -> list[Lef
         if (keys is None or key in keys) and not view.shadows[key].is_gone
     ]
     repeats = Repeats(view)
+    for key in [record.key for record in withheld]:
+        withheld += repeats.merged_into(key, as_list(view.shadows[key].values.get("merged_from_ids")))
     repeats.places_of(withheld, withheld)
     return [leftover for leftover in repeats.leftovers(withheld) if not leftover.is_settled]
 

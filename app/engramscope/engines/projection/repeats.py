@@ -60,6 +60,8 @@ class Repeats:
         self._holders_of: defaultdict[str, set[str]] = defaultdict(set)
         """For each claim, the records that it was read from or written into."""
         self._as_shown: dict[str, str] = {}
+        self._survivors: dict[str, str] = {}
+        """For each merged copy that is forgotten with a claim, that claim."""
 
     @cached_property
     def records(self) -> dict[str, StoredNode]:
@@ -69,6 +71,14 @@ class Repeats:
     def _kept(self) -> dict[str, Passage]:
         return {name: Passage.from_json(data_of(record)) for name, record in self.records.items()}
 
+    def merged_into(self, survivor: str, keys: Collection[str]) -> list[Record]:
+        """The records of merged copies. What is left of their words is then listed for the survivor."""
+        parked = self._view.parked
+        records = [parked[key] for key in keys if key in parked]
+        records += self._view.by_key([key for key in keys if key not in parked]).values()
+        self._survivors.update((record.key, survivor) for record in records)
+        return records
+
     def places_of(
         self, claims: Sequence[Record], withheld: Sequence[Record] = ()
     ) -> Mapping[str, dict[str, Place]]:
@@ -76,6 +86,8 @@ class Repeats:
         self._note(
             (*self._engine.places(claims, self._view), *self._quoting(withheld), *self._attributes(withheld))
         )
+        for copy, survivor in self._survivors.items():
+            self._places[survivor] = self._places[copy] | self._places[survivor]
         self.read(place for claim in claims for place in self._places[claim.key].values())
         return self._places
 
@@ -325,7 +337,7 @@ class Repeats:
                 if place.id not in found or (found[place.id].is_settled and not is_settled):
                     found[place.id] = Leftover(
                         passage=place.id,
-                        claim=claim.key,
+                        claim=self._survivors.get(claim.key, claim.key),
                         title=place.title,
                         text=shown,
                         is_settled=is_settled,

@@ -57,6 +57,7 @@ class Translation:
         self._subjects = self._read_subjects(changes)
         self.tenants = self._tenants(changes)
         self.twins: list[str] = []
+        self._hidden_copies: list[Record] = []
         self._mends = self._read_mends()
         self._translate(changes)
 
@@ -151,7 +152,10 @@ class Translation:
         revived = [key for key, s in subjects.items() if s.before is None and s.own.family is Family.ENTITY]
         for gone, survivor in merges.items():
             self._repeats.unite(subjects[survivor].record, subjects[gone].record)
-        self._repeats.amend([*standing, *filter(None, map(self._new_wish, targets))], revived)
+        freed, hidden = self._merged_copies()
+        wishes = [*map(Wish, freed), *standing, *filter(None, map(self._new_wish, targets))]
+        self._repeats.amend([*wishes, *(Wish(each, is_withheld=True) for each in hidden)], revived)
+        self._hidden_copies = hidden
         self._placing.place(targets, merges)
         self._keep_the_rest(targets)
         self._find_twins(targets)
@@ -269,6 +273,16 @@ class Translation:
         )
         return after if subject.own.family is Family.CLAIM and after != before else None
 
+    def _merged_copies(self) -> tuple[list[Record], list[Record]]:
+        """Those whose words come back with their survivor, and those whose words are forgotten with it."""
+        freed, hidden = [], []
+        for key, subject in self._subjects.items():
+            before, after = _forgotten_copies(subject.before), _forgotten_copies(subject.after)
+            freed += self._repeats.merged_into(key, [each for each in before if each not in after])
+            if subject.after and (before != after or _is_news(subject.before, subject.after)):
+                hidden += self._repeats.merged_into(key, after)
+        return freed, hidden
+
     def _keep_the_rest(self, targets: Sequence[Target]) -> None:
         """A shadow gets whatever the node should have and its record's projection will lack."""
         records = [target.record._replace(ends=target.ends) for target in targets]
@@ -297,7 +311,7 @@ class Translation:
         name, subjects = self._engine.name, self._subjects.values()
         forgotten = [s for s in subjects if s.after and s.after.is_forgotten and _is_news(s.before, s.after)]
         sentences = [f"{name} still returns {counted(n, 'claim')}, {how}." for how, n in self._seen.items()]
-        leftovers = self._repeats.leftovers([subject.record for subject in forgotten])
+        leftovers = self._repeats.leftovers([*(each.record for each in forgotten), *self._hidden_copies])
         kin = self._kin([subject.record for subject in forgotten])
         if forgotten:
             unsettled = [leftover for leftover in leftovers if not leftover.is_settled]
@@ -354,6 +368,10 @@ def _wish(node: Node | None, own: Node, record: Record) -> Wish:
         return Wish(record)
     rewrites = rewrites_of(node) if node.is_forgotten else ()
     return Wish(record, _prefix(node, own), node.is_forgotten, rewrites)
+
+
+def _forgotten_copies(node: Node | None) -> list[str]:
+    return as_list(node.properties.get("merged_from_ids")) if node and node.is_forgotten else []
 
 
 def _is_news(before: Node | None, after: Node) -> bool:

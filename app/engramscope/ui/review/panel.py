@@ -12,7 +12,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.findings import FindingList, finding_lists
 from engramscope.analysis.review.lists import Reviewer, ReviewList
 from engramscope.analysis.review.retired import RETIRED
-from engramscope.analysis.review.returned import RETURNED, FormerEntity
+from engramscope.analysis.review.returned import RETURNED, Departure
 from engramscope.findings.finding import Finding
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
@@ -62,7 +62,7 @@ class ReviewPanel(QWidget):
         self._advance = self._return = False
         self._kept: tuple[RatedGraph, list[ReviewList]] | None = None
         """The lists that do not depend on the scan, which reports several times on one graph."""
-        self._former: list[FormerEntity] = []
+        self._former: list[Departure] = []
         self._was_scanning = self._has_been_scanned = False
         """When the lists were last counted."""
         self.all: list[ReviewList] = []
@@ -155,7 +155,7 @@ class ReviewPanel(QWidget):
 
         self._session.tasks.read("review", work, show)
 
-    def _former_entities(self) -> list[FormerEntity]:
+    def _former_entities(self) -> list[Departure]:
         """While the store cannot be read, the last answer stands, so that the lists go on working."""
         with suppress(UserError):
             self._former = former_entities(self._session.workspace)
