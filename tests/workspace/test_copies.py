@@ -10,6 +10,7 @@ from engramscope.memory.times import now
 from engramscope.memory.vocabulary import Kind
 from engramscope.workspace.enforcement import enforce
 from tests.support.correcting import commit, do, request, statuses, undo
+from tests.support.engines import engine_sets, keys_of, native, opened
 from tests.support.sketch import Sketch
 from tests.workspace.test_enforcement import agent_writes, returned
 
@@ -161,3 +162,15 @@ def test_the_words_of_a_merged_copy_go_with_the_claim(case_file):
     later(case_file, "after", content="Has a home in Paris")
     later(case_file, "bobs", "bob", content="Has a home in Paris")
     assert (enforce(workspace)[0].retracted, returned(workspace)) == (["after"], {})
+
+
+def test_an_engine_with_no_sources_or_times_is_enforced_subject_by_subject(case_file):
+    workspace = opened(case_file, "mcp-neo4j-memory")
+    first, second = {"name": "LedgerOne"}, {"name": "PostRelay"}
+    engine_sets(workspace, first, observations=[PARIS, f"{PARIS}."])
+    do(workspace, "retract", keys_of(workspace, PARIS)[0])
+    assert native(workspace, **first)["observations"] == []
+    for entity in (first, second):
+        engine_sets(workspace, entity, observations=[PARIS])
+    assert enforce(workspace)[0].left_for_review == 0
+    assert [native(workspace, **entity)["observations"] for entity in (first, second)] == [[], [PARIS]]
