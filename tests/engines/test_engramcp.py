@@ -10,8 +10,9 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent
 from engramscope.workspace.files.snapshots import snapshot
 from engramscope.workspace.own_columns import read_own_columns
+from engramscope.workspace.unforgotten import unforgotten_requests
 from engramscope.workspace.workspace import Workspace
-from tests.support.correcting import do, redo, undo
+from tests.support.correcting import commit, do, redo, undo
 from tests.support.memories import CaseFileMemory
 from tests.support.sketch import Sketch
 
@@ -146,6 +147,22 @@ def test_a_row_that_is_imported_as_retired_is_stored_as_a_correction_would_be(ca
     assert is_told(case_file) == (status == "superseded")
     assert case_file.open().nodes(["door"])["door"].is_withheld == (status == "withheld")
     assert not case_file.fill(table).skipped
+
+
+def test_text_that_an_earlier_release_left_on_the_node_moves_in_one_step(case_file):
+    sketch = Sketch().claim("door", content="", withheld_content=SECRET, status="retracted")
+    workspace = sketch.claim("old", superseded_at="2026-05-01T00:00:00Z").into(case_file)
+    before = case_file.dump()
+    do(workspace, "reinstate", "door")
+    undo(workspace)
+    assert case_file.dump() == before
+    assert is_told(case_file)
+    commit(workspace, workspace.preview(unforgotten_requests(workspace)))
+    assert not is_told(case_file)
+    assert workspace.nodes(["door"])["door"].is_withheld
+    assert case_file.stored("old")["content"].startswith("[Past: ")
+    undo(workspace)
+    assert case_file.dump() == before
 
 
 def test_a_lost_record_is_a_data_problem(case_file):

@@ -10,13 +10,16 @@ from engramscope import api
 from tests.promises.command_surface import broken_facts, mcp_tools, outputs, usage
 from tests.promises.python_surface import broken_calls, broken_in_python, python_surface
 
+MOVED = ["api.Workspace.store.create is gone"]
+"""No manual showed this way to a static method. The store now wraps the case file, which is its `native`."""
+
 
 def recorded(name):
     return json.loads((Path(__file__).with_name("surface") / f"{name}.json").read_bytes())
 
 
 def test_every_python_name_attribute_and_parameter_is_still_there(tmp_path):
-    assert broken_in_python(recorded("python"), python_surface(tmp_path)) == []
+    assert broken_in_python(recorded("python"), python_surface(tmp_path)) == MOVED
 
 
 def test_every_command_argument_and_flag_is_still_there():
@@ -41,6 +44,7 @@ def test_a_removed_name_is_noticed_and_a_renamed_class_is_not(tmp_path, monkeypa
     assert broken_in_python(recorded("python"), python_surface(tmp_path)) == [
         "api.snapshot is gone",
         "api.Workspace.preview_each is gone",
+        *MOVED,
     ]
 
 

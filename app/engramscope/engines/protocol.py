@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from engramscope.corrections.automatic import Values
-from engramscope.corrections.forecast import Forecast
-from engramscope.corrections.preview import Preview
 from engramscope.memory.records import Link, Node
 from engramscope.memory.values import Properties, Typed, Value, as_text
 from engramscope.memory.vocabulary import Kind, LinkType
@@ -57,10 +55,6 @@ class Engine(ABC):
     @abstractmethod
     def why_not(self, action: str) -> str:
         """A sentence on why the action is not offered, or nothing if it is."""
-
-    def forecast(self, preview: Preview) -> Forecast:
-        """What the agent will still see after a step. A projected engine's comes from the translation."""
-        return Forecast()
 
     def node_oddities(self, node: Node) -> list[str]:
         """What is off about a canonical node, for the list of data problems."""

@@ -318,7 +318,7 @@ class Workspace:
         changeset = preview.changeset
         preview = replace(preview, subjects=self._subjects_of(changeset))
         if not isinstance(self.store, ProjectedStore):
-            return replace(preview, changeset=replace(changeset, forecast=self.engine.forecast(preview)))
+            return preview
         try:
             forecast = self.store.forecast(changeset.changes)
         except Rejected as rejection:

@@ -29,6 +29,11 @@ _BATCH = 5000
 
 
 class EngraMcpStore(EngineStore):
+    @property
+    def path(self) -> Any:
+        """A case file's path. A server has no such attribute."""
+        return cast(Any, self.native).path
+
     @contextmanager
     def reading(self) -> Iterator[Reader]:
         with self.native.reading() as native:
@@ -94,7 +99,7 @@ class _Reader:
     def _canonical(self, nodes: list[StoredNode]) -> list[StoredNode]:
         named = {record_named(node.properties) for node in nodes if WORDS_IN in node.properties}
         if unread := named - self._records.keys():
-            self._remember(self._native.nodes([handle for _, handle in self._native.find(unread)]))
+            self._remember(self._native.select_nodes(Selection(RECORD_LABEL, None, among=("id", unread))))
         return [
             StoredNode(
                 node.handle, node.labels, as_canonical(stored, self._records.get(record_named(stored)))
@@ -163,8 +168,9 @@ class _Writer(_Reader):
     def _delete_records(self, ids: Iterable[str]) -> None:
         """Nodes that are alike in id and words have records with one id, of which each takes one."""
         due, handles = Counter(filter(None, ids)), []
-        for found, handle in self._native.find(due.keys()) if due else ():
-            if due[found]:
+        named = Selection(RECORD_LABEL, ["id"], among=("id", set(due)))
+        for handle, _, record in self._native.select_nodes(named) if due else ():
+            if due[found := as_text(record["id"])]:
                 due[found] -= 1
                 handles.append(handle)
         self._native.delete_nodes(handles)

@@ -209,6 +209,8 @@ class CaseTransaction:
         where = " AND ".join(tests)
         if selection.handles is not None:
             return self._among(f"{query}handle IN ({{}}) AND {where}", selection.handles, given)
+        if selection.label == RECORD_LABEL and selection.among and selection.among[0] == "id":
+            return self._among(f"{query}id IN ({{}}) AND {where}", selection.among[1], given)
         if selection.touching is None:
             return self._sql.execute(query + where, given)
         ends = (
