@@ -42,10 +42,9 @@ class Amendment(NamedTuple):
 
     @staticmethod
     def from_json(stored: Sequence[Any]) -> "Amendment":
-        kind, owner, subject, text, covers, speakers = [*stored, None][:6]
-        return Amendment(
-            kind, owner, subject, text, tuple(covers), None if speakers is None else tuple(speakers)
-        )
+        kind, owner, subject, text, covers, *rest = stored
+        speakers = tuple(rest[0]) if rest and rest[0] is not None else None
+        return Amendment(kind, owner, subject, text, tuple(covers), speakers)
 
     def places(self, text: str) -> list[Span]:
         return whole_places(text, self.subject, self.speakers)
