@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pydantic import BaseModel
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.actions.repairs import repairs_of
 from engramscope.corrections.automatic import automatic_cause
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
@@ -166,6 +167,8 @@ def _remarks(change: NodeChange, old: Node | None, new: Node | None, *, survives
         remarks.append(FORGOTTEN if new.is_forgotten else "the agent can recall it again")
     if new.is_withheld and not old.is_withheld:
         remarks.append(WITHHELD)
+    if repairs_of(new) != repairs_of(old):
+        remarks.append("repaired" if repairs_of(new) > repairs_of(old) else "repair undone")
     if survives:
         remarks.append("may survive in other words")
     if old.status is new.status:

@@ -64,7 +64,7 @@ class _Wording:
             if place:
                 old, new = (text_in(side.get(name), place.field) or "" for side in (before, after))
                 yield Write(id=key, kind=PASSAGE_KIND, subject=place.title, change=_rewording(old, new))
-            elif key not in self._listed:
+            elif key not in self._listed or (record and name in record.shape.required):
                 old, new = ("\n".join(map(str, as_list(side.get(name)))) for side in (before, after))
                 kind = record.label if record else "Node"
                 yield Write(
