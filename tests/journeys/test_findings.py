@@ -216,3 +216,13 @@ def test_no_model_is_touched_until_the_download_is_agreed_to(in_village, monkeyp
     analyst.click(analyst.dialog.agree_button)
     assert "could not be loaded" in analyst.read(bench.toast)
     assert analyst.counts()["Possible conflicts"] == 1
+
+
+def test_the_day_on_which_a_claim_ended_can_be_given(in_demo):
+    in_demo.state.select(["claim-gate-early", "claim-gate-late"])
+    in_demo.command("supersede")
+    in_demo.fill(in_demo.dialog.form.fields["until"], "2026-05-20")
+    in_demo.confirm("New hours")
+    in_demo.state.select(["claim-gate-early"])
+    in_demo.settle()
+    assert "It was true until 2026-05-20" in in_demo.read(in_demo.bench.inspector)

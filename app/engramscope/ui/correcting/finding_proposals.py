@@ -47,10 +47,7 @@ def supersede(rated: RatedGraph, rows: Rows) -> Proposal:
         "other_id", "By", rated, _other_current_claims(graph, old), old, next(iter(later), None), wanted=""
     )
     form.text("until", "True until", "2026-04-13, if you know the day")
-
-    def requests(values: Values) -> list[CorrectionRequest]:
-        return [request(graph.key(old), "supersede", values, "other_id", until=values["until"] or None)]
-
+    plan = requesting(lambda values: [request(graph.key(old), "supersede", values, "other_id", "until")])
     advice = (
         "It was true in its time, so no rating falls, and the agent is told that it is past. "
         "Choose the claim that takes its place, if one does."
