@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject, Signal
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.ui.session.session import Session
-from engramscope.workspace.inspection.problems import Problems, find_problems
+from engramscope.workspace.inspection.problems import Problems, can_repair, find_problems
 
 MOST_CHECKED_UNASKED = 20_000
 
@@ -37,7 +37,7 @@ class DataCheck(QObject):
         if self._checked is None:
             return True
         if self._checked.rows is graph.rows:
-            return False
+            return can_repair(self.problems)
         return bool(self.problems) or not graph.rows.keys() <= self._checked.rows.keys()
 
     def _found(self, problems: Problems) -> None:

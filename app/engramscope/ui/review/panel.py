@@ -123,6 +123,7 @@ class ReviewPanel(QWidget):
             self._links.insertWidget(len(self._list_links), link)
             self._list_links[link] = lists
             link.hide()
+        self._data_check.finished.connect(commands.refresh)
         deeper = commands.button("by_meaning", "Scan deeper…", "link")
         deeper.setToolTip("Compare claims by meaning as well as by words")
         self._under_titles.addWidget(deeper)
@@ -272,7 +273,10 @@ class ReviewPanel(QWidget):
     def _fill_items(self, current: int | None) -> None:
         chosen, rated = self.chosen, self._rated
         for link, lists in self._list_links.items():
-            link.setVisible(bool(chosen and chosen.count and (not lists or chosen.id in lists)))
+            is_idle = PROBLEMS in lists and not self.can_repair
+            link.setVisible(
+                bool(chosen and chosen.count and (not lists or chosen.id in lists) and not is_idle)
+            )
         coverage = self._session.workspace.coverage
         say(self.about, f"{chosen.about if chosen else ''} {coverage.caveat if coverage else ''}".strip())
         if chosen is None:
