@@ -72,7 +72,7 @@ def _without_words(properties: Properties) -> tuple[Properties, Properties]:
     # An id may be missing or repeated, so that alone cannot name the record.
     digest = hashlib.sha256(encode([owner, moved]).encode(errors="backslashreplace")).hexdigest()
     key = record_key(WORDS, digest[:32])
-    record = {"id": key, "record": WORDS, "format": WORDS_FORMAT, "of": owner}
+    record: Properties = {"id": key, "record": WORDS, "format": WORDS_FORMAT, "of": owner}
     left = {name: value for name, value in properties.items() if name not in moved}
     return {**left, WORDS_IN: key}, {**record, **{KEPT + name: value for name, value in moved.items()}}
 
