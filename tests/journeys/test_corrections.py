@@ -21,7 +21,7 @@ def test_a_retraction_is_previewed_and_makes_the_agent_forget(at_work, memory):
     assert rule.endswith("active → dissolved · forgotten · by cascade | B5 → F6")
     assert "Loads that alarm must be held for inspection. | Fact | A4 → A1" in effects
     assert {"rule-poisoned", "claim-hold"} <= set(analyst.state.highlight)
-    assert "10 forgotten by the agent" in dialog.tally.text()
+    assert "10 forgotten" in dialog.tally.text()
     assert not dialog.confirm_button.isEnabled()
     assert memory.dump() == untouched
 

@@ -13,7 +13,7 @@ from engramscope.ui.widgets.lists import Line, LineList
 
 _COUNTED_REMARKS = {
     **{remark: remark for remark in ("added", "removed", "superseded", "current again")},
-    FORGOTTEN: "forgotten by the agent",
+    FORGOTTEN: "forgotten",
     WITHHELD: WITHHELD,
 }
 

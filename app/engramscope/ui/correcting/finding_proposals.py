@@ -53,9 +53,7 @@ def supersede(rated: RatedGraph, rows: Rows) -> Proposal:
         "Choose the claim that takes its place, if one does."
     )
     subject = subject_of(rated, np.array([old]))
-    return Proposal(
-        "Supersede", subject, advice, requesting(requests), with_reason(form), width=PICKING_WIDTH
-    )
+    return Proposal("Supersede", subject, advice, plan, with_reason(form), width=PICKING_WIDTH)
 
 
 @in_menu("Merge claims…", "status")
