@@ -225,4 +225,4 @@ def test_the_day_on_which_a_claim_ended_can_be_given(in_demo):
     in_demo.confirm("New hours")
     in_demo.state.select(["claim-gate-early"])
     in_demo.settle()
-    assert "It was true until 2026-05-20" in in_demo.read(in_demo.bench.inspector)
+    assert "It was true until 20 May 2026." in in_demo.read(in_demo.bench.inspector)

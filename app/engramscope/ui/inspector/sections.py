@@ -109,7 +109,7 @@ def _marked(excerpt: Excerpt) -> QLabel:
 def succession(found: Inspection, go_to: GoTo) -> Iterator[LayoutItem]:
     rated, graph, node = found.rated, found.rated.graph, found.row
     if graph.superseded[node]:
-        until = show_time(graph.nodes.valid_until[node])
+        until = show_day(graph.nodes.valid_until[node])
         end = ending(until, is_stated=bool(graph.nodes.end_is_stated[node]))
         yield paragraph(f"This is past. It was {end}.", "success")
     later = graph.rows_of([graph.nodes.superseded_by[node]])
