@@ -1,10 +1,16 @@
 """A superseded claim is marked as past, and is current while its successor is retracted."""
 
+import os
+import random
+from contextlib import suppress
+
 import pytest
 
+from engramscope.memory.errors import UserError
 from engramscope.memory.records import past_wording
+from engramscope.memory.vocabulary import Family
 from engramscope.workspace.unforgotten import unforgotten_requests
-from tests.support.correcting import do, redo, refusal, undo
+from tests.support.correcting import do, redo, refusal, request, undo
 from tests.support.engines import ENGINES, key_of, native, native_records, native_state, native_text, opened
 from tests.support.sketch import Sketch
 
@@ -120,3 +126,43 @@ def test_what_the_engine_retired_for_a_forgery_is_current_again(memory, engine, 
     do(workspace, "reinstate", forged)
     assert past(workspace) == {old}
     assert native_state(workspace) == before
+
+
+def assert_decisions_hold(workspace):
+    nodes = workspace.nodes(workspace.load().graph.rows)
+    for node in nodes.values():
+        assert node.is_forgotten or not node.status.is_withdrawn or node.family is Family.SOURCE, node
+        assert node.is_retired or not node.is_forgotten, node
+        assert (
+            node.is_withheld
+            or node.properties.get("decided_withholding") != "everyone"
+            or not node.is_forgotten
+        )
+        later, chain = node, []
+        while later.successor and later.successor not in (node.key, *chain):
+            chain.append(later.successor)
+            later = nodes[later.successor]
+        assert node.is_superseded == any(not nodes[key].status.is_withdrawn for key in chain), node
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_EXAMPLES", 8))))
+def test_random_updates_retractions_and_undos_keep_the_rules(case_file, seed):
+    dice, claims = random.Random(seed), ["leith", "oban", "wick", "tain"]
+    workspace = moves().source("log").claim("tain", "letter", "log").into(case_file)
+    before = case_file.dump()
+    for _ in range(25):
+        action = dice.choice(["supersede", "supersede", "retract", "reinstate", "undo", "redo"])
+        payload = {"withhold": True} if action != "reinstate" and dice.random() < 0.3 else {}
+        payload |= {"other_id": dice.choice(claims)} if action == "supersede" else {}
+        if action not in ("undo", "redo"):
+            workspace.correct([request(action, dice.choice([*claims, "letter", "log"]), **payload)])
+        elif entries := workspace.journal().entries:
+            with suppress(UserError):
+                (undo if action == "undo" else redo)(workspace, dice.choice(entries).sequence)
+        assert_decisions_hold(workspace)
+    # Taking back each entry in turn, the undos included, leads back to the start.
+    for entry in reversed(list(workspace.journal().entries)):
+        (redo if entry.action == "undo" else undo)(workspace, entry.step)
+        assert_decisions_hold(workspace)
+    assert case_file.dump() == before

@@ -43,7 +43,8 @@ class Dumped:
         return self.nodes[key].get("status")
 
     def is_retired(self, key):
-        return self.status(key) in WITHDRAWN or "superseded_by" in self.nodes[key]
+        is_past = "superseded_by" in self.nodes[key] and "retracted_successor" not in self.nodes[key]
+        return self.status(key) in WITHDRAWN or is_past
 
     def ends(self, key, label):
         return {end for start, found, end, _ in self.links if (start, found) == (key, label)}

@@ -6,7 +6,13 @@ comes off without a trace. That is what lets steps be undone in any order.
 
 from collections.abc import Mapping, Sequence
 
-from engramscope.memory.records import END_IS_STATED, FALLEN_SUCCESSOR, MARKED_PAST, WITHHELD_FROM
+from engramscope.memory.records import (
+    END_IS_STATED,
+    FALLEN_SUCCESSOR,
+    MARKED_PAST,
+    WITHHELD_FROM,
+    WITHHELD_WHILE_PAST,
+)
 from engramscope.memory.values import Properties, Value, decode, encode
 from engramscope.memory.vocabulary import CLOSED_BY_RETRACTION, Cause, Resolution, Status
 
@@ -22,7 +28,7 @@ STATUS_PROPERTIES = ("status", "status_cause", OWN_VALUES)
 TEXT_PROPERTIES = ("content", "withheld_content", WITHHELD_FROM)
 SUPERSESSION_PROPERTIES = (
     *("superseded_by", "superseded_at", "supersede_reason", "valid_until", "retired_by"),
-    *(END_IS_STATED, MARKED_PAST, FALLEN_SUCCESSOR),
+    *(END_IS_STATED, MARKED_PAST, WITHHELD_WHILE_PAST, FALLEN_SUCCESSOR),
 )
 RESOLUTION_PROPERTIES = ("resolution_status", "resolved_at", "resolved_by", OWN_VALUES)
 

@@ -22,7 +22,14 @@ from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.draft import Draft
 from engramscope.corrections.evidence import Evidence, Scope
 from engramscope.corrections.withholding import follow_decisions
-from engramscope.memory.records import DECIDED_WITHHOLDING, FALLEN_SUCCESSOR, Link, Node, updated
+from engramscope.memory.records import (
+    DECIDED_WITHHOLDING,
+    FALLEN_SUCCESSOR,
+    WITHHELD_WHILE_PAST,
+    Link,
+    Node,
+    updated,
+)
 from engramscope.memory.times import now
 from engramscope.memory.values import Properties, Value, as_list, encode, new_values, same
 from engramscope.memory.vocabulary import LinkType
@@ -33,7 +40,7 @@ SHARED_LISTS = ("merged_from_ids", "aliases")
 """The engine edits these whenever it merges a mention into an entity."""
 _CASCADING = frozenset([*STATUS_PROPERTIES, *SUPERSESSION_PROPERTIES])
 _REVERTED_APART = frozenset([*STATUS_PROPERTIES, *TEXT_PROPERTIES, FALLEN_SUCCESSOR, CORRECTED_AT])
-_ONLY_WITHHOLDING = frozenset([*TEXT_PROPERTIES, DECIDED_WITHHOLDING, CORRECTED_AT])
+_ONLY_WITHHOLDING = frozenset([*TEXT_PROPERTIES, DECIDED_WITHHOLDING, WITHHELD_WHILE_PAST, CORRECTED_AT])
 _ALWAYS_READ = (LinkType.SOURCED_FROM, LinkType.CITES, LinkType.DERIVED_FROM, LinkType.CONTRADICTS)
 
 
@@ -180,6 +187,9 @@ def _reverted_text(node: Node, change: NodeChange) -> Values:
     # The cascade may have given the text back already. If the step did nothing but withhold, though, no
     # earlier undo is sure to give it back again once that reinstating is undone.
     did_nothing_else = CORRECTED_AT in change.names and change.names <= _ONLY_WITHHOLDING
+    # Likewise where the entry only changed from whom the text is kept, and it is no longer kept from any.
+    if old["withheld_content"] and new["withheld_content"] and not (node.is_forgotten or did_nothing_else):
+        return {}
     _require(is_as(new) or (is_as(old) and not did_nothing_else), node, "text", TEXT_PROPERTIES)
     return old
 

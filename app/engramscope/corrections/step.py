@@ -87,15 +87,9 @@ class Step:
     def decide_withholding(self, key: str, withhold: bool | None) -> None:
         """Also keep the decision, for whatever falls with the node later."""
         self.forget(key, withhold)
-        node = self.draft.nodes[key]
-        has_own_fate = node.is_superseded or not automatic_cause(node.properties)
-        if has_own_fate and node.properties.get(DECIDED_WITHHOLDING) != EVERYONE:
+        properties = self.draft.nodes[key].properties
+        if not automatic_cause(properties) and properties.get(DECIDED_WITHHOLDING) != EVERYONE:
             self.draft.set(key, {DECIDED_WITHHOLDING: withholding.AUDIENCES[withhold]})
-
-    def only_withhold(self, node: Node, withhold: bool | None) -> str:
-        self.correct(node.key, {})
-        self.decide_withholding(node.key, withhold)
-        return f"{withholding.WITHHOLD if withhold else withholding.FORGET} {quoted(node.text)}"
 
     def finish(self, progress: Progress = silent) -> Changes:
         to_hide = {

@@ -4,7 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from engramscope.corrections.automatic import automatic_cause
 from engramscope.corrections.draft import Draft
-from engramscope.memory.records import AGENT_ONLY, DECIDED_WITHHOLDING, EVERYONE, NOBODY, WITHHELD_FROM, Node
+from engramscope.memory.records import (
+    AGENT_ONLY,
+    DECIDED_WITHHOLDING,
+    EVERYONE,
+    NOBODY,
+    WITHHELD_FROM,
+    WITHHELD_WHILE_PAST,
+    Node,
+)
 from engramscope.memory.vocabulary import Family, LinkType
 
 WITHHOLD, FORGET = "Withhold", "Make the agent forget"
@@ -56,14 +64,18 @@ def follow_decisions(draft: Draft) -> None:
     """Hide what an earlier retraction covers, though it falls only now or an undo has given its text back."""
     for key, node in list(draft.nodes.items()):
         was = draft.evidence.nodes.get(key)
-        if node is was or not node.is_retired or not is_recallable(node):
+        if node is was or not node.is_retired:
             continue
         if was is None or was.is_forgotten or not was.is_retired or was.status is not node.status:
-            audiences = {
-                each.properties.get(DECIDED_WITHHOLDING) for each in retired_beneath(draft, node)
-            } - {None}
-            if audiences and NOBODY not in audiences:
-                hide(draft, node, EVERYONE if EVERYONE in audiences else AGENT_ONLY)
+            hide(draft, node, _decided_audience(draft, node))
+
+
+def _decided_audience(draft: Draft, node: Node) -> str:
+    if node.is_superseded and WITHHELD_WHILE_PAST in node.properties:
+        return EVERYONE
+    decided = {each.properties.get(DECIDED_WITHHOLDING) for each in retired_beneath(draft, node)}
+    # What rests on anything that was kept visible stays so.
+    return next((audience for audience in (NOBODY, EVERYONE, AGENT_ONLY) if audience in decided), NOBODY)
 
 
 def retired_beneath(draft: Draft, node: Node) -> Iterator[Node]:

@@ -13,13 +13,13 @@ from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction,
 from engramscope.corrections.automatic import OWN_END
 from engramscope.corrections.requests import ActionPayload, Rejected
 from engramscope.corrections.step import Step
-from engramscope.corrections.withholding import can_hide, is_recallable
+from engramscope.corrections.withholding import WITHHOLD, can_hide, is_recallable
 from engramscope.memory.records import (
-    DECIDED_WITHHOLDING,
     END_IS_STATED,
     EVERYONE,
     FALLEN_SUCCESSOR,
     MARKED_PAST,
+    WITHHELD_WHILE_PAST,
     Link,
     Node,
 )
@@ -51,7 +51,9 @@ class ClaimMerge(ActionPayload):
 def supersede(step: Step, key: str, payload: Supersession) -> str:
     old = step.node(key, Family.CLAIM)
     if old.is_superseded and payload.withhold and can_hide(old, EVERYONE):
-        return step.only_withhold(old, withhold=True)
+        step.correct(key, {WITHHELD_WHILE_PAST: True})
+        step.forget(key, withhold=True)
+        return f"{WITHHOLD} {quoted(old.text)}"
     if _is_unmarked(old) and not payload.until and payload.other_id in (None, old.successor):
         step.correct(key, {MARKED_PAST: True})
         step.cascade.status_changed(key)
@@ -69,14 +71,15 @@ def supersede(step: Step, key: str, payload: Supersession) -> str:
         "valid_until": stated or _end_of(old, new) or step.at,
         END_IS_STATED: True if stated else None,
         MARKED_PAST: True,
+        WITHHELD_WHILE_PAST: payload.withhold or None,
         # A claim that is current again still has the values of the supersession that lapsed.
         OWN_END: old.properties.get(OWN_END if old.was_superseded else "valid_until"),
-        **dict.fromkeys((FALLEN_SUCCESSOR, DECIDED_WITHHOLDING, "retired_by")),
+        **dict.fromkeys((FALLEN_SUCCESSOR, "retired_by")),
     }
     step.correct(key, decision)
     step.cascade.status_changed(key)
     if payload.withhold:
-        step.decide_withholding(key, withhold=True)
+        step.forget(key, withhold=True)
     return (
         f"Supersede {quoted(old.text)} with {quoted(new.text)}" if new else f"Mark {quoted(old.text)} as past"
     )

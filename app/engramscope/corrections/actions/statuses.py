@@ -3,7 +3,7 @@
 from engramscope.corrections.automatic import OWN_END, SUPERSESSION_PROPERTIES, automatic_cause
 from engramscope.corrections.requests import Reasoned, Rejected
 from engramscope.corrections.step import Step
-from engramscope.corrections.withholding import AUDIENCES, can_hide, fallen_with
+from engramscope.corrections.withholding import AUDIENCES, FORGET, WITHHOLD, can_hide, fallen_with
 from engramscope.memory.records import DECIDED_WITHHOLDING, Node
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Cause, Family, Status
@@ -57,7 +57,9 @@ def retract(step: Step, key: str, payload: RetractionOfOne) -> str:
     if node.status.is_withdrawn:
         if not _has_text_left(step, node, payload.withhold):
             raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is already {node.status}.")
-        return step.only_withhold(node, payload.withhold)
+        step.correct(key, {})
+        step.decide_withholding(key, payload.withhold)
+        return f"{WITHHOLD if payload.withhold else FORGET} {quoted(node.text)}"
     mark_retracted(step, node, payload.reason, withhold=payload.withhold)
     if payload.repeat_of:
         step.correct(key, {"repeat_of": payload.repeat_of})
@@ -77,7 +79,7 @@ def mark_retracted(step: Step, node: Node, reason: str, *, withhold: bool | None
 def reinstate(step: Step, key: str, payload: Reasoned) -> str:
     node = step.node(key, Family.CLAIM, Family.DERIVED, Family.SOURCE)
     if node.status <= Status.ACTIVE and node.is_retired:
-        own_end = {"valid_until": node.properties.get(OWN_END), OWN_END: None, DECIDED_WITHHOLDING: None}
+        own_end = {"valid_until": node.properties.get(OWN_END), OWN_END: None}
         step.correct(key, dict.fromkeys(SUPERSESSION_PROPERTIES) | own_end)
         step.cascade.status_changed(key)
         return f"Make {quoted(node.text)} current again"

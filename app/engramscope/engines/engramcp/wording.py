@@ -19,6 +19,7 @@ from engramscope.memory.records import (
     FALLEN_SUCCESSOR,
     MARKED_PAST,
     WITHHELD_FROM,
+    WITHHELD_WHILE_PAST,
     Link,
     Node,
     past_wording,
@@ -40,7 +41,8 @@ NEVER_MOVED = frozenset(
     {
         *("id", "status", "status_cause", "temporal_precision", "derivation_depth", "derivation_run_id"),
         *("superseded_by", "merged_from_ids", "split_from", "repeat_of", "replaces", "group_id"),
-        *(WITHHELD_FROM, DECIDED_WITHHOLDING, MARKED_PAST, END_IS_STATED, FALLEN_SUCCESSOR, *TIME_PROPERTIES),
+        *(WITHHELD_FROM, DECIDED_WITHHOLDING, MARKED_PAST, END_IS_STATED, FALLEN_SUCCESSOR),
+        *(WITHHELD_WHILE_PAST, *TIME_PROPERTIES),
     }
 )
 """These hold ids, times and fixed terms. The engine needs some, and stores look for others."""
