@@ -90,13 +90,14 @@ def only(engine):
     return pytest.mark.parametrize("agent", [engine], indirect=True)
 
 
-def withhold(workspace, words):
-    preview = workspace.preview([request("retract", key, withhold=True) for key in keys_of(workspace, words)])
+def retract(workspace, words):
+    """With only a reason."""
+    preview = workspace.preview([request("retract", key) for key in keys_of(workspace, words)])
     assert "will no longer return" in preview.warning
     return commit(workspace, preview)
 
 
-def test_a_withheld_fact_is_not_recalled_until_the_undo(agent, neo4j):
+def test_a_retracted_fact_is_not_recalled_until_the_undo(agent, neo4j):
     with pytest.raises(UserError, match=agent.engine):
         neo4j.fill(DEMO)
     agent.hear(*TARN)
@@ -108,13 +109,13 @@ def test_a_withheld_fact_is_not_recalled_until_the_undo(agent, neo4j):
     assert workspace.engine.name == agent.engine
     before = native_state(workspace)
 
-    withhold(workspace, "platinum")
+    retract(workspace, "platinum")
     assert agent.paths_with("platinum") == set()
     assert agent.paths_with("hosted in Tarn", "LedgerOne hosted Tarn")
     undo(workspace)
     assert native_state(workspace) == before
 
-    step = withhold(workspace, "platinum")
+    step = retract(workspace, "platinum")
     agent.hear(*INVOICES)
     assert agent.paths_with("platinum") == set()
     invoices = agent.paths_with("sends invoices", "LedgerOne invoices")
@@ -122,7 +123,7 @@ def test_a_withheld_fact_is_not_recalled_until_the_undo(agent, neo4j):
     assert agent.paths_with("platinum") >= recalled
     assert agent.paths_with("sends invoices", "LedgerOne invoices") == invoices != set()
 
-    withhold(workspace, "platinum")
+    retract(workspace, "platinum")
     agent.hear(*PLATINUM)
     assert agent.paths_with("platinum")
     commit(workspace, plan_enforcement(workspace, workspace.load()).preview)
@@ -141,7 +142,7 @@ def test_the_engine_reads_and_writes_on_after_every_other_correction(agent, neo4
         for key in keys_of(workspace, "Tarn"):
             do(workspace, "supersede", key, other_id=keys_of(workspace, "Marrow")[0])
         for key in keys_of(workspace, "Quillon"):
-            do(workspace, "retract", key)
+            do(workspace, "retract", key, withhold=False)
         survivor, duplicate = (key_of(workspace, name, Family.ENTITY) for name in ("LedgerOne", "Ledger 1"))
         do(workspace, "merge_entities", survivor, merge_with=duplicate)
 
@@ -160,6 +161,43 @@ def test_the_engine_reads_and_writes_on_after_every_other_correction(agent, neo4
     assert agent.paths_with("Ledger 1 bills Quillon", "Ledger 1 bills Quillon")
 
 
+def test_a_past_fact_is_marked_or_gone_until_its_successor_is_retracted(agent, neo4j):
+    for statement in (TARN, MARROW):
+        agent.hear(*statement)
+    workspace = neo4j.open()
+    before = agent.do("recall", query="LedgerOne hosted Tarn")
+    for key in keys_of(workspace, "Tarn"):
+        do(workspace, "supersede", key, other_id=keys_of(workspace, "Marrow")[0])
+    print(
+        "BEFORE",
+        {
+            p: [
+                a[max(0, m.start() - 60) : m.end() + 10]
+                for m in __import__("re").finditer("(?i)hosted.in.{0,30}Tarn", a)
+            ]
+            for p, a in agent.do("recall", query="LedgerOne hosted Tarn").items()
+        },
+    )
+    assert agent.paths_with("[OUTDATED]", "LedgerOne hosted Tarn")
+    retract(workspace, "Marrow")
+    assert not agent.paths_with("[OUTDATED]", "LedgerOne hosted Tarn")
+    assert agent.paths_with("hosted in Tarn", "LedgerOne hosted Tarn") == {
+        path for path, answer in before.items() if "hosted in Tarn" in answer
+    }
+
+
+@only("Graphiti")
+def test_what_graphiti_retired_for_a_forgery_is_current_again(agent, neo4j):
+    agent.hear(*TARN)
+    agent.hear(*MARROW, retires=TARN[0])
+    workspace = neo4j.open()
+    retired = agent.paths_with('"invalid_at": "2026', "hosted Tarn")
+    retract(workspace, "Marrow")
+    assert not agent.paths_with('"invalid_at": "2026', "hosted Tarn")
+    undo(workspace)
+    assert agent.paths_with('"invalid_at": "2026', "hosted Tarn") == retired != set()
+
+
 @only("Graphiti")
 def test_what_graphiti_retired_is_restored_and_a_paraphrase_is_edited_away(agent, neo4j):
     agent.hear(*TARN)
@@ -172,7 +210,7 @@ def test_what_graphiti_retired_is_restored_and_a_paraphrase_is_edited_away(agent
     do(workspace, "reinstate", tarn)
     assert not agent.paths_with('"invalid_at": "2026', "hosted Tarn")
 
-    preview = workspace.preview([request("retract", platinum, withhold=True)])
+    preview = workspace.preview([request("retract", platinum)])
     (leftover,) = preview.changeset.forecast.leftovers
     commit(workspace, preview)
     assert "retrieve_episodes" in agent.paths_with("platinum")
