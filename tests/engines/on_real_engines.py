@@ -168,16 +168,6 @@ def test_a_past_fact_is_marked_or_gone_until_its_successor_is_retracted(agent, n
     before = agent.do("recall", query="LedgerOne hosted Tarn")
     for key in keys_of(workspace, "Tarn"):
         do(workspace, "supersede", key, other_id=keys_of(workspace, "Marrow")[0])
-    print(
-        "BEFORE",
-        {
-            p: [
-                a[max(0, m.start() - 60) : m.end() + 10]
-                for m in __import__("re").finditer("(?i)hosted.in.{0,30}Tarn", a)
-            ]
-            for p, a in agent.do("recall", query="LedgerOne hosted Tarn").items()
-        },
-    )
     assert agent.paths_with("[OUTDATED]", "LedgerOne hosted Tarn")
     retract(workspace, "Marrow")
     assert not agent.paths_with("[OUTDATED]", "LedgerOne hosted Tarn")
