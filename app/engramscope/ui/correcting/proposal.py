@@ -80,7 +80,7 @@ def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planne
         requests = build(values)
         preview = workspace.preview(requests, skip_rejected=True, progress=progress)
         echoes = [echo.id for echo in preview.echoes if echo.can_withhold and values.get("echoes")]
-        private = {"withhold": True} if any(each.payload.get("withhold") for each in requests) else {}
+        private = {"withhold": True} if any((each.payload or {}).get("withhold") for each in requests) else {}
         more = [request(key, "retract", values, **private) for key in echoes]
         if preview.changeset.forecast.leftovers:
             more += rewritings(values)
