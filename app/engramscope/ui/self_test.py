@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QApplication
 
 import engramscope
 from engramscope.bundled import resource
-from engramscope.engines.protocol import RETRACTED
 from engramscope.layout import arrange
 from engramscope.layout.multilevel import LARGEST_UNCOMPILED
 from engramscope.memory.errors import UserError
+from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.times import show_time
 from engramscope.memory.wording import counted
 from engramscope.ui.canvas.raster import render
@@ -128,11 +128,14 @@ class SelfTest:
         assert bench is not None
         workspace, state = bench.session.workspace, bench.session.state
         _require(workspace.engine.name == "Graphiti" and "ferry" in state.graph.rows, "read Graphiti's fact")
+
+        def is_told() -> bool:
+            return any("ferry sails" in line and RECORD_LABEL not in line for line in workspace.dump())
+
+        _require(is_told(), "find that fact in Graphiti's graph")
         state.go_to("ferry")
         self._confirm(bench, "retract")
-        _require(
-            any(f"{RETRACTED}The ferry" in line for line in workspace.dump()), "mark that fact for Graphiti"
-        )
+        _require(not is_told(), "make Graphiti forget that fact")
         return "Opened a graph of Graphiti, and corrected it in place."
 
     def _export(self, bench: Workbench) -> str:
