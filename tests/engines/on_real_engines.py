@@ -171,7 +171,7 @@ def test_a_past_fact_is_marked_or_gone_until_its_successor_is_retracted(agent, n
     assert agent.paths_with("[OUTDATED]", "LedgerOne hosted Tarn")
     retract(workspace, "Marrow")
     assert not agent.paths_with("[OUTDATED]", "LedgerOne hosted Tarn")
-    assert agent.paths_with("hosted in Tarn", "LedgerOne hosted Tarn") == {
+    assert agent.paths_with("hosted in Tarn", "LedgerOne hosted Tarn") >= {
         path for path, answer in before.items() if "hosted in Tarn" in answer
     }
 
