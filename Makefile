@@ -49,7 +49,7 @@ test-neo4j-current: .venv/installed
 		$(BIN)/pytest tests/stores tests/operations tests/workspace -k neo4j
 
 test-cognee: .venv/installed build/cognee-venv/installed-$(COGNEE)
-	$(BIN)/pytest tests/cognee/on_real_server.py
+	$(BIN)/pytest tests/agents/cognee/on_real_server.py
 
 # Cognee pins packages that engramscope also needs, so it gets an environment of its own.
 build/cognee-venv/installed-$(COGNEE): | .venv/installed

@@ -236,7 +236,7 @@ def test_the_commands_run(page, demo_case, request, tmp_path, monkeypatch):
 
 
 def test_the_mcp_client_entry_starts_a_server(demo_case):
-    """On a case file, which is quicker. tests/mcp serves from both stores."""
+    """On a case file, which is quicker. tests/agents/mcp serves from both stores."""
     from anyio.from_thread import start_blocking_portal
     from mcp import Client, StdioServerParameters
 

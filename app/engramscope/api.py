@@ -1,12 +1,12 @@
 """The public names. They keep working in later releases, wherever their code moves."""
 
+from engramscope.agents.cognee.client import CogneeClient
+from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.rated import NodeSummary, RatedGraph
-from engramscope.cognee.client import CogneeClient
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult
 from engramscope.importers.reading import ReadOptions
-from engramscope.mcp.tools import MemoryTools
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.rating import Rating
 from engramscope.stores.connection import Connection

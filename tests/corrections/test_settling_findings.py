@@ -1,9 +1,9 @@
 from contextlib import suppress
 
+from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.analysis.dismissals import Dismissals
 from engramscope.analysis.track_records import TrackRecords
 from engramscope.cli.main import main
-from engramscope.mcp.tools import MemoryTools
 from tests.support.correcting import do, grades, refusal, statuses, undo
 from tests.support.sketch import Sketch, small_memory
 

@@ -5,10 +5,10 @@ import random
 
 import pytest
 
+from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.analysis.origins import origins
 from engramscope.corrections.actions import ACTIONS
 from engramscope.engines.known import native_of
-from engramscope.mcp.tools import MemoryTools
 from engramscope.memory.errors import UserError
 from engramscope.memory.times import now
 from engramscope.memory.vocabulary import Family

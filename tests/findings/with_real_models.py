@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
+from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.cli.main import main
-from engramscope.mcp.tools import MemoryTools
 from engramscope.memory.errors import UserError
 from engramscope.ui.llm import meaning as command
 from engramscope.workspace import meaning as models

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from engramscope.mcp.tools import MemoryTools
+from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.memory.errors import Cancelled
 from engramscope.stores.neo4j import store
 from engramscope.stores.protocol import WAITING

@@ -9,8 +9,8 @@ from uuid import NAMESPACE_URL, uuid5
 
 import pytest
 
-from engramscope.cognee import client
-from engramscope.cognee.transport import Patience
+from engramscope.agents.cognee import client
+from engramscope.agents.cognee.transport import Patience
 from tests.support.loopback import Loopback, Reply
 
 KEY = "key-0123456789"
@@ -174,7 +174,7 @@ def waits(monkeypatch):
 def cognee(request, monkeypatch, waits):
     """Speaks multipart, unless a test is marked `in_both_dialects`."""
     monkeypatch.setenv("COGNEE_API_KEY", KEY)
-    monkeypatch.setattr("engramscope.cognee.server._keys_until_exit", {})
+    monkeypatch.setattr("engramscope.agents.cognee.server._keys_until_exit", {})
     with FakeCognee(getattr(request, "param", "multipart")) as server:
         yield server
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.analysis.scanned import claim_texts, scannable
 from engramscope.cli.main import main
 from engramscope.findings.scan import Scan
-from engramscope.mcp.tools import MemoryTools
 from engramscope.memory.times import now
 from engramscope.memory.vocabulary import Kind
 from engramscope.workspace.enforcement import enforce

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from engramscope.agents.cognee.items import read_claims
+from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.analysis.review.lists import Reviewer
 from engramscope.cli.main import main
-from engramscope.cognee.items import read_claims
 from engramscope.importers.apoc import read_record
-from engramscope.mcp.tools import MemoryTools
 from engramscope.memory.progress import silent
 from engramscope.memory.times import now
 from engramscope.workspace.enforcement import ENFORCER, enforce, former_entities, plan_enforcement

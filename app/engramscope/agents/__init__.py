@@ -1,1 +1,1 @@
-"""Keeps the released name `engramscope.agents.cognee.wire` importable."""
+"""How the corrected memory reaches agents: over MCP, or published to Cognee."""

@@ -10,7 +10,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed, one_line
 
 if TYPE_CHECKING:
-    from engramscope.cognee.publisher import ItemResult
+    from engramscope.agents.cognee.publisher import ItemResult
 
 Url = Annotated[str, typer.Option("--url", metavar="URL", help="The server, such as http://localhost:8000.")]
 Dataset = Annotated[str, typer.Option("--dataset", metavar="NAME", help="Without spaces or dots.")]
@@ -54,9 +54,9 @@ def sync(
     read_only: options.ReadOnly = False,
 ) -> None:
     """Add what is new, replace what has changed, and remove what has been retracted."""
-    from engramscope.cognee.destination import Destination
-    from engramscope.cognee.plan import plan_sync, publishable
-    from engramscope.cognee.publisher import as_planned, publish
+    from engramscope.agents.cognee.destination import Destination
+    from engramscope.agents.cognee.plan import plan_sync, publishable
+    from engramscope.agents.cognee.publisher import as_planned, publish
     from engramscope.workspace.contents import load_memory
     from engramscope.workspace.exports.vault import chosen_rows
     from engramscope.workspace.large.choices import named
@@ -106,10 +106,10 @@ def search_(
     as_json: options.Json = False,
 ) -> None:
     """Ask a dataset what an agent would ask."""
-    from engramscope.cognee.destination import search_dataset
-    from engramscope.cognee.items import Item
-    from engramscope.cognee.server import Server
-    from engramscope.cognee.wire import SearchType
+    from engramscope.agents.cognee.destination import search_dataset
+    from engramscope.agents.cognee.items import Item
+    from engramscope.agents.cognee.server import Server
+    from engramscope.agents.cognee.wire import SearchType
 
     if not (type_ := SearchType.__members__.get(search_type.upper())):
         raise typer.BadParameter(f"use {listed([*SearchType], 'or')}.", param_hint="--type")

@@ -23,9 +23,9 @@ def mcp(
     read_only: options.ReadOnly = False,
 ) -> None:
     """Serve send_memory, get_memory and correct_memory to an agent, over standard input and output."""
+    from engramscope.agents.mcp.server import serve
+    from engramscope.agents.mcp.tools import MemoryTools
     from engramscope.corrections.actions import ACTIONS
-    from engramscope.mcp.server import serve
-    from engramscope.mcp.tools import MemoryTools
 
     allowed = set(options.words(allow))
     if allowed - {*ACTIONS, "all"}:

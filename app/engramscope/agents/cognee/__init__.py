@@ -1,1 +1,1 @@
-"""The code is in `engramscope.cognee`."""
+"""Publishing to Cognee, another agent memory, and asking it."""

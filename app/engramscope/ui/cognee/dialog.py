@@ -6,9 +6,9 @@ from dataclasses import replace
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from shiboken6 import isValid
 
-from engramscope.cognee.items import read_claims
-from engramscope.cognee.plan import SyncChange, SyncPlan, plan_sync
-from engramscope.cognee.publisher import ItemResult, SyncResult, publish
+from engramscope.agents.cognee.items import read_claims
+from engramscope.agents.cognee.plan import SyncChange, SyncPlan, plan_sync
+from engramscope.agents.cognee.publisher import ItemResult, SyncResult, publish
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted, quoted

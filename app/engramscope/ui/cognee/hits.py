@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
+from engramscope.agents.cognee.destination import search_dataset
+from engramscope.agents.cognee.items import Item
+from engramscope.agents.cognee.server import Server
+from engramscope.agents.cognee.verifier import as_stored
+from engramscope.agents.cognee.wire import SearchHit, SearchType
 from engramscope.analysis.rated import RatedGraph
-from engramscope.cognee.destination import search_dataset
-from engramscope.cognee.items import Item
-from engramscope.cognee.server import Server
-from engramscope.cognee.verifier import as_stored
-from engramscope.cognee.wire import SearchHit, SearchType
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import one_line
 from engramscope.ui.recall.cards import RatedCard

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtWidgets import QLayout, QWidget
 
+from engramscope.agents.recall.contract import GetMemoryResult, MemoryEntry, SourceEntry
+from engramscope.agents.recall.stock import StockMemory
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
-from engramscope.recall.contract import GetMemoryResult, MemoryEntry, SourceEntry
-from engramscope.recall.stock import StockMemory
 from engramscope.ui.widgets.basics import LayoutItem, column, framed, label, paragraph, row, set_role
 from engramscope.ui.widgets.nodes import ClickableRow, GradeChip, status_tag
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from engramscope.agents.recall.contract import GetMemoryInput
+from engramscope.agents.recall.stock import StockMemory, count_forgotten, stock_answer
 from engramscope.engines.known import ENGRAMCP
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
-from engramscope.recall.contract import GetMemoryInput
-from engramscope.recall.stock import StockMemory, count_forgotten, stock_answer
 from engramscope.ui.recall.cards import StockCard, heading, stacked
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import Page, paragraph

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QFontDatabase, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSplitter, QStackedWidget, QWidget
 
+from engramscope.agents.recall.contract import GetMemoryInput, GetMemoryResult
+from engramscope.agents.recall.recaller import Recaller
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted, quoted
-from engramscope.recall.contract import GetMemoryInput, GetMemoryResult
-from engramscope.recall.recaller import Recaller
 from engramscope.ui.recall.cards import RatedCard, cards_of, heading, stacked
 from engramscope.ui.recall.stock_answer import StockAnswer
 from engramscope.ui.session.session import Session
@@ -27,7 +27,7 @@ from engramscope.ui.widgets.basics import (
 from engramscope.ui.widgets.dropdown import Dropdown, least_rating_choice
 
 if TYPE_CHECKING:
-    from engramscope.cognee.wire import SearchHit
+    from engramscope.agents.cognee.wire import SearchHit
 
 
 class RecallView(QWidget):

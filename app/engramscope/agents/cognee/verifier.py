@@ -1,0 +1,96 @@
+"""Reading back. Any query finds some chunk, so only the text itself counts as proof."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Protocol
+
+from engramscope.agents.cognee.errors import CogneeError
+from engramscope.agents.cognee.wire import Dataset, SearchHit, SearchType, StoredItem, VerificationResult
+from engramscope.memory.wording import encodable
+
+_LONGEST_QUERY = 4000
+_HITS = 20
+
+
+class ItemReader(Protocol):
+    """The reads of a `CogneeClient` that verifying needs."""
+
+    async def find_dataset(self, name: str) -> Dataset | None: ...
+    async def list_items(self, dataset: Dataset) -> list[StoredItem] | None: ...
+    async def read_item(self, dataset: Dataset, item_id: str) -> str | None: ...
+    async def search(
+        self, query: str, dataset_name: str, *, search_type: SearchType, top_k: int
+    ) -> list[SearchHit]: ...
+
+
+class Verifier:
+    """For texts that have all been added already: the dataset is listed once."""
+
+    def __init__(self, client: ItemReader, dataset_name: str, timeout_seconds: float = 30) -> None:
+        self._client, self._dataset_name, self._timeout_seconds = client, dataset_name, timeout_seconds
+        self._dataset: Dataset | None = None
+        self._ids: dict[str, str] = {}
+
+    async def verify(self, text: str, name: str, item_id: str | None = None) -> VerificationResult:
+        """The stored text decides where the server gives it back, and a search decides otherwise."""
+        started, stored, is_found, failure = time.perf_counter(), None, False, None
+        try:
+            async with asyncio.timeout(self._timeout_seconds):
+                stored = await self._stored(name, item_id)
+                is_found = self._dataset is not None and await self._is_found(text)
+        except CogneeError as error:
+            failure = str(error)
+        except TimeoutError:
+            failure = f"Cognee did not answer within {self._timeout_seconds:g} seconds; verify again later."
+        verified = is_found if stored is None else as_stored(stored) == as_stored(text)
+        if stored is not None and not verified:
+            failure = "The server holds other text than was sent; check its version and its log."
+        elif self._dataset is None:
+            failure = failure or "The server has no such dataset; check its log, and sync again."
+        elif not is_found:
+            failure = failure or (
+                "The text is stored, but a search for it does not find it; sync again later."
+                if verified
+                else "The text could not be read back; check the server's version and its log."
+            )
+        return VerificationResult(
+            verified=verified,
+            dataset_name=self._dataset_name,
+            dataset_exists=self._dataset is not None,
+            content_searchable=is_found,
+            verification_time_ms=round(1000 * (time.perf_counter() - started), 1),
+            checked_at=datetime.now(UTC),
+            error_message=failure,
+        )
+
+    async def _stored(self, name: str, item_id: str | None) -> str | None:
+        if self._dataset is None and (dataset := await self._client.find_dataset(self._dataset_name)):
+            items = await self._client.list_items(dataset) or ()
+            self._dataset, self._ids = dataset, {item.name.removesuffix(".txt"): item.id for item in items}
+        item_id = item_id or self._ids.get(name)
+        return await self._client.read_item(self._dataset, item_id) if self._dataset and item_id else None
+
+    async def _is_found(self, text: str) -> bool:
+        hits = await self._client.search(
+            text[:_LONGEST_QUERY], self._dataset_name, search_type=SearchType.CHUNKS, top_k=_HITS
+        )
+        here = (None, self._dataset and self._dataset.id)
+        return is_among(text, (hit.content for hit in hits if hit.dataset_id in here))
+
+
+def as_stored(text: str) -> str:
+    """Cognee turns every line end into a line feed, and takes only what UTF-8 can hold."""
+    return encodable(text.replace("\r\n", "\n").replace("\r", "\n").strip())
+
+
+def is_among(text: str, chunks: Iterable[str]) -> bool:
+    """Whether one chunk holds the text, or several make it up. Chunking does not keep white space."""
+    wanted, pieces = "".join(text.split()), {"".join(chunk.split()) for chunk in chunks} - {""}
+    if any(wanted in piece for piece in pieces):
+        return True
+    place = 0
+    while step := max((len(piece) for piece in pieces if wanted.startswith(piece, place)), default=0):
+        place += step
+    return place == len(wanted)

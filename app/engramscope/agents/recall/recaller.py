@@ -1,0 +1,98 @@
+"""Chooses the memories that answer a question, and reads them afresh before they are told."""
+
+import threading
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engramscope.agents.recall.answer import Answer, can_be_recalled, read_answer
+from engramscope.agents.recall.contract import GetMemoryInput, GetMemoryResult, Meta
+from engramscope.agents.recall.masking import forgotten_in, masked
+from engramscope.analysis.dossiers import moments
+from engramscope.analysis.due_statuses import with_due_statuses
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.relevance import Relevance, beginnings_of, with_meaning
+from engramscope.memory.columns import Rows
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.quotations import Phrases
+from engramscope.stores.protocol import Store
+from engramscope.workspace.large import choices
+from engramscope.workspace.meaning import Meaning
+from engramscope.workspace.mirror import Mirror
+from engramscope.workspace.workspace import Workspace
+
+MOST_EMBEDDED_A_QUESTION = 3000
+"""So that no answer waits for a whole large memory. The rest rank by words until their turn comes."""
+
+
+class Recaller:
+    def __init__(self, store: Store, meaning: Meaning | None = None) -> None:
+        self._store, self._mirror, self._meaning = store, Mirror(store), meaning
+        self._lock = threading.Lock()
+        self._forgotten = Phrases([])
+        self._forgotten_as_of: object = None
+        """The texts behind those or, in a database too large to load, the last journal entry."""
+
+    def recall(self, request: GetMemoryInput, progress: Progress = silent) -> GetMemoryResult:
+        started = time.perf_counter()
+        with self._lock:
+            total, answer, is_current = self._answer(request, progress)
+            if not is_current:
+                # A step taken meanwhile is in the journal, and needs no whole load.
+                total, answer, is_current = self._answer(request, progress)
+            if not is_current:
+                self._mirror.forget()
+                total, answer, _ = self._answer(request, progress)
+            forgotten = self._forgotten
+        memories = [masked(memory, forgotten) for memory in answer.memories()]
+        contradictions = [
+            each.model_copy(update={"contradicting_memory": masked(each.contradicting_memory, forgotten)})
+            for each in answer.contradictions()
+        ]
+        meta = Meta(
+            query=request.query,
+            total_found=total,
+            returned=len(memories),
+            truncated=total > request.limit,
+            max_depth_used=request.max_depth,
+            min_confidence_applied=request.min_confidence,
+            retrieval_ms=round(1000 * (time.perf_counter() - started)),
+            graph_hits=len(memories),
+        )
+        return GetMemoryResult(memories=memories, contradictions=contradictions, meta=meta)
+
+    def _answer(self, request: GetMemoryInput, progress: Progress) -> tuple[int, Answer, bool]:
+        """How many match, the best of them, and whether those were still as the ranking saw them."""
+        rated = with_due_statuses(self._searched(request.query, progress))
+        scores = Relevance(rated, rated.graph.beliefs).scores(request.query)
+        if self._meaning:
+            self._meaning.learn(rated.graph, progress, MOST_EMBEDDED_A_QUESTION)
+            scores = with_meaning(scores, self._meaning.likeness(rated.graph, request.query))
+        ranked = _ranked(rated, scores, request)
+        best = ranked[: request.limit]
+        with self._store.reading() as reader:
+            answer = read_answer(reader, rated.graph.keys(best), request, progress)
+        ranked_as = [rated.summary(row) for row in best.tolist()]
+        return len(ranked), answer, ranked_as == [answer.rated.summary(row) for row in answer.rows]
+
+    def _searched(self, question: str, progress: Progress) -> RatedGraph:
+        workspace = Workspace(self._store)
+        if not workspace.is_too_large():
+            rated = self._mirror.current(progress)
+            nodes = rated.graph.nodes
+            if (texts := nodes.text[nodes.forgotten].tolist()) != self._forgotten_as_of:
+                self._forgotten, self._forgotten_as_of = Phrases(texts), texts
+            return rated
+        self._mirror.forget()
+        with self._store.reading() as reader:
+            if (last := tuple(reader.entries()[-1:])) != self._forgotten_as_of:
+                self._forgotten, self._forgotten_as_of = forgotten_in(reader), last
+        return workspace.load_part(choices.holding(beginnings_of(question)), progress)
+
+
+def _ranked(rated: RatedGraph, scores: NDArray[np.float64], request: GetMemoryInput) -> Rows:
+    """Among equally relevant memories, the more credible, the more reliable and then the newer come first."""
+    found = np.flatnonzero((scores > 0) & can_be_recalled(rated, request.min_confidence))
+    ties = (-moments(rated.graph, found), rated.ratings.letter[found], rated.ratings.digit[found])
+    return found[np.lexsort((*ties, -scores[found].round(9)))]

@@ -1,1 +1,0 @@
-"""Publishing to Cognee, another agent memory, and asking it."""
