@@ -37,6 +37,17 @@ def test_the_same_words_about_two_people_are_two_claims(memory):
     assert imported(memory, BOB, ALICE) == (0, 0, [])
 
 
+@pytest.mark.parametrize(
+    ("text", "later_source", "count"),
+    [("The backup failed.", "Log", 2), ("The backup failed.", "Blog", 1), ("Backups are off.", "Log", 1)],
+)
+def test_a_deed_that_one_source_tells_months_apart_is_two_events(case_file, text, later_source, count):
+    rows = f"{text},Log,B3,,,2026-01-05,,,\n", f"{text},{later_source},B3,,,2026-09-05,,,\n"
+    imported(case_file, *rows)
+    assert len(claims(case_file)) == count
+    assert imported(case_file, *rows) == (0, 0, [])
+
+
 def test_the_preview_rates_each_of_them(tmp_path):
     (path := tmp_path / "claims.csv").write_text(HEAD + ALICE + BOB.replace("B3", "E5"))
     assert list(preview_table(path, ReadOptions()).ratings.values()) == ["B3", "E5"]

@@ -128,6 +128,25 @@ def test_an_event_of_another_day_is_another_claim(case_file, kind):
     assert returned(workspace).keys() == (set() if kind is Kind.EVENT else {"september", "today"})
 
 
+@pytest.mark.parametrize(
+    ("content", "fallen"),
+    [
+        (FAILED, {"january", "next day"}),
+        ("The backup failed in 2019.", {"january", "next day", "september", "years on"}),
+    ],
+)
+def test_an_undated_deed_that_is_told_months_later_may_be_another(case_file, content, fallen):
+    sketch = people()
+    for key, when in {"january": JANUARY, "next day": "2026-01-06T02:00:00Z", "september": SEPTEMBER}.items():
+        told(sketch, key, content=content, created_at=when, ingested_at=when)
+    workspace = sketch.into(case_file)
+    do(workspace, "retract", "january")
+    far = "2099-01-01T00:00:00Z"
+    agent_writes(case_file, told(Sketch(), "years on", content=content, created_at=far, ingested_at=far))
+    enforce(workspace)
+    assert statuses(workspace).keys() == fallen
+
+
 def test_what_simply_holds_is_the_same_claim_on_any_day(case_file):
     workspace = told(people(), "dated", "bob", occurred_at=JANUARY).into(case_file)
     do(workspace, "retract", "dated")

@@ -17,6 +17,8 @@ SUBJECT_LINKS = tuple(type_ for type_ in ENTITY_LINKS if type_ is not LinkType.O
 """The links between a claim and what it is about. Who observed it is not part of what it says."""
 
 _DAY = 86_400
+_LONGEST_RETELLING = 30 * _DAY
+_YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _IS_SO = re.compile(r"\b(?:is|are|am|does|can|will|must|should)(?:n['’]t)?\b", re.IGNORECASE)
 _PAST_TENSE = re.compile(
     r"(?:^[A-Z]|\b[a-z])[a-z]+[a-df-z]ed\b|\b(?i:was|were|had|did|took|taken|gave|given|got|went|came|ran|"
@@ -78,6 +80,16 @@ def _reads_as_event(text: str) -> bool:
     if _IS_SO.search(text):
         return False
     return bool(_PAST_TENSE.search(text)) or not _PRESENT_TENSE.search(text)
+
+
+def may_have_happened_again(text: str, seconds_later: float) -> bool:
+    """Whether an undated deed that one origin tells again so much later may be another event.
+
+    "The backup failed." can be news twice. "Ann moved in 2019." and "Ann lives here." cannot.
+    """
+    if not abs(seconds_later) > _LONGEST_RETELLING:
+        return False
+    return bool(_PAST_TENSE.search(text)) and not (_IS_SO.search(text) or _YEAR.search(text))
 
 
 def origins_of_claim(graph: Graph, row: int) -> frozenset[str]:

@@ -11,7 +11,13 @@ from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.records import TAKEN_KEY_SUFFIX
-from engramscope.memory.sameness import Identity, identity_of_row, is_from_origins, origins_of_claim
+from engramscope.memory.sameness import (
+    Identity,
+    identity_of_row,
+    is_from_origins,
+    may_have_happened_again,
+    origins_of_claim,
+)
 from engramscope.memory.text import same_text_key
 from engramscope.memory.vocabulary import Family, LinkType
 
@@ -84,9 +90,15 @@ def copies_of(
             for copy in saying[said]
             if is_from_origins(graph, copy, origins)
             and _best_letter(graph, copy) >= letter
+            and not _may_be_another_event(graph, copy, graph.nodes.learned[row])
             and not dismissals.covers(RETURNED, graph.keys([copy, row]))
         ]
     return found
+
+
+def _may_be_another_event(graph: Graph, row: int, since: float) -> bool:
+    is_undated = bool(np.isnan(graph.nodes.occurred[row]))
+    return is_undated and may_have_happened_again(graph.text(row), graph.nodes.learned[row] - since)
 
 
 def _best_letter(graph: Graph, row: int) -> int:
@@ -177,6 +189,8 @@ def _repeat(graph: Graph, row: int, earlier: int, also_from: frozenset[str], is_
         why += ", from another origin"
     elif not _is_stored_after(graph, row, earlier):
         why = "was already there when the same claim was retracted"
+    elif _may_be_another_event(graph, row, nodes.retracted[earlier]):
+        why += ", but may have happened again since"
     else:
         is_certain = True
     return Return(row, earlier, why, is_certain)

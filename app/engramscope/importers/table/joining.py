@@ -11,7 +11,7 @@ from engramscope.importers.table.columns import folded
 from engramscope.importers.table.statements import ID_ORIGIN, Statement
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.records import Node
-from engramscope.memory.sameness import Identity, event_day, identity_of_node
+from engramscope.memory.sameness import Identity, event_day, identity_of_node, may_have_happened_again
 from engramscope.memory.text import same_text_key
 from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list, as_text
@@ -51,6 +51,8 @@ def _told_apart(rows: list[Statement]) -> list[TableClaim]:
     kind = next((row.kind for row in rows if row.kind is not None), Kind.FACT)
     if len(rows) == 1:
         return [TableClaim(_identity(rows[0], kind), rows)]
+    if all(row.kind is None for row in rows) and _recurs(rows):
+        kind, rows = Kind.EVENT, [row._replace(kind=Kind.EVENT) for row in rows]
     with_id: dict[str, Identity] = {}
     claims = defaultdict(list)
     for row in rows:
@@ -62,6 +64,15 @@ def _told_apart(rows: list[Statement]) -> list[TableClaim]:
         if len(fitting := [each for each in full if vague.may_be(each)]) == 1:
             claims[fitting[0]] += claims.pop(vague)
     return [TableClaim(each, sorted(same, key=lambda row: row.line)) for each, same in claims.items()]
+
+
+def _recurs(rows: list[Statement]) -> bool:
+    """Whether one source tells the same deed months apart. Several sources may be late with one story."""
+    times = defaultdict(list)
+    for row in rows:
+        if row.when:
+            times[row.attributions[0].source_id].append(epoch(row.when.time))
+    return any(may_have_happened_again(rows[0].claim, max(each) - min(each)) for each in times.values())
 
 
 def _identity(row: Statement, kind: Kind) -> Identity:
