@@ -35,11 +35,11 @@ def program(target: str) -> None:
         if (
             not moments
             and canvas.picture.labels
-            and canvas.is_settled
-            and not bench.session.arrangement.is_settling
+            and canvas.is_at_rest
+            and not bench.session.arrangement.is_arranging
         ):
             moments.append(time.time())
-        if moments and window.is_settled:
+        if moments and window.is_at_rest:
             timer.stop()
             print([*moments, time.time()], flush=True)
             window.close()

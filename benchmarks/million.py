@@ -98,7 +98,7 @@ def work_in_the_window(server: Neo4jServer, screenshot: Path | None) -> RatedGra
         raise SystemExit(window.start.problem.text())
     session, state = bench.session, bench.session.state
     with timed("Lay out, and count the review lists"):
-        wait_for(lambda: window.is_settled)
+        wait_for(lambda: window.is_at_rest)
     print(f"  {bench.status.loaded.text()}")
 
     key, content = server.run(_SOME_GROUND, loaded=list(state.graph.rows))[0]
@@ -106,7 +106,7 @@ def work_in_the_window(server: Neo4jServer, screenshot: Path | None) -> RatedGra
     with timed("Search for a claim that is not loaded"):
         QTest.keyClicks(bench.search, " ".join([*words[:2], words[-1]]))
         wait_for(lambda: key in state.graph.rows)
-    wait_for(lambda: window.is_settled)
+    wait_for(lambda: window.is_at_rest)
     bench.search.clear()
     _expand(window, key, "Select it, and bring in what rests on it")
 
@@ -118,7 +118,7 @@ def work_in_the_window(server: Neo4jServer, screenshot: Path | None) -> RatedGra
         session.commit(preview, receipts.append)
         wait_for(lambda: receipts)
     print(f"  {len(preview.changeset.changes.nodes)} nodes changed; verified: {receipts[0].verified}")
-    wait_for(lambda: window.is_settled)
+    wait_for(lambda: window.is_at_rest)
     if screenshot:
         window.grab().save(str(screenshot))
 
@@ -126,9 +126,9 @@ def work_in_the_window(server: Neo4jServer, screenshot: Path | None) -> RatedGra
     with timed("Search for a common word (capped)"):
         QTest.keyClicks(bench.search, words[1])
         wait_for(lambda: state.rated is not before)
-    wait_for(lambda: window.is_settled)
+    wait_for(lambda: window.is_at_rest)
     bench.search.setText("foghorn")
-    wait_for(lambda: window.is_settled)
+    wait_for(lambda: window.is_at_rest)
     _expand(window, "loud", f"Select a source with {LOUD_CLAIMS:,} claims (capped)")
     print(f"  {bench.status.loaded.text()}")
     print(f"Peak resident memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB")
@@ -143,8 +143,8 @@ def _expand(window: Window, key: str, step: str) -> None:
     before = state.rated
     with timed(step):
         state.go_to(key)
-        wait_for(lambda: state.rated is not before or window.is_settled)
-    wait_for(lambda: window.is_settled)
+        wait_for(lambda: state.rated is not before or window.is_at_rest)
+    wait_for(lambda: window.is_at_rest)
 
 
 def search_for_a_rare_word(server: Neo4jServer) -> None:

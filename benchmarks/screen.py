@@ -36,7 +36,7 @@ def pause(seconds: float) -> None:
 def settle(window: Window) -> None:
     for _ in range(2):
         pause(0.03)
-        run_until(lambda: window.is_settled)
+        run_until(lambda: window.is_at_rest)
 
 
 @contextmanager

@@ -149,7 +149,7 @@ def test_a_part_rates_as_the_whole(memory, engine):
 def test_a_withheld_claim_is_nowhere_in_the_engines_graph_and_comes_back_whole(memory, engine):
     workspace = opened(memory, engine)
     before, claim = native_state(workspace), key_of(workspace, PLATINUM)
-    kin = [echo.id for echo in workspace.preview([request("retract", claim, withhold=True)]).echoes]
+    kin = [each.id for each in workspace.preview([request("retract", claim, withhold=True)]).restatements]
     preview = workspace.preview([request("retract", key, withhold=True) for key in (claim, *kin)])
     assert "will no longer return" in preview.warning
     commit(workspace, preview)

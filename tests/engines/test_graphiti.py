@@ -179,7 +179,7 @@ def test_the_sentence_is_cut_from_its_own_episode_and_listed_in_the_tenants_othe
     assert native(workspace, name="note 4")["content"] == "QF Ltd buys fuel from Pelagar Oil."
     assert native(workspace, name="note 6")["content"] == said
     assert native(workspace, name="note 9")["content"] == PLATINUM
-    assert {each.text for each in preview.changeset.forecast.unsettled} == {said, f"I doubt that {PLATINUM}"}
+    assert {each.text for each in preview.changeset.forecast.uncleared} == {said, f"I doubt that {PLATINUM}"}
 
 
 def test_a_merge_moves_facts_mentions_and_summary(workspace):

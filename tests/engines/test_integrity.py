@@ -3,7 +3,7 @@
 import pytest
 
 from engramscope.engines.projection.edits import NativeEdits
-from engramscope.engines.projection.placing import Placing
+from engramscope.engines.projection.record_editor import RecordEditor
 from engramscope.memory.vocabulary import Family
 from engramscope.stores.casefile.transaction import CaseTransaction
 from engramscope.stores.neo4j.transaction import Neo4jTransaction
@@ -98,12 +98,12 @@ def test_a_changed_embedding_is_noticed_though_neo4j_does_not_send_it(neo4j, mon
 
 def test_a_translation_that_drops_a_property_is_rolled_back(case_file, monkeypatch):
     workspace = opened(case_file, "Graphiti")
-    place = Placing._place_node
+    place = RecordEditor._place_node
 
-    def careless(placing, target, sides, *rest):
-        place(placing, target, sides._replace(stored={**sides.stored, "entity_edges": ["read too"]}), *rest)
+    def careless(editor, target, sides, *rest):
+        place(editor, target, sides._replace(stored={**sides.stored, "entity_edges": ["read too"]}), *rest)
 
-    monkeypatch.setattr(Placing, "_place_node", careless)
+    monkeypatch.setattr(RecordEditor, "_place_node", careless)
     preview = workspace.preview([request("rate_source", EPISODE, reliability="B")])
     assert_is_rolled_back(case_file, workspace, preview, "entity_edges")
 

@@ -19,7 +19,7 @@ def retracted(workspace, key=FACT):
     """The texts that the preview lists."""
     preview = workspace.preview([request("retract", key)])
     commit(workspace, preview)
-    return [each.text for each in preview.changeset.forecast.unsettled]
+    return [each.text for each in preview.changeset.forecast.uncleared]
 
 
 def passage(text, *amendments):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from engramscope.cli.main import main
-from engramscope.engines.projection.placing import Placing
+from engramscope.engines.projection.record_editor import RecordEditor
 from engramscope.stores.protocol import StoredNode
 from engramscope.workspace.inspection.node import read_stored
 from engramscope.workspace.inspection.problems import find_problems, plan_repair
@@ -26,18 +26,18 @@ def platinum_episode(workspace):
 
 def lose_in_a_step(workspace, key, name):
     """As the faulty release did: the journal has the value, and no shadow does."""
-    place, lost = Placing._place_node, native(workspace, uuid=key)[name]
+    place, lost = RecordEditor._place_node, native(workspace, uuid=key)[name]
 
-    def careless(placing, target, *rest):
-        place(placing, target, *rest)
+    def careless(editor, target, *rest):
+        place(editor, target, *rest)
         record = target.record
-        placing.edits.name(record.handle, [name])
-        placing.edits.set(
+        editor.edits.name(record.handle, [name])
+        editor.edits.set(
             key, StoredNode(record.handle, frozenset([record.label]), {name: lost}), {name: None}
         )
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Placing, "_place_node", careless)
+        patch.setattr(RecordEditor, "_place_node", careless)
         do(workspace, "annotate", key, note="Seen")
 
 

@@ -36,7 +36,7 @@ def test_retracting_an_observation_removes_it_and_keeps_what_the_agent_adds_mean
     workspace = opened(memory, "mcp-neo4j-memory")
     before = observations(workspace)
     preview = workspace.preview([request("retract", key_of(workspace, "platinum"))])
-    assert [echo.text for echo in preview.echoes] == ["LedgerOne certified by Vexmoor Audit"]
+    assert [each.text for each in preview.restatements] == ["LedgerOne certified by Vexmoor Audit"]
     engine_sets(workspace, LEDGER, observations=[*before, "It is blue."])
     commit(workspace, preview)
     assert observations(workspace) == [before[0], *before[2:], "It is blue."]
@@ -98,7 +98,7 @@ def test_restoring_a_preference_removes_the_engines_link(messages):
 def test_withholding_a_fact_names_the_relation_that_says_the_same_and_cuts_the_context(messages):
     fact, relation = key_of(messages, "certified by"), key_of(messages, "platinum")
     preview = messages.preview([request("retract", fact, withhold=True)])
-    assert [echo.id for echo in preview.echoes] == [relation]
+    assert [each.id for each in preview.restatements] == [relation]
     assert "graph_query" in preview.warning
     do(messages, "retract", relation, withhold=True)
     metadata = json.loads(native(messages, name="Vexmoor Audit")["metadata"])

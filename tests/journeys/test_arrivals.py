@@ -87,9 +87,9 @@ def test_the_dialog_offers_to_retract_what_repeats_the_words(case_file, analyst)
     analyst.state.select(["well"])
     analyst.press("R")
     dialog = analyst.dialog
-    analyst.wait(dialog.options["echoes"].isVisible)
+    analyst.wait(dialog.options["restatements"].isVisible)
     assert "words in the Pattern" in analyst.read(dialog)
-    analyst.click(dialog.options["echoes"])
+    analyst.click(dialog.options["restatements"])
     analyst.confirm("Tested")
     assert "safe to drink" not in case_file.stored("pattern")["content"]
 

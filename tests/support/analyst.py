@@ -60,7 +60,7 @@ class Analyst:
     def settle(self):
         for _ in range(2):
             QApplication.processEvents()
-            self.wait(lambda: self.window.is_settled)
+            self.wait(lambda: self.window.is_at_rest)
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         front = self.dialog or self.window
         if not front.isActiveWindow() and not QApplication.activePopupWidget():

@@ -15,14 +15,14 @@ from tests.support.memories import DEMO
 
 def test_closing_during_a_load(analyst):
     analyst.window.open_demo()
-    assert not analyst.window.is_settled
+    assert not analyst.window.is_at_rest
     analyst.restart()
     assert analyst.bench is None
 
 
 def test_closing_during_a_layout(in_demo):
     in_demo.bench.commands["lay_out"].trigger()
-    assert in_demo.bench.session.arrangement.is_settling
+    assert in_demo.bench.session.arrangement.is_arranging
     in_demo.restart()
     in_demo.window.resume()
     in_demo.settle()

@@ -171,7 +171,7 @@ def test_the_preview_names_what_goes_on_repeating_withheld_words(case_file, is_l
     if is_loaded:
         workspace.load()
     preview = workspace.preview([request("retract", "lie", withhold=True)])
-    assert {echo.id: echo.can_withhold for echo in preview.echoes} == {
+    assert {each.id: each.can_withhold for each in preview.restatements} == {
         "pattern": True,
         "twin": True,
         "s": False,
@@ -259,7 +259,7 @@ def test_notes_and_citations_that_quote_withheld_text_are_named_and_not_served(c
     workspace = sketch.claim("near", "s", content="Quay").claim("far", content="Quay").into(case_file)
     do(workspace, "annotate", "far", note=f"Odd, since {LIE.upper()}", reason=None)
     preview = workspace.preview([request("retract", "lie", withhold=True)])
-    assert {echo.id for echo in preview.echoes} == {"s", "far"}
+    assert {each.id for each in preview.restatements} == {"s", "far"}
     assert workspace.commit(preview).entry.summary == f"Retract “{LIE}”, and withhold 1 text"
     answer = MemoryTools(workspace.store).get_memory({"query": "quay"}, "agent")
     assert len(answer.memories) == 2

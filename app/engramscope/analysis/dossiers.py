@@ -117,7 +117,7 @@ def claims_about(graph: Graph, entity: int) -> Rows:
 
 def dossier(graph: Graph, entity: int) -> Dossier:
     claims = claims_about(graph, entity)
-    # Keys settle ties, because rows differ from one load to the next. Undated claims come last.
+    # Keys break ties, because rows differ from one load to the next. Undated claims come last.
     claims = claims[np.argsort(graph.nodes.key[claims])]
     claims = claims[np.argsort(moments(graph, claims), kind="stable")]
     is_withdrawn, is_retired = graph.withdrawn[claims], graph.retired[claims]

@@ -21,7 +21,7 @@ def open_window(
     ] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Open your copy of the demo.")] = False,
     screenshot: Annotated[
-        Path | None, typer.Option(metavar="PNG", help="Save the window once it has settled, and exit.")
+        Path | None, typer.Option(metavar="PNG", help="Save the window once it is at rest, and exit.")
     ] = None,
     read_only: options.ReadOnly = False,
     self_test: Annotated[

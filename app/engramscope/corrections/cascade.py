@@ -43,12 +43,12 @@ class Cascade:
         claims = self._draft.starts(key, LinkType.SOURCED_FROM) if node.family is Family.SOURCE else []
         for claim in claims:
             self._stirred[claim.key] = None
-            if self._settle(claim.key):
+            if self._recompute(claim.key):
                 self._stir_above(claim.key)
         self._stirred[key] = None
-        self._settle(key)
+        self._recompute(key)
         self._stir_above(key)
-        self._settle_succession([key, *(claim.key for claim in claims)])
+        self._recompute_succession([key, *(claim.key for claim in claims)])
 
     def text_changed(self, key: str) -> None:
         self._texts.add(key)
@@ -69,16 +69,16 @@ class Cascade:
     def catch_up(self, key: str) -> None:
         """Make one node's status current, before an action looks at it."""
         if key in self._stirred and key in self._draft.nodes:
-            self._settle(key)
+            self._recompute(key)
 
     def finish(self, progress: Progress = silent) -> dict[str, str]:
-        """Settle all that is left, and return what had already drifted from the rules before the step."""
+        """Recompute all that is left, and return what had already drifted from the rules before the step."""
         draft = self._draft
         keys = [key for key in self._stirred if key in draft.nodes]
         derived = [key for key in keys if draft.nodes[key].family is Family.DERIVED]
         for batch in in_batches(derived, "Working out what follows", progress, 500):
             for key in batch:
-                self._settle(key)
+                self._recompute(key)
         for key in {*keys, *self._texts, *self._past & draft.nodes.keys()}:
             was, node = draft.evidence.nodes.get(key), draft.nodes[key]
             # A claim that is merely past is told to the agent, unless it was withheld on request.
@@ -88,7 +88,7 @@ class Cascade:
             if not was or was.is_retired != node.is_retired:
                 self.contradictions_changed(key)
         for slot in self._links:
-            self._settle_link(slot)
+            self._recompute_link(slot)
         return self._drift()
 
     def _stir_above(self, key: str) -> None:
@@ -102,7 +102,7 @@ class Cascade:
                         self._stirred[upper.key] = None
                         waiting.append(upper.key)
 
-    def _settle(self, key: str) -> bool:
+    def _recompute(self, key: str) -> bool:
         node = self._draft.nodes[key]
         due = self._grounds.due_status(node)
         if due is node.status or self._tolerated.get(key) == _mismatch(node.status, due):
@@ -117,7 +117,7 @@ class Cascade:
             self._grounds.status_changed(key)
         return True
 
-    def _settle_succession(self, keys: list[str]) -> None:
+    def _recompute_succession(self, keys: list[str]) -> None:
         """A forged update must not bury the truth, so a claim is current while its successor is retracted."""
         seen, waiting = set(keys), list(keys)
         while waiting:
@@ -131,7 +131,7 @@ class Cascade:
                 if mismatch and self._tolerated.get(_succession_of(node)) != mismatch:
                     self._draft.set(node.key, {FALLEN_SUCCESSOR: _fallen_successor(self._draft, node)})
 
-    def _settle_link(self, slot: int) -> None:
+    def _recompute_link(self, slot: int) -> None:
         link = self._draft.links[slot]
         if not link or link.type is not LinkType.CONTRADICTS:
             return
@@ -195,7 +195,7 @@ def _succession_mismatch(draft: Draft, claim: Node) -> str:
 
 
 def _link_mismatch(draft: Draft, link: Link) -> str:
-    """So that no undo reopens a link beside text that has been withheld since."""
+    """So that no undo reopens a link beside text that has been forgotten since."""
     mismatch = _mismatch(Resolution.of(link.properties), due_resolution(draft, link))
-    is_withheld = any(draft.nodes[key].is_forgotten for key in (link.start, link.end))
-    return f"{mismatch}, withheld" if is_withheld else mismatch
+    is_forgotten = any(draft.nodes[key].is_forgotten for key in (link.start, link.end))
+    return f"{mismatch}, withheld" if is_forgotten else mismatch

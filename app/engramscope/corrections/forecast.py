@@ -24,7 +24,7 @@ class Write(BaseModel, frozen=True):
 
 
 class Leftover(BaseModel, frozen=True):
-    """A summary, episode or message in which a withheld claim may survive in other words."""
+    """A summary, episode or message in which a forgotten claim may survive in other words."""
 
     passage: str
     """Its name for the action `rewrite_passage`."""
@@ -32,7 +32,7 @@ class Leftover(BaseModel, frozen=True):
     title: str
     text: str
     """As it stands once the claim's own sentence is cut, and before any rewriting in the same step."""
-    is_settled: bool = False
+    is_cleared: bool = False
     """An analyst has rewritten it."""
 
 
@@ -45,5 +45,5 @@ class Forecast:
     writes: Sequence[Write] = ()
 
     @property
-    def unsettled(self) -> list[Leftover]:
-        return [leftover for leftover in self.leftovers if not leftover.is_settled]
+    def uncleared(self) -> list[Leftover]:
+        return [leftover for leftover in self.leftovers if not leftover.is_cleared]

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from engramscope.corrections.changes import ChangeSet
-from engramscope.corrections.echoes import Echo
 from engramscope.corrections.effects import Effect, effects_of, link_effects
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.requests import CorrectionResult
+from engramscope.corrections.restatements import Restatement
 from engramscope.corrections.withholding import is_recallable
 from engramscope.memory.wording import listed, quoted
 
-MOST_ECHOES_NAMED = 3
+MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Preview:
     outcome: Evidence
     results: Sequence[CorrectionResult] = ()
     """One for each request; an undo or a redo has none."""
-    echoes: Sequence[Echo] = ()
+    restatements: Sequence[Restatement] = ()
     """What will go on repeating the words that the step withholds."""
     caveat: str = ""
     subjects: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class Preview:
 
     @cached_property
     def effects(self) -> list[Effect]:
-        surviving = {leftover.claim for leftover in self.changeset.forecast.unsettled}
+        surviving = {leftover.claim for leftover in self.changeset.forecast.uncleared}
         step = self.changeset
         return effects_of(step.changes, step.evidence, self.outcome, surviving, self.subjects)
 
@@ -55,10 +55,10 @@ class Preview:
         return f"{self.changeset.forecast.sentence} {self.caveat}".strip() or None
 
     @property
-    def echo_warning(self) -> str | None:
-        if not self.echoes:
+    def restatement_warning(self) -> str | None:
+        if not self.restatements:
             return None
-        named = [f"the {echo.kind} {quoted(echo.text, 40)}" for echo in self.echoes[:MOST_ECHOES_NAMED]]
-        if more := len(self.echoes) - len(named):
+        named = [f"the {each.kind} {quoted(each.text, 40)}" for each in self.restatements[:MOST_NAMED]]
+        if more := len(self.restatements) - len(named):
             named.append(f"{more:,} more")
         return f"The agent can still read the withheld words in {listed(named)}."

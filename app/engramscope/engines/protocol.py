@@ -132,7 +132,7 @@ class Record(NamedTuple):
         return as_text(self.properties.get(name))
 
 
-class Place(NamedTuple):
+class PassageField(NamedTuple):
     """A passage: a text that the engine gives its agent, and that may repeat claims."""
 
     holder: Record
@@ -263,11 +263,11 @@ class ProjectedEngine(Engine):
         """The claim's words as passages would quote them."""
         return [as_text(self.project(claim).get("content"))]
 
-    def own_places(self, record: Record) -> Iterator[Place]:
+    def own_places(self, record: Record) -> Iterator[PassageField]:
         """The passages that a record holds."""
         return iter(())
 
-    def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, Place]]:
+    def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, PassageField]]:
         """The passages that the engine wrote from each claim, or read it from."""
         return iter(())
 

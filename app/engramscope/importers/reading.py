@@ -99,7 +99,7 @@ class UnknownFormat(UserError):
 
 
 class NeedsChoice(UserError):
-    """One of the ReadOptions can settle this. The window has its own controls, and so its own remedy."""
+    """One of the ReadOptions can answer this. The window has its own controls, and so its own remedy."""
 
     def __init__(self, cause: str, remedy: str, in_window: str) -> None:
         super().__init__(f"{cause}; {remedy}.")

@@ -24,7 +24,7 @@ def arrange(
     _check(node_count, starts, ends, known)
     # Imported here because they bring in scipy, which the first window should not wait for.
     from engramscope.layout.fresh import lay_out
-    from engramscope.layout.settling import settle
+    from engramscope.layout.incremental import place_new_nodes
     from engramscope.layout.topology import Topology
 
     progress = Progress(report)
@@ -33,7 +33,7 @@ def arrange(
     if node_count == 0:
         positions = np.zeros((0, 2), np.float32)
     elif known is not None and (placed := np.isfinite(known[:, 0]) & np.isfinite(known[:, 1])).any():
-        positions = settle(known, placed, starts, ends, rng, progress).astype(np.float32)
+        positions = place_new_nodes(known, placed, starts, ends, rng, progress).astype(np.float32)
     else:
         positions = lay_out(Topology.simplified(node_count, starts, ends), rng, progress).astype(np.float32)
     progress.reach(1.0)

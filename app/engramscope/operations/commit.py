@@ -144,8 +144,8 @@ def _write(writer: Writer, changes: Changes, fresh: StoredEvidence, progress: Pr
 def _write_through_engine(writer: ProjectedWriter, changeset: ChangeSet, progress: Progress) -> Changes:
     progress("Writing", None)
     changes, forecast = writer.write_step(changeset.changes)
-    previewed = {leftover.passage for leftover in changeset.forecast.unsettled}
-    if unseen := [leftover for leftover in forecast.unsettled if leftover.passage not in previewed]:
+    previewed = {leftover.passage for leftover in changeset.forecast.uncleared}
+    if unseen := [leftover for leftover in forecast.uncleared if leftover.passage not in previewed]:
         raise Stale(unseen[0].text)
     if forecast.sentence != changeset.forecast.sentence:
         raise Stale(changeset.summary)

@@ -42,7 +42,7 @@ def launch(
         window.resume()
 
     def poll() -> None:
-        if screenshot and (window.is_settled or reporter.bugs):
+        if screenshot and (window.is_at_rest or reporter.bugs):
             timer.stop()
             failures.extend(UserError(bug.sentence) for bug in reporter.bugs)
             if not failures and not window.grab().save(str(screenshot), "PNG"):

@@ -170,7 +170,7 @@ class SelfTest:
                 raise UserError(
                     f"The self-test could not {doing}: {self._reporter.bugs[0].details.splitlines()[-1]}"
                 )
-            if self._window.is_settled and also():
+            if self._window.is_at_rest and also():
                 return
             _require(time.monotonic() < deadline, f"{doing} in time")
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from engramscope.wiki.contract import WikiFrontmatter, WikiPage
 from engramscope.wiki.markdown import flat
 from engramscope.wiki.page_file import Generated, new_page_text
+from engramscope.wiki.page_paths import PagePaths
 from engramscope.wiki.pages.draft import PageDraft
-from engramscope.wiki.placement import Placement
 from engramscope.wiki.plan import PlannedPage
 from engramscope.wiki.properties import Property
 from engramscope.wiki.refresh import refresh
@@ -24,9 +24,9 @@ from engramscope.wiki.write_up_marks import without_marks
 
 
 class Binder:
-    def __init__(self, vault: Vault, placement: Placement, memory: str, marks: Mapping[str, str]) -> None:
+    def __init__(self, vault: Vault, page_paths: PagePaths, memory: str, marks: Mapping[str, str]) -> None:
         """`memory` is the name that the pages share, and `marks` has one for each node's page."""
-        self._vault, self._placement, self._memory, self._marks = vault, placement, memory, marks
+        self._vault, self._page_paths, self._memory, self._marks = vault, page_paths, memory, marks
         self.paths: set[str] = set()
         """Of the pages so far."""
 
@@ -36,8 +36,8 @@ class Binder:
         return as_before if as_before.state == "unchanged" else self.page(draft, lang, mark)
 
     def page(self, draft: PageDraft, lang: str, mark: str = "") -> PlannedPage:
-        placement, links = self._placement, self._placement.links
-        path, old = placement.paths[draft.id], placement.old_page(draft.id)
+        page_paths, links = self._page_paths, self._page_paths.links
+        path, old = page_paths.paths[draft.id], page_paths.old_page(draft.id)
         self.paths.add(path)
         mark = mark or self._marks.get(draft.id) or (old.get_text(MARK_PROPERTY) if old else "")
         properties, body = self._properties(draft, lang, mark), draft.markdown
@@ -46,7 +46,7 @@ class Binder:
         page = WikiPage(title=draft.title, type=draft.type, content=str(generated), frontmatter=frontmatter)
         refreshed = refresh(old, properties, generated, links) if old else None
         dangling = links.dangling("\n".join([body, *draft.sources]))
-        old_path = placement.moved_from.get(path)
+        old_path = page_paths.moved_from.get(path)
         return PlannedPage(
             path=self._vault.seen_from_folder(path),
             text=refreshed.text if refreshed else new_page_text(properties, page.content),

@@ -49,7 +49,7 @@ class ExportPlan:
     """The entry page comes first, and then a newly drafted write-up."""
     extras: tuple[PlannedFile, ...]
     """The canvas, the Base and graph colours if the vault lacks them, and files that lose withheld text."""
-    leftovers: tuple[Path, ...]
+    temporary_files: tuple[Path, ...]
     """Temporary files of an export that was killed."""
     write_up_material: WriteUpMaterial
 

@@ -22,6 +22,7 @@ from engramscope.wiki.citable import material_of, refuse_bad_citations
 from engramscope.wiki.contract import Analysis, SuggestedPage
 from engramscope.wiki.markdown import flat
 from engramscope.wiki.ownership import address_mark, new_memory_name, node_mark, own_part
+from engramscope.wiki.page_paths import BASE_ID, CANVAS_PREFIX, PagePaths
 from engramscope.wiki.pages.claim import claim_page
 from engramscope.wiki.pages.comparison import comparison_page
 from engramscope.wiki.pages.draft import PageDraft
@@ -31,7 +32,6 @@ from engramscope.wiki.pages.site import Site
 from engramscope.wiki.pages.source import source_page
 from engramscope.wiki.pages.synthesis import summary, synthesis_page
 from engramscope.wiki.pages.write_up import write_up_page
-from engramscope.wiki.placement import BASE_ID, CANVAS_PREFIX, Placement
 from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
 from engramscope.wiki.refresh import is_replaceable
 from engramscope.wiki.request import Archive, ExportOptions
@@ -74,46 +74,46 @@ def plan_export(
     redaction = redaction_of(rated, archive, include_withheld=options.retracted)
     rated = redaction.rated
     scope = find_scope(rated.graph, chosen, found.pages_by_id(), archive, options)
-    placement = Placement(found, redaction, scope, options.name, has_write_up=write_up is not None)
-    site = Site(redaction, scope, archive, placement.targets(), progress)
+    page_paths = PagePaths(found, redaction, scope, options.name, has_write_up=write_up is not None)
+    site = Site(redaction, scope, archive, page_paths.targets(), progress)
     marks = {key: node_mark(node) for key, node in site.nodes.items()}
-    binder = Binder(found, placement, memory or new_memory_name(whole, marks.values()), marks)
+    binder = Binder(found, page_paths, memory or new_memory_name(whole, marks.values()), marks)
     cards = canvas.card_rows(rated.graph, scope.exported)
     entry = synthesis_page(site, options.name, _views_sentence(site, options.name, len(cards)))
     pages = [binder.entry_page(entry, options.lang, address_mark(address))]
     write_up_id, earlier = WRITE_UP_PREFIX + options.name, write_ups_in(found)
-    obstacle = _write_up_obstacle(found, placement, write_up_id)
+    obstacle = _write_up_obstacle(found, page_paths, write_up_id)
     if write_up:
         if obstacle:
             raise UserError(obstacle)
         refuse_bad_citations(site, write_up)
         earlier.pop(write_up_id, None)
         pages.append(binder.page(write_up_page(site, write_up_id, write_up), options.lang))
-    rewritten = _earlier_write_ups(site, earlier, found, placement)
+    rewritten = _earlier_write_ups(site, earlier, found, page_paths)
     for draft, is_exported in chain(rewritten, _drafts(site, found, progress)):
-        old = placement.old_page(draft.id)
+        old = page_paths.old_page(draft.id)
         # A page that only another export holds stays in that export's language.
         earlier_lang = old.get_text("lang") if old and not is_exported else ""
         pages.append(binder.page(draft, earlier_lang if len(earlier_lang) > 1 else options.lang))
     progress("Arranging the canvas", None)
-    drawn = canvas.canvas_text(rated, cards, placement.paths, positions, options.name)
-    scrubber = Scrubber(found, placement, redaction)
+    drawn = canvas.canvas_text(rated, cards, page_paths.paths, positions, options.name)
+    scrubber = Scrubber(found, page_paths, redaction)
     pages = list(map(scrubber.kept, pages))
-    extras = list(map(scrubber.kept, _extras(found, placement, drawn, options.name)))
-    extras += scrubber.others({*binder.paths, placement.paths[CANVAS_PREFIX + options.name]})
+    extras = list(map(scrubber.kept, _extras(found, page_paths, drawn, options.name)))
+    extras += scrubber.others({*binder.paths, page_paths.paths[CANVAS_PREFIX + options.name]})
     return ExportPlan(
         found.folder,
         _analysis(site, pages, options, write_up),
         tuple(pages),
         tuple(extras),
-        tuple(found.root / path for path in found.leftovers),
+        tuple(found.root / path for path in found.temporary_files),
         material_of(site, obstacle),
     )
 
 
-def _write_up_obstacle(vault: Vault, placement: Placement, page_id: str) -> str:
-    path = placement.paths.get(page_id, "")
-    if path not in vault.pages or is_replaceable(vault.pages[path], placement.links):
+def _write_up_obstacle(vault: Vault, page_paths: PagePaths, page_id: str) -> str:
+    path = page_paths.paths.get(page_id, "")
+    if path not in vault.pages or is_replaceable(vault.pages[path], page_paths.links):
         return ""
     return (
         f"A new write-up would replace your edits to {vault.seen_from_folder(path).as_posix()}; "
@@ -122,12 +122,12 @@ def _write_up_obstacle(vault: Vault, placement: Placement, page_id: str) -> str:
 
 
 def _earlier_write_ups(
-    site: Site, write_ups: dict[str, WriteUp], vault: Vault, placement: Placement
+    site: Site, write_ups: dict[str, WriteUp], vault: Vault, page_paths: PagePaths
 ) -> Iterator[tuple[PageDraft, bool]]:
     """Those of every export from this memory, so that none goes on citing a retracted claim unremarked."""
     for page_id, write_up in write_ups.items():
         if any(citation.key in site.graph.rows for citation in write_up.citations):
-            is_edited = not is_replaceable(vault.pages[placement.paths[page_id]], placement.links)
+            is_edited = not is_replaceable(vault.pages[page_paths.paths[page_id]], page_paths.links)
             yield write_up_page(site, page_id, write_up, is_edited=is_edited), False
 
 
@@ -157,14 +157,14 @@ def _views_sentence(site: Site, name: str, card_count: int) -> str:
     return f"You can also {listed(offers, 'or')}." if offers else ""
 
 
-def _extras(vault: Vault, placement: Placement, drawn: str, name: str) -> Iterator[PlannedFile]:
-    path = placement.paths[CANVAS_PREFIX + name]
+def _extras(vault: Vault, page_paths: PagePaths, drawn: str, name: str) -> Iterator[PlannedFile]:
+    path = page_paths.paths[CANVAS_PREFIX + name]
     old = vault.canvases.get(path)
     note = _EDITED_CANVAS if old and not canvas.is_intact(old, name) else ""
     text = old if old and (note or canvas.shows_the_same(old, drawn)) else drawn
     yield PlannedFile(path=vault.seen_from_folder(path), text=text, found=old, note=note)
-    if placement.paths[BASE_ID] not in vault.bases:
-        yield PlannedFile(path=vault.seen_from_folder(placement.paths[BASE_ID]), text=base_text())
+    if page_paths.paths[BASE_ID] not in vault.bases:
+        yield PlannedFile(path=vault.seen_from_folder(page_paths.paths[BASE_ID]), text=base_text())
     settings = vault.root / SETTINGS_FOLDER
     is_usable = not os.path.lexists(settings) or (settings.is_dir() and not settings.is_symlink())
     if is_usable and not os.path.lexists(vault.root / GRAPH_SETTINGS):

@@ -11,7 +11,7 @@ from engramscope.wiki.links import Links
 from engramscope.wiki.markdown import WIKILINK, from_inert
 from engramscope.wiki.names import folded, link_name
 from engramscope.wiki.page_file import PageFile, parse_page
-from engramscope.wiki.placement import Placement
+from engramscope.wiki.page_paths import PagePaths
 from engramscope.wiki.plan import PlannedFile
 from engramscope.wiki.seal import body_is_intact, body_seal
 from engramscope.wiki.vault import Vault
@@ -25,10 +25,10 @@ _LINK_OR_COMMENT = re.compile(r"(\[\[[^\[\]\n]+\]\]|%% engramscope:.*? %%)")
 class Scrubber:
     """It changes only what an export wrote: the part between the markers, and the links in `sources`."""
 
-    def __init__(self, vault: Vault, placement: Placement, redaction: Redaction) -> None:
+    def __init__(self, vault: Vault, page_paths: PagePaths, redaction: Redaction) -> None:
         self._vault, self._redaction = vault, redaction
-        self._links: Links = placement.links
-        self._moves: Mapping[str, str] = {old: new for new, old in placement.moved_from.items()}
+        self._links: Links = page_paths.links
+        self._moves: Mapping[str, str] = {old: new for new, old in page_paths.moved_from.items()}
         self._renamed = {folded(link_name(old)): new for old, new in self._moves.items()}
 
     def kept(self, item: File) -> File:

@@ -26,7 +26,7 @@ class Vault:
     pages: dict[str, PageFile] = field(default_factory=dict)
     canvases: dict[str, str] = field(default_factory=dict)
     bases: dict[str, str] = field(default_factory=dict)
-    leftovers: list[str] = field(default_factory=list)
+    temporary_files: list[str] = field(default_factory=list)
     """Temporary files of an export that was killed."""
 
     def pages_by_id(self, memory: str | None = None) -> dict[str, str]:
@@ -126,7 +126,7 @@ def _is_temporary(name: str) -> bool:
 
 def _take_in(vault: Vault, path: str, is_regular: bool) -> None:
     if _is_temporary(link_name(path)):
-        vault.leftovers.append(path)
+        vault.temporary_files.append(path)
         return
     vault.paths.append(path)
     if not is_regular or not path.endswith((".md", ".canvas", ".base")):

@@ -54,8 +54,8 @@ def write_export(plan: ExportPlan, progress: Progress = silent) -> ExportResult:
     try:
         for batch in in_batches(files, "Writing pages", progress, 50):
             run.write(batch)
-        for leftover in plan.leftovers:
-            leftover.unlink(missing_ok=True)
+        for temporary in plan.temporary_files:
+            temporary.unlink(missing_ok=True)
     except Cancelled as error:
         if not run.written:
             raise

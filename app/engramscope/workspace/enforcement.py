@@ -8,9 +8,9 @@ import numpy as np
 from engramscope.analysis.due_statuses import due_statuses
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.review.returned import Departure, Return, returns
-from engramscope.corrections.echoes import newly_withheld
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
+from engramscope.corrections.restatements import newly_forgotten
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import ENFORCE
@@ -146,7 +146,7 @@ def _summary(enforcement: Enforcement) -> str:
     ]
     after, forgotten = (
         enforcement.preview.outcome.nodes,
-        newly_withheld(enforcement.preview.changeset.changes),
+        newly_forgotten(enforcement.preview.changeset.changes),
     )
     if withheld := sum(after[key].is_withheld for key in forgotten):
         phrases.append(f"withhold {counted(withheld, 'text')}")

@@ -29,20 +29,20 @@ def step_details(preview: Preview, receipt: Receipt | None = None) -> dict[str, 
     details: dict[str, Any] = {
         "changes": [effect.model_dump() for effect in preview.effects],
         "links": preview.link_effects,
-        "warning": " ".join(filter(None, [preview.warning, preview.echo_warning])),
+        "warning": " ".join(filter(None, [preview.warning, preview.restatement_warning])),
     }
     if writes := preview.changeset.forecast.writes:
         details["writes"] = [write.model_dump() for write in writes]
-    if leftovers := preview.changeset.forecast.unsettled:
-        details["leftovers"] = [leftover.model_dump(exclude={"is_settled"}) for leftover in leftovers]
-    if preview.echoes:
-        details["echoes"] = [echo.model_dump() for echo in preview.echoes]
+    if leftovers := preview.changeset.forecast.uncleared:
+        details["leftovers"] = [leftover.model_dump(exclude={"is_cleared"}) for leftover in leftovers]
+    if preview.restatements:
+        details["echoes"] = [each.model_dump() for each in preview.restatements]
     return details | _proof(receipt)
 
 
 def step_lines(preview: Preview) -> list[str]:
     records = map(str, [*preview.effects, *preview.changeset.forecast.writes])
-    lines = [*records, *preview.link_effects, preview.warning, preview.echo_warning]
+    lines = [*records, *preview.link_effects, preview.warning, preview.restatement_warning]
     return list(filter(None, lines))
 
 

@@ -47,12 +47,12 @@ def unforgotten_requests(
     is_engines = nodes.retired_by_engine & ~graph.withdrawn
     fallen = set(graph.keys(graph.withdrawn))
     is_engines[is_engines] = [later not in fallen for later in nodes.superseded_by[is_engines]]
-    is_settled = (
+    is_dealt_with = (
         nodes.forgotten
         if isinstance(workspace.engine, ProjectedEngine)
         else nodes.forgotten & ~nodes.withheld
     )
-    keys = graph.keys(graph.statements & graph.retired & ~is_engines & ~is_settled)
+    keys = graph.keys(graph.statements & graph.retired & ~is_engines & ~is_dealt_with)
     if not keys:
         return []
     with workspace.store.reading() as reader:

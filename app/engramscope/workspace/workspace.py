@@ -9,13 +9,18 @@ from typing import Self
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.changes import Changes, ChangeSet
-from engramscope.corrections.echoes import Echo, echoes_in_notes, echoes_of, newly_withheld
 from engramscope.corrections.effects import with_step
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.forecast import Leftover
 from engramscope.corrections.plan import Plan
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected
+from engramscope.corrections.restatements import (
+    Restatement,
+    newly_forgotten,
+    restatements_in_notes,
+    restatements_of,
+)
 from engramscope.engines.known import ENGRAMCP, engine_of, native_of, through_engine
 from engramscope.engines.projection.excerpts import survivals
 from engramscope.engines.projection.store import ProjectedStore
@@ -169,7 +174,7 @@ class Workspace:
             return read_links(reader, keys, type_)
 
     def survivals(self, keys: Collection[str] | None = None) -> list[Leftover]:
-        """The passages in which withheld claims, or those among these, may still reach the agent."""
+        """The passages in which forgotten claims, or those among these, may still reach the agent."""
         if not isinstance(self.store, ProjectedStore):
             return []
         with self.store.reading() as reader:
@@ -201,7 +206,7 @@ class Workspace:
         copies = self._copies(plan, progress).of(plan)
         evidence = self._evidence(plan, [copies], progress)
         preview = plan.preview(evidence, self.author, copies, skip_rejected=skip_rejected, progress=progress)
-        return self._with_echoes(self._with_forecast(preview), progress)
+        return self._with_restatements(self._with_forecast(preview), progress)
 
     def preview_each(
         self, alternatives: Sequence[Sequence[CorrectionRequest]], progress: Progress = silent
@@ -218,7 +223,7 @@ class Workspace:
             plan.preview(evidence, self.author, each, progress=progress)
             for plan, each in zip(plans, copies, strict=True)
         )
-        return [self._with_echoes(self._with_forecast(preview), progress) for preview in previews]
+        return [self._with_restatements(self._with_forecast(preview), progress) for preview in previews]
 
     def preview_undo(
         self, entry: int | str | None = None, reason: str = "", progress: Progress = silent
@@ -301,7 +306,7 @@ class Workspace:
         caveat = _ENFORCED_AGAIN if undoes_enforcing else ""
         changeset = replace(preview.changeset, evidence=evidence)
         preview = replace(preview, changeset=changeset, caveat=caveat)
-        return self._with_echoes(self._with_forecast(preview), progress)
+        return self._with_restatements(self._with_forecast(preview), progress)
 
     def _with_surroundings(self, evidence: Evidence, progress: Progress) -> Evidence:
         if not any(key.startswith(record_key(ORIGIN_GRADE, "")) for key in evidence.scope.targets):
@@ -329,28 +334,32 @@ class Workspace:
             return Preview(replace(changeset, changes=Changes()), changeset.evidence, results)
         return replace(preview, changeset=replace(changeset, forecast=forecast))
 
-    def _with_echoes(self, preview: Preview, progress: Progress) -> Preview:
+    def _with_restatements(self, preview: Preview, progress: Progress) -> Preview:
         """Of a database too large to load, only the evidence and what is loaded are searched."""
         changes = preview.changeset.changes
-        if not (withheld := newly_withheld(changes)):
+        if not (forgotten := newly_forgotten(changes)):
             return preview
         if self._rated is None and self.is_too_large():
             graph = preview.outcome.graph()
         else:
             graph = self._up_to_date(progress, SEARCHED_PROPERTIES)
-        echoes = {echo.id: echo for echo in echoes_of(graph, changes, preview.outcome, self._rated)}
-        for echo in self._echoes_in_notes(preview.outcome, withheld):
-            echoes.setdefault(echo.id, echo)
+        restatements = {
+            each.id: each for each in restatements_of(graph, changes, preview.outcome, self._rated)
+        }
+        for each in self._restatements_in_notes(preview.outcome, forgotten):
+            restatements.setdefault(each.id, each)
         for node in preview.changeset.forecast.kin:
-            echoes[node.key] = Echo(id=node.key, kind=str(node.kind), text=node.text, can_withhold=True)
-        return replace(preview, echoes=list(echoes.values()))
+            restatements[node.key] = Restatement(
+                id=node.key, kind=str(node.kind), text=node.text, can_withhold=True
+            )
+        return replace(preview, restatements=list(restatements.values()))
 
-    def _echoes_in_notes(self, after: Evidence, keys: list[str]) -> Iterator[Echo]:
+    def _restatements_in_notes(self, after: Evidence, keys: list[str]) -> Iterator[Restatement]:
         """Notes are not loaded with the graph, but the journal has each as its step's reason."""
-        withheld = Phrases(after.nodes[key].text for key in keys)
-        quoting = (entry for entry in self.journal().entries if withheld.are_in(entry.reason))
+        forgotten = Phrases(after.nodes[key].text for key in keys)
+        quoting = (entry for entry in self.journal().entries if forgotten.are_in(entry.reason))
         noted = {key for entry in quoting for key in self.changes(entry).keys} - after.nodes.keys()
-        return echoes_in_notes([*after.nodes.values(), *self.nodes(noted).values()], withheld)
+        return restatements_in_notes([*after.nodes.values(), *self.nodes(noted).values()], forgotten)
 
     def _up_to_date(self, progress: Progress, names: Sequence[str] = NODE_PROPERTIES) -> Graph:
         """The loaded graph, or a fresh one if others have written. Unlike `load`, any thread may call it."""

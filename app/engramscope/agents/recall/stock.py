@@ -85,7 +85,7 @@ def count_forgotten(graph: Graph, request: GetMemoryInput) -> int:
 
 
 def _as_told(reader: Reader, node: Node) -> str:
-    """EngraMCP tells every property of a rival, and the first releases left withheld text in one."""
+    """EngraMCP tells every property of a rival, and the first releases left forgotten text in one."""
     if isinstance(reader, ProjectedReader):
         return "" if node.is_forgotten else node.text
     stored, _ = as_stored(node.labels, node.properties)

@@ -1,4 +1,4 @@
-"""Settle how claims stand to one another when none is wrong: one is outdated, or they say the same."""
+"""Say how claims stand to one another when none is wrong: one is outdated, or they say the same."""
 
 import math
 from dataclasses import replace

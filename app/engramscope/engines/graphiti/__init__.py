@@ -14,7 +14,7 @@ from engramscope.corrections.automatic import Values
 from engramscope.engines.protocol import (
     Decision,
     Lookup,
-    Place,
+    PassageField,
     ProjectedEngine,
     Record,
     Reference,
@@ -162,19 +162,19 @@ class Graphiti(ProjectedEngine):
             return "with an end date"
         return f"marked {decision.prefix.strip()}" + (" and with an end date" if decision.ended else "")
 
-    def own_places(self, record: Record) -> Iterator[Place]:
+    def own_places(self, record: Record) -> Iterator[PassageField]:
         name = quoted(record.text("name"), 40)
         if record.shape is EPISODE:
-            yield Place(record, "content", f"Episode {name}", is_testimony=True)
-            yield Place(record, "name", "Name of an episode", is_testimony=True, is_remote=True)
+            yield PassageField(record, "content", f"Episode {name}", is_testimony=True)
+            yield PassageField(record, "name", "Name of an episode", is_testimony=True, is_remote=True)
         elif record.shape is ENTITY:
-            yield Place(record, "summary", f"Summary of {name}")
+            yield PassageField(record, "summary", f"Summary of {name}")
         elif record.shape is not FACT:
-            yield Place(record, "summary", f"Summary of the {record.label.lower()} {name}")
+            yield PassageField(record, "summary", f"Summary of the {record.label.lower()} {name}")
         if record.shape is COMMUNITY:
-            yield Place(record, "name", "Name of a community", is_remote=True)
+            yield PassageField(record, "name", "Name of a community", is_remote=True)
 
-    def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, Place]]:
+    def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, PassageField]]:
         def keys(fact: Record) -> list[str]:
             return [*as_list(fact.properties.get("episodes")), *(end.key for end in fact.ends)]
 

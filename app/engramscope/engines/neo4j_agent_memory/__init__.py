@@ -10,7 +10,7 @@ from engramscope.corrections.automatic import Values
 from engramscope.engines.protocol import (
     Decision,
     Lookup,
-    Place,
+    PassageField,
     ProjectedEngine,
     Record,
     Reference,
@@ -138,16 +138,18 @@ class Neo4jAgentMemory(ProjectedEngine):
     def sentences(self, claim: Record) -> list[str]:
         return list(map(str, as_list(claim.properties.get("evidence")))) or [_text(claim)]
 
-    def own_places(self, record: Record) -> Iterator[Place]:
+    def own_places(self, record: Record) -> Iterator[PassageField]:
         if record.shape is MESSAGE:
             when = show_time(epoch(record.properties.get("timestamp")))
-            yield Place(record, "content", f"Message from {record.text('role')}, {when}", is_testimony=True)
+            yield PassageField(
+                record, "content", f"Message from {record.text('role')}, {when}", is_testimony=True
+            )
         elif record.shape is ENTITY:
             name = quoted(record.text("name"), 40)
-            yield Place(record, "description", f"Description of {name}")
-            yield Place(record, "metadata", f"Context of {name}", "context", is_testimony=True)
+            yield PassageField(record, "description", f"Description of {name}")
+            yield PassageField(record, "metadata", f"Context of {name}", "context", is_testimony=True)
 
-    def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, Place]]:
+    def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, PassageField]]:
         entities = _entities(claims, lookup)
         every = [entity for found in entities.values() for entity in found]
         mentions = lookup.linked(every, "MENTIONS", "in", MESSAGE)

@@ -40,17 +40,17 @@ def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
 
 
 def survivals(view: NativeView, keys: Collection[str] | None = None) -> list[Leftover]:
-    """The passages in which withheld claims, or those among these, may still reach the agent."""
-    withheld: list[Record] = [
+    """The passages in which forgotten claims, or those among these, may still reach the agent."""
+    forgotten: list[Record] = [
         record
         for key, record in view.parked.items()
         if (keys is None or key in keys) and not view.shadows[key].is_gone
     ]
     repeats = Repeats(view)
-    for key in [record.key for record in withheld]:
-        withheld += repeats.merged_into(key, as_list(view.shadows[key].values.get("merged_from_ids")))
-    repeats.places_of(withheld, withheld)
-    return [leftover for leftover in repeats.leftovers(withheld) if not leftover.is_settled]
+    for key in [record.key for record in forgotten]:
+        forgotten += repeats.merged_into(key, as_list(view.shadows[key].values.get("merged_from_ids")))
+    repeats.places_of(forgotten, forgotten)
+    return [leftover for leftover in repeats.leftovers(forgotten) if not leftover.is_cleared]
 
 
 def _span(text: str, sentences: list[str]) -> tuple[int, int] | None:

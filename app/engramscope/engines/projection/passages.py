@@ -36,7 +36,7 @@ class Amendment(NamedTuple):
     """The sentence to cut or mark. For a rewrite, what tells it from the claim's other rewrites."""
     text: str = ""
     covers: Sequence[str] = ()
-    """For a rewrite, the claims that the same step withheld from this passage."""
+    """For a rewrite, the claims that the same step took out of this passage."""
     speakers: Speakers = ()
     """The passage's speakers. Records of format 1 have None, which keeps their text as it was written."""
 

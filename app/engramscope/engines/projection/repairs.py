@@ -9,7 +9,7 @@ from engramscope.engines.projection.passages import Passage
 from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.shadows import PASSAGE, data_of, name_of
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import Place, Record
+from engramscope.engines.protocol import PassageField, Record
 from engramscope.memory.values import Properties, Value, decode, same
 from engramscope.stores.selection import Selection
 
@@ -72,7 +72,7 @@ def undone_repairs(view: NativeView, records: Sequence[Record]) -> Mends:
     return dict(mends)
 
 
-def restore_passage(repeats: Repeats, place: Place, text: str) -> None:
+def restore_passage(repeats: Repeats, place: PassageField, text: str) -> None:
     """Take the text in as if the engine had written it, so that the amendments from before its loss hold."""
     repeats.read([place])
     if kept := repeats.records.get(place.id):

@@ -1,4 +1,4 @@
-"""Finds the passages that repeat claims, amends them, and tells which may still hold a withheld claim.
+"""Finds the passages that repeat claims, amends them, and tells which may still hold a forgotten claim.
 
 Unasked, a sentence is cut or marked only where it stands whole, in a passage that belongs to the claim, and
 if no other claim of that passage stands on it. Any other repeat is left for the analyst.
@@ -24,7 +24,7 @@ from engramscope.engines.projection.passages import (
 from engramscope.engines.projection.sentences import is_role, labels_in, sentence_key, whole_places
 from engramscope.engines.projection.shadows import PASSAGE, Shadow, data_of, name_of
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import PREFIXES, Place, Record
+from engramscope.engines.protocol import PREFIXES, PassageField, Record
 from engramscope.memory.quotations import Phrases, Words, words_of
 from engramscope.memory.text import fold
 from engramscope.memory.values import Value, encode
@@ -33,7 +33,7 @@ from engramscope.stores.protocol import StoredNode
 from engramscope.stores.selection import Selection
 
 MOST_SOUGHT_EVERYWHERE = 200
-"""Of more withheld sentences than this in one step, only the passages that they came from are read."""
+"""Of more forgotten sentences than this in one step, only the passages that they came from are read."""
 
 
 class Wish(NamedTuple):
@@ -41,7 +41,7 @@ class Wish(NamedTuple):
 
     claim: Record
     prefix: str = ""
-    is_withheld: bool = False
+    is_forgotten: bool = False
     rewrites: Sequence[Rewrite] = ()
 
 
@@ -56,7 +56,7 @@ class Repeats:
         self.outdated: list[str] = []
         """The titles of passages that changed after the analyst read them, and so were not rewritten."""
         self.is_thorough = True
-        self._places: defaultdict[str, dict[str, Place]] = defaultdict(dict)
+        self._places: defaultdict[str, dict[str, PassageField]] = defaultdict(dict)
         self._holders_of: defaultdict[str, set[str]] = defaultdict(set)
         """For each claim, the records that it was read from or written into."""
         self._as_shown: dict[str, str] = {}
@@ -80,18 +80,22 @@ class Repeats:
         return records
 
     def places_of(
-        self, claims: Sequence[Record], withheld: Sequence[Record] = ()
-    ) -> Mapping[str, dict[str, Place]]:
-        """Read the passages of these claims. For the withheld ones, also any other that has their words."""
+        self, claims: Sequence[Record], forgotten: Sequence[Record] = ()
+    ) -> Mapping[str, dict[str, PassageField]]:
+        """Read the passages of these claims. For the forgotten ones, also any other that has their words."""
         self._note(
-            (*self._engine.places(claims, self._view), *self._quoting(withheld), *self._attributes(withheld))
+            (
+                *self._engine.places(claims, self._view),
+                *self._quoting(forgotten),
+                *self._attributes(forgotten),
+            )
         )
         for copy, survivor in self._survivors.items():
             self._places[survivor] = self._places[copy] | self._places[survivor]
         self.read(place for claim in claims for place in self._places[claim.key].values())
         return self._places
 
-    def _note(self, places: Iterable[tuple[Record, Place]]) -> None:
+    def _note(self, places: Iterable[tuple[Record, PassageField]]) -> None:
         for claim, place in places:
             if not place.is_remote:
                 self._holders_of[claim.key].add(place.holder.key)
@@ -99,10 +103,10 @@ class Repeats:
             if known is None or known.is_remote:
                 self._places[claim.key][place.id] = place
 
-    def _own_places(self, claim: Record) -> list[Place]:
+    def _own_places(self, claim: Record) -> list[PassageField]:
         return [p for p in self._places[claim.key].values() if p.holder.key in self._holders_of[claim.key]]
 
-    def _quoting(self, claims: Sequence[Record]) -> Iterator[tuple[Record, Place]]:
+    def _quoting(self, claims: Sequence[Record]) -> Iterator[tuple[Record, PassageField]]:
         sentences = [sentence for claim in claims for sentence in self._engine.sentences(claim)]
         if len(sentences) > MOST_SOUGHT_EVERYWHERE:
             self.is_thorough = False
@@ -122,7 +126,7 @@ class Repeats:
     def _wordings(self, claim: Record) -> set[Words]:
         return set(map(words_of, self._engine.sentences(claim)))
 
-    def _attributes(self, claims: Sequence[Record]) -> Iterator[tuple[Record, Place]]:
+    def _attributes(self, claims: Sequence[Record]) -> Iterator[tuple[Record, PassageField]]:
         """The attributes of a claim's entities that name its other entity, or have its words."""
         if not (claims and self._engine.has_attributes):
             return
@@ -139,15 +143,15 @@ class Repeats:
                 usual = {*holder.shape.names, *(place.name for place in self._engine.own_places(holder))}
                 sought = Phrases([other.name, *self._engine.sentences(claim)])
                 for name, text in texts.get(holder.handle, {}).items():
-                    place = Place(holder, name, f"Attribute {quoted(name)} of {quoted(end.name, 40)}")
+                    place = PassageField(holder, name, f"Attribute {quoted(name)} of {quoted(end.name, 40)}")
                     if name not in usual and quoted_in(text, sought):
                         yield claim, place
 
     def read_amended(self, holder: Record) -> None:
         kept = (each for each in self._kept.values() if each.holder == holder.key)
-        self.read(Place(holder, each.name, "", each.json_field) for each in kept)
+        self.read(PassageField(holder, each.name, "", each.json_field) for each in kept)
 
-    def read(self, places: Iterable[Place]) -> None:
+    def read(self, places: Iterable[PassageField]) -> None:
         unread = {place.id: place for place in places if place.id not in self.passages}
         handles = {place.holder.handle for place in unread.values() if place.holder.handle}
         names = sorted({place.name for place in unread.values()})
@@ -173,24 +177,24 @@ class Repeats:
             if new := [line for line in other.unmarked(other.text()).splitlines() if line not in known]:
                 passage.amendments.append(Amendment("unite", duplicate.key, "", "\n".join(["", *new])))
 
-    def _united(self, entity: Record) -> list[Place]:
+    def _united(self, entity: Record) -> list[PassageField]:
         return [place for place in self._engine.own_places(entity) if place.name in self._engine.united]
 
     def amend(self, wishes: Sequence[Wish], revived: Collection[str] = ()) -> None:
         """Lift what is no longer wished for, then cut and mark, and last of all rewrite."""
         self._lift({wish.claim.key: self._allowed(wish) for wish in wishes} | {key: set() for key in revived})
-        marked = [wish for wish in wishes if wish.prefix or wish.is_withheld]
-        self._give_back([w.claim for w in wishes if not (w.is_withheld or w.claim.handle)])
-        self.places_of([w.claim for w in marked], [w.claim for w in marked if w.is_withheld])
+        marked = [wish for wish in wishes if wish.prefix or wish.is_forgotten]
+        self._give_back([w.claim for w in wishes if not (w.is_forgotten or w.claim.handle)])
+        self.places_of([w.claim for w in marked], [w.claim for w in marked if w.is_forgotten])
         self._mark(marked, {wish.claim.key: wish for wish in wishes})
-        withheld = [wish.claim.key for wish in marked if wish.is_withheld]
+        forgotten = [wish.claim.key for wish in marked if wish.is_forgotten]
         self._as_shown = {name: passage.text() for name, passage in self.passages.items()}
-        for wish in (wish for wish in marked if wish.is_withheld):
+        for wish in (wish for wish in marked if wish.is_forgotten):
             for rewrite in wish.rewrites:
-                self._rewrite(wish.claim, rewrite, withheld)
+                self._rewrite(wish.claim, rewrite, forgotten)
 
     def _allowed(self, wish: Wish) -> set[tuple[str, str]]:
-        if wish.is_withheld:
+        if wish.is_forgotten:
             return {("cut", ""), *(("rewrite", encode(each)) for each in wish.rewrites)}
         return {("prefix", wish.prefix)}
 
@@ -202,7 +206,7 @@ class Repeats:
         touched = {name: kept for name, kept in self._kept.items() if not all(map(stays, kept.amendments))}
         holders = self._view.parked | self._view.by_key({passage.holder for passage in touched.values()})
         self.read(
-            Place(holders[passage.holder], passage.name, "", passage.json_field)
+            PassageField(holders[passage.holder], passage.name, "", passage.json_field)
             for passage in touched.values()
             if passage.holder in holders
         )
@@ -228,7 +232,7 @@ class Repeats:
             (wish, place)
             for wish in marked
             for place in self._own_places(wish.claim)
-            if wish.is_withheld or not place.is_testimony
+            if wish.is_forgotten or not place.is_testimony
         ]
         passages = {place.id: self.passages[place.id] for _, place in places}
         versions = {
@@ -237,13 +241,13 @@ class Repeats:
         }
         labels = {p.id: labels_in("\n".join(versions[p.id])) for _, p in places if p.is_testimony}
         speakers = self._speakers({label for found in labels.values() for label in found})
-        due: list[tuple[Wish, Place, Amendment]] = []
+        due: list[tuple[Wish, PassageField, Amendment]] = []
         spelled: set[str] = set()
         for wish, place in places:
             own = tuple(sorted(speakers.intersection(labels.get(place.id, ()))))
             for sentence in self._engine.sentences(wish.claim):
                 amendment = Amendment("prefix", wish.claim.key, sentence, wish.prefix)
-                if wish.is_withheld:
+                if wish.is_forgotten:
                     amendment = Amendment("cut", wish.claim.key, sentence, speakers=own)
                 if found := {t[a:b] for t in versions[place.id] for a, b in whole_places(t, sentence, own)}:
                     due.append((wish, place, amendment))
@@ -253,7 +257,7 @@ class Repeats:
         for wish, place, amendment in due:
             marks = standing.get((place.holder.key, sentence_key(amendment.subject)), ())
             # A mark is still true where every claim that stands on the sentence has it.
-            is_shared = any(wish.is_withheld or mark != wish.prefix for mark in marks)
+            is_shared = any(wish.is_forgotten or mark != wish.prefix for mark in marks)
             if not is_shared and (place.id, amendment[:4]) not in made:
                 made.add((place.id, amendment[:4]))
                 passages[place.id].amendments.append(amendment)
@@ -274,7 +278,7 @@ class Repeats:
         live = {
             claim.key: claim
             for claim in near
-            if (not wishes[claim.key].is_withheld if claim.key in wishes else claim.handle)
+            if (not wishes[claim.key].is_forgotten if claim.key in wishes else claim.handle)
             and not keys.isdisjoint(map(sentence_key, self._engine.sentences(claim)))
             and not self._engine.project(claim).get("superseded_at")
         }
@@ -292,7 +296,7 @@ class Repeats:
             (mark for mark in PREFIXES for value in written if str(value).startswith(mark.strip())), ""
         )
 
-    def _rewrite(self, claim: Record, rewrite: Rewrite, withheld: Sequence[str]) -> None:
+    def _rewrite(self, claim: Record, rewrite: Rewrite, forgotten: Sequence[str]) -> None:
         place = self._places[claim.key].get(rewrite.passage)
         passage = self.passages.get(rewrite.passage) or self._kept.get(rewrite.passage)
         if passage and any(
@@ -312,7 +316,7 @@ class Repeats:
         if added is None:
             self.outdated.append(place.title)
             return
-        covered = [key for key in withheld if place.id in self._places[key]]
+        covered = [key for key in forgotten if place.id in self._places[key]]
         text = passage.unmarked(rewrite.text + added if rewrite.text else added.lstrip())
         passage.amendments.append(Amendment("rewrite", claim.key, encode(rewrite), text, covered))
 
@@ -333,14 +337,14 @@ class Repeats:
             is_open = is_quoted or (_names_entities(claim, prose) if place.is_remote else bool(prose))
             if is_open or is_rewritten:
                 shown = self._as_shown.get(place.id, text)
-                is_settled = not is_quoted and (not is_open or self._is_read(passage, claim))
-                if place.id not in found or (found[place.id].is_settled and not is_settled):
+                is_cleared = not is_quoted and (not is_open or self._is_read(passage, claim))
+                if place.id not in found or (found[place.id].is_cleared and not is_cleared):
                     found[place.id] = Leftover(
                         passage=place.id,
                         claim=self._survivors.get(claim.key, claim.key),
                         title=place.title,
                         text=shown,
-                        is_settled=is_settled,
+                        is_cleared=is_cleared,
                     )
         words = {word for claim in claims for s in self._engine.sentences(claim) for word in fold(s).split()}
         return sorted(
@@ -348,7 +352,7 @@ class Repeats:
         )
 
     def _is_read(self, passage: Passage, claim: Record) -> bool:
-        """Whether an analyst rewrote it for this claim, or while withholding it among others."""
+        """Whether an analyst rewrote it for this claim, or while forgetting it among others."""
         rewrites = (each for each in passage.amendments if each.kind == "rewrite")
         return any(each.owner == claim.key or claim.key in each.covers for each in rewrites)
 

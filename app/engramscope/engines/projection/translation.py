@@ -16,8 +16,8 @@ from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.plan import NOT_SUPPORTED
 from engramscope.corrections.requests import Rejected
-from engramscope.engines.projection.placing import Placing, Target
 from engramscope.engines.projection.reader import ROLES, Miscount, ProjectedReader
+from engramscope.engines.projection.record_editor import RecordEditor, Target
 from engramscope.engines.projection.repairs import Mends, repairs, restore_passage, undone_repairs
 from engramscope.engines.projection.repeats import Repeats, Wish
 from engramscope.engines.projection.shadows import SHADOW, Shadow, as_row
@@ -50,8 +50,8 @@ class Translation:
         self._view, self._engine = view, view.engine
         self._reader = ProjectedReader(view, Miscount())
         self._repeats = Repeats(view)
-        self._placing = Placing(view, self._repeats)
-        self.edits = self._placing.edits
+        self._editor = RecordEditor(view, self._repeats)
+        self.edits = self._editor.edits
         self._seen: Counter[str] = Counter()
         self._unmarkable = 0
         self._subjects = self._read_subjects(changes)
@@ -154,12 +154,12 @@ class Translation:
             self._repeats.unite(subjects[survivor].record, subjects[gone].record)
         freed, hidden = self._merged_copies()
         wishes = [*map(Wish, freed), *standing, *filter(None, map(self._new_wish, targets))]
-        self._repeats.amend([*wishes, *(Wish(each, is_withheld=True) for each in hidden)], revived)
+        self._repeats.amend([*wishes, *(Wish(each, is_forgotten=True) for each in hidden)], revived)
         self._hidden_copies = hidden
-        self._placing.place(targets, merges)
+        self._editor.place(targets, merges)
         self._keep_the_rest(targets)
         self._find_twins(targets)
-        self._placing.write_own([c for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)])
+        self._editor.write_own([c for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)])
 
     def _read_mends(self) -> Mends:
         kept = [s for s in self._subjects.values() if s.before and s.after]
@@ -305,7 +305,7 @@ class Translation:
             natural = target.stored_key
             shadow.found_as = "" if natural == record.key else natural
             data = None if shadow.is_needless else shadow.as_json()
-            self._placing.keep(SHADOW, record.key, self._view.shadow_records.get(record.key), data)
+            self._editor.keep(SHADOW, record.key, self._view.shadow_records.get(record.key), data)
 
     def forecast(self) -> Forecast:
         name, subjects = self._engine.name, self._subjects.values()
@@ -314,8 +314,8 @@ class Translation:
         leftovers = self._repeats.leftovers([*(each.record for each in forgotten), *self._hidden_copies])
         kin = self._kin([subject.record for subject in forgotten])
         if forgotten:
-            unsettled = [leftover for leftover in leftovers if not leftover.is_settled]
-            sentences.append(self._on_forgetting(len(forgotten), len(unsettled), len(kin)))
+            uncleared = [leftover for leftover in leftovers if not leftover.is_cleared]
+            sentences.append(self._on_forgetting(len(forgotten), len(uncleared), len(kin)))
             if not self._repeats.is_thorough:
                 sentences.append("With so many claims, only the passages that they came from were searched.")
             sentences.append(self._engine.caveat)

@@ -10,7 +10,7 @@ from engramscope.engines.projection.edits import NativeEdits
 from engramscope.engines.projection.passages import text_in
 from engramscope.engines.projection.shadows import PASSAGE, REMOVED, SHADOW
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import Place, Record
+from engramscope.engines.protocol import PassageField, Record
 from engramscope.memory.own_records import RECORD_KEY_PREFIX
 from engramscope.memory.values import as_list, as_text
 from engramscope.memory.wording import listed, quoted
@@ -82,7 +82,7 @@ class _Wording:
             change_words = f"{verb} {listed(sorted(set(things)))}"
             yield Write(id=key, kind=OWN_RECORD, subject=self._name(key), change=change_words)
 
-    def _places(self, record: Record | None) -> dict[str, Place]:
+    def _places(self, record: Record | None) -> dict[str, PassageField]:
         return {place.name: place for place in self._engine.own_places(record)} if record else {}
 
     def _name(self, key: str) -> str:

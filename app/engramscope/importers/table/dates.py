@@ -141,7 +141,7 @@ def _offset(zone: str | None, seconds: int | None) -> int:
     return seconds or 0
 
 
-def settle_dates(lines: Mapping[str, str], reading: Reading) -> dict[str, When]:
+def read_dates(lines: Mapping[str, str], reading: Reading) -> dict[str, When]:
     """Each date of a column, given with where it first stands. One that is no date is left out."""
     readings = {cell: found for cell in lines if (found := read_date(cell)).by_order}
     chosen = reading.options.date_order

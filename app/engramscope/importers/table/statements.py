@@ -10,7 +10,7 @@ from engramscope.importers.ids import comparable, minted_id
 from engramscope.importers.properties import Malformed
 from engramscope.importers.reading import BadRecord, NeedsChoice, Reading, some_of
 from engramscope.importers.table.columns import EXPORT_FIELDS, FIELDS, folded
-from engramscope.importers.table.dates import When, read_date, settle_dates
+from engramscope.importers.table.dates import When, read_date, read_dates
 from engramscope.importers.table.grades import Grades, read_grades
 from engramscope.importers.table.name_lists import (
     COMMAS,
@@ -163,7 +163,7 @@ class _Survey:
         self._entity_lists = {} if self._is_export else bare_lists(entities)
         self._entity_marks = self._marks_between([cell for cell in entities if spelled_list(cell) is None])
         self._sources = {} if self._is_export else self._split(list(sources))
-        self._dates = settle_dates(dates, reading)
+        self._dates = read_dates(dates, reading)
 
     def _warn(self, sentence: str) -> None:
         self._reading.warnings.append(sentence)

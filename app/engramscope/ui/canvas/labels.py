@@ -8,9 +8,9 @@ import numpy as np
 from PySide6.QtGui import QRegion
 
 from engramscope.memory.columns import Rows
+from engramscope.ui.canvas.label_fitting import CROWDED, LONG_TAILS, LONGEST_TAILS, TAILS, LabelFitter
 from engramscope.ui.canvas.label_texts import Shared
 from engramscope.ui.canvas.lettering import CAPTION_HEIGHT, Label
-from engramscope.ui.canvas.placing import CROWDED, LONG_TAILS, LONGEST_TAILS, TAILS, Placer
 from engramscope.ui.canvas.scene import Scene, Viewport
 from engramscope.ui.widgets.marks import DETAILED_RADIUS
 
@@ -34,22 +34,22 @@ def place_labels(scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence
     shared = Shared.among(rated, urgent if len(urgent) > FEW // 2 else others)
     names = _cluster_names(scene, viewport, FEW if len(nodes) > CROWDED else MOST_NAMES)
     obstacles = bright if len(bright) > CROWDED else np.union1d(bright, np.array(names, np.intp))
-    placer = Placer(scene, viewport, obstacles, CAPTION_HEIGHT if shared.caption else 0)
-    placer.names([row for row in urgent if prominence.is_entity[row]], is_urgent=True)
-    placer.bubbles(urgent[:1], Shared(), LONGEST_TAILS, is_urgent=True)
-    placer.bubbles(urgent[1:], shared, LONG_TAILS, is_urgent=True)
-    placer.names(
+    fitter = LabelFitter(scene, viewport, obstacles, CAPTION_HEIGHT if shared.caption else 0)
+    fitter.names([row for row in urgent if prominence.is_entity[row]], is_urgent=True)
+    fitter.bubbles(urgent[:1], Shared(), LONGEST_TAILS, is_urgent=True)
+    fitter.bubbles(urgent[1:], shared, LONG_TAILS, is_urgent=True)
+    fitter.names(
         names if is_afar else [row for row in dict.fromkeys(names + others) if prominence.is_entity[row]]
     )
     if is_afar and len(prominence.names) <= FEW:
-        placer.names([row for row in names if prominence.is_entity[row]], is_spaced=False)
+        fitter.names([row for row in names if prominence.is_entity[row]], is_spaced=False)
     first = [row for row in others if not prominence.lone_sources[row]]
-    placer.bubbles(first, shared, TAILS)
-    placer.bubbles(first[:FEW], shared, LONG_TAILS)
+    fitter.bubbles(first, shared, TAILS)
+    fitter.bubbles(first[:FEW], shared, LONG_TAILS)
     # A source of one claim says little, so it waits until most of the claims have been said.
-    if 3 * sum(row in placer.labels for row in first) >= 2 * len(first):
-        placer.bubbles([row for row in others if prominence.lone_sources[row]], shared, TAILS)
-    return Labelling(list(placer.labels.values()), shared.caption if placer.leaves_out else "")
+    if 3 * sum(row in fitter.labels for row in first) >= 2 * len(first):
+        fitter.bubbles([row for row in others if prominence.lone_sources[row]], shared, TAILS)
+    return Labelling(list(fitter.labels.values()), shared.caption if fitter.leaves_out else "")
 
 
 def carried_along(

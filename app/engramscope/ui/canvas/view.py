@@ -133,7 +133,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         return self._emphasis
 
     @property
-    def is_settled(self) -> bool:
+    def is_at_rest(self) -> bool:
         """At rest and sharp, as far as the last paint shows."""
         return (
             not self.isVisible()
@@ -207,7 +207,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             return "Nothing matches.\nChange the search or the filters, or choose Show all."
         return (
             "Laying out the graph…"
-            if self._arrangement.is_settling
+            if self._arrangement.is_arranging
             else "Choose View ▸ Lay out again to draw the graph."
         )
 

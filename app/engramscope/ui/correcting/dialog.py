@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from engramscope.corrections.echoes import newly_withheld
 from engramscope.corrections.effects import Effect
 from engramscope.corrections.preview import Preview
+from engramscope.corrections.restatements import newly_forgotten
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
@@ -49,7 +49,10 @@ class CorrectionDialog(Dialog):
             paragraph(role="error"),
         )
         self.leftovers = LeftoverEditor()
-        self.options = {"echoes": QCheckBox("Also retract what repeats its words"), "citing": QCheckBox()}
+        self.options = {
+            "restatements": QCheckBox("Also retract what repeats its words"),
+            "citing": QCheckBox(),
+        }
         self._lacking = label(role="muted")
         self.confirm_button = button(proposal.verb, self._confirm, "primary")
         self.confirm_button.setDefault(True)
@@ -124,7 +127,7 @@ class CorrectionDialog(Dialog):
             preview = proposal.plan(workspace, values, progress)
             extent = f"{proposal.extent(values)}\n" if proposal.extent else ""
             offers = proposal.offers(values) if proposal.offers else {}
-            warning = " ".join(filter(None, [preview.warning, preview.echo_warning]))
+            warning = " ".join(filter(None, [preview.warning, preview.restatement_warning]))
             return preview, extent + tally(preview), warning, offers
 
         def show(outcome: tuple[Preview, str, str | None, Offers]) -> None:
@@ -140,11 +143,11 @@ class CorrectionDialog(Dialog):
         for name, (sentence, keys) in offers.items():
             self.options[name].setText(sentence)
             self.options[name].setVisible(bool(keys))
-        # Once it is ticked, the preview has no echoes left to offer.
-        forgets = bool(newly_withheld(preview.changeset.changes))
-        is_taken = forgets and "echoes" in self._values
-        can_take = self._proposal.can_forget and any(echo.can_withhold for echo in preview.echoes)
-        self.options["echoes"].setVisible(is_taken or can_take)
+        # Once it is ticked, the preview has no restatements left to offer.
+        forgets = bool(newly_forgotten(preview.changeset.changes))
+        is_taken = forgets and "restatements" in self._values
+        can_take = self._proposal.can_forget and any(each.can_withhold for each in preview.restatements)
+        self.options["restatements"].setVisible(is_taken or can_take)
         if refusals and len(refusals) == len(preview.results):
             self._refuse(UserError(refusals[0].message))
             return
@@ -162,7 +165,9 @@ class CorrectionDialog(Dialog):
             else "",
         )
         caveat = self._copy_caveat()
-        is_all_forgotten = forgets and not (caveat or preview.echoes or preview.changeset.forecast.unsettled)
+        is_all_forgotten = forgets and not (
+            caveat or preview.restatements or preview.changeset.forecast.uncleared
+        )
         set_role(self.warning, "muted" if is_all_forgotten else "warning")
         say(self.warning, f"{warning or ''} {caveat}".strip())
         if self._proposal.can_forget or self._proposal.only_rewrites:

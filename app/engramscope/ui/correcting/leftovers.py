@@ -1,4 +1,4 @@
-"""The passages in which a withheld claim may survive, for the analyst to edit or blank in the preview."""
+"""The passages in which a forgotten claim may survive, for the analyst to edit or blank in the preview."""
 
 from collections.abc import Sequence
 
@@ -43,7 +43,7 @@ class LeftoverEditor(QWidget):
 
     def offer(self, leftovers: Sequence[Leftover]) -> None:
         """While the passages stay the same the editor is left alone, as the analyst may be typing in it."""
-        wanted = [each for each in leftovers if not each.is_settled or each.passage in self._edits]
+        wanted = [each for each in leftovers if not each.is_cleared or each.passage in self._edits]
         self.setVisible(bool(wanted))
         if {(each.passage, each.text) for each in wanted} == {(e.passage, e.text) for e in self._leftovers}:
             return

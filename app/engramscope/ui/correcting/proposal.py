@@ -72,16 +72,18 @@ def in_menu(
 def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planner:
     """Of several requests, those that do not apply are left out, and the preview says so.
 
-    With the value `echoes`, what would go on repeating forgotten words is retracted in the same way.
+    With the value `restatements`, what would go on repeating forgotten words is retracted in the same way.
     Any passages that the analyst has edited are rewritten in the same step.
     """
 
     def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
         requests = build(values)
         preview = workspace.preview(requests, skip_rejected=True, progress=progress)
-        echoes = [echo.id for echo in preview.echoes if echo.can_withhold and values.get("echoes")]
+        restatements = [
+            each.id for each in preview.restatements if each.can_withhold and values.get("restatements")
+        ]
         private = {"withhold": True} if any((each.payload or {}).get("withhold") for each in requests) else {}
-        more = [request(key, "retract", values, **private) for key in echoes]
+        more = [request(key, "retract", values, **private) for key in restatements]
         if preview.changeset.forecast.leftovers:
             more += rewritings(values)
         if not more:

@@ -32,9 +32,9 @@ class OutcomeButton(QWidget):
         if preview.refusals:
             self.consequence.setText(preview.refusals[0].message or "")
             return
-        if preview.echoes:
+        if preview.restatements:
             changes = [*changes, "its words stay readable elsewhere"]
-        elif preview.changeset.forecast.unsettled:
+        elif preview.changeset.forecast.uncleared:
             changes = [*changes, "it may stay readable in other words"]
         if self._remark:
             beyond = [phrase for phrase in changes if not phrase.endswith(_SAID_BY_THE_REMARK)]
@@ -44,6 +44,6 @@ class OutcomeButton(QWidget):
         lines = [
             *map(str, [*preview.effects, *preview.changeset.forecast.writes][:MOST_EFFECTS_NAMED]),
             preview.warning or "",
-            preview.echo_warning or "",
+            preview.restatement_warning or "",
         ]
         self.button.setToolTip(tooltip("\n".join(filter(None, lines)) or "No status or rating changes"))

@@ -27,7 +27,7 @@ class Arrangement(QObject):
         self._tasks = tasks
         self._graph = state.graph
         self._run = 0
-        self.is_settling = False
+        self.is_arranging = False
         self.positions = remembered.positions
         """NaN where a node has no place yet. Replaced, never changed in place."""
         self.pinned = remembered.pinned
@@ -39,7 +39,7 @@ class Arrangement(QObject):
         if unplaced > 0.5:
             self.lay_out()
         elif unplaced:
-            self._settle(self.positions, is_fresh=False)
+            self._arrange(self.positions, is_fresh=False)
         else:
             self.rearranged.emit()
 
@@ -48,7 +48,7 @@ class Arrangement(QObject):
         known = _unplaced(len(self._graph))
         pinned = self._graph.rows_of(self.pinned)
         known[pinned] = self.positions[pinned]
-        self._settle(known, is_fresh=True)
+        self._arrange(known, is_fresh=True)
 
     def move(self, rows: Rows, positions: Positions) -> None:
         self.positions = self.positions.copy()
@@ -65,16 +65,16 @@ class Arrangement(QObject):
             return
         was = np.array([old.rows.get(key, -1) for key in self._graph.nodes.key.tolist()], np.intp)
         self.positions = np.concatenate([self.positions, _unplaced(1)])[was]
-        if self.is_settling or (was < 0).any():
-            self._settle(self.positions, is_fresh=bool(np.isnan(self.positions).all()))
+        if self.is_arranging or (was < 0).any():
+            self._arrange(self.positions, is_fresh=bool(np.isnan(self.positions).all()))
 
-    def _settle(self, known: Positions, *, is_fresh: bool) -> None:
+    def _arrange(self, known: Positions, *, is_fresh: bool) -> None:
         graph = self._graph
         self._run += 1
-        self.is_settling, run = True, self._run
+        self.is_arranging, run = True, self._run
 
         def show(positions: Positions) -> None:
-            if self.is_settling and run == self._run:
+            if self.is_arranging and run == self._run:
                 self.positions = positions
                 self.moved.emit()
                 if is_fresh:
@@ -90,12 +90,12 @@ class Arrangement(QObject):
 
         def finish(positions: Positions) -> None:
             show(positions)
-            self.is_settling = False
+            self.is_arranging = False
 
         self._tasks.read(LAYOUT_TASK, work, finish, self._give_up, STAGE)
 
     def stop(self) -> None:
-        self.is_settling = False
+        self.is_arranging = False
 
     def _give_up(self, error: UserError) -> None:
         self.stop()

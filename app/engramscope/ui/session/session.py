@@ -75,7 +75,7 @@ class Session(QObject):
     def stop(self, view: View) -> None:
         """Only once no write is under way."""
         arrangement = self.arrangement
-        layout = None if arrangement.is_settling else Layout(arrangement.positions, arrangement.pinned)
+        layout = None if arrangement.is_arranging else Layout(arrangement.positions, arrangement.pinned)
         arrangement.stop()
         self.fetcher.stop()
         self.scan.stop()

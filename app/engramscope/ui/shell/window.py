@@ -72,9 +72,9 @@ class Window(QMainWindow):
         self._show(None)
 
     @property
-    def is_settled(self) -> bool:
+    def is_at_rest(self) -> bool:
         return self.tasks.is_idle and (
-            not self.bench or (self.bench.session.is_idle and self.bench.canvas.is_settled)
+            not self.bench or (self.bench.session.is_idle and self.bench.canvas.is_at_rest)
         )
 
     def open(

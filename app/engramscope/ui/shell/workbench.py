@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSplitter, QTabWidget,
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.review.lists import ReviewList
 from engramscope.analysis.review.returned import RETURNED
-from engramscope.corrections.echoes import newly_withheld
 from engramscope.corrections.preview import Preview
+from engramscope.corrections.restatements import newly_forgotten
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO
 from engramscope.memory.vocabulary import Family
@@ -384,10 +384,10 @@ class Workbench(QWidget):
 
 
 def _forgetting(preview: Preview) -> str:
-    if not (forgotten := newly_withheld(preview.changeset.changes)):
+    if not (forgotten := newly_forgotten(preview.changeset.changes)):
         return ""
     sentence = f"The agent has forgotten {counted(len(forgotten), 'statement')}"
-    if preview.echoes or preview.changeset.forecast.unsettled:
+    if preview.restatements or preview.changeset.forecast.uncleared:
         return f"{sentence}, but may read the same elsewhere."
     return f"{sentence}."
 

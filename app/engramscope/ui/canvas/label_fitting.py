@@ -89,7 +89,7 @@ def _running_sums(grid: NDArray[np.int32]) -> NDArray[np.int32]:
     return grid.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
 
 
-class Placer:
+class LabelFitter:
     def __init__(self, scene: Scene, viewport: Viewport, nodes: Rows, top: int) -> None:
         self._scene, self._viewport = scene, viewport
         self._is_afar = viewport.radius < DETAILED_RADIUS

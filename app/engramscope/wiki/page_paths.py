@@ -25,7 +25,7 @@ _NUMBER = re.compile(r" \(\d+\)$")
 _PAGE_TYPES = {Family.ENTITY: PageType.ENTITY, Family.SOURCE: PageType.SOURCE}
 
 
-class Placement:
+class PagePaths:
     """Names are given in a fixed order, so an interrupted export gives the same ones when run again."""
 
     def __init__(

@@ -27,7 +27,7 @@ MOST_WAVES = 40
 MOST_GROWN_LINKS = 300
 
 
-def settle(
+def place_new_nodes(
     known: Floats, placed: Mask, starts: Indices, ends: Indices, rng: np.random.Generator, progress: Progress
 ) -> Floats:
     if placed.all():

@@ -46,7 +46,7 @@ class _Sides(NamedTuple):
     meant: Properties
 
 
-class Placing:
+class RecordEditor:
     def __init__(self, view: NativeView, repeats: Repeats) -> None:
         self._view, self._native, self._engine, self._repeats = view, view.native, view.engine, repeats
         self.edits = NativeEdits()

@@ -1,4 +1,4 @@
-"""What goes on repeating the words that a step withholds."""
+"""What goes on repeating the words that a step makes the agent forget."""
 
 import math
 from collections import Counter, defaultdict
@@ -24,7 +24,7 @@ MOST_SEARCHED = 50
 _SHARE_OF_WORDS = 0.7
 
 
-class Echo(BaseModel, frozen=True):
+class Restatement(BaseModel, frozen=True):
     id: str
     kind: str
     text: str
@@ -32,7 +32,7 @@ class Echo(BaseModel, frozen=True):
     """A statement can be retracted and withheld too. A source or a note that quotes the words cannot."""
 
 
-def newly_withheld(changes: Changes) -> list[str]:
+def newly_forgotten(changes: Changes) -> list[str]:
     return [
         change.key
         for change in changes.nodes
@@ -40,10 +40,12 @@ def newly_withheld(changes: Changes) -> list[str]:
     ]
 
 
-def echoes_of(memory: Graph, changes: Changes, after: Evidence, loaded: RatedGraph | None) -> list[Echo]:
+def restatements_of(
+    memory: Graph, changes: Changes, after: Evidence, loaded: RatedGraph | None
+) -> list[Restatement]:
     """`after` is the evidence once the step is written. `loaded` may have a search index to lend."""
-    texts = {key: after.nodes[key].text for key in newly_withheld(changes)}
-    # Of what is withheld only the text and the links matter, so its rows need no patching.
+    texts = {key: after.nodes[key].text for key in newly_forgotten(changes)}
+    # Of what is forgotten only the text and the links matter, so its rows need no patching.
     nodes = [node for key, node in after.nodes.items() if key not in texts or key not in memory.rows]
     gone = set(changes.keys) - after.nodes.keys()
     graph = memory.patched(nodes, after.links, gone, changes.links_before)
@@ -57,27 +59,31 @@ def echoes_of(memory: Graph, changes: Changes, after: Evidence, loaded: RatedGra
     repeats = _repeats(graph, index, texts.values(), told | quoting)
     found = dict.fromkeys([*_conclusions(graph, texts.values(), above), *repeats])
     return [
-        Echo(id=graph.key(row), kind=str(graph.kind(row)), text=graph.text(row), can_withhold=bool(told[row]))
+        Restatement(
+            id=graph.key(row), kind=str(graph.kind(row)), text=graph.text(row), can_withhold=bool(told[row])
+        )
         for row in found
     ]
 
 
-def echoes_in_notes(nodes: Iterable[Node], withheld: Phrases) -> Iterator[Echo]:
+def restatements_in_notes(nodes: Iterable[Node], forgotten: Phrases) -> Iterator[Restatement]:
     for node in filter(is_recallable, nodes):
         remarks = (str(each) for name in REMARKS for each in as_list(node.properties.get(name)))
-        if any(map(withheld.are_in, remarks)):
-            yield Echo(id=node.key, kind=f"notes on the {node.kind}", text=node.text, can_withhold=False)
+        if any(map(forgotten.are_in, remarks)):
+            yield Restatement(
+                id=node.key, kind=f"notes on the {node.kind}", text=node.text, can_withhold=False
+            )
 
 
-def _conclusions(graph: Graph, withheld: Iterable[str], above: Mask) -> Iterator[int]:
+def _conclusions(graph: Graph, forgotten: Iterable[str], above: Mask) -> Iterator[int]:
     """A conclusion seldom quotes a claim exactly, so most of the claim's words are enough."""
     words_by_row = {row: _words(graph.text(row)) for row in np.flatnonzero(above).tolist()}
     if not words_by_row:
         return
     uses = Counter(word for words in words_by_row.values() for word in words)
-    # An echo can lack only so many of a claim's words, so it holds one of the few rarest.
+    # A restatement can lack only so many of a claim's words, so it holds one of the few rarest.
     claims_with = defaultdict(list)
-    for claim in set(map(_words, withheld)):
+    for claim in set(map(_words, forgotten)):
         may_lack = len(claim) - math.ceil(_SHARE_OF_WORDS * len(claim))
         for word in sorted(claim, key=uses.__getitem__)[: may_lack + 1]:
             claims_with[word].append(claim)
@@ -91,8 +97,8 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(words_of(text))
 
 
-def _repeats(graph: Graph, index: SearchIndex | None, withheld: Iterable[str], told: Mask) -> Iterator[int]:
-    phrases = Phrases(withheld)
+def _repeats(graph: Graph, index: SearchIndex | None, forgotten: Iterable[str], told: Mask) -> Iterator[int]:
+    phrases = Phrases(forgotten)
     if len(phrases.whole) > MOST_SEARCHED:
         return (row for row in np.flatnonzero(told).tolist() if words_of(graph.text(row)) in phrases.whole)
     folded = (index or SearchIndex(graph.nodes)).texts
