@@ -5,7 +5,7 @@ COGNEE := 1.6.6
 ENGINES := graphiti-core/0.31.2 mcp-neo4j-memory/0.4.5 neo4j-agent-memory/0.8.0
 VIRTUAL_SCREEN := xvfb-run --auto-servernum --server-args "-screen 0 2600x1500x24 -nolisten tcp"
 
-.PHONY: run test pytest test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee test-engines test-meaning bench screenshots lock
+.PHONY: run test pytest test-long test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee test-engines test-meaning bench screenshots lock
 
 run: .venv/installed
 	@sh packaging/system-packages.sh window
@@ -20,6 +20,10 @@ test: .venv/installed
 pytest: .venv/installed
 	$(BIN)/python -m compileall -q app
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+test-long: .venv/installed
+	@sh packaging/system-packages.sh window tests
+	@TEST_LONG=1 $(MAKE) --no-print-directory pytest
 
 test-quick: lint
 	@sh packaging/system-packages.sh window
@@ -45,7 +49,7 @@ neo4j: .venv/installed
 
 test-neo4j-current: .venv/installed
 	@sh packaging/system-packages.sh window tests
-	jdk="$$(sh packaging/find-jdk.sh 21)" && JAVA_HOME="$$jdk" TEST_NEO4J_VERSION=$(CURRENT_NEO4J) \
+	jdk="$$(sh packaging/find-jdk.sh 21)" && JAVA_HOME="$$jdk" TEST_LONG=1 TEST_NEO4J_VERSION=$(CURRENT_NEO4J) \
 		$(BIN)/pytest tests/stores tests/operations tests/workspace -k neo4j
 
 test-cognee: .venv/installed build/cognee-venv/installed-$(COGNEE)

@@ -1,8 +1,10 @@
+import gc
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.effort import IS_LONG, is_left_to_the_long_run
 from tests.support.memories import CaseFileMemory, Neo4jMemory
 from tests.support.memory_keyring import MemoryKeyring
 from tests.support.neo4j_server import SHORT_LIVED, Neo4jServer
@@ -24,8 +26,11 @@ settings.load_profile("seeded")
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Keeps the tests that need Neo4j on one worker, so that one server will do."""
+def pytest_collection_modifyitems(config, items):
+    if not IS_LONG:
+        config.hook.pytest_deselected(items=list(filter(is_left_to_the_long_run, items)))
+        items[:] = [item for item in items if not is_left_to_the_long_run(item)]
+    # The tests that need Neo4j stay on one worker, so that one server will do.
     for item in items:
         if "neo4j_server" in item.fixturenames or "neo4j" in item.name:
             item.add_marker(pytest.mark.xdist_group("neo4j"))
@@ -33,6 +38,11 @@ def pytest_collection_modifyitems(items):
     # Planning queries is most of the server's work, so the other tests get to use the plans first.
     for late in ("clears_plans", "restarts_server"):
         items.sort(key=lambda item: item.get_closest_marker(late) is not None)
+
+
+def pytest_collection_finish():
+    # Modules and tests live to the end, so the garbage collector need not go through them again and again.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,5 @@
 """A superseded claim is marked as past, and is current while its successor is retracted."""
 
-import os
 import random
 from contextlib import suppress
 
@@ -11,6 +10,7 @@ from engramscope.memory.records import past_wording
 from engramscope.memory.vocabulary import Family
 from engramscope.workspace.unforgotten import unforgotten_requests
 from tests.support.correcting import do, redo, refusal, request, undo
+from tests.support.effort import examples
 from tests.support.engines import ENGINES, key_of, native, native_records, native_state, native_text, opened
 from tests.support.sketch import Sketch
 
@@ -146,7 +146,7 @@ def assert_decisions_hold(workspace):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_EXAMPLES", 8))))
+@pytest.mark.parametrize("seed", range(examples(2, 8)))
 def test_random_updates_retractions_and_undos_keep_the_rules(case_file, seed):
     dice, claims = random.Random(seed), ["leith", "oban", "wick", "tain"]
     workspace = moves().source("log").claim("tain", "letter", "log").into(case_file)

@@ -1,6 +1,5 @@
 """What holds for every engine, on the graph that it wrote itself."""
 
-import os
 import random
 
 import pytest
@@ -21,6 +20,7 @@ from engramscope.workspace.inspection.problems import find_problems
 from engramscope.workspace.large import choices
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import commit, do, is_one_sentence, redo, refusal, request, undo
+from tests.support.effort import examples
 from tests.support.engines import ENGINES, key_of, keys_of, native_records, native_state, native_text, opened
 from tests.support.memories import DEMO, CaseFileMemory
 
@@ -66,7 +66,7 @@ def any_request(dice, graph):
 
 
 def seeds(memory):
-    return range(int(os.environ.get("TEST_EXAMPLES", 3 if isinstance(memory, CaseFileMemory) else 1)))
+    return range(examples(1, 3 if isinstance(memory, CaseFileMemory) else 1))
 
 
 @pytest.mark.slow

@@ -1,6 +1,5 @@
 """Random steps on what each engine wrote: none harms a property that is not its business."""
 
-import os
 import random
 
 import pytest
@@ -9,6 +8,7 @@ from engramscope.engines.known import native_of
 from engramscope.memory.vocabulary import Family
 from engramscope.stores.protocol import NodeUpdate
 from tests.support.correcting import request, undo
+from tests.support.effort import examples
 from tests.support.engines import ENGINES, native_records, native_state, opened
 
 STEPS = 6
@@ -64,7 +64,7 @@ def by_key(workspace):
 
 
 @pytest.mark.parametrize("engine", ENGINES, ids=["graphiti", "mcp-memory", "agent-memory"])
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_EXAMPLES", "3"))))
+@pytest.mark.parametrize("seed", range(examples(1, 3)))
 def test_no_step_changes_another_property_and_undoing_all_leaves_no_trace(case_file, engine, seed):
     dice, workspace = random.Random(seed), opened(case_file, engine)
     embed_sentences(dice, workspace)

@@ -1,10 +1,6 @@
-"""What has to hold after any sequence of corrections, on generated graphs.
-
-TEST_EXAMPLES sets how many graphs each test tries.
-"""
+"""What has to hold after any sequence of corrections, on generated graphs."""
 
 import json
-import os
 import random
 from collections import Counter
 
@@ -15,6 +11,7 @@ from engramscope.engines.known import ENGRAMCP
 from engramscope.memory.errors import UserError
 from engramscope.memory.vocabulary import Kind
 from tests.support.correcting import grades, request, undo
+from tests.support.effort import examples
 from tests.support.memories import CaseFileMemory
 from tests.support.rules import CLAIM_STATUSES, DERIVED_STATUSES, Dumped
 from tests.support.sketch import Sketch
@@ -26,8 +23,7 @@ STATUS_ACTIONS = ["contest", "retract", "reinstate"]
 
 
 def seeds(memory):
-    examples = int(os.environ.get("TEST_EXAMPLES", 15 if isinstance(memory, CaseFileMemory) else 2))
-    for seed in range(examples):
+    for seed in range(examples(2, 15 if isinstance(memory, CaseFileMemory) else 2)):
         print(f"seed {seed}")
         memory.clear()
         yield random.Random(seed)

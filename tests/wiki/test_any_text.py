@@ -16,6 +16,7 @@ from ruamel.yaml import YAML
 from engramscope.wiki import HistoryLine, WikiFrontmatter, WikiPage, check_vault, write_export
 from engramscope.wiki.markdown import flat, inert
 from engramscope.wiki.names import FreeNames, file_stem
+from tests.support.effort import examples
 from tests.wiki.memories import Memory
 
 pytestmark = pytest.mark.slow
@@ -95,10 +96,6 @@ DEVICES = {
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
-def seeded(examples):
-    return settings(derandomize=True, database=None, deadline=None, max_examples=examples)
-
-
 def assert_legal(name):
     stem = name.removesuffix(".md")
     assert not re.search(r'[#^\[\]|\\/:*?"<>]|%%|^[. ]|[. ]$|^$', stem)
@@ -128,7 +125,7 @@ def memory_of(first, second, third, key):
     return memory
 
 
-@seeded(120)
+@settings(max_examples=examples(15, 120))
 @given(TEXTS, TEXTS, TEXTS, st.text(max_size=8))
 def test_pages_read_back_as_planned_and_no_link_dangles(first, second, third, key):
     memory, name = memory_of(first, second, third, key), flat(third) or "Memory"
@@ -163,7 +160,7 @@ def test_pages_read_back_as_planned_and_no_link_dangles(first, second, third, ke
         assert {item.state for item in memory.plan(vault, name=name).pages} == {"unchanged"}
 
 
-@seeded(1000)
+@settings(max_examples=examples(150, 1000))
 @given(TEXTS)
 @example("1) one")
 @example("a_b_ _c_ **d** ~~e~~")
@@ -177,7 +174,7 @@ def test_text_renders_as_itself(text):
     assert "".join(part.content for part in parts) == flat(text).replace("<%", "<\u200b%")
 
 
-@seeded(1000)
+@settings(max_examples=examples(150, 1000))
 @given(TEXTS)
 def test_names_are_legal_everywhere(title):
     assert_legal(f"{file_stem(title)}.md")
