@@ -9,13 +9,14 @@ import shutil
 import sys
 import tomllib
 from functools import cache
+from inspect import get_annotations
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 from typer.main import get_command
 
-from engramscope import api
+from engramscope import api, wiki
 from engramscope.cli.main import app, main
 from engramscope.corrections.actions import ACTIONS
 from engramscope.workspace.inspection.attention import BY_IMPORTANCE
@@ -272,6 +273,22 @@ def section(name, heading):
 
 def test_the_public_names_are_those_documented():
     assert sorted(first_cells(section("python.md", "The names"))) == sorted(api.__all__)
+
+
+def test_the_documented_attributes_exist(demo_case):
+    rows = [re.findall(r"`(\w+)`", line) for line in section("python.md", "The attributes").splitlines()]
+    listed = {row[0]: set(row[1:]) for row in rows if len(row) > 1}
+    with api.Workspace.open(demo_case, read_only=True) as workspace:
+        assert listed.pop("Workspace") <= set(dir(workspace))
+    for name, attributes in listed.items():
+        owner = getattr(api, name)
+        assert attributes <= {*dir(owner), *get_annotations(owner)}, name
+
+
+def test_the_documented_page_types_exist():
+    names = re.findall(r"`(\w+)`", text_of("python.md").partition("`engramscope.wiki`")[2].partition("|")[0])
+    assert names
+    assert set(names) <= set(wiki.__all__)
 
 
 def test_the_actions_are_those_documented():

@@ -1,4 +1,4 @@
-"""The public names. They keep working in later releases, wherever their code moves."""
+"""The public names, which docs/python.md lists. They keep working in later releases."""
 
 from engramscope.agents.cognee.client import CogneeClient
 from engramscope.agents.mcp.tools import MemoryTools

@@ -1,16 +1,15 @@
 """The Obsidian export: pages from a subgraph, and a writer that never loses the user's text."""
 
-from engramscope.wiki.check import VaultProblem, check_vault
+from engramscope.wiki.check import check_vault
 from engramscope.wiki.contract import Analysis, PageType, SuggestedPage, WikiFrontmatter, WikiPage
-from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
+from engramscope.wiki.plan import ExportPlan
 from engramscope.wiki.planner import plan_export
-from engramscope.wiki.request import Archive, ExportOptions, HistoryLine, Successor
-from engramscope.wiki.write_up import CitableClaim, Citation, CitedParagraph, WriteUp, WriteUpMaterial
-from engramscope.wiki.writer import ExportResult, KeptFile, write_export
+from engramscope.wiki.request import ExportOptions, HistoryLine, Successor
+from engramscope.wiki.write_up import CitableClaim, Citation, CitedParagraph, WriteUp
+from engramscope.wiki.writer import ExportResult, write_export
 
 __all__ = [
     "Analysis",
-    "Archive",
     "CitableClaim",
     "Citation",
     "CitedParagraph",
@@ -18,17 +17,12 @@ __all__ = [
     "ExportPlan",
     "ExportResult",
     "HistoryLine",
-    "KeptFile",
     "PageType",
-    "PlannedFile",
-    "PlannedPage",
     "Successor",
     "SuggestedPage",
-    "VaultProblem",
     "WikiFrontmatter",
     "WikiPage",
     "WriteUp",
-    "WriteUpMaterial",
     "check_vault",
     "plan_export",
     "write_export",
