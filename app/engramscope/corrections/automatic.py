@@ -12,6 +12,7 @@ from engramscope.memory.records import (
     MARKED_PAST,
     WITHHELD_FROM,
     WITHHELD_WHILE_PAST,
+    Node,
 )
 from engramscope.memory.values import Properties, Value, decode, encode
 from engramscope.memory.vocabulary import CLOSED_BY_RETRACTION, Cause, Resolution, Status
@@ -19,10 +20,13 @@ from engramscope.memory.vocabulary import CLOSED_BY_RETRACTION, Cause, Resolutio
 Values = Mapping[str, Value | None]
 
 OWN_VALUES = "values_before_cascade"
-"""Holds the covered values as JSON, unless they were the plain ones."""
+"""This property holds, as JSON, the values that an automatic status covers, unless they are the usual."""
 
 OWN_END = "valid_until_before"
-"""Holds the `valid_until` that a superseded claim had of its own."""
+"""This property holds the `valid_until` that a claim had before it was superseded."""
+
+CORRECTED_AT = "corrected_at"
+"""This property is set on the nodes that a step decides about, and not on those that only follow."""
 
 STATUS_PROPERTIES = ("status", "status_cause", OWN_VALUES)
 TEXT_PROPERTIES = ("content", "withheld_content", WITHHELD_FROM)
@@ -44,6 +48,11 @@ def picked(properties: Properties, names: Sequence[str]) -> dict[str, Value | No
 def automatic_cause(properties: Properties) -> Cause | None:
     cause = properties.get("status_cause")
     return Cause(str(cause)) if cause in _AUTOMATIC_CAUSES else None
+
+
+def is_retracted_itself(node: Node) -> bool:
+    """Whether somebody retracted this very node, so that it did not merely fall with another."""
+    return node.status.is_withdrawn and not automatic_cause(node.properties)
 
 
 def own_status(properties: Properties) -> Values:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from engramscope.corrections import automatic
 from engramscope.corrections.draft import Draft
+from engramscope.corrections.forgetting import restore_text
 from engramscope.corrections.grounds import Grounds, status_beneath
-from engramscope.corrections.withholding import restore_text
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.records import FALLEN_SUCCESSOR, Link, Node
 from engramscope.memory.values import Typed, encode
@@ -21,9 +21,10 @@ def due_resolution(draft: Draft, link: Link) -> Resolution:
 
 
 class Cascade:
-    """Collects what a step has stirred, and brings it into line with the rules.
+    """Collects the nodes and links that a step has touched, and brings them into line with the rules.
 
     Derived nodes wait until `finish`, so that retracting 10,000 claims under one Pattern works it out once.
+    `tolerated` is the drift that an undo must leave as the original step found it.
     """
 
     def __init__(self, draft: Draft, at: Typed, tolerated: Mapping[str, str] | None = None) -> None:
@@ -31,7 +32,7 @@ class Cascade:
         self._grounds = Grounds(draft)
         self._at = at
         self._tolerated = tolerated or {}
-        self._stirred: dict[str, None] = {}
+        self._affected: dict[str, None] = {}
         self._walked_above: set[str] = set()
         self._links: set[int] = set()
         self._texts: set[str] = set()
@@ -42,12 +43,12 @@ class Cascade:
         self._grounds.status_changed(key)
         claims = self._draft.starts(key, LinkType.SOURCED_FROM) if node.family is Family.SOURCE else []
         for claim in claims:
-            self._stirred[claim.key] = None
+            self._affected[claim.key] = None
             if self._recompute(claim.key):
-                self._stir_above(claim.key)
-        self._stirred[key] = None
+                self._mark_above(claim.key)
+        self._affected[key] = None
         self._recompute(key)
-        self._stir_above(key)
+        self._mark_above(key)
         self._recompute_succession([key, *(claim.key for claim in claims)])
 
     def text_changed(self, key: str) -> None:
@@ -61,20 +62,20 @@ class Cascade:
             self._links.add(slot)
 
     def grounds_moved(self, key: str) -> None:
-        """The claim has gained sources, and conclusions that rested on other claims."""
+        """Call this when a claim has taken over the sources and conclusions of other claims."""
         self._grounds.recount_around(key)
         self._walked_above.discard(key)
         self.status_changed(key)
 
     def catch_up(self, key: str) -> None:
         """Make one node's status current, before an action looks at it."""
-        if key in self._stirred and key in self._draft.nodes:
+        if key in self._affected and key in self._draft.nodes:
             self._recompute(key)
 
     def finish(self, progress: Progress = silent) -> dict[str, str]:
         """Recompute all that is left, and return what had already drifted from the rules before the step."""
         draft = self._draft
-        keys = [key for key in self._stirred if key in draft.nodes]
+        keys = [key for key in self._affected if key in draft.nodes]
         derived = [key for key in keys if draft.nodes[key].family is Family.DERIVED]
         for batch in in_batches(derived, "Working out what follows", progress, 500):
             for key in batch:
@@ -91,7 +92,7 @@ class Cascade:
             self._recompute_link(slot)
         return self._drift()
 
-    def _stir_above(self, key: str) -> None:
+    def _mark_above(self, key: str) -> None:
         waiting = [key]
         while waiting:
             lower = waiting.pop()
@@ -99,7 +100,7 @@ class Cascade:
                 self._walked_above.add(lower)
                 for upper in self._draft.starts(lower, LinkType.DERIVED_FROM):
                     if upper.family is Family.DERIVED:
-                        self._stirred[upper.key] = None
+                        self._affected[upper.key] = None
                         waiting.append(upper.key)
 
     def _recompute(self, key: str) -> bool:
@@ -146,7 +147,7 @@ class Cascade:
     def _drift(self) -> dict[str, str]:
         before = self._draft.as_found()
         grounds, drift = Grounds(before), {}
-        for key in self._stirred:
+        for key in self._affected:
             if (node := before.nodes.get(key)) and (status := grounds.due_status(node)) is not node.status:
                 drift[key] = _mismatch(node.status, status)
         for key in sorted(self._past & before.nodes.keys()):
@@ -179,7 +180,7 @@ def _fallen_successor(draft: Draft, claim: Node) -> str | None:
 
 
 def is_buried(draft: Draft, claim: Node) -> bool:
-    """Whether it is still past, though it ought to be current again."""
+    """Whether the claim is still past, though it ought to be current again."""
     return claim.is_superseded and _fallen_successor(draft, claim) is not None
 
 
@@ -195,7 +196,8 @@ def _succession_mismatch(draft: Draft, claim: Node) -> str:
 
 
 def _link_mismatch(draft: Draft, link: Link) -> str:
-    """So that no undo reopens a link beside text that has been forgotten since."""
+    """How a link disobeys the rules. Forgotten text counts, so that no undo reopens a link beside it."""
     mismatch = _mismatch(Resolution.of(link.properties), due_resolution(draft, link))
     is_forgotten = any(draft.nodes[key].is_forgotten for key in (link.start, link.end))
+    # Journal entries hold this spelling in their `drift`.
     return f"{mismatch}, withheld" if is_forgotten else mismatch

@@ -32,7 +32,7 @@ class NodeChange:
     """The lists of which each side holds only the items that the other lacks. Only the journal has any."""
 
     def excerpted(self) -> "NodeChange":
-        """As the journal keeps it."""
+        """The change as the journal keeps it, with only the differing items of lists that grow."""
         change = self
         if not self.before or self.before.keys().isdisjoint(_GROWING_LISTS):
             return change
@@ -126,7 +126,7 @@ class Changes:
     drift: Mapping[str, str] = field(default_factory=dict)
     """What already disobeyed the cascade before the step, and what was due. An undo restores it as found."""
     native: NativeChanges | None = None
-    """Known only once the step is written."""
+    """What was written to another engine's graph. It is known only once the step is written."""
 
     def __bool__(self) -> bool:
         return bool(self.nodes or self.links)
@@ -151,12 +151,11 @@ class Changes:
 
     @property
     def journal_keys(self) -> list[str]:
+        """The keys that the entry is filed under: its nodes and, on another engine's graph, its tenants."""
         if self.native is None:
             return self.keys
-        return [
-            *self.keys,
-            *(map(tenant_key, self.native.tenants) if self.native.tenants else [tenant_key(None)]),
-        ]
+        tenants = [tenant_key(tenant) for tenant in self.native.tenants]
+        return self.keys + (tenants or [tenant_key(None)])
 
     def as_json(self) -> dict[str, Any]:
         native = self.native and {**self.native._asdict(), "edits": self.native.edits.as_json()}
@@ -194,4 +193,4 @@ class ChangeSet:
     forecast: Forecast = field(default_factory=Forecast)
     """The commit refuses the step if the agent would be left seeing more than this says."""
     id: str = field(default_factory=lambda: uuid4().hex)
-    """Becomes the journal entry's id, which is how a step is never applied twice."""
+    """This becomes the journal entry's id, which is how a step is never applied twice."""

@@ -1,20 +1,20 @@
 """A working copy of the evidence, which actions edit and from which the changes are read off."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from itertools import zip_longest
 
 from engramscope.corrections.automatic import STATUS_PROPERTIES, TEXT_PROPERTIES, Values
-from engramscope.corrections.changes import LinkChange, NodeChange
+from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
 from engramscope.memory.records import FALLEN_SUCCESSOR, Link, Node, updated
 from engramscope.memory.values import new_values, same
 from engramscope.memory.vocabulary import LinkType
 
 _Slots = defaultdict[str, list[int]]
-"""Of the links of one type, by the key of one end."""
+"""The slots of the links of one type, by the key of one end."""
 
 
 class Draft:
@@ -105,7 +105,10 @@ class Draft:
         """The evidence as it will be once the changes are written."""
         return replace(self.evidence, nodes=self.nodes, links=[link for link in self.links if link])
 
-    def node_changes(self) -> Iterator[NodeChange]:
+    def changes(self, drift: Mapping[str, str]) -> Changes:
+        return Changes(list(self._node_changes()), list(self._link_changes()), drift)
+
+    def _node_changes(self) -> Iterator[NodeChange]:
         for key, old in self.evidence.nodes.items():
             new = self.nodes.get(key)
             if new is None:
@@ -116,7 +119,7 @@ class Draft:
             if key not in self.evidence.nodes:
                 yield NodeChange(key, None, new.labels, None, new.properties)
 
-    def link_changes(self) -> Iterator[LinkChange]:
+    def _link_changes(self) -> Iterator[LinkChange]:
         for old, new in zip_longest(self.evidence.links, self.links):
             if new is not old and (link := old or new):
                 before, after = (side.properties if side else None for side in (old, new))

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.actions.repairs import repairs_of
-from engramscope.corrections.automatic import automatic_cause
+from engramscope.corrections.automatic import CORRECTED_AT, automatic_cause
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
 from engramscope.memory.records import Node
@@ -15,7 +15,6 @@ from engramscope.memory.vocabulary import Cause, Family, LinkType, Resolution, S
 from engramscope.memory.wording import counted, listed, one_line, quoted
 
 FORGOTTEN, WITHHELD = "the agent forgets it", "kept out of exports"
-_MOST_SUBJECTS_NAMED = 4
 _CAUSES = {Cause.CASCADE: "by cascade", Cause.SOURCE: "no live source left"}
 _PROPERTY_WORDS = {
     "annotations": "notes",
@@ -46,11 +45,9 @@ class Effect(BaseModel, frozen=True):
 
     @property
     def about(self) -> str:
-        """Such as "about Alice and Acme", or nothing."""
-        names = [one_line(name, 30) for name in self.subjects[:_MOST_SUBJECTS_NAMED]]
-        if more := len(self.subjects) - len(names):
-            names.append(f"{more:,} more")
-        return f"about {listed(names)}" if names else ""
+        """A phrase such as "about Alice and Acme". It is empty where there are no subjects."""
+        names = [one_line(name, 30) for name in self.subjects]
+        return f"about {listed(names, most=4)}" if names else ""
 
     @property
     def status_change(self) -> str:
@@ -77,7 +74,7 @@ def effects_of(
     surviving: Collection[str],
     subjects: Mapping[str, Sequence[str]],
 ) -> list[Effect]:
-    """The nodes that are written come first, then those whose rating merely follows.
+    """One effect for each node that changes. Written nodes come first, then those that are only rerated.
 
     `surviving` are the forgotten claims that the agent may still find in other words.
     """
@@ -148,7 +145,7 @@ def _grades(rated: RatedGraph) -> dict[str, str | None]:
 
 
 def _is_downstream(change: NodeChange) -> bool:
-    return "corrected_at" not in change.names and change.before is not None and change.after is not None
+    return CORRECTED_AT not in change.names and change.before is not None and change.after is not None
 
 
 def _remarks(change: NodeChange, old: Node | None, new: Node | None, *, survives: bool) -> list[str]:

@@ -27,13 +27,13 @@ class Leftover(BaseModel, frozen=True):
     """A summary, episode or message in which a forgotten claim may survive in other words."""
 
     passage: str
-    """Its name for the action `rewrite_passage`."""
+    """The passage's name for the action `rewrite_passage`."""
     claim: str
     title: str
     text: str
-    """As it stands once the claim's own sentence is cut, and before any rewriting in the same step."""
+    """The passage once the claim's own sentence is cut, and before any rewriting in the same step."""
     is_cleared: bool = False
-    """An analyst has rewritten it."""
+    """A cleared passage needs no further look, as when an analyst has rewritten it."""
 
 
 @dataclass(frozen=True)

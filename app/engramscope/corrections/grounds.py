@@ -46,13 +46,13 @@ class _Below(Flag):
 
 
 class Grounds:
-    """Keeps its tallies current, so that a node with 10,000 grounds is not counted again for each of them."""
+    """Works out due statuses. It keeps tallies, so that 10,000 grounds are not counted again for each."""
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._tallies: dict[str, _Tally] = {}
         self._below: dict[str, _Below] = {}
-        """With any derived node, it holds all the derived nodes under it."""
+        """Whenever this holds a derived node, it also holds all the derived nodes under it."""
 
     def status_changed(self, key: str) -> None:
         lower = self._draft.nodes[key]

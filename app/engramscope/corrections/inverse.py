@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from engramscope.corrections.automatic import (
+    CORRECTED_AT,
     RESOLUTION_PROPERTIES,
     STATUS_PROPERTIES,
     SUPERSESSION_PROPERTIES,
@@ -21,7 +22,7 @@ from engramscope.corrections.cascade import Cascade
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.draft import Draft
 from engramscope.corrections.evidence import Evidence, Scope
-from engramscope.corrections.withholding import follow_decisions
+from engramscope.corrections.forgetting import follow_decisions
 from engramscope.memory.records import (
     DECIDED_WITHHOLDING,
     FALLEN_SUCCESSOR,
@@ -32,20 +33,19 @@ from engramscope.memory.records import (
 )
 from engramscope.memory.times import now
 from engramscope.memory.values import Properties, Value, as_list, encode, new_values, same
-from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.vocabulary import GROUND_LINKS, LinkType
 from engramscope.memory.wording import quoted
 
-CORRECTED_AT = "corrected_at"
 SHARED_LISTS = ("merged_from_ids", "aliases")
-"""The engine edits these whenever it merges a mention into an entity."""
+"""The engine edits these lists whenever it merges a mention into an entity."""
 _CASCADING = frozenset([*STATUS_PROPERTIES, *SUPERSESSION_PROPERTIES])
 _REVERTED_APART = frozenset([*STATUS_PROPERTIES, *TEXT_PROPERTIES, FALLEN_SUCCESSOR, CORRECTED_AT])
-_ONLY_WITHHOLDING = frozenset([*TEXT_PROPERTIES, DECIDED_WITHHOLDING, WITHHELD_WHILE_PAST, CORRECTED_AT])
+_ONLY_FORGETTING = frozenset([*TEXT_PROPERTIES, DECIDED_WITHHOLDING, WITHHELD_WHILE_PAST, CORRECTED_AT])
 _ALWAYS_READ = (LinkType.SOURCED_FROM, LinkType.CITES, LinkType.DERIVED_FROM, LinkType.CONTRADICTS)
 
 
 class InTheWay(Exception):
-    """A value no longer holds. `names` are the node's properties concerned, and `links` its links."""
+    """A later change prevents an undo. `names` and `links` are the node's properties and links concerned."""
 
     def __init__(self, key: str, problem: str, names: Sequence[str] = (), links: Sequence[Link] = ()) -> None:
         super().__init__(problem)
@@ -101,24 +101,20 @@ def revert(
         cascade.status_changed(key)
     drift = cascade.finish()
     follow_decisions(draft)
-    return Changes(list(draft.node_changes()), list(draft.link_changes()), drift), draft.outcome()
+    return draft.changes(drift), draft.outcome()
 
 
 def _with_other_grounds(changes: Changes) -> list[str]:
     """The nodes that stay, while something that they rest on comes or goes. It may be their last live one."""
     passing = {node.key for node in changes.nodes if node.before is None or node.after is None}
-    resting = (
-        link
-        for link in changes.links
-        if LinkType.of(link.label) in (LinkType.SOURCED_FROM, LinkType.DERIVED_FROM)
-    )
+    resting = (link for link in changes.links if LinkType.of(link.label) in GROUND_LINKS)
     return list(dict.fromkeys(link.start for link in resting if link.start not in passing))
 
 
 def _tell_cascade(cascade: Cascade, change: NodeChange) -> None:
     if not change.names.isdisjoint(_CASCADING):
         cascade.status_changed(change.key)
-    # Withholding alone sets off no cascade, so neither may its undo.
+    # Forgetting alone sets off no cascade, so neither may its undo.
     elif not change.names.isdisjoint(TEXT_PROPERTIES):
         cascade.text_changed(change.key)
 
@@ -184,9 +180,9 @@ def _reverted_text(node: Node, change: NodeChange) -> Values:
     def is_as(side: Values) -> bool:
         return all(same(node.properties.get(name), side[name]) for name in ("content", "withheld_content"))
 
-    # The cascade may have given the text back already. If the step did nothing but withhold, though, no
+    # The cascade may have given the text back already. If the step did nothing but hide it, though, no
     # earlier undo is sure to give it back again once that reinstating is undone.
-    did_nothing_else = CORRECTED_AT in change.names and change.names <= _ONLY_WITHHOLDING
+    did_nothing_else = CORRECTED_AT in change.names and change.names <= _ONLY_FORGETTING
     # Likewise where the entry only changed from whom the text is kept, and it is no longer kept from any.
     if old["withheld_content"] and new["withheld_content"] and not (node.is_forgotten or did_nothing_else):
         return {}
@@ -268,7 +264,7 @@ def stamped_keys(changes: Changes) -> list[str]:
 
 
 def due_stamps(keys: Iterable[str], steps: Iterable[tuple[Changes, bool]]) -> dict[str, Value | None]:
-    """That of the latest step that stands or, with none, what the node had before the first.
+    """Each node's `corrected_at`: that of the latest step that stands, or else what it had before any step.
 
     `steps` are the original steps on these nodes, oldest first, each with whether it stands.
     """

@@ -10,9 +10,10 @@ from pydantic import ValidationError
 
 from engramscope.corrections.actions import ACTIONS, Action
 from engramscope.corrections.actions.contradictions import Verdict
+from engramscope.corrections.actions.statuses import take_copies_along
 from engramscope.corrections.changes import Changes, ChangeSet
-from engramscope.corrections.copies import follow
 from engramscope.corrections.evidence import Evidence, Scope
+from engramscope.corrections.forgetting import FORGET, WITHHOLD
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import (
     ActionPayload,
@@ -22,18 +23,12 @@ from engramscope.corrections.requests import (
     explain_invalid,
 )
 from engramscope.corrections.step import NOT_FOUND, Step
-from engramscope.corrections.withholding import FORGET, WITHHOLD
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.records import EVERYONE, WITHHELD_FROM
 from engramscope.memory.times import now
 from engramscope.memory.wording import counted, listed, quoted
 
 NOT_SUPPORTED = "not_supported"
-_TAKING_COPIES = ("retract", "reinstate", "replace", "resolve_contradiction")
-_BEARING_ON_SUCCESSION = {
-    *("retract", "reinstate", "replace", "supersede", "merge_claims"),
-    *("resolve_contradiction", "apply_cascade"),
-}
 
 
 class Limits(Protocol):
@@ -44,8 +39,25 @@ class Limits(Protocol):
 
 @dataclass(frozen=True)
 class _Checked:
+    """A request whose action exists and whose payload is valid."""
+
+    key: str
     action: Action
     payload: ActionPayload
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.key, *self.payload.other_ids()]
+
+    @property
+    def reason(self) -> str:
+        return self.payload.reason or getattr(self.payload, "note", "")
+
+    @property
+    def claims_with_copies(self) -> list[str]:
+        # A repeat that is retracted as such takes nothing along, or `enforce` would reach older claims by it.
+        is_repeat = getattr(self.payload, "repeat_of", None)
+        return self.keys if self.action.takes_copies and not is_repeat else []
 
 
 class Plan:
@@ -54,32 +66,28 @@ class Plan:
     def __init__(self, requests: Sequence[CorrectionRequest], limits: Limits | None = None) -> None:
         self._requests = [_with_id_for_new_node(request) for request in requests]
         self._checked = [_check(request, limits) for request in self._requests]
+        self._valid = [each for each in self._checked if isinstance(each, _Checked)]
 
     @property
     def scope(self) -> Scope:
         targets: set[str] = set()
         whole: set[str] = set()
-        for request, checked in zip(self._requests, self._checked, strict=True):
-            if isinstance(checked, _Checked):
-                keys = [request.target_id, *checked.payload.other_ids()]
-                targets.update(keys)
-                if record := checked.action.record:
-                    targets.add(record(request.target_id, checked.payload))
-                whole.update(keys if checked.action.needs_every_link else ())
+        for each in self._valid:
+            targets.update(each.keys)
+            if record := each.action.record:
+                targets.add(record(each.key, each.payload))
+            if each.action.needs_every_link:
+                whole.update(each.keys)
         return Scope(frozenset(targets), frozenset(whole))
 
     @property
     def bears_on_succession(self) -> bool:
-        """Whether a claim may fall, rise or leave, which matters to those that it superseded."""
-        return any(request.action in _BEARING_ON_SUCCESSION for request in self._requests)
+        return any(each.action.retires for each in self._valid)
 
     @property
     def claims_with_copies(self) -> list[str]:
         """The nodes that may fall or be reinstated, and whose copies would then follow."""
-        pairs = zip(self._requests, self._checked, strict=True)
-        return [
-            key for request, checked in pairs for key in _leading(request.target_id, request.action, checked)
-        ]
+        return [key for each in self._valid for key in each.claims_with_copies]
 
     def preview(
         self,
@@ -95,56 +103,35 @@ class Plan:
         results = []
         for places in in_batches(range(len(self._requests)), "Working out the changes", progress, 500):
             results += [_perform(step, self._requests[place], self._checked[place]) for place in places]
-        done = [
-            (result, checked) for result, checked in zip(results, self._checked, strict=True) if result.ok
-        ]
-        if len(done) < len(results) and not skip_rejected:
+        accepted = [result for result in results if result.ok]
+        if len(accepted) < len(results) and not skip_rejected:
             nothing = ChangeSet(Changes(), evidence, author, "", "", "")
             return Preview(nothing, evidence, _abandoned(results))
-        actions = list(dict.fromkeys(result.action for result, _ in done))
-        reasons = (_reason(checked) for _, checked in done)
-        followed = sum(_follow(step, result, checked, copies) for result, checked in done) if copies else 0
+        pairs = zip(self._checked, results, strict=True)
+        done = [each for each, result in pairs if isinstance(each, _Checked) and result.ok]
+        followed = _take_copies_along(step, done, copies) if copies else 0
         changes = step.finish(progress)
-        summary = _verdict_summary(evidence, done) or _summary([result for result, _ in done], actions)
+        summary = _verdict_summary(evidence, done) or _summary(accepted)
         if followed:
             summary += f", with {counted(followed, 'copy', 'copies')}"
         summary = _with_withholding(summary, changes)
         if len(results) == len(done) == 1:
             results = [results[0].model_copy(update={"message": summary})]
-        changeset = ChangeSet(
-            changes,
-            evidence,
-            author,
-            action=actions[0] if len(actions) == 1 else "batch",
-            summary=summary,
-            reason="\n".join(dict.fromkeys(filter(None, reasons))),
-        )
+        actions = {result.action for result in accepted}
+        action = actions.pop() if len(actions) == 1 else "batch"
+        reason = "\n".join(dict.fromkeys(each.reason for each in done if each.reason))
+        changeset = ChangeSet(changes, evidence, author, action, summary, reason)
         return Preview(changeset, step.draft.outcome(), results)
 
 
-def _leading(key: str, action: str, checked: _Checked | Rejected) -> list[str]:
-    """A repeat that is retracted as such leads nothing, or `enforce` would reach older claims through it."""
-    if isinstance(checked, Rejected) or action not in _TAKING_COPIES:
-        return []
-    return [] if getattr(checked.payload, "repeat_of", None) else [key, *checked.payload.other_ids()]
-
-
-def _follow(
-    step: Step, result: CorrectionResult, checked: _Checked | Rejected, copies: Mapping[str, Sequence[str]]
-) -> int:
-    withhold = getattr(checked.payload, "withhold", None) if isinstance(checked, _Checked) else None
-    keys = _leading(result.target_id, result.action, checked)
-    return sum(follow(step, key, copies.get(key, ()), _reason(checked) or "", withhold) for key in keys)
-
-
-def _with_withholding(summary: str, changes: Changes) -> str:
-    count = sum(
-        (change.after or {}).get(WITHHELD_FROM) == EVERYONE != (change.before or {}).get(WITHHELD_FROM)
-        for change in changes.nodes
+def _take_copies_along(step: Step, done: list[_Checked], copies: Mapping[str, Sequence[str]]) -> int:
+    return sum(
+        take_copies_along(
+            step, key, copies.get(key, ()), each.reason, getattr(each.payload, "withhold", None)
+        )
+        for each in done
+        for key in each.claims_with_copies
     )
-    if not count or summary.startswith(WITHHOLD):
-        return summary
-    return f"{summary}, and withhold {counted(count, 'text')}"
 
 
 def _with_id_for_new_node(request: CorrectionRequest) -> CorrectionRequest:
@@ -163,7 +150,7 @@ def _check(request: CorrectionRequest, limits: Limits | None) -> _Checked | Reje
     if limits and (reason := limits.why_not(request.action)):
         return Rejected(NOT_SUPPORTED, reason)
     try:
-        return _Checked(action, action.payload.model_validate(request.payload or {}))
+        return _Checked(request.target_id, action, action.payload.model_validate(request.payload or {}))
     except ValidationError as error:
         return Rejected("validation_error", explain_invalid(error, f"The payload of {request.action}"))
 
@@ -192,42 +179,41 @@ def _abandoned(results: list[CorrectionResult]) -> list[CorrectionResult]:
     return [result.model_copy(update=update) if result.ok else result for result in results]
 
 
-def _reason(checked: _Checked | Rejected) -> str | None:
-    payload = checked.payload if isinstance(checked, _Checked) else ActionPayload()
-    return payload.reason or getattr(payload, "note", None)
-
-
-def _verdict_summary(evidence: Evidence, done: list[tuple[CorrectionResult, _Checked | Rejected]]) -> str:
+def _verdict_summary(evidence: Evidence, done: list[_Checked]) -> str:
     """One claim that beats several is named, or a history of verdicts would read all alike."""
-    winners = {result.target_id if _target_wins(checked) else None for result, checked in done}
-    if len(done) < 2 or len(winners) > 1 or not (winner := evidence.nodes.get(winners.pop() or "")):
+    wins = all(isinstance(each.payload, Verdict) and each.payload.outcome == "target_wins" for each in done)
+    if len(done) < 2 or not wins or len({each.key for each in done}) > 1:
         return ""
-    return f"Settle for {quoted(winner.text)} against {len(done):,} rivals"
+    winner = evidence.nodes.get(done[0].key)
+    return f"Settle for {quoted(winner.text)} against {len(done):,} rivals" if winner else ""
 
 
-def _target_wins(checked: _Checked | Rejected) -> bool:
-    payload = checked.payload if isinstance(checked, _Checked) else None
-    return isinstance(payload, Verdict) and payload.outcome == "target_wins"
-
-
-def _summary(done: list[CorrectionResult], actions: list[str]) -> str:
-    # A rewriting is part of the withholding that it comes with.
-    if "rewrite_passage" in actions and len(actions) > 1:
+def _summary(done: list[CorrectionResult]) -> str:
+    counts = Counter(result.action for result in done)
+    # A rewriting is part of the retraction that it comes with.
+    if "rewrite_passage" in counts and len(counts) > 1:
         rest = [result for result in done if result.action != "rewrite_passage"]
-        rewritten = counted(len(done) - len(rest), "passage")
-        others = [action for action in actions if action != "rewrite_passage"]
-        return f"{_summary(rest, others)}, and rewrite {rewritten}"
+        return f"{_summary(rest)}, and rewrite {counted(counts['rewrite_passage'], 'passage')}"
     if len(done) == 1:
         return done[0].message or ""
     if done and all((result.message or "").startswith(WITHHOLD) for result in done):
         return f"{WITHHOLD} the text of {len(done):,} nodes"
     if done and all((result.message or "").startswith(FORGET) for result in done):
         return f"{FORGET} {len(done):,} earlier retractions"
-    counts = Counter(result.action for result in done)
     added = [
         counted(counts[name], *each.adds) for name, each in ACTIONS.items() if each.adds and counts[name]
     ]
-    if len(added) == len(actions) > 1:
+    if len(added) == len(counts) > 1:
         return f"Add {listed(added)}"
-    pattern = ACTIONS[actions[0]].in_bulk if len(actions) == 1 else "Make {} corrections"
+    pattern = ACTIONS[done[0].action].in_bulk if len(counts) == 1 else "Make {} corrections"
     return pattern.format(f"{len(done):,}")
+
+
+def _with_withholding(summary: str, changes: Changes) -> str:
+    count = sum(
+        (change.after or {}).get(WITHHELD_FROM) == EVERYONE != (change.before or {}).get(WITHHELD_FROM)
+        for change in changes.nodes
+    )
+    if not count or summary.startswith(WITHHOLD):
+        return summary
+    return f"{summary}, and withhold {counted(count, 'text')}"

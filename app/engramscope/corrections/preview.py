@@ -9,10 +9,7 @@ from engramscope.corrections.effects import Effect, effects_of, link_effects
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.requests import CorrectionResult
 from engramscope.corrections.restatements import Restatement
-from engramscope.corrections.withholding import is_recallable
 from engramscope.memory.wording import listed, quoted
-
-MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -20,9 +17,9 @@ class Preview:
     changeset: ChangeSet
     outcome: Evidence
     results: Sequence[CorrectionResult] = ()
-    """One for each request; an undo or a redo has none."""
+    """There is one result for each request. An undo or a redo has none."""
     restatements: Sequence[Restatement] = ()
-    """What will go on repeating the words that the step withholds."""
+    """The nodes that will go on repeating the words that the agent is to forget."""
     caveat: str = ""
     subjects: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of what each written claim is about."""
@@ -41,14 +38,6 @@ class Preview:
     def refusals(self) -> list[CorrectionResult]:
         return [result for result in self.results if not result.ok]
 
-    @cached_property
-    def left_recallable(self) -> list[str]:
-        """The nodes that the step retracts, dissolves or supersedes without withholding their text."""
-        before, after = self.changeset.evidence.nodes, self.outcome.nodes
-        kept = (after[c.key] for c in self.changeset.changes.nodes if c.key in before and c.key in after)
-        fallen = (node for node in kept if node.is_retired and not before[node.key].is_retired)
-        return [node.key for node in fallen if is_recallable(node)]
-
     @property
     def warning(self) -> str | None:
         """What the memory's engine will still show its agent, or why the step may not last."""
@@ -58,7 +47,5 @@ class Preview:
     def restatement_warning(self) -> str | None:
         if not self.restatements:
             return None
-        named = [f"the {each.kind} {quoted(each.text, 40)}" for each in self.restatements[:MOST_NAMED]]
-        if more := len(self.restatements) - len(named):
-            named.append(f"{more:,} more")
-        return f"The agent can still read the withheld words in {listed(named)}."
+        named = [f"the {each.kind} {quoted(each.text, 40)}" for each in self.restatements]
+        return f"The agent can still read the withheld words in {listed(named, most=3)}."

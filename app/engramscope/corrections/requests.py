@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from engramscope.memory.errors import UserError
+from engramscope.memory.times import parse_time
+from engramscope.memory.values import Typed
 
 
 class CorrectionRequest(BaseModel, frozen=True, extra="forbid"):
@@ -46,6 +48,25 @@ NotBlank = AfterValidator(_not_blank)
 REASON_LIMIT, NOTE_LIMIT, CONTENT_LIMIT = 2048, 4096, 65536
 Reason = Annotated[str, Field(max_length=REASON_LIMIT), NotBlank]
 Name = Annotated[str, Field(max_length=1024), NotBlank]
+
+
+def _iso_time(text: str) -> str:
+    if not parse_time(text):
+        raise ValueError("must be an ISO time such as 2026-04-13T09:00Z")
+    return text
+
+
+IsoTime = Annotated[str, AfterValidator(_iso_time)]
+
+
+def given_time(text: str) -> tuple[Typed | None, str]:
+    """An analyst's time and its precision. EngraMCP stores zoned times, so one with no zone is in UTC."""
+    time = parse_time(text)
+    if time and time.type == "Date":
+        return parse_time(f"{time.text}T00:00Z"), "day"
+    if time and time.type == "LocalDateTime":
+        return parse_time(f"{time.text}Z"), "exact"
+    return time, "exact"
 
 
 class ActionPayload(BaseModel):

@@ -11,7 +11,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.search import SearchIndex
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.evidence import Evidence
-from engramscope.corrections.withholding import REMARKS, is_recallable
+from engramscope.corrections.forgetting import REMARKS, is_recallable
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.quotations import Phrases, words_of
@@ -25,11 +25,13 @@ _SHARE_OF_WORDS = 0.7
 
 
 class Restatement(BaseModel, frozen=True):
+    """A node that still tells the agent forgotten words. A result lists these as `details.echoes`."""
+
     id: str
     kind: str
     text: str
     can_withhold: bool
-    """A statement can be retracted and withheld too. A source or a note that quotes the words cannot."""
+    """Whether it can be retracted too. A statement can, but not a source or a note that quotes the words."""
 
 
 def newly_forgotten(changes: Changes) -> list[str]:
@@ -43,7 +45,7 @@ def newly_forgotten(changes: Changes) -> list[str]:
 def restatements_of(
     memory: Graph, changes: Changes, after: Evidence, loaded: RatedGraph | None
 ) -> list[Restatement]:
-    """`after` is the evidence once the step is written. `loaded` may have a search index to lend."""
+    """Search the memory as the step will leave it. `loaded` may have a search index to lend."""
     texts = {key: after.nodes[key].text for key in newly_forgotten(changes)}
     # Of what is forgotten only the text and the links matter, so its rows need no patching.
     nodes = [node for key, node in after.nodes.items() if key not in texts or key not in memory.rows]

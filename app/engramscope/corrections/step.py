@@ -2,8 +2,8 @@
 
 from itertools import chain
 
-from engramscope.corrections import withholding
-from engramscope.corrections.automatic import OWN_VALUES, Values, automatic_cause
+from engramscope.corrections import forgetting
+from engramscope.corrections.automatic import CORRECTED_AT, OWN_VALUES, Values, automatic_cause
 from engramscope.corrections.cascade import Cascade
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.draft import Draft
@@ -62,7 +62,7 @@ class Step:
 
     def correct(self, key: str, values: Values) -> None:
         # Never `updated_at`: EngraMCP recalls the latest first, so a bad claim would jump the queue.
-        self.draft.set(key, {**values, "corrected_at": self.at})
+        self.draft.set(key, {**values, CORRECTED_AT: self.at})
 
     def decide_status(self, key: str, status: Status, values: Values) -> None:
         decided = {"status": str(status), "status_cause": Cause.ANALYST.value, OWN_VALUES: None}
@@ -78,29 +78,29 @@ class Step:
     def forget(self, key: str, withhold: bool | None) -> None:
         """Once the cascade has run, hide the text of this node and of what has fallen with it."""
         if withhold is not False:
-            self._to_hide[withholding.AUDIENCES[withhold]].add(key)
+            self._to_hide[forgetting.AUDIENCES[withhold]].add(key)
 
     @property
     def forgets(self) -> bool:
         return any(self._to_hide.values())
 
-    def decide_withholding(self, key: str, withhold: bool | None) -> None:
-        """Also keep the decision, for whatever falls with the node later."""
+    def decide_forgetting(self, key: str, withhold: bool | None) -> None:
+        """Forget the node as `forget` does, and store the decision for whatever falls with the node later."""
         self.forget(key, withhold)
         properties = self.draft.nodes[key].properties
         if not automatic_cause(properties) and properties.get(DECIDED_WITHHOLDING) != EVERYONE:
-            self.draft.set(key, {DECIDED_WITHHOLDING: withholding.AUDIENCES[withhold]})
+            self.draft.set(key, {DECIDED_WITHHOLDING: forgetting.AUDIENCES[withhold]})
 
     def finish(self, progress: Progress = silent) -> Changes:
         to_hide = {
             audience: sorted(keys & self.draft.nodes.keys()) for audience, keys in self._to_hide.items()
         }
         # An open contradiction would go on showing the agent a rival with no text.
-        for node in withholding.fallen_with(self.draft, chain(*to_hide.values())):
+        for node in forgetting.fallen_with(self.draft, chain(*to_hide.values())):
             self.cascade.contradictions_changed(node.key)
         drift = self.cascade.finish(progress)
         for audience, keys in to_hide.items():
-            for node in withholding.fallen_with(self.draft, keys):
-                withholding.hide(self.draft, node, audience)
-        withholding.follow_decisions(self.draft)
-        return Changes(list(self.draft.node_changes()), list(self.draft.link_changes()), drift)
+            for node in forgetting.fallen_with(self.draft, keys):
+                forgetting.hide(self.draft, node, audience)
+        forgetting.follow_decisions(self.draft)
+        return self.draft.changes(drift)

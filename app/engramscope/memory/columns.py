@@ -88,7 +88,7 @@ class Columns:
         return self.joined([self, more])
 
     def assigned(self, rows: Rows, values: Self) -> Self:
-        """With these rows replaced. Only the columns that differ are copied."""
+        """The columns with these rows replaced. Only the columns that differ are copied."""
         changed = {}
         for name, new in values._arrays().items():
             array = getattr(self, name)
@@ -108,10 +108,10 @@ class NodeColumns(Columns):
     text: Objects = _column(object)
     aliases: Objects = _column(object)
     distinct_from: Objects = _column(object)
-    # The text is out of the agent's reach; and it is kept out of exports as well.
+    # Forgotten text is out of the agent's reach. Withheld text is kept out of exports as well.
     forgotten: Mask = _column(np.bool_)
     withheld: Mask = _column(np.bool_)
-    # A source's letter; on a claim, the rating in its own `confidence` property.
+    # These hold a source's letter, or the rating in a claim's own `confidence` property.
     reliability: Codes = _column(np.uint8)
     credibility: Codes = _column(np.uint8)
     depth: Codes = _column(np.uint8)
@@ -129,7 +129,7 @@ class NodeColumns(Columns):
     valid_until: Times = _column(np.float64)
     end_is_stated: Mask = _column(np.bool_)
     tenant: Objects = _column(object)
-    # Of a source: the key of its host or file, and whether it has neither ref nor citation.
+    # A source's place is the key of its host or file. A bare source has neither ref nor citation.
     place: Objects = _column(object)
     is_bare: Mask = _column(np.bool_)
     # An analyst gave this source its letter, or this statement its status.
@@ -172,7 +172,7 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         ref,
         sys.intern(as_text(get("agent_id"))),
         sys.intern(as_text(get("derivation_run_id"))),
-        epoch(get("occurred_at") or get("observed_at")),
+        epoch(node.occurred),
         node.learned,
         epoch(get("created_at") or get("ingested_at") or get("derived_at")),
         epoch(get("retracted_at")),
@@ -181,7 +181,7 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         is_superseded and get("retired_by") is not None,
         epoch(get("valid_until") if get(FALLEN_SUCCESSOR) is None else None),
         get(END_IS_STATED) is not None,
-        sys.intern(as_text(get("group_id"))),
+        sys.intern(node.tenant),
         _place(node) if is_source else "",
         is_source and not (ref or as_text(get("citation")).strip()),
         get("rated_at") is not None if is_source else get("status_cause") == "analyst",

@@ -2,7 +2,7 @@
 
 
 class UserError(Exception):
-    """Carries one sentence for the user, naming the cause and the remedy."""
+    """An expected failure. It carries one sentence for the user, naming the cause and the remedy."""
 
 
 class Cancelled(UserError):

@@ -50,7 +50,7 @@ class Graph:
 
     @property
     def size(self) -> tuple[int, int]:
-        """Nodes and links, as a store counts them."""
+        """The numbers of nodes and of links, as a store counts them."""
         return len(self) + len(self.records), len(self.links.type)
 
     def key(self, row: int) -> str:
@@ -96,22 +96,22 @@ class Graph:
 
     @cached_property
     def withdrawn(self) -> Mask:
-        """Retracted or dissolved."""
+        """The nodes that are retracted or dissolved."""
         return self.nodes.status >= Status.RETRACTED.value
 
     @property
     def superseded(self) -> Mask:
-        """True in its time, which is over. Most have a later claim in `superseded_by`."""
+        """The claims whose time is over. Most have a later claim in `superseded_by`."""
         return self.nodes.superseded
 
     @cached_property
     def retired(self) -> Mask:
-        """Withdrawn or superseded."""
+        """The nodes that are withdrawn or superseded."""
         return self.withdrawn | self.superseded
 
     @cached_property
     def gone(self) -> Mask:
-        """Retired or forgotten: what no agent or model is told."""
+        """The nodes that no agent or model is told of, because they are retired or forgotten."""
         return self.retired | self.nodes.forgotten
 
     @cached_property
@@ -213,7 +213,7 @@ class Graph:
 
 
 def _apart(found: Iterable[Node]) -> tuple[list[Node], dict[str, Node]]:
-    """The memory's nodes, and our own records."""
+    """Separate the memory's nodes from our own records."""
     nodes, records = [], {}
     for node in found:
         if node.is_own_record:

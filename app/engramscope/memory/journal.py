@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from engramscope.memory.errors import UserError
 
 JOURNAL_FORMAT = 2
-"""The newest that can be read. An entry is written in the oldest format that can hold it."""
+"""The newest format that can be read. An entry is written in the oldest format that can hold it."""
 UNDO, REDO, IMPORT, ENFORCE = "undo", "redo", "import", "enforce"
 
 

@@ -3,11 +3,11 @@
 from engramscope.memory.values import Properties, as_list, as_text
 
 OTHER_COLUMN = "column_"
-"""Starts the property that keeps an unknown column, so that one called `status` sets no status."""
+"""This starts the property that keeps an unknown column, so that one called `status` sets no status."""
 
 
 def own_cells(properties: Properties) -> dict[str, str]:
-    """By heading. Where several rows made the claim, their cells are joined."""
+    """The claim's own cells by heading. Where several rows made the claim, their cells are joined."""
     return {
         name.removeprefix(OTHER_COLUMN): "; ".join(map(as_text, as_list(value)))
         for name, value in sorted(properties.items())

@@ -7,9 +7,9 @@ snapshots treat it as any other node. A `Graph` keeps records aside, in `graph.r
 RECORD_LABEL = "EngramscopeRecord"
 RECORD_KEY_PREFIX = "engramscope:"
 ORIGIN_GRADE, DISMISSAL = "origin", "dismissal"
-"""Kinds of record. A record has its kind in the property `record`, and words for people in `name`."""
+"""These are kinds of record. A record has its kind in `record`, and words for people in `name`."""
 WORDS = "words"
-"""The kind that holds a forgotten statement's words. It is read as part of that node, and never by itself."""
+"""This kind holds a forgotten statement's words. It is read as part of that node, never by itself."""
 
 
 def record_key(kind: str, name: str) -> str:

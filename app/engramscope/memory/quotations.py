@@ -29,7 +29,7 @@ def words_of(text: str) -> Words:
 
 
 class Phrases:
-    """Finds some texts wherever all their words stand in a row."""
+    """Finds given texts wherever all their words stand in a row."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self.whole = set(filter(None, map(words_of, texts)))

@@ -24,7 +24,7 @@ CREDIBILITY_WORDS = (
     "truth cannot be judged",
 )
 GRADE_COLOURS = ("#2f6fc4", "#6db9e0", "#ecd06f", "#f08c3a", "#c9362f", "#9aa1aa")
-"""For letters and digits alike. Blue to red survives colour blindness; grey, as unjudged is not false."""
+"""Letters and digits share these. Blue to red survives colour blindness, and unjudged is grey."""
 
 _RATING = re.compile(r"\s*([A-F])\s*[-/]?\s*([1-6])\s*", re.IGNORECASE)
 _GRADE_OF_LETTER = {letter: grade for grade, letter in enumerate(LETTERS, 1)}

@@ -12,22 +12,22 @@ from engramscope.memory.values import Properties, Value, as_text, encode
 from engramscope.memory.vocabulary import MEMORY_LABEL, Family, Kind, LinkType, Status
 
 ODD_KEY_PREFIX = "@node/"
-"""Starts the key of a node whose `id` is missing or repeated, and so cannot be its key."""
+"""This starts the key of a node whose `id` is missing or repeated, and so cannot be its key."""
 TAKEN_KEY_SUFFIX = re.compile(r"~\d+$")
-"""Ends the key of another engine's record whose own key is taken, as by one that we removed."""
+"""This ends the key of another engine's record whose own key is taken, as by one that we removed."""
 NOBODY, AGENT_ONLY, EVERYONE = "nobody", "agent", "everyone"
 WITHHELD_FROM = "withheld_from"
-"""On a forgotten node: `AGENT_ONLY` while exports may still quote it. Without it, that is `EVERYONE`."""
+"""A forgotten node has `AGENT_ONLY` here while exports may still quote it. Absent, it means `EVERYONE`."""
 DECIDED_WITHHOLDING = "decided_withholding"
-"""On a node that an analyst retracted: from whom its text, and that of what falls with it, is to be kept."""
+"""A retracted node keeps here from whom its text, and that of what falls with it, is to be hidden."""
 MARKED_PAST = "marked_past"
-"""On a superseded claim whose text is to tell the agent so."""
+"""A superseded claim has this property if its text is to tell the agent that it is past."""
 WITHHELD_WHILE_PAST = "withheld_while_past"
-"""On a superseded claim whose text is to be kept from everyone whenever it counts as past."""
+"""A superseded claim has this property if its text is withheld whenever it counts as past."""
 END_IS_STATED = "valid_until_stated"
-"""On a superseded claim whose `valid_until` an analyst gave. Any other is only the latest that it can be."""
+"""This marks a `valid_until` that an analyst gave. Any other is only the latest that the end can be."""
 FALLEN_SUCCESSOR = "retracted_successor"
-"""On a superseded claim that is current again: the key of the successor that was retracted."""
+"""A superseded claim that is current again keeps here the key of its retracted successor."""
 
 _kind_of = cache(Kind.of)
 
@@ -92,7 +92,7 @@ class Node:
 
     @property
     def was_superseded(self) -> bool:
-        """Whether it has been, even if that does not count while its successor is retracted."""
+        """Whether it has been superseded, even if that does not count while its successor is retracted."""
         return bool(self.properties.get("superseded_by") or self.properties.get("superseded_at"))
 
     @property
@@ -106,17 +106,25 @@ class Node:
 
     @property
     def is_retired(self) -> bool:
-        """Retracted, dissolved or superseded."""
+        """Whether it is retracted, dissolved or superseded."""
         return self.status.is_withdrawn or self.is_superseded
 
     @property
     def fate(self) -> str:
-        """Which of those it is."""
+        """The word for how a retired node was retired."""
         return str(self.status) if self.status.is_withdrawn else "superseded"
 
     @property
     def is_own_record(self) -> bool:
         return RECORD_LABEL in self.labels
+
+    @property
+    def occurred(self) -> Value | None:
+        return self.properties.get("occurred_at") or self.properties.get("observed_at")
+
+    @property
+    def tenant(self) -> str:
+        return as_text(self.properties.get("group_id"))
 
     @property
     def learned(self) -> float:
@@ -173,6 +181,11 @@ class Link:
 
     def other_end(self, key: str) -> str:
         return self.end if self.start == key else self.start
+
+    def moved(self, old: str, new: str) -> "Link":
+        """The same link with the node `new` wherever it has `old`."""
+        start, end = (new if key == old else key for key in (self.start, self.end))
+        return Link(start, self.label, end, self.properties)
 
 
 class LinkTable(NamedTuple):

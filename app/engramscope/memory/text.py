@@ -17,7 +17,7 @@ def fold(text: str) -> str:
 
 
 def same_text_key(text: str) -> str:
-    """Equal for texts that differ only in case, spacing or closing punctuation. Accents count."""
+    """A key that ignores case, spacing and closing punctuation. Accents count."""
     plain = (
         text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold()).replace("’", "'")
     )

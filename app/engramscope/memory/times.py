@@ -9,23 +9,11 @@ import pytz
 
 from engramscope.memory.values import Typed
 
-TIME_PROPERTIES = frozenset(
-    f"{event}_at"
-    for event in (
-        *("created", "updated", "ingested", "observed", "occurred", "derived", "extracted"),
-        *(
-            "detected",
-            "resolved",
-            "merged",
-            "contested",
-            "retracted",
-            "corrected",
-            "rated",
-            "reinstated",
-            "superseded",
-        ),
-    )
-) | {"occurred_until", "valid_until"}
+_TIMED_EVENTS = (
+    *("created", "updated", "ingested", "observed", "occurred", "derived", "extracted", "detected"),
+    *("resolved", "merged", "contested", "retracted", "corrected", "rated", "reinstated", "superseded"),
+)
+TIME_PROPERTIES = frozenset(f"{event}_at" for event in _TIMED_EVENTS) | {"occurred_until", "valid_until"}
 
 ISO_TIME = re.compile(
     r"(?P<day>\d{4}-\d\d-\d\d)"
@@ -38,7 +26,7 @@ _EARLIEST_EPOCH = -62_135_510_400
 
 
 def spell_fraction(digits: str) -> str:
-    """Milli-, micro- or nanoseconds, whichever is the shortest that is exact, as Neo4j spells them."""
+    """Spell a fraction of a second as Neo4j does, in the fewest groups of three digits that are exact."""
     significant = digits.rstrip("0")
     return "." + significant.ljust(-(-len(significant) // 3) * 3, "0") if significant else ""
 

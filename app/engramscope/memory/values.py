@@ -58,7 +58,7 @@ _EQUAL_ONLY_TO_ITS_KIND = (str, Typed)
 
 
 def same(first: object, second: object) -> bool:
-    """Unlike `==`, tells 1 from 1.0 and True, and finds NaN equal to itself."""
+    """Compare two values. Unlike `==`, this tells 1 from 1.0 and True, and finds NaN equal to itself."""
     if first is second:
         return True
     if first is None or isinstance(first, _EQUAL_ONLY_TO_ITS_KIND):
@@ -73,7 +73,7 @@ def same(first: object, second: object) -> bool:
 def new_values(
     before: Mapping[str, Value | None], after: Mapping[str, Value | None]
 ) -> dict[str, Value | None]:
-    """Only what differs, with None for what has gone."""
+    """The properties that differ afterwards, with None for those that have gone."""
     differing: dict[str, Value | None] = {}
     for name, old in before.items():
         if name not in after and old is not None:

@@ -77,7 +77,7 @@ _KIND_BY_LABEL = {str(kind): kind for kind in Kind if kind is not Kind.UNKNOWN}
 
 
 class Status(IntEnum):
-    """Ordered from best to worst. Entities, and sources that nobody has corrected, have NONE."""
+    """Statuses run from best to worst. Entities, and sources that nobody has corrected, have NONE."""
 
     NONE = 0
     ACTIVE = 1
@@ -149,7 +149,9 @@ ENTITY_LINKS = (
     LinkType.DECIDED_BY,
     LinkType.OBSERVED_BY,
 )
-"""Those that join a claim and an entity."""
+"""These links join a claim and an entity."""
+GROUND_LINKS = (LinkType.SOURCED_FROM, LinkType.DERIVED_FROM)
+"""These links lead from a statement to what it rests on."""
 _LINK_TYPES = {spelling: type_ for type_ in LinkType for spelling in type_.spellings}
 
 

@@ -21,7 +21,10 @@ def quoted(text: str, limit: int = 60) -> str:
     return f"“{one_line(text, limit)}”"
 
 
-def listed(words: Sequence[str], joiner: str = "and") -> str:
+def listed(words: Sequence[str], joiner: str = "and", *, most: int | None = None) -> str:
+    """Join words as "a, b and c" or, with `most=2`, as "a, b and 1 more"."""
+    if most is not None and len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
     if len(words) < 2:
         return "".join(words)
     return f"{', '.join(words[:-1])} {joiner} {words[-1]}"

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
 
-from engramscope.corrections.automatic import own_resolution, own_status
-from engramscope.corrections.inverse import CORRECTED_AT
+from engramscope.corrections.automatic import CORRECTED_AT, own_resolution, own_status
 from engramscope.memory.records import AGENT_ONLY, MARKED_PAST, WITHHELD_FROM, Link, Node, memory_id, updated
 from engramscope.memory.text import same_text_key
 from engramscope.memory.values import Properties, Typed, as_list, encode, plain

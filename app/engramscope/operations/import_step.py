@@ -16,7 +16,7 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.records import Link, Node
 from engramscope.memory.times import now
 from engramscope.memory.values import encode, new_values
-from engramscope.memory.vocabulary import Family, LinkType, Status
+from engramscope.memory.vocabulary import GROUND_LINKS, Family, LinkType, Status
 from engramscope.memory.wording import counted
 from engramscope.operations.add import Added
 from engramscope.operations.evidence import StoredEvidence
@@ -25,7 +25,6 @@ from engramscope.stores.protocol import Handle, NodeUpdate, Writer
 
 LONGEST_ENTRY_BYTES = 900_000_000
 """SQLite holds no more than 1 GB in a row."""
-_GROUNDS = (LinkType.SOURCED_FROM, LinkType.DERIVED_FROM)
 
 
 def record_import(
@@ -47,7 +46,7 @@ def record_import(
         step.draft.add_node(node)
     for link in new_links:
         step.cascade.link_changed(step.draft.add_link(link))
-    for key in dict.fromkeys(link.start for link in new_links if link.type in _GROUNDS):
+    for key in dict.fromkeys(link.start for link in new_links if link.type in GROUND_LINKS):
         step.cascade.status_changed(key)
     for key in _under_withheld(writer, stored, step, new_nodes):
         step.forget(key, withhold=True)
@@ -124,7 +123,7 @@ def _under_withheld(writer: Writer, stored: StoredEvidence, step: Step, keys: It
         return any(Node(*each).is_withheld and automatic_cause(each.properties) for each in found)
 
     for key in keys:
-        if any(is_withheld(lower.key) for type_ in _GROUNDS for lower in step.draft.ends(key, type_)):
+        if any(is_withheld(lower.key) for type_ in GROUND_LINKS for lower in step.draft.ends(key, type_)):
             yield key
 
 

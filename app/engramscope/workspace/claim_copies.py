@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Set
 import numpy as np
 
 from engramscope.analysis.review.returned import MergedCopies, copies_of, merged_copies
-from engramscope.corrections.copies import is_retracted_itself
+from engramscope.corrections.automatic import is_retracted_itself
 from engramscope.corrections.plan import Plan
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress

@@ -6,9 +6,9 @@ from dataclasses import replace
 from engramscope.corrections.cascade import is_buried
 from engramscope.corrections.draft import Draft
 from engramscope.corrections.evidence import Scope
+from engramscope.corrections.forgetting import is_recallable, retired_beneath
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
-from engramscope.corrections.withholding import is_recallable, retired_beneath
 from engramscope.engines.protocol import ProjectedEngine
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent

@@ -58,14 +58,18 @@ class Action:
     payload: type[ActionPayload]
     perform: Callable[[Step, str, Any], str]
     in_bulk: str
-    """The summary of several at once."""
+    """The summary of a step that does this several times, with a gap for the count."""
     targets: tuple[Family, ...] = ()
-    """What the target may be. With none, the target is an origin or the node that it adds."""
+    """The families that the target may be of. With none, it is an origin or the node that is added."""
     suits: Callable[[Graph, Rows], Mask] = _any
-    """Which loaded nodes are worth offering it for. `perform` has the last word, on fresh evidence."""
+    """This picks the loaded nodes to offer the action for. `perform` has the last word, on fresh evidence."""
     adds: tuple[str, str] | None = None
     """The singular and plural of what it adds, for the summary of a step that only adds."""
     needs_every_link: bool = False
+    retires: bool = False
+    """A claim may fall, rise or leave, so the evidence includes the claims that it superseded."""
+    takes_copies: bool = False
+    """The copies of a claim that it retracts or reinstates go the same way."""
     record: Callable[[str, Any], str] | None = None
     """The key of the own record that it writes, from its target and payload."""
 
@@ -81,9 +85,17 @@ ACTIONS = {
         "Retract {} nodes",
         _CLAIM + _DERIVED + _SOURCE,
         _not_withheld,
+        retires=True,
+        takes_copies=True,
     ),
     "reinstate": Action(
-        Reasoned, statuses.reinstate, "Reinstate {} nodes", _CLAIM + _DERIVED + _SOURCE, _doubted
+        Reasoned,
+        statuses.reinstate,
+        "Reinstate {} nodes",
+        _CLAIM + _DERIVED + _SOURCE,
+        _doubted,
+        retires=True,
+        takes_copies=True,
     ),
     "rewrite_passage": Action(
         passages.Rewriting, passages.rewrite, "Rewrite {} passages", _CLAIM, _forgotten
@@ -92,9 +104,17 @@ ACTIONS = {
     "annotate": Action(notes.NewNote, notes.annotate, "Annotate {} nodes", tuple(Family)),
     "rate_source": Action(notes.SourceRating, notes.rate_source, "Rate {} sources", _SOURCE),
     "rate_origin": Action(notes.SourceRating, notes.rate_origin, "Rate {} origins", record=notes.grade_key),
-    "supersede": Action(claims.Supersession, claims.supersede, "Supersede {} claims", _CLAIM, _current),
+    "supersede": Action(
+        claims.Supersession, claims.supersede, "Supersede {} claims", _CLAIM, _current, retires=True
+    ),
     "merge_claims": Action(
-        claims.ClaimMerge, claims.merge, "Merge {} groups of claims", _CLAIM, _current, needs_every_link=True
+        claims.ClaimMerge,
+        claims.merge,
+        "Merge {} groups of claims",
+        _CLAIM,
+        _current,
+        needs_every_link=True,
+        retires=True,
     ),
     "dismiss_finding": Action(
         notes.Dismissal,
@@ -104,10 +124,19 @@ ACTIONS = {
         record=notes.dismissal_key,
     ),
     "apply_cascade": Action(
-        statuses.Retraction, statuses.apply_cascade, "Apply the cascade to {} nodes", _CLAIM + _DERIVED
+        statuses.Retraction,
+        statuses.apply_cascade,
+        "Apply the cascade to {} nodes",
+        _CLAIM + _DERIVED,
+        retires=True,
     ),
     "resolve_contradiction": Action(
-        contradictions.Verdict, contradictions.resolve, "Settle {} contradictions", _CLAIM + _DERIVED
+        contradictions.Verdict,
+        contradictions.resolve,
+        "Settle {} contradictions",
+        _CLAIM + _DERIVED,
+        retires=True,
+        takes_copies=True,
     ),
     "merge_entities": Action(
         entities.Merge, entities.merge, "Merge {} entities", _ENTITY, needs_every_link=True
@@ -123,7 +152,14 @@ ACTIONS = {
         reclassify.Reclassification, reclassify.reclassify, "Reclassify {} nodes", _CLAIM + _DERIVED + _ENTITY
     ),
     "replace": Action(
-        additions.Replacement, additions.replace, "Replace {} claims", _CLAIM, _live, needs_every_link=True
+        additions.Replacement,
+        additions.replace,
+        "Replace {} claims",
+        _CLAIM,
+        _live,
+        needs_every_link=True,
+        retires=True,
+        takes_copies=True,
     ),
     "add_citation": Action(additions.NewCitation, additions.add_citation, "Record {} citations", _SOURCE),
     "add_claim": Action(additions.NewClaim, additions.add_claim, "Add {} claims", adds=("claim", "claims")),

@@ -6,21 +6,29 @@ from uuid import uuid4
 from pydantic import BaseModel, Field, model_validator
 
 from engramscope.corrections.actions.notes import Letter
-from engramscope.corrections.actions.reclassify import IsoTime, given_time
 from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction, mark_retracted
 from engramscope.corrections.automatic import Values, picked
-from engramscope.corrections.requests import CONTENT_LIMIT, ActionPayload, Name, NotBlank, Paired, Rejected
+from engramscope.corrections.requests import (
+    CONTENT_LIMIT,
+    ActionPayload,
+    IsoTime,
+    Name,
+    NotBlank,
+    Paired,
+    Rejected,
+    given_time,
+)
 from engramscope.corrections.step import Step
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED
-from engramscope.memory.records import Link, Node
+from engramscope.memory.records import Node
 from engramscope.memory.text import same_text_key
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import ENTITY_LINKS, Cause, Family, Kind, LinkType
 from engramscope.memory.wording import quoted
 
 _TIME_OF_CLAIM = ("observed_at", "occurred_at", "occurred_until", "temporal_precision")
-_SUBJECT_LINKS = (LinkType.CONCERNS, LinkType.MENTIONS)
+_KEPT_LINKS = (LinkType.CONCERNS, LinkType.MENTIONS)
 _KEPT_BY_REWORDING = ("ingested_at", "confidence")
 
 ClaimKind = Literal["Fact", "Observation", "Event", "Decision", "Outcome"]
@@ -56,7 +64,7 @@ class Sourcing(ActionPayload):
 
 
 class SourcedContent(Sourcing):
-    """send_memory's fields."""
+    """The fields of EngraMCP's send_memory."""
 
     content: Annotated[str, Field(max_length=CONTENT_LIMIT), NotBlank]
 
@@ -70,7 +78,7 @@ class NewClaim(SourcedContent):
 
 class Replacement(Retraction, SourcedContent):
     keep_sources: bool = False
-    """It only rewords the claim."""
+    """A replacement that only rewords the claim keeps its sources."""
 
     @model_validator(mode="after")
     def _kept_or_given(self) -> Self:
@@ -124,12 +132,12 @@ def replace(step: Step, key: str, payload: Replacement) -> str:
     _add_claim(step, new_key, old.kind, payload.content, {**picked(old.properties, names), "replaces": key})
     if not is_rewording:
         _add_source(step, new_key, payload)
-    for _, link in step.draft.touching(key, *(ENTITY_LINKS if is_rewording else _SUBJECT_LINKS)):
+    for _, link in step.draft.touching(key, *(ENTITY_LINKS if is_rewording else _KEPT_LINKS)):
         if link.start == key != link.end or (is_rewording and link.start != key):
             kept.append(link)
     for link in kept:
-        start, end = (new_key if each == key else each for each in (link.start, link.end))
-        step.draft.add_link(Link(start, link.label, end, {**link.properties, "created_at": step.at}))
+        slot = step.draft.add_link(link.moved(key, new_key))
+        step.draft.set_link(slot, {"created_at": step.at})
     step.hand_on_succession(key, new_key)
     return f"Replace {quoted(old.text)} with {quoted(payload.content)}"
 

@@ -1,19 +1,17 @@
 """Say how claims stand to one another when none is wrong: one is outdated, or they say the same."""
 
 import math
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from engramscope.corrections.actions.entities import INVALID_MERGE
-from engramscope.corrections.actions.reclassify import IsoTime, given_time
 from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction, mark_contested
 from engramscope.corrections.automatic import OWN_END
-from engramscope.corrections.requests import ActionPayload, Rejected
+from engramscope.corrections.forgetting import WITHHOLD, can_hide, is_recallable
+from engramscope.corrections.requests import ActionPayload, IsoTime, Rejected, given_time
 from engramscope.corrections.step import Step
-from engramscope.corrections.withholding import WITHHOLD, can_hide, is_recallable
 from engramscope.memory.records import (
     END_IS_STATED,
     EVERYONE,
@@ -24,7 +22,7 @@ from engramscope.memory.records import (
     Node,
 )
 from engramscope.memory.times import TIME_PROPERTIES, epoch, time_value
-from engramscope.memory.values import Typed, Value, as_list, as_text, encode
+from engramscope.memory.values import Typed, as_list, as_text, encode
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted
 
@@ -80,13 +78,13 @@ def supersede(step: Step, key: str, payload: Supersession) -> str:
     step.cascade.status_changed(key)
     if payload.withhold:
         step.forget(key, withhold=True)
-    return (
-        f"Supersede {quoted(old.text)} with {quoted(new.text)}" if new else f"Mark {quoted(old.text)} as past"
-    )
+    if new:
+        return f"Supersede {quoted(old.text)} with {quoted(new.text)}"
+    return f"Mark {quoted(old.text)} as past"
 
 
 def _is_unmarked(claim: Node) -> bool:
-    """It is past by an import or an earlier release, and its text does not tell the agent so."""
+    """Whether an import or an earlier release made the claim past, and its text does not say so."""
     return claim.is_superseded and is_recallable(claim) and MARKED_PAST not in claim.properties
 
 
@@ -95,25 +93,21 @@ def _stated_end(step: Step, claim: Node, until: str) -> Typed | None:
     # A day is taken as its start in UTC, so the analyst's own day may lie a little to either side.
     if epoch(end) > epoch(step.at) + _DAY_SECONDS:
         raise Rejected("validation_error", f"{until} is still to come; give a day that is past as `until`.")
-    if epoch(end) < epoch(_occurred(claim)) - _DAY_SECONDS:
+    if epoch(end) < epoch(claim.occurred) - _DAY_SECONDS:
         raise Rejected("validation_error", f"{quoted(claim.text)} began after {until}; give a later `until`.")
     return end
 
 
 def _end_of(old: Node, new: Node | None) -> Typed | None:
-    """When the later claim began. Having been learned first tells nothing of that."""
+    """The old claim ends when the later one began. Having been learned first tells nothing of that."""
     seconds = _true_since(new) if new else math.nan
-    if math.isnan(seconds) or (seconds < _true_since(old) and not (new and _occurred(new))):
+    if math.isnan(seconds) or (seconds < _true_since(old) and not (new and new.occurred)):
         return None
     return time_value(datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds))
 
 
-def _occurred(claim: Node) -> Value | None:
-    return claim.properties.get("occurred_at") or claim.properties.get("observed_at")
-
-
 def _true_since(claim: Node) -> float:
-    seconds = epoch(_occurred(claim))
+    seconds = epoch(claim.occurred)
     return claim.learned if math.isnan(seconds) else seconds
 
 
@@ -148,13 +142,13 @@ def merge(step: Step, key: str, payload: ClaimMerge) -> str:
 
 
 def _move_links(step: Step, survivor: str, copies: list[str]) -> None:
-    """A link within the group goes, and so does one that would only repeat another."""
+    """Give the copies' links to the survivor, but for those within the group and those that it has."""
     group = {survivor, *copies}
     held = {_gist(link) for _, link in step.draft.touching(survivor)}
     for copy in copies:
         for slot, link in step.draft.touching(copy):
             step.draft.remove_link(slot)
-            moved = replace(link, start=survivor) if link.start == copy else replace(link, end=survivor)
+            moved = link.moved(copy, survivor)
             if link.other_end(copy) not in group and _gist(moved) not in held:
                 held.add(_gist(moved))
                 slot = step.draft.add_link(moved)
@@ -176,5 +170,5 @@ def _current_claim(step: Step, key: str, code: str = "invalid_target") -> Node:
 
 
 def _check_one_tenant(claims: list[Node], code: str) -> None:
-    if len({as_text(claim.properties.get("group_id")) for claim in claims}) > 1:
+    if len({claim.tenant for claim in claims}) > 1:
         raise Rejected(code, "These claims belong to different tenants; name claims of one tenant.")

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from engramscope.corrections.actions.statuses import INVALID_STATUS, mark_contested, mark_retracted
-from engramscope.corrections.automatic import OWN_VALUES, automatic_cause
+from engramscope.corrections.automatic import OWN_VALUES, is_retracted_itself
 from engramscope.corrections.requests import Paired, Reason, Rejected
 from engramscope.corrections.step import Step
 from engramscope.memory.records import Node
@@ -45,12 +45,8 @@ def resolve(step: Step, key: str, payload: Verdict) -> str:
             INVALID_STATUS, f"{quoted(winner.text)} is {winner.status}; reinstate it before it can win."
         )
     for slot, link in links:
-        _record(
-            step,
-            slot,
-            Resolution.FOR_START if link.start == winner.key else Resolution.FOR_END,
-            payload.reason,
-        )
+        resolution = Resolution.FOR_START if link.start == winner.key else Resolution.FOR_END
+        _record(step, slot, resolution, payload.reason)
     _deal_with_loser(step, loser, payload)
     return f"Settle for {quoted(winner.text)} against {quoted(loser.text)}"
 
@@ -67,11 +63,10 @@ def _record(step: Step, slot: int, resolution: Resolution, reason: str) -> None:
 
 def _deal_with_loser(step: Step, loser: Node, verdict: Verdict) -> None:
     # An automatic retraction could lift later, and the verdict has to outlast it.
-    already_retracted = loser.status.is_withdrawn and not automatic_cause(loser.properties)
-    if verdict.loser == "retract" and not already_retracted:
+    if verdict.loser == "retract" and not is_retracted_itself(loser):
         mark_retracted(step, loser, verdict.reason, withhold=verdict.withhold)
     elif verdict.loser == "retract" and verdict.withhold is not False:
-        step.decide_withholding(loser.key, verdict.withhold)
+        step.decide_forgetting(loser.key, verdict.withhold)
     elif verdict.loser == "contest" and not loser.status.is_withdrawn:
         mark_contested(step, loser, verdict.reason)
 

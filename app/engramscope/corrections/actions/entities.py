@@ -1,6 +1,5 @@
 """Merge, split and rename entities, and dismiss a suspected duplicate."""
 
-from dataclasses import replace
 from typing import Annotated, Self
 from uuid import uuid4
 
@@ -8,7 +7,7 @@ from pydantic import Field, model_validator
 
 from engramscope.corrections.requests import ActionPayload, Name, Paired, Rejected
 from engramscope.corrections.step import Step
-from engramscope.memory.records import Link, Node, updated
+from engramscope.memory.records import Node, updated
 from engramscope.memory.values import Value, as_list
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.memory.wording import listed, one_line, quoted
@@ -54,7 +53,7 @@ def merge(step: Step, key: str, payload: Merge) -> str:
         step.draft.remove_link(slot)
         # The merge answers the question that this link asked.
         if link.type is not LinkType.POSSIBLY_SAME_AS or link.other_end(other.key) != key:
-            step.draft.add_link(_moved(link, other.key, key))
+            step.draft.add_link(link.moved(other.key, key))
     mine, theirs = target.properties.get, other.properties.get
     names = [name for name in _texts(theirs("name"), theirs("aliases")) if name != mine("name")]
     absorbed = _texts(mine("merged_from_ids"), theirs("merged_from_ids"), other.key)
@@ -77,7 +76,7 @@ def split(step: Step, key: str, payload: Split) -> str:
         step.draft.add_node(part)
         for _, link in links:
             if link.other_end(key) not in assigned or link.other_end(key) in taken.get(name, ()):
-                step.draft.add_link(_moved(link, key, part.key))
+                step.draft.add_link(link.moved(key, part.key))
     for slot, _ in links:
         step.draft.remove_link(slot)
     step.draft.remove_node(key)
@@ -119,12 +118,6 @@ def dismiss(step: Step, key: str, payload: Paired) -> str:
     for node, other in ((first, second), (second, first)):
         step.correct(node.key, {"distinct_from": _texts(node.properties.get("distinct_from"), other.key)})
     return f"Keep {pair} apart"
-
-
-def _moved(link: Link, old: str, new: str) -> Link:
-    return replace(
-        link, start=new if link.start == old else link.start, end=new if link.end == old else link.end
-    )
 
 
 def _texts(*values: Value | None) -> list[str]:

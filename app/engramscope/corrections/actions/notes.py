@@ -61,7 +61,7 @@ def grade_key(origin: str, payload: SourceRating) -> str:
 
 
 def rate_origin(step: Step, origin: str, payload: SourceRating) -> str:
-    """One record, and no source is touched. That is how it reaches the sources that are written later."""
+    """Write one own record and touch no source, so that the grade also reaches sources written later."""
     key, graph = grade_key(origin, payload), step.draft.evidence.surroundings
     if key not in step.draft.nodes and not (graph and is_origin(graph, origin)):
         raise Rejected(NOT_FOUND, f"No source has the origin {quoted(origin, 100)}; `origins` lists them.")
@@ -75,9 +75,8 @@ def rate_origin(step: Step, origin: str, payload: SourceRating) -> str:
 
 
 def _digest(key: str, payload: Dismissal) -> str:
-    return hashlib.sha256(json.dumps([payload.kind, sorted({key, *payload.others})]).encode()).hexdigest()[
-        :32
-    ]
+    finding = json.dumps([payload.kind, sorted({key, *payload.others})])
+    return hashlib.sha256(finding.encode()).hexdigest()[:32]
 
 
 def dismissal_key(key: str, payload: Dismissal) -> str:

@@ -4,9 +4,9 @@ import json
 from typing import NamedTuple
 
 from engramscope.corrections.actions.statuses import INVALID_STATUS
+from engramscope.corrections.forgetting import REWRITES
 from engramscope.corrections.requests import ActionPayload, Name, Rejected
 from engramscope.corrections.step import Step
-from engramscope.corrections.withholding import REWRITES
 from engramscope.memory.records import Node
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family
@@ -16,7 +16,7 @@ from engramscope.memory.wording import quoted
 class Rewriting(ActionPayload, str_max_length=None):
     passage: Name
     text: str
-    """Empty to blank it."""
+    """An empty text blanks the passage."""
     was: str | None = None
     """The text that was edited. What the engine has added to that since is then kept."""
 

@@ -1,17 +1,14 @@
 """Change a node's kind, keeping to the label sets and properties that EngraMCP requires."""
 
 import json
-from typing import Annotated
-
-from pydantic import AfterValidator
 
 from engramscope.corrections.actions.statuses import mark_retracted
 from engramscope.corrections.automatic import Values
-from engramscope.corrections.requests import ActionPayload, Rejected
+from engramscope.corrections.requests import ActionPayload, IsoTime, Rejected, given_time
 from engramscope.corrections.step import Step
 from engramscope.memory.records import Node
-from engramscope.memory.times import epoch, parse_time
-from engramscope.memory.values import Typed, as_list
+from engramscope.memory.times import epoch
+from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family, Kind
 from engramscope.memory.wording import listed, quoted
 
@@ -19,15 +16,6 @@ ENTITY_TYPES = {
     Kind.AGENT: ("person", "organization", "system", "ai_agent"),
     Kind.ARTIFACT: ("document", "file", "recording", "physical_object"),
 }
-
-
-def _iso_time(text: str) -> str:
-    if not parse_time(text):
-        raise ValueError("must be an ISO time such as 2026-04-13T09:00Z")
-    return text
-
-
-IsoTime = Annotated[str, AfterValidator(_iso_time)]
 
 
 class Reclassification(ActionPayload):
@@ -82,13 +70,3 @@ def _required_for(new: Kind, node: Node, payload: Reclassification) -> Values:
             "temporal_precision": precision or get("temporal_precision", "unknown"),
         }
     raise Rejected("missing_property", f"Every {new} needs a time, and this has none; give `occurred_at`.")
-
-
-def given_time(text: str) -> tuple[Typed | None, str]:
-    """As a zoned time, which is what EngraMCP stores; UTC where the analyst named no zone."""
-    time = parse_time(text)
-    if time and time.type == "Date":
-        return parse_time(f"{time.text}T00:00Z"), "day"
-    if time and time.type == "LocalDateTime":
-        return parse_time(f"{time.text}Z"), "exact"
-    return time, "exact"

@@ -1,24 +1,24 @@
 """Contest, retract and reinstate, and bring what another program wrote into line with the cascade."""
 
-from engramscope.corrections.automatic import OWN_END, SUPERSESSION_PROPERTIES, automatic_cause
+from collections.abc import Iterable
+
+from engramscope.corrections.automatic import (
+    OWN_END,
+    SUPERSESSION_PROPERTIES,
+    automatic_cause,
+    is_retracted_itself,
+)
+from engramscope.corrections.forgetting import AUDIENCES, FORGET, WITHHOLD, can_hide, fallen_with
 from engramscope.corrections.requests import Reasoned, Rejected
 from engramscope.corrections.step import Step
-from engramscope.corrections.withholding import AUDIENCES, FORGET, WITHHOLD, can_hide, fallen_with
 from engramscope.memory.records import DECIDED_WITHHOLDING, Node
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Cause, Family, Status
 from engramscope.memory.wording import quoted
 
 INVALID_STATUS = "invalid_status"
-_REASONS = (
-    "contest_reason",
-    "earlier_contest_reasons",
-    "contested_at",
-    "retract_reason",
-    "retracted_at",
-    "repeat_of",
-    DECIDED_WITHHOLDING,
-)
+_OF_CONTEST = ("contest_reason", "earlier_contest_reasons", "contested_at")
+_OF_RETRACTION = ("retract_reason", "retracted_at", "repeat_of", DECIDED_WITHHOLDING)
 _REMEDIES = {
     Cause.CASCADE: "of what it is derived from; reinstate those claims instead",
     Cause.SOURCE: "every source it has is retracted; reinstate a source instead",
@@ -58,7 +58,7 @@ def retract(step: Step, key: str, payload: RetractionOfOne) -> str:
         if not _has_text_left(step, node, payload.withhold):
             raise Rejected(INVALID_STATUS, f"{quoted(node.text)} is already {node.status}.")
         step.correct(key, {})
-        step.decide_withholding(key, payload.withhold)
+        step.decide_forgetting(key, payload.withhold)
         return f"{WITHHOLD if payload.withhold else FORGET} {quoted(node.text)}"
     mark_retracted(step, node, payload.reason, withhold=payload.withhold)
     if payload.repeat_of:
@@ -73,7 +73,7 @@ def _has_text_left(step: Step, node: Node, withhold: bool | None) -> bool:
 def mark_retracted(step: Step, node: Node, reason: str, *, withhold: bool | None) -> None:
     status = Status.DISSOLVED if node.family is Family.DERIVED else Status.RETRACTED
     step.decide_status(node.key, status, {"retract_reason": reason, "retracted_at": step.at})
-    step.decide_withholding(node.key, withhold)
+    step.decide_forgetting(node.key, withhold)
 
 
 def reinstate(step: Step, key: str, payload: Reasoned) -> str:
@@ -89,20 +89,39 @@ def reinstate(step: Step, key: str, payload: Reasoned) -> str:
         raise Rejected(
             "automatic_status", f"{quoted(node.text)} is {node.status} because {_REMEDIES[cause]}."
         )
-    step.decide_status(key, Status.ACTIVE, {**dict.fromkeys(_REASONS), "reinstated_at": step.at})
+    step.decide_status(
+        key, Status.ACTIVE, {**dict.fromkeys(_OF_CONTEST + _OF_RETRACTION), "reinstated_at": step.at}
+    )
     status = step.draft.nodes[key].status
     caveat = "" if status is Status.ACTIVE else f", which what it rests on still leaves {status}"
     return f"Reinstate {quoted(node.text)}{caveat}"
 
 
-def lift_retraction(step: Step, copy: Node) -> None:
-    """Nobody has vouched for the copy itself, and a doubt about it stands again."""
-    doubts = {
-        name: value for name, value in copy.properties.items() if name in _REASONS and "contest" in name
-    }
-    step.decide_status(
-        copy.key, Status.CONTESTED if doubts else Status.ACTIVE, dict.fromkeys(_REASONS) | doubts
-    )
+def take_copies_along(step: Step, key: str, copies: Iterable[str], reason: str, withhold: bool | None) -> int:
+    """Retract or reinstate a claim's copies as the step has the claim, and return how many changed."""
+    was, now = step.draft.evidence.nodes.get(key), step.draft.nodes.get(key)
+    if not was or not now or now is was:
+        return 0
+    count = 0
+    for copy in (step.node(each) for each in copies if each in step.draft.nodes):
+        fell_with_it = is_retracted_itself(copy) and copy.properties.get("repeat_of") == key
+        if not is_retracted_itself(now):
+            if fell_with_it and is_retracted_itself(was):
+                _lift_retraction(step, copy)
+                count += 1
+        elif fell_with_it:
+            step.decide_forgetting(copy.key, withhold)
+        elif not copy.is_retired and not is_retracted_itself(was):
+            mark_retracted(step, copy, reason, withhold=withhold)
+            step.correct(copy.key, {"repeat_of": key})
+            count += 1
+    return count
+
+
+def _lift_retraction(step: Step, copy: Node) -> None:
+    """Reinstate a copy. Nobody has vouched for the copy itself, so a doubt about it stands again."""
+    status = Status.ACTIVE if copy.properties.keys().isdisjoint(_OF_CONTEST) else Status.CONTESTED
+    step.decide_status(copy.key, status, dict.fromkeys(_OF_RETRACTION))
 
 
 def apply_cascade(step: Step, key: str, payload: Retraction) -> str:

@@ -13,17 +13,16 @@ from engramscope.memory.records import (
     WITHHELD_WHILE_PAST,
     Node,
 )
-from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.memory.vocabulary import GROUND_LINKS, Family
 
 WITHHOLD, FORGET = "Withhold", "Make the agent forget"
-"""Each starts the summary of a step that does nothing else."""
+"""These words start the summary of a step that does nothing else."""
 REWRITES = "rewrites"
 """The property in which a forgotten claim keeps the rewriting of passages that repeat it."""
 REMARKS = ("annotations", "contest_reason", "earlier_contest_reasons", "retract_reason", "supersede_reason")
 """What people wrote on a statement. An agent is told these with it, and they may quote another."""
 AUDIENCES = {None: AGENT_ONLY, True: EVERYONE, False: NOBODY}
 """From whom each value of a payload's `withhold` keeps the text."""
-_GROUNDS = (LinkType.SOURCED_FROM, LinkType.DERIVED_FROM)
 
 
 def is_recallable(node: Node) -> bool:
@@ -36,7 +35,7 @@ def fallen_with(draft: Draft, keys: Iterable[str]) -> list[Node]:
     seen, waiting = {node.key for node in fallen}, list(fallen)
     while waiting:
         key = waiting.pop().key
-        for upper in (upper for type_ in _GROUNDS for upper in draft.starts(key, type_)):
+        for upper in (upper for type_ in GROUND_LINKS for upper in draft.starts(key, type_)):
             if upper.key not in seen and upper.status.is_withdrawn:
                 seen.add(upper.key)
                 waiting.append(upper)
@@ -86,7 +85,7 @@ def retired_beneath(draft: Draft, node: Node) -> Iterator[Node]:
         if DECIDED_WITHHOLDING in node.properties or not automatic_cause(node.properties):
             yield node
         else:
-            for lower in (lower for type_ in _GROUNDS for lower in draft.ends(node.key, type_)):
+            for lower in (lower for type_ in GROUND_LINKS for lower in draft.ends(node.key, type_)):
                 if lower.key not in seen and lower.status.is_withdrawn:
                     seen.add(lower.key)
                     waiting.append(lower)
