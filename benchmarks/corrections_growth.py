@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks.memories import hourglass
 from benchmarks.report import Figure, at_most, timed
 from engramscope.corrections.requests import CorrectionRequest
+from engramscope.engines.known import through_engine
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.workspace.workspace import Workspace
 
@@ -24,7 +25,7 @@ def figures() -> Iterator[Figure]:
 def _hourglass(path: Path, size: int) -> tuple[Workspace, str]:
     memory, store = hourglass(size, one_source=True), CaseFile.create(path)
     memory.write_to(store)
-    return Workspace(store), memory.nodes[0].key
+    return Workspace(through_engine(store)), memory.nodes[0].key
 
 
 def _preview_seconds(folder: Path, size: int) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 
 from benchmarks.memories import hourglass
 from benchmarks.report import Figure, at_most
+from engramscope.engines.known import through_engine
 from engramscope.layout import arrange
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.wiki import ExportOptions, write_export
@@ -32,7 +33,7 @@ def planning(size: int) -> float:
     """Processor time for an hourglass, in which every Rule rests on every claim."""
     with tempfile.TemporaryDirectory() as folder:
         hourglass(size).write_to(store := CaseFile.create(Path(folder, "hourglass.engram")))
-        workspace, times = Workspace(store), []
+        workspace, times = Workspace(through_engine(store)), []
         for _ in range(RUNS):
             rated = workspace.load()
             rows = np.arange(len(rated.graph))

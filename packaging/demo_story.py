@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from engramscope.engines.known import through_engine
 from engramscope.layout import arrange
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.workspace.files.imports import add_files
@@ -556,7 +557,7 @@ def layout_json() -> str:
     """Where the app would put each node of the written demo."""
     with tempfile.TemporaryDirectory() as folder, closing(CaseFile.create(Path(folder, "demo"))) as store:
         add_files(store, [OUTPUT])
-        graph = Workspace(store).load().graph
+        graph = Workspace(through_engine(store)).load().graph
     positions = arrange(len(graph), graph.links.start, graph.links.end).astype(float).round(2).tolist()
     lines = (f"{json.dumps(key)}: {place}" for key, place in zip(graph.nodes.key, positions, strict=True))
     return "{\n" + ",\n".join(lines) + "\n}\n"

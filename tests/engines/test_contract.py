@@ -7,7 +7,6 @@ import pytest
 from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.analysis.origins import origins
 from engramscope.corrections.actions import ACTIONS
-from engramscope.engines.known import native_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.times import now
 from engramscope.memory.vocabulary import Family
@@ -227,7 +226,7 @@ def test_a_claim_that_the_engine_stores_again_is_caught_and_enforced(memory, eng
     claim = key_of(workspace, PLATINUM)
     nodes, links = native_records(workspace)
     do(workspace, "retract", claim, withhold=True)
-    with native_of(workspace.store).writing() as writer:
+    with workspace.store.native.writing() as writer:
         for node in (node for node in nodes if PLATINUM in str(node.properties)):
             writer.update_nodes([NodeUpdate(node.handle, node.properties, frozenset(), frozenset())])
         for link in (link for link in links if PLATINUM in str(link.properties)):

@@ -5,7 +5,6 @@ from contextlib import closing
 
 import pytest
 
-from engramscope.engines.known import native_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent
 from engramscope.workspace.files.snapshots import snapshot
@@ -167,7 +166,7 @@ def test_text_that_an_earlier_release_left_on_the_node_moves_in_one_step(case_fi
 
 def test_a_lost_record_is_a_data_problem(case_file):
     workspace = forgotten_door(case_file)
-    with native_of(workspace.store).writing() as writer:
+    with workspace.store.native.writing() as writer:
         writer.delete_nodes([record.handle for record in writer.own_records("words")])
     (oddity,) = workspace.engine.node_oddities(workspace.nodes(["door"])["door"])
     assert "lost its forgotten text" in oddity

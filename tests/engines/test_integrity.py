@@ -84,7 +84,7 @@ def test_a_changed_embedding_is_noticed_though_neo4j_does_not_send_it(neo4j, mon
     workspace = opened(neo4j, "Graphiti")
     claim, vector = key_of(workspace, PLATINUM), [place / 1024 for place in range(1024)]
     engine_sets(workspace, {"uuid": claim}, fact_embedding=vector)
-    with workspace.store.reading() as reader:
+    with workspace.store.native.reading() as reader:
         (link,) = reader.select_links(Selection(names=None, among=("uuid", [claim]), to_compare=True))
     assert len(link.properties["fact_embedding"]) == 2
     preview = workspace.preview([request("contest", claim)])

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from engramscope.engines.known import native_of
 from engramscope.memory.vocabulary import Family
 from engramscope.stores.protocol import NodeUpdate
 from tests.support.correcting import request, undo
@@ -31,7 +30,7 @@ def embed_sentences(dice, workspace):
             text = node.properties[name]
             text = dice.choice([text, f"I hear that {text.rstrip('.')} now."])
             updates.append(NodeUpdate(node.handle, {name: f"{text} {BYSTANDER}"}, frozenset(), frozenset()))
-    with native_of(workspace.store).writing() as writer:
+    with workspace.store.native.writing() as writer:
         writer.update_nodes(updates)
 
 

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from engramscope.operations.commit import Stale
+from engramscope.engines.protocol import Stale
 from tests.support.correcting import commit, grades, request, statuses
 from tests.support.sketch import small_memory
 

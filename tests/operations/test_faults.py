@@ -11,8 +11,9 @@ from threading import Barrier
 
 import pytest
 
+from engramscope.engines.protocol import Stale
 from engramscope.memory.errors import UserError
-from engramscope.operations.commit import OutcomeUnknown, Stale
+from engramscope.operations.commit import OutcomeUnknown
 from engramscope.stores.protocol import Unreachable
 from engramscope.workspace.files.imports import import_files
 from engramscope.workspace.workspace import Workspace

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from engramscope.corrections.actions import ACTIONS
-from engramscope.engines.known import ENGRAMCP
+from engramscope.engines.engramcp import ENGRAMCP
 from engramscope.memory.errors import UserError
 from engramscope.memory.vocabulary import Kind
 from tests.support.correcting import grades, request, undo

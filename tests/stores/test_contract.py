@@ -95,7 +95,7 @@ def test_values_keep_their_types(memory):
 def test_nodes_updated_together_each_get_their_own_values(memory):
     at = Typed("DateTime", "2026-04-13T09:00:00.000000001Z")
     weights = [1, 1.0, True, None, [1], [1.0], Typed("DateTime", "2026-04-13T09:00:00Z"), at]
-    store, none = memory.open().store, frozenset()
+    store, none = memory.open().store.native, frozenset()
     with store.writing() as writer:
         handles = writer.create_nodes([(Kind.FACT.labels, {"weight": 0, "old": "x"})] * len(weights))
         each = [{"weight": weight, "at": at, "old": None} for weight in weights]
@@ -111,7 +111,7 @@ def test_nodes_updated_together_each_get_their_own_values(memory):
 
 
 def test_asking_for_thousands_of_ids_finds_what_asking_for_a_few_does(memory):
-    store = memory.open().store
+    store = memory.open().store.native
     with store.writing() as writer:
         stored = [{"id": "once"}, {"id": "twice"}, {"id": "twice"}, {"id": 7}, {}, {"id": "other"}]
         once, first, second, *_ = writer.create_nodes([(Kind.FACT.labels, each) for each in stored])
@@ -201,11 +201,11 @@ def test_read_only_is_enforced_by_the_store(memory):
     for write in (
         lambda: workspace.correct([request("retract", "a")]),
         lambda: workspace.commit(workspace.preview_undo()),
-        lambda: add_files(workspace.store, [DEMO]),
+        lambda: add_files(workspace.store.native, [DEMO]),
     ):
         with pytest.raises(ReadOnly, match="nothing was written"):
             write()
-    with pytest.raises(UserError), workspace.store.reading() as reader:
+    with pytest.raises(UserError), workspace.store.native.reading() as reader:
         reader.create_nodes([(frozenset({"Memory"}), {})])
     assert memory.dump() == before
     assert memory.journal_actions() == ["contest"]

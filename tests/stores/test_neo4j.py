@@ -114,7 +114,7 @@ def test_a_time_beyond_the_years_of_python_is_read_and_changed_like_any_other(ne
         "RETURN elementId(n), elementId(r)",
         far=far.text,
     )
-    store = neo4j.open().store
+    store = neo4j.open().store.native
 
     def read():
         with store.reading() as reader:
@@ -192,7 +192,7 @@ def test_handles_are_sought_and_never_scanned_for(neo4j, monkeypatch):
 @pytest.mark.clears_plans
 def test_a_read_is_planned_once_however_many_nodes_it_asks_for(neo4j):
     neo4j.fill(DEMO)
-    store = neo4j.open().store
+    store = neo4j.open().store.native
 
     def plans_after_reading(*sizes):
         neo4j.server.run("CALL db.clearQueryCaches()")
@@ -213,6 +213,6 @@ def test_a_read_is_planned_once_however_many_nodes_it_asks_for(neo4j):
 )
 def test_a_server_too_old_for_a_query_is_named_as_the_cause(neo4j, monkeypatch, agent, words):
     workspace = small_memory().into(neo4j)
-    monkeypatch.setattr(workspace.store, "_agent", agent)
+    monkeypatch.setattr(workspace.store.native, "_agent", agent)
     monkeypatch.setattr("engramscope.stores.neo4j.transaction.SEARCHED_TEXT", "unknownFunction(n)")
     assert words in str(failure_of(lambda: workspace.load_part(choices.matching("claim"))))

@@ -13,7 +13,7 @@ def store(memory):
     def node(label, name, day, **more):
         return frozenset([label]), {"name": name, "at": parse_time(f"2026-01-0{day}T00:00:00Z"), **more}
 
-    store = memory.open().store
+    store = memory.open().store.native
     with store.writing() as writer:
         ann, bo, cy, _ = writer.create_nodes(
             [

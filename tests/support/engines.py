@@ -2,7 +2,6 @@
 
 import json
 
-from engramscope.engines.known import native_of
 from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.values import encode
 from engramscope.memory.vocabulary import Family
@@ -35,7 +34,7 @@ def key_of(workspace, words, family=Family.CLAIM):
 
 def native_records(workspace):
     """The engine's own nodes and links, as stored."""
-    with native_of(workspace.store).reading() as reader:
+    with workspace.store.native.reading() as reader:
         return [n for n in reader.scan_nodes() if RECORD_LABEL not in n.labels], list(reader.scan_links())
 
 
@@ -66,6 +65,6 @@ def engine_sets(workspace, wanted, **values):
         for found in native_records(workspace)
     )
     assert len(nodes) + len(links) == 1
-    with native_of(workspace.store).writing() as writer:
+    with workspace.store.native.writing() as writer:
         writer.update_nodes([NodeUpdate(handle, values, frozenset(), frozenset()) for handle in nodes])
         writer.update_links([(handle, values) for handle in links])

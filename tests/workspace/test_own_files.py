@@ -40,7 +40,7 @@ def test_what_holds_a_memory_is_private(tmp_path):
     snapshot(workspace.store, made / "snapshot.engram")
     write_whole(made / "report.html", b"Claim a")
     case_file_for(graph)
-    with workspace.store.writing() as writer:
+    with workspace.store.native.writing() as writer:
         writer._sql.execute("DELETE FROM links")
         assert (made / "case.engram-journal").exists()
         assert open_to_others(made, data_folder()) == []

@@ -104,10 +104,10 @@ def open_workspace(target: str, *, read_only: bool = True, author: str | None = 
 
 def require_one_tenant(workspace: "Workspace") -> None:
     """For what hands a memory on to an agent, which must not learn what other tenants know."""
-    from engramscope.engines.known import named_tenants, tenant_of, tenants_of
+    from engramscope.engines.known import named_tenants
 
     store = workspace.store
-    if tenant_of(store) is None and len(tenants := tenants_of(store)) > 1:
+    if store.tenant is None and len(tenants := store.tenants()) > 1:
         raise UserError(
             f"{store.name} has several tenants; give --tenant with {named_tenants(tenants, 'or')}."
         )

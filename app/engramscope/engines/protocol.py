@@ -1,28 +1,62 @@
-"""What engramscope needs to know about a memory engine. An engine does no I/O and holds no query.
+"""The canonical interface: all that the rest of the program knows of a memory, whichever engine wrote it.
 
-EngraMCP's nodes and links are the canonical ones, which the rest of the program works on. Any other engine
-is a `ProjectedEngine`: it describes its native records, and `engines/projection` translates both ways.
+Canonical nodes and links have EngraMCP's shape. `engramcp/` implements this interface directly, and
+`projection/` implements it for the other engines. `known.through_engine` picks the implementation.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from collections.abc import Collection
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
 
-from engramscope.corrections.automatic import Values
-from engramscope.memory.records import Link, Node
-from engramscope.memory.values import Properties, Typed, Value, as_text
-from engramscope.memory.vocabulary import Kind, LinkType
-from engramscope.stores.protocol import Direction, Handle
+from engramscope.corrections.changes import Changes, ChangeSet
+from engramscope.corrections.forecast import Forecast, Leftover
+from engramscope.engines.keys import KeyedNodes
+from engramscope.memory.columns import Mask, NodeColumns
+from engramscope.memory.errors import UserError
+from engramscope.memory.journal import Entry
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.records import (
+    DECIDED_WITHHOLDING,
+    END_IS_STATED,
+    FALLEN_SUCCESSOR,
+    MARKED_PAST,
+    WITHHELD_FROM,
+    WITHHELD_WHILE_PAST,
+    Link,
+    Node,
+)
+from engramscope.memory.times import TIME_PROPERTIES
+from engramscope.memory.values import Properties
+from engramscope.memory.wording import quoted
+from engramscope.stores.neo4j.search_index import FullTextIndex
+from engramscope.stores.protocol import GraphReader, GraphWriter, JournalWriter, Store
 
-CONTESTED, RETRACTED, OUTDATED = "[CONTESTED] ", "[RETRACTED] ", "[OUTDATED] "
-"""Put before a claim's text, because the text is all that every path of recall shows the agent."""
-PREFIXES = (CONTESTED, RETRACTED, OUTDATED)
+FIXED_PROPERTIES = frozenset(
+    {
+        *("id", "status", "status_cause", "temporal_precision", "derivation_depth", "derivation_run_id"),
+        *("superseded_by", "merged_from_ids", "split_from", "repeat_of", "replaces", "group_id"),
+        *(WITHHELD_FROM, DECIDED_WITHHOLDING, MARKED_PAST, END_IS_STATED, FALLEN_SUCCESSOR),
+        *(WITHHELD_WHILE_PAST, *TIME_PROPERTIES),
+    }
+)
+"""The properties that hold ids, times and fixed terms, and so never a statement's words."""
 
 
-def time_as_text(time: Typed) -> str:
-    """As Python's `isoformat` spells it, for an engine that keeps a time as text."""
-    return time.text.partition("[")[0].replace("Z", "+00:00")
+class Stale(UserError):
+    def __init__(self, text: str) -> None:
+        super().__init__(
+            f"{quoted(text)} changed after the preview, so nothing was written; preview it again."
+        )
+
+
+class Excerpt(NamedTuple):
+    """An episode, message or summary, as the agent would read it now."""
+
+    title: str
+    text: str
+    marked: tuple[int, int] | None = None
+    """Where the claim stands in the text."""
 
 
 class Sample(Protocol):
@@ -49,12 +83,23 @@ class Engine(ABC):
     )
     """A sentence on how far the engine's own answer to a question can be told from the graph."""
 
+    recall_verb = "could"
+    """It is "would" where its recall can be reproduced from the graph."""
+    caveat = ""
+    """A sentence on any way in which the agent can reach a claim even when it is forgotten."""
+    is_projected = False
+    """Whether its canonical nodes are worked out from records of another shape."""
+
     @abstractmethod
     def recognises(self, sample: Sample) -> bool: ...
 
     @abstractmethod
     def why_not(self, action: str) -> str:
         """A sentence on why the action is not offered, or nothing if it is."""
+
+    def hides_already(self, nodes: NodeColumns) -> Mask:
+        """The statements whose words are certainly out of the agent's reach, whichever release hid them."""
+        return nodes.forgotten
 
     def node_oddities(self, node: Node) -> list[str]:
         """What is off about a canonical node, for the list of data problems."""
@@ -64,213 +109,88 @@ class Engine(ABC):
         return []
 
 
-@dataclass(frozen=True, eq=False)
-class Shape:
-    """One sort of native record."""
+class MemoryReader(GraphReader, Protocol):
+    """One transaction's view of a memory's canonical nodes and links."""
 
-    label: str
-    """A node's label or a link's type. Empty for links of any type."""
-    kind: Kind | None
-    """What it is shown as. A record with none is not shown, but may hold passages."""
-    names: tuple[str, ...]
-    """The properties to read. Leave out embeddings and long texts."""
-    form: Literal["node", "link", "item"] = "node"
-    """A link joins two entities. An item is one string in an entity's list, the property `names[0]`."""
-    written: tuple[str, ...] = ()
-    """Further properties that `express` writes. They are read only for a step."""
-    outline: tuple[str, ...] = ()
-    """The properties by which `successors` judges a candidate."""
-    text: tuple[str, ...] = ()
-    """The properties that a search looks in."""
-    quoted: str = ""
-    """The property with a claim's words as passages quote them, as one text or a list."""
-    times: tuple[str, ...] = ()
-    """The properties that hold native times. The first says when the record was made."""
-    references: tuple["Reference", ...] = ()
-    pointer: str = ""
-    """A type of link to one other node. It is read and written as if it were a property with its key."""
-    required: Properties = field(default_factory=dict)
-    """The properties without which the engine fails on it, each with an empty value that it accepts."""
+    def superseded_by(self, keys: Collection[str]) -> list[str]:
+        """The keys of the claims whose successor is one of these."""
 
-    @property
-    def id(self) -> str:
-        return f"{self.form} {self.label}"
+    def told_text(self, node: Node) -> str:
+        """The statement's words as the engine gives them to its agent. Empty if it gives none."""
+
+    def excerpts(self, key: str) -> list[Excerpt]:
+        """The passages that a claim was read from, or that an entity or a source holds."""
+
+    def leftovers(self, keys: Collection[str] | None = None) -> list[Leftover]:
+        """The passages in which forgotten claims, or those among these, may still reach the agent."""
+
+    def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
+        """For each of these nodes that lacks any, the properties without which the engine fails."""
+
+    def native_differences(self, entry: Entry) -> list[str]:
+        """A sentence on each native value that is not as this step wrote it."""
 
 
-class Reference(NamedTuple):
-    """A property that names other records, and is shown as links to them."""
+class MemoryWriter(MemoryReader, JournalWriter, Protocol):
+    """A transaction that writes whole steps, since a single canonical write means nothing to some engines."""
 
-    name: str
-    link: LinkType
-    target: Shape
-    by: str
-    """The target's property that the values are."""
-    is_list: bool = False
+    def write_step(self, step: ChangeSet, locked: KeyedNodes, progress: Progress) -> Changes:
+        """Write the step, whose evidence is `locked`, and return the changes as the journal is to have them.
 
-
-class End(NamedTuple):
-    """An entity that a link or an item hangs on."""
-
-    key: str
-    native_key: str
-    name: str
+        It raises Stale if the result would not be the one that was previewed.
+        """
 
 
-class Record(NamedTuple):
-    """A native record as the engine would have it, had nobody corrected it."""
-
-    shape: Shape
-    key: str
-    handle: Handle | None
-    """None while a correction keeps it out of the graph."""
-    label: str
-    properties: Properties
-    ends: tuple[End, ...] = ()
-    """A link's start and end, or the entity that holds an item."""
-
-    def text(self, name: str) -> str:
-        return as_text(self.properties.get(name))
+class ImportWriter(MemoryReader, GraphWriter, Protocol):
+    """A transaction that adds canonical nodes and links one by one. See `importing.py`."""
 
 
-class PassageField(NamedTuple):
-    """A passage: a text that the engine gives its agent, and that may repeat claims."""
+class MemoryStore(ABC):
+    """A store as a canonical memory. Several threads may use it, each with a transaction of its own."""
 
-    holder: Record
-    name: str
-    title: str
-    field: str = ""
-    """Set where the property is a JSON object, and the text is one field of it."""
-    is_testimony: bool = False
-    """It records what somebody said, so a doubt is not written into it."""
-    is_remote: bool = False
-    """It is about something else, and is worth a look only if it names the claim's entities."""
-
-    @property
-    def id(self) -> str:
-        return f"{self.holder.key}/{self.name}"
-
-
-class Decision(NamedTuple):
-    """What analysts have decided about a record, as far as that differs from the engine's own view."""
-
-    prefix: str = ""
-    """One of `PREFIXES`, or nothing."""
-    is_in_text: bool = True
-    """False for a supersession of an earlier release, which left it to dates where the engine has any."""
-    ended: tuple[Typed, Typed] | None = None
-    """When a retracted or superseded claim stopped holding, and when that was decided."""
-    successor: Record | None = None
-    is_restored: bool = False
-    """The engine had retired the claim, and it is current again."""
-    is_moved: bool = False
-    """A merge has given it other ends."""
-    aliases: Sequence[str] = ()
-    """The names of the entities that were merged into this one."""
-
-
-class Lookup(Protocol):
-    """Finds the records around some others. Each call may be a query, so ask for many at once."""
-
-    def among(self, shape: Shape, name: str, values: Collection[str]) -> list[Record]:
-        """The records whose property has one of the values."""
-
-    def listing(self, shape: Shape, name: str, values: Collection[str]) -> list[Record]:
-        """The records whose list property holds one of the values."""
-
-    def by_key(self, keys: Collection[str]) -> dict[str, Record]: ...
-
-    def outlines(self, keys: Collection[str]) -> dict[str, Record]:
-        """The records with at least their `outline`, which a load has at hand without reading them again."""
-
-    def labels(self, record: Record) -> frozenset[str]: ...
-
-    def at(self, shape: Shape, entities: Collection[str]) -> Mapping[str, list[Record]]:
-        """The links or items at each of these entities."""
-
-    def linked(
-        self, records: Iterable[Record], label: str, direction: Direction, shape: Shape
-    ) -> Mapping[str, list[Record]]:
-        """For each record's key, the nodes of that shape at the far end of its native links."""
-
-
-_DECISIONS = (
-    *("contest", "retract", "reinstate", "supersede", "apply_cascade", "annotate", "rewrite_passage"),
-    *("resolve_contradiction", "mark_contradiction", "merge_claims", "merge_entities"),
-    *("rate_source", "rate_origin", "add_citation", "dismiss_duplicate", "dismiss_finding", "repair"),
-)
-
-
-class ProjectedEngine(Engine):
-    shapes: tuple[Shape, ...]
-    entity: Shape
-    has_attributes = False
-    """Whether an entity's further properties are filled by a model, and reach the agent."""
-    key_name: str
-    """The property that identifies a native node."""
-    is_keyed = True
-    """Whether claims have that property too. If not, every look-up reads the whole graph."""
-    tenant_name = ""
-    """The property that names a record's tenant, if the engine has tenants."""
-    validity: tuple[str, ...] = ()
-    """The properties by which the engine retires a claim."""
-    united: tuple[str, ...] = ()
-    """An entity's passages to which a merge adds those of the duplicate."""
-    actions: Collection[str] = _DECISIONS
-    cannot_add: str
-    """Why the other actions are not offered, to follow "because"."""
-    caveat = ""
-    """A sentence on any way in which the agent can reach a claim even when it is forgotten."""
-
-    def why_not(self, action: str) -> str:
-        if action in self.actions:
-            return ""
-        return f"{action} is not offered on a {self.name} memory, because {self.cannot_add}."
-
-    def key_of(self, record: Record) -> str:
-        """The key that follows from a native record's own content. Empty if it has none."""
-        key = record.properties.get(self.key_name)
-        return key if isinstance(key, str) else ""
+    def __init__(self, native: Store, engine: Engine, tenant: str | None = None) -> None:
+        self.native = native
+        """The records as they are stored, for a dump, a snapshot or an import."""
+        self.engine = engine
+        self.tenant = tenant
+        """The one tenant that is shown, or None for all together."""
+        self.name, self.location = native.name, native.location
+        self.read_only, self.why_read_only = native.read_only, native.why_read_only
+        self.address = self.location.address + ("" if tenant is None else f"#{tenant}")
+        """Names this memory and tenant in the user's settings, layouts and scans."""
 
     @abstractmethod
-    def project(self, record: Record) -> Values:
-        """The canonical properties of the record's node. One that the engine retired has `superseded_at`."""
+    def reading(self) -> AbstractContextManager[MemoryReader]: ...
 
-    def successors(self, retired: Sequence[Record], lookup: Lookup) -> Mapping[str, str]:
-        """For claims that the engine retired, the key of the claim that took the place of each."""
+    @abstractmethod
+    def writing(
+        self, *, journalled: bool = False, progress: Progress = silent
+    ) -> AbstractContextManager[MemoryWriter]:
+        """One transaction, which is committed on leaving the block and rolled back on an exception."""
+
+    def forecast(self, changes: Changes) -> Forecast:
+        """What the agent will see after these changes. Raises Rejected if the engine cannot express them."""
+        return Forecast()
+
+    def check_unattached_step(self) -> None:
+        """Raise if a step that touches only our own records would land in another program's database."""
+        return
+
+    def tenants(self) -> dict[str, int]:
+        """Each tenant's name, with its number of entities."""
         return {}
 
-    def predecessors(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
-        """The claims that the engine may have retired for these. `successors` has the last word."""
-        return iter(())
+    @property
+    def search_index(self) -> FullTextIndex | None:
+        """The optional full-text index, if this memory can have one."""
+        return None
 
-    def derived(self, records: Sequence[Record], name: str, lookup: Lookup) -> Iterator[tuple[Record, Value]]:
-        """For records that have lost this required property, its value as far as the graph still tells it."""
-        return iter(())
+    @property
+    def is_lost(self) -> bool:
+        return self.native.is_lost
 
-    def can_mark(self, claim: Record) -> bool:
-        """Whether a mark on it reaches the agent. If not, it leaves the graph when it is retired."""
-        return True
+    def ping(self) -> None:
+        self.native.ping()
 
-    @abstractmethod
-    def express(self, record: Record, decision: Decision) -> Values:
-        """The native properties that tell the agent of a decision. None removes one."""
-
-    @abstractmethod
-    def seen(self, record: Record, decision: Decision) -> str:
-        """What the agent will see of a claim after that, to follow "still returns 2 claims"."""
-
-    def sentences(self, claim: Record) -> list[str]:
-        """The claim's words as passages would quote them."""
-        return [as_text(self.project(claim).get("content"))]
-
-    def own_places(self, record: Record) -> Iterator[PassageField]:
-        """The passages that a record holds."""
-        return iter(())
-
-    def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, PassageField]]:
-        """The passages that the engine wrote from each claim, or read it from."""
-        return iter(())
-
-    def kin(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
-        """Other claims that probably state the same facts."""
-        return iter(())
+    def close(self) -> None:
+        self.native.close()

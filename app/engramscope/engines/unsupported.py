@@ -1,8 +1,11 @@
 """Graphs that are recognised only so that they can be refused by name."""
 
 from collections.abc import Callable
+from typing import NoReturn
 
-from engramscope.engines.protocol import Engine, Sample
+from engramscope.engines.protocol import Engine, MemoryStore, Sample
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, silent
 
 
 class Unsupported(Engine):
@@ -14,6 +17,19 @@ class Unsupported(Engine):
 
     def why_not(self, action: str) -> str:
         return f"engramscope cannot correct a graph of {self.name} yet."
+
+
+class UnsupportedStore(MemoryStore):
+    """Such a graph can be opened for a dump or a snapshot, but has no canonical form."""
+
+    def reading(self) -> NoReturn:
+        raise UserError(
+            f"{self.name} holds a graph of {self.engine.name}, which engramscope cannot read or write yet; "
+            "nothing in it was changed."
+        )
+
+    def writing(self, *, journalled: bool = False, progress: Progress = silent) -> NoReturn:
+        self.reading()
 
 
 def _is_cognee(sample: Sample) -> bool:

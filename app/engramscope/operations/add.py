@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel, Field
 
 from engramscope.corrections.automatic import CORRECTED_AT, own_resolution, own_status
+from engramscope.engines.protocol import ImportWriter
 from engramscope.memory.records import AGENT_ONLY, MARKED_PAST, WITHHELD_FROM, Link, Node, memory_id, updated
 from engramscope.memory.text import same_text_key
 from engramscope.memory.values import Properties, Typed, as_list, encode, plain
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
 from engramscope.operations.removals import Removals
-from engramscope.stores.protocol import Handle, StoredLink, StoredNode, Writer
+from engramscope.stores.protocol import Handle, StoredLink, StoredNode
 
 BATCH = 5000
 _GENERATED_ID_LENGTH = 32
@@ -48,7 +49,7 @@ class Added:
 
 
 def add_records(
-    writer: Writer,
+    writer: ImportWriter,
     records: Iterable[Node | Link],
     report: ImportReport,
     stamp: Typed | None = None,
@@ -92,7 +93,7 @@ def _is_same_memory(old: Node, new: Node) -> bool:
 
 class _Addition:
     def __init__(
-        self, writer: Writer, report: ImportReport, stamp: Typed | None, added: Added | None
+        self, writer: ImportWriter, report: ImportReport, stamp: Typed | None, added: Added | None
     ) -> None:
         self._writer, self._report, self._stamp, self._added = writer, report, stamp, added
         self._was_empty = not writer.count()[0]

@@ -1,39 +1,26 @@
 """Writes a ChangeSet and its journal entry in one transaction, if what it was planned from still holds."""
 
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
-from engramscope.corrections.changes import Changes, ChangeSet, LinkChange, NodeChange
+from engramscope.corrections.changes import Changes, ChangeSet, NodeChange
 from engramscope.corrections.evidence import Evidence
-from engramscope.engines.projection.store import ProjectedWriter
+from engramscope.engines.keys import KeyedNodes, existing_routes, unnamed_new_nodes
+from engramscope.engines.protocol import MemoryReader, MemoryStore, MemoryWriter, Stale
 from engramscope.memory.columns import LINK_PROPERTIES
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
-from engramscope.memory.progress import Progress, in_batches, silent
-from engramscope.memory.records import ODD_KEY_PREFIX, Node
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.records import Node
 from engramscope.memory.times import now
-from engramscope.memory.values import Properties, Value, as_text, encode, new_values, same
+from engramscope.memory.values import Properties, Value, as_text, encode, same
 from engramscope.memory.wording import quoted
-from engramscope.operations.copy import readdressed
 from engramscope.operations.evidence import StoredEvidence
-from engramscope.operations.keys import KeyedNodes
 from engramscope.operations.subgraph import handles_of
-from engramscope.stores.proof import prove_no_stray
-from engramscope.stores.protocol import (
-    WAITING,
-    Busy,
-    Handle,
-    NodeUpdate,
-    Reader,
-    ReplyLost,
-    Store,
-    Unreachable,
-    Writer,
-)
-from engramscope.stores.selection import Selection
+from engramscope.stores.protocol import WAITING, Busy, ReplyLost, Unreachable
 
 T = TypeVar("T")
 ATTEMPTS = 4
@@ -41,15 +28,8 @@ _PREVIEWS = 3
 PAUSE_SECONDS = 0.5
 
 
-class Stale(UserError):
-    def __init__(self, text: str) -> None:
-        super().__init__(
-            f"{quoted(text)} changed after the preview, so nothing was written; preview it again."
-        )
-
-
 class OutcomeUnknown(Unreachable):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: MemoryStore) -> None:
         super().__init__(
             f"The connection to {store.name} broke during the commit, so it holds either the whole step or "
             "none of it; reconnect and look in the history to see which."
@@ -64,7 +44,7 @@ def despite_other_writers(preview_and_commit: Callable[[], T]) -> T:
     return preview_and_commit()
 
 
-def commit(store: Store, changeset: ChangeSet, progress: Progress = silent) -> Entry:
+def commit(store: MemoryStore, changeset: ChangeSet, progress: Progress = silent) -> Entry:
     """Committing the same ChangeSet again writes nothing and returns the same entry."""
     attempts_left = ATTEMPTS
     while True:
@@ -80,7 +60,7 @@ def commit(store: Store, changeset: ChangeSet, progress: Progress = silent) -> E
             time.sleep(PAUSE_SECONDS)
 
 
-def _find_out(store: Store, changeset: ChangeSet) -> Entry:
+def _find_out(store: MemoryStore, changeset: ChangeSet) -> Entry:
     for attempt in range(ATTEMPTS):
         time.sleep(attempt * PAUSE_SECONDS)
         try:
@@ -96,7 +76,7 @@ def _find_out(store: Store, changeset: ChangeSet) -> Entry:
     raise OutcomeUnknown(store)
 
 
-def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
+def _apply(writer: MemoryWriter, changeset: ChangeSet, progress: Progress) -> Entry:
     progress(WAITING, None)
     sequence = writer.lock_journal() + 1
     if written := writer.entry(changeset.id):
@@ -109,10 +89,7 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
     for change in changes.nodes:
         _check_before(change, fresh)
 
-    if isinstance(writer, ProjectedWriter):
-        changes = _write_through_engine(writer, changeset, progress)
-    else:
-        changes = _write(writer, changes, fresh, progress)
+    changes = writer.write_step(changeset, fresh.addresses, progress)
     entry = Entry(
         sequence=sequence,
         id=changeset.id,
@@ -129,43 +106,11 @@ def _apply(writer: Writer, changeset: ChangeSet, progress: Progress) -> Entry:
     return entry
 
 
-def _write(writer: Writer, changes: Changes, fresh: StoredEvidence, progress: Progress) -> Changes:
-    handles = dict(fresh.addresses.handles)
-    _write_nodes(writer, changes.nodes, handles, progress)
-    _write_links(writer, changes.links, fresh, handles, progress)
-    writer.delete_nodes([handles[change.key] for change in changes.nodes if change.after is None])
-    _prove_nodes(writer, changes.nodes, fresh, progress)
-    if _unnamed_new_nodes(changes):
-        moved = {key.removeprefix(ODD_KEY_PREFIX): handle for key, handle in handles.items()}
-        return readdressed(changes, moved)
-    return changes
-
-
-def _write_through_engine(writer: ProjectedWriter, changeset: ChangeSet, progress: Progress) -> Changes:
-    progress("Writing", None)
-    changes, forecast = writer.write_step(changeset.changes)
-    previewed = {leftover.passage for leftover in changeset.forecast.uncleared}
-    if unseen := [leftover for leftover in forecast.uncleared if leftover.passage not in previewed]:
-        raise Stale(unseen[0].text)
-    if forecast.sentence != changeset.forecast.sentence:
-        raise Stale(changeset.summary)
-    return changes
-
-
-def _unnamed_new_nodes(changes: Changes) -> set[str]:
-    """Only the redo of an import makes nodes with no id. They go by their handles, so their keys change."""
-    return {node.key for node in changes.nodes if node.before is None and node.key.startswith(ODD_KEY_PREFIX)}
-
-
-def _lock(writer: Writer, changeset: ChangeSet) -> None:
+def _lock(writer: MemoryWriter, changeset: ChangeSet) -> None:
     """Links first: a writer that changes one locks it before its ends, and must not deadlock with us."""
-    if routes := _existing_routes(changeset.changes.links):
+    if routes := existing_routes(changeset.changes.links):
         writer.lock_links(list(KeyedNodes(writer, ["id"]).links_on(routes)))
     writer.lock(handles_of(writer, changeset.evidence.nodes.keys()))
-
-
-def _existing_routes(changes: Sequence[LinkChange]) -> set[tuple[str, str, str]]:
-    return {change.route for change in changes if change.before is not None}
 
 
 def _check_before(change: NodeChange, fresh: StoredEvidence) -> None:
@@ -182,67 +127,8 @@ def _holds(node: Node, change: NodeChange, before: Properties) -> bool:
     return all(same(node.properties.get(name), before.get(name)) for name in names)
 
 
-def _write_nodes(
-    writer: Writer, changes: Sequence[NodeChange], handles: dict[str, Handle], progress: Progress
-) -> None:
-    for batch in in_batches(changes, "Writing nodes", progress):
-        created, updates = {}, []
-        for change in batch:
-            old, new = change.labels_before or frozenset(), change.labels_after or frozenset()
-            if change.after is not None and change.before is None:
-                created[change.key] = (new, change.after)
-            elif change.after is not None and change.before is not None:
-                values = new_values(change.before, change.after)
-                updates.append(NodeUpdate(handles[change.key], values, new - old, old - new))
-        handles.update(zip(created, writer.create_nodes(list(created.values())), strict=True))
-        writer.update_nodes(updates)
-
-
-def _prove_nodes(
-    writer: Writer, changes: Sequence[NodeChange], fresh: StoredEvidence, progress: Progress
-) -> None:
-    edited = [change for change in changes if change.before is not None and change.after is not None]
-    for batch in in_batches(edited, "Checking", progress):
-        by_handle = {fresh.addresses.handles[change.key]: change for change in batch}
-        for handle, _, properties in writer.nodes(by_handle.keys()):
-            change = by_handle[handle]
-            prove_no_stray(change.key, fresh.addresses.nodes[handle].properties, properties, change.names)
-
-
-def _write_links(
-    writer: Writer,
-    changes: Sequence[LinkChange],
-    fresh: StoredEvidence,
-    handles: dict[str, Handle],
-    progress: Progress,
-) -> None:
-    alike = defaultdict(list)
-    stored = fresh.addresses.links_on(_existing_routes(changes))
-    for handle, link in stored.items():
-        alike[link.identity].append(handle)
-    for batch in in_batches(changes, "Writing links", progress):
-        created, updates, deleted = [], [], []
-        for change in batch:
-            old = change.link_before
-            if old is None:
-                created.append((handles[change.start], change.label, handles[change.end], change.after or {}))
-            elif not alike[old.identity]:
-                raise Stale(fresh.evidence.nodes[old.start].text)
-            elif change.after is None:
-                deleted.append(alike[old.identity].pop())
-            else:
-                updates.append((alike[old.identity].pop(), new_values(old.properties, change.after)))
-        writer.create_links(created)
-        writer.update_links(updates)
-        writer.delete_links(deleted)
-        named = dict(updates)
-        for after in writer.select_links(Selection(names=None, handles=named)) if named else ():
-            before = stored[after.handle]
-            prove_no_stray(before.start, before.properties, after.properties, named[after.handle])
-
-
-def differences(reader: Reader, changes: Changes, expected: Evidence) -> list[str]:
-    if unnamed := _unnamed_new_nodes(changes):
+def differences(reader: MemoryReader, changes: Changes, expected: Evidence) -> list[str]:
+    if unnamed := unnamed_new_nodes(changes):
         changes = Changes(
             [node for node in changes.nodes if node.key not in unnamed],
             [link for link in changes.links if unnamed.isdisjoint((link.start, link.end))],

@@ -1,15 +1,12 @@
 """Copies a whole store into an empty one, journal included and every type intact."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-
 from pydantic import BaseModel
 
 from engramscope.corrections.changes import Changes
+from engramscope.engines.keys import readdressed
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import JOURNAL_FORMAT
 from engramscope.memory.progress import Progress, batched, in_batches
-from engramscope.memory.records import ODD_KEY_PREFIX
 from engramscope.memory.values import decode, encode
 from engramscope.operations.load import watched
 from engramscope.stores.protocol import Handle, Reader, Writer
@@ -49,19 +46,3 @@ def copy_all(reader: Reader, writer: Writer, progress: Progress) -> CopyReport:
     if reader.entries() != entries:
         raise UserError("Somebody made a correction during the copy, so nothing was saved; try again.")
     return report
-
-
-def readdressed(changes: Changes, handles: Mapping[Handle, Handle]) -> Changes:
-    """A node with no id of its own is known by its handle, which differs in the copy."""
-
-    def moved(key: str) -> str:
-        if not key.startswith(ODD_KEY_PREFIX):
-            return key
-        return ODD_KEY_PREFIX + handles.get(key.removeprefix(ODD_KEY_PREFIX), "gone")
-
-    return replace(
-        changes,
-        nodes=[replace(node, key=moved(node.key)) for node in changes.nodes],
-        links=[replace(link, start=moved(link.start), end=moved(link.end)) for link in changes.links],
-        drift={moved(key): due for key, due in changes.drift.items()},
-    )

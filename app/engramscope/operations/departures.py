@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from engramscope.analysis.review.returned import Departure
 from engramscope.corrections.changes import Changes
+from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.journal import ENFORCE, Entry, Journal
 from engramscope.memory.records import Node
 from engramscope.memory.sameness import SUBJECT_LINKS, identity_of_node
@@ -11,14 +12,13 @@ from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.operations.undo import changes_of
-from engramscope.stores.protocol import Reader
 
 _MAY_REMOVE_NODES = ("merge_entities", "merge_claims", "split_entity", "batch", ENFORCE)
 _by_entry: dict[str, dict[str, Departure]] = {}
 """An entry never changes, so each is read once."""
 
 
-def departures(reader: Reader) -> list[Departure]:
+def departures(reader: MemoryReader) -> list[Departure]:
     """The engine overwrites what a merge leaves on the survivor, so only the journal is sure to know."""
     journal, departed = Journal(reader.entries()), dict[str, Departure]()
     succeeded_by: defaultdict[str, set[str]] = defaultdict(set)

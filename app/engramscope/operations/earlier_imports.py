@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from engramscope.engines.protocol import MemoryReader
 from engramscope.importers.reading import EarlierClaim, FileSource
 from engramscope.memory.records import Node
 from engramscope.memory.sameness import SUBJECT_LINKS
@@ -10,11 +11,11 @@ from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import LinkType
 from engramscope.operations.load import read_links, read_nodes
 from engramscope.operations.removals import Removals
-from engramscope.stores.protocol import Handle, Reader
+from engramscope.stores.protocol import Handle
 
 
 class StoredImports:
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: MemoryReader) -> None:
         self._reader = reader
 
     def nodes(self, ids: Collection[str]) -> dict[str, Node]:

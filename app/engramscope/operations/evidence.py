@@ -1,26 +1,25 @@
 """Reads the evidence for a scope: only as much of the database as its ratings and cascades depend on."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from operator import attrgetter
 
 from engramscope.analysis.independence import CITATION_HOPS
 from engramscope.corrections.evidence import Evidence, Scope
-from engramscope.engines.projection.reader import ProjectedReader
+from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.own_records import ORIGIN_GRADE
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.vocabulary import MEMORY_LABEL, Family, LinkType
-from engramscope.operations.keys import KeyedNodes
-from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink
-from engramscope.stores.selection import Selection
+from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.stores.protocol import Direction, Handle, StoredLink
 
 _RATED_BY = (LinkType.CITES, LinkType.SOURCED_FROM, LinkType.CONTRADICTS, LinkType.DERIVED_FROM)
 _OPPOSITE: dict[Direction, Direction] = {"out": "in", "in": "out"}
 _FarEnds = defaultdict[Handle, list[Handle]]
 
 
-def evidence_with_succession(reader: Reader, scope: Scope, progress: Progress = silent) -> Evidence:
+def evidence_with_succession(reader: MemoryReader, scope: Scope, progress: Progress = silent) -> Evidence:
     """For a step that may retract or reinstate claims: with those before and after them in time.
 
     No link joins those, so they are looked up once and added to the scope, by which the commit reads again.
@@ -33,21 +32,10 @@ def evidence_with_succession(reader: Reader, scope: Scope, progress: Progress = 
         nodes = (evidence.nodes[key] for key in changing - asked if key in evidence.nodes)
         claims = {node.key: node.successor for node in nodes if node.family is Family.CLAIM}
         asked |= changing
-        found = {*filter(None, claims.values()), *_superseded_by(reader, claims.keys())}
+        found = {*filter(None, claims.values()), *reader.superseded_by(claims.keys())}
         if found <= changing:
             return evidence
         scope = replace(scope, targets=scope.targets | found)
-
-
-def _superseded_by(reader: Reader, keys: Collection[str]) -> list[str]:
-    if isinstance(reader, ProjectedReader):
-        return reader.superseded_by(keys)
-    if not keys or not reader.may_have_property("superseded_by"):
-        return []
-    past = reader.select_nodes(
-        Selection(MEMORY_LABEL, ("id", "superseded_by"), among=("superseded_by", keys))
-    )
-    return [key for node in past if isinstance(key := node.properties.get("id"), str)]
 
 
 class StoredEvidence:
@@ -58,7 +46,7 @@ class StoredEvidence:
 
     def __init__(
         self,
-        reader: Reader,
+        reader: MemoryReader,
         scope: Scope,
         progress: Progress = silent,
         link_names: Sequence[str] | None = None,

@@ -10,6 +10,8 @@ from engramscope.corrections.automatic import TEXT_PROPERTIES, automatic_cause
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.evidence import Scope
 from engramscope.corrections.step import Step
+from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.protocol import ImportWriter
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import IMPORT, Entry
 from engramscope.memory.progress import Progress
@@ -20,15 +22,14 @@ from engramscope.memory.vocabulary import GROUND_LINKS, Family, LinkType, Status
 from engramscope.memory.wording import counted
 from engramscope.operations.add import Added
 from engramscope.operations.evidence import StoredEvidence
-from engramscope.operations.keys import KeyedNodes
-from engramscope.stores.protocol import Handle, NodeUpdate, Writer
+from engramscope.stores.protocol import Handle, NodeUpdate
 
 LONGEST_ENTRY_BYTES = 900_000_000
 """SQLite holds no more than 1 GB in a row."""
 
 
 def record_import(
-    writer: Writer, added: Added, author: str, summary: str, progress: Progress
+    writer: ImportWriter, added: Added, author: str, summary: str, progress: Progress
 ) -> tuple[Entry, Changes]:
     """Call it in the transaction that did the adding."""
     stored = _read_back(writer, added, progress)
@@ -87,7 +88,7 @@ def followed(changes: Changes) -> list[str]:
     ]
 
 
-def _read_back(writer: Writer, added: Added, progress: Progress) -> StoredEvidence:
+def _read_back(writer: ImportWriter, added: Added, progress: Progress) -> StoredEvidence:
     """The evidence of the new nodes and of those that gained a link, without all that an old source gave."""
     progress("Reading the evidence", None)
     addresses = KeyedNodes(writer, ["id"])
@@ -110,7 +111,9 @@ def _set_apart(stored: StoredEvidence, new: list[Link]) -> tuple[dict[Handle, Li
     return old, handles
 
 
-def _under_withheld(writer: Writer, stored: StoredEvidence, step: Step, keys: Iterable[str]) -> Iterator[str]:
+def _under_withheld(
+    writer: ImportWriter, stored: StoredEvidence, step: Step, keys: Iterable[str]
+) -> Iterator[str]:
     """The nodes that rest on withheld text, or on a source whose claims were withheld when it fell."""
 
     @cache
@@ -127,7 +130,9 @@ def _under_withheld(writer: Writer, stored: StoredEvidence, step: Step, keys: It
             yield key
 
 
-def _write_cascade(writer: Writer, stored: StoredEvidence, step: Step, handles: list[Handle | None]) -> None:
+def _write_cascade(
+    writer: ImportWriter, stored: StoredEvidence, step: Step, handles: list[Handle | None]
+) -> None:
     """`handles` are those of the draft's links, slot by slot."""
     unlabelled = frozenset[str]()
     writer.update_nodes(

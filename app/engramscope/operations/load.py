@@ -6,20 +6,23 @@ from typing import TypeVar
 
 import numpy as np
 
+from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.columns import NODE_PROPERTIES, LinkColumns, NodeColumns
 from engramscope.memory.graph import Graph
 from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.progress import Progress, batched, silent
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node, memory_id
 from engramscope.memory.vocabulary import LinkType
-from engramscope.operations.keys import KeyedNodes
-from engramscope.stores.protocol import Handle, Reader, StoredNode
+from engramscope.stores.protocol import Handle, StoredNode
 
 T = TypeVar("T")
 _BATCH = 2000
 
 
-def load_graph(reader: Reader, progress: Progress = silent, names: Sequence[str] = NODE_PROPERTIES) -> Graph:
+def load_graph(
+    reader: MemoryReader, progress: Progress = silent, names: Sequence[str] = NODE_PROPERTIES
+) -> Graph:
     """Only one batch is ever held as objects; the rest is already in columns.
 
     With fewer `names` it is quicker, and the columns made from the other properties may be blank.
@@ -36,7 +39,7 @@ def load_graph(reader: Reader, progress: Progress = silent, names: Sequence[str]
     return Graph(nodes, LinkColumns.joined(pieces), records={r.key: r for r in read_own_records(reader)})
 
 
-def read_own_records(reader: Reader) -> list[Node]:
+def read_own_records(reader: MemoryReader) -> list[Node]:
     stored = reader.own_records()
     return [
         Node(memory_id(labels, found) or ODD_KEY_PREFIX + handle, labels, found)
@@ -45,7 +48,7 @@ def read_own_records(reader: Reader) -> list[Node]:
 
 
 def _load_nodes(
-    reader: Reader, names: Sequence[str], count: int, progress: Progress
+    reader: MemoryReader, names: Sequence[str], count: int, progress: Progress
 ) -> tuple[NodeColumns, dict[Handle, int]]:
     stored = watched(reader.scan_nodes(names), count, "Reading nodes", progress)
     handles: list[Handle] = []
@@ -62,7 +65,7 @@ def _load_nodes(
     return _with_distinct_keys(reader, NodeColumns.joined(pieces), handles), rows
 
 
-def _with_distinct_keys(reader: Reader, nodes: NodeColumns, handles: list[Handle]) -> NodeColumns:
+def _with_distinct_keys(reader: MemoryReader, nodes: NodeColumns, handles: list[Handle]) -> NodeColumns:
     """Only the end of a scan shows that an id is repeated, and so cannot be a key."""
     keys = nodes.key.tolist()
     counts = Counter(keys)
@@ -75,13 +78,13 @@ def _with_distinct_keys(reader: Reader, nodes: NodeColumns, handles: list[Handle
     return nodes.assigned(np.array(list(rows.values())), renamed)
 
 
-def read_nodes(reader: Reader, keys: Collection[str]) -> dict[str, Node]:
+def read_nodes(reader: MemoryReader, keys: Collection[str]) -> dict[str, Node]:
     addresses = KeyedNodes(reader)
     nodes = (addresses.nodes[handle] for handle in addresses.resolve(keys))
     return {node.key: node for node in nodes}
 
 
-def read_links(reader: Reader, keys: Collection[str], *types: LinkType) -> list[Link]:
+def read_links(reader: MemoryReader, keys: Collection[str], *types: LinkType) -> list[Link]:
     """The links of these types that touch these nodes, with all their properties."""
     addresses = KeyedNodes(reader)
     handles = addresses.resolve(keys)

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.journal import IMPORT, Journal
 from engramscope.memory.records import Node, memory_id
 from engramscope.memory.values import Properties, as_list
 from engramscope.operations.undo import changes_of
-from engramscope.stores.protocol import Reader
 
 _LINEAGE = ("merged_from_ids", "split_from")
 
@@ -15,7 +15,7 @@ _LINEAGE = ("merged_from_ids", "split_from")
 class Removals:
     """Asks the journal and the nodes: a dump has no journal, and EngraMCP overwrites `merged_from_ids`."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: MemoryReader) -> None:
         self._reader = reader
         journal = Journal(reader.entries())
         self._unread = {

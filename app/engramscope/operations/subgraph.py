@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from engramscope.analysis.provenance import EVIDENCE_LINKS
+from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.columns import NODE_PROPERTIES
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node
 from engramscope.memory.vocabulary import LinkType
-from engramscope.operations.keys import KeyedNodes
 from engramscope.operations.load import read_own_records
-from engramscope.stores.protocol import Direction, Handle, Reader
+from engramscope.stores.protocol import Direction, Handle
 
 Way = tuple[Sequence[LinkType], Sequence[LinkType]]
 """The link types to follow from their start, and those to follow from their end."""
@@ -35,7 +36,7 @@ class Part:
 
 
 def read_part(
-    reader: Reader, seeds: Collection[Handle], loaded: Collection[str] = (), progress: Progress = silent
+    reader: MemoryReader, seeds: Collection[Handle], loaded: Collection[str] = (), progress: Progress = silent
 ) -> Part:
     """The seeds and all that they are rated from, with whatever joins them to the keys already loaded."""
     addresses = KeyedNodes(reader, NODE_PROPERTIES)
@@ -68,7 +69,11 @@ def missing_grounds(links: Iterable[Link], loaded: Collection[str]) -> Iterator[
 
 
 def reach(
-    reader: Reader, seeds: Collection[Handle], way: Way, progress: Progress = silent, most: int | None = None
+    reader: MemoryReader,
+    seeds: Collection[Handle],
+    way: Way,
+    progress: Progress = silent,
+    most: int | None = None,
 ) -> list[Handle]:
     """The seeds and what lies that way from them, nearest first, up to so many in all."""
     seen, frontier = dict.fromkeys(seeds), seeds
@@ -79,7 +84,9 @@ def reach(
     return list(seen)[:most]
 
 
-def step(reader: Reader, handles: Collection[Handle], way: Way, most: int | None = None) -> list[Handle]:
+def step(
+    reader: MemoryReader, handles: Collection[Handle], way: Way, most: int | None = None
+) -> list[Handle]:
     directions: tuple[Direction, ...] = ("out", "in")
     return [
         handle
@@ -91,13 +98,13 @@ def step(reader: Reader, handles: Collection[Handle], way: Way, most: int | None
     ]
 
 
-def neighbours(reader: Reader, handles: Collection[Handle], most: int | None = None) -> list[Handle]:
+def neighbours(reader: MemoryReader, handles: Collection[Handle], most: int | None = None) -> list[Handle]:
     """Along links of any type, known or not."""
     found = reader.neighbours(handles, "out", (), most) + reader.neighbours(handles, "in", (), most)
     return list(dict.fromkeys(found))[:most]
 
 
-def handles_of(reader: Reader, keys: Collection[str]) -> set[Handle]:
+def handles_of(reader: MemoryReader, keys: Collection[str]) -> set[Handle]:
     """A repeated id gives every node that has it."""
     odd = {key for key in keys if key.startswith(ODD_KEY_PREFIX)}
     existing = reader.nodes([key.removeprefix(ODD_KEY_PREFIX) for key in odd], ())

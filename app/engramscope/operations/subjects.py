@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import LinkType
-from engramscope.operations.keys import KeyedNodes
-from engramscope.stores.protocol import Store
 
 
-def subject_names(store: Store, loaded: Graph | None, keys: Collection[str]) -> dict[str, list[str]]:
+def subject_names(store: MemoryStore, loaded: Graph | None, keys: Collection[str]) -> dict[str, list[str]]:
     """By the key of each node that has subjects. The store is read only for those that are not loaded."""
     names: defaultdict[str, set[str]] = defaultdict(set)
     if loaded is not None:

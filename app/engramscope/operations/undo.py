@@ -5,22 +5,22 @@ from dataclasses import replace
 from engramscope.corrections.changes import Changes, ChangeSet
 from engramscope.corrections.inverse import SHARED_LISTS, InTheWay, due_stamps, revert, scope_of, stamped_keys
 from engramscope.corrections.preview import Preview
+from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import JOURNAL_FORMAT, REDO, UNDO, Entry, Journal, PartialEntry
 from engramscope.memory.progress import Progress
 from engramscope.memory.values import Value, decode
 from engramscope.operations.evidence import evidence_with_succession
-from engramscope.stores.protocol import Reader
 
 
-def changes_of(reader: Reader, entry: Entry) -> Changes:
+def changes_of(reader: MemoryReader, entry: Entry) -> Changes:
     if entry.format > JOURNAL_FORMAT:
         raise UserError(f"Entry #{entry.sequence} was written by a newer engramscope; upgrade to use it.")
     return Changes.from_json(decode(reader.entry_body(entry.id)))
 
 
 def plan_reversal(
-    reader: Reader, action: str, name: int | str | None, author: str, reason: str, progress: Progress
+    reader: MemoryReader, action: str, name: int | str | None, author: str, reason: str, progress: Progress
 ) -> Preview:
     journal = Journal(reader.entries())
     entry = _entry_to_revert(journal, action, name)
@@ -50,7 +50,7 @@ def plan_reversal(
 
 
 def _stamps_after(
-    reader: Reader, journal: Journal, entry: Entry, changes: Changes
+    reader: MemoryReader, journal: Journal, entry: Entry, changes: Changes
 ) -> dict[str, Value | None]:
     """The `corrected_at` of the nodes that the entry's step corrected, once the entry is reverted."""
     original = journal.original(entry)
@@ -80,7 +80,7 @@ def _entry_to_revert(journal: Journal, action: str, name: int | str | None) -> E
     return entry
 
 
-def _culprit(reader: Reader, journal: Journal, entry: Entry, obstacle: InTheWay) -> str:
+def _culprit(reader: MemoryReader, journal: Journal, entry: Entry, obstacle: InTheWay) -> str:
     touching = reader.entries([obstacle.key])
     for later in reversed([other for other in touching if other.sequence > entry.sequence]):
         stood = [

@@ -13,6 +13,7 @@ from engramscope.analysis.filters import Filters
 from engramscope.memory.errors import UserError
 from engramscope.profile.folders import config_folder, write_whole
 from engramscope.stores.connection import Connection
+from engramscope.stores.location import Location
 
 SETTINGS_FORMAT = 1
 RECENT_LIMIT = 8
@@ -40,6 +41,10 @@ class Recent(Remembered):
             read_only=read_only,
             ca_file=connection.ca_file and connection.ca_file.absolute(),
         )
+
+    @property
+    def location(self) -> Location:
+        return Location(self.target)
 
     @property
     def connection(self) -> Connection:

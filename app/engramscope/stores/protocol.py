@@ -1,16 +1,23 @@
-"""What a store has to offer. Loading, evidence and committing are built on this once, for every store."""
+"""The native interface: nodes and links exactly as a database holds them, whichever engine wrote them.
+
+`GraphReader` and `JournalWriter` are the parts that the canonical interface of `engines/protocol.py` shares.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import LinkTable
 from engramscope.memory.values import Properties, Value
+from engramscope.stores.location import Location
 from engramscope.stores.selection import Selection
+
+if TYPE_CHECKING:
+    from engramscope.stores.neo4j.search_index import FullTextIndex
 
 Handle = str
 """The store's own name for a node or link. It may be reused, so it is trusted only within a transaction."""
@@ -64,20 +71,18 @@ class NotText(UserError):
         super().__init__("An id, name or reason is not valid Unicode, so nothing was written; type it again.")
 
 
-class Reader(Protocol):
-    """One transaction's view of a store, from `with store.reading() as reader`.
+class GraphReader(Protocol):
+    """One transaction's view of a graph and its journal, from `with store.reading() as reader`.
 
     It knows nodes and links by handle, and applies no rule. Most methods take many handles at once, because
     a round trip to a server costs far more than a record does.
     """
 
     def count(self) -> tuple[int, int]:
-        """Nodes and links."""
+        """How many nodes there are, and how many links."""
 
     def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
         """Every node. With `names`, only those properties need be there, and times may come as text."""
-
-    def scan_links(self) -> Iterator[StoredLink]: ...
 
     def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
         """Every link, or those with one of the labels, some thousands at a time. Their ends are handles."""
@@ -91,7 +96,7 @@ class Reader(Protocol):
         """Our own records of one kind, or of all kinds but WORDS, without a scan of the other nodes."""
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
-        """`names` is as for `scan_nodes`."""
+        """These nodes. With `names`, only those properties need be there."""
 
     def links(
         self,
@@ -113,7 +118,7 @@ class Reader(Protocol):
         labels: Sequence[str],
         most: int | None = None,
     ) -> list[Handle]:
-        """The distinct far ends of those same links."""
+        """The distinct far ends of these nodes' links with one of the labels."""
 
     def neighbours_among(
         self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
@@ -130,7 +135,20 @@ class Reader(Protocol):
         """The nodes that have this property."""
 
     def may_have_property(self, prefix: str) -> bool:
-        """A quick look. False only where no node has a property whose name starts so."""
+        """False only if no node has a property whose name starts with the prefix. It is quick."""
+
+    def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
+        """The journal after that sequence number, or its entries that touched these nodes, oldest first."""
+
+    def entry(self, entry_id: str) -> Entry | None: ...
+
+    def entry_body(self, entry_id: str) -> str: ...
+
+
+class Reader(GraphReader, Protocol):
+    """A native reader, which can also pick records by their stored labels and properties."""
+
+    def scan_links(self) -> Iterator[StoredLink]: ...
 
     def select_nodes(self, selection: Selection) -> Iterator[StoredNode]: ...
 
@@ -141,16 +159,9 @@ class Reader(Protocol):
 
     def index_names(self) -> set[str]: ...
 
-    def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
-        """The journal after that sequence number, or its entries that touched these nodes, oldest first."""
 
-    def entry(self, entry_id: str) -> Entry | None: ...
-
-    def entry_body(self, entry_id: str) -> str: ...
-
-
-class Writer(Reader, Protocol):
-    """A Reader that also writes, from `with store.writing() as writer`.
+class JournalWriter(GraphReader, Protocol):
+    """A transaction that takes locks and adds to the journal, from `with store.writing() as writer`.
 
     It reads its own writes. They are kept together when the block ends well, and none is kept if it raises.
     Call `lock_journal` first, so that two engramscope programs never write at the same time.
@@ -163,12 +174,18 @@ class Writer(Reader, Protocol):
 
     def lock_links(self, handles: Collection[Handle]) -> None: ...
 
+    def append(self, entry: Entry, keys: Sequence[str], body: str) -> None: ...
+
+
+class GraphWriter(JournalWriter, Protocol):
+    """A transaction that writes single nodes and links."""
+
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]: ...
 
     def update_nodes(self, updates: Sequence[NodeUpdate]) -> None: ...
 
     def delete_nodes(self, handles: Sequence[Handle]) -> None:
-        """Fails, rather than take links with it."""
+        """It fails on a node that still has links."""
 
     def create_links(self, links: Sequence[tuple[Handle, str, Handle, Properties]]) -> None: ...
 
@@ -176,18 +193,22 @@ class Writer(Reader, Protocol):
 
     def delete_links(self, handles: Sequence[Handle]) -> None: ...
 
-    def append(self, entry: Entry, keys: Sequence[str], body: str) -> None: ...
+
+class Writer(Reader, GraphWriter, Protocol):
+    """A native reader that also writes."""
 
 
 class Store(ABC):
-    """Safe to use from several threads, each with a transaction of its own."""
+    """A Neo4j database or a case file. Several threads may use it, each with a transaction of its own."""
+
+    search_index: "FullTextIndex | None" = None
 
     def __init__(self, address: str, name: str, *, read_only: bool) -> None:
-        self.address = address
+        self.location = Location(address)
         self.name = name
         self.read_only = read_only
         self.why_read_only = ""
-        """Set when that was the database's choice and not the user's."""
+        """A sentence, if the database refuses writes although the user asked for them."""
         self.is_lost = False
         """Whether the connection broke, with no transaction begun since."""
 

@@ -9,6 +9,7 @@ import numpy as np
 from engramscope.analysis.review.returned import MergedCopies, copies_of, merged_copies
 from engramscope.corrections.automatic import is_retracted_itself
 from engramscope.corrections.plan import Plan
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import ODD_KEY_PREFIX, Node, memory_id
@@ -18,7 +19,6 @@ from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.operations.departures import departures
 from engramscope.operations.load import read_links, read_nodes, read_own_records
-from engramscope.stores.protocol import Store
 
 MOST_SEARCHED = 20
 """For more wordings than this, reading every text once is quicker than searching for each."""
@@ -29,7 +29,7 @@ class ClaimCopies:
     """The loaded graph only suggests candidates. What decides is read afresh."""
 
     def __init__(
-        self, store: Store, keys: Collection[str], whole: Callable[[], Graph | None], progress: Progress
+        self, store: MemoryStore, keys: Collection[str], whole: Callable[[], Graph | None], progress: Progress
     ) -> None:
         """`whole` gives the whole memory, unless that is too large to load."""
         self._fallen_with: defaultdict[str, list[str]] = defaultdict(list)
@@ -44,7 +44,7 @@ class ClaimCopies:
         if alike - self._standing.keys() or len(alike) > len(words):
             self._graph = _with_links(store, {*self._standing, *alike})
 
-    def _read_claims(self, store: Store, keys: Collection[str]) -> None:
+    def _read_claims(self, store: MemoryStore, keys: Collection[str]) -> None:
         with store.reading() as reader:
             nodes = read_nodes(reader, keys).values()
             claims = [node for node in nodes if node.family in (Family.CLAIM, Family.DERIVED)]
@@ -68,7 +68,7 @@ class ClaimCopies:
         return found
 
 
-def _worded_so(store: Store, words: Set[str], graph: Graph | None, progress: Progress) -> set[str]:
+def _worded_so(store: MemoryStore, words: Set[str], graph: Graph | None, progress: Progress) -> set[str]:
     if graph is None:
         texts = _stored_texts(store, words, progress)
     else:
@@ -77,7 +77,7 @@ def _worded_so(store: Store, words: Set[str], graph: Graph | None, progress: Pro
     return {key for key, text in texts if same_text_key(text) in words and not key.startswith(ODD_KEY_PREFIX)}
 
 
-def _stored_texts(store: Store, words: Set[str], progress: Progress) -> Iterable[tuple[str, str]]:
+def _stored_texts(store: MemoryStore, words: Set[str], progress: Progress) -> Iterable[tuple[str, str]]:
     names, sought = ["id", "content"], [re.findall(r"\w+", fold(each)) for each in words]
     with store.reading() as reader:
         can_search = len(sought) <= MOST_SEARCHED and all(sought)
@@ -91,7 +91,7 @@ def _stored_texts(store: Store, words: Set[str], progress: Progress) -> Iterable
                 yield key, as_text(properties.get("content"))
 
 
-def _with_links(store: Store, keys: Set[str]) -> Graph:
+def _with_links(store: MemoryStore, keys: Set[str]) -> Graph:
     """These statements with their subjects and sources."""
     with store.reading() as reader:
         links = read_links(reader, keys, LinkType.SOURCED_FROM, *SUBJECT_LINKS)

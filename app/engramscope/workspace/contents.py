@@ -1,14 +1,11 @@
 """Finding a memory in a store and a node in a memory, or saying why there is none."""
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.engines.known import ENGINES, native_of
-from engramscope.engines.protocol import ProjectedEngine
+from engramscope.engines.recognition import no_memory, survey
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.vocabulary import Family
-from engramscope.memory.wording import counted, listed, quoted
-from engramscope.stores.casefile.store import CaseFile
-from engramscope.workspace.connecting.other_graphs import Survey, survey
+from engramscope.memory.wording import listed, quoted
 from engramscope.workspace.large.choices import Choice
 from engramscope.workspace.workspace import Workspace
 
@@ -25,19 +22,11 @@ def load_memory(workspace: Workspace, progress: Progress = silent, part: Choice 
     if not len(rated.graph):
         raise UserError(f"{name} is empty; check the database name, or import a graph into it first.")
     if rated.graph.is_a(Family.UNKNOWN).all():
-        found = survey(workspace.store)
+        found = survey(workspace.store.native)
         # An import takes nodes labelled Memory without a warning, so its case file has to open.
-        if not (found.has_memory_label and isinstance(native_of(workspace.store), CaseFile)):
+        if not (found.has_memory_label and workspace.store.location.path):
             raise no_memory(name, len(rated.graph), found)
     return rated
-
-
-def no_memory(name: str, nodes: int, found: Survey | None = None) -> UserError:
-    held = counted(nodes, "node") + (f", {found}" if found else "")
-    others = listed([engine.name for engine in ENGINES if isinstance(engine, ProjectedEngine)], "or")
-    return UserError(
-        f"{name} holds {held}, but none is an EngraMCP memory, nor one of {others}; check the database name."
-    )
 
 
 def row_of(rated: RatedGraph, key: str) -> int:

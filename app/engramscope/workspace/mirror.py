@@ -7,12 +7,12 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.effects import with_step
 from engramscope.corrections.inverse import scope_of
+from engramscope.engines.protocol import MemoryReader, MemoryStore
 from engramscope.memory.journal import JOURNAL_FORMAT, Entry
 from engramscope.memory.progress import Progress, silent
 from engramscope.operations import load
 from engramscope.operations.evidence import StoredEvidence
 from engramscope.operations.undo import changes_of
-from engramscope.stores.protocol import Reader, Store
 
 MOST_ENTRIES_FOLLOWED = 500
 LONGEST_TRUST_SECONDS = 300
@@ -22,7 +22,7 @@ LONGEST_TRUST_SECONDS = 300
 class Mirror:
     """Not for several threads at once."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: MemoryStore) -> None:
         self._store = store
         self._rated: RatedGraph | None = None
         self._last: Entry | None = None
@@ -43,7 +43,7 @@ class Mirror:
         self._rated, self._last = rated, entries[-1] if entries else self._last
         return rated
 
-    def _followed(self, reader: Reader, entries: Sequence[Entry]) -> RatedGraph | None:
+    def _followed(self, reader: MemoryReader, entries: Sequence[Entry]) -> RatedGraph | None:
         if self._rated is None or time.monotonic() - self._loaded_at > LONGEST_TRUST_SECONDS:
             return None
         # A restored backup has a shorter journal, whose next entries reuse the numbers.

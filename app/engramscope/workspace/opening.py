@@ -6,18 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from engramscope.engines.known import native_of, tenant_of, tenants_of, through_engine
+from engramscope.engines.known import through_engine
+from engramscope.engines.recognition import no_memory, survey
 from engramscope.importers.reading import ReadOptions
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.operations.add import ImportReport
 from engramscope.profile.layouts import Layout, demo_layout, load_layout
 from engramscope.profile.settings import MemorySettings, Recent, editing_settings, load_settings
-from engramscope.stores.casefile.store import CaseFile
 from engramscope.stores.connection import Connection
-from engramscope.workspace.connecting.other_graphs import survey
 from engramscope.workspace.connecting.saved import save_connection
-from engramscope.workspace.contents import load_memory, no_memory
+from engramscope.workspace.contents import load_memory
 from engramscope.workspace.files.imports import demo_path
 from engramscope.workspace.files.working_copies import Original, case_file_for, title_of
 from engramscope.workspace.large.choices import to_start_with
@@ -48,8 +47,8 @@ class Opened:
 
 
 def memory_title(workspace: Workspace) -> str:
-    store, name = native_of(workspace.store), workspace.store.name
-    return name.replace(store.name, title_of(store.path)) if isinstance(store, CaseFile) else name
+    path = workspace.store.location.path
+    return title_of(path) if path else workspace.store.name
 
 
 def _remembered_keys(settings: MemorySettings) -> set[str]:
@@ -81,20 +80,20 @@ def open_memory(
     actual = copy.path if copy else target
     workspace = Workspace.open(actual, read_only=read_only, tenant=tenant)
     try:
-        tenants, native = tenants_of(workspace.store), native_of(workspace.store)
-        last = load_settings().of(native.address).tenant
+        tenants, native = workspace.store.tenants(), workspace.store.native
+        last = load_settings().of(native.location.address).tenant
         if tenant is None and not all_tenants and last in tenants:
             workspace = Workspace(through_engine(native, last))
         start = to_start_with(load_limit(), _remembered_keys(load_settings().of(workspace.store.address)))
         rated = load_memory(workspace, progress, start).warm_up()
         if workspace.coverage and not len(rated.graph):
-            raise no_memory(workspace.store.name, workspace.coverage.total, survey(workspace.store))
+            raise no_memory(workspace.store.name, workspace.coverage.total, survey(native))
         progress("Opening", None)
         unsaved = save_connection(target, read_only) if save and isinstance(target, Connection) else ""
     except BaseException:
         workspace.close()
         raise
-    address, place = workspace.store.address, native_of(workspace.store).address
+    address, place = workspace.store.address, native.location.address
     recent = Recent(target=place, read_only=read_only)
     if isinstance(target, Connection):
         recent = Recent.of(target, read_only)
@@ -102,13 +101,13 @@ def open_memory(
     with suppress(UserError), editing_settings() as settings:
         settings.add_recent(recent)
         if tenants:
-            settings.of(place).tenant = tenant_of(workspace.store)
+            settings.of(place).tenant = workspace.store.tenant
     layout = load_layout(address, workspace.rated.graph)
     if actual == demo_path() and np.isnan(layout.positions).all():
         layout = demo_layout(workspace.rated.graph)
     is_copy = isinstance(target, Path) and actual != target
     remark = f"The file itself is never changed. Your corrections go to a copy, {place}." if is_copy else ""
-    if len(tenants) > 1 and tenant_of(workspace.store) is None and not all_tenants:
+    if len(tenants) > 1 and workspace.store.tenant is None and not all_tenants:
         remark += f" All {len(tenants):,} tenants are shown. Pick one in the status line."
     remark = " ".join(filter(None, [remark.strip(), workspace.store.why_read_only, unsaved]))
     return Opened(

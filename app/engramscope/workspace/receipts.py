@@ -6,9 +6,10 @@ from typing import Any
 
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected
+from engramscope.engines.protocol import Stale
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
-from engramscope.operations.commit import OutcomeUnknown, Stale
+from engramscope.operations.commit import OutcomeUnknown
 from engramscope.stores.protocol import ReadOnly
 
 _ERROR_CODES = {ReadOnly: "read_only", Stale: "stale_preview", OutcomeUnknown: "outcome_unknown"}

@@ -9,7 +9,6 @@ from engramscope.corrections.evidence import Scope
 from engramscope.corrections.forgetting import is_recallable, retired_beneath
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
-from engramscope.engines.protocol import ProjectedEngine
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import (
@@ -47,11 +46,7 @@ def unforgotten_requests(
     is_engines = nodes.retired_by_engine & ~graph.withdrawn
     fallen = set(graph.keys(graph.withdrawn))
     is_engines[is_engines] = [later not in fallen for later in nodes.superseded_by[is_engines]]
-    is_dealt_with = (
-        nodes.forgotten
-        if isinstance(workspace.engine, ProjectedEngine)
-        else nodes.forgotten & ~nodes.withheld
-    )
+    is_dealt_with = workspace.engine.hides_already(nodes)
     keys = graph.keys(graph.statements & graph.retired & ~is_engines & ~is_dealt_with)
     if not keys:
         return []

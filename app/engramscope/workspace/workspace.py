@@ -21,10 +21,8 @@ from engramscope.corrections.restatements import (
     restatements_in_notes,
     restatements_of,
 )
-from engramscope.engines.known import ENGRAMCP, engine_of, native_of, through_engine
-from engramscope.engines.projection.excerpts import survivals
-from engramscope.engines.projection.store import ProjectedStore
-from engramscope.engines.protocol import Engine
+from engramscope.engines.known import through_engine
+from engramscope.engines.protocol import Engine, MemoryReader, MemoryStore
 from engramscope.memory.columns import NODE_PROPERTIES
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
@@ -41,13 +39,12 @@ from engramscope.operations.evidence import StoredEvidence, evidence_with_succes
 from engramscope.operations.load import load_graph, read_links, read_nodes
 from engramscope.operations.subjects import subject_names
 from engramscope.operations.undo import changes_of, plan_reversal
-from engramscope.stores.protocol import SEARCHED_PROPERTIES, Reader, Store
+from engramscope.stores.protocol import SEARCHED_PROPERTIES
 from engramscope.workspace.claim_copies import ClaimCopies
 from engramscope.workspace.connecting.targets import Target, open_store
 from engramscope.workspace.large import choices
 from engramscope.workspace.large.coverage import Coverage, load_limit
 from engramscope.workspace.receipts import Receipt, results_of
-from engramscope.workspace.write_guard import check_addition
 
 MOST_CHANGED_BROUGHT_IN = 2000
 _ENFORCED_AGAIN = (
@@ -80,7 +77,7 @@ class Workspace:
     Any thread may read. Loading, `take_in` and `commit` replace `rated`, so only one may run at a time.
     """
 
-    def __init__(self, store: Store, author: str | None = None) -> None:
+    def __init__(self, store: MemoryStore, author: str | None = None) -> None:
         self.store = store
         self.author = author or default_author()
         self._rated: RatedGraph | None = None
@@ -101,7 +98,7 @@ class Workspace:
 
     @property
     def engine(self) -> Engine:
-        return engine_of(self.store)
+        return self.store.engine
 
     def close(self) -> None:
         self.store.close()
@@ -175,14 +172,12 @@ class Workspace:
 
     def survivals(self, keys: Collection[str] | None = None) -> list[Leftover]:
         """The passages in which forgotten claims, or those among these, may still reach the agent."""
-        if not isinstance(self.store, ProjectedStore):
-            return []
         with self.store.reading() as reader:
-            return survivals(reader.view, keys)
+            return reader.leftovers(keys)
 
     def dump(self, progress: Progress = silent) -> Iterator[str]:
         """The engine's own records, of every tenant."""
-        with native_of(self.store).reading() as reader:
+        with self.store.native.reading() as reader:
             yield from dump_lines(reader, progress)
 
     def journal(self, keys: Collection[str] | None = None) -> Journal:
@@ -243,10 +238,8 @@ class Workspace:
             raise UserError(
                 next((r.message for r in preview.refusals if r.message), "There is nothing to change.")
             )
-        if self.engine is ENGRAMCP and all(
-            node.is_own_record for node in preview.changeset.evidence.nodes.values()
-        ):
-            check_addition(self.store)
+        if all(node.is_own_record for node in preview.changeset.evidence.nodes.values()):
+            self.store.check_unattached_step()
         entry = commit(self.store, preview.changeset, progress)
         if self._rated:
             self._rated = with_step(self._rated, changes, preview.outcome, is_part=bool(self.coverage))
@@ -255,8 +248,7 @@ class Workspace:
                 if self.coverage:
                     self._follow_beyond_the_part(reader, preview)
                 found = differences(reader, changes, preview.outcome)
-                if isinstance(self.store, ProjectedStore):
-                    found += self.store.differences(changes_of(reader, entry))
+                found += reader.native_differences(entry)
                 return Receipt(entry, found)
         except UserError:
             return Receipt(
@@ -322,8 +314,6 @@ class Workspace:
         """A step that the engine turns out to have no terms for is refused as a whole."""
         changeset = preview.changeset
         preview = replace(preview, subjects=self._subjects_of(changeset))
-        if not isinstance(self.store, ProjectedStore):
-            return preview
         try:
             forecast = self.store.forecast(changeset.changes)
         except Rejected as rejection:
@@ -369,7 +359,7 @@ class Workspace:
                 return rated.graph
             return load_graph(reader, progress, names)
 
-    def _follow_beyond_the_part(self, reader: Reader, preview: Preview) -> None:
+    def _follow_beyond_the_part(self, reader: MemoryReader, preview: Preview) -> None:
         """Bring in what a step changed, and any evidence that the loaded nodes have gained."""
         loaded, after = self.rated.graph.rows, preview.outcome
         changed = [key for key in preview.changeset.changes.keys if key in after.nodes and key not in loaded]

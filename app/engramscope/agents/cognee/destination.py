@@ -10,10 +10,10 @@ from pydantic import SecretStr
 from engramscope.agents.cognee.items import checked_publisher, hashed, usual_publisher
 from engramscope.agents.cognee.server import Server, checked_dataset_name
 from engramscope.agents.cognee.wire import SearchHit, SearchType
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import encodable
 from engramscope.profile.folders import data_folder
-from engramscope.stores.protocol import Store
 from engramscope.workspace.coroutines import wait_for
 
 if TYPE_CHECKING:
@@ -30,11 +30,11 @@ class Destination:
     """The name that tells this memory's items from those of another."""
 
     @classmethod
-    def of(cls, store: Store, url: str, dataset: str, publisher: str | None = None) -> Self:
+    def of(cls, store: MemoryStore, url: str, dataset: str, publisher: str | None = None) -> Self:
         publisher = checked_publisher(publisher or usual_publisher(store))
         return cls(Server.at(url), checked_dataset_name(dataset), publisher)
 
-    def ledger_path(self, store: Store) -> Path:
+    def ledger_path(self, store: MemoryStore) -> Path:
         name = hashed(repr((store.address, self.server.url, self.dataset, self.publisher)))
         return data_folder() / f"cognee-{name}.json"
 

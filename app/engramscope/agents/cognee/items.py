@@ -11,10 +11,10 @@ from engramscope.agents.cognee.verifier import as_stored
 from engramscope.agents.recall.answer import read_answer
 from engramscope.agents.recall.contract import GetMemoryInput, MemoryEntry
 from engramscope.agents.recall.masking import forgotten_in, masked
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches
 from engramscope.memory.wording import one_line
-from engramscope.stores.protocol import Store
 
 ITEM_FORMAT = 1
 _MARK = f"engramscope{ITEM_FORMAT}"
@@ -99,7 +99,7 @@ class Claims(NamedTuple):
         return found is not None and hashed(found.claim) == name.claim_hash
 
 
-def read_claims(store: Store, keys: Collection[str], publisher: str, progress: Progress) -> Claims:
+def read_claims(store: MemoryStore, keys: Collection[str], publisher: str, progress: Progress) -> Claims:
     """Read afresh, and by the rules of get_memory, so nothing retracted or withheld stands."""
     memories, fallen = dict[str, MemoryEntry](), dict[str, Fallen]()
     with store.reading() as reader:
@@ -115,7 +115,7 @@ def read_claims(store: Store, keys: Collection[str], publisher: str, progress: P
     return Claims(items, fallen)
 
 
-def usual_publisher(store: Store) -> str:
+def usual_publisher(store: MemoryStore) -> str:
     # The default database is the same one whether or not it was named.
     words = re.findall("[a-z0-9]+", store.name.lower().removesuffix(".engram").removesuffix("/neo4j"))
     name = "-".join(words)

@@ -13,10 +13,10 @@ from engramscope.agents.cognee.items import Claims, Item, read_claims
 from engramscope.agents.cognee.ledger import Ledger
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import counted, listed
-from engramscope.stores.protocol import Store
 
 Action = Literal["remove", "replace", "add", "keep"]
 ACTIONS: tuple[Action, ...] = ("remove", "replace", "add", "keep")
@@ -59,7 +59,7 @@ def publishable(rated: RatedGraph, rows: Rows) -> list[str]:
 
 
 def plan_sync(
-    store: Store,
+    store: MemoryStore,
     keys: Collection[str],
     destination: Destination,
     *,

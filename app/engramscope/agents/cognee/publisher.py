@@ -14,10 +14,10 @@ from engramscope.agents.cognee.items import read_claims
 from engramscope.agents.cognee.plan import Action, SyncChange, SyncPlan
 from engramscope.agents.cognee.verifier import Verifier
 from engramscope.agents.cognee.wire import VerificationResult
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.wording import counted
-from engramscope.stores.protocol import Store
 
 if TYPE_CHECKING:
     from engramscope.agents.cognee.client import CogneeClient
@@ -72,7 +72,7 @@ def as_planned(plan: SyncPlan) -> SyncResult:
 
 
 def publish(
-    store: Store,
+    store: MemoryStore,
     plan: SyncPlan,
     *,
     verify: bool = False,
@@ -99,7 +99,7 @@ def publish(
     return run.result()
 
 
-def _check_still_current(store: Store, plan: SyncPlan, progress: Progress) -> None:
+def _check_still_current(store: MemoryStore, plan: SyncPlan, progress: Progress) -> None:
     planned = {step.key: step.item for step in plan.steps if step.item}
     if read_claims(store, planned, plan.destination.publisher, progress).standing != planned:
         raise UserError("The memory has changed since the preview, so nothing was sent; look at it again.")

@@ -22,12 +22,11 @@ from engramscope.corrections.actions import ACTIONS
 from engramscope.corrections.actions.statuses import INVALID_STATUS
 from engramscope.corrections.plan import NOT_SUPPORTED
 from engramscope.corrections.requests import CorrectionRequest, CorrectionResult, Rejected, explain_invalid
-from engramscope.engines.known import engine_of
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import UserError
 from engramscope.memory.values import as_list
 from engramscope.memory.wording import encodable, listed, quoted
 from engramscope.operations.commit import despite_other_writers
-from engramscope.stores.protocol import Store
 from engramscope.workspace.large import choices
 from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.receipts import error_code_of, failed_results
@@ -40,11 +39,13 @@ MOST_CHANGES_TOLD = 100
 
 
 class MemoryTools:
-    def __init__(self, store: Store, allowed: Collection[str] = (), meaning: Meaning | None = None) -> None:
+    def __init__(
+        self, store: MemoryStore, allowed: Collection[str] = (), meaning: Meaning | None = None
+    ) -> None:
         self._store, self._recaller = store, Recaller(store, meaning)
         # A client may make many calls at once, and they would keep outdating each other's previews.
         self._writing = threading.Lock()
-        self._engine = engine_of(store)
+        self._engine = store.engine
         offered = (action for action in ACTIONS if not self._engine.why_not(action))
         self.actions = [action for action in offered if action in (*ALWAYS_ALLOWED, *allowed)]
 

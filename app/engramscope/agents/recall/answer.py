@@ -21,6 +21,7 @@ from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.provenance import CHAINS, Follow, base_claims, chain
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.automatic import OWN_END, OWN_VALUES, SUPERSESSION_PROPERTIES
+from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
@@ -30,7 +31,6 @@ from engramscope.memory.values import as_list, as_text, encode, plain
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType, Resolution
 from engramscope.memory.wording import one_line
 from engramscope.operations import load, subgraph
-from engramscope.stores.protocol import Reader
 
 MOST_LISTED = 50
 """Of one memory's sources, of its participants, of its causes, of its effects, of its contradictions."""
@@ -163,7 +163,9 @@ class Answer:
         return entries
 
 
-def read_answer(reader: Reader, keys: Sequence[str], request: GetMemoryInput, progress: Progress) -> Answer:
+def read_answer(
+    reader: MemoryReader, keys: Sequence[str], request: GetMemoryInput, progress: Progress
+) -> Answer:
     """Those of these memories that can still be recalled, in the same order."""
     told = subgraph.handles_of(reader, keys)
     contradicts = (LinkType.CONTRADICTS,)

@@ -5,13 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from engramscope.agents.recall.contract import MemoryEntry
-from engramscope.engines.engramcp.wording import NEVER_MOVED
+from engramscope.engines.protocol import FIXED_PROPERTIES, MemoryReader
 from engramscope.memory.quotations import Phrases, mask, words_of
 from engramscope.memory.records import Node
-from engramscope.stores.protocol import Reader
 
 
-def forgotten_in(reader: Reader) -> Phrases:
+def forgotten_in(reader: MemoryReader) -> Phrases:
     """All that the store's agent is to forget, without loading the graph."""
     stored = reader.nodes(reader.having("withheld_content"), ("content", "withheld_content"))
     return Phrases(node.text for node in (Node(*each) for each in stored) if node.is_forgotten)
@@ -35,7 +34,7 @@ def masked(memory: MemoryEntry, forgotten: Phrases) -> MemoryEntry:
         spans = [(start, end) for start, end in forgotten.spans(words) if words[start:end] not in stated]
         return mask(str(value), spans) if spans else value
 
-    properties = {name: v if name in NEVER_MOVED else hidden(v) for name, v in memory.properties.items()}
+    properties = {name: v if name in FIXED_PROPERTIES else hidden(v) for name, v in memory.properties.items()}
     sources = [
         each.model_copy(update={name: hidden(getattr(each, name)) for name in ("citation", "ref", "type")})
         for each in memory.sources

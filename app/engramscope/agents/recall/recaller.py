@@ -13,10 +13,10 @@ from engramscope.analysis.dossiers import moments
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.relevance import Relevance, beginnings_of, with_meaning
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.quotations import Phrases
-from engramscope.stores.protocol import Store
 from engramscope.workspace.large import choices
 from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.mirror import Mirror
@@ -27,7 +27,7 @@ MOST_EMBEDDED_A_QUESTION = 3000
 
 
 class Recaller:
-    def __init__(self, store: Store, meaning: Meaning | None = None) -> None:
+    def __init__(self, store: MemoryStore, meaning: Meaning | None = None) -> None:
         self._store, self._mirror, self._meaning = store, Mirror(store), meaning
         self._lock = threading.Lock()
         self._forgotten = Phrases([])

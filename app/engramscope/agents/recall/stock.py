@@ -16,19 +16,16 @@ import numpy as np
 from engramscope.agents.recall.contract import GetMemoryInput
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
-from engramscope.engines.engramcp.wording import as_stored
-from engramscope.engines.projection.excerpts import survivals
-from engramscope.engines.projection.reader import ProjectedReader
+from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.rating import Rating
-from engramscope.memory.records import Node
 from engramscope.memory.times import epoch, parse_time
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Resolution
 from engramscope.operations import load, subgraph
-from engramscope.stores.protocol import Reader, StoredNode
+from engramscope.stores.protocol import StoredNode
 
 _STATEMENT_LABELS = {str(kind) for kind in Kind if kind.family in (Family.CLAIM, Family.DERIVED)}
 _CHAIN_LINKS = (LinkType.CAUSED_BY, LinkType.LEADS_TO, LinkType.PRECEDED, LinkType.FOLLOWED)
@@ -45,7 +42,9 @@ class StockMemory(NamedTuple):
     """How it gets into the answer, unless that is as a match."""
 
 
-def stock_answer(reader: Reader, request: GetMemoryInput, progress: Progress = silent) -> list[StockMemory]:
+def stock_answer(
+    reader: MemoryReader, request: GetMemoryInput, progress: Progress = silent
+) -> list[StockMemory]:
     """Its matches in its order, and then the fallen statements that it tells along with them."""
     matches = _matches(reader, request, progress)
     seeds = {node.handle for node in matches}
@@ -63,17 +62,14 @@ def stock_answer(reader: Reader, request: GetMemoryInput, progress: Progress = s
     answer = [
         StockMemory(graph.key(row), text, graph.standing(row) if graph.retired[row] else "", way)
         for row, way in ways.items()
-        if (node := nodes.get(graph.key(row))) and (text := _as_told(reader, node))
+        if (node := nodes.get(graph.key(row))) and (text := reader.told_text(node))
     ]
-    if isinstance(reader, ProjectedReader):
-        words = _words(request)
-        answer += [
-            StockMemory(
-                leftover.claim, f"{leftover.title}: {leftover.text}", "may repeat a forgotten claim", ""
-            )
-            for leftover in survivals(reader.view)
-            if any(word in leftover.text.lower() for word in words)
-        ]
+    words = _words(request)
+    answer += [
+        StockMemory(leftover.claim, f"{leftover.title}: {leftover.text}", "may repeat a forgotten claim", "")
+        for leftover in reader.leftovers()
+        if any(word in leftover.text.lower() for word in words)
+    ]
     return answer
 
 
@@ -84,20 +80,12 @@ def count_forgotten(graph: Graph, request: GetMemoryInput) -> int:
     return sum(any(map(text.lower().__contains__, words)) for text in texts)
 
 
-def _as_told(reader: Reader, node: Node) -> str:
-    """EngraMCP tells every property of a rival, and the first releases left forgotten text in one."""
-    if isinstance(reader, ProjectedReader):
-        return "" if node.is_forgotten else node.text
-    stored, _ = as_stored(node.labels, node.properties)
-    return as_text(stored.get("content") or stored.get("withheld_content"))
-
-
 def _words(request: GetMemoryInput) -> list[str]:
     words = [word.lower() for word in re.findall("[A-Za-z0-9]+", request.query)]
     return [word for word in words if len(word) >= _SHORTEST_WORD] or words
 
 
-def _matches(reader: Reader, request: GetMemoryInput, progress: Progress) -> list[StoredNode]:
+def _matches(reader: MemoryReader, request: GetMemoryInput, progress: Progress) -> list[StoredNode]:
     words = _words(request)
 
     def is_match(node: StoredNode) -> bool:

@@ -2,6 +2,7 @@
 
 from engramscope.engines.engramcp import oddities
 from engramscope.engines.protocol import Engine, Sample
+from engramscope.memory.columns import Mask, NodeColumns
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import MEMORY_LABEL, Kind
 
@@ -9,6 +10,7 @@ from engramscope.memory.vocabulary import MEMORY_LABEL, Kind
 class EngraMcp(Engine):
     name = "EngraMCP"
     still_recalled = "EngraMCP returns a retracted claim, with its status, if it was kept visible."
+    recall_verb = "would"
     recall_caveat = (
         "It first asks its short-term memory in Redis, which cannot be seen or corrected from here."
     )
@@ -25,8 +27,15 @@ class EngraMcp(Engine):
             return "There is no repair for an EngraMCP memory, whose nodes are read as they are."
         return "EngraMCP keeps no summaries or episodes to rewrite." if action == "rewrite_passage" else ""
 
+    def hides_already(self, nodes: NodeColumns) -> Mask:
+        # An earlier release left withheld words on the node, where the engine can come upon them.
+        return nodes.forgotten & ~nodes.withheld
+
     def node_oddities(self, node: Node) -> list[str]:
         return oddities.node_oddities(node)
 
     def link_oddities(self, link: Link) -> list[str]:
         return oddities.link_oddities(link)
+
+
+ENGRAMCP = EngraMcp()

@@ -3,23 +3,29 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, cast
 
+from engramscope.corrections.changes import Changes, ChangeSet
+from engramscope.corrections.forecast import Leftover
+from engramscope.engines.engramcp.steps import write_changes
 from engramscope.engines.engramcp.wording import (
     CONTENT_MARK,
     KEPT,
-    NEVER_MOVED,
     WORDS_IN,
     as_canonical,
     as_stored,
     holds_words,
     record_named,
 )
-from engramscope.engines.projection.store import EngineStore
+from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.protocol import FIXED_PROPERTIES, Excerpt, MemoryReader, MemoryStore, MemoryWriter
+from engramscope.engines.recognition import check_addition
+from engramscope.memory.journal import Entry
 from engramscope.memory.own_records import RECORD_LABEL, WORDS
 from engramscope.memory.progress import Progress, batched, silent
-from engramscope.memory.records import updated
+from engramscope.memory.records import Node, updated
 from engramscope.memory.values import Properties, as_text, new_values
+from engramscope.memory.vocabulary import MEMORY_LABEL
+from engramscope.stores.neo4j.search_index import FullTextIndex
 from engramscope.stores.protocol import Handle, NodeUpdate, Reader, StoredNode, Writer
 from engramscope.stores.selection import Selection
 
@@ -28,36 +34,37 @@ _RECORD_LABELS = frozenset([RECORD_LABEL])
 _BATCH = 5000
 
 
-class EngraMcpStore(EngineStore):
-    @property
-    def path(self) -> Any:
-        """A case file's path. A server has no such attribute."""
-        return cast(Any, self.native).path
-
+class EngraMcpStore(MemoryStore):
     @contextmanager
-    def reading(self) -> Iterator[Reader]:
+    def reading(self) -> Iterator[MemoryReader]:
         with self.native.reading() as native:
-            yield cast(Reader, _Reader(native))
+            yield EngraMcpReader(native)
 
     @contextmanager
-    def writing(self, *, journalled: bool = False, progress: Progress = silent) -> Iterator[Writer]:
+    def writing(self, *, journalled: bool = False, progress: Progress = silent) -> Iterator[MemoryWriter]:
         with self.native.writing(journalled=journalled, progress=progress) as native:
-            yield canonical_writer(native)
+            yield EngraMcpWriter(native)
+
+    def check_unattached_step(self) -> None:
+        """A database that no engine recognises is read as EngraMCP's, but may be anybody's."""
+        check_addition(self.native)
+
+    @property
+    def search_index(self) -> FullTextIndex | None:
+        return self.native.search_index
 
 
-def canonical_writer(native: Writer) -> Writer:
-    return cast(Writer, _Writer(native))
-
-
-class _Reader:
-    """Hides the records of words, and gives each node its own. All else is the native reader's to answer."""
+class EngraMcpReader:
+    """Hides the records of words, and gives each node its own words back."""
 
     def __init__(self, native: Reader) -> None:
         self._native = native
         self._records: dict[str, Properties] = {}
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._native, name)
+        # Links, ids and the journal are stored as they are, so the store's bulk reads serve unchanged.
+        self.link_tables, self.links_from, self.links = native.link_tables, native.links_from, native.links
+        self.neighbours, self.neighbours_among = native.neighbours, native.neighbours_among
+        self.find, self.latest, self.own_records = native.find, native.latest, native.own_records
+        self.entries, self.entry, self.entry_body = native.entries, native.entry, native.entry_body
 
     def count(self) -> tuple[int, int]:
         nodes, links = self._native.count()
@@ -70,7 +77,7 @@ class _Reader:
             yield from self._canonical([node for node in batch if not holds_words(*node[1:])])
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
-        if names is not None and NEVER_MOVED.issuperset(names):
+        if names is not None and FIXED_PROPERTIES.issuperset(names):
             return self._native.nodes(handles, names)
         return self._canonical(self._stored(handles, names))
 
@@ -85,13 +92,39 @@ class _Reader:
 
     def having(self, name: str) -> list[Handle]:
         found = self._native.having(name)
-        if name not in NEVER_MOVED and self._native.may_have_property(KEPT + name):
+        if name not in FIXED_PROPERTIES and self._native.may_have_property(KEPT + name):
             forgotten = self.nodes(self._native.having(WORDS_IN), [name])
             found += [node.handle for node in forgotten if name in node.properties]
         return list(dict.fromkeys(found))
 
     def may_have_property(self, prefix: str) -> bool:
         return self._native.may_have_property(prefix) or self._native.may_have_property(KEPT + prefix)
+
+    def superseded_by(self, keys: Collection[str]) -> list[str]:
+        if not keys or not self._native.may_have_property("superseded_by"):
+            return []
+        past = Selection(MEMORY_LABEL, ("id", "superseded_by"), among=("superseded_by", keys))
+        ids = (node.properties.get("id") for node in self._native.select_nodes(past))
+        return [key for key in ids if isinstance(key, str)]
+
+    def told_text(self, node: Node) -> str:
+        """The engine tells every property of a rival, and the first releases left withheld text in one."""
+        stored, _ = as_stored(node.labels, node.properties)
+        return as_text(stored.get("content") or stored.get("withheld_content"))
+
+    # EngraMCP keeps no passages, requires no property, and has no records beneath the canonical ones.
+
+    def excerpts(self, key: str) -> list[Excerpt]:
+        return []
+
+    def leftovers(self, keys: Collection[str] | None = None) -> list[Leftover]:
+        return []
+
+    def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
+        return {}
+
+    def native_differences(self, entry: Entry) -> list[str]:
+        return []
 
     def _stored(self, handles: Collection[Handle], names: Sequence[str] | None) -> list[StoredNode]:
         return self._native.nodes(handles, None if names is None else [*names, WORDS_IN, CONTENT_MARK])
@@ -114,13 +147,23 @@ class _Reader:
         self._records.update((as_text(each.properties.get("id")), each.properties) for each in records)
 
 
-class _Writer(_Reader):
+class EngraMcpWriter(EngraMcpReader):
     _native: Writer
 
     def __init__(self, native: Writer) -> None:
         super().__init__(native)
         self._read: dict[Handle, StoredNode] = {}
         """Nodes as they are stored. A step has just read those that it writes, and need not do so twice."""
+        self.lock_journal, self.lock_links, self.append = (
+            native.lock_journal,
+            native.lock_links,
+            native.append,
+        )
+        self.create_links, self.update_links = native.create_links, native.update_links
+        self.delete_links = native.delete_links
+
+    def write_step(self, step: ChangeSet, locked: KeyedNodes, progress: Progress) -> Changes:
+        return write_changes(self, self._native, step.changes, locked, progress)
 
     def lock(self, handles: Collection[Handle]) -> None:
         self._native.lock(handles)

@@ -6,27 +6,21 @@ The stored form follows from the canonical node alone, which is why an undo rest
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 
+from engramscope.engines.protocol import FIXED_PROPERTIES
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.own_records import RECORD_LABEL, WORDS, record_key
 from engramscope.memory.quotations import words_of
 from engramscope.memory.records import (
-    DECIDED_WITHHOLDING,
-    END_IS_STATED,
-    FALLEN_SUCCESSOR,
     MARKED_PAST,
     WITHHELD_FROM,
-    WITHHELD_WHILE_PAST,
-    Link,
     Node,
     past_wording,
     updated,
 )
 from engramscope.memory.text import fold
-from engramscope.memory.times import TIME_PROPERTIES
 from engramscope.memory.values import Properties, Typed, Value, as_list, as_text, encode
 from engramscope.memory.vocabulary import MEMORY_LABEL
 
@@ -37,15 +31,6 @@ CONTENT_MARK = "content_mark"
 """The property in which a node has what we put before its `content`."""
 KEPT = "kept_"
 """Starts each of a record's properties that belongs to the node."""
-NEVER_MOVED = frozenset(
-    {
-        *("id", "status", "status_cause", "temporal_precision", "derivation_depth", "derivation_run_id"),
-        *("superseded_by", "merged_from_ids", "split_from", "repeat_of", "replaces", "group_id"),
-        *(WITHHELD_FROM, DECIDED_WITHHOLDING, MARKED_PAST, END_IS_STATED, FALLEN_SUCCESSOR),
-        *(WITHHELD_WHILE_PAST, *TIME_PROPERTIES),
-    }
-)
-"""These hold ids, times and fixed terms. The engine needs some, and stores look for others."""
 
 
 def as_stored(labels: frozenset[str], properties: Properties) -> tuple[Properties, Properties | None]:
@@ -68,7 +53,7 @@ def _without_words(properties: Properties) -> tuple[Properties, Properties]:
     moved = {
         name: value
         for name, value in properties.items()
-        if name not in NEVER_MOVED and name != "content" and _may_tell(name, value, words)
+        if name not in FIXED_PROPERTIES and name != "content" and _may_tell(name, value, words)
     }
     owner = as_text(properties.get("id"))
     # An id may be missing or repeated, so that alone cannot name the record.
@@ -107,27 +92,3 @@ def record_named(stored: Properties) -> str:
 
 def holds_words(labels: frozenset[str], properties: Properties) -> bool:
     return RECORD_LABEL in labels and properties.get("record") == WORDS
-
-
-def canonical_records(dumped: Iterable[Node | Link]) -> Iterator[Node | Link]:
-    """A file's nodes and links, with each node's words put back. Those nodes come last."""
-    waiting: list[Node] = []
-    records: list[Node] = []
-    for each in dumped:
-        if isinstance(each, Link):
-            yield each
-        elif holds_words(each.labels, each.properties):
-            records.append(each)
-        elif WORDS_IN in each.properties:
-            waiting.append(each)
-        elif CONTENT_MARK in each.properties:
-            yield replace(each, properties=as_canonical(each.properties, None))
-        else:
-            yield each
-    by_id = {as_text(record.properties.get("id")): record.properties for record in records}
-    named = {record_named(node.properties) for node in waiting}
-    for node in waiting:
-        yield replace(
-            node, properties=as_canonical(node.properties, by_id.get(record_named(node.properties)))
-        )
-    yield from (record for record in records if record.properties.get("id") not in named)

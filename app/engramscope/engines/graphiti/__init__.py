@@ -11,16 +11,16 @@ from functools import lru_cache
 from itertools import chain
 
 from engramscope.corrections.automatic import Values
-from engramscope.engines.protocol import (
+from engramscope.engines.projection.engine import (
     Decision,
     Lookup,
     PassageField,
     ProjectedEngine,
     Record,
     Reference,
-    Sample,
     Shape,
 )
+from engramscope.engines.protocol import Sample
 from engramscope.memory.origin_keys import speaker_of
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, as_list

@@ -8,7 +8,8 @@ import json
 from collections.abc import Iterator, Sequence
 
 from engramscope.corrections.automatic import Values
-from engramscope.engines.protocol import Decision, Lookup, ProjectedEngine, Record, Sample, Shape
+from engramscope.engines.projection.engine import Decision, Lookup, ProjectedEngine, Record, Shape
+from engramscope.engines.protocol import Sample
 from engramscope.memory.text import fold
 from engramscope.memory.values import Value
 from engramscope.memory.vocabulary import Kind

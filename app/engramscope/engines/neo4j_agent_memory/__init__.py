@@ -7,17 +7,17 @@ import time
 from collections.abc import Iterator, Sequence
 
 from engramscope.corrections.automatic import Values
-from engramscope.engines.protocol import (
+from engramscope.engines.projection.engine import (
     Decision,
     Lookup,
     PassageField,
     ProjectedEngine,
     Record,
     Reference,
-    Sample,
     Shape,
     time_as_text,
 )
+from engramscope.engines.protocol import Sample
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import Value, as_list
 from engramscope.memory.vocabulary import Kind, LinkType

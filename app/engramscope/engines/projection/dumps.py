@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from engramscope.corrections.automatic import Values
-from engramscope.engines.protocol import ProjectedEngine, Shape, time_as_text
+from engramscope.engines.projection.engine import ProjectedEngine, Shape, time_as_text
 from engramscope.memory.times import TIME_PROPERTIES, parse_time
 from engramscope.memory.values import Properties, Typed, Value
 from engramscope.stores.protocol import Handle, NodeUpdate, StoredLink, StoredNode, Writer

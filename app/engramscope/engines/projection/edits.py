@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from engramscope.corrections.automatic import Values
 from engramscope.corrections.changes import Changes, LinkChange, NativeChanges, NodeChange
-from engramscope.engines.protocol import ProjectedEngine
+from engramscope.engines.projection.engine import ProjectedEngine
 from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.records import updated
 from engramscope.memory.values import Properties, Value, as_list, as_text, new_values, same

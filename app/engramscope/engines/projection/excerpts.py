@@ -1,26 +1,19 @@
 """The episodes, messages and summaries around a node, as the agent would read them now."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from engramscope.corrections.forecast import Leftover
+from engramscope.engines.projection.engine import Record
 from engramscope.engines.projection.passages import sentences_in
 from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import Record
+from engramscope.engines.protocol import Excerpt
 from engramscope.memory.quotations import Phrases, words_of
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Kind
 
 _LEAST_SHARED = 0.5
 """Of a claim's words, for a sentence to be marked as the one that it was probably read from."""
-
-
-class Excerpt(NamedTuple):
-    title: str
-    text: str
-    marked: tuple[int, int] | None = None
-    """Where the claim stands in the text."""
 
 
 def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
@@ -39,7 +32,7 @@ def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
     return [Excerpt(title, text, _span(text, sentences)) for title, text in texts if text]
 
 
-def survivals(view: NativeView, keys: Collection[str] | None = None) -> list[Leftover]:
+def leftovers_of(view: NativeView, keys: Collection[str] | None = None) -> list[Leftover]:
     """The passages in which forgotten claims, or those among these, may still reach the agent."""
     forgotten: list[Record] = [
         record

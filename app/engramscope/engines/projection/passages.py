@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
+from engramscope.engines.projection.engine import PREFIXES, Shape
 from engramscope.engines.projection.sentences import (
     Speakers,
     is_role,
@@ -18,7 +19,6 @@ from engramscope.engines.projection.sentences import (
     sentence_spans,
     whole_places,
 )
-from engramscope.engines.protocol import PREFIXES, Shape
 from engramscope.memory.quotations import WORD, Phrases, Span, Words
 from engramscope.memory.values import Value
 

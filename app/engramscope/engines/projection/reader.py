@@ -6,16 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from engramscope.corrections.automatic import SUPERSESSION_PROPERTIES
+from engramscope.corrections.changes import Changes
+from engramscope.corrections.forecast import Leftover
+from engramscope.engines.projection.edits import native_differences
+from engramscope.engines.projection.engine import Record, Reference, Shape
+from engramscope.engines.projection.excerpts import excerpts_of, leftovers_of
+from engramscope.engines.projection.repairs import lost_properties
 from engramscope.engines.projection.shadows import ENGINE_RECORDS, Shadow, as_row
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import Record, Reference, Shape
+from engramscope.engines.protocol import Excerpt
 from engramscope.memory.journal import Entry
 from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL
 from engramscope.memory.progress import Progress, batched
 from engramscope.memory.records import FALLEN_SUCCESSOR, Link, LinkTable, Node, updated
 from engramscope.memory.text import fold
 from engramscope.memory.times import TIME_PROPERTIES, parse_time
-from engramscope.memory.values import Properties, Value, as_list, as_text
+from engramscope.memory.values import Properties, Value, as_list, as_text, decode
 from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.stores.protocol import Direction, Handle, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
@@ -95,7 +101,7 @@ class ProjectedReader:
         unrated = [None] * len(links)
         return LinkTable(starts, labels, ends, unrated, unrated, unrated)
 
-    def scan_links(self) -> Iterator[StoredLink]:
+    def _scan_links(self) -> Iterator[StoredLink]:
         for shape in self._shapes:
             for records in batched(self.view.scan(shape), _BATCH):
                 yield from self._stored(self.links_of(records))
@@ -106,7 +112,7 @@ class ProjectedReader:
         if labels and _PROJECTED_LINKS.isdisjoint(labels):
             links = self.links([key for key, each in self.view.shadows.items() if each.links], "out", labels)
         else:
-            links = [link for link in self.scan_links() if not labels or link.label in labels]
+            links = [link for link in self._scan_links() if not labels or link.label in labels]
         return iter([LinkTable.of([link[1:] for link in links])])
 
     def links_from(self, handles: Collection[Handle]) -> LinkTable:
@@ -203,17 +209,21 @@ class ProjectedReader:
     def may_have_property(self, prefix: str) -> bool:
         return self._native.may_have_property(prefix)
 
-    def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
-        return self._native.select_nodes(selection)
+    def told_text(self, node: Node) -> str:
+        return "" if node.is_forgotten else node.text
 
-    def select_links(self, selection: Selection) -> Iterator[StoredLink]:
-        return self._native.select_links(selection)
+    def excerpts(self, key: str) -> list[Excerpt]:
+        return excerpts_of(self.view, key)
 
-    def tally(self, selection: Selection, *, of_links: bool) -> int:
-        return self._native.tally(selection, of_links=of_links)
+    def leftovers(self, keys: Collection[str] | None = None) -> list[Leftover]:
+        return leftovers_of(self.view, keys)
 
-    def index_names(self) -> set[str]:
-        return self._native.index_names()
+    def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
+        return lost_properties(self.view, keys)
+
+    def native_differences(self, entry: Entry) -> list[str]:
+        written = Changes.from_json(decode(self.entry_body(entry.id))).native
+        return native_differences(self._native, self._engine, written) if written else []
 
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
         return self._native.entries(keys, after)

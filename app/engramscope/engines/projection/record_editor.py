@@ -9,12 +9,12 @@ from engramscope.corrections.automatic import Values
 from engramscope.corrections.changes import NodeChange
 from engramscope.corrections.requests import Rejected
 from engramscope.engines.projection.edits import Anchor, NativeEdits
+from engramscope.engines.projection.engine import End, Record
 from engramscope.engines.projection.passages import with_text
 from engramscope.engines.projection.repairs import Mend
 from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.shadows import PASSAGE, REMOVED, Shadow, record_properties
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import End, Record
 from engramscope.memory.own_records import RECORD_LABEL, record_key
 from engramscope.memory.records import updated
 from engramscope.memory.values import Properties, as_text, new_values, same

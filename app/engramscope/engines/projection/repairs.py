@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from engramscope.corrections.changes import Changes
+from engramscope.engines.projection.engine import PassageField, Record
 from engramscope.engines.projection.passages import Passage
 from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.shadows import PASSAGE, data_of, name_of
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import PassageField, Record
 from engramscope.memory.values import Properties, Value, decode, same
 from engramscope.stores.selection import Selection
 

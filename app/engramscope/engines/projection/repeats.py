@@ -13,6 +13,7 @@ from typing import NamedTuple
 from engramscope.corrections.actions.passages import Rewrite
 from engramscope.corrections.forecast import Leftover
 from engramscope.corrections.requests import Rejected
+from engramscope.engines.projection.engine import PREFIXES, PassageField, Record
 from engramscope.engines.projection.passages import (
     Amendment,
     Passage,
@@ -24,7 +25,6 @@ from engramscope.engines.projection.passages import (
 from engramscope.engines.projection.sentences import is_role, labels_in, sentence_key, whole_places
 from engramscope.engines.projection.shadows import PASSAGE, Shadow, data_of, name_of
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import PREFIXES, PassageField, Record
 from engramscope.memory.quotations import Phrases, Words, words_of
 from engramscope.memory.text import fold
 from engramscope.memory.values import Value, encode

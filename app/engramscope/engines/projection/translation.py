@@ -16,13 +16,13 @@ from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.plan import NOT_SUPPORTED
 from engramscope.corrections.requests import Rejected
+from engramscope.engines.projection.engine import CONTESTED, OUTDATED, RETRACTED, Decision, End, Record
 from engramscope.engines.projection.reader import ROLES, Miscount, ProjectedReader
 from engramscope.engines.projection.record_editor import RecordEditor, Target
 from engramscope.engines.projection.repairs import Mends, repairs, restore_passage, undone_repairs
 from engramscope.engines.projection.repeats import Repeats, Wish
 from engramscope.engines.projection.shadows import SHADOW, Shadow, as_row
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import CONTESTED, OUTDATED, RETRACTED, Decision, End, Record
 from engramscope.memory.origin_keys import origin_keys
 from engramscope.memory.own_records import ORIGIN_GRADE, RECORD_KEY_PREFIX, record_key
 from engramscope.memory.records import MARKED_PAST, Link, Node, updated

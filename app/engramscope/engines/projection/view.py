@@ -8,8 +8,8 @@ from itertools import count
 from sys import intern
 from typing import Any
 
+from engramscope.engines.projection.engine import End, ProjectedEngine, Record, Shape
 from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, data_of, name_of
-from engramscope.engines.protocol import End, ProjectedEngine, Record, Shape
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import record_key
 from engramscope.memory.records import TAKEN_KEY_SUFFIX

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.forecast import OWN_RECORD, PASSAGE_KIND, Write
 from engramscope.engines.projection.edits import NativeEdits
+from engramscope.engines.projection.engine import PassageField, Record
 from engramscope.engines.projection.passages import text_in
 from engramscope.engines.projection.shadows import PASSAGE, REMOVED, SHADOW
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import PassageField, Record
 from engramscope.memory.own_records import RECORD_KEY_PREFIX
 from engramscope.memory.values import as_list, as_text
 from engramscope.memory.wording import listed, quoted

@@ -24,6 +24,8 @@ Not for ever, because a database that is restored from a backup never gets as fa
 
 
 class Neo4jStore(Store):
+    search_index: FullTextIndex
+
     def __init__(self, connection: Connection, *, read_only: bool = False) -> None:
         name = connection.server + (f"/{connection.database}" if connection.database else "")
         super().__init__(connection.address, name, read_only=read_only)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFrame
 
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import UserError
 from engramscope.stores.connection import WrongPassword
-from engramscope.stores.protocol import Store
 from engramscope.ui.tasks import Tasks
 from engramscope.ui.widgets.basics import button, column, paragraph, row, set_role
 
@@ -21,7 +21,7 @@ class ConnectionWatch(QObject):
     changed = Signal()
     recovered = Signal()
 
-    def __init__(self, store: Store, work: Tasks) -> None:
+    def __init__(self, store: MemoryStore, work: Tasks) -> None:
         super().__init__(work)
         self._store = store
         self.obstacle: UserError | None = None
@@ -31,7 +31,7 @@ class ConnectionWatch(QObject):
         self._pause = FIRST_RETRY_MILLISECONDS
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.try_now)
-        self._is_watching = "://" in store.address
+        self._is_watching = store.location.is_server
         work.changed.connect(self._follow_work)
         if self._is_watching:
             self._timer.start(HEARTBEAT_MILLISECONDS)

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from engramscope.corrections.effects import Effect
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.restatements import newly_forgotten
+from engramscope.engines.protocol import Stale
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
-from engramscope.operations.commit import Stale
 from engramscope.ui.correcting.effects_list import EffectsList, tally
 from engramscope.ui.correcting.leftovers import LeftoverEditor
 from engramscope.ui.correcting.proposal import Proposal

@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Signal
 
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
+from engramscope.engines.protocol import Stale
 from engramscope.memory.errors import UserError
-from engramscope.operations.commit import Stale
 from engramscope.ui.session.session import Session
 from engramscope.workspace.receipts import Receipt
 

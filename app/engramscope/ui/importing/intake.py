@@ -207,7 +207,7 @@ class Intake(QObject):
         workspace = session.workspace
 
         def work(progress: Progress) -> ImportReport:
-            report = add_files(workspace.store, list(files), progress, chosen, workspace.author)
+            report = add_files(workspace.store.native, list(files), progress, chosen, workspace.author)
             if afterwards:
                 afterwards()
             return report

@@ -12,7 +12,7 @@ from engramscope.analysis.dossiers import CURRENT, kind_word, moments, show_day,
 from engramscope.analysis.provenance import Follow, chain
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.trace import Branch
-from engramscope.engines.projection.excerpts import Excerpt
+from engramscope.engines.protocol import Excerpt
 from engramscope.memory.mint import given_type
 from engramscope.memory.rating import RELIABILITY_WORDS
 from engramscope.memory.records import ending

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from engramscope.agents.recall.contract import GetMemoryInput
 from engramscope.agents.recall.stock import StockMemory, count_forgotten, stock_answer
-from engramscope.engines.known import ENGRAMCP
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.ui.recall.cards import StockCard, heading, stacked
@@ -58,7 +57,7 @@ class StockAnswer(Page):
     def _show(self, memories: Sequence[StockMemory], gist: str, role: str = "muted") -> None:
         self.cards = [StockCard(memory, self._session.state.go_to) for memory in memories]
         engine = self._session.workspace.engine
-        title = f"Stock {engine.name} {'would' if engine is ENGRAMCP else 'could'} return"
+        title = f"Stock {engine.name} {engine.recall_verb} return"
         caveat = paragraph(engine.recall_caveat, "muted")
         self.show_content(stacked([heading(title, gist, role), *self.cards, caveat]))
         self._mark_selection()

@@ -1,7 +1,6 @@
 """The start screen: the demo, a server, a file, or something opened before."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
@@ -104,9 +103,9 @@ def _choice(commands: Commands, name: str) -> QPushButton:
 
 def _line(recent: Recent) -> Line:
     aside = "read-only" if recent.read_only else ""
-    if "://" in recent.target:
+    path = recent.location.path
+    if path is None:
         return Line(
             recent.target, " · ".join(filter(None, ["Neo4j", recent.user, recent.database])), aside=aside
         )
-    path = Path(recent.target)
     return Line("Demo" if path == demo_path().resolve() else title_of(path), whereabouts(path), aside=aside)

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 
-from engramscope.engines.known import tenant_of
 from engramscope.memory.wording import counted, one_line
 from engramscope.ui.commands import Commands
 from engramscope.ui.session.arrivals import Arrivals
@@ -21,8 +19,8 @@ _HOW_TO_LOAD_MORE = "The database is too large to load whole. Search, or select 
 
 
 def _described(session: Session) -> str:
-    name, path = session.workspace.store.name, Path(session.recent.target)
-    if "://" in session.recent.target:
+    name, path = session.workspace.store.name, session.recent.location.path
+    if path is None:
         return f"Neo4j: {name}"
     return f"Copy of {title_of(path)}" if is_working_copy(path) else f"Case file: {name}"
 
@@ -79,7 +77,7 @@ class StatusLine(QFrame):
         def title(name: str | None) -> str:
             return "All tenants" if name is None else f"Tenant: {one_line(name, 30) or '(unnamed)'}"
 
-        current = tenant_of(self._workspace.store)
+        current = self._workspace.store.tenant
         picker, menu = button(f"{title(current)} ▾", lambda: None, "link"), QMenu(self)
         menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
         for name in (None, *tenants):

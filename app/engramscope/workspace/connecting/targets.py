@@ -8,13 +8,11 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from engramscope.engines.known import ENGRAMCP, recognise
-from engramscope.engines.protocol import ProjectedEngine
-from engramscope.memory.wording import counted
+from engramscope.engines.recognition import describe
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.stores.connection import AURA_DOMAIN, DEFAULT_USER, Connection
+from engramscope.stores.location import Location
 from engramscope.stores.protocol import Store
-from engramscope.workspace.connecting.other_graphs import SAMPLE, survey
 from engramscope.workspace.connecting.saved import completed_from_saved, with_saved_password
 
 Target = str | Path | Connection
@@ -29,7 +27,7 @@ def resolve(target: Target) -> Path | Connection:
     """
     if not isinstance(target, str):
         return target
-    if "://" not in target and (not _BARE_HOST.fullmatch(target) or Path(target).exists()):
+    if not Location(target).is_server and (not _BARE_HOST.fullmatch(target) or Path(target).exists()):
         return Path(target).expanduser()
     password, ca_file = os.environ.get("NEO4J_PASSWORD"), os.environ.get("ENGRAMSCOPE_CA_FILE")
     given = Connection(
@@ -70,20 +68,6 @@ class ConnectionReport:
 
 def check_connection(connection: Connection) -> ConnectionReport:
     with closing(open_store(connection)) as store:
-        with store.reading() as reader:
-            nodes, engine = reader.count()[0], recognise(reader)
-        found = survey(store)
-    is_memory = isinstance(engine, ProjectedEngine) or (found.is_memory and engine in (None, ENGRAMCP))
-    if not nodes:
-        holds = "is empty"
-    elif isinstance(engine, ProjectedEngine):
-        holds = f"holds a {engine.name} memory of {counted(nodes, 'node')}"
-    elif engine and engine is not ENGRAMCP:
-        holds = f"holds a graph of {engine.name}, which engramscope cannot read yet"
-    elif is_memory:
-        holds = f"holds a memory of {counted(nodes, 'node')}"
-    else:
-        among = f" among the first {SAMPLE:,}" if nodes > SAMPLE else ""
-        holds = f"holds {counted(nodes, 'node')}, {found}, but no memory that engramscope knows{among}"
+        holds, nodes, is_memory = describe(store)
     text = f"The connection works. {store.name} {holds}. {store.why_read_only}".strip()
     return ConnectionReport(text, nodes, is_memory, store.read_only)

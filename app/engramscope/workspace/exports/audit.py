@@ -17,7 +17,6 @@ from engramscope.analysis.review.findings import FindingList
 from engramscope.analysis.review.lists import ReviewList
 from engramscope.analysis.review.returned import RETURNED
 from engramscope.corrections.changes import Changes, NodeChange
-from engramscope.engines.protocol import ProjectedEngine
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import REDO, UNDO, Entry, Journal
@@ -165,7 +164,7 @@ def audit(
         at=time.time(),
         since=since,
         includes_withheld=include_withheld,
-        is_case_file="://" not in workspace.store.address,
+        is_case_file=not workspace.store.location.is_server,
         period=(float(dates.min()), float(dates.max())) if len(dates) else None,
         learned_since=int((graph.nodes.learned[claims] >= (-math.inf if since is None else since)).sum()),
         sizes={name: _standings(graph, graph.is_a(family)) for name, family in families.items()},
@@ -350,7 +349,7 @@ def _recall(workspace: Workspace, redaction: Redaction) -> Recall:
     )
     repeating = sorted(np.flatnonzero(told & redaction.altered).tolist(), key=graph.key)
     engine = workspace.engine
-    caveat = engine.caveat if isinstance(engine, ProjectedEngine) and graph.nodes.forgotten.any() else ""
+    caveat = engine.caveat if graph.nodes.forgotten.any() else ""
     return Recall(
         engine.name,
         f"{engine.still_recalled} {caveat}".strip(),

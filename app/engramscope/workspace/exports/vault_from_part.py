@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.progress import Progress
 from engramscope.memory.sameness import SUBJECT_LINKS
 from engramscope.operations import subgraph
-from engramscope.stores.protocol import Handle, Reader
+from engramscope.stores.protocol import Handle
 from engramscope.wiki import ExportOptions, ExportPlan, WriteUp
 from engramscope.wiki.scope import NOT_NODES
 from engramscope.wiki.vault import read_vault
@@ -59,7 +60,7 @@ def read_for_export(
         return RatedGraph.of(subgraph.read_part(reader, mentioned, progress=progress).graph())
 
 
-def _refreshed(reader: Reader, in_vault: list[str]) -> set[Handle]:
+def _refreshed(reader: MemoryReader, in_vault: list[str]) -> set[Handle]:
     """An export also refreshes the pages that are there already, and links those of merged nodes onwards."""
     found = subgraph.handles_of(reader, in_vault)
     if len(found) != len(in_vault):

@@ -5,10 +5,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from engramscope.bundled import resource
-from engramscope.engines.engramcp.store import canonical_writer
-from engramscope.engines.engramcp.wording import canonical_records
-from engramscope.engines.known import ENGRAMCP, native_of
-from engramscope.engines.protocol import Engine, ProjectedEngine
+from engramscope.engines.importing import (
+    canonical_records,
+    finish_first_filling,
+    foreign_file_warnings,
+    import_writer,
+)
+from engramscope.engines.recognition import check_destination
 from engramscope.importers.files import name_of, read_graph_file
 from engramscope.importers.reading import Reading, ReadOptions, grouped, some_of
 from engramscope.memory.errors import UserError
@@ -25,7 +28,6 @@ from engramscope.stores.protocol import Store
 from engramscope.workspace.connecting.targets import Target, open_store, resolve
 from engramscope.workspace.files.case_files import NameTaken, clear_partials, new_case_file
 from engramscope.workspace.workspace import default_author
-from engramscope.workspace.write_guard import check_destination, finish_first_filling
 
 Options = ReadOptions | Mapping[Path, ReadOptions] | None
 """For all the files, or for each."""
@@ -62,12 +64,12 @@ def add_files(
     author: str | None = None,
 ) -> ImportReport:
     """As one step. The first filling of an empty memory is a copy of the files instead, and has no entry."""
-    report, store = ImportReport(), native_of(store)
+    report = ImportReport()
     awaited = check_destination(store)
     with store.reading() as reader:
         is_empty = not reader.count()[0]
     with store.writing(journalled=not is_empty, progress=progress) as native:
-        writer = canonical_writer(native)
+        writer = import_writer(native)
         added = Added() if writer.lock_journal() or writer.count()[0] else None
         foreign: list[str] = []
         for file in files:
@@ -79,7 +81,7 @@ def add_files(
             report.skipped += reading.skipped
             report.warnings += reading.warnings
         engine = None if added else finish_first_filling(store, native, awaited)
-        report.warnings += _on_foreign_files(foreign, engine)
+        report.warnings += foreign_file_warnings(foreign, engine)
         if added and (report.nodes or report.links):
             names = some_of([name_of(file) for file in files])
             summary = (
@@ -119,18 +121,6 @@ def _memory_records(
 def _has_observations(node: Node) -> bool:
     """As mcp-neo4j-memory writes a node, under the same label as EngraMCP."""
     return "observations" in node.properties and "id" not in node.properties
-
-
-def _on_foreign_files(names: Sequence[str], engine: Engine | None) -> list[str]:
-    if isinstance(engine, ProjectedEngine):
-        return []
-    if engine and engine is not ENGRAMCP:
-        return [f"This is a graph of {engine.name}, which engramscope can keep and dump but not open yet."]
-    return [
-        f"{name} is not an EngraMCP memory, so nothing in it can be rated or corrected here; check that "
-        "it is the right file, and import another engine's dump into a case file of its own."
-        for name in names
-    ]
 
 
 def is_case_file(path: Path) -> bool:

@@ -3,7 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from engramscope.engines.known import native_of
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import counted
@@ -14,7 +14,7 @@ from engramscope.workspace.connecting.targets import Target, open_store, resolve
 from engramscope.workspace.files.case_files import new_case_file
 
 
-def snapshot(source: Store, destination: Target, progress: Progress = silent) -> CopyReport:
+def snapshot(source: MemoryStore, destination: Target, progress: Progress = silent) -> CopyReport:
     """All or nothing, and never over anything that is already there."""
     found = resolve(destination)
     if isinstance(found, Path) and not found.exists():
@@ -34,12 +34,12 @@ def describe_copy(report: CopyReport) -> str:
     return f"Copied {counted(report.nodes, 'node')}, {counted(report.links, 'link')} and {history}.{late}"
 
 
-def _copy(source: Store, destination: Store, progress: Progress) -> CopyReport:
+def _copy(source: MemoryStore, destination: Store, progress: Progress) -> CopyReport:
     with destination.writing(progress=progress) as writer:
         if writer.lock_journal() or writer.count()[0]:
             raise UserError(
                 f"{destination.name} is not empty, so nothing was copied; "
                 "choose a new file or an empty database."
             )
-        with native_of(source).reading() as reader:
+        with source.native.reading() as reader:
             return copy_all(reader, writer, progress)

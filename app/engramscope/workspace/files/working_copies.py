@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from engramscope.engines.engramcp.wording import canonical_records
+from engramscope.engines.importing import canonical_records
 from engramscope.importers.files import name_of, read_graph_file
 from engramscope.importers.ids import comparable, mostly_shared
 from engramscope.importers.reading import Reading, ReadOptions

@@ -15,8 +15,7 @@ from engramscope.analysis.trace import Branch, trace
 from engramscope.analysis.track_records import TrackRecord, TrackRecords, agent_of, witness_of
 from engramscope.corrections.automatic import automatic_cause
 from engramscope.corrections.forecast import Leftover
-from engramscope.engines.projection.excerpts import Excerpt, excerpts_of
-from engramscope.engines.projection.store import ProjectedStore
+from engramscope.engines.protocol import Excerpt
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import Entry
 from engramscope.memory.records import Node
@@ -121,14 +120,15 @@ def inspect(rated: RatedGraph, row: int) -> Inspection:
 def read_stored(workspace: Workspace, key: str, claims: Sequence[str] = ()) -> Stored:
     """The history takes in that of `claims`."""
     node, history = workspace.nodes([key]).get(key), workspace.journal([key, *claims]).entries
-    stored = Stored(node, history, workspace.engine.node_oddities(node) if node else ())
-    if node is None or not isinstance(workspace.store, ProjectedStore):
-        return stored
-    if node.is_forgotten:
-        return replace(stored, is_projected=True, survivals=workspace.survivals([key]))
+    if node is None:
+        return Stored(node, history, ())
+    engine = workspace.engine
+    stored = Stored(node, history, engine.node_oddities(node), is_projected=engine.is_projected)
     with workspace.store.reading() as reader:
-        lost = losses(reader, [key]).get(key, ())
-        return replace(stored, is_projected=True, excerpts=excerpts_of(reader.view, key), oddities=lost)
+        if node.is_forgotten:
+            return replace(stored, survivals=reader.leftovers([key]))
+        lost = losses(reader, engine, [key]).get(key, ())
+        return replace(stored, excerpts=reader.excerpts(key), oddities=[*stored.oddities, *lost])
 
 
 def _records(rated: RatedGraph, row: int) -> list[tuple[str, TrackRecord]]:

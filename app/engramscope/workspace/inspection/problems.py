@@ -8,17 +8,14 @@ import numpy as np
 from engramscope.analysis.review.lists import ReviewList
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
-from engramscope.engines.known import engine_of
-from engramscope.engines.projection.reader import ProjectedReader
-from engramscope.engines.projection.repairs import lost_properties
+from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.protocol import Engine, MemoryReader, MemoryStore
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.records import Link
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import counted, quoted
-from engramscope.operations.keys import KeyedNodes
-from engramscope.stores.protocol import Reader, Store
 from engramscope.workspace.workspace import Workspace
 
 PROBLEMS = "problems"
@@ -28,9 +25,9 @@ Problems = Mapping[str, Sequence[str]]
 """Each sentence, with the keys of the nodes that it is true of."""
 
 
-def find_problems(store: Store, graph: Graph, progress: Progress = silent) -> Problems:
+def find_problems(store: MemoryStore, graph: Graph, progress: Progress = silent) -> Problems:
     found: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    engine = engine_of(store)
+    engine = store.engine
     with store.reading() as reader:
         for keys in in_batches(graph.nodes.key.tolist(), "Checking the data", progress, 5000):
             addresses = KeyedNodes(reader)
@@ -38,7 +35,7 @@ def find_problems(store: Store, graph: Graph, progress: Progress = silent) -> Pr
             for node in addresses.nodes.values():
                 for sentence in engine.node_oddities(node):
                     found[sentence][node.key] = None
-            for key, sentences in losses(reader, keys).items():
+            for key, sentences in losses(reader, engine, keys).items():
                 for sentence in sentences:
                     found[sentence][key] = None
             for stored in reader.links(handles, "out"):
@@ -51,14 +48,11 @@ def find_problems(store: Store, graph: Graph, progress: Progress = silent) -> Pr
     return problems | {sentence: graph.keys(rows) for sentence, rows in _cycles(graph)}
 
 
-def losses(reader: Reader, keys: Collection[str]) -> dict[str, list[str]]:
+def losses(reader: MemoryReader, engine: Engine, keys: Collection[str]) -> dict[str, list[str]]:
     """For each node that a repair would help, a sentence on each property that it has lost."""
-    if not isinstance(reader, ProjectedReader):
-        return {}
-    engine = reader.view.engine.name
     return {
-        key: [f"{_LOST} `{name}`, without which {engine} fails" for name in names]
-        for key, names in lost_properties(reader.view, keys).items()
+        key: [f"{_LOST} `{name}`, without which {engine.name} fails" for name in names]
+        for key, names in reader.lost_properties(keys).items()
     }
 
 
@@ -71,7 +65,7 @@ def plan_repair(workspace: Workspace, reason: str = "", progress: Progress = sil
     damaged: list[str] = []
     with workspace.store.reading() as reader:
         for keys in in_batches(workspace.rated.graph.nodes.key.tolist(), "Checking the data", progress, 5000):
-            damaged += losses(reader, keys)
+            damaged += losses(reader, workspace.engine, keys)
     payload = {"reason": reason} if reason else {}
     requests = [CorrectionRequest(target_id=key, action="repair", payload=payload) for key in damaged]
     return workspace.preview(requests, progress=progress) if requests else None

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from engramscope.analysis.query import Query, Term
 from engramscope.analysis.rated import RatedGraph
+from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Resolution
 from engramscope.operations import subgraph
-from engramscope.stores.protocol import Handle, Reader
+from engramscope.stores.protocol import Handle
 
 MOST_DISPUTES = 2000
 MOST_VERDICTS = 10_000
@@ -35,13 +36,13 @@ class Chosen(NamedTuple):
     """What a cap left out, for the analyst to read."""
 
 
-Choice = Callable[[Reader, Progress], Chosen]
+Choice = Callable[[MemoryReader, Progress], Chosen]
 
 
 def to_start_with(limit: int, keys: Collection[str] = ()) -> Choice:
     """Open disputes with what rests on them, verdicts, recent memories, and these nodes."""
 
-    def choose(reader: Reader, progress: Progress) -> Chosen:
+    def choose(reader: MemoryReader, progress: Progress) -> Chosen:
         progress("Finding disputes", None)
         still_open, verdicts = _contradictions(reader)
         disputed = _ends(still_open[-MOST_DISPUTES:])
@@ -80,7 +81,7 @@ def matching(text: str) -> Choice:
     is_only_words = query.clauses == tuple((Term("", word),) for word in words)
     most = MOST_MATCHES if is_only_words else MOST_CANDIDATES
 
-    def choose(reader: Reader, progress: Progress) -> Chosen:
+    def choose(reader: MemoryReader, progress: Progress) -> Chosen:
         ways = [_candidates(reader, clause, most, progress) for clause in query.clauses if _narrows(clause)]
         if words:
             ways.append(reader.search(words, most + 1, progress))
@@ -118,7 +119,7 @@ def _narrows(clause: Sequence[Term]) -> bool:
     return can_be_found and (len(clause) > 1 or bool(clause[0].field))
 
 
-def _candidates(reader: Reader, clause: Sequence[Term], most: int, progress: Progress) -> list[Handle]:
+def _candidates(reader: MemoryReader, clause: Sequence[Term], most: int, progress: Progress) -> list[Handle]:
     """More than `most` of them means that there may be others."""
     found: list[Handle] = []
     for term in clause:
@@ -135,7 +136,9 @@ def _candidates(reader: Reader, clause: Sequence[Term], most: int, progress: Pro
     return list(dict.fromkeys(found))
 
 
-def _passing(reader: Reader, query: Query, candidates: list[Handle], progress: Progress) -> list[Handle]:
+def _passing(
+    reader: MemoryReader, query: Query, candidates: list[Handle], progress: Progress
+) -> list[Handle]:
     seeds = _with_entities(reader, set(candidates))
     rated = RatedGraph.of(subgraph.read_part(reader, seeds, (), progress).graph())
     passing = subgraph.handles_of(reader, rated.graph.keys(query.mask(rated)))
@@ -145,7 +148,7 @@ def _passing(reader: Reader, query: Query, candidates: list[Handle], progress: P
 def holding(words: Sequence[str]) -> Choice:
     """Nodes with all these folded words, and nodes with one of the longest few."""
 
-    def choose(reader: Reader, progress: Progress) -> Chosen:
+    def choose(reader: MemoryReader, progress: Progress) -> Chosen:
         singly = [(word,) for word in sorted(words, key=len, reverse=True)[:MOST_WORDS_SEARCHED]]
         searches = filter(None, dict.fromkeys([tuple(words), *singly]))
         found = {handle for each in searches for handle in reader.search(each, MOST_MATCHES, progress)}
@@ -157,7 +160,7 @@ def holding(words: Sequence[str]) -> Choice:
 def around(keys: Collection[str]) -> Choice:
     """These nodes' neighbours, and what rests on them."""
 
-    def choose(reader: Reader, progress: Progress) -> Chosen:
+    def choose(reader: MemoryReader, progress: Progress) -> Chosen:
         selected = subgraph.handles_of(reader, keys)
         near = subgraph.neighbours(reader, selected, MOST_NEIGHBOURS + 1)
         most_above = len(selected) + MOST_NEIGHBOURS
@@ -175,7 +178,7 @@ def around(keys: Collection[str]) -> Choice:
 Pairs = list[tuple[Handle, Handle]]
 
 
-def _contradictions(reader: Reader) -> tuple[Pairs, Pairs]:
+def _contradictions(reader: MemoryReader) -> tuple[Pairs, Pairs]:
     """The ends of those that are unresolved, and of those with a winner, in the store's own order."""
     still_open, verdicts = [], []
     for table in reader.link_tables(LinkType.CONTRADICTS.spellings):
@@ -192,6 +195,6 @@ def _ends(pairs: Pairs) -> set[Handle]:
     return {handle for pair in pairs for handle in pair}
 
 
-def _with_entities(reader: Reader, handles: set[Handle]) -> set[Handle]:
+def _with_entities(reader: MemoryReader, handles: set[Handle]) -> set[Handle]:
     """No rating needs them, but without them the picture falls apart into scraps."""
     return handles.union(subgraph.step(reader, handles, _TO_ENTITIES))

@@ -1,8 +1,7 @@
 """The optional index that makes searching a large Neo4j database quick, and what a user is told of it."""
 
-from engramscope.engines.known import ENGRAMCP, engine_of, native_of
+from engramscope.engines.protocol import MemoryStore
 from engramscope.stores.neo4j.search_index import INDEX_NAME, FullTextIndex, IndexState
-from engramscope.stores.protocol import Store
 
 WHAT_IT_DOES = (
     f"This adds the full-text index {INDEX_NAME} to the database, and changes no node. It takes disk space, "
@@ -17,10 +16,5 @@ STATE_SENTENCES = {
 }
 
 
-def search_index_of(store: Store) -> FullTextIndex | None:
-    """Only an EngraMCP memory on Neo4j can have one."""
-    # It brings in the driver, which a launch on a case file need not wait for.
-    from engramscope.stores.neo4j.store import Neo4jStore
-
-    native = native_of(store)
-    return native.search_index if isinstance(native, Neo4jStore) and engine_of(store) is ENGRAMCP else None
+def search_index_of(store: MemoryStore) -> FullTextIndex | None:
+    return store.search_index

@@ -1,10 +1,12 @@
 """Translates between a store's handles and the keys that the rest of the program uses."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
+from engramscope.corrections.changes import Changes, LinkChange
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node, memory_id
-from engramscope.stores.protocol import Handle, Reader, StoredLink
+from engramscope.stores.protocol import GraphReader, Handle, StoredLink
 
 
 def key_for(handle: Handle, id_: str | None, id_counts: Counter[str]) -> str:
@@ -14,7 +16,7 @@ def key_for(handle: Handle, id_: str | None, id_counts: Counter[str]) -> str:
 class KeyedNodes:
     """The nodes read so far in one transaction: in full, or with only the named properties."""
 
-    def __init__(self, reader: Reader, names: Sequence[str] | None = None) -> None:
+    def __init__(self, reader: GraphReader, names: Sequence[str] | None = None) -> None:
         self._reader = reader
         self._names = names
         self._id_counts: Counter[str] = Counter()
@@ -65,3 +67,28 @@ class KeyedNodes:
         matches = self._reader.find(uncounted) if uncounted else []
         self._id_counts.update(found for found, _ in matches)
         return [handle for _, handle in matches]
+
+
+def readdressed(changes: Changes, handles: Mapping[Handle, Handle]) -> Changes:
+    """A node with no id of its own is known by its handle, which differs in the copy."""
+
+    def moved(key: str) -> str:
+        if not key.startswith(ODD_KEY_PREFIX):
+            return key
+        return ODD_KEY_PREFIX + handles.get(key.removeprefix(ODD_KEY_PREFIX), "gone")
+
+    return replace(
+        changes,
+        nodes=[replace(node, key=moved(node.key)) for node in changes.nodes],
+        links=[replace(link, start=moved(link.start), end=moved(link.end)) for link in changes.links],
+        drift={moved(key): due for key, due in changes.drift.items()},
+    )
+
+
+def unnamed_new_nodes(changes: Changes) -> set[str]:
+    """Only the redo of an import makes nodes with no id. They go by their handles, so their keys change."""
+    return {node.key for node in changes.nodes if node.before is None and node.key.startswith(ODD_KEY_PREFIX)}
+
+
+def existing_routes(changes: Sequence[LinkChange]) -> set[tuple[str, str, str]]:
+    return {change.route for change in changes if change.before is not None}

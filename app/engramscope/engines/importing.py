@@ -1,0 +1,72 @@
+"""What an import needs of the engines. Only an EngraMCP memory or an empty database takes one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from engramscope.engines.engramcp import ENGRAMCP
+from engramscope.engines.engramcp.store import EngraMcpWriter
+from engramscope.engines.engramcp.wording import (
+    CONTENT_MARK,
+    WORDS_IN,
+    as_canonical,
+    holds_words,
+    record_named,
+)
+from engramscope.engines.projection.dumps import restore_times
+from engramscope.engines.projection.engine import ProjectedEngine
+from engramscope.engines.protocol import Engine, ImportWriter
+from engramscope.engines.recognition import recognise, refusal
+from engramscope.memory.records import Link, Node
+from engramscope.memory.values import as_text
+from engramscope.stores.protocol import Store, Writer
+
+
+def import_writer(native: Writer) -> ImportWriter:
+    """The store must have passed `check_destination`."""
+    return EngraMcpWriter(native)
+
+
+def finish_first_filling(native: Store, writer: Writer, awaited: Engine | None) -> Engine | None:
+    """Return the engine whose graph the files turned out to hold."""
+    engine = recognise(writer)
+    if awaited and engine is not awaited:
+        raise refusal(native, f"is set up for {awaited.name}, which could not read these files")
+    if isinstance(engine, ProjectedEngine):
+        restore_times(writer, engine)
+    return engine
+
+
+def foreign_file_warnings(names: Sequence[str], engine: Engine | None) -> list[str]:
+    if isinstance(engine, ProjectedEngine):
+        return []
+    if engine and engine is not ENGRAMCP:
+        return [f"This is a graph of {engine.name}, which engramscope can keep and dump but not open yet."]
+    return [
+        f"{name} is not an EngraMCP memory, so nothing in it can be rated or corrected here; check that "
+        "it is the right file, and import another engine's dump into a case file of its own."
+        for name in names
+    ]
+
+
+def canonical_records(dumped: Iterable[Node | Link]) -> Iterator[Node | Link]:
+    """A file's nodes and links, with each node's words put back. Those nodes come last."""
+    waiting: list[Node] = []
+    records: list[Node] = []
+    for each in dumped:
+        if isinstance(each, Link):
+            yield each
+        elif holds_words(each.labels, each.properties):
+            records.append(each)
+        elif WORDS_IN in each.properties:
+            waiting.append(each)
+        elif CONTENT_MARK in each.properties:
+            yield replace(each, properties=as_canonical(each.properties, None))
+        else:
+            yield each
+    by_id = {as_text(record.properties.get("id")): record.properties for record in records}
+    named = {record_named(node.properties) for node in waiting}
+    for node in waiting:
+        yield replace(
+            node, properties=as_canonical(node.properties, by_id.get(record_named(node.properties)))
+        )
+    yield from (record for record in records if record.properties.get("id") not in named)
