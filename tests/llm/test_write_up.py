@@ -6,7 +6,7 @@ import pytest
 
 from engramscope.cli.main import main
 from engramscope.llm.asker import tokens_in
-from engramscope.llm.write_up.drafting import MOST_CHUNKS, draft_write_up
+from engramscope.llm.write_up import MOST_CHUNKS, draft_write_up
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.wiki import WikiPage, check_vault, write_export
 from engramscope.wiki.markdown import WIKILINK, inert

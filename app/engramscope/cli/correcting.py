@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -69,7 +70,12 @@ def _fail_unless_done(results: list["CorrectionResult"], *, is_batch: bool) -> N
     for place, result in enumerate(results, 1):
         if not result.ok and result.error_code != "batch_refused":
             raise UserError(f"Request {place}: {result.message}" if is_batch else result.message)
-    if results and (differences := results[0].details.get("differences")):
+    if results:
+        fail_if_unverified(results[0].details.get("differences", ()))
+
+
+def fail_if_unverified(differences: Sequence[str]) -> None:
+    if differences:
         raise UserError(f"Written, but not verified: {differences[0]}")
 
 
@@ -193,24 +199,14 @@ def _write(workspace: "Workspace", preview: "Preview", *, dry_run: bool, as_json
         receipt = None if dry_run else workspace.commit(preview, progress)
     step = preview.changeset
     if as_json:
-        entry = (
-            receipt.entry.model_dump()
-            if receipt
-            else {"action": step.action, "summary": step.summary, "step": step.step}
-        )
-        print_json(
-            [
-                {
-                    **entry,
-                    "status": "applied" if receipt else "preview",
-                    "details": step_details(preview, receipt),
-                }
-            ]
-        )
+        planned = {"action": step.action, "summary": step.summary, "step": step.step}
+        entry = receipt.entry.model_dump() if receipt else planned
+        status = "applied" if receipt else "preview"
+        print_json([{**entry, "status": status, "details": step_details(preview, receipt)}])
     else:
         outcome = "dry run" if receipt is None else "verified" if receipt.verified else "written"
         say(f"{step.summary} ({outcome})")
         for line in step_lines(preview):
             say(f"  {line}")
-    if receipt and not receipt.verified:
-        raise UserError(f"Written, but not verified: {receipt.differences[0]}")
+    if receipt:
+        fail_if_unverified(receipt.differences)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engramscope.cli import options
+from engramscope.cli.correcting import fail_if_unverified
 from engramscope.cli.output import open_workspace, print_json, printable, say, terminal_progress
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted
@@ -81,5 +82,5 @@ def _enforce_once(
         if unforgotten:
             earlier_ones = counted(unforgotten, "earlier correction")
             say(f"The agent is yet to learn of {earlier_ones}; `enforce TARGET --earlier` tells it.")
-    if receipt and not receipt.verified:
-        raise UserError(f"Written, but not verified: {receipt.differences[0]}")
+    if receipt:
+        fail_if_unverified(receipt.differences)

@@ -1,19 +1,23 @@
 """The commands that write an audit report or an Obsidian vault, and check a vault."""
 
 import sys
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
-from engramscope.cli import models, options, write_up
-from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.cli import options
+from engramscope.cli.output import open_workspace, print_json, printable, say, terminal_progress
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 
 if TYPE_CHECKING:
-    from engramscope.wiki import ExportPlan, ExportResult
+    from engramscope.analysis.filters import Filters
+    from engramscope.llm.asker import Asker
+    from engramscope.wiki import ExportPlan, ExportResult, WriteUp
 
 Vault = Annotated[Path, typer.Argument(metavar="VAULT", help="An Obsidian vault, or a folder inside one.")]
 
@@ -47,6 +51,7 @@ def report(
         say(f"Wrote {file}: {counted(corrections, 'correction')}, {still_open:,} still open.")
 
 
+@options.with_filters
 def export(
     target: options.Target,
     vault: Vault,
@@ -61,22 +66,14 @@ def export(
     retracted: Annotated[
         bool, typer.Option("--include-retracted", help="Include retracted claims and withheld text.")
     ] = False,
-    search: options.Search = "",
-    kind: options.Kinds = None,
-    status: options.Statuses = None,
-    min_rating: options.MinRating = None,
-    agent: options.Agent = None,
-    source: options.Source = None,
-    run: options.Run = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    occurred: options.Occurred = False,
+    *,
+    filters: "Filters",
     with_write_up: Annotated[
         bool, typer.Option("--write-up", help="Send the claims to a language model, for a cited write-up.")
     ] = False,
-    provider: models.Provider = None,
-    model: models.Model = None,
-    max_context: models.MaxContext = None,
+    provider: options.Provider = None,
+    model: options.Model = None,
+    max_context: options.MaxContext = None,
     yes: Annotated[bool, typer.Option("--yes", help="Write the write-up without asking.")] = False,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
@@ -90,10 +87,7 @@ def export(
 
     if (provider or model or max_context) and not with_write_up:
         raise typer.BadParameter("--provider, --model and --max-context go with --write-up.")
-    asker = models.asker_from(provider, model, max_context) if with_write_up else None
-    filters = options.filters_from(
-        search, kind, status, min_rating, agent, source, run, since, until, occurred
-    )
+    asker = options.asker_from(provider, model, max_context) if with_write_up else None
     wanted = ExportOptions(
         name=name, lang=lang, provenance=provenance, contradictions=contradictions, retracted=retracted
     )
@@ -106,12 +100,12 @@ def export(
         make_plan = partial(plan_vault, workspace, rated, rows, vault, wanted, progress=progress)
         plan = make_plan()
         if asker:
-            plan = make_plan(write_up=write_up.draft(asker, plan, progress, as_json=as_json))
+            plan = make_plan(write_up=_draft(asker, plan, progress, as_json=as_json))
     must_ask = asker is not None and not yes and not dry_run
     if asker and (not as_json or (must_ask and sys.stdin.isatty())):
-        write_up.show(asker, plan, sys.stderr if as_json else sys.stdout)
-    drafted = {"write_up": write_up.described(asker, plan)} if asker else {}
-    if must_ask and not write_up.is_agreed():
+        _show_draft(asker, plan, sys.stderr if as_json else sys.stdout)
+    drafted = {"write_up": _draft_json(asker, plan)} if asker else {}
+    if must_ask and not _is_agreed():
         if as_json:
             print_json(_planned(plan) | drafted)
         raise UserError("Nothing was written; answer yes on a terminal, or add --yes.")
@@ -163,3 +157,43 @@ def check_vault(vault: Vault, as_json: options.Json = False) -> None:
         )
     if not as_json:
         say("Every exported page is valid.")
+
+
+def _draft(asker: "Asker", plan: "ExportPlan", progress: Progress, *, as_json: bool) -> "WriteUp":
+    from engramscope.llm.write_up import draft_write_up
+
+    try:
+        return draft_write_up(asker, plan, progress)
+    except UserError:
+        if asker.usage.input_tokens and not as_json:
+            say(_usage(asker))
+        raise
+
+
+def _draft_json(asker: "Asker", plan: "ExportPlan") -> dict[str, object]:
+    page = plan.drafted_page
+    return {
+        "path": page.path.as_posix(),
+        "text": page.preview,
+        "model": asker.provider.model,
+        "usage": asdict(asker.usage),
+    }
+
+
+def _show_draft(asker: "Asker", plan: "ExportPlan", screen: TextIO) -> None:
+    page = plan.drafted_page
+    replaces = ", replacing the earlier write-up" if page.found else ""
+    for line in (f"{page.path}{replaces}:", "", *page.preview.splitlines(), "", _usage(asker)):
+        print(printable(line), file=screen)
+
+
+def _is_agreed() -> bool:
+    if not sys.stdin.isatty():
+        return False
+    sys.stdout.flush()
+    print("Export with this write-up? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _usage(asker: "Asker") -> str:
+    return f"{asker.provider.model}: {asker.usage}."

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from engramscope.cli import models, options
+from engramscope.cli import options
+from engramscope.cli.correcting import fail_if_unverified
 from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
 from engramscope.memory.errors import UserError
 from engramscope.memory.rating import letter_grade, letter_of
@@ -21,9 +22,9 @@ if TYPE_CHECKING:
 def extract(
     target: options.Target,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A text or Markdown document.")],
-    provider: models.Provider = None,
-    model: models.Model = None,
-    max_context: models.MaxContext = None,
+    provider: options.Provider = None,
+    model: options.Model = None,
+    max_context: options.MaxContext = None,
     source: Annotated[
         str, typer.Option(metavar="NAME", help="What to call it. Default: the file's name.")
     ] = "",
@@ -45,7 +46,7 @@ def extract(
         raise typer.BadParameter("give a letter from A to F.", param_hint="--reliability")
     if yes and read_only:
         raise typer.BadParameter("it cannot go with --read-only.", param_hint="--yes")
-    asker = models.asker_from(provider, model, max_context)
+    asker = options.asker_from(provider, model, max_context)
     origin = DocumentSource(source.strip() or name_of(file), letter_of(grade), asker.provider.model)
     with open_workspace(target, read_only=read_only, author=author) as workspace:
         # Before the model is paid for claims that could not be added.
@@ -70,8 +71,8 @@ def extract(
         say(f"#{receipt.entry.sequence} {receipt.entry.summary}")
     else:
         say("Nothing was written" + ("; --yes adds the ticked claims." if count else "."))
-    if receipt and receipt.differences:
-        raise UserError(f"Written, but not verified: {receipt.differences[0]}")
+    if receipt:
+        fail_if_unverified(receipt.differences)
 
 
 def _write(workspace: "Workspace", review: "Review") -> "Receipt":

@@ -1,8 +1,7 @@
-"""The commands that bring files in, and that write a whole memory out."""
+"""The commands that work on a whole database: import, dump, snapshot and search-index."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -10,12 +9,6 @@ from engramscope.cli import options
 from engramscope.cli.output import open_workspace, print_json, say, terminal_progress, with_login
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed
-
-
-class Order(StrEnum):
-    dmy = "dmy"
-    mdy = "mdy"
-    ymd = "ymd"
 
 
 def import_(
@@ -35,7 +28,9 @@ def import_(
             help="The column that holds a table's field; with no heading, none does. May be repeated.",
         ),
     ] = None,
-    date_order: Annotated[Order | None, typer.Option(help="How a table's 03/04/2026 is meant.")] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How a table's 03/04/2026 is meant.")
+    ] = None,
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="For files that are not Unicode or Windows-1252.")
     ] = None,
@@ -54,9 +49,7 @@ def import_(
 
     if read_only:
         raise UserError("An import writes, so it cannot run with --read-only.")
-    chosen = ReadOptions(
-        _headings(columns or []), date_order.value if date_order else None, encoding, sheet, skip_bad_records
-    )
+    chosen = ReadOptions(_headings(columns or []), date_order, encoding, sheet, skip_bad_records)
     with terminal_progress() as progress:
         report = with_login(target, lambda found: import_files(found, files, progress, chosen))
     if as_json:
@@ -107,3 +100,33 @@ def snapshot(
         print_json(report.model_dump())
     else:
         say(snapshots.describe_copy(report))
+
+
+def search_index(
+    target: options.Target,
+    create: Annotated[
+        bool, typer.Option("--create", help="Add the index, and wait until it is built.")
+    ] = False,
+    drop: Annotated[bool, typer.Option("--drop", help="Remove the index.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show, create or drop the full-text index that makes searching a large Neo4j database quick."""
+    from engramscope.workspace.large.search_index import STATE_SENTENCES, search_index_of
+
+    if create and drop:
+        raise typer.BadParameter("give either --create or --drop, not both.")
+    with open_workspace(target, read_only=not (create or drop)) as workspace, terminal_progress() as progress:
+        index = search_index_of(workspace.store)
+        if index is None:
+            raise UserError(
+                "Only an EngraMCP memory on Neo4j can have a search index; search this one without."
+            )
+        if create:
+            index.create(progress)
+        elif drop:
+            index.drop(progress)
+        state = index.state()
+    if as_json:
+        print_json({"state": state})
+    else:
+        say(STATE_SENTENCES[state])

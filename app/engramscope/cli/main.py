@@ -1,34 +1,76 @@
-"""The entry point: the table of commands, and the one place where a failure becomes a sentence."""
+"""The entry point. It opens the window or runs a command, and turns a failure into one sentence."""
 
 import copy
 import gc
 import io
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from engramscope import __version__
 from engramscope.cli import (
-    cognee,
+    agents,
     correcting,
     enforcing,
     exporting,
     extracting,
     files,
-    indexing,
+    options,
     reading,
     reviewing,
     scanning,
-    serving,
-    window,
 )
-from engramscope.cli.options import with_tenant
 from engramscope.cli.output import Terminal, printable
 from engramscope.memory.errors import UserError
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "open": window.open_window,
+
+def _could_open(word: str) -> bool:
+    """Tells a first word that is meant for the window from a mistyped command."""
+    return word.startswith("-") or not word.replace("-", "").isalpha() or Path(word).exists()
+
+
+def open_window(
+    target: Annotated[
+        str | None, typer.Argument(metavar="[TARGET]", help="A Neo4j address, a case file or a graph file.")
+    ] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Open your copy of the demo.")] = False,
+    screenshot: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="Save the window once it is at rest, and exit.")
+    ] = None,
+    read_only: options.ReadOnly = False,
+    self_test: Annotated[
+        bool, typer.Option("--self-test", help="Correct, undo and export the demo offscreen, and exit.")
+    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version, and exit.")] = False,
+) -> None:
+    """Open the window. This is what happens when no command is named."""
+    if version:
+        print(f"engramscope {__version__}")
+        return
+    if demo and target:
+        raise typer.BadParameter("give either a TARGET or --demo, not both.")
+    try:
+        from engramscope.ui import launch
+    except ImportError as error:
+        raise UserError(
+            f"Qt could not be loaded ({error}); install the system packages that docs/installing.md lists."
+        ) from None
+    if self_test:
+        for line in launch.self_test():
+            print(line, flush=True)
+        print("The self-test passed.")
+    else:
+        launch.launch(
+            target, demo=demo, read_only=read_only, screenshot=screenshot, tenant=options.chosen_tenant.get()
+        )
+
+
+COMMANDS: dict[str, options.Command] = {
+    "open": open_window,
     "import": files.import_,
     "dump": files.dump,
     "snapshot": files.snapshot,
@@ -49,8 +91,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "report": exporting.report,
     "export": exporting.export,
     "check-vault": exporting.check_vault,
-    "mcp": serving.mcp,
-    "search-index": indexing.search_index,
+    "mcp": agents.mcp,
+    "search-index": files.search_index,
 }
 _WHOLE_DATABASE = ("import", "dump", "snapshot", "check-vault", "search-index")
 
@@ -64,8 +106,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for name, command in COMMANDS.items():
-    app.command(name)(command if name in _WHOLE_DATABASE else with_tenant(command))
-app.add_typer(cognee.app, name="cognee")
+    app.command(name)(command if name in _WHOLE_DATABASE else options.with_tenant(command))
+app.add_typer(agents.cognee, name="cognee")
 
 
 def _narrowed_to(name: str) -> typer.Typer:
@@ -79,7 +121,7 @@ def _narrowed_to(name: str) -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "cognee", "-h", "--help"):
-        words = ["open", *words] if not words or window.could_open(words[0]) else words
+        words = ["open", *words] if not words or _could_open(words[0]) else words
     if isinstance(sys.stdout, io.TextIOWrapper):
         if sys.stdout.isatty():
             sys.stdout = Terminal(sys.stdout.buffer, line_buffering=True)

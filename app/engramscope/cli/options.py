@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from functools import wraps
 from inspect import Parameter, Signature, signature
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -15,6 +15,7 @@ from engramscope.memory.wording import listed
 
 if TYPE_CHECKING:
     from engramscope.analysis.filters import Filters
+    from engramscope.llm.asker import Asker
 
 Target = Annotated[str, typer.Argument(metavar="TARGET", help="A Neo4j address, or a case file (*.engram).")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -29,31 +30,23 @@ ByMeaning = Annotated[
 ]
 Author = Annotated[str | None, typer.Option(help="The name to journal under. Default: your login name.")]
 
-Search = Annotated[
-    str, typer.Option(metavar="TEXT", help='Words, "a phrase", -word, about:NAME, source:NAME...')
-]
-Kinds = Annotated[list[str] | None, typer.Option(help="Fact, Rule, Source...; or claim, derived, entity.")]
-Statuses = Annotated[list[str] | None, typer.Option(help="active, contested, retracted or dissolved.")]
-MinRating = Annotated[str | None, typer.Option(metavar="B2", help="At least this letter and this digit.")]
-Agent = Annotated[str | None, typer.Option(help="That agent's sources and their claims.")]
-Source = Annotated[str | None, typer.Option(metavar="ID", help="That source and all that rests on it.")]
-Run = Annotated[str | None, typer.Option(metavar="ID", help="What that consolidation run derived.")]
-Since = Annotated[str | None, typer.Option(metavar="TIME", help="Learned at or after this ISO date or time.")]
-Until = Annotated[
-    str | None, typer.Option(metavar="TIME", help="Learned no later than this ISO date or time.")
-]
-Occurred = Annotated[bool, typer.Option("--occurred", help="Apply --since and --until to when it occurred.")]
-
 Tenant = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Only this tenant of the database, such as a Graphiti group."),
 ]
+Provider = Annotated[
+    Literal["openai", "anthropic"] | None,
+    typer.Option(help="openai also covers Ollama and llama.cpp. Default: the one set up in the window."),
+]
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="Default: the one set up in the window.")]
+MaxContext = Annotated[int | None, typer.Option(metavar="TOKENS", help="The model's context size.")]
 
+Command = Callable[..., None]
 chosen_tenant: ContextVar[str | None] = ContextVar("chosen_tenant", default=None)
 _DAY_SECONDS = 86_400
 
 
-def with_tenant(command: Callable[..., None]) -> Callable[..., None]:
+def with_tenant(command: Command) -> Command:
     """Gives a command `--tenant`. That is a part of TARGET's address, so only opening it needs to know."""
 
     @wraps(command)
@@ -65,22 +58,61 @@ def with_tenant(command: Callable[..., None]) -> Callable[..., None]:
             chosen_tenant.reset(token)
 
     option = Parameter("tenant", Parameter.KEYWORD_ONLY, default=None, annotation=Tenant)
-    vars(run)["__signature__"] = Signature([*signature(command).parameters.values(), option])
-    run.__annotations__ = {**command.__annotations__, "tenant": Tenant}
-    return run
+    return _declaring(run, [*signature(command).parameters.values(), option])
 
 
-def filters_from(
-    search: str,
-    kind: list[str] | None,
-    status: list[str] | None,
-    min_rating: str | None,
-    agent: str | None,
-    source: str | None,
-    run: str | None,
-    since: str | None,
-    until: str | None,
-    occurred: bool,
+def with_filters(command: Command) -> Command:
+    """Replaces a command's `filters` parameter by the options from which filters are made."""
+    filter_options = signature(_filters_from).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        filters = _filters_from(**{name: given.pop(name) for name in filter_options})
+        command(filters=filters, **given)
+
+    parameters: list[Parameter] = []
+    for name, parameter in signature(command).parameters.items():
+        parameters += filter_options.values() if name == "filters" else [parameter]
+    return _declaring(run, parameters)
+
+
+def _declaring(command: Command, parameters: list[Parameter]) -> Command:
+    """Typer reads a command's options from its signature and its annotations."""
+    by_keyword = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in parameters]
+    vars(command)["__signature__"] = Signature(by_keyword)
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+def _filters_from(
+    search: Annotated[
+        str, typer.Option(metavar="TEXT", help='Words, "a phrase", -word, about:NAME, source:NAME...')
+    ] = "",
+    kind: Annotated[
+        list[str] | None, typer.Option(help="Fact, Rule, Source...; or claim, derived, entity.")
+    ] = None,
+    status: Annotated[
+        list[str] | None, typer.Option(help="active, contested, retracted or dissolved.")
+    ] = None,
+    min_rating: Annotated[
+        str | None, typer.Option(metavar="B2", help="At least this letter and this digit.")
+    ] = None,
+    agent: Annotated[str | None, typer.Option(help="That agent's sources and their claims.")] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="ID", help="That source and all that rests on it.")
+    ] = None,
+    run: Annotated[
+        str | None, typer.Option(metavar="ID", help="What that consolidation run derived.")
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Learned at or after this ISO date or time.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Learned no later than this ISO date or time.")
+    ] = None,
+    occurred: Annotated[
+        bool, typer.Option("--occurred", help="Apply --since and --until to when it occurred.")
+    ] = False,
 ) -> "Filters":
     from engramscope.analysis.filters import Filters
 
@@ -131,3 +163,14 @@ def time_from(text: str | None, option: str, *, end_of_day: bool) -> float | Non
             "give an ISO date or time, such as 2026-04-13 or 2026-04-13T09:00Z.", param_hint=option
         )
     return epoch(time) + (_DAY_SECONDS - 1e-6 if end_of_day and time.type == "Date" else 0)
+
+
+def asker_from(provider: str | None, model: str | None, max_context: int | None) -> "Asker":
+    from engramscope.llm.asker import Asker
+    from engramscope.llm.setup import provider_for
+    from engramscope.profile.settings import ModelChoice, load_settings
+
+    saved = load_settings().model
+    choice = saved if provider in (None, saved.provider) else ModelChoice(provider=provider)
+    given = {name: value for name, value in (("name", model), ("max_context", max_context)) if value}
+    return Asker(provider_for(choice.model_copy(update=given)))

@@ -1,7 +1,7 @@
-"""Commands that only look."""
+"""The commands that list nodes and explain one."""
 
 import sys
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -9,19 +9,14 @@ from engramscope.cli import options
 from engramscope.cli.output import load, open_workspace, print_json, printable, say, terminal_progress
 from engramscope.memory.wording import one_line
 
+if TYPE_CHECKING:
+    from engramscope.analysis.filters import Filters
 
+
+@options.with_filters
 def list_(
     target: options.Target,
-    search: options.Search = "",
-    kind: options.Kinds = None,
-    status: options.Statuses = None,
-    min_rating: options.MinRating = None,
-    agent: options.Agent = None,
-    source: options.Source = None,
-    run: options.Run = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    occurred: options.Occurred = False,
+    filters: "Filters",
     form: Annotated[
         Literal["csv"] | None,
         typer.Option("--format", help="Print the claims as a table that imports again."),
@@ -38,16 +33,13 @@ def list_(
 
     if form and as_json:
         raise typer.BadParameter("Give either --format or --json.")
-    filters = options.filters_from(
-        search, kind, status, min_rating, agent, source, run, since, until, occurred
-    )
     with open_workspace(target) as workspace, terminal_progress() as progress:
         rated = load_memory(workspace, progress)
-        if source is not None:
+        if filters.source is not None:
             # A mistyped id must not pass for a source on which nothing rests.
-            row_of(rated, source)
+            row_of(rated, filters.source)
         passing = sorted(filters.mask(rated).nonzero()[0].tolist(), key=rated.graph.key)
-        query = Query.parse(search)
+        query = Query.parse(filters.search)
         rows = query.named_first(rated.graph, np.array(passing, np.intp))
         table = None
         if form:

@@ -8,6 +8,7 @@ from engramscope.cli.output import open_workspace, print_json, say, terminal_pro
 from engramscope.memory.wording import counted, one_line
 
 if TYPE_CHECKING:
+    from engramscope.analysis.filters import Filters
     from engramscope.findings.finding import Finding
     from engramscope.memory.graph import Graph
     from engramscope.workspace.meaning import Meaning
@@ -16,18 +17,10 @@ if TYPE_CHECKING:
 _CLAIMS_SHOWN = 4
 
 
+@options.with_filters
 def scan(
     target: options.Target,
-    search: options.Search = "",
-    kind: options.Kinds = None,
-    status: options.Statuses = None,
-    min_rating: options.MinRating = None,
-    agent: options.Agent = None,
-    source: options.Source = None,
-    run: options.Run = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    occurred: options.Occurred = False,
+    filters: "Filters",
     by_meaning: options.ByMeaning = False,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
@@ -39,14 +32,11 @@ def scan(
     from engramscope.workspace.contents import load_memory, row_of
     from engramscope.workspace.scanning import Scanner
 
-    filters = options.filters_from(
-        search, kind, status, min_rating, agent, source, run, since, until, occurred
-    )
     with open_workspace(target) as workspace, terminal_progress() as progress:
         meaning = meaning_for(workspace) if by_meaning else None
         rated = load_memory(workspace, progress)
-        if source is not None:
-            row_of(rated, source)
+        if filters.source is not None:
+            row_of(rated, filters.source)
         found = Scanner(workspace.store.address).scan(rated, progress, meaning=meaning)
     if filters.is_set:
         passing = set(rated.graph.keys(filters.mask(rated)))

@@ -7,9 +7,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from engramscope.llm.providers.contract import Message, Provider, Usage
+from engramscope.llm.providers.contract import Provider, Reply, Usage
 from engramscope.memory.errors import UserError
-from engramscope.memory.progress import Progress
 from engramscope.memory.wording import one_line
 from engramscope.workspace.coroutines import wait_for
 
@@ -25,7 +24,7 @@ class UnusableReply(UserError):
 
 
 def tokens_in(text: str) -> int:
-    """An estimate on the safe side for prose in any script, since each model counts in its own way."""
+    """Each model counts in its own way, so this estimate is on the safe side for prose in any script."""
     return len(text.encode()) // 3 + 1
 
 
@@ -33,13 +32,13 @@ class Asker:
     def __init__(self, provider: Provider) -> None:
         self.provider = provider
         self.usage = Usage()
-        """Of every call so far, whether or not its reply was of use."""
-        self.reply_tokens = min(MOST_REPLY_TOKENS, provider.capabilities.max_context // 2)
+        """Every call counts, whether or not its reply was of use."""
+        self.reply_tokens = min(MOST_REPLY_TOKENS, provider.endpoint.max_context // 2)
 
     def room(self, instructions: str) -> int:
         """How many tokens of material fit beside these instructions."""
         taken = tokens_in(instructions) + self.reply_tokens + _RETRY_TOKENS
-        return self.provider.capabilities.max_context - taken
+        return self.provider.endpoint.max_context - taken
 
     def ask(
         self,
@@ -50,47 +49,38 @@ class Asker:
         check: Callable[[Shape], None] = lambda _: None,
     ) -> Shape:
         """`waiting` is called often, and cancels by raising. `check` raises ValueError to refuse a reply."""
-        messages = [Message(role="system", content=instructions), Message(role="user", content=material)]
         try:
-            return self._try(messages, shape, waiting, check)
+            return _validated(self._reply(instructions, material, waiting), shape, check)
         except ValueError as error:
             fault = _fault(error)
         # The bad reply is not sent back: it may not fit, and a small model would repeat it.
         again = f"{material}\n\nYour last reply could not be used: {fault}. Reply with the JSON object alone."
         try:
-            return self._try([messages[0], Message(role="user", content=again)], shape, waiting, check)
+            return _validated(self._reply(instructions, again, waiting), shape, check)
         except ValueError as error:
             raise UnusableReply(
                 f"{self.provider.model} gave no usable answer in two tries ({_fault(error)}); "
                 "try a more capable model."
             ) from None
 
-    def _try(
-        self,
-        messages: list[Message],
-        shape: type[Shape],
-        waiting: Callable[[], None],
-        check: Callable[[Shape], None],
-    ) -> Shape:
-        reply = wait_for(self.provider.complete(messages, self.reply_tokens), waiting)
+    def _reply(self, instructions: str, material: str, waiting: Callable[[], None]) -> Reply:
+        reply = wait_for(self.provider.complete(instructions, material, self.reply_tokens), waiting)
         self.usage += reply.usage
         if reply.ending == "refused":
             said = f" ({one_line(reply.text, 120).rstrip('.')})" if reply.text.strip() else ""
             raise UnusableReply(f"{self.provider.model} declined to answer{said}; try another model.")
-        try:
-            text = _object_in(reply.text)
-        except (ValueError, RecursionError):
-            is_cut = reply.ending == "cut short"
-            raise ValueError(
-                "it was too long, and was cut off" if is_cut else "it was not valid JSON"
-            ) from None
-        found = shape.model_validate_json(text)
-        check(found)
-        return found
+        return reply
 
 
-def waiting_on(progress: Progress, stage: str, fraction: float | None = None) -> Callable[[], None]:
-    return lambda: progress(stage, fraction)
+def _validated(reply: Reply, shape: type[Shape], check: Callable[[Shape], None]) -> Shape:
+    try:
+        text = _object_in(reply.text)
+    except (ValueError, RecursionError):
+        is_cut = reply.ending == "cut short"
+        raise ValueError("it was too long, and was cut off" if is_cut else "it was not valid JSON") from None
+    found = shape.model_validate_json(text)
+    check(found)
+    return found
 
 
 def _object_in(text: str) -> str:

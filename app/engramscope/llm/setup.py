@@ -1,4 +1,4 @@
-"""From what the user set up, and the environment, to a provider. With nothing set up there is none."""
+"""Makes a provider from the settings and the environment. With nothing set up there is none."""
 
 import os
 from dataclasses import replace
@@ -15,7 +15,7 @@ from engramscope.profile.settings import ModelChoice
 
 SMALLEST_CONTEXT = 2048
 LOCAL_CONTEXT = 4096
-"""Assumed of any server but a vendor's own. Ollama starts with this, and silently drops what does not fit."""
+"""Any server but a vendor's own is taken to have this much. Ollama does, and silently drops the rest."""
 
 
 class Vendor(NamedTuple):
@@ -37,7 +37,7 @@ VENDORS = {
 
 
 def endpoint_of(choice: ModelChoice) -> Endpoint:
-    """Without its key, so this never waits for the keyring."""
+    """The endpoint has no key yet, so this never waits for the keyring."""
     vendor = VENDORS.get(choice.provider)
     if vendor is None or not choice.name.strip():
         raise UserError("No model is set up; name a provider (openai or anthropic) and a model.")
@@ -88,7 +88,7 @@ def provider_at(endpoint: Endpoint) -> Provider:
 
 
 def _is_web_address(address: str) -> bool:
-    """A login has no place in it, since the address is kept in the settings."""
+    """An address must hold no login, since it is kept in the settings."""
     try:
         parts = urlsplit(address)
         is_plain = "@" not in parts.netloc and address.isprintable() and " " not in address

@@ -1,4 +1,4 @@
-"""What is ticked in a review, as ordinary correction requests."""
+"""Turns what is ticked in a review into ordinary correction requests."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -27,7 +27,8 @@ def requests_of(review: Review, reason: str = "") -> list[CorrectionRequest]:
     keys = {entity: entity.match or uuid4().hex for entity in ticked}
     steps = [(keys[each], "add_entity", _entity(each.entity)) for each in ticked if each.match is None]
     for claim in review.claims:
-        steps += _claim(claim, review.origin, keys) if claim.is_ticked else ()
+        if claim.is_ticked:
+            steps += _claim(claim, review.origin, keys)
     # Two proposed entities may have been matched to the same one.
     routes = dict.fromkeys(
         (keys[each.start], each.type, keys[each.end])
@@ -89,7 +90,7 @@ def kind_and_time(claim: ExtractedClaim) -> dict[str, str]:
 
 
 def _time(text: str | None) -> tuple[str | None, str | None]:
-    """In ISO form, with its precision if it names only a year or a month."""
+    """Gives the time in ISO form, and its precision if it names only a year or a month."""
     part = _PART_OF_A_DATE.fullmatch(text or "")
     whole = (part[0] + "-01-01")[:10] if part else text or ""
     return (whole, ("month" if part[1] else "year") if part else None) if parse_time(whole) else (None, None)

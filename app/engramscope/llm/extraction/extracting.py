@@ -1,9 +1,11 @@
 """Has a model read a document, a chunk at a time."""
 
+from functools import partial
+
 from semantic_text_splitter import MarkdownSplitter
 
 from engramscope.importers.documents import check_document
-from engramscope.llm.asker import Asker, UnusableReply, tokens_in, waiting_on
+from engramscope.llm.asker import Asker, UnusableReply, tokens_in
 from engramscope.llm.extraction.result import ExtractionResult
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress, silent
@@ -33,7 +35,7 @@ _MOST_FAILURES_IN_A_ROW = 3
 
 
 def chunks_of(document: str, asker: Asker) -> list[str]:
-    """Split at headings, paragraphs or sentences where possible."""
+    """Splits at headings, paragraphs or sentences where possible."""
     tokens = min(asker.room(INSTRUCTIONS), asker.reply_tokens // _REPLY_GROWTH)
     return MarkdownSplitter.from_callback(tokens_in, tokens).chunks(document)
 
@@ -46,8 +48,9 @@ def extract(document: str, asker: Asker, progress: Progress = silent) -> Extract
     failures: dict[str, UserError] = {}
     in_a_row = 0
     for number, chunk in enumerate(chunks, 1):
-        stage = f"{asker.provider.model} is reading" + f" part {number} of {len(chunks)}" * (len(chunks) > 1)
-        waiting = waiting_on(progress, stage, (number - 1) / len(chunks) or None)
+        part = f" part {number} of {len(chunks)}" if len(chunks) > 1 else ""
+        stage = f"{asker.provider.model} is reading{part}"
+        waiting = partial(progress, stage, (number - 1) / len(chunks) or None)
         try:
             results.append(
                 asker.ask(INSTRUCTIONS, f"<document>\n{chunk}\n</document>", ExtractionResult, waiting)

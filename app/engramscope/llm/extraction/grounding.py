@@ -78,6 +78,6 @@ def _bare(sign: str) -> str:
 
 
 def _only_in(text: str, other: str) -> list[str]:
-    """Years apart, since a document often gives its year just once."""
+    """Years do not count, since a document often gives its year just once."""
     values = values_in(other)
     return [each.written for each in numbers_in(text) if not each.is_year and not each.is_among(values)]

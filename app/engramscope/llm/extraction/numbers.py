@@ -11,7 +11,7 @@ _SPACERS = re.compile("[ \u00a0\u2009\u202f'’]")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d\d)*([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _DECIMAL = re.compile(r"(\d*)(?:[.,](\d+))?")
 _SEVERAL = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d+(?:,\d+){2,}|\d+(?: \d[\d.,]*)+")
-"""A date with dots, a list, or neighbours in a table."""
+"""This matches a date with dots, a list, or neighbours in a table."""
 _MONTH_OF_ISO_DATE = re.compile(r"(?<=\b\d{4}-)\d\d(?=-\d\d(?!\d))")
 _YEAR = re.compile(r"(19|20)\d\d")
 
@@ -21,7 +21,7 @@ class Number(NamedTuple):
     readings: frozenset[str]
     """1,400 is a thousand and more in London, and less than two in Berlin."""
     parts: frozenset[str]
-    """Where it may be several numbers."""
+    """What is written may also be several numbers, such as the parts of a date."""
 
     @property
     def is_year(self) -> bool:
@@ -32,7 +32,7 @@ class Number(NamedTuple):
 
 
 def numbers_in(text: str) -> list[Number]:
-    """Without the month of an ISO date, which another text may give by name."""
+    """The month of an ISO date is left out, because another text may give it by name."""
     return [*map(_number, _NUMBER.findall(_MONTH_OF_ISO_DATE.sub("", text)))]
 
 

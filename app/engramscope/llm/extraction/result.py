@@ -1,4 +1,7 @@
-"""What a model returns: EngraMCP's ExtractionResult, with a quote for each claim."""
+"""What a model returns. It follows EngraMCP's ExtractionResult, with a quote for each claim.
+
+A claim has no `confidence_hint`: the analyst rates the source, and a document does not get to rate itself.
+"""
 
 from typing import Annotated, Any, Literal
 
@@ -37,8 +40,6 @@ class ExtractedClaim(_Proposed, frozen=True):
     content: Annotated[str, NotBlank]
     quote: str = ""
     claim_type: Annotated[ClaimKind, _AnyCase] = "Fact"
-    confidence_hint: str | None = None
-    """Never used: the analyst rates the source, and a document does not get to rate itself."""
     temporal_info: TemporalInfo | None = None
     involved_entities: list[str] = []
 
@@ -47,7 +48,6 @@ class ExtractedRelation(_Proposed, frozen=True):
     from_entity: str
     to_entity: str
     relation_type: str
-    properties: dict[str, Any] = {}
 
 
 class ExtractionResult(_Proposed, frozen=True):

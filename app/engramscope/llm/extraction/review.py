@@ -44,7 +44,7 @@ class EntityProposal:
     doubt: str
     is_ticked: bool
     match: str | None
-    """The one to use; None makes a new entity."""
+    """The id of the existing entity to use. With None, a new one is made."""
 
 
 @dataclass(eq=False)
@@ -123,14 +123,14 @@ def review_of(
     for entity in entities:
         entity.is_ticked = entity in needed and not entity.doubt
     relations, unusable = _relations(result, by_name)
-    left_out = f"{counted(unusable, 'relation')} with an unknown type or entity went unused."
-    return Review(
-        origin, [*claims.values()], entities, relations, result.errors + [left_out] * bool(unusable)
-    )
+    errors = list(result.errors)
+    if unusable:
+        errors.append(f"{counted(unusable, 'relation')} with an unknown type or entity went unused.")
+    return Review(origin, [*claims.values()], entities, relations, errors)
 
 
 def _entities(result: ExtractionResult, document: Document, rated: RatedGraph) -> dict[str, EntityProposal]:
-    """By each name and alias."""
+    """Each proposal is found under its name and under each of its aliases."""
     graph, existing = rated.graph, defaultdict(list)
     for row in np.flatnonzero(graph.is_a(Family.ENTITY)).tolist():
         for name in (graph.text(row), *graph.nodes.aliases[row]):

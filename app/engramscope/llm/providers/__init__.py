@@ -1,1 +1,1 @@
-"""Optional help from a language model. A vendor's types stay inside its own file."""
+"""One provider for each vendor's API. A vendor's types stay inside its own file."""

@@ -1,25 +1,16 @@
 """Anthropic's Messages API."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import anthropic
 
-from engramscope.llm.providers.contract import Message, Reply, Usage
-from engramscope.llm.providers.endpoint import Endpoint
+from engramscope.llm.providers.contract import Provider, Reply, Usage
 from engramscope.profile.network import http_options
 
 
-class AnthropicProvider:
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint, self.capabilities, self.model = endpoint, endpoint.capabilities, endpoint.model
-
-    async def complete(self, messages: Sequence[Message], most_tokens: int) -> Reply:
-        endpoint = self._endpoint
-        turns = [message.model_dump() for message in messages if message.role != "system"]
-        request: dict[str, Any] = {"model": self.model, "max_tokens": most_tokens, "messages": turns}
-        if system := [message.content for message in messages if message.role == "system"]:
-            request["system"] = "\n\n".join(system)
+class AnthropicProvider(Provider):
+    async def complete(self, instructions: str, material: str, most_tokens: int) -> Reply:
+        endpoint = self.endpoint
 
         async def confine(sent: Any) -> None:
             endpoint.confine(sent.headers, client.auth_headers)
@@ -33,7 +24,13 @@ class AnthropicProvider:
         )
         try:
             async with client:
-                return _reply_of(await client.messages.create(**request))
+                message = await client.messages.create(
+                    model=self.model,
+                    max_tokens=most_tokens,
+                    system=instructions,
+                    messages=[{"role": "user", "content": material}],
+                )
+                return _reply_of(message)
         except anthropic.APITimeoutError:
             raise endpoint.timed_out() from None
         except anthropic.APIConnectionError:

@@ -1,25 +1,10 @@
 """What every provider offers."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
-from pydantic import BaseModel
-
-
-class Message(BaseModel, frozen=True):
-    role: Literal["user", "assistant", "system"]
-    content: str
-
-
-@dataclass(frozen=True)
-class ProviderCapabilities:
-    name: str
-    mode: Literal["local", "api", "cli"]
-    supports_tools: bool
-    supports_agentic_loop: bool
-    max_context: int
-    """In tokens, for the question and the reply together."""
+from engramscope.llm.providers.endpoint import Endpoint
 
 
 @dataclass(frozen=True)
@@ -27,7 +12,7 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     total_cost_usd: float | None = None
-    """None where the server does not say. Prices change, so none is built in."""
+    """The cost is known only if the server tells it. Prices change, so none is built in."""
 
     def __add__(self, other: "Usage") -> "Usage":
         costs = [cost for cost in (self.total_cost_usd, other.total_cost_usd) if cost is not None]
@@ -51,12 +36,10 @@ class Reply:
     ending: Literal["complete", "cut short", "refused"] = "complete"
 
 
-class Provider(Protocol):
-    @property
-    def capabilities(self) -> ProviderCapabilities: ...
+class Provider(ABC):
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint, self.model = endpoint, endpoint.model
 
-    @property
-    def model(self) -> str: ...
-
-    async def complete(self, messages: Sequence[Message], most_tokens: int) -> Reply:
-        """One plain reply, with no streaming and no tools. A failure is a UserError."""
+    @abstractmethod
+    async def complete(self, instructions: str, material: str, most_tokens: int) -> Reply:
+        """Asks for one plain reply, with no streaming and no tools. A failure is a UserError."""

@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
-from engramscope.llm.providers.contract import ProviderCapabilities
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import one_line
 from engramscope.profile.network import is_on_this_computer
@@ -29,12 +28,13 @@ class Endpoint:
     model: str
     address: str
     max_context: int
+    """The tokens that the question and the reply may take together."""
     is_vendors_own: bool = False
     is_environments: bool = False
     """Whether this is the server that the vendor's environment variables are meant for."""
     key: SecretStr | None = None
     timeout: float = 600
-    """In seconds. A local model on a processor can take minutes."""
+    """A local model on a processor can take minutes, so this many seconds are allowed."""
     retries: int = 2
 
     @property
@@ -57,18 +57,8 @@ class Endpoint:
         return "on this computer" if self.is_local else "over the network"
 
     @property
-    def capabilities(self) -> ProviderCapabilities:
-        return ProviderCapabilities(
-            self.provider,
-            "local" if self.is_local else "api",
-            supports_tools=False,
-            supports_agentic_loop=False,
-            max_context=self.max_context,
-        )
-
-    @property
     def credential(self) -> str:
-        """Never empty, since an SDK would then find a key of its own, which may be another server's."""
+        """An SDK that is given no key finds one of its own, which may be another server's."""
         return self.key.get_secret_value() if self.key else "none"
 
     @property

@@ -1,25 +1,25 @@
 """OpenAI's chat completions, which Ollama and llama.cpp speak too."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import openai
 from openai.types.chat import ChatCompletion
 
-from engramscope.llm.providers.contract import Message, Reply, Usage
+from engramscope.llm.providers.contract import Provider, Reply, Usage
 from engramscope.llm.providers.endpoint import Endpoint
 from engramscope.profile.network import http_options
 
 
-class OpenAIProvider:
+class OpenAIProvider(Provider):
     def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint, self.capabilities, self.model = endpoint, endpoint.capabilities, endpoint.model
+        super().__init__(endpoint)
         # Reasoning models refuse two settings that other models expect. Outside OpenAI a model may go by
         # any name, so only its refusal tells which kind it is.
         self._refused = {"max_tokens", "temperature"} if endpoint.is_vendors_own else set()
 
-    async def complete(self, messages: Sequence[Message], most_tokens: int) -> Reply:
-        endpoint = self._endpoint
+    async def complete(self, instructions: str, material: str, most_tokens: int) -> Reply:
+        endpoint = self.endpoint
+        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
 
         async def confine(sent: Any) -> None:
             endpoint.confine(sent.headers, client.auth_headers)
@@ -44,10 +44,10 @@ class OpenAIProvider:
             raise endpoint.not_understood() from None
 
     async def _completion(
-        self, client: openai.AsyncOpenAI, messages: Sequence[Message], most_tokens: int
+        self, client: openai.AsyncOpenAI, messages: list[dict[str, str]], most_tokens: int
     ) -> ChatCompletion:
         """Asks again without a setting that the model refuses, and leaves it out from then on."""
-        request: dict[str, Any] = {"model": self.model, "messages": [each.model_dump() for each in messages]}
+        request: dict[str, Any] = {"model": self.model, "messages": messages}
         request["max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"] = most_tokens
         if "temperature" not in self._refused:
             request["temperature"] = 0

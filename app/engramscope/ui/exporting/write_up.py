@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from engramscope.llm.asker import Asker
 from engramscope.llm.providers.contract import Usage
 from engramscope.llm.setup import provider_for
-from engramscope.llm.write_up.drafting import draft_write_up
+from engramscope.llm.write_up import draft_write_up
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted

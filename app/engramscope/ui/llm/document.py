@@ -35,7 +35,7 @@ class DocumentDialog(Dialog):
         super().__init__("Add from a document", parent)
         self._session = session
         self._answers: dict[tuple[str, str], tuple[ExtractionResult, Usage]] = {}
-        """By text and model, so that going back to rename the source costs no second call."""
+        """Answers are kept by text and model, so going back to rename the source costs no second call."""
         self.review: Review | None = None
         self.text = named(QPlainTextEdit(tabChangesFocus=True), "Document")
         self.text.setPlaceholderText("Paste the text here, or drop a text or Markdown file.")

@@ -1,4 +1,4 @@
-"""A review as cards to tick. They edit the review in place."""
+"""Shows a review as cards to tick. They edit the review in place."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -30,7 +30,7 @@ from engramscope.ui.widgets.nodes import Chip
 
 T = TypeVar("T")
 _AT_A_TIME = 60
-"""Of each kind, since building thousands of cards would stall the window."""
+"""This many cards of each kind are built at once, since thousands would stall the window."""
 
 
 class ProposalList(Page):

@@ -1,4 +1,4 @@
-"""Naming the model. Nothing is sent from here."""
+"""The dialog that sets up a language model. Nothing is sent from here."""
 
 import os
 
@@ -72,8 +72,10 @@ class ModelDialog(Dialog):
         self.address.setText("" if given or name != self._saved.provider else self._saved.address)
         self.address.setPlaceholderText(f"Set by {vendor.address_variable}" if given else vendor.address)
         self.key.setPlaceholderText(f"Empty: the saved one, or {vendor.key_variable}")
-        local = " For Ollama, give the address http://localhost:11434/v1 and no key." * (name == "openai")
-        self._note.setText(f"A key is kept in the system keyring.{local}")
+        note = "A key is kept in the system keyring."
+        if name == "openai":
+            note += " For Ollama, give the address http://localhost:11434/v1 and no key."
+        self._note.setText(note)
 
     def _save(self) -> None:
         choice = ModelChoice(
@@ -90,9 +92,9 @@ class ModelDialog(Dialog):
             endpoint = endpoint_of(choice)
             if key and not passwords.has_keyring():
                 vendor = VENDORS[choice.provider]
-                variables = vendor.key_variable + f" and {vendor.address_variable}" * (
-                    not endpoint.is_vendors_own
-                )
+                variables = vendor.key_variable
+                if not endpoint.is_vendors_own:
+                    variables += f" and {vendor.address_variable}"
                 raise UserError(f"This computer has no keyring; leave the key empty, and set {variables}.")
             if key:
                 passwords.keep(key_account(endpoint), SecretStr(key), "API key")
@@ -127,7 +129,6 @@ class ModelLine(QWidget):
         super().__init__()
         self._tasks, self._what = tasks, what
         self.choice: ModelChoice | None = None
-        """None until one is set up."""
         self._text, self.link = paragraph(role="muted"), button("", self._set_up, "link")
         layout = row(self._text, self.link)
         layout.setStretch(0, 1)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from engramscope.llm.asker import Asker, tokens_in, waiting_on
+from engramscope.llm.asker import Asker, tokens_in
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import one_line
@@ -33,7 +33,7 @@ _MOST_BYTES = 900
 _MOST_RIVALS = 5
 
 Chunk = dict[int, CitableClaim]
-"""By the number that the model cites. Ids are long, and models misspell them."""
+"""The model cites claims by number, because ids are long and models misspell them."""
 
 
 def _on_one_line(text: str) -> str:
@@ -64,17 +64,14 @@ def draft_write_up(asker: Asker, plan: ExportPlan, progress: Progress = silent) 
     if not material.claims:
         raise UserError("This export holds no standing claim to write up; select some claims, or neighbours.")
     instructions = _INSTRUCTIONS.format(lang=plan.analysis.language)
-    chunks = split(material.claims, asker.room(instructions))
+    chunks = _chunks_of(material.claims, asker.room(instructions))
     replies = []
     for place, chunk in enumerate(chunks):
-        waiting = waiting_on(progress, "Writing up")
+        waiting = partial(progress, "Writing up", None)
         if len(chunks) > 1:
-            waiting = waiting_on(
-                progress, f"Writing up part {place + 1} of {len(chunks)}", place / len(chunks)
-            )
-        replies.append(
-            (asker.ask(instructions, spelled(chunk), _Reply, waiting, partial(_check, chunk)), chunk)
-        )
+            waiting = partial(progress, f"Writing up part {place + 1} of {len(chunks)}", place / len(chunks))
+        reply = asker.ask(instructions, _json_lines(chunk), _Reply, waiting, partial(_check, chunk))
+        replies.append((reply, chunk))
     topics = {topic.casefold(): one_line(topic) for reply, _ in replies for topic in reply.topics}
     return WriteUp(
         model,
@@ -112,7 +109,7 @@ def _prose(paragraph: _Paragraph) -> str:
     return _BRACKETED_NUMBERS.sub(unless_cited, paragraph.text).strip()
 
 
-def split(claims: Sequence[CitableClaim], room: int) -> list[Chunk]:
+def _chunks_of(claims: Sequence[CitableClaim], room: int) -> list[Chunk]:
     """Claims that do not fit in the last chunk are left out."""
     numbers = _numbers(dict(enumerate(claims, 1)))
     chunks: list[Chunk] = []
@@ -129,8 +126,8 @@ def split(claims: Sequence[CitableClaim], room: int) -> list[Chunk]:
     return chunks
 
 
-def spelled(chunk: Chunk) -> str:
-    """As JSON lines, so that no claim's text can pass for another claim."""
+def _json_lines(chunk: Chunk) -> str:
+    """In JSON, no claim's text can pass for another claim."""
     numbers = _numbers(chunk)
     return "\n".join(_line(number, claim, numbers) for number, claim in chunk.items())
 

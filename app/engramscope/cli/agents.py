@@ -1,4 +1,4 @@
-"""The commands that publish to Cognee and ask it."""
+"""The commands that hand a memory to agents: over MCP, or by way of Cognee."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,23 +6,26 @@ import typer
 
 from engramscope.cli import options
 from engramscope.cli.output import open_workspace, print_json, require_one_tenant, say, terminal_progress
+from engramscope.cli.scanning import meaning_for
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed, one_line
 
 if TYPE_CHECKING:
     from engramscope.agents.cognee.publisher import ItemResult
+    from engramscope.analysis.filters import Filters
 
 Url = Annotated[str, typer.Option("--url", metavar="URL", help="The server, such as http://localhost:8000.")]
 Dataset = Annotated[str, typer.Option("--dataset", metavar="NAME", help="Without spaces or dots.")]
 
-app = typer.Typer(
+cognee = typer.Typer(
     help="Publish claims to a Cognee dataset, and search it. The key is in COGNEE_API_KEY or the keyring.",
     rich_markup_mode=None,
 )
 
 
-@app.command()
+@cognee.command()
 @options.with_tenant
+@options.with_filters
 def sync(
     target: options.Target,
     url: Url,
@@ -39,16 +42,8 @@ def sync(
         float, typer.Option(metavar="SECONDS", min=0, help="How long to wait for Cognee's processing.")
     ] = 300,
     ids: Annotated[list[str] | None, typer.Option("--id", metavar="ID", help="Only this claim.")] = None,
-    search: options.Search = "",
-    kind: options.Kinds = None,
-    status: options.Statuses = None,
-    min_rating: options.MinRating = None,
-    agent: options.Agent = None,
-    source: options.Source = None,
-    run: options.Run = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    occurred: options.Occurred = False,
+    *,
+    filters: "Filters",
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
@@ -61,9 +56,6 @@ def sync(
     from engramscope.workspace.exports.vault import chosen_rows
     from engramscope.workspace.large.choices import named
 
-    filters = options.filters_from(
-        search, kind, status, min_rating, agent, source, run, since, until, occurred
-    )
     with open_workspace(target) as workspace, terminal_progress() as progress:
         require_one_tenant(workspace)
         store = workspace.store
@@ -93,7 +85,7 @@ def _line(item: "ItemResult") -> str:
     return line + "".join(f"  ({remark})" for remark in remarks)
 
 
-@app.command("search")
+@cognee.command("search")
 def search_(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="A question, or some words.")],
     url: Url,
@@ -130,3 +122,29 @@ def search_(
         say(f"{item.rating}  {item.key}  {item.claim}" if item else hit.content)
     if not found:
         say("Cognee found nothing.")
+
+
+def mcp(
+    target: options.Target,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ACTION", help="Let agents use this action too, or `all` of them."),
+    ] = None,
+    author: Annotated[
+        str | None, typer.Option(help="The name to journal under. Default: the name that the client gives.")
+    ] = None,
+    by_meaning: options.ByMeaning = False,
+    read_only: options.ReadOnly = False,
+) -> None:
+    """Serve send_memory, get_memory and correct_memory to an agent, over standard input and output."""
+    from engramscope.agents.mcp.server import serve
+    from engramscope.agents.mcp.tools import MemoryTools
+    from engramscope.corrections.actions import ACTIONS
+
+    allowed = set(options.words(allow))
+    if allowed - {*ACTIONS, "all"}:
+        raise typer.BadParameter(f"use {listed([*ACTIONS, 'all'], 'or')}.", param_hint="--allow")
+    with open_workspace(target, read_only=read_only) as workspace:
+        require_one_tenant(workspace)
+        meaning = meaning_for(workspace, for_recall=True) if by_meaning else None
+        serve(MemoryTools(workspace.store, ACTIONS if "all" in allowed else allowed, meaning), author)

@@ -1,1 +1,0 @@
-"""A language model drafts a cited write-up of an export."""
