@@ -13,7 +13,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.layout import arrange
 from engramscope.memory.vocabulary import Family
 from engramscope.ui.canvas.colouring import colouring
-from engramscope.ui.canvas.label_texts import Shared, words_of
+from engramscope.ui.canvas.label_texts import Shared, label_text
 from engramscope.ui.canvas.labels import place_labels
 from engramscope.ui.canvas.scene import NODE_RADIUS, Scene, Viewport
 from engramscope.ui.theme import apply_theme, grade_colour, theme
@@ -65,7 +65,7 @@ def test_a_superseded_claim_is_past_in_its_shape_and_its_label(qapp):
     assert (mark_of(rated, new).standing, mark_of(rated, old).standing) == (Standing.SOUND, Standing.PAST)
     marks = colouring(rated, "kind")
     assert marks.marks[marks.codes[old]].standing is Standing.PAST
-    assert [words_of(rated, row, Shared()).tag for row in (new, old)] == ["C3", "C3 past"]
+    assert [label_text(rated, row, Shared()).tag for row in (new, old)] == ["C3", "C3 past"]
     ink = QColor(theme().text).getRgb()[:3]
     hands = [np.abs(pixels_of(mark_of(rated, row), 72, 2) - ink).sum(axis=1).min() < 30 for row in (new, old)]
     assert hands == [False, True]
@@ -110,7 +110,7 @@ def about(name, *texts):
     rated = sketch.rated()
     rows = rated.graph.rows_of(f"c{number}" for number in range(len(texts))).tolist()
     shared = Shared.among(rated, rows)
-    return [" ".join(words_of(rated, row, shared)).strip() for row in rows], shared.caption
+    return [" ".join(label_text(rated, row, shared)).strip() for row in rows], shared.caption
 
 
 def test_labels_leave_out_what_most_of_them_share_and_the_caption_says_it():

@@ -10,7 +10,7 @@ import numpy as np
 from engramscope.layout.coarsening import Level
 from engramscope.layout.compiling import kernel
 from engramscope.layout.geometry import Floats, Indices
-from engramscope.layout.progress import Progress
+from engramscope.layout.progress import Stage
 from engramscope.layout.repulsion import build_tree, repel
 from engramscope.layout.springs import FIRM_SHARE, GRAVITY, INERTIA, MOMENTUM, REPULSION, pace_at
 
@@ -20,7 +20,7 @@ NODES_PER_THREAD = 2_000
 WORK_PER_REPORT = 100_000
 
 
-def relax(level: Level, points: Floats, steps: int, progress: Progress) -> None:
+def relax(level: Level, points: Floats, steps: int, progress: Stage) -> None:
     """Move `points` toward equilibrium. The result does not depend on the number of threads."""
     order = np.arange(level.size, dtype=np.int32)
     bodies = np.empty((level.size, 3), np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 from engramscope.layout.geometry import Floats, Indices, Mask, ranks_within, sunflower
 from engramscope.layout.multilevel import draw_large
 from engramscope.layout.packing import pack
-from engramscope.layout.progress import Progress
+from engramscope.layout.progress import Stage
 from engramscope.layout.rosettes import SMALLEST_COMPONENT, draw_rosettes, rosettes_in
 from engramscope.layout.small import Effort, draw_small
 from engramscope.layout.topology import Topology
@@ -22,7 +22,7 @@ PAIRS_PER_BATCH = 200_000
 PREVIEWED_SIZE = 5_000
 
 
-def lay_out(graph: Topology, rng: np.random.Generator, progress: Progress) -> Floats:
+def lay_out(graph: Topology, rng: np.random.Generator, progress: Stage) -> Floats:
     order, sizes = _order_by_component(graph)
     graph = graph.among(order)
     bounds = np.concatenate([[0], np.cumsum(sizes)])
@@ -63,7 +63,7 @@ def _order_by_component(graph: Topology) -> tuple[Indices, Indices]:
 
 
 def _drawn_in_batches(sizes: Indices) -> Mask:
-    """Tiny components always; the others too, unless together they have too many pairs of nodes."""
+    """Tiny components are always batched. The others are too, unless together they have too many pairs."""
     tiny = sizes <= ALWAYS_BATCHED
     return tiny | bool(np.square(sizes[~tiny]).sum() <= PAIR_BUDGET)
 

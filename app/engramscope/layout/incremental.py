@@ -17,9 +17,9 @@ from engramscope.layout.geometry import (
     sum_by,
     sunflower,
 )
-from engramscope.layout.progress import Progress
+from engramscope.layout.progress import Stage
+from engramscope.layout.spacing import Occupancy
 from engramscope.layout.topology import Topology
-from engramscope.layout.vacancy import Occupancy
 
 CLEARANCE = 0.5
 # Growing outward link by link suits small additions. Deeper or larger ones need a layout of their own.
@@ -28,7 +28,7 @@ MOST_GROWN_LINKS = 300
 
 
 def place_new_nodes(
-    known: Floats, placed: Mask, starts: Indices, ends: Indices, rng: np.random.Generator, progress: Progress
+    known: Floats, placed: Mask, starts: Indices, ends: Indices, rng: np.random.Generator, progress: Stage
 ) -> Floats:
     if placed.all():
         return known
@@ -58,7 +58,7 @@ def place_new_nodes(
 
 
 def _attach(
-    graph: Topology, points: Floats, occupancy: Occupancy, rng: np.random.Generator, progress: Progress
+    graph: Topology, points: Floats, occupancy: Occupancy, rng: np.random.Generator, progress: Stage
 ) -> None:
     """Fill the NaN rows of `points`, each of which has a path to a placed node."""
     new = np.isnan(points[:, 0])

@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 from engramscope.layout import springs
 from engramscope.layout.coarsening import Level
 from engramscope.layout.geometry import Floats, Indices
-from engramscope.layout.progress import Progress
-from engramscope.layout.vacancy import close_pairs
+from engramscope.layout.progress import Stage
+from engramscope.layout.spacing import close_pairs
 
 Points = NDArray[np.complex64]
 NEAR = 1.2
-"""In steps of the mesh. Closer spots also push each other directly."""
+"""Spots closer than this many steps of the mesh also push each other directly."""
 # Stronger than for large graphs, so that the clusters fill the screen.
 GRAVITY = 0.1
 
 
-def relax(level: Level, points: Floats, steps: int, progress: Progress) -> None:
+def relax(level: Level, points: Floats, steps: int, progress: Stage) -> None:
     """Move `points` toward equilibrium."""
     if level.size == 1:
         # A star's summary, which has no links and nothing to push against.

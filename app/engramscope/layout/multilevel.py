@@ -9,11 +9,10 @@ from scipy.sparse.csgraph import dijkstra
 from engramscope.layout.coarsening import Level, coarsen, finest_level
 from engramscope.layout.compiling import kernel
 from engramscope.layout.geometry import Floats, Indices, lay_flat, lengths, ranks_within, sunflower, widen
-from engramscope.layout.progress import Progress
-from engramscope.layout.spacing import spread
+from engramscope.layout.progress import Stage
+from engramscope.layout.spacing import spread, tree_of
 from engramscope.layout.stress import descend
 from engramscope.layout.topology import Topology
-from engramscope.layout.vacancy import tree_of
 
 # Up to this size numpy alone takes under a second, and compiling the kernels would take ten.
 LARGEST_UNCOMPILED = 6_000
@@ -29,7 +28,7 @@ STEPS = 200
 
 
 def draw_large(
-    graph: Topology, rng: np.random.Generator, progress: Progress, preview: Callable[[Floats], Floats] | None
+    graph: Topology, rng: np.random.Generator, progress: Stage, preview: Callable[[Floats], Floats] | None
 ) -> Floats:
     """Draw a connected graph. `preview` turns a draft of it into a snapshot of the whole picture."""
     points = _simulate(graph, rng, progress.stage(0, SIMULATION_SHARE), preview)
@@ -38,7 +37,7 @@ def draw_large(
 
 
 def _simulate(
-    graph: Topology, rng: np.random.Generator, progress: Progress, preview: Callable[[Floats], Floats] | None
+    graph: Topology, rng: np.random.Generator, progress: Stage, preview: Callable[[Floats], Floats] | None
 ) -> Floats:
     """Where the forces leave a connected graph: at no set scale, and with nodes that may overlap."""
     compiled = graph.node_count > LARGEST_UNCOMPILED
@@ -84,7 +83,7 @@ def _unfold(points: Floats, groups: Indices, finer: Level, rng: np.random.Genera
 def _snapshot(
     points: Floats, groupings: list[Indices], graph: Topology, preview: Callable[[Floats], Floats]
 ) -> Floats:
-    """Draws no random numbers, so that watching a layout does not change it."""
+    """A picture of the work so far. It draws no random numbers, so watching does not change a layout."""
     owners = _owners(groupings, graph)
     return preview(_to_units(points[owners] + sunflower(ranks_within(owners)), graph))
 

@@ -12,15 +12,15 @@ Report = Callable[[float, NDArray[np.float32] | None], None]
 
 
 @dataclass(frozen=True)
-class Progress:
+class Stage:
     """One stage's share of the whole job."""
 
     report: Report | None
     start: float = 0.0
     end: float = 1.0
 
-    def stage(self, start: float, end: float) -> "Progress":
-        return Progress(self.report, self._overall(start), self._overall(end))
+    def stage(self, start: float, end: float) -> "Stage":
+        return Stage(self.report, self._overall(start), self._overall(end))
 
     def reach(self, fraction: float) -> None:
         if self.report is not None:
@@ -31,12 +31,12 @@ class Progress:
         if self.report is not None:
             self.report(self._overall(fraction), draw().astype(np.float32))
 
-    def without_snapshots(self) -> "Progress":
-        """For laying out a part of the graph, whose snapshots would be incomplete."""
+    def without_snapshots(self) -> "Stage":
+        """The same stage for a part of the graph, whose snapshots would be incomplete."""
         report = self.report
         if report is None:
             return self
-        return Progress(lambda fraction, _: report(fraction, None), self.start, self.end)
+        return Stage(lambda fraction, _: report(fraction, None), self.start, self.end)
 
     def _overall(self, fraction: float) -> float:
         return float(min(self.end, self.start + fraction * (self.end - self.start)))

@@ -47,7 +47,7 @@ class Rosettes(NamedTuple):
 
 
 def rosettes_in(graph: Topology) -> Rosettes | None:
-    """None unless rosettes make up most of this connected graph."""
+    """The rosettes of a connected graph, or None unless they make up most of it."""
     count, nodes = graph.node_count, np.arange(graph.node_count)
     if count < SMALLEST_COMPONENT:
         return None
@@ -76,7 +76,7 @@ def draw_rosettes(graph: Topology, rosettes: Rosettes) -> Floats:
 
 
 def _least_linked(tails: Indices, heads: Indices, degrees: Indices) -> Indices:
-    """For each node, the head with the fewest links among those that it has. Itself where it has none."""
+    """For each node, its neighbour with the fewest links, or itself where it has none."""
     count = len(degrees)
     least = np.arange(count) + count * (degrees.max() + 1)
     np.minimum.at(least, tails, degrees[heads] * count + heads)
@@ -85,7 +85,7 @@ def _least_linked(tails: Indices, heads: Indices, degrees: Indices) -> Indices:
 
 
 def _seats(ranks: Indices, counts: Indices) -> Floats:
-    """On one ring about the host or, where that would be too wide, on rings with room for 6, 12, 18…"""
+    """Seat petals on one ring about the host or, if that is too wide, on rings with room for 6, 12, 18…"""
     rings = np.where(counts <= LARGEST_RING, 1, np.ceil(np.sqrt(0.25 + counts / 3) - 0.5))
     # Each ring takes petals in proportion to its length.
     per_step = counts / (rings * (rings + 1))

@@ -7,9 +7,8 @@ import numpy as np
 
 from engramscope.layout import springs
 from engramscope.layout.geometry import Floats, directions, lay_flat, lengths, sum_by, sunflower, widen
-from engramscope.layout.pairs import push_apart, squared_distances
 from engramscope.layout.spacing import spread
-from engramscope.layout.stress import ideal_distances, minimise_stress
+from engramscope.layout.stress import ideal_distances, minimise_stress, push_apart, squared_distances
 from engramscope.layout.topology import Topology
 from engramscope.layout.untangling import count_crossings, untangle
 

@@ -1,16 +1,21 @@
-"""Overlap removal: nudge crowded nodes apart, and rehouse the few that still touch."""
+"""Keeping nodes apart: spreading crowded ones, and finding free spots among those that must not move."""
 
 import numpy as np
+import scipy  # It loads `spatial` on first use, which rosettes never make.
 
-from engramscope.layout.geometry import MIN_DISTANCE, Floats, lengths, sum_by
-from engramscope.layout.progress import Progress
-from engramscope.layout.vacancy import Occupancy, close_pairs
+from engramscope.layout.geometry import MIN_DISTANCE, Floats, Indices, Mask, directions, lengths, sum_by
+from engramscope.layout.progress import Stage
 
-SILENT = Progress(None)
+TILE_WIDTH = 4.0
+# Tile numbers wrap around, so the table stays small however wide the picture is.
+TILES_ACROSS = 256
+FARTHEST_TILE = 1e9
+TRIES_PER_ROUND = 8
+SILENT = Stage(None)
 
 
 def spread(
-    points: Floats, rng: np.random.Generator, *, comfortable: float, rounds: int, progress: Progress = SILENT
+    points: Floats, rng: np.random.Generator, *, comfortable: float, rounds: int, progress: Stage = SILENT
 ) -> Floats:
     """Aim for the `comfortable` distance between nodes, and guarantee MIN_DISTANCE."""
     # Coincident nodes would have no direction to part in.
@@ -36,3 +41,72 @@ def _rehouse_overlapping(points: Floats, rng: np.random.Generator) -> Floats:
         occupancy = Occupancy(np.delete(points, evicted, axis=0))
         points[evicted] = occupancy.claim_near(points[evicted], MIN_DISTANCE, rng)
     return points
+
+
+def close_pairs(points: Floats, distance: float) -> tuple[Indices, Indices]:
+    """The pairs within `distance`, the lower index first."""
+    pairs = tree_of(points).query_pairs(distance, output_type="ndarray")
+    return pairs[:, 0].copy(), pairs[:, 1].copy()
+
+
+class Occupancy:
+    """The taken spots. Only the tiles that are asked about get indexed, so a few questions cost little."""
+
+    def __init__(self, points: Floats) -> None:
+        self._points = points
+        self._tiles = _tile_numbers(points)
+        self._indexed = np.zeros(TILES_ACROSS**2, bool)
+        self._trees: list[scipy.spatial.KDTree] = []
+
+    def claim_near(self, wishes: Floats, clearance: float, rng: np.random.Generator) -> Floats:
+        """Take a spot at or near each wish, searching in widening rings."""
+        spots = np.empty((len(wishes), 2))
+        waiting = np.arange(len(wishes))
+        radius = 0.0
+        while len(waiting):
+            angles = rng.uniform(0, 2 * np.pi, (len(waiting), TRIES_PER_ROUND if radius else 1))
+            tries = wishes[waiting, None] + radius * directions(angles)
+            free = self._are_free(tries.reshape(-1, 2), clearance).reshape(angles.shape)
+            lucky = np.flatnonzero(free.any(axis=1))
+            found = tries[lucky, free[lucky].argmax(axis=1)]
+            rivals = close_pairs(found, clearance)[1]
+            lucky, found = np.delete(lucky, rivals), np.delete(found, rivals, axis=0)
+            spots[waiting[lucky]] = found
+            self._index(found)
+            waiting = np.delete(waiting, lucky)
+            radius = 1.15 * radius + 0.2
+        return spots
+
+    def _are_free(self, spots: Floats, clearance: float) -> Mask:
+        self._index_around(spots, clearance)
+        free = np.ones(len(spots), bool)
+        for tree in self._trees:
+            free[free] = np.isinf(tree.query(spots[free], distance_upper_bound=clearance)[0])
+        return free
+
+    def _index_around(self, spots: Floats, clearance: float) -> None:
+        corners = clearance * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
+        wanted = np.zeros_like(self._indexed)
+        wanted[_tile_numbers((spots[:, None] + corners).reshape(-1, 2))] = True
+        wanted &= ~self._indexed
+        if wanted.any():
+            self._indexed |= wanted
+            self._index(self._points[np.flatnonzero(wanted.take(self._tiles))])
+
+    def _index(self, points: Floats) -> None:
+        # Merging trees of similar size keeps their number logarithmic.
+        while self._trees and self._trees[-1].n <= max(2 * len(points), 256):
+            points = np.concatenate([self._trees.pop().data, points])
+        if len(points):
+            self._trees.append(tree_of(points))
+
+
+def tree_of(points: Floats) -> "scipy.spatial.KDTree":
+    return scipy.spatial.KDTree(points, balanced_tree=False, compact_nodes=False)
+
+
+def _tile_numbers(points: Floats) -> Indices:
+    cells = np.floor(points / TILE_WIDTH).clip(-FARTHEST_TILE, FARTHEST_TILE).astype(np.int32)
+    cells &= TILES_ACROSS - 1
+    numbers: Indices = cells[:, 0] * TILES_ACROSS + cells[:, 1]
+    return numbers

@@ -102,7 +102,7 @@ def _cross(a: Points, b: Points, c: Points, d: Points) -> NDArray[np.bool_]:
 
 
 def _graze(spots: Points, tails: Points, heads: Points) -> Floats:
-    """From 0 for a spot clear of the segment to 1 for a spot on it."""
+    """How far each spot grazes a segment, from 0 when it is clear to 1 when it is on it."""
     along, offsets = heads - tails, spots - tails
     shares = ((offsets * np.conj(along)).real / (np.abs(along) ** 2 + 1e-9)).clip(0, 1)
     grazes: Floats = np.maximum(0, 1 - np.abs(offsets - shares * along) / LINK_CLEARANCE)

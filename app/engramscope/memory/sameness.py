@@ -10,7 +10,6 @@ from engramscope.memory.origin_keys import origin_keys
 from engramscope.memory.records import Node
 from engramscope.memory.text import same_text_key
 from engramscope.memory.times import epoch
-from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import ENTITY_LINKS, Kind, LinkType
 
 SUBJECT_LINKS = tuple(type_ for type_ in ENTITY_LINKS if type_ is not LinkType.OBSERVED_BY)
@@ -29,7 +28,7 @@ _PRESENT_TENSE = re.compile(r"\b(?:[A-Za-z]+[a-rt-z]s|have)\b")
 
 
 class Identity(NamedTuple):
-    """Equal for the same claim. Alice's "Lives in Paris" is not Bob's, and each day's backup is its own."""
+    """Two statements are the same claim if these are equal. Alice's "Lives in Paris" is not Bob's."""
 
     words: str
     subjects: frozenset[str]
@@ -58,9 +57,7 @@ def identity(
 
 
 def identity_of_node(node: Node, subjects: Iterable[str]) -> Identity:
-    get = node.properties.get
-    occurred = epoch(get("occurred_at") or get("observed_at"))
-    return identity(node.text, subjects, as_text(get("group_id")), node.kind, occurred)
+    return identity(node.text, subjects, node.tenant, node.kind, epoch(node.occurred))
 
 
 def identity_of_row(graph: Graph, row: int) -> Identity:
@@ -76,7 +73,7 @@ def event_day(text: str, kind: Kind, occurred: float) -> int | None:
 
 
 def _reads_as_event(text: str) -> bool:
-    """In doubt it does, because keeping two claims apart loses nothing."""
+    """In doubt a text reads as an event, because keeping two claims apart loses nothing."""
     if _IS_SO.search(text):
         return False
     return bool(_PAST_TENSE.search(text)) or not _PRESENT_TENSE.search(text)

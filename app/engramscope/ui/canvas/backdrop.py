@@ -15,13 +15,12 @@ from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.canvas import picking
-from engramscope.ui.canvas.frame import Frame, painted
 from engramscope.ui.canvas.scene import Scene, Viewport
-from engramscope.ui.canvas.vector import paint_graph
+from engramscope.ui.canvas.vector import Frame, paint_graph, painted
 from engramscope.ui.tasks import IMAGE_TASK, Tasks
 
 SMALL_GRAPH = 1500
-"""Nodes and links together."""
+"""A graph with up to this many nodes and links together is drawn on the UI thread."""
 LARGEST_PAINTED = 22_000
 """Up to here the worker uses QPainter too, so that nothing has to be compiled."""
 _GESTURE_SECONDS = 0.08
@@ -38,7 +37,7 @@ class Backdrop:
         """Whether the last paint showed the scene and the viewport exactly."""
 
     def paint(self, painter: QPainter, scene: Scene, viewport: Viewport, *, is_moving: bool) -> Rows:
-        """Returns the nodes in sight; none while the picture is not sharp."""
+        """Paint the graph, and return the nodes in sight. There are none while the picture is not sharp."""
         ratio = painter.device().devicePixelRatioF()
         if scene.size <= SMALL_GRAPH or not scene.drawn.any():
             self.frame, self.is_sharp = None, True
@@ -46,11 +45,8 @@ class Backdrop:
             paint_graph(painter, scene, viewport, nodes, links)
             return nodes
         frame = self.frame
-        self.is_sharp = frame is not None and (frame.scene, frame.viewport, frame.pixel_ratio) == (
-            scene,
-            viewport,
-            ratio,
-        )
+        wanted = scene, viewport, ratio
+        self.is_sharp = frame is not None and (frame.scene, frame.viewport, frame.pixel_ratio) == wanted
         if not self.is_sharp and not (is_moving and time.monotonic() - self._arrived_at < _GESTURE_SECONDS):
             self._render(scene, viewport, ratio)
         if frame is not None:
@@ -72,7 +68,7 @@ class Backdrop:
         return picking.node_at(scene, viewport, point)
 
     def _render(self, scene: Scene, viewport: Viewport, ratio: float) -> None:
-        """One at a time. The repaint that follows asks for the next, if the view has moved on."""
+        """Start an image unless one is under way. The repaint that follows asks for the next, if need be."""
 
         def work(progress: Progress) -> Frame:
             # Placing the labels would otherwise work this out on the UI thread.

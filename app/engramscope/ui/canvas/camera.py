@@ -61,7 +61,7 @@ class Camera:
         self.look_at((x, y), self.scale * factor)
 
     def frame(self, positions: Positions, nearest: float, covered_right: int = 0) -> None:
-        """As large as fits, beside whatever covers so many pixels on the right."""
+        """Show these positions as large as they fit, beside whatever covers so many pixels on the right."""
         if not len(positions):
             return
         low, high = (np.array([extreme(axis) for axis in positions.T]) for extreme in (np.min, np.max))

@@ -21,7 +21,7 @@ _VARIANTS = _GRADES * _GRADES
 _CATEGORIES = ("#2f6fc4", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a6fd1", "#c9c13a")
 _NEUTRAL = grade_colour(6)
 Key = list[tuple[str, str]]
-"""Names with their colours."""
+"""The names of the categories, each with its colour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,8 @@ def colouring(rated: RatedGraph, aspect: str) -> Colouring:
         variants, key = (rated.ratings.letter * _GRADES + rated.ratings.digit).astype(np.uint8), []
     nodes = rated.graph.nodes
     standing = standings(nodes.status, rated.graph.superseded)
-    codes = ((nodes.family.astype(np.uint16) * len(Standing) + standing) * _VARIANTS + variants).astype(
-        np.uint16
-    )
+    looks = nodes.family.astype(np.uint16) * len(Standing) + standing
+    codes = (looks * _VARIANTS + variants).astype(np.uint16)
     marks = {}
     for code in np.flatnonzero(np.bincount(codes)).tolist():
         look, variant = divmod(code, _VARIANTS)

@@ -16,10 +16,10 @@ from engramscope.ui.theme import faded
 from engramscope.ui.widgets.marks import DETAILED_RADIUS
 
 MOST_DRAWN = 300
-"""Nodes or links that stand out one by one. More would slow a frame, and show no more."""
+"""At most this many nodes or links stand out. More would slow a frame, and show no more."""
 MOST_LABELLED = 120
 FEW_LINKS = 60
-"""More than this are drawn thin and pale, or they would hide the nodes that they lead to."""
+"""More links than this are drawn thin and pale, or they would hide the nodes that they lead to."""
 VEIL_OPACITY = 0.5
 
 
@@ -75,14 +75,9 @@ class Emphasis:
         if not len(self.members) and not len(self.pinned):
             return
         scene, colours = self.scene, self.scene.colours
+        stronger = {Stroke.OTHER: colours.entity, Stroke.PROVENANCE: colours.muted}
         for stroke in Stroke:
-            colour = QColor(
-                colours.entity
-                if stroke is Stroke.OTHER
-                else colours.muted
-                if stroke is Stroke.PROVENANCE
-                else stroke.colour(colours)
-            )
+            colour = QColor(stronger.get(stroke) or stroke.colour(colours))
             links = self.trail[scene.strokes[self.trail] == stroke.value]
             if len(self.trail) <= FEW_LINKS:
                 width = stroke.width_at(viewport.radius, 0, 1) + 0.6

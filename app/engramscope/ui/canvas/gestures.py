@@ -41,7 +41,7 @@ class Gestures:
             self._pressed = None if node is None else self._state.graph.key(node)
 
     def move(self, event: QMouseEvent) -> bool:
-        """Whether the move was part of a drag."""
+        """Continue a drag, and return whether the move was part of one."""
         if not self._path:
             return False
         step = event.position() - self._path[-1]

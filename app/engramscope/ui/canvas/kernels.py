@@ -32,17 +32,19 @@ def cull(points: Floats, presence: Bytes, width: int, height: int, margin: float
 def cull_links(
     points: Floats, sides: Bytes, start: Integers, end: Integers, layer: int, hidden: float, longest: float
 ) -> tuple[Integers, int, float]:
-    """Of a layer's links that may cross the image: those that their marks do not hide, how many there are in
-    all, and the length in pixels of the former."""
+    """Find the links of a layer that may cross the image.
+
+    Returns those that their nodes' marks do not hide, the number of all, and the former's length in pixels.
+    """
     links, shown, count, length = np.empty(len(start) + 1, np.int32), 0, 0, np.float32(0)
     for link in range(len(start)):
-        # Unsigned, which spares numba the test for an index from the end.
+        # They are unsigned, which spares numba the test for an index from the end.
         first, second = np.uint32(start[link]), np.uint32(end[link])
         may_cross = (min(sides[first], sides[second]) >> 4 == layer) & (
             sides[first] & sides[second] & 15 == 0
         )
         span = max(abs(points[first, 0] - points[second, 0]), abs(points[first, 1] - points[second, 1]))
-        # Without branches, which the processor could not foresee.
+        # This avoids branches, which the processor could not foresee.
         links[np.uint32(shown)] = link
         is_shown = may_cross & (span > hidden)
         shown += is_shown
@@ -53,7 +55,7 @@ def cull_links(
 
 @kernel
 def _mixed(under: int, over: int, weight: int) -> int:
-    """`weight` runs to 256. Red and blue are far enough apart to be mixed in one go."""
+    """Mix two colours by a weight up to 256. Red and blue are far enough apart to be mixed in one go."""
     rest = 256 - weight
     red_blue = ((over & _RED_BLUE) * weight + (under & _RED_BLUE) * rest + 0x800080) >> 8 & _RED_BLUE
     return _OPAQUE | red_blue | ((over & _GREEN) * weight + (under & _GREEN) * rest + 0x8000) >> 8 & _GREEN

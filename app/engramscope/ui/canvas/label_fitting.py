@@ -15,7 +15,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.vocabulary import Family
-from engramscope.ui.canvas.label_texts import Shared, Words, words_of
+from engramscope.ui.canvas.label_texts import LabelText, Shared, label_text
 from engramscope.ui.canvas.lettering import (
     LINE_HEIGHT,
     PAD_X,
@@ -31,13 +31,13 @@ from engramscope.ui.canvas.scene import Pixels, Scene, Viewport
 from engramscope.ui.widgets.marks import DETAILED_RADIUS, SIZES
 
 CELL = 2
-"""Pixels to a side of the grid that records where nodes are."""
+"""The grid that records where nodes are has cells of this many pixels to a side."""
 CROWDED = 6_000
 """With more nodes in sight than this, clear ground is not even looked for."""
 NAME_ROOM = 16
-"""Pixels around a name in which it would rather have no other node."""
+"""A name would rather have no other node within this many pixels."""
 NAME_SPACING = 22
-"""Pixels over and under a name that lies on nodes, so that names do not hide what they name."""
+"""A name that lies on nodes keeps this many pixels free of other names, so that the nodes still show."""
 _NAME_GAP = 7
 MOST_INK = 0.36
 """The share of the canvas that bubbles may take."""
@@ -123,7 +123,7 @@ class LabelFitter:
         return np.asarray(((low >= self._screen[0]) & (high <= self._screen[1])).all(axis=-1))
 
     def names(self, rows: Sequence[int], *, is_urgent: bool = False, is_spaced: bool = True) -> None:
-        """Right by their nodes, with no bubble, so on the side where no other node is close."""
+        """Set names right by their nodes, with no bubble, on the side where no other node is close."""
         rows = [row for row in rows if row not in self.labels]
         if not rows:
             return
@@ -161,12 +161,12 @@ class LabelFitter:
     def bubbles(
         self, rows: Sequence[int], shared: Shared, tails: Sequence[int], *, is_urgent: bool = False
     ) -> None:
-        """Each on the shortest tail that reaches clear ground, and in the best shape that fits there."""
+        """Set each bubble on the shortest tail that reaches clear ground, in the best shape that fits."""
         rows = [row for row in rows if row not in self.labels]
         if not rows or self._ink < 0:
             return
-        words = [words_of(self._scene.rated, row, shared) for row in rows]
-        # Estimated from above, since wrapping text is slow.
+        words = [label_text(self._scene.rated, row, shared) for row in rows]
+        # The sizes are generous estimates, since wrapping text is slow.
         sizes = np.array([_room_for(each) for each in words])
         spots = self._spots(rows, sizes, tails, may_cover=is_urgent and self._is_afar)
         for box in self._taken:
@@ -224,7 +224,7 @@ class LabelFitter:
         return np.asarray((offsets / (np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-6)).sum(axis=1))
 
     def _open_ways(self, points: Pixels, radii: Sizes, tails: Sequence[int]) -> Mask:
-        """By node, tail and side. A tail that passed over another node would seem to point at that one."""
+        """Which tails are free, by node, tail and side. One that crossed a node would seem to point at it."""
         steps = np.arange(10, tails[-1] + 4, 4)
         along = points[:, None, None] + _WAYS * (radii[:, None] + steps)[..., None, None]
         found = np.ones((len(points), len(tails), len(_SIDES)), bool)
@@ -233,7 +233,7 @@ class LabelFitter:
             found[:, 1:] = is_open[:, np.searchsorted(steps, tails[1:])]
         return found
 
-    def _look(self, row: int, words: Words, room: list[int], *, is_urgent: bool) -> Look:
+    def _look(self, row: int, words: LabelText, room: list[int], *, is_urgent: bool) -> Look:
         graph = self._scene.rated.graph
         lines, width, height = wrapped(*words, room[0] - 2 * PAD_X, room[1] // LINE_HEIGHT)
         is_quiet = not is_urgent and bool(graph.retired[row] or graph.family(row) is Family.SOURCE)
@@ -255,8 +255,8 @@ def _meets(spots: Spots, box: QRectF) -> Mask:
 
 
 @lru_cache(maxsize=4096)
-def _room_for(words: Words) -> list[tuple[int, int]]:
-    """The width and height in each shape."""
+def _room_for(words: LabelText) -> list[tuple[int, int]]:
+    """The width and height that the text needs in each shape of bubble."""
     sizes, length = [], tag_width(words.tag) + text_width(words.text) + 1
     for shape_width, most_lines in _SHAPES:
         # The first word must fit beside the tag, and wrapping leaves about half a word free on each line.

@@ -14,9 +14,9 @@ FEWEST_SHARING = 4
 _MOST_LINKS_READ = 12
 
 
-class Words(NamedTuple):
+class LabelText(NamedTuple):
     tag: str
-    """In bold, before the text."""
+    """The tag stands in bold before the text."""
     text: str
 
 
@@ -40,7 +40,7 @@ class Shared(NamedTuple):
         return "  ·  ".join(parts)
 
 
-def words_of(rated: RatedGraph, row: int, shared: Shared) -> Words:
+def label_text(rated: RatedGraph, row: int, shared: Shared) -> LabelText:
     graph, grade = rated.graph, rated.grade(row)
     text = graph.text(row)
     if shared.opening and _opening(graph, row) == shared.opening:
@@ -50,7 +50,7 @@ def words_of(rated: RatedGraph, row: int, shared: Shared) -> Words:
         tags.append(str(graph.status(row)))
     elif graph.superseded[row]:
         tags.append("past")
-    return Words(" ".join(tags).strip(), one_line(text, LONGEST))
+    return LabelText(" ".join(tags).strip(), one_line(text, LONGEST))
 
 
 def _usual(values: list[str], share: float) -> str:

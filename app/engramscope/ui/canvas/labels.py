@@ -15,7 +15,7 @@ from engramscope.ui.canvas.scene import Scene, Viewport
 from engramscope.ui.widgets.marks import DETAILED_RADIUS
 
 FEW = 30
-"""From afar, so few matches of a search are labelled as well as the clusters."""
+"""From afar, the matches of a search are labelled only if there are no more than this."""
 FEW_URGENT, MOST_TRIED, MOST_NAMES = 4, 160, 60
 
 
@@ -26,7 +26,7 @@ class Labelling(NamedTuple):
 
 
 def place_labels(scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence[int]) -> Labelling:
-    """For the nodes in sight. The urgent ones come first, and the first of those says everything in full."""
+    """Label the nodes in sight. The urgent ones come first, and the first of those is written in full."""
     rated, prominence, is_afar = scene.rated, scene.prominence, viewport.radius < DETAILED_RADIUS
     bright = nodes if scene.is_all_bright else nodes[scene.bright[nodes]]
     others = [] if is_afar and len(bright) > FEW else _most_important(scene, bright)
@@ -69,7 +69,7 @@ def carried_along(
 
 
 def _cluster_names(scene: Scene, viewport: Viewport, most: int) -> list[int]:
-    """The largest in each part of the screen before any second largest, so that no cluster goes without."""
+    """Pick the largest cluster in each part of the screen before any second, so that no part goes unnamed."""
     rows = scene.prominence.names
     rows = rows[scene.drawn[rows] & (viewport.sides(scene.positions.take(rows, axis=0), 0) == 0)]
     if len(rows) > most:

@@ -170,7 +170,7 @@ class LegendItem(NamedTuple):
     look: Mark | Stroke | None
     text: str
     cell: tuple[int, int] | None = None
-    """In place of a look: the line of the matrix that it stands for, and that a click on it chooses."""
+    """An item with no look stands for this line of the matrix, and a click on it chooses that line."""
 
 
 _SHAPES = [
@@ -201,7 +201,7 @@ class Key(QWidget):
 
     @property
     def entries(self) -> list[tuple[QRectF, LegendItem]]:
-        """Those that fit."""
+        """The entries that fit, each with its box."""
         return [(box, entry) for box, entry in self._boxes if box.right() <= self.width() + _GAP]
 
     def show_groups(self, *groups: Sequence[LegendItem]) -> None:
@@ -335,7 +335,7 @@ class Legend(QWidget):
         return titles + [entry for pair in pairs for entry in pair] if rings or fills else []
 
     def _shapes(self, colouring: Colouring) -> list[LegendItem]:
-        """Those in the picture."""
+        """An item for each shape that is in the picture."""
         seen = {mark.standing or mark.family.name for mark in colouring.marks.values()}
         found = [
             entry

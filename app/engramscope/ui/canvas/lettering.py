@@ -98,7 +98,7 @@ def wrapped(tag: str, text: str, width: int, most_lines: int) -> tuple[tuple[str
 
 
 def paint_labels(painter: QPainter, labels: Sequence[Label], colours: Theme, *, exact: bool = False) -> None:
-    """From cached images, since shaping text is the slowest part of a frame; or `exact`, as real text."""
+    """Paint labels from cached images, since shaping text is slow. With `exact`, paint real text."""
     ratio = painter.device().devicePixelRatioF()
     for _, box, look in labels:
         if exact:
@@ -109,7 +109,7 @@ def paint_labels(painter: QPainter, labels: Sequence[Label], colours: Theme, *, 
 
 
 def paint_caption(painter: QPainter, caption: str, width: int, colours: Theme) -> None:
-    """In a band along the top, under which the graph slides as it does under the canvas's edge."""
+    """Paint the caption in a band along the top, under which the graph slides."""
     band = QRectF(0, 0, width, CAPTION_HEIGHT)
     painter.fillRect(band, QColor(colours.canvas))
     painter.fillRect(QRectF(0, CAPTION_HEIGHT - 1, width, 1), QColor(colours.hover))

@@ -30,7 +30,7 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         self._placed = Labelling([])
         self.hovered: int | None = None
         self.labels: list[Label] = []
-        """Those in the last frame."""
+        """The labels of the last frame."""
         self.caption = ""
 
     def boundingRect(self) -> QRectF:
@@ -80,7 +80,7 @@ def _paint_over(
     scene, labels = emphasis.scene, labelling.labels
     paint_labels(painter, [label for label in labels if not label.look.is_urgent], scene.colours, exact=exact)
     if viewport.radius < DETAILED_RADIUS:
-        # Or a name would have no node to be seen by.
+        # Named nodes are drawn larger, or a name would seem to belong to nothing.
         named = np.array([label.node for label in labels if label.look.is_name], np.intp)
         paint_nodes(painter, scene, viewport, named, radius=DETAILED_RADIUS, exact=exact)
     emphasis.paint_veil(painter, viewport)

@@ -26,7 +26,7 @@ class Prominence:
 
     @cached_property
     def importance(self) -> NDArray[np.float32]:
-        """Conclusions, then disputes, then whatever is most linked, with claims before sources."""
+        """Conclusions rank first, then disputes, then whatever is most linked, with claims before sources."""
         graph = self._graph
         weight: NDArray[np.floating] = (
             np.log1p(graph.touching().degree, dtype=np.float32) + 2 * graph.nodes.depth
@@ -67,7 +67,7 @@ class Prominence:
 
     @cached_property
     def has_crowding_sources(self) -> bool:
-        """As where an engine makes a source for every write."""
+        """Whether lone sources crowd the picture, as where an engine makes a source for every write."""
         lone = int(self.lone_sources.sum())
         return lone >= FEWEST_FOLDED and 2 * lone >= int(self._graph.is_a(Family.CLAIM).sum())
 

@@ -10,7 +10,6 @@ from PySide6.QtGui import QColor, QImage
 from engramscope.memory.columns import Mask
 from engramscope.ui.canvas import kernels
 from engramscope.ui.canvas.colouring import Colouring
-from engramscope.ui.canvas.frame import Frame, blank_image, painted
 from engramscope.ui.canvas.scene import (
     GHOST_OPACITY,
     LARGEST_RADIUS,
@@ -19,6 +18,7 @@ from engramscope.ui.canvas.scene import (
     Viewport,
     link_opacity,
 )
+from engramscope.ui.canvas.vector import Frame, blank_image, painted
 from engramscope.ui.theme import Theme
 from engramscope.ui.widgets.marks import sprite
 
@@ -27,16 +27,16 @@ VECTOR_LIMIT = 700
 MOST_LINKS, MOST_INK = 12_000, 0.15
 """Of more links, a sample is drawn that is no larger, and inks no more than this share of the image."""
 SMALLEST_CELL = 3.0
-"""Pixels. Of the nodes in one cell only one is drawn, or each would hide the others' ring or fill."""
+"""Only one node is drawn in a cell of this many pixels, or each would hide the others' ring or fill."""
 _CELL = 0.28
-"""In the layout's units, in which no two nodes share such a cell."""
+"""No two nodes share a cell of this size, in the layout's units."""
 _DASH_PIXELS = 2.4
 
 
 class _Links(NamedTuple):
     shown: kernels.Integers
     total: int
-    """With those that are too short to show."""
+    """The total includes the links that are too short to show."""
     length: float
 
 
@@ -53,7 +53,7 @@ def render(scene: Scene, viewport: Viewport, ratio: float) -> Frame:
 
     can_pick = owners_among(scene.solid)
     node_at = partial(kernels.nearest_owner, can_pick, points, cell, margin, float(ratio))
-    # So that it is not compiled on the UI thread.
+    # A first call compiles it here, and not on the UI thread.
     node_at(0.0, 0.0, 0.0)
     layers = [(kernels.SOLID, 1.0, can_pick if scene.lit is None else owners_among(scene.bright))]
     if not scene.is_all_bright:

@@ -18,10 +18,10 @@ from engramscope.ui.session.arrangement import Positions
 from engramscope.ui.theme import Theme
 
 NODE_RADIUS, ROOMY_NODE_RADIUS = 0.19, 0.27
-"""In the layout's units. No two nodes are nearer than 0.4, and a small graph's are about twice that."""
+"""These are in the layout's units. Nodes are at least 0.4 apart, and twice that in a small graph."""
 ROOMY_GRAPH = 400
 SMALLEST_RADIUS, LEGIBLE_RADIUS, LARGEST_RADIUS = 1.75, 3.5, 11
-"""The smallest still has room for a ring and a fill."""
+"""These radii are in pixels. The smallest still has room for a ring and a fill."""
 FEW_LINKS = 700
 GHOST_OPACITY = 0.14
 Pixels = NDArray[np.float32]
@@ -38,14 +38,14 @@ class Viewport(NamedTuple):
 
     @property
     def radius(self) -> float:
-        """In steps, so that marks can be cached."""
+        """A node's radius in pixels. It changes in steps, so that marks can be cached."""
         # From afar nodes are drawn larger than life, or their colours would be lost.
         legible = min(LEGIBLE_RADIUS, max(SMALLEST_RADIUS, self.scale * 0.28))
         radius = min(LARGEST_RADIUS, max(legible, self.scale * self.node_radius))
         return round(radius * 4) / 4
 
     def to_screen(self, positions: Positions) -> Pixels:
-        # As complex numbers, because numpy is slow to broadcast over an axis of two.
+        # This uses complex numbers, because numpy is slow to broadcast over an axis of two.
         points = np.ascontiguousarray(positions, np.float32).view(np.complex64) - np.complex64(
             complex(self.left, self.top)
         )
@@ -126,7 +126,7 @@ class Scene:
 
     @cached_property
     def placed_positions(self) -> Positions:
-        """With no NaN, which compiled loops may not test for."""
+        """The positions with no NaN, which compiled loops may not test for."""
         return self.positions if self.drawn.all() else np.nan_to_num(self.positions)
 
     @cached_property
@@ -143,7 +143,7 @@ class Scene:
 
     @cached_property
     def solid(self) -> Mask:
-        """Passing the filters, and so open to the mouse."""
+        """The nodes that pass the filters, and so are open to the mouse."""
         return self.drawn & self.shown
 
     @cached_property
@@ -160,7 +160,7 @@ class Scene:
 
     @property
     def size(self) -> int:
-        """Nodes and links together."""
+        """The number of nodes and links together."""
         return len(self.rated.graph) + len(self.rated.graph.links.type)
 
     def in_sight(self, viewport: Viewport) -> tuple[Rows, Rows]:

@@ -1,8 +1,11 @@
 """Draws links and nodes with QPainter: antialiased, with arrows. For when few enough are in sight."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from engramscope.memory.columns import Rows
 from engramscope.ui.canvas.scene import GHOST_OPACITY, Pixels, Scene, Stroke, Viewport, link_opacity
@@ -89,3 +92,32 @@ def paint_nodes(
         picture = sprite(mark, radius, ratio, scene.colours)
         for x, y in ((np.rint(own * ratio) - picture.width() / 2) / ratio).tolist():
             painter.drawImage(QPointF(x, y), picture)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A finished image of a scene."""
+
+    scene: Scene
+    viewport: Viewport
+    pixel_ratio: float
+    image: QImage
+    nodes: Rows
+    """The nodes that are in sight."""
+    node_at: Callable[[float, float, float], int] | None = None
+    """The row within reach of a point, or -1. Without it, nodes are few enough to measure."""
+
+
+def blank_image(scene: Scene, viewport: Viewport, ratio: float) -> QImage:
+    image = QImage(round(viewport.width * ratio), round(viewport.height * ratio), QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(ratio)
+    image.fill(QColor(scene.colours.canvas))
+    return image
+
+
+def painted(scene: Scene, viewport: Viewport, ratio: float) -> Frame:
+    image, (nodes, links) = blank_image(scene, viewport, ratio), scene.in_sight(viewport)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        paint_graph(painter, scene, viewport, nodes, links)
+    return Frame(scene, viewport, ratio, image, nodes)

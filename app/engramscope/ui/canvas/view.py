@@ -40,7 +40,7 @@ _ARROWS = {
 }
 _KEY_PAN = 80
 _WHEEL_ZOOM = 1.0018
-"""For each eighth of a degree."""
+"""The zoom factor for each eighth of a degree that the wheel turns."""
 _DRAWING = "Drawing…\nThe first large graph after installing takes some seconds."
 
 
@@ -79,7 +79,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._arrangement.rearranged.connect(self.fit)
 
     def add_bar(self, bar: QWidget) -> None:
-        """Along the bottom. The graph gets what is left, so that nothing covers it."""
+        """Add a bar along the bottom. The graph gets what is left, so that nothing covers it."""
         self.setViewportMargins(0, 0, 0, bar.minimumHeight())
         self.setLayout(column(None, bar))
 
@@ -134,7 +134,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     @property
     def is_at_rest(self) -> bool:
-        """At rest and sharp, as far as the last paint shows."""
+        """Whether the picture is still and sharp, as far as the last paint shows."""
         return (
             not self.isVisible()
             or self.backdrop.has_failed

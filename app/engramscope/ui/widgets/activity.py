@@ -11,7 +11,7 @@ _STEPS = 1000
 
 
 class Activity(QWidget):
-    """Appears once work has lasted long enough to notice."""
+    """A progress bar that appears once work has lasted long enough to notice."""
 
     def __init__(self, tasks: Tasks, *, can_cancel: bool = True) -> None:
         super().__init__()

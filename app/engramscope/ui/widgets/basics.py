@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
 W = TypeVar("W", bound=QWidget)
 Margins = int | tuple[int, int, int, int]
 LayoutItem = QWidget | QLayout | None
-"""None is a stretch."""
+"""In a row or a column, None stands for a stretch."""
 _BY_TAB = Qt.FocusPolicy.TabFocus
 
 
@@ -78,7 +78,7 @@ def tooltip(text: str) -> str:
 
 
 def literal(text: str) -> str:
-    """For buttons and menus, where & marks a shortcut."""
+    """Escape a text for buttons and menus, where & marks a shortcut."""
     return text.replace("&", "&&")
 
 
@@ -170,7 +170,7 @@ class Page(QScrollArea):
         if old is not None:
             if old.isAncestorOf(self.window().focusWidget()):
                 self.setFocus()
-            # Later, because the click that led here may still be running inside it.
+            # It is deleted later, because the click that led here may still be running inside it.
             self.takeWidget()
             old.setParent(self)
             old.deleteLater()

@@ -44,12 +44,12 @@ class Line:
     text: str
     detail: str = ""
     node: tuple[RatedGraph, int] | None = None
-    """Whose chip to show."""
+    """The node whose chip the line shows."""
     aside: str = ""
-    """Shown at the right: a count, or a shortcut."""
+    """A count or a shortcut, which is shown at the right."""
     is_faded: bool = False
     share: float = 0
-    """Of the longest bar, where the list is a chart too."""
+    """Where the list is a chart too, the line's bar as a share of the longest."""
 
 
 class _Lines(QAbstractListModel):
@@ -110,7 +110,7 @@ class LineList(QTableView):
     moved_to = Signal(int)
     """The analyst moved to this row, or clicked it again."""
     entered_row = Signal(int)
-    """Return, or a double click."""
+    """The analyst pressed Return on this row, or double-clicked it."""
 
     def __init__(self, name: str, *, lines: int = 2) -> None:
         super().__init__()
@@ -166,7 +166,7 @@ class LineList(QTableView):
         self.set_current(current)
 
     def set_current(self, place: int | None) -> None:
-        """Without announcing it."""
+        """Move to a row without emitting `moved_to`."""
         if place is None or not self.count:
             self.clearSelection()
         else:
@@ -206,7 +206,7 @@ class LineList(QTableView):
 
 
 class FittedList(LineList):
-    """Each row is as tall as its text."""
+    """A list in which each row is as tall as its text."""
 
     def __init__(self, name: str, *, lines: int = 3) -> None:
         super().__init__(name, lines=lines)
@@ -235,7 +235,7 @@ class FittedList(LineList):
         return super().viewportEvent(event)
 
     def _fit_rows(self) -> None:
-        """Those in sight and a screenful either side, so that the end does not move away as it is reached."""
+        """Size the rows in sight and a screenful either side, so that the end does not keep moving away."""
         top = self.verticalScrollBar().value()
         most = self.viewport().height() // self.row_height + 2
         for place in sorted(set(range(max(0, top - most), min(self.count, top + 2 * most))) - self._fitted):
@@ -260,7 +260,7 @@ class ListSearch(QLineEdit):
 
 
 def paint_advice(area: QWidget, advice: str) -> None:
-    """What an empty list says."""
+    """Paint the advice that an empty list shows."""
     with QPainter(area) as painter:
         painter.setPen(QColor(theme().muted))
         flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap

@@ -23,7 +23,7 @@ SIZES = {
     Family.UNKNOWN: 0.95,
 }
 RING_WIDTH, FILL_SIZE = 0.2, 0.66
-"""As parts of a mark's radius. The gap between them keeps a B2 from looking like a plain disc."""
+"""These are shares of a mark's radius. The gap between them keeps a B2 from looking like a plain disc."""
 SMALL_FILL_SIZE = 0.56
 """A small mark has no room for the gap, and needs a wider ring to be seen."""
 WITHDRAWN_OPACITY, PAST_OPACITY = 0.55, 0.5
@@ -110,7 +110,7 @@ def paint_mark(painter: QPainter, mark: Mark, centre: QPointF, radius: float, co
     elif mark.standing is Standing.PAST:
         layer(1.04, faded(colours.canvas, 1 - PAST_OPACITY))
         if radius >= DETAILED_RADIUS:
-            _paint_hands(painter, radius, colours)
+            _paint_clock_hands(painter, radius, colours)
     painter.restore()
 
 
@@ -120,8 +120,7 @@ def _deepened(colour: str) -> QColor:
     return QColor.fromHsvF(shade.hueF(), min(1, shade.saturationF() * 1.3), shade.valueF() * 0.94)
 
 
-def _paint_hands(painter: QPainter, radius: float, colours: Theme) -> None:
-    """Those of a clock."""
+def _paint_clock_hands(painter: QPainter, radius: float, colours: Theme) -> None:
     pen = QPen(QColor(colours.text), max(1, radius * 0.14), c=Qt.PenCapStyle.RoundCap)
     painter.setPen(pen)
     painter.drawPolyline([QPointF(0, -0.52 * radius), QPointF(), QPointF(0.38 * radius, 0.22 * radius)])

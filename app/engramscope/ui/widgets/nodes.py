@@ -34,7 +34,7 @@ def paint_chip(painter: QPainter, box: QRectF, rated: RatedGraph, node: int) -> 
 
 
 def _paint_clock(painter: QPainter, box: QRectF) -> None:
-    """At the right end. It tells a claim that is past from one that is retracted."""
+    """Paint a clock at the chip's right end, which tells a past claim from a retracted one."""
     radius = box.height() * 0.22
     centre = QPointF(box.right() - radius - 0.5, box.center().y())
     painter.setPen(QPen(QColor(theme().text), 1))
@@ -75,13 +75,13 @@ def status_tag(status: Status) -> QLabel:
 
 
 def standing_tags(graph: Graph, node: int) -> list[QLabel]:
-    """Nothing for a node that is active and current."""
+    """Tags for a node's status. A node that is active and current has none."""
     tags = [status_tag(graph.status(node))] if graph.status(node) > Status.ACTIVE else []
     return [*tags, label("superseded", "tag")] if graph.superseded[node] else tags
 
 
 class ClickableRow(QFrame):
-    """Leads to the node with this key."""
+    """A row that leads to the node with this key."""
 
     def __init__(self, key: str, chosen: Callable[[str], None]) -> None:
         super().__init__()

@@ -16,7 +16,7 @@ _HIGHLIGHTER, _HIGHLIGHTER_OPACITY = "#f2b705", 0.38
 
 
 class WrappedText:
-    """Cut short with an ellipsis where it does not fit, but never so that its first match is out of sight."""
+    """Text that ends in an ellipsis where it does not fit, but always shows its first match."""
 
     def __init__(
         self, text: str, font: QFont, width: int, most_lines: int, sought: Sequence[str] = ()
