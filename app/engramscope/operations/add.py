@@ -246,7 +246,7 @@ class _Addition:
 
 
 def _brings_nothing(new: Node, old: StoredNode) -> bool:
-    """The old node may have gained properties since, and been retracted and withheld by cascade."""
+    """The old node may have gained properties since, and been retracted and forgotten by cascade."""
     own = updated(old.properties, own_status(old.properties))
     given = dict(new.properties)
     # Releases up to 0.2.0 did not say from whom a text is withheld, and hid only what they were asked to.

@@ -65,7 +65,7 @@ def _due(draft: Draft, node: Node) -> Iterator[tuple[str, str, bool | None]]:
     if is_buried(draft, node) and not node.status.is_withdrawn:
         yield "apply_cascade", node.key, None
     elif node.is_forgotten:
-        # An earlier release left withheld words on the node, where EngraMCP can come upon them.
+        # An earlier release left forgotten words on the node, where EngraMCP can come upon them.
         if node.is_retired and WITHHELD_FROM not in node.properties:
             yield "retract" if node.status.is_withdrawn else "supersede", node.key, True
     elif is_recallable(node) and node.status.is_withdrawn:

@@ -105,7 +105,7 @@ class Recall(NamedTuple):
     repeating: list[Shown]
     """Statements that still reach the agent, and repeat withheld text."""
     passages: list[str]
-    """The titles of the engine's summaries and messages that may still say a withheld claim."""
+    """The titles of the engine's summaries and messages that may still say a forgotten claim."""
 
 
 @dataclass(frozen=True)
