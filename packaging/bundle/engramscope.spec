@@ -10,7 +10,8 @@ from trimming import UNWANTED_MODULES, trimmed
 
 found = Analysis(
     ["entry.py"],
-    hiddenimports=[*collect_submodules("engramscope"), "neo4j._rust"],
+    # dateparser imports each language's module by its name.
+    hiddenimports=[*collect_submodules("engramscope"), *collect_submodules("dateparser.data"), "neo4j._rust"],
     datas=collect_data_files("engramscope"),
     excludes=UNWANTED_MODULES,
     # numba caches a kernel only beside a source file, and the LGPL has Qt's bindings stay replaceable.

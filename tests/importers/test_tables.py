@@ -6,7 +6,8 @@ import json
 
 import pytest
 
-from engramscope.importers.reading import ReadOptions
+from engramscope.importers.files import read_graph_file
+from engramscope.importers.reading import Reading, ReadOptions
 from engramscope.importers.table.preview import preview_table
 from engramscope.memory.errors import UserError
 from engramscope.workspace.files.imports import import_files
@@ -21,6 +22,9 @@ def written(rows=ROWS, **dialect):
     text = io.StringIO()
     csv.writer(text, **dialect).writerows(rows)
     return text.getvalue()
+
+
+NO_DATES = ("Monday", "yesterday", "Apr 26", "Q2 2026", "2026-13-04", "04032026", "260413")
 
 
 def dated(*cells):
@@ -104,6 +108,9 @@ def test_spellings_of_a_rating(tmp_path, rating):
                 "Mon Apr 13 2026 09:00:00 GMT+0200 (Central European Summer Time)",
             )
         ),
+        ("20260413T090000Z", "2026-04-13T09:00:00Z"),
+        ("13-Apr-55", "1955-04-13T00:00:00Z"),
+        ("April 2026", "2026-04-01T00:00:00Z"),
         ("4/13/2026 2:05 PM", "2026-04-13T14:05:00Z"),
         ("4/13/2026 12:05 AM", "2026-04-13T00:05:00Z"),
         ("2026-04-13 09:30+02:00", "2026-04-13T09:30:00+02:00"),
@@ -131,8 +138,7 @@ def test_an_ambiguous_date_waits_for_its_option(tmp_path, order, day):
         ('claim,source\nx,y\n"open,Log\nz,Log', "Line 3 .* do not pair up"),
         ("claim,id\nx,1\ny,1", "Line 3 .* line 2 has the id “1” for another claim"),
         ("finding,source\nx,y", "--column claim=HEADING"),
-        ("claim\nСервер упал".encode("cp1251"), "Line 2 .* --encoding"),
-        ("claim\nCafé\n".encode() + "Zürich".encode("cp1252"), "Line 3 .* not UTF-8"),
+        *((dated(cell), "line 2 .* cannot be read") for cell in NO_DATES),
         (b"PK\x03\x04", "save the sheet as CSV"),
         (dated("Mon Apr 13 09:00:00 IST 2026"), "line 2 .* cannot be read"),
         (dated("Apr 13 09:00:00"), "line 2 .* cannot be read"),
@@ -184,12 +190,39 @@ def test_quotations_keep_their_marks_unless_every_text_has_them(tmp_path):
     assert Read(tmp_path, written(rows)).routes("SOURCED_FROM") == [('Say "hi"', "Log")]
 
 
-@pytest.mark.parametrize("text", ["Café", "€5 – “so”", "ÉTÉ ½ °C", "Ça été très âgé"])
+@pytest.mark.parametrize("text", ["Café", "It costs €5 – “so” they say", "ÉTÉ ½ °C", "Ça été très âgé"])
 def test_a_reading_that_is_not_unicode_is_named(tmp_path, text):
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"):
         read = Read(tmp_path, f"claim\n{text}".encode(encoding))
         assert read.records[0].text == text
         assert ["Windows-1252" in each for each in read.warnings] == ([True] if encoding == "cp1252" else [])
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Сервер упал", "cp1251"),
+        ("サーバーが落ちた", "cp932"),
+        ("服务器宕机了", "gb18030"),
+        *(("Café Zürich", name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+    ],
+)
+def test_the_encoding_is_detected_and_told(tmp_path, text, encoding):
+    (path := tmp_path / "claims").write_bytes(f"claim\n{text}".encode(encoding))
+    claim, *_ = read_graph_file(path, reading=(reading := Reading("claims")))
+    assert (claim.text, reading.encoding) == (text, encoding)
+
+
+def test_a_chosen_encoding_wins_unless_the_file_has_a_byte_order_mark(tmp_path):
+    for encoding in ("cp1250", "utf-8-sig", "utf-16"):
+        assert Read(tmp_path, "claim\nŁódź".encode(encoding), encoding="cp1250").records[0].text == "Łódź"
+
+
+def test_mixed_encodings_are_warned_of_and_naming_one_finds_the_line(tmp_path):
+    mixed = "claim\nCafé\n".encode() + "Zürich".encode("cp1252")
+    assert "“CafÃ” looks wrong" in Read(tmp_path, mixed).warnings[0]
+    with pytest.raises(UserError, match=r"Line 3 .* not UTF-8"):
+        Read(tmp_path, mixed, encoding="utf-8")
 
 
 def test_bad_rows_can_be_skipped_and_are_listed(tmp_path):

@@ -65,14 +65,13 @@ def test_a_dropped_table_opens_once_its_questions_are_answered(analyst, table):
     assert analyst.grade(graph.keys(graph.nodes.text == cells[0])[0]) == "B2"
 
 
-def test_a_table_named_on_the_command_line_can_be_given_its_encoding(analyst, tmp_path):
+def test_a_table_can_be_given_its_encoding(analyst, tmp_path):
     path = tmp_path / "claims.csv"
-    path.write_bytes("claim,source\nСервер упал,Журнал\n".encode("cp1251"))
-    analyst.window.open(path)
-    analyst.settle()
-    assert "choose its encoding" in analyst.dialog.problem.text()
-    choose(analyst, analyst.dialog.encoding, "Cyrillic")
-    assert analyst.dialog.understood.item(0, 0).text() == "Сервер упал"
+    path.write_bytes("claim,source\nŁódź is served by Kraków,Log\n".encode("cp1250"))
+    drop(analyst, path)
+    assert "choose another encoding" in analyst.read(analyst.dialog)
+    choose(analyst, analyst.dialog.encoding, "Central European")
+    assert analyst.dialog.understood.item(0, 0).text() == "Łódź is served by Kraków"
 
 
 def test_a_drop_on_a_memory_asks_first_and_reports_afterwards(in_small_memory, case_file):

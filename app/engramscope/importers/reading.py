@@ -62,15 +62,17 @@ class Reading:
     name: str
     options: ReadOptions = field(default_factory=ReadOptions)
     stamp: Typed = field(default_factory=now)
-    """Stands for every time that a memory needs and the file lacks."""
+    """This stands in for every time that a memory needs and the file lacks."""
     earlier: EarlierImports | None = None
     path: str | None = None
     """Where the file is, unless it is a pipe."""
+    encoding: str | None = None
+    """The codec that a text file was read with. Writing with it keeps a byte order mark."""
     skipped: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unused_fields: dict[str, None] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
-    """A workbook's, to choose from."""
+    """The names of a workbook's sheets, for the user to choose from."""
     bad_records: set[str] = field(default_factory=set)
 
     def leave_out(self, *names: str) -> None:
@@ -107,7 +109,7 @@ class NeedsChoice(UserError):
 
 
 class BadRecord(NeedsChoice):
-    """The rest of the file may well be readable."""
+    """One record cannot be read, though the rest of the file may well be readable."""
 
 
 def some_of(names: list[str]) -> str:

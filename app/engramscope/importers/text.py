@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import math
 import re
 import tempfile
 from collections.abc import Iterator
@@ -20,21 +19,20 @@ _CHUNK = 1 << 18
 # An editor can add a second mark, DOS tools end a file with Ctrl+Z, and a crash pads it with zeros.
 _MARK, _END_OF_FILE = "\ufeff", "\x1a\0"
 FENCE = "```"
-"""Stands round what was copied from a chat."""
+"""Markdown's code fence, which surrounds text that was copied from a chat."""
 _PACKED = {
     b"PK\x03\x04": "a workbook, a document or a ZIP archive; save it as text, or unpack it",
     b"\xd0\xcf\x11\xe0": "an Office document; save it as text",
     b"\x1f\x8b": "compressed; unpack it first",
     b"SQLite format 3\0": "a case file or another database; open it, or copy it with `snapshot`",
 }
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-# Windows-1252 would fit nearly any bytes: UTF-8 with one damaged byte, or whole words of another alphabet.
-_NOT_WESTERN = re.compile(rb"\xc3[\xa0-\xbf]|\xe2\x80[\x90-\xa6]|^\xef\xbb\xbf|[\xc0-\xff]{4}|[\x80-\xff]{6}")
+_WITH_BYTE_ORDER_MARK = ("utf-8-sig", "utf-16", "utf-32")
+_WITHOUT_BYTE_ORDER_MARK = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_CODE_PAGES = ("cp1252", "cp1251", "cp932", "gb18030")
 
 
 class TextFile:
-    """Can be read more than once. Every line ends in \\n, however it was saved."""
+    """A file's text, which can be read more than once. Every line ends in \\n, however it was saved."""
 
     def __init__(self, file: IO[bytes], reading: Reading, progress: Progress) -> None:
         self._file, self._reading, self.progress, self.name = file, reading, progress, reading.name
@@ -45,10 +43,11 @@ class TextFile:
         for magic, what in _PACKED.items():
             if sample.startswith(magic):
                 raise UserError(f"{self.name} is {what}.")
+        # Plain ASCII says nothing about the encoding, and a file may be too large to pass whole.
         while sample.isascii() and b"\0" not in sample and (more := file.read(_CHUNK)):
             progress(f"Checking {self.name}", None)
             sample = more
-        self._encoding = _encoding_of(sample, reading.options.encoding)
+        self._encoding = reading.encoding = _encoding_of(sample, reading.options.encoding)
         if not self._encoding.startswith("utf") and not sample.isascii():
             word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", sample.decode(self._encoding, "replace"))
             called = self._encoding.replace("cp125", "Windows-125")
@@ -90,7 +89,7 @@ class TextFile:
             yield text.lstrip(_MARK) if place == len(content) else text
 
     def lines(self, verb: str) -> Iterator[str]:
-        """Each with its line break."""
+        """Each line keeps its line break."""
         rest, number = "", 1
         for chunk in self.chunks(verb):
             *whole, rest = (rest + chunk).split("\n")
@@ -113,31 +112,23 @@ class TextFile:
 
 
 def _encoding_of(sample: bytes, chosen: str | None) -> str:
-    """With no candidate that fits, UTF-8, so that reading names the line at fault."""
-    if chosen and not sample.startswith(_BYTE_ORDER_MARKS):
-        try:
-            "".encode(chosen)
-        except (LookupError, ValueError):
-            raise UserError(f"There is no encoding {quoted(chosen)}; name one such as cp1251.") from None
-        return codecs.lookup(chosen).name
-    candidates = ["utf_8"]
-    if b"\0" in sample:
-        candidates += _WIDE
-    elif not _NOT_WESTERN.search(sample):
-        candidates.append("cp1252")
-    # The sample may end inside a character.
-    if b"\0" not in sample and not (whole := sample.rstrip(bytes(range(128, 256)))).isascii():
-        sample = whole
-    from charset_normalizer import from_bytes  # Slow to import, and most launches read no text file.
+    """A byte order mark overrules the user's choice, which may be meant for another of several files."""
+    import chardet  # Most launches read no text file.
 
-    # The library's own ranking takes some short UTF-8 for Windows-1252, and can get the byte order wrong.
-    fits = from_bytes(sample, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
-    best = max(fits, key=lambda fit: _plain_share(str(fit)[:4096]), default=None)
-    return codecs.lookup(best.encoding if best else "utf_8").name
-
-
-def _plain_share(text: str) -> float:
-    return len(re.findall(r"[\n -~]", text)) / max(len(text), 1)
+    found = chardet.detect(
+        sample,
+        max_bytes=_CHUNK,
+        include_encodings=_WITH_BYTE_ORDER_MARK + _WITHOUT_BYTE_ORDER_MARK + _CODE_PAGES,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )["encoding"]
+    if found in _WITH_BYTE_ORDER_MARK or not chosen:
+        return found or "utf-8"  # What is no text gets no name, and fails later with its line.
+    try:
+        "".encode(chosen)
+    except (LookupError, ValueError):
+        raise UserError(f"There is no encoding {quoted(chosen)}; name one such as cp1251.") from None
+    return codecs.lookup(chosen).name
 
 
 @contextmanager
@@ -165,7 +156,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode_text(content: bytes, name: str) -> str:
-    """For where there is no report in which to name another encoding, so only Unicode will do."""
+    """Accepts only Unicode, because the caller has no report in which to name a guessed encoding."""
     with suppress(NeedsChoice):
         text = "".join(TextFile(io.BytesIO(content), reading := Reading(name), silent).chunks())
         if not reading.warnings:

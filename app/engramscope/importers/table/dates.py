@@ -1,47 +1,45 @@
 """Dates as people and logs write them. A cell gives every reading that it allows, and the column decides."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
-from typing import NamedTuple
-
-from dateutil import parser
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from engramscope.importers.reading import DateOrder, NeedsChoice, Reading
 from engramscope.memory.errors import UserError
-from engramscope.memory.text import fold
 from engramscope.memory.times import parse_time, time_value
 from engramscope.memory.values import Typed
 from engramscope.memory.wording import listed, quoted
 
+if TYPE_CHECKING:
+    from dateparser.date import DateDataParser
+
 ORDERS: dict[DateOrder, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-# English, German, French, Spanish, Italian, Portuguese and Dutch, without their accents.
-_MONTHS = (
-    "january januar janner janvier enero gennaio janeiro januari",
-    "february februar fevrier febrero febbraio fevereiro februari",
-    "march marz maerz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
-)
-_ZONE_HOURS = {
-    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "JST": 9},
-    **{"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11},
+_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "ja"]
+# dateparser also guesses at names that stand for several zones, such as IST.
+_CLEAR_ZONE = re.compile(r"Z|UTC?|GMT|[ECMP][SD]T|[WCE]ES?T|BST|JST|AE[SD]T|.*\d")
+# dateparser misreads these: compact ISO, a web server's log, and two short names.
+_RESPELLINGS = {
+    r"^(\d{8})[T ]?(\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
+    r"^(\d{8})[T ]?(\d\d)(\d\d)": r"\1 \2:\3",
+    r"^(\d{4})(\d\d)(\d\d)\b": r"\1-\2-\3",
+    r"(?<=/\d{4}):": " ",
+    r"\bthurs\b": "thu",
+    r"\bset\b": "sep",
 }
-# What dateutil cannot read or, as in GMT+2, reads the wrong way round.
-_NOISE = re.compile(
-    r"\b(\w+TAG|MITTWOCH|\w+DI|DIMANCHE|TUES|THURS?|DEL?|THE|UM|UHR)\b|(?<=\d)ER\b|(UTC|GMT) ?(?=[+-])"
-    r"|(?<=\d{4} )\([A-Z ]+\)$|(?<=/\d{4}):|(?<=[+-]\d{4} )[A-Z]{3,4}$|日"
-)
+# Six digits could be in any order, and dateparser would swap the month and day of 2026-13-04.
+_REFUSED = re.compile(r"\d{6}\b|\d{4}[./-](1[3-9]|[23]\d)[./-]")
+_NO_YEAR = datetime(1000, 7, 1)  # noqa: DTZ001
 _THREE_NUMBERS = re.compile(r"(?<![\d:./-])(\d\d?)[ ,./-]+(\d\d?)[ ,./-]+(\d{4}|\d\d?)(?![\d:])")
-_CLOCK = re.compile(r"\d(:\d| ?[AP]\.?M\b|T\d|H)|^\d{12,14}|\d{8} \d{4}")
+# A date that has other parts than these, such as a day but no year, is refused.
+_PRECISIONS = {
+    ("year",): "year",
+    ("year", "month"): "month",
+    ("year", "month", "day"): "day",
+    ("year", "month", "day", "time"): "exact",
+}
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 
 
@@ -58,41 +56,25 @@ class Readings(NamedTuple):
     """What was taken for granted, in words that follow "read"."""
 
 
-class _Calendar(parser.parserinfo):
-    def month(self, name: str) -> int | None:
-        return _month(name.lower())
-
-    def convertyear(self, year: int, century_specified: bool = False) -> int:
-        return year if century_specified or year > 99 else year + (2000 if year < 50 else 1900)
-
-
-_parser = parser.parser(_Calendar())
-
-
-@lru_cache(maxsize=256)
-def _month(word: str) -> int | None:
-    months = [n for n, names in enumerate(_MONTHS, 1) if any(m.startswith(word) for m in names.split())]
-    return months[0] if len(months) == 1 and len(word) >= 3 else None
-
-
 @lru_cache(maxsize=4096)
 def read_date(cell: str) -> Readings:
     if len(cell) > 80:
         return Readings({})
-    if (iso := parse_time(cell)) and iso.type != "Date":
-        exact = iso if iso.type == "DateTime" else Typed("DateTime", f"{iso.text}Z")
-        return Readings(dict.fromkeys(ORDERS, When(exact, "exact")))
-    text = _NOISE.sub(" ", re.sub("[‐-―年月]", "-", fold(cell).upper().replace(".M.", "M"))).strip(" '-")
+    if iso := _iso(cell):
+        return Readings(dict.fromkeys(ORDERS, iso))
+    text = re.sub("[‐-―]", "-", unicodedata.normalize("NFKC", cell)).strip(" '-")
     if counted := _counted(text):
         return counted
+    for pattern, plain in _RESPELLINGS.items():
+        text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
     spellings = dict.fromkeys(ORDERS, text)
     if numbers := _THREE_NUMBERS.search(text):
         for order in ORDERS:
             day, month, year = (numbers[order.index(part) + 1] for part in "dmy")
             is_possible = len(year) > 1 and len(day) < 3 and int(month) <= 12
-            iso_day = f"{_parser.info.convertyear(int(year)):04}-{month:0>2}-{day:0>2}"
+            iso_day = f"{_full_year(int(year))}-{month:0>2}-{day:0>2}"
             spellings[order] = text.replace(numbers[0], iso_day, 1) if is_possible else ""
-    parsed = {spelling: _parsed(spelling) for spelling in set(spellings.values())}
+    parsed = {spelling: _iso(spelling) or _parsed(spelling) for spelling in set(spellings.values())}
     found = {order: when for order, spelling in spellings.items() if (when := parsed[spelling])}
     is_short = any(when.time.text[:4] not in text for when in found.values())
     return Readings(found, "with two-digit years as 1950 to 2049" if is_short else "")
@@ -112,33 +94,54 @@ def _counted(text: str) -> Readings | None:
     return None
 
 
+def _full_year(year: int) -> int:
+    if year > 99:
+        return year
+    return year + (2000 if year < 50 else 1900)
+
+
+def _iso(text: str) -> When | None:
+    """Reads the usual spelling without dateparser, which is far slower."""
+    if not (time := parse_time(text)):
+        return None
+    if time.type == "Date":
+        return When(Typed("DateTime", f"{time.text}T00:00:00Z"), "day")
+    return When(time if time.type == "DateTime" else Typed("DateTime", f"{time.text}Z"), "exact")
+
+
 def _parsed(text: str) -> When | None:
-    """dateutil takes what a text lacks from a default, so two defaults show what that is."""
-    # Six digits in a row could be in any order.
-    if not text or re.match(r"\d{6}\b", text):
+    if not text or _REFUSED.match(text):
         return None
-    try:
-        text = re.sub(r"^(\d+)\.(\d+)$", r"\1/\2", text)
-        moment = other = _parser.parse(text, datetime(4, 1, 1), tzinfos=_offset)  # noqa: DTZ001
-        if moment.day == 1:
-            other = _parser.parse(text, datetime(4, 3, 2), tzinfos=_offset)  # noqa: DTZ001
-        time, has_clock = parse_time(moment.isoformat()), bool(_CLOCK.search(text))
-    except (ValueError, ArithmeticError, KeyError):
+    found = _parser().get_date_data(text)
+    moment, precision = found.date_obj, _PRECISIONS.get(found.parts)
+    # A weekday alone would count from today, and a quarter would pass for a year.
+    if not moment or not precision or moment.year == _NO_YEAR.year or found.period == "quarter":
         return None
-    if not time or moment.year == 4 or (moment.time() != datetime.min.time() and not has_clock):
+    if not _CLEAR_ZONE.fullmatch(moment.tzname() or "UTC"):
         return None
-    if moment == other:
-        return When(time, "exact" if has_clock else "day")
-    if has_clock or moment.day == other.day or str(moment.year) not in text:
-        return None
-    return When(time, "month" if moment.month == other.month else "year")
+    if str(moment.year) not in text:
+        if precision in ("month", "year"):  # "Apr 26" may as well be a day with no year.
+            return None
+        moment = moment.replace(year=_full_year(moment.year % 100))
+    iso = _iso(moment.isoformat())
+    return iso and When(iso.time, precision)
 
 
-def _offset(zone: str | None, seconds: int | None) -> int:
-    """Raises KeyError for a zone that is unknown or, like IST, could be several."""
-    if seconds is None and zone:
-        return _ZONE_HOURS[zone] * 3600
-    return seconds or 0
+@cache
+def _parser() -> "DateDataParser":
+    from dateparser.date import DateDataParser  # Slow to import, and most files have ISO dates.
+
+    return DateDataParser(
+        _LANGUAGES,
+        try_previous_locales=False,
+        use_given_order=True,
+        settings={
+            "PARSERS": ["absolute-time"],
+            "RELATIVE_BASE": _NO_YEAR,
+            "PREFER_DAY_OF_MONTH": "first",
+            "PREFER_MONTH_OF_YEAR": "first",
+        },
+    )
 
 
 def read_dates(lines: Mapping[str, str], reading: Reading) -> dict[str, When]:
