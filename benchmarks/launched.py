@@ -26,12 +26,13 @@ def program(target: str) -> None:
     moments: list[float] = []
 
     def watch() -> None:
+        from engramscope.ui.canvas.view import Canvas
         from engramscope.ui.shell.window import Window
 
         window = next(each for each in QApplication.topLevelWidgets() if isinstance(each, Window))
         if (bench := window.bench) is None:
             return
-        canvas = bench.canvas
+        canvas = bench.part(Canvas)
         if (
             not moments
             and canvas.picture.labels

@@ -22,6 +22,8 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.progress import silent
 from engramscope.stores.neo4j.values import properties_for_driver
+from engramscope.ui.shell.status_line import StatusLine
+from engramscope.ui.shell.top_bar import SearchBox
 from engramscope.ui.shell.window import Window
 from engramscope.workspace.large import choices
 from engramscope.workspace.large.search_index import search_index_of
@@ -99,15 +101,15 @@ def work_in_the_window(server: Neo4jServer, screenshot: Path | None) -> RatedGra
     session, state = bench.session, bench.session.state
     with timed("Lay out, and count the review lists"):
         wait_for(lambda: window.is_at_rest)
-    print(f"  {bench.status.loaded.text()}")
+    print(f"  {bench.part(StatusLine).loaded.text()}")
 
     key, content = server.run(_SOME_GROUND, loaded=list(state.graph.rows))[0]
     words = content.split()
     with timed("Search for a claim that is not loaded"):
-        QTest.keyClicks(bench.search, " ".join([*words[:2], words[-1]]))
+        QTest.keyClicks(bench.part(SearchBox), " ".join([*words[:2], words[-1]]))
         wait_for(lambda: key in state.graph.rows)
     wait_for(lambda: window.is_at_rest)
-    bench.search.clear()
+    bench.part(SearchBox).clear()
     _expand(window, key, "Select it, and bring in what rests on it")
 
     receipts: list[Receipt] = []
@@ -124,13 +126,13 @@ def work_in_the_window(server: Neo4jServer, screenshot: Path | None) -> RatedGra
 
     before = state.rated
     with timed("Search for a common word (capped)"):
-        QTest.keyClicks(bench.search, words[1])
+        QTest.keyClicks(bench.part(SearchBox), words[1])
         wait_for(lambda: state.rated is not before)
     wait_for(lambda: window.is_at_rest)
-    bench.search.setText("foghorn")
+    bench.part(SearchBox).setText("foghorn")
     wait_for(lambda: window.is_at_rest)
     _expand(window, "loud", f"Select a source with {LOUD_CLAIMS:,} claims (capped)")
-    print(f"  {bench.status.loaded.text()}")
+    print(f"  {bench.part(StatusLine).loaded.text()}")
     print(f"Peak resident memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB")
     shown = state.rated
     window.close()

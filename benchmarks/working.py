@@ -14,7 +14,9 @@ from benchmarks.memories import WORDS
 from benchmarks.report import Figure, at_most, duration
 from engramscope.memory.rating import Rating
 from engramscope.memory.vocabulary import Family, Kind, LinkType
+from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.correcting.dialog import CorrectionDialog
+from engramscope.ui.shell.top_bar import SearchBox
 from engramscope.ui.shell.window import Window
 from engramscope.ui.shell.workbench import Workbench
 
@@ -24,11 +26,13 @@ _LIMIT = 6 * screen.FRAME_SECONDS
 
 def figures(large: Path, small: Path) -> Iterator[Figure]:
     with screen.opened(large) as (window, bench):
-        paints, state = screen.PaintCounter(bench.canvas.viewport()), bench.session.state
+        paints, state = screen.PaintCounter(bench.part(Canvas).viewport()), bench.session.state
         search = (
             f'{WORDS[700]} -{WORDS[90][:4]} about:{WORDS[30][:3]} OR source:{WORDS[50][:2]} "{WORDS[2][:2]}"'
         )
-        typing: list[Callable[[], object]] = [partial(QTest.keyClicks, bench.search, key) for key in search]
+        typing: list[Callable[[], object]] = [
+            partial(QTest.keyClicks, bench.part(SearchBox), key) for key in search
+        ]
         changes: list[dict[str, object]] = [
             {"search": ""},
             {"min_rating": Rating(2, 2)},
@@ -42,7 +46,7 @@ def figures(large: Path, small: Path) -> Iterator[Figure]:
         for name, acts in (("Search keystroke", typing), ("Filter change", filtering)):
             waits = []
             for act in acts:
-                waits.append(paints.until_painted(act, lambda: bench.canvas.backdrop.is_sharp))
+                waits.append(paints.until_painted(act, lambda: bench.part(Canvas).backdrop.is_sharp))
                 screen.settle(window)
             measured = f"{duration(max(waits))} at worst, {duration(median(waits))} typically"
             yield Figure(f"{name} to a sharp picture", measured, "100 ms", max(waits) <= _LIMIT)
@@ -55,7 +59,7 @@ def figures(large: Path, small: Path) -> Iterator[Figure]:
 
 def _correction(window: Window, bench: Workbench) -> float:
     """Retracts claims that a Pattern rests on, so that each has a cascade."""
-    state, paints = bench.session.state, screen.PaintCounter(bench.canvas.viewport())
+    state, paints = bench.session.state, screen.PaintCounter(bench.part(Canvas).viewport())
     graph = state.graph
     relied_on = (
         graph.is_a(Family.CLAIM) & ~graph.withdrawn & (graph.incoming(LinkType.DERIVED_FROM).degree > 0)
@@ -77,6 +81,6 @@ def _correction(window: Window, bench: Workbench) -> float:
 
 
 def _shows_retracted(bench: Workbench, key: str) -> bool:
-    frame = bench.canvas.backdrop.frame
+    frame = bench.part(Canvas).backdrop.frame
     graph = frame.scene.rated.graph if frame else bench.session.state.graph
-    return bool(graph.withdrawn[graph.rows[key]]) and bench.canvas.backdrop.is_sharp
+    return bool(graph.withdrawn[graph.rows[key]]) and bench.part(Canvas).backdrop.is_sharp

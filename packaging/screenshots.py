@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.screen import opened, pause, settle
 from engramscope.analysis.dossiers import subjects
+from engramscope.ui.recall.view import RecallView
+from engramscope.ui.review.panel import ReviewPanel
 from engramscope.ui.shell.window import Window
 from engramscope.workspace.files.imports import demo_case_file
 
@@ -25,6 +27,7 @@ def take_screenshots(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with opened(demo_case_file()) as (window, bench):
         state, commands = bench.session.state, bench.commands
+        recall, review = bench.part(RecallView), bench.part(ReviewPanel)
         settle(window)
         bench.toast.hide()
         save(window, folder / "graph.png")
@@ -36,14 +39,15 @@ def take_screenshots(folder: Path) -> None:
         commands["next_item"].trigger()
         save(window, folder / "dispute.png")
         commands["recall"].trigger()
-        bench.recall.question.setText("How wrong can the T4 probes be?")
-        bench.recall.ask()
+        recall.question.setText("How wrong can the T4 probes be?")
+        recall.ask()
         save(window, folder / "recall.png")
-        bench.review.choose("changes")
-        bench.review.items.step(0)
-        bench.review.items.step(1)
+        review.choose("changes")
+        review.items.step(0)
+        review.items.step(1)
         save(window, folder / "finding.png")
-        bench.open_dossier(state.graph.key(subjects(state.graph)[0].row))
+        state.select([state.graph.key(subjects(state.graph)[0].row)])
+        commands["open_dossier"].trigger()
         save(window, folder / "dossier.png")
         window.commands["theme_dark"].trigger()
         state.go_to("claim-echoed")

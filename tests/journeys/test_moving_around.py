@@ -6,6 +6,8 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QContextMenuEvent, QImage
 from PySide6.QtWidgets import QApplication, QLineEdit
 
+from engramscope.ui.canvas.commands import save_picture
+
 
 def test_focus_expand_hide_and_the_way_back(in_demo):
     analyst = in_demo
@@ -100,7 +102,7 @@ def test_the_picture_is_saved_as_png_or_svg(in_demo, tmp_path):
     assert len({image.pixel(x, y) for x in range(0, image.width(), 9) for y in range(0, 900, 9)}) > 20
     assert "Mute freezer" in "".join(ElementTree.parse(tmp_path / "graph.svg").getroot().itertext())
 
-    analyst.bench.save_picture(tmp_path / "graph.png" / "inside.png")
+    save_picture(analyst.bench, tmp_path / "graph.png" / "inside.png")
     analyst.settle()
     assert analyst.bench.toast.property("role") == "error-toast"
 

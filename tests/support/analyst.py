@@ -7,13 +7,51 @@ from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
+from engramscope.ui.canvas.legend import Legend
+from engramscope.ui.canvas.view import Canvas
+from engramscope.ui.connecting.watch import LostBanner
+from engramscope.ui.disputes.view import DisputeView
+from engramscope.ui.inspector.panel import Inspector
+from engramscope.ui.panels.history import HistoryPanel
+from engramscope.ui.panels.timeline import Timeline
+from engramscope.ui.provenance.view import ProvenanceView
+from engramscope.ui.recall.view import RecallView
+from engramscope.ui.review.comparison import SideBySide
+from engramscope.ui.review.panel import ReviewPanel
+from engramscope.ui.review.scorecards import ScorecardPanel
+from engramscope.ui.shell.filter_bar import FilterBar
+from engramscope.ui.shell.navigator import Navigator
 from engramscope.ui.shell.palette import Palette
+from engramscope.ui.shell.status_line import StatusLine
+from engramscope.ui.shell.top_bar import SearchBox
 from engramscope.ui.shell.window import Window
+from engramscope.ui.subjects.view import SubjectsView
+from engramscope.ui.table.view import NodeTable
 from engramscope.ui.widgets.dialogs import WritingDialog
 from engramscope.ui.widgets.nodes import NodeRow
 
 LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 60_000
+PARTS = {
+    "canvas": Canvas,
+    "legend": Legend,
+    "table": NodeTable,
+    "subjects": SubjectsView,
+    "provenance": ProvenanceView,
+    "side_by_side": SideBySide,
+    "disputes": DisputeView,
+    "recall": RecallView,
+    "review": ReviewPanel,
+    "scorecards": ScorecardPanel,
+    "history": HistoryPanel,
+    "timeline": Timeline,
+    "inspector": Inspector,
+    "search": SearchBox,
+    "filter_bar": FilterBar,
+    "status": StatusLine,
+    "banner": LostBanner,
+    "navigator": Navigator,
+}
 
 
 class Analyst:
@@ -43,7 +81,11 @@ class Analyst:
 
     @property
     def bench(self):
-        return self.window.bench
+        """The workbench, with each of `PARTS` as an attribute, such as `bench.canvas`."""
+        bench = self.window.bench
+        if bench and not hasattr(bench, "canvas"):
+            vars(bench).update({name: bench.findChild(kind) for name, kind in PARTS.items()})
+        return bench
 
     @property
     def state(self):

@@ -1,6 +1,6 @@
 """All that the analyst can ask for, as a table that feeds menus, buttons, shortcuts and the palette."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QObject, Qt
@@ -22,6 +22,8 @@ from engramscope.ui.widgets.basics import button, tooltip
 
 KEYS_ONLY = "(keys)"
 """In place of a menu, for commands that only their key and the palette offer."""
+INTERNAL = "(internal)"
+"""In place of a menu, for commands that only other panels run."""
 SUBMENUS = {
     "Correct/verdict": "Verdict",
     "Correct/addition": "Add to the claim",
@@ -51,10 +53,29 @@ class Command:
 
 
 class Commands:
-    def __init__(self, owner: QWidget, table: Iterable[Command]) -> None:
-        self._table = {command.id: command for command in table}
-        self._actions = {command.id: self._action(command, owner) for command in self._table.values()}
-        _CtrlKeys(owner, self._actions.values())
+    def __init__(self, owner: QWidget) -> None:
+        self._owner = owner
+        self._table: dict[str, Command] = {}
+        self._actions: dict[str, QAction] = {}
+        self._ctrl_keys = _CtrlKeys(owner)
+
+    def add(self, *commands: Command) -> None:
+        for command in commands:
+            self._table[command.id], self._actions[command.id] = command, self._action(command)
+            self._ctrl_keys.protect(self._actions[command.id])
+
+    def arrange(self, order: Sequence[str]) -> None:
+        """Put the named commands in this order. Any other stays behind the one that was added before it."""
+        runs: dict[str, list[Command]] = {name: [] for name in ("", *order)}
+        run = runs[""]
+        for name, command in self._table.items():
+            run = runs.get(name, run)
+            run.append(command)
+        self._table = {command.id: command for run in runs.values() for command in run}
+
+    def run(self, name: str) -> None:
+        """Do nothing if the command is disabled."""
+        self._actions[name].trigger()
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name]
@@ -96,8 +117,8 @@ class Commands:
         action.enabledChanged.connect(found.setEnabled)
         return found
 
-    def _action(self, command: Command, owner: QWidget) -> QAction:
-        action = QAction(command.title, owner)
+    def _action(self, command: Command) -> QAction:
+        action = QAction(command.title, self._owner)
         action.setShortcuts(QKeySequence.listFromString(command.shortcut) if command.shortcut else [])
         # A key that is held down must not work its way through the disputes.
         action.setAutoRepeat(not command.menu.startswith(("Correct", KEYS_ONLY)))
@@ -123,15 +144,18 @@ class _CtrlKeys(QObject):
     editing. Here a field keeps only Select All, and Undo and Redo while it has typing to undo or redo.
     """
 
-    def __init__(self, owner: QWidget, actions: Iterable[QAction]) -> None:
+    def __init__(self, owner: QWidget) -> None:
         super().__init__(owner)
         self._owner = owner
-        keys = (shortcut[0] for action in actions for shortcut in action.shortcuts())  # type: ignore[index]
-        ctrl = Qt.KeyboardModifier.ControlModifier
-        self._keys = {each.toCombined() for each in keys if each.keyboardModifiers() & ctrl}
+        self._keys: set[int] = set()
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         app.focusChanged.connect(self._watch)
+
+    def protect(self, action: QAction) -> None:
+        keys = (shortcut[0] for shortcut in action.shortcuts())  # type: ignore[index]
+        ctrl = Qt.KeyboardModifier.ControlModifier
+        self._keys |= {each.toCombined() for each in keys if each.keyboardModifiers() & ctrl}
 
     def _watch(self, old: QWidget | None, new: QWidget | None) -> None:
         is_field = isinstance(new, QLineEdit | QPlainTextEdit | QTextEdit | QAbstractSpinBox | QComboBox)

@@ -20,6 +20,7 @@ from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.times import show_time
 from engramscope.memory.wording import counted
 from engramscope.ui.canvas.raster import render
+from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.correcting.dialog import CorrectionDialog
 from engramscope.ui.exporting.dialog import ExportDialog
 from engramscope.ui.exporting.report import save_report
@@ -157,7 +158,7 @@ class SelfTest:
         """The demo is too small to need the compiler."""
         ring = np.arange(LARGEST_UNCOMPILED + 1, dtype=np.int32)
         _require(np.isfinite(arrange(len(ring), ring, np.roll(ring, 1))).all(), "lay out a large graph")
-        frame = render(bench.canvas.current_scene(), bench.canvas.camera.viewport, 1)
+        frame = render(bench.part(Canvas).current_scene(), bench.part(Canvas).camera.viewport, 1)
         _require(len(frame.nodes), "rasterise")
         return "Compiled and ran the kernels for large graphs."
 

@@ -1,18 +1,24 @@
-"""The canvas's own commands, and its picture as a file."""
+"""The Graph view's place in the workbench, its commands, and its picture as a file."""
 
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QRect
+from PySide6.QtCore import QBuffer, QPoint, QRect
 from PySide6.QtGui import QColor, QImage, QImageWriter, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFrame, QWidget
 
+from engramscope.profile.folders import write_whole
+from engramscope.ui.canvas.colouring import ASPECTS
 from engramscope.ui.canvas.gestures import Drag
+from engramscope.ui.canvas.legend import Legend
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import Command, Commands
+from engramscope.ui.correcting.corrector import Corrector
+from engramscope.ui.shell.workbench import Pane, Workbench
 from engramscope.ui.theme import theme
 from engramscope.ui.widgets.basics import framed, row, tool
+from engramscope.ui.widgets.dialogs import choose_file_to_save
 
 _ZOOM_STEP = 1.4
 _TOOLS = (("pan_tool", "box_tool", "lasso_tool"), ("zoom_in", "zoom_out", "fit"), ("fold_sources", "lay_out"))
@@ -20,7 +26,53 @@ _BAR_HEIGHT = 40
 PNG_SCALE = 2
 
 
-def canvas_bar(legend: QWidget, commands: Commands) -> QFrame:
+def install_canvas(bench: Workbench) -> None:
+    state, canvas = bench.session.state, Canvas(bench.session)
+    legend = Legend(state, canvas)
+
+    def colour(aspect: str) -> Command:
+        choose = partial(state.set_colour_by, aspect)
+        return Command(
+            f"colour_{aspect}",
+            f"Colour by {aspect}",
+            "View/colour",
+            choose,
+            checked=lambda: state.colour_by == aspect,
+        )
+
+    def ask_where() -> None:
+        bench.turn_to(canvas)
+        kinds = ["PNG (*.png)", "SVG (*.svg)"]
+        choose_file_to_save(bench, "Save the picture", "graph.png", kinds, partial(save_picture, bench))
+
+    def show_what_changes(dialog: QWidget) -> None:
+        right = canvas.mapToGlobal(QPoint(canvas.width(), 0)).x()
+        canvas.frame_emphasis(max(0, min(right - dialog.x(), canvas.width() // 2)))
+
+    bench.add_view(Pane("graph", "Graph", canvas, "V"))
+    bench.make_optional("legend", legend, "L", "map-legend")
+    bench.commands.add(
+        *map(colour, ASPECTS),
+        Command(
+            "lay_out",
+            "Lay out again",
+            "View/zoom",
+            bench.session.arrangement.lay_out,
+            "Ctrl+L",
+            icon="graph-outline",
+        ),
+        *_moving_commands(canvas),
+        Command("save_picture", "Save the picture…", "File/use", ask_where, "Ctrl+Shift+S"),
+    )
+    bar = _bar(legend, bench.commands)
+    canvas.add_bar(bar)
+    bench.toast.keep_clear_of(bar)
+    bench.toggled.connect(canvas.redraw)
+    bench.part(Corrector).previewed.connect(show_what_changes)
+    canvas.menu_wanted.connect(bench.show_context_menu)
+
+
+def _bar(legend: QWidget, commands: Commands) -> QFrame:
     groups = (row(*(tool(commands[name]) for name in names), spacing=0) for names in _TOOLS)
     layout = row(legend, None, *groups, spacing=6, margins=(8, 1, 4, 0))
     layout.setStretch(0, 1000)
@@ -29,7 +81,7 @@ def canvas_bar(legend: QWidget, commands: Commands) -> QFrame:
     return bar
 
 
-def canvas_commands(canvas: Canvas) -> list[Command]:
+def _moving_commands(canvas: Canvas) -> list[Command]:
     def drag_tool(name: str, title: str, drag: Drag, icon: str) -> Command:
         choose = partial(setattr, canvas.gestures, "tool", drag)
         return Command(
@@ -60,8 +112,15 @@ def canvas_commands(canvas: Canvas) -> list[Command]:
     ]
 
 
-def picture_file(canvas: Canvas, path: Path) -> bytes:
-    """In the format that the path's ending names."""
+def save_picture(bench: Workbench, path: Path) -> None:
+    content = _picture_file(bench.part(Canvas), path)
+    bench.session.tasks.write(
+        lambda _: write_whole(path, content), lambda _: bench.toast.tell(f"Saved the picture as {path}.")
+    )
+
+
+def _picture_file(canvas: Canvas, path: Path) -> bytes:
+    """The picture, in the format that the path's ending names."""
     area, content = canvas.viewport().rect(), QBuffer()
     content.open(QBuffer.OpenModeFlag.WriteOnly)
     if path.suffix.lower() == ".svg":

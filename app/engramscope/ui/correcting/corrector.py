@@ -1,13 +1,17 @@
 """Which corrections the selection allows, and opening the dialog for one."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
 from engramscope.corrections.actions import ACTIONS
+from engramscope.corrections.preview import Preview
+from engramscope.corrections.restatements import newly_forgotten
 from engramscope.memory.columns import Rows
 from engramscope.memory.journal import REDO, UNDO, Entry
+from engramscope.memory.wording import counted
 from engramscope.ui.commands import Command
 from engramscope.ui.correcting import addition_proposals as additions
 from engramscope.ui.correcting import shape_proposals  # noqa: F401  (It fills MENU_ITEMS.)
@@ -15,6 +19,9 @@ from engramscope.ui.correcting import status_proposals as statuses
 from engramscope.ui.correcting.dialog import CorrectionDialog
 from engramscope.ui.correcting.proposal import MENU_ITEMS, Proposal
 from engramscope.ui.session.session import Session
+from engramscope.ui.shell.workbench import Workbench
+from engramscope.workspace.receipts import Receipt
+from engramscope.workspace.unforgotten import unforgotten_requests
 
 DIALOG_HEIGHT = 620
 
@@ -25,6 +32,8 @@ class Corrector(QObject):
     def __init__(self, session: Session, owner: QWidget) -> None:
         super().__init__(owner)
         self._session, self._state, self._owner = session, session.state, owner
+        self.summary_of: Callable[[Entry], str] = lambda entry: entry.summary
+        """How the message after a write words its entry. A panel that has better words replaces this."""
 
     def commands(self) -> list[Command]:
         session = self._session
@@ -117,3 +126,51 @@ class Corrector(QObject):
 
     def _add_claim(self) -> None:
         self.open(additions.add_claim(self._state.rated, self._state.selected_rows))
+
+
+def install_corrections(bench: Workbench) -> None:
+    corrector = Corrector(bench.session, bench)
+    bench.share(corrector)
+    bench.commands.add(*corrector.commands())
+    bench.session.committed.connect(partial(_report, bench, corrector))
+    bench.started.connect(partial(_offer_forgetting, bench))
+
+
+def _report(bench: Workbench, corrector: Corrector, receipt: Receipt, preview: Preview) -> None:
+    entry = receipt.entry
+    offer = ("Redo…" if entry.action == UNDO else "Undo…", partial(corrector.reverse, entry))
+    if receipt.verified:
+        summary = corrector.summary_of(entry)
+        if not bench.session.is_a_copy and (forgetting := _forgetting(preview)):
+            summary = f"{summary.removesuffix('.')}. {forgetting}"
+        bench.toast.tell(f"Written and verified. {summary}", offer)
+    else:
+        bench.toast.tell(
+            f"Written, but not verified. {' '.join(receipt.differences[:4])}", offer, is_bad=True
+        )
+
+
+def _forgetting(preview: Preview) -> str:
+    if not (forgotten := newly_forgotten(preview.changeset.changes)):
+        return ""
+    sentence = f"The agent has forgotten {counted(len(forgotten), 'statement')}"
+    if preview.restatements or preview.changeset.forecast.uncleared:
+        return f"{sentence}, but may read the same elsewhere."
+    return f"{sentence}."
+
+
+def _offer_forgetting(bench: Workbench) -> None:
+    session, graph = bench.session, bench.session.state.graph
+
+    def offer(count: int) -> None:
+        if count:
+            corrections = counted(count, "earlier correction has", "earlier corrections have")
+            news = f"{bench.opened.remark or ''} {corrections} not reached the agent.".strip()
+            bench.toast.tell(news, ("Make it forget…", bench.commands["forget_earlier"].trigger), aside=True)
+
+    if session.can_write and not session.is_a_copy:
+        session.tasks.read(
+            "unforgotten",
+            lambda progress: len(unforgotten_requests(session.workspace, graph, progress)),
+            offer,
+        )

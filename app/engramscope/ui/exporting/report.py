@@ -1,40 +1,21 @@
-"""Saving an audit report, or the table's claims, for people who do not have the app."""
+"""Saving an audit report for people who do not have the app."""
 
 import time
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress
-from engramscope.memory.wording import counted
 from engramscope.operations.load import load_graph
-from engramscope.profile.folders import write_whole
-from engramscope.ui.commands import Command
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.widgets.basics import button, checkbox, column, label, named, paragraph, row
 from engramscope.ui.widgets.dialogs import Dialog, choose_file_to_save
 from engramscope.ui.widgets.dropdown import Dropdown
-from engramscope.workspace.exports.claims_table import claims_table
 
 _PERIODS = {"All": 0, "The last 24 hours": 1, "The last 7 days": 7, "The last 30 days": 30}
 _DAY_SECONDS = 86_400
-
-
-def hand_over_commands(bench: Workbench) -> list[Command]:
-    def ask_where() -> None:
-        kinds = ["CSV (*.csv)"]
-        choose_file_to_save(
-            bench, "Export the table", "claims.csv", kinds, lambda path: save_table(bench, path)
-        )
-
-    return [
-        Command("report", "Audit report…", "File/use", lambda: AuditReportDialog(bench).open()),
-        Command("export_table", "Export the table…", "File/use", ask_where),
-    ]
 
 
 class AuditReportDialog(Dialog):
@@ -103,18 +84,3 @@ def save_report(bench: Workbench, path: Path, since: float | None, *, include_wi
         bench.toast.tell(f"The audit report is {path}.", offer)
 
     session.tasks.read("report", work, tell, stage="Writing the report")
-
-
-def save_table(bench: Workbench, path: Path) -> None:
-    session, state = bench.session, bench.session.state
-    rated = state.rated
-    rows: Rows = np.flatnonzero(state.shown)
-    if bench.table.isVisible():  # Out of sight, it does not keep up with the filters.
-        rated, rows = bench.table.listing.rated, bench.table.listing.nodes
-
-    def work(progress: Progress) -> str:
-        table = claims_table(session.workspace, rated, rows, progress=progress)
-        write_whole(path, table.text.encode())
-        return f"Saved {counted(table.claims, 'claim')} to {path}. {table.left_out}".strip()
-
-    session.tasks.read("table export", work, session.told.emit, stage="Saving the table")

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engramscope.analysis.dossiers import Subject, subjects, told_apart
@@ -35,11 +34,9 @@ class _Summary(NamedTuple):
 
 
 class Overview(QWidget):
-    subject_chosen = Signal(str)
-
     def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__()
-        self._session, self._state = session, session.state
+        self._session, self._state, self._commands = session, session.state, commands
         self._survey = _Summary(self._state.rated, [], [], [], {})
         self._counted: RatedGraph | None = None
         self._census, self._standing = paragraph(), paragraph(role="muted")
@@ -119,7 +116,8 @@ class Overview(QWidget):
             widget.setVisible(bool(survey.conclusions))
 
     def _open_subject(self, place: int) -> None:
-        self.subject_chosen.emit(self._survey.rated.graph.key(self._survey.subjects[place].row))
+        self._state.select([self._survey.rated.graph.key(self._survey.subjects[place].row)])
+        self._commands.run("open_dossier")
 
     def _open_conclusion(self, place: int) -> None:
         self._state.go_to(self._survey.rated.graph.key(self._survey.conclusions[place]))

@@ -1,18 +1,19 @@
 """The inspector: one node in depth, a selection in sum, or the memory as a whole."""
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QPushButton, QVBoxLayout
 
+from engramscope.analysis.filters import Filters
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import Family, LinkType
-from engramscope.ui.commands import Commands
+from engramscope.ui.commands import Command, Commands
 from engramscope.ui.disputes import summary
 from engramscope.ui.disputes.weighing import Weigher, Weighing
 from engramscope.ui.inspector import sections
 from engramscope.ui.inspector.overview import Overview, census
 from engramscope.ui.session.session import Session
+from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.widgets.basics import Page, column, label, paragraph, row, section
 from engramscope.ui.widgets.nodes import NodeRow
 from engramscope.workspace.inspection.node import Inspection, Stored, inspect, read_stored
@@ -25,14 +26,15 @@ _SHORT_TITLES = {"rate_source": "Rate…", "merge_entities": "Merge…", "split_
 
 
 class Inspector(Page):
-    listing_wanted = Signal(list)
-    """Of the nodes with these keys, which are too many to show here."""
-
     def __init__(self, session: Session, commands: Commands, weigher: Weigher) -> None:
         super().__init__("Inspector")
         self._session, self._state, self._commands = session, session.state, commands
         self._weigher = weigher
         self._shown_key: str | None = None
+        commands.add(
+            Command("inspector", "Inspector", "Go/panels", self.setFocus, "I"),
+            Command("grade_origins", "Grade the origins", "Go/review", self._grade_origins, "Shift+G"),
+        )
         self.overview = Overview(session, commands)
         self.setMinimumWidth(280)
         self._state.selection_changed.connect(self._update)
@@ -57,7 +59,12 @@ class Inspector(Page):
             self.show_content(column(self.overview))
             self.overview.show()
 
-    def grade_origins(self) -> None:
+    def _list_in_table(self, keys: list[str]) -> None:
+        state = self._state
+        state.set_view(Filters(time=state.filters.time), frozenset(keys), state.hidden - set(keys))
+        self._commands.run("table")
+
+    def _grade_origins(self) -> None:
         self._state.select(())
         self.overview.origins.begin()
 
@@ -99,9 +106,9 @@ class Inspector(Page):
             *sections.track_record(found),
             *sections.contradictions(found, go_to, self._commands),
             similar,
-            *sections.provenance(found, go_to, self.listing_wanted.emit, self._commands),
+            *sections.provenance(found, go_to, self._list_in_table, self._commands),
             *sections.dossier(found, go_to, self._commands),
-            *sections.links(found, go_to, self.listing_wanted.emit),
+            *sections.links(found, go_to, self._list_in_table),
             record,
             None,
             margins=14,
@@ -143,7 +150,7 @@ class Inspector(Page):
 
         def weigh(other: str) -> None:
             self._state.select([key, other])
-            self._commands["weigh"].trigger()
+            self._commands.run("weigh")
 
         def show(found: list[int]) -> None:
             items = sections.similar(rated, found, self._state.go_to, weigh if can_weigh else None)
@@ -180,12 +187,12 @@ class Inspector(Page):
             column(
                 *(NodeRow(state.rated, node, state.go_to) for node in rows[:MOST_LISTED].tolist()), spacing=0
             ),
-            *(
-                [sections.more(rest, lambda: self.listing_wanted.emit(list(state.selection)))]
-                if rest > 0
-                else []
-            ),
+            *([sections.more(rest, lambda: self._list_in_table(list(state.selection)))] if rest > 0 else []),
             similar,
             None,
             margins=14,
         )
+
+
+def install_inspector(bench: Workbench) -> None:
+    bench.put(Slot.RIGHT, Inspector(bench.session, bench.commands, bench.part(Weigher)))

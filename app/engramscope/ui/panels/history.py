@@ -12,6 +12,7 @@ from engramscope.memory.wording import counted, one_line
 from engramscope.profile.folders import write_whole
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.session.session import Session
+from engramscope.ui.shell.workbench import Pane, Workbench
 from engramscope.ui.widgets.basics import button, column, framed, paragraph, row, say, set_role
 from engramscope.ui.widgets.dialogs import Dialog, choose_file_to_save
 from engramscope.ui.widgets.lists import Line, LineList
@@ -128,3 +129,7 @@ class ValuesDialog(Dialog):
             column(paragraph(entry.summary, "headline"), signature, *reason, self.values, close, margins=16)
         )
         self.resize(680, 480)
+
+
+def install_history(bench: Workbench) -> None:
+    bench.add_list(Pane("history", "History", HistoryPanel(bench.session, bench.part(Corrector)), "Ctrl+3"))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDateTimeEdit, QFrame
 
 from engramscope.analysis.filters import times
 from engramscope.ui.session.state import ViewState
+from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.theme import faded, theme
 from engramscope.ui.widgets.basics import button, column, label, named, row, set_role
 from engramscope.ui.widgets.dropdown import Dropdown
@@ -120,3 +121,9 @@ class Timeline(QFrame):
             self.brush.setRegion((since, until))
             self.since.setDateTime(QDateTime.fromSecsSinceEpoch(int(since), QTimeZone.utc()))
             self.until.setDateTime(QDateTime.fromSecsSinceEpoch(int(until), QTimeZone.utc()))
+
+
+def install_timeline(bench: Workbench) -> None:
+    timeline = Timeline(bench.session.state)
+    bench.put(Slot.UNDER_VIEWS, timeline)
+    bench.make_optional("timeline", timeline, "Shift+T", "chart-bar")

@@ -10,8 +10,10 @@ from engramscope.analysis.provenance import Follow
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted
+from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.provenance.drawing import Drawing
 from engramscope.ui.session.session import Session
+from engramscope.ui.shell.workbench import Pane, Workbench
 from engramscope.ui.widgets.basics import (
     ElidedLabel,
     column,
@@ -121,10 +123,8 @@ class ProvenanceView(QWidget):
             self._choose(self.drawing.current)
         self._reveal_current()
         self._reach.setText(counted(found.reach, "node") if found.reach else "Nothing is recorded.")
-        say(
-            self.remarks,
-            "\n".join([*found.remarks.sentences, *["The dashed line closes a cycle."] * bool(found.loops)]),
-        )
+        cycle = ["The dashed line closes a cycle."] if found.loops else []
+        say(self.remarks, "\n".join([*found.remarks.sentences, *cycle]))
 
     def _turn_to(self, target: QWidget) -> None:
         if target is not self.focusProxy():
@@ -156,3 +156,24 @@ class ProvenanceView(QWidget):
             self._load()
         elif key in self._state.graph.rows:
             self._start_from(key)
+
+
+def install_provenance(bench: Workbench) -> None:
+    view = ProvenanceView(bench.session)
+
+    def following(chain: Follow) -> Command:
+        def run() -> None:
+            bench.turn_to(view)
+            view.set_follow(chain)
+
+        name, title = f"follow_{chain.name.lower()}", f"Follow: {CHAIN_TITLES[chain].lower()}"
+        return Command(name, title, KEYS_ONLY, run, enabled=lambda: bench.session.state.selection)
+
+    bench.add_view(Pane("provenance", "Provenance", view, "P", needs_selection=True))
+    bench.commands.add(
+        Command(
+            "turn_round", "Follow the chain the other way", "Go/views", view.turn_round, "O", view.isVisible
+        ),
+        *map(following, CHAIN_TITLES),
+    )
+    bench.offer_context_menu(view.drawing)

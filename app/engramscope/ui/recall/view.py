@@ -14,6 +14,7 @@ from engramscope.memory.wording import counted, quoted
 from engramscope.ui.recall.cards import RatedCard, cards_of, heading, stacked
 from engramscope.ui.recall.stock_answer import StockAnswer
 from engramscope.ui.session.session import Session
+from engramscope.ui.shell.workbench import Pane, Workbench
 from engramscope.ui.widgets.basics import (
     Page,
     button,
@@ -222,3 +223,9 @@ class RecallView(QWidget):
     def _mark_selection(self) -> None:
         for card in self.cards:
             card.mark(card.key in self._session.state.selection)
+
+
+def install_recall(bench: Workbench) -> None:
+    view = RecallView(bench.session)
+    bench.add_view(Pane("recall", "Recall", view, "A", "What will the agent recall?", view.take_question))
+    bench.offer_context_menu(view.page)

@@ -9,6 +9,7 @@ from engramscope.memory.wording import counted
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.correcting.status_proposals import rate_source
 from engramscope.ui.session.session import Session
+from engramscope.ui.shell.workbench import Pane, Workbench
 from engramscope.ui.widgets.basics import button, column, framed, paragraph, row
 from engramscope.ui.widgets.lists import Line, LineList
 
@@ -87,3 +88,9 @@ class ScorecardPanel(QWidget):
         if (card := self._chosen) and self._session.can_write:
             rows = np.array(card.sources)
             self._corrector.open(rate_source(self._rated, rows, card.record.proposed_letter))
+
+
+def install_scorecards(bench: Workbench) -> None:
+    panel = ScorecardPanel(bench.session, bench.part(Corrector))
+    bench.add_list(Pane("scorecards", "Scorecards", panel, "Ctrl+2"))
+    bench.offer_context_menu(panel.list)

@@ -14,7 +14,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO, Journal
 from engramscope.memory.progress import Progress
 from engramscope.profile.layouts import Layout, save_layout
-from engramscope.profile.settings import View, editing_settings
+from engramscope.profile.settings import editing_settings
 from engramscope.ui.connecting.watch import ConnectionWatch
 from engramscope.ui.session.arrangement import Arrangement
 from engramscope.ui.session.fetcher import Fetcher
@@ -72,8 +72,8 @@ class Session(QObject):
             self.by_meaning.resume()
         self._read_journal()
 
-    def stop(self, view: View) -> None:
-        """Only once no write is under way."""
+    def stop(self) -> None:
+        """Call this only once no write is under way."""
         arrangement = self.arrangement
         layout = None if arrangement.is_arranging else Layout(arrangement.positions, arrangement.pinned)
         arrangement.stop()
@@ -83,7 +83,7 @@ class Session(QObject):
         self.tasks.cancel_all()
         # A folder that cannot be written must not keep the window from closing.
         with suppress(UserError):
-            self.remember(last_view=view, last_visit=self._known_at)
+            self.remember(last_visit=self._known_at)
             if layout:
                 save_layout(self.workspace.store.address, self.state.graph, layout)
         # Saying goodbye to a server that has gone quiet can take a while.

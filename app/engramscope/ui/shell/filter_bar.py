@@ -14,6 +14,7 @@ from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
 from engramscope.memory.wording import one_line
 from engramscope.ui.commands import Commands
 from engramscope.ui.session.state import ViewState
+from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.widgets.basics import named, row, set_role
 from engramscope.ui.widgets.dropdown import Dropdown
 
@@ -72,10 +73,9 @@ class FilterBar(QFrame):
         if self._counted is None or not graph.has_shape_of(self._counted[0]):
             self._counted = graph, _options(graph)
         for name, options in self._counted[1].items():
-            is_source = name == "source" and filters.source in graph.rows
-            other = (
-                graph.text(graph.rows[filters.source or ""]) if is_source else "Several" * name.endswith("s")
-            )
+            other = "Several" if name in ("kinds", "statuses") else ""
+            if name == "source" and filters.source and filters.source in graph.rows:
+                other = graph.text(graph.rows[filters.source])
             choices[name].offer(options, getattr(filters, name), other)
         least, better = filters.min_rating or Rating(UNJUDGED, UNJUDGED), range(5, 0, -1)
         choices["letter"].offer(
@@ -116,3 +116,9 @@ def _options(graph: Graph) -> dict[str, dict[object, str]]:
         },
         "run": {None: "Any run", **commonest(graph.nodes.run)},
     }
+
+
+def install_filter_bar(bench: Workbench) -> None:
+    bar = FilterBar(bench.session.state, bench.commands)
+    bench.put(Slot.UNDER_TOP, bar)
+    bench.make_optional("filters", bar, "Shift+F", "filter-variant")

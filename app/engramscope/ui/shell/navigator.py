@@ -1,5 +1,6 @@
 """Moving around: focus, expand, hide, pin, paths, back and forward, and saved views."""
 
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from engramscope.analysis.provenance import with_origins
 from engramscope.memory.columns import Mask
+from engramscope.memory.errors import UserError
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
 from engramscope.profile.settings import View
@@ -15,6 +17,7 @@ from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import Command
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.palette import PaletteItem
+from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.widgets.basics import literal
 from engramscope.ui.widgets.dialogs import NamePrompt
 
@@ -40,7 +43,7 @@ class Navigator(QObject):
         self._state.shown_changed.connect(self._noting.start)
 
     def commands(self) -> list[Command]:
-        state, arrangement = self._state, self._session.arrangement
+        state = self._state
 
         def any_selected() -> bool:
             return bool(state.selection)
@@ -92,9 +95,6 @@ class Navigator(QObject):
             ),
             Command("pin", "Pin or unpin", "View/show", self.toggle_pin, "Shift+I", any_selected),
             Command("show_all", "Show all", "View/show", self.show_all, "Shift+A"),
-            Command(
-                "lay_out", "Lay out again", "View/zoom", arrangement.lay_out, "Ctrl+L", icon="graph-outline"
-            ),
             Command("save_view", "Save this view…", "Go/saved", self._ask_for_name, "Ctrl+D"),
         ]
 
@@ -225,3 +225,26 @@ def _place(view: View) -> tuple[object, ...]:
         search=bool(filters.search), since=filters.since is None, until=filters.until is None
     )
     return coarse, view.focus, view.hidden, view.selection
+
+
+def install_navigator(bench: Workbench) -> None:
+    session, canvas = bench.session, bench.part(Canvas)
+    navigator = Navigator(session, canvas)
+
+    def show_nodes() -> None:
+        if bench.current_view.id != "table":
+            bench.turn_to(canvas)
+
+    def keep_the_view() -> None:
+        # A folder that cannot be written must not keep the window from closing.
+        with suppress(UserError):
+            session.remember(last_view=navigator.view())
+
+    bench.share(navigator)
+    bench.commands.add(*navigator.commands())
+    bench.palette_sources.append(navigator.view_entries)
+    bench.started.connect(lambda: navigator.resume(session.settings.last_view))
+    bench.closing.connect(keep_the_view)
+    navigator.moved.connect(bench.commands.refresh)
+    navigator.redrawn.connect(show_nodes)
+    canvas.node_opened.connect(navigator.focus)

@@ -76,3 +76,7 @@ class SearchIndexOffer(QObject):
             self._bench.toast.tell("Stopped waiting. Neo4j goes on with whatever it had begun.")
         else:
             self._bench.toast.complain(error)
+
+
+def install_search_index(bench: Workbench) -> None:
+    bench.commands.add(SearchIndexOffer(bench).command)

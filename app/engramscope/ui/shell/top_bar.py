@@ -1,12 +1,13 @@
-"""Search, and the commands that are always at hand."""
+"""Search, selecting, and the commands that are always at hand."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from engramscope.analysis.query import FIELDS
-from engramscope.ui.commands import Commands
+from engramscope.ui.commands import Command, Commands
 from engramscope.ui.session.state import ViewState
+from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.theme import icon
 from engramscope.ui.widgets.basics import row, set_role, tool, tooltip
 
@@ -67,3 +68,33 @@ class TopBar(QFrame):
         search.setMaximumWidth(620)
         self.setLayout(layout)
         set_role(self, "bar")
+
+
+def install_top_bar(bench: Workbench) -> None:
+    state = bench.session.state
+    search = SearchBox(state)
+
+    def escape() -> None:
+        """Undo the most recent kind of narrowing, and give the keys back to the view."""
+        if search.hasFocus() or (search.text() and not state.selection):
+            search.clear()
+        elif bench.keys_move_the_selection:
+            state.select(())
+        bench.toast.hide()
+        bench.focus_view()
+
+    def select_all() -> None:
+        state.select(state.graph.keys(state.shown))
+
+    def copy_ids() -> None:
+        QGuiApplication.clipboard().setText("\n".join(state.selection))
+
+    bench.commands.add(
+        Command("search", "Search", "Edit/select", search.take_focus, "/; Ctrl+F"),
+        Command("select_all", "Select all that is shown", "Edit/select", select_all, "Ctrl+A"),
+        Command("copy_ids", "Copy the ids", "Edit/select", copy_ids, "Ctrl+Shift+C", lambda: state.selection),
+        Command("escape", "Clear the search or the selection", "Edit/select", escape, "Esc"),
+    )
+    bench.share(search)
+    bench.put(Slot.TOP, TopBar(search, bench.commands))
+    search.left_for_results.connect(lambda: bench.commands.run("show_results"))

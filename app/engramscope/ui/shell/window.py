@@ -14,15 +14,17 @@ from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.profile.settings import Recent, ThemeName, editing_settings, load_settings
 from engramscope.stores.connection import Connection, NoPassword, WrongAddress, WrongPassword
+from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import Command, Commands
 from engramscope.ui.connecting.dialog import ConnectDialog, Purpose, ServerChoice
+from engramscope.ui.features import COMMAND_ORDER, FEATURES
 from engramscope.ui.importing.dropping import DropZone
 from engramscope.ui.importing.intake import Intake
 from engramscope.ui.importing.report import offer_report
 from engramscope.ui.shell.bug_report import AboutDialog
+from engramscope.ui.shell.navigator import Navigator
 from engramscope.ui.shell.start import StartScreen
 from engramscope.ui.shell.workbench import Workbench
-from engramscope.ui.shell.workbench_commands import workbench_commands
 from engramscope.ui.tasks import Failed, Task, Tasks
 from engramscope.ui.theme import app_icon, apply_theme
 from engramscope.ui.widgets.basics import say
@@ -57,7 +59,8 @@ class Window(QMainWindow):
             self._load,
             self._complain,
         )
-        self.commands = Commands(self, self._command_table())
+        self.commands = Commands(self)
+        self.commands.add(*self._command_table())
         self.start = StartScreen(self.commands, self.tasks, self._reopen)
         self.intake.started.connect(self.start.problem.hide)
         self._pages = QStackedWidget()
@@ -74,7 +77,7 @@ class Window(QMainWindow):
     @property
     def is_at_rest(self) -> bool:
         return self.tasks.is_idle and (
-            not self.bench or (self.bench.session.is_idle and self.bench.canvas.is_at_rest)
+            not self.bench or (self.bench.session.is_idle and self.bench.part(Canvas).is_at_rest)
         )
 
     def open(
@@ -119,7 +122,7 @@ class Window(QMainWindow):
         return dialog
 
     def _fill_a_small_screen(self) -> None:
-        """Or the status line would hang below its edge."""
+        """Maximise on a screen that is too small, where the status line would hang below the edge."""
         room = self.screen().availableSize()
         fits = self.width() <= room.width() and self.height() + _TITLE_BAR_HEIGHT <= room.height()
         if not fits and QGuiApplication.platformName() != "offscreen":
@@ -187,7 +190,9 @@ class Window(QMainWindow):
             self.bench.close_down()
             self._pages.removeWidget(self.bench)
             self.bench.deleteLater()
-        self.bench = Workbench(opened, self.commands, workbench_commands, self._pages) if opened else None
+        self.bench = (
+            Workbench(opened, self.commands, FEATURES, COMMAND_ORDER, self._pages) if opened else None
+        )
         if self.bench:
             self._pages.addWidget(self.bench)
             last = self.bench.session.recent
@@ -201,7 +206,7 @@ class Window(QMainWindow):
             self.bench.begin()
             offer_report(self.bench.toast, opened)
             self.intake.offer_changes(opened)
-            self.bench.status.tenant_chosen.connect(partial(self._open_tenant, opened))
+            self.bench.tenant_chosen.connect(partial(self._open_tenant, opened))
 
     def _open_tenant(self, opened: Opened, tenant: str | None) -> None:
         if target := opened.target:
@@ -227,7 +232,7 @@ class Window(QMainWindow):
             self.commands.fill(menu, f"{name}/last")
             if self.bench and name == "Go":
                 saved = menu.addMenu("Saved views")
-                saved.aboutToShow.connect(partial(self.bench.navigator.fill_menu, saved))
+                saved.aboutToShow.connect(partial(self.bench.part(Navigator).fill_menu, saved))
             menu.menuAction().setVisible(not menu.isEmpty())
 
     def _when_written(self, then: Callable[[], object]) -> None:

@@ -1,400 +1,276 @@
-"""One open memory: search on top, lists on the left, a view in the middle, the inspector on the right."""
+"""The frame around one open memory. It knows no panel: features fill its slots and add its commands."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
 from functools import partial
-from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSplitter, QTabWidget, QWidget
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QTabWidget, QWidget
 
-from engramscope.analysis.filters import Filters
-from engramscope.analysis.review.lists import ReviewList
-from engramscope.analysis.review.returned import RETURNED
-from engramscope.corrections.preview import Preview
-from engramscope.corrections.restatements import newly_forgotten
 from engramscope.memory.errors import UserError
-from engramscope.memory.journal import UNDO
-from engramscope.memory.vocabulary import Family
-from engramscope.memory.wording import counted
-from engramscope.profile.folders import write_whole
 from engramscope.profile.settings import Panes, editing_settings, load_settings
-from engramscope.ui.canvas.commands import canvas_bar, canvas_commands, picture_file
-from engramscope.ui.canvas.legend import Legend
-from engramscope.ui.canvas.view import Canvas
-from engramscope.ui.commands import Command, Commands, shortcut_text
-from engramscope.ui.connecting.watch import LostBanner
-from engramscope.ui.correcting.corrector import Corrector
-from engramscope.ui.correcting.dialog import CorrectionDialog
-from engramscope.ui.disputes.view import DisputeView
-from engramscope.ui.disputes.weighing import Weigher
-from engramscope.ui.inspector.panel import Inspector
-from engramscope.ui.panels.history import HistoryPanel
-from engramscope.ui.panels.timeline import Timeline
-from engramscope.ui.provenance.view import ProvenanceView
-from engramscope.ui.recall.view import RecallView
-from engramscope.ui.review.comparison import SideBySide, is_entity_pair
-from engramscope.ui.review.panel import ReviewPanel, is_weighed
-from engramscope.ui.review.scorecards import ScorecardPanel
-from engramscope.ui.session.arrivals import Arrivals
+from engramscope.ui.commands import INTERNAL, Command, Commands, shortcut_text
 from engramscope.ui.session.session import Session
-from engramscope.ui.shell.filter_bar import FilterBar
-from engramscope.ui.shell.navigator import Navigator
 from engramscope.ui.shell.palette import Palette, PaletteItem
-from engramscope.ui.shell.status_line import StatusLine
-from engramscope.ui.shell.top_bar import SearchBox, TopBar
-from engramscope.ui.subjects.view import SubjectsView
-from engramscope.ui.table.view import NodeTable
 from engramscope.ui.widgets.basics import column
-from engramscope.ui.widgets.dialogs import choose_file_to_save
 from engramscope.ui.widgets.toast import Toast
 from engramscope.workspace.opening import Opened
-from engramscope.workspace.receipts import Receipt
-from engramscope.workspace.unforgotten import unforgotten_requests
+
+Feature = Callable[["Workbench"], None]
+T = TypeVar("T")
+
+
+class Slot(Enum):
+    """A place beside the tabs. Its widgets stand in the order in which they were put there."""
+
+    TOP = auto()
+    UNDER_TOP = auto()
+    UNDER_VIEWS = auto()
+    RIGHT = auto()
+    BOTTOM = auto()
+
+
+@dataclass(frozen=True)
+class Pane:
+    """A tab among the views or the lists. Its id is also that of the command that turns to it."""
+
+    id: str
+    title: str
+    widget: QWidget
+    shortcut: str
+    command_title: str = ""
+    take_keys: Callable[[], object] | None = None
+    """What to do when it is turned to, in place of giving the widget the focus."""
+    needs_selection: bool = False
+    """Whether it is empty without a selection, so that a memory should not open on it."""
+    leads_views: bool = False
+    """Whether moving through it changes the view, which must then leave it the keys."""
 
 
 class Workbench(QWidget):
+    started = Signal()
+    closing = Signal()
+    toggled = Signal()
+    """An optional widget has been shown or hidden."""
+    digit_repeated = Signal()
+    """A digit's key is being held down."""
     login_wanted = Signal()
+    tenant_chosen = Signal(object)
+    """It carries the tenant's name, or None for all together."""
 
     def __init__(
         self,
         opened: Opened,
         window_commands: Commands,
-        own_commands: Callable[["Workbench"], list[Command]],
+        features: Iterable[Feature],
+        command_order: Sequence[str],
         parent: QWidget,
     ) -> None:
         super().__init__(parent)
-        self.session = session = Session(opened, self)
-        self._state = state = session.state
-        self._remark, self._window_commands = opened.remark, window_commands
-        self.corrector, self.search = Corrector(session, self), SearchBox(state)
-        self.canvas, self.table = Canvas(session), NodeTable(session)
-        self.subjects = SubjectsView(session)
-        weigher = Weigher(session.scan.similar)
-        self.provenance, self.disputes = ProvenanceView(session), DisputeView(session, weigher)
-        self.side_by_side = SideBySide(state, self.disputes)
-        self.review, self.history = ReviewPanel(session, weigher), HistoryPanel(session, self.corrector)
-        self.scorecards = ScorecardPanel(session, self.corrector)
-        self.recall = RecallView(session)
-        self.navigator = Navigator(session, self.canvas)
-        self.views = _tabs(
-            "Views",
-            {
-                "Graph": self.canvas,
-                "Table": self.table,
-                "Subjects": self.subjects,
-                "Provenance": self.provenance,
-                "Side by side": self.side_by_side,
-                "Recall": self.recall,
-            },
-        )
-        self.lists = _tabs(
-            "Lists", {"Review": self.review, "Scorecards": self.scorecards, "History": self.history}
-        )
-        tables = (
-            self.corrector.commands(),
-            self.navigator.commands(),
-            canvas_commands(self.canvas),
-            own_commands(self),
-        )
-        self.commands = Commands(self, [command for table in tables for command in table])
-        self.legend, self.timeline = Legend(state, self.canvas), Timeline(state)
-        self.filter_bar = FilterBar(state, self.commands)
-        self.optional_widgets = {"legend": self.legend, "filters": self.filter_bar, "timeline": self.timeline}
-        self.inspector = Inspector(session, self.commands, weigher)
-        self.arrivals = Arrivals(session)
-        self.status = StatusLine(session, self.commands, self.arrivals, opened.tenants)
-        self.banner = LostBanner(session.watch, self.login_wanted.emit)
+        self.opened, self._window_commands = opened, window_commands
+        self.session = Session(opened, self)
+        self.commands = Commands(self)
+        self.views, self.lists = _tabs("Views"), _tabs("Lists")
         self.toast = Toast(self.views, self.lists)
-        self._panes = QSplitter(self, handleWidth=1)
+        self.palette_sources: list[Callable[[], Iterable[PaletteItem]]] = []
+        """Each gives entries that come and go, which the palette lists after the commands."""
+        self._panes: dict[QWidget, Pane] = {}
+        self._slots: dict[Slot, list[QWidget]] = {slot: [] for slot in Slot}
+        self._optional: dict[str, QWidget] = {}
+        self._parts: dict[type, Any] = {}
+        self._splitter = QSplitter(self, handleWidth=1)
+        self.commands.add(
+            Command(
+                "palette",
+                "Commands and shortcuts",
+                "Help",
+                self._open_palette,
+                "Ctrl+K; ?; F1",
+                icon="apple-keyboard-command",
+            )
+        )
+        for install in features:
+            install(self)
+        self.commands.arrange(command_order)
         # Qt gives the focus of a click to the nearest widget around it that takes it.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._lay_out()
         self._connect()
 
+    def add_view(self, pane: Pane) -> None:
+        self._add_pane(self.views, pane, "Go/views")
+
+    def add_list(self, pane: Pane) -> None:
+        self._add_pane(self.lists, pane, "Go/panels")
+
+    def put(self, slot: Slot, widget: QWidget) -> None:
+        self._slots[slot].append(widget)
+        self.share(widget)
+
+    def make_optional(self, name: str, widget: QWidget, shortcut: str, icon: str) -> None:
+        """Add a command that shows and hides the widget. The choice is kept in the settings."""
+
+        def toggle() -> None:
+            widget.setVisible(widget.isHidden())
+            (widget if widget.isVisible() and widget.focusProxy() else self.views.currentWidget()).setFocus()
+            self.toggled.emit()
+
+        def is_shown() -> bool:
+            return not widget.isHidden()
+
+        self._optional[name] = widget
+        self.commands.add(
+            Command(name, name.title(), "View/widgets", toggle, shortcut, icon=icon, checked=is_shown)
+        )
+
+    def share(self, part: object) -> None:
+        """Let features that are installed later find this by its class. Panes and slots do so already."""
+        self._parts[type(part)] = part
+
+    def part(self, kind: type[T]) -> T:
+        return cast(T, self._parts[kind])
+
     def begin(self) -> None:
-        panes = load_settings().panes
-        self._panes.setSizes(panes.widths)
-        for tabs, title in ((self.views, panes.view), (self.lists, panes.list_tab)):
+        saved = load_settings().panes
+        self._splitter.setSizes(saved.widths)
+        for tabs, title in ((self.views, saved.view), (self.lists, saved.list_tab)):
             tabs.setCurrentIndex(
                 next((place for place in range(tabs.count()) if tabs.tabText(place) == title), 0)
             )
-        for name, widget in self.optional_widgets.items():
-            widget.setVisible(name in panes.shown)
+        for name, widget in self._optional.items():
+            widget.setVisible(name in saved.shown)
         self.session.start()
-        self.navigator.resume(self.session.settings.last_view)
-        if not self._state.selection and self.views.currentWidget() in (self.provenance, self.side_by_side):
-            # They would be empty.
-            self.views.setCurrentWidget(self.canvas)
-        self.review.recount()
+        self.started.emit()
+        if self.current_view.needs_selection and not self.session.state.selection:
+            self.views.setCurrentIndex(0)
         self.commands.refresh()
-        self.views.currentWidget().setFocus()
-        if self._remark:
-            self.toast.tell(self._remark, aside=True)
-        if self.session.can_write and not self.session.is_a_copy:
-            workspace, graph = self.session.workspace, self._state.graph
-            self.session.tasks.read(
-                "unforgotten",
-                lambda progress: len(unforgotten_requests(workspace, graph, progress)),
-                self._offer_forgetting,
-            )
+        self.focus_view()
+        if self.opened.remark:
+            self.toast.tell(self.opened.remark, aside=True)
 
     def close_down(self) -> None:
         view, list_tab = (tabs.tabText(tabs.currentIndex()) for tabs in (self.views, self.lists))
-        shown = [name for name, widget in self.optional_widgets.items() if not widget.isHidden()]
+        shown = [name for name, widget in self._optional.items() if not widget.isHidden()]
         with suppress(UserError), editing_settings() as settings:
-            settings.panes = Panes(widths=self._panes.sizes(), view=view, list_tab=list_tab, shown=shown)
-        self.arrivals.stop()
-        self.session.stop(self.navigator.view())
+            settings.panes = Panes(widths=self._splitter.sizes(), view=view, list_tab=list_tab, shown=shown)
+        self.closing.emit()
+        self.session.stop()
 
-    def turn_to(self, page: QWidget) -> None:
-        (self.views if self.views.indexOf(page) >= 0 else self.lists).setCurrentWidget(page)
-        if page is self.recall:
-            self.recall.take_question()
-        else:
-            page.setFocus()
+    @property
+    def current_view(self) -> Pane:
+        return self._panes[self.views.currentWidget()]
 
-    def open_dossier(self, key: str) -> None:
-        self._state.select([key])
-        self.turn_to(self.subjects)
-        self.subjects.page.setFocus()
+    @property
+    def keys_move_the_selection(self) -> bool:
+        leaders = (widget for widget, pane in self._panes.items() if pane.leads_views)
+        return any(widget.hasFocus() for widget in (self.views.currentWidget(), *leaders))
 
-    def weigh(self, keys: Sequence[str]) -> None:
-        """A finding's claims, or any two."""
-        self._state.select(keys)
-        self.turn_to(self.side_by_side)
-
-    def step(self, move: Callable[[int], None], by: int) -> None:
-        self.lists.setCurrentWidget(self.review)
-        move(by)
-
-    def toggle_widget(self, name: str) -> None:
-        widget = self.optional_widgets[name]
-        widget.setVisible(widget.isHidden())
-        (widget if widget.isVisible() and widget.focusProxy() else self.views.currentWidget()).setFocus()
-        self.canvas.redraw()
-
-    def escape(self) -> None:
-        """Undo the most recent kind of narrowing, and give the keys back to the view."""
-        view = self.views.currentWidget()
-        if self.search.hasFocus() or (self.search.text() and not self._state.selection):
-            self.search.clear()
-        elif view.hasFocus() or self.review.items.hasFocus():
-            self._state.select(())
-        self.toast.hide()
-        view.setFocus()
-
-    def copy_ids(self) -> None:
-        QGuiApplication.clipboard().setText("\n".join(self._state.selection))
-
-    def ask_where_to_save_picture(self) -> None:
-        self.turn_to(self.canvas)
-        choose_file_to_save(
-            self, "Save the picture", "graph.png", ["PNG (*.png)", "SVG (*.svg)"], self.save_picture
-        )
-
-    def save_picture(self, path: Path) -> None:
-        content = picture_file(self.canvas, path)
-        self.session.tasks.write(
-            lambda _: write_whole(path, content), lambda _: self.toast.tell(f"Saved the picture as {path}.")
-        )
-
-    def open_palette(self) -> None:
-        entries = [
-            PaletteItem(command.title, shortcut_text(action), action.trigger if action.isEnabled() else None)
-            for command, action in (*self.commands, *self._window_commands)
-        ]
-        entries += [
-            PaletteItem(f"Review: {each.title}", "", partial(self._open_list, each.id))
-            for each in self.review.all
-        ]
-        Palette([*entries, *self.navigator.view_entries()], self).open()
-
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        """A click on a bar or a button ends one-key grading too, by giving the keys back to the view."""
+    def focus_view(self) -> None:
         self.views.currentWidget().setFocus()
 
-    def keyReleaseEvent(self, event: QKeyEvent) -> None:
-        # X11 now and then passes a repeat off as a fresh press, so ignoring repeats is not enough.
-        if event.isAutoRepeat() and event.text().isdigit():
-            self.disputes.hold_off()
-        super().keyReleaseEvent(event)
+    def turn_to(self, widget: QWidget) -> None:
+        (self.views if self.views.indexOf(widget) >= 0 else self.lists).setCurrentWidget(widget)
+        (self._panes[widget].take_keys or widget.setFocus)()
 
-    def _offer_forgetting(self, count: int) -> None:
-        if count:
-            corrections = counted(count, "earlier correction has", "earlier corrections have")
-            news = f"{corrections} not reached the agent."
-            offer = ("Make it forget…", self.commands["forget_earlier"].trigger)
-            self.toast.tell(f"{self._remark or ''} {news}".strip(), offer, aside=True)
-
-    def _give_keys_to_tab(self, tabs: QTabWidget, place: int) -> None:
-        if page := tabs.widget(place):
-            self.turn_to(page)
-
-    def _follow_tab(self, tabs: QTabWidget, place: int) -> None:
-        """A page that is shown takes the keys, unless they are moving through the tabs or a review list."""
-        if not (tabs.tabBar().hasFocus() or self.review.isAncestorOf(self.window().focusWidget())):
-            self._give_keys_to_tab(tabs, place)
-
-    def _open_list(self, name: str) -> None:
-        self.review.choose(name)
-        self.turn_to(self.review)
-        self.review.items.step(0)
-
-    def _lay_out(self) -> None:
-        bar = canvas_bar(self.legend, self.commands)
-        self.canvas.add_bar(bar)
-        self.toast.keep_clear_of(bar, self.disputes.foot)
-        self.review.add_links(self.commands)
-        self.addActions([action for _, action in self.commands])
-        middle = column(self.views, self.timeline, spacing=0)
-        middle.setStretch(0, 1)
-        # Containers get their parent while they are empty, since Qt styles all that they hold again.
-        self._panes.addWidget(self.lists)
-        QFrame(self._panes).setLayout(middle)
-        self._panes.addWidget(self.inspector)
-        # Tab goes round in the order in which widgets get their parent.
-        self.status.setParent(self)
-        self._panes.setStretchFactor(1, 1)
-        layout = column(
-            TopBar(self.search, self.commands),
-            self.banner,
-            self.filter_bar,
-            self._panes,
-            self.status,
-            spacing=0,
-        )
-        layout.setStretchFactor(self._panes, 1)
-        self.setLayout(layout)
-
-    def _connect(self) -> None:
-        session, state = self.session, self._state
-        changes = (
-            state.selection_changed,
-            state.shown_changed,
-            session.journal_changed,
-            session.scan.changed,
-            self.navigator.moved,
-        )
-        for signal in (*changes, self.disputes.shown, self.views.currentChanged):
-            signal.connect(self.commands.refresh)
-        for tabs in (self.views, self.lists):
-            tabs.tabBarClicked.connect(partial(self._give_keys_to_tab, tabs))
-            tabs.currentChanged.connect(partial(self._follow_tab, tabs))
-        self.side_by_side.follow(self.commands)
-        session.tasks.failed.connect(self.toast.complain)
-        session.told.connect(self.toast.tell)
-        session.committed.connect(self._report)
-        self.corrector.previewed.connect(self._show_what_changes)
-        self.canvas.menu_wanted.connect(self._show_context_menu)
-        self.table.menu_wanted.connect(self._show_context_menu)
-        self.canvas.node_opened.connect(self.navigator.focus)
-        self.table.node_opened.connect(self._open_row)
-        self.inspector.listing_wanted.connect(self._list)
-        self.inspector.overview.subject_chosen.connect(self.open_dossier)
-        self.subjects.page.command_wanted.connect(lambda name: self.commands[name].trigger())
-        self.subjects.page.weighing_wanted.connect(self.weigh)
-        for lines in (self.subjects.list, self.subjects.page.claims):
-            self._offer_context_menu(lines)
-        self.navigator.redrawn.connect(self._show_nodes)
-        for widget in (self.review.items, self.scorecards.list, self.provenance.drawing, self.recall.page):
-            self._offer_context_menu(widget)
-        self.disputes.settled.connect(self.review.advance_after_verdict)
-        self.disputes.retraction_wanted.connect(self.commands["retract"].trigger)
-        self.review.visited.connect(self._show_item)
-        self.review.exhausted.connect(self._go_past_the_lists)
-        self.search.left_for_results.connect(self._show_results)
-        # These vanish once they are used, and Qt would pass the focus on to Back.
-        for link in self.status.findChildren(QPushButton):
-            link.clicked.connect(lambda: self.views.currentWidget().setFocus())
-
-    def _offer_context_menu(self, widget: QWidget) -> None:
-        widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        widget.customContextMenuRequested.connect(lambda at: self._show_context_menu(widget.mapToGlobal(at)))
-
-    def _open_row(self) -> None:
-        state = self._state
-        if state.current is not None and state.graph.family(state.current) is Family.ENTITY:
-            self.open_dossier(state.selection[0])
-        else:
-            self.turn_to(self.canvas)
-            state.select(state.selection, reveal=True)
-
-    def _list(self, keys: list[str]) -> None:
-        state = self._state
-        state.set_view(Filters(time=state.filters.time), frozenset(keys), state.hidden - set(keys))
-        self.turn_to(self.table)
-
-    def _show_nodes(self) -> None:
-        if not self.table.isVisible():
-            self.turn_to(self.canvas)
-
-    def _show_results(self) -> None:
-        self.turn_to(self.table)
-        self.table.start_at_the_top()
-
-    def _go_past_the_lists(self) -> None:
-        if self.review.items.count:
-            self.toast.tell("That was the last item, and no other list holds anything.")
-        else:
-            self.inspector.grade_origins()
-
-    def _show_item(self, review_list: ReviewList) -> None:
-        if is_weighed(review_list):
-            self.views.setCurrentWidget(self.side_by_side)
-            if review_list.id == RETURNED and is_entity_pair(self._state):
-                # The entity that stayed goes on the left, since a merge is into the left.
-                self._state.select(self._state.selection[::-1])
-            self.disputes.take_up(self._state.selection, self.review.finding)
-        elif self.side_by_side.isVisible():
-            self.views.setCurrentWidget(self.canvas)
-
-    def _report(self, receipt: Receipt, preview: Preview) -> None:
-        entry = receipt.entry
-        verdict = self.disputes.given.get(entry.step)
-        offer = ("Redo…" if entry.action == UNDO else "Undo…", partial(self.corrector.reverse, entry))
-        if receipt.verified:
-            summary = verdict.wording if verdict and entry.step == entry.sequence else entry.summary
-            if not self.session.is_a_copy and (forgetting := _forgetting(preview)):
-                summary = f"{summary.removesuffix('.')}. {forgetting}"
-            self.toast.tell(f"Written and verified. {summary}", offer)
-        else:
-            self.toast.tell(
-                f"Written, but not verified. {' '.join(receipt.differences[:4])}", offer, is_bad=True
+    def offer_context_menu(self, *widgets: QWidget) -> None:
+        for widget in widgets:
+            widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            widget.customContextMenuRequested.connect(
+                lambda at, widget=widget: self.show_context_menu(widget.mapToGlobal(at))
             )
-        if entry.step == entry.sequence:
-            self.review.advance_after_correction()
-        elif verdict and entry.action == UNDO and self.disputes.isVisible():
-            self.review.return_to(verdict.claims)
 
-    def _show_what_changes(self, dialog: CorrectionDialog) -> None:
-        right = self.canvas.mapToGlobal(QPoint(self.canvas.width(), 0)).x()
-        self.canvas.frame_emphasis(max(0, min(right - dialog.x(), self.canvas.width() // 2)))
-
-    def _show_context_menu(self, point: QPoint) -> None:
+    def show_context_menu(self, point: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for name in ("Correct", "View/show"):
             self.commands.fill(menu, name, only_enabled=True)
         menu.addSeparator()
-        names = ("provenance", "copy_ids", "export") if self._state.selection else ("fit", "save_picture")
+        names = (
+            ("provenance", "copy_ids", "export") if self.session.state.selection else ("fit", "save_picture")
+        )
         menu.addActions([self.commands[name] for name in names])
         menu.popup(point)
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """A click on a bar or a button ends one-key grading too, by giving the keys back to the view."""
+        self.focus_view()
 
-def _forgetting(preview: Preview) -> str:
-    if not (forgotten := newly_forgotten(preview.changeset.changes)):
-        return ""
-    sentence = f"The agent has forgotten {counted(len(forgotten), 'statement')}"
-    if preview.restatements or preview.changeset.forecast.uncleared:
-        return f"{sentence}, but may read the same elsewhere."
-    return f"{sentence}."
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        # X11 now and then passes a repeat off as a fresh press, so ignoring repeats is not enough.
+        if event.isAutoRepeat() and event.text().isdigit():
+            self.digit_repeated.emit()
+        super().keyReleaseEvent(event)
+
+    def _add_pane(self, tabs: QTabWidget, pane: Pane, menu: str) -> None:
+        self._panes[pane.widget] = pane
+        self.share(pane.widget)
+        tabs.addTab(pane.widget, pane.title)
+        turn = partial(self.turn_to, pane.widget)
+        self.commands.add(Command(pane.id, pane.command_title or pane.title, menu, turn, pane.shortcut))
+
+    def _open_palette(self) -> None:
+        entries = [
+            PaletteItem(command.title, shortcut_text(action), action.trigger if action.isEnabled() else None)
+            for command, action in (*self.commands, *self._window_commands)
+            if command.menu != INTERNAL
+        ]
+        Palette([*entries, *(entry for source in self.palette_sources for entry in source())], self).open()
+
+    def _give_keys_to_tab(self, tabs: QTabWidget, place: int) -> None:
+        if widget := tabs.widget(place):
+            self.turn_to(widget)
+
+    def _follow_tab(self, tabs: QTabWidget, place: int) -> None:
+        """A pane that is shown takes the keys, unless they are in the tabs or a list that leads the views."""
+        focus = self.window().focusWidget()
+        is_led = any(pane.leads_views and pane.widget.isAncestorOf(focus) for pane in self._panes.values())
+        if not (tabs.tabBar().hasFocus() or is_led):
+            self._give_keys_to_tab(tabs, place)
+
+    def _lay_out(self) -> None:
+        slots = self._slots
+        self.addActions([action for _, action in self.commands])
+        # Tab goes round in the order in which widgets get their parent, and the toast comes after the views.
+        self.toast.setParent(self)
+        self.toast.setParent(self.views)
+        middle = column(self.views, *slots[Slot.UNDER_VIEWS], spacing=0)
+        middle.setStretch(0, 1)
+        # Containers get their parent while they are empty, since Qt styles all that they hold again.
+        self._splitter.addWidget(self.lists)
+        QFrame(self._splitter).setLayout(middle)
+        for widget in slots[Slot.RIGHT]:
+            self._splitter.addWidget(widget)
+        for widget in slots[Slot.BOTTOM]:
+            widget.setParent(self)
+        self._splitter.setStretchFactor(1, 1)
+        layout = column(
+            *slots[Slot.TOP], *slots[Slot.UNDER_TOP], self._splitter, *slots[Slot.BOTTOM], spacing=0
+        )
+        layout.setStretchFactor(self._splitter, 1)
+        self.setLayout(layout)
+
+    def _connect(self) -> None:
+        session = self.session
+        for signal in (
+            session.state.selection_changed,
+            session.state.shown_changed,
+            session.journal_changed,
+            session.scan.changed,
+            self.views.currentChanged,
+        ):
+            signal.connect(self.commands.refresh)
+        for tabs in (self.views, self.lists):
+            tabs.tabBarClicked.connect(partial(self._give_keys_to_tab, tabs))
+            tabs.currentChanged.connect(partial(self._follow_tab, tabs))
+        session.tasks.failed.connect(self.toast.complain)
+        session.told.connect(self.toast.tell)
 
 
-def _tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:
+def _tabs(name: str) -> QTabWidget:
     tabs = QTabWidget()
     tabs.tabBar().setAccessibleName(name)
-    for title, page in pages.items():
-        tabs.addTab(page, title)
     return tabs

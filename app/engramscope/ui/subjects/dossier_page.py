@@ -64,8 +64,7 @@ class _DossierSearch(ListSearch):
 
 class DossierPage(QWidget):
     command_wanted = Signal(str)
-    """For the entity, which has just been selected."""
-    weighing_wanted = Signal(list)
+    """It names a command to run on what has just been selected."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -252,7 +251,8 @@ class DossierPage(QWidget):
         if self._section != FINDINGS:
             rows = next((trouble.rows for trouble in self._reading.troubles if rows[0] in trouble.rows), [])
         if rows:
-            self.weighing_wanted.emit(self._reading.rated.graph.keys(rows))
+            self._state.select(self._reading.rated.graph.keys(rows))
+            self.command_wanted.emit("weigh")
 
     def _correct(self, command: str) -> None:
         """A split also takes the claims that are selected, here or on the canvas."""

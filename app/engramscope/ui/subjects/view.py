@@ -7,7 +7,9 @@ from engramscope.analysis.dossiers import Subject, subject_links, subjects, told
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Family
+from engramscope.ui.commands import INTERNAL, Command
 from engramscope.ui.session.session import Session
+from engramscope.ui.shell.workbench import Pane, Workbench
 from engramscope.ui.subjects.dossier_page import DossierPage
 from engramscope.ui.widgets.basics import column, empty_state, framed
 from engramscope.ui.widgets.lists import Line, LineList, ListSearch
@@ -108,3 +110,16 @@ class SubjectsView(QStackedWidget):
     def _read(self) -> None:
         if self.isVisible() and self._key in self._state.graph.rows:
             self.page.read(self._state.graph.rows[self._key])
+
+
+def install_subjects(bench: Workbench) -> None:
+    view = SubjectsView(bench.session)
+
+    def open_dossier() -> None:
+        bench.turn_to(view)
+        view.page.setFocus()
+
+    bench.add_view(Pane("subjects", "Subjects", view, "U"))
+    bench.commands.add(Command("open_dossier", "Read the selected subject's dossier", INTERNAL, open_dossier))
+    bench.offer_context_menu(view.list, view.page.claims)
+    view.page.command_wanted.connect(bench.commands.run)

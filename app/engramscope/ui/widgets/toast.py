@@ -41,7 +41,7 @@ class Toast(QFrame):
         self.hide()
 
     def keep_clear_of(self, *obstacles: QWidget) -> None:
-        self._obstacles = obstacles
+        self._obstacles += obstacles
         for each in obstacles:
             each.installEventFilter(self)
 

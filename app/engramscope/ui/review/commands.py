@@ -1,0 +1,129 @@
+"""The Review panel's place in the workbench, its commands, and how it leads the Side by side view."""
+
+from collections.abc import Callable
+from functools import partial
+
+from engramscope.analysis.review.findings import still_open
+from engramscope.analysis.review.lists import ReviewList
+from engramscope.analysis.review.returned import RETURNED
+from engramscope.findings.finding import Finding
+from engramscope.memory.journal import UNDO
+from engramscope.ui.commands import Command
+from engramscope.ui.correcting.corrector import Corrector
+from engramscope.ui.correcting.finding_proposals import enforcement, merge_repeats, repairing
+from engramscope.ui.disputes.accepting import accept_suggestions
+from engramscope.ui.disputes.view import DisputeView
+from engramscope.ui.disputes.weighing import Weigher
+from engramscope.ui.review.comparison import SideBySide, is_entity_pair
+from engramscope.ui.review.panel import ReviewPanel, is_weighed
+from engramscope.ui.session.session import Session
+from engramscope.ui.shell.palette import PaletteItem
+from engramscope.ui.shell.workbench import Pane, Workbench
+from engramscope.workspace.receipts import Receipt
+
+
+def install_review(bench: Workbench) -> None:
+    panel = ReviewPanel(bench.session, bench.part(Weigher))
+
+    def stepping(name: str, title: str, move: Callable[[int], None], by: int, shortcut: str) -> Command:
+        def run() -> None:
+            bench.lists.setCurrentWidget(panel)
+            move(by)
+
+        return Command(name, title, "Go/review", run, shortcut)
+
+    def open_list(name: str) -> None:
+        panel.choose(name)
+        bench.turn_to(panel)
+        panel.items.step(0)
+
+    def go_past_the_lists() -> None:
+        if panel.items.count:
+            bench.toast.tell("That was the last item, and no other list holds anything.")
+        else:
+            bench.commands.run("grade_origins")
+
+    bench.add_list(Pane("review", "Review", panel, "Ctrl+1", "Review lists", leads_views=True))
+    bench.commands.add(
+        Command(
+            "select_list", "Select the whole review list", "Edit/select", panel.select_all, "Ctrl+Shift+A"
+        ),
+        stepping("next_item", "Next item to review", panel.step, 1, "J"),
+        stepping("previous_item", "Previous item to review", panel.step, -1, "K"),
+        stepping("next_list", "Next review list", panel.titles.step, 1, "Shift+J"),
+        stepping("previous_list", "Previous review list", panel.titles.step, -1, "Shift+K"),
+        *_for_whole_lists(bench.session, panel, bench.part(Corrector)),
+    )
+    bench.palette_sources.append(
+        lambda: [PaletteItem(f"Review: {each.title}", "", partial(open_list, each.id)) for each in panel.all]
+    )
+    bench.offer_context_menu(panel.items)
+    bench.started.connect(panel.recount)
+    panel.add_links(bench.commands)
+    panel.exhausted.connect(go_past_the_lists)
+    _lead_side_by_side(bench, panel)
+
+
+def _lead_side_by_side(bench: Workbench, panel: ReviewPanel) -> None:
+    state, view, disputes = bench.session.state, bench.part(SideBySide), bench.part(DisputeView)
+
+    def show_item(review_list: ReviewList) -> None:
+        if is_weighed(review_list):
+            bench.views.setCurrentWidget(view)
+            if review_list.id == RETURNED and is_entity_pair(state):
+                # The entity that stayed goes on the left, since a merge is into the left.
+                state.select(state.selection[::-1])
+            disputes.take_up(state.selection, panel.finding)
+        elif view.isVisible():
+            bench.views.setCurrentIndex(0)
+
+    def move_on(receipt: Receipt) -> None:
+        entry = receipt.entry
+        verdict = disputes.given.get(entry.step)
+        if entry.step == entry.sequence:
+            panel.advance_after_correction()
+        elif verdict and entry.action == UNDO and disputes.isVisible():
+            panel.return_to(verdict.claims)
+
+    panel.visited.connect(show_item)
+    bench.session.committed.connect(move_on)
+    disputes.settled.connect(panel.advance_after_verdict)
+
+
+def _for_whole_lists(session: Session, panel: ReviewPanel, corrector: Corrector) -> list[Command]:
+    def exact_repeats() -> list[Finding]:
+        return [finding for finding in session.scan.findings if finding.is_exact]
+
+    return [
+        Command(
+            "accept_suggestions",
+            "Accept the confident suggestions…",
+            "Edit/add",
+            lambda: corrector.open(accept_suggestions(session.state.rated)),
+            "Ctrl+Shift+Y",
+            lambda: session.can_write and len(session.state.graph.open_contradictions),
+        ),
+        Command(
+            "merge_repeats",
+            "Merge all exact repeats…",
+            "Edit/add",
+            lambda: corrector.open(merge_repeats(still_open(session.state.graph, exact_repeats()))),
+            "Ctrl+Shift+M",
+            lambda: session.can_write and any(finding.is_exact for finding in session.scan.findings),
+        ),
+        Command(
+            "enforce",
+            "Enforce earlier corrections…",
+            "Edit/add",
+            lambda: corrector.open(enforcement()),
+            "Ctrl+Shift+E",
+            lambda: session.can_write,
+        ),
+        Command(
+            "repair",
+            "Repair damaged records…",
+            "Edit/add",
+            lambda: corrector.open(repairing()),
+            enabled=lambda: session.can_write and panel.can_repair,
+        ),
+    ]
