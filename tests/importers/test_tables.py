@@ -220,7 +220,7 @@ def test_a_chosen_encoding_wins_unless_the_file_has_a_byte_order_mark(tmp_path):
 
 def test_mixed_encodings_are_warned_of_and_naming_one_finds_the_line(tmp_path):
     mixed = "claim\nCafé\n".encode() + "Zürich".encode("cp1252")
-    assert "“CafÃ” looks wrong" in Read(tmp_path, mixed).warnings[0]
+    assert "“CafÃ©” looks wrong" in Read(tmp_path, mixed).warnings[0]
     with pytest.raises(UserError, match=r"Line 3 .* not UTF-8"):
         Read(tmp_path, mixed, encoding="utf-8")
 
