@@ -16,12 +16,11 @@ from PySide6.QtGui import (
     QPainterPath,
     QPen,
     QPolygonF,
-    QTextLayout,
-    QTextOption,
 )
 
 from engramscope.memory.wording import one_line
 from engramscope.ui.theme import Theme, faded
+from engramscope.ui.widgets.wrapped_text import wrapped_lines
 
 LINE_HEIGHT = 13
 PAD_X, PAD_Y = 5, 2
@@ -78,22 +77,9 @@ def name_look(name: str) -> Look:
 @lru_cache(maxsize=4096)
 def wrapped(tag: str, text: str, width: int, most_lines: int) -> tuple[tuple[str, ...], int, int]:
     """The lines, and the width and height of their bubble. The first line leaves room for the tag."""
-    metrics = QFontMetrics(small_font())
-    layout = QTextLayout(text, small_font())
-    option = QTextOption()
-    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    layout.setTextOption(option)
-    layout.beginLayout()
-    # Qt counts in UTF-16 units.
-    units, lines, widest = text.encode("utf-16-le"), list[str](), 0
-    while len(lines) < most_lines and (line := layout.createLine()).isValid():
-        before = 0 if lines else tag_width(tag)
-        line.setLineWidth(width - before)
-        end = None if len(lines) == most_lines - 1 else 2 * (line.textStart() + line.textLength())
-        piece = units[2 * line.textStart() : end].decode("utf-16-le", "ignore").strip()
-        lines.append(metrics.elidedText(piece, Qt.TextElideMode.ElideRight, width - before + 1))
-        widest = max(widest, before + metrics.horizontalAdvance(lines[-1]))
-    layout.endLayout()
+    indent = tag_width(tag)
+    lines = [line.strip() for line in wrapped_lines(text, small_font(), width, most_lines, indent)]
+    widest = max((text_width(line) + (0 if n else indent) for n, line in enumerate(lines)), default=0)
     return tuple(lines), min(width, widest) + 2 * PAD_X, len(lines) * LINE_HEIGHT + 2 * PAD_Y
 
 

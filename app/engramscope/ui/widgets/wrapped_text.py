@@ -22,14 +22,13 @@ class WrappedText:
         self, text: str, font: QFont, width: int, most_lines: int, sought: Sequence[str] = ()
     ) -> None:
         self._font, self._width, self._most_lines = font, max(1, width), most_lines
-        self._metrics = QFontMetrics(font)
         shown = self._fitted(one_line(text, _LONGEST))
         if sought and shown.endswith("…") and not spans_of(shown, sought):
             for start, _ in spans_of(text[:_SEARCHED], sought)[:1]:
                 shown = self._fitted("…" + one_line(text[max(0, start - _BEFORE_A_MATCH) :], _LONGEST))
         self.text, self.marked = shown, spans_of(shown, sought)
-        self._layout = self._laid_out(shown)
-        self.height = self._layout.lineCount() * self._metrics.height()
+        self._layout = _laid_out(shown, font, self._width, most_lines)
+        self.height = self._layout.lineCount() * QFontMetrics(font).height()
 
     def paint(self, painter: QPainter, left: float, top: float, colour: str) -> None:
         marks = []
@@ -43,23 +42,34 @@ class WrappedText:
         self._layout.draw(painter, QPointF(left, top), marks)
 
     def _fitted(self, text: str) -> str:
-        layout = self._laid_out(text)
-        if not text or layout.lineCount() < self._most_lines:
-            return text
-        units = text.encode("utf-16-le", "replace")
-        cut = len(units[: 2 * layout.lineAt(self._most_lines - 1).textStart()].decode("utf-16-le", "replace"))
-        return text[:cut] + self._metrics.elidedText(text[cut:], Qt.TextElideMode.ElideRight, self._width - 1)
+        return "".join(wrapped_lines(text, self._font, self._width, self._most_lines))
 
-    def _laid_out(self, text: str) -> QTextLayout:
-        layout, option = QTextLayout(text, self._font), QTextOption()
-        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        layout.setTextOption(option)
-        layout.beginLayout()
-        while layout.lineCount() < self._most_lines and (line := layout.createLine()).isValid():
-            line.setLineWidth(self._width)
-            line.setPosition(QPointF(0, line.lineNumber() * self._metrics.height()))
-        layout.endLayout()
-        return layout
+
+def wrapped_lines(text: str, font: QFont, width: int, most_lines: int, indent: int = 0) -> list[str]:
+    """The first line is shorter by `indent`, and the last ends in an ellipsis if the text goes on."""
+    layout, units = _laid_out(text, font, width, most_lines, indent), text.encode("utf-16-le", "replace")
+    lines = []
+    for number in range(layout.lineCount()):
+        line = layout.lineAt(number)
+        start, end = 2 * line.textStart(), 2 * (line.textStart() + line.textLength())
+        if number == most_lines - 1 and end < len(units):
+            rest, room = units[start:].decode("utf-16-le", "replace"), int(line.width()) - 1
+            lines.append(QFontMetrics(font).elidedText(rest, Qt.TextElideMode.ElideRight, room))
+        else:
+            lines.append(units[start:end].decode("utf-16-le", "replace"))
+    return lines
+
+
+def _laid_out(text: str, font: QFont, width: int, most_lines: int, indent: int = 0) -> QTextLayout:
+    layout, option, height = QTextLayout(text, font), QTextOption(), QFontMetrics(font).height()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout.setTextOption(option)
+    layout.beginLayout()
+    while layout.lineCount() < most_lines and (line := layout.createLine()).isValid():
+        line.setLineWidth(width if line.lineNumber() else width - indent)
+        line.setPosition(QPointF(0, line.lineNumber() * height))
+    layout.endLayout()
+    return layout
 
 
 def _qt_length(text: str) -> int:
