@@ -44,7 +44,7 @@ class Command:
     id: str
     title: str
     menu: str
-    """The menu's name, and after a slash the group within it."""
+    """This holds the menu's name, and after a slash the group within it."""
     run: Callable[[], object]
     shortcut: str = ""
     enabled: Callable[[], object] = lambda: True

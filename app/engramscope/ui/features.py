@@ -15,7 +15,7 @@ from engramscope.ui.review.scorecards import install_scorecards
 from engramscope.ui.shell.filter_bar import install_filter_bar
 from engramscope.ui.shell.navigator import install_navigator
 from engramscope.ui.shell.search_index import install_search_index
-from engramscope.ui.shell.status_commands import install_status_line
+from engramscope.ui.shell.status_line import install_status_line
 from engramscope.ui.shell.top_bar import install_top_bar
 from engramscope.ui.shell.workbench import Feature
 from engramscope.ui.subjects.view import install_subjects

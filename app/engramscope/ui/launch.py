@@ -65,7 +65,7 @@ def launch(
 
 
 def self_test() -> Iterator[str]:
-    """Offscreen, and in folders of its own, so that it touches nothing of the user's."""
+    """The self-test runs offscreen and in folders of its own, so it touches nothing of the user's."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.environ |= {"ENGRAMSCOPE_HOME": folder, "QT_QPA_PLATFORM": "offscreen"}
         os.environ.pop("ENGRAMSCOPE_LOAD_LIMIT", None)

@@ -42,7 +42,7 @@ class Task:
     done: Callable[[Any], None]
     failed: Failed
     stage: str
-    """Empty for work too small to show."""
+    """It is empty for work that is too small to show."""
     writes: bool = False
     fraction: float | None = None
     cancelled: bool = False
@@ -52,7 +52,7 @@ class Task:
 class Tasks(QObject):
     changed = Signal()
     failed = Signal(UserError)
-    """A failure that its task did not ask to handle itself."""
+    """It carries any failure that its task did not ask to handle itself."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -119,11 +119,11 @@ class Tasks(QObject):
         return self._queue(Task(work, done, failed or self.failed.emit, stage))
 
     def post(self, call: Callable[[], None]) -> None:
-        """From any thread: run this on the UI thread."""
+        """Run this on the UI thread. Any thread may call it."""
         self._courier.posted.emit(call)
 
     def drop(self, name: str) -> None:
-        """Stop a read without a word."""
+        """Stop a read, and call neither of its callbacks."""
         if task := self._reads.pop(name, None):
             task.cancelled = True
             self.changed.emit()
@@ -136,7 +136,7 @@ class Tasks(QObject):
             task.failed(Cancelled())
 
     def cancel_all(self) -> None:
-        """For closing. Every read is given up, and every write is asked to stop."""
+        """Give up every read, and ask every write to stop."""
         for name in list(self._reads):
             self.drop(name)
         for task in self._writes:

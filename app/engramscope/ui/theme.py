@@ -53,7 +53,7 @@ def theme() -> Theme:
 
 
 class ThemeWatch(QObject):
-    """For a widget that has the theme's colours baked into a picture or rich text."""
+    """A widget needs this if it has the theme's colours baked into a picture or rich text."""
 
     def __init__(self, widget: QWidget, recolour: Callable[[], object]) -> None:
         super().__init__(widget)
@@ -76,7 +76,7 @@ _ICON_COLOUR, _DISABLED_ICON_COLOUR = QColor(), QColor()
 
 @cache
 def _icon_font() -> qtawesome.IconicFont:
-    """Left to itself, qtawesome checks and loads a dozen fonts at every start."""
+    """Load only our icon font, since qtawesome would check and load a dozen at every start."""
     folder = Path(qtawesome.__file__).with_name("fonts")
     (font,), (charmap,) = (folder.glob(f"materialdesignicons6-*.{ending}") for ending in ("ttf", "json"))
     return qtawesome.IconicFont(("mdi6", font.name, charmap.name, str(folder)))

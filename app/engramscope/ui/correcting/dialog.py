@@ -38,7 +38,7 @@ class CorrectionDialog(Dialog):
         super().__init__(proposal.verb, parent)
         self._session, self._proposal, self.form = session, proposal, proposal.form
         self.preview: Preview | None = None
-        """Only while it matches the fields."""
+        """It is None whenever the fields have changed since it was made."""
         self._confirmed_early = False
         self._writing: Task | None = None
         self.effects = EffectsList()
@@ -242,5 +242,5 @@ class CorrectionDialog(Dialog):
 
 
 def _gist(effects: Sequence[Effect]) -> list[tuple[str, str, str]]:
-    """Without the ids, which for new nodes differ from one preview to the next."""
+    """The ids are left out, because those of new nodes differ from one preview to the next."""
     return [(effect.text, effect.status_change, effect.rating_change) for effect in effects]

@@ -58,7 +58,7 @@ def supersede(rated: RatedGraph, rows: Rows) -> Proposal:
 
 @in_menu("Merge claims…", "status")
 def merge_claims(rated: RatedGraph, rows: Rows) -> Proposal:
-    """The first that was selected survives."""
+    """The claim that was selected first survives the merge."""
     graph, form = rated.graph, Form()
     kept, *copies = graph.keys(rows)
     if copies:

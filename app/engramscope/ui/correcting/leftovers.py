@@ -15,7 +15,7 @@ _LINES = 4
 
 
 class LeftoverEditor(QWidget):
-    """One passage at a time, since a claim may have dozens. None is changed unless the analyst does so."""
+    """Shows one passage at a time, since a claim may have dozens. Only the analyst changes them."""
 
     changed = Signal()
 

@@ -44,7 +44,7 @@ class NewNames(QWidget):
 
     @property
     def names(self) -> dict[int, str]:
-        """By number."""
+        """The names that have been typed, by the number of their field."""
         return {number: name for number, box in enumerate(self.boxes, 1) if (name := box.text().strip())}
 
     def show_counts(self, counts: dict[int, int]) -> None:

@@ -24,7 +24,7 @@ class Proposal:
     subject: str
     advice: str
     plan: Planner
-    """Runs in the background, on the form's values."""
+    """The planner runs in the background, on the form's values."""
     form: Form = field(default_factory=Form)
     can_forget: bool = False
     """It may make the agent forget, so the dialog offers whatever would still repeat the words."""
@@ -94,7 +94,7 @@ def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planne
 
 
 def rewritings(values: Values) -> list[CorrectionRequest]:
-    """For what the analyst has edited in the dialog's `LeftoverEditor`."""
+    """Make a request for each passage that the analyst has edited in the dialog."""
     return [
         request(shown.claim, "rewrite_passage", values, passage=shown.passage, text=text, was=shown.text)
         for shown, text in values.get("edits", ())

@@ -78,7 +78,7 @@ def dismiss_duplicate(rated: RatedGraph, rows: Rows) -> Proposal:
 
 
 def _entity_and_selection(graph: Graph, rows: Rows) -> Rows:
-    """The one selected entity, or else that which most of several selected claims are about, then all."""
+    """The entity to split comes first: the one selected, or else that which most claims are about."""
     is_entity, links = graph.is_a(Family.ENTITY), subject_links(graph)
     entities = rows[is_entity[rows]]
     if len(entities) != 1:

@@ -33,7 +33,7 @@ def subject_of(rated: RatedGraph, rows: Rows) -> str:
 
 
 def _top_down(rated: RatedGraph, rows: Rows) -> list[str]:
-    """Derived nodes, then claims, then sources, so each gets the analyst's word before a cascade does."""
+    """Order derived nodes before claims, and claims before sources, so no cascade gets there first."""
     nodes = rated.graph.nodes
     height = nodes.depth[rows].astype(int) - (nodes.family[rows] == Family.SOURCE.value)
     return rated.graph.keys(rows[np.argsort(-height, kind="stable")])

@@ -115,7 +115,7 @@ def _lines(changes: Changes) -> list[Line]:
 
 
 class ValuesDialog(Dialog):
-    """Exactly what one entry wrote."""
+    """Lists the values that one entry wrote, before and after."""
 
     def __init__(self, entry: Entry, lines: list[Line], parent: QWidget) -> None:
         super().__init__(f"Entry #{entry.sequence}", parent)

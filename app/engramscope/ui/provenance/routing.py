@@ -10,7 +10,7 @@ _BEND = 18
 
 
 def route(first: QRectF, second: QRectF, columns: Sequence[Sequence[QRectF]]) -> QPainterPath:
-    """From the right of the first box to the left of the second, which in a cycle lies behind it."""
+    """A link leaves the first box on its right and enters the second on its left, even in a cycle."""
     start, end = QPointF(first.right(), first.center().y()), QPointF(second.left(), second.center().y())
     is_back = end.x() < start.x()
     left, right = sorted((start.x(), end.x()))

@@ -85,7 +85,7 @@ def _source_name(source: SourceEntry) -> str:
 
 
 class StockCard(RatedCard):
-    """It has no rating, because a stock agent is told none."""
+    """This card shows no rating, because a stock agent is told none."""
 
     def __init__(self, memory: StockMemory, chosen: Callable[[str], None]) -> None:
         lines: list[LayoutItem] = [paragraph(one_line(memory.text, 300))]

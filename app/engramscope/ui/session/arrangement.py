@@ -29,7 +29,7 @@ class Arrangement(QObject):
         self._run = 0
         self.is_arranging = False
         self.positions = remembered.positions
-        """NaN where a node has no place yet. Replaced, never changed in place."""
+        """A node that has no place yet is at NaN. The array is replaced, never changed in place."""
         self.pinned = remembered.pinned
         state.graph_changed.connect(self._follow_graph)
 

@@ -30,7 +30,7 @@ class ByMeaning(QObject):
         return self._scan.meaning is not None
 
     def turn_on(self) -> None:
-        """Only once the user has agreed to any download."""
+        """Call this only once the user has agreed to any download."""
         try:
             self._scan.use(Meaning(self._address))
         except UserError as error:

@@ -37,25 +37,25 @@ class BackgroundScan(QObject):
         self._task: Task | None = None
         self._by_claims: dict[frozenset[str], Finding] = {}
         self.findings: list[Finding] = []
-        """Those worth an analyst's time, best first. Just after a step, some may be settled already."""
+        """The findings worth reviewing, best first. Just after a step, some may be settled already."""
         self.is_complete = False
         """Whether a scan has run to its end. Those that follow each step only catch up."""
         self.is_on = int(np.count_nonzero(scannable(state.graph))) <= MOST_SCANNED_UNASKED
-        """False until a large memory's scan is asked for, and after one is stopped."""
+        """The scan is off in a large memory until it is asked for, and after it has been stopped."""
         self._lull = QTimer(self, singleShot=True, interval=LULL_MILLISECONDS)
         self._lull.timeout.connect(self.start)
         state.graph_changed.connect(self._lull.start)
 
     @property
     def is_running(self) -> bool:
-        """Or about to run."""
+        """A scan that is waiting for a lull counts as running."""
         return self._task is not None or (self.is_on and self._lull.isActive())
 
     def finding_of(self, keys: Collection[str]) -> Finding | None:
         return self._by_claims.get(frozenset(keys))
 
     def similar(self, rated: RatedGraph, row: int) -> list[tuple[int, float]]:
-        """For a background thread. It needs the scan's index, so it finds nothing while the scan is off."""
+        """Call this in the background. It uses the scan's index, and finds nothing if the scan is off."""
         return self.scanner().similar(rated, row) if self.is_on else []
 
     def resume(self) -> None:
@@ -95,7 +95,7 @@ class BackgroundScan(QObject):
         self.is_on = False
 
     def scanner(self) -> "Scanner":
-        """Only in the background, because it loads SciPy."""
+        """Call this only in the background, because it loads SciPy."""
         from engramscope.workspace.scanning import Scanner
 
         with self._making:

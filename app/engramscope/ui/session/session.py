@@ -31,9 +31,9 @@ class Session(QObject):
     journal_changed = Signal()
     committed = Signal(Receipt, Preview)
     refreshed = Signal(list)
-    """With the keys that are new."""
+    """It carries the keys of the nodes that the refresh brought in."""
     told = Signal(str)
-    """Something for the analyst to read that is no failure."""
+    """It carries a message for the analyst that is not about a failure."""
 
     def __init__(self, opened: Opened, parent: QObject) -> None:
         super().__init__(parent)

@@ -14,7 +14,7 @@ from engramscope.memory.graph import Graph
 class ViewState(QObject):
     graph_changed = Signal()
     shown_changed = Signal()
-    """Also follows every change of the graph."""
+    """It is also emitted after every change of the graph."""
     selection_changed = Signal()
     highlight_changed = Signal()
     revealed = Signal()
@@ -32,7 +32,7 @@ class ViewState(QObject):
         self.focus: frozenset[str] | None = None
         self.hidden: frozenset[str] = frozenset()
         self.in_view: Mask = np.ones(len(rated.graph), bool)
-        """In focus and not hidden. Those that the filters reject are still drawn, faintly."""
+        """The nodes that are in focus and not hidden. Any that the filters reject are drawn faintly."""
         self.shown: Mask = self.in_view
         self.related: Mapping[str, float] = {}
         """The claims that are near the search in meaning, with their likeness. They count as matching it."""

@@ -22,7 +22,7 @@ MOST_CHOICES = 200
 
 
 class FilterDropdown(Dropdown):
-    """Its first option means no filter."""
+    """The choices of one filter, of which the first turns it off."""
 
     def __init__(self, name: str) -> None:
         super().__init__(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

@@ -18,7 +18,7 @@ class PaletteItem(NamedTuple):
     title: str
     shortcut: str
     run: Callable[[], object] | None
-    """None while it does not apply."""
+    """It is None while the command is disabled."""
 
 
 class Palette(Dialog):

@@ -8,9 +8,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 
 from engramscope.memory.wording import counted, one_line
-from engramscope.ui.commands import Commands
+from engramscope.ui.commands import Command, Commands
+from engramscope.ui.connecting.watch import LostBanner
 from engramscope.ui.session.arrivals import Arrivals
 from engramscope.ui.session.session import Session
+from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import ElidedLabel, button, label, literal, row, say, set_role, tooltip
 from engramscope.workspace.files.working_copies import is_working_copy, title_of
@@ -27,7 +29,7 @@ def _described(session: Session) -> str:
 
 class StatusLine(QFrame):
     tenant_chosen = Signal(object)
-    """Its name, or None for all together."""
+    """It carries the tenant's name, or None for all together."""
 
     def __init__(
         self, session: Session, commands: Commands, arrivals: Arrivals, tenants: Mapping[str, int]
@@ -155,3 +157,18 @@ class News(QWidget):
         if self._arrivals.claims:
             self._state.select(self._arrivals.claims, reveal=True)
         self._arrivals.forget()
+
+
+def install_status_line(bench: Workbench) -> None:
+    """Add the line, and the banner that tells of a lost connection."""
+    session = bench.session
+    bench.commands.add(Command("refresh", "Refresh", "File/use", session.refresh, "F5", icon="refresh"))
+    arrivals = Arrivals(session)
+    line = StatusLine(session, bench.commands, arrivals, bench.opened.tenants)
+    bench.put(Slot.BOTTOM, line)
+    bench.put(Slot.UNDER_TOP, LostBanner(session.watch, bench.login_wanted.emit))
+    bench.closing.connect(arrivals.stop)
+    line.tenant_chosen.connect(bench.tenant_chosen)
+    # These vanish once they are used, and Qt would pass the focus on to Back.
+    for link in line.findChildren(QPushButton):
+        link.clicked.connect(bench.focus_view)

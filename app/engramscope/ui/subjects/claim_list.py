@@ -35,7 +35,7 @@ class ClaimList(FittedList):
         return self.fontMetrics().horizontalAdvance("00 May 0000") + _GAP
 
     def keep_place(self, current: int, selected: list[int]) -> None:
-        """After a refill, and without scrolling, which would pull the list from under a reader."""
+        """Restore the selection after a refill, without scrolling the list from under a reader."""
         model, flags = self.model(), QItemSelectionModel.SelectionFlag
         selection = QItemSelection()
         for place in selected:

@@ -40,7 +40,7 @@ class TableColumn:
         return np.concatenate([filled[::-1] if is_falling else filled, rows[is_empty]])
 
     def varies(self, rated: RatedGraph) -> bool:
-        """Among the claims, since sources and entities leave most cells empty whatever the memory."""
+        """Only claims count, since sources and entities leave most cells empty in any memory."""
         graph = rated.graph
         rows = np.flatnonzero(graph.statements)
         if self is RATING or len(rows) < 2:

@@ -55,7 +55,7 @@ class NodeTableModel(QAbstractTableModel):
     rated: RatedGraph
     nodes: Rows = np.zeros(0, np.intp)
     columns: Sequence[TableColumn] = COLUMNS
-    """Those that are shown."""
+    """The columns that are shown."""
     query = Query(())
     lines = 2
 
@@ -72,7 +72,7 @@ class NodeTableModel(QAbstractTableModel):
         return one_line(self.columns[section].title) if is_title else None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        """Nothing to display, since the delegate paints the text."""
+        """There is no display text, since the delegate paints it."""
         if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
             return None
         text = self.columns[index.column()].text(self.rated, int(self.nodes[index.row()]))
@@ -115,7 +115,7 @@ class NodeTable(QTableView):
         self._varying: tuple[RatedGraph, Sequence[TableColumn], set[str]] | None = None
         """The titles of the columns that vary, after what they were worked out from."""
         self._widths: dict[str, int] = {}
-        """Those that the analyst has set."""
+        """The widths that the analyst has set, by the column's title."""
         self.listing = NodeTableModel(self)
         self.setModel(self.listing)
         self.setAccessibleName("Table of nodes")
@@ -153,7 +153,7 @@ class NodeTable(QTableView):
         self._fill()
 
     def sort_by(self, title: str) -> None:
-        """A second time turns the order round."""
+        """Sorting by the same column again turns the order round."""
         self._is_falling = title == self._sorted_by and not self._is_falling
         self._sorted_by = title
         self._fill()
