@@ -10,7 +10,7 @@ from uuid import NAMESPACE_URL, uuid5
 import pytest
 
 from engramscope.agents.cognee import client
-from engramscope.agents.cognee.transport import Patience
+from engramscope.agents.cognee.transport import RetryPolicy
 from tests.support.loopback import Loopback, Reply
 
 KEY = "key-0123456789"
@@ -166,7 +166,7 @@ def waits(monkeypatch):
     async def sleep(seconds):
         asked.append(seconds)
 
-    monkeypatch.setattr(client, "PATIENCE", Patience(sleep=sleep))
+    monkeypatch.setattr(client, "RETRY_POLICY", RetryPolicy(sleep=sleep))
     return asked
 
 

@@ -11,9 +11,9 @@ from tests.support.fake_cognee import KEY
 def ask(cognee):
     """Runs some work with a new client."""
 
-    def ask(work, key=KEY, patience=None):
+    def ask(work, key=KEY, retries=None):
         async def connected():
-            async with CogneeClient(cognee.url, key and SecretStr(key), patience) as client:
+            async with CogneeClient(cognee.url, key and SecretStr(key), retries) as client:
                 return await work(client)
 
         return asyncio.run(connected())

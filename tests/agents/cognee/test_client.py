@@ -16,7 +16,7 @@ from engramscope.agents.cognee.errors import (
     ReplyMissing,
 )
 from engramscope.agents.cognee.server import Server
-from engramscope.agents.cognee.transport import Patience, Transport
+from engramscope.agents.cognee.transport import RetryPolicy, Transport
 from engramscope.agents.cognee.verifier import is_among
 from engramscope.memory.errors import Cancelled, UserError
 from tests.support.correcting import is_one_sentence
@@ -104,7 +104,7 @@ def test_a_multipart_add_is_repeated_since_it_cannot_duplicate(cognee, ask):
 def test_a_silent_server_times_out(cognee, ask):
     cognee.scripted["GET /datasets"] = [lambda reply: cognee.closing.wait() and reply]
     with pytest.raises(CogneeError, match="did not answer in time"):
-        ask(listing, patience=Patience(attempts=1, reply_seconds=0.05))
+        ask(listing, retries=RetryPolicy(attempts=1, reply_seconds=0.05))
 
 
 def test_a_wait_for_a_silent_server_can_be_cancelled(cognee):
@@ -241,7 +241,7 @@ def test_nor_is_one_that_is_asked_over_https(cognee, proxy):
     server = Server.at(cognee.url.replace("http:", "https:"))
 
     async def listed():
-        transport = Transport(server, None, Patience(attempts=1, reply_seconds=1))
+        transport = Transport(server, None, RetryPolicy(attempts=1, reply_seconds=1))
         try:
             await transport.send("GET", "/")
         finally:

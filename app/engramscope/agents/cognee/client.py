@@ -1,4 +1,4 @@
-"""Cognee's REST API, in both its dialects."""
+"""A client for Cognee's REST API. Cognee 1.6 takes text as multipart files, and Cognee Cloud as JSON."""
 
 import asyncio
 import hashlib
@@ -14,7 +14,7 @@ from pydantic import SecretStr
 from engramscope.agents.cognee.errors import CogneeError, CognifyFailed, CognifyTimedOut
 from engramscope.agents.cognee.replies import hits_in, not_cognee, parsed, records_in
 from engramscope.agents.cognee.server import Server, checked_dataset_name
-from engramscope.agents.cognee.transport import Patience, Transport
+from engramscope.agents.cognee.transport import RetryPolicy, Transport
 from engramscope.agents.cognee.verifier import Verifier
 from engramscope.agents.cognee.wire import (
     AddContentPayload,
@@ -33,7 +33,7 @@ from engramscope.memory.wording import listed, quoted
 
 Dialect = Literal["json", "multipart"]
 PAGE_SIZE = 100
-PATIENCE = Patience()
+RETRY_POLICY = RetryPolicy()
 _PREFIXES = ("/api/v1", "/api")
 _WANTS_MULTIPART = "Either datasetId or datasetName must be provided"
 _POLLS_TO_DOUBT = 2
@@ -42,12 +42,12 @@ _POLLS_TO_DOUBT = 2
 class CogneeClient:
     """Sends nothing until a method is called. Use it with `async with`."""
 
-    def __init__(self, url: str, key: SecretStr | None = None, patience: Patience | None = None) -> None:
+    def __init__(self, url: str, key: SecretStr | None = None, retries: RetryPolicy | None = None) -> None:
         self.server = Server.at(url)
         self.dialect: Dialect | None = None
-        """Known after the first add."""
-        self._patience = patience or PATIENCE
-        self._transport = Transport(self.server, key, self._patience)
+        """The first add finds out which dialect the server speaks."""
+        self._retries = retries or RETRY_POLICY
+        self._transport = Transport(self.server, key, self._retries)
         self._prefix: str | None = None
 
     async def __aenter__(self) -> Self:
@@ -113,7 +113,7 @@ class CogneeClient:
         timeout_seconds: float = 300,
         progress: Progress = silent,
     ) -> DatasetStatusResponse:
-        """Without a name, every dataset. A cancel or a timeout ends the wait, but not the server's work."""
+        """With no name, all datasets are processed. A cancel or a timeout ends only the wait for that."""
         # Looked up first, because Cognee would create a mistyped one.
         datasets = [await self._existing(dataset_name)] if dataset_name else await self.list_datasets()
         if not datasets:
@@ -149,7 +149,7 @@ class CogneeClient:
                 )
             if doubts < 0 and all(now.of(each.id) is ProcessingStatus.COMPLETED for each in datasets):
                 return now
-            await self._patience.sleep(self._patience.poll_seconds)
+            await self._retries.sleep(self._retries.poll_seconds)
 
     async def status(self, datasets: Sequence[Dataset]) -> DatasetStatusResponse:
         query = urlencode([("dataset", each.id) for each in datasets])
@@ -203,13 +203,13 @@ class CogneeClient:
         return next((each for each in await self.list_datasets() if each.name == name), None)
 
     async def delete_dataset(self, dataset_name: str) -> bool:
-        """Whether there was one."""
+        """Returns False if there was no such dataset."""
         if dataset := await self.find_dataset(dataset_name):
             await self._send("DELETE", _path(dataset))
         return dataset is not None
 
     async def list_items(self, dataset: Dataset) -> list[StoredItem] | None:
-        """None where the server cannot list them."""
+        """Returns None if the server cannot list a dataset's items."""
         found: dict[str, StoredItem] = {}
         offset = 0
         while True:
@@ -227,7 +227,7 @@ class CogneeClient:
             offset += len(page)
 
     async def read_item(self, dataset: Dataset, item_id: str) -> str | None:
-        """None where the server will not give the text back."""
+        """Returns None if the server will not give the text back."""
         try:
             reply = await self._send("GET", _path(dataset, "data", item_id, "raw"))
         except CogneeError as error:
@@ -241,7 +241,7 @@ class CogneeClient:
         return reply.content.decode(errors="replace")
 
     async def delete_item(self, dataset: Dataset, item_id: str) -> bool:
-        """False where the server cannot remove items, or will not for this key."""
+        """Returns False if the server cannot remove items, or will not for this key."""
         try:
             await self._send("DELETE", _path(dataset, "data", item_id))
         except CogneeError as error:

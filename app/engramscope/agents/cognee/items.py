@@ -49,7 +49,7 @@ class Item:
     claim: str
     rating: str
     grounds: str
-    """Its kind, rating and status on one line, and its sources on the next."""
+    """The claim's kind, rating and status are on one line, and its sources on the next."""
 
     @classmethod
     def of(cls, memory: MemoryEntry, publisher: str) -> Self:
@@ -91,7 +91,7 @@ class Fallen(NamedTuple):
 class Claims(NamedTuple):
     standing: dict[str, Item]
     fallen: dict[str, Fallen]
-    """Those that are in the memory but may not be published."""
+    """These claims are in the memory, but may not be published."""
 
     def has(self, key: str, name: Name) -> bool:
         """Whether that item was made from a claim in this memory: ids alone can coincide."""

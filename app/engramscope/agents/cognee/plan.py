@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import SecretStr
 
+from engramscope.agents.cognee.contents import DatasetContents, PublishedItem, read_contents
 from engramscope.agents.cognee.destination import Destination, with_client
-from engramscope.agents.cognee.holdings import Held, Holdings, read_holdings
 from engramscope.agents.cognee.items import Claims, Item, read_claims
 from engramscope.agents.cognee.ledger import Ledger
 from engramscope.analysis.due_statuses import with_due_statuses
@@ -29,10 +29,10 @@ class SyncChange:
     action: Action
     claim: str
     item: Item | None
-    """What the dataset is to hold."""
-    present: Held | None = None
-    """Set if it holds just that already."""
-    outdated: Sequence[Held] = ()
+    """The dataset is to hold this item for the claim, or none."""
+    present: PublishedItem | None = None
+    """This is set if the dataset already holds exactly that item."""
+    outdated: Sequence[PublishedItem] = ()
     reason: str = ""
 
     @property
@@ -44,7 +44,7 @@ class SyncChange:
 class SyncPlan:
     destination: Destination
     steps: Sequence[SyncChange]
-    holdings: Holdings
+    contents: DatasetContents
     ledger: Ledger
     notes: Sequence[str]
 
@@ -69,18 +69,18 @@ def plan_sync(
 ) -> SyncPlan:
     """Earlier items outside `keys` stay and are kept up to date, unless `prune` removes them."""
     ledger, chosen = Ledger.load(destination.ledger_path(store)), set(keys)
-    holdings = with_client(
+    contents = with_client(
         destination.server,
-        lambda client, report: read_holdings(client, destination.dataset, ledger, chosen, report),
+        lambda client, report: read_contents(client, destination.dataset, ledger, chosen, report),
         progress,
         key,
     )
     claims = read_claims(
-        store, chosen | {each.key for each in holdings.held}, destination.publisher, progress
+        store, chosen | {each.key for each in contents.held}, destination.publisher, progress
     )
-    ours: dict[str, list[Held]] = defaultdict(list)
-    others: list[Held] = []
-    for each in holdings.held:
+    ours: dict[str, list[PublishedItem]] = defaultdict(list)
+    others: list[PublishedItem] = []
+    for each in contents.held:
         # Two memories can have one name, so an unknown claim is ours only if we remember sending it.
         is_known = claims.has(each.key, each.name) or str(each.name) in ledger.sent
         is_ours = is_known and each.name.publisher == destination.publisher
@@ -91,13 +91,13 @@ def plan_sync(
     ]
     steps.sort(key=lambda step: ACTIONS.index(step.action))
     ledger.sent = {str(each.name): each.key for held in ours.values() for each in held}
-    ledger.unsure &= {str(each.name) for each in holdings.held if each.item_id is None}
-    notes = [destination.server.caution, *_notes(steps, holdings, others, claims)]
-    return SyncPlan(destination, steps, holdings, ledger, [note for note in notes if note])
+    ledger.unsure &= {str(each.name) for each in contents.held if each.item_id is None}
+    notes = [destination.server.caution, *_notes(steps, contents, others, claims)]
+    return SyncPlan(destination, steps, contents, ledger, [note for note in notes if note])
 
 
 def _step(
-    key: str, claims: Claims, held: list[Held], is_chosen: bool, prune: bool, ledger: Ledger
+    key: str, claims: Claims, held: list[PublishedItem], is_chosen: bool, prune: bool, ledger: Ledger
 ) -> SyncChange:
     item = claims.standing.get(key)
     if item is None:
@@ -121,11 +121,11 @@ def _step(
 
 
 def _notes(
-    steps: Sequence[SyncChange], holdings: Holdings, others: Sequence[Held], claims: Claims
+    steps: Sequence[SyncChange], contents: DatasetContents, others: Sequence[PublishedItem], claims: Claims
 ) -> Iterator[str]:
-    if not holdings.is_complete:
+    if not contents.is_complete:
         yield "This server does not say which items it holds, so none can be removed."
-    elif left := holdings.strangers + len(others):
+    elif left := contents.foreign_count + len(others):
         yield f"The dataset also holds {counted(left, 'item')} from elsewhere, which a sync leaves alone."
     if earlier := sum(step.action == "keep" and step.reason == _NOT_CHOSEN for step in steps):
         yield f"{counted(earlier, 'earlier claim is', 'earlier claims are')} not chosen now, and will stay."

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
+from engramscope.agents.cognee.contents import PublishedItem, read_contents
 from engramscope.agents.cognee.destination import with_client
 from engramscope.agents.cognee.errors import CogneeError, CognifyFailed, CognifyTimedOut, ReplyMissing
-from engramscope.agents.cognee.holdings import Held, read_holdings
 from engramscope.agents.cognee.items import read_claims
 from engramscope.agents.cognee.plan import Action, SyncChange, SyncPlan
 from engramscope.agents.cognee.verifier import Verifier
@@ -112,8 +112,8 @@ class _Sync:
         self.ledger = plan.ledger.model_copy(deep=True)
         self.problem: str | None = None
         self._sent: set[str] = set()
-        self._removed: set[Held] = set()
-        self._stuck: set[Held] = set()
+        self._removed: set[PublishedItem] = set()
+        self._stuck: set[PublishedItem] = set()
         self._verifications: dict[str, VerificationResult] = {}
         self._is_cognified = False
 
@@ -156,7 +156,7 @@ class _Sync:
             self._sent.update(item.key for item in batch)
 
     async def _remove(self, client: "CogneeClient", steps: Sequence[SyncChange], progress: Progress) -> None:
-        dataset, outdated = self._plan.holdings.dataset, [each for step in steps for each in step.outdated]
+        dataset, outdated = self._plan.contents.dataset, [each for step in steps for each in step.outdated]
         if dataset is None or not outdated:
             return
         for place, each in enumerate(outdated):
@@ -177,11 +177,9 @@ class _Sync:
 
     async def _read_back(self, client: "CogneeClient", progress: Progress) -> None:
         items = [step.item for step in self._plan.steps if step.item]
-        holdings = await read_holdings(client, self._dataset_name, self.ledger, (), progress)
-        ids, verifier = (
-            {each.name: each.item_id for each in holdings.held},
-            Verifier(client, self._dataset_name),
-        )
+        contents = await read_contents(client, self._dataset_name, self.ledger, (), progress)
+        ids = {each.name: each.item_id for each in contents.held}
+        verifier = Verifier(client, self._dataset_name)
         for place, item in enumerate(items):
             progress("Reading back", place / len(items))
             self._verifications[item.key] = await verifier.verify(
@@ -193,22 +191,7 @@ class _Sync:
             _item_result(step, self._outcome(step), self._verifications.get(step.key))
             for step in self._plan.steps
         ]
-        stuck = sum(item.outcome == "not_removed" for item in items)
-        unverified = sum(not each.verified for each in self._verifications.values())
-        causes = [
-            f"did not remove {counted(stuck, 'outdated claim')}, which agents may still recall"
-            if stuck
-            else "",
-            f"did not give back the text of {counted(unverified, 'claim')}" if unverified else "",
-        ]
-        remedy = (
-            "remove that text in Cognee itself, or use a new dataset"
-            if stuck
-            else "check its version and its log"
-        )
-        cause = ", and ".join(filter(None, causes))
-        problem = self.problem or (f"The server {cause}; {remedy}." if cause else None)
-        return _result(self._plan, items, self._is_cognified, problem)
+        return _result(self._plan, items, self._is_cognified, self.problem or _shortfall(items))
 
     def _outcome(self, step: SyncChange) -> Outcome:
         if step.to_send and step.key not in self._sent:
@@ -216,6 +199,17 @@ class _Sync:
         if self._stuck.intersection(step.outdated):
             return "not_removed"
         return _WHEN_DONE[step.action] if self._removed.issuperset(step.outdated) else "not_done"
+
+
+def _shortfall(items: Sequence[ItemResult]) -> str | None:
+    """Says what the server left undone in a sync that ran to its end."""
+    causes, remedy = [], "check its version and its log"
+    if stuck := sum(item.outcome == "not_removed" for item in items):
+        causes.append(f"did not remove {counted(stuck, 'outdated claim')}, which agents may still recall")
+        remedy = "remove that text in Cognee itself, or use a new dataset"
+    if unverified := sum(not item.verification.verified for item in items if item.verification):
+        causes.append(f"did not give back the text of {counted(unverified, 'claim')}")
+    return f"The server {', and '.join(causes)}; {remedy}." if causes else None
 
 
 def _item_result(

@@ -37,7 +37,7 @@ def complaint_in(body: bytes) -> str:
 
 
 def records_in(body: bytes) -> list[dict[str, str]]:
-    """The ids and names in a listing."""
+    """Reads the ids and names in a listing."""
     reply = parsed(body)
     if isinstance(reply, dict):
         reply = next((reply[name] for name in (*_WRAPPERS, "datasets") if name in reply), None)

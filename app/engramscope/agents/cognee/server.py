@@ -1,4 +1,4 @@
-"""Naming a server and a dataset, and finding the key that belongs to that server."""
+"""Checks a server's address and a dataset's name, and finds the key that belongs to the server."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _keys_until_exit: dict[str, SecretStr] = {}
 @dataclass(frozen=True)
 class Server:
     url: str
-    """In one spelling, because a saved key is bound to it."""
+    """The address is normalised, because a saved key is bound to it."""
 
     @classmethod
     def at(cls, typed: str) -> Self:
@@ -54,14 +54,14 @@ class Server:
         return f"The key and the claims travel to {self.name} unencrypted; use https if it offers that."
 
     def key(self) -> SecretStr | None:
-        """May block on the keyring."""
+        """This may block on the keyring."""
         if typed := _keys_until_exit.get(self.url):
             return typed
         from_environment = os.environ.get(KEY_VARIABLE, "").strip()
         return SecretStr(from_environment) if from_environment else passwords.fetch(self._account)
 
     def keep_key(self, key: SecretStr, *, in_keyring: bool) -> None:
-        """Otherwise it lasts until the program ends, and replaces any that the keyring had."""
+        """A key that is not saved lasts until the program ends, and any saved one is discarded."""
         _keys_until_exit[self.url] = key
         if in_keyring:
             passwords.keep(self._account, key, "key")

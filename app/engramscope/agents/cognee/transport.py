@@ -22,7 +22,7 @@ _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     attempts: int = 4
     first_wait_seconds: float = 0.5
     longest_wait_seconds: float = 60
@@ -32,14 +32,14 @@ class Patience:
 
 
 class Transport:
-    def __init__(self, server: Server, key: SecretStr | None, patience: Patience) -> None:
-        self._server, self._patience = server, patience
+    def __init__(self, server: Server, key: SecretStr | None, retries: RetryPolicy) -> None:
+        self._server, self._retries = server, retries
         self._key = key.get_secret_value().strip() if key else ""
         if not (self._key.isascii() and self._key.isprintable()):
             raise KeyRefused("The Cognee key holds characters that no key has; copy it again.")
         self._http = httpx2.AsyncClient(
             headers={"X-Api-Key": self._key} if self._key else {},
-            timeout=httpx2.Timeout(patience.reply_seconds, connect=min(10, patience.reply_seconds)),
+            timeout=httpx2.Timeout(retries.reply_seconds, connect=min(10, retries.reply_seconds)),
             follow_redirects=False,
             **http_options(server.url),
         )
@@ -52,7 +52,7 @@ class Transport:
         attempt = 0
         while True:
             attempt += 1
-            wait = self._patience.first_wait_seconds * 2 ** (attempt - 1) * random.uniform(1, 1.25)
+            wait = self._retries.first_wait_seconds * 2 ** (attempt - 1) * random.uniform(1, 1.25)
             try:
                 reply = await self._within_the_server(method, path, body)
             except httpx2.InvalidURL:
@@ -60,16 +60,16 @@ class Transport:
             except httpx2.RequestError as error:
                 if not (repeatable or isinstance(error, _NEVER_SENT)):
                     raise self._unknown("did not finish its answer") from None
-                if attempt >= self._patience.attempts or _is_untrusted(error):
+                if attempt >= self._retries.attempts or _is_untrusted(error):
                     raise self._unreachable(error) from None
             else:
                 if reply.is_success:
                     return reply
                 wait = max(wait, _retry_after(reply))
-                is_patient = attempt < self._patience.attempts and wait <= self._patience.longest_wait_seconds
-                if not (is_patient and _is_transient(reply, repeatable)):
+                may_retry = attempt < self._retries.attempts and wait <= self._retries.longest_wait_seconds
+                if not (may_retry and _is_transient(reply, repeatable)):
                     raise self._refusal(reply, repeatable)
-            await self._patience.sleep(wait)
+            await self._retries.sleep(wait)
 
     async def _within_the_server(self, method: str, path: str, body: dict[str, Any]) -> httpx2.Response:
         """Servers redirect to add or drop a final slash. Any other origin must not be shown the key."""

@@ -1,4 +1,4 @@
-"""Reading back. Any query finds some chunk, so only the text itself counts as proof."""
+"""Verifies that Cognee holds a text. Any query finds some chunk, so only the text itself is proof."""
 
 import asyncio
 import time
@@ -26,7 +26,7 @@ class ItemReader(Protocol):
 
 
 class Verifier:
-    """For texts that have all been added already: the dataset is listed once."""
+    """The dataset is listed only once, so add every text before verifying any."""
 
     def __init__(self, client: ItemReader, dataset_name: str, timeout_seconds: float = 30) -> None:
         self._client, self._dataset_name, self._timeout_seconds = client, dataset_name, timeout_seconds

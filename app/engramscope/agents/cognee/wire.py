@@ -1,4 +1,4 @@
-"""What crosses the wire. A server ignores a misspelt field and uses its default, so extras are refused."""
+"""Cognee's payloads and results. A server ignores a misspelt field, so unknown fields are refused here."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -74,7 +74,7 @@ class CognifyPayload(Payload):
 
 
 class DatasetStatusResponse(RootModel[dict[str, Any]]):
-    """By dataset id. It is empty until the first cognify."""
+    """Maps each dataset's id to its status. It is empty until the first cognify."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -105,7 +105,7 @@ class StoredItem(Frozen):
 class SearchHit(Frozen):
     content: str
     score: float | None = None
-    """As the server gives it. Cognee 1.6 gives a distance, so less is better."""
+    """The score is the server's own. Cognee 1.6 gives a distance, so less is better."""
     dataset_id: str | None = None
 
 

@@ -62,7 +62,7 @@ def _table(tools: MemoryTools) -> dict[str, _Tool]:
 
 
 def serve(tools: MemoryTools, agent: str | None = None) -> None:
-    """Until the client closes the pipe. Without `agent`, steps are journalled under the client's own name."""
+    """Runs until the client closes the pipe. Without `agent`, steps are journalled in the client's name."""
     table = _table(tools)
 
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:

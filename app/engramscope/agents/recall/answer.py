@@ -33,7 +33,7 @@ from engramscope.memory.wording import one_line
 from engramscope.operations import load, subgraph
 
 MOST_LISTED = 50
-"""Of one memory's sources, of its participants, of its causes, of its effects, of its contradictions."""
+"""A memory lists at most this many each of sources, participants, causes, effects and contradictions."""
 _LONGEST_LIST = 100
 """A longer property is an embedding, which would only fill the agent's context."""
 _DATES = ("occurred_at", "observed_at", "ingested_at", "derived_at", "created_at")
@@ -52,7 +52,7 @@ class Answer:
     rated: RatedGraph
     rows: Sequence[int]
     nodes: Mapping[str, Node]
-    """With all their properties."""
+    """These nodes were read with all their properties."""
     conflicts: Mapping[frozenset[str], Link]
     involvements: Mapping[frozenset[str], Link]
     """The links between the memories and their participants, by their ends."""
@@ -166,7 +166,7 @@ class Answer:
 def read_answer(
     reader: MemoryReader, keys: Sequence[str], request: GetMemoryInput, progress: Progress
 ) -> Answer:
-    """Those of these memories that can still be recalled, in the same order."""
+    """Reads the memories with these keys, in order, and leaves out any that can no longer be recalled."""
     told = subgraph.handles_of(reader, keys)
     contradicts = (LinkType.CONTRADICTS,)
     told.update(subgraph.step(reader, told, (contradicts, contradicts)))
@@ -212,7 +212,7 @@ def _opponents(rated: RatedGraph, row: int) -> list[int]:
 
 
 def _along(rated: RatedGraph, row: int, follow: Follow, depth: int) -> Iterator[int]:
-    """Nearest first. A retracted claim breaks the chain."""
+    """Follows a causal chain, nearest claim first. A retracted claim breaks the chain."""
     onward, seen = chain(rated.graph, follow), rated.graph.gone | rated.graph.mask([row])
     frontier = [row]
     for _ in range(depth):
@@ -223,7 +223,7 @@ def _along(rated: RatedGraph, row: int, follow: Follow, depth: int) -> Iterator[
 
 
 def _live_sources(rated: RatedGraph, row: int) -> dict[int, int]:
-    """The most reliable first, each with the best digit on its links. A derived node has its claims'."""
+    """Maps each source, most reliable first, to its best digit. A derived node has its claims' sources."""
     graph = rated.graph
     claims = base_claims(graph, row) if graph.family(row) is Family.DERIVED else np.array([row])
     sourcing = graph.outgoing(LinkType.SOURCED_FROM)

@@ -11,7 +11,7 @@ from engramscope.memory.records import Node
 
 
 def forgotten_in(reader: MemoryReader) -> Phrases:
-    """All that the store's agent is to forget, without loading the graph."""
+    """Reads all that the store's agent is to forget, without loading the graph."""
     stored = reader.nodes(reader.having("withheld_content"), ("content", "withheld_content"))
     return Phrases(node.text for node in (Node(*each) for each in stored) if node.is_forgotten)
 

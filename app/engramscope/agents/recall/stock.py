@@ -37,7 +37,7 @@ class StockMemory(NamedTuple):
     key: str
     text: str
     fate: str
-    """Retracted, dissolved or superseded. Empty for one that still stands."""
+    """The fate is retracted, dissolved or superseded, and empty for a statement that still stands."""
     way: str
     """How it gets into the answer, unless that is as a match."""
 
@@ -45,7 +45,7 @@ class StockMemory(NamedTuple):
 def stock_answer(
     reader: MemoryReader, request: GetMemoryInput, progress: Progress = silent
 ) -> list[StockMemory]:
-    """Its matches in its order, and then the fallen statements that it tells along with them."""
+    """Gives EngraMCP's matches in its order, and then the fallen statements that it tells with them."""
     matches = _matches(reader, request, progress)
     seeds = {node.handle for node in matches}
     for _ in range(request.max_depth):
@@ -109,7 +109,7 @@ def _recency(node: StoredNode) -> tuple[int, float]:
 
 
 def _is_rated(node: StoredNode, least: str) -> bool:
-    """It computes no rating when it recalls, so any minimum leaves only nodes with a stored one."""
+    """EngraMCP computes no rating when it recalls, so any minimum leaves only nodes with a stored one."""
     stored, minimum = Rating.parse(node.properties.get("confidence")), Rating.parse(least)
     if least == "F6" or not (stored and minimum):
         return least == "F6"

@@ -104,12 +104,8 @@ class PublishDialog(WritingDialog):
             say(self.problem, str(error))
             return
         form = self.form
-        keys, prune, key, is_saved = (
-            form.keys,
-            form.prune.isChecked(),
-            form.typed_key,
-            form.save_key.isChecked(),
-        )
+        keys, prune = form.keys, form.prune.isChecked()
+        key, is_saved = form.typed_key, form.save_key.isChecked()
 
         def work(progress: Progress) -> SyncPlan:
             plan = plan_sync(self._store, keys, destination, prune=prune, key=key, progress=progress)
@@ -130,7 +126,7 @@ class PublishDialog(WritingDialog):
         self._plan, steps, to = plan, plan.steps, plan.destination
         # The key now belongs to this server, and must not follow an edited address to another.
         self.form.key.clear()
-        dataset = "the dataset" if plan.holdings.dataset else "a new dataset"
+        dataset = "the dataset" if plan.contents.dataset else "a new dataset"
         say(self.summary, f"To {dataset} {quoted(to.dataset)} at {to.server.url}: {plan.summary}.")
         say(self.notes, "\n".join(plan.notes))
         self._list(
@@ -223,9 +219,9 @@ class PublishDialog(WritingDialog):
 
 
 def _told(step: SyncChange) -> str:
-    return (
-        step.item.text if step.item else f"{step.claim}\n\nIt must leave the dataset: {step.reason}.".lstrip()
-    )
+    if step.item:
+        return step.item.text
+    return f"{step.claim}\n\nIt must leave the dataset: {step.reason}.".lstrip()
 
 
 def _outcome(item: ItemResult) -> str:

@@ -19,7 +19,7 @@ from engramscope.ui.widgets.dropdown import Dropdown, least_rating_choice
 
 class PublishForm(QWidget):
     edited = Signal()
-    """In a way that changes what would be sent."""
+    """This is emitted when an edit changes what would be sent."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -15,60 +15,57 @@ if TYPE_CHECKING:
 _NAMED_BY_COGNEE = "text_"
 
 
-class Held(NamedTuple):
+class PublishedItem(NamedTuple):
     name: Name
     key: str
     item_id: str | None
-    """None where only the ledger says that it is there, so it cannot be removed."""
+    """An item that only the ledger knows of has no id, so it cannot be removed."""
 
 
 @dataclass
-class Holdings:
+class DatasetContents:
     dataset: Dataset | None
-    held: list[Held] = field(default_factory=list)
-    strangers: int = 0
+    held: list[PublishedItem] = field(default_factory=list)
+    foreign_count: int = 0
     is_complete: bool = True
     """Whether the server itself could say which items are there."""
 
 
-async def read_holdings(
+async def read_contents(
     client: "CogneeClient", dataset_name: str, ledger: Ledger, keys: Collection[str], progress: Progress
-) -> Holdings:
+) -> DatasetContents:
     """Notes in the ledger what it had to read. Knowing the likely `keys` saves reading their items."""
-    holdings = Holdings(await client.find_dataset(dataset_name))
-    if holdings.dataset is None:
-        return holdings
-    items = await client.list_items(holdings.dataset)
-    holdings.is_complete = items is not None
-    known, read_before, ledger.read = (
-        {hashed(key): key for key in (*keys, *ledger.sent.values())},
-        ledger.read,
-        {},
-    )
+    contents = DatasetContents(await client.find_dataset(dataset_name))
+    if contents.dataset is None:
+        return contents
+    items = await client.list_items(contents.dataset)
+    contents.is_complete = items is not None
+    known = {hashed(key): key for key in (*keys, *ledger.sent.values())}
+    read_before, ledger.read = ledger.read, {}
     for place, item in enumerate(items or ()):
         progress("Comparing with the dataset", place / len(items or ()))
         name = Name.parse(item.name)
         if name and name.key_hash in known:
-            holdings.held.append(Held(name, known[name.key_hash], item.id))
+            contents.held.append(PublishedItem(name, known[name.key_hash], item.id))
             continue
         if item.id in read_before:
             ledger.read[item.id] = read_before[item.id]
         elif name or ledger.is_nameless or item.name.startswith(_NAMED_BY_COGNEE):
-            text = await client.read_item(holdings.dataset, item.id)
+            text = await client.read_item(contents.dataset, item.id)
             if text is not None:
                 ledger.read[item.id] = _identity(item, text)
             elif ledger.is_nameless:
-                holdings.is_complete = False
+                contents.is_complete = False
         identity = ledger.read.get(item.id)
         if identity and (name := Name.parse(identity[0])):
-            holdings.held.append(Held(name, identity[1], item.id))
+            contents.held.append(PublishedItem(name, identity[1], item.id))
         else:
-            holdings.strangers += 1
-    if not holdings.is_complete:
-        seen = {str(each.name) for each in holdings.held}
+            contents.foreign_count += 1
+    if not contents.is_complete:
+        seen = {str(each.name) for each in contents.held}
         unseen = ((Name.parse(name), key) for name, key in ledger.sent.items() if name not in seen)
-        holdings.held += [Held(name, key, None) for name, key in unseen if name]
-    return holdings
+        contents.held += [PublishedItem(name, key, None) for name, key in unseen if name]
+    return contents
 
 
 def _identity(item: StoredItem, text: str) -> tuple[str, str] | None:
