@@ -73,7 +73,7 @@ def test_a_grade_reaches_later_sources_and_yields_to_more_specific_ones(memory):
     assert grades(rated)["new"] == "E3"
     assert "graded its origin, the agent “scout”" in rating_reasons(rated, rated.graph.rows["new"])[1]
     assert "the source itself" in rating_reasons(rated, rated.graph.rows["once"])[1]
-    assert grades(memory.open().load_part(choices.named(["new"])))["new"] == "E3"
+    assert grades(memory.open().loaded.load_part(choices.named(["new"])))["new"] == "E3"
     (effect,) = memory.open().preview([request("contest", "new")]).effects
     assert effect.rating_change == "E3 → E4"
 

@@ -139,7 +139,7 @@ def test_a_part_rates_as_the_whole(memory, engine):
         (choices.to_start_with(10), marrow),
         (choices.around([key_of(workspace, "Marrow Datacentre", Family.ENTITY)]), marrow),
     ):
-        part = picture(workspace.load_part(choice))[0]
+        part = picture(workspace.loaded.load_part(choice))[0]
         assert expected in part
         assert len(part) < len(whole)
         assert part == {key: whole[key] for key in part}

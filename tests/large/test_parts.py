@@ -51,13 +51,13 @@ def assert_agrees(part, whole):
 
 def part_of(memory, *keys):
     workspace = memory.open()
-    workspace.load_part(choices.named(keys))
+    workspace.loaded.load_part(choices.named(keys))
     return workspace
 
 
 def bring(workspace, choice):
-    fetched = workspace.fetch(choice)
-    assert workspace.take_in(fetched)
+    fetched = workspace.loaded.fetch(choice)
+    assert workspace.loaded.take_in(fetched)
     return fetched.shortfall
 
 
@@ -83,7 +83,7 @@ def test_previews_and_cascades_agree_and_the_part_stays_exact(memory):
     graph = other.load().graph
     pick = random.Random(1).choice
     workspace = memory.open()
-    workspace.load_part(choices.to_start_with(50))
+    workspace.loaded.load_part(choices.to_start_with(50))
     # Sorted, because Neo4j's own order depends on what earlier tests deleted.
     under_a_pattern = sorted(graph.keys(graph.links.end[graph.links.label == "DERIVED_FROM"]))
     sources = sorted(key for key in graph.rows if key.startswith("source"))
@@ -137,7 +137,7 @@ def test_refreshing_keeps_what_was_brought_in(memory):
     other = small_memory().claim("aside").source("late", "B").into(memory)
     workspace = part_of(memory, "aside")
     memory.link("aside", "SOURCED_FROM", "late")
-    workspace.refresh()
+    workspace.loaded.refresh()
     assert {"aside", "late", "rival"} <= loaded(workspace)
     assert workspace.coverage
     assert_agrees(workspace.rated, other.load())
@@ -146,9 +146,9 @@ def test_refreshing_keeps_what_was_brought_in(memory):
 def test_a_fetch_cannot_overwrite_a_correction_made_meanwhile(case_file):
     small_memory().into(case_file)
     workspace = part_of(case_file, "a")
-    fetched = workspace.fetch(choices.around(["a"]))
+    fetched = workspace.loaded.fetch(choices.around(["a"]))
     do(workspace, "retract", "a")
-    assert workspace.take_in(fetched) is None
+    assert workspace.loaded.take_in(fetched) is None
 
 
 def test_the_store_searches_as_the_window_does(memory, monkeypatch):
@@ -216,7 +216,7 @@ def test_a_search_can_be_cancelled(memory):
 
     small_memory().into(memory)
     with pytest.raises(Cancelled):
-        part_of(memory).fetch(choices.matching("acme"), cancel_searching)
+        part_of(memory).loaded.fetch(choices.matching("acme"), cancel_searching)
 
 
 def test_caps_are_kept_and_owned_up_to(memory, monkeypatch):
@@ -234,7 +234,7 @@ def test_caps_are_kept_and_owned_up_to(memory, monkeypatch):
 def test_disputes_left_out_at_the_start_are_owned_up_to(case_file, monkeypatch):
     monkeypatch.setattr(choices, "MOST_DISPUTES", 1)
     workspace = small_memory().claim("x").claim("y").contradiction("x", "y").into(case_file)
-    workspace.load_part(choices.to_start_with(5))
+    workspace.loaded.load_part(choices.to_start_with(5))
     assert "1 of 2 unresolved contradictions" in workspace.coverage.caveat
 
 

@@ -215,4 +215,4 @@ def test_a_server_too_old_for_a_query_is_named_as_the_cause(neo4j, monkeypatch, 
     workspace = small_memory().into(neo4j)
     monkeypatch.setattr(workspace.store.native, "_agent", agent)
     monkeypatch.setattr("engramscope.stores.neo4j.transaction.SEARCHED_TEXT", "unknownFunction(n)")
-    assert words in str(failure_of(lambda: workspace.load_part(choices.matching("claim"))))
+    assert words in str(failure_of(lambda: workspace.loaded.load_part(choices.matching("claim"))))

@@ -84,7 +84,7 @@ def test_copies_fall_whichever_way_the_claim_is_retracted(case_file, way, monkey
         asked = {"target_id": "lie", "action": "retract", "payload": {"reason": "Checked"}}
         MemoryTools(workspace.store, ["retract"]).correct_memory(asked, "agent")
     else:
-        monkeypatch.setattr("engramscope.workspace.workspace.load_limit", lambda: 1)
+        monkeypatch.setattr("engramscope.workspace.loaded.load_limit", lambda: 1)
         do(workspace, "retract", "lie")
     assert statuses(workspace) == {"lie": "retracted", "copy": "retracted"}
 

@@ -16,8 +16,8 @@ def load_memory(workspace: Workspace, progress: Progress = silent, part: Choice 
     A caller that can do with a `part` gets only that from a database above the limit.
     """
     name = workspace.store.name
-    if part and workspace.is_too_large():
-        return workspace.load_part(part, progress)
+    if part and workspace.loaded.is_too_large():
+        return workspace.loaded.load_part(part, progress)
     rated = workspace.load(progress)
     if not len(rated.graph):
         raise UserError(f"{name} is empty; check the database name, or import a graph into it first.")

@@ -8,11 +8,12 @@ from engramscope.corrections.changes import Changes
 from engramscope.corrections.effects import with_step
 from engramscope.corrections.inverse import scope_of
 from engramscope.engines.protocol import MemoryReader, MemoryStore
-from engramscope.memory.journal import JOURNAL_FORMAT, Entry
+from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress, silent
 from engramscope.operations import load
 from engramscope.operations.evidence import StoredEvidence
 from engramscope.operations.undo import changes_of
+from engramscope.workspace.store_changes import changes_since
 
 MOST_ENTRIES_FOLLOWED = 500
 LONGEST_TRUST_SECONDS = 300
@@ -20,7 +21,7 @@ LONGEST_TRUST_SECONDS = 300
 
 
 class Mirror:
-    """Not for several threads at once."""
+    """Only one thread may use it at a time."""
 
     def __init__(self, store: MemoryStore) -> None:
         self._store = store
@@ -34,22 +35,18 @@ class Mirror:
     def current(self, progress: Progress = silent) -> RatedGraph:
         """Journalled steps are patched in. Only what the journal cannot explain costs a whole load."""
         with self._store.reading() as reader:
-            entries = reader.entries(after=self._last.sequence if self._last else 0)
-            rated = self._followed(reader, entries)
-            if rated is None or rated.graph.size != reader.count():
-                started = time.monotonic()
-                entries, self._rated, self._last = reader.entries(), None, None
+            found = changes_since(reader, self._last)
+            rated = None if found.is_rewritten else self._followed(reader, found.entries)
+            if rated is None or rated.graph.size != found.size:
+                started, self._rated = time.monotonic(), None
                 rated, self._loaded_at = RatedGraph.of(load.load_graph(reader, progress)), started
-        self._rated, self._last = rated, entries[-1] if entries else self._last
+        self._rated, self._last = rated, found.last
         return rated
 
     def _followed(self, reader: MemoryReader, entries: Sequence[Entry]) -> RatedGraph | None:
-        if self._rated is None or time.monotonic() - self._loaded_at > LONGEST_TRUST_SECONDS:
-            return None
-        # A restored backup has a shorter journal, whose next entries reuse the numbers.
-        if self._last and reader.entry(self._last.id) is None:
-            return None
-        if len(entries) > MOST_ENTRIES_FOLLOWED or any(entry.format > JOURNAL_FORMAT for entry in entries):
+        """The copy with these steps patched in, or None if it has to be loaded again."""
+        is_old = time.monotonic() - self._loaded_at > LONGEST_TRUST_SECONDS
+        if self._rated is None or is_old or len(entries) > MOST_ENTRIES_FOLLOWED:
             return None
         if not entries:
             return self._rated

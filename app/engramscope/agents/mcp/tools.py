@@ -118,7 +118,7 @@ class MemoryTools:
         others = [item for value in (request.payload or {}).values() for item in as_list(value)]
         keys = {key for key in (request.target_id, *others) if isinstance(key, str) and encodable(key) == key}
         try:
-            graph = with_due_statuses(Workspace(self._store).load_part(choices.named(keys))).graph
+            graph = with_due_statuses(Workspace(self._store).loaded.load_part(choices.named(keys))).graph
         except UserError:
             # The step may have been written, so its result must still be told.
             return None

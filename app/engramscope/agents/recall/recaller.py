@@ -78,7 +78,7 @@ class Recaller:
 
     def _searched(self, question: str, progress: Progress) -> RatedGraph:
         workspace = Workspace(self._store)
-        if not workspace.is_too_large():
+        if not workspace.loaded.is_too_large():
             rated = self._mirror.current(progress)
             nodes = rated.graph.nodes
             if (texts := nodes.text[nodes.forgotten].tolist()) != self._forgotten_as_of:
@@ -88,7 +88,7 @@ class Recaller:
         with self._store.reading() as reader:
             if (last := tuple(reader.entries()[-1:])) != self._forgotten_as_of:
                 self._forgotten, self._forgotten_as_of = forgotten_in(reader), last
-        return workspace.load_part(choices.holding(beginnings_of(question)), progress)
+        return workspace.loaded.load_part(choices.holding(beginnings_of(question)), progress)
 
 
 def _ranked(rated: RatedGraph, scores: NDArray[np.float64], request: GetMemoryInput) -> Rows:

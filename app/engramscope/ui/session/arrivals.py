@@ -1,7 +1,6 @@
 """Notices what the agent and colleagues write while the window is open, and brings it in."""
 
 import time
-from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -14,6 +13,7 @@ from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Tasks
 from engramscope.workspace.enforcement import plan_enforcement
 from engramscope.workspace.receipts import Receipt
+from engramscope.workspace.store_changes import StoreChanges, changes_since
 
 LOOK_MILLISECONDS = 5000
 MOST_REFRESHED_UNASKED = 50_000
@@ -21,11 +21,6 @@ MOST_REFRESHED_UNASKED = 50_000
 _REST_PER_WORK = 20
 """However busy the agent is, looking and refreshing get only a small share of the time."""
 _LONGEST_REST_MILLISECONDS = 120_000
-
-
-class _Look(NamedTuple):
-    size: tuple[int, int]
-    entries: list[Entry]
 
 
 class Arrivals(QObject):
@@ -44,7 +39,7 @@ class Arrivals(QObject):
         """How many nodes more the store has than is loaded. None when nothing waits for a refresh."""
         self.to_enforce = ""
         """What enforcing would do, in words."""
-        self._sequence = 0
+        self._last: Entry | None = None
         self._own_steps: set[int] = set()
         self._refreshed_at_size: tuple[int, int] | None = None
         self._began = 0.0
@@ -62,14 +57,14 @@ class Arrivals(QObject):
         self._looks.cancel_all()
 
     def look(self) -> None:
-        self._began, rated, after = time.monotonic(), self._state.rated, self._sequence
+        self._began, rated, last = time.monotonic(), self._state.rated, self._last
         if self._session.watch.obstacle or self._session.tasks.is_writing:
             self._rest()
             return
 
-        def work(progress: Progress) -> _Look:
+        def work(progress: Progress) -> StoreChanges:
             with self._workspace.store.reading() as reader:
-                return _Look(reader.count(), reader.entries(after=after))
+                return changes_since(reader, last)
 
         # A server that has gone is the connection watch's to report.
         self._looks.read("look", work, lambda found: self._compare(rated, found), self._rest)
@@ -82,17 +77,18 @@ class Arrivals(QObject):
         spent = round(1000 * (time.monotonic() - self._began))
         self._timer.start(max(LOOK_MILLISECONDS, min(_REST_PER_WORK * spent, _LONGEST_REST_MILLISECONDS)))
 
-    def _compare(self, rated: RatedGraph, found: _Look) -> None:
+    def _compare(self, rated: RatedGraph, found: StoreChanges) -> None:
         if rated is not self._state.rated or self._session.tasks.is_writing:
             self._rest()
             return
         coverage = self._workspace.coverage
         steps = [entry for entry in found.entries if entry.sequence not in self._own_steps]
-        self._sequence = max([self._sequence, *(entry.sequence for entry in found.entries)])
+        self._last = found.last
         self.steps += sum(entry.author != self._workspace.author for entry in steps)
         more = found.size[0] - (coverage.total if coverage else rated.graph.size[0])
         is_same_size = not more if coverage else found.size == rated.graph.size
-        if not steps and (is_same_size or found.size == self._refreshed_at_size):
+        has_steps = found.has_steps_besides(self._own_steps)
+        if not has_steps and (is_same_size or found.size == self._refreshed_at_size):
             self._rest()
         elif coverage or len(rated.graph) > MOST_REFRESHED_UNASKED:
             self.waiting = max(0, more)
@@ -104,7 +100,8 @@ class Arrivals(QObject):
 
     def _note_the_start(self) -> None:
         """The journal as first read is history, not news."""
-        self._sequence = max([self._sequence, *(entry.sequence for entry in self._session.journal.entries)])
+        seen = filter(None, [self._last, *self._session.journal.entries])
+        self._last = max(seen, key=lambda entry: entry.sequence, default=None)
 
     def _note_own_step(self, receipt: Receipt) -> None:
         self._own_steps.add(receipt.entry.sequence)

@@ -12,7 +12,8 @@ from engramscope.memory.progress import Progress
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Tasks
 from engramscope.workspace.large import choices
-from engramscope.workspace.workspace import Fetched, Workspace
+from engramscope.workspace.loaded import Fetched
+from engramscope.workspace.workspace import Workspace
 
 TYPING_MILLISECONDS = 350
 SELECTING_MILLISECONDS = 150
@@ -74,14 +75,14 @@ class Fetcher(QObject):
             self._fetch("expand", choices.around(self._state.selection), "Reading the neighbours")
 
     def _fetch(self, name: str, choice: choices.Choice, stage: str = "") -> None:
-        work = partial(self._workspace.fetch, choice)
+        work = partial(self._workspace.loaded.fetch, choice)
         self._tasks.read(name, work, partial(self._join, name), self._report, stage)
 
     def _join(self, name: str, fetched: Fetched) -> None:
         """The slow reading ran beside everything else; only this quick step queues with the writes."""
 
         def work(progress: Progress) -> RatedGraph | None:
-            rated = self._workspace.take_in(fetched)
+            rated = self._workspace.loaded.take_in(fetched)
             return rated and rated.warm_up()
 
         def show(rated: RatedGraph | None) -> None:

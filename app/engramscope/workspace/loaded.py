@@ -1,0 +1,131 @@
+"""The graph that a workspace has in memory: all of a store, or part of one that is too large."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.effects import with_step
+from engramscope.corrections.preview import Preview
+from engramscope.engines.protocol import MemoryReader, MemoryStore
+from engramscope.memory.columns import NODE_PROPERTIES
+from engramscope.memory.graph import Graph
+from engramscope.memory.journal import Entry
+from engramscope.memory.progress import Progress, silent
+from engramscope.operations import subgraph
+from engramscope.operations.load import load_graph
+from engramscope.workspace.large import choices
+from engramscope.workspace.large.coverage import Coverage, load_limit
+from engramscope.workspace.store_changes import changes_since, last_entry
+
+MOST_CHANGED_BROUGHT_IN = 2000
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """More of a large database, read to fit the graph that was loaded at the time."""
+
+    base: RatedGraph
+    part: subgraph.Part
+    shortfall: str
+
+
+class LoadedGraph:
+    """Any thread may read it, but only one at a time may load, or take in a part or a step."""
+
+    def __init__(self, store: MemoryStore) -> None:
+        self._store = store
+        self._rated: RatedGraph | None = None
+        self.coverage: Coverage | None = None
+        """How much of the database is loaded, if `rated` is only part of it."""
+        self._last: Entry | None = None
+        self._own_steps: set[int] = set()
+
+    @property
+    def rated_if_loaded(self) -> RatedGraph | None:
+        return self._rated
+
+    @property
+    def rated(self) -> RatedGraph:
+        """The graph as last loaded, with our own corrections since."""
+        return self._rated or self.load()
+
+    def load(self, progress: Progress = silent) -> RatedGraph:
+        """Load the whole memory, however large."""
+        with self._store.reading() as reader:
+            last, graph = last_entry(reader), load_graph(reader, progress)
+        progress("Rating", None)
+        self._rated, self.coverage = RatedGraph.of(graph), None
+        self._last, self._own_steps = last, set()
+        return self._rated
+
+    def is_too_large(self) -> bool:
+        limit = load_limit()
+        with self._store.reading() as reader:
+            return reader.count()[0] > limit
+
+    def load_part(self, choice: choices.Choice, progress: Progress = silent) -> RatedGraph:
+        """Load the chosen nodes, and all that they are rated from."""
+        with self._store.reading() as reader:
+            total, chosen = reader.count()[0], choice(reader, progress)
+            graph = subgraph.read_part(reader, chosen.handles, progress=progress).graph()
+        progress("Rating", None)
+        self._rated, self.coverage = RatedGraph.of(graph), Coverage(total, chosen.shortfall)
+        return self._rated
+
+    def refresh(self, progress: Progress = silent) -> RatedGraph:
+        """Read again what is loaded. A part also gains the disputes and memories that are new."""
+        if self.coverage is None:
+            return self.load(progress)
+        return self.load_part(choices.to_start_with(load_limit(), self.rated.graph.rows.keys()), progress)
+
+    def fetch(self, choice: choices.Choice, progress: Progress = silent) -> Fetched:
+        base = self.rated
+        with self._store.reading() as reader:
+            chosen = choice(reader, progress)
+            part = subgraph.read_part(reader, chosen.handles, base.graph.rows.keys(), progress)
+        return Fetched(base, part, chosen.shortfall)
+
+    def take_in(self, fetched: Fetched) -> RatedGraph | None:
+        """Join a fetched part to the loaded graph, and return the result.
+
+        If the graph has changed since the fetch, joining could hide a correction. It then returns None, and
+        the caller fetches again.
+        """
+        if fetched.base is not self._rated:
+            return None
+        if any(node.key not in fetched.base.graph.rows for node in fetched.part.nodes):
+            self._join(fetched.part)
+        return self._rated
+
+    def up_to_date(self, progress: Progress, names: Sequence[str] = NODE_PROPERTIES) -> Graph:
+        """The loaded graph, or a fresh one if others have written. Unlike `load`, any thread may call it."""
+        rated = self._rated
+        if rated and self.coverage:
+            return rated.graph
+        with self._store.reading() as reader:
+            if rated and not changes_since(reader, self._last).outdate(rated.graph.size, self._own_steps):
+                return rated.graph
+            return load_graph(reader, progress, names)
+
+    def take_step(self, entry: Entry, preview: Preview) -> None:
+        """Patch in a step that has just been committed."""
+        if self._rated:
+            changes = preview.changeset.changes
+            self._rated = with_step(self._rated, changes, preview.outcome, is_part=bool(self.coverage))
+            self._own_steps.add(entry.sequence)
+
+    def follow_beyond_the_part(self, reader: MemoryReader, preview: Preview) -> None:
+        """Bring in what a step changed, and any evidence that the loaded nodes have gained."""
+        if self.coverage is None:
+            return
+        loaded, after = self.rated.graph.rows, preview.outcome
+        changed = [key for key in preview.changeset.changes.keys if key in after.nodes and key not in loaded]
+        seeds = {*changed[:MOST_CHANGED_BROUGHT_IN], *subgraph.missing_grounds(after.links, loaded)}
+        if seeds:
+            self._join(subgraph.read_part(reader, subgraph.handles_of(reader, seeds), loaded.keys()))
+        self.coverage = replace(self.coverage, total=reader.count()[0])
+
+    def _join(self, part: subgraph.Part) -> None:
+        self._rated = RatedGraph.of(
+            self.rated.graph.patched([*part.nodes, *part.records], part.links, (), ())
+        )

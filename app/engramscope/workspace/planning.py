@@ -1,0 +1,154 @@
+"""Makes previews: reads a step's evidence, plans it, and adds what the agent would see afterwards."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from engramscope.corrections.changes import Changes, ChangeSet
+from engramscope.corrections.evidence import Evidence
+from engramscope.corrections.plan import Plan
+from engramscope.corrections.preview import Preview
+from engramscope.corrections.requests import CorrectionRequest, Rejected
+from engramscope.corrections.restatements import (
+    Restatement,
+    newly_forgotten,
+    restatements_in_notes,
+    restatements_of,
+)
+from engramscope.engines.protocol import MemoryStore
+from engramscope.memory.graph import Graph
+from engramscope.memory.journal import ENFORCE, UNDO
+from engramscope.memory.own_records import ORIGIN_GRADE, record_key
+from engramscope.memory.progress import Progress
+from engramscope.memory.quotations import Phrases
+from engramscope.memory.vocabulary import Family
+from engramscope.operations.evidence import StoredEvidence, evidence_with_succession
+from engramscope.operations.load import read_nodes
+from engramscope.operations.subjects import subject_names
+from engramscope.operations.undo import changes_of, plan_reversal
+from engramscope.stores.protocol import SEARCHED_PROPERTIES
+from engramscope.workspace.claim_copies import ClaimCopies
+from engramscope.workspace.loaded import LoadedGraph
+
+_ENFORCED_AGAIN = (
+    "The next `enforce` will do this again. To keep a repeat, mark it as no problem (`dismiss_finding`)."
+)
+
+
+class Planner:
+    """It serves one call of a workspace, and writes nothing."""
+
+    def __init__(self, store: MemoryStore, loaded: LoadedGraph, author: str, progress: Progress) -> None:
+        self._store, self._loaded, self._author, self._progress = store, loaded, author, progress
+
+    def preview(self, requests: Sequence[CorrectionRequest], *, skip_rejected: bool) -> Preview:
+        plan = Plan(requests, self._store.engine)
+        copies = self._copies(plan).of(plan)
+        evidence = self._evidence(plan, [copies])
+        preview = plan.preview(
+            evidence, self._author, copies, skip_rejected=skip_rejected, progress=self._progress
+        )
+        return self._with_restatements(self._with_forecast(preview))
+
+    def preview_each(self, alternatives: Sequence[Sequence[CorrectionRequest]]) -> list[Preview]:
+        every = Plan([request for requests in alternatives for request in requests])
+        plans, found = (
+            [Plan(requests, self._store.engine) for requests in alternatives],
+            self._copies(every),
+        )
+        copies = [found.of(plan) for plan in plans]
+        evidence = self._evidence(every, copies)
+        previews = (
+            plan.preview(evidence, self._author, each, progress=self._progress)
+            for plan, each in zip(plans, copies, strict=True)
+        )
+        return [self._with_restatements(self._with_forecast(preview)) for preview in previews]
+
+    def _copies(self, plan: Plan) -> ClaimCopies:
+        def whole() -> Graph | None:
+            is_part = self._loaded.coverage or (
+                self._loaded.rated_if_loaded is None and self._loaded.is_too_large()
+            )
+            return None if is_part else self._loaded.up_to_date(self._progress, SEARCHED_PROPERTIES)
+
+        return ClaimCopies(self._store, plan.claims_with_copies, whole, self._progress)
+
+    def _evidence(self, plan: Plan, copies: Sequence[Mapping[str, list[str]]]) -> Evidence:
+        scope = plan.scope
+        scope = replace(
+            scope, targets=scope.targets.union(*(keys for each in copies for keys in each.values()))
+        )
+        with self._store.reading() as reader:
+            if plan.bears_on_succession:
+                evidence = evidence_with_succession(reader, scope, self._progress)
+            else:
+                evidence = StoredEvidence(reader, scope, self._progress).evidence
+        return self._with_surroundings(evidence)
+
+    def preview_reversal(self, action: str, entry: int | str | None, reason: str) -> Preview:
+        with self._store.reading() as reader:
+            preview = plan_reversal(reader, action, entry, self._author, reason, self._progress)
+            undoes_enforcing = action == UNDO and any(
+                each.sequence == preview.changeset.step and each.action == ENFORCE
+                for each in reader.entries()
+            )
+        evidence = self._with_surroundings(preview.changeset.evidence)
+        caveat = _ENFORCED_AGAIN if undoes_enforcing else ""
+        changeset = replace(preview.changeset, evidence=evidence)
+        preview = replace(preview, changeset=changeset, caveat=caveat)
+        return self._with_restatements(self._with_forecast(preview))
+
+    def _with_surroundings(self, evidence: Evidence) -> Evidence:
+        if not any(key.startswith(record_key(ORIGIN_GRADE, "")) for key in evidence.scope.targets):
+            return evidence
+        return replace(evidence, surroundings=self._loaded.up_to_date(self._progress))
+
+    def _subjects_of(self, step: ChangeSet) -> dict[str, list[str]]:
+        written = (step.evidence.nodes.get(change.key) for change in step.changes.nodes)
+        claims = [node.key for node in written if node and node.family is Family.CLAIM]
+        rated = self._loaded.rated_if_loaded
+        return subject_names(self._store, rated.graph if rated else None, claims)
+
+    def _with_forecast(self, preview: Preview) -> Preview:
+        """A step that the engine turns out to have no terms for is refused as a whole."""
+        changeset = preview.changeset
+        preview = replace(preview, subjects=self._subjects_of(changeset))
+        try:
+            forecast = self._store.forecast(changeset.changes)
+        except Rejected as rejection:
+            if not preview.results:
+                raise
+            refusal = {"status": "rejected", "error_code": rejection.code, "message": str(rejection)}
+            results = [result.model_copy(update=refusal) for result in preview.results]
+            return Preview(replace(changeset, changes=Changes()), changeset.evidence, results)
+        return replace(preview, changeset=replace(changeset, forecast=forecast))
+
+    def _with_restatements(self, preview: Preview) -> Preview:
+        """Of a database too large to load, only the evidence and what is loaded are searched."""
+        changes = preview.changeset.changes
+        if not (forgotten := newly_forgotten(changes)):
+            return preview
+        if self._loaded.rated_if_loaded is None and self._loaded.is_too_large():
+            graph = preview.outcome.graph()
+        else:
+            graph = self._loaded.up_to_date(self._progress, SEARCHED_PROPERTIES)
+        restatements = {
+            each.id: each
+            for each in restatements_of(graph, changes, preview.outcome, self._loaded.rated_if_loaded)
+        }
+        for each in self._restatements_in_notes(preview.outcome, forgotten):
+            restatements.setdefault(each.id, each)
+        for node in preview.changeset.forecast.kin:
+            restatements[node.key] = Restatement(
+                id=node.key, kind=str(node.kind), text=node.text, can_withhold=True
+            )
+        return replace(preview, restatements=list(restatements.values()))
+
+    def _restatements_in_notes(self, after: Evidence, keys: list[str]) -> Iterator[Restatement]:
+        """Notes are not loaded with the graph, but the journal has each as its step's reason."""
+        forgotten = Phrases(after.nodes[key].text for key in keys)
+        with self._store.reading() as reader:
+            quoting = (entry for entry in reader.entries() if forgotten.are_in(entry.reason))
+            noted = {key for entry in quoting for key in changes_of(reader, entry).keys} - after.nodes.keys()
+            return restatements_in_notes(
+                [*after.nodes.values(), *read_nodes(reader, noted).values()], forgotten
+            )
