@@ -40,7 +40,7 @@ def fill(server: Neo4jServer, memory: Memory) -> None:
     with server.driver.session() as session:
         session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS").consume()
     with Workspace.open(connection_to(server)) as workspace:
-        memory.write_to(workspace.store)
+        memory.write_to(workspace.store.native)
 
 
 def measure(server: Neo4jServer, size: int) -> tuple[float, float]:

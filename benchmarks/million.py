@@ -26,7 +26,6 @@ from engramscope.ui.shell.status_line import StatusLine
 from engramscope.ui.shell.top_bar import SearchBox
 from engramscope.ui.shell.window import Window
 from engramscope.workspace.large import choices
-from engramscope.workspace.large.search_index import search_index_of
 from engramscope.workspace.receipts import Receipt
 from engramscope.workspace.workspace import Workspace
 from tests.support.neo4j_server import Neo4jServer
@@ -154,7 +153,7 @@ def search_for_a_rare_word(server: Neo4jServer) -> None:
     rare = ["quillwort", "zugzwang"]
     server.run(_PLANT_WORDS, words=rare)
     with Workspace.open(connection_to(server)) as workspace:
-        index = search_index_of(workspace.store)
+        index = workspace.store.search_index
         assert index
 
         def search(word: str) -> tuple[float, set[str]]:

@@ -92,7 +92,7 @@ def export(
         name=name, lang=lang, provenance=provenance, contradictions=contradictions, retracted=retracted
     )
     with open_workspace(target) as workspace, terminal_progress() as progress:
-        if ids and workspace.is_too_large():
+        if ids and workspace.loaded.is_too_large():
             rated = read_for_export(workspace, ids, depth, vault, progress)
         else:
             rated = load_memory(workspace, progress)

@@ -111,12 +111,12 @@ def search_index(
     as_json: options.Json = False,
 ) -> None:
     """Show, create or drop the full-text index that makes searching a large Neo4j database quick."""
-    from engramscope.workspace.large.search_index import STATE_SENTENCES, search_index_of
+    from engramscope.workspace.large.search_index import STATE_SENTENCES
 
     if create and drop:
         raise typer.BadParameter("give either --create or --drop, not both.")
     with open_workspace(target, read_only=not (create or drop)) as workspace, terminal_progress() as progress:
-        index = search_index_of(workspace.store)
+        index = workspace.store.search_index
         if index is None:
             raise UserError(
                 "Only an EngraMCP memory on Neo4j can have a search index; search this one without."

@@ -105,7 +105,8 @@ class Planner:
     def _subjects_of(self, step: ChangeSet) -> dict[str, list[str]]:
         written = (step.evidence.nodes.get(change.key) for change in step.changes.nodes)
         claims = [node.key for node in written if node and node.family is Family.CLAIM]
-        rated = self._loaded.rated_if_loaded
+        # A part of a database may have a claim without its subjects.
+        rated = None if self._loaded.coverage else self._loaded.rated_if_loaded
         return subject_names(self._store, rated.graph if rated else None, claims)
 
     def _with_forecast(self, preview: Preview) -> Preview:

@@ -131,7 +131,7 @@ class Session(QObject):
             done(len(new), len(before - after))
 
         self.tasks.read_in_turn(
-            lambda progress: self.workspace.refresh(progress).warm_up(), finish, failed, stage
+            lambda progress: self.workspace.loaded.refresh(progress).warm_up(), finish, failed, stage
         )
 
     def remember(self, **values: object) -> None:

@@ -8,7 +8,7 @@ from engramscope.stores.neo4j.search_index import IndexState
 from engramscope.ui.commands import Command
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.widgets.dialogs import Question
-from engramscope.workspace.large.search_index import STATE_SENTENCES, WHAT_IT_DOES, search_index_of
+from engramscope.workspace.large.search_index import STATE_SENTENCES, WHAT_IT_DOES
 
 
 class SearchIndexOffer(QObject):
@@ -17,7 +17,7 @@ class SearchIndexOffer(QObject):
         session = bench.session
         self._session, self._bench = session, bench
         is_wanted = session.can_write and session.workspace.coverage
-        self._index = search_index_of(session.workspace.store) if is_wanted else None
+        self._index = session.workspace.store.search_index if is_wanted else None
         self.command = Command(
             "search_index", "Search index…", "File/use", self._look_and_ask, enabled=lambda: self._index
         )

@@ -255,7 +255,7 @@ class Window(QMainWindow):
 
     def _reopen(self, recent: Recent) -> None:
         # The environment's password is for a server that the user names, not for any on the list.
-        self.open(recent.connection if "://" in recent.target else recent.target, recent.read_only)
+        self.open(recent.connection if recent.location.is_server else recent.target, recent.read_only)
 
     def _ask_to_reset_demo(self) -> None:
         def reset() -> None:

@@ -1,7 +1,6 @@
 """The optional index that makes searching a large Neo4j database quick, and what a user is told of it."""
 
-from engramscope.engines.protocol import MemoryStore
-from engramscope.stores.neo4j.search_index import INDEX_NAME, FullTextIndex, IndexState
+from engramscope.stores.neo4j.search_index import INDEX_NAME, IndexState
 
 WHAT_IT_DOES = (
     f"This adds the full-text index {INDEX_NAME} to the database, and changes no node. It takes disk space, "
@@ -14,7 +13,3 @@ STATE_SENTENCES = {
     IndexState.READY: "Searches use the index. It leaves out values that are stored as numbers or times.",
     IndexState.FAILED: "The search index has failed, so searches read every node. Create it again.",
 }
-
-
-def search_index_of(store: MemoryStore) -> FullTextIndex | None:
-    return store.search_index
