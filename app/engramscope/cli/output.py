@@ -103,7 +103,7 @@ def open_workspace(target: str, *, read_only: bool = True, author: str | None = 
 
 
 def require_one_tenant(workspace: "Workspace") -> None:
-    """For what hands a memory on to an agent, which must not learn what other tenants know."""
+    """An agent that is handed a memory must not learn what other tenants know."""
     from engramscope.engines.known import named_tenants
 
     store = workspace.store
@@ -114,7 +114,7 @@ def require_one_tenant(workspace: "Workspace") -> None:
 
 
 def load(target: str, part: "Choice | None" = None) -> "RatedGraph":
-    """Everything, unless the database is above the limit and this part will do."""
+    """Loads the whole memory, or only `part` if the database is too large for that."""
     from engramscope.workspace.contents import load_memory
 
     with open_workspace(target) as workspace, terminal_progress() as progress:

@@ -100,7 +100,7 @@ class Claims(NamedTuple):
 
 
 def read_claims(store: MemoryStore, keys: Collection[str], publisher: str, progress: Progress) -> Claims:
-    """Read afresh, and by the rules of get_memory, so nothing retracted or forgotten stands."""
+    """Reads the claims afresh by the rules of get_memory, so nothing retracted or forgotten stands."""
     memories, fallen = dict[str, MemoryEntry](), dict[str, Fallen]()
     with store.reading() as reader:
         for batch in in_batches(sorted(keys), "Reading the claims", progress, _CLAIMS_PER_READ):

@@ -14,13 +14,13 @@ LEDGER_FORMAT = 1
 class Ledger(BaseModel, extra="allow"):
     format: int = LEDGER_FORMAT
     sent: dict[str, str] = Field(default_factory=dict)
-    """The claim's key, by the item's name."""
+    """Maps the name of each item that was sent to its claim's key."""
     unsure: set[str] = Field(default_factory=set)
-    """The names among those whose arrival was never confirmed."""
+    """These items were sent, but their arrival was never confirmed."""
     is_nameless: bool = False
-    """Whether the server named any of them itself."""
+    """Whether the server gave the items names of its own."""
     read: dict[str, tuple[str, str] | None] = Field(default_factory=dict)
-    """What an item's text showed its name and key to be, by its id on the server. None is a stranger's."""
+    """Maps an id on the server to the name and key in that item's text, or to None if it is not ours."""
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -23,7 +23,7 @@ from engramscope.workspace.mirror import Mirror
 from engramscope.workspace.workspace import Workspace
 
 MOST_EMBEDDED_A_QUESTION = 3000
-"""So that no answer waits for a whole large memory. The rest rank by words until their turn comes."""
+"""No answer waits for a whole large memory to be embedded. The rest rank by words until their turn."""
 
 
 class Recaller:
@@ -32,7 +32,7 @@ class Recaller:
         self._lock = threading.Lock()
         self._forgotten = Phrases([])
         self._forgotten_as_of: object = None
-        """The texts behind those or, in a database too large to load, the last journal entry."""
+        """The phrases were made from these texts or, in a database too large to load, at this entry."""
 
     def recall(self, request: GetMemoryInput, progress: Progress = silent) -> GetMemoryResult:
         started = time.perf_counter()
