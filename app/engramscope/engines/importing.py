@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from engramscope.corrections.automatic import Values
 from engramscope.engines.engramcp import ENGRAMCP
 from engramscope.engines.engramcp.store import EngraMcpWriter
 from engramscope.engines.engramcp.wording import (
@@ -12,13 +13,14 @@ from engramscope.engines.engramcp.wording import (
     holds_words,
     record_named,
 )
-from engramscope.engines.projection.dumps import restore_times
-from engramscope.engines.projection.engine import ProjectedEngine
+from engramscope.engines.projection.engine import ProjectedEngine, Shape, time_as_text
 from engramscope.engines.protocol import Engine, ImportWriter
 from engramscope.engines.recognition import recognise, refusal
 from engramscope.memory.records import Link, Node
-from engramscope.memory.values import as_text
-from engramscope.stores.protocol import Store, Writer
+from engramscope.memory.times import TIME_PROPERTIES, parse_time
+from engramscope.memory.values import Properties, Typed, Value, as_text
+from engramscope.stores.protocol import Handle, NodeUpdate, Store, StoredLink, StoredNode, Writer
+from engramscope.stores.selection import Selection
 
 
 def import_writer(native: Writer) -> ImportWriter:
@@ -32,7 +34,7 @@ def finish_first_filling(native: Store, writer: Writer, awaited: Engine | None) 
     if awaited and engine is not awaited:
         raise refusal(native, f"is set up for {awaited.name}, which could not read these files")
     if isinstance(engine, ProjectedEngine):
-        restore_times(writer, engine)
+        _restore_times(writer, engine)
     return engine
 
 
@@ -70,3 +72,28 @@ def canonical_records(dumped: Iterable[Node | Link]) -> Iterator[Node | Link]:
             node, properties=as_canonical(node.properties, by_id.get(record_named(node.properties)))
         )
     yield from (record for record in records if record.properties.get("id") not in named)
+
+
+def _restore_times(writer: Writer, engine: ProjectedEngine) -> None:
+    """A dump spells times as text, and each engine needs certain of them, and no others, as native times."""
+    for shape in engine.shapes:
+        selection = Selection(shape.label, sorted({*shape.times, *TIME_PROPERTIES.intersection(shape.names)}))
+        if selection.names and shape.form == "link":
+            writer.update_links(_updates(shape, writer.select_links(selection)))
+        elif selection.names:
+            updates = _updates(shape, writer.select_nodes(selection))
+            writer.update_nodes([NodeUpdate(*update, frozenset(), frozenset()) for update in updates])
+
+
+def _updates(shape: Shape, records: Iterable[StoredNode | StoredLink]) -> list[tuple[Handle, Values]]:
+    return [(record.handle, values) for record in records if (values := _retyped(shape, record.properties))]
+
+
+def _retyped(shape: Shape, properties: Properties) -> Values:
+    values: dict[str, Value] = {}
+    for name, value in properties.items():
+        if name in shape.times and isinstance(value, str) and (time := parse_time(value)):
+            values[name] = time
+        elif name not in shape.times and isinstance(value, Typed):
+            values[name] = time_as_text(value)
+    return values

@@ -63,12 +63,12 @@ class Sample(Protocol):
     """A look into a database whose engine is not known yet."""
 
     def nodes(self, label: str, *names: str) -> list[Properties]:
-        """Those properties of the first few nodes with the label. An empty label stands for any."""
+        """The named properties of the first few nodes with the label. An empty label stands for any."""
 
     def links(self, label: str, *names: str) -> list[Properties]: ...
 
     def labels(self, label: str) -> list[frozenset[str]]:
-        """All the labels of those nodes."""
+        """All the labels of the first few nodes with this label."""
 
 
 class Engine(ABC):

@@ -59,7 +59,7 @@ class Survey:
     """What the first nodes of a database are like, to describe one that no engine recognises."""
 
     labels: list[str]
-    """The commonest labels, in that order."""
+    """The commonest labels, the most frequent first."""
     is_memory: bool
     """Some node is of one of EngraMCP's kinds."""
     has_memory_label: bool

@@ -105,7 +105,7 @@ class _Addition:
         self._old_by_handle: dict[Handle, StoredNode] = {}
         self._handles: dict[str, Handle] = {}
         self._old_ids: dict[str, str] = {}
-        """For each key whose id the memory has, or had."""
+        """The id of each of the file's keys, if the memory has that id or once had it."""
         self._left_out: dict[str, str] = {}
         """Words for each node to which no link can be made."""
 

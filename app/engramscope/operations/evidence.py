@@ -20,7 +20,7 @@ _FarEnds = defaultdict[Handle, list[Handle]]
 
 
 def evidence_with_succession(reader: MemoryReader, scope: Scope, progress: Progress = silent) -> Evidence:
-    """For a step that may retract or reinstate claims: with those before and after them in time.
+    """The evidence to retract or reinstate claims, which includes those before and after them in time.
 
     No link joins those, so they are looked up once and added to the scope, by which the commit reads again.
     """

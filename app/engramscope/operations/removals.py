@@ -25,9 +25,9 @@ class Removals:
         }
         self._heirs: defaultdict[str, set[str]] = defaultdict(set)
         self.nodes: dict[str, Node] = {}
-        """Those that the journal shows to have been removed, as they were."""
+        """The nodes that the journal shows to have been removed, as they were."""
         self.routes: set[tuple[str, str, str]] = set()
-        """Of the links that were removed from the nodes asked about so far."""
+        """The routes of the links that were removed from the nodes asked about so far."""
         handles = {handle for name in _LINEAGE for handle in reader.having(name)}
         for node in reader.nodes(handles, ["id", *_LINEAGE]):
             if found := memory_id(node.labels, node.properties):

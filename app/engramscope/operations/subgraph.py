@@ -27,7 +27,7 @@ _STAGE = "Reading the evidence"
 class Part:
     nodes: Sequence[Node]
     links: Sequence[Link]
-    """All that join two of the nodes."""
+    """Every link between two of the nodes."""
     records: Sequence[Node] = ()
     """All our own records, since any source may be rated by one."""
 

@@ -63,12 +63,12 @@ class Connection(BaseModel, frozen=True):
 
     @property
     def protocol(self) -> str:
-        """bolt, or neo4j for routing."""
+        """The scheme without its suffix: bolt, or neo4j for routing."""
         return self.parts.scheme.partition("+")[0]
 
     @property
     def security(self) -> str:
-        """Empty, +s or +ssc."""
+        """The scheme's suffix: +s, +ssc or nothing."""
         return self.parts.scheme.removeprefix(self.protocol)
 
     @property

@@ -13,14 +13,14 @@ class Selection:
     """The nodes or links with a label that meet every condition given."""
 
     label: str = ""
-    """Empty for any."""
+    """A node's label or a link's type. An empty one matches any."""
     names: Sequence[str] | None = ()
     """The properties to read; None for all. They must include those that a condition tests."""
     times: Collection[str] = ()
-    """Those among them that may come as text, which is much quicker."""
+    """The named times that may come as text, which is much quicker."""
     handles: Collection[str] | None = None
     touching: Collection[str] | None = None
-    """For links: the handles of nodes, of which one is an end."""
+    """A selected link has one of the nodes with these handles at an end."""
     equal: tuple[str, str] | None = None
     """A property, and its value."""
     among: tuple[str, Collection[str]] | None = None

@@ -35,9 +35,9 @@ class Opened:
     imported: ImportReport | None = None
     """What a graph file gave."""
     newer: Original | None = None
-    """Set if this is a file's corrected copy, and the file has changed since."""
+    """The original file, if this is its corrected copy and it has changed since."""
     tenants: dict[str, int] = field(default_factory=dict)
-    """All that the database has, each with its number of entities."""
+    """Every tenant of the database, with its number of entities."""
     target: Path | Connection | None = None
     """What to open again for another tenant."""
 

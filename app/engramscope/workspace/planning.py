@@ -1,6 +1,7 @@
 """Makes previews: reads a step's evidence, plans it, and adds what the agent would see afterwards."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from engramscope.corrections.changes import Changes, ChangeSet
@@ -14,16 +15,16 @@ from engramscope.corrections.restatements import (
     restatements_in_notes,
     restatements_of,
 )
+from engramscope.engines.keys import KeyedNodes
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import ENFORCE, UNDO
 from engramscope.memory.own_records import ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import Phrases
-from engramscope.memory.vocabulary import Family
+from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.operations.evidence import StoredEvidence, evidence_with_succession
 from engramscope.operations.load import read_nodes
-from engramscope.operations.subjects import subject_names
 from engramscope.operations.undo import changes_of, plan_reversal
 from engramscope.stores.protocol import SEARCHED_PROPERTIES
 from engramscope.workspace.claim_copies import ClaimCopies
@@ -107,7 +108,7 @@ class Planner:
         claims = [node.key for node in written if node and node.family is Family.CLAIM]
         # A part of a database may have a claim without its subjects.
         rated = None if self._loaded.coverage else self._loaded.rated_if_loaded
-        return subject_names(self._store, rated.graph if rated else None, claims)
+        return _subject_names(self._store, rated.graph if rated else None, claims)
 
     def _with_forecast(self, preview: Preview) -> Preview:
         """A step that the engine turns out to have no terms for is refused as a whole."""
@@ -124,7 +125,7 @@ class Planner:
         return replace(preview, changeset=replace(changeset, forecast=forecast))
 
     def _with_restatements(self, preview: Preview) -> Preview:
-        """Of a database too large to load, only the evidence and what is loaded are searched."""
+        """In a database too large to load, only the evidence and what is loaded are searched."""
         changes = preview.changeset.changes
         if not (forgotten := newly_forgotten(changes)):
             return preview
@@ -153,3 +154,19 @@ class Planner:
             return restatements_in_notes(
                 [*after.nodes.values(), *read_nodes(reader, noted).values()], forgotten
             )
+
+
+def _subject_names(store: MemoryStore, loaded: Graph | None, keys: Collection[str]) -> dict[str, list[str]]:
+    """The names of each node's subjects, by key. Only nodes that are not loaded are read."""
+    names: defaultdict[str, set[str]] = defaultdict(set)
+    if loaded is not None:
+        concerns = loaded.outgoing(LinkType.CONCERNS)
+        for row in loaded.rows_of(keys).tolist():
+            names[loaded.key(row)].update(map(loaded.text, concerns[row]))
+    if unknown := [key for key in keys if key not in names]:
+        with store.reading() as reader:
+            keyed = KeyedNodes(reader)
+            stored = reader.links(keyed.resolve(unknown), "out", LinkType.CONCERNS.spellings)
+            for link in keyed.links(stored).values():
+                names[link.start].add(keyed.nodes[keyed.handles[link.end]].text)
+    return {key: sorted(found) for key, found in names.items() if found}

@@ -39,7 +39,7 @@ def plan_forgetting(workspace: Workspace, graph: Graph | None = None, progress: 
 def unforgotten_requests(
     workspace: Workspace, graph: Graph | None = None, progress: Progress = silent
 ) -> list[CorrectionRequest]:
-    """For the retired statements of `graph`, or of the whole memory. What was kept visible stays so."""
+    """Requests for the retired statements of `graph`, or of the memory. What was kept visible stays so."""
     graph = workspace.load(progress).graph if graph is None else graph
     nodes = graph.nodes
     # The engine's own retirements are its business, unless it made one for a claim that was retracted.

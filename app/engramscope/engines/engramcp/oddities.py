@@ -37,7 +37,7 @@ def node_oddities(node: Node) -> list[str]:
 
 
 def link_oddities(link: Link) -> list[str]:
-    """As said of the node where the link starts."""
+    """Sentences on a link, worded for the node where it starts."""
     label = one_line(link.label, 40)
     found = [f"A {label} link: {sentence}" for sentence in _of_values(link.properties)]
     if link.type is LinkType.UNKNOWN:
@@ -73,7 +73,9 @@ def _of_identity(node: Node) -> Iterator[str]:
 def _of_shape(node: Node) -> Iterator[str]:
     if node.kind is Kind.UNKNOWN:
         return
-    timed = ["occurred_at"] * node.kind.is_temporal + ["observed_at"] * (node.kind is Kind.OBSERVATION)
+    timed = ["occurred_at"] if node.kind.is_temporal else []
+    if node.kind is Kind.OBSERVATION:
+        timed.append("observed_at")
     for name in ("created_at", "updated_at", *_REQUIRED[node.family], *timed):
         if name not in node.properties:
             yield f"Has no `{name}`"

@@ -205,7 +205,7 @@ def _entities(claims: Sequence[Record], lookup: Lookup) -> dict[str, list[Record
 
 
 def _with_aliases(entity: Record, more: Sequence[str]) -> Values:
-    """As the engine's own merge leaves them, so that it matches the dropped name to this entity."""
+    """Aliases go where the engine's own merge puts them, so that it matches the dropped name."""
     aliases = [*map(str, as_list(entity.properties.get("aliases"))), *more]
     forms = filter(None, [entity.text("name"), entity.text("canonical_name"), *aliases])
     keys = "".join(f"{form.lower().replace('|', ' ')}|" for form in forms)

@@ -21,15 +21,15 @@ class Anchor(NamedTuple):
 
     key: str
     handle: Handle | None
-    """None for one that the step creates."""
+    """A node that the step creates has no handle yet."""
 
 
 @dataclass
 class _NodeEdit:
     stored: StoredNode | None
-    """With at least the properties that change."""
+    """The node as it was read, with at least the properties that change."""
     labels: frozenset[str] | None
-    """None to delete it."""
+    """The node's labels after the step, or None if the step deletes it."""
     values: dict[str, Value | None] = field(default_factory=dict)
 
 
@@ -39,7 +39,7 @@ class _LinkEdit(NamedTuple):
     end: Anchor
     change: LinkChange
     replaces: Handle | None = None
-    """For a link that moves, the one that it is a copy of."""
+    """A link moves by being copied, and this is the handle of the original."""
 
 
 _Held = tuple[Collection[Handle], Collection[Handle]]
@@ -98,7 +98,7 @@ class NativeEdits:
                 yield handle, NodeChange(key, labels, edit.labels, before, updated({}, values))
 
     def changes(self) -> Changes:
-        """For the journal. Our own records are left out, since they follow from the rest."""
+        """The native changes for the journal. Own records are left out, since they follow from these."""
         nodes = [change for _, change in self._node_changes() if not _is_ours(change)]
         return Changes(nodes, [edit.change for edit in self._links])
 
@@ -190,7 +190,7 @@ class NativeEdits:
 def _to_compare(
     reader: Reader, nodes: Collection[Handle], links: Collection[Handle]
 ) -> dict[tuple[bool, Handle], Properties]:
-    """By whether it is a link and by handle, since a case file numbers nodes and links alike."""
+    """The result's keys say which are links, since a case file numbers nodes and links alike."""
     return {
         (of_link, each.handle): each.properties
         for of_link, select, handles in (
@@ -255,7 +255,7 @@ def _link_holds(meant: Properties, found: Properties) -> bool:
 def _links_at(
     native: Reader, key_name: str, handles: Sequence[Handle], changes: Sequence[LinkChange]
 ) -> dict[tuple[str, str, str], list[Properties]]:
-    """Without their lists, which would bring the embeddings of all that a busy entity has."""
+    """The links come without their lists, which would bring every embedding of a busy entity."""
     sides = [side for change in changes for side in (change.before, change.after) if side]
     names = sorted({name for side in sides for name, value in side.items() if not isinstance(value, list)})
     links = [

@@ -17,7 +17,7 @@ PREFIXES = (CONTESTED, RETRACTED, OUTDATED)
 
 
 def time_as_text(time: Typed) -> str:
-    """As Python's `isoformat` spells it, for an engine that keeps a time as text."""
+    """The time as Python's `isoformat` spells it, for an engine that keeps times as text."""
     return time.text.partition("[")[0].replace("Z", "+00:00")
 
 
@@ -79,7 +79,7 @@ class Record(NamedTuple):
     shape: Shape
     key: str
     handle: Handle | None
-    """None while a correction keeps it out of the graph."""
+    """A record has no handle while a correction keeps it out of the graph."""
     label: str
     properties: Properties
     ends: tuple[End, ...] = ()
@@ -96,7 +96,7 @@ class PassageField(NamedTuple):
     name: str
     title: str
     field: str = ""
-    """Set where the property is a JSON object, and the text is one field of it."""
+    """The field that holds the text, if the property is a JSON object."""
     is_testimony: bool = False
     """It records what somebody said, so a doubt is not written into it."""
     is_remote: bool = False
@@ -113,7 +113,7 @@ class Decision(NamedTuple):
     prefix: str = ""
     """One of `PREFIXES`, or nothing."""
     is_in_text: bool = True
-    """False for a supersession of an earlier release, which left it to dates where the engine has any."""
+    """Whether the prefix is written. An earlier release left a supersession to the engine's dates."""
     ended: tuple[Typed, Typed] | None = None
     """When a retracted or superseded claim stopped holding, and when that was decided."""
     successor: Record | None = None

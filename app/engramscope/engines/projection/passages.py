@@ -36,7 +36,7 @@ class Amendment(NamedTuple):
     """The sentence to cut or mark. For a rewrite, what tells it from the claim's other rewrites."""
     text: str = ""
     covers: Sequence[str] = ()
-    """For a rewrite, the claims that the same step took out of this passage."""
+    """The claims that the step which rewrote this passage also took out of it."""
     speakers: Speakers = ()
     """The passage's speakers. Records of format 1 have None, which keeps their text as it was written."""
 
@@ -75,7 +75,7 @@ class Passage:
         return any(amendment.kind != "append" for amendment in self.amendments)
 
     def text(self, *kinds: str) -> str:
-        """With all the amendments, or only those of these kinds."""
+        """The passage's text with all its amendments, or only those of these kinds."""
         text = self.base or ""
         chosen = [each for each in self.amendments if not kinds or each.kind in kinds]
         for kind, run in groupby(chosen, key=lambda each: each.kind):
@@ -152,7 +152,7 @@ def spellings(sentence: str) -> set[str]:
 
 
 def quoted_in(text: str, sentences: Phrases) -> set[Words]:
-    """Those of the sentences that the text holds anywhere, even inside a longer one or inside JSON."""
+    """The sentences that the text holds anywhere, even inside a longer one or inside JSON."""
     unescaped = _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
     return {words for each in {text, unescaped} for words in sentences.found_in(each)}
 
@@ -171,7 +171,7 @@ def _cut(text: str, places: Iterable[Span]) -> str:
 
 
 def sentences_in(text: str) -> list[str]:
-    """Without our marks, and without a speaker's name that has nothing after it."""
+    """The text's sentences, without our marks or a speaker's name that has nothing after it."""
     text = _MARK.sub("", text)
     spans = sentence_spans(text, tuple(filter(is_role, labels_in(text))))
     pieces = (piece for start, end in spans for piece in text[start:end].splitlines())

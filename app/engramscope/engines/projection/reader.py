@@ -190,7 +190,7 @@ class ProjectedReader:
         return [record.key for record in records[:most]]
 
     def having(self, name: str) -> list[Handle]:
-        """Only among what analysts wrote, which is where merges and verdicts are."""
+        """This looks only at what analysts wrote, which is where merges and verdicts are."""
         shadows = self.view.shadows.items()
         return list(self._records([key for key, each in shadows if each.values.get(name) is not None]))
 
@@ -253,7 +253,7 @@ class ProjectedReader:
                 yield from self._referenced([r for r in records if r.shape is shape], reference)
 
     def links_of(self, records: Sequence[Record]) -> list[tuple[str, str, str, Properties]]:
-        """With the links that analysts added, and without those that they removed."""
+        """The records' links, with those that analysts added and without those that they removed."""
         shadows = self.view.shadows
         links = [
             link

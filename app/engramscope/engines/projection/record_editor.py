@@ -35,11 +35,11 @@ class Target:
     mends: Mapping[str, Mend] = field(default_factory=dict)
     """A repair changes what counts as the engine's own values, so it leaves nothing in the shadow."""
     stored_key: str = ""
-    """Set by placing: the key that follows from the record as it will be stored."""
+    """The key that follows from the record as it will be stored. The RecordEditor sets it."""
 
 
 class _Sides(NamedTuple):
-    """Those properties of a record that we have overwritten or are about to."""
+    """The properties of a record that a step has overwritten or is about to."""
 
     stored: Properties
     own: Properties
@@ -289,7 +289,7 @@ class RecordEditor:
                 self._set(self._view.by_key([key]).get(key), end, {name: before}, {name: after})
 
     def _in_order(self, holder: str, items: Sequence[Record]) -> list[Record]:
-        """With the items that we took out, in their old places."""
+        """The list with the items that steps took out put back in their old places."""
         ordered = [item for item in items if item.handle]
         parked = (
             (self._view.shadows[i.key].positions.get(holder, len(items)), i.key, i)

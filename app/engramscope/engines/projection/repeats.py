@@ -49,7 +49,7 @@ class Repeats:
     def __init__(self, view: NativeView) -> None:
         self._view, self._engine = view, view.engine
         self.passages: dict[str, Passage] = {}
-        """Those that have been read, with the engine's latest writing taken in."""
+        """The passages read so far, with the engine's latest writing taken in."""
         self.stored: dict[str, Value | None] = {}
         """The property that holds each of them."""
         self.holders: dict[str, Record] = {}
@@ -357,7 +357,7 @@ class Repeats:
         return any(each.owner == claim.key or claim.key in each.covers for each in rewrites)
 
     def _claimed(self, sentences: set[str]) -> set[str]:
-        """Those that are the very words of a claim."""
+        """The sentences that are the very words of a claim."""
         claims = [claim for claim in self._claims_saying(sentences) if claim.handle]
         found = {sentence_key(sentence) for claim in claims for sentence in self._engine.sentences(claim)}
         return {sentence for sentence in sentences if sentence_key(sentence) in found}

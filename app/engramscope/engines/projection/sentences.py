@@ -54,7 +54,7 @@ def labels_in(text: str) -> set[str]:
 
 
 def is_role(label: str) -> bool:
-    """Such as "user" or "Ann(user)"."""
+    """Whether a speaker is named by a role, as in "user" or "Ann(user)"."""
     return bool(_WITH_ROLE.fullmatch(label))
 
 

@@ -22,9 +22,9 @@ class Share(NamedTuple):
     """What a tenant sees of one entry."""
 
     entry: Entry | None
-    """None if nothing in it is the tenant's."""
+    """The entry as the tenant sees it, or None if nothing in it is the tenant's."""
     body: str | None = None
-    """None if all of it is."""
+    """The tenant's part of the body, or None if the whole body is the tenant's."""
 
 
 class TenantReader(ProjectedReader):

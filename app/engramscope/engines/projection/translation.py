@@ -38,7 +38,7 @@ class _Subject:
 
     record: Record
     own: Node
-    """Its node had nobody corrected it."""
+    """The node that the record would be had nobody corrected it."""
     before: Node | None
     after: Node | None
     links: list[Link]
@@ -274,7 +274,7 @@ class Translation:
         return after if subject.own.family is Family.CLAIM and after != before else None
 
     def _merged_copies(self) -> tuple[list[Record], list[Record]]:
-        """Those whose words come back with their survivor, and those whose words are forgotten with it."""
+        """The merged copies whose words come back with their survivor, and those forgotten with it."""
         freed, hidden = [], []
         for key, subject in self._subjects.items():
             before, after = _forgotten_copies(subject.before), _forgotten_copies(subject.after)
@@ -387,7 +387,7 @@ def _is_plain(node: Node | None, own: Node) -> bool:
 
 
 def _is_newly_superseded(node: Node, own: Node) -> bool:
-    """By an analyst, and not by the engine itself."""
+    """Only an analyst's supersession counts, and not the engine's own."""
     names = ("superseded_at", "superseded_by")
     return node.is_superseded and not same(*([each.properties.get(n) for n in names] for each in (node, own)))
 

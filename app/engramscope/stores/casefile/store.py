@@ -69,7 +69,7 @@ def _uri(path: Path, options: str = "mode=rw") -> str:
 
 
 def _stamp(path: Path) -> _Stamp | None:
-    """None for anything but an SQLite database. As `immutable`, it is neither locked nor recovered."""
+    """An SQLite database's stamp, or None. Opened as `immutable`, it is not locked or recovered."""
     try:
         mode = path.stat().st_mode
     except FileNotFoundError:
@@ -99,7 +99,7 @@ class CaseFile(Store):
         self.path = path.resolve()
         super().__init__(str(self.path), path.name, read_only=read_only)
         self.has_readers = True
-        """Unset while a new file is filled under a name that nobody else knows."""
+        """A new file has no readers while it is filled under a name that nobody else knows."""
         # Judged by its header, so that SQLite never changes a file that is not ours.
         if (stamp := _stamp(path)) is None:
             raise UserError(f"{self.name} is not a case file; to read a graph file, import it into one.")

@@ -239,7 +239,7 @@ class CaseTransaction:
         """A writing transaction already has the whole file to itself."""
 
     def lock_links(self, handles: Collection[Handle]) -> None:
-        """As for nodes."""
+        """A writing transaction already has the whole file to itself."""
 
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
         insert = "INSERT INTO nodes (id, labels, properties) VALUES (?, ?, ?)"
@@ -287,7 +287,7 @@ class CaseTransaction:
 
 
 def _bounds(prefix: str) -> list[str]:
-    """For `_ID_WITHIN`. The prefix ends in a colon, which sorts just before the semicolon."""
+    """The bounds for `_ID_WITHIN`. The prefix ends in a colon, which sorts just before a semicolon."""
     return [prefix, prefix[:-1] + ";"]
 
 

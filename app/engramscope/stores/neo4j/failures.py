@@ -45,7 +45,7 @@ def explain(error: Exception, connection: Connection, *, is_write: bool = False)
 
 
 def explain_version(error: Exception, connection: Connection, agent: str) -> UserError | None:
-    """Set if the server is too old to know the query. `agent` names it, as in Neo4j/5.12.0."""
+    """An error, if the server is too old for the query. `agent` names it, as in Neo4j/5.12.0."""
     found = re.match(r"Neo4j/(\d+)\.(\d+)", agent)
     is_old = found and tuple(map(int, found.groups())) < OLDEST_VERSION
     if not (found and is_old and isinstance(error, exceptions.CypherSyntaxError)):

@@ -45,7 +45,7 @@ def database_names(connection: Connection) -> list[str]:
 
 
 def is_read_only(driver: neo4j.Driver, database: str | None) -> bool:
-    """False where the server will not say; a write is then refused when it is tried."""
+    """A server that will not say counts as writable, and refuses a write when it is tried."""
     with suppress(*failures.DRIVER_ERRORS):
         return {access for name, access in _databases(driver) if name == database} == {"read-only"}
     return False

@@ -94,7 +94,7 @@ class Neo4jStore(Store):
             self._waiter(progress).run_alone(session, command)
 
     def _ask(self, query: str) -> list[neo4j.Record]:
-        """In a transaction of its own, so that a refusal spoils no other."""
+        """Run a query in a transaction of its own, so that a refusal spoils no other."""
         with self._explained_session(neo4j.READ_ACCESS) as session:
             return list(session.run(query))
 

@@ -246,7 +246,7 @@ class Neo4jTransaction:
         return found[:most]
 
     def _has_foreign_nodes(self) -> bool:
-        """Those that are neither memories nor ours. An index has to name a label, so it leaves them out."""
+        """Whether some nodes are neither memories nor ours. An index names a label, so it misses them."""
         known = (self._number(f"MATCH (n:{label}) RETURN count(n)") for label in ("Memory", RECORD_LABEL))
         return self.count()[0] > sum(known)
 

@@ -61,7 +61,7 @@ GROUPED_TO_COMPARE = _GROUPED.replace(
 def from_columns(
     columns: Sequence[list[Any]], names: Sequence[str], size: int
 ) -> list[dict[str, Value | None]]:
-    """From a column for each name, in the order of the batch."""
+    """Each record's properties, in the order of the batch, from a column for each name."""
     properties: list[dict[str, Value | None]] = [{} for _ in range(size)]
     for name, column in zip(names, columns, strict=True):
         for found, value in zip(properties, column, strict=True):
@@ -71,7 +71,7 @@ def from_columns(
 
 
 def ungrouped(groups: list[list[Any]]) -> list[dict[str, Value | None]]:
-    """From GROUPED_PROPERTIES, in the order of the batch."""
+    """Each record's properties, in the order of the batch, from GROUPED_PROPERTIES."""
     found: dict[int, dict[str, Value | None]] = {}
     for names, places, columns in groups:
         rows = zip(*map(_column_from_driver, columns), strict=True) if names else [()] * len(places)
@@ -127,7 +127,7 @@ def from_text(is_list: bool, items: list[list[str]]) -> Value:
 
 
 def as_text_for_server(value: Value) -> tuple[str, list[list[str]]]:
-    """For a value that is beyond the driver: Cypher that rebuilds it from `row[1]`, and that parameter."""
+    """Cypher that rebuilds from `row[1]` a value that the driver cannot send, and that parameter."""
     items = as_list(value)
     rebuilt = f"[item IN row[1] | {_FROM_TEXT[items[0].type]}]"
     parts = [item.text.removesuffix("]").split("[") for item in items]

@@ -20,7 +20,7 @@ _TAGGED = (
 
 
 class Waiter:
-    """For one transaction, which has to be begun with this `metadata`."""
+    """Lets a wait for a lock be cancelled. Its one transaction must be begun with `metadata`."""
 
     def __init__(self, progress: Progress, new_session: Callable[[], neo4j.Session]) -> None:
         self._progress, self._new_session = progress, new_session
@@ -39,7 +39,7 @@ class Waiter:
         return outcome.result()
 
     def run_alone(self, session: neo4j.Session, command: str) -> None:
-        """As the whole of its transaction, which a change to the schema has to be."""
+        """Run a query as a whole transaction, which a change to the schema has to be."""
         self.wait_for(lambda: session.run(neo4j.Query(command, self.metadata)).consume())
 
     def _terminate(self) -> None:

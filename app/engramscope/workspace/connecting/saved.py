@@ -18,7 +18,7 @@ def saved_connections() -> list[SavedConnection]:
 
 
 def save_connection(connection: Connection, read_only: bool = False) -> str:
-    """For a connection that has just worked. Returns what could not be saved, as a sentence, or nothing."""
+    """Save a connection that has just worked. Returns a sentence on what could not be saved, if anything."""
     saved = SavedConnection.of(connection, read_only)
     saved.has_password, shortfall = has_saved_password(saved_connections(), connection), ""
     if connection.password and passwords.has_keyring():

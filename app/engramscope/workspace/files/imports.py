@@ -63,7 +63,7 @@ def add_files(
     options: Options = None,
     author: str | None = None,
 ) -> ImportReport:
-    """As one step. The first filling of an empty memory is a copy of the files instead, and has no entry."""
+    """Add the files as one step. The first filling of an empty memory is a plain copy, with no entry."""
     report = ImportReport()
     awaited = check_destination(store)
     with store.reading() as reader:
@@ -119,12 +119,12 @@ def _memory_records(
 
 
 def _has_observations(node: Node) -> bool:
-    """As mcp-neo4j-memory writes a node, under the same label as EngraMCP."""
+    """Whether the node is mcp-neo4j-memory's, which uses the same label as EngraMCP."""
     return "observations" in node.properties and "id" not in node.properties
 
 
 def is_case_file(path: Path) -> bool:
-    """Or meant as one, in which case opening it says what is wrong."""
+    """A file that is only named like one counts too, so that opening it says what is wrong."""
     return is_sqlite(path) or path.suffix == SUFFIX
 
 

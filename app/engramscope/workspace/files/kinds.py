@@ -14,7 +14,7 @@ class FileKind(Enum):
     CASE_FILE = auto()
     GRAPH = auto()
     TABLE = auto()
-    """Also a file of which nothing can be said until the user names its encoding or its sheet."""
+    """A file also counts as a table if it cannot be read until the user names its encoding or sheet."""
     DOCUMENT = auto()
     """Prose, which only a language model can make claims of."""
 

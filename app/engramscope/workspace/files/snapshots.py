@@ -15,7 +15,7 @@ from engramscope.workspace.files.case_files import new_case_file
 
 
 def snapshot(source: MemoryStore, destination: Target, progress: Progress = silent) -> CopyReport:
-    """All or nothing, and never over anything that is already there."""
+    """Copy the memory whole or not at all, and never over anything that is already there."""
     found = resolve(destination)
     if isinstance(found, Path) and not found.exists():
         if found.suffix != SUFFIX:
@@ -28,10 +28,10 @@ def snapshot(source: MemoryStore, destination: Target, progress: Progress = sile
 
 def describe_copy(report: CopyReport) -> str:
     history = counted(report.entries, "history entry", "history entries")
-    late = f" {counted(report.links_left_out, 'link')} written meanwhile had to be left out." * bool(
-        report.links_left_out
-    )
-    return f"Copied {counted(report.nodes, 'node')}, {counted(report.links, 'link')} and {history}.{late}"
+    text = f"Copied {counted(report.nodes, 'node')}, {counted(report.links, 'link')} and {history}."
+    if report.links_left_out:
+        text += f" {counted(report.links_left_out, 'link')} written meanwhile had to be left out."
+    return text
 
 
 def _copy(source: MemoryStore, destination: Store, progress: Progress) -> CopyReport:

@@ -21,12 +21,12 @@ def load_limit() -> int:
 
 @dataclass(frozen=True)
 class Coverage:
-    """Goes with a graph that is only part of its database."""
+    """Says how much of its database a partial graph covers."""
 
     total: int
     """The nodes in the database when it was last counted."""
     shortfall: str = ""
-    """Whether even some disputes or verdicts were left out."""
+    """A sentence, if even some disputes or verdicts were left out."""
 
     @property
     def caveat(self) -> str:
