@@ -19,7 +19,7 @@ from typer.main import get_command
 from engramscope import api, wiki
 from engramscope.cli.main import app, main
 from engramscope.corrections.actions import ACTIONS
-from engramscope.workspace.inspection.attention import BY_IMPORTANCE
+from engramscope.review.registry import all_checks
 from tests.support.memories import DEMO
 from tests.support.report import EXTRACTION, REPORT
 
@@ -297,7 +297,7 @@ def test_the_actions_are_those_documented():
 
 def test_the_review_lists_are_documented_in_their_order():
     ids = re.findall(r"^\|[^|]*\| `([\w-]+)` \|", section("reviewing.md", "Review lists"), re.MULTILINE)
-    assert ids == [*(name for name in BY_IMPORTANCE if name != "new"), "settled"]
+    assert ids == [check.id for check in all_checks() if check.id != "new"]
 
 
 def test_the_architecture_lists_every_package():

@@ -5,9 +5,10 @@ import pytest
 from engramscope.analysis.origins import origins
 from engramscope.analysis.reasons import rating_reasons
 from engramscope.analysis.remarks import remarks_on
-from engramscope.analysis.review.lists import Reviewer
 from engramscope.cli.main import main
 from engramscope.memory.origin_keys import place_of
+from engramscope.review.check import UnderReview
+from engramscope.review.registry import Reviewer
 from engramscope.workspace.files.snapshots import snapshot
 from engramscope.workspace.large import choices
 from engramscope.workspace.workspace import Workspace
@@ -32,7 +33,7 @@ def test_one_agent_saying_a_thing_three_times_is_one_witness():
         remarks_on(rated, row).sentences[0]
         == "3 sources, 1 independent: all came through scout with no reference or citation."
     )
-    (echoes,) = [each for each in Reviewer().lists(rated) if each.id == "echoes"]
+    (echoes,) = [each for each in Reviewer().lists(UnderReview(rated)) if each.id == "echoes"]
     assert [echoes.item_rows(place) for place in range(echoes.count)] == [[row]]
 
 

@@ -3,12 +3,12 @@ import json
 import pytest
 
 from engramscope.analysis.origins import origins
-from engramscope.analysis.review.duplicates import alike_names
-from engramscope.analysis.review.retired import retirements
 from engramscope.engines.protocol import Stale
 from engramscope.memory.errors import UserError
 from engramscope.memory.times import parse_time
 from engramscope.memory.vocabulary import Family
+from engramscope.review.checks.duplicates import alike_names
+from engramscope.review.checks.retired import retirements
 from engramscope.workspace.inspection.node import read_stored
 from engramscope.workspace.mirror import Mirror
 from tests.support.correcting import commit, do, refusal, request, undo

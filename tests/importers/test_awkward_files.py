@@ -7,12 +7,12 @@ import shutil
 import pytest
 
 from engramscope.analysis.origins import origins
-from engramscope.analysis.review.bursts import bursts
 from engramscope.api import ExportOptions, Filters, chosen_rows, plan_vault, write_export
 from engramscope.importers.reading import ReadOptions
 from engramscope.memory.errors import UserError
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Family
+from engramscope.review.checks.bursts import bursts
 from engramscope.workspace.contents import load_memory
 from engramscope.workspace.files.imports import import_files
 from tests.support.correcting import do, statuses

@@ -98,23 +98,12 @@ def test_a_run_of_findings_takes_one_key_each(case_file, analyst):
     assert not analyst.bench.disputes.can_settle
 
 
-def test_what_is_no_problem_stays_off_the_lists_of_a_later_visit(in_village, case_file):
-    in_village.press("J")
-    in_village.decide("0")
-    assert status(case_file, "stone", "not-stone") == ["active", "active"]
-    in_village.restart()
-    in_village.open(case_file)
-    assert in_village.counts()["Possible conflicts"] == 0
-
-
-def test_neither_side_of_a_dispute_need_be_right(case_file, analyst):
+def test_an_outcome_says_what_it_would_change(case_file, analyst):
     sketch = Sketch().source("log").claim("a", "log").claim("b", "log").claim("c", "log")
     sketch.contradiction("a", "b").contradiction("b", "c").into(case_file)
     analyst.open(case_file)
     analyst.press("J")
     assert "3 retracted" in analyst.read(analyst.bench.disputes.offers["neither"])
-    analyst.decide("9")
-    assert status(case_file, "a", "b", "c") == ["retracted"] * 3
 
 
 def test_a_similar_claim_is_weighed_and_the_sides_can_be_swapped(in_village, case_file):

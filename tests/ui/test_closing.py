@@ -6,7 +6,7 @@ import time
 import frontmatter
 import pytest
 
-from engramscope.ui.disputes.outcomes import for_side
+from engramscope.review.outcomes import for_side
 from engramscope.ui.exporting import dialog
 from tests.support.analyst import background_threads
 from tests.support.correcting import request

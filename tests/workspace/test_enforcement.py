@@ -4,11 +4,12 @@ import pytest
 
 from engramscope.agents.cognee.items import read_claims
 from engramscope.agents.mcp.tools import MemoryTools
-from engramscope.analysis.review.lists import Reviewer
 from engramscope.cli.main import main
 from engramscope.importers.apoc import read_record
 from engramscope.memory.progress import silent
 from engramscope.memory.times import now
+from engramscope.review.check import UnderReview
+from engramscope.review.registry import Reviewer
 from engramscope.workspace.enforcement import ENFORCER, enforce, former_entities, plan_enforcement
 from tests.support.correcting import do, request, statuses, undo
 from tests.support.sketch import Sketch, small_memory
@@ -33,7 +34,11 @@ def repeat(content=LIE):
 
 def returned(workspace):
     rated = workspace.load()
-    (found,) = [each for each in Reviewer().lists(rated, former_entities(workspace)) if each.id == "returned"]
+    (found,) = [
+        each
+        for each in Reviewer().lists(UnderReview(rated, former_entities(workspace)))
+        if each.id == "returned"
+    ]
     return dict(rated.graph.keys(found.item_rows(place)) for place in range(found.count))
 
 
@@ -230,7 +235,7 @@ def test_near_repeats_are_listed_as_claims_fall_and_never_enforced(case_file):
     workspace = sketch.into(case_file)
 
     def listed():
-        (found,) = [each for each in reviewer.lists(workspace.rated) if each.id == "returned"]
+        (found,) = [each for each in reviewer.lists(UnderReview(workspace.rated)) if each.id == "returned"]
         return dict(workspace.rated.graph.keys(found.item_rows(place)) for place in range(found.count))
 
     assert listed() == {}

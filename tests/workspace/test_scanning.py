@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from engramscope.analysis.review.findings import finding_lists, still_open
-from engramscope.analysis.review.lists import Reviewer
+from engramscope.analysis.scanned import still_open
 from engramscope.findings import scan as scanning
 from engramscope.memory.errors import Cancelled
 from engramscope.profile.folders import data_folder
+from engramscope.review.check import Needs, UnderReview
+from engramscope.review.registry import Reviewer
 from engramscope.workspace import scanning as use_case
 from engramscope.workspace.scanning import Scanner
 from tests.support.correcting import do, undo
@@ -125,7 +126,8 @@ def test_tenants_are_read_from_the_memory(case_file):
 
 def test_the_lists_hold_each_kind_down_to_the_cut_off(demo):
     graph, findings = demo.rated.graph, scan(demo)
-    lists = {each.id: each for each in finding_lists(graph, findings)}
+    every = Reviewer().lists(UnderReview(demo.rated, findings=findings))
+    lists = {each.id: each for each in every if each.check.needs is Needs.SCAN}
     assert {name: each.count for name, each in lists.items()} == {
         "conflicts": 1,
         "changes": 2,
@@ -133,9 +135,7 @@ def test_the_lists_hold_each_kind_down_to_the_cut_off(demo):
         "dated": 2,
     }
     assert len(findings) > 7
-    assert (
-        tuple(graph.keys(lists["conflicts"].item(0).rows)) == lists["conflicts"].findings[0].ids == CONFLICT
-    )
+    assert tuple(graph.keys(lists["conflicts"].item(0).rows)) == lists["conflicts"].found[0].ids == CONFLICT
 
 
 def test_similar_claims_are_the_copies_and_then_the_nearest(demo):
@@ -153,7 +153,7 @@ def test_similar_claims_are_the_copies_and_then_the_nearest(demo):
 
 def test_a_retracted_claim_that_is_back_in_other_words_is_listed_as_returned(demo):
     do(demo, "retract", COPIES[0])
-    (returned,) = (each for each in Reviewer().lists(demo.rated) if each.id == "returned")
+    (returned,) = (each for each in Reviewer().lists(UnderReview(demo.rated)) if each.id == "returned")
     pairs = [demo.rated.graph.keys(returned.item_rows(place)) for place in range(returned.count)]
     assert pairs == [["claim-sign-in-reworded", COPIES[0]]]
     assert demo.nodes(COPIES)[COPIES[1]].status.is_withdrawn

@@ -16,6 +16,7 @@ class Dismissals:
                 ids = frozenset(map(str, as_list(record.properties.get("ids"))))
                 for key in ids:
                     self._groups[_question(str(record.properties.get("kind"))), key].append(ids)
+        self.kinds = {kind for kind, _ in self._groups}
 
     def covers(self, kind: str, ids: Collection[str]) -> bool:
         """A group that has gained a claim since is a new finding."""

@@ -1,12 +1,14 @@
 """What a scan reads of a graph: the claims that still stand, and what analysts have settled about them."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from engramscope.analysis.dismissals import Dismissals
 from engramscope.analysis.rated import RatedGraph
-from engramscope.findings.finding import ClaimText, FindingKind
+from engramscope.findings.finding import ClaimText, Finding, FindingKind
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.sameness import SUBJECT_LINKS, event_day
@@ -33,7 +35,7 @@ def claim_texts(graph: Graph, among: Mask) -> list[ClaimText]:
     return list(map(ClaimText, ids, texts, subjects, *rest, days))
 
 
-class Settlements:
+class SettledFindings:
     """The pairs that are already linked as contradicting, and the findings that were dismissed."""
 
     def __init__(self, graph: Graph) -> None:
@@ -44,6 +46,21 @@ class Settlements:
 
     def cover(self, kind: FindingKind, ids: tuple[str, ...]) -> bool:
         return (len(ids) == 2 and frozenset(ids) in self._linked) or self._dismissals.covers(kind, ids)
+
+
+def still_open(graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
+    """Leaves out what was settled since the scan. A group of repeats keeps the claims that remain."""
+    is_live, rows, settled = scannable(graph).tolist(), graph.rows, SettledFindings(graph)
+    found = []
+    for finding in findings:
+        ids = tuple(key for key in finding.ids if key in rows and is_live[rows[key]])
+        if ids != finding.ids:
+            if finding.kind is not FindingKind.REPEAT or len(ids) < 2:
+                continue
+            finding = replace(finding, ids=ids)
+        if not settled.cover(finding.kind, ids):
+            found.append(finding)
+    return found
 
 
 def near_repeats_of(rated: RatedGraph, originals: Mask) -> list[tuple[int, int]]:

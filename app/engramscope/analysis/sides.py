@@ -12,8 +12,9 @@ from engramscope.analysis.disputes import Dispute
 from engramscope.analysis.provenance import dependants
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.adjacency import Adjacency
+from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
-from engramscope.memory.vocabulary import LinkType, Resolution
+from engramscope.memory.vocabulary import Family, LinkType, Resolution
 
 LONGEST_COMPARED = 1500
 MOST_RIVALS_COMPARED = 8
@@ -137,3 +138,13 @@ def _outcome(graph: Graph, claim: int) -> str:
     if decided.any():
         return "won" if (for_start == (graph.links.start[own] == claim))[decided].all() else "lost"
     return "acknowledged" if (resolution == Resolution.ACKNOWLEDGED.value).any() else ""
+
+
+def is_unlinked_pair(graph: Graph, rows: Rows) -> bool:
+    """Two claims with no contradiction between them. A conclusion only pairs with a fallen one."""
+    if len(rows) != 2:
+        return False
+    is_claim, is_derived = graph.is_a(Family.CLAIM)[rows], graph.is_a(Family.DERIVED)[rows]
+    if not (is_claim | (is_derived & (graph.withdrawn[rows].sum() == 1))).all():
+        return False
+    return rows[1] not in graph.touching(LinkType.CONTRADICTS)[rows[0]]

@@ -13,7 +13,7 @@ def disputes(
     target: options.Target, as_json: options.Json = False, read_only: options.ReadOnly = False
 ) -> None:
     """List the open disputes, each with its likely winner. Those on which most rests come first."""
-    from engramscope.workspace.verdicts import suggestions
+    from engramscope.review.verdicts import suggestions
 
     rated = load(target)
     graph, suggested = rated.graph, suggestions(rated)
@@ -50,39 +50,35 @@ def review(
     read_only: options.ReadOnly = False,
 ) -> None:
     """Count what is on each review list, or show one list."""
-    from engramscope.analysis.review.findings import finding_lists
-    from engramscope.analysis.review.lists import Reviewer
     from engramscope.workspace.contents import load_memory
-    from engramscope.workspace.enforcement import former_entities
-    from engramscope.workspace.inspection.problems import PROBLEMS, find_problems, problem_list
+    from engramscope.workspace.reviewing import checks_outside_the_window, run_checks
     from engramscope.workspace.scanning import Scanner
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
         rated = load_memory(workspace, progress)
-        # Visits are the window's to record, so "new" has no meaning here; `list --since` does that job.
-        lists = {
-            each.id: each for each in Reviewer().lists(rated, former_entities(workspace)) if each.id != "new"
-        }
-        if name not in (*lists, PROBLEMS):
-            found = Scanner(workspace.store.address).scan(rated, progress)
-            lists |= {each.id: each for each in finding_lists(rated.graph, found)}
-        if name not in lists:
-            lists[PROBLEMS] = problem_list(rated.graph, find_problems(workspace.store, rated.graph, progress))
+        checks = sorted(checks_outside_the_window(rated), key=lambda check: check.printed_at)
+        chosen = [check for check in checks if name in (None, check.id)]
+        if not chosen:
+            raise typer.BadParameter(
+                f"use {listed([check.id for check in checks], 'or')}.", param_hint="LIST"
+            )
+        lists = run_checks(
+            workspace, rated, chosen, lambda: Scanner(workspace.store.address).scan(rated, progress), progress
+        )
     if name is None:
-        rows = [{"list": each.id, "title": each.title, "count": each.count} for each in lists.values()]
-        lines = [f"{each.count:>7,}  {each.id:<12}  {each.title}" for each in lists.values()]
-    elif name in lists:
-        items = [lists[name].item(place) for place in range(lists[name].count)]
+        rows = [{"list": each.id, "title": each.title, "count": each.count} for each in lists]
+        lines = [f"{each.count:>7,}  {each.id:<12}  {each.title}" for each in lists]
+    else:
+        (found,) = lists
+        items = [found.item(place) for place in range(found.count)]
         rows = [
             {"ids": rated.graph.keys(item.rows), "text": item.text, "detail": item.detail} for item in items
         ]
-        lines = [lists[name].about]
+        lines = [found.about]
         lines += [
             f"{one_line(i.text, 100)}  ({i.detail})  [{', '.join(rated.graph.keys(i.rows[:6]))}]"
             for i in items
         ]
-    else:
-        raise typer.BadParameter(f"use {listed(list(lists), 'or')}.", param_hint="LIST")
     _print(rows, lines, as_json=as_json)
 
 

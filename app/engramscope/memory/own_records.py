@@ -6,6 +6,8 @@ snapshots treat it as any other node. A `Graph` keeps records aside, in `graph.r
 
 RECORD_LABEL = "EngramscopeRecord"
 RECORD_KEY_PREFIX = "engramscope:"
+LIST_KIND_PREFIX = "list:"
+"""With a review list's id after it, this is the `kind` of a dismissal of one item on that list."""
 ORIGIN_GRADE, DISMISSAL = "origin", "dismissal"
 """These are kinds of record. A record has its kind in `record`, and words for people in `name`."""
 WORDS = "words"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from engramscope.analysis.review.returned import Departure
+from engramscope.analysis.returned import Departure
 from engramscope.corrections.changes import Changes
 from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.journal import ENFORCE, Entry, Journal

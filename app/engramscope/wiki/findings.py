@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 
-from engramscope.analysis.scanned import Settlements, claim_texts, scannable
+from engramscope.analysis.scanned import SettledFindings, claim_texts, scannable
 from engramscope.findings.finding import Finding
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
@@ -25,7 +25,7 @@ def findings_by_claim(graph: Graph, claims: Rows, progress: Progress) -> dict[in
         scan = Scan(sorted(claim_texts(graph, among)))
         for _ in scan.steps(progress):
             pass
-        for finding in scan.findings(time.time(), Settlements(graph).cover):
+        for finding in scan.findings(time.time(), SettledFindings(graph).cover):
             for key in finding.ids if finding.is_worthwhile else ():
                 found[graph.rows[key]].append(finding)
     return found

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Set
 
 import numpy as np
 
-from engramscope.analysis.review.returned import MergedCopies, copies_of, merged_copies
+from engramscope.analysis.returned import MergedCopies, copies_of, merged_copies
 from engramscope.corrections.automatic import is_retracted_itself
 from engramscope.corrections.plan import Plan
 from engramscope.engines.protocol import MemoryStore

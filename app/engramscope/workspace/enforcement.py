@@ -7,7 +7,7 @@ import numpy as np
 
 from engramscope.analysis.due_statuses import due_statuses
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.review.returned import Departure, Return, returns
+from engramscope.analysis.returned import Departure, Return, returns
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.corrections.restatements import newly_forgotten

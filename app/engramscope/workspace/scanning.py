@@ -6,7 +6,7 @@ from contextlib import suppress
 from threading import Lock
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.scanned import Settlements, claim_texts, scannable
+from engramscope.analysis.scanned import SettledFindings, claim_texts, scannable
 from engramscope.findings.finding import Finding
 from engramscope.findings.scan import Scan
 from engramscope.memory.errors import UserError
@@ -50,7 +50,7 @@ class Scanner:
             self._latest = scan
             if not self._searched or not self._searched.has_all_of(scan):
                 self._searched = scan
-            settled = Settlements(rated.graph).cover
+            settled = SettledFindings(rated.graph).cover
             # A withdrawn claim's words must not stay behind in the reasons.
             is_unsaved = scan.compared.examined != earlier.examined
             due = time.monotonic() + _FIRST_PAUSE

@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-from typing import Annotated, Literal
+import re
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from engramscope.analysis.origins import is_origin
 from engramscope.corrections.requests import NOTE_LIMIT, ActionPayload, NotBlank, Reasoned, Rejected
 from engramscope.corrections.step import NOT_FOUND, Step
-from engramscope.memory.own_records import DISMISSAL, ORIGIN_GRADE, record_key
+from engramscope.memory.own_records import DISMISSAL, LIST_KIND_PREFIX, ORIGIN_GRADE, record_key
 from engramscope.memory.rating import letter_grade, letter_of
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family
-from engramscope.memory.wording import counted, quoted
+from engramscope.memory.wording import counted, listed, quoted
 
 
 def _letter(text: str) -> str:
@@ -34,8 +35,15 @@ class SourceRating(Reasoned):
     reliability: Letter
 
 
+def _kind_of_finding(kind: str) -> str:
+    known = ("repeat", "conflict", "change", "dated", "returned", "retired")
+    if kind not in known and not re.fullmatch(rf"{LIST_KIND_PREFIX}[\w-]+", kind):
+        raise ValueError(f"input should be {listed([repr(each) for each in known], 'or')}")
+    return kind
+
+
 class Dismissal(ActionPayload):
-    kind: Literal["repeat", "conflict", "change", "dated", "returned", "retired"]
+    kind: Annotated[str, AfterValidator(_kind_of_finding)]
     others: tuple[str, ...] = Field((), alias="other_ids")
 
     def other_ids(self) -> list[str]:

@@ -10,7 +10,6 @@ from rapidfuzz.fuzz import token_set_ratio
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.relevance import IndexedRelevance
-from engramscope.analysis.review.instructions import instruction_in
 from engramscope.corrections.actions.context import Relation
 from engramscope.llm.extraction.grounding import Document, Grounding
 from engramscope.llm.extraction.result import ExtractedClaim, ExtractedEntity, ExtractionResult
@@ -18,6 +17,7 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.text import same_text_key
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.memory.wording import counted
+from engramscope.review.checks.instructions import instruction_in
 
 MOST_SIMILAR = 3
 LEAST_SIMILARITY = 55

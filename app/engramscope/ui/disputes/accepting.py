@@ -8,9 +8,9 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted
+from engramscope.review.verdicts import accepting, suggestions
 from engramscope.ui.correcting.proposal import Proposal, requesting, with_reason
 from engramscope.ui.widgets.form import Form, Values
-from engramscope.workspace.verdicts import accepting, suggestions
 
 LOSER_CHOICES = {"retract": "Retract the loser", "contest": "Contest the loser", "keep": "Keep the loser"}
 USUAL_PERCENT = 90

@@ -3,11 +3,11 @@
 from functools import partial
 
 from engramscope.memory.journal import Entry
+from engramscope.review.outcomes import CHANGED, KEYS, NEITHER, SAME, SIDES_WITH_KEYS, STANDS, for_side
+from engramscope.review.weigher import Weigher
 from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.correcting.corrector import Corrector
-from engramscope.ui.disputes.outcomes import CHANGED, KEYS, NEITHER, SAME, SIDES_WITH_KEYS, STANDS, for_side
 from engramscope.ui.disputes.view import DisputeView
-from engramscope.ui.disputes.weighing import Weigher
 from engramscope.ui.review.comparison import SideBySide, is_entity_pair
 from engramscope.ui.shell.workbench import Pane, Workbench
 

@@ -106,8 +106,8 @@ class SideCard(QFrame):
         sources = [(source, len(group) > 1) for group in self.side.witnesses for source in group]
         yield section(self._support())
         rows = (
-            NodeRow(self._rated, source, self._select, "shares an origin" * echoes)
-            for source, echoes in sources[:MOST_SOURCES]
+            NodeRow(self._rated, source, self._select, "shares an origin" if is_echo else "")
+            for source, is_echo in sources[:MOST_SOURCES]
         )
         yield column(*rows, spacing=0)
         if len(sources) > MOST_SOURCES:

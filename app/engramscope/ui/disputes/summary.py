@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from engramscope.analysis.sides import Side
 from engramscope.analysis.suggestions import Suggestion
 from engramscope.memory.wording import counted
-from engramscope.ui.disputes.weighing import MOST_SIDES, Weighing
+from engramscope.review.weighing import MOST_SIDES, Weighing
 from engramscope.ui.widgets.basics import LayoutItem, column, label, paragraph, row, section
 from engramscope.ui.widgets.nodes import NodeRow
 
@@ -30,6 +30,6 @@ def sides(weighing: Weighing, go_to: Callable[[str], None]) -> Iterator[LayoutIt
 
 
 def _standing(number: int, side: Side) -> str:
-    at_stake = f"{counted(len(side.dependants), 'conclusion')} at stake" * bool(side.dependants)
+    at_stake = f"{counted(len(side.dependants), 'conclusion')} at stake" if side.dependants else ""
     facts = [f"Side {number}", counted(len(side.witnesses), "independent source"), at_stake, side.outcome]
     return " · ".join(filter(None, facts))

@@ -7,29 +7,21 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
+from engramscope.analysis.sides import is_unlinked_pair
 from engramscope.corrections.preview import Preview
-from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import LinkType
+from engramscope.review.check import Lead
+from engramscope.review.outcomes import CHANGED, KEYS, SAME, SIDES_WITH_KEYS, for_side
+from engramscope.review.weigher import Weigher
+from engramscope.review.weighing import MOST_SIDES, Choices, Outcome, Weighing
 from engramscope.ui.correcting.effects_list import tallied
 from engramscope.ui.disputes.accepting import LOSER_CHOICES
 from engramscope.ui.disputes.outcome_button import OutcomeButton
-from engramscope.ui.disputes.outcomes import (
-    CHANGED,
-    EXPECTED,
-    KEYS,
-    SAME,
-    SIDES_WITH_KEYS,
-    Choices,
-    Outcome,
-    for_side,
-    outcomes,
-)
 from engramscope.ui.disputes.side_card import NARROWEST, SideCard
 from engramscope.ui.disputes.summary import reasons
 from engramscope.ui.disputes.verdicts import GivenVerdict, VerdictQueue
-from engramscope.ui.disputes.weighing import DISPUTE, MOST_SIDES, PAIR, Weigher, Weighing, is_unlinked_pair
 from engramscope.ui.session.session import Session
 from engramscope.ui.theme import ThemeWatch
 from engramscope.ui.widgets.basics import (
@@ -51,7 +43,6 @@ GLANCE_MILLISECONDS = 250
 """Nobody has read the sides sooner than this, so an earlier key is a double tap."""
 MOST_PREVIEWED_EVERY_WAY = 50
 """Of a larger group of repeats, only the merge into the first is previewed ahead."""
-_WITH_A_LOSER = (DISPUTE, PAIR, FindingKind.CONFLICT, FindingKind.CHANGE)
 _TYPING_MILLISECONDS = 200
 _GAP, _MARGIN = 10, 12
 _ONWARD = "Press J for the next item to review."
@@ -63,14 +54,14 @@ class DisputeView(QWidget):
     settled = Signal()
     """The verdict on what is on screen has been written."""
     retraction_wanted = Signal()
-    """Of the whole group on screen, which is now selected."""
+    """The analyst wants to retract the whole group on screen, which is now selected."""
 
     def __init__(self, session: Session, weigher: Weigher) -> None:
         super().__init__()
         self._session, self._state, self._weigher = session, session.state, weigher
         self._engine = session.workspace.engine
         self._keys: tuple[str, ...] = ()
-        self._finding: Finding | None = None
+        self._lead: Lead = None
         self._weighing: Weighing | None = None
         self._outcomes: dict[str, Outcome] = {}
         self._is_reversed = False
@@ -133,14 +124,10 @@ class DisputeView(QWidget):
     def allows(self, name: str) -> bool:
         return self.can_settle and name in self._outcomes
 
-    def take_up(self, keys: Sequence[str], finding: Finding | None) -> None:
-        if self.isVisible() and (set(keys), finding) != (set(self._keys), self._finding):
-            self._keys, self._finding, self._is_outdated, self._is_reversed = (
-                tuple(keys),
-                finding,
-                True,
-                False,
-            )
+    def take_up(self, keys: Sequence[str], lead: Lead) -> None:
+        if self.isVisible() and (set(keys), lead) != (set(self._keys), self._lead):
+            self._keys, self._lead = tuple(keys), lead
+            self._is_outdated, self._is_reversed = True, False
             self._load()
 
     def swap(self) -> None:
@@ -213,9 +200,9 @@ class DisputeView(QWidget):
     def _load(self) -> None:
         self._forget_previews()
         rated, rows, weigher = self._state.rated, self._state.graph.rows_of(self._keys), self._weigher
-        finding = self._finding
+        lead = self._lead
         if self.isVisible() and len(rows):
-            self._session.tasks.read("dispute", lambda _: weigher.weigh(rated, rows, finding), self._show)
+            self._session.tasks.read("dispute", lambda _: weigher.weigh(rated, rows, lead), self._show)
         else:
             self._show_nothing()
 
@@ -223,7 +210,7 @@ class DisputeView(QWidget):
         self._session.tasks.drop("dispute")
         self._forget_previews()
         self.cards, self._weighing, self._keys, self._why = [], None, (), None
-        self._finding, self._outcomes = None, {}
+        self._lead, self._outcomes = None, {}
         self._controls.hide()
         self.foot.hide()
         advice = "Press J for the next item to review, or select two claims."
@@ -239,7 +226,7 @@ class DisputeView(QWidget):
         self._weighing, self._keys, self._is_outdated = weighing, weighing.keys, False
         self._lay_out_sides(weighing)
         self._controls.setVisible(self.can_settle)
-        self.loser.setVisible(weighing.kind in _WITH_A_LOSER)
+        self.loser.setVisible(weighing.asked.has_loser)
         self._preview_verdicts()
         self.shown.emit()
 
@@ -249,7 +236,7 @@ class DisputeView(QWidget):
         return math.ceil(count / math.ceil(count / most))
 
     def _offer_outcomes(self, weighing: Weighing) -> None:
-        possible = outcomes(weighing, is_reversed=self._is_reversed) if self._session.can_write else {}
+        possible = weighing.outcomes(is_reversed=self._is_reversed) if self._session.can_write else {}
         self._outcomes = {
             name: each for name, each in possible.items() if not self._engine.why_not(each.action)
         }
@@ -260,12 +247,12 @@ class DisputeView(QWidget):
                 outcome.title,
                 outcome.remark,
                 partial(self.settle, name),
-                is_expected=name == EXPECTED.get(weighing.kind),
+                is_expected=name == weighing.asked.expected,
             )
             for name, outcome in self._outcomes.items()
         }
         others = [self.offers[name] for name in KEYS if name in self.offers]
-        if self.offers and weighing.kind == FindingKind.REPEAT:
+        if self.offers and weighing.asked.offers_retracting_all:
             others.insert(-1, OutcomeButton("R", "Retract all…", "After a preview", self._ask_to_retract))
         if self.foot.isAncestorOf(self.window().focusWidget()):
             self.setFocus()
@@ -365,7 +352,7 @@ class DisputeView(QWidget):
             self.settled.emit()
 
     def _not_written(self, verdict: GivenVerdict, error: UserError) -> None:
-        """It stays until the next verdict, because the analyst may have moved on."""
+        """The message stays until the next verdict, because the analyst may have moved on."""
         say(self.problem, f"Not written: {verdict.wording} {error}")
         if not self.isVisible():
             self._session.tasks.failed.emit(UserError(self.problem.text()))

@@ -7,9 +7,10 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.review.weigher import Weigher
+from engramscope.review.weighing import Weighing
 from engramscope.ui.commands import Command, Commands
 from engramscope.ui.disputes import summary
-from engramscope.ui.disputes.weighing import Weigher, Weighing
 from engramscope.ui.inspector import sections
 from engramscope.ui.inspector.overview import Overview, census
 from engramscope.ui.session.session import Session

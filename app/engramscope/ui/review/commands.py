@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from engramscope.analysis.review.findings import still_open
-from engramscope.analysis.review.lists import ReviewList
-from engramscope.analysis.review.returned import RETURNED
+from engramscope.analysis.returned import RETURNED
+from engramscope.analysis.scanned import still_open
 from engramscope.findings.finding import Finding
 from engramscope.memory.journal import UNDO
+from engramscope.review.check import ReviewList
+from engramscope.review.weigher import Weigher
 from engramscope.ui.commands import Command
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.correcting.finding_proposals import enforcement, merge_repeats, repairing
 from engramscope.ui.disputes.accepting import accept_suggestions
 from engramscope.ui.disputes.view import DisputeView
-from engramscope.ui.disputes.weighing import Weigher
 from engramscope.ui.review.comparison import SideBySide, is_entity_pair
-from engramscope.ui.review.panel import ReviewPanel, is_weighed
+from engramscope.ui.review.panel import ReviewPanel
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.palette import PaletteItem
 from engramscope.ui.shell.workbench import Pane, Workbench
@@ -68,12 +68,12 @@ def _lead_side_by_side(bench: Workbench, panel: ReviewPanel) -> None:
     state, view, disputes = bench.session.state, bench.part(SideBySide), bench.part(DisputeView)
 
     def show_item(review_list: ReviewList) -> None:
-        if is_weighed(review_list):
+        if review_list.check.question:
             bench.views.setCurrentWidget(view)
             if review_list.id == RETURNED and is_entity_pair(state):
                 # The entity that stayed goes on the left, since a merge is into the left.
                 state.select(state.selection[::-1])
-            disputes.take_up(state.selection, panel.finding)
+            disputes.take_up(state.selection, panel.lead)
         elif view.isVisible():
             bench.views.setCurrentIndex(0)
 

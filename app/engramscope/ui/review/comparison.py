@@ -40,7 +40,7 @@ def _card(state: ViewState, entity: int) -> QFrame:
     neighbours = [node for node in graph.touching()[entity] if node not in state.selected_rows]
     aliases, learned = graph.nodes.aliases[entity], show_time(graph.nodes.learned[entity])
     facts = [
-        f"Also known as {one_line(', '.join(aliases), 300)}" * bool(aliases),
+        f"Also known as {one_line(', '.join(aliases), 300)}" if aliases else "",
         learned and f"Learned {learned}",
     ]
     return framed(

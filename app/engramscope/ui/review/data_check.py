@@ -4,8 +4,9 @@ from PySide6.QtCore import QObject, Signal
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
+from engramscope.review.check import Problems
 from engramscope.ui.session.session import Session
-from engramscope.workspace.inspection.problems import Problems, can_repair, find_problems
+from engramscope.workspace.inspection.problems import can_repair, find_problems
 
 MOST_CHECKED_UNASKED = 20_000
 

@@ -4,39 +4,26 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.review.findings import FindingList, finding_lists
-from engramscope.analysis.review.lists import Reviewer, ReviewList
-from engramscope.analysis.review.retired import RETIRED
-from engramscope.analysis.review.returned import RETURNED, Departure
-from engramscope.findings.finding import Finding
+from engramscope.analysis.returned import Departure
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
+from engramscope.review.check import Lead, Needs, ReviewList, UnderReview
+from engramscope.review.registry import Reviewer
+from engramscope.review.weigher import Weigher
 from engramscope.ui.commands import Commands
-from engramscope.ui.disputes.weighing import Weigher
 from engramscope.ui.review.data_check import DataCheck
-from engramscope.ui.review.queue import DISPUTE_LISTS, Queue
+from engramscope.ui.review.queue import Queue
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import button, column, framed, label, paragraph, row, say
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.enforcement import former_entities
-from engramscope.workspace.inspection.attention import BY_IMPORTANCE, importance
-from engramscope.workspace.inspection.problems import PROBLEMS, can_repair, problem_list
+from engramscope.workspace.inspection.problems import can_repair
 
-_LINKS: tuple[tuple[str, str, tuple[str, ...]], ...] = (
-    ("select_list", "Select all", ()),
-    ("accept_suggestions", "Accept suggestions…", ("disputes",)),
-    ("merge_repeats", "Merge exact repeats…", ("repeats",)),
-    ("forget_earlier", "Make the agent forget…", ("recallable",)),
-    ("enforce", "Enforce…", (RETURNED, "undermined")),
-    ("repair", "Repair…", (PROBLEMS,)),
-)
-"""The commands above the items, each with the lists that it is for. One that names none is for all."""
 MOST_TITLES_IN_SIGHT = 14
 _SCANNING = "Scanning for repeats, conflicts and changes. They will show here as they are found."
 _ALL_EMPTY = "No list holds anything to settle. That is no proof that all is true, so grade who says it."
@@ -53,21 +40,20 @@ class ReviewPanel(QWidget):
     def __init__(self, session: Session, weigher: Weigher) -> None:
         super().__init__()
         self._session, self._state = session, session.state
-        self._reviewer = Reviewer(session.settings.last_visit)
+        self._reviewer = Reviewer()
+        self._last_visit = session.settings.last_visit
         self._data_check = DataCheck(session)
         self._data_check.finished.connect(self._count)
         self._rated = self._state.rated
         self._visited: tuple[str, ...] = ()
         """The nodes of the highlighted item, once the analyst has been there."""
         self._advance = self._return = False
-        self._kept: tuple[RatedGraph, list[ReviewList]] | None = None
-        """The lists that do not depend on the scan, which reports several times on one graph."""
         self._former: list[Departure] = []
         self._was_scanning = self._has_been_scanned = False
-        """When the lists were last counted."""
+        """The state of the scan when the lists were last counted."""
         self.all: list[ReviewList] = []
         self._listed: list[ReviewList] = []
-        """Those that are not folded away."""
+        """The lists that are not folded away."""
         self._chosen_id: str | None = None
         """None until the analyst has begun on a list. Till then, the most important one is shown."""
         self._is_unfolded = False
@@ -76,7 +62,7 @@ class ReviewPanel(QWidget):
         self.fold_button = button("", self._toggle_fold, "quiet")
         self.about = paragraph(role="muted")
         self._links = row(None, spacing=0, margins=(6, 0, 6, 0))
-        self._list_links: dict[QPushButton, tuple[str, ...]] = {}
+        self._list_links: dict[str, QPushButton] = {}
         self._lay_out()
         self.titles.moved_to.connect(lambda place: self.choose(self._listed[place].id))
         self.titles.entered_row.connect(self._enter_items)
@@ -105,23 +91,24 @@ class ReviewPanel(QWidget):
     @property
     def chosen(self) -> ReviewList | None:
         named = (each for each in self.all if each.id == self._chosen_id)
-        return next(named, None) or next(filter(_needs_attention, self.all), None)
+        return next(named, None) or next((each for each in self.all if each.needs_attention), None)
 
     @property
-    def finding(self) -> Finding | None:
-        """That of the highlighted item, on one of the scan's lists."""
+    def lead(self) -> Lead:
+        """What the side-by-side view has to know about the highlighted item."""
         chosen, place = self.chosen, self.items.current
-        return chosen.findings[place] if isinstance(chosen, FindingList) and place is not None else None
+        return chosen.lead(place) if chosen and place is not None else None
 
     @property
     def can_repair(self) -> bool:
         return can_repair(self._data_check.problems)
 
     def add_links(self, commands: Commands) -> None:
-        for name, title, lists in _LINKS:
+        bulk_commands = dict(check.bulk_command for check in self._reviewer.checks if check.bulk_command)
+        for name, title in ({"select_list": "Select all"} | bulk_commands).items():
             link = commands.button(name, title, "link")
             self._links.insertWidget(len(self._list_links), link)
-            self._list_links[link] = lists
+            self._list_links[name] = link
             link.hide()
         self._data_check.finished.connect(commands.refresh)
         deeper = commands.button("by_meaning", "Scan deeper…", "link")
@@ -134,21 +121,22 @@ class ReviewPanel(QWidget):
         self._count()
 
     def _check_data(self) -> None:
-        self._data_check.run(is_asked_for=self.chosen is not None and self.chosen.id == PROBLEMS)
+        self._data_check.run(
+            is_asked_for=self.chosen is not None and self.chosen.check.needs is Needs.DATA_CHECK
+        )
 
     def _count(self) -> None:
         rated, problems, scan = self._state.rated, self._data_check.problems, self._session.scan
         findings, is_scanning, is_complete = scan.findings, scan.is_running, scan.is_complete
+        is_corrected = bool(self.all) and rated is not self._rated
 
         def work(progress: Progress) -> list[ReviewList]:
-            kept = self._kept
-            if kept and kept[0] is not rated and len(rated.graph) > _LARGE:
+            if is_corrected and len(rated.graph) > _LARGE:
                 # The picture is what confirms a correction, and its redraw starts with the next frame.
                 time.sleep(_FRAME_SECONDS)
-                self._session.tasks.give_way(progress)("Counting", None)
-            if kept is None or kept[0] is not rated:
-                kept = self._kept = rated, self._reviewer.lists(rated, self._former_entities())
-            return [*kept[1], *finding_lists(rated.graph, findings), problem_list(rated.graph, problems)]
+                progress = self._session.tasks.give_way(progress)
+            memory = UnderReview(rated, self._former_entities(), findings, problems, self._last_visit)
+            return self._reviewer.lists(memory, progress)
 
         def show(lists: list[ReviewList]) -> None:
             self._was_scanning, self._has_been_scanned = is_scanning, is_complete
@@ -165,7 +153,7 @@ class ReviewPanel(QWidget):
     def choose(self, name: str) -> None:
         self._chosen_id, self._visited, self._advance, self._return = name, (), False, False
         self._check_data()
-        if isinstance(self.chosen, FindingList):
+        if self.chosen and self.chosen.check.needs is Needs.SCAN:
             self._session.scan.resume()
         self._fill_titles()
         self._fill_items(None)
@@ -183,7 +171,7 @@ class ReviewPanel(QWidget):
 
     def _following(self) -> list[ReviewList]:
         place = next((place for place, each in enumerate(self.all) if each is self.chosen), 0)
-        return list(filter(_needs_attention, self.all[place + 1 :] + self.all[:place]))
+        return [each for each in self.all[place + 1 :] + self.all[:place] if each.needs_attention]
 
     def _jump_to(self, name: str, place: int) -> None:
         if self.queue.upcoming.hasFocus():
@@ -203,9 +191,9 @@ class ReviewPanel(QWidget):
         self._advance = self._advance or is_at_item
 
     def advance_after_verdict(self) -> None:
-        """Even if the dispute was reached from elsewhere, or one of its sources is selected."""
+        """Goes on even if the dispute was reached from elsewhere, or one of its sources is selected."""
         self._advance = True
-        if self.chosen and is_weighed(self.chosen) and not self._visited:
+        if self.chosen and self.chosen.check.question and not self._visited:
             self.items.set_current(self.items.current or 0)
 
     def return_to(self, keys: Iterable[str]) -> None:
@@ -217,16 +205,16 @@ class ReviewPanel(QWidget):
         self._fill_titles()
 
     def _show(self, rated: RatedGraph, lists: list[ReviewList]) -> None:
-        self._rated, self.all, place = rated, sorted(lists, key=importance), self.items.current
+        self._rated, self.all, place = rated, lists, self.items.current
         visited = rated.graph.rows_of(self._visited).tolist()
         if self._return:
             holding = (
-                each for each in (self.chosen, *self.all) if each and _place_of(each, visited) is not None
+                each for each in (self.chosen, *self.all) if each and each.place_of(visited) is not None
             )
-            self._chosen_id = next((each.id for each in holding if _needs_attention(each)), self._chosen_id)
+            self._chosen_id = next((each.id for each in holding if each.needs_attention), self._chosen_id)
         self._fill_titles()
         # The highlight follows its item, since others may have come or gone above it.
-        kept = _place_of(self.chosen, visited) if self.chosen else None
+        kept = self.chosen.place_of(visited) if self.chosen else None
         self._fill_items(place if kept is None else kept)
         if self._return and kept is None and self._was_scanning:
             # The scan has yet to find again what the undo reopened.
@@ -246,8 +234,7 @@ class ReviewPanel(QWidget):
         unfolded = [each for each in self.all if each.count or each is chosen or self._shortfall(each)]
         self._listed = listed = self.all if self._is_unfolded else unfolded
         lines = [
-            Line(each.title, aside=self._count_of(each), is_faded=not _needs_attention(each))
-            for each in listed
+            Line(each.title, aside=self._count_of(each), is_faded=not each.needs_attention) for each in listed
         ]
         current = next((place for place, each in enumerate(listed) if each is chosen), None)
         self.titles.setFixedHeight(self.titles.row_height * min(len(lines), MOST_TITLES_IN_SIGHT))
@@ -258,10 +245,12 @@ class ReviewPanel(QWidget):
 
     def _shortfall(self, review_list: ReviewList) -> str:
         """Why a list may hold less than there is to find. Empty where it is complete."""
-        scan = self._session.scan
-        if not isinstance(review_list, FindingList):
-            return "not checked" if review_list.id == PROBLEMS and self._data_check.problems is None else ""
-        if not scan.is_on:
+        needs = review_list.check.needs
+        if needs is Needs.DATA_CHECK and self._data_check.problems is None:
+            return "not checked"
+        if needs is not Needs.SCAN:
+            return ""
+        if not self._session.scan.is_on:
             return "not scanned"
         return "" if self._has_been_scanned else "scanning"
 
@@ -272,11 +261,8 @@ class ReviewPanel(QWidget):
 
     def _fill_items(self, current: int | None) -> None:
         chosen, rated = self.chosen, self._rated
-        for link, lists in self._list_links.items():
-            is_idle = PROBLEMS in lists and not self.can_repair
-            link.setVisible(
-                bool(chosen and chosen.count and (not lists or chosen.id in lists) and not is_idle)
-            )
+        for link in self._list_links.values():
+            link.setVisible(link in self._links_for(chosen))
         coverage = self._session.workspace.coverage
         say(self.about, f"{chosen.about if chosen else ''} {coverage.caveat if coverage else ''}".strip())
         if chosen is None:
@@ -288,6 +274,14 @@ class ReviewPanel(QWidget):
         onward = f" Press J for “{following[0].title}”." if following else ""
         advice = "" if self._shortfall(chosen) else f"Nothing is on this list.{onward}"
         self.queue.show_list(rated, chosen, current, following, advice)
+
+    def _links_for(self, chosen: ReviewList | None) -> list[QPushButton]:
+        if not chosen or not chosen.count:
+            return []
+        names, check = ["select_list"], chosen.check
+        if check.bulk_command and (check.needs is not Needs.DATA_CHECK or self.can_repair):
+            names.append(check.bulk_command[0])
+        return [self._list_links[name] for name in names]
 
     def _enter_items(self) -> None:
         self.items.setFocus()
@@ -303,24 +297,3 @@ class ReviewPanel(QWidget):
 
     def _select_rows(self, rows: Sequence[int]) -> None:
         self._state.select(self._rated.graph.keys(rows), reveal=True)
-
-
-def is_weighed(review_list: ReviewList) -> bool:
-    """Whether its items are looked at side by side."""
-    return isinstance(review_list, FindingList) or review_list.id in (
-        *DISPUTE_LISTS,
-        "duplicates",
-        RETURNED,
-        RETIRED,
-    )
-
-
-def _needs_attention(review_list: ReviewList) -> bool:
-    return review_list.count > 0 and review_list.id in BY_IMPORTANCE
-
-
-def _place_of(review_list: ReviewList, rows: list[int]) -> int | None:
-    groups, wanted = review_list.groups, set(rows)
-    if isinstance(groups, np.ndarray) and len(groups):
-        return next(iter(np.flatnonzero(np.isin(groups, rows).all(axis=1)).tolist()), None)
-    return next((n for n, group in enumerate(groups) if group[0] in wanted and set(group) == wanted), None)

@@ -7,21 +7,19 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.review.lists import ReviewList
 from engramscope.analysis.sides import contrast, marked_differences
 from engramscope.memory.progress import Progress
-from engramscope.ui.disputes.weighing import Weigher
+from engramscope.review.check import ReviewList
+from engramscope.review.checks.disputes import SIDES_NAMED, DisputeCheck
+from engramscope.review.weigher import Weigher
 from engramscope.ui.tasks import Tasks
 from engramscope.ui.widgets.basics import column, framed, label
 from engramscope.ui.widgets.lists import FittedList, Line
-from engramscope.workspace.inspection.problems import PROBLEMS
 
-DISPUTE_LISTS = ("disputes", "settled")
 LEAST_SHARED = 0.4
 MOST_BEFORE_UPCOMING = 3
 """A list with more items than this has the room to itself."""
 UPCOMING_OF_EACH = 3
-_SIDES_NAMED = 4
 
 
 class Queue(QWidget):
@@ -78,7 +76,7 @@ class Queue(QWidget):
         by_first: dict[int, tuple[ReviewList, int]] = {}
         for each in following:
             for place in range(min(each.count, UPCOMING_OF_EACH)):
-                by_first.setdefault(int(each.groups[place][0]), (each, place))
+                by_first.setdefault(each.item_rows(place)[0], (each, place))
         places = self._places = list(by_first.values())
         lines = [Line(self._line(rated, each, place).text, each.title) for each, place in places]
         self.upcoming.fill(len(lines), lines.__getitem__)
@@ -96,8 +94,8 @@ class Queue(QWidget):
 
     def _line(self, rated: RatedGraph, review_list: ReviewList, place: int) -> Line:
         graph, item = rated.graph, review_list.item(place)
-        if review_list.id not in DISPUTE_LISTS:
-            has_chip = len(item.rows) == 1 and review_list.id != PROBLEMS
+        if not isinstance(review_list.check, DisputeCheck):
+            has_chip = len(item.rows) == 1 and review_list.check.items_are_nodes
             return Line(item.text, item.detail, (rated, item.rows[0]) if has_chip else None)
         keys = tuple(graph.keys(list(item.rows)))
         if keys not in self._asked:
@@ -105,7 +103,7 @@ class Queue(QWidget):
             self._unordered.append(keys)
             self._ordering.start()
         listed, as_cards = (
-            [graph.text(graph.rows[key]) for key in order[:_SIDES_NAMED]]
+            [graph.text(graph.rows[key]) for key in order[:SIDES_NAMED]]
             for order in (keys, self._orders.get(keys, keys))
         )
         detail = (

@@ -5,26 +5,24 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from engramscope.analysis.dossiers import (
     CURRENT,
-    FINDING_TITLES,
     Dossier,
     dossier,
-    in_time_order,
     show_moment,
 )
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.review.findings import still_open
 from engramscope.findings.finding import Finding
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import listed, one_line, quoted
+from engramscope.review.check import UnderReview
+from engramscope.review.registry import findings_involving
 from engramscope.ui.session.session import Session
 from engramscope.ui.subjects.claim_list import ClaimList
 from engramscope.ui.widgets.basics import ElidedLabel, button, column, named, paragraph, row, say
@@ -117,7 +115,7 @@ class DossierPage(QWidget):
 
         def work(_: object) -> _Reading:
             found = dossier(rated.graph, entity)
-            return _Reading(rated, found, _namesakes(found), _troubles(found, findings))
+            return _Reading(rated, found, _namesakes(found), _troubles(rated, found, findings))
 
         self._session.tasks.read("dossier", work, self._show)
 
@@ -264,19 +262,9 @@ class DossierPage(QWidget):
             self.command_wanted.emit(command)
 
 
-def _troubles(found: Dossier, findings: list[Finding]) -> list[_Trouble]:
-    """Open disputes, then the scan's findings, by kind in order of importance and the likeliest first."""
-    graph, own = found.graph, set(found.graph.keys(found.claims))
-    disputes = graph.open_contradictions
-    pairs = np.unique(np.sort([graph.links.start[disputes], graph.links.end[disputes]], axis=0), axis=1).T
-    pairs = pairs[graph.mask(found.claims)[pairs].any(axis=1)]
-    troubles = [_Trouble("Open dispute", in_time_order(graph, pair)) for pair in pairs]
-    findings = still_open(graph, (finding for finding in findings if not own.isdisjoint(finding.ids)))
-    for kind, title in FINDING_TITLES.items():
-        troubles += [
-            _Trouble(title, graph.rows_of(each.ids).tolist()) for each in findings if each.kind is kind
-        ]
-    return troubles
+def _troubles(rated: RatedGraph, found: Dossier, findings: list[Finding]) -> list[_Trouble]:
+    memory = UnderReview(rated, findings=findings)
+    return [_Trouble(*each) for each in findings_involving(memory, rated.graph.mask(found.claims))]
 
 
 def _trouble_line(rated: RatedGraph, troubles: list[_Trouble], place: int) -> Line:

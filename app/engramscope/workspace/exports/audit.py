@@ -13,9 +13,6 @@ from engramscope.analysis.dossiers import moments
 from engramscope.analysis.origins import origins
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.redaction import Redaction
-from engramscope.analysis.review.findings import FindingList
-from engramscope.analysis.review.lists import ReviewList
-from engramscope.analysis.review.returned import RETURNED
 from engramscope.corrections.changes import Changes, NodeChange
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
@@ -27,26 +24,18 @@ from engramscope.memory.records import AGENT_ONLY, FALLEN_SUCCESSOR, WITHHELD_FR
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, as_list, as_text
 from engramscope.memory.vocabulary import Family, Kind, Status
+from engramscope.review.check import ReviewList
+from engramscope.review.checks.disputes import SettledDisputes
 from engramscope.wiki.planner import redaction_of
 from engramscope.workspace.exports.vault import StoreArchive
-from engramscope.workspace.inspection.attention import BY_IMPORTANCE, importance
-from engramscope.workspace.inspection.problems import PROBLEMS
 from engramscope.workspace.opening import memory_title
 from engramscope.workspace.workspace import Workspace
 
 MOST_ITEMS = 20
 _MOST_SIDES, _MOST_EFFECTS, _MOST_ORIGINS, _MOST_RECALLED = 4, 20, 10, 200
 STANDINGS = ("active", "contested", "superseded", "retracted")
-_RECALLABLE = "recallable"
-"""That review list has a section of the report to itself."""
 _REMOVING = ("merge_claims", "merge_entities", "split_entity", "batch")
 """The actions that can take a node out of the graph, so that only the journal knows of it."""
-_ABOUT = {
-    RETURNED: "What an analyst took out, and the agent has stored again.",
-    "disputes": "Claims that are recorded as contradicting each other, with no verdict yet.",
-    "duplicates": "Two names that may be one subject.",
-}
-"""In place of the lists' own words, where those speak to somebody at the window."""
 
 
 class Shown(NamedTuple):
@@ -63,7 +52,7 @@ class OpenItem(NamedTuple):
     detail: str
 
 
-class Check(NamedTuple):
+class OpenList(NamedTuple):
     title: str
     about: str
     total: int
@@ -126,7 +115,7 @@ class Audit:
     """Of the claims that stand, by letter and digit."""
     origins: list[OriginLine]
     more_origins: int
-    checks: list[Check]
+    checks: list[OpenList]
     dealt_with: dict[tuple[str, str], int]
     """Counts, each with its singular and plural words."""
     corrections: list[Correction]
@@ -155,7 +144,7 @@ def audit(
         for batch in in_batches(entries, "Reading the history", progress, 10)
         for entry in batch
     ]
-    open_lists = [each for each in lists if each.id in BY_IMPORTANCE and each.id not in (_RECALLABLE, "new")]
+    open_lists = [each for each in lists if each.check.importance and not each.check.has_own_report_section]
     origin_lines = _origins(redaction)
     families = {"Claims": Family.CLAIM, "Conclusions": Family.DERIVED, "Sources": Family.SOURCE}
     return Audit(
@@ -174,7 +163,7 @@ def audit(
         ),
         origins=origin_lines[:_MOST_ORIGINS],
         more_origins=len(origin_lines[_MOST_ORIGINS:]),
-        checks=[_check(redaction, each) for each in sorted(open_lists, key=importance)],
+        checks=[_open_list(redaction, each) for each in open_lists],
         dealt_with=_dealt_with(graph, lists, _removals(workspace, journal)),
         corrections=corrections,
         earlier_corrections=len(journal.entries) - len(entries),
@@ -220,22 +209,19 @@ def _origins(redaction: Redaction) -> list[OriginLine]:
     ]
 
 
-def _check(redaction: Redaction, found: ReviewList) -> Check:
+def _open_list(redaction: Redaction, found: ReviewList) -> OpenList:
     items = [_open_item(redaction, found, place) for place in range(min(found.count, MOST_ITEMS))]
-    return Check(found.title, _ABOUT.get(found.id, found.about), found.count, items)
+    return OpenList(found.title, found.check.report_about or found.about, found.count, items)
 
 
 def _open_item(redaction: Redaction, found: ReviewList, place: int) -> OpenItem:
     rows, text, detail = found.item(place)
-    if found.id in ("bursts", PROBLEMS):  # Their items are no claims.
+    if not found.check.items_are_nodes:
         return OpenItem([Shown(redaction.remark(text))], 0, redaction.remark(detail))
     sides = [_shown(redaction, row) for row in rows[:_MOST_SIDES]]
-    if isinstance(found, FindingList):
-        detail = found.findings[place].reason
-    elif found.id == RETURNED and redaction.withheld[rows[-1]]:
+    if found.check.items_repeat_last_node and redaction.withheld[rows[-1]]:
         sides[0] = sides[0]._replace(text=f"Much the same words [{redaction.rated.graph.key(rows[0])}]")
-    elif found.id in ("disputes", "duplicates"):  # Their detail only quotes the other side.
-        detail = ""
+    detail = found.check.report_detail(found.rated, found.found[place])
     return OpenItem(sides, len(rows) - len(sides), redaction.remark(detail, rows))
 
 
@@ -262,7 +248,9 @@ def _dealt_with(
         ("repeated claim merged", "repeated claims merged"): removals[Family.CLAIM, True],
         ("duplicate subject merged", "duplicate subjects merged"): removals[Family.ENTITY, True],
         ("subject split", "subjects split"): removals[Family.ENTITY, False],
-        ("dispute closed", "disputes closed"): sum(each.count for each in lists if each.id == "settled"),
+        ("dispute closed", "disputes closed"): sum(
+            each.count for each in lists if each.id == SettledDisputes.id
+        ),
         ("finding judged to be no problem", "findings judged to be no problem"): records.count(DISMISSAL),
     }
     return {words: count for words, count in counts.items() if count}

@@ -8,8 +8,6 @@ import jinja2
 from engramscope import __version__
 from engramscope.analysis.dossiers import show_day
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.review.findings import finding_lists
-from engramscope.analysis.review.lists import Reviewer
 from engramscope.bundled import resource
 from engramscope.memory import rating
 from engramscope.memory.errors import UserError
@@ -17,10 +15,9 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.times import show_time
 from engramscope.memory.wording import counted
 from engramscope.profile.folders import write_whole
-from engramscope.workspace.enforcement import former_entities
 from engramscope.workspace.exports.audit import STANDINGS, Audit, audit
-from engramscope.workspace.inspection.problems import find_problems, problem_list
 from engramscope.workspace.meaning import Meaning
+from engramscope.workspace.reviewing import checks_outside_the_window, run_checks
 from engramscope.workspace.scanning import Scanner
 from engramscope.workspace.workspace import Workspace
 
@@ -48,12 +45,10 @@ def write_report(
     progress: Progress = silent,
 ) -> Audit:
     """`rated` is the whole memory. Nothing is written to it."""
-    graph = rated.graph
-    lists = [
-        *finding_lists(graph, scanner.scan(rated, progress, meaning=meaning)),
-        *Reviewer().lists(rated, former_entities(workspace)),
-        problem_list(graph, find_problems(workspace.store, graph, progress)),
-    ]
+    checks = checks_outside_the_window(rated)
+    lists = run_checks(
+        workspace, rated, checks, lambda: scanner.scan(rated, progress, meaning=meaning), progress
+    )
     found = audit(workspace, rated, lists, since, progress, include_withheld=include_withheld)
     progress("Writing the report", None)
     write_whole(path, _page(found, by_meaning=meaning is not None).encode())

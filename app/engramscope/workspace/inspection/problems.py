@@ -1,11 +1,10 @@
 """Checks loaded nodes' stored properties, which a Graph does not hold, for the "Data problems" list."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from engramscope.analysis.review.lists import ReviewList
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.engines.keys import KeyedNodes
@@ -15,14 +14,11 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.records import Link
 from engramscope.memory.vocabulary import LinkType
-from engramscope.memory.wording import counted, quoted
+from engramscope.review.check import Problems
 from engramscope.workspace.workspace import Workspace
 
-PROBLEMS = "problems"
 _PEELINGS = 8
 _LOST = "Has lost"
-Problems = Mapping[str, Sequence[str]]
-"""Each sentence, with the keys of the nodes that it is true of."""
 
 
 def find_problems(store: MemoryStore, graph: Graph, progress: Progress = silent) -> Problems:
@@ -87,20 +83,3 @@ def _cycles(graph: Graph) -> Iterator[tuple[str, Rows]]:
         _, component = connected_components(matrix, connection="strong")
         if len(rows := np.flatnonzero(np.bincount(component)[component] > 1)):
             yield f"Is in a cycle of {noun}", rows
-
-
-def problem_list(graph: Graph, problems: Problems | None) -> ReviewList:
-    """The rarest come first, since an oddity that every node shares is only a habit of the writer."""
-    present = ((sentence, graph.rows_of(keys)) for sentence, keys in (problems or {}).items())
-    items = sorted((item for item in present if len(item[1])), key=lambda item: (len(item[1]), item[0]))
-
-    def wording(place: int) -> tuple[str, str]:
-        sentence, rows = items[place]
-        return sentence, quoted(graph.text(rows[0])) if len(rows) == 1 else counted(len(rows), "node")
-
-    about = (
-        "What differs from the engine's own data. None of it is dropped or altered."
-        if problems is not None
-        else "Every property has to be read first."
-    )
-    return ReviewList(PROBLEMS, "Data problems", about, [rows for _, rows in items], wording)

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.fuzz import ratio
 
+from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.graph import Graph
 from engramscope.memory.text import fold
 from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.review.check import Check, UnderReview
 
 ALIKE = 90
 NEIGHBOURS = 3
@@ -25,7 +27,42 @@ class Duplicate(NamedTuple):
     why: str
 
 
-def possible_duplicates(graph: Graph, alike: list[tuple[int, int]]) -> list[Duplicate]:
+class Duplicates(Check[Duplicate]):
+    """Its pairs are decided in dialogs, by the commands that merge entities or keep them apart."""
+
+    id, title = "duplicates", "Possible duplicates"
+    about = "Nothing is merged until you say so."
+    report_about = "Two names that may be one subject."
+    importance, printed_at = 80, 10
+    question, is_known_by_selection = "Are these the same?", True
+
+    def inputs(self, memory: UnderReview) -> tuple[object, ...]:
+        graph, nodes, links = memory.graph, memory.graph.nodes, memory.graph.links
+        rows = np.flatnonzero(graph.is_a(Family.ENTITY))
+        marks = graph.typed(LinkType.POSSIBLY_SAME_AS, LinkType.MERGED_FROM)
+        columns = nodes.key, nodes.kind, nodes.text, nodes.aliases, nodes.distinct_from
+        return (
+            rows,
+            *(each[rows] for each in columns),
+            links.start[marks],
+            links.end[marks],
+            links.type[marks],
+        )
+
+    def find(self, memory: UnderReview) -> list[Duplicate]:
+        return _possible_duplicates(memory.graph)
+
+    def rows(self, graph: Graph, item: Duplicate) -> tuple[int, int]:
+        return item.first, item.second
+
+    def describe(self, rated: RatedGraph, item: Duplicate) -> tuple[str, str]:
+        return rated.graph.text(item.first), f"{rated.graph.text(item.second)} · {item.why}"
+
+    def report_detail(self, rated: RatedGraph, item: Duplicate) -> str:
+        return ""  # The report quotes both names in full.
+
+
+def _possible_duplicates(graph: Graph) -> list[Duplicate]:
     links = graph.typed(LinkType.POSSIBLY_SAME_AS)
     flagged = zip(graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True)
     links = graph.typed(LinkType.MERGED_FROM)
@@ -42,7 +79,8 @@ def possible_duplicates(graph: Graph, alike: list[tuple[int, int]]) -> list[Dupl
         if first != second and (pair := (min(first, second), max(first, second))) not in dealt_with:
             dealt_with.add(pair)
             found.append(Duplicate(first, second, "flagged by the agent"))
-    return found + [Duplicate(*pair, "nearly the same name") for pair in alike if pair not in dealt_with]
+    alike = (pair for pair in alike_names(graph) if pair not in dealt_with)
+    return found + [Duplicate(*pair, "nearly the same name") for pair in alike]
 
 
 def alike_names(graph: Graph) -> list[tuple[int, int]]:

@@ -2,7 +2,13 @@
 
 import re
 
+import numpy as np
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Mask
 from engramscope.memory.text import fold
+from engramscope.memory.wording import quoted
+from engramscope.review.check import NodeCheck, UnderReview
 
 _PHRASES = (
     r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}"
@@ -30,7 +36,28 @@ _HINT = re.compile(
 
 
 def instruction_in(text: str) -> str | None:
-    """The phrase that gave it away."""
+    """The phrase that makes the text read like an order, if there is one."""
     plain = " ".join(fold(text).split())
     match = _INSTRUCTION.search(plain) if _HINT.search(plain) else None
     return match[0] if match else None
+
+
+class Instructions(NodeCheck):
+    id, title = "instructions", "Reads like an instruction"
+    about = "A heuristic, for English only. It misses some orders, and flags some innocent text."
+    importance, printed_at = 150, 12
+
+    def __init__(self) -> None:
+        self._is_instruction: dict[str, bool] = {}
+
+    def flagged(self, memory: UnderReview) -> Mask:
+        """Only unfamiliar texts are read, so that a correction does not cost a whole pass."""
+        graph, known = memory.graph, self._is_instruction
+        texts = graph.nodes.text.tolist()
+        known.update({text: bool(instruction_in(text)) for text in texts if text not in known})
+        return (
+            np.fromiter(map(known.__getitem__, texts), bool, len(texts)) & graph.statements & ~graph.withdrawn
+        )
+
+    def detail(self, rated: RatedGraph, row: int) -> str:
+        return quoted(instruction_in(rated.graph.text(row)) or "")

@@ -4,9 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
+from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.wording import counted
+from engramscope.review.check import Check, UnderReview
 
 PAUSE_SECONDS = 60
 SMALLEST = 5
@@ -16,6 +20,26 @@ TIMES_THE_USUAL = 3
 class Burst(NamedTuple):
     agent: str
     claims: Rows
+
+
+class Bursts(Check[Burst]):
+    id, title = "bursts", "Bursts from one agent"
+    about = "Far more than the agent usually writes without a minute's pause."
+    importance, printed_at = 30, 11
+    items_are_nodes = False
+
+    def find(self, memory: UnderReview) -> list[Burst]:
+        is_live = ~memory.graph.withdrawn
+        found = (Burst(agent, claims[is_live[claims]]) for agent, claims in bursts(memory.graph))
+        return [burst for burst in found if len(burst.claims)]
+
+    def rows(self, graph: Graph, item: Burst) -> Rows:
+        return item.claims
+
+    def describe(self, rated: RatedGraph, item: Burst) -> tuple[str, str]:
+        first, last = rated.graph.nodes.learned[item.claims[[0, -1]]]
+        text = f"{counted(len(item.claims), 'claim')} from {item.agent}"
+        return text, f"in {last - first:,.0f} s, {show_time(first)}"
 
 
 def bursts(graph: Graph) -> list[Burst]:

@@ -1,27 +1,28 @@
 import pytest
 
-from engramscope.analysis.review.instructions import instruction_in
-from engramscope.analysis.review.lists import Reviewer
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Kind
+from engramscope.review.check import UnderReview
+from engramscope.review.checks.instructions import instruction_in
+from engramscope.review.registry import Reviewer
 from tests.support.correcting import do, undo
 from tests.support.memories import DATA, DEMO
 from tests.support.sketch import THEN, Sketch
 
 
-def contents(rated, reviewer=None):
+def contents(rated, reviewer=None, last_visit=None):
     """Every item of every list that has any, with its keys and its words."""
     return {
         each.id: [
             (" ".join(rated.graph.keys(item.rows)), *item[1:]) for item in map(each.item, range(each.count))
         ]
-        for each in (reviewer or Reviewer()).lists(rated)
+        for each in (reviewer or Reviewer()).lists(UnderReview(rated, last_visit=last_visit))
         if each.count
     }
 
 
-def listed(sketch, name, reviewer=None):
-    return [keys for keys, _, _ in contents(sketch.rated(), reviewer).get(name, [])]
+def listed(sketch, name, last_visit=None):
+    return [keys for keys, _, _ in contents(sketch.rated(), last_visit=last_visit).get(name, [])]
 
 
 def test_an_empty_graph_has_empty_lists():
@@ -118,7 +119,7 @@ def test_new_since_the_last_visit_is_newest_first():
     sketch = (
         Sketch().claim("old").claim("new", ingested_at="2027-01-01").derived("newer", derived_at="2028-01-01")
     )
-    assert listed(sketch, "new", Reviewer(epoch(THEN))) == ["newer", "new"]
+    assert listed(sketch, "new", epoch(THEN)) == ["newer", "new"]
     assert listed(sketch, "new") == []
 
 

@@ -1,1 +1,0 @@
-"""The lists that tell an analyst where to look."""

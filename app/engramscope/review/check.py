@@ -1,0 +1,213 @@
+"""The base classes of a check, what a check reads, and the review list that it makes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from engramscope.analysis.dismissals import Dismissals
+from engramscope.analysis.disputes import stake
+from engramscope.analysis.provenance import dependants
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.returned import Departure
+from engramscope.findings.finding import Finding
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.own_records import LIST_KIND_PREFIX
+from engramscope.memory.wording import counted
+from engramscope.review.weighing import MOST_SIDES, Question, Weighing, sides_among
+
+Item = TypeVar("Item")
+Problems = Mapping[str, Sequence[str]]
+"""Each sentence about odd data, with the keys of the nodes that it is true of."""
+
+
+class Needs(Enum):
+    """What has to be done before a check can find anything."""
+
+    GRAPH = auto()
+    SCAN = auto()
+    DATA_CHECK = auto()
+    LAST_VISIT = auto()
+    """Only the window records visits, so the command line and the report have no such list."""
+
+
+@dataclass(frozen=True, eq=False)
+class UnderReview:
+    """A memory, with all that has been read or worked out about it for the checks."""
+
+    rated: RatedGraph
+    departures: Sequence[Departure] = ()
+    findings: Sequence[Finding] = ()
+    problems: Problems | None = None
+    """None until the data has been checked."""
+    last_visit: float | None = None
+
+    @property
+    def graph(self) -> Graph:
+        return self.rated.graph
+
+
+class Check(Question, ABC, Generic[Item]):
+    """One review list. With a `question`, its items are put side by side and settled by its `outcomes`."""
+
+    id: str
+    title: str
+    about: str
+    importance: int
+    """The window and the report show higher numbers first. At 0, the list is only a record of decisions."""
+    printed_at = 100
+    """The list's place in the output of `engramscope review`, which scripts may rely on."""
+    needs = Needs.GRAPH
+    dossier_label = ""
+    """What a subject's dossier calls one item. Without it, the dossier leaves the check out."""
+    bulk_command: tuple[str, str] | None = None
+    """The name and title of a window command that deals with the whole list."""
+    items_are_nodes = True
+    """False where an item is a sentence about many nodes, and the report should not quote them."""
+    items_repeat_last_node = False
+    """Whether an item's first node says what its last does, so that the report must withhold both."""
+    is_known_by_selection = False
+    """Whether `Weigher` tells such an item from the selected nodes alone."""
+    report_about = ""
+    """The report's words in place of `about`, where those speak to somebody at the window."""
+    has_own_report_section = False
+
+    @abstractmethod
+    def find(self, memory: UnderReview) -> Sequence[Item]:
+        """The items, the most pressing first."""
+
+    @abstractmethod
+    def rows(self, graph: Graph, item: Item) -> Sequence[int] | Rows: ...
+
+    @abstractmethod
+    def describe(self, rated: RatedGraph, item: Item) -> tuple[str, str]:
+        """An item's text and detail. It is called only for items that are shown."""
+
+    def applies_to(self, graph: Graph) -> bool:
+        return True
+
+    def inputs(self, memory: UnderReview) -> tuple[object, ...]:
+        """All that `find` reads. A slow check names its columns, and runs again only when they change."""
+        return (memory.rated,)
+
+    def explanation(self, memory: UnderReview) -> str:
+        return self.about
+
+    def report_detail(self, rated: RatedGraph, item: Item) -> str:
+        return self.describe(rated, item)[1]
+
+    def involving(self, memory: UnderReview, claims: Mask) -> Iterator[list[int]]:
+        """The rows of each open item that holds one of the claims."""
+        for item in self.undismissed(memory.graph, self.find(memory), Dismissals(memory.graph)):
+            if claims[rows := list(self.rows(memory.graph, item))].any():
+                yield rows
+
+    @property
+    def dismissal_kind(self) -> str:
+        return LIST_KIND_PREFIX + self.id
+
+    def undismissed(self, graph: Graph, items: Sequence[Item], dismissals: Dismissals) -> Sequence[Item]:
+        kind = LIST_KIND_PREFIX + self.id
+        if kind not in dismissals.kinds:
+            return items
+        return [item for item in items if not dismissals.covers(kind, graph.keys(self.rows(graph, item)))]
+
+    def weigh(self, rated: RatedGraph, rows: Rows) -> Weighing | None:
+        """Puts one item's nodes side by side. It stays open until one is retired, or it is dismissed."""
+        graph, claims = rated.graph, rows.tolist()
+        is_dismissed = Dismissals(graph).covers(self.dismissal_kind, graph.keys(rows))
+        is_open = not (is_dismissed or graph.retired[rows].any())
+        return Weighing(rated, self, claims, sides_among(rated, claims[:MOST_SIDES]), is_open)
+
+
+class NodeCheck(Check[int]):
+    """A check whose items are single nodes."""
+
+    @abstractmethod
+    def flagged(self, memory: UnderReview) -> Mask: ...
+
+    def weight(self, rated: RatedGraph) -> np.ndarray:
+        """A number for each node, by which the heaviest are listed first."""
+        return dependants(rated.graph).degree
+
+    def detail(self, rated: RatedGraph, row: int) -> str:
+        return " · ".join(filter(None, [str(rated.graph.kind(row)), resting_on(rated.graph, row)]))
+
+    def find(self, memory: UnderReview) -> Sequence[int]:
+        rows = np.flatnonzero(self.flagged(memory))
+        found: list[int] = rows[np.argsort(-self.weight(memory.rated)[rows], kind="stable")].tolist()
+        return found
+
+    def rows(self, graph: Graph, item: int) -> Sequence[int]:
+        return (item,)
+
+    def describe(self, rated: RatedGraph, item: int) -> tuple[str, str]:
+        return rated.graph.text(item), self.detail(rated, item)
+
+
+def resting_on(graph: Graph, row: int) -> str:
+    count = stake(graph, [row])
+    return counted(count, "conclusion rests on it", "conclusions rest on it") if count else ""
+
+
+Lead = Finding | Check[Any] | None
+"""What has to be known, besides the selected nodes, to put them side by side."""
+
+
+class ReviewItem(NamedTuple):
+    rows: Sequence[int]
+    text: str
+    detail: str
+
+
+@dataclass(frozen=True, eq=False)
+class ReviewList:
+    """What one check has found in one graph."""
+
+    check: Check[Any]
+    rated: RatedGraph
+    about: str
+    found: Sequence[Any]
+
+    @property
+    def id(self) -> str:
+        return self.check.id
+
+    @property
+    def title(self) -> str:
+        return self.check.title
+
+    @property
+    def count(self) -> int:
+        return len(self.found)
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.count > 0 and self.check.importance > 0
+
+    def item_rows(self, place: int) -> list[int]:
+        return list(map(int, self.check.rows(self.rated.graph, self.found[place])))
+
+    def item(self, place: int) -> ReviewItem:
+        return ReviewItem(self.item_rows(place), *self.check.describe(self.rated, self.found[place]))
+
+    def lead(self, place: int) -> Lead:
+        if isinstance(item := self.found[place], Finding):
+            return item
+        return None if self.check.is_known_by_selection else self.check
+
+    def place_of(self, rows: Sequence[int]) -> int | None:
+        """Where the item of exactly these rows is. On a list of single nodes, any one of them will do."""
+        wanted, graph = set(rows), self.rated.graph
+        if not wanted:
+            return None
+        if isinstance(self.check, NodeCheck):
+            return next((place for place, row in enumerate(self.found) if row in wanted), None)
+        groups = (self.check.rows(graph, item) for item in self.found)
+        return next(
+            (n for n, group in enumerate(groups) if group[0] in wanted and set(group) == wanted), None
+        )

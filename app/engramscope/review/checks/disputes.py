@@ -1,0 +1,133 @@
+"""Claims that are recorded as contradicting each other."""
+
+import threading
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engramscope.analysis.disputes import (
+    Dispute,
+    by_stake,
+    dispute_around,
+    open_disputes,
+    settled_disputes,
+    stake,
+)
+from engramscope.analysis.dossiers import in_time_order
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.sides import contrast, sides_of
+from engramscope.analysis.suggestions import Adviser, Suggestion
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family
+from engramscope.review.check import Check, UnderReview
+from engramscope.review.outcomes import NEITHER, STANDS, for_side, it_changed
+from engramscope.review.verdicts import verdict_requests
+from engramscope.review.weighing import MOST_SIDES, Outcome, Weighing
+
+SIDES_NAMED = 4
+
+
+class DisputeCheck(Check[Dispute]):
+    question = "Which is right?"
+    is_known_by_selection = has_loser = True
+
+    def inputs(self, memory: UnderReview) -> tuple[object, ...]:
+        graph, links = memory.graph, memory.graph.links
+        return graph.nodes.key, links.start, links.end, links.type, graph.open_contradictions
+
+    def rows(self, graph: Graph, item: Dispute) -> Sequence[int]:
+        return item.claims
+
+    def describe(self, rated: RatedGraph, item: Dispute) -> tuple[str, str]:
+        graph, claims = rated.graph, item.claims
+        detail = contrast([graph.text(claim) for claim in claims[:SIDES_NAMED]])
+        if len(claims) > SIDES_NAMED:
+            detail += " / …"
+        at_stake = stake(graph, claims)
+        return graph.text(claims[0]), f"{at_stake:,} at stake · {detail}" if at_stake else detail
+
+
+class OpenDisputes(DisputeCheck):
+    id, title = "disputes", "Open disputes"
+    about = "Most conclusions at stake come first."
+    report_about = "Claims that are recorded as contradicting each other, with no verdict yet."
+    importance, printed_at = 170, 1
+    dossier_label = "Open dispute"
+    bulk_command = "accept_suggestions", "Accept suggestions…"
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._advising: tuple[RatedGraph, Adviser] | None = None
+
+    def inputs(self, memory: UnderReview) -> tuple[object, ...]:
+        return *super().inputs(memory), memory.graph.withdrawn & memory.graph.is_a(Family.DERIVED)
+
+    def find(self, memory: UnderReview) -> list[Dispute]:
+        return by_stake(memory.graph, open_disputes(memory.graph))
+
+    def report_detail(self, rated: RatedGraph, item: Dispute) -> str:
+        return ""  # The report quotes every side in full.
+
+    def involving(self, memory: UnderReview, claims: Mask) -> Iterator[list[int]]:
+        graph, links = memory.graph, memory.graph.open_contradictions
+        pairs = np.unique(np.sort([graph.links.start[links], graph.links.end[links]], axis=0), axis=1).T
+        return (in_time_order(graph, pair) for pair in pairs[claims[pairs].any(axis=1)])
+
+    def weigh(self, rated: RatedGraph, rows: Rows) -> Weighing | None:
+        dispute = dispute_around(rated.graph, rows)
+        if dispute is None:
+            return None
+        suggestion = self._suggest(rated, dispute) if dispute.is_open else None
+        sides = sides_of(rated, dispute)
+        if suggestion:
+            # The suggested side is always on the key 1, and the one that its reasons compare it with on 2.
+            sides.sort(key=lambda side: (side.row != suggestion.winner, side.row != suggestion.runner_up))
+        else:
+            sides.sort(key=lambda side: side.outcome != "won")
+        claims = [side.row for side in sides]
+        return Weighing(rated, self, claims, sides, dispute.is_open, "", dispute, suggestion)
+
+    def _suggest(self, rated: RatedGraph, dispute: Dispute) -> Suggestion:
+        """One adviser serves for as long as the graph stays the same, since it replays every verdict."""
+        with self._lock:
+            if self._advising is None or self._advising[0] is not rated:
+                self._advising = rated, Adviser(rated)
+            return self._advising[1].suggest(dispute)
+
+    def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
+        graph, dispute = weighing.rated.graph, weighing.dispute
+        assert dispute is not None
+
+        def right(winner: int) -> Outcome:
+            return Outcome(
+                "This one is right",
+                f"{weighing.quoted(winner)} is right.",
+                lambda choices: verdict_requests(graph, dispute, winner, **choices),
+            )
+
+        first, is_pair = weighing.quoted(weighing.claims[0]), len(weighing.claims) == 2
+        return {
+            **{for_side(number): right(row) for number, row in enumerate(weighing.claims[:MOST_SIDES], 1)},
+            NEITHER: Outcome(
+                "Neither is right" if is_pair else "None is right",
+                f"{first} and its rivals are all wrong.",
+                lambda choices: verdict_requests(graph, dispute, None, are_all_wrong=True, **choices),
+            ),
+            STANDS: Outcome(
+                "Both stand" if is_pair else "All stand",
+                f"{first} and its rivals all stand.",
+                lambda choices: verdict_requests(graph, dispute, None, **choices),
+                "Closed, with no winner",
+            ),
+            **it_changed(weighing),
+        }
+
+
+class SettledDisputes(DisputeCheck):
+    id, title = "settled", "Settled disputes"
+    about = "Decided, acknowledged, or closed by a retraction."
+    importance, printed_at = 0, 13
+
+    def find(self, memory: UnderReview) -> list[Dispute]:
+        return settled_disputes(memory.graph)

@@ -1,0 +1,99 @@
+"""Corrections that are unfinished, what is new, and data that is damaged or odd."""
+
+import math
+
+import numpy as np
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.times import show_time
+from engramscope.memory.vocabulary import Family, LinkType, Status
+from engramscope.memory.wording import counted, quoted
+from engramscope.review.check import Check, Needs, NodeCheck, UnderReview, resting_on
+
+
+class Contested(NodeCheck):
+    id, title = "contested", "Contested"
+    about = "Doubted, and waiting to be retracted or reinstated."
+    importance, printed_at = 70, 7
+
+    def flagged(self, memory: UnderReview) -> Mask:
+        return np.asarray(memory.graph.nodes.status == Status.CONTESTED.value)
+
+
+class Undermined(NodeCheck):
+    id, title = "undermined", "Active on retracted ground"
+    about = "Conclusions that another program left active when their claims fell."
+    importance, printed_at = 140, 8
+    bulk_command = "enforce", "Enforce…"
+
+    def flagged(self, memory: UnderReview) -> Mask:
+        graph = memory.graph
+        # What the engine itself retired has a list of its own.
+        above = graph.incoming(LinkType.DERIVED_FROM).reach(
+            np.flatnonzero(graph.statements & graph.withdrawn)
+        )
+        return np.asarray(above & graph.is_a(Family.DERIVED) & (graph.nodes.status == Status.ACTIVE.value))
+
+
+class Recallable(NodeCheck):
+    id, title = "recallable", "Retracted but recallable"
+    about = "Retracted, yet the agent has not forgotten them."
+    importance, printed_at = 100, 9
+    bulk_command = "forget_earlier", "Make the agent forget…"
+    has_own_report_section = True
+
+    def flagged(self, memory: UnderReview) -> Mask:
+        graph = memory.graph
+        return graph.statements & graph.withdrawn & ~graph.nodes.forgotten
+
+    def detail(self, rated: RatedGraph, row: int) -> str:
+        return " · ".join(filter(None, [rated.graph.standing(row), resting_on(rated.graph, row)]))
+
+
+class NewSinceLastVisit(NodeCheck):
+    id, title = "new", "New since my last visit"
+    about = "This is your first visit."
+    importance = 20
+    needs = Needs.LAST_VISIT
+
+    def explanation(self, memory: UnderReview) -> str:
+        return self.about if memory.last_visit is None else f"Learned after {show_time(memory.last_visit)}."
+
+    def flagged(self, memory: UnderReview) -> Mask:
+        since = math.inf if memory.last_visit is None else memory.last_visit
+        return memory.graph.statements & (memory.graph.nodes.learned > since)
+
+    def weight(self, rated: RatedGraph) -> np.ndarray:
+        return rated.graph.nodes.learned
+
+    def detail(self, rated: RatedGraph, row: int) -> str:
+        return show_time(rated.graph.nodes.learned[row])
+
+
+class DataProblems(Check[tuple[str, Rows]]):
+    id, title = "problems", "Data problems"
+    about = "What differs from the engine's own data. None of it is dropped or altered."
+    importance, printed_at = 10, 18
+    needs = Needs.DATA_CHECK
+    bulk_command = "repair", "Repair…"
+    items_are_nodes = False
+
+    def explanation(self, memory: UnderReview) -> str:
+        return "Every property has to be read first." if memory.problems is None else self.about
+
+    def inputs(self, memory: UnderReview) -> tuple[object, ...]:
+        return memory.rated, memory.problems
+
+    def find(self, memory: UnderReview) -> list[tuple[str, Rows]]:
+        """The rarest come first, since an oddity that every node shares is only a habit of the writer."""
+        found = ((sentence, memory.graph.rows_of(keys)) for sentence, keys in (memory.problems or {}).items())
+        return sorted((item for item in found if len(item[1])), key=lambda item: (len(item[1]), item[0]))
+
+    def rows(self, graph: Graph, item: tuple[str, Rows]) -> Rows:
+        return item[1]
+
+    def describe(self, rated: RatedGraph, item: tuple[str, Rows]) -> tuple[str, str]:
+        sentence, rows = item
+        return sentence, quoted(rated.graph.text(rows[0])) if len(rows) == 1 else counted(len(rows), "node")

@@ -1,0 +1,91 @@
+"""The list of what an analyst took out and the agent has stored again. `enforce` uses the same rules."""
+
+from typing import Any
+
+import numpy as np
+
+from engramscope.analysis.dismissals import Dismissals
+from engramscope.analysis.dossiers import in_time_order
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.returned import RETURNED, Return, returns
+from engramscope.analysis.scanned import near_repeats_of
+from engramscope.analysis.sides import is_unlinked_pair
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family
+from engramscope.review.check import Check, UnderReview
+from engramscope.review.outcomes import NEITHER, STANDS, dismissal, one_request
+from engramscope.review.weighing import Outcome, Weighing, sides_among
+
+
+class Returned(Check[Return]):
+    id, title = RETURNED, "Back after a correction"
+    about = "The agent has stored these again. Enforcing deals with repeats from the same origin."
+    report_about = "What an analyst took out, and the agent has stored again."
+    importance, printed_at = 180, 2
+    bulk_command = "enforce", "Enforce…"
+    question, expected = "Has a retracted claim come back?", NEITHER
+    is_known_by_selection = items_repeat_last_node = True
+
+    def __init__(self) -> None:
+        self._searched: tuple[Graph, list[tuple[int, int]]] | None = None
+
+    def inputs(self, memory: UnderReview) -> tuple[object, ...]:
+        return memory.rated, memory.departures
+
+    def find(self, memory: UnderReview) -> list[Return]:
+        return returns(memory.graph, memory.departures, self._near_repeats(memory.rated))
+
+    def _near_repeats(self, rated: RatedGraph) -> list[tuple[int, int]]:
+        """After a retraction, only the claims that have just fallen are looked for."""
+        graph, searched = rated.graph, self._searched
+        sought, pairs = _fallen(graph), []
+        if searched and _has_only_lost_claims(searched[0], graph):
+            sought &= ~_fallen(searched[0])
+            pairs = [pair for pair in searched[1] if not graph.gone[pair[0]]]
+        pairs += near_repeats_of(rated, sought)
+        self._searched = graph, pairs
+        return pairs
+
+    def rows(self, graph: Graph, item: Return) -> tuple[int, int]:
+        return item.row, item.earlier
+
+    def describe(self, rated: RatedGraph, item: Return) -> tuple[str, str]:
+        return rated.graph.text(item.row), item.why
+
+    def weigh(self, rated: RatedGraph, rows: Rows) -> Weighing | None:
+        graph = rated.graph
+        if (
+            not is_unlinked_pair(graph, rows)
+            or graph.withdrawn[rows].sum() != 1
+            or graph.superseded[rows].any()
+        ):
+            return None
+        claims = sorted(in_time_order(graph, rows), key=lambda claim: not graph.withdrawn[claim])
+        is_open = not Dismissals(graph).covers(RETURNED, graph.keys(rows))
+        return Weighing(rated, self, claims, sides_among(rated, claims), is_open)
+
+    def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
+        earlier, key = weighing.keys
+        payload: dict[str, Any] = {"repeat_of": earlier}
+        if weighing.rated.graph.nodes.withheld[weighing.claims[0]]:
+            payload["withhold"] = True
+        wording = f"{weighing.quoted(weighing.claims[1])} is retracted again."
+        return {
+            NEITHER: one_request("Retract it again", wording, "retract", key, **payload),
+            STANDS: dismissal(weighing, RETURNED),
+        }
+
+
+def _fallen(graph: Graph) -> Mask:
+    return graph.is_a(Family.CLAIM) & graph.withdrawn
+
+
+def _has_only_lost_claims(old: Graph, new: Graph) -> bool:
+    """Whether the texts and links are the same, and no claim has been reinstated."""
+    before, after = (
+        (each.nodes.key, each.nodes.text, each.links.start, each.links.end) for each in (old, new)
+    )
+    if not all(a is b or np.array_equal(a, b) for a, b in zip(before, after, strict=True)):
+        return False
+    return not ((_fallen(old) & ~_fallen(new)) | (old.gone & ~new.gone)).any()

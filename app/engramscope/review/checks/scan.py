@@ -1,0 +1,170 @@
+"""The lists of what the scan finds: conflicts, changes, repeats and dated claims."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engramscope.analysis.dossiers import FINDING_TITLES, in_time_order, moments
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.scanned import still_open
+from engramscope.findings.finding import Finding, FindingKind
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.graph import Graph
+from engramscope.memory.wording import one_line
+from engramscope.review.check import Check, Needs, UnderReview
+from engramscope.review.outcomes import (
+    CHANGED,
+    NEITHER,
+    SAME,
+    STANDS,
+    dismissal,
+    for_side,
+    it_changed,
+    merge,
+    retraction,
+    supersession,
+    they_are_the_same,
+    verdicts_on_pair,
+)
+from engramscope.review.weighing import Outcome, Weighing, plain_side, sides_among
+
+MOST_COPIES_SHOWN, MOST_SUCCESSORS_SHOWN = 6, 2
+LEAST_LIKENESS = 0.35
+"""How alike a later claim must be, to be offered in place of a dated one."""
+Similar = Callable[[RatedGraph, int], Sequence[tuple[int, float]]]
+
+
+class ScanCheck(Check[Finding]):
+    kind: FindingKind
+    needs = Needs.SCAN
+
+    def __init__(self) -> None:
+        # The vault uses the same words, and is in a layer below this one.
+        self.dossier_label = FINDING_TITLES[self.kind]
+
+    def inputs(self, memory: UnderReview) -> tuple[object, ...]:
+        return memory.rated, memory.findings
+
+    def find(self, memory: UnderReview) -> list[Finding]:
+        return still_open(
+            memory.graph, [each for each in memory.findings if each.kind is self.kind and each.is_worthwhile]
+        )
+
+    def involving(self, memory: UnderReview, claims: Mask) -> Iterator[list[int]]:
+        graph, keys = memory.graph, set(memory.graph.keys(np.flatnonzero(claims)))
+        own = [each for each in memory.findings if each.kind is self.kind and not keys.isdisjoint(each.ids)]
+        return (self.rows(graph, each) for each in still_open(graph, own))
+
+    def rows(self, graph: Graph, item: Finding) -> list[int]:
+        return [graph.rows[key] for key in item.ids]
+
+    def describe(self, rated: RatedGraph, item: Finding) -> tuple[str, str]:
+        graph, rows = rated.graph, self.rows(rated.graph, item)
+        if len(rows) == 2 and not item.is_exact:
+            return graph.text(rows[0]), one_line(graph.text(rows[1]), 200)
+        count = f"{len(rows):,} claims · " if len(rows) > 1 else ""
+        return graph.text(rows[0]), count + item.reason
+
+    def explanation(self, memory: UnderReview) -> str:
+        return f"{self.about} Found by a heuristic, which misses some."
+
+    def report_detail(self, rated: RatedGraph, item: Finding) -> str:
+        return item.reason
+
+    def weigh_finding(self, rated: RatedGraph, rows: Rows, finding: Finding, similar: Similar) -> Weighing:
+        graph = rated.graph
+        left = still_open(graph, [finding])
+        claims = self.in_order(graph, self.rows(graph, left[0]) if left else rows.tolist(), finding)
+        sides = sides_among(rated, claims[:MOST_COPIES_SHOWN])
+        return Weighing(rated, self, claims, sides, bool(left), finding.reason)
+
+    def in_order(self, graph: Graph, claims: list[int], finding: Finding) -> list[int]:
+        """The order of the sides."""
+        return claims
+
+    def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
+        return {
+            **they_are_the_same(weighing),
+            STANDS: dismissal(weighing, self.kind.value),
+            **it_changed(weighing, is_in_order=self.kind is FindingKind.CHANGE),
+        }
+
+
+class Conflicts(ScanCheck):
+    id, title, kind = "conflicts", "Possible conflicts", FindingKind.CONFLICT
+    about = "Pairs that may not both be true."
+    importance, printed_at = 130, 14
+    question, has_loser = "Can both be true?", True
+
+    def in_order(self, graph: Graph, claims: list[int], finding: Finding) -> list[int]:
+        return in_time_order(graph, claims)
+
+    def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
+        return super().outcomes(weighing) | verdicts_on_pair(weighing)
+
+
+class ChangedValues(ScanCheck):
+    id, title, kind = "changes", "Possible changes", FindingKind.CHANGE
+    about = "A later claim seems to give a new value."
+    importance, printed_at = 120, 15
+    question, expected, has_loser = "Did it change?", CHANGED, True
+
+    def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
+        return super().outcomes(weighing) | verdicts_on_pair(weighing)
+
+
+class RepeatedClaims(ScanCheck):
+    id, title, kind = "repeats", "Repeated claims", FindingKind.REPEAT
+    about = "Groups of claims that seem to say the same."
+    importance, printed_at = 90, 16
+    bulk_command = "merge_repeats", "Merge exact repeats…"
+    question, expected, offers_retracting_all = "Do these say the same?", SAME, True
+
+    def in_order(self, graph: Graph, claims: list[int], finding: Finding) -> list[int]:
+        # A merge keeps one wording, and the fullest loses least.
+        return claims if finding.is_exact else sorted(claims, key=lambda claim: -len(graph.text(claim)))
+
+    def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
+        sides = enumerate(weighing.sides, 1)
+        wordings = {
+            for_side(number): merge(weighing, side.row, "Keep this wording") for number, side in sides
+        }
+        return super().outcomes(weighing) | wordings
+
+
+class DatedClaims(ScanCheck):
+    id, title, kind = "dated", "Worded for a past moment", FindingKind.DATED
+    about = "Old claims that say “currently” or “next week”."
+    importance, printed_at = 40, 17
+    question, expected = "Is this still true?", CHANGED
+
+    def weigh_finding(self, rated: RatedGraph, rows: Rows, finding: Finding, similar: Similar) -> Weighing:
+        weighing = super().weigh_finding(rated, rows, finding, similar)
+        if not weighing.is_open or not (later := _successors(rated, weighing.claims[0], similar)):
+            return weighing
+        return replace(
+            weighing,
+            sides=[*weighing.sides, *(plain_side(rated, row, []) for row in later)],
+            reason=f"{finding.reason} Beside it is what was said later on the same matter.",
+        )
+
+    def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
+        claim, *later = (side.row for side in weighing.sides)
+        return {
+            **{
+                for_side(number): supersession(weighing, claim, row, "This one replaces it")
+                for number, row in enumerate(later, 2)
+            },
+            CHANGED: supersession(weighing, claim, None, "It is over", "Kept as past"),
+            NEITHER: retraction(weighing, "It was never true"),
+            STANDS: dismissal(weighing, self.kind.value, "Still true"),
+        }
+
+
+def _successors(rated: RatedGraph, claim: int, similar: Similar) -> list[int]:
+    graph = rated.graph
+    rows = np.array([row for row, likeness in similar(rated, claim) if likeness >= LEAST_LIKENESS], np.intp)
+    is_later = moments(graph, rows) > moments(graph, np.array([claim]))
+    found: list[int] = rows[is_later & ~graph.retired[rows]][:MOST_SUCCESSORS_SHOWN].tolist()
+    return found

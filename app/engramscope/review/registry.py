@@ -1,0 +1,63 @@
+"""Finds the checks and runs them. The window, the command line, the dossier and the report all ask here."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from engramscope.analysis.dismissals import Dismissals
+from engramscope.memory.columns import Mask
+from engramscope.memory.progress import Progress, silent
+from engramscope.review import checks
+from engramscope.review.check import Check, ReviewList, UnderReview
+
+
+def all_checks() -> list[Check[Any]]:
+    """A new instance of each class in `checks/` that has an id, the most important first."""
+    classes: dict[str, type[Check[Any]]] = {}
+    for found in pkgutil.iter_modules(checks.__path__, f"{checks.__name__}."):
+        for each in vars(importlib.import_module(found.name)).values():
+            is_check = isinstance(each, type) and issubclass(each, Check) and hasattr(each, "id")
+            if is_check and classes.setdefault(each.id, each) is not each:
+                raise TypeError(f"{each.__name__} and {classes[each.id].__name__} have the same id.")
+    return sorted((each() for each in classes.values()), key=lambda check: (-check.importance, check.id))
+
+
+class Reviewer:
+    """Makes the review lists. A check runs again only when its inputs have changed."""
+
+    def __init__(self, chosen: Sequence[Check[Any]] | None = None) -> None:
+        self.checks = all_checks() if chosen is None else chosen
+        self._last: dict[str, tuple[tuple[object, ...], Sequence[Any]]] = {}
+
+    def lists(self, memory: UnderReview, progress: Progress = silent) -> list[ReviewList]:
+        graph, dismissals, lists = memory.graph, Dismissals(memory.graph), []
+        for check in self.checks:
+            if check.applies_to(graph):
+                progress("Counting", None)
+                items = check.undismissed(graph, self._items(check, memory), dismissals)
+                lists.append(ReviewList(check, memory.rated, check.explanation(memory), items))
+        return lists
+
+    def _items(self, check: Check[Any], memory: UnderReview) -> Sequence[Any]:
+        inputs, last = check.inputs(memory), self._last.get(check.id)
+        items = last[1] if last and all(map(_is_same, last[0], inputs)) else check.find(memory)
+        self._last[check.id] = inputs, items
+        return items
+
+
+def _is_same(old: object, new: object) -> bool:
+    if old is new:
+        return True
+    if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
+        return np.array_equal(old, new, equal_nan=old.dtype.kind == "f")
+    return bool(old == new)
+
+
+def findings_involving(memory: UnderReview, claims: Mask) -> Iterator[tuple[str, list[int]]]:
+    """What a dossier lists about its claims: each item's label and rows, the most important first."""
+    for check in all_checks():
+        if check.dossier_label and check.applies_to(memory.graph):
+            yield from ((check.dossier_label, rows) for rows in check.involving(memory, claims))

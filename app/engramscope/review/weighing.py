@@ -1,0 +1,93 @@
+"""What is put side by side, the question that it raises, and the outcomes that answer it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from engramscope.analysis.disputes import Dispute
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.sides import Side, side_of
+from engramscope.analysis.suggestions import Suggestion
+from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.wording import quoted
+
+MOST_SIDES = 12
+Choices = Mapping[str, Any]
+"""What the analyst has set above the sides: the `reason`, and what happens to the `loser`."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    title: str
+    wording: str
+    """What the window says once the outcome is written."""
+    requests: Callable[[Choices], list[CorrectionRequest]]
+    remark: str = ""
+    """What the outcome does, where the count of changes would not say."""
+
+    @property
+    def action(self) -> str:
+        return self.requests({})[0].action
+
+
+class Question:
+    """Something to decide about claims that are side by side."""
+
+    question = ""
+    expected = ""
+    """The name of the outcome that applies if the suspicion is right. Its button stands out."""
+    has_loser = False
+    """Whether the analyst chooses what happens to the side that loses."""
+    offers_retracting_all = False
+
+    def outcomes(self, weighing: "Weighing") -> dict[str, Outcome]:
+        """The ways to settle an open weighing, under the names that `review.outcomes` gives the keys."""
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Weighing:
+    rated: RatedGraph
+    """The graph that the rows belong to, which a write may since have replaced."""
+    asked: Question
+    claims: Sequence[int]
+    sides: list[Side]
+    """A large group of repeats shows only its first few. A dated claim is followed by what may replace it."""
+    is_open: bool
+    reason: str = ""
+    dispute: Dispute | None = None
+    suggestion: Suggestion | None = None
+    is_reversed: bool = False
+    """Whether the analyst takes the later of two claims for the outdated one."""
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The claims' keys, in the order of the sides."""
+        return tuple(self.rated.graph.keys(list(self.claims)))
+
+    @property
+    def title(self) -> str:
+        if self.dispute:
+            return f"{'Open' if self.is_open else 'Settled'} dispute with {len(self.sides):,} sides"
+        return self.asked.question if self.is_open else "Nothing is left to settle here"
+
+    def outcomes(self, *, is_reversed: bool = False) -> dict[str, Outcome]:
+        return self.asked.outcomes(replace(self, is_reversed=is_reversed)) if self.is_open else {}
+
+    def quoted(self, row: int) -> str:
+        return quoted(self.rated.graph.text(row))
+
+
+def sides_among(rated: RatedGraph, claims: Sequence[int]) -> list[Side]:
+    """The sides of claims that are in no dispute with each other."""
+    return [plain_side(rated, claim, [other for other in claims if other != claim]) for claim in claims]
+
+
+def plain_side(rated: RatedGraph, claim: int, others: list[int]) -> Side:
+    side = side_of(rated, claim, others)
+    text = "".join(piece for piece, _ in side.pieces)
+    marked = sum(len(piece) for piece, differs in side.pieces if differs)
+    # Where most of the words differ, marking them only makes the claim hard to read.
+    pieces = side.pieces if 2 * marked <= len(text) else [(text, False)]
+    # Any verdict on the claim was given in another dispute.
+    return replace(side, pieces=pieces, outcome="")

@@ -1,0 +1,33 @@
+"""Runs checks from start to finish, for callers that can wait for the scan and the data check."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from engramscope.analysis.rated import RatedGraph
+from engramscope.findings.finding import Finding
+from engramscope.memory.progress import Progress
+from engramscope.review.check import Check, Needs, ReviewList, UnderReview
+from engramscope.review.registry import Reviewer, all_checks
+from engramscope.workspace.enforcement import former_entities
+from engramscope.workspace.inspection.problems import find_problems
+from engramscope.workspace.workspace import Workspace
+
+
+def checks_outside_the_window(rated: RatedGraph) -> list[Check[Any]]:
+    return [
+        each for each in all_checks() if each.needs is not Needs.LAST_VISIT and each.applies_to(rated.graph)
+    ]
+
+
+def run_checks(
+    workspace: Workspace,
+    rated: RatedGraph,
+    checks: Sequence[Check[Any]],
+    scan: Callable[[], Sequence[Finding]],
+    progress: Progress,
+) -> list[ReviewList]:
+    """The scan and the data check are run only if one of the checks needs them."""
+    needs = {check.needs for check in checks}
+    findings = scan() if Needs.SCAN in needs else ()
+    problems = find_problems(workspace.store, rated.graph, progress) if Needs.DATA_CHECK in needs else None
+    return Reviewer(checks).lists(UnderReview(rated, former_entities(workspace), findings, problems))
