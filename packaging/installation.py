@@ -38,7 +38,9 @@ def try_out(command: Path, home: Path, *, with_models: bool) -> None:
     _expect(steps.endswith("The self-test passed.\n"), "a passed self-test", steps)
     _expect(("is not installed" in steps) != with_models, "the models extra only where asked for", steps)
 
-    (home / "claims.csv").write_text("source,claim\nHarbour log,The ferry left at noon\n", "utf-8")
+    # The code page and the French date need data that chardet and dateparser load only on demand.
+    table = "source,claim,date\nCafé log,The ferry left at noon,13 février 2026\n"
+    (home / "claims.csv").write_text(table, "cp1252")
     run(home, command, "import", "trial.engram", "claims.csv")
     listed = run(home, command, "list", "trial.engram", "--kind", "Fact", "--json")
     _expect("The ferry left at noon" in str(json.loads(listed)), "the imported claim", listed)

@@ -57,7 +57,7 @@ def read_export(sheet: Sheet, reading: Reading) -> Iterator[Node | Link]:
 
 
 def _records(sheet: Sheet, reading: Reading) -> Iterator[JsonRecord]:
-    """Each row as the JSON export has it."""
+    """Gives each row the form that it has in the JSON export."""
     own, header = _own_columns(sheet), sheet.header
     # Somebody has retyped the headings, and a memory's properties are in lower case.
     if not header[own["_labels"]].startswith("_labels"):

@@ -14,7 +14,7 @@ _OTHER_FORMATS = ("%PDF-", "{\\rtf")
 
 
 def read_document(path: Path, progress: Progress = silent) -> tuple[str, list[str]]:
-    """The text, and any warning about how it was read."""
+    """Returns the text, and any warning about how it was read."""
     reading, text = Reading(name_of(path)), ""
     if path.suffix.lower() in (".pdf", ".doc", ".docx", ".odt"):
         raise _not_plain(reading.name)

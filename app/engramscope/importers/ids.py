@@ -12,7 +12,7 @@ from collections.abc import Set
 
 
 def comparable(text: str) -> str:
-    """Without the differences that nobody can see."""
+    """Removes the differences that nobody can see: spacing, and how accents are composed."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

@@ -41,7 +41,7 @@ class JsonRecord(NamedTuple):
 
     @property
     def is_marker(self) -> bool:
-        """It only says which program wrote the file, or in which version."""
+        """A marker only says which program wrote the file, or in which version."""
         if not isinstance(self.value, dict):
             return False
         sort = str(self.value.get("type", self.value.get("_type"))).lower()
@@ -75,7 +75,7 @@ def _unwrapped(record: JsonRecord) -> Iterator[JsonRecord]:
 
 
 def _is_wrapper(found: Any) -> bool:
-    """An object with a list of records, which is not a record itself."""
+    """A wrapper is an object that holds a list of records, and is not a record itself."""
     if not isinstance(found, dict) or not {"observations", "properties", "type", "entityType"}.isdisjoint(
         found
     ):

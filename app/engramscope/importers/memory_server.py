@@ -131,7 +131,7 @@ class _Memory:
         self._reading.leave_out(*sorted(key for key, value in fields.unused.items() if value is not None))
 
     def _stated(self, fields: _Fields) -> tuple[Typed | None, str]:
-        """When and by whom."""
+        """Reads when and by whom an observation was made."""
         given, author = fields.take("time"), named(fields.take("author"))
         if isinstance(fields.unused.get("metadata"), dict):
             inner = _Fields(fields.unused.pop("metadata"))

@@ -12,7 +12,7 @@ TOO_DEEP = f"it is nested more deeply than the limit of {limits.NESTING} levels"
 
 
 class Malformed(ValueError):
-    """What is wrong with one record. The reader adds where."""
+    """This says what is wrong with one record, and the reader adds where it is."""
 
 
 def read_name(found: object, what: str) -> str:

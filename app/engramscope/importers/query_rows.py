@@ -13,7 +13,7 @@ from engramscope.memory.wording import one_line
 
 
 def holds_records(row: Any) -> bool:
-    """Whether a node or link is in it, sound or not."""
+    """Tells whether the value holds a node or link, even a malformed one."""
     try:
         return any(_records(row, "", Reading(""), depth=1))
     except Malformed:
@@ -21,7 +21,7 @@ def holds_records(row: Any) -> bool:
 
 
 def read_rows(rows: Iterable[JsonRecord], reading: Reading) -> Iterator[Node | Link]:
-    """From rows, or from single cells with their column's name."""
+    """Reads nodes and links from rows, or from single cells with their column's name."""
     contents: dict[tuple[str, str], int] = {}
     for row in rows:
         try:

@@ -30,7 +30,7 @@ class Bug(NamedTuple):
     name: str
     details: str
     log: Path | None
-    """None if it could not be written."""
+    """This is None if the log could not be written."""
 
     @property
     def sentence(self) -> str:

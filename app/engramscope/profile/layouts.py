@@ -19,7 +19,7 @@ LAYOUT_FORMAT = 1
 
 class Layout(NamedTuple):
     positions: NDArray[np.float32]
-    """One row a node; NaN where it has no place."""
+    """Each node has a row, which is NaN if the node has no position."""
     pinned: frozenset[str]
 
 

@@ -48,13 +48,13 @@ class Recent(Remembered):
 
     @property
     def connection(self) -> Connection:
-        """Only where the target is a server."""
+        """Only a target that is a server has a connection."""
         return Connection(uri=self.target, user=self.user, database=self.database, ca_file=self.ca_file)
 
 
 class SavedConnection(Recent):
     has_password: bool = False
-    """Whether the keyring was given one."""
+    """This says whether the keyring was given a password."""
 
 
 class View(Remembered):
@@ -75,7 +75,7 @@ class MemorySettings(Remembered):
     """What is remembered about one database or case file."""
 
     tenant: str | None = None
-    """The one last opened; None for all together."""
+    """This tenant was opened last. None stands for all together."""
     vault: str = ""
     export_name: str = "Memory"
     lang: str = ""
@@ -85,7 +85,7 @@ class MemorySettings(Remembered):
     last_visit: float | None = None
     by_meaning: bool = False
     table_columns: dict[str, bool] = Field(default_factory=dict)
-    """Whether each is shown, by title, for those that the analyst has decided."""
+    """This says by title whether a column is shown, if the analyst has decided that."""
     last_view: View = Field(default_factory=View)
     saved_views: dict[str, View] = Field(default_factory=dict)
 
@@ -110,12 +110,12 @@ class Settings(Remembered):
     format: int = SETTINGS_FORMAT
     theme: ThemeName = "system"
     window: str = ""
-    """Its size and place, in Qt's own encoding."""
+    """The window's size and position are in Qt's own encoding."""
     panes: Panes = Field(default_factory=Panes)
     left_open: Recent | None = None
     recent: list[Recent] = Field(default_factory=list)
     connections: list[SavedConnection] = Field(default_factory=list)
-    """The saved ones, latest first."""
+    """The saved connections are listed latest first."""
     model: ModelChoice = Field(default_factory=ModelChoice)
     memories: dict[str, MemorySettings] = Field(default_factory=dict)
 

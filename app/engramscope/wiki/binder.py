@@ -28,10 +28,10 @@ class Binder:
         """`memory` is the name that the pages share, and `marks` has one for each node's page."""
         self._vault, self._page_paths, self._memory, self._marks = vault, page_paths, memory, marks
         self.paths: set[str] = set()
-        """Of the pages so far."""
+        """These are the paths of the pages that have been planned so far."""
 
     def entry_page(self, draft: PageDraft, lang: str, mark: str) -> PlannedPage:
-        """A new address alone is no reason to rewrite it."""
+        """A new address alone is no reason to rewrite the entry page."""
         as_before = self.page(draft, lang)
         return as_before if as_before.state == "unchanged" else self.page(draft, lang, mark)
 

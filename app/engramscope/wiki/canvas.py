@@ -75,7 +75,7 @@ def is_intact(text: str, name: str) -> bool:
 
 
 def shows_the_same(one: str, other: str) -> bool:
-    """For intact canvases, whose legend's id stands for everything but the files."""
+    """Both canvases must be intact, so that the legend's id stands for all but the files."""
     first, second = ({item["id"]: item.get("file") for item in _items(text)} for text in (one, other))
     return first == second
 

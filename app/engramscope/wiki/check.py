@@ -32,7 +32,7 @@ Finding = tuple[str, str]
 
 class VaultProblem(BaseModel, frozen=True):
     file: str
-    """Relative to the folder that was checked."""
+    """The path is relative to the folder that was checked."""
     key: str
     """A property's name, or `frontmatter` or `body`."""
     problem: str

@@ -56,7 +56,7 @@ def inert(text: str) -> str:
 
 
 def from_inert(line: str) -> str:
-    """Text for which `inert` gives this line again."""
+    """Returns text for which `inert` gives this line again."""
     characters = {entity: character for character, entity in _ENTITIES.items()}
     return re.sub(r"\\(.)|&lt;|&#58;", lambda escape: escape[1] or characters[escape[0]], line)
 
@@ -83,6 +83,6 @@ def blocks(*parts: str) -> str:
 
 
 def section(heading: str, *parts: str, level: int = 2) -> str:
-    """Empty where there is nothing to put under the heading."""
+    """A section with nothing to put under its heading is left out."""
     body = blocks(*parts)
     return f"{'#' * level} {heading}\n\n{body}" if body else ""

@@ -38,7 +38,7 @@ def _shortened(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    """Equal for names that some file system cannot tell apart."""
+    """Names that some file system cannot tell apart give the same result."""
     if name.isascii():
         return name.lower()
     # Windows compares in upper case, which joins letters that case folding leaves apart.

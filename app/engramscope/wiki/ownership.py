@@ -35,7 +35,7 @@ class _Match(Enum):
     REWORDED = auto()
     """Created at the same moment, but with a text that the journal does not explain."""
     REMADE = auto()
-    """The same text, created at another moment."""
+    """The node has the same text, but was created at another moment."""
     OTHER = auto()
     MISSING = auto()
 
@@ -46,7 +46,7 @@ def node_mark(node: Node) -> str:
 
 
 def address_mark(address: str) -> str:
-    """An entry page's mark."""
+    """Returns the mark that an entry page carries."""
     return digest(address, 6)
 
 

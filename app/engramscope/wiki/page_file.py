@@ -40,13 +40,13 @@ class PageFile:
     text: str
     id: str | None
     properties: dict[str, Any] | None
-    """Every scalar as text; None where the frontmatter is missing or not valid."""
+    """Every scalar is read as text. Frontmatter that is missing or not valid gives None."""
     opening: str
     yaml: str
     closing: str
     above: str
     generated: Generated | None
-    """None where the markers are missing, repeated or out of order."""
+    """This is None if the markers are missing, repeated or out of order."""
     below: str
 
     @property

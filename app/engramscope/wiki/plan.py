@@ -37,7 +37,7 @@ class PlannedPage(PlannedFile):
     page: WikiPage
     """The page as generated, without the user's additions."""
     preview: str
-    """Its Markdown without the marker lines."""
+    """The preview is the page's Markdown without the marker lines."""
     problems: tuple[str, ...] = ()
 
 
@@ -55,5 +55,5 @@ class ExportPlan:
 
     @property
     def drafted_page(self) -> PlannedPage:
-        """In a plan that was made with a write-up, its page."""
+        """This is the write-up's page, if the plan was made with a write-up."""
         return self.pages[1]

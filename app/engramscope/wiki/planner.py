@@ -1,11 +1,13 @@
 """Working out an export: reads the vault, writes nothing."""
 
+import json
 import os
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import yaml
 from numpy.typing import NDArray
 
 from engramscope.analysis.rated import RatedGraph
@@ -13,6 +15,7 @@ from engramscope.analysis.redaction import Redaction
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches, silent
+from engramscope.memory.rating import GRADE_COLOURS
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import listed
@@ -25,7 +28,7 @@ from engramscope.wiki.ownership import address_mark, new_memory_name, node_mark,
 from engramscope.wiki.page_paths import BASE_ID, CANVAS_PREFIX, PagePaths
 from engramscope.wiki.pages.claim import claim_page
 from engramscope.wiki.pages.comparison import comparison_page
-from engramscope.wiki.pages.draft import PageDraft
+from engramscope.wiki.pages.draft import TAG, PageDraft
 from engramscope.wiki.pages.entity import entity_page
 from engramscope.wiki.pages.replaced import replaced_page, superseded_page
 from engramscope.wiki.pages.site import Site
@@ -38,13 +41,15 @@ from engramscope.wiki.request import Archive, ExportOptions
 from engramscope.wiki.scope import DISPUTE_PREFIX, WRITE_UP_PREFIX, find_scope
 from engramscope.wiki.scrubbing import Scrubber
 from engramscope.wiki.vault import GRAPH_SETTINGS, SETTINGS_FOLDER, Vault, read_vault
-from engramscope.wiki.views import base_text, graph_settings_text
 from engramscope.wiki.write_up import WriteUp
 from engramscope.wiki.write_up_marks import write_ups_in
 
 _COMPOSERS = {int(Family.ENTITY): entity_page, int(Family.SOURCE): source_page}
 _MOST_TOPICS = 5
 _EDITED_CANVAS = "You changed this canvas; delete it to get a new one."
+_CLAIM_FILTER = f'file.hasTag("{TAG}/claim", "{TAG}/derived")'
+_WITHDRAWN_COLOUR = "#55585e"
+_OTHER_COLOURS = {"dispute": "#b455b6", "entity": "#4f9d7e", "source": "#8a7660"}
 _RATIONALES = {
     "new": "Not in the vault yet.",
     "changed": "Out of date in the vault.",
@@ -164,11 +169,11 @@ def _extras(vault: Vault, page_paths: PagePaths, drawn: str, name: str) -> Itera
     text = old if old and (note or canvas.shows_the_same(old, drawn)) else drawn
     yield PlannedFile(path=vault.seen_from_folder(path), text=text, found=old, note=note)
     if page_paths.paths[BASE_ID] not in vault.bases:
-        yield PlannedFile(path=vault.seen_from_folder(page_paths.paths[BASE_ID]), text=base_text())
+        yield PlannedFile(path=vault.seen_from_folder(page_paths.paths[BASE_ID]), text=_base_text())
     settings = vault.root / SETTINGS_FOLDER
     is_usable = not os.path.lexists(settings) or (settings.is_dir() and not settings.is_symlink())
     if is_usable and not os.path.lexists(vault.root / GRAPH_SETTINGS):
-        yield PlannedFile(path=vault.seen_from_folder(GRAPH_SETTINGS), text=graph_settings_text())
+        yield PlannedFile(path=vault.seen_from_folder(GRAPH_SETTINGS), text=_graph_settings_text())
 
 
 def _analysis(
@@ -204,3 +209,31 @@ def redaction_of(rated: RatedGraph, archive: Archive, *, include_withheld: bool)
         for key, ids in merged.items()
     }
     return Redaction(rated, include_withheld=include_withheld, copies=copies)
+
+
+def _base_text() -> str:
+    """The Base, like the graph colours, is written once and then belongs to the user."""
+    views = [
+        {
+            "type": "table",
+            "name": f"By {name}",
+            "groupBy": {"property": name, "direction": "ASC"},
+            "order": ["file.name", "rating", "status", "kind", "learned", "sources"],
+        }
+        for name in ("rating", "status")
+    ]
+    return yaml.safe_dump({"filters": {"and": [_CLAIM_FILTER]}, "views": views}, sort_keys=False)
+
+
+def _graph_settings_text() -> str:
+    # The first group that matches gives a page its colour.
+    colours = {
+        **dict.fromkeys(("retracted", "dissolved", "superseded", "merged"), _WITHDRAWN_COLOUR),
+        **{f"credibility-{digit}": colour for digit, colour in enumerate(GRADE_COLOURS, 1)},
+        **_OTHER_COLOURS,
+    }
+    groups = [
+        {"query": f"tag:#{TAG}/{name}", "color": {"a": 1, "rgb": int(colour[1:], 16)}}
+        for name, colour in colours.items()
+    ]
+    return json.dumps({"colorGroups": groups}, indent=2) + "\n"

@@ -42,7 +42,7 @@ class ExportOptions(BaseModel, frozen=True):
 @dataclass(frozen=True, slots=True)
 class HistoryLine:
     at: float
-    """Seconds since 1970."""
+    """The time is in seconds since 1970."""
     author: str
     summary: str
     reason: str
@@ -62,13 +62,13 @@ class Archive(Protocol):
     """What an export needs beyond a Graph's columns. Each method is called in bulk."""
 
     def nodes(self, keys: Sequence[str]) -> Mapping[str, Node]:
-        """These nodes with all their stored properties."""
+        """Returns these nodes with all their stored properties."""
 
     def contradictions(self, keys: Sequence[str]) -> Sequence[Link]:
         """The CONTRADICTS links that touch these nodes, with all their stored properties."""
 
     def history(self, keys: Sequence[str]) -> Mapping[str, Sequence[HistoryLine]]:
-        """The corrections made to these nodes, oldest first."""
+        """Returns the corrections made to these nodes, oldest first."""
 
     def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
         """What replaced those of these keys that a merge or split took out of the graph."""

@@ -29,7 +29,7 @@ class PageScope:
     """How many of the chosen nodes are not exported because they are retracted or withheld."""
     disputes: dict[str, Dispute]
     successors: Mapping[str, Successor]
-    """For the pages whose node was merged or split."""
+    """These belong to the pages whose node was merged or split."""
 
 
 def find_scope(

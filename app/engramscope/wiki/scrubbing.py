@@ -32,7 +32,7 @@ class Scrubber:
         self._renamed = {folded(link_name(old)): new for old, new in self._moves.items()}
 
     def kept(self, item: File) -> File:
-        """A planned page or canvas, which may keep the user's edit."""
+        """A planned page or canvas is checked too, because it may keep the user's edit."""
         if not item.note or not (self._redaction or self._moves):
             return item
         if item.path.suffix == ".canvas":

@@ -32,7 +32,7 @@ class WriteUpMaterial:
     claims: tuple[CitableClaim, ...]
     """Best rated first, each followed by its rivals. None is retracted or withheld."""
     total: int
-    """How many there would be without a cap."""
+    """This many claims could be cited if there were no cap."""
     obstacle: str = ""
     """Why a new write-up could not be written, so that none is paid for in vain."""
 

@@ -30,7 +30,7 @@ def without_marks(body: str) -> str:
 
 
 def write_ups_in(vault: Vault) -> dict[str, WriteUp]:
-    """By page id. A page from which the user has removed the draft is left out."""
+    """The keys are page ids. A page from which the user has removed the draft is left out."""
     paths = {key: path for key, path in vault.pages_by_id().items() if key.startswith(WRITE_UP_PREFIX)}
     return {key: found for key, path in paths.items() if (found := _read_back(vault.pages[path]))}
 

@@ -21,7 +21,7 @@ _CHANGED_MEANWHILE = "It changed after the export was planned; export again to r
 
 class KeptFile(BaseModel, frozen=True):
     file: str
-    """Relative to the export's folder."""
+    """The path is relative to the export's folder."""
     reason: str
 
 

@@ -51,7 +51,7 @@ class _Table:
         self._is_export = "source_ratings" in sheet.columns
         self._rows: list[Statement] = []
         self._claims: dict[str, TableClaim] = {}
-        """By id."""
+        """The claims are kept by their ids."""
         self._sources: dict[str, list[tuple[int, Attribution]]] = {}
         self._by_id: dict[str, Statement] = {}
         self._entities: set[str] = set()

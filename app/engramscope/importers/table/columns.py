@@ -47,7 +47,7 @@ _REMARK = re.compile(r"(?<=\w)\s*(\([^()]*\)|\[[^\[\]]*\])")
 
 
 def folded(heading: str) -> str:
-    """Blind to case, spaces, punctuation and a remark such as "(A-F)"."""
+    """Drops case, spaces, punctuation and a remark such as "(A-F)" from a heading."""
     plain = _REMARK.sub("", unicodedata.normalize("NFKC", heading[:200]))
     return "".join(filter(str.isalnum, plain.casefold()))
 

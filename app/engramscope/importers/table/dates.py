@@ -46,12 +46,12 @@ _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 class When(NamedTuple):
     time: Typed
     precision: str
-    """As EngraMCP's `temporal_precision`."""
+    """The values are those of EngraMCP's `temporal_precision`."""
 
 
 class Readings(NamedTuple):
     by_order: Mapping[DateOrder, When]
-    """Empty if the cell is no date."""
+    """This is empty if the cell is no date."""
     assumption: str = ""
     """What was taken for granted, in words that follow "read"."""
 
@@ -81,7 +81,7 @@ def read_date(cell: str) -> Readings:
 
 
 def _counted(text: str) -> Readings | None:
-    """What is left of a date when a cell loses its format."""
+    """Reads the bare number that is left of a date when a cell loses its format."""
     if re.fullmatch(r"[1-6][0-9]{4}([.,][0-9]+)?", text):
         days = float(text.replace(",", "."))
         moment = _SPREADSHEET_DAY_ZERO + timedelta(seconds=round(days * 86400))

@@ -68,7 +68,7 @@ def split_sources(cells: Collection[str], reading: Reading) -> dict[str, list[st
 
 
 def _sure_names(lists: Iterable[list[str]]) -> set[str]:
-    """Those that stand alone somewhere, or with the same others in another order."""
+    """A name counts if it stands alone somewhere, or with the same others in another order."""
     orders: dict[frozenset[str], set[tuple[str, ...]]] = {}
     for parts in lists:
         lowered = tuple(part.casefold() for part in parts)

@@ -46,7 +46,7 @@ class Sheet(ABC):
     """A header and the rows below it, from whatever format."""
 
     unit = "line"
-    """What a row's number counts."""
+    """Messages call a row by this word, such as "line"."""
     title = ""
     """Whatever stands above the header."""
 
@@ -65,7 +65,7 @@ class Sheet(ABC):
         return self.at(line).capitalize()
 
     def rows(self, verb: str) -> Iterator[Row]:
-        """Those that hold something. They may be shorter or longer than the header."""
+        """Yields the rows that hold something. They may be shorter or longer than the header."""
         header = [folded(cell) for cell in self.header]
         for line, found in self._all_rows(verb):
             cells = [_trimmed(cell) for cell in found]
@@ -80,7 +80,7 @@ class Sheet(ABC):
 
 
 class HeldSheet(Sheet):
-    """From a workbook or a JSON list, which is read whole."""
+    """This sheet comes from a workbook or a JSON list, and is read whole."""
 
     def __init__(
         self,
@@ -205,7 +205,7 @@ def header_among(rows: list[list[str]], chosen: Mapping[str, str]) -> int:
 
 
 def _named_header(rows: Iterable[_Header], chosen: Mapping[str, str]) -> _Header | None:
-    """The row that names the most fields."""
+    """The header is the row that names the most fields."""
     best, most = None, (0, 0)
     for row in rows:
         fields = {*match_columns(row.cells, chosen), *filter(None, map(apoc_heading, row.cells))}

@@ -1,7 +1,9 @@
 """Each row of a table as what it states: one claim, and where it comes from."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +13,6 @@ from engramscope.importers.properties import Malformed
 from engramscope.importers.reading import BadRecord, NeedsChoice, Reading, some_of
 from engramscope.importers.table.columns import EXPORT_FIELDS, FIELDS, folded
 from engramscope.importers.table.dates import When, read_date, read_dates
-from engramscope.importers.table.grades import Grades, read_grades
 from engramscope.importers.table.name_lists import (
     COMMAS,
     LIST_MARKS,
@@ -23,6 +24,7 @@ from engramscope.importers.table.name_lists import (
 from engramscope.importers.table.sheet import Row, Sheet
 from engramscope.memory.cells import unguarded
 from engramscope.memory.errors import UserError
+from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WORDS
 from engramscope.memory.values import Typed, Value
 from engramscope.memory.vocabulary import Family, Kind
 from engramscope.memory.wording import counted, listed, quoted
@@ -30,16 +32,27 @@ from engramscope.memory.wording import counted, listed, quoted
 _BLANKS = frozenset({"-", "--", "–", "—", "?", "n/a", "n.a.", "#n/a", "null", "none", "nan", "\\n"})
 # These could be somebody's name, so they are blank only where no name belongs.
 _BLANK_VALUES = _BLANKS | {"na", "unknown", "tbd"}
-# Among them, a sheet's footer.
+# These are no claims. "Total" starts the footer of a sheet.
 _NO_CLAIMS = frozenset({"-", "–", "—", "#n/a", "total", "total:", "totals", "grand total"})
 _NAMING = ("source", "entities", "agent", "id", "contradicts")
 _KINDS = {str(kind).lower(): kind for kind in Kind if kind.family is Family.CLAIM}
 ID_ORIGIN = "table"
 STATUSES = ("active", "superseded", "contested", "retracted", "withheld")
-"""From the best to the worst."""
+"""They run from the best to the worst."""
 _QUOTED = re.compile(r'"(.*)"', re.DOTALL)
 _NO_TEXT = re.compile(r"\[.*\]|\{.*\}|null|true|false|-?[\d.]*", re.DOTALL)
 _ROWS_SAMPLED = 200
+Grades = tuple[int | None, int | None]
+"""The grades are reliability and credibility."""
+
+_RATING = re.compile(r"(?P<letter>[a-f])?[\s\-‐-―−/.,:_]*(?:0?(?P<digit>[1-6])(?:[.,]0+)?)?")
+_WORDS: dict[str, Grades] = {
+    **{words: (grade, None) for grade, words in enumerate(RELIABILITY_WORDS, 1)},
+    **{words: (None, grade) for grade, words in enumerate(CREDIBILITY_WORDS, 1)},
+    "confirmed by other sources": (None, 1),
+    "cannot be judged": (None, None),
+}
+_EXPLAINED = re.compile(r"(?P<code>[a-f1-6])[\s\-‐-―:.=(]+(?P<words>[a-z ]+)\)?")
 _DATES = "2026-04-13 or 2026-04-13 09:30+02:00"
 _EXPECTED = {
     "rating": "a rating such as B2",
@@ -73,7 +86,7 @@ class Statement(NamedTuple):
     line: int
     claim: str
     attributions: list[Attribution]
-    """At least one."""
+    """A row has at least one of these."""
     kind: Kind | None
     when: When | None
     entities: list[str]
@@ -176,7 +189,7 @@ class _Survey:
         return COMMAS
 
     def _split(self, cells: list[tuple[str, str]]) -> dict[str, list[str]]:
-        """From the source and the agent of each row."""
+        """`cells` has the source and the agent of each row."""
         split = split_sources(dict.fromkeys(cell for cell, _ in cells), self._reading)
         lists = {
             str(Attribution(cell, agent, None, None).source_id): cell
@@ -309,7 +322,7 @@ def _grades(cells: dict[str, str]) -> Grades:
     letters, digits = set(), set()
     for field in ("rating", "reliability", "credibility"):
         if cells.get(field):
-            grades = read_grades(cells[field])
+            grades = _read_grades(cells[field])
             # A bare number under "rating" may well be stars, on which more is better.
             if grades is None or (any(grades) and not grades[field == "credibility"]):
                 raise _Unexpected(field, cells[field])
@@ -318,3 +331,19 @@ def _grades(cells: dict[str, str]) -> Grades:
     if len(letters - {None}) > 1 or len(digits - {None}) > 1:
         raise Malformed("its rating, reliability and credibility disagree")
     return next(filter(None, letters), None), next(filter(None, digits), None)
+
+
+@lru_cache(maxsize=256)
+def _read_grades(cell: str) -> Grades | None:
+    """Returns None if the cell spells no grade."""
+    text = " ".join(unicodedata.normalize("NFKC", cell[:100]).lower().split()).lstrip("'")
+    if text in _WORDS:
+        return _WORDS[text]
+    if (explained := _EXPLAINED.fullmatch(text)) and explained["words"] in _WORDS:
+        code, meaning = _read_grades(explained["code"]), _WORDS[explained["words"]]
+        return code if meaning in (code, (None, None)) else None
+    match = _RATING.fullmatch(text)
+    if not match or not text[:1].isalnum():
+        return None
+    letter, digit = match["letter"], match["digit"]
+    return LETTERS.index(letter.upper()) + 1 if letter else None, int(digit) if digit else None

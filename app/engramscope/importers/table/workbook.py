@@ -17,13 +17,13 @@ _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def is_workbook(file: IO[bytes]) -> bool:
-    """Or something else in the same container, which reading it will tell."""
+    """Another file in the same container passes too, and is refused when it is read."""
     file.seek(0)
     return file.read(4) in (_ZIP, _OLD_OFFICE)
 
 
 def sheet_of_workbook(file: IO[bytes], reading: Reading, progress: Progress) -> HeldSheet:
-    """The chosen sheet or, with no choice, the only one that has a claim column."""
+    """Reads the chosen sheet or, with no choice, the only one that has a claim column."""
     sheets = {
         name: _as_sheet(rows, reading, progress) for name, rows in _read(file, reading, progress).items()
     }

@@ -54,7 +54,7 @@ class ConnectionForm(QWidget):
         )
 
     def fill(self, connection: Connection) -> None:
-        """Every field, so that a password typed for one server never goes to another."""
+        """Every field is set, so that a password typed for one server never goes to another."""
         self.address.setText(connection.uri)
         self.address.setCursorPosition(0)
         self.user.setText(connection.user or DEFAULT_USER)

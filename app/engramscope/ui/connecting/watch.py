@@ -25,7 +25,7 @@ class ConnectionWatch(QObject):
         super().__init__(work)
         self._store = store
         self.obstacle: UserError | None = None
-        """Set while the connection is lost."""
+        """This is set while the connection is lost."""
         # Tasks of its own, so that the window does not count as busy while it waits for a server.
         self._pings = Tasks(self)
         self._pause = FIRST_RETRY_MILLISECONDS

@@ -210,7 +210,7 @@ class ExportDialog(WritingDialog):
             self.summary,
             f"{counted(len(pages), 'page')}: {counts}. "
             + (f"{len(invalid):,} not valid." if invalid else "All are valid.")
-            + " Your edits to a kept page stay as they are." * ("kept" in states),
+            + (" Your edits to a kept page stay as they are." if "kept" in states else ""),
         )
         say(self.problem, f"{invalid[0].path}: {invalid[0].problems[0]}" if invalid else "")
 

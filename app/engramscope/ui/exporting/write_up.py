@@ -45,7 +45,7 @@ class WriteUpBar(QWidget):
         return self._tasks.is_reading(_TASK)
 
     def offer(self, plan: ExportPlan | None) -> None:
-        """The plan whose claims would be sent, or None while there is none."""
+        """Sets the plan whose claims would be sent, or None while there is none."""
         self._plan = plan
         self._update()
 

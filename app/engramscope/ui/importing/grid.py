@@ -41,7 +41,7 @@ def _several(names: Iterable[str]) -> str:
 
 
 def _spelled_out(when: When) -> str:
-    """With the month's name, which shows at a glance whether the order is right."""
+    """The month is given by name, which shows at a glance whether the order is right."""
     words = show_time(epoch(when.time)).split()
     return " ".join({"day": words[:3], "month": words[1:3], "year": words[2:3]}.get(when.precision, words))
 

@@ -18,7 +18,7 @@ _WIDTH, _TALLEST = 600, 520
 
 
 class Sentences(Page):
-    """Under their titles. Hidden while there are none."""
+    """Shows the notes under their titles, and is hidden while there are none."""
 
     def fill(self, groups: Mapping[str, Sequence[str]]) -> None:
         widgets: list[QWidget] = []

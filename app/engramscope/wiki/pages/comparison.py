@@ -30,13 +30,13 @@ _MOST_PAIRS = 100
 
 
 def sides_of(graph: Graph, dispute: Dispute) -> list[int]:
-    """Oldest first. Ratings change, and would make the sides swap numbers."""
+    """The oldest comes first, because ratings change and would make the sides swap numbers."""
     learned = np.nan_to_num(graph.nodes.learned[list(dispute.claims)], nan=np.inf)
     return [dispute.claims[at] for at in np.argsort(learned, kind="stable")]
 
 
 def dispute_title(graph: Graph, dispute: Dispute) -> str:
-    """Named after the oldest claim that is not retracted."""
+    """A dispute is named after its oldest claim that is not retracted."""
     subject = min(sides_of(graph, dispute), key=lambda row: bool(graph.withdrawn[row]))
     return as_title(f"Dispute over “{one_line(flat(graph.text(subject)).removesuffix('.'), 84)}”")
 

@@ -17,7 +17,7 @@ class PageDraft:
     sources: list[str]
     """Links to source pages. With none, the page gets its own address."""
     details: dict[str, Property | None]
-    """Further properties. Empty ones are not written."""
+    """These further properties are written unless they are empty."""
     body: str
 
     @property

@@ -112,7 +112,7 @@ def _findings(site: Site, claims: list[int]) -> str:
         named = [site.mention(site.graph.rows[key]) for key in finding.ids[:_MOST_IN_A_FINDING]]
         rest = len(finding.ids) - len(named)
         lines.append(
-            f"{FINDING_TITLES[finding.kind]}: {' · '.join(named)}" + f" and {rest:,} more" * bool(rest)
+            f"{FINDING_TITLES[finding.kind]}: {' · '.join(named)}" + (f" and {rest:,} more" if rest else "")
         )
     return blocks(
         "Found by a heuristic, which misses some and errs on others." if found else "",

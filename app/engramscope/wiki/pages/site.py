@@ -109,7 +109,7 @@ class Site:
         return {way: sorted(rows, key=self.keys.__getitem__) for way, rows in found.items()}
 
     def link(self, page_id: str, label: str = "") -> str:
-        """Empty where there is no such page."""
+        """The result is empty if there is no such page."""
         target = self.targets.get(page_id)
         return "" if target is None else f"[[{target}|{label}]]" if label else f"[[{target}]]"
 

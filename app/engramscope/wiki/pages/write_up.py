@@ -94,7 +94,7 @@ def _cited(
 
 
 def _fate(site: Site, citation: Citation) -> str:
-    """Empty while the claim stands as the model read it."""
+    """There is nothing to remark while the claim stands as the model read it."""
     row = site.graph.rows.get(citation.key)
     if row is None:
         return "removed"

@@ -134,7 +134,7 @@ def _rivals(graph: Graph, in_table: Mask) -> dict[int, list[str]]:
 
 
 def _list_cell(items: Sequence[str]) -> str:
-    """JSON where the items could not be told apart again."""
+    """The items are written as JSON if they could not otherwise be told apart again."""
     if not any(items):
         return ""
     if all(item and item == item.strip() and not any(mark in item for mark in ';|\n["') for item in items):

@@ -50,7 +50,7 @@ def export_history(
 
 
 def changed_values(changes: Changes) -> Iterator[tuple[str, str, str, str]]:
-    """Subject, property, before and after, for every value that differs."""
+    """Yields the subject, property, old value and new value of whatever differs."""
     for node in changes.nodes:
         if node.labels_before != node.labels_after:
             before, after = (
