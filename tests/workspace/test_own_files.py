@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engramscope.atomic_files import write_whole
 from engramscope.memory.errors import UserError
-from engramscope.profile.folders import config_folder, data_folder, log_folder, write_whole
+from engramscope.profile.folders import config_folder, data_folder, log_folder
 from engramscope.profile.scans import load_scan, load_vectors, save_vectors
 from engramscope.profile.settings import editing_settings, load_settings
 from engramscope.workspace.files.imports import import_files

@@ -7,7 +7,7 @@ from pathlib import Path
 import platformdirs
 
 from engramscope.memory.errors import UserError
-from engramscope.memory.permissions import PRIVATE_FILE, PRIVATE_FOLDER
+from engramscope.memory.permissions import PRIVATE_FOLDER
 
 _FOLDERS = platformdirs.PlatformDirs("engramscope", appauthor=False)
 
@@ -42,17 +42,3 @@ def _folder(name: str, usual: Path) -> Path:
         if (mode := folder.stat().st_mode) & 0o077:
             folder.chmod(mode & PRIVATE_FOLDER)
     return folder
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a file in one move, so that a crash leaves the old one or the new one."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.touch(PRIVATE_FILE)
-        partial.write_bytes(content)
-        partial.replace(path)
-    except OSError as error:
-        raise UserError(f"{path} cannot be written: {error.strerror}.") from None
-    finally:
-        if partial.exists():
-            partial.unlink()

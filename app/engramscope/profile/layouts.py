@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from engramscope.atomic_files import write_whole
 from engramscope.bundled import resource
 from engramscope.memory.graph import Graph
-from engramscope.profile.folders import data_folder, write_whole
+from engramscope.profile.folders import data_folder
 
 LAYOUT_FORMAT = 1
 

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from engramscope import __version__
+from engramscope.atomic_files import write_whole
 from engramscope.findings.comparing import Comparison
 from engramscope.findings.meaning import Opinion
 from engramscope.findings.scan import Compared
 from engramscope.memory.errors import UserError
-from engramscope.profile.folders import data_folder, write_whole
+from engramscope.profile.folders import data_folder
 
 SCAN_FORMAT = 1
 """Raise it whenever the rules of comparing change, too."""

@@ -10,8 +10,9 @@ from uuid import uuid4
 from pydantic import BaseModel, Field, ValidationError
 
 from engramscope.analysis.filters import Filters
+from engramscope.atomic_files import write_whole
 from engramscope.memory.errors import UserError
-from engramscope.profile.folders import config_folder, write_whole
+from engramscope.profile.folders import config_folder
 from engramscope.stores.connection import Connection
 from engramscope.stores.location import Location
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from engramscope.atomic_files import is_temporary
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches
 from engramscope.wiki.names import file_stem, link_name
@@ -12,7 +13,6 @@ from engramscope.wiki.page_file import PageFile, parse_page
 
 SETTINGS_FOLDER = ".obsidian"
 GRAPH_SETTINGS = f"{SETTINGS_FOLDER}/graph.json"
-TEMPORARY_PREFIX, TEMPORARY_SUFFIX = ".engramscope-", ".tmp"
 
 
 @dataclass
@@ -111,7 +111,7 @@ def _walk(root: Path, progress: Progress) -> Iterator[tuple[str, bool]]:
                 raise
             continue  # Such as lost+found, which Obsidian cannot read either.
         for entry in entries:
-            if entry.name.startswith(".") and not _is_temporary(entry.name):
+            if entry.name.startswith(".") and not is_temporary(entry.name):
                 continue
             is_folder = entry.is_dir(follow_symlinks=False)
             if is_folder:
@@ -120,12 +120,8 @@ def _walk(root: Path, progress: Progress) -> Iterator[tuple[str, bool]]:
                 yield prefix + entry.name, entry.is_file(follow_symlinks=False)
 
 
-def _is_temporary(name: str) -> bool:
-    return name.startswith(TEMPORARY_PREFIX) and name.endswith(TEMPORARY_SUFFIX)
-
-
 def _take_in(vault: Vault, path: str, is_regular: bool) -> None:
-    if _is_temporary(link_name(path)):
+    if is_temporary(link_name(path)):
         vault.temporary_files.append(path)
         return
     vault.paths.append(path)

@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
+from engramscope.atomic_files import holds, move_unless_taken, write_if_unchanged
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.permissions import PRIVATE_FOLDER
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.wording import counted
-from engramscope.wiki.atomic import AtomicWriter, holds, move
 from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
 from engramscope.wiki.vault import unopened_root
 
@@ -77,7 +77,6 @@ def write_export(plan: ExportPlan, progress: Progress = silent) -> ExportResult:
 class _Export:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._writer = AtomicWriter()
         self.written = self.unchanged = 0
         self.kept: list[KeptFile] = []
 
@@ -90,16 +89,23 @@ class _Export:
                 if file.parent not in ready:
                     _prepare(file.parent)
                     ready.add(file.parent)
-                is_written = self._writer.write(file, item.text, item.found)
-                if not is_written and not holds(file, item.text):
+                expected = None if item.found is None else _encoded(item.found)
+                is_written = write_if_unchanged(file, _encoded(item.text), expected)
+                if not is_written and not holds(file, _encoded(item.text)):
                     reason = _CHANGED_MEANWHILE
-                if item.moved_from and not (file.exists() and move(file, _absolute(self._folder, item.path))):
+                if item.moved_from and not (
+                    file.exists() and move_unless_taken(file, _absolute(self._folder, item.path))
+                ):
                     reason = _CHANGED_MEANWHILE
             if reason:
                 self.kept.append(KeptFile(file=item.path.as_posix(), reason=reason))
             elif isinstance(item, PlannedPage):
                 self.written += is_written
                 self.unchanged += not is_written
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 def _absolute(folder: Path, path: Path) -> Path:

@@ -5,8 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field, ValidationError
 
+from engramscope.atomic_files import write_whole
 from engramscope.memory.errors import UserError
-from engramscope.profile.folders import write_whole
 
 LEDGER_FORMAT = 1
 

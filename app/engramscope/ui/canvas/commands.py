@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QImageWriter, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFrame, QWidget
 
-from engramscope.profile.folders import write_whole
+from engramscope.atomic_files import write_whole
 from engramscope.ui.canvas.colouring import ASPECTS
 from engramscope.ui.canvas.gestures import Drag
 from engramscope.ui.canvas.legend import Legend

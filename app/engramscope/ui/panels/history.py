@@ -4,12 +4,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from engramscope.atomic_files import write_whole
 from engramscope.corrections.changes import Changes
 from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.wording import counted, one_line
-from engramscope.profile.folders import write_whole
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Pane, Workbench

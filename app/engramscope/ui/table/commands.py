@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from engramscope.atomic_files import write_whole
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted
-from engramscope.profile.folders import write_whole
 from engramscope.ui.commands import INTERNAL, KEYS_ONLY, Command
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Pane, Workbench

@@ -8,13 +8,13 @@ import jinja2
 from engramscope import __version__
 from engramscope.analysis.dossiers import show_day
 from engramscope.analysis.rated import RatedGraph
+from engramscope.atomic_files import write_whole
 from engramscope.bundled import resource
 from engramscope.memory import rating
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.times import show_time
 from engramscope.memory.wording import counted
-from engramscope.profile.folders import write_whole
 from engramscope.workspace.exports.audit import STANDINGS, Audit, audit
 from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.reviewing import checks_outside_the_window, run_checks

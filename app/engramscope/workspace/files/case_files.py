@@ -1,11 +1,11 @@
 """Making a case file so that it appears whole or not at all, and never in the place of another."""
 
-import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
+from engramscope.atomic_files import move_unless_taken
 from engramscope.memory.errors import UserError
 from engramscope.memory.permissions import PRIVATE_FILE
 from engramscope.stores.casefile.store import CaseFile, is_being_written
@@ -62,7 +62,7 @@ def _remove(partial: Path) -> None:
 def _move_into_place(partial: Path, path: Path, replace: bool) -> None:
     try:
         if not replace:
-            if not _rollback_file(path).exists() and _link(partial, path):
+            if not _rollback_file(path).exists() and move_unless_taken(partial, path):
                 return
             path.touch(PRIVATE_FILE, exist_ok=False)
         # SQLite would roll what a killed writer left of an earlier file back into this one.
@@ -76,15 +76,6 @@ def _move_into_place(partial: Path, path: Path, replace: bool) -> None:
         raise UserError(
             f"{path} cannot be replaced ({error.strerror}); close what uses it, or choose another name."
         ) from None
-
-
-def _link(partial: Path, path: Path) -> bool:
-    """Unlike a move, a link never replaces a file. Some disks have no links."""
-    try:
-        os.link(partial, path)
-    except OSError:
-        return False
-    return True
 
 
 def _rollback_file(path: Path) -> Path:

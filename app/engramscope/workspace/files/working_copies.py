@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from engramscope.atomic_files import write_whole
 from engramscope.engines.importing import canonical_records
 from engramscope.importers.files import name_of, read_graph_file
 from engramscope.importers.ids import comparable, mostly_shared
@@ -22,7 +23,7 @@ from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import encodable
 from engramscope.operations.add import ImportReport
-from engramscope.profile.folders import data_folder, write_whole
+from engramscope.profile.folders import data_folder
 from engramscope.stores.casefile.store import SUFFIX, CaseFile
 from engramscope.workspace.files.case_files import NameTaken, new_case_file
 from engramscope.workspace.files.imports import add_files, is_case_file

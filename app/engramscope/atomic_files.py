@@ -1,0 +1,74 @@
+"""Writes files so that a crash leaves the old one or the new one, and no other user can read a new one."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.permissions import PRIVATE_FILE
+
+_PREFIX, _SUFFIX = ".engramscope-", ".tmp"
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replaces whatever is there."""
+    try:
+        with _temporary_beside(path, content) as temporary:
+            temporary.replace(path)
+    except OSError as error:
+        raise UserError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def write_if_unchanged(path: Path, content: bytes, expected: bytes | None) -> bool:
+    """Returns False, and changes nothing, unless the file holds what is expected. None expects no file."""
+    # The old file may hold the only copy of the user's notes, so the new one must reach the disk first.
+    with _temporary_beside(path, content, sync=expected is not None) as temporary:
+        if expected is None:
+            return move_unless_taken(temporary, path)
+        if not holds(path, expected):
+            return False
+        shutil.copymode(path, temporary)
+        temporary.replace(path)
+        return True
+
+
+def move_unless_taken(old: Path, new: Path) -> bool:
+    """Returns False, and changes nothing, if something has the new name."""
+    try:
+        os.link(old, new)  # Unlike a rename, this fails if the name has been taken.
+    except OSError:
+        # FAT and some network drives have no hard links, so an empty file reserves the name.
+        try:
+            new.touch(PRIVATE_FILE, exist_ok=False)
+        except FileExistsError:
+            return False
+        old.replace(new)
+    old.unlink(missing_ok=True)
+    return True
+
+
+def holds(path: Path, content: bytes) -> bool:
+    return not path.is_symlink() and path.is_file() and path.read_bytes() == content
+
+
+def is_temporary(name: str) -> bool:
+    """A write that was killed leaves a file of such a name behind."""
+    return name.startswith(_PREFIX) and name.endswith(_SUFFIX)
+
+
+@contextmanager
+def _temporary_beside(path: Path, content: bytes, *, sync: bool = False) -> Iterator[Path]:
+    temporary = path.with_name(f"{_PREFIX}{os.urandom(6).hex()}{_SUFFIX}")
+    try:
+        with open(temporary, "xb", opener=partial(os.open, mode=PRIVATE_FILE)) as stream:
+            stream.write(content)
+            if sync:
+                stream.flush()
+                os.fsync(stream.fileno())
+        yield temporary
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
