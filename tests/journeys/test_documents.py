@@ -53,7 +53,7 @@ def test_a_dropped_document_waits_to_be_sent_and_a_slow_model_is_cancelled(
     model_server.set_up()
     model_server.will_say(SILENCE)
     (tmp_path / "audit.txt").write_text(REPORT)
-    analyst.window.intake.drop([tmp_path / "audit.txt"])
+    analyst.window.file_router.drop([tmp_path / "audit.txt"])
     analyst.settle()
     dialog, tasks = analyst.dialog, analyst.bench.session.tasks
     assert (dialog.form.values["name"], model_server.heard) == ("audit.txt", [])

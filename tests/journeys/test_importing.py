@@ -7,7 +7,7 @@ from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
-from engramscope.ui.importing import intake
+from engramscope.ui.importing import file_router
 from tests.support.analyst import LEFT, NO_KEY
 from tests.support.correcting import statuses
 from tests.support.sketch import Sketch, small_memory
@@ -91,7 +91,7 @@ def test_a_drop_on_a_memory_asks_first_and_reports_afterwards(in_small_memory, c
 
 def test_a_cancelled_import_adds_nothing(in_small_memory, case_file, monkeypatch):
     analyst, reached, go_on = in_small_memory, threading.Event(), threading.Event()
-    before, add_files = case_file.dump(), intake.add_files
+    before, add_files = case_file.dump(), file_router.add_files
 
     def held_at_the_end(store, files, progress, *more):
         def report(stage, fraction):
@@ -102,8 +102,8 @@ def test_a_cancelled_import_adds_nothing(in_small_memory, case_file, monkeypatch
 
         return add_files(store, files, report, *more)
 
-    monkeypatch.setattr(intake, "add_files", held_at_the_end)
-    analyst.window.intake.add([Sketch().claim("new").write(case_file.folder)])
+    monkeypatch.setattr(file_router, "add_files", held_at_the_end)
+    analyst.window.file_router.add([Sketch().claim("new").write(case_file.folder)])
     analyst.wait(reached.is_set)
     tasks = analyst.bench.session.tasks
     tasks.cancel(tasks.shown)

@@ -19,7 +19,7 @@ from engramscope.ui.commands import Command, Commands
 from engramscope.ui.connecting.dialog import ConnectDialog, Purpose, ServerChoice
 from engramscope.ui.features import COMMAND_ORDER, FEATURES
 from engramscope.ui.importing.dropping import DropZone
-from engramscope.ui.importing.intake import Intake
+from engramscope.ui.importing.file_router import FileRouter
 from engramscope.ui.importing.report import offer_report
 from engramscope.ui.shell.bug_report import AboutDialog
 from engramscope.ui.shell.navigator import Navigator
@@ -52,7 +52,7 @@ class Window(QMainWindow):
         self.tasks = Tasks(self)
         self.bench: Workbench | None = None
         self._connecting: ConnectDialog | None = None
-        self.intake = Intake(
+        self.file_router = FileRouter(
             self,
             self.tasks,
             lambda: self.bench.session if self.bench else None,
@@ -62,11 +62,11 @@ class Window(QMainWindow):
         self.commands = Commands(self)
         self.commands.add(*self._command_table())
         self.start = StartScreen(self.commands, self.tasks, self._reopen)
-        self.intake.started.connect(self.start.problem.hide)
+        self.file_router.started.connect(self.start.problem.hide)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start)
         self.setCentralWidget(self._pages)
-        self.drop_zone = DropZone(self._pages, self.intake.drop_hint, self.intake.drop)
+        self.drop_zone = DropZone(self._pages, self.file_router.drop_hint, self.file_router.drop)
         self.setWindowIcon(app_icon())
         self.resize(1280, 720)
         if not self.restoreGeometry(QByteArray.fromBase64(settings.window.encode())):
@@ -91,7 +91,7 @@ class Window(QMainWindow):
                 if not isinstance(error, NoPassword):
                     dialog.show_failure(error)
             elif isinstance(error, NeedsChoice) and isinstance(found, Path):
-                self.intake.open(found, read_only)
+                self.file_router.open(found, read_only)
             else:
                 self._complain(error)
 
@@ -144,7 +144,7 @@ class Window(QMainWindow):
                 "open",
                 "Open a file…",
                 "File/open",
-                self.intake.ask_what_to_open,
+                self.file_router.ask_what_to_open,
                 "Ctrl+O",
                 icon="folder-open-outline",
             ),
@@ -156,7 +156,7 @@ class Window(QMainWindow):
                 "Ctrl+Shift+O",
                 icon="database-outline",
             ),
-            self.intake.import_command(),
+            self.file_router.import_command(),
             Command("demo", "Open the demo", "File/open", self.open_demo, icon="lightbulb-on-outline"),
             Command("reset_demo", "Reset the demo…", "File/open", self._ask_to_reset_demo),
             Command(
@@ -205,7 +205,7 @@ class Window(QMainWindow):
         if self.bench and opened:
             self.bench.begin()
             offer_report(self.bench.toast, opened)
-            self.intake.offer_changes(opened)
+            self.file_router.offer_changes(opened)
             self.bench.tenant_chosen.connect(partial(self._open_tenant, opened))
 
     def _open_tenant(self, opened: Opened, tenant: str | None) -> None:

@@ -33,7 +33,7 @@ _ANY = "All files (*)"
 _ONLY_ADDS = "An import only adds, and can be undone."
 
 
-class Intake(QObject):
+class FileRouter(QObject):
     started = Signal()
 
     def __init__(
