@@ -120,7 +120,7 @@ def test_every_other_action_and_walking_them_all_back(at_work, memory):
 
     dialog = run(analyst, "add_claim")
     analyst.type("The depot has two generators.")
-    analyst.fill(dialog.form.fields["citation"], "Site survey")
+    analyst.fill(dialog.form.fields["citation"].search, "Site survey")
     dialog.form.fields["confidence_hint"].setCurrentIndex(0)
     analyst.confirm()
     graph = analyst.state.graph

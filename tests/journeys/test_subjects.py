@@ -145,9 +145,11 @@ def test_a_claim_is_reworded_and_given_a_source_a_subject_and_a_link(reader):
 
     reader.click_node(key_of(reader, "Biscuit is"))
     reader.command("add a source")
-    reader.type("from max")
+    reader.type("from")
+    reader.press("Esc")
+    reader.type(" max")
     reader.press("Down", "Return")
-    assert reader.dialog.form.fields["citation"].text() == "Letter from Max"
+    assert reader.dialog.form.fields["citation"].search.text() == "Letter from Max"
     reader.confirm()
     reader.command("add a subject")
     reader.type("Biscuit")

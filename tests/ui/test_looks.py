@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel
 from engramscope.ui.shell.window import Window
 from engramscope.ui.theme import theme
 from engramscope.ui.widgets.dropdown import Dropdown
-from engramscope.ui.widgets.form import NameField, NodePicker
+from engramscope.ui.widgets.form import NodePicker
 from tests.journeys.test_export import plan
 
 
@@ -87,14 +87,6 @@ def test_a_picker_ranks_its_candidates_in_the_background(in_demo, monkeypatch):
     in_demo.press("X")
     assert in_demo.dialog.findChild(NodePicker).list.count > 0
     assert threading.main_thread() not in threads
-
-
-def test_a_names_completions_are_styled_with_the_window(in_demo):
-    change_theme(in_demo, "dark")
-    in_demo.bench.commands["add_claim"].trigger()
-    in_demo.settle()
-    popup = in_demo.dialog.findChild(NameField).completer().popup()
-    assert popup.grab().toImage().pixelColor(0, 5).name() == theme().entity
 
 
 def test_a_narrow_dropdown_lists_its_choices_whole(qtbot):

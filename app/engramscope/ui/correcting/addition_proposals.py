@@ -47,12 +47,15 @@ def _claim_form(text: str = "") -> Form:
     return form
 
 
-def _with_source(form: Form, graph: Graph, claims: Rows, hint: str = _SOURCE_HINT, wanted: str = "") -> Form:
+def _with_source(
+    form: Form, rated: RatedGraph, claims: Rows, hint: str = _SOURCE_HINT, wanted: str = ""
+) -> Form:
     """The claims' own sources are offered first, then the busiest. Only a new source has details."""
+    graph = rated.graph
     sources = np.flatnonzero(graph.is_a(Family.SOURCE) & ~graph.withdrawn)
     is_own = np.isin(sources, graph.outgoing(LinkType.SOURCED_FROM).step(claims))
     offered = sources[np.lexsort((-graph.incoming(LinkType.SOURCED_FROM).degree[sources], ~is_own))]
-    name = form.name("citation", "Source", graph, offered, hint, wanted=wanted)
+    name = form.name("citation", "Source", rated, offered, hint, wanted=wanted)
     form.text("ref", "Reference", "An address or document id")
     form.text("type", "Source type", "manual")
     form.choice("confidence_hint", "Reliability", LETTER_CHOICES, "F")
@@ -60,7 +63,7 @@ def _with_source(form: Form, graph: Graph, claims: Rows, hint: str = _SOURCE_HIN
     def follow_name() -> None:
         form.show_fields(("ref", "type", "confidence_hint"), name.is_new)
 
-    name.textChanged.connect(follow_name)
+    name.changed.connect(follow_name)
     follow_name()
     return form
 
@@ -78,7 +81,7 @@ def _sourcing(values: Values) -> dict[str, object]:
 def add_claim(rated: RatedGraph, rows: Rows) -> Proposal:
     plan = requesting(lambda values: [request("", "add_claim", values, "content", **_sourcing(values))])
     advice = "It is stored as a Fact. With no source named, you are its source."
-    return Proposal("Add", "a claim", advice, plan, _with_source(_claim_form(), rated.graph, rows))
+    return Proposal("Add", "a claim", advice, plan, _with_source(_claim_form(), rated, rows))
 
 
 @in_menu("Replace with…", "status", "W", most=1)
@@ -96,7 +99,7 @@ def replace(rated: RatedGraph, rows: Rows) -> Proposal:
         "If they do not say the new claim, name the source that does."
     )
     form = _with_source(
-        _claim_form(graph.text(rows[0])), graph, rows, f"Keeps {kept}" if own else _SOURCE_HINT
+        _claim_form(graph.text(rows[0])), rated, rows, f"Keeps {kept}" if own else _SOURCE_HINT
     )
     return Proposal(
         "Replace", subject_of(rated, rows), advice, requesting(requests), with_reason(form), can_forget=True
@@ -105,7 +108,7 @@ def replace(rated: RatedGraph, rows: Rows) -> Proposal:
 
 @in_menu("Add a source…", "addition", most=1)
 def add_source(rated: RatedGraph, rows: Rows) -> Proposal:
-    form = _with_source(Form(), rated.graph, rows[:0], wanted="Name the source")
+    form = _with_source(Form(), rated, rows[:0], wanted="Name the source")
     key = rated.graph.key(rows[0])
     plan = requesting(lambda values: [request(key, "add_source", values, **_sourcing(values))])
     advice = "Something else that says so. An independent source can raise the claim's rating."
@@ -121,12 +124,12 @@ def _live_claims(graph: Graph, rows: Rows) -> Rows:
 def add_entity(rated: RatedGraph, rows: Rows) -> Proposal:
     graph, form, new_key = rated.graph, Form(), uuid4().hex
     entities = np.array([subject.row for subject in subjects(graph)], np.intp)
-    name = form.name("name", "Subject", graph, entities, "One that exists, or a new one", wanted="Name it")
+    name = form.name("name", "Subject", rated, entities, "One that exists, or a new one", wanted="Name it")
     types = {type_: type_.replace("_", " ") for types in ENTITY_TYPES.values() for type_ in types}
     form.choice("entity_type", "Type", types)
     form.choice("role", "Role", _ROLES)
     form.show_fields(["entity_type"], False)
-    name.textChanged.connect(lambda: form.show_fields(["entity_type"], name.is_new))
+    name.changed.connect(lambda: form.show_fields(["entity_type"], name.is_new))
 
     def requests(values: Values) -> list[CorrectionRequest]:
         (text, key), role = values["name"], values["role"]

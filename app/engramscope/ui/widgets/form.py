@@ -1,20 +1,17 @@
 """The fields of a correction."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
-    QCompleter,
     QFormLayout,
     QLineEdit,
-    QListView,
     QPlainTextEdit,
     QSizePolicy,
-    QStyledItemDelegate,
     QWidget,
 )
 
@@ -23,7 +20,6 @@ from engramscope.analysis.kin import most_alike_first
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask, Rows
-from engramscope.memory.graph import Graph
 from engramscope.memory.text import same_text_key
 from engramscope.memory.vocabulary import Family
 from engramscope.ui.tasks import Tasks
@@ -32,6 +28,8 @@ from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.lists import Line, LineList, ListSearch
 
 Values = Mapping[str, Any]
+_ALIKE_HINT = "The most alike come first. Search, or ↑ ↓ to choose"
+_MOST_SUGGESTED = 5
 _AIR = 4
 """Between the chips of one line and the next."""
 
@@ -93,16 +91,16 @@ class Form(QWidget):
         *,
         wanted: str,
     ) -> None:
-        field = NodePicker(rated, among, like, start)
+        field = NodePicker(rated, np.flatnonzero(among), _ALIKE_HINT, like, start)
         field.changed.connect(self.changed)
         self.add(name, title, field, lambda: field.key, wanted)
         self.give_room(name)
 
     def name(
-        self, name: str, title: str, graph: Graph, among: Rows, hint: str, *, wanted: str = ""
-    ) -> "NameField":
-        field = NameField(graph, among, hint)
-        field.textChanged.connect(self.changed)
+        self, name: str, title: str, rated: RatedGraph, among: Rows, hint: str, *, wanted: str = ""
+    ) -> "NodePicker":
+        field = NodePicker(rated, among, hint)
+        field.changed.connect(self.changed)
         self.add(name, title, field, lambda: field.named, wanted)
         return field
 
@@ -116,7 +114,7 @@ class Form(QWidget):
     def prepare(self, tasks: Tasks) -> None:
         """Work out in the background what the fields offer, which is slow in a large memory."""
         for name, field in self.fields.items():
-            if isinstance(field, NameField | NodePicker):
+            if isinstance(field, NodePicker):
                 field.prepare(tasks, f"choices of {name}")
 
     def give_room(self, name: str) -> None:
@@ -137,77 +135,34 @@ class Form(QWidget):
 class Named(NamedTuple):
     text: str
     key: str | None
-    """Of the node that already has this name."""
-
-
-@dataclass
-class _Names:
-    graph: Graph
-    among: Rows
-
-    @cached_property
-    def offered_and_keys(self) -> tuple[list[str], dict[str, str]]:
-        graph, among = self.graph, self.among
-        offered: list[str] = []
-        keys: dict[str, str] = {}
-        for key, text in zip(graph.keys(among), graph.nodes.text[among].tolist(), strict=True):
-            is_taken = same_text_key(text) in keys
-            offered.append(" ".join(text.split()) + (f" [{key}]" if is_taken else ""))
-            keys[same_text_key(offered[-1])] = key
-        for row in among[graph.nodes.aliases[among].astype(bool)].tolist():
-            for alias in graph.nodes.aliases[row]:
-                keys.setdefault(same_text_key(alias), graph.key(row))
-        return offered, keys
-
-
-class NameField(QLineEdit):
-    """Takes a new name, or completes to that of a node. Of namesakes, the first given has the plain name."""
-
-    def __init__(self, graph: Graph, among: Rows, hint: str) -> None:
-        super().__init__(placeholderText=hint, maxLength=1_000_000)
-        self._names, self._offered = _Names(graph, among), QStringListModel(self)
-        completer = QCompleter(self._offered, self)
-        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        completer.setFilterMode(Qt.MatchFlag.MatchContains)
-        popup = QListView(uniformItemSizes=True)
-        popup.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
-        set_role(popup, "completions")
-        completer.setPopup(popup)
-        # The completer leaves it with no parent, and so outside the window's style sheet.
-        popup.setParent(self, popup.windowFlags())
-        # The completer's own delegate ignores the style sheet.
-        popup.setItemDelegate(QStyledItemDelegate(popup))
-        self.setCompleter(completer)
-
-    def prepare(self, tasks: Tasks, task: str) -> None:
-        names = self._names
-        tasks.read(task, lambda _: names.offered_and_keys[0], self._offered.setStringList)
-
-    @property
-    def named(self) -> Named | None:
-        text = self.text().strip()
-        return Named(text, self._names.offered_and_keys[1].get(same_text_key(text))) if text else None
-
-    @property
-    def is_new(self) -> bool:
-        return self.named is not None and self.named.key is None
+    """The key of the node that already has this name, if one does."""
 
 
 class NodePicker(QWidget):
-    """Search among some of the nodes, and choose one. Those most like a given node come first."""
+    """Searches among some of the nodes, for the analyst to choose one.
+
+    Given a node to be `like`, it lists the most alike first, and the best match is chosen. Without one it is
+    a field for a name, which may be new: it lists matches only while the analyst types, and chooses none.
+    """
 
     changed = Signal()
 
-    def __init__(self, rated: RatedGraph, among: Mask, like: int, start: int | None) -> None:
+    def __init__(
+        self, rated: RatedGraph, among: Rows, hint: str, like: int | None = None, start: int | None = None
+    ) -> None:
         super().__init__()
-        self._rated, self._like = rated, like
-        self._candidates: Rows = np.flatnonzero(among)
-        self._is_ranked = False
+        self._rated, self._like, self._candidates = rated, like, among
+        self._is_ranked = like is None
         self.list = LineList("Candidates", lines=1)
-        self.list.setMinimumHeight(self.list.row_height * 4 + 4)
         self.list.verticalHeader().setDefaultSectionSize(self.list.row_height + _AIR)
-        self.search = ListSearch(self.list, "The most alike come first. Search, or ↑ ↓ to choose")
+        self.search = ListSearch(self.list, hint)
         self.search.textChanged.connect(lambda: self._fill(None))
+        if like is None:
+            self.list.moved_to.connect(self._take_name)
+            self.list.clicked.connect(self.list.hide)
+            self.search.installEventFilter(self)
+        else:
+            self.list.setMinimumHeight(self.list.row_height * 4 + 4)
         self.list.moved_to.connect(self.changed)
         set_role(self.list, "boxed")
         self.setLayout(column(self.search, self.list, spacing=4))
@@ -216,15 +171,66 @@ class NodePicker(QWidget):
 
     def prepare(self, tasks: Tasks, task: str) -> None:
         rated, like, candidates = self._rated, self._like, self._candidates
-        tasks.read(task, lambda _: most_alike_first(rated, like, candidates), self._show_ranked)
-
-    def _show_ranked(self, candidates: Rows) -> None:
-        self._candidates, self._is_ranked = candidates, True
-        self._fill(None if self.list.current is None else int(self._rows[self.list.current]))
+        if like is None:
+            tasks.read(task, lambda _: self._keys_by_name, lambda _: None)
+        else:
+            tasks.read(task, lambda _: most_alike_first(rated, like, candidates), self._show_ranked)
 
     @property
     def key(self) -> str | None:
         return None if self.list.current is None else self._rated.graph.key(self._rows[self.list.current])
+
+    @property
+    def named(self) -> Named | None:
+        text = self.search.text().strip()
+        return Named(text, self.key or self._keys_by_name.get(same_text_key(text))) if text else None
+
+    @property
+    def is_new(self) -> bool:
+        return self.named is not None and self.named.key is None
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Esc closes the suggestions, and Return accepts the chosen one, before the dialog gets either."""
+        accepts = self.key is not None and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if self._like is None and self.list.isVisible() and (accepts or event.key() == Qt.Key.Key_Escape):
+            self.list.hide()
+        else:
+            super().keyPressEvent(event)
+
+    @cached_property
+    def _keys_by_name(self) -> dict[str, str]:
+        """A name stands for the first candidate that has it, and counts before any alias."""
+        graph, among = self._rated.graph, self._candidates
+        keys: dict[str, str] = {}
+        for key, text in zip(graph.keys(among), graph.nodes.text[among].tolist(), strict=True):
+            keys.setdefault(same_text_key(text), key)
+        for row in among[graph.nodes.aliases[among].astype(bool)].tolist():
+            for alias in graph.nodes.aliases[row]:
+                keys.setdefault(same_text_key(alias), graph.key(row))
+        return keys
+
+    def _take_name(self, place: int) -> None:
+        with QSignalBlocker(self.search):
+            self.search.setText(" ".join(self._rated.graph.text(self._rows[place]).split()))
+        self._suggest()
+
+    def _suggest(self) -> None:
+        """Lay the list over the fields below, since the fullest dialogs have no room for it."""
+        window, height = self.window(), (self.list.row_height + _AIR) * min(len(self._rows), _MOST_SUGGESTED)
+        corner = self.search.mapTo(window, self.search.rect().bottomLeft())
+        self.list.setParent(window)
+        self.list.setGeometry(corner.x(), corner.y() + 3, self.search.width(), height + 4)
+        self.list.show()
+        self.list.raise_()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut:
+            self.list.hide()
+        return False
+
+    def _show_ranked(self, candidates: Rows) -> None:
+        self._candidates, self._is_ranked = candidates, True
+        self._fill(None if self.list.current is None else int(self._rows[self.list.current]))
 
     def _fill(self, first: int | None) -> None:
         rated, query = self._rated, Query.parse(self.search.text())
@@ -232,7 +238,7 @@ class NodePicker(QWidget):
         if self._is_ranked:
             rows = query.named_first(rated.graph, rows[query.mask(rated)[rows]])
         self._rows = rows = rows if first is None else np.concatenate([[first], rows[rows != first]])
-        current = 0 if query.clauses or first is not None else None
+        current = 0 if self._like is not None and (query.clauses or first is not None) else None
 
         def line(place: int) -> Line:
             graph, node = rated.graph, rows[place]
@@ -241,4 +247,8 @@ class NodePicker(QWidget):
 
         advice = query.advice or "Nothing matches." if self._is_ranked else "Finding the most alike…"
         self.list.fill(len(rows), line, advice, current)
+        if self._like is None:
+            self.list.hide()
+            if query.clauses and len(rows):
+                self._suggest()
         self.changed.emit()
