@@ -9,7 +9,7 @@ from huggingface_hub import try_to_load_from_cache
 from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.cli.main import main
 from engramscope.memory.errors import UserError
-from engramscope.ui.llm import meaning as command
+from engramscope.ui.llm import commands as command
 from engramscope.workspace import meaning as models
 from engramscope.workspace.meaning import EMBEDDER, JUDGE, Meaning
 from engramscope.workspace.scanning import Scanner

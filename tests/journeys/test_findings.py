@@ -192,8 +192,8 @@ def test_no_model_is_touched_until_the_download_is_agreed_to(in_village, monkeyp
     def offline(address):
         raise UserError("The models could not be loaded.")
 
-    monkeypatch.setattr("engramscope.ui.llm.meaning.is_installed", lambda: True)
-    monkeypatch.setattr("engramscope.ui.llm.meaning.needs_download", lambda: True)
+    monkeypatch.setattr("engramscope.ui.llm.commands.is_installed", lambda: True)
+    monkeypatch.setattr("engramscope.ui.llm.commands.needs_download", lambda: True)
     monkeypatch.setattr("engramscope.ui.session.meaning.Meaning", offline)
     analyst, bench = in_village, in_village.bench
     analyst.click_button(bench.review, "Scan deeper…")

@@ -1,14 +1,15 @@
-"""The commands that use a language model."""
+"""The commands that use a language model, or the local models that compare by meaning."""
 
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
 from engramscope.ui.commands import Command
-from engramscope.ui.llm.meaning import meaning_command
 from engramscope.ui.llm.setup import ModelDialog
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Workbench
+from engramscope.ui.widgets.dialogs import Question
+from engramscope.workspace.meaning import DOWNLOAD_NOTICE, is_installed, needs_download
 
 
 def install_models(bench: Workbench) -> None:
@@ -25,7 +26,7 @@ def install_models(bench: Workbench) -> None:
         Command(
             "model", "Language model…", "Edit/settings", lambda: ModelDialog(session.tasks, bench).open()
         ),
-        meaning_command(session, bench),
+        _meaning_command(session, bench),
     )
 
 
@@ -36,3 +37,26 @@ def add_from_document(session: Session, parent: QWidget, path: Path | None = Non
     dialog.open()
     if path:
         dialog.load(path)
+
+
+def _meaning_command(session: Session, parent: QWidget) -> Command:
+    def turn_on() -> None:
+        session.by_meaning.turn_on()
+        session.remember(by_meaning=session.by_meaning.is_on)
+
+    def ask_if(must_download: bool) -> None:
+        if must_download:
+            Question(parent, "Download the models?", DOWNLOAD_NOTICE, "Download", turn_on).open()
+        else:
+            turn_on()
+
+    def toggle() -> None:
+        if session.by_meaning.is_on:
+            session.by_meaning.turn_off()
+            session.remember(by_meaning=False)
+        else:
+            session.tasks.read("meaning", lambda _: is_installed() and needs_download(), ask_if)
+
+    return Command(
+        "by_meaning", "Compare by meaning", "Edit/settings", toggle, checked=lambda: session.by_meaning.is_on
+    )
