@@ -19,9 +19,9 @@ class Base:
     live_claims: int = 0
     sources: int = 0
     best_sources: tuple[int, ...] = ()
-    """At most MOST_SOURCES, by letter and with the retracted last."""
+    """At most MOST_SOURCES sources are kept, by letter and with the retracted last."""
     worst_source: int | None = None
-    """Of those that are not retracted, behind a claim that is not."""
+    """The worst-graded live source behind a live claim."""
 
 
 class Bases:

@@ -25,5 +25,5 @@ class Dismissals:
 
 
 def _question(kind: str) -> str:
-    """A later scan may take the same pair for the other of these two."""
+    """A conflict and a change are one question, since a later scan may take a pair for either."""
     return "conflict" if kind == "change" else kind

@@ -38,7 +38,7 @@ _ROLES = {
 class Subject(NamedTuple):
     row: int
     claims: int
-    """How many, whatever their standing."""
+    """The number of claims about it, whatever their standing."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Dossier:
     sections: dict[str, Rows]
     """The same claims, each once, under CURRENT, SUPERSEDED or RETRACTED. An empty section is left out."""
     sources: Rows
-    """Those behind the most claims come first."""
+    """The sources behind the most claims come first."""
 
     @property
     def current(self) -> Rows:
@@ -82,7 +82,7 @@ class Dossier:
 
 
 def subject_links(graph: Graph) -> Adjacency:
-    """From an entity to its claims, and from a claim to its entities."""
+    """The links from an entity to its claims, and from a claim to its entities."""
     return graph.touching(*ENTITY_LINKS)
 
 
@@ -138,7 +138,7 @@ def dossier(graph: Graph, entity: int) -> Dossier:
 
 
 def moments(graph: Graph, rows: Rows) -> Times:
-    """When each occurred or, where that is not recorded, when it was learned."""
+    """When each node occurred or, where that is not recorded, when it was learned."""
     occurred = graph.nodes.occurred[rows]
     return np.where(np.isnan(occurred), graph.nodes.learned[rows], occurred)
 
@@ -154,7 +154,7 @@ def day_of(seconds: float) -> date | None:
 
 
 def show_day(seconds: float, precision: str = "") -> str:
-    """No more exact than the memory claims to be. Empty if it is unknown."""
+    """Writes a day no more exactly than the memory knows it. An unknown day is empty."""
     day = day_of(seconds)
     if day is None or precision == "unknown":
         return ""

@@ -26,9 +26,9 @@ class Filters(BaseModel, frozen=True):
     min_rating: Rating | None = None
     ratings: frozenset[Rating] = frozenset()
     agent: str | None = None
-    """That agent's sources, and the claims that come from them."""
+    """Passes the agent's sources, and the claims that come from them."""
     source: str | None = None
-    """That source, and all that rests on it."""
+    """Passes the source, and all that rests on it."""
     run: str | None = None
     since: float | None = None
     until: float | None = None

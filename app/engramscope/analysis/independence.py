@@ -21,7 +21,7 @@ class Independence:
         self._lineages: dict[int, frozenset[int | str]] = {}
 
     def sources_of(self, claim: int) -> list[int]:
-        """Retracted ones included."""
+        """The claim's sources, including those that are retracted."""
         family = self._graph.nodes.family
         linked = self._graph.outgoing(LinkType.SOURCED_FROM)[claim]
         return [row for row in linked if family[row] == Family.SOURCE.value]

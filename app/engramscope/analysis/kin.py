@@ -16,7 +16,7 @@ _SAME_SUBJECT = 2.5
 
 
 def most_alike_first(rated: RatedGraph, row: int, candidates: Rows) -> Rows:
-    """By the words that they share with this node, of which a rare one counts for more, and by subject."""
+    """Ranks candidates by subject and by the words that they share with the node, above all rare ones."""
     graph, index = rated.graph, rated.search_index
     scores = np.zeros(len(graph))
     for word in sorted(beginnings_of(graph.text(row)), key=len, reverse=True)[:_MOST_WORDS_COMPARED]:

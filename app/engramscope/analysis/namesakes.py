@@ -28,12 +28,12 @@ _NO_GROUP = -1
 
 class ClaimGroup(NamedTuple):
     companion: int
-    """The entity that most sets it apart."""
+    """The entity that most sets the group apart."""
     claims: Rows
 
 
 def proposed_groups(graph: Graph, entity: int) -> list[ClaimGroup]:
-    """The largest first, or none where the links show no division. A claim may be in no group."""
+    """Groups the entity's claims, the largest group first, or finds no division. A claim may be in none."""
     claims = claims_about(graph, entity)
     sourcing = _matrix(graph.outgoing(LinkType.SOURCED_FROM), claims)
     sources = np.flatnonzero(_telling(sourcing, 1))

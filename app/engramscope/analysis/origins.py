@@ -33,7 +33,7 @@ class Origin:
 
 
 def origins(graph: Graph) -> list[Origin]:
-    """Those with most claims come first. A source that an agent found on a host is under both."""
+    """Lists the origins, most claims first. A source that an agent found on a host is under both."""
     sources, grades = defaultdict(list), origin_grades(graph)
     for row in np.flatnonzero(graph.is_a(Family.SOURCE)).tolist():
         for key in origins_of(graph, row, grades):

@@ -39,9 +39,9 @@ _STANDINGS: dict[str, Callable[[Graph], Mask]] = {
 
 class Term(NamedTuple):
     field: str
-    """Empty for the node's own words."""
+    """The field is empty where the term is sought in the node's own words."""
     value: str
-    """Folded."""
+    """The value has been through `fold`."""
     is_excluded: bool = False
 
     def mask(self, rated: RatedGraph) -> Mask:
@@ -121,7 +121,7 @@ def spans_of(text: str, phrases: Iterable[str]) -> list[tuple[int, int]]:
 
 
 def _called(graph: Graph, rows: Rows, name: str) -> Rows:
-    """Those of the nodes that go by exactly this name."""
+    """Picks the nodes that go by exactly this name."""
     nodes, wanted = graph.nodes, same_text_key(name)
     names = zip(nodes.text[rows], nodes.ref[rows], nodes.id[rows], nodes.aliases[rows], strict=True)
     return rows.compress([wanted in map(same_text_key, (*own, *more)) for *own, more in names])

@@ -188,7 +188,7 @@ class Redaction:
 
 
 def _telling_words(text: str) -> Iterator[str]:
-    """Its names and numbers."""
+    """The names and numbers in a text."""
     for place, word in enumerate(WORD.findall(text)):
         if _is_telling(word, is_first=not place):
             yield fold(word)[:_LONG_WORD]

@@ -60,7 +60,7 @@ def _spellings_of(term: str) -> tuple[str, ...]:
 
 
 def beginnings_of(question: str) -> list[str]:
-    """One for each term, to search a store with: the spelling nearest to the question's own."""
+    """Words to search a store with: for each term, the spelling nearest to the question's own."""
     folded = fold(question)
     return [max(_spellings_of(term), key=folded.__contains__) for term in terms_of(question)]
 
@@ -74,7 +74,7 @@ class Relevance:
         self._rows: list[int] = np.flatnonzero(among | self._entities).tolist()
 
     def scores(self, question: str) -> NDArray[np.float64]:
-        """One for each node; 0 unless it is among the candidates and shares a term with the question."""
+        """Each node's score, which is 0 unless it is a candidate and shares a term with the question."""
         graph, linked = self._graph, self._graph.touching(*ENTITY_LINKS)
         scores, candidates = np.zeros(len(graph)), int(self._among.sum())
         for term in terms_of(question):

@@ -32,7 +32,7 @@ class Departure(NamedTuple):
     was_merged: bool
     left_at: float
     claim: Identity | None = None
-    """What it said, if it was a claim."""
+    """What the node said, if it was a claim."""
 
 
 MergedCopies = Mapping[str, Sequence[Identity]]
@@ -177,7 +177,7 @@ class _Decisions:
 
 
 def _repeat(graph: Graph, row: int, earlier: int, also_from: frozenset[str], is_vouched_for: bool) -> Return:
-    """The row is the same claim as the earlier one."""
+    """Says why a claim that is the same as the earlier one is listed, and whether that is certain."""
     nodes, why, is_certain = graph.nodes, "repeats a retracted claim", False
     origins = origins_of_claim(graph, earlier)
     if is_vouched_for:
@@ -203,7 +203,7 @@ def _is_stored_after(graph: Graph, row: int, earlier: int) -> bool:
 
 
 def _loosely(graph: Graph, row: int, said: Identity) -> Identity:
-    """With names for subjects, as engines make an entity twice, and with a day only if one was stated."""
+    """A claim's identity with names for subjects, as engines make an entity twice, and no unstated day."""
     names = frozenset(same_text_key(graph.text(each)) for each in graph.rows_of(said.subjects).tolist())
     is_stated = graph.kind(row).is_temporal and graph.nodes.precision[row] != "unknown"
     return said._replace(subjects=names, day=said.day if is_stated else None)

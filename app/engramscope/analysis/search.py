@@ -19,7 +19,7 @@ _REMEMBERED_WORDS = 8
 class _Matches(NamedTuple):
     in_text: Rows
     rows: Rows
-    """Those, and the rows that match by their id."""
+    """All the matching rows, including those that match only by their id."""
 
 
 class SearchIndex:

@@ -32,12 +32,12 @@ class Side:
     row: int
     pieces: list[Piece]
     witnesses: list[list[int]]
-    """Its live sources, one list for each independent group."""
+    """The claim's live sources, one list for each independent group."""
     dependants: list[int]
     rivals: list[int]
     """The claims that it is weighed against: in a dispute, those that it directly contradicts."""
     outcome: str
-    """Empty until there is a verdict or an acknowledgement."""
+    """The outcome is empty until there is a verdict or an acknowledgement."""
 
 
 def sides_of(rated: RatedGraph, dispute: Dispute) -> list[Side]:
@@ -65,7 +65,7 @@ def side_of(rated: RatedGraph, claim: int, rivals: list[int]) -> Side:
 
 
 def resting_on(graph: Graph, row: int) -> list[int]:
-    """The highest conclusions come first."""
+    """The conclusions that rest on a claim, the highest first."""
     if not dependants(graph).degree[row]:
         return []
     rows = np.flatnonzero(dependants(graph).reach([row]) & ~graph.mask([row]))

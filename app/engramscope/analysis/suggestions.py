@@ -66,7 +66,7 @@ class Adviser:
         return Suggestion(winner, rivals[0], round(float(chances[0]) * (1 - self._neither), 3), reasons)
 
     def accuracy(self, source: int, without: Tally | None = None) -> float:
-        """From the source's letter, then its agent's record, then its own."""
+        """Estimates how often a source is right, from its letter, then its agent's record, then its own."""
         graph = self._graph
         own = self.records.of(self._witness(source), without)
         agent = self.records.of(agent_of(graph, source), without)
@@ -92,7 +92,7 @@ class Adviser:
         return total + self._leaning(claim, is_replay=without is not None)
 
     def _votes(self, claim: int, without: Tally | None) -> dict[Witness, float]:
-        """One for each independent group, cast by its best member."""
+        """Each independent group has one vote, cast by its best member."""
         best = (
             max((self._weight(source, without), source) for source in group) for group in self._groups(claim)
         )

@@ -20,7 +20,7 @@ class Branch:
     folded: int = 0
     """How many further branches there are."""
     repeated: bool = False
-    """Followed elsewhere in the tree, which is also how a cycle ends."""
+    """Whether the node is followed elsewhere in the tree, which is also how a cycle ends."""
     is_root: bool = False
 
 

@@ -33,7 +33,7 @@ class TrackRecord(NamedTuple):
 
     @property
     def proposed_letter(self) -> str | None:
-        """From the share won, drawn towards a half so that a short run proves little."""
+        """The letter follows the share won, drawn towards a half so that a short run proves little."""
         if self.total < FEWEST_FOR_A_LETTER:
             return None
         share = (self.won + 1) / (self.total + 2)
@@ -107,7 +107,7 @@ class TrackRecords:
         )
 
     def scorecards(self) -> list[Scorecard]:
-        """Agents first, then sources; the most often wrong lead."""
+        """Agents are listed before sources, and the most often wrong lead."""
         graph, witnesses = self._rated.graph, {witness for witness, _ in self._counts}
         if not witnesses:
             return []

@@ -25,7 +25,7 @@ class OutcomeButton(QWidget):
         self.setLayout(column(self.button, self.consequence, spacing=3))
 
     def keep_lines_free(self, lines: int) -> None:
-        """So that nothing moves when the preview arrives."""
+        """Reserves room under the button, so that nothing moves when the preview arrives."""
         self.consequence.setMinimumHeight(self.fontMetrics().height() * lines)
 
     def show_consequence(self, preview: Preview, changes: list[str]) -> None:

@@ -19,7 +19,7 @@ class GivenVerdict:
     wording: str
     requests: list[CorrectionRequest]
     preview: Preview | None
-    """None if the key came before the preview did."""
+    """There is no preview if the key came before it did."""
 
 
 class VerdictQueue(QObject):
@@ -44,7 +44,7 @@ class VerdictQueue(QObject):
             self._plan_next()
 
     def _plan_next(self) -> None:
-        """Afresh, because the verdict before it may have changed what they share."""
+        """Each verdict is planned afresh, because the one before it may have changed what they share."""
         if self._waiting:
             requests, workspace = self._waiting[0].requests, self._session.workspace
             self._session.tasks.read_in_turn(

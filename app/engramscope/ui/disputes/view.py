@@ -193,7 +193,7 @@ class DisputeView(QWidget):
         self._show_reasons_once()
 
     def _show_reasons_once(self) -> None:
-        """While the whole dispute is selected, the inspector gives them."""
+        """The reasons are hidden while the whole dispute is selected, since the inspector then gives them."""
         if self._why:
             self._why.setVisible(not self._is_outdated and set(self._state.selection) != set(self._keys))
 

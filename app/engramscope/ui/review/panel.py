@@ -55,7 +55,7 @@ class ReviewPanel(QWidget):
         self._listed: list[ReviewList] = []
         """The lists that are not folded away."""
         self._chosen_id: str | None = None
-        """None until the analyst has begun on a list. Till then, the most important one is shown."""
+        """Until the analyst has begun on a list, none is chosen and the most important one is shown."""
         self._is_unfolded = False
         self.titles, self.queue = LineList("Review lists", lines=1), Queue(session.tasks, weigher)
         self.items = self.queue.items

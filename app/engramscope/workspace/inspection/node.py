@@ -58,11 +58,11 @@ class Inspection:
     origins: Branch
     dependants: Branch
     rivals: list[tuple[int, str]]
-    """Each with how the contradiction stands."""
+    """Each rival's row, with how its contradiction stands."""
     links: list[LinkGroup]
     records: list[tuple[str, TrackRecord]]
     dossier: Dossier | None
-    """An entity's, which stands in for its links with claims."""
+    """An entity has a dossier, which stands in for its links with claims."""
 
 
 class Note(NamedTuple):
@@ -118,7 +118,7 @@ def inspect(rated: RatedGraph, row: int) -> Inspection:
 
 
 def read_stored(workspace: Workspace, key: str, claims: Sequence[str] = ()) -> Stored:
-    """The history takes in that of `claims`."""
+    """Reads a node from the store. Its history includes that of `claims`."""
     node, history = workspace.nodes([key]).get(key), workspace.journal([key, *claims]).entries
     if node is None:
         return Stored(node, history, ())
