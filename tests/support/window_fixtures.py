@@ -8,11 +8,11 @@ def analyst(qtbot, own_home, monkeypatch):
     """Somebody at the start screen. A widget or thread left behind fails the test."""
     from PySide6.QtWidgets import QApplication
 
-    from engramscope.ui.session import arrivals
+    from engramscope.ui.session import external_changes
     from tests.support.analyst import Analyst
 
     # Many tests write behind the window's back, and must not race its look for outside writes.
-    monkeypatch.setattr(arrivals, "LOOK_MILLISECONDS", 3_600_000)
+    monkeypatch.setattr(external_changes, "LOOK_MILLISECONDS", 3_600_000)
     person = Analyst(qtbot)
     yield person
     person.quit()

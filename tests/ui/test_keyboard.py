@@ -7,7 +7,11 @@ from pathlib import Path
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QMenu, QWidget
+
+from engramscope.ui.commands import Command
+from engramscope.ui.features import COMMAND_ORDER, FEATURES
+from engramscope.ui.shell.workbench import Pane
 
 MANUAL = Path(__file__).parents[2] / "docs" / "window.md"
 FILE_DIALOGS = ("export_table", "open", "import", "save_picture", "snapshot")
@@ -164,3 +168,18 @@ def test_a_click_on_any_tab_or_bar_takes_the_keys_from_the_origins(in_demo):
     origins.begin()
     analyst.click(bench.status)
     assert bench.views.isAncestorOf(QApplication.focusWidget())
+
+
+def test_a_feature_brings_its_tab_and_commands(analyst, monkeypatch):
+    def install_notes(bench):
+        notes = QLabel("Nothing yet")
+        bench.add_list(Pane("notes", "Notes", notes, "Ctrl+4"))
+        bench.commands.add(Command("new_note", "New note", "Edit/add", lambda: notes.setText("A note")))
+
+    monkeypatch.setattr("engramscope.ui.shell.window.FEATURES", (*FEATURES, install_notes))
+    analyst.window.open_demo()
+    analyst.settle()
+    analyst.press("Ctrl+4")
+    analyst.command("new note")
+    assert "A note" in analyst.read(analyst.bench.lists)
+    assert [each.id for each, _ in analyst.bench.commands if each.id in COMMAND_ORDER] == COMMAND_ORDER

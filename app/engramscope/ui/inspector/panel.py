@@ -137,7 +137,7 @@ class Inspector(Page):
         )
 
     def _find_similar(self, rated: RatedGraph, rows: list[int], place: QVBoxLayout) -> None:
-        """Those like one claim can be weighed against it. Those like a pair help to settle the pair."""
+        """List similar claims, which can be weighed against one claim or help to settle a pair."""
         if len(rows) > 2 or not rated.graph.is_a(Family.CLAIM)[rows].all():
             return
         scan, key = self._session.scan, rated.graph.key(rows[0])

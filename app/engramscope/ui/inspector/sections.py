@@ -202,9 +202,8 @@ def _remark(found: Inspection, branch: Branch, parent: Branch) -> str:
     graph = found.rated.graph
     is_cited = graph.family(parent.row) is Family.SOURCE and branch.is_root
     kind = str(graph.kind(branch.row)) if graph.family(branch.row) is Family.DERIVED else ""
-    return " · ".join(
-        filter(None, [kind, "root of the citations" * is_cited, "followed above" * branch.repeated])
-    )
+    remarks = [kind, "root of the citations" if is_cited else "", "followed above" if branch.repeated else ""]
+    return " · ".join(filter(None, remarks))
 
 
 def dossier(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[LayoutItem]:

@@ -1,5 +1,7 @@
 """Paints a Diagram, and lets the mouse and the arrow keys move through it."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
@@ -7,6 +9,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPainterPath,
     QPaintEvent,
     QPen,
 )
@@ -18,7 +21,6 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
 from engramscope.ui.canvas.lettering import LINE_HEIGHT, small_font, wrapped
-from engramscope.ui.provenance.routing import route
 from engramscope.ui.theme import faded, theme
 from engramscope.ui.widgets.basics import tooltip
 from engramscope.ui.widgets.nodes import paint_chip
@@ -26,6 +28,7 @@ from engramscope.ui.widgets.nodes import paint_chip
 NARROWEST, WIDEST, HEIGHT = 108, 200, 70
 GAP_ACROSS, GAP_DOWN, MARGIN = 26, 12, 14
 _MOVES = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
+CLEARANCE, _BEND = 6, 18
 
 
 class Drawing(QWidget):
@@ -194,3 +197,37 @@ class Drawing(QWidget):
             wrapped("", one_line(graph.text(box.row), 160), int(place.width()) - 13, 3)[0]
         ):
             painter.drawText(place.topLeft() + QPointF(7, 35 + number * LINE_HEIGHT), line)
+
+
+def route(first: QRectF, second: QRectF, columns: Sequence[Sequence[QRectF]]) -> QPainterPath:
+    """Lead a line from the first box's right side to the second's left, even in a cycle.
+
+    It goes round other boxes, because a line that ran behind one would read as a link to it.
+    """
+    start, end = QPointF(first.right(), first.center().y()), QPointF(second.left(), second.center().y())
+    is_back = end.x() < start.x()
+    left, right = sorted((start.x(), end.x()))
+    crossed = [boxes for boxes in columns if left < boxes[0].center().x() < right]
+    path, heading = QPainterPath(start), 1
+    for boxes in reversed(crossed) if is_back else crossed:
+        level, was = _clear_level(path.currentPosition().y(), boxes), heading
+        heading = -1 if is_back else 1
+        enters, leaves = (boxes[0].left(), boxes[0].right())[::heading]
+        _curve_to(path, QPointF(enters, level), was, heading)
+        path.lineTo(leaves, level)
+    _curve_to(path, end, heading, 1)
+    return path
+
+
+def _clear_level(wanted: float, boxes: Sequence[QRectF]) -> float:
+    for box in boxes:
+        above, below = box.top() - CLEARANCE, box.bottom() + CLEARANCE
+        if above < wanted < below:
+            return above if wanted < box.center().y() else below
+    return wanted
+
+
+def _curve_to(path: QPainterPath, end: QPointF, leaving: int, arriving: int) -> None:
+    path.cubicTo(
+        path.currentPosition() + QPointF(_BEND * leaving, 0), end - QPointF(_BEND * arriving, 0), end
+    )

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 from engramscope.memory.wording import counted, one_line
 from engramscope.ui.commands import Command, Commands
 from engramscope.ui.connecting.watch import LostBanner
-from engramscope.ui.session.arrivals import Arrivals
+from engramscope.ui.session.external_changes import ExternalChanges
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.widgets.activity import Activity
@@ -32,7 +32,7 @@ class StatusLine(QFrame):
     """It carries the tenant's name, or None for all together."""
 
     def __init__(
-        self, session: Session, commands: Commands, arrivals: Arrivals, tenants: Mapping[str, int]
+        self, session: Session, commands: Commands, changes: ExternalChanges, tenants: Mapping[str, int]
     ) -> None:
         super().__init__()
         self._state, self._workspace, store = session.state, session.workspace, session.workspace.store
@@ -44,7 +44,7 @@ class StatusLine(QFrame):
         self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
         self.offline = label("disconnected", "error-tag")
         self.loaded = label(role="warning-tag")
-        self.news = News(session, commands, arrivals)
+        self.news = News(session, commands, changes)
         self.activity = Activity(session.tasks)
         self.counts = label(role="muted")
         self._show_all = commands.button("show_all", role="link")
@@ -115,9 +115,9 @@ class StatusLine(QFrame):
 class News(QWidget):
     """What others have written. It is here, and not in a banner, so that nothing moves under the mouse."""
 
-    def __init__(self, session: Session, commands: Commands, arrivals: Arrivals) -> None:
+    def __init__(self, session: Session, commands: Commands, changes: ExternalChanges) -> None:
         super().__init__()
-        self._state, self._arrivals = session.state, arrivals
+        self._state, self._changes = session.state, changes
         self.arrived, self.returned = label(role="accent-tag"), label(role="warning-tag")
         for tag in (self.arrived, self.returned):
             # In a crowded line they are cut short, and do not widen the window.
@@ -135,39 +135,39 @@ class News(QWidget):
                 spacing=4,
             )
         )
-        arrivals.changed.connect(self._update)
+        changes.changed.connect(self._update)
         self._update()
 
     def _update(self) -> None:
-        arrivals = self._arrivals
-        news = [counted(len(arrivals.claims), "new claim")] if arrivals.claims else []
-        if arrivals.waiting is not None:
-            news = [counted(arrivals.waiting, "new node") if arrivals.waiting else "changed by others"]
-        if arrivals.steps:
-            news.append(f"{counted(arrivals.steps, 'step')} by others")
+        changes = self._changes
+        news = [counted(len(changes.claims), "new claim")] if changes.claims else []
+        if changes.waiting is not None:
+            news = [counted(changes.waiting, "new node") if changes.waiting else "changed by others"]
+        if changes.steps:
+            news.append(f"{counted(changes.steps, 'step')} by others")
         say(self.arrived, " · ".join(news))
-        self.show_button.setText("Show" if arrivals.claims else "Dismiss")
-        self.show_button.setVisible(bool(news) and arrivals.waiting is None)
-        self.refresh_button.setVisible(arrivals.waiting is not None)
-        say(self.returned, "Some go against your corrections" if arrivals.to_enforce else "")
-        self.returned.setToolTip(tooltip(arrivals.to_enforce))
-        self.enforce_button.setVisible(bool(arrivals.to_enforce))
+        self.show_button.setText("Show" if changes.claims else "Dismiss")
+        self.show_button.setVisible(bool(news) and changes.waiting is None)
+        self.refresh_button.setVisible(changes.waiting is not None)
+        say(self.returned, "Some go against your corrections" if changes.to_enforce else "")
+        self.returned.setToolTip(tooltip(changes.to_enforce))
+        self.enforce_button.setVisible(bool(changes.to_enforce))
 
     def _show_claims(self) -> None:
-        if self._arrivals.claims:
-            self._state.select(self._arrivals.claims, reveal=True)
-        self._arrivals.forget()
+        if self._changes.claims:
+            self._state.select(self._changes.claims, reveal=True)
+        self._changes.dismiss()
 
 
 def install_status_line(bench: Workbench) -> None:
     """Add the line, and the banner that tells of a lost connection."""
     session = bench.session
     bench.commands.add(Command("refresh", "Refresh", "File/use", session.refresh, "F5", icon="refresh"))
-    arrivals = Arrivals(session)
-    line = StatusLine(session, bench.commands, arrivals, bench.opened.tenants)
+    changes = ExternalChanges(session)
+    line = StatusLine(session, bench.commands, changes, bench.opened.tenants)
     bench.put(Slot.BOTTOM, line)
     bench.put(Slot.UNDER_TOP, LostBanner(session.watch, bench.login_wanted.emit))
-    bench.closing.connect(arrivals.stop)
+    bench.closing.connect(changes.stop)
     line.tenant_chosen.connect(bench.tenant_chosen)
     # These vanish once they are used, and Qt would pass the focus on to Back.
     for link in line.findChildren(QPushButton):

@@ -38,7 +38,7 @@ class _Trouble(NamedTuple):
 
     title: str
     rows: list[int]
-    """The oldest first."""
+    """The rows of its claims, oldest first."""
 
 
 @dataclass(frozen=True)

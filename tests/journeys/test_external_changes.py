@@ -3,7 +3,7 @@
 import pytest
 
 from engramscope.memory.times import now
-from engramscope.ui.session import arrivals
+from engramscope.ui.session import external_changes
 from tests.support.correcting import do
 from tests.support.sketch import Sketch
 
@@ -12,8 +12,8 @@ FALSEHOOD = "The well water is safe to drink."
 
 @pytest.fixture(autouse=True)
 def _look_often(analyst, monkeypatch):
-    monkeypatch.setattr(arrivals, "LOOK_MILLISECONDS", 50)
-    monkeypatch.setattr(arrivals, "_LONGEST_REST_MILLISECONDS", 50)
+    monkeypatch.setattr(external_changes, "LOOK_MILLISECONDS", 50)
+    monkeypatch.setattr(external_changes, "_LONGEST_REST_MILLISECONDS", 50)
 
 
 def with_a_retraction(memory, analyst):
@@ -71,7 +71,7 @@ def test_a_colleagues_correction_shows_by_itself(case_file, analyst):
 
 
 def test_a_large_memory_is_only_refreshed_when_asked(case_file, analyst, monkeypatch):
-    monkeypatch.setattr(arrivals, "MOST_REFRESHED_UNASKED", 1)
+    monkeypatch.setattr(external_changes, "MOST_REFRESHED_UNASKED", 1)
     news = with_a_retraction(case_file, analyst)
     Sketch().claim("bell").into(case_file)
     analyst.wait(news.refresh_button.isVisible)

@@ -17,14 +17,14 @@ from engramscope.workspace.store_changes import StoreChanges, changes_since
 
 LOOK_MILLISECONDS = 5000
 MOST_REFRESHED_UNASKED = 50_000
-"""Nodes. Corrections wait behind a refresh, so one that would take long is only offered."""
+"""Corrections wait behind a refresh, so for more nodes than this a refresh is only offered."""
 _REST_PER_WORK = 20
 """However busy the agent is, looking and refreshing get only a small share of the time."""
 _LONGEST_REST_MILLISECONDS = 120_000
 
 
-class Arrivals(QObject):
-    """It goes by the store's counts and journal, so it misses another program's edit of a property."""
+class ExternalChanges(QObject):
+    """Polls the store's counts and journal, and so misses another program's edit of a property."""
 
     changed = Signal()
 
@@ -32,11 +32,11 @@ class Arrivals(QObject):
         super().__init__(session)
         self._session, self._state, self._workspace = session, session.state, session.workspace
         self.claims: list[str] = []
-        """Those that have been brought in since the analyst last looked at them."""
+        """The keys of the claims that have come in since the analyst last dismissed the news."""
         self.steps = 0
-        """By others, over the same time."""
+        """How many steps other people have written since the analyst last dismissed the news."""
         self.waiting: int | None = None
-        """How many nodes more the store has than is loaded. None when nothing waits for a refresh."""
+        """How many more nodes the store has than are loaded, or None if no refresh is waiting."""
         self.to_enforce = ""
         """What enforcing would do, in words."""
         self._last: Entry | None = None
@@ -69,7 +69,7 @@ class Arrivals(QObject):
         # A server that has gone is the connection watch's to report.
         self._looks.read("look", work, lambda found: self._compare(rated, found), self._rest)
 
-    def forget(self) -> None:
+    def dismiss(self) -> None:
         self.claims, self.steps = [], 0
         self.changed.emit()
 
