@@ -101,7 +101,7 @@ def test_a_dossier_has_the_scans_findings(memory, vault, monkeypatch):
     memory.export(vault)
     findings = page(vault, "depot").content.partition("## Findings")[2]
     assert findings.count("- Repeated: [[The gate is painted green") == 1
-    monkeypatch.setattr("engramscope.wiki.findings.MOST_SCANNED", 1)
+    monkeypatch.setattr("engramscope.wiki.pages.site.MOST_SCANNED", 1)
     memory.export(vault)
     assert "Not sought" in page(vault, "depot").content
 

@@ -82,8 +82,7 @@ def export(
     """Write Obsidian pages: for the chosen nodes, or for everything."""
     from engramscope.wiki import ExportOptions, write_export
     from engramscope.workspace.contents import load_memory
-    from engramscope.workspace.exports.vault import chosen_rows, plan_vault
-    from engramscope.workspace.exports.vault_from_part import read_for_export
+    from engramscope.workspace.exports.vault import chosen_rows, plan_vault, read_for_export
 
     if (provider or model or max_context) and not with_write_up:
         raise typer.BadParameter("--provider, --model and --max-context go with --write-up.")

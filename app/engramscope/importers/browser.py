@@ -77,7 +77,7 @@ def _duration(months: int, days: int, seconds: int, nanoseconds: int) -> Typed:
     total = seconds * 10**9 + nanoseconds
     whole, fraction = divmod(abs(total), 10**9)
     return Typed(
-        "Duration", f"P{months}M{days}DT{'-' * (total < 0)}{whole}{spell_fraction(f'{fraction:09}')}S"
+        "Duration", f"P{months}M{days}DT{'-' if total < 0 else ''}{whole}{spell_fraction(f'{fraction:09}')}S"
     )
 
 

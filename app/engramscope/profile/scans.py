@@ -67,7 +67,7 @@ def save_vectors(name: str, vectors: dict[int, NDArray[np.float16]]) -> None:
 
 
 def load_vectors(name: str) -> dict[int, NDArray[np.float16]]:
-    """By `text_mark`. A missing or unreadable file only costs embedding the texts again."""
+    """The keys come from `text_mark`. A missing or unreadable file only costs embedding the texts again."""
     try:
         with np.load(_path(name, "npz")) as stored:
             marks, vectors = stored["marks"], stored["vectors"]

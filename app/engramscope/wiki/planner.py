@@ -21,7 +21,6 @@ from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import listed
 from engramscope.wiki import canvas
 from engramscope.wiki.binder import Binder
-from engramscope.wiki.citable import material_of, refuse_bad_citations
 from engramscope.wiki.contract import Analysis, SuggestedPage
 from engramscope.wiki.markdown import flat
 from engramscope.wiki.ownership import address_mark, new_memory_name, node_mark, own_part
@@ -34,7 +33,7 @@ from engramscope.wiki.pages.replaced import replaced_page, superseded_page
 from engramscope.wiki.pages.site import Site
 from engramscope.wiki.pages.source import source_page
 from engramscope.wiki.pages.synthesis import summary, synthesis_page
-from engramscope.wiki.pages.write_up import write_up_page
+from engramscope.wiki.pages.write_up import material_of, refuse_bad_citations, write_up_page
 from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
 from engramscope.wiki.refresh import is_replaceable
 from engramscope.wiki.request import Archive, ExportOptions

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QMargins
+from PySide6.QtCore import QMargins, Signal
 from PySide6.QtWidgets import QWidget
 
 from engramscope.memory.errors import Cancelled, UserError
@@ -14,19 +14,31 @@ from engramscope.profile import passwords
 from engramscope.profile.settings import SavedConnection
 from engramscope.stores.connection import Connection, WrongAddress, WrongPassword
 from engramscope.ui.connecting.form import ConnectionForm
-from engramscope.ui.connecting.saved_list import SavedList
 from engramscope.ui.tasks import Failed, Task, Tasks
 from engramscope.ui.widgets.activity import Activity
-from engramscope.ui.widgets.basics import button, checkbox, column, label, paragraph, row, say, set_role
+from engramscope.ui.widgets.basics import (
+    button,
+    checkbox,
+    column,
+    label,
+    linked_section,
+    named,
+    paragraph,
+    row,
+    say,
+    set_role,
+)
 from engramscope.ui.widgets.dialogs import Dialog, choose_file
+from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.connecting.credentials_file import read_credentials
-from engramscope.workspace.connecting.saved import forget_connection, has_saved_password
+from engramscope.workspace.connecting.saved import forget_connection, has_saved_password, saved_connections
 from engramscope.workspace.connecting.targets import ConnectionReport, check_connection, list_databases
 
 T = TypeVar("T")
 LOCAL = Connection(uri="bolt://localhost:7687")
 _CREDENTIALS_KINDS = ["Credentials (*.txt *.env .env)", "All files (*)"]
 _FORM_WIDTH, _OUTCOME_LINES = 480, 4
+_SAVED_WIDTH = 250
 
 
 @dataclass(frozen=True)
@@ -226,3 +238,51 @@ class ConnectDialog(Dialog):
         self.outcome.hide()
         # Room for an answer, so that the buttons do not move when one comes.
         self.resize(self.sizeHint().grownBy(QMargins(0, 0, 0, _OUTCOME_LINES * self.fontMetrics().height())))
+
+
+class SavedList(QWidget):
+    chosen = Signal(SavedConnection)
+    entered = Signal()
+
+    def __init__(self, forget: Callable[[SavedConnection], object]) -> None:
+        super().__init__()
+        self.all: list[SavedConnection] = []
+        self.lines = LineList("Saved connections")
+        set_role(self.lines, "boxed")
+        self.forget_button = button("Forget", lambda: self.current and forget(self.current), "link")
+        named(self.forget_button, "Forget this connection and its password")
+        heading = linked_section("Saved", self.forget_button)
+        heading.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(column(heading, self.lines))
+        self.setFixedWidth(_SAVED_WIDTH)
+        self.lines.moved_to.connect(self._choose)
+        self.lines.entered_row.connect(self.entered)
+        self.reload()
+
+    @property
+    def current(self) -> SavedConnection | None:
+        return None if self.lines.current is None else self.all[self.lines.current]
+
+    def reload(self) -> None:
+        self.all = found = saved_connections()
+        self.lines.fill(len(found), lambda place: _line(found[place]), "What you save will be listed here.")
+        self.forget_button.setEnabled(False)
+
+    def mark(self, shown: Connection) -> None:
+        """Keeps the selection on what the form shows, so that Forget never means another connection."""
+        identity = (shown.uri, shown.user, shown.database)
+        places = (
+            at for at, each in enumerate(self.all) if (each.target, each.user, each.database) == identity
+        )
+        self.lines.set_current(next(places, None))
+        self.forget_button.setEnabled(self.current is not None)
+
+    def _choose(self, place: int) -> None:
+        self.chosen.emit(self.all[place])
+        self.forget_button.setEnabled(self.current is not None)
+
+
+def _line(saved: SavedConnection) -> Line:
+    scheme, _, server = saved.target.partition("://")
+    details = [scheme, "read-only" if saved.read_only else "", saved.user, saved.database]
+    return Line(server, " · ".join(filter(None, details)))

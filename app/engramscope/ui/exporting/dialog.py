@@ -34,8 +34,7 @@ from engramscope.ui.widgets.page_preview import PagePreview
 from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
 from engramscope.wiki.plan import PlannedPage
 from engramscope.wiki.scrubbing import STILL_HOLDS
-from engramscope.workspace.exports.vault import plan_vault
-from engramscope.workspace.exports.vault_from_part import plan_from_part
+from engramscope.workspace.exports.vault import plan_from_part, plan_vault
 
 _TYPING_MILLISECONDS = 250
 _STATES_BY_INTEREST = ("kept", "changed", "new", "unchanged")

@@ -1,21 +1,31 @@
 """A table's sheet, columns, dates and encoding, to be checked and changed before anything is written."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QTabWidget, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QComboBox,
+    QFormLayout,
+    QTableWidget,
+    QTableWidgetItem,
+    QTabWidget,
+    QWidget,
+)
 
 from engramscope.importers.reading import BadRecord, NeedsChoice, ReadOptions
 from engramscope.importers.table.columns import FIELDS
-from engramscope.importers.table.dates import ORDERS
+from engramscope.importers.table.dates import ORDERS, When
 from engramscope.importers.table.preview import TablePreview, preview_table
+from engramscope.importers.table.statements import Statement
 from engramscope.memory.errors import UserError
-from engramscope.memory.vocabulary import Family
+from engramscope.memory.times import epoch, show_time
+from engramscope.memory.vocabulary import Family, Kind
 from engramscope.memory.wording import counted, listed, one_line
-from engramscope.ui.importing.grid import Grid, as_understood
 from engramscope.ui.importing.report import Sentences
 from engramscope.ui.tasks import Tasks
 from engramscope.ui.widgets.activity import Activity
@@ -31,6 +41,7 @@ from engramscope.ui.widgets.basics import (
     row,
     say,
     section,
+    tooltip,
 )
 from engramscope.ui.widgets.dialogs import Dialog
 from engramscope.ui.widgets.dropdown import Dropdown
@@ -53,6 +64,7 @@ _CODE_PAGES = {
     "Simplified Chinese": "gb18030",
     "Traditional Chinese": "big5",
 }
+_MOST_COLUMNS, _WIDEST = 60, 260
 
 
 class MappingDialog(Dialog):
@@ -192,3 +204,67 @@ def _fill(box: QComboBox, choices: list[tuple[str, str | None]]) -> None:
     box.clear()
     for title, value in choices:
         box.addItem(one_line(title, 40), value)
+
+
+def as_understood(preview: TablePreview) -> tuple[list[str], list[list[str]]]:
+    meanings: dict[str, tuple[set[str], Callable[[Statement], str]]] = {
+        "Claim": ({"claim"}, lambda row: row.claim),
+        "Source": ({"source"}, lambda row: _several(each.source for each in row.attributions)),
+        "Rating": (
+            {"rating", "reliability", "credibility", "source"},
+            lambda row: preview.ratings.get(row.line, ""),
+        ),
+        "Kind": ({"kind"}, lambda row: str(Kind.FACT if row.kind is None else row.kind)),
+        "Date": ({"date"}, lambda row: _spelled_out(row.when) if row.when else ""),
+        "Entities": ({"entities"}, lambda row: _several(row.entities)),
+        "Agent": ({"agent", "source_agents"}, lambda row: _several(each.agent for each in row.attributions)),
+        "Id": ({"id"}, lambda row: row.id),
+        "Contradicts": ({"contradicts"}, lambda row: row.contradicts),
+        "Status": ({"status"}, lambda row: row.status or "active"),
+    }
+    shown = {title: show for title, (fields, show) in meanings.items() if fields & preview.columns.keys()}
+    return list(shown), [[show(row) for show in shown.values()] for row in preview.statements]
+
+
+def _several(names: Iterable[str]) -> str:
+    return " · ".join(dict.fromkeys(filter(None, names)))
+
+
+def _spelled_out(when: When) -> str:
+    """The month is given by name, which shows at a glance whether the order is right."""
+    words = show_time(epoch(when.time)).split()
+    return " ".join({"day": words[:3], "month": words[1:3], "year": words[2:3]}.get(when.precision, words))
+
+
+class Grid(QTableWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setHighlightSections(False)
+        header.setStretchLastSection(True)
+        header.setStyleSheet("::section { padding-left: 3px; }")
+
+    def fill(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        headings = headings[:_MOST_COLUMNS]
+        self.clear()
+        self.setColumnCount(len(headings))
+        self.setRowCount(len(rows))
+        self.setHorizontalHeaderLabels(headings)
+        for place, cells in enumerate(rows):
+            for number, cell in enumerate(cells[: len(headings)]):
+                item = QTableWidgetItem(one_line(cell, 200))
+                item.setToolTip(tooltip(cell) if cell else "")
+                self.setItem(place, number, item)
+        self.resizeColumnsToContents()
+        for number in range(len(headings)):
+            self.setColumnWidth(number, min(self.columnWidth(number) + 10, _WIDEST))

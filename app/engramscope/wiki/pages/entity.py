@@ -16,12 +16,11 @@ from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import ENTITY_LINKS, LinkType
 from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.findings import MOST_SCANNED
 from engramscope.wiki.markdown import as_title, blocks, bullets, inert, section
 from engramscope.wiki.pages.comparison import dispute_title
 from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.sections import connections, facts, labelled, record, troubles
-from engramscope.wiki.pages.site import MOST_LINKED, Site, node_title
+from engramscope.wiki.pages.site import MOST_LINKED, MOST_SCANNED, Site, node_title
 
 _MOST_CLAIMS = 2000
 _MOST_IN_A_FINDING = 4

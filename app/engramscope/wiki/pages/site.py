@@ -1,6 +1,8 @@
 """What all pages of one export share: the graph, stored details, and how one page mentions another."""
 
 import re
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import islice
@@ -10,12 +12,15 @@ import numpy as np
 from engramscope.analysis.bases import MOST_SOURCES
 from engramscope.analysis.dossiers import subject_links
 from engramscope.analysis.redaction import Redaction
+from engramscope.analysis.scanned import SettledFindings, claim_texts, scannable
+from engramscope.findings.finding import Finding
+from engramscope.memory.columns import Rows
+from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import Link, Node
 from engramscope.memory.values import Properties, as_text
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted
-from engramscope.wiki.findings import findings_by_claim
 from engramscope.wiki.markdown import as_title, blocks, bullets, inert
 from engramscope.wiki.names import file_stem
 from engramscope.wiki.request import Archive
@@ -28,6 +33,7 @@ _UNFIT_FOR_LABEL = re.compile(r"[\[\]|\\<>`*~$^#&{]|==|%%|:[:/]|\b_|_\b")
 
 Neighbours = dict[tuple[int, bool], list[int]]
 """By link type, and by whether the link starts at the node."""
+MOST_SCANNED = 20_000
 
 
 def node_title(text: str) -> str:
@@ -56,7 +62,7 @@ class Site:
             np.flatnonzero(scope.paged & self.graph.is_a(Family.ENTITY))
         )
         self.history = archive.history(list(dict.fromkeys([*keys, *self.graph.keys(in_dossiers)])))
-        self.findings = findings_by_claim(self.graph, in_dossiers, progress)
+        self.findings = _findings_by_claim(self.graph, in_dossiers, progress)
         self.contradictions: dict[tuple[str, str], Link] = {}
         for link in archive.contradictions(self.graph.keys(list(self.dispute_of))) if self.dispute_of else ():
             if (link.start, link.end) not in self.contradictions or link.properties.get("resolved_at"):
@@ -171,3 +177,22 @@ class Site:
     def source_links(self, sources: Iterable[int]) -> list[str]:
         links = (self.link(self.keys[row]) for row in self.best_first(sources))
         return list(islice(filter(None, links), MOST_SOURCES))
+
+
+def _findings_by_claim(graph: Graph, claims: Rows, progress: Progress) -> dict[int, list[Finding]] | None:
+    """Scans the claims by their words. Returns None if there are too many."""
+    among = graph.mask(claims) & scannable(graph)
+    if among.sum() > MOST_SCANNED:
+        return None
+    found: dict[int, list[Finding]] = defaultdict(list)
+    if among.any():
+        # It loads SciPy, which start-up need not wait for.
+        from engramscope.findings.scan import Scan
+
+        scan = Scan(sorted(claim_texts(graph, among)))
+        for _ in scan.steps(progress):
+            pass
+        for finding in scan.findings(time.time(), SettledFindings(graph).cover):
+            for key in finding.ids if finding.is_worthwhile else ():
+                found[graph.rows[key]].append(finding)
+    return found

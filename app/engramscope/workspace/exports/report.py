@@ -26,7 +26,7 @@ _UNFIT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud80
 
 
 def check_report_path(path: Path) -> None:
-    """Before the work is done. The ending also keeps a slip from replacing a case file."""
+    """Call this before the work is done. Requiring the ending keeps a slip from replacing a case file."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"A report's name ends in .html; choose one such as {path.stem or 'audit'}.html.")
     if not path.parent.is_dir():
