@@ -84,9 +84,6 @@ class Columns:
     def take(self, rows: Rows | Mask) -> Self:
         return type(self)(*(array[rows] for array in self._arrays().values()))
 
-    def extended(self, more: Self) -> Self:
-        return self.joined([self, more])
-
     def assigned(self, rows: Rows, values: Self) -> Self:
         """The columns with these rows replaced. Only the columns that differ are copied."""
         changed = {}

@@ -195,7 +195,7 @@ class Graph:
         if not new:
             return self._with_same_shape(columns, self.links)
         rows = self.rows | {node.key: row for row, node in enumerate(new, len(self))}
-        return Graph(columns.extended(NodeColumns.of(new)), self.links, rows)
+        return Graph(NodeColumns.joined([columns, NodeColumns.of(new)]), self.links, rows)
 
     def _with_links(self, links: Sequence[Link], unlinked: Iterable[Link]) -> "Graph":
         new, gone = LinkColumns.of(links, self.rows), LinkColumns.of(unlinked, self.rows)
@@ -209,7 +209,7 @@ class Graph:
             return self._with_same_shape(self.nodes, self.links.assigned(old, new))
         kept = np.ones(len(self.links.type), bool)
         kept[old] = False
-        return Graph(self.nodes, self.links.take(kept).extended(new), self.rows)
+        return Graph(self.nodes, LinkColumns.joined([self.links.take(kept), new]), self.rows)
 
 
 def _apart(found: Iterable[Node]) -> tuple[list[Node], dict[str, Node]]:

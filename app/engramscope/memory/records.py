@@ -200,8 +200,7 @@ class LinkTable(NamedTuple):
 
     @staticmethod
     def of(links: Sequence[tuple[str, str, str, Properties]]) -> "LinkTable":
-        starts, labels, ends, properties = ([link[place] for link in links] for place in range(4))
-        return LinkTable.from_columns(starts, labels, ends, properties)
+        return LinkTable.from_columns(*([link[place] for link in links] for place in range(4)))
 
     @staticmethod
     def from_columns(

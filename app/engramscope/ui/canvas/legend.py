@@ -31,7 +31,7 @@ from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.theme import Theme, faded, grade_colour, icon, ink_on, theme
 from engramscope.ui.widgets.basics import framed, row, tool
-from engramscope.ui.widgets.marks import Mark, Standing, paint_mark, rating_mark
+from engramscope.ui.widgets.marks import Mark, Standing, clear_image, paint_mark, rating_mark, smooth_painter
 
 GRADES = range(1, 7)
 CELL_WIDTH, CELL_HEIGHT, TITLE = 32, 17, 17
@@ -59,12 +59,41 @@ def _short(count: int) -> str:
     )
 
 
-class Matrix(QWidget):
-    """Cells are (letter, digit); 0 on either axis is the heading, which stands for the whole line."""
+class _RatingCells(QWidget):
+    """A widget whose cells stand for ratings. A click on one filters by it, and a tooltip explains it."""
 
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
+
+    def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
+        raise NotImplementedError
+
+    def is_chosen(self, letter: int, digit: int) -> bool:
+        return _ratings_in(letter, digit) <= self._state.filters.ratings
+
+    def toggle(self, letter: int, digit: int) -> None:
+        meant, chosen = _ratings_in(letter, digit), self._state.filters.ratings
+        self._state.change_filters(
+            ratings=chosen - meant if meant <= chosen or not letter + digit else chosen | meant
+        )
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if cell := self._cell_at(event.position()):
+            self.toggle(*cell)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (cell := self._cell_at(QPointF(event.pos()))) and any(cell):
+            QToolTip.showText(event.globalPos(), _meaning(*cell), self)
+            return True
+        return super().event(event)
+
+
+class Matrix(_RatingCells):
+    """Cells are (letter, digit); 0 on either axis is the heading, which stands for the whole line."""
+
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state)
         self._cursor = (1, 1)
         self.counts = np.zeros((7, 7), int)
         self.setFixedSize(TITLE + 7 * CELL_WIDTH - 8, TITLE + 7 * CELL_HEIGHT)
@@ -90,19 +119,6 @@ class Matrix(QWidget):
         cells = ((letter, digit) for letter in range(7) for digit in range(7))
         return next((cell for cell in cells if self.box_of(*cell).adjusted(0, 0, 1, 1).contains(point)), None)
 
-    def is_chosen(self, letter: int, digit: int) -> bool:
-        return _ratings_in(letter, digit) <= self._state.filters.ratings
-
-    def toggle(self, letter: int, digit: int) -> None:
-        meant, chosen = _ratings_in(letter, digit), self._state.filters.ratings
-        self._state.change_filters(
-            ratings=chosen - meant if meant <= chosen or not letter + digit else chosen | meant
-        )
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if cell := self._cell_at(event.position()):
-            self.toggle(*cell)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if move := _MOVES.get(Qt.Key(event.key())):
             self._cursor = ((self._cursor[0] + move[0]) % 7, (self._cursor[1] + move[1]) % 7)
@@ -112,15 +128,8 @@ class Matrix(QWidget):
         else:
             event.ignore()
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and (cell := self._cell_at(QPointF(event.pos()))) and any(cell):
-            QToolTip.showText(event.globalPos(), _meaning(*cell), self)
-            return True
-        return super().event(event)
-
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             self._paint_axes(painter)
             painter.setFont(small_font())
             for letter in GRADES:
@@ -190,12 +199,12 @@ _LINES = [
 ]
 
 
-class Key(QWidget):
+class Key(_RatingCells):
     """Entries in columns, as many as there is room for. Lines of the matrix filter when they are clicked."""
 
-    def __init__(self, matrix: Matrix, rows: int) -> None:
-        super().__init__()
-        self._matrix, self._rows = matrix, rows
+    def __init__(self, state: ViewState, rows: int) -> None:
+        super().__init__(state)
+        self._rows = rows
         self._boxes: list[tuple[QRectF, LegendItem]] = []
         self.setFixedHeight(rows * _LINE)
 
@@ -224,24 +233,13 @@ class Key(QWidget):
     def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
         return next((entry.cell for box, entry in self.entries if box.contains(point)), None)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if cell := self._cell_at(event.position()):
-            self._matrix.toggle(*cell)
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and (cell := self._cell_at(QPointF(event.pos()))):
-            QToolTip.showText(event.globalPos(), _meaning(*cell), self)
-            return True
-        return super().event(event)
-
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme()
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             painter.setFont(small_font())
             for box, entry in self.entries:
                 centre = QPointF(box.left() + 8, box.center().y())
-                if entry.cell and self._matrix.is_chosen(*entry.cell):
+                if entry.cell and self.is_chosen(*entry.cell):
                     painter.setPen(QColor(colours.accent))
                     painter.setBrush(QColor(colours.selected))
                     painter.drawRoundedRect(box.adjusted(-1.5, 0.5, 4.5 - _GAP, -0.5), 8, 8)
@@ -262,13 +260,10 @@ class Key(QWidget):
 @lru_cache(maxsize=64)
 def _grade_sprite(letter: int, digit: int, ratio: float, colours: Theme) -> QImage:
     """A letter in its ring, or a digit on its fill."""
-    image = QImage(QSize(16, 16) * ratio, QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(ratio)
-    image.fill(0)
+    image = clear_image(round(16 * ratio), round(16 * ratio), ratio)
     colour, font = grade_colour(letter or digit), small_font(bold=True)
     font.setPixelSize(9)
-    with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    with smooth_painter(image) as painter:
         painter.setPen(QPen(QColor(colour), 2))
         painter.setBrush(QColor(colour if digit else colours.panel))
         painter.drawEllipse(QPointF(8, 8), 6.5, 6.5)
@@ -289,7 +284,7 @@ class Legend(QWidget):
         super().__init__()
         self._state, self._canvas = state, canvas
         self.matrix = Matrix(state)
-        self.strip, self._whole_key = Key(self.matrix, 2), Key(self.matrix, 7)
+        self.strip, self._whole_key = Key(state, 2), Key(state, 7)
         self.strip.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.card = framed(row(self.matrix, self._whole_key, spacing=14, margins=8), "popup")
         self.card.setParent(self, Qt.WindowType.Popup)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -20,6 +20,7 @@ from PySide6.QtGui import (
 
 from engramscope.memory.wording import one_line
 from engramscope.ui.theme import Theme, faded
+from engramscope.ui.widgets.marks import clear_image, smooth_painter
 from engramscope.ui.widgets.wrapped_text import wrapped_lines
 
 LINE_HEIGHT = 13
@@ -107,12 +108,8 @@ def paint_caption(painter: QPainter, caption: str, width: int, colours: Theme) -
 @lru_cache(maxsize=512)
 def _image(look: Look, colours: Theme, ratio: float) -> tuple[QPointF, QImage]:
     area = _outline(look).boundingRect().adjusted(-2, -2, 2, 2).toAlignedRect()
-    size = QSize(math.ceil(area.width() * ratio), math.ceil(area.height() * ratio))
-    image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(ratio)
-    image.fill(0)
-    with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    image = clear_image(math.ceil(area.width() * ratio), math.ceil(area.height() * ratio), ratio)
+    with smooth_painter(image) as painter:
         _draw(painter, -QPointF(area.topLeft()), look, colours)
     return QPointF(area.topLeft()), image
 

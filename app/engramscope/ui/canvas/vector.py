@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 from engramscope.memory.columns import Rows
 from engramscope.ui.canvas.scene import GHOST_OPACITY, Pixels, Scene, Stroke, Viewport, link_opacity
 from engramscope.ui.theme import faded
-from engramscope.ui.widgets.marks import paint_mark, sprite
+from engramscope.ui.widgets.marks import paint_mark, smooth_painter, sprite
 
 ARROW_RADIUS = 8
 """Arrows appear once nodes are this large."""
@@ -117,7 +117,6 @@ def blank_image(scene: Scene, viewport: Viewport, ratio: float) -> QImage:
 
 def painted(scene: Scene, viewport: Viewport, ratio: float) -> Frame:
     image, (nodes, links) = blank_image(scene, viewport, ratio), scene.in_sight(viewport)
-    with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    with smooth_painter(image) as painter:
         paint_graph(painter, scene, viewport, nodes, links)
     return Frame(scene, viewport, ratio, image, nodes)

@@ -142,10 +142,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         )
 
     def point_of(self, key: str) -> QPoint:
-        x, y = self.camera.viewport.to_screen(
-            self._arrangement.positions[self._state.graph.rows[key]]
-        ).tolist()
-        return QPointF(x, y).toPoint()
+        position = self._arrangement.positions[self._state.graph.rows[key]]
+        return QPointF(*self.camera.viewport.to_screen(position).tolist()).toPoint()
 
     def redraw(self) -> None:
         self._scene = self.picture.hovered = None
@@ -180,8 +178,10 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         return scene.positions[self.emphasis().members if scene.lit is None else scene.lit & scene.drawn]
 
     def _re_emphasise(self) -> None:
-        if (self._scene and (self._scene.lit is not None or len(self._standing_out()) > MOST_DRAWN)) or (
-            self._scene and not np.array_equal(self._scene.in_view, self._state.in_view & ~self.folded())
+        if (scene := self._scene) and (
+            scene.lit is not None
+            or len(self._standing_out()) > MOST_DRAWN
+            or not np.array_equal(scene.in_view, self._state.in_view & ~self.folded())
         ):
             self._scene = None
         self._emphasis = None
@@ -205,17 +205,17 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             return "" if self.backdrop.is_sharp or self.backdrop.frame else _DRAWING
         if not self._state.shown.any():
             return "Nothing matches.\nChange the search or the filters, or choose Show all."
-        return (
-            "Laying out the graph…"
-            if self._arrangement.is_arranging
-            else "Choose View ▸ Lay out again to draw the graph."
-        )
+        if self._arrangement.is_arranging:
+            return "Laying out the graph…"
+        return "Choose View ▸ Lay out again to draw the graph."
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         # pyqtgraph also calls this itself, with no event, while the widget is still being built.
-        if event is not None:
-            self.camera.apply() if self.camera.has_moved else self.fit()
+        if event is not None and self.camera.has_moved:
+            self.camera.apply()
+        elif event is not None:
+            self.fit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.gestures.press(event)
@@ -283,10 +283,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self.camera.pan(QPointF(*direction) * -_KEY_PAN)
         else:
             rows = self._state.selected_rows
-            origin = (
-                tuple(np.nan_to_num(self._arrangement.positions[rows[-1]]))
-                if len(rows)
-                else self.camera.centre
-            )
+            positions = self._arrangement.positions
+            origin = tuple(np.nan_to_num(positions[rows[-1]])) if len(rows) else self.camera.centre
             if (node := picking.next_towards(self.current_scene(), origin, direction)) is not None:
                 self._state.go_to(self._state.graph.key(node))

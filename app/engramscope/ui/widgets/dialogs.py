@@ -134,16 +134,8 @@ class NamePrompt(Dialog):
         agree.setEnabled(False)
         self.name.textChanged.connect(lambda text: agree.setEnabled(bool(text.strip())))
         buttons = row(None, button("Cancel", self.reject), agree)
-        self.setLayout(
-            column(
-                paragraph(title, "headline"),
-                paragraph(detail, "muted"),
-                self.name,
-                buttons,
-                spacing=10,
-                margins=16,
-            )
-        )
+        lines = paragraph(title, "headline"), paragraph(detail, "muted"), self.name, buttons
+        self.setLayout(column(*lines, spacing=10, margins=16))
         self.fit_to_text()
         self.accepted.connect(lambda: given(self.name.text().strip()))
 

@@ -148,7 +148,9 @@ class LineList(QTableView):
         metrics = self.fontMetrics()
         width = self.viewport().width() - 2 * _MARGIN - (CHIP_WIDTH + 7 if line.node else 0)
         aside = _COUNT_WIDTH + _BAR_WIDTH if line.share else metrics.horizontalAdvance(line.aside)
-        text = WrappedText(line.text, self.font(), width - (aside and aside + 8), max(1, self.lines - 1))
+        text = WrappedText(
+            line.text, self.font(), width - (aside + 8 if aside else 0), max(1, self.lines - 1)
+        )
         lines_left = max(1, self.lines - text.height // metrics.height())
         return [text, WrappedText(line.detail, self.font(), width, lines_left)] if line.detail else [text]
 
@@ -231,7 +233,10 @@ class FittedList(LineList):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QResizeEvent):
-            self.refit() if event.size().width() != event.oldSize().width() else self._fit_rows()
+            if event.size().width() == event.oldSize().width():
+                self._fit_rows()
+            else:
+                self.refit()
         return super().viewportEvent(event)
 
     def _fit_rows(self) -> None:

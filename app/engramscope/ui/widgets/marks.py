@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QImage, QPaintDevice, QPainter, QPainterPath, QPen, QPolygonF
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Codes, Mask
@@ -137,15 +137,26 @@ def _paint_badge(painter: QPainter, radius: float, colours: Theme) -> None:
     painter.fillRect(QRectF(-0.14, 0.3, 0.28, 0.28), QColor(colours.canvas))
 
 
+def clear_image(width: int, height: int, pixel_ratio: float) -> QImage:
+    """A transparent image. Its width and height are in the device's pixels."""
+    image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(pixel_ratio)
+    image.fill(Qt.GlobalColor.transparent)
+    return image
+
+
+def smooth_painter(device: QPaintDevice) -> QPainter:
+    painter = QPainter(device)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    return painter
+
+
 @lru_cache(maxsize=2048)
 def sprite(mark: Mark, radius: float, pixel_ratio: float, colours: Theme) -> QImage:
     margin = SPRITE_MARGIN if radius > 2 else SMALL_SPRITE_MARGIN
     half = math.ceil(radius * margin * pixel_ratio - 0.2)
-    image = QImage(2 * half, 2 * half, QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(pixel_ratio)
-    image.fill(Qt.GlobalColor.transparent)
-    with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    image = clear_image(2 * half, 2 * half, pixel_ratio)
+    with smooth_painter(image) as painter:
         paint_mark(painter, mark, QPointF(half, half) / pixel_ratio, radius, colours)
     return image
 
