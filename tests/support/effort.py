@@ -25,5 +25,7 @@ def examples(short, long):
 
 def is_left_to_the_long_run(item):
     chosen = item.callspec.params if hasattr(item, "callspec") else {}
-    is_second_store = "neo4j" in (chosen.get("memory"), chosen.get("store"))
-    return is_second_store and not item.nodeid.startswith(ON_BOTH_STORES)
+    if "neo4j" not in (chosen.get("memory"), chosen.get("store")):
+        return False
+    # Neo4j plans each new shape of query, and a random run makes many.
+    return item.get_closest_marker("slow") is not None or not item.nodeid.startswith(ON_BOTH_STORES)
