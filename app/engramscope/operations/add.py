@@ -13,7 +13,7 @@ from engramscope.memory.text import same_text_key
 from engramscope.memory.values import Properties, Typed, as_list, encode, plain
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
-from engramscope.operations.removals import Removals
+from engramscope.operations.earlier_imports import Removals
 from engramscope.stores.protocol import Handle, StoredLink, StoredNode
 
 BATCH = 5000

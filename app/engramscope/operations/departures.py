@@ -42,7 +42,7 @@ def departures(reader: MemoryReader) -> list[Departure]:
 
 
 def _departures_in(entry: Entry, changes: Changes) -> dict[str, Departure]:
-    """By the key that each node had."""
+    """The departures in one step, by the key that each node had."""
     merged_into, split_into, subjects = {}, defaultdict(list), defaultdict(set)
     for change in changes.nodes:
         after = change.after or {}

@@ -57,7 +57,7 @@ class ClaimCopies:
                 self._merged = merged_copies(departures(reader))
 
     def of(self, plan: Plan) -> dict[str, list[str]]:
-        """By the claim that they follow. What a request names is left to that request."""
+        """The copies, by the claim that they follow. What a request names is left to that request."""
         keys, named = plan.claims_with_copies, plan.scope.targets
         fallen = (key for key in keys if key in self._fallen_with and key not in self._standing)
         found = {key: [copy for copy in self._fallen_with[key] if copy not in named] for key in fallen}

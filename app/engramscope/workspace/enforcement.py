@@ -79,7 +79,7 @@ def plan_enforcement(workspace: Workspace, rated: RatedGraph, progress: Progress
 
 
 def _still_certain(workspace: Workspace, graph: Graph, found: list[Return]) -> list[tuple[Return, Node]]:
-    """Each with the earlier node as it is now, since a colleague may have reinstated one of the two."""
+    """The earlier nodes are read afresh, since a colleague may have reinstated one of a pair."""
     keys = {graph.key(row) for each in found for row in each[:2]}
     fresh, journal = workspace.nodes(keys), workspace.journal(keys)
     # The first release left no mark on a claim that it reinstated.

@@ -47,7 +47,6 @@ class ProjectedStore(MemoryStore):
             yield ProjectedWriter(native, self)
 
     def tenants(self) -> dict[str, int]:
-        """Each tenant's name, with its number of entities."""
         if not (name := self.engine.tenant_name):
             return {}
         with self.native.reading() as native:
@@ -55,7 +54,6 @@ class ProjectedStore(MemoryStore):
             return dict(sorted(Counter(as_text(each.properties.get(name)) for each in entities).items()))
 
     def forecast(self, changes: Changes) -> Forecast:
-        """Raises Rejected if the engine cannot express the changes."""
         if not changes:
             return Forecast()
         with self.native.reading() as native:

@@ -121,10 +121,10 @@ class Inspector(Page):
         def show_stored(stored: Stored) -> None:
             status.addLayout(column(*sections.status_reason(stored)))
             excerpts.addLayout(
-                column(*sections.survivals(stored, self._commands), *sections.excerpts(stored))
+                column(*sections.leftovers(stored, self._commands), *sections.excerpts(stored))
             )
             record.addLayout(column(*sections.record(stored)))
-            if stored.survivals:
+            if stored.leftovers:
                 forgotten_tag.setText("partly forgotten")
 
         def show_failure(error: UserError) -> None:

@@ -61,7 +61,7 @@ def heading(found: Inspection, forgotten_tag: QLabel) -> Iterator[LayoutItem]:
 
 
 def status_reason(stored: Stored) -> Iterator[LayoutItem]:
-    if stored.node and stored.node.is_forgotten and not stored.survivals:
+    if stored.node and stored.node.is_forgotten and not stored.leftovers:
         yield paragraph("The agent has forgotten this.", "muted")
     if stored.node and stored.node.is_withheld:
         yield paragraph("Its text is withheld from exports.", "muted")
@@ -69,11 +69,11 @@ def status_reason(stored: Stored) -> Iterator[LayoutItem]:
         yield paragraph(stored.status_reason, "warning", selectable=True)
 
 
-def survivals(stored: Stored, commands: Commands) -> Iterator[LayoutItem]:
-    if stored.survivals:
+def leftovers(stored: Stored, commands: Commands) -> Iterator[LayoutItem]:
+    if stored.leftovers:
         yield linked_section("Not fully forgotten", commands.button("rewrite_passage", "Edit…", "link"))
         yield paragraph("The agent can still read these, which may say the same in other words.", "warning")
-    yield from _excerpts([Excerpt(each.title, each.text) for each in stored.survivals])
+    yield from _excerpts([Excerpt(each.title, each.text) for each in stored.leftovers])
 
 
 def excerpts(stored: Stored) -> Iterator[LayoutItem]:

@@ -37,7 +37,7 @@ class Original(BaseModel):
     file: str
     options: ReadOptions = ReadOptions()
     fingerprints: list[str] = Field(default_factory=list)
-    """Of each version of the file that the copy has taken in."""
+    """The fingerprint of each version of the file that the copy has taken in."""
 
     @property
     def path(self) -> Path:
@@ -50,7 +50,7 @@ class WorkingCopy:
     imported: ImportReport | None = None
     """The report of the import that made it."""
     newer: Original | None = None
-    """Set if the file has changed since the copy was corrected."""
+    """The file as it is now, if it has changed since the copy was corrected."""
 
 
 def case_file_for(
@@ -123,13 +123,13 @@ def _original_of(copy: Path) -> Original | None:
 
 
 def _copies(path: Path) -> dict[Path, Original | None]:
-    """Those of any file of this name, the latest written first."""
+    """The working copies of any file of this name, the latest written first."""
     found = data_folder().glob(f"{glob.escape(path.stem[:60])}{_FINGERPRINT}{SUFFIX}")
     return {copy: _original_of(copy) for copy in sorted(found, key=lambda copy: -copy.stat().st_mtime)}
 
 
 def _changed_original(copy: Path, progress: Progress) -> Original | None:
-    """For a copy that is opened by its own path, as a recent memory is."""
+    """The changed original of a copy that is opened by its own path, as a recent memory is."""
     if is_working_copy(copy) and (known := _original_of(copy)):
         with suppress(OSError):
             now = _as_it_is(known.path, known.options, progress)

@@ -78,7 +78,7 @@ class Stored:
     is_projected: bool = False
     """The node's properties are our reading of another engine's record."""
     excerpts: Sequence[Excerpt] = ()
-    survivals: Sequence[Leftover] = ()
+    leftovers: Sequence[Leftover] = ()
     """For a forgotten claim, the passages in which the agent may still find it."""
 
     @property
@@ -126,7 +126,7 @@ def read_stored(workspace: Workspace, key: str, claims: Sequence[str] = ()) -> S
     stored = Stored(node, history, engine.node_oddities(node), is_projected=engine.is_projected)
     with workspace.store.reading() as reader:
         if node.is_forgotten:
-            return replace(stored, survivals=reader.leftovers([key]))
+            return replace(stored, leftovers=reader.leftovers([key]))
         lost = losses(reader, engine, [key]).get(key, ())
         return replace(stored, excerpts=reader.excerpts(key), oddities=[*stored.oddities, *lost])
 
