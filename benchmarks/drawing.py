@@ -21,7 +21,7 @@ REDRAWS, PICKS = 9, 300
 
 def figures(path: Path, shape: str) -> Iterator[Figure]:
     with screen.opened(path) as (window, bench):
-        canvas = bench.canvas
+        canvas = bench.part(Canvas)
         paints = screen.PaintCounter(canvas.viewport())
         redraws = []
         for _ in range(REDRAWS):
