@@ -1,7 +1,7 @@
 import pytest
 
 from engramscope.analysis.filters import Filters
-from engramscope.analysis.kin import citing_sources
+from engramscope.analysis.independence import citing_sources
 from engramscope.memory.rating import Rating
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Kind, Status

@@ -26,16 +26,14 @@ def open_disputes(graph: Graph) -> list[Dispute]:
 
 def all_disputes(graph: Graph) -> list[Dispute]:
     """The groups of claims that contradictions join, settled or not. One open link makes a group open."""
-    links = graph.typed(LinkType.CONTRADICTS)
-    links = links[graph.links.start[links] != graph.links.end[links]]
+    links = _contradictions(graph)
     still_open = set(graph.open_contradictions.tolist())
     return [Dispute(claims, own, not still_open.isdisjoint(own)) for claims, own in _joined(graph, links)]
 
 
 def settled_disputes(graph: Graph) -> list[Dispute]:
     """The groups of claims whose contradictions are decided, acknowledged or closed."""
-    links = graph.typed(LinkType.CONTRADICTS)
-    links = links[graph.links.start[links] != graph.links.end[links]]
+    links = _contradictions(graph)
     links = links[~np.isin(links, graph.open_contradictions)]
     return [Dispute(claims, own, False) for claims, own in _joined(graph, links)]
 
@@ -96,15 +94,19 @@ def by_stake(graph: Graph, disputes: list[Dispute]) -> list[Dispute]:
 def dispute_around(graph: Graph, rows: Rows) -> Dispute | None:
     """The open dispute that the first of these claims is in or, failing that, its settled one."""
     near = graph.touching(LinkType.CONTRADICTS)
-    links = graph.typed(LinkType.CONTRADICTS)
+    links = _contradictions(graph)
     links = links[near.reach(rows[:1])[graph.links.start[links]]]
-    links = links[graph.links.start[links] != graph.links.end[links]]
     still_open = links[np.isin(links, graph.open_contradictions)]
     for claims, own in _joined(graph, still_open):
         if rows[0] in claims:
             return Dispute(claims, own, True)
     settled = _joined(graph, links[~np.isin(links, still_open)])
     return next((Dispute(claims, own, False) for claims, own in settled if rows[0] in claims), None)
+
+
+def _contradictions(graph: Graph) -> Rows:
+    links = graph.typed(LinkType.CONTRADICTS)
+    return links[graph.links.start[links] != graph.links.end[links]]
 
 
 def _joined(graph: Graph, links: Rows) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:

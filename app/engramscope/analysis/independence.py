@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engramscope.memory.columns import Mask
+from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.origin_keys import UNNAMED, page_of
 from engramscope.memory.vocabulary import Family, LinkType
@@ -83,3 +83,9 @@ class Independence:
             if (ref := self._shared_name(row)) and first_with.setdefault(ref, row) != row:
                 found[row] = found[first_with[ref]] = True
         return np.asarray(found)
+
+
+def citing_sources(graph: Graph, rows: Rows) -> Rows:
+    """Other live sources that cite these, however indirectly."""
+    citing = graph.incoming(LinkType.CITES).reach(rows, CITATION_HOPS)
+    return np.flatnonzero(citing & graph.is_a(Family.SOURCE) & ~graph.mask(rows) & ~graph.withdrawn)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from engramscope.analysis.dossiers import moments
+from engramscope.analysis.dossiers import moments, subject_links
 from engramscope.analysis.rated import RatedGraph
 from engramscope.findings.amounts import Measure, amounts_in
 from engramscope.findings.tokens import spelled_out, tokens_of
@@ -25,6 +25,9 @@ LEAST_LIKENESS = 0.35
 """Below this cosine, a text that shares no word with the question is seldom about it."""
 _MEANING_SHARE = 0.6
 _MOST_PERIODS = 4
+_MOST_WORDS_COMPARED = 10
+_SAME_SUBJECT = 2.5
+"""How many times more alike two claims are for being about the same entity."""
 _DAYS_OFF = 3
 _SATURATION, _LENGTH_SHARE = 1.2, 0.4
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
@@ -160,3 +163,19 @@ def with_meaning(scores: NDArray[np.float64], likeness: NDArray[np.float64]) -> 
     best = max(likeness[is_known].max(initial=0), LEAST_LIKENESS)
     blended = np.where(is_known, by_words + _MEANING_SHARE * (likeness.clip(0) / best - by_words), by_words)
     return np.where((scores > 0) | (likeness >= LEAST_LIKENESS), blended, 0)
+
+
+def most_alike_first(rated: RatedGraph, row: int, candidates: Rows) -> Rows:
+    """Ranks candidates by subject and by the words that they share with the node, above all rare ones."""
+    graph, index = rated.graph, rated.search_index
+    scores = np.zeros(len(graph))
+    for word in sorted(beginnings_of(graph.text(row)), key=len, reverse=True)[:_MOST_WORDS_COMPARED]:
+        holds = index.matches(word)
+        scores[holds] += np.log(len(graph) / max(1, int(holds.sum())))
+    # A long text holds any word more readily.
+    lengths = np.fromiter(map(len, index.texts), float, len(graph))
+    scores /= np.maximum(lengths, max(1, lengths[row])) ** 0.25
+    if graph.family(row) is not Family.ENTITY:
+        links = subject_links(graph)
+        scores[links.step(links[row])] *= _SAME_SUBJECT
+    return candidates[np.argsort(-scores[candidates], kind="stable")]

@@ -108,10 +108,11 @@ class Check(Question, ABC, Generic[Item]):
 
     @property
     def dismissal_kind(self) -> str:
+        """The `kind` with which `dismiss_finding` takes one item off this list."""
         return LIST_KIND_PREFIX + self.id
 
     def undismissed(self, graph: Graph, items: Sequence[Item], dismissals: Dismissals) -> Sequence[Item]:
-        kind = LIST_KIND_PREFIX + self.id
+        kind = self.dismissal_kind
         if kind not in dismissals.kinds:
             return items
         return [item for item in items if not dismissals.covers(kind, graph.keys(self.rows(graph, item)))]
@@ -135,7 +136,7 @@ class NodeCheck(Check[int]):
         return dependants(rated.graph).degree
 
     def detail(self, rated: RatedGraph, row: int) -> str:
-        return " · ".join(filter(None, [str(rated.graph.kind(row)), resting_on(rated.graph, row)]))
+        return " · ".join(filter(None, [str(rated.graph.kind(row)), stake_in_words(rated.graph, row)]))
 
     def find(self, memory: UnderReview) -> Sequence[int]:
         rows = np.flatnonzero(self.flagged(memory))
@@ -149,7 +150,7 @@ class NodeCheck(Check[int]):
         return rated.graph.text(item), self.detail(rated, item)
 
 
-def resting_on(graph: Graph, row: int) -> str:
+def stake_in_words(graph: Graph, row: int) -> str:
     count = stake(graph, [row])
     return counted(count, "conclusion rests on it", "conclusions rest on it") if count else ""
 

@@ -6,7 +6,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, Kind, LinkType
-from engramscope.review.check import NodeCheck, UnderReview, resting_on
+from engramscope.review.check import NodeCheck, UnderReview, stake_in_words
 
 POOR_GRADES = (4, 5)
 
@@ -31,7 +31,7 @@ class ReliedOn(NodeCheck):
         return reliance
 
     def detail(self, rated: RatedGraph, row: int) -> str:
-        return resting_on(rated.graph, row)
+        return stake_in_words(rated.graph, row)
 
 
 class OnlyEchoes(NodeCheck):

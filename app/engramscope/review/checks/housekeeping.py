@@ -10,7 +10,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted
-from engramscope.review.check import Check, Needs, NodeCheck, UnderReview, resting_on
+from engramscope.review.check import Check, Needs, NodeCheck, UnderReview, stake_in_words
 
 
 class Contested(NodeCheck):
@@ -49,7 +49,7 @@ class Recallable(NodeCheck):
         return graph.statements & graph.withdrawn & ~graph.nodes.forgotten
 
     def detail(self, rated: RatedGraph, row: int) -> str:
-        return " · ".join(filter(None, [rated.graph.standing(row), resting_on(rated.graph, row)]))
+        return " · ".join(filter(None, [rated.graph.standing(row), stake_in_words(rated.graph, row)]))
 
 
 class NewSinceLastVisit(NodeCheck):

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from engramscope.analysis.kin import citing_sources
+from engramscope.analysis.independence import citing_sources
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.preview import Preview

@@ -4,29 +4,30 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.returned import Departure
 from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
-from engramscope.review.check import Lead, Needs, ReviewList, UnderReview
+from engramscope.review.check import Lead, Needs, Problems, ReviewList, UnderReview
 from engramscope.review.registry import Reviewer
 from engramscope.review.weigher import Weigher
 from engramscope.ui.commands import Commands
-from engramscope.ui.review.data_check import DataCheck
 from engramscope.ui.review.queue import Queue
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import button, column, framed, label, paragraph, row, say
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.enforcement import former_entities
-from engramscope.workspace.inspection.problems import can_repair
+from engramscope.workspace.inspection.problems import can_repair, find_problems
 
 MOST_TITLES_IN_SIGHT = 14
 _SCANNING = "Scanning for repeats, conflicts and changes. They will show here as they are found."
 _ALL_EMPTY = "No list holds anything to settle. That is no proof that all is true, so grade who says it."
+MOST_CHECKED_UNASKED = 20_000
 _LARGE = 20_000
 _FRAME_SECONDS = 0.1
 
@@ -260,9 +261,9 @@ class ReviewPanel(QWidget):
         return f"{review_list.count:,}"
 
     def _fill_items(self, current: int | None) -> None:
-        chosen, rated = self.chosen, self._rated
-        for link in self._list_links.values():
-            link.setVisible(link in self._links_for(chosen))
+        chosen = self.chosen
+        for name, link in self._list_links.items():
+            link.setVisible(name in self._commands_for(chosen))
         coverage = self._session.workspace.coverage
         say(self.about, f"{chosen.about if chosen else ''} {coverage.caveat if coverage else ''}".strip())
         if chosen is None:
@@ -273,15 +274,15 @@ class ReviewPanel(QWidget):
         following = self._following()
         onward = f" Press J for “{following[0].title}”." if following else ""
         advice = "" if self._shortfall(chosen) else f"Nothing is on this list.{onward}"
-        self.queue.show_list(rated, chosen, current, following, advice)
+        self.queue.show_list(chosen, current, following, advice)
 
-    def _links_for(self, chosen: ReviewList | None) -> list[QPushButton]:
+    def _commands_for(self, chosen: ReviewList | None) -> list[str]:
         if not chosen or not chosen.count:
             return []
         names, check = ["select_list"], chosen.check
         if check.bulk_command and (check.needs is not Needs.DATA_CHECK or self.can_repair):
             names.append(check.bulk_command[0])
-        return [self._list_links[name] for name in names]
+        return names
 
     def _enter_items(self) -> None:
         self.items.setFocus()
@@ -297,3 +298,44 @@ class ReviewPanel(QWidget):
 
     def _select_rows(self, rows: Sequence[int]) -> None:
         self._state.select(self._rated.graph.keys(rows), reveal=True)
+
+
+class DataCheck(QObject):
+    """Looks for data problems in the background, which means reading every stored property."""
+
+    finished = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._checked: Graph | None = None
+        self.problems: Problems | None = None
+
+    def run(self, *, is_asked_for: bool) -> None:
+        """Unasked, only a small memory is checked, and only when the answer may have changed."""
+        workspace, graph, checked = self._session.workspace, self._session.state.graph, self._checked
+        is_small = len(graph) <= MOST_CHECKED_UNASKED and workspace.coverage is None
+        if graph is not checked and (is_asked_for or (is_small and self._is_outdated(graph))):
+            self._checked = graph
+            self._session.tasks.read(
+                "problems",
+                lambda progress: find_problems(workspace.store, graph, progress),
+                self._found,
+                self._failed,
+                "Checking the data",
+            )
+
+    def _is_outdated(self, graph: Graph) -> bool:
+        if self._checked is None:
+            return True
+        if self._checked.rows is graph.rows:
+            return can_repair(self.problems)
+        return bool(self.problems) or not graph.rows.keys() <= self._checked.rows.keys()
+
+    def _found(self, problems: Problems) -> None:
+        self.problems = problems
+        self.finished.emit()
+
+    def _failed(self, error: UserError) -> None:
+        self._checked = None
+        self._session.tasks.failed.emit(error)

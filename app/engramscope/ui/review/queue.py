@@ -57,28 +57,23 @@ class Queue(QWidget):
         self._make_room()
 
     def show_list(
-        self,
-        rated: RatedGraph,
-        chosen: ReviewList,
-        current: int | None,
-        following: Sequence[ReviewList],
-        advice: str,
+        self, chosen: ReviewList, current: int | None, following: Sequence[ReviewList], advice: str
     ) -> None:
-        if rated is not self._rated:
-            self._rated, self._asked, self._unordered = rated, set(), []
-        self.items.fill(chosen.count, partial(self._line, rated, chosen), advice, current)
+        if chosen.rated is not self._rated:
+            self._rated, self._asked, self._unordered = chosen.rated, set(), []
+        self.items.fill(chosen.count, partial(self._line, chosen), advice, current)
         if current is None:
             self.items.scrollToTop()
-        self._show_upcoming(rated, following if chosen.count <= MOST_BEFORE_UPCOMING else ())
+        self._show_upcoming(following if chosen.count <= MOST_BEFORE_UPCOMING else ())
 
-    def _show_upcoming(self, rated: RatedGraph, following: Sequence[ReviewList]) -> None:
+    def _show_upcoming(self, following: Sequence[ReviewList]) -> None:
         # Only an item's first node is named, so two items that begin alike would read as one.
         by_first: dict[int, tuple[ReviewList, int]] = {}
         for each in following:
             for place in range(min(each.count, UPCOMING_OF_EACH)):
                 by_first.setdefault(each.item_rows(place)[0], (each, place))
         places = self._places = list(by_first.values())
-        lines = [Line(self._line(rated, each, place).text, each.title) for each, place in places]
+        lines = [Line(self._line(each, place).text, each.title) for each, place in places]
         self.upcoming.fill(len(lines), lines.__getitem__)
         self._make_room()
 
@@ -92,8 +87,9 @@ class Queue(QWidget):
         review_list, place = self._places[row]
         self.upcoming_chosen.emit(review_list.id, place)
 
-    def _line(self, rated: RatedGraph, review_list: ReviewList, place: int) -> Line:
-        graph, item = rated.graph, review_list.item(place)
+    def _line(self, review_list: ReviewList, place: int) -> Line:
+        rated, item = review_list.rated, review_list.item(place)
+        graph = rated.graph
         if not isinstance(review_list.check, DisputeCheck):
             has_chip = len(item.rows) == 1 and review_list.check.items_are_nodes
             return Line(item.text, item.detail, (rated, item.rows[0]) if has_chip else None)

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
 )
 
 from engramscope.analysis.dossiers import show_moment
-from engramscope.analysis.kin import most_alike_first
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.relevance import most_alike_first
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.text import same_text_key
 from engramscope.memory.vocabulary import Family

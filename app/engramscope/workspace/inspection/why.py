@@ -66,8 +66,10 @@ def _branch_lines(rated: RatedGraph, branch: Branch, indent: str) -> Iterator[st
 
 def _superseded(graph: Graph, row: int) -> str:
     later = graph.nodes.superseded_by[row]
+    if not later:
+        return "superseded"
     has_fallen = graph.withdrawn[graph.rows_of([later])].any()
-    return f"superseded by {'the retracted ' * int(has_fallen)}{later}" if later else "superseded"
+    return f"superseded by the retracted {later}" if has_fallen else f"superseded by {later}"
 
 
 def _described(rated: RatedGraph, branch: Branch) -> str:
@@ -76,7 +78,8 @@ def _described(rated: RatedGraph, branch: Branch) -> str:
     remarks += [_superseded(graph, row)] if graph.superseded[row] else []
     remarks += ["forgotten by the agent"] if graph.nodes.forgotten[row] else []
     remarks += ["text withheld"] if graph.nodes.withheld[row] else []
-    remarks += ["root"] * branch.is_root + ["followed elsewhere in this tree"] * branch.repeated
+    remarks += ["root"] if branch.is_root else []
+    remarks += ["followed elsewhere in this tree"] if branch.repeated else []
     aside = f" ({', '.join(remarks)})" if remarks else ""
     what = f"{rated.grade(row)} {graph.kind(row)}".strip()
     return f"{what}: {one_line(graph.text(row), 100)} [{graph.key(row)}]{aside}"
