@@ -106,7 +106,7 @@ def dispute_around(graph: Graph, rows: Rows) -> Dispute | None:
 
 def _contradictions(graph: Graph) -> Rows:
     links = graph.typed(LinkType.CONTRADICTS)
-    return links[graph.links.start[links] != graph.links.end[links]]
+    return np.asarray(links[graph.links.start[links] != graph.links.end[links]])
 
 
 def _joined(graph: Graph, links: Rows) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:

@@ -19,7 +19,8 @@ class ReliedOn(NodeCheck):
     def flagged(self, memory: UnderReview) -> Mask:
         ratings = memory.rated.ratings
         poor = np.isin(ratings.letter, POOR_GRADES) | np.isin(ratings.digit, POOR_GRADES)
-        return _live_claims(memory.graph) & (poor | (ratings.sources == 0)) & (self.weight(memory.rated) > 0)
+        is_weak = _live_claims(memory.graph) & (poor | (ratings.sources == 0))
+        return np.asarray(is_weak & (self.weight(memory.rated) > 0))
 
     def weight(self, rated: RatedGraph) -> np.ndarray:
         graph = rated.graph

@@ -55,9 +55,8 @@ class Instructions(NodeCheck):
         graph, known = memory.graph, self._is_instruction
         texts = graph.nodes.text.tolist()
         known.update({text: bool(instruction_in(text)) for text in texts if text not in known})
-        return (
-            np.fromiter(map(known.__getitem__, texts), bool, len(texts)) & graph.statements & ~graph.withdrawn
-        )
+        suspect: Mask = np.fromiter(map(known.__getitem__, texts), bool, len(texts))
+        return suspect & graph.statements & ~graph.withdrawn
 
     def detail(self, rated: RatedGraph, row: int) -> str:
         return quoted(instruction_in(rated.graph.text(row)) or "")
