@@ -302,7 +302,8 @@ def test_the_review_lists_are_documented_in_their_order():
 
 def test_the_architecture_lists_every_package():
     packages = {file.parent.name for file in PACKAGE.glob("*/__init__.py")}
-    assert set(first_cells(section("architecture.md", "Layers"))) == {*packages, "api"}
+    modules = {file.stem for file in PACKAGE.glob("[!_]*.py")}
+    assert set(first_cells(section("architecture.md", "Layers"))) == packages | modules
 
 
 def test_the_architecture_gives_every_stored_format_with_its_version():
