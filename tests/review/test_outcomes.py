@@ -3,11 +3,13 @@
 import pytest
 
 from engramscope.review.check import UnderReview
+from engramscope.review.checks.retired import retirements
 from engramscope.review.outcomes import CHANGED, NEITHER, SAME, STANDS, for_side
 from engramscope.review.registry import Reviewer
 from engramscope.review.weigher import Weigher
 from engramscope.workspace.scanning import Scanner
 from tests.support.correcting import do, undo
+from tests.support.engines import opened
 from tests.support.sketch import Sketch
 
 SPRING, AUTUMN = "2024-03-04T09:00:00Z", "2024-10-07T09:00:00Z"
@@ -112,3 +114,14 @@ def test_a_claim_that_has_come_back_is_retracted_again_or_kept(village, case_fil
     graph = village.rated.graph
     assert graph.nodes.withheld[graph.rows["swans-again"]] == (outcome == NEITHER)
     assert review_list(village, "returned").count == 0
+
+
+@pytest.mark.parametrize(("outcome", "is_past"), [(for_side(1), False), (STANDS, True)])
+def test_what_the_engine_retired_is_restored_or_left_retired(case_file, outcome, is_past):
+    workspace = opened(case_file, "Graphiti")
+    weighing = first_item(workspace, "retired")
+    assert weighing.title == "Was the engine right to retire this?"
+    settle(workspace, weighing, outcome)
+    graph = workspace.load().graph
+    assert graph.superseded[graph.rows[weighing.keys[0]]] == is_past
+    assert retirements(graph) == []
