@@ -142,7 +142,7 @@ def test_a_paraphrase_is_left_alone_unless_it_is_rewritten(workspace):
     assert leftover.text == prose
     assert "withheld" not in str(preview.effects[0])
     commit(workspace, preview)
-    assert (summary(workspace), workspace.survivals()) == (prose, [leftover])
+    assert (summary(workspace), workspace.leftovers()) == (prose, [leftover])
     undo(workspace)
 
     engine_sets(workspace, LEDGER, summary=f"{PLATINUM} {prose}\nIt is blue.")
@@ -150,7 +150,7 @@ def test_a_paraphrase_is_left_alone_unless_it_is_rewritten(workspace):
     preview = withholding(workspace, edit)
     assert "will no longer return" in preview.warning
     commit(workspace, preview)
-    assert (summary(workspace), workspace.survivals()) == ("It is fast.\nIt is blue.", [])
+    assert (summary(workspace), workspace.leftovers()) == ("It is fast.\nIt is blue.", [])
     do(workspace, "reinstate", PLATINUM_ID)
     engine_sets(workspace, LEDGER, summary=summary(workspace).removesuffix("\nIt is blue."))
     assert native_state(workspace) == before
@@ -247,7 +247,7 @@ def test_a_long_running_reader_reloads_only_when_the_engine_has_written(workspac
 def test_a_sentence_that_the_engine_writes_back_is_reported_and_can_be_edited_away(workspace):
     commit(workspace, withholding(workspace))
     engine_sets(workspace, LEDGER, summary=f"A billing system. {PLATINUM}")
-    (leftover,) = workspace.survivals()
+    (leftover,) = workspace.leftovers()
     assert leftover.text == summary(workspace)
     do(
         workspace,
@@ -257,7 +257,7 @@ def test_a_sentence_that_the_engine_writes_back_is_reported_and_can_be_edited_aw
         text="A system.",
         was=leftover.text,
     )
-    assert (summary(workspace), workspace.survivals()) == ("A system.", [])
+    assert (summary(workspace), workspace.leftovers()) == ("A system.", [])
 
 
 def test_the_preview_says_when_nothing_reaches_the_agent(workspace):

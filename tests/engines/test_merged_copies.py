@@ -39,9 +39,9 @@ def test_a_passage_that_cannot_be_cut_is_listed_for_the_claim_and_can_be_rewritt
     workspace, _, survivor = merged
     engine_sets(workspace, {"name": "note 4"}, content="Vexmoor gave LedgerOne its platinum seal.")
     do(workspace, "retract", survivor)
-    (left,) = (each for each in workspace.survivals([survivor]) if "platinum" in each.text)
+    (left,) = (each for each in workspace.leftovers([survivor]) if "platinum" in each.text)
     assert left.claim == survivor
     rewriting = request("rewrite_passage", survivor, passage=left.passage, text="Vexmoor called.")
     commit(workspace, workspace.preview([rewriting]))
     assert "platinum" not in native_text(workspace)
-    assert left.passage not in {each.passage for each in workspace.survivals([survivor])}
+    assert left.passage not in {each.passage for each in workspace.leftovers([survivor])}

@@ -166,7 +166,7 @@ def test_each_engine_says_what_it_still_recalls_and_no_export_has_its_withheld_t
     do(workspace, "retract", graph.key(row), withhold=True)
     page = report(case_file)
     assert workspace.engine.still_recalled in page.parts["recall"]
-    assert ("may still say" in page.parts["recall"]) == bool(workspace.survivals())
+    assert ("may still say" in page.parts["recall"]) == bool(workspace.leftovers())
     assert "EngraMCP" not in str(page.parts)
     assert export(workspace, case_file.folder / "vault").written > 1
     assert export(workspace, case_file.folder / "vault").written == 0

@@ -98,7 +98,7 @@ class Workspace:
         with self.store.reading() as reader:
             return read_links(reader, keys, type_)
 
-    def survivals(self, keys: Collection[str] | None = None) -> list[Leftover]:
+    def leftovers(self, keys: Collection[str] | None = None) -> list[Leftover]:
         """The passages in which forgotten claims, or those among these, may still reach the agent."""
         with self.store.reading() as reader:
             return reader.leftovers(keys)

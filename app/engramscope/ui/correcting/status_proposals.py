@@ -133,7 +133,7 @@ def rewrite_passage(rated: RatedGraph, rows: Rows) -> Proposal:
         preview = workspace.preview(rewritings(values), progress=progress)
         if values["edits"]:
             return preview
-        found = workspace.survivals(keys)
+        found = workspace.leftovers(keys)
         sentence = f"The agent can still read {counted(len(found), 'passage')} that may say the same."
         forecast = Forecast(sentence if found else "No passage is left that could say the same.", found)
         return replace(preview, changeset=replace(preview.changeset, forecast=forecast))

@@ -347,5 +347,5 @@ def _recall(workspace: Workspace, redaction: Redaction) -> Recall:
         len(fallen),
         [_shown(redaction, row) for row in fallen[:_MOST_RECALLED]],
         [_shown(redaction, row) for row in repeating[:_MOST_RECALLED]],
-        sorted({redaction.remark(leftover.title) for leftover in workspace.survivals()}),
+        sorted({redaction.remark(leftover.title) for leftover in workspace.leftovers()}),
     )
