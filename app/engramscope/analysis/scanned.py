@@ -49,17 +49,22 @@ class SettledFindings:
 
 
 def still_open(graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
-    """Leaves out what was settled since the scan. A group of repeats keeps the claims that remain."""
+    """Leaves out what was settled since the scan. A group keeps the claims that remain."""
     is_live, rows, settled = scannable(graph).tolist(), graph.rows, SettledFindings(graph)
+
+    def live(keys: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(key for key in keys if key in rows and is_live[rows[key]])
+
     found = []
     for finding in findings:
-        ids = tuple(key for key in finding.ids if key in rows and is_live[rows[key]])
-        if ids != finding.ids:
-            if finding.kind is not FindingKind.REPEAT or len(ids) < 2:
-                continue
-            finding = replace(finding, ids=ids)
-        if not settled.cover(finding.kind, ids):
-            found.append(finding)
+        if finding.kind is FindingKind.CHANGE:
+            later = live(finding.later)
+            old = [key for key in live(finding.outdated) if not settled.cover(finding.kind, (key, *later))]
+            if old and later:
+                found.append(replace(finding, ids=(*old, *later), outdated_count=len(old)))
+        elif (ids := live(finding.ids)) == finding.ids or len(ids) > 1:
+            if not settled.cover(finding.kind, ids):
+                found.append(replace(finding, ids=ids))
     return found
 
 

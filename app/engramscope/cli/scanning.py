@@ -51,8 +51,10 @@ def scan(
                     "reason": finding.reason,
                     "worthwhile": finding.is_worthwhile,
                     "exact": finding.is_exact,
+                    "found_by": finding.found_by or None,
                 }
-                for finding in found
+                for group in found
+                for finding in group.one_by_one()
             ]
         )
     else:

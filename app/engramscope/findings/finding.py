@@ -1,7 +1,7 @@
 """What a scan reads, and what it reports."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -42,6 +42,22 @@ class Finding:
     reason: str
     is_exact: bool = False
     """A repeat whose claims differ only in case, spacing or closing punctuation. Merging loses nothing."""
+    outdated_count: int = 1
+    """Of a change, how many of the first ids are outdated. The rest overtook them, the chief one first."""
+    found_by: str = ""
+    """The name of the model or agent that found it, or nothing if the rules did."""
+
+    @property
+    def outdated(self) -> tuple[str, ...]:
+        return self.ids[: self.outdated_count] if self.kind is FindingKind.CHANGE else ()
+
+    @property
+    def later(self) -> tuple[str, ...]:
+        return self.ids[self.outdated_count :] if self.kind is FindingKind.CHANGE else ()
+
+    def one_by_one(self) -> list["Finding"]:
+        """A change for each outdated claim. Any other finding stays whole."""
+        return [replace(self, ids=(key, *self.later), outdated_count=1) for key in self.outdated] or [self]
 
     @property
     def is_worthwhile(self) -> bool:
