@@ -8,14 +8,20 @@ sys.path.insert(0, SPECPATH)
 from notices import write_notices
 from trimming import UNWANTED_MODULES, trimmed
 
+# These import a check, a language, a detector or a region by its name.
+BY_NAME = ("engramscope", "dateparser.data", "detect_secrets.plugins", "phonenumbers.data")
+
 found = Analysis(
     ["entry.py"],
-    # dateparser imports each language's module by its name.
-    hiddenimports=[*collect_submodules("engramscope"), *collect_submodules("dateparser.data"), "neo4j._rust"],
-    datas=collect_data_files("engramscope"),
+    hiddenimports=[*(name for package in BY_NAME for name in collect_submodules(package)), "neo4j._rust"],
+    datas=[*collect_data_files("engramscope"), *collect_data_files("stdnum", includes=["iban.dat"])],
     excludes=UNWANTED_MODULES,
-    # numba caches a kernel only beside a source file, and the LGPL has Qt's bindings stay replaceable.
-    module_collection_mode={"engramscope": "pyz+py", "PySide6": "py", "shiboken6": "py"},
+    # numba caches a kernel only beside a source file, and detect-secrets lists its detectors' files.
+    # The LGPL has Qt's bindings and python-stdnum stay replaceable.
+    module_collection_mode={
+        "engramscope": "pyz+py",
+        **dict.fromkeys(["detect_secrets", "PySide6", "shiboken6", "stdnum"], "py"),
+    },
 )
 files = trimmed(found.binaries + found.datas)
 program = EXE(PYZ(found.pure), found.scripts, exclude_binaries=True, name="engramscope")

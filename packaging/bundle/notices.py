@@ -24,6 +24,7 @@ Each one's licence and copyright notices are in the folder of its name under lic
 
 Qt and Qt for Python are used under the GNU LGPL, version 3. licences/pyside6-essentials/NOTICE.txt says how
 to replace them and where their source is. Every other shared library in _internal can be replaced likewise.
+python-stdnum is used under the GNU LGPL, version 2.1; its source files, in _internal/stdnum, can be edited.
 The source of a system package is what `apt-get source NAME=VERSION` fetches on {system}.
 The icon fonts are listed in licences/qtawesome/FONTS.txt.
 """
