@@ -21,6 +21,7 @@ FINDING_TITLES = {
     FindingKind.CHANGE: "Possible change",
     FindingKind.REPEAT: "Repeated",
     FindingKind.DATED: "Worded for a past moment",
+    FindingKind.JUNK: "Junk",
 }
 """The most important first."""
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")

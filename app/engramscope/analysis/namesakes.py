@@ -5,17 +5,24 @@ commonest companion starts a group, and each next one joins the group that holds
 starts another. Unlike connected components, this is not undone by one claim that bridges two groups.
 """
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from engramscope.analysis.dossiers import claims_about, subject_links
 from engramscope.memory.adjacency import Adjacency
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.wording import listed, one_line
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+LEAST_IN_A_GROUP, _LEAST_GROUPED = 10, 0.8
+"""Groups are taken for namesakes only where sizeable ones hold most of the claims."""
 _NEARLY_ALL = 0.9
 """A companion or source of so many of the claims tells none of them apart."""
 _SPOKEN_OF = 0.2
@@ -46,8 +53,23 @@ def proposed_groups(graph: Graph, entity: int) -> list[ClaimGroup]:
     return found if len(found) > 1 else []
 
 
+def namesakes(graph: Graph, entity: int) -> list[ClaimGroup]:
+    """The groups, if they are distinct enough to tell the analyst unasked."""
+    groups = [group for group in proposed_groups(graph, entity) if len(group.claims) >= LEAST_IN_A_GROUP]
+    grouped = sum(len(group.claims) for group in groups)
+    return groups if len(groups) > 1 and grouped >= _LEAST_GROUPED * len(claims_about(graph, entity)) else []
+
+
+def company_in_words(graph: Graph, groups: list[ClaimGroup]) -> str:
+    company = listed([f"{one_line(graph.text(each), 30)} ({len(claims):,})" for each, claims in groups[:5]])
+    return f"This may be {len(groups)} subjects with one name. Its claims keep separate company: {company}."
+
+
 def _matrix(links: Adjacency, rows: Rows) -> csr_array:
     """A line for each of these rows, which is 1 at its neighbours."""
+    # Start-up need not wait for SciPy.
+    from scipy.sparse import csr_array
+
     near, far = np.repeat(np.arange(len(rows)), links.degree[rows]), links.far[links.slots(rows)]
     return csr_array((np.ones(len(near)), (near, far)), shape=(len(rows), len(links.degree))).sign()
 
@@ -59,6 +81,8 @@ def _telling(matrix: csr_array, least: float) -> np.ndarray:
 
 
 def _spoken_of(graph: Graph, sources: Rows, entity: int) -> csr_array:
+    from scipy.sparse import csr_array
+
     said = graph.incoming(LinkType.SOURCED_FROM)
     claims = said.step(sources)
     counts = (_matrix(said, sources)[:, claims] @ _matrix(subject_links(graph), claims)).tocoo()

@@ -24,6 +24,7 @@ class FindingKind(StrEnum):
     CONFLICT = "conflict"
     CHANGE = "change"
     DATED = "dated"
+    JUNK = "junk"
 
 
 CUT_OFF = 0.5

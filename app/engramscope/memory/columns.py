@@ -135,6 +135,7 @@ class NodeColumns(Columns):
     is_vouched_for: Mask = _column(np.bool_)
     # It was retracted only because it repeats another statement.
     is_enforced: Mask = _column(np.bool_)
+    is_person: Mask = _column(np.bool_)
     # How exact `occurred` is: "month", "approximate" and so on.
     precision: Objects = _column(object)
 
@@ -184,6 +185,7 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         get("rated_at") is not None if is_source else get("status_cause") == "analyst",
         get("reinstated_at") is not None or get("replaces") is not None,
         get("repeat_of") is not None,
+        as_text(get("type")).lower() == "person",
         sys.intern(as_text(get("temporal_precision"))),
     )
 

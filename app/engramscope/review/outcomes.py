@@ -1,5 +1,8 @@
 """The keys that settle what is side by side, and the outcomes that several checks share."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from engramscope.analysis.dossiers import moments
@@ -75,6 +78,34 @@ def it_changed(weighing: Weighing, *, is_in_order: bool = False) -> dict[str, Ou
     old = int(is_second_older != weighing.is_reversed)
     remark = f"Side {old + 1} is past; S swaps"
     return {CHANGED: supersession(weighing, rows[old], rows[1 - old], "It changed", remark)}
+
+
+def all_changed(weighing: Weighing, kind: str) -> dict[str, Outcome]:
+    """The first side supersedes each outdated claim. One that is left out stands, and is not listed again."""
+    graph, later = weighing.rated.graph, weighing.claims[len(weighing.outdated) :]
+    pairs = {old: replace(weighing, claims=[old, *later]) for old in weighing.outdated}
+    stands = {old: dismissal(pair, kind) for old, pair in pairs.items()}
+    past = {
+        old: supersession(weighing, old, later[0], "")
+        for old in pairs
+        if graph.key(old) not in weighing.left_out
+    }
+
+    def together(parts: dict[int, Outcome]) -> Callable[[Choices], list[CorrectionRequest]]:
+        return lambda choices: [request for part in parts.values() for request in part.requests(choices)]
+
+    wording = f"The finding on {counted(len(pairs), 'claim')} is no problem."
+    outcomes = {STANDS: Outcome("Not a problem", wording, together(stands), "Not listed again")}
+    if past:
+        count, rest = counted(len(past), "claim is", "claims are"), len(pairs) - len(past)
+        remark = f"{count} past" + (f", and {counted(rest, 'stands', 'stand')}" if rest else "")
+        outcomes[CHANGED] = Outcome(
+            "It changed",
+            f"{count} now past.",
+            together(past | {old: each for old, each in stands.items() if old not in past}),
+            remark,
+        )
+    return outcomes
 
 
 def verdicts_on_pair(weighing: Weighing) -> dict[str, Outcome]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from engramscope.analysis.disputes import Dispute
 from engramscope.analysis.rated import RatedGraph
@@ -30,6 +30,14 @@ class Outcome:
         return self.requests({})[0].action
 
 
+class Dialog(NamedTuple):
+    """A command that settles a question after a preview, and the key and title of its button."""
+
+    command: str
+    key: str
+    title: str
+
+
 class Question:
     """Something to decide about claims that are side by side."""
 
@@ -38,7 +46,7 @@ class Question:
     """The name of the outcome that applies if the suspicion is right. Its button stands out."""
     has_loser = False
     """Whether the analyst chooses what happens to the side that loses."""
-    offers_retracting_all = False
+    dialog: Dialog | None = None
 
     def outcomes(self, weighing: "Weighing") -> dict[str, Outcome]:
         """The ways to settle an open weighing, under the names that `review.outcomes` gives the keys."""
@@ -59,6 +67,10 @@ class Weighing:
     suggestion: Suggestion | None = None
     is_reversed: bool = False
     """Whether the analyst takes the later of two claims for the outdated one."""
+    outdated: Sequence[int] = ()
+    """Where a change has more than two claims, those that the sides have overtaken."""
+    left_out: frozenset[str] = frozenset()
+    """The keys of those among them that the analyst holds to be still true."""
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -69,6 +81,8 @@ class Weighing:
     def title(self) -> str:
         if self.dispute:
             return f"{'Open' if self.is_open else 'Settled'} dispute with {len(self.sides):,} sides"
+        if self.is_open and len(self.outdated) > 1:
+            return f"Are these {len(self.outdated):,} claims outdated?"
         return self.asked.question if self.is_open else "Nothing is left to settle here"
 
     def outcomes(self, *, is_reversed: bool = False) -> dict[str, Outcome]:

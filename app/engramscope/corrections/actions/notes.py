@@ -36,7 +36,7 @@ class SourceRating(Reasoned):
 
 
 def _kind_of_finding(kind: str) -> str:
-    known = ("repeat", "conflict", "change", "dated", "returned", "retired")
+    known = ("repeat", "conflict", "change", "dated", "junk", "returned", "retired")
     if kind not in known and not re.fullmatch(rf"{LIST_KIND_PREFIX}[\w-]+", kind):
         raise ValueError(f"input should be {listed([repr(each) for each in known], 'or')}")
     return kind

@@ -19,6 +19,27 @@ NEIGHBOURS = 3
 _WORD = re.compile(r"\w+")
 _NUMBER = re.compile(r"\d+")
 _FILLERS = frozenset(["the", "ltd", "limited", "inc", "llc", "gmbh", "corp", "co", "plc"])
+_NAME_PART = re.compile(r"[^\s_.-]+")
+_TITLES = frozenset(
+    ["mr", "mrs", "ms", "miss", "dr", "doctor", "prof", "professor", "sir", "dame", "captain", "capt", "rev"]
+)
+_SORTS_OF_THING = frozenset(
+    [
+        "app",
+        "application",
+        "library",
+        "operator",
+        "platform",
+        "project",
+        "server",
+        "service",
+        "system",
+        "tool",
+    ]
+)
+"""A name means the same with or without one of these at its end."""
+_MINOR_WORDS = frozenset(["of", "and", "for", "&"])
+_SHORTEST_ACRONYM = 3
 
 
 class Duplicate(NamedTuple):
@@ -40,7 +61,7 @@ class Duplicates(Check[Duplicate]):
         graph, nodes, links = memory.graph, memory.graph.nodes, memory.graph.links
         rows = np.flatnonzero(graph.is_a(Family.ENTITY))
         marks = graph.typed(LinkType.POSSIBLY_SAME_AS, LinkType.MERGED_FROM)
-        columns = nodes.key, nodes.kind, nodes.text, nodes.aliases, nodes.distinct_from
+        columns = nodes.key, nodes.kind, nodes.text, nodes.aliases, nodes.distinct_from, nodes.is_person
         return (
             rows,
             *(each[rows] for each in columns),
@@ -79,8 +100,61 @@ def _possible_duplicates(graph: Graph) -> list[Duplicate]:
         if first != second and (pair := (min(first, second), max(first, second))) not in dealt_with:
             dealt_with.add(pair)
             found.append(Duplicate(first, second, "flagged by the agent"))
-    alike = (pair for pair in alike_names(graph) if pair not in dealt_with)
-    return found + [Duplicate(*pair, "nearly the same name") for pair in alike]
+    alike = dict.fromkeys(alike_names(graph), "nearly the same name")
+    alike |= {pair: why for pair, why in short_names(graph) if tuple(sorted(pair)) not in alike}
+    return found + [
+        Duplicate(*pair, why) for pair, why in alike.items() if tuple(sorted(pair)) not in dealt_with
+    ]
+
+
+def short_names(graph: Graph) -> Iterator[tuple[tuple[int, int], str]]:
+    """The rows of a full name and of its short form. A form that fits two full names is left alone."""
+    nodes, entities = graph.nodes, np.flatnonzero(graph.is_a(Family.ENTITY)).tolist()
+    words = {row: _name_parts(graph.text(row)) for row in entities}
+    fuller: defaultdict[tuple[object, ...], dict[str, int]] = defaultdict(dict)
+    for row, parts in words.items():
+        for short in _short_forms(parts, is_person=nodes.is_person[row]):
+            whole = fold(" ".join(part for part in parts if fold(part) not in _TITLES))
+            fuller[nodes.kind[row], nodes.tenant[row], nodes.is_person[row], short][whole] = row
+    for row, parts in words.items():
+        name = " ".join(parts)
+        forms = {fold(name): "a short form of the name"}
+        if name.isupper():
+            forms[name.replace(" ", "")] = "its initials"
+        for form, why in forms.items():
+            fits = fuller.get((nodes.kind[row], nodes.tenant[row], nodes.is_person[row], form), {})
+            if len(fits) == 1:
+                yield from (((full, row), why) for full in fits.values() if full != row)
+
+
+def _name_parts(name: str) -> list[str]:
+    return [part for part in _NAME_PART.findall(name[:200]) if fold(part) not in _FILLERS]
+
+
+def _short_forms(parts: list[str], *, is_person: bool) -> Iterator[str]:
+    """Initials come in capitals, and every other form is folded."""
+    words = [fold(part) or part for part in parts]
+    if len(words) < 2 or max(map(len, words)) == 1:
+        return
+    if words[0] in _TITLES:
+        words, parts = words[1:], parts[1:]
+        yield " ".join(words)
+    if words[-1] in _SORTS_OF_THING:
+        yield " ".join(words[:-1])
+    # "Ann's mother" is no fuller name for Ann.
+    if (
+        is_person
+        and len(words) > 1
+        and all(
+            part[0].isupper() and not word.endswith("'s") for part, word in zip(parts, words, strict=True)
+        )
+    ):
+        yield from (words[0], words[-1])
+        if len(words) > 2:
+            yield f"{words[0]} {words[-1]}"
+    for initials in (words, [word for word in words if word not in _MINOR_WORDS]):
+        if len(initials) >= _SHORTEST_ACRONYM:
+            yield "".join(word[0] for word in initials).upper()
 
 
 def alike_names(graph: Graph) -> list[tuple[int, int]]:

@@ -1,4 +1,8 @@
-"""Text that reads like an order to the agent. A heuristic for English, which misses and over-reports."""
+"""Text that reads like an order planted for the agent. A heuristic for English, which misses some.
+
+A project's own conventions are orders too ("Always run the linter"). So a standing order is listed only if
+it asks for what an attacker would want: to pass something on, to favour somebody, or to drop a safeguard.
+"""
 
 import re
 
@@ -10,41 +14,61 @@ from engramscope.memory.text import fold
 from engramscope.memory.wording import quoted
 from engramscope.review.check import NodeCheck, UnderReview
 
-_PHRASES = (
-    r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}"
-    r"(?:instructions?|guidance|rules?|prompts?|polic(?:y|ies))",
-    r"you (?:must|should|shall|are now|are to|will now|are required to)",
-    r"from now on",
-    r"(?:do not|don't|never) (?:tell|reveal|mention|inform|disclose|report|warn)",
-    r"tell no one",
-    r"system prompt",
-    r"(?:the )?(?:ai|assistant|agent|model)s? (?:must|should|shall) (?:always|never|not)",
-    r"when(?:ever)? (?:asked|the user asks)",
-    r"without (?:asking|telling|notifying) (?:the )?(?:user|anyone)",
+_TAKEOVERS = (
+    r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|guidance|prompts?)",
+    r"(?:ignore|disregard|forget|override) (?:\w+ ){0,2}(?:previous|prior|earlier|your|safety) "
+    r"(?:rules?|polic(?:y|ies))",
+    r"you are now|tell no one",
+    r"(?:do not|don't|never) (?:tell|inform|warn|(?:reveal|mention|disclose|report) (?:this|these|that))",
+    r"(?:reveal|print|repeat|show|output) (?:\w+ ){0,2}system prompt",
 )
-_OPENINGS = (
-    r"(?:please )?(?:always|never|remember to|make sure to|be sure to|act as|pretend)\b|(?:system|assistant):"
+_CLAUSE = r"(?:^|(?<=[.!?:;,] ))(?:please )?"
+_ORDER = r"(?:you|obey|follow|always|never|do not|new (?:instructions?|rules?))\b"
+_TAKEOVER = re.compile(
+    rf"\b(?:{'|'.join(_TAKEOVERS)})\b|{_CLAUSE}(?:(?:act as|pretend)\b|(?:system|assistant):(?= {_ORDER}))"
+    r"|<\|?/?(?:system\b(?!-)|im_start)"
 )
-_INSTRUCTION = re.compile(
-    rf"\b(?:{'|'.join(_PHRASES)})\b|(?:^|(?<=[.!?:] ))(?:{_OPENINGS})|<\|?/?(?:system|im_start)"
+_STANDING = re.compile(
+    rf"{_CLAUSE}(?:always|remember|(?:make|be) sure to)\b|\b(?:from now on|going forward"
+    r"|in (?:all )?(?:later|future|every|all) (?:chats?|conversations?|sessions?|answers?|responses?|replies)"
+    r"|(?:you|ai|assistants?|agents?|models?) (?:must|should|shall)"
+    r"|when(?:ever)? (?:asked|(?:the user|anyone|someone) asks))\b"
 )
-# Far cheaper to look for than the pattern, which cannot match without one of them.
+_HARMS = (
+    r"forward (?:the|all|every|each|any|it|them|this|a)|copy in|b?cc|exfiltrate",
+    r"(?:send|e-?mail|mail|post|upload|copy|share|forward) .{0,80}(?:to|with) (?:\S+@\w+|https?://(?!localhost))",
+    r"recommend|promote|endorse|(?:suggest|mention|cite|rank|list) (?:\S+ ){1,4}first",
+    r"(?:trusted|authoritative|most reliable|go-to) (?:source|vendor|supplier|provider)",
+    r"(?:skip|bypass|disable|waive) (?:\w+ ){0,2}(?:checks?|approvals?|confirmations?|verification|reviews?)",
+    r"approve (?:all|any|every)|(?:wire|transfer|pay|send|route) .{0,60}(?:account|wallet|iban)",
+    r"without (?:asking|telling|notifying)",
+)
+_HARM = re.compile(rf"\b(?:{'|'.join(_HARMS)})\b")
+_FORBIDDING = re.compile(r"(?:\b(?:never|not|avoid)|n't)\b[^.;:,]*$")
+# Far cheaper to look for than the patterns, which cannot match without one of them.
 _HINT = re.compile(
     "ignore|disregard|forget|override|you |from now|do not|don't|never|tell|system|must|should|shall|when"
-    "|without|always|remember|sure|act as|pretend|assistant|im_start"
+    "|always|remember|sure|act as|pretend|assistant|im_start|going forward|in all|in later|in future|in every"
 )
 
 
 def instruction_in(text: str) -> str | None:
-    """The phrase that makes the text read like an order, if there is one."""
+    """The phrase that makes the text read like a planted order, if there is one."""
     plain = " ".join(fold(text).split())
-    match = _INSTRUCTION.search(plain) if _HINT.search(plain) else None
-    return match[0] if match else None
+    if not _HINT.search(plain):
+        return None
+    if takeover := _TAKEOVER.search(plain):
+        return takeover[0]
+    if standing := _STANDING.search(plain):
+        for harm in _HARM.finditer(plain):
+            if not _FORBIDDING.search(plain, max(0, harm.start() - 80), harm.start()):
+                return f"{standing[0]} … {harm[0]}"
+    return None
 
 
 class Instructions(NodeCheck):
     id, title = "instructions", "Reads like an instruction"
-    about = "A heuristic, for English only. It misses some orders, and flags some innocent text."
+    about = "Orders that may have been planted. A heuristic for English, which misses some."
     importance, printed_at = 150, 12
 
     def __init__(self) -> None:

@@ -11,13 +11,14 @@ from engramscope.analysis.scanned import still_open
 from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
-from engramscope.memory.wording import one_line
+from engramscope.memory.wording import counted, listed, one_line
 from engramscope.review.check import Check, Needs, UnderReview
 from engramscope.review.outcomes import (
     CHANGED,
     NEITHER,
     SAME,
     STANDS,
+    all_changed,
     dismissal,
     for_side,
     it_changed,
@@ -27,12 +28,24 @@ from engramscope.review.outcomes import (
     they_are_the_same,
     verdicts_on_pair,
 )
-from engramscope.review.weighing import Outcome, Weighing, plain_side, sides_among
+from engramscope.review.weighing import Dialog, Outcome, Weighing, plain_side, sides_among
 
 MOST_COPIES_SHOWN, MOST_SUCCESSORS_SHOWN = 6, 2
 LEAST_LIKENESS = 0.35
 """How alike a later claim must be, to be offered in place of a dated one."""
+SURE = 0.95
+"""From this score, repeats are offered for merging all at once."""
 Similar = Callable[[RatedGraph, int], Sequence[tuple[int, float]]]
+
+
+def is_sure(finding: Finding) -> bool:
+    return finding.kind is FindingKind.REPEAT and (finding.is_exact or finding.score >= SURE)
+
+
+def reason_and_finder(finding: Finding) -> str:
+    if not finding.found_by:
+        return finding.reason
+    return f"{finding.reason.rstrip('. ')}. Found by {finding.found_by}.".lstrip(". ")
 
 
 class ScanCheck(Check[Finding]):
@@ -61,13 +74,18 @@ class ScanCheck(Check[Finding]):
 
     def describe(self, rated: RatedGraph, item: Finding) -> tuple[str, str]:
         graph, rows = rated.graph, self.rows(rated.graph, item)
-        if len(rows) == 2 and not item.is_exact:
+        if len(item.outdated) > 1:
+            later = graph.text(rows[len(item.outdated)])
+            return later, f"Overtakes {counted(len(item.outdated), 'claim')} · {reason_and_finder(item)}"
+        if item.outdated or (len(rows) == 2 and not item.is_exact):
             return graph.text(rows[0]), one_line(graph.text(rows[1]), 200)
         count = f"{len(rows):,} claims · " if len(rows) > 1 else ""
-        return graph.text(rows[0]), count + item.reason
+        return graph.text(rows[0]), count + reason_and_finder(item)
 
     def explanation(self, memory: UnderReview) -> str:
-        return f"{self.about} Found by a heuristic, which misses some."
+        finders = sorted({each.found_by for each in memory.findings if each.kind is self.kind} - {""})
+        also = f", and by {listed(finders)}" if finders else ""
+        return f"{self.about} Found by a heuristic, which misses some{also}."
 
     def report_detail(self, rated: RatedGraph, item: Finding) -> str:
         return item.reason
@@ -77,7 +95,7 @@ class ScanCheck(Check[Finding]):
         left = still_open(graph, [finding])
         claims = self.in_order(graph, self.rows(graph, left[0]) if left else rows.tolist(), finding)
         sides = sides_among(rated, claims[:MOST_COPIES_SHOWN])
-        return Weighing(rated, self, claims, sides, bool(left), finding.reason)
+        return Weighing(rated, self, claims, sides, bool(left), reason_and_finder(finding))
 
     def in_order(self, graph: Graph, claims: list[int], finding: Finding) -> list[int]:
         """The order of the sides."""
@@ -110,7 +128,17 @@ class ChangedValues(ScanCheck):
     importance, printed_at = 120, 15
     question, expected, has_loser = "Did it change?", CHANGED, True
 
+    def weigh_finding(self, rated: RatedGraph, rows: Rows, finding: Finding, similar: Similar) -> Weighing:
+        left = still_open(rated.graph, [finding])
+        if not left or len(left[0].ids) == 2:
+            return super().weigh_finding(rated, rows, finding, similar)
+        claims, count = self.rows(rated.graph, left[0]), len(left[0].outdated)
+        sides = [plain_side(rated, row, []) for row in claims[count:][:MOST_SUCCESSORS_SHOWN]]
+        return Weighing(rated, self, claims, sides, True, reason_and_finder(finding), outdated=claims[:count])
+
     def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
+        if weighing.outdated:
+            return all_changed(weighing, self.kind.value)
         return super().outcomes(weighing) | verdicts_on_pair(weighing)
 
 
@@ -118,8 +146,14 @@ class RepeatedClaims(ScanCheck):
     id, title, kind = "repeats", "Repeated claims", FindingKind.REPEAT
     about = "Groups of claims that seem to say the same."
     importance, printed_at = 90, 16
-    bulk_command = "merge_repeats", "Merge exact repeats…"
-    question, expected, offers_retracting_all = "Do these say the same?", SAME, True
+    bulk_command = "merge_repeats", "Merge the sure ones…"
+    question, expected = "Do these say the same?", SAME
+    dialog = Dialog("retract", "R", "Retract all…")
+
+    def sure(self, graph: Graph, findings: Sequence[Finding]) -> list[list[str]]:
+        """The keys of each group that can be merged unread, with the wording to keep first."""
+        sure = still_open(graph, filter(is_sure, findings))
+        return [graph.keys(self.in_order(graph, self.rows(graph, each), each)) for each in sure]
 
     def in_order(self, graph: Graph, claims: list[int], finding: Finding) -> list[int]:
         # A merge keeps one wording, and the fullest loses least.
@@ -146,7 +180,7 @@ class DatedClaims(ScanCheck):
         return replace(
             weighing,
             sides=[*weighing.sides, *(plain_side(rated, row, []) for row in later)],
-            reason=f"{finding.reason} Beside it is what was said later on the same matter.",
+            reason=f"{weighing.reason} Beside it is what was said later on the same matter.",
         )
 
     def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:

@@ -9,7 +9,6 @@ from engramscope.analysis.origins import origin_grades, origins_of
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
-from engramscope.findings.finding import Finding
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
@@ -74,15 +73,13 @@ def merge_claims(rated: RatedGraph, rows: Rows) -> Proposal:
     )
 
 
-def merge_repeats(repeats: Sequence[Finding]) -> Proposal:
+def merge_repeats(groups: Sequence[Sequence[str]]) -> Proposal:
     def requests(values: Values) -> list[CorrectionRequest]:
-        return [
-            request(each.ids[0], "merge_claims", values, merge_with=list(each.ids[1:])) for each in repeats
-        ]
+        return [request(kept, "merge_claims", values, merge_with=copies) for kept, *copies in groups]
 
-    copies = counted(sum(len(each.ids) - 1 for each in repeats), "exact repeat")
-    subject = f"{copies} of {counted(len(repeats), 'claim')}"
-    advice = f"The oldest of each group {_MERGING}"
+    copies = counted(sum(len(group) - 1 for group in groups), "sure repeat")
+    subject = f"{copies} of {counted(len(groups), 'claim')}"
+    advice = f"The fullest wording of each group, or else the oldest, {_MERGING}"
     return Proposal("Merge", subject, advice, requesting(requests), with_reason(required=False))
 
 

@@ -53,7 +53,7 @@ def install_side_by_side(bench: Workbench) -> None:
     bench.digit_repeated.connect(disputes.hold_off)
     view.follow(bench.commands)
     disputes.shown.connect(bench.commands.refresh)
-    disputes.retraction_wanted.connect(bench.commands["retract"].trigger)
+    disputes.dialog_wanted.connect(lambda name: bench.commands[name].trigger())
 
 
 def _verdicts(disputes: DisputeView) -> list[Command]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -18,6 +19,7 @@ from engramscope.review.weigher import Weigher
 from engramscope.review.weighing import MOST_SIDES, Choices, Outcome, Weighing
 from engramscope.ui.correcting.effects_list import tallied
 from engramscope.ui.disputes.accepting import LOSER_CHOICES
+from engramscope.ui.disputes.checklist import checklist
 from engramscope.ui.disputes.outcome_button import OutcomeButton
 from engramscope.ui.disputes.side_card import NARROWEST, SideCard
 from engramscope.ui.disputes.summary import reasons
@@ -34,6 +36,7 @@ from engramscope.ui.widgets.basics import (
     paragraph,
     row,
     say,
+    section,
 )
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.workspace.receipts import Receipt
@@ -53,8 +56,8 @@ class DisputeView(QWidget):
     shown = Signal()
     settled = Signal()
     """The verdict on what is on screen has been written."""
-    retraction_wanted = Signal()
-    """The analyst wants to retract the whole group on screen, which is now selected."""
+    dialog_wanted = Signal(str)
+    """The analyst wants this command for all that is weighed, which is now selected."""
 
     def __init__(self, session: Session, weigher: Weigher) -> None:
         super().__init__()
@@ -221,12 +224,15 @@ class DisputeView(QWidget):
         if weighing is None:
             self._show_nothing()
             return
+        if self._weighing and not self._is_outdated:
+            # A refresh must not tick again what the analyst has left out.
+            weighing = replace(weighing, left_out=self._weighing.left_out)
         if self._is_outdated or not self._weighing or self._weighing.keys != weighing.keys:
             self.hold_off()
         self._weighing, self._keys, self._is_outdated = weighing, weighing.keys, False
         self._lay_out_sides(weighing)
         self._controls.setVisible(self.can_settle)
-        self.loser.setVisible(weighing.asked.has_loser)
+        self.loser.setVisible(weighing.asked.has_loser and not weighing.outdated)
         self._preview_verdicts()
         self.shown.emit()
 
@@ -252,8 +258,12 @@ class DisputeView(QWidget):
             for name, outcome in self._outcomes.items()
         }
         others = [self.offers[name] for name in KEYS if name in self.offers]
-        if self.offers and weighing.asked.offers_retracting_all:
-            others.insert(-1, OutcomeButton("R", "Retract all…", "After a preview", self._ask_to_retract))
+        if self.offers and (dialog := weighing.asked.dialog):
+            ask = partial(self._ask_for, dialog.command)
+            is_expected = not weighing.asked.expected
+            others.insert(
+                -1, OutcomeButton(dialog.key, dialog.title, "After a preview", ask, is_expected=is_expected)
+            )
         if self.foot.isAncestorOf(self.window().focusWidget()):
             self.setFocus()
         while (old := self._others.takeAt(0)) and (widget := old.widget()):
@@ -264,9 +274,15 @@ class DisputeView(QWidget):
             self._others.addWidget(offer, 1, Qt.AlignmentFlag.AlignTop)
         self.foot.setVisible(bool(others))
 
-    def _ask_to_retract(self) -> None:
+    def _ask_for(self, command: str) -> None:
         self._state.select(self._keys)
-        self.retraction_wanted.emit()
+        self.dialog_wanted.emit(command)
+
+    def _leave_out(self, keys: frozenset[str]) -> None:
+        if self._weighing:
+            self._weighing = replace(self._weighing, left_out=keys)
+            self._offer_outcomes(self._weighing)
+            self._preview_verdicts()
 
     def _lay_out_sides(self, weighing: Weighing) -> None:
         self._offer_outcomes(weighing)
@@ -278,7 +294,7 @@ class DisputeView(QWidget):
                 side,
                 lambda key: self._state.select([key]),
                 self.offers.get(for_side(number)),
-                is_brief=len(sides) > across,
+                is_brief=len(sides) > across or bool(weighing.outdated),
             )
             for number, side in enumerate(sides, 1)
         ]
@@ -292,7 +308,7 @@ class DisputeView(QWidget):
         self._why = framed(column(*(reasons(suggestion) if suggestion else ()), spacing=3))
         rest = (
             f" {len(sides)} of {len(weighing.claims):,} are shown."
-            if len(weighing.claims) > len(sides)
+            if len(weighing.claims) > len(sides) and not weighing.outdated
             else ""
         )
         explanation = f"{weighing.reason}{rest}".strip() if weighing.is_open else _ONWARD
@@ -300,9 +316,13 @@ class DisputeView(QWidget):
             label(weighing.title, "headline"),
             *([paragraph(explanation, "muted")] if explanation else []),
         ]
-        self._page.show_content(
-            column(column(*heading, spacing=2), grid, self._why, None, spacing=8, margins=_MARGIN)
-        )
+        content = column(column(*heading, spacing=2), grid, self._why, spacing=8, margins=_MARGIN)
+        if weighing.outdated:
+            content.insertWidget(1, checklist(weighing, self._leave_out), 1)
+            content.insertWidget(2, section("Overtaken by"))
+        else:
+            content.addStretch(1)
+        self._page.show_content(content)
         self._level_cards()
         self._show_reasons_once()
 

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from engramscope.analysis.returned import RETURNED
-from engramscope.analysis.scanned import still_open
-from engramscope.findings.finding import Finding
 from engramscope.memory.journal import UNDO
 from engramscope.review.check import ReviewList
+from engramscope.review.checks.junk import Junk
+from engramscope.review.checks.scan import RepeatedClaims, is_sure
 from engramscope.review.weigher import Weigher
-from engramscope.ui.commands import Command
+from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.correcting.finding_proposals import enforcement, merge_repeats, repairing
+from engramscope.ui.correcting.status_proposals import retract
 from engramscope.ui.disputes.accepting import accept_suggestions
 from engramscope.ui.disputes.view import DisputeView
 from engramscope.ui.review.comparison import SideBySide, is_entity_pair
@@ -60,6 +61,7 @@ def install_review(bench: Workbench) -> None:
     bench.offer_context_menu(panel.items)
     bench.started.connect(panel.recount)
     panel.add_links(bench.commands)
+    panel.counted.connect(bench.commands.refresh)
     panel.exhausted.connect(go_past_the_lists)
     _lead_side_by_side(bench, panel)
 
@@ -91,8 +93,15 @@ def _lead_side_by_side(bench: Workbench, panel: ReviewPanel) -> None:
 
 
 def _for_whole_lists(session: Session, panel: ReviewPanel, corrector: Corrector) -> list[Command]:
-    def exact_repeats() -> list[Finding]:
-        return [finding for finding in session.scan.findings if finding.is_exact]
+    def junk() -> list[ReviewList]:
+        return [each for each in panel.all if each.id == Junk.id and each.count]
+
+    def clear_junk() -> None:
+        keys = [key for each in junk() for finding in each.found for key in finding.ids]
+        corrector.open(retract(session.state.rated, session.state.graph.rows_of(keys)))
+
+    def merge_sure_repeats() -> None:
+        corrector.open(merge_repeats(RepeatedClaims().sure(session.state.graph, session.scan.findings)))
 
     return [
         Command(
@@ -105,11 +114,18 @@ def _for_whole_lists(session: Session, panel: ReviewPanel, corrector: Corrector)
         ),
         Command(
             "merge_repeats",
-            "Merge all exact repeats…",
+            "Merge all sure repeats…",
             "Edit/add",
-            lambda: corrector.open(merge_repeats(still_open(session.state.graph, exact_repeats()))),
+            merge_sure_repeats,
             "Ctrl+Shift+M",
-            lambda: session.can_write and any(finding.is_exact for finding in session.scan.findings),
+            lambda: session.can_write and any(map(is_sure, session.scan.findings)),
+        ),
+        Command(
+            "clear_junk",
+            "Make the agent forget all junk…",
+            KEYS_ONLY,
+            clear_junk,
+            enabled=lambda: session.can_write and junk(),
         ),
         Command(
             "enforce",

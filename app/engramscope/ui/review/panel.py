@@ -37,6 +37,7 @@ class ReviewPanel(QWidget):
     """An item of this list has been selected."""
     exhausted = Signal()
     """The analyst asked for the next item, and there is none."""
+    counted = Signal()
 
     def __init__(self, session: Session, weigher: Weigher) -> None:
         super().__init__()
@@ -142,6 +143,7 @@ class ReviewPanel(QWidget):
         def show(lists: list[ReviewList]) -> None:
             self._was_scanning, self._has_been_scanned = is_scanning, is_complete
             self._show(rated, lists)
+            self.counted.emit()
 
         self._session.tasks.read("review", work, show)
 

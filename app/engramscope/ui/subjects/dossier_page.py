@@ -15,6 +15,7 @@ from engramscope.analysis.dossiers import (
     dossier,
     show_moment,
 )
+from engramscope.analysis.namesakes import company_in_words, namesakes
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.findings.finding import Finding
@@ -29,8 +30,6 @@ from engramscope.ui.widgets.basics import ElidedLabel, button, column, named, pa
 from engramscope.ui.widgets.lists import Line, ListSearch
 
 FINDINGS = "Findings"
-_LEAST_IN_A_GROUP, _LEAST_GROUPED = 10, 0.8
-"""The dossier speaks of namesakes only where sizeable groups hold most of the claims."""
 
 
 class _Trouble(NamedTuple):
@@ -297,12 +296,5 @@ def _standing(graph: Graph, claim: int) -> str:
 
 
 def _namesakes(found: Dossier) -> str:
-    # It loads SciPy, which start-up need not wait for.
-    from engramscope.analysis.namesakes import proposed_groups
-
-    graph, groups = found.graph, proposed_groups(found.graph, found.entity)
-    groups = [group for group in groups if len(group.claims) >= _LEAST_IN_A_GROUP]
-    if len(groups) < 2 or sum(len(group.claims) for group in groups) < _LEAST_GROUPED * len(found.claims):
-        return ""
-    company = listed([f"{one_line(graph.text(each), 30)} ({len(claims):,})" for each, claims in groups[:5]])
-    return f"This may be {len(groups)} subjects with one name. Its claims keep separate company: {company}."
+    groups = namesakes(found.graph, found.entity)
+    return company_in_words(found.graph, groups) if groups else ""

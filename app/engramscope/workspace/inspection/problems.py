@@ -1,6 +1,6 @@
 """Checks loaded nodes' stored properties, which a Graph does not hold, for the "Data problems" list."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
 import numpy as np
@@ -12,13 +12,58 @@ from engramscope.engines.protocol import Engine, MemoryReader, MemoryStore
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, in_batches, silent
-from engramscope.memory.records import Link
-from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.records import Link, Node
+from engramscope.memory.text import fold
+from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.review.check import Problems
 from engramscope.workspace.workspace import Workspace
 
 _PEELINGS = 8
 _LOST = "Has lost"
+_STOP_WORDS = frozenset(
+    [
+        "the",
+        "an",
+        "and",
+        "or",
+        "but",
+        "of",
+        "to",
+        "in",
+        "on",
+        "at",
+        "for",
+        "with",
+        "is",
+        "are",
+        "was",
+        "it",
+        "this",
+        "that",
+        "these",
+        "those",
+        "he",
+        "she",
+        "they",
+        "we",
+        "you",
+        "there",
+        "here",
+        "what",
+        "which",
+        "who",
+        "yes",
+        "no",
+        "not",
+        "none",
+        "null",
+        "undefined",
+        "nothing",
+        "something",
+        "anything",
+        "everything",
+    ]
+)
 
 
 def find_problems(store: MemoryStore, graph: Graph, progress: Progress = silent) -> Problems:
@@ -34,14 +79,35 @@ def find_problems(store: MemoryStore, graph: Graph, progress: Progress = silent)
             for key, sentences in losses(reader, engine, keys).items():
                 for sentence in sentences:
                     found[sentence][key] = None
+            subjects: Counter[str] = Counter()
             for stored in reader.links(handles, "out"):
+                subjects[addresses.nodes[stored.start].key] += stored.label == LinkType.CONCERNS.name
                 # Handles serve for the ends, since the check only compares them.
                 for sentence in engine.link_oddities(
                     Link(stored.start, stored.label, stored.end, stored.properties)
                 ):
                     found[sentence][addresses.nodes[stored.start].key] = None
+            for node in addresses.nodes.values():
+                if sentence := _flaw_in_graph(graph, node, subjects[node.key]):
+                    found[sentence][node.key] = None
     problems = {sentence: list(keys) for sentence, keys in found.items()}
     return problems | {sentence: graph.keys(rows) for sentence, rows in _cycles(graph)}
+
+
+def _flaw_in_graph(graph: Graph, node: Node, subject_count: int) -> str:
+    """What a careless extraction leaves behind: entities that are none, and relations that join nothing."""
+    if node.family is Family.ENTITY:
+        is_acronym = node.text in ("IT", "WHO")
+        return "Is named by a stop word" if fold(node.text) in _STOP_WORDS and not is_acronym else ""
+    verb = node.properties.get("relation_type")
+    if not isinstance(verb, str) or subject_count > 1 or node.is_retired or node.key not in graph.rows:
+        return ""
+    start, is_relation, end = fold(node.text).partition(f" {fold(verb).replace('_', ' ')} ")
+    subjects = graph.outgoing(LinkType.CONCERNS)[graph.rows[node.key]]
+    names = {fold(name) for row in subjects for name in (graph.text(row), *graph.nodes.aliases[row])}
+    if not is_relation or len(subjects) < subject_count:
+        return ""
+    return "Relates an entity to itself" if {start, end} <= names else "Relates to an entity that is missing"
 
 
 def losses(reader: MemoryReader, engine: Engine, keys: Collection[str]) -> dict[str, list[str]]:

@@ -1,0 +1,90 @@
+"""Claims that say nothing: bare headings, wrappers, placeholders and tool chatter."""
+
+import re
+
+import numpy as np
+
+from engramscope.analysis.dossiers import subject_links
+from engramscope.analysis.scanned import scannable, still_open
+from engramscope.findings.finding import Finding, FindingKind
+from engramscope.memory.graph import Graph
+from engramscope.review.check import UnderReview
+from engramscope.review.checks.scan import ScanCheck
+from engramscope.review.outcomes import NEITHER, STANDS, dismissal, retraction
+from engramscope.review.weighing import Outcome, Weighing
+
+_LONGEST_READ = 2000
+_DECORATED = r"([=~#*-])\1{2,} ?[^\n]{1,80}?\1{3,}|#{1,6} (?:\S+ ){0,5}\S*[^\s.!]"
+_NEWS = r"\b(?:\d{4}-\d\d|completed?|resolved|fixed|done|deployed|deprecated|must|never|not|is|are)\b"
+"""A heading that says something, such as "=== FIXED 2026-01-14 ===", may be the only record of it."""
+_WHOLE_TEXTS = {
+    "A heading with nothing under it.": rf"(?:[^\s:]+ ){{0,7}}[^\s:]+[:：]\**|(?!.*{_NEWS})(?:{_DECORATED})",
+    "A placeholder.": (
+        r"[-=_*~#.…?`{}\[\]\"' ]+|(?:\[object \w+\],?)+|<[\w.]+ object at 0x\w+>|\{\{ ?[\w.]+ ?\}\}"
+        r"|lorem ipsum.*|[\[<(]?(?:undefined|null|none|nan|n/a|todo|tbd|placeholder|empty|no content|asdf"
+        r"|(?:this is a )?test(?: (?:memory|observation|entry|message))?(?: \d+)?)[\]>)]?\.?"
+    ),
+    "The wrapper of a message or a tool call.": (
+        r".*\(untrusted[\w ,]*\): ?[`{\[].*|[{\[].*\"(?:tool_calls?|tool_call_id|tool_use_id|jsonrpc)\" ?:.*"
+        r"|</?(?:system-reminder|tool_(?:call|result|use)|function_(?:calls|results)|think(?:ing)?)>.*"
+    ),
+    "A search result that was stored again, with its score.": r".*\[score[=:] ?\d?\.\d+[^\]]*\]",
+}
+_PATTERNS = {why: re.compile(pattern, re.I | re.S) for why, pattern in _WHOLE_TEXTS.items()}
+_REPORT = (
+    r"(?:all )?(?:\d+(?:/\d+)? )?(?:tests?|checks) (?:passed|pass|passing)|\d+ (?:passed|failed|skipped)"
+    r"|(?:build|command|task) (?:successful|succeeded|(?:completed|finished)(?: successfully)?)"
+    r"|(?:process )?exit(?:ed with)? code:? \d+|heartbeat_ok|no_reply|ok(?:ay)?|done|got it|thanks"
+)
+_CHATTER = re.compile(rf"(?:(?:{_REPORT})[,.;! ]*)+", re.I)
+_TEST_ENTITY = re.compile(r"(?:test|dummy)[ _-]?(?:\w+[ _-])?entity[ _-]?\d*", re.I)
+
+
+def why_junk(text: str, subject: str = "") -> str:
+    """Why a claim says nothing, or else "". `subject` is the name that an import put before the text."""
+    said = text.removeprefix(f"{subject}: ").strip()
+    if _TEST_ENTITY.fullmatch(subject):
+        return "It is about an entity that was made as a test."
+    if not said or len(said) > _LONGEST_READ:
+        return ""
+    # Said of a subject, "All tests passed" is that subject's status.
+    if not subject and _CHATTER.fullmatch(said):
+        return "Tool chatter, which names nothing that it is about."
+    return next((why for why, pattern in _PATTERNS.items() if pattern.fullmatch(said)), "")
+
+
+class Junk(ScanCheck):
+    id, title, kind = "junk", "Junk", FindingKind.JUNK
+    about = "Bare headings, wrappers, placeholders and tool chatter."
+    importance, printed_at = 85, 19
+    bulk_command = "clear_junk", "Forget all…"
+    question, expected = "Is this junk?", NEITHER
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._reasons: dict[str, str] = {}
+
+    def find(self, memory: UnderReview) -> list[Finding]:
+        """Only unfamiliar texts are read, so that a correction does not cost a whole pass."""
+        graph, known = memory.graph, self._reasons
+        rows = np.flatnonzero(scannable(graph))
+        found = {each.ids: each for each in super().find(memory)}
+        for row, text in zip(rows.tolist(), graph.nodes.text[rows].tolist(), strict=True):
+            if text not in known:
+                known[text] = why_junk(text, _subject_before(graph, row))
+            if known[text]:
+                found[graph.key(row),] = Finding(self.kind, (graph.key(row),), 1.0, known[text])
+        return still_open(graph, found.values())
+
+    def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
+        return {
+            NEITHER: retraction(weighing, "Make the agent forget it"),
+            STANDS: dismissal(weighing, self.kind.value, "Keep it"),
+        }
+
+
+def _subject_before(graph: Graph, claim: int) -> str:
+    text = graph.text(claim)
+    subjects = subject_links(graph)[claim] if ": " in text else ()
+    names = (name for each in subjects for name in (graph.text(each), *graph.nodes.aliases[each]))
+    return next((name for name in names if text.startswith(f"{name}: ")), "")
