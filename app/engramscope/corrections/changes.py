@@ -192,5 +192,7 @@ class ChangeSet:
     """For an undo or a redo, the sequence number of the original step."""
     forecast: Forecast = field(default_factory=Forecast)
     """The commit refuses the step if the agent would be left seeing more than this says."""
+    erasures: int | None = None
+    """How many erasures there had been when it was planned. After another, it could bring words back."""
     id: str = field(default_factory=lambda: uuid4().hex)
     """This becomes the journal entry's id, which is how a step is never applied twice."""

@@ -1,4 +1,4 @@
-"""The record of corrections. Entries are only ever appended; an undo is an entry too."""
+"""The record of corrections. Entries are appended, an undo too, and only an erasure edits earlier ones."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,8 @@ from engramscope.memory.errors import UserError
 JOURNAL_FORMAT = 2
 """The newest format that can be read. An entry is written in the oldest format that can hold it."""
 UNDO, REDO, IMPORT, ENFORCE = "undo", "redo", "import", "enforce"
+ERASE, EMPTIED = "erase", "erased"
+"""Neither can be undone: an erasure, and a step that changed only what has since been erased."""
 
 
 class Entry(BaseModel, frozen=True):
@@ -58,5 +60,6 @@ class Journal:
         return self._most_recent(undone=True)
 
     def _most_recent(self, *, undone: bool) -> Entry | None:
-        candidates = (entry for entry in self._latest.values() if (entry.action == UNDO) == undone)
+        reversible = (e for e in self._latest.values() if self.original(e).action not in (ERASE, EMPTIED))
+        candidates = (entry for entry in reversible if (entry.action == UNDO) == undone)
         return max(candidates, key=lambda entry: entry.sequence, default=None)

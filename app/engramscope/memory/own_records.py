@@ -12,6 +12,8 @@ ORIGIN_GRADE, DISMISSAL = "origin", "dismissal"
 """These are kinds of record. A record has its kind in `record`, and words for people in `name`."""
 WORDS = "words"
 """This kind holds a forgotten statement's words. It is read as part of that node, never by itself."""
+ERASED = "erased"
+"""This kind holds the salted digests of what one erasure took out."""
 
 
 def record_key(kind: str, name: str) -> str:

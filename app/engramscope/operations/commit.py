@@ -13,6 +13,7 @@ from engramscope.engines.protocol import MemoryReader, MemoryStore, MemoryWriter
 from engramscope.memory.columns import LINK_PROPERTIES
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
+from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Node
 from engramscope.memory.times import now
@@ -81,6 +82,8 @@ def _apply(writer: MemoryWriter, changeset: ChangeSet, progress: Progress) -> En
     sequence = writer.lock_journal() + 1
     if written := writer.entry(changeset.id):
         return written
+    if changeset.erasures not in (None, len(writer.own_records(ERASED))):
+        raise Stale("The history")
     planned, changes = changeset.evidence, changeset.changes
     _lock(writer, changeset)
     fresh = StoredEvidence(writer, planned.scope, progress, LINK_PROPERTIES)

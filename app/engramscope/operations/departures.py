@@ -5,7 +5,7 @@ from collections import defaultdict
 from engramscope.analysis.returned import Departure
 from engramscope.corrections.changes import Changes
 from engramscope.engines.protocol import MemoryReader
-from engramscope.memory.journal import ENFORCE, Entry, Journal
+from engramscope.memory.journal import ENFORCE, ERASE, Entry, Journal
 from engramscope.memory.records import Node
 from engramscope.memory.sameness import SUBJECT_LINKS, identity_of_node
 from engramscope.memory.times import epoch
@@ -15,13 +15,17 @@ from engramscope.operations.undo import changes_of
 
 _MAY_REMOVE_NODES = ("merge_entities", "merge_claims", "split_entity", "batch", ENFORCE)
 _by_entry: dict[str, dict[str, Departure]] = {}
-"""An entry never changes, so each is read once."""
+"""Only an erasure changes an entry, so each is read once until then."""
 
 
 def departures(reader: MemoryReader) -> list[Departure]:
     """The engine overwrites what a merge leaves on the survivor, so only the journal is sure to know."""
     journal, departed = Journal(reader.entries()), dict[str, Departure]()
     succeeded_by: defaultdict[str, set[str]] = defaultdict(set)
+    erasures = {entry.id for entry in journal.entries if entry.action == ERASE}
+    if erasures - _by_entry.keys():
+        _by_entry.clear()
+        _by_entry.update((each, {}) for each in erasures)
     for entry in journal.entries:
         if entry.action not in _MAY_REMOVE_NODES or journal.is_undone(entry):
             continue

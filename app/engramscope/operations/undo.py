@@ -7,7 +7,16 @@ from engramscope.corrections.inverse import SHARED_LISTS, InTheWay, due_stamps, 
 from engramscope.corrections.preview import Preview
 from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.errors import UserError
-from engramscope.memory.journal import JOURNAL_FORMAT, REDO, UNDO, Entry, Journal, PartialEntry
+from engramscope.memory.journal import (
+    EMPTIED,
+    ERASE,
+    JOURNAL_FORMAT,
+    REDO,
+    UNDO,
+    Entry,
+    Journal,
+    PartialEntry,
+)
 from engramscope.memory.progress import Progress
 from engramscope.memory.values import Value, decode
 from engramscope.operations.evidence import evidence_with_succession
@@ -73,6 +82,12 @@ def _entry_to_revert(journal: Journal, action: str, name: int | str | None) -> E
             raise UserError(f"There is nothing to {action}.")
         return entry
     entry = journal.latest(journal.find(name))
+    if journal.original(entry).action == ERASE:
+        raise UserError(f"Step #{entry.step} is an erasure, which cannot be undone.")
+    if journal.original(entry).action == EMPTIED:
+        raise UserError(
+            f"All that step #{entry.step} changed has been erased, so there is nothing to {action}."
+        )
     if action == UNDO and entry.action == UNDO:
         raise UserError(f"Step #{entry.step} is already undone; redo it to bring it back.")
     if action == REDO and entry.action != UNDO:

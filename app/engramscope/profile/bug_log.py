@@ -17,7 +17,7 @@ from pydantic import SecretStr
 from engramscope import __version__
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import encodable
-from engramscope.profile.folders import log_folder
+from engramscope.profile.folders import delete, log_folder
 
 LOG_BYTES, OLDER_LOGS = 500_000, 2
 _LONGEST_REPORT = 40_000
@@ -50,6 +50,12 @@ def record_bug(error: BaseException) -> Bug:
     except (OSError, UserError):
         return Bug(type(error).__name__, details, None)
     return Bug(type(error).__name__, details, path)
+
+
+def delete_logs() -> None:
+    """For an erasure. A message may quote any piece of a text, which no digest would recognise."""
+    for path in log_folder().glob("engramscope.log*"):
+        delete(path)
 
 
 def _without_secrets(text: str) -> str:

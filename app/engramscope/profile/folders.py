@@ -28,6 +28,13 @@ def log_folder() -> Path:
     return _folder("log", _FOLDERS.user_log_path)
 
 
+def delete(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"{path} cannot be deleted: {error.strerror}.") from None
+
+
 def _folder(name: str, usual: Path) -> Path:
     home = os.environ.get("ENGRAMSCOPE_HOME")
     folder = Path(home, name) if home else usual

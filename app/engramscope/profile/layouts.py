@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +14,10 @@ from numpy.typing import NDArray
 from engramscope.atomic_files import write_whole
 from engramscope.bundled import resource
 from engramscope.memory.graph import Graph
-from engramscope.profile.folders import data_folder
+from engramscope.profile.folders import data_folder, delete
 
 LAYOUT_FORMAT = 1
+_UNREADABLE = (OSError, ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile)
 
 
 class Layout(NamedTuple):
@@ -29,7 +31,23 @@ def _path(address: str) -> Path:
 
 
 def save_layout(address: str, graph: Graph, layout: Layout) -> None:
-    about = {"format": LAYOUT_FORMAT, "keys": graph.nodes.key.tolist(), "pinned": sorted(layout.pinned)}
+    _write(address, graph.nodes.key.tolist(), layout)
+
+
+def reword_layout(address: str, reworded: Callable[[str], str]) -> None:
+    """For an erasure, since a key may be a name."""
+    try:
+        with np.load(_path(address)) as stored:
+            about, positions = json.loads(stored["about"].tobytes()), stored["positions"]
+        keys, pinned = (list(map(reworded, about[name])) for name in ("keys", "pinned"))
+    except _UNREADABLE:
+        delete(_path(address))
+    else:
+        _write(address, keys, Layout(positions, frozenset(pinned)))
+
+
+def _write(address: str, keys: list[str], layout: Layout) -> None:
+    about = {"format": LAYOUT_FORMAT, "keys": keys, "pinned": sorted(layout.pinned)}
     content = io.BytesIO()
     np.savez(content, positions=layout.positions, about=np.frombuffer(json.dumps(about).encode(), np.uint8))
     write_whole(_path(address), content.getvalue())
@@ -51,5 +69,5 @@ def load_layout(address: str, graph: Graph) -> Layout:
             rows = np.array([graph.rows.get(key, -1) for key in about["keys"]], np.intp)
             positions[rows[rows >= 0]] = stored["positions"][rows >= 0]
             return Layout(positions, frozenset(about["pinned"]))
-    except (OSError, ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile):
+    except _UNREADABLE:
         return Layout(positions, frozenset())

@@ -4,6 +4,8 @@ import hashlib
 import io
 import json
 import zipfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ from engramscope.findings.comparing import Comparison
 from engramscope.findings.meaning import Opinion
 from engramscope.findings.scan import Compared
 from engramscope.memory.errors import UserError
-from engramscope.profile.folders import data_folder
+from engramscope.profile.folders import data_folder, delete
 
 SCAN_FORMAT = 1
 """Raise it whenever the rules of comparing change, too."""
@@ -54,6 +56,17 @@ def load_scan(name: str) -> Compared:
     if stored.format != (SCAN_FORMAT, __version__):
         return Compared()
     return Compared(stored.examined, dict(stored.pairs), stored.embedded, dict(stored.opinions))
+
+
+def delete_scans(names: Iterable[str], is_telling: Callable[[str], bool]) -> None:
+    """Those of these names, and any other that has telling words, such as a deleted tenant's."""
+    for name in names:
+        for path in data_folder().glob(_path(name, "*").name):
+            delete(path)
+    for path in data_folder().glob("scan-*.json"):
+        with suppress(OSError, ValueError):
+            if is_telling(json.dumps(json.loads(path.read_bytes()), ensure_ascii=False)):
+                delete(path)
 
 
 def text_mark(text: str) -> int:

@@ -159,6 +159,8 @@ class Reader(GraphReader, Protocol):
 
     def index_names(self) -> set[str]: ...
 
+    def entries_with_bodies(self) -> Iterator[tuple[Entry, str]]: ...
+
 
 class JournalWriter(GraphReader, Protocol):
     """A transaction that takes locks and adds to the journal, from `with store.writing() as writer`.
@@ -197,6 +199,9 @@ class GraphWriter(JournalWriter, Protocol):
 class Writer(Reader, GraphWriter, Protocol):
     """A native reader that also writes."""
 
+    def rewrite_entries(self, entries: Sequence[tuple[Entry, Sequence[str] | None, str]]) -> None:
+        """For an erasure alone. Each has its new keys, or None to keep the old ones, and its new body."""
+
 
 class Store(ABC):
     """A Neo4j database or a case file. Several threads may use it, each with a transaction of its own."""
@@ -231,6 +236,10 @@ class Store(ABC):
         if journalled:
             self._prepare_journal(progress)
         return self._writing(progress)
+
+    def compact(self) -> None:
+        """Leave no deleted byte in the store's files. A server's files are beyond our reach."""
+        return
 
     def _check_writable(self) -> None:
         if self.read_only:

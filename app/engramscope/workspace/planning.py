@@ -19,7 +19,7 @@ from engramscope.engines.keys import KeyedNodes
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import ENFORCE, UNDO
-from engramscope.memory.own_records import ORIGIN_GRADE, record_key
+from engramscope.memory.own_records import ERASED, ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import Phrases
 from engramscope.memory.vocabulary import Family, LinkType
@@ -40,6 +40,8 @@ class Planner:
 
     def __init__(self, store: MemoryStore, loaded: LoadedGraph, author: str, progress: Progress) -> None:
         self._store, self._loaded, self._author, self._progress = store, loaded, author, progress
+        with store.reading() as reader:
+            self._erasures = len(reader.own_records(ERASED))
 
     def preview(self, requests: Sequence[CorrectionRequest], *, skip_rejected: bool) -> Preview:
         plan = Plan(requests, self._store.engine)
@@ -112,7 +114,7 @@ class Planner:
 
     def _with_forecast(self, preview: Preview) -> Preview:
         """A step that the engine turns out to have no terms for is refused as a whole."""
-        changeset = preview.changeset
+        changeset = replace(preview.changeset, erasures=self._erasures)
         preview = replace(preview, subjects=self._subjects_of(changeset))
         try:
             forecast = self._store.forecast(changeset.changes)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from engramscope.engines.protocol import MemoryReader
-from engramscope.memory.journal import JOURNAL_FORMAT, Entry
+from engramscope.memory.journal import ERASE, JOURNAL_FORMAT, Entry
 
 
 class StoreChanges(NamedTuple):
@@ -45,4 +45,4 @@ def last_entry(reader: MemoryReader) -> Entry | None:
 
 def _may_rewrite_history(entry: Entry) -> bool:
     """A step that edits earlier entries must be named here. One of a newer release may have done anything."""
-    return entry.format > JOURNAL_FORMAT
+    return entry.action == ERASE or entry.format > JOURNAL_FORMAT

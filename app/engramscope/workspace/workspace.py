@@ -23,6 +23,7 @@ from engramscope.operations.dump import dump_lines
 from engramscope.operations.load import read_links, read_nodes
 from engramscope.operations.undo import changes_of
 from engramscope.workspace.connecting.targets import Target, open_store
+from engramscope.workspace.erasing import finish_erasures
 from engramscope.workspace.large.coverage import Coverage
 from engramscope.workspace.loaded import LoadedGraph
 from engramscope.workspace.planning import Planner
@@ -57,7 +58,11 @@ class Workspace:
         """With no `tenant`, a database that has several shows them all."""
         native = open_store(target, read_only=read_only)
         try:
-            return cls(through_engine(native, tenant), author)
+            store = through_engine(native, tenant)
+            # A folder that cannot be written is no reason to refuse the memory; the next opening tries again.
+            with suppress(UserError):
+                finish_erasures(store)
+            return cls(store, author)
         except BaseException:
             native.close()
             raise

@@ -9,7 +9,7 @@ from engramscope.engines.projection.reader import Miscount, ProjectedReader
 from engramscope.engines.projection.view import NativeView
 from engramscope.memory.journal import JOURNAL_FORMAT, Entry, PartialEntry
 from engramscope.memory.origin_keys import origin_keys
-from engramscope.memory.own_records import ORIGIN_GRADE, RECORD_KEY_PREFIX, record_key
+from engramscope.memory.own_records import ERASED, ORIGIN_GRADE, RECORD_KEY_PREFIX, record_key
 from engramscope.memory.values import as_list, as_text, decode, encode
 from engramscope.memory.vocabulary import Kind
 from engramscope.memory.wording import quoted
@@ -31,7 +31,16 @@ class TenantReader(ProjectedReader):
     def __init__(self, view: NativeView, miscount: Miscount, shares: dict[str, Share]) -> None:
         """`shares` is by entry id. It outlives the reader, so that each entry's body is read only once."""
         super().__init__(view, miscount)
-        self._shares = shares
+        self._kept = shares
+
+    @cached_property
+    def _shares(self) -> dict[str, Share]:
+        """An erasure rewrites entries, even one that another tenant made."""
+        erasures = {as_text(record.properties.get("id")) for record in self._native.own_records(ERASED)}
+        if erasures - self._kept.keys():
+            self._kept.clear()
+            self._kept.update(dict.fromkeys(erasures, Share(None)))
+        return self._kept
 
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
         filed_under = [tenant_key(self.view.tenant), tenant_key(None)] if keys is None else keys

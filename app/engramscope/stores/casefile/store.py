@@ -139,6 +139,11 @@ class CaseFile(Store):
     def _prepare_journal(self, progress: Progress) -> None:
         """A case file has its journal from the start."""
 
+    def compact(self) -> None:
+        # We keep no write-ahead log, but another program may have switched one on.
+        with self._transaction(silent, _NOT_WRITTEN, "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)", "BEGIN"):
+            return
+
     def close(self) -> None:
         """Nothing stays open between transactions."""
 
@@ -155,7 +160,7 @@ class CaseFile(Store):
             ) as connection:
                 connection.progress = progress
                 for statement in opening:
-                    connection.execute(statement)
+                    connection.execute(statement).fetchall()
                 yield CaseTransaction(connection)
                 connection.execute("COMMIT")
 

@@ -26,7 +26,9 @@ from engramscope.stores.selection import Selection
 
 R = TypeVar("R", StoredNode, StoredLink)
 
-SCHEMA = """
+_NEVER_EDITED = """CREATE TRIGGER journal_is_never_edited BEFORE UPDATE ON journal
+    BEGIN SELECT RAISE(ABORT, 'the journal is never edited'); END;"""
+SCHEMA = f"""
 CREATE TABLE nodes (
     handle INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, labels TEXT NOT NULL, properties TEXT NOT NULL
 );
@@ -46,8 +48,7 @@ CREATE TABLE journal (
 CREATE TABLE journal_nodes (
     key TEXT NOT NULL, sequence INTEGER NOT NULL REFERENCES journal, PRIMARY KEY (key, sequence)
 ) WITHOUT ROWID;
-CREATE TRIGGER journal_is_never_edited BEFORE UPDATE ON journal
-    BEGIN SELECT RAISE(ABORT, 'the journal is never edited'); END;
+{_NEVER_EDITED}
 CREATE TRIGGER journal_is_never_cut BEFORE DELETE ON journal
     BEGIN SELECT RAISE(ABORT, 'the journal is never edited'); END;
 """
@@ -232,6 +233,10 @@ class CaseTransaction:
     def entry_body(self, entry_id: str) -> str:
         return str(self._sql.execute("SELECT body FROM journal WHERE id = ?", [entry_id]).fetchone()[0])
 
+    def entries_with_bodies(self) -> Iterator[tuple[Entry, str]]:
+        rows = self._sql.execute(f"SELECT {', '.join(_ENTRY_COLUMNS)}, body FROM journal ORDER BY sequence")
+        return ((_entry(row[:-1]), row[-1]) for row in rows)
+
     def lock_journal(self) -> int:
         return int(self._sql.execute("SELECT coalesce(max(sequence), 0) FROM journal").fetchone()[0])
 
@@ -277,6 +282,19 @@ class CaseTransaction:
         self._sql.executemany(
             "INSERT INTO journal_nodes VALUES (?, ?)", ((key, entry.sequence) for key in keys)
         )
+
+    def rewrite_entries(self, entries: Sequence[tuple[Entry, Sequence[str] | None, str]]) -> None:
+        self._sql.execute("DROP TRIGGER IF EXISTS journal_is_never_edited")
+        self._sql.executemany(
+            "UPDATE journal SET author = ?, action = ?, summary = ?, reason = ?, body = ? WHERE sequence = ?",
+            ((e.author, e.action, e.summary, e.reason, body, e.sequence) for e, _, body in entries),
+        )
+        self._sql.execute(_NEVER_EDITED)
+        refiled = {entry.sequence: keys for entry, keys, _ in entries if keys is not None}
+        unfiling = "DELETE FROM journal_nodes WHERE sequence IN (SELECT value FROM json_each(?))"
+        self._sql.execute(unfiling, [json.dumps(list(refiled))])
+        rows = ((key, sequence) for sequence, keys in refiled.items() for key in keys)
+        self._sql.executemany("INSERT INTO journal_nodes VALUES (?, ?)", rows)
 
     def _among(self, query: str, values: Collection[str], more: Sequence[str] = ()) -> Iterator[Any]:
         """Run a query with `IN ({})`, in pieces small enough for any build of SQLite."""

@@ -290,6 +290,10 @@ class Neo4jTransaction:
         query = "MATCH (e:EngramscopeEntry {id: $id}) RETURN e.body"
         return str(self._run(query, id=entry_id).single(strict=True)[0])
 
+    def entries_with_bodies(self) -> Iterator[tuple[Entry, str]]:
+        found = self._run(f"MATCH (e:EngramscopeEntry) RETURN {_ENTRY}, e.body ORDER BY e.sequence")
+        return ((Entry(**entry), body) for entry, body in found)
+
     def lock_journal(self) -> int:
         head = "MERGE (j:EngramscopeJournal {name: $each.rows[0]})"
         self._write(f"{head} SET j.locked = true REMOVE j.locked", ["journal"])
@@ -356,3 +360,15 @@ class Neo4jTransaction:
     def append(self, entry: Entry, keys: Sequence[str], body: str) -> None:
         values = {**entry.model_dump(), "node_ids": list(keys), "body": body}
         self._run("CREATE (e:EngramscopeEntry) SET e = $values", values=values).consume()
+
+    def rewrite_entries(self, entries: Sequence[tuple[Entry, Sequence[str] | None, str]]) -> None:
+        values = {
+            entry.id: {
+                **entry.model_dump(),
+                "body": body,
+                **({} if keys is None else {"node_ids": list(keys)}),
+            }
+            for entry, keys, body in entries
+        }
+        query = "MATCH (e:EngramscopeEntry) WITH e, $values[e.id] AS new WHERE new IS NOT NULL SET e += new"
+        self._run(query, values=values).consume()

@@ -1,0 +1,122 @@
+"""The command that erases a secret or a person for good."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engramscope.cli import options
+from engramscope.cli.correcting import Reason
+from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.memory.errors import UserError
+from engramscope.memory.wording import one_line
+
+if TYPE_CHECKING:
+    from engramscope.operations.erase import ErasurePreview
+
+_CONFIRMATION = "erase"
+
+
+def erase(
+    target: options.Target,
+    ids: Annotated[
+        list[str] | None,
+        typer.Option("--id", metavar="ID", help="A claim, a source, or an entity with its claims."),
+    ] = None,
+    texts: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--text",
+            metavar="TEXT",
+            help="Characters to replace everywhere. - reads lines from standard input.",
+        ),
+    ] = None,
+    reason: Reason = "",
+    dry_run: options.DryRun = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
+    author: options.Author = None,
+    as_json: options.Json = False,
+) -> None:
+    """Erase a secret or a person from the memory and its history. This cannot be undone."""
+    from engramscope.operations.commit import despite_other_writers
+    from engramscope.operations.erase import ErasureReceipt, ErasureRequest, in_words, plan_erasure, tally
+    from engramscope.workspace import erasing
+
+    request = ErasureRequest(ids or (), _with_standard_input(texts or []))
+    if not (request.ids or request.texts):
+        raise typer.BadParameter("give --id or --text.")
+    with open_workspace(target, read_only=dry_run, author=author) as workspace:
+        store = workspace.store
+
+        def run() -> tuple["ErasurePreview", ErasureReceipt | None]:
+            with terminal_progress() as progress:
+                preview = plan_erasure(store, request, progress)
+            if not as_json or not (yes or dry_run):
+                _show(preview)
+            if dry_run or not preview.places:
+                return preview, None
+            if not yes:
+                _confirm()
+            with terminal_progress() as progress:
+                return preview, erasing.erase(store, preview, workspace.author, reason, progress)
+
+        preview, receipt = despite_other_writers(run)
+        page = receipt and erasing.write_receipt(store, receipt)
+    left = receipt.left if receipt else tally(preview.rewriting.left)
+    if as_json:
+        places = (
+            [*preview.rewriting.places, *preview.to_check]
+            if receipt
+            else [*preview.places, *preview.to_check]
+        )
+        print_json(
+            {
+                "status": "erased" if receipt else "preview" if preview.places else "not_found",
+                "entry": receipt and receipt.entry.model_dump(),
+                "counts": receipt.erased if receipt else tally(preview.places),
+                "places": [{"kind": each.kind, "title": each.title, "text": each.text} for each in places],
+                "left": left,
+                "beyond_reach": erasing.beyond_reach(store),
+                "receipt": page and str(page),
+            }
+        )
+    elif receipt:
+        for name, text in {**erasing.receipt_lines(store, receipt), "Receipt": str(page)}.items():
+            say(f"{name}: {text}")
+    else:
+        say(
+            f"Would erase {in_words(tally(preview.places))}."
+            if preview.places
+            else "The memory does not hold that."
+        )
+    if left and not dry_run:
+        raise UserError(f"The words are still in {in_words(left)}.")
+
+
+def _with_standard_input(texts: list[str]) -> list[str]:
+    from getpass import getpass
+
+    from engramscope.importers.text import decode_text
+
+    if "-" not in texts:
+        return texts
+    given = (
+        getpass("Text to erase: ")
+        if sys.stdin.isatty()
+        else decode_text(sys.stdin.buffer.read(), "Standard input")
+    )
+    return [*(text for text in texts if text != "-"), *filter(None, map(str.strip, given.splitlines()))]
+
+
+def _show(preview: "ErasurePreview") -> None:
+    for place in (*preview.places, *preview.to_check):
+        text = place.text[max(0, place.text.find("(erased)") - 40) :]
+        say(f"{place.kind}: {place.title}" + (f": {one_line(text, 100)}" if text else ""))
+
+
+def _confirm() -> None:
+    if not sys.stdin.isatty():
+        raise UserError("Nothing was erased; add --yes to erase these places for good.")
+    print(f"This cannot be undone. Type {_CONFIRMATION} to go on: ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() != _CONFIRMATION:
+        raise UserError("Nothing was erased.")

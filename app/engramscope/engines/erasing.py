@@ -1,0 +1,385 @@
+"""Rewrites every stored text for an erasure: the engine's records, our own, and the journal.
+
+One function is applied to them all, and into the JSON that they hold. What was equal before is therefore
+equal afterwards, which is all that an undo needs.
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, NamedTuple
+
+from engramscope.corrections.changes import Changes
+from engramscope.engines.projection.engine import PREFIXES, End, ProjectedEngine, Record
+from engramscope.engines.projection.shadows import ENGINE_RECORDS, PASSAGE, SHADOW
+from engramscope.engines.projection.view import NativeView
+from engramscope.engines.protocol import FIXED_PROPERTIES, Engine
+from engramscope.memory.erased import PLACEHOLDER, Wording, replaced
+from engramscope.memory.errors import UserError
+from engramscope.memory.journal import EMPTIED, JOURNAL_FORMAT, Entry
+from engramscope.memory.own_records import ERASED, RECORD_LABEL, WORDS, record_key
+from engramscope.memory.progress import Progress
+from engramscope.memory.records import ODD_KEY_PREFIX, TAKEN_KEY_SUFFIX
+from engramscope.memory.values import Properties, Value, as_list, as_text, decode, encode, new_values
+from engramscope.memory.wording import quoted
+from engramscope.stores.protocol import Handle, NodeUpdate, Reader, StoredLink, StoredNode, Writer
+from engramscope.stores.selection import Selection
+
+TEXT, EMBEDDING, OWN_RECORD, ENTRY = "text", "embedding", "own record", "journal entry"
+LABEL = "label, property name or tenant's name"
+"""These are the kinds of place. Engines find their records by a LABEL, so none can be changed."""
+
+_EVERYTHING = Selection(names=None, to_compare=True)
+_STRUCTURE = frozenset(
+    {
+        *("status", "status_cause", "temporal_precision", "resolution_status", "group_id", "tenants"),
+        *("labels", "labels_before", "labels_after", "withheld_from", "decided_withholding", "content_mark"),
+    }
+)
+_OUR_STRUCTURE = frozenset({"record", "label", "shape", "json_field", "engine", "excerpts", "twins"})
+_TERMS = frozenset(
+    {*("append", "unite", "cut", "prefix", "rewrite", "message", "json", "text", "summary", "content")}
+    | {"name", "description", "metadata", *PREFIXES}
+)
+"""A string that is one of these words is a term of Graphiti's or of a passage's record."""
+_OPAQUE = re.compile(r"([\w:]+[_:])?[0-9a-f-]{32,36}(~\d+)?|\d{4}-\d\d-\d\dT[\d:.+Z-]+")
+_LEAST_IN_OPAQUE = 16
+"""A PIN may turn up by chance in a random id or a time."""
+_ABOUT_A_RECORD = re.compile(rf"({'|'.join(record_key(kind, '') for kind in ENGINE_RECORDS)})(.+)", re.DOTALL)
+_NOT_EMBEDDED = re.compile("metadata|annotations|.*reasons?")
+
+
+class Place(NamedTuple):
+    kind: str
+    title: str
+    text: str = ""
+    """What stands there afterwards."""
+    address: str = ""
+    """Tells it from every other place in the store."""
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """What is to go. `operations/erase.py` works it out from the ids and texts that the analyst names."""
+
+    wording: Wording
+    gone: Collection[str] = frozenset()
+    """The keys of the nodes that are removed, with their links."""
+    titles: Wording = field(default_factory=Wording)
+    """Their texts, which leave the summaries of their steps even where other claims keep the same words."""
+    edits: Sequence[tuple[str, str]] = ()
+    """Sentences as they read once the wording is out, each with what the analyst puts in its place."""
+    tenant: str | None = None
+    foreign: Collection[str] = frozenset()
+    """The keys of other tenants' nodes."""
+    foreign_wording: Wording = field(default_factory=Wording)
+    """What other tenants lose. Their Alice is somebody else, but a leaked key is the same key."""
+
+
+class Rewriting:
+    """Everything that an erasure changes in a store, as read in one transaction."""
+
+    def __init__(self, native: Reader, engine: Engine, erasure: Erasure, progress: Progress) -> None:
+        self._native, self._erasure = native, erasure
+        self._key_name = engine.key_name if isinstance(engine, ProjectedEngine) else "id"
+        self._texts = _Texts(erasure, self._key_name)
+        self.places: list[Place] = []
+        self.left: list[Place] = []
+        """The places that hold the wording and cannot be changed."""
+        self.removed: set[str] = set()
+        """The addresses of the records that are removed."""
+        self.reworded: set[str] = set()
+        self._gone_nodes: set[Handle] = set()
+        self._gone_links: set[Handle] = set()
+        self._node_values: dict[Handle, dict[str, Value | None]] = {}
+        self._link_values: dict[Handle, dict[str, Value | None]] = {}
+        self._entries: list[tuple[Entry, Sequence[str] | None, str]] = []
+        self._names: set[str] = set()
+        progress("Searching the memory", None)
+        self._keep_keys_apart()
+        if isinstance(engine, ProjectedEngine) and not engine.is_keyed:
+            self._follow_made_keys(NativeView(native, engine, None))
+        total = max(1, sum(native.count()))
+        for done, record in enumerate(_records(native)):
+            if not done % 500:
+                progress("Searching the memory", done / total)
+            self._take(record)
+        for entry, body in native.entries_with_bodies():
+            progress("Searching the journal", None)
+            self._take_entry(entry, body)
+        self.left = [Place(LABEL, "") for name in self._names if erasure.wording.places(name)]
+        self.reworded |= self._texts.renamed.keys()
+
+    def lock(self, writer: Writer) -> None:
+        writer.lock_links({*self._gone_links, *self._link_values})
+        writer.lock({*self._gone_nodes, *self._node_values})
+
+    def write(self, writer: Writer) -> None:
+        none: frozenset[str] = frozenset()
+        writer.delete_links(sorted(self._gone_links))
+        writer.delete_nodes(sorted(self._gone_nodes))
+        writer.update_nodes([NodeUpdate(*each, none, none) for each in self._node_values.items()])
+        writer.update_links(list(self._link_values.items()))
+        writer.rewrite_entries(self._entries)
+
+    def _keep_keys_apart(self) -> None:
+        """An id may be a name. Two that lose their difference must not become one."""
+        found = self._native.select_nodes(Selection(names=list({"id", self._key_name})))
+        keys = {as_text(get(self._key_name) or get("id")) for node in found if (get := node.properties.get)}
+        for key in sorted(keys - {*self._erasure.gone}):
+            is_own = key not in self._erasure.foreign and not _ABOUT_A_RECORD.fullmatch(key)
+            if is_own and (new := self._texts.text(key)) != key:
+                self._texts.rename(key, new, " ", keys)
+
+    def _follow_made_keys(self, view: NativeView) -> None:
+        """Where a claim's key is made from its words, other words give it another key."""
+        engine, texts = view.engine, self._texts
+        claims = [shape for shape in engine.shapes if shape.form != "node"]
+        records = {record.key: record for shape in claims for record in view.scan(shape)}
+        records |= {key: record for key, record in view.parked.items() if record.shape in claims}
+        taken = set(records)
+
+        def key_afterwards(record: Record) -> str:
+            ends = tuple(end._replace(native_key=texts.text(end.native_key)) for end in record.ends)
+            return engine.key_of(record._replace(properties=texts.value(record.properties), ends=ends))
+
+        for key, record in records.items():
+            stored = view.stored.get(key, record)
+            if key in self._erasure.gone:
+                if record.shape.form == "link":
+                    self._gone_links.update(filter(None, [record.handle]))
+                else:
+                    item = record.text(record.shape.names[0])
+                    texts.gone_items.setdefault(record.ends[0].native_key, set()).update(
+                        prefix + item for prefix in ("", *PREFIXES)
+                    )
+                continue
+            home = view.shadows[key].home if key in view.shadows else []
+            ends = tuple(End(each, TAKEN_KEY_SUFFIX.sub("", each), each) for each in home)
+            first = record._replace(ends=ends or record.ends)
+            if (new := key_afterwards(first)) != engine.key_of(first):
+                texts.rename(key, new, "~", taken)
+            if stored.handle and (found_as := key_afterwards(stored)) != engine.key_of(stored):
+                texts.found_as[key] = found_as
+
+    def _take(self, record: StoredNode | StoredLink) -> None:
+        old, is_node = record.properties, isinstance(record, StoredNode)
+        labels = record.labels if isinstance(record, StoredNode) else frozenset([record.label])
+        is_ours = RECORD_LABEL in labels
+        if is_ours and old.get("record") == ERASED:
+            return
+        key = self._key_of(record, is_ours)
+        address = f"{'node' if is_node else 'link'} {record.handle}"
+        gone, values = (
+            (self._gone_nodes, self._node_values) if is_node else (self._gone_links, self._link_values)
+        )
+        loses_an_end = isinstance(record, StoredLink) and not self._gone_nodes.isdisjoint(
+            (record.start, record.end)
+        )
+        if key in self._erasure.gone or record.handle in gone or loses_an_end:
+            gone.add(record.handle)
+            self.removed.add(address)
+            return
+        is_foreign = self._texts.is_foreign(key, old)
+        if not is_foreign:
+            self._names.update(labels, old, [as_text(old.get("group_id"))])
+        new = self._texts.properties(old, key, is_ours=is_ours, is_foreign=is_foreign)
+        if new is old or not (changed := new_values(old, new)):
+            return
+        values[record.handle] = changed
+        self.reworded.add(key or ODD_KEY_PREFIX + record.handle)
+        if is_ours:
+            self.places.append(Place(OWN_RECORD, f"Our {as_text(old.get('record'))} record", "", address))
+            return
+        name = as_text(new.get("name"))
+        holder = f"{min(labels, key=lambda label: (label == 'Memory', label), default='Node')}"
+        holder += f" {quoted(name, 40)}" if name and is_node else ""
+        for name, value in changed.items():
+            items = [item for item in as_list(value) if item not in as_list(old[name])]
+            kind = EMBEDDING if value is None else TEXT
+            if value is None or items:
+                self.places.append(Place(kind, f"{name} of {holder}", as_text(items), f"{address} {name}"))
+
+    def _key_of(self, record: StoredNode | StoredLink, is_ours: bool) -> str:
+        """The key of the node that the record is, or is about."""
+        get = record.properties.get
+        if not is_ours:
+            odd = ODD_KEY_PREFIX + record.handle if isinstance(record, StoredNode) else ""
+            return odd if odd in self._erasure.gone else as_text(get(self._key_name))
+        if about := _ABOUT_A_RECORD.fullmatch(as_text(get("id"))):
+            return about[2].rpartition("/")[0] if get("record") == PASSAGE else about[2]
+        return as_text(get("of") if get("record") == WORDS else get("id"))
+
+    def _take_entry(self, entry: Entry, body: str) -> None:
+        if entry.format > JOURNAL_FORMAT:
+            raise UserError(f"Entry #{entry.sequence} was written by a newer engramscope; upgrade to erase.")
+        erasure, old = self._erasure, decode(body)
+        keys = Changes.from_json(old).keys
+        tenants = (old.get("native") or {}).get("tenants")
+        is_foreign = bool(erasure.tenant and tenants and erasure.tenant not in tenants)
+        new = self._texts.value(old, is_ours=True, is_foreign=is_foreign)
+        said = {name: getattr(entry, name) for name in ("summary", "reason", "author")}
+        if any(key in erasure.gone for key in keys):
+            said |= {name: erasure.titles.scrub(said[name]) for name in ("summary", "reason")}
+        said = {name: self._texts.prose(text, is_foreign) for name, text in said.items()}
+        changes = Changes.from_json(new)
+        if keys and not changes and entry.step == entry.sequence:
+            said["action"] = EMPTIED
+        after = entry.model_copy(update=said)
+        if after != entry or new is not old:
+            self._entries.append((after, None if new is old else changes.journal_keys, encode(new)))
+            self.places.append(Place(ENTRY, f"Entry #{entry.sequence}", after.summary, entry.id))
+
+
+def _records(native: Reader) -> Iterator[StoredNode | StoredLink]:
+    yield from native.select_nodes(_EVERYTHING)
+    yield from native.select_links(_EVERYTHING)
+
+
+class _Texts:
+    """The one function, for each shape of value. What it leaves unchanged it returns as the same object."""
+
+    def __init__(self, erasure: Erasure, key_name: str) -> None:
+        self._erasure, self._key_name = erasure, key_name
+        self.renamed: dict[str, str] = {}
+        self.found_as: dict[str, str] = {}
+        self.gone_items: dict[str, set[str]] = {}
+        """By an entity's key, the strings that leave its list."""
+
+    def rename(self, old: str, new: str, joiner: str, taken: set[str]) -> None:
+        numbered = (f"{new}{joiner}{number}" if number > 1 else new for number in count(1))
+        self.renamed[old] = next(key for key in numbered if key not in taken)
+        taken.add(self.renamed[old])
+
+    def is_foreign(self, key: str, properties: Mapping[str, Any]) -> bool:
+        tenant = self._erasure.tenant
+        return tenant is not None and (
+            key in self._erasure.foreign or properties.get("group_id", tenant) != tenant
+        )
+
+    def properties(self, old: Properties, key: str, *, is_ours: bool, is_foreign: bool) -> Properties:
+        if not (is_ours and old.get("record") in ENGINE_RECORDS):
+            return self._map(old, is_ours, is_foreign, key)
+        kept = decode(as_text(old["data"]))
+        data = self.value(kept, is_ours=True, is_foreign=is_foreign)
+        if old["record"] == SHADOW and key in self.found_as:
+            data = {**data, "found_as": self.found_as[key]}
+        name = self.text(as_text(old["id"]), is_foreign)
+        return old if data is kept and name == old["id"] else {**old, "id": name, "data": encode(data)}
+
+    def value(self, old: Any, *, is_ours: bool = False, is_foreign: bool = False, holder: str = "") -> Any:
+        if isinstance(old, str):
+            return new if (new := self.text(old, is_foreign)) != old else old
+        if isinstance(old, dict):
+            return self._map(old, is_ours, is_foreign, holder)
+        if isinstance(old, list) and old and not isinstance(old[0], float):
+            lost = self.gone_items.get(holder, ())
+            kept = (
+                item
+                for item in old
+                if not (item in lost if isinstance(item, str) else self._is_gone(item, is_ours))
+            )
+            items = [self.value(item, is_ours=is_ours, is_foreign=is_foreign) for item in kept]
+            # A stored list has items of one type.
+            if not is_ours and any(
+                type(new) is not type(item) for new, item in zip(items, old, strict=False)
+            ):
+                items = [str(item) if isinstance(item, int) else item for item in items]
+            return (
+                old
+                if len(items) == len(old) and all(a is b for a, b in zip(items, old, strict=True))
+                else items
+            )
+        return PLACEHOLDER if type(old) is int and str(old) in self._wording(is_foreign).spellings else old
+
+    def _map(self, old: Mapping[str, Any], is_ours: bool, is_foreign: bool, holder: str) -> Mapping[str, Any]:
+        if is_ours and ("labels_before" in old or "start" in old):  # It is a change in the journal.
+            holder = as_text(old.get("id") or old.get("start"))
+            is_foreign = is_foreign or self.is_foreign(holder, {})
+        new = {
+            (self.renamed.get(name, name) if is_ours and type(value) is int else name): (
+                value
+                if name in _STRUCTURE or (is_ours and name in _OUR_STRUCTURE)
+                else self.value(value, is_ours=is_ours, is_foreign=is_foreign, holder=holder)
+            )
+            for name, value in old.items()
+        }
+        changed = {name for name, value in old.items() if new.get(name) is not value}
+        if not changed:
+            return old
+        return {name: value for name, value in new.items() if not _was_embedded(name, value, changed)}
+
+    def _is_gone(self, item: Any, is_ours: bool) -> bool:
+        """Whether an item of one of our lists is a removed node, a link to one, or its drift."""
+        if not is_ours or not self._erasure.gone:
+            return False
+        if isinstance(item, dict):
+            sides = [item.get(side) or {} for side in ("before", "after")] if "start" in item else []
+            keys = [
+                item.get("id"),
+                item.get("start"),
+                item.get("end"),
+                *(s.get(self._key_name) for s in sides),
+            ]
+        else:
+            is_row = isinstance(item, list) and item and (len(item) == 2 or isinstance(item[-1], dict))
+            keys = item[:-1] if is_row else []
+        return any(isinstance(key, str) and key in self._erasure.gone for key in keys)
+
+    def text(self, old: str, is_foreign: bool = False) -> str:
+        if old in self.renamed:
+            return self.renamed[old]
+        if old in _TERMS or old in FIXED_PROPERTIES:
+            return old
+        if about := _ABOUT_A_RECORD.fullmatch(old):
+            key, slash, name = about[2].rpartition("/") if PASSAGE in about[1] else (about[2], "", "")
+            return about[1] + self.text(key, is_foreign) + slash + name
+        if _OPAQUE.fullmatch(old):
+            spans = self._wording(is_foreign).places(old)
+            return replaced(old, [(start, end) for start, end in spans if end - start >= _LEAST_IN_OPAQUE])
+        if old.startswith(("{", "[")):
+            with suppress(ValueError, RecursionError):
+                found = json.loads(old)
+                new = _within_json(found, lambda text: self.text(text, is_foreign))
+                return old if repr(new) == repr(found) else json.dumps(new, ensure_ascii=old.isascii())
+        return self.prose(old, is_foreign)
+
+    def prose(self, old: str, is_foreign: bool) -> str:
+        text = self._wording(is_foreign).scrub(old)
+        for before, after in () if is_foreign else self._erasure.edits:
+            text = text.replace(before, after)
+        return text
+
+    def _wording(self, is_foreign: bool) -> Wording:
+        return self._erasure.foreign_wording if is_foreign else self._erasure.wording
+
+
+def _within_json(found: Any, rewritten: Callable[[str], str]) -> Any:
+    """JSON that an engine reads must stay valid, also where a number or a field's name is erased."""
+    if isinstance(found, dict):
+        return {rewritten(name): _within_json(value, rewritten) for name, value in found.items()}
+    if isinstance(found, list):
+        return [_within_json(item, rewritten) for item in found]
+    return new if type(found) in (str, int) and (new := rewritten(str(found))) != str(found) else found
+
+
+def _was_embedded(name: str, value: Any, changed: Collection[str]) -> bool:
+    """Whether it is a vector that was computed from changed text, and so could give the words away."""
+    if not (
+        isinstance(value, list) and value and isinstance(value[0], float) and re.search("embed|vector", name)
+    ):
+        return False
+    if name.endswith("_embedding"):
+        return name.removesuffix("_embedding") in changed
+    return not all(map(_NOT_EMBEDDED.fullmatch, changed))
+
+
+def quoted_sentences(native: Reader, engine: Engine, keys: Collection[str]) -> dict[str, list[str]]:
+    """The words of these claims as the engine's passages quote them, where it has passages."""
+    if not isinstance(engine, ProjectedEngine):
+        return {}
+    records = NativeView(native, engine, None).by_key(keys)
+    return {key: engine.sentences(record) for key, record in records.items()}

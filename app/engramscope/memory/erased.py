@@ -1,0 +1,186 @@
+"""Finds what an erasure takes out of a text: by its words at first, and later by salted digests."""
+
+import hashlib
+import json
+import re
+import secrets
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from typing import Protocol
+from urllib.parse import quote
+
+import numpy as np
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.own_records import ERASED, record_key
+from engramscope.memory.quotations import WORD, Phrases, Span, Words, words_of
+from engramscope.memory.values import Properties, as_list, as_text
+
+PLACEHOLDER = "(erased)"
+DIGESTS_FORMAT = 1
+_LEAST_CUT_OFF, _LONGEST_QUOTATION = 4, 400
+_CHECKS = 251
+"""A sum of characters rules out all but one place in so many, and tells next to nothing of the text."""
+_ALSO_WORDS = frozenset("art bill chase dawn drew grace grant hope mark max may page pat rose will".split())  # noqa: SIM905
+"""In lower case, these are no names."""
+
+
+def replaced(text: str, spans: Iterable[Span]) -> str:
+    """The text with a placeholder for each span. Spans that overlap share one."""
+    pieces, position = [], 0
+    for start, end in sorted(spans):
+        if start >= position:
+            pieces += [text[position:start], PLACEHOLDER]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])
+
+
+class Wording:
+    """`texts` are found character for character, and `phrases` by whole words, in any case and spacing.
+
+    A name of one word is spared inside the `namesakes`, so that erasing Mara leaves Mara Lind.
+    """
+
+    def __init__(
+        self, texts: Collection[str] = (), phrases: Collection[str] = (), namesakes: Iterable[str] = ()
+    ) -> None:
+        self.spellings = {spelling for text in texts for spelling in _spellings(text)}
+        # Engines keep a name in lower case too. Punctuation at either end, though, is part of a password.
+        self.phrases = Phrases([*phrases, *(text for text in texts if (text[0] + text[-1]).isalnum())])
+        self._namesakes = Phrases(name for name in namesakes if self.phrases.are_in(name))
+        self._beginnings: defaultdict[str, set[str]] = defaultdict(set)
+        for line in (" ".join(text.lower().split()) for text in (*texts, *phrases)):
+            self._beginnings[line[:_LEAST_CUT_OFF]].add(line[:_LONGEST_QUOTATION])
+
+    def scrub(self, text: str) -> str:
+        return replaced(text, spans) if (spans := self.places(text)) else text
+
+    def places(self, text: str) -> list[Span]:
+        exact = (re.finditer(re.escape(each), text) for each in self.spellings if each in text)
+        spans = [found.span() for matches in exact for found in matches]
+        if quoted := self.phrases.whole and self.phrases.places(text):
+            others = self._namesakes.places(text)
+            spans += [span for span in quoted if not _is_spared(text, span, others)]
+        return [*spans, *self._cut_off(text)] if "…" in text else spans
+
+    def _cut_off(self, text: str) -> Iterator[Span]:
+        """A summary quotes only the beginning of a long text, and may stop in the middle of a key."""
+        for end in (found.start() for found in re.finditer("…", text)):
+            for start in range(max(0, end - _LONGEST_QUOTATION), end - _LEAST_CUT_OFF + 1):
+                lines = self._beginnings.get(text[start : start + _LEAST_CUT_OFF].lower(), ())
+                if any(line.startswith(text[start:end].lower()) for line in lines):
+                    yield start, end + 1
+                    break
+
+
+def _spellings(text: str) -> set[str]:
+    """The text as it is typed, on one line, in an address, and escaped in JSON once or twice."""
+    forms = {text, " ".join(text.split()), *(unicodedata.normalize(f, text) for f in ("NFC", "NFD"))}
+    for _ in range(2):
+        forms |= {json.dumps(form, ensure_ascii=only)[1:-1] for form in forms for only in (True, False)}
+    return forms | {quote(text, safe="", errors="replace")}
+
+
+def _is_spared(text: str, span: Span, namesakes: Iterable[Span]) -> bool:
+    start, end = span
+    if len(words_of(text[start:end])) > 1:
+        return False
+    is_prose = text[start:end] in _ALSO_WORDS and " " in text[max(0, start - 1) : end + 1]
+    return is_prose or any(s <= start and end <= e and (s, e) != span for s, e in namesakes)
+
+
+def digests_record(
+    name: str, wording: Wording, gone: Iterable[str], reworded: Iterable[str], tenant: str | None
+) -> Properties:
+    """The own record that an erasure leaves. `gone` and `reworded` are the keys that its nodes had."""
+    salt = secrets.token_hex(16)
+    texts = (
+        f"{len(text)} {sum(map(ord, text)) % _CHECKS} {_digest(salt, text)}" for text in wording.spellings
+    )
+    phrases = (
+        f"{len(words)} {_tag(salt, words[0])} {_digest(salt, ' '.join(words))}"
+        for words in wording.phrases.whole
+    )
+    lists = {
+        "texts": texts,
+        "phrases": phrases,
+        "gone": (_digest(salt, key) for key in gone),
+        "reworded": (_digest(salt, key) for key in reworded),
+    }
+    return {
+        **{"id": record_key(ERASED, name), "record": ERASED, "format": DIGESTS_FORMAT, "salt": salt},
+        **{"name": "Salted digests of what was erased", "tenant": tenant or ""},
+        **{key: sorted(items) for key, items in lists.items()},
+    }
+
+
+def _digest(salt: str, text: str) -> str:
+    return hashlib.sha256((salt + text).encode(errors="surrogatepass")).hexdigest()[:24]
+
+
+@lru_cache(maxsize=200_000)
+def _tag(salt: str, word: str) -> str:
+    return _digest(salt, word)[:3]
+
+
+class _Record:
+    def __init__(self, properties: Properties) -> None:
+        if properties.get("format") != DIGESTS_FORMAT:
+            raise UserError("This memory was erased from by a newer engramscope; upgrade to open it.")
+        self.salt, self.tenant = as_text(properties.get("salt")), as_text(properties.get("tenant"))
+        self.gone, self.reworded = (set(as_list(properties.get(name))) for name in ("gone", "reworded"))
+        self._texts = [item.split() for item in as_list(properties.get("texts"))]
+        self._phrases: defaultdict[str, defaultdict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for length, tag, digest in map(str.split, as_list(properties.get("phrases"))):
+            self._phrases[tag][int(length)].add(digest)
+
+    def places(self, text: str, words: Words) -> Iterator[Span]:
+        if self._texts:
+            sums = np.frombuffer(f"\0{text}".encode("utf-32-le", "surrogatepass"), np.uint32).cumsum()
+        for size, check, digest in self._texts:
+            length = int(size)
+            for start in np.flatnonzero((sums[length:] - sums[:-length]) % _CHECKS == int(check)).tolist():
+                if _digest(self.salt, text[start : start + length]) == digest:
+                    yield start, start + length
+        found = [
+            (at, at + length - 1)
+            for at, word in enumerate(words)
+            for length, digests in self._phrases.get(_tag(self.salt, word), {}).items()
+            if _digest(self.salt, " ".join(words[at : at + length])) in digests
+        ]
+        places = list(WORD.finditer(text)) if found else []
+        spans = ((places[first].start(), places[last].end()) for first, last in found if last < len(places))
+        yield from (span for span in spans if not _is_spared(text, span, ()))
+
+
+class _HasProperties(Protocol):
+    @property
+    def properties(self) -> Properties: ...
+
+
+class Digests:
+    """What all the erasures of a memory took out. They recognise it, and cannot give it back."""
+
+    def __init__(self, own_records: Iterable[_HasProperties]) -> None:
+        kept = (record.properties for record in own_records)
+        self._records = [_Record(each) for each in kept if each.get("record") == ERASED]
+
+    def __bool__(self) -> bool:
+        return bool(self._records)
+
+    def places(self, text: str, tenant: str = "") -> list[Span]:
+        records = [each for each in self._records if not tenant or each.tenant in ("", tenant)]
+        words = words_of(text) if records else ()
+        return [span for record in records for span in record.places(text, words)]
+
+    def scrub(self, text: str) -> str:
+        return replaced(text, self.places(text))
+
+    def is_gone(self, key: str) -> bool:
+        return any(_digest(record.salt, key) in record.gone for record in self._records)
+
+    def touched(self, key: str) -> bool:
+        """Whether an erasure removed the node that had this key, or changed its words."""
+        return self.is_gone(key) or any(_digest(each.salt, key) in each.reworded for each in self._records)

@@ -1,0 +1,139 @@
+"""Erasing for good: from the store in one transaction, and then from the files that we keep beside it."""
+
+import json
+from contextlib import suppress
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from engramscope.atomic_files import write_whole
+from engramscope.engines.protocol import MemoryStore
+from engramscope.memory.erased import Digests
+from engramscope.memory.errors import UserError
+from engramscope.memory.own_records import ERASED
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.values import as_text
+from engramscope.operations.erase import ErasurePreview, ErasureReceipt, commit_erasure, in_words
+from engramscope.profile.bug_log import delete_logs
+from engramscope.profile.folders import data_folder
+from engramscope.profile.layouts import reword_layout
+from engramscope.profile.scans import delete_scans
+from engramscope.profile.settings import MemorySettings, editing_settings, load_settings
+from engramscope.workspace.meaning import EMBEDDER
+
+_BEYOND_REACH = (
+    "Backups, snapshots, dumps and reports made earlier",
+    "The file that the memory was imported from, if any",
+    "A vault or a Cognee dataset, until the next export or sync",
+)
+_BEYOND_REACH_ON_A_SERVER = ("Neo4j's transaction logs, and space in its files that it has not yet reused",)
+
+
+def erase(
+    store: MemoryStore, preview: ErasurePreview, author: str, reason: str, progress: Progress = silent
+) -> ErasureReceipt:
+    receipt = commit_erasure(store, preview, author, reason, progress)
+    try:
+        finish_erasures(store)
+    except UserError as error:
+        raise UserError(
+            f"It is erased from the records, but open the memory again to finish: {error}"
+        ) from None
+    return receipt
+
+
+def finish_erasures(store: MemoryStore, *, again: bool = False) -> None:
+    """Clean our files after each erasure that this computer has not yet cleaned them for.
+
+    It needs only the digests. So it also finishes a run that was killed, and follows a colleague's erasure.
+    `again` is for a window that has just saved what it may have held since before the erasure.
+    """
+    with store.native.reading() as reader:
+        records = reader.own_records(ERASED)
+    salts = (as_text(record.properties.get("salt")) for record in records)
+    # A snapshot has the same records, and files of its own.
+    place = store.location.address
+    done = [data_folder() / f"erased-{salt}" for salt in salts if salt.isalnum()]
+    due = [mark for mark in done if not mark.exists() or place not in json.loads(mark.read_bytes())]
+    if not (due or (again and records)):
+        return
+    _clean_files(store, Digests(records))
+    if due and not store.read_only:
+        delete_logs()
+        store.native.compact()
+        for mark in due:
+            write_whole(
+                mark, json.dumps([*(json.loads(mark.read_bytes()) if mark.exists() else ()), place]).encode()
+            )
+
+
+def _clean_files(store: MemoryStore, erased: Digests) -> None:
+    addresses = _addresses(store)
+    delete_scans(
+        [*addresses, *(f"{address} {EMBEDDER}" for address in addresses)],
+        lambda text: bool(erased.places(text)),
+    )
+    for address in addresses:
+        reword_layout(address, erased.scrub)
+    with editing_settings() as settings:
+        for address in addresses & settings.memories.keys():
+            kept = settings.memories[address]
+            views = kept.model_dump(mode="json", include={"last_view", "saved_views", "table_columns"})
+            settings.memories[address] = MemorySettings(**{**kept.model_dump(), **_scrubbed(views, erased)})
+    if path := store.location.path:
+        report = path.with_suffix(".import.json")
+        with suppress(FileNotFoundError, ValueError):
+            write_whole(report, json.dumps(_scrubbed(json.loads(report.read_bytes()), erased)).encode())
+
+
+def _addresses(store: MemoryStore) -> set[str]:
+    """Those of the whole memory and of each tenant, including any that the engine has since cleared."""
+    whole = store.location.address
+    remembered = (address for address in load_settings().memories if address.startswith(f"{whole}#"))
+    return {whole, *remembered, *(f"{whole}#{tenant}" for tenant in store.tenants())}
+
+
+def _scrubbed(found: Any, erased: Digests) -> Any:
+    if isinstance(found, dict):
+        return {erased.scrub(name): _scrubbed(value, erased) for name, value in found.items()}
+    if isinstance(found, list):
+        return [_scrubbed(item, erased) for item in found]
+    return erased.scrub(found) if isinstance(found, str) else found
+
+
+def beyond_reach(store: MemoryStore) -> list[str]:
+    """Where the erased words may still be."""
+    if not store.location.is_server:
+        return list(_BEYOND_REACH)
+    cached = [] if store.engine.is_projected else ["EngraMCP's Redis, for up to an hour"]
+    return [*_BEYOND_REACH, *_BEYOND_REACH_ON_A_SERVER, *cached]
+
+
+def receipt_lines(store: MemoryStore, receipt: ErasureReceipt) -> dict[str, str]:
+    entry = receipt.entry
+    return {
+        "Memory": store.name,
+        "Journal entry": f"#{entry.sequence}, {entry.id}",
+        "Who": entry.author,
+        "When": f"{entry.at[:19].replace('T', ' ')} UTC",
+        "Why": entry.reason or "No reason was given.",
+        "Erased": in_words(receipt.erased),
+        "A second search found": in_words(receipt.left) or "nothing",
+        "Beyond reach": ". ".join(beyond_reach(store)) + ".",
+    }
+
+
+def write_receipt(store: MemoryStore, receipt: ErasureReceipt, path: Path | None = None) -> Path:
+    """A page to hand over. It loads nothing, and holds none of the erased text."""
+    rows = "\n".join(
+        f"<tr><th>{escape(name)}<td>{escape(text)}" for name, text in receipt_lines(store, receipt).items()
+    )
+    page = (
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<title>Receipt for an erasure</title>\n'
+        "<style>body{font:16px/1.5 system-ui,sans-serif;max-width:44em;margin:3em auto}"
+        "th,td{padding:.4em 1.5em .4em 0;text-align:left;vertical-align:top}</style>\n"
+        f"<h1>Receipt for an erasure</h1>\n<table>\n{rows}\n</table>\n"
+    )
+    path = path or data_folder() / f"receipt-{receipt.entry.id}.html"
+    write_whole(path, page.encode(errors="replace"))
+    return path

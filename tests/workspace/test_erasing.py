@@ -1,0 +1,265 @@
+"""Erasing a secret and a person, in what each of the four engines wrote."""
+
+import io
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from engramscope.cli.main import main
+from engramscope.engines.protocol import Stale
+from engramscope.memory.erased import Digests, Wording
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import silent
+from engramscope.memory.values import encode
+from engramscope.memory.vocabulary import Family
+from engramscope.operations.erase import PASSAGE, ErasureRequest, commit_erasure, plan_erasure
+from engramscope.profile.bug_log import record_bug
+from engramscope.profile.settings import View, editing_settings
+from engramscope.workspace.erasing import erase, write_receipt
+from engramscope.workspace.mirror import Mirror
+from engramscope.workspace.scanning import Scanner
+from tests.support.correcting import commit, do, redo, request, statuses, undo
+from tests.support.engines import ENGINES, engine_sets, key_of, keys_of, native, native_records, opened
+from tests.support.memories import DATA
+
+SECRET = 'zq7Kx"9wVt3mPb5Rr8Yd2Lc6Hn4Gf1Js0Ae'
+PERSON = "Zoë Qarsten"
+TRACES = re.compile("zq7kx|9wvt3|qarsten", re.IGNORECASE)
+STORIES = {
+    **{name: (file, "platinum", "Pelagar Oil", "PostRelay") for name, file in ENGINES.items()},
+    "EngraMCP": (DATA / "engram-written.jsonl", "gateway timeouts", "Harbor Payments", "Les sauvegardes"),
+}
+"""The recording, the words that become the secret and the person, and those of an unrelated claim."""
+
+
+def planted(memory, engine):
+    file, secret, person, _ = STORIES[engine]
+    lines = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+
+    def plant(found):
+        if isinstance(found, dict):
+            return {name: plant(value) for name, value in found.items()}
+        if isinstance(found, list):
+            return list(map(plant, found))
+        if not isinstance(found, str):
+            return found
+        if found.startswith("{"):
+            return json.dumps(plant(json.loads(found)))
+        return found.replace(secret, SECRET).replace(person, PERSON).replace(person.lower(), PERSON.lower())
+
+    path = memory.folder / "planted.jsonl"
+    path.write_text("\n".join(json.dumps(plant(line)) for line in lines))
+    memory.fill(path)
+    path.unlink()
+    return memory.open()
+
+
+def erased(workspace, *, ids=(), texts=(), edits=None):
+    preview = plan_erasure(workspace.store, ErasureRequest(ids, texts, edits or {}), silent)
+    receipt = erase(workspace.store, preview, "tester", f"Asked by {PERSON}")
+    assert receipt.left == {}
+    return receipt
+
+
+def stored_text(memory):
+    """Every byte of a case file, or every property on a server, the journal's included."""
+    if hasattr(memory, "path"):
+        return "".join(file.read_bytes().decode(errors="replace") for file in memory.folder.glob("case.*"))
+    every = "MATCH (n) RETURN properties(n) AS p UNION ALL MATCH ()-[r]->() RETURN properties(r) AS p"
+    return repr(memory.server.run(every))
+
+
+def own_files():
+    files = (file for file in Path(os.environ["ENGRAMSCOPE_HOME"]).rglob("*") if file.is_file())
+    return "".join(file.name + file.read_bytes().decode(errors="replace") for file in files)
+
+
+@pytest.mark.parametrize("engine", STORIES)
+def test_a_secret_and_a_person_leave_no_trace_and_other_steps_still_undo(memory, engine):
+    workspace = planted(memory, engine)
+    unrelated = keys_of(workspace, STORIES[engine][3])[0]
+    earlier = do(workspace, "retract", unrelated)
+    leaks, about_her = keys_of(workspace, SECRET), keys_of(workspace, PERSON)
+    do(workspace, "annotate", leaks[0], note=f"The key {SECRET} of {PERSON}")
+    undo(workspace, do(workspace, "contest", leaks[0]).sequence)
+    contest = workspace.journal().entries[-2]
+    hiding = do(workspace, "retract", leaks[-1], reason=f"It leaks {SECRET}", withhold=True)
+    hers = do(workspace, "retract", about_her[0])
+    Scanner(workspace.store.address).scan(workspace.load())
+    record_bug(ValueError(SECRET))
+    with editing_settings() as settings:
+        view = View.model_validate({"filters": {"search": PERSON}})
+        settings.of(workspace.store.address).saved_views[f"About {PERSON}"] = view
+    assert TRACES.search(stored_text(memory)) and TRACES.search(own_files())
+
+    receipt = erased(workspace, ids=keys_of(workspace, PERSON, Family.ENTITY), texts=[SECRET])
+    write_receipt(workspace.store, receipt)
+
+    assert not TRACES.search(stored_text(memory) + own_files())
+    assert receipt.erased["entity"] and receipt.erased["journal entry"]
+    assert about_her[0] not in workspace.load().graph.rows
+    for step in (receipt.entry, hers):
+        with pytest.raises(UserError, match="eras"):
+            workspace.preview_undo(step.sequence)
+    assert workspace.journal().next_to_undo().id == hiding.id
+    undo(workspace, earlier.sequence)
+    assert unrelated not in statuses(workspace)
+    undo(workspace, hiding.sequence)
+    redo(workspace, contest.sequence)
+    assert "contested" in {statuses(workspace).get(key) for key in keys_of(workspace, "(erased)")}
+    assert not TRACES.search(stored_text(memory))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_name_is_erased_from_merged_and_corrected_records_which_then_undo(case_file, engine):
+    workspace = opened(case_file, engine)
+    survivor, duplicate = (key_of(workspace, name, Family.ENTITY) for name in ("Quillon Freight", "QF Ltd"))
+    steps = [
+        do(workspace, "contest", keys_of(workspace, "QF Ltd")[0]),
+        do(workspace, "merge_entities", survivor, merge_with=duplicate),
+        do(workspace, "retract", keys_of(workspace, "Tarn")[0]),
+    ]
+    size = len(workspace.load().graph)
+    erased(workspace, texts=["QF Ltd", "Quillon Freight", "Tarn", "Marrow"])
+    assert len(workspace.load().graph) == size
+    for step in reversed(steps):
+        undo(workspace, step.sequence)
+    assert statuses(workspace) == {}
+    assert not re.search("qf ltd|quillon freight|tarn", stored_text(case_file), re.IGNORECASE)
+
+
+def test_only_the_embeddings_of_changed_text_go(case_file):
+    workspace = planted(case_file, "Graphiti")
+    erased(workspace, texts=[SECRET])
+    nodes, links = native_records(workspace)
+    facts = [link.properties for link in links if "fact" in link.properties]
+    assert [fact["fact"] for fact in facts if "fact_embedding" not in fact] == [
+        "LedgerOne holds a (erased) certificate from Vexmoor Audit."
+    ]
+    assert all("name_embedding" in node.properties for node in nodes if "Entity" in node.labels)
+
+
+def test_a_namesake_in_another_tenant_stays_as_it_is(case_file):
+    workspace = planted(case_file, "Graphiti")
+    key = keys_of(workspace, PERSON, Family.ENTITY)[0]
+    tenant = workspace.nodes([key])[key].tenant
+
+    def others():
+        found = (each.properties for records in native_records(workspace) for each in records)
+        return sorted(encode(each) for each in found if each["group_id"] != tenant)
+
+    before = others()
+    erased(workspace, ids=[key])
+    assert others() == before and PERSON in "".join(before)
+    assert not keys_of(case_file.open(tenant=tenant), PERSON)
+
+
+def test_another_entity_keeps_the_same_observation(case_file, tmp_path):
+    people = [("Mara", ["Vegan", "Lives in a small flat"]), ("Mara Lind", ["Vegan", "Lives in a small flat"])]
+    rows = [
+        {"type": "entity", "name": name, "entityType": "person", "observations": said}
+        for name, said in people
+    ]
+    (tmp_path / "memory.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    case_file.fill(tmp_path / "memory.jsonl")
+    workspace = case_file.open()
+    graph = workspace.load().graph
+    erased(workspace, ids=[key for key, row in graph.rows.items() if graph.text(row) == "Mara"])
+    graph = workspace.load().graph
+    left = [graph.text(row) for row in range(len(graph)) if graph.family(row) is not Family.SOURCE]
+    assert sorted(left) == ["Mara Lind", "Mara Lind: Lives in a small flat", "Mara Lind: Vegan"]
+
+
+def test_a_passage_in_other_words_is_offered_and_edited(case_file):
+    workspace = opened(case_file, "Graphiti")
+    key = key_of(workspace, "platinum")
+    episode = native(workspace, uuid=key)["episodes"][0]
+    engine_sets(workspace, {"uuid": episode}, content="Good morning. The auditors gave it their top medal.")
+    (place,) = plan_erasure(workspace.store, ErasureRequest([key]), silent).to_check
+    assert place.kind == PASSAGE
+    erased(workspace, ids=[key], edits={place.text: "Good morning."})
+    assert native(workspace, uuid=episode)["content"].strip() == "Good morning."
+    assert not re.search("medal|platinum certificate", stored_text(case_file))
+
+
+def test_text_that_only_the_journal_holds_is_erased_and_an_open_preview_is_refused(case_file):
+    workspace = planted(case_file, "EngraMCP")
+    source = keys_of(workspace, "", Family.SOURCE)[0]
+    undo(workspace, do(workspace, "annotate", source, note="The PIN is 80417733.").sequence)
+    mirror, open_preview = Mirror(workspace.store), workspace.preview_redo()
+    mirror.current()
+    erased(case_file.open(), texts=["80417733", SECRET])
+    with pytest.raises(Stale):
+        workspace.commit(open_preview)
+    assert not TRACES.search(" ".join(mirror.current().graph.nodes.text).replace(PERSON, ""))
+    redo(workspace)
+    assert "The PIN is (erased)." in case_file.stored(source)["annotations"][0]
+    assert "80417733" not in stored_text(case_file)
+
+
+def test_a_place_that_the_preview_did_not_show_stops_the_erasure(case_file):
+    workspace = planted(case_file, "EngraMCP")
+    preview = plan_erasure(workspace.store, ErasureRequest(texts=[SECRET]), silent)
+    commit(workspace, workspace.preview([request("annotate", key_of(workspace, "Checkout"), note=SECRET)]))
+    before = case_file.dump()
+    with pytest.raises(Stale):
+        erase(workspace.store, preview, "tester", "")
+    assert case_file.dump() == before
+
+
+def test_the_next_opening_finishes_a_run_that_was_killed(case_file):
+    workspace = planted(case_file, "EngraMCP")
+    case_file.sql("PRAGMA journal_mode = WAL")
+    record_bug(ValueError(SECRET))
+    preview = plan_erasure(workspace.store, ErasureRequest(texts=[SECRET]), silent)
+    commit_erasure(workspace.store, preview, "tester", "", silent)
+    assert "zq7Kx" in own_files()
+    case_file.open()
+    assert "zq7Kx" not in stored_text(case_file) + own_files()
+
+
+def test_digests_find_what_was_erased(case_file):
+    workspace = planted(case_file, "EngraMCP")
+    key = keys_of(workspace, PERSON, Family.ENTITY)[0]
+    erased(workspace, ids=[key], texts=[SECRET])
+    digests = Digests(workspace.load().graph.records.values())
+    assert digests.is_gone(key) and not digests.is_gone("another")
+    assert digests.scrub(f"x{SECRET}y, says {PERSON}") == "x(erased)y, says (erased)"
+    assert digests.scrub("Zoë Lind") == "Zoë Lind"
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Retract “The key is zq7Kx…”", "Retract “The key is (erased)”"),
+        ("ask ZOE_QARSTEN, or Will, who will come", "ask (erased), or (erased), who will come"),
+        (f"see {json.dumps(json.dumps(SECRET))}", 'see "\\"(erased)\\""'),
+        ("Willow and Zoë", "Willow and Zoë"),
+    ],
+)
+def test_other_spellings_are_found(text, left):
+    assert Wording([SECRET], [PERSON, "Will"]).scrub(text) == left
+
+
+def test_the_command_asks_first_reads_standard_input_and_prints_no_secret(case_file, capsys, monkeypatch):
+    planted(case_file, "Graphiti")
+
+    def run(*words):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(f"{SECRET}\r\n".encode())))
+        with pytest.raises(SystemExit) as ending:
+            main(["erase", case_file.target, "--text", "-", *words])
+        out = capsys.readouterr().out
+        assert "zq7Kx" not in out
+        return ending.value.code, out
+
+    before = case_file.dump()
+    assert run()[0] == 1
+    assert json.loads(run("--dry-run", "--json")[1])["counts"]["embedding"] == 1
+    assert case_file.dump() == before
+    code, out = run("--yes", "--json", "--reason", "Ticket <7>")
+    page = Path(json.loads(out)["receipt"]).read_text()
+    assert code == 0 and "Ticket &lt;7&gt;" in page and "Backups" in page
+    assert "does not hold" in run("--yes")[1]
