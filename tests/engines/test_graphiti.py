@@ -5,7 +5,7 @@ import pytest
 from engramscope.analysis.origins import origins
 from engramscope.engines.protocol import Stale
 from engramscope.memory.errors import UserError
-from engramscope.memory.times import parse_time
+from engramscope.memory.times import now, parse_time
 from engramscope.memory.vocabulary import Family
 from engramscope.review.checks.duplicates import alike_names
 from engramscope.review.checks.retired import retirements
@@ -80,7 +80,7 @@ def test_an_end_date_that_is_still_to_come_retires_nothing(workspace):
 
 def test_a_restored_fact_that_the_engine_retires_again_shows_as_retired(workspace):
     tarn = key_of(workspace, "Tarn")
-    dates = {name: native(workspace, uuid=tarn)[name] for name in ("invalid_at", "expired_at")}
+    dates = {"invalid_at": native(workspace, uuid=tarn)["invalid_at"], "expired_at": now()}
     do(workspace, "reinstate", tarn)
     assert not workspace.load().graph.superseded.any()
     engine_sets(workspace, {"uuid": tarn}, **dates)
@@ -244,9 +244,9 @@ def test_a_long_running_reader_reloads_only_when_the_engine_has_written(workspac
     assert "new" in mirror.current().graph.rows
 
 
-def test_a_sentence_that_the_engine_writes_back_is_reported_and_can_be_edited_away(workspace):
+def test_words_that_the_engine_writes_into_a_longer_sentence_are_reported_and_can_be_edited_away(workspace):
     commit(workspace, withholding(workspace))
-    engine_sets(workspace, LEDGER, summary=f"A billing system. {PLATINUM}")
+    engine_sets(workspace, LEDGER, summary=f"A billing system. They say that {PLATINUM}")
     (leftover,) = workspace.leftovers()
     assert leftover.text == summary(workspace)
     do(

@@ -68,15 +68,21 @@ def test_claims_that_a_merge_makes_alike_are_told_apart(lists):
 
 
 def test_an_entity_that_comes_back_under_its_name_is_merged_again(lists):
+    before = observations(lists, "QF Ltd")
     step = merge(lists, "Quillon Freight", "QF Ltd")
     with lists.store.native.writing() as writer:
         back = {"name": "QF Ltd", "type": "organization", "observations": ["It is blue."]}
         writer.create_nodes([(frozenset({"Memory", "organization"}), back)])
-    with pytest.raises(UserError, match="another record with the name “QF Ltd”"):
+    do(lists, "retract", key_of(lists, "It is blue"))
+    with pytest.raises(UserError, match="has made “QF Ltd” anew, .* undo those steps first"):
         lists.preview_undo(step.sequence)
+    undo(lists)
     commit(lists, plan_enforcement(lists, lists.load()).preview)
     assert native(lists, name="QF Ltd") is None
     assert observations(lists, "Quillon Freight")[-1] == "It is blue."
+    undo(lists)
+    undo(lists)
+    assert observations(lists, "QF Ltd") == [*before, "It is blue."]
 
 
 def test_only_a_preferences_end_date_is_a_native_time(messages):

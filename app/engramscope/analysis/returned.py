@@ -1,7 +1,7 @@
 """What an analyst took out of the memory, and the agent has stored again."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,23 +42,32 @@ MergedCopies = Mapping[str, Sequence[Identity]]
 class Return(NamedTuple):
     row: int
     earlier: int
-    """The retracted statement, or the entity that took the former one's place."""
+    """The retracted statement, or the survivor of a merge. It is `row` where a correction was overwritten."""
     why: str
     is_certain: bool
     """Whether the earlier decision plainly covers it, so that `enforce` may apply that unasked."""
 
 
 def returns(
-    graph: Graph, former: Sequence[Departure] = (), near: Sequence[tuple[int, int]] = ()
+    graph: Graph,
+    former: Sequence[Departure] = (),
+    near: Sequence[tuple[int, int]] = (),
+    undone: Collection[str] = (),
 ) -> list[Return]:
-    """`near` are pairs of a live claim and a retracted one in almost the same words."""
+    """`near` are pairs of a live claim and a retracted one in almost the same words.
+
+    `undone` are the keys of the nodes whose corrections the engine has overwritten.
+    """
     entities = _entities(graph, [each for each in former if each.claim is None])
-    found = {each.row: each for each in (*_statements(graph, merged_copies(former)), *entities)}
+    merged = merged_copies(former)
+    found = {each.row: each for each in (*_copies(graph, merged), *_statements(graph, merged), *entities)}
     for row, earlier in near:
         if not graph.nodes.is_vouched_for[row] and not _are_told_apart(graph, row, earlier):
             found.setdefault(row, Return(row, earlier, "nearly repeats a retracted claim", False))
     dismissals = Dismissals(graph)
-    still_open = (each for each in found.values() if not dismissals.covers(RETURNED, graph.keys(each[:2])))
+    still_open = [each for each in found.values() if not dismissals.covers(RETURNED, graph.keys(each[:2]))]
+    for row in graph.rows_of(undone).tolist():
+        still_open.append(Return(row, row, "the engine has overwritten its correction", True))
     return sorted(still_open, key=lambda each: (not each.is_certain, graph.key(each.row)))
 
 
@@ -135,6 +144,16 @@ def _statements(graph: Graph, merged: MergedCopies) -> Iterator[Return]:
     for row, said in alike.items():
         if not nodes.is_vouched_for[row] and (found := decisions.on(row, said, said in vouched_for)):
             yield found
+
+
+def _copies(graph: Graph, merged: MergedCopies) -> Iterator[Return]:
+    """The claims that were merged away, and that the engine has stored again under the same key."""
+    kept = graph.rows_of(merged).tolist()
+    survivors = {copy: row for row in kept if not graph.retired[row] for copy in merged[graph.key(row)]}
+    live = graph.statements & ~graph.retired
+    for row, said in _saying(graph, live, {copy.words for copy in survivors}).items() if survivors else ():
+        if survivors.get(said, row) != row and TAKEN_KEY_SUFFIX.search(graph.key(row)):
+            yield Return(row, survivors[said], "was merged into another claim", True)
 
 
 def _saying(graph: Graph, among: Mask, words: Container[str]) -> dict[int, Identity]:

@@ -65,6 +65,7 @@ def _enforce_once(
                 "summary": preview.changeset.summary,
                 "retracted": enforcement.retracted,
                 "merged_into": enforcement.targets_of("merge_entities"),
+                "applied_again": enforcement.targets_of("repair"),
                 "left_for_review": left,
                 "earlier": unforgotten,
                 "details": step_details(preview, receipt),

@@ -127,6 +127,9 @@ class MemoryReader(GraphReader, Protocol):
     def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
         """For each of these nodes that lacks any, the properties without which the engine fails."""
 
+    def undone_corrections(self) -> set[str]:
+        """The keys of the nodes whose corrections the engine has overwritten in its own records."""
+
     def native_differences(self, entry: Entry) -> list[str]:
         """A sentence on each native value that is not as this step wrote it."""
 

@@ -68,7 +68,11 @@ def plan_enforcement(workspace: Workspace, rated: RatedGraph, progress: Progress
     graph = rated.graph
     found = returns(graph, former_entities(workspace))
     certain = _still_certain(workspace, graph, [each for each in found if each.is_certain])
-    requests = [*(_decision(graph, each, earlier) for each, earlier in certain), *_cascades(graph)]
+    requests = [
+        *(CorrectionRequest(target_id=key, action="repair") for key in sorted(undone_corrections(workspace))),
+        *(_decision(graph, each, earlier) for each, earlier in certain),
+        *_cascades(graph),
+    ]
     preview = workspace.preview(requests, skip_rejected=True, progress=progress)
     enforcement = Enforcement(preview, len(found) - len(certain))
     reason = "Earlier decisions, applied to what was written since"
@@ -90,7 +94,8 @@ def _still_certain(workspace: Workspace, graph: Graph, found: list[Return]) -> l
         node, earlier = (fresh.get(key) for key in graph.keys(each[:2]))
         if not node or not earlier or node.key in reinstated or "reinstated_at" in node.properties:
             return False
-        is_repeat = earlier.status.is_withdrawn and not node.status.is_withdrawn
+        was_merged = not graph.withdrawn[each.earlier]
+        is_repeat = earlier.status.is_withdrawn != was_merged and not node.status.is_withdrawn
         return node.family is Family.ENTITY or (is_repeat and node.text == graph.text(each.row))
 
     # Conclusions go before their claims.
@@ -102,6 +107,8 @@ def _decision(graph: Graph, found: Return, first: Node) -> CorrectionRequest:
     key, earlier = graph.keys(found[:2])
     if graph.family(found.row) is Family.ENTITY:
         return CorrectionRequest(target_id=earlier, action="merge_entities", payload={"merge_with": key})
+    if not first.status.is_withdrawn:
+        return CorrectionRequest(target_id=earlier, action="merge_claims", payload={"merge_with": [key]})
     is_kept_visible = first.properties.get(DECIDED_WITHHOLDING) == NOBODY
     withhold = False if is_kept_visible else first.is_withheld or None
     payload = {
@@ -138,8 +145,11 @@ def _out_of_line(graph: Graph) -> Mask:
 
 def _summary(enforcement: Enforcement) -> str:
     merged, followed = (len(enforcement.targets_of(action)) for action in ("merge_entities", "apply_cascade"))
+    copies, undone = (len(enforcement.targets_of(action)) for action in ("merge_claims", "repair"))
     retracted = len(enforcement.retracted)
     phrases = [
+        undone and f"apply {counted(undone, 'overwritten correction')} again",
+        copies and f"merge {counted(copies, 'copy', 'copies')} again",
         retracted and f"retract {counted(retracted, 'repeat')}",
         merged and f"merge {counted(merged, 'entity', 'entities')} again",
         followed and f"apply the cascade to {counted(followed, 'node')}",
@@ -158,3 +168,9 @@ def former_entities(workspace: Workspace) -> list[Departure]:
     """What was merged or split away, for the list of what has returned."""
     with workspace.store.reading() as reader:
         return departures(reader)
+
+
+def undone_corrections(workspace: Workspace) -> set[str]:
+    """The keys of the nodes whose corrections the engine has overwritten."""
+    with workspace.store.reading() as reader:
+        return reader.undone_corrections()

@@ -123,6 +123,9 @@ class EngraMcpReader:
     def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
         return {}
 
+    def undone_corrections(self) -> set[str]:
+        return set()
+
     def native_differences(self, entry: Entry) -> list[str]:
         return []
 

@@ -224,7 +224,10 @@ def native_differences(native: Reader, engine: ProjectedEngine, written: NativeC
         if not _node_holds(change, by_key.get(change.key), labels)
     ]
     stored = _links_at(native, key_name, list(nodes), changes.links)
+    made = {(each.route, each.after.get(key_name)) for each in changes.links if each.after is not None}
     for change in changes.links:
+        if change.after is None and (change.route, (change.before or {}).get(key_name)) in made:
+            continue
         meant = change.before if change.after is None else change.after
         is_there = any(_link_holds(meant or {}, properties) for properties in stored.get(change.route, ()))
         if is_there == (change.after is None) and not (is_there and change.label in written.twins):

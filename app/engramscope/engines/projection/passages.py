@@ -6,8 +6,8 @@ from those. So any amendment can be lifted, in any order, and the engine's later
 
 import json
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
@@ -96,35 +96,59 @@ class Passage:
         return self.text() or (None if self.base is None else "")
 
     def unmarked(self, text: str) -> str:
-        prefixes = [each for each in self.amendments if each.kind == "prefix"]
-        if not prefixes:
+        """The text without our marks, including earlier ones that the engine has read and written back."""
+        sentences = [each.subject for each in self.amendments if each.kind in ("prefix", "cut")]
+        if not (sentences and _MARK.search(text)):
             return text
-        starts = {start for start, _ in Phrases(each.subject for each in prefixes).places(text)}
+        starts = {start for start, _ in Phrases(sentences).places(text)}
 
         def unless_ours(mark: re.Match[str]) -> str:
             word = WORD.search(text, mark.end())
             return "" if word and word.start() in starts else mark[0]
 
-        return re.sub("|".join({re.escape(each.text) for each in prefixes}), unless_ours, text)
+        return _MARK.sub(unless_ours, text)
 
-    def catch_up(self, stored: str | None) -> None:
-        """Take in what the engine has written since we last did."""
+    def catch_up(self, stored: str | None, claimed: Callable[[set[str]], set[str]]) -> set[str]:
+        """Take in what the engine has written since we last did, and tell whose amendments it has undone.
+
+        Those hold again in `text`, but for the cuts of sentences that `claimed` gives to a live claim.
+        """
         if stored == self.written:
-            return
-        text, known = stored or "", (self.written or "").strip()
-        if text.strip().startswith(known) and text:
+            return set()
+        text, plain = stored or "", self.unmarked(stored or "")
+        cuts = [each for each in self.amendments if each.kind == "cut"]
+        marks = [each for each in self.amendments if each.kind == "prefix"]
+        back = [each for each in cuts if each.places(plain)]
+        spared = claimed({each.subject for each in back}) if back else set()
+        versions = [((self.written or "").strip(), []), *(() if spared else self._earlier_versions())]
+        continued = [version for version in versions if text and text.strip().startswith(version[0])]
+        known, undone = max(continued, key=lambda version: len(version[0]), default=("", []))
+        if continued:
             added = self.unmarked(text.lstrip()[len(known) :])
-            self.amendments.append(Amendment("append", "", "", added if known else f"\n{added}"))
+            again = [each for each in back if each.subject not in spared and each.places(added)]
+            self.amendments = [each for each in self.amendments if each not in again]
+            self.amendments += [Amendment("append", "", "", added if known else f"\n{added}"), *again]
         else:
             # It was written anew. What we had cut comes back at its end, should the cut be lifted.
-            cuts = [each for each in self.amendments if each.kind == "cut" and not each.places(text)]
-            self.base = stored and self.unmarked(stored)
-            lost = dict.fromkeys(each.subject for each in cuts)
+            self.base = stored and plain
+            lost = dict.fromkeys(each.subject for each in cuts if each not in back)
             self.amendments = [
                 *(Amendment("append", "", "", f"\n{sentence}") for sentence in lost),
-                *(each for each in self.amendments if each.kind == "prefix" or each in cuts),
+                *marks,
+                *(each for each in cuts if each.subject not in spared),
             ]
         self.written = stored
+        undone += [each for each in back if each.subject not in spared]
+        undone += [m for m in marks if m.places(plain) and not whole_places(text, m.text + m.subject)]
+        return {each.owner for each in undone} if self.text().strip() != text.strip() else set()
+
+    def _earlier_versions(self) -> Iterator[tuple[str, list[Amendment]]]:
+        """Each text that the engine may have read since it last wrote, with the later amendments."""
+        for place in reversed(range(len(self.amendments))):
+            if self.amendments[place].kind == "append":
+                return
+            if text := replace(self, amendments=self.amendments[:place]).text().strip():
+                yield text, self.amendments[place:]
 
 
 def text_in(stored: Value | None, json_field: str) -> str | None:

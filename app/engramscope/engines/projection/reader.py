@@ -11,7 +11,7 @@ from engramscope.corrections.forecast import Leftover
 from engramscope.engines.projection.edits import native_differences
 from engramscope.engines.projection.engine import Record, Reference, Shape
 from engramscope.engines.projection.excerpts import excerpts_of, leftovers_of
-from engramscope.engines.projection.repairs import lost_properties
+from engramscope.engines.projection.repairs import lost_properties, undone_corrections
 from engramscope.engines.projection.shadows import ENGINE_RECORDS, Shadow, as_row
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import Excerpt
@@ -221,6 +221,10 @@ class ProjectedReader:
     def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
         return lost_properties(self.view, keys)
 
+    def undone_corrections(self) -> set[str]:
+        view = NativeView(self._native, self._engine, self.view.tenant, self.view.holders, for_a_step=True)
+        return undone_corrections(view)
+
     def native_differences(self, entry: Entry) -> list[str]:
         written = Changes.from_json(decode(self.entry_body(entry.id))).native
         return native_differences(self._native, self._engine, written) if written else []
@@ -343,9 +347,7 @@ class ProjectedReader:
     def _is_retired_again(self, record: Record, shadow: Shadow) -> bool:
         """An analyst's restoring of a claim must not hide that the engine has retired it once more."""
         stored = self.view.stored.get(record.key)
-        return stored is not None and not shadow.overtaken(stored.properties).isdisjoint(
-            self._engine.validity
-        )
+        return stored is not None and shadow.is_retired_again(stored.properties, self._engine.validity)
 
 
 def _labels(shape: Shape) -> frozenset[str]:

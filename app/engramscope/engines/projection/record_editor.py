@@ -53,13 +53,16 @@ class RecordEditor:
         self._whole_nodes: dict[Handle, StoredNode] = {}
         self._whole_links: dict[Handle, StoredLink] = {}
         self._revived: set[str] = set()
+        self._adopted: dict[str, Record] = {}
+        """The entities that come back from a merge as the node that the engine has made anew for them."""
         self._gone: set[str] = set()
 
     def place(self, targets: Sequence[Target], merges: Mapping[str, str]) -> None:
         entities = [target for target in targets if target.record.shape is self._engine.entity]
         self._gone = set(merges)
         self._revived = {t.record.key for t in entities if t.record.handle is None and t.values is not None}
-        self._view.read_removed([target.record.key for target in targets if target.record.handle is None])
+        self._adopted = {t.record.key: t.record for t in entities if t.record.key in self._view.remade}
+        self._view.read_removed([target.record.key for target in targets if target.shadow.parked])
         self._read_whole([target for target in targets if self._needs_whole(target)])
         moved = self._move_other_links(merges, targets)
         self._move_other_links_back()
@@ -84,6 +87,10 @@ class RecordEditor:
 
     def _place(self, target: Target, moved_links: list[list[Any]]) -> None:
         record, shadow = target.record, target.shadow
+        if copy := self._view.left_behind.get(record.key):
+            self._drop_copy(target, copy)
+        if record.key in self._view.remade and target.values is not None:
+            self._keep_removed(record.key, None)
         own = updated(record.properties, {name: mend.new for name, mend in target.mends.items()})
         written = {n: v for n, v in (target.values or {}).items() if not same(own.get(n), v)}
         meant = updated(own, written)
@@ -108,6 +115,15 @@ class RecordEditor:
             properties = {name: value for name, value in own.items() if name in shown}
             shadow.parked = {"shape": record.shape.id, "label": record.label, "properties": properties}
             shadow.parked["ends"] = target.ends
+
+    def _drop_copy(self, target: Target, copy: Record) -> None:
+        """The copy is the engine's later word, so the link that stays takes what is new in it."""
+        start, end = (Anchor(each.native_key, None) for each in copy.ends)
+        (link,) = self._native.select_links(Selection(names=None, handles=[copy.handle or ""]))
+        self.edits.relink(start._replace(handle=link.start), link, end._replace(handle=link.end), None)
+        own, kept = target.record.properties, {*target.shadow.written, *copy.shape.text}
+        news = new_values(own, copy.properties).items()
+        target.mends = {**{n: Mend(own.get(n), v) for n, v in news if n not in kept}, **target.mends}
 
     def _check_alone(self, record: Record) -> None:
         if self._view.has_twin(record):
@@ -219,6 +235,7 @@ class RecordEditor:
         anchors = {key: Anchor(self._engine.key_of(each), each.handle) for key, each in entities.items()}
         gone = {anchors[key].handle or "": key for key in merges}
         claims = {target.record.handle for target in targets if target.record.shape.form == "link"}
+        claims |= {copy.handle for t in targets if (copy := self._view.left_behind.get(t.record.key))}
         near = self._native.select_links(Selection(touching=gone.keys())) if gone else ()
         handles = [link.handle for link in list(near) if link.handle not in claims]
         links = list(self._native.select_links(Selection(names=None, handles=handles))) if handles else []
@@ -241,8 +258,9 @@ class RecordEditor:
         return {node.handle: as_text(node.properties.get(name)) for node in nodes}
 
     def _move_other_links_back(self) -> None:
-        rows = [row for key in sorted(self._revived) for row in self._view.removed_data(key)["links"]]
-        revived = {self._engine.key_of(self._view.parked[key]) for key in self._revived}
+        back = {key: self._view.parked[key] for key in self._revived} | self._adopted
+        rows = [row for key in sorted(back) for row in self._view.removed_data(key)["links"]]
+        revived = {self._engine.key_of(each): each.handle for each in back.values()}
         holders = {
             new for _, *keys, _ in rows for old, new in zip(keys[:2], keys[2:], strict=True) if old in revived
         }
@@ -258,12 +276,14 @@ class RecordEditor:
             old, new = old_and_new[:2], old_and_new[2:]
             if new[0] == new[1]:
                 if all(key in revived or key in survivors for key in old):
-                    start, end = (Anchor(key, None if key in revived else survivors[key]) for key in old)
+                    start, end = (Anchor(key, (survivors | revived)[key]) for key in old)
                     self.edits.link(start, label, end, properties)
             elif link := _moved_link(links, keys, [label, *old_and_new], properties):
                 links.remove(link)
                 now = [Anchor(keys[handle], handle) for handle in (link.start, link.end)]
-                start, end = (Anchor(k, None) if k in revived else at for k, at in zip(old, now, strict=True))
+                start, end = (
+                    Anchor(k, revived[k]) if k in revived else at for k, at in zip(old, now, strict=True)
+                )
                 self.edits.relink(now[0], link, now[1], None)
                 self.edits.link(start, label, end, link.properties, link.handle)
 
@@ -339,8 +359,8 @@ class RecordEditor:
 
     def _place_passages(self) -> None:
         repeats = self._repeats
-        for key in self._revived:
-            repeats.read_amended(self._view.parked[key])
+        for record in (*(self._view.parked[key] for key in self._revived), *self._adopted.values()):
+            repeats.read_amended(record)
         for name, passage in repeats.passages.items():
             holder, kept = repeats.holders.get(name), repeats.records.get(name)
             if not kept and not passage.is_ours:

@@ -1,4 +1,4 @@
-"""Finds the records that lack a property which their engine requires, and works out what to put back."""
+"""Finds the records that lack a required property or have lost a correction, and what to put back."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ from engramscope.engines.projection.passages import Passage
 from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.shadows import PASSAGE, data_of, name_of
 from engramscope.engines.projection.view import NativeView
-from engramscope.memory.values import Properties, Value, decode, same
+from engramscope.memory.values import Properties, Value, as_list, decode, same
 from engramscope.stores.selection import Selection
 
 
@@ -32,6 +32,27 @@ def lost_properties(view: NativeView, keys: Collection[str]) -> dict[str, list[s
         for record, stored in _required_of(view, list(view.by_key(keys).values()))
         if (lost := [name for name in record.shape.required if name not in stored])
     }
+
+
+def undone_corrections(view: NativeView) -> set[str]:
+    """The nodes whose corrections the engine has undone, mostly by writing back what it read before them."""
+    shadows, validity, repeats = view.shadows, view.engine.validity, Repeats(view)
+    if not shadows:
+        return set()
+    undone = set(view.remade)
+    for key in view.by_key([key for key, each in shadows.items() if each.written]).keys() & view.stored:
+        shadow, stored = shadows[key], view.stored[key].properties
+        if shadow.reverted(stored).difference(validity if shadow.is_retired_again(stored, validity) else ()):
+            undone.add(key)
+    repeats.read_amended_for(shadows.keys())
+    survivors = {
+        gone: key
+        for key, shadow in shadows.items()
+        if not shadow.is_gone
+        for gone in as_list(shadow.values.get("merged_from_ids"))
+    }
+    undone |= view.left_behind.keys() | {survivors.get(key, key) for key in repeats.undone}
+    return set(view.by_key(undone))
 
 
 def repairs(view: NativeView, records: Sequence[Record]) -> Mends:
@@ -77,7 +98,7 @@ def restore_passage(repeats: Repeats, place: PassageField, text: str) -> None:
     repeats.read([place])
     if kept := repeats.records.get(place.id):
         passage = Passage.from_json(data_of(kept))
-        passage.catch_up(text)
+        passage.catch_up(text, repeats.claimed)
     else:
         passage = Passage.of(place.holder.key, place.holder.shape, place.name, place.field, text)
     repeats.passages[place.id] = passage

@@ -5,7 +5,7 @@ if no other claim of that passage stands on it. Any other repeat is left for the
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import permutations, product
 from typing import NamedTuple
@@ -55,6 +55,8 @@ class Repeats:
         self.holders: dict[str, Record] = {}
         self.outdated: list[str] = []
         """The titles of passages that changed after the analyst read them, and so were not rewritten."""
+        self.undone: set[str] = set()
+        """The claims and merged entities whose amendments to those passages the engine has undone."""
         self.is_thorough = True
         self._places: defaultdict[str, dict[str, PassageField]] = defaultdict(dict)
         self._holders_of: defaultdict[str, set[str]] = defaultdict(set)
@@ -151,6 +153,19 @@ class Repeats:
         kept = (each for each in self._kept.values() if each.holder == holder.key)
         self.read(PassageField(holder, each.name, "", each.json_field) for each in kept)
 
+    def read_amended_for(self, owners: Set[str]) -> None:
+        self._read_kept(
+            [kept for kept in self._kept.values() if any(each.owner in owners for each in kept.amendments)]
+        )
+
+    def _read_kept(self, passages: Collection[Passage]) -> None:
+        holders = self._view.parked | self._view.by_key({passage.holder for passage in passages})
+        self.read(
+            PassageField(holders[passage.holder], passage.name, "", passage.json_field)
+            for passage in passages
+            if passage.holder in holders
+        )
+
     def read(self, places: Iterable[PassageField]) -> None:
         unread = {place.id: place for place in places if place.id not in self.passages}
         handles = {place.holder.handle for place in unread.values() if place.holder.handle}
@@ -164,7 +179,7 @@ class Repeats:
             passage = self._kept.get(name)
             # The text of an entity that is out of the graph is in our hands alone.
             if passage and holder.handle:
-                passage.catch_up(text_in(stored, json_field))
+                self.undone |= passage.catch_up(text_in(stored, json_field), self.claimed)
             self.passages[name] = passage or Passage.of(
                 holder.key, holder.shape, property_, json_field, stored
             )
@@ -204,12 +219,7 @@ class Repeats:
             return each.owner not in allowed or (each.kind, detail) in allowed[each.owner]
 
         touched = {name: kept for name, kept in self._kept.items() if not all(map(stays, kept.amendments))}
-        holders = self._view.parked | self._view.by_key({passage.holder for passage in touched.values()})
-        self.read(
-            PassageField(holders[passage.holder], passage.name, "", passage.json_field)
-            for passage in touched.values()
-            if passage.holder in holders
-        )
+        self._read_kept(touched.values())
         for name, passage in touched.items():
             # Where the engine has deleted the holder, only our record of it is left to put right.
             self.passages.setdefault(name, passage).amendments = list(filter(stays, passage.amendments))
@@ -325,7 +335,7 @@ class Repeats:
         candidates = [(claim, place) for claim in claims for place in self._places[claim.key].values()]
         texts = {place.id: self.passages[place.id].text() for _, place in candidates}
         sentences = {name: sentences_in(text) for name, text in texts.items()}
-        explained = self._claimed({sentence for found in sentences.values() for sentence in found})
+        explained = self.claimed({sentence for found in sentences.values() for sentence in found})
         phrases = Phrases(sentence for claim in claims for sentence in self._engine.sentences(claim))
         quotations = {name: quoted_in(text, phrases) for name, text in texts.items()}
         found: dict[str, Leftover] = {}
@@ -356,9 +366,9 @@ class Repeats:
         rewrites = (each for each in passage.amendments if each.kind == "rewrite")
         return any(each.owner == claim.key or claim.key in each.covers for each in rewrites)
 
-    def _claimed(self, sentences: set[str]) -> set[str]:
+    def claimed(self, sentences: set[str]) -> set[str]:
         """The sentences that are the very words of a claim."""
-        claims = [claim for claim in self._claims_saying(sentences) if claim.handle]
+        claims = [c for c in self._claims_saying(sentences) if c.handle and c.key not in self._view.remade]
         found = {sentence_key(sentence) for claim in claims for sentence in self._engine.sentences(claim)}
         return {sentence for sentence in sentences if sentence_key(sentence) in found}
 

@@ -1,9 +1,10 @@
 """Our own records about an engine's records: what it cannot hold, and what we changed in it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from engramscope.engines.projection.engine import PREFIXES
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import record_key
 from engramscope.memory.records import Link
@@ -46,13 +47,31 @@ class Shadow:
         kept = (self.values, self.links, self.unlinked, self.written, self.home, self.parked)
         return not any(kept)
 
+    def names(self, key: str) -> bool:
+        """Whether it has that key as an end of its record, or of one of its links."""
+        ends = (end[0] for end in self.parked.get("ends", ()))
+        return key in (*self.home, *ends, *(row[1] for row in self.links))
+
     def overtaken(self, stored: Properties) -> set[str]:
         """The properties that we wrote and the engine has written again since."""
         return {name for name, value in self.written.items() if not alike(stored.get(name), value)}
 
+    def reverted(self, stored: Properties) -> set[str]:
+        """Those of them that have the value again which we had replaced, perhaps with an earlier mark."""
+        return {
+            name
+            for name in self.overtaken(stored)
+            if alike(found := stored.get(name), own := self.own.get(name))
+            or found in [f"{mark}{own}" for mark in PREFIXES]
+        }
+
+    def is_retired_again(self, stored: Properties, validity: Collection[str]) -> bool:
+        """Whether the engine has given the claim a new end, and not just written the old one back."""
+        return not (self.overtaken(stored) - self.reverted(stored)).isdisjoint(validity)
+
     def uncorrected(self, stored: Properties) -> Properties:
         """The stored properties with the engine's own values put back."""
-        overtaken = self.overtaken(stored)
+        overtaken = self.overtaken(stored) - self.reverted(stored)
         merged = {**stored, **{name: value for name, value in self.own.items() if name not in overtaken}}
         return {name: value for name, value in merged.items() if value is not None}
 

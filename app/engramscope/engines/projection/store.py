@@ -29,11 +29,15 @@ class ProjectedStore(MemoryStore):
         super().__init__(native, engine, tenant)
         self._miscount = Miscount()
         self._shares: dict[str, Share] = {}
+        self._holders: dict[str, str] = {}
+
+    def view(self, native: Reader, *, for_a_step: bool = False) -> NativeView:
+        return NativeView(native, self.engine, self.tenant, self._holders, for_a_step=for_a_step)
 
     @contextmanager
     def reading(self) -> Iterator[ProjectedReader]:
         with self.native.reading() as native:
-            view = NativeView(native, self.engine, self.tenant)
+            view = self.view(native)
             if self.tenant is None:
                 yield ProjectedReader(view, self._miscount)
             else:
@@ -57,17 +61,17 @@ class ProjectedStore(MemoryStore):
         if not changes:
             return Forecast()
         with self.native.reading() as native:
-            view = NativeView(native, self.engine, self.tenant, for_a_step=True)
+            view = self.view(native, for_a_step=True)
             translation = Translation(view, changes)
             return replace(translation.forecast(), writes=writes_of(view, translation.edits, changes))
 
     def translate(self, native: Reader, changes: Changes) -> Translation:
-        return Translation(NativeView(native, self.engine, self.tenant, for_a_step=True), changes)
+        return Translation(self.view(native, for_a_step=True), changes)
 
 
 class ProjectedWriter(ProjectedReader):
     def __init__(self, native: Writer, store: ProjectedStore) -> None:
-        super().__init__(NativeView(native, store.engine, store.tenant), Miscount())
+        super().__init__(store.view(native), Miscount())
         self._writer, self._store = native, store
 
     def write_step(self, step: ChangeSet, locked: KeyedNodes, progress: Progress) -> Changes:
@@ -92,7 +96,7 @@ class ProjectedWriter(ProjectedReader):
         self._writer.lock_links([each.handle or "" for each in records if each.shape.form == "link"])
         self._writer.lock({each.handle or "" for each in records if each.shape.form != "link"})
         # What was read before the locks were taken may be out of date.
-        self.view = NativeView(self._writer, self._store.engine, self._store.tenant)
+        self.view = self._store.view(self._writer)
 
     def lock_links(self, handles: Collection[Handle]) -> None:
         """A canonical link lives in the record where it starts, which `lock` locks."""

@@ -19,7 +19,13 @@ from engramscope.corrections.requests import Rejected
 from engramscope.engines.projection.engine import CONTESTED, OUTDATED, RETRACTED, Decision, End, Record
 from engramscope.engines.projection.reader import ROLES, Miscount, ProjectedReader
 from engramscope.engines.projection.record_editor import RecordEditor, Target
-from engramscope.engines.projection.repairs import Mends, repairs, restore_passage, undone_repairs
+from engramscope.engines.projection.repairs import (
+    Mends,
+    repairs,
+    restore_passage,
+    undone_corrections,
+    undone_repairs,
+)
 from engramscope.engines.projection.repeats import Repeats, Wish
 from engramscope.engines.projection.shadows import SHADOW, Shadow, as_row
 from engramscope.engines.projection.view import NativeView
@@ -58,7 +64,9 @@ class Translation:
         self.tenants = self._tenants(changes)
         self.twins: list[str] = []
         self._hidden_copies: list[Record] = []
-        self._mends = self._read_mends()
+        kept = [s for s in self._subjects.values() if s.before and s.after]
+        self._repaired = {s.record.key for s in kept if repairs_of(s.after) > repairs_of(s.before)}
+        self._mends = self._read_mends([s.record for s in kept if repairs_of(s.after) < repairs_of(s.before)])
         self._translate(changes)
 
     def _read_subjects(self, changes: Changes) -> dict[str, _Subject]:
@@ -67,10 +75,13 @@ class Translation:
         for link in changes.links:
             relinked[link.start].append(link)
         revived = {key for key, change in edited.items() if change.before is None}
-        for key in revived:
-            if key not in self._view.parked:
-                raise self._inexpressible("add a node")
-            self._view.revive(key)
+        if not revived <= self._view.parked.keys():
+            raise self._inexpressible("add a node")
+        for key, newcomer in self._view.revive(revived).items():
+            if any(shadow.names(newcomer) for shadow in self._view.shadows.values()):
+                name = quoted(as_text((edited[key].after or {}).get("name")))
+                problem = f"{self._engine.name} has made {name} anew, and its claims were corrected since"
+                raise Rejected("ambiguous_id", f"{problem}; undo those steps first.")
         keys = list({**edited, **relinked})
         records = self._view.by_key(keys)
         if missing := [key for key in keys if key not in records]:
@@ -152,6 +163,9 @@ class Translation:
         revived = [key for key, s in subjects.items() if s.before is None and s.own.family is Family.ENTITY]
         for gone, survivor in merges.items():
             self._repeats.unite(subjects[survivor].record, subjects[gone].record)
+        self._repeats.read_amended_for(
+            {each for key in self._repaired for each in (key, *_absorbed(subjects[key].after))}
+        )
         freed, hidden = self._merged_copies()
         wishes = [*map(Wish, freed), *standing, *filter(None, map(self._new_wish, targets))]
         self._repeats.amend([*wishes, *(Wish(each, is_forgotten=True) for each in hidden)], revived)
@@ -161,12 +175,10 @@ class Translation:
         self._find_twins(targets)
         self._editor.write_own([c for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)])
 
-    def _read_mends(self) -> Mends:
-        kept = [s for s in self._subjects.values() if s.before and s.after]
-        asked = [s.record for s in kept if repairs_of(s.after) > repairs_of(s.before)]
-        undone = [s.record for s in kept if repairs_of(s.after) < repairs_of(s.before)]
+    def _read_mends(self, undone: Sequence[Record]) -> Mends:
+        asked = [subject.record for key, subject in self._subjects.items() if key in self._repaired]
         mends = repairs(self._view, asked) if asked else {}
-        if asked and not mends:
+        if asked and not mends and self._repaired.isdisjoint(undone_corrections(self._view)):
             name = quoted(self._subjects[asked[0].key].own.text)
             raise Rejected("unchanged", f"{name} has every property that {self._engine.name} requires.")
         return mends | (undone_repairs(self._view, undone) if undone else {})
@@ -271,7 +283,8 @@ class Translation:
             _wish(subject.before, subject.own, subject.record),
             _wish(subject.after, subject.own, moved),
         )
-        return after if subject.own.family is Family.CLAIM and after != before else None
+        is_due = after != before or target.record.key in self._repaired
+        return after if subject.own.family is Family.CLAIM and is_due else None
 
     def _merged_copies(self) -> tuple[list[Record], list[Record]]:
         """The merged copies whose words come back with their survivor, and those forgotten with it."""

@@ -1,7 +1,7 @@
 """An engine's records as they would be had nobody corrected them, for the length of one transaction."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -9,7 +9,7 @@ from sys import intern
 from typing import Any
 
 from engramscope.engines.projection.engine import End, ProjectedEngine, Record, Shape
-from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, data_of, name_of
+from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, alike, data_of, name_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import record_key
 from engramscope.memory.records import TAKEN_KEY_SUFFIX
@@ -25,9 +25,17 @@ class NativeView:
     """Implements `Lookup`. It puts back what we overwrote, and includes the records that we removed."""
 
     def __init__(
-        self, native: Reader, engine: ProjectedEngine, tenant: str | None, *, for_a_step: bool = False
+        self,
+        native: Reader,
+        engine: ProjectedEngine,
+        tenant: str | None,
+        holders: dict[str, str] | None = None,
+        *,
+        for_a_step: bool = False,
     ) -> None:
         self.native, self.engine, self.tenant = native, engine, tenant
+        self.holders = {} if holders is None else holders
+        """The entity at which each claim with no id was last seen. This hint outlives the transaction."""
         self._for_a_step = for_a_step
         self._owners: dict[str, str] = {}
         self._ends: dict[Handle, End] = {}
@@ -36,6 +44,8 @@ class NativeView:
         self._whole: dict[Shape, list[Record]] = {}
         self.stored: dict[str, Record] = {}
         """For each record read that has a shadow, the record as it is stored."""
+        self.left_behind: dict[str, Record] = {}
+        """For each link read that a merge moved, the copy that the engine has written at its old ends."""
         self.removed_records: dict[str, StoredNode] = {}
 
     @cached_property
@@ -52,11 +62,34 @@ class NativeView:
         for key, shadow in self.shadows.items():
             if not shadow.parked:
                 claimants[shadow.found_as or key].append(key)
+        for key, record in self._taken_out.items():
+            if self._has_id(record.shape) and not self.shadows[key].is_gone:
+                claimants.setdefault(self.engine.key_of(record), [key])
         return dict(claimants)
+
+    def _has_id(self, shape: Shape) -> bool:
+        return self.engine.is_keyed or shape.form == "node"
+
+    @cached_property
+    def remade(self) -> set[str]:
+        """The records that a correction took out, and that the engine has written again under their ids."""
+        name, keys, found = self.engine.key_name, defaultdict[Shape, dict[object, str]](dict), set[str]()
+        for natural, (key, *_) in self._claimants.items():
+            if key in self._taken_out:
+                keys[self._taken_out[key].shape][natural] = key
+        for shape, sought in keys.items():
+            select = self.native.select_links if shape.form == "link" else self.native.select_nodes
+            stored = select(Selection(shape.label, [name], among=(name, list(map(str, sought)))))
+            found.update(sought[each.properties[name]] for each in stored)
+        return found
 
     @cached_property
     def parked(self) -> dict[str, Record]:
         """The records that corrections keep out of the graph, those that were merged away included."""
+        return {key: record for key, record in self._taken_out.items() if key not in self.remade}
+
+    @cached_property
+    def _taken_out(self) -> dict[str, Record]:
         shapes, records = {shape.id: shape for shape in self.engine.shapes}, {}
         for key, shadow in self.shadows.items():
             if (kept := shadow.parked) and self._selection(shapes[kept["shape"]]).matches(kept["properties"]):
@@ -101,6 +134,7 @@ class NativeView:
             return
         if shape not in self._whole:
             self._whole[shape] = list(self._read(shape, self._selection(shape)))
+            self.holders.update((r.key, r.ends[0].native_key) for r in self._whole[shape] if r.ends)
         yield from self._whole[shape] + self.shown_parked(shape)
 
     def select(self, shape: Shape, conditions: Selection) -> list[Record]:
@@ -114,7 +148,10 @@ class NativeView:
                 [],
                 [*self._read(shape, replace(selection, listing=None)), *self.shown_parked(shape)],
             )
-        elif self.engine.is_keyed:
+        elif shape.form == "item" and selection.touching is not None:
+            selection = replace(selection, handles=selection.touching, touching=None)
+            stored, others = list(self._read(shape, selection)), self.shown_parked(shape)
+        elif self._has_id(shape) or selection.touching is not None:
             stored, others = list(self._read(shape, selection)), self.shown_parked(shape)
         else:
             stored, others = [], list(self.scan(shape))
@@ -129,11 +166,13 @@ class NativeView:
         return self.select(shape, Selection(listing=(name, values))) if values else []
 
     def by_key(self, keys: Collection[str]) -> dict[str, Record]:
+        if not self.engine.is_keyed:
+            self._read_holders({self.holders.get(key) for key in keys if key not in self._known})
         # Claims come first, since they are asked for most.
         for shape in sorted(self.engine.shapes, key=lambda shape: not shape.references):
             if not (unknown := {key for key in keys if key not in self._known}):
                 break
-            if self.engine.is_keyed:
+            if self._has_id(shape):
                 self.among(
                     shape, self.engine.key_name, unknown | {TAKEN_KEY_SUFFIX.sub("", key) for key in unknown}
                 )
@@ -141,14 +180,31 @@ class NativeView:
                 self._known.update((record.key, record) for record in self.scan(shape))
         return {key: record for key in keys if (record := self._known.setdefault(key, None))}
 
+    def _read_holders(self, names: set[str | None]) -> None:
+        """Claims with no id are sought where they were last seen, before the whole graph is read."""
+        entities = self.among(self.engine.entity, self.engine.key_name, set(filter(None, names)))
+        for shape in (shape for shape in self.engine.shapes if shape.form != "node"):
+            self._known.update((record.key, record) for record in self.shown_parked(shape))
+            if handles := [entity.handle for entity in entities if entity.handle]:
+                self.select(shape, Selection(touching=handles))
+
     def outlines(self, keys: Collection[str]) -> dict[str, Record]:
         found = {key: self._outlines[key] for key in keys if key in self._outlines}
         return found | self.by_key([key for key in keys if key not in found])
 
-    def revive(self, key: str) -> None:
-        """Show a record that was merged away, to the step that brings it back."""
-        self.shadows[key].is_gone = False
-        self._known[key] = self.parked[key]
+    def revive(self, keys: Collection[str]) -> dict[str, str]:
+        """Show records that were merged away to the step that brings them back. It must be called first.
+
+        Where the engine has made one anew, that becomes it. Returns the keys that those went by.
+        """
+        if not keys:
+            return {}
+        newcomers = {key: next(self._keys_for(self.engine.key_of(self.parked[key]), 0)) for key in keys}
+        for key in keys:
+            self.shadows[key].is_gone = False
+        del self._claimants, self.remade, self.parked
+        self._known.update((key, self.parked[key]) for key in keys if key in self.parked)
+        return {key: newcomers[key] for key in keys if key in self.remade}
 
     def at(self, shape: Shape, entities: Collection[str]) -> Mapping[str, list[Record]]:
         found: defaultdict[str, list[Record]] = defaultdict(list)
@@ -242,23 +298,65 @@ class NativeView:
         for handle, _, properties in (holder for holder in holders if holder.handle in self._ends):
             items = as_list(properties.get(name))
             left = Counter(items)
+            self._find_unmarked(shape, self._ends[handle], left.keys())
             for place, item in enumerate(items):
                 left[item] -= 1
                 stored = Record(shape, "", handle, shape.label, {name: item}, (self._ends[handle],))
                 if record := self._keyed(stored, f"{handle} {place}", left[item]):
                     yield record
 
+    def _find_unmarked(self, shape: Shape, holder: End, items: Set[str]) -> None:
+        """An item that the engine has put in the place of its marked self keeps its key."""
+        name = shape.names[0]
+
+        def key_of(item: str) -> str:
+            return self.engine.key_of(Record(shape, "", None, shape.label, {name: item}, (holder,)))
+
+        for item in items & self._marked_items.keys():
+            for marked in self._marked_items[item].difference(items):
+                if keys := self._claimants.get(key_of(marked)):
+                    self._claimants.setdefault(key_of(item), keys)
+
+    @cached_property
+    def _marked_items(self) -> dict[str, set[str]]:
+        marked = defaultdict(set)
+        for shadow in self.shadows.values():
+            for name, text in shadow.written.items():
+                marked[str(shadow.own.get(name))].add(str(text))
+        return marked
+
     def _keyed(self, stored: Record, identity: str, twins_to_come: int = 0) -> Record | None:
         if not (natural := self.engine.key_of(stored)):
             return None
         key, owners = natural, self._owners
+        if self._is_left_behind(stored, self.shadows.get(key)):
+            self.left_behind[key] = stored
+            return None
         if key in self.shadows or key in self._claimants or owners.setdefault(key, identity) != identity:
             keys = self._keys_for(natural, twins_to_come)
             key = next(key for key in keys if owners.setdefault(key, identity) == identity)
         properties = stored.properties
         if shadow := self.shadows.get(key):
+            if shadow.parked:
+                self._keep_as_parked(stored, shadow)
             self.stored[key], properties = stored, shadow.uncorrected(properties)
         return Record(stored.shape, key, stored.handle, stored.label, properties, stored.ends)
+
+    def _is_left_behind(self, stored: Record, shadow: Shadow | None) -> bool:
+        if not (shadow and shadow.home and shadow.written and self.engine.is_keyed and stored.ends):
+            return False
+        ends, home = [e.native_key for e in stored.ends], [TAKEN_KEY_SUFFIX.sub("", e) for e in shadow.home]
+        return ends == home and any(
+            end not in ends for end in filter(None, map(shadow.written.get, stored.shape.written))
+        )
+
+    def _keep_as_parked(self, remade: Record, shadow: Shadow) -> None:
+        """The engine may have read it while it had a mark of ours, which must not pass for its own words."""
+        kept, get = shadow.parked["properties"], remade.properties.get
+        names = remade.shape.names if remade.shape is self.engine.entity else remade.shape.text
+        if any(get(name) != kept.get(name) for name in names):
+            names = tuple(n for n in (*names, *self.engine.validity) if not alike(get(n), kept.get(n)))
+            shadow.written, shadow.own = {n: get(n) for n in names}, {n: kept.get(n) for n in names}
 
     def _keys_for(self, natural: str, twins_to_come: int) -> Iterator[str]:
         if claimants := self._claimants.get(natural):

@@ -24,7 +24,7 @@ _LONGEST_REST_MILLISECONDS = 120_000
 
 
 class ExternalChanges(QObject):
-    """Polls the store's counts and journal, and so misses another program's edit of a property."""
+    """Polls the store's counts, its journal and what was corrected. It misses other edits of a property."""
 
     changed = Signal()
 
@@ -42,6 +42,7 @@ class ExternalChanges(QObject):
         self._last: Entry | None = None
         self._own_steps: set[int] = set()
         self._refreshed_at_size: tuple[int, int] | None = None
+        self._undone: set[str] = set()
         self._began = 0.0
         # Tasks of its own, so that the window does not count as busy while it only looks.
         self._looks = Tasks(self)
@@ -62,12 +63,12 @@ class ExternalChanges(QObject):
             self._rest()
             return
 
-        def work(progress: Progress) -> StoreChanges:
+        def work(progress: Progress) -> tuple[StoreChanges, set[str]]:
             with self._workspace.store.reading() as reader:
-                return changes_since(reader, last)
+                return changes_since(reader, last), reader.undone_corrections()
 
         # A server that has gone is the connection watch's to report.
-        self._looks.read("look", work, lambda found: self._compare(rated, found), self._rest)
+        self._looks.read("look", work, lambda found: self._compare(rated, *found), self._rest)
 
     def dismiss(self) -> None:
         self.claims, self.steps = [], 0
@@ -77,7 +78,7 @@ class ExternalChanges(QObject):
         spent = round(1000 * (time.monotonic() - self._began))
         self._timer.start(max(LOOK_MILLISECONDS, min(_REST_PER_WORK * spent, _LONGEST_REST_MILLISECONDS)))
 
-    def _compare(self, rated: RatedGraph, found: StoreChanges) -> None:
+    def _compare(self, rated: RatedGraph, found: StoreChanges, undone: set[str]) -> None:
         if rated is not self._state.rated or self._session.tasks.is_writing:
             self._rest()
             return
@@ -87,8 +88,9 @@ class ExternalChanges(QObject):
         self.steps += sum(entry.author != self._workspace.author for entry in steps)
         more = found.size[0] - (coverage.total if coverage else rated.graph.size[0])
         is_same_size = not more if coverage else found.size == rated.graph.size
-        has_steps = found.has_steps_besides(self._own_steps)
-        if not has_steps and (is_same_size or found.size == self._refreshed_at_size):
+        is_edited = found.has_steps_besides(self._own_steps) or not undone <= self._undone
+        self._undone = undone
+        if not is_edited and (is_same_size or found.size == self._refreshed_at_size):
             self._rest()
         elif coverage or len(rated.graph) > MOST_REFRESHED_UNASKED:
             self.waiting = max(0, more)

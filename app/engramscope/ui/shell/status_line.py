@@ -149,7 +149,10 @@ class News(QWidget):
         self.show_button.setText("Show" if changes.claims else "Dismiss")
         self.show_button.setVisible(bool(news) and changes.waiting is None)
         self.refresh_button.setVisible(changes.waiting is not None)
-        say(self.returned, "Some go against your corrections" if changes.to_enforce else "")
+        against = (
+            "Some go against your corrections" if news else "The agent has gone against your corrections"
+        )
+        say(self.returned, against if changes.to_enforce else "")
         self.returned.setToolTip(tooltip(changes.to_enforce))
         self.enforce_button.setVisible(bool(changes.to_enforce))
 

@@ -1,0 +1,133 @@
+"""An engine reads records, waits for its model, and writes them back whole over what was corrected since."""
+
+import pytest
+
+from engramscope.memory.vocabulary import Family
+from engramscope.stores.protocol import NodeUpdate
+from engramscope.workspace.enforcement import enforce, undone_corrections
+from tests.support.correcting import do, request, undo
+from tests.support.engines import engine_sets, key_of, native, native_records, native_state, opened
+
+PLATINUM = "LedgerOne holds a platinum certificate from Vexmoor Audit."
+PLATINUM_ID = "ca9547a0-9e87-422b-b9dc-3dfccc0f5e0d"
+LEDGER = {"name": "LedgerOne", "group_id": "ops"}
+
+
+@pytest.fixture
+def workspace(case_file):
+    return opened(case_file, "Graphiti")
+
+
+def start_ingesting(workspace):
+    """Returns a function that saves the entities and facts as they are now, as Graphiti's queries do."""
+    nodes, links = native_records(workspace)
+    uuids = {node.handle: node.properties["uuid"] for node in nodes}
+
+    def replacing(stored, properties):
+        return dict.fromkeys(stored.properties) | properties
+
+    def finish():
+        now_nodes, now_links = native_records(workspace)
+        by_uuid = {node.properties["uuid"]: node for node in now_nodes}
+        handles = {uuid: node.handle for uuid, node in by_uuid.items()}
+        by_route = {(link.start, link.properties["uuid"], link.end): link for link in now_links}
+        with workspace.store.native.writing() as writer:
+            for _, labels, properties in (node for node in nodes if "Entity" in node.labels):
+                if stored := by_uuid.get(properties["uuid"]):
+                    values = replacing(stored, properties)
+                    writer.update_nodes([NodeUpdate(stored.handle, values, labels, frozenset())])
+                else:
+                    (handles[properties["uuid"]],) = writer.create_nodes([(labels, properties)])
+            for _, start, label, end, properties in (link for link in links if link.label == "RELATES_TO"):
+                start, end = handles[uuids[start]], handles[uuids[end]]
+                if stored := by_route.get((start, properties["uuid"], end)):
+                    writer.update_links([(stored.handle, replacing(stored, properties))])
+                else:
+                    writer.create_links([(start, label, end, properties)])
+
+    return finish
+
+
+def undo_all(workspace):
+    while workspace.journal().next_to_undo():
+        undo(workspace)
+
+
+def entity(workspace, name):
+    return key_of(workspace, name, Family.ENTITY)
+
+
+CORRECTIONS = {
+    "retract": lambda w: do(w, "retract", PLATINUM_ID),
+    "retract visibly": lambda w: do(w, "retract", PLATINUM_ID, withhold=False),
+    "retract the last line": lambda w: do(w, "retract", key_of(w, "invoices")),
+    "contest": lambda w: do(w, "contest", PLATINUM_ID),
+    "supersede": lambda w: do(w, "supersede", PLATINUM_ID),
+    "restore": lambda w: do(w, "reinstate", key_of(w, "Tarn")),
+    "merge claims": lambda w: do(w, "merge_claims", key_of(w, "Marrow"), merge_with=[PLATINUM_ID]),
+    "merge entities": lambda w: do(w, "merge_entities", entity(w, "Quillon"), merge_with=entity(w, "QF Ltd")),
+}
+
+
+@pytest.mark.parametrize("is_enforced", [True, False], ids=["enforced", "undone at once"])
+@pytest.mark.parametrize("correction", CORRECTIONS)
+def test_an_overwritten_correction_is_applied_again_and_can_be_undone(workspace, correction, is_enforced):
+    before, finish = native_state(workspace), start_ingesting(workspace)
+    CORRECTIONS[correction](workspace)
+    corrected = native_state(workspace)
+    assert not enforce(workspace)[0]
+    finish()
+    assert native_state(workspace) != corrected
+    if is_enforced:
+        assert enforce(workspace)[1].verified
+        assert native_state(workspace) == corrected
+        assert not enforce(workspace)[0]
+    undo_all(workspace)
+    assert native_state(workspace) == before
+
+
+def test_a_mark_that_the_engine_read_does_not_stick_to_a_fact_that_it_made_again(workspace):
+    before = native(workspace, uuid=PLATINUM_ID)
+    do(workspace, "contest", PLATINUM_ID)
+    finish = start_ingesting(workspace)
+    do(workspace, "retract", PLATINUM_ID)
+    corrected = native_state(workspace)
+    finish()
+    enforce(workspace)
+    assert native_state(workspace) == corrected
+    undo_all(workspace)
+    assert native(workspace, uuid=PLATINUM_ID) == before
+
+
+def test_an_overwritten_rewriting_comes_back_and_keeps_what_the_engine_added(workspace):
+    prose = f"{PLATINUM} It has Vexmoor's top seal."
+    engine_sets(workspace, LEDGER, summary=prose)
+    passage = f"{native(workspace, **LEDGER)['uuid']}/summary"
+    edit = request("rewrite_passage", PLATINUM_ID, passage=passage, text="It is fast.")
+    workspace.correct([request("retract", PLATINUM_ID), edit])
+    engine_sets(workspace, LEDGER, summary=f"{prose}\nIt is blue.")
+    assert undone_corrections(workspace) == {PLATINUM_ID}
+    enforce(workspace)
+    assert native(workspace, **LEDGER)["summary"] == "It is fast.\nIt is blue."
+
+
+def test_a_sentence_that_a_new_claim_stands_on_is_not_cut_again(workspace):
+    do(workspace, "retract", PLATINUM_ID)
+    engine_sets(workspace, LEDGER, summary=f"A billing system. {PLATINUM}")
+    assert undone_corrections(workspace) == {PLATINUM_ID}
+    engine_sets(workspace, {"uuid": key_of(workspace, "invoices")}, fact=PLATINUM)
+    assert undone_corrections(workspace) == set()
+
+
+def test_an_observation_that_is_replaced_by_its_unmarked_self_is_marked_again(case_file):
+    workspace = opened(case_file, "mcp-neo4j-memory")
+    before, ledger = native_state(workspace), {"name": "LedgerOne"}
+    observations = native(workspace, **ledger)["observations"]
+    do(workspace, "contest", key := key_of(workspace, observations[0]))
+    contested = native_state(workspace)
+    engine_sets(workspace, ledger, observations=observations)
+    assert undone_corrections(workspace) == {key}
+    enforce(workspace)
+    assert native_state(workspace) == contested
+    undo_all(workspace)
+    assert native_state(workspace) == before
