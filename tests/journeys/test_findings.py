@@ -196,12 +196,12 @@ def test_no_model_is_touched_until_the_download_is_agreed_to(in_village, monkeyp
     monkeypatch.setattr("engramscope.ui.llm.commands.needs_download", lambda: True)
     monkeypatch.setattr("engramscope.ui.session.meaning.Meaning", offline)
     analyst, bench = in_village, in_village.bench
-    analyst.click_button(bench.review, "Scan deeper…")
+    analyst.command("compare by meaning")
     assert "huggingface.co" in analyst.read(analyst.dialog)
     analyst.press("Esc")
     assert not bench.toast.isVisible()
 
-    analyst.click_button(bench.review, "Scan deeper…")
+    analyst.command("compare by meaning")
     analyst.click(analyst.dialog.agree_button)
     assert "could not be loaded" in analyst.read(bench.toast)
     assert analyst.counts()["Possible conflicts"] == 1

@@ -62,6 +62,9 @@ def test_the_bytes_sent_to_an_anthropic_server(model_server):
         '```json\n{"colour": "blue"}\n```',
         'Sure! {"colour": "blue"} {bye}',
         '<think>{?}</think>{"colour":"blue"}',
+        'Is it {"colour": "red"}? No.</think>{"colour":"blue"}',
+        'Hm, {?}</think>{"colour":"blue"}',
+        '{"note": "It says </think>{}", "colour": "blue"}',
     ],
 )
 def test_wrapping_around_the_json_is_ignored(model_server, reply):

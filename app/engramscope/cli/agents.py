@@ -133,10 +133,14 @@ def mcp(
     author: Annotated[
         str | None, typer.Option(help="The name to journal under. Default: the name that the client gives.")
     ] = None,
+    review: Annotated[
+        bool, typer.Option("--review", help="Serve two other tools, with which the agent looks for faults.")
+    ] = False,
     by_meaning: options.ByMeaning = False,
     read_only: options.ReadOnly = False,
 ) -> None:
     """Serve send_memory, get_memory and correct_memory to an agent, over standard input and output."""
+    from engramscope.agents.mcp.review import ReviewTools
     from engramscope.agents.mcp.server import serve
     from engramscope.agents.mcp.tools import MemoryTools
     from engramscope.corrections.actions import ACTIONS
@@ -144,7 +148,12 @@ def mcp(
     allowed = set(options.words(allow))
     if allowed - {*ACTIONS, "all"}:
         raise typer.BadParameter(f"use {listed([*ACTIONS, 'all'], 'or')}.", param_hint="--allow")
-    with open_workspace(target, read_only=read_only) as workspace:
+    if review and (allowed or by_meaning):
+        raise typer.BadParameter("it cannot go with --allow or --meaning.", param_hint="--review")
+    with open_workspace(target, read_only=read_only or review) as workspace:
         require_one_tenant(workspace)
+        if review:
+            serve(ReviewTools(workspace.store), author)
+            return
         meaning = meaning_for(workspace, for_recall=True) if by_meaning else None
         serve(MemoryTools(workspace.store, ACTIONS if "all" in allowed else allowed, meaning), author)

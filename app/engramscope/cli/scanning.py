@@ -1,15 +1,19 @@
 """The command that looks for repeats, conflicts, changes and dated claims."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.cli.output import open_workspace, print_json, printable, say, terminal_progress
+from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted, one_line
 
 if TYPE_CHECKING:
     from engramscope.analysis.filters import Filters
     from engramscope.findings.finding import Finding
+    from engramscope.llm.providers.contract import Provider
     from engramscope.memory.graph import Graph
     from engramscope.workspace.meaning import Meaning
     from engramscope.workspace.workspace import Workspace
@@ -22,6 +26,12 @@ def scan(
     target: options.Target,
     filters: "Filters",
     by_meaning: options.ByMeaning = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Have this language model read the claims too.")
+    ] = None,
+    provider: options.Provider = None,
+    max_context: options.MaxContext = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Send them to the model without asking.")] = False,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
@@ -32,12 +42,19 @@ def scan(
     from engramscope.workspace.contents import load_memory, row_of
     from engramscope.workspace.scanning import Scanner
 
-    with open_workspace(target) as workspace, terminal_progress() as progress:
+    if model is None and (provider or max_context or yes):
+        raise typer.BadParameter("--provider, --max-context and --yes need it.", param_hint="--model")
+    reader = None if model is None else options.asker_from(provider, model, max_context).provider
+    with open_workspace(target) as workspace:
         meaning = meaning_for(workspace) if by_meaning else None
-        rated = load_memory(workspace, progress)
+        with terminal_progress() as progress:
+            rated = load_memory(workspace, progress)
         if filters.source is not None:
             row_of(rated, filters.source)
-        found = Scanner(workspace.store.address).scan(rated, progress, meaning=meaning)
+        if reader:
+            _have_read(workspace, reader, is_agreed=yes)
+        with terminal_progress() as progress:
+            found = Scanner(workspace.store.address).scan(rated, progress, meaning=meaning)
     if filters.is_set:
         passing = set(rated.graph.keys(filters.mask(rated)))
         found = [finding for finding in found if not passing.isdisjoint(finding.ids)]
@@ -61,6 +78,27 @@ def scan(
         _print(rated.graph, found)
 
 
+def _have_read(workspace: "Workspace", provider: "Provider", *, is_agreed: bool) -> None:
+    """It speaks on standard error, so that standard output can be JSON."""
+    from engramscope.llm.scanning import ModelRun
+    from engramscope.workspace.mirror import Mirror
+
+    mirror = Mirror(workspace.store)
+    with terminal_progress() as progress:
+        run = ModelRun(workspace.store.address, mirror.current(progress), provider, progress)
+    if not run.batches:
+        print(printable(run.amount), file=sys.stderr)
+        return
+    endpoint = provider.endpoint
+    notice = f"Claims will be sent to {endpoint}, {endpoint.whereabouts}. {run.amount}"
+    print(printable(notice), file=sys.stderr)
+    if not (is_agreed or (sys.stdin.isatty() and typer.confirm("Send them?", err=True))):
+        raise UserError("Nothing was sent; --yes sends it without asking.")
+    with terminal_progress() as progress:
+        run.send(progress, lambda: mirror.current(progress))
+    print(printable(run.summary), file=sys.stderr)
+
+
 def meaning_for(workspace: "Workspace", *, for_recall: bool = False) -> "Meaning":
     """Giving `--meaning` is the user's agreement to the download, so this only announces it."""
     from engramscope.workspace.meaning import DOWNLOAD_NOTICE, EMBEDDER, JUDGE, Meaning, needs_download
@@ -74,7 +112,8 @@ def meaning_for(workspace: "Workspace", *, for_recall: bool = False) -> "Meaning
 def _print(graph: "Graph", found: list["Finding"]) -> None:
     shown = [finding for finding in found if finding.is_worthwhile]
     for finding in shown:
-        say(f"{finding.score:.2f}  {finding.kind}: {finding.reason}")
+        finder = f" ({finding.found_by})" if finding.found_by else ""
+        say(f"{finding.score:.2f}  {finding.kind}: {finding.reason}{finder}")
         for key in finding.ids[:_CLAIMS_SHOWN]:
             say(f"      {one_line(graph.text(graph.rows[key]), 140)}  [{key}]")
         if len(finding.ids) > _CLAIMS_SHOWN:

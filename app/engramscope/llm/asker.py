@@ -1,8 +1,8 @@
 """Asks a model for JSON of one shape, within its context, and checks what comes back."""
 
 import json
-import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -16,24 +16,29 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 MOST_REPLY_TOKENS = 16_000
 _RETRY_TOKENS = 200
-_THOUGHTS = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
+BYTES_A_TOKEN = 3
+_END_OF_THOUGHTS = "</think>"
 
 
 class UnusableReply(UserError):
     """The model answered, but not with what was asked for."""
 
 
+class CutOff(UnusableReply):
+    """The reply was longer than there was room for."""
+
+
 def tokens_in(text: str) -> int:
     """Each model counts in its own way, so this estimate is on the safe side for prose in any script."""
-    return len(text.encode()) // 3 + 1
+    return len(text.encode()) // BYTES_A_TOKEN + 1
 
 
 class Asker:
-    def __init__(self, provider: Provider) -> None:
+    def __init__(self, provider: Provider, reply_share: float = 0.5) -> None:
         self.provider = provider
         self.usage = Usage()
         """Every call counts, whether or not its reply was of use."""
-        self.reply_tokens = min(MOST_REPLY_TOKENS, provider.endpoint.max_context // 2)
+        self.reply_tokens = min(MOST_REPLY_TOKENS, int(provider.endpoint.max_context * reply_share))
 
     def room(self, instructions: str) -> int:
         """How many tokens of material fit beside these instructions."""
@@ -55,10 +60,11 @@ class Asker:
             fault = _fault(error)
         # The bad reply is not sent back: it may not fit, and a small model would repeat it.
         again = f"{material}\n\nYour last reply could not be used: {fault}. Reply with the JSON object alone."
+        reply = self._reply(instructions, again, waiting)
         try:
-            return _validated(self._reply(instructions, again, waiting), shape, check)
+            return _validated(reply, shape, check)
         except ValueError as error:
-            raise UnusableReply(
+            raise (CutOff if reply.ending == "cut short" else UnusableReply)(
                 f"{self.provider.model} gave no usable answer in two tries ({_fault(error)}); "
                 "try a more capable model."
             ) from None
@@ -85,8 +91,18 @@ def _validated(reply: Reply, shape: type[Shape], check: Callable[[Shape], None])
 
 def _object_in(text: str) -> str:
     """Models wrap JSON in fences, greetings and thoughts. Only the first object counts, and only whole."""
-    if thoughts := _THOUGHTS.match(text):
-        text = text[thoughts.end() :]
+    thoughts, end, answer = text.partition(_END_OF_THOUGHTS)
+    if text.lstrip().startswith("<think>"):
+        return _first_object(answer)
+    # Some servers put the opening tag in the prompt. But an answer may also quote the closing one.
+    with suppress(ValueError):
+        found = _first_object(text)
+        if not end or text.index("{") + len(found) > len(thoughts):
+            return found
+    return _first_object(answer)
+
+
+def _first_object(text: str) -> str:
     start = text.index("{")
     return text[start : json.JSONDecoder().raw_decode(text, start)[1]]
 

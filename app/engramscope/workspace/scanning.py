@@ -14,6 +14,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
 from engramscope.profile.scans import load_scan, save_scan
 from engramscope.workspace.meaning import Meaning
+from engramscope.workspace.model_scan.answers import joined, stored_findings
 
 SIMILAR_CLAIMS = 6
 _FIRST_PAUSE = 0.5
@@ -42,7 +43,10 @@ class Scanner:
         report: Callable[[list[Finding]], None] | None = None,
         meaning: Meaning | None = None,
     ) -> list[Finding]:
-        """Every open finding, best first. `report` is called now and then with those found so far."""
+        """Every open finding, best first, with those that models have made.
+
+        `report` is called now and then with those found so far.
+        """
         with self._turn:
             progress("Reading claims", None)
             earlier = self._latest.compared if self._latest else load_scan(self._name)
@@ -51,6 +55,11 @@ class Scanner:
             if not self._searched or not self._searched.has_all_of(scan):
                 self._searched = scan
             settled = SettledFindings(rated.graph).cover
+            by_models = stored_findings(self._name, rated.graph)
+
+            def findings() -> list[Finding]:
+                return joined(by_models, scan.findings(time.time(), settled, by_meaning=bool(meaning)))
+
             # A withdrawn claim's words must not stay behind in the reasons.
             is_unsaved = scan.compared.examined != earlier.examined
             due = time.monotonic() + _FIRST_PAUSE
@@ -60,13 +69,13 @@ class Scanner:
                     if (started := time.monotonic()) >= due or is_long_wait_ahead:
                         self._save(scan)
                         if report:
-                            report(scan.findings(time.time(), settled, by_meaning=bool(meaning)))
+                            report(findings())
                         ended = time.monotonic()
                         due = ended + max(_FIRST_PAUSE, _WORK_PER_PAUSE * (ended - started))
             finally:
                 if is_unsaved:
                     self._save(scan)
-            return scan.findings(time.time(), settled, by_meaning=bool(meaning))
+            return findings()
 
     def similar(self, rated: RatedGraph, row: int, progress: Progress = silent) -> list[tuple[int, float]]:
         """The rows of the standing claims most like this one, each with a likeness from 0 to 1.

@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from engramscope.ui.commands import Command
+from engramscope.ui.llm.scan import SENDING, ModelScanDialog
 from engramscope.ui.llm.setup import ModelDialog
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Workbench
@@ -22,6 +23,13 @@ def install_models(bench: Workbench) -> None:
             lambda: add_from_document(session, bench),
             "Ctrl+Shift+N",
             lambda: session.can_write and not session.workspace.engine.why_not("add_claim"),
+        ),
+        Command(
+            "model_scan",
+            "Scan with a model…",
+            "Edit/add",
+            lambda: ModelScanDialog(session, bench).open(),
+            enabled=lambda: not session.tasks.is_reading(SENDING),
         ),
         Command(
             "model", "Language model…", "Edit/settings", lambda: ModelDialog(session.tasks, bench).open()

@@ -113,10 +113,9 @@ class ReviewPanel(QWidget):
             self._list_links[name] = link
             link.hide()
         self._data_check.finished.connect(commands.refresh)
-        deeper = commands.button("by_meaning", "Scan deeper…", "link")
-        deeper.setToolTip("Compare claims by meaning as well as by words")
-        self._under_titles.addWidget(deeper)
-        self._session.scan.changed.connect(lambda: deeper.setVisible(self._session.scan.meaning is None))
+        model_scan = commands.button("model_scan", role="link")
+        model_scan.setToolTip("A language model finds most of the outdated claims that the rules miss")
+        self._under_titles.addWidget(model_scan)
 
     def recount(self) -> None:
         self._check_data()

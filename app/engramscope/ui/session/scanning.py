@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Collection
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.scanned import scannable
@@ -14,6 +15,7 @@ from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Task, Tasks
+from engramscope.workspace.model_scan.answers import answers_folder
 
 if TYPE_CHECKING:
     from engramscope.workspace.meaning import Meaning
@@ -45,6 +47,11 @@ class BackgroundScan(QObject):
         self._lull = QTimer(self, singleShot=True, interval=LULL_MILLISECONDS)
         self._lull.timeout.connect(self.start)
         state.graph_changed.connect(self._lull.start)
+        # A model's answers arrive as files, from this process or from an agent's server.
+        answers = QFileSystemWatcher(self)
+        answers.directoryChanged.connect(lambda: self._lull.isActive() or self.start())
+        with suppress(UserError):
+            answers.addPath(str(answers_folder()))
 
     @property
     def is_running(self) -> bool:
