@@ -18,19 +18,21 @@ from engramscope.memory.vocabulary import Family
 from engramscope.operations.erase import PASSAGE, ErasureRequest, commit_erasure, plan_erasure
 from engramscope.profile.bug_log import record_bug
 from engramscope.profile.settings import View, editing_settings
+from engramscope.wiki import Citation, CitedParagraph, WriteUp, check_vault
 from engramscope.workspace.erasing import erase, write_receipt
 from engramscope.workspace.mirror import Mirror
 from engramscope.workspace.scanning import Scanner
 from tests.support.correcting import commit, do, redo, request, statuses, undo
 from tests.support.engines import ENGINES, engine_sets, key_of, keys_of, native, native_records, opened
 from tests.support.memories import DATA
+from tests.wiki.memories import export, files_by_id
 
 SECRET = 'zq7Kx"9wVt3mPb5Rr8Yd2Lc6Hn4Gf1Js0Ae'
 PERSON = "Zoë Qarsten"
 TRACES = re.compile("zq7kx|9wvt3|qarsten", re.IGNORECASE)
 STORIES = {
     **{name: (file, "platinum", "Pelagar Oil", "PostRelay") for name, file in ENGINES.items()},
-    "EngraMCP": (DATA / "engram-written.jsonl", "gateway timeouts", "Harbor Payments", "Les sauvegardes"),
+    "EngraMCP": (DATA / "engram-written.jsonl", "doubles", "Harbor Payments", "Les sauvegardes"),
 }
 """The recording, the words that become the secret and the person, and those of an unrelated claim."""
 
@@ -93,13 +95,15 @@ def test_a_secret_and_a_person_leave_no_trace_and_other_steps_still_undo(memory,
     with editing_settings() as settings:
         view = View.model_validate({"filters": {"search": PERSON}})
         settings.of(workspace.store.address).saved_views[f"About {PERSON}"] = view
-    assert TRACES.search(stored_text(memory)) and TRACES.search(own_files())
+    assert TRACES.search(stored_text(memory))
+    assert TRACES.search(own_files())
 
     receipt = erased(workspace, ids=keys_of(workspace, PERSON, Family.ENTITY), texts=[SECRET])
     write_receipt(workspace.store, receipt)
 
     assert not TRACES.search(stored_text(memory) + own_files())
-    assert receipt.erased["entity"] and receipt.erased["journal entry"]
+    assert receipt.erased["entity"]
+    assert receipt.erased["journal entry"]
     assert about_her[0] not in workspace.load().graph.rows
     for step in (receipt.entry, hers):
         with pytest.raises(UserError, match="eras"):
@@ -153,7 +157,8 @@ def test_a_namesake_in_another_tenant_stays_as_it_is(case_file):
 
     before = others()
     erased(workspace, ids=[key])
-    assert others() == before and PERSON in "".join(before)
+    assert others() == before
+    assert PERSON in "".join(before)
     assert not keys_of(case_file.open(tenant=tenant), PERSON)
 
 
@@ -171,6 +176,7 @@ def test_another_entity_keeps_the_same_observation(case_file, tmp_path):
     graph = workspace.load().graph
     left = [graph.text(row) for row in range(len(graph)) if graph.family(row) is not Family.SOURCE]
     assert sorted(left) == ["Mara Lind", "Mara Lind: Lives in a small flat", "Mara Lind: Vegan"]
+    assert Digests(graph.records.values()).scrub("Mara met Mara Lind") == "(erased) met Mara Lind"
 
 
 def test_a_passage_in_other_words_is_offered_and_edited(case_file):
@@ -226,7 +232,8 @@ def test_digests_find_what_was_erased(case_file):
     key = keys_of(workspace, PERSON, Family.ENTITY)[0]
     erased(workspace, ids=[key], texts=[SECRET])
     digests = Digests(workspace.load().graph.records.values())
-    assert digests.is_gone(key) and not digests.is_gone("another")
+    assert digests.is_gone(key)
+    assert not digests.is_gone("another")
     assert digests.scrub(f"x{SECRET}y, says {PERSON}") == "x(erased)y, says (erased)"
     assert digests.scrub("Zoë Lind") == "Zoë Lind"
 
@@ -261,5 +268,58 @@ def test_the_command_asks_first_reads_standard_input_and_prints_no_secret(case_f
     assert case_file.dump() == before
     code, out = run("--yes", "--json", "--reason", "Ticket <7>")
     page = Path(json.loads(out)["receipt"]).read_text()
-    assert code == 0 and "Ticket &lt;7&gt;" in page and "Backups" in page
+    assert code == 0
+    assert "Ticket &lt;7&gt;" in page
+    assert "Backups" in page
     assert "does not hold" in run("--yes")[1]
+
+
+@pytest.mark.parametrize("engine", ["EngraMCP", "mcp-neo4j-memory"])
+def test_the_next_export_takes_it_out_of_a_vault_and_keeps_the_users_notes(case_file, engine, tmp_path):
+    workspace, vault = planted(case_file, engine), tmp_path / "vault"
+    people, leak = keys_of(workspace, PERSON, Family.ENTITY), keys_of(workspace, SECRET)[0]
+    cited = (
+        CitedParagraph("It begins with zq7kx.", (Citation.of(leak, workspace.nodes([leak])[leak].text),)),
+    )
+    export(workspace, vault, name="Other", write_up=WriteUp("tiny", ("Keys",), cited, cited, 1, 1))
+    export(workspace, vault)
+    for key in (people[0], leak):
+        with files_by_id(vault)[key].open("a", encoding="utf-8") as page:
+            page.write(f"My own note on {PERSON}.\n")
+    erased(workspace, ids=people, texts=[SECRET])
+    export(workspace, vault)
+    files = {file.name: file.read_text("utf-8") for file in vault.rglob("*") if file.is_file()}
+    assert [name for name, text in files.items() if TRACES.search(name + text)] == []
+    assert "".join(files.values()).count("My own note on (erased).") == 2
+    assert [each.problem for each in check_vault(vault)] == []
+    assert export(workspace, vault).written == 0
+
+
+def test_the_next_sync_takes_it_out_of_cognee_from_any_computer(case_file, cognee, monkeypatch, tmp_path):
+    workspace = planted(case_file, "EngraMCP")
+
+    def sync():
+        with pytest.raises(SystemExit, match="0"):
+            main(["cognee", "sync", case_file.target, "--url", cognee.url, "--dataset", "notes"])
+        return " ".join(cognee.texts())
+
+    assert TRACES.search(sync())
+    erased(workspace, ids=keys_of(workspace, PERSON, Family.ENTITY), texts=[SECRET])
+    monkeypatch.setenv("ENGRAMSCOPE_HOME", str(tmp_path / "elsewhere"))
+    assert "(erased)" in (held := sync())
+    assert not TRACES.search(held)
+
+
+def test_erased_words_that_the_agent_stores_again_are_listed(case_file, capsys):
+    workspace = planted(case_file, "Graphiti")
+    erased(workspace, texts=[SECRET])
+    key = key_of(workspace, "PostRelay")
+
+    def listed():
+        with pytest.raises(SystemExit):
+            main(["review", case_file.target, "returned", "--json"])
+        return capsys.readouterr().out
+
+    assert key not in listed()
+    engine_sets(workspace, {"uuid": key}, fact=f"The key is {SECRET}.")
+    assert key in listed()

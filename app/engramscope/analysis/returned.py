@@ -8,6 +8,7 @@ import numpy as np
 
 from engramscope.analysis.dismissals import Dismissals
 from engramscope.memory.columns import Mask
+from engramscope.memory.erased import digests_of
 from engramscope.memory.graph import Graph
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.records import TAKEN_KEY_SUFFIX
@@ -42,7 +43,7 @@ MergedCopies = Mapping[str, Sequence[Identity]]
 class Return(NamedTuple):
     row: int
     earlier: int
-    """The retracted statement, or the survivor of a merge. It is `row` where a correction was overwritten."""
+    """The retracted statement, or the survivor of a merge. It is `row` where there is no such node."""
     why: str
     is_certain: bool
     """Whether the earlier decision plainly covers it, so that `enforce` may apply that unasked."""
@@ -64,6 +65,9 @@ def returns(
     for row, earlier in near:
         if not graph.nodes.is_vouched_for[row] and not _are_told_apart(graph, row, earlier):
             found.setdefault(row, Return(row, earlier, "nearly repeats a retracted claim", False))
+    found.update(
+        (row, Return(row, row, "has words that were erased", False)) for row in _erased_before(graph)
+    )
     dismissals = Dismissals(graph)
     still_open = [each for each in found.values() if not dismissals.covers(RETURNED, graph.keys(each[:2]))]
     for row in graph.rows_of(undone).tolist():
@@ -255,3 +259,11 @@ def _entities(graph: Graph, former: Sequence[Departure]) -> Iterator[Return]:
         is_certain = gone.was_merged and is_new and graph.kind(row) is graph.kind(successors[0])
         why = f"has the name of an entity that was {'merged away' if gone.was_merged else 'split'}"
         yield Return(row, successors[0], why, is_certain)
+
+
+def _erased_before(graph: Graph) -> list[int]:
+    """Retracting such a node is not enough, so it stays listed until it is erased too."""
+    if not (erased := digests_of(graph.records)):
+        return []
+    said = zip(graph.nodes.text.tolist(), graph.nodes.tenant.tolist(), strict=True)
+    return [row for row, (text, tenant) in enumerate(said) if erased.are_in(text, tenant)]

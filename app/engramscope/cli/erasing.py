@@ -9,12 +9,9 @@ from engramscope.cli import options
 from engramscope.cli.correcting import Reason
 from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
 from engramscope.memory.errors import UserError
-from engramscope.memory.wording import one_line
 
 if TYPE_CHECKING:
     from engramscope.operations.erase import ErasurePreview
-
-_CONFIRMATION = "erase"
 
 
 def erase(
@@ -74,7 +71,7 @@ def erase(
                 "status": "erased" if receipt else "preview" if preview.places else "not_found",
                 "entry": receipt and receipt.entry.model_dump(),
                 "counts": receipt.erased if receipt else tally(preview.places),
-                "places": [{"kind": each.kind, "title": each.title, "text": each.text} for each in places],
+                "places": [{"kind": each.kind, "title": each.title, "text": each.glimpse} for each in places],
                 "left": left,
                 "beyond_reach": erasing.beyond_reach(store),
                 "receipt": page and str(page),
@@ -110,13 +107,14 @@ def _with_standard_input(texts: list[str]) -> list[str]:
 
 def _show(preview: "ErasurePreview") -> None:
     for place in (*preview.places, *preview.to_check):
-        text = place.text[max(0, place.text.find("(erased)") - 40) :]
-        say(f"{place.kind}: {place.title}" + (f": {one_line(text, 100)}" if text else ""))
+        say(": ".join(filter(None, [place.kind, place.title, place.glimpse])))
 
 
 def _confirm() -> None:
+    from engramscope.operations.erase import CONFIRMATION
+
     if not sys.stdin.isatty():
         raise UserError("Nothing was erased; add --yes to erase these places for good.")
-    print(f"This cannot be undone. Type {_CONFIRMATION} to go on: ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() != _CONFIRMATION:
+    print(f"This cannot be undone. Type {CONFIRMATION} to go on: ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() != CONFIRMATION:
         raise UserError("Nothing was erased.")

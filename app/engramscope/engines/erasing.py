@@ -23,8 +23,9 @@ from engramscope.memory.journal import EMPTIED, JOURNAL_FORMAT, Entry
 from engramscope.memory.own_records import ERASED, RECORD_LABEL, WORDS, record_key
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import ODD_KEY_PREFIX, TAKEN_KEY_SUFFIX
+from engramscope.memory.secrets import masked
 from engramscope.memory.values import Properties, Value, as_list, as_text, decode, encode, new_values
-from engramscope.memory.wording import quoted
+from engramscope.memory.wording import one_line, quoted
 from engramscope.stores.protocol import Handle, NodeUpdate, Reader, StoredLink, StoredNode, Writer
 from engramscope.stores.selection import Selection
 
@@ -59,6 +60,13 @@ class Place(NamedTuple):
     """What stands there afterwards."""
     address: str = ""
     """Tells it from every other place in the store."""
+
+    @property
+    def glimpse(self) -> str:
+        """One line from where the first words go, without any credential that stays."""
+        text = masked(self.text)
+        start = max(0, text.find(PLACEHOLDER) - 40)
+        return one_line("…" * bool(start) + text[start:], 160)
 
 
 @dataclass(frozen=True)
@@ -226,6 +234,11 @@ class Rewriting:
             said |= {name: erasure.titles.scrub(said[name]) for name in ("summary", "reason")}
         said = {name: self._texts.prose(text, is_foreign) for name, text in said.items()}
         changes = Changes.from_json(new)
+        # A node that was merged away may still have a page in a vault.
+        departed = (node for node in old["nodes"] if node["after"] is None and new is not old)
+        self.reworded.update(
+            node["id"] for node in departed if self._texts.value(node, is_ours=True) is not node
+        )
         if keys and not changes and entry.step == entry.sequence:
             said["action"] = EMPTIED
         after = entry.model_copy(update=said)

@@ -6,8 +6,8 @@ import re
 import secrets
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, lru_cache
 from typing import Protocol
 from urllib.parse import quote
 
@@ -16,7 +16,7 @@ import numpy as np
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import ERASED, record_key
 from engramscope.memory.quotations import WORD, Phrases, Span, Words, words_of
-from engramscope.memory.values import Properties, as_list, as_text
+from engramscope.memory.values import Properties, Value, as_list, as_text
 
 PLACEHOLDER = "(erased)"
 DIGESTS_FORMAT = 1
@@ -25,6 +25,8 @@ _CHECKS = 251
 """A sum of characters rules out all but one place in so many, and tells next to nothing of the text."""
 _ALSO_WORDS = frozenset("art bill chase dawn drew grace grant hope mark max may page pat rose will".split())  # noqa: SIM905
 """In lower case, these are no names."""
+_ByTag = dict[str, dict[int, set[str]]]
+"""Phrases' digests, by a short digest of their first word, and then by their number of words."""
 
 
 def replaced(text: str, spans: Iterable[Span]) -> str:
@@ -49,10 +51,14 @@ class Wording:
         self.spellings = {spelling for text in texts for spelling in _spellings(text)}
         # Engines keep a name in lower case too. Punctuation at either end, though, is part of a password.
         self.phrases = Phrases([*phrases, *(text for text in texts if (text[0] + text[-1]).isalnum())])
-        self._namesakes = Phrases(name for name in namesakes if self.phrases.are_in(name))
+        self.namesakes = Phrases(name for name in namesakes if self._only_shares_a_word(name))
         self._beginnings: defaultdict[str, set[str]] = defaultdict(set)
         for line in (" ".join(text.lower().split()) for text in (*texts, *phrases)):
             self._beginnings[line[:_LEAST_CUT_OFF]].add(line[:_LONGEST_QUOTATION])
+
+    def _only_shares_a_word(self, name: str) -> bool:
+        found = self.phrases.found_in(name)
+        return set(map(len, found)) == {1} and words_of(name) not in found
 
     def scrub(self, text: str) -> str:
         return replaced(text, spans) if (spans := self.places(text)) else text
@@ -61,7 +67,7 @@ class Wording:
         exact = (re.finditer(re.escape(each), text) for each in self.spellings if each in text)
         spans = [found.span() for matches in exact for found in matches]
         if quoted := self.phrases.whole and self.phrases.places(text):
-            others = self._namesakes.places(text)
+            others = self.namesakes.places(text)
             spans += [span for span in quoted if not _is_spared(text, span, others)]
         return [*spans, *self._cut_off(text)] if "…" in text else spans
 
@@ -99,13 +105,10 @@ def digests_record(
     texts = (
         f"{len(text)} {sum(map(ord, text)) % _CHECKS} {_digest(salt, text)}" for text in wording.spellings
     )
-    phrases = (
-        f"{len(words)} {_tag(salt, words[0])} {_digest(salt, ' '.join(words))}"
-        for words in wording.phrases.whole
-    )
     lists = {
         "texts": texts,
-        "phrases": phrases,
+        "phrases": _phrase_digests(salt, wording.phrases),
+        "namesakes": _phrase_digests(salt, wording.namesakes),
         "gone": (_digest(salt, key) for key in gone),
         "reworded": (_digest(salt, key) for key in reworded),
     }
@@ -114,6 +117,12 @@ def digests_record(
         **{"name": "Salted digests of what was erased", "tenant": tenant or ""},
         **{key: sorted(items) for key, items in lists.items()},
     }
+
+
+def _phrase_digests(salt: str, phrases: Phrases) -> Iterator[str]:
+    return (
+        f"{len(words)} {_tag(salt, words[0])} {_digest(salt, ' '.join(words))}" for words in phrases.whole
+    )
 
 
 def _digest(salt: str, text: str) -> str:
@@ -132,9 +141,7 @@ class _Record:
         self.salt, self.tenant = as_text(properties.get("salt")), as_text(properties.get("tenant"))
         self.gone, self.reworded = (set(as_list(properties.get(name))) for name in ("gone", "reworded"))
         self._texts = [item.split() for item in as_list(properties.get("texts"))]
-        self._phrases: defaultdict[str, defaultdict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for length, tag, digest in map(str.split, as_list(properties.get("phrases"))):
-            self._phrases[tag][int(length)].add(digest)
+        self._phrases, self._namesakes = (_by_tag(properties.get(name)) for name in ("phrases", "namesakes"))
 
     def places(self, text: str, words: Words) -> Iterator[Span]:
         if self._texts:
@@ -144,15 +151,26 @@ class _Record:
             for start in np.flatnonzero((sums[length:] - sums[:-length]) % _CHECKS == int(check)).tolist():
                 if _digest(self.salt, text[start : start + length]) == digest:
                     yield start, start + length
+        if quoted := self._quoted(self._phrases, text, words):
+            others = self._quoted(self._namesakes, text, words)
+            yield from (span for span in quoted if not _is_spared(text, span, others))
+
+    def _quoted(self, phrases: _ByTag, text: str, words: Words) -> list[Span]:
         found = [
             (at, at + length - 1)
             for at, word in enumerate(words)
-            for length, digests in self._phrases.get(_tag(self.salt, word), {}).items()
-            if _digest(self.salt, " ".join(words[at : at + length])) in digests
+            for length, digests in phrases.get(_tag(self.salt, word), {}).items()
+            if at + length <= len(words) and _digest(self.salt, " ".join(words[at : at + length])) in digests
         ]
         places = list(WORD.finditer(text)) if found else []
-        spans = ((places[first].start(), places[last].end()) for first, last in found if last < len(places))
-        yield from (span for span in spans if not _is_spared(text, span, ()))
+        return [(places[first].start(), places[last].end()) for first, last in found]
+
+
+def _by_tag(stored: Value | None) -> _ByTag:
+    found: _ByTag = {}
+    for length, tag, digest in map(str.split, as_list(stored)):
+        found.setdefault(tag, {}).setdefault(int(length), set()).add(digest)
+    return found
 
 
 class _HasProperties(Protocol):
@@ -166,6 +184,7 @@ class Digests:
     def __init__(self, own_records: Iterable[_HasProperties]) -> None:
         kept = (record.properties for record in own_records)
         self._records = [_Record(each) for each in kept if each.get("record") == ERASED]
+        self.are_in = cache(lambda text, tenant="": bool(self.places(text, tenant)))
 
     def __bool__(self) -> bool:
         return bool(self._records)
@@ -184,3 +203,15 @@ class Digests:
     def touched(self, key: str) -> bool:
         """Whether an erasure removed the node that had this key, or changed its words."""
         return self.is_gone(key) or any(_digest(each.salt, key) in each.reworded for each in self._records)
+
+
+_latest: dict[frozenset[str], Digests] = {}
+
+
+def digests_of(records: Mapping[str, _HasProperties]) -> Digests:
+    """The same object until the next erasure, so that a text is searched once and not after every step."""
+    keys = frozenset(key for key in records if key.startswith(record_key(ERASED, "")))
+    if (found := _latest.get(keys)) is None:
+        _latest.clear()
+        found = _latest[keys] = Digests(records[key] for key in keys)
+    return found

@@ -26,6 +26,8 @@ from engramscope.memory.vocabulary import GROUND_LINKS, Family, LinkType
 from engramscope.memory.wording import counted, listed, quoted
 from engramscope.stores.protocol import WAITING, Reader
 
+CONFIRMATION = "erase"
+"""The word that an analyst types to go ahead."""
 PASSAGE = "passage to check"
 """This kind of place does not hold the words, but may say the same in others."""
 _SHORTEST_TEXT, _LEAST_WORDS, _SHORTEST_EDIT, _MOST_CHECKED = 3, 4, 20, 200

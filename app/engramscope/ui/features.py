@@ -2,6 +2,7 @@
 
 from engramscope.ui.canvas.commands import install_canvas
 from engramscope.ui.correcting.corrector import install_corrections
+from engramscope.ui.correcting.erasing import install_erasing
 from engramscope.ui.disputes.commands import install_side_by_side
 from engramscope.ui.exporting.commands import install_exports
 from engramscope.ui.inspector.panel import install_inspector
@@ -23,6 +24,7 @@ from engramscope.ui.table.commands import install_table
 
 FEATURES: tuple[Feature, ...] = (
     install_corrections,
+    install_erasing,
     install_exports,
     install_search_index,
     install_models,

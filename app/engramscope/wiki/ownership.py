@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from enum import Enum, auto
 
+from engramscope.memory.erased import Digests
 from engramscope.memory.graph import Graph
 from engramscope.memory.records import ODD_KEY_PREFIX, Node
 from engramscope.memory.times import epoch
@@ -59,9 +60,15 @@ def new_memory_name(vault: Vault, marks: Iterable[str]) -> str:
     return name
 
 
-def own_part(vault: Vault, graph: Graph, archive: Archive, address: str) -> tuple[Vault, str]:
+def own_part(
+    vault: Vault, graph: Graph, archive: Archive, address: str, erased: Digests
+) -> tuple[Vault, str]:
     """The vault with only this memory's pages and canvases, and its name there if it has one yet."""
-    matches = _matches(vault.pages, graph, archive)
+    matches = {
+        path: match
+        for path, match in _matches(vault.pages, graph, archive).items()
+        if match not in (_Match.REWORDED, _Match.MISSING) or not erased.touched(vault.pages[path].id or "")
+    }
     named, unnamed = defaultdict(list), defaultdict(list)
     for path, page in vault.pages.items():
         if page.memory:

@@ -3,10 +3,12 @@
 import re
 
 from engramscope.analysis.redaction import Redaction
+from engramscope.memory.erased import Digests
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family
 from engramscope.wiki.canvas import is_canvas_of
 from engramscope.wiki.contract import PageType
+from engramscope.wiki.erasures import is_touched
 from engramscope.wiki.links import Links
 from engramscope.wiki.markdown import as_title
 from engramscope.wiki.names import FreeNames, file_stem, link_name
@@ -29,10 +31,17 @@ class PagePaths:
     """Names are given in a fixed order, so an interrupted export gives the same ones when run again."""
 
     def __init__(
-        self, vault: Vault, redaction: Redaction, scope: PageScope, name: str, *, has_write_up: bool
+        self,
+        vault: Vault,
+        redaction: Redaction,
+        scope: PageScope,
+        name: str,
+        erased: Digests,
+        *,
+        has_write_up: bool,
     ) -> None:
         graph = redaction.rated.graph
-        self._vault, self._redaction = vault, redaction
+        self._vault, self._redaction, self._erased = vault, redaction, erased
         self._names = FreeNames(vault.paths)
         self._folders: dict[PageType, str] = {}
         self._first_names: dict[str, str] = {}
@@ -105,7 +114,10 @@ class PagePaths:
         gives_away = any(
             self._redaction.remark(text) != text for text in (name, old_title if is_from_title else "")
         )
-        if is_stand_in or gives_away:
+        is_erased = self._erased.places(name) or (
+            is_from_title and is_touched(self._vault.pages[path], self._erased)
+        )
+        if is_stand_in or gives_away or is_erased:
             self.paths[page_id] = path.removesuffix(path.rpartition("/")[2]) + self._names.take(stem, ".md")
             self.moved_from[self.paths[page_id]] = path
             self._first_names[page_id] = link_name(path)

@@ -15,7 +15,7 @@ class PlannedFile:
     path: Path
     """Relative to the export's folder. It starts with `..` for a file elsewhere in the same vault."""
     text: str
-    """The whole file as it will be."""
+    """The whole file as it will be. With none, the file is deleted."""
     found: str | None = None
     """The file as it was when the plan was made."""
     note: str = ""

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.redaction import Redaction
 from engramscope.memory.columns import Rows
+from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.rating import GRADE_COLOURS
@@ -22,6 +23,7 @@ from engramscope.memory.wording import listed
 from engramscope.wiki import canvas
 from engramscope.wiki.binder import Binder
 from engramscope.wiki.contract import Analysis, SuggestedPage
+from engramscope.wiki.erasures import deletions, without_erased
 from engramscope.wiki.markdown import flat
 from engramscope.wiki.ownership import address_mark, new_memory_name, node_mark, own_part
 from engramscope.wiki.page_paths import BASE_ID, CANVAS_PREFIX, PagePaths
@@ -74,11 +76,13 @@ def plan_export(
     """
     whole = read_vault(vault, progress)
     progress("Gathering the evidence", None)
-    found, memory = own_part(whole, rated.graph, archive, address)
+    erased = Digests(rated.graph.records.values())
+    found, memory = own_part(whole, rated.graph, archive, address, erased)
+    found, gone = without_erased(found, rated.graph, erased)
     redaction = redaction_of(rated, archive, include_withheld=options.retracted)
     rated = redaction.rated
     scope = find_scope(rated.graph, chosen, found.pages_by_id(), archive, options)
-    page_paths = PagePaths(found, redaction, scope, options.name, has_write_up=write_up is not None)
+    page_paths = PagePaths(found, redaction, scope, options.name, erased, has_write_up=write_up is not None)
     site = Site(redaction, scope, archive, page_paths.targets(), progress)
     marks = {key: node_mark(node) for key, node in site.nodes.items()}
     binder = Binder(found, page_paths, memory or new_memory_name(whole, marks.values()), marks)
@@ -101,10 +105,11 @@ def plan_export(
         pages.append(binder.page(draft, earlier_lang if len(earlier_lang) > 1 else options.lang))
     progress("Arranging the canvas", None)
     drawn = canvas.canvas_text(rated, cards, page_paths.paths, positions, options.name)
-    scrubber = Scrubber(found, page_paths, redaction)
+    scrubber = Scrubber(found, page_paths, redaction, erased, gone.keys())
     pages = list(map(scrubber.kept, pages))
     extras = list(map(scrubber.kept, _extras(found, page_paths, drawn, options.name)))
     extras += scrubber.others({*binder.paths, page_paths.paths[CANVAS_PREFIX + options.name]})
+    extras += deletions(found, gone, erased)
     return ExportPlan(
         found.folder,
         _analysis(site, pages, options, write_up),

@@ -1,16 +1,17 @@
-"""Taking text that has since been withheld out of the files that an export does not write afresh."""
+"""Taking text that was since withheld or erased out of the files that an export does not write afresh."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from engramscope.analysis.redaction import Redaction
+from engramscope.memory.erased import PLACEHOLDER, Digests
 from engramscope.wiki.links import Links
 from engramscope.wiki.markdown import WIKILINK, from_inert
 from engramscope.wiki.names import folded, link_name
-from engramscope.wiki.page_file import PageFile, parse_page
+from engramscope.wiki.page_file import Generated, PageFile, parse_page
 from engramscope.wiki.page_paths import PagePaths
 from engramscope.wiki.plan import PlannedFile
 from engramscope.wiki.seal import body_is_intact, body_seal
@@ -23,17 +24,28 @@ _LINK_OR_COMMENT = re.compile(r"(\[\[[^\[\]\n]+\]\]|%% engramscope:.*? %%)")
 
 
 class Scrubber:
-    """It changes only what an export wrote: the part between the markers, and the links in `sources`."""
+    """It changes only what an export wrote, unless the user's own notes on a page have erased words."""
 
-    def __init__(self, vault: Vault, page_paths: PagePaths, redaction: Redaction) -> None:
-        self._vault, self._redaction = vault, redaction
+    def __init__(
+        self,
+        vault: Vault,
+        page_paths: PagePaths,
+        redaction: Redaction,
+        erased: Digests,
+        gone: Collection[str],
+    ) -> None:
+        """`gone` are the paths of the pages that are deleted for an erasure."""
+        self._vault, self._redaction, self._erased, self._gone = vault, redaction, erased, gone
+        self._gone_names = {folded(link_name(path)) for path in gone}
         self._links: Links = page_paths.links
         self._moves: Mapping[str, str] = {old: new for new, old in page_paths.moved_from.items()}
         self._renamed = {folded(link_name(old)): new for old, new in self._moves.items()}
 
     def kept(self, item: File) -> File:
         """A planned page or canvas is checked too, because it may keep the user's edit."""
-        if not item.note or not (self._redaction or self._moves):
+        if self._erased and item.found and (page := parse_page(item.text)) and page.generated:
+            item = replace(item, text=self._with_notes(page, page.yaml, page.generated))
+        if not item.note or not (self._redaction or self._moves or self._erased):
             return item
         if item.path.suffix == ".canvas":
             return replace(item, text=self._canvas(item.text))
@@ -44,7 +56,7 @@ class Scrubber:
 
     def others(self, planned: set[str]) -> Iterator[PlannedFile]:
         """Other exports' entry pages and canvases, copies, and the pages of nodes that are gone."""
-        if not (self._redaction or self._moves):
+        if not (self._redaction or self._moves or self._erased):
             return
         vault, planned = self._vault, planned | self._moves.keys()
         for path, page in vault.pages.items():
@@ -76,20 +88,32 @@ class Scrubber:
         if body != old.text and body_is_intact(old.text, old.body_seal, self._links):
             new = replace(new, body_seal=body_seal(body, self._links))
         yaml = WIKILINK.sub(self._link, page.yaml)
-        return f"{page.opening}{yaml}{page.closing}{page.above}{new}{page.below}"
+        return self._with_notes(page, yaml, new)
+
+    def _with_notes(self, page: PageFile, yaml: str, generated: Generated) -> str:
+        above, below = map(self._erased.scrub, (page.above, page.below))
+        return f"{page.opening}{yaml}{page.closing}{above}{generated}{below}"
 
     def _piece(self, piece: str, about: list[int]) -> str:
         if _LINK_OR_COMMENT.fullmatch(piece):
             return WIKILINK.sub(self._link, piece)
-        return "\n".join(self._redaction.without_quotations(line, about) for line in piece.split("\n"))
+        lines = (self._redaction.without_quotations(line, about) for line in piece.split("\n"))
+        return "\n".join(map(self._without_erased, lines))
+
+    def _without_erased(self, line: str) -> str:
+        """The whole line goes where Markdown's escapes hide the words."""
+        line = self._erased.scrub(line)
+        return PLACEHOLDER if self._erased.places(from_inert(line)) else line
 
     def _link(self, link: re.Match[str]) -> str:
         target, label = link[1], link[2] or ""
+        if folded(link_name(target)) in self._gone_names:
+            return PLACEHOLDER
         if moved := self._renamed.get(folded(link_name(target))):
             return f"[[{self._links.target(moved)}]]"
-        return f"[[{target}]]" if self._holds(label) else link[0]
+        return f"[[{target}]]" if self._holds(label) or self._erased.places(label) else link[0]
 
     def _canvas(self, text: str) -> str:
-        for old, new in self._moves.items():
+        for old, new in {**self._moves, **dict.fromkeys(self._gone, PLACEHOLDER)}.items():
             text = text.replace(json.dumps(old, ensure_ascii=False), json.dumps(new, ensure_ascii=False))
         return text

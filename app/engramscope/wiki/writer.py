@@ -84,7 +84,13 @@ class _Export:
         ready: set[Path] = set()
         for item in batch:
             is_written, reason = False, item.note
-            if item.text != item.found or item.moved_from:
+            if item.found and not item.text:
+                file = _absolute(self._folder, item.path)
+                if holds(file, _encoded(item.found)):
+                    file.unlink()
+                elif file.exists():
+                    reason = _CHANGED_MEANWHILE
+            elif item.text != item.found or item.moved_from:
                 file = _absolute(self._folder, item.moved_from or item.path)
                 if file.parent not in ready:
                     _prepare(file.parent)

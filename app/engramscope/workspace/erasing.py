@@ -1,15 +1,19 @@
 """Erasing for good: from the store in one transaction, and then from the files that we keep beside it."""
 
+import hashlib
 import json
 from contextlib import suppress
 from html import escape
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from engramscope.atomic_files import write_whole
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
 from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.values import as_text
@@ -18,8 +22,9 @@ from engramscope.profile.bug_log import delete_logs
 from engramscope.profile.folders import data_folder
 from engramscope.profile.layouts import reword_layout
 from engramscope.profile.scans import delete_scans
-from engramscope.profile.settings import MemorySettings, editing_settings, load_settings
+from engramscope.profile.settings import MemorySettings, View, editing_settings, load_settings
 from engramscope.workspace.meaning import EMBEDDER
+from engramscope.workspace.model_scan.answers import all_answers, erase_from_answers
 
 _BEYOND_REACH = (
     "Backups, snapshots, dumps and reports made earlier",
@@ -42,44 +47,53 @@ def erase(
     return receipt
 
 
-def finish_erasures(store: MemoryStore, *, again: bool = False) -> None:
+def finish_erasures(store: MemoryStore, held: Graph | None = None) -> None:
     """Clean our files after each erasure that this computer has not yet cleaned them for.
 
     It needs only the digests. So it also finishes a run that was killed, and follows a colleague's erasure.
-    `again` is for a window that has just saved what it may have held since before the erasure.
+    `held` is the graph of a window that has just saved its views, and may have missed an erasure.
     """
     with store.native.reading() as reader:
         records = reader.own_records(ERASED)
-    salts = (as_text(record.properties.get("salt")) for record in records)
-    # A snapshot has the same records, and files of its own.
-    place = store.location.address
-    done = [data_folder() / f"erased-{salt}" for salt in salts if salt.isalnum()]
-    due = [mark for mark in done if not mark.exists() or place not in json.loads(mark.read_bytes())]
-    if not (due or (again and records)):
+    keys = sorted(as_text(record.properties.get("id")) for record in records)
+    if not keys:
         return
-    _clean_files(store, Digests(records))
-    if due and not store.read_only:
-        delete_logs()
+    # A snapshot has the same records, and files of its own.
+    name = hashlib.sha256(ascii([store.location.address, keys]).encode()).hexdigest()[:16]
+    cleaned, compacted = (data_folder() / f"erased-{name}.{stage}" for stage in ("cleaned", "compacted"))
+    if not cleaned.exists() or (held is not None and not held.records.keys() >= set(keys)):
+        _clean_files(store, Digests(records))
+        write_whole(cleaned, b"")
+    if not (compacted.exists() or store.read_only):
         store.native.compact()
-        for mark in due:
-            write_whole(
-                mark, json.dumps([*(json.loads(mark.read_bytes()) if mark.exists() else ()), place]).encode()
-            )
+        write_whole(compacted, b"")
+
+
+def without_erased(kept: MemorySettings, erased: Digests) -> MemorySettings:
+    """A view has a name, a search and the keys of nodes."""
+    if not erased:
+        return kept
+    views = kept.model_dump(mode="json", include={"last_view", "saved_views"})
+    try:
+        return MemorySettings(**{**kept.model_dump(), **_scrubbed(views, erased)})
+    except ValidationError:  # One of a filter's own terms was erased.
+        return kept.model_copy(update={"last_view": View(), "saved_views": {}})
 
 
 def _clean_files(store: MemoryStore, erased: Digests) -> None:
     addresses = _addresses(store)
     delete_scans(
         [*addresses, *(f"{address} {EMBEDDER}" for address in addresses)],
-        lambda text: bool(erased.places(text)),
+        erased.are_in,
     )
     for address in addresses:
         reword_layout(address, erased.scrub)
+        read = {key for answers in all_answers(address) for key in answers.read}
+        erase_from_answers(address, set(filter(erased.touched, read)), erased.are_in)
     with editing_settings() as settings:
         for address in addresses & settings.memories.keys():
-            kept = settings.memories[address]
-            views = kept.model_dump(mode="json", include={"last_view", "saved_views", "table_columns"})
-            settings.memories[address] = MemorySettings(**{**kept.model_dump(), **_scrubbed(views, erased)})
+            settings.memories[address] = without_erased(settings.memories[address], erased)
+    delete_logs()
     if path := store.location.path:
         report = path.with_suffix(".import.json")
         with suppress(FileNotFoundError, ValueError):

@@ -15,6 +15,8 @@ from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.columns import Rows
+from engramscope.memory.erased import Digests
+from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import counted, listed
 
@@ -78,11 +80,15 @@ def plan_sync(
     claims = read_claims(
         store, chosen | {each.key for each in contents.held}, destination.publisher, progress
     )
+    with store.reading() as reader:
+        erased = Digests(reader.own_records(ERASED))
     ours: dict[str, list[PublishedItem]] = defaultdict(list)
     others: list[PublishedItem] = []
     for each in contents.held:
         # Two memories can have one name, so an unknown claim is ours only if we remember sending it.
-        is_known = claims.has(each.key, each.name) or str(each.name) in ledger.sent
+        is_known = (
+            claims.has(each.key, each.name) or str(each.name) in ledger.sent or erased.touched(each.key)
+        )
         is_ours = is_known and each.name.publisher == destination.publisher
         (ours[each.key] if is_ours else others).append(each)
     steps = [

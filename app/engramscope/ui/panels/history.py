@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from engramscope.atomic_files import write_whole
 from engramscope.corrections.changes import Changes
-from engramscope.memory.journal import Entry
+from engramscope.memory.journal import EMPTIED, ERASE, Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.wording import counted, one_line
@@ -84,7 +84,8 @@ class HistoryPanel(QWidget):
         reason = f"\nReason: {one_line(entry.reason, 240)}" if entry and entry.reason else ""
         say(self._detail, entry.summary + reason if entry else "")
         self.reverse_button.setText("Redo…" if entry and self._session.journal.is_undone(entry) else "Undo…")
-        self.reverse_button.setEnabled(entry is not None and self._session.can_write)
+        is_final = entry is None or self._session.journal.original(entry).action in (ERASE, EMPTIED)
+        self.reverse_button.setEnabled(not is_final and self._session.can_write)
         self.values_button.setEnabled(entry is not None)
 
     def _visit(self) -> None:

@@ -92,7 +92,7 @@ class ExternalChanges(QObject):
         self._undone = undone
         if not is_edited and (is_same_size or found.size == self._refreshed_at_size):
             self._rest()
-        elif coverage or len(rated.graph) > MOST_REFRESHED_UNASKED:
+        elif not found.is_rewritten and (coverage or len(rated.graph) > MOST_REFRESHED_UNASKED):
             self.waiting = max(0, more)
             self.changed.emit()
             self._rest()

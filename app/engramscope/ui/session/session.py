@@ -10,11 +10,12 @@ from PySide6.QtCore import QObject, Signal
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.preview import Preview
+from engramscope.memory.erased import digests_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO, Journal
 from engramscope.memory.progress import Progress
 from engramscope.profile.layouts import Layout, save_layout
-from engramscope.profile.settings import editing_settings
+from engramscope.profile.settings import MemorySettings, editing_settings
 from engramscope.ui.connecting.watch import ConnectionWatch
 from engramscope.ui.session.arrangement import Arrangement
 from engramscope.ui.session.fetcher import Fetcher
@@ -22,6 +23,7 @@ from engramscope.ui.session.meaning import ByMeaning
 from engramscope.ui.session.scanning import BackgroundScan
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Failed, Task, Tasks
+from engramscope.workspace.erasing import finish_erasures, without_erased
 from engramscope.workspace.files.working_copies import is_working_copy
 from engramscope.workspace.opening import Opened
 from engramscope.workspace.receipts import Receipt
@@ -87,7 +89,13 @@ class Session(QObject):
             if layout:
                 save_layout(self.workspace.store.address, self.state.graph, layout)
         # Saying goodbye to a server that has gone quiet can take a while.
-        threading.Thread(target=self.workspace.close, name="engramscope-task", daemon=True).start()
+        threading.Thread(target=self._close, name="engramscope-task", daemon=True).start()
+
+    def _close(self) -> None:
+        with suppress(UserError):
+            if not self.workspace.store.is_lost:
+                finish_erasures(self.workspace.store, self.state.graph)
+        self.workspace.close()
 
     def commit(self, preview: Preview, done: Callable[[Receipt], None], failed: Failed | None = None) -> Task:
         def work(progress: Progress) -> tuple[Receipt, RatedGraph]:
@@ -123,6 +131,7 @@ class Session(QObject):
             self._known_at = started
             before, after = self.state.graph.rows.keys(), rated.graph.rows.keys()
             self.state.set_graph(rated)
+            self.settings = self._without_erased(self.settings)
             self._read_journal()
             self.fetcher.ask_again()
             self.scan.start()
@@ -139,7 +148,10 @@ class Session(QObject):
         self.settings = self.settings.model_copy(update=values)
         with editing_settings() as settings:
             address = self.workspace.store.address
-            settings.memories[address] = settings.of(address).model_copy(update=values)
+            settings.memories[address] = self._without_erased(settings.of(address).model_copy(update=values))
+
+    def _without_erased(self, settings: MemorySettings) -> MemorySettings:
+        return without_erased(settings, digests_of(self.state.graph.records))
 
     def _read_journal(self) -> None:
         self.tasks.read("journal", lambda _: self.workspace.journal(), self._set_journal)

@@ -1,4 +1,4 @@
-"""Pages whose subject is gone. Nothing is deleted, so they point to what took its place."""
+"""Pages whose subject is gone. They are not deleted, and point to what took its place."""
 
 from engramscope.analysis.redaction import Redaction
 from engramscope.memory.values import as_list

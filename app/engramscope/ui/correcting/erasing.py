@@ -1,0 +1,235 @@
+"""Correct ▸ Erase: every place that holds the words, a deliberate confirmation, and the receipt."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, QTimer, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
+from shiboken6 import isValid
+
+from engramscope.engines.erasing import TEXT, Place
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
+from engramscope.memory.secrets import find_credentials, masked
+from engramscope.memory.values import as_list
+from engramscope.memory.wording import counted, quoted
+from engramscope.operations.erase import (
+    CONFIRMATION,
+    PASSAGE,
+    ErasurePreview,
+    ErasureReceipt,
+    ErasureRequest,
+    in_words,
+    plan_erasure,
+    tally,
+)
+from engramscope.ui.commands import Command
+from engramscope.ui.shell.workbench import Workbench
+from engramscope.ui.widgets.basics import (
+    button,
+    checkbox,
+    column,
+    label,
+    named,
+    paragraph,
+    row,
+    say,
+    set_role,
+)
+from engramscope.ui.widgets.dialogs import WritingDialog
+from engramscope.ui.widgets.lists import Line, LineList
+from engramscope.workspace.erasing import erase, write_receipt
+from engramscope.workspace.workspace import Workspace
+
+_TASK, _TYPING_MILLISECONDS, _MOST_SEARCHED = "erasure", 400, 50
+_EDITABLE = (TEXT, PASSAGE)
+
+
+class EraseDialog(WritingDialog):
+    def __init__(self, bench: Workbench, keys: Sequence[str], credentials: Sequence[str]) -> None:
+        super().__init__("Erase", bench.session.tasks, bench)
+        self._bench, self._session, self._keys, self._credentials = bench, bench.session, keys, credentials
+        self.preview: ErasurePreview | None = None
+        self._places: list[Place] = []
+        self._edits: dict[str, str] = {}
+        self._build()
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._typing.timeout.connect(self._plan)
+        for changed in (self.nodes.toggled, self.credentials.toggled, self.text.textChanged):
+            changed.connect(self._start_afresh)
+        self.confirmation.textChanged.connect(self._allow)
+        self.confirmation.returnPressed.connect(self.erase_button.click)
+        self.places.moved_to.connect(self._show_place)
+        self.passage.textChanged.connect(self._take_edit)
+        self.finished.connect(lambda: self._tasks.drop(_TASK))
+        self._plan()
+
+    def _build(self) -> None:
+        graph, keys, found = self._session.state.graph, self._keys, self._credentials
+        what = (
+            quoted(masked(graph.text(graph.rows[keys[0]]))) if len(keys) == 1 else counted(len(keys), "node")
+        )
+        self.nodes = checkbox(f"{what}, with all that depends on it", bool(keys) and not found)
+        self.credentials = checkbox(f"The {counted(len(found), 'credential')} in the selection", bool(found))
+        self.text = named(QLineEdit(placeholderText="A text to erase wherever it stands"), "Text to erase")
+        self.summary, self.problem = paragraph(role="strong"), paragraph(role="error")
+        self.places = LineList("Places")
+        set_role(self.places, "boxed")
+        self.hint = label("As it will read. Edit it if it says the same in other words.", "muted")
+        self.passage = named(QPlainTextEdit(tabChangesFocus=True), "The passage as it will read")
+        self.passage.setFixedHeight(self.passage.fontMetrics().height() * 4 + 16)
+        self.reason = named(QLineEdit(placeholderText="Why, for the receipt"), "Reason")
+        self.confirmation = named(
+            QLineEdit(placeholderText=f"Type {CONFIRMATION} to confirm"), "Confirmation"
+        )
+        self.erase_button = button("Erase for good", self._erase, "primary")
+        layout = column(
+            paragraph("Erase for good", "headline"),
+            paragraph(
+                "This cannot be undone. What is merely false should be retracted.",
+                "warning",
+            ),
+            *(self.nodes, self.credentials, self.text, self.summary, self.places, self.hint, self.passage),
+            *(self.problem, self.reason),
+            row(self.confirmation, None, button("Cancel", self.reject), self.erase_button),
+            spacing=8,
+            margins=16,
+        )
+        layout.setStretchFactor(self.places, 1)
+        self.setLayout(layout)
+        self.nodes.setVisible(bool(keys))
+        self.credentials.setVisible(bool(found))
+        self.resize(640, min(660, self._bench.height() - 30))
+        (self.reason if keys else self.text).setFocus()
+
+    def _request(self) -> ErasureRequest:
+        texts = [*(self._credentials if self.credentials.isChecked() else ()), self.text.text().strip()]
+        return ErasureRequest(
+            self._keys if self.nodes.isChecked() else (), list(filter(None, texts)), dict(self._edits)
+        )
+
+    def _start_afresh(self) -> None:
+        self._edits.clear()
+        self._outdate()
+
+    def _outdate(self) -> None:
+        self.preview = None
+        self._tasks.drop(_TASK)
+        self._allow()
+        self._typing.start()
+
+    def _plan(self) -> None:
+        request, store = self._request(), self._session.workspace.store
+        say(self.problem, "")
+        self._allow()
+        if not self._edits:
+            self._list([], "Searching…" if request.ids or request.texts else "Type the text to erase.")
+        if request.ids or request.texts:
+            self._tasks.read(
+                _TASK,
+                lambda progress: plan_erasure(store, request, progress),
+                self._show,
+                self._fail,
+                "Searching",
+            )
+
+    def _show(self, preview: ErasurePreview) -> None:
+        self.preview = preview
+        # While the analyst edits, the list stays, since an edit is known by the text that it began from.
+        if not self._edits:
+            self._list([*preview.places, *preview.to_check], "The memory does not hold that.")
+        say(self.summary, in_words(tally(preview.places)))
+        if left := tally(preview.rewriting.left):
+            say(self.problem, f"The words will stay in {in_words(left)}, by which the engine finds records.")
+        self._allow()
+
+    def _list(self, places: list[Place], advice: str) -> None:
+        def line(at: int) -> Line:
+            place = places[at]._replace(text=self._edits.get(places[at].text, places[at].text))
+            return Line(place.glimpse or place.title, place.title if place.text else "", aside=place.kind)
+
+        self._places = places
+        say(self.summary, "")
+        self.places.fill(len(places), line, advice, 0)
+        self._show_place()
+
+    def _chosen(self) -> Place | None:
+        at = self.places.current
+        return self._places[at] if at is not None and self._places[at].kind in _EDITABLE else None
+
+    def _show_place(self) -> None:
+        place = self._chosen()
+        for widget in (self.hint, self.passage):
+            widget.setVisible(place is not None)
+        with QSignalBlocker(self.passage):
+            self.passage.setPlainText(self._edits.get(place.text, place.text) if place else "")
+
+    def _take_edit(self) -> None:
+        if place := self._chosen():
+            self._edits[place.text] = self.passage.document().toRawText().replace("\u2029", "\n")
+            self._outdate()
+
+    def _allow(self) -> None:
+        is_confirmed = self.confirmation.text().strip().lower() == CONFIRMATION
+        self.erase_button.setEnabled(
+            bool(is_confirmed and self.preview and self.preview.places and not self.writing)
+        )
+
+    def _erase(self) -> None:
+        preview, reason, workspace = self.preview, self.reason.text().strip(), self._session.workspace
+
+        def work(progress: Progress) -> tuple[ErasureReceipt, Path]:
+            assert preview
+            receipt = erase(workspace.store, preview, workspace.author, reason, progress)
+            return receipt, write_receipt(workspace.store, receipt)
+
+        self.writing = self._tasks.write(work, self._finish, self._refused, "Erasing")
+        self._allow()
+
+    def _fail(self, error: UserError) -> None:
+        self._list([], "")
+        say(self.problem, str(error))
+
+    def _refused(self, error: UserError) -> None:
+        if isValid(self):
+            self.writing, self.preview = None, None
+            self.confirmation.clear()
+            self._plan()
+            say(self.problem, str(error))
+
+    def _finish(self, done: tuple[ErasureReceipt, Path]) -> None:
+        (receipt, page), bench = done, self._bench
+        # The window may have been closed when the erasure was past stopping.
+        if isValid(self):
+            self.accept()
+        news = (
+            f"Erased {in_words(receipt.erased)}. A second search found {in_words(receipt.left) or 'nothing'}."
+        )
+        offer = "Open the receipt", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(page))
+        bench.session.catch_up(lambda new, gone: bench.toast.tell(news, offer, is_bad=bool(receipt.left)))
+
+
+def _credentials_in(workspace: Workspace, keys: Sequence[str]) -> list[str]:
+    """Those in the nodes' properties, and in the passages that they hold or were read from."""
+    nodes = workspace.nodes(keys).values()
+    texts = [str(item) for node in nodes for value in node.properties.values() for item in as_list(value)]
+    with workspace.store.reading() as reader:
+        texts += [excerpt.text for key in keys for excerpt in reader.excerpts(key)]
+    return sorted({text[found.start : found.end] for text in texts for found in find_credentials(text)})
+
+
+def install_erasing(bench: Workbench) -> None:
+    session = bench.session
+
+    def start() -> None:
+        keys = session.state.graph.keys(session.state.selected_rows)
+        session.tasks.read(
+            _TASK,
+            lambda _: _credentials_in(session.workspace, keys[:_MOST_SEARCHED]),
+            lambda credentials: EraseDialog(bench, keys, credentials).open(),
+        )
+
+    bench.commands.add(
+        Command("erase", "Erase…", "Correct/erase", start, "Shift+Del", lambda: session.can_write)
+    )
