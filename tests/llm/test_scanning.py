@@ -84,7 +84,7 @@ def test_findings_follow_their_claims(case_file, model_server, found):
     case_file.tamper("pour", content="Plan: Pour the tea")
     assert found() == [("change", "dig", "open")]
 
-    do(workspace, "supersede", "open", by_id="toll")
+    do(workspace, "supersede", "open", other_id="toll")
     assert found() == [("change", "dig", "toll")]
     undo(workspace)
 

@@ -32,7 +32,7 @@ class ModelRun:
         self._plan(rated, progress)
 
     def _plan(self, rated: RatedGraph, progress: Progress) -> None:
-        self._rated, self._scan = rated, ModelScan(self._address, rated, self._endpoint.model, progress)
+        self._scan = ModelScan(self._address, rated, self._endpoint.model, progress)
         self.batches = deque(self._scan.batches(self._room, progress))
 
     @property
@@ -57,7 +57,7 @@ class ModelRun:
         """`current` gives the memory as it is now, since a claim may be forgotten before its turn."""
         done = 0
         while True:
-            if (rated := current()) is not self._rated:
+            if (rated := current()) is not self._scan.rated:
                 self._plan(rated, progress)
             if not self.batches:
                 return

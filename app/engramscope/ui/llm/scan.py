@@ -65,6 +65,7 @@ class ModelScanDialog(Dialog):
         self._run = run
         say(self.amount, run.amount)
         self.send_button.setEnabled(bool(run.batches))
+        self.send_button.setFocus()
 
     def _complain(self, error: UserError) -> None:
         say(self.amount, "")

@@ -23,6 +23,7 @@ class ModelScan:
 
     def __init__(self, address: str, rated: RatedGraph, reader: str, progress: Progress = silent) -> None:
         self._address, self._graph, self._reader = address, rated.graph, reader
+        self.rated = rated
         self._tenants = lines_by_tenant(rated, progress)
 
     def batches(self, room: Room, progress: Progress = silent) -> list[Batch]:

@@ -26,7 +26,8 @@ Put lines that one development overtook in one finding. Not outdated: a record o
 ("Fixed X", "Ran 5 km on Monday"); a goal or description that still holds once built; a line that others \
 only add to; a line that merely looks old.
 
-conflict: two `lines` about the same thing cannot both be true, and nothing tells which is later. This is rare.
+conflict: two `lines` about the same thing cannot both be true, and nothing tells which is later. This is \
+rare.
 
 same: `lines` state one fact about one thing, so that keeping only the fullest loses nothing. Not the same: \
 lines that only overlap; like words about different things or occasions; a plan and its completion.
