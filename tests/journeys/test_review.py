@@ -2,6 +2,11 @@
 
 from datetime import UTC, datetime
 
+from PySide6.QtWidgets import QListWidget
+
+from engramscope.findings.finding import Finding, FindingKind
+from engramscope.workspace.scanning import Scanner
+from tests.support.memories import DATA
 from tests.support.sketch import Sketch
 
 
@@ -134,3 +139,30 @@ def test_a_crowded_panel_does_not_make_the_window_larger(in_demo):
     assert review.items.height() == sum(map(review.items.rowHeight, range(3)))
     assert review.queue.upcoming.count > 0
     assert in_demo.window.size().toTuple() == (1280, 720)
+
+
+def test_junk_goes_with_one_key_or_all_together(case_file, analyst):
+    case_file.fill(DATA / "faults" / "06-junk.json")
+    analyst.open(case_file)
+    analyst.command("review junk")
+    analyst.decide("9")
+    assert analyst.counts()["Junk"] == 4
+    analyst.click_button(analyst.bench.review, "Forget all…")
+    analyst.confirm()
+    graph = analyst.state.graph
+    assert graph.nodes.text[graph.beliefs].tolist() == ["Reports go out on Mondays"]
+
+
+def test_a_finished_plan_is_settled_with_one_key_but_for_what_is_left_out(case_file, analyst, monkeypatch):
+    plan = Finding(FindingKind.CHANGE, (*"abc", "done"), 0.9, "All done.", outdated_count=3, found_by="owl-2")
+    monkeypatch.setattr(Scanner, "scan", lambda *_, **__: [plan])
+    Sketch().claim("a").claim("b").claim("c").claim("done").into(case_file)
+    analyst.open(case_file)
+    analyst.command("review changes")
+    assert "All done. Found by owl-2." in analyst.read(analyst.bench.disputes)
+    (lines,) = (each for each in analyst.bench.disputes.findChildren(QListWidget) if each.isVisible())
+    analyst.click(lines.viewport(), lines.visualItemRect(lines.item(1)).center())
+    analyst.press("Down", "Space")
+    analyst.decide("7")
+    assert [case_file.stored(key).get("superseded_by") for key in "abc"] == ["done", None, None]
+    assert analyst.counts()["Possible changes"] == 0

@@ -133,6 +133,14 @@ def test_a_change_keeps_its_evidence_when_one_outdated_claim_is_left(case_file):
     assert case_file.stored("b")["superseded_by"] == "done"
 
 
+def test_changes_with_one_successor_are_one_item(case_file):
+    workspace = Sketch().claim("a").claim("b").claim("done").into(case_file)
+    pairs = [Finding(FindingKind.CHANGE, (key, "done"), 0.9, "It is done.") for key in "ab"]
+    assert [(each.outdated, each.reason) for each in review(workspace, "changes", pairs).found] == [
+        (("a", "b"), "It is done.")
+    ]
+
+
 def test_only_sure_repeats_are_merged_together_into_the_fullest_wording():
     graph = Sketch().claim("a").claim("a in full").claim("b").claim("c").rated().graph
     repeats = [

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from engramscope.analysis.dossiers import subject_links
+from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.scanned import scannable, still_open
 from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.graph import Graph
@@ -18,7 +19,7 @@ _DECORATED = r"([=~#*-])\1{2,} ?[^\n]{1,80}?\1{3,}|#{1,6} (?:\S+ ){0,5}\S*[^\s.!
 _NEWS = r"\b(?:\d{4}-\d\d|completed?|resolved|fixed|done|deployed|deprecated|must|never|not|is|are)\b"
 """A heading that says something, such as "=== FIXED 2026-01-14 ===", may be the only record of it."""
 _WHOLE_TEXTS = {
-    "A heading with nothing under it.": rf"(?:[^\s:]+ ){{0,7}}[^\s:]+[:：]\**|(?!.*{_NEWS})(?:{_DECORATED})",
+    "A bare heading.": rf"(?:[^\s:]+ ){{0,7}}[^\s:]+[:：]\**|(?!.*{_NEWS})(?:{_DECORATED})",
     "A placeholder.": (
         r"[-=_*~#.…?`{}\[\]\"' ]+|(?:\[object \w+\],?)+|<[\w.]+ object at 0x\w+>|\{\{ ?[\w.]+ ?\}\}"
         r"|lorem ipsum.*|[\[<(]?(?:undefined|null|none|nan|n/a|todo|tbd|placeholder|empty|no content|asdf"
@@ -75,6 +76,12 @@ class Junk(ScanCheck):
             if known[text]:
                 found[graph.key(row),] = Finding(self.kind, (graph.key(row),), 1.0, known[text])
         return still_open(graph, found.values())
+
+    def describe(self, rated: RatedGraph, item: Finding) -> tuple[str, str]:
+        """The subject's name moves to the detail, or it would crowd out the words that are to be judged."""
+        text, reason = super().describe(rated, item)
+        subject = _subject_before(rated.graph, rated.graph.rows[item.ids[0]])
+        return (text.removeprefix(f"{subject}: "), f"{reason} About {subject}") if subject else (text, reason)
 
     def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
         return {

@@ -19,7 +19,7 @@ MOST_EXAMINED = 50
 
 class Namesakes(Check[tuple[int, str]]):
     id, title = "namesakes", "One name, several subjects"
-    about = "Their claims fall into groups that share no company and no source."
+    about = "Their claims fall into groups that keep separate company."
     importance, printed_at = 135, 20
     question, dialog = "Is this one subject?", Dialog("split_entity", "Shift+S", "Split…")
 

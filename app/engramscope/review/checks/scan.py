@@ -30,7 +30,7 @@ from engramscope.review.outcomes import (
 )
 from engramscope.review.weighing import Dialog, Outcome, Weighing, plain_side, sides_among
 
-MOST_COPIES_SHOWN, MOST_SUCCESSORS_SHOWN = 6, 2
+MOST_COPIES_SHOWN, MOST_SUCCESSORS_SHOWN, MOST_REASONS_SHOWN = 6, 2, 3
 LEAST_LIKENESS = 0.35
 """How alike a later claim must be, to be offered in place of a dated one."""
 SURE = 0.95
@@ -128,6 +128,13 @@ class ChangedValues(ScanCheck):
     importance, printed_at = 120, 15
     question, expected, has_loser = "Did it change?", CHANGED, True
 
+    def find(self, memory: UnderReview) -> list[Finding]:
+        """What one finder takes the same claims to have overtaken is one item."""
+        groups: dict[tuple[str, ...], list[Finding]] = {}
+        for each in super().find(memory):
+            groups.setdefault((each.found_by, *each.later), []).append(each)
+        return list(map(_as_one, groups.values()))
+
     def weigh_finding(self, rated: RatedGraph, rows: Rows, finding: Finding, similar: Similar) -> Weighing:
         left = still_open(rated.graph, [finding])
         if not left or len(left[0].ids) == 2:
@@ -194,6 +201,14 @@ class DatedClaims(ScanCheck):
             NEITHER: retraction(weighing, "It was never true"),
             STANDS: dismissal(weighing, self.kind.value, "Still true"),
         }
+
+
+def _as_one(changes: list[Finding]) -> Finding:
+    outdated = dict.fromkeys(key for each in changes for key in each.outdated)
+    reason = " ".join(list(dict.fromkeys(each.reason for each in changes))[:MOST_REASONS_SHOWN])
+    return replace(
+        changes[0], ids=(*outdated, *changes[0].later), outdated_count=len(outdated), reason=reason
+    )
 
 
 def _successors(rated: RatedGraph, claim: int, similar: Similar) -> list[int]:

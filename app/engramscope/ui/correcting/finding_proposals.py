@@ -83,6 +83,12 @@ def merge_repeats(groups: Sequence[Sequence[str]]) -> Proposal:
     return Proposal("Merge", subject, advice, requesting(requests), with_reason(required=False))
 
 
+def clear_junk(keys: Sequence[str]) -> Proposal:
+    plan = requesting(lambda values: [request(key, "retract", {"reason": "Junk", **values}) for key in keys])
+    advice = "They are retracted, and the agent forgets them. It is one step, which you can undo."
+    return Proposal("Forget", counted(len(keys), "junk claim"), advice, plan, with_reason(required=False))
+
+
 def enforcement() -> Proposal:
     def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
         found = plan_enforcement(workspace, workspace.rated, progress)

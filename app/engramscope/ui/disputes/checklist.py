@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from engramscope.memory.wording import one_line
 from engramscope.review.weighing import Weighing
-from engramscope.ui.widgets.basics import column, framed, named, paragraph
+from engramscope.ui.widgets.basics import ElidedLabel, column, framed, label, named, row
 
 _TICKED, _LEFT_OUT = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
@@ -17,13 +17,17 @@ def checklist(weighing: Weighing, changed: Callable[[frozenset[str]], None]) -> 
     """Calls `changed` with the keys of the claims that are left out."""
     graph, lines = weighing.rated.graph, named(QListWidget(), "The outdated claims")
     keys = graph.keys(list(weighing.outdated))
+    texts = [one_line(graph.text(claim), 400) for claim in weighing.outdated]
+    # An import puts the subject's name before each claim, and it needs saying only once.
+    start = texts[0].partition(": ")[0] + ": "
+    shared = start if len(texts) > 1 and all(text.startswith(start) for text in texts) else ""
     lines.setWordWrap(True)
     lines.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     lines.setTextElideMode(Qt.TextElideMode.ElideNone)
     lines.setFrameShape(QFrame.Shape.NoFrame)
     lines.setSpacing(3)
-    for claim, key in zip(weighing.outdated, keys, strict=True):
-        line = QListWidgetItem(one_line(graph.text(claim), 400), lines)
+    for text, key in zip(texts, keys, strict=True):
+        line = QListWidgetItem(text.removeprefix(shared), lines)
         # The whole line is the target of a click, so the box does not toggle by itself.
         line.setFlags(Qt.ItemFlag.ItemIsEnabled)
         line.setCheckState(_LEFT_OUT if key in weighing.left_out else _TICKED)
@@ -35,4 +39,7 @@ def checklist(weighing: Weighing, changed: Callable[[frozenset[str]], None]) -> 
     lines.itemClicked.connect(toggle)
     space = QShortcut(Qt.Key.Key_Space, lines, context=Qt.ShortcutContext.WidgetShortcut)
     space.activated.connect(lambda: toggle(lines.currentItem() or lines.item(0)))
-    return framed(column(paragraph("Click a claim to leave it out.", "muted"), lines, margins=12), "card")
+    hint = label("Click a claim to leave it out", "muted")
+    heading = row(ElidedLabel(shared.removesuffix(": "), "strong"), hint)
+    heading.setStretch(0, 1)
+    return framed(column(heading, lines, margins=12), "card")

@@ -11,8 +11,7 @@ from engramscope.review.checks.scan import RepeatedClaims, is_sure
 from engramscope.review.weigher import Weigher
 from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.correcting.corrector import Corrector
-from engramscope.ui.correcting.finding_proposals import enforcement, merge_repeats, repairing
-from engramscope.ui.correcting.status_proposals import retract
+from engramscope.ui.correcting.finding_proposals import clear_junk, enforcement, merge_repeats, repairing
 from engramscope.ui.disputes.accepting import accept_suggestions
 from engramscope.ui.disputes.view import DisputeView
 from engramscope.ui.review.comparison import SideBySide, is_entity_pair
@@ -93,12 +92,8 @@ def _lead_side_by_side(bench: Workbench, panel: ReviewPanel) -> None:
 
 
 def _for_whole_lists(session: Session, panel: ReviewPanel, corrector: Corrector) -> list[Command]:
-    def junk() -> list[ReviewList]:
-        return [each for each in panel.all if each.id == Junk.id and each.count]
-
-    def clear_junk() -> None:
-        keys = [key for each in junk() for finding in each.found for key in finding.ids]
-        corrector.open(retract(session.state.rated, session.state.graph.rows_of(keys)))
+    def junk() -> list[str]:
+        return [finding.ids[0] for each in panel.all if each.id == Junk.id for finding in each.found]
 
     def merge_sure_repeats() -> None:
         corrector.open(merge_repeats(RepeatedClaims().sure(session.state.graph, session.scan.findings)))
@@ -124,7 +119,7 @@ def _for_whole_lists(session: Session, panel: ReviewPanel, corrector: Corrector)
             "clear_junk",
             "Make the agent forget all junk…",
             KEYS_ONLY,
-            clear_junk,
+            lambda: corrector.open(clear_junk(junk())),
             enabled=lambda: session.can_write and junk(),
         ),
         Command(
