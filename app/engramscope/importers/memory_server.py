@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from engramscope.importers.editable import CONTESTED
 from engramscope.importers.file_sources import Telling, file_sourcing
 from engramscope.importers.ids import comparable, minted_id
 from engramscope.importers.json_stream import JsonRecord
@@ -37,10 +38,10 @@ _TYPES = {
     **dict.fromkeys(("ai_agent", "agent", "assistant"), (Kind.AGENT, "ai_agent")),
     **{name: (Kind.ARTIFACT, name) for name in ("document", "file", "recording", "physical_object")},
 }
-_ORIGIN = "MCP memory server"
+ORIGIN = "MCP memory server"
 
 
-class _Fields:
+class Fields:
     """One object, however its keys are spelled. Taking a field leaves what nobody has used."""
 
     def __init__(self, found: dict[str, Any], member: str = "") -> None:
@@ -57,9 +58,16 @@ class _Fields:
     def has(self, field: str) -> bool:
         return any(spelling in self._keys for spelling in _SPELLINGS[field])
 
+    def key(self, field: str) -> str:
+        """How this object spells the field. It is empty if the object lacks it."""
+        return next((self._keys[each] for each in _SPELLINGS[field] if each in self._keys), "")
+
     def take(self, field: str) -> Any:
-        key = next((self._keys[each] for each in _SPELLINGS[field] if each in self._keys), "")
-        return self.unused.pop(key, None)
+        return self.unused.pop(self.key(field), None)
+
+    def fate(self) -> tuple[bool, bool]:
+        """Whether a fork has marked the observation as superseded, and whether as deleted."""
+        return bool(self.take("successor")), self.take("deleted") not in (None, False, "", "false")
 
     def text(self, field: str) -> str:
         if not (text := read_text(self.take(field), f"`{field}`").strip()):
@@ -81,7 +89,7 @@ class _Fields:
 def is_record(record: JsonRecord) -> bool:
     if not isinstance(record.value, dict):
         return False
-    fields = _Fields(record.value, record.member)
+    fields = Fields(record.value, record.member)
     return fields.is_entity or (fields.is_relation and fields.has("relationType"))
 
 
@@ -94,11 +102,17 @@ def read_memory(records: Iterable[JsonRecord], reading: Reading) -> Iterator[Nod
             reading.bad_record(record.place, error)
     # Last, because a relation may come before its entities, and the claims tell which file this is.
     yield from memory.relations()
-    yield from file_sourcing(memory.claims, memory.entity_types.keys(), _ORIGIN, reading)
+    yield from file_sourcing(memory.claims, memory.entity_types.keys(), ORIGIN, reading)
+
+
+def claim_content(parts: list[str]) -> str:
+    """An observation has no subject of its own, as in "Speaks Spanish", so it is given its entity's name."""
+    name, text, *end = parts
+    return f"{name} {text.replace('_', ' ')} {end[0]}" if end else f"{name}: {text}"
 
 
 def _entity_id(name: str) -> str:
-    return minted_id("entity", _ORIGIN, comparable(name))
+    return minted_id("entity", ORIGIN, comparable(name))
 
 
 class _Memory:
@@ -110,7 +124,7 @@ class _Memory:
 
     def read(self, record: JsonRecord) -> Iterator[Node | Link]:
         found = record.value if isinstance(record.value, dict) else {}
-        fields = _Fields(found, record.member)
+        fields = Fields(found, record.member)
         if fields.is_entity or fields.sort in ("entity", "observation"):
             yield from self._entity(fields, record)
         elif fields.is_relation or fields.sort == "relation":
@@ -127,14 +141,14 @@ class _Memory:
             raise Malformed("it has no `type` of entity or relation")
         self._leave_out(fields)
 
-    def _leave_out(self, fields: _Fields) -> None:
+    def _leave_out(self, fields: Fields) -> None:
         self._reading.leave_out(*sorted(key for key, value in fields.unused.items() if value is not None))
 
-    def _stated(self, fields: _Fields) -> tuple[Typed | None, str]:
+    def _stated(self, fields: Fields) -> tuple[Typed | None, str]:
         """Reads when and by whom an observation was made."""
         given, author = fields.take("time"), named(fields.take("author"))
         if isinstance(fields.unused.get("metadata"), dict):
-            inner = _Fields(fields.unused.pop("metadata"))
+            inner = Fields(fields.unused.pop("metadata"))
             given, author = given or inner.take("time"), author or named(inner.take("author"))
             self._leave_out(inner)
         times = {when.time for when in read_date(str(given)).by_order.values()} if given else set()
@@ -143,7 +157,7 @@ class _Memory:
             self._reading.warnings.append(f"The time {where} is unclear, and was left out.")
         return times.pop() if len(times) == 1 else None, read_text(str(author or ""), "the author").strip()
 
-    def _entity(self, fields: _Fields, record: JsonRecord) -> Iterator[Node | Link]:
+    def _entity(self, fields: Fields, record: JsonRecord) -> Iterator[Node | Link]:
         name, given = fields.text("name"), read_text(fields.take("entityType") or "", "`entityType`")
         key, (time, author) = _entity_id(name), self._stated(fields)
         observations = fields.take("observation" if fields.sort == "observation" else "observations") or []
@@ -158,7 +172,7 @@ class _Memory:
                 f"The type {quoted(given)} was left out, because {quoted(name)} already has another."
             )
         for place, each in enumerate(observations if isinstance(observations, list) else [observations], 1):
-            own = _Fields(each if isinstance(each, dict) else {"text": each})
+            own = Fields(each if isinstance(each, dict) else {"text": each})
             try:
                 text = read_text(own.take("observation"), f"observation {place:,} of {quoted(name)}").strip()
                 own_time, own_author = self._stated(own)
@@ -166,15 +180,15 @@ class _Memory:
                 self._reading.bad_record(record.place, error, "The observation")
                 continue
             state: dict[str, Value | None] = {}
-            if own.take("successor"):
+            is_superseded, is_deleted = own.fate()
+            if is_superseded:
                 state["superseded_at"] = self._reading.stamp
-            if own.take("deleted") not in (None, False, "", "false"):
+            if is_deleted:
                 state["status"] = "retracted"
             self._leave_out(own)
             if text:
-                # An observation has no subject of its own: "Speaks Spanish".
                 stated = own_time or time, own_author or author
-                yield from self._claim(f"{name}: {text}", [name, text], [key], stated, **state)
+                yield from self._claim([name, text], [key], stated, **state)
 
     def relations(self) -> Iterator[Node | Link]:
         missing: dict[str, None] = {}
@@ -182,8 +196,8 @@ class _Memory:
             keys = {name: _entity_id(name) for name in (start, end)}
             missing.update({name: None for name, key in keys.items() if key not in self.entity_types})
             subjects = [key for key in dict.fromkeys(keys.values()) if key in self.entity_types]
-            content = f"{start} {verb.replace('_', ' ')} {end}"
-            yield from self._claim(content, [start, verb, end], subjects, (time, author), relation_type=verb)
+            type_ = verb.removeprefix(CONTESTED)
+            yield from self._claim([start, verb, end], subjects, (time, author), relation_type=type_)
         if missing:
             self._reading.warnings.append(
                 f"Relations in {self._reading.name} name {some_of(list(missing))}, for which it has no "
@@ -192,14 +206,16 @@ class _Memory:
 
     def _claim(
         self,
-        content: str,
         parts: list[str],
         subjects: list[str],
         stated: tuple[Typed | None, str],
         **more: Value | None,
     ) -> Iterator[Node | Link]:
-        key = minted_id("claim", _ORIGIN, *map(comparable, parts))
+        if parts[1].startswith(CONTESTED):
+            parts[1] = parts[1].removeprefix(CONTESTED)
+            more.setdefault("status", "contested")
+        key = minted_id("claim", ORIGIN, *map(comparable, parts))
         if key not in self.claims:
             self.claims[key] = Telling(key, *stated)
-            yield self._mint.node(key, Kind.FACT, content=content, ingested_at=stated[0], **more)
+            yield self._mint.node(key, Kind.FACT, content=claim_content(parts), ingested_at=stated[0], **more)
             yield from (self._mint.link(key, LinkType.CONCERNS, subject) for subject in subjects)

@@ -1,0 +1,202 @@
+"""A memory file as a tree that can be edited, and that spells every untouched part as it was."""
+
+import codecs
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from engramscope.importers.ids import comparable, minted_id
+from engramscope.importers.reading import Reading
+from engramscope.importers.text import TextFile
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import silent
+from engramscope.memory.wording import quoted
+
+CONTESTED = "[CONTESTED] "
+"""A line that starts with this mark is the same claim as the line without it."""
+Role = Literal["subject", "text", "object"]
+
+
+@dataclass
+class Word:
+    role: Role
+    text: str
+    raw: str
+    """How the file spells the text. It is empty for a subject that is only implied."""
+
+
+@dataclass
+class Listing:
+    opening: str = ""
+    entries: "list[Entry]" = field(default_factory=list)
+    closing: str = ""
+    is_bare: bool = False
+    """It stands for a JSON list, but has no brackets while it holds one item."""
+
+    @property
+    def shown(self) -> "list[Entry]":
+        return [entry for entry in self.entries if not entry.is_out]
+
+    def __str__(self) -> str:
+        parts: list[str] = []
+        gap = ""
+        for entry in self.entries:
+            # Of the gaps around what has left, the widest stays, so that two paragraphs do not run together.
+            if not (entry.is_out and entry.is_ours):
+                gap = max(entry.lead, gap, key=len)
+            if not entry.is_out:
+                parts += [gap, str(entry)] if parts else [str(entry)]
+                gap = ""
+        text = self.opening + "".join(parts) + self.closing
+        return f"[{text}]" if self.is_bare and len(self.shown) != 1 else text
+
+
+@dataclass(eq=False)
+class Entry:
+    """A claim, which has a text; a subject, which has only a name; or a stretch that is neither."""
+
+    pieces: list[str | Word | Listing]
+    lead: str = ""
+    """What separates it from the entry before it."""
+    day: str = ""
+    is_fixed: bool = False
+    """What follows it depends on it, as a nested list does, so it cannot simply leave."""
+    is_past: bool = False
+    """The file itself says that the claim is deleted or superseded."""
+    is_out: bool = False
+    is_ours: bool = False
+    """A write-back put it in."""
+    cause: str = ""
+    """The id of the claim or subject whose correction put it in or took it out."""
+    successor: str = ""
+    """The fingerprint of the entry that came in when this one went out."""
+    known_as: str = ""
+    """Its id, if an erasure has changed the words from which that follows."""
+
+    def word(self, role: Role) -> Word | None:
+        return next((each for each in self.pieces if isinstance(each, Word) and each.role == role), None)
+
+    def said(self, role: Role) -> str:
+        return word.text if (word := self.word(role)) else ""
+
+    @property
+    def listings(self) -> list[Listing]:
+        return [piece for piece in self.pieces if isinstance(piece, Listing)]
+
+    @property
+    def is_subject(self) -> bool:
+        return bool(self.word("subject")) and not self.word("text")
+
+    def __str__(self) -> str:
+        return "".join(piece.raw if isinstance(piece, Word) else str(piece) for piece in self.pieces)
+
+
+@dataclass(frozen=True)
+class Place:
+    entry: Entry
+    listing: Listing
+    parent: Entry | None
+
+    @property
+    def subject(self) -> str:
+        return self.entry.said("subject") or (self.parent.said("subject") if self.parent else "")
+
+    @property
+    def parts(self) -> list[str]:
+        """Its subject, followed by a claim's text and a relation's object."""
+        return [self.subject, *filter(None, [self.entry.said("text"), self.entry.said("object")])]
+
+
+class Document(ABC):
+    """What each format supplies. The constructor raises a UserError if the file is not of the format."""
+
+    origin: ClassVar[str]
+    """The name of the format, which is also a part of every id."""
+    repeats_subjects: ClassVar[bool] = False
+    """Whether it is usual for a subject to stand in several places."""
+
+    def __init__(self, content: bytes, reading: Reading) -> None:
+        self.name = reading.name
+        self.encoding = _exact_encoding(content, reading)
+        try:
+            text = content.decode(self.encoding)
+        except UnicodeError:
+            raise UserError(f"{self.name} is not {self.encoding.upper()} text; save it as UTF-8.") from None
+        self.newline = "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
+        self.root = self._parse(text)
+
+    def encoded(self) -> bytes:
+        try:
+            return str(self.root).encode(self.encoding)
+        except UnicodeEncodeError as error:
+            cause = f"{self.name} is {self.encoding} text, which has no {quoted(error.object[error.start])}"
+            raise UserError(f"{cause}; save it as UTF-8.") from None
+
+    def places(self, listing: Listing | None = None, parent: Entry | None = None) -> Iterator[Place]:
+        """Every entry in the file's order, even one that is out."""
+        listing = listing or self.root
+        for entry in listing.entries:
+            yield Place(entry, listing, parent)
+            for inner in entry.listings:
+                yield from self.places(inner, entry)
+
+    @classmethod
+    def entity_id(cls, name: str) -> str:
+        return minted_id("entity", cls.origin, comparable(name))
+
+    def id_of(self, place: Place) -> str:
+        """The id that an import gives to the claim or the subject."""
+        if place.entry.known_as or not place.entry.word("text"):
+            return place.entry.known_as or self.entity_id(place.subject)
+        subject, text, *rest = place.parts
+        parts = [subject, text.removeprefix(CONTESTED), *rest, *filter(None, [place.entry.day])]
+        return minted_id("claim", self.origin, *map(comparable, parts))
+
+    def reword(self, word: Word, text: str) -> None:
+        if text != word.text:
+            word.text, word.raw = self._spell(text, word) if word.raw else (text, "")
+
+    def reworded(self, entry: Entry, text: str) -> Entry:
+        copy = deepcopy(entry)
+        if word := copy.word("text"):
+            self.reword(word, text)
+        return copy
+
+    @abstractmethod
+    def _parse(self, text: str) -> Listing: ...
+
+    @abstractmethod
+    def _spell(self, text: str, old: Word) -> tuple[str, str]:
+        """The text as it will be read, and as it is written."""
+
+    @abstractmethod
+    def outline(self) -> list[str]:
+        """The lines that a diff compares."""
+
+    @abstractmethod
+    def content(self, parts: list[str]) -> str:
+        """What an import calls the claim."""
+
+    @abstractmethod
+    def scrubbed(self, raw: str, scrub: Callable[[str], str]) -> str:
+        """A stretch that is no claim, with `scrub` applied to the text in it."""
+
+    @abstractmethod
+    def new_claim(self, text: str, subject: Entry, like: Entry | None) -> Entry:
+        """An entry for the end of the subject's list. `like` is the claim where it stood before."""
+
+    @abstractmethod
+    def new_subject(self, name: str, type_: str) -> Place:
+        """An entry without claims, and the list at whose end it belongs."""
+
+
+def _exact_encoding(content: bytes, reading: Reading) -> str:
+    """A codec that keeps a byte order mark as a character, and so writes it back as it was."""
+    TextFile(io.BytesIO(content), reading, silent)
+    name = (reading.encoding or "utf-8").removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):
+        return f"{name}-le" if content.startswith(codecs.BOM_UTF16_LE) else f"{name}-be"
+    return "utf-8" if name == "ascii" else name
