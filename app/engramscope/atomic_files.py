@@ -31,6 +31,9 @@ def write_if_unchanged(path: Path, content: bytes, expected: bytes | None) -> bo
         if not holds(path, expected):
             return False
         shutil.copymode(path, temporary)
+        # Under sudo, the file would otherwise be lost to its owner. Windows has no chown.
+        with suppress(OSError, AttributeError):
+            os.chown(temporary, path.stat().st_uid, path.stat().st_gid)
         temporary.replace(path)
         return True
 

@@ -1,4 +1,4 @@
-"""The commands that work on a whole database: import, dump, snapshot and search-index."""
+"""The commands that work on a whole database: import, write-back, dump, snapshot and search-index."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -17,7 +17,7 @@ def import_(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help="APOC, Neo4j Browser or MCP memory server files; tables, workbooks and JSON lists.",
+            help="APOC, Neo4j Browser or MCP memory server files; Markdown; tables, workbooks and JSON lists.",
         ),
     ],
     columns: Annotated[
@@ -74,6 +74,29 @@ def _headings(columns: list[str]) -> dict[str, str]:
             raise typer.BadParameter(f"--column takes FIELD=HEADING, where FIELD is {listed(FIELDS, 'or')}.")
         headings[field.strip().lower()] = heading.strip()
     return headings
+
+
+def write_back(
+    target: options.Target,
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="The MCP memory server's file, or a Markdown file or folder."),
+    ],
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Apply the corrections that stand to the file that the agent reads, as it is now."""
+    from engramscope.workspace.write_back import writing
+
+    with open_workspace(target) as workspace, terminal_progress() as progress:
+        report = (writing.plan_write_back if dry_run else writing.write_back)(workspace.store, file, progress)
+    if as_json:
+        print_json(report.model_dump())
+        return
+    for line in (*report.diff.splitlines(), report.summary()):
+        say(line)
+    for backup in report.backups:
+        say(f"The file as it was is in {backup}.")
 
 
 def dump(target: options.Target, read_only: options.ReadOnly = False) -> None:

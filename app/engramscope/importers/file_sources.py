@@ -25,10 +25,15 @@ class Telling(NamedTuple):
 
 
 def file_sourcing(
-    claims: Mapping[str, Telling], entities: Set[str], program: str, reading: Reading
+    claims: Mapping[str, Telling],
+    entities: Set[str],
+    program: str,
+    reading: Reading,
+    earlier: list[FileSource] | None = None,
 ) -> Iterator[Node | Link]:
     """A source for the file, or for each author in it, and its links. Claims and entities go by id."""
-    earlier = reading.earlier.file_sources(program) if reading.earlier else []
+    if earlier is None:
+        earlier = reading.earlier.file_sources(program) if reading.earlier else []
     citation = _same_file(earlier, set(claims), entities, reading) or _new_name(earlier, reading)
     old, mint = {each.node.key: each for each in earlier}, Mint(reading.stamp)
     # The first release gave every claim to the file, whoever its author was.

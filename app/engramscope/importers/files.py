@@ -1,14 +1,19 @@
 """Recognises a file by its content, and reads it as a stream of nodes and links."""
 
+import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
 from engramscope.importers import apoc, apoc_csv, memory_server, query_rows
+from engramscope.importers.editable import Document
 from engramscope.importers.json_stream import JsonRecord, JsonStream
-from engramscope.importers.reading import Reading, some_of
+from engramscope.importers.markdown import MarkdownFile, is_markdown, read_markdown
+from engramscope.importers.memory_server_file import MemoryServerFile
+from engramscope.importers.reading import Reading, ReadOptions, some_of
 from engramscope.importers.table.claims import read_claims
 from engramscope.importers.table.columns import is_claim_heading
 from engramscope.importers.table.json_list import sheet_of_records
@@ -45,7 +50,11 @@ def read_graph_file(
 @contextmanager
 def open_file(path: Path, reading: Reading, progress: Progress) -> Iterator[Sheet | Iterator[Node | Link]]:
     """A claims table, in whatever format, or the nodes and links of any other file."""
-    with open_bytes(path, progress) as file:
+    if is_markdown(path):
+        yield read_markdown(path, reading, progress)
+        return
+    unedited = reading.unedited.get(path)
+    with nullcontext(io.BytesIO(unedited)) if unedited else open_bytes(path, progress) as file:
         reading.path = encodable(str(path.resolve())) if path.is_file() else None
         if is_workbook(file):
             sheet: Sheet = sheet_of_workbook(file, reading, progress)
@@ -55,6 +64,22 @@ def open_file(path: Path, reading: Reading, progress: Progress) -> Iterator[Shee
         else:
             sheet = TextSheet(text, reading)
         yield apoc_csv.read_export(sheet, reading) if apoc_csv.is_export(sheet) else sheet
+
+
+def writable_format(path: Path, options: ReadOptions) -> str:
+    """The name of the file's format if corrections can be written back to it, or else nothing."""
+    if is_markdown(path):
+        return MarkdownFile.origin
+    reading = Reading(name_of(path), replace(options, skip_bad_records=True))
+    with suppress(UserError), open_bytes(path, silent) as file:
+        if not is_workbook(file) and _is_json(text := TextFile(file, reading, silent)):
+            records = islice(JsonStream(text.chunks(), reading).records(), _RECORDS_TRIED)
+            return MemoryServerFile.origin if any(map(memory_server.is_record, records)) else ""
+    return ""
+
+
+def document_of(path: Path, content: bytes, reading: Reading) -> Document:
+    return (MarkdownFile if is_markdown(path) else MemoryServerFile)(content, reading)
 
 
 def name_of(path: Path) -> str:

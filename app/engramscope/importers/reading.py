@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from engramscope.memory.errors import UserError
@@ -68,6 +69,8 @@ class Reading:
     """Where the file is, unless it is a pipe."""
     encoding: str | None = None
     """The codec that a text file was read with. Writing with it keeps a byte order mark."""
+    unedited: Mapping[Path, bytes] = field(default_factory=dict)
+    """What to read in place of each file that corrections have been written back to."""
     skipped: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unused_fields: dict[str, None] = field(default_factory=dict)
@@ -95,8 +98,8 @@ class UnknownFormat(UserError):
     def __init__(self, name: str, detail: str = "") -> None:
         super().__init__(
             f"{name} is not a graph or a claims table{f' ({detail})' if detail else ''}; engramscope reads "
-            "exports from APOC, Neo4j Browser and the MCP memory server, and any table, workbook or JSON "
-            "list with a claim column."
+            "exports from APOC, Neo4j Browser and the MCP memory server, Markdown, and any table, workbook "
+            "or JSON list with a claim column."
         )
 
 

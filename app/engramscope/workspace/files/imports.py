@@ -28,6 +28,7 @@ from engramscope.stores.protocol import Store
 from engramscope.workspace.connecting.targets import Target, open_store, resolve
 from engramscope.workspace.files.case_files import NameTaken, clear_partials, new_case_file
 from engramscope.workspace.workspace import default_author
+from engramscope.workspace.write_back.ledger import unedited
 
 Options = ReadOptions | Mapping[Path, ReadOptions] | None
 """For all the files, or for each."""
@@ -75,6 +76,7 @@ def add_files(
         for file in files:
             chosen = options.get(file) if isinstance(options, Mapping) else options
             reading = Reading(name_of(file), chosen or ReadOptions(), earlier=StoredImports(writer))
+            reading.unedited = unedited(store.location.address, file, reading.options)
             add_records(
                 writer, _memory_records(file, reading, progress, foreign), report, reading.stamp, added
             )

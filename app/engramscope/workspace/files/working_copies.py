@@ -1,4 +1,4 @@
-"""A file that is opened is never written to. It gets a case file in the data folder, for the corrections."""
+"""A file that is opened gets a case file in the data folder, which takes the corrections."""
 
 import glob
 import hashlib
@@ -15,6 +15,7 @@ from engramscope.atomic_files import write_whole
 from engramscope.engines.importing import canonical_records
 from engramscope.importers.files import name_of, read_graph_file
 from engramscope.importers.ids import comparable, mostly_shared
+from engramscope.importers.markdown import markdown_files
 from engramscope.importers.reading import Reading, ReadOptions
 from engramscope.importers.text import check_size
 from engramscope.memory.errors import UserError
@@ -61,7 +62,7 @@ def case_file_for(
         return WorkingCopy(path, newer=_changed_original(path, progress))
     copies = _copies(path)
     own = [(copy, known) for copy, known in copies.items() if known and known.path == path.resolve()]
-    now = _as_it_is(path, options or (own[0][1].options if own else ReadOptions()), progress)
+    now = as_it_is(path, options or (own[0][1].options if own else ReadOptions()), progress)
     exact = data_folder() / f"{path.stem[:60]}-{now.fingerprints[0]}{SUFFIX}"
     if not fresh:
         for copy, known in copies.items():
@@ -80,24 +81,29 @@ def case_file_for(
 
 def note_taken_in(copy: Path, original: Original) -> None:
     """The copy now holds this version of its file."""
-    before = known.fingerprints if (known := _original_of(copy)) else [copy.stem.rpartition("-")[2]]
+    before = known.fingerprints if (known := original_of(copy)) else [copy.stem.rpartition("-")[2]]
     now = original.model_copy(update={"fingerprints": list(dict.fromkeys(before + original.fingerprints))})
     if now != known:
         write_whole(copy.with_suffix(".original.json"), json.dumps(now.model_dump()).encode())
+
+
+def options_for(copy: Path | None) -> ReadOptions:
+    """How the file of a working copy is read."""
+    return known.options if copy and (known := original_of(copy)) else ReadOptions()
 
 
 def title_of(path: Path) -> str:
     """A working copy goes by the name of its file."""
     if not is_working_copy(path):
         return name_of(path)
-    return name_of(known.path) if (known := _original_of(path)) else path.stem.rpartition("-")[0]
+    return name_of(known.path) if (known := original_of(path)) else path.stem.rpartition("-")[0]
 
 
 def whereabouts(path: Path) -> str:
     """Words that tell two memories of one title apart."""
     if not is_working_copy(path):
         return str(path.parent)
-    known = _original_of(path)
+    known = original_of(path)
     copy = f"Copy {path.stem.rpartition('-')[2]}"
     return f"{copy}, from {encodable(str(known.path.parent))}" if known else copy
 
@@ -116,7 +122,7 @@ def _reopened(copy: Path, original: Original) -> WorkingCopy:
     return WorkingCopy(copy)
 
 
-def _original_of(copy: Path) -> Original | None:
+def original_of(copy: Path) -> Original | None:
     with suppress(OSError, ValueError):
         return Original.model_validate(json.loads(copy.with_suffix(".original.json").read_bytes()))
     return None
@@ -125,14 +131,14 @@ def _original_of(copy: Path) -> Original | None:
 def _copies(path: Path) -> dict[Path, Original | None]:
     """The working copies of any file of this name, the latest written first."""
     found = data_folder().glob(f"{glob.escape(path.stem[:60])}{_FINGERPRINT}{SUFFIX}")
-    return {copy: _original_of(copy) for copy in sorted(found, key=lambda copy: -copy.stat().st_mtime)}
+    return {copy: original_of(copy) for copy in sorted(found, key=lambda copy: -copy.stat().st_mtime)}
 
 
 def _changed_original(copy: Path, progress: Progress) -> Original | None:
     """The changed original of a copy that is opened by its own path, as a recent memory is."""
-    if is_working_copy(copy) and (known := _original_of(copy)):
+    if is_working_copy(copy) and (known := original_of(copy)):
         with suppress(OSError):
-            now = _as_it_is(known.path, known.options, progress)
+            now = as_it_is(known.path, known.options, progress)
             if not any(
                 each and now.fingerprints[0] in each.fingerprints for each in _copies(known.path).values()
             ):
@@ -169,13 +175,15 @@ def _is_corrected(copy: Path) -> bool:
     return False
 
 
-def _as_it_is(path: Path, options: ReadOptions, progress: Progress) -> Original:
-    digest, size = hashlib.sha256(), path.stat().st_size
-    check_size(path.name, size)
-    with path.open("rb") as file:
-        while file.tell() < size and (content := file.read(1 << 22)):
-            progress(f"Checking {path.name}", file.tell() / size)
-            digest.update(content)
+def as_it_is(path: Path, options: ReadOptions, progress: Progress) -> Original:
+    digest = hashlib.sha256()
+    for each, name in markdown_files(path).items():
+        check_size(name, size := each.stat().st_size)
+        digest.update(name.encode() if path.is_dir() else b"")
+        with each.open("rb") as file:
+            while file.tell() < size and (content := file.read(1 << 22)):
+                progress(f"Checking {name}", file.tell() / size)
+                digest.update(content)
     if options != ReadOptions():
         # The first release named its copies so, and had only these three options.
         first = ("columns", "date_order", "encoding")

@@ -1,0 +1,1 @@
+"""Carries corrections into the memory file that an agent reads."""

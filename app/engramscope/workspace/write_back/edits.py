@@ -1,0 +1,131 @@
+"""What write-backs have changed in one file, kept so that it can be taken back.
+
+Taking the edits back gives the file as the agent alone would have written it. An import reads that, and so
+never meets our own words. A write-back applies the standing corrections to it afresh, and so follows an undo.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from pydantic import BaseModel, Field
+
+from engramscope.importers.editable import Document, Entry, Listing, Word
+from engramscope.importers.ids import minted_id
+
+
+class Taken(BaseModel):
+    """An entry that was taken out of its list."""
+
+    entry: Entry
+    id: str
+    position: int
+    after: str
+    """The fingerprint of the entry that stood before it."""
+    before: tuple[str, str] | None
+    """The fingerprint of the entry that stood after it, and the gap between them."""
+
+
+class Edits(BaseModel):
+    taken: dict[str, list[Taken]] = Field(default_factory=dict)
+    """This and `added` go by the address of the list."""
+    added: dict[str, list[tuple[str, str]]] = Field(default_factory=dict)
+    """The fingerprint and the cause of each entry that was put in."""
+    names: dict[str, str] = Field(default_factory=dict)
+    """The new name of each subject that was renamed."""
+    known_as: dict[str, str] = Field(default_factory=dict)
+    """The id that a line had before an erasure changed its words, by the id that its words give now."""
+
+    @property
+    def marks(self) -> set[tuple[str, str]]:
+        """The cause and the fingerprint of every edit."""
+        return {
+            *((each.entry.cause, fingerprint(each.entry)) for some in self.taken.values() for each in some),
+            *((cause, mark) for some in self.added.values() for mark, cause in some),
+            *self.names.items(),
+        }
+
+
+def fingerprint(entry: Entry) -> str:
+    words = sorted(f"{each.role} {each.text}" for each in entry.pieces if isinstance(each, Word))
+    return minted_id("line", *(words or [each for each in entry.pieces if isinstance(each, str)]))[-16:]
+
+
+def _addressed(listing: Listing, address: str = "") -> Iterator[tuple[str, Listing]]:
+    """Every list, with a name that outlasts changes elsewhere. The caller may fill a list that it is given."""
+    yield address, listing
+    seen: Counter[str] = Counter()
+    for entry in listing.entries:
+        for inner in entry.listings:
+            seen[mark := fingerprint(entry)] += 1
+            yield from _addressed(inner, f"{address}/{mark}.{seen[mark]}")
+
+
+def rename(document: Document, names: Mapping[str, str]) -> None:
+    for place in document.places() if names else ():
+        for word in filter(None, [place.entry.word("subject"), place.entry.word("object")]):
+            document.reword(word, names.get(word.text, word.text))
+
+
+def edits_in(document: Document) -> Edits:
+    edits = Edits()
+    ids = {place.entry: document.id_of(place) for place in document.places() if place.entry.is_out}
+    for address, listing in _addressed(document.root):
+        if added := [(fingerprint(each), each.cause) for each in listing.shown if each.is_ours]:
+            edits.added[address] = added
+        theirs = [entry for entry in listing.entries if not entry.is_ours]
+        for at, entry in enumerate(theirs):
+            if entry.is_out:
+                # What a subject held is kept under the address of its own list.
+                pieces = [replace(p, entries=[]) if isinstance(p, Listing) else p for p in entry.pieces]
+                following = theirs[at + 1] if at + 1 < len(theirs) else None
+                taken = Taken(
+                    entry=replace(entry, pieces=list(pieces), is_out=False),
+                    id=ids[entry],
+                    position=at,
+                    after=fingerprint(theirs[at - 1]) if at else "",
+                    before=(fingerprint(following), following.lead) if following else None,
+                )
+                edits.taken.setdefault(address, []).append(taken)
+    return edits.model_copy(deep=True)
+
+
+def take_back(document: Document, edits: Edits) -> None:
+    """What we put in stays in the tree, though out of the file, so that it keeps its place if it is wanted."""
+    edits = edits.model_copy(deep=True)
+    rename(document, {new: old for old, new in edits.names.items()})
+    present = {fingerprint(place.entry) for place in document.places()}
+    for address, listing in _addressed(document.root):
+        for mark, cause in edits.added.get(address, ()):
+            if ours := next((each for each in listing.shown if fingerprint(each) == mark), None):
+                ours.is_ours, ours.is_out, ours.cause = True, True, cause
+        restated = {fingerprint(entry) for entry in listing.shown} if address in edits.taken else set()
+        for taken in edits.taken.get(address, ()):
+            # If the line that stood for it has gone, the agent has deleted the claim.
+            is_deleted = taken.entry.successor and taken.entry.successor not in present
+            if fingerprint(taken.entry) not in restated and not is_deleted:
+                _put_back(taken, listing)
+    for place in document.places():
+        if edits.known_as and place.entry.word("text"):
+            place.entry.known_as = edits.known_as.get(document.id_of(place), place.entry.known_as)
+        # A subject of ours stays for the sake of what the agent has written under it.
+        if place.entry.is_ours and any(inner.shown for inner in place.entry.listings):
+            place.entry.is_out = False
+
+
+def _put_back(taken: Taken, listing: Listing) -> None:
+    theirs = [entry for entry in listing.entries if not entry.is_ours]
+    at = min(taken.position, len(theirs))
+    if at and fingerprint(theirs[at - 1]) != taken.after:
+        anchors = [place for place, entry in enumerate(theirs, 1) if fingerprint(entry) == taken.after]
+        at = min(anchors, key=lambda place: abs(place - taken.position), default=at)
+    if taken.before and at < len(theirs) and fingerprint(theirs[at]) == taken.before[0]:
+        theirs[at].lead = taken.before[1]
+    at = listing.entries.index(theirs[at - 1]) + 1 if at else 0
+    # It goes directly before the line that stood for it, and after those that stood for others.
+    while at < len(listing.entries) and listing.entries[at].is_ours:
+        if listing.entries[at].cause == taken.entry.cause:
+            break
+        at += 1
+    taken.entry.successor = ""
+    listing.entries.insert(at, taken.entry)

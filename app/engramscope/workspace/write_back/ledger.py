@@ -1,0 +1,94 @@
+"""The private folder that has a memory's backups, and the edits that stand in each of its files."""
+
+import hashlib
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from engramscope.atomic_files import write_whole
+from engramscope.importers.files import document_of
+from engramscope.importers.markdown import markdown_files
+from engramscope.importers.reading import Reading, ReadOptions
+from engramscope.importers.text import read_bytes
+from engramscope.memory.errors import UserError
+from engramscope.memory.permissions import PRIVATE_FOLDER
+from engramscope.profile.folders import data_folder
+from engramscope.workspace.write_back.edits import Edits, take_back
+
+BACKUPS_KEPT = 10
+
+
+class _Stored(BaseModel):
+    format: Literal[1] = 1
+    edits: Edits = Edits()
+    replaced: str = ""
+    """The digest of the file before the last write, which a crash or a careless writer may bring back."""
+    earlier: Edits = Edits()
+    """The edits that stood in that file."""
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _folder(address: str) -> Path:
+    return data_folder() / "write-back" / _digest(address.encode(errors="surrogateescape"))
+
+
+class Ledger:
+    """What is kept about one file, for the memory at `address`."""
+
+    def __init__(self, address: str, file: Path) -> None:
+        self._path = _folder(address) / f"{_digest(bytes(file.resolve()))}.json"
+        self._suffix = file.suffix
+
+    @property
+    def exists(self) -> bool:
+        return self._path.exists()
+
+    def edits_in(self, content: bytes) -> Edits:
+        stored = _read(self._path) if self.exists else _Stored()
+        return stored.earlier if stored.replaced == _digest(content) else stored.edits
+
+    @property
+    def last_written(self) -> Edits:
+        return _read(self._path).edits if self.exists else Edits()
+
+    def note(self, content: bytes, earlier: Edits, edits: Edits) -> None:
+        """Call this before the file, which holds `content`, is replaced."""
+        for folder in (self._path.parent.parent, self._path.parent):
+            folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+        stored = _Stored(edits=edits, replaced=_digest(content), earlier=earlier)
+        write_whole(self._path, stored.model_dump_json().encode())
+
+    def back_up(self, content: bytes) -> Path:
+        """The first backup is kept for good, and of the others only the latest."""
+        name = f"{self._path.stem}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}{self._suffix}.bak"
+        write_whole(backup := self._path.with_name(name), content)
+        for old in sorted(backup.parent.glob(f"{self._path.stem}-*.bak"))[1 : 1 - BACKUPS_KEPT]:
+            old.unlink()
+        return backup
+
+
+def _read(path: Path) -> _Stored:
+    try:
+        return _Stored.model_validate_json(read_bytes(path))
+    except ValidationError:
+        raise UserError(
+            f"{path} is damaged, or is from a newer engramscope; upgrade, or remove it."
+        ) from None
+
+
+def unedited(address: str, path: Path, options: ReadOptions) -> dict[Path, bytes]:
+    """Each file that this memory has written to, as it would be had it not."""
+    found = {}
+    for file, name in markdown_files(path).items():
+        if (ledger := Ledger(address, file)).exists:
+            document = document_of(file, content := read_bytes(file), Reading(name, options))
+            take_back(document, ledger.edits_in(content))
+            for place in document.places():
+                place.entry.is_out |= bool(place.entry.known_as)
+            found[file] = document.encoded()
+    return found

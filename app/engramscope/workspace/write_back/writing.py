@@ -1,0 +1,182 @@
+"""Plans a write-back from the file as it is now, and carries it out."""
+
+import difflib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from engramscope.atomic_files import write_if_unchanged
+from engramscope.engines.protocol import MemoryStore
+from engramscope.importers.editable import Document, Entry, Place
+from engramscope.importers.files import document_of, name_of, writable_format
+from engramscope.importers.markdown import markdown_files
+from engramscope.importers.reading import Reading
+from engramscope.importers.text import read_bytes
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.wording import counted, encodable
+from engramscope.workspace.files.working_copies import options_for
+from engramscope.workspace.write_back.applying import apply
+from engramscope.workspace.write_back.decisions import Decisions
+from engramscope.workspace.write_back.edits import Edits, edits_in, rename, take_back
+from engramscope.workspace.write_back.ledger import Ledger
+
+ATTEMPTS = 5
+
+
+class WriteBack(BaseModel):
+    """What a write-back would do, or has done."""
+
+    file: str
+    corrections: int
+    """How many claims and subjects the file has otherwise than the corrections say."""
+    lost: list[str]
+    """The ids of those that an earlier write-back had put right."""
+    diff: str
+    written: bool = False
+    backups: list[str] = []
+
+    def summary(self) -> str:
+        name, some = name_of(Path(self.file)), counted(self.corrections, "correction")
+        if not self.diff:
+            return f"{name} has every correction already."
+        if self.written:
+            return f"Wrote {some} to {name}, and read it back."
+        return f"{some} {'has' if self.corrections == 1 else 'have'} not reached {name}."
+
+
+@dataclass
+class _Revision:
+    """One file, as it is and as it should be."""
+
+    path: Path
+    content: bytes
+    document: Document
+    ledger: Ledger
+    earlier: Edits
+    edits: Edits = field(default_factory=Edits)
+    wanted: bytes = b""
+
+    def __post_init__(self) -> None:
+        self._before = self._shown()
+        self._names = {name for place in self._before.values() for name in place[::2]}
+        self._lines = self.document.outline()
+        take_back(self.document, self.earlier)
+
+    def _shown(self) -> dict[Entry, list[str]]:
+        return {place.entry: place.parts for place in self.document.places() if not place.entry.is_out}
+
+    def finish(self, names: dict[str, str]) -> None:
+        self.edits = edits_in(self.document)
+        self.edits.names = names
+        rename(self.document, names)
+        self.wanted = self.document.encoded()
+
+    def unreached(self) -> tuple[set[str], set[str]]:
+        """The causes of the changes, and those of them that had been written before."""
+        names = self.edits.names
+        causes = {entry.cause for entry in self._before.keys() ^ self._shown().keys()}
+        causes |= {name for name, _ in names.items() ^ self.earlier.names.items()} | (
+            names.keys() & self._names - set(names.values())
+        )
+        lost = causes & {cause for cause, _ in self.edits.marks & self.ledger.last_written.marks}
+        return causes, {self.document.entity_id(each) if each in names else each for each in lost}
+
+    def diff(self) -> str:
+        name = self.document.name
+        return "".join(
+            f"{line}\n"
+            for line in difflib.unified_diff(
+                self._lines, self.document.outline(), name, name, n=0, lineterm=""
+            )
+        )
+
+
+def plan_write_back(store: MemoryStore, path: Path, progress: Progress = silent) -> WriteBack:
+    return _report(path, _revise(store, path, progress))
+
+
+def write_back(store: MemoryStore, path: Path, progress: Progress = silent) -> WriteBack:
+    """The agent writes without a lock, so this starts again whenever a file has changed under it."""
+    report: WriteBack | None = None
+    for _ in range(ATTEMPTS):
+        revisions = _revise(store, path, progress)
+        report = report or _report(path, revisions)
+        changed = [each for each in revisions if each.wanted != each.content]
+        if not changed:
+            return report
+        for each in changed:
+            if not os.access(each.path, os.W_OK):
+                raise UserError(f"{each.path} is read-only, so nothing was written to it.")
+        progress("Writing", None)
+        # From here on nothing may cancel, or the report would deny what has been written.
+        progress, report.written = silent, True
+        for each in changed:
+            report.backups += _write(each)
+    raise UserError(
+        f"{name_of(path)} keeps changing, and may lack corrections; try again when the agent rests."
+    )
+
+
+def _write(revision: _Revision) -> list[str]:
+    """Returns the backup's path, if the file was replaced."""
+    try:
+        revision.ledger.note(revision.content, revision.earlier, revision.edits)
+        backup = revision.ledger.back_up(revision.content)
+        is_written = False
+        try:
+            is_written = write_if_unchanged(revision.path, revision.wanted, revision.content)
+        finally:
+            if not is_written:
+                revision.ledger.note(revision.content, revision.earlier, revision.earlier)
+                backup.unlink()
+    except OSError as error:
+        raise UserError(f"{revision.path} cannot be written: {error.strerror}.") from None
+    return [encodable(str(backup))] if is_written else []
+
+
+def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revision]:
+    address, options = store.native.location.address, options_for(store.location.path)
+    files, revisions = markdown_files(path), []
+    for done, (file, name) in enumerate(files.items()):
+        progress(f"Reading {name}", done / len(files))
+        content, ledger = read_bytes(file), Ledger(address, file)
+        if not ledger.exists and not writable_format(file, options):
+            raise UserError(
+                f"{name} cannot be written back; only the MCP memory server's file and Markdown can."
+            )
+        document = document_of(file, content, Reading(name, options))
+        revisions.append(_Revision(file.resolve(), content, document, ledger, ledger.edits_in(content)))
+    # What has no place of its own goes into the first.
+    revisions.sort(key=lambda each: each.document.name.lower() != "memory.md")
+    documents = [each.document for each in revisions]
+    ids = {
+        document.id_of(place) for document in documents for place in document.places() if _is_theirs(place)
+    }
+    progress("Reading the corrections", None)
+    with store.reading() as reader:
+        decisions = Decisions(reader, ids)
+    if not decisions.knows_the_file and not any(each.ledger.exists for each in revisions):
+        raise UserError(
+            f"{store.name} has nothing from {name_of(path)}; name the file that it was made from."
+        )
+    for revision, names in zip(revisions, apply(documents, decisions), strict=True):
+        revision.finish(names)
+    return revisions
+
+
+def _is_theirs(place: Place) -> bool:
+    return not place.entry.is_ours and (place.entry.is_subject or bool(place.entry.word("text")))
+
+
+def _report(path: Path, revisions: list[_Revision]) -> WriteBack:
+    changed = [each for each in revisions if each.wanted != each.content]
+    unreached = [each.unreached() for each in changed]
+    return WriteBack(
+        file=encodable(str(path)),
+        corrections=len(set[str]().union(*(causes for causes, _ in unreached))) or len(changed),
+        lost=sorted(set[str]().union(*(lost for _, lost in unreached))),
+        diff=encodable("".join(each.diff() for each in changed)),
+    )
