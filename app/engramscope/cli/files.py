@@ -17,7 +17,7 @@ def import_(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help="APOC, Neo4j Browser or MCP memory server files; Markdown; tables, workbooks and JSON lists.",
+            help="APOC, Neo4j Browser, MCP memory server or Markdown files; tables and JSON lists.",
         ),
     ],
     columns: Annotated[

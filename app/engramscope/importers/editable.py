@@ -50,7 +50,7 @@ class Listing:
             if not entry.is_out:
                 parts += [gap, str(entry)] if parts else [str(entry)]
                 gap = ""
-        text = self.opening + "".join(parts) + self.closing
+        text = self.opening + "".join(parts) + self.closing if parts or not self.entries else ""
         return f"[{text}]" if self.is_bare and len(self.shown) != 1 else text
 
 
@@ -94,7 +94,7 @@ class Entry:
         return "".join(piece.raw if isinstance(piece, Word) else str(piece) for piece in self.pieces)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Place:
     entry: Entry
     listing: Listing
@@ -199,4 +199,5 @@ def _exact_encoding(content: bytes, reading: Reading) -> str:
     name = (reading.encoding or "utf-8").removesuffix("-sig")
     if name in ("utf-16", "utf-32"):
         return f"{name}-le" if content.startswith(codecs.BOM_UTF16_LE) else f"{name}-be"
-    return "utf-8" if name == "ascii" else name
+    is_plain = content.isascii() and b"\0" not in content and not reading.options.encoding
+    return "utf-8" if is_plain else name

@@ -34,7 +34,8 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
     r"(?:\b(?:mon|tues|wednes|thurs|fri|satur|sun)day,? )?(?<![\d.])"
-    rf"(\d{{4}}[-_./]\d\d[-_./]\d\d|20\d{{6}}|\d\d?[./]\d\d?[./]\d{{4}}|{_MONTH} {_DAY},? \d{{4}}|{_DAY} {_MONTH},? \d{{4}})"
+    rf"(\d{{4}}[-_./]\d\d[-_./]\d\d|20\d{{6}}|\d\d?[./]\d\d?[./]\d{{4}}"
+    rf"|{_MONTH} {_DAY},? \d{{4}}|{_DAY} {_MONTH},? \d{{4}})"
     r"(?!\d)(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?(?: \((?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\))?",
     re.IGNORECASE,
 )
@@ -179,7 +180,7 @@ class MarkdownFile(Document):
         word.text, word.raw = self._spell(text, word)
         others = [entry for entry in body.entries if not entry.is_ours]
         bullet = _BULLET.match(str(others[-1]).lstrip()) if others else None
-        if not others and subject.said("subject"):
+        if not body.entries and str(subject):
             body.opening = self.newline
         if self._separator and not bullet:
             return Entry([word], self._separator, subject.day)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from engramscope.importers.editable import Document, Entry, Listing, Place, Role, Word
@@ -57,11 +58,9 @@ class MemoryServerFile(Document):
     def _listing(self, start: int, end: int, items: list[tuple[int, int, Entry]], usual: str = "") -> Listing:
         text = self._text
         if not items:
-            # The last line break belongs to the closing bracket, and any before it to the items to come.
-            split = start + len(re.sub(r"\r?\n[ \t]*\Z", "", text[start:end]))
-            return Listing(text[start:split], [], text[split:end])
+            return Listing(closing=text[start:end])
         opening = text[start : items[0][0]]
-        for (_, before, _), (at, _, entry) in zip(items, items[1:], strict=False):
+        for (_, before, _), (at, _, entry) in pairwise(items):
             entry.lead = text[before:at]
         items[0][2].lead = usual or (items[1][2].lead if len(items) > 1 else f",{opening}")
         return Listing(opening, [entry for _, _, entry in items], text[items[-1][1] : end])

@@ -44,7 +44,7 @@ class _Stamp(NamedTuple):
 
 
 def is_sqlite(path: Path) -> bool:
-    return _stamp(path) is not None
+    return not path.is_dir() and _stamp(path) is not None
 
 
 def refuse_database(path: Path, wanted: str) -> None:

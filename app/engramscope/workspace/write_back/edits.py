@@ -24,6 +24,10 @@ class Taken(BaseModel):
     """The fingerprint of the entry that stood before it."""
     before: tuple[str, str] | None
     """The fingerprint of the entry that stood after it, and the gap between them."""
+    margins: tuple[str, str]
+    """The opening and closing of its list, which an empty list does not show."""
+    twins: int
+    """How many entries with its fingerprint stayed in the list."""
 
 
 class Edits(BaseModel):
@@ -33,6 +37,8 @@ class Edits(BaseModel):
     """The fingerprint and the cause of each entry that was put in."""
     names: dict[str, str] = Field(default_factory=dict)
     """The new name of each subject that was renamed."""
+    spellings: dict[str, str] = Field(default_factory=dict)
+    """How the file spelled each of the old names."""
     known_as: dict[str, str] = Field(default_factory=dict)
     """The id that a line had before an erasure changed its words, by the id that its words give now."""
 
@@ -52,7 +58,7 @@ def fingerprint(entry: Entry) -> str:
 
 
 def _addressed(listing: Listing, address: str = "") -> Iterator[tuple[str, Listing]]:
-    """Every list, with a name that outlasts changes elsewhere. The caller may fill a list that it is given."""
+    """Every list, with a name that outlasts changes elsewhere. The caller may add to the lists."""
     yield address, listing
     seen: Counter[str] = Counter()
     for entry in listing.entries:
@@ -61,10 +67,16 @@ def _addressed(listing: Listing, address: str = "") -> Iterator[tuple[str, Listi
             yield from _addressed(inner, f"{address}/{mark}.{seen[mark]}")
 
 
-def rename(document: Document, names: Mapping[str, str]) -> None:
+def rename(document: Document, names: Mapping[str, str], spellings: Mapping[str, str]) -> dict[str, str]:
+    """Returns how the file spelled each name that has gone."""
+    old: dict[str, str] = {}
     for place in document.places() if names else ():
-        for word in filter(None, [place.entry.word("subject"), place.entry.word("object")]):
-            document.reword(word, names.get(word.text, word.text))
+        for word in (place.entry.word("subject"), place.entry.word("object")):
+            if word and word.text in names:
+                old[word.text] = old.get(word.text) or word.raw
+                document.reword(word, names[word.text])
+                word.raw = word.raw and spellings.get(word.text, word.raw)
+    return old
 
 
 def edits_in(document: Document) -> Edits:
@@ -74,6 +86,7 @@ def edits_in(document: Document) -> Edits:
         if added := [(fingerprint(each), each.cause) for each in listing.shown if each.is_ours]:
             edits.added[address] = added
         theirs = [entry for entry in listing.entries if not entry.is_ours]
+        staying = Counter(fingerprint(entry) for entry in theirs if not entry.is_out)
         for at, entry in enumerate(theirs):
             if entry.is_out:
                 # What a subject held is kept under the address of its own list.
@@ -85,27 +98,34 @@ def edits_in(document: Document) -> Edits:
                     position=at,
                     after=fingerprint(theirs[at - 1]) if at else "",
                     before=(fingerprint(following), following.lead) if following else None,
+                    margins=(listing.opening, listing.closing),
+                    twins=staying[fingerprint(entry)],
                 )
                 edits.taken.setdefault(address, []).append(taken)
     return edits.model_copy(deep=True)
 
 
 def take_back(document: Document, edits: Edits) -> None:
-    """What we put in stays in the tree, though out of the file, so that it keeps its place if it is wanted."""
+    """What we put in stays in the tree, though out of the file, to keep its place if it is wanted."""
     edits = edits.model_copy(deep=True)
-    rename(document, {new: old for old, new in edits.names.items()})
+    rename(document, {new: old for old, new in edits.names.items()}, edits.spellings)
     present = {fingerprint(place.entry) for place in document.places()}
     for address, listing in _addressed(document.root):
         for mark, cause in edits.added.get(address, ()):
             if ours := next((each for each in listing.shown if fingerprint(each) == mark), None):
                 ours.is_ours, ours.is_out, ours.cause = True, True, cause
-        restated = {fingerprint(entry) for entry in listing.shown} if address in edits.taken else set()
-        for taken in edits.taken.get(address, ()):
+        there = Counter(map(fingerprint, listing.shown if address in edits.taken else ()))
+        for taken in edits.taken.pop(address, ()):
+            is_restated = there[fingerprint(taken.entry)] > taken.twins
             # If the line that stood for it has gone, the agent has deleted the claim.
             is_deleted = taken.entry.successor and taken.entry.successor not in present
-            if fingerprint(taken.entry) not in restated and not is_deleted:
+            if not is_restated and not is_deleted:
                 _put_back(taken, listing)
-    for place in document.places():
+    # A line that was moved out of a subject which the agent has since deleted has nowhere to go back to.
+    homeless = {taken.entry.successor for some in edits.taken.values() for taken in some}
+    for place in reversed(list(document.places())):
+        if place.entry.is_ours and fingerprint(place.entry) in homeless:
+            place.entry.is_ours = place.entry.is_out = False
         if edits.known_as and place.entry.word("text"):
             place.entry.known_as = edits.known_as.get(document.id_of(place), place.entry.known_as)
         # A subject of ours stays for the sake of what the agent has written under it.
@@ -115,6 +135,8 @@ def take_back(document: Document, edits: Edits) -> None:
 
 def _put_back(taken: Taken, listing: Listing) -> None:
     theirs = [entry for entry in listing.entries if not entry.is_ours]
+    if not listing.entries:
+        listing.opening, listing.closing = taken.margins
     at = min(taken.position, len(theirs))
     if at and fingerprint(theirs[at - 1]) != taken.after:
         anchors = [place for place, entry in enumerate(theirs, 1) if fingerprint(entry) == taken.after]

@@ -17,6 +17,7 @@ from engramscope.importers.text import read_bytes
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import counted, encodable
+from engramscope.stores.casefile.store import refuse_database
 from engramscope.workspace.files.working_copies import options_for
 from engramscope.workspace.write_back.applying import apply
 from engramscope.workspace.write_back.decisions import Decisions
@@ -71,7 +72,7 @@ class _Revision:
     def finish(self, names: dict[str, str]) -> None:
         self.edits = edits_in(self.document)
         self.edits.names = names
-        rename(self.document, names)
+        self.edits.spellings = rename(self.document, names, {})
         self.wanted = self.document.encoded()
 
     def unreached(self) -> tuple[set[str], set[str]]:
@@ -142,6 +143,7 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
     files, revisions = markdown_files(path), []
     for done, (file, name) in enumerate(files.items()):
         progress(f"Reading {name}", done / len(files))
+        refuse_database(file, "a memory file")
         content, ledger = read_bytes(file), Ledger(address, file)
         if not ledger.exists and not writable_format(file, options):
             raise UserError(

@@ -1,0 +1,299 @@
+import json
+import random
+import stat
+from pathlib import Path
+
+import pytest
+
+from engramscope.memory.errors import UserError
+from engramscope.memory.vocabulary import Family
+from engramscope.workspace.write_back import writing
+from tests.support.effort import IS_LONG
+from tests.support.memory_files import MemoryFile, as_lines, entity, relation
+
+RECORDS = [
+    entity("Zoë", "Lives in Oslo", "Has a cat", "Plays chess", version=1),
+    entity("Bob", "Sells ink", note={"kept": [1.50]}),
+    entity("Robert", "Likes tea", "Sells ink"),
+    relation("Zoë", "works_with", "Bob", since=2020),
+    relation("Robert", "knows", "Zoë"),
+]
+LINES = as_lines(*RECORDS)
+WHOLE = {
+    "entities": [{key: value for key, value in each.items() if key != "type"} for each in RECORDS[:3]],
+    "relations": [{key: value for key, value in each.items() if key != "type"} for each in RECORDS[3:]],
+}
+MARKDOWN = """---
+name: notes
+---
+Kept by the agent.
+
+# Memory
+
+## Zoë
+- Lives in Oslo
+- Has a cat
+  - It is grey
+- Plays chess,
+  and wins
+
+```sh
+- not a claim
+```
+
+## Bob
+Sells ink
+
+1. Owes us money
+
+## Robert ##
+* Likes tea
+"""
+FORMS = {
+    "lines.jsonl": LINES.encode(),
+    "windows.jsonl": (LINES + "\n\n").replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf16.jsonl": LINES.encode("utf-16"),
+    "escaped.jsonl": "".join(json.dumps(each) + "\n" for each in RECORDS).encode(),
+    "pretty.json": json.dumps(WHOLE, indent=2, ensure_ascii=False).encode(),
+    "array.json": json.dumps(RECORDS, indent="\t").replace("\n", "\r\n").encode(),
+    "keyed.json": json.dumps(
+        {**WHOLE, "entities": {each["name"]: {"observations": each["observations"]} for each in RECORDS[:3]}}
+    ).encode(),
+    "objects.jsonl": as_lines(
+        *(entity(each["name"], *({"text": o, "n": 1} for o in each["observations"])) for each in RECORDS[:3])
+    ).encode(),
+    "notes.md": MARKDOWN.encode(),
+    "windows.md": MARKDOWN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "entries.md": "Zoë lives in Oslo\n§\nBob sells ink\n\nand pens\n§\nRobert likes tea".encode(),
+}
+
+
+@pytest.fixture
+def file(tmp_path):
+    return MemoryFile(tmp_path / "memory.jsonl", LINES)
+
+
+@pytest.fixture
+def notes(tmp_path):
+    return MemoryFile(tmp_path / "MEMORY.md", MARKDOWN)
+
+
+def test_each_correction_changes_its_own_words_and_nothing_else(file):
+    file.path.chmod(0o640)
+    file.do("retract", "Zoë: Has a cat")
+    file.do("contest", "Zoë works with Bob")
+    file.do("replace", "Zoë: Lives in Oslo", content="Zoë: Lives in Bergen", keep_sources=True)
+    file.do("supersede", "Robert knows Zoë")
+    file.do("add_claim", "new", content="Rides a bike")
+    file.do("add_link", "new", other_id=file.keys["Bob"], type="CONCERNS")
+    planned = file.plan()
+    assert (file.text, planned.corrections, planned.lost) == (LINES, 5, [])
+    assert {"-Zoë: Has a cat", "+Zoë: Lives in Bergen"} < set(planned.diff.splitlines())
+
+    report = file.save()
+
+    assert file.text == as_lines(
+        entity("Zoë", "Lives in Bergen", "Plays chess", version=1),
+        entity("Bob", "Sells ink", "Rides a bike", note={"kept": [1.50]}),
+        RECORDS[2],
+        relation("Zoë", "[CONTESTED] works_with", "Bob", since=2020),
+    )
+    (backup,) = map(Path, report.backups)
+    assert backup.read_bytes() == LINES.encode()
+    assert [stat.S_IMODE(each.stat().st_mode) for each in (file.path, backup)] == [0o640, 0o600]
+    assert file.take_in().nodes == 0
+    assert not file.save().written
+
+
+def test_a_merge_and_a_rename_reach_the_relations(file):
+    file.do("merge_entities", "Bob", merge_with=file.keys["Robert"])
+    file.do("rename_entity", "Zoë", name="Zoë Lind")
+    assert file.save().corrections == 2
+    assert file.records == [
+        entity("Zoë Lind", "Lives in Oslo", "Has a cat", "Plays chess", version=1),
+        entity("Bob", "Sells ink", "Likes tea", note={"kept": [1.50]}),
+        relation("Zoë Lind", "works_with", "Bob", since=2020),
+        relation("Bob", "knows", "Zoë Lind"),
+    ]
+
+
+def test_what_the_agent_writes_under_either_name_of_a_renamed_entity_is_that_entitys(file):
+    file.do("rename_entity", "Bob", name="Bob Ames")
+    file.save()
+    records = file.records
+    records[1]["observations"].append("Sells pens")
+    file.path.write_text(as_lines(*records, entity("Bob", "Is tall")))
+    assert file.take_in().nodes == 2
+    file.save()
+    assert [each["observations"] for each in file.records if "Bob" in each.get("name", "")] == [
+        ["Sells ink", "Sells pens", "Is tall"]
+    ]
+
+
+def test_a_split_sends_each_claim_to_its_part(file):
+    links = {"Zoë Lind": [file.keys["Zoë: Has a cat"]], "Zoë": [file.keys["Zoë: Plays chess"]]}
+    file.do("split_entity", "Zoë", split_into=["Zoë", "Zoë Lind"], links=links)
+    file.save()
+    assert {each["name"]: each["observations"] for each in file.records if "Zoë" in each.get("name", "")} == {
+        "Zoë": ["Lives in Oslo", "Plays chess"],
+        "Zoë Lind": ["Lives in Oslo", "Has a cat"],
+    }
+
+
+def test_a_replaced_relation_stays_a_relation_if_it_names_two_entities(file):
+    file.do("replace", "Zoë works with Bob", content="Zoë manages Robert", keep_sources=True)
+    file.do("replace", "Robert knows Zoë", content="Robert knows nobody here", keep_sources=True)
+    file.save()
+    assert file.records[2:] == [
+        entity("Robert", "Likes tea", "Sells ink", "Robert knows nobody here"),
+        relation("Zoë", "manages", "Robert", since=2020),
+    ]
+
+
+def test_an_undo_finds_the_place_among_what_the_agent_has_written_since(file):
+    file.do("retract", "Zoë: Has a cat")
+    file.save()
+    file.path.write_text(as_lines(entity("Ann"), entity("Zoë", "Is 30", "Lives in Oslo", "Plays chess")))
+    file.undo()
+    file.save()
+    assert file.records == [entity("Ann"), entity("Zoë", "Is 30", "Lives in Oslo", "Has a cat", "Plays chess")]
+
+
+def test_a_marked_line_that_the_agent_deletes_stays_deleted(file):
+    file.do("contest", "Zoë: Has a cat")
+    file.save()
+    file.path.write_text(without := file.text.replace('"[CONTESTED] Has a cat",', ""))
+    file.undo()
+    assert not file.save().written
+    assert file.text == without
+
+
+@pytest.mark.parametrize("stale", [LINES, LINES + "\n" + as_lines(entity("Ann", "Is new"))])
+def test_a_correction_that_the_file_has_lost_is_named_and_written_again(file, stale):
+    file.do("retract", "Zoë: Has a cat")
+    file.save()
+    file.path.write_text(stale)
+    file.do("retract", "Zoë: Plays chess")
+    report = file.save()
+    assert (report.corrections, report.lost) == (2, [file.keys["Zoë: Has a cat"]])
+    assert file.text == stale.replace(',"Has a cat","Plays chess"', "")
+
+
+@pytest.mark.parametrize("moment", ["before", "after"])
+def test_a_write_that_the_agent_races_is_made_again(file, monkeypatch, moment):
+    real, agents = writing.write_if_unchanged, LINES + "\n" + as_lines(entity("Ann", "Is new"))
+
+    def raced(*arguments):
+        monkeypatch.setattr(writing, "write_if_unchanged", real)
+        is_written = moment == "after" and real(*arguments)
+        file.path.write_text(agents)
+        return is_written or real(*arguments)
+
+    monkeypatch.setattr(writing, "write_if_unchanged", raced)
+    file.do("retract", "Zoë: Has a cat")
+    file.save()
+    assert file.text == agents.replace('"Has a cat",', "")
+
+
+def test_what_a_fork_has_marked_as_deleted_is_no_correction(tmp_path):
+    text = as_lines(entity("Ann", {"text": "Old", "deleted": True}, "[CONTESTED] Is tall"))
+    assert not MemoryFile(tmp_path / "fork.jsonl", text).plan().diff
+
+
+def test_a_link_to_the_file_stays_a_link(file, tmp_path):
+    real = file.path.rename(tmp_path / "real.jsonl")
+    file.path.symlink_to(real)
+    file.do("retract", "Zoë: Has a cat")
+    file.save()
+    assert file.path.is_symlink()
+    assert "cat" not in real.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [("other.jsonl", as_lines(entity("Ann", "Is new")), "has nothing from"), ("t.csv", "claim\nA", "cannot be")],
+)
+def test_another_file_is_refused(file, tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(UserError, match=cause):
+        writing.write_back(file.workspace.store, tmp_path / name)
+
+
+def test_markdown_keeps_its_shape(notes):
+    notes.do("retract", "Has a cat")
+    notes.do("retract", "Lives in Oslo")
+    notes.do("contest", "Plays chess, and wins")
+    notes.do("replace", "Sells ink", content="# of inks: 3", keep_sources=True)
+    notes.do("merge_entities", "Bob", merge_with=notes.keys["Robert"])
+    notes.do("rename_entity", "Zoë", name="Zoë Lind")
+    notes.save()
+    assert notes.text == (
+        MARKDOWN.replace("## Zoë\n- Lives in Oslo\n- Has a cat", "## Zoë Lind\n- (removed)")
+        .replace("Plays", "[CONTESTED] Plays")
+        .replace("Sells ink", "\\# of inks: 3")
+        .replace("## Robert ##\n*", "-")
+    )
+    assert notes.take_in().nodes == 0
+
+
+def test_a_folder_is_corrected_in_every_file_that_says_so(tmp_path):
+    (folder := tmp_path / "memory").mkdir()
+    (folder / "MEMORY.md").write_text("## Shop\n- Has two servers\n- Sells ink\n")
+    (folder / "shop.md").write_text("## Shop\n- Has two servers\n")
+    (folder / "team.md").write_text("## Team\n- Meets on Mondays\n")
+    memory = MemoryFile(folder)
+    memory.do("retract", "Has two servers")
+    memory.do("add_claim", "new", content="Has five people")
+    memory.do("add_link", "new", other_id=memory.keys["Team"], type="CONCERNS")
+    assert memory.save().corrections == 2
+    assert [each.read_text() for each in sorted(folder.iterdir())] == [
+        "## Shop\n- Sells ink\n",
+        "## Shop\n",
+        "## Team\n- Meets on Mondays\n- Has five people\n",
+    ]
+    assert memory.take_in().nodes == 0
+
+
+def correct_at_random(memory, chance, step):
+    graph = memory.workspace.load().graph
+    claims, entities = graph.keys(graph.beliefs), graph.keys(graph.is_a(Family.ENTITY))
+    claim, other = chance.sample(claims, 2) if len(claims) > 1 else (None, None)
+    choices = [("add_claim", f"new{step}", {"content": f"Added {step}"})]
+    if claim:
+        choices += [
+            ("retract", claim, {}),
+            ("contest", claim, {}),
+            ("replace", claim, {"content": f'Wording "{step}" é', "keep_sources": True}),
+            ("merge_claims", claim, {"merge_with": [other]}),
+        ]
+    if len(entities) > 1:
+        one, another = chance.sample(entities, 2)
+        choices += [
+            ("rename_entity", one, {"name": f"Name {step}"}),
+            ("merge_entities", one, {"merge_with": another}),
+            ("split_entity", one, {"split_into": [f"Left {step}", f"Right {step}"]}),
+        ]
+    action, target, payload = chance.choice(choices)
+    memory.do(action, target, **payload)
+
+
+@pytest.mark.parametrize("seed", range(30 if IS_LONG else 1))
+@pytest.mark.parametrize("name", FORMS)
+def test_any_corrections_once_undone_leave_the_file_byte_for_byte(tmp_path, name, seed):
+    memory, chance = MemoryFile(tmp_path / name, FORMS[name]), random.Random(f"{name}{seed}")
+    assert not memory.save().written
+    for step in range(5):
+        correct_at_random(memory, chance, step)
+        memory.save()
+        assert memory.take_in().nodes == 0
+    written = MemoryFile(tmp_path / f"written-{name}", memory.path.read_bytes())
+    graph = memory.workspace.load().graph
+    for row in graph.beliefs.nonzero()[0]:
+        if graph.text(row).startswith(("Added", "Wording")):
+            assert any(text.endswith(graph.text(row)) for text in written.keys)
+    for _ in range(5):
+        memory.undo()
+        if chance.random() < 0.5:
+            memory.save()
+    memory.save()
+    assert memory.path.read_bytes() == FORMS[name]
