@@ -156,7 +156,10 @@ def test_an_undo_finds_the_place_among_what_the_agent_has_written_since(file):
     file.path.write_text(as_lines(entity("Ann"), entity("Zoë", "Is 30", "Lives in Oslo", "Plays chess")))
     file.undo()
     file.save()
-    assert file.records == [entity("Ann"), entity("Zoë", "Is 30", "Lives in Oslo", "Has a cat", "Plays chess")]
+    assert file.records == [
+        entity("Ann"),
+        entity("Zoë", "Is 30", "Lives in Oslo", "Has a cat", "Plays chess"),
+    ]
 
 
 def test_a_marked_line_that_the_agent_deletes_stays_deleted(file):
@@ -211,7 +214,10 @@ def test_a_link_to_the_file_stays_a_link(file, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
-    [("other.jsonl", as_lines(entity("Ann", "Is new")), "has nothing from"), ("t.csv", "claim\nA", "cannot be")],
+    [
+        ("other.jsonl", as_lines(entity("Ann", "Is new")), "has nothing from"),
+        ("t.csv", "claim\nA", "cannot be"),
+    ],
 )
 def test_another_file_is_refused(file, tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)

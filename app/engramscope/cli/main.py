@@ -73,6 +73,7 @@ def open_window(
 COMMANDS: dict[str, options.Command] = {
     "open": open_window,
     "import": files.import_,
+    "write-back": files.write_back,
     "dump": files.dump,
     "snapshot": files.snapshot,
     "list": reading.list_,
@@ -96,7 +97,7 @@ COMMANDS: dict[str, options.Command] = {
     "mcp": agents.mcp,
     "search-index": files.search_index,
 }
-_WHOLE_DATABASE = ("import", "dump", "snapshot", "check-vault", "search-index")
+_WHOLE_DATABASE = ("import", "write-back", "dump", "snapshot", "check-vault", "search-index")
 
 app = typer.Typer(
     help="See, trace and correct what an AI agent believes.\n\n"

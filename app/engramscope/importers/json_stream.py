@@ -115,7 +115,7 @@ class JsonStream:
             self._reading.bad_record(_place(self._line, self._character), error, "The rest of the file")
 
     def _collection(self, member: str) -> Iterator[JsonRecord]:
-        if self._peek() == "[" or _KEYED_BY_ID.match(self._text, self._at):
+        if self._peek() == "[" or (member != "entities" and _KEYED_BY_ID.match(self._text, self._at)):
             for _ in self._items("]") if self._peek() == "[" else self._members():
                 yield from self._record(member, is_listed=True)
         else:
