@@ -130,6 +130,9 @@ class MemoryReader(GraphReader, Protocol):
     def undone_corrections(self) -> set[str]:
         """The keys of the nodes whose corrections the engine has overwritten in its own records."""
 
+    def unshown(self) -> list[str]:
+        """A sentence on each sort of record that the engine may recall, and that is too damaged to show."""
+
     def native_differences(self, entry: Entry) -> list[str]:
         """A sentence on each native value that is not as this step wrote it."""
 
@@ -180,7 +183,7 @@ class MemoryStore(ABC):
         return
 
     def tenants(self) -> dict[str, int]:
-        """Each tenant's name, with its number of entities."""
+        """Each tenant's name, with the number of entities that are its own."""
         return {}
 
     @property

@@ -161,7 +161,8 @@ def _node_differences(change: NodeChange, node: Node | None) -> Iterator[str]:
         return
     if node.labels != change.labels_after:
         yield f"{change.key} has the labels {':'.join(sorted(node.labels))}."
-    for name in sorted(change.names):
+    # A tenant's claim that goes back to being shared has the other tenants as well.
+    for name in sorted(set(change.names) - {"group_id"}):
         read, meant = node.properties.get(name), change.after.get(name)
         if not same(read, meant):
             yield f"`{name}` of {change.key} is {_shown(read)}, not {_shown(meant)}."

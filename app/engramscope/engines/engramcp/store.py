@@ -126,6 +126,9 @@ class EngraMcpReader:
     def undone_corrections(self) -> set[str]:
         return set()
 
+    def unshown(self) -> list[str]:
+        return []
+
     def native_differences(self, entry: Entry) -> list[str]:
         return []
 

@@ -1,13 +1,16 @@
 """neo4j-agent-memory keeps three sorts of claim: facts, preferences, and relations read from messages.
 
-Dates hide none of them from its searches. Its users share entities and facts, so it has no tenants.
+Dates hide none of them from its searches. Its users are its tenants. Each has preferences, conversations and
+traces, and all share the entities, facts and relations.
 """
 
+import hashlib
 import time
 from collections.abc import Iterator, Sequence
 
 from engramscope.corrections.automatic import Values
 from engramscope.engines.projection.engine import (
+    EVERY_FIELD,
     Decision,
     Lookup,
     PassageField,
@@ -19,7 +22,7 @@ from engramscope.engines.projection.engine import (
 )
 from engramscope.engines.protocol import Sample
 from engramscope.memory.times import epoch, show_time
-from engramscope.memory.values import Value, as_list
+from engramscope.memory.values import Properties, Value, as_list, as_text
 from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.memory.wording import quoted
 
@@ -29,12 +32,17 @@ _SUPERSEDED_BY = "SUPERSEDED_BY"
 ENTITY = Shape(
     "Entity",
     Kind.AGENT,
-    ("id", "created_at", "name", "canonical_name", "type", "aliases", "surface_keys"),
+    ("id", "created_at", "name", "canonical_name", "type", "aliases", "surface_keys", "merged_into"),
     text=("name",),
     times=_STAMPS,
 )
 MESSAGE = Shape(
-    "Message", Kind.SOURCE, ("id", "role", "timestamp"), times=("timestamp",), required={"content": ""}
+    "Message",
+    Kind.SOURCE,
+    ("id", "role", "timestamp"),
+    times=("timestamp",),
+    required={"content": ""},
+    is_owned=True,
 )
 FACT = Shape(
     "Fact",
@@ -51,6 +59,7 @@ PREFERENCE = Shape(
     text=("preference",),
     times=(*_STAMPS, "valid_from", "valid_until"),
     pointer=_SUPERSEDED_BY,
+    is_owned=True,
 )
 RELATION = Shape(
     "RELATED_TO",
@@ -62,14 +71,27 @@ RELATION = Shape(
     times=_STAMPS,
     references=(Reference("source_message_ids", LinkType.SOURCED_FROM, MESSAGE, "id", is_list=True),),
 )
+TRACE, STEP, TOOL_CALL = (
+    Shape(label, None, ("id",), is_owned=True) for label in ("ReasoningTrace", "ReasoningStep", "ToolCall")
+)
+USER = Shape("User", None, ("id", "identifier"), text=("identifier",))
+_REASONING = {
+    TRACE: ("a trace", {"task": "", "outcome": ""}),
+    STEP: ("a reasoning step", {"thought": "", "action": "", "observation": ""}),
+    TOOL_CALL: ("a tool call", {"arguments": EVERY_FIELD, "result": EVERY_FIELD, "error": ""}),
+}
+"""What each is called, and its passages with their JSON fields."""
 _MARKED = {FACT: "predicate", PREFERENCE: "preference", RELATION: "description"}
 
 
 class Neo4jAgentMemory(ProjectedEngine):
     name = "neo4j-agent-memory"
     indexes = frozenset({"reasoning_trace_id"})
-    shapes = (ENTITY, MESSAGE, FACT, PREFERENCE, RELATION)
+    shapes = (ENTITY, MESSAGE, FACT, PREFERENCE, RELATION, TRACE, STEP, TOOL_CALL, USER)
     entity = ENTITY
+    user = USER
+    owning = ("HAS_PREFERENCE", "HAS_CONVERSATION", "HAS_MESSAGE", "HAS_TRACE", "HAS_STEP", "USES_TOOL")
+    heir_name = "merged_into"
     key_name = "id"
     validity = ("valid_until", _SUPERSEDED_BY)
     united = ("description",)
@@ -87,6 +109,21 @@ class Neo4jAgentMemory(ProjectedEngine):
         if any(len(node) == len(names) for label, *names in signs for node in sample.nodes(label, *names)):
             return True
         return any(sample.nodes("Conversation", "session_id")) and bool(sample.links("FIRST_MESSAGE"))
+
+    def key_of(self, record: Record) -> str:
+        """Releases up to 0.6 gave a relation no id, and an upgrade adds none."""
+        if (key := super().key_of(record)) or record.shape is not RELATION:
+            return key
+        start, end = record.ends
+        made = epoch(record.properties.get("created_at"))
+        rest = f"{end.native_key} {self.predicate(record.properties)} {made:.3f}"
+        return f"{start.native_key}+{hashlib.sha256(rest.encode()).hexdigest()[:12]}"
+
+    def start_of(self, key: str) -> str:
+        return key.rpartition("+")[0]
+
+    def predicate(self, link: Properties) -> str:
+        return _predicate(link)
 
     def project(self, record: Record) -> Values:
         get = record.properties.get
@@ -120,6 +157,9 @@ class Neo4jAgentMemory(ProjectedEngine):
         values: dict[str, Value | None] = {}
         if decision.prefix and (name := _MARKED.get(record.shape)):
             values[name] = (decision.prefix + record.text(name)).strip()
+        if decision.prefix and record.shape is PREFERENCE:
+            # Within a category, the engine gives a stored preference to whoever states the same one.
+            values["category"] = f"{record.text('category')} ({decision.prefix.strip('[] ').lower()})"
         if decision.is_restored:
             values |= dict.fromkeys(self.validity)
         if decision.ended:
@@ -127,7 +167,7 @@ class Neo4jAgentMemory(ProjectedEngine):
             until = decision.ended[0]
             values["valid_until"] = until if record.shape is PREFERENCE else time_as_text(until)
         if decision.successor and record.shape is decision.successor.shape is PREFERENCE:
-            values[_SUPERSEDED_BY] = decision.successor.key
+            values[_SUPERSEDED_BY] = self.key_of(decision.successor)
         return values
 
     def seen(self, record: Record, decision: Decision) -> str:
@@ -148,10 +188,22 @@ class Neo4jAgentMemory(ProjectedEngine):
             name = quoted(record.text("name"), 40)
             yield PassageField(record, "description", f"Description of {name}")
             yield PassageField(record, "metadata", f"Context of {name}", "context", is_testimony=True)
+        elif record.shape is PREFERENCE:
+            title = f"Context of {quoted(record.text('preference'), 40)}"
+            yield PassageField(record, "context", title, is_testimony=True)
+        elif record.shape in _REASONING:
+            noun, fields = _REASONING[record.shape]
+            for name, field in fields.items():
+                yield PassageField(record, name, f"{name.title()} of {noun}", field, is_testimony=True)
+
+    def is_source_of(self, holder: Record, claim: Record) -> bool:
+        """Reasoning is linked to no claim, and a preference to no message."""
+        return claim.shape is PREFERENCE or holder.shape in (PREFERENCE, *_REASONING)
 
     def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, PassageField]]:
         entities = _entities(claims, lookup)
         every = [entity for found in entities.values() for entity in found]
+        merged = lookup.among(ENTITY, self.heir_name, {entity.key for entity in every})
         mentions = lookup.linked(every, "MENTIONS", "in", MESSAGE)
         sources = {claim.key: as_list(claim.properties.get("source_message_ids")) for claim in claims}
         messages = lookup.by_key({key for keys in sources.values() for key in keys})
@@ -159,6 +211,7 @@ class Neo4jAgentMemory(ProjectedEngine):
             holders = [
                 *(messages[key] for key in sources[claim.key] if key in messages),
                 *entities[claim.key],
+                *(old for old in merged if old.text(self.heir_name) in {e.key for e in entities[claim.key]}),
             ]
             # A fact names no source. The messages that mention all its entities are the likely ones.
             if claim.shape is FACT and (about := [mentions[entity.key] for entity in entities[claim.key]]):
@@ -185,9 +238,13 @@ def _text(claim: Record) -> str:
     if claim.shape is FACT:
         return f"{claim.text('subject')} {_spoken(claim.text('predicate'))} {claim.text('object')}"
     start, end = claim.ends
-    triple = f"{start.name} {_spoken(claim.text('type') or claim.text('relation_type'))} {end.name}"
+    triple = f"{start.name} {_spoken(_predicate(claim.properties))} {end.name}"
     evidence = as_list(claim.properties.get("evidence"))
     return f"{triple}: {evidence[0]}" if evidence else triple
+
+
+def _predicate(relation: Properties) -> str:
+    return as_text(relation.get("type") or relation.get("relation_type")) or RELATION.label
 
 
 def _spoken(predicate: str) -> str:

@@ -14,6 +14,8 @@ from engramscope.stores.protocol import Direction, Handle
 CONTESTED, RETRACTED, OUTDATED = "[CONTESTED] ", "[RETRACTED] ", "[OUTDATED] "
 """Put before a claim's text, because the text is all that every path of recall shows the agent."""
 PREFIXES = (CONTESTED, RETRACTED, OUTDATED)
+EVERY_FIELD = "*"
+"""Names all the texts in a JSON value of any shape as one passage."""
 
 
 def time_as_text(time: Typed) -> str:
@@ -48,6 +50,8 @@ class Shape:
     """A type of link to one other node. It is read and written as if it were a property with its key."""
     required: Properties = field(default_factory=dict)
     """The properties without which the engine fails on it, each with an empty value that it accepts."""
+    is_owned: bool = False
+    """Whether it belongs to the users from whom the engine's `owning` links lead to it."""
 
     @property
     def id(self) -> str:
@@ -84,6 +88,8 @@ class Record(NamedTuple):
     properties: Properties
     ends: tuple[End, ...] = ()
     """A link's start and end, or the entity that holds an item."""
+    users: tuple[str, ...] = ()
+    """Whose it is, in a database with several users. A record that all share has none."""
 
     def text(self, name: str) -> str:
         return as_text(self.properties.get(name))
@@ -96,7 +102,7 @@ class PassageField(NamedTuple):
     name: str
     title: str
     field: str = ""
-    """The field that holds the text, if the property is a JSON object."""
+    """The field that holds the text, if the property is a JSON object, or `EVERY_FIELD`."""
     is_testimony: bool = False
     """It records what somebody said, so a doubt is not written into it."""
     is_remote: bool = False
@@ -169,6 +175,12 @@ class ProjectedEngine(Engine):
     """Whether claims have that property too. If not, every look-up reads the whole graph."""
     tenant_name = ""
     """The property that names a record's tenant, if the engine has tenants."""
+    user: Shape | None = None
+    """Its users, if they are its tenants. The first of the shape's `text` is a user's name."""
+    owning: tuple[str, ...] = ()
+    """The types of link that lead from a user to what is that user's."""
+    heir_name: str = ""
+    """The property by which its own merge names, on the old entity, the one that took its place."""
     validity: tuple[str, ...] = ()
     """The properties by which the engine retires a claim."""
     united: tuple[str, ...] = ()
@@ -186,6 +198,14 @@ class ProjectedEngine(Engine):
         """The key that follows from a native record's own content. Empty if it has none."""
         key = record.properties.get(self.key_name)
         return key if isinstance(key, str) else ""
+
+    def start_of(self, key: str) -> str:
+        """If `key_of` made the key up for a link with no id, the key of the entity where that link starts."""
+        return ""
+
+    def predicate(self, link: Properties) -> str:
+        """What tells apart the links between two entities, when the engine's own merge copies them."""
+        return ""
 
     @abstractmethod
     def project(self, record: Record) -> Values:
@@ -226,6 +246,10 @@ class ProjectedEngine(Engine):
     def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, PassageField]]:
         """The passages that the engine wrote from each claim, or read it from."""
         return iter(())
+
+    def is_source_of(self, holder: Record, claim: Record) -> bool:
+        """Whether a record that quotes the claim belongs to it, though the engine links them in no way."""
+        return False
 
     def kin(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
         """Other claims that probably state the same facts."""

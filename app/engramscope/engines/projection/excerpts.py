@@ -27,6 +27,8 @@ def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
     else:
         every = repeats.places_of([record])[key].values()
         places = [place for place in every if place.is_testimony and not (place.is_remote or place.field)]
+        places += view.engine.own_places(record) if record.handle else ()
+        repeats.read(places)
         sentences = view.engine.sentences(record)
     texts = ((place.title, repeats.passages[place.id].written) for place in places)
     return [Excerpt(title, text, _span(text, sentences)) for title, text in texts if text]

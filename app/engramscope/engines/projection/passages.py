@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from engramscope.engines.projection.engine import PREFIXES, Shape
+from engramscope.engines.projection.engine import EVERY_FIELD, PREFIXES, Shape
 from engramscope.engines.projection.sentences import (
     Speakers,
     is_role,
@@ -23,6 +23,11 @@ from engramscope.memory.quotations import WORD, Phrases, Span, Words
 from engramscope.memory.values import Value
 
 _ESCAPES = re.compile(r'(?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+')
+_STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
+_JSON_TEXTS = re.compile(rf"({_STRING})(\s*:)?")
+"""A string in JSON and, if it is a key, its colon."""
+_BETWEEN_FIELDS = "\N{SYMBOL FOR RECORD SEPARATOR}"
+"""It has a line of its own between the texts of a JSON value, so that each can be put back."""
 _SPEAKER = re.compile(r"\S+(?: \S+){0,2}:")
 _MARK = re.compile("|".join(map(re.escape, PREFIXES)))
 
@@ -154,6 +159,9 @@ class Passage:
 def text_in(stored: Value | None, json_field: str) -> str | None:
     if not isinstance(stored, str) or not json_field:
         return stored if isinstance(stored, str) else None
+    if json_field == EVERY_FIELD:
+        texts = [json.loads(text, strict=False) for text, colon in _JSON_TEXTS.findall(stored) if not colon]
+        return "\n".join(filter(None, [part for text in texts for part in (_BETWEEN_FIELDS, text)][1:]))
     found = _field(json_field).search(stored)
     return str(json.loads(found[2], strict=False)) if found else None
 
@@ -162,11 +170,20 @@ def with_text(stored: Value | None, json_field: str, text: str | None) -> str | 
     """The property's new value. In JSON only that field is touched, so that the rest keeps its spelling."""
     if not json_field:
         return text
+    if json_field == EVERY_FIELD:
+        texts = (each.removeprefix("\n").removesuffix("\n") for each in (text or "").split(_BETWEEN_FIELDS))
+
+        def replaced(found: re.Match[str]) -> str:
+            if found[2] or (new := next(texts, "")) == json.loads(found[1], strict=False):
+                return found[0]
+            return json.dumps(new)
+
+        return _JSON_TEXTS.sub(replaced, str(stored))
     return _field(json_field).sub(lambda found: found[1] + json.dumps(text or ""), str(stored), count=1)
 
 
 def _field(name: str) -> re.Pattern[str]:
-    return re.compile(rf'("{re.escape(name)}":\s*)("(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{{4}})*")')
+    return re.compile(rf'("{re.escape(name)}":\s*)({_STRING})')
 
 
 def spellings(sentence: str) -> set[str]:

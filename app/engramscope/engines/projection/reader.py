@@ -1,6 +1,6 @@
 """Reads an engine's records as canonical nodes and links. A node's handle is its key."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +23,7 @@ from engramscope.memory.text import fold
 from engramscope.memory.times import TIME_PROPERTIES, parse_time
 from engramscope.memory.values import Properties, Value, as_list, as_text, decode
 from engramscope.memory.vocabulary import Kind, LinkType
+from engramscope.memory.wording import counted
 from engramscope.stores.protocol import Direction, Handle, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
 
@@ -72,8 +73,9 @@ class ProjectedReader:
         """The links are noted on the way, so that a load reads each record once."""
         estimate, tables, retired = self._estimate, [], []
         keys: set[str] = set()
+        merged = self.view.merges.heirs
         for shape in self._shapes:
-            for records in batched(self.view.scan(shape), _BATCH):
+            for records in batched((r for r in self.view.scan(shape) if r.key not in merged), _BATCH):
                 tables.append(self._table(records))
                 keys.update(record.key for record in records)
                 for record in records:
@@ -225,6 +227,16 @@ class ProjectedReader:
         view = NativeView(self._native, self._engine, self.view.tenant, self.view.holders, for_a_step=True)
         return undone_corrections(view)
 
+    def unshown(self) -> list[str]:
+        for shape in self._shapes:
+            deque(self.view.scan(shape), maxlen=0)
+        key = f"`{self._engine.key_name}`"
+        return [
+            f"{counted(len(found), f'{shape.label} {shape.form}'.strip())} cannot be shown, for lack of "
+            + (key if shape.form == "node" else f"an entity with {key} at each end, or of an id")
+            for shape, found in self.view.unreadable.items()
+        ]
+
     def native_differences(self, entry: Entry) -> list[str]:
         written = Changes.from_json(decode(self.entry_body(entry.id))).native
         return native_differences(self._native, self._engine, written) if written else []
@@ -249,9 +261,10 @@ class ProjectedReader:
 
     def projected_links(self, records: Sequence[Record]) -> Iterator[tuple[str, str, str, Properties]]:
         """What the engine itself holds. An end may not exist."""
+        heirs = self.view.merges.heirs
         for record in records:
             for end, role in zip(record.ends, ROLES, strict=False):
-                yield record.key, _CONCERNS, end.key, role
+                yield record.key, _CONCERNS, heirs.get(end.key, end.key), role
         for shape in dict.fromkeys(record.shape for record in records):
             for reference in shape.references:
                 yield from self._referenced([r for r in records if r.shape is shape], reference)
@@ -278,13 +291,14 @@ class ProjectedReader:
         ]
         if reference.by == self._engine.key_name:
             return ((key, label, value, _NOTHING) for key, value in pairs)
-        targets = defaultdict(list)
+        targets: defaultdict[str, dict[str, None]] = defaultdict(dict)
         for target in self.view.among(reference.target, reference.by, {value for _, value in pairs}):
-            targets[target.text(reference.by)].append(target.key)
+            targets[target.text(reference.by)][self.view.merges.heirs.get(target.key, target.key)] = None
         return ((key, label, end, {"role": reference.name}) for key, value in pairs for end in targets[value])
 
     def _referring(self, keys: Collection[str], labels: Sequence[str]) -> Iterator[Record]:
-        targets = self._records(keys).values()
+        merged = [key for key, heir in self.view.merges.heirs.items() if heir in keys]
+        targets = (self._records(keys) | self.view.by_key(merged)).values()
         entities = {target.key for target in targets if target.shape is self._engine.entity}
         for shape in self._shapes:
             if shape.form != "node" and (not labels or LinkType.CONCERNS.name in labels):
@@ -310,7 +324,8 @@ class ProjectedReader:
 
     def _records(self, keys: Collection[str]) -> dict[str, Record]:
         found = self.view.by_key([key for key in keys if not key.startswith(RECORD_KEY_PREFIX)])
-        return {key: record for key, record in found.items() if record.shape.kind is not None}
+        merged = self.view.merges.heirs
+        return {key: r for key, r in found.items() if r.shape.kind is not None and key not in merged}
 
     def _own(self, keys: Collection[str]) -> list[StoredNode]:
         wanted = [key for key in keys if key.startswith(RECORD_KEY_PREFIX)]
@@ -326,6 +341,9 @@ class ProjectedReader:
             name: value for name, value in self._engine.project(record).items() if value is not None
         }
         properties["id"] = record.key
+        if record.users:
+            properties["group_id"] = ", ".join(self.view.users.affected(record))
+        properties = self._discreet(record, properties)
         if successor:
             properties["superseded_by"] = successor
         if "superseded_at" in properties or "superseded_by" in properties:
@@ -341,8 +359,15 @@ class ProjectedReader:
                     for name, value in values.items()
                     if name not in SUPERSESSION_PROPERTIES or (value is not None and name != FALLEN_SUCCESSOR)
                 }
-            properties = updated(properties, values)
+            properties = self._discreet(record, updated(properties, values))
         return StoredNode(record.key, _labels(record.shape), properties)
+
+    def _discreet(self, record: Record, properties: dict[str, Value]) -> dict[str, Value]:
+        """Users share what was read from a message, but not the message's own words."""
+        for words in self.view.users.others_words(record):
+            for name in {"content", "withheld_content"}.intersection(properties):
+                properties[name] = as_text(properties[name]).removesuffix(f": {words}")
+        return properties
 
     def _is_retired_again(self, record: Record, shadow: Shadow) -> bool:
         """An analyst's restoring of a claim must not hide that the engine has retired it once more."""

@@ -36,6 +36,10 @@ class Target:
     """A repair changes what counts as the engine's own values, so it leaves nothing in the shadow."""
     stored_key: str = ""
     """The key that follows from the record as it will be stored. The RecordEditor sets it."""
+    parts: bool = False
+    """The chosen user leaves the node that others share for a copy, whose id `record` already has."""
+    rejoins: Record | None = None
+    """The shared node to which the users of such a copy go back."""
 
 
 class _Sides(NamedTuple):
@@ -56,6 +60,7 @@ class RecordEditor:
         self._adopted: dict[str, Record] = {}
         """The entities that come back from a merge as the node that the engine has made anew for them."""
         self._gone: set[str] = set()
+        self._restored: dict[str, Handle] = {}
 
     def place(self, targets: Sequence[Target], merges: Mapping[str, str]) -> None:
         entities = [target for target in targets if target.record.shape is self._engine.entity]
@@ -74,7 +79,9 @@ class RecordEditor:
     def _needs_whole(self, target: Target) -> bool:
         """Embeddings are read only for a record that has to be made again."""
         record = target.record
-        is_remade = target.values is None or target.ends != record.ends
+        is_remade = (
+            target.values is None or target.ends != record.ends or target.parts or bool(target.rejoins)
+        )
         return record.handle is not None and record.shape.form != "item" and is_remade
 
     def _read_whole(self, targets: Sequence[Target]) -> None:
@@ -105,6 +112,10 @@ class RecordEditor:
             self.edits.name(record.handle, names, of_link=record.shape.form == "link")
         if record.shape.form == "link":
             self._place_link(target, sides)
+        elif target.parts:
+            self._part(target, written)
+        elif target.rejoins:
+            self._rejoin(record, target.rejoins)
         elif record.shape.form == "node":
             self._place_node(target, sides, as_text(meant.get(record.shape.pointer)), moved_links)
         shadow.written, shadow.own = written, {name: own.get(name) for name in written}
@@ -180,7 +191,52 @@ class RecordEditor:
         elif values := {name: value for name, value in changed.items() if name != pointer}:
             self.edits.set(key, StoredNode(handle, frozenset([record.label]), stored), values)
         if pointer and handle and (pointer in changed or not record.handle):
-            self._point(Anchor(key, handle), pointer, pointed_at)
+            self._point(record, Anchor(key, handle), pointed_at)
+
+    def _part(self, target: Target, written: Values) -> None:
+        record, name, pointer = target.record, self._engine.key_name, target.record.shape.pointer
+        node, own = self._whole_nodes[record.handle or ""], Anchor(self._engine.key_of(record), None)
+        properties = updated(node.properties, {**written, name: own.key, pointer: None})
+        if target.values is None:
+            kept = {"labels": sorted(node.labels), "properties": properties, "links": []}
+            self._keep_removed(record.key, kept)
+            self.edits.create(own.key, frozenset(), {name: own.key})
+        else:
+            self.edits.create(own.key, node.labels, properties)
+        for link, start, end in self._links_at(node.handle):
+            if link.start == node.handle and not (link.label == pointer and pointer in written):
+                self.edits.link(own, link.label, end, link.properties)
+            elif self._view.users.names.get(link.start) == self._view.tenant:
+                self.edits.relink(start, link, end, None)
+                self.edits.link(start, link.label, own, link.properties, link.handle)
+        if successor := self._anchor_of(record, as_text(written.get(pointer))):
+            self.edits.link(own, pointer, successor, {})
+
+    def _rejoin(self, record: Record, shared: Record) -> None:
+        key, home = self._engine.key_of(record), Anchor(self._engine.key_of(shared), shared.handle)
+        self._keep_removed(record.key, None)
+        if node := self._whole_nodes[record.handle] if record.handle else self._emptied(key):
+            routes = {(start, link.label, end) for link, start, end in self._links_at(home.handle or "")}
+            for link, *ends in self._links_at(node.handle):
+                self.edits.relink(ends[0], link, ends[1], None)
+                start, end = (home if each.handle == node.handle else each for each in ends)
+                is_ours = start == home and link.label == record.shape.pointer
+                if not is_ours and (start, link.label, end) not in routes:
+                    self.edits.link(start, link.label, end, link.properties, link.handle)
+            self.edits.delete(key, node)
+
+    def _links_at(self, handle: Handle) -> list[tuple[StoredLink, Anchor, Anchor]]:
+        links = list(self._native.select_links(Selection(names=None, touching=[handle])))
+        keys = self._native_keys(links)
+        return [(e, Anchor(keys[e.start], e.start), Anchor(keys[e.end], e.end)) for e in links]
+
+    def _anchor_of(self, record: Record, key: str) -> Anchor | None:
+        """The node of the record's shape that has this id, even if it has been emptied."""
+        if not key:
+            return None
+        found = self._view.among(record.shape, self._engine.key_name, [key])
+        node = next((each for each in found if each.handle), None) or self._emptied(key)
+        return Anchor(key, node.handle) if node else None
 
     def _remove_node(self, record: Record, own: Values, moved_links: list[list[Any]]) -> None:
         node, key = self._whole_nodes[record.handle or ""], self._engine.key_of(record)
@@ -201,6 +257,7 @@ class RecordEditor:
         self._keep_removed(record.key, None)
         emptied = None if record.key in self._revived else self._emptied(key)
         if emptied:
+            self._restored[record.key] = emptied.handle
             self.edits.name(emptied.handle, {*kept["properties"], *values})
             self.edits.set(key, emptied, properties, labels)
         else:
@@ -212,8 +269,8 @@ class RecordEditor:
         nodes = self._native.select_nodes(Selection(names=[name], among=(name, [key])))
         return next((node for node in list(nodes) if not node.labels), None)
 
-    def _point(self, start: Anchor, label: str, key: str) -> None:
-        name = self._engine.key_name
+    def _point(self, record: Record, start: Anchor, key: str) -> None:
+        name, label = self._engine.key_name, record.shape.pointer
         links = self._native.links([start.handle or ""], "out", [label])
         ends = {
             n.handle: as_text(n.properties.get(name))
@@ -221,11 +278,8 @@ class RecordEditor:
         }
         for link in (link for link in links if ends[link.end] != key):
             self.edits.relink(start, link, Anchor(ends[link.end], link.end), None)
-        if key and key not in ends.values():
-            record = self._view.by_key([key]).get(key)
-            emptied = None if record and record.handle else self._emptied(key)
-            if handle := emptied.handle if emptied else record and record.handle:
-                self.edits.link(start, label, Anchor(key, handle), {})
+        if key not in ends.values() and (end := self._anchor_of(record, key)):
+            self.edits.link(start, label, end, {})
 
     def _move_other_links(
         self, merges: Mapping[str, str], targets: Sequence[Target]
@@ -359,16 +413,19 @@ class RecordEditor:
 
     def _place_passages(self) -> None:
         repeats = self._repeats
-        for record in (*(self._view.parked[key] for key in self._revived), *self._adopted.values()):
+        back = (self._view.parked[key] for key in (*self._revived, *self._restored))
+        for record in (*back, *self._adopted.values()):
             repeats.read_amended(record)
         for name, passage in repeats.passages.items():
             holder, kept = repeats.holders.get(name), repeats.records.get(name)
             if not kept and not passage.is_ours:
                 continue
+            if holder and holder.key in self._restored:
+                holder = holder._replace(handle=self._restored[holder.key])
             is_stored = holder is not None and (bool(holder.handle) or holder.key in self._revived)
             if holder and is_stored:
                 stored, passage.written = repeats.stored[name], passage.to_store()
-                before = {} if stored is None else {passage.name: stored}
+                before = {} if stored is None or holder.key in self._restored else {passage.name: stored}
                 value = with_text(stored, passage.json_field, passage.written)
                 self._set(holder, self._view.end_of(holder), before, {passage.name: value})
             is_needed = passage.is_ours or (

@@ -113,7 +113,7 @@ class Repeats:
         if len(sentences) > MOST_SOUGHT_EVERYWHERE:
             self.is_thorough = False
             return
-        phrases, tenant = Phrases(sentences), self._engine.tenant_name
+        phrases, leaving = Phrases(sentences), {claim.key for claim in claims}
         spelled = {each for sentence in sentences for each in spellings(sentence)}
         wordings = [(claim, self._wordings(claim)) for claim in claims]
         for shape in self._engine.shapes if spelled else ():
@@ -121,9 +121,19 @@ class Repeats:
                 for holder in self._view.select(shape, Selection(containing=(name, spelled))):
                     place = next(each for each in self._engine.own_places(holder) if each.name == name)
                     found = quoted_in(holder.text(name), phrases)
-                    for claim, own in wordings:
-                        if own & found and claim.text(tenant) == holder.text(tenant):
+                    for claim, own in wordings if holder.handle and holder.key not in leaving else ():
+                        if own & found and self._share_a_tenant(claim, holder):
+                            if self._engine.is_source_of(holder, claim) and self._is_alone(claim, holder):
+                                self._holders_of[claim.key].add(holder.key)
                             yield claim, place._replace(is_remote=True)
+
+    def _share_a_tenant(self, claim: Record, holder: Record) -> bool:
+        mine, theirs = self._view.tenants_of(claim), self._view.tenants_of(holder)
+        return not mine or not theirs or not set(mine).isdisjoint(theirs)
+
+    def _is_alone(self, claim: Record, holder: Record) -> bool:
+        """Whether no user who keeps the claim can have a part in the holder."""
+        return not claim.users or set(holder.users or claim.users) <= set(self._view.tenants_of(claim))
 
     def _wordings(self, claim: Record) -> set[Words]:
         return set(map(words_of, self._engine.sentences(claim)))
@@ -333,6 +343,7 @@ class Repeats:
     def leftovers(self, claims: Sequence[Record]) -> list[Leftover]:
         """A passage is cleared only if all that remains of it is, word for word, other claims."""
         candidates = [(claim, place) for claim in claims for place in self._places[claim.key].values()]
+        candidates = [(claim, place) for claim, place in candidates if self._view.users.shows(place.holder)]
         texts = {place.id: self.passages[place.id].text() for _, place in candidates}
         sentences = {name: sentences_in(text) for name, text in texts.items()}
         explained = self.claimed({sentence for found in sentences.values() for sentence in found})
@@ -384,4 +395,4 @@ class Repeats:
 def _names_entities(claim: Record, prose: Sequence[str]) -> bool:
     names = [end.name for end in claim.ends] or [claim.text(each.name) for each in claim.shape.references]
     text = fold(" ".join(prose))
-    return bool(prose) and all(fold(name) in text for name in names)
+    return bool(prose and names) and all(fold(name) in text for name in names)

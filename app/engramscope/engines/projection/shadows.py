@@ -34,7 +34,11 @@ class Shadow:
     found_as: str = ""
     """The key that follows from the record as it is now stored, where that is not the key it goes by."""
     home: list[str] = field(default_factory=list)
-    """The keys of its ends before a merge moved it."""
+    """The keys of its ends before a merge moved it.
+
+    For one user's copy of a shared claim, it holds the id of that claim. For a link that the engine's own
+    merge left behind, it holds the key of the copy.
+    """
     parked: dict[str, Any] = field(default_factory=dict)
     """While it is out of the graph: its shape, label, named properties and ends."""
     is_gone: bool = False

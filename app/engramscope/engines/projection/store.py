@@ -12,6 +12,7 @@ from engramscope.engines.projection.engine import ProjectedEngine
 from engramscope.engines.projection.reader import Miscount, ProjectedReader
 from engramscope.engines.projection.tenant_history import Share, TenantReader
 from engramscope.engines.projection.translation import Translation
+from engramscope.engines.projection.users import Users
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.projection.written import writes_of
 from engramscope.engines.protocol import MemoryStore, Stale
@@ -51,9 +52,11 @@ class ProjectedStore(MemoryStore):
             yield ProjectedWriter(native, self)
 
     def tenants(self) -> dict[str, int]:
-        if not (name := self.engine.tenant_name):
+        if not (name := self.engine.tenant_name) and not self.engine.user:
             return {}
         with self.native.reading() as native:
+            if self.engine.user:
+                return dict.fromkeys(sorted(Users(native, self.engine, None).names.values()), 0)
             entities = native.select_nodes(Selection(self.engine.entity.label, [name]))
             return dict(sorted(Counter(as_text(each.properties.get(name)) for each in entities).items()))
 

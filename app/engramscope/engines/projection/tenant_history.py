@@ -65,7 +65,7 @@ class TenantReader(ProjectedReader):
             return Share(entry.model_copy(update={"summary": "A step of a newer engramscope", "reason": ""}))
         changes = Changes.from_json(decode(super().entry_body(entry.id)))
         ours = self._own_keys(changes)
-        if ours.issuperset(changes.keys):
+        if ours.issuperset(changes.keys) and not self._quotes_others(changes):
             return Share(entry)
         part = Changes(
             [node for node in changes.nodes if node.key in ours],
@@ -73,6 +73,13 @@ class TenantReader(ProjectedReader):
             {key: due for key, due in changes.drift.items() if key in ours},
         )
         return Share(self._reworded(entry, part) if part else None, encode(part.as_json()))
+
+    def _quotes_others(self, changes: Changes) -> bool:
+        """A step that was taken with no user chosen may name a shared claim by another user's words."""
+        users = self.view.users
+        if not users.are_several or (changes.native and self.view.tenant in changes.native.tenants):
+            return False
+        return any(map(users.others_words, self.view.by_key(changes.keys).values()))
 
     def _own_keys(self, changes: Changes) -> set[str]:
         keys = set(changes.keys)
@@ -84,6 +91,8 @@ class TenantReader(ProjectedReader):
         ours = {key for key in grades if self._has_origin(key.removeprefix(_GRADE))}
         if is_only_ours:
             return ours | (keys - grades)
+        if changes.native and changes.native.tenants and self.view.tenant not in changes.native.tenants:
+            return ours
         about = {key: [key] for key in keys - grades}
         for node in changes.nodes:
             if node.key.startswith(RECORD_KEY_PREFIX) and node.key not in grades:

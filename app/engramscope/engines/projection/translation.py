@@ -9,6 +9,7 @@ import copy
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from uuid import NAMESPACE_OID, uuid5
 
 from engramscope.corrections.actions.passages import rewrites_of
 from engramscope.corrections.actions.repairs import repairs_of
@@ -114,17 +115,16 @@ class Translation:
         return Rejected(NOT_SUPPORTED, f"A step cannot {what} in {engine.name}, because {engine.cannot_add}.")
 
     def _tenants(self, changes: Changes) -> list[str]:
-        name = self._engine.tenant_name
         own = [c.after or c.before or {} for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)]
         keys = [*changes.keys, *(str(key) for each in own for key in as_list(each.get("ids")))]
         records = self._view.by_key([key for key in keys if not key.startswith(RECORD_KEY_PREFIX)])
-        tenants = {key: record.text(name) for key, record in records.items()} if name else {}
+        tenants = {key: found for key, record in records.items() if (found := self._view.tenants_of(record))}
         pairs = [(link.start, link.end) for link in changes.links if link.before is None]
         pairs += self._merges(Family.ENTITY).items()
-        if any(tenants.get(first) != tenants.get(second) for first, second in pairs):
+        if any(len({tenants[key] for key in pair if key in tenants}) > 1 for pair in pairs):
             raise Rejected("invalid_target", "These belong to different tenants; name nodes of one tenant.")
         if self._view.tenant is None:
-            return sorted(set(tenants.values()))
+            return sorted({name for names in tenants.values() for name in names})
         self._check_origins(changes.keys)
         return [self._view.tenant]
 
@@ -135,7 +135,7 @@ class Translation:
             return
         whole = NativeView(self._view.native, engine, None)
         for record in (r for shape in engine.shapes if shape.kind is Kind.SOURCE for r in whole.scan(shape)):
-            if record.text(engine.tenant_name) != self._view.tenant:
+            if set(whole.tenants_of(record)) - {self._view.tenant}:
                 source = self._reader.uncorrected(record)
                 agent = as_text(source.properties.get("agent_id"))
                 if graded.intersection(origin_keys("", agent, source.text, graded)):
@@ -170,10 +170,50 @@ class Translation:
         wishes = [*map(Wish, freed), *standing, *filter(None, map(self._new_wish, targets))]
         self._repeats.amend([*wishes, *(Wish(each, is_forgotten=True) for each in hidden)], revived)
         self._hidden_copies = hidden
-        self._editor.place(targets, merges)
+        for target in (t for t in targets if t.record.shape.is_owned and t.record.shape.kind is Kind.FACT):
+            self._part_or_rejoin(target)
+        originals = self._originals(targets)
+        self._editor.place([*targets, *originals], merges)
         self._keep_the_rest(targets)
+        for target in originals:
+            self._keep_shadow(target)
         self._find_twins(targets)
         self._editor.write_own([c for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)])
+
+    def _part_or_rejoin(self, target: Target) -> None:
+        """A user who corrects a claim that others share gets a copy, until the correction is undone."""
+        record, shadow, view = target.record, target.shadow, self._view
+        subject, name = self._subjects[record.key], self._engine.key_name
+        if subject.after and same(subject.after.properties, subject.own.properties) and not subject.links:
+            for shared in view.among(record.shape, name, shadow.home):
+                is_alike = same({**shared.properties, name: ""}, {**record.properties, name: ""})
+                if is_alike and shared.handle and shared.key not in {*view.shadows, *self._subjects}:
+                    target.rejoins, shadow.home = shared, []
+        elif len(record.users) > 1:
+            is_changed_for_all = bool(shadow.written or shadow.parked)
+            shared_by = f"{quoted(subject.own.text)} is shared by {counted(len(record.users), 'user')}"
+            if view.tenant is None:
+                if target.values != {} and not is_changed_for_all:
+                    raise Rejected("invalid_target", f"{shared_by}; choose the tenant to correct it for.")
+            elif is_changed_for_all:
+                problem = f"{shared_by}, and was corrected for them all"
+                raise Rejected("invalid_target", f"{problem}; change that with no tenant chosen.")
+            else:
+                shadow.home = [record.text(name)]
+                key = str(uuid5(NAMESPACE_OID, f"{record.text(name)} {view.tenant}"))
+                target.record = record._replace(properties={**record.properties, name: key})
+                target.parts = True
+
+    def _originals(self, targets: Sequence[Target]) -> list[Target]:
+        """What the engine's own merge left behind shares the fate of its copy, and goes if that moves."""
+        copies, found = {t.record.key: t for t in targets if t.record.shape.form == "link"}, []
+        for record, original in list(self._view.originals([t.record for t in copies.values()])):
+            target = copies[record.key]
+            values = None if target.shadow.home else target.values
+            shadow = copy.deepcopy(self._view.shadows.get(original.key)) or Shadow()
+            shadow.is_gone, shadow.home = values is None, [record.key] if values is None else []
+            found.append(Target(original, original.ends, values, shadow))
+        return found
 
     def _read_mends(self, undone: Sequence[Record]) -> Mends:
         asked = [subject.record for key, subject in self._subjects.items() if key in self._repaired]
@@ -307,7 +347,7 @@ class Translation:
             if subject.after:
                 successor = as_text(subject.own.properties.get("superseded_by"))
                 own, meant = self._reader.uncorrected(record, successor).properties, subject.after.properties
-                names = sorted({*own, *meant})
+                names = sorted({*own, *meant} - {"group_id"})
                 values = {n: meant.get(n) for n in names if not same(own.get(n), meant.get(n))}
                 # A successor that was merged away is not found now, but will be once that merge is undone.
                 if shadow.values.get("superseded_by", "") is None and "superseded_by" not in meant:
@@ -315,10 +355,13 @@ class Translation:
                 shadow.values = values
             shadow.links = list(map(as_row, _without(subject.links, projected[record.key])))
             shadow.unlinked = list(map(as_row, _without(projected[record.key], subject.links)))
-            natural = target.stored_key
-            shadow.found_as = "" if natural == record.key else natural
-            data = None if shadow.is_needless else shadow.as_json()
-            self._editor.keep(SHADOW, record.key, self._view.shadow_records.get(record.key), data)
+            self._keep_shadow(target)
+
+    def _keep_shadow(self, target: Target) -> None:
+        key, shadow = target.record.key, target.shadow
+        shadow.found_as = "" if target.stored_key == key else target.stored_key
+        data = None if shadow.is_needless else shadow.as_json()
+        self._editor.keep(SHADOW, key, self._view.shadow_records.get(key), data)
 
     def forecast(self) -> Forecast:
         name, subjects = self._engine.name, self._subjects.values()
@@ -367,7 +410,8 @@ class Translation:
 
     def _kin(self, forgotten: Sequence[Record]) -> list[Node]:
         kin = {record.key: record for record in self._engine.kin(forgotten, self._view)} if forgotten else {}
-        nodes = [Node(*stored) for stored in self._reader.nodes(kin.keys())]
+        shown = [key for key, record in kin.items() if self._view.users.shows(record)]
+        nodes = [Node(*stored) for stored in self._reader.nodes(shown)]
         after = [self._subjects[node.key].after if node.key in self._subjects else node for node in nodes]
         return sorted((node for node in after if node and not node.is_forgotten), key=lambda node: node.key)
 

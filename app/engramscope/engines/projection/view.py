@@ -9,11 +9,13 @@ from sys import intern
 from typing import Any
 
 from engramscope.engines.projection.engine import End, ProjectedEngine, Record, Shape
+from engramscope.engines.projection.engine_merges import EngineMerges
 from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, alike, data_of, name_of
+from engramscope.engines.projection.users import Users
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import record_key
 from engramscope.memory.records import TAKEN_KEY_SUFFIX
-from engramscope.memory.values import Properties, as_list
+from engramscope.memory.values import Properties, as_list, as_text
 from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
 
@@ -37,6 +39,11 @@ class NativeView:
         self.holders = {} if holders is None else holders
         """The entity at which each claim with no id was last seen. This hint outlives the transaction."""
         self._for_a_step = for_a_step
+        """A step reads every user's records, since a claim that all share may be repeated in any of them."""
+        self.users, self.merges = Users(native, engine, tenant), EngineMerges(native, engine)
+        self.unreadable: defaultdict[Shape, set[str]] = defaultdict(set)
+        """The stored records met so far that lack a key, or an entity at an end."""
+        self._stored_as: defaultdict[str, set[str]] = defaultdict(set)
         self._owners: dict[str, str] = {}
         self._ends: dict[Handle, End] = {}
         self._known: dict[str, Record | None] = {}
@@ -94,9 +101,11 @@ class NativeView:
         for key, shadow in self.shadows.items():
             if (kept := shadow.parked) and self._selection(shapes[kept["shape"]]).matches(kept["properties"]):
                 ends = tuple(End(*end) for end in kept["ends"])
-                records[key] = Record(
-                    shapes[kept["shape"]], key, None, kept["label"], kept["properties"], ends
-                )
+                record = Record(shapes[kept["shape"]], key, None, kept["label"], kept["properties"], ends)
+                if record.shape.is_owned and self.users.are_several:
+                    record = record._replace(users=self.users.by_key.get(self.engine.key_of(record), ()))
+                if self._for_a_step or self.users.shows(record):
+                    records[key] = record
         return records
 
     def read_removed(self, keys: Collection[str]) -> None:
@@ -173,9 +182,7 @@ class NativeView:
             if not (unknown := {key for key in keys if key not in self._known}):
                 break
             if self._has_id(shape):
-                self.among(
-                    shape, self.engine.key_name, unknown | {TAKEN_KEY_SUFFIX.sub("", key) for key in unknown}
-                )
+                self._look_up(shape, unknown)
             else:
                 self._known.update((record.key, record) for record in self.scan(shape))
         return {key: record for key in keys if (record := self._known.setdefault(key, None))}
@@ -187,6 +194,30 @@ class NativeView:
             self._known.update((record.key, record) for record in self.shown_parked(shape))
             if handles := [entity.handle for entity in entities if entity.handle]:
                 self.select(shape, Selection(touching=handles))
+
+    def _look_up(self, shape: Shape, keys: set[str]) -> None:
+        stored_as = {TAKEN_KEY_SUFFIX.sub("", key) for key in keys} | keys
+        stored_as |= {found for key in keys if key in self.shadows and (found := self.shadows[key].found_as)}
+        self.among(shape, self.engine.key_name, stored_as)
+        if shape.form == "link" and (starts := set(map(self.engine.start_of, stored_as)) - {""}):
+            self.at(shape, starts)
+
+    def originals(self, copies: Collection[Record]) -> Iterator[tuple[Record, Record]]:
+        """Each of these links with each one that the engine's merge copied it from, and still recalls."""
+        by_key = {copy.key: copy for copy in copies}
+        for key, record in self.parked.items():
+            if self.shadows[key].is_gone and (copy := by_key.get(as_text(self.shadows[key].home))):
+                yield copy, record
+        by_handle = {copy.handle: copy for copy in copies}
+        left = {handle: by_handle[copy] for handle, copy in self.merges.copies.items() if copy in by_handle}
+        for shape in {copy.shape for copy in left.values()}:
+            links = list(self.native.select_links(replace(self._selection(shape), handles=left.keys())))
+            self._learn_ends({handle for link in links for handle in (link.start, link.end)})
+            for link in links:
+                # Its id has gone to the copy.
+                rest = {name: v for name, v in link.properties.items() if name != self.engine.key_name}
+                if record := self._link(shape, link._replace(properties=rest)):
+                    yield left[link.handle], record
 
     def outlines(self, keys: Collection[str]) -> dict[str, Record]:
         found = {key: self._outlines[key] for key in keys if key in self._outlines}
@@ -231,10 +262,14 @@ class NativeView:
 
     def has_twin(self, record: Record) -> bool:
         """Whether another stored record has its id, so that we could not tell them apart afterwards."""
-        if record.ends and not self.engine.is_keyed:
+        if record.ends and self.engine.key_name not in record.properties:
             return False
-        natural = self.engine.key_of(record)
-        return any(self._owners.get(key, record.handle) != record.handle for key in (natural, f"{natural}~2"))
+        return bool(self._stored_as[self.engine.key_of(record)] - {record.handle})
+
+    def tenants_of(self, record: Record) -> tuple[str, ...]:
+        """It is empty for a record that all share."""
+        name = self.engine.tenant_name
+        return (record.text(name),) if name else self.users.affected(record)
 
     def labels(self, record: Record) -> frozenset[str]:
         return frozenset().union(*(node.labels for node in self.native.nodes([record.handle or ""], ())))
@@ -246,13 +281,25 @@ class NativeView:
         names = [*shape.names, *(shape.written if self._for_a_step else ()), *more]
         if shape.form == "item":
             names += self.engine.entity.names
-        tenant = None if self.tenant is None else (self.engine.tenant_name, self.tenant)
+        name = self.engine.tenant_name
+        tenant = (name, self.tenant) if name and self.tenant is not None else None
         times = () if self._for_a_step else shape.times
         return Selection(shape.label, tuple(dict.fromkeys(names)), times, equal=tenant)
 
     def _read(self, shape: Shape, selection: Selection) -> Iterator[Record]:
         if shape.form == "link":
             return self._links(shape, selection)
+        if shape.is_owned and self.users.are_several:
+            return self._owned(shape, selection)
+        return self._read_nodes(shape, selection)
+
+    def _owned(self, shape: Shape, selection: Selection) -> Iterator[Record]:
+        records = list(self._read_nodes(shape, replace(selection, most=None)))
+        users = self.users.owning([record.handle or "" for record in records])
+        owned = (record._replace(users=users[record.handle or ""]) for record in records)
+        return owned if self._for_a_step else filter(self.users.shows, owned)
+
+    def _read_nodes(self, shape: Shape, selection: Selection) -> Iterator[Record]:
         nodes: Iterable[StoredNode] = self.native.select_nodes(selection)
         if shape.form == "item":
             return self._items(shape, list(nodes))
@@ -274,15 +321,21 @@ class NativeView:
     def _links(self, shape: Shape, selection: Selection) -> Iterator[Record]:
         # A query in the middle of a scan would make the driver hold all the rest of it in memory.
         waiting: list[StoredLink] = []
+        copied = self.merges.copies
         for link in self.native.select_links(selection):
+            if link.handle in copied:
+                continue
             if link.start not in self._ends or link.end not in self._ends:
                 waiting.append(link)
             elif record := self._link(shape, link):
                 yield record
         self._learn_ends({handle for link in waiting for handle in (link.start, link.end)})
         for link in waiting:
-            if link.start in self._ends and link.end in self._ends and (record := self._link(shape, link)):
-                yield record
+            are_entities = link.start in self._ends, link.end in self._ends
+            if all(are_entities):
+                yield from filter(None, [self._link(shape, link)])
+            elif shape.label or any(are_entities):
+                self.unreadable[shape].add(link.handle)
 
     def _link(self, shape: Shape, link: StoredLink) -> Record | None:
         ends = self._ends[link.start], self._ends[link.end]
@@ -327,11 +380,14 @@ class NativeView:
 
     def _keyed(self, stored: Record, identity: str, twins_to_come: int = 0) -> Record | None:
         if not (natural := self.engine.key_of(stored)):
+            self.unreadable[stored.shape].add(identity)
             return None
         key, owners = natural, self._owners
         if self._is_left_behind(stored, self.shadows.get(key)):
             self.left_behind[key] = stored
             return None
+        if self._for_a_step:
+            self._stored_as[natural].add(identity)
         if key in self.shadows or key in self._claimants or owners.setdefault(key, identity) != identity:
             keys = self._keys_for(natural, twins_to_come)
             key = next(key for key in keys if owners.setdefault(key, identity) == identity)

@@ -58,6 +58,9 @@ class _Wording:
         record = self._records.get(key)
         if change.labels_before != change.labels_after and key in self._listed:
             return
+        if record and not self._view.users.shows(record):
+            yield Write(id=key, kind=PASSAGE_KIND, subject=self._name(key), change="changes")
+            return
         places = self._places(record)
         for name in sorted(change.names):
             place = places.get(name)
@@ -89,6 +92,8 @@ class _Wording:
         record = self._records.get(key)
         if record is None:
             return key
+        if not self._view.users.shows(record):
+            return "A record of another user"
         content = (
             as_text(self._engine.project(record).get("content")) if record.shape.kind is not None else ""
         )

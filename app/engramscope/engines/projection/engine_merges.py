@@ -1,0 +1,62 @@
+"""What an engine's own merge of entities leaves behind: the old entity, and the claims that it copied."""
+
+from functools import cached_property
+
+from engramscope.engines.projection.engine import ProjectedEngine
+from engramscope.memory.values import as_text
+from engramscope.stores.protocol import Handle, Reader, StoredNode
+from engramscope.stores.selection import Selection
+
+
+class EngineMerges:
+    def __init__(self, native: Reader, engine: ProjectedEngine) -> None:
+        self._native, self._engine = native, engine
+
+    @cached_property
+    def _entities(self) -> dict[str, StoredNode]:
+        """By key, the entities that were merged and those that they were merged into."""
+        native, name, heir = self._native, self._engine.key_name, self._engine.heir_name
+        if not heir or not native.may_have_property(heir):
+            return {}
+        merged = native.nodes(native.having(heir), [name, heir])
+        keys = {as_text(node.properties.get(heir)) for node in merged}
+        heirs = native.select_nodes(Selection(self._engine.entity.label, [name, heir], among=(name, keys)))
+        return {as_text(node.properties.get(name)): node for node in (*merged, *heirs)}
+
+    @cached_property
+    def heirs(self) -> dict[str, str]:
+        """For each merged entity whose heir still exists, the entity that stands for it now."""
+        named = {k: as_text(n.properties.get(self._engine.heir_name)) for k, n in self._entities.items()}
+        heirs = {}
+        for key in named:
+            line = [key]
+            while (heir := named[line[-1]]) in named and heir not in line:
+                line.append(heir)
+            if line[1:] and heir not in line:
+                heirs[key] = line[-1]
+        return heirs
+
+    @cached_property
+    def copies(self) -> dict[Handle, Handle]:
+        """For each link that was left at a merged entity, its copy at the heir."""
+        native, name, heirs = self._native, self._engine.key_name, self.heirs
+        handles = [node.handle for node in self._entities.values()]
+        links = [
+            link
+            for shape in self._engine.shapes
+            if heirs and shape.form == "link"
+            for link in native.select_links(Selection(shape.label, shape.names, touching=handles))
+        ]
+        ends = (
+            native.nodes({end for link in links for end in (link.start, link.end)}, [name]) if links else []
+        )
+        keys = {node.handle: as_text(node.properties.get(name)) for node in ends}
+        left, live = {}, {}
+        for link in links:
+            start, end = keys[link.start], keys[link.end]
+            route = heirs.get(start, start), self._engine.predicate(link.properties), heirs.get(end, end)
+            if start in heirs or end in heirs:
+                left[link.handle] = route
+            else:
+                live[route] = link.handle
+        return {handle: live[route] for handle, route in left.items() if route in live}
