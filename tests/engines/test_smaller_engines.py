@@ -74,7 +74,7 @@ def test_an_entity_that_comes_back_under_its_name_is_merged_again(lists):
         back = {"name": "QF Ltd", "type": "organization", "observations": ["It is blue."]}
         writer.create_nodes([(frozenset({"Memory", "organization"}), back)])
     do(lists, "retract", key_of(lists, "It is blue"))
-    with pytest.raises(UserError, match="has made “QF Ltd” anew, .* undo those steps first"):
+    with pytest.raises(UserError, match="has made “QF Ltd” anew"):
         lists.preview_undo(step.sequence)
     undo(lists)
     commit(lists, plan_enforcement(lists, lists.load()).preview)

@@ -154,8 +154,8 @@ class Reader(GraphReader, Protocol):
 
     def select_links(self, selection: Selection) -> Iterator[StoredLink]: ...
 
-    def tally(self, selection: Selection, *, of_links: bool) -> int:
-        """How many nodes or links the selection has."""
+    def tally(self, selection: Selection, *, of_links: bool, items: str = "") -> int:
+        """How many nodes or links the selection has, or how many `items` they have in that list property."""
 
     def index_names(self) -> set[str]: ...
 

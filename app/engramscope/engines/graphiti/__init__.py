@@ -58,6 +58,7 @@ SAGA = Shape(
     "Saga", None, _NAMED, times=("created_at", "last_summarized_at", "last_summarized_episode_valid_at")
 )
 
+_LONGEST_INGESTION_SECONDS = 3600
 _moment = lru_cache(maxsize=4096)(epoch)
 
 
@@ -91,6 +92,7 @@ class Graphiti(ProjectedEngine):
             return {**common, **about, "occurred_at": get("valid_at")}
         until = get("invalid_at")
         is_over = epoch(until) <= time.time() if until else "expired_at" in record.properties
+        is_over = is_over and not _states_its_end(record)
         return {
             **common,
             "content": get("fact"),
@@ -114,8 +116,8 @@ class Graphiti(ProjectedEngine):
     def successors(self, retired: Sequence[Record], lookup: Lookup) -> Mapping[str, str]:
         """Graphiti links nothing, but it ends a fact at the very time when the successor begins.
 
-        The episode that retired a fact lists it in `entity_edges`. A fact that was outdated when it arrived
-        has no such episode, and its successor is looked for at its subject.
+        The episode that retired a fact lists it in `entity_edges`. A fact that was outdated when it arrived,
+        or was retired by a bulk ingestion, has no such episode. Its successor is looked for at its entities.
         """
         facts = {fact.key: fact for fact in retired}
         listed: defaultdict[str, set[str]] = defaultdict(set)
@@ -130,16 +132,19 @@ class Graphiti(ProjectedEngine):
             for key, edges in listed.items()
         }
         rest = [fact for fact in retired if not found.get(fact.key)]
-        near = lookup.at(FACT, {fact.ends[0].key for fact in rest})
+        beginning = defaultdict(list)
+        for entity, near in lookup.at(FACT, {end.key for fact in rest for end in fact.ends}).items():
+            for each in near:
+                beginning[entity, _moment(each.text("valid_at"))].append(each)
         for fact in rest:
-            alike = [each for each in near[fact.ends[0].key] if each.text("name") == fact.text("name")]
-            found[fact.key] = _successor(fact, alike)
+            ended = _moment(fact.text("invalid_at"))
+            found[fact.key] = _successor(fact, [each for e in fact.ends for each in beginning[e.key, ended]])
         return {key: successor for key, successor in found.items() if successor}
 
     def predecessors(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
         episodes = lookup.listing(EPISODE, "entity_edges", {fact.key for fact in claims})
         listed = {key for episode in episodes for key in as_list(episode.properties.get("entity_edges"))}
-        near = lookup.at(FACT, {fact.ends[0].key for fact in claims})
+        near = lookup.at(FACT, {end.key for fact in claims for end in fact.ends})
         beginnings = {_moment(fact.text("valid_at")) for fact in claims}
         for fact in chain(lookup.by_key(listed).values(), *near.values()):
             if fact.text("invalid_at") and _moment(fact.text("invalid_at")) in beginnings:
@@ -192,11 +197,24 @@ class Graphiti(ProjectedEngine):
 
     def kin(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
         near = lookup.at(FACT, {fact.ends[0].key for fact in claims})
-        for fact in claims:
-            for other in near[fact.ends[0].key]:
-                is_alike = other.ends == fact.ends and other.text("name") == fact.text("name")
-                if is_alike or other.text("fact") == fact.text("fact"):
+        triples = {(fact.ends, fact.text("name")) for fact in claims}
+        sentences = {(fact.ends[0].key, fact.text("fact")) for fact in claims}
+        for entity, others in near.items():
+            for other in others:
+                if (other.ends, other.text("name")) in triples or (entity, other.text("fact")) in sentences:
                     yield other
+
+
+def _states_its_end(fact: Record) -> bool:
+    """Whether its end is part of what it says, as in "from 2015 to 2018", and so no retirement.
+
+    Graphiti leaves such a fact unexpired, or expires it on arrival if it had other facts to compare it with.
+    """
+    if "expired_at" not in fact.properties:
+        return True
+    began, ended = (fact.text(name)[:4] for name in ("valid_at", "invalid_at"))
+    age = _moment(fact.text("expired_at")) - _moment(fact.text("created_at"))
+    return bool(ended) and ended != began and ended in fact.text("fact") and age < _LONGEST_INGESTION_SECONDS
 
 
 def _successor(fact: Record, candidates: Sequence[Record]) -> str:

@@ -87,7 +87,7 @@ def _shared_subjects(graph: Graph, rows: list[int]) -> int:
 
 
 def retirements(graph: Graph) -> list[list[int]]:
-    """Each claim with its successor, if known. Those retired for a claim about other things come first."""
+    """Each claim with its successor. Those with none, or with one about other things, come first."""
     dismissals, rows = Dismissals(graph), np.flatnonzero(graph.nodes.retired_by_engine).tolist()
     found = [_with_successor(graph, row) for row in rows if _is_unchecked(graph, row, dismissals)]
-    return sorted(found, key=lambda pair: (len(pair) < 2, _shared_subjects(graph, pair), graph.key(pair[0])))
+    return sorted(found, key=lambda pair: (_shared_subjects(graph, pair), len(pair), graph.key(pair[0])))

@@ -13,7 +13,7 @@ from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL, WORD
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable, memory_id, updated
 from engramscope.memory.text import fold
-from engramscope.memory.values import Properties, Value, as_text, decode, encode
+from engramscope.memory.values import as_list, Properties, Value, as_text, decode, encode
 from engramscope.stores.protocol import (
     SEARCHED_PROPERTIES,
     Direction,
@@ -181,10 +181,11 @@ class CaseTransaction:
         )
         return _chosen(links, selection)
 
-    def tally(self, selection: Selection, *, of_links: bool) -> int:
+    def tally(self, selection: Selection, *, of_links: bool, items: str = "") -> int:
         if not selection.equal:
-            selection = replace(selection, names=())
-        return sum(1 for _ in (self.select_links if of_links else self.select_nodes)(selection))
+            selection = replace(selection, names=[items] if items else ())
+        found = (self.select_links if of_links else self.select_nodes)(selection)
+        return sum(len(as_list(each.properties.get(items))) if items else 1 for each in found)
 
     def index_names(self) -> set[str]:
         return set()

@@ -269,9 +269,10 @@ class Neo4jTransaction:
         query, given = selecting(selection, of_links=True)
         return self._links(f"{query} WITH n AS r", selection, **given)
 
-    def tally(self, selection: Selection, *, of_links: bool) -> int:
+    def tally(self, selection: Selection, *, of_links: bool, items: str = "") -> int:
         query, given = selecting(selection, of_links=of_links)
-        return int(self._run(f"{query} RETURN count(n)", **given).single(strict=True)[0])
+        total = f"sum(size([] + n.{quoted(items)}))" if items else "count(n)"
+        return int(self._run(f"{query} RETURN {total}", **given).single(strict=True)[0])
 
     def index_names(self) -> set[str]:
         return {name for (name,) in self._run("SHOW INDEXES YIELD name")}
