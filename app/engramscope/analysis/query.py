@@ -12,10 +12,12 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.adjacency import Adjacency
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
+from engramscope.memory.other_texts import OtherText
 from engramscope.memory.rating import LETTERS
+from engramscope.memory.secrets import masked_value
 from engramscope.memory.text import fold, same_text_key
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
-from engramscope.memory.wording import listed, quoted
+from engramscope.memory.wording import listed, one_line, quoted
 
 # A minus before a digit belongs to the number, as in -70, and two begin an option, as in --force.
 _TERM = re.compile(
@@ -23,6 +25,7 @@ _TERM = re.compile(
     (?: ["“„](?P<phrase>[^"“”]*)["“”]? | (?P<word>\S*) )""",
     re.VERBOSE,
 )
+_BEFORE_A_HIT = 24
 _RATING = re.compile(r"[a-f]?[1-6]?")
 _PERIOD = re.compile(r"\d{4}(-\d\d){0,2}", re.ASCII)
 _STANDINGS: dict[str, Callable[[Graph], Mask]] = {
@@ -49,6 +52,7 @@ class Term(NamedTuple):
             found = FIELDS[self.field].find(rated, self.value)
         else:
             found = rated.search_index.with_phrase(self.value)
+            found[rated.graph.rows_of(rated.other_texts.holding(self.value))] = True
         return ~found if self.is_excluded else found
 
 
@@ -97,6 +101,19 @@ class Query:
         """What a match may hold in that field."""
         terms = (term for clause in self.clauses for term in clause)
         return [term.value for term in terms if term.field == field and not term.is_excluded]
+
+    def hits_elsewhere(self, rated: RatedGraph, row: int) -> list[OtherText]:
+        """Where the node stores what is sought and is not in its text, each cut down to the match."""
+        if not (others := rated.other_texts.of(rated.graph.key(row))):
+            return []
+        missing = [each for each in self.sought() if not spans_of(rated.graph.text(row), [each])]
+        hits = []
+        for other in others:
+            if any(" ".join(each.split()) in " ".join(fold(other.text).split()) for each in missing):
+                text = masked_value(other.place, other.text)
+                start = min((start for start, _ in spans_of(text, missing)), default=0) - _BEFORE_A_HIT
+                hits.append(other._replace(text=one_line(f"…{text[start:]}" if start > 0 else text, 160)))
+        return hits
 
     def named_first(self, graph: Graph, rows: Rows) -> Rows:
         """These matches in their order, but led by the entities: first any with exactly the name sought."""

@@ -1,6 +1,7 @@
 """A Graph together with its ratings: what every view and report reads."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from pydantic import BaseModel
@@ -9,7 +10,7 @@ from engramscope.analysis.bases import Bases
 from engramscope.analysis.independence import Independence
 from engramscope.analysis.provenance import dependants, grounds
 from engramscope.analysis.ratings import Ratings, rate, rerate
-from engramscope.analysis.search import SearchIndex
+from engramscope.analysis.search import OtherTexts, SearchIndex
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.rating import Rating, letter_of
@@ -31,6 +32,8 @@ class NodeSummary(BaseModel, frozen=True):
 class RatedGraph:
     graph: Graph
     ratings: Ratings
+    other_texts: OtherTexts = field(default_factory=OtherTexts)
+    """Empty until a workspace has read them."""
 
     @staticmethod
     def of(graph: Graph) -> "RatedGraph":
@@ -38,9 +41,14 @@ class RatedGraph:
 
     def following(self, patched: Graph, stale: Rows) -> "RatedGraph":
         """A patched version of this graph, rated without redoing what the patch cannot have changed."""
-        rated = RatedGraph(patched, rerate(patched, self.graph, self.ratings, stale))
+        rated = RatedGraph(patched, rerate(patched, self.graph, self.ratings, stale), self.other_texts)
         if index := self.ready_index_of(patched):
             vars(rated)["search_index"] = index
+        return rated
+
+    def with_other_texts(self, texts: OtherTexts) -> "RatedGraph":
+        rated = copy(self)
+        vars(rated)["other_texts"] = texts
         return rated
 
     def ready_index_of(self, patched: Graph) -> SearchIndex | None:

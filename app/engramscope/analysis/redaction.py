@@ -1,7 +1,7 @@
-"""Keeping withheld text out of what is handed to people: a vault, a report or a table."""
+"""Keeping withheld text and credentials out of what is handed to people: a vault, a report or a table."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask
 from engramscope.memory.quotations import WORD, Phrases, Span, Words, mask, words_of
 from engramscope.memory.sameness import identity_of_row
+from engramscope.memory.secrets import masked
 from engramscope.memory.text import fold
 from engramscope.memory.vocabulary import Family, LinkType
 
@@ -33,8 +34,13 @@ class Redaction:
         *,
         include_withheld: bool = False,
         copies: Mapping[str, Iterable[str]] | None = None,
+        is_read_back: bool = False,
     ) -> None:
-        """`copies` has, by a withheld claim's key, the texts of the claims that were merged into it."""
+        """`copies` has, by a withheld claim's key, the texts of the claims that were merged into it.
+
+        What `is_read_back` keeps its credentials, or an import would put the mask into a memory.
+        """
+        self._shown: Callable[[str], str] = str if is_read_back else masked
         self._original, self._graph = rated, rated.graph
         graph = rated.graph
         self.withheld: Mask = np.zeros(len(graph), bool) if include_withheld else graph.nodes.withheld
@@ -42,18 +48,32 @@ class Redaction:
         self._rows_saying: defaultdict[Words, list[int]] = defaultdict(list)
         for row in np.flatnonzero(self.withheld).tolist():
             for text in (graph.text(row), *(copies or {}).get(graph.key(row), ())):
-                self._texts.append(text)
-                self._rows_saying[words_of(text)].append(row)
+                # The history quotes it with its credentials masked.
+                for form in dict.fromkeys([text, masked(text)]):
+                    self._texts.append(form)
+                    self._rows_saying[words_of(form)].append(row)
         self._phrases = Phrases(self._texts)
         self._runs = {run for words in self._phrases.whole for run in _runs(words)}
 
     def __bool__(self) -> bool:
-        return bool(self._texts)
+        return bool(self._texts) or self.rated is not self._original
 
     @cached_property
     def rated(self) -> RatedGraph:
         """The same rows and ratings. A withheld node is called "Withheld fact", or whatever its kind is."""
-        if not self:
+        rated, shown = self._without_withheld, self._shown
+        nodes = rated.graph.nodes
+        texts, refs = (np.fromiter(map(shown, each), object, len(each)) for each in (nodes.text, nodes.ref))
+        aliases = np.fromiter((tuple(map(shown, each)) for each in nodes.aliases), object, len(texts))
+        if all(map(np.array_equal, (texts, refs, aliases), (nodes.text, nodes.ref, nodes.aliases))):
+            return rated
+        graph = copy(rated.graph)
+        graph.nodes = replace(nodes, text=texts, ref=refs, aliases=aliases)
+        return RatedGraph(graph, rated.ratings)
+
+    @cached_property
+    def _without_withheld(self) -> RatedGraph:
+        if not self._texts:
             return self._original
         graph = copy(self._graph)
         texts, aliases = graph.nodes.text.copy(), graph.nodes.aliases.copy()
@@ -62,7 +82,7 @@ class Redaction:
             if self.withheld[row]:
                 texts[row] = f"Withheld {str(graph.kind(row)).lower()}"
             elif is_source[row]:  # A citation may hold a piece of the message.
-                texts[row] = self.without_quotations(texts[row], claims_of[row])
+                texts[row] = self._unquoted(texts[row], claims_of[row])
             else:
                 texts[row] = self._repeats.get(row, texts[row])
             if aliases[row]:
@@ -73,18 +93,22 @@ class Redaction:
     @cached_property
     def altered(self) -> Mask:
         """The withheld nodes, and those that repeat one."""
-        return np.asarray(self.rated.graph.nodes.text != self._graph.nodes.text)
+        return np.asarray(self._without_withheld.graph.nodes.text != self._graph.nodes.text)
 
     def remark(self, text: str, about: Iterable[int] = ()) -> str:
         """A reason, note or summary on those rows. It also loses the names and numbers of withheld text."""
-        if not self:
+        text = self._shown(text)
+        if not self._texts:
             return text
         words = words_of(text)
         telling = [(at, at + 1) for at, word in enumerate(words) if word[:_LONG_WORD] in self._telling]
         return mask(text, self._secret_spans(words, about, telling))
 
     def without_quotations(self, text: str, about: Iterable[int] = ()) -> str:
-        return mask(text, self._secret_spans(words_of(text), about, [])) if self else text
+        return self._unquoted(self._shown(text), about)
+
+    def _unquoted(self, text: str, about: Iterable[int]) -> str:
+        return mask(text, self._secret_spans(words_of(text), about, [])) if self._texts else text
 
     def _secret_spans(self, words: Words, about: Iterable[int], telling: list[Span]) -> list[Span]:
         whole, pieces = list(self._phrases.spans(words)), [*self._quotations(words), *telling]

@@ -1,14 +1,15 @@
 """Finding nodes by their words, blind to case and accents. Substrings match, so CJK needs no spaces."""
 
 import re
-from collections.abc import Iterable
-from itertools import repeat
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress, repeat
 from operator import contains
 from typing import NamedTuple
 
 import numpy as np
 
 from engramscope.memory.columns import Mask, NodeColumns, Rows
+from engramscope.memory.other_texts import OtherText
 from engramscope.memory.text import fold
 
 SHORTEST_PART_OF_AN_ID = 6
@@ -75,6 +76,37 @@ class SearchIndex:
         if (f"\n{word}\n" if is_whole else word) not in self._all_ids:
             return []
         return [row for row, each in enumerate(self._ids) if (word == each if is_whole else word in each)]
+
+
+class OtherTexts:
+    """What the nodes store besides their own text, by key. It never changes, so threads can share it."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str, Sequence[OtherText]] = {}
+        self._folded: dict[str, str] = {}
+
+    def of(self, key: str) -> Sequence[OtherText]:
+        return self._texts.get(key, ())
+
+    def with_texts(self, texts: Mapping[str, Sequence[OtherText]]) -> "OtherTexts":
+        """These replace what the same keys had."""
+        changed = {key: found for key, found in texts.items() if list(found) != list(self.of(key))}
+        if not changed:
+            return self
+        new = OtherTexts()
+        new._texts = self._texts | changed
+        new._folded = self._folded | {
+            key: "\n".join(_spaced(each.text) for each in found) for key, found in changed.items()
+        }
+        return new
+
+    def holding(self, phrase: str) -> list[str]:
+        """The keys of the nodes that have these words one after another."""
+        return list(compress(self._folded, _containing(self._folded.values(), _spaced(phrase))))
+
+
+def _spaced(text: str) -> str:
+    return " ".join(fold(text).split())
 
 
 def _containing(texts: Iterable[str], word: str) -> Mask:

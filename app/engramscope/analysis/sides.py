@@ -14,6 +14,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.adjacency import Adjacency
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
+from engramscope.memory.secrets import MASK, masked
 from engramscope.memory.vocabulary import Family, LinkType, Resolution
 
 LONGEST_COMPARED = 1500
@@ -78,7 +79,9 @@ def contrast(texts: list[str]) -> str:
 
     Where one has no word of its own, the words on either side are kept too: "is open / is not open".
     """
-    texts = [text[:300] for text in texts]
+    is_different, texts = len(set(texts)) > 1, [masked(text)[:300] for text in texts]
+    if is_different and len(set(texts)) == 1 and MASK in texts[0]:
+        return " / ".join(MASK for _ in texts)
     own = [[piece for piece, differs in marked_differences(text, texts) if differs] for text in texts]
     if all(own):
         return " / ".join("… ".join(pieces) for pieces in own)
@@ -101,6 +104,7 @@ def _excerpt(text: str, before: int, after: int) -> str:
 
 
 def marked_differences(text: str, others: list[str]) -> list[Piece]:
+    text, others = masked(text), list(map(masked, others))
     tokens = _TOKEN.findall(text[:LONGEST_COMPARED])
     places = [place for place, token in enumerate(tokens) if not token.isspace()]
     mine, differs = _words(text), [False] * len(tokens)

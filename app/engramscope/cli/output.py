@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from engramscope.cli.options import chosen_tenant
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
+from engramscope.memory.secrets import masked
 
 if TYPE_CHECKING:
     from engramscope.analysis.rated import RatedGraph
@@ -41,7 +42,7 @@ class Terminal(io.TextIOWrapper):
 
 
 def say(line: str) -> None:
-    print(printable(line))
+    print(printable(masked(line)))
 
 
 def print_json(value: object) -> None:

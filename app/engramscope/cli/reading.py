@@ -54,12 +54,16 @@ def list_(
             print(table.left_out, file=sys.stderr)
         return
     nodes = [rated.summary(row) for row in rows]
+    hits = [query.hits_elsewhere(rated, row) for row in rows]
     if as_json:
-        print_json([node.model_dump() for node in nodes])
+        places = ({"found_in": [hit.place for hit in found]} if found else {} for found in hits)
+        print_json([node.model_dump() | more for node, more in zip(nodes, places, strict=True)])
         return
-    for row, node in zip(rows, nodes, strict=True):
+    for row, node, found in zip(rows, nodes, hits, strict=True):
         grade, standing = node.rating or node.reliability or "", rated.graph.standing(row)
         say(f"{grade:<2}  {node.kind:<11}  {standing:<9}  {one_line(node.text, 100)}  [{node.id}]")
+        for hit in found:
+            say(f"{'':<28}{hit}")
 
 
 def why(

@@ -7,7 +7,7 @@ rules for prose, such as "the password is …", are ours.
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 MASK = "••••••"
@@ -42,6 +42,7 @@ def find_credentials(text: str) -> list[Secret]:
     return _apart([*_known_shapes(text), *_in_prose(text)])
 
 
+@lru_cache(maxsize=2048)  # The window asks again on every repaint.
 def masked(text: str) -> str:
     """The text for showing, with `MASK` for each credential. Mask before cutting a text short."""
     pieces, done = [], 0
@@ -49,6 +50,13 @@ def masked(text: str) -> str:
         pieces += [text[done:start], MASK]
         done = end
     return "".join([*pieces, text[done:]]) if pieces else text
+
+
+def masked_value(name: str, value: str) -> str:
+    """A cell or property, which only its name may show to be a credential."""
+    before = f"{name}: "
+    shown = masked(before + value)
+    return shown.removeprefix(before) if shown.startswith(before) else masked(value)
 
 
 def _apart(found: Iterable[Secret]) -> list[Secret]:

@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 
+from engramscope.memory.secrets import masked
+
+_ROOM_FOR_A_KEY = 300
+
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
 def one_line(text: str, limit: int = 80) -> str:
-    line = " ".join(text[: limit * 4].split())
+    """A text for people to read, with its credentials masked. Never store it in place of the text."""
+    line = " ".join(masked(text[: limit * 4 + _ROOM_FOR_A_KEY]).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 

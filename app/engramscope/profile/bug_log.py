@@ -16,6 +16,7 @@ from pydantic import SecretStr
 
 from engramscope import __version__
 from engramscope.memory.errors import UserError
+from engramscope.memory.secrets import masked
 from engramscope.memory.wording import encodable
 from engramscope.profile.folders import delete, log_folder
 
@@ -69,4 +70,4 @@ def _without_secrets(text: str) -> str:
     }
     for secret in sorted(filter(None, spellings), key=len, reverse=True):
         text = text.replace(secret, _HIDDEN)
-    return _LOOKS_SECRET.sub(_HIDDEN, text)
+    return masked(_LOOKS_SECRET.sub(_HIDDEN, text))

@@ -17,6 +17,7 @@ from engramscope.findings.finding import Finding
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.own_records import LIST_KIND_PREFIX
+from engramscope.memory.secrets import masked
 from engramscope.memory.wording import counted
 from engramscope.review.weighing import MOST_SIDES, Question, Weighing, sides_among
 
@@ -194,7 +195,8 @@ class ReviewList:
         return list(map(int, self.check.rows(self.rated.graph, self.found[place])))
 
     def item(self, place: int) -> ReviewItem:
-        return ReviewItem(self.item_rows(place), *self.check.describe(self.rated, self.found[place]))
+        text, detail = self.check.describe(self.rated, self.found[place])
+        return ReviewItem(self.item_rows(place), masked(text), masked(detail))
 
     def lead(self, place: int) -> Lead:
         if isinstance(item := self.found[place], Finding):

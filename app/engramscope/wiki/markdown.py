@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from engramscope.memory.secrets import masked
 from engramscope.memory.wording import one_line
 
 WIKILINK = re.compile(r"\[\[([^\[\]|\n]+)(\|[^\[\]\n]*)?\]\]")
@@ -48,7 +49,7 @@ def as_title(text: str) -> str:
 def inert(text: str) -> str:
     """One line of Markdown that shows the text and does nothing else."""
     # Templater also runs on rendered text, where an escape would be gone.
-    line = flat(text).replace("<%", f"<{_INVISIBLE_GAP}%")
+    line = flat(masked(text)).replace("<%", f"<{_INVISIBLE_GAP}%")
     line = _LIVE.sub(lambda live: _ENTITIES.get(live[0]) or "\\" + live[0], line)
     if mark := _BLOCK_MARK.match(line):
         return f"{line[: mark.end() - 1]}\\{line[mark.end() - 1 :]}"
@@ -63,7 +64,7 @@ def from_inert(line: str) -> str:
 
 def quotation(text: str) -> str:
     """Remembered text in full, with its line breaks."""
-    return "\n".join(f"> {inert(line)}".rstrip() for line in text.strip().splitlines())
+    return "\n".join(f"> {inert(line)}".rstrip() for line in masked(text).strip().splitlines())
 
 
 def callout(kind: str, heading: str, *lines: str) -> str:

@@ -101,6 +101,7 @@ class Inspector(Page):
             *sections.heading(found, forgotten_tag),
             status,
             self._buttons(),
+            *sections.credentials(found),
             *sections.succession(found, go_to),
             excerpts,
             *sections.rating(found),

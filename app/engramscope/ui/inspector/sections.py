@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLabel
+from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit
 
 from engramscope.analysis.dossiers import CURRENT, kind_word, moments, show_day, show_moment
 from engramscope.analysis.provenance import Follow, chain
@@ -16,10 +16,12 @@ from engramscope.engines.protocol import Excerpt
 from engramscope.memory.mint import given_type
 from engramscope.memory.rating import RELIABILITY_WORDS
 from engramscope.memory.records import ending
+from engramscope.memory.secrets import MASK, masked, masked_value
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import one_line
+from engramscope.review.checks.secrets import REVOKE
 from engramscope.ui.commands import Commands
 from engramscope.ui.theme import theme
 from engramscope.ui.widgets.basics import (
@@ -29,6 +31,7 @@ from engramscope.ui.widgets.basics import (
     column,
     label,
     linked_section,
+    named,
     paragraph,
     row,
     section,
@@ -51,13 +54,33 @@ def more(count: int, then: Callable[[], object], indent: int = 0) -> LayoutItem:
 
 def heading(found: Inspection, forgotten_tag: QLabel) -> Iterator[LayoutItem]:
     graph, node = found.rated.graph, found.row
-    text, tags = graph.text(node), standing_tags(graph, node)
+    text, tags = masked(graph.text(node)), standing_tags(graph, node)
     tags += [forgotten_tag] if graph.nodes.forgotten[node] else []
     yield row(label(kind_word(graph.kind(node)).upper(), "section"), None, *tags)
     shown = text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}… ({len(text):,} characters in all)"
     yield paragraph(shown, "headline" if len(text) <= LONGEST_HEADLINE else "", selectable=True)
     if aliases := graph.nodes.aliases[node]:
         yield paragraph(one_line(f"Also known as {', '.join(aliases)}", 400), "muted", selectable=True)
+
+
+def credentials(found: Inspection) -> Iterator[LayoutItem]:
+    """The one place in the window that shows a credential, and only once it is asked to."""
+    if not found.credentials:
+        return
+    fields = [named(QLineEdit(MASK, readOnly=True), each.kind) for each in found.credentials[:MOST_ROWS]]
+
+    def toggle() -> None:
+        is_wanted = link.text() == "Reveal"
+        link.setText("Hide" if is_wanted else "Reveal")
+        for field, each in zip(fields, found.credentials, strict=False):
+            field.setText(each.value if is_wanted else MASK)
+            field.setCursorPosition(0)
+
+    link = button("Reveal", toggle, "link")
+    yield linked_section("Secrets", link)
+    for field, each in zip(fields, found.credentials, strict=False):
+        yield column(paragraph(" in ".join(filter(None, [each.kind, each.place])), "muted"), field, spacing=2)
+    yield paragraph(REVOKE, "warning")
 
 
 def status_reason(stored: Stored) -> Iterator[LayoutItem]:
@@ -91,8 +114,8 @@ def _excerpts(found: list[Excerpt]) -> Iterator[LayoutItem]:
 
 def _marked(excerpt: Excerpt) -> QLabel:
     """A long text is cut down to the surroundings of its marked passage. Every piece is escaped."""
-    text = excerpt.text
-    if excerpt.marked is None:
+    text = masked(excerpt.text)
+    if excerpt.marked is None or text != excerpt.text:
         return paragraph(text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…", selectable=True)
     start, end = excerpt.marked
     before = text[:start] if start <= EXCERPT_MARGIN else f"…{text[start - EXCERPT_MARGIN : start]}"
@@ -253,5 +276,5 @@ def record(stored: Stored) -> Iterator[LayoutItem]:
         values["type"] = "none given (stored as system)"
     for place, (name, value) in enumerate(values.items()):
         grid.addWidget(label(one_line(name, 20), "muted"), place, 0)
-        grid.addWidget(ElidedLabel(as_text(value)), place, 1)
+        grid.addWidget(ElidedLabel(masked_value(name, as_text(value))), place, 1)
     yield grid

@@ -10,6 +10,7 @@ import numpy as np
 from engramscope.analysis.dossiers import kind_word, show_day, show_moment, subject_links
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
+from engramscope.memory.secrets import masked_value
 from engramscope.memory.vocabulary import Family, LinkType
 
 _MOST_NAMED = 20
@@ -122,7 +123,7 @@ def with_own_columns(own: Mapping[str, Mapping[str, str]]) -> list[TableColumn]:
 
 def _own(heading: str, cells: Mapping[str, str]) -> TableColumn:
     def text(rated: RatedGraph, node: int) -> str:
-        return cells.get(rated.graph.key(node), "")
+        return masked_value(heading, cells.get(rated.graph.key(node), ""))
 
     try:
         values = partial(_numbers, {key: float(cell) for key, cell in cells.items()})

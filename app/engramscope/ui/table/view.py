@@ -75,14 +75,23 @@ class NodeTableModel(QAbstractTableModel):
         """There is no display text, since the delegate paints it."""
         if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
             return None
-        text = self.columns[index.column()].text(self.rated, int(self.nodes[index.row()]))
+        text = "\n".join(filter(None, [self._text(index), self.hit_elsewhere(index)]))
         return text and tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else one_line(text, 240)
+
+    def _text(self, index: Index) -> str:
+        return self.columns[index.column()].text(self.rated, int(self.nodes[index.row()]))
+
+    def hit_elsewhere(self, index: Index) -> str:
+        """Where the search found the node, if that was not in its text."""
+        if self.columns[index.column()] is not TEXT:
+            return ""
+        return " · ".join(map(str, self.query.hits_elsewhere(self.rated, int(self.nodes[index.row()]))))
 
     def wrapped(self, index: Index, option: QStyleOptionViewItem) -> WrappedText:
         column = self.columns[index.column()]
-        text = column.text(self.rated, int(self.nodes[index.row()]))
         sought = [] if column.field is None else self.query.sought(column.field)
-        return WrappedText(text, option.font, option.rect.width() - 2 * _PADDING, self.lines, sought)
+        lines = 1 if self.hit_elsewhere(index) else self.lines
+        return WrappedText(self._text(index), option.font, option.rect.width() - 2 * _PADDING, lines, sought)
 
 
 class _CellPainter(QStyledItemDelegate):
@@ -97,7 +106,14 @@ class _CellPainter(QStyledItemDelegate):
             return
         text = model.wrapped(index, option)
         colour = theme().text if column is TEXT and not model.rated.graph.retired[node] else theme().muted
-        text.paint(painter, cell.x() + _PADDING, cell.y() + (cell.height() - text.height) // 2, colour)
+        left, top = cell.x() + _PADDING, cell.y() + (cell.height() - text.height) // 2
+        if hit := model.hit_elsewhere(index):
+            below = WrappedText(
+                hit, option.font, cell.width() - 2 * _PADDING, model.lines - 1, model.query.sought()
+            )
+            top -= below.height // 2
+            below.paint(painter, left, top + text.height, theme().muted)
+        text.paint(painter, left, top, colour)
 
 
 class NodeTable(QTableView):
@@ -270,7 +286,8 @@ class NodeTable(QTableView):
                 ),
                 default=room,
             )
-        self.listing.lines = 3 if widths[columns.index(TEXT)] < _NARROW else 2
+        has_hits_elsewhere = any(map(self._state.rated.other_texts.holding, self.listing.query.sought()))
+        self.listing.lines = 3 if has_hits_elsewhere or widths[columns.index(TEXT)] < _NARROW else 2
         self.verticalHeader().setDefaultSectionSize(self.listing.lines * self.fontMetrics().height() + 7)
         for place, width in enumerate(widths):
             header.resizeSection(place, width)

@@ -1,4 +1,4 @@
-"""Labels, buttons and layouts, made the one way. Labels are plain text, because Qt otherwise guesses."""
+"""Labels, buttons and layouts, made the one way. Labels are plain text, with credentials masked."""
 
 import html
 from collections.abc import Callable
@@ -22,6 +22,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engramscope.memory.secrets import masked
+
 W = TypeVar("W", bound=QWidget)
 Margins = int | tuple[int, int, int, int]
 LayoutItem = QWidget | QLayout | None
@@ -38,12 +40,21 @@ def set_role(widget: QWidget, role: str) -> None:
         widget.style().polish(widget)
 
 
+class Label(QLabel):
+    """Qt would otherwise guess whether the text is HTML. Whoever sets rich text must mask it first."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        set_role(self, role)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(masked(text) if self.textFormat() == Qt.TextFormat.PlainText else text)
+
+
 def label(text: str = "", role: str = "") -> QLabel:
-    found = QLabel()
-    found.setTextFormat(Qt.TextFormat.PlainText)
-    found.setText(text)
-    set_role(found, role)
-    return found
+    return Label(text, role)
 
 
 def paragraph(text: str = "", role: str = "", *, selectable: bool = False) -> QLabel:
@@ -74,12 +85,12 @@ def linked_section(title: str, link: QWidget) -> QHBoxLayout:
 
 def tooltip(text: str) -> str:
     """A tooltip cannot be told to be plain, so it is escaped."""
-    return f"<p style='white-space: pre-wrap'>{html.escape(text[:1000])}</p>"
+    return f"<p style='white-space: pre-wrap'>{html.escape(masked(text[:2000])[:1000])}</p>"
 
 
 def literal(text: str) -> str:
     """Escape a text for buttons and menus, where & marks a shortcut."""
-    return text.replace("&", "&&")
+    return masked(text).replace("&", "&&")
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
@@ -184,17 +195,11 @@ class Page(QScrollArea):
         self.verticalScrollBar().setValue(place if keep_place else 0)
 
 
-class ElidedLabel(QLabel):
+class ElidedLabel(Label):
     """One line that shortens itself to fit, with the whole text as its tooltip."""
 
-    def __init__(self, text: str = "", role: str = "") -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        set_role(self, role)
-        self.setText(text)
-
     def setText(self, text: str) -> None:
-        super().setText(" ".join(text[:1000].split()))
+        super().setText(" ".join(masked(text[:2000])[:1000].split()))
         self.setToolTip(tooltip(text))
 
     def minimumSizeHint(self) -> QSize:

@@ -28,6 +28,7 @@ from PySide6.QtWidgets import (
 )
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.memory.secrets import masked
 from engramscope.ui.theme import faded, theme
 from engramscope.ui.widgets.basics import tooltip
 from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
@@ -62,7 +63,7 @@ class _Lines(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
             line = self.line(index.row())
-            text = "\n".join(filter(None, [line.text, line.detail]))
+            text = masked("\n".join(filter(None, [line.text, line.detail])))
             return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else f"{text} {line.aside}".strip()
         return None
 

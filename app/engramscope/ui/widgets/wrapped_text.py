@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QTextLayout, QTextOption
 
 from engramscope.analysis.query import spans_of
+from engramscope.memory.secrets import masked
 from engramscope.memory.wording import one_line
 from engramscope.ui.theme import faded, theme
 
@@ -24,7 +25,8 @@ class WrappedText:
         self._font, self._width, self._most_lines = font, max(1, width), most_lines
         shown = self._fitted(one_line(text, _LONGEST))
         if sought and shown.endswith("…") and not spans_of(shown, sought):
-            for start, _ in spans_of(text[:_SEARCHED], sought)[:1]:
+            text = masked(text[:_SEARCHED])
+            for start, _ in spans_of(text, sought)[:1]:
                 shown = self._fitted("…" + one_line(text[max(0, start - _BEFORE_A_MATCH) :], _LONGEST))
         self.text, self.marked = shown, spans_of(shown, sought)
         self._layout = _laid_out(shown, font, self._width, most_lines)

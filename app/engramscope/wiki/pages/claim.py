@@ -6,6 +6,7 @@ from functools import cache
 from engramscope.analysis.dossiers import day_of, show_day
 from engramscope.analysis.reasons import rating_reasons
 from engramscope.memory.own_cells import own_cells
+from engramscope.memory.secrets import masked_value
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.wiki.contract import PageType
@@ -77,7 +78,8 @@ def _cells(site: Site, row: int) -> dict[str, str]:
     """The user's own columns. Those of a withheld claim may say the same in other words."""
     if site.redaction.withheld[row]:
         return {}
-    return {heading: site.remark(cell, row) for heading, cell in own_cells(site.stored(row)).items()}
+    cells = own_cells(site.stored(row))
+    return {heading: site.remark(masked_value(heading, cell), row) for heading, cell in cells.items()}
 
 
 @cache

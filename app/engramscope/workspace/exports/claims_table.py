@@ -46,7 +46,7 @@ def claims_table(
     progress: Progress = silent,
 ) -> ClaimsTable:
     """One line for each claim among the rows, in their order."""
-    redaction = Redaction(rated, include_withheld=include_withheld)
+    redaction = Redaction(rated, include_withheld=include_withheld, is_read_back=True)
     rated, graph = redaction.rated, redaction.rated.graph
     is_claim, is_hidden = graph.is_a(Family.CLAIM)[rows], redaction.altered[rows]
     claims = rows[is_claim & ~is_hidden].tolist()

@@ -22,6 +22,7 @@ from engramscope.memory.records import Node
 from engramscope.memory.times import epoch, show_time
 from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import ENTITY_LINKS, Cause, Family, LinkType, Resolution, Status
+from engramscope.review.checks.secrets import Found, secrets_of
 from engramscope.workspace.inspection.problems import losses
 from engramscope.workspace.workspace import Workspace
 
@@ -63,6 +64,7 @@ class Inspection:
     records: list[tuple[str, TrackRecord]]
     dossier: Dossier | None
     """An entity has a dossier, which stands in for its links with claims."""
+    credentials: list[Found]
 
 
 class Note(NamedTuple):
@@ -114,6 +116,7 @@ def inspect(rated: RatedGraph, row: int) -> Inspection:
         list(_links(graph, row, about)),
         _records(rated, row),
         about,
+        [each for each in secrets_of(rated, row) if each.is_credential],
     )
 
 
