@@ -14,7 +14,7 @@ _KINDS = {
     "same": FindingKind.REPEAT,
     "junk": FindingKind.JUNK,
 }
-_SCORES = {"sure": 0.9, "likely": 0.7, "unsure": 0.3}
+_SCORES = {"sure": 0.95, "likely": 0.7, "unsure": 0.3}
 _LONGEST_REASON = 300
 
 
