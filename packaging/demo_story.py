@@ -507,7 +507,7 @@ def fleet(s: Story) -> None:
     s.link("rinse", "DECIDED_BY", "ops")
     s.at("05-29 15:50")
     s.temporal("Outcome", "diesel", "05-29", "Coastal diesel use fell by 9% in May.", "fuel-cards:2")
-    s.fact("electric", "Electric reefer units pay back in four years.", "fuel-cards")
+    s.fact("leaked-key", "The fuel card portal's API key is demo-0000-made-up-1234.", "fuel-cards")
     s.link("rinse", "LEADS_TO", "diesel", credibility="3")
 
 
