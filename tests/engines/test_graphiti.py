@@ -9,10 +9,21 @@ from engramscope.memory.times import now, parse_time
 from engramscope.memory.vocabulary import Family
 from engramscope.review.checks.duplicates import alike_names
 from engramscope.review.checks.retired import retirements
+from engramscope.stores.protocol import NodeUpdate
+from engramscope.stores.selection import Selection
 from engramscope.workspace.inspection.node import read_stored
 from engramscope.workspace.mirror import Mirror
 from tests.support.correcting import commit, do, refusal, request, undo
-from tests.support.engines import engine_sets, key_of, keys_of, native, native_state, native_text, opened
+from tests.support.engines import (
+    engine_sets,
+    key_of,
+    keys_of,
+    native,
+    native_records,
+    native_state,
+    native_text,
+    opened,
+)
 
 PLATINUM = "LedgerOne holds a platinum certificate from Vexmoor Audit."
 PLATINUM_ID = "ca9547a0-9e87-422b-b9dc-3dfccc0f5e0d"
@@ -306,3 +317,62 @@ def test_a_fact_is_followed_into_names_attributes_broken_lines_and_json(memory):
     undo(workspace)
     undo(workspace)
     assert native_state(workspace) == before
+
+
+def test_a_contest_is_marked_in_an_attribute_that_the_inspector_shows(workspace):
+    engine_sets(workspace, LEDGER, description=f"A billing system. {PLATINUM}")
+    before = native_state(workspace)
+    do(workspace, "contest", PLATINUM_ID)
+    shown = {
+        each.title: each.text for each in read_stored(workspace, native(workspace, **LEDGER)["uuid"]).excerpts
+    }
+    assert shown["Attribute “description” of “LedgerOne”"] == f"A billing system. [CONTESTED] {PLATINUM}"
+    undo(workspace)
+    assert native_state(workspace) == before
+
+
+def test_a_merge_keeps_the_duplicates_type_and_attributes(memory):
+    workspace = opened(memory, "Graphiti")
+    survivor, duplicate = (key_of(workspace, name, Family.ENTITY) for name in ("Quillon", "QF Ltd"))
+    engine_sets(workspace, {"uuid": survivor}, description="A haulier.", city="Leith", labels=["Entity"])
+    engine_sets(workspace, {"uuid": duplicate}, description="It is old.", city="Ayr", motto="On", trucks=12)
+
+    def stored(uuid):
+        return next(node for node in native_records(workspace)[0] if node.properties["uuid"] == uuid)
+
+    with workspace.store.native.writing() as writer:
+        handle = next(writer.select_nodes(Selection(names=["uuid"], among=("uuid", [duplicate])))).handle
+        writer.update_nodes([NodeUpdate(handle, {}, frozenset({"Carrier"}), frozenset())])
+    before = native_state(workspace)
+    do(workspace, "merge_entities", survivor, merge_with=duplicate)
+    _, labels, properties = stored(survivor)
+    assert "Carrier" in labels
+    expected = {"description": "A haulier.\nIt is old.", "city": "Leith", "motto": "On", "trucks": 12}
+    assert (expected | {"labels": ["Entity", "Carrier"]}).items() <= properties.items()
+    undo(workspace)
+    assert native_state(workspace) == before
+
+
+@pytest.mark.parametrize("is_expired", [False, True])
+def test_a_fact_that_states_its_own_end_is_not_retired_and_keeps_that_date(workspace, is_expired):
+    fact = {"uuid": PLATINUM_ID}
+    began, ended = parse_time("2015-01-01T00:00Z"), parse_time("2018-01-01T00:00Z")
+    expired = native(workspace, **fact)["created_at"] if is_expired else None
+    text = "LedgerOne held a certificate from 2015 to 2018."
+    engine_sets(workspace, fact, fact=text, valid_at=began, invalid_at=ended, expired_at=expired)
+    graph = workspace.load().graph
+    assert [graph.key(pair[0]) for pair in retirements(graph)] == [key_of(workspace, "Tarn")]
+    do(workspace, "retract", PLATINUM_ID, withhold=False)
+    do(workspace, "reinstate", PLATINUM_ID)
+    assert native(workspace, **fact)["invalid_at"] == ended
+
+
+def test_after_a_bulk_ingestion_a_successor_may_have_any_predicate_and_a_fact_with_none_is_first(workspace):
+    tarn, marrow = key_of(workspace, "Tarn"), key_of(workspace, "Marrow")
+    engine_sets(workspace, {"name": "note 5"}, entity_edges=[marrow])
+    engine_sets(workspace, {"uuid": marrow}, name="MOVED_TO")
+    engine_sets(
+        workspace, {"uuid": PLATINUM_ID}, invalid_at=parse_time("2020-05-05T00:00Z"), expired_at=now()
+    )
+    graph = workspace.load().graph
+    assert [graph.keys(pair) for pair in retirements(graph)] == [[PLATINUM_ID], [tarn, marrow]]

@@ -81,6 +81,7 @@ def revert(
 
     `stamps` are the values of `corrected_at` that are then due, which depend on the other steps too.
     `shared` are the keys and names of lists that the engine has edited since. Only our items leave those.
+    With the name `content`, it is a text that the undo of an earlier step has already given back.
     """
     draft = Draft(evidence)
     cascade = Cascade(draft, now(), tolerated=changes.drift)
@@ -133,7 +134,11 @@ def _revert_node(draft: Draft, change: NodeChange, shared: Collection[tuple[str,
     if change.labels_before is not None and change.labels_before != change.labels_after:
         _require(node.labels == change.labels_after, node, "kind", ["reclassify_history"])
         draft.relabel(key, change.labels_before)
-    values = {**_reverted_status(node, before, after), **_reverted_text(node, change)}
+    is_told_again = (key, "content") in shared and not node.is_forgotten
+    values = {
+        **_reverted_status(node, before, after),
+        **({} if is_told_again else _reverted_text(node, change)),
+    }
     if FALLEN_SUCCESSOR in change.names:
         values[FALLEN_SUCCESSOR] = before.get(FALLEN_SUCCESSOR)
     for name in change.names - _REVERTED_APART:

@@ -49,10 +49,14 @@ def plan_reversal(
         except InTheWay as obstacle:
             culprit = _culprit(reader, journal, entry, obstacle)
             edited = {(obstacle.key, name) for name in obstacle.names if name in SHARED_LISTS}
-            if culprit or edited <= shared:
+            if action == UNDO and culprit and culprit.action == UNDO and "content" in obstacle.names:
+                # Asking for a redo first would send a series of undos round in a circle.
+                edited = {(obstacle.key, "content")}
+            elif culprit:
+                edited = set()
+            if edited <= shared:
                 cannot = f"Step #{entry.step} cannot be {'undone' if action == UNDO else 'redone'}"
-                where = culprit or ", outside engramscope; make a new correction instead"
-                raise UserError(f"{cannot}: {obstacle}{where}.") from None
+                raise UserError(f"{cannot}: {obstacle}, {_whose_doing(culprit)}.") from None
             shared |= edited
     summary = f"{action.title()} #{entry.step}: {journal.original(entry).summary}"
     return Preview(ChangeSet(inverse, evidence, author, action, summary, reason, entry.step), outcome)
@@ -95,7 +99,7 @@ def _entry_to_revert(journal: Journal, action: str, name: int | str | None) -> E
     return entry
 
 
-def _culprit(reader: MemoryReader, journal: Journal, entry: Entry, obstacle: InTheWay) -> str:
+def _culprit(reader: MemoryReader, journal: Journal, entry: Entry, obstacle: InTheWay) -> Entry | None:
     touching = reader.entries([obstacle.key])
     for later in reversed([other for other in touching if other.sequence > entry.sequence]):
         stood = [
@@ -106,7 +110,12 @@ def _culprit(reader: MemoryReader, journal: Journal, entry: Entry, obstacle: InT
         # A step that was made and undone again since then has changed nothing.
         flipped = journal.is_undone(later) == (stood[-1] if stood else False)
         if flipped and journal.latest(later) == later and obstacle.could_come_from(changes_of(reader, later)):
-            remedy = REDO if later.action == UNDO else UNDO
-            where = f"in entry #{later.sequence} by {later.author} ({later.summary})"
-            return f", {where}; {remedy} #{later.step} first"
-    return ""
+            return later
+    return None
+
+
+def _whose_doing(culprit: Entry | None) -> str:
+    if culprit is None:
+        return "outside engramscope; make a new correction instead"
+    remedy = REDO if culprit.action == UNDO else UNDO
+    return f"in entry #{culprit.sequence} by {culprit.author} ({culprit.summary}); {remedy} #{culprit.step} first"

@@ -1,7 +1,7 @@
 """The base classes of a check, what a check reads, and the review list that it makes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -46,6 +46,8 @@ class UnderReview:
     problems: Problems | None = None
     """None until the data has been checked."""
     last_visit: float | None = None
+    undone: Collection[str] = ()
+    """The keys of the nodes whose corrections the engine has overwritten."""
 
     @property
     def graph(self) -> Graph:

@@ -68,6 +68,7 @@ class Graphiti(ProjectedEngine):
     shapes = (ENTITY, EPISODE, FACT, COMMUNITY, SAGA)
     entity = ENTITY
     has_attributes = True
+    labels_name = "labels"
     key_name = "uuid"
     tenant_name = "group_id"
     validity = ("invalid_at", "expired_at")

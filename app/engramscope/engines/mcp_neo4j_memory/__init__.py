@@ -71,10 +71,11 @@ class McpNeo4jMemory(ProjectedEngine):
         """Agents often store a fact twice: as an observation, and as a relationship to whom that names."""
         entities = {end.key for claim in claims for end in claim.ends}
         observations, relationships = (lookup.at(shape, entities) for shape in (OBSERVATION, RELATIONSHIP))
+        # A merge of entities can leave two claims that are stored alike.
+        keys = set(map(self.key_of, claims))
+        for near in (*observations.values(), *relationships.values()):
+            yield from (other for other in near if self.key_of(other) in keys)
         for claim in claims:
-            # A merge of entities can leave two claims that are stored alike.
-            near = (observations if claim.shape is OBSERVATION else relationships)[claim.ends[0].key]
-            yield from (other for other in near if self.key_of(other) == self.key_of(claim))
             for end in claim.ends:
                 if claim.shape is OBSERVATION:
                     yield from (other for other in relationships[end.key] if _names(claim, other))

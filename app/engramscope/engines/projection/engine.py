@@ -169,10 +169,12 @@ class ProjectedEngine(Engine):
     entity: Shape
     has_attributes = False
     """Whether an entity's further properties are filled by a model, and reach the agent."""
+    labels_name = ""
+    """The attribute in which an entity repeats its labels."""
     key_name: str
     """The property that identifies a native node."""
     is_keyed = True
-    """Whether claims have that property too. If not, every look-up reads the whole graph."""
+    """Whether claims have that property too. If not, a claim's key is made from its content."""
     tenant_name = ""
     """The property that names a record's tenant, if the engine has tenants."""
     user: Shape | None = None

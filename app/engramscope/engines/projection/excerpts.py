@@ -23,6 +23,8 @@ def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
         return []
     if record.shape.kind in (Kind.AGENT, Kind.SOURCE):
         places, sentences = [each for each in view.engine.own_places(record) if not each.is_remote], []
+        if record.shape is view.engine.entity:
+            places += [place for place, _ in repeats.text_attributes([record])[key]]
         repeats.read(places)
     else:
         every = repeats.places_of([record])[key].values()

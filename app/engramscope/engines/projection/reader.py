@@ -64,7 +64,7 @@ class ProjectedReader:
         view = self.view
         nodes, links = len(self.own_records()), 0
         for shape in self._shapes:
-            records = view.tally(shape) if self._engine.is_keyed else sum(1 for _ in view.scan(shape))
+            records = view.tally(shape)
             nodes += records
             links += records * {"node": 0, "item": 1, "link": 2}[shape.form]
         return nodes, links + sum(len(each.links) - len(each.unlinked) for each in view.shadows.values())

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from engramscope.corrections.automatic import Values
@@ -13,11 +13,11 @@ from engramscope.engines.projection.engine import End, Record
 from engramscope.engines.projection.passages import with_text
 from engramscope.engines.projection.repairs import Mend
 from engramscope.engines.projection.repeats import Repeats
-from engramscope.engines.projection.shadows import PASSAGE, REMOVED, Shadow, record_properties
+from engramscope.engines.projection.shadows import PASSAGE, REMOVED, SHADOW, Shadow, record_properties
 from engramscope.engines.projection.view import NativeView
 from engramscope.memory.own_records import RECORD_LABEL, record_key
 from engramscope.memory.records import updated
-from engramscope.memory.values import Properties, as_text, new_values, same
+from engramscope.memory.values import Properties, as_list, as_text, new_values, same
 from engramscope.memory.wording import quoted
 from engramscope.stores.protocol import Handle, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
@@ -60,6 +60,8 @@ class RecordEditor:
         self._adopted: dict[str, Record] = {}
         """The entities that come back from a merge as the node that the engine has made anew for them."""
         self._gone: set[str] = set()
+        self._gifts: dict[str, dict[str, Any]] = {}
+        """For each entity that is merged away, the labels and attributes that its survivor takes from it."""
         self._restored: dict[str, Handle] = {}
 
     def place(self, targets: Sequence[Target], merges: Mapping[str, str]) -> None:
@@ -71,6 +73,8 @@ class RecordEditor:
         self._read_whole([target for target in targets if self._needs_whole(target)])
         moved = self._move_other_links(merges, targets)
         self._move_other_links_back()
+        self._hand_over(merges)
+        self._take_back()
         for target in targets:
             self._place(target, moved.get(target.record.key, []))
         self._place_items([target for target in targets if target.record.shape.form == "item"])
@@ -242,7 +246,7 @@ class RecordEditor:
         node, key = self._whole_nodes[record.handle or ""], self._engine.key_of(record)
         properties = updated(node.properties, {**own, record.shape.pointer: None})
         kept = {"labels": sorted(node.labels), "properties": properties, "links": moved_links}
-        self._keep_removed(record.key, kept)
+        self._keep_removed(record.key, kept | self._gifts.get(record.key, {}))
         if record.key in self._gone:
             self.edits.delete(key, node)
         else:
@@ -306,6 +310,38 @@ class RecordEditor:
             moved[gone.get(link.start) or gone[link.end]].append(row)
         return moved
 
+    def _hand_over(self, merges: Mapping[str, str]) -> None:
+        """A survivor takes the types and attributes that it lacks. `Repeats.unite` deals with texts."""
+        entities = self._view.by_key([*merges, *merges.values()] if self._engine.has_attributes else ())
+        attributes = {key: dict(each) for key, each in self._view.attributes(entities.values()).items()}
+        labels = {key: self._view.labels(entity) for key, entity in entities.items()}
+        for gone, survivor in (pair for pair in merges.items() if entities):
+            own, types = attributes[survivor], labels[gone] - labels[survivor]
+            values = {n: v for n, v in attributes[gone].items() if n not in own and not isinstance(v, str)}
+            if types or values:
+                self._gifts[gone] = {"gave": [survivor, sorted(types), values]}
+                labels[survivor] |= types
+                own.update(values)
+                self._retype(entities[survivor], labels[survivor], values)
+
+    def _take_back(self) -> None:
+        """An attribute that the engine has changed since the merge is its own, and stays."""
+        gifts = [self._view.removed_data(key).get("gave") for key in sorted({*self._revived, *self._adopted})]
+        survivors = self._view.by_key({gift[0] for gift in gifts if gift})
+        for key, stored in self._view.attributes(survivors.values()).items():
+            given = [gift for gift in gifts if gift and gift[0] == key]
+            names = [n for _, _, values in given for n, value in values.items() if same(stored.get(n), value)]
+            labels = self._view.labels(survivors[key]).difference(*(types for _, types, _ in given))
+            self._retype(survivors[key], labels, dict.fromkeys(names))
+
+    def _retype(self, entity: Record, labels: frozenset[str], values: Values) -> None:
+        (node,), name = self._native.nodes([entity.handle or ""]), self._engine.labels_name
+        if name in node.properties and name not in values:
+            listed = [each for each in as_list(node.properties[name]) if each in labels]
+            values = {**values, name: listed + sorted(labels - node.labels)}
+        self.edits.name(node.handle, values)
+        self.edits.set(self._engine.key_of(entity), node, values, labels)
+
     def _native_keys(self, links: Sequence[StoredLink]) -> dict[Handle, str]:
         name = self._engine.key_name
         nodes = self._native.nodes({handle for link in links for handle in (link.start, link.end)}, [name])
@@ -347,6 +383,13 @@ class RecordEditor:
         holders = {end.key: end for target in targets for end in (*target.record.ends, *target.ends)}
         for shape in {target.record.shape for target in targets}:
             name, held = shape.names[0], self._view.at(shape, holders.keys())
+            for item in self._view.parked.values():
+                if (
+                    item.shape is shape
+                    and self._view.shadows[item.key].is_gone
+                    and item.ends[0].key in holders
+                ):
+                    held[item.ends[0].key].append(item)
             for key, end in holders.items():
                 items = self._in_order(key, held[key])
                 for place, item in enumerate(items):
@@ -397,6 +440,10 @@ class RecordEditor:
                     texts.append(updated(item.properties, changed.values)[name])
             elif item.handle:
                 texts.append(self._view.stored.get(item.key, item).properties[name])
+            elif (shadow := self._view.shadows[item.key]).positions.get(holder) != position:
+                # The items before one that is out of the list have come or gone.
+                moved = replace(shadow, positions={**shadow.positions, holder: position})
+                self.keep(SHADOW, item.key, self._view.shadow_records[item.key], moved.as_json())
         return texts
 
     def _set(self, holder: Record | None, end: End, before: Properties, values: Values) -> None:

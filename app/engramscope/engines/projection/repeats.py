@@ -89,7 +89,7 @@ class Repeats:
             (
                 *self._engine.places(claims, self._view),
                 *self._quoting(forgotten),
-                *self._attributes(forgotten),
+                *self._attributes(claims),
             )
         )
         for copy, survivor in self._survivors.items():
@@ -143,21 +143,28 @@ class Repeats:
         if not (claims and self._engine.has_attributes):
             return
         entities = self._view.by_key({end.key for claim in claims for end in claim.ends})
-        nodes = self._view.native.nodes({each.handle for each in entities.values() if each.handle})
-        texts: dict[str | None, dict[str, str]] = {
-            node.handle: {name: text for name, text in node.properties.items() if isinstance(text, str)}
-            for node in nodes
-        }
+        texts = self.text_attributes(entities.values())
         for claim in claims:
             for end, other in permutations(claim.ends, 2):
-                if not (holder := entities.get(end.key)):
-                    continue
-                usual = {*holder.shape.names, *(place.name for place in self._engine.own_places(holder))}
-                sought = Phrases([other.name, *self._engine.sentences(claim)])
-                for name, text in texts.get(holder.handle, {}).items():
-                    place = PassageField(holder, name, f"Attribute {quoted(name)} of {quoted(end.name, 40)}")
-                    if name not in usual and quoted_in(text, sought):
+                for place, text in texts.get(end.key, ()):
+                    if quoted_in(text, Phrases([other.name, *self._engine.sentences(claim)])):
                         yield claim, place
+
+    def text_attributes(self, entities: Collection[Record]) -> dict[str, list[tuple[PassageField, str]]]:
+        found = self._view.attributes(entities)
+        return {
+            entity.key: [
+                (
+                    PassageField(
+                        entity, name, f"Attribute {quoted(name)} of {quoted(entity.text('name'), 40)}"
+                    ),
+                    text,
+                )
+                for name, text in found.get(entity.key, {}).items()
+                if isinstance(text, str)
+            ]
+            for entity in entities
+        }
 
     def read_amended(self, holder: Record) -> None:
         kept = (each for each in self._kept.values() if each.holder == holder.key)
@@ -195,7 +202,13 @@ class Repeats:
             )
 
     def unite(self, survivor: Record, duplicate: Record) -> None:
-        for place, theirs in zip(*(self._united(each) for each in (survivor, duplicate)), strict=True):
+        """The survivor also takes the text attributes that it lacks, and adds to those that are prose."""
+        pairs = list(zip(*(self._united(each) for each in (survivor, duplicate)), strict=True))
+        own = self._view.attributes([survivor]).get(survivor.key, {})
+        for theirs, text in self.text_attributes([duplicate])[duplicate.key]:
+            if not own.get(theirs.name) or all(str(each).endswith(".") for each in (text, own[theirs.name])):
+                pairs.append((theirs._replace(holder=survivor), theirs))
+        for place, theirs in pairs:
             self.read([place, theirs])
             passage, other = self.passages[place.id], self.passages[theirs.id]
             known = set(passage.unmarked(passage.text()).splitlines())

@@ -127,7 +127,8 @@ class NativeView:
         return [r for r in self.parked.values() if r.shape is shape and not self.shadows[r.key].is_gone]
 
     def tally(self, shape: Shape) -> int:
-        stored = self.native.tally(self._selection(shape), of_links=shape.form == "link")
+        items = shape.names[0] if shape.form == "item" else ""
+        stored = self.native.tally(self._selection(shape), of_links=shape.form == "link", items=items)
         return stored + len(self.shown_parked(shape))
 
     def scan(self, shape: Shape) -> Iterator[Record]:
@@ -175,8 +176,8 @@ class NativeView:
         return self.select(shape, Selection(listing=(name, values))) if values else []
 
     def by_key(self, keys: Collection[str]) -> dict[str, Record]:
-        if not self.engine.is_keyed:
-            self._read_holders({self.holders.get(key) for key in keys if key not in self._known})
+        if not self.engine.is_keyed and (unknown := {key for key in keys if key not in self._known}):
+            self._read_holders({self.holders[key] for key in unknown if key in self.holders})
         # Claims come first, since they are asked for most.
         for shape in sorted(self.engine.shapes, key=lambda shape: not shape.references):
             if not (unknown := {key for key in keys if key not in self._known}):
@@ -187,9 +188,9 @@ class NativeView:
                 self._known.update((record.key, record) for record in self.scan(shape))
         return {key: record for key in keys if (record := self._known.setdefault(key, None))}
 
-    def _read_holders(self, names: set[str | None]) -> None:
+    def _read_holders(self, names: set[str]) -> None:
         """Claims with no id are sought where they were last seen, before the whole graph is read."""
-        entities = self.among(self.engine.entity, self.engine.key_name, set(filter(None, names)))
+        entities = self.among(self.engine.entity, self.engine.key_name, names)
         for shape in (shape for shape in self.engine.shapes if shape.form != "node"):
             self._known.update((record.key, record) for record in self.shown_parked(shape))
             if handles := [entity.handle for entity in entities if entity.handle]:
@@ -273,6 +274,20 @@ class NativeView:
 
     def labels(self, record: Record) -> frozenset[str]:
         return frozenset().union(*(node.labels for node in self.native.nodes([record.handle or ""], ())))
+
+    def attributes(self, entities: Collection[Record]) -> dict[str, Properties]:
+        """The further properties that the engine's model has given each of these entities."""
+        stored = {each.handle: each for each in entities if each.handle and self.engine.has_attributes}
+        found: dict[str, Properties] = {}
+        for handle, _, properties in self.native.nodes(stored.keys()):
+            entity = stored[handle]
+            usual = {*entity.shape.names, *(place.name for place in self.engine.own_places(entity))}
+            found[entity.key] = {
+                name: value
+                for name, value in properties.items()
+                if name not in usual and not name.endswith("_embedding")
+            }
+        return found
 
     def end_of(self, entity: Record) -> End:
         return End(entity.key, self.engine.key_of(entity), entity.text("name"))

@@ -20,7 +20,7 @@ from engramscope.review.weighing import Outcome, Weighing, sides_among
 
 class Returned(Check[Return]):
     id, title = RETURNED, "Back after a correction"
-    about = "The agent has stored these again. Enforcing deals with repeats from the same origin."
+    about = "The agent has stored these again, or overwritten their correction. Enforcing settles the plain cases."
     report_about = "What an analyst took out, and the agent has stored again."
     importance, printed_at = 180, 2
     bulk_command = "enforce", "Enforce…"
@@ -31,10 +31,10 @@ class Returned(Check[Return]):
         self._searched: tuple[Graph, list[tuple[int, int]]] | None = None
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
-        return memory.rated, memory.departures
+        return memory.rated, memory.departures, memory.undone
 
     def find(self, memory: UnderReview) -> list[Return]:
-        return returns(memory.graph, memory.departures, self._near_repeats(memory.rated))
+        return returns(memory.graph, memory.departures, self._near_repeats(memory.rated), memory.undone)
 
     def _near_repeats(self, rated: RatedGraph) -> list[tuple[int, int]]:
         """After a retraction, only the claims that have just fallen are looked for."""
@@ -47,8 +47,8 @@ class Returned(Check[Return]):
         self._searched = graph, pairs
         return pairs
 
-    def rows(self, graph: Graph, item: Return) -> tuple[int, int]:
-        return item.row, item.earlier
+    def rows(self, graph: Graph, item: Return) -> list[int]:
+        return list(dict.fromkeys(item[:2]))
 
     def describe(self, rated: RatedGraph, item: Return) -> tuple[str, str]:
         return rated.graph.text(item.row), item.why

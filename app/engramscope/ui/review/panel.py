@@ -21,7 +21,7 @@ from engramscope.ui.review.queue import Queue
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import button, column, framed, label, paragraph, row, say
 from engramscope.ui.widgets.lists import Line, LineList
-from engramscope.workspace.enforcement import former_entities
+from engramscope.workspace.enforcement import former_entities, undone_corrections
 from engramscope.workspace.inspection.problems import can_repair, find_problems
 
 MOST_TITLES_IN_SIGHT = 14
@@ -50,7 +50,7 @@ class ReviewPanel(QWidget):
         self._visited: tuple[str, ...] = ()
         """The nodes of the highlighted item, once the analyst has been there."""
         self._advance = self._return = False
-        self._former: list[Departure] = []
+        self._returned: tuple[list[Departure], set[str]] = [], set()
         self._was_scanning = self._has_been_scanned = False
         """The state of the scan when the lists were last counted."""
         self.all: list[ReviewList] = []
@@ -136,7 +136,8 @@ class ReviewPanel(QWidget):
                 # The picture is what confirms a correction, and its redraw starts with the next frame.
                 time.sleep(_FRAME_SECONDS)
                 progress = self._session.tasks.give_way(progress)
-            memory = UnderReview(rated, self._former_entities(), findings, problems, self._last_visit)
+            former, undone = self._read_returned()
+            memory = UnderReview(rated, former, findings, problems, self._last_visit, undone)
             return self._reviewer.lists(memory, progress)
 
         def show(lists: list[ReviewList]) -> None:
@@ -146,11 +147,12 @@ class ReviewPanel(QWidget):
 
         self._session.tasks.read("review", work, show)
 
-    def _former_entities(self) -> list[Departure]:
+    def _read_returned(self) -> tuple[list[Departure], set[str]]:
         """While the store cannot be read, the last answer stands, so that the lists go on working."""
         with suppress(UserError):
-            self._former = former_entities(self._session.workspace)
-        return self._former
+            workspace = self._session.workspace
+            self._returned = former_entities(workspace), undone_corrections(workspace)
+        return self._returned
 
     def choose(self, name: str) -> None:
         self._chosen_id, self._visited, self._advance, self._return = name, (), False, False
