@@ -140,13 +140,19 @@ def dossier(graph: Graph, entity: int) -> Dossier:
 
 def moments(graph: Graph, rows: Rows) -> Times:
     """When each node occurred or, where that is not recorded, when it was learned."""
-    occurred = graph.nodes.occurred[rows]
-    return np.where(np.isnan(occurred), graph.nodes.learned[rows], occurred)
+    occurred, learned = graph.nodes.occurred[rows], graph.nodes.learned[rows]
+    # EngraMCP requires a time of an event, so an undated one bears that of its import.
+    is_stamp = (
+        np.isnan(learned)
+        & (occurred == graph.nodes.stored[rows])
+        & (graph.nodes.precision[rows] == "unknown")
+    )
+    return np.where(np.isnan(occurred) | is_stamp, learned, occurred)
 
 
 def in_time_order(graph: Graph, rows: Rows | list[int]) -> list[int]:
     rows = np.asarray(rows, np.intp)
-    found: list[int] = rows[np.argsort(moments(graph, rows), kind="stable")].tolist()
+    found: list[int] = rows[np.lexsort((graph.nodes.position[rows], moments(graph, rows)))].tolist()
     return found
 
 

@@ -3,19 +3,24 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from engramscope.analysis.dismissals import Dismissals
+from engramscope.analysis.dossiers import moments
 from engramscope.analysis.rated import RatedGraph
 from engramscope.findings.finding import ClaimText, Finding, FindingKind
-from engramscope.memory.columns import Mask
+from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.sameness import SUBJECT_LINKS, event_day
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 
 _MOST_SIEVED_FOR = 10
 _WORDS_SOUGHT = 4
+_FEWEST_SORTED = 20
+_SORTED_SHARE = 0.75
+"""Of texts in the order of their writing, about half come after the one before in the alphabet."""
 
 
 def scannable(graph: Graph) -> Mask:
@@ -25,14 +30,42 @@ def scannable(graph: Graph) -> Mask:
 def claim_texts(graph: Graph, among: Mask) -> list[ClaimText]:
     nodes, rows, about = graph.nodes, np.flatnonzero(among), graph.touching(*SUBJECT_LINKS)
     keys, offsets = nodes.key[about.far].tolist(), about.offsets.tolist()
-    subjects = [tuple(sorted(set(keys[offsets[row] : offsets[row + 1]]))) for row in rows.tolist()]
-    has_occurred = ~np.isnan(nodes.occurred)
-    times = np.where(has_occurred, nodes.occurred, nodes.learned)
-    is_event = has_occurred & np.isin(nodes.kind, [Kind.EVENT, Kind.OUTCOME])
+    names = list(zip(nodes.text[about.far].tolist(), nodes.aliases[about.far].tolist(), strict=True))
+    spans = [slice(offsets[row], offsets[row + 1]) for row in rows.tolist()]
+    subjects = [tuple(sorted(set(keys[span]))) for span in spans]
+    times = moments(graph, np.arange(len(graph)))
+    is_event = ~np.isnan(nodes.occurred + times) & np.isin(nodes.kind, [Kind.EVENT, Kind.OUTCOME])
     columns = (column[rows].tolist() for column in (nodes.key, nodes.text, nodes.tenant, times, is_event))
     ids, texts, *rest = columns
     days = map(event_day, texts, map(Kind, nodes.kind[rows].tolist()), nodes.occurred[rows].tolist())
-    return list(map(ClaimText, ids, texts, subjects, *rest, days))
+    lengths = [_name_length(text, names[span]) for text, span in zip(texts, spans, strict=True)]
+    # An engine that keeps no times at all has only lists of observations, and bare links between two ends.
+    is_timeless, ends = np.isnan(nodes.stored[rows]), np.fromiter(map(len, subjects), int, len(rows))
+    places = _places(graph, rows, (nodes.position[rows] >= 0) | (is_timeless & (ends == 1)))
+    is_relation = nodes.is_relation[rows] | (is_timeless & (ends == 2))
+    return list(map(ClaimText, ids, texts, subjects, *rest, days, lengths, places, is_relation.tolist()))
+
+
+def _name_length(text: str, subjects: Iterable[tuple[str, tuple[str, ...]]]) -> int:
+    if ": " not in text:
+        return 0
+    names = (each for name, aliases in subjects for each in (name, *aliases))
+    return max(
+        (len(name) + 2 for name in names if text[: len(name) + 2].lower() == f"{name}: ".lower()), default=0
+    )
+
+
+def _places(graph: Graph, rows: Rows, is_listed: Mask) -> list[int | None]:
+    """Numbers the observations in the order of their writing. A later import comes after an earlier one."""
+    nodes, listed = graph.nodes, np.flatnonzero(is_listed)
+    listed = listed[np.lexsort((nodes.position[rows[listed]], nodes.stored[rows[listed]]))]
+    texts = [text.lower() for text in nodes.text[rows[listed]].tolist()]
+    ascending = sum(first <= second for first, second in pairwise(texts))
+    # Some servers sort each list, and its order then says nothing of time.
+    if len(texts) >= _FEWEST_SORTED and ascending > _SORTED_SHARE * len(texts):
+        return [None] * len(rows)
+    places = {at: place for place, at in enumerate(listed.tolist())}
+    return list(map(places.get, range(len(rows))))
 
 
 class SettledFindings:
@@ -62,8 +95,9 @@ def still_open(graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
             old = [key for key in live(finding.outdated) if not settled.cover(finding.kind, (key, *later))]
             if old and later:
                 found.append(replace(finding, ids=(*old, *later), outdated_count=len(old)))
-        elif (ids := live(finding.ids)) == finding.ids or len(ids) > 1:
-            if not settled.cover(finding.kind, ids):
+        else:
+            ids = live(finding.ids)
+            if (ids == finding.ids or len(ids) > 1) and not settled.cover(finding.kind, ids):
                 found.append(replace(finding, ids=ids))
     return found
 

@@ -17,6 +17,21 @@ class ClaimText(NamedTuple):
     """Whether `time` is when something happened. Two events may read alike and both be true."""
     day: int | None = None
     """The day that is part of the claim's identity, if it has one."""
+    name_length: int = 0
+    """How much of the text is the subject's name, which an import puts before an observation."""
+    place: int | None = None
+    """If it is an observation whose order is known, the one written next has the next number."""
+    is_relation: bool = False
+    """Whether it is a bare link between two entities, of which a subject may have many."""
+
+    @property
+    def said(self) -> str:
+        return self.text[self.name_length :]
+
+    @property
+    def is_observation(self) -> bool:
+        """Whether it is a line in an entity's list, which leaves its subject unsaid."""
+        return self.name_length > 0 or self.place is not None
 
 
 class FindingKind(StrEnum):

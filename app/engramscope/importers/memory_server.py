@@ -12,7 +12,7 @@ from engramscope.importers.reading import Reading, some_of
 from engramscope.importers.table.columns import AUTHOR_SPELLINGS, TIME_SPELLINGS, folded
 from engramscope.importers.table.dates import read_date
 from engramscope.memory.mint import Mint
-from engramscope.memory.records import Link, Node
+from engramscope.memory.records import POSITION, UNDATED, Link, Node
 from engramscope.memory.values import Typed, Value
 from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.memory.wording import encodable, quoted
@@ -179,7 +179,7 @@ class _Memory:
             except Malformed as error:
                 self._reading.bad_record(record.place, error, "The observation")
                 continue
-            state: dict[str, Value | None] = {}
+            state: dict[str, Value | None] = {POSITION: len(self.claims)}
             is_superseded, is_deleted = own.fate()
             if is_superseded:
                 state["superseded_at"] = self._reading.stamp
@@ -217,5 +217,6 @@ class _Memory:
         key = minted_id("claim", ORIGIN, *map(comparable, parts))
         if key not in self.claims:
             self.claims[key] = Telling(key, *stated)
+            more[UNDATED] = None if stated[0] else True
             yield self._mint.node(key, Kind.FACT, content=claim_content(parts), ingested_at=stated[0], **more)
             yield from (self._mint.link(key, LinkType.CONCERNS, subject) for subject in subjects)

@@ -17,6 +17,8 @@ from engramscope.memory.records import (
     END_IS_STATED,
     FALLEN_SUCCESSOR,
     MARKED_PAST,
+    POSITION,
+    UNDATED,
     WITHHELD_FROM,
     Link,
     LinkTable,
@@ -48,7 +50,7 @@ NODE_PROPERTIES = (
     *("type", "rated_at", "reinstated_at", "replaces", "repeat_of", "group_id"),
     *("superseded_by", "retired_by", FALLEN_SUCCESSOR, END_IS_STATED, MARKED_PAST),
     *(WITHHELD_FROM, DECIDED_WITHHOLDING),
-    "temporal_precision",
+    *("temporal_precision", "relation_type", UNDATED, POSITION),
     *NODE_TIMES,
 )
 LINK_PROPERTIES = LinkTable._fields[3:]
@@ -138,6 +140,9 @@ class NodeColumns(Columns):
     is_person: Mask = _column(np.bool_)
     # How exact `occurred` is: "month", "approximate" and so on.
     precision: Objects = _column(object)
+    # An imported observation has its place in its file, and any other node has -1.
+    position: NDArray[np.int64] = _column(np.int64)
+    is_relation: Mask = _column(np.bool_)
 
     @staticmethod
     def of(nodes: Iterable[Node]) -> "NodeColumns":
@@ -187,6 +192,8 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         get("repeat_of") is not None,
         as_text(get("type")).lower() == "person",
         sys.intern(as_text(get("temporal_precision"))),
+        position if isinstance(position := get(POSITION), int) and 0 <= position < sys.maxsize else -1,
+        get("relation_type") is not None,
     )
 
 

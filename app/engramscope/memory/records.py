@@ -28,6 +28,10 @@ END_IS_STATED = "valid_until_stated"
 """This marks a `valid_until` that an analyst gave. Any other is only the latest that the end can be."""
 FALLEN_SUCCESSOR = "retracted_successor"
 """A superseded claim that is current again keeps here the key of its retracted successor."""
+UNDATED = "undated"
+"""This marks an imported claim whose file gave no time. Its `ingested_at` is only that of the import."""
+POSITION = "position"
+"""An imported observation keeps here its place in its file. Agents append, so a higher one is later."""
 
 _kind_of = cache(Kind.of)
 
@@ -129,7 +133,7 @@ class Node:
     @property
     def learned(self) -> float:
         get = self.properties.get
-        return epoch(get("ingested_at") or get("derived_at") or get("created_at"))
+        return epoch(None if get(UNDATED) else get("ingested_at") or get("derived_at") or get("created_at"))
 
     @property
     def text(self) -> str:

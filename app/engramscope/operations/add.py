@@ -8,7 +8,17 @@ from pydantic import BaseModel, Field
 
 from engramscope.corrections.automatic import CORRECTED_AT, own_resolution, own_status
 from engramscope.engines.protocol import ImportWriter
-from engramscope.memory.records import AGENT_ONLY, MARKED_PAST, WITHHELD_FROM, Link, Node, memory_id, updated
+from engramscope.memory.records import (
+    AGENT_ONLY,
+    MARKED_PAST,
+    POSITION,
+    UNDATED,
+    WITHHELD_FROM,
+    Link,
+    Node,
+    memory_id,
+    updated,
+)
 from engramscope.memory.text import same_text_key
 from engramscope.memory.values import Properties, Typed, as_list, encode, plain
 from engramscope.memory.vocabulary import Family
@@ -251,6 +261,9 @@ def _brings_nothing(new: Node, old: StoredNode) -> bool:
     given = dict(new.properties)
     # Releases up to 0.2.0 did not say from whom a text is withheld, and hid only what they were asked to.
     given.pop(MARKED_PAST, None)
+    # Nor did they keep these two. A position also shifts whenever the file gains or loses a line above it.
+    given.pop(UNDATED, None)
+    given.pop(POSITION, None)
     if given.pop(WITHHELD_FROM, None) == AGENT_ONLY and "withheld_content" in given:
         given["content"] = given.pop("withheld_content")
     if "withheld_content" not in given and not own.get("content"):

@@ -26,7 +26,14 @@ from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.memory.rating import Rating
-from engramscope.memory.records import DECIDED_WITHHOLDING, FALLEN_SUCCESSOR, WITHHELD_FROM, Link, Node
+from engramscope.memory.records import (
+    DECIDED_WITHHOLDING,
+    FALLEN_SUCCESSOR,
+    UNDATED,
+    WITHHELD_FROM,
+    Link,
+    Node,
+)
 from engramscope.memory.values import as_list, as_text, encode, plain
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType, Resolution
 from engramscope.memory.wording import one_line
@@ -113,7 +120,9 @@ class Answer:
             participants=[self._participant(row, entity) for entity in entities],
             causal_chain=self._causal_chain(row) if is_full else [],
             sources=self._sources(row) if is_full and self.request.include_sources else [],
-            date=next((as_text(stored[name]) for name in _DATES if stored.get(name)), None),
+            date=None
+            if UNDATED in stored
+            else next(filter(None, (as_text(stored.get(name)) for name in _DATES)), None),
         )
 
     def _dynamic_type(self, row: int) -> str | None:

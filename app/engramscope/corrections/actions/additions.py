@@ -21,7 +21,7 @@ from engramscope.corrections.requests import (
 from engramscope.corrections.step import Step
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED
-from engramscope.memory.records import Node
+from engramscope.memory.records import UNDATED, Node
 from engramscope.memory.text import same_text_key
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import ENTITY_LINKS, Cause, Family, Kind, LinkType
@@ -29,7 +29,7 @@ from engramscope.memory.wording import quoted
 
 _TIME_OF_CLAIM = ("observed_at", "occurred_at", "occurred_until", "temporal_precision")
 _KEPT_LINKS = (LinkType.CONCERNS, LinkType.MENTIONS)
-_KEPT_BY_REWORDING = ("ingested_at", "confidence")
+_KEPT_BY_REWORDING = ("ingested_at", "confidence", UNDATED)
 
 ClaimKind = Literal["Fact", "Observation", "Event", "Decision", "Outcome"]
 Precision = Literal["exact", "day", "month", "year", "approximate", "unknown"]

@@ -24,7 +24,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.mint import Mint
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED, Rating, letter_of
-from engramscope.memory.records import AGENT_ONLY, EVERYONE, MARKED_PAST, WITHHELD_FROM, Link, Node
+from engramscope.memory.records import AGENT_ONLY, EVERYONE, MARKED_PAST, UNDATED, WITHHELD_FROM, Link, Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value
 from engramscope.memory.vocabulary import Kind, LinkType, Resolution
@@ -184,9 +184,10 @@ class _Table:
         ):
             self._warn(f"{about} has several dates; it has the earliest.")
         time = when.time if when else self._reading.stamp
+        times: dict[str, Value | None] = {UNDATED: None if when else True}
         if kind.is_temporal:
-            return {"occurred_at": time, "temporal_precision": when.precision if when else "unknown"}
-        return {"observed_at" if kind is Kind.OBSERVATION else "ingested_at": time}
+            return times | {"occurred_at": time, "temporal_precision": when.precision if when else "unknown"}
+        return times | {"observed_at" if kind is Kind.OBSERVATION else "ingested_at": time}
 
     def _links(self, claim: str, rows: list[Statement]) -> Iterator[Node | Link]:
         for source, digit, when in dict.fromkeys(

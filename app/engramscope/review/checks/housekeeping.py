@@ -63,13 +63,15 @@ class NewSinceLastVisit(NodeCheck):
 
     def flagged(self, memory: UnderReview) -> Mask:
         since = math.inf if memory.last_visit is None else memory.last_visit
-        return memory.graph.statements & (memory.graph.nodes.learned > since)
+        return memory.graph.statements & (self.weight(memory.rated) > since)
 
     def weight(self, rated: RatedGraph) -> np.ndarray:
-        return rated.graph.nodes.learned
+        # An undated claim is new to the analyst from when it was imported.
+        nodes = rated.graph.nodes
+        return np.where(np.isnan(nodes.learned), nodes.stored, nodes.learned)
 
     def detail(self, rated: RatedGraph, row: int) -> str:
-        return show_time(rated.graph.nodes.learned[row])
+        return show_time(rated.graph.nodes.learned[row]) or "Undated"
 
 
 class DataProblems(Check[tuple[str, Rows]]):
