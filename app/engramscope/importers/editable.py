@@ -67,6 +67,8 @@ class Entry:
     is_past: bool = False
     """The file itself says that the claim is deleted or superseded."""
     is_out: bool = False
+    is_erased: bool = False
+    """It is out for good, and nothing of it may be kept."""
     is_ours: bool = False
     """A write-back put it in."""
     cause: str = ""
@@ -149,15 +151,18 @@ class Document(ABC):
 
     def id_of(self, place: Place) -> str:
         """The id that an import gives to the claim or the subject."""
-        if place.entry.known_as or not place.entry.word("text"):
-            return place.entry.known_as or self.entity_id(place.subject)
+        return place.entry.known_as or self.id_by_words(place)
+
+    def id_by_words(self, place: Place) -> str:
+        if not place.entry.word("text"):
+            return self.entity_id(place.subject)
         subject, text, *rest = place.parts
         parts = [subject, text.removeprefix(CONTESTED), *rest, *filter(None, [place.entry.day])]
         return minted_id("claim", self.origin, *map(comparable, parts))
 
     def reword(self, word: Word, text: str) -> None:
         if text != word.text:
-            word.text, word.raw = self._spell(text, word) if word.raw else (text, "")
+            word.text, word.raw = self.spell(text, word) if word.raw else (text, "")
 
     def reworded(self, entry: Entry, text: str) -> Entry:
         copy = deepcopy(entry)
@@ -169,7 +174,7 @@ class Document(ABC):
     def _parse(self, text: str) -> Listing: ...
 
     @abstractmethod
-    def _spell(self, text: str, old: Word) -> tuple[str, str]:
+    def spell(self, text: str, old: Word) -> tuple[str, str]:
         """The text as it will be read, and as it is written."""
 
     @abstractmethod
@@ -180,8 +185,9 @@ class Document(ABC):
     def content(self, parts: list[str]) -> str:
         """What an import calls the claim."""
 
+    @staticmethod
     @abstractmethod
-    def scrubbed(self, raw: str, scrub: Callable[[str], str]) -> str:
+    def scrubbed(raw: str, scrub: Callable[[str], str]) -> str:
         """A stretch that is no claim, with `scrub` applied to the text in it."""
 
     @abstractmethod

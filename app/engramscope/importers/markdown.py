@@ -155,7 +155,7 @@ class MarkdownFile(Document):
         word = Word("text", " ".join(lines), "")
         return Entry(self._around(raw, lines[0], lines[-1], word), is_fixed=holds_more)
 
-    def _spell(self, text: str, old: Word) -> tuple[str, str]:
+    def spell(self, text: str, old: Word) -> tuple[str, str]:
         bare = text.removeprefix(CONTESTED)
         if old.raw and bare == old.text.removeprefix(CONTESTED):
             return text, text.removesuffix(bare) + old.raw.removeprefix(CONTESTED)
@@ -172,12 +172,13 @@ class MarkdownFile(Document):
     def content(self, parts: list[str]) -> str:
         return parts[1]
 
-    def scrubbed(self, raw: str, scrub: Callable[[str], str]) -> str:
+    @staticmethod
+    def scrubbed(raw: str, scrub: Callable[[str], str]) -> str:
         return scrub(raw)
 
     def new_claim(self, text: str, subject: Entry, like: Entry | None) -> Entry:
         body, word = subject.listings[0], Word("text", "", "")
-        word.text, word.raw = self._spell(text, word)
+        word.text, word.raw = self.spell(text, word)
         others = [entry for entry in body.entries if not entry.is_ours]
         bullet = _BULLET.match(str(others[-1]).lstrip()) if others else None
         if not body.entries and str(subject):
@@ -189,7 +190,7 @@ class MarkdownFile(Document):
 
     def new_subject(self, name: str, type_: str) -> Place:
         word = Word("subject", "", "")
-        word.text, word.raw = self._spell(name, word)
+        word.text, word.raw = self.spell(name, word)
         entry = Entry(["## ", word, Listing()], 2 * self.newline, self.root.entries[0].day)
         return Place(entry, self.root, None)
 
@@ -202,7 +203,7 @@ def read_markdown(path: Path, reading: Reading, progress: Progress) -> Iterator[
     for done, (file, name) in enumerate(files.items()):
         progress(f"Importing {name}", done / len(files))
         own = replace(reading, name=name, path=encodable(str(file.resolve())))
-        document = MarkdownFile(reading.unedited.get(file) or read_bytes(file), own)
+        document = MarkdownFile(reading.unedited[file] if file in reading.unedited else read_bytes(file), own)
         claims: dict[str, Telling] = {}
         entities: set[str] = set()
         for place in document.places():

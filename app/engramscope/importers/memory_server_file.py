@@ -135,7 +135,7 @@ class MemoryServerFile(Document):
         entry.is_past = any(fields.fate())
         return entry
 
-    def _spell(self, text: str, old: Word | None = None) -> tuple[str, str]:
+    def spell(self, text: str, old: Word | None = None) -> tuple[str, str]:
         return text.strip(), json.dumps(text.strip(), ensure_ascii=self._escapes)
 
     def outline(self) -> list[str]:
@@ -151,12 +151,13 @@ class MemoryServerFile(Document):
     def content(self, parts: list[str]) -> str:
         return claim_content(parts)
 
-    def scrubbed(self, raw: str, scrub: Callable[[str], str]) -> str:
+    @staticmethod
+    def scrubbed(raw: str, scrub: Callable[[str], str]) -> str:
         def cleaned(string: re.Match[str]) -> str:
             with suppress(ValueError):
                 text = _decode(string[1])[0]
                 if not string[2] and scrub(text) != text:
-                    return self._spell(scrub(text))[1]
+                    return json.dumps(scrub(text), ensure_ascii=string[1].isascii())
             return string[0]
 
         return _STRING.sub(cleaned, raw)
@@ -166,7 +167,7 @@ class MemoryServerFile(Document):
         lead = (listing.entries and listing.entries[-1].lead) or f",{listing.opening}"
         if like and not like.word("subject"):
             return Entry(self.reworded(like, text).pieces, lead)
-        word = Word("text", *self._spell(text))
+        word = Word("text", *self.spell(text))
         # A fork whose observations are objects could not read a plain string.
         if listing.entries and str(last := listing.entries[-1]).startswith("{"):
             name = Fields(_decode(str(last))[0]).key("observation") or "content"
@@ -175,12 +176,12 @@ class MemoryServerFile(Document):
 
     def new_subject(self, name: str, type_: str) -> Place:
         listing, fields = self._entities or self.root, Fields(self._model)
-        word = Word("subject", *self._spell(name))
+        word = Word("subject", *self.spell(name))
         sort = "".join(
             f'{json.dumps(key)}:"entity",' for key, each in self._model.items() if each == "entity"
         )
         keys = {each: json.dumps(fields.key(each) or each) for each in ("name", "entityType", "observations")}
-        rest = f"{keys['entityType']}:{self._spell(type_)[1]},{keys['observations']}:["
+        rest = f"{keys['entityType']}:{self.spell(type_)[1]},{keys['observations']}:["
         is_keyed = listing.entries and str(listing.entries[0]).startswith('"')
         start: list[str | Word] = (
             [word, f":{{{rest}"] if is_keyed else [f"{{{sort}{keys['name']}:", word, f",{rest}"]

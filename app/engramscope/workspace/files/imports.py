@@ -14,6 +14,8 @@ from engramscope.engines.importing import (
 from engramscope.engines.recognition import check_destination
 from engramscope.importers.files import name_of, read_graph_file
 from engramscope.importers.reading import Reading, ReadOptions, grouped, some_of
+from engramscope.memory.erased import Digests
+from engramscope.memory.own_records import ERASED
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
@@ -73,10 +75,11 @@ def add_files(
         writer = import_writer(native)
         added = Added() if writer.lock_journal() or writer.count()[0] else None
         foreign: list[str] = []
+        erased = Digests(native.own_records(ERASED))
         for file in files:
             chosen = options.get(file) if isinstance(options, Mapping) else options
             reading = Reading(name_of(file), chosen or ReadOptions(), earlier=StoredImports(writer))
-            reading.unedited = unedited(store.location.address, file, reading.options)
+            reading.unedited = unedited(store.location.address, file, reading.options, erased)
             add_records(
                 writer, _memory_records(file, reading, progress, foreign), report, reading.stamp, added
             )

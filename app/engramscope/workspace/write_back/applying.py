@@ -35,9 +35,9 @@ class _File:
 
     def __init__(self, document: Document, decisions: Decisions, placed: set[str]) -> None:
         self._document, self._decisions, self._placed = document, decisions, placed
-        places = [place for place in document.places() if not place.entry.is_ours]
+        places = [place for place in document.places() if not (place.entry.is_ours or place.entry.is_out)]
         self._claims = {place: document.id_of(place) for place in places if place.entry.word("text")}
-        self._subjects = [place for place in document.places() if place.entry.is_subject]
+        self._subjects = [place for place in document.places() if place.entry.is_subject and not place.entry.is_erased]
         self._said = {tuple(place.parts) for place in self._claims}
         placed.update(self._claims.values())
         self.new_names: dict[str, str] = {}

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from engramscope.importers.editable import Document, Entry, Listing, Word
 from engramscope.importers.ids import minted_id
+from engramscope.memory.erased import PLACEHOLDER, Digests
 
 
 class Taken(BaseModel):
@@ -82,10 +83,13 @@ def rename(document: Document, names: Mapping[str, str], spellings: Mapping[str,
 def edits_in(document: Document) -> Edits:
     edits = Edits()
     ids = {place.entry: document.id_of(place) for place in document.places() if place.entry.is_out}
+    for place in document.places():
+        if place.entry.known_as:
+            edits.known_as[document.id_by_words(place)] = place.entry.known_as
     for address, listing in _addressed(document.root):
         if added := [(fingerprint(each), each.cause) for each in listing.shown if each.is_ours]:
             edits.added[address] = added
-        theirs = [entry for entry in listing.entries if not entry.is_ours]
+        theirs = [entry for entry in listing.entries if not (entry.is_ours or entry.is_erased)]
         staying = Counter(fingerprint(entry) for entry in theirs if not entry.is_out)
         for at, entry in enumerate(theirs):
             if entry.is_out:
@@ -121,6 +125,9 @@ def take_back(document: Document, edits: Edits) -> None:
             is_deleted = taken.entry.successor and taken.entry.successor not in present
             if not is_restated and not is_deleted:
                 _put_back(taken, listing)
+                for word in taken.entry.pieces if taken.entry.known_as else ():
+                    if isinstance(word, Word):
+                        word.text, word.raw = document.spell(word.text, word)
     # A line that was moved out of a subject which the agent has since deleted has nowhere to go back to.
     homeless = {taken.entry.successor for some in edits.taken.values() for taken in some}
     for place in reversed(list(document.places())):
@@ -131,6 +138,26 @@ def take_back(document: Document, edits: Edits) -> None:
         # A subject of ours stays for the sake of what the agent has written under it.
         if place.entry.is_ours and any(inner.shown for inner in place.entry.listings):
             place.entry.is_out = False
+
+
+def erase_from(document: Document, erased: Digests) -> bool:
+    """Unlike other edits, these are not kept. Returns whether the file held anything that was erased."""
+    before = str(document.root) if erased else ""
+    ids = {place: document.id_of(place) for place in document.places()} if erased else {}
+    for place, key in reversed(ids.items()):
+        entry = place.entry
+        is_gone = bool(entry.word("text") or entry.said("subject")) and erased.is_gone(key)
+        if is_gone and not entry.is_fixed and not any(listing.shown for listing in entry.listings):
+            entry.is_out, entry.is_erased, entry.cause = True, True, key
+        for at, piece in enumerate(entry.pieces):
+            if isinstance(piece, Word):
+                document.reword(piece, PLACEHOLDER if is_gone else erased.scrub(piece.text))
+            elif isinstance(piece, str):
+                entry.pieces[at] = document.scrubbed(piece, erased.scrub)
+    for place, key in ids.items():
+        if place.entry.word("text") and not place.entry.is_out and document.id_by_words(place) != key:
+            place.entry.known_as = key
+    return bool(erased) and str(document.root) != before
 
 
 def _put_back(taken: Taken, listing: Listing) -> None:

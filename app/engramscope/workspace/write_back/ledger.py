@@ -8,14 +8,17 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from engramscope.atomic_files import write_whole
-from engramscope.importers.files import document_of
+from engramscope.importers.editable import Word
+from engramscope.importers.files import document_of, writable_format
+from engramscope.importers.memory_server_file import MemoryServerFile
+from engramscope.memory.erased import Digests
 from engramscope.importers.markdown import markdown_files
 from engramscope.importers.reading import Reading, ReadOptions
 from engramscope.importers.text import read_bytes
 from engramscope.memory.errors import UserError
 from engramscope.memory.permissions import PRIVATE_FOLDER
 from engramscope.profile.folders import data_folder
-from engramscope.workspace.write_back.edits import Edits, take_back
+from engramscope.workspace.write_back.edits import Edits, erase_from, take_back
 
 BACKUPS_KEPT = 10
 
@@ -81,13 +84,40 @@ def _read(path: Path) -> _Stored:
         ) from None
 
 
-def unedited(address: str, path: Path, options: ReadOptions) -> dict[Path, bytes]:
-    """Each file that this memory has written to, as it would be had it not."""
+def erase_from_ledgers(address: str, erased: Digests) -> None:
+    """Delete the memory's backups, and take what was erased out of the lines that are kept for an undo."""
+    for backup in _folder(address).glob("*.bak"):
+        backup.unlink(missing_ok=True)
+    for path in _folder(address).glob("*.json"):
+        stored = _read(path)
+        for edits in (stored.edits, stored.earlier):
+            _erase_from_edits(edits, erased)
+        write_whole(path, stored.model_dump_json().encode())
+
+
+def _erase_from_edits(edits: Edits, erased: Digests) -> None:
+    edits.names = {old: new for old, new in edits.names.items() if not (erased.are_in(old) or erased.are_in(new))}
+    edits.spellings = {name: raw for name, raw in edits.spellings.items() if name in edits.names}
+    for kept in edits.taken.values():
+        kept[:] = [taken for taken in kept if not erased.is_gone(taken.id)]
+        for taken in kept:
+            pieces = taken.entry.pieces
+            for at, piece in enumerate(pieces):
+                if isinstance(piece, str):  # Only in JSON can there be text around the words.
+                    pieces[at] = MemoryServerFile.scrubbed(piece, erased.scrub)
+                elif isinstance(piece, Word) and erased.are_in(piece.text):
+                    piece.text = piece.raw = erased.scrub(piece.text)
+                    taken.entry.known_as = taken.id
+
+
+def unedited(address: str, path: Path, options: ReadOptions, erased: Digests) -> dict[Path, bytes]:
+    """Each file that this memory has written to, as it would be had it not, and without what was erased."""
     found = {}
     for file, name in markdown_files(path).items():
-        if (ledger := Ledger(address, file)).exists:
+        if (ledger := Ledger(address, file)).exists or (erased and file.is_file() and writable_format(file, options)):
             document = document_of(file, content := read_bytes(file), Reading(name, options))
             take_back(document, ledger.edits_in(content))
+            erase_from(document, erased)
             for place in document.places():
                 place.entry.is_out |= bool(place.entry.known_as)
             found[file] = document.encoded()

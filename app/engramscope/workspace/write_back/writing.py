@@ -14,6 +14,8 @@ from engramscope.importers.files import document_of, name_of, writable_format
 from engramscope.importers.markdown import markdown_files
 from engramscope.importers.reading import Reading
 from engramscope.importers.text import read_bytes
+from engramscope.memory.erased import Digests
+from engramscope.memory.own_records import ERASED
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import counted, encodable
@@ -21,7 +23,7 @@ from engramscope.stores.casefile.store import refuse_database
 from engramscope.workspace.files.working_copies import options_for
 from engramscope.workspace.write_back.applying import apply
 from engramscope.workspace.write_back.decisions import Decisions
-from engramscope.workspace.write_back.edits import Edits, edits_in, rename, take_back
+from engramscope.workspace.write_back.edits import Edits, edits_in, erase_from, rename, take_back
 from engramscope.workspace.write_back.ledger import Ledger
 
 ATTEMPTS = 5
@@ -57,6 +59,7 @@ class _Revision:
     document: Document
     ledger: Ledger
     earlier: Edits
+    erased: Digests
     edits: Edits = field(default_factory=Edits)
     wanted: bytes = b""
 
@@ -65,6 +68,7 @@ class _Revision:
         self._names = {name for place in self._before.values() for name in place[::2]}
         self._lines = self.document.outline()
         take_back(self.document, self.earlier)
+        self.holds_erased = erase_from(self.document, self.erased) or any(map(self.erased.are_in, self._lines))
 
     def _shown(self) -> dict[Entry, list[str]]:
         return {place.entry: place.parts for place in self.document.places() if not place.entry.is_out}
@@ -82,13 +86,14 @@ class _Revision:
         causes |= {name for name, _ in names.items() ^ self.earlier.names.items()} | (
             names.keys() & self._names - set(names.values())
         )
+        causes |= {entry.known_as for entry in self._before if entry.known_as} - set(self.earlier.known_as.values())
         lost = causes & {cause for cause, _ in self.edits.marks & self.ledger.last_written.marks}
         return causes, {self.document.entity_id(each) if each in names else each for each in lost}
 
     def diff(self) -> str:
         name = self.document.name
         return "".join(
-            f"{line}\n"
+            f"{self.erased.scrub(line)}\n"
             for line in difflib.unified_diff(
                 self._lines, self.document.outline(), name, name, n=0, lineterm=""
             )
@@ -122,24 +127,27 @@ def write_back(store: MemoryStore, path: Path, progress: Progress = silent) -> W
 
 
 def _write(revision: _Revision) -> list[str]:
-    """Returns the backup's path, if the file was replaced."""
+    """Returns the backup's path, if the file was replaced. What was erased gets no backup."""
     try:
         revision.ledger.note(revision.content, revision.earlier, revision.edits)
-        backup = revision.ledger.back_up(revision.content)
+        backups = [] if revision.holds_erased else [revision.ledger.back_up(revision.content)]
         is_written = False
         try:
             is_written = write_if_unchanged(revision.path, revision.wanted, revision.content)
         finally:
             if not is_written:
                 revision.ledger.note(revision.content, revision.earlier, revision.earlier)
-                backup.unlink()
+                while backups:
+                    backups.pop().unlink()
     except OSError as error:
         raise UserError(f"{revision.path} cannot be written: {error.strerror}.") from None
-    return [encodable(str(backup))] if is_written else []
+    return [encodable(str(backup)) for backup in backups]
 
 
 def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revision]:
     address, options = store.native.location.address, options_for(store.location.path)
+    with store.native.reading() as native:
+        erased = Digests(native.own_records(ERASED))
     files, revisions = markdown_files(path), []
     for done, (file, name) in enumerate(files.items()):
         progress(f"Reading {name}", done / len(files))
@@ -150,7 +158,7 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
                 f"{name} cannot be written back; only the MCP memory server's file and Markdown can."
             )
         document = document_of(file, content, Reading(name, options))
-        revisions.append(_Revision(file.resolve(), content, document, ledger, ledger.edits_in(content)))
+        revisions.append(_Revision(file.resolve(), content, document, ledger, ledger.edits_in(content), erased))
     # What has no place of its own goes into the first.
     revisions.sort(key=lambda each: each.document.name.lower() != "memory.md")
     documents = [each.document for each in revisions]
@@ -160,7 +168,7 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
     progress("Reading the corrections", None)
     with store.reading() as reader:
         decisions = Decisions(reader, ids)
-    if not decisions.knows_the_file and not any(each.ledger.exists for each in revisions):
+    if not decisions.knows_the_file and not any(each.ledger.exists or each.holds_erased for each in revisions):
         raise UserError(
             f"{store.name} has nothing from {name_of(path)}; name the file that it was made from."
         )
