@@ -70,7 +70,7 @@ class Analyst:
         while dialog := self.dialog:
             dialog.reject()
             self.settle()
-        self.window.close()
+        self.window.close_unasked()
         self.wait(lambda: self.window.isHidden() and not background_threads())
         self.window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

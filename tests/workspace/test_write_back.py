@@ -6,7 +6,11 @@ from pathlib import Path
 import pytest
 
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import silent
 from engramscope.memory.vocabulary import Family
+from engramscope.operations.erase import ErasureRequest, plan_erasure
+from engramscope.profile.folders import data_folder
+from engramscope.workspace.erasing import erase
 from engramscope.workspace.write_back import writing
 from tests.support.effort import IS_LONG
 from tests.support.memory_files import MemoryFile, as_lines, entity, relation
@@ -258,6 +262,51 @@ def test_a_folder_is_corrected_in_every_file_that_says_so(tmp_path):
         "## Team\n- Meets on Mondays\n- Has five people\n",
     ]
     assert memory.take_in().nodes == 0
+
+
+def erase_from(memory, **what):
+    store = memory.workspace.store
+    erase(
+        store,
+        plan_erasure(store, ErasureRequest(what.get("ids", ()), what.get("texts", ()), {}), silent),
+        "me",
+        "",
+    )
+
+
+def kept_bytes():
+    return b"".join(each.read_bytes() for each in (data_folder() / "write-back").rglob("*.*"))
+
+
+@pytest.mark.parametrize("name", ["escaped.jsonl", "notes.md"])
+def test_an_erased_text_leaves_the_file_the_backups_and_the_lines_kept_for_an_undo(tmp_path, name):
+    memory = MemoryFile(tmp_path / name, FORMS[name].replace(b"Oslo", b"Qarsten").replace(b"tea", b"Qarsten"))
+    before, (first, _) = memory.text, sorted(key for key in memory.keys if "Qarsten" in key)
+    step = memory.do("retract", first).sequence
+    memory.save()
+    assert b"Qarsten" in kept_bytes()
+
+    erase_from(memory, texts=["Qarsten"])
+
+    assert b"Qarsten" not in kept_bytes()
+    assert memory.take_in().nodes == 0
+    assert "Qarsten" not in memory.save().diff + memory.text + kept_bytes().decode()
+    assert memory.take_in().nodes == 0
+    memory.undo(step)
+    memory.save()
+    assert memory.text == before.replace("Qarsten", "(erased)")
+    for key in [key for key in memory.keys if "(erased)" in key]:
+        memory.do("retract", key)
+    memory.save()
+    assert "(erased)" not in memory.text
+
+
+def test_an_erased_entity_leaves_the_file_and_is_not_imported_again(file):
+    erase_from(file, ids=[file.keys["Robert"]])
+    assert file.take_in().nodes == 0
+    assert not file.save().backups
+    assert file.text == as_lines(*RECORDS[:2], RECORDS[3])
+    assert b"Robert" not in kept_bytes()
 
 
 def correct_at_random(memory, chance, step):

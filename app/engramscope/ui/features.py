@@ -13,6 +13,7 @@ from engramscope.ui.provenance.view import install_provenance
 from engramscope.ui.recall.view import install_recall
 from engramscope.ui.review.commands import install_review
 from engramscope.ui.review.scorecards import install_scorecards
+from engramscope.ui.saving.commands import install_saving
 from engramscope.ui.shell.filter_bar import install_filter_bar
 from engramscope.ui.shell.navigator import install_navigator
 from engramscope.ui.shell.search_index import install_search_index
@@ -41,6 +42,7 @@ FEATURES: tuple[Feature, ...] = (
     install_inspector,
     install_timeline,
     install_status_line,
+    install_saving,
     install_filter_bar,
     install_top_bar,
 )
@@ -48,7 +50,7 @@ FEATURES: tuple[Feature, ...] = (
 
 COMMAND_ORDER = """
     contest back lay_out save_view zoom_in
-    refresh export export_table publish save_picture
+    save refresh export export_table publish save_picture
     search select_list copy_ids swap escape palette snapshot
     graph table subjects provenance weigh recall turn_round review scorecards history inspector next_item
     follow_origins sort_rating filters timeline legend side_1 accept_suggestions add_from_document

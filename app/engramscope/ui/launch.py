@@ -47,14 +47,14 @@ def launch(
             failures.extend(UserError(bug.sentence) for bug in reporter.bugs)
             if not failures and not window.grab().save(str(screenshot), "PNG"):
                 failures.append(UserError(f"{screenshot} cannot be written; check that its folder exists."))
-            window.close()
+            window.close_unasked()
 
     # Python only notices a signal while it runs, so the timer ticks even with no screenshot to take.
     timer = QTimer(window, interval=_POLL_MILLISECONDS)
     timer.timeout.connect(poll)
     timer.start()
     for each in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(each, lambda *_: QTimer.singleShot(0, window, window.close))
+        signal.signal(each, lambda *_: QTimer.singleShot(0, window, window.close_unasked))
     QApplication.exec()
     if failures:
         raise failures[0]

@@ -25,10 +25,11 @@ from engramscope.profile.scans import delete_scans
 from engramscope.profile.settings import MemorySettings, View, editing_settings, load_settings
 from engramscope.workspace.meaning import EMBEDDER
 from engramscope.workspace.model_scan.answers import all_answers, erase_from_answers
+from engramscope.workspace.write_back.ledger import erase_from_ledgers
 
 _BEYOND_REACH = (
     "Backups, snapshots, dumps and reports made earlier",
-    "The file that the memory was imported from, if any",
+    "The file that the memory was imported from, if any, until it is written back to",
     "A vault or a Cognee dataset, until the next export or sync",
 )
 _BEYOND_REACH_ON_A_SERVER = ("Neo4j's transaction logs, and space in its files that it has not yet reused",)
@@ -94,6 +95,7 @@ def _clean_files(store: MemoryStore, erased: Digests) -> None:
         for address in addresses & settings.memories.keys():
             settings.memories[address] = without_erased(settings.memories[address], erased)
     delete_logs()
+    erase_from_ledgers(store.location.address, erased)
     if path := store.location.path:
         report = path.with_suffix(".import.json")
         with suppress(FileNotFoundError, ValueError):

@@ -1,7 +1,7 @@
 """Opens whatever the user points the window at, ready to be shown."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ from engramscope.workspace.files.working_copies import Original, case_file_for, 
 from engramscope.workspace.large.choices import to_start_with
 from engramscope.workspace.large.coverage import load_limit
 from engramscope.workspace.workspace import Workspace
+from engramscope.workspace.write_back.following import SourceFile, source_file
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Opened:
     """Every tenant of the database, with its number of entities."""
     target: Path | Connection | None = None
     """What to open again for another tenant."""
+    file: SourceFile | None = None
+    """What this is the working copy of."""
 
     @property
     def title(self) -> str:
@@ -107,6 +110,12 @@ def open_memory(
         layout = demo_layout(workspace.rated.graph)
     is_copy = isinstance(target, Path) and actual != target
     remark = f"The file itself is never changed. Your corrections go to a copy, {place}." if is_copy else ""
+    file = source_file(copy, workspace.rated.graph) if copy else None
+    if file and file.is_followed and read_only:
+        file = replace(file, is_followed=False)
+    is_followed = file is not None and file.is_followed
+    if is_followed:
+        remark = "Your corrections go to a copy, and reach the file when you save to it."
     if len(tenants) > 1 and workspace.store.tenant is None and not all_tenants:
         remark += f" All {len(tenants):,} tenants are shown. Pick one in the status line."
     remark = " ".join(filter(None, [remark.strip(), workspace.store.why_read_only, unsaved]))
@@ -117,7 +126,8 @@ def open_memory(
         recent,
         remark,
         copy.imported if copy else None,
-        copy.newer if copy else None,
+        copy.newer if copy and not is_followed else None,
         tenants,
         actual,
+        file,
     )

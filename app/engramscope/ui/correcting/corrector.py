@@ -63,7 +63,7 @@ class Corrector(QObject):
                 "Make the agent forget earlier retractions…",
                 "Edit/add",
                 lambda: self.open(statuses.forget_earlier()),
-                enabled=lambda: session.can_write,
+                enabled=lambda: session.can_write and not session.is_a_copy,
             ),
             Command(
                 "undo",
@@ -143,7 +143,8 @@ def _report(bench: Workbench, corrector: Corrector, receipt: Receipt, preview: P
         summary = corrector.summary_of(entry)
         if not bench.session.is_a_copy and (forgetting := _forgetting(preview)):
             summary = f"{summary.removesuffix('.')}. {forgetting}"
-        bench.toast.tell(f"Written and verified. {summary}", offer)
+        done = "Written to the copy." if bench.session.is_a_copy else "Written and verified."
+        bench.toast.tell(f"{done} {summary}", offer)
     else:
         bench.toast.tell(
             f"Written, but not verified. {' '.join(receipt.differences[:4])}", offer, is_bad=True

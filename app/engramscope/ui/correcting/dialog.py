@@ -1,5 +1,6 @@
 """Previews a correction as its fields are filled in, and writes exactly the step last previewed."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -27,6 +28,8 @@ from engramscope.workspace.files.working_copies import title_of
 from engramscope.workspace.receipts import Receipt
 
 _TYPING_MILLISECONDS = 120
+_ABOUT_THE_AGENT = re.compile(r", and the agent [^.]*")
+"""No agent reads a working copy, so the advice for one goes without this clause."""
 _STAND_IN_REASON = "(to be given)"
 Offers = dict[str, tuple[str, Sequence[str]]]
 
@@ -72,9 +75,10 @@ class CorrectionDialog(Dialog):
 
     def _lay_out(self) -> None:
         proposal = self._proposal
+        advice = _ABOUT_THE_AGENT.sub("", proposal.advice) if self._session.is_a_copy else proposal.advice
         layout = column(
             paragraph(f"{proposal.verb} {proposal.subject}", "headline"),
-            paragraph(proposal.advice, "muted"),
+            paragraph(advice, "muted"),
             self.form,
             section("What will change"),
             self.tally,
@@ -168,8 +172,8 @@ class CorrectionDialog(Dialog):
         is_all_forgotten = forgets and not (
             caveat or preview.restatements or preview.changeset.forecast.uncleared
         )
-        set_role(self.warning, "muted" if is_all_forgotten else "warning")
-        say(self.warning, f"{warning or ''} {caveat}".strip())
+        set_role(self.warning, "muted" if is_all_forgotten or self._session.followed_file else "warning")
+        say(self.warning, caveat if self._session.is_a_copy else warning)
         if self._proposal.can_forget or self._proposal.only_rewrites:
             self.leftovers.offer(preview.changeset.forecast.leftovers)
         self._session.state.set_highlight(
@@ -184,6 +188,8 @@ class CorrectionDialog(Dialog):
     def _copy_caveat(self) -> str:
         """The forecast tells what an agent would recall, which holds only if it reads this very memory."""
         path = Path(self._session.recent.target)
+        if self._session.followed_file:
+            return f"{title_of(path)} changes when you save to it."
         if self._proposal.can_forget and self._session.is_a_copy:
             return f"Only this copy changes, not {title_of(path)} or the memory that it came from."
         return ""

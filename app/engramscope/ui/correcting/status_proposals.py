@@ -107,7 +107,7 @@ def withhold(rated: RatedGraph, rows: Rows) -> Proposal:
             for key in _top_down(rated, rows)
         ]
     )
-    advice = "Its text is kept from the agent, and out of reports and other exports. You can undo this."
+    advice = "Its text stays out of reports and other exports, and the agent forgets it. You can undo this."
     advice += "" if graph.retired[rows].all() else " What still stands is retracted too."
     return Proposal("Withhold", subject_of(rated, rows), advice, plan, with_reason(), can_forget=True)
 

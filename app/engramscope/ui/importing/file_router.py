@@ -27,7 +27,7 @@ from engramscope.workspace.files.working_copies import note_taken_in
 from engramscope.workspace.opening import Opened, open_memory
 
 Files = Mapping[Path, FileKind]
-_IMPORTED = "*.json *.jsonl *.ndjson *.csv *.tsv *.txt *.xlsx *.xlsm *.xlsb *.xls *.ods"
+_IMPORTED = "*.json *.jsonl *.ndjson *.csv *.tsv *.txt *.md *.markdown *.xlsx *.xlsm *.xlsb *.xls *.ods"
 _MARGIN = 16
 _ANY = "All files (*)"
 _ONLY_ADDS = "An import only adds, and can be undone."
@@ -122,6 +122,19 @@ class FileRouter(QObject):
     def _ask_where_to(self, files: Files, session: Session) -> None:
         """A drop can be a slip of the hand, so it never writes by itself."""
         choices = {"Import": lambda: self._add(files)}
+        path = next(iter(files))
+        if files == {path: FileKind.MARKDOWN} and not path.is_dir():
+            extract = partial(add_from_document, session, self._window, path)
+            choices = {
+                "Extract with a model…": extract,
+                **choices,
+                "Open by itself": lambda: self._open(files),
+            }
+            detail = (
+                "Each list item or paragraph is a claim. If it is prose, a model can find the claims in it."
+            )
+            self._ask(f"Read {_names(files)} as a memory?", detail, choices)
+            return
         if len(files) == 1:
             choices = {"Open by itself": lambda: self._open(files), **choices}
         self._ask(

@@ -124,10 +124,11 @@ class RecallView(QWidget):
     def _invite(self) -> None:
         settings = self._session.settings
         if not self._asks_cognee:
+            beside = "" if self._session.file_format else ", and beside it what the stock engine would return"
             self._show_advice(
                 "What will the agent recall?",
-                "Type a question to see what an agent gets from “engramscope mcp”, and beside it what the "
-                "stock engine would return. Correct a memory here, and both are worked out again.",
+                f"Type a question to see what an agent gets from “engramscope mcp”{beside}. "
+                "Correct a memory here, and the answer is worked out again.",
             )
         elif settings.cognee_url:
             self._show_advice(
@@ -161,7 +162,8 @@ class RecallView(QWidget):
                 self._failed,
                 "Recalling",
             )
-            self.stock.ask(request)
+            if not self._session.file_format:
+                self.stock.ask(request)
 
     def _ask_cognee(self) -> None:
         url, dataset = self._session.settings.cognee_url, self._session.settings.cognee_dataset

@@ -56,7 +56,9 @@ class SaveDialog(Dialog):
             detail = "The copy keeps your corrections, but the agent reads only the file."
         question = f"Save {counted(plan.corrections, 'correction')} to {one_line(name_of(file.path), 40)}?"
         self.setLayout(
-            column(paragraph(question, "headline"), paragraph(detail, "muted"), self.diff, buttons, margins=16)
+            column(
+                paragraph(question, "headline"), paragraph(detail, "muted"), self.diff, buttons, margins=16
+            )
         )
         self.resize(720, 420)
         self.save_button.setFocus()
@@ -149,7 +151,14 @@ def install_saving(bench: Workbench) -> None:
     file = bench.session.followed_file
     saving = Saving(bench, file) if file else None
     bench.commands.add(
-        Command("save", "Save to the file…", "File/use", lambda: saving and saving.offer(), "Ctrl+S", lambda: saving)
+        Command(
+            "save",
+            "Save to the file…",
+            "File/use",
+            lambda: saving and saving.offer(),
+            "Ctrl+S",
+            lambda: saving,
+        )
     )
     if saving:
         bench.share(saving)

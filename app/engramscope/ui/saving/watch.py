@@ -16,7 +16,7 @@ _TASK = "the file"
 
 
 class FileWatch(QObject):
-    """It polls, because the system's notices stop once a file is replaced, as each write replaces this one."""
+    """It polls, because the system's notices stop once a file is replaced, as each write here does."""
 
     changed = Signal()
 

@@ -42,6 +42,10 @@ class Session(QObject):
         self.workspace = opened.workspace
         self.settings = opened.settings
         self.recent = opened.recent
+        self.followed_file = opened.file if opened.file and opened.file.is_followed else None
+        """The agent's file, if this is its copy and corrections can be saved to it."""
+        self.file_format = opened.file.format if opened.file else ""
+        """What to call the copy of a file that no engine wrote."""
         self.tasks = Tasks(self)
         self.state = ViewState(opened.workspace.rated, self)
         self.arrangement = Arrangement(self.state, self.tasks, opened.layout)

@@ -38,13 +38,16 @@ class StatusLine(QFrame):
         self._state, self._workspace, store = session.state, session.workspace, session.workspace.store
         self.database = ElidedLabel(_described(session))
         self.database.setToolTip(tooltip(store.address))
-        self.engine = label(self._workspace.engine.name, "tag")
-        self.engine.setToolTip("The memory engine that wrote this graph")
+        self.engine = label(session.file_format or self._workspace.engine.name, "tag")
+        self.engine.setToolTip(
+            "The file's format" if session.file_format else "The memory engine that wrote this graph"
+        )
         self.tenant = self._tenant_picker(tenants)
         self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
         self.offline = label("disconnected", "error-tag")
         self.loaded = label(role="warning-tag")
         self.news = News(session, commands, changes)
+        self._all_news = row(self.news, spacing=8)
         self.activity = Activity(session.tasks)
         self.counts = label(role="muted")
         self._show_all = commands.button("show_all", role="link")
@@ -56,7 +59,7 @@ class StatusLine(QFrame):
                 self.access,
                 self.offline,
                 self.loaded,
-                self.news,
+                self._all_news,
                 None,
                 self.activity,
                 self.counts,
@@ -74,6 +77,9 @@ class StatusLine(QFrame):
         self._watch.changed.connect(self._show_connection)
         self.offline.hide()
         self.tenant.setVisible(len(tenants) > 1)
+
+    def add_news(self, widget: QWidget) -> None:
+        self._all_news.insertWidget(0, widget)
 
     def _tenant_picker(self, tenants: Mapping[str, int]) -> QPushButton:
         def title(name: str | None) -> str:

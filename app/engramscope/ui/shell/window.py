@@ -240,7 +240,7 @@ class Window(QMainWindow):
         if self.bench and self.bench.session.tasks.is_writing:
             self.bench.session.tasks.cancel_all()
             QTimer.singleShot(_RETRY_MILLISECONDS, self, lambda: self._when_written(then))
-        else:
+        elif not (self.bench and self.bench.holds_back(lambda: self._when_written(then))):
             then()
 
     def _complain(self, error: UserError) -> None:
@@ -276,10 +276,19 @@ class Window(QMainWindow):
     def _apply_theme(self) -> None:
         apply_theme(self._theme, self)
 
+    def close_unasked(self) -> None:
+        """For a signal or a screenshot, when nobody is there to answer a question."""
+        if self.bench:
+            self.bench.holds_back = lambda then: False
+        self.close()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.bench and self.bench.session.tasks.is_writing:
             event.ignore()
             self._when_written(self.close)
+            return
+        if self.bench and self.bench.holds_back(self.close):
+            event.ignore()
             return
         self.tasks.cancel_all()
         left_open = self.bench.session.recent if self.bench else None

@@ -78,6 +78,8 @@ class Workbench(QWidget):
         self.toast = Toast(self.views, self.lists)
         self.palette_sources: list[Callable[[], Iterable[PaletteItem]]] = []
         """Each gives entries that come and go, which the palette lists after the commands."""
+        self.holds_back: Callable[[Callable[[], object]], bool] = lambda then: False
+        """A feature that must ask before the memory closes returns True here, and calls `then` if it may."""
         self._panes: dict[QWidget, Pane] = {}
         self._slots: dict[Slot, list[QWidget]] = {slot: [] for slot in Slot}
         self._optional: dict[str, QWidget] = {}

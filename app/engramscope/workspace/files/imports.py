@@ -15,8 +15,8 @@ from engramscope.engines.recognition import check_destination
 from engramscope.importers.files import name_of, read_graph_file
 from engramscope.importers.reading import Reading, ReadOptions, grouped, some_of
 from engramscope.memory.erased import Digests
-from engramscope.memory.own_records import ERASED
 from engramscope.memory.errors import UserError
+from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import JOURNAL_LABELS, Kind

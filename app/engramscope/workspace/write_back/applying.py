@@ -37,7 +37,9 @@ class _File:
         self._document, self._decisions, self._placed = document, decisions, placed
         places = [place for place in document.places() if not (place.entry.is_ours or place.entry.is_out)]
         self._claims = {place: document.id_of(place) for place in places if place.entry.word("text")}
-        self._subjects = [place for place in document.places() if place.entry.is_subject and not place.entry.is_erased]
+        self._subjects = [
+            place for place in document.places() if place.entry.is_subject and not place.entry.is_erased
+        ]
         self._said = {tuple(place.parts) for place in self._claims}
         placed.update(self._claims.values())
         self.new_names: dict[str, str] = {}

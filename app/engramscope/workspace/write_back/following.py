@@ -15,7 +15,13 @@ from engramscope.memory.vocabulary import Kind
 from engramscope.operations.add import ImportReport
 from engramscope.workspace.files.imports import add_files
 from engramscope.workspace.files.kinds import is_table
-from engramscope.workspace.files.working_copies import Original, WorkingCopy, as_it_is, note_taken_in, original_of
+from engramscope.workspace.files.working_copies import (
+    Original,
+    WorkingCopy,
+    as_it_is,
+    note_taken_in,
+    original_of,
+)
 from engramscope.workspace.workspace import Workspace
 
 

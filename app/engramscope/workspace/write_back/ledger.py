@@ -10,11 +10,11 @@ from pydantic import BaseModel, ValidationError
 from engramscope.atomic_files import write_whole
 from engramscope.importers.editable import Word
 from engramscope.importers.files import document_of, writable_format
-from engramscope.importers.memory_server_file import MemoryServerFile
-from engramscope.memory.erased import Digests
 from engramscope.importers.markdown import markdown_files
+from engramscope.importers.memory_server_file import MemoryServerFile
 from engramscope.importers.reading import Reading, ReadOptions
 from engramscope.importers.text import read_bytes
+from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
 from engramscope.memory.permissions import PRIVATE_FOLDER
 from engramscope.profile.folders import data_folder
@@ -96,7 +96,9 @@ def erase_from_ledgers(address: str, erased: Digests) -> None:
 
 
 def _erase_from_edits(edits: Edits, erased: Digests) -> None:
-    edits.names = {old: new for old, new in edits.names.items() if not (erased.are_in(old) or erased.are_in(new))}
+    edits.names = {
+        old: new for old, new in edits.names.items() if not (erased.are_in(old) or erased.are_in(new))
+    }
     edits.spellings = {name: raw for name, raw in edits.spellings.items() if name in edits.names}
     for kept in edits.taken.values():
         kept[:] = [taken for taken in kept if not erased.is_gone(taken.id)]
@@ -114,7 +116,9 @@ def unedited(address: str, path: Path, options: ReadOptions, erased: Digests) ->
     """Each file that this memory has written to, as it would be had it not, and without what was erased."""
     found = {}
     for file, name in markdown_files(path).items():
-        if (ledger := Ledger(address, file)).exists or (erased and file.is_file() and writable_format(file, options)):
+        if (ledger := Ledger(address, file)).exists or (
+            erased and file.is_file() and writable_format(file, options)
+        ):
             document = document_of(file, content := read_bytes(file), Reading(name, options))
             take_back(document, ledger.edits_in(content))
             erase_from(document, erased)

@@ -15,8 +15,8 @@ from engramscope.importers.markdown import markdown_files
 from engramscope.importers.reading import Reading
 from engramscope.importers.text import read_bytes
 from engramscope.memory.erased import Digests
-from engramscope.memory.own_records import ERASED
 from engramscope.memory.errors import UserError
+from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import counted, encodable
 from engramscope.stores.casefile.store import refuse_database
@@ -68,7 +68,9 @@ class _Revision:
         self._names = {name for place in self._before.values() for name in place[::2]}
         self._lines = self.document.outline()
         take_back(self.document, self.earlier)
-        self.holds_erased = erase_from(self.document, self.erased) or any(map(self.erased.are_in, self._lines))
+        self.holds_erased = erase_from(self.document, self.erased) or any(
+            map(self.erased.are_in, self._lines)
+        )
 
     def _shown(self) -> dict[Entry, list[str]]:
         return {place.entry: place.parts for place in self.document.places() if not place.entry.is_out}
@@ -86,7 +88,9 @@ class _Revision:
         causes |= {name for name, _ in names.items() ^ self.earlier.names.items()} | (
             names.keys() & self._names - set(names.values())
         )
-        causes |= {entry.known_as for entry in self._before if entry.known_as} - set(self.earlier.known_as.values())
+        causes |= {entry.known_as for entry in self._before if entry.known_as} - set(
+            self.earlier.known_as.values()
+        )
         lost = causes & {cause for cause, _ in self.edits.marks & self.ledger.last_written.marks}
         return causes, {self.document.entity_id(each) if each in names else each for each in lost}
 
@@ -158,7 +162,9 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
                 f"{name} cannot be written back; only the MCP memory server's file and Markdown can."
             )
         document = document_of(file, content, Reading(name, options))
-        revisions.append(_Revision(file.resolve(), content, document, ledger, ledger.edits_in(content), erased))
+        revisions.append(
+            _Revision(file.resolve(), content, document, ledger, ledger.edits_in(content), erased)
+        )
     # What has no place of its own goes into the first.
     revisions.sort(key=lambda each: each.document.name.lower() != "memory.md")
     documents = [each.document for each in revisions]
@@ -168,7 +174,9 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
     progress("Reading the corrections", None)
     with store.reading() as reader:
         decisions = Decisions(reader, ids)
-    if not decisions.knows_the_file and not any(each.ledger.exists or each.holds_erased for each in revisions):
+    if not decisions.knows_the_file and not any(
+        each.ledger.exists or each.holds_erased for each in revisions
+    ):
         raise UserError(
             f"{store.name} has nothing from {name_of(path)}; name the file that it was made from."
         )
