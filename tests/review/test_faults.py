@@ -141,6 +141,13 @@ def test_changes_with_one_successor_are_one_item(case_file):
     ]
 
 
+def test_a_change_stays_listed_when_its_later_claim_is_overtaken_first(case_file):
+    workspace = Sketch().claim("planned").claim("begun").claim("done").into(case_file)
+    do(workspace, "supersede", "begun", other_id="done")
+    found = review(workspace, "changes", [Finding(FindingKind.CHANGE, ("planned", "begun"), 0.9, "")])
+    assert [each.ids for each in found.found] == [("planned", "done")]
+
+
 def test_only_sure_repeats_are_merged_together_into_the_fullest_wording():
     graph = Sketch().claim("a").claim("a in full").claim("b").claim("c").rated().graph
     repeats = [
