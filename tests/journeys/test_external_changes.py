@@ -5,6 +5,7 @@ import pytest
 from engramscope.memory.times import now
 from engramscope.ui.session import external_changes
 from tests.support.correcting import do
+from tests.support.engines import engine_sets, key_of, native, opened
 from tests.support.sketch import Sketch
 
 FALSEHOOD = "The well water is safe to drink."
@@ -102,3 +103,20 @@ def test_a_conclusion_that_has_come_back_is_weighed_too(case_file, analyst):
     analyst.press("J")
     analyst.decide("9")
     assert case_file.stored("again")["status"] == case_file.stored("rule")["status"] != "active"
+
+
+def test_a_correction_that_the_engine_overwrites_is_noticed_though_no_count_changes(case_file, analyst):
+    workspace = opened(case_file, "Graphiti")
+    fact = native(workspace, uuid=key_of(workspace, "platinum"))
+    do(workspace, "contest", fact["uuid"])
+    analyst.open(case_file)
+    news = analyst.bench.status.news
+    engine_sets(workspace, {"uuid": fact["uuid"]}, fact=fact["fact"])
+    analyst.wait(news.enforce_button.isVisible)
+    analyst.settle()
+    assert "The agent has gone against your corrections" in analyst.read(news)
+    assert analyst.counts()["Back after a correction"] == 1
+    analyst.click(news.enforce_button)
+    analyst.confirm()
+    assert native(workspace, uuid=fact["uuid"])["fact"].startswith("[CONTESTED]")
+    assert analyst.counts()["Back after a correction"] == 0

@@ -20,7 +20,6 @@ from engramscope.stores.neo4j.cypher import (
     EACH_NODE,
     EACH_ROW,
     LINK_COLUMNS,
-    LINK_OF_EACH,
     NODE_OF_EACH,
     NOT_OURS,
     OF_EACH,
@@ -351,8 +350,11 @@ class Neo4jTransaction:
             self._write_as_text("r", ((handle, links[place][3]) for place, handle in unfinished))
 
     def update_links(self, updates: Sequence[tuple[Handle, Mapping[str, Value | None]]]) -> None:
-        rows = [[handle, properties_for_driver(values)] for handle, values in updates]
-        self._write(f"{LINK_OF_EACH} SET r += row[1]", rows)
+        # The planner takes a database that this transaction has just filled for empty, and then scans its
+        # links instead of seeking one. With IN, it scans them once and not once for each row.
+        values = {handle: properties_for_driver(each) for handle, each in updates}
+        query = "MATCH ()-[r]->() WHERE elementId(r) IN $each.rows SET r += $values[elementId(r)]"
+        self._write(query, list(values), values=values)
         self._write_as_text("r", updates)
 
     def delete_links(self, handles: Sequence[Handle]) -> None:
