@@ -15,7 +15,8 @@ from engramscope.importers.text import read_bytes
 from engramscope.memory.errors import UserError
 from engramscope.memory.mint import Mint
 from engramscope.memory.progress import Progress
-from engramscope.memory.records import Link, Node
+from engramscope.memory.records import POSITION, UNDATED, Link, Node
+from engramscope.memory.values import Value
 from engramscope.memory.times import parse_time
 from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.memory.wording import encodable
@@ -215,9 +216,10 @@ def read_markdown(path: Path, reading: Reading, progress: Progress) -> Iterator[
             if place.subject and subject not in seen:
                 yield mint.node(subject, Kind.AGENT, name=place.subject, type="system")
             if key not in seen:
-                status = "contested" if text.startswith(CONTESTED) else None
+                state: dict[str, Value | None] = {POSITION: len(seen), UNDATED: None if time else True}
+                state["status"] = "contested" if text.startswith(CONTESTED) else None
                 content = text.removeprefix(CONTESTED)
-                yield mint.node(key, Kind.FACT, content=content, ingested_at=time, status=status)
+                yield mint.node(key, Kind.FACT, content=content, ingested_at=time, **state)
                 yield from [mint.link(key, LinkType.CONCERNS, subject)] if place.subject else []
             seen |= {key, subject}
         if document.has_table:
