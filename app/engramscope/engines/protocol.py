@@ -12,9 +12,10 @@ from typing import NamedTuple, Protocol
 from engramscope.corrections.changes import Changes, ChangeSet
 from engramscope.corrections.forecast import Forecast, Leftover
 from engramscope.engines.keys import KeyedNodes
-from engramscope.memory.columns import Mask, NodeColumns
+from engramscope.memory.columns import NODE_PROPERTIES, Mask, NodeColumns
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
+from engramscope.memory.other_texts import KeyedTexts
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import (
     DECIDED_WITHHOLDING,
@@ -41,6 +42,11 @@ FIXED_PROPERTIES = frozenset(
     }
 )
 """The properties that hold ids, times and fixed terms, and so never a statement's words."""
+NO_OTHER_TEXT = (FIXED_PROPERTIES | {*NODE_PROPERTIES, "entity_type", "reclassify_history"}) - {
+    "content",
+    "name",
+}
+"""The properties that a graph already has, or that hold only our own terms."""
 
 
 class Stale(UserError):
@@ -173,6 +179,10 @@ class MemoryStore(ABC):
         self, *, journalled: bool = False, progress: Progress = silent
     ) -> AbstractContextManager[MemoryWriter]:
         """One transaction, which is committed on leaving the block and rolled back on an exception."""
+
+    @abstractmethod
+    def other_texts(self, keys: Collection[str], *, is_all: bool) -> KeyedTexts:
+        """What these nodes store besides their text, by key. With `is_all`, one scan reads them."""
 
     def forecast(self, changes: Changes) -> Forecast:
         """What the agent will see after these changes. Raises Rejected if the engine cannot express them."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Generator, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -23,6 +23,10 @@ class OtherText(NamedTuple):
     def __str__(self) -> str:
         """With its place before it, the value of an attribute called "password" reads as one."""
         return f"{self.place}: {self.text}"
+
+
+KeyedTexts = Generator[tuple[str, OtherText], None, None]
+"""Each with its node's key. Closing it ends the transaction that reads them."""
 
 
 def texts_of(properties: Properties, skipped: Container[str]) -> Iterator[tuple[str, OtherText]]:

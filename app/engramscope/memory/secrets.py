@@ -150,15 +150,16 @@ _LINK = (
     r"(?:(?:(?:is|was|has been) )?(?:set|reset|changed|rotated|updated|hard-?coded|defaults?) (?:to|as)"
     r"|is|was|are|es|é|ist|lautet|est|là)(?: (?:now|still|currently|just))?:? "
 )
-_VALUE = r"""(?:\\?["'`“‘«](?P<quoted>[^"'`”’»\n\\]{1,200})\\?["'`”’»]|(?P<bare>[^\s"'`“”，。]{1,500}))"""
+_VALUE = r"""(?:\\?["'`“‘«](?P<quoted>[^"'`”’»\n\\]{1,200})\\?["'`”’»]|(?P<bare>[^\s"'`“”，。]{1,500}+))"""
 _OWNER = r"(?: (?:for|of|to|on|in|at|de|del|do|da|für|du)(?: [\w.@'’/-]{1,40}){1,5}?| \([^()\n]{1,40}\))"
-_STATED = re.compile(
-    rf"""(?i)(?P<owner>{_OWNER})??(?:[\\"'*]{{0,2}} ?(?:=>|:=|[:=：是为は])\**[ \t]*| {_LINK}){_VALUE}"""
-)
+_SIGN = r"""[\\"'*]{0,2} ?(?:=>|:=|[:=：是为は])\**[ \t]*"""
+_STATED = re.compile(rf"""(?i){_OWNER}??(?:{_SIGN}| {_LINK}|['’]s | [-–—] ){_VALUE}""")
 _ADJACENT = re.compile(rf" {_VALUE}")
-_QUOTED_LATER = re.compile(
-    r"""(?i)[^.;\n]{0,60}?\b(?:to|is|default|currently|value):? ["'`“‘](?P<quoted>[^\s"'`”’]{1,200})["'`”’]"""
+_LATER = re.compile(
+    r"(?i)(?! (?:field|column|hash|polic|reset|manager|file|variable|fix|rule|prompt|page|form|length|auth))"
+    rf"""[^.;\n]{{0,60}}?\b(?:is|(?:to|default|currently|value)(?=:? ["'`“‘])):? {_VALUE}"""
 )
+_BEFORE = re.compile(rf"(?<!\S){_VALUE} (?:as|is) (?:my|your|his|her|their|our|its|the) (?:\w+ )?$")
 _PLACEHOLDER = re.compile(
     r"^[$%]\{?[A-Za-z_]+\}?%?$|^[<{\[(]|\$[{(]|\{\{|^\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|\*{3}|•|…|\.\.\."
     r"|(?i:x{4}|^x+$|^your|[_-]here$|redacted|placeholder|\[erased)"
@@ -173,19 +174,23 @@ _DESCRIPTION = re.compile(
     r"|weak|strong|wrong|empty|blank|none|null|true|false|random|unique|long|short|same|secret|private|public|fine"
     r"|good|okay|ready|hidden|broken|stolen|lost|gone|forgotten|reset|default|string|text|plaintext|[bs]crypt|vault"
     r"|here|there|below|above|elsewhere|simple|complex|static|dynamic|temporary|done|todo|easy|hard|1password"
+    r"|left|kept|held|shown|given|taken|chosen|written|read"
 )
 _MIXED = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_END_OF_CLAUSE = re.compile(r"[.,;!)\"']|\s*(?:$|\n|\()| (?:and|but|for) |です")
+_END_OF_CLAUSE = re.compile(r"[.,;!)\"']|\s*(?:$|\n|\()| (?:and|but) |です")
 
 
 def _in_prose(text: str) -> Iterator[Secret]:
     if not _HINT.search(text.lower()):
         return
     for cue in _CUE.finditer(text):
-        forms = (_STATED, _ADJACENT, _QUOTED_LATER) if cue["password"] else (_STATED, _ADJACENT)
-        for form in forms:
-            if (found := form.match(text, cue.end())) and (secret := _told(cue, found)):
+        forms = [form.match(text, cue.end()) for form in (_STATED, _ADJACENT)]
+        if cue["password"]:
+            before = max(0, cue.start() - 80)
+            forms += [_LATER.match(text, cue.end()), _BEFORE.search(text, before, cue.start())]
+        for found in filter(None, forms):
+            if secret := _told(cue, found):
                 yield secret
                 break
 
@@ -195,6 +200,8 @@ def _told(cue: re.Match[str], found: re.Match[str]) -> Secret | None:
     is_quoted = found["quoted"] is not None
     start = found.start("quoted" if is_quoted else "bare")
     value = found["quoted"] or found["bare"].rstrip(".,;:)]}\\").removesuffix("です")
+    if value.count("(") > value.count(")") and found.string.startswith(")", start + len(value)):
+        value += ")"
     if not cue["password"] and not is_quoted:
         value = re.split(r"[&;,]", value)[0]
     if len(value) < 3 or _PLACEHOLDER.search(value) or _REFERENCE.search(value):
@@ -213,7 +220,8 @@ def _told(cue: re.Match[str], found: re.Match[str]) -> Secret | None:
         pair = re.fullmatch(r"([\w.@-]+)[/:]([^/\s]{3,})", value)
         is_told = pair and (pair[1] == pair[2] or _is_password(pair[2], is_stated=False, ends_clause=False))
         return Secret(end - len(pair[2]), end, "Password") if pair and is_told else None
-    is_named = bool(cue["named"]) and (is_quoted or (is_stated and len(value) >= 8 and _has_digit(value)))
+    is_assigned = _has_digit(value) or found.string[start - 1] == "="
+    is_named = bool(cue["named"]) and (is_quoted or (is_stated and len(value) >= 8 and is_assigned))
     return (
         Secret(start, end, "Key or token")
         if " " not in value and (is_named or _is_key(cue[0], value))
@@ -238,7 +246,8 @@ def _is_key(cue: str, value: str) -> bool:
     """After a bare "token", "secret" or "key" mostly comes the name of one, and so it has to look random."""
     if _UUID.search(value) or (cue.lower() == "key" and _HEX_ID.fullmatch(value)):
         return False
-    return len(value) >= (20 if cue.lower() == "key" else 10) and len(_MIXED.findall(value)) >= 3
+    is_jumbled = any(len(_MIXED.findall(piece)) >= 3 for piece in re.split(r"[-_/.]", value))
+    return len(value) >= (20 if cue.lower() == "key" else 10) and is_jumbled
 
 
 def _has_digit(text: str) -> bool:

@@ -15,7 +15,7 @@ def load_memory(workspace: Workspace, progress: Progress = silent, part: Choice 
 
     A caller that can do with a `part` gets only that from a database above the limit.
     """
-    name = workspace.store.name
+    name, workspace.loaded.reads_other_texts = workspace.store.name, True
     if part and workspace.loaded.is_too_large():
         return workspace.loaded.load_part(part, progress)
     rated = workspace.load(progress)

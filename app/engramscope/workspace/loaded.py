@@ -1,6 +1,7 @@
 """The graph that a workspace has in memory: all of a store, or part of one that is too large."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
 from engramscope.analysis.rated import RatedGraph
@@ -8,11 +9,13 @@ from engramscope.corrections.effects import with_step
 from engramscope.corrections.preview import Preview
 from engramscope.engines.protocol import MemoryReader, MemoryStore
 from engramscope.memory.columns import NODE_PROPERTIES
+from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress, silent
+from engramscope.memory.vocabulary import LinkType
 from engramscope.operations import subgraph
-from engramscope.operations.load import load_graph
+from engramscope.operations.load import load_graph, watched
 from engramscope.workspace.large import choices
 from engramscope.workspace.large.coverage import Coverage, load_limit
 from engramscope.workspace.store_changes import changes_since, last_entry
@@ -37,6 +40,8 @@ class LoadedGraph:
         self._rated: RatedGraph | None = None
         self.coverage: Coverage | None = None
         """How much of the database is loaded, if `rated` is only part of it."""
+        self.reads_other_texts = False
+        """Whether to keep `rated.other_texts`, which only searching and the list of secrets need."""
         self._last: Entry | None = None
         self._own_steps: set[int] = set()
 
@@ -53,8 +58,7 @@ class LoadedGraph:
         """Load the whole memory, however large."""
         with self._store.reading() as reader:
             last, graph = last_entry(reader), load_graph(reader, progress)
-        progress("Rating", None)
-        self._rated, self.coverage = RatedGraph.of(graph), None
+        self._rated, self.coverage = self._rate(graph, progress, is_all=True), None
         self._last, self._own_steps = last, set()
         return self._rated
 
@@ -68,8 +72,8 @@ class LoadedGraph:
         with self._store.reading() as reader:
             total, chosen = reader.count()[0], choice(reader, progress)
             graph = subgraph.read_part(reader, chosen.handles, progress=progress).graph()
-        progress("Rating", None)
-        self._rated, self.coverage = RatedGraph.of(graph), Coverage(total, chosen.shortfall)
+        self._rated = self._rate(graph, progress, is_all=False)
+        self.coverage = Coverage(total, chosen.shortfall)
         return self._rated
 
     def refresh(self, progress: Progress = silent) -> RatedGraph:
@@ -113,6 +117,13 @@ class LoadedGraph:
             changes = preview.changeset.changes
             self._rated = with_step(self._rated, changes, preview.outcome, is_part=bool(self.coverage))
             self._own_steps.add(entry.sequence)
+            # A step rewrites the passages of a claim's sources and entities too.
+            graph = self._rated.graph
+            near = graph.outgoing(LinkType.SOURCED_FROM, LinkType.CONCERNS).reach(
+                graph.rows_of(changes.keys), 1
+            )
+            with suppress(UserError):  # The step is written, even if the connection is lost now.
+                self._rated = self._with_other_texts(self._rated, set(graph.keys(near)))
 
     def follow_beyond_the_part(self, reader: MemoryReader, preview: Preview) -> None:
         """Bring in what a step changed, and any evidence that the loaded nodes have gained."""
@@ -126,6 +137,25 @@ class LoadedGraph:
         self.coverage = replace(self.coverage, total=reader.count()[0])
 
     def _join(self, part: subgraph.Part) -> None:
-        self._rated = RatedGraph.of(
-            self.rated.graph.patched([*part.nodes, *part.records], part.links, (), ())
-        )
+        graph = self.rated.graph.patched([*part.nodes, *part.records], part.links, (), ())
+        rated = RatedGraph.of(graph).with_other_texts(self.rated.other_texts)
+        self._rated = self._with_other_texts(rated, {node.key for node in part.nodes} & graph.rows.keys())
+
+    def _rate(self, graph: Graph, progress: Progress, *, is_all: bool) -> RatedGraph:
+        progress("Rating", None)
+        return self._with_other_texts(RatedGraph.of(graph), graph.rows.keys(), progress, is_all=is_all)
+
+    def _with_other_texts(
+        self, rated: RatedGraph, keys: Set[str], progress: Progress = silent, *, is_all: bool = False
+    ) -> RatedGraph:
+        """Reads those nodes' other texts afresh, but for any that only repeat the node's own."""
+        if not (self.reads_other_texts and keys):
+            return rated
+        graph, known = rated.graph, rated.other_texts
+        found = {} if is_all else {key: [each for each in known.of(key) if each.is_borrowed] for key in keys}
+        with closing(self._store.other_texts(keys, is_all=is_all)) as texts:
+            for key, other in watched(texts, len(keys), "Reading notes and passages", progress):
+                own = graph.text(graph.rows[key]).lower() if key in keys else None
+                if own is not None and other.text.replace("_", " ").lower() not in own:
+                    found.setdefault(key, []).append(other)
+        return rated.with_other_texts(known.with_texts(found))

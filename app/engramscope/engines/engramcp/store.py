@@ -17,12 +17,20 @@ from engramscope.engines.engramcp.wording import (
     record_named,
 )
 from engramscope.engines.keys import KeyedNodes
-from engramscope.engines.protocol import FIXED_PROPERTIES, Excerpt, MemoryReader, MemoryStore, MemoryWriter
+from engramscope.engines.protocol import (
+    FIXED_PROPERTIES,
+    NO_OTHER_TEXT,
+    Excerpt,
+    MemoryReader,
+    MemoryStore,
+    MemoryWriter,
+)
 from engramscope.engines.recognition import check_addition
 from engramscope.memory.journal import Entry
+from engramscope.memory.other_texts import KeyedTexts, texts_of
 from engramscope.memory.own_records import RECORD_LABEL, WORDS
 from engramscope.memory.progress import Progress, batched, silent
-from engramscope.memory.records import Node, updated
+from engramscope.memory.records import ODD_KEY_PREFIX, Node, updated
 from engramscope.memory.values import Properties, as_text, new_values
 from engramscope.memory.vocabulary import MEMORY_LABEL
 from engramscope.stores.neo4j.search_index import FullTextIndex
@@ -44,6 +52,14 @@ class EngraMcpStore(MemoryStore):
     def writing(self, *, journalled: bool = False, progress: Progress = silent) -> Iterator[MemoryWriter]:
         with self.native.writing(journalled=journalled, progress=progress) as native:
             yield EngraMcpWriter(native)
+
+    def other_texts(self, keys: Collection[str], *, is_all: bool) -> KeyedTexts:
+        odd = {key.removeprefix(ODD_KEY_PREFIX) for key in keys if key.startswith(ODD_KEY_PREFIX)}
+        with self.reading() as reader:
+            handles = [] if is_all else [*odd, *(handle for _, handle in reader.find(keys))]
+            for handle, _, properties in reader.scan_nodes() if is_all else reader.nodes(handles):
+                key = ODD_KEY_PREFIX + handle if handle in odd else as_text(properties.get("id"))
+                yield from ((key, text) for _, text in texts_of(properties, NO_OTHER_TEXT))
 
     def check_unattached_step(self) -> None:
         """A database that no engine recognises is read as EngraMCP's, but may be anybody's."""

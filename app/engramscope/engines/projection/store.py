@@ -9,6 +9,7 @@ from engramscope.corrections.changes import Changes, ChangeSet, NativeChanges
 from engramscope.corrections.forecast import Forecast
 from engramscope.engines.keys import KeyedNodes
 from engramscope.engines.projection.engine import ProjectedEngine
+from engramscope.engines.projection.other_texts import other_texts_of
 from engramscope.engines.projection.reader import Miscount, ProjectedReader
 from engramscope.engines.projection.tenant_history import Share, TenantReader
 from engramscope.engines.projection.translation import Translation
@@ -17,6 +18,7 @@ from engramscope.engines.projection.view import NativeView
 from engramscope.engines.projection.written import writes_of
 from engramscope.engines.protocol import MemoryStore, Stale
 from engramscope.memory.journal import Entry
+from engramscope.memory.other_texts import KeyedTexts
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.values import as_text
 from engramscope.stores.protocol import Handle, Reader, Store, Writer
@@ -50,6 +52,10 @@ class ProjectedStore(MemoryStore):
     ) -> Iterator["ProjectedWriter"]:
         with self.native.writing(journalled=journalled, progress=progress) as native:
             yield ProjectedWriter(native, self)
+
+    def other_texts(self, keys: Collection[str], *, is_all: bool) -> KeyedTexts:
+        with self.reading() as reader:
+            yield from other_texts_of(reader.view, keys, is_all=is_all)
 
     def tenants(self) -> dict[str, int]:
         if not (name := self.engine.tenant_name) and not self.engine.user:

@@ -22,6 +22,10 @@ class Found(NamedTuple):
     value: str
     is_credential: bool
 
+    @property
+    def title(self) -> str:
+        return self.kind if self.place in ("", self.kind) else f"{self.kind} in {self.place}"
+
 
 def secrets_of(rated: RatedGraph, row: int) -> list[Found]:
     """The most harmful come first."""
@@ -76,6 +80,6 @@ class Secrets(NodeCheck):
 
     def detail(self, rated: RatedGraph, row: int) -> str:
         found = secrets_of(rated, row)
-        kinds = dict.fromkeys(f"{each.kind} in {each.place}" if each.place else each.kind for each in found)
+        kinds = dict.fromkeys(each.title for each in found)
         advice = " · Revoke it, then erase it" if found and found[0].is_credential else ""
         return listed(list(kinds), most=2) + advice

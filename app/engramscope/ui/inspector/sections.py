@@ -79,7 +79,7 @@ def credentials(found: Inspection) -> Iterator[LayoutItem]:
     link = button("Reveal", toggle, "link")
     yield linked_section("Secrets", link)
     for field, each in zip(fields, found.credentials, strict=False):
-        yield column(paragraph(" in ".join(filter(None, [each.kind, each.place])), "muted"), field, spacing=2)
+        yield column(paragraph(each.title, "muted"), field, spacing=2)
     yield paragraph(REVOKE, "warning")
 
 
