@@ -63,7 +63,7 @@ def lines_by_tenant(rated: RatedGraph, progress: Progress) -> list[list[Line]]:
         is_altered = whole != graph.text(row) or len(whole) > _LONGEST_LINE
         line = Line(claim.id, text, heading, tuple(subjects), show_time(claim.time), is_altered)
         subject = graph.rows[subjects[0]] if subjects else len(graph)
-        order = subject, not whole.startswith(f"{name}: "), np.nan_to_num(claim.time), row
+        order = subject, not whole.startswith(f"{name}: "), np.nan_to_num(claim.time), claim.place or 0, row
         found[claim.tenant].append((order, line))
     return [[line for _, line in sorted(found[tenant])] for tenant in sorted(found)]
 
