@@ -81,6 +81,15 @@ class SettledFindings:
         return (len(ids) == 2 and frozenset(ids) in self._linked) or self._dismissals.covers(kind, ids)
 
 
+def latest(graph: Graph, key: str) -> str:
+    """What has since overtaken the later claim of a change has overtaken the earlier ones too."""
+    seen = set()
+    while key in graph.rows and key not in seen and graph.superseded[graph.rows[key]]:
+        seen.add(key)
+        key = graph.nodes.superseded_by[graph.rows[key]]
+    return key
+
+
 def still_open(graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
     """Leaves out what was settled since the scan. A group keeps the claims that remain."""
     is_live, rows, settled = scannable(graph).tolist(), graph.rows, SettledFindings(graph)
@@ -88,18 +97,10 @@ def still_open(graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
     def live(keys: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(key for key in keys if key in rows and is_live[rows[key]])
 
-    def latest(key: str) -> str:
-        """What has since overtaken the later claim of a change has overtaken the earlier ones too."""
-        seen = set()
-        while key in rows and key not in seen and graph.superseded[rows[key]]:
-            seen.add(key)
-            key = graph.nodes.superseded_by[rows[key]]
-        return key
-
     found = []
     for finding in findings:
         if finding.kind is FindingKind.CHANGE:
-            later = live(tuple(dict.fromkeys(map(latest, finding.later))))
+            later = live(tuple(dict.fromkeys(latest(graph, key) for key in finding.later)))
             old = [key for key in live(finding.outdated) if not settled.cover(finding.kind, (key, *later))]
             if old and later and set(old).isdisjoint(later):
                 found.append(replace(finding, ids=(*old, *later), outdated_count=len(old)))

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from engramscope.analysis.scanned import still_open
+from engramscope.analysis.scanned import latest, still_open
 from engramscope.atomic_files import write_whole
 from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.errors import UserError
@@ -37,16 +37,8 @@ class Answer(BaseModel, defer_build=True):
     reason: str
 
     def later_in(self, graph: Graph) -> list[str]:
-        """What overtook a claim may have been overtaken in turn, and then its successor speaks for it."""
-        found = []
-        for key in _unchanged(graph, self.later):
-            seen = set()
-            while key in graph.rows and graph.superseded[graph.rows[key]] and key not in seen:
-                seen.add(key)
-                key = graph.nodes.superseded_by[graph.rows[key]]
-            if key in graph.rows and not graph.gone[graph.rows[key]] and key not in self.claims:
-                found.append(key)
-        return list(dict.fromkeys(found))
+        rows = graph.rows_of(dict.fromkeys(latest(graph, key) for key in _unchanged(graph, self.later)))
+        return [key for key in graph.keys(rows[~graph.gone[rows]]) if key not in self.claims]
 
 
 def _unchanged(graph: Graph, marks: Marks) -> list[str]:
