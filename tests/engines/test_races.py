@@ -1,12 +1,29 @@
 """An engine reads records, waits for its model, and writes them back whole over what was corrected since."""
 
+import random
+
 import pytest
 
+from engramscope.engines.projection.engine import PREFIXES
+from engramscope.memory.progress import silent
 from engramscope.memory.vocabulary import Family
+from engramscope.review.checks.returned import Returned
 from engramscope.stores.protocol import NodeUpdate
 from engramscope.workspace.enforcement import enforce, undone_corrections
+from engramscope.workspace.reviewing import run_checks
+from tests.engines.test_sequences import any_batch
 from tests.support.correcting import do, request, undo
-from tests.support.engines import engine_sets, key_of, native, native_records, native_state, opened
+from tests.support.effort import examples
+from tests.support.engines import (
+    engine_sets,
+    key_of,
+    keys_of,
+    native,
+    native_records,
+    native_state,
+    native_text,
+    opened,
+)
 
 PLATINUM = "LedgerOne holds a platinum certificate from Vexmoor Audit."
 PLATINUM_ID = "ca9547a0-9e87-422b-b9dc-3dfccc0f5e0d"
@@ -79,6 +96,8 @@ def test_an_overwritten_correction_is_applied_again_and_can_be_undone(workspace,
     finish()
     assert native_state(workspace) != corrected
     if is_enforced:
+        (returned,) = run_checks(workspace, workspace.load(), [Returned()], list, silent)
+        assert returned.count
         assert enforce(workspace)[1].verified
         assert native_state(workspace) == corrected
         assert not enforce(workspace)[0]
@@ -97,6 +116,17 @@ def test_a_mark_that_the_engine_read_does_not_stick_to_a_fact_that_it_made_again
     assert native_state(workspace) == corrected
     undo_all(workspace)
     assert native(workspace, uuid=PLATINUM_ID) == before
+
+
+def test_a_lifted_mark_that_the_engine_writes_back_is_removed_again(workspace):
+    before = native_state(workspace)
+    do(workspace, "contest", PLATINUM_ID)
+    finish = start_ingesting(workspace)
+    undo(workspace)
+    finish()
+    assert undone_corrections(workspace) == {PLATINUM_ID}
+    assert enforce(workspace)[1].verified
+    assert native_state(workspace) == before
 
 
 def test_an_overwritten_rewriting_comes_back_and_keeps_what_the_engine_added(workspace):
@@ -131,3 +161,21 @@ def test_an_observation_that_is_replaced_by_its_unmarked_self_is_marked_again(ca
     assert native_state(workspace) == contested
     undo_all(workspace)
     assert native_state(workspace) == before
+
+
+@pytest.mark.parametrize("seed", range(examples(1, 20)))
+def test_random_corrections_during_ingestions_are_undone_to_the_end(workspace, seed):
+    dice, claims = random.Random(seed), keys_of(workspace, "")
+    for _ in range(4):
+        finish = start_ingesting(workspace)
+        preview = workspace.preview(any_batch(dice, workspace.load().graph), skip_rejected=True)
+        assert not preview.changeset.changes or workspace.commit(preview).verified
+        finish()
+        if dice.random() < 0.5:
+            _, receipt = enforce(workspace)
+            assert receipt is None or receipt.verified
+            assert not undone_corrections(workspace)
+    undo_all(workspace)
+    assert keys_of(workspace, "") == claims
+    enforce(workspace)
+    assert not any(mark in native_text(workspace) for mark in PREFIXES)

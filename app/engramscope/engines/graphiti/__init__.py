@@ -67,7 +67,7 @@ class Graphiti(ProjectedEngine):
     indexes = frozenset({"edge_name_and_fact"})
     shapes = (ENTITY, EPISODE, FACT, COMMUNITY, SAGA)
     entity = ENTITY
-    has_attributes = True
+    has_attributes = writes_back = True
     labels_name = "labels"
     key_name = "uuid"
     tenant_name = "group_id"

@@ -169,6 +169,8 @@ class ProjectedEngine(Engine):
     entity: Shape
     has_attributes = False
     """Whether an entity's further properties are filled by a model, and reach the agent."""
+    writes_back = False
+    """Whether it saves records whole as it read them, and so may bring back a mark that was lifted since."""
     labels_name = ""
     """The attribute in which an entity repeats its labels."""
     key_name: str

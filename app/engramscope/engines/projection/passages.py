@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
@@ -112,6 +113,18 @@ class Passage:
             return "" if word and word.start() in starts else mark[0]
 
         return _MARK.sub(unless_ours, text)
+
+    def marked_by_engine(self) -> set[str]:
+        """The sentences that have a mark of ours in the engine's own text."""
+        rests = _MARK.split(self.text("append"))[1:]
+        return {sentence for rest in rests for sentence in sentences_in(rest)[:1]}
+
+    def drop_marks(self, sentence: str) -> None:
+        plain = partial(re.compile(f"(?:{_MARK.pattern})(?={re.escape(sentence)})").sub, "")
+        self.base = self.base and plain(self.base)
+        self.amendments = [
+            a._replace(text=plain(a.text)) if a.kind == "append" else a for a in self.amendments
+        ]
 
     def catch_up(self, stored: str | None, claimed: Callable[[set[str]], set[str]]) -> set[str]:
         """Take in what the engine has written since we last did, and tell whose amendments it has undone.

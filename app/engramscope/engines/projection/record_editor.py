@@ -108,7 +108,8 @@ class RecordEditor:
         if record.handle or target.values is not None:
             self._check_alone(record)
         # Two reads of a record may have asked for different properties, so only these are compared.
-        names = sorted({*shadow.written, *written, *target.mends})
+        marked = [record.shape.quoted] if record.key in self._view.wrongly_marked else []
+        names = sorted({*shadow.written, *written, *target.mends, *marked})
         found = {name: mend.old for name, mend in target.mends.items()}
         stored = updated(self._view.stored.get(record.key, record).properties, found)
         sides = _Sides(*({n: side[n] for n in names if n in side} for side in (stored, own, meant)))
@@ -465,7 +466,7 @@ class RecordEditor:
             repeats.read_amended(record)
         for name, passage in repeats.passages.items():
             holder, kept = repeats.holders.get(name), repeats.records.get(name)
-            if not kept and not passage.is_ours:
+            if not kept and not passage.is_ours and passage.to_store() == passage.written:
                 continue
             if holder and holder.key in self._restored:
                 holder = holder._replace(handle=self._restored[holder.key])

@@ -37,10 +37,12 @@ def lost_properties(view: NativeView, keys: Collection[str]) -> dict[str, list[s
 def undone_corrections(view: NativeView) -> set[str]:
     """The nodes whose corrections the engine has undone, mostly by writing back what it read before them."""
     shadows, validity, repeats = view.shadows, view.engine.validity, Repeats(view)
-    if not shadows:
+    if not shadows and not view.native.entries():
         return set()
-    undone = set(view.remade)
-    for key in view.by_key([key for key, each in shadows.items() if each.written]).keys() & view.stored:
+    undone = view.remade | {key for key, _, _ in repeats.lifted_marks()} | view.wrongly_marked
+    for key in (
+        view.by_key([key for key, each in shadows.items() if each.written]).keys() & view.stored.keys()
+    ):
         shadow, stored = shadows[key], view.stored[key].properties
         if shadow.reverted(stored).difference(validity if shadow.is_retired_again(stored, validity) else ()):
             undone.add(key)

@@ -166,6 +166,25 @@ class Repeats:
             for entity in entities
         }
 
+    def lifted_marks(self) -> list[tuple[str, Passage, str]]:
+        """The marks that the engine has written back into passages: each one's claim, passage and sentence.
+
+        The claims that have such a mark themselves are then among the view's `wrongly_marked`.
+        """
+        engine, places = self._engine, list[PassageField]()
+        marks = [mark.strip().lower() for mark in PREFIXES]
+        for shape in engine.shapes if engine.writes_back else ():
+            blank = Record(shape, "", None, "", {})
+            names = {p.name for p in engine.own_places(blank) if not (p.is_testimony or p.is_remote)}
+            for name in filter(None, {shape.quoted, *names}):
+                holders = self._view.select(shape, Selection(containing=(name, marks)))
+                places += [p for holder in holders for p in engine.own_places(holder) if p.name == name]
+        self.read(places)
+        found = [(self.passages[p.id], s) for p in places for s in self.passages[p.id].marked_by_engine()]
+        claims = self._claims_saying({sentence for _, sentence in found}) if found else ()
+        keys = {sentence_key(s): claim.key for claim in claims for s in engine.sentences(claim)}
+        return [(keys[sentence_key(s)], passage, s) for passage, s in found if sentence_key(s) in keys]
+
     def read_amended(self, holder: Record) -> None:
         kept = (each for each in self._kept.values() if each.holder == holder.key)
         self.read(PassageField(holder, each.name, "", each.json_field) for each in kept)

@@ -166,6 +166,9 @@ class Translation:
         self._repeats.read_amended_for(
             {each for key in self._repaired for each in (key, *_absorbed(subjects[key].after))}
         )
+        for key, passage, sentence in self._repeats.lifted_marks() if self._repaired else ():
+            if key in self._repaired:
+                passage.drop_marks(sentence)
         freed, hidden = self._merged_copies()
         wishes = [*map(Wish, freed), *standing, *filter(None, map(self._new_wish, targets))]
         self._repeats.amend([*wishes, *(Wish(each, is_forgotten=True) for each in hidden)], revived)

@@ -8,7 +8,7 @@ from itertools import count
 from sys import intern
 from typing import Any
 
-from engramscope.engines.projection.engine import End, ProjectedEngine, Record, Shape
+from engramscope.engines.projection.engine import PREFIXES, End, ProjectedEngine, Record, Shape
 from engramscope.engines.projection.engine_merges import EngineMerges
 from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, alike, data_of, name_of
 from engramscope.engines.projection.users import Users
@@ -50,9 +50,11 @@ class NativeView:
         self._outlines: dict[str, Record] = {}
         self._whole: dict[Shape, list[Record]] = {}
         self.stored: dict[str, Record] = {}
-        """For each record read that has a shadow, the record as it is stored."""
+        """For each record read that has a shadow or a mark, the record as it is stored."""
         self.left_behind: dict[str, Record] = {}
         """For each link read that a merge moved, the copy that the engine has written at its old ends."""
+        self.wrongly_marked: set[str] = set()
+        """The claims read that have a mark which no decision calls for any longer."""
         self.removed_records: dict[str, StoredNode] = {}
 
     @cached_property
@@ -411,6 +413,10 @@ class NativeView:
             if shadow.parked:
                 self._keep_as_parked(stored, shadow)
             self.stored[key], properties = stored, shadow.uncorrected(properties)
+        if self.engine.writes_back and str(properties.get(name := stored.shape.quoted)).startswith(PREFIXES):
+            self.stored[key] = stored
+            self.wrongly_marked.add(key)
+            properties = {**properties, name: str(properties[name]).partition(" ")[2]}
         return Record(stored.shape, key, stored.handle, stored.label, properties, stored.ends)
 
     def _is_left_behind(self, stored: Record, shadow: Shadow | None) -> bool:
