@@ -45,7 +45,7 @@ def test_the_models_word_counts_only_for_pairs_that_pass_the_guards():
         "Berth 12 is shut",
         "Berth 13 is shut",
     ]
-    assert worthwhile(by_words(texts), Scripted(CONTRADICTION)) == [("0", "1")]
+    assert worthwhile(by_words(texts), Scripted(CONTRADICTION)) == []
     assert worthwhile(by_words(texts, tenants="xyxx"), Scripted(CONTRADICTION)) == []
 
 

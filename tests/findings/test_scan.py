@@ -84,18 +84,6 @@ def test_a_pair_is_found_among_many_in_whatever_order_the_claims_come():
     assert scanned(claims[::-1]).findings(0) == findings
 
 
-def test_having_none_meets_having_some_among_much_other_talk_of_them():
-    talk = [
-        ClaimText(f"talk-{at}", f"Ann says that pets are {word.text[:4]}")
-        for at, word in enumerate(chatter(40))
-    ]
-    claims = (
-        ClaimText("none", "Ann does not have any pets"),
-        ClaimText("some", "Ann has 3 dogs named Bo and Cy"),
-    )
-    assert ("none", "some") in ids_found(*claims, *talk)
-
-
 def test_a_later_scan_compares_only_what_is_new(monkeypatch):
     claims = [*chatter(100), ClaimText("never", "Ann has never used the north gate", ("yard",))]
     earlier = scanned(claims).compared

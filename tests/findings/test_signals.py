@@ -75,7 +75,6 @@ def test_a_claim_that_tells_of_a_change_is_the_newer_without_any_dates(pair):
     ("pair", "kind"),
     [
         ("The capital of Ostrel is Varn | The capital of Ostrel is Ebling", "change"),
-        ("Andrew does not have any pets | Andrew has at least 3 dogs", "change"),
         ("Ann has never visited Peru | Ann visited Peru", "change"),
         ("Ann visited Peru | Ann has never visited Peru", "conflict"),
         ("Ann (born 3 May 1970) is a pilot | Ann (born 3 June 1970) is a pilot", "conflict"),

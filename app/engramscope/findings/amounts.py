@@ -134,12 +134,14 @@ def _quantity(tokens: Sequence[Token], start: int) -> Amount | None:
     if word in lexicon.MONTHS or (word == "one" and not following.term):
         return None
     value = float(lexicon.NUMBER_WORDS[word]) if word in lexicon.NUMBER_WORDS else _number(word)
-    if value is None:
+    if value is None or _at(tokens, start - 1).word == "version":
         return Amount(Measure.CODE, start, end, parts=(word,))
     if following.word in _ORDINAL_ENDINGS:
         return Amount(Measure.ORDINAL, start, end + 1, parts=(value,))
-    if following.word in lexicon.MULTIPLES:
-        value, end = value * lexicon.MULTIPLES[following.word], end + 1
+    is_money = not lexicon.CURRENCIES.isdisjoint((_at(tokens, start - 1).word, _at(tokens, end + 1).word))
+    if multiple := (lexicon.MONEY_MULTIPLES if is_money else lexicon.MULTIPLES).get(following.word):
+        # Rounded, as 1.1 times a million is not quite 1,100,000 in floating point.
+        value, end = round(value * multiple, 6), end + 1
     measure, unit = Measure.COUNT, _at(tokens, end).word
     if _at(tokens, start - 1).word in lexicon.CURRENCIES:
         measure, start = Measure.MONEY, start - 1

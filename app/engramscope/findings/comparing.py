@@ -1,7 +1,6 @@
 """Comparing the words of two claims: do they say the same, or can only one of them hold?
 
-Each signal scores how much of the two claims is alike, times how telling their difference is. The factors
-were set by reading findings; docs/findings.md says how well they do.
+Each signal scores how much of the two claims is alike, times a factor for each doubt.
 """
 
 import math
@@ -13,15 +12,22 @@ from typing import NamedTuple
 
 from engramscope.findings import lexicon
 from engramscope.findings.amounts import Amount, Measure
-from engramscope.findings.finding import LOWEST_SCORE
+from engramscope.findings.finding import DOUBTFUL, LIKELY, LOWEST_SCORE, RULED_OUT, SURE, UNLIKELY, UNSURE
 from engramscope.findings.pair import Pair
 from engramscope.findings.sentence import Sentence
 from engramscope.findings.slots import gaps, rival_phrases
+from engramscope.findings.tokens import tokens_of
 from engramscope.memory.wording import one_line
 
 _NOWHERE = range(0)
-_HAS = ("has", "have", "owns")
-_TELLING = lexicon.OWNING | lexicon.POSSESSIVES | {"of", "for"}
+_HAS = ("has", "have", "owns", "contains")
+_TOTALS = frozenset(["all", "now", "total"])
+_REORDERED = 0.97
+_ROUNDING = 0.07
+_FEW_DIFFERENCES = 3
+_ONE_PHRASE = 8
+_SHORT_PAIR = 40
+_LEAST_KINSHIP = 0.15
 
 
 class Timing(StrEnum):
@@ -31,6 +37,10 @@ class Timing(StrEnum):
     """The value can change, so claims of different dates are a change."""
     PAST = "past"
     """Both speak of the past, so their dates excuse nothing."""
+    DEED = "deed"
+    """Both tell of something done, so on different days they are two events."""
+    CLOSES = "closes"
+    """The leading claim says that what the other wants is done. A task that comes later is a new task."""
     NEWS = "news"
     """The leading claim tells of a change, so it is the newer."""
     NEVER = "never"
@@ -65,17 +75,41 @@ def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> 
     if not pair.same_subject:
         return Comparison(0, Clash(), 0)
     signals = [*_amounts(pair), *_opposites(pair), *_values(pair)] if pair.same_denial and pair.shared else []
+    events = []
     for one, other in ((first, second), (second, first)):
         signals += (*_denial(pair, one, other), *_update(pair, one, other))
-    clash = Clash(timing=_timing(pair))
-    best = max(signals, key=attrgetter("score"), default=None)
-    if best and (score := best.score * pair.same_subject) >= LOWEST_SCORE:
-        leads = best.leader is first
-        mine, theirs = (best.own_places, best.other_places)[:: 1 if leads else -1]
-        clash = Clash(score, one_line(first.quote(mine)), one_line(second.quote(theirs)), best.timing, leads)
-    kinship = pair.same_subject * pair.same_occasion * pair.same_footing * max(0.15, pair.overlap())
-    kinship *= 0.4 if first.is_deed and second.is_deed else 1
+        events += (*_done(pair, one, other), *_ending(pair, one, other), *_correction(pair, one, other))
+    events += (*_recount(pair), *_new_goal(pair))
+    # An entity's lines tell of many parts and occasions, so two with words of their own may both hold.
+    shaped = pair.same_subject * (DOUBTFUL if first.is_observation and all(pair.own) else 1)
+    # Events do not rest on the sentences' shape, so only two different names count against them.
+    loose = 1 if first.is_observation or pair.same_subject > UNLIKELY else pair.same_subject
+    clash = max(_clash(pair, signals, shaped), _clash(pair, events, loose))
+    kinship = pair.same_subject * pair.same_occasion * pair.same_footing * max(_LEAST_KINSHIP, pair.overlap())
+    kinship *= UNSURE if first.is_deed and second.is_deed else 1
     return Comparison(_sameness(pair) * (1 - clash.score**2), clash, kinship)
+
+
+def compare_tasks(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> Comparison:
+    """Claims on different subjects meet in one way only: a task, and the report that it is done."""
+    pair = Pair(first, second, weights)
+    signals = [
+        signal
+        for new, old in ((first, second), (second, first))
+        if old.stance.is_to_do
+        for signal in _done(pair, new, old, is_elsewhere=True)
+    ]
+    return Comparison(0, _clash(pair, signals, 1), 0)
+
+
+def _clash(pair: Pair, signals: list[_Signal], factor: float) -> Clash:
+    best = max(signals, key=attrgetter("score"), default=None)
+    if not best or best.score * factor < LOWEST_SCORE:
+        return Clash(timing=_timing(pair))
+    leads = best.leader is pair.first
+    mine, theirs = (best.own_places, best.other_places)[:: 1 if leads else -1]
+    says = one_line(pair.first.quote(mine)), one_line(pair.second.quote(theirs))
+    return Clash(best.score * factor, *says, best.timing, leads)
 
 
 def _sameness(pair: Pair) -> float:
@@ -90,40 +124,61 @@ def _sameness(pair: Pair) -> float:
         for own, amounts in zip(pair.own, pair.unmatched, strict=True)
     )
     differences = sum(map(len, (*pair.own, *pair.unmatched)))
-    score = shared / (shared + unshared) * 0.9 ** sum(map(len, pair.unmatched))
+    score = shared / (shared + unshared) * SURE ** sum(map(len, pair.unmatched))
     # One telling difference decides between claims that are otherwise alike. Among many it may be wording.
     doubt = pair.same_subject
     if not pair.same_denial:
-        doubt *= 0.1
+        doubt *= RULED_OUT
     if pair.rival_amounts:
-        doubt *= 0.1
+        doubt *= RULED_OUT
     if first.is_intention != second.is_intention:
-        doubt *= 0.6
-    if differences <= 3 and pair.turns_on_small_words():
-        doubt *= 0.3
+        doubt *= DOUBTFUL
+    if differences <= _FEW_DIFFERENCES and pair.turns_on_small_words():
+        doubt *= UNLIKELY
     if (
         all(pair.own)
-        and differences <= 8
+        and differences <= _ONE_PHRASE
         and len(gaps(first, pair.own[0])) == len(gaps(second, pair.own[1])) <= 1
     ):
         # One phrase swapped for another may be a synonym, but is more often another fact.
-        doubt *= 0.45
+        doubt *= UNSURE
     score *= doubt ** (1 if differences <= 2 else min(1, 5 / len(pair.shared)) * (2.5 / differences) ** 2)
+    if first.is_observation or second.is_observation:
+        score *= _as_lines_of_a_list(pair)
     # "Jon opens a studio" and "Gina admires Jon's studio". In a long sentence the subject is less sure.
     are_named = first.verb and first.subject & first.names and second.subject & second.names
-    if are_named and first.subject.isdisjoint(second.subject) and len(first.words) + len(second.words) < 40:
-        score *= 0.75
+    if (
+        are_named
+        and first.subject.isdisjoint(second.subject)
+        and len(first.words) + len(second.words) < _SHORT_PAIR
+    ):
+        score *= LIKELY
     if any(
-        a.measure is b.measure and a.allows(b) and abs(a.value - b.value) > 0.07 * abs(a.value)
+        a.measure is b.measure and a.allows(b) and abs(a.value - b.value) > _ROUNDING * abs(a.value)
         for a in first.amounts
         for b in second.amounts
     ):
         # "More than 100" allows 120, but does not say it.
-        score *= 0.7
-    return score if differences or first.words == second.words else score * 0.97
+        score *= DOUBTFUL
+    if differences:
+        # A merge would lose a word, so it is never sure enough to be accepted unread.
+        return min(score, SURE)
+    return score if first.words == second.words else score * _REORDERED
+
+
+def _as_lines_of_a_list(pair: Pair) -> float:
+    """Agents list many things in one form. A line surely repeats another only if it adds nothing."""
+    first, second = pair.first, pair.second
+    headings = [each.subject for each in (first, second) if each.word(each.verb) == ":"]
+    is_other_heading = len(headings) == 2 and headings[0] - headings[1] and headings[1] - headings[0]
+    both_add = all(own or amounts for own, amounts in zip(pair.own, pair.unmatched, strict=True))
+    is_other_stage = bool(first.stance.wanted) != bool(second.stance.wanted)
+    return UNSURE if is_other_heading or both_add or is_other_stage else 1.0
 
 
 def _timing(pair: Pair) -> Timing:
+    if pair.first.is_deed and pair.second.is_deed:
+        return Timing.DEED
     return Timing.PAST if pair.first.is_past and pair.second.is_past else Timing.PRESENT
 
 
@@ -134,31 +189,55 @@ def _amounts(pair: Pair) -> Iterator[_Signal]:
         return
     alike = pair.overlap() ** 2 * pair.same_occasion * pair.same_footing * pair.same_setting()
     for mine, theirs in pair.rival_amounts:
-        score = 0.92 * alike * _same_role(first, mine, second, theirs)
+        score = SURE * alike * _same_role(first, mine, second, theirs)
         if first.is_deed and second.is_deed:
             # In "approved invoice 1041" the number names the invoice.
             names_object = (
                 mine.start - 1 != first.verb and first.places[mine.start - 1] and not first.unit(mine)
             )
-            score *= 0.4 if mine.is_occasion or (names_object and mine.measure is Measure.COUNT) else 0.75
-        if (
-            _is_holding(first, mine)
-            and _is_holding(second, theirs)
-            and first.places[mine.end] == second.places[theirs.end]
-        ):
-            # Whatever else they say of the dogs, one has either two or three.
-            score = max(score, 0.65 * pair.same_footing * pair.same_setting() ** 0.5 * pair.same_occasion)
+            score *= (
+                UNSURE if mine.is_occasion or (names_object and mine.measure is Measure.COUNT) else LIKELY
+            )
         if mine.is_occasion and first.predicate != second.predicate:
-            score *= 0.6
+            score *= DOUBTFUL
         timing = Timing.PAST if first.is_history(mine) else _timing(pair)
         yield _Signal(score, first, mine.places, theirs.places, timing)
 
 
-def _is_holding(sentence: Sentence, amount: Amount) -> bool:
-    """Whether the claim counts all that its subject has of something, as in "Ann has two dogs named…"."""
-    is_counted = amount.start - 1 == sentence.verb and len(sentence.unit(amount)) > 0
-    is_limited = sentence.word(amount.end + 1) in lexicon.PREPOSITIONS
-    return is_counted and not is_limited and sentence.word(sentence.verb) in _HAS
+def _recount(pair: Pair) -> Iterator[_Signal]:
+    """Two counts of all that a subject has of something. Whatever else they say, it has two dogs or three."""
+    first, second = pair.first, pair.second
+    for mine, theirs in pair.rival_amounts:
+        unit = first.unit(mine)
+        is_same_thing = mine.measure is Measure.COUNT and unit and unit == second.unit(theirs)
+        if is_same_thing and pair.same_denial and _is_total(first, mine) and _is_total(second, theirs):
+            score = LIKELY * pair.same_footing * pair.same_setting() * pair.same_occasion
+            timing = _timing(pair) if ("now" in first.words) == ("now" in second.words) else Timing.NEWS
+            if "now" in first.words:
+                yield _Signal(score, first, mine.places, theirs.places, timing)
+            else:
+                yield _Signal(score, second, theirs.places, mine.places, timing)
+
+
+def _is_total(sentence: Sentence, amount: Amount) -> bool:
+    lead, following = sentence.word(amount.start - 1), sentence.word(amount.end + len(sentence.unit(amount)))
+    return (lead in _HAS or lead in _TOTALS or following in _TOTALS) and following not in lexicon.PREPOSITIONS
+
+
+def _new_goal(pair: Pair) -> Iterator[_Signal]:
+    """Two targets for one thing. "Under $45" allows $40, but it is another goal."""
+    first, second = pair.first, pair.second
+    if first.stance.is_goal and second.stance.is_goal and len(first.amounts) == len(second.amounts) == 1:
+        (mine,), (theirs,) = first.amounts, second.amounts
+        is_rival = mine.measure is theirs.measure and not mine.parts and mine.value != theirs.value
+        if is_rival and _aim(first, mine) & _aim(second, theirs):
+            yield _Signal(LIKELY, first, mine.places, theirs.places, Timing.PRESENT)
+
+
+def _aim(sentence: Sentence, amount: Amount) -> frozenset[str]:
+    """The nearest telling term."""
+    telling = (at for at, term in enumerate(sentence.places) if term and term not in lexicon.THRIFT)
+    return sentence.terms_at(sorted(telling, key=lambda at: abs(at - amount.end))[:1])
 
 
 def _same_role(first: Sentence, mine: Amount, second: Sentence, theirs: Amount) -> float:
@@ -168,11 +247,11 @@ def _same_role(first: Sentence, mine: Amount, second: Sentence, theirs: Amount) 
     if units[0] & units[1] or (same_lead and not any(units)):
         return 1.0
     if mine.measure is not Measure.COUNT:
-        return 0.9 if same_lead else 0.8
+        return SURE if same_lead else LIKELY
     if all(units):
-        return 0.3 if same_lead else 0.15
+        return UNLIKELY if same_lead else RULED_OUT
     # "The number of interviews rose to 5" names its unit earlier.
-    return 0.9 if units[0] & second.terms or units[1] & first.terms else 0.3
+    return SURE if units[0] & second.terms or units[1] & first.terms else UNLIKELY
 
 
 def _opposites(pair: Pair) -> Iterator[_Signal]:
@@ -181,9 +260,12 @@ def _opposites(pair: Pair) -> Iterator[_Signal]:
     for term in sorted(pair.own[0]):
         for rival in sorted(lexicon.opposites_of(term) & pair.own[1]):
             terms = frozenset((term, rival))
-            score = 0.9 * pair.overlap(terms) ** 2.5 * pair.same_footing * (0.3 if pair.rival_amounts else 1)
-            if first.predicate in lexicon.MANY_VALUES and first.predicate not in terms:
-                score *= 0.6
+            score = (
+                SURE
+                * pair.overlap(terms) ** 2.5
+                * pair.same_footing
+                * (UNLIKELY if pair.rival_amounts else 1)
+            )
             mine, theirs = first.places.index(term), second.places.index(rival)
             yield _Signal(score, first, range(mine, mine + 1), range(theirs, theirs + 1), _timing(pair))
 
@@ -191,7 +273,7 @@ def _opposites(pair: Pair) -> Iterator[_Signal]:
 def _values(pair: Pair) -> Iterator[_Signal]:
     """Two phrases in a slot that holds only one."""
     first, second = pair.first, pair.second
-    if not any(pair.own) or first.denial is not None or pair.same_subject < 0.5:
+    if not any(pair.own) or first.denial is not None or pair.same_subject < DOUBTFUL:
         return
     for mine, theirs, exclusiveness in rival_phrases(pair):
         apart = first.terms_at(mine) | second.terms_at(theirs)
@@ -202,7 +284,7 @@ def _values(pair: Pair) -> Iterator[_Signal]:
             alike = max(
                 pair.overlap(apart | pair.own[side] | {first.predicate, second.predicate}) for side in (0, 1)
             )
-            score = math.sqrt(exclusiveness * min(1, exclusiveness * 1.2)) * math.sqrt(
+            score = math.sqrt(exclusiveness * min(1, exclusiveness / LIKELY)) * math.sqrt(
                 alike * pair.overlap(apart)
             )
             places = (mine, theirs) if teller is first else (theirs, mine)
@@ -210,7 +292,7 @@ def _values(pair: Pair) -> Iterator[_Signal]:
         else:
             score = exclusiveness * pair.overlap(apart) ** 2 * pair.same_footing * pair.same_setting(apart)
             if any(amount.is_occasion for amount, _ in pair.rival_amounts):
-                score *= 0.3
+                score *= UNLIKELY
             yield _Signal(score, first, mine, theirs, _timing(pair))
 
 
@@ -218,20 +300,21 @@ def _denial(pair: Pair, denier: Sentence, other: Sentence) -> Iterator[_Signal]:
     """One claim denies what the other says."""
     if denier.denial is None or denier.denied & other.denied:
         return
-    kinds = frozenset(filter(None, map(lexicon.KINDS_OF.get, other.terms)))
-    affirmed = (other.terms | kinds) - other.denied
+    affirmed = other.terms - other.denied
     if denier.denied.isdisjoint(affirmed):
         return
-    score = 0.95 * _coverage(pair, denier, affirmed) * denier.firmness * (0.75 + 0.25 * pair.overlap())
+    score = (
+        SURE * _coverage(pair, denier, affirmed) * denier.firmness * (LIKELY + (1 - LIKELY) * pair.overlap())
+    )
     score *= _directness(denier, other)
     if other.is_intention != denier.is_intention:
-        score *= 0.5
+        score *= UNSURE
     if any(amount.start in denier.denied_places for amount, _ in pair.seen_from(denier)):
         # "Not on Monday" agrees with "on Tuesday".
-        score *= 0.3
+        score *= UNLIKELY
     word = denier.word(denier.denial)
     if word == "from" and denier.terms_at(range(denier.denied_places.stop, len(denier.words))) & other.names:
-        score *= 0.3
+        score *= UNLIKELY
     start = denier.denial - (word in ("not", "no") and denier.word(denier.denial - 1) in lexicon.AUXILIARIES)
     start = denier.change or 0 if word == "from" else start
     timing = Timing.NEWS if denier.has_ended else Timing.NEVER if word == "never" else _timing(pair)
@@ -241,62 +324,78 @@ def _denial(pair: Pair, denier: Sentence, other: Sentence) -> Iterator[_Signal]:
 
 def _coverage(pair: Pair, denier: Sentence, affirmed: frozenset[str]) -> float:
     """How much of what is denied the other claim affirms. Of "X or Y", one will do."""
-
-    def share(terms: frozenset[str]) -> float:
-        return pair.weigh(terms & affirmed) / (pair.weigh(terms) or 1)
-
-    whole = share(denier.denied)
+    whole = pair.share(denier.denied, affirmed)
     runs = groupby(denier.denied_places, lambda at: denier.words[at] in ("or", "nor"))
-    best = max(share(terms) if len(terms) > 1 else 0 for terms in (denier.terms_at(run) for _, run in runs))
-    covered = max(whole, (whole + best) / 2) * (0.4 + 0.6 * share(denier.subject) if denier.subject else 1)
+    parts = (denier.terms_at(run) for _, run in runs)
+    best = max(pair.share(terms, affirmed) if len(terms) > 1 else 0 for terms in parts)
+    covered = max(whole, (whole + best) / 2)
+    if denier.subject:
+        covered *= UNSURE + (1 - UNSURE) * pair.share(denier.subject, affirmed)
     # "Any" is followed by a general word, for which the other claim has a particular one. Without it, a
     # word that is not met is a qualifier: not liking horror films agrees with liking comedies.
     is_sweeping = not {"any", "never", "anything"}.isdisjoint(denier.words)
-    return math.pow(covered, 0.8 if is_sweeping else 1.7)
+    return covered if is_sweeping else covered**2
 
 
 def _directness(denier: Sentence, other: Sentence) -> float:
     """Whether the other claim asserts the denied thing, or only mentions it."""
     if denier.verb is None or other.verb is None:
         return 1.0
-    whose = 1.0
-    if denier.subject and other.subject and denier.word(denier.denial) != "from":
-        is_other = denier.subject.isdisjoint(other.subject) or "s" in other.words[: other.verb]
-        whose = 0.45 if is_other and other.subject - denier.terms else 1
+    is_other = denier.subject.isdisjoint(other.subject) or "s" in other.words[: other.verb]
+    is_anothers = denier.subject and is_other and other.subject - denier.terms
+    whose = UNSURE if is_anothers and denier.word(denier.denial) != "from" else 1.0
     if other.predicate in denier.denied or denier.has_ended:
         return whose
-    at = denier.denial or 0
-    if "will" in other.words[other.verb : other.verb + 1] and "will" not in denier.words:
-        return 0.4
-    if "have" in denier.words[at : at + 3] or (
-        denier.word(at - 1) in ("has", "have") and denier.word(at) == "no"
-    ):
-        return _ownership(other, denier.denied)
-    is_same_verb = (other.word(other.verb) in lexicon.COPULAS) == (
-        denier.word(denier.verb) in lexicon.COPULAS
-    )
-    if not other.predicate and not denier.predicate and is_same_verb and "been" not in denier.words:
+    verbs = {sentence.word(sentence.verb) in lexicon.COPULAS for sentence in (denier, other)}
+    if not other.predicate and not denier.predicate and len(verbs) == 1 and "been" not in denier.words:
         return whose
-    return whose * (0.9 if other.is_past and denier.word(denier.denial) == "never" else 0.55)
+    return whose * (SURE if other.is_past and denier.word(denier.denial) == "never" else UNSURE)
 
 
-def _ownership(sentence: Sentence, things: frozenset[str]) -> float:
-    """How plainly its subject has one of these: "has three dogs" says so, and "her dog" implies it."""
-    found = 0.3
-    for at, term in enumerate(sentence.places):
-        is_anothers = at > sentence.subject_end and "s" in sentence.words[: sentence.subject_end]
-        if (term in things or lexicon.KINDS_OF.get(term) in things) and not is_anothers:
-            before = range(max(0, at - 5), at)
-            # Past numbers and articles, and at most one adjective.
-            lead = [place for place in before if sentence.places[place] or sentence.words[place] in _TELLING][
-                -2:
-            ]
-            if any(sentence.words[place] in lexicon.OWNING for place in lead):
-                is_stated = sentence.verb in lead and sentence.word(sentence.verb) in _HAS
-                found = max(found, 1.0 if is_stated else 0.85)
-            elif any(sentence.words[place] in lexicon.POSSESSIVES for place in lead):
-                found = max(found, 0.75)
-    return found
+def _ending(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
+    """One claim says that a liking or a habit is over, and the other still has it."""
+    if new.denial is None or not new.has_ended or old.has_ended or new.word(new.denial) == "from":
+        return
+    thing = new.denied - lexicon.TASTES
+    if thing and not lexicon.TASTES.isdisjoint(new.denied) and not lexicon.TASTES.isdisjoint(old.terms):
+        score = SURE * pair.share(thing, old.terms) * pair.same_setting(new.terms - thing)
+        yield _Signal(score, new, range(new.denial, new.denied_places.stop), _NOWHERE, Timing.NEWS)
+
+
+def _done(pair: Pair, new: Sentence, old: Sentence, *, is_elsewhere: bool = False) -> Iterator[_Signal]:
+    """One claim wants something done or mended, and the other reports just that."""
+    wanted = _task_terms(old.stance.wanted)
+    if not wanted or new.stance.wanted or (old.stance.is_fault and not lexicon.MENDED.search(new.text)):
+        return
+    verb = next((token.term for token in tokens_of(old.stance.wanted) if token.term), "")
+    is_same_verb = new.has_done(verb) and new.denial is None
+    if not (is_same_verb or new.stance.done):
+        return
+    reported = _task_terms(new.stance.done or new.text)
+    met, all_of_report = pair.share(wanted, new.terms | reported), pair.share(reported, wanted)
+    shared = len(wanted & (new.terms | reported))
+    if is_elsewhere:
+        is_report = is_same_verb and verb == next(filter(None, new.places), "")
+        score = met**2 if is_report and shared >= _FEW_DIFFERENCES else 0
+    elif shared > 1:
+        score = max(met, (met + all_of_report) / 2) ** 2
+    else:
+        # One word in common is enough only where the report is about nothing else.
+        score = LIKELY if all_of_report == 1 and (met == 1 or "all" in new.words) else 0
+    yield _Signal(
+        SURE * score * (UNSURE if pair.rival_amounts else 1), new, _NOWHERE, _NOWHERE, Timing.CLOSES
+    )
+
+
+def _task_terms(text: str) -> frozenset[str]:
+    return frozenset(token.term for token in tokens_of(text) if token.term) - lexicon.ASIDES
+
+
+def _correction(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
+    """A stated correction overturns the claim that is most like it."""
+    if new.stance.is_correction and not old.stance.is_correction and len(pair.shared) > 1:
+        score = DOUBTFUL * math.sqrt(min(1, pair.overlap() / UNLIKELY)) + RULED_OUT * pair.overlap()
+        yield _Signal(score, new, range(1), _NOWHERE, Timing.NEWS)
 
 
 def _update(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
@@ -308,7 +407,7 @@ def _update(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
     for rank, fresh in enumerate(fresh_values):
         if fresh not in unmatched:
             continue
-        alike = _topic(pair, new, old, fresh) * (0.7 if rank else 1) * pair.same_setting() ** 0.5
+        alike = _topic(pair, new, old, fresh) * (DOUBTFUL if rank else 1) * pair.same_setting() ** 0.5
         formers = [each for each in new.amounts if each.measure is fresh.measure and new.is_former(each)]
         for stale in old.amounts:
             if stale.measure is not fresh.measure or old.is_former(stale):
@@ -317,17 +416,15 @@ def _update(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
             is_named = any(each.start < new.change or each in formers for each in mentions)
             if mentions and not is_named:
                 continue
-            score = (
-                alike * _same_role(new, fresh, old, stale) * _plausibility(new.word(new.change), fresh, stale)
-            )
+            score = alike * _same_role(new, fresh, old, stale)
             if is_named:
-                score **= 0.7
+                score = math.sqrt(score)
             elif formers:
                 # It gives the earlier value itself, and that is another.
-                score *= 0.6
+                score *= DOUBTFUL
             if old.change is not None:
-                score *= 0.75
-            yield _Signal(0.95 * score, new, fresh.places, stale.places, Timing.NEWS)
+                score *= LIKELY
+            yield _Signal(SURE * score, new, fresh.places, stale.places, Timing.NEWS)
 
 
 def _is_new_value(sentence: Sentence, amount: Amount) -> bool:
@@ -344,14 +441,4 @@ def _topic(pair: Pair, new: Sentence, old: Sentence, fresh: Amount) -> float:
     """How well the thing that changed, named before its new value or as its unit, is in the old claim."""
     places = (at for at in range(fresh.start) if at != new.change and new.words[at] not in ("went", "gone"))
     topic = new.terms_at(places) | new.unit(fresh)
-    found = pair.weigh(topic & old.terms) / (pair.weigh(topic) or 1)
-    return math.sqrt(found * math.sqrt(pair.overlap()))
-
-
-def _plausibility(word: str, fresh: Amount, stale: Amount) -> float:
-    if fresh.parts:
-        return 0.5 if word in lexicon.RISES or word in lexicon.FALLS else 1.0
-    if word in (lexicon.FALLS if fresh.value > stale.value else lexicon.RISES):
-        return 0.4
-    smaller, larger = sorted((abs(fresh.value), abs(stale.value)))
-    return 1.0 if larger <= 2 * smaller else 0.8 if larger <= 5 * smaller else 0.55
+    return math.sqrt(pair.share(topic, old.terms) * math.sqrt(pair.overlap()))

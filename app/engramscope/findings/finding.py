@@ -46,6 +46,8 @@ CUT_OFF = 0.5
 """Below this score most findings are false alarms; docs/findings.md has the counts."""
 LOWEST_SCORE = 0.12
 """Nothing weaker is kept at all."""
+SURE, LIKELY, DOUBTFUL, UNSURE, UNLIKELY, RULED_OUT = 0.92, 0.8, 0.6, 0.45, 0.3, 0.1
+"""Scores are products of these. One doubt leaves a clear finding just listed, and `UNSURE` unlists any."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
-"""The words that the scan knows. All are English, but for the negations."""
+"""The words that the scan knows. Only negations and the words for a status go beyond English."""
 
+import re
 from functools import lru_cache
 
 from engramscope.memory.words import stem
@@ -11,7 +12,8 @@ _FORMS = """ate eat, eaten eat, began begin, begun begin, bought buy, broke brea
     ran run, said say, sang sing, sung sing, saw see, seen see, sent send, sold sell, spent spend,
     spoke speak, spoken speak, swam swim, taught teach, thought think, told tell, took take, taken take,
     won win, wore wear, worn wear, wrote write, written write, children child, people person, men man,
-    women woman, allergic allergy, favourite favorite, colour color"""
+    women woman, allergic allergy, favourite favorite, colour color,
+    include contain, includes contain"""
 PLAIN_FORMS = dict(map(str.split, _FORMS.split(",")))
 """What the stemmer cannot bring together."""
 
@@ -34,10 +36,11 @@ FILLERS = (
     | DETERMINERS
     | PRONOUNS
     | PREPOSITIONS
-    | _words("""also although and any anymore anyone anything because both but currently ever further having
+    | _words("""actually already
+    also although and any anymore anyone anything because both but currently ever further having
     herself him himself however if itself just lately longer m me much myself now or re really recently
     slightly so some still such them themselves then there though too us ve very what when where whereas which
-    while who whom whose yet d ll""")
+    while who whom whose yet d ll definitely finally honestly probably successfully""")
 )
 CLAUSE_OPENERS = _words(", ; ( ) . although because but however since so though unless until whereas while")
 QUALIFIERS = _words("ex except former formerly may might previously rarely seldom without")
@@ -56,8 +59,6 @@ ENDINGS = _words("stopped quit ceased abandoned cancelled canceled discontinued"
 """These deny what follows them, and say that it once held."""
 INTENTIONS = _stems("""aim ask consider curious dream eager expect goal hope if intend interested keen may
     might plan propose recommend should suggest want wish would could""")
-OWNING = _words("has have had owns own got adopted adopts bought keeps")
-POSSESSIVES = _words("s my his her their our")
 MOVES = _words("changed migrated moved switched transferred upgraded downgraded relocated")
 """After these, what follows "from" has ended."""
 
@@ -67,8 +68,6 @@ CHANGES = _words("""adjusted became bumped changed climbed corrected cut decreas
     rescheduled revised risen rose shifted shortened shrank slipped switched transferred updated
     upgraded""")
 NEWNESS = _stems("new current latest")
-RISES = _words("bumped climbed doubled expanded grew grown increased raised risen rose")
-FALLS = _words("cut decreased dropped fell halved lowered reduced shortened shrank")
 
 IRREGULAR_PASTS = _words("""ate began bought broke brought built came caught chose drank drew drove fell felt
     flew found gave got grew held kept knew led left lost made met paid put quit ran read rose said sang sat
@@ -86,11 +85,14 @@ ONE_VALUE = _stems("""address age assigned author based birthday born boss burie
     painted premiered prefer president produced published released reside scheduled set situated spouse
     timezone wife written""")
 """Words after which a second value is a rival: one is born in one place, but may visit many."""
-MANY_VALUES = _stems("""add admire appreciate ask ate attend bought buy collect contain create depend
-    discuss eat encourage enjoy explore express feature feel felt find found gave get go got had has hate
-    have help interested include join knew know learn like love made make meet mention met need offer
-    participate play read receive recommend said saw see send sent share show speak star start suggest
-    support take talk thank took tried try value visit want watch went""")
+TASTES = _stems("adore dislike enjoy fan hate like love prefer idea interested big")
+"""Whoever "no longer likes" a thing may have said that they love it, so only the thing is compared."""
+ASIDES = _stems("""day later soon today tomorrow tonight week weekend morning afternoon earlier task list todo
+    work item step phase plan basic proper better more new get go all""")
+"""These say when or how a task is done, and not which task it is."""
+THRIFT = _stems("""aim budget cap cost cut daily day down expense goal hope keep limit money month monthly new
+    per save set spend target track try under want week weekly""")
+"""These are in any goal, so another word tells what a goal is about."""
 
 SAME_ATTRIBUTE = {
     (stem(verb), preposition): (attribute, "*")
@@ -104,29 +106,19 @@ SAME_ATTRIBUTE = {
     for verb, preposition in map(str.split, phrases.split(", "))
 }
 
-_RIVALS = """open closed shut, enabled disabled, on off, up down, true false, alive dead, online offline,
-    passed failed, succeeded failed, success failure, approved rejected denied, accepted rejected declined,
-    allowed forbidden banned, allowed blocked, public private, present absent, full empty, won lost,
-    win lose, winner loser, victory defeat, before after, above below, more less, more fewer, most least,
-    higher lower, highest lowest, high low, larger smaller, largest smallest, large small, big small,
-    longest shortest, long short, oldest youngest, older younger, oldest newest, first last, early late,
-    earlier later, best worst, better worse, good bad, positive negative, favorable negative,
-    increase decrease, rose fell, rise fall, gain loss, profit loss, maximum minimum, majority minority,
-    love hate, like hate, love dislike, enjoy hate, enjoy dislike, support oppose, praised criticized,
-    guilty innocent, convicted acquitted, married single divorced widowed, male female, left right,
-    north south east west, northern southern eastern western, hot cold, fast slow, cheap expensive,
-    easy difficult, easy hard, strong weak, rich poor, common rare, safe dangerous, required optional,
-    mandatory optional, permanent temporary, include exclude, import export, internal external,
-    inside outside, indoor outdoor, bought sold, always rarely, healthy sick, healthy down, running down,
-    free paid, manual automatic, morning afternoon evening, spring summer autumn winter,
-    hourly daily weekly monthly quarterly yearly, gold silver bronze, light dark, tabs spaces,
-    red green blue yellow black white orange purple pink brown grey, vegan vegetarian pescatarian"""
+_RIVALS = """open closed shut, enabled disabled, true false, alive dead, online offline, passed failed,
+    succeeded failed, approved rejected denied, accepted rejected declined, allowed forbidden banned,
+    allowed blocked, public private, present absent, full empty, won lost, love hate, like hate, love dislike,
+    enjoy hate, enjoy dislike, support oppose, guilty innocent, married single divorced widowed, male female,
+    safe dangerous, required optional, mandatory optional, permanent temporary, healthy sick, healthy down,
+    running down, hourly daily weekly monthly quarterly yearly, light dark, tabs spaces,
+    vegan vegetarian pescatarian"""
 RIVALS: dict[str, frozenset[str]] = {}
 """For a stem, those that cannot hold with it."""
 for _group in map(_stems, _RIVALS.split(",")):
     for _member in _group:
         RIVALS[_member] = RIVALS.get(_member, frozenset()) | _group - {_member}
-_NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "de")
+_NEGATIVE_PREFIXES = ("un", "in", "dis", "non")
 
 
 @lru_cache(maxsize=20_000)
@@ -136,19 +128,6 @@ def opposites_of(term: str) -> frozenset[str]:
     shorter = [term.removeprefix(prefix) for prefix in _NEGATIVE_PREFIXES if len(term) > 5]
     return frozenset([*RIVALS.get(term, ()), *longer, *shorter]) - {term}
 
-
-KINDS_OF = {
-    stem(member): stem(kind)
-    for kind, members in {
-        "pet": "dog cat puppy pup kitten hamster parrot rabbit turtle",
-        "child": "son daughter kid baby",
-        "sibling": "brother sister",
-        "meat": "beef pork chicken steak bacon lamb",
-        "alcohol": "beer wine whisky vodka",
-    }.items()
-    for member in members.split()
-}
-"""Everyday things that a person is said to have none of, so that "no pets" meets "three dogs"."""
 
 _MONTHS = "january february march april may june july august september october november december"
 MONTHS = {
@@ -168,7 +147,70 @@ NUMBER_WORDS = dict(zip(f"{_UNITS} {_TENS}".split(), [*range(20), *range(20, 100
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 ORDINALS = {word: number for number, word in enumerate(_ORDINALS.split(), 1)}
 MULTIPLES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9}
+MONEY_MULTIPLES = MULTIPLES | {"m": 1e6, "mn": 1e6, "mm": 1e6, "b": 1e9}
+"""Without a currency, "2m" may be metres or minutes."""
 CURRENCIES = _words("$ € £ ¥ ₹ dollars dollar euros euro pounds usd eur gbp")
 AT_LEAST = _words("over above least more greater exceeding")
 AT_MOST = _words("under below most less fewer")
 ROUGHLY = _words("about around approximately nearly roughly almost")
+
+
+def phrases(spaced: str, unspaced: str = "") -> re.Pattern[str]:
+    """Finds any of these patterns, which commas part. Those in `unspaced` need not be whole words."""
+    words, runs = (
+        "|".join(" ".join(each.split()) for each in part.split(",")) for part in (spaced, unspaced)
+    )
+    return re.compile(rf"(?:\b(?:{words})\b|{runs or '(?!)'})", re.IGNORECASE)
+
+
+FINISHED = phrases(
+    """done, completed?, finished, fixed, resolved, solved, implemented, deployed, merged, shipped, erledigt,
+    abgeschlossen, behoben, terminée?, résolue?, corrigée?, completa[dt][oa], resuelt[oa], resolvid[oa],
+    conclu[ií]d[oa], implementad[oa], corr[ei]gid[oa], finalizad[oa], risolt[oa], hoàn thành, готово,
+    завершен[ао]?, выполнен[ао]?, исправлен[ао]?, реализован[ао]?, решен[ао]?""",
+    "✅, ✔, 已完成, 完成$, 已解决, 已修复, 已实现, 已部署, 完了, 解決済, 修正済, 実装済, 완료, 해결됨",
+)
+UNFINISHED = phrases(
+    """pending, in[ _-]progress, in development, not yet, not started, not implemented, incomplete, wip, chưa,
+    unresolved, still open, ausstehend, in arbeit, en cours, à faire, pendi?ente, en progreso, en curso,
+    em andamento, in corso, в процессе, в работе""",
+    "[🚧⏳], [进進]行中, 尚未, 未完[成了], 未実装, 未实现, 待(?:完成|实现|修复|处理), 진행 ?중, 미완료",
+)
+OPEN_STATUS = phrases("""open, new, proposed, plann(?:ed|ing), to-? ?do, draft, blocked, investigating,
+    in review, ready (?:for|to), offen, geplant, abierto, aberto, ouvert, открыт[ао]?""")
+STATUS_KEY = phrases(
+    "status, state, progress, estado, stato, statut, état, статус, состояние, trạng thái",
+    "状态, 狀態, 状態, ステータス, 进度, 상태",
+)
+ONE_VALUE_KEY = phrases(
+    "(?:versi[oó]n|versão|версия|priority|deadline|due|due date|target date|assignee|coverage)$, ^total",
+    "版本$, バージョン$, 버전$",
+)
+PLAN_HEADING = phrases(
+    r"""to-? ?dos?, plan, planned, next, next steps?, step \d+, remaining, missing, pending, blockers?,
+    action items?, pendi?entes?, próximos? pas+os?, à faire, план""",
+    "待办, 下一步, 计划, 次のステップ, 할 일",
+)
+TASK_VERB = phrases("""add, build, configure, convert, create, define, delete, document, enable, extend, fix,
+    finish, implement, install, integrate, migrate, move, refactor, remove, rename, replace, set up, upgrade,
+    verify, write""")
+NEED = phrases(rf"""needs?(?: to)?(?: be| do is)?, (?:i|we) (?:\w+ly )?(?:should|have to|must), missing,
+    lacks, plan(?:s|ning|ned)? to, will be, to be(?= \w+ed), should(?= {TASK_VERB.pattern})""")
+FAULT = phrases(
+    "(?:known )?(?:bug|issue|problem|error)(?=:), broken, fails, failing, crashes, not work(?:ing)?"
+)
+MADE = phrases(
+    "added, created, removed, migrated, now (?:has|works?|exists?|supports?), managed to, was able to"
+)
+MENDED = phrases("fixed, resolved, solved, now works?, working now", "已修复, 已解决, 修正済")
+DROPPED = phrases('no longer (?:need|plan|track)(?:n?ing)?, (?:delet|remov|cancel+)(?:ed|ing)(?= ["“])')
+HEDGE = phrases(
+    """not, never, partial(?:ly)?, partly, almost, mostly, nearly, half, once, until, when, if, will, would,
+    should, must, be, nicht, pas, não, no, не""",
+    r"未, 没, \b\d\d? ?%",
+)
+CORRECTION = phrases("correct(?:ed|ion), korrektur, corrección, correção, поправка", "更正, 纠正, 訂正, 정정")
+GOAL = phrases("goal, aim(?:ing)?, target, budget, (?:try(?:ing)?|want|like|hoping|motivated) to")
+WHOLE = _words("""all and auto been bug feature fix fully has implementation is issue migration now phases
+    problem project refactoring steps successfully task tested verified was work""")
+"""Words for a subject as a whole. "Fix completed" speaks of all of it, and "Tests completed" of a part."""

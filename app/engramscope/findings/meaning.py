@@ -2,6 +2,7 @@
 
 Left to itself, the second model calls nearly half of all unrelated pairs contradictions. So it only reads
 pairs that are close and have passed the guards, and its word counts in proportion to their closeness.
+It can take a finding off the lists, and can rank one below the cut-off, but it lists none by itself.
 """
 
 import math
@@ -13,6 +14,7 @@ import scipy  # It loads `special` on first use, and most scans make none.
 from numpy.typing import NDArray
 
 from engramscope.findings.comparing import Comparison, Timing
+from engramscope.findings.finding import CUT_OFF, UNSURE
 from engramscope.findings.neighbours import Subjects
 from engramscope.memory.columns import Mask
 
@@ -51,17 +53,22 @@ class Opinion(NamedTuple):
         if self.contradiction is None:
             return self.by_words
         # The model was not trained on updates, and takes "moved to Friday" for no contradiction.
-        agreement = max(self.contradiction, 0.9 if clash.timing is Timing.NEWS else 0)
+        agreement = max(self.contradiction, 1 if clash.timing in (Timing.NEWS, Timing.CLOSES) else 0)
         by_words = clash.score * (0.15 + 0.85 * agreement)
         by_model = 0.8 * self.contradiction * self.closeness
         if by_words < by_model / 2:
             # The words that a weak signal quoted would not be the reason.
             clash = clash._replace(first_says="", second_says="")
-        clash = clash._replace(score=1 - (1 - by_words) * (1 - by_model))
+        clash = clash._replace(score=_no_surer(1 - (1 - by_words) * (1 - by_model), clash.score))
         gain = 0.6 * self.entailment * (1 - sameness) * math.sqrt(kinship)
         # Of a true repeat, at least one follows from the other.
         support = min(1.0, 0.7 + self.entailment)
-        return Comparison((sameness + gain) * support * math.sqrt(1 - self.contradiction), clash, kinship)
+        blend = (sameness + gain) * support * math.sqrt(1 - self.contradiction)
+        return Comparison(_no_surer(blend, sameness), clash, kinship)
+
+
+def _no_surer(score: float, by_words: float) -> float:
+    return min(score, by_words) if by_words >= CUT_OFF else score * UNSURE
 
 
 def closeness(cosine: float, crowd: float, kinship: float) -> float:

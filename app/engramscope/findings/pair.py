@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from engramscope.findings import lexicon
 from engramscope.findings.amounts import Amount
+from engramscope.findings.finding import DOUBTFUL, LIKELY, RULED_OUT, UNLIKELY, UNSURE
 from engramscope.findings.sentence import Sentence
 
 
@@ -24,10 +25,12 @@ class Pair:
         self.same_denial = (first.denial is None) == (second.denial is None)
         self.same_subject, self.same_footing = self._same_subject(), self._same_footing()
         # A date and another number that both differ are two readings, taken at two times.
-        self.same_occasion = 0.3 if len({mine.is_occasion for mine, _ in self.rival_amounts}) == 2 else 1.0
+        self.same_occasion = (
+            UNLIKELY if len({mine.is_occasion for mine, _ in self.rival_amounts}) == 2 else 1.0
+        )
 
     def weigh(self, terms: Iterable[str], power: int = 1) -> float:
-        weights = map(self._weights.__getitem__, terms)
+        weights = (self._weights.get(term, 1.0) for term in terms)
         # An exact sum, as sets come in another order in each process and scores must not.
         return math.fsum(weights if power == 1 else [weight**power for weight in weights])
 
@@ -39,6 +42,10 @@ class Pair:
         mine, theirs = (shared + self.weigh(own - without) for own in self.own)
         return shared / math.sqrt(mine * theirs)
 
+    def share(self, terms: frozenset[str], within: frozenset[str]) -> float:
+        """How much of these terms' weight is among those."""
+        return self.weigh(terms & within) / (self.weigh(terms) or 1)
+
     def seen_from(self, sentence: Sentence) -> list[tuple[Amount, Amount]]:
         """The rival amounts, with that sentence's own first."""
         return self.rival_amounts if sentence is self.first else [pair[::-1] for pair in self.rival_amounts]
@@ -47,17 +54,17 @@ class Pair:
         first, second = self.first, self.second
         differences = len(self.own[0]) + len(self.own[1])
         if any(first.is_label(a) and second.is_label(b) for a, b in self.rival_amounts):
-            return 0.0 if differences <= 4 else 0.3
+            return 0.0 if differences <= 4 else UNLIKELY
         mine, theirs = first.subject & self.own[0], second.subject & self.own[1]
         if mine and theirs:
             if mine & first.names and theirs & second.names and first.verb and second.verb:
-                return 0.1 if differences <= len(mine) + len(theirs) + 2 else 0.3
-            return 0.45
+                return RULED_OUT if differences <= len(mine) + len(theirs) + 2 else UNLIKELY
+            return UNSURE
         if first.subject and second.subject and first.subject.isdisjoint(second.subject):
             # "Ann owes Bo" and "Bo owes Ann" have all their words in common.
             verb = first.word(first.verb)
             is_same_verb = verb == second.word(second.verb) and verb not in lexicon.COPULAS
-            return 0.3 if is_same_verb and (verb or first.subject <= second.names) else 0.8
+            return UNLIKELY if is_same_verb and (verb or first.subject <= second.names) else LIKELY
         return 1.0
 
     def _same_footing(self) -> float:
@@ -65,8 +72,8 @@ class Pair:
         first, second = self.first, self.second
         extra = (first.subject & self.own[0] | second.subject & self.own[1]) - lexicon.NEWNESS
         is_owned = "s" in first.words[: first.subject_end] or "s" in second.words[: second.subject_end]
-        whose = 1 if not extra else 0.4 if is_owned else 0.7
-        return whose * (1 if first.is_intention == second.is_intention else 0.6)
+        whose = 1 if not extra else UNSURE if is_owned else DOUBTFUL
+        return whose * (1 if first.is_intention == second.is_intention else DOUBTFUL)
 
     def turns_on_small_words(self) -> bool:
         """Whether they differ as "with" and "without" do, or "was" and "is", or "A to B" and "B to A"."""
@@ -84,7 +91,7 @@ class Pair:
     def same_setting(self, without: frozenset[str] = frozenset()) -> float:
         """Number 4 in Ireland agrees with number 11 in Australia."""
         mine, theirs = self.own[0] & self.first.names, self.own[1] & self.second.names
-        return 0.6 if mine - without and theirs - without else 1.0
+        return DOUBTFUL if mine - without and theirs - without else 1.0
 
 
 def _unmatched(sentence: Sentence, other: Sentence) -> list[Amount]:

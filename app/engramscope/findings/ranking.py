@@ -1,14 +1,27 @@
 """From compared pairs to findings, best first."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 
 from engramscope.findings.comparing import Clash, Comparison, Timing
-from engramscope.findings.finding import CUT_OFF, LOWEST_SCORE, ClaimText, Finding, FindingKind
+from engramscope.findings.finding import (
+    CUT_OFF,
+    DOUBTFUL,
+    LIKELY,
+    LOWEST_SCORE,
+    RULED_OUT,
+    UNLIKELY,
+    UNSURE,
+    ClaimText,
+    Finding,
+    FindingKind,
+)
 from engramscope.findings.moments import DAY, Moment
-from engramscope.findings.wordings import Wording, by_age
+from engramscope.findings.wordings import SAME_SITTING, Wording, are_side_by_side, by_age, comes_after
+from engramscope.memory.secrets import find_credentials
 from engramscope.memory.text import same_text_key
 from engramscope.memory.wording import counted, quoted
 
@@ -16,7 +29,6 @@ Settled = Callable[[FindingKind, tuple[str, ...]], bool]
 """Whether an analyst has already dealt with a finding of this kind on these claims."""
 Pairs = Mapping[tuple[str, str], Comparison]
 
-_SAME_SITTING = 3600
 _MONTH = 30 * DAY
 _SAME_TERMS = 0.96
 _FURTHER_PARTNER = 0.72
@@ -49,7 +61,7 @@ def _same_words(claims: list[ClaimText]) -> Finding:
     ids = tuple(claim.id for claim in claims)
     if _are_two_events(claims[0], claims[-1]):
         reason = "They have the same words, but tell of events at different times."
-        return Finding(FindingKind.REPEAT, ids, 0.6, reason)
+        return Finding(FindingKind.REPEAT, ids, DOUBTFUL, reason)
     return Finding(FindingKind.REPEAT, ids, 1.0, "They have the same words.", is_exact=True)
 
 
@@ -60,7 +72,7 @@ def near_repeats(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled
         if comparison.sameness >= LOWEST_SCORE:
             claims = sorted((wordings[first].claims[0], wordings[second].claims[0]), key=by_age)
             if not settled(FindingKind.REPEAT, (claims[0].id, claims[1].id)):
-                scores[first, second] = comparison.sameness * (0.6 if _are_two_events(*claims) else 1)
+                scores[first, second] = comparison.sameness * (DOUBTFUL if _are_two_events(*claims) else 1)
     for marks, score in _groups(scores):
         claims = sorted((wordings[mark].claims[0] for mark in marks), key=by_age)
         ids = tuple(claim.id for claim in claims)
@@ -93,44 +105,78 @@ def _groups(scores: Mapping[tuple[str, str], float]) -> Iterator[tuple[list[str]
         yield group, lowest[id(group)]
 
 
-def clashes(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled) -> Iterator[Finding]:
-    """Each wording stands in by its newest claim. A claim's second partner counts for less than its first."""
+def clashes(
+    wordings: Mapping[str, Wording], pairs: Pairs, statuses: Iterable[Finding], settled: Settled
+) -> Iterator[Finding]:
+    """Each wording stands in by its newest claim. The claims that one claim overtakes are one finding."""
+    newest = {wording.claims[-1].id: wording for wording in wordings.values()}
     found = [
-        (_clash(wordings[first].claims[-1], wordings[second].claims[-1], comparison.clash), first, second)
+        _clash(wordings[first].claims[-1], wordings[second].claims[-1], comparison.clash)
         for (first, second), comparison in pairs.items()
         if comparison.clash.score >= LOWEST_SCORE
     ]
-    partners: Counter[str] = Counter()
-    for finding, first, second in sorted(found, key=lambda each: (-each[0].score, each[0].ids)):
-        # Counted even if settled, so that settling a finding does not promote a weaker one.
-        score = finding.score * _FURTHER_PARTNER ** max(partners[first], partners[second])
-        partners.update((first, second))
-        of_copies = product(*(wordings[mark].claims[-_COPIES_CHECKED:] for mark in (first, second)))
-        if score >= LOWEST_SCORE and not any(settled(finding.kind, (a.id, b.id)) for a, b in of_copies):
-            yield Finding(finding.kind, finding.ids, round(score, 3), finding.reason)
+    outdated: set[str] = set()
+    partnered: set[str] = set()
+    by_later = defaultdict(list)
+    for finding, is_exclusive in sorted(
+        [*((each, False) for each in statuses), *found], key=lambda each: (-each[0].score, each[0].ids)
+    ):
+        (old, new), score = finding.ids, finding.score
+        is_change = finding.kind is FindingKind.CHANGE
+        # A weaker partner counts for less even if the best is settled, so that settling promotes nothing.
+        if old in outdated or (not is_change and new in outdated):
+            score *= UNLIKELY
+        elif is_exclusive and (new in partnered or (old in partnered and not is_change)):
+            score *= _FURTHER_PARTNER
+        partnered.update([new] if is_change else [old, new])
+        outdated.update([old] if is_change else [])
+        of_copies = product(*(newest[key].claims[-_COPIES_CHECKED:] for key in (old, new)))
+        if score < LOWEST_SCORE or any(settled(finding.kind, (a.id, b.id)) for a, b in of_copies):
+            continue
+        if any(find_credentials(newest[key].text) for key in (old, new)):
+            # A quoted password has lost the words around it, by which it would be masked.
+            finding = replace(finding, reason="They differ, and hold a credential.")
+        finding = replace(finding, score=round(score, 3))
+        if is_change and finding.is_worthwhile:
+            by_later[new].append(finding)
+        else:
+            yield finding
+    for new, group in by_later.items():
+        olds = sorted((newest[each.ids[0]].claims[-1] for each in group), key=by_age)
+        yield replace(group[0], ids=(*(claim.id for claim in olds), new), outdated_count=len(olds))
 
 
-def _clash(first: ClaimText, second: ClaimText, clash: Clash) -> Finding:
+def _clash(first: ClaimText, second: ClaimText, clash: Clash) -> tuple[Finding, bool]:
+    """The finding, and whether a second partner makes it less likely."""
     leader, other = (first, second) if clash.first_leads else (second, first)
     older, newer = sorted((first, second), key=by_age)
-    apart = newer.time - older.time
-    is_later, score = apart > _SAME_SITTING, clash.score
-    if clash.timing is Timing.NEWS and is_later and leader is older:
+    if comes_after(older, newer):
+        older, newer = newer, older
+    is_later, score, days_apart = comes_after(newer, older), clash.score, newer.time - older.time
+    is_news = clash.timing in (Timing.NEWS, Timing.CLOSES)
+    if is_news and is_later and leader is older:
         # The change was told of first, so the other claim may be a second change or an old value come back.
-        is_change, score = False, score * 0.6
-    elif clash.timing is Timing.NEWS:
+        is_change, score = False, score * (RULED_OUT if clash.timing is Timing.CLOSES else UNSURE)
+    elif is_news:
         is_change, older, newer = True, other, leader
     else:
         is_change = is_later and (
             leader is older if clash.timing is Timing.NEVER else clash.timing is Timing.PRESENT
         )
-        score *= 0.5 if _are_two_events(older, newer) else 1
-    if is_later and clash.timing in (Timing.NEWS, Timing.NEVER):
-        # These match loosely, and the further apart they are, the likelier they tell of two occasions.
-        score *= 1 - 0.2 * min(1, apart / _MONTH)
+        are_two_deeds = clash.timing is Timing.DEED and days_apart > SAME_SITTING
+        if are_two_deeds or _are_two_events(older, newer) or are_side_by_side(older, newer):
+            score *= UNLIKELY
+    if days_apart > SAME_SITTING and (is_change or clash.timing is Timing.NEVER):
+        # The further apart they are, the likelier they tell of two occasions, or that a third lies between.
+        score *= 1 - (1 - LIKELY) * min(1, days_apart / _MONTH)
     says = (clash.first_says, clash.second_says)[:: 1 if older is first else -1]
+    reason = (
+        "The later one says that this is done."
+        if clash.timing is Timing.CLOSES
+        else _reason(*says, is_change=is_change)
+    )
     kind = FindingKind.CHANGE if is_change else FindingKind.CONFLICT
-    return Finding(kind, (older.id, newer.id), score, _reason(*says, is_change=is_change))
+    return Finding(kind, (older.id, newer.id), score, reason), clash.timing is not Timing.CLOSES
 
 
 def _reason(older: str, newer: str, *, is_change: bool) -> str:
@@ -145,14 +191,14 @@ def _reason(older: str, newer: str, *, is_change: bool) -> str:
 
 
 def _are_two_events(older: ClaimText, newer: ClaimText) -> bool:
-    return older.is_event and newer.is_event and newer.time - older.time > _SAME_SITTING
+    return older.is_event and newer.is_event and newer.time - older.time > SAME_SITTING
 
 
 def dated(claim: ClaimText, moment: Moment, now: float) -> Iterator[Finding]:
     age = now - claim.time
     if age > moment.lasts:
         # It rises from four fifths of the harm, as the wording grows staler.
-        score = moment.harm * (1 - 0.2 / math.sqrt(age / moment.lasts))
+        score = moment.harm * (1 - (1 - LIKELY) / math.sqrt(age / moment.lasts))
         reason = f"It says {quoted(moment.phrase)}, and is {_span(age)} old."
         yield Finding(FindingKind.DATED, (claim.id,), round(score, 3), reason)
 

@@ -1,5 +1,6 @@
 """One pass over a memory's claims, which compares only what an earlier pass has not."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -7,8 +8,8 @@ from itertools import chain
 
 import numpy as np
 
-from engramscope.findings import meaning, ranking
-from engramscope.findings.comparing import Comparison, compare
+from engramscope.findings import meaning, ranking, stances, statuses
+from engramscope.findings.comparing import Clash, Comparison, compare, compare_tasks
 from engramscope.findings.finding import LOWEST_SCORE, ClaimText, Finding
 from engramscope.findings.meaning import Models, Opinion
 from engramscope.findings.moments import Moment, moment_in
@@ -25,7 +26,10 @@ _NEIGHBOURS_OF_NEWS = 8
 _LEAST_COSINE = 0.3
 _LEAST_COSINE_OF_NEWS = 0.12
 _LEAST_SAMENESS = 0.25
+_TASKS = ""
+"""Tasks share this subject too, since agents list them on one entity and report them done on another."""
 _RETURNED = 0.6
+_ONE_END = re.compile(r" (?:lives in|works (?:at|for)|married to|born in) ", re.IGNORECASE)
 _FEW_PAIRS = 300
 """Comparing so many takes less time than loading the library that would pick out the likely ones."""
 _PAIRS_READ_A_CLAIM = 0.42
@@ -60,20 +64,23 @@ class Scan:
         self.by_mark = {wording.mark: wording for wording in self.wordings}
         earlier = earlier or Compared()
         self.compared = earlier.only(set(self.by_mark))
-        self.sentence = lru_cache(maxsize=20_000)(lambda place: Sentence(self.wordings[place].text))
+        self._sentence = lru_cache(maxsize=20_000)(Sentence)
         self._earlier = earlier.examined
         self._index: TermIndex | None = None
         self._is_news: list[bool] = []
 
     def index(self, progress: Progress = silent) -> TermIndex:
         if self._index is None:
-            terms, is_news = [], []
+            claims, terms, is_news = [], [], []
             for batch in in_batches(self.wordings, "Reading claims", progress):
-                for tokens in (tokens_of(spelled_out(wording.text)) for wording in batch):
+                for claim in (wording.claims[0] for wording in batch):
+                    tokens, stance = tokens_of(spelled_out(claim.said)), stances.stance_of(claim.said)
                     terms.append(terms_in(tokens))
-                    is_news.append(may_be_news(tokens))
+                    is_news.append(may_be_news(tokens) or any(stance))
+                    is_task = claim.is_observation and (stance.is_to_do or stance.done)
+                    claims.append(claim._replace(subjects=(_TASKS, *claim.subjects)) if is_task else claim)
             self._is_news = is_news
-            self._index = TermIndex([wording.claims[0] for wording in self.wordings], terms)
+            self._index = TermIndex(claims, terms)
         return self._index
 
     def steps(self, progress: Progress = silent) -> Iterator[None]:
@@ -104,7 +111,22 @@ class Scan:
             place, other = other, place
         pair = self.wordings[place].mark, self.wordings[other].mark
         found = self.compared.pairs.get(pair)
-        return pair, found or compare(self.sentence(place), self.sentence(other), self.index().weights)
+        return pair, found or self._compare(self.wordings[place].claims[0], self.wordings[other].claims[0])
+
+    def _compare(self, first: ClaimText, second: ClaimText) -> Comparison:
+        if _are_separate_links(first, second):
+            return Comparison(0, Clash(), 0)
+        # Beside a claim with no subject, only the name says whom an observation is about.
+        is_bare = bool(first.subjects and second.subjects)
+        sentences = (
+            self._sentence(
+                claim.said if is_bare else claim.text,
+                is_observation=is_bare and (claim.is_observation or claim.is_relation),
+            )
+            for claim in (first, second)
+        )
+        how = compare if share_a_group(first, second) else compare_tasks
+        return how(next(sentences), next(sentences), self.index().weights)
 
     def steps_by_meaning(self, models: Models, progress: Progress = silent) -> Iterator[None]:
         """Have the models read the likeliest of the new pairs, the likeliest first. It follows `steps`."""
@@ -159,13 +181,17 @@ class Scan:
             (finding for claim, moment in self._moments for finding in ranking.dated(claim, moment, now)),
         )
         unsettled = (finding for finding in simple if not settled(finding.kind, finding.ids))
-        return ranking.ranked(chain(unsettled, ranking.clashes(self.by_mark, pairs, settled)))
+        return ranking.ranked(chain(unsettled, ranking.clashes(self.by_mark, pairs, self._statuses, settled)))
+
+    @cached_property
+    def _statuses(self) -> list[Finding]:
+        return list(statuses.overtaken(wording.claims[-1] for wording in self.wordings))
 
     @cached_property
     def _moments(self) -> list[tuple[ClaimText, Moment]]:
         """Only the newest copy, as a claim that has just been said again is not out of date."""
         newest = (wording.claims[-1] for wording in self.wordings)
-        return [(claim, moment) for claim in newest if (moment := moment_in(claim.text))]
+        return [(claim, moment) for claim in newest if (moment := moment_in(claim.said))]
 
     def similar(self, key: str, progress: Progress = silent) -> list[tuple[str, float]]:
         """The claims most like this one, with a likeness from 0 to 1. Another wording appears once."""
@@ -173,11 +199,12 @@ class Scan:
             return []
         # Only a few copies, or they would hide a claim that disagrees.
         copies = [claim.id for claim in self.wordings[place].claims[-_NEIGHBOURS - 1 :] if claim.id != key]
+        own = self.wordings[place].claims[0]
         _, nearest = next(self.index(progress).nearest(np.array([place]), _NEIGHBOURS_OF_NEWS))
         return [(each, 1.0) for each in copies[-_NEIGHBOURS:]] + [
             (self.wordings[other].claims[-1].id, min(cosine, 1.0))
             for other, cosine in nearest
-            if cosine >= _LEAST_COSINE
+            if cosine >= _LEAST_COSINE and share_a_group(own, self.wordings[other].claims[0])
         ]
 
     @cached_property
@@ -187,6 +214,15 @@ class Scan:
 
     def has_all_of(self, other: "Scan") -> bool:
         return other.by_mark.keys() <= self.by_mark.keys() and other.places.keys() <= self.places.keys()
+
+
+def _are_separate_links(first: ClaimText, second: ClaimText) -> bool:
+    """A relation may have many values, and two entities may be related in many ways."""
+    relations = [claim for claim in (first, second) if claim.is_relation]
+    if all(_ONE_END.search(claim.text) for claim in relations):
+        return False
+    is_same_way = first.text.partition(" ")[0] == second.text.partition(" ")[0]
+    return len(relations) == 1 or first.subjects != second.subjects or not is_same_way
 
 
 def repeats_of(originals: Sequence[ClaimText], others: Sequence[ClaimText]) -> list[tuple[str, str]]:

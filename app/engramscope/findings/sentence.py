@@ -7,8 +7,9 @@ is taken for the subject, and little more than the terms and numbers is known.
 from collections.abc import Iterable
 from functools import cached_property
 
-from engramscope.findings import lexicon
+from engramscope.findings import lexicon, stances
 from engramscope.findings.amounts import Amount, Measure, amounts_in
+from engramscope.findings.finding import DOUBTFUL, UNLIKELY
 from engramscope.findings.tokens import Token, spelled_out, tokens_of
 
 _NUMBERING = ("号", "號", "番", "번", "호")
@@ -19,9 +20,11 @@ _NOT_DENIALS = ("only", "just", "matter", "doubt")
 
 
 class Sentence:
-    def __init__(self, text: str) -> None:
-        self._text = spelled_out(text)
-        self.tokens = tokens = tokens_of(self._text)
+    def __init__(self, text: str, *, is_observation: bool = False) -> None:
+        self.is_observation = is_observation
+        """It is one of an entity's many short lines, and may leave its subject unsaid: "Lives in Lyon"."""
+        self.text = spelled_out(text)
+        self.tokens = tokens = tokens_of(self.text)
         self.words = words = [token.word for token in tokens]
         self.amounts = amounts_in(tokens)
         self.places = [token.term for token in tokens]
@@ -32,7 +35,10 @@ class Sentence:
             # "Dairy free" says that there is none.
             self.places[at - 1] = ""
         self.terms = self.terms_at(range(len(tokens)))
-        self.verb = _verb_in(tokens)
+        opens_with_verb = (
+            is_observation and bool(words) and _is_opening_verb(tokens[0]) and ":" not in words[:4]
+        )
+        self.verb = 0 if opens_with_verb else _verb_in(tokens)
         """The place of the main verb, if one was found."""
         self.subject_end = 1 if self.verb is None else self.verb
         self.subject = self.terms_at(range(min(self.subject_end, len(tokens))))
@@ -61,11 +67,11 @@ class Sentence:
         """These tokens as they were written."""
         start = at = end = 0
         for place, token in enumerate(self.tokens[: places.stop]):
-            at = self._text.index(token.written, at)
+            at = self.text.index(token.written, at)
             start, end = at if place <= places.start else start, at + len(token.written)
             # Pairs of characters overlap.
             at = end - 1 if len(token.written) == 2 and not token.written.isascii() else end
-        return self._text[start:end] if places else ""
+        return self.text[start:end] if places else ""
 
     def term_before(self, at: int) -> str:
         return next(filter(None, reversed(self.places[:at])), "")
@@ -91,6 +97,14 @@ class Sentence:
                 lead = word if word in lexicon.PREPOSITIONS else None
         return found
 
+    @cached_property
+    def stance(self) -> stances.Stance:
+        return stances.stance_of(self.text)
+
+    def has_done(self, verb: str) -> bool:
+        """Whether it has this term in the past tense."""
+        return any(token.term == verb and _is_past(token.word) for token in self.tokens)
+
     @property
     def is_past(self) -> bool:
         verb = self.word(self.verb)
@@ -110,17 +124,15 @@ class Sentence:
     @property
     def firmness(self) -> float:
         """How surely the denial is what the claim asserts, and no aside such as "in order not to forget"."""
-        if self.word(self.denial) == "used":
-            return 0.7
         if self.verb is None or self.denial is None or self.denial == 0 or self.has_ended:
             return 1.0
         before = self.words[: self.denial]
         if self.word(self.denied_places.stop) in ("until", "unless"):
-            return 0.3
+            return UNLIKELY
         if 0 <= self.denial - self.verb <= 2 and not self.terms_at(range(self.verb + 1, self.denial)):
-            return 0.6 if before[-1] in ("could", "can") else 1.0
+            return DOUBTFUL if before[-1] in ("could", "can") else 1.0
         follows_verb = before[-1] in lexicon.AUXILIARIES
-        return 0.6 if follows_verb and lexicon.SUBORDINATORS.isdisjoint(before) else 0.3
+        return DOUBTFUL if follows_verb and lexicon.SUBORDINATORS.isdisjoint(before) else UNLIKELY
 
     def is_label(self, amount: Amount) -> bool:
         """Whether the number says which thing is meant, as in "Berth 12 is closed"."""
@@ -165,7 +177,12 @@ class Sentence:
         if word in lexicon.ENDINGS:
             return at == self.verb or self.word(at - 1) in ("has", "have")
         if word == "used":
-            return at == self.verb and self.word(at + 1) == "to"
+            # "The key used to sign it" tells of no ending.
+            doer = next((t for t in reversed(self.tokens[:at]) if not t.word.endswith("ly")), None)
+            is_somebody = doer and (
+                doer.word in ("i", "we", "he", "she", "they") or (doer.is_name and not self.is_observation)
+            )
+            return bool(is_somebody) and self.word(at + 1) == "to"
         if word == "from":
             is_move = self.word(self.change) in lexicon.MOVES and "to" in self.words[at:]
             return (
@@ -190,6 +207,14 @@ class Sentence:
 
 def _is_past(word: str) -> bool:
     return word in lexicon.IRREGULAR_PASTS or (len(word) > 3 and word.endswith("ed") and word[-3] != "e")
+
+
+def _is_opening_verb(token: Token) -> bool:
+    return (
+        token.word in lexicon.AUXILIARIES
+        or _is_past(token.word)
+        or (token.word.endswith("s") and token.term in lexicon.PRESENT_VERBS)
+    )
 
 
 def _verb_in(tokens: list[Token]) -> int | None:

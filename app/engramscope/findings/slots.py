@@ -6,6 +6,7 @@ from rapidfuzz.distance import Postfix, Prefix
 from rapidfuzz.fuzz import ratio
 
 from engramscope.findings import lexicon
+from engramscope.findings.finding import DOUBTFUL, SURE, UNSURE
 from engramscope.findings.pair import Pair
 from engramscope.findings.sentence import Sentence
 
@@ -104,26 +105,23 @@ def _are_spellings(pair: Pair, mine: range, theirs: range) -> bool:
 
 
 def _exclusiveness(sentence: Sentence, gap: range) -> float:
+    """Most slots hold many values: a service uses Redis, and Kafka too."""
     words, terms = sentence.words, sentence.terms_at(gap)
+    if sentence.verb is None or ":" in words[: gap.start]:
+        return 0.0
     is_name = bool(terms & sentence.names) or any(map(str.isdecimal, "".join(terms)))
-    if sentence.verb is None:
-        return 0.45 if gap.stop == len(words) else 0.2
     lead = words[max(0, gap.start - 3) : gap.start]
     is_defined = (
-        words[0] in ("the", "my", "our") or "s" in words[: sentence.verb] or words[sentence.verb] in ":="
+        words[0] in ("the", "my", "our") or "s" in words[: sentence.verb] or words[sentence.verb] == "="
     )
     is_equation = words[sentence.verb] in lexicon.COPULAS and gap.start <= sentence.verb + 2
-    is_the_one = lead[:1] == ["the"] and lead[-1] == "of"
-    is_attribute = _slot(sentence, gap) in lexicon.SAME_ATTRIBUTE.values()
+    # One is "created by" one maker, but "Created a parser" and "Designed for speed" go on with other lines.
+    has_one_value = sentence.term_before(gap.start) in lexicon.ONE_VALUE
     if (
-        sentence.term_before(gap.start) in lexicon.ONE_VALUE
-        or is_attribute
-        or is_the_one
+        (has_one_value and (not sentence.is_observation or lead[-1] == "by"))
+        or _slot(sentence, gap) in lexicon.SAME_ATTRIBUTE.values()
+        or (lead[:1] == ["the"] and lead[-1] == "of")
         or (is_equation and is_defined)
     ):
-        return 0.88 if is_name else 0.62
-    if sentence.predicate in lexicon.MANY_VALUES or not (sentence.predicate or is_equation):
-        return 0.3 if is_name else 0.1
-    if sentence.is_deed:
-        return 0.4 if is_name else 0.15
-    return (0.8 if lead[-1] == "by" else 0.6) if is_name else 0.3
+        return SURE if is_name else DOUBTFUL
+    return UNSURE if is_name and not sentence.is_deed else 0.0

@@ -13,8 +13,7 @@ from engramscope.memory.words import LETTER, SIGNED_WORD, UNSPACED, character_pa
 LONGEST_TEXT = 2000
 """Characters read of a claim. What is longer is a document, and only exact repeats of it are found."""
 _FEW_TERMS = 6
-_EVERYDAY = frozenset([*lexicon.KINDS_OF, *lexicon.KINDS_OF.values()])
-_NEWS = lexicon.NEGATIONS | lexicon.ENDINGS | lexicon.CHANGES | {"went"}
+_NEWS = lexicon.NEGATIONS | lexicon.ENDINGS | lexicon.CHANGES | {"went", "used", "goal", "total"}
 _TOKEN = re.compile(
     rf"(?:(?<![\w)])-)?\d+(?:[.,:/]\d+|-\d\d-\d\d)*|{SIGNED_WORD}|{LETTER}+(?:(?<=\d)(?:\.\d+)+|(?:-[a-z]+)?-\d+\b|-free\b)?"
     rf"|[{UNSPACED}]+|[,;:=()%$€£¥₹#]|\.(?= [A-Z])"
@@ -22,6 +21,7 @@ _TOKEN = re.compile(
 ISO_DAY = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _UNSPACED_NEGATION = re.compile(lexicon.UNSPACED_NEGATIONS)
+_VERSION = re.compile(r"(?<![\w/.-])(?:version:? )?v(?=\d+\.\d)", re.IGNORECASE)
 _CONTRACTION = re.compile(r"\b(?:(can)|(w)on|(\w+)n)['’]t\b", re.IGNORECASE)
 
 
@@ -41,6 +41,7 @@ def spelled_out(text: str) -> str:
     text = text[:LONGEST_TEXT]
     if "'t" in text or "’t" in text:
         text = _CONTRACTION.sub(lambda found: f"{found[1] or found[3] or 'will'} not", text)
+    text = _VERSION.sub("version ", text)
     return (
         text
         if text.isascii()
@@ -77,11 +78,6 @@ def _token(written: str) -> Token:
 def terms_in(tokens: list[Token]) -> tuple[str, ...]:
     """The distinct terms by which a claim finds its neighbours."""
     terms = [token.term for token in tokens if token.term]
-    for at in [at for at, token in enumerate(tokens) if token.term in _EVERYDAY]:
-        kind = lexicon.KINDS_OF.get(tokens[at].term, tokens[at].term)
-        # Having a pet is a term of its own, or all the talk of pets would crowd it out.
-        is_had = any(token.word in lexicon.OWNING for token in tokens[max(0, at - 4) : at])
-        terms += [kind, f"has {kind}"] if is_had else [kind]
     for day in filter(None, (ISO_DAY.fullmatch(token.word) for token in tokens if token.is_number)):
         terms += day[1], day[3].lstrip("0")
     if len(terms) <= _FEW_TERMS:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from engramscope.findings.finding import ClaimText
 from engramscope.memory.text import same_text_key
 
+SAME_SITTING = 3600
+_ONE_BREATH = 2
 FEWEST_ROUTINE = 5
 """So many claims that differ only in a time stamp are a log. Fewer may be a meeting that was moved."""
 FEWEST_READINGS = 200
@@ -59,8 +61,32 @@ def wordings_of(claims: Iterable[ClaimText]) -> list[Wording]:
     return [Wording(_mark(name), sorted(same, key=by_age), is_log) for name, same, is_log in found]
 
 
-def by_age(claim: ClaimText) -> tuple[float, str]:
-    return -math.inf if math.isnan(claim.time) else claim.time, claim.id
+def by_age(claim: ClaimText) -> tuple[float, int, str]:
+    return -math.inf if math.isnan(claim.time) else claim.time, claim.place or 0, claim.id
+
+
+def comes_after(claim: ClaimText, other: ClaimText) -> bool:
+    """Whether it is known to be the later: by its date or, failing that, by its place in a list."""
+    if abs(claim.time - other.time) > SAME_SITTING:
+        return claim.time > other.time
+    return _lines_apart(claim, other) > 0
+
+
+def are_side_by_side(first: ClaimText, second: ClaimText) -> bool:
+    """Whether they may be two items of one list, as "Port: 80" and "Port: 443" are."""
+    is_one_sitting = not abs(first.time - second.time) > SAME_SITTING
+    return (
+        first.is_observation
+        and second.is_observation
+        and is_one_sitting
+        and abs(_lines_apart(first, second)) <= _ONE_BREATH
+    )
+
+
+def _lines_apart(claim: ClaimText, other: ClaimText) -> int:
+    if claim.place is None or other.place is None or claim.subjects != other.subjects:
+        return 0
+    return claim.place - other.place
 
 
 def _is_log(form: str, count: int, *, is_stamped: bool) -> bool:
