@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QLineEdit
 
 from engramscope.memory.secrets import MASK
+from engramscope.operations.erase import CONFIRMATION
 from engramscope.ui.inspector.panel import Inspector
 from tests.support.sketch import Sketch
 
@@ -27,3 +28,16 @@ def test_a_password_in_a_note_is_found_masked_and_revealed_on_request(case_file,
         analyst.click_button(inspector, "Reveal")
         assert field.text() == password
         analyst.press("J")
+
+
+def test_one_key_leads_from_the_list_to_erasing_a_cell(case_file, analyst):
+    Sketch().claim("router", column_password="made-up-7").into(case_file)
+    analyst.open(case_file)
+    analyst.command("Review: Secrets")
+    analyst.press("Shift+Del")
+    analyst.wait(lambda: analyst.dialog and analyst.dialog.preview)
+    analyst.fill(analyst.dialog.confirmation, CONFIRMATION)
+    analyst.click(analyst.dialog.erase_button)
+    analyst.wait(lambda: analyst.counts()["Secrets"] == 0)
+    assert "made-up-7" not in "".join(case_file.dump())
+    assert case_file.stored("router")["content"] == "Claim router"

@@ -40,6 +40,7 @@ def test_the_demo(case_file):
         "contested": "claim-reuse",
         "recallable": "claim-price-high",
         "duplicates": "agent-carrier-ltd agent-carrier",
+        "secrets": "claim-leaked-key",
         "instructions": "claim-instruction",
         "settled": "claim-crossing claim-crossing-slow",
     }

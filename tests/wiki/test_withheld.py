@@ -4,6 +4,7 @@ import frontmatter
 import pytest
 
 from engramscope import api
+from engramscope.memory.secrets import masked
 from engramscope.wiki import Citation, CitedParagraph, WriteUp
 from tests.support.correcting import do, undo
 from tests.support.sketch import Sketch
@@ -50,7 +51,7 @@ def test_a_first_export_holds_none_of_it(workspace, vault):
         "“(withheld)”, and withhold 1 text — “Nobody should know (withheld)”" in page(vault, "bank").content
     )
     export(workspace, vault, retracted=True)
-    assert page(vault, "secret")["title"] == SECRET
+    assert page(vault, "secret")["title"] == masked(SECRET)
 
 
 def test_earlier_pages_lose_it_and_keep_the_users_notes(workspace, vault):

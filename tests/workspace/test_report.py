@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from engramscope.cli.main import main
+from engramscope.memory.secrets import masked
 from tests.support.correcting import do, undo
 from tests.support.engines import ENGINES, opened
 from tests.support.memories import DEMO
@@ -138,7 +139,7 @@ def test_text_stays_text_and_what_is_withheld_stays_out_unless_asked_for(correct
     assert (shown in page.parts["open"], f"Why: {shown}" in page.parts["corrections"]) == (True, True)
     source = (corrected.folder / "audit.html").read_text("utf-8")
     assert [word for word in ("Quillon", "4711", "door code") if word in source] == []
-    assert SECRET in report(corrected, "--include-withheld").parts["corrections"]
+    assert masked(SECRET) in report(corrected, "--include-withheld").parts["corrections"]
 
 
 def test_since_narrows_the_corrections_and_not_what_is_open(corrected):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engramscope.memory.secrets import masked
 from engramscope.wiki.markdown import flat
 from engramscope.wiki.seal import digest
 
@@ -14,7 +15,7 @@ class Citation:
 
     @staticmethod
     def of(key: str, text: str) -> "Citation":
-        return Citation(key, digest(flat(text), 6))
+        return Citation(key, digest(flat(masked(text)), 6))
 
 
 @dataclass(frozen=True, slots=True)

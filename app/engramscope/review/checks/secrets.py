@@ -56,6 +56,7 @@ class Secrets(NodeCheck):
     id, title = "secrets", "Secrets"
     about = f"Credentials, then card, account and phone numbers and e-mail addresses. {REVOKE}"
     importance, printed_at = 155, 30
+    bulk_command = "erase", "Erase… (Shift+Del)"
 
     def __init__(self) -> None:
         self._ranks: dict[str, int] = {}

@@ -8,11 +8,11 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 from shiboken6 import isValid
 
+from engramscope.analysis.rated import RatedGraph
 from engramscope.engines.erasing import TEXT, Place
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.secrets import find_credentials, masked
-from engramscope.memory.values import as_list
 from engramscope.memory.wording import counted, quoted
 from engramscope.operations.erase import (
     CONFIRMATION,
@@ -24,6 +24,7 @@ from engramscope.operations.erase import (
     plan_erasure,
     tally,
 )
+from engramscope.review.checks.secrets import secrets_of
 from engramscope.ui.commands import Command
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.widgets.basics import (
@@ -71,7 +72,7 @@ class EraseDialog(WritingDialog):
             quoted(masked(graph.text(graph.rows[keys[0]]))) if len(keys) == 1 else counted(len(keys), "node")
         )
         self.nodes = checkbox(f"{what}, with all that depends on it", bool(keys) and not found)
-        self.credentials = checkbox(f"The {counted(len(found), 'credential')} in the selection", bool(found))
+        self.credentials = checkbox(f"The {counted(len(found), 'secret')} in the selection", bool(found))
         self.text = named(QLineEdit(placeholderText="A text to erase wherever it stands"), "Text to erase")
         self.summary, self.problem = paragraph(role="strong"), paragraph(role="error")
         self.places = LineList("Places")
@@ -210,23 +211,24 @@ class EraseDialog(WritingDialog):
         bench.session.catch_up(lambda new, gone: bench.toast.tell(news, offer, is_bad=bool(receipt.left)))
 
 
-def _credentials_in(workspace: Workspace, keys: Sequence[str]) -> list[str]:
-    """Those in the nodes' properties, and in the passages that they hold or were read from."""
-    nodes = workspace.nodes(keys).values()
-    texts = [str(item) for node in nodes for value in node.properties.values() for item in as_list(value)]
+def _secrets_in(workspace: Workspace, rated: RatedGraph, keys: Sequence[str]) -> list[str]:
+    """The credentials that the nodes store or were read from. With none, their personal data."""
+    found = [each for row in rated.graph.rows_of(keys).tolist() for each in secrets_of(rated, row)]
     with workspace.store.reading() as reader:
-        texts += [excerpt.text for key in keys for excerpt in reader.excerpts(key)]
-    return sorted({text[found.start : found.end] for text in texts for found in find_credentials(text)})
+        texts = [excerpt.text for key in keys for excerpt in reader.excerpts(key)]
+    credentials = {text[each.start : each.end] for text in texts for each in find_credentials(text)}
+    credentials |= {each.value for each in found if each.is_credential}
+    return sorted(credentials or {each.value for each in found})
 
 
 def install_erasing(bench: Workbench) -> None:
     session = bench.session
 
     def start() -> None:
-        keys = session.state.graph.keys(session.state.selected_rows)
+        rated, keys = session.state.rated, session.state.graph.keys(session.state.selected_rows)
         session.tasks.read(
             _TASK,
-            lambda _: _credentials_in(session.workspace, keys[:_MOST_SEARCHED]),
+            lambda _: _secrets_in(session.workspace, rated, keys[:_MOST_SEARCHED]),
             lambda credentials: EraseDialog(bench, keys, credentials).open(),
         )
 
