@@ -49,7 +49,7 @@ class BackgroundScan(QObject):
         state.graph_changed.connect(self._lull.start)
         # A model's answers arrive as files, from this process or from an agent's server.
         answers = QFileSystemWatcher(self)
-        answers.directoryChanged.connect(lambda: self._lull.isActive() or self.start())
+        answers.directoryChanged.connect(lambda: None if self._lull.isActive() else self.start())
         with suppress(UserError):
             answers.addPath(str(answers_folder()))
 

@@ -102,7 +102,8 @@ def all_answers(address: str) -> list[Answers]:
 
 def stored_findings(address: str, graph: Graph) -> list[Finding]:
     """Every model's open findings. Their reasons about a forgotten claim are wiped, as they may quote it."""
-    forgotten, found = set(graph.keys(graph.nodes.forgotten)), []
+    forgotten = set(graph.keys(graph.nodes.forgotten))
+    found: list[Finding] = []
     for answers in all_answers(address):
         telling = [each for each in answers.found if each.reason and forgotten & {*each.claims, *each.later}]
         for each in telling:
