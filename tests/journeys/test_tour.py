@@ -60,6 +60,20 @@ def test_the_tour(in_demo, tmp_path):
     analyst.press(*["Down"] * place, "D")
     assert {analyst.state.rated.grade(source) for source in origins.origins[place].sources} == {"D"}
 
+    analyst.press("Ctrl+1")
+    analyst.click_line(bench.review.titles, "Secrets")
+    analyst.click_line(bench.review.items, "API key")
+    analyst.press("Shift+Del")
+    analyst.wait(lambda: analyst.dialog.preview)
+    analyst.type("Leaked")
+    analyst.press("Tab")
+    analyst.type("erase")
+    analyst.press("Return")
+    graph = analyst.state.graph
+    assert graph.text(graph.rows["claim-leaked-key"]).endswith("API key is (erased).")
+    assert "A second search found nothing." in analyst.read(bench.toast)
+    analyst.press("Esc")
+
     analyst.press("Ctrl+E")
     assert analyst.dialog.scope.currentData() == "Everything"
     analyst.type(str(tmp_path))

@@ -12,7 +12,7 @@ ON_BOTH_STORES = (
     "tests/operations/test_faults.py",
     "tests/operations/test_import_step.py::test_it_is_journalled_undone_and_redone",
     "tests/operations/test_undo.py::test_undo_walks_back_and_redo_forward",
-    "tests/workspace/test_erasing.py::test_a_secret_and_a_person",
+    "tests/workspace/test_erasing.py::test_a_secret_and_a_person_leave_no_trace[neo4j-EngraMCP]",
     "tests/large/",
     "tests/journeys/test_main_job.py",
 )

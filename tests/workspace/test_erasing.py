@@ -80,7 +80,7 @@ def own_files():
 
 
 @pytest.mark.parametrize("engine", STORIES)
-def test_a_secret_and_a_person_leave_no_trace_and_other_steps_still_undo(memory, engine):
+def test_a_secret_and_a_person_leave_no_trace(memory, engine):
     workspace = planted(memory, engine)
     unrelated = keys_of(workspace, STORIES[engine][3])[0]
     earlier = do(workspace, "retract", unrelated)

@@ -33,6 +33,9 @@ TEXT, EMBEDDING, OWN_RECORD, ENTRY = "text", "embedding", "own record", "journal
 LABEL = "label, property name or tenant's name"
 """These are the kinds of place. Engines find their records by a LABEL, so none can be changed."""
 
+SHORTEST_EDIT = 20
+"""An edit of fewer characters changes only the texts that consist of them."""
+
 _EVERYTHING = Selection(names=None, to_compare=True)
 _STRUCTURE = frozenset(
     {
@@ -363,7 +366,8 @@ class _Texts:
     def prose(self, old: str, is_foreign: bool) -> str:
         text = self._wording(is_foreign).scrub(old)
         for before, after in () if is_foreign else self._erasure.edits:
-            text = text.replace(before, after)
+            if text == before or len(before) >= SHORTEST_EDIT:
+                text = text.replace(before, after)
         return text
 
     def _wording(self, is_foreign: bool) -> Wording:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from engramscope.corrections.changes import Changes, NativeChanges
-from engramscope.engines.erasing import TEXT, Erasure, Place, Rewriting, quoted_sentences
+from engramscope.engines.erasing import SHORTEST_EDIT, TEXT, Erasure, Place, Rewriting, quoted_sentences
 from engramscope.engines.known import through_engine
 from engramscope.engines.protocol import MemoryReader, MemoryStore, Stale
 from engramscope.memory.erased import PLACEHOLDER, Wording, digests_record
@@ -30,7 +30,7 @@ CONFIRMATION = "erase"
 """The word that an analyst types to go ahead."""
 PASSAGE = "passage to check"
 """This kind of place does not hold the words, but may say the same in others."""
-_SHORTEST_TEXT, _LEAST_WORDS, _SHORTEST_EDIT, _MOST_CHECKED = 3, 4, 20, 200
+_SHORTEST_TEXT, _LEAST_WORDS, _MOST_CHECKED = 3, 4, 200
 _KINDS = {Family.CLAIM: "claim", Family.DERIVED: "claim", Family.ENTITY: "entity", Family.SOURCE: "source"}
 _STATEMENTS = (Family.CLAIM, Family.DERIVED)
 _NAMES = ("id", "content", "withheld_content", "name", "citation", "ref", "aliases", "group_id")
@@ -87,7 +87,8 @@ def plan_erasure(store: MemoryStore, request: ErasureRequest, progress: Progress
             gone = memory.closure([memory.named(key, store.tenant) for key in request.ids])
             erasure = memory.erasure(store, gone, request.texts)
             removed = [
-                Place(_KINDS.get(node.family, "node"), str(node.kind), node.text, node.key) for node in gone
+                Place(_KINDS.get(node.family, "node"), f"{node.kind}, removed", node.text, node.key)
+                for node in gone
             ]
             passages = {
                 each.title: each.text for n in gone[:_MOST_CHECKED] for each in reader.excerpts(n.key)
@@ -117,7 +118,7 @@ def _edited_sentences(old: str, new: str) -> Iterator[tuple[str, str]]:
         for change, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
         if change != "equal"
     ]
-    yield from pairs if all(len(sentence) >= _SHORTEST_EDIT for sentence, _ in pairs) else [(old, new)]
+    yield from pairs if all(len(sentence) >= SHORTEST_EDIT for sentence, _ in pairs) else [(old, new)]
 
 
 class _Memory:

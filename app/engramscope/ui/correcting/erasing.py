@@ -13,6 +13,7 @@ from engramscope.engines.erasing import TEXT, Place
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.secrets import find_credentials, masked
+from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
 from engramscope.operations.erase import (
     CONFIRMATION,
@@ -69,10 +70,17 @@ class EraseDialog(WritingDialog):
     def _build(self) -> None:
         graph, keys, found = self._session.state.graph, self._keys, self._credentials
         what = (
-            quoted(masked(graph.text(graph.rows[keys[0]]))) if len(keys) == 1 else counted(len(keys), "node")
+            quoted(masked(graph.text(graph.rows[keys[0]])), 45)
+            if len(keys) == 1
+            else counted(len(keys), "node")
         )
-        self.nodes = checkbox(f"{what}, with all that depends on it", bool(keys) and not found)
-        self.credentials = checkbox(f"The {counted(len(found), 'secret')} in the selection", bool(found))
+        has_entity = bool(graph.is_a(Family.ENTITY)[graph.rows_of(keys)].any())
+        self.nodes = checkbox(
+            f"Remove {what}, with any dependent claims", bool(keys) and (has_entity or not found)
+        )
+        self.credentials = checkbox(
+            f"Erase the selection's {counted(len(found), 'secret')} everywhere", bool(found)
+        )
         self.text = named(QLineEdit(placeholderText="A text to erase wherever it stands"), "Text to erase")
         self.summary, self.problem = paragraph(role="strong"), paragraph(role="error")
         self.places = LineList("Places")
@@ -84,6 +92,7 @@ class EraseDialog(WritingDialog):
         self.confirmation = named(
             QLineEdit(placeholderText=f"Type {CONFIRMATION} to confirm"), "Confirmation"
         )
+        self.confirmation.setMinimumWidth(200)
         self.erase_button = button("Erase for good", self._erase, "primary")
         layout = column(
             paragraph("Erase for good", "headline"),
@@ -140,7 +149,9 @@ class EraseDialog(WritingDialog):
         # While the analyst edits, the list stays, since an edit is known by the text that it began from.
         if not self._edits:
             self._list([*preview.places, *preview.to_check], "The memory does not hold that.")
-        say(self.summary, in_words(tally(preview.places)))
+        more = counted(len(preview.to_check), "passage")
+        advice = f". Also check the {more} at the end." if preview.to_check else ""
+        say(self.summary, in_words(tally(preview.places)) + advice)
         if left := tally(preview.rewriting.left):
             say(self.problem, f"The words will stay in {in_words(left)}, by which the engine finds records.")
         self._allow()
