@@ -1,4 +1,4 @@
-"""Against the reference memory server. Only `make test-engines` runs this: pytest does not collect the name."""
+"""Against the reference memory server. Only `make test-engines` runs this."""
 
 import anyio
 from mcp import Client, StdioServerParameters

@@ -13,7 +13,9 @@ def claims(path):
     links = [each for each in records if not isinstance(each, Node)]
 
     def ends(node, type_):
-        return ", ".join(nodes[each.end].text for each in links if (each.start, each.type) == (node.key, type_))
+        return ", ".join(
+            nodes[each.end].text for each in links if (each.start, each.type) == (node.key, type_)
+        )
 
     def day(node):
         learned = node.properties["ingested_at"]
@@ -33,8 +35,10 @@ def read(tmp_path, text, name="MEMORY.md"):
 
 def test_items_and_paragraphs_are_claims_about_their_heading(tmp_path):
     text = (
-        "---\nname: shop\n---\nKept by the agent.\n# Memory\n## Shop\n- Sells pens, ink, paper\n  - **Ink** is blue\n\n"
-        "```\n- a command\n```\n\n    indented code\n\n<!-- a comment -->\n\nTeam\n----\nMeets on\nMondays\n\n1. Ann leads\n"
+        "---\nname: shop\n---\nKept by the agent.\n# Memory\n"
+        "## Shop\n- Sells pens, ink, paper\n  - **Ink** is blue\n\n"
+        "```\n- a command\n```\n\n    indented code\n\n<!-- a comment -->\n\n"
+        "Team\n----\nMeets on\nMondays\n\n1. Ann leads\n"
     )
     assert read(tmp_path, text) == [
         ("Kept by the agent.", "", ""),
@@ -46,7 +50,10 @@ def test_items_and_paragraphs_are_claims_about_their_heading(tmp_path):
 
 
 def test_a_section_sign_separates_entries(tmp_path):
-    assert read(tmp_path, "Likes tea\n§\nLives in Oslo\n§\n") == [("Likes tea", "", ""), ("Lives in Oslo", "", "")]
+    assert read(tmp_path, "Likes tea\n§\nLives in Oslo\n§\n") == [
+        ("Likes tea", "", ""),
+        ("Lives in Oslo", "", ""),
+    ]
 
 
 @pytest.mark.parametrize(

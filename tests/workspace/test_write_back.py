@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from engramscope.cli.main import main
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent
 from engramscope.memory.vocabulary import Family
@@ -137,7 +138,7 @@ def test_what_the_agent_writes_under_either_name_of_a_renamed_entity_is_that_ent
 def test_a_split_sends_each_claim_to_its_part(file):
     links = {"Zoë Lind": [file.keys["Zoë: Has a cat"]], "Zoë": [file.keys["Zoë: Plays chess"]]}
     file.do("split_entity", "Zoë", split_into=["Zoë", "Zoë Lind"], links=links)
-    file.save()
+    assert file.save().corrections == 1
     assert {each["name"]: each["observations"] for each in file.records if "Zoë" in each.get("name", "")} == {
         "Zoë": ["Lives in Oslo", "Plays chess"],
         "Zoë Lind": ["Lives in Oslo", "Has a cat"],
@@ -262,6 +263,42 @@ def test_a_folder_is_corrected_in_every_file_that_says_so(tmp_path):
         "## Team\n- Meets on Mondays\n- Has five people\n",
     ]
     assert memory.take_in().nodes == 0
+
+
+def test_the_same_words_are_corrected_on_each_day_and_in_each_file(tmp_path):
+    (folder := tmp_path / "memory").mkdir()
+    text = "\ufeff- Sells ink\n# 2026-01-01\n- It rained\n# 2026-01-02\n- It rained\n"
+    for name in ("a.md", "b.md"):
+        (folder / name).write_text(text)
+    memory = MemoryFile(folder)
+    memory.do("replace", "Sells ink", content="Sells pens", keep_sources=True)
+    graph = memory.workspace.load().graph
+    for key in graph.keys(graph.nodes.text == "It rained"):
+        memory.do("contest", key)
+    memory.save()
+    wanted = text.replace("ink", "pens").replace("It", "[CONTESTED] It")
+    assert [each.read_text() for each in folder.iterdir()] == [wanted, wanted]
+
+
+def test_what_would_be_misread_is_not_written(tmp_path):
+    memory = MemoryFile(tmp_path / "MEMORY.md", text := "- Sells ink\n```\nnever closed\n")
+    memory.do("add_claim", "new", content="Sells pens")
+    with pytest.raises(UserError, match="misread at “Sells pens”"):
+        memory.save()
+    assert memory.text == text
+
+
+def test_the_command_shows_the_diff_and_writes_unless_it_is_a_dry_run(file, capsys):
+    def run(*flags):
+        with pytest.raises(SystemExit, match="0"):
+            main(["write-back", str(file.case), str(file.path), *flags])
+        return capsys.readouterr().out
+
+    file.do("retract", "Zoë: Has a cat")
+    assert run("--dry-run").endswith("-Zoë: Has a cat\n1 correction has not reached memory.jsonl.\n")
+    assert file.text == LINES
+    assert json.loads(run("--json"))["written"]
+    assert file.text == LINES.replace('"Has a cat",', "")
 
 
 def erase_from(memory, **what):

@@ -79,7 +79,10 @@ class Entry:
     """Its id, if an erasure has changed the words from which that follows."""
 
     def word(self, role: Role) -> Word | None:
-        return next((each for each in self.pieces if isinstance(each, Word) and each.role == role), None)
+        for piece in self.pieces:
+            if type(piece) is Word and piece.role == role:
+                return piece
+        return None
 
     def said(self, role: Role) -> str:
         return word.text if (word := self.word(role)) else ""
@@ -122,17 +125,20 @@ class Document(ABC):
 
     def __init__(self, content: bytes, reading: Reading) -> None:
         self.name = reading.name
+        self._entity_ids: dict[str, str] = {}
         self.encoding = _exact_encoding(content, reading)
         try:
             text = content.decode(self.encoding)
         except UnicodeError:
             raise UserError(f"{self.name} is not {self.encoding.upper()} text; save it as UTF-8.") from None
         self.newline = "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
-        self.root = self._parse(text)
+        body = text.lstrip("\ufeff")
+        self._byte_order_mark = text.removesuffix(body)
+        self.root = self._parse(body)
 
     def encoded(self) -> bytes:
         try:
-            return str(self.root).encode(self.encoding)
+            return f"{self._byte_order_mark}{self.root}".encode(self.encoding)
         except UnicodeEncodeError as error:
             cause = f"{self.name} is {self.encoding} text, which has no {quoted(error.object[error.start])}"
             raise UserError(f"{cause}; save it as UTF-8.") from None
@@ -145,9 +151,10 @@ class Document(ABC):
             for inner in entry.listings:
                 yield from self.places(inner, entry)
 
-    @classmethod
-    def entity_id(cls, name: str) -> str:
-        return minted_id("entity", cls.origin, comparable(name))
+    def entity_id(self, name: str) -> str:
+        if name not in self._entity_ids:
+            self._entity_ids[name] = minted_id("entity", self.origin, comparable(name))
+        return self._entity_ids[name]
 
     def id_of(self, place: Place) -> str:
         """The id that an import gives to the claim or the subject."""
@@ -159,6 +166,10 @@ class Document(ABC):
         subject, text, *rest = place.parts
         parts = [subject, text.removeprefix(CONTESTED), *rest, *filter(None, [place.entry.day])]
         return minted_id("claim", self.origin, *map(comparable, parts))
+
+    def texts(self) -> list[str]:
+        """The text of each claim that is in the file."""
+        return [text for each in self.places() if not each.entry.is_out and (text := each.entry.said("text"))]
 
     def reword(self, word: Word, text: str) -> None:
         if text != word.text:

@@ -16,8 +16,8 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.mint import Mint
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import POSITION, UNDATED, Link, Node
-from engramscope.memory.values import Value
 from engramscope.memory.times import parse_time
+from engramscope.memory.values import Value
 from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.memory.wording import encodable
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 SUFFIXES = (".md", ".markdown")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _FRONT_MATTER = re.compile(
-    r"\ufeff?(---|\+\+\+)[ \t]*[\r\n]+(?![-*#]\s).*?[\r\n](\1|\.\.\.)[ \t]*(?=[\r\n]|\Z)", re.S
+    r"(---|\+\+\+)[ \t]*[\r\n]+(?![-*#]\s).*?[\r\n](\1|\.\.\.)[ \t]*(?=[\r\n]|\Z)", re.S
 )
 _BULLET = re.compile(r"[-*+][ \t]+")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -89,11 +89,11 @@ class MarkdownFile(Document):
     def _parse(self, text: str) -> Listing:
         lines = _LINE.findall(text)
         front = len(_LINE.findall(found[0])) if (found := _FRONT_MATTER.match(text)) else 0
-        is_blank = [line.strip("\ufeff \t\r\n") in ("", "§") for line in lines]
+        is_blank = [line.strip() in ("", "§") for line in lines]
         self._separator = next(
             (f"{self.newline}§{self.newline}" for each in lines if each.strip() == "§"), ""
         )
-        source = (line.lstrip("\ufeff").rstrip("\r\n") for line in lines)
+        source = (line.rstrip("\r\n") for line in lines)
         tokens = _parser().parse(
             "\n".join("" if at < front or is_blank[at] else line for at, line in enumerate(source))
         )
@@ -168,7 +168,7 @@ class MarkdownFile(Document):
         return text, text
 
     def outline(self) -> list[str]:
-        return str(self.root).lstrip("\ufeff").splitlines()
+        return str(self.root).splitlines()
 
     def content(self, parts: list[str]) -> str:
         return parts[1]

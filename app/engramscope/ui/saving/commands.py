@@ -31,11 +31,13 @@ def _readable(diff: str, *, names_files: bool) -> str:
     lines, found = diff.splitlines(), []
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         if line.startswith("+++ ") and following.startswith("@@"):
-            found[-1:] = [line[4:]] if names_files else []
-        elif not line.startswith("@@"):
+            found[-1:] = ["", line[4:]] if names_files else []
+        elif line.startswith("@@"):
+            found.append("")
+        else:
             found.append(f"{'+' if line[0] == '+' else '−'}  {line[1:]}")
     rest = [f"And {len(found) - _MOST_LINES:,} more lines."] if len(found) > _MOST_LINES else []
-    return "\n".join([*found[:_MOST_LINES], *rest])
+    return "\n".join([*found[:_MOST_LINES], *rest]).lstrip("\n")
 
 
 class SaveDialog(Dialog):

@@ -66,8 +66,8 @@ class FileWatch(QObject):
         tasks.read(_TASK, work, lambda found: self._take_stock(*found), self._fail)
 
     def _fall_behind(self) -> None:
+        """The look that the new journal entry has begun is not over yet."""
         self._is_behind = True
-        self.look()
 
     def _take_stock(self, plan: WriteBack, version: Original | None) -> None:
         self.unsaved, self.problem, self._is_behind = plan if plan.diff else None, "", False

@@ -16,7 +16,7 @@ NO_SUBJECT = "Notes"
 
 def apply(documents: list[Document], decisions: Decisions) -> list[dict[str, str]]:
     """Returns the new names of each document's subjects, which are for the caller to write last."""
-    placed: set[str] = set()
+    placed: dict[str, str] = {}  # For each claim that is in a file, the id of the line that stands for it.
     files = [_File(document, decisions, placed) for document in documents]
     for file in files:
         file.correct()
@@ -33,15 +33,15 @@ def apply(documents: list[Document], decisions: Decisions) -> list[dict[str, str
 class _File:
     """Until the very end, a subject goes by the name that the agent gave it."""
 
-    def __init__(self, document: Document, decisions: Decisions, placed: set[str]) -> None:
+    def __init__(self, document: Document, decisions: Decisions, placed: dict[str, str]) -> None:
         self._document, self._decisions, self._placed = document, decisions, placed
         places = [place for place in document.places() if not (place.entry.is_ours or place.entry.is_out)]
         self._claims = {place: document.id_of(place) for place in places if place.entry.word("text")}
         self._subjects = [
             place for place in document.places() if place.entry.is_subject and not place.entry.is_erased
         ]
-        self._said = {tuple(place.parts) for place in self._claims}
-        placed.update(self._claims.values())
+        self._said = {(place.entry.day, *place.parts) for place in self._claims}
+        placed.update({key: key for key in self._claims.values()})
         self.new_names: dict[str, str] = {}
         self._names: dict[str, str] = {}
         """The name in the file of each of the memory's entities."""
@@ -53,7 +53,9 @@ class _File:
 
     def _heirs(self, name: str) -> list[Node]:
         heirs = self._decisions.heirs(self._document.entity_id(name))
-        return sorted(heirs, key=lambda heir: comparable(heir.text) != comparable(name))
+        if len(heirs) > 1:
+            heirs.sort(key=lambda heir: comparable(heir.text) != comparable(name))
+        return heirs
 
     def _name_the_subjects(self, names: list[str]) -> None:
         heirs = {name: found[0] if (found := self._heirs(name)) else None for name in names}
@@ -73,7 +75,7 @@ class _File:
         return entity.key in self._names
 
     def correct(self) -> None:
-        leaving = [place.entry for place in self._subjects if self._is_leaving(place)]
+        leaving = {place.entry for place in self._subjects if self._is_leaving(place)}
         for place, key in self._claims.items():
             if not place.entry.is_past:
                 self._correct(place, key, is_evicted=place.parent in leaving)
@@ -89,26 +91,28 @@ class _File:
 
     def _correct(self, place: Place, key: str, *, is_evicted: bool) -> None:
         claim = self._decisions.outcome(key)
-        if claim and (claim.is_retired or (claim.key != key and claim.key in self._placed)):
+        if claim and (claim.is_retired or self._placed.setdefault(claim.key, key) != key):
+            self._said.discard((place.entry.day, *place.parts))
             self._take_out(place, key)
             return
-        wanted = self._wanted(place, claim)
-        if claim:
-            self._placed.add(claim.key)
-        if place.parts in wanted and not is_evicted:
-            others = [parts for parts in wanted if parts != place.parts]
+        own, day = place.parts, place.entry.day
+        wanted = self._wanted(own, claim)
+        stays = own in wanted and not is_evicted
+        if stays:
+            wanted.remove(own)
         else:
-            others = wanted
-            self._said.discard(tuple(place.parts))
-        is_only_moved = place.subject in self._merged and [parts[1] for parts in wanted] == place.parts[1:2]
-        cause = self._document.entity_id(place.subject) if is_only_moved else key
-        new = [self._put_in(parts, cause, place, is_evicted) for parts in others if self._is_unsaid(parts)]
-        if others is wanted:
+            self._said.discard((day, *own))
+        # A merge or a split is one correction, however many lines it moves.
+        reshaped = (name for name in own[::2] if name in self._merged or len(self._heirs(name)) > 1)
+        name = next(reshaped, "") if all(parts[1] == own[1] for parts in wanted) else ""
+        cause = self._document.entity_id(name) if name else key
+        new = [self._put_in(each, cause, place, is_evicted) for each in wanted if self._is_unsaid(each, day)]
+        if not stays:
             self._take_out(place, cause, new[0] if new else None)
 
-    def _wanted(self, place: Place, claim: Node | None) -> list[list[str]]:
+    def _wanted(self, parts: list[str], claim: Node | None) -> list[list[str]]:
         """The parts of each line that is to stand for this one. A split can make several of it."""
-        name, text, *objects = place.parts
+        name, text, *objects = parts
         subjects = self._decisions.subjects(claim) if claim else []
         if claim:
             text = text.removeprefix(CONTESTED)
@@ -127,7 +131,7 @@ class _File:
         if not homes and may_move and (heirs or not name):
             homes = subjects[:1]
         names = [self._name_of(home) for home in homes] or [self._merged.get(name, name)]
-        return [name if comparable(each) == comparable(name) else each for each in names]
+        return [name if each == name or comparable(each) == comparable(name) else each for each in names]
 
     def _name_of(self, entity: Node) -> str:
         if entity.key not in self._names:
@@ -164,9 +168,9 @@ class _File:
             if self._is_unsaid(parts):
                 self._put_in(parts, node.key)
 
-    def _is_unsaid(self, parts: list[str]) -> bool:
-        is_new = tuple(parts) not in self._said
-        self._said.add(tuple(parts))
+    def _is_unsaid(self, parts: list[str], day: str = "") -> bool:
+        is_new = (day, *parts) not in self._said
+        self._said.add((day, *parts))
         return is_new
 
     def _take_out(self, place: Place, cause: str, successor: Entry | None = None) -> None:
@@ -175,7 +179,6 @@ class _File:
             self._enter(self._document.reworded(entry, REMOVED), place.listing, cause, entry)
         entry.is_out, entry.cause = True, cause
         entry.successor = fingerprint(successor) if successor else ""
-        self._said.discard(tuple(place.parts))
 
     def _put_in(
         self, parts: list[str], cause: str, old: Place | None = None, is_evicted: bool = False

@@ -3,6 +3,7 @@
 import difflib
 import os
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -12,13 +13,13 @@ from engramscope.engines.protocol import MemoryStore
 from engramscope.importers.editable import Document, Entry, Place
 from engramscope.importers.files import document_of, name_of, writable_format
 from engramscope.importers.markdown import markdown_files
-from engramscope.importers.reading import Reading
+from engramscope.importers.reading import Reading, ReadOptions
 from engramscope.importers.text import read_bytes
 from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.wording import counted, encodable
+from engramscope.memory.wording import counted, encodable, quoted
 from engramscope.stores.casefile.store import refuse_database
 from engramscope.workspace.files.working_copies import options_for
 from engramscope.workspace.write_back.applying import apply
@@ -65,15 +66,15 @@ class _Revision:
 
     def __post_init__(self) -> None:
         self._before = self._shown()
-        self._names = {name for place in self._before.values() for name in place[::2]}
+        self._names = {entry.said(role) for entry in self._before for role in ("subject", "object")}
         self._lines = self.document.outline()
         take_back(self.document, self.earlier)
         self.holds_erased = erase_from(self.document, self.erased) or any(
             map(self.erased.are_in, self._lines)
         )
 
-    def _shown(self) -> dict[Entry, list[str]]:
-        return {place.entry: place.parts for place in self.document.places() if not place.entry.is_out}
+    def _shown(self) -> set[Entry]:
+        return {place.entry for place in self.document.places() if not place.entry.is_out}
 
     def finish(self, names: dict[str, str]) -> None:
         self.edits = edits_in(self.document)
@@ -84,15 +85,31 @@ class _Revision:
     def unreached(self) -> tuple[set[str], set[str]]:
         """The causes of the changes, and those of them that had been written before."""
         names = self.edits.names
-        causes = {entry.cause for entry in self._before.keys() ^ self._shown().keys()}
-        causes |= {name for name, _ in names.items() ^ self.earlier.names.items()} | (
-            names.keys() & self._names - set(names.values())
-        )
-        causes |= {entry.known_as for entry in self._before if entry.known_as} - set(
-            self.earlier.known_as.values()
-        )
+        # A subject that was made to hold claims comes and goes with them.
+        causes = {
+            entry.cause
+            for entry in self._before ^ self._shown()
+            if not (entry.is_ours and any(listing.entries for listing in entry.listings))
+        }
+        causes |= {name for name, _ in names.items() ^ self.earlier.names.items()}
+        # These are old names that the file still has, and lines that still have what was erased.
+        causes |= (names.keys() & self._names) - set(names.values())
+        causes |= set(self.edits.known_as.values()) - set(self.earlier.known_as.values())
         lost = causes & {cause for cause, _ in self.edits.marks & self.ledger.last_written.marks}
         return causes, {self.document.entity_id(each) if each in names else each for each in lost}
+
+    def check(self) -> None:
+        """Raises unless the file may be written, and would then be read as it is meant."""
+        if not os.access(self.path, os.W_OK):
+            raise UserError(f"{self.path} is read-only, so nothing was written.")
+        meant, name = self.document.texts(), self.document.name
+        reading = Reading(name, ReadOptions(encoding=self.document.encoding))
+        if (found := type(self.document)(self.wanted, reading).texts()) != meant:
+            text = next(one or other for one, other in zip_longest(meant, found) if one != other)
+            raise UserError(
+                f"Nothing was written, because {name} would be misread at {quoted(self.erased.scrub(text))}; "
+                "look for a code block that is not closed, or reword the claim."
+            )
 
     def diff(self) -> str:
         name = self.document.name
@@ -118,8 +135,7 @@ def write_back(store: MemoryStore, path: Path, progress: Progress = silent) -> W
         if not changed:
             return report
         for each in changed:
-            if not os.access(each.path, os.W_OK):
-                raise UserError(f"{each.path} is read-only, so nothing was written to it.")
+            each.check()
         progress("Writing", None)
         # From here on nothing may cancel, or the report would deny what has been written.
         progress, report.written = silent, True
