@@ -37,7 +37,7 @@ def kinds(pair, **options):
         "Ann's blood group is A+ | Ann's blood group is A-",
         "Ann has two cats | Ann has 3 cats",
         "The hall seats more than 300 people | The hall seats 240 people",
-        "The compound is soluble in water | The compound is insoluble in water",
+        "The licence is valid in Norway | The licence is invalid in Norway",
         "Ann eats meat | Ann doesn't eat meat",
         "I have never used any spreadsheet for expenses | Used a spreadsheet to track daily expenses",
         "Der Vertrag kostet 500 Euro im Monat | Der Vertrag kostet 700 Euro im Monat",
@@ -85,6 +85,35 @@ def test_a_later_claim_is_a_change_only_if_the_thing_can_change(pair, kind):
     assert kinds(pair, days_apart=30) == [kind]
 
 
+@pytest.mark.parametrize(
+    ("pair", "expected"),
+    [
+        ("I need to renew my passport soon | I just finished renewing my passport", ["change"]),
+        ("I just finished renewing my passport | I need to renew my passport soon", []),
+        ("Ann needs to renew the passport | Bo renewed the passport", []),
+        ("I love folk music | I actually used to like folk music, but not any more", ["change"]),
+        (
+            "My goal is to spend under $45 a week on coffee | I want to keep coffee under $30 a week",
+            ["change"],
+        ),
+        (
+            "My goal is to spend under $45 a week on coffee | My goal is to spend under $90 a week on lunch",
+            [],
+        ),
+        ("I walked 4,300 steps at work | I walked 9,100 steps at work", []),
+    ],
+)
+def test_tasks_tastes_and_goals_are_overtaken_but_deeds_are_not(pair, expected):
+    assert kinds(pair, days_apart=3) == expected
+
+
+def test_a_reason_quotes_no_password():
+    findings = found("The admin password is Tr0ub4dor9", "The admin password is C0rrectH0rse7", days_apart=3)
+    assert [each.reason for each in findings if each.kind == "change"] == [
+        "They differ, and hold a credential."
+    ]
+
+
 def test_a_reason_quotes_the_older_value_first():
     for old, new in (("Varn", "Ebling"), ("Ebling", "Varn")):
         (finding,) = found(f"The capital is {old}", f"The capital is {new}", days_apart=9)[:1]
@@ -96,6 +125,7 @@ def test_a_reason_quotes_the_older_value_first():
     [
         "Maria donated her old car to the shelter | Maria donates her old car to a shelter",
         "The fee is $1,200 | The fee is 1200 dollars",
+        "The fund raised $1.1M | The fund raised $1,100,000",
         "The launch is on 3 March 2025 | The launch is on 2025-03-03",
         "Сервер перезагружается каждую ночь | Каждую ночь сервер перезагружается",
         "東京のサーバーは毎晩再起動する | 東京のサーバーは毎晩再起動します",
@@ -137,6 +167,7 @@ def test_look_alikes_are_left_alone(pair):
         "Ann is taller than Bo | Bo is taller than Ann",
         "Ann was a teacher | Ann is a teacher",
         "Ann formerly worked at the depot | Ann works at the depot",
+        "The compound is soluble in water | The compound is insoluble in water",
         "Ann must sign the form | Ann may sign the form",
         "All tests pass | Some tests pass",
         "Turn the alarm on at night | Turn the alarm off at night",

@@ -17,12 +17,12 @@ from tests.support.correcting import do
 from tests.support.sketch import Sketch
 
 TEXTS = {
-    "down": "Norrby FC were relegated at the end of the 2009 season.",
-    "up": "Norrby FC were promoted at the end of the 2009 season.",
-    "built": "The Arno Hall was built in 1931.",
-    "constructed": "The Arno Hall was constructed in 1931.",
     "twelve": "Berth 12 is closed.",
     "thirteen": "Berth 13 is closed.",
+    "finland": "Varn is located in Finland.",
+    "europe": "Varn is located in Europe.",
+    "open": "The north gate is open.",
+    "closed": "The north gate is closed.",
     "car": "Ann bought a new automobile.",
     "soup": "Bo cooked leek soup for the neighbours.",
 }
@@ -40,15 +40,14 @@ def worthwhile(findings):
     return {(finding.kind, *finding.ids) for finding in findings if finding.is_worthwhile}
 
 
-def test_the_models_find_what_words_miss_and_clear_what_words_mistake(workspace, case_file, capsys):
+def test_the_model_keeps_a_true_conflict_and_adds_none(workspace, case_file, capsys):
     by_words = worthwhile(Scanner(workspace.store.address).scan(workspace.rated))
     with pytest.raises(SystemExit) as stop:
         main(["scan", case_file.target, "--meaning", "--json"])
     assert stop.value.code == 0
     printed = json.loads(capsys.readouterr().out)
     found = {(each["kind"], *each["ids"]) for each in printed if each["worthwhile"]}
-    assert found == {("conflict", "down", "up"), ("repeat", "built", "constructed")}
-    assert found.isdisjoint(by_words)
+    assert {("conflict", "closed", "open")} <= found <= by_words
     assert not any("twelve" in each["ids"] for each in printed)
     assert worthwhile(Scanner(workspace.store.address).scan(workspace.rated)) == by_words
 
@@ -84,7 +83,8 @@ def test_the_models_load_from_a_folder(workspace, tmp_path, monkeypatch):
 
 
 def test_the_window_asks_first_then_scans_and_searches_by_meaning(workspace, case_file, analyst, monkeypatch):
-    Meaning("warm").vectors(["So that the window's short waits need not cover loading a model."])
+    # The window's short waits then need not cover loading the models.
+    Scanner("warm").scan(workspace.rated, meaning=Meaning("warm"))
     monkeypatch.setattr(command, "needs_download", lambda: True)
     analyst.open(case_file)
     analyst.command("Compare by meaning")
@@ -92,7 +92,7 @@ def test_the_window_asks_first_then_scans_and_searches_by_meaning(workspace, cas
     assert not analyst.bench.session.by_meaning.is_on
     analyst.click_button(analyst.dialog, "Download")
     analyst.settle()
-    assert ("conflict", "down", "up") in worthwhile(analyst.bench.session.scan.findings)
+    assert ("conflict", "closed", "open") in worthwhile(analyst.bench.session.scan.findings)
 
     analyst.restart()
     analyst.open(case_file)

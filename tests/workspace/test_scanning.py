@@ -133,6 +133,7 @@ def test_the_lists_hold_each_kind_down_to_the_cut_off(demo):
         "changes": 2,
         "repeats": 2,
         "dated": 2,
+        "junk": 0,
     }
     assert len(findings) > 7
     assert tuple(graph.keys(lists["conflicts"].item(0).rows)) == lists["conflicts"].found[0].ids == CONFLICT

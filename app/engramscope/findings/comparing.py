@@ -12,7 +12,16 @@ from typing import NamedTuple
 
 from engramscope.findings import lexicon
 from engramscope.findings.amounts import Amount, Measure
-from engramscope.findings.finding import DOUBTFUL, LIKELY, LOWEST_SCORE, RULED_OUT, SURE, UNLIKELY, UNSURE
+from engramscope.findings.finding import (
+    CUT_OFF,
+    DOUBTFUL,
+    LIKELY,
+    LOWEST_SCORE,
+    RULED_OUT,
+    SURE,
+    UNLIKELY,
+    UNSURE,
+)
 from engramscope.findings.pair import Pair
 from engramscope.findings.sentence import Sentence
 from engramscope.findings.slots import gaps, rival_phrases
@@ -25,9 +34,9 @@ _TOTALS = frozenset(["all", "now", "total"])
 _REORDERED = 0.97
 _ROUNDING = 0.07
 _FEW_DIFFERENCES = 3
+_TELLING_DIFFERENCES = 2.5
 _ONE_PHRASE = 8
-_SHORT_PAIR = 40
-_LEAST_KINSHIP = 0.15
+_FEW_TERMS = 5
 
 
 class Timing(StrEnum):
@@ -56,10 +65,8 @@ class Clash(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    sameness: float
-    clash: Clash
-    kinship: float
-    """How likely it is that both speak of the same thing, whatever they say of it."""
+    sameness: float = 0.0
+    clash: Clash = Clash()
 
 
 class _Signal(NamedTuple):
@@ -73,21 +80,20 @@ class _Signal(NamedTuple):
 def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> Comparison:
     pair = Pair(first, second, weights)
     if not pair.same_subject:
-        return Comparison(0, Clash(), 0)
+        return Comparison()
     signals = [*_amounts(pair), *_opposites(pair), *_values(pair)] if pair.same_denial and pair.shared else []
     events = []
     for one, other in ((first, second), (second, first)):
         signals += (*_denial(pair, one, other), *_update(pair, one, other))
         events += (*_done(pair, one, other), *_ending(pair, one, other), *_correction(pair, one, other))
     events += (*_recount(pair), *_new_goal(pair))
-    # An entity's lines tell of many parts and occasions, so two with words of their own may both hold.
-    shaped = pair.same_subject * (DOUBTFUL if first.is_observation and all(pair.own) else 1)
     # Events do not rest on the sentences' shape, so only two different names count against them.
-    loose = 1 if first.is_observation or pair.same_subject > UNLIKELY else pair.same_subject
-    clash = max(_clash(pair, signals, shaped), _clash(pair, events, loose))
-    kinship = pair.same_subject * pair.same_occasion * pair.same_footing * max(_LEAST_KINSHIP, pair.overlap())
-    kinship *= UNSURE if first.is_deed and second.is_deed else 1
-    return Comparison(_sameness(pair) * (1 - clash.score**2), clash, kinship)
+    clash = _clash(
+        pair, events, 1 if first.is_observation or pair.same_subject > UNLIKELY else pair.same_subject
+    )
+    if clash.score < CUT_OFF:
+        clash = max(clash, _clash(pair, signals, pair.same_subject * _same_part(pair)))
+    return Comparison(_sameness(pair) * (1 - clash.score**2), clash)
 
 
 def compare_tasks(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> Comparison:
@@ -99,7 +105,21 @@ def compare_tasks(first: Sentence, second: Sentence, weights: Mapping[str, float
         if old.stance.is_to_do
         for signal in _done(pair, new, old, is_elsewhere=True)
     ]
-    return Comparison(0, _clash(pair, signals, 1), 0)
+    return Comparison(0, _clash(pair, signals, 1))
+
+
+def _same_part(pair: Pair) -> float:
+    """An entity's lines tell of many parts and occasions, so two with words of their own may both hold."""
+    both = pair.first, pair.second
+    if not pair.first.is_observation or any(
+        each.has_ended or any(map(each.is_former, each.amounts)) for each in both
+    ):
+        return 1.0
+    if all(each.heading for each in both):
+        # Only the key tells whether two values are rivals, and `statuses` reads that.
+        return RULED_OUT
+    told = {each.places[each.change] for each in both if each.change is not None}
+    return DOUBTFUL if all(own - told for own in pair.own) else 1.0
 
 
 def _clash(pair: Pair, signals: list[_Signal], factor: float) -> Clash:
@@ -142,17 +162,10 @@ def _sameness(pair: Pair) -> float:
     ):
         # One phrase swapped for another may be a synonym, but is more often another fact.
         doubt *= UNSURE
-    score *= doubt ** (1 if differences <= 2 else min(1, 5 / len(pair.shared)) * (2.5 / differences) ** 2)
+    fading = min(1, _FEW_TERMS / len(pair.shared)) * (_TELLING_DIFFERENCES / max(1, differences)) ** 2
+    score *= doubt ** (1 if differences < _TELLING_DIFFERENCES else fading)
     if first.is_observation or second.is_observation:
         score *= _as_lines_of_a_list(pair)
-    # "Jon opens a studio" and "Gina admires Jon's studio". In a long sentence the subject is less sure.
-    are_named = first.verb and first.subject & first.names and second.subject & second.names
-    if (
-        are_named
-        and first.subject.isdisjoint(second.subject)
-        and len(first.words) + len(second.words) < _SHORT_PAIR
-    ):
-        score *= LIKELY
     if any(
         a.measure is b.measure and a.allows(b) and abs(a.value - b.value) > _ROUNDING * abs(a.value)
         for a in first.amounts
@@ -169,8 +182,7 @@ def _sameness(pair: Pair) -> float:
 def _as_lines_of_a_list(pair: Pair) -> float:
     """Agents list many things in one form. A line surely repeats another only if it adds nothing."""
     first, second = pair.first, pair.second
-    headings = [each.subject for each in (first, second) if each.word(each.verb) == ":"]
-    is_other_heading = len(headings) == 2 and headings[0] - headings[1] and headings[1] - headings[0]
+    is_other_heading = first.heading - second.heading and second.heading - first.heading
     both_add = all(own or amounts for own, amounts in zip(pair.own, pair.unmatched, strict=True))
     is_other_stage = bool(first.stance.wanted) != bool(second.stance.wanted)
     return UNSURE if is_other_heading or both_add or is_other_stage else 1.0
@@ -191,17 +203,11 @@ def _amounts(pair: Pair) -> Iterator[_Signal]:
     for mine, theirs in pair.rival_amounts:
         score = SURE * alike * _same_role(first, mine, second, theirs)
         if first.is_deed and second.is_deed:
-            # In "approved invoice 1041" the number names the invoice.
-            names_object = (
-                mine.start - 1 != first.verb and first.places[mine.start - 1] and not first.unit(mine)
-            )
-            score *= (
-                UNSURE if mine.is_occasion or (names_object and mine.measure is Measure.COUNT) else LIKELY
-            )
+            # Whoever paid $4 for a coffee may pay $5 for the next, and "invoice 1041" is not "invoice 1042".
+            score *= UNSURE
         if mine.is_occasion and first.predicate != second.predicate:
             score *= DOUBTFUL
-        timing = Timing.PAST if first.is_history(mine) else _timing(pair)
-        yield _Signal(score, first, mine.places, theirs.places, timing)
+        yield _Signal(score, first, mine.places, theirs.places, _timing(pair))
 
 
 def _recount(pair: Pair) -> Iterator[_Signal]:
@@ -211,7 +217,8 @@ def _recount(pair: Pair) -> Iterator[_Signal]:
         unit = first.unit(mine)
         is_same_thing = mine.measure is Measure.COUNT and unit and unit == second.unit(theirs)
         if is_same_thing and pair.same_denial and _is_total(first, mine) and _is_total(second, theirs):
-            score = LIKELY * pair.same_footing * pair.same_setting() * pair.same_occasion
+            score = LIKELY * pair.same_occasion * (1 if first.is_observation else pair.same_footing)
+            score *= pair.same_setting(first.subject | second.subject)
             timing = _timing(pair) if ("now" in first.words) == ("now" in second.words) else Timing.NEWS
             if "now" in first.words:
                 yield _Signal(score, first, mine.places, theirs.places, timing)
@@ -258,14 +265,9 @@ def _opposites(pair: Pair) -> Iterator[_Signal]:
     """Words that exclude each other, such as open and closed."""
     first, second = pair.first, pair.second
     for term in sorted(pair.own[0]):
-        for rival in sorted(lexicon.opposites_of(term) & pair.own[1]):
-            terms = frozenset((term, rival))
-            score = (
-                SURE
-                * pair.overlap(terms) ** 2.5
-                * pair.same_footing
-                * (UNLIKELY if pair.rival_amounts else 1)
-            )
+        for rival in sorted(lexicon.RIVALS.get(term, set()) & pair.own[1]):
+            alike = pair.overlap(frozenset((term, rival))) ** 2 * pair.same_footing
+            score = SURE * alike * (UNLIKELY if pair.rival_amounts else 1)
             mine, theirs = first.places.index(term), second.places.index(rival)
             yield _Signal(score, first, range(mine, mine + 1), range(theirs, theirs + 1), _timing(pair))
 
@@ -277,36 +279,23 @@ def _values(pair: Pair) -> Iterator[_Signal]:
         return
     for mine, theirs, exclusiveness in rival_phrases(pair):
         apart = first.terms_at(mine) | second.terms_at(theirs)
-        teller = first if first.change is not None else second
-        is_news = (first.change is None) != (second.change is None)
-        if is_news:
-            # News comes with its circumstances: "moved to Berlin last month".
-            alike = max(
-                pair.overlap(apart | pair.own[side] | {first.predicate, second.predicate}) for side in (0, 1)
-            )
-            score = math.sqrt(exclusiveness * min(1, exclusiveness / LIKELY)) * math.sqrt(
-                alike * pair.overlap(apart)
-            )
-            places = (mine, theirs) if teller is first else (theirs, mine)
-            yield _Signal(score * pair.same_footing, teller, *places, Timing.NEWS)
+        alike = pair.overlap(apart) * pair.same_footing
+        if (first.change is None) == (second.change is None):
+            score = exclusiveness * alike**2 * pair.same_setting(apart)
+            yield _Signal(score * (UNLIKELY if pair.rival_amounts else 1), first, mine, theirs, _timing(pair))
         else:
-            score = exclusiveness * pair.overlap(apart) ** 2 * pair.same_footing * pair.same_setting(apart)
-            if any(amount.is_occasion for amount, _ in pair.rival_amounts):
-                score *= UNLIKELY
-            yield _Signal(score, first, mine, theirs, _timing(pair))
+            # News comes with its circumstances, which need not be alike: "moved to Berlin last month".
+            sides = (second, theirs, mine) if first.change is None else (first, mine, theirs)
+            yield _Signal(exclusiveness * math.sqrt(alike), *sides, Timing.NEWS)
 
 
 def _denial(pair: Pair, denier: Sentence, other: Sentence) -> Iterator[_Signal]:
     """One claim denies what the other says."""
-    if denier.denial is None or denier.denied & other.denied:
-        return
     affirmed = other.terms - other.denied
-    if denier.denied.isdisjoint(affirmed):
+    if denier.denial is None or denier.denied & other.denied or denier.denied.isdisjoint(affirmed):
         return
-    score = (
-        SURE * _coverage(pair, denier, affirmed) * denier.firmness * (LIKELY + (1 - LIKELY) * pair.overlap())
-    )
-    score *= _directness(denier, other)
+    score = SURE * _coverage(pair, denier, affirmed) * denier.firmness * _directness(denier, other)
+    score *= LIKELY + (1 - LIKELY) * pair.overlap()
     if other.is_intention != denier.is_intention:
         score *= UNSURE
     if any(amount.start in denier.denied_places for amount, _ in pair.seen_from(denier)):
@@ -382,9 +371,8 @@ def _done(pair: Pair, new: Sentence, old: Sentence, *, is_elsewhere: bool = Fals
     else:
         # One word in common is enough only where the report is about nothing else.
         score = LIKELY if all_of_report == 1 and (met == 1 or "all" in new.words) else 0
-    yield _Signal(
-        SURE * score * (UNSURE if pair.rival_amounts else 1), new, _NOWHERE, _NOWHERE, Timing.CLOSES
-    )
+    score *= UNSURE if pair.rival_amounts else SURE
+    yield _Signal(score, new, _NOWHERE, _NOWHERE, Timing.CLOSES)
 
 
 def _task_terms(text: str) -> frozenset[str]:
@@ -402,29 +390,19 @@ def _update(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
     """One claim says that a number or date has changed, and the other gives a value that it had."""
     if new.change is None or old.denial is not None or (new.denial is not None and new.denial < new.change):
         return
-    unmatched = pair.unmatched[new is pair.second]
-    fresh_values = [amount for amount in new.amounts if _is_new_value(new, amount)]
-    for rank, fresh in enumerate(fresh_values):
-        if fresh not in unmatched:
-            continue
-        alike = _topic(pair, new, old, fresh) * (DOUBTFUL if rank else 1) * pair.same_setting() ** 0.5
-        formers = [each for each in new.amounts if each.measure is fresh.measure and new.is_former(each)]
-        for stale in old.amounts:
-            if stale.measure is not fresh.measure or old.is_former(stale):
-                continue
-            mentions = [each for each in new.amounts if each.measure is stale.measure and each.allows(stale)]
-            is_named = any(each.start < new.change or each in formers for each in mentions)
-            if mentions and not is_named:
-                continue
-            score = alike * _same_role(new, fresh, old, stale)
-            if is_named:
-                score = math.sqrt(score)
-            elif formers:
-                # It gives the earlier value itself, and that is another.
-                score *= DOUBTFUL
-            if old.change is not None:
-                score *= LIKELY
-            yield _Signal(SURE * score, new, fresh.places, stale.places, Timing.NEWS)
+    fresh = next((amount for amount in new.amounts if _is_new_value(new, amount)), None)
+    if not fresh or fresh not in pair.unmatched[new is pair.second]:
+        return
+    # The thing that changed is named before its new value, or as its unit.
+    topic = new.terms_at(at for at in range(fresh.start) if at != new.change) - {"go"} | new.unit(fresh)
+    alike = math.sqrt(pair.share(topic, old.terms) * math.sqrt(pair.overlap()) * pair.same_setting())
+    formers = [each for each in new.amounts if each.measure is fresh.measure and new.is_former(each)]
+    for stale in (each for each in old.amounts if each.measure is fresh.measure and not old.is_former(each)):
+        score = alike * _same_role(new, fresh, old, stale) * (1 if old.change is None else LIKELY)
+        if formers:
+            # It gives the earlier value itself, which is this one or another.
+            score = math.sqrt(score) if any(each.allows(stale) for each in formers) else score * DOUBTFUL
+        yield _Signal(SURE * score, new, fresh.places, stale.places, Timing.NEWS)
 
 
 def _is_new_value(sentence: Sentence, amount: Amount) -> bool:
@@ -435,10 +413,3 @@ def _is_new_value(sentence: Sentence, amount: Amount) -> bool:
     if amount.is_occasion:
         return lead in ("to", "for", "until", "is", "now") or sentence.word(sentence.change) == "now"
     return lead != "by"
-
-
-def _topic(pair: Pair, new: Sentence, old: Sentence, fresh: Amount) -> float:
-    """How well the thing that changed, named before its new value or as its unit, is in the old claim."""
-    places = (at for at in range(fresh.start) if at != new.change and new.words[at] not in ("went", "gone"))
-    topic = new.terms_at(places) | new.unit(fresh)
-    return math.sqrt(pair.share(topic, old.terms) * math.sqrt(pair.overlap()))

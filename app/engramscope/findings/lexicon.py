@@ -1,7 +1,6 @@
 """The words that the scan knows. Only negations and the words for a status go beyond English."""
 
 import re
-from functools import lru_cache
 
 from engramscope.memory.words import stem
 
@@ -112,22 +111,12 @@ _RIVALS = """open closed shut, enabled disabled, true false, alive dead, online 
     enjoy hate, enjoy dislike, support oppose, guilty innocent, married single divorced widowed, male female,
     safe dangerous, required optional, mandatory optional, permanent temporary, healthy sick, healthy down,
     running down, hourly daily weekly monthly quarterly yearly, light dark, tabs spaces,
-    vegan vegetarian pescatarian"""
+    vegan vegetarian pescatarian, active inactive, valid invalid, available unavailable, like dislike"""
 RIVALS: dict[str, frozenset[str]] = {}
 """For a stem, those that cannot hold with it."""
 for _group in map(_stems, _RIVALS.split(",")):
     for _member in _group:
         RIVALS[_member] = RIVALS.get(_member, frozenset()) | _group - {_member}
-_NEGATIVE_PREFIXES = ("un", "in", "dis", "non")
-
-
-@lru_cache(maxsize=20_000)
-def opposites_of(term: str) -> frozenset[str]:
-    """Those listed, and the same term with a prefix such as "un" put on or taken off."""
-    longer = [prefix + term for prefix in _NEGATIVE_PREFIXES if len(term) > 3]
-    shorter = [term.removeprefix(prefix) for prefix in _NEGATIVE_PREFIXES if len(term) > 5]
-    return frozenset([*RIVALS.get(term, ()), *longer, *shorter]) - {term}
-
 
 _MONTHS = "january february march april may june july august september october november december"
 MONTHS = {
@@ -171,10 +160,11 @@ FINISHED = phrases(
     "✅, ✔, 已完成, 完成$, 已解决, 已修复, 已实现, 已部署, 完了, 解決済, 修正済, 実装済, 완료, 해결됨",
 )
 UNFINISHED = phrases(
-    """pending, in[ _-]progress, in development, not yet, not started, not implemented, incomplete, wip, chưa,
-    unresolved, still open, ausstehend, in arbeit, en cours, à faire, pendi?ente, en progreso, en curso,
-    em andamento, in corso, в процессе, в работе""",
-    "[🚧⏳], [进進]行中, 尚未, 未完[成了], 未実装, 未实现, 待(?:完成|实现|修复|处理), 진행 ?중, 미완료",
+    """pending, in[ _-]progress, in development, not yet(?: implemented)?, not started, not implemented, wip,
+    incomplete, unresolved, still open, ausstehend, in arbeit, en cours, à faire, pendi?ente, en progreso,
+    en curso, em andamento, in corso, chưa, в процессе, в работе""",
+    """[🚧⏳], [进進]行中, 尚未(?:实现|完成)?, 未完[成了], 未実装, 未实现, 待(?:完成|实现|修复|处理),
+    진행 ?중, 미완료""",
 )
 OPEN_STATUS = phrases("""open, new, proposed, plann(?:ed|ing), to-? ?do, draft, blocked, investigating,
     in review, ready (?:for|to), offen, geplant, abierto, aberto, ouvert, открыт[ао]?""")
@@ -202,7 +192,16 @@ FAULT = phrases(
 MADE = phrases(
     "added, created, removed, migrated, now (?:has|works?|exists?|supports?), managed to, was able to"
 )
-MENDED = phrases("fixed, resolved, solved, now works?, working now", "已修复, 已解决, 修正済")
+FAULT_NAME = phrases("bug, issue, problema?, error, failure, mismatch, missing, incident, crash")
+SYMPTOM = phrases(f"""{FAULT.pattern}, missing, blocked, blocking, cannot, can't, does(?: not|n't), wrong,
+    prevents""")
+HISTORY = phrases("""was, were, had, cause, before, fix, fixed, now, no longer, solution, lesson, if, without,
+    by default, may, could, risk""")
+"""With one of these, a line explains a fault, and does not say that it is still there."""
+MENDED = phrases(
+    "fixed, resolved, solved, now works?, working now, resuelto, resolvido, résolu, behoben, исправлено",
+    "已修复, 已解决, 修正済",
+)
 DROPPED = phrases('no longer (?:need|plan|track)(?:n?ing)?, (?:delet|remov|cancel+)(?:ed|ing)(?= ["“])')
 HEDGE = phrases(
     """not, never, partial(?:ly)?, partly, almost, mostly, nearly, half, once, until, when, if, will, would,

@@ -22,7 +22,6 @@ from engramscope.findings.finding import (
 from engramscope.findings.moments import DAY, Moment
 from engramscope.findings.wordings import SAME_SITTING, Wording, are_side_by_side, by_age, comes_after
 from engramscope.memory.secrets import find_credentials
-from engramscope.memory.text import same_text_key
 from engramscope.memory.wording import counted, quoted
 
 Settled = Callable[[FindingKind, tuple[str, ...]], bool]
@@ -76,12 +75,9 @@ def near_repeats(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled
     for marks, score in _groups(scores):
         claims = sorted((wordings[mark].claims[0] for mark in marks), key=by_age)
         ids = tuple(claim.id for claim in claims)
-        if score > _SAME_TERMS and len({same_text_key(claim.text) for claim in claims}) == 1:
-            reason = "have the same words, and share a subject"
-        else:
-            reason = (
-                "differ only in small words or their order" if score > _SAME_TERMS else "say much the same"
-            )
+        reason = (
+            "differ at most in small words or their order" if score > _SAME_TERMS else "say much the same"
+        )
         yield Finding(FindingKind.REPEAT, ids, round(min(score, 0.99), 3), f"They {reason}.")
 
 
@@ -143,7 +139,11 @@ def clashes(
             yield finding
     for new, group in by_later.items():
         olds = sorted((newest[each.ids[0]].claims[-1] for each in group), key=by_age)
-        yield replace(group[0], ids=(*(claim.id for claim in olds), new), outdated_count=len(olds))
+        reason = (
+            group[0].reason if len({each.reason for each in group}) == 1 else "The later one replaces it."
+        )
+        ids = (*(claim.id for claim in olds), new)
+        yield replace(group[0], ids=ids, reason=reason, outdated_count=len(olds))
 
 
 def _clash(first: ClaimText, second: ClaimText, clash: Clash) -> tuple[Finding, bool]:

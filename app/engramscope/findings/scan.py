@@ -9,11 +9,11 @@ from itertools import chain
 import numpy as np
 
 from engramscope.findings import meaning, ranking, stances, statuses
-from engramscope.findings.comparing import Clash, Comparison, compare, compare_tasks
-from engramscope.findings.finding import LOWEST_SCORE, ClaimText, Finding
-from engramscope.findings.meaning import Models, Opinion
+from engramscope.findings.comparing import Comparison, compare, compare_tasks
+from engramscope.findings.finding import LOWEST_SCORE, UNLIKELY, ClaimText, Finding
+from engramscope.findings.meaning import Judge, Opinion
 from engramscope.findings.moments import Moment, moment_in
-from engramscope.findings.neighbours import Subjects, TermIndex, share_a_group
+from engramscope.findings.neighbours import TermIndex, share_a_group
 from engramscope.findings.sentence import Sentence
 from engramscope.findings.tokens import may_be_news, spelled_out, terms_in, tokens_of
 from engramscope.findings.wordings import wordings_of
@@ -32,9 +32,6 @@ _RETURNED = 0.6
 _ONE_END = re.compile(r" (?:lives in|works (?:at|for)|married to|born in) ", re.IGNORECASE)
 _FEW_PAIRS = 300
 """Comparing so many takes less time than loading the library that would pick out the likely ones."""
-_PAIRS_READ_A_CLAIM = 0.42
-"""Reading a pair takes a twentieth of a second, so this sets what a scan by meaning costs."""
-_FEWEST_PAIRS_READ = 200
 _PAIRS_READ_AT_ONCE = 32
 
 
@@ -45,15 +42,12 @@ class Compared:
     examined: set[str] = field(default_factory=set)
     pairs: dict[tuple[str, str], Comparison] = field(default_factory=dict)
     """The lower mark first. Pairs that came to nothing are left out."""
-    embedded: set[str] = field(default_factory=set)
     opinions: dict[tuple[str, str], Opinion] = field(default_factory=dict)
-    """The pairs chosen for the models to read, whether or not they have been read yet."""
 
     def only(self, marks: Set[str]) -> "Compared":
         return Compared(
             self.examined & marks,
             {pair: each for pair, each in self.pairs.items() if pair[0] in marks and pair[1] in marks},
-            self.embedded & marks,
             {pair: each for pair, each in self.opinions.items() if pair[0] in marks and pair[1] in marks},
         )
 
@@ -115,7 +109,7 @@ class Scan:
 
     def _compare(self, first: ClaimText, second: ClaimText) -> Comparison:
         if _are_separate_links(first, second):
-            return Comparison(0, Clash(), 0)
+            return Comparison()
         # Beside a claim with no subject, only the name says whom an observation is about.
         is_bare = bool(first.subjects and second.subjects)
         sentences = (
@@ -128,45 +122,16 @@ class Scan:
         how = compare if share_a_group(first, second) else compare_tasks
         return how(next(sentences), next(sentences), self.index().weights)
 
-    def steps_by_meaning(self, models: Models, progress: Progress = silent) -> Iterator[None]:
-        """Have the models read the likeliest of the new pairs, the likeliest first. It follows `steps`."""
-        opinions = self.compared.opinions
-        if len(self.compared.embedded) < len(self.wordings):
-            opinions.update(self._chosen(models, progress))
-            self.compared.embedded.update(self.by_mark)
-            yield
-        waiting = [pair for pair, opinion in opinions.items() if opinion.contradiction is None]
-        waiting.sort(key=lambda pair: -opinions[pair].promise)
+    def steps_by_meaning(self, judge: Judge, progress: Progress = silent) -> Iterator[None]:
+        """Have the model reread the pairs that are listed or nearly so, the likeliest first."""
+        pairs, opinions = self.compared.pairs, self.compared.opinions
+        promise = {pair: max(each.sameness, each.clash.score) for pair, each in pairs.items()}
+        waiting = [pair for pair in pairs if promise[pair] >= UNLIKELY and pair not in opinions]
+        waiting.sort(key=lambda pair: -promise[pair])
         for batch in in_batches(waiting, "Reading close pairs", progress, _PAIRS_READ_AT_ONCE):
             texts = [(self.by_mark[first].text, self.by_mark[second].text) for first, second in batch]
-            read = meaning.read(models, texts, [opinions[pair] for pair in batch])
-            opinions.update(zip(batch, read, strict=True))
+            opinions.update(zip(batch, meaning.read(judge, texts), strict=True))
             yield
-
-    def _chosen(self, models: Models, progress: Progress) -> dict[tuple[str, str], Opinion]:
-        is_new = np.array([wording.mark not in self.compared.embedded for wording in self.wordings])
-        places = {wording.mark: place for place, wording in enumerate(self.wordings)}
-        vectors = models.vectors([wording.text for wording in self.wordings])
-        pairs = {(places[first], places[second]) for first, second in self.compared.pairs}
-        crowds = np.zeros(len(places))
-        subjects = Subjects([wording.claims[0] for wording in self.wordings])
-        for place, others, crowd in meaning.nearest(vectors, subjects, is_new):
-            progress("Finding close pairs", None)
-            crowds[place] = max(crowds[place], crowd)
-            pairs.update((place, other) for other in others)
-        new = sorted({(min(pair), max(pair)) for pair in pairs if is_new[pair[0]] or is_new[pair[1]]})
-        found = {}
-        for batch in in_batches(new, "Comparing close pairs", progress):
-            for place, other in batch:
-                pair, by_words = self.compare(place, other)
-                crowd = np.mean([crowds[each] for each in (place, other) if is_new[each]])
-                close = meaning.closeness(
-                    float(vectors[place] @ vectors[other]), float(crowd), by_words.kinship
-                )
-                found[pair] = Opinion(by_words, close)
-        likeliest = sorted(found, key=lambda pair: -found[pair].promise)
-        allowed = max(_FEWEST_PAIRS_READ, int(_PAIRS_READ_A_CLAIM * is_new.sum()))
-        return {pair: found[pair] for pair in likeliest[:allowed] if found[pair].promise >= LOWEST_SCORE}
 
     def findings(
         self, now: float, settled: ranking.Settled = ranking.never_settled, *, by_meaning: bool = False
@@ -174,7 +139,7 @@ class Scan:
         """From what has been compared so far."""
         pairs = self.compared.pairs
         if by_meaning:
-            pairs = pairs | {pair: opinion.blended() for pair, opinion in self.compared.opinions.items()}
+            pairs = pairs | {pair: each.blended(pairs[pair]) for pair, each in self.compared.opinions.items()}
         simple = chain(
             ranking.copies(self.wordings),
             ranking.near_repeats(self.by_mark, pairs, settled),

@@ -23,7 +23,7 @@ class Sentence:
     def __init__(self, text: str, *, is_observation: bool = False) -> None:
         self.is_observation = is_observation
         """It is one of an entity's many short lines, and may leave its subject unsaid: "Lives in Lyon"."""
-        self.text = spelled_out(text)
+        self.text, self.stance = spelled_out(text), stances.stance_of(text)
         self.tokens = tokens = tokens_of(self.text)
         self.words = words = [token.word for token in tokens]
         self.amounts = amounts_in(tokens)
@@ -97,9 +97,10 @@ class Sentence:
                 lead = word if word in lexicon.PREPOSITIONS else None
         return found
 
-    @cached_property
-    def stance(self) -> stances.Stance:
-        return stances.stance_of(self.text)
+    @property
+    def heading(self) -> frozenset[str]:
+        """The terms of its key, if it reads as "Key: value"."""
+        return self.subject if self.word(self.verb) == ":" else frozenset()
 
     def has_done(self, verb: str) -> bool:
         """Whether it has this term in the past tense."""
@@ -108,7 +109,7 @@ class Sentence:
     @property
     def is_past(self) -> bool:
         verb = self.word(self.verb)
-        return verb in ("was", "were", "did", "had") or _is_past(verb)
+        return verb in ("was", "were", "did", "had") or _is_past(verb) or "born" in self.words
 
     @property
     def is_deed(self) -> bool:
@@ -149,12 +150,7 @@ class Sentence:
             return False
         if amount.measure is Measure.ORDINAL:
             return amount.start < self.verb and self.word(amount.start - 1) in lexicon.DETERMINERS
-        return amount.start < self.verb and follows_noun and not self.is_history(amount)
-
-    def is_history(self, amount: Amount) -> bool:
-        """As in "Ann (born 3 May 1970) is a pilot": it tells of her past, and does not pick her out."""
-        lead = self.word(amount.start - 1)
-        return amount.start < self.subject_end and (lead == "born" or _is_past(lead))
+        return amount.start < self.verb and follows_noun and self.word(amount.start - 1) != "born"
 
     def is_former(self, amount: Amount) -> bool:
         """Whether it is the value that was left behind, as in "from 60% to 85%"."""

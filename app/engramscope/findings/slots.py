@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rapidfuzz.distance import Postfix, Prefix
+from rapidfuzz.distance import Prefix
 from rapidfuzz.fuzz import ratio
 
 from engramscope.findings import lexicon
@@ -17,12 +17,14 @@ def rival_phrases(pair: Pair) -> Iterator[tuple[range, range, float]]:
     """The places of each such phrase in the two claims, and how surely the slot holds one value only."""
     first, second = pair.first, pair.second
     theirs = {_slot(second, gap): gap for gap in gaps(second, pair.own[1])}
-    found = [
-        (gap, theirs[slot])
-        for gap in gaps(first, pair.own[0])
-        if (slot := _slot(first, gap)) and slot in theirs
-    ]
-    for mine, other in [*found, *_middles(first, second)]:
+    own = ((gap, _slot(first, gap)) for gap in gaps(first, pair.own[0]))
+    found = [(gap, theirs[slot]) for gap, slot in own if slot and slot in theirs]
+    # Two claims may also differ only in how they end, in words that recur elsewhere in them.
+    start = Prefix.similarity(first.words, second.words)
+    endings = range(start, len(first.words)), range(start, len(second.words))
+    if start > first.subject_end and _is_name(first, endings[0]) and _is_name(second, endings[1]):
+        found.append(endings)
+    for mine, other in found:
         mine, other = _whole_phrase(first, mine), _whole_phrase(second, other)
         if _is_value(first, mine) and _is_value(second, other) and not _are_spellings(pair, mine, other):
             yield mine, other, min(_exclusiveness(first, mine), _exclusiveness(second, other))
@@ -41,21 +43,9 @@ def gaps(sentence: Sentence, own: frozenset[str]) -> list[range]:
     return runs
 
 
-def _middles(first: Sentence, second: Sentence) -> Iterator[tuple[range, range]]:
-    """What lies between a common start and a common end. Its words may recur elsewhere in the claim."""
-    start = Prefix.similarity(first.words, second.words)
-    end = Postfix.similarity(first.words[start:], second.words[start:])
-    mine, theirs = range(start, len(first.words) - end), range(start, len(second.words) - end)
-    if start > first.subject_end and 0 < len(mine) <= 6 and 0 < len(theirs) <= 6:
-        words = (
-            {s.tokens[at].term for at in places} - {""} for s, places in ((first, mine), (second, theirs))
-        )
-        own, other = words
-        is_plain = lexicon.CLAUSE_OPENERS.isdisjoint(
-            first.words[start : mine.stop] + second.words[start : theirs.stop]
-        )
-        if own - other and other - own and is_plain and first.terms_at(mine) and second.terms_at(theirs):
-            yield mine, theirs
+def _is_name(sentence: Sentence, places: range) -> bool:
+    tokens = [sentence.tokens[at] for at in places if sentence.words[at] not in _WITHIN_A_PHRASE]
+    return bool(tokens) and all(token.is_name for token in tokens)
 
 
 def _slot(sentence: Sentence, gap: range) -> tuple[str, str] | None:

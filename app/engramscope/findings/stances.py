@@ -1,6 +1,7 @@
 """How agents say that something is still to do, is done, or was wrong."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from engramscope.findings import lexicon
@@ -28,6 +29,7 @@ class Stance(NamedTuple):
     is_goal: bool = False
 
 
+@lru_cache(maxsize=20_000)
 def stance_of(text: str) -> Stance:
     text = text[:_LONGEST_READ]
     if _CORRECTION.match(text):

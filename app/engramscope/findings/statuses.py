@@ -7,11 +7,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from engramscope.findings import lexicon
-from engramscope.findings.finding import LIKELY, SURE, ClaimText, Finding, FindingKind
+from engramscope.findings.finding import DOUBTFUL, LIKELY, SURE, ClaimText, Finding, FindingKind
 from engramscope.findings.wordings import are_side_by_side, by_age, comes_after
 from engramscope.memory.wording import one_line, quoted
 
-_KEYED = re.compile(r"\W{0,9}(\w[\w /()-]{0,40}?)\s?(?::\s|：)\W{0,3}?(\S.{0,200})")
+_KEYED = re.compile(r"\W{0,9}(\w[\w /()-]{0,40}?)[\s*]{0,2}(?::\**\s|：)\s*(\S.{0,200})")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\b(?:as of |on )?\d{4}-\d\d(?:-\d\d)?\b")
 _RECENCY = lexicon.phrases(
     "current, latest, new, now, updated?, final, actual, atual", "当前, 目前, 最新, 現在の?"
@@ -52,6 +52,7 @@ def overtaken(claims: Iterable[ClaimText]) -> Iterator[Finding]:
         lines = list(map(_line, sorted(own, key=by_age)))
         yield from _later_values(lines)
         yield from _finished_plans(lines)
+        yield from _mended_faults(lines)
 
 
 def _line(claim: ClaimText) -> _Line:
@@ -98,14 +99,26 @@ def _finished_plans(lines: list[_Line]) -> Iterator[Finding]:
     plans: list[_Line] = []
     for line in lines:
         if plans and _finishes_all(line):
-            earlier, plans = (plan for plan in plans if comes_after(line.claim, plan.claim)), []
-            yield from (
-                _change(plan, line, LIKELY, "The later one says that it is all done.") for plan in earlier
-            )
+            earlier, plans = [plan for plan in plans if comes_after(line.claim, plan.claim)], []
+            yield from (_change(plan, line, LIKELY, "The later one says it is all done.") for plan in earlier)
         elif lexicon.PLAN_HEADING.fullmatch(line.heading) or (
             line.key in ("status", "state") and line.is_open
         ):
             plans.append(line)
+
+
+def _mended_faults(lines: list[_Line]) -> Iterator[Finding]:
+    """An entity that is named for one fault still states its symptoms after the fix."""
+    name = lines[0].claim.text[: lines[0].claim.name_length].replace("_", " ")
+    if not lexicon.FAULT_NAME.search(name):
+        return
+    fixes = [
+        each for each in lines if lexicon.MENDED.fullmatch(each.key) or (each.is_status and each.is_finished)
+    ]
+    for line in lines if fixes else ():
+        is_symptom = lexicon.SYMPTOM.search(line.claim.said) and not lexicon.HISTORY.search(line.claim.said)
+        if is_symptom and line not in fixes[:1] and not comes_after(line.claim, fixes[0].claim):
+            yield _change(line, fixes[0], DOUBTFUL, "The later one says that this is fixed.")
 
 
 def _finishes_all(line: _Line) -> bool:

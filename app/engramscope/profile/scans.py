@@ -20,7 +20,7 @@ from engramscope.findings.scan import Compared
 from engramscope.memory.errors import UserError
 from engramscope.profile.folders import data_folder, delete
 
-SCAN_FORMAT = 1
+SCAN_FORMAT = 2
 """Raise it whenever the rules of comparing change, too."""
 
 
@@ -28,7 +28,6 @@ class _StoredScan(BaseModel, strict=True, allow_inf_nan=False, defer_build=True)
     format: tuple[int, str]
     examined: set[str]
     pairs: list[tuple[tuple[str, str], Comparison]]
-    embedded: set[str]
     opinions: list[tuple[tuple[str, str], Opinion]]
 
 
@@ -41,7 +40,6 @@ def save_scan(name: str, compared: Compared) -> None:
         "format": [SCAN_FORMAT, __version__],
         "examined": list(compared.examined),
         "pairs": list(compared.pairs.items()),
-        "embedded": list(compared.embedded),
         "opinions": list(compared.opinions.items()),
     }
     write_whole(_path(name), json.dumps(stored).encode())
@@ -55,7 +53,7 @@ def load_scan(name: str) -> Compared:
         return Compared()
     if stored.format != (SCAN_FORMAT, __version__):
         return Compared()
-    return Compared(stored.examined, dict(stored.pairs), stored.embedded, dict(stored.opinions))
+    return Compared(stored.examined, dict(stored.pairs), dict(stored.opinions))
 
 
 def delete_scans(names: Iterable[str], is_telling: Callable[[str], bool]) -> None:

@@ -144,14 +144,6 @@ class Meaning:
             found[rows[rows >= 0]] = cosines[rows >= 0]
         return np.where(graph.beliefs, found, np.nan)
 
-    def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        known = self._vectors or {}
-        new = [text for text in texts if text_mark(text) not in known]
-        made = dict(zip(new, self._embedded(new), strict=True)) if new else {}
-        return np.array(
-            [made[text] if text in made else known[text_mark(text)] for text in texts], np.float32
-        )
-
     def logits(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
         with _one_call:
             judge = _model(JUDGE, self._sources[JUDGE])

@@ -102,7 +102,6 @@ def _steps(scan: Scan, graph: Graph, meaning: Meaning | None, progress: Progress
     """Pauses after each piece of work, with whether a long wait is ahead."""
     yield from (False for _ in scan.steps(progress))
     if meaning:
-        if len(scan.compared.embedded) < len(scan.wordings):
-            yield True
+        yield True
         meaning.learn(graph, progress)
         yield from (False for _ in scan.steps_by_meaning(meaning, progress))
