@@ -4,7 +4,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.effort import IS_LONG, is_left_to_the_long_run
+from tests.support.effort import IS_LONG, is_left_to_the_long_run, needs_server
 from tests.support.memories import CaseFileMemory, Neo4jMemory
 from tests.support.memory_keyring import MemoryKeyring
 from tests.support.neo4j_server import SHORT_LIVED, Neo4jServer
@@ -32,7 +32,7 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if not is_left_to_the_long_run(item)]
     # The tests that need Neo4j stay on one worker, so that one server will do.
     for item in items:
-        if "neo4j_server" in item.fixturenames or "neo4j" in item.name:
+        if needs_server(item):
             item.add_marker(pytest.mark.xdist_group("neo4j"))
             item.add_marker(pytest.mark.server)
     # Planning queries is most of the server's work, so the other tests get to use the plans first.
@@ -69,6 +69,9 @@ def keyring(monkeypatch):
 def neo4j_server(tmp_path_factory):
     # Each test empties the database, which would otherwise have every query planned again and again.
     options = {"dbms.cypher.min_replan_interval": "1h"}
+    if not IS_LONG:
+        # Otherwise a query is planned again for each size of its lists and texts.
+        options["internal.cypher.use_parameter_size"] = "false"
     server = Neo4jServer(tmp_path_factory.mktemp("neo4j"), options, java_options=SHORT_LIVED).start()
     yield server
     server.kill()

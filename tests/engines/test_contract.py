@@ -125,6 +125,7 @@ def test_opening_names_the_engine_and_writes_nothing(memory, engine):
     assert (memory.dump(), workspace.journal().entries) == (before, [])
 
 
+@pytest.mark.slow
 def test_a_part_rates_as_the_whole(memory, engine):
     workspace = opened(memory, engine)
     tarn, marrow = (keys_of(workspace, f"{place} Datacentre")[0] for place in ("Tarn", "Marrow"))

@@ -4,19 +4,19 @@ import os
 
 IS_LONG = bool(os.environ.get("TEST_LONG"))
 
-ON_BOTH_STORES = (
+ON_THE_SERVER = (
     "tests/stores/",
     "tests/engines/test_contract.py",
     "tests/engines/test_integrity.py",
     "tests/operations/test_commit.py",
     "tests/operations/test_faults.py",
-    "tests/operations/test_import_step.py::test_it_is_journalled_undone_and_redone",
-    "tests/operations/test_undo.py::test_undo_walks_back_and_redo_forward",
-    "tests/workspace/test_erasing.py::test_a_secret_and_a_person_leave_no_trace[neo4j-EngraMCP]",
-    "tests/large/",
+    "tests/workspace/test_erasing.py",
+    "tests/workspace/test_snapshots.py",
     "tests/journeys/test_main_job.py",
 )
-"""The tests whose point is the store. Of the others, a short run takes only the variant on a case file."""
+"""The contracts, the faults and the main job. A short run takes no other test that needs Neo4j."""
+_COSTLY_ON_THE_SERVER = ("slow", "clears_plans", "restarts_server")
+"""Planning queries is most of the server's work, and tests with these marks have it plan many more."""
 
 
 def examples(short, long):
@@ -24,9 +24,15 @@ def examples(short, long):
     return int(os.environ.get("TEST_EXAMPLES", long if IS_LONG else short))
 
 
+def needs_server(item):
+    chosen = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return "neo4j_server" in item.fixturenames or any(each == "neo4j" for each in chosen if type(each) is str)
+
+
 def is_left_to_the_long_run(item):
-    chosen = item.callspec.params if hasattr(item, "callspec") else {}
-    if "neo4j" not in (chosen.get("memory"), chosen.get("store")):
-        return False
-    # Neo4j plans each new shape of query, and a random run makes many.
-    return item.get_closest_marker("slow") is not None or not item.nodeid.startswith(ON_BOTH_STORES)
+    is_costly = any(map(item.get_closest_marker, _COSTLY_ON_THE_SERVER))
+    # The real engines' tests are never collected unless they are asked for by name.
+    is_asked_for = not item.path.name.startswith("test_")
+    return (
+        needs_server(item) and not is_asked_for and (is_costly or not item.nodeid.startswith(ON_THE_SERVER))
+    )

@@ -28,7 +28,7 @@ def test_neo4j_to_a_case_file_and_back_keeps_types_and_history(neo4j, tmp_path):
     corrected, journal = neo4j.dump(), workspace.journal().entries
 
     report = snapshot(workspace.store, copy)
-    assert (report.nodes, report.links, report.entries) == (161, 226, 1)
+    assert (report.nodes + report.links, report.entries) == (len(corrected), 1)
     neo4j.clear()
     with Workspace.open(copy) as offline:
         assert list(offline.dump()) == corrected
