@@ -28,7 +28,8 @@ class _DiffColours(QSyntaxHighlighter):
 
 def _readable(diff: str, *, names_files: bool) -> str:
     """A unified diff without the line numbers, which only a program needs."""
-    lines, found = diff.splitlines(), []
+    lines = diff.splitlines()
+    found: list[str] = []
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         if line.startswith("+++ ") and following.startswith("@@"):
             found[-1:] = ["", line[4:]] if names_files else []
@@ -42,7 +43,7 @@ def _readable(diff: str, *, names_files: bool) -> str:
 
 class SaveDialog(Dialog):
     def __init__(
-        self, parent: QWidget, file: SourceFile, plan: WriteBack, leave: Callable[[], object] | None
+        self, parent: QWidget, file: SourceFile, plan: WriteBack, leave: Callable[[], None] | None
     ) -> None:
         super().__init__("Save to the file", parent)
         self.diff = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What will change")
@@ -82,7 +83,7 @@ class Saving(QWidget):
         self.watch.changed.connect(self._update)
         self._update()
 
-    def offer(self, leave: Callable[[], object] | None = None) -> None:
+    def offer(self, leave: Callable[[], None] | None = None) -> None:
         """Show the diff. `leave` is called once the file is saved, or the analyst has chosen not to."""
         store, toast = self._session.workspace.store, self._bench.toast
 
@@ -115,7 +116,7 @@ class Saving(QWidget):
         self.offer(leave)
         return True
 
-    def _save(self, leave: Callable[[], object] | None) -> None:
+    def _save(self, leave: Callable[[], None] | None) -> None:
         store = self._session.workspace.store
 
         def finish(report: WriteBack) -> None:
@@ -157,7 +158,7 @@ def install_saving(bench: Workbench) -> None:
             "save",
             "Save to the file…",
             "File/use",
-            lambda: saving and saving.offer(),
+            lambda: saving.offer() if saving else None,
             "Ctrl+S",
             lambda: saving,
         )
