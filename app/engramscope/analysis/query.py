@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -106,14 +107,8 @@ class Query:
         """Where the node stores what is sought and is not in its text, each cut down to the match."""
         if not (others := rated.other_texts.of(rated.graph.key(row))):
             return []
-        missing = [each for each in self.sought() if not spans_of(rated.graph.text(row), [each])]
-        hits = []
-        for other in others:
-            if any(" ".join(each.split()) in " ".join(fold(other.text).split()) for each in missing):
-                text = masked_value(other.place, other.text)
-                start = min((start for start, _ in spans_of(text, missing)), default=0) - _BEFORE_A_HIT
-                hits.append(other._replace(text=one_line(f"…{text[start:]}" if start > 0 else text, 160)))
-        return hits
+        missing = tuple(each for each in self.sought() if not spans_of(rated.graph.text(row), [each]))
+        return [hit for other in others if missing and (hit := _around_a_match(other, missing))]
 
     def named_first(self, graph: Graph, rows: Rows) -> Rows:
         """These matches in their order, but led by the entities: first any with exactly the name sought."""
@@ -123,6 +118,16 @@ class Query:
         entities = rows[is_entity]
         is_named = np.isin(entities, _called(graph, entities, " ".join(self.sought())))
         return np.asarray(np.concatenate([entities[is_named], entities[~is_named], rows[~is_entity]]))
+
+
+@lru_cache(maxsize=512)  # The table asks again on every repaint, and an episode can be long.
+def _around_a_match(other: OtherText, phrases: tuple[str, ...]) -> OtherText | None:
+    words = " ".join(fold(other.text).split())
+    if not any(" ".join(phrase.split()) in words for phrase in phrases):
+        return None
+    text = masked_value(other.place, other.text)
+    start = min((start for start, _ in spans_of(text, phrases)), default=0) - _BEFORE_A_HIT
+    return other._replace(text=one_line(f"…{text[start:]}" if start > 0 else text, 160))
 
 
 def spans_of(text: str, phrases: Iterable[str]) -> list[tuple[int, int]]:
