@@ -118,4 +118,5 @@ def _whose_doing(culprit: Entry | None) -> str:
     if culprit is None:
         return "outside engramscope; make a new correction instead"
     remedy = REDO if culprit.action == UNDO else UNDO
-    return f"in entry #{culprit.sequence} by {culprit.author} ({culprit.summary}); {remedy} #{culprit.step} first"
+    where = f"in entry #{culprit.sequence} by {culprit.author} ({culprit.summary})"
+    return f"{where}; {remedy} #{culprit.step} first"

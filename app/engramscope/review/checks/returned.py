@@ -20,7 +20,7 @@ from engramscope.review.weighing import Outcome, Weighing, sides_among
 
 class Returned(Check[Return]):
     id, title = RETURNED, "Back after a correction"
-    about = "The agent has stored these again, or overwritten their correction. Enforcing settles the plain cases."
+    about = "The agent has stored these again, or undone their correction. Enforcing settles plain cases."
     report_about = "What an analyst took out, and the agent has stored again."
     importance, printed_at = 180, 2
     bulk_command = "enforce", "Enforce…"
