@@ -49,6 +49,18 @@ def test_items_and_paragraphs_are_claims_about_their_heading(tmp_path):
     ]
 
 
+def test_no_break_spaces_do_not_hide_a_list(tmp_path):
+    assert read(tmp_path, "#\xa0Shop\n-\xa0Sells ink\n-\xa0Is small") == [
+        ("Sells ink", "Shop", ""),
+        ("Is small", "Shop", ""),
+    ]
+
+
+def test_a_zero_byte_is_refused(tmp_path):
+    with pytest.raises(UserError, match="zero byte"):
+        read(tmp_path, "- Sells ink\0\n- Is small")
+
+
 def test_a_section_sign_separates_entries(tmp_path):
     assert read(tmp_path, "Likes tea\n§\nLives in Oslo\n§\n") == [
         ("Likes tea", "", ""),

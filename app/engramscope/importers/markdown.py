@@ -30,6 +30,8 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _FRONT_MATTER = re.compile(
     r"(---|\+\+\+)[ \t]*[\r\n]+(?![-*#]\s).*?[\r\n](\1|\.\.\.)[ \t]*(?=[\r\n]|\Z)", re.S
 )
+# Text that was pasted from a web page has no-break spaces around its markers.
+_PASTED_MARKER = re.compile(r"^\s*([-*+]|#+|\d+[.)])\s+")
 _BULLET = re.compile(r"[-*+][ \t]+")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -87,13 +89,18 @@ class MarkdownFile(Document):
     repeats_subjects = True
 
     def _parse(self, text: str) -> Listing:
+        if "\0" in text:
+            raise UserError(f"{self.name} holds a zero byte, which is not text; remove it.")
         lines = _LINE.findall(text)
         front = len(_LINE.findall(found[0])) if (found := _FRONT_MATTER.match(text)) else 0
         is_blank = [line.strip() in ("", "§") for line in lines]
         self._separator = next(
             (f"{self.newline}§{self.newline}" for each in lines if each.strip() == "§"), ""
         )
-        source = (line.rstrip("\r\n") for line in lines)
+        source = (
+            _PASTED_MARKER.sub(lambda found: found[0].replace("\xa0", " "), line.rstrip("\r\n"))
+            for line in lines
+        )
         tokens = _parser().parse(
             "\n".join("" if at < front or is_blank[at] else line for at, line in enumerate(source))
         )
