@@ -75,7 +75,7 @@ build/meaning-venv/installed: pyproject.toml | .venv/installed
 
 test-engines: .venv/installed $(ENGINES:%=build/engines/%)
 	@sh packaging/system-packages.sh window tests
-	$(BIN)/pytest tests/engines/on_real_engines.py tests/engines/erasing_on_real_engines.py
+	$(BIN)/pytest tests/engines/on_real_engines.py tests/engines/on_real_users.py tests/engines/erasing_on_real_engines.py
 
 # Each engine gets an environment of its own. Graphiti imports httpx without requiring it.
 build/engines/%: | .venv/installed

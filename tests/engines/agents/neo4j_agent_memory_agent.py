@@ -45,8 +45,33 @@ class Agent:
         await self.client.short_term.add_message(SESSION, "user", text, user_identifier=USER_NAME)
         await self.client.long_term.add_fact(subject, relation, object)
 
-    async def prefer(self, text):
-        await self.client.long_term.add_preference("billing", text, user_identifier=USER_NAME)
+    async def prefer(self, text, user=USER_NAME):
+        await self.client.long_term.add_preference("billing", text, user_identifier=user)
+
+    async def say(self, text, user):
+        await self.client.short_term.add_message(user, "user", text, user_identifier=user, extract_entities=False)
+
+    async def reason(self, task, finding, user):
+        reasoning = self.client.reasoning
+        trace = await reasoning.start_trace(user, task, user_identifier=user)
+        step = await reasoning.add_step(trace.id, thought=f"Look it up. {finding}", observation=finding)
+        await reasoning.record_tool_call(step.id, "search", {"for": task}, result={"hits": [finding]})
+        await reasoning.complete_trace(trace.id, outcome=f"Done. {finding}", success=True)
+
+    async def merge(self, old, new):
+        entities = [await self.client.long_term.get_entity_by_name(name) for name in (old, new)]
+        await self.client.long_term.merge_duplicate_entities(*(entity.id for entity in entities))
+
+    async def recall_for(self, user, query):
+        reasoning = self.client.reasoning
+        preferences = await self.client.long_term.get_preferences_for(user)
+        traces = await reasoning.list_traces(session_id=user)
+        return {
+            "preferences": sorted([each.preference, str(each.id)] for each in preferences),
+            "messages": [each.content for each in (await self.client.short_term.get_conversation(user)).messages],
+            "traces": str([await reasoning.get_trace(trace.id) for trace in traces]),
+            "get_context": await self.client.get_context(query, session_id=user),
+        }
 
     async def reflect(self):
         """It derives nothing."""
