@@ -60,7 +60,7 @@ def test_another_programs_database(tmp_path):
 
 
 def test_a_newer_format(case_file):
-    case_file.sql("PRAGMA user_version = 2")
+    case_file.sql("PRAGMA user_version = 3")
     assert_refused_untouched(case_file.path, "newer engramscope")
 
 

@@ -8,7 +8,7 @@ from neo4j.exceptions import Neo4jError
 from engramscope.memory.errors import UserError
 from engramscope.stores.connection import SCHEMES, Connection, NoPassword, WrongPassword
 from engramscope.stores.neo4j import failures, probing
-from engramscope.stores.protocol import ReadOnly
+from engramscope.stores.protocol import Busy, ReadOnly
 from engramscope.workspace.connecting.targets import check_connection, list_databases
 from engramscope.workspace.contents import load_memory
 from engramscope.workspace.workspace import Workspace
@@ -149,6 +149,23 @@ def test_a_read_only_database_opens_and_says_why_it_cannot_be_written(neo4j, pro
             with pytest.raises(ReadOnly, match="ask its administrator to make it writable"):
                 do(workspace, "contest", "a")
     assert neo4j.journal_actions() == []
+
+
+def test_only_a_failure_that_may_pass_is_tried_again():
+    def explained(code, message=""):
+        error = Neo4jError._hydrate_neo4j(code=code, message=message)
+        return failures.explain(error, Connection(uri="bolt://127.0.0.1"), is_write=True)
+
+    full = explained(
+        "Neo.TransientError.General.MemoryPoolOutOfMemoryError",
+        "The allocation of an extra 2.0 MiB would use more than the limit 716.8 MiB. "
+        "Currently using 715.0 MiB. dbms.memory.transaction.total.max threshold reached",
+    )
+    assert not isinstance(full, Busy)
+    assert "try again" not in str(full)
+    assert str(full).endswith("raise dbms.memory.transaction.total.max.")
+    assert isinstance(explained("Neo.ClientError.General.ForbiddenOnReadOnlyDatabase"), Busy)
+    assert isinstance(explained("Neo.ClientError.General.WriteOnReadOnlyAccessDatabase"), ReadOnly)
 
 
 def test_a_user_who_may_not_write():

@@ -10,7 +10,7 @@ from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.forecast import Forecast
 from engramscope.memory.own_records import RECORD_KEY_PREFIX, record_key
 from engramscope.memory.records import Link
-from engramscope.memory.values import Properties
+from engramscope.memory.values import Properties, has_vector
 
 _GROWING_LISTS = ("annotations", "earlier_contest_reasons")
 """Any agent may add to these. Recording all of one with each addition would take quadratic space."""
@@ -134,6 +134,9 @@ class Changes:
     @property
     def format(self) -> int:
         """The oldest journal format that can hold these changes."""
+        sides = (side for change in (*self.nodes, *self.links) for side in (change.before, change.after))
+        if any(map(has_vector, sides)) or (self.native and self.native.edits.format == 3):
+            return 3
         is_new = any(
             node.key.startswith(RECORD_KEY_PREFIX) or node.excerpted().excerpts for node in self.nodes
         )

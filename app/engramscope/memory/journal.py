@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from engramscope.memory.errors import UserError
 
-JOURNAL_FORMAT = 2
+JOURNAL_FORMAT = 3
 """The newest format that can be read. An entry is written in the oldest format that can hold it."""
 UNDO, REDO, IMPORT, ENFORCE = "undo", "redo", "import", "enforce"
 ERASE, EMPTIED = "erase", "erased"

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-TypeName = Literal["DateTime", "LocalDateTime", "Date", "Time", "LocalTime", "Duration", "Point", "Bytes"]
+TypeName = Literal[
+    "DateTime", "LocalDateTime", "Date", "Time", "LocalTime", "Duration", "Point", "Bytes", "Vector"
+]
 
 NON_FINITE, NON_FINITE_WORDS = "non_finite", ("NaN", "Infinity", "-Infinity")
 """JSON has no such numbers. A dump has these words for them, and lists their properties under that key."""
@@ -18,7 +20,8 @@ CRS_NAMES = {WGS84: "wgs-84", WGS84_3D: "wgs-84-3d", CARTESIAN: "cartesian", CAR
 class Typed:
     """A Neo4j value that JSON has no type for.
 
-    Times and durations are ISO 8601, a point is `srid x y [z]`, and bytes are base64.
+    Times and durations are ISO 8601, a point is `srid x y [z]`, bytes are base64, and a vector is the type of
+    its numbers followed by them, as in `f32 0.5 1.0`.
     """
 
     type: TypeName
@@ -39,6 +42,16 @@ def point(srid: int, *coordinates: float) -> Typed:
 def point_parts(value: Typed) -> tuple[int, list[float]]:
     srid, *coordinates = value.text.split()
     return int(srid), [float(coordinate) for coordinate in coordinates]
+
+
+def vector_parts(value: Typed) -> tuple[str, list[Any]]:
+    kind, *numbers = value.text.split()
+    return kind, list(map(int if kind.startswith("i") else float, numbers))
+
+
+def has_vector(properties: Mapping[str, Value | None] | None) -> bool:
+    """Earlier releases would misread a vector, so whatever stores one has a later version of its format."""
+    return any(type(value) is Typed and value.type == "Vector" for value in (properties or {}).values())
 
 
 def _tagged(value: Typed) -> dict[str, str]:
@@ -85,13 +98,15 @@ def new_values(
 
 
 def plain(value: Any) -> Any:
-    """The value as APOC writes it: times as strings and points as maps."""
+    """The value as APOC writes it: times as strings, points as maps and vectors as lists."""
     if isinstance(value, list):
         return [plain(item) for item in value]
     if isinstance(value, Mapping):
         return {name: plain(value[name]) for name in sorted(value)}
     if not isinstance(value, Typed):
         return value
+    if value.type == "Vector":
+        return vector_parts(value)[1]
     if value.type != "Point":
         return value.text
     srid, (x, y, *z) = point_parts(value)

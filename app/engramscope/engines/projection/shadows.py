@@ -9,13 +9,13 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import record_key
 from engramscope.memory.records import Link
 from engramscope.memory.times import parse_time
-from engramscope.memory.values import Properties, Value, decode, encode, same
+from engramscope.memory.values import Properties, Value, decode, encode, has_vector, same
 from engramscope.stores.protocol import StoredNode
 
 SHADOW, REMOVED, PASSAGE = "shadow", "removed", "passage"
 """Kinds of own record. What was removed is kept apart from its shadow, because embeddings are large."""
 ENGINE_RECORDS = (SHADOW, REMOVED, PASSAGE)
-ENGINE_RECORD_FORMATS = {SHADOW: 1, REMOVED: 1, PASSAGE: 2}
+ENGINE_RECORD_FORMATS = {SHADOW: 1, REMOVED: 2, PASSAGE: 2}
 
 
 @dataclass
@@ -96,10 +96,12 @@ def alike(first: object, second: object) -> bool:
 
 
 def record_properties(kind: str, name: str, data: Mapping[str, Any]) -> Properties:
+    # Format 2 of what was removed adds only vectors, so the rest stays readable by earlier releases.
+    is_plain = kind == REMOVED and not has_vector(data["properties"])
     return {
         "id": record_key(kind, name),
         "record": kind,
-        "format": ENGINE_RECORD_FORMATS[kind],
+        "format": 1 if is_plain else ENGINE_RECORD_FORMATS[kind],
         "data": encode(data),
     }
 

@@ -19,10 +19,11 @@ from weakref import WeakSet
 from engramscope.memory.errors import UserError
 from engramscope.memory.permissions import PRIVATE_FILE
 from engramscope.memory.progress import Progress, silent
-from engramscope.stores.casefile.transaction import SCHEMA, CaseTransaction
+from engramscope.stores.casefile.transaction import SCHEMA, VECTOR_FORMAT, CaseTransaction
 from engramscope.stores.protocol import WAITING, WAITING_REPORT_SECONDS, NotText, Reader, Store, Writer
 
-CASE_FORMAT = 1
+CASE_FORMAT = VECTOR_FORMAT
+"""The newest that can be read. A file has format 1 until it is given a vector."""
 SUFFIX = ".engram"
 APPLICATION_ID = int.from_bytes(b"Engr")
 _LOCK_WAIT_SECONDS = 30
@@ -117,7 +118,7 @@ class CaseFile(Store):
             path.touch(PRIVATE_FILE, exist_ok=False)
         except OSError as error:
             raise UserError(f"{path} cannot be created: {error.strerror}.") from None
-        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {CASE_FORMAT};"
+        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = 1;"
         try:
             with _explained(path.name, _NOT_WRITTEN), closing(sqlite3.connect(path)) as connection:
                 connection.executescript(f"BEGIN; {stamp} {SCHEMA} COMMIT;")

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -13,7 +13,7 @@ from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL, WORD
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable, memory_id, updated
 from engramscope.memory.text import fold
-from engramscope.memory.values import as_list, Properties, Value, as_text, decode, encode
+from engramscope.memory.values import Properties, Value, as_list, as_text, decode, encode, has_vector
 from engramscope.stores.protocol import (
     SEARCHED_PROPERTIES,
     Direction,
@@ -28,6 +28,7 @@ R = TypeVar("R", StoredNode, StoredLink)
 
 _NEVER_EDITED = """CREATE TRIGGER journal_is_never_edited BEFORE UPDATE ON journal
     BEGIN SELECT RAISE(ABORT, 'the journal is never edited'); END;"""
+VECTOR_FORMAT = 2
 SCHEMA = f"""
 CREATE TABLE nodes (
     handle INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, labels TEXT NOT NULL, properties TEXT NOT NULL
@@ -247,11 +248,17 @@ class CaseTransaction:
     def lock_links(self, handles: Collection[Handle]) -> None:
         """A writing transaction already has the whole file to itself."""
 
+    def _note_vectors(self, written: Iterable[Mapping[str, Value | None]]) -> None:
+        if any(map(has_vector, written)):
+            self._sql.execute(f"PRAGMA user_version = {VECTOR_FORMAT}")
+
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
+        self._note_vectors(properties for _, properties in nodes)
         insert = "INSERT INTO nodes (id, labels, properties) VALUES (?, ?, ?)"
         return [str(self._sql.execute(insert, _node_row(*node)).lastrowid) for node in nodes]
 
     def update_nodes(self, updates: Sequence[NodeUpdate]) -> None:
+        self._note_vectors(update.values for update in updates)
         found = {node.handle: node for node in self.nodes([update.handle for update in updates])}
         for handle, values, added, removed in updates:
             row = _node_row(found[handle].labels - removed | added, updated(found[handle].properties, values))
@@ -263,10 +270,12 @@ class CaseTransaction:
         self._sql.executemany("DELETE FROM nodes WHERE handle = ?", zip(handles))
 
     def create_links(self, links: Sequence[tuple[Handle, str, Handle, Properties]]) -> None:
+        self._note_vectors(properties for *_, properties in links)
         insert = "INSERT INTO links (start_node, label, end_node, properties) VALUES (?, ?, ?, ?)"
         self._sql.executemany(insert, ((*route, encode(properties)) for *route, properties in links))
 
     def update_links(self, updates: Sequence[tuple[Handle, Mapping[str, Value | None]]]) -> None:
+        self._note_vectors(values for _, values in updates)
         for handle, values in updates:
             link = _link(self._sql.execute(_LINKS + " WHERE handle = ?", [handle]).fetchone())
             properties = encode(updated(link.properties, values))

@@ -31,6 +31,12 @@ def explain(error: Exception, connection: Connection, *, is_write: bool = False)
         return refusal
     if is_unknown_database(error):
         return unknown_database(connection)
+    if isinstance(error, exceptions.ForbiddenOnReadOnlyDatabase):
+        # A cluster's member says this when it has just lost the lead, and the driver then finds the new one.
+        return Busy(
+            f"{server} takes no writes just now{outcome}; try again, or connect with neo4j:// to reach the "
+            "server that does."
+        )
     if "ReadOnly" in code:
         return read_only_database(connection)
     if isinstance(error, exceptions.Forbidden):
@@ -38,6 +44,12 @@ def explain(error: Exception, connection: Connection, *, is_write: bool = False)
             f"The user {connection.user or DEFAULT_USER} has no permission for this on {server}{outcome}; "
             "ask its administrator for the privilege "
             f"({detail.partition('. ')[0]})."
+        )
+    if code.endswith("OutOfMemoryError"):
+        setting = re.search(r"\b(?:dbms|db|server)\.memory\.[\w.]*\w", detail)
+        return UserError(
+            f"{server} has too little memory for this{outcome}; do less at once, or ask its administrator to "
+            f"raise {setting[0] if setting else 'server.memory.heap.max_size'}."
         )
     if isinstance(error, exceptions.TransientError):
         return Busy(f"{server} could not finish{outcome}; try again ({detail}).")

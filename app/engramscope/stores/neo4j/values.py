@@ -15,9 +15,20 @@ from typing import Any
 import pytz
 from neo4j import spatial
 from neo4j import time as cypher
+from neo4j.vector import Vector, VectorDType
 
 from engramscope.memory.times import ISO_TIME, parse_time, spell_fraction
-from engramscope.memory.values import WGS84, WGS84_3D, Typed, TypeName, Value, as_list, point, point_parts
+from engramscope.memory.values import (
+    WGS84,
+    WGS84_3D,
+    Typed,
+    TypeName,
+    Value,
+    as_list,
+    point,
+    point_parts,
+    vector_parts,
+)
 
 _PLAIN = (str, int, float, bool)
 _AS_WE_SPELL_IT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.(\d{3}){1,3}(?<!000))?Z")
@@ -113,9 +124,9 @@ def from_driver(value: Any) -> Value | None:
     if isinstance(value, list):
         items = [from_driver(item) for item in value]
         return None if None in items else items
-    if isinstance(value, _PLAIN):
-        return value
-    return list(value.to_native()) if hasattr(value, "to_native") else None
+    if isinstance(value, Vector):
+        return Typed("Vector", " ".join([value.dtype.value, *map(repr, value.to_native())]))
+    return value if isinstance(value, _PLAIN) else None
 
 
 def from_text(is_list: bool, items: list[list[str]]) -> Value:
@@ -155,6 +166,9 @@ def for_driver(value: Value | None) -> Any:
         return None
     if isinstance(value, list):
         return [for_driver(item) for item in value]
+    if isinstance(value, Typed) and value.type == "Vector":
+        kind, numbers = vector_parts(value)
+        return Vector(numbers, VectorDType(kind))
     return _typed_for_driver(value) if isinstance(value, Typed) else value
 
 
