@@ -57,7 +57,9 @@ def test_reasoning_no_longer_repeats_what_was_retracted(agent, neo4j):
     agent.do("reason", task=task, finding=f"{PLATINUM[0]} {VEGETARIAN}.", user="alice")
     alice = neo4j.open(tenant="alice")
     before, told = native_state(alice), recalled(agent, "alice", task)
-    assert all(words in told[path] for words in ("platinum", "vegetarian") for path in ("get_context", "traces"))
+    assert all(
+        words in told[path] for words in ("platinum", "vegetarian") for path in ("get_context", "traces")
+    )
     retract(neo4j.open(), "platinum")
     retract(alice, "vegetarian")
     told = recalled(agent, "alice", task)

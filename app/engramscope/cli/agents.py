@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import open_workspace, print_json, require_one_tenant, say, terminal_progress
+from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
 from engramscope.cli.scanning import meaning_for
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed, one_line
@@ -57,7 +57,6 @@ def sync(
     from engramscope.workspace.large.choices import named
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
-        require_one_tenant(workspace)
         store = workspace.store
         destination = Destination.of(store, url, dataset, publisher)
         rated = load_memory(workspace, progress, named(ids) if ids else None)
@@ -144,6 +143,7 @@ def mcp(
     from engramscope.agents.mcp.server import serve
     from engramscope.agents.mcp.tools import MemoryTools
     from engramscope.corrections.actions import ACTIONS
+    from engramscope.engines.known import require_one_tenant
 
     allowed = set(options.words(allow))
     if allowed - {*ACTIONS, "all"}:
@@ -151,7 +151,7 @@ def mcp(
     if review and (allowed or by_meaning):
         raise typer.BadParameter("it cannot go with --allow or --meaning.", param_hint="--review")
     with open_workspace(target, read_only=read_only or review) as workspace:
-        require_one_tenant(workspace)
+        require_one_tenant(workspace.store)
         if review:
             serve(ReviewTools(workspace.store), author)
             return

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 from engramscope.cli.options import chosen_tenant
-from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.secrets import masked
 
@@ -101,17 +100,6 @@ def open_workspace(target: str, *, read_only: bool = True, author: str | None = 
     return with_login(
         target, lambda found: Workspace.open(found, read_only=read_only, author=author, tenant=tenant)
     )
-
-
-def require_one_tenant(workspace: "Workspace") -> None:
-    """An agent that is handed a memory must not learn what other tenants know."""
-    from engramscope.engines.known import named_tenants
-
-    store = workspace.store
-    if store.tenant is None and len(tenants := store.tenants()) > 1:
-        raise UserError(
-            f"{store.name} has several tenants; give --tenant with {named_tenants(tenants, 'or')}."
-        )
 
 
 def load(target: str, part: "Choice | None" = None) -> "RatedGraph":

@@ -2,9 +2,10 @@
 
 from engramscope.engines.engramcp import ENGRAMCP
 from engramscope.engines.engramcp.store import EngraMcpStore
+from engramscope.engines.engramcp.tenants import TenantStore
 from engramscope.engines.projection.engine import ProjectedEngine
 from engramscope.engines.projection.store import ProjectedStore
-from engramscope.engines.protocol import Engine, MemoryStore
+from engramscope.engines.protocol import MemoryStore
 from engramscope.engines.recognition import recognise
 from engramscope.engines.unsupported import UnsupportedStore
 from engramscope.memory.errors import UserError
@@ -18,25 +19,35 @@ def through_engine(native: Store, tenant: str | None = None) -> MemoryStore:
     """The store as a canonical memory. One that no engine recognises is read as EngraMCP's."""
     with native.reading() as reader:
         engine = recognise(reader) or ENGRAMCP
-    if tenant is not None:
-        _check_tenant(native, engine, tenant)
+    store: MemoryStore
     if isinstance(engine, ProjectedEngine):
-        return ProjectedStore(native, engine, tenant)
-    return EngraMcpStore(native, engine) if engine is ENGRAMCP else UnsupportedStore(native, engine)
+        store = ProjectedStore(native, engine, tenant)
+    elif engine is ENGRAMCP:
+        store = EngraMcpStore(native, engine) if tenant is None else TenantStore(native, engine, tenant)
+    else:
+        store = UnsupportedStore(native, engine)
+    if tenant is not None:
+        _check_tenant(store, tenant)
+    return store
 
 
-def _check_tenant(native: Store, engine: Engine, tenant: str) -> None:
-    tenants = ProjectedStore(native, engine).tenants() if isinstance(engine, ProjectedEngine) else {}
-    if not tenants:
-        raise UserError(f"{native.name} holds no {engine.name} tenants; leave the tenant out.")
-    if tenant not in tenants:
+def require_one_tenant(store: MemoryStore) -> None:
+    """An agent that is handed a memory must not learn what other tenants know."""
+    if store.tenant is None and len(tenants := store.tenants()) > 1:
         raise UserError(
-            f"{native.name} has no tenant {quoted(tenant)}; choose {named_tenants(tenants, 'or')}."
+            f"{store.name} has several tenants; pick one, or give --tenant with {_named(tenants)}."
         )
 
 
-def named_tenants(tenants: dict[str, int], joiner: str = "and") -> str:
+def _check_tenant(store: MemoryStore, tenant: str) -> None:
+    if not (tenants := store.tenants()):
+        raise UserError(f"{store.name} holds no {store.engine.name} tenants; leave the tenant out.")
+    if tenant not in tenants:
+        raise UserError(f"{store.name} has no tenant {quoted(tenant)}; choose {_named(tenants)}.")
+
+
+def _named(tenants: dict[str, int]) -> str:
     names = [quoted(name, 40) for name in list(tenants)[:_MOST_TENANTS_NAMED]]
     if more := len(tenants) - len(names):
         names.append(f"{more:,} more")
-    return listed(names, joiner)
+    return listed(names, "or")

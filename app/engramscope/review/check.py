@@ -214,5 +214,5 @@ class ReviewList:
             return next((place for place, row in enumerate(self.found) if row in wanted), None)
         groups = (self.check.rows(graph, item) for item in self.found)
         return next(
-            (n for n, group in enumerate(groups) if group[0] in wanted and set(group) == wanted), None
+            (n for n, group in enumerate(groups) if len(group) == len(wanted) and set(group) == wanted), None
         )

@@ -49,7 +49,9 @@ class Agent:
         await self.client.long_term.add_preference("billing", text, user_identifier=user)
 
     async def say(self, text, user):
-        await self.client.short_term.add_message(user, "user", text, user_identifier=user, extract_entities=False)
+        await self.client.short_term.add_message(
+            user, "user", text, user_identifier=user, extract_entities=False
+        )
 
     async def reason(self, task, finding, user):
         reasoning = self.client.reasoning
@@ -68,7 +70,9 @@ class Agent:
         traces = await reasoning.list_traces(session_id=user)
         return {
             "preferences": sorted([each.preference, str(each.id)] for each in preferences),
-            "messages": [each.content for each in (await self.client.short_term.get_conversation(user)).messages],
+            "messages": [
+                each.content for each in (await self.client.short_term.get_conversation(user)).messages
+            ],
             "traces": str([await reasoning.get_trace(trace.id) for trace in traces]),
             "get_context": await self.client.get_context(query, session_id=user),
         }

@@ -13,6 +13,7 @@ from engramscope.agents.cognee.items import Claims, Item, read_claims
 from engramscope.agents.cognee.ledger import Ledger
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
+from engramscope.engines.known import require_one_tenant
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.columns import Rows
 from engramscope.memory.erased import Digests
@@ -70,6 +71,7 @@ def plan_sync(
     progress: Progress = silent,
 ) -> SyncPlan:
     """Earlier items outside `keys` stay and are kept up to date, unless `prune` removes them."""
+    require_one_tenant(store)
     ledger, chosen = Ledger.load(destination.ledger_path(store)), set(keys)
     contents = with_client(
         destination.server,

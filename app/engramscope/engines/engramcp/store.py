@@ -61,6 +61,14 @@ class EngraMcpStore(MemoryStore):
                 key = ODD_KEY_PREFIX + handle if handle in odd else as_text(properties.get("id"))
                 yield from ((key, text) for _, text in texts_of(properties, NO_OTHER_TEXT))
 
+    def tenants(self) -> dict[str, int]:
+        """EngraMCP has none, but an imported claim may name one. They share their entities."""
+        with self.native.reading() as native:
+            if not native.may_have_property("group_id"):
+                return {}
+            nodes = native.select_nodes(Selection(MEMORY_LABEL, ["group_id"]))
+            return dict.fromkeys(sorted({as_text(n.properties.get("group_id")) for n in nodes} - {""}), 0)
+
     def check_unattached_step(self) -> None:
         """A database that no engine recognises is read as EngraMCP's, but may be anybody's."""
         check_addition(self.native)

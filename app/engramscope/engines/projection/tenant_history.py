@@ -13,6 +13,7 @@ from engramscope.memory.own_records import ERASED, ORIGIN_GRADE, RECORD_KEY_PREF
 from engramscope.memory.values import as_list, as_text, decode, encode
 from engramscope.memory.vocabulary import Kind
 from engramscope.memory.wording import quoted
+from engramscope.stores.protocol import Reader
 
 _GRADE = record_key(ORIGIN_GRADE, "")
 _REASONS = ("retract_reason", "contest_reason", "supersede_reason", "reliability_reason")
@@ -27,6 +28,15 @@ class Share(NamedTuple):
     """The tenant's part of the body, or None if the whole body is the tenant's."""
 
 
+def still_valid(shares: dict[str, Share], native: Reader) -> dict[str, Share]:
+    """An erasure rewrites entries, even one that another tenant made."""
+    erasures = {as_text(record.properties.get("id")) for record in native.own_records(ERASED)}
+    if erasures - shares.keys():
+        shares.clear()
+        shares.update(dict.fromkeys(erasures, Share(None)))
+    return shares
+
+
 class TenantReader(ProjectedReader):
     def __init__(self, view: NativeView, miscount: Miscount, shares: dict[str, Share]) -> None:
         """`shares` is by entry id. It outlives the reader, so that each entry's body is read only once."""
@@ -35,12 +45,7 @@ class TenantReader(ProjectedReader):
 
     @cached_property
     def _shares(self) -> dict[str, Share]:
-        """An erasure rewrites entries, even one that another tenant made."""
-        erasures = {as_text(record.properties.get("id")) for record in self._native.own_records(ERASED)}
-        if erasures - self._kept.keys():
-            self._kept.clear()
-            self._kept.update(dict.fromkeys(erasures, Share(None)))
-        return self._kept
+        return still_valid(self._kept, self._native)
 
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
         filed_under = [tenant_key(self.view.tenant), tenant_key(None)] if keys is None else keys

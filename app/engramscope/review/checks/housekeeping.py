@@ -91,11 +91,15 @@ class DataProblems(Check[tuple[str, Rows]]):
     def find(self, memory: UnderReview) -> list[tuple[str, Rows]]:
         """The rarest come first, since an oddity that every node shares is only a habit of the writer."""
         found = ((sentence, memory.graph.rows_of(keys)) for sentence, keys in (memory.problems or {}).items())
-        return sorted((item for item in found if len(item[1])), key=lambda item: (len(item[1]), item[0]))
+        # A problem that never had nodes is about records which cannot be shown.
+        left = (item for item in found if len(item[1]) or not (memory.problems or {})[item[0]])
+        return sorted(left, key=lambda item: (len(item[1]), item[0]))
 
     def rows(self, graph: Graph, item: tuple[str, Rows]) -> Rows:
         return item[1]
 
     def describe(self, rated: RatedGraph, item: tuple[str, Rows]) -> tuple[str, str]:
         sentence, rows = item
+        if not len(rows):
+            return sentence, "The agent may still recall such records."
         return sentence, quoted(rated.graph.text(rows[0])) if len(rows) == 1 else counted(len(rows), "node")

@@ -89,7 +89,11 @@ class StatusLine(QFrame):
         picker, menu = button(f"{title(current)} ▾", lambda: None, "link"), QMenu(self)
         menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
         for name in (None, *tenants):
-            size = "" if name is None else f"\t{counted(tenants[name], 'entity', 'entities')}"
+            size = (
+                ""
+                if name is None or not tenants[name]
+                else f"\t{counted(tenants[name], 'entity', 'entities')}"
+            )
             choice = menu.addAction(literal(title(name)) + size, partial(self.tenant_chosen.emit, name))
             choice.setCheckable(True)
             choice.setChecked(name == current)

@@ -90,6 +90,7 @@ def find_problems(store: MemoryStore, graph: Graph, progress: Progress = silent)
             for node in addresses.nodes.values():
                 if sentence := _flaw_in_graph(graph, node, subjects[node.key]):
                     found[sentence][node.key] = None
+        found.update((sentence, {}) for sentence in reader.unshown())
     problems = {sentence: list(keys) for sentence, keys in found.items()}
     return problems | {sentence: graph.keys(rows) for sentence, rows in _cycles(graph)}
 

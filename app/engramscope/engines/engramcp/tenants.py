@@ -1,0 +1,235 @@
+"""One tenant of a memory in EngraMCP's shape, such as an imported list with a `user_id` on each claim.
+
+The tenant sees its own claims and those that have no tenant, with their sources and subjects.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+
+from engramscope.corrections.changes import Changes, ChangeSet, NodeChange
+from engramscope.corrections.forecast import Forecast
+from engramscope.corrections.requests import Rejected
+from engramscope.engines.engramcp.store import EngraMcpReader, EngraMcpStore, EngraMcpWriter
+from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.projection.tenant_history import Share, still_valid
+from engramscope.engines.protocol import Engine, MemoryReader, MemoryWriter
+from engramscope.memory.journal import JOURNAL_FORMAT, Entry, PartialEntry
+from engramscope.memory.progress import Progress, silent
+from engramscope.memory.values import as_list, as_text, decode, encode
+from engramscope.memory.vocabulary import MEMORY_LABEL, Family, Kind, LinkType
+from engramscope.stores.protocol import Direction, Handle, Reader, Store, StoredLink, StoredNode, Writer
+from engramscope.stores.selection import Selection
+
+
+class TenantStore(EngraMcpStore):
+    tenant: str
+
+    def __init__(self, native: Store, engine: Engine, tenant: str) -> None:
+        super().__init__(native, engine, tenant)
+        self.shares: dict[str, Share] = {}
+        """By entry id, so that each entry's body is read only once."""
+
+    @contextmanager
+    def reading(self) -> Iterator[MemoryReader]:
+        with self.native.reading() as native:
+            yield _TenantReader(native, self)
+
+    @contextmanager
+    def writing(self, *, journalled: bool = False, progress: Progress = silent) -> Iterator[MemoryWriter]:
+        with self.native.writing(journalled=journalled, progress=progress) as native:
+            yield _TenantWriter(native, self)
+
+    def forecast(self, changes: Changes) -> Forecast:
+        with self.native.reading() as native:
+            _TenantReader(native, self).check_own(changes)
+        return super().forecast(changes)
+
+    @property
+    def search_index(self) -> None:
+        """The index covers every tenant."""
+
+
+class _Others:
+    """What only other tenants may see."""
+
+    def __init__(self, native: Reader, tenant: str) -> None:
+        nodes = {n.handle: n for n in native.select_nodes(Selection(MEMORY_LABEL, ("id", "group_id")))}
+        groups = {handle: as_text(node.properties.get("group_id")) for handle, node in nodes.items()}
+        self.handles = {handle for handle, group in groups.items() if group not in ("", tenant)}
+        derived: Collection[Handle] = self.handles
+        while (
+            derived := set(native.neighbours(derived, "in", LinkType.DERIVED_FROM.spellings)) - self.handles
+        ):
+            self.handles |= derived
+        # A source or a subject is theirs if no other statement has it.
+        near = {end for link in _links(native, self.handles) for end in (link.start, link.end)}
+        things = {
+            h for h in near - self.handles if h in nodes and not groups[h] and not _is_statement(nodes[h])
+        }
+        neighbours = defaultdict(set)
+        for link in _links(native, things):
+            neighbours[link.start].add(link.end)
+            neighbours[link.end].add(link.start)
+        seen = {h for h, node in nodes.items() if _is_statement(node)} - self.handles
+        self.handles |= {handle for handle in things if seen.isdisjoint(neighbours[handle])}
+        self.links = _links(native, self.handles)
+        self.keys = {as_text(nodes[h].properties.get("id")) for h in self.handles & nodes.keys()}
+        ends = {end for link in self.links for end in (link.start, link.end)} - self.handles
+        self.relied_on = {
+            as_text(nodes[h].properties.get("id")) for h in ends & nodes.keys() if not groups[h]
+        }
+        """The keys of the shared nodes that other tenants' nodes are linked to."""
+
+
+def _links(native: Reader, handles: Collection[Handle]) -> list[StoredLink]:
+    return list(native.select_links(Selection(touching=handles))) if handles else []
+
+
+def _is_statement(node: StoredNode) -> bool:
+    return Kind.of(node.labels).family in (Family.CLAIM, Family.DERIVED)
+
+
+class _TenantReader(EngraMcpReader):
+    def __init__(self, native: Reader, store: TenantStore) -> None:
+        super().__init__(native)
+        self._tenant, self._kept = store.tenant, store.shares
+        # A load drops the links whose ends it has not read, so its tables of links need no sifting.
+        self.links, self.neighbours, self.neighbours_among = self._links, self._neighbours, self._among
+        self.find, self.latest = self._find, self._latest
+        self.entries, self.entry, self.entry_body = self._entries, self._entry, self._entry_body
+
+    @cached_property
+    def _others(self) -> _Others:
+        return _Others(self._native, self._tenant)
+
+    @cached_property
+    def _shares(self) -> dict[str, Share]:
+        return still_valid(self._kept, self._native)
+
+    def check_own(self, changes: Changes) -> None:
+        """What follows from a step is worked out from what the tenant sees, which would leave others out."""
+        if not self._others.relied_on.isdisjoint(node.key for node in changes.nodes):
+            raise Rejected(
+                "invalid_target", "Another tenant relies on this too; change it with no tenant chosen."
+            )
+
+    def count(self) -> tuple[int, int]:
+        nodes, links = super().count()
+        return nodes - len(self._others.handles), links - len(self._others.links)
+
+    def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
+        hidden = self._others.handles
+        # A claim that another tenant has added in the moment since is known by its own property.
+        nodes = super().scan_nodes(None if names is None else [*names, "group_id"])
+        return (n for n in nodes if n.handle not in hidden and self._is_ours(n.properties.get("group_id")))
+
+    def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
+        return super().nodes(self._shown(handles), names)
+
+    def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
+        return self._shown(super().search(words, most + len(self._others.handles), progress))[:most]
+
+    def having(self, name: str) -> list[Handle]:
+        return self._shown(super().having(name))
+
+    def superseded_by(self, keys: Collection[str]) -> list[str]:
+        return [key for key in super().superseded_by(keys) if key not in self._others.keys]
+
+    def _is_ours(self, group: object) -> bool:
+        return as_text(group) in ("", self._tenant)
+
+    def _shown(self, handles: Iterable[Handle]) -> list[Handle]:
+        return [handle for handle in handles if handle not in self._others.handles]
+
+    def _links(
+        self,
+        handles: Collection[Handle],
+        direction: Direction,
+        labels: Sequence[str] = (),
+        known: Collection[Handle] = (),
+        names: Sequence[str] | None = None,
+    ) -> list[StoredLink]:
+        links = self._native.links(handles, direction, labels, known, names)
+        return [link for link in links if self._others.handles.isdisjoint((link.start, link.end))]
+
+    def _neighbours(
+        self,
+        handles: Collection[Handle],
+        direction: Direction,
+        labels: Sequence[str],
+        most: int | None = None,
+    ) -> list[Handle]:
+        return self._shown(self._native.neighbours(handles, direction, labels))[:most]
+
+    def _among(
+        self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
+    ) -> list[Handle]:
+        return self._shown(self._native.neighbours_among(handles, ids, others))
+
+    def _find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
+        return [found for found in self._native.find(ids) if found[1] not in self._others.handles]
+
+    def _latest(self, most: int) -> list[Handle]:
+        return self._shown(self._native.latest(most + len(self._others.handles)))[:most]
+
+    def _entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
+        return [seen for entry in self._native.entries(keys, after) if (seen := self._share(entry).entry)]
+
+    def _entry(self, entry_id: str) -> Entry | None:
+        entry = self._native.entry(entry_id)
+        return self._share(entry).entry if entry else None
+
+    def _entry_body(self, entry_id: str) -> str:
+        self._entry(entry_id)
+        return self._shares[entry_id].body or self._native.entry_body(entry_id)
+
+    def _share(self, entry: Entry) -> Share:
+        if entry.id not in self._shares:
+            self._shares[entry.id] = self._read_share(entry)
+        return self._shares[entry.id]
+
+    def _read_share(self, entry: Entry) -> Share:
+        """The summary and reason of a step that spans tenants may quote any of them."""
+        reworded = PartialEntry(**{**entry.model_dump(), "summary": "A step across tenants", "reason": ""})
+        if entry.format > JOURNAL_FORMAT:
+            return Share(reworded)
+        changes = Changes.from_json(decode(self._native.entry_body(entry.id)))
+        theirs = self._others.keys | {node.key for node in changes.nodes if self._is_theirs(node)}
+        if theirs.isdisjoint(changes.keys):
+            return Share(entry)
+        ours = {key for e in changes.links if theirs.isdisjoint((e.start, e.end)) for key in (e.start, e.end)}
+        # A source or a subject that came or went with their claims alone is theirs too.
+        ends = {key for e in changes.links for key in (e.start, e.end)}
+        theirs |= ends - ours - {node.key for node in changes.nodes if self._names_us(node)}
+        part = Changes(
+            [node for node in changes.nodes if node.key not in theirs],
+            [link for link in changes.links if theirs.isdisjoint((link.start, link.end))],
+        )
+        return Share(reworded if part else None, encode(part.as_json()))
+
+    def _names_us(self, change: NodeChange) -> bool:
+        return (change.after or change.before or {}).get("group_id") == self._tenant
+
+    def _is_theirs(self, change: NodeChange) -> bool:
+        """A node that has gone is known only by the journal, and an own record by what it is about."""
+        get = (change.after or change.before or {}).get
+        return not self._is_ours(get("group_id")) or not self._others.keys.isdisjoint(as_list(get("ids")))
+
+
+class _TenantWriter(_TenantReader, EngraMcpWriter):
+    _native: Writer
+
+    def write_step(self, step: ChangeSet, locked: KeyedNodes, progress: Progress) -> Changes:
+        self.check_own(step.changes)
+        changes = replace(step.changes, nodes=list(map(self._stamped, step.changes.nodes)))
+        return super().write_step(replace(step, changes=changes), locked, progress)
+
+    def _stamped(self, change: NodeChange) -> NodeChange:
+        """A new claim with no tenant would be served to all."""
+        is_claim = Kind.of(change.labels_after or frozenset()).family is Family.CLAIM
+        if is_claim and change.before is None and change.after:
+            return replace(change, after={"group_id": self._tenant, **change.after})
+        return change
