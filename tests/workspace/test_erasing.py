@@ -323,3 +323,32 @@ def test_erased_words_that_the_agent_stores_again_are_listed(case_file, capsys):
     assert key not in listed()
     engine_sets(workspace, {"uuid": key}, fact=f"The key is {SECRET}.")
     assert key in listed()
+
+
+def test_other_words_that_an_earlier_step_rewrote_go_with_their_claim(case_file):
+    workspace = opened(case_file, "Graphiti")
+    key = key_of(workspace, "platinum")
+    episode = native(workspace, uuid=key)["episodes"][0]
+    engine_sets(workspace, {"uuid": episode}, content="Good morning. The auditors gave it their top medal.")
+    do(workspace, "retract", key)
+    (leftover,) = workspace.leftovers()
+    do(workspace, "rewrite_passage", key, passage=leftover.passage, was=leftover.text, text="Good morning.")
+    erased(workspace, ids=[key])
+    assert "medal" not in stored_text(case_file)
+    assert native(workspace, uuid=episode)["content"] == "Good morning."
+
+
+def test_it_works_after_the_engine_has_cleared_its_graph(case_file):
+    workspace = planted(case_file, "Graphiti")
+    do(workspace, "retract", key_of(workspace, SECRET))
+    case_file.sql("DELETE FROM links")
+    case_file.sql("DELETE FROM nodes WHERE NOT instr(labels, 'Engramscope')")
+    assert erased(case_file.open(), texts=[SECRET]).erased.keys() == {"own record", "journal entry"}
+    assert "zq7Kx" not in stored_text(case_file)
+
+
+def test_it_is_no_action_that_an_agent_could_request(case_file):
+    workspace = planted(case_file, "EngraMCP")
+    (result,) = workspace.correct([request("erase", keys_of(workspace, SECRET)[0])])
+    assert not result.ok
+    assert workspace.journal().entries == []

@@ -8,13 +8,14 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, NamedTuple
 
 from engramscope.corrections.changes import Changes
 from engramscope.engines.projection.engine import PREFIXES, End, ProjectedEngine, Record
-from engramscope.engines.projection.shadows import ENGINE_RECORDS, PASSAGE, SHADOW
+from engramscope.engines.projection.passages import Passage, sentences_in
+from engramscope.engines.projection.shadows import ENGINE_RECORDS, PASSAGE, SHADOW, data_of
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import FIXED_PROPERTIES, Engine
 from engramscope.memory.erased import PLACEHOLDER, Wording, replaced
@@ -139,10 +140,15 @@ class Rewriting:
     def _keep_keys_apart(self) -> None:
         """An id may be a name. Two that lose their difference must not become one."""
         found = self._native.select_nodes(Selection(names=list({"id", self._key_name})))
-        keys = {as_text(get(self._key_name) or get("id")) for node in found if (get := node.properties.get)}
+        keys = {as_text(node.properties.get(self._key_name) or node.properties.get("id")) for node in found}
+        # An undo may bring back a node that only the journal has.
+        keys.update(
+            node["id"] for _, body in self._native.entries_with_bodies() for node in decode(body)["nodes"]
+        )
         for key in sorted(keys - {*self._erasure.gone}):
             is_own = key not in self._erasure.foreign and not _ABOUT_A_RECORD.fullmatch(key)
-            if is_own and (new := self._texts.text(key)) != key:
+            first = TAKEN_KEY_SUFFIX.sub("", key)
+            if is_own and (new := self._texts.text(first) + key.removeprefix(first)) != key:
                 self._texts.rename(key, new, " ", keys)
 
     def _follow_made_keys(self, view: NativeView) -> None:
@@ -399,4 +405,11 @@ def quoted_sentences(native: Reader, engine: Engine, keys: Collection[str]) -> d
     if not isinstance(engine, ProjectedEngine):
         return {}
     records = NativeView(native, engine, None).by_key(keys)
-    return {key: engine.sentences(record) for key, record in records.items()}
+    found = {key: engine.sentences(record) for key, record in records.items()}
+    # What an analyst rewrote for a claim's sake said it in other words, and is still kept for an undo.
+    for passage in (Passage.from_json(data_of(record)) for record in native.own_records(PASSAGE)):
+        for place, each in enumerate(passage.amendments):
+            if each.kind == "rewrite" and each.owner in found:
+                before = replace(passage, amendments=passage.amendments[:place]).text()
+                found[each.owner] += set(sentences_in(before)) - set(sentences_in(each.text))
+    return found
