@@ -3,6 +3,7 @@ BIN := .venv/bin
 CURRENT_NEO4J := 2026.08.1
 COGNEE := 1.6.6
 ENGINES := graphiti-core/0.31.2 mcp-neo4j-memory/0.4.5 neo4j-agent-memory/0.8.0
+MEMORY_SERVER := 2026.8.31
 VIRTUAL_SCREEN := xvfb-run --auto-servernum --server-args "-screen 0 2600x1500x24 -nolisten tcp"
 
 .PHONY: run test pytest test-long test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee test-engines test-meaning bench screenshots lock
@@ -73,9 +74,16 @@ build/meaning-venv/installed: pyproject.toml | .venv/installed
 	$(@D)/bin/pip install --quiet --editable ".[meaning,models,dev]"
 	touch $@
 
-test-engines: .venv/installed $(ENGINES:%=build/engines/%)
+test-engines: .venv/installed $(ENGINES:%=build/engines/%) build/server-memory/installed-$(MEMORY_SERVER)
 	@sh packaging/system-packages.sh window tests
 	$(BIN)/pytest tests/engines/on_real_engines.py tests/engines/on_real_users.py tests/engines/erasing_on_real_engines.py
+	$(BIN)/pytest tests/engines/on_real_memory_server.py
+
+build/server-memory/installed-$(MEMORY_SERVER):
+	@command -v npm >/dev/null || { echo "The reference memory server needs Node.js and npm." >&2; exit 1; }
+	mkdir -p $(@D)
+	npm install --silent --ignore-scripts --prefix $(@D) @modelcontextprotocol/server-memory@$(MEMORY_SERVER)
+	touch $@
 
 # Each engine gets an environment of its own. Graphiti imports httpx without requiring it.
 build/engines/%: | .venv/installed
