@@ -1,6 +1,6 @@
 """Graphs that are recognised only so that they can be refused by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NoReturn
 
 from engramscope.engines.protocol import Engine, MemoryStore, Sample
@@ -29,6 +29,9 @@ class UnsupportedStore(MemoryStore):
         )
 
     def writing(self, *, journalled: bool = False, progress: Progress = silent) -> NoReturn:
+        self.reading()
+
+    def other_texts(self, keys: Collection[str], *, is_all: bool) -> NoReturn:
         self.reading()
 
 

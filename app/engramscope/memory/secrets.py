@@ -289,7 +289,7 @@ def _personal(text: str) -> Iterator[Secret]:
     for found in _PHONE.finditer(text):
         from phonenumbers import PhoneNumberMatcher
 
-        for number in PhoneNumberMatcher(found[0], "US"):
-            yield Secret(found.start() + number.start, found.start() + number.end, PHONE)
+        for phone in PhoneNumberMatcher(found[0], "US"):
+            yield Secret(found.start() + phone.start, found.start() + phone.end, PHONE)
     for found in _NAMED_NUMBER.finditer(text):
         yield Secret(*found.span("number"), PHONE if found["phone"] else ACCOUNT)
