@@ -95,7 +95,7 @@ def test_a_file_gives_just_its_faults(case_file, name, expected):
         ("PR #88 is still open | PR #88 was merged", "change 0 1"),
         ("导出功能尚未实现 | 导出功能已实现", "change 0 1"),
         ("Step 1: Draw it | Step 2: Weld it | Made of steel | Implementation complete", "change 0 1 3"),
-        ("1. Remove the fallback tariff table || Removed the old fallback tariff table", "change 0 1"),
+        ("1. Remove the fallback tariff table | Removed the old fallback tariff table", "change 0 1"),
         ("Log aggregation | Log aggregation system", "repeat 0 1"),
     ],
 )

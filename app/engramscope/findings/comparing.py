@@ -96,18 +96,6 @@ def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> 
     return Comparison(_sameness(pair) * (1 - clash.score**2), clash)
 
 
-def compare_tasks(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> Comparison:
-    """Claims on different subjects meet in one way only: a task, and the report that it is done."""
-    pair = Pair(first, second, weights)
-    signals = [
-        signal
-        for new, old in ((first, second), (second, first))
-        if old.stance.is_to_do
-        for signal in _done(pair, new, old, is_elsewhere=True)
-    ]
-    return Comparison(0, _clash(pair, signals, 1))
-
-
 def _same_part(pair: Pair) -> float:
     """An entity's lines tell of many parts and occasions, so two with words of their own may both hold."""
     both = pair.first, pair.second
@@ -351,22 +339,21 @@ def _ending(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
         yield _Signal(score, new, range(new.denial, new.denied_places.stop), _NOWHERE, Timing.NEWS)
 
 
-def _done(pair: Pair, new: Sentence, old: Sentence, *, is_elsewhere: bool = False) -> Iterator[_Signal]:
+def _done(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
     """One claim wants something done or mended, and the other reports just that."""
-    wanted = _task_terms(old.stance.wanted)
-    if not wanted or new.stance.wanted or (old.stance.is_fault and not lexicon.MENDED.search(new.text)):
+    wanted = frozenset(_terms_of(old.stance.wanted)) - lexicon.ASIDES
+    if (
+        not wanted
+        or new.stance.wanted
+        or (old.stance.is_fault and not lexicon.MENDED.search(new.text.lower()))
+    ):
         return
-    verb = next((token.term for token in tokens_of(old.stance.wanted) if token.term), "")
-    is_same_verb = new.has_done(verb) and new.denial is None
+    is_same_verb = new.denial is None and new.has_done(_terms_of(old.stance.wanted)[0])
     if not (is_same_verb or new.stance.done):
         return
-    reported = _task_terms(new.stance.done or new.text)
+    reported = frozenset(_terms_of(new.stance.done or new.text)) - lexicon.ASIDES
     met, all_of_report = pair.share(wanted, new.terms | reported), pair.share(reported, wanted)
-    shared = len(wanted & (new.terms | reported))
-    if is_elsewhere:
-        is_report = is_same_verb and verb == next(filter(None, new.places), "")
-        score = met**2 if is_report and shared >= _FEW_DIFFERENCES else 0
-    elif shared > 1:
+    if len(wanted & (new.terms | reported)) > 1:
         score = max(met, (met + all_of_report) / 2) ** 2
     else:
         # One word in common is enough only where the report is about nothing else.
@@ -375,8 +362,8 @@ def _done(pair: Pair, new: Sentence, old: Sentence, *, is_elsewhere: bool = Fals
     yield _Signal(score, new, _NOWHERE, _NOWHERE, Timing.CLOSES)
 
 
-def _task_terms(text: str) -> frozenset[str]:
-    return frozenset(token.term for token in tokens_of(text) if token.term) - lexicon.ASIDES
+def _terms_of(text: str) -> list[str]:
+    return [token.term for token in tokens_of(text) if token.term]
 
 
 def _correction(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:

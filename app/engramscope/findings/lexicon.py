@@ -145,11 +145,11 @@ ROUGHLY = _words("about around approximately nearly roughly almost")
 
 
 def phrases(spaced: str, unspaced: str = "") -> re.Pattern[str]:
-    """Finds any of these patterns, which commas part. Those in `unspaced` need not be whole words."""
+    """Finds in lower-case text any of these patterns, which commas part. `unspaced` need not be words."""
     words, runs = (
         "|".join(" ".join(each.split()) for each in part.split(",")) for part in (spaced, unspaced)
     )
-    return re.compile(rf"(?:\b(?:{words})\b|{runs or '(?!)'})", re.IGNORECASE)
+    return re.compile(rf"(?:\b(?:{words})\b|{runs or '(?!)'})")
 
 
 FINISHED = phrases(

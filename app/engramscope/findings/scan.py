@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from engramscope.findings import meaning, ranking, stances, statuses
-from engramscope.findings.comparing import Comparison, compare, compare_tasks
+from engramscope.findings.comparing import Comparison, compare
 from engramscope.findings.finding import LOWEST_SCORE, UNLIKELY, ClaimText, Finding
 from engramscope.findings.meaning import Judge, Opinion
 from engramscope.findings.moments import Moment, moment_in
@@ -26,8 +26,6 @@ _NEIGHBOURS_OF_NEWS = 8
 _LEAST_COSINE = 0.3
 _LEAST_COSINE_OF_NEWS = 0.12
 _LEAST_SAMENESS = 0.25
-_TASKS = ""
-"""Tasks share this subject too, since agents list them on one entity and report them done on another."""
 _RETURNED = 0.6
 _ONE_END = re.compile(r" (?:lives in|works (?:at|for)|married to|born in) ", re.IGNORECASE)
 _FEW_PAIRS = 300
@@ -65,16 +63,14 @@ class Scan:
 
     def index(self, progress: Progress = silent) -> TermIndex:
         if self._index is None:
-            claims, terms, is_news = [], [], []
+            terms, is_news = [], []
             for batch in in_batches(self.wordings, "Reading claims", progress):
-                for claim in (wording.claims[0] for wording in batch):
-                    tokens, stance = tokens_of(spelled_out(claim.said)), stances.stance_of(claim.said)
+                for said in (wording.claims[0].said for wording in batch):
+                    tokens = tokens_of(spelled_out(said))
                     terms.append(terms_in(tokens))
-                    is_news.append(may_be_news(tokens) or any(stance))
-                    is_task = claim.is_observation and (stance.is_to_do or stance.done)
-                    claims.append(claim._replace(subjects=(_TASKS, *claim.subjects)) if is_task else claim)
+                    is_news.append(may_be_news(tokens) or any(stances.stance_of(said)))
             self._is_news = is_news
-            self._index = TermIndex(claims, terms)
+            self._index = TermIndex([wording.claims[0] for wording in self.wordings], terms)
         return self._index
 
     def steps(self, progress: Progress = silent) -> Iterator[None]:
@@ -112,15 +108,13 @@ class Scan:
             return Comparison()
         # Beside a claim with no subject, only the name says whom an observation is about.
         is_bare = bool(first.subjects and second.subjects)
-        sentences = (
-            self._sentence(
-                claim.said if is_bare else claim.text,
-                is_observation=is_bare and (claim.is_observation or claim.is_relation),
-            )
-            for claim in (first, second)
+        mine, theirs = (
+            self._sentence(each.said, is_observation=each.is_observation or each.is_relation)
+            if is_bare
+            else self._sentence(each.text)
+            for each in (first, second)
         )
-        how = compare if share_a_group(first, second) else compare_tasks
-        return how(next(sentences), next(sentences), self.index().weights)
+        return compare(mine, theirs, self.index().weights)
 
     def steps_by_meaning(self, judge: Judge, progress: Progress = silent) -> Iterator[None]:
         """Have the model reread the pairs that are listed or nearly so, the likeliest first."""
@@ -164,12 +158,11 @@ class Scan:
             return []
         # Only a few copies, or they would hide a claim that disagrees.
         copies = [claim.id for claim in self.wordings[place].claims[-_NEIGHBOURS - 1 :] if claim.id != key]
-        own = self.wordings[place].claims[0]
         _, nearest = next(self.index(progress).nearest(np.array([place]), _NEIGHBOURS_OF_NEWS))
         return [(each, 1.0) for each in copies[-_NEIGHBOURS:]] + [
             (self.wordings[other].claims[-1].id, min(cosine, 1.0))
             for other, cosine in nearest
-            if cosine >= _LEAST_COSINE and share_a_group(own, self.wordings[other].claims[0])
+            if cosine >= _LEAST_COSINE
         ]
 
     @cached_property

@@ -9,19 +9,16 @@ from engramscope.findings import lexicon
 _LONGEST_READ = 400
 _TO_DO = re.compile(
     rf"^\W*(?:\d+[.)] )?(?:{lexicon.PLAN_HEADING.pattern}:|"
-    rf"(?:(?:phase|task) \d+: )?(?:[\w &]{{1,30}} - )?(?={lexicon.TASK_VERB.pattern} ))",
-    re.IGNORECASE,
+    rf"(?:(?:phase|task) \d+: )?(?:[\w &]{{1,30}} - )?(?={lexicon.TASK_VERB.pattern} ))"
 )
-_CORRECTION = re.compile(rf"^\W*(?:\w+ )?{lexicon.CORRECTION.pattern}[\W\d]{{0,15}}[:：]", re.IGNORECASE)
-_DONE = re.compile(f"{lexicon.FINISHED.pattern}|{lexicon.MADE.pattern}", re.IGNORECASE)
+_CORRECTION = re.compile(rf"^\W*(?:\w+ )?{lexicon.CORRECTION.pattern}[\W\d]{{0,15}}[:：]")
+_DONE = re.compile(f"{lexicon.FINISHED.pattern}|{lexicon.MADE.pattern}")
 _CLAUSE_END = re.compile(r"[.;!?] |, (?:but|so|which|and it)\b")
 
 
 class Stance(NamedTuple):
     wanted: str = ""
     """The words for what is still to do, or still wrong."""
-    is_to_do: bool = False
-    """It is worded as an item on a list of tasks."""
     is_fault: bool = False
     done: str = ""
     """The words for what it reports as done."""
@@ -31,7 +28,7 @@ class Stance(NamedTuple):
 
 @lru_cache(maxsize=20_000)
 def stance_of(text: str) -> Stance:
-    text = text[:_LONGEST_READ]
+    text = text[:_LONGEST_READ].lower()
     if _CORRECTION.match(text):
         return Stance(is_correction=True)
     if lexicon.DROPPED.search(text):
@@ -42,7 +39,7 @@ def stance_of(text: str) -> Stance:
     if done and is_said_first and not is_unfinished and not lexicon.HEDGE.search(text, 0, done.start()):
         return Stance(done=_DONE.sub(" ", _CLAUSE_END.split(text)[0]))
     if need:
-        return Stance(_CLAUSE_END.split(text[need.end() :])[0], is_to_do=bool(to_do), is_goal=is_goal)
+        return Stance(_CLAUSE_END.split(text[need.end() :])[0], is_goal=is_goal)
     if is_unfinished:
         return Stance(lexicon.UNFINISHED.sub(" ", text))
     if lexicon.FAULT.search(text):

@@ -109,15 +109,16 @@ def _finished_plans(lines: list[_Line]) -> Iterator[Finding]:
 
 def _mended_faults(lines: list[_Line]) -> Iterator[Finding]:
     """An entity that is named for one fault still states its symptoms after the fix."""
-    name = lines[0].claim.text[: lines[0].claim.name_length].replace("_", " ")
+    name = lines[0].claim.text[: lines[0].claim.name_length].replace("_", " ").lower()
     if not lexicon.FAULT_NAME.search(name):
         return
     fixes = [
         each for each in lines if lexicon.MENDED.fullmatch(each.key) or (each.is_status and each.is_finished)
     ]
     for line in lines if fixes else ():
-        is_symptom = lexicon.SYMPTOM.search(line.claim.said) and not lexicon.HISTORY.search(line.claim.said)
-        if is_symptom and line not in fixes[:1] and not comes_after(line.claim, fixes[0].claim):
+        said = line.claim.said.lower()
+        is_symptom = lexicon.SYMPTOM.search(said) and not lexicon.HISTORY.search(said)
+        if is_symptom and line is not fixes[0] and not comes_after(line.claim, fixes[0].claim):
             yield _change(line, fixes[0], DOUBTFUL, "The later one says that this is fixed.")
 
 
