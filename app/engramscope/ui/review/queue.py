@@ -68,10 +68,10 @@ class Queue(QWidget):
 
     def _show_upcoming(self, following: Sequence[ReviewList]) -> None:
         # Only an item's first node is named, so two items that begin alike would read as one.
-        by_first: dict[int, tuple[ReviewList, int]] = {}
+        by_first: dict[tuple[int, ...], tuple[ReviewList, int]] = {}
         for each in following:
             for place in range(min(each.count, UPCOMING_OF_EACH)):
-                by_first.setdefault(each.item_rows(place)[0], (each, place))
+                by_first.setdefault(tuple(each.item_rows(place)[:1]), (each, place))
         places = self._places = list(by_first.values())
         lines = [Line(self._line(each, place).text, each.title) for each, place in places]
         self.upcoming.fill(len(lines), lines.__getitem__)
