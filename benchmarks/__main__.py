@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks import (
     corrections_growth,
     drawing,
+    engines_growth,
     exporting,
     graphiti,
     growth,
@@ -60,6 +61,11 @@ def _retracting() -> Iterator[Figure]:
         yield from retracting.figures(server, MEDIUM)
 
 
+def _engines_growth() -> Iterator[Figure]:
+    with loading.temporary_server() as server:
+        yield from engines_growth.figures(server)
+
+
 BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "drawing": _drawing,
     "layout": lambda: layouts.figures(LARGE, MEDIUM),
@@ -72,6 +78,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     ),
     "growth": lambda: growth.figures(case_file(MEDIUM), case_file(LARGE), case_file(LARGEST)),
     "corrections": corrections_growth.figures,
+    "engines": _engines_growth,
     "scan": lambda: scanning.figures(MEDIUM, LARGE),
     "import": lambda: importing.figures(MEDIUM),
     "export": lambda: exporting.figures(case_file(MEDIUM), case_file(SMALL)),

@@ -2,15 +2,19 @@
 
 import json
 import os
+import random
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.vocabulary import Family
-from engramscope.workspace.enforcement import plan_enforcement
+from engramscope.workspace.enforcement import enforce, plan_enforcement, undone_corrections
+from tests.engines.test_sequences import any_batch
 from tests.support.correcting import commit, do, request, undo
+from tests.support.effort import examples
 from tests.support.engines import key_of, keys_of, native_state
 from tests.support.memories import DEMO
 from tests.support.neo4j_server import BUILD
@@ -60,11 +64,20 @@ class Agent:
         assert answer, self._log.read_text()[-3000:]
         return json.loads(answer)
 
-    def hear(self, text, subject, relation, object_, **more):
-        self._month += 1
-        self.do(
-            "hear", text=text, subject=subject, relation=relation, object=object_, month=self._month, **more
-        )
+    def hear(self, text, subject, relation, object_, how="hear", **more):
+        self._month = self._month % 12 + 1
+        self.do(how, text=text, subject=subject, relation=relation, object=object_, month=self._month, **more)
+
+    @contextmanager
+    def hearing(self, *statement, **more):
+        """Graphiti waits for its model during the block. The others write at once, after it."""
+        if self.engine == "Graphiti":
+            self.hear(*statement, how="start_hearing", **more)
+            yield
+            self.do("finish_hearing")
+        else:
+            yield
+            self.hear(*statement)
 
     def paths_with(self, words, query="LedgerOne platinum certificate Vexmoor"):
         """The ways of recalling that give these words."""
@@ -222,3 +235,59 @@ def test_a_preference_is_superseded_and_withheld_in_the_engines_own_way(agent, n
     assert agent.paths_with("monthly", "invoices") == set()
     do(workspace, "reinstate", old)
     assert agent.paths_with("monthly", "invoices") == recalled
+
+
+@only("Graphiti")
+@pytest.mark.parametrize("action", ["retract", "contest"])
+def test_a_correction_made_during_ingestion_is_found_undone_and_applied_again(agent, neo4j, action):
+    for statement in (PLATINUM, TARN):
+        agent.hear(*statement)
+    workspace = neo4j.open()
+    key, plain = key_of(workspace, "platinum"), f"fact='{PLATINUM[0]}'"
+    with agent.hearing("Vexmoor has certified LedgerOne.", *PLATINUM[1:], restates=PLATINUM[0]):
+        do(workspace, action, key)
+        assert not undone_corrections(workspace)
+    assert agent.paths_with(plain)
+    assert undone_corrections(workspace) == {key}
+    assert enforce(workspace)[1].verified
+    assert not agent.paths_with(plain)
+    assert (
+        bool(agent.paths_with("platinum")) == bool(agent.paths_with("[CONTESTED]")) == (action == "contest")
+    )
+    assert not undone_corrections(workspace)
+    while workspace.journal().next_to_undo():
+        undo(workspace)
+    assert agent.paths_with(plain)
+    assert keys_of(workspace, "platinum") == [key]
+
+
+def test_random_corrections_while_the_engine_writes_are_undone_to_the_end(agent, neo4j):
+    names = ("LedgerOne", "Ledger 1", "Tarn", "Marrow")
+    for seed in range(examples(4, 35)):
+        print("seed", seed)
+        neo4j.server.clear()
+        dice, heard = random.Random(seed), [TARN[0]]
+
+        def any_statement(dice=dice, heard=heard):
+            (subject, object_), verb = dice.sample(names, 2), dice.choice(["bills", "audits"])
+            heard.append(f"{subject} {verb} {object_}.")
+            return heard[-1], subject, verb.upper(), object_
+
+        for statement in (TARN, any_statement(), any_statement()):
+            agent.hear(*statement)
+        workspace = neo4j.open()
+        for _ in range(5):
+            verdict = {dice.choice(["retires", "restates"]): dice.choice(heard)}
+            with agent.hearing(*any_statement(), **verdict):
+                preview = workspace.preview(any_batch(dice, workspace.load().graph), skip_rejected=True)
+                if preview.changeset.changes:
+                    assert workspace.commit(preview).verified
+            if dice.random() < 0.5:
+                _, receipt = enforce(workspace)
+                assert receipt is None or receipt.verified
+                assert not undone_corrections(workspace)
+        while workspace.journal().next_to_undo():
+            undo(workspace)
+        assert not undone_corrections(workspace)
+        assert not workspace.load().graph.withdrawn.any()
+        assert agent.paths_with("hosted in Tarn", "LedgerOne hosted Tarn")

@@ -24,9 +24,15 @@ class Model(LLMClient):
     def __init__(self):
         super().__init__(None)
         self.told = {}
+        self.is_asked, self.may_answer = asyncio.Event(), asyncio.Event()
+        self.may_answer.set()
 
     async def _generate_response(self, messages, response_model=None, *arguments, **options):
         told, prompt = self.told, messages[-1].content
+        if response_model.__name__ == "EdgeDuplicate":
+            # By now Graphiti has read the entities and the facts that it will write back.
+            self.is_asked.set()
+            await self.may_answer.wait()
         ends = [told["subject"], told["object"]]
         edge = dict(zip(("source_entity_name", "target_entity_name"), ends, strict=True))
         edge |= {"relation_type": told["relation"], "fact": told["fact"], "valid_at": told["at"].isoformat()}
@@ -37,7 +43,7 @@ class Model(LLMClient):
             "ExtractedEdges": {"edges": [edge]},
             "NodeResolutions": {"entity_resolutions": resolutions},
             "EdgeDuplicate": {
-                "duplicate_facts": [],
+                "duplicate_facts": [each["idx"] for each in listed if each["fact"] == told["restates"]][:1],
                 "contradicted_facts": [each["idx"] for each in listed if each["fact"] == told["retires"]],
             },
             "SummarizedEntities": {"summaries": []},
@@ -74,11 +80,23 @@ class Agent:
         await self.graphiti.build_indices_and_constraints()
         await self.graphiti.driver.execute_query("CALL db.awaitIndexes()")
 
-    async def hear(self, text, subject, relation, object, month, fact=None, retires=None):
+    async def hear(self, text, subject, relation, object, month, fact=None, retires=None, restates=None):
         at = datetime(2026, month, 1, tzinfo=UTC)
         self.model.told = {"subject": subject, "relation": relation, "object": object, "at": at}
-        self.model.told |= {"fact": fact or text, "retires": retires}
+        self.model.told |= {"fact": fact or text, "retires": retires, "restates": restates}
         await self.graphiti.add_episode(f"note {month}", text, "ops log", at, EpisodeType.text, GROUP)
+
+    async def start_hearing(self, **heard):
+        """Returns while the model is thinking, or when the episode turns out to need no model."""
+        self.model.is_asked.clear()
+        self.model.may_answer.clear()
+        self.hearing = asyncio.create_task(self.hear(**heard))
+        self.hearing.add_done_callback(lambda _: self.model.is_asked.set())
+        await self.model.is_asked.wait()
+
+    async def finish_hearing(self):
+        self.model.may_answer.set()
+        await self.hearing
 
     async def reflect(self):
         await self.graphiti.build_communities([GROUP])
