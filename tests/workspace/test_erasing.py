@@ -352,3 +352,8 @@ def test_it_is_no_action_that_an_agent_could_request(case_file):
     (result,) = workspace.correct([request("erase", keys_of(workspace, SECRET)[0])])
     assert not result.ok
     assert workspace.journal().entries == []
+
+
+def test_a_name_that_holds_an_erased_text_is_no_namesake():
+    wording = Wording(["Kx7q"], ["Mara"], ["Vault Kx7q", "Mara Lind"])
+    assert wording.scrub("|vault kx7q|mara lind|mara|") == "|vault (erased)|mara lind|(erased)|"

@@ -21,6 +21,8 @@ from engramscope.memory.values import Properties, Value, as_list, as_text
 PLACEHOLDER = "(erased)"
 DIGESTS_FORMAT = 1
 _LEAST_CUT_OFF, _LONGEST_QUOTATION = 4, 400
+_LEAST_IN_ANY_CASE = 8
+"""A shorter text, in another case, may well be part of another word: Mara of Samara."""
 _CHECKS = 251
 """A sum of characters rules out all but one place in so many, and tells next to nothing of the text."""
 _ALSO_WORDS = frozenset("art bill chase dawn drew grace grant hope mark max may page pat rose will".split())  # noqa: SIM905
@@ -51,7 +53,8 @@ class Wording:
         self.spellings = {spelling for text in texts for spelling in _spellings(text)}
         # Engines keep a name in lower case too. Punctuation at either end, though, is part of a password.
         self.phrases = Phrases([*phrases, *(text for text in texts if (text[0] + text[-1]).isalnum())])
-        self.namesakes = Phrases(name for name in namesakes if self._only_shares_a_word(name))
+        given = Phrases(texts)
+        self.namesakes = Phrases(n for n in namesakes if self._only_shares_a_word(n) and not given.are_in(n))
         self._beginnings: defaultdict[str, set[str]] = defaultdict(set)
         for line in (" ".join(text.lower().split()) for text in (*texts, *phrases)):
             self._beginnings[line[:_LEAST_CUT_OFF]].add(line[:_LONGEST_QUOTATION])
@@ -84,6 +87,8 @@ class Wording:
 def _spellings(text: str) -> set[str]:
     """The text as it is typed, on one line, in an address, and escaped in JSON once or twice."""
     forms = {text, " ".join(text.split()), *(unicodedata.normalize(f, text) for f in ("NFC", "NFD"))}
+    if len(text) >= _LEAST_IN_ANY_CASE:
+        forms |= {text.lower(), text.upper()}
     for _ in range(2):
         forms |= {json.dumps(form, ensure_ascii=only)[1:-1] for form in forms for only in (True, False)}
     return forms | {quote(text, safe="", errors="replace")}
