@@ -13,13 +13,14 @@ from engramscope.importers.editable import Document
 from engramscope.importers.json_stream import JsonRecord, JsonStream
 from engramscope.importers.markdown import MarkdownFile, is_markdown, read_markdown
 from engramscope.importers.memory_server_file import MemoryServerFile
-from engramscope.importers.reading import Reading, ReadOptions, some_of
+from engramscope.importers.reading import Reading, ReadOptions, UnknownFormat, some_of
 from engramscope.importers.table.claims import read_claims
 from engramscope.importers.table.columns import is_claim_heading
 from engramscope.importers.table.json_list import sheet_of_records
-from engramscope.importers.table.sheet import Sheet, TextSheet
+from engramscope.importers.table.sheet import LINES_SEARCHED, Sheet, TextSheet
 from engramscope.importers.table.workbook import is_workbook, sheet_of_workbook
 from engramscope.importers.text import FENCE, TextFile, open_bytes
+from engramscope.importers.unread import text_format
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
@@ -62,7 +63,7 @@ def open_file(path: Path, reading: Reading, progress: Progress) -> Iterator[Shee
             yield _by_dialect(JsonStream(text.chunks(), reading).records(), reading, progress)
             return
         else:
-            sheet = TextSheet(text, reading)
+            sheet = _text_sheet(text, reading)
         yield apoc_csv.read_export(sheet, reading) if apoc_csv.is_export(sheet) else sheet
 
 
@@ -91,6 +92,18 @@ def _is_json(text: TextFile) -> bool:
     if not start:
         raise UserError(f"{text.name} is empty, so there is nothing to import.")
     return bool(_JSON.match(re.sub(rf"^({FENCE}[a-z]*\s*|//.*\s*)+", "", start)))
+
+
+def _text_sheet(text: TextFile, reading: Reading) -> Sheet:
+    """In a file of another format some line may pass for a header, so only the first line is trusted."""
+    if known_as := text_format(islice(text.lines("Checking"), LINES_SEARCHED)):
+        with suppress(UnknownFormat):
+            sheet = TextSheet(text, reading)
+            is_headed = "claim" in sheet.columns and (len(sheet.columns) > 1 or not sheet.title)
+            if is_headed or apoc_csv.is_export(sheet):
+                return sheet
+        raise UnknownFormat(reading.name, known_as=known_as)
+    return TextSheet(text, reading)
 
 
 def _by_dialect(

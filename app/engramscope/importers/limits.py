@@ -7,6 +7,8 @@ TABLE_WORDS = "500 MB for a table"
 TABLE_ROWS = 1_100_000
 """A spreadsheet ends at 1,048,576."""
 TABLE_COLUMNS = 16_384
+TABLE_CELLS = 100_000_000
+"""Empty cells count too. calamine has the same limit for a workbook."""
 RECORD_CHARACTERS = 16_000_000
 """One line of a table, or one JSON record."""
 TEXT_CHARACTERS = 4_000_000

@@ -95,9 +95,10 @@ class Reading:
 class UnknownFormat(UserError):
     """The file is text, but in none of the formats."""
 
-    def __init__(self, name: str, detail: str = "") -> None:
+    def __init__(self, name: str, detail: str = "", *, known_as: str = "") -> None:
+        unknown = f"not a graph or a claims table{f' ({detail})' if detail else ''}"
         super().__init__(
-            f"{name} is not a graph or a claims table{f' ({detail})' if detail else ''}; engramscope reads "
+            f"{name} is {f'{known_as}, which cannot be read' if known_as else unknown}; engramscope reads "
             "exports from APOC, Neo4j Browser and the MCP memory server, Markdown, and any table, workbook "
             "or JSON list with a claim column."
         )

@@ -22,6 +22,7 @@ FIELDS = tuple(_SPELLINGS)
 TIME_SPELLINGS = (
     *("timestamp", "createdat", "created", "addedat", "observedat", "date", "time", "creationdate"),
     *("ingestedat", "updatedat", "updated", "lastupdated", "lastmodified", "modifiedat", "lastwrite"),
+    "ts",
 )
 AUTHOR_SPELLINGS = (
     "author",
@@ -39,6 +40,7 @@ _PROGRAMS_SPELLINGS = {
     "id": ("memoryid", "uuid"),
     "date": TIME_SPELLINGS,
     "agent": AUTHOR_SPELLINGS,
+    "entities": ("entityname", "entitynames"),
 }
 EXPORT_FIELDS = ("source_ratings", "source_agents", "source_echoes", "superseded_by", "valid_until")
 """What `list --format csv` adds. The first of them tells such a table from any other."""

@@ -87,8 +87,8 @@ def _counted(text: str) -> Readings | None:
         moment = _SPREADSHEET_DAY_ZERO + timedelta(seconds=round(days * 86400))
         when = When(time_value(moment), "day" if days.is_integer() else "exact")
         return Readings(dict.fromkeys(ORDERS, when), "as a spreadsheet's count of days from 1900")
-    if re.fullmatch(r"1[0-9]{9}(([0-9]{3}){1,3}|\.[0-9]+)?", text):
-        seconds = float(f"{text[:10]}.{text[10:].lstrip('.')}")
+    if re.fullmatch(r"1[0-9]{9}([0-9]{3}){0,3}(\.[0-9]+)?", text):
+        seconds = float(f"{text[:10]}.{text[10:].replace('.', '')}")
         when = When(time_value(datetime.fromtimestamp(seconds, UTC)), "exact")
         return Readings(dict.fromkeys(ORDERS, when), "as Unix time")
     return None

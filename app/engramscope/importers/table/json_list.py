@@ -11,6 +11,7 @@ from engramscope.importers.properties import TOO_DEEP, Malformed, named, read_te
 from engramscope.importers.reading import Reading, UnknownFormat
 from engramscope.importers.table.columns import is_claim_heading
 from engramscope.importers.table.sheet import HeldSheet, Row, too_many_columns
+from engramscope.importers.unread import json_format
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 
@@ -18,7 +19,7 @@ from engramscope.memory.progress import Progress
 def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: Progress) -> HeldSheet:
     """A key is a heading, and `metadata.source` is that of a key inside another."""
     places: dict[str, int] = {}
-    rows: list[Row] = []
+    held: list[dict[str, str]] = []
     size, is_list = 0, False
     for record in chain.from_iterable(map(_unkeyed, records)):
         if record.member in ("entities", "relations") or (record.member and not record.is_listed):
@@ -31,16 +32,20 @@ def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: 
                 continue
             for heading in cells:
                 places.setdefault(heading, len(places))
-            rows.append(Row(len(rows) + 1, [cells.get(heading, "") for heading in places]))
-            is_list |= record.is_listed or len(rows) > 1
-            size += len(places) + sum(map(len, cells.values()))
+            held.append(cells)
+            is_list |= record.is_listed or len(held) > 1
+            size += len(cells) + sum(map(len, cells.values()))
         if len(places) > limits.TABLE_COLUMNS:
             raise too_many_columns(reading.name)
         if size > limits.TABLE_BYTES:
             raise UserError(f"{reading.name} is larger than the limit of {limits.TABLE_WORDS}; split it.")
-    for row in rows:
-        row.cells.extend([""] * (len(places) - len(row.cells)))
+    if len(held) * len(places) > limits.TABLE_CELLS:
+        limit = f"the limit of {limits.TABLE_CELLS:,} cells"
+        raise UserError(f"The {len(places):,} different keys of {reading.name} make a table over {limit}.")
+    rows = [Row(line, [cells.get(key, "") for key in places]) for line, cells in enumerate(held, 1)]
     sheet = HeldSheet(list(places), rows, reading, progress, is_json=True)
+    if "claim" not in sheet.columns and (known_as := json_format(places)):
+        raise UnknownFormat(reading.name, known_as=known_as)
     if "claim" not in sheet.columns and not is_list and not reading.bad_records:
         raise UnknownFormat(reading.name, "it is JSON with no node, relationship or claim in it")
     return sheet

@@ -1,6 +1,7 @@
 """A sheet of an Excel or OpenDocument workbook, as a table."""
 
 import zipfile
+from bisect import bisect_left, bisect_right
 from datetime import date
 from typing import IO
 
@@ -9,6 +10,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 from engramscope.importers import limits
 from engramscope.importers.reading import NeedsChoice, Reading, some_of
 from engramscope.importers.table.sheet import LINES_SEARCHED, HeldSheet, Row, header_among
+from engramscope.importers.table.sparse_cells import Packed, packed
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import one_line, quoted
@@ -46,7 +48,7 @@ def sheet_of_workbook(file: IO[bytes], reading: Reading, progress: Progress) -> 
 
 
 def _read(file: IO[bytes], reading: Reading, progress: Progress) -> dict[str, list[Row]]:
-    sheets = {}
+    sheets, workbook = {}, Packed(file)
     try:
         if zipfile.is_zipfile(file):
             with zipfile.ZipFile(file) as archive:
@@ -54,11 +56,12 @@ def _read(file: IO[bytes], reading: Reading, progress: Progress) -> dict[str, li
                     raise UserError(
                         f"Unpacked, {reading.name} is over the limit of {limits.TABLE_WORDS}; split it."
                     )
-        file.seek(0)
-        with CalamineWorkbook.from_filelike(file) as book:
+                workbook = packed(archive) or workbook
+        workbook.file.seek(0)
+        with CalamineWorkbook.from_filelike(workbook.file) as book:
             for about in (each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet):
                 progress(f"Reading {reading.name}", None)
-                sheets[about.name] = _rows(book.get_sheet_by_name(about.name))
+                sheets[about.name] = _rows(book.get_sheet_by_name(about.name), workbook)
     except PasswordError:
         raise UserError(f"{reading.name} has a password; save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -69,15 +72,17 @@ def _read(file: IO[bytes], reading: Reading, progress: Progress) -> dict[str, li
     return {name: rows for name, rows in sheets.items() if rows}
 
 
-def _rows(sheet: CalamineSheet) -> list[Row]:
+def _rows(sheet: CalamineSheet, workbook: Packed) -> list[Row]:
     top, left = sheet.start or (0, 0)
     grid = [[_spelled(value) for value in row] for row in sheet.to_python()]
     # A cell that is merged down over several rows holds for each of them.
+    rows, columns = workbook.rows[top : top + len(grid)], workbook.columns[left : left + sheet.width]
     for (first, column), (last, _) in sheet.merged_cell_ranges or ():
-        if first >= top and 0 <= column - left < sheet.width:
-            for cells in grid[first - top + 1 : last - top + 1]:
-                cells[column - left] = grid[first - top][column - left]
-    return [Row(line, cells) for line, cells in enumerate(grid, top + 1) if any(cells)]
+        if first in rows and column in columns:
+            start, place = bisect_left(rows, first), bisect_left(columns, column)
+            for cells in grid[start + 1 : bisect_right(rows, last)]:
+                cells[place] = grid[start][place]
+    return [Row(row + 1, cells) for row, cells in zip(rows, grid, strict=True) if any(cells)]
 
 
 def _spelled(value: object) -> str:
