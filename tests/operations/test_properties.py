@@ -99,6 +99,7 @@ def random_request(dice, dumped):
         "add_claim": (claims, {"content": words}),
         "replace": (claims, {"content": words, "withhold": withhold, "keep_sources": dice.random() < 0.5}),
         "rename_entity": (entities, {"name": words}),
+        "move_claim": (claims, {"other_id": pick(entities)}),
         "add_citation": (sources, {"other_id": pick(sources)}),
         "add_source": (claims, {"confidence_hint": dice.choice("ABCDEF")}),
         "add_entity": (entities, {"name": words, "entity_type": "person"}),

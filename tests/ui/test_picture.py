@@ -132,6 +132,7 @@ def test_sources_of_one_claim_fold_away_until_they_are_wanted(analyst, tmp_path)
     sketch = Sketch().entity("depot").source("shared").source("bad", status="retracted").claim("c", "bad")
     for number in range(12):
         sketch.source(f"s{number}", citation=f"Write {number}.").claim(f"c{number}", f"s{number}", "shared")
+    for number in range(5):
         sketch.link(f"c{number}", "CONCERNS", "depot")
     path = sketch.write(tmp_path)
     analyst.window.open(path)

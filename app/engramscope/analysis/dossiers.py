@@ -69,6 +69,18 @@ class Dossier:
         days = dict.fromkeys(show_moment(self.graph, claim) for claim in (*dated[:1], *dated[-1:]))
         return ", ".join(filter(None, [f"{counted(len(self.claims), 'claim')} {basis}", " to ".join(days)]))
 
+    @property
+    def is_timeline(self) -> bool:
+        """It is none if its observations come from a file that gives them all one time, or no time."""
+        placed = self.claims[self.graph.nodes.position[self.claims] >= 0]
+        return len(np.unique(moments(self.graph, placed))) != 1
+
+    def wording(self, claim: int) -> str:
+        """The claim without the entity's name as a label before it."""
+        text, nodes = self.graph.text(claim), self.graph.nodes
+        labels = (f"{name}: " for name in (nodes.text[self.entity], *nodes.aliases[self.entity]))
+        return text.removeprefix(next(filter(text.startswith, labels), ""))
+
     def past_first(self, most: int) -> list[str]:
         """The keys of the claims that no longer stand, and then of the latest."""
         latest = self.claims[::-1]
@@ -117,10 +129,10 @@ def claims_about(graph: Graph, entity: int) -> Rows:
 
 
 def dossier(graph: Graph, entity: int) -> Dossier:
-    claims = claims_about(graph, entity)
+    claims, nodes = claims_about(graph, entity), graph.nodes
     # Keys break ties, because rows differ from one load to the next. Undated claims come last.
-    claims = claims[np.argsort(graph.nodes.key[claims])]
-    claims = claims[np.argsort(moments(graph, claims), kind="stable")]
+    claims = claims[np.argsort(nodes.key[claims])]
+    claims = claims[np.lexsort((nodes.position[claims], nodes.is_relation[claims], moments(graph, claims)))]
     is_withdrawn, is_retired = graph.withdrawn[claims], graph.retired[claims]
     sections = {
         CURRENT: claims[~is_retired],

@@ -11,6 +11,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType
 
 EVIDENCE_LINKS = (LinkType.DERIVED_FROM, LinkType.SOURCED_FROM, LinkType.CITES)
+_FEWEST_SHARING, _SHARE = 10, 0.8
 
 
 class Follow(StrEnum):
@@ -69,3 +70,18 @@ def roots(graph: Graph, row: int) -> Rows:
     """The sources behind a node that cite nothing further."""
     cites_nothing = graph.outgoing(LinkType.CITES).degree == 0
     return np.flatnonzero(with_origins(graph, [row]) & graph.is_a(Family.SOURCE) & cites_nothing)
+
+
+def shared_sources(graph: Graph) -> Mask:
+    """The sources of nearly every claim, such as a memory's own file, where claims have subjects instead.
+
+    A file is one source for each of its authors, so sources with the same reference count together.
+    """
+    claims = int(graph.is_a(Family.CLAIM).sum())
+    has_subjects = 2 * len(graph.typed(LinkType.CONCERNS)) >= claims
+    counts = np.bincount(graph.links.end[graph.typed(LinkType.SOURCED_FROM)], minlength=len(graph))
+    rows = np.flatnonzero(counts > 1)
+    refs = graph.nodes.ref[rows]
+    _, groups = np.unique(np.where(refs == "", graph.nodes.key[rows], refs), return_inverse=True)
+    together = np.bincount(groups, counts[rows])[groups]
+    return graph.mask(rows[together >= max(_FEWEST_SHARING, _SHARE * claims)]) & has_subjects

@@ -36,7 +36,15 @@ from engramscope.stores.protocol import GraphReader, GraphWriter, JournalWriter,
 FIXED_PROPERTIES = frozenset(
     {
         *("id", "status", "status_cause", "temporal_precision", "derivation_depth", "derivation_run_id"),
-        *("superseded_by", "merged_from_ids", "split_from", "repeat_of", "replaces", "group_id"),
+        *(
+            "superseded_by",
+            "merged_from_ids",
+            "split_from",
+            "repeat_of",
+            "replaces",
+            "moved_from",
+            "group_id",
+        ),
         *(WITHHELD_FROM, DECIDED_WITHHOLDING, MARKED_PAST, END_IS_STATED, FALLEN_SUCCESSOR),
         *(WITHHELD_WHILE_PAST, *TIME_PROPERTIES),
     }

@@ -30,6 +30,8 @@ FALLEN_SUCCESSOR = "retracted_successor"
 """A superseded claim that is current again keeps here the key of its retracted successor."""
 UNDATED = "undated"
 """This marks an imported claim whose file gave no time. Its `ingested_at` is only that of the import."""
+MOVED_FROM = "moved_from"
+"""A claim that was reworded for another entity has the id of the one that it left."""
 POSITION = "position"
 """An imported observation keeps here its place in its file. Agents append, so a higher one is later."""
 

@@ -11,6 +11,7 @@ from engramscope.engines.protocol import ImportWriter
 from engramscope.memory.records import (
     AGENT_ONLY,
     MARKED_PAST,
+    MOVED_FROM,
     POSITION,
     UNDATED,
     WITHHELD_FROM,
@@ -268,6 +269,8 @@ def _brings_nothing(new: Node, old: StoredNode) -> bool:
         given["content"] = given.pop("withheld_content")
     if "withheld_content" not in given and not own.get("content"):
         own = updated(own, {"content": own.get("withheld_content", own.get("content"))})
+    if MOVED_FROM in own:
+        given.pop("content", None)
     shared = {name: own[name] for name in given if name in own}
     return _content(new.labels, given) == _content(old.labels, shared)
 

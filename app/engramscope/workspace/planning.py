@@ -22,6 +22,7 @@ from engramscope.memory.journal import ENFORCE, UNDO
 from engramscope.memory.own_records import ERASED, ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import Phrases
+from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.operations.evidence import StoredEvidence, evidence_with_succession
 from engramscope.operations.load import read_nodes
@@ -44,7 +45,7 @@ class Planner:
             self._erasures = len(reader.own_records(ERASED))
 
     def preview(self, requests: Sequence[CorrectionRequest], *, skip_rejected: bool) -> Preview:
-        plan = Plan(requests, self._store.engine)
+        plan = Plan([self._with_existing_parts(each) for each in requests], self._store.engine)
         copies = self._copies(plan).of(plan)
         evidence = self._evidence(plan, [copies])
         preview = plan.preview(
@@ -66,14 +67,36 @@ class Planner:
         )
         return [self._with_restatements(self._with_forecast(preview)) for preview in previews]
 
-    def _copies(self, plan: Plan) -> ClaimCopies:
-        def whole() -> Graph | None:
-            is_part = self._loaded.coverage or (
-                self._loaded.rated_if_loaded is None and self._loaded.is_too_large()
-            )
-            return None if is_part else self._loaded.up_to_date(self._progress, SEARCHED_PROPERTIES)
+    def _whole(self) -> Graph | None:
+        loaded = self._loaded
+        is_part = loaded.coverage or (loaded.rated_if_loaded is None and loaded.is_too_large())
+        return None if is_part else loaded.up_to_date(self._progress, SEARCHED_PROPERTIES)
 
-        return ClaimCopies(self._store, plan.claims_with_copies, whole, self._progress)
+    def _copies(self, plan: Plan) -> ClaimCopies:
+        return ClaimCopies(self._store, plan.claims_with_copies, self._whole, self._progress)
+
+    def _with_existing_parts(self, request: CorrectionRequest) -> CorrectionRequest:
+        """A split to a name that an entity of the same tenant has is told of that entity."""
+        payload, key = request.payload or {}, request.target_id
+        names = payload.get("split_into")
+        if request.action != "split_entity" or not isinstance(names, list) or "existing" in payload:
+            return request
+        wanted = {name.strip(): name for name in names if isinstance(name, str)}
+        graph = self._whole()
+        with self._store.reading() as reader:
+            if graph is None:
+                named = reader.nodes(reader.having("name"), ["id", "name"])
+                found = [(as_text(n.properties.get("id")), as_text(n.properties.get("name"))) for n in named]
+            else:
+                entities = graph.is_a(Family.ENTITY)
+                found = list(zip(graph.keys(entities), graph.nodes.text[entities].tolist(), strict=True))
+            nodes = read_nodes(reader, {key, *(each for each, name in found if name in wanted)})
+        if (target := nodes.get(key)) is None:
+            return request
+        wanted.pop(target.text, None)
+        alike = (node for _, node in sorted(nodes.items()) if node.family is Family.ENTITY)
+        existing = {wanted[n.text]: n.key for n in alike if n.text in wanted and n.tenant == target.tenant}
+        return request.model_copy(update={"payload": {**payload, "existing": existing}})
 
     def _evidence(self, plan: Plan, copies: Sequence[Mapping[str, list[str]]]) -> Evidence:
         scope = plan.scope

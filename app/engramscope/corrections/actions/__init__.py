@@ -12,6 +12,7 @@ from engramscope.corrections.actions import (
     context,
     contradictions,
     entities,
+    moves,
     notes,
     passages,
     reclassify,
@@ -145,6 +146,9 @@ ACTIONS = {
         entities.Split, entities.split, "Split {} entities", _ENTITY, needs_every_link=True
     ),
     "rename_entity": Action(entities.Renaming, entities.rename, "Rename {} entities", _ENTITY),
+    "move_claim": Action(
+        moves.Move, moves.move_claim, "Move {} claims", _CLAIM, _current, needs_every_link=True
+    ),
     "dismiss_duplicate": Action(
         Paired, entities.dismiss, "Dismiss {} duplicates", _ENTITY, needs_every_link=True
     ),

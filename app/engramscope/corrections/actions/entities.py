@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from pydantic import Field, model_validator
 
+from engramscope.corrections.actions.moves import relink, reword
 from engramscope.corrections.requests import ActionPayload, Name, Paired, Rejected
 from engramscope.corrections.step import Step
 from engramscope.memory.records import Node, updated
@@ -25,7 +26,12 @@ class Merge(ActionPayload):
 class Split(ActionPayload):
     split_into: Annotated[list[Name], Field(min_length=1, max_length=50)]
     links: dict[str, list[str]] = Field(default_factory=dict)
-    """For a new name, the neighbours that it takes. A neighbour that nobody takes goes to all."""
+    """For a new name, the neighbours that it takes. A neighbour that nobody takes goes to every new one."""
+    existing: dict[str, str] = Field(default_factory=dict)
+    """For a name, the id of the entity that already has it. The planner looks these up."""
+
+    def other_ids(self) -> list[str]:
+        return list(self.existing.values())
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
@@ -71,18 +77,37 @@ def split(step: Step, key: str, payload: Split) -> str:
         raise Rejected(
             "validation_error", f"`links` names {min(strangers)}, which has no link with the entity."
         )
-    for name in payload.split_into:
-        part = _part(step, target, name)
-        step.draft.add_node(part)
-        for _, link in links:
-            if link.other_end(key) not in assigned or link.other_end(key) in taken.get(name, ()):
-                step.draft.add_link(link.moved(key, part.key))
-    for slot, _ in links:
-        step.draft.remove_link(slot)
-    step.draft.remove_node(key)
-    return (
-        f"Split {quoted(target.text)} into {one_line(listed([quoted(n) for n in payload.split_into]), 160)}"
-    )
+    others = {
+        name: step.node(other, Family.ENTITY)
+        for name, other in payload.existing.items()
+        if name in payload.split_into and other != key
+    }
+    # An entity that only hands some links to others stays what it is.
+    stays = bool(others) and target.text in payload.split_into
+    sharing = [name for name in payload.split_into if name not in others] or payload.split_into
+    parts = {name: others.get(name) or _part(step, target, name) for name in payload.split_into}
+    parts |= {target.text: target} if stays else {}
+    for part in parts.values():
+        if part.key not in step.draft.nodes:
+            step.draft.add_node(part)
+        elif not stays:
+            step.correct(part.key, {"split_from": key})
+    for slot, link in links:
+        far = step.draft.nodes[link.other_end(key)]
+        takers = [name for name in taken if far.key in taken[name]] or sharing
+        if not (stays and target.text in takers):
+            step.draft.remove_link(slot)
+        for name in takers:
+            if name in others:
+                relink(step, link, target, parts[name])
+            elif parts[name] is not target:
+                step.draft.add_link(link.moved(key, parts[name].key))
+        if len(takers) == 1 and takers[0] in others and far.family is Family.CLAIM:
+            reword(step, far, target, parts[takers[0]])
+    if not stays:
+        step.draft.remove_node(key)
+    names = [f"the existing {quoted(name)}" if name in others else quoted(name) for name in parts]
+    return f"Split {quoted(target.text)} into {one_line(listed(names), 160)}"
 
 
 def _part(step: Step, whole: Node, name: str) -> Node:

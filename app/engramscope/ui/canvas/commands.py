@@ -98,11 +98,11 @@ def _moving_commands(canvas: Canvas) -> list[Command]:
         Command("fit", "Fit to the window", "View/zoom", canvas.fit, "Z", icon="fit-to-screen-outline"),
         Command(
             "fold_sources",
-            "Fold away sources of one claim",
+            "Fold away sources of one claim, or of all",
             "View/zoom",
             lambda: canvas.set_folding(not canvas.folds_sources),
             "Shift+H",
-            lambda: canvas.current_scene().prominence.lone_sources.any(),
+            lambda: canvas.current_scene().prominence.foldable.any(),
             "arrow-collapse-all",
             lambda: canvas.folds_sources,
         ),

@@ -28,7 +28,9 @@ class Shared(NamedTuple):
     def among(rated: RatedGraph, rows: Sequence[int]) -> "Shared":
         claims = [row for row in rows if rated.ratings.digit[row]]
         grade = _usual([rated.grade(row) for row in claims], 2 / 3)
-        return Shared(grade, _usual([_opening(rated.graph, row) for row in claims], 1 / 3))
+        openings = {row: _opening(rated.graph, row) for row in claims}
+        names = ["" if _is_labelled(rated.graph, row, name) else name for row, name in openings.items()]
+        return Shared(grade, _usual(names, 1 / 3))
 
     @property
     def caption(self) -> str:
@@ -42,8 +44,10 @@ class Shared(NamedTuple):
 
 def label_text(rated: RatedGraph, row: int, shared: Shared) -> LabelText:
     graph, grade = rated.graph, rated.grade(row)
-    text = graph.text(row)
-    if shared.opening and _opening(graph, row) == shared.opening:
+    text, opening = graph.text(row), _opening(graph, row)
+    if _is_labelled(graph, row, opening):
+        text = text.removeprefix(f"{opening}: ")
+    elif opening and opening == shared.opening:
         text = "…" + text.removeprefix(shared.opening).lstrip()
     tags = [] if grade == shared.grade else [grade]
     if graph.withdrawn[row]:
@@ -51,6 +55,11 @@ def label_text(rated: RatedGraph, row: int, shared: Shared) -> LabelText:
     elif graph.superseded[row]:
         tags.append("past")
     return LabelText(" ".join(tags).strip(), one_line(text, LONGEST))
+
+
+def _is_labelled(graph: Graph, row: int, opening: str) -> bool:
+    """Whether the name is no part of the sentence, as in "Zoë: Has a cat". The link says as much."""
+    return bool(opening) and graph.text(row).startswith(f"{opening}: ")
 
 
 def _usual(values: list[str], share: float) -> str:

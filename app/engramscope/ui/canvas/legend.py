@@ -337,6 +337,6 @@ class Legend(QWidget):
             for entry in _SHAPES
             if isinstance(entry.look, Mark) and (entry.look.standing or entry.look.family.name) in seen
         ]
-        if self._canvas.folds_sources and (count := int(prominence(self._state.graph).lone_sources.sum())):
+        if self._canvas.folds_sources and (count := int(prominence(self._state.graph).foldable.sum())):
             found[found.index(_SHAPES[1])] = _SHAPES[1]._replace(text=f"source ({_short(count)} folded)")
         return found

@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from engramscope.analysis.provenance import shared_sources
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType, Status
@@ -22,7 +23,7 @@ class Prominence:
     def warm_up(self) -> None:
         self.importance.view()
         self.names.view()
-        self.lone_sources.view()
+        self.foldable.view()
 
     @cached_property
     def importance(self) -> NDArray[np.float32]:
@@ -66,8 +67,16 @@ class Prominence:
         return has_one_claim & graph.is_a(Family.SOURCE) & (graph.nodes.status <= Status.ACTIVE.value)
 
     @cached_property
+    def foldable(self) -> Mask:
+        """The lone sources, and one in good standing that nearly every claim shares."""
+        graph = self._graph
+        return self.lone_sources | (shared_sources(graph) & (graph.nodes.status <= Status.ACTIVE.value))
+
+    @cached_property
     def has_crowding_sources(self) -> bool:
-        """Whether lone sources crowd the picture, as where an engine makes a source for every write."""
+        """Whether sources crowd the picture: one for every write of an engine, or one for a whole file."""
+        if (self.foldable & ~self.lone_sources).any():
+            return True
         lone = int(self.lone_sources.sum())
         return lone >= FEWEST_FOLDED and 2 * lone >= int(self._graph.is_a(Family.CLAIM).sum())
 

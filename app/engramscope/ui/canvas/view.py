@@ -56,7 +56,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._colouring: tuple[object, Colouring] | None = None
         self._emphasis: Emphasis | None = None
         self.folding: bool | None = None
-        """Whether the analyst wants sources of one claim folded away. Until they say, the graph decides."""
+        """Whether the analyst wants sources folded away. Until they say, the graph decides."""
         self.camera = camera = Camera(self.viewport(), len(session.state.graph))
         self.backdrop = Backdrop(session.tasks, self.viewport().update)
         self.picture = Picture(self.backdrop, camera, self.emphasis)
@@ -96,16 +96,22 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self.folding_changed.emit()
 
     def folded(self) -> Mask:
-        """Sources of one claim are left out until they, or their claim, are selected or looked for."""
+        """Sources of one claim are left out until they, or their claim, are selected or looked for.
+
+        A shared source does not come back with a claim, since its links would cover all others.
+        """
         state, graph = self._state, self._state.graph
         if not self.folds_sources:
             return np.zeros(len(graph), bool)
-        wanted = graph.outgoing(LinkType.SOURCED_FROM).reach(self._standing_out(), 1)
+        rows, sources = self._standing_out(), prominence(graph)
+        wanted = graph.outgoing(LinkType.SOURCED_FROM).reach(rows, 1) & sources.lone_sources | graph.mask(
+            rows
+        )
         if state.focus is not None:
             wanted |= state.in_view
         elif state.filters.is_set:
             wanted |= state.shown
-        return prominence(graph).lone_sources & ~wanted
+        return sources.foldable & ~wanted
 
     def current_scene(self) -> Scene:
         if self._scene is None or self._scene.colours is not theme():

@@ -102,9 +102,28 @@ def split_entity(rated: RatedGraph, rows: Rows) -> Proposal:
     plan = requesting(
         lambda values: [request(rated.graph.key(rows[0]), "split_entity", values, "split_into", "links")]
     )
-    advice = "New entities take its place. Select lines, and press the number of the one that takes them."
+    advice = "Give new names or existing ones. Select lines, and press the number of the one that takes them."
     form = with_reason(form, required=False)
     return Proposal("Split", subject_of(rated, rows[:1]), advice, plan, form, width=PICKING_WIDTH)
+
+
+@in_menu("Move to another entity…", "entity")
+def move_claim(rated: RatedGraph, rows: Rows) -> Proposal:
+    graph, form = rated.graph, Form()
+    entities, links = graph.is_a(Family.ENTITY), subject_links(graph)
+    near = links.far[links.slots(rows)]
+    own, counts = np.unique(near[entities[near]], return_counts=True)
+    shared = sorted(own[counts >= len(rows)], key=lambda e: not graph.text(rows[0]).startswith(graph.text(e)))
+    if len(own) > 1 and shared:
+        form.choice("from_id", "From", {graph.key(entity): graph.text(entity) for entity in shared})
+    like = int(shared[0] if shared else rows[0])
+    form.node("other_id", "To", rated, entities & ~graph.mask(shared), like, None, wanted="Choose the entity")
+    plan = requesting(
+        lambda values: [request(key, "move_claim", values, "other_id", "from_id") for key in graph.keys(rows)]
+    )
+    advice = "Choose the entity that it is really about. It takes that name, and keeps its sources."
+    form = with_reason(form, required=False)
+    return Proposal("Move", subject_of(rated, rows), advice, plan, form, width=PICKING_WIDTH)
 
 
 @in_menu("Rename…", "entity", "F2", most=1)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
+from engramscope.analysis.provenance import shared_sources
 from engramscope.layout import arrange
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
@@ -86,7 +87,10 @@ class Arrangement(QObject):
                 if so_far is not None:
                     self._tasks.post(lambda: show(so_far))
 
-            return arrange(len(graph), graph.links.start, graph.links.end, known=known, report=report)
+            # A source of every claim would pull them all away from their subjects.
+            start, end = graph.links.start, graph.links.end
+            pulling = ~shared_sources(graph)[end]
+            return arrange(len(graph), start[pulling], end[pulling], known=known, report=report)
 
         def finish(positions: Positions) -> None:
             show(positions)

@@ -169,7 +169,8 @@ class DossierPage(QWidget):
         troubles = [trouble for trouble in self._reading.troubles if matches[trouble.rows].any()]
         sections[FINDINGS] = [trouble.rows for trouble in troubles]
         self._section = self._section if self._section in sections else CURRENT
-        step = -1 if self._is_latest_first and self._section != FINDINGS else 1
+        is_timeline = found.is_timeline and self._section != FINDINGS
+        step = -1 if self._is_latest_first and is_timeline else 1
         before, self._listed = self.claims.currentIndex().row(), sections[self._section][::step]
         if self._section == FINDINGS:
             line: Callable[[int], Line] = partial(_trouble_line, rated, troubles)
@@ -185,7 +186,7 @@ class DossierPage(QWidget):
             self.claims.keep_place(before, selected)
         self._is_syncing = False
         self.order_button.setText("Latest first ▾" if self._is_latest_first else "Earliest first ▴")
-        self.order_button.setVisible(self._section != FINDINGS)
+        self.order_button.setVisible(is_timeline)
 
     def _show_tabs(self, counts: dict[str, int]) -> None:
         while self.sections.count() > len(counts):
@@ -224,8 +225,11 @@ class DossierPage(QWidget):
             (claim,) = lines[place]
             role = reading.dossier.role(claim)
             remarks = " · ".join(filter(None, [_standing(graph, claim), *troubles.get(claim, ())]))
-            text = graph.text(claim) + (f"  ({role})" if role else "")
-            return Line(text, remarks, (rated, claim), _day(graph, claim), bool(graph.retired[claim]))
+            text = reading.dossier.wording(claim) + (f"  ({role})" if role else "")
+            aside = show_moment(graph, claim) or (
+                "Relations" if graph.nodes.is_relation[claim] else "Undated"
+            )
+            return Line(text, remarks, (rated, claim), aside, bool(graph.retired[claim]))
 
         return line
 

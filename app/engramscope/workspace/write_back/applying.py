@@ -117,7 +117,9 @@ class _File:
         if claim:
             text = text.removeprefix(CONTESTED)
             if comparable(claim.text) != comparable(self._document.content([name, text, *objects])):
-                name, text, *objects = self._parts_of(claim, name, is_relation=bool(objects))
+                name, new, *objects = self._parts_of(claim, name, is_relation=bool(objects))
+                # A relation that has only changed an end keeps the spelling of its type.
+                text = text if objects and new == text.replace("_", " ") else new
             text = _marked(claim, text)
         if objects:
             start, end = (self._homes(each, subjects, may_move=False)[0] for each in (name, objects[0]))
