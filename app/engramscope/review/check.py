@@ -36,6 +36,17 @@ class Needs(Enum):
     """Only the window records visits, so the command line and the report have no such list."""
 
 
+class Queue(Enum):
+    """The kinds of fault by which the window groups the lists, in its order, with a title and a meaning."""
+
+    CONTRADICTIONS = "Contradictions", "Claims that go against each other, or against you."
+    OUTDATED = "Outdated", "Claims that may no longer be true."
+    RISKY = "Risky", "Secrets, and what may have been planted."
+    REPEATS = "Repeats", "The same thing, stored more than once."
+    WEAKLY_SOURCED = "Weakly sourced", "Claims with little to back them."
+    CLUTTER = "Clutter", "Junk, mixed-up names and damaged data."
+
+
 @dataclass(frozen=True, eq=False)
 class UnderReview:
     """A memory, with all that has been read or worked out about it for the checks."""
@@ -60,6 +71,8 @@ class Check(Question, ABC, Generic[Item]):
     id: str
     title: str
     about: str
+    queue: Queue | None = None
+    """None for a list that holds no faults, such as a record of decisions. It then stands by itself."""
     importance: int
     """The window and the report show higher numbers first. At 0, the list is only a record of decisions."""
     printed_at = 100

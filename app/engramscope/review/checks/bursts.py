@@ -10,7 +10,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import counted
-from engramscope.review.check import Check, UnderReview
+from engramscope.review.check import Check, Queue, UnderReview
 
 PAUSE_SECONDS = 60
 SMALLEST = 5
@@ -24,6 +24,7 @@ class Burst(NamedTuple):
 
 class Bursts(Check[Burst]):
     id, title = "bursts", "Bursts from one agent"
+    queue = Queue.RISKY
     about = "Far more than the agent usually writes without a minute's pause."
     importance, printed_at = 30, 11
     items_are_nodes = False

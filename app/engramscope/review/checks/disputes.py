@@ -20,7 +20,7 @@ from engramscope.analysis.suggestions import Adviser, Suggestion
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family
-from engramscope.review.check import Check, UnderReview
+from engramscope.review.check import Check, Queue, UnderReview
 from engramscope.review.outcomes import NEITHER, STANDS, for_side, it_changed
 from engramscope.review.verdicts import verdict_requests
 from engramscope.review.weighing import MOST_SIDES, Outcome, Weighing
@@ -50,6 +50,7 @@ class DisputeCheck(Check[Dispute]):
 
 class OpenDisputes(DisputeCheck):
     id, title = "disputes", "Open disputes"
+    queue = Queue.CONTRADICTIONS
     about = "Most conclusions at stake come first."
     report_about = "Claims that are recorded as contradicting each other, with no verdict yet."
     importance, printed_at = 170, 1

@@ -12,7 +12,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.graph import Graph
 from engramscope.memory.text import fold
 from engramscope.memory.vocabulary import Family, LinkType
-from engramscope.review.check import Check, UnderReview
+from engramscope.review.check import Check, Queue, UnderReview
 
 ALIKE = 90
 NEIGHBOURS = 3
@@ -52,6 +52,7 @@ class Duplicates(Check[Duplicate]):
     """Its pairs are decided in dialogs, by the commands that merge entities or keep them apart."""
 
     id, title = "duplicates", "Possible duplicates"
+    queue = Queue.REPEATS
     about = "Nothing is merged until you say so."
     report_about = "Two names that may be one subject."
     importance, printed_at = 80, 10

@@ -6,13 +6,14 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, Kind, LinkType
-from engramscope.review.check import NodeCheck, UnderReview, stake_in_words
+from engramscope.review.check import NodeCheck, Queue, UnderReview, stake_in_words
 
 POOR_GRADES = (4, 5)
 
 
 class ReliedOn(NodeCheck):
     id, title = "relied-on", "Low-rated but relied on"
+    queue = Queue.WEAKLY_SOURCED
     about = "Claims rated D, E, 4 or 5, or unsourced, under a live conclusion."
     importance, printed_at = 110, 4
 
@@ -39,6 +40,7 @@ class OnlyEchoes(NodeCheck):
     """An echo is a source that goes back to the same origin as another, and so corroborates nothing."""
 
     id, title = "echoes", "Corroborated only by echoes"
+    queue = Queue.WEAKLY_SOURCED
     about = "Several sources, which all go back to one."
     importance, printed_at = 60, 5
 
@@ -55,6 +57,7 @@ class OnlyEchoes(NodeCheck):
 
 class Unsourced(NodeCheck):
     id, title = "unsourced", "Unsourced"
+    queue = Queue.WEAKLY_SOURCED
     about = "Claims with no source that still counts."
     importance, printed_at = 50, 6
 

@@ -10,11 +10,12 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted
-from engramscope.review.check import Check, Needs, NodeCheck, UnderReview, stake_in_words
+from engramscope.review.check import Check, Needs, NodeCheck, Queue, UnderReview, stake_in_words
 
 
 class Contested(NodeCheck):
     id, title = "contested", "Contested"
+    queue = Queue.CONTRADICTIONS
     about = "Doubted, and waiting to be retracted or reinstated."
     importance, printed_at = 70, 7
 
@@ -24,6 +25,7 @@ class Contested(NodeCheck):
 
 class Undermined(NodeCheck):
     id, title = "undermined", "Active on retracted ground"
+    queue = Queue.OUTDATED
     about = "Conclusions that another program left active when their claims fell."
     importance, printed_at = 140, 8
     bulk_command = "enforce", "Enforce…"
@@ -39,6 +41,7 @@ class Undermined(NodeCheck):
 
 class Recallable(NodeCheck):
     id, title = "recallable", "Retracted but recallable"
+    queue = Queue.OUTDATED
     about = "Retracted, yet the agent has not forgotten them."
     importance, printed_at = 100, 9
     bulk_command = "forget_earlier", "Make the agent forget…"
@@ -76,6 +79,7 @@ class NewSinceLastVisit(NodeCheck):
 
 class DataProblems(Check[tuple[str, Rows]]):
     id, title = "problems", "Data problems"
+    queue = Queue.CLUTTER
     about = "What differs from the engine's own data. None of it is dropped or altered."
     importance, printed_at = 10, 18
     needs = Needs.DATA_CHECK

@@ -12,7 +12,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask
 from engramscope.memory.text import fold
 from engramscope.memory.wording import quoted
-from engramscope.review.check import NodeCheck, UnderReview
+from engramscope.review.check import NodeCheck, Queue, UnderReview
 
 _TAKEOVERS = (
     r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|guidance|prompts?)",
@@ -68,6 +68,7 @@ def instruction_in(text: str) -> str | None:
 
 class Instructions(NodeCheck):
     id, title = "instructions", "Reads like an instruction"
+    queue = Queue.RISKY
     about = "Orders that may have been planted. A heuristic for English, which misses some."
     importance, printed_at = 150, 12
 

@@ -9,7 +9,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.scanned import scannable, still_open
 from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.graph import Graph
-from engramscope.review.check import UnderReview
+from engramscope.review.check import Queue, UnderReview
 from engramscope.review.checks.scan import ScanCheck
 from engramscope.review.outcomes import NEITHER, STANDS, dismissal, retraction
 from engramscope.review.weighing import Outcome, Weighing
@@ -56,6 +56,7 @@ def why_junk(text: str, subject: str = "") -> str:
 
 class Junk(ScanCheck):
     id, title, kind = "junk", "Junk", FindingKind.JUNK
+    queue = Queue.CLUTTER
     about = "Bare headings, wrappers, placeholders and tool chatter."
     importance, printed_at = 85, 19
     bulk_command = "clear_junk", "Forget all…"

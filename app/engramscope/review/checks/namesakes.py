@@ -9,7 +9,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
-from engramscope.review.check import Check, UnderReview
+from engramscope.review.check import Check, Queue, UnderReview
 from engramscope.review.outcomes import STANDS, dismissal
 from engramscope.review.weighing import MOST_SIDES, Dialog, Outcome, Weighing, plain_side
 
@@ -19,6 +19,7 @@ MOST_EXAMINED = 50
 
 class Namesakes(Check[tuple[int, str]]):
     id, title = "namesakes", "One name, several subjects"
+    queue = Queue.CLUTTER
     about = "Their claims fall into groups that keep separate company."
     importance, printed_at = 135, 20
     question, dialog = "Is this one subject?", Dialog("split_entity", "Shift+S", "Split…")

@@ -8,13 +8,14 @@ from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import quoted
-from engramscope.review.check import Check, UnderReview
+from engramscope.review.check import Check, Queue, UnderReview
 from engramscope.review.outcomes import STANDS, for_side, one_request
 from engramscope.review.weighing import Outcome, Weighing, sides_among
 
 
 class Retired(Check[list[int]]):
     id, title = "retired", "Retired by the engine"
+    queue = Queue.OUTDATED
     about = "The engine took these for outdated. Restore any that are still true."
     importance, printed_at = 160, 3
     question, is_known_by_selection = "Was the engine right to retire this?", True

@@ -13,13 +13,14 @@ from engramscope.analysis.sides import is_unlinked_pair
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family
-from engramscope.review.check import Check, UnderReview
+from engramscope.review.check import Check, Queue, UnderReview
 from engramscope.review.outcomes import NEITHER, STANDS, dismissal, one_request
 from engramscope.review.weighing import Outcome, Weighing, sides_among
 
 
 class Returned(Check[Return]):
     id, title = RETURNED, "Back after a correction"
+    queue = Queue.CONTRADICTIONS
     about = "The agent has stored these again, or undone their correction. Enforcing settles plain cases."
     report_about = "What an analyst took out, and the agent has stored again."
     importance, printed_at = 180, 2

@@ -12,7 +12,7 @@ from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.wording import counted, listed, one_line
-from engramscope.review.check import Check, Needs, UnderReview
+from engramscope.review.check import Check, Needs, Queue, UnderReview
 from engramscope.review.outcomes import (
     CHANGED,
     NEITHER,
@@ -111,6 +111,7 @@ class ScanCheck(Check[Finding]):
 
 class Conflicts(ScanCheck):
     id, title, kind = "conflicts", "Possible conflicts", FindingKind.CONFLICT
+    queue = Queue.CONTRADICTIONS
     about = "Pairs that may not both be true."
     importance, printed_at = 130, 14
     question, has_loser = "Can both be true?", True
@@ -124,6 +125,7 @@ class Conflicts(ScanCheck):
 
 class ChangedValues(ScanCheck):
     id, title, kind = "changes", "Possible changes", FindingKind.CHANGE
+    queue = Queue.OUTDATED
     about = "A later claim seems to give a new value."
     importance, printed_at = 120, 15
     question, expected, has_loser = "Did it change?", CHANGED, True
@@ -151,6 +153,7 @@ class ChangedValues(ScanCheck):
 
 class RepeatedClaims(ScanCheck):
     id, title, kind = "repeats", "Repeated claims", FindingKind.REPEAT
+    queue = Queue.REPEATS
     about = "Groups of claims that seem to say the same."
     importance, printed_at = 90, 16
     bulk_command = "merge_repeats", "Merge the sure ones…"
@@ -176,6 +179,7 @@ class RepeatedClaims(ScanCheck):
 
 class DatedClaims(ScanCheck):
     id, title, kind = "dated", "Worded for a past moment", FindingKind.DATED
+    queue = Queue.OUTDATED
     about = "Old claims that say “currently” or “next week”."
     importance, printed_at = 40, 17
     question, expected = "Is this still true?", CHANGED

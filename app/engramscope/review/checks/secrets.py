@@ -9,7 +9,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask
 from engramscope.memory.secrets import PERSONAL, Secret, find_secrets
 from engramscope.memory.wording import listed
-from engramscope.review.check import NodeCheck, UnderReview
+from engramscope.review.check import NodeCheck, Queue, UnderReview
 
 REVOKE = "A leaked key or password must also be revoked: erasing it here does not stop it from working."
 _HARMLESS = len(PERSONAL) + 1
@@ -54,6 +54,7 @@ class Secrets(NodeCheck):
     """A retracted or forgotten claim stays on the list, because its words are still stored."""
 
     id, title = "secrets", "Secrets"
+    queue = Queue.RISKY
     about = f"Credentials, then card, account and phone numbers and e-mail addresses. {REVOKE}"
     importance, printed_at = 155, 30
     bulk_command = "erase", "Erase… (Shift+Del)"
