@@ -17,14 +17,16 @@ subjects may be one thing, in any language.
 Read everything first. Then take every subject in turn, and ask of each line: does any line, under any \
 subject, show that it no longer holds? The evidence is usually elsewhere, and in other words. Be thorough.
 
-outdated: `lines` no longer describe the present, as the lines in `by` show (the most telling first).
-- A plan, step, to-do, proposal, need or lack, since done or dropped. When the whole is done, name every step.
-- A bug, problem or cause still stated as present, since fixed.
+outdated: `lines` would now mislead, as the lines in `by` show (the most telling first).
+- A to-do, open step, need or lack, since done or dropped. When a to-do list is done, name every step.
+- A bug or problem still stated as present, since fixed.
 - A status, phase, count, version, place, name, design or taste, since replaced. Name every earlier value, \
 and use the latest as `by`.
-Put lines that one development overtook in one finding. Not outdated: a record of what happened or was done \
-("Fixed X", "Ran 5 km on Monday"); a goal or description that still holds once built; a line that others \
-only add to; a line that merely looks old.
+Put lines that one development overtook in one finding, but judge each alone: it will be retired, so it must \
+itself assert something that is now false. A closed matter's write-up is mostly still true. Leave its \
+priority, estimates, risks, consequences, examples, code, options and links, and a remedy or design that \
+was adopted, with its parts. Also leave a record of what happened or was found on an occasion ("Fixed X", \
+"Ran 5 km on Monday"), a line that others only add to, and one that merely looks old.
 
 conflict: two `lines` about the same thing cannot both be true, and nothing tells which is later. This is \
 rare.
