@@ -25,17 +25,26 @@ KEYS_ONLY = "(keys)"
 INTERNAL = "(internal)"
 """In place of a menu, for commands that only other panels run."""
 SUBMENUS = {
-    "Correct/verdict": "Verdict",
-    "Correct/addition": "Add to the claim",
-    "Correct/entity": "Entity",
-    "Correct/source": "Source",
-    "View/zoom": "Zoom and layout",
-    "View/tool": "Dragging",
-    "View/colour": "Colours",
-    "View/last": "Theme",
-    "Go/panels": "Panels",
+    "Demo": "demo reset_demo",
+    "Export": "export report export_table save_picture",
+    "Advanced": "refresh publish search_index File/copy",
+    "Search and select": "Edit/select",
+    "Many at once": "accept_suggestions merge_repeats enforce repair forget_earlier",
+    "Models": "add_from_document model_scan Edit/settings",
+    "Verdict": "Correct/verdict",
+    "Subject": "Correct/entity",
+    "Source": "Correct/source",
+    "Other corrections": "contest merge_claims withhold Correct/detail Correct/addition",
+    "Show": "View/show",
+    "Graph": "legend View/zoom View/tool",
+    "Colours": "View/colour",
+    "Theme": "View/last",
+    "Views": "Go/views",
+    "Panels": "Go/panels",
+    "Review": "Go/review",
 }
-"""The groups that are folded under a title, so that every menu fits a small screen."""
+"""The commands and whole groups that are folded under each title, so that a menu opens on its main jobs."""
+_SUBMENU_OF = {member: title for title, members in SUBMENUS.items() for member in members.split()}
 _MOST_UNFOLDED = 12
 
 
@@ -94,20 +103,27 @@ class Commands:
 
         A menu of only the enabled commands is mostly short, and then none of its groups is folded.
         """
-        groups: dict[str, list[QAction]] = {}
-        for command, action in self:
-            if f"{command.menu}/".startswith(f"{name}/") and (action.isEnabled() or not only_enabled):
-                groups.setdefault(command.menu, []).append(action)
-        is_short = only_enabled and sum(map(len, groups.values())) <= _MOST_UNFOLDED
-        folded = [] if is_short else [group for group in groups if group in SUBMENUS]
-        for group, actions in groups.items():
-            if group not in folded:
-                menu.addSeparator()
-                menu.addActions(actions)
-        if folded:
+        offered = [
+            command
+            for command, action in self
+            if f"{command.menu}/".startswith(f"{name}/") and (action.isEnabled() or not only_enabled)
+        ]
+        is_short = only_enabled and len(offered) <= _MOST_UNFOLDED
+        under: dict[str, list[Command]] = {title: [] for title in ("", *SUBMENUS)}
+        for command in offered:
+            title = _SUBMENU_OF.get(command.id) or _SUBMENU_OF.get(command.menu, "")
+            under["" if is_short else title].append(command)
+        self._add_groups(menu, under.pop(""))
+        if any(under.values()):
             menu.addSeparator()
-        for group in folded:
-            menu.addMenu(SUBMENUS[group]).addActions(groups[group])
+        for title, commands in under.items():
+            if commands:
+                self._add_groups(menu.addMenu(title), commands)
+
+    def _add_groups(self, menu: QMenu, commands: Sequence[Command]) -> None:
+        for group in dict.fromkeys(command.menu for command in commands):
+            menu.addSeparator()
+            menu.addActions([self[command.id] for command in commands if command.menu == group])
 
     def button(self, name: str, text: str = "", role: str = "") -> QPushButton:
         action = self[name]

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit
+from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QPushButton
 
 from engramscope.analysis.query import FIELDS
 from engramscope.ui.commands import Command, Commands
@@ -52,6 +52,9 @@ class SearchBox(QLineEdit):
 class TopBar(QFrame):
     def __init__(self, search: SearchBox, commands: Commands) -> None:
         super().__init__()
+        export, formats = QPushButton("Export ▾"), QMenu(self)
+        formats.addActions([commands[name] for name in ("export", "report", "export_table")])
+        export.setMenu(formats)
         layout = row(
             tool(commands["back"]),
             tool(commands["forward"]),
@@ -60,7 +63,7 @@ class TopBar(QFrame):
             tool(commands["timeline"], with_text=True),
             None,
             *(tool(commands[name]) for name in ("undo", "redo", "refresh", "palette")),
-            commands.button("export", "Export…"),
+            export,
             spacing=4,
             margins=(8, 2, 8, 6),
         )
