@@ -94,6 +94,8 @@ def test_a_whole_audit(memory, run):
         (["--status", "retracted"], []),
         (["--kind", "source", "--since", "2026-04-13", "--until", "2026-04-13"], ["good", "poor"]),
         (["--since", "2026-04-14"], []),
+        (["--as-of", "2026-04-12"], []),
+        (["--as-of", "2026-04-13", "--kind", "rule"], ["rule"]),
     ],
 )
 def test_filters(run, target, filters, expected):

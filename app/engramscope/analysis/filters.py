@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
+from engramscope.analysis.earlier import as_of
 from engramscope.analysis.provenance import dependants
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
@@ -33,6 +34,8 @@ class Filters(BaseModel, frozen=True):
     since: float | None = None
     until: float | None = None
     time: TimeAxis = "learned"
+    as_of: float | None = None
+    """Passes what the memory held true at that time. The other filters then judge it as it stood."""
 
     @property
     def is_set(self) -> bool:
@@ -41,7 +44,13 @@ class Filters(BaseModel, frozen=True):
     def changed(self, **values: object) -> "Filters":
         return self.model_copy(update=values)
 
+    def seen_in(self, rated: RatedGraph) -> RatedGraph:
+        """The graph that these filters look at: that of the time `as_of`, or else the one given."""
+        return rated if self.as_of is None or self.as_of == rated.as_of else as_of(rated, self.as_of)
+
     def mask(self, rated: RatedGraph) -> Mask:
+        if (then := self.seen_in(rated)) is not rated:
+            return rated.graph.mask(rated.graph.rows_of(then.graph.keys(self.mask(then))))
         passing = np.ones(len(rated.graph), bool)
         for test in (*self._by_value(rated), *self._by_origin(rated.graph)):
             passing &= test

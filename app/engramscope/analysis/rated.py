@@ -34,6 +34,9 @@ class RatedGraph:
     ratings: Ratings
     other_texts: OtherTexts = field(default_factory=OtherTexts)
     """Empty until a workspace has read them."""
+    today: "RatedGraph | None" = None
+    """The graph of an earlier time has here the one that it was made from, and that time in `as_of`."""
+    as_of: float | None = None
 
     @staticmethod
     def of(graph: Graph) -> "RatedGraph":

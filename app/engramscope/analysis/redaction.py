@@ -46,8 +46,10 @@ class Redaction:
         self.withheld: Mask = np.zeros(len(graph), bool) if include_withheld else graph.nodes.withheld
         self._texts: list[str] = []
         self._rows_saying: defaultdict[Words, list[int]] = defaultdict(list)
-        for row in np.flatnonzero(self.withheld).tolist():
-            for text in (graph.text(row), *(copies or {}).get(graph.key(row), ())):
+        # The graph of an earlier time lacks some withheld claims, but its notes may quote them.
+        today = self._today = (rated.today or rated).graph
+        for row in () if include_withheld else np.flatnonzero(today.nodes.withheld).tolist():
+            for text in (today.text(row), *(copies or {}).get(today.key(row), ())):
                 # The history quotes it with its credentials masked.
                 for form in dict.fromkeys([text, masked(text)]):
                     self._texts.append(form)
@@ -147,7 +149,9 @@ class Redaction:
 
     @cached_property
     def _concluded(self) -> Mask:
-        return self._graph.incoming(LinkType.DERIVED_FROM).reach(np.flatnonzero(self.withheld))
+        today = self._today
+        above = today.incoming(LinkType.DERIVED_FROM).reach(np.flatnonzero(today.nodes.withheld))
+        return self._graph.mask(self._graph.rows_of(today.keys(above)))
 
     def _as_said_by(self, row: int, text: str) -> str:
         words = words_of(text)
@@ -166,7 +170,7 @@ class Redaction:
         if is_reported or is_key or self._concluded[row]:
             return True
         for withheld in self._rows_saying[quoted]:
-            secret = identity_of_row(graph, withheld)
+            secret = identity_of_row(self._today, withheld)
             unnamed = [key for key in secret.subjects if not self._is_named(key, words)]
             # With the words and the subjects set aside, the tenant or an event's day may tell them apart.
             if not secret.may_be(own._replace(words=secret.words, subjects=secret.subjects)):
@@ -175,14 +179,14 @@ class Redaction:
                 return True
             if quoted == words and secret.may_be(own._replace(words=secret.words)):
                 return True
-            is_distinct = len(quoted) >= _RUN or any(_telling_words(graph.text(withheld)))
+            is_distinct = len(quoted) >= _RUN or any(_telling_words(self._today.text(withheld)))
             if is_distinct and not (secret.subjects and own.subjects):
                 return True
         return False
 
     def _is_named(self, key: str, words: Words) -> bool:
-        row = self._graph.rows[key]
-        return any(Phrases([self._graph.text(row), *self._graph.nodes.aliases[row]]).spans(words))
+        row = self._today.rows[key]
+        return any(Phrases([self._today.text(row), *self._today.nodes.aliases[row]]).spans(words))
 
     def _quotations(self, words: Words) -> Iterator[Span]:
         """Stretches of a withheld text. One that a rival claim has too gives nothing away, and stays."""

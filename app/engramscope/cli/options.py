@@ -113,6 +113,9 @@ def _filters_from(
     occurred: Annotated[
         bool, typer.Option("--occurred", help="Apply --since and --until to when it occurred.")
     ] = False,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="TIME", help="What was held true at this ISO date or time.")
+    ] = None,
 ) -> "Filters":
     from engramscope.analysis.filters import Filters
 
@@ -130,6 +133,7 @@ def _filters_from(
         since=time_from(since, "--since", end_of_day=False),
         until=time_from(until, "--until", end_of_day=True),
         time="occurred" if occurred else "learned",
+        as_of=time_from(as_of, "--as-of", end_of_day=True),
     )
 
 

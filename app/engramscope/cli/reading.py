@@ -38,6 +38,7 @@ def list_(
         if filters.source is not None:
             # A mistyped id must not pass for a source on which nothing rests.
             row_of(rated, filters.source)
+        rated = filters.seen_in(rated)
         passing = sorted(filters.mask(rated).nonzero()[0].tolist(), key=rated.graph.key)
         query = Query.parse(filters.search)
         rows = query.named_first(rated.graph, np.array(passing, np.intp))

@@ -43,6 +43,7 @@ NODE_TIMES = (
     "valid_until",
     "superseded_at",
     "retracted_at",
+    "contested_at",
 )
 NODE_PROPERTIES = (
     *("id", "content", "withheld_content", "name", "aliases", "status", "status_cause", "confidence"),
@@ -122,6 +123,11 @@ class NodeColumns(Columns):
     # When it was written to this memory, which an import does long after it was learned.
     stored: Times = _column(np.float64)
     retracted: Times = _column(np.float64)
+    contested: Times = _column(np.float64)
+    # The cascade gave it its status.
+    is_automatic: Mask = _column(np.bool_)
+    superseded_at: Times = _column(np.float64)
+    fallen_successor: Objects = _column(object)
     superseded: Mask = _column(np.bool_)
     superseded_by: Objects = _column(object)
     retired_by_engine: Mask = _column(np.bool_)
@@ -179,6 +185,10 @@ def _node_row(node: Node) -> tuple[Any, ...]:
         node.learned,
         epoch(get("created_at") or get("ingested_at") or get("derived_at")),
         epoch(get("retracted_at")),
+        epoch(get("contested_at")),
+        get("status_cause") in ("cascade", "source"),
+        epoch(get("superseded_at")),
+        as_text(get(FALLEN_SUCCESSOR)),
         is_superseded,
         as_text(get("superseded_by")) if is_superseded else "",
         is_superseded and get("retired_by") is not None,

@@ -24,6 +24,8 @@ class Layout(NamedTuple):
     positions: NDArray[np.float32]
     """Each node has a row, which is NaN if the node has no position."""
     pinned: frozenset[str]
+    gone: frozenset[str] = frozenset()
+    """The nodes that were there when it was saved, and that the graph now lacks."""
 
 
 def _path(address: str) -> Path:
@@ -68,6 +70,7 @@ def load_layout(address: str, graph: Graph) -> Layout:
             about = json.loads(stored["about"].tobytes())
             rows = np.array([graph.rows.get(key, -1) for key in about["keys"]], np.intp)
             positions[rows[rows >= 0]] = stored["positions"][rows >= 0]
-            return Layout(positions, frozenset(about["pinned"]))
+            gone = frozenset(key for key in about["keys"] if key not in graph.rows)
+            return Layout(positions, frozenset(about["pinned"]), gone)
     except _UNREADABLE:
         return Layout(positions, frozenset())

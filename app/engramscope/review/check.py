@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -16,6 +16,7 @@ from engramscope.analysis.returned import Departure
 from engramscope.findings.finding import Finding
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
+from engramscope.memory.journal import Entry
 from engramscope.memory.own_records import LIST_KIND_PREFIX
 from engramscope.memory.secrets import masked
 from engramscope.memory.wording import counted
@@ -47,6 +48,14 @@ class Queue(Enum):
     CLUTTER = "Clutter", "Junk, mixed-up names and damaged data."
 
 
+class Meanwhile(NamedTuple):
+    """What has happened since the last visit, and left no time in the graph."""
+
+    steps: Sequence[tuple[Entry, Sequence[str]]] = ()
+    """Other people's journal entries, each with the keys of the nodes that it changed."""
+    removed: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class UnderReview:
     """A memory, with all that has been read or worked out about it for the checks."""
@@ -59,6 +68,7 @@ class UnderReview:
     last_visit: float | None = None
     undone: Collection[str] = ()
     """The keys of the nodes whose corrections the engine has overwritten."""
+    meanwhile: Meanwhile = field(default_factory=Meanwhile)
 
     @property
     def graph(self) -> Graph:

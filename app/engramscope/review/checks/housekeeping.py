@@ -1,13 +1,10 @@
-"""Corrections that are unfinished, what is new, and data that is damaged or odd."""
-
-import math
+"""Corrections that are unfinished, and data that is damaged or odd."""
 
 import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
-from engramscope.memory.times import show_time
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted
 from engramscope.review.check import Check, Needs, NodeCheck, Queue, UnderReview, stake_in_words
@@ -53,28 +50,6 @@ class Recallable(NodeCheck):
 
     def detail(self, rated: RatedGraph, row: int) -> str:
         return " · ".join(filter(None, [rated.graph.standing(row), stake_in_words(rated.graph, row)]))
-
-
-class NewSinceLastVisit(NodeCheck):
-    id, title = "new", "New since my last visit"
-    about = "This is your first visit."
-    importance = 20
-    needs = Needs.LAST_VISIT
-
-    def explanation(self, memory: UnderReview) -> str:
-        return self.about if memory.last_visit is None else f"Learned after {show_time(memory.last_visit)}."
-
-    def flagged(self, memory: UnderReview) -> Mask:
-        since = math.inf if memory.last_visit is None else memory.last_visit
-        return memory.graph.statements & (self.weight(memory.rated) > since)
-
-    def weight(self, rated: RatedGraph) -> np.ndarray:
-        # An undated claim is new to the analyst from when it was imported.
-        nodes = rated.graph.nodes
-        return np.where(np.isnan(nodes.learned), nodes.stored, nodes.learned)
-
-    def detail(self, rated: RatedGraph, row: int) -> str:
-        return show_time(rated.graph.nodes.learned[row]) or "Undated"
 
 
 class DataProblems(Check[tuple[str, Rows]]):

@@ -109,7 +109,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         )
         if state.focus is not None:
             wanted |= state.in_view
-        elif state.filters.is_set:
+        elif state.filters.changed(as_of=None).is_set:
             wanted |= state.shown
         return sources.foldable & ~wanted
 

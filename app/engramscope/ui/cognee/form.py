@@ -23,7 +23,7 @@ class PublishForm(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._store, self.rated, settings = session.workspace.store, session.state.rated, session.settings
+        self._store, self.rated, settings = session.workspace.store, session.state.today, session.settings
         self._scopes = possible_scopes(session)
         self.scope, self.least = named(Dropdown(), "What to publish"), least_rating_choice()
         for title, rows in self._scopes.items():

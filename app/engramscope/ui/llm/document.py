@@ -129,7 +129,7 @@ class DocumentDialog(Dialog):
             self._extract()
 
     def _extract(self) -> None:
-        choice, text, rated = self.model.choice, self.text.toPlainText(), self._session.state.rated
+        choice, text, rated = self.model.choice, self.text.toPlainText(), self._session.state.today
         assert choice is not None
         origin = DocumentSource(self.form.values["name"], self.form.values["reliability"], choice.name)
         asked = (text, choice.model_dump_json())

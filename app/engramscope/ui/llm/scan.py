@@ -48,7 +48,7 @@ class ModelScanDialog(Dialog):
         self._plan()
 
     def _plan(self) -> None:
-        session, choice, rated = self._session, self.model.choice, self._session.state.rated
+        session, choice, rated = self._session, self.model.choice, self._session.state.today
         session.tasks.drop(_PLANNING)
         self.send_button.setEnabled(False)
         say(self.problem, "")
@@ -88,7 +88,7 @@ class ModelScanDialog(Dialog):
                 session.tasks.failed.emit(error)
 
         def send(progress: Progress) -> None:
-            run.send(progress, lambda: session.state.rated)
+            run.send(progress, lambda: session.state.today)
 
         session.scan.resume()
         session.tasks.read(SENDING, send, finish, stop, "Sending claims")

@@ -1,5 +1,7 @@
-"""A histogram of when things were learned or occurred. Dragging across it filters by time."""
+"""A histogram of when things were learned or occurred, with a handle that goes back to an earlier day."""
 
+import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,16 +9,31 @@ import pyqtgraph as pg
 from PySide6.QtCore import QDateTime, QEvent, QSignalBlocker, Qt, QTimeZone
 from PySide6.QtWidgets import QDateTimeEdit, QFrame
 
+from engramscope.analysis.dossiers import moments
 from engramscope.analysis.filters import times
+from engramscope.memory.wording import counted
+from engramscope.ui.commands import Command
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.theme import faded, theme
-from engramscope.ui.widgets.basics import button, column, label, named, row, set_role
+from engramscope.ui.widgets.basics import button, column, label, named, paragraph, row, set_role
 from engramscope.ui.widgets.dropdown import Dropdown
 
 BARS = 90
+_DAY_SECONDS = 86_400
 _EARLIEST, _LATEST = -2_000_000_000, 7_000_000_000
 """The axis cannot label times far beyond these, so stray values are gathered at the ends."""
+
+
+def _time_field(state: ViewState, name: str) -> QDateTimeEdit:
+    title = name.replace("_", " ").capitalize()
+    field = named(QDateTimeEdit(displayFormat="yyyy-MM-dd HH:mm"), f"{title}, in UTC")
+    field.setTimeZone(QTimeZone.utc())
+    field.setKeyboardTracking(False)
+    field.dateTimeChanged.connect(
+        lambda moment: state.change_filters(**{name: float(moment.toSecsSinceEpoch())})
+    )
+    return field
 
 
 class _BrushBox(pg.ViewBox):  # type: ignore[misc]
@@ -40,7 +57,7 @@ class Timeline(QFrame):
         self.axis.activated.connect(
             lambda: state.change_filters(time=self.axis.currentData(), since=None, until=None)
         )
-        self.since, self.until = self._time_field("since"), self._time_field("until")
+        self.since, self.until = _time_field(state, "since"), _time_field(state, "until")
         self._clear = button("Any time", lambda: state.change_filters(since=None, until=None), "link")
         self._undated = label(role="muted")
         self.plot = pg.PlotWidget(
@@ -55,20 +72,18 @@ class Timeline(QFrame):
         self.brush.sigRegionChangeFinished.connect(self._brushed)
         self.plot.addItem(self.bars)
         self.plot.addItem(self.brush, ignoreBounds=True)
+        self.handle = pg.InfiniteLine(movable=True, label="Today", labelOpts={"position": 0.8})
+        self.handle.addMarker("<|>", 0.4, 9)
+        self.handle.setZValue(20)
+        self.handle.setCursor(Qt.CursorShape.SizeHorCursor)
+        self.handle.sigPositionChangeFinished.connect(self._handle_dropped)
+        self.plot.addItem(self.handle, ignoreBounds=True)
+        self._last = 0.0
         head = row(self.axis, self.since, label("to", "muted"), self.until, self._clear, None, self._undated)
         self.setLayout(column(head, self.plot, spacing=2, margins=(10, 5, 10, 0)))
         self.setFocusProxy(self.since)
         set_role(self, "foot")
         state.shown_changed.connect(self._draw)
-
-    def _time_field(self, name: str) -> QDateTimeEdit:
-        field = named(QDateTimeEdit(displayFormat="yyyy-MM-dd HH:mm"), f"{name.title()}, in UTC")
-        field.setTimeZone(QTimeZone.utc())
-        field.setKeyboardTracking(False)
-        field.dateTimeChanged.connect(
-            lambda moment: self._state.change_filters(**{name: float(moment.toSecsSinceEpoch())})
-        )
-        return field
 
     def showEvent(self, event: object) -> None:
         self._draw()
@@ -81,14 +96,22 @@ class Timeline(QFrame):
         since, until = self.brush.getRegion()
         self._state.change_filters(since=since, until=until)
 
+    def _handle_dropped(self) -> None:
+        when = self.handle.value()
+        self._state.change_filters(as_of=when if when < self._last else None)
+        self._draw()
+
     def _draw(self) -> None:
         if not self.isVisible():
             return
         state, filters, colours = self._state, self._state.filters, theme()
+        # The axis spans today's graph, so that the handle can be dragged forwards again.
+        span = times(state.today.graph, filters.time)[state.today.graph.statements].clip(_EARLIEST, _LATEST)
+        span, now = span[~np.isnan(span)], time.time()
+        first, last = (span.min() - 30, span.max() + 30) if len(span) else (now - 30 * _DAY_SECONDS, now)
         statements = state.graph.statements
         when = times(state.graph, filters.time).clip(_EARLIEST, _LATEST)
         dated = statements & ~np.isnan(when)
-        first, last = (when[dated].min() - 30, when[dated].max() + 30) if dated.any() else (0, 1)
         passing = state.in_view & filters.changed(since=None, until=None).mask(state.rated)
         self.counts, edges = np.histogram(when[dated & passing], BARS, (first, last))
         width = edges[1] - edges[0]
@@ -103,6 +126,12 @@ class Timeline(QFrame):
         self._undated.setText(
             f"{undated:,} have no such time" if undated else "Drag across the bars to filter"
         )
+        self._last = last
+        self.handle.setValue(last if filters.as_of is None else min(max(first, filters.as_of), last))
+        self.handle.setPen(colours.warning, width=2)
+        self.handle.setHoverPen(colours.warning, width=4)
+        self.handle.label.setColor(colours.warning)
+        self.handle.label.setFormat("Today" if filters.as_of is None else "As of")
         self._mirror(
             first if filters.since is None else filters.since,
             last if filters.until is None else filters.until,
@@ -123,7 +152,53 @@ class Timeline(QFrame):
             self.until.setDateTime(QDateTime.fromSecsSinceEpoch(int(until), QTimeZone.utc()))
 
 
+class EarlierDayBanner(QFrame):
+    """Says that the window shows an earlier day, and leads back."""
+
+    def __init__(self, state: ViewState, back: Callable[[], None]) -> None:
+        super().__init__()
+        self._state = state
+        self.day, self._words = _time_field(state, "as_of"), paragraph()
+        layout = row(
+            label("As of", "strong"),
+            self.day,
+            self._words,
+            button("Back to today", back),
+            margins=(12, 4, 12, 4),
+        )
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        set_role(self, "banner")
+        state.graph_changed.connect(self._update)
+        self.hide()
+
+    def _update(self) -> None:
+        when, graph = self._state.filters.as_of, self._state.graph
+        self.setVisible(when is not None)
+        if when is None:
+            return
+        with QSignalBlocker(self.day):
+            self.day.setDateTime(QDateTime.fromSecsSinceEpoch(int(when), QTimeZone.utc()))
+        words = "This is what the memory held true then. It takes no corrections."
+        if undated := int(np.isnan(moments(graph, np.flatnonzero(graph.statements))).sum()):
+            words += f" {counted(undated, 'claim has', 'claims have')} no date, and may be newer."
+        self._words.setText(words)
+
+
 def install_timeline(bench: Workbench) -> None:
-    timeline = Timeline(bench.session.state)
+    state = bench.session.state
+
+    def go_back() -> None:
+        if state.filters.as_of is None:
+            state.change_filters(as_of=time.time() // _DAY_SECONDS * _DAY_SECONDS - 1)
+        banner.day.setFocus()
+
+    def return_to_today() -> None:
+        state.change_filters(as_of=None)
+        bench.focus_view()
+
+    timeline, banner = Timeline(state), EarlierDayBanner(state, return_to_today)
+    bench.put(Slot.UNDER_TOP, banner)
+    bench.commands.add(Command("as_of", "As of an earlier day", "View/widgets", go_back))
     bench.put(Slot.UNDER_VIEWS, timeline)
     bench.make_optional("timeline", timeline, "Shift+T", "chart-bar")

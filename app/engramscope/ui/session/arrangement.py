@@ -8,6 +8,7 @@ from engramscope.analysis.provenance import shared_sources
 from engramscope.layout import arrange
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.profile.layouts import Layout
 from engramscope.ui.session.state import ViewState
@@ -32,6 +33,8 @@ class Arrangement(QObject):
         self.positions = remembered.positions
         """A node that has no place yet is at NaN. The array is replaced, never changed in place."""
         self.pinned = remembered.pinned
+        self._today = state.today.graph, self.positions
+        """All of today's positions, which outlast a look at an earlier day."""
         state.graph_changed.connect(self._follow_graph)
 
     def start(self) -> None:
@@ -60,13 +63,24 @@ class Arrangement(QObject):
         self.pinned = keys
         self.moved.emit()
 
+    def of_today(self) -> Layout:
+        return Layout(self._todays_positions(self._graph), self.pinned)
+
+    def _todays_positions(self, shown: Graph) -> Positions:
+        today = self._state.today.graph
+        positions = _carried_over(shown, self.positions, today)
+        missing = np.isnan(positions)
+        return (
+            np.where(missing, _carried_over(*self._today, today), positions) if missing.any() else positions
+        )
+
     def _follow_graph(self) -> None:
         old, self._graph = self._graph, self._state.graph
         if self._graph.rows is old.rows:
             return
-        was = np.array([old.rows.get(key, -1) for key in self._graph.nodes.key.tolist()], np.intp)
-        self.positions = np.concatenate([self.positions, _unplaced(1)])[was]
-        if self.is_arranging or (was < 0).any():
+        self._today = self._state.today.graph, self._todays_positions(old)
+        self.positions = _carried_over(*self._today, self._graph)
+        if self.is_arranging or np.isnan(self.positions).any():
             self._arrange(self.positions, is_fresh=bool(np.isnan(self.positions).all()))
 
     def _arrange(self, known: Positions, *, is_fresh: bool) -> None:
@@ -104,6 +118,13 @@ class Arrangement(QObject):
     def _give_up(self, error: UserError) -> None:
         self.stop()
         self.moved.emit()
+
+
+def _carried_over(old: Graph, positions: Positions, new: Graph) -> Positions:
+    if new.rows is old.rows:
+        return positions
+    was = np.array([old.rows.get(key, -1) for key in new.nodes.key.tolist()], np.intp)
+    return np.asarray(np.concatenate([positions, _unplaced(1)])[was])
 
 
 def _unplaced(count: int) -> Positions:

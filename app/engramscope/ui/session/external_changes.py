@@ -58,7 +58,7 @@ class ExternalChanges(QObject):
         self._looks.cancel_all()
 
     def look(self) -> None:
-        self._began, rated, last = time.monotonic(), self._state.rated, self._last
+        self._began, rated, last = time.monotonic(), self._state.today, self._last
         if self._session.watch.obstacle or self._session.tasks.is_writing:
             self._rest()
             return
@@ -79,7 +79,7 @@ class ExternalChanges(QObject):
         self._timer.start(max(LOOK_MILLISECONDS, min(_REST_PER_WORK * spent, _LONGEST_REST_MILLISECONDS)))
 
     def _compare(self, rated: RatedGraph, found: StoreChanges, undone: set[str]) -> None:
-        if rated is not self._state.rated or self._session.tasks.is_writing:
+        if rated is not self._state.today or self._session.tasks.is_writing:
             self._rest()
             return
         coverage = self._workspace.coverage
@@ -111,16 +111,16 @@ class ExternalChanges(QObject):
             self._plan_enforcement()
 
     def _take_stock(self, new_keys: list[str]) -> None:
-        graph = self._state.graph
+        graph = self._state.today.graph
         rows = graph.rows_of(new_keys)
         self.claims += graph.keys(rows[graph.is_a(Family.CLAIM)[rows] | graph.is_a(Family.DERIVED)[rows]])
         self.waiting = None
         self.changed.emit()
-        if self._session.can_write:
+        if not self._workspace.store.read_only:
             self._plan_enforcement()
 
     def _plan_enforcement(self) -> None:
-        rated = self._state.rated
+        rated = self._state.today
 
         def work(progress: Progress) -> str:
             enforcement = plan_enforcement(self._workspace, rated, progress)

@@ -88,7 +88,7 @@ class Fetcher(QObject):
         def show(rated: RatedGraph | None) -> None:
             if rated is None:
                 self._fetch(f"{name} again", choices.named([node.key for node in fetched.part.nodes]))
-            elif rated is not self._state.rated:
+            elif rated is not self._state.today:
                 self._state.set_graph(rated)
 
         self._tasks.read_in_turn(work, show)

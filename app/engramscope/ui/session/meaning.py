@@ -54,7 +54,7 @@ class ByMeaning(QObject):
 
     def _search(self) -> None:
         state, meaning = self._state, self._scan.meaning
-        graph, question = state.graph, state.filters.search
+        graph, question = state.today.graph, state.filters.search
         self._asked = question
         if not meaning or not Query.parse(question).is_loose:
             self._tasks.drop("related")

@@ -82,7 +82,7 @@ class BackgroundScan(QObject):
         self._lull.stop()
         if not self.is_on:
             return
-        rated, meaning = self._state.rated, self.meaning
+        rated, meaning = self._state.today, self.meaning
 
         def show_so_far(findings: list[Finding]) -> None:
             if self._task is task and not task.cancelled:

@@ -14,7 +14,7 @@ from engramscope.memory.erased import digests_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO, Journal
 from engramscope.memory.progress import Progress
-from engramscope.profile.layouts import Layout, save_layout
+from engramscope.profile.layouts import save_layout
 from engramscope.profile.settings import MemorySettings, editing_settings
 from engramscope.ui.connecting.watch import ConnectionWatch
 from engramscope.ui.session.arrangement import Arrangement
@@ -25,6 +25,7 @@ from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Failed, Task, Tasks
 from engramscope.workspace.erasing import finish_erasures, without_erased
 from engramscope.workspace.files.working_copies import is_working_copy
+from engramscope.workspace.last_visit import LastVisit
 from engramscope.workspace.opening import Opened
 from engramscope.workspace.receipts import Receipt
 
@@ -56,11 +57,12 @@ class Session(QObject):
         self.scan = BackgroundScan(self.workspace.store.address, self.state, self.tasks)
         self.by_meaning = ByMeaning(self.workspace.store.address, self.state, self.tasks, self.scan)
         self.journal = Journal()
+        self.last_visit = LastVisit(self.workspace, self.settings.last_visit, opened.layout.gone)
         self._known_at = time.time()
 
     @property
     def can_write(self) -> bool:
-        return not self.workspace.store.read_only
+        return not self.workspace.store.read_only and self.state.filters.as_of is None
 
     @property
     def is_a_copy(self) -> bool:
@@ -81,7 +83,7 @@ class Session(QObject):
     def stop(self) -> None:
         """Call this only once no write is under way."""
         arrangement = self.arrangement
-        layout = None if arrangement.is_arranging else Layout(arrangement.positions, arrangement.pinned)
+        layout = None if arrangement.is_arranging else arrangement.of_today()
         arrangement.stop()
         self.fetcher.stop()
         self.scan.stop()
@@ -91,18 +93,22 @@ class Session(QObject):
         with suppress(UserError):
             self.remember(last_visit=self._known_at)
             if layout:
-                save_layout(self.workspace.store.address, self.state.graph, layout)
+                save_layout(self.workspace.store.address, self.state.today.graph, layout)
         # Saying goodbye to a server that has gone quiet can take a while.
         threading.Thread(target=self._close, name="engramscope-task", daemon=True).start()
 
     def _close(self) -> None:
         with suppress(UserError):
             if not self.workspace.store.is_lost:
-                finish_erasures(self.workspace.store, self.state.graph)
+                finish_erasures(self.workspace.store, self.state.today.graph)
         self.workspace.close()
 
     def commit(self, preview: Preview, done: Callable[[Receipt], None], failed: Failed | None = None) -> Task:
+        is_in_the_past = self.state.filters.as_of is not None
+
         def work(progress: Progress) -> tuple[Receipt, RatedGraph]:
+            if is_in_the_past:
+                raise UserError("An earlier day cannot be corrected; go back to today first.")
             return self.workspace.commit(preview, progress), self.workspace.rated.warm_up()
 
         def finish(outcome: tuple[Receipt, RatedGraph]) -> None:
@@ -133,7 +139,8 @@ class Session(QObject):
 
         def finish(rated: RatedGraph) -> None:
             self._known_at = started
-            before, after = self.state.graph.rows.keys(), rated.graph.rows.keys()
+            before, after = self.state.today.graph.rows.keys(), rated.graph.rows.keys()
+            self.last_visit.expect(before - after)
             self.state.set_graph(rated)
             self.settings = self._without_erased(self.settings)
             self._read_journal()

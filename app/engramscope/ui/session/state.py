@@ -22,7 +22,9 @@ class ViewState(QObject):
 
     def __init__(self, rated: RatedGraph, parent: QObject) -> None:
         super().__init__(parent)
+        self.today = rated
         self.rated = rated
+        """What the views show: `today`, or the graph of the time that the filters ask for."""
         self.selection: tuple[str, ...] = ()
         self.selected_rows: Rows = rated.graph.rows_of(())
         self.highlight: tuple[str, ...] = ()
@@ -47,7 +49,7 @@ class ViewState(QObject):
         return self.graph.rows[self.selection[0]] if len(self.selection) == 1 else None
 
     def set_graph(self, rated: RatedGraph) -> None:
-        self.rated = rated
+        self.today, self.rated = rated, self.filters.seen_in(rated)
         selection, self.selection = (
             self.selection,
             tuple(key for key in self.selection if key in self.graph.rows),
@@ -95,8 +97,11 @@ class ViewState(QObject):
         if (filters, focus, hidden) != (self.filters, self.focus, self.hidden):
             self.related = self.related if filters.search == self.filters.search else {}
             self.filters, self.focus, self.hidden = filters, focus, hidden
-            self._work_out_shown()
-            self.shown_changed.emit()
+            if filters.as_of == self.rated.as_of:
+                self._work_out_shown()
+                self.shown_changed.emit()
+            else:
+                self.set_graph(self.today)
 
     def set_related(self, search: str, related: Mapping[str, float]) -> None:
         if search == self.filters.search and related != self.related:

@@ -1,0 +1,88 @@
+"""The memory as of an earlier time: what it held true then, rated from the sources that it had then."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engramscope.analysis.dossiers import moments
+from engramscope.analysis.due_statuses import due_statuses
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.ratings import rate
+from engramscope.memory.columns import Codes, Mask, Times
+from engramscope.memory.graph import Graph
+from engramscope.memory.vocabulary import Family, LinkType, Resolution, Status
+
+_ONE_IMPORT_SECONDS = 600
+
+
+def as_of(rated: RatedGraph, when: float) -> RatedGraph:
+    """The result has rows of its own. Texts, the grades of sources and what is withheld are today's."""
+    today = rated.today or rated
+    graph, begun = today.graph, beginnings(today.graph)
+    ended = graph.superseded & ~(_endings(graph, begun) > when)
+    then = _without_later_sourcing(graph, begun, when)
+    status = _statuses(then, when)
+    held = graph.statements & (begun <= when) & ~ended & (status < Status.RETRACTED.value)
+    # A claim that is current again was past for as long as its successor stood.
+    for row in np.flatnonzero(graph.nodes.fallen_successor != "").tolist():
+        held[row] &= not held[graph.rows_of([graph.nodes.fallen_successor[row]])].any()
+    around = then.touching().reach(np.flatnonzero(held), 1) | (begun <= when)
+    then = _as_it_stood(then, status, revived=held & graph.retired).only(held | (around & ~graph.statements))
+    return RatedGraph(then, rate(then), today.other_texts, today, when)
+
+
+def beginnings(graph: Graph) -> Times:
+    """An undated node begins when it was stored. What the first import brought may be of any age."""
+    begun, stored = moments(graph, np.arange(len(graph))), graph.nodes.stored
+    undated = np.isnan(begun)
+    first = np.fmin.reduce(stored[undated], initial=np.inf)
+    return np.where(undated, np.where(stored > first + _ONE_IMPORT_SECONDS, stored, -np.inf), begun)
+
+
+def _endings(graph: Graph, begun: Times) -> Times:
+    """A superseded claim ends on its own date, or else when its successor begins or it was marked."""
+    nodes, ends = graph.nodes, graph.nodes.valid_until.copy()
+    for row in np.flatnonzero(graph.superseded & np.isnan(ends)).tolist():
+        later = graph.rows.get(nodes.superseded_by[row])
+        ends[row] = nodes.superseded_at[row] if later is None else begun[later]
+    return ends
+
+
+def _without_later_sourcing(graph: Graph, begun: Times, when: float) -> Graph:
+    """A claim about a time before it was learned keeps its first source, or it could not be rated."""
+    links = graph.typed(LinkType.SOURCED_FROM)
+    claims, arrived = graph.links.start[links], begun[graph.links.end[links]]
+    first = np.full(len(graph), np.inf)
+    np.minimum.at(first, claims, arrived)
+    kept = np.ones(len(graph.links.type), bool)
+    kept[links] = arrived <= np.maximum(when, first[claims])
+    return Graph(graph.nodes, graph.links.take(kept), graph.rows, graph.records)
+
+
+def _statuses(graph: Graph, when: float) -> Codes:
+    """A decision with no time is taken to have always stood. The cascade is worked out afresh."""
+    nodes = graph.nodes
+    decided = np.where(graph.withdrawn, nodes.retracted, nodes.contested)
+    beneath = np.where(nodes.contested <= when, Status.CONTESTED.value, Status.ACTIVE.value)
+    beneath = np.where(graph.is_a(Family.SOURCE), Status.NONE.value, beneath)
+    status = np.where(nodes.is_automatic | (decided > when), beneath, nodes.status).astype(np.uint8)
+    lifted = Graph(replace(nodes, status=status), graph.links, graph.rows)
+    return np.where(nodes.is_automatic, due_statuses(lifted, passed_over=graph.mask([])), status)
+
+
+def _as_it_stood(graph: Graph, status: Codes, revived: Mask) -> Graph:
+    """The `revived` statements lose all that came with their retirement, and their disputes reopen."""
+    nodes, links = graph.nodes, graph.links
+    nodes = replace(
+        nodes,
+        status=status,
+        forgotten=nodes.forgotten & ~revived,
+        retracted=np.where(status < Status.RETRACTED.value, np.nan, nodes.retracted),
+        superseded=nodes.superseded & ~revived,
+        superseded_by=np.where(revived, "", nodes.superseded_by),
+        retired_by_engine=nodes.retired_by_engine & ~revived,
+        valid_until=np.where(revived, np.nan, nodes.valid_until),
+    )
+    reopened = revived[links.start] | revived[links.end]
+    resolution = np.where(reopened, Resolution.UNRESOLVED.value, links.resolution).astype(np.uint8)
+    return Graph(nodes, replace(links, resolution=resolution), graph.rows, graph.records)
