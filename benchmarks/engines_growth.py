@@ -19,6 +19,7 @@ from engramscope.agents.recall.recaller import Recaller
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.engines.known import through_engine
 from engramscope.memory.records import Link, Node
+from engramscope.memory.values import Properties
 from engramscope.memory.vocabulary import Family
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.workspace.connecting.targets import open_store
@@ -35,7 +36,7 @@ def observations(entities: int, each: int) -> Memory:
     memory = Memory(random.Random(0))
     for number in range(entities):
         said = [f"{memory.sentence(8)}." for _ in range(each)]
-        properties = {"name": f"Entity {number}", "type": "thing", "observations": said}
+        properties: Properties = {"name": f"Entity {number}", "type": "thing", "observations": said}
         memory.nodes.append(Node(str(number), frozenset({"Memory", "thing"}), properties))
     memory.links += [Link(str(number - 1), "KNOWS", str(number), {}) for number in range(1, entities)]
     return memory

@@ -32,6 +32,8 @@ class Dumped:
         nodes = [record for record in records if record["type"] == "node" and "Memory" in record["labels"]]
         ids = {node["id"]: node["properties"]["id"] for node in nodes}
         self.nodes = {ids[node["id"]]: node["properties"] for node in nodes}
+        own = (record["properties"] for record in records if "EngramscopeRecord" in record.get("labels", ()))
+        self.words = {record["id"]: record.get("kept_withheld_content") for record in own}
         self.labels = {ids[node["id"]]: " ".join(sorted(node["labels"])) for node in nodes}
         self.links = [
             (ids[record["start"]["id"]], record["label"], ids[record["end"]["id"]], record["properties"])
@@ -83,4 +85,5 @@ class Dumped:
             assert required | {"id", "created_at", "updated_at"} <= node.keys(), key
             assert node.get("status") in statuses, key
             assert self.labels[key] not in TYPES or node["type"] in TYPES[self.labels[key]], key
-            assert node.get("content") != "" or (node["withheld_content"] and self.is_retired(key)), key
+            assert node.get("content") != "" or (self.words[node["words_in"]] and self.is_retired(key)), key
+            assert "withheld_content" not in node, key

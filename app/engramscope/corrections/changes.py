@@ -134,7 +134,8 @@ class Changes:
     @property
     def format(self) -> int:
         """The oldest journal format that can hold these changes."""
-        sides = (side for change in (*self.nodes, *self.links) for side in (change.before, change.after))
+        changes: list[NodeChange | LinkChange] = [*self.nodes, *self.links]
+        sides = (side for change in changes for side in (change.before, change.after))
         if any(map(has_vector, sides)) or (self.native and self.native.edits.format == 3):
             return 3
         is_new = any(

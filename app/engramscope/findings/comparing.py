@@ -82,7 +82,7 @@ def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> 
     if not pair.same_subject:
         return Comparison()
     signals = [*_amounts(pair), *_opposites(pair), *_values(pair)] if pair.same_denial and pair.shared else []
-    events = []
+    events: list[_Signal] = []
     for one, other in ((first, second), (second, first)):
         signals += (*_denial(pair, one, other), *_update(pair, one, other))
         events += (*_done(pair, one, other), *_ending(pair, one, other), *_correction(pair, one, other))

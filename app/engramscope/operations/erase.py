@@ -223,7 +223,8 @@ class _Memory:
         """The words to erase wherever they are quoted. Alice's "Lives in Paris" takes nothing from Bob's."""
         claims = [node for node in gone if node.family in _STATEMENTS]
         quotable = quoted_sentences(self._native, store.engine, [node.key for node in claims])
-        named, unnamed = [], defaultdict(set)
+        named: list[str] = []
+        unnamed: defaultdict[str, set[str]] = defaultdict(set)
         for node in claims:
             subjects = self._subjects[node.key]
             names = Phrases(name for key in subjects for name in _names(self._nodes[key]))

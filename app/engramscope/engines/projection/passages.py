@@ -138,7 +138,9 @@ class Passage:
         marks = [each for each in self.amendments if each.kind == "prefix"]
         back = [each for each in cuts if each.places(plain)]
         spared = claimed({each.subject for each in back}) if back else set()
-        versions = [((self.written or "").strip(), []), *(() if spared else self._earlier_versions())]
+        versions: list[tuple[str, list[Amendment]]] = [((self.written or "").strip(), [])]
+        if not spared:
+            versions += self._earlier_versions()
         continued = [version for version in versions if text and text.strip().startswith(version[0])]
         known, undone = max(continued, key=lambda version: len(version[0]), default=("", []))
         if continued:

@@ -219,8 +219,8 @@ class NativeView:
             for link in links:
                 # Its id has gone to the copy.
                 rest = {name: v for name, v in link.properties.items() if name != self.engine.key_name}
-                if record := self._link(shape, link._replace(properties=rest)):
-                    yield left[link.handle], record
+                if original := self._link(shape, link._replace(properties=rest)):
+                    yield left[link.handle], original
 
     def outlines(self, keys: Collection[str]) -> dict[str, Record]:
         found = {key: self._outlines[key] for key in keys if key in self._outlines}

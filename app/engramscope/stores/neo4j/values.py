@@ -168,7 +168,7 @@ def for_driver(value: Value | None) -> Any:
         return [for_driver(item) for item in value]
     if isinstance(value, Typed) and value.type == "Vector":
         kind, numbers = vector_parts(value)
-        return Vector(numbers, VectorDType(kind))
+        return Vector(numbers, VectorDType(kind))  # type: ignore[call-overload]
     return _typed_for_driver(value) if isinstance(value, Typed) else value
 
 
