@@ -23,11 +23,8 @@ def test_a_recalled_memory_is_retracted_on_the_spot_and_leaves_the_answer(analys
     analyst.confirm("The log shows otherwise")
     assert [card.key for card in view.cards] == ["nightly"]
     assert "never" not in analyst.read(view.page)
-    assert "engramscope mcp returns\n1 memory" in analyst.read(view.page)
-    stock = view.stock
-    assert [card.key for card in stock.cards] == ["nightly"]
-    assert "never" not in analyst.read(view)
-    assert "The agent has forgotten 1 other that matches." in analyst.read(stock)
+    assert "engramscope mcp returns\n1 claim" in analyst.read(view.page)
+    assert "It leaves out 1 forgotten claim." in analyst.read(view.page)
     analyst.click(view.as_json)
     assert [found["id"] for found in json.loads(view.json.toPlainText())["memories"]] == ["nightly"]
 
@@ -35,3 +32,4 @@ def test_a_recalled_memory_is_retracted_on_the_spot_and_leaves_the_answer(analys
     analyst.press("Return")
     analyst.click(view.as_json)
     assert "engramscope mcp returns\nNothing" in analyst.read(view)
+    assert "leaves out" not in analyst.read(view)

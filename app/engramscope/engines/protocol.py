@@ -91,14 +91,6 @@ class Engine(ABC):
     """Names of indexes that only this engine makes. They tell whose an empty database is."""
     still_recalled: str = ""
     """A sentence on what its agent sees of a claim that is retracted and not forgotten."""
-    recall_caveat = (
-        "These are the claims that share a word with the question. Which of them it picks depends on its own "
-        "search, which cannot be run from here."
-    )
-    """A sentence on how far the engine's own answer to a question can be told from the graph."""
-
-    recall_verb = "could"
-    """It is "would" where its recall can be reproduced from the graph."""
     caveat = ""
     """A sentence on any way in which the agent can reach a claim even when it is forgotten."""
     is_projected = False
@@ -128,9 +120,6 @@ class MemoryReader(GraphReader, Protocol):
 
     def superseded_by(self, keys: Collection[str]) -> list[str]:
         """The keys of the claims whose successor is one of these."""
-
-    def told_text(self, node: Node) -> str:
-        """The statement's words as the engine gives them to its agent. Empty if it gives none."""
 
     def excerpts(self, key: str) -> list[Excerpt]:
         """The passages that a claim was read from, or that an entity or a source holds."""

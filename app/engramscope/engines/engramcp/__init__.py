@@ -10,10 +10,6 @@ from engramscope.memory.vocabulary import MEMORY_LABEL, Kind
 class EngraMcp(Engine):
     name = "EngraMCP"
     still_recalled = "EngraMCP returns a retracted claim, with its status, if it was kept visible."
-    recall_verb = "would"
-    recall_caveat = (
-        "It first asks its short-term memory in Redis, which cannot be seen or corrected from here."
-    )
 
     def recognises(self, sample: Sample) -> bool:
         # The first release imported memories in among mcp-neo4j-memory's nodes, which share this label.

@@ -30,7 +30,7 @@ from engramscope.memory.journal import Entry
 from engramscope.memory.other_texts import KeyedTexts, texts_of
 from engramscope.memory.own_records import RECORD_LABEL, WORDS
 from engramscope.memory.progress import Progress, batched, silent
-from engramscope.memory.records import ODD_KEY_PREFIX, Node, updated
+from engramscope.memory.records import ODD_KEY_PREFIX, updated
 from engramscope.memory.values import Properties, as_text, new_values
 from engramscope.memory.vocabulary import MEMORY_LABEL
 from engramscope.stores.neo4j.search_index import FullTextIndex
@@ -130,11 +130,6 @@ class EngraMcpReader:
         past = Selection(MEMORY_LABEL, ("id", "superseded_by"), among=("superseded_by", keys))
         ids = (node.properties.get("id") for node in self._native.select_nodes(past))
         return [key for key in ids if isinstance(key, str)]
-
-    def told_text(self, node: Node) -> str:
-        """The engine tells every property of a rival, and the first releases left withheld text in one."""
-        stored, _ = as_stored(node.labels, node.properties)
-        return as_text(stored.get("content") or stored.get("withheld_content"))
 
     # EngraMCP keeps no passages, requires no property, and has no records beneath the canonical ones.
 

@@ -211,9 +211,6 @@ class ProjectedReader:
     def may_have_property(self, prefix: str) -> bool:
         return self._native.may_have_property(prefix)
 
-    def told_text(self, node: Node) -> str:
-        return "" if node.is_forgotten else node.text
-
     def excerpts(self, key: str) -> list[Excerpt]:
         return excerpts_of(self.view, key)
 

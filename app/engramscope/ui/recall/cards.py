@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from PySide6.QtWidgets import QLayout, QWidget
 
 from engramscope.agents.recall.contract import GetMemoryResult, MemoryEntry, SourceEntry
-from engramscope.agents.recall.stock import StockMemory
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
 from engramscope.ui.widgets.basics import LayoutItem, column, framed, label, paragraph, row, set_role
@@ -56,9 +55,11 @@ def cards_of(result: GetMemoryResult, chosen: Callable[[str], None]) -> list[Mem
     return [MemoryCard(memory, opponents.get(memory.id, ()), chosen) for memory in result.memories]
 
 
-def heading(title: str, gist: str, role: str = "muted") -> QWidget:
+def heading(title: str, gist: str) -> QWidget:
     """Says whose answer the cards below it are."""
-    return framed(column(paragraph(title, "strong"), paragraph(gist, role), spacing=2, margins=(0, 0, 0, 4)))
+    return framed(
+        column(paragraph(title, "strong"), paragraph(gist, "muted"), spacing=2, margins=(0, 0, 0, 4))
+    )
 
 
 def stacked(cards: Sequence[QWidget]) -> QLayout:
@@ -82,14 +83,3 @@ def _details(memory: MemoryEntry) -> Iterator[str]:
 
 def _source_name(source: SourceEntry) -> str:
     return f"{one_line(source.citation or source.ref or source.type, 80)} ({source.reliability})"
-
-
-class StockCard(RatedCard):
-    """This card shows no rating, because a stock agent is told none."""
-
-    def __init__(self, memory: StockMemory, chosen: Callable[[str], None]) -> None:
-        lines: list[LayoutItem] = [paragraph(one_line(memory.text, 300))]
-        if memory.fate:
-            lines.append(row(label(memory.fate, "error-tag"), label(memory.way, "muted"), None))
-        super().__init__(memory.key, None, lines, chosen)
-        self.setAccessibleName(f"{memory.fate} {one_line(memory.text, 140)}".strip())

@@ -4,15 +4,15 @@ import json
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QFontDatabase, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QStackedWidget, QWidget
 
 from engramscope.agents.recall.contract import GetMemoryInput, GetMemoryResult
 from engramscope.agents.recall.recaller import Recaller
+from engramscope.analysis.relevance import Relevance
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted, quoted
 from engramscope.ui.recall.cards import RatedCard, cards_of, heading, stacked
-from engramscope.ui.recall.stock_answer import StockAnswer
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Pane, Workbench
 from engramscope.ui.widgets.basics import (
@@ -51,7 +51,6 @@ class RecallView(QWidget):
         self.page, self.json = Page("Recalled memories", "ground"), QPlainTextEdit(readOnly=True)
         self.json.setAccessibleName("The answer as JSON")
         self.json.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.stock = StockAnswer(session)
         self._lay_out()
         self.question.returnPressed.connect(self.ask)
         self.least.activated.connect(self.ask)
@@ -87,12 +86,8 @@ class RecallView(QWidget):
         )
         asking.setStretch(0, 1)
         asking.addWidget(self.as_json)
-        side_by_side = QSplitter(childrenCollapsible=False)
-        side_by_side.addWidget(self.page)
-        side_by_side.addWidget(self.stock)
-        side_by_side.setSizes([3000, 2000])
         answers = QStackedWidget()
-        answers.addWidget(side_by_side)
+        answers.addWidget(self.page)
         answers.addWidget(self.json)
         self.as_json.toggled.connect(lambda is_on: answers.setCurrentIndex(int(is_on)))
         layout = column(framed(column(asking, margins=(12, 10, 12, 10)), "bar"), answers, spacing=0)
@@ -115,7 +110,6 @@ class RecallView(QWidget):
 
     def _turn_to_place(self) -> None:
         self._session.tasks.drop("recall")
-        self.stock.put_away()
         self._asked = ""
         self.least.setVisible(not self._asks_cognee)
         self.search_type.setVisible(self._asks_cognee)
@@ -124,11 +118,10 @@ class RecallView(QWidget):
     def _invite(self) -> None:
         settings = self._session.settings
         if not self._asks_cognee:
-            beside = "" if self._session.file_format else ", and beside it what the stock engine would return"
             self._show_advice(
                 "What will the agent recall?",
-                f"Type a question to see what an agent gets from “engramscope mcp”{beside}. "
-                "Correct a memory here, and the answer is worked out again.",
+                "Type a question to see what an agent gets from “engramscope mcp”. "
+                "Correct a claim here, and the answer is worked out again.",
             )
         elif settings.cognee_url:
             self._show_advice(
@@ -155,15 +148,15 @@ class RecallView(QWidget):
             self._ask_cognee()
         elif self._asked:
             request = GetMemoryInput(query=self._asked, min_confidence=self.least.currentData() or "F6")
+            rated = self._session.state.rated
+
+            def work(progress: Progress) -> tuple[GetMemoryResult, int]:
+                forgotten = Relevance(rated, rated.graph.nodes.forgotten).scores(request.query)
+                return self._recaller.recall(request, progress), int((forgotten > 0).sum())
+
             self._session.tasks.read(
-                "recall",
-                lambda progress: self._recaller.recall(request, progress),
-                self._show,
-                self._failed,
-                "Recalling",
+                "recall", work, lambda answer: self._show(*answer), self._failed, "Recalling"
             )
-            if not self._session.file_format:
-                self.stock.ask(request)
 
     def _ask_cognee(self) -> None:
         url, dataset = self._session.settings.cognee_url, self._session.settings.cognee_dataset
@@ -201,15 +194,17 @@ class RecallView(QWidget):
         self.page.show_content(stacked([heading("Cognee returns", gist), *cards]))
         self._mark_selection()
 
-    def _show(self, result: GetMemoryResult) -> None:
+    def _show(self, result: GetMemoryResult, forgotten: int) -> None:
         meta = result.meta
         if result.memories:
             self.cards = [*cards_of(result, self._session.state.go_to)]
-            told = counted(meta.returned, "memory", "memories")
+            told = counted(meta.returned, "claim")
             of_all = f" of {meta.total_found:,}" if meta.truncated else ""
             gist = f"{told}{of_all}, most relevant first."
         else:
-            self.cards, gist = [], "Nothing. No memory that still stands matches at this rating."
+            self.cards, gist = [], "Nothing. No claim that still stands matches at this rating."
+        if forgotten:
+            gist += f" It leaves out {counted(forgotten, 'forgotten claim')}."
         self.page.show_content(stacked([heading("engramscope mcp returns", gist), *self.cards]))
         self._mark_selection()
         self.json.setPlainText(result.model_dump_json(indent=2))
