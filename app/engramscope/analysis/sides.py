@@ -41,16 +41,20 @@ class Side:
     """The outcome is empty until there is a verdict or an acknowledgement."""
 
 
+def best_rated_first(rated: RatedGraph, dispute: Dispute) -> list[int]:
+    ratings = rated.ratings
+    return sorted(
+        dispute.claims, key=lambda c: (ratings.digit[c], ratings.letter[c], -ratings.independent[c])
+    )
+
+
 def sides_of(rated: RatedGraph, dispute: Dispute) -> list[Side]:
-    graph, ratings = rated.graph, rated.ratings
+    graph = rated.graph
     links = np.array(dispute.links, np.intp)
     ends = np.stack([graph.links.start[links], graph.links.end[links]], axis=1)
     opposed = Adjacency(len(graph), ends.ravel(), ends[:, ::-1].ravel(), links.repeat(2))
     rivals = {claim: opposed[claim] for claim in dispute.claims}
-    order = sorted(
-        dispute.claims, key=lambda c: (ratings.digit[c], ratings.letter[c], -ratings.independent[c])
-    )
-    return [side_of(rated, claim, rivals[claim]) for claim in order]
+    return [side_of(rated, claim, rivals[claim]) for claim in best_rated_first(rated, dispute)]
 
 
 def side_of(rated: RatedGraph, claim: int, rivals: list[int]) -> Side:

@@ -15,6 +15,7 @@ import numpy as np
 from engramscope.analysis.disputes import Dispute, direct_rivals, settled_disputes, verdict_groups
 from engramscope.analysis.dissent import SharedDissent
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.ratings import DOUBTFUL, IMPROBABLE
 from engramscope.analysis.track_records import TrackRecord, TrackRecords, Witness, agent_of, witness_of
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.vocabulary import Status
@@ -44,6 +45,19 @@ class Suggestion:
     """The side that the reasons call the next."""
     confidence: float
     reasons: list[str]
+    doubted_grade: str
+    """The winner's rating, where that calls it doubtful or worse."""
+
+    def place(self, side: int) -> int:
+        """The suggested side always comes first, and the one that its reasons compare it with second."""
+        return {self.winner: 0, self.runner_up: 1}.get(side, 2)
+
+    @property
+    def judgement(self) -> str:
+        """Gives the chance together with the rating, which alone would seem to say the opposite."""
+        chance = f"Side 1 is {self.confidence:.0%} likely to be right."
+        why = "for now, as every side counts as doubtful until the verdict"
+        return f"{chance} It is rated {self.doubted_grade} {why}." if self.doubted_grade else chance
 
 
 class Adviser:
@@ -63,7 +77,11 @@ class Adviser:
         sides = [winner, *rivals]
         chances = _chances(np.array([scores[claim] for claim in sides]), self._sharpness / self._crowd(sides))
         reasons = self._reasons(winner, rivals[0], is_tie=scores[winner] == scores[rivals[0]])
-        return Suggestion(winner, rivals[0], round(float(chances[0]) * (1 - self._neither), 3), reasons)
+        confidence = round(float(chances[0]) * (1 - self._neither), 3)
+        is_doubted = self._rated.ratings.digit[winner] in (DOUBTFUL, IMPROBABLE)
+        return Suggestion(
+            winner, rivals[0], confidence, reasons, self._rated.grade(winner) if is_doubted else ""
+        )
 
     def accuracy(self, source: int, without: Tally | None = None) -> float:
         """Estimates how often a source is right, from its letter, then its agent's record, then its own."""

@@ -82,8 +82,7 @@ class OpenDisputes(DisputeCheck):
         suggestion = self._suggest(rated, dispute) if dispute.is_open else None
         sides = sides_of(rated, dispute)
         if suggestion:
-            # The suggested side is always on the key 1, and the one that its reasons compare it with on 2.
-            sides.sort(key=lambda side: (side.row != suggestion.winner, side.row != suggestion.runner_up))
+            sides.sort(key=lambda side: suggestion.place(side.row))
         else:
             sides.sort(key=lambda side: side.outcome != "won")
         claims = [side.row for side in sides]

@@ -67,9 +67,9 @@ class SideCard(QFrame):
         self.text.ensurePolished()
         return self.text.heightForWidth(card_width - 2 * (self._margin + self.frameWidth()))
 
-    def show_as_suggested(self, confidence: float) -> None:
-        say(self._suggested, f"{confidence:.0%} likely")
-        self._suggested.setToolTip("The suggested side")
+    def show_as_suggested(self, judgement: str) -> None:
+        say(self._suggested, "suggested")
+        self._suggested.setToolTip(judgement)
         set_role(self, "favoured")
 
     def _heading(self) -> LayoutItem:

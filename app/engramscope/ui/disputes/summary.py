@@ -11,7 +11,8 @@ from engramscope.ui.widgets.nodes import NodeRow
 
 
 def reasons(suggestion: Suggestion) -> Iterator[LayoutItem]:
-    yield section(f"Why side 1 is suggested ({suggestion.confidence:.0%})")
+    yield section("Why side 1 is suggested")
+    yield paragraph(suggestion.judgement, selectable=True)
     for reason in suggestion.reasons:
         line = row(column(label("•", "muted"), None), paragraph(reason, selectable=True))
         line.setStretch(1, 1)

@@ -304,7 +304,7 @@ class DisputeView(QWidget):
             grid.addWidget(card, *divmod(place, across))
             grid.setColumnStretch(place % across, 1)
         if suggestion:
-            self.cards[0].show_as_suggested(suggestion.confidence)
+            self.cards[0].show_as_suggested(suggestion.judgement)
         self._why = framed(column(*(reasons(suggestion) if suggestion else ()), spacing=3))
         rest = (
             f" {len(sides)} of {len(weighing.claims):,} are shown."
