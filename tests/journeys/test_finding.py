@@ -32,11 +32,11 @@ def test_search_is_blind_to_case_and_accents_and_reads_cjk(memory, analyst):
     ):
         analyst.bench.search.setText(words)
         assert analyst.shown() == {key}
-    assert "1 of 3 nodes shown · 2 hidden" in analyst.read(analyst.bench.status)
+    assert "1 of 3 shown · 2 hidden" in analyst.read(analyst.bench.status)
     analyst.press("/", "Return")
     assert analyst.state.selection == ("firm-17",)
     analyst.press("Esc", "Esc")
-    assert "All 3 nodes shown" in analyst.read(analyst.bench.status)
+    assert "All 3 shown" in analyst.read(analyst.bench.status)
 
 
 def test_each_filter_narrows_the_graph_and_the_table_alike(in_demo):

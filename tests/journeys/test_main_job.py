@@ -16,7 +16,7 @@ def test_the_main_job(at_work, memory, tmp_path):
     analyst, bench = at_work, at_work.bench
     untouched = memory.dump()
     assert "writable" in analyst.read(bench.status)
-    assert "All 161 nodes shown" in analyst.read(bench.status)
+    assert "All 161 shown" in analyst.read(bench.status)
     for key, digit in (("claim-warming", 1), ("claim-echoed", 3), ("rule-poisoned", 5), ("claim-spare", 6)):
         assert colour_at(bench.canvas, key) == QColor(GRADE_COLOURS[digit - 1])
 

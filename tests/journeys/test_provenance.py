@@ -12,7 +12,7 @@ def layers(analyst):
 def test_a_rule_is_traced_to_its_weakest_step_and_echoes_are_grouped(at_work):
     analyst, view = at_work, at_work.bench.provenance
     analyst.press("P")
-    assert "No node is selected" in analyst.read(view)
+    assert "Nothing is selected" in analyst.read(view)
     analyst.state.select(["rule-poisoned"])
     analyst.settle()
     assert layers(analyst)[:2] == [{"rule-poisoned"}, {"concept-noise"}]
@@ -57,7 +57,7 @@ def test_a_fan_of_thousands_is_folded_and_a_cycle_is_closed(analyst, tmp_path):
     analyst.state.select(["hub"])
     assert analyst.window.isActiveWindow(), "A widget with no parent was shown"
     analyst.press("P")
-    assert "5,000 nodes" in analyst.read(analyst.bench.provenance)
+    assert "5,000 in this chain" in analyst.read(analyst.bench.provenance)
     assert 4994 in layers(analyst)[1]
     analyst.press("Right", *["Down"] * 6, "Return")
     assert 4970 in layers(analyst)[1]

@@ -239,4 +239,4 @@ def test_the_parts_of_a_subject_that_was_given_no_type_have_none_in_the_vault(re
         split_into=["Sam A", "Sam B"],
     )
     export(workspace, tmp_path / "vault")
-    assert "**Sam A** · Entity\n" in (tmp_path / "vault/entities/Sam A.md").read_text("utf-8")
+    assert "**Sam A** · Subject\n" in (tmp_path / "vault/entities/Sam A.md").read_text("utf-8")

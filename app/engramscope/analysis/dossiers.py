@@ -111,7 +111,7 @@ def subjects(graph: Graph) -> list[Subject]:
 
 def kind_word(kind: Kind | str) -> str:
     """Agent is only the label under which any subject is stored. To the reader, agents are who writes."""
-    return "Entity" if str(kind) == str(Kind.AGENT) else str(kind)
+    return "Subject" if str(kind) == str(Kind.AGENT) else str(kind)
 
 
 def told_apart(graph: Graph, found: list[Subject]) -> dict[int, str]:

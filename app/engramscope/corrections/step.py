@@ -20,8 +20,8 @@ from engramscope.memory.wording import quoted
 NOT_FOUND = "not_found"
 _FAMILY_WORDS = {
     Family.CLAIM: "a claim",
-    Family.DERIVED: "a derived node",
-    Family.ENTITY: "an entity",
+    Family.DERIVED: "a conclusion",
+    Family.ENTITY: "a subject",
     Family.SOURCE: "a source",
     Family.UNKNOWN: "a node of no known kind",
 }

@@ -10,6 +10,7 @@ from engramscope.memory.adjacency import Adjacency
 from engramscope.memory.columns import LinkColumns, Mask, NodeColumns, Rows
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Resolution, Status
+from engramscope.memory.wording import counted, listed
 
 LinkTypes = tuple[LinkType, ...]
 _EVERY_TYPE = tuple(LinkType)
@@ -64,6 +65,11 @@ class Graph:
 
     def family(self, row: int) -> Family:
         return Family(self.nodes.family[row])
+
+    def counted(self, rows: Rows) -> str:
+        """Such as "6 claims and 1 source"."""
+        counts = np.bincount(self.nodes.family[rows], minlength=len(Family)).tolist()
+        return listed([counted(counts[family], family.noun) for family in Family if counts[family]])
 
     def status(self, row: int) -> Status:
         return Status(self.nodes.status[row])

@@ -18,6 +18,11 @@ class Family(IntEnum):
     SOURCE = 3
     UNKNOWN = 4
 
+    @property
+    def noun(self) -> str:
+        """What people read, in the window and in every export."""
+        return ("claim", "conclusion", "subject", "source", "other record")[self]
+
 
 class Kind(IntEnum):
     FACT = 0

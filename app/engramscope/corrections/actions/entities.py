@@ -51,7 +51,7 @@ class Renaming(ActionPayload):
 def merge(step: Step, key: str, payload: Merge) -> str:
     target, other = (step.node(k, Family.ENTITY, code=INVALID_MERGE) for k in (key, payload.merge_with))
     if key == other.key:
-        raise Rejected(INVALID_MERGE, "An entity cannot be merged with itself; name another one.")
+        raise Rejected(INVALID_MERGE, "A subject cannot be merged with itself; name another one.")
     if target.kind is not other.kind:
         kinds = f"{quoted(target.text)} is an {target.kind} and {quoted(other.text)} an {other.kind}"
         raise Rejected(INVALID_MERGE, f"{kinds}; reclassify one of them first.")
@@ -135,7 +135,7 @@ def dismiss(step: Step, key: str, payload: Paired) -> str:
     pair = f"{quoted(first.text)} and {quoted(second.text)}"
     links = step.draft.between(key, second.key, LinkType.POSSIBLY_SAME_AS)
     if key == second.key:
-        raise Rejected("invalid_target", "An entity cannot be distinct from itself; name another one.")
+        raise Rejected("invalid_target", "A subject cannot be distinct from itself; name another one.")
     if not links and second.key in as_list(first.properties.get("distinct_from")):
         raise Rejected("already_linked", f"{pair} are already marked as distinct.")
     for slot, _ in links:

@@ -45,7 +45,7 @@ def why_junk(text: str, subject: str = "") -> str:
     """Why a claim says nothing, or else "". `subject` is the name that an import put before the text."""
     said = text.removeprefix(f"{subject}: ").strip()
     if _TEST_ENTITY.fullmatch(subject):
-        return "It is about an entity that was made as a test."
+        return "It is about a subject that was made as a test."
     if not said or len(said) > _LONGEST_READ:
         return ""
     # Said of a subject, "All tests passed" is that subject's status.

@@ -185,15 +185,15 @@ class LegendItem(NamedTuple):
 _SHAPES = [
     LegendItem(rating_mark(Family.CLAIM, 6, 6), "claim"),
     LegendItem(rating_mark(Family.SOURCE, 6, 0), "source"),
-    LegendItem(Mark(Family.ENTITY, grade_colour(6)), "entity"),
-    LegendItem(rating_mark(Family.DERIVED, 6, 6), "derived"),
+    LegendItem(Mark(Family.ENTITY, grade_colour(6)), "subject"),
+    LegendItem(rating_mark(Family.DERIVED, 6, 6), "conclusion"),
     LegendItem(rating_mark(Family.CLAIM, 6, 6, Standing.CONTESTED), "contested"),
     LegendItem(rating_mark(Family.CLAIM, 6, 6, Standing.WITHDRAWN), "retracted"),
     LegendItem(rating_mark(Family.CLAIM, 6, 6, Standing.PAST), "superseded"),
 ]
 _LINES = [
     LegendItem(Stroke.PROVENANCE, "comes from"),
-    LegendItem(Stroke.DERIVATION, "derived from"),
+    LegendItem(Stroke.DERIVATION, "rests on"),
     LegendItem(Stroke.CONTRADICTION, "contradicts"),
     LegendItem(Stroke.SETTLED, "settled"),
 ]

@@ -14,7 +14,6 @@ from engramscope.corrections.restatements import newly_forgotten
 from engramscope.engines.protocol import Stale
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
-from engramscope.memory.wording import counted
 from engramscope.ui.correcting.effects_list import EffectsList, tally
 from engramscope.ui.correcting.leftovers import LeftoverEditor
 from engramscope.ui.correcting.proposal import Proposal
@@ -160,13 +159,11 @@ class CorrectionDialog(Dialog):
             self._confirmed_early and _gist(preview.effects) == _gist(shown.effects) and fresh == shown.writes
         )
         self.preview = preview
-        self.effects.show_effects(preview.effects, "No node changes.", fresh)
+        self.effects.show_effects(preview.effects, "No status or rating changes.", fresh)
         say(self.tally, summary)
         say(
             self.skipped,
-            f"{counted(len(refusals), 'node is', 'nodes are')} left out. {refusals[0].message}"
-            if refusals
-            else "",
+            f"{len(refusals):,} left out. {refusals[0].message}" if refusals else "",
         )
         caveat = self._copy_caveat()
         is_all_forgotten = forgets and not (

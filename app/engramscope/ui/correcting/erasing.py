@@ -72,7 +72,7 @@ class EraseDialog(WritingDialog):
         what = (
             quoted(masked(graph.text(graph.rows[keys[0]])), 45)
             if len(keys) == 1
-            else counted(len(keys), "node")
+            else graph.counted(graph.rows_of(keys))
         )
         has_entity = bool(graph.is_a(Family.ENTITY)[graph.rows_of(keys)].any())
         self.nodes = checkbox(

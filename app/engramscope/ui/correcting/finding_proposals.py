@@ -101,7 +101,7 @@ def enforcement() -> Proposal:
         return found.preview
 
     advice = (
-        "Exact repeats of what you retracted are retracted, merged entities are merged again, and what rests "
+        "Exact repeats of what you retracted are retracted, merged subjects are merged again, and what rests "
         "on retracted ground follows it. It is one step, which you can undo."
     )
     return Proposal("Enforce", "earlier corrections", advice, plan)

@@ -62,16 +62,16 @@ def add_citation(rated: RatedGraph, rows: Rows) -> Proposal:
     return _paired(rated, rows, sources, "Record", "add_citation", "Cites", advice, lead="a citation by ")
 
 
-@in_menu("Merge entities…", "entity", "M", most=2)
+@in_menu("Merge subjects…", "entity", "M", most=2)
 def merge_entities(rated: RatedGraph, rows: Rows) -> Proposal:
     alike = np.asarray(rated.graph.nodes.kind == rated.graph.nodes.kind[rows[0]])
-    advice = "Choose the entity whose links and names it absorbs. That one goes, and undo brings it back."
+    advice = "Choose the subject whose links and names it absorbs. That one goes, and undo brings it back."
     return _paired(rated, rows, alike, "Merge", "merge_entities", "Absorbs", advice, "merge_with")
 
 
 @in_menu("Not a duplicate…", "entity", "Shift+M", most=2)
 def dismiss_duplicate(rated: RatedGraph, rows: Rows) -> Proposal:
-    advice = "Choose the entity that it is not. The two are no longer listed as possible duplicates."
+    advice = "Choose the subject that it is not. The two are no longer listed as possible duplicates."
     return _paired(
         rated, rows, rated.graph.is_a(Family.ENTITY), "Keep apart", "dismiss_duplicate", "Is not", advice
     )
@@ -87,7 +87,7 @@ def _entity_and_selection(graph: Graph, rows: Rows) -> Rows:
     return np.concatenate([[np.bincount(entities).argmax()], rows]) if len(entities) else rows[:0]
 
 
-@in_menu("Split entity…", "entity", "Shift+S", choose=_entity_and_selection)
+@in_menu("Split subject…", "entity", "Shift+S", choose=_entity_and_selection)
 def split_entity(rated: RatedGraph, rows: Rows) -> Proposal:
     form, names = Form(), NewNames()
     shares = LinkShares(rated, int(rows[0]), rows[1:], names)
@@ -96,7 +96,7 @@ def split_entity(rated: RatedGraph, rows: Rows) -> Proposal:
     def read_names() -> list[str]:
         return list(names.names.values()) if shares.is_named else []
 
-    form.add("split_into", "Into", names, read_names, "Name the new entities")
+    form.add("split_into", "Into", names, read_names, "Name the new subjects")
     form.add("links", "Links go to", shares, shares.assignment)
     form.give_room("links")
     plan = requesting(
@@ -107,7 +107,7 @@ def split_entity(rated: RatedGraph, rows: Rows) -> Proposal:
     return Proposal("Split", subject_of(rated, rows[:1]), advice, plan, form, width=PICKING_WIDTH)
 
 
-@in_menu("Move to another entity…", "entity")
+@in_menu("Move to another subject…", "entity")
 def move_claim(rated: RatedGraph, rows: Rows) -> Proposal:
     graph, form = rated.graph, Form()
     entities, links = graph.is_a(Family.ENTITY), subject_links(graph)
@@ -117,11 +117,13 @@ def move_claim(rated: RatedGraph, rows: Rows) -> Proposal:
     if len(own) > 1 and shared:
         form.choice("from_id", "From", {graph.key(entity): graph.text(entity) for entity in shared})
     like = int(shared[0] if shared else rows[0])
-    form.node("other_id", "To", rated, entities & ~graph.mask(shared), like, None, wanted="Choose the entity")
+    form.node(
+        "other_id", "To", rated, entities & ~graph.mask(shared), like, None, wanted="Choose the subject"
+    )
     plan = requesting(
         lambda values: [request(key, "move_claim", values, "other_id", "from_id") for key in graph.keys(rows)]
     )
-    advice = "Choose the entity that it is really about. It takes that name, and keeps its sources."
+    advice = "Choose the subject that it is really about. It takes that name, and keeps its sources."
     form = with_reason(form, required=False)
     return Proposal("Move", subject_of(rated, rows), advice, plan, form, width=PICKING_WIDTH)
 
@@ -159,7 +161,7 @@ def reclassify(rated: RatedGraph, rows: Rows) -> Proposal:
     names = ("new_type", "entity_type", "occurred_at")
     plan = requesting(lambda values: [request(rated.graph.key(rows[0]), "reclassify", values, *names)])
     advice = (
-        "A derived node dissolves when it is reclassified."
+        "A conclusion dissolves when it is reclassified."
         if kind.depth
         else f"It is stored as {kind} at present."
     )

@@ -186,7 +186,7 @@ def _summary(preview: TablePreview) -> str:
     counts = (
         (preview.nodes[Family.CLAIM], "claim", None),
         (preview.nodes[Family.SOURCE], "source", None),
-        (preview.nodes[Family.ENTITY], "entity", "entities"),
+        (preview.nodes[Family.ENTITY], "subject", None),
         (preview.contradictions, "contradiction", None),
     )
     return listed([counted(*each) for each in counts if each[0]])
@@ -216,7 +216,7 @@ def as_understood(preview: TablePreview) -> tuple[list[str], list[list[str]]]:
         ),
         "Kind": ({"kind"}, lambda row: str(Kind.FACT if row.kind is None else row.kind)),
         "Date": ({"date"}, lambda row: _spelled_out(row.when) if row.when else ""),
-        "Entities": ({"entities"}, lambda row: _several(row.entities)),
+        "Subjects": ({"entities"}, lambda row: _several(row.entities)),
         "Agent": ({"agent", "source_agents"}, lambda row: _several(each.agent for each in row.attributions)),
         "Id": ({"id"}, lambda row: row.id),
         "Contradicts": ({"contradicts"}, lambda row: row.contradicts),

@@ -87,7 +87,7 @@ def status_reason(stored: Stored) -> Iterator[LayoutItem]:
     if stored.node and stored.node.is_forgotten and not stored.leftovers:
         yield paragraph("The agent has forgotten this.", "muted")
     if stored.node and stored.node.is_withheld:
-        yield paragraph("Its text is withheld from exports.", "muted")
+        yield paragraph("Its text is left out of exports.", "muted")
     if stored.status_reason:
         yield paragraph(stored.status_reason, "warning", selectable=True)
 
@@ -266,7 +266,7 @@ def record(stored: Stored) -> Iterator[LayoutItem]:
         yield from (paragraph(f"{sentence}.", "muted") for sentence in stored.oddities[:MOST_ROWS])
     yield section("As engramscope reads it" if stored.is_projected else "Stored properties")
     if stored.node is None:
-        yield paragraph("This node is no longer in the database. Refresh to catch up.", "warning")
+        yield paragraph("This is no longer in the database. Refresh to catch up.", "warning")
         return
     grid = QGridLayout()
     grid.setVerticalSpacing(2)

@@ -53,7 +53,7 @@ class ProposalList(Page):
                 empty_state("No claims", "The model found none. Go back to try another text or model.")
             )
         groups: list[Sequence[object]] = [review.claims, review.entities, review.relations]
-        for title, group in zip(("Claims", "Entities", "Relations"), groups, strict=True):
+        for title, group in zip(("Claims", "Subjects", "Relations"), groups, strict=True):
             widgets += [section(title), *(self.cards[each] for each in group[:most])] if group else []
             if len(group) > most:
                 more = partial(self.show_review, review, rated, most + _AT_A_TIME)
@@ -116,13 +116,13 @@ class ProposalList(Page):
         }
         lines: list[QWidget | QLayout] = [paragraph(proposal.doubt, "warning")] if proposal.doubt else []
         if uses:
-            lines.append(_choice("Which entity", uses | {"Add a new entity": None}, proposal.match, use))
+            lines.append(_choice("Which subject", uses | {"Add a new subject": None}, proposal.match, use))
         also = f" (also {', '.join(entity.aliases)})" if entity.aliases else ""
         return self._card(proposal, entity.name + also, entity.type if uses else f"New {entity.type}", *lines)
 
     def _relation(self, proposal: RelationProposal) -> QFrame:
         text = f"{proposal.start.entity.name}  →  {proposal.end.entity.name}"
-        advice = paragraph("It has no quote, so check it yourself. Both entities must be ticked.", "muted")
+        advice = paragraph("It has no quote, so check it yourself. Both subjects must be ticked.", "muted")
         return self._card(proposal, text, proposal.type.replace("_", " ").lower(), advice)
 
 

@@ -9,7 +9,6 @@ from engramscope.analysis.diagram import Box, Diagram, diagram
 from engramscope.analysis.provenance import Follow
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Family
-from engramscope.memory.wording import counted
 from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.provenance.drawing import Drawing
 from engramscope.ui.session.session import Session
@@ -61,7 +60,7 @@ class ProvenanceView(QWidget):
             "bar",
         )
         advice = "Select a claim, a conclusion or a source to follow it."
-        nothing = self._nothing = empty_state("No node is selected", advice)
+        nothing = self._nothing = empty_state("Nothing is selected", advice)
         set_role(nothing, "ground")
         self._pages = QStackedLayout(self)
         self._pages.addWidget(nothing)
@@ -122,7 +121,7 @@ class ProvenanceView(QWidget):
             # A correction acts on the selection, which must be the box that has taken the fold's place.
             self._choose(self.drawing.current)
         self._reveal_current()
-        self._reach.setText(counted(found.reach, "node") if found.reach else "Nothing is recorded.")
+        self._reach.setText(f"{found.reach:,} in this chain" if found.reach else "Nothing is recorded.")
         cycle = ["The dashed line closes a cycle."] if found.loops else []
         say(self.remarks, "\n".join([*found.remarks.sentences, *cycle]))
 

@@ -91,9 +91,9 @@ def _options(graph: Graph) -> dict[str, dict[object, str]]:
     def commonest(column: np.ndarray) -> dict[object, str]:
         return {value: value for value, _ in Counter(filter(None, column.tolist())).most_common(MOST_CHOICES)}
 
-    groups = {Family.CLAIM: "All claims", Family.DERIVED: "All derived", Family.ENTITY: "All entities"}
     families: dict[object, str] = {
-        frozenset(kind for kind in Kind if kind.family is family): name for family, name in groups.items()
+        frozenset(kind for kind in Kind if kind.family is family): f"All {family.noun}s"
+        for family in (Family.CLAIM, Family.DERIVED, Family.ENTITY)
     }
     sources = np.flatnonzero(graph.is_a(Family.SOURCE))
     busiest = sources[

@@ -186,7 +186,8 @@ class Navigator(QObject):
         arrangement, chosen = self._session.arrangement, frozenset(self._state.selection)
         is_release = chosen <= arrangement.pinned
         arrangement.set_pinned(arrangement.pinned - chosen if is_release else arrangement.pinned | chosen)
-        self._session.told.emit(f"{'Unpinned' if is_release else 'Pinned'} {counted(len(chosen), 'node')}.")
+        what = self._state.graph.counted(self._state.selected_rows)
+        self._session.told.emit(f"{'Unpinned' if is_release else 'Pinned'} {what}.")
 
     def show_all(self) -> None:
         self._state.show_all()

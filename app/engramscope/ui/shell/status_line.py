@@ -17,7 +17,7 @@ from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import ElidedLabel, button, label, literal, row, say, set_role, tooltip
 from engramscope.workspace.files.working_copies import is_working_copy, title_of
 
-_HOW_TO_LOAD_MORE = "The database is too large to load whole. Search, or select a node, to bring in more."
+_HOW_TO_LOAD_MORE = "The database is too large to load whole. Search, or select something, to bring in more."
 
 
 def _described(session: Session) -> str:
@@ -89,11 +89,7 @@ class StatusLine(QFrame):
         picker, menu = button(f"{title(current)} ▾", lambda: None, "link"), QMenu(self)
         menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
         for name in (None, *tenants):
-            size = (
-                ""
-                if name is None or not tenants[name]
-                else f"\t{counted(tenants[name], 'entity', 'entities')}"
-            )
+            size = "" if name is None or not tenants[name] else f"\t{counted(tenants[name], 'subject')}"
             choice = menu.addAction(literal(title(name)) + size, partial(self.tenant_chosen.emit, name))
             choice.setCheckable(True)
             choice.setChecked(name == current)
@@ -106,15 +102,12 @@ class StatusLine(QFrame):
 
     def _count(self) -> None:
         state, coverage = self._state, self._workspace.coverage
-        noun = "loaded node" if coverage else "node"
         total, shown = len(state.graph), int(np.count_nonzero(state.shown))
         selected = f"{len(state.selection):,} selected · " if state.selection else ""
         if shown == total:
-            self.counts.setText(f"{selected}All {counted(total, noun)} shown")
+            self.counts.setText(f"{selected}All {total:,} shown")
         else:
-            self.counts.setText(
-                f"{selected}{shown:,} of {counted(total, noun)} shown · {total - shown:,} hidden"
-            )
+            self.counts.setText(f"{selected}{shown:,} of {total:,} shown · {total - shown:,} hidden")
         self._show_all.setVisible(shown < total or state.filters.is_set)
         self.loaded.setVisible(coverage is not None)
         if coverage:

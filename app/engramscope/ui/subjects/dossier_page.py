@@ -287,7 +287,7 @@ def _day(graph: Graph, claim: int) -> str:
 
 def _standing(graph: Graph, claim: int) -> str:
     if graph.nodes.withheld[claim]:
-        return "Forgotten by the agent, and withheld from exports"
+        return "Forgotten by the agent, and left out of exports"
     if graph.nodes.forgotten[claim]:
         return "Forgotten by the agent"
     if (

@@ -134,7 +134,7 @@ class NodeTable(QTableView):
         """The widths that the analyst has set, by the column's title."""
         self.listing = NodeTableModel(self)
         self.setModel(self.listing)
-        self.setAccessibleName("Table of nodes")
+        self.setAccessibleName("Table of the memory")
         self.setItemDelegate(_CellPainter(self))
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)

@@ -26,7 +26,7 @@ def replaced_page(site: Site, page_id: str, old: PageFile, successor: Successor)
     else:
         type_, tag, heading = PageType.ENTITY, "entity", "Its claims now belong to:"
         became = "merged into another" if successor.how == "merged" else "split up"
-        fate = f"This entity was {became}, and is no longer in the memory."
+        fate = f"This subject was {became}, and is no longer in the memory."
     body = blocks(callout("info", successor.how.title(), fate), heirs and f"{heading}\n\n{heirs}")
     return PageDraft(
         page_id,
