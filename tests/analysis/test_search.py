@@ -89,6 +89,11 @@ def test_a_value_that_a_field_cannot_take_is_explained():
     assert not Query.parse("date:2023-12 turn:4").advice
 
 
+def test_a_field_name_before_a_space_is_a_word_like_any_other():
+    assert Query.parse("Status: Open").sought() == ["status:", "open"]
+    assert Query.parse("open status: ").sought() == ["open"]
+
+
 def test_a_name_puts_its_entity_first():
     query, graph = Query.parse("zoe"), KENNEL.graph
     assert graph.keys(query.named_first(graph, np.flatnonzero(query.mask(KENNEL)))) == ["zoe", "zoey", "dog"]

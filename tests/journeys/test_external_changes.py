@@ -36,7 +36,7 @@ def test_what_comes_back_is_noticed_and_one_click_enforces_the_retraction(memory
     analyst.wait(news.enforce_button.isVisible)
     analyst.settle()
     assert "2 new claims" in analyst.read(news)
-    assert analyst.lines(analyst.bench.review.titles)[0] == "Back after a correction | 1"
+    assert analyst.bench.review.items.line(0).heading == "Back after a correction · 1"
 
     analyst.click(news.enforce_button)
     analyst.confirm()

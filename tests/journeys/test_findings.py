@@ -48,7 +48,7 @@ def test_each_kind_of_finding_is_settled_with_one_key_and_undone(memory, analyst
     analyst.open(memory)
     bench, untouched = analyst.bench, memory.dump()
     lists = ["Possible conflicts", "Possible changes", "Repeated claims", "Worded for a past moment"]
-    assert analyst.lines(bench.review.titles) == [f"{title} | 1" for title in lists]
+    assert analyst.lines(bench.review.titles) == ["Contradictions | 1", "Outdated | 2", "Repeats | 1"]
 
     analyst.press("J")
     assert "Can both be true?" in analyst.read(bench.disputes)
@@ -171,9 +171,9 @@ def test_a_list_that_was_not_scanned_does_not_pass_for_empty(case_file, analyst,
     village().into(case_file)
     analyst.open(case_file)
     titles = analyst.bench.review.titles
-    assert "Possible conflicts | not scanned" in analyst.lines(titles)
-    analyst.click_line(titles, "Possible conflicts")
-    assert "Possible conflicts | 1" in analyst.lines(titles)
+    assert "Contradictions | not scanned" in analyst.lines(titles)
+    analyst.click_line(titles, "Contradictions")
+    assert "Contradictions | 1" in analyst.lines(titles)
 
 
 def test_a_scan_that_is_stopped_says_so(in_village, monkeypatch):
@@ -185,7 +185,7 @@ def test_a_scan_that_is_stopped_says_so(in_village, monkeypatch):
     session.tasks.cancel(session.tasks.shown)
     gate.set()
     in_village.settle()
-    assert "Possible conflicts | 1+" in in_village.lines(in_village.bench.review.titles)
+    assert "Contradictions | 1+" in in_village.lines(in_village.bench.review.titles)
 
 
 def test_no_model_is_touched_until_the_download_is_agreed_to(in_village, monkeypatch):

@@ -94,7 +94,7 @@ def test_a_messy_graph(memory, analyst, tmp_path):
     grades = {key: analyst.grade(key) for key in ("number", "looped", "bare", "selfish", "egg")}
     assert grades == {"number": "B2", "looped": "C3", "bare": "F3", "selfish": "B3", "egg": "B3"}
 
-    analyst.click_line(bench.review.titles, "Data problems")
+    analyst.command("review data problems")
     items = [bench.review.chosen.item(place) for place in range(bench.review.chosen.count)]
     assert {item.text: sorted(graph.nodes.id[item.rows]) for item in items} == EXPECTED
     analyst.click_line(bench.review.items, "cannot be read as a time")

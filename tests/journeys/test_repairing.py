@@ -11,9 +11,9 @@ def test_a_lost_property_is_listed_and_repaired_from_the_list(analyst, case_file
     analyst.wait(lambda: review.can_repair)
     analyst.settle()
 
-    analyst.click_line(review.titles, "Data problems")
+    analyst.command("review data problems")
     analyst.settle()
-    assert "Has lost `entity_edges`" in analyst.lines(review.items)[0]
+    assert "Has lost `entity_edges`" in review.items.line(review.items.current).text
     analyst.click_button(review, "Repair…")
     analyst.wait(lambda: "can read 1 record again" in analyst.dialog.warning.text())
     analyst.confirm()

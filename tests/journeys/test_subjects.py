@@ -178,13 +178,13 @@ def test_the_table_shows_what_differs_and_marks_what_matches(reader):
     reader.press("/")
     reader.type("GREYHOUND source:ida")
     reader.press("Return")
-    assert titles() == ["Rating", "Text", "Occurred", "Sources", "turn", "About"]
+    assert titles() == ["Text", "Occurred", "Sources", "turn", "About"]
     reader.command("sort occurred")
     assert cells("Occurred") == ["2 Mar 2025", "9 Oct 2025"]
     assert cells("Sources") == ["Call with Ida, spring", "Call with Ida, autumn"]
     option = QStyleOptionViewItem()
-    option.rect = table.visualRect(model.index(0, 1))
-    text = model.wrapped(model.index(0, 1), option)
+    option.rect = table.visualRect(model.index(0, 0))
+    text = model.wrapped(model.index(0, 0), option)
     assert [text.text[start:end] for start, end in text.marked] == ["greyhound"]
 
     reader.fill(reader.bench.search, "source:spring")

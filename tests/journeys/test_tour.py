@@ -32,7 +32,7 @@ def test_the_tour(in_demo, tmp_path):
     assert "The agent has forgotten 10 statements." in analyst.read(bench.toast)
     analyst.press("A")
     assert recalled()
-    assert "rule-poisoned" not in {*recalled(), *(card.key for card in bench.recall.stock.cards)}
+    assert "rule-poisoned" not in recalled()
 
     still_open = analyst.counts()["Open disputes"]
     analyst.press("Esc", "J")
@@ -43,12 +43,12 @@ def test_the_tour(in_demo, tmp_path):
     assert len(analyst.lines(bench.history.list)) == 3
 
     analyst.press("Ctrl+1")
-    analyst.click_line(bench.review.titles, "Possible changes")
+    analyst.click_line(bench.review.titles, "Outdated")
     analyst.click_line(bench.review.items, "gatehouse")
     analyst.decide("7")
     graph = analyst.state.graph
     assert graph.nodes.superseded_by[graph.rows["claim-gate-early"]] == "claim-gate-late"
-    analyst.click_line(bench.review.titles, "Repeated claims")
+    analyst.click_line(bench.review.titles, "Repeats")
     analyst.click_line(bench.review.items, "sign in")
     analyst.decide("8")
     analyst.decide("8")
@@ -61,7 +61,7 @@ def test_the_tour(in_demo, tmp_path):
     assert {analyst.state.rated.grade(source) for source in origins.origins[place].sources} == {"D"}
 
     analyst.press("Ctrl+1")
-    analyst.click_line(bench.review.titles, "Secrets")
+    analyst.click_line(bench.review.titles, "Risky")
     analyst.click_line(bench.review.items, "API key")
     analyst.press("Shift+Del")
     analyst.wait(lambda: analyst.dialog.preview)

@@ -217,10 +217,8 @@ class Analyst:
         return set(self.state.graph.keys(self.state.shown))
 
     def counts(self):
-        """Of the review lists, by title, as they read on screen. One that is folded away holds nothing."""
-        lines = (line.split(" | ") for line in self.lines(self.bench.review.titles))
-        folded = {each.title: 0 for each in self.bench.review.all}
-        return folded | {title: int(count.replace(",", "")) for title, count in lines if count[0].isdigit()}
+        """How many items each check has found, by its title."""
+        return {each.title: each.count for each in self.bench.review.all}
 
     def grade(self, key):
         return self.state.rated.grade(self.state.graph.rows[key])

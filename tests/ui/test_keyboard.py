@@ -160,7 +160,7 @@ def test_a_click_on_any_tab_or_bar_takes_the_keys_from_the_origins(in_demo):
     analyst, bench = in_demo, in_demo.bench
     origins = bench.inspector.overview.origins
     for tabs in (bench.views, bench.lists):
-        for place in range(tabs.count()):
+        for place in filter(tabs.isTabVisible, range(tabs.count())):
             origins.begin()
             click_tab(analyst, tabs, place)
             page, focused = tabs.widget(place), QApplication.focusWidget()

@@ -53,7 +53,7 @@ def test_the_queue_has_no_gaps_and_names_the_sides_in_the_order_of_their_cards(i
     in_demo.click_line(items, "Tundrel")
     assert items.line(items.current).detail == "96 / 72 / 120"
     assert "96" in in_demo.bench.disputes.cards[0].text.text()
-    rows = [(items.rowHeight(n), sum(text.height for text in items.texts(items.line(n)))) for n in range(4)]
+    rows = [(items.rowHeight(n), sum(text.height for text in items.texts(items.line(n)))) for n in (1, 2, 3)]
     assert len({row - text for row, text in rows}) == 1
 
 

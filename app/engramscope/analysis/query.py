@@ -26,6 +26,7 @@ _TERM = re.compile(
     (?: ["“„](?P<phrase>[^"“”]*)["“”]? | (?P<word>\S*) )""",
     re.VERBOSE,
 )
+_A_WORD_FOLLOWS = re.compile(r"\s+[\w\"“„]")
 _BEFORE_A_HIT = 24
 _RATING = re.compile(r"[a-f]?[1-6]?")
 _PERIOD = re.compile(r"\d{4}(-\d\d){0,2}", re.ASCII)
@@ -77,6 +78,9 @@ class Query:
             if name in FIELDS and value and not FIELDS[name].accepts(value):
                 advice = f"{name}: takes {FIELDS[name].takes}, so {quoted(match[0])} is read as text."
                 name, value = "", f"{name}:{value}"
+            elif name in FIELDS and not value and _A_WORD_FOLLOWS.match(text, match.end()):
+                advice = f"{quoted(match[0])} is read as text, since a space follows it."
+                name, value = "", f"{name}:"
             elif name and name not in FIELDS:
                 name, value = "", f"{name}:{value}"
             if value:

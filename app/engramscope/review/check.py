@@ -40,7 +40,7 @@ class Needs(Enum):
 class Queue(Enum):
     """The kinds of fault by which the window groups the lists, in its order, with a title and a meaning."""
 
-    CONTRADICTIONS = "Contradictions", "Claims that go against each other, or against you."
+    CONTRADICTIONS = "Contradictions", "Claims that cannot all be true."
     OUTDATED = "Outdated", "Claims that may no longer be true."
     RISKY = "Risky", "Secrets, and what may have been planted."
     REPEATS = "Repeats", "The same thing, stored more than once."

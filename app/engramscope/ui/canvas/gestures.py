@@ -30,6 +30,8 @@ class Gestures:
         self._camera, self._scene = camera, scene
         self.tool = Drag.PAN
         """What a plain drag does. Shift always draws a box, and Ctrl a lasso."""
+        self.open_pair: Callable[[], object] = lambda: None
+        """What to do once a click on a contradiction's line has selected its ends."""
         self._path: list[QPointF] = []
         self._drag: Drag | None = None
         self._pressed: str | None = None
@@ -67,7 +69,7 @@ class Gestures:
             self._arrangement.set_pinned(self._arrangement.pinned | set(state.selection))
         elif self._drag is None and self._path and event.button() == Qt.MouseButton.LeftButton:
             if not event.modifiers() & (_SHIFT | _CONTROL):
-                state.select([self._pressed] if self._pressed else [])
+                self._click(event.position())
             elif self._pressed:
                 state.toggle(self._pressed)
         self._path, self._drag = [], None
@@ -77,6 +79,12 @@ class Gestures:
             painter.setPen(QPen(QColor(theme().accent), 1))
             painter.setBrush(faded(theme().accent, 0.1))
             painter.drawPolygon(QPolygonF(self._outline()))
+
+    def _click(self, point: QPointF) -> None:
+        pair = [] if self._pressed else picking.contradiction_at(self._scene(), self._camera.viewport, point)
+        self._state.select([self._pressed] if self._pressed else self._state.graph.keys(pair))
+        if pair:
+            self.open_pair()
 
     def _kind_of_drag(self, event: QMouseEvent) -> Drag:
         if event.buttons() & Qt.MouseButton.MiddleButton:

@@ -23,6 +23,20 @@ def node_at(scene: Scene, viewport: Viewport, point: QPointF) -> int | None:
     return int(near[distance.argmin()]) if len(near) and distance.min() <= limit else None
 
 
+def contradiction_at(scene: Scene, viewport: Viewport, point: QPointF) -> list[int]:
+    """The two ends of the open contradiction whose line is under the point, if there is one."""
+    graph = scene.rated.graph
+    ends = np.stack(
+        [graph.links.start[graph.open_contradictions], graph.links.end[graph.open_contradictions]]
+    )
+    ends = ends[:, scene.solid[ends].all(axis=0)]
+    start, end = scene.positions[ends]
+    along, offset = end - start, np.array(viewport.to_layout(point.x(), point.y())) - start
+    share = (offset * along).sum(axis=1) / np.maximum((along * along).sum(axis=1), 1e-9)
+    pixels = np.hypot(*(offset - share.clip(0, 1)[:, None] * along).T) * viewport.scale
+    return ends[:, pixels.argmin()].tolist() if len(pixels) and pixels.min() <= SLACK else []
+
+
 def nodes_within(scene: Scene, viewport: Viewport, outline: list[QPointF]) -> Rows:
     corners = np.array([viewport.to_layout(point.x(), point.y()) for point in outline])
     boxed = ((scene.positions >= corners.min(axis=0)) & (scene.positions <= corners.max(axis=0))).all(axis=1)

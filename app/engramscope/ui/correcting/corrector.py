@@ -55,8 +55,8 @@ class Corrector(QObject):
                 "withhold",
                 "Withhold from exports too…",
                 "Correct/status",
-                lambda: self.open(statuses.withhold(self._state.rated, self._rows_for("retract"))),
-                enabled=partial(self._allows, "retract"),
+                lambda: self.open(statuses.withhold(self._state.rated, self._withholdable())),
+                enabled=lambda: self._offers("retract") and len(self._withholdable()),
             ),
             Command(
                 "forget_earlier",
@@ -113,6 +113,9 @@ class Corrector(QObject):
         rows, item = self._state.selected_rows, MENU_ITEMS[action]
         choose = item.choose or ACTIONS[action].suited
         return rows[:0] if item.most and len(rows) > item.most else choose(self._state.graph, rows)
+
+    def _withholdable(self) -> Rows:
+        return ACTIONS["retract"].suited(self._state.graph, self._state.selected_rows)
 
     def _offers(self, action: str) -> bool:
         return self._session.can_write and not self._session.workspace.engine.why_not(action)

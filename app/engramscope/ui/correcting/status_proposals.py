@@ -8,15 +8,17 @@ import numpy as np
 
 from engramscope.analysis.independence import citing_sources
 from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.actions import ACTIONS
 from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
 from engramscope.memory.journal import UNDO, Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.rating import LETTERS, RELIABILITY_WORDS
-from engramscope.memory.vocabulary import Family
+from engramscope.memory.vocabulary import Family, Status
 from engramscope.memory.wording import counted, quoted
 from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, rewritings, with_reason
 from engramscope.ui.widgets.form import Form, Values
@@ -75,7 +77,11 @@ def rate_source(rated: RatedGraph, rows: Rows, letter: str | None = None) -> Pro
     return _for_each(rated, rows, "Rate", "rate_source", advice, with_reason(form), "reliability")
 
 
-@in_menu("Retract…", "status", "R; Del")
+def _unretracted(graph: Graph, rows: Rows) -> Rows:
+    return ACTIONS["retract"].suited(graph, rows[graph.nodes.status[rows] != Status.RETRACTED.value])
+
+
+@in_menu("Retract…", "status", "R; Del", choose=_unretracted)
 def retract(rated: RatedGraph, rows: Rows) -> Proposal:
     graph = rated.graph
 

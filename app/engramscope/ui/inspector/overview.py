@@ -43,6 +43,7 @@ class Overview(QWidget):
         self.origins, self._advice = OriginList(session), paragraph(_HOW_TO_GRADE, "muted")
         self.subjects, self.conclusions = LineList("Subjects", lines=1), LineList("Conclusions", lines=1)
         self._concluded = label("WHAT THE AGENT HAS CONCLUDED", "section")
+        self._topics = label("WHAT IT IS ABOUT", "section")
         self._lay_out(commands)
         self.setFocusProxy(self.origins)
         for lines, choose in ((self.subjects, self._open_subject), (self.conclusions, self._open_conclusion)):
@@ -61,7 +62,7 @@ class Overview(QWidget):
             indented(row(label("WHO SAYS IT", "section"), None, grade), above=8),
             self.origins,
             indented(self._advice),
-            indented(label("WHAT IT IS ABOUT", "section"), above=10),
+            indented(self._topics, above=10),
             self.subjects,
             indented(self._concluded, above=10),
             self.conclusions,
@@ -70,12 +71,17 @@ class Overview(QWidget):
             margins=(3, 14, 3, 10),
         )
         layout.setStretchFactor(self.subjects, 1)
+        layout.insertStretch(layout.count() - 1)
         self.setLayout(layout)
         self.subjects.setMinimumHeight(self.subjects.row_height * FEWEST_SUBJECTS_IN_SIGHT)
         self.subjects.fill(0, lambda _: Line(""))
         grade.setVisible(self._session.can_write)
         for widget in (self._advice, self._standing, self._concluded, self.conclusions):
             widget.hide()
+
+    def offer_subjects(self, is_offered: bool) -> None:
+        self._topics.setVisible(is_offered)
+        self.subjects.setVisible(is_offered)
 
     def showEvent(self, event: object) -> None:
         self._count()

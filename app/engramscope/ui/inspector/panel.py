@@ -197,4 +197,9 @@ class Inspector(Page):
 
 
 def install_inspector(bench: Workbench) -> None:
-    bench.put(Slot.RIGHT, Inspector(bench.session, bench.commands, bench.part(Weigher)))
+    inspector = Inspector(bench.session, bench.commands, bench.part(Weigher))
+    bench.put(Slot.RIGHT, inspector)
+    # The Subjects view has the same list.
+    bench.views.currentChanged.connect(
+        lambda: inspector.overview.offer_subjects(bench.current_view.id != "subjects")
+    )

@@ -133,4 +133,5 @@ class ValuesDialog(Dialog):
 
 
 def install_history(bench: Workbench) -> None:
-    bench.add_list(Pane("history", "History", HistoryPanel(bench.session, bench.part(Corrector)), "Ctrl+3"))
+    panel = HistoryPanel(bench.session, bench.part(Corrector))
+    bench.add_list(Pane("history", "History", panel, "Ctrl+3", has_use=lambda: bench.session.journal.entries))

@@ -9,6 +9,7 @@ from engramscope.review.check import ReviewList
 from engramscope.review.checks.junk import Junk
 from engramscope.review.checks.scan import RepeatedClaims, is_sure
 from engramscope.review.weigher import Weigher
+from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.correcting.finding_proposals import clear_junk, enforcement, merge_repeats, repairing
@@ -35,11 +36,12 @@ def install_review(bench: Workbench) -> None:
     def open_list(name: str) -> None:
         panel.choose(name)
         bench.turn_to(panel)
-        panel.items.step(0)
+        if panel.items.current is not None:
+            panel.items.step(0)
 
     def go_past_the_lists() -> None:
         if panel.items.count:
-            bench.toast.tell("That was the last item, and no other list holds anything.")
+            bench.toast.tell("That was the last item, and no other queue holds anything.")
         else:
             bench.commands.run("grade_origins")
 
@@ -61,6 +63,7 @@ def install_review(bench: Workbench) -> None:
     bench.started.connect(panel.recount)
     panel.add_links(bench.commands)
     panel.counted.connect(bench.commands.refresh)
+    panel.check_wanted.connect(open_list)
     panel.exhausted.connect(go_past_the_lists)
     _lead_side_by_side(bench, panel)
 
@@ -87,6 +90,7 @@ def _lead_side_by_side(bench: Workbench, panel: ReviewPanel) -> None:
             panel.return_to(verdict.claims)
 
     panel.visited.connect(show_item)
+    bench.part(Canvas).gestures.open_pair = partial(bench.turn_to, view)
     bench.session.committed.connect(move_on)
     disputes.settled.connect(panel.advance_after_verdict)
 

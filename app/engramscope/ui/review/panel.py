@@ -1,32 +1,31 @@
-"""What needs attention: the review lists that hold something, and the items of the chosen one."""
+"""What needs attention: the queues that hold something, and the items of the chosen one."""
 
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.returned import Departure
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
-from engramscope.memory.wording import counted
 from engramscope.review.check import Lead, Needs, Problems, ReviewList, UnderReview
 from engramscope.review.registry import Reviewer
 from engramscope.review.weigher import Weigher
 from engramscope.ui.commands import Commands
-from engramscope.ui.review.queue import Queue
+from engramscope.ui.review.queue import QueuedLists, QueueItems, queued
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import button, column, framed, label, paragraph, row, say
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.enforcement import former_entities, undone_corrections
 from engramscope.workspace.inspection.problems import can_repair, find_problems
 
-MOST_TITLES_IN_SIGHT = 14
 _SCANNING = "Scanning for repeats, conflicts and changes. They will show here as they are found."
-_ALL_EMPTY = "No list holds anything to settle. That is no proof that all is true, so grade who says it."
+_ALL_EMPTY = "There is nothing to settle. That is no proof that all is true, so grade who says it."
 MOST_CHECKED_UNASKED = 20_000
 _LARGE = 20_000
 _FRAME_SECONDS = 0.1
@@ -38,6 +37,7 @@ class ReviewPanel(QWidget):
     exhausted = Signal()
     """The analyst asked for the next item, and there is none."""
     counted = Signal()
+    check_wanted = Signal(str)
 
     def __init__(self, session: Session, weigher: Weigher) -> None:
         super().__init__()
@@ -54,23 +54,23 @@ class ReviewPanel(QWidget):
         self._was_scanning = self._has_been_scanned = False
         """The state of the scan when the lists were last counted."""
         self.all: list[ReviewList] = []
-        self._listed: list[ReviewList] = []
-        """The lists that are not folded away."""
+        self._queues: list[QueuedLists] = []
+        self._listed: list[QueuedLists] = []
+        """The queues that have a line on screen."""
         self._chosen_id: str | None = None
-        """Until the analyst has begun on a list, none is chosen and the most important one is shown."""
-        self._is_unfolded = False
-        self.titles, self.queue = LineList("Review lists", lines=1), Queue(session.tasks, weigher)
-        self.items = self.queue.items
-        self.fold_button = button("", self._toggle_fold, "quiet")
-        self.about = paragraph(role="muted")
+        """The check that the analyst is at. Until there is one, the first queue with work is shown."""
+        self.titles, self.items = LineList("Queues", lines=1), QueueItems(session.tasks, weigher)
+        self.checks_button, self._checks_menu = button("Checks ▾", lambda: None, "quiet"), QMenu(self)
+        self.checks_button.setMenu(self._checks_menu)
+        self._meaning, self.about = paragraph(role="muted"), paragraph(role="muted")
         self._links = row(None, spacing=0, margins=(6, 0, 6, 0))
         self._list_links: dict[str, QPushButton] = {}
         self._lay_out()
-        self.titles.moved_to.connect(lambda place: self.choose(self._listed[place].id))
+        self._checks_menu.aboutToShow.connect(self._fill_checks_menu)
+        self.titles.moved_to.connect(lambda place: self._open(self._listed[place].lists[0].id))
         self.titles.entered_row.connect(self._enter_items)
         self.items.moved_to.connect(self._visit)
         self.items.entered_row.connect(self._visit)
-        self.queue.upcoming_chosen.connect(self._jump_to)
         self._state.graph_changed.connect(self.recount)
         session.scan.changed.connect(self._count)
 
@@ -78,28 +78,41 @@ class ReviewPanel(QWidget):
         self.titles.fill(0, lambda _: Line(""))
         self.titles.setFixedHeight(self.titles.row_height)
         heading = row(label("WHAT NEEDS ATTENTION", "section"), margins=(11, 0, 0, 4))
-        self._under_titles = row(self.fold_button, None, spacing=0, margins=(6, 0, 6, 0))
+        self._under_titles = row(self.checks_button, None, spacing=0, margins=(6, 0, 6, 0))
         lists = framed(
             column(heading, self.titles, self._under_titles, spacing=0, margins=(0, 10, 0, 5)), "panel"
         )
-        rule = framed(row(), "rule")
-        rule.setFixedHeight(1)
-        about = column(self.about, margins=(11, 8, 8, 0))
-        layout = column(lists, rule, spacing=0)
-        layout.addWidget(framed(column(about, self._links, self.queue, spacing=2), "panel"), 1)
+        # What depends on the highlighted item is below the items, so that they never move under the mouse.
+        about = column(self.about, margins=(11, 6, 8, 0))
+        self._foot = framed(column(_rule(), about, self._links, spacing=2, margins=(0, 0, 0, 6)), "ground")
+        self._foot.hide()
+        meaning = column(self._meaning, margins=(11, 8, 8, 0))
+        layout = column(lists, _rule(), spacing=0)
+        layout.addWidget(framed(column(meaning, self.items, spacing=0), "panel"), 1)
+        layout.addWidget(self._foot)
         self.setLayout(layout)
         self.setFocusProxy(self.items)
 
     @property
+    def queue(self) -> QueuedLists | None:
+        named = (queue for queue in self._queues if any(each.id == self._chosen_id for each in queue.lists))
+        return next(named, None) or next((each for each in self._queues if each.needs_attention), None)
+
+    @property
     def chosen(self) -> ReviewList | None:
-        named = (each for each in self.all if each.id == self._chosen_id)
-        return next(named, None) or next((each for each in self.all if each.needs_attention), None)
+        """The list of the highlighted item, or else of the queue's first."""
+        queue = self.queue
+        return queue.at(self.items.current or 0)[0] if queue and queue.count else None
 
     @property
     def lead(self) -> Lead:
         """What the side-by-side view has to know about the highlighted item."""
-        chosen, place = self.chosen, self.items.current
-        return chosen.lead(place) if chosen and place is not None else None
+        highlighted = self._highlighted()
+        return highlighted[0].lead(highlighted[1]) if highlighted else None
+
+    def _highlighted(self) -> tuple[ReviewList, int] | None:
+        queue, place = self.queue, self.items.current
+        return queue.at(place) if queue and place is not None else None
 
     @property
     def can_repair(self) -> bool:
@@ -122,9 +135,11 @@ class ReviewPanel(QWidget):
         self._count()
 
     def _check_data(self) -> None:
-        self._data_check.run(
-            is_asked_for=self.chosen is not None and self.chosen.check.needs is Needs.DATA_CHECK
-        )
+        self._data_check.run(is_asked_for=self._is_at(Needs.DATA_CHECK))
+
+    def _is_at(self, needs: Needs) -> bool:
+        queue = self.queue if self._chosen_id else None
+        return queue is not None and any(each.check.needs is needs for each in queue.lists)
 
     def _count(self) -> None:
         rated, problems, scan = self._state.rated, self._data_check.problems, self._session.scan
@@ -155,36 +170,46 @@ class ReviewPanel(QWidget):
         return self._returned
 
     def choose(self, name: str) -> None:
+        """Opens a check's queue, at the check's first item if it has found anything."""
+        self._open(name)
+        self._fill_items(self._place_in(name, 0) if any(e.id == name and e.count for e in self.all) else None)
+        self.items.scrollTo(self.items.currentIndex(), self.items.ScrollHint.PositionAtTop)
+
+    def _open(self, name: str) -> None:
         self._chosen_id, self._visited, self._advance, self._return = name, (), False, False
-        self._check_data()
-        if self.chosen and self.chosen.check.needs is Needs.SCAN:
-            self._session.scan.resume()
         self._fill_titles()
         self._fill_items(None)
+        self._check_data()
+        if self._is_at(Needs.SCAN):
+            self._session.scan.resume()
+
+    def _place_in(self, name: str, place: int) -> int | None:
+        """Where in the open queue a place on a list is. Past the list's end, the next list begins."""
+        if queue := self.queue:
+            for each in queue.lists:
+                if each.id == name:
+                    return queue.start_of(each) + min(place, each.count)
+        return None
 
     def step(self, by: int) -> None:
-        """Past the end of a list, go on to the next that needs attention."""
+        """Past the end of a queue, go on to the next that needs attention."""
         # An item that has slid into a finished one's place comes next, and must not be skipped.
         is_at_end = bool(self._visited) and self.items.current == self.items.count - 1
         if by < 0 or (self.items.count and not is_at_end):
             self.items.step(0 if by > 0 and not self._visited else by)
         elif following := self._following():
-            self._jump_to(following[0].id, 0)
+            self._open(following.lists[0].id)
+            self.items.step(0)
         elif self.all:
             self.exhausted.emit()
 
-    def _following(self) -> list[ReviewList]:
-        place = next((place for place, each in enumerate(self.all) if each is self.chosen), 0)
-        return [each for each in self.all[place + 1 :] + self.all[:place] if each.needs_attention]
-
-    def _jump_to(self, name: str, place: int) -> None:
-        if self.queue.upcoming.hasFocus():
-            self.items.setFocus()
-        self.choose(name)
-        self.items.set_current(place)
-        self._visit(place)
+    def _following(self) -> QueuedLists | None:
+        queues, queue = self._queues, self.queue
+        place = queues.index(queue) if queue else 0
+        return next((each for each in queues[place + 1 :] + queues[:place] if each.needs_attention), None)
 
     def select_all(self) -> None:
+        """Only one check's items, since no correction suits a whole queue."""
         if chosen := self.chosen:
             self._select_rows([node for place in range(chosen.count) for node in chosen.item_rows(place)])
 
@@ -204,22 +229,19 @@ class ReviewPanel(QWidget):
         """Once the lists have caught up, go back to an item that an undo has reopened."""
         self._visited, self._return = tuple(keys), True
 
-    def _toggle_fold(self) -> None:
-        self._is_unfolded = not self._is_unfolded
-        self._fill_titles()
-
     def _show(self, rated: RatedGraph, lists: list[ReviewList]) -> None:
-        self._rated, self.all, place = rated, lists, self.items.current
+        was = self._highlighted()
+        self._rated, self.all, self._queues = rated, lists, queued(lists)
         visited = rated.graph.rows_of(self._visited).tolist()
         if self._return:
-            holding = (
-                each for each in (self.chosen, *self.all) if each and each.place_of(visited) is not None
-            )
-            self._chosen_id = next((each.id for each in holding if each.needs_attention), self._chosen_id)
-        self._fill_titles()
+            chosen_first = sorted(lists, key=lambda each: each.id != self._chosen_id)
+            holding = (e.id for e in chosen_first if e.needs_attention and e.place_of(visited) is not None)
+            self._chosen_id = next(holding, self._chosen_id)
         # The highlight follows its item, since others may have come or gone above it.
-        kept = self.chosen.place_of(visited) if self.chosen else None
-        self._fill_items(place if kept is None else kept)
+        found = next((each.place_of(visited) for each in lists if each.id == self._chosen_id), None)
+        kept = None if found is None else self._place_in(self._chosen_id or "", found)
+        self._fill_items(self._place_in(was[0].id, was[1]) if was and kept is None else kept)
+        self._fill_titles()
         if self._return and kept is None and self._was_scanning:
             # The scan has yet to find again what the undo reopened.
             return
@@ -233,19 +255,28 @@ class ReviewPanel(QWidget):
                 self._visit(self.items.current)
 
     def _fill_titles(self) -> None:
-        chosen = self.chosen
-        # A list that was not checked is not known to be empty, so it is not folded away.
-        unfolded = [each for each in self.all if each.count or each is chosen or self._shortfall(each)]
-        self._listed = listed = self.all if self._is_unfolded else unfolded
-        lines = [
-            Line(each.title, aside=self._count_of(each), is_faded=not each.needs_attention) for each in listed
+        # A queue that was not checked is not known to be empty, so it keeps its line.
+        self._listed = listed = [
+            each
+            for each in self._queues
+            if each.needs_attention or each is self.queue or any(map(self._shortfall, each.lists))
         ]
-        current = next((place for place, each in enumerate(listed) if each is chosen), None)
-        self.titles.setFixedHeight(self.titles.row_height * min(len(lines), MOST_TITLES_IN_SIGHT))
-        self.titles.fill(len(lines), lines.__getitem__, current=current)
-        empty = counted(len(self.all) - len(unfolded), "empty list")
-        self.fold_button.setText(f"Hide {empty}" if self._is_unfolded else f"Show {empty}")
-        self.fold_button.setVisible(len(unfolded) < len(self.all))
+        lines = [Line(e.title, aside=self._count_of(e.lists), is_faded=not e.needs_attention) for e in listed]
+        self.titles.setFixedHeight(self.titles.row_height * len(lines))
+        self.checks_button.setVisible(bool(listed) or any(each.count for each in self.all))
+        self.titles.fill(
+            len(lines), lines.__getitem__, current=listed.index(self.queue) if self.queue else None
+        )
+
+    def _fill_checks_menu(self) -> None:
+        menu = self._checks_menu
+        menu.clear()
+        for queue in self._queues:
+            menu.addSeparator()
+            for each in queue.lists:
+                if each.count or self._shortfall(each):
+                    action = menu.addAction(f"{each.title}\t{self._count_of([each])}")
+                    action.triggered.connect(partial(self.check_wanted.emit, each.id))
 
     def _shortfall(self, review_list: ReviewList) -> str:
         """Why a list may hold less than there is to find. Empty where it is complete."""
@@ -258,32 +289,39 @@ class ReviewPanel(QWidget):
             return "not scanned"
         return "" if self._has_been_scanned else "scanning"
 
-    def _count_of(self, review_list: ReviewList) -> str:
-        if shortfall := self._shortfall(review_list):
-            return f"{review_list.count:,}+" if review_list.count else shortfall
-        return f"{review_list.count:,}"
+    def _count_of(self, lists: list[ReviewList]) -> str:
+        count = sum(each.count for each in lists)
+        if shortfall := next(filter(None, map(self._shortfall, lists)), ""):
+            return f"{count:,}+" if count else shortfall
+        return f"{count:,}"
 
     def _fill_items(self, current: int | None) -> None:
-        chosen = self.chosen
+        queue = self.queue
+        say(self._meaning, queue.about if queue else "")
+        if queue is None:
+            is_scanning = self._was_scanning and not self._has_been_scanned
+            self.items.show_advice(_SCANNING if is_scanning else _ALL_EMPTY)
+        else:
+            following = self._following()
+            onward = f" Press J for “{following.title}”." if following else ""
+            advice = "" if any(map(self._shortfall, queue.lists)) else f"Nothing is waiting here.{onward}"
+            self.items.show_queue(queue, current, advice)
+        self._fill_foot()
+
+    def _fill_foot(self) -> None:
+        chosen, coverage = self.chosen, self._session.workspace.coverage
         for name, link in self._list_links.items():
             link.setVisible(name in self._commands_for(chosen))
-        coverage = self._session.workspace.coverage
-        say(self.about, f"{chosen.about if chosen else ''} {coverage.caveat if coverage else ''}".strip())
-        if chosen is None:
-            self.queue.show_advice(
-                _SCANNING if self._was_scanning and not self._has_been_scanned else _ALL_EMPTY
-            )
-            return
-        following = self._following()
-        onward = f" Press J for “{following[0].title}”." if following else ""
-        advice = "" if self._shortfall(chosen) else f"Nothing is on this list.{onward}"
-        self.queue.show_list(chosen, current, following, advice)
+        about = f"{chosen.title}. {chosen.about}" if chosen else ""
+        say(self.about, f"{about} {coverage.caveat if coverage else ''}".strip())
+        self._foot.setVisible(bool(chosen or coverage))
 
     def _commands_for(self, chosen: ReviewList | None) -> list[str]:
-        if not chosen or not chosen.count:
+        if not chosen:
             return []
         names, check = ["select_list"], chosen.check
-        if check.bulk_command and (check.needs is not Needs.DATA_CHECK or self.can_repair):
+        can_do = self._session.can_write and (check.needs is not Needs.DATA_CHECK or self.can_repair)
+        if check.bulk_command and can_do:
             names.append(check.bulk_command[0])
         return names
 
@@ -292,15 +330,23 @@ class ReviewPanel(QWidget):
         self.items.step(0)
 
     def _visit(self, place: int) -> None:
-        if chosen := self.chosen:
+        if queue := self.queue:
+            chosen, place = queue.at(place)
             rows = chosen.item_rows(place)
             self._chosen_id = chosen.id
             self._visited, self._advance, self._return = tuple(self._rated.graph.keys(rows)), False, False
+            self._fill_foot()
             self._select_rows(rows)
             self.visited.emit(chosen)
 
     def _select_rows(self, rows: Sequence[int]) -> None:
         self._state.select(self._rated.graph.keys(rows), reveal=True)
+
+
+def _rule() -> QWidget:
+    rule = framed(row(), "rule")
+    rule.setFixedHeight(1)
+    return rule
 
 
 class DataCheck(QObject):

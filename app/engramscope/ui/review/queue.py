@@ -1,34 +1,59 @@
-"""The items of the chosen review list and, where they leave room, the first of those that follow."""
+"""A queue, which is the review lists of one kind end to end, and the widget that lists its items."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QTimer
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.sides import contrast, marked_differences
 from engramscope.memory.progress import Progress
-from engramscope.review.check import ReviewList
+from engramscope.review.check import Queue, ReviewList
 from engramscope.review.checks.disputes import SIDES_NAMED, DisputeCheck
 from engramscope.review.weigher import Weigher
 from engramscope.ui.tasks import Tasks
-from engramscope.ui.widgets.basics import column, framed, label
 from engramscope.ui.widgets.lists import FittedList, Line
 
 LEAST_SHARED = 0.4
-MOST_BEFORE_UPCOMING = 3
-"""A list with more items than this has the room to itself."""
-UPCOMING_OF_EACH = 3
 
 
-class Queue(QWidget):
-    upcoming_chosen = Signal(str, int)
-    """The id of a list, and a place in it."""
+@dataclass(frozen=True, eq=False)
+class QueuedLists:
+    title: str
+    about: str
+    lists: list[ReviewList]
 
+    @property
+    def count(self) -> int:
+        return sum(each.count for each in self.lists)
+
+    @property
+    def needs_attention(self) -> bool:
+        return any(each.needs_attention for each in self.lists)
+
+    def start_of(self, review_list: ReviewList) -> int:
+        return sum(each.count for each in self.lists[: self.lists.index(review_list)])
+
+    def at(self, place: int) -> tuple[ReviewList, int]:
+        """The list that an item of the queue is on, and its place there."""
+        for each in self.lists:
+            if place < each.count:
+                return each, place
+            place -= each.count
+        raise IndexError(place)
+
+
+def queued(lists: Sequence[ReviewList]) -> list[QueuedLists]:
+    """The queues in their order, and then by itself each list that belongs to none."""
+    queues = [QueuedLists(*queue.value, [e for e in lists if e.check.queue is queue]) for queue in Queue]
+    alone = [QueuedLists(each.title, "", [each]) for each in lists if each.check.queue is None]
+    return [each for each in queues + alone if each.lists]
+
+
+class QueueItems(FittedList):
     def __init__(self, tasks: Tasks, weigher: Weigher) -> None:
-        super().__init__()
-        self.items, self.upcoming = FittedList("Items to review"), FittedList("Up next")
+        super().__init__("Items to review")
         self._tasks, self._weigher = tasks, weigher
         self._orders: dict[tuple[str, ...], tuple[str, ...]] = {}
         """By a dispute's keys, the order of its cards. It is worked out for the rows near the screen."""
@@ -37,55 +62,23 @@ class Queue(QWidget):
         self._unordered: list[tuple[str, ...]] = []
         self._ordering = QTimer(self, singleShot=True, interval=0)
         self._ordering.timeout.connect(self._order_sides)
-        self._places: list[tuple[ReviewList, int]] = []
-        heading = column(label("UP NEXT", "section"), margins=(11, 10, 0, 2))
-        self._next = framed(column(heading, self.upcoming, spacing=0))
-        # The items come first, and what is up next has what they leave. Neither may make the window taller.
-        layout = column(spacing=0)
-        for part, stretch in ((self.items, 100), (self._next, 1)):
-            part.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-            layout.addWidget(part, stretch)
-        self.setLayout(layout)
-        self.upcoming.clicked.connect(lambda index: self._choose(index.row()))
-        self.upcoming.entered_row.connect(self._choose)
-        self.items.verticalHeader().sectionResized.connect(self._make_room)
         self.show_advice("Counting…")
 
     def show_advice(self, advice: str) -> None:
-        self.items.fill(0, lambda _: Line(""), advice)
-        self._places = []
-        self._make_room()
+        self.fill(0, lambda _: Line(""), advice)
 
-    def show_list(
-        self, chosen: ReviewList, current: int | None, following: Sequence[ReviewList], advice: str
-    ) -> None:
-        if chosen.rated is not self._rated:
-            self._rated, self._asked, self._unordered = chosen.rated, set(), []
-        self.items.fill(chosen.count, partial(self._line, chosen), advice, current)
+    def show_queue(self, queue: QueuedLists, current: int | None, advice: str) -> None:
+        if (rated := queue.lists[0].rated) is not self._rated:
+            self._rated, self._asked, self._unordered = rated, set(), []
+        self.fill(queue.count, partial(self._headed_line, queue), advice, current)
         if current is None:
-            self.items.scrollToTop()
-        self._show_upcoming(following if chosen.count <= MOST_BEFORE_UPCOMING else ())
+            self.scrollToTop()
 
-    def _show_upcoming(self, following: Sequence[ReviewList]) -> None:
-        # Only an item's first node is named, so two items that begin alike would read as one.
-        by_first: dict[tuple[int, ...], tuple[ReviewList, int]] = {}
-        for each in following:
-            for place in range(min(each.count, UPCOMING_OF_EACH)):
-                by_first.setdefault(tuple(each.item_rows(place)[:1]), (each, place))
-        places = self._places = list(by_first.values())
-        lines = [Line(self._line(each, place).text, each.title) for each, place in places]
-        self.upcoming.fill(len(lines), lines.__getitem__)
-        self._make_room()
-
-    def _make_room(self) -> None:
-        self._next.setVisible(bool(self._places))
-        # An empty list needs room for its advice.
-        height = self.items.verticalHeader().length() or self.items.row_height * 3 // 2
-        self.items.setMaximumHeight(height if self._places else self.maximumHeight())
-
-    def _choose(self, row: int) -> None:
-        review_list, place = self._places[row]
-        self.upcoming_chosen.emit(review_list.id, place)
+    def _headed_line(self, queue: QueuedLists, place: int) -> Line:
+        review_list, place = queue.at(place)
+        line = self._line(review_list, place)
+        is_headed = place == 0 and review_list.check.queue
+        return replace(line, heading=f"{review_list.title} · {review_list.count:,}") if is_headed else line
 
     def _line(self, review_list: ReviewList, place: int) -> Line:
         rated, item = review_list.rated, review_list.item(place)
@@ -124,7 +117,7 @@ class Queue(QWidget):
         def show(found: dict[tuple[str, ...], tuple[str, ...]]) -> None:
             self._orders |= found
             self._unordered = [keys for keys in self._unordered if keys not in disputes]
-            self.items.refit()
+            self.refit()
 
         self._tasks.read("order of sides", work, show)
 

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.track_records import FEWEST_FOR_A_LETTER, Scorecard, TrackRecords
+from engramscope.analysis.track_records import FEWEST_FOR_A_LETTER, Scorecard, TrackRecords, judged_claims
 from engramscope.memory.wording import counted
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.correcting.status_proposals import rate_source
@@ -92,5 +92,8 @@ class ScorecardPanel(QWidget):
 
 def install_scorecards(bench: Workbench) -> None:
     panel = ScorecardPanel(bench.session, bench.part(Corrector))
-    bench.add_list(Pane("scorecards", "Scorecards", panel, "Ctrl+2"))
+    state = bench.session.state
+    bench.add_list(
+        Pane("scorecards", "Scorecards", panel, "Ctrl+2", has_use=lambda: judged_claims(state.graph))
+    )
     bench.offer_context_menu(panel.list)

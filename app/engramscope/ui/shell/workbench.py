@@ -8,9 +8,10 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QTabWidget, QWidget
 
+from engramscope.corrections.actions import ACTIONS
 from engramscope.memory.errors import UserError
 from engramscope.profile.settings import Panes, editing_settings, load_settings
 from engramscope.ui.commands import INTERNAL, Command, Commands, shortcut_text
@@ -49,6 +50,8 @@ class Pane:
     """Whether it is empty without a selection, so that a memory should not open on it."""
     leads_views: bool = False
     """Whether moving through it changes the view, which must then leave it the keys."""
+    has_use: Callable[[], object] = lambda: True
+    """Whether the open memory gives it something to do. If not, it has a tab only while it is shown."""
 
 
 class Workbench(QWidget):
@@ -150,6 +153,7 @@ class Workbench(QWidget):
         if self.current_view.needs_selection and not self.session.state.selection:
             self.views.setCurrentIndex(0)
         self.commands.refresh()
+        self._show_useful_tabs()
         self.focus_view()
         if self.opened.remark:
             self.toast.tell(self.opened.remark, aside=True)
@@ -201,6 +205,32 @@ class Workbench(QWidget):
         """A click on a bar or a button ends one-key grading too, by giving the keys back to the view."""
         self.focus_view()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A shortcut arrives here only if its command is disabled."""
+        keys = QKeySequence(event.keyCombination())
+        for command, action in self.commands:
+            if keys in action.shortcuts() and not action.isEnabled() and not event.isAutoRepeat():
+                self.toast.tell(self._why_not(command))
+        super().keyPressEvent(event)
+
+    def _why_not(self, command: Command) -> str:
+        session, title = self.session, f"“{command.title.rstrip('…')}”"
+        is_verdict, is_correction = command.shortcut.isdigit(), command.id in ACTIONS
+        if not session.can_write and (is_verdict or is_correction or command.id in ("undo", "redo")):
+            return f"{title} would change the memory, which is read-only here."
+        if is_verdict:
+            return f"{title} does not answer anything on screen. J goes to the next item to review."
+        if is_correction and (refusal := session.workspace.engine.why_not(command.id)):
+            return refusal
+        if is_correction or command.shortcut.isalpha():
+            is_selected = session.state.selection
+            return (
+                f"{title} does not apply to what is selected."
+                if is_selected
+                else f"{title} needs a selection."
+            )
+        return f"There is nothing for {title} to do."
+
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         # X11 now and then passes a repeat off as a fresh press, so ignoring repeats is not enough.
         if event.isAutoRepeat() and event.text().isdigit():
@@ -213,6 +243,17 @@ class Workbench(QWidget):
         tabs.addTab(pane.widget, pane.title)
         turn = partial(self.turn_to, pane.widget)
         self.commands.add(Command(pane.id, pane.command_title or pane.title, menu, turn, pane.shortcut))
+
+    def _show_useful_tabs(self) -> None:
+        for tabs in (self.views, self.lists):
+            for place, pane in ((tabs.indexOf(widget), pane) for widget, pane in self._panes.items()):
+                if place >= 0:
+                    has_use = pane.has_use() and (self.session.state.selection or not pane.needs_selection)
+                    is_shown = bool(has_use) or place == tabs.currentIndex()
+                    # Qt forgets that the bar needs laying out if it is told what it knows already.
+                    if is_shown != tabs.isTabVisible(place):
+                        tabs.tabBar().setTabVisible(place, is_shown)
+                        tabs.tabBar().updateGeometry()
 
     def _open_palette(self) -> None:
         entries = [
@@ -265,6 +306,8 @@ class Workbench(QWidget):
             self.views.currentChanged,
         ):
             signal.connect(self.commands.refresh)
+            signal.connect(self._show_useful_tabs)
+        self.lists.currentChanged.connect(self._show_useful_tabs)
         for tabs in (self.views, self.lists):
             tabs.tabBarClicked.connect(partial(self._give_keys_to_tab, tabs))
             tabs.currentChanged.connect(partial(self._follow_tab, tabs))

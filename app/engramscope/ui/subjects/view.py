@@ -119,7 +119,10 @@ def install_subjects(bench: Workbench) -> None:
         bench.turn_to(view)
         view.page.setFocus()
 
-    bench.add_view(Pane("subjects", "Subjects", view, "U"))
+    def has_subjects() -> bool:
+        return bool(bench.session.state.graph.is_a(Family.ENTITY).any())
+
+    bench.add_view(Pane("subjects", "Subjects", view, "U", has_use=has_subjects))
     bench.commands.add(Command("open_dossier", "Read the selected subject's dossier", INTERNAL, open_dossier))
     bench.offer_context_menu(view.list, view.page.claims)
     view.page.command_wanted.connect(bench.commands.run)

@@ -44,7 +44,7 @@ class TableColumn:
         """Only claims count, since sources and entities leave most cells empty in any memory."""
         graph = rated.graph
         rows = np.flatnonzero(graph.statements)
-        if self is RATING or len(rows) < 2:
+        if len(rows) < 2:
             rows = np.arange(len(graph))
         if self.values:
             values = self.values(rated, rows)

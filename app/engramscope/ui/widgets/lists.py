@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -37,7 +37,7 @@ from engramscope.ui.widgets.wrapped_text import WrappedText
 Index = QModelIndex | QPersistentModelIndex
 NO_PARENT = QModelIndex()
 _BAR_WIDTH, _COUNT_WIDTH = 76, 48
-_MARGIN, _AIR = 11, 13
+_MARGIN, _AIR, _HEADING_HEIGHT = 11, 13, 26
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class Line:
     is_faded: bool = False
     share: float = 0
     """Where the list is a chart too, the line's bar as a share of the longest."""
+    heading: str = ""
+    """In a `FittedList`, the title of the group that begins with this line."""
 
 
 class _Lines(QAbstractListModel):
@@ -77,11 +79,21 @@ class LinePainter(QStyledItemDelegate):
         line, colours, metrics = self._view.line(index.row()), theme(), option.fontMetrics
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        area = QRect(option.rect)
+        if line.heading:
+            font = QFont(option.font)
+            font.setBold(True)
+            painter.setFont(font)
+            painter.setPen(QColor(colours.muted))
+            room = QRect(area.x() + _MARGIN, area.y(), area.width() - _MARGIN, _HEADING_HEIGHT - 2)
+            painter.drawText(room, Qt.AlignmentFlag.AlignBottom, line.heading)
+            painter.setFont(option.font)
+            area.setTop(area.y() + _HEADING_HEIGHT)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.setPen(QPen(QColor(colours.accent if self._view.hasFocus() else colours.selected)))
             painter.setBrush(QColor(colours.selected))
-            painter.drawRoundedRect(QRectF(option.rect).adjusted(4.5, 1.5, -4.5, -0.5), 5, 5)
-        box = option.rect.adjusted(_MARGIN, 4, -_MARGIN, -3)
+            painter.drawRoundedRect(QRectF(area).adjusted(4.5, 1.5, -4.5, -0.5), 5, 5)
+        box = area.adjusted(_MARGIN, 4, -_MARGIN, -3)
         first = QRect(box.x(), box.y(), box.width(), metrics.height()) if line.detail else box
         if line.node:
             paint_chip(
@@ -230,7 +242,7 @@ class FittedList(LineList):
         self.viewport().update()
 
     def height_of(self, line: Line) -> int:
-        return sum(text.height for text in self.texts(line)) + _AIR
+        return sum(text.height for text in self.texts(line)) + _AIR + _HEADING_HEIGHT * bool(line.heading)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QResizeEvent):
