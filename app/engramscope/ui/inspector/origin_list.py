@@ -67,7 +67,7 @@ class OriginList(LineList):
     def _grade(self, place: int, letter: str) -> None:
         origin = self.origins[place]
         if not self._session.can_write:
-            self._session.told.emit("This memory is open read-only, so its origins cannot be graded.")
+            self._session.told.emit("This memory is read-only here, so its origins cannot be graded.")
         elif letter != origin.reliability or self._grades.holds(frozenset([origin.key])):
             request = CorrectionRequest(
                 target_id=origin.key, action="rate_origin", payload={"reliability": letter, "reason": REASON}

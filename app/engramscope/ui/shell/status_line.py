@@ -74,6 +74,7 @@ class StatusLine(QFrame):
         self._state.selection_changed.connect(self._count)
         self._count()
         self._watch = session.watch
+        self._state.graph_changed.connect(self._show_connection)
         self._watch.changed.connect(self._show_connection)
         self.offline.hide()
         self.tenant.setVisible(len(tenants) > 1)
@@ -98,7 +99,7 @@ class StatusLine(QFrame):
 
     def _show_connection(self) -> None:
         self.offline.setVisible(self._watch.obstacle is not None)
-        self.access.setVisible(self._watch.obstacle is None)
+        self.access.setVisible(self._watch.obstacle is None and self._state.filters.as_of is None)
 
     def _count(self) -> None:
         state, coverage = self._state, self._workspace.coverage
