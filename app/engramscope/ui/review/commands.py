@@ -45,15 +45,15 @@ def install_review(bench: Workbench) -> None:
         else:
             bench.commands.run("grade_origins")
 
-    bench.add_list(Pane("review", "Review", panel, "Ctrl+1", "Review lists", leads_views=True))
+    bench.add_list(Pane("review", "Review", panel, "Ctrl+1", "Review queues", leads_views=True))
     bench.commands.add(
         Command(
             "select_list", "Select the whole review list", "Edit/select", panel.select_all, "Ctrl+Shift+A"
         ),
         stepping("next_item", "Next item to review", panel.step, 1, "J"),
         stepping("previous_item", "Previous item to review", panel.step, -1, "K"),
-        stepping("next_list", "Next review list", panel.titles.step, 1, "Shift+J"),
-        stepping("previous_list", "Previous review list", panel.titles.step, -1, "Shift+K"),
+        stepping("next_list", "Next queue", panel.titles.step, 1, "Shift+J"),
+        stepping("previous_list", "Previous queue", panel.titles.step, -1, "Shift+K"),
         *_for_whole_lists(bench.session, panel, bench.part(Corrector)),
     )
     bench.palette_sources.append(
