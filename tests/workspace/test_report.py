@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from engramscope.cli.main import main
+from engramscope.importers.memory_server import ORIGIN
 from engramscope.memory.secrets import masked
+from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import do, undo
 from tests.support.engines import ENGINES, opened
 from tests.support.memories import DEMO
@@ -100,6 +102,47 @@ def test_the_report_answers_each_question_and_writes_nothing_to_the_memory(corre
     assert "The moon is cheese." not in recalled
     assert "So: (withheld)" in recalled
     assert (corrected.dump(), corrected.journal_actions()) == stored
+
+
+def test_the_report_opens_with_its_conclusion(corrected):
+    opening = report(corrected).parts[""]
+    assert "still open, and the first to look at is the one under “Open disputes”." in opening
+    assert (
+        "It holds 5 claims that stand, about 1 subject. So far, 2 claims have been judged wrong, and 1 "
+        "replaced by newer ones. The agent can still recall 1 statement that is wrong or past."
+    ) in opening
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "format_"),
+    [
+        ("MEMORY.md", "# Gate\n\n- Is red\n- Has a latch\n", "Markdown memory"),
+        (
+            "memory.jsonl",
+            '{"type":"entity","name":"Gate","entityType":"x","observations":["Is red","Has a latch"]}\n',
+            ORIGIN,
+        ),
+    ],
+)
+def test_a_memory_file_goes_by_its_format_and_is_read_for_what_it_still_holds(tmp_path, name, text, format_):
+    file, case, page = tmp_path / name, tmp_path / "case.engram", tmp_path / "audit.html"
+    file.write_text(text)
+
+    def parts():
+        assert run("report", case, page) == 0
+        assert "EngraMCP" not in page.read_text("utf-8")
+        return Page(page).parts
+
+    assert run("import", case, file) == 0
+    assert "No check has anything open on this memory. It holds 2 claims that stand" in parts()[""]
+    with Workspace.open(case) as workspace:
+        graph = workspace.load().graph
+        do(workspace, "retract", next(key for key, row in graph.rows.items() if "Is red" in graph.text(row)))
+    assert all(words in parts()["recall"] for words in (format_, "yet still in the file 1"))
+    assert run("write-back", case, file) == 0
+    assert "The agent can no longer recall any of those." in parts()[""]
+    file.unlink()
+    assert "The file could not be read" in parts()["recall"]
 
 
 def test_merges_and_splits_count_while_they_stand_and_each_step_names_its_claims_in_full(memory):

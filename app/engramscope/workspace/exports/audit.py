@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,12 @@ from engramscope.analysis.origins import origins
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.redaction import Redaction
 from engramscope.corrections.changes import Changes, NodeChange
+from engramscope.importers.files import name_of, read_graph_file
+from engramscope.importers.markdown import MarkdownFile
+from engramscope.importers.memory_server import ORIGIN
+from engramscope.importers.reading import Reading
 from engramscope.memory.columns import Mask
+from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import REDO, UNDO, Entry, Journal
 from engramscope.memory.own_records import DISMISSAL
@@ -23,11 +29,12 @@ from engramscope.memory.rating import letter_of
 from engramscope.memory.records import AGENT_ONLY, FALLEN_SUCCESSOR, WITHHELD_FROM, Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, as_list, as_text
-from engramscope.memory.vocabulary import Family, Kind, Status
+from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
 from engramscope.review.check import ReviewList
 from engramscope.review.checks.disputes import SettledDisputes
 from engramscope.wiki.planner import redaction_of
 from engramscope.workspace.exports.vault import StoreArchive
+from engramscope.workspace.files.working_copies import options_for, original_of
 from engramscope.workspace.opening import memory_title
 from engramscope.workspace.workspace import Workspace
 
@@ -82,6 +89,8 @@ class OriginLine(NamedTuple):
 
 class Recall(NamedTuple):
     engine: str
+    """The engine's name, or the format of a memory file."""
+    is_file: bool
     behaviour: str
     """What that engine does with a claim that is retracted."""
     standing: int
@@ -167,7 +176,7 @@ def audit(
         dealt_with=_dealt_with(graph, lists, _removals(workspace, journal)),
         corrections=corrections,
         earlier_corrections=len(journal.entries) - len(entries),
-        recall=_recall(workspace, redaction),
+        recall=_recall(workspace, redaction, progress),
     )
 
 
@@ -327,22 +336,62 @@ def _fate(change: NodeChange) -> str:
     return ", ".join(words)
 
 
-def _recall(workspace: Workspace, redaction: Redaction) -> Recall:
+def _file_sources(workspace: Workspace, graph: Graph) -> list[int]:
+    """The sources that stand for memory files, if this is a case file whose claims mostly come from them."""
+    sources = np.flatnonzero(graph.is_a(Family.SOURCE)).tolist()
+    files = [row for row in sources if graph.nodes.ref[row] in (ORIGIN, MarkdownFile.origin)]
+    is_most = 2 * len(graph.incoming(LinkType.SOURCED_FROM).step(files)) >= graph.is_a(Family.CLAIM).sum()
+    return files if is_most and not workspace.store.location.is_server else []
+
+
+def _in_files(workspace: Workspace, graph: Graph, sources: list[int], progress: Progress) -> Mask | None:
+    """The nodes that the files hold now. It is None if one of them cannot be read."""
+    copy, found = workspace.store.location.path, graph.mask([])
+    paths = {
+        Path(as_text(node.properties.get("path"))) for node in workspace.nodes(graph.keys(sources)).values()
+    }
+    if copy and (original := original_of(copy)):
+        paths = {original.path}
+    try:
+        for path in paths:
+            if not path.name:
+                return None
+            records = read_graph_file(path, progress, Reading(name_of(path), options_for(copy)))
+            found[graph.rows_of(each.key for each in records if isinstance(each, Node))] = True
+    except (UserError, OSError) as error:
+        if isinstance(error, Cancelled):
+            raise
+        return None
+    return found
+
+
+def _recall(workspace: Workspace, redaction: Redaction, progress: Progress) -> Recall:
     graph = redaction.rated.graph
     statements = graph.statements
+    engine = workspace.engine
+    caveat = engine.caveat if graph.nodes.forgotten.any() else ""
+    name, behaviour = engine.name, f"{engine.still_recalled} {caveat}".strip()
     told = statements & ~graph.nodes.forgotten
+    if files := _file_sources(workspace, graph):
+        name = graph.nodes.ref[files[0]]
+        behaviour = (
+            f"It reads a file ({name}), which a wrong or past claim leaves when the corrections are saved."
+        )
+        in_files = _in_files(workspace, graph, files, progress)
+        told = statements if in_files is None else statements & (in_files | ~graph.retired)
+        if in_files is None:
+            behaviour += " The file could not be read, so they are taken to be unsaved."
     fallen = sorted(
         np.flatnonzero(told & graph.retired).tolist(),
         key=lambda row: (-graph.status(row), graph.key(row)),
     )
     repeating = sorted(np.flatnonzero(told & redaction.altered).tolist(), key=graph.key)
-    engine = workspace.engine
-    caveat = engine.caveat if graph.nodes.forgotten.any() else ""
     return Recall(
-        engine.name,
-        f"{engine.still_recalled} {caveat}".strip(),
+        name,
+        bool(files),
+        behaviour,
         int((told & ~graph.retired).sum()),
-        int((statements & graph.nodes.forgotten).sum()),
+        int((statements & ~told).sum()),
         int((statements & graph.nodes.withheld).sum()),
         len(fallen),
         [_shown(redaction, row) for row in fallen[:_MOST_RECALLED]],
