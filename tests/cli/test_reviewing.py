@@ -60,6 +60,28 @@ def test_every_review_list_is_as_long_as_its_count(case_file, run):
     assert "use disputes, " in run("review", case_file.target, "nonsense", status=2)
 
 
+def test_check_fails_while_a_list_needs_attention_and_a_record_fails_only_by_name(case_file, run):
+    Sketch().source("log").claim("a", "log").claim("b", "log").contradiction("a", "b").into(case_file)
+    target = case_file.target
+    for words in ((), ("disputes",), ("--json",)):
+        assert "1 on disputes" in run("review", target, *words, "--check", status=1)
+    run("review", target, "secrets", "--check")
+    assert run("review", target, "retired", "--check", "--json") == []
+
+    verdict = json.dumps({"other_id": "b", "outcome": "target_wins", "reason": "Checked"})
+    run("correct", target, "a", "resolve_contradiction", "--payload", verdict)
+    run("review", target, "--check")
+    assert "1 on settled" in run("review", target, "settled", "--check", status=1)
+
+
+@pytest.mark.parametrize("has_sources", [False, True])
+def test_check_asks_for_sources_only_where_the_memory_keeps_them(case_file, run, has_sources):
+    sketch = Sketch().claim("a", content="The gate is red.")
+    (sketch.source("log") if has_sources else sketch).into(case_file)
+    run("review", case_file.target, "--check", status=int(has_sources))
+    assert "1 on unsourced" in run("review", case_file.target, "unsourced", "--check", status=1)
+
+
 def test_why_draws_a_tree_in_either_direction(target, run):
     assert run("why", target, "pattern").splitlines()[:5] == [
         "D4 Pattern: Pattern pattern [pattern]",

@@ -1,12 +1,16 @@
 """Commands that say where to look: disputes, review lists and scorecards."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from engramscope.cli import options
 from engramscope.cli.output import load, open_workspace, print_json, say, terminal_progress
+from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed, one_line
+
+if TYPE_CHECKING:
+    from engramscope.review.check import ReviewList
 
 
 def disputes(
@@ -46,10 +50,17 @@ def review(
     name: Annotated[
         str | None, typer.Argument(metavar="[LIST]", help="One list; with none, every count.")
     ] = None,
+    must_be_clear: Annotated[
+        bool,
+        typer.Option(
+            "--check", help="Exit with 1 if that list, or any that needs attention, holds something."
+        ),
+    ] = False,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
     """Count what is on each review list, or show one list."""
+    from engramscope.review.registry import all_checks
     from engramscope.workspace.contents import load_memory
     from engramscope.workspace.reviewing import checks_outside_the_window, run_checks
     from engramscope.workspace.scanning import Scanner
@@ -58,7 +69,10 @@ def review(
         rated = load_memory(workspace, progress)
         checks = sorted(checks_outside_the_window(rated), key=lambda check: check.printed_at)
         chosen = [check for check in checks if name in (None, check.id)]
-        if not chosen:
+        # A list that this memory has no use for is empty, which must not fail a pipeline.
+        if not chosen and not any(
+            check.id == name and not check.applies_to(rated.graph) for check in all_checks()
+        ):
             raise typer.BadParameter(
                 f"use {listed([check.id for check in checks], 'or')}.", param_hint="LIST"
             )
@@ -69,17 +83,28 @@ def review(
         rows = [{"list": each.id, "title": each.title, "count": each.count} for each in lists]
         lines = [f"{each.count:>7,}  {each.id:<12}  {each.title}" for each in lists]
     else:
-        (found,) = lists
-        items = [found.item(place) for place in range(found.count)]
+        items = [found.item(place) for found in lists for place in range(found.count)]
         rows = [
             {"ids": rated.graph.keys(item.rows), "text": item.text, "detail": item.detail} for item in items
         ]
-        lines = [found.about]
+        lines = [found.about for found in lists]
         lines += [
             f"{one_line(i.text, 100)}  ({i.detail})  [{', '.join(rated.graph.keys(i.rows[:6]))}]"
             for i in items
         ]
     _print(rows, lines, as_json=as_json)
+    failed = [each for each in lists if (each.count if name else _is_fault(each))]
+    if must_be_clear and failed:
+        raise UserError(f"The check failed: {listed([f'{each.count:,} on {each.id}' for each in failed])}.")
+
+
+def _is_fault(found: "ReviewList") -> bool:
+    """Where a memory keeps no sources, every claim lacks one, and nobody could put that right."""
+    from engramscope.memory.vocabulary import Family
+    from engramscope.review.check import Queue
+
+    has_sources = bool(found.rated.graph.is_a(Family.SOURCE).any())
+    return found.needs_attention and (has_sources or found.check.queue is not Queue.WEAKLY_SOURCED)
 
 
 def scorecards(
