@@ -93,6 +93,19 @@ def test_pages_of_merged_and_split_entities_say_what_became_of_them(in_demo, tmp
     assert check_vault(vault) == []
 
 
+def test_one_page_for_each_subject_is_chosen_in_the_dialog_and_remembered(in_demo, tmp_path):
+    dialog = plan(in_demo, tmp_path / "vault")
+    dialog.by_subject.click()
+    in_demo.wait(dialog.export_button.isEnabled)
+    export(in_demo)
+    pages = pages_in(tmp_path / "vault")
+    assert "claim-echoed" not in pages
+    assert "about to go bankrupt" in pages["agent-carrier-ltd"].read_text("utf-8")
+    assert check_vault(tmp_path / "vault") == []
+    assert plan(in_demo).by_subject.isChecked()
+    in_demo.click_button(in_demo.dialog, "Cancel")
+
+
 def test_a_filter_and_a_saved_view_can_be_exported(in_demo, tmp_path):
     analyst = in_demo
     analyst.state.change_filters(search="tundrel 40 stays")

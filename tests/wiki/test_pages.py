@@ -173,7 +173,7 @@ def test_the_entry_page_leads_to_every_other_page(memory, tmp_path):
     result = memory.export(vault)
     content = page(vault, ENTRY).content
     assert all(f"[[{file.stem}]]" in content for key, file in files_by_id(vault).items() if key != ENTRY)
-    assert "3 claims, 1 derived belief, 1 entity and 3 sources" in content
+    assert "3 claims, 1 conclusion, 1 subject and 3 sources" in content
     assert result.entry_page == vault / "synthesis" / "Memory.md"
     assert result.obsidian_url.endswith("%2Fmy%20vault%2Fsynthesis%2FMemory.md")
 

@@ -66,6 +66,9 @@ def export(
     retracted: Annotated[
         bool, typer.Option("--include-retracted", help="Include retracted claims and withheld text.")
     ] = False,
+    by_subject: Annotated[
+        bool, typer.Option("--by-subject", help="Write one page for each subject, which holds its claims.")
+    ] = False,
     *,
     filters: "Filters",
     with_write_up: Annotated[
@@ -88,11 +91,16 @@ def export(
         raise typer.BadParameter("--provider, --model and --max-context go with --write-up.")
     asker = options.asker_from(provider, model, max_context) if with_write_up else None
     wanted = ExportOptions(
-        name=name, lang=lang, provenance=provenance, contradictions=contradictions, retracted=retracted
+        name=name,
+        lang=lang,
+        provenance=provenance,
+        contradictions=contradictions,
+        retracted=retracted,
+        by_subject=by_subject,
     )
     with open_workspace(target) as workspace, terminal_progress() as progress:
         if ids and workspace.loaded.is_too_large():
-            rated = read_for_export(workspace, ids, depth, vault, progress)
+            rated = read_for_export(workspace, ids, depth, vault, progress, by_subject=by_subject)
         else:
             rated = load_memory(workspace, progress)
         rows = chosen_rows(rated, ids or (), depth, filters)

@@ -79,6 +79,7 @@ class MemorySettings(Remembered):
     """This tenant was opened last. None stands for all together."""
     vault: str = ""
     export_name: str = "Memory"
+    export_by_subject: bool = False
     lang: str = ""
     cognee_url: str = ""
     cognee_dataset: str = ""

@@ -9,6 +9,7 @@ from engramscope.wiki.page_paths import PagePaths
 from engramscope.wiki.pages.draft import PageDraft
 from engramscope.wiki.plan import PlannedPage
 from engramscope.wiki.properties import Property
+from engramscope.wiki.quotes import QUOTES
 from engramscope.wiki.refresh import refresh
 from engramscope.wiki.scope import WRITE_UP_PREFIX
 from engramscope.wiki.seal import (
@@ -47,6 +48,7 @@ class Binder:
         refreshed = refresh(old, properties, generated, links) if old else None
         dangling = links.dangling("\n".join([body, *draft.sources]))
         old_path = page_paths.moved_from.get(path)
+        shown = QUOTES.sub("", body) if "engramscope:quotes" in body else body
         return PlannedPage(
             path=self._vault.seen_from_folder(path),
             text=refreshed.text if refreshed else new_page_text(properties, page.content),
@@ -54,7 +56,7 @@ class Binder:
             note=refreshed.kept_because if refreshed else "",
             moved_from=self._vault.seen_from_folder(old_path) if old_path else None,
             page=page,
-            preview=without_marks(body) if draft.id.startswith(WRITE_UP_PREFIX) else body,
+            preview=without_marks(shown) if draft.id.startswith(WRITE_UP_PREFIX) else shown,
             problems=tuple(f"The link to “{target}” leads to no file." for target in dangling),
         )
 

@@ -29,7 +29,7 @@ from engramscope.wiki.ownership import address_mark, new_memory_name, node_mark,
 from engramscope.wiki.page_paths import BASE_ID, CANVAS_PREFIX, PagePaths
 from engramscope.wiki.pages.claim import claim_page
 from engramscope.wiki.pages.comparison import comparison_page
-from engramscope.wiki.pages.draft import TAG, PageDraft
+from engramscope.wiki.pages.draft import HOLDS_CLAIMS, TAG, PageDraft
 from engramscope.wiki.pages.entity import entity_page
 from engramscope.wiki.pages.replaced import replaced_page, superseded_page
 from engramscope.wiki.pages.site import Site
@@ -81,14 +81,14 @@ def plan_export(
     found, gone = without_erased(found, rated.graph, erased)
     redaction = redaction_of(rated, archive, include_withheld=options.retracted)
     rated = redaction.rated
-    scope = find_scope(rated.graph, chosen, found.pages_by_id(), archive, options)
+    scope = find_scope(rated.graph, chosen, found.pages_by_id(), _holders(found), archive, options)
     page_paths = PagePaths(found, redaction, scope, options.name, erased, has_write_up=write_up is not None)
     site = Site(redaction, scope, archive, page_paths.targets(), progress)
     marks = {key: node_mark(node) for key, node in site.nodes.items()}
     binder = Binder(found, page_paths, memory or new_memory_name(whole, marks.values()), marks)
-    cards = canvas.card_rows(rated.graph, scope.exported)
-    entry = synthesis_page(site, options.name, _views_sentence(site, options.name, len(cards)))
-    pages = [binder.entry_page(entry, options.lang, address_mark(address))]
+    cards = canvas.card_rows(rated.graph, scope.exported & ~scope.with_subject)
+    entry = synthesis_page(site, options.name, _views_sentence(site, options, len(cards)))
+    pages = [binder.entry_page(site.with_quotes(entry), options.lang, address_mark(address))]
     write_up_id, earlier = WRITE_UP_PREFIX + options.name, write_ups_in(found)
     obstacle = _write_up_obstacle(found, page_paths, write_up_id)
     if write_up:
@@ -96,18 +96,19 @@ def plan_export(
             raise UserError(obstacle)
         refuse_bad_citations(site, write_up)
         earlier.pop(write_up_id, None)
-        pages.append(binder.page(write_up_page(site, write_up_id, write_up), options.lang))
+        pages.append(binder.page(site.with_quotes(write_up_page(site, write_up_id, write_up)), options.lang))
     rewritten = _earlier_write_ups(site, earlier, found, page_paths)
     for draft, is_exported in chain(rewritten, _drafts(site, found, progress)):
         old = page_paths.old_page(draft.id)
         # A page that only another export holds stays in that export's language.
         earlier_lang = old.get_text("lang") if old and not is_exported else ""
-        pages.append(binder.page(draft, earlier_lang if len(earlier_lang) > 1 else options.lang))
+        lang = earlier_lang if len(earlier_lang) > 1 else options.lang
+        pages.append(binder.page(site.with_quotes(draft), lang))
     progress("Arranging the canvas", None)
     drawn = canvas.canvas_text(rated, cards, page_paths.paths, positions, options.name)
     scrubber = Scrubber(found, page_paths, redaction, erased, gone.keys())
     pages = list(map(scrubber.kept, pages))
-    extras = list(map(scrubber.kept, _extras(found, page_paths, drawn, options.name)))
+    extras = list(map(scrubber.kept, _extras(found, page_paths, drawn, options)))
     extras += scrubber.others({*binder.paths, page_paths.paths[CANVAS_PREFIX + options.name]})
     extras += deletions(found, gone, erased)
     return ExportPlan(
@@ -118,6 +119,10 @@ def plan_export(
         tuple(found.root / path for path in found.temporary_files),
         material_of(site, obstacle),
     )
+
+
+def _holders(vault: Vault) -> list[str]:
+    return [page.id for page in vault.pages.values() if page.id and f"{TAG}/{HOLDS_CLAIMS}" in page.yaml]
 
 
 def _write_up_obstacle(vault: Vault, page_paths: PagePaths, page_id: str) -> str:
@@ -159,20 +164,24 @@ def _drafts(site: Site, vault: Vault, progress: Progress) -> Iterator[tuple[Page
                 yield draft, False
 
 
-def _views_sentence(site: Site, name: str, card_count: int) -> str:
-    drawing, base = site.link(CANVAS_PREFIX + name, "the canvas"), site.link(BASE_ID, "the table of claims")
-    part = "it" if card_count == site.scope.exported.sum() else f"its {card_count:,} best connected nodes"
+def _views_sentence(site: Site, options: ExportOptions, card_count: int) -> str:
+    drawing = site.link(CANVAS_PREFIX + options.name, "the canvas")
+    base = "" if options.by_subject else site.link(BASE_ID, "the table of claims")
+    is_whole = card_count == (site.scope.exported & ~site.scope.with_subject).sum()
+    part = "it" if is_whole else f"its {card_count:,} best connected nodes"
     offers = list(filter(None, [drawing and f"see {part} on {drawing}", base and f"sort and filter {base}"]))
     return f"You can also {listed(offers, 'or')}." if offers else ""
 
 
-def _extras(vault: Vault, page_paths: PagePaths, drawn: str, name: str) -> Iterator[PlannedFile]:
+def _extras(vault: Vault, page_paths: PagePaths, drawn: str, options: ExportOptions) -> Iterator[PlannedFile]:
+    name = options.name
     path = page_paths.paths[CANVAS_PREFIX + name]
     old = vault.canvases.get(path)
     note = _EDITED_CANVAS if old and not canvas.is_intact(old, name) else ""
     text = old if old and (note or canvas.shows_the_same(old, drawn)) else drawn
     yield PlannedFile(path=vault.seen_from_folder(path), text=text, found=old, note=note)
-    if page_paths.paths[BASE_ID] not in vault.bases:
+    # The Base is a table of claims' pages, and would be all but empty without them.
+    if not options.by_subject and page_paths.paths[BASE_ID] not in vault.bases:
         yield PlannedFile(path=vault.seen_from_folder(page_paths.paths[BASE_ID]), text=_base_text())
     settings = vault.root / SETTINGS_FOLDER
     is_usable = not os.path.lexists(settings) or (settings.is_dir() and not settings.is_symlink())

@@ -22,6 +22,8 @@ class ExportOptions(BaseModel, frozen=True):
     provenance: bool = True
     contradictions: bool = True
     retracted: bool = False
+    by_subject: bool = False
+    """Claims are written on their subjects' pages, and get none of their own."""
 
     @field_validator("name")
     @classmethod

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from engramscope.analysis.disputes import Dispute, all_disputes
+from engramscope.analysis.dossiers import subject_links
 from engramscope.analysis.provenance import grounds
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
-from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.wiki.request import Archive, ExportOptions, Successor
 from engramscope.wiki.seal import digest
 
@@ -25,6 +26,10 @@ class PageScope:
     """The nodes of this export, which its entry page and canvas show."""
     paged: Mask
     """Those, and the nodes whose pages earlier exports left in the vault. All are refreshed."""
+    with_subject: Mask
+    """The exported claims that are written on their subjects' pages. They get no new page of their own."""
+    holders: Mask
+    """The subjects whose pages hold their claims in full."""
     left_out: int
     """How many of the chosen nodes are not exported because they are retracted or withheld."""
     disputes: dict[str, Dispute]
@@ -33,7 +38,12 @@ class PageScope:
 
 
 def find_scope(
-    graph: Graph, chosen: Rows, in_vault: Collection[str], archive: Archive, options: ExportOptions
+    graph: Graph,
+    chosen: Rows,
+    in_vault: Collection[str],
+    earlier_holders: Collection[str],
+    archive: Archive,
+    options: ExportOptions,
 ) -> PageScope:
     picked = graph.mask(chosen)
     if not picked.any():
@@ -45,12 +55,19 @@ def find_scope(
     if options.contradictions:
         exported = graph.touching(LinkType.CONTRADICTS).reach(np.flatnonzero(exported)) & allowed
         exported = _with_provenance(graph, exported, allowed) if options.provenance else exported
+    holders, with_subject = graph.mask(graph.rows_of(earlier_holders)), graph.mask([])
+    if options.by_subject:
+        about, claims = subject_links(graph), exported & graph.is_a(Family.CLAIM)
+        subjects = (exported | about.reach(np.flatnonzero(claims), 1)) & graph.is_a(Family.ENTITY) & allowed
+        with_subject = claims & about.reach(np.flatnonzero(subjects), 1)
+        exported, holders = exported | subjects, holders | subjects
 
     gone = [key for key in in_vault if key not in graph.rows and not key.startswith(NOT_NODES)]
     successors = _successors(graph, gone, archive)
     heirs = [key for successor in successors.values() for key in successor.keys]
-    paged = exported | graph.mask(graph.rows_of([*in_vault, *heirs]))
-    if not (picked & paged).any():
+    paged = exported & ~with_subject | graph.mask(graph.rows_of([*in_vault, *heirs]))
+    written = paged | exported
+    if not (picked & written).any():
         raise UserError(
             "Everything selected is retracted; include retracted claims, or select something else."
         )
@@ -59,11 +76,13 @@ def find_scope(
         claims, page_id = list(dispute.claims), dispute_id(graph, dispute)
         if (
             page_id in in_vault
-            or paged[claims].sum() > 1
+            or written[claims].sum() > 1
             or (options.contradictions and exported[claims].any())
         ):
             disputes[page_id] = dispute
-    return PageScope(exported, paged, int((picked & ~allowed).sum()), disputes, successors)
+    return PageScope(
+        exported, paged, with_subject, holders, int((picked & ~allowed).sum()), disputes, successors
+    )
 
 
 def dispute_id(graph: Graph, dispute: Dispute) -> str:

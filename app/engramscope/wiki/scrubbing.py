@@ -14,6 +14,7 @@ from engramscope.wiki.names import folded, link_name
 from engramscope.wiki.page_file import Generated, PageFile, parse_page
 from engramscope.wiki.page_paths import PagePaths
 from engramscope.wiki.plan import PlannedFile
+from engramscope.wiki.quotes import without_erased_quotes
 from engramscope.wiki.seal import body_is_intact, body_seal
 from engramscope.wiki.vault import Vault
 
@@ -83,7 +84,8 @@ class Scrubber:
         old = page.generated
         if old is None or page.is_from_later_release:
             return page.text
-        body = "".join(self._piece(piece, self._about(page)) for piece in _LINK_OR_COMMENT.split(old.text))
+        pieces = _LINK_OR_COMMENT.split(without_erased_quotes(old.text, self._erased))
+        body = "".join(self._piece(piece, self._about(page)) for piece in pieces)
         new = replace(old, text=body)
         if body != old.text and body_is_intact(old.text, old.body_seal, self._links):
             new = replace(new, body_seal=body_seal(body, self._links))

@@ -61,6 +61,7 @@ class ExportDialog(WritingDialog):
         self.provenance = checkbox("Provenance", checked=True)
         self.contradictions = checkbox("The other side of contradictions", checked=True)
         self.retracted = checkbox("Retracted claims and withheld text")
+        self.by_subject = checkbox("One page for each subject", checked=session.settings.export_by_subject)
         self.write_up = WriteUpBar(session.tasks)
         self.pages = LineList("Pages")
         self.page = PagePreview()
@@ -84,7 +85,7 @@ class ExportDialog(WritingDialog):
             lambda: choose_folder(self, "Choose a vault", lambda path: self.vault.setText(str(path))),
         )
         lines = {
-            "Export": row(self.scope, self.hops, None),
+            "Export": row(self.scope, self.hops, self.by_subject, None),
             "With": row(self.provenance, self.contradictions, self.retracted, None, spacing=16),
             "To": row(self.vault, browse),
             "Name": row(self.name, label("Language", "muted"), self.lang),
@@ -128,6 +129,7 @@ class ExportDialog(WritingDialog):
         self.lang.textChanged.connect(self._selection_edited)
         for option in (self.provenance, self.contradictions, self.retracted):
             option.toggled.connect(self._selection_edited)
+        self.by_subject.toggled.connect(self._edited)
         self.scope.currentIndexChanged.connect(self._selection_edited)
         self.hops.valueChanged.connect(self._selection_edited)
         self.pages.moved_to.connect(self._show_page)
@@ -165,16 +167,17 @@ class ExportDialog(WritingDialog):
 
     def _make_plan(self) -> None:
         self._forget_plan()
-        is_all = len(self._scopes[self.scope.currentData()]) == len(self._state.graph)
+        is_all = len(self._scopes[self.scope.currentData()]) == len(self._state.today.graph)
         self.hops.setVisible(not is_all or self._session.workspace.coverage is not None)
         vault = self.vault.text().strip()
         if not vault:
             self._show_nothing("Choose a vault to see the pages before they are written.")
             return
-        session, rated, depth = self._session, self._state.rated, self.hops.value()
-        rows, positions = self._scopes[self.scope.currentData()], session.arrangement.positions
+        session, rated, depth = self._session, self._state.today, self.hops.value()
+        rows, positions = self._scopes[self.scope.currentData()], session.arrangement.of_today().positions
         options = {
-            name: getattr(self, name).isChecked() for name in ("provenance", "contradictions", "retracted")
+            name: getattr(self, name).isChecked()
+            for name in ("provenance", "contradictions", "retracted", "by_subject")
         }
         options |= {"name": self.name.text(), "lang": self.lang.text()}
         draft = self.write_up.draft
@@ -269,7 +272,10 @@ class ExportDialog(WritingDialog):
         self._close_button.setText("Close")
         self._close_button.setFocus()
         self._session.remember(
-            vault=self.vault.text().strip(), export_name=self.name.text(), lang=self.lang.text()
+            vault=self.vault.text().strip(),
+            export_name=self.name.text(),
+            lang=self.lang.text(),
+            export_by_subject=self.by_subject.isChecked(),
         )
 
     def _not_written(self, error: UserError) -> None:

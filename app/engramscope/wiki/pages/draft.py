@@ -6,6 +6,8 @@ from engramscope.wiki.contract import PageType
 from engramscope.wiki.properties import Property
 
 TAG = "engramscope"
+HOLDS_CLAIMS = "holds-claims"
+"""The tag of a subject's page that is the only place of some claims, so that every export keeps them."""
 _UNSOURCED = "*This page is unsourced: no source page in this vault stands behind it.*"
 
 

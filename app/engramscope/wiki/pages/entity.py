@@ -10,15 +10,16 @@ from engramscope.analysis.dossiers import (
     dossier,
     kind_word,
     show_moment,
+    subject_links,
 )
 from engramscope.memory.mint import given_type
 from engramscope.memory.values import as_list
-from engramscope.memory.vocabulary import ENTITY_LINKS, LinkType
+from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
 from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import as_title, blocks, bullets, inert, section
 from engramscope.wiki.pages.comparison import dispute_title
-from engramscope.wiki.pages.draft import PageDraft, tags
+from engramscope.wiki.pages.draft import HOLDS_CLAIMS, PageDraft, tags
 from engramscope.wiki.pages.sections import connections, facts, labelled, record, troubles
 from engramscope.wiki.pages.site import MOST_LINKED, MOST_SCANNED, Site, node_title
 
@@ -42,6 +43,12 @@ def entity_page(site: Site, row: int) -> PageDraft:
     cited = Counter(source for claim in claims for source in site.own_sources(claim))
     sources = sorted(cited, key=lambda source: (-cited[source], site.keys[source]))
     chief = [link for source in sources if (link := site.link(site.keys[source]))][:_CHIEF_SOURCES]
+    is_holder = site.scope.holders[row] and any(
+        not site.paged[claim] and (site.scope.exported[claim] or not site.withdrawn[claim])
+        for claim in claims
+    )
+    # A source that stands behind every claim, and alone, is named once for the whole page.
+    has_one_source = list(cited.values()) == [len(claims)]
     body = blocks(
         facts(
             f"**{inert(graph.text(row)) or title}**",
@@ -54,7 +61,10 @@ def entity_page(site: Site, row: int) -> PageDraft:
         ),
         f"{found.summary}.{troubles(site, claims)}",
         section("Open disputes", _open_disputes(site, claims)),
-        *(_claims(site, found, heading) for heading in found.sections),
+        *(
+            _claims(site, found, heading, in_full=is_holder, with_sources=not has_one_source)
+            for heading in found.sections
+        ),
         section("Findings", _findings(site, claims)),
         connections(site, row, _OWN_SECTIONS),
         record(site, row, claims),
@@ -72,7 +82,7 @@ def entity_page(site: Site, row: int) -> PageDraft:
             "kind": str(graph.kind(row)),
             "aliases": aliases,
             "learned": day_of(graph.nodes.learned[row]),
-            "tags": tags("entity"),
+            "tags": tags("entity", HOLDS_CLAIMS if is_holder else None),
         },
         body,
     )
@@ -86,16 +96,40 @@ def _open_disputes(site: Site, claims: list[int]) -> str:
     )
 
 
-def _claims(site: Site, found: Dossier, heading: str) -> str:
+def _claims(site: Site, found: Dossier, heading: str, *, in_full: bool, with_sources: bool) -> str:
     concerning = set(site.linked(found.entity, LinkType.CONCERNS, outgoing=False))
+    # The summary gives the day, if there is only one.
+    is_dated = not in_full or len({show_moment(site.graph, claim) for claim in found.claims.tolist()}) > 1
 
     def line(claim: int) -> str:
-        day, role = show_moment(site.graph, claim), "" if claim in concerning else found.role(claim)
+        day = show_moment(site.graph, claim) if is_dated else ""
+        role = "" if claim in concerning else found.role(claim)
         remark = site.successor(claim) if heading == SUPERSEDED else ""
-        entry = f"{day}: {site.entry(claim)}" if day else site.entry(claim)
-        return " — ".join(filter(None, [entry, role, remark and f"by {remark}"]))
+        context = []
+        if in_full and not site.paged[claim]:
+            entry = site.with_standing(claim, site.quote(claim, inert(site.graph.text(claim))))
+            context = [
+                _other_subjects(site, claim, found.entity),
+                _sourcing(site, claim) if with_sources else "",
+            ]
+        else:
+            entry = site.entry(claim)
+        parts = [f"{day}: {entry}" if day else entry, role, remark and f"by {remark}", *context]
+        return " — ".join(filter(None, parts))
 
-    return section(heading, site.listing(found.sections[heading][::-1].tolist(), line, most=_MOST_CLAIMS))
+    rows = found.sections[heading][::-1].tolist()
+    return section(heading, site.listing(rows, line, most=None if in_full else _MOST_CLAIMS))
+
+
+def _other_subjects(site: Site, claim: int, entity: int) -> str:
+    near = subject_links(site.graph).step([claim]).tolist()
+    others = site.best_first(row for row in near if row != entity and site.families[row] == Family.ENTITY)
+    return f"see {', '.join(map(site.mention, others))}" if others else ""
+
+
+def _sourcing(site: Site, claim: int) -> str:
+    sources = site.best_first(site.sources_of(claim))
+    return f"from {', '.join(map(site.entry, sources))}" if sources else "*unsourced*"
 
 
 def _findings(site: Site, claims: list[int]) -> str:

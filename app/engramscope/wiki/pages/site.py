@@ -4,7 +4,8 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
 from itertools import islice
 
 import numpy as np
@@ -13,6 +14,7 @@ from engramscope.analysis.bases import MOST_SOURCES
 from engramscope.analysis.dossiers import subject_links
 from engramscope.analysis.redaction import Redaction
 from engramscope.analysis.scanned import SettledFindings, claim_texts, scannable
+from engramscope.analysis.suggestions import Adviser
 from engramscope.findings.finding import Finding
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
@@ -23,6 +25,8 @@ from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted
 from engramscope.wiki.markdown import as_title, blocks, bullets, inert
 from engramscope.wiki.names import file_stem
+from engramscope.wiki.pages.draft import PageDraft
+from engramscope.wiki.quotes import quotes_mark
 from engramscope.wiki.request import Archive
 from engramscope.wiki.scope import PageScope
 
@@ -80,11 +84,16 @@ class Site:
             (outgoing, way.offsets.tolist(), way.far.tolist(), self.graph.links.type[way.links].tolist())
             for outgoing, way in ((True, self.graph.outgoing()), (False, self.graph.incoming()))
         ]
-        self.mention: Callable[[int], str] = cache(self._mention)
-        self.entry: Callable[[int], str] = cache(self._entry)
+        self._mentions, self._entries = cache(self._mention), cache(self._entry)
+        self._quoted: set[tuple[str, str]] = set()
+        self._is_quoted: list[bool] = (self.graph.statements & ~scope.paged & scope.holders.any()).tolist()
         self.neighbours: Callable[[int], Neighbours] = cache(self._neighbours)
         self.base = cache(rated.bases.of)
         self.citations: dict[int, str] = {}
+
+    @cached_property
+    def adviser(self) -> Adviser:
+        return Adviser(self.rated)
 
     def stored(self, row: int) -> Properties:
         node = self.nodes.get(self.keys[row])
@@ -125,12 +134,33 @@ class Site:
         is_lossy = file_stem(title) != shown and not _UNFIT_FOR_LABEL.search(title)
         return self.link(page_id, shown if is_lossy else "") or inert(shown or title)
 
+    def mention(self, row: int) -> str:
+        return self.quote(row, self._mentions(row))
+
+    def entry(self, row: int) -> str:
+        self.mention(row)
+        return self._entries(row)
+
+    def quote(self, row: int, text: str) -> str:
+        """Notes that the page being composed spells out a claim, where subjects' pages hold the claims."""
+        if self._is_quoted[row]:
+            self._quoted.add((self.keys[row], text))
+        return text
+
+    def with_quotes(self, draft: PageDraft) -> PageDraft:
+        """Call this on each page as soon as it is composed."""
+        quoted, self._quoted = self._quoted, set()
+        return replace(draft, body=blocks(draft.body, quotes_mark(quoted))) if quoted else draft
+
     def _mention(self, row: int) -> str:
         return self.titled_link(self.keys[row], node_title(self.graph.text(row)))
 
     def _entry(self, row: int) -> str:
+        return self.with_standing(row, self.mention(row))
+
+    def with_standing(self, row: int, mention: str) -> str:
         """A mention with its rating, and its status unless all is well."""
-        grade, status, mention = self.rated.grade(row), self.status(row), self.mention(row)
+        grade, status = self.rated.grade(row), self.status(row)
         if status.is_withdrawn:
             return f"~~{mention}~~ (**{status}**)"
         line = f"**{grade}** {mention}" if grade else mention
@@ -143,12 +173,14 @@ class Site:
         return sorted(rows, key=lambda row: (self.withdrawn[row], digit[row], letter[row], self.keys[row]))
 
     def listing(
-        self, rows: Sequence[int], line: Callable[[int], str] | None = None, most: int = MOST_LINKED
+        self, rows: Sequence[int], line: Callable[[int], str] | None = None, most: int | None = MOST_LINKED
     ) -> str:
-        """A list of bounded length. Retracted nodes that have no page are only counted."""
-        wanted = [row for row in rows if self.paged[row] or not self.withdrawn[row]]
+        """A list, bounded unless `most` is None. Retracted nodes that the vault lacks are only counted."""
+        wanted = [
+            row for row in rows if self.paged[row] or not self.withdrawn[row] or self.scope.exported[row]
+        ]
         shown = wanted
-        if len(wanted) > MOST_PLAIN:
+        if most and len(wanted) > MOST_PLAIN:
             fits = set(islice((row for row in wanted if self.paged[row]), most))
             fits.update(islice((row for row in wanted if not self.paged[row]), MOST_PLAIN))
             shown = [row for row in wanted if row in fits]

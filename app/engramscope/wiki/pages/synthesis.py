@@ -17,8 +17,8 @@ from engramscope.wiki.scope import EXPORT_PREFIX, WRITE_UP_PREFIX
 
 _NOUNS = {
     Family.CLAIM: ("claim", "claims"),
-    Family.DERIVED: ("derived belief", "derived beliefs"),
-    Family.ENTITY: ("entity", "entities"),
+    Family.DERIVED: ("conclusion", "conclusions"),
+    Family.ENTITY: ("subject", "subjects"),
     Family.SOURCE: ("source", "sources"),
     Family.UNKNOWN: ("other node", "other nodes"),
 }
@@ -36,6 +36,7 @@ def synthesis_page(site: Site, name: str, views: str) -> PageDraft:
     withdrawn = np.flatnonzero(exported & graph.withdrawn).tolist()
     derived = sorted(site.best_first(live[Family.DERIVED]), key=lambda row: -int(graph.nodes.kind[row]))
     entities = sorted(live[Family.ENTITY], key=lambda row: (graph.text(row).casefold(), graph.key(row)))
+    apart = [row for row in live[Family.CLAIM] if not site.scope.with_subject[row]]
     write_up = site.link(WRITE_UP_PREFIX + name, "a write-up")
     body = blocks(
         f"{summary(site)} {views}".strip(),
@@ -48,7 +49,9 @@ def synthesis_page(site: Site, name: str, views: str) -> PageDraft:
         ),
         section("Who and what", site.listing(entities)),
         section("Ratings at a glance", _matrix(site, live[Family.CLAIM] + live[Family.DERIVED])),
-        section("Claims", *_claims(site, live[Family.CLAIM])),
+        section(
+            "Claims about no subject" if site.scope.with_subject.any() else "Claims", *_claims(site, apart)
+        ),
         section("Sources", site.listing(site.best_first(live[Family.SOURCE]))),
         section("Closed disputes", _disputes(site, is_open=False)),
         section("Superseded", site.listing(site.best_first(past))),

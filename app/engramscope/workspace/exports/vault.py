@@ -18,7 +18,7 @@ from engramscope.memory.records import Link, Node
 from engramscope.memory.sameness import SUBJECT_LINKS
 from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list, as_text
-from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
 from engramscope.operations import subgraph
 from engramscope.stores.protocol import Handle
 from engramscope.wiki import ExportOptions, ExportPlan, HistoryLine, Successor, WriteUp, plan_export
@@ -134,13 +134,19 @@ def plan_from_part(
     write_up: WriteUp | None = None,
 ) -> ExportPlan:
     """Reads only what the pages need from a large database. They equal those made from all of it."""
-    rated = read_for_export(workspace, keys, depth, vault, progress)
+    rated = read_for_export(workspace, keys, depth, vault, progress, by_subject=options.by_subject)
     rows = np.flatnonzero(rated.graph.touching().reach(rated.graph.rows_of(keys), depth))
     return plan_vault(workspace, rated, rows, vault, options, write_up=write_up, progress=progress)
 
 
 def read_for_export(
-    workspace: Workspace, keys: Collection[str], depth: int, vault: Path, progress: Progress
+    workspace: Workspace,
+    keys: Collection[str],
+    depth: int,
+    vault: Path,
+    progress: Progress,
+    *,
+    by_subject: bool = False,
 ) -> RatedGraph:
     """Nothing here is capped: a page lists or counts every neighbour of its node."""
     found = read_vault(vault, progress)
@@ -153,15 +159,26 @@ def read_for_export(
             frontier = set(subgraph.neighbours(reader, frontier)) - chosen
             chosen = chosen | frontier
         paged = subgraph.reach(reader, chosen | _refreshed(reader, in_vault), subgraph.DOWNWARDS, progress)
+        if by_subject:
+            paged = {*paged, *_subjects(reader, paged)}
+        near = subgraph.neighbours(reader, paged)
         withheld = reader.having("withheld_content")
         mentioned = {
-            *subgraph.neighbours(reader, paged),
+            *near,
+            # A subject's page names the other subjects of the claims that it holds.
+            *_subjects(reader, near),
             # A reason or a note on any page may quote these. Their subjects tell them from other claims.
             *withheld,
             *reader.neighbours(withheld, "out", [type_.name for type_ in SUBJECT_LINKS]),
             *subgraph.reach(reader, paged, subgraph.TO_CONCLUSIONS, progress),
         }
         return RatedGraph.of(subgraph.read_part(reader, mentioned, progress=progress).graph())
+
+
+def _subjects(reader: MemoryReader, claims: Collection[Handle]) -> list[Handle]:
+    outgoing = [type_.name for type_ in ENTITY_LINKS if type_ is not LinkType.PARTICIPATED_IN]
+    taking_part = reader.neighbours(claims, "in", [LinkType.PARTICIPATED_IN.name])
+    return [*reader.neighbours(claims, "out", outgoing), *taking_part]
 
 
 def _refreshed(reader: MemoryReader, in_vault: list[str]) -> set[Handle]:
