@@ -78,13 +78,13 @@ def test_duplicates_are_compared_then_merged_or_kept_apart(at_work, memory):
 
 def test_what_others_wrote_since_the_last_visit_is_listed(at_work, memory):
     analyst = at_work
-    assert analyst.counts()["New since my last visit"] == 0
+    assert analyst.counts()["Changed since my last visit"] == 0
     analyst.restart()
     now = datetime.now(UTC).isoformat()
     Sketch().claim("fresh", content="The gate code changed.", created_at=now, ingested_at=now).into(memory)
     memory.tamper("claim-door", status="retracted")
     analyst.open(memory)
-    analyst.command("review new since")
+    analyst.command("review changed since")
     assert analyst.state.selection == ("fresh",)
     analyst.command("review retracted ground")
     assert analyst.state.selection[0] in {"pattern-dock-warming", "concept-handover", "rule-precool"}

@@ -119,7 +119,7 @@ def test_a_layout_is_found_with_its_positions_and_pins(case):
         # Settings, layouts and ledgers are all filed under the address.
         assert workspace.store.address == str(case)
         graph = workspace.load().graph
-    positions, pinned = load_layout("every-action.engram", graph)
+    positions, pinned, _ = load_layout("every-action.engram", graph)
     placed = {
         key: positions[row].tolist() for key, row in graph.rows.items() if np.isfinite(positions[row, 0])
     }

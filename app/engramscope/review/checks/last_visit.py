@@ -22,7 +22,7 @@ class Change(NamedTuple):
 
 
 class SinceLastVisit(Check[Change]):
-    id, title = "new", "New since my last visit"
+    id, title = "new", "Changed since my last visit"
     about = "This is your first visit."
     importance = 20
     needs = Needs.LAST_VISIT

@@ -62,7 +62,11 @@ class Inspector(Page):
 
     def _list_in_table(self, keys: list[str]) -> None:
         state = self._state
-        state.set_view(Filters(time=state.filters.time), frozenset(keys), state.hidden - set(keys))
+        state.set_view(
+            Filters(time=state.filters.time, as_of=state.filters.as_of),
+            frozenset(keys),
+            state.hidden - set(keys),
+        )
         self._commands.run("table")
 
     def _grade_origins(self) -> None:
@@ -164,7 +168,7 @@ class Inspector(Page):
         commands = self._commands
         commands.refresh()
         if not self._session.can_write:
-            return row(paragraph("Open read-only, so it cannot be corrected.", "muted"))
+            return row(paragraph("Read-only here, so it cannot be corrected.", "muted"))
         names = [name for name in _FIRST_CHOICES if commands[name].isEnabled()][:2]
         more = QPushButton("More ▾")
         more.setMenu(QMenu(more))

@@ -152,7 +152,8 @@ class ReviewPanel(QWidget):
                 time.sleep(_FRAME_SECONDS)
                 progress = self._session.tasks.give_way(progress)
             former, undone = self._read_returned()
-            memory = UnderReview(rated, former, findings, problems, self._last_visit, undone)
+            meanwhile = self._session.last_visit.meanwhile()
+            memory = UnderReview(rated, former, findings, problems, self._last_visit, undone, meanwhile)
             return self._reviewer.lists(memory, progress)
 
         def show(lists: list[ReviewList]) -> None:

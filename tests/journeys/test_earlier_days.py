@@ -1,0 +1,71 @@
+"""Looking at an earlier day, and at what has changed since the last visit."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from engramscope.ui.panels.timeline import EarlierDayBanner
+from engramscope.ui.session.scopes import possible_scopes
+from tests.support.correcting import do, request
+from tests.support.sketch import Sketch, small_memory
+
+
+def test_the_handle_leads_to_an_earlier_day_that_takes_no_correction(in_demo):
+    analyst, state, timeline = in_demo, in_demo.state, in_demo.bench.timeline
+    session, everything = analyst.bench.session, analyst.shown()
+    banner, positions = analyst.bench.part(EarlierDayBanner), session.arrangement.positions
+    analyst.press("Shift+T")
+    plot = timeline.plot.viewport()
+    start = timeline.plot.mapFromScene(timeline.handle.scenePos()).x()
+    QTest.mouseMove(plot, QPoint(start, 30), 30)
+    QTest.mousePress(plot, Qt.MouseButton.LeftButton, pos=QPoint(start, 30))
+    for x in (start - 20, start - 100, start // 2):
+        QTest.qWait(20)  # The plot ignores moves that follow each other closely.
+        QTest.mouseMove(plot, QPoint(x, 30))
+    QTest.mouseRelease(plot, Qt.MouseButton.LeftButton, pos=QPoint(start // 2, 30))
+    analyst.settle()
+    assert "held true then" in analyst.read(banner)
+    assert "claim-warming" in analyst.shown()
+    assert "claim-instruction" not in state.graph.rows
+    assert set(state.today.graph.keys(possible_scopes(session)["What is shown"])) == analyst.shown()
+
+    state.go_to("claim-warming")
+    for view in ("table", "subjects", "provenance", "graph"):
+        analyst.bench.commands[view].trigger()
+        analyst.settle()
+    refusals = []
+    session.commit(session.workspace.preview([request("retract", "claim-warming")]), print, refusals.append)
+    analyst.wait(lambda: refusals)
+    assert "back to today" in str(refusals[0])
+    assert not session.workspace.journal(["claim-warming"]).entries
+
+    analyst.click_button(banner, "Back to today")
+    assert (analyst.shown(), banner.isVisible(), session.can_write) == (everything, False, True)
+    assert np.array_equal(session.arrangement.positions, positions)
+
+
+def test_a_visit_begins_with_what_was_removed_corrected_retired_and_added(analyst, case_file):
+    small_memory().claim("dropped").claim("outdated").into(case_file)
+    analyst.open(case_file)
+    analyst.restart()
+    do(case_file.open(author="Ines"), "contest", "b")
+    do(case_file.open(), "merge_entities", "acme", merge_with="twin")
+    now = datetime.now(UTC).isoformat()
+    case_file.tamper("outdated", superseded_at=now, retired_by="engine")
+    case_file.sql("DELETE FROM nodes WHERE id = ?", "dropped")
+    Sketch().claim("fresh", created_at=now).into(case_file)
+    analyst.open(case_file)
+    (changes,) = [each for each in analyst.bench.review.all if each.id == "new"]
+    assert [(item.text, item.detail.split(" · ")[0]) for item in map(changes.item, range(changes.count))] == [
+        ("1 record is gone", "Removed, and not by a correction"),
+        ("Contest “Claim b”", "Corrected by Ines"),
+        ("Claim outdated", "Retired by the engine"),
+        ("Claim fresh", "Added"),
+    ]
+    analyst.command("review since my last")
+    for _ in range(4):
+        analyst.bench.review.items.step(1)
+        analyst.settle()
+    assert analyst.state.selection == ("fresh",)
