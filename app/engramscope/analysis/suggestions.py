@@ -1,7 +1,9 @@
-"""Which side of a dispute is likely right. docs/ratings.md gives the method and its measured accuracy.
+"""Which side of a dispute is likely right. docs/ratings.md gives its measured accuracy.
 
 Each independent group of sources casts one vote, weighted by the log-odds that its best member is right.
 Unsettled disputes never raise a weight, because sources that copy one another would vouch for each other.
+The constants were tuned on flight times (Li, Dong, Lyons, Meng and Srivastava, PVLDB 2012), so that data
+cannot judge them.
 """
 
 import math
