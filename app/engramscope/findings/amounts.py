@@ -9,6 +9,8 @@ from enum import Enum, auto
 from engramscope.findings import lexicon
 from engramscope.findings.tokens import ISO_DAY, Token
 
+ROUNDING = 0.07
+"""How far from its value a rough amount may lie, as a share of it."""
 _GROUPED = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?|-?\d{1,3}(?:\.\d{3}){2,}")
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _NOTHING = Token("", "", "", False, False)
@@ -172,7 +174,7 @@ def _bounded(tokens: Sequence[Token], amount: Amount) -> Amount:
     elif word in lexicon.AT_MOST:
         amount.low, amount.high = -math.inf, amount.value - margin
     elif word in lexicon.ROUGHLY:
-        amount.low, amount.high = sorted((amount.value * 0.93, amount.value * 1.07))
+        amount.low, amount.high = sorted((amount.value * (1 - ROUNDING), amount.value * (1 + ROUNDING)))
     else:
         return amount
     amount.start = at - (word in ("least", "most") and _at(tokens, at - 1).word == "at")

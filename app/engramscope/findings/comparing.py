@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from engramscope.findings import lexicon
-from engramscope.findings.amounts import Amount, Measure
+from engramscope.findings.amounts import ROUNDING, Amount, Measure
 from engramscope.findings.finding import (
     CUT_OFF,
     DOUBTFUL,
@@ -32,7 +32,6 @@ _NOWHERE = range(0)
 _HAS = ("has", "have", "owns", "contains")
 _TOTALS = frozenset(["all", "now", "total"])
 _REORDERED = 0.97
-_ROUNDING = 0.07
 _FEW_DIFFERENCES = 3
 _TELLING_DIFFERENCES = 2.5
 _ONE_PHRASE = 8
@@ -77,6 +76,16 @@ class _Signal(NamedTuple):
     timing: Timing
 
 
+def _strict(share: float) -> float:
+    """For a share from 0 to 1 that says little unless it is nearly whole."""
+    return share**2
+
+
+def _lenient(share: float) -> float:
+    """For a share from 0 to 1 of which even a small part says much."""
+    return math.sqrt(share)
+
+
 def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> Comparison:
     pair = Pair(first, second, weights)
     if not pair.same_subject:
@@ -93,7 +102,7 @@ def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> 
     )
     if clash.score < CUT_OFF:
         clash = max(clash, _clash(pair, signals, pair.same_subject * _same_part(pair)))
-    return Comparison(_sameness(pair) * (1 - clash.score**2), clash)
+    return Comparison(_sameness(pair) * (1 - _strict(clash.score)), clash)
 
 
 def _same_part(pair: Pair) -> float:
@@ -124,11 +133,11 @@ def _sameness(pair: Pair) -> float:
     first, second = pair.first, pair.second
     if not pair.shared:
         return 0.0
-    # Squares, so that rare words decide. An amount counts as much as a usual word.
-    usual = pair.weigh(pair.shared, power=2) / len(pair.shared)
+    # An amount counts as much as a usual word.
+    usual = pair.weigh_rare(pair.shared) / len(pair.shared)
     shared = usual * (len(pair.shared) + len(first.amounts) - len(pair.unmatched[0]))
     unshared = max(
-        pair.weigh(own, power=2) + usual * len(amounts)
+        pair.weigh_rare(own) + usual * len(amounts)
         for own, amounts in zip(pair.own, pair.unmatched, strict=True)
     )
     differences = sum(map(len, (*pair.own, *pair.unmatched)))
@@ -150,12 +159,14 @@ def _sameness(pair: Pair) -> float:
     ):
         # One phrase swapped for another may be a synonym, but is more often another fact.
         doubt *= UNSURE
-    fading = min(1, _FEW_TERMS / len(pair.shared)) * (_TELLING_DIFFERENCES / max(1, differences)) ** 2
-    score *= doubt ** (1 if differences < _TELLING_DIFFERENCES else fading)
+    if differences >= _TELLING_DIFFERENCES:
+        fading = min(1, _FEW_TERMS / len(pair.shared)) * _strict(_TELLING_DIFFERENCES / differences)
+        doubt **= fading
+    score *= doubt
     if first.is_observation or second.is_observation:
         score *= _as_lines_of_a_list(pair)
     if any(
-        a.measure is b.measure and a.allows(b) and abs(a.value - b.value) > _ROUNDING * abs(a.value)
+        a.measure is b.measure and a.allows(b) and abs(a.value - b.value) > ROUNDING * abs(a.value)
         for a in first.amounts
         for b in second.amounts
     ):
@@ -187,7 +198,7 @@ def _amounts(pair: Pair) -> Iterator[_Signal]:
     first, second = pair.first, pair.second
     if not pair.rival_amounts:
         return
-    alike = pair.overlap() ** 2 * pair.same_occasion * pair.same_footing * pair.same_setting()
+    alike = _strict(pair.overlap()) * pair.same_occasion * pair.same_footing * pair.same_setting()
     for mine, theirs in pair.rival_amounts:
         score = SURE * alike * _same_role(first, mine, second, theirs)
         if first.is_deed and second.is_deed:
@@ -254,7 +265,7 @@ def _opposites(pair: Pair) -> Iterator[_Signal]:
     first, second = pair.first, pair.second
     for term in sorted(pair.own[0]):
         for rival in sorted(lexicon.RIVALS.get(term, set()) & pair.own[1]):
-            alike = pair.overlap(frozenset((term, rival))) ** 2 * pair.same_footing
+            alike = _strict(pair.overlap(frozenset((term, rival)))) * pair.same_footing
             score = SURE * alike * (UNLIKELY if pair.rival_amounts else 1)
             mine, theirs = first.places.index(term), second.places.index(rival)
             yield _Signal(score, first, range(mine, mine + 1), range(theirs, theirs + 1), _timing(pair))
@@ -269,12 +280,12 @@ def _values(pair: Pair) -> Iterator[_Signal]:
         apart = first.terms_at(mine) | second.terms_at(theirs)
         alike = pair.overlap(apart) * pair.same_footing
         if (first.change is None) == (second.change is None):
-            score = exclusiveness * alike**2 * pair.same_setting(apart)
+            score = exclusiveness * _strict(alike) * pair.same_setting(apart)
             yield _Signal(score * (UNLIKELY if pair.rival_amounts else 1), first, mine, theirs, _timing(pair))
         else:
             # News comes with its circumstances, which need not be alike: "moved to Berlin last month".
             sides = (second, theirs, mine) if first.change is None else (first, mine, theirs)
-            yield _Signal(exclusiveness * math.sqrt(alike), *sides, Timing.NEWS)
+            yield _Signal(exclusiveness * _lenient(alike), *sides, Timing.NEWS)
 
 
 def _denial(pair: Pair, denier: Sentence, other: Sentence) -> Iterator[_Signal]:
@@ -311,7 +322,7 @@ def _coverage(pair: Pair, denier: Sentence, affirmed: frozenset[str]) -> float:
     # "Any" is followed by a general word, for which the other claim has a particular one. Without it, a
     # word that is not met is a qualifier: not liking horror films agrees with liking comedies.
     is_sweeping = not {"any", "never", "anything"}.isdisjoint(denier.words)
-    return covered if is_sweeping else covered**2
+    return covered if is_sweeping else _strict(covered)
 
 
 def _directness(denier: Sentence, other: Sentence) -> float:
@@ -354,7 +365,7 @@ def _done(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
     reported = frozenset(_terms_of(new.stance.done or new.text)) - lexicon.ASIDES
     met, all_of_report = pair.share(wanted, new.terms | reported), pair.share(reported, wanted)
     if len(wanted & (new.terms | reported)) > 1:
-        score = max(met, (met + all_of_report) / 2) ** 2
+        score = _strict(max(met, (met + all_of_report) / 2))
     else:
         # One word in common is enough only where the report is about nothing else.
         score = LIKELY if all_of_report == 1 and (met == 1 or "all" in new.words) else 0
@@ -369,7 +380,7 @@ def _terms_of(text: str) -> list[str]:
 def _correction(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
     """A stated correction overturns the claim that is most like it."""
     if new.stance.is_correction and not old.stance.is_correction and len(pair.shared) > 1:
-        score = DOUBTFUL * math.sqrt(min(1, pair.overlap() / UNLIKELY)) + RULED_OUT * pair.overlap()
+        score = DOUBTFUL * _lenient(min(1, pair.overlap() / UNLIKELY)) + RULED_OUT * pair.overlap()
         yield _Signal(score, new, range(1), _NOWHERE, Timing.NEWS)
 
 
@@ -382,13 +393,13 @@ def _update(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
         return
     # The thing that changed is named before its new value, or as its unit.
     topic = new.terms_at(at for at in range(fresh.start) if at != new.change) - {"go"} | new.unit(fresh)
-    alike = math.sqrt(pair.share(topic, old.terms) * math.sqrt(pair.overlap()) * pair.same_setting())
+    alike = _lenient(pair.share(topic, old.terms) * _lenient(pair.overlap()) * pair.same_setting())
     formers = [each for each in new.amounts if each.measure is fresh.measure and new.is_former(each)]
     for stale in (each for each in old.amounts if each.measure is fresh.measure and not old.is_former(each)):
         score = alike * _same_role(new, fresh, old, stale) * (1 if old.change is None else LIKELY)
         if formers:
             # It gives the earlier value itself, which is this one or another.
-            score = math.sqrt(score) if any(each.allows(stale) for each in formers) else score * DOUBTFUL
+            score = _lenient(score) if any(each.allows(stale) for each in formers) else score * DOUBTFUL
         yield _Signal(SURE * score, new, fresh.places, stale.places, Timing.NEWS)
 
 

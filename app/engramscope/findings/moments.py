@@ -45,6 +45,7 @@ _HINTS = re.compile(
     r"old|yester|last|ago|recent|lately|still|yet|waiting|progress|blocked|demain|domani|[^\0-\x7f]"
 )
 _ANCHOR = re.compile(r"\bas (?:of|at)\b|\b(?:19|20)\d\d\b")
+_ANCHORED = 0.5
 
 
 class Moment(NamedTuple):
@@ -59,7 +60,7 @@ def moment_in(text: str) -> Moment | None:
     if not _HINTS.search(lower):
         return None
     # A claim that also gives a date can still be understood.
-    excuse = 0.5 if _ANCHOR.search(lower) else 1
+    excuse = _ANCHORED if _ANCHOR.search(lower) else 1
     moments = []
     for found in _ANY.finditer(lower):
         _, days, harm = _ALL_PHRASES[(found.lastindex or 1) - 1]

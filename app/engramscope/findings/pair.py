@@ -8,6 +8,8 @@ from engramscope.findings.amounts import Amount
 from engramscope.findings.finding import DOUBTFUL, LIKELY, RULED_OUT, UNLIKELY, UNSURE
 from engramscope.findings.sentence import Sentence
 
+_FEW_BESIDE_LABELS = 4
+
 
 class Pair:
     def __init__(self, first: Sentence, second: Sentence, weights: Mapping[str, float]) -> None:
@@ -29,10 +31,13 @@ class Pair:
             UNLIKELY if len({mine.is_occasion for mine, _ in self.rival_amounts}) == 2 else 1.0
         )
 
-    def weigh(self, terms: Iterable[str], power: int = 1) -> float:
-        weights = (self._weights.get(term, 1.0) for term in terms)
+    def weigh(self, terms: Iterable[str]) -> float:
         # An exact sum, as sets come in another order in each process and scores must not.
-        return math.fsum(weights if power == 1 else [weight**power for weight in weights])
+        return math.fsum(self._weights.get(term, 1.0) for term in terms)
+
+    def weigh_rare(self, terms: Iterable[str]) -> float:
+        """It sums the weights' squares, so that rare words decide."""
+        return math.fsum(self._weights.get(term, 1.0) ** 2 for term in terms)
 
     def overlap(self, without: frozenset[str] = frozenset()) -> float:
         """The cosine of the two claims' terms by weight, leaving out some that they differ in."""
@@ -54,7 +59,7 @@ class Pair:
         first, second = self.first, self.second
         differences = len(self.own[0]) + len(self.own[1])
         if any(first.is_label(a) and second.is_label(b) for a, b in self.rival_amounts):
-            return 0.0 if differences <= 4 else UNLIKELY
+            return 0.0 if differences <= _FEW_BESIDE_LABELS else UNLIKELY
         mine, theirs = first.subject & self.own[0], second.subject & self.own[1]
         if mine and theirs:
             if mine & first.names and theirs & second.names and first.verb and second.verb:

@@ -29,7 +29,7 @@ Settled = Callable[[FindingKind, tuple[str, ...]], bool]
 Pairs = Mapping[tuple[str, str], Comparison]
 
 _MONTH = 30 * DAY
-_SAME_TERMS = 0.96
+_SAME_TERMS, _SAME_LOG, _NOT_EXACT = 0.96, 0.98, 0.99
 _FURTHER_PARTNER = 0.72
 _COPIES_CHECKED = 10
 
@@ -48,7 +48,7 @@ def copies(wordings: Iterable[Wording]) -> Iterator[Finding]:
             continue
         if wording.is_routine:
             ids = tuple(claim.id for claim in wording.claims)
-            yield Finding(FindingKind.REPEAT, ids, 0.98, "They differ only in a time stamp or a number.")
+            yield Finding(FindingKind.REPEAT, ids, _SAME_LOG, "They differ only in a time stamp or a number.")
             continue
         by_day = defaultdict(list)
         for claim in wording.claims:
@@ -78,7 +78,7 @@ def near_repeats(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled
         reason = (
             "differ at most in small words or their order" if score > _SAME_TERMS else "say much the same"
         )
-        yield Finding(FindingKind.REPEAT, ids, round(min(score, 0.99), 3), f"They {reason}.")
+        yield Finding(FindingKind.REPEAT, ids, round(min(score, _NOT_EXACT), 3), f"They {reason}.")
 
 
 def _groups(scores: Mapping[tuple[str, str], float]) -> Iterator[tuple[list[str], float]]:

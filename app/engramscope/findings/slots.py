@@ -11,6 +11,7 @@ from engramscope.findings.pair import Pair
 from engramscope.findings.sentence import Sentence
 
 _WITHIN_A_PHRASE = ("of", "the", "and", "s")
+_ONE_SPELLING = 88
 
 
 def rival_phrases(pair: Pair) -> Iterator[tuple[range, range, float]]:
@@ -91,7 +92,9 @@ def _are_spellings(pair: Pair, mine: range, theirs: range) -> bool:
     if any(map(str.isdecimal, short)) or not short.isalpha():
         return False
     is_short_form = len(short) > 2 and long.startswith(short)
-    return is_short_form or short == "".join(word[0] for word in longer) or ratio(short, long) >= 88
+    return (
+        is_short_form or short == "".join(word[0] for word in longer) or ratio(short, long) >= _ONE_SPELLING
+    )
 
 
 def _exclusiveness(sentence: Sentence, gap: range) -> float:
