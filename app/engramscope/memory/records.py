@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.times import epoch, show_date, show_time
-from engramscope.memory.values import Properties, Value, as_text, encode
+from engramscope.memory.values import Properties, Value, as_list, as_text, encode
 from engramscope.memory.vocabulary import MEMORY_LABEL, Family, Kind, LinkType, Status
 
 ODD_KEY_PREFIX = "@node/"
@@ -145,6 +145,11 @@ class Node:
             return as_text(get("citation") or get("ref") or get("name")) or self._unnamed_source()
         found = as_text(get("content") or get("withheld_content") or get("name"))
         return found or f"({':'.join(sorted(self.labels - {MEMORY_LABEL})) or 'node'} with no text)"
+
+    @property
+    def names(self) -> list[str]:
+        """An entity's name, and then its aliases."""
+        return [self.text, *map(str, as_list(self.properties.get("aliases")))]
 
     def _unnamed_source(self) -> str:
         who = as_text(self.properties.get("agent_id")) or "Unnamed source"

@@ -21,7 +21,7 @@ from engramscope.memory.records import (
     updated,
 )
 from engramscope.memory.text import same_text_key
-from engramscope.memory.values import Properties, Typed, as_list, encode, plain
+from engramscope.memory.values import Properties, Typed, encode, plain
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
 from engramscope.operations.earlier_imports import Removals
@@ -96,10 +96,7 @@ def _is_same_memory(old: Node, new: Node) -> bool:
     """Whether two nodes with one id are one memory, corrected since. If not, the id was merely used twice."""
     if old.family is Family.ENTITY and new.family is Family.ENTITY and len(old.key) >= _GENERATED_ID_LENGTH:
         return True
-    return any(
-        same_text_key(str(name)) == same_text_key(new.text)
-        for name in [old.text, *as_list(old.properties.get("aliases"))]
-    )
+    return same_text_key(new.text) in map(same_text_key, old.names)
 
 
 class _Addition:

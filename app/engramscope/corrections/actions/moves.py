@@ -6,7 +6,7 @@ from engramscope.corrections.actions.statuses import INVALID_STATUS
 from engramscope.corrections.requests import Paired, Rejected
 from engramscope.corrections.step import Step
 from engramscope.memory.records import MOVED_FROM, Link, Node
-from engramscope.memory.values import as_list, as_text
+from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
 from engramscope.memory.wording import quoted
 
@@ -74,8 +74,7 @@ def reword(step: Step, claim: Node, old: Node, new: Node) -> None:
 
 
 def _names(entity: Node) -> list[str]:
-    names = [entity.text, *map(str, as_list(entity.properties.get("aliases")))]
-    return sorted(filter(None, names), key=len, reverse=True)
+    return sorted(filter(None, entity.names), key=len, reverse=True)
 
 
 def _opening(text: str, entity: Node) -> str:

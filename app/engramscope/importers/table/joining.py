@@ -188,5 +188,5 @@ def _tenants(claim: Node) -> set[str]:
 def _other_ids(entity: Node) -> list[str]:
     """The ids that a table would give to this entity, or to one that it was merged or split from."""
     get = entity.properties.get
-    names = [entity.text, *map(str, as_list(get("aliases")))]
-    return [*map(entity_id, names), *map(str, as_list(get("merged_from_ids")) + as_list(get("split_from")))]
+    related = as_list(get("merged_from_ids")) + as_list(get("split_from"))
+    return [*map(entity_id, entity.names), *map(str, related)]

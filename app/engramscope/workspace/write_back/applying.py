@@ -4,7 +4,6 @@ from engramscope.importers.editable import CONTESTED, Document, Entry, Listing, 
 from engramscope.importers.ids import comparable
 from engramscope.memory.mint import given_type
 from engramscope.memory.records import Node
-from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family, Status
 from engramscope.workspace.write_back.decisions import Decisions
 from engramscope.workspace.write_back.edits import fingerprint
@@ -146,7 +145,7 @@ class _File:
         text, called = claim.text, {each.subject: each.subject for each in self._subjects}
         called |= {new: old for old, new in self.new_names.items()}
         for subject in self._decisions.subjects(claim):
-            for each in [subject.text, *map(str, as_list(subject.properties.get("aliases")))]:
+            for each in subject.names:
                 called.setdefault(each, self._names.get(subject.key, name))
         names = sorted(filter(None, called), key=len, reverse=True)
         start = next((each for each in names if text.startswith(f"{each} ")), "")
