@@ -21,48 +21,8 @@ from engramscope.workspace.workspace import Workspace
 _PEELINGS = 8
 _LOST = "Has lost"
 _STOP_WORDS = frozenset(
-    [
-        "the",
-        "an",
-        "and",
-        "or",
-        "but",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "for",
-        "with",
-        "is",
-        "are",
-        "was",
-        "it",
-        "this",
-        "that",
-        "these",
-        "those",
-        "he",
-        "she",
-        "they",
-        "we",
-        "you",
-        "there",
-        "here",
-        "what",
-        "which",
-        "who",
-        "yes",
-        "no",
-        "not",
-        "none",
-        "null",
-        "undefined",
-        "nothing",
-        "something",
-        "anything",
-        "everything",
-    ]
+    """the an and or but of to in on at for with is are was it this that these those he she they we you
+    there here what which who yes no not none null undefined nothing something anything everything""".split()  # noqa: SIM905
 )
 
 
