@@ -116,7 +116,7 @@ class Redaction:
         whole, pieces = list(self._phrases.spans(words)), [*self._quotations(words), *telling]
         if not (whole or pieces):
             return []
-        claims = [row for row in about if self._graph.family(row) in (Family.CLAIM, Family.DERIVED)]
+        claims = [row for row in about if self._graph.family(row).is_statement]
         own = []
         if not any(self.withheld[row] or self._is_repeat(row) for row in claims) and claims:
             whole = [span for span in whole if any(self._gives_away(words, span, row) for row in claims)]

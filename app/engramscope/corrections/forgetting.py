@@ -13,7 +13,7 @@ from engramscope.memory.records import (
     WITHHELD_WHILE_PAST,
     Node,
 )
-from engramscope.memory.vocabulary import GROUND_LINKS, Family
+from engramscope.memory.vocabulary import GROUND_LINKS
 
 WITHHOLD, FORGET = "Withhold", "Make the agent forget"
 """These words start the summary of a step that does nothing else."""
@@ -26,7 +26,7 @@ AUDIENCES = {None: AGENT_ONLY, True: EVERYONE, False: NOBODY}
 
 
 def is_recallable(node: Node) -> bool:
-    return node.family in (Family.CLAIM, Family.DERIVED) and bool(node.properties.get("content"))
+    return node.family.is_statement and bool(node.properties.get("content"))
 
 
 def fallen_with(draft: Draft, keys: Iterable[str]) -> list[Node]:

@@ -23,6 +23,10 @@ class Family(IntEnum):
         """What people read, in the window and in every export."""
         return ("claim", "conclusion", "subject", "source", "other record")[self]
 
+    @property
+    def is_statement(self) -> bool:
+        return self in (Family.CLAIM, Family.DERIVED)
+
 
 class Kind(IntEnum):
     FACT = 0

@@ -32,7 +32,6 @@ PASSAGE = "passage to check"
 """This kind of place does not hold the words, but may say the same in others."""
 _SHORTEST_TEXT, _LEAST_WORDS, _MOST_CHECKED = 3, 4, 200
 _KINDS = {Family.CLAIM: "claim", Family.DERIVED: "claim", Family.ENTITY: "entity", Family.SOURCE: "source"}
-_STATEMENTS = (Family.CLAIM, Family.DERIVED)
 _NAMES = ("id", "content", "withheld_content", "name", "citation", "ref", "aliases", "group_id")
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])(?=\s)|(?<=\n)")
 
@@ -159,7 +158,7 @@ class _Memory:
         if type_ in SUBJECT_LINKS and self._nodes[start].family is Family.ENTITY:
             start, end = end, start
         # A link that a step took from a stored claim no longer says what that is about.
-        if (is_past and start in self._stored) or self._nodes[start].family not in _STATEMENTS:
+        if (is_past and start in self._stored) or not self._nodes[start].family.is_statement:
             return
         if type_ in (*SUBJECT_LINKS, *GROUND_LINKS):
             (self._subjects if type_ in SUBJECT_LINKS else self._grounds)[start].add(end)
@@ -221,7 +220,7 @@ class _Memory:
 
     def _sentences(self, store: MemoryStore, gone: Sequence[Node], staying: Sequence[Node]) -> list[str]:
         """The words to erase wherever they are quoted. Alice's "Lives in Paris" takes nothing from Bob's."""
-        claims = [node for node in gone if node.family in _STATEMENTS]
+        claims = [node for node in gone if node.family.is_statement]
         quotable = quoted_sentences(self._native, store.engine, [node.key for node in claims])
         named: list[str] = []
         unnamed: defaultdict[str, set[str]] = defaultdict(set)

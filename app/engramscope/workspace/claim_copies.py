@@ -16,7 +16,7 @@ from engramscope.memory.records import ODD_KEY_PREFIX, Node, memory_id
 from engramscope.memory.sameness import SUBJECT_LINKS
 from engramscope.memory.text import fold, same_text_key
 from engramscope.memory.values import as_text
-from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.memory.vocabulary import LinkType
 from engramscope.operations.departures import departures
 from engramscope.operations.load import read_links, read_nodes, read_own_records
 
@@ -47,7 +47,7 @@ class ClaimCopies:
     def _read_claims(self, store: MemoryStore, keys: Collection[str]) -> None:
         with store.reading() as reader:
             nodes = read_nodes(reader, keys).values()
-            claims = [node for node in nodes if node.family in (Family.CLAIM, Family.DERIVED)]
+            claims = [node for node in nodes if node.family.is_statement]
             self._standing = {claim.key: claim for claim in claims if not is_retracted_itself(claim)}
             if len(self._standing) < len(claims):
                 for _, labels, properties in reader.nodes(reader.having("repeat_of"), ["id", "repeat_of"]):

@@ -14,7 +14,7 @@ from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.requests import Rejected
 from engramscope.engines.engramcp.store import EngraMcpReader, EngraMcpStore, EngraMcpWriter
 from engramscope.engines.keys import KeyedNodes
-from engramscope.engines.projection.tenant_history import Share, still_valid
+from engramscope.engines.projection.tenant_history import Share, ShareReader
 from engramscope.engines.protocol import Engine, MemoryReader, MemoryWriter
 from engramscope.memory.journal import JOURNAL_FORMAT, Entry, PartialEntry
 from engramscope.memory.progress import Progress, silent
@@ -89,10 +89,10 @@ def _links(native: Reader, handles: Collection[Handle]) -> list[StoredLink]:
 
 
 def _is_statement(node: StoredNode) -> bool:
-    return Kind.of(node.labels).family in (Family.CLAIM, Family.DERIVED)
+    return Kind.of(node.labels).family.is_statement
 
 
-class _TenantReader(EngraMcpReader):
+class _TenantReader(EngraMcpReader, ShareReader):
     def __init__(self, native: Reader, store: TenantStore) -> None:
         super().__init__(native)
         self._tenant, self._kept = store.tenant, store.shares
@@ -104,10 +104,6 @@ class _TenantReader(EngraMcpReader):
     @cached_property
     def _others(self) -> _Others:
         return _Others(self._native, self._tenant)
-
-    @cached_property
-    def _shares(self) -> dict[str, Share]:
-        return still_valid(self._kept, self._native)
 
     def check_own(self, changes: Changes) -> None:
         """What follows from a step is worked out from what the tenant sees, which would leave others out."""
@@ -185,11 +181,6 @@ class _TenantReader(EngraMcpReader):
     def _entry_body(self, entry_id: str) -> str:
         self._entry(entry_id)
         return self._shares[entry_id].body or self._native.entry_body(entry_id)
-
-    def _share(self, entry: Entry) -> Share:
-        if entry.id not in self._shares:
-            self._shares[entry.id] = self._read_share(entry)
-        return self._shares[entry.id]
 
     def _read_share(self, entry: Entry) -> Share:
         """The summary and reason of a step that spans tenants may quote any of them."""

@@ -1,5 +1,6 @@
 """The journal as one tenant sees it. Of a step that spans several tenants, it sees only its own part."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
@@ -28,24 +29,35 @@ class Share(NamedTuple):
     """The tenant's part of the body, or None if the whole body is the tenant's."""
 
 
-def still_valid(shares: dict[str, Share], native: Reader) -> dict[str, Share]:
-    """An erasure rewrites entries, even one that another tenant made."""
-    erasures = {as_text(record.properties.get("id")) for record in native.own_records(ERASED)}
-    if erasures - shares.keys():
-        shares.clear()
-        shares.update(dict.fromkeys(erasures, Share(None)))
-    return shares
+class ShareReader(ABC):
+    """Works out a tenant's share of each entry once, for a reader of any engine."""
 
-
-class TenantReader(ProjectedReader):
-    def __init__(self, view: NativeView, miscount: Miscount, shares: dict[str, Share]) -> None:
-        """`shares` is by entry id. It outlives the reader, so that each entry's body is read only once."""
-        super().__init__(view, miscount)
-        self._kept = shares
+    _native: Reader
+    _kept: dict[str, Share]
+    """By entry id. It outlives the reader, so that each entry's body is read only once."""
 
     @cached_property
     def _shares(self) -> dict[str, Share]:
-        return still_valid(self._kept, self._native)
+        """An erasure rewrites entries, even one that another tenant made."""
+        erasures = {as_text(record.properties.get("id")) for record in self._native.own_records(ERASED)}
+        if erasures - self._kept.keys():
+            self._kept.clear()
+            self._kept.update(dict.fromkeys(erasures, Share(None)))
+        return self._kept
+
+    def _share(self, entry: Entry) -> Share:
+        if entry.id not in self._shares:
+            self._shares[entry.id] = self._read_share(entry)
+        return self._shares[entry.id]
+
+    @abstractmethod
+    def _read_share(self, entry: Entry) -> Share: ...
+
+
+class TenantReader(ProjectedReader, ShareReader):
+    def __init__(self, view: NativeView, miscount: Miscount, shares: dict[str, Share]) -> None:
+        super().__init__(view, miscount)
+        self._kept = shares
 
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
         filed_under = [tenant_key(self.view.tenant), tenant_key(None)] if keys is None else keys
@@ -59,11 +71,6 @@ class TenantReader(ProjectedReader):
         if entry_id not in self._shares:
             self.entry(entry_id)
         return self._shares[entry_id].body or super().entry_body(entry_id)
-
-    def _share(self, entry: Entry) -> Share:
-        if entry.id not in self._shares:
-            self._shares[entry.id] = self._read_share(entry)
-        return self._shares[entry.id]
 
     def _read_share(self, entry: Entry) -> Share:
         if entry.format > JOURNAL_FORMAT:

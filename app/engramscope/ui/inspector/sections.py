@@ -189,7 +189,7 @@ def provenance(found: Inspection, go_to: GoTo, list_all: ListAll, commands: Comm
     if found.origins.branches:
         yield linked_section("Where it comes from", commands.button("provenance", "Diagram", "link"))
         yield _tree(found, found.origins, Follow.ORIGINS, go_to, list_all)
-    elif found.rated.graph.family(found.row) in (Family.CLAIM, Family.DERIVED):
+    elif found.rated.graph.family(found.row).is_statement:
         yield section("Where it comes from")
         yield paragraph("Nothing is recorded.", "muted")
     if found.dependants.branches:
