@@ -212,8 +212,9 @@ def with_commands():
         run = [words for words in commands_of(page) if "engramscope" in words]
         needs_server = any(NEO4J_ADDRESS.fullmatch(word) for words in run for word in words)
         marks = [pytest.mark.clears_plans] if any("search-index" in words for words in run) else []
-        # conftest.py tells by a test's name that it needs the server.
-        yield pytest.param(page, id=page.name + "-neo4j" * needs_server, marks=marks)
+        if needs_server:
+            marks.append(pytest.mark.server)
+        yield pytest.param(page, id=page.name, marks=marks)
 
 
 @pytest.mark.parametrize("page", list(with_commands()))

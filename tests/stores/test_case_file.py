@@ -103,7 +103,7 @@ def is_locked_for_other_programs(path):
         case_file_for,
         read_credentials,
         lambda path: import_files(path.with_name("other.engram"), [path]),
-        lambda path: snapshot(CaseFile(path), path.with_name("copy.engram")),
+        lambda path: snapshot(Workspace.open(path).store, path.with_name("copy.engram")),
     ],
 )
 def test_looking_at_a_file_keeps_the_lock_of_a_write_in_progress(case_file, look):

@@ -25,6 +25,8 @@ def examples(short, long):
 
 
 def needs_server(item):
+    if item.get_closest_marker("server"):
+        return True
     chosen = item.callspec.params.values() if hasattr(item, "callspec") else ()
     return "neo4j_server" in item.fixturenames or any(each == "neo4j" for each in chosen if type(each) is str)
 

@@ -67,7 +67,9 @@ def retract(step: Step, key: str, payload: RetractionOfOne) -> str:
 
 
 def _has_text_left(step: Step, node: Node, withhold: bool | None) -> bool:
-    return any(can_hide(each, AUDIENCES[withhold]) for each in fallen_with(step.draft, [node.key]))
+    audience = AUDIENCES[withhold]
+    # The node itself usually decides it, which spares a walk over all that rests on it.
+    return can_hide(node, audience) or any(can_hide(n, audience) for n in fallen_with(step.draft, [node.key]))
 
 
 def mark_retracted(step: Step, node: Node, reason: str, *, withhold: bool | None) -> None:
