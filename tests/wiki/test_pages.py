@@ -166,6 +166,16 @@ def test_a_comparison_gives_sides_evidence_and_verdict(memory, vault, resolution
     assert f"Side 1 against side 2: {verdict}" in dispute.content
     assert dispute["sources"] == ["[[Backup log]]", "[[Vendor blog]]"]
     assert dispute["status"] == ("closed" if by else "open")
+    assert ("likely to be right. It is rated B4 for now" in dispute.content) == (not by)
+
+
+def test_an_open_comparison_puts_the_suggested_side_first_though_it_is_the_newer(memory, vault):
+    memory.add("hourly", "Fact", "Backups run hourly.", ingested_at="2000-01-01T00:00:00Z")
+    memory.link("hourly", "CONTRADICTS", "weekly", resolution_status="unresolved")
+    memory.export(vault)
+    dispute = comparison(vault)
+    assert "hourly" in dispute["title"]
+    assert dispute["claim_ids"] == ["nightly", "weekly", "hourly"]
 
 
 def test_the_entry_page_leads_to_every_other_page(memory, tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 
 from engramscope.analysis.disputes import Dispute
 from engramscope.analysis.dossiers import show_day
+from engramscope.analysis.sides import best_rated_first
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import one_line
@@ -16,6 +17,7 @@ from engramscope.wiki.markdown import (
     bullets,
     callout,
     flat,
+    inert,
     quotation,
     section,
     table,
@@ -30,7 +32,7 @@ _MOST_PAIRS = 100
 
 
 def sides_of(graph: Graph, dispute: Dispute) -> list[int]:
-    """The oldest comes first, because ratings change and would make the sides swap numbers."""
+    """The oldest comes first, because ratings change, and a title or a closed dispute should not."""
     learned = np.nan_to_num(graph.nodes.learned[list(dispute.claims)], nan=np.inf)
     return [dispute.claims[at] for at in np.argsort(learned, kind="stable")]
 
@@ -46,13 +48,16 @@ def dispute_state(dispute: Dispute) -> str:
 
 
 def comparison_page(site: Site, page_id: str, dispute: Dispute) -> PageDraft:
-    sides = sides_of(site.graph, dispute)[:_MOST_SIDES]
-    more = len(dispute.claims) - len(sides)
+    suggestion = site.adviser.suggest(dispute) if dispute.is_open else None
+    sides = sides_of(site.graph, dispute)
     opening = callout("note", "Closed dispute", "No contradiction between these claims is still open.")
-    if dispute.is_open:
-        opening = callout(
-            "question", "Open dispute", "These claims contradict each other and await a verdict."
+    if suggestion:
+        sides = sorted(best_rated_first(site.rated, dispute), key=suggestion.place)
+        opening = blocks(
+            callout("question", "Open dispute", suggestion.judgement),
+            bullets(inert(site.remark(reason)) for reason in suggestion.reasons),
         )
+    sides, more = sides[:_MOST_SIDES], len(sides[_MOST_SIDES:])
     body = blocks(
         opening,
         table(
