@@ -48,10 +48,10 @@ def test_a_retraction_is_previewed_and_makes_the_agent_forget(at_work, memory):
 def test_earlier_retractions_are_offered_as_one_step(in_demo):
     analyst = in_demo
     assert "earlier corrections have not reached the agent" in analyst.read(analyst.bench.toast)
-    assert analyst.counts()["Retracted but recallable"] == 4
+    assert analyst.counts()["Retracted, not yet forgotten"] == 4
     analyst.click(analyst.bench.toast.offer_button)
     analyst.confirm()
-    assert analyst.counts()["Retracted but recallable"] == 0
+    assert analyst.counts()["Retracted, not yet forgotten"] == 0
     assert len(analyst.bench.session.journal.entries) == 1
     analyst.command("forget earlier")
     assert analyst.dialog.problem.text() == "Every earlier correction has reached the agent."

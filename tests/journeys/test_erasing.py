@@ -18,7 +18,7 @@ def test_a_person_is_erased_with_a_passage_that_says_it_in_other_words(analyst, 
     analyst.press("Shift+Del")
     dialog = analyst.dialog
     analyst.wait(lambda: dialog.preview)
-    assert "2 entities" in dialog.summary.text()
+    assert "2 subjects" in dialog.summary.text()
     dialog.places.set_current(dialog.places.count - 1)
     dialog.places.step(0)
     assert "Belgian" in dialog.passage.toPlainText()

@@ -76,7 +76,7 @@ def test_a_large_memory_is_only_refreshed_when_asked(case_file, analyst, monkeyp
     news = with_a_retraction(case_file, analyst)
     Sketch().claim("bell").into(case_file)
     analyst.wait(news.refresh_button.isVisible)
-    assert (analyst.read(news), len(analyst.state.graph)) == ("1 new node", 2)
+    assert (analyst.read(news), len(analyst.state.graph)) == ("1 new", 2)
     analyst.click(news.refresh_button)
     assert analyst.read(news) == "1 new claim"
 

@@ -28,7 +28,7 @@ def test_the_poisoned_source_is_found_and_retracted_by_keyboard(at_work, memory)
     after = analyst.counts()
     assert after["Reads like an instruction"] == 0
     assert after["Open disputes"] == before["Open disputes"] - 2
-    assert after["Retracted but recallable"] == before["Retracted but recallable"]
+    assert after["Retracted, not yet forgotten"] == before["Retracted, not yet forgotten"]
     assert bench.provenance.hasFocus()
 
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QMenu, QWidget
 
-from engramscope.ui.commands import Command
+from engramscope.ui.commands import SUBMENUS, Command
 from engramscope.ui.features import COMMAND_ORDER, FEATURES
 from engramscope.ui.shell.workbench import Pane
 
@@ -134,6 +134,17 @@ def test_every_menu_fits_a_small_screen_with_room_to_spare(in_demo):
     QApplication.activePopupWidget().hide()
     assert {"&View", "Colours"} <= {menu.title() for menu in menus}
     assert [menu.title() for menu in menus if menu.sizeHint().height() > 560] == []
+
+
+def test_the_menus_open_on_few_entries_and_still_hold_every_command(in_demo):
+    bar = in_demo.window.menuBar()
+    top = [entry for title in bar.actions() for entry in title.menu().actions() if not entry.isSeparator()]
+    assert len(top) <= 42
+    reachable = {entry for menu in bar.findChildren(QMenu) for entry in menu.actions()}
+    commands = [*in_demo.bench.commands, *in_demo.window.commands]
+    assert [each.id for each, action in commands if action not in reachable and "(" not in each.menu] == []
+    known = {name for command, _ in commands for name in (command.id, command.menu)}
+    assert set(" ".join(SUBMENUS.values()).split()) <= known
 
 
 def test_the_palette_puts_the_closest_title_first(in_demo):

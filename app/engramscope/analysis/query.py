@@ -181,7 +181,11 @@ def _from_agent(rated: RatedGraph, name: str) -> Mask:
 
 
 def _kinds(word: str) -> list[Kind]:
-    return [kind for kind in Kind if any(n.lower().startswith(word) for n in (kind.name, kind.family.name))]
+    return [
+        kind
+        for kind in Kind
+        if word == kind.family.noun or any(n.lower().startswith(word) for n in (kind.name, kind.family.name))
+    ]
 
 
 def _standings(word: str) -> list[Callable[[Graph], Mask]]:
@@ -223,11 +227,11 @@ def _dated(test: Callable[[np.ndarray, int, int], Mask]) -> Field:
 
 
 FIELDS = {
-    "about": Field("an entity's name", _about),
+    "about": Field("a subject's name", _about),
     "source": Field("a source's name", _from_source),
     "agent": Field("an agent's name", _from_agent),
     "kind": Field(
-        "a kind such as event, or claim, derived, entity or source",
+        "a kind such as event, or claim, conclusion, subject or source",
         lambda rated, word: np.isin(rated.graph.nodes.kind, _kinds(word)),
         _kinds,
     ),

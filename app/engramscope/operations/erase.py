@@ -69,7 +69,8 @@ def tally(places: Iterable[Place]) -> dict[str, int]:
 
 
 def in_words(counts: Mapping[str, int]) -> str:
-    return listed([counted(count, kind, re.sub("y$", "ie", kind) + "s") for kind, count in counts.items()])
+    named = {Family.ENTITY.noun if kind == "entity" else kind: count for kind, count in counts.items()}
+    return listed([counted(count, kind, re.sub("y$", "ie", kind) + "s") for kind, count in named.items()])
 
 
 def plan_erasure(store: MemoryStore, request: ErasureRequest, progress: Progress) -> ErasurePreview:

@@ -6,7 +6,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType, Status
-from engramscope.memory.wording import counted, quoted
+from engramscope.memory.wording import quoted
 from engramscope.review.check import Check, Needs, NodeCheck, Queue, UnderReview, stake_in_words
 
 
@@ -37,7 +37,7 @@ class Undermined(NodeCheck):
 
 
 class Recallable(NodeCheck):
-    id, title = "recallable", "Retracted but recallable"
+    id, title = "recallable", "Retracted, not yet forgotten"
     queue = Queue.OUTDATED
     about = "Retracted, yet the agent has not forgotten them."
     importance, printed_at = 100, 9
@@ -81,4 +81,4 @@ class DataProblems(Check[tuple[str, Rows]]):
         sentence, rows = item
         if not len(rows):
             return sentence, "The agent may still recall such records."
-        return sentence, quoted(rated.graph.text(rows[0])) if len(rows) == 1 else counted(len(rows), "node")
+        return sentence, quoted(rated.graph.text(rows[0])) if len(rows) == 1 else rated.graph.counted(rows)

@@ -213,7 +213,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             return "Nothing matches.\nChange the search or the filters, or choose Show all."
         if self._arrangement.is_arranging:
             return "Laying out the graph…"
-        return "Choose View ▸ Lay out again to draw the graph."
+        return "Choose View ▸ Graph ▸ Lay out again to draw the graph."
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

@@ -31,7 +31,7 @@ LETTER_CHOICES = {
 
 
 def subject_of(rated: RatedGraph, rows: Rows) -> str:
-    return quoted(rated.graph.text(rows[0]), 110) if len(rows) == 1 else counted(len(rows), "node")
+    return quoted(rated.graph.text(rows[0]), 110) if len(rows) == 1 else rated.graph.counted(rows)
 
 
 def _top_down(rated: RatedGraph, rows: Rows) -> list[str]:

@@ -22,7 +22,6 @@ FEWEST_SUBJECTS_IN_SIGHT = 4
 _INDENT = 11
 """That of a list's text."""
 _HOW_TO_GRADE = "Click or press a letter: A for reliable, down to E. F is for those that you cannot judge."
-_NOUNS = (("claim",), ("derived node",), ("entity", "entities"), ("source",), ("other node",))
 
 
 class _Summary(NamedTuple):
@@ -150,5 +149,5 @@ def _standing(graph: Graph) -> str:
 def census(families: np.ndarray) -> str:
     counts = np.bincount(families, minlength=len(Family)).tolist()
     return " · ".join(
-        counted(counts[family], *_NOUNS[family]).replace(" ", "\u00a0") for family in Family if counts[family]
+        counted(counts[family], family.noun).replace(" ", "\u00a0") for family in Family if counts[family]
     )

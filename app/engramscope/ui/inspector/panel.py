@@ -185,7 +185,7 @@ class Inspector(Page):
         rest, similar = len(rows) - MOST_LISTED, column()
         self._find_similar(state.rated, rows.tolist(), similar)
         return column(
-            label(f"{len(rows):,} nodes selected", "headline"),
+            label(f"{self._state.graph.counted(rows)} selected", "headline"),
             paragraph(census(state.graph.nodes.family[rows]), "muted"),
             self._buttons(),
             row(self._commands.button("export"), None),

@@ -148,7 +148,7 @@ class RecallView(QWidget):
             self._ask_cognee()
         elif self._asked:
             request = GetMemoryInput(query=self._asked, min_confidence=self.least.currentData() or "F6")
-            rated = self._session.state.rated
+            rated = self._session.state.today
 
             def work(progress: Progress) -> tuple[GetMemoryResult, int]:
                 forgotten = Relevance(rated, rated.graph.nodes.forgotten).scores(request.query)

@@ -146,7 +146,7 @@ class News(QWidget):
         changes = self._changes
         news = [counted(len(changes.claims), "new claim")] if changes.claims else []
         if changes.waiting is not None:
-            news = [counted(changes.waiting, "new node") if changes.waiting else "changed by others"]
+            news = [f"{changes.waiting:,} new" if changes.waiting else "changed by others"]
         if changes.steps:
             news.append(f"{counted(changes.steps, 'step')} by others")
         say(self.arrived, " · ".join(news))
