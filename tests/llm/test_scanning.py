@@ -8,7 +8,9 @@ import pytest
 from engramscope.cli.main import main
 from engramscope.llm.asker import tokens_in
 from engramscope.llm.scanning import ModelRun
+from engramscope.memory.erased import Digests, Wording, digests_record
 from engramscope.memory.progress import silent
+from engramscope.memory.records import Node
 from engramscope.workspace.model_scan.answers import answers_folder, erase_from_answers
 from tests.support.correcting import do, undo
 from tests.support.model_server import Raw, Says
@@ -103,7 +105,8 @@ def test_erasing_takes_the_reasons_with_the_erased_words(case_file, model_server
     workspace = project().into(case_file)
     model_server.will_say({"findings": [PLAN_IS_DONE]})
     expected = found(*MODEL)
-    erase_from_answers(workspace.store.address, {"toll"}, lambda text: "finished" in text)
+    record = digests_record("one", Wording(["finished"]), ["toll"], [], None)
+    erase_from_answers(workspace.store.address, Digests([Node("one", frozenset(), record)]))
     assert not re.search("finished|toll", next(answers_folder().iterdir()).read_text())
     assert found() == expected
 

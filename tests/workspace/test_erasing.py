@@ -6,10 +6,12 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from engramscope.cli.main import main
 from engramscope.engines.protocol import Stale
+from engramscope.findings.finding import FindingKind
 from engramscope.memory.erased import Digests, Wording
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent
@@ -17,11 +19,14 @@ from engramscope.memory.values import encode
 from engramscope.memory.vocabulary import Family
 from engramscope.operations.erase import PASSAGE, ErasureRequest, commit_erasure, plan_erasure
 from engramscope.profile.bug_log import record_bug
+from engramscope.profile.layouts import Layout, load_layout, save_layout
 from engramscope.profile.settings import View, editing_settings
 from engramscope.wiki import Citation, CitedParagraph, WriteUp, check_vault
 from engramscope.workspace.erasing import erase, write_receipt
 from engramscope.workspace.mirror import Mirror
+from engramscope.workspace.model_scan.answers import Answer, Answers, mark_of
 from engramscope.workspace.scanning import Scanner
+from tests.engines.test_users import TALKS, engine_adds, preference, preferences_of
 from tests.support.correcting import commit, do, redo, request, statuses, undo
 from tests.support.engines import ENGINES, engine_sets, key_of, keys_of, native, native_records, opened
 from tests.support.memories import DATA
@@ -323,6 +328,10 @@ def test_erased_words_that_the_agent_stores_again_are_listed(case_file, capsys):
     assert key not in listed()
     engine_sets(workspace, {"uuid": key}, fact=f"The key is {SECRET}.")
     assert key in listed()
+    episode = native(workspace, uuid=key)["episodes"][0]
+    assert episode not in listed()
+    engine_sets(workspace, {"uuid": episode}, content=f"Good morning. Use {SECRET} today.")
+    assert episode in listed()
 
 
 def test_other_words_that_an_earlier_step_rewrote_go_with_their_claim(case_file):
@@ -357,3 +366,79 @@ def test_it_is_no_action_that_an_agent_could_request(case_file):
 def test_a_name_that_holds_an_erased_text_is_no_namesake():
     wording = Wording(["Kx7q"], ["Mara"], ["Vault Kx7q", "Mara Lind"])
     assert wording.scrub("|vault kx7q|mara lind|mara|") == "|vault (erased)|mara lind|(erased)|"
+
+
+SEAT = "Likes a quiet seat by the window"
+
+
+@pytest.fixture
+def two_users(case_file):
+    """They share a preference, and each has a message and a trace that repeat it."""
+    workspace = opened(case_file, "neo4j-agent-memory")
+    engine_adds(workspace, [preference("seat", SEAT)])
+    for user, talk in TALKS.items():
+        engine_adds(
+            workspace,
+            [
+                ("Message", {"id": f"said-{user}", "role": "user", "content": SEAT}),
+                ("ReasoningTrace", {"id": f"trace-{user}", "task": "Book", "outcome": SEAT}),
+            ],
+            [
+                (user, "HAS_PREFERENCE", "seat"),
+                (talk, "HAS_MESSAGE", f"said-{user}"),
+                (user, "HAS_TRACE", f"trace-{user}"),
+            ],
+        )
+    return workspace
+
+
+def places_with_the_seat(workspace, user):
+    owned = preferences_of(workspace, user), *(native(workspace, id=f"{n}-{user}") for n in ("said", "trace"))
+    return ["quiet seat" in str(each) for each in owned]
+
+
+def test_a_shared_preference_is_erased_for_the_chosen_user_alone(two_users, case_file):
+    erased(case_file.open(tenant="ops"), ids=["seat"])
+    assert places_with_the_seat(two_users, "ops") == [False, False, False]
+    assert places_with_the_seat(two_users, "lab") == [True, True, True]
+
+
+def test_a_shared_preference_is_erased_for_all_with_no_user_chosen(two_users, case_file):
+    erased(two_users, ids=["seat"])
+    assert "quiet seat" not in stored_text(case_file)
+
+
+def test_a_text_leaves_all_that_the_chosen_user_recalls_and_no_other_users_trace(two_users, case_file):
+    erased(case_file.open(tenant="ops"), texts=["quiet seat"])
+    assert places_with_the_seat(two_users, "ops") == [False, False, False]
+    assert places_with_the_seat(two_users, "lab") == [False, True, True]
+
+
+def test_a_surname_and_another_spelling_are_listed_and_the_receipt_counts_the_spelling(case_file):
+    workspace = planted(case_file, "Graphiti")
+    key = key_of(workspace, "PostRelay")
+    episode = native(workspace, uuid=key)["episodes"][0]
+    engine_sets(workspace, {"uuid": key}, fact="It is keyAB12 cd34EF56.")
+    engine_sets(workspace, {"uuid": episode}, content="Ms Qarsten called.")
+    asked = ErasureRequest(keys_of(workspace, PERSON, Family.ENTITY), ["Ab12Cd34Ef56"])
+    preview = plan_erasure(workspace.store, asked, silent)
+    assert {"It is keyAB12 cd34EF56.", "Ms Qarsten called."} <= {place.text for place in preview.to_check}
+    assert erase(workspace.store, preview, "tester", "").left["text"] == 1
+
+
+def test_layouts_and_a_models_answers_lose_the_words_even_in_keys(case_file):
+    workspace = planted(case_file, "EngraMCP")
+    do(workspace, "add_claim", "on-Qarsten", content="The Qarsten account is open.")
+    address, graph = workspace.store.address, workspace.load().graph
+    leak, other = keys_of(workspace, SECRET)[0], keys_of(workspace, "Les sauvegardes")[0]
+    reasons = [(leak, "It begins zq7kx."), (other, f"See {SECRET}"), ("on-Qarsten", "Old."), (other, "Kept.")]
+    found = [
+        Answer(kind=FindingKind.DATED, claims={key: mark_of(graph, key)}, later={}, score=1, reason=reason)
+        for key, reason in reasons
+    ]
+    Answers(reader="model", read={"on-Qarsten": ""}, found=found).save(address)
+    save_layout(address, graph, Layout(np.ones((len(graph), 2), np.float32), frozenset(["on-Qarsten"])))
+    erased(workspace, texts=[SECRET, "Qarsten"])
+    assert not TRACES.search(own_files())
+    assert [each.reason for each in Answers.of(address, "model").found if each.reason] == ["Kept."]
+    assert (load_layout(address, workspace.load().graph).positions == 1).all()

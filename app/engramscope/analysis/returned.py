@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engramscope.analysis.dismissals import Dismissals
+from engramscope.analysis.search import OtherTexts
 from engramscope.memory.columns import Mask
 from engramscope.memory.erased import digests_of
 from engramscope.memory.graph import Graph
@@ -54,6 +55,7 @@ def returns(
     former: Sequence[Departure] = (),
     near: Sequence[tuple[int, int]] = (),
     undone: Collection[str] = (),
+    other_texts: OtherTexts | None = None,
 ) -> list[Return]:
     """`near` are pairs of a live claim and a retracted one in almost the same words.
 
@@ -66,7 +68,8 @@ def returns(
         if not graph.nodes.is_vouched_for[row] and not _are_told_apart(graph, row, earlier):
             found.setdefault(row, Return(row, earlier, "nearly repeats a retracted claim", False))
     found.update(
-        (row, Return(row, row, "has words that were erased", False)) for row in _erased_before(graph)
+        (row, Return(row, row, "has words that were erased", False))
+        for row in _erased_before(graph, other_texts or OtherTexts())
     )
     dismissals = Dismissals(graph)
     still_open = [each for each in found.values() if not dismissals.covers(RETURNED, graph.keys(each[:2]))]
@@ -261,9 +264,13 @@ def _entities(graph: Graph, former: Sequence[Departure]) -> Iterator[Return]:
         yield Return(row, successors[0], why, is_certain)
 
 
-def _erased_before(graph: Graph) -> list[int]:
+def _erased_before(graph: Graph, others: OtherTexts) -> list[int]:
     """Retracting such a node is not enough, so it stays listed until it is erased too."""
     if not (erased := digests_of(graph.records)):
         return []
-    said = zip(graph.nodes.text.tolist(), graph.nodes.tenant.tolist(), strict=True)
-    return [row for row, (text, tenant) in enumerate(said) if erased.are_in(text, tenant)]
+    said = zip(graph.nodes.key.tolist(), graph.nodes.text.tolist(), graph.nodes.tenant.tolist(), strict=True)
+    return [
+        row
+        for row, (key, text, tenant) in enumerate(said)
+        if erased.are_in(text, tenant) or any(erased.are_in(each.text, tenant) for each in others.of(key))
+    ]

@@ -16,13 +16,15 @@ from engramscope.corrections.changes import Changes
 from engramscope.engines.projection.engine import PREFIXES, End, ProjectedEngine, Record
 from engramscope.engines.projection.passages import Passage, sentences_in
 from engramscope.engines.projection.shadows import ENGINE_RECORDS, PASSAGE, SHADOW, data_of
+from engramscope.engines.projection.users import Users
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import FIXED_PROPERTIES, Engine
-from engramscope.memory.erased import PLACEHOLDER, Wording, replaced
+from engramscope.memory.erased import PLACEHOLDER, LooseWording, Wording, replaced
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import EMPTIED, JOURNAL_FORMAT, Entry
 from engramscope.memory.own_records import ERASED, RECORD_LABEL, WORDS, record_key
 from engramscope.memory.progress import Progress
+from engramscope.memory.quotations import WORD
 from engramscope.memory.records import ODD_KEY_PREFIX, TAKEN_KEY_SUFFIX
 from engramscope.memory.secrets import masked
 from engramscope.memory.values import Properties, Value, as_list, as_text, decode, encode, new_values
@@ -33,6 +35,8 @@ from engramscope.stores.selection import Selection
 TEXT, EMBEDDING, OWN_RECORD, ENTRY = "text", "embedding", "own record", "journal entry"
 LABEL = "label, property name or tenant's name"
 """These are the kinds of place. Engines find their records by a LABEL, so none can be changed."""
+PASSAGE_TO_CHECK = "passage to check"
+"""This kind of place does not hold the words, but may say the same in others."""
 
 SHORTEST_EDIT = 20
 """An edit of fewer characters changes only the texts that consist of them."""
@@ -89,6 +93,10 @@ class Erasure:
     """The keys of other tenants' nodes."""
     foreign_wording: Wording = field(default_factory=Wording)
     """What other tenants lose. Their Alice is somebody else, but a leaked key is the same key."""
+    disowned: Collection[str] = frozenset()
+    """The keys of nodes that the tenant shares with other users, who keep them."""
+    surnames: Collection[str] = ()
+    """These stay, since others may bear them, but the preview lists them."""
 
 
 class Rewriting:
@@ -101,6 +109,9 @@ class Rewriting:
         self.places: list[Place] = []
         self.left: list[Place] = []
         """The places that hold the wording and cannot be changed."""
+        self.to_check: list[Place] = []
+        """The texts that keep a surname, or another spelling of what is erased."""
+        self._loose = LooseWording(Wording(erasure.wording.texts))
         self.removed: set[str] = set()
         """The addresses of the records that are removed."""
         self.reworded: set[str] = set()
@@ -114,6 +125,8 @@ class Rewriting:
         self._keep_keys_apart()
         if isinstance(engine, ProjectedEngine) and not engine.is_keyed:
             self._follow_made_keys(NativeView(native, engine, None))
+        if isinstance(engine, ProjectedEngine) and erasure.disowned:
+            self._disown(engine)
         total = max(1, sum(native.count()))
         for done, record in enumerate(_records(native)):
             if not done % 500:
@@ -136,6 +149,14 @@ class Rewriting:
         writer.update_nodes([NodeUpdate(*each, none, none) for each in self._node_values.items()])
         writer.update_links(list(self._link_values.items()))
         writer.rewrite_entries(self._entries)
+
+    def _disown(self, engine: ProjectedEngine) -> None:
+        names = Users(self._native, engine, None).names
+        user = [handle for handle, name in names.items() if name == self._erasure.tenant]
+        links = self._native.links(user, "out", engine.owning, names=())
+        ends = self._native.nodes({link.end for link in links}, [self._key_name])
+        shared = {end.handle for end in ends if end.properties.get(self._key_name) in self._erasure.disowned}
+        self._gone_links.update(link.handle for link in links if link.end in shared)
 
     def _keep_keys_apart(self) -> None:
         """An id may be a name. Two that lose their difference must not become one."""
@@ -204,6 +225,13 @@ class Rewriting:
         if not is_foreign:
             self._names.update(labels, old, [as_text(old.get("group_id"))])
         new = self._texts.properties(old, key, is_ours=is_ours, is_foreign=is_foreign)
+        if not (is_ours or is_foreign):
+            self.to_check += [
+                Place(PASSAGE_TO_CHECK, f"{name} of {_title(labels, new, is_node)}", text)
+                for name, value in new.items()
+                for text in (value if isinstance(value, list) else [value])
+                if isinstance(text, str) and self._is_doubtful(text)
+            ]
         if new is old or not (changed := new_values(old, new)):
             return
         values[record.handle] = changed
@@ -211,14 +239,16 @@ class Rewriting:
         if is_ours:
             self.places.append(Place(OWN_RECORD, f"Our {as_text(old.get('record'))} record", "", address))
             return
-        name = as_text(new.get("name"))
-        holder = f"{min(labels, key=lambda label: (label == 'Memory', label), default='Node')}"
-        holder += f" {quoted(name, 40)}" if name and is_node else ""
+        holder = _title(labels, new, is_node)
         for name, value in changed.items():
             items = [item for item in as_list(value) if item not in as_list(old[name])]
             kind = EMBEDDING if value is None else TEXT
             if value is None or items:
                 self.places.append(Place(kind, f"{name} of {holder}", as_text(items), f"{address} {name}"))
+
+    def _is_doubtful(self, text: str) -> bool:
+        has_surname = any(name in text and name in WORD.findall(text) for name in self._erasure.surnames)
+        return has_surname or bool(self._loose.places(text))
 
     def _key_of(self, record: StoredNode | StoredLink, is_ours: bool) -> str:
         """The key of the node that the record is, or is about."""
@@ -254,6 +284,12 @@ class Rewriting:
         if after != entry or new is not old:
             self._entries.append((after, None if new is old else changes.journal_keys, encode(new)))
             self.places.append(Place(ENTRY, f"Entry #{entry.sequence}", after.summary, entry.id))
+
+
+def _title(labels: Collection[str], properties: Properties, is_node: bool) -> str:
+    label = min(labels, key=lambda label: (label == "Memory", label), default="Node")
+    name = as_text(properties.get("name"))
+    return f"{label} {quoted(name, 40)}" if name and is_node else label
 
 
 def _records(native: Reader) -> Iterator[StoredNode | StoredLink]:

@@ -50,6 +50,7 @@ class Wording:
     def __init__(
         self, texts: Collection[str] = (), phrases: Collection[str] = (), namesakes: Iterable[str] = ()
     ) -> None:
+        self.texts = texts
         self.spellings = {spelling for text in texts for spelling in _spellings(text)}
         # Engines keep a name in lower case too. Punctuation at either end, though, is part of a password.
         self.phrases = Phrases([*phrases, *(text for text in texts if (text[0] + text[-1]).isalnum())])
@@ -82,6 +83,20 @@ class Wording:
                 if any(line.startswith(text[start:end].lower()) for line in lines):
                     yield start, end + 1
                     break
+
+
+class LooseWording(Wording):
+    """For checking an erasure. It also finds a text in mixed case within a word, or spaced otherwise."""
+
+    def __init__(self, strict: Wording) -> None:
+        vars(self).update(vars(strict))
+        long = (text for text in strict.texts if sum(map(str.isalnum, text)) >= _LEAST_IN_ANY_CASE)
+        # Punctuation at either end is part of a password, which may otherwise be a common word.
+        signs = ([text[0], *filter(str.isalnum, text[1:-1]), text[-1]] for text in map(str.strip, long))
+        self._loose = [re.compile(r"[\W_]{0,3}".join(map(re.escape, each)), re.IGNORECASE) for each in signs]
+
+    def places(self, text: str) -> list[Span]:
+        return [*super().places(text), *(m.span() for each in self._loose for m in each.finditer(text))]
 
 
 def _spellings(text: str) -> set[str]:

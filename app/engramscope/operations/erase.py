@@ -9,10 +9,20 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from engramscope.corrections.changes import Changes, NativeChanges
-from engramscope.engines.erasing import SHORTEST_EDIT, TEXT, Erasure, Place, Rewriting, quoted_sentences
+from engramscope.engines.erasing import (
+    PASSAGE_TO_CHECK,
+    SHORTEST_EDIT,
+    TEXT,
+    Erasure,
+    Place,
+    Rewriting,
+    quoted_sentences,
+)
 from engramscope.engines.known import through_engine
-from engramscope.engines.protocol import MemoryReader, MemoryStore, Stale
-from engramscope.memory.erased import PLACEHOLDER, Wording, digests_record
+from engramscope.engines.projection.engine import ProjectedEngine
+from engramscope.engines.projection.users import Users
+from engramscope.engines.protocol import Engine, MemoryReader, MemoryStore, Stale
+from engramscope.memory.erased import PLACEHOLDER, LooseWording, Wording, digests_record
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import ERASE, Entry
 from engramscope.memory.own_records import RECORD_LABEL
@@ -28,8 +38,7 @@ from engramscope.stores.protocol import WAITING, Reader
 
 CONFIRMATION = "erase"
 """The word that an analyst types to go ahead."""
-PASSAGE = "passage to check"
-"""This kind of place does not hold the words, but may say the same in others."""
+PASSAGE = PASSAGE_TO_CHECK
 _SHORTEST_TEXT, _LEAST_WORDS, _MOST_CHECKED = 3, 4, 200
 _KINDS = {Family.CLAIM: "claim", Family.DERIVED: "claim", Family.ENTITY: "entity", Family.SOURCE: "source"}
 _NAMES = ("id", "content", "withheld_content", "name", "citation", "ref", "aliases", "group_id")
@@ -80,7 +89,7 @@ def plan_erasure(store: MemoryStore, request: ErasureRequest, progress: Progress
     whole = store if store.tenant is None else through_engine(store.native)
     with whole.reading() as reader, store.native.reading() as native:
         progress("Reading the memory", None)
-        memory = _Memory(reader, native) if request.ids or store.tenant is not None else None
+        memory = _Memory(reader, native, store.engine) if request.ids or store.tenant is not None else None
         erasure = Erasure(Wording(request.texts))
         removed, to_check = list[Place](), list[Place]()
         if memory:
@@ -107,6 +116,8 @@ def plan_erasure(store: MemoryStore, request: ErasureRequest, progress: Progress
         edits = [pair for old, new in request.edits.items() for pair in _edited_sentences(old, new)]
         erasure = replace(erasure, edits=[(old, erasure.wording.scrub(new)) for old, new in edits])
         rewriting = Rewriting(native, store.engine, erasure, progress)
+    listed_already = {place.text for place in to_check}
+    to_check += [place for place in rewriting.to_check if place.text not in listed_already][:_MOST_CHECKED]
     return ErasurePreview(erasure, rewriting, removed, to_check)
 
 
@@ -124,8 +135,9 @@ def _edited_sentences(old: str, new: str) -> Iterator[tuple[str, str]]:
 class _Memory:
     """The canonical nodes of every tenant, and those that only the journal still holds."""
 
-    def __init__(self, reader: MemoryReader, native: Reader) -> None:
+    def __init__(self, reader: MemoryReader, native: Reader, engine: Engine) -> None:
         self._reader, self._native = reader, native
+        self._users = _users_by_key(native, engine)
         scanned = [
             node
             for node in reader.scan_nodes([*_NAMES, "merged_from_ids"])
@@ -171,7 +183,11 @@ class _Memory:
         return key
 
     def _is_foreign(self, key: str, tenant: str | None) -> bool:
-        return tenant is not None and self._nodes[key].tenant not in ("", tenant)
+        return tenant is not None and bool(owners := self._owners(key)) and tenant not in owners
+
+    def _owners(self, key: str) -> Sequence[str]:
+        """It is empty for what all share."""
+        return self._users.get(key) or list(filter(None, [self._nodes[key].tenant]))
 
     def closure(self, keys: Sequence[str]) -> list[Node]:
         """These nodes, their claims, their copies, what was merged into them and what rests on them alone."""
@@ -197,7 +213,7 @@ class _Memory:
         return node.family, words_of(node.text), frozenset(self._subjects[node.key]), node.tenant
 
     def erasure(self, store: MemoryStore, gone: Sequence[Node], texts: Sequence[str]) -> Erasure:
-        keys, tenants = {node.key for node in gone}, {node.tenant for node in gone}
+        keys, tenants = {node.key for node in gone}, {t for n in gone for t in self._owners(n.key) or [""]}
         tenant = (
             store.tenant
             if store.tenant is not None
@@ -205,18 +221,23 @@ class _Memory:
             if len(tenants) == 1
             else None
         )
-        foreign = {key for key in self._nodes if self._is_foreign(key, tenant)}
+        disowned = {key for key in keys if store.tenant is not None and len(self._owners(key)) > 1}
+        foreign = disowned | {key for key in (*self._nodes, *self._users) if self._is_foreign(key, tenant)}
         staying = [self._nodes[key] for key in self._stored - keys - foreign]
         names = [name for node in gone if node.family is Family.ENTITY for name in _names(node)]
         phrases = [*(name for name in names if len(name) > 1), *self._sentences(store, gone, staying)]
         namesakes = (name for node in staying if node.family is Family.ENTITY for name in _names(node))
         return Erasure(
             Wording(texts, phrases, namesakes),
-            keys,
+            keys - disowned,
             Wording(phrases=[node.text for node in gone]),
             tenant=tenant,
             foreign=foreign,
             foreign_wording=Wording(texts if store.tenant is None else ()),
+            disowned=disowned,
+            surnames={
+                last for _, _, last in (n.rpartition(" ") for n in names if " " in n) if last.istitle()
+            },
         )
 
     def _sentences(self, store: MemoryStore, gone: Sequence[Node], staying: Sequence[Node]) -> list[str]:
@@ -244,6 +265,17 @@ class _Memory:
         return named + [sentence for sentence in unnamed if words_of(sentence) not in shared]
 
 
+def _users_by_key(native: Reader, engine: Engine) -> dict[str, tuple[str, ...]]:
+    """Whose each native record is. Traces and tool calls have users, though they are no canonical nodes."""
+    if not isinstance(engine, ProjectedEngine) or not (users := Users(native, engine, None)).are_several:
+        return {}
+    keys = {
+        node.handle: node.properties.get(engine.key_name) for node in native.scan_nodes([engine.key_name])
+    }
+    owners = users.owning(keys)
+    return {str(key): owners[handle] for handle, key in keys.items() if key and owners[handle]}
+
+
 def _names(entity: Node) -> list[str]:
     return [str(name) for key in ("name", "aliases") for name in as_list(entity.properties.get(key))]
 
@@ -262,7 +294,10 @@ def commit_erasure(
             raise Stale(store.name)
         progress("Erasing", None)
         rewriting.write(writer)
-        again = Rewriting(writer, engine, replace(erasure, edits=()), progress)
+        loose, foreign = LooseWording(erasure.wording), LooseWording(erasure.foreign_wording)
+        again = Rewriting(
+            writer, engine, replace(erasure, edits=(), wording=loose, foreign_wording=foreign), progress
+        )
         counts = tally([*preview.removed, *rewriting.places])
         left = tally([*again.places, *again.left, *(Place(TEXT, each) for each in again.removed)])
         tenant = None if erasure.foreign_wording.spellings else erasure.tenant

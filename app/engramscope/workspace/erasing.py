@@ -24,7 +24,7 @@ from engramscope.profile.layouts import reword_layout
 from engramscope.profile.scans import delete_scans
 from engramscope.profile.settings import MemorySettings, View, editing_settings, load_settings
 from engramscope.workspace.meaning import EMBEDDER
-from engramscope.workspace.model_scan.answers import all_answers, erase_from_answers
+from engramscope.workspace.model_scan.answers import erase_from_answers
 from engramscope.workspace.write_back.ledger import erase_from_ledgers
 
 _BEYOND_REACH = (
@@ -89,8 +89,7 @@ def _clean_files(store: MemoryStore, erased: Digests) -> None:
     )
     for address in addresses:
         reword_layout(address, erased.scrub)
-        read = {key for answers in all_answers(address) for key in answers.read}
-        erase_from_answers(address, set(filter(erased.touched, read)), erased.are_in)
+        erase_from_answers(address, erased)
     with editing_settings() as settings:
         for address in addresses & settings.memories.keys():
             settings.memories[address] = without_erased(settings.memories[address], erased)

@@ -35,7 +35,8 @@ class Returned(Check[Return]):
         return memory.rated, memory.departures, memory.undone
 
     def find(self, memory: UnderReview) -> list[Return]:
-        return returns(memory.graph, memory.departures, self._near_repeats(memory.rated), memory.undone)
+        near = self._near_repeats(memory.rated)
+        return returns(memory.graph, memory.departures, near, memory.undone, memory.rated.other_texts)
 
     def _near_repeats(self, rated: RatedGraph) -> list[tuple[int, int]]:
         """After a retraction, only the claims that have just fallen are looked for."""

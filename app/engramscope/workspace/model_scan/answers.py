@@ -1,7 +1,7 @@
 """Keeps what models have read and found, in the user's data folder, and joins it to the rules' findings."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from engramscope.analysis.scanned import latest, still_open
 from engramscope.atomic_files import write_whole
 from engramscope.findings.finding import Finding, FindingKind
+from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.permissions import PRIVATE_FOLDER
@@ -115,15 +116,17 @@ def stored_findings(address: str, graph: Graph) -> list[Finding]:
     return still_open(graph, found) if found else []
 
 
-def erase_from_answers(address: str, keys: Set[str], has_erased_words: Callable[[str], bool]) -> None:
-    """Drops all that is kept about these claims, and any other reason with the erased words."""
+def erase_from_answers(address: str, erased: Digests) -> None:
+    """Drops all that is kept about the erasures' claims, and any other reason with the erased words."""
     for answers in all_answers(address):
-        answers.read = {key: mark for key, mark in answers.read.items() if key not in keys}
+        answers.read = {key: mark for key, mark in answers.read.items() if not erased.touched(key)}
         for each in answers.found:
-            if keys & {*each.claims, *each.later} or has_erased_words(each.reason):
+            if any(map(erased.touched, [*each.claims, *each.later])) or erased.are_in(each.reason):
                 each.reason = ""
             for marks in (each.claims, each.later):
-                marks.update(dict.fromkeys(keys & marks.keys(), ""))
+                for key in list(filter(erased.touched, marks)):
+                    del marks[key]
+                    marks[erased.scrub(key)] = ""  # A key may be a name.
         answers.save(address)
 
 
