@@ -75,8 +75,8 @@ def test_a_large_memory_is_only_refreshed_when_asked(case_file, analyst, monkeyp
     monkeypatch.setattr(external_changes, "MOST_REFRESHED_UNASKED", 1)
     news = with_a_retraction(case_file, analyst)
     Sketch().claim("bell").into(case_file)
-    analyst.wait(news.refresh_button.isVisible)
-    assert (analyst.read(news), len(analyst.state.graph)) == ("1 new", 2)
+    analyst.wait(lambda: analyst.read(news) == "1 new")
+    assert (news.refresh_button.isVisible(), len(analyst.state.graph)) == (True, 2)
     analyst.click(news.refresh_button)
     assert analyst.read(news) == "1 new claim"
 

@@ -48,7 +48,7 @@ class RecallView(QWidget):
         self.search_type.hide()
         self.search_type.addItems(["Stored text", "Its answer"])
         self.as_json = checkbox("As JSON")
-        self.page, self.json = Page("Recalled memories", "ground"), QPlainTextEdit(readOnly=True)
+        self.page, self.json = Page("Recalled claims", "ground"), QPlainTextEdit(readOnly=True)
         self.json.setAccessibleName("The answer as JSON")
         self.json.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self._lay_out()
