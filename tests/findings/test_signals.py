@@ -30,6 +30,7 @@ def kinds(pair, **options):
     [
         "The orders database is PostgreSQL | The orders database is MySQL",
         "Berth 7 is closed | Berth 7 is open",
+        "Arden has a market | Arden has no market",
         "The API listens on port 8080 | The API listens on port 9090",
         "timeout = 30 | timeout = 60",
         "The freezer is kept at -20 degrees | The freezer is kept at 20 degrees",

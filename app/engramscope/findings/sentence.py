@@ -83,6 +83,9 @@ class Sentence:
                 return at if at == self.verb or not token.is_name else None
             if word in lexicon.DETERMINERS or word in lexicon.PREPOSITIONS or token.is_number:
                 break
+            # In "has no market" a noun follows, as it would follow "a".
+            if word == "no" and self.word(at + 1) != "longer":
+                break
         return None
 
     @cached_property
