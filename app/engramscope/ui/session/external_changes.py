@@ -59,7 +59,12 @@ class ExternalChanges(QObject):
 
     def look(self) -> None:
         self._began, rated, last = time.monotonic(), self._state.today, self._last
-        if self._session.watch.obstacle or self._session.tasks.is_writing:
+        # Until the journal has been read, its old steps would be taken for a colleague's.
+        if (
+            not self._session.has_read_journal
+            or self._session.watch.obstacle
+            or self._session.tasks.is_writing
+        ):
             self._rest()
             return
 

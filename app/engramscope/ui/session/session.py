@@ -57,6 +57,7 @@ class Session(QObject):
         self.scan = BackgroundScan(self.workspace.store.address, self.state, self.tasks)
         self.by_meaning = ByMeaning(self.workspace.store.address, self.state, self.tasks, self.scan)
         self.journal = Journal()
+        self.has_read_journal = False
         self.last_visit = LastVisit(self.workspace, self.settings.last_visit, opened.layout.gone)
         self._known_at = time.time()
 
@@ -168,6 +169,7 @@ class Session(QObject):
         self.tasks.read("journal", lambda _: self.workspace.journal(), self._set_journal)
 
     def _set_journal(self, journal: Journal) -> None:
+        self.has_read_journal = True
         if journal.entries != self.journal.entries:
             self.journal = journal
             self.journal_changed.emit()
