@@ -33,6 +33,7 @@ WRITE_UP = {
     "summary": {"text": "Alarms are in doubt.", "cites": [1]},
     "paragraphs": [{"text": "The sources disagree.", "cites": [1, 2]}],
 }
+REPLIES = {"--write-up": WRITE_UP, "scan": {"findings": []}}
 
 on_every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -166,7 +167,7 @@ class Shell:
         words, output = (words[:-2], Path(words[-1])) if words[-2:-1] == [">"] else (words, None)
         if "--provider" in words:
             server = self._fixture("model_server")
-            server.will_say(WRITE_UP if "--write-up" in words else EXTRACTION)
+            server.will_say(next((REPLIES[word] for word in words if word in REPLIES), EXTRACTION))
             self._patch.setenv("OPENAI_BASE_URL", server.address())
             self._patch.setenv("ANTHROPIC_BASE_URL", server.address("anthropic"))
             self._patch.setattr(sys, "stdin", AgreeingTerminal("y\n"))

@@ -77,7 +77,7 @@ def test_settings_that_cannot_be_read_are_left_alone(monkeypatch):
         (("pairs", 0, 1, 0), float("nan")),
         (("pairs", 0, 1, 1, 0), None),
         (("pairs", 0, 1, 1, 1), 7),
-        (("pairs", 0, 1, 2), []),
+        (("pairs", 0, 1, 1), "clash"),
         (("pairs", 0, 0, 0), 7),
         (("examined",), "text"),
         (("examined", 0), 7),

@@ -6,7 +6,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import Entry
@@ -14,16 +14,13 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import LinkTable
 from engramscope.memory.values import Properties, Value
 from engramscope.stores.location import Location
+from engramscope.stores.neo4j.search_index import FullTextIndex
 from engramscope.stores.selection import Selection
-
-if TYPE_CHECKING:
-    from engramscope.stores.neo4j.search_index import FullTextIndex
 
 Handle = str
 """The store's own name for a node or link. It may be reused, so it is trusted only within a transaction."""
 Direction = Literal["out", "in"]
 
-SEARCHED_PROPERTIES = ("id", "content", "withheld_content", "name", "citation", "ref", "aliases")
 WAITING = "Waiting for the database"
 """The stage that is reported during a wait for a lock."""
 WAITING_REPORT_SECONDS = 0.1
@@ -206,7 +203,7 @@ class Writer(Reader, GraphWriter, Protocol):
 class Store(ABC):
     """A Neo4j database or a case file. Several threads may use it, each with a transaction of its own."""
 
-    search_index: "FullTextIndex | None" = None
+    search_index: FullTextIndex | None = None
 
     def __init__(self, address: str, name: str, *, read_only: bool) -> None:
         self.location = Location(address)

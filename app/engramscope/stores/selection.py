@@ -58,3 +58,7 @@ class Selection:
             text = fold("\n".join(as_text(get(name)) for name in self.words[0]))
             return all(word in text for word in self.words[1])
         return True
+
+
+SEARCHED_PROPERTIES = ("id", "content", "withheld_content", "name", "citation", "ref", "aliases")
+"""What a store's own search looks in."""

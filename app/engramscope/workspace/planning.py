@@ -27,7 +27,7 @@ from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.operations.evidence import StoredEvidence, evidence_with_succession
 from engramscope.operations.load import read_nodes
 from engramscope.operations.undo import changes_of, plan_reversal
-from engramscope.stores.protocol import SEARCHED_PROPERTIES
+from engramscope.stores.selection import SEARCHED_PROPERTIES
 from engramscope.workspace.claim_copies import ClaimCopies
 from engramscope.workspace.loaded import LoadedGraph
 

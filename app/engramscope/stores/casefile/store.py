@@ -19,11 +19,9 @@ from weakref import WeakSet
 from engramscope.memory.errors import UserError
 from engramscope.memory.permissions import PRIVATE_FILE
 from engramscope.memory.progress import Progress, silent
-from engramscope.stores.casefile.transaction import SCHEMA, VECTOR_FORMAT, CaseTransaction
+from engramscope.stores.casefile.transaction import CASE_FORMAT, SCHEMA, CaseTransaction
 from engramscope.stores.protocol import WAITING, WAITING_REPORT_SECONDS, NotText, Reader, Store, Writer
 
-CASE_FORMAT = VECTOR_FORMAT
-"""The newest that can be read. A file has format 1 until it is given a vector."""
 SUFFIX = ".engram"
 APPLICATION_ID = int.from_bytes(b"Engr")
 _LOCK_WAIT_SECONDS = 30

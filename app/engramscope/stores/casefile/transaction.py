@@ -15,20 +15,20 @@ from engramscope.memory.records import LinkTable, memory_id, updated
 from engramscope.memory.text import fold
 from engramscope.memory.values import Properties, Value, as_list, as_text, decode, encode, has_vector
 from engramscope.stores.protocol import (
-    SEARCHED_PROPERTIES,
     Direction,
     Handle,
     NodeUpdate,
     StoredLink,
     StoredNode,
 )
-from engramscope.stores.selection import Selection
+from engramscope.stores.selection import SEARCHED_PROPERTIES, Selection
 
 R = TypeVar("R", StoredNode, StoredLink)
 
 _NEVER_EDITED = """CREATE TRIGGER journal_is_never_edited BEFORE UPDATE ON journal
     BEGIN SELECT RAISE(ABORT, 'the journal is never edited'); END;"""
-VECTOR_FORMAT = 2
+CASE_FORMAT = 2
+"""The newest that can be read. A file has format 1 until it is given a vector."""
 SCHEMA = f"""
 CREATE TABLE nodes (
     handle INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, labels TEXT NOT NULL, properties TEXT NOT NULL
@@ -250,7 +250,7 @@ class CaseTransaction:
 
     def _note_vectors(self, written: Iterable[Mapping[str, Value | None]]) -> None:
         if any(map(has_vector, written)):
-            self._sql.execute(f"PRAGMA user_version = {VECTOR_FORMAT}")
+            self._sql.execute(f"PRAGMA user_version = {CASE_FORMAT}")
 
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
         self._note_vectors(properties for _, properties in nodes)

@@ -17,7 +17,7 @@ from typing import Any
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.text import fold
-from engramscope.stores.protocol import SEARCHED_PROPERTIES
+from engramscope.stores.selection import SEARCHED_PROPERTIES
 
 INDEX_NAME = "engramscope_search"
 _CREATE = (

@@ -6,7 +6,7 @@ Cypher cannot strip accents, so the text is decomposed and a regular expression 
 import unicodedata
 from collections.abc import Sequence
 
-from engramscope.stores.protocol import SEARCHED_PROPERTIES
+from engramscope.stores.selection import SEARCHED_PROPERTIES
 
 
 def searched_text(scalars: Sequence[str], lists: Sequence[str]) -> str:
