@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from engramscope.cli.main import main
+from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent
 from engramscope.memory.vocabulary import Family
@@ -344,6 +345,38 @@ def test_an_erased_entity_leaves_the_file_and_is_not_imported_again(file):
     assert not file.save().backups
     assert file.text == as_lines(*RECORDS[:2], RECORDS[3])
     assert b"Robert" not in kept_bytes()
+
+
+@pytest.mark.parametrize("is_markdown", [False, True])
+@pytest.mark.parametrize("name", ["Cleo", "Vault (erased)"])
+def test_an_added_or_partly_erased_entity_stays_one_and_can_be_corrected(tmp_path, name, is_markdown):
+    memory = (
+        MemoryFile(tmp_path / "MEMORY.md", "## Vault Kx7q\n- Is cold\n\n## Bob\n- Sells ink\n")
+        if is_markdown
+        else MemoryFile(
+            tmp_path / "memory.jsonl", as_lines(entity("Vault Kx7q", "Is cold"), entity("Bob", "Sells ink"))
+        )
+    )
+    erase_from(memory, texts=["Kx7q"])
+    cleo = {"name": "Cleo", "entity_type": "person"}
+    memory.workspace.correct([CorrectionRequest(target_id="new", action="add_entity", payload=cleo)])
+    memory.do("move_claim", next(text for text in memory.keys if "ink" in text), other_id=memory.keys[name])
+    memory.save()
+    more = ("- Sells ink", "- Sells ink\n- Sings") if is_markdown else ('"Sells ink"', '"Sells ink","Sings"')
+    memory.path.write_text(memory.text.replace(*more))
+
+    assert memory.take_in().nodes == 1
+    graph = memory.workspace.load().graph
+    assert sorted(graph.nodes.text[graph.is_a(Family.ENTITY)]) == ["Bob", "Cleo", "Vault (erased)"]
+    assert not memory.plan().diff
+    rename = {"name": "Dora"}
+    memory.workspace.correct(
+        [CorrectionRequest(target_id=memory.keys[name], action="rename_entity", payload=rename)]
+    )
+    memory.save()
+    assert (memory.text.count("Dora"), memory.text.count("Sings"), memory.text.count("ink")) == (1, 1, 1)
+    assert name not in memory.text
+    assert memory.take_in().nodes == 0
 
 
 def correct_at_random(memory, chance, step):

@@ -126,6 +126,8 @@ class Document(ABC):
     def __init__(self, content: bytes, reading: Reading) -> None:
         self.name = reading.name
         self._entity_ids: dict[str, str] = {}
+        self.known_as: dict[str, str] = {}
+        """The id of each subject that we added or partly erased, by the id that its name gives."""
         self.encoding = _exact_encoding(content, reading)
         try:
             text = content.decode(self.encoding)
@@ -152,6 +154,13 @@ class Document(ABC):
                 yield from self.places(inner, entry)
 
     def entity_id(self, name: str) -> str:
+        return self.known_as.get(key := self._id_by_name(name), key)
+
+    def know_as(self, name: str, key: str) -> None:
+        if key != self._id_by_name(name):
+            self.known_as.setdefault(self._id_by_name(name), key)
+
+    def _id_by_name(self, name: str) -> str:
         if name not in self._entity_ids:
             self._entity_ids[name] = minted_id("entity", self.origin, comparable(name))
         return self._entity_ids[name]

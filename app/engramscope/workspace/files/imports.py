@@ -79,10 +79,11 @@ def add_files(
         for file in files:
             chosen = options.get(file) if isinstance(options, Mapping) else options
             reading = Reading(name_of(file), chosen or ReadOptions(), earlier=StoredImports(writer))
-            reading.unedited = unedited(store.location.address, file, reading.options, erased)
-            add_records(
-                writer, _memory_records(file, reading, progress, foreign), report, reading.stamp, added
+            reading.unedited, known_as = unedited(store.location.address, file, reading.options, erased)
+            records = (
+                _as_known(each, known_as) for each in _memory_records(file, reading, progress, foreign)
             )
+            add_records(writer, records, report, reading.stamp, added)
             report.skipped += reading.skipped
             report.warnings += reading.warnings
         engine = None if added else finish_first_filling(store, native, awaited)
@@ -99,6 +100,13 @@ def add_files(
         # The last chance to cancel.
         progress("Saving", None)
     return report
+
+
+def _as_known(record: Node | Link, known_as: Mapping[str, str]) -> Node | Link:
+    if isinstance(record, Link):
+        return record.moved(record.end, known_as[record.end]) if record.end in known_as else record
+    key = known_as.get(record.key)
+    return Node(key, record.labels, {**record.properties, "id": key}) if key else record
 
 
 def _memory_records(

@@ -152,7 +152,7 @@ class _File:
         end = next((each for each in names if text.endswith(f" {each}")), "")
         if is_relation and start and end and (verb := text[len(start) : -len(end)].strip()):
             return [called[start], verb, called[end]]
-        own = {name, *(self._names.get(subject.key) for subject in self._decisions.subjects(claim))}
+        own = {name, *(self._names.get(each.key, each.text) for each in self._decisions.subjects(claim))}
         for each in names:
             rest = text.removeprefix(f"{each}: ")
             if called[each] in own and rest.strip() and self._document.content([each, rest]) == text:

@@ -42,6 +42,8 @@ class Edits(BaseModel):
     """How the file spelled each of the old names."""
     known_as: dict[str, str] = Field(default_factory=dict)
     """The id that a line had before an erasure changed its words, by the id that its words give now."""
+    subjects_known_as: dict[str, str] = Field(default_factory=dict)
+    """The same for subjects, including those that we added."""
 
     @property
     def marks(self) -> set[tuple[str, str]]:
@@ -81,7 +83,7 @@ def rename(document: Document, names: Mapping[str, str], spellings: Mapping[str,
 
 
 def edits_in(document: Document) -> Edits:
-    edits = Edits()
+    edits = Edits(subjects_known_as=document.known_as)
     ids = {place.entry: document.id_of(place) for place in document.places() if place.entry.is_out}
     for place in document.places():
         if place.entry.known_as:
@@ -112,6 +114,7 @@ def edits_in(document: Document) -> Edits:
 def take_back(document: Document, edits: Edits) -> None:
     """What we put in stays in the tree, though out of the file, to keep its place if it is wanted."""
     edits = edits.model_copy(deep=True)
+    document.known_as |= edits.subjects_known_as
     rename(document, {new: old for old, new in edits.names.items()}, edits.spellings)
     present = {fingerprint(place.entry) for place in document.places()}
     for address, listing in _addressed(document.root):
@@ -135,9 +138,9 @@ def take_back(document: Document, edits: Edits) -> None:
             place.entry.is_ours = place.entry.is_out = False
         if edits.known_as and place.entry.word("text"):
             place.entry.known_as = edits.known_as.get(document.id_of(place), place.entry.known_as)
-        # A subject of ours stays for the sake of what the agent has written under it.
+        # A subject of ours becomes the agent's once it has written under it.
         if place.entry.is_ours and any(inner.shown for inner in place.entry.listings):
-            place.entry.is_out = False
+            place.entry.is_ours = place.entry.is_out = False
 
 
 def erase_from(document: Document, erased: Digests) -> bool:
@@ -149,6 +152,8 @@ def erase_from(document: Document, erased: Digests) -> bool:
         is_gone = bool(entry.word("text") or entry.said("subject")) and erased.is_gone(key)
         if is_gone and not entry.is_fixed and not any(listing.shown for listing in entry.listings):
             entry.is_out, entry.is_erased, entry.cause = True, True, key
+        elif entry.is_subject and not is_gone and erased.are_in(place.subject):
+            document.know_as(erased.scrub(place.subject), key)
         for at, piece in enumerate(entry.pieces):
             if isinstance(piece, Word):
                 document.reword(piece, PLACEHOLDER if is_gone else erased.scrub(piece.text))

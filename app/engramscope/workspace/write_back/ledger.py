@@ -112,9 +112,14 @@ def _erase_from_edits(edits: Edits, erased: Digests) -> None:
                     taken.entry.known_as = taken.id
 
 
-def unedited(address: str, path: Path, options: ReadOptions, erased: Digests) -> dict[Path, bytes]:
-    """Each file that this memory has written to, as it would be had it not, and without what was erased."""
-    found = {}
+def unedited(
+    address: str, path: Path, options: ReadOptions, erased: Digests
+) -> tuple[dict[Path, bytes], dict[str, str]]:
+    """Each file that this memory has written to, as it would be had it not, and without what was erased.
+
+    With them come the ids that the memory has for subjects whose names give others.
+    """
+    found, known_as = {}, dict[str, str]()
     for file, name in markdown_files(path).items():
         if (ledger := Ledger(address, file)).exists or (
             erased and file.is_file() and writable_format(file, options)
@@ -125,4 +130,5 @@ def unedited(address: str, path: Path, options: ReadOptions, erased: Digests) ->
             for place in document.places():
                 place.entry.is_out |= bool(place.entry.known_as)
             found[file] = document.encoded()
-    return found
+            known_as |= document.known_as
+    return found, known_as

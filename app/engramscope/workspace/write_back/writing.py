@@ -197,6 +197,10 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
             f"{store.name} has nothing from {name_of(path)}; name the file that it was made from."
         )
     for revision, names in zip(revisions, apply(documents, decisions), strict=True):
+        for place in revision.document.places():
+            added = decisions.nodes.get(place.entry.cause) if place.entry.is_ours else None
+            if added and place.entry.is_subject and added.text == place.subject:
+                revision.document.know_as(place.subject, added.key)
         revision.finish(names)
     return revisions
 
