@@ -379,6 +379,22 @@ def test_an_added_or_partly_erased_entity_stays_one_and_can_be_corrected(tmp_pat
     assert memory.take_in().nodes == 0
 
 
+def test_an_entity_that_was_renamed_in_the_file_is_erased_with_its_lines(file):
+    file.do("rename_entity", "Robert", name="Rupert")
+    file.save()
+    erase_from(file, ids=[file.keys["Rupert"]])
+    assert file.take_in().nodes == 0
+    file.save()
+    assert file.text == as_lines(*RECORDS[:2], RECORDS[3])
+    assert not {b"Robert", b"Rupert"} & set(kept_bytes().split(b'"'))
+
+
+def test_the_journal_loses_the_words_that_an_erased_claim_had_before_a_move(file):
+    file.do("move_claim", "Robert: Likes tea", other_id=file.keys["Bob"])
+    erase_from(file, ids=[file.keys["Bob: Likes tea"]])
+    assert b"Likes tea" not in file.case.read_bytes()
+
+
 def correct_at_random(memory, chance, step):
     graph = memory.workspace.load().graph
     claims, entities = graph.keys(graph.beliefs), graph.keys(graph.is_a(Family.ENTITY))

@@ -154,13 +154,13 @@ class Document(ABC):
                 yield from self.places(inner, entry)
 
     def entity_id(self, name: str) -> str:
-        return self.known_as.get(key := self._id_by_name(name), key)
+        return self.known_as.get(key := self.id_by_name(name), key)
 
     def know_as(self, name: str, key: str) -> None:
-        if key != self._id_by_name(name):
-            self.known_as.setdefault(self._id_by_name(name), key)
+        if key != self.id_by_name(name):
+            self.known_as.setdefault(self.id_by_name(name), key)
 
-    def _id_by_name(self, name: str) -> str:
+    def id_by_name(self, name: str) -> str:
         if name not in self._entity_ids:
             self._entity_ids[name] = minted_id("entity", self.origin, comparable(name))
         return self._entity_ids[name]

@@ -157,7 +157,11 @@ class _Memory:
                 if start in keys and end in keys:
                     self._link(keys[start], label, keys[end])
         steps = [Changes.from_json(decode(body)) for _, body in native.entries_with_bodies()]
+        self._earlier_texts: defaultdict[str, list[str]] = defaultdict(list)
         for change in (change for step in steps for change in step.nodes):
+            self._earlier_texts[change.key] += [
+                text for name in ("content", "name") for text in as_list((change.before or {}).get(name))
+            ]
             if change.key not in self._stored and None in (change.before, change.after):
                 labels = change.labels_before or change.labels_after or frozenset()
                 self._nodes[change.key] = Node(change.key, labels, change.before or change.after or {})
@@ -230,7 +234,7 @@ class _Memory:
         return Erasure(
             Wording(texts, phrases, namesakes),
             keys - disowned,
-            Wording(phrases=[node.text for node in gone]),
+            Wording(phrases=[text for node in gone for text in (node.text, *self._earlier_texts[node.key])]),
             tenant=tenant,
             foreign=foreign,
             foreign_wording=Wording(texts if store.tenant is None else ()),

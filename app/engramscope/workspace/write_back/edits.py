@@ -44,6 +44,8 @@ class Edits(BaseModel):
     """The id that a line had before an erasure changed its words, by the id that its words give now."""
     subjects_known_as: dict[str, str] = Field(default_factory=dict)
     """The same for subjects, including those that we added."""
+    renamed_ids: dict[str, tuple[str, str]] = Field(default_factory=dict)
+    """By each old name, the id that the new one gives and the subject's own, for when a name is erased."""
 
     @property
     def marks(self) -> set[tuple[str, str]]:
@@ -147,9 +149,13 @@ def erase_from(document: Document, erased: Digests) -> bool:
     """Unlike other edits, these are not kept. Returns whether the file held anything that was erased."""
     before = str(document.root) if erased else ""
     ids = {place: document.id_of(place) for place in document.places()} if erased else {}
+    # The lines of a subject that we named have ids that the memory never had, so they go by its name.
+    ours = {by_name for by_name, key in document.known_as.items() if erased.is_gone(key)}
     for place, key in reversed(ids.items()):
-        entry = place.entry
-        is_gone = bool(entry.word("text") or entry.said("subject")) and erased.is_gone(key)
+        entry, about = place.entry, map(document.id_by_name, place.parts[::2])
+        is_gone = bool(entry.word("text") or entry.said("subject")) and (
+            erased.is_gone(key) or not ours.isdisjoint(about)
+        )
         if is_gone and not entry.is_fixed and not any(listing.shown for listing in entry.listings):
             entry.is_out, entry.is_erased, entry.cause = True, True, key
         elif entry.is_subject and not is_gone and erased.are_in(place.subject):
@@ -162,6 +168,7 @@ def erase_from(document: Document, erased: Digests) -> bool:
     for place, key in ids.items():
         if place.entry.word("text") and not place.entry.is_out and document.id_by_words(place) != key:
             place.entry.known_as = key
+    document.known_as = {name: key for name, key in document.known_as.items() if name not in ours}
     return bool(erased) and str(document.root) != before
 
 

@@ -100,6 +100,8 @@ def _erase_from_edits(edits: Edits, erased: Digests) -> None:
         old: new for old, new in edits.names.items() if not (erased.are_in(old) or erased.are_in(new))
     }
     edits.spellings = {name: raw for name, raw in edits.spellings.items() if name in edits.names}
+    for name in edits.renamed_ids.keys() - edits.names.keys():
+        edits.subjects_known_as.update([edits.renamed_ids.pop(name)])
     for kept in edits.taken.values():
         kept[:] = [taken for taken in kept if not erased.is_gone(taken.id)]
         for taken in kept:

@@ -79,6 +79,9 @@ class _Revision:
     def finish(self, names: dict[str, str]) -> None:
         self.edits = edits_in(self.document)
         self.edits.names = names
+        self.edits.renamed_ids = {
+            old: (self.document.id_by_name(new), self.document.entity_id(old)) for old, new in names.items()
+        }
         self.edits.spellings = rename(self.document, names, {})
         self.wanted = self.document.encoded()
 
