@@ -73,11 +73,11 @@ def find_scope(
         )
     disputes = {}
     for dispute in all_disputes(graph):
-        claims, page_id = list(dispute.claims), dispute_id(graph, dispute)
+        sides, page_id = list(dispute.claims), dispute_id(graph, dispute)
         if (
             page_id in in_vault
-            or written[claims].sum() > 1
-            or (options.contradictions and exported[claims].any())
+            or written[sides].sum() > 1
+            or (options.contradictions and exported[sides].any())
         ):
             disputes[page_id] = dispute
     return PageScope(

@@ -160,7 +160,7 @@ def read_for_export(
             chosen = chosen | frontier
         paged = subgraph.reach(reader, chosen | _refreshed(reader, in_vault), subgraph.DOWNWARDS, progress)
         if by_subject:
-            paged = {*paged, *_subjects(reader, paged)}
+            paged = list({*paged, *_subjects(reader, paged)})
         near = subgraph.neighbours(reader, paged)
         withheld = reader.having("withheld_content")
         mentioned = {
