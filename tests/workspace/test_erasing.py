@@ -414,6 +414,31 @@ def test_a_text_leaves_all_that_the_chosen_user_recalls_and_no_other_users_trace
     assert places_with_the_seat(two_users, "lab") == [False, True, True]
 
 
+@pytest.mark.parametrize("action", ["retract", "contest"])
+@pytest.mark.parametrize(("user", "other"), [("ops", "lab"), ("lab", "ops")])
+def test_a_preference_that_one_user_corrected_is_erased_for_each_apart(
+    two_users, case_file, action, user, other
+):
+    do(case_file.open(tenant="ops"), action, "seat")
+    own, others = (case_file.open(tenant=name) for name in (user, other))
+    kept = keys_of(others, "quiet seat")
+    erased(own, ids=keys_of(own, "quiet seat"))
+    assert keys_of(own, "quiet seat") == keys_of(own, "(erased)") == []
+    assert places_with_the_seat(two_users, user) == [False, False, False]
+    assert len(keys_of(others, "quiet seat")) == len(kept) == 1
+    erased(others, ids=keys_of(others, "quiet seat"))
+    assert "quiet seat" not in stored_text(case_file)
+
+
+def test_another_users_trace_is_no_text_of_what_both_share(two_users, case_file):
+    engine_sets(two_users, {"id": "trace-lab"}, outcome="The lab code is heron.")
+    for user in TALKS:
+        workspace = case_file.open(tenant=user)
+        keys = workspace.load().graph.rows.keys()
+        texts = [text for key, text in workspace.store.other_texts(keys, is_all=True) if key in keys]
+        assert ("heron" in str(texts)) == (user == "lab")
+
+
 def test_a_surname_and_another_spelling_are_listed_and_the_receipt_counts_the_spelling(case_file):
     workspace = planted(case_file, "Graphiti")
     key = key_of(workspace, "PostRelay")

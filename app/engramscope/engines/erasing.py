@@ -28,6 +28,7 @@ from engramscope.memory.quotations import WORD
 from engramscope.memory.records import ODD_KEY_PREFIX, TAKEN_KEY_SUFFIX
 from engramscope.memory.secrets import masked
 from engramscope.memory.values import Properties, Value, as_list, as_text, decode, encode, new_values
+from engramscope.memory.vocabulary import Kind
 from engramscope.memory.wording import one_line, quoted
 from engramscope.stores.protocol import Handle, NodeUpdate, Reader, StoredLink, StoredNode, Writer
 from engramscope.stores.selection import Selection
@@ -95,6 +96,8 @@ class Erasure:
     """What other tenants lose. Their Alice is somebody else, but a leaked key is the same key."""
     disowned: Collection[str] = frozenset()
     """The keys of nodes that the tenant shares with other users, who keep them."""
+    keys_by_id: Mapping[str, str] = field(default_factory=dict)
+    """The key of each node whose native id is another, as with one user's copy of a shared claim."""
     surnames: Collection[str] = ()
     """These stay, since others may bear them, but the preview lists them."""
 
@@ -155,7 +158,7 @@ class Rewriting:
         user = [handle for handle, name in names.items() if name == self._erasure.tenant]
         links = self._native.links(user, "out", engine.owning, names=())
         ends = self._native.nodes({link.end for link in links}, [self._key_name])
-        shared = {end.handle for end in ends if end.properties.get(self._key_name) in self._erasure.disowned}
+        shared = {end.handle for end in ends if self._key_by_id(end.properties) in self._erasure.disowned}
         self._gone_links.update(link.handle for link in links if link.end in shared)
 
     def _keep_keys_apart(self) -> None:
@@ -255,10 +258,14 @@ class Rewriting:
         get = record.properties.get
         if not is_ours:
             odd = ODD_KEY_PREFIX + record.handle if isinstance(record, StoredNode) else ""
-            return odd if odd in self._erasure.gone else as_text(get(self._key_name))
+            return odd if odd in self._erasure.gone else self._key_by_id(record.properties)
         if about := _ABOUT_A_RECORD.fullmatch(as_text(get("id"))):
             return about[2].rpartition("/")[0] if get("record") == PASSAGE else about[2]
         return as_text(get("of") if get("record") == WORDS else get("id"))
+
+    def _key_by_id(self, properties: Properties) -> str:
+        native_id = as_text(properties.get(self._key_name))
+        return self._erasure.keys_by_id.get(native_id, native_id)
 
     def _take_entry(self, entry: Entry, body: str) -> None:
         if entry.format > JOURNAL_FORMAT:
@@ -434,6 +441,32 @@ def _was_embedded(name: str, value: Any, changed: Collection[str]) -> bool:
     if name.endswith("_embedding"):
         return name.removesuffix("_embedding") in changed
     return not all(map(_NOT_EMBEDDED.fullmatch, changed))
+
+
+def keys_by_id(native: Reader, engine: Engine) -> dict[str, str]:
+    """One user's copy of a shared claim takes that claim's key, and the others' gets a new one."""
+    if not isinstance(engine, ProjectedEngine) or not engine.user:
+        return {}
+    view = NativeView(native, engine, None)
+    shapes = [shape for shape in engine.shapes if shape.is_owned and shape.kind is Kind.FACT]
+    records = [*(record for shape in shapes for record in view.scan(shape)), *view.parked.values()]
+    ids = {
+        each.key: view.stored.get(each.key, each).text(engine.key_name)
+        for each in records
+        if each.shape in shapes
+    }
+    return {id_: key for key, id_ in ids.items() if id_ != key}
+
+
+def users_by_id(native: Reader, engine: Engine) -> dict[str, tuple[str, ...]]:
+    """Whose each native record is. Traces and tool calls have users, though they are no canonical nodes."""
+    if not isinstance(engine, ProjectedEngine) or not (users := Users(native, engine, None)).are_several:
+        return {}
+    keys = {
+        node.handle: node.properties.get(engine.key_name) for node in native.scan_nodes([engine.key_name])
+    }
+    owners = users.owning(keys)
+    return {str(key): owners[handle] for handle, key in keys.items() if key and owners[handle]}
 
 
 def quoted_sentences(native: Reader, engine: Engine, keys: Collection[str]) -> dict[str, list[str]]:

@@ -16,11 +16,11 @@ from engramscope.engines.erasing import (
     Erasure,
     Place,
     Rewriting,
+    keys_by_id,
     quoted_sentences,
+    users_by_id,
 )
 from engramscope.engines.known import through_engine
-from engramscope.engines.projection.engine import ProjectedEngine
-from engramscope.engines.projection.users import Users
 from engramscope.engines.protocol import Engine, MemoryReader, MemoryStore, Stale
 from engramscope.memory.erased import PLACEHOLDER, LooseWording, Wording, digests_record
 from engramscope.memory.errors import UserError
@@ -137,7 +137,10 @@ class _Memory:
 
     def __init__(self, reader: MemoryReader, native: Reader, engine: Engine) -> None:
         self._reader, self._native = reader, native
-        self._users = _users_by_key(native, engine)
+        self._keys_by_id = keys_by_id(native, engine)
+        self._users = {
+            self._keys_by_id.get(id_, id_): each for id_, each in users_by_id(native, engine).items()
+        }
         scanned = [
             node
             for node in reader.scan_nodes([*_NAMES, "merged_from_ids"])
@@ -231,6 +234,8 @@ class _Memory:
         names = [name for node in gone if node.family is Family.ENTITY for name in _names(node)]
         phrases = [*(name for name in names if len(name) > 1), *self._sentences(store, gone, staying)]
         namesakes = (name for node in staying if node.family is Family.ENTITY for name in _names(node))
+        # The journal knows a user's copy by its native id.
+        keys |= {id_ for id_, key in self._keys_by_id.items() if key in keys and id_ not in self._nodes}
         return Erasure(
             Wording(texts, phrases, namesakes),
             keys - disowned,
@@ -239,6 +244,7 @@ class _Memory:
             foreign=foreign,
             foreign_wording=Wording(texts if store.tenant is None else ()),
             disowned=disowned,
+            keys_by_id=self._keys_by_id,
             surnames={
                 last for _, _, last in (n.rpartition(" ") for n in names if " " in n) if last.istitle()
             },
@@ -267,17 +273,6 @@ class _Memory:
             if about[words] and subjects.isdisjoint(about[words])
         }
         return named + [sentence for sentence in unnamed if words_of(sentence) not in shared]
-
-
-def _users_by_key(native: Reader, engine: Engine) -> dict[str, tuple[str, ...]]:
-    """Whose each native record is. Traces and tool calls have users, though they are no canonical nodes."""
-    if not isinstance(engine, ProjectedEngine) or not (users := Users(native, engine, None)).are_several:
-        return {}
-    keys = {
-        node.handle: node.properties.get(engine.key_name) for node in native.scan_nodes([engine.key_name])
-    }
-    owners = users.owning(keys)
-    return {str(key): owners[handle] for handle, key in keys.items() if key and owners[handle]}
 
 
 def _names(entity: Node) -> list[str]:

@@ -34,6 +34,12 @@ def other_texts_of(
                 yield from ((key, text) for text in _texts(engine, record))
             elif RECORD_LABEL not in node.labels and (texts := _borrowed(node)):
                 unshown[node.handle] = texts
+    if view.tenant is not None and view.users.are_several:
+        # Another user's trace must not hang on a node that both share.
+        owners = view.users.owning([*shown, *unshown])
+        foreign = {handle for handle, users in owners.items() if users and view.tenant not in users}
+        shown = {handle: key for handle, key in shown.items() if handle not in foreign}
+        unshown = {handle: texts for handle, texts in unshown.items() if handle not in foreign}
     for shape in engine.shapes:
         if shape.form == "link" and engine.is_keyed:
             for link in native.select_links(Selection(shape.label, None, among=among, to_compare=True)):
