@@ -389,6 +389,18 @@ def test_an_entity_that_was_renamed_in_the_file_is_erased_with_its_lines(file):
     assert not {b"Robert", b"Rupert"} & set(kept_bytes().split(b'"'))
 
 
+def test_lines_keep_their_ids_when_their_subjects_old_name_is_erased(file):
+    file.do("rename_entity", "Robert", name="Rupert")
+    file.save()
+    erase_from(file, texts=["Robert"])
+    file.save()
+    assert file.take_in().nodes == 0
+    file.do("retract", next(text for text in file.keys if "tea" in text))
+    file.save()
+    assert file.records[2] == entity("Rupert", "Sells ink")
+    assert b"Robert" not in kept_bytes()
+
+
 def test_the_journal_loses_the_words_that_an_erased_claim_had_before_a_move(file):
     file.do("move_claim", "Robert: Likes tea", other_id=file.keys["Bob"])
     erase_from(file, ids=[file.keys["Bob: Likes tea"]])

@@ -46,6 +46,8 @@ class Edits(BaseModel):
     """The same for subjects, including those that we added."""
     renamed_ids: dict[str, tuple[str, str]] = Field(default_factory=dict)
     """By each old name, the id that the new one gives and the subject's own, for when a name is erased."""
+    renamed_claims: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """By each old name, what `known_as` then needs for the subject's lines."""
 
     @property
     def marks(self) -> set[tuple[str, str]]:

@@ -102,6 +102,7 @@ def _erase_from_edits(edits: Edits, erased: Digests) -> None:
     edits.spellings = {name: raw for name, raw in edits.spellings.items() if name in edits.names}
     for name in edits.renamed_ids.keys() - edits.names.keys():
         edits.subjects_known_as.update([edits.renamed_ids.pop(name)])
+        edits.known_as |= edits.renamed_claims.pop(name, {})
     for kept in edits.taken.values():
         kept[:] = [taken for taken in kept if not erased.is_gone(taken.id)]
         for taken in kept:

@@ -82,7 +82,15 @@ class _Revision:
         self.edits.renamed_ids = {
             old: (self.document.id_by_name(new), self.document.entity_id(old)) for old, new in names.items()
         }
+        claims = [
+            (place, name, self.document.id_of(place))
+            for place in self.document.places()
+            for name in place.parts[::2]
+            if name in names and place.entry.word("text") and not place.entry.is_ours
+        ]
         self.edits.spellings = rename(self.document, names, {})
+        for place, name, key in claims:
+            self.edits.renamed_claims.setdefault(name, {})[self.document.id_by_words(place)] = key
         self.wanted = self.document.encoded()
 
     def unreached(self) -> tuple[set[str], set[str]]:
