@@ -20,7 +20,7 @@ test: .venv/installed
 # Many tests start the program. Where PYTHONDONTWRITEBYTECODE is set, each would compile it afresh.
 pytest: .venv/installed
 	$(BIN)/python -m compileall -q app
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(if $(TEST_LONG),,-m "not long")
 
 test-long: .venv/installed
 	@sh packaging/system-packages.sh window tests
@@ -28,7 +28,7 @@ test-long: .venv/installed
 
 test-quick: lint
 	@sh packaging/system-packages.sh window
-	$(BIN)/pytest --numprocesses 2 -m "not server and not slow"
+	$(BIN)/pytest --numprocesses 2 -m "not server and not slow and not long"
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -226,7 +226,7 @@ def test_a_past_claim_is_withheld_and_stays_past_and_its_subject_has_the_history
     reader.state.select(graph.keys([list(graph.nodes.text).index("Sam")]))
     reader.settle()
     said = reader.read(reader.bench.inspector)
-    assert said.startswith("ENTITY\nSam")
+    assert said.startswith("SUBJECT\nSam")
     assert all(text in said for text in ("Supersede “Sam lives in Tromsø.”", "It is private"))
 
 

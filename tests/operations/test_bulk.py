@@ -12,6 +12,7 @@ pytestmark = pytest.mark.slow
 CLAIMS = [f"c{number}" for number in range(10_000)]
 
 
+@pytest.mark.long
 def test_ten_thousand_claims_are_one_step_or_none(memory):
     sketch = Sketch().source("source")
     for key in CLAIMS:

@@ -50,7 +50,7 @@ def test_closing_does_not_wait_for_a_refresh_that_hangs(case_file, analyst, monk
     case_file.fill(DEMO)
     analyst.open(case_file)
     session, gate = analyst.bench.session, threading.Event()
-    monkeypatch.setattr(session.workspace, "refresh", lambda _: gate.wait(120) and session.state.rated)
+    monkeypatch.setattr(session.workspace.loaded, "refresh", lambda _: gate.wait(120) and session.state.rated)
     session.refresh()
     if with_a_write_behind:
         session.commit(session.workspace.preview([request("contest", "claim-reads-high")]), lambda _: None)
