@@ -1,7 +1,8 @@
 """Finds room for labels, one after another.
 
 No label lies on another. Near, none covers a node either. From afar there may be no clear ground, so there
-the names of clusters and the labels of the selection may lie over the crowd.
+the names of clusters and the labels of the selection may lie over the crowd. So may the names of subjects,
+where most are ringed by their claims.
 """
 
 import math
@@ -122,7 +123,9 @@ class LabelFitter:
     def _fits(self, low: Pixels, high: Pixels) -> Mask:
         return np.asarray(((low >= self._screen[0]) & (high <= self._screen[1])).all(axis=-1))
 
-    def names(self, rows: Sequence[int], *, is_urgent: bool = False, is_spaced: bool = True) -> None:
+    def names(
+        self, rows: Sequence[int], *, is_urgent: bool = False, is_spaced: bool = True, may_cover: bool = False
+    ) -> None:
         """Set names right by their nodes, with no bubble, on the side where no other node is close."""
         rows = [row for row in rows if row not in self.labels]
         if not rows:
@@ -140,7 +143,8 @@ class LabelFitter:
             before, after = (np.where(sides == way, 0, NAME_ROOM) for way in (1, -1))
             over = self._ground.covered(low, high) / cells
             around = self._ground.covered(low - before, high + after) / cells
-        costs = np.where(self._fits(low, high) & (self._is_afar | (over == 0)), around > 0, np.inf) + 9 * over
+        has_room = self._fits(low, high) & (self._is_afar | may_cover | (over == 0))
+        costs = np.where(has_room, around > 0, np.inf) + 9 * over
         if self._is_afar:
             # A name right by another named node would be read as that one's.
             is_by = (points > low[:, :, None] - _NAME_GAP) & (points < high[:, :, None] + _NAME_GAP)

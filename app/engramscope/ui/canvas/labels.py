@@ -41,8 +41,11 @@ def place_labels(scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence
     fitter.names(
         names if is_afar else [row for row in dict.fromkeys(names + others) if prominence.is_entity[row]]
     )
+    subjects = [row for row in names if prominence.is_entity[row]]
     if is_afar and len(prominence.names) <= FEW:
-        fitter.names([row for row in names if prominence.is_entity[row]], is_spaced=False)
+        fitter.names(subjects, is_spaced=False)
+    elif len(subjects) > FEW_URGENT and 2 * sum(row in fitter.labels for row in subjects) < len(subjects):
+        fitter.names(subjects, may_cover=True)
     first = [row for row in others if not prominence.lone_sources[row]]
     fitter.bubbles(first, shared, TAILS)
     fitter.bubbles(first[:FEW], shared, LONG_TAILS)
