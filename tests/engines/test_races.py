@@ -129,6 +129,18 @@ def test_a_lifted_mark_that_the_engine_writes_back_is_removed_again(workspace):
     assert native_state(workspace) == before
 
 
+def test_undoing_a_contest_also_removes_its_mark_where_the_engine_wrote_that_back(workspace):
+    before = native_state(workspace)
+    do(workspace, "contest", PLATINUM_ID)
+    finish = start_ingesting(workspace)
+    do(workspace, "reinstate", PLATINUM_ID)
+    finish()
+    undo(workspace)
+    undo(workspace)
+    assert undone_corrections(workspace) == set()
+    assert native_state(workspace) == before
+
+
 def test_an_overwritten_rewriting_comes_back_and_keeps_what_the_engine_added(workspace):
     prose = f"{PLATINUM} It has Vexmoor's top seal."
     engine_sets(workspace, LEDGER, summary=prose)

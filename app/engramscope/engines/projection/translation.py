@@ -51,6 +51,15 @@ class _Subject:
     links: list[Link]
     """The canonical links that start at it afterwards."""
 
+    @property
+    def is_vindicated(self) -> bool:
+        """Whether it is a claim that was doubted, past or merged away, and now simply stands."""
+
+        def stands(node: Node | None) -> bool:
+            return node is not None and node.status <= Status.ACTIVE and not node.is_superseded
+
+        return self.own.family is Family.CLAIM and stands(self.after) and not stands(self.before)
+
 
 class Translation:
     def __init__(self, view: NativeView, changes: Changes) -> None:
@@ -166,8 +175,10 @@ class Translation:
         self._repeats.read_amended_for(
             {each for key in self._repaired for each in (key, *_absorbed(subjects[key].after))}
         )
-        for key, passage, sentence in self._repeats.lifted_marks() if self._repaired else ():
-            if key in self._repaired:
+        # The engine may have written a mark back, which must not outlast the doubt that it told of.
+        cleared = self._repaired | {key for key, subject in subjects.items() if subject.is_vindicated}
+        for key, passage, sentence in self._repeats.lifted_marks() if cleared else ():
+            if key in cleared:
                 passage.drop_marks(sentence)
         freed, hidden = self._merged_copies()
         wishes = [*map(Wish, freed), *standing, *filter(None, map(self._new_wish, targets))]
