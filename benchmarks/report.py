@@ -21,8 +21,10 @@ def faster(name: str, ours: float, theirs: float, times: float | None = None) ->
     return Figure(name, measured, f"{times}×", theirs / ours >= times) if times else Figure(name, measured)
 
 
-def at_most(name: str, ours: float, base: float, times: float) -> Figure:
+def at_most(name: str, ours: float, base: float, times: float | None = None) -> Figure:
     measured = f"{ours / base:.2f}× ({duration(ours)} against {duration(base)})"
+    if times is None:
+        return Figure(name, measured)
     return Figure(name, measured, f"at most {times}×", ours / base <= times)
 
 
