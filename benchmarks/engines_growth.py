@@ -19,7 +19,7 @@ from engramscope.agents.recall.recaller import Recaller
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.engines.known import through_engine
 from engramscope.memory.records import Link, Node
-from engramscope.memory.values import Properties
+from engramscope.memory.values import Properties, as_list
 from engramscope.memory.vocabulary import Family
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.workspace.connecting.targets import open_store
@@ -51,7 +51,7 @@ def figures(server: Neo4jServer) -> Iterator[Figure]:
     yield at_most("Import a dump of 4,000 Graphiti facts into Neo4j, against 400", many, few, MOST_GROWTH)
     (few, _), (many, load) = (_asking(server, observations(entities, 10)) for entities in (200, 2000))
     yield at_most("`get_memory` among 20,000 observations on Neo4j, against 2,000", many, few, MOST_GROWTH)
-    yield at_most("That question, against loading the graph", many, load, 0.25)
+    yield at_most("That question, against loading the graph", many, load, 0.1)
 
 
 def _processor_seconds(work: Callable[[], object]) -> float:
@@ -93,7 +93,7 @@ def _importing(server: Neo4jServer, memory: Memory) -> float:
 def _asking(server: Neo4jServer, memory: Memory) -> tuple[float, float]:
     """The quickest of several questions to an unchanged graph, and a whole load, by the clock."""
     fill(server, memory)
-    question = GetMemoryInput(query=str(memory.nodes[0].properties["observations"]), limit=10)
+    question = GetMemoryInput(query=as_list(memory.nodes[0].properties["observations"])[0], limit=10)
     with Workspace.open(connection_to(server), read_only=True) as workspace:
         recaller = Recaller(workspace.store)
         return min(timed(lambda: recaller.recall(question)) for _ in range(6)), timed(workspace.load)

@@ -1,5 +1,6 @@
 """A rated copy of a store that keeps up with other writers, for a process that runs for days."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -20,6 +21,10 @@ LONGEST_TRUST_SECONDS = 300
 """Another program can change a property and leave no trace in the journal or the counts."""
 
 
+class TooLarge(Exception):
+    """The store has more nodes than the caller is willing to load."""
+
+
 class Mirror:
     """Only one thread may use it at a time."""
 
@@ -32,10 +37,13 @@ class Mirror:
     def forget(self) -> None:
         self._rated = None
 
-    def current(self, progress: Progress = silent) -> RatedGraph:
+    def current(self, progress: Progress = silent, most_nodes: float = math.inf) -> RatedGraph:
         """Journalled steps are patched in. Only what the journal cannot explain costs a whole load."""
         with self._store.reading() as reader:
             found = changes_since(reader, self._last)
+            if found.size[0] > most_nodes:
+                self.forget()
+                raise TooLarge
             rated = None if found.is_rewritten else self._followed(reader, found.entries)
             if rated is None or rated.graph.size != found.size:
                 started, self._rated = time.monotonic(), None

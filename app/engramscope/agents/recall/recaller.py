@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +19,10 @@ from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.quotations import Phrases
 from engramscope.workspace.large import choices
+from engramscope.workspace.large.coverage import load_limit
+from engramscope.workspace.loaded import LoadedGraph
 from engramscope.workspace.meaning import Meaning
-from engramscope.workspace.mirror import Mirror
-from engramscope.workspace.workspace import Workspace
+from engramscope.workspace.mirror import Mirror, TooLarge
 
 MOST_EMBEDDED_A_QUESTION = 3000
 """No answer waits for a whole large memory to be embedded. The rest rank by words until their turn."""
@@ -77,18 +79,16 @@ class Recaller:
         return len(ranked), answer, ranked_as == [answer.rated.summary(row) for row in answer.rows]
 
     def _searched(self, question: str, progress: Progress) -> RatedGraph:
-        workspace = Workspace(self._store)
-        if not workspace.loaded.is_too_large():
-            rated = self._mirror.current(progress)
+        with suppress(TooLarge):
+            rated = self._mirror.current(progress, load_limit())
             nodes = rated.graph.nodes
             if (texts := nodes.text[nodes.forgotten].tolist()) != self._forgotten_as_of:
                 self._forgotten, self._forgotten_as_of = Phrases(texts), texts
             return rated
-        self._mirror.forget()
         with self._store.reading() as reader:
             if (last := tuple(reader.entries()[-1:])) != self._forgotten_as_of:
                 self._forgotten, self._forgotten_as_of = forgotten_in(reader), last
-        return workspace.loaded.load_part(choices.holding(beginnings_of(question)), progress)
+        return LoadedGraph(self._store).load_part(choices.holding(beginnings_of(question)), progress)
 
 
 def _ranked(rated: RatedGraph, scores: NDArray[np.float64], request: GetMemoryInput) -> Rows:
