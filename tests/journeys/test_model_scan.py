@@ -37,3 +37,6 @@ def test_an_agents_findings_appear_while_the_window_is_open(case_file, analyst):
     scan = ModelScan(workspace.store.address, workspace.load(), "scout")
     scan.take(scan.batches(Room(9000, 100))[0], Report(findings=[PLAN_IS_DONE]))
     analyst.wait(lambda: any(each.found_by == "scout" for each in analyst.bench.session.scan.findings))
+    analyst.click_line(analyst.bench.inspector.overview.subjects, "Plan")
+    lines = analyst.lines(analyst.bench.subjects.page.claims)
+    assert any("Dig the footings | Possible change" in line for line in lines), lines

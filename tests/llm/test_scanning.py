@@ -47,6 +47,23 @@ def asked_in(heard):
     return [line for each in heard for line in re.findall(r"^\+\d+\. (?:\[.*?\] )?(.*)", each.material, re.M)]
 
 
+def test_a_models_findings_are_in_the_report_and_in_the_vault_as_far_as_it_goes(
+    case_file, model_server, run, tmp_path
+):
+    project().into(case_file)
+    model_server.will_say({"findings": [PLAN_IS_DONE]})
+    run(*MODEL)
+    run(str(report := tmp_path / "audit.html"), command="report")
+    assert "The bridge is finished. Found by tiny." in report.read_text("utf-8")
+
+    def exported(name, *flags):
+        run(str(tmp_path / name), *flags, command="export")
+        return (next((tmp_path / name).rglob("Plan.md"))).read_text("utf-8")
+
+    assert re.search(r"Possible change: .*footings.* · .*Traffic.* \(found by tiny\)", exported("whole"))
+    assert "Traffic" not in exported("part", "--id", "Plan")
+
+
 def many(count):
     sketch = Sketch().source("log")
     for number in range(count):

@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 from pydantic import BaseModel, field_validator
 
+from engramscope.findings.finding import Finding
 from engramscope.memory.errors import UserError
 from engramscope.memory.records import Link, Node
 from engramscope.memory.wording import quoted
@@ -71,6 +72,9 @@ class Archive(Protocol):
 
     def history(self, keys: Sequence[str]) -> Mapping[str, Sequence[HistoryLine]]:
         """Returns the corrections made to these nodes, oldest first."""
+
+    def findings(self, by_rules: list[Finding]) -> list[Finding]:
+        """These findings, joined with those that models and agents have made."""
 
     def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
         """What replaced those of these keys that a merge or split took out of the graph."""

@@ -88,7 +88,7 @@ class ScanCheck(Check[Finding]):
         return f"{self.about} Found by a heuristic, which misses some{also}."
 
     def report_detail(self, rated: RatedGraph, item: Finding) -> str:
-        return item.reason
+        return reason_and_finder(item)
 
     def weigh_finding(self, rated: RatedGraph, rows: Rows, finding: Finding, similar: Similar) -> Weighing:
         graph = rated.graph

@@ -144,11 +144,12 @@ def _findings(site: Site, claims: list[int]) -> str:
     for finding in found[:MOST_LINKED]:
         named = [site.mention(site.graph.rows[key]) for key in finding.ids[:_MOST_IN_A_FINDING]]
         rest = len(finding.ids) - len(named)
-        lines.append(
-            f"{FINDING_TITLES[finding.kind]}: {' · '.join(named)}" + (f" and {rest:,} more" if rest else "")
+        line = f"{FINDING_TITLES[finding.kind]}: {' · '.join(named)}" + (
+            f" and {rest:,} more" if rest else ""
         )
+        lines.append(f"{line} (found by {inert(finding.found_by)})" if finding.found_by else line)
     return blocks(
-        "Found by a heuristic, which misses some and errs on others." if found else "",
+        "These are suggestions: some are false, and other faults are missed." if found else "",
         bullets(lines),
         f"And {len(found) - len(lines):,} more." if len(found) > len(lines) else "",
     )

@@ -66,7 +66,7 @@ class Site:
             np.flatnonzero(scope.paged & self.graph.is_a(Family.ENTITY))
         )
         self.history = archive.history(list(dict.fromkeys([*keys, *self.graph.keys(in_dossiers)])))
-        self.findings = _findings_by_claim(self.graph, in_dossiers, progress)
+        self.findings = _findings_by_claim(self.graph, in_dossiers, archive, progress)
         self.contradictions: dict[tuple[str, str], Link] = {}
         for link in archive.contradictions(self.graph.keys(list(self.dispute_of))) if self.dispute_of else ():
             if (link.start, link.end) not in self.contradictions or link.properties.get("resolved_at"):
@@ -211,8 +211,10 @@ class Site:
         return list(islice(filter(None, links), MOST_SOURCES))
 
 
-def _findings_by_claim(graph: Graph, claims: Rows, progress: Progress) -> dict[int, list[Finding]] | None:
-    """Scans the claims by their words. Returns None if there are too many."""
+def _findings_by_claim(
+    graph: Graph, claims: Rows, archive: Archive, progress: Progress
+) -> dict[int, list[Finding]] | None:
+    """Scans the claims by their words, and adds what models found. Returns None if there are too many."""
     among = graph.mask(claims) & scannable(graph)
     if among.sum() > MOST_SCANNED:
         return None
@@ -224,7 +226,10 @@ def _findings_by_claim(graph: Graph, claims: Rows, progress: Progress) -> dict[i
         scan = Scan(sorted(claim_texts(graph, among)))
         for _ in scan.steps(progress):
             pass
-        for finding in scan.findings(time.time(), SettledFindings(graph).cover):
-            for key in finding.ids if finding.is_worthwhile else ():
-                found[graph.rows[key]].append(finding)
+        findings = archive.findings(scan.findings(time.time(), SettledFindings(graph).cover))
+        for finding in (each for group in findings if group.is_worthwhile for each in group.one_by_one()):
+            rows = graph.rows_of(finding.ids)
+            # A model reads across subjects, and may name a claim that was not chosen for export.
+            for row in rows.tolist() if among[rows].all() else ():
+                found[row].append(finding)
     return found

@@ -12,6 +12,7 @@ from engramscope.analysis.filters import Filters
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.changes import NodeChange
 from engramscope.engines.protocol import MemoryReader
+from engramscope.findings.finding import Finding
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
@@ -26,6 +27,7 @@ from engramscope.wiki.scope import NOT_NODES
 from engramscope.wiki.vault import read_vault
 from engramscope.wiki.write_up_marks import write_ups_in
 from engramscope.workspace.contents import row_of
+from engramscope.workspace.model_scan.answers import joined, stored_findings
 from engramscope.workspace.workspace import Workspace
 
 _MOST_QUOTED = 100
@@ -93,6 +95,9 @@ class StoreArchive:
             for key in changes.keys:
                 lines[key].append(replace(line, former_text=former[key]) if key in former else line)
         return lines
+
+    def findings(self, by_rules: list[Finding]) -> list[Finding]:
+        return joined(stored_findings(self._workspace.store.address, self._graph), by_rules)
 
     def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
         if not keys:
