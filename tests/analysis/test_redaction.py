@@ -81,3 +81,14 @@ def test_of_two_histories_with_the_same_words_only_the_withheld_claims_loses_the
     found, rows, summary = Redaction(rated), rated.graph.rows, f"Contest {quoted(text)}"
     assert found.remark(summary, [rows["other"]]) == summary
     assert found.remark(summary, [rows["secret"]]) == found.remark(summary) == "Contest “(withheld)”"
+
+
+def test_a_table_loses_the_words_of_a_copy_that_was_merged_into_a_withheld_claim(case_file):
+    copy = "Quillon opens with four-seven-one-one"
+    sketch = Sketch().claim("secret", content="The door code is 4711.").claim("copy", content=copy)
+    sketch.claim("other", content="The door is blue.", column_note=f"See also: {copy}")
+    workspace = sketch.into(case_file)
+    do(workspace, "merge_claims", "secret", merge_with=["copy"])
+    do(workspace, "retract", "secret", withhold=True)
+    rated = workspace.load()
+    assert '"See also: (withheld)"' in claims_table(workspace, rated, np.arange(len(rated.graph))).text

@@ -116,14 +116,14 @@ def demo():
     return memory
 
 
-def export(workspace, vault, write_up=None, **options):
-    """The whole of a stored memory, freshly read."""
+def export(workspace, vault, *keys, write_up=None, **options):
+    """These nodes of a stored memory, or else all of it, freshly read."""
     rated = workspace.load()
     rows = np.arange(len(rated.graph))
     positions = np.column_stack([np.argsort(np.argsort(rated.graph.nodes.key)), rows * 0]).astype(np.float32)
-    wanted = ExportOptions(**options)
+    chosen, wanted = rated.graph.rows_of(keys) if keys else rows, ExportOptions(**options)
     return write_export(
-        plan_vault(workspace, rated, rows, vault, wanted, positions=positions, write_up=write_up)
+        plan_vault(workspace, rated, chosen, vault, wanted, positions=positions, write_up=write_up)
     )
 
 

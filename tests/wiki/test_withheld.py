@@ -83,7 +83,7 @@ def test_an_edited_page_loses_it_too_and_one_that_cannot_be_mended_is_reported(w
     withhold(workspace)
     reasons = {kept.file: kept.reason for kept in export(workspace, vault).kept_files}
     assert leaks(vault, ["4711", "spring audit"]) == ["Bank.md"]
-    assert "still holds withheld text" in reasons["entities/Bank.md"]
+    assert "still holds withheld or erased text" in reasons["entities/Bank.md"]
     assert "I doubt it." in page(vault, "secret").content
 
 

@@ -211,9 +211,12 @@ def _analysis(
     )
 
 
-def redaction_of(rated: RatedGraph, archive: Archive, *, include_withheld: bool) -> Redaction:
-    """It also knows the words of copies that were merged into a withheld claim, which the history quotes."""
-    nodes = {} if include_withheld else archive.nodes(rated.graph.keys(rated.graph.nodes.withheld))
+def redaction_of(
+    rated: RatedGraph, archive: Archive, *, include_withheld: bool, is_read_back: bool = False
+) -> Redaction:
+    """It also knows the words of copies that were merged into a withheld claim, which other texts quote."""
+    today = (rated.today or rated).graph
+    nodes = {} if include_withheld else archive.nodes(today.keys(today.nodes.withheld))
     merged = {key: as_list(node.properties.get("merged_from_ids")) for key, node in nodes.items()}
     gone = [copy for copies in merged.values() for copy in copies]
     history = archive.history(gone) if gone else {}
@@ -221,7 +224,7 @@ def redaction_of(rated: RatedGraph, archive: Archive, *, include_withheld: bool)
         key: {line.former_text for copy in ids for line in history.get(copy, ()) if line.former_text}
         for key, ids in merged.items()
     }
-    return Redaction(rated, include_withheld=include_withheld, copies=copies)
+    return Redaction(rated, include_withheld=include_withheld, copies=copies, is_read_back=is_read_back)
 
 
 def _base_text() -> str:

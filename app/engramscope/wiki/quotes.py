@@ -1,7 +1,7 @@
-"""The comment that says which claims a page quotes in place of a link. Part of the stored format.
+"""The comment that says which nodes a page quotes in place of a link. Part of the stored format.
 
-An erased claim leaves a digest of its key, and none of its words. Only by this comment can an export find
-those words on a page that it does not write afresh.
+An erasure's digests find neither a short text nor one that was cut off. They do know the node's key, so by
+this comment an export finds those words on a page that it does not write afresh.
 """
 
 import re
@@ -16,7 +16,7 @@ _ITEM = re.compile(r" (\d{1,9})\.([0-9a-f]{8})\.(\S+)")
 
 
 def quotes_mark(quoted: Collection[tuple[str, str]]) -> str:
-    """Each item is a claim's key, and its words as the page spells them."""
+    """Each item is a node's key, and its words as the page spells them."""
     items = (
         f"{len(text)}.{digest(text, 8)}.{quote(key, safe='', errors='surrogatepass')}"
         for key, text in sorted(quoted)
@@ -30,6 +30,7 @@ def without_erased_quotes(body: str, erased: Digests) -> str:
         if erased.touched(unquote(item[3], errors="replace")):
             length = int(item[1])
             pieces = (body[at : at + length] for at in range(len(body) - length + 1))
-            text = next((piece for piece in pieces if digest(piece, 8) == item[2]), "")
-            body = (body.replace(text, PLACEHOLDER) if text else body).replace(f"{item[0]} ", " ")
+            if text := next((piece for piece in pieces if digest(piece, 8) == item[2]), ""):
+                body = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", PLACEHOLDER, body)
+            body = body.replace(f"{item[0]} ", " ")
     return body

@@ -28,6 +28,8 @@ _ENDINGS = {
     **{status: status for status in ("retracted", "dissolved", "superseded", "merged", "split")},
     "outdated": "undermined by a change to a claim that it cites",
 }
+_REMEMBERED_TEXTS = ("title", "aliases", "column_")
+"""These properties are refreshed even on an edited page, since their old words may be withheld or erased."""
 _NOTICE = "> [!danger] This has since been {}. The edited text below is out of date."
 _ANY_NOTICE = re.compile(
     "|".join(re.escape(_NOTICE.format(end)) + r"(?:\r?\n){1,2}" for end in _ENDINGS.values())
@@ -82,7 +84,7 @@ def _merge(
         note, fate = f"{EDITED} {note}".strip(), _ENDINGS.get(str(properties.get("status")))
         notice = _NOTICE.format(fate) if fate else ""
         is_up_to_date = (notice in old.above) if notice else (above == old.above)
-        if is_up_to_date and "title" not in changes:  # The old title may be withheld text.
+        if is_up_to_date and not any(name.startswith(_REMEMBERED_TEXTS) for name in changes):
             return Refreshed(old.text, note)
         above += notice and notice + old.newline * 2
         generated = replace(found, property_seal=new.property_seal)

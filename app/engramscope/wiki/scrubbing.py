@@ -19,7 +19,7 @@ from engramscope.wiki.seal import body_is_intact, body_seal
 from engramscope.wiki.vault import Vault
 
 File = TypeVar("File", bound=PlannedFile)
-STILL_HOLDS = "It still holds withheld text; take that out by hand, or delete the page."
+STILL_HOLDS = "It still holds withheld or erased text; take that out by hand, or delete the page."
 _TAKEN_OUT = "Withheld text was taken out of it."
 _LINK_OR_COMMENT = re.compile(r"(\[\[[^\[\]\n]+\]\]|%% engramscope:.*? %%)")
 
@@ -78,7 +78,8 @@ class Scrubber:
 
     def _holds(self, text: str, page: PageFile | None = None) -> bool:
         plain = from_inert(text)
-        return self._redaction.without_quotations(plain, self._about(page)) != plain
+        is_withheld = self._redaction.without_quotations(plain, self._about(page)) != plain
+        return is_withheld or bool(self._erased.places(plain))
 
     def _page(self, page: PageFile) -> str:
         old = page.generated
@@ -113,7 +114,7 @@ class Scrubber:
             return PLACEHOLDER
         if moved := self._renamed.get(folded(link_name(target))):
             return f"[[{self._links.target(moved)}]]"
-        return f"[[{target}]]" if self._holds(label) or self._erased.places(label) else link[0]
+        return f"[[{target}]]" if self._holds(label) else link[0]
 
     def _canvas(self, text: str) -> str:
         for old, new in {**self._moves, **dict.fromkeys(self._gone, PLACEHOLDER)}.items():

@@ -39,7 +39,11 @@ def claim_page(site: Site, row: int) -> PageDraft:
     graph, rating = site.graph, site.rated.rating(row)
     kind, status, sources = graph.kind(row), status_word(site, row), site.sources_of(row)
     cells = _cells(site, row)
-    reasons = bullets(map(inert, rating_reasons(site.rated, row)))
+    rivals = {far for way in (True, False) for far in site.linked(row, LinkType.CONTRADICTS, outgoing=way)}
+    named = [*rivals, *sources]
+    if kind.depth and (worst := site.base(row).worst_source) is not None:
+        named.append(worst)
+    reasons = site.quoting(bullets(map(inert, rating_reasons(site.rated, row))), named)
     body = blocks(
         status_callout(site, row),
         quotation(graph.text(row)),
@@ -47,7 +51,7 @@ def claim_page(site: Site, row: int) -> PageDraft:
         facts(*(labelled(f"*{inert(heading)}*", cell) for heading, cell in cells.items())),
         section(f"Rated {rating}: {rating.words}", reasons) if rating else "",
         _evidence(site, row, sources),
-        _contradictions(site, row),
+        _contradictions(site, row, site.best_first(rivals)),
         connections(site, row, _OWN_SECTIONS),
         record(site, row),
     )
@@ -116,11 +120,9 @@ def _evidence(site: Site, row: int, sources: list[int]) -> str:
     )
 
 
-def _contradictions(site: Site, row: int) -> str:
-    older, newer = (site.linked(row, LinkType.CONTRADICTS, outgoing=way) for way in (True, False))
-    if not older and not newer:
+def _contradictions(site: Site, row: int, rivals: list[int]) -> str:
+    if not rivals:
         return ""
-    rivals = site.best_first({*older, *newer})
     comparison = site.link(site.dispute_of.get(row, ""), "the sides compared")
     return section(
         "Contradictions",

@@ -55,7 +55,10 @@ def comparison_page(site: Site, page_id: str, dispute: Dispute) -> PageDraft:
         sides = sorted(best_rated_first(site.rated, dispute), key=suggestion.place)
         opening = blocks(
             callout("question", "Open dispute", suggestion.judgement),
-            bullets(inert(site.remark(reason)) for reason in suggestion.reasons),
+            site.quoting(
+                bullets(inert(site.remark(reason)) for reason in suggestion.reasons),
+                site.sources_behind([suggestion.winner, suggestion.runner_up]),
+            ),
         )
     sides, more = sides[:_MOST_SIDES], len(sides[_MOST_SIDES:])
     body = blocks(

@@ -127,7 +127,7 @@ def record(site: Site, row: int, claims: Sequence[int] = ()) -> str:
 def _history_line(site: Site, line: HistoryLine) -> str:
     about = site.graph.rows_of(line.keys).tolist()
     reason = line.reason and f" — “{inert(site.remark(line.reason, *about))}”"
-    return _signed(line.at, line.author, site.remark(line.summary, *about)) + reason
+    return site.quoting(_signed(line.at, line.author, site.remark(line.summary, *about)), about) + reason
 
 
 def _annotation(site: Site, row: int, stored: object) -> str:

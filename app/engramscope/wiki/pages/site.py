@@ -22,7 +22,7 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.records import Link, Node
 from engramscope.memory.values import Properties, as_text
 from engramscope.memory.vocabulary import Family, LinkType, Status
-from engramscope.memory.wording import counted
+from engramscope.memory.wording import counted, quoted
 from engramscope.wiki.markdown import as_title, blocks, bullets, inert
 from engramscope.wiki.names import file_stem
 from engramscope.wiki.pages.draft import PageDraft
@@ -86,7 +86,7 @@ class Site:
         ]
         self._mentions, self._entries = cache(self._mention), cache(self._entry)
         self._quoted: set[tuple[str, str]] = set()
-        self._is_quoted: list[bool] = (self.graph.statements & ~scope.paged & scope.holders.any()).tolist()
+        self._short_quotation = cache(lambda row: inert(quoted(self.graph.text(row))))
         self.neighbours: Callable[[int], Neighbours] = cache(self._neighbours)
         self.base = cache(rated.bases.of)
         self.citations: dict[int, str] = {}
@@ -142,15 +142,22 @@ class Site:
         return self._entries(row)
 
     def quote(self, row: int, text: str) -> str:
-        """Notes that the page being composed spells out a claim, where subjects' pages hold the claims."""
-        if self._is_quoted[row]:
+        """Notes that the page being composed names a node by this text, if it has no page to link to."""
+        if self.keys[row] not in self.targets:
             self._quoted.add((self.keys[row], text))
+        return text
+
+    def quoting(self, text: str, rows: Iterable[int]) -> str:
+        """Notes which of these nodes the text has in quotation marks, as reasons and summaries do."""
+        for row in rows:
+            if (words := self._short_quotation(row)) in text:
+                self._quoted.add((self.keys[row], words))
         return text
 
     def with_quotes(self, draft: PageDraft) -> PageDraft:
         """Call this on each page as soon as it is composed."""
-        quoted, self._quoted = self._quoted, set()
-        return replace(draft, body=blocks(draft.body, quotes_mark(quoted))) if quoted else draft
+        noted, self._quoted = self._quoted, set()
+        return replace(draft, body=blocks(draft.body, quotes_mark(noted))) if noted else draft
 
     def _mention(self, row: int) -> str:
         return self.titled_link(self.keys[row], node_title(self.graph.text(row)))
