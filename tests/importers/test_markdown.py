@@ -95,5 +95,17 @@ def test_a_folder_is_one_memory_with_a_source_for_each_file(tmp_path):
 
 
 def test_a_file_without_claims_is_refused(tmp_path):
-    with pytest.raises(UserError, match="no list item or paragraph"):
+    with pytest.raises(UserError, match="no list item, paragraph or table row"):
         read(tmp_path, "# Memory\n```\ncode\n```\n")
+
+
+def test_each_row_under_a_tables_header_is_a_claim(tmp_path):
+    text = (
+        "## Team\n| Name | Town |\n|---|---|\n| Ann    | Oslo |\n| | |\n| >5 guests | Rome |\n\n"
+        "> Name | Town\n> --- | ---\n> Bob | Bern\n"
+    )
+    assert [each[:2] for each in read(tmp_path, text)] == [
+        ("Ann | Oslo", "Team"),
+        (">5 guests | Rome", "Team"),
+        ("Bob | Bern", "Team"),
+    ]

@@ -52,6 +52,11 @@ Sells ink
 
 1. Owes us money
 
+| Day    | Drink  |
+|--------|--------|
+| Monday | Sencha |
+| Friday | Oolong |
+
 ## Robert ##
 * Likes tea
 """
@@ -109,6 +114,18 @@ def test_each_correction_changes_its_own_words_and_nothing_else(file):
     assert [stat.S_IMODE(each.stat().st_mode) for each in (file.path, backup)] == [0o640, 0o600]
     assert file.take_in().nodes == 0
     assert not file.save().written
+
+
+def test_a_tables_rows_are_corrected_and_come_back_as_they_were(notes):
+    notes.do("replace", "Monday | Sencha", content="Monday | Matcha")
+    notes.do("retract", "Friday | Oolong")
+    notes.save()
+    assert notes.text == MARKDOWN.replace("Sencha |\n| Friday | Oolong", "Matcha")
+    assert notes.take_in().nodes == 0
+    notes.undo()
+    notes.undo()
+    notes.save()
+    assert notes.text == MARKDOWN
 
 
 def test_a_merge_and_a_rename_reach_the_relations(file):

@@ -1,4 +1,4 @@
-"""A Markdown memory. A list item or a paragraph is a claim, and the heading above it is its subject."""
+"""A Markdown memory. A list item, paragraph or table row is a claim, and its heading is its subject."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -32,6 +32,7 @@ _FRONT_MATTER = re.compile(
 )
 # Text that was pasted from a web page has no-break spaces around its markers.
 _PASTED_MARKER = re.compile(r"^\s*([-*+]|#+|\d+[.)])\s+")
+_BLOCKS = ("heading_open", "paragraph_open", "tr_open")
 _BULLET = re.compile(r"[-*+][ \t]+")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -104,11 +105,10 @@ class MarkdownFile(Document):
         tokens = _parser().parse(
             "\n".join("" if at < front or is_blank[at] else line for at, line in enumerate(source))
         )
-        self.has_table = any(token.type == "table_open" for token in tokens)
         blocks = {
             token.map[0]: at
             for at, token in enumerate(tokens)
-            if token.map and token.type in ("heading_open", "paragraph_open")
+            if token.map and token.type in _BLOCKS and tokens[at - 1].type != "thead_open"
         }
         # The level, subject and day of each heading that the next line stands under.
         above = [(0, "", _dated(self.name)[0])]
@@ -156,11 +156,14 @@ class MarkdownFile(Document):
         return Entry([*pieces, Listing()], day=above[-1][2], is_fixed=bool(day))
 
     def _claim(self, raw: str, tokens: "list[Token]", at: int) -> Entry:
-        lines = [line.strip() for line in tokens[at + 1].content.split("\n")]
+        is_row = tokens[at].type == "tr_open"
+        content = raw.lstrip("> \t").strip("| \t") if is_row else tokens[at + 1].content
+        lines = [line.strip() for line in content.split("\n")]
         if not any(map(str.isalnum, "".join(lines))):
             return Entry([raw])
         holds_more = at > 0 and tokens[at - 1].type == "list_item_open" and tokens[at + 3].nesting >= 0
-        word = Word("text", " ".join(lines), "")
+        # A row's cells are padded to line up, which is no part of what it says.
+        word = Word("text", " ".join(content.split() if is_row else lines), "")
         return Entry(self._around(raw, lines[0], lines[-1], word), is_fixed=holds_more)
 
     def spell(self, text: str, old: Word) -> tuple[str, str]:
@@ -229,10 +232,10 @@ def read_markdown(path: Path, reading: Reading, progress: Progress) -> Iterator[
                 yield mint.node(key, Kind.FACT, content=content, ingested_at=time, **state)
                 yield from [mint.link(key, LinkType.CONCERNS, subject)] if place.subject else []
             seen |= {key, subject}
-        if document.has_table:
-            reading.warnings.append(f"The tables in “{name}” are no claims, and were left out.")
         namesakes = [each for each in earlier if Path(each.node.text).name == file.name]
         if claims:
             yield from file_sourcing(claims, entities, document.origin, own, namesakes)
     if not seen:
-        raise UserError(f"{reading.name} has no list item or paragraph, so there is nothing to import.")
+        raise UserError(
+            f"{reading.name} has no list item, paragraph or table row, so there is nothing to import."
+        )

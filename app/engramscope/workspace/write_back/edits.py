@@ -184,10 +184,11 @@ def _put_back(taken: Taken, listing: Listing) -> None:
         at = min(anchors, key=lambda place: abs(place - taken.position), default=at)
     if taken.before and at < len(theirs) and fingerprint(theirs[at]) == taken.before[0]:
         theirs[at].lead = taken.before[1]
-    at = listing.entries.index(theirs[at - 1]) + 1 if at else 0
-    # It goes directly before the line that stood for it, and after those that stood for others.
-    while at < len(listing.entries) and listing.entries[at].is_ours:
-        if listing.entries[at].cause == taken.entry.cause:
+    previous = theirs[at - 1] if at else None
+    at = listing.entries.index(previous) + 1 if previous else 0
+    # It goes after the lines that stood for the previous one, and before any others that we put in.
+    for entry in listing.entries[at:]:
+        if not (previous and entry.is_ours and entry.cause == previous.cause != taken.entry.cause):
             break
         at += 1
     taken.entry.successor = ""
