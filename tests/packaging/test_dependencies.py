@@ -31,5 +31,5 @@ def test_what_is_imported_is_declared_and_nothing_else():
     providers = packages_distributions()
     foreign = set(imported_modules()) - sys.stdlib_module_names - {"engramscope"}
     imported = {normalised(name) for module in foreign for name in providers.get(module, [module])}
-    # The driver loads its Rust extension by itself.
-    assert imported | {"neo4j-rust-ext"} == declared
+    # The driver loads its Rust extension by itself, and cryptography is named only to limit its version.
+    assert imported | {"neo4j-rust-ext", "cryptography"} == declared

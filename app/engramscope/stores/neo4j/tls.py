@@ -2,12 +2,14 @@
 
 import ssl
 
+import truststore
+
 from engramscope.memory.errors import UserError
 from engramscope.stores.connection import Connection, WrongAddress
 
-# OpenSSL's X509_V_ERR codes.
-_OUT_OF_DATE = {9: "is not valid yet", 10: "has expired"}
-_WRONG_NAME = (62, 64)
+# The small codes are OpenSSL's, the negative ones are from macOS, and the large ones are from Windows.
+_OUT_OF_DATE = {9: "is not valid yet", 10: "has expired", -67818: "has expired", 0x800B0101: "is out of date"}
+_WRONG_NAME = (62, 64, -67602, 0x800B010F)
 
 
 def context_for(connection: Connection) -> ssl.SSLContext | None:
@@ -19,10 +21,12 @@ def context_for(connection: Connection) -> ssl.SSLContext | None:
         )
     if security != "+s":
         return unchecked_context() if security else None
-    context = _client_context()
     if not ca_file:
-        context.load_default_certs()
+        # OpenSSL cannot see the keychain of macOS, nor the authorities that Windows fetches on demand.
+        context = _client_context(truststore.SSLContext)
+        context.set_default_verify_paths()  # This adds those that SSL_CERT_FILE names.
         return context
+    context = _client_context()
     try:
         context.load_verify_locations(ca_file)
     except ssl.SSLError:
@@ -39,8 +43,8 @@ def unchecked_context() -> ssl.SSLContext:
     return context
 
 
-def _client_context() -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+def _client_context(kind: type[ssl.SSLContext] = ssl.SSLContext) -> ssl.SSLContext:
+    context = kind(ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_2
     return context
 
