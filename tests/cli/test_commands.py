@@ -1,4 +1,7 @@
+import errno
 import json
+import os
+import re
 import subprocess
 import sys
 from typing import NamedTuple
@@ -235,9 +238,36 @@ def test_real_processes_load_no_qt_and_show_no_traceback(target, tmp_path):
         assert not any(word in each.stderr for word in ("PySide6", "pyqtgraph", "Traceback"))
 
 
-def test_a_closed_pipe_ends_a_dump_quietly(case_file):
+@pytest.mark.parametrize("name", ["dump", "origins"], ids=["much output", "little output"])
+def test_a_closed_pipe_ends_a_command_quietly(case_file, name, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     case_file.fill(DEMO)
-    command = [sys.executable, "-m", "engramscope", "dump", case_file.target]
+    command = [sys.executable, "-m", "engramscope", name, case_file.target]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         child.stdout.close()
         assert child.stderr.read() == b""
+    assert child.returncode == 1
+
+
+def test_an_invalid_argument_is_a_bug_while_the_pipe_is_open(run, target, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("engramscope.cli.files.open_workspace", fail)
+    assert run("dump", target).failed_with("please report it")
+
+
+def test_a_piped_message_is_utf_8_whatever_the_code_page(target):
+    done = process("why", target, "Zoë→東京", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "Zoë→東京" in done.stderr
+
+
+def test_an_import_expands_the_wildcards_that_the_shell_has_left(run, tmp_path):
+    (folder := tmp_path / "[old]").mkdir()
+    for name in ("a1.csv", "a2.csv", "b.csv"):
+        (folder / name).write_text(f"claim,source\nIs in {name},Log\n", "utf-8")
+    case = tmp_path / "case.engram"
+    assert run("import", case, folder / "a*.csv").status == 0
+    assert set(re.findall(r"Is in (\w+)", run("dump", case).out)) == {"a1", "a2"}
+    assert run("import", case, folder / "a[12].csv").failed_with("There is no file")
+    assert run("import", case, folder / "*.tsv").failed_with("*.tsv")

@@ -1,5 +1,7 @@
 """The commands that work on a whole database: import, write-back, dump, snapshot and search-index."""
 
+import glob
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -50,6 +52,7 @@ def import_(
     if read_only:
         raise UserError("An import writes, so it cannot run with --read-only.")
     chosen = ReadOptions(_headings(columns or []), date_order, encoding, sheet, skip_bad_records)
+    files = [file for pattern in files for file in _matches(pattern)]
     with terminal_progress() as progress:
         report = with_login(target, lambda found: import_files(found, files, progress, chosen))
     if as_json:
@@ -62,6 +65,12 @@ def import_(
         say("With --json, all that was left out is listed.")
     if report.entry:
         say(f"This is step #{report.entry} in the history, and `undo` takes it back.")
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """The shells of Windows leave * and ? to the program, and take a bracket as part of the name."""
+    found = [] if os.path.lexists(pattern) else glob.glob(str(pattern).replace("[", "[[]"))  # noqa: PTH207
+    return sorted(map(Path, found)) or [pattern]
 
 
 def _headings(columns: list[str]) -> dict[str, str]:

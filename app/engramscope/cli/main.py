@@ -3,7 +3,6 @@
 import copy
 import gc
 import io
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,7 +24,7 @@ from engramscope.cli import (
     reviewing,
     scanning,
 )
-from engramscope.cli.output import Terminal, printable
+from engramscope.cli.output import Terminal, ending_quietly_if_unread, printable
 from engramscope.memory.errors import UserError
 
 
@@ -125,20 +124,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "cognee", "-h", "--help"):
         words = ["open", *words] if not words or _could_open(words[0]) else words
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        if sys.stdout.isatty():
-            sys.stdout = Terminal(sys.stdout.buffer, line_buffering=True)
-        # Dumps and JSON are UTF-8 with plain line ends, whatever the platform's habits.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.isatty():
+        sys.stdout = Terminal(sys.stdout.buffer, line_buffering=True)
+    # Output and messages are UTF-8 with plain line ends, whatever the platform's habits.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     # Large steps make millions of objects and hardly a cycle, so the usual collections only cause pauses.
     gc.set_threshold(100_000, 50, 100)
     try:
-        _narrowed_to(words[0])(words, prog_name="engramscope")
+        with ending_quietly_if_unread():
+            _narrowed_to(words[0])(words, prog_name="engramscope")
     except UserError as error:
         print(printable(str(error)), file=sys.stderr)
-        sys.exit(1)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except Exception as error:
         from engramscope.profile.bug_log import record_bug

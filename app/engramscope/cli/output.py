@@ -1,8 +1,10 @@
 """Printing, progress and prompts on a terminal."""
 
+import errno
 import getpass
 import io
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -38,6 +40,16 @@ class Terminal(io.TextIOWrapper):
     def write(self, text: str) -> int:
         super().write(_DRIVES_A_TERMINAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
         return len(text)
+
+
+def write_or_exit(text: str = "") -> None:
+    """Flushes the output. A reader such as `head` may have closed it, which Windows calls EINVAL."""
+    try:
+        print(end=text, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        is_closed = error.errno in (errno.EPIPE, errno.EINVAL)
+        sys.exit(1 if is_closed else f"The output cannot be written: {error.strerror}.")
 
 
 def say(line: str) -> None:
