@@ -2,22 +2,46 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.permissions import PRIVATE_FILE
 
+T = TypeVar("T")
 _PREFIX, _SUFFIX = ".engramscope-", ".tmp"
+_PAUSES_SECONDS = (0.01, 0.04, 0.15, 0.3)
+
+
+class FileRefused(PermissionError):
+    """One file cannot be replaced or deleted, though the others in its folder may be."""
+
+
+def patiently(path: Path, change: Callable[[], T]) -> T:
+    """Windows lets nobody replace or delete an open file, and a virus scanner opens each for a moment."""
+    pauses = list(_PAUSES_SECONDS)
+    while True:
+        try:
+            return change()
+        except PermissionError as error:
+            if not path.is_file():
+                raise
+            if not os.access(path, os.W_OK):
+                raise FileRefused(error.errno, "it is read-only") from error
+            if not pauses:
+                raise FileRefused(error.errno, "it is open in another program, or protected") from error
+        time.sleep(pauses.pop(0))
 
 
 def write_whole(path: Path, content: bytes) -> None:
     """Replaces whatever is there."""
     try:
         with _temporary_beside(path, content) as temporary:
-            temporary.replace(path)
+            patiently(path, partial(temporary.replace, path))
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from None
 
@@ -28,14 +52,19 @@ def write_if_unchanged(path: Path, content: bytes, expected: bytes | None) -> bo
     with _temporary_beside(path, content, sync=expected is not None) as temporary:
         if expected is None:
             return move_unless_taken(temporary, path)
-        if not holds(path, expected):
-            return False
-        shutil.copymode(path, temporary)
-        # Under sudo, the file would otherwise be lost to its owner. Windows has no chown.
-        with suppress(OSError, AttributeError):
-            os.chown(temporary, path.stat().st_uid, path.stat().st_gid)
-        temporary.replace(path)
-        return True
+        # Each try compares afresh, because whoever has the file open may be writing to it.
+        return patiently(path, partial(_replace_if_unchanged, temporary, path, expected))
+
+
+def _replace_if_unchanged(temporary: Path, path: Path, expected: bytes) -> bool:
+    if not holds(path, expected):
+        return False
+    shutil.copymode(path, temporary)
+    # Under sudo, the file would otherwise be lost to its owner. Windows has no chown.
+    with suppress(OSError, AttributeError):
+        os.chown(temporary, path.stat().st_uid, path.stat().st_gid)
+    temporary.replace(path)
+    return True
 
 
 def move_unless_taken(old: Path, new: Path) -> bool:
@@ -48,8 +77,8 @@ def move_unless_taken(old: Path, new: Path) -> bool:
             new.touch(PRIVATE_FILE, exist_ok=False)
         except FileExistsError:
             return False
-        old.replace(new)
-    old.unlink(missing_ok=True)
+        patiently(new, partial(old.replace, new))
+    patiently(old, partial(old.unlink, missing_ok=True))
     return True
 
 
@@ -74,4 +103,5 @@ def _temporary_beside(path: Path, content: bytes, *, sync: bool = False) -> Iter
         yield temporary
     finally:
         with suppress(OSError):
+            temporary.chmod(PRIVATE_FILE)  # Windows will not delete it if it was made read-only.
             temporary.unlink()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
+from engramscope.atomic_files import patiently
 from engramscope.memory.errors import UserError
 from engramscope.memory.permissions import PRIVATE_FOLDER
 
@@ -30,7 +31,7 @@ def log_folder() -> Path:
 
 def delete(path: Path) -> None:
     try:
-        path.unlink(missing_ok=True)
+        patiently(path, lambda: path.unlink(missing_ok=True))
     except OSError as error:
         raise UserError(f"{path} cannot be deleted: {error.strerror}.") from None
 

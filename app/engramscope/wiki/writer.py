@@ -3,16 +3,17 @@
 import errno
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from engramscope.atomic_files import holds, move_unless_taken, write_if_unchanged
+from engramscope.atomic_files import FileRefused, holds, move_unless_taken, patiently, write_if_unchanged
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.permissions import PRIVATE_FOLDER
 from engramscope.memory.progress import Progress, in_batches, silent
-from engramscope.memory.wording import counted
+from engramscope.memory.wording import counted, listed
 from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
 from engramscope.wiki.vault import unopened_root
 
@@ -55,13 +56,18 @@ def write_export(plan: ExportPlan, progress: Progress = silent) -> ExportResult:
         for batch in in_batches(files, "Writing pages", progress, 50):
             run.write(batch)
         for temporary in plan.temporary_files:
-            temporary.unlink(missing_ok=True)
+            with suppress(FileNotFoundError, PermissionError):  # Another export may still be writing it.
+                temporary.unlink()
     except Cancelled as error:
         if not run.written:
             raise
         raise Cancelled(f"Cancelled after {counted(run.written, 'page')}; export again to finish.") from error
     except OSError as error:
         raise UserError(_explain(error, plan.folder)) from error
+    # This is a failure and not a kept page, because the file may still hold what was retracted or erased.
+    if run.refusals:
+        files_left = listed(run.refusals, most=5)
+        raise UserError(f"All was written but {files_left}; put that right and export again to finish.")
     entry_page = _absolute(plan.folder, entry.path)
     return ExportResult(
         written=run.written,
@@ -79,35 +85,43 @@ class _Export:
         self._folder = folder
         self.written = self.unchanged = 0
         self.kept: list[KeptFile] = []
+        self.refusals: list[str] = []
 
     def write(self, batch: Sequence[PlannedFile]) -> None:
         ready: set[Path] = set()
         for item in batch:
-            is_written, reason = False, item.note
-            if item.found and not item.text:
-                file = _absolute(self._folder, item.path)
-                if holds(file, _encoded(item.found)):
-                    file.unlink()
-                elif file.exists():
-                    reason = _CHANGED_MEANWHILE
-            elif item.text != item.found or item.moved_from:
+            try:
+                self._write(item, ready)
+            except FileRefused as error:
                 file = _absolute(self._folder, item.moved_from or item.path)
-                if file.parent not in ready:
-                    _prepare(file.parent)
-                    ready.add(file.parent)
-                expected = None if item.found is None else _encoded(item.found)
-                is_written = write_if_unchanged(file, _encoded(item.text), expected)
-                if not is_written and not holds(file, _encoded(item.text)):
-                    reason = _CHANGED_MEANWHILE
-                if item.moved_from and not (
-                    file.exists() and move_unless_taken(file, _absolute(self._folder, item.path))
-                ):
-                    reason = _CHANGED_MEANWHILE
-            if reason:
-                self.kept.append(KeptFile(file=item.path.as_posix(), reason=reason))
-            elif isinstance(item, PlannedPage):
-                self.written += is_written
-                self.unchanged += not is_written
+                self.refusals.append(f"{file} ({error.strerror})")
+
+    def _write(self, item: PlannedFile, ready: set[Path]) -> None:
+        is_written, reason = False, item.note
+        if item.found and not item.text:
+            file = _absolute(self._folder, item.path)
+            if holds(file, _encoded(item.found)):
+                patiently(file, file.unlink)
+            elif file.exists():
+                reason = _CHANGED_MEANWHILE
+        elif item.text != item.found or item.moved_from:
+            file = _absolute(self._folder, item.moved_from or item.path)
+            if file.parent not in ready:
+                _prepare(file.parent)
+                ready.add(file.parent)
+            expected = None if item.found is None else _encoded(item.found)
+            is_written = write_if_unchanged(file, _encoded(item.text), expected)
+            if not is_written and not holds(file, _encoded(item.text)):
+                reason = _CHANGED_MEANWHILE
+            if item.moved_from and not (
+                file.exists() and move_unless_taken(file, _absolute(self._folder, item.path))
+            ):
+                reason = _CHANGED_MEANWHILE
+        if reason:
+            self.kept.append(KeptFile(file=item.path.as_posix(), reason=reason))
+        elif isinstance(item, PlannedPage):
+            self.written += is_written
+            self.unchanged += not is_written
 
 
 def _encoded(text: str) -> bytes:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 from uuid import uuid4
 
-from engramscope.atomic_files import move_unless_taken
+from engramscope.atomic_files import move_unless_taken, patiently
 from engramscope.memory.errors import UserError
 from engramscope.memory.permissions import PRIVATE_FILE
 from engramscope.stores.casefile.store import CaseFile, is_being_written
@@ -67,12 +67,12 @@ def _move_into_place(partial: Path, path: Path, replace: bool) -> None:
             path.touch(PRIVATE_FILE, exist_ok=False)
         # SQLite would roll what a killed writer left of an earlier file back into this one.
         _rollback_file(path).unlink(missing_ok=True)
-        partial.replace(path)
+        patiently(path, lambda: partial.replace(path))
     except FileExistsError:
         raise NameTaken(
             f"Something else made {path} meanwhile, and it was left as it is; choose another name."
         ) from None
-    except OSError as error:  # Windows cannot replace a file that any program has open.
+    except OSError as error:
         raise UserError(
             f"{path} cannot be replaced ({error.strerror}); close what uses it, or choose another name."
         ) from None

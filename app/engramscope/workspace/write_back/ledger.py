@@ -17,7 +17,7 @@ from engramscope.importers.text import read_bytes
 from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
 from engramscope.memory.permissions import PRIVATE_FOLDER
-from engramscope.profile.folders import data_folder
+from engramscope.profile.folders import data_folder, delete
 from engramscope.workspace.write_back.edits import Edits, erase_from, take_back
 
 BACKUPS_KEPT = 10
@@ -71,7 +71,7 @@ class Ledger:
         name = f"{self._path.stem}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}{self._suffix}.bak"
         write_whole(backup := self._path.with_name(name), content)
         for old in sorted(backup.parent.glob(f"{self._path.stem}-*.bak"))[1 : 1 - BACKUPS_KEPT]:
-            old.unlink()
+            delete(old)
         return backup
 
 
@@ -87,7 +87,7 @@ def _read(path: Path) -> _Stored:
 def erase_from_ledgers(address: str, erased: Digests) -> None:
     """Delete the memory's backups, and take what was erased out of the lines that are kept for an undo."""
     for backup in _folder(address).glob("*.bak"):
-        backup.unlink(missing_ok=True)
+        delete(backup)
     for path in _folder(address).glob("*.json"):
         stored = _read(path)
         for edits in (stored.edits, stored.earlier):

@@ -20,6 +20,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import counted, encodable, quoted
+from engramscope.profile.folders import delete
 from engramscope.stores.casefile.store import refuse_database
 from engramscope.workspace.files.working_copies import options_for
 from engramscope.workspace.write_back.applying import apply
@@ -150,8 +151,16 @@ def write_back(store: MemoryStore, path: Path, progress: Progress = silent) -> W
         progress("Writing", None)
         # From here on nothing may cancel, or the report would deny what has been written.
         progress, report.written = silent, True
+        failures = []
         for each in changed:
-            report.backups += _write(each)
+            try:
+                report.backups += _write(each)
+            except OSError as error:
+                failures.append(f"{each.path} cannot be written: {error.strerror}")
+        if failures:
+            written = len(changed) - len(failures)
+            rest = f"; {counted(written, 'other file was', 'other files were')} written" if written else ""
+            raise UserError(f"{'; '.join(failures)}{rest}.")
     raise UserError(
         f"{name_of(path)} keeps changing, and may lack corrections; try again when the agent rests."
     )
@@ -159,19 +168,16 @@ def write_back(store: MemoryStore, path: Path, progress: Progress = silent) -> W
 
 def _write(revision: _Revision) -> list[str]:
     """Returns the backup's path, if the file was replaced. What was erased gets no backup."""
+    revision.ledger.note(revision.content, revision.earlier, revision.edits)
+    is_written, backups = False, []
     try:
-        revision.ledger.note(revision.content, revision.earlier, revision.edits)
         backups = [] if revision.holds_erased else [revision.ledger.back_up(revision.content)]
-        is_written = False
-        try:
-            is_written = write_if_unchanged(revision.path, revision.wanted, revision.content)
-        finally:
-            if not is_written:
-                revision.ledger.note(revision.content, revision.earlier, revision.earlier)
-                while backups:
-                    backups.pop().unlink()
-    except OSError as error:
-        raise UserError(f"{revision.path} cannot be written: {error.strerror}.") from None
+        is_written = write_if_unchanged(revision.path, revision.wanted, revision.content)
+    finally:
+        if not is_written:
+            revision.ledger.note(revision.content, revision.earlier, revision.earlier)
+            while backups:
+                delete(backups.pop())
     return [encodable(str(backup)) for backup in backups]
 
 
