@@ -24,7 +24,7 @@ from engramscope.cli import (
     reviewing,
     scanning,
 )
-from engramscope.cli.output import Terminal, ending_quietly_if_unread, printable
+from engramscope.cli.output import Terminal, printable, write_or_exit
 from engramscope.memory.errors import UserError
 
 
@@ -133,13 +133,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Large steps make millions of objects and hardly a cycle, so the usual collections only cause pauses.
     gc.set_threshold(100_000, 50, 100)
     try:
-        with ending_quietly_if_unread():
-            _narrowed_to(words[0])(words, prog_name="engramscope")
+        _narrowed_to(words[0])(words, prog_name="engramscope")
     except UserError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(1)
     except Exception as error:
         from engramscope.profile.bug_log import record_bug
 
+        if isinstance(error, OSError):
+            write_or_exit("\n")  # Only another write shows whether it was the output that failed.
         print(record_bug(error).sentence, file=sys.stderr)
         sys.exit(1)
+    finally:
+        write_or_exit()
