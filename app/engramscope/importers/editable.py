@@ -22,6 +22,8 @@ Role = Literal["subject", "text", "object"]
 
 @dataclass
 class Word:
+    """A subject's name, a claim's text or a relation's object."""
+
     role: Role
     text: str
     raw: str
@@ -34,7 +36,7 @@ class Listing:
     entries: "list[Entry]" = field(default_factory=list)
     closing: str = ""
     is_bare: bool = False
-    """It stands for a JSON list, but has no brackets while it holds one item."""
+    """Whether the list is spelled without brackets while it holds one item."""
 
     @property
     def shown(self) -> "list[Entry]":
@@ -63,14 +65,15 @@ class Entry:
     """What separates it from the entry before it."""
     day: str = ""
     is_fixed: bool = False
-    """What follows it depends on it, as a nested list does, so it cannot simply leave."""
+    """Whether what follows depends on it, as a nested list does, so that it cannot simply leave."""
     is_past: bool = False
-    """The file itself says that the claim is deleted or superseded."""
+    """Whether the file itself says that the claim is deleted or superseded."""
     is_out: bool = False
+    """Whether it is left out of the file. It stays in the tree, to keep its place."""
     is_erased: bool = False
-    """It is out for good, and nothing of it may be kept."""
+    """Whether it is out for good, so that nothing of it may be kept."""
     is_ours: bool = False
-    """A write-back put it in."""
+    """Whether a write-back put it in."""
     cause: str = ""
     """The id of the claim or subject whose correction put it in or took it out."""
     successor: str = ""
@@ -101,6 +104,8 @@ class Entry:
 
 @dataclass(eq=False)
 class Place:
+    """An entry with the list that holds it, and the entry that has that list."""
+
     entry: Entry
     listing: Listing
     parent: Entry | None

@@ -12,7 +12,7 @@ TOO_DEEP = f"it is nested more deeply than the limit of {limits.NESTING} levels"
 
 
 class Malformed(ValueError):
-    """This says what is wrong with one record, and the reader adds where it is."""
+    """Says what is wrong with one record. The reader adds where it is."""
 
 
 def read_name(found: object, what: str) -> str:
@@ -68,13 +68,11 @@ def named(found: Any) -> Any:
 
 
 def _list(name: str, found: list[Any]) -> list[Any]:
-    if list in map(type, found):
-        raise Malformed(f"`{name}` is a mixed or nested list, which a property cannot hold")
-    items: list[Any] = [_value(name, item) for item in found]
+    items: list[Any] = [item if isinstance(item, list) else _value(name, item) for item in found]
     types = set(map(type, items))
     if types == {int, float} and all(float(item) == item for item in items if isinstance(item, int)):
         return list(map(float, items))
-    if len(types) > 1:
+    if len(types) > 1 or list in types:
         raise Malformed(f"`{name}` is a mixed or nested list, which a property cannot hold")
     return items
 

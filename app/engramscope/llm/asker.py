@@ -37,7 +37,7 @@ class Asker:
     def __init__(self, provider: Provider, reply_share: float = 0.5) -> None:
         self.provider = provider
         self.usage = Usage()
-        """Every call counts, whether or not its reply was of use."""
+        """What all calls have cost, including those whose replies were unusable."""
         self.reply_tokens = min(MOST_REPLY_TOKENS, int(provider.endpoint.max_context * reply_share))
 
     def room(self, instructions: str) -> int:

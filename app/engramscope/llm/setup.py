@@ -37,7 +37,7 @@ VENDORS = {
 
 
 def endpoint_of(choice: ModelChoice) -> Endpoint:
-    """The endpoint has no key yet, so this never waits for the keyring."""
+    """Checks the choice. The key is left for `provider_for`, so this never waits for the keyring."""
     vendor = VENDORS.get(choice.provider)
     if vendor is None or not choice.name.strip():
         raise UserError("No model is set up; name a provider (openai or anthropic) and a model.")
@@ -50,9 +50,9 @@ def endpoint_of(choice: ModelChoice) -> Endpoint:
     max_context = choice.max_context or (vendor.max_context if is_vendors_own else LOCAL_CONTEXT)
     if max_context < SMALLEST_CONTEXT:
         raise UserError(f"The context size is too small to work with; give at least {SMALLEST_CONTEXT:,}.")
-    is_environments = is_vendors_own or bool(os.environ.get(vendor.address_variable))
+    takes_environment = is_vendors_own or bool(os.environ.get(vendor.address_variable))
     return Endpoint(
-        choice.provider, choice.name.strip(), address, max_context, is_vendors_own, is_environments
+        choice.provider, choice.name.strip(), address, max_context, is_vendors_own, takes_environment
     )
 
 
@@ -63,7 +63,7 @@ def key_account(endpoint: Endpoint) -> str:
 def provider_for(choice: ModelChoice) -> Provider:
     endpoint, vendor = endpoint_of(choice), VENDORS[choice.provider]
     # The environment's key belongs to the environment's server, and goes to no other.
-    given = os.environ.get(vendor.key_variable, "").strip() if endpoint.is_environments else ""
+    given = os.environ.get(vendor.key_variable, "").strip() if endpoint.takes_environment else ""
     key = SecretStr(given) if given else passwords.fetch(key_account(endpoint))
     if key is None and endpoint.is_vendors_own:
         raise UserError(f"{endpoint.host} needs an API key; set {vendor.key_variable}, or save one.")

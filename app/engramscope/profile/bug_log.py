@@ -31,7 +31,7 @@ class Bug(NamedTuple):
     name: str
     details: str
     log: Path | None
-    """This is None if the log could not be written."""
+    """The log's path, or None if it could not be written."""
 
     @property
     def sentence(self) -> str:

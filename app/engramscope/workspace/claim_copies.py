@@ -26,7 +26,7 @@ _MOST_MATCHES = 5000
 
 
 class ClaimCopies:
-    """The loaded graph only suggests candidates. What decides is read afresh."""
+    """The loaded graph only suggests candidates. They are read afresh before any counts as a copy."""
 
     def __init__(
         self, store: MemoryStore, keys: Collection[str], whole: Callable[[], Graph | None], progress: Progress

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from engramscope.memory.own_cells import OTHER_COLUMN, own_cells
-from engramscope.memory.progress import Progress, silent
+from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.workspace.workspace import Workspace
-
-_BATCH = 2000
 
 
 def read_own_columns(
@@ -18,9 +16,8 @@ def read_own_columns(
         if not reader.may_have_property(OTHER_COLUMN):
             return {}
     columns: dict[str, dict[str, str]] = {}
-    for first in range(0, len(keys), _BATCH):
-        progress("Reading your own columns", first / len(keys))
-        for key, node in workspace.nodes(keys[first : first + _BATCH]).items():
+    for batch in in_batches(keys, "Reading your own columns", progress):
+        for key, node in workspace.nodes(batch).items():
             for heading, cell in own_cells(node.properties).items():
                 columns.setdefault(heading, {})[key] = cell
     return dict(sorted(columns.items()))

@@ -1,7 +1,7 @@
 """Makes previews: reads a step's evidence, plans it, and adds what the agent would see afterwards."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from engramscope.corrections.changes import Changes, ChangeSet
@@ -37,46 +37,37 @@ _ENFORCED_AGAIN = (
 
 
 class Planner:
-    """It serves one call of a workspace, and writes nothing."""
+    """A workspace makes one for each preview. It writes nothing."""
 
     def __init__(self, store: MemoryStore, loaded: LoadedGraph, author: str, progress: Progress) -> None:
         self._store, self._loaded, self._author, self._progress = store, loaded, author, progress
         with store.reading() as reader:
             self._erasures = len(reader.own_records(ERASED))
 
-    def preview(self, requests: Sequence[CorrectionRequest], *, skip_rejected: bool) -> Preview:
-        plan = Plan([self._with_existing_parts(each) for each in requests], self._store.engine)
-        copies = self._copies(plan).of(plan)
-        evidence = self._evidence(plan, [copies])
-        preview = plan.preview(
-            evidence, self._author, copies, skip_rejected=skip_rejected, progress=self._progress
-        )
-        return self._with_restatements(self._with_forecast(preview))
-
-    def preview_each(self, alternatives: Sequence[Sequence[CorrectionRequest]]) -> list[Preview]:
-        every = Plan([request for requests in alternatives for request in requests])
-        plans, found = (
-            [Plan(requests, self._store.engine) for requests in alternatives],
-            self._copies(every),
-        )
+    def previews(
+        self, alternatives: Sequence[Sequence[CorrectionRequest]], *, skip_rejected: bool = False
+    ) -> list[Preview]:
+        """Plans each list of requests as a step of its own, from one reading of the evidence."""
+        steps = [list(map(self._with_existing_parts, requests)) for requests in alternatives]
+        plans = [Plan(requests, self._store.engine) for requests in steps]
+        every = plans[0] if len(plans) == 1 else Plan([request for step in steps for request in step])
+        found = ClaimCopies(self._store, every.claims_with_copies, self._whole, self._progress)
         copies = [found.of(plan) for plan in plans]
         evidence = self._evidence(every, copies)
         previews = (
-            plan.preview(evidence, self._author, each, progress=self._progress)
+            plan.preview(evidence, self._author, each, skip_rejected=skip_rejected, progress=self._progress)
             for plan, each in zip(plans, copies, strict=True)
         )
         return [self._with_restatements(self._with_forecast(preview)) for preview in previews]
 
     def _whole(self) -> Graph | None:
+        """The whole memory as it is now, unless it is too large to load."""
         loaded = self._loaded
         is_part = loaded.coverage or (loaded.rated_if_loaded is None and loaded.is_too_large())
         return None if is_part else loaded.up_to_date(self._progress, SEARCHED_PROPERTIES)
 
-    def _copies(self, plan: Plan) -> ClaimCopies:
-        return ClaimCopies(self._store, plan.claims_with_copies, self._whole, self._progress)
-
     def _with_existing_parts(self, request: CorrectionRequest) -> CorrectionRequest:
-        """A split to a name that an entity of the same tenant has is told of that entity."""
+        """Adds to a split's payload the entities of its tenant that already have one of the new names."""
         payload, key = request.payload or {}, request.target_id
         names = payload.get("split_into")
         if request.action != "split_entity" or not isinstance(names, list) or "existing" in payload:
@@ -124,19 +115,31 @@ class Planner:
         return self._with_restatements(self._with_forecast(preview))
 
     def _with_surroundings(self, evidence: Evidence) -> Evidence:
+        """An origin's grade bears on sources that no link leads to, so its step is given the graph."""
         if not any(key.startswith(record_key(ORIGIN_GRADE, "")) for key in evidence.scope.targets):
             return evidence
         return replace(evidence, surroundings=self._loaded.up_to_date(self._progress))
 
     def _subjects_of(self, step: ChangeSet) -> dict[str, list[str]]:
+        """The names of each changed claim's subjects, by key. Only claims that are not loaded are read."""
         written = (step.evidence.nodes.get(change.key) for change in step.changes.nodes)
         claims = [node.key for node in written if node and node.family is Family.CLAIM]
+        names: defaultdict[str, set[str]] = defaultdict(set)
         # A part of a database may have a claim without its subjects.
-        rated = None if self._loaded.coverage else self._loaded.rated_if_loaded
-        return _subject_names(self._store, rated.graph if rated else None, claims)
+        if (rated := self._loaded.rated_if_loaded) and not self._loaded.coverage:
+            graph, concerns = rated.graph, rated.graph.outgoing(LinkType.CONCERNS)
+            for row in graph.rows_of(claims).tolist():
+                names[graph.key(row)].update(map(graph.text, concerns[row]))
+        if unknown := [key for key in claims if key not in names]:
+            with self._store.reading() as reader:
+                keyed = KeyedNodes(reader)
+                stored = reader.links(keyed.resolve(unknown), "out", LinkType.CONCERNS.spellings)
+                for link in keyed.links(stored).values():
+                    names[link.start].add(keyed.nodes[keyed.handles[link.end]].text)
+        return {key: sorted(found) for key, found in names.items() if found}
 
     def _with_forecast(self, preview: Preview) -> Preview:
-        """A step that the engine turns out to have no terms for is refused as a whole."""
+        """Adds what the engine would store. If it cannot store the step, the whole step is refused."""
         changeset = replace(preview.changeset, erasures=self._erasures)
         preview = replace(preview, subjects=self._subjects_of(changeset))
         try:
@@ -179,19 +182,3 @@ class Planner:
             return restatements_in_notes(
                 [*after.nodes.values(), *read_nodes(reader, noted).values()], forgotten
             )
-
-
-def _subject_names(store: MemoryStore, loaded: Graph | None, keys: Collection[str]) -> dict[str, list[str]]:
-    """The names of each node's subjects, by key. Only nodes that are not loaded are read."""
-    names: defaultdict[str, set[str]] = defaultdict(set)
-    if loaded is not None:
-        concerns = loaded.outgoing(LinkType.CONCERNS)
-        for row in loaded.rows_of(keys).tolist():
-            names[loaded.key(row)].update(map(loaded.text, concerns[row]))
-    if unknown := [key for key in keys if key not in names]:
-        with store.reading() as reader:
-            keyed = KeyedNodes(reader)
-            stored = reader.links(keyed.resolve(unknown), "out", LinkType.CONCERNS.spellings)
-            for link in keyed.links(stored).values():
-                names[link.start].add(keyed.nodes[keyed.handles[link.end]].text)
-    return {key: sorted(found) for key, found in names.items() if found}

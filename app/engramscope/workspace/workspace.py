@@ -1,4 +1,4 @@
-"""The one door to an open memory. `loaded.py` keeps its graph, and `planning.py` makes its previews."""
+"""An open memory. `loaded.py` keeps its graph, and `planning.py` makes its previews."""
 
 import getpass
 import os
@@ -109,7 +109,7 @@ class Workspace:
             return reader.leftovers(keys)
 
     def dump(self, progress: Progress = silent) -> Iterator[str]:
-        """The engine's own records, of every tenant."""
+        """Yields the native records of every tenant, as lines of APOC's JSON."""
         with self.store.native.reading() as reader:
             yield from dump_lines(reader, progress)
 
@@ -130,13 +130,13 @@ class Workspace:
         progress: Progress = silent,
     ) -> Preview:
         """Plan the requests as one step, from evidence read just now. Nothing is written."""
-        return self._planner(progress).preview(requests, skip_rejected=skip_rejected)
+        return self._planner(progress).previews([requests], skip_rejected=skip_rejected)[0]
 
     def preview_each(
         self, alternatives: Sequence[Sequence[CorrectionRequest]], progress: Progress = silent
     ) -> list[Preview]:
         """Plan several steps, of which one will be chosen, from a single reading of the evidence."""
-        return self._planner(progress).preview_each(alternatives)
+        return self._planner(progress).previews(alternatives)
 
     def preview_undo(
         self, entry: int | str | None = None, reason: str = "", progress: Progress = silent

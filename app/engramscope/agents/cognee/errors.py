@@ -8,7 +8,7 @@ class CogneeError(UserError):
         super().__init__(message)
         self.status = status
         self.said = said
-        """This is the complaint in the server's own words."""
+        """The complaint in the server's own words."""
 
     @property
     def is_unsupported(self) -> bool:

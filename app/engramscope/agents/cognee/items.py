@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from engramscope.agents.cognee.verifier import as_stored
 from engramscope.agents.recall.answer import read_answer
 from engramscope.agents.recall.contract import GetMemoryInput, MemoryEntry
-from engramscope.agents.recall.masking import forgotten_in, masked
+from engramscope.agents.recall.masking import forgotten_in, without_forgotten
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches
@@ -91,7 +91,7 @@ class Fallen(NamedTuple):
 class Claims(NamedTuple):
     standing: dict[str, Item]
     fallen: dict[str, Fallen]
-    """These claims are in the memory, but may not be published."""
+    """The claims that are in the memory, but may not be published."""
 
     def has(self, key: str, name: Name) -> bool:
         """Whether that item was made from a claim in this memory: ids alone can coincide."""
@@ -111,7 +111,7 @@ def read_claims(store: MemoryStore, keys: Collection[str], publisher: str, progr
                 reason = graph.standing(row) if graph.retired[row] else "withheld, or without text"
                 fallen[graph.key(row)] = Fallen(as_stored(graph.text(row)), reason)
         forgotten = forgotten_in(reader)
-    items = {key: Item.of(masked(each, forgotten), publisher) for key, each in memories.items()}
+    items = {key: Item.of(without_forgotten(each, forgotten), publisher) for key, each in memories.items()}
     return Claims(items, fallen)
 
 

@@ -7,10 +7,9 @@ from typing import Literal
 
 from pydantic import SecretStr
 
-from engramscope.agents.cognee.contents import DatasetContents, PublishedItem, read_contents
+from engramscope.agents.cognee.contents import DatasetContents, Ledger, PublishedItem, read_contents
 from engramscope.agents.cognee.destination import Destination, with_client
 from engramscope.agents.cognee.items import Claims, Item, read_claims
-from engramscope.agents.cognee.ledger import Ledger
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
 from engramscope.engines.known import require_one_tenant
@@ -32,9 +31,9 @@ class SyncChange:
     action: Action
     claim: str
     item: Item | None
-    """The dataset is to hold this item for the claim, or none."""
+    """What the dataset should hold for the claim. It is None for a removal."""
     present: PublishedItem | None = None
-    """This is set if the dataset already holds exactly that item."""
+    """The dataset's own copy of `item`, if it already has one."""
     outdated: Sequence[PublishedItem] = ()
     reason: str = ""
 
@@ -94,7 +93,7 @@ def plan_sync(
         is_ours = is_known and each.name.publisher == destination.publisher
         (ours[each.key] if is_ours else others).append(each)
     steps = [
-        _step(claim, claims, ours.get(claim, []), claim in chosen, prune, ledger)
+        _change(claim, claims, ours.get(claim, []), claim in chosen, prune, ledger)
         for claim in sorted(ours.keys() | (chosen & claims.standing.keys()))
     ]
     steps.sort(key=lambda step: ACTIONS.index(step.action))
@@ -104,7 +103,7 @@ def plan_sync(
     return SyncPlan(destination, steps, contents, ledger, [note for note in notes if note])
 
 
-def _step(
+def _change(
     key: str, claims: Claims, held: list[PublishedItem], is_chosen: bool, prune: bool, ledger: Ledger
 ) -> SyncChange:
     item = claims.standing.get(key)

@@ -68,7 +68,10 @@ class SyncResult(BaseModel, frozen=True):
 
 
 def as_planned(plan: SyncPlan) -> SyncResult:
-    return _result(plan, [_item_result(step, "planned") for step in plan.steps])
+    to, items = plan.destination, [_item_result(step, "planned") for step in plan.steps]
+    return SyncResult(
+        url=to.server.url, dataset=to.dataset, published_as=to.publisher, items=items, notes=list(plan.notes)
+    )
 
 
 def publish(
@@ -191,7 +194,8 @@ class _Sync:
             _item_result(step, self._outcome(step), self._verifications.get(step.key))
             for step in self._plan.steps
         ]
-        return _result(self._plan, items, self._is_cognified, self.problem or _shortfall(items))
+        done = {"items": items, "cognified": self._is_cognified, "problem": self.problem or _shortfall(items)}
+        return as_planned(self._plan).model_copy(update=done)
 
     def _outcome(self, step: SyncChange) -> Outcome:
         if step.to_send and step.key not in self._sent:
@@ -223,19 +227,4 @@ def _item_result(
         outcome=outcome,
         reason=step.reason,
         verification=verification,
-    )
-
-
-def _result(
-    plan: SyncPlan, items: list[ItemResult], cognified: bool = False, problem: str | None = None
-) -> SyncResult:
-    to = plan.destination
-    return SyncResult(
-        url=to.server.url,
-        dataset=to.dataset,
-        published_as=to.publisher,
-        items=items,
-        cognified=cognified,
-        notes=list(plan.notes),
-        problem=problem,
     )

@@ -59,7 +59,7 @@ class Answer:
     rated: RatedGraph
     rows: Sequence[int]
     nodes: Mapping[str, Node]
-    """These nodes were read with all their properties."""
+    """The nodes that the answer describes, with all their properties."""
     conflicts: Mapping[frozenset[str], Link]
     involvements: Mapping[frozenset[str], Link]
     """The links between the memories and their participants, by their ends."""

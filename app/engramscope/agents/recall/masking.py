@@ -16,7 +16,7 @@ def forgotten_in(reader: MemoryReader) -> Phrases:
     return Phrases(node.text for node in (Node(*each) for each in stored) if node.is_forgotten)
 
 
-def masked(memory: MemoryEntry, forgotten: Phrases) -> MemoryEntry:
+def without_forgotten(memory: MemoryEntry, forgotten: Phrases) -> MemoryEntry:
     """Words that the memory itself states stay: Bob may live in Paris though Alice does not."""
     if not forgotten.whole:
         return memory

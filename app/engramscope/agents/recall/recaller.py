@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from engramscope.agents.recall.answer import Answer, can_be_recalled, read_answer
 from engramscope.agents.recall.contract import GetMemoryInput, GetMemoryResult, Meta
-from engramscope.agents.recall.masking import forgotten_in, masked
+from engramscope.agents.recall.masking import forgotten_in, without_forgotten
 from engramscope.analysis.dossiers import moments
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
@@ -47,9 +47,11 @@ class Recaller:
                 self._mirror.forget()
                 total, answer, _ = self._answer(request, progress)
             forgotten = self._forgotten
-        memories = [masked(memory, forgotten) for memory in answer.memories()]
+        memories = [without_forgotten(memory, forgotten) for memory in answer.memories()]
         contradictions = [
-            each.model_copy(update={"contradicting_memory": masked(each.contradicting_memory, forgotten)})
+            each.model_copy(
+                update={"contradicting_memory": without_forgotten(each.contradicting_memory, forgotten)}
+            )
             for each in answer.contradictions()
         ]
         meta = Meta(

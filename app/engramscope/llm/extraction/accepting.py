@@ -76,20 +76,20 @@ def _claim(
 def kind_and_time(claim: ExtractedClaim) -> dict[str, str]:
     """An event with no usable date becomes a Fact, since EngraMCP requires one and none is made up."""
     info = claim.temporal_info
-    start, precision = _time(info.occurred_at) if info else (None, None)
+    start, precision = _iso_time(info.occurred_at) if info else (None, None)
     if not info or not start:
         return {"kind": "Observation" if claim.claim_type == "Observation" else "Fact"}
     stated = info.precision if info.precision in get_args(Precision) else None
     values = {
         "kind": claim.claim_type,
         "occurred_at": start,
-        "occurred_until": _time(info.occurred_until)[0],
+        "occurred_until": _iso_time(info.occurred_until)[0],
         "temporal_precision": precision or stated,
     }
     return {name: value for name, value in values.items() if value}
 
 
-def _time(text: str | None) -> tuple[str | None, str | None]:
+def _iso_time(text: str | None) -> tuple[str | None, str | None]:
     """Gives the time in ISO form, and its precision if it names only a year or a month."""
     part = _PART_OF_A_DATE.fullmatch(text or "")
     whole = (part[0] + "-01-01")[:10] if part else text or ""

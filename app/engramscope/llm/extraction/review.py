@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
@@ -75,7 +75,7 @@ class Review:
     claims: list[ClaimProposal]
     entities: list[EntityProposal]
     relations: list[RelationProposal]
-    errors: list[str] = field(default_factory=list)
+    errors: list[str]
 
 
 class _KnownClaims:

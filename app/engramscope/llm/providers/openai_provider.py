@@ -7,52 +7,28 @@ from openai.types.chat import ChatCompletion
 
 from engramscope.llm.providers.contract import Provider, Reply, Usage
 from engramscope.llm.providers.endpoint import Endpoint
-from engramscope.profile.network import http_options
 
 
 class OpenAIProvider(Provider):
+    sdk, client_type = openai, openai.AsyncOpenAI
+
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
         # Reasoning models refuse two settings that other models expect. Outside OpenAI a model may go by
         # any name, so only its refusal tells which kind it is.
         self._refused = {"max_tokens", "temperature"} if endpoint.is_vendors_own else set()
 
-    async def complete(self, instructions: str, material: str, most_tokens: int) -> Reply:
-        endpoint = self.endpoint
-        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
-
-        async def confine(sent: Any) -> None:
-            endpoint.confine(sent.headers, client.auth_headers)
-
-        client = openai.AsyncOpenAI(
-            **endpoint.client_options,
-            http_client=openai.DefaultAsyncHttpxClient(
-                follow_redirects=False, event_hooks={"request": [confine]}, **http_options(endpoint.address)
-            ),
-        )
-        try:
-            async with client:
-                return _reply_of(await self._completion(client, messages, most_tokens))
-        except openai.APITimeoutError:
-            raise endpoint.timed_out() from None
-        except openai.APIConnectionError:
-            raise endpoint.unreachable() from None
-        except openai.APIStatusError as error:
-            raise endpoint.refused(error.status_code, error.body) from None
-        except (AttributeError, IndexError, TypeError, ValueError):
-            # The SDK hands on whatever came with status 200, unchecked.
-            raise endpoint.not_understood() from None
-
-    async def _completion(
-        self, client: openai.AsyncOpenAI, messages: list[dict[str, str]], most_tokens: int
-    ) -> ChatCompletion:
+    async def _ask(
+        self, client: openai.AsyncOpenAI, instructions: str, material: str, most_tokens: int
+    ) -> Reply:
         """Asks again without a setting that the model refuses, and leaves it out from then on."""
+        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
         request: dict[str, Any] = {"model": self.model, "messages": messages}
         request["max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"] = most_tokens
         if "temperature" not in self._refused:
             request["temperature"] = 0
         try:
-            completion: ChatCompletion = await client.chat.completions.create(**request)
+            return _reply_of(await client.chat.completions.create(**request))
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
             named = {
                 name for name in ("max_tokens", "temperature") if name in request and name in str(error.body)
@@ -60,8 +36,7 @@ class OpenAIProvider(Provider):
             if not named:
                 raise
             self._refused |= named
-            return await self._completion(client, messages, most_tokens)
-        return completion
+        return await self._ask(client, instructions, material, most_tokens)
 
 
 def _reply_of(completion: ChatCompletion) -> Reply:

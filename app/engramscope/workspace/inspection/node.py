@@ -27,6 +27,7 @@ from engramscope.workspace.inspection.problems import losses
 from engramscope.workspace.workspace import Workspace
 
 FAN = 8
+"""How many branches of a trace are shown under one node before the rest are folded."""
 _LINK_TITLES = {
     LinkType.SUPPORTS: ("Supports", "Supported by"),
     LinkType.CAUSED_BY: ("Caused by", "Causes"),
@@ -43,7 +44,7 @@ _LINK_TITLES = {
     LinkType.POSSIBLY_SAME_AS: ("Possibly the same as", "Possibly the same as"),
     LinkType.MERGED_FROM: ("Merged from", "Merged into"),
 }
-"""As read from the link's start, and from its end."""
+"""Each link type's title as seen from its start, and from its end."""
 
 
 class LinkGroup(NamedTuple):
@@ -124,7 +125,7 @@ def read_stored(workspace: Workspace, key: str, claims: Sequence[str] = ()) -> S
     """Reads a node from the store. Its history includes that of `claims`."""
     node, history = workspace.nodes([key]).get(key), workspace.journal([key, *claims]).entries
     if node is None:
-        return Stored(node, history, ())
+        return Stored(node, history)
     engine = workspace.engine
     stored = Stored(node, history, engine.node_oddities(node), is_projected=engine.is_projected)
     with workspace.store.reading() as reader:

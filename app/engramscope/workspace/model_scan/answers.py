@@ -1,6 +1,5 @@
 """Keeps what models have read and found, in the user's data folder, and joins it to the rules' findings."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +16,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.permissions import PRIVATE_FOLDER
 from engramscope.profile.folders import data_folder
+from engramscope.profile.scans import text_mark
 
 Marks = dict[str, str]
 """Claims by key, each with the `mark_of` the text that was read."""
@@ -27,7 +27,7 @@ def mark_of(graph: Graph, key: str) -> str:
 
 
 def _digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+    return f"{text_mark(text):016x}"
 
 
 class Answer(BaseModel, defer_build=True):

@@ -71,7 +71,7 @@ def lines_by_tenant(rated: RatedGraph, progress: Progress) -> list[list[Line]]:
 @dataclass(frozen=True)
 class Batch:
     lines: Sequence[Line]
-    """The first has the number 1."""
+    """The lines are numbered from 1."""
     asked: Set[str]
     """The keys of the claims that it asks about. The others are their neighbours."""
 
@@ -91,14 +91,13 @@ class Batch:
 
 
 class Room(NamedTuple):
-    """What one request can hold. The lines are limited too, so that the reply has room for their faults."""
+    """The bytes that one request can hold, and as many lines as its reply has room to report on."""
 
     size: int
-    """In bytes."""
     lines: int
 
 
-class _Load:
+class _Packing:
     """The lines chosen for one request so far, by their places."""
 
     def __init__(self, lines: Sequence[Line], room: Room) -> None:
@@ -127,14 +126,14 @@ class _Load:
 def batches_of(lines: Sequence[Line], unread: Set[str], room: Room) -> Iterator[Batch]:
     """Asks about each unread line of one tenant once. Half of each request is kept for neighbours."""
     waiting = [place for place, line in enumerate(lines) if line.key in unread]
-    whole = _Load(lines, room)
+    whole = _Packing(lines, room)
     # Where most is new, leaving out the rest would save little.
     if 2 * len(waiting) > len(lines) and all(map(whole.add, range(len(lines)))):
         yield Batch(lines, {lines[place].key for place in waiting})
         return
     neighbours, done = _Neighbours(lines if waiting else []), 0
     while done < len(waiting):
-        load, asked = _Load(lines, room), []
+        load, asked = _Packing(lines, room), []
         while done < len(waiting) and load.add(waiting[done], share=0.5):
             asked.append(waiting[done])
             done += 1

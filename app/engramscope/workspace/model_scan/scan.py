@@ -19,7 +19,7 @@ _LONGEST_REASON = 300
 
 
 class ModelScan:
-    """It sends nothing itself, and writes nothing to the memory."""
+    """Hands out batches and keeps the replies. It sends nothing itself, and writes nothing to the memory."""
 
     def __init__(self, address: str, rated: RatedGraph, reader: str, progress: Progress = silent) -> None:
         self._address, self._graph, self._reader = address, rated.graph, reader

@@ -9,14 +9,14 @@ from engramscope.workspace.write_back.decisions import Decisions
 from engramscope.workspace.write_back.edits import fingerprint
 
 REMOVED = "(removed)"
-"""This stands for a claim that others are nested under."""
+"""What is left of a claim that others are nested under."""
 NO_SUBJECT = "Notes"
 
 
 def apply(documents: list[Document], decisions: Decisions) -> list[dict[str, str]]:
     """Returns the new names of each document's subjects, which are for the caller to write last."""
     placed: dict[str, str] = {}  # For each claim that is in a file, the id of the line that stands for it.
-    files = [_File(document, decisions, placed) for document in documents]
+    files = [_FileEditor(document, decisions, placed) for document in documents]
     for file in files:
         file.correct()
     for node in decisions.additions():
@@ -29,8 +29,8 @@ def apply(documents: list[Document], decisions: Decisions) -> list[dict[str, str
     return [file.new_names for file in files]
 
 
-class _File:
-    """Until the very end, a subject goes by the name that the agent gave it."""
+class _FileEditor:
+    """Edits one document. Subjects keep the agent's names throughout, and `new_names` lists the renames."""
 
     def __init__(self, document: Document, decisions: Decisions, placed: dict[str, str]) -> None:
         self._document, self._decisions, self._placed = document, decisions, placed
@@ -77,7 +77,7 @@ class _File:
         leaving = {place.entry for place in self._subjects if self._is_leaving(place)}
         for place, key in self._claims.items():
             if not place.entry.is_past:
-                self._correct(place, key, is_evicted=place.parent in leaving)
+                self._correct(place, key, subject_leaves=place.parent in leaving)
         for entry in leaving:
             if not entry.is_fixed and not any(listing.shown for listing in entry.listings):
                 entry.is_out, entry.cause = True, self._document.entity_id(entry.said("subject"))
@@ -88,7 +88,7 @@ class _File:
             return place.subject in self._merged
         return any(each.subject == place.subject for each in self._subjects[: self._subjects.index(place)])
 
-    def _correct(self, place: Place, key: str, *, is_evicted: bool) -> None:
+    def _correct(self, place: Place, key: str, *, subject_leaves: bool) -> None:
         claim = self._decisions.outcome(key)
         if claim and (claim.is_retired or self._placed.setdefault(claim.key, key) != key):
             self._said.discard((place.entry.day, *place.parts))
@@ -96,7 +96,7 @@ class _File:
             return
         own, day = place.parts, place.entry.day
         wanted = self._wanted(own, claim)
-        stays = own in wanted and not is_evicted
+        stays = own in wanted and not subject_leaves
         if stays:
             wanted.remove(own)
         else:
@@ -105,7 +105,9 @@ class _File:
         reshaped = (name for name in own[::2] if name in self._merged or len(self._heirs(name)) > 1)
         name = next(reshaped, "") if all(parts[1] == own[1] for parts in wanted) else ""
         cause = self._document.entity_id(name) if name else key
-        new = [self._put_in(each, cause, place, is_evicted) for each in wanted if self._is_unsaid(each, day)]
+        new = [
+            self._put_in(each, cause, place, subject_leaves) for each in wanted if self._is_unsaid(each, day)
+        ]
         if not stays:
             self._take_out(place, cause, new[0] if new else None)
 
@@ -182,10 +184,10 @@ class _File:
         entry.successor = fingerprint(successor) if successor else ""
 
     def _put_in(
-        self, parts: list[str], cause: str, old: Place | None = None, is_evicted: bool = False
+        self, parts: list[str], cause: str, old: Place | None = None, subject_leaves: bool = False
     ) -> Entry:
         document = self._document
-        stays = old and (old.entry.word("subject") or (old.subject == parts[0] and not is_evicted))
+        stays = old and (old.entry.word("subject") or (old.subject == parts[0] and not subject_leaves))
         if old and stays and len(parts) == len(old.parts):
             entry = document.reworded(old.entry, parts[1])
             for word, name in ((entry.word("subject"), parts[0]), (entry.word("object"), parts[-1])):

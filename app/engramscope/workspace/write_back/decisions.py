@@ -15,7 +15,7 @@ from engramscope.operations.undo import changes_of
 
 
 class Decisions:
-    """It is read once, for the ids that the file's lines have."""
+    """The nodes behind the ids of a file's lines, and those that corrections added, as read at one time."""
 
     def __init__(self, reader: MemoryReader, ids: Collection[str]) -> None:
         journal = Journal(reader.entries())
