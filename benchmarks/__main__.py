@@ -80,7 +80,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "corrections": corrections_growth.figures,
     "engines": _engines_growth,
     "scan": lambda: scanning.figures(MEDIUM, LARGE),
-    "import": lambda: importing.figures(MEDIUM),
+    "import": lambda: importing.figures(MEDIUM, LARGE),
     "export": lambda: exporting.figures(case_file(MEDIUM), case_file(SMALL)),
 }
 
