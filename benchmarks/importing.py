@@ -42,7 +42,9 @@ def plain_import(database: Path, table: Path) -> None:
         return handles[label, text]
 
     def link(start: int | None, label: str, end: int | None, **properties: str) -> None:
-        sql.execute("INSERT INTO links VALUES (NULL, ?, ?, ?, ?)", (start, label, end, json.dumps(properties)))
+        sql.execute(
+            "INSERT INTO links VALUES (NULL, ?, ?, ?, ?)", (start, label, end, json.dumps(properties))
+        )
 
     with closing(sqlite3.connect(database)) as sql, table.open(newline="") as file:
         sql.executescript(SCHEMA)

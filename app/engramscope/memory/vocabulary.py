@@ -5,6 +5,7 @@ Saved views store the numbers of kinds and statuses, so those never change.
 
 from collections.abc import Collection, Mapping
 from enum import IntEnum, StrEnum
+from functools import cached_property
 
 MEMORY_LABEL = "Memory"
 JOURNAL_LABELS = frozenset({"EngramscopeEntry", "EngramscopeJournal"})
@@ -58,7 +59,7 @@ class Kind(IntEnum):
         """The derivation depth that goes with the kind; 0 unless it is derived."""
         return self - Kind.PATTERN + 1 if self.family is Family.DERIVED else 0
 
-    @property
+    @cached_property
     def labels(self) -> frozenset[str]:
         """The only label set that EngraMCP accepts for this kind."""
         group = ["Temporal"] if self.is_temporal else ["Derived"] if self.depth else []

@@ -1,7 +1,7 @@
 """What an import needs to know of the memory: what it already has, and what corrections took out."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from engramscope.engines.protocol import MemoryReader
 from engramscope.importers.reading import EarlierClaim, FileSource
@@ -80,14 +80,15 @@ class StoredImports:
     def nodes(self, ids: Collection[str]) -> dict[str, Node]:
         return read_nodes(self._reader, ids)
 
-    def claims(self, ids: Collection[str]) -> dict[str, EarlierClaim]:
+    def claims(self, ids: Iterable[str]) -> dict[str, EarlierClaim]:
         if not self._reader.count()[0]:
             return {}
-        nodes, removals = self.nodes(ids), Removals(self._reader)
-        removals.ask_about(set(ids) - nodes.keys())
+        asked = set(ids)
+        nodes, removals = self.nodes(asked), Removals(self._reader)
+        removals.ask_about(missing := asked - nodes.keys())
         # The links of a claim that was merged away are now its survivor's.
         holders = {key: {key} for key in nodes}
-        for key in removals.nodes.keys() & (set(ids) - nodes.keys()):
+        for key in removals.nodes.keys() & missing:
             if heirs := removals.heirs(key):
                 nodes[key], holders[key] = removals.nodes[key], heirs
         every = set[str]().union(*holders.values())

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 
 from engramscope.corrections.automatic import with_closing
@@ -83,16 +82,16 @@ class _Table:
         claims = claims_among(self._rows, is_export=self._is_export)
         ids = ClaimIds(claims, self._reading, is_export=self._is_export)
         for found in claims:
-            self._claims.setdefault(ids.id_of(found), found._replace(rows=[])).rows.extend(found.rows)
+            if (first := self._claims.setdefault(ids.id_of(found), found)) is not found:
+                first.rows.extend(found.rows)
+                first.rows.sort(key=lambda row: row.line)
         yield from (self._source(key, rows) for key, rows in self._sources.items())
         for key, mentions in self._sources.items():
             for echoed in sorted({each.echoes for _, each in mentions if each.echoes} - {key}):
                 yield self._mint.link(key, LinkType.CITES, echoed)
-        # A claim's key is its row's number, which an id from the table cannot be mistaken for.
         for place, (key, (identity, rows)) in enumerate(self._claims.items()):
             if not place % 1000:
                 self._sheet.progress(f"Importing {name}", place / len(self._claims))
-            rows.sort(key=lambda row: row.line)
             more: dict[str, Value | None] = {
                 "group_id": identity.tenant or None,
                 HAS_ONE_DAY: None if identity.day is None else True,
@@ -100,7 +99,7 @@ class _Table:
             # What an earlier release stored without these is still the same node.
             if stored := ids.earlier.get(key):
                 more = {name: value for name, value in more.items() if name in stored.node.properties}
-            claim = replace(self._claim(key, rows, more), key=str(rows[0].line))
+            claim = self._claim(key, rows, more)
             if claim.is_retired:
                 self._retired.add(claim.key)
             yield claim
@@ -145,8 +144,8 @@ class _Table:
             self._warn(
                 f"{about} is given as {listed([quoted(str(kind)) for kind in kinds])}; it has the first."
             )
-        more = {**more, "content": rows[0].claim, **self._times(kinds[0], rows, about)}
-        more |= {**_other_cells(rows), **self._status(rows, about)}
+        more["content"] = rows[0].claim
+        more |= self._times(kinds[0], rows, about) | _other_cells(rows) | self._status(rows, about)
         if other_ids := list(dict.fromkeys(row.id for row in rows if row.id not in ("", key))):
             more["other_ids"] = other_ids
             if key in (row.id for row in rows):
@@ -160,7 +159,8 @@ class _Table:
             more["confidence"] = ratings[0]
             if len(unsourced) < len(attributions) or len(set(ratings)) > 1:
                 self._warn(f"{about} is rated on other rows too, so a rating with no source does not count.")
-        return self._mint.node(key, kinds[0], **more)
+        # A claim's key is its row's number, which an id from the table cannot be mistaken for.
+        return self._mint.node(str(rows[0].line), kinds[0], id=key, **more)
 
     def _status(self, rows: list[Statement], about: str) -> dict[str, Value | None]:
         statuses = {row.status for row in rows if row.status}

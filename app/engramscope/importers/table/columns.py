@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 _SPELLINGS = {
     "claim": ("claim", "content", "text", "claims", "claimtext", "statement"),
@@ -48,6 +49,7 @@ APOC_HEADINGS = ("_id", "_labels", "_start", "_end", "_type")
 _REMARK = re.compile(r"(?<=\w)\s*(\([^()]*\)|\[[^\[\]]*\])")
 
 
+@lru_cache(maxsize=256)
 def folded(heading: str) -> str:
     """Drops case, spaces, punctuation and a remark such as "(A-F)" from a heading."""
     plain = _REMARK.sub("", unicodedata.normalize("NFKC", heading[:200]))

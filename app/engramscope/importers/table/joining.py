@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from engramscope.importers.ids import comparable, minted_id
@@ -33,6 +34,7 @@ class TableClaim(NamedTuple):
         return next((row.id for row in self.rows if row.id), "")
 
 
+@lru_cache(maxsize=4096)
 def entity_id(name: str) -> str:
     return minted_id("entity", ID_ORIGIN, comparable(name.casefold()))
 
@@ -97,7 +99,7 @@ class ClaimIds:
         self._days = {(claim.identity.words, claim.identity.day) for claim in claims}
         self.earlier: dict[str, EarlierClaim] = {}
         if reading.earlier:
-            self.earlier = reading.earlier.claims({key for claim in claims for key in self._choices(claim)})
+            self.earlier = reading.earlier.claims(key for claim in claims for key in self._choices(claim))
         self._given_out: set[str] = set()
 
     def id_of(self, claim: TableClaim) -> str:

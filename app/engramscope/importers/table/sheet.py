@@ -68,11 +68,11 @@ class Sheet(ABC):
         """Yields the rows that hold something. They may be shorter or longer than the header."""
         header = [folded(cell) for cell in self.header]
         for line, found in self._all_rows(verb):
-            cells = [_trimmed(cell) for cell in found]
-            if cells[:1] == [FENCE] and not any(cells[1:]):
+            cells = list(map(_trimmed, found))
+            if not any(cells) or (cells[0] == FENCE and not any(cells[1:])):
                 continue
-            # Tables that were joined end to end repeat their header.
-            if any(cells) and not (folded(cells[0]) == header[0] and list(map(folded, cells)) == header):
+            # Tables that were joined end to end repeat their header. The shortest cell tells soonest.
+            if folded(min(cells, key=len)) not in header or list(map(folded, cells)) != header:
                 yield Row(line, cells)
 
     @abstractmethod

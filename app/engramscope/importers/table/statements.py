@@ -75,11 +75,14 @@ class Attribution(NamedTuple):
 
     @property
     def source_id(self) -> str | None:
-        if not (self.source or self.agent):
-            return None
-        # Two spellings of one name must not corroborate each other. In an address, case matters.
-        name = comparable(self.source if "://" in self.source else self.source.casefold())
-        return minted_id("source", ID_ORIGIN, name, comparable(self.agent))
+        return _source_id(self.source, self.agent) if self.source or self.agent else None
+
+
+@lru_cache(maxsize=4096)
+def _source_id(source: str, agent: str) -> str:
+    # Two spellings of one name must not corroborate each other. In an address, case matters.
+    name = comparable(source if "://" in source else source.casefold())
+    return minted_id("source", ID_ORIGIN, name, comparable(agent))
 
 
 class Statement(NamedTuple):
@@ -191,11 +194,7 @@ class _Survey:
     def _split(self, cells: list[tuple[str, str]]) -> dict[str, list[str]]:
         """`cells` has the source and the agent of each row."""
         split = split_sources(dict.fromkeys(cell for cell, _ in cells), self._reading)
-        lists = {
-            str(Attribution(cell, agent, None, None).source_id): cell
-            for cell, agent in cells
-            if split[cell] != [cell] and cell
-        }
+        lists = {_source_id(cell, agent): cell for cell, agent in cells if split[cell] != [cell] and cell}
         # The first release took a list for one source. Its parts would corroborate it, or outlive it.
         for key in self._reading.earlier.nodes(lists) if self._reading.earlier else ():
             split[lists[key]] = [lists[key]]

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any, TypeVar
 
 from engramscope.memory.journal import Entry
@@ -255,7 +255,10 @@ class CaseTransaction:
     def create_nodes(self, nodes: Sequence[tuple[frozenset[str], Properties]]) -> list[Handle]:
         self._note_vectors(properties for _, properties in nodes)
         insert = "INSERT INTO nodes (id, labels, properties) VALUES (?, ?, ?)"
-        return [str(self._sql.execute(insert, _node_row(*node)).lastrowid) for node in nodes]
+        self._sql.executemany(insert, starmap(_node_row, nodes))
+        # Nobody else can write meanwhile, so the handles are consecutive.
+        (last,) = self._sql.execute("SELECT last_insert_rowid()").fetchone()
+        return list(map(str, range(last - len(nodes) + 1, last + 1)))
 
     def update_nodes(self, updates: Sequence[NodeUpdate]) -> None:
         self._note_vectors(update.values for update in updates)
@@ -374,8 +377,13 @@ def _node(row: tuple[int, str, str]) -> StoredNode:
     return StoredNode(str(row[0]), _labels(row[1]), _parsed(row[2]))
 
 
+@cache
+def _stored_labels(labels: frozenset[str]) -> str:
+    return encode(sorted(labels))
+
+
 def _node_row(labels: frozenset[str], properties: Properties) -> tuple[str | None, str, str]:
-    return memory_id(labels, properties), encode(sorted(labels)), encode(properties)
+    return memory_id(labels, properties), _stored_labels(labels), encode(properties)
 
 
 def _link(row: tuple[int, int, str, int, str]) -> StoredLink:

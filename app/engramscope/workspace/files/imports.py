@@ -80,9 +80,9 @@ def add_files(
             chosen = options.get(file) if isinstance(options, Mapping) else options
             reading = Reading(name_of(file), chosen or ReadOptions(), earlier=StoredImports(writer))
             reading.unedited, known_as = unedited(store.location.address, file, reading.options, erased)
-            records = (
-                _as_known(each, known_as) for each in _memory_records(file, reading, progress, foreign)
-            )
+            records = _memory_records(file, reading, progress, foreign)
+            if known_as:
+                records = (_as_known(each, known_as) for each in records)
             add_records(writer, records, report, reading.stamp, added)
             report.skipped += reading.skipped
             report.warnings += reading.warnings
