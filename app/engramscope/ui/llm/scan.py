@@ -1,12 +1,12 @@
 """Scan with a model: say how much would go where, then send it while the analyst works on."""
 
 import shlex
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from engramscope.engines.protocol import MemoryStore
-from engramscope.llm.scanning import ModelRun
 from engramscope.llm.setup import provider_for
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
@@ -14,6 +14,9 @@ from engramscope.ui.llm.setup import ModelLine
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import button, column, paragraph, row, say
 from engramscope.ui.widgets.dialogs import Dialog
+
+if TYPE_CHECKING:
+    from engramscope.llm.scanning import ModelRun
 
 SENDING, _PLANNING = "model scan", "model scan plan"
 _WHY = (
@@ -54,14 +57,16 @@ class ModelScanDialog(Dialog):
         say(self.problem, "")
         say(self.amount, "Counting what there is to send…" if choice else "")
 
-        def plan(progress: Progress) -> ModelRun:
+        def plan(progress: Progress) -> "ModelRun":
+            from engramscope.llm.scanning import ModelRun  # Loads asyncio.
+
             assert choice
             return ModelRun(session.workspace.store.address, rated, provider_for(choice), progress)
 
         if choice:
             session.tasks.read(_PLANNING, plan, self._offer, self._complain)
 
-    def _offer(self, run: ModelRun) -> None:
+    def _offer(self, run: "ModelRun") -> None:
         self._run = run
         say(self.amount, run.amount)
         self.send_button.setEnabled(bool(run.batches))
