@@ -1,6 +1,7 @@
 """Packing drawn components into a landscape picture: the largest in the middle, the smallest outside.
 
 A component's outline is how far it reaches in each of a few directions, a convex polygon.
+A lattice is given by its two axes, since a large one has millions of points.
 """
 
 import numpy as np
@@ -72,13 +73,14 @@ def _fit(outline: Floats, polygons: Floats, aspect: float) -> Floats:
     """The free spot that least enlarges a frame of this aspect around the picture."""
     low, high = _bounds(polygons)
     half = outline[FORWARD]
-    spots = _grid(*np.linspace(low - 1.01 * half, high + 1.01 * half, 49).T).reshape(-1, 2)
+    axes = np.linspace(low - 1.01 * half, high + 1.01 * half, 49)
+    extents = np.maximum(high, axes + half) - np.minimum(low, axes - half)
+    frames = np.maximum.outer(extents[:, 0] / aspect, extents[:, 1])
+    xs, ys = axes.T
+    costs = frames + 0.2 * _remoteness(xs, ys, (low + high) / 2)
     for polygon in polygons:
-        spots = spots[~_collide(spots, outline, polygon)]
-    extents = np.maximum(high, spots + half) - np.minimum(low, spots - half)
-    frames = np.maximum(extents[:, 0] / aspect, extents[:, 1])
-    best: Floats = spots[np.argmin(frames + 0.2 * _remoteness(spots - (low + high) / 2))]
-    return best
+        costs[_collide(xs, ys, outline, polygon)] = np.inf
+    return _points(xs, ys, np.argmin(costs))
 
 
 def _seats(count: int, half: Floats, polygons: Floats, boxes: Floats) -> Floats:
@@ -90,21 +92,22 @@ def _seats(count: int, half: Floats, polygons: Floats, boxes: Floats) -> Floats:
         steps = np.ceil(reach / (2 * half))
         xs, ys = (np.arange(-steps[axis], steps[axis] + 1) * 2 * half[axis] for axis in (0, 1))
         xs, ys = xs + (low[0] + high[0]) / 2, ys + (low[1] + high[1]) / 2
-        free = _free_cells(xs, ys, half, polygons, boxes)
-        if len(free) >= count:
-            return free[np.argsort(_remoteness(free - (low + high) / 2), kind="stable")[:count]]
+        taken = _taken(xs, ys, half, polygons, boxes)
+        if np.count_nonzero(~taken) >= count:
+            remoteness = _remoteness(xs, ys, (low + high) / 2)
+            remoteness[taken] = np.inf
+            return _points(xs, ys, np.argsort(remoteness, axis=None, kind="stable")[:count])
         reach *= 1.3
 
 
-def _free_cells(xs: Floats, ys: Floats, half: Floats, polygons: Floats, boxes: Floats) -> Floats:
-    cells = _grid(xs, ys)
+def _taken(xs: Floats, ys: Floats, half: Floats, polygons: Floats, boxes: Floats) -> Mask:
     taken = _covered(xs, ys, boxes[:, 0] - half, boxes[:, 1] + half)
     outline = np.abs(COMPASS) @ half
     for polygon in polygons:
         near = np.stack([-polygon[BACKWARD] - half, polygon[FORWARD] + half])
-        window = slice(*np.searchsorted(xs, near[:, 0])), slice(*np.searchsorted(ys, near[:, 1]))
-        taken[window] |= _collide(cells[window], outline, polygon)
-    return cells[~taken]
+        across, up = slice(*np.searchsorted(xs, near[:, 0])), slice(*np.searchsorted(ys, near[:, 1]))
+        taken[across, up] |= _collide(xs[across], ys[up], outline, polygon)
+    return taken
 
 
 def _covered(xs: Floats, ys: Floats, lows: Floats, highs: Floats) -> Mask:
@@ -112,14 +115,14 @@ def _covered(xs: Floats, ys: Floats, lows: Floats, highs: Floats) -> Mask:
     marks = np.zeros((len(xs) + 1, len(ys) + 1), np.int32)
     for x_edge, y_edge, sign in ((lows, lows, 1), (lows, highs, -1), (highs, lows, -1), (highs, highs, 1)):
         np.add.at(marks, (np.searchsorted(xs, x_edge[:, 0]), np.searchsorted(ys, y_edge[:, 1])), sign)
-    return marks.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0
+    return marks.cumsum(axis=0, out=marks).cumsum(axis=1, out=marks)[:-1, :-1] > 0
 
 
-def _collide(spots: Floats, outline: Floats, polygon: Floats) -> Mask:
-    """Whether the outline, moved to each spot, meets the polygon: no direction separates them."""
-    meets = np.ones(spots.shape[:-1], bool)
+def _collide(xs: Floats, ys: Floats, outline: Floats, polygon: Floats) -> Mask:
+    """Whether the outline, moved to each lattice point, meets the polygon: no direction separates them."""
+    meets = np.ones((len(xs), len(ys)), bool)
     for (x, y), limit in zip(COMPASS, polygon + np.roll(outline, SIDES // 2), strict=True):
-        meets &= spots[..., 0] * x + spots[..., 1] * y < limit - 1e-6
+        meets &= np.add.outer(xs * x, ys * y) < limit - 1e-6
     return meets
 
 
@@ -127,11 +130,13 @@ def _bounds(polygons: Floats) -> tuple[Floats, Floats]:
     return -polygons[:, BACKWARD].max(axis=0), polygons[:, FORWARD].max(axis=0)
 
 
-def _grid(xs: Floats, ys: Floats) -> Floats:
-    return np.stack(np.meshgrid(xs, ys, indexing="ij"), axis=-1)
+def _points(xs: Floats, ys: Floats, numbers: Indices | np.intp) -> Floats:
+    across, up = np.divmod(numbers, len(ys))
+    return np.stack([xs[across], ys[up]], axis=-1)
 
 
-def _remoteness(offsets: Floats) -> Floats:
+def _remoteness(xs: Floats, ys: Floats, middle: Floats) -> Floats:
     """A distance whose contours are landscape rectangles with round corners."""
-    remoteness: Floats = (np.square(offsets / [ASPECT, 1]) ** 2).sum(axis=1) ** 0.25
+    across, up = np.square((xs - middle[0]) / ASPECT), np.square(ys - middle[1])
+    remoteness: Floats = np.add.outer(across**2, up**2) ** 0.25
     return remoteness
