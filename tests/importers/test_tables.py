@@ -321,3 +321,10 @@ def test_apocs_csv_is_a_graph_even_with_retyped_headings(tmp_path):
     clean = Read(tmp_path, "_id,_labels,content,id,ref,type,_start,_end,_type" + rows)
     assert Read(tmp_path, "Id,Labels,Content,Id,Ref,Type,Start,End,Type" + rows).graph == clean.graph
     assert Read(tmp_path, "id,labels,claim\n1,urgent,x").node("x")["column_labels"] == "urgent"
+
+
+def test_a_tenants_column_is_not_said_to_be_kept_as_text(tmp_path):
+    (path := tmp_path / "mem0.json").write_text('[{"memory": "Likes tea", "user_id": "ann", "hash": "x"}]')
+    records = list(read_graph_file(path, reading=(reading := Reading(path.name))))
+    assert records[0].tenant == "ann"
+    assert reading.warnings == ["What mem0.json has under “hash” is kept as text on each claim."]

@@ -249,4 +249,3 @@ def test_a_model_on_this_computer_is_not_reached_through_a_proxy(model_server, p
 def test_where_a_model_runs(host, model, whereabouts):
     endpoint = endpoint_of(ModelChoice(provider="openai", name=model, address=f"http://{host}:11434/v1"))
     assert endpoint.whereabouts.endswith(whereabouts)
-    assert endpoint.is_local == (whereabouts == "on this computer")

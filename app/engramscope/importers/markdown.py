@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from engramscope.importers.editable import CONTESTED, Document, Entry, Listing, Place, Word
 from engramscope.importers.file_sources import Telling, file_sourcing
 from engramscope.importers.reading import Reading
-from engramscope.importers.table.dates import read_date
+from engramscope.importers.table.dates import certain_time
 from engramscope.importers.text import read_bytes
 from engramscope.memory.errors import UserError
 from engramscope.memory.mint import Mint
@@ -74,13 +74,11 @@ def _parser() -> "MarkdownIt":
 
 def _dated(text: str) -> tuple[str, str]:
     """The day that a heading or a file's name gives, unless it is ambiguous, and the words beside it."""
-    if not (found := _DATE.search(text)):
-        return "", text
-    days = {when.time.text[:10] for when in read_date(found[1].replace("_", "-")).by_order.values()}
-    if len(days) != 1:
+    found = _DATE.search(text)
+    if not found or not (time := certain_time(found[1].replace("_", "-"))):
         return "", text
     before, after = text[: found.start()].rstrip("([*"), text[found.end() :].lstrip(")]*")
-    return days.pop(), max(before.strip(_AROUND_A_DATE), after.strip(_AROUND_A_DATE), key=len)
+    return time.text[:10], max(before.strip(_AROUND_A_DATE), after.strip(_AROUND_A_DATE), key=len)
 
 
 class MarkdownFile(Document):

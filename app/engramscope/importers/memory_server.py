@@ -10,7 +10,7 @@ from engramscope.importers.json_stream import JsonRecord
 from engramscope.importers.properties import Malformed, named, read_text
 from engramscope.importers.reading import Reading, some_of
 from engramscope.importers.table.columns import AUTHOR_SPELLINGS, TIME_SPELLINGS, folded
-from engramscope.importers.table.dates import read_date
+from engramscope.importers.table.dates import certain_time
 from engramscope.memory.mint import Mint
 from engramscope.memory.records import POSITION, UNDATED, Link, Node
 from engramscope.memory.values import Typed, Value
@@ -151,11 +151,11 @@ class _Memory:
             inner = Fields(fields.unused.pop("metadata"))
             given, author = given or inner.take("time"), author or named(inner.take("author"))
             self._leave_out(inner)
-        times = {when.time for when in read_date(str(given)).by_order.values()} if given else set()
-        if given and len(times) != 1:
+        time = certain_time(str(given)) if given else None
+        if given and not time:
             where = f"{quoted(encodable(str(given)))} in {self._reading.name}"
             self._reading.warnings.append(f"The time {where} is unclear, and was left out.")
-        return times.pop() if len(times) == 1 else None, read_text(str(author or ""), "the author").strip()
+        return time, read_text(str(author or ""), "the author").strip()
 
     def _entity(self, fields: Fields, record: JsonRecord) -> Iterator[Node | Link]:
         name, given = fields.text("name"), read_text(fields.take("entityType") or "", "`entityType`")

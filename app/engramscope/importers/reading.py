@@ -63,12 +63,12 @@ class Reading:
     name: str
     options: ReadOptions = field(default_factory=ReadOptions)
     stamp: Typed = field(default_factory=now)
-    """This stands in for every time that a memory needs and the file lacks."""
+    """The time of the import. It stands in for every time that a memory needs and the file lacks."""
     earlier: EarlierImports | None = None
     path: str | None = None
     """Where the file is, unless it is a pipe."""
     encoding: str | None = None
-    """The codec that a text file was read with. Writing with it keeps a byte order mark."""
+    """The codec that a text file was read with."""
     unedited: Mapping[Path, bytes] = field(default_factory=dict)
     """What to read in place of each file that corrections have been written back to."""
     skipped: list[str] = field(default_factory=list)
@@ -117,10 +117,7 @@ class BadRecord(NeedsChoice):
 
 
 def some_of(names: list[str]) -> str:
-    words = [quoted(name, 40) for name in names[:_MOST_NAMED]]
-    if len(names) > _MOST_NAMED:
-        words.append(f"{len(names) - _MOST_NAMED:,} more")
-    return listed(words)
+    return listed([quoted(name, 40) for name in names], most=_MOST_NAMED)
 
 
 def grouped(sentences: Iterable[str]) -> list[str]:

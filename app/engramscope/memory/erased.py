@@ -20,6 +20,8 @@ from engramscope.memory.values import Properties, Value, as_list, as_text
 
 PLACEHOLDER = "(erased)"
 DIGESTS_FORMAT = 1
+LEAST_WORDS = 4
+"""A shorter claim that names no subject is too common a phrase to be erased wherever it stands."""
 _LEAST_CUT_OFF, _LONGEST_QUOTATION = 4, 400
 _LEAST_IN_ANY_CASE = 8
 """A shorter text, in another case, may well be part of another word: Mara of Samara."""
@@ -210,15 +212,18 @@ class Digests:
         return bool(self._records)
 
     def places(self, text: str, tenant: str = "") -> list[Span]:
-        records = [each for each in self._records if not tenant or each.tenant in ("", tenant)]
+        records = self._reaching(tenant)
         words = words_of(text) if records else ()
         return [span for record in records for span in record.places(text, words)]
 
-    def scrub(self, text: str) -> str:
-        return replaced(text, self.places(text))
+    def scrub(self, text: str, tenant: str = "") -> str:
+        return replaced(text, self.places(text, tenant))
 
-    def is_gone(self, key: str) -> bool:
-        return any(_digest(record.salt, key) in record.gone for record in self._records)
+    def _reaching(self, tenant: str) -> list[_Record]:
+        return [each for each in self._records if not tenant or each.tenant in ("", tenant)]
+
+    def is_gone(self, key: str, tenant: str = "") -> bool:
+        return any(_digest(record.salt, key) in record.gone for record in self._reaching(tenant))
 
     def touched(self, key: str) -> bool:
         """Whether an erasure removed the node that had this key, or changed its words."""

@@ -28,7 +28,7 @@ from engramscope.operations.earlier_imports import Removals
 from engramscope.stores.protocol import Handle, StoredLink, StoredNode
 
 BATCH = 5000
-_GENERATED_ID_LENGTH = 32
+GENERATED_ID_LENGTH = 32
 
 
 class ImportReport(BaseModel):
@@ -94,7 +94,7 @@ def _content(labels: frozenset[str], properties: Properties) -> str:
 
 def _is_same_memory(old: Node, new: Node) -> bool:
     """Whether two nodes with one id are one memory, corrected since. If not, the id was merely used twice."""
-    if old.family is Family.ENTITY and new.family is Family.ENTITY and len(old.key) >= _GENERATED_ID_LENGTH:
+    if old.family is Family.ENTITY and new.family is Family.ENTITY and len(old.key) >= GENERATED_ID_LENGTH:
         return True
     return same_text_key(new.text) in map(same_text_key, old.names)
 
@@ -191,7 +191,7 @@ class _Addition:
         was = self._removals.nodes.get(gone) or Node(gone, old[0].labels, old[0].properties)
         if (
             node.family is not Family.ENTITY
-            and len(gone) < _GENERATED_ID_LENGTH
+            and len(gone) < GENERATED_ID_LENGTH
             and not _is_same_memory(was, node)
         ):
             return False

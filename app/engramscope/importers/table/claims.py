@@ -9,7 +9,15 @@ from engramscope.corrections.automatic import with_closing
 from engramscope.importers.file_sources import Telling, file_sourcing
 from engramscope.importers.ids import comparable, plain_number
 from engramscope.importers.reading import Reading, some_of
-from engramscope.importers.table.joining import HAS_ONE_DAY, ClaimIds, TableClaim, claims_among, entity_id
+from engramscope.importers.table.columns import folded
+from engramscope.importers.table.joining import (
+    HAS_ONE_DAY,
+    TENANT_HEADINGS,
+    ClaimIds,
+    TableClaim,
+    claims_among,
+    entity_id,
+)
 from engramscope.importers.table.name_lists import spelled_list
 from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.table.statements import (
@@ -50,7 +58,7 @@ class _Table:
         self._is_export = "source_ratings" in sheet.columns
         self._rows: list[Statement] = []
         self._claims: dict[str, TableClaim] = {}
-        """The claims are kept by their ids."""
+        """The claims, by their ids."""
         self._sources: dict[str, list[tuple[int, Attribution]]] = {}
         self._by_id: dict[str, Statement] = {}
         self._entities: set[str] = set()
@@ -75,10 +83,8 @@ class _Table:
         name = self._sheet.name
         if not self._rows:
             raise UserError(f"{name} has no claim under its header, so there is nothing to import.")
-        if self._kept_columns:
-            self._warn(
-                f"What {name} has under {some_of(list(self._kept_columns))} is kept as text on each claim."
-            )
+        if kept := [heading for heading in self._kept_columns if folded(heading) not in TENANT_HEADINGS]:
+            self._warn(f"What {name} has under {some_of(kept)} is kept as text on each claim.")
         claims = claims_among(self._rows, is_export=self._is_export)
         ids = ClaimIds(claims, self._reading, is_export=self._is_export)
         for found in claims:

@@ -51,7 +51,7 @@ class When(NamedTuple):
 
 class Readings(NamedTuple):
     by_order: Mapping[DateOrder, When]
-    """This is empty if the cell is no date."""
+    """What the cell means in each order that fits it. It is empty if the cell is no date."""
     assumption: str = ""
     """What was taken for granted, in words that follow "read"."""
 
@@ -78,6 +78,12 @@ def read_date(cell: str) -> Readings:
     found = {order: when for order, spelling in spellings.items() if (when := parsed[spelling])}
     is_short = any(when.time.text[:4] not in text for when in found.values())
     return Readings(found, "with two-digit years as 1950 to 2049" if is_short else "")
+
+
+def certain_time(cell: str) -> Typed | None:
+    """The time that a cell gives by itself, or None if it is no date or an ambiguous one."""
+    times = {when.time for when in read_date(cell).by_order.values()}
+    return times.pop() if len(times) == 1 else None
 
 
 def _counted(text: str) -> Readings | None:

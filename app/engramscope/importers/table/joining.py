@@ -21,7 +21,7 @@ from engramscope.memory.wording import quoted
 
 HAS_ONE_DAY = "has_one_day"
 """Marks an imported event that stands for its own day alone. Releases up to 0.2.0 joined all its days."""
-_TENANT_HEADINGS = ("tenant", "tenantid", "groupid", "userid")
+TENANT_HEADINGS = ("tenant", "tenantid", "groupid", "userid")
 
 
 class TableClaim(NamedTuple):
@@ -80,7 +80,7 @@ def _recurs(rows: list[Statement]) -> bool:
 def _identity(row: Statement, kind: Kind) -> Identity:
     # A fact's date says when it was reported.
     occurred = epoch(row.when.time) if row.when and kind is not Kind.FACT else math.nan
-    tenant = next((cell for name, cell in row.others.items() if folded(name) in _TENANT_HEADINGS), "")
+    tenant = next((cell for name, cell in row.others.items() if folded(name) in TENANT_HEADINGS), "")
     subjects = frozenset(map(entity_id, row.entities))
     return Identity(comparable(row.claim), subjects, tenant, event_day(row.claim, kind, occurred))
 
@@ -182,7 +182,7 @@ def _tenants(claim: Node) -> set[str]:
     return {
         as_text(cell)
         for name, cells in claim.properties.items()
-        if folded(name.removeprefix(OTHER_COLUMN)) in _TENANT_HEADINGS
+        if folded(name.removeprefix(OTHER_COLUMN)) in TENANT_HEADINGS
         for cell in as_list(cells)
     }
 

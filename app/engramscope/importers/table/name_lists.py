@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
 from engramscope.importers.reading import Reading
@@ -28,8 +28,7 @@ def spelled_list(cell: str) -> list[str] | None:
 
 
 def names_in(cell: str, marks: re.Pattern[str] = LIST_MARKS) -> list[str]:
-    items = spelled_list(cell)
-    return [name for part in (marks.split(cell) if items is None else items) if (name := part.strip())]
+    return _names(cell, marks.split)
 
 
 def bare_lists(cells: Collection[str]) -> dict[str, list[str]]:
@@ -45,7 +44,7 @@ def split_sources(cells: Collection[str], reading: Reading) -> dict[str, list[st
 
     Titles often hold a comma or an "and", so one separates only where the rest of the column shows it to.
     """
-    split = {cell: _by_marks(cell) for cell in cells} | bare_lists(cells)
+    split = {cell: _names(cell, _SOURCE.findall) for cell in cells} | bare_lists(cells)
     loose, doubtful = [cell for cell in cells if spelled_list(cell) is None], []
     for marks in (COMMAS, _JOINERS):
         pieces = {name: names_in(name, marks) for cell in loose for name in split[cell]}
@@ -76,6 +75,6 @@ def _sure_names(lists: Iterable[list[str]]) -> set[str]:
     return {name for names, found in orders.items() if len(names) == 1 or len(found) > 1 for name in names}
 
 
-def _by_marks(cell: str) -> list[str]:
+def _names(cell: str, split: Callable[[str], list[str]]) -> list[str]:
     items = spelled_list(cell)
-    return [name for part in (_SOURCE.findall(cell) if items is None else items) if (name := part.strip())]
+    return [name for part in (split(cell) if items is None else items) if (name := part.strip())]

@@ -46,7 +46,7 @@ class Sheet(ABC):
     """A header and the rows below it, from whatever format."""
 
     unit = "line"
-    """Messages call a row by this word, such as "line"."""
+    """What messages call a row."""
     title = ""
     """Whatever stands above the header."""
 
@@ -80,7 +80,7 @@ class Sheet(ABC):
 
 
 class HeldSheet(Sheet):
-    """This sheet comes from a workbook or a JSON list, and is read whole."""
+    """A workbook's sheet or a JSON list, which is held in memory."""
 
     def __init__(
         self,

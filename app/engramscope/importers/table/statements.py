@@ -12,7 +12,7 @@ from engramscope.importers.ids import comparable, minted_id
 from engramscope.importers.properties import Malformed
 from engramscope.importers.reading import BadRecord, NeedsChoice, Reading, some_of
 from engramscope.importers.table.columns import EXPORT_FIELDS, FIELDS, folded
-from engramscope.importers.table.dates import When, read_date, read_dates
+from engramscope.importers.table.dates import When, certain_time, read_dates
 from engramscope.importers.table.name_lists import (
     COMMAS,
     LIST_MARKS,
@@ -38,12 +38,12 @@ _NAMING = ("source", "entities", "agent", "id", "contradicts")
 _KINDS = {str(kind).lower(): kind for kind in Kind if kind.family is Family.CLAIM}
 ID_ORIGIN = "table"
 STATUSES = ("active", "superseded", "contested", "retracted", "withheld")
-"""They run from the best to the worst."""
+"""A claim's statuses, from the best to the worst."""
 _QUOTED = re.compile(r'"(.*)"', re.DOTALL)
 _NO_TEXT = re.compile(r"\[.*\]|\{.*\}|null|true|false|-?[\d.]*", re.DOTALL)
 _ROWS_SAMPLED = 200
 Grades = tuple[int | None, int | None]
-"""The grades are reliability and credibility."""
+"""Reliability and credibility."""
 
 _RATING = re.compile(r"(?P<letter>[a-f])?[\s\-‐-―−/.,:_]*(?:0?(?P<digit>[1-6])(?:[.,]0+)?)?")
 _WORDS: dict[str, Grades] = {
@@ -89,7 +89,7 @@ class Statement(NamedTuple):
     line: int
     claim: str
     attributions: list[Attribution]
-    """A row has at least one of these."""
+    """It is never empty: a row without a source has one without a name."""
     kind: Kind | None
     when: When | None
     entities: list[str]
@@ -225,7 +225,7 @@ class _Survey:
         return cells
 
     def statement(self, row: Row) -> Statement | None:
-        """Raises Malformed."""
+        """Returns None for a row without a claim, and raises Malformed for one that cannot be read."""
         sheet, cells = self._sheet, self._fields(row)
         if any(row.cells[len(sheet.headings) :]):
             raise Malformed(
@@ -307,14 +307,10 @@ def _beside(ratings: list[str], cell: str) -> list[str]:
 def _supersession(cells: dict[str, str], stamp: Typed) -> dict[str, Value | None]:
     if not (cells["superseded_by"] or cells["valid_until"] or folded(cells["status"]) == "superseded"):
         return {}
-    ends = {when.time for when in read_date(cells["valid_until"]).by_order.values()}
-    if cells["valid_until"] and len(ends) != 1:
+    end = certain_time(cells["valid_until"])
+    if cells["valid_until"] and not end:
         raise Malformed(f"its valid_until {quoted(cells['valid_until'])} is not {_EXPECTED['date']}")
-    return {
-        "superseded_by": cells["superseded_by"] or None,
-        "superseded_at": stamp,
-        "valid_until": next(iter(ends), None),
-    }
+    return {"superseded_by": cells["superseded_by"] or None, "superseded_at": stamp, "valid_until": end}
 
 
 def _grades(cells: dict[str, str]) -> Grades:

@@ -28,19 +28,13 @@ class Endpoint:
         return urlsplit(self.address).netloc.rpartition("@")[2]
 
     @property
-    def is_local(self) -> bool:
-        return is_on_this_computer(self.address) and not self.is_relayed
-
-    @property
-    def is_relayed(self) -> bool:
-        """Ollama hands a model such as gpt-oss:120b-cloud or glm-4.6:cloud on to its own service."""
-        return self.model.lower().endswith(("-cloud", ":cloud"))
-
-    @property
     def whereabouts(self) -> str:
-        if is_on_this_computer(self.address) and self.is_relayed:
+        if not is_on_this_computer(self.address):
+            return "over the network"
+        # Ollama hands a model such as gpt-oss:120b-cloud or glm-4.6:cloud on to its own service.
+        if self.model.lower().endswith(("-cloud", ":cloud")):
             return "and from there over the network to Ollama's cloud"
-        return "on this computer" if self.is_local else "over the network"
+        return "on this computer"
 
     def __str__(self) -> str:
         return f"{self.model} at {self.host}"

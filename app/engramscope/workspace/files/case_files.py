@@ -19,7 +19,7 @@ class NameTaken(UserError):
 
 @contextmanager
 def new_case_file(path: Path, *, replace: bool = False) -> Iterator[CaseFile]:
-    """Filled under another name, and moved into place when the block ends well."""
+    """Yields a case file under another name, and moves it into place if the block ends well."""
     if not path.parent.is_dir():
         raise UserError(f"There is no folder {path.parent}; create it, or choose another place.")
     clear_partials(path.parent)

@@ -29,6 +29,7 @@ from engramscope.stores.casefile.store import SUFFIX, is_sqlite, refuse_database
 from engramscope.stores.protocol import Store
 from engramscope.workspace.connecting.targets import Target, open_store, resolve
 from engramscope.workspace.files.case_files import NameTaken, clear_partials, new_case_file
+from engramscope.workspace.files.erased import unerased
 from engramscope.workspace.workspace import default_author
 from engramscope.workspace.write_back.ledger import unedited
 
@@ -83,6 +84,8 @@ def add_files(
             records = _memory_records(file, reading, progress, foreign)
             if known_as:
                 records = (_as_known(each, known_as) for each in records)
+            if erased:
+                records = unerased(records, erased, reading)
             add_records(writer, records, report, reading.stamp, added)
             report.skipped += reading.skipped
             report.warnings += reading.warnings

@@ -147,7 +147,7 @@ def _changed_original(copy: Path, progress: Progress) -> Original | None:
 
 
 def _corrected_copy(copies: dict[Path, Original | None], now: Original, progress: Progress) -> Path | None:
-    """One made from this path or, if its file is unknown or has moved, from mostly the same claims."""
+    """A corrected copy of this path or, if its file is unknown or has moved, of mostly the same claims."""
     claims: set[str] | None = None
     for copy, known in copies.items():
         is_anothers = known and known.file != now.file and known.path.exists()

@@ -52,12 +52,12 @@ class Ledger:
         return self._path.exists()
 
     def edits_in(self, content: bytes) -> Edits:
-        stored = _read(self._path) if self.exists else _Stored()
+        stored = _read(self._path)
         return stored.earlier if stored.replaced == _digest(content) else stored.edits
 
     @property
     def last_written(self) -> Edits:
-        return _read(self._path).edits if self.exists else Edits()
+        return _read(self._path).edits
 
     def note(self, content: bytes, earlier: Edits, edits: Edits) -> None:
         """Call this before the file, which holds `content`, is replaced."""
@@ -77,7 +77,7 @@ class Ledger:
 
 def _read(path: Path) -> _Stored:
     try:
-        return _Stored.model_validate_json(read_bytes(path))
+        return _Stored.model_validate_json(read_bytes(path)) if path.exists() else _Stored()
     except ValidationError:
         raise UserError(
             f"{path} is damaged, or is from a newer engramscope; upgrade, or remove it."
