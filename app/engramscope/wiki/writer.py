@@ -66,8 +66,7 @@ def write_export(plan: ExportPlan, progress: Progress = silent) -> ExportResult:
         raise UserError(_explain(error, plan.folder)) from error
     # This is a failure and not a kept page, because the file may still hold what was retracted or erased.
     if run.refusals:
-        files_left = listed(run.refusals, most=5)
-        raise UserError(f"All was written but {files_left}; put that right and export again to finish.")
+        raise UserError(f"All was written but {listed(run.refusals, most=5)}; see to that and export again.")
     entry_page = _absolute(plan.folder, entry.path)
     return ExportResult(
         written=run.written,
@@ -90,22 +89,20 @@ class _Export:
     def write(self, batch: Sequence[PlannedFile]) -> None:
         ready: set[Path] = set()
         for item in batch:
+            file = _absolute(self._folder, item.moved_from or item.path)
             try:
-                self._write(item, ready)
+                self._write(item, file, ready)
             except FileRefused as error:
-                file = _absolute(self._folder, item.moved_from or item.path)
                 self.refusals.append(f"{file} ({error.strerror})")
 
-    def _write(self, item: PlannedFile, ready: set[Path]) -> None:
+    def _write(self, item: PlannedFile, file: Path, ready: set[Path]) -> None:
         is_written, reason = False, item.note
         if item.found and not item.text:
-            file = _absolute(self._folder, item.path)
             if holds(file, _encoded(item.found)):
                 patiently(file, file.unlink)
             elif file.exists():
                 reason = _CHANGED_MEANWHILE
         elif item.text != item.found or item.moved_from:
-            file = _absolute(self._folder, item.moved_from or item.path)
             if file.parent not in ready:
                 _prepare(file.parent)
                 ready.add(file.parent)

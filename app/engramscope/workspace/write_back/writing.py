@@ -158,8 +158,7 @@ def write_back(store: MemoryStore, path: Path, progress: Progress = silent) -> W
             except OSError as error:
                 failures.append(f"{each.path} cannot be written: {error.strerror}")
         if failures:
-            written = len(changed) - len(failures)
-            rest = f"; {counted(written, 'other file was', 'other files were')} written" if written else ""
+            rest = "; the other files were written" if len(failures) < len(changed) else ""
             raise UserError(f"{'; '.join(failures)}{rest}.")
     raise UserError(
         f"{name_of(path)} keeps changing, and may lack corrections; try again when the agent rests."
