@@ -83,7 +83,7 @@ def _importing(server: Neo4jServer, memory: Memory) -> float:
     """By the clock, since the server does the work that could grow."""
     with tempfile.TemporaryDirectory() as folder, _case_file(folder, memory) as workspace:
         dump = Path(folder, "dump.jsonl")
-        dump.write_text("".join(f"{line.rstrip()}\n" for line in workspace.dump()))
+        dump.write_text("".join(f"{line.rstrip()}\n" for line in workspace.dump()), "utf-8")
         server.clear()
         server.run("CALL db.clearQueryCaches()")
         with closing(open_store(connection_to(server))) as store:

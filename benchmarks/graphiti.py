@@ -124,7 +124,7 @@ def _open_and_measure(uri: str) -> None:
 
 
 def _peak_megabytes() -> float:
-    status = Path("/proc/self/status").read_text()
+    status = Path("/proc/self/status").read_text("utf-8")
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 

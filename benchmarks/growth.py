@@ -49,7 +49,9 @@ def _open(path: Path) -> None:
     with opened(path):
         # Unlike getrusage, this does not inherit the parent's peak.
         peak = next(
-            line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM")
+            line
+            for line in Path("/proc/self/status").read_text("utf-8").splitlines()
+            if line.startswith("VmHWM")
         )
         print(json.dumps([time.perf_counter() - start, int(peak.split()[1]) * 1024 / 1e6]))
 

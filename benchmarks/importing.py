@@ -67,5 +67,5 @@ def _import_and_undo(old: int, new: int) -> float:
 
 def _table(path: Path, rows: int) -> Path:
     lines = (f"Claim {row} of {path.stem},Log {row % 20},Subject {row % 50}\n" for row in range(rows))
-    path.write_text("claim,source,entities\n" + "".join(lines))
+    path.write_text("claim,source,entities\n" + "".join(lines), "utf-8")
     return path

@@ -65,7 +65,7 @@ def _sfdp(graph: Graph) -> tuple[Positions, float]:
     source = f"graph {{overlap=true; splines=none; node [shape=point]; {nodes}{links}}}"
     start = time.perf_counter()
     plain = subprocess.run(
-        ["sfdp", "-Tplain"], input=source, capture_output=True, text=True, check=True
+        ["sfdp", "-Tplain"], input=source, capture_output=True, encoding="utf-8", check=True
     ).stdout
     seconds = time.perf_counter() - start
     positions = np.zeros((len(graph), 2))

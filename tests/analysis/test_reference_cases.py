@@ -9,7 +9,7 @@ from engramscope.memory.vocabulary import Family, Kind
 from tests.support.correcting import commit, grades, request, statuses, undo
 from tests.support.memories import DATA
 
-EXPECTED = json.loads((DATA / "rating-cases.expected.json").read_text())
+EXPECTED = json.loads((DATA / "rating-cases.expected.json").read_text("utf-8"))
 
 
 @pytest.fixture

@@ -142,7 +142,7 @@ def test_a_batch_is_one_step(run, target, tmp_path, encoding, newline):
     ],
 )
 def test_one_bad_line_stops_a_batch(run, target, tmp_path, second, words):
-    (tmp_path / "batch").write_text(f"{line('a')}\n{second}\n")
+    (tmp_path / "batch").write_text(f"{line('a')}\n{second}\n", "utf-8")
     assert run("correct", target, "--batch", tmp_path / "batch").failed_with(words)
     assert run("history", target, "--json").json == []
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 from contextlib import suppress
@@ -11,6 +10,8 @@ import pytest
 
 from tests.support.correcting import do
 from tests.support.sketch import Sketch
+
+pty = pytest.importorskip("pty", reason="Windows has no pseudo-terminals of this kind.")
 
 ESCAPES = "Clear\x1b[2J \x9b31m \x7f \x07 back\rspace"
 

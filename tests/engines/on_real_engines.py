@@ -54,14 +54,14 @@ class Agent:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                text=True,
+                encoding="utf-8",
                 env={"PATH": os.environ["PATH"], **login, **quiet},
             )
 
     def do(self, what, **arguments):
         print(json.dumps({"do": what, **arguments}), file=self.process.stdin, flush=True)
         answer = self.process.stdout.readline()
-        assert answer, self._log.read_text()[-3000:]
+        assert answer, self._log.read_text("utf-8")[-3000:]
         return json.loads(answer)
 
     def hear(self, text, subject, relation, object_, how="hear", **more):

@@ -210,7 +210,7 @@ def test_a_snapshot_and_a_dump_are_native_and_keep_the_corrections(memory, engin
     before = native_state(workspace)
     do(workspace, "retract", key_of(workspace, PLATINUM), withhold=True)
     snapshot(workspace.store, tmp_path / "copy.engram")
-    (tmp_path / "dump.jsonl").write_text("\n".join(memory.dump()))
+    (tmp_path / "dump.jsonl").write_text("\n".join(memory.dump()), "utf-8")
     import_files(tmp_path / "dumped.engram", [tmp_path / "dump.jsonl"])
     with (
         Workspace.open(tmp_path / "copy.engram") as copy,

@@ -96,7 +96,7 @@ def test_a_dump_is_imported_whole_and_stays_forgotten(case_file, tmp_path_factor
     do(forgotten_door(case_file), "supersede", "rival")
     other = CaseFileMemory(tmp_path_factory.mktemp("other"))
     dump = other.folder / "dump.jsonl"
-    dump.write_text("\n".join(case_file.dump()))
+    dump.write_text("\n".join(case_file.dump()), "utf-8")
     if not is_empty:
         Sketch().claim("earlier").into(other)
     before = other.dump()
@@ -140,7 +140,7 @@ def test_twins_each_keep_their_words(case_file):
 @pytest.mark.parametrize("status", ["retracted", "withheld", "superseded"])
 def test_a_row_that_is_imported_as_retired_is_stored_as_a_correction_would_be(case_file, status):
     table = case_file.folder / "claims.csv"
-    table.write_text(f"id,claim,status,notes\ndoor,{SECRET},{status},code 4711\n")
+    table.write_text(f"id,claim,status,notes\ndoor,{SECRET},{status},code 4711\n", "utf-8")
     case_file.fill(table)
     assert is_told(case_file) == case_file.stored("door")["content"].startswith("[Past: ")
     assert is_told(case_file) == (status == "superseded")

@@ -26,13 +26,15 @@ OTHERS = {
         node(1, ["Chunk"], text="Al."),
         link("FROM_CHUNK"),
     ],
-    "mem0": [json.loads(line) for line in (DATA / "engines" / "mem0-written.jsonl").read_text().splitlines()],
+    "mem0": [
+        json.loads(line) for line in (DATA / "engines" / "mem0-written.jsonl").read_text("utf-8").splitlines()
+    ],
 }
 
 
 def fill(memory, records):
     path = memory.folder / "graph.jsonl"
-    path.write_text("\n".join(map(json.dumps, records)))
+    path.write_text("\n".join(map(json.dumps, records)), "utf-8")
     return memory.fill(path)
 
 
@@ -126,7 +128,7 @@ def test_the_commands_work_on_one_tenant(run, case_file, tmp_path):
     for words in (("scan",), ("report", tmp_path / "report.html"), ("export", tmp_path / "vault")):
         assert not run(words[0], target, *words[1:], *ops).startswith("Failed")
     written = "".join(
-        path.read_text() for path in (tmp_path / "report.html", *tmp_path.glob("vault/**/*.md"))
+        path.read_text("utf-8") for path in (tmp_path / "report.html", *tmp_path.glob("vault/**/*.md"))
     )
     assert "PostRelay" in written
     assert "platinum" not in written
@@ -138,5 +140,5 @@ def test_the_commands_work_on_one_tenant(run, case_file, tmp_path):
 
 def test_a_memory_that_was_imported_among_observations_still_opens_as_engramcps(case_file):
     entities = [node(f"e{number}", ["Memory"], name=f"E{number}", observations=[]) for number in range(60)]
-    fill(case_file, entities + [json.loads(line) for line in DEMO.read_text().splitlines()])
+    fill(case_file, entities + [json.loads(line) for line in DEMO.read_text("utf-8").splitlines()])
     assert case_file.open().engine.name == "EngraMCP"

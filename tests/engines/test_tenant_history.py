@@ -38,7 +38,7 @@ def test_a_tenant_sees_only_its_own_part_of_a_step(memory):
         *(export_history(lab, journal, form) for form in ("csv", "jsonl")),
         export_history(lab, lab.journal([theirs]), "csv"),
         str(read_stored(lab, ours)),
-        " ".join(file.read_text() for file in vault.rglob("*.md")),
+        " ".join(file.read_text("utf-8") for file in vault.rglob("*.md")),
         " ".join(report(memory, "--tenant", "lab").parts.values()),
     ]
     assert all("The trial ended" in text and "trialling" in text for text in histories)

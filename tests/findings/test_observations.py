@@ -20,7 +20,7 @@ def listed(workspace):
 
 
 def imported(case_file, path, *observations, name="Gate"):
-    path.write_text(json.dumps({"type": "entity", "name": name, "observations": observations}))
+    path.write_text(json.dumps({"type": "entity", "name": name, "observations": observations}), "utf-8")
     case_file.fill(path)
     return case_file.open()
 
@@ -168,7 +168,7 @@ def test_mcp_neo4j_memory_keeps_its_order_too(memory, tmp_path, values):
     lines = [f"Priority: {value}" for value in values]
     node = {"name": "Gate", "type": "thing", "observations": lines}
     (path := tmp_path / "graph.jsonl").write_text(
-        json.dumps({"type": "node", "id": "0", "labels": ["Memory", "thing"], "properties": node})
+        json.dumps({"type": "node", "id": "0", "labels": ["Memory", "thing"], "properties": node}), "utf-8"
     )
     memory.fill(path)
     assert listed(memory.open()) == [("change", *lines)]

@@ -34,7 +34,9 @@ def opened(memory, family=Family.CLAIM):
 
 def server_file(path, *observations):
     path.parent.mkdir(exist_ok=True)
-    path.write_text(json.dumps({"name": "Database", "entityType": "service", "observations": observations}))
+    path.write_text(
+        json.dumps({"name": "Database", "entityType": "service", "observations": observations}), "utf-8"
+    )
     return path
 
 
@@ -188,12 +190,12 @@ def test_a_rows_number_that_was_merged_away_is_free_for_another_claim(case_file,
 
 def test_a_dump_is_strict_json_and_keeps_what_is_not_a_number(memory):
     more = '{"type": "node", "id": "0", "properties": {"far": [1.5, -Infinity], "word": "NaN"}}'
-    (path := memory.folder / "more").write_text(more)
+    (path := memory.folder / "more").write_text(more, "utf-8")
     memory.fill(file(13), path)
     dump = memory.dump()
     found = [json.loads(line, parse_constant=pytest.fail) for line in dump]
     assert [record["non_finite"] for record in found] == [["far"], ["score"]]
-    path.write_text("\n".join(dump))
+    path.write_text("\n".join(dump), "utf-8")
     memory.clear()
     memory.fill(path)
     assert memory.dump() == dump
@@ -212,7 +214,7 @@ def test_a_type_that_nobody_gave_is_not_shown(case_file, tmp_path):
 
 def test_an_import_is_not_a_burst(case_file, tmp_path):
     (path := tmp_path / "rows").write_text(
-        "claim,agent\n" + "".join(f"Claim {n},scribe\n" for n in range(40))
+        "claim,agent\n" + "".join(f"Claim {n},scribe\n" for n in range(40)), "utf-8"
     )
     case_file.fill(path)
     assert bursts(case_file.open().rated.graph) == []

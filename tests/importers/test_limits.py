@@ -46,9 +46,11 @@ def test_files_beyond_the_limits(tmp_path):
     ]
     paths = [tmp_path / str(place) for place in range(len(cases))]
     for path, (content, _) in zip(paths, cases, strict=True):
-        path.write_text(content)
+        path.write_text(content, "utf-8")
     os.truncate(paths[0], limits.FILE_BYTES + 1)
-    done = subprocess.run([sys.executable, "-c", CAPPED, *paths], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED, *paths], capture_output=True, encoding="utf-8", check=False
+    )
     for path in paths:
         path.unlink()
     assert (done.returncode, done.stderr) == (0, "")

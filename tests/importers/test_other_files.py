@@ -29,7 +29,7 @@ def test_two_users_share_no_claim(tmp_path):
 
 @pytest.mark.parametrize("time", ["1772000000000.0", "1772000000.0", "1.772e12", "1772000000000000.0"])
 def test_a_unix_time_may_be_a_float(tmp_path, time):
-    content = (FAULTS / "10-float-timestamp.json").read_text().replace("1772000000000.0", time)
+    content = (FAULTS / "10-float-timestamp.json").read_text("utf-8").replace("1772000000000.0", time)
     assert [claim.learned for claim in claims(Read(tmp_path, content))] == [1772000000]
 
 
@@ -42,7 +42,7 @@ def test_ts_is_the_date_and_entity_name_the_subject(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a log of operations on a graph", (FAULTS / "13-other-graph-lines.jsonl").read_text()),
+        ("a log of operations on a graph", (FAULTS / "13-other-graph-lines.jsonl").read_text("utf-8")),
         (
             "another program's graph",
             '{"nodes":[{"id":"a"}],"links":[{"source":"a","target":"a","weight":1}]}',

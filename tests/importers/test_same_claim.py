@@ -16,7 +16,7 @@ PLAIN_ID = minted_id("claim", "table", "Lives in Paris")
 
 def imported(memory, *rows):
     path = memory.folder / "claims.csv"
-    path.write_text(HEAD + "".join(rows))
+    path.write_text(HEAD + "".join(rows), "utf-8")
     report = memory.fill(path)
     return report.nodes, report.links, report.skipped
 
@@ -49,7 +49,7 @@ def test_a_deed_that_one_source_tells_months_apart_is_two_events(case_file, text
 
 
 def test_the_preview_rates_each_of_them(tmp_path):
-    (path := tmp_path / "claims.csv").write_text(HEAD + ALICE + BOB.replace("B3", "E5"))
+    (path := tmp_path / "claims.csv").write_text(HEAD + ALICE + BOB.replace("B3", "E5"), "utf-8")
     assert list(preview_table(path, ReadOptions()).ratings.values()) == ["B3", "E5"]
 
 

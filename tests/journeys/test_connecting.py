@@ -113,7 +113,8 @@ def test_auras_file_fills_in_the_form(server, analyst, tmp_path):
 
     credentials.write_text(
         f"# Wait 60 seconds\nNEO4J_URI=neo4j+ssc://127.0.0.1:{server.port}\nNEO4J_USERNAME={server.user}\n"
-        f"NEO4J_PASSWORD={server.password}\nNEO4J_DATABASE=neo4j\nAURA_INSTANCEID=abc123\n"
+        f"NEO4J_PASSWORD={server.password}\nNEO4J_DATABASE=neo4j\nAURA_INSTANCEID=abc123\n",
+        "utf-8",
     )
     dialog.use_credentials_file(credentials)
     analyst.settle()

@@ -20,7 +20,7 @@ def test_a_model_is_set_up_and_a_report_is_reviewed_and_added(analyst, case_file
         analyst.fill(getattr(analyst.dialog, field), text)
     analyst.press("Return")
     assert f"The text will be sent to tiny at 127.0.0.1:{model_server.server_port}" in analyst.read(dialog)
-    assert "sk-secret" not in (config_folder() / "settings.json").read_text()
+    assert "sk-secret" not in (config_folder() / "settings.json").read_text("utf-8")
     assert model_server.heard == []
 
     analyst.click(dialog.go_button)
@@ -52,7 +52,7 @@ def test_a_dropped_document_waits_to_be_sent_and_a_slow_model_is_cancelled(
     analyst.open(case_file)
     model_server.set_up()
     model_server.will_say(SILENCE)
-    (tmp_path / "audit.txt").write_text(REPORT)
+    (tmp_path / "audit.txt").write_text(REPORT, "utf-8")
     analyst.window.file_router.drop([tmp_path / "audit.txt"])
     analyst.settle()
     dialog, tasks = analyst.dialog, analyst.bench.session.tasks

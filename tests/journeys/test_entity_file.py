@@ -13,7 +13,9 @@ NOTES = [
 
 def test_the_file_is_folded_away_and_a_dossier_reads_like_its_line(analyst, tmp_path):
     path = tmp_path / "memory.jsonl"
-    path.write_text(as_lines(relation("Al", "knows", "Bo"), entity("Al", *NOTES), entity("Bo"), entity("Cy")))
+    path.write_text(
+        as_lines(relation("Al", "knows", "Bo"), entity("Al", *NOTES), entity("Bo"), entity("Cy")), "utf-8"
+    )
     analyst.window.open(path)
     analyst.settle()
     graph, page = analyst.state.graph, analyst.bench.subjects.page
@@ -37,7 +39,7 @@ def test_the_file_is_folded_away_and_a_dossier_reads_like_its_line(analyst, tmp_
 def test_subjects_that_are_ringed_by_their_claims_are_still_named(analyst, tmp_path):
     names = [f"Regional warehouse {letter}" for letter in "ABCDEFGHIJKLMNOP"]
     path = tmp_path / "memory.jsonl"
-    path.write_text(as_lines(*(entity(name, *NOTES) for name in names)))
+    path.write_text(as_lines(*(entity(name, *NOTES) for name in names)), "utf-8")
     analyst.window.open(path)
     analyst.settle()
     canvas = analyst.bench.canvas

@@ -48,9 +48,9 @@ def test_a_dossier_is_exported_edited_and_exported_again(at_work, tmp_path):
 
     pages = pages_in(vault)
     moved = pages["claim-echoed"].rename(vault / "The rumour.md")
-    moved.write_text(moved.read_text() + "\nI rang them: not true.\n")
+    moved.write_text(moved.read_text("utf-8") + "\nI rang them: not true.\n", "utf-8")
     dossier = pages["agent-carrier-ltd"]
-    dossier.write_text(dossier.read_text().replace("bankrupt", "bust"))
+    dossier.write_text(dossier.read_text("utf-8").replace("bankrupt", "bust"), "utf-8")
 
     analyst.state.select(["claim-echoed"])
     analyst.press("R")
@@ -67,7 +67,7 @@ def test_a_dossier_is_exported_edited_and_exported_again(at_work, tmp_path):
     assert rumour["status"] == "retracted"
     assert "I rang them: not true." in rumour.content
     assert "Denied by the carrier" in rumour.content
-    assert "bust" in dossier.read_text()
+    assert "bust" in dossier.read_text("utf-8")
 
 
 def test_pages_of_merged_and_split_entities_say_what_became_of_them(in_demo, tmp_path):
@@ -87,9 +87,9 @@ def test_pages_of_merged_and_split_entities_say_what_became_of_them(in_demo, tmp
     plan(analyst, scope="Everything")
     export(analyst)
     pages = pages_in(vault)
-    assert "split" in pages["agent-carrier"].read_text()
+    assert "split" in pages["agent-carrier"].read_text("utf-8")
     for gone in ("agent-carrier", "agent-carrier-ltd"):
-        assert "[[Quillfrost North" in pages[gone].read_text()
+        assert "[[Quillfrost North" in pages[gone].read_text("utf-8")
     assert check_vault(vault) == []
 
 

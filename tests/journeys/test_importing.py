@@ -143,7 +143,7 @@ def test_a_file_that_has_grown_is_brought_into_its_corrected_copy(analyst, tmp_p
     analyst.press("R")
     analyst.confirm("Wrong")
     analyst.press("Ctrl+W")
-    path.write_text(path.read_text() + "c,It hails,Log\n")
+    path.write_text(path.read_text("utf-8") + "c,It hails,Log\n", "utf-8")
 
     (recent,) = [
         menu for menu in analyst.window.menuBar().findChildren(QMenu) if menu.title() == "Open recent"

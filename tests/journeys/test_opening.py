@@ -55,7 +55,7 @@ def test_mistakes_in_connecting_are_named_and_can_be_put_right(neo4j, analyst):
     analyst.connect(server.uri, server.user, server.password)
     assert analyst.dialog is None
     assert f"Neo4j: 127.0.0.1:{server.port}" in analyst.read(analyst.bench.status)
-    assert server.password not in (config_folder() / "settings.json").read_text()
+    assert server.password not in (config_folder() / "settings.json").read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "notes.engram"])
@@ -66,7 +66,7 @@ def test_a_file_that_is_no_graph_is_refused_untouched(analyst, tmp_path, name):
     analyst.settle()
     assert analyst.bench is None
     assert analyst.window.start.problem.text().startswith(f"{name} is not a ")
-    assert path.read_text() == "Buy milk.\n"
+    assert path.read_text("utf-8") == "Buy milk.\n"
 
 
 def test_screenshot_saves_the_settled_window(tmp_path):

@@ -9,7 +9,7 @@ LINES = as_lines(entity("Ann", "Lives in Oslo", "Has a cat"), entity("Bob", "Sel
 
 
 def opened(analyst, path, text):
-    path.write_text(text)
+    path.write_text(text, "utf-8")
     analyst.window.open(path)
     analyst.settle()
     return path
@@ -37,12 +37,12 @@ def test_a_correction_is_counted_saved_lost_and_saved_on_closing(analyst, file):
     assert "1 correction has not reached the file" in analyst.read(status)
 
     analyst.press("Ctrl+S")
-    assert (analyst.dialog.diff.toPlainText(), file.read_text()) == ("−  Ann: Has a cat", LINES)
+    assert (analyst.dialog.diff.toPlainText(), file.read_text("utf-8")) == ("−  Ann: Has a cat", LINES)
     analyst.press("Return")
-    assert "cat" not in file.read_text()
+    assert "cat" not in file.read_text("utf-8")
     assert "correction" not in analyst.read(status)
 
-    file.write_text(stale := LINES.replace('"Sells ink"', '"Sells ink","Sells pens"'))
+    file.write_text(stale := LINES.replace('"Sells ink"', '"Sells ink","Sells pens"'), "utf-8")
     analyst.bench.part(Saving).watch.poll()
     analyst.wait(lambda: "1 new claim" in analyst.read(status))
     analyst.settle()
@@ -57,14 +57,14 @@ def test_a_correction_is_counted_saved_lost_and_saved_on_closing(analyst, file):
     assert analyst.bench
     analyst.press("Ctrl+W")
     analyst.click_button(analyst.dialog, "Save")
-    assert (analyst.bench, file.read_text()) == (None, stale.replace(',"Has a cat"', ""))
+    assert (analyst.bench, file.read_text("utf-8")) == (None, stale.replace(',"Has a cat"', ""))
 
 
 def test_what_is_not_saved_is_still_there_next_time_with_what_is_new(analyst, file):
     retract(analyst, "Ann: Has a cat")
     analyst.press("Ctrl+W")
     analyst.click_button(analyst.dialog, "Close without saving")
-    assert (analyst.bench, file.read_text()) == (None, LINES)
+    assert (analyst.bench, file.read_text("utf-8")) == (None, LINES)
     opened(analyst, file, LINES.replace("Sells ink", "Sells pens"))
     assert analyst.dialog is None
     assert "Bob: Sells pens" in analyst.state.graph.nodes.text

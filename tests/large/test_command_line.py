@@ -52,7 +52,7 @@ def test_pages_from_a_part_equal_those_from_the_whole(memory, run, tmp_path):
         run("export", memory.target, tmp_path / "whole", *asked)
         run("export", memory.target, tmp_path / "part", *asked, limit=5, may_load_all=False)
         whole, part = (
-            {path.relative_to(vault): path.read_text() for path in vault.rglob("*.md")}
+            {path.relative_to(vault): path.read_text("utf-8") for path in vault.rglob("*.md")}
             for vault in (tmp_path / "whole", tmp_path / "part")
         )
         assert part == whole != {}

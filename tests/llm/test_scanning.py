@@ -16,6 +16,7 @@ from tests.support.correcting import do, undo
 from tests.support.model_server import Raw, Says
 from tests.support.projects import NOTHING, PLAN_IS_DONE, finding, project, with_claims
 from tests.support.sketch import Sketch
+from tests.support.systems import IS_WINDOWS
 
 MODEL = ("--model", "tiny", "--provider", "openai", "--yes")
 
@@ -92,8 +93,8 @@ def test_findings_are_kept_for_every_list_and_nothing_is_sent_twice(case_file, m
     assert "The bridge is finished. Found by tiny" in run("changes", command="review")
     assert case_file.dump() == before
     (kept,) = answers_folder().iterdir()
-    assert not kept.stat().st_mode & 0o077
-    assert "footings" not in kept.read_text()
+    assert IS_WINDOWS or not kept.stat().st_mode & 0o077
+    assert "footings" not in kept.read_text("utf-8")
 
 
 def test_findings_follow_their_claims(case_file, model_server, found):
@@ -109,7 +110,7 @@ def test_findings_follow_their_claims(case_file, model_server, found):
 
     do(workspace, "retract", "open")
     assert found() == []
-    assert PLAN_IS_DONE["reason"] not in next(answers_folder().iterdir()).read_text()
+    assert PLAN_IS_DONE["reason"] not in next(answers_folder().iterdir()).read_text("utf-8")
     undo(workspace)
     assert found() == [("change", "dig", "open")]
 
@@ -124,7 +125,7 @@ def test_erasing_takes_the_reasons_with_the_erased_words(case_file, model_server
     expected = found(*MODEL)
     record = digests_record("one", Wording(["finished"]), ["toll"], [], None)
     erase_from_answers(workspace.store.address, Digests([Node("one", frozenset(), record)]))
-    assert not re.search("finished|toll", next(answers_folder().iterdir()).read_text())
+    assert not re.search("finished|toll", next(answers_folder().iterdir()).read_text("utf-8"))
     assert found() == expected
 
 

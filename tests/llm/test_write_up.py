@@ -54,7 +54,7 @@ def test_a_draft_becomes_a_cited_page_that_names_its_model(depot_memory, vault, 
     plan = write_up(depot_memory, vault, model_server)
     written = page(vault, PAGE)
     assert isinstance(plan.drafted_page.page, WikiPage)
-    assert files_by_id(vault)[PAGE].read_text() == plan.drafted_page.text
+    assert files_by_id(vault)[PAGE].read_text("utf-8") == plan.drafted_page.text
     assert (written["type"], written["written_by"], written["model"]) == (
         "synthesis",
         "language model",
@@ -202,11 +202,11 @@ def test_a_page_in_format_1_is_read_back_under_any_name(depot_memory, vault):
 def test_a_new_draft_replaces_the_old_and_keeps_notes(depot_memory, vault, model_server):
     write_up(depot_memory, vault, model_server)
     moved = files_by_id(vault)[PAGE].rename(vault / "Brief.md")
-    moved.write_text(moved.read_text() + "\nMy note.\n")
+    moved.write_text(moved.read_text("utf-8") + "\nMy note.\n", "utf-8")
     write_up(depot_memory, vault, model_server, text="Second thoughts.")
-    assert "Second thoughts." in moved.read_text()
-    assert "My note." in moved.read_text()
-    assert "disagree" not in moved.read_text()
+    assert "Second thoughts." in moved.read_text("utf-8")
+    assert "My note." in moved.read_text("utf-8")
+    assert "disagree" not in moved.read_text("utf-8")
 
 
 def test_an_edited_draft_is_kept_warned_about_and_never_replaced(depot_memory, vault, model_server):
@@ -216,8 +216,8 @@ def test_an_edited_draft_is_kept_warned_about_and_never_replaced(depot_memory, v
     assert depot_memory.export(vault).kept == 1
     depot_memory.set("weekly", status="retracted")
     depot_memory.export(vault)
-    assert "quarrel" in file.read_text()
-    assert "[!danger] This has since been undermined" in file.read_text()
+    assert "quarrel" in file.read_text("utf-8")
+    assert "[!danger] This has since been undermined" in file.read_text("utf-8")
     with pytest.raises(UserError, match="would replace your edits"):
         draft_write_up(model_server.asker(), depot_memory.plan(vault))
     assert len(model_server.heard) == 1
@@ -252,7 +252,7 @@ def test_the_command_writes_what_it_printed(export, vault, model_server):
     status, out, _ = export("--write-up", "--yes", "--json")
     drafted = json.loads(out)["write_up"]
     assert (status, drafted["usage"]["input_tokens"], len(model_server.heard)) == (0, 100, 1)
-    assert all(line in (vault / drafted["path"]).read_text() for line in drafted["text"].splitlines())
+    assert all(line in (vault / drafted["path"]).read_text("utf-8") for line in drafted["text"].splitlines())
 
 
 def test_the_command_writes_nothing_after_a_bad_draft(export, vault, model_server):

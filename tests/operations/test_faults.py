@@ -1,8 +1,6 @@
 """Whatever breaks, the store holds the whole step or none of it, and the message says which."""
 
 import json
-import resource
-import signal
 import subprocess
 import sys
 import time
@@ -23,13 +21,13 @@ from tests.support.sketch import Sketch, small_memory
 
 RETRACTED = {"a": "retracted", **dict.fromkeys(["pattern", "concept", "rule"], "contested")}
 DIES_BEFORE_COMMITTING = """
-import os, signal, sys
+import os, sys
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.workspace.workspace import Workspace
 
 def die(stage, fraction):
     if stage == "Committing":
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)  # This is SIGKILL, for which Windows has no name.
 
 retraction = CorrectionRequest(target_id="s", action="retract", payload={"reason": "x", "withhold": True})
 Workspace.open(sys.argv[1]).correct([retraction], progress=die)
@@ -46,7 +44,7 @@ def long_claims():
 
 def kill_mid_write(memory):
     child = subprocess.run([sys.executable, "-c", DIES_BEFORE_COMMITTING, memory.target], check=False)
-    assert child.returncode == -signal.SIGKILL
+    assert abs(child.returncode) == 9
 
 
 def test_a_process_killed_mid_write(memory):
@@ -68,6 +66,7 @@ def test_what_a_killed_process_left_does_not_damage_a_new_file_of_that_name(case
 
 @pytest.mark.parametrize("room", [1.0, 0.5], ids=["no room to grow", "no room to roll back"])
 def test_a_full_disk(case_file, room):
+    resource = pytest.importorskip("resource", reason="Windows cannot limit the size of a process's files.")
     long_claims().into(case_file)
     before, limit = case_file.dump(), int(case_file.path.stat().st_size * room)
     payload = json.dumps({"reason": "x", "withhold": True})
@@ -85,7 +84,7 @@ def test_a_full_disk(case_file, room):
         ],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         check=False,
     )
     assert (child.returncode, json.loads(child.stdout)["error_code"]) == (1, "store_error")

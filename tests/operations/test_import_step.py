@@ -25,7 +25,7 @@ John owns the queue,Runbook,John,owns
 
 
 def table(memory, rows="", name="claims.csv"):
-    (path := memory.folder / name).write_text(TABLE + rows)
+    (path := memory.folder / name).write_text(TABLE + rows, "utf-8")
     return path
 
 
@@ -57,7 +57,7 @@ def test_a_row_from_a_retracted_source_comes_in_retracted(memory, workspace):
     blog = key_of(workspace, "Blog")
     do(workspace, "retract", blog)
     rival = "claim,source,id,contradicts\nNo backups,Blog,never,nightly\nBackups run nightly,Runbook,nightly,"
-    (memory.folder / "more.csv").write_text(rival)
+    (memory.folder / "more.csv").write_text(rival, "utf-8")
     report = memory.fill(memory.folder / "more.csv")
     assert statuses(workspace) == {blog: "retracted", "weekly": "retracted", "never": "retracted"}
     assert "1 new node came in retracted, by cascade." in report.warnings
@@ -123,7 +123,7 @@ def test_a_merge_holds_in_a_dump_which_has_no_journal(case_file):
     workspace = case_file.open()
     kept, gone = key_of(workspace, "Postgres"), key_of(workspace, "PG")
     do(workspace, "merge_entities", kept, merge_with=gone)
-    (dump := case_file.folder / "dump").write_text("\n".join(case_file.dump()))
+    (dump := case_file.folder / "dump").write_text("\n".join(case_file.dump()), "utf-8")
     case_file.clear()
     case_file.fill(dump)
     report = case_file.fill(table(case_file))
@@ -151,7 +151,7 @@ def test_a_link_that_a_correction_removed_stays_out(memory):
 def test_nodes_without_an_id_are_undone_and_redone_again_and_again(memory, workspace):
     before, nodes = memory.dump(), [{"type": "node", "id": key, "labels": ["Note"]} for key in "01"]
     link = {"type": "relationship", "label": "NEXT", "start": {"id": "0"}, "end": {"id": "1"}}
-    (path := memory.folder / "odd.json").write_text(json.dumps([*nodes, link]))
+    (path := memory.folder / "odd.json").write_text(json.dumps([*nodes, link]), "utf-8")
     memory.fill(path)
     after = memory.dump()
     for _ in range(2):

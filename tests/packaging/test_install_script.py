@@ -33,7 +33,7 @@ def user_home(tmp_path):
 @pytest.fixture
 def run(user_home):
     environment = {"HOME": str(user_home), "XDG_DATA_HOME": str(user_home / "data"), "PATH": os.defpath}
-    return lambda *words: subprocess.check_output(words, env=environment, text=True)
+    return lambda *words: subprocess.check_output(words, env=environment, encoding="utf-8")
 
 
 def test_installing_adds_the_command_the_menu_entry_and_the_file_type(bundle, user_home, run):
@@ -43,8 +43,10 @@ def test_installing_adds_the_command_the_menu_entry_and_the_file_type(bundle, us
     assert run(user_home / ".local/bin/engramscope") == "bundled\n"
     assert run("desktop-file-validate", data / "applications/engramscope.desktop") == ""
     assert (data / "icons/hicolor/scalable/apps/engramscope.svg").is_file()
-    assert "application/x-engramscope-case:*.engram" in (data / "mime/globs2").read_text()
-    assert "x-engramscope-case=engramscope.desktop" in (data / "applications/mimeinfo.cache").read_text()
+    assert "application/x-engramscope-case:*.engram" in (data / "mime/globs2").read_text("utf-8")
+    assert "x-engramscope-case=engramscope.desktop" in (data / "applications/mimeinfo.cache").read_text(
+        "utf-8"
+    )
 
 
 def test_installing_again_leaves_nothing_of_the_earlier_version(bundle, user_home, run):
@@ -72,4 +74,4 @@ def test_the_command_of_another_installation_is_left_alone(bundle, user_home, ru
     from_pip.write_text("from pip")
     run(bundle / "install.sh")
     run(bundle / "install.sh", "--uninstall")
-    assert from_pip.read_text() == "from pip"
+    assert from_pip.read_text("utf-8") == "from pip"

@@ -178,7 +178,7 @@ def outputs(folder):
         Path("vault").mkdir()
         Path("edited").mkdir()
         Path("report.md").write_text(REPORT, "utf-8")
-        Path("batch.jsonl").write_text("".join(json.dumps(request) + "\n" for request in BATCH))
+        Path("batch.jsonl").write_text("".join(json.dumps(request) + "\n" for request in BATCH), "utf-8")
         model.will_say(WRITE_UP, EXTRACTION)
         for line in LINES:
             if line.startswith("export demo.engram edited"):

@@ -182,7 +182,9 @@ def test_a_burst_is_measured_against_the_agents_own_habit():
 
 def test_an_import_is_not_a_burst(case_file, tmp_path):
     table = tmp_path / "claims.csv"
-    table.write_text("claim,source,agent\n" + "".join(f"Bay {n} is free,Log,scout\n" for n in range(40)))
+    table.write_text(
+        "claim,source,agent\n" + "".join(f"Bay {n} is free,Log,scout\n" for n in range(40)), "utf-8"
+    )
     case_file.fill(table)
     rated = case_file.open().rated
     assert "scout" in rated.graph.nodes.agent

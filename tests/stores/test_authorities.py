@@ -21,9 +21,9 @@ def known(tmp_path, monkeypatch):
     return authority
 
 
-def outcome(certificate, scheme="bolt+s", **options):
+def outcome(certificate, scheme="bolt+s", host="127.0.0.1", **options):
     with web_port() as port, Relay(port, certificate) as relay, pytest.raises(UserError) as failure:
-        check_connection(Connection(uri=f"{scheme}://127.0.0.1:{relay.port}", **options))
+        check_connection(Connection(uri=f"{scheme}://{host}:{relay.port}", **options))
     assert bool(relay.heard) == (TRUSTED in str(failure.value))
     return str(failure.value)
 
@@ -33,8 +33,14 @@ def test_only_the_authorities_of_this_computer_are_trusted(known, tmp_path):
     assert "is not trusted by this computer" in outcome(Authority(tmp_path).issue("stranger"))
 
 
+def test_the_systems_verifier_refuses_a_stranger(tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "none.pem"))
+    certificate = Authority(tmp_path).issue("stranger", host="localhost")
+    assert "is not trusted by this computer" in outcome(certificate, host="localhost")
+
+
 def test_a_flawed_certificate_of_a_trusted_authority_is_refused(known):
-    assert "certificate of 127.0.0.1" in outcome(known.issue("misnamed", host="127.0.0.2"))
+    assert "is not for 127.0.0.1" in outcome(known.issue("misnamed", host="127.0.0.2"))
     assert "have it renewed" in outcome(known.issue("old", days_left=-1))
 
 

@@ -64,7 +64,7 @@ def content_of(lines):
 @pytest.mark.parametrize("file", [DEMO, DATA / "engram-written.jsonl"], ids=["demo", "engram"])
 def test_a_dump_holds_every_node_link_and_property(memory, file):
     memory.fill(file)
-    assert content_of(memory.dump()) == content_of(file.read_text().splitlines())
+    assert content_of(memory.dump()) == content_of(file.read_text("utf-8").splitlines())
 
 
 def test_both_stores_dump_the_same_bytes_and_read_them_back(case_file, neo4j, tmp_path):
@@ -75,7 +75,7 @@ def test_both_stores_dump_the_same_bytes_and_read_them_back(case_file, neo4j, tm
     assert neo4j.dump() == dumped
 
     copy = tmp_path / "dump.jsonl"
-    copy.write_text("\n".join(dumped))
+    copy.write_text("\n".join(dumped), "utf-8")
     for memory in (case_file, neo4j):
         memory.clear()
         memory.fill(copy)
@@ -189,7 +189,7 @@ def test_importing_again_keeps_corrections(memory):
 
 def test_a_failed_import_adds_nothing(memory):
     broken = memory.folder / "broken.jsonl"
-    broken.write_text(small_memory().write(memory.folder).read_text() + '{"type": "no')
+    broken.write_text(small_memory().write(memory.folder).read_text("utf-8") + '{"type": "no', "utf-8")
     with pytest.raises(UserError, match=r"Line \d+ of broken.jsonl"):
         memory.fill(DEMO, broken)
     assert memory.dump() == []

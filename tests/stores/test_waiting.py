@@ -1,7 +1,6 @@
 """A wait for another program's lock can be given up, and a restored database is not waited for."""
 
 import shutil
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -19,18 +18,24 @@ from tests.support.correcting import commit, do, request, statuses
 from tests.support.sketch import small_memory
 
 ANNOUNCES_ITS_WAIT = """
-import signal, sys
+import signal, sys, threading
 from engramscope.api import CorrectionRequest, Workspace
 from engramscope.stores.protocol import WAITING
 
 # A test run in the background inherits a shell's wish to ignore Ctrl+C.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# On Windows, one process cannot send Ctrl+C to just one other.
+def press_ctrl_c_when_told():
+    sys.stdin.read()
+    signal.raise_signal(signal.SIGINT)
+
 def announce(stage, fraction):
     if stage == WAITING:
         print(flush=True)
 
 with Workspace.open(sys.argv[1]) as workspace:
+    threading.Thread(target=press_ctrl_c_when_told).start()
     request = CorrectionRequest(target_id="a", action="retract", payload={"reason": "x"})
     workspace.correct([request], progress=announce)
 """
@@ -78,11 +83,11 @@ def test_a_wait_for_a_lock_is_cancelled_and_leaves_no_lock_behind(memory, lock):
 def test_ctrl_c_ends_a_wait_for_a_lock(memory):
     small_memory().into(memory)
     command = [sys.executable, "-c", ANNOUNCES_ITS_WAIT, memory.target]
-    with locked(memory), subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with locked(memory), subprocess.Popen(command, **pipes) as child:
         try:
             for _ in range(10):
                 child.stdout.readline()
-            child.send_signal(signal.SIGINT)
             assert b"KeyboardInterrupt" in child.communicate(timeout=20)[1]
         finally:
             child.kill()

@@ -21,9 +21,10 @@ class Authority:
         self.file.write_bytes(own.public_bytes(PEM))
 
     def issue(self, name, days_left=30, host="127.0.0.1"):
-        """The files of a certificate for that IP address, and of its key."""
+        """The files of a certificate for that IP address or localhost, and of its key."""
         key = ec.generate_private_key(ec.SECP256R1())
-        hosts = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(host))])
+        named = x509.DNSName(host) if host == "localhost" else x509.IPAddress(ipaddress.ip_address(host))
+        hosts = x509.SubjectAlternativeName([named])
         certificate_file, key_file = self.folder / f"{name}.crt", self.folder / f"{name}.key"
         certificate_file.write_bytes(self._sign(name, key, hosts, days_left).public_bytes(PEM))
         key_file.write_bytes(

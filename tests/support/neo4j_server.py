@@ -41,11 +41,13 @@ def java():
 
 def classpath():
     listing = BUILD / f"neo4j-{VERSION}.classpath"
-    if not listing.exists() or not all(Path(jar).exists() for jar in listing.read_text().split(os.pathsep)):
+    if not listing.exists() or not all(
+        Path(jar).exists() for jar in listing.read_text("utf-8").split(os.pathsep)
+    ):
         BUILD.mkdir(exist_ok=True)
         options = [f"-Dneo4j.version={VERSION}", f"-Dmdep.outputFile={listing}"]
         subprocess.run(["mvn", "-q", "-B", "dependency:build-classpath", *options], cwd=LAUNCHER, check=True)
-    return listing.read_text()
+    return listing.read_text("utf-8")
 
 
 class Neo4jServer:
@@ -89,16 +91,18 @@ class Neo4jServer:
 
     def start(self):
         first_start = not (self.home / "data").exists()
-        (self.home / "neo4j.conf").write_text("".join(f"{k}={v}\n" for k, v in self._settings.items()))
+        (self.home / "neo4j.conf").write_text(
+            "".join(f"{k}={v}\n" for k, v in self._settings.items()), "utf-8"
+        )
         log = self.home / "server.log"
         command = [java(), *self._java_options, "-cp", classpath(), LAUNCHER / "Server.java", self.home]
         with log.open("w") as output:
             self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output)
         deadline = time.monotonic() + START_SECONDS
-        while "ready" not in log.read_text().split("\n"):
+        while "ready" not in log.read_text("utf-8").split("\n"):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.kill()
-                raise RuntimeError(f"Neo4j {VERSION} did not start:\n{log.read_text()}")
+                raise RuntimeError(f"Neo4j {VERSION} did not start:\n{log.read_text('utf-8')}")
             time.sleep(0.1)
         if first_start:
             self._set_password()
@@ -126,11 +130,11 @@ class Neo4jServer:
 
     def _set_read_only(self, wanted):
         log = self.home / "server.log"
-        done, deadline = log.read_text().count("switched"), time.monotonic() + 30
+        done, deadline = log.read_text("utf-8").count("switched"), time.monotonic() + 30
         self.process.stdin.write(f"{wanted}\n".encode())
         self.process.stdin.flush()
-        while log.read_text().count("switched") == done:
-            assert time.monotonic() < deadline, log.read_text()
+        while log.read_text("utf-8").count("switched") == done:
+            assert time.monotonic() < deadline, log.read_text("utf-8")
             time.sleep(0.01)
 
     def kill(self):

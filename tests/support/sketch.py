@@ -60,7 +60,7 @@ class Sketch:
 
     def write(self, folder):
         path = folder / f"{uuid4().hex}.jsonl"
-        path.write_text("".join(json.dumps(record) + "\n" for record in self.records))
+        path.write_text("".join(json.dumps(record) + "\n" for record in self.records), "utf-8")
         return path
 
     def into(self, memory):

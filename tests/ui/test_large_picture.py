@@ -108,4 +108,7 @@ def test_the_demo_opens_without_numba(tmp_path):
         f"launch(None, demo=True, read_only=False, screenshot=Path({str(tmp_path / 'demo.png')!r}));"
         "print('numba' in sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120).strip() == "False"
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], encoding="utf-8", timeout=120).strip()
+        == "False"
+    )

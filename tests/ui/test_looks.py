@@ -59,7 +59,9 @@ def test_the_queue_has_no_gaps_and_names_the_sides_in_the_order_of_their_cards(i
 
 def test_a_table_opens_with_its_nodes_and_its_own_columns_in_sight(analyst, tmp_path):
     rows = [f"Gate {n} is shut,Log {n},Ann,2026-01-0{n},D{n}:3,{n}" for n in range(1, 4)]
-    (tmp_path / "log.csv").write_text("\n".join(["claim,source,entities,date,turn,conversation", *rows]))
+    (tmp_path / "log.csv").write_text(
+        "\n".join(["claim,source,entities,date,turn,conversation", *rows]), "utf-8"
+    )
     analyst.window.open(tmp_path / "log.csv")
     analyst.settle()
     bench, table = analyst.bench, analyst.bench.table

@@ -8,6 +8,7 @@ import pytest
 
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.wiki import check_vault, write_export
+from tests.support.systems import link, needs_modes
 from tests.wiki.memories import edit, files_by_id, page, snapshot
 
 EXPORT_AND_REPORT = """
@@ -76,7 +77,7 @@ def test_changes_between_plan_and_write_are_kept(memory, exported):
     (exported / "concepts" / "Brand new.md").write_text("Mine")
     assert write_export(plan).kept == 3
     assert page(exported, "nightly")["mine"] == 1
-    assert (exported / "concepts" / "Brand new.md").read_text() == "Mine"
+    assert (exported / "concepts" / "Brand new.md").read_text("utf-8") == "Mine"
     assert not files["depot"].exists()
 
 
@@ -125,11 +126,13 @@ def test_a_file_system_without_hard_links_works(memory, vault, monkeypatch):
     assert memory.export(vault).written == 10
 
 
+@needs_modes
 def test_a_vaults_new_pages_and_folders_are_private(exported):
     made = [path for path in exported.rglob("*") if ".obsidian" not in path.parts]
     assert {path.stat().st_mode & 0o777 for path in made} == {0o600, 0o700}
 
 
+@needs_modes
 def test_a_refreshed_page_keeps_its_permissions(memory, exported):
     file = files_by_id(exported)["nightly"]
     file.chmod(0o640)
@@ -144,7 +147,7 @@ def test_a_linked_folder_is_refused(memory, vault, tmp_path, after_planning):
     outside.mkdir()
     vault.mkdir()
     plan = memory.plan(vault) if after_planning else None
-    (vault / "concepts").symlink_to(outside)
+    link(vault / "concepts", outside)
     with pytest.raises(UserError, match="out of the vault"):
         write_export(plan or memory.plan(vault))
     assert not list(outside.iterdir())
@@ -155,9 +158,9 @@ def test_linked_files_and_settings_are_not_written_through(memory, vault, tmp_pa
     memory.export(outside)
     (outside / ".obsidian" / "graph.json").unlink()
     (vault / "sources").mkdir(parents=True)
-    (vault / "sources" / "Backup log.md").symlink_to(outside / "sources" / "Backup log.md")
-    (vault / "sources" / "Forum post.md").symlink_to(outside / "absent.md")
-    (vault / ".obsidian").symlink_to(outside / ".obsidian")
+    link(vault / "sources" / "Backup log.md", outside / "sources" / "Backup log.md")
+    link(vault / "sources" / "Forum post.md", outside / "absent.md")
+    link(vault / ".obsidian", outside / ".obsidian")
     before = snapshot(outside)
     memory.set("log", reliability="A")
     assert memory.export(vault).written == 10
@@ -185,6 +188,6 @@ def test_a_read_only_or_full_disk_gets_a_sentence(tmp_path, mount_options, cause
     if sys.platform != "linux" or subprocess.run([*mounted, "true"], capture_output=True).returncode:
         pytest.skip("needs Linux with user namespaces")
     command = [*mounted, sys.executable, "-c", EXPORT_AND_REPORT, tmp_path]
-    run = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[2])
+    run = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=Path(__file__).parents[2])
     assert run.returncode == 0, run.stderr
     assert cause in run.stdout

@@ -36,7 +36,7 @@ def test_each_memory_refreshes_only_its_own_pages(store, ops, travel, vault, fol
     stored = store.dump(), store.journal_actions()
     export(ops, vault / folders[0])
     pager = vault / folders[0] / "concepts/The pager is muted.md"
-    pager.write_text(pager.read_text() + "My note.\n")
+    pager.write_text(pager.read_text("utf-8") + "My note.\n", "utf-8")
     first = snapshot(vault)
     assert export(travel, vault / folders[1]).written == 5
     assert first.items() <= snapshot(vault).items()
@@ -49,7 +49,7 @@ def test_each_memory_refreshes_only_its_own_pages(store, ops, travel, vault, fol
     assert after.keys() == both.keys()
     assert all(after[file] == both[file] for file in both.keys() - first.keys())
     assert frontmatter.load(pager)["status"] == "contested"
-    assert pager.read_text().endswith("My note.\n")
+    assert pager.read_text("utf-8").endswith("My note.\n")
     assert api.check_vault(vault) == []
 
 

@@ -56,7 +56,7 @@ def test_a_canvas_is_refreshed_unless_the_user_has_changed_it(memory, exported):
     saved = drawn(exported)
     saved["nodes"].reverse()
     saved["edges"][0]["fromSide"] = "left"
-    (exported / CANVAS).write_text(json.dumps(saved, indent=1))
+    (exported / CANVAS).write_text(json.dumps(saved, indent=1), "utf-8")
     memory.set("log", reliability="A")
     assert memory.export(exported).kept_files == []
     assert drawn(exported) != saved
@@ -68,18 +68,18 @@ def test_a_canvas_is_refreshed_unless_the_user_has_changed_it(memory, exported):
 
 def test_the_base_lists_claims_and_then_belongs_to_the_user(memory, exported):
     file = exported / "synthesis" / "Claims.base"
-    base = yaml.safe_load(file.read_text())
+    base = yaml.safe_load(file.read_text("utf-8"))
     assert [view["groupBy"]["property"] for view in base["views"]] == ["rating", "status"]
     assert page(exported, "nightly")["tags"][0] in base["filters"]["and"][0]
     edit(file, "By rating", "Mine")
     file.rename(exported / "Table.base")
     memory.export(exported)
     assert [found.name for found in exported.rglob("*.base")] == ["Table.base"]
-    assert "Mine" in (exported / "Table.base").read_text()
+    assert "Mine" in (exported / "Table.base").read_text("utf-8")
 
 
 def test_graph_colours_match_the_pages_tags(exported):
-    groups = json.loads((exported / ".obsidian" / "graph.json").read_text())["colorGroups"]
+    groups = json.loads((exported / ".obsidian" / "graph.json").read_text("utf-8"))["colorGroups"]
     queries = {f"tag:#{tag}" for tag in page(exported, "weekly")["tags"]}
     colour = next(group["color"] for group in groups if group["query"] in queries)
     assert colour == {"a": 1, "rgb": int(GRADE_COLOURS[4][1:], 16)}

@@ -38,7 +38,9 @@ def withhold(workspace):
 
 
 def leaks(vault, words=("quillon", "4711", "spring audit", "four-seven")):
-    files = {file: f"{file.name} {file.read_text()}".lower() for file in vault.rglob("*") if file.is_file()}
+    files = {
+        file: f"{file.name} {file.read_text('utf-8')}".lower() for file in vault.rglob("*") if file.is_file()
+    }
     return [file.name for file, text in files.items() if any(word in text for word in words)]
 
 
@@ -59,7 +61,7 @@ def test_earlier_pages_lose_it_and_keep_the_users_notes(workspace, vault):
     export(workspace, vault, name="Other", write_up=WriteUp("tiny", ("Quillon",), cited, cited, 1, 1))
     export(workspace, vault)
     file = files_by_id(vault)["secret"]
-    file.write_text(file.read_text() + "My note.\n")
+    file.write_text(file.read_text("utf-8") + "My note.\n", "utf-8")
     count = len(list(vault.rglob("*")))
     withhold(workspace)
     assert export(workspace, vault).kept_files == []
@@ -71,7 +73,7 @@ def test_earlier_pages_lose_it_and_keep_the_users_notes(workspace, vault):
 
     undo(workspace)
     export(workspace, vault)
-    assert file.read_text().endswith("My note.\n")
+    assert file.read_text("utf-8").endswith("My note.\n")
     assert api.check_vault(vault) == []
 
 

@@ -54,7 +54,7 @@ def test_a_keyring_of_plain_files_counts_as_none(keyring):
 
 def test_a_password_is_found_only_for_the_same_user_server_and_security(keyring):
     assert save_connection(login()) == ""
-    assert "hunter2" not in (config_folder() / "settings.json").read_text()
+    assert "hunter2" not in (config_folder() / "settings.json").read_text("utf-8")
     assert password_for(uri="neo4j+s://DB.example:7687") == "hunter2"
     keyring.threads.clear()
     others = (
@@ -159,7 +159,7 @@ def test_auras_file_however_it_was_saved(tmp_path, content):
 
 
 def test_a_file_without_an_address_is_refused_unquoted(tmp_path):
-    (tmp_path / "aura.txt").write_text(AURA.replace("NEO4J_URI", "URI"))
+    (tmp_path / "aura.txt").write_text(AURA.replace("NEO4J_URI", "URI"), "utf-8")
     with pytest.raises(UserError, match="has no NEO4J_URI line") as failure:
         read_credentials(tmp_path / "aura.txt")
     assert "made-up" not in str(failure.value)

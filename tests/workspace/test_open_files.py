@@ -2,7 +2,6 @@
 
 import errno
 import os
-import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from engramscope.operations.erase import ErasureRequest, plan_erasure
 from engramscope.workspace.erasing import erase, finish_erasures
 from tests.support.correcting import is_one_sentence
 from tests.support.memory_files import MemoryFile
+from tests.support.systems import IS_WINDOWS
 from tests.wiki.memories import depot, files_by_id
 
 IS_OPEN = "it is open in another program"
@@ -34,7 +34,7 @@ def held_open(path):
         return refuse
 
     with path.open("rb"), pytest.MonkeyPatch.context() as patch:
-        if sys.platform != "win32":
+        if not IS_WINDOWS:
             patch.setattr(os, "replace", refusing(os.replace))
             patch.setattr(os, "unlink", refusing(os.unlink))
         yield
@@ -119,7 +119,7 @@ def test_what_the_other_program_writes_meanwhile_is_kept(file, monkeypatch):
     assert [each.read_bytes() for each in file.parent.iterdir()] == [b"Theirs"]
 
 
-@pytest.mark.skipif(sys.platform != "win32", reason="Elsewhere a read-only file can be replaced.")
+@pytest.mark.skipif(not IS_WINDOWS, reason="Elsewhere a read-only file can be replaced.")
 def test_a_read_only_file_is_called_so_and_no_copy_is_left(file):
     file.chmod(0o444)
     with pytest.raises(PermissionError, match="it is read-only"):

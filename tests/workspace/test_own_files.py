@@ -20,6 +20,7 @@ from engramscope.workspace.scanning import Scanner
 from engramscope.workspace.workspace import Workspace
 from tests.support.memories import DEMO
 from tests.support.sketch import small_memory
+from tests.support.systems import needs_modes
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +34,7 @@ def open_to_others(*folders):
     return [path for folder in folders for path in folder.rglob("*") if path.stat().st_mode & 0o077]
 
 
+@needs_modes
 def test_what_holds_a_memory_is_private(tmp_path):
     graph, made = small_memory().write(tmp_path), tmp_path / "made"
     made.mkdir()
@@ -47,6 +49,7 @@ def test_what_holds_a_memory_is_private(tmp_path):
         assert open_to_others(made, data_folder()) == []
 
 
+@needs_modes
 @pytest.mark.parametrize("folder", [config_folder, data_folder, log_folder])
 def test_a_folder_of_an_earlier_release_becomes_private(folder):
     assert folder().stat().st_mode & 0o777 == 0o700
@@ -89,11 +92,11 @@ def test_a_wrongly_typed_value_in_a_scans_cache_means_a_fresh_scan(case_file, pl
     fresh = Scanner("memory").scan(rated)
     assert load_scan("memory").pairs
     (cache,) = data_folder().glob("scan-*.json")
-    holder = stored = json.loads(cache.read_text())
+    holder = stored = json.loads(cache.read_text("utf-8"))
     for step in place[:-1]:
         holder = holder[step]
     holder[place[-1]] = value
-    cache.write_text(json.dumps(stored))
+    cache.write_text(json.dumps(stored), "utf-8")
     assert not load_scan("memory").examined
     assert Scanner("memory").scan(rated) == fresh
 

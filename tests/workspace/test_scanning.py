@@ -111,10 +111,10 @@ def test_a_damaged_cache_only_costs_a_fresh_scan(demo, damage):
 def test_withheld_words_leave_the_cache_at_the_next_scan(demo):
     scan(demo)
     (cache,) = data_folder().glob("scan-*.json")
-    assert "frozen fish" in json.dumps(json.loads(cache.read_text()))
+    assert "frozen fish" in json.dumps(json.loads(cache.read_text("utf-8")))
     do(demo, "retract", "claim-no-fish", withhold=True)
     scan(demo)
-    assert "frozen fish" not in cache.read_text()
+    assert "frozen fish" not in cache.read_text("utf-8")
 
 
 def test_tenants_are_read_from_the_memory(case_file):

@@ -16,6 +16,7 @@ from engramscope.workspace.erasing import erase
 from engramscope.workspace.write_back import writing
 from tests.support.effort import IS_LONG
 from tests.support.memory_files import MemoryFile, as_lines, entity, relation
+from tests.support.systems import link, needs_modes
 
 RECORDS = [
     entity("Zoë", "Lives in Oslo", "Has a cat", "Plays chess", version=1),
@@ -90,7 +91,6 @@ def notes(tmp_path):
 
 
 def test_each_correction_changes_its_own_words_and_nothing_else(file):
-    file.path.chmod(0o640)
     file.do("retract", "Zoë: Has a cat")
     file.do("contest", "Zoë works with Bob")
     file.do("replace", "Zoë: Lives in Oslo", content="Zoë: Lives in Bergen", keep_sources=True)
@@ -111,8 +111,15 @@ def test_each_correction_changes_its_own_words_and_nothing_else(file):
     )
     (backup,) = map(Path, report.backups)
     assert backup.read_bytes() == LINES.encode()
-    assert [stat.S_IMODE(each.stat().st_mode) for each in (file.path, backup)] == [0o640, 0o600]
     assert file.take_in().nodes == 0
+
+
+@needs_modes
+def test_the_file_keeps_its_permissions_and_its_backup_is_private(file):
+    file.path.chmod(0o640)
+    file.do("retract", "Zoë: Has a cat")
+    (backup,) = map(Path, file.save().backups)
+    assert [stat.S_IMODE(each.stat().st_mode) for each in (file.path, backup)] == [0o640, 0o600]
     assert not file.save().written
 
 
@@ -145,7 +152,7 @@ def test_what_the_agent_writes_under_either_name_of_a_renamed_entity_is_that_ent
     file.save()
     records = file.records
     records[1]["observations"].append("Sells pens")
-    file.path.write_text(as_lines(*records, entity("Bob", "Is tall")))
+    file.path.write_text(as_lines(*records, entity("Bob", "Is tall")), "utf-8")
     assert file.take_in().nodes == 2
     file.save()
     assert [each["observations"] for each in file.records if "Bob" in each.get("name", "")] == [
@@ -176,7 +183,9 @@ def test_a_replaced_relation_stays_a_relation_if_it_names_two_entities(file):
 def test_an_undo_finds_the_place_among_what_the_agent_has_written_since(file):
     file.do("retract", "Zoë: Has a cat")
     file.save()
-    file.path.write_text(as_lines(entity("Ann"), entity("Zoë", "Is 30", "Lives in Oslo", "Plays chess")))
+    file.path.write_text(
+        as_lines(entity("Ann"), entity("Zoë", "Is 30", "Lives in Oslo", "Plays chess")), "utf-8"
+    )
     file.undo()
     file.save()
     assert file.records == [
@@ -188,7 +197,7 @@ def test_an_undo_finds_the_place_among_what_the_agent_has_written_since(file):
 def test_a_marked_line_that_the_agent_deletes_stays_deleted(file):
     file.do("contest", "Zoë: Has a cat")
     file.save()
-    file.path.write_text(without := file.text.replace('"[CONTESTED] Has a cat",', ""))
+    file.path.write_text(without := file.text.replace('"[CONTESTED] Has a cat",', ""), "utf-8")
     file.undo()
     assert not file.save().written
     assert file.text == without
@@ -198,7 +207,7 @@ def test_a_marked_line_that_the_agent_deletes_stays_deleted(file):
 def test_a_correction_that_the_file_has_lost_is_named_and_written_again(file, stale):
     file.do("retract", "Zoë: Has a cat")
     file.save()
-    file.path.write_text(stale)
+    file.path.write_text(stale, "utf-8")
     file.do("retract", "Zoë: Plays chess")
     report = file.save()
     assert (report.corrections, report.lost) == (2, [file.keys["Zoë: Has a cat"]])
@@ -212,7 +221,7 @@ def test_a_write_that_the_agent_races_is_made_again(file, monkeypatch, moment):
     def raced(*arguments):
         monkeypatch.setattr(writing, "write_if_unchanged", real)
         is_written = moment == "after" and real(*arguments)
-        file.path.write_text(agents)
+        file.path.write_text(agents, "utf-8")
         return is_written or real(*arguments)
 
     monkeypatch.setattr(writing, "write_if_unchanged", raced)
@@ -228,11 +237,11 @@ def test_what_a_fork_has_marked_as_deleted_is_no_correction(tmp_path):
 
 def test_a_link_to_the_file_stays_a_link(file, tmp_path):
     real = file.path.rename(tmp_path / "real.jsonl")
-    file.path.symlink_to(real)
+    link(file.path, real)
     file.do("retract", "Zoë: Has a cat")
     file.save()
     assert file.path.is_symlink()
-    assert "cat" not in real.read_text()
+    assert "cat" not in real.read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -243,7 +252,7 @@ def test_a_link_to_the_file_stays_a_link(file, tmp_path):
     ],
 )
 def test_another_file_is_refused(file, tmp_path, name, text, cause):
-    (tmp_path / name).write_text(text)
+    (tmp_path / name).write_text(text, "utf-8")
     with pytest.raises(UserError, match=cause):
         writing.write_back(file.workspace.store, tmp_path / name)
 
@@ -275,7 +284,7 @@ def test_a_folder_is_corrected_in_every_file_that_says_so(tmp_path):
     memory.do("add_claim", "new", content="Has five people")
     memory.do("add_link", "new", other_id=memory.keys["Team"], type="CONCERNS")
     assert memory.save().corrections == 2
-    assert [each.read_text() for each in sorted(folder.iterdir())] == [
+    assert [each.read_text("utf-8") for each in sorted(folder.iterdir())] == [
         "## Shop\n- Sells ink\n",
         "## Shop\n",
         "## Team\n- Meets on Mondays\n- Has five people\n",
@@ -287,7 +296,7 @@ def test_the_same_words_are_corrected_on_each_day_and_in_each_file(tmp_path):
     (folder := tmp_path / "memory").mkdir()
     text = "\ufeff- Sells ink\n# 2026-01-01\n- It rained\n# 2026-01-02\n- It rained\n"
     for name in ("a.md", "b.md"):
-        (folder / name).write_text(text)
+        (folder / name).write_text(text, "utf-8")
     memory = MemoryFile(folder)
     memory.do("replace", "Sells ink", content="Sells pens", keep_sources=True)
     graph = memory.workspace.load().graph
@@ -295,7 +304,7 @@ def test_the_same_words_are_corrected_on_each_day_and_in_each_file(tmp_path):
         memory.do("contest", key)
     memory.save()
     wanted = text.replace("ink", "pens").replace("It", "[CONTESTED] It")
-    assert [each.read_text() for each in folder.iterdir()] == [wanted, wanted]
+    assert [each.read_text("utf-8") for each in folder.iterdir()] == [wanted, wanted]
 
 
 def test_what_would_be_misread_is_not_written(tmp_path):
@@ -380,7 +389,7 @@ def test_an_added_or_partly_erased_entity_stays_one_and_can_be_corrected(tmp_pat
     memory.do("move_claim", next(text for text in memory.keys if "ink" in text), other_id=memory.keys[name])
     memory.save()
     more = ("- Sells ink", "- Sells ink\n- Sings") if is_markdown else ('"Sells ink"', '"Sells ink","Sings"')
-    memory.path.write_text(memory.text.replace(*more))
+    memory.path.write_text(memory.text.replace(*more), "utf-8")
 
     assert memory.take_in().nodes == 1
     graph = memory.workspace.load().graph

@@ -242,8 +242,8 @@ def test_odd_text_and_ids_survive_the_trip(cognee, run, case_file, change_comput
 def test_the_ledger_holds_no_text_and_a_newer_one_is_refused(sync, run, case_file):
     sync()
     (path,) = data_folder().glob("cognee-*.json")
-    assert "Claim" not in path.read_text()
-    assert KEY not in path.read_text()
+    assert "Claim" not in path.read_text("utf-8")
+    assert KEY not in path.read_text("utf-8")
     path.write_text('{"format": 2}')
     assert "newer engramscope" in run("sync", case_file.target, status=1)
 
