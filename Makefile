@@ -4,9 +4,11 @@ CURRENT_NEO4J := 2026.08.1
 COGNEE := 1.6.6
 ENGINES := graphiti-core/0.31.2 mcp-neo4j-memory/0.4.5 neo4j-agent-memory/0.8.0
 MEMORY_SERVER := 2026.8.31
+WHEELS_FOR := x86_64-pc-windows-msvc aarch64-apple-darwin x86_64-apple-darwin
+OLDEST_MACOS := 14.0
 VIRTUAL_SCREEN := xvfb-run --auto-servernum --server-args "-screen 0 2600x1500x24 -nolisten tcp"
 
-.PHONY: run test pytest test-long test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee test-engines test-meaning bench screenshots lock
+.PHONY: run test pytest test-long test-quick lint check-wheel bundle neo4j test-neo4j-current test-cognee test-engines test-meaning test-windows bench screenshots lock
 
 run: .venv/installed
 	@sh packaging/system-packages.sh window
@@ -91,6 +93,16 @@ build/engines/%: | .venv/installed
 	$(@D)/bin/pip install --quiet $(*D)==$(*F) httpx
 	touch $@
 
+# ONLY="tests/wiki -k safety" runs just those.
+test-windows: .venv/installed
+	@sh packaging/system-packages.sh window wine
+	@$(MAKE) --no-print-directory build/windows/installed
+	bash packaging/test-windows.sh build/windows $(ONLY)
+
+build/windows/installed: packaging/requirements.lock packaging/install-windows.sh
+	sh packaging/install-windows.sh $(@D)
+	touch $@
+
 # ONLY="drawing layout" runs just those.
 bench: .venv/installed
 	@sh packaging/system-packages.sh window tests bench
@@ -100,10 +112,14 @@ screenshots: .venv/installed
 	@sh packaging/system-packages.sh window bench
 	PYTHONPATH=. $(VIRTUAL_SCREEN) $(BIN)/python packaging/screenshots.py docs/images
 
-# Needs uv. The lock holds versions only, for every platform.
+# Needs uv. The lock holds versions only, for every platform. Windows and macOS must need no compiler for them.
 lock:
 	uv pip compile --quiet pyproject.toml --extra models --extra bundle --extra dev --universal \
 		--python-version 3.11 --no-header --no-annotate --output-file packaging/requirements.lock
+	for system in $(WHEELS_FOR); do for python in 3.11 3.12 3.13; do \
+		MACOSX_DEPLOYMENT_TARGET=$(OLDEST_MACOS) uv pip compile --quiet packaging/requirements.lock --only-binary :all: \
+			--python-platform $$system --python-version $$python >/dev/null || exit 1; \
+	done; done
 
 .venv/installed: pyproject.toml packaging/requirements.lock
 	@sh packaging/make-venv.sh $(PYTHON)

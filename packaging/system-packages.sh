@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the missing Debian or Ubuntu packages of the named groups (window, tests, bench, bundle, venv).
+# Installs the missing Debian or Ubuntu packages of the named groups (window, tests, bench, bundle, wine, venv).
 # Where it may not install, it prints the one line that would.
 set -eu
 
@@ -29,6 +29,10 @@ for group in "$@"; do
         command -v xvfb-run >/dev/null || missing="$missing xvfb xauth"
         ;;
     bundle) command -v objdump >/dev/null || missing="$missing binutils" ;;
+    wine)
+        command -v wine >/dev/null || missing="$missing wine wine64 fonts-wine fonts-liberation"
+        command -v x86_64-w64-mingw32-ld >/dev/null || missing="$missing binutils-mingw-w64-x86-64"
+        ;;
     venv) missing="$missing python3-venv" ;;
     esac
 done
