@@ -35,8 +35,11 @@ def test_only_the_authorities_of_this_computer_are_trusted(known, tmp_path):
 
 def test_the_systems_verifier_refuses_a_stranger(tmp_path, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "none.pem"))
-    certificate = Authority(tmp_path).issue("stranger", host="localhost")
-    assert "is not trusted by this computer" in outcome(certificate, host="localhost")
+    stranger = Authority(tmp_path)
+    chain, key = stranger.issue("server", host="localhost")
+    # The root is sent along, because Wine lets a chain pass that ends nowhere.
+    chain.write_bytes(chain.read_bytes() + stranger.file.read_bytes())
+    assert "is not trusted by this computer" in outcome((chain, key), host="localhost")
 
 
 def test_a_flawed_certificate_of_a_trusted_authority_is_refused(known):

@@ -185,7 +185,7 @@ def test_the_entry_page_leads_to_every_other_page(memory, tmp_path):
     assert all(f"[[{file.stem}]]" in content for key, file in files_by_id(vault).items() if key != ENTRY)
     assert "3 claims, 1 conclusion, 1 subject and 3 sources" in content
     assert result.entry_page == vault / "synthesis" / "Memory.md"
-    assert result.obsidian_url.endswith("%2Fmy%20vault%2Fsynthesis%2FMemory.md")
+    assert result.obsidian_url.replace("%5C", "%2F").endswith("%2Fmy%20vault%2Fsynthesis%2FMemory.md")
 
 
 @pytest.mark.parametrize(

@@ -197,7 +197,7 @@ def test_an_undo_finds_the_place_among_what_the_agent_has_written_since(file):
 def test_a_marked_line_that_the_agent_deletes_stays_deleted(file):
     file.do("contest", "Zoë: Has a cat")
     file.save()
-    file.path.write_text(without := file.text.replace('"[CONTESTED] Has a cat",', ""), "utf-8")
+    file.path.write_text(without := file.text.replace('"[CONTESTED] Has a cat",', ""), "utf-8", newline="")
     file.undo()
     assert not file.save().written
     assert file.text == without
@@ -207,7 +207,7 @@ def test_a_marked_line_that_the_agent_deletes_stays_deleted(file):
 def test_a_correction_that_the_file_has_lost_is_named_and_written_again(file, stale):
     file.do("retract", "Zoë: Has a cat")
     file.save()
-    file.path.write_text(stale, "utf-8")
+    file.path.write_bytes(stale.encode())
     file.do("retract", "Zoë: Plays chess")
     report = file.save()
     assert (report.corrections, report.lost) == (2, [file.keys["Zoë: Has a cat"]])
@@ -221,7 +221,7 @@ def test_a_write_that_the_agent_races_is_made_again(file, monkeypatch, moment):
     def raced(*arguments):
         monkeypatch.setattr(writing, "write_if_unchanged", real)
         is_written = moment == "after" and real(*arguments)
-        file.path.write_text(agents, "utf-8")
+        file.path.write_bytes(agents.encode())
         return is_written or real(*arguments)
 
     monkeypatch.setattr(writing, "write_if_unchanged", raced)
