@@ -6,6 +6,7 @@ import pytest
 
 from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.memory.errors import UserError
+from engramscope.operations.departures import departures
 from engramscope.workspace.opening import open_memory
 from tests.support.correcting import commit, do, refusal, request, undo
 from tests.support.engines import key_of, keys_of
@@ -78,6 +79,29 @@ def test_a_step_in_one_tenant_leaves_the_other_alone(both, memory):
     assert "HIV" not in str(bob.journal().entries)
     with pytest.raises(UserError, match="no tenant chosen"):
         undo(bob)
+
+
+def test_a_replacement_made_with_no_tenant_chosen_stays_its_tenants(both, memory):
+    do(both, "replace", key_of(both, "HIV"), content="Needs HIV medication at nine")
+    assert keys_of(memory.open(tenant="ann"), "at nine")
+    assert not keys_of(memory.open(tenant="bob"), "at nine")
+
+
+def test_a_shared_claim_is_shared_again_when_a_tenant_undoes_its_merge(both, memory):
+    do(both, "add_claim", "copy", content="The office shuts at six")
+    ann = memory.open(tenant="ann")
+    do(ann, "merge_claims", key_of(ann, "closes"), merge_with="copy")
+    undo(ann)
+    assert keys_of(memory.open(tenant="bob"), "shuts") == ["copy"]
+
+
+def test_one_tenants_part_of_a_merge_is_not_taken_for_the_whole(both, memory):
+    ann, bob = memory.open(tenant="ann"), memory.open(tenant="bob")
+    pairs = [(key_of(ann, "sesame"), key_of(ann, "HIV")), (key_of(bob, "sesame"), key_of(bob, "aisle"))]
+    commit(both, both.preview([request("merge_claims", key, merge_with=copy) for key, copy in pairs]))
+    for workspace, count in ((bob, 1), (both, 2), (ann, 1)):
+        with workspace.store.reading() as reader:
+            assert len(departures(reader)) == count
 
 
 def test_the_window_opens_the_tenant_that_was_picked(case_file, tmp_path):

@@ -4,10 +4,10 @@ import pytest
 
 from engramscope.engines.projection.edits import NativeEdits
 from engramscope.engines.projection.record_editor import RecordEditor
+from engramscope.engines.writing import StrayWrite
 from engramscope.memory.vocabulary import Family
 from engramscope.stores.casefile.transaction import CaseTransaction
 from engramscope.stores.neo4j.transaction import Neo4jTransaction
-from engramscope.stores.proof import StrayWrite
 from engramscope.stores.selection import Selection
 from tests.support.correcting import commit, do, request, undo
 from tests.support.engines import ENGINES, engine_sets, key_of, keys_of, native, native_state, opened

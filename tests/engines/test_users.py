@@ -8,7 +8,10 @@ from engramscope.agents.cognee.destination import Destination
 from engramscope.agents.cognee.plan import plan_sync
 from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import silent
+from engramscope.memory.times import parse_time
 from engramscope.memory.vocabulary import Family
+from engramscope.operations.erase import ErasureRequest, commit_erasure, plan_erasure
 from engramscope.review.check import UnderReview
 from engramscope.review.checks.housekeeping import DataProblems
 from engramscope.stores.protocol import NodeUpdate
@@ -23,6 +26,7 @@ from tests.support.engines import (
     native_records,
     native_state,
     native_text,
+    opened,
 )
 
 ENGINE = "neo4j-agent-memory"
@@ -269,3 +273,48 @@ def test_what_cannot_be_shown_is_counted(case_file, engine, damaged, lost, count
     assert unshown() == set()
     engine_sets(workspace, damaged, **{lost: None})
     assert unshown() == counted
+
+
+@pytest.fixture
+def extracted(memory):
+    """The links that the engine's `link_entity_to_message` makes, and `get_entity_provenance` returns."""
+    workspace = opened(memory, ENGINE)
+    (message,) = native(workspace, id=key_of(workspace, "platinum"))["source_message_ids"]
+    contexts = {LEDGER: PLATINUM, VEXMOOR: f"{PLATINUM} It hangs in the hall."}
+    links = [
+        (
+            entity,
+            "EXTRACTED_FROM",
+            message,
+            {"context": text, "created_at": parse_time(f"2026-01-0{day}T00:00Z")},
+        )
+        for day, (entity, text) in enumerate(contexts.items(), 1)
+    ]
+    engine_adds(workspace, links=links)
+    return workspace
+
+
+def contexts_of(workspace):
+    return sorted(
+        e.properties["context"] for e in native_records(workspace)[1] if e.label == "EXTRACTED_FROM"
+    )
+
+
+@pytest.mark.parametrize("merges", [False, True])
+def test_retracting_cuts_the_context_on_links_even_as_a_merge_moves_them(extracted, merges):
+    before = native_state(extracted)
+    merge = [request("merge_entities", KESTWICK, merge_with=VEXMOOR)] if merges else []
+    commit(extracted, extracted.preview([request("retract", key_of(extracted, "platinum")), *merge]))
+    assert contexts_of(extracted) == ["", "It hangs in the hall."]
+    undo(extracted)
+    assert native_state(extracted) == before
+
+
+def test_erasing_reaches_the_context_on_links_and_an_undo_does_not_bring_it_back(extracted):
+    do(extracted, "retract", key_of(extracted, "platinum"))
+    preview = plan_erasure(extracted.store, ErasureRequest(texts=["platinum", "the hall"]), silent)
+    commit_erasure(extracted.store, preview, "Ann", "Asked for", silent)
+    undo(extracted)
+    assert [text.split()[:3] for text in contexts_of(extracted)] == [PLATINUM.split()[:3]] * 2
+    assert "platinum" not in native_text(extracted)
+    assert "the hall" not in native_text(extracted)

@@ -17,7 +17,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent
 from engramscope.memory.values import encode
 from engramscope.memory.vocabulary import Family
-from engramscope.operations.erase import PASSAGE, ErasureRequest, commit_erasure, plan_erasure
+from engramscope.operations.erase import PASSAGE_TO_CHECK, ErasureRequest, commit_erasure, plan_erasure
 from engramscope.profile.bug_log import record_bug
 from engramscope.profile.layouts import Layout, load_layout, save_layout
 from engramscope.profile.settings import View, editing_settings
@@ -190,7 +190,7 @@ def test_a_passage_in_other_words_is_offered_and_edited(case_file):
     episode = native(workspace, uuid=key)["episodes"][0]
     engine_sets(workspace, {"uuid": episode}, content="Good morning. The auditors gave it their top medal.")
     (place,) = plan_erasure(workspace.store, ErasureRequest([key]), silent).to_check
-    assert place.kind == PASSAGE
+    assert place.kind == PASSAGE_TO_CHECK
     erased(workspace, ids=[key], edits={place.text: "Good morning."})
     assert native(workspace, uuid=episode)["content"].strip() == "Good morning."
     assert not re.search("medal|platinum certificate", stored_text(case_file))

@@ -118,6 +118,19 @@ def test_notes_and_own_columns_are_searched_and_follow_corrections(memory, run):
     assert hits(workspace.rated, "zoe") == []
 
 
+def test_texts_on_links_are_searched_and_follow_corrections(memory):
+    workspace = Sketch().claim("a").claim("b").source("s").source("t").into(memory)
+    do(workspace, "add_citation", "s", other_id="t", citation="See the blue ledger")
+    assert hits(load_memory(workspace), "ledger") == ["CITES link, citation: See the blue ledger"]
+    verdict = {"other_id": "b", "outcome": "acknowledged", "link": True, "reason": TEXTS[1]}
+    do(workspace, "resolve_contradiction", "a", **verdict)
+    (item,) = listed(workspace.rated)
+    assert item.detail.startswith("Password in CONTRADICTS link, resolution reason")
+    assert hits(workspace.rated, "acknowledged") == []
+    undo(workspace)
+    assert hits(workspace.rated, "warehouse") == []
+
+
 @pytest.mark.parametrize(
     ("engine", "label", "name", "place"),
     [

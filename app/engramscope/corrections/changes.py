@@ -9,8 +9,8 @@ from uuid import uuid4
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.forecast import Forecast
 from engramscope.memory.own_records import RECORD_KEY_PREFIX, record_key
-from engramscope.memory.records import Link
-from engramscope.memory.values import Properties, has_vector
+from engramscope.memory.records import Link, Node
+from engramscope.memory.values import Properties, decode, encode, has_vector
 
 _GROWING_LISTS = ("annotations", "earlier_contest_reasons")
 """Any agent may add to these. Recording all of one with each addition would take quadratic space."""
@@ -55,6 +55,12 @@ class NodeChange:
     def names(self) -> set[str]:
         return {*(self.before or ()), *(self.after or ())}
 
+    @property
+    def node(self) -> Node:
+        """The node that is created or deleted. An edited node has only the properties that change."""
+        labels = self.labels_after or self.labels_before or frozenset()
+        return Node(self.key, labels, self.after or self.before or {})
+
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.key,
@@ -67,14 +73,9 @@ class NodeChange:
 
     @staticmethod
     def from_json(found: Mapping[str, Any]) -> "NodeChange":
-        before, after = _label_set(found["labels_before"]), _label_set(found["labels_after"])
-        return NodeChange(
-            found["id"], before, after, found["before"], found["after"], found.get("excerpts", ())
-        )
-
-
-def _label_set(labels: list[str] | None) -> frozenset[str] | None:
-    return None if labels is None else frozenset(labels)
+        sides = found["labels_before"], found["labels_after"]
+        old, new = (None if labels is None else frozenset(labels) for labels in sides)
+        return NodeChange(found["id"], old, new, found["before"], found["after"], found.get("excerpts", ()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +106,7 @@ class LinkChange:
 
 
 def tenant_key(tenant: str | None) -> str:
-    """What an entry is filed under beside its nodes, so that a tenant has a history of its own."""
+    """An entry is filed under this key beside its nodes, so that a tenant has a history of its own."""
     return record_key("tenant", tenant) if tenant is not None else record_key("tenants", "all")
 
 
@@ -169,6 +170,13 @@ class Changes:
             "drift": [list(pair) for pair in self.drift.items()],
             **({"native": native} if native else {}),
         }
+
+    def as_body(self) -> str:
+        return encode(self.as_json())
+
+    @staticmethod
+    def from_body(body: str) -> "Changes":
+        return Changes.from_json(decode(body))
 
     @staticmethod
     def from_json(found: Mapping[str, Any]) -> "Changes":

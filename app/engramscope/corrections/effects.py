@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pydantic import BaseModel
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.corrections.actions.repairs import repairs_of
+from engramscope.corrections.actions.native import repairs_of
 from engramscope.corrections.automatic import CORRECTED_AT, automatic_cause
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.evidence import Evidence
@@ -86,37 +86,29 @@ def effects_of(
     old_grades, new_grades = _grades(old_rated), _grades(new_rated)
     written = {change.key: change for change in changes.nodes}
     rerated = [key for key, grade in new_grades.items() if key not in written and grade != old_grades[key]]
-    effects = []
-    for key in sorted(written, key=lambda key: _is_downstream(written[key])):
-        old, new = before.nodes.get(key), after.nodes.get(key)
-        node = new or before.nodes[key]
+    effects, graph = [], new_rated.graph
+    for key in [*sorted(written, key=lambda key: _is_downstream(written[key])), *rerated]:
+        if key in written:
+            old, new = before.nodes.get(key), after.nodes.get(key)
+            node = new or before.nodes[key]
+            kind, text = "Record" if node.is_own_record else str(node.kind), node.text
+            was, now = (_status_word(each.status, each.family) if each else None for each in (old, new))
+            remarks = _remarks(written[key], old, new, survives=key in surviving)
+        else:
+            row, remarks = graph.rows[key], []
+            kind, text = str(graph.kind(row)), graph.text(row)
+            was = now = _status_word(graph.status(row), graph.family(row))
         effects.append(
             Effect(
                 id=key,
-                kind="Record" if node.is_own_record else str(node.kind),
-                text=node.text,
-                status_before=_status_word(old.status, old.family) if old else None,
-                status_after=_status_word(new.status, new.family) if new else None,
+                kind=kind,
+                text=text,
+                status_before=was,
+                status_after=now,
                 rating_before=old_grades.get(key),
                 rating_after=new_grades.get(key),
-                remarks=_remarks(written[key], old, new, survives=key in surviving),
-                subjects=list(subjects.get(key, ())),
-            )
-        )
-    graph = new_rated.graph
-    for key in rerated:
-        row = graph.rows[key]
-        status = _status_word(graph.status(row), graph.family(row))
-        effects.append(
-            Effect(
-                id=key,
-                kind=str(graph.kind(row)),
-                text=graph.text(row),
-                status_before=status,
-                status_after=status,
-                rating_before=old_grades[key],
-                rating_after=new_grades[key],
-                remarks=[],
+                remarks=remarks,
+                subjects=list(subjects.get(key, ())) if key in written else [],
             )
         )
     return effects

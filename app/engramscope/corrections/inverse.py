@@ -125,7 +125,7 @@ def _revert_node(draft: Draft, change: NodeChange, shared: Collection[tuple[str,
     if after is None:
         if key in draft.nodes or key in draft.evidence.repeated_ids:
             raise InTheWay(key, f"a node with the id {key} exists again", ["id"])
-        draft.add_node(Node(key, change.labels_before or frozenset(), before or {}))
+        draft.add_node(change.node)
         return
     node = _existing(draft, key)
     if before is None:

@@ -109,7 +109,12 @@ class Plan:
             return Preview(nothing, evidence, _abandoned(results))
         pairs = zip(self._checked, results, strict=True)
         done = [each for each, result in pairs if isinstance(each, _Checked) and result.ok]
-        followed = _take_copies_along(step, done, copies) if copies else 0
+        followed = sum(
+            take_copies_along(step, key, copies[key], each.reason, getattr(each.payload, "withhold", None))
+            for each in done
+            for key in each.claims_with_copies
+            if key in copies
+        )
         changes = step.finish(progress)
         summary = _verdict_summary(evidence, done) or _summary(accepted)
         if followed:
@@ -122,16 +127,6 @@ class Plan:
         reason = "\n".join(dict.fromkeys(each.reason for each in done if each.reason))
         changeset = ChangeSet(changes, evidence, author, action, summary, reason)
         return Preview(changeset, step.draft.outcome(), results)
-
-
-def _take_copies_along(step: Step, done: list[_Checked], copies: Mapping[str, Sequence[str]]) -> int:
-    return sum(
-        take_copies_along(
-            step, key, copies.get(key, ()), each.reason, getattr(each.payload, "withhold", None)
-        )
-        for each in done
-        for key in each.claims_with_copies
-    )
 
 
 def _with_id_for_new_node(request: CorrectionRequest) -> CorrectionRequest:

@@ -20,7 +20,7 @@ from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import LinkType
 
 MOST_SEARCHED = 50
-"""Of more texts than this, only exact repeats and the conclusions above them are looked for."""
+"""If more texts than this are forgotten, only exact repeats and the conclusions above them are sought."""
 _SHARE_OF_WORDS = 0.7
 
 

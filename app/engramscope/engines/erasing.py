@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
+from operator import is_, is_not
 from typing import Any, NamedTuple
 
 from engramscope.corrections.changes import Changes
@@ -35,7 +36,7 @@ from engramscope.stores.selection import Selection
 
 TEXT, EMBEDDING, OWN_RECORD, ENTRY = "text", "embedding", "own record", "journal entry"
 LABEL = "label, property name or tenant's name"
-"""These are the kinds of place. Engines find their records by a LABEL, so none can be changed."""
+"""These are the kinds of place. A LABEL cannot be changed, since engines find their records by it."""
 PASSAGE_TO_CHECK = "passage to check"
 """This kind of place does not hold the words, but may say the same in others."""
 
@@ -57,7 +58,7 @@ _TERMS = frozenset(
 """A string that is one of these words is a term of Graphiti's or of a passage's record."""
 _OPAQUE = re.compile(r"([\w:]+[_:])?[0-9a-f-]{32,36}(~\d+)?|\d{4}-\d\d-\d\dT[\d:.+Z-]+")
 _LEAST_IN_OPAQUE = 16
-"""A PIN may turn up by chance in a random id or a time."""
+"""In a random id or a time only so long a match is erased, since a PIN may turn up there by chance."""
 _ABOUT_A_RECORD = re.compile(rf"({'|'.join(record_key(kind, '') for kind in ENGINE_RECORDS)})(.+)", re.DOTALL)
 _NOT_EMBEDDED = re.compile("metadata|annotations|.*reasons?")
 
@@ -66,13 +67,13 @@ class Place(NamedTuple):
     kind: str
     title: str
     text: str = ""
-    """What stands there afterwards."""
+    """The text that stands there after the erasure."""
     address: str = ""
-    """Tells it from every other place in the store."""
+    """This tells it from every other place in the store."""
 
     @property
     def glimpse(self) -> str:
-        """One line from where the first words go, without any credential that stays."""
+        """One line of the text around its first erased part, with any remaining credential masked."""
         text = masked(self.text)
         start = max(0, text.find(PLACEHOLDER) - 40)
         return one_line("…" * bool(start) + text[start:], 160)
@@ -86,7 +87,7 @@ class Erasure:
     gone: Collection[str] = frozenset()
     """The keys of the nodes that are removed, with their links."""
     titles: Wording = field(default_factory=Wording)
-    """Their texts, which leave the summaries of their steps even where other claims keep the same words."""
+    """The removed nodes' texts. They leave their steps' summaries even if other claims keep the words."""
     edits: Sequence[tuple[str, str]] = ()
     """Sentences as they read once the wording is out, each with what the analyst puts in its place."""
     tenant: str | None = None
@@ -99,7 +100,7 @@ class Erasure:
     keys_by_id: Mapping[str, str] = field(default_factory=dict)
     """The key of each node whose native id is another, as with one user's copy of a shared claim."""
     surnames: Collection[str] = ()
-    """These stay, since others may bear them, but the preview lists them."""
+    """An erased person's surname stays, since others may bear it, but the preview lists where it stands."""
 
 
 class Rewriting:
@@ -146,10 +147,9 @@ class Rewriting:
         writer.lock({*self._gone_nodes, *self._node_values})
 
     def write(self, writer: Writer) -> None:
-        none: frozenset[str] = frozenset()
         writer.delete_links(sorted(self._gone_links))
         writer.delete_nodes(sorted(self._gone_nodes))
-        writer.update_nodes([NodeUpdate(*each, none, none) for each in self._node_values.items()])
+        writer.update_nodes([NodeUpdate(*each) for each in self._node_values.items()])
         writer.update_links(list(self._link_values.items()))
         writer.rewrite_entries(self._entries)
 
@@ -214,13 +214,9 @@ class Rewriting:
             return
         key = self._key_of(record, is_ours)
         address = f"{'node' if is_node else 'link'} {record.handle}"
-        gone, values = (
-            (self._gone_nodes, self._node_values) if is_node else (self._gone_links, self._link_values)
-        )
-        loses_an_end = isinstance(record, StoredLink) and not self._gone_nodes.isdisjoint(
-            (record.start, record.end)
-        )
-        if key in self._erasure.gone or record.handle in gone or loses_an_end:
+        gone = self._gone_nodes if is_node else self._gone_links
+        ends = (record.start, record.end) if isinstance(record, StoredLink) else ()
+        if key in self._erasure.gone or record.handle in gone or not self._gone_nodes.isdisjoint(ends):
             gone.add(record.handle)
             self.removed.add(address)
             return
@@ -237,7 +233,7 @@ class Rewriting:
             ]
         if new is old or not (changed := new_values(old, new)):
             return
-        values[record.handle] = changed
+        (self._node_values if is_node else self._link_values)[record.handle] = changed
         self.reworded.add(key or ODD_KEY_PREFIX + record.handle)
         if is_ours:
             self.places.append(Place(OWN_RECORD, f"Our {as_text(old.get('record'))} record", "", address))
@@ -305,7 +301,7 @@ def _records(native: Reader) -> Iterator[StoredNode | StoredLink]:
 
 
 class _Texts:
-    """The one function, for each shape of value. What it leaves unchanged it returns as the same object."""
+    """Erases the words from a value of any shape. What is unchanged is returned as the same object."""
 
     def __init__(self, erasure: Erasure, key_name: str) -> None:
         self._erasure, self._key_name = erasure, key_name
@@ -349,15 +345,9 @@ class _Texts:
             )
             items = [self.value(item, is_ours=is_ours, is_foreign=is_foreign) for item in kept]
             # A stored list has items of one type.
-            if not is_ours and any(
-                type(new) is not type(item) for new, item in zip(items, old, strict=False)
-            ):
+            if not is_ours and any(map(is_not, map(type, items), map(type, old))):
                 items = [str(item) if isinstance(item, int) else item for item in items]
-            return (
-                old
-                if len(items) == len(old) and all(a is b for a, b in zip(items, old, strict=True))
-                else items
-            )
+            return old if len(items) == len(old) and all(map(is_, items, old)) else items
         return PLACEHOLDER if type(old) is int and str(old) in self._wording(is_foreign).spellings else old
 
     def _map(self, old: Mapping[str, Any], is_ours: bool, is_foreign: bool, holder: str) -> Mapping[str, Any]:
@@ -383,12 +373,7 @@ class _Texts:
             return False
         if isinstance(item, dict):
             sides = [item.get(side) or {} for side in ("before", "after")] if "start" in item else []
-            keys = [
-                item.get("id"),
-                item.get("start"),
-                item.get("end"),
-                *(s.get(self._key_name) for s in sides),
-            ]
+            keys = [*map(item.get, ("id", "start", "end")), *(side.get(self._key_name) for side in sides)]
         else:
             is_row = isinstance(item, list) and item and (len(item) == 2 or isinstance(item[-1], dict))
             keys = item[:-1] if is_row else []
@@ -434,9 +419,8 @@ def _within_json(found: Any, rewritten: Callable[[str], str]) -> Any:
 
 def _was_embedded(name: str, value: Any, changed: Collection[str]) -> bool:
     """Whether it is a vector that was computed from changed text, and so could give the words away."""
-    if not (
-        isinstance(value, list) and value and isinstance(value[0], float) and re.search("embed|vector", name)
-    ):
+    is_vector = isinstance(value, list) and value and isinstance(value[0], float)
+    if not (is_vector and re.search("embed|vector", name)):
         return False
     if name.endswith("_embedding"):
         return name.removesuffix("_embedding") in changed
@@ -444,7 +428,7 @@ def _was_embedded(name: str, value: Any, changed: Collection[str]) -> bool:
 
 
 def keys_by_id(native: Reader, engine: Engine) -> dict[str, str]:
-    """One user's copy of a shared claim takes that claim's key, and the others' gets a new one."""
+    """The keys that differ from their native ids, as when a user's copy takes a shared claim's key."""
     if not isinstance(engine, ProjectedEngine) or not engine.user:
         return {}
     view = NativeView(native, engine, None)
@@ -459,12 +443,11 @@ def keys_by_id(native: Reader, engine: Engine) -> dict[str, str]:
 
 
 def users_by_id(native: Reader, engine: Engine) -> dict[str, tuple[str, ...]]:
-    """Whose each native record is. Traces and tool calls have users, though they are no canonical nodes."""
+    """The users of each native id. Traces and tool calls have users, though they are no canonical nodes."""
     if not isinstance(engine, ProjectedEngine) or not (users := Users(native, engine, None)).are_several:
         return {}
-    keys = {
-        node.handle: node.properties.get(engine.key_name) for node in native.scan_nodes([engine.key_name])
-    }
+    nodes = native.scan_nodes([engine.key_name])
+    keys = {node.handle: node.properties.get(engine.key_name) for node in nodes}
     owners = users.owning(keys)
     return {str(key): owners[handle] for handle, key in keys.items() if key and owners[handle]}
 

@@ -24,7 +24,7 @@ from engramscope.stores.selection import Selection
 
 
 def import_writer(native: Writer) -> ImportWriter:
-    """The store must have passed `check_destination`."""
+    """The writer's store must have passed `check_destination`."""
     return EngraMcpWriter(native)
 
 
@@ -68,9 +68,8 @@ def canonical_records(dumped: Iterable[Node | Link]) -> Iterator[Node | Link]:
     by_id = {as_text(record.properties.get("id")): record.properties for record in records}
     named = {record_named(node.properties) for node in waiting}
     for node in waiting:
-        yield replace(
-            node, properties=as_canonical(node.properties, by_id.get(record_named(node.properties)))
-        )
+        record = by_id.get(record_named(node.properties))
+        yield replace(node, properties=as_canonical(node.properties, record))
     yield from (record for record in records if record.properties.get("id") not in named)
 
 
@@ -82,7 +81,7 @@ def _restore_times(writer: Writer, engine: ProjectedEngine) -> None:
             writer.update_links(_updates(shape, writer.select_links(selection)))
         elif selection.names:
             updates = _updates(shape, writer.select_nodes(selection))
-            writer.update_nodes([NodeUpdate(*update, frozenset(), frozenset()) for update in updates])
+            writer.update_nodes([NodeUpdate(*update) for update in updates])
 
 
 def _updates(shape: Shape, records: Iterable[StoredNode | StoredLink]) -> list[tuple[Handle, Values]]:

@@ -6,11 +6,8 @@ from dataclasses import replace
 
 from engramscope.corrections.changes import Changes, LinkChange
 from engramscope.memory.records import ODD_KEY_PREFIX, Link, Node, memory_id
+from engramscope.memory.values import as_text
 from engramscope.stores.protocol import GraphReader, Handle, StoredLink
-
-
-def key_for(handle: Handle, id_: str | None, id_counts: Counter[str]) -> str:
-    return id_ if id_ and id_counts[id_] == 1 else ODD_KEY_PREFIX + handle
 
 
 class KeyedNodes:
@@ -27,8 +24,7 @@ class KeyedNodes:
         """Read the nodes with these keys, and return the handles of those that exist."""
         unknown = [key for key in keys if key not in self.handles]
         found = self._find(key for key in unknown if not key.startswith(ODD_KEY_PREFIX))
-        odd = (key.removeprefix(ODD_KEY_PREFIX) for key in unknown if key.startswith(ODD_KEY_PREFIX))
-        self.read([*found, *odd])
+        self.read([*found, *odd_handles(unknown)])
         return {self.handles[key] for key in keys if key in self.handles}
 
     def is_repeated(self, key: str) -> bool:
@@ -41,13 +37,13 @@ class KeyedNodes:
         ids = [memory_id(labels, properties) for _, labels, properties in stored]
         self._find(filter(None, ids))
         for (handle, labels, properties), found in zip(stored, ids, strict=True):
-            key = key_for(handle, found, self._id_counts)
+            key = found if found and self._id_counts[found] == 1 else ODD_KEY_PREFIX + handle
             self.nodes[handle] = Node(key, labels, properties)
             self.handles[key] = handle
 
     def links(self, stored: Collection[StoredLink]) -> dict[Handle, Link]:
         """These links by handle, with keys for ends. One whose end has just been deleted is gone too."""
-        self.read({link.start for link in stored} | {link.end for link in stored})
+        self.read(ends_of(stored))
         nodes = self.nodes
         return {
             handle: Link(nodes[start].key, label, nodes[end].key, properties)
@@ -67,6 +63,20 @@ class KeyedNodes:
         matches = self._reader.find(uncounted) if uncounted else []
         self._id_counts.update(found for found, _ in matches)
         return [handle for _, handle in matches]
+
+
+def native_keys(native: GraphReader, key_name: str, handles: Collection[Handle]) -> dict[Handle, str]:
+    """What another engine calls each of these nodes of its own."""
+    return {node.handle: as_text(node.properties.get(key_name)) for node in native.nodes(handles, [key_name])}
+
+
+def ends_of(links: Iterable[StoredLink]) -> set[Handle]:
+    return {handle for link in links for handle in (link.start, link.end)}
+
+
+def odd_handles(keys: Iterable[str]) -> set[Handle]:
+    """The handles in those of the keys that are made from one, for lack of a usable id."""
+    return {key.removeprefix(ODD_KEY_PREFIX) for key in keys if key.startswith(ODD_KEY_PREFIX)}
 
 
 def readdressed(changes: Changes, handles: Mapping[Handle, Handle]) -> Changes:

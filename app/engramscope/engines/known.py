@@ -1,5 +1,8 @@
 """Opens a native store as a canonical memory, through the engine that wrote it."""
 
+from collections.abc import Collection
+from typing import NoReturn
+
 from engramscope.engines.engramcp import ENGRAMCP
 from engramscope.engines.engramcp.store import EngraMcpStore
 from engramscope.engines.engramcp.tenants import TenantStore
@@ -7,12 +10,28 @@ from engramscope.engines.projection.engine import ProjectedEngine
 from engramscope.engines.projection.store import ProjectedStore
 from engramscope.engines.protocol import MemoryStore
 from engramscope.engines.recognition import recognise
-from engramscope.engines.unsupported import UnsupportedStore
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import listed, quoted
 from engramscope.stores.protocol import Store
 
 _MOST_TENANTS_NAMED = 10
+
+
+class _UnsupportedStore(MemoryStore):
+    """An unsupported engine's graph can be opened for a dump or a snapshot, but has no canonical form."""
+
+    def reading(self) -> NoReturn:
+        raise UserError(
+            f"{self.name} holds a graph of {self.engine.name}, which engramscope cannot read or write yet; "
+            "nothing in it was changed."
+        )
+
+    def writing(self, *, journalled: bool = False, progress: Progress = silent) -> NoReturn:
+        self.reading()
+
+    def other_texts(self, keys: Collection[str], *, is_all: bool) -> NoReturn:
+        self.reading()
 
 
 def through_engine(native: Store, tenant: str | None = None) -> MemoryStore:
@@ -25,7 +44,7 @@ def through_engine(native: Store, tenant: str | None = None) -> MemoryStore:
     elif engine is ENGRAMCP:
         store = EngraMcpStore(native, engine) if tenant is None else TenantStore(native, engine, tenant)
     else:
-        store = UnsupportedStore(native, engine)
+        store = _UnsupportedStore(native, engine)
     if tenant is not None:
         _check_tenant(store, tenant)
     return store

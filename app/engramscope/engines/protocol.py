@@ -31,30 +31,22 @@ from engramscope.memory.times import TIME_PROPERTIES
 from engramscope.memory.values import Properties
 from engramscope.memory.wording import quoted
 from engramscope.stores.neo4j.search_index import FullTextIndex
-from engramscope.stores.protocol import GraphReader, GraphWriter, JournalWriter, Store
+from engramscope.stores.protocol import GraphReader, GraphWriter, JournalWriter, Reader, Store
+from engramscope.stores.selection import Selection
 
+_NAMING_OTHERS = ("superseded_by", "merged_from_ids", "split_from", "repeat_of", "replaces", "moved_from")
 FIXED_PROPERTIES = frozenset(
     {
         *("id", "status", "status_cause", "temporal_precision", "derivation_depth", "derivation_run_id"),
-        *(
-            "superseded_by",
-            "merged_from_ids",
-            "split_from",
-            "repeat_of",
-            "replaces",
-            "moved_from",
-            "group_id",
-        ),
         *(WITHHELD_FROM, DECIDED_WITHHOLDING, MARKED_PAST, END_IS_STATED, FALLEN_SUCCESSOR),
-        *(WITHHELD_WHILE_PAST, *TIME_PROPERTIES),
+        *(WITHHELD_WHILE_PAST, *TIME_PROPERTIES, *_NAMING_OTHERS, "group_id"),
     }
 )
 """The properties that hold ids, times and fixed terms, and so never a statement's words."""
-NO_OTHER_TEXT = (FIXED_PROPERTIES | {*NODE_PROPERTIES, "entity_type", "reclassify_history"}) - {
-    "content",
-    "name",
-}
+_IN_A_GRAPH = set(NODE_PROPERTIES) - {"content", "name"}
+NO_OTHER_TEXT = FIXED_PROPERTIES | _IN_A_GRAPH | {"entity_type", "reclassify_history"}
 """The properties that a graph already has, or that hold only our own terms."""
+_SAMPLE = 50
 
 
 class Stale(UserError):
@@ -73,16 +65,22 @@ class Excerpt(NamedTuple):
     """Where the claim stands in the text."""
 
 
-class Sample(Protocol):
-    """A look into a database whose engine is not known yet."""
+class Sample:
+    """A look at the first few records of a database whose engine is not known yet."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
 
     def nodes(self, label: str, *names: str) -> list[Properties]:
-        """The named properties of the first few nodes with the label. An empty label stands for any."""
+        """The named properties of nodes with the label. An empty label stands for any."""
+        return [node.properties for node in self._reader.select_nodes(Selection(label, names, most=_SAMPLE))]
 
-    def links(self, label: str, *names: str) -> list[Properties]: ...
+    def links(self, label: str, *names: str) -> list[Properties]:
+        return [link.properties for link in self._reader.select_links(Selection(label, names, most=_SAMPLE))]
 
     def labels(self, label: str) -> list[frozenset[str]]:
-        """All the labels of the first few nodes with this label."""
+        """All the labels of nodes with this label."""
+        return [node.labels for node in self._reader.select_nodes(Selection(label, most=_SAMPLE))]
 
 
 class Engine(ABC):
@@ -115,29 +113,39 @@ class Engine(ABC):
         return []
 
 
-class MemoryReader(GraphReader, Protocol):
+class NativeDetails(Protocol):
+    """What only the records beneath the canonical ones can tell. The defaults suit EngraMCP, with none."""
+
+    def excerpts(self, key: str) -> list[Excerpt]:
+        """The passages that a claim was read from, or that an entity or a source holds."""
+        return []
+
+    def leftovers(self, keys: Collection[str] | None = None) -> list[Leftover]:
+        """The passages in which forgotten claims, or those among these, may still reach the agent."""
+        return []
+
+    def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
+        """For each of these nodes that lacks any, the properties without which the engine fails."""
+        return {}
+
+    def undone_corrections(self) -> set[str]:
+        """The keys of the nodes whose corrections the engine has overwritten in its own records."""
+        return set()
+
+    def unshown(self) -> list[str]:
+        """A sentence on each sort of record that the engine may recall, and that is too damaged to show."""
+        return []
+
+    def native_differences(self, entry: Entry) -> list[str]:
+        """A sentence on each native value that is not as this step wrote it."""
+        return []
+
+
+class MemoryReader(GraphReader, NativeDetails, Protocol):
     """One transaction's view of a memory's canonical nodes and links."""
 
     def superseded_by(self, keys: Collection[str]) -> list[str]:
         """The keys of the claims whose successor is one of these."""
-
-    def excerpts(self, key: str) -> list[Excerpt]:
-        """The passages that a claim was read from, or that an entity or a source holds."""
-
-    def leftovers(self, keys: Collection[str] | None = None) -> list[Leftover]:
-        """The passages in which forgotten claims, or those among these, may still reach the agent."""
-
-    def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
-        """For each of these nodes that lacks any, the properties without which the engine fails."""
-
-    def undone_corrections(self) -> set[str]:
-        """The keys of the nodes whose corrections the engine has overwritten in its own records."""
-
-    def unshown(self) -> list[str]:
-        """A sentence on each sort of record that the engine may recall, and that is too damaged to show."""
-
-    def native_differences(self, entry: Entry) -> list[str]:
-        """A sentence on each native value that is not as this step wrote it."""
 
 
 class MemoryWriter(MemoryReader, JournalWriter, Protocol):
@@ -179,7 +187,7 @@ class MemoryStore(ABC):
 
     @abstractmethod
     def other_texts(self, keys: Collection[str], *, is_all: bool) -> KeyedTexts:
-        """What these nodes store besides their text, by key. With `is_all`, one scan reads them."""
+        """What these nodes store besides their text. With `is_all` the keys are those of every node."""
 
     def forecast(self, changes: Changes) -> Forecast:
         """What the agent will see after these changes. Raises Rejected if the engine cannot express them."""

@@ -1,6 +1,7 @@
 """Tells which engine wrote a store, says what it holds, and keeps new nodes out of others' graphs."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,39 +10,57 @@ from engramscope.engines.graphiti import Graphiti
 from engramscope.engines.mcp_neo4j_memory import McpNeo4jMemory
 from engramscope.engines.neo4j_agent_memory import Neo4jAgentMemory
 from engramscope.engines.projection.engine import ProjectedEngine
-from engramscope.engines.protocol import Engine
-from engramscope.engines.unsupported import UNSUPPORTED
+from engramscope.engines.protocol import Engine, Sample
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import RECORD_LABEL
-from engramscope.memory.values import Properties
 from engramscope.memory.vocabulary import MEMORY_LABEL, Kind
 from engramscope.memory.wording import counted, listed, one_line
 from engramscope.stores.protocol import Reader, Store
 from engramscope.stores.selection import Selection
 
-ENGINES: tuple[Engine, ...] = (ENGRAMCP, Graphiti(), McpNeo4jMemory(), Neo4jAgentMemory(), *UNSUPPORTED)
-"""The first that recognises a store is its engine."""
-_SAMPLE = 50
 _SURVEYED = 10_000
 _LABELS_NAMED = 3
 
 
-class _StoreSample:
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
+class _Unsupported(Engine):
+    """An engine that is recognised only so that it can be refused by name."""
 
-    def nodes(self, label: str, *names: str) -> list[Properties]:
-        return [node.properties for node in self._reader.select_nodes(Selection(label, names, most=_SAMPLE))]
+    def __init__(self, name: str, sign: Callable[[Sample], bool]) -> None:
+        self.name, self._sign = name, sign
 
-    def links(self, label: str, *names: str) -> list[Properties]:
-        return [link.properties for link in self._reader.select_links(Selection(label, names, most=_SAMPLE))]
+    def recognises(self, sample: Sample) -> bool:
+        return self._sign(sample)
 
-    def labels(self, label: str) -> list[frozenset[str]]:
-        return [node.labels for node in self._reader.select_nodes(Selection(label, most=_SAMPLE))]
+    def why_not(self, action: str) -> str:
+        return f"engramscope cannot correct a graph of {self.name} yet."
+
+
+def _is_graphrag(sample: Sample) -> bool:
+    return bool(sample.nodes("__KGBuilder__") or sample.links("FROM_CHUNK"))
+
+
+def _is_mem0(sample: Sample) -> bool:
+    return any(node.keys() == {"name", "user_id"} for node in sample.nodes("", "name", "user_id", "id"))
+
+
+def _is_langchain(sample: Sample) -> bool:
+    """With its default options LangChain leaves no sign, and its graph is then merely unknown."""
+    has_documents = any(len(node) == 2 for node in sample.nodes("Document", "id", "text"))
+    return (has_documents and bool(sample.links("MENTIONS"))) or any(sample.nodes("__Entity__", "id"))
+
+
+ENGINES: tuple[Engine, ...] = (
+    *(ENGRAMCP, Graphiti(), McpNeo4jMemory(), Neo4jAgentMemory()),
+    _Unsupported("Cognee", lambda sample: bool(sample.nodes("__Node__"))),
+    _Unsupported("neo4j-graphrag", _is_graphrag),
+    _Unsupported("mem0", _is_mem0),
+    _Unsupported("LangChain", _is_langchain),
+)
+"""The first that recognises a store is its engine."""
 
 
 def recognise(native: Reader) -> Engine | None:
-    sample = _StoreSample(native)
+    sample = Sample(native)
     return next((engine for engine in ENGINES if engine.recognises(sample)), None)
 
 

@@ -17,7 +17,7 @@ from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Node
 from engramscope.memory.times import now
-from engramscope.memory.values import Properties, Value, as_text, encode, same
+from engramscope.memory.values import Properties, Value, as_text, same
 from engramscope.memory.wording import quoted
 from engramscope.operations.evidence import StoredEvidence
 from engramscope.operations.subgraph import handles_of
@@ -104,7 +104,7 @@ def _apply(writer: MemoryWriter, changeset: ChangeSet, progress: Progress) -> En
         step=changeset.step or sequence,
         format=changes.format,
     )
-    writer.append(entry, changes.journal_keys, encode(changes.as_json()))
+    writer.append(entry, changes.journal_keys, changes.as_body())
     progress("Committing", None)
     return entry
 
@@ -139,9 +139,7 @@ def differences(reader: MemoryReader, changes: Changes, expected: Evidence) -> l
     addresses = KeyedNodes(reader)
     addresses.resolve(changes.keys)
     found = {node.key: node for node in addresses.nodes.values()}
-    sentences = [
-        text for change in changes.nodes for text in _node_differences(change, found.get(change.key))
-    ]
+    sentences = [text for each in changes.nodes for text in _node_differences(each, found.get(each.key))]
 
     routes = {link.route for link in changes.links}
     read = Counter(link.identity for link in addresses.links_on(routes).values())

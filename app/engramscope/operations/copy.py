@@ -6,8 +6,7 @@ from engramscope.corrections.changes import Changes
 from engramscope.engines.keys import readdressed
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import JOURNAL_FORMAT
-from engramscope.memory.progress import Progress, batched, in_batches
-from engramscope.memory.values import decode, encode
+from engramscope.memory.progress import Progress, batched
 from engramscope.operations.load import watched
 from engramscope.stores.protocol import Handle, Reader, Writer
 
@@ -38,10 +37,10 @@ def copy_all(reader: Reader, writer: Writer, progress: Progress) -> CopyReport:
         writer.create_links([(handles[e.start], e.label, handles[e.end], e.properties) for e in whole])
         report.links += len(whole)
         report.links_left_out += len(links) - len(whole)
-    for some in in_batches(entries, "Copying the history", progress, 20):
-        for entry in some:
-            changes = readdressed(Changes.from_json(decode(reader.entry_body(entry.id))), handles)
-            writer.append(entry, changes.journal_keys, encode(changes.as_json()))
+    for done, entry in enumerate(entries):
+        progress("Copying the history", done / len(entries))
+        changes = readdressed(Changes.from_body(reader.entry_body(entry.id)), handles)
+        writer.append(entry, changes.journal_keys, changes.as_body())
     # Neo4j has no snapshot reads, so a correction made meanwhile could be in the copy by halves.
     if reader.entries() != entries:
         raise UserError("Somebody made a correction during the copy, so nothing was saved; try again.")

@@ -5,8 +5,7 @@ from collections import defaultdict
 from engramscope.analysis.returned import Departure
 from engramscope.corrections.changes import Changes
 from engramscope.engines.protocol import MemoryReader
-from engramscope.memory.journal import ENFORCE, ERASE, Entry, Journal
-from engramscope.memory.records import Node
+from engramscope.memory.journal import ENFORCE, ERASE, Entry, Journal, PartialEntry
 from engramscope.memory.sameness import SUBJECT_LINKS, identity_of_node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list
@@ -29,9 +28,11 @@ def departures(reader: MemoryReader) -> list[Departure]:
     for entry in journal.entries:
         if entry.action not in _MAY_REMOVE_NODES or journal.is_undone(entry):
             continue
-        if entry.id not in _by_entry:
-            _by_entry[entry.id] = _departures_in(entry, changes_of(reader, entry))
-        for key, gone in _by_entry[entry.id].items():
+        # A tenant's part of an entry has the id of the whole, and must not stand in for it.
+        known = {} if isinstance(entry, PartialEntry) else _by_entry
+        if entry.id not in known:
+            known[entry.id] = _departures_in(entry, changes_of(reader, entry))
+        for key, gone in known[entry.id].items():
             handed_on = succeeded_by.pop(key, set())
             for earlier_key in handed_on:
                 earlier = departed[earlier_key]
@@ -56,9 +57,7 @@ def _departures_in(entry: Entry, changes: Changes) -> dict[str, Departure]:
         if link.after is None and LinkType.of(link.label) in SUBJECT_LINKS:
             subjects[link.start].add(link.end)
             subjects[link.end].add(link.start)
-    removed = (
-        Node(c.key, c.labels_before or frozenset(), c.before or {}) for c in changes.nodes if c.after is None
-    )
+    removed = (change.node for change in changes.nodes if change.after is None)
     return {
         node.key: Departure(
             node.text,

@@ -28,20 +28,21 @@ from engramscope.memory.journal import ERASE, Entry
 from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import Phrases, words_of
-from engramscope.memory.records import Node, memory_id
+from engramscope.memory.records import ODD_KEY_PREFIX, Node, memory_id
 from engramscope.memory.sameness import SUBJECT_LINKS
 from engramscope.memory.times import now
-from engramscope.memory.values import as_list, decode, encode
+from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import GROUND_LINKS, Family, LinkType
 from engramscope.memory.wording import counted, listed, quoted
 from engramscope.stores.protocol import WAITING, Reader
+from engramscope.stores.selection import SEARCHED_PROPERTIES
 
 CONFIRMATION = "erase"
 """The word that an analyst types to go ahead."""
 PASSAGE = PASSAGE_TO_CHECK
 _SHORTEST_TEXT, _LEAST_WORDS, _MOST_CHECKED = 3, 4, 200
 _KINDS = {Family.CLAIM: "claim", Family.DERIVED: "claim", Family.ENTITY: "entity", Family.SOURCE: "source"}
-_NAMES = ("id", "content", "withheld_content", "name", "citation", "ref", "aliases", "group_id")
+_NAMES = (*SEARCHED_PROPERTIES, "group_id", "merged_from_ids")
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])(?=\s)|(?<=\n)")
 
 
@@ -70,7 +71,7 @@ class ErasureReceipt(NamedTuple):
     erased: dict[str, int]
     """How many places there were of each kind."""
     left: dict[str, int]
-    """The same, of those that a second search found after the writes."""
+    """How many places of each kind a second search found after the writes."""
 
 
 def tally(places: Iterable[Place]) -> dict[str, int]:
@@ -99,26 +100,21 @@ def plan_erasure(store: MemoryStore, request: ErasureRequest, progress: Progress
                 Place(_KINDS.get(node.family, "node"), f"{node.kind}, removed", node.text, node.key)
                 for node in gone
             ]
-            passages = {
-                each.title: each.text for n in gone[:_MOST_CHECKED] for each in reader.excerpts(n.key)
-            }
-            own = {
-                each.title
-                for node in gone[:_MOST_CHECKED]
-                if node.family is not Family.CLAIM
-                for each in reader.excerpts(node.key)
-            }
-            to_check = [
-                Place(PASSAGE, title, text)
-                for title, text in passages.items()
-                if title not in own and not erasure.wording.places(text)
-            ]
+            to_check = _unchanged_passages(reader, gone[:_MOST_CHECKED], erasure.wording)
         edits = [pair for old, new in request.edits.items() for pair in _edited_sentences(old, new)]
         erasure = replace(erasure, edits=[(old, erasure.wording.scrub(new)) for old, new in edits])
         rewriting = Rewriting(native, store.engine, erasure, progress)
     listed_already = {place.text for place in to_check}
     to_check += [place for place in rewriting.to_check if place.text not in listed_already][:_MOST_CHECKED]
     return ErasurePreview(erasure, rewriting, removed, to_check)
+
+
+def _unchanged_passages(reader: MemoryReader, gone: Sequence[Node], wording: Wording) -> list[Place]:
+    """The passages that the removed claims were read from, and that stay as they are."""
+    excerpts = [(node, each) for node in gone for each in reader.excerpts(node.key)]
+    removed = {each.title for node, each in excerpts if node.family is not Family.CLAIM}
+    texts = {each.title: each.text for _, each in excerpts if each.title not in removed}
+    return [Place(PASSAGE_TO_CHECK, title, text) for title, text in texts.items() if not wording.places(text)]
 
 
 def _edited_sentences(old: str, new: str) -> Iterator[tuple[str, str]]:
@@ -141,12 +137,8 @@ class _Memory:
         self._users = {
             self._keys_by_id.get(id_, id_): each for id_, each in users_by_id(native, engine).items()
         }
-        scanned = [
-            node
-            for node in reader.scan_nodes([*_NAMES, "merged_from_ids"])
-            if RECORD_LABEL not in node.labels
-        ]
-        keys = {node.handle: memory_id(*node[1:]) or f"@node/{node.handle}" for node in scanned}
+        scanned = [node for node in reader.scan_nodes(_NAMES) if RECORD_LABEL not in node.labels]
+        keys = {node.handle: memory_id(*node[1:]) or ODD_KEY_PREFIX + node.handle for node in scanned}
         self._nodes = {keys[node.handle]: Node(keys[node.handle], *node[1:]) for node in scanned}
         self._stored = set(self._nodes)
         self._subjects: defaultdict[str, set[str]] = defaultdict(set)
@@ -159,15 +151,14 @@ class _Memory:
             for start, label, end in zip(table.starts, table.labels, table.ends, strict=True):
                 if start in keys and end in keys:
                     self._link(keys[start], label, keys[end])
-        steps = [Changes.from_json(decode(body)) for _, body in native.entries_with_bodies()]
+        steps = [Changes.from_body(body) for _, body in native.entries_with_bodies()]
         self._earlier_texts: defaultdict[str, list[str]] = defaultdict(list)
         for change in (change for step in steps for change in step.nodes):
             self._earlier_texts[change.key] += [
                 text for name in ("content", "name") for text in as_list((change.before or {}).get(name))
             ]
             if change.key not in self._stored and None in (change.before, change.after):
-                labels = change.labels_before or change.labels_after or frozenset()
-                self._nodes[change.key] = Node(change.key, labels, change.before or change.after or {})
+                self._nodes[change.key] = change.node
             self._absorbed[change.key].update(as_list((change.after or {}).get("merged_from_ids")))
         for link in (link for step in steps for link in step.links):
             if link.start in self._nodes and link.end in self._nodes:
@@ -193,7 +184,7 @@ class _Memory:
         return tenant is not None and bool(owners := self._owners(key)) and tenant not in owners
 
     def _owners(self, key: str) -> Sequence[str]:
-        """It is empty for what all share."""
+        """The tenants that a node belongs to. A node that all share has none."""
         return self._users.get(key) or list(filter(None, [self._nodes[key].tenant]))
 
     def closure(self, keys: Sequence[str]) -> list[Node]:
@@ -221,13 +212,9 @@ class _Memory:
 
     def erasure(self, store: MemoryStore, gone: Sequence[Node], texts: Sequence[str]) -> Erasure:
         keys, tenants = {node.key for node in gone}, {t for n in gone for t in self._owners(n.key) or [""]}
-        tenant = (
-            store.tenant
-            if store.tenant is not None
-            else (min(tenants) or None)
-            if len(tenants) == 1
-            else None
-        )
+        tenant = store.tenant
+        if tenant is None and len(tenants) == 1:
+            tenant = min(tenants) or None
         disowned = {key for key in keys if store.tenant is not None and len(self._owners(key)) > 1}
         foreign = disowned | {key for key in (*self._nodes, *self._users) if self._is_foreign(key, tenant)}
         staying = [self._nodes[key] for key in self._stored - keys - foreign]
@@ -245,9 +232,7 @@ class _Memory:
             foreign_wording=Wording(texts if store.tenant is None else ()),
             disowned=disowned,
             keys_by_id=self._keys_by_id,
-            surnames={
-                last for _, _, last in (n.rpartition(" ") for n in names if " " in n) if last.istitle()
-            },
+            surnames={last for name in names if " " in name and (last := name.split(" ")[-1]).istitle()},
         )
 
     def _sentences(self, store: MemoryStore, gone: Sequence[Node], staying: Sequence[Node]) -> list[str]:
@@ -315,7 +300,7 @@ def commit_erasure(
         )
         digests = digests_record(entry.id, erasure.wording, erasure.gone, rewriting.reworded, tenant)
         writer.create_nodes([(frozenset([RECORD_LABEL]), digests)])
-        writer.append(entry, changes.journal_keys, encode(changes.as_json()))
+        writer.append(entry, changes.journal_keys, changes.as_body())
         progress("Committing", None)
     return ErasureReceipt(entry, counts, left)
 

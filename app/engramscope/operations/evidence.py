@@ -88,9 +88,8 @@ class StoredEvidence:
         self._reach(sources | targets, LinkType.CITES, "out", CITATION_HOPS)
 
     def _rivals(self, handles: set[Handle]) -> set[Handle]:
-        return self._step(handles, LinkType.CONTRADICTS, "out") | self._step(
-            handles, LinkType.CONTRADICTS, "in"
-        )
+        ends = self._step(handles, LinkType.CONTRADICTS, "out")
+        return ends | self._step(handles, LinkType.CONTRADICTS, "in")
 
     def _reach(
         self, handles: set[Handle], type_: LinkType, direction: Direction, hops: int | None = None

@@ -17,7 +17,7 @@ from engramscope.memory.journal import IMPORT, Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import Link, Node
 from engramscope.memory.times import now
-from engramscope.memory.values import encode, new_values
+from engramscope.memory.values import new_values
 from engramscope.memory.vocabulary import GROUND_LINKS, Family, LinkType, Status
 from engramscope.memory.wording import counted
 from engramscope.operations.add import Added
@@ -31,7 +31,7 @@ LONGEST_ENTRY_BYTES = 900_000_000
 def record_import(
     writer: ImportWriter, added: Added, author: str, summary: str, progress: Progress
 ) -> tuple[Entry, Changes]:
-    """Call it in the transaction that did the adding."""
+    """Run the cascade and append the entry, in the transaction that did the adding."""
     stored = _read_back(writer, added, progress)
     nodes = stored.addresses.nodes
     new_nodes = {nodes[handle].key: nodes[handle] for handle in added.nodes}
@@ -54,7 +54,7 @@ def record_import(
     changes = step.finish(progress)
 
     _write_cascade(writer, stored, step, [*old_links, *new_handles])
-    body = encode(changes.as_json())
+    body = changes.as_body()
     if len(body.encode()) > LONGEST_ENTRY_BYTES:
         raise UserError("The import is too large to be undone, so nothing was written; import it in parts.")
     sequence = writer.lock_journal() + 1
@@ -134,10 +134,9 @@ def _write_cascade(
     writer: ImportWriter, stored: StoredEvidence, step: Step, handles: list[Handle | None]
 ) -> None:
     """`handles` are those of the draft's links, slot by slot."""
-    unlabelled = frozenset[str]()
     writer.update_nodes(
         [
-            NodeUpdate(handle, new_values(old.properties, new.properties), unlabelled, unlabelled)
+            NodeUpdate(handle, new_values(old.properties, new.properties))
             for handle, old in stored.addresses.nodes.items()
             if (new := step.draft.nodes.get(old.key, old)) is not old
         ]

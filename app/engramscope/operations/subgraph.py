@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from engramscope.analysis.provenance import EVIDENCE_LINKS
-from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.keys import KeyedNodes, odd_handles
 from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.columns import NODE_PROPERTIES
 from engramscope.memory.graph import Graph
@@ -43,8 +43,7 @@ def read_part(
     addresses.read(reach(reader, seeds, DOWNWARDS, progress))
     new = [handle for handle, node in addresses.nodes.items() if node.key not in loaded]
     if new and loaded:
-        odd = {key.removeprefix(ODD_KEY_PREFIX) for key in loaded if key.startswith(ODD_KEY_PREFIX)}
-        adjoining = set(reader.neighbours_among(new, loaded, odd)) - addresses.nodes.keys()
+        adjoining = set(reader.neighbours_among(new, loaded, odd_handles(loaded))) - addresses.nodes.keys()
         addresses.read(reach(reader, adjoining, DOWNWARDS, progress))
     progress(_STAGE, None)
     # Ties in the layout and in explanations go by row, so a part keeps the store's own order.
@@ -99,13 +98,13 @@ def step(
 
 
 def neighbours(reader: MemoryReader, handles: Collection[Handle], most: int | None = None) -> list[Handle]:
-    """Along links of any type, known or not."""
+    """The nodes that a link of any type, known or not, joins to these."""
     found = reader.neighbours(handles, "out", (), most) + reader.neighbours(handles, "in", (), most)
     return list(dict.fromkeys(found))[:most]
 
 
 def handles_of(reader: MemoryReader, keys: Collection[str]) -> set[Handle]:
-    """A repeated id gives every node that has it."""
-    odd = {key for key in keys if key.startswith(ODD_KEY_PREFIX)}
-    existing = reader.nodes([key.removeprefix(ODD_KEY_PREFIX) for key in odd], ())
-    return {handle for _, handle in reader.find(set(keys) - odd)} | {node.handle for node in existing}
+    """The handles of the nodes with these keys. A repeated id gives every node that has it."""
+    ids = {key for key in keys if not key.startswith(ODD_KEY_PREFIX)}
+    existing = reader.nodes(odd_handles(keys), ())
+    return {handle for _, handle in reader.find(ids)} | {node.handle for node in existing}

@@ -43,8 +43,8 @@ class StoredLink(NamedTuple):
 class NodeUpdate(NamedTuple):
     handle: Handle
     values: Mapping[str, Value | None]
-    labels_added: frozenset[str]
-    labels_removed: frozenset[str]
+    labels_added: frozenset[str] = frozenset()
+    labels_removed: frozenset[str] = frozenset()
 
 
 class Unreachable(UserError):
@@ -184,7 +184,7 @@ class GraphWriter(JournalWriter, Protocol):
     def update_nodes(self, updates: Sequence[NodeUpdate]) -> None: ...
 
     def delete_nodes(self, handles: Sequence[Handle]) -> None:
-        """It fails on a node that still has links."""
+        """Raises if one of the nodes still has links."""
 
     def create_links(self, links: Sequence[tuple[Handle, str, Handle, Properties]]) -> None: ...
 
@@ -197,7 +197,7 @@ class Writer(Reader, GraphWriter, Protocol):
     """A native reader that also writes."""
 
     def rewrite_entries(self, entries: Sequence[tuple[Entry, Sequence[str] | None, str]]) -> None:
-        """For an erasure alone. Each has its new keys, or None to keep the old ones, and its new body."""
+        """Only an erasure calls this. Each entry comes with new keys, or None for the old, and a body."""
 
 
 class Store(ABC):
@@ -218,21 +218,19 @@ class Store(ABC):
     def reading(self) -> AbstractContextManager[Reader]: ...
 
     def ping(self) -> None:
-        """Raises whatever stands in the way of reading just now."""
+        """Raise whatever stands in the way of reading just now."""
         with self.reading():
             return
 
+    @abstractmethod
     def writing(
         self, *, journalled: bool = False, progress: Progress = silent
     ) -> AbstractContextManager[Writer]:
         """One transaction: committed on leaving the block, rolled back on an exception.
 
         While it waits for another writer's lock, it keeps calling `progress`, which may cancel the wait.
+        Give `journalled` if it will add to the journal, which a server must first set up.
         """
-        self._check_writable()
-        if journalled:
-            self._prepare_journal(progress)
-        return self._writing(progress)
 
     def compact(self) -> None:
         """Leave no deleted byte in the store's files. A server's files are beyond our reach."""
@@ -242,13 +240,6 @@ class Store(ABC):
         if self.read_only:
             by_choice = f"{self.name} is open read-only, so nothing was written; reopen it to write."
             raise ReadOnly(self.why_read_only or by_choice)
-
-    @abstractmethod
-    def _prepare_journal(self, progress: Progress) -> None:
-        """Set up what the journal needs and a transaction cannot hold. It outlasts a rollback."""
-
-    @abstractmethod
-    def _writing(self, progress: Progress) -> AbstractContextManager[Writer]: ...
 
     @abstractmethod
     def close(self) -> None: ...

@@ -13,10 +13,9 @@ from engramscope.corrections.actions import (
     contradictions,
     entities,
     moves,
+    native,
     notes,
-    passages,
     reclassify,
-    repairs,
     statuses,
 )
 from engramscope.corrections.requests import ActionPayload, Paired, Reasoned
@@ -26,10 +25,6 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, Status
 
 _CLAIM, _DERIVED, _ENTITY, _SOURCE = (Family.CLAIM,), (Family.DERIVED,), (Family.ENTITY,), (Family.SOURCE,)
-
-
-def _any(graph: Graph, rows: Rows) -> Mask:
-    return np.ones(len(rows), bool)
 
 
 def _live(graph: Graph, rows: Rows) -> Mask:
@@ -62,7 +57,7 @@ class Action:
     """The summary of a step that does this several times, with a gap for the count."""
     targets: tuple[Family, ...] = ()
     """The families that the target may be of. With none, it is an origin or the node that is added."""
-    suits: Callable[[Graph, Rows], Mask] = _any
+    suits: Callable[[Graph, Rows], Mask] | None = None
     """This picks the loaded nodes to offer the action for. `perform` has the last word, on fresh evidence."""
     adds: tuple[str, str] | None = None
     """The singular and plural of what it adds, for the summary of a step that only adds."""
@@ -72,10 +67,11 @@ class Action:
     takes_copies: bool = False
     """The copies of a claim that it retracts or reinstates go the same way."""
     record: Callable[[str, Any], str] | None = None
-    """The key of the own record that it writes, from its target and payload."""
+    """This gives the key of the own record that the action writes, from its target and payload."""
 
     def suited(self, graph: Graph, rows: Rows) -> Rows:
-        return rows[np.isin(graph.nodes.family[rows], self.targets) & self.suits(graph, rows)]
+        rows = rows[np.isin(graph.nodes.family[rows], self.targets)]
+        return rows[self.suits(graph, rows)] if self.suits else rows
 
 
 ACTIONS = {
@@ -98,10 +94,8 @@ ACTIONS = {
         retires=True,
         takes_copies=True,
     ),
-    "rewrite_passage": Action(
-        passages.Rewriting, passages.rewrite, "Rewrite {} passages", _CLAIM, _forgotten
-    ),
-    "repair": Action(ActionPayload, repairs.repair, "Repair {} records", _CLAIM + _ENTITY + _SOURCE),
+    "rewrite_passage": Action(native.Rewriting, native.rewrite, "Rewrite {} passages", _CLAIM, _forgotten),
+    "repair": Action(ActionPayload, native.repair, "Repair {} records", _CLAIM + _ENTITY + _SOURCE),
     "annotate": Action(notes.NewNote, notes.annotate, "Annotate {} nodes", tuple(Family)),
     "rate_source": Action(notes.SourceRating, notes.rate_source, "Rate {} sources", _SOURCE),
     "rate_origin": Action(notes.SourceRating, notes.rate_origin, "Rate {} origins", record=notes.grade_key),

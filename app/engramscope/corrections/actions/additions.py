@@ -115,7 +115,7 @@ def _times_of(step: Step, kind: Kind, claim: NewClaim) -> Values:
 
 
 def replace(step: Step, key: str, payload: Replacement) -> str:
-    """The new claim keeps the old one's kind, time and subjects, and those of its sources that are named."""
+    """The new claim keeps the old one's kind, time, tenant and subjects, and its sources that are named."""
     old = _standing_claim(step, key)
     _check_source(step, payload)
     kept = [
@@ -124,7 +124,7 @@ def replace(step: Step, key: str, payload: Replacement) -> str:
         if link.start == key and (payload.keep_sources or _is_named(step.draft.nodes[link.end], payload))
     ]
     is_rewording = payload.keep_sources or bool(kept)
-    names = [*_TIME_OF_CLAIM]
+    names = [*_TIME_OF_CLAIM, "group_id"]
     if is_rewording:
         names += [*_KEPT_BY_REWORDING, *(name for name in old.properties if name.startswith(OTHER_COLUMN))]
     mark_retracted(step, old, payload.reason, withhold=payload.withhold)

@@ -135,9 +135,8 @@ def merge(step: Step, key: str, payload: ClaimMerge) -> str:
     # A doubt about a copy is a doubt about what it says.
     doubted = next((copy for copy in copies if copy.status is Status.CONTESTED), None)
     if doubted and survivor.status is Status.ACTIVE:
-        mark_contested(
-            step, survivor, as_text(doubted.properties.get("contest_reason")) or "A merged copy was contested"
-        )
+        reason = as_text(doubted.properties.get("contest_reason"))
+        mark_contested(step, survivor, reason or "A merged copy was contested")
     return f"Merge {counted(len(copies), 'copy', 'copies')} into {quoted(survivor.text)}"
 
 

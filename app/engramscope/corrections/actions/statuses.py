@@ -100,7 +100,7 @@ def reinstate(step: Step, key: str, payload: Reasoned) -> str:
 
 
 def take_copies_along(step: Step, key: str, copies: Iterable[str], reason: str, withhold: bool | None) -> int:
-    """Retract or reinstate a claim's copies as the step has the claim, and return how many changed."""
+    """Retract or reinstate a claim's copies if the step has done so to it, and return how many changed."""
     was, now = step.draft.evidence.nodes.get(key), step.draft.nodes.get(key)
     if not was or not now or now is was:
         return 0

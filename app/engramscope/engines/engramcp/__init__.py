@@ -3,13 +3,14 @@
 from engramscope.engines.engramcp import oddities
 from engramscope.engines.protocol import Engine, Sample
 from engramscope.memory.columns import Mask, NodeColumns
-from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import MEMORY_LABEL, Kind
 
 
 class EngraMcp(Engine):
     name = "EngraMCP"
     still_recalled = "EngraMCP returns a retracted claim, with its status, if it was kept visible."
+    node_oddities = staticmethod(oddities.node_oddities)
+    link_oddities = staticmethod(oddities.link_oddities)
 
     def recognises(self, sample: Sample) -> bool:
         # The first release imported memories in among mcp-neo4j-memory's nodes, which share this label.
@@ -26,12 +27,6 @@ class EngraMcp(Engine):
     def hides_already(self, nodes: NodeColumns) -> Mask:
         # An earlier release left withheld words on the node, where the engine can come upon them.
         return nodes.forgotten & ~nodes.withheld
-
-    def node_oddities(self, node: Node) -> list[str]:
-        return oddities.node_oddities(node)
-
-    def link_oddities(self, link: Link) -> list[str]:
-        return oddities.link_oddities(link)
 
 
 ENGRAMCP = EngraMcp()

@@ -1,12 +1,11 @@
 """A store that shows EngraMCP's nodes with their plain words, and keeps them as `wording.py` has it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from engramscope.corrections.changes import Changes, ChangeSet
-from engramscope.corrections.forecast import Leftover
-from engramscope.engines.engramcp.steps import write_changes
+from engramscope.corrections.automatic import OWN_VALUES
+from engramscope.corrections.changes import Changes, ChangeSet, LinkChange
 from engramscope.engines.engramcp.wording import (
     CONTENT_MARK,
     KEPT,
@@ -16,23 +15,26 @@ from engramscope.engines.engramcp.wording import (
     holds_words,
     record_named,
 )
-from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.keys import KeyedNodes, existing_routes, odd_handles, readdressed, unnamed_new_nodes
 from engramscope.engines.protocol import (
     FIXED_PROPERTIES,
     NO_OTHER_TEXT,
-    Excerpt,
     MemoryReader,
     MemoryStore,
     MemoryWriter,
+    NativeDetails,
+    Stale,
 )
 from engramscope.engines.recognition import check_addition
-from engramscope.memory.journal import Entry
+from engramscope.engines.writing import prove_no_stray, write_nodes
+from engramscope.memory.columns import LINK_PROPERTIES
 from engramscope.memory.other_texts import KeyedTexts, texts_of
 from engramscope.memory.own_records import RECORD_LABEL, WORDS
-from engramscope.memory.progress import Progress, batched, silent
+from engramscope.memory.progress import Progress, batched, in_batches, silent
 from engramscope.memory.records import ODD_KEY_PREFIX, updated
+from engramscope.memory.times import TIME_PROPERTIES
 from engramscope.memory.values import Properties, as_text, new_values
-from engramscope.memory.vocabulary import MEMORY_LABEL
+from engramscope.memory.vocabulary import GROUND_LINKS, MEMORY_LABEL, LinkType
 from engramscope.stores.neo4j.search_index import FullTextIndex
 from engramscope.stores.protocol import Handle, NodeUpdate, Reader, StoredNode, Writer
 from engramscope.stores.selection import Selection
@@ -40,6 +42,11 @@ from engramscope.stores.selection import Selection
 _RECORDS = Selection(RECORD_LABEL, ["record"], equal=("record", WORDS))
 _RECORD_LABELS = frozenset([RECORD_LABEL])
 _BATCH = 5000
+_WORDED_LINKS = sorted(
+    label for type_ in set(LinkType) - {*GROUND_LINKS, LinkType.CONCERNS} for label in type_.spellings
+)
+"""The other types make up most of a memory and are given no text, so reading them would only cost time."""
+_NO_LINK_TEXT = {*LINK_PROPERTIES, *TIME_PROPERTIES, OWN_VALUES}
 
 
 class EngraMcpStore(MemoryStore):
@@ -54,12 +61,17 @@ class EngraMcpStore(MemoryStore):
             yield EngraMcpWriter(native)
 
     def other_texts(self, keys: Collection[str], *, is_all: bool) -> KeyedTexts:
-        odd = {key.removeprefix(ODD_KEY_PREFIX) for key in keys if key.startswith(ODD_KEY_PREFIX)}
+        odd, found = odd_handles(keys), {}
         with self.reading() as reader:
             handles = [] if is_all else [*odd, *(handle for _, handle in reader.find(keys))]
             for handle, _, properties in reader.scan_nodes() if is_all else reader.nodes(handles):
-                key = ODD_KEY_PREFIX + handle if handle in odd else as_text(properties.get("id"))
-                yield from ((key, text) for _, text in texts_of(properties, NO_OTHER_TEXT))
+                found[handle] = ODD_KEY_PREFIX + handle if handle in odd else as_text(properties.get("id"))
+                yield from ((found[handle], text) for _, text in texts_of(properties, NO_OTHER_TEXT))
+            if is_all:
+                handles = [start for table in reader.link_tables(_WORDED_LINKS) for start in table.starts]
+            for link in reader.links(found.keys() & handles, "out", _WORDED_LINKS):
+                for _, text in texts_of(link.properties, _NO_LINK_TEXT):
+                    yield found[link.start], text._replace(place=f"{link.label} link, {text.place.lower()}")
 
     def tenants(self) -> dict[str, int]:
         """EngraMCP has none, but an imported claim may name one. They share their entities."""
@@ -78,7 +90,7 @@ class EngraMcpStore(MemoryStore):
         return self.native.search_index
 
 
-class EngraMcpReader:
+class EngraMcpReader(NativeDetails):
     """Hides the records of words, and gives each node its own words back."""
 
     def __init__(self, native: Reader) -> None:
@@ -131,26 +143,6 @@ class EngraMcpReader:
         ids = (node.properties.get("id") for node in self._native.select_nodes(past))
         return [key for key in ids if isinstance(key, str)]
 
-    # EngraMCP keeps no passages, requires no property, and has no records beneath the canonical ones.
-
-    def excerpts(self, key: str) -> list[Excerpt]:
-        return []
-
-    def leftovers(self, keys: Collection[str] | None = None) -> list[Leftover]:
-        return []
-
-    def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
-        return {}
-
-    def undone_corrections(self) -> set[str]:
-        return set()
-
-    def unshown(self) -> list[str]:
-        return []
-
-    def native_differences(self, entry: Entry) -> list[str]:
-        return []
-
     def _stored(self, handles: Collection[Handle], names: Sequence[str] | None) -> list[StoredNode]:
         return self._native.nodes(handles, None if names is None else [*names, WORDS_IN, CONTENT_MARK])
 
@@ -159,9 +151,7 @@ class EngraMcpReader:
         if unread := named - self._records.keys():
             self._remember(self._native.select_nodes(Selection(RECORD_LABEL, None, among=("id", unread))))
         return [
-            StoredNode(
-                node.handle, node.labels, as_canonical(stored, self._records.get(record_named(stored)))
-            )
+            node._replace(properties=as_canonical(stored, self._records.get(record_named(stored))))
             if WORDS_IN in (stored := node.properties) or CONTENT_MARK in stored
             else node
             for node in nodes
@@ -179,16 +169,58 @@ class EngraMcpWriter(EngraMcpReader):
         super().__init__(native)
         self._read: dict[Handle, StoredNode] = {}
         """Nodes as they are stored. A step has just read those that it writes, and need not do so twice."""
-        self.lock_journal, self.lock_links, self.append = (
-            native.lock_journal,
-            native.lock_links,
-            native.append,
-        )
-        self.create_links, self.update_links = native.create_links, native.update_links
-        self.delete_links = native.delete_links
+        self.lock_journal, self.append = native.lock_journal, native.append
+        self.lock_links, self.create_links = native.lock_links, native.create_links
+        self.update_links, self.delete_links = native.update_links, native.delete_links
 
     def write_step(self, step: ChangeSet, locked: KeyedNodes, progress: Progress) -> Changes:
-        return write_changes(self, self._native, step.changes, locked, progress)
+        changes, handles = step.changes, dict(locked.handles)
+        for batch in in_batches(changes.nodes, "Writing nodes", progress):
+            handles |= write_nodes(self, [(handles.get(change.key), change) for change in batch])
+        self._write_links(changes.links, locked, handles, progress)
+        self.delete_nodes([handles[change.key] for change in changes.nodes if change.after is None])
+        edited = [change for change in changes.nodes if None not in (change.before, change.after)]
+        for batch in in_batches(edited, "Checking", progress):
+            names = {handles[change.key]: change.names for change in batch}
+            for handle, _, properties in self.nodes(names.keys()):
+                before = locked.nodes[handle]
+                prove_no_stray(before.key, before.properties, properties, names[handle])
+        if unnamed_new_nodes(changes):
+            return readdressed(changes, {key.removeprefix(ODD_KEY_PREFIX): h for key, h in handles.items()})
+        return changes
+
+    def _write_links(
+        self,
+        changes: Sequence[LinkChange],
+        locked: KeyedNodes,
+        handles: dict[str, Handle],
+        progress: Progress,
+    ) -> None:
+        alike = defaultdict(list)
+        stored = locked.links_on(existing_routes(changes))
+        for handle, link in stored.items():
+            alike[link.identity].append(handle)
+        for batch in in_batches(changes, "Writing links", progress):
+            created, updates, deleted = [], [], []
+            for change in batch:
+                old = change.link_before
+                if old is None:
+                    created.append(
+                        (handles[change.start], change.label, handles[change.end], change.after or {})
+                    )
+                elif not alike[old.identity]:
+                    raise Stale(locked.nodes[handles[old.start]].text)
+                elif change.after is None:
+                    deleted.append(alike[old.identity].pop())
+                else:
+                    updates.append((alike[old.identity].pop(), new_values(old.properties, change.after)))
+            self._native.create_links(created)
+            self._native.update_links(updates)
+            self._native.delete_links(deleted)
+            named = dict(updates)
+            for after in self._native.select_links(Selection(names=None, handles=named)) if named else ():
+                before = stored[after.handle]
+                prove_no_stray(before.start, before.properties, after.properties, named[after.handle])
 
     def lock(self, handles: Collection[Handle]) -> None:
         self._native.lock(handles)

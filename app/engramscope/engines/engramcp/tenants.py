@@ -14,11 +14,12 @@ from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.requests import Rejected
 from engramscope.engines.engramcp.store import EngraMcpReader, EngraMcpStore, EngraMcpWriter
 from engramscope.engines.keys import KeyedNodes
-from engramscope.engines.projection.tenant_history import Share, ShareReader
+from engramscope.engines.projection.tenant_history import Share, TenantJournal
 from engramscope.engines.protocol import Engine, MemoryReader, MemoryWriter
 from engramscope.memory.journal import JOURNAL_FORMAT, Entry, PartialEntry
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.values import as_list, as_text, decode, encode
+from engramscope.memory.records import Node
+from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import MEMORY_LABEL, Family, Kind, LinkType
 from engramscope.stores.protocol import Direction, Handle, Reader, Store, StoredLink, StoredNode, Writer
 from engramscope.stores.selection import Selection
@@ -30,7 +31,6 @@ class TenantStore(EngraMcpStore):
     def __init__(self, native: Store, engine: Engine, tenant: str) -> None:
         super().__init__(native, engine, tenant)
         self.shares: dict[str, Share] = {}
-        """By entry id, so that each entry's body is read only once."""
 
     @contextmanager
     def reading(self) -> Iterator[MemoryReader]:
@@ -92,14 +92,15 @@ def _is_statement(node: StoredNode) -> bool:
     return Kind.of(node.labels).family.is_statement
 
 
-class _TenantReader(EngraMcpReader, ShareReader):
+class _TenantReader(EngraMcpReader):
     def __init__(self, native: Reader, store: TenantStore) -> None:
         super().__init__(native)
-        self._tenant, self._kept = store.tenant, store.shares
+        self._tenant = store.tenant
         # A load drops the links whose ends it has not read, so its tables of links need no sifting.
         self.links, self.neighbours, self.neighbours_among = self._links, self._neighbours, self._among
         self.find, self.latest = self._find, self._latest
-        self.entries, self.entry, self.entry_body = self._entries, self._entry, self._entry_body
+        journal = TenantJournal(native, self._read_share, store.shares)
+        self.entries, self.entry, self.entry_body = journal.entries, journal.entry, journal.entry_body
 
     @cached_property
     def _others(self) -> _Others:
@@ -171,43 +172,29 @@ class _TenantReader(EngraMcpReader, ShareReader):
     def _latest(self, most: int) -> list[Handle]:
         return self._shown(self._native.latest(most + len(self._others.handles)))[:most]
 
-    def _entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
-        return [seen for entry in self._native.entries(keys, after) if (seen := self._share(entry).entry)]
-
-    def _entry(self, entry_id: str) -> Entry | None:
-        entry = self._native.entry(entry_id)
-        return self._share(entry).entry if entry else None
-
-    def _entry_body(self, entry_id: str) -> str:
-        self._entry(entry_id)
-        return self._shares[entry_id].body or self._native.entry_body(entry_id)
-
     def _read_share(self, entry: Entry) -> Share:
         """The summary and reason of a step that spans tenants may quote any of them."""
         reworded = PartialEntry(**{**entry.model_dump(), "summary": "A step across tenants", "reason": ""})
         if entry.format > JOURNAL_FORMAT:
             return Share(reworded)
-        changes = Changes.from_json(decode(self._native.entry_body(entry.id)))
-        theirs = self._others.keys | {node.key for node in changes.nodes if self._is_theirs(node)}
+        changes = Changes.from_body(self._native.entry_body(entry.id))
+        theirs = self._others.keys | {each.key for each in changes.nodes if self._is_theirs(each.node)}
         if theirs.isdisjoint(changes.keys):
             return Share(entry)
         ours = {key for e in changes.links if theirs.isdisjoint((e.start, e.end)) for key in (e.start, e.end)}
         # A source or a subject that came or went with their claims alone is theirs too.
         ends = {key for e in changes.links for key in (e.start, e.end)}
-        theirs |= ends - ours - {node.key for node in changes.nodes if self._names_us(node)}
+        theirs |= ends - ours - {each.key for each in changes.nodes if each.node.tenant == self._tenant}
         part = Changes(
             [node for node in changes.nodes if node.key not in theirs],
             [link for link in changes.links if theirs.isdisjoint((link.start, link.end))],
         )
-        return Share(reworded if part else None, encode(part.as_json()))
+        return Share(reworded if part else None, part.as_body())
 
-    def _names_us(self, change: NodeChange) -> bool:
-        return (change.after or change.before or {}).get("group_id") == self._tenant
-
-    def _is_theirs(self, change: NodeChange) -> bool:
+    def _is_theirs(self, node: Node) -> bool:
         """A node that has gone is known only by the journal, and an own record by what it is about."""
-        get = (change.after or change.before or {}).get
-        return not self._is_ours(get("group_id")) or not self._others.keys.isdisjoint(as_list(get("ids")))
+        about = as_list(node.properties.get("ids"))
+        return not self._is_ours(node.tenant) or not self._others.keys.isdisjoint(about)
 
 
 class _TenantWriter(_TenantReader, EngraMcpWriter):
@@ -215,12 +202,14 @@ class _TenantWriter(_TenantReader, EngraMcpWriter):
 
     def write_step(self, step: ChangeSet, locked: KeyedNodes, progress: Progress) -> Changes:
         self.check_own(step.changes)
-        changes = replace(step.changes, nodes=list(map(self._stamped, step.changes.nodes)))
-        return super().write_step(replace(step, changes=changes), locked, progress)
+        # An undo or a redo brings a claim back as it was, which may be shared.
+        if step.step is None:
+            nodes = list(map(self._stamped, step.changes.nodes))
+            step = replace(step, changes=replace(step.changes, nodes=nodes))
+        return super().write_step(step, locked, progress)
 
     def _stamped(self, change: NodeChange) -> NodeChange:
         """A new claim with no tenant would be served to all."""
-        is_claim = Kind.of(change.labels_after or frozenset()).family is Family.CLAIM
-        if is_claim and change.before is None and change.after:
+        if change.node.family is Family.CLAIM and change.before is None and change.after:
             return replace(change, after={"group_id": self._tenant, **change.after})
         return change

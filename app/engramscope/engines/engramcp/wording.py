@@ -13,13 +13,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.own_records import RECORD_LABEL, WORDS, record_key
 from engramscope.memory.quotations import words_of
-from engramscope.memory.records import (
-    MARKED_PAST,
-    WITHHELD_FROM,
-    Node,
-    past_wording,
-    updated,
-)
+from engramscope.memory.records import MARKED_PAST, WITHHELD_FROM, Node, past_wording, updated
 from engramscope.memory.text import fold
 from engramscope.memory.values import Properties, Typed, Value, as_list, as_text, encode
 from engramscope.memory.vocabulary import MEMORY_LABEL
@@ -30,7 +24,7 @@ WORDS_IN = "words_in"
 CONTENT_MARK = "content_mark"
 """The property in which a node has what we put before its `content`."""
 KEPT = "kept_"
-"""Starts each of a record's properties that belongs to the node."""
+"""A record keeps each of the node's properties under its name with this before it."""
 
 
 def as_stored(labels: frozenset[str], properties: Properties) -> tuple[Properties, Properties | None]:

@@ -41,6 +41,7 @@ MESSAGE = Shape(
     Kind.SOURCE,
     ("id", "role", "timestamp"),
     times=("timestamp",),
+    link_text=("EXTRACTED_FROM", "context"),
     required={"content": ""},
     is_owned=True,
 )
@@ -180,10 +181,9 @@ class Neo4jAgentMemory(ProjectedEngine):
 
     def own_places(self, record: Record) -> Iterator[PassageField]:
         if record.shape is MESSAGE:
-            when = show_time(epoch(record.properties.get("timestamp")))
-            yield PassageField(
-                record, "content", f"Message from {record.text('role')}, {when}", is_testimony=True
-            )
+            origin = f"from {record.text('role')}, {show_time(epoch(record.properties.get('timestamp')))}"
+            yield PassageField(record, "content", f"Message {origin}", is_testimony=True)
+            yield PassageField(record, "context", f"Extracts {origin}", EVERY_FIELD, is_testimony=True)
         elif record.shape is ENTITY:
             name = quoted(record.text("name"), 40)
             yield PassageField(record, "description", f"Description of {name}")

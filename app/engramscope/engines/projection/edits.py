@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from engramscope.corrections.automatic import Values
 from engramscope.corrections.changes import Changes, LinkChange, NativeChanges, NodeChange
+from engramscope.engines.keys import ends_of, native_keys
 from engramscope.engines.projection.engine import ProjectedEngine
-from engramscope.memory.own_records import RECORD_LABEL
+from engramscope.engines.writing import prove_no_stray, stray_names, write_nodes
 from engramscope.memory.records import updated
 from engramscope.memory.values import Properties, Value, as_list, as_text, new_values, same
-from engramscope.stores.proof import prove_no_stray, stray_names
-from engramscope.stores.protocol import Handle, NodeUpdate, Reader, StoredLink, StoredNode, Writer
+from engramscope.stores.protocol import Handle, Reader, StoredLink, StoredNode, Writer
 from engramscope.stores.selection import Selection
 
 
@@ -41,15 +41,22 @@ class _LinkEdit(NamedTuple):
     replaces: Handle | None = None
     """A link moves by being copied, and this is the handle of the original."""
 
+    def route(self, made: Mapping[str, Handle]) -> tuple[Handle, str, Handle]:
+        """`made` has the handles of the nodes that the step has created."""
+        start, end = (each.handle or made[each.key] for each in (self.start, self.end))
+        return start, self.change.label, end
+
 
 _Held = tuple[Collection[Handle], Collection[Handle]]
-"""Nodes, and links."""
+"""The handles of the locked nodes, and those of the locked links."""
 
 
 class NativeEdits:
     def __init__(self) -> None:
         self._nodes: dict[Anchor, _NodeEdit] = {}
         self._links: list[_LinkEdit] = []
+        self._copies: dict[Handle, int] = {}
+        """For each link that moves, the place of its copy in `_links`."""
         self._named: defaultdict[tuple[bool, Handle], set[str]] = defaultdict(set)
 
     def name(self, handle: Handle, names: Iterable[str], *, of_link: bool = False) -> None:
@@ -77,12 +84,23 @@ class NativeEdits:
         self, start: Anchor, label: str, end: Anchor, properties: Properties, replaces: Handle | None = None
     ) -> None:
         change = LinkChange(start.key, label, end.key, None, properties)
+        if replaces:
+            self._copies[replaces] = len(self._links)
         self._links.append(_LinkEdit(None, start, end, change, replaces))
 
     def relink(self, start: Anchor, link: StoredLink, end: Anchor, after: Properties | None) -> None:
         """Give the link other properties, or with None delete it."""
         change = LinkChange(start.key, link.label, end.key, link.properties, after)
         self._links.append(_LinkEdit(link.handle, start, end, change))
+
+    def set_on_link(self, start: Anchor, link: StoredLink, end: Anchor, values: Values) -> None:
+        """If the step also moves the link, its copy takes the values."""
+        after = updated(link.properties, values)
+        if (place := self._copies.get(link.handle)) is None:
+            self.relink(start, link, end, after)
+        else:
+            copy = self._links[place]
+            self._links[place] = copy._replace(change=replace(copy.change, after=after))
 
     def _node_changes(self) -> Iterator[tuple[Handle | None, NodeChange]]:
         for (key, handle), edit in self._nodes.items():
@@ -99,11 +117,11 @@ class NativeEdits:
 
     def changes(self) -> Changes:
         """The native changes for the journal. Own records are left out, since they follow from these."""
-        nodes = [change for _, change in self._node_changes() if not _is_ours(change)]
+        nodes = [change for _, change in self._node_changes() if not change.node.is_own_record]
         return Changes(nodes, [edit.change for edit in self._links])
 
     def own_changes(self) -> list[NodeChange]:
-        return [change for _, change in self._node_changes() if _is_ours(change)]
+        return [change for _, change in self._node_changes() if change.node.is_own_record]
 
     def lock(self, writer: Writer, locked: _Held = ((), ())) -> _Held:
         """Lock what is not yet locked, and return all that these edits touch."""
@@ -117,11 +135,12 @@ class NativeEdits:
     def write(self, writer: Writer) -> None:
         """Raises StrayWrite if a property that was not named has changed."""
         changes = list(self._node_changes())
-        nodes = {h: c.key for h, c in changes if h and c.after is not None and not _is_ours(c)}
+        nodes = {h: c.key for h, c in changes if h and c.after is not None and not c.node.is_own_record}
         links = {e.handle: e.start.key for e in self._links if e.handle and e.change.after is not None}
-        moved = [edit.replaces for edit in self._links if edit.replaces]
-        before = _to_compare(writer, nodes, [*links, *moved])
-        made = self._write(writer, changes)
+        before = _to_compare(writer, nodes, [*links, *self._copies])
+        made = write_nodes(writer, changes)
+        self._write_links(writer, made)
+        writer.delete_nodes([handle for handle, change in changes if handle and change.after is None])
         for (of_link, handle), after in _to_compare(writer, nodes, links).items():
             key = (links if of_link else nodes)[handle]
             prove_no_stray(key, before[of_link, handle], after, self._named[of_link, handle])
@@ -131,60 +150,30 @@ class NativeEdits:
         self, reader: Reader, before: Mapping[tuple[bool, Handle], Properties], made: Mapping[str, Handle]
     ) -> None:
         """A link cannot be moved, only copied, so the copy is what is compared."""
-        moved = [
-            (e.start.handle or made[e.start.key], e.change.label, e.end.handle or made[e.end.key], e)
-            for e in self._links
-            if e.replaces
-        ]
+        moved = [(edit.replaces, edit.start.key, edit.route(made)) for edit in self._links if edit.replaces]
         found = defaultdict(list)
-        for label in {label for _, label, _, _ in moved}:
-            starts = {start for start, each, _, _ in moved if each == label}
+        for label in {route[1] for *_, route in moved}:
+            starts = {start for *_, (start, each, _) in moved if each == label}
             for link in reader.select_links(Selection(label, None, touching=starts, to_compare=True)):
                 found[link.start, label, link.end].append(link.properties)
-        for start, label, end, edit in moved:
-            old, named = before[True, edit.replaces or ""], self._named[True, edit.replaces or ""]
-            copy = min(
-                found[start, label, end], key=lambda new: len(stray_names(old, new, named)), default={}
-            )
-            prove_no_stray(edit.start.key, old, copy, named)
+        for original, key, route in moved:
+            old, named = before[True, original], self._named[True, original]
+            copy = min(found[route], key=lambda new: len(stray_names(old, new, named)), default={})
+            prove_no_stray(key, old, copy, named)
 
-    def _write(
-        self, writer: Writer, changes: Sequence[tuple[Handle | None, NodeChange]]
-    ) -> dict[str, Handle]:
-        created, updates, deleted = {}, [], []
-        for handle, change in changes:
-            old, new = change.labels_before or frozenset(), change.labels_after or frozenset()
-            if handle is None:
-                created[change.key] = (new, change.after or {})
-            elif change.after is None:
-                deleted.append(handle)
+    def _write_links(self, writer: Writer, made: Mapping[str, Handle]) -> None:
+        created, updates, deleted = [], [], []
+        for edit in self._links:
+            before, after = edit.change.before or {}, edit.change.after
+            if edit.handle is None:
+                created.append((*edit.route(made), after or {}))
+            elif after is None:
+                deleted.append(edit.handle)
             else:
-                values = {name: change.after.get(name) for name in change.names}
-                updates.append(NodeUpdate(handle, values, new - old, old - new))
-        made = dict(zip(created, writer.create_nodes(list(created.values())), strict=True))
-        writer.update_nodes(updates)
-        writer.delete_links([e.handle for e in self._links if e.handle and e.change.after is None])
-        writer.update_links(
-            [
-                (e.handle, new_values(e.change.before or {}, e.change.after))
-                for e in self._links
-                if e.handle and e.change.after is not None
-            ]
-        )
-        writer.create_links(
-            [
-                (
-                    start.handle or made[start.key],
-                    change.label,
-                    end.handle or made[end.key],
-                    change.after or {},
-                )
-                for handle, start, end, change, _ in self._links
-                if handle is None
-            ]
-        )
-        writer.delete_nodes(deleted)
-        return made
+                updates.append((edit.handle, new_values(before, after)))
+        writer.delete_links(deleted)
+        writer.update_links(updates)
+        writer.create_links(created)
 
 
 def _to_compare(
@@ -202,12 +191,8 @@ def _to_compare(
     }
 
 
-def _is_ours(change: NodeChange) -> bool:
-    return RECORD_LABEL in (change.labels_before or change.labels_after or ())
-
-
 def native_differences(native: Reader, engine: ProjectedEngine, written: NativeChanges) -> list[str]:
-    """What the engine's own graph holds otherwise than it was written."""
+    """A sentence on each record that the engine's graph holds otherwise than it was written."""
     key_name, changes = engine.key_name, written.edits
     keys = {*changes.keys}
     names = sorted({key_name, *(name for change in changes.nodes for name in change.names)})
@@ -258,7 +243,7 @@ def _link_holds(meant: Properties, found: Properties) -> bool:
 def _links_at(
     native: Reader, key_name: str, handles: Sequence[Handle], changes: Sequence[LinkChange]
 ) -> dict[tuple[str, str, str], list[Properties]]:
-    """The links come without their lists, which would bring every embedding of a busy entity."""
+    """The stored links by route. Lists are not read, since those hold every embedding of a busy entity."""
     sides = [side for change in changes for side in (change.before, change.after) if side]
     names = sorted({name for side in sides for name, value in side.items() if not isinstance(value, list)})
     links = [
@@ -266,11 +251,7 @@ def _links_at(
         for label in {change.label for change in changes}
         for link in native.select_links(Selection(label, names, touching=handles))
     ]
-    ends = native.nodes({handle for link in links for handle in (link.start, link.end)}, [key_name])
-    keys = {node.handle: as_text(node.properties.get(key_name)) for node in ends}
-    found: dict[tuple[str, str, str], list[Properties]] = {}
+    keys, found = native_keys(native, key_name, ends_of(links)), defaultdict(list)
     for link in links:
-        found.setdefault((keys.get(link.start, ""), link.label, keys.get(link.end, "")), []).append(
-            link.properties
-        )
+        found[keys.get(link.start, ""), link.label, keys.get(link.end, "")].append(link.properties)
     return found

@@ -12,10 +12,10 @@ from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.stores.protocol import Direction, Handle
 
 CONTESTED, RETRACTED, OUTDATED = "[CONTESTED] ", "[RETRACTED] ", "[OUTDATED] "
-"""Put before a claim's text, because the text is all that every path of recall shows the agent."""
+"""These go before a claim's text, because the text is all that every path of recall shows the agent."""
 PREFIXES = (CONTESTED, RETRACTED, OUTDATED)
 EVERY_FIELD = "*"
-"""Names all the texts in a JSON value of any shape as one passage."""
+"""As a passage's `field`, this takes all the texts in a JSON value of any shape as one passage."""
 
 
 def time_as_text(time: Typed) -> str:
@@ -48,6 +48,11 @@ class Shape:
     references: tuple["Reference", ...] = ()
     pointer: str = ""
     """A type of link to one other node. It is read and written as if it were a property with its key."""
+    link_text: tuple[str, str] = ("", "")
+    """A type of link that leads to it, and a property of such links that repeats its text.
+
+    Those texts are read and written as if they were a JSON list in its own property of that name.
+    """
     required: Properties = field(default_factory=dict)
     """The properties without which the engine fails on it, each with an empty value that it accepts."""
     is_owned: bool = False
@@ -176,11 +181,11 @@ class ProjectedEngine(Engine):
     key_name: str
     """The property that identifies a native node."""
     is_keyed = True
-    """Whether claims have that property too. If not, a claim's key is made from its content."""
+    """Whether claims have the property `key_name` too. If not, a claim's key is made from its content."""
     tenant_name = ""
     """The property that names a record's tenant, if the engine has tenants."""
     user: Shape | None = None
-    """Its users, if they are its tenants. The first of the shape's `text` is a user's name."""
+    """The shape of the engine's users, if they are its tenants. The first of its `text` is their name."""
     owning: tuple[str, ...] = ()
     """The types of link that lead from a user to what is that user's."""
     heir_name: str = ""
@@ -191,7 +196,7 @@ class ProjectedEngine(Engine):
     """An entity's passages to which a merge adds those of the duplicate."""
     actions: Collection[str] = _DECISIONS
     cannot_add: str
-    """Why the other actions are not offered, to follow "because"."""
+    """Why only `actions` are offered, in words that follow "because"."""
 
     def why_not(self, action: str) -> str:
         if action in self.actions:
@@ -228,7 +233,7 @@ class ProjectedEngine(Engine):
         return iter(())
 
     def can_mark(self, claim: Record) -> bool:
-        """Whether a mark on it reaches the agent. If not, it leaves the graph when it is retired."""
+        """Whether a mark on the claim reaches the agent. If not, the claim leaves the graph once retired."""
         return True
 
     @abstractmethod
@@ -237,7 +242,7 @@ class ProjectedEngine(Engine):
 
     @abstractmethod
     def seen(self, record: Record, decision: Decision) -> str:
-        """What the agent will see of a claim after that, to follow "still returns 2 claims"."""
+        """What the agent sees of a claim after `express`, in words that follow "still returns 2 claims"."""
 
     def sentences(self, claim: Record) -> list[str]:
         """The claim's words as passages would quote them."""

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from engramscope.engines.keys import ends_of, native_keys
 from engramscope.engines.projection.engine import ProjectedEngine
 from engramscope.memory.values import as_text
 from engramscope.stores.protocol import Handle, Reader, StoredNode
@@ -47,10 +48,7 @@ class EngineMerges:
             if heirs and shape.form == "link"
             for link in native.select_links(Selection(shape.label, shape.names, touching=handles))
         ]
-        ends = (
-            native.nodes({end for link in links for end in (link.start, link.end)}, [name]) if links else []
-        )
-        keys = {node.handle: as_text(node.properties.get(name)) for node in ends}
+        keys = native_keys(native, name, ends_of(links))
         left, live = {}, {}
         for link in links:
             start, end = keys[link.start], keys[link.end]

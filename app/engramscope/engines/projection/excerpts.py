@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from engramscope.corrections.forecast import Leftover
-from engramscope.engines.projection.engine import Record
 from engramscope.engines.projection.passages import sentences_in
 from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.view import NativeView
@@ -13,7 +12,7 @@ from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Kind
 
 _LEAST_SHARED = 0.5
-"""Of a claim's words, for a sentence to be marked as the one that it was probably read from."""
+"""A sentence needs this share of a claim's words to be marked as where the claim was probably read."""
 
 
 def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
@@ -37,12 +36,8 @@ def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
 
 
 def leftovers_of(view: NativeView, keys: Collection[str] | None = None) -> list[Leftover]:
-    """The passages in which forgotten claims, or those among these, may still reach the agent."""
-    forgotten: list[Record] = [
-        record
-        for key, record in view.parked.items()
-        if (keys is None or key in keys) and not view.shadows[key].is_gone
-    ]
+    shown = (record for key, record in view.parked.items() if not view.shadows[key].is_gone)
+    forgotten = [record for record in shown if keys is None or record.key in keys]
     repeats = Repeats(view)
     for key in [record.key for record in forgotten]:
         forgotten += repeats.merged_into(key, as_list(view.shadows[key].values.get("merged_from_ids")))

@@ -230,5 +230,5 @@ def sentences_in(text: str) -> list[str]:
     """The text's sentences, without our marks or a speaker's name that has nothing after it."""
     text = _MARK.sub("", text)
     spans = sentence_spans(text, tuple(filter(is_role, labels_in(text))))
-    pieces = (piece for start, end in spans for piece in text[start:end].splitlines())
-    return [piece for piece in map(str.strip, pieces) if piece and not _SPEAKER.fullmatch(piece)]
+    pieces = (piece.strip() for start, end in spans for piece in text[start:end].splitlines())
+    return [piece for piece in pieces if piece not in ("", _BETWEEN_FIELDS) and not _SPEAKER.fullmatch(piece)]

@@ -21,7 +21,7 @@ from engramscope.memory.progress import Progress, batched
 from engramscope.memory.records import FALLEN_SUCCESSOR, Link, LinkTable, Node, updated
 from engramscope.memory.text import fold
 from engramscope.memory.times import TIME_PROPERTIES, parse_time
-from engramscope.memory.values import Properties, Value, as_list, as_text, decode
+from engramscope.memory.values import Properties, Value, as_list, as_text
 from engramscope.memory.vocabulary import Kind, LinkType
 from engramscope.memory.wording import counted
 from engramscope.stores.protocol import Direction, Handle, StoredLink, StoredNode
@@ -54,6 +54,9 @@ class ProjectedReader:
         self._native, self._engine = view.native, view.engine
         self._shapes = [shape for shape in view.engine.shapes if shape.kind is not None]
         self._tables: list[LinkTable] | None = None
+        native = view.native
+        self.entries, self.entry, self.entry_body = native.entries, native.entry, native.entry_body
+        self.may_have_property = native.may_have_property
 
     def count(self) -> tuple[int, int]:
         nodes, links = self._estimate
@@ -208,9 +211,6 @@ class ProjectedReader:
         nodes = (Node(*stored) for stored in self._nodes_of(list(candidates.values())))
         return [node.key for node in nodes if node.successor in keys]
 
-    def may_have_property(self, prefix: str) -> bool:
-        return self._native.may_have_property(prefix)
-
     def excerpts(self, key: str) -> list[Excerpt]:
         return excerpts_of(self.view, key)
 
@@ -235,17 +235,8 @@ class ProjectedReader:
         ]
 
     def native_differences(self, entry: Entry) -> list[str]:
-        written = Changes.from_json(decode(self.entry_body(entry.id))).native
+        written = Changes.from_body(self.entry_body(entry.id)).native
         return native_differences(self._native, self._engine, written) if written else []
-
-    def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
-        return self._native.entries(keys, after)
-
-    def entry(self, entry_id: str) -> Entry | None:
-        return self._native.entry(entry_id)
-
-    def entry_body(self, entry_id: str) -> str:
-        return self._native.entry_body(entry_id)
 
     def uncorrected(self, record: Record, successor: str | None = None) -> Node:
         """The node that the record would be had nobody corrected it."""
@@ -257,7 +248,7 @@ class ProjectedReader:
         return {record.key: self.uncorrected(record, successors.get(record.key)) for record in records}
 
     def projected_links(self, records: Sequence[Record]) -> Iterator[tuple[str, str, str, Properties]]:
-        """What the engine itself holds. An end may not exist."""
+        """The links that follow from the engine's own records. An end may not exist."""
         heirs = self.view.merges.heirs
         for record in records:
             for end, role in zip(record.ends, ROLES, strict=False):

@@ -1,13 +1,14 @@
 """Brings native records into the state that a translation has decided on: changed, moved, removed or back."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from engramscope.corrections.automatic import Values
 from engramscope.corrections.changes import NodeChange
 from engramscope.corrections.requests import Rejected
+from engramscope.engines.keys import ends_of, native_keys
 from engramscope.engines.projection.edits import Anchor, NativeEdits
 from engramscope.engines.projection.engine import End, Record
 from engramscope.engines.projection.passages import with_text
@@ -17,12 +18,14 @@ from engramscope.engines.projection.shadows import PASSAGE, REMOVED, SHADOW, Sha
 from engramscope.engines.projection.view import NativeView
 from engramscope.memory.own_records import RECORD_LABEL, record_key
 from engramscope.memory.records import updated
-from engramscope.memory.values import Properties, as_list, as_text, new_values, same
+from engramscope.memory.values import Properties, as_list, as_text, decode, new_values, same
 from engramscope.memory.wording import quoted
 from engramscope.stores.protocol import Handle, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
 
 _OURS = frozenset({RECORD_LABEL})
+_Anchored = tuple[StoredLink, Anchor, Anchor]
+"""A link with its start and its end."""
 
 
 @dataclass
@@ -43,7 +46,7 @@ class Target:
 
 
 class _Sides(NamedTuple):
-    """The properties of a record that a step has overwritten or is about to."""
+    """The properties that a step overwrites: as stored now, as the engine had them, and as they will be."""
 
     stored: Properties
     own: Properties
@@ -70,7 +73,7 @@ class RecordEditor:
         self._revived = {t.record.key for t in entities if t.record.handle is None and t.values is not None}
         self._adopted = {t.record.key: t.record for t in entities if t.record.key in self._view.remade}
         self._view.read_removed([target.record.key for target in targets if target.shadow.parked])
-        self._read_whole([target for target in targets if self._needs_whole(target)])
+        self._read_whole(targets)
         moved = self._move_other_links(merges, targets)
         self._move_other_links_back()
         self._hand_over(merges)
@@ -80,18 +83,13 @@ class RecordEditor:
         self._place_items([target for target in targets if target.record.shape.form == "item"])
         self._place_passages()
 
-    def _needs_whole(self, target: Target) -> bool:
-        """Embeddings are read only for a record that has to be made again."""
-        record = target.record
-        is_remade = (
-            target.values is None or target.ends != record.ends or target.parts or bool(target.rejoins)
-        )
-        return record.handle is not None and record.shape.form != "item" and is_remade
-
     def _read_whole(self, targets: Sequence[Target]) -> None:
-        nodes, links = (
-            [t.record.handle or "" for t in targets if t.record.shape.form == f] for f in ("node", "link")
-        )
+        """Embeddings are read only for a record that has to be made again."""
+        remade = [
+            t.record for t in targets if t.values is None or t.ends != t.record.ends or t.parts or t.rejoins
+        ]
+        nodes = [record.handle for record in remade if record.handle and record.shape.form == "node"]
+        links = [record.handle for record in remade if record.handle and record.shape.form == "link"]
         self._whole_nodes = {node.handle: node for node in self._native.nodes(nodes)}
         found = self._native.select_links(Selection(names=None, handles=links)) if links else ()
         self._whole_links = {link.handle: link for link in found}
@@ -134,9 +132,8 @@ class RecordEditor:
 
     def _drop_copy(self, target: Target, copy: Record) -> None:
         """The copy is the engine's later word, so the link that stays takes what is new in it."""
-        start, end = (Anchor(each.native_key, None) for each in copy.ends)
         (link,) = self._native.select_links(Selection(names=None, handles=[copy.handle or ""]))
-        self.edits.relink(start._replace(handle=link.start), link, end._replace(handle=link.end), None)
+        self._unlink(copy, link)
         own, kept = target.record.properties, {*target.shadow.written, *copy.shape.text}
         news = new_values(own, copy.properties).items()
         target.mends = {**{n: Mend(own.get(n), v) for n, v in news if n not in kept}, **target.mends}
@@ -156,9 +153,8 @@ class RecordEditor:
                 self._link(record, target.ends, whole)
                 self._keep_removed(record.key, None)
             return
-        start, end = (Anchor(each.native_key, None) for each in record.ends)
         if link := self._whole_links.get(record.handle):
-            self.edits.relink(start._replace(handle=link.start), link, end._replace(handle=link.end), None)
+            self._unlink(record, link)
             if target.values is None:
                 whole = updated(link.properties, new_values(stored, own))
                 self._keep_removed(record.key, {"properties": whole})
@@ -168,6 +164,7 @@ class RecordEditor:
             # The journal and the receipt tell parallel links apart by the rest of what was read.
             read = updated(record.properties, {name: stored.get(name) for name in (*own, *stored, *meant)})
             link = StoredLink(record.handle, "", record.label, "", read)
+            start, end = (Anchor(each.native_key, None) for each in record.ends)
             self.edits.relink(start, link, end, updated(read, changed))
 
     def _link(self, record: Record, ends: Sequence[End], properties: Properties) -> None:
@@ -185,10 +182,9 @@ class RecordEditor:
         record, pointer, (stored, own, meant) = target.record, target.record.shape.pointer, sides
         key = self._engine.key_of(record)
         changed = new_values(stored, meant)
-        if record.handle and target.values is None:
-            self._remove_node(record, new_values(stored, own), moved)
-            return
         if target.values is None:
+            if record.handle:
+                self._remove_node(record, new_values(stored, own), moved)
             return
         handle = record.handle
         if handle is None:
@@ -199,6 +195,7 @@ class RecordEditor:
             self._point(record, Anchor(key, handle), pointed_at)
 
     def _part(self, target: Target, written: Values) -> None:
+        """Give the chosen user a corrected copy of a claim, and leave the shared node to the others."""
         record, name, pointer = target.record, self._engine.key_name, target.record.shape.pointer
         node, own = self._whole_nodes[record.handle or ""], Anchor(self._engine.key_of(record), None)
         properties = updated(node.properties, {**written, name: own.key, pointer: None})
@@ -218,6 +215,7 @@ class RecordEditor:
             self.edits.link(own, pointer, successor, {})
 
     def _rejoin(self, record: Record, shared: Record) -> None:
+        """Delete a user's copy of a claim, and give its links back to the shared node."""
         key, home = self._engine.key_of(record), Anchor(self._engine.key_of(shared), shared.handle)
         self._keep_removed(record.key, None)
         if node := self._whole_nodes[record.handle] if record.handle else self._emptied(key):
@@ -229,11 +227,6 @@ class RecordEditor:
                 if not is_ours and (start, link.label, end) not in routes:
                     self.edits.link(start, link.label, end, link.properties, link.handle)
             self.edits.delete(key, node)
-
-    def _links_at(self, handle: Handle) -> list[tuple[StoredLink, Anchor, Anchor]]:
-        links = list(self._native.select_links(Selection(names=None, touching=[handle])))
-        keys = self._native_keys(links)
-        return [(e, Anchor(keys[e.start], e.start), Anchor(keys[e.end], e.end)) for e in links]
 
     def _anchor_of(self, record: Record, key: str) -> Anchor | None:
         """The node of the record's shape that has this id, even if it has been emptied."""
@@ -275,15 +268,12 @@ class RecordEditor:
         return next((node for node in list(nodes) if not node.labels), None)
 
     def _point(self, record: Record, start: Anchor, key: str) -> None:
-        name, label = self._engine.key_name, record.shape.pointer
-        links = self._native.links([start.handle or ""], "out", [label])
-        ends = {
-            n.handle: as_text(n.properties.get(name))
-            for n in self._native.nodes([e.end for e in links], [name])
-        }
-        for link in (link for link in links if ends[link.end] != key):
-            self.edits.relink(start, link, Anchor(ends[link.end], link.end), None)
-        if key not in ends.values() and (end := self._anchor_of(record, key)):
+        label = record.shape.pointer
+        pointers = self._anchored(self._native.links([start.handle or ""], "out", [label]))
+        for link, _, other in pointers:
+            if other.key != key:
+                self.edits.relink(start, link, other, None)
+        if all(other.key != key for *_, other in pointers) and (end := self._anchor_of(record, key)):
             self.edits.link(start, label, end, {})
 
     def _move_other_links(
@@ -297,11 +287,9 @@ class RecordEditor:
         claims |= {copy.handle for t in targets if (copy := self._view.left_behind.get(t.record.key))}
         near = self._native.select_links(Selection(touching=gone.keys())) if gone else ()
         handles = [link.handle for link in list(near) if link.handle not in claims]
-        links = list(self._native.select_links(Selection(names=None, handles=handles))) if handles else []
-        keys = self._native_keys(links)
+        links = self._native.select_links(Selection(names=None, handles=handles)) if handles else ()
         moved = defaultdict(list)
-        for link in links:
-            old = [Anchor(keys[handle], handle) for handle in (link.start, link.end)]
+        for link, *old in self._anchored(links):
             new = [anchors[merges[gone[end.handle]]] if end.handle in gone else end for end in old]
             self.edits.relink(old[0], link, old[1], None)
             # A link between the two, such as one that asks whether they are the same, has been answered.
@@ -343,10 +331,17 @@ class RecordEditor:
         self.edits.name(node.handle, values)
         self.edits.set(self._engine.key_of(entity), node, values, labels)
 
-    def _native_keys(self, links: Sequence[StoredLink]) -> dict[Handle, str]:
-        name = self._engine.key_name
-        nodes = self._native.nodes({handle for link in links for handle in (link.start, link.end)}, [name])
-        return {node.handle: as_text(node.properties.get(name)) for node in nodes}
+    def _anchored(self, links: Iterable[StoredLink]) -> list[_Anchored]:
+        links = list(links)
+        keys = native_keys(self._native, self._engine.key_name, ends_of(links))
+        return [(e, Anchor(keys[e.start], e.start), Anchor(keys[e.end], e.end)) for e in links]
+
+    def _links_at(self, handle: Handle) -> list[_Anchored]:
+        return self._anchored(self._native.select_links(Selection(names=None, touching=[handle])))
+
+    def _unlink(self, record: Record, link: StoredLink) -> None:
+        start, end = (each.native_key for each in record.ends)
+        self.edits.relink(Anchor(start, link.start), link, Anchor(end, link.end), None)
 
     def _move_other_links_back(self) -> None:
         back = {key: self._view.parked[key] for key in self._revived} | self._adopted
@@ -357,21 +352,22 @@ class RecordEditor:
         }
         entities = self._view.among(self._engine.entity, self._engine.key_name, holders)
         survivors = {self._engine.key_of(each): each.handle for each in entities if each.handle}
-        links = [
+        links = self._anchored(
             link
             for label in {row[0] for row in rows}
             for link in self._native.select_links(Selection(label, None, touching=list(survivors.values())))
-        ]
-        keys = self._native_keys(links)
+        )
         for label, *old_and_new, properties in rows:
             old, new = old_and_new[:2], old_and_new[2:]
             if new[0] == new[1]:
                 if all(key in revived or key in survivors for key in old):
                     start, end = (Anchor(key, (survivors | revived)[key]) for key in old)
                     self.edits.link(start, label, end, properties)
-            elif link := _moved_link(links, keys, [label, *old_and_new], properties):
-                links.remove(link)
-                now = [Anchor(keys[handle], handle) for handle in (link.start, link.end)]
+            elif alike := [e for e in links if [e[0].label, e[1].key, e[2].key] == [label, *new]]:
+                # The engine may have updated the link since the merge moved it.
+                found = next((each for each in alike if same(each[0].properties, properties)), alike[-1])
+                links.remove(found)
+                link, *now = found
                 start, end = (
                     Anchor(k, revived[k]) if k in revived else at for k, at in zip(old, now, strict=True)
                 )
@@ -384,12 +380,8 @@ class RecordEditor:
         holders = {end.key: end for target in targets for end in (*target.record.ends, *target.ends)}
         for shape in {target.record.shape for target in targets}:
             name, held = shape.names[0], self._view.at(shape, holders.keys())
-            for item in self._view.parked.values():
-                if (
-                    item.shape is shape
-                    and self._view.shadows[item.key].is_gone
-                    and item.ends[0].key in holders
-                ):
+            for item in (each for each in self._view.parked.values() if each.shape is shape):
+                if self._view.shadows[item.key].is_gone and item.ends[0].key in holders:
                     held[item.ends[0].key].append(item)
             for key, end in holders.items():
                 items = self._in_order(key, held[key])
@@ -401,9 +393,8 @@ class RecordEditor:
                 ]
                 held[key][:] = [item for item in items if item.handle]
                 before = [self._view.stored.get(item.key, item).properties[name] for item in held[key]]
-                after = self._texts(
-                    name, staying, [t for t in targets if t.ends[0] == end != t.record.ends[0]], by_key, key
-                )
+                arriving = [t for t in targets if t.ends[0] == end != t.record.ends[0]]
+                after = self._texts(name, staying, arriving, by_key, key)
                 self._set(self._view.by_key([key]).get(key), end, {name: before}, {name: after})
 
     def _in_order(self, holder: str, items: Sequence[Record]) -> list[Record]:
@@ -455,9 +446,8 @@ class RecordEditor:
             self.edits.create(end.native_key, frozenset(), values)
         elif holder.handle and holder.key not in self._gone:
             self.edits.name(holder.handle, values)
-            self.edits.set(
-                end.native_key, StoredNode(holder.handle, frozenset([holder.label]), before), values
-            )
+            node = StoredNode(holder.handle, frozenset([holder.label]), before)
+            self.edits.set(end.native_key, node, values)
 
     def _place_passages(self) -> None:
         repeats = self._repeats
@@ -475,11 +465,20 @@ class RecordEditor:
                 stored, passage.written = repeats.stored[name], passage.to_store()
                 before = {} if stored is None or holder.key in self._restored else {passage.name: stored}
                 value = with_text(stored, passage.json_field, passage.written)
-                self._set(holder, self._view.end_of(holder), before, {passage.name: value})
-            is_needed = passage.is_ours or (
-                holder is not None and (not is_stored or holder.key in self._gone)
-            )
-            self.keep(PASSAGE, name, kept, vars(passage) if is_needed else None)
+                if passage.name == holder.shape.link_text[1]:
+                    self._set_on_links(repeats.links[name], passage.name, value)
+                else:
+                    self._set(holder, self._view.end_of(holder), before, {passage.name: value})
+            is_out_of_graph = holder is not None and (not is_stored or holder.key in self._gone)
+            self.keep(PASSAGE, name, kept, vars(passage) if passage.is_ours or is_out_of_graph else None)
+
+    def _set_on_links(self, links: Sequence[StoredLink], name: str, texts: str | None) -> None:
+        if not (links and texts):
+            return
+        for (link, start, end), text in zip(self._anchored(links), decode(texts), strict=True):
+            if text != link.properties[name]:
+                self.edits.name(link.handle, [name], of_link=True)
+                self.edits.set_on_link(start, link, end, {name: text})
 
     def _keep_removed(self, key: str, data: Mapping[str, Any] | None) -> None:
         self.keep(REMOVED, key, self._view.removed_records.get(key), data)
@@ -504,12 +503,3 @@ class RecordEditor:
             self.edits.set(key, stored, values)
         elif values:
             self.edits.create(key, _OURS, values)
-
-
-def _moved_link(
-    links: Sequence[StoredLink], keys: Mapping[Handle, str], row: Sequence[str], properties: Properties
-) -> StoredLink | None:
-    """The link that a merge moved. The engine may have updated it since, or deleted it."""
-    label, _, _, start, end = row
-    alike = [e for e in links if (e.label, keys[e.start], keys[e.end]) == (label, start, end)]
-    return next((link for link in alike if same(link.properties, properties)), alike[-1] if alike else None)

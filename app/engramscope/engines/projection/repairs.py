@@ -10,7 +10,7 @@ from engramscope.engines.projection.passages import Passage
 from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.shadows import PASSAGE, data_of, name_of
 from engramscope.engines.projection.view import NativeView
-from engramscope.memory.values import Properties, Value, as_list, decode, same
+from engramscope.memory.values import Properties, Value, as_list, same
 from engramscope.stores.selection import Selection
 
 
@@ -40,9 +40,8 @@ def undone_corrections(view: NativeView) -> set[str]:
     if not shadows and not view.native.entries():
         return set()
     undone = view.remade | {key for key, _, _ in repeats.lifted_marks()} | view.wrongly_marked
-    for key in (
-        view.by_key([key for key, each in shadows.items() if each.written]).keys() & view.stored.keys()
-    ):
+    overwritten = view.by_key([key for key, each in shadows.items() if each.written])
+    for key in overwritten.keys() & view.stored.keys():
         shadow, stored = shadows[key], view.stored[key].properties
         if shadow.reverted(stored).difference(validity if shadow.is_retired_again(stored, validity) else ()):
             undone.add(key)
@@ -58,7 +57,7 @@ def undone_corrections(view: NativeView) -> set[str]:
 
 
 def repairs(view: NativeView, records: Sequence[Record]) -> Mends:
-    """The value that was lost where it can be had, and else an empty one that the engine accepts."""
+    """Each lost property gets its old value where that can be had, and else an empty one."""
     lost = lost_properties(view, [record.key for record in records])
     damaged = [record for record in records if record.key in lost]
     if not damaged:
@@ -81,7 +80,7 @@ def repairs(view: NativeView, records: Sequence[Record]) -> Mends:
 
 
 def undone_repairs(view: NativeView, records: Sequence[Record]) -> Mends:
-    """Only a value that is still as the repair left it goes, since any other is the engine's own."""
+    """Undoing a repair removes only values that are as it left them, since any other is the engine's."""
     given = {
         key: added
         for key, changed in _journalled(view, records)
@@ -119,13 +118,11 @@ def _journalled(view: NativeView, records: Sequence[Record]) -> Iterator[tuple[s
     native, engine = view.native, view.engine
     by_native_key: Mapping[object, Record] = {engine.key_of(record): record for record in records}
     for entry in native.entries([record.key for record in records]) if records else ():
-        written = Changes.from_json(decode(native.entry_body(entry.id))).native
+        written = Changes.from_body(native.entry_body(entry.id)).native
         edits = written.edits if written else Changes()
         sides = [(n.key, n.before, n.after) for n in edits.nodes if n.labels_before == n.labels_after]
         sides += [(str((e.before or {}).get(engine.key_name)), e.before, e.after) for e in edits.links]
         for native_key, before, after in sides:
             if (record := by_native_key.get(native_key)) and before is not None and after is not None:
-                yield (
-                    record.key,
-                    {name: Mend(before.get(name), after.get(name)) for name in record.shape.required},
-                )
+                required = record.shape.required
+                yield record.key, {name: Mend(before.get(name), after.get(name)) for name in required}

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import permutations, product
 from typing import NamedTuple
 
-from engramscope.corrections.actions.passages import Rewrite
+from engramscope.corrections.actions.native import Rewrite
 from engramscope.corrections.forecast import Leftover
 from engramscope.corrections.requests import Rejected
 from engramscope.engines.projection.engine import PREFIXES, PassageField, Record
@@ -27,13 +27,14 @@ from engramscope.engines.projection.shadows import PASSAGE, Shadow, data_of, nam
 from engramscope.engines.projection.view import NativeView
 from engramscope.memory.quotations import Phrases, Words, words_of
 from engramscope.memory.text import fold
+from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, encode
 from engramscope.memory.wording import quoted
-from engramscope.stores.protocol import StoredNode
+from engramscope.stores.protocol import StoredLink, StoredNode
 from engramscope.stores.selection import Selection
 
 MOST_SOUGHT_EVERYWHERE = 200
-"""Of more forgotten sentences than this in one step, only the passages that they came from are read."""
+"""If a step forgets more sentences than this, only the passages that they came from are read."""
 
 
 class Wish(NamedTuple):
@@ -51,8 +52,10 @@ class Repeats:
         self.passages: dict[str, Passage] = {}
         """The passages read so far, with the engine's latest writing taken in."""
         self.stored: dict[str, Value | None] = {}
-        """The property that holds each of them."""
+        """For each passage, the stored value of the property that holds it."""
         self.holders: dict[str, Record] = {}
+        self.links: defaultdict[str, list[StoredLink]] = defaultdict(list)
+        """For each passage that is a shape's `link_text`, the links that hold it, oldest first."""
         self.outdated: list[str] = []
         """The titles of passages that changed after the analyst read them, and so were not rewritten."""
         self.undone: set[str] = set()
@@ -85,13 +88,9 @@ class Repeats:
         self, claims: Sequence[Record], forgotten: Sequence[Record] = ()
     ) -> Mapping[str, dict[str, PassageField]]:
         """Read the passages of these claims. For the forgotten ones, also any other that has their words."""
-        self._note(
-            (
-                *self._engine.places(claims, self._view),
-                *self._quoting(forgotten),
-                *self._attributes(claims),
-            )
-        )
+        self._note(self._engine.places(claims, self._view))
+        self._note(self._quoting(forgotten))
+        self._note(self._attributes(claims))
         for copy, survivor in self._survivors.items():
             self._places[survivor] = self._places[copy] | self._places[survivor]
         self.read(place for claim in claims for place in self._places[claim.key].values())
@@ -117,15 +116,16 @@ class Repeats:
         spelled = {each for sentence in sentences for each in spellings(sentence)}
         wordings = [(claim, self._wordings(claim)) for claim in claims]
         for shape in self._engine.shapes if spelled else ():
-            for name in {place.name for place in self._engine.own_places(Record(shape, "", None, "", {}))}:
+            blank, on_links = Record(shape, "", None, "", {}), shape.link_text[1]
+            for name in {place.name for place in self._engine.own_places(blank)} - {on_links}:
                 for holder in self._view.select(shape, Selection(containing=(name, spelled))):
-                    place = next(each for each in self._engine.own_places(holder) if each.name == name)
+                    places = [p for p in self._engine.own_places(holder) if p.name in (name, on_links)]
                     found = quoted_in(holder.text(name), phrases)
                     for claim, own in wordings if holder.handle and holder.key not in leaving else ():
                         if own & found and self._share_a_tenant(claim, holder):
                             if self._engine.is_source_of(holder, claim) and self._is_alone(claim, holder):
                                 self._holders_of[claim.key].add(holder.key)
-                            yield claim, place._replace(is_remote=True)
+                            yield from ((claim, place._replace(is_remote=True)) for place in places)
 
     def _share_a_tenant(self, claim: Record, holder: Record) -> bool:
         mine, theirs = self._view.tenants_of(claim), self._view.tenants_of(holder)
@@ -151,20 +151,13 @@ class Repeats:
                         yield claim, place
 
     def text_attributes(self, entities: Collection[Record]) -> dict[str, list[tuple[PassageField, str]]]:
-        found = self._view.attributes(entities)
-        return {
-            entity.key: [
-                (
-                    PassageField(
-                        entity, name, f"Attribute {quoted(name)} of {quoted(entity.text('name'), 40)}"
-                    ),
-                    text,
-                )
-                for name, text in found.get(entity.key, {}).items()
-                if isinstance(text, str)
-            ]
-            for entity in entities
-        }
+        attributes, texts = self._view.attributes(entities), defaultdict(list)
+        for entity in entities:
+            for name, text in attributes.get(entity.key, {}).items():
+                if isinstance(text, str):
+                    title = f"Attribute {quoted(name)} of {quoted(entity.text('name'), 40)}"
+                    texts[entity.key].append((PassageField(entity, name, title), text))
+        return texts
 
     def lifted_marks(self) -> list[tuple[str, Passage, str]]:
         """The marks that the engine has written back into passages: each one's claim, passage and sentence.
@@ -208,10 +201,12 @@ class Repeats:
         names = sorted({place.name for place in unread.values()})
         nodes = self._view.native.select_nodes(Selection(names=names, handles=handles)) if handles else ()
         found = {node.handle: node.properties for node in nodes}
+        self._read_links([each for each in unread.values() if each.name == each.holder.shape.link_text[1]])
         for name, (holder, property_, _, json_field, *_) in unread.items():
             properties = found.get(holder.handle, {}) if holder.handle else self._view.removed(holder.key)
-            stored = self.stored[name] = properties.get(property_)
-            self.holders[name] = holder
+            on_links = [link.properties[property_] for link in self.links.get(name, ())]
+            stored = encode(on_links) if on_links else properties.get(property_)
+            self.stored[name], self.holders[name] = stored, holder
             passage = self._kept.get(name)
             # The text of an entity that is out of the graph is in our hands alone.
             if passage and holder.handle:
@@ -219,6 +214,16 @@ class Repeats:
             self.passages[name] = passage or Passage.of(
                 holder.key, holder.shape, property_, json_field, stored
             )
+
+    def _read_links(self, places: Sequence[PassageField]) -> None:
+        for label, name in {place.holder.shape.link_text for place in places}:
+            passages = {place.holder.handle: place.id for place in places if place.holder.handle}
+            found = self._view.native.links(passages.keys(), "in", [label])
+            # The order must survive our rewording of a link, and a merge's moving it.
+            found.sort(key=lambda link: encode({**link.properties, name: ""}))
+            for link in sorted(found, key=lambda link: epoch(link.properties.get("created_at"))):
+                if isinstance(link.properties.get(name), str):
+                    self.links[passages[link.end]].append(link)
 
     def unite(self, survivor: Record, duplicate: Record) -> None:
         """The survivor also takes the text attributes that it lacks, and adds to those that are prose."""
@@ -388,17 +393,14 @@ class Repeats:
             is_quoted = not quotations[place.id].isdisjoint(self._wordings(claim))
             is_rewritten = any(each.kind == "rewrite" for each in passage.amendments)
             is_open = is_quoted or (_names_entities(claim, prose) if place.is_remote else bool(prose))
-            if is_open or is_rewritten:
-                shown = self._as_shown.get(place.id, text)
-                is_cleared = not is_quoted and (not is_open or self._is_read(passage, claim))
-                if place.id not in found or (found[place.id].is_cleared and not is_cleared):
-                    found[place.id] = Leftover(
-                        passage=place.id,
-                        claim=self._survivors.get(claim.key, claim.key),
-                        title=place.title,
-                        text=shown,
-                        is_cleared=is_cleared,
-                    )
+            if not (is_open or is_rewritten):
+                continue
+            is_cleared = not is_quoted and (not is_open or self._is_read(passage, claim))
+            if place.id not in found or (found[place.id].is_cleared and not is_cleared):
+                key, shown = self._survivors.get(claim.key, claim.key), self._as_shown.get(place.id, text)
+                found[place.id] = Leftover(
+                    passage=place.id, claim=key, title=place.title, text=shown, is_cleared=is_cleared
+                )
         words = {word for claim in claims for s in self._engine.sentences(claim) for word in fold(s).split()}
         return sorted(
             found.values(), key=lambda each: (-len(words & set(fold(each.text).split())), each.passage)

@@ -27,7 +27,7 @@ class Shadow:
     links: list[list[Any]] = field(default_factory=list)
     """The label, end and properties of each canonical link from it that the engine does not hold."""
     unlinked: list[list[Any]] = field(default_factory=list)
-    """The same, of projected links that a correction removed."""
+    """The label, end and properties of each projected link that a correction removed."""
     own: dict[str, Value | None] = field(default_factory=dict)
     """The engine's values of the properties that we overwrote."""
     written: dict[str, Value | None] = field(default_factory=dict)
@@ -61,7 +61,7 @@ class Shadow:
         return {name for name, value in self.written.items() if not alike(stored.get(name), value)}
 
     def reverted(self, stored: Properties) -> set[str]:
-        """Those of them that have the value again which we had replaced, perhaps with an earlier mark."""
+        """The overtaken properties that have the engine's old value again, perhaps with an earlier mark."""
         return {
             name
             for name in self.overtaken(stored)
@@ -88,7 +88,7 @@ def as_row(link: Link) -> list[Any]:
 
 
 def alike(first: object, second: object) -> bool:
-    """The same value, also where a time has come as text."""
+    """Whether they are the same value, even if a time has come as text."""
     if same(first, second):
         return True
     time = parse_time(str(first))

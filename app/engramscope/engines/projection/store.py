@@ -1,7 +1,7 @@
 """A store that shows another engine's graph as a canonical memory, and writes steps back in its terms."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -15,9 +15,8 @@ from engramscope.engines.projection.tenant_history import Share, TenantReader
 from engramscope.engines.projection.translation import Translation
 from engramscope.engines.projection.users import Users
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.projection.written import writes_of
+from engramscope.engines.projection.written import NativeWrites
 from engramscope.engines.protocol import MemoryStore, Stale
-from engramscope.memory.journal import Entry
 from engramscope.memory.other_texts import KeyedTexts
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.values import as_text
@@ -40,11 +39,10 @@ class ProjectedStore(MemoryStore):
     @contextmanager
     def reading(self) -> Iterator[ProjectedReader]:
         with self.native.reading() as native:
-            view = self.view(native)
             if self.tenant is None:
-                yield ProjectedReader(view, self._miscount)
+                yield ProjectedReader(self.view(native), self._miscount)
             else:
-                yield TenantReader(view, self._miscount, self._shares)
+                yield TenantReader(self.view(native), self._miscount, self._shares)
 
     @contextmanager
     def writing(
@@ -72,23 +70,22 @@ class ProjectedStore(MemoryStore):
         with self.native.reading() as native:
             view = self.view(native, for_a_step=True)
             translation = Translation(view, changes)
-            return replace(translation.forecast(), writes=writes_of(view, translation.edits, changes))
-
-    def translate(self, native: Reader, changes: Changes) -> Translation:
-        return Translation(self.view(native, for_a_step=True), changes)
+            forecast = translation.forecast()
+            return replace(forecast, writes=list(NativeWrites(view, translation.edits, changes)))
 
 
 class ProjectedWriter(ProjectedReader):
     def __init__(self, native: Writer, store: ProjectedStore) -> None:
         super().__init__(store.view(native), Miscount())
         self._writer, self._store = native, store
+        self.lock_journal, self.append = native.lock_journal, native.append
 
     def write_step(self, step: ChangeSet, locked: KeyedNodes, progress: Progress) -> Changes:
         progress("Writing", None)
         changes = step.changes
         # The first translation tells what to lock, and the second reads that as it then is.
-        held = self._store.translate(self._writer, changes).edits.lock(self._writer)
-        translation = self._store.translate(self._writer, changes)
+        held = Translation(self._store.view(self._writer, for_a_step=True), changes).edits.lock(self._writer)
+        translation = Translation(self._store.view(self._writer, for_a_step=True), changes)
         translation.edits.lock(self._writer, held)
         _check_as_previewed(step, translation.forecast() if changes else Forecast())
         translation.edits.write(self._writer)
@@ -96,9 +93,6 @@ class ProjectedWriter(ProjectedReader):
             self._store.engine.name, translation.tenants, translation.edits.changes(), translation.twins
         )
         return replace(changes, native=native)
-
-    def lock_journal(self) -> int:
-        return self._writer.lock_journal()
 
     def lock(self, handles: Collection[Handle]) -> None:
         records = [record for record in self.view.by_key(handles).values() if record.handle]
@@ -109,9 +103,6 @@ class ProjectedWriter(ProjectedReader):
 
     def lock_links(self, handles: Collection[Handle]) -> None:
         """A canonical link lives in the record where it starts, which `lock` locks."""
-
-    def append(self, entry: Entry, keys: Sequence[str], body: str) -> None:
-        self._writer.append(entry, keys, body)
 
 
 def _check_as_previewed(step: ChangeSet, forecast: Forecast) -> None:

@@ -1,7 +1,7 @@
 """The journal as one tenant sees it. Of a step that spans several tenants, it sees only its own part."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from engramscope.engines.projection.view import NativeView
 from engramscope.memory.journal import JOURNAL_FORMAT, Entry, PartialEntry
 from engramscope.memory.origin_keys import origin_keys
 from engramscope.memory.own_records import ERASED, ORIGIN_GRADE, RECORD_KEY_PREFIX, record_key
-from engramscope.memory.values import as_list, as_text, decode, encode
+from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import Kind
 from engramscope.memory.wording import quoted
 from engramscope.stores.protocol import Reader
@@ -29,53 +29,56 @@ class Share(NamedTuple):
     """The tenant's part of the body, or None if the whole body is the tenant's."""
 
 
-class ShareReader(ABC):
-    """Works out a tenant's share of each entry once, for a reader of any engine."""
+@dataclass
+class TenantJournal:
+    """Reads the journal as a store's reader does, but gives only the tenant's share of each entry."""
 
-    _native: Reader
-    _kept: dict[str, Share]
-    """By entry id. It outlives the reader, so that each entry's body is read only once."""
-
-    @cached_property
-    def _shares(self) -> dict[str, Share]:
-        """An erasure rewrites entries, even one that another tenant made."""
-        erasures = {as_text(record.properties.get("id")) for record in self._native.own_records(ERASED)}
-        if erasures - self._kept.keys():
-            self._kept.clear()
-            self._kept.update(dict.fromkeys(erasures, Share(None)))
-        return self._kept
-
-    def _share(self, entry: Entry) -> Share:
-        if entry.id not in self._shares:
-            self._shares[entry.id] = self._read_share(entry)
-        return self._shares[entry.id]
-
-    @abstractmethod
-    def _read_share(self, entry: Entry) -> Share: ...
-
-
-class TenantReader(ProjectedReader, ShareReader):
-    def __init__(self, view: NativeView, miscount: Miscount, shares: dict[str, Share]) -> None:
-        super().__init__(view, miscount)
-        self._kept = shares
+    native: Reader
+    read_share: Callable[[Entry], Share]
+    kept: dict[str, Share]
+    """The shares by entry id. They outlive the transaction, so that each body is read only once."""
+    filed_under: Collection[str] | None = None
+    """The keys under which all the tenant's entries are filed, if there are such keys."""
 
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
-        filed_under = [tenant_key(self.view.tenant), tenant_key(None)] if keys is None else keys
-        return [seen for entry in super().entries(filed_under, after) if (seen := self._share(entry).entry)]
+        entries = self.native.entries(self.filed_under if keys is None else keys, after)
+        return list(filter(None, map(self._as_seen, entries)))
 
     def entry(self, entry_id: str) -> Entry | None:
-        entry = super().entry(entry_id)
-        return self._share(entry).entry if entry else None
+        entry = self.native.entry(entry_id)
+        return entry and self._as_seen(entry)
 
     def entry_body(self, entry_id: str) -> str:
         if entry_id not in self._shares:
             self.entry(entry_id)
-        return self._shares[entry_id].body or super().entry_body(entry_id)
+        return self._shares[entry_id].body or self.native.entry_body(entry_id)
+
+    @cached_property
+    def _shares(self) -> dict[str, Share]:
+        """An erasure rewrites entries, even one that another tenant made."""
+        erasures = {as_text(record.properties.get("id")) for record in self.native.own_records(ERASED)}
+        if erasures - self.kept.keys():
+            self.kept.clear()
+            self.kept.update(dict.fromkeys(erasures, Share(None)))
+        return self.kept
+
+    def _as_seen(self, entry: Entry) -> Entry | None:
+        if entry.id not in self._shares:
+            self._shares[entry.id] = self.read_share(entry)
+        return self._shares[entry.id].entry
+
+
+class TenantReader(ProjectedReader):
+    def __init__(self, view: NativeView, miscount: Miscount, shares: dict[str, Share]) -> None:
+        super().__init__(view, miscount)
+        filed_under = [tenant_key(view.tenant), tenant_key(None)]
+        journal = TenantJournal(view.native, self._read_share, shares, filed_under)
+        self.entries, self.entry, self.entry_body = journal.entries, journal.entry, journal.entry_body
 
     def _read_share(self, entry: Entry) -> Share:
         if entry.format > JOURNAL_FORMAT:
             return Share(entry.model_copy(update={"summary": "A step of a newer engramscope", "reason": ""}))
-        changes = Changes.from_json(decode(super().entry_body(entry.id)))
+        changes = Changes.from_body(self._native.entry_body(entry.id))
         ours = self._own_keys(changes)
         if ours.issuperset(changes.keys) and not self._quotes_others(changes):
             return Share(entry)
@@ -84,7 +87,7 @@ class TenantReader(ProjectedReader, ShareReader):
             [link for link in changes.links if link.start in ours and link.end in ours],
             {key: due for key, due in changes.drift.items() if key in ours},
         )
-        return Share(self._reworded(entry, part) if part else None, encode(part.as_json()))
+        return Share(self._reworded(entry, part) if part else None, part.as_body())
 
     def _quotes_others(self, changes: Changes) -> bool:
         """A step that was taken with no user chosen may name a shared claim by another user's words."""
@@ -106,9 +109,9 @@ class TenantReader(ProjectedReader, ShareReader):
         if changes.native and changes.native.tenants and self.view.tenant not in changes.native.tenants:
             return ours
         about = {key: [key] for key in keys - grades}
-        for node in changes.nodes:
-            if node.key.startswith(RECORD_KEY_PREFIX) and node.key not in grades:
-                about[node.key] = as_list((node.after or node.before or {}).get("ids"))
+        for change in changes.nodes:
+            if change.key.startswith(RECORD_KEY_PREFIX) and change.key not in grades:
+                about[change.key] = as_list(change.node.properties.get("ids"))
         held = {*self.view.by_key({key for ids in about.values() for key in ids}), *self.view.parked}
         return ours | {key for key, ids in about.items() if ids and held.issuperset(ids)}
 
@@ -122,7 +125,7 @@ class TenantReader(ProjectedReader, ShareReader):
         return {(as_text(source.properties.get("agent_id")), source.text) for source in sources}
 
     def _reworded(self, entry: Entry, part: Changes) -> PartialEntry:
-        """Its own summary and reason may quote any tenant, so both are made anew from this one's nodes."""
+        """The summary and reason may quote any tenant, so both are made anew from this one's nodes."""
         keys = [node.key for node in part.nodes] or part.keys
         first = self.view.by_key(keys[:1]).get(keys[0])
         what = quoted(self.uncorrected(first).text) if first else "a record"

@@ -11,8 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from uuid import NAMESPACE_OID, uuid5
 
-from engramscope.corrections.actions.passages import rewrites_of
-from engramscope.corrections.actions.repairs import repairs_of
+from engramscope.corrections.actions.native import repairs_of, rewrites_of
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.plan import NOT_SUPPORTED
@@ -103,8 +102,8 @@ class Translation:
                 links[start].append(Link(start, label, end, properties))
         subjects = {}
         for key, record in records.items():
-            stored = self._reader.corrected(record, own[key].properties)
-            before, after = self._sides(Node(key, stored.labels, stored.properties), edited.get(key))
+            node = Node(*self._reader.corrected(record, own[key].properties))
+            before, after = self._sides(node, edited.get(key))
             subjects[key] = _Subject(record, own[key], before, after, _changed(links[key], relinked[key]))
         return subjects
 
@@ -124,7 +123,7 @@ class Translation:
         return Rejected(NOT_SUPPORTED, f"A step cannot {what} in {engine.name}, because {engine.cannot_add}.")
 
     def _tenants(self, changes: Changes) -> list[str]:
-        own = [c.after or c.before or {} for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)]
+        own = [c.node.properties for c in changes.nodes if c.key.startswith(RECORD_KEY_PREFIX)]
         keys = [*changes.keys, *(str(key) for each in own for key in as_list(each.get("ids")))]
         records = self._view.by_key([key for key in keys if not key.startswith(RECORD_KEY_PREFIX)])
         tenants = {key: found for key, record in records.items() if (found := self._view.tenants_of(record))}
@@ -257,6 +256,7 @@ class Translation:
         ]
 
     def _find_twins(self, targets: Sequence[Target]) -> None:
+        """Note where a link leaves and one just like it stays, so that the receipt sees no fault in that."""
         if self._engine.is_keyed:
             return
         links = [target for target in targets if target.record.shape.form == "link"]
@@ -287,11 +287,9 @@ class Translation:
 
     def _ends(self, subject: _Subject) -> tuple[End, ...]:
         """An end moves when its CONCERNS link does, as in a merge of entities and its undo."""
-        ends = []
-        homes = self._view.shadows.get(subject.record.key, Shadow()).home or [
-            e.key for e in subject.record.ends
-        ]
-        for end, home, role in zip(subject.record.ends, homes, ROLES, strict=False):
+        record, ends = subject.record, []
+        homes = self._view.shadows.get(record.key, Shadow()).home or [end.key for end in record.ends]
+        for end, home, role in zip(record.ends, homes, ROLES, strict=False):
             keys = [e.end for e in subject.links if e.type is LinkType.CONCERNS and e.properties == role]
             old = self._subjects.get(end.key)
             new = [key for key in keys if key in self._subjects]
@@ -333,10 +331,8 @@ class Translation:
     def _new_wish(self, target: Target) -> Wish | None:
         """A copy that was merged away leaves the passages alone, since its survivor says the same."""
         subject, moved = self._subjects[target.record.key], target.record._replace(ends=target.ends)
-        before, after = (
-            _wish(subject.before, subject.own, subject.record),
-            _wish(subject.after, subject.own, moved),
-        )
+        before = _wish(subject.before, subject.own, subject.record)
+        after = _wish(subject.after, subject.own, moved)
         is_due = after != before or target.record.key in self._repaired
         return after if subject.own.family is Family.CLAIM and is_due else None
 
@@ -442,7 +438,7 @@ def _wish(node: Node | None, own: Node, record: Record) -> Wish:
 
 
 def _forgotten_copies(node: Node | None) -> list[str]:
-    return as_list(node.properties.get("merged_from_ids")) if node and node.is_forgotten else []
+    return _absorbed(node) if node and node.is_forgotten else []
 
 
 def _is_news(before: Node | None, after: Node) -> bool:
@@ -474,7 +470,7 @@ def _prefix(node: Node | None, own: Node) -> str:
 
 
 def _marks(node: Node | None, own: Node) -> tuple[str, bool]:
-    """A decision's `prefix` and `is_in_text`."""
+    """The mark that the node calls for, and whether that mark is written into its text."""
     prefix = _prefix(node, own)
     return prefix, node is not None and (prefix != OUTDATED or MARKED_PAST in node.properties)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
+from engramscope.engines.keys import native_keys
 from engramscope.engines.projection.engine import ProjectedEngine, Record
 from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import LinkType
@@ -43,7 +44,7 @@ class Users:
     def by_key(self) -> Mapping[str, tuple[str, ...]]:
         """The users of each node that hangs directly on them, even if a correction has emptied it."""
         links = self._native.links(self.names.keys(), "out", self._engine.owning, names=())
-        keys = self._keys({link.end for link in links})
+        keys = native_keys(self._native, self._engine.key_name, {link.end for link in links})
         found = defaultdict(set)
         for link in links:
             found[keys[link.end]].add(self.names[link.start])
@@ -71,8 +72,4 @@ class Users:
         reached = {handle for handle, name in self.names.items() if name == self._tenant}
         while reached := set(self._native.neighbours(reached, "out", self._engine.owning)) - found:
             found |= reached
-        return set(self._keys(found).values())
-
-    def _keys(self, handles: Collection[Handle]) -> dict[Handle, str]:
-        name = self._engine.key_name
-        return {n.handle: as_text(n.properties.get(name)) for n in self._native.nodes(handles, [name])}
+        return set(native_keys(self._native, self._engine.key_name, found).values())

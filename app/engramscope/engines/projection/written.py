@@ -20,12 +20,9 @@ _KEPT = {SHADOW: "the decision", REMOVED: "what was taken out", PASSAGE: "the ea
 """What each kind of own record holds."""
 
 
-def writes_of(view: NativeView, edits: NativeEdits, step: Changes) -> list[Write]:
+class NativeWrites:
     """All that is written besides the step's own nodes, which the preview lists with their statuses."""
-    return list(_Wording(view, edits, step).writes())
 
-
-class _Wording:
     def __init__(self, view: NativeView, edits: NativeEdits, step: Changes) -> None:
         self._view, self._engine = view, view.engine
         self._native, self._listed = edits.changes(), {node.key for node in step.nodes}
@@ -39,7 +36,7 @@ class _Wording:
             if (record := self._records.get(key)) and record.shape.form == "link"
         }
 
-    def writes(self) -> Iterator[Write]:
+    def __iter__(self) -> Iterator[Write]:
         for node in self._native.nodes:
             yield from self._of_node(node)
         for link in self._native.links:
@@ -63,16 +60,13 @@ class _Wording:
             return
         places = self._places(record)
         for name in sorted(change.names):
-            place = places.get(name)
-            if place:
+            if place := places.get(name):
                 old, new = (text_in(side.get(name), place.field) or "" for side in (before, after))
                 yield Write(id=key, kind=PASSAGE_KIND, subject=place.title, change=_rewording(old, new))
             elif key not in self._listed or (record and name in record.shape.required):
                 old, new = ("\n".join(map(str, as_list(side.get(name)))) for side in (before, after))
-                kind = record.label if record else "Node"
-                yield Write(
-                    id=key, kind=kind, subject=self._name(key), change=f"{name}: {_rewording(old, new)}"
-                )
+                kind, words = record.label if record else "Node", f"{name}: {_rewording(old, new)}"
+                yield Write(id=key, kind=kind, subject=self._name(key), change=words)
 
     def _of_own_records(self) -> Iterator[Write]:
         """The records that are kept about one native record share a line."""
@@ -94,11 +88,9 @@ class _Wording:
             return key
         if not self._view.users.shows(record):
             return "A record of another user"
-        content = (
-            as_text(self._engine.project(record).get("content")) if record.shape.kind is not None else ""
-        )
+        projected = {} if record.shape.kind is None else self._engine.project(record)
         titles = (place.title for place in self._places(record).values())
-        return content or record.text("name") or next(titles, key)
+        return as_text(projected.get("content")) or record.text("name") or next(titles, key)
 
 
 def _kind_and_name(own: NodeChange) -> tuple[str, str]:

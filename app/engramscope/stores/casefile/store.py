@@ -128,15 +128,15 @@ class CaseFile(Store):
     def reading(self) -> AbstractContextManager[Reader]:
         return self._transaction(silent, _NOT_READ, "PRAGMA query_only = ON", "BEGIN")
 
-    def _writing(self, progress: Progress) -> AbstractContextManager[Writer]:
+    def writing(
+        self, *, journalled: bool = False, progress: Progress = silent
+    ) -> AbstractContextManager[Writer]:
+        self._check_writable()
         # Spilling changes to the file before the commit saves memory, but locks every reader out.
         spilling = f"PRAGMA cache_spill = {'OFF' if self.has_readers else 'ON'}"
         return self._transaction(
             progress, _NOT_WRITTEN, "PRAGMA foreign_keys = ON", spilling, "BEGIN IMMEDIATE"
         )
-
-    def _prepare_journal(self, progress: Progress) -> None:
-        """A case file has its journal from the start."""
 
     def compact(self) -> None:
         # We keep no write-ahead log, but another program may have switched one on.

@@ -1,13 +1,13 @@
 """Pieces of Cypher. Values always travel as parameters; names, which cannot, go through `quoted`."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engramscope.memory.records import LinkTable
-from engramscope.stores.neo4j.searching import pattern_for, searched_text
 from engramscope.stores.neo4j.values import GROUPED_PROPERTIES, GROUPED_TO_COMPARE
 from engramscope.stores.protocol import Direction
-from engramscope.stores.selection import Selection
+from engramscope.stores.selection import SEARCHED_PROPERTIES, Selection
 
 NOT_OURS = "NOT n:EngramscopeEntry AND NOT n:EngramscopeJournal"
 EACH_ROW = "UNWIND $each.rows AS row"
@@ -58,6 +58,33 @@ def with_properties(variable: str, first: Iterable[str], wanted: Selection) -> s
     # The driver is slow to build its time objects, and a Graph only needs the instant.
     values = [("toStringOrNull({}.{})" if n in times else "{}.{}").format(variable, quoted(n)) for n in names]
     return _in_columns(variable, [*first, *values])
+
+
+def searched_text(scalars: Sequence[str], lists: Sequence[str]) -> str:
+    """Cypher for the text of these properties of `n`, ready for `pattern_for`. A list may be one value."""
+    start = " + ' ' + ".join(f"coalesce(toStringOrNull(n.{name}), '')" for name in scalars) or "''"
+    items = " + ".join(f"coalesce([] + n.{name}, [])" for name in lists)
+    joined = (
+        f"reduce(joined = {start}, other IN {items} | joined + ' ' + coalesce(toStringOrNull(other), ''))"
+    )
+    return f"normalize(replace({joined}, 'ß', 'ss'), NFKD)"
+
+
+SEARCHED_TEXT = searched_text([name for name in SEARCHED_PROPERTIES if name != "aliases"], ["aliases"])
+_WITH_A_STROKE = dict(zip("oldhi'", "øłđħı’", strict=True))
+
+
+def pattern_for(words: Sequence[str]) -> str:
+    """A Java pattern for text with all the words. Characters are spelled by number, so none is syntax.
+
+    Cypher cannot strip accents, so the text is decomposed and the pattern steps over them.
+    """
+    spelled = (r"\p{M}*".join(map(_any_form, unicodedata.normalize("NFKD", word))) for word in words)
+    return "(?siu)" + "".join(f"(?=.*?{word})" for word in spelled) + ".*"
+
+
+def _any_form(letter: str) -> str:
+    return "[" + "".join(rf"\x{{{ord(form):x}}}" for form in letter + _WITH_A_STROKE.get(letter, "")) + "]"
 
 
 def selecting(selection: Selection, *, of_links: bool) -> tuple[str, dict[str, Any]]:

@@ -66,7 +66,10 @@ class Neo4jStore(Store):
             yield Neo4jTransaction(self._begin(session), self._waiter(silent), self.search_index)
 
     @contextmanager
-    def _writing(self, progress: Progress) -> Iterator[Writer]:
+    def writing(self, *, journalled: bool = False, progress: Progress = silent) -> Iterator[Writer]:
+        self._check_writable()
+        if journalled and not self._has_constraint:
+            self._add_journal_constraint(progress)
         waiter = self._waiter(progress)
         with self._explained_session(neo4j.WRITE_ACCESS) as session:
             transaction = self._begin(session, waiter.metadata)
@@ -81,12 +84,11 @@ class Neo4jStore(Store):
             if self.connection.protocol == "neo4j":
                 self._bookmarks, self._written_at = session.last_bookmarks(), time.monotonic()
 
-    def _prepare_journal(self, progress: Progress) -> None:
-        """Keeps two first-ever writers from each making a journal. A user who may not can still write."""
-        if not self._has_constraint:
-            with suppress(*failures.DRIVER_ERRORS), self._session(neo4j.WRITE_ACCESS) as session:
-                self._waiter(progress).run_alone(session, JOURNAL_CONSTRAINT)
-                self._has_constraint = True
+    def _add_journal_constraint(self, progress: Progress) -> None:
+        """It keeps two first-ever writers from each making a journal. A user who may not add it can write."""
+        with suppress(*failures.DRIVER_ERRORS), self._session(neo4j.WRITE_ACCESS) as session:
+            self._waiter(progress).run_alone(session, JOURNAL_CONSTRAINT)
+            self._has_constraint = True
 
     def _change_schema(self, command: str, progress: Progress) -> None:
         self._check_writable()

@@ -24,14 +24,15 @@ from engramscope.stores.neo4j.cypher import (
     NOT_OURS,
     OF_EACH,
     ROUTE,
+    SEARCHED_TEXT,
     labelled,
     link_pattern,
+    pattern_for,
     quoted,
     selecting,
     with_properties,
 )
 from engramscope.stores.neo4j.search_index import INDEX_NAME, FullTextIndex, candidates_query
-from engramscope.stores.neo4j.searching import SEARCHED_TEXT, pattern_for
 from engramscope.stores.neo4j.values import (
     AS_TEXT,
     as_text_for_server,
@@ -59,7 +60,7 @@ _label_set = cache(frozenset[str])
 
 class Neo4jTransaction:
     def __init__(
-        self, transaction: neo4j.Transaction, waiter: Waiter | None = None, index: FullTextIndex | None = None
+        self, transaction: neo4j.Transaction, waiter: Waiter, index: FullTextIndex | None = None
     ) -> None:
         self._transaction, self._waiter, self._index = transaction, waiter, index
 
@@ -67,45 +68,26 @@ class Neo4jTransaction:
         # The rows go in a map. Given a bare list, Neo4j plans the query anew for each tenfold of its size.
         return self._transaction.run(query, parameters, each={"rows": rows})
 
-    def _each(self, query: str, rows: Sequence[Any], **parameters: Any) -> Iterable[neo4j.Record]:
-        """The records as they arrive, so that the server reads the next while we convert one."""
-        return self._run(query, rows=rows, **parameters) if rows else ()
-
     def _write(self, query: str, rows: Sequence[Any], **parameters: Any) -> list[neo4j.Record]:
         """Any write may have to wait for another program's lock."""
-        assert self._waiter
-        return self._waiter.wait_for(lambda: list(self._each(query, rows, **parameters))) if rows else []
+        return self._waiter.wait_for(lambda: list(self._run(query, rows, **parameters))) if rows else []
 
-    def _number(self, query: str) -> int:
-        return int(self._run(query).single(strict=True)[0])
+    def _number(self, query: str, **parameters: Any) -> int:
+        return int(self._run(query, **parameters).single(strict=True)[0])
 
     def _nodes(self, query: str, wanted: Selection = _WHOLE, /, **given: Any) -> Iterator[StoredNode]:
         """Runs a query that leaves the wanted nodes in `n`."""
         records = self._run(f"{query} {with_properties('n', ('elementId(n)', 'labels(n)'), wanted)}", **given)
-        return chain.from_iterable(
-            map(
-                StoredNode,
-                handles,
-                map(_label_set, map(tuple, labels)),
-                self._properties("n", handles, columns, wanted.names),
-            )
-            for handles, labels, *columns in records
-        )
+        for handles, labels, *columns in records:
+            properties = self._properties("n", handles, columns, wanted.names)
+            yield from map(StoredNode, handles, map(_label_set, map(tuple, labels)), properties)
 
     def _links(self, query: str, wanted: Selection = _WHOLE, /, **given: Any) -> Iterator[StoredLink]:
         """Runs a query that leaves the wanted links in `r`."""
         records = self._run(f"{query} {with_properties('r', ROUTE, wanted)}", **given)
-        return chain.from_iterable(
-            map(
-                StoredLink,
-                handles,
-                starts,
-                labels,
-                ends,
-                self._properties("r", handles, columns, wanted.names),
-            )
-            for handles, starts, labels, ends, *columns in records
-        )
+        for handles, starts, labels, ends, *columns in records:
+            properties = self._properties("r", handles, columns, wanted.names)
+            yield from map(StoredLink, handles, starts, labels, ends, properties)
 
     def _properties(
         self, variable: str, handles: list[Handle], columns: list[Any], names: Sequence[str] | None
@@ -129,7 +111,7 @@ class Neo4jTransaction:
     def _write_as_text(
         self, variable: str, written: Iterable[tuple[Handle, Mapping[str, Value | None]]]
     ) -> None:
-        """Follows a write, with those of its values that are beyond the driver."""
+        """After a write, set those of its values that the driver could not send."""
         by_assignment = defaultdict(list)
         for handle, values in written:
             for name, value in values.items():
@@ -162,7 +144,7 @@ class Neo4jTransaction:
         return map(LinkTable._make, self._run(f"MATCH {link_pattern('out', labels)} {LINK_COLUMNS}"))
 
     def links_from(self, handles: Collection[Handle]) -> LinkTable:
-        batches = list(self._each(f"{EACH_NODE} MATCH (n)-[r]->() {LINK_COLUMNS}", list(handles)))
+        batches = list(self._run(f"{EACH_NODE} MATCH (n)-[r]->() {LINK_COLUMNS}", list(handles)))
         places = range(len(LinkTable._fields))
         return LinkTable._make([value for batch in batches for value in batch[place]] for place in places)
 
@@ -271,7 +253,7 @@ class Neo4jTransaction:
     def tally(self, selection: Selection, *, of_links: bool, items: str = "") -> int:
         query, given = selecting(selection, of_links=of_links)
         total = f"sum(size([] + n.{quoted(items)}))" if items else "count(n)"
-        return int(self._run(f"{query} RETURN {total}", **given).single(strict=True)[0])
+        return self._number(f"{query} RETURN {total}", **given)
 
     def index_names(self) -> set[str]:
         return {name for (name,) in self._run("SHOW INDEXES YIELD name")}
@@ -365,13 +347,9 @@ class Neo4jTransaction:
         self._run("CREATE (e:EngramscopeEntry) SET e = $values", values=values).consume()
 
     def rewrite_entries(self, entries: Sequence[tuple[Entry, Sequence[str] | None, str]]) -> None:
-        values = {
-            entry.id: {
-                **entry.model_dump(),
-                "body": body,
-                **({} if keys is None else {"node_ids": list(keys)}),
-            }
-            for entry, keys, body in entries
-        }
+        values = {}
+        for entry, keys, body in entries:
+            refiled = {} if keys is None else {"node_ids": list(keys)}
+            values[entry.id] = {**entry.model_dump(), "body": body, **refiled}
         query = "MATCH (e:EngramscopeEntry) WITH e, $values[e.id] AS new WHERE new IS NOT NULL SET e += new"
         self._run(query, values=values).consume()

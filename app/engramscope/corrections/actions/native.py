@@ -1,4 +1,4 @@
-"""Rewrite a summary, episode or message that repeats a forgotten claim in other words."""
+"""The actions for other engines alone: rewrite a passage that repeats a claim, and repair a record."""
 
 import json
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from engramscope.memory.records import Node
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import quoted
+
+_REPAIRS = "repairs"
 
 
 class Rewriting(ActionPayload, str_max_length=None):
@@ -39,3 +41,16 @@ def rewrite(step: Step, key: str, payload: Rewriting) -> str:
     stored = json.dumps(Rewrite(payload.passage, payload.text, payload.was))
     step.correct(key, {REWRITES: [*as_list(claim.properties.get(REWRITES)), stored]})
     return f"{'Rewrite' if payload.text else 'Blank'} a passage that repeats {quoted(claim.text)}"
+
+
+def repairs_of(node: Node | None) -> int:
+    """Only the engine's records tell what is lost, so a step asks for a repair by raising this count."""
+    count = node.properties.get(_REPAIRS) if node else None
+    return count if isinstance(count, int) else 0
+
+
+def repair(step: Step, key: str, payload: ActionPayload) -> str:
+    """Give a record back the properties that its engine requires, and any correction that it has lost."""
+    node = step.node(key)
+    step.correct(key, {_REPAIRS: repairs_of(node) + 1})
+    return f"Repair {quoted(node.text)}"
