@@ -14,10 +14,11 @@ from engramscope.importers.json_stream import JsonRecord, JsonStream
 from engramscope.importers.markdown import MarkdownFile, is_markdown, read_markdown
 from engramscope.importers.memory_server_file import MemoryServerFile
 from engramscope.importers.reading import Reading, ReadOptions, UnknownFormat, some_of
-from engramscope.importers.table.claims import read_claims
+from engramscope.importers.table.claims import ClaimsTable
 from engramscope.importers.table.columns import is_claim_heading
 from engramscope.importers.table.json_list import sheet_of_records
 from engramscope.importers.table.sheet import LINES_SEARCHED, Sheet, TextSheet
+from engramscope.importers.table.statements import read_statements
 from engramscope.importers.table.workbook import is_workbook, sheet_of_workbook
 from engramscope.importers.text import FENCE, TextFile, open_bytes
 from engramscope.importers.unread import text_format
@@ -36,8 +37,9 @@ def read_graph_file(
 ) -> Iterator[Node | Link]:
     """What was left out or assumed is noted in `reading`."""
     reading = reading or Reading(name_of(path))
-    with open_file(path, reading, progress) as found:
-        records = read_claims(found, reading) if isinstance(found, Sheet) else found
+    with open_file(path, reading, progress) as records:
+        if isinstance(records, Sheet):
+            records = ClaimsTable(read_statements(records, reading), records, reading).records()
         if (first := next(records, None)) is None:
             raise UserError(f"No record of {reading.name} can be read, so there is nothing to import.")
         yield from chain([first], records)
@@ -58,7 +60,7 @@ def open_file(path: Path, reading: Reading, progress: Progress) -> Iterator[Shee
     with nullcontext(io.BytesIO(unedited)) if unedited else open_bytes(path, progress) as file:
         reading.path = encodable(str(path.resolve())) if path.is_file() else None
         if is_workbook(file):
-            sheet: Sheet = sheet_of_workbook(file, reading, progress)
+            sheet = sheet_of_workbook(file, reading, progress)
         elif _is_json(text := TextFile(file, reading, progress)):
             yield _by_dialect(JsonStream(text.chunks(), reading).records(), reading, progress)
             return

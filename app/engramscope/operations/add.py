@@ -59,34 +59,6 @@ class Added:
     links: list[tuple[Handle, str, Handle, Properties]] = field(default_factory=list)
 
 
-def add_records(
-    writer: ImportWriter,
-    records: Iterable[Node | Link],
-    report: ImportReport,
-    stamp: Typed | None = None,
-    added: Added | None = None,
-) -> None:
-    """Add one file's records, and list them in `added`. Their keys mean something only within that file.
-
-    A value that is the `stamp` itself tells only when this import ran, so comparisons pass over it.
-    """
-    addition = _Addition(writer, report, stamp, added)
-    nodes: list[Node] = []
-    links: list[Link] = []
-    early: list[Link] = []
-    seen: set[str] = set()
-    for record in records:
-        if isinstance(record, Node):
-            nodes.append(record)
-            seen.add(record.key)
-        else:
-            (links if record.start in seen and record.end in seen else early).append(record)
-        if len(nodes) + len(links) >= BATCH:
-            addition.add(nodes, links)
-            nodes, links = [], []
-    addition.add(nodes, links + early)
-
-
 def _content(labels: frozenset[str], properties: Properties) -> str:
     # As a dump spells it, because a file cannot say which strings were times.
     return encode([sorted(labels), plain(properties)])
@@ -99,10 +71,13 @@ def _is_same_memory(old: Node, new: Node) -> bool:
     return same_text_key(new.text) in map(same_text_key, old.names)
 
 
-class _Addition:
-    def __init__(
-        self, writer: ImportWriter, report: ImportReport, stamp: Typed | None, added: Added | None
-    ) -> None:
+class Addition:
+    """Adds one file's records, and lists them in `added`. Their keys mean something only within that file.
+
+    A value that is the `stamp` itself tells only when this import ran, so comparisons pass over it.
+    """
+
+    def __init__(self, writer: ImportWriter, report: ImportReport, stamp: Typed, added: Added | None) -> None:
         self._writer, self._report, self._stamp, self._added = writer, report, stamp, added
         self._was_empty = not writer.count()[0]
         self._removals = Removals(writer)
@@ -117,7 +92,23 @@ class _Addition:
         self._left_out: dict[str, str] = {}
         """Words for each node to which no link can be made."""
 
-    def add(self, nodes: list[Node], links: list[Link]) -> None:
+    def add(self, records: Iterable[Node | Link]) -> None:
+        nodes: list[Node] = []
+        links: list[Link] = []
+        early: list[Link] = []
+        seen: set[str] = set()
+        for record in records:
+            if isinstance(record, Node):
+                nodes.append(record)
+                seen.add(record.key)
+            else:
+                (links if record.start in seen and record.end in seen else early).append(record)
+            if len(nodes) + len(links) >= BATCH:
+                self._add_batch(nodes, links)
+                nodes, links = [], []
+        self._add_batch(nodes, links + early)
+
+    def _add_batch(self, nodes: list[Node], links: list[Link]) -> None:
         self._read_old({memory_id(node.labels, node.properties) for node in nodes})
         new_nodes = [node for node in nodes if self._is_new(node)]
         handles = self._writer.create_nodes([(node.labels, node.properties) for node in new_nodes])
@@ -227,7 +218,7 @@ class _Addition:
         old = self._old_links.get(self._route(link))
         if not old:
             return True
-        is_stamped = self._stamp is not None and link.properties.get("created_at") is self._stamp
+        is_stamped = link.properties.get("created_at") is self._stamp
         if twin := next((each for each in old if self._is_alike(each.properties, link.properties)), None):
             self._report.links_already_there += 1
         elif is_stamped:

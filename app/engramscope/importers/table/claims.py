@@ -20,13 +20,7 @@ from engramscope.importers.table.joining import (
 )
 from engramscope.importers.table.name_lists import spelled_list
 from engramscope.importers.table.sheet import Sheet
-from engramscope.importers.table.statements import (
-    ID_ORIGIN,
-    STATUSES,
-    Attribution,
-    Statement,
-    read_statements,
-)
+from engramscope.importers.table.statements import ID_ORIGIN, STATUSES, Attribution, Statement
 from engramscope.memory.errors import UserError
 from engramscope.memory.mint import Mint
 from engramscope.memory.own_cells import OTHER_COLUMN
@@ -41,19 +35,8 @@ _SOURCING = frozenset({"source", "rating", "reliability", "credibility"})
 _REFERENCE_MARKS = (re.compile(r"[;|\n]"), re.compile(r"[;|\n,]"), re.compile(r"[;|,\s]"))
 
 
-def read_claims(sheet: Sheet, reading: Reading) -> Iterator[Node | Link]:
-    return join_statements(read_statements(sheet, reading), sheet, reading)
-
-
-def join_statements(statements: Iterable[Statement], sheet: Sheet, reading: Reading) -> Iterator[Node | Link]:
-    table = _Table(sheet, reading)
-    for statement in statements:
-        table.add(statement)
-    yield from table.records()
-
-
-class _Table:
-    def __init__(self, sheet: Sheet, reading: Reading) -> None:
+class ClaimsTable:
+    def __init__(self, statements: Iterable[Statement], sheet: Sheet, reading: Reading) -> None:
         self._sheet, self._reading, self._mint = sheet, reading, Mint(reading.stamp)
         self._is_export = "source_ratings" in sheet.columns
         self._rows: list[Statement] = []
@@ -66,8 +49,10 @@ class _Table:
         self._retired: set[str] = set()
         # A program's list names no sources, and without one its claims could never be graded.
         self._is_own_source = sheet.is_json and _SOURCING.isdisjoint(sheet.columns)
+        for statement in statements:
+            self._add(statement)
 
-    def add(self, row: Statement) -> None:
+    def _add(self, row: Statement) -> None:
         first = self._by_id.setdefault(row.id, row) if row.id else row
         if not self._is_export and first is not row and comparable(first.claim) != comparable(row.claim):
             cause = f"{self._sheet.at(first.line)} has the id {quoted(row.id)} for another claim"

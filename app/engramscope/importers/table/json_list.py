@@ -10,13 +10,13 @@ from engramscope.importers.json_stream import JsonRecord
 from engramscope.importers.properties import TOO_DEEP, Malformed, named, read_text
 from engramscope.importers.reading import Reading, UnknownFormat
 from engramscope.importers.table.columns import is_claim_heading
-from engramscope.importers.table.sheet import HeldSheet, Row, too_many_columns
+from engramscope.importers.table.sheet import Row, Sheet, too_many_columns
 from engramscope.importers.unread import json_format
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 
 
-def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: Progress) -> HeldSheet:
+def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: Progress) -> Sheet:
     """A key is a heading, and `metadata.source` is that of a key inside another."""
     places: dict[str, int] = {}
     held: list[dict[str, str]] = []
@@ -43,7 +43,7 @@ def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: 
         limit = f"the limit of {limits.TABLE_CELLS:,} cells"
         raise UserError(f"The {len(places):,} different keys of {reading.name} make a table over {limit}.")
     rows = [Row(line, [cells.get(key, "") for key in places]) for line, cells in enumerate(held, 1)]
-    sheet = HeldSheet(list(places), rows, reading, progress, is_json=True)
+    sheet = Sheet(list(places), rows, reading, progress, is_json=True)
     if "claim" not in sheet.columns and (known_as := json_format(places)):
         raise UnknownFormat(reading.name, known_as=known_as)
     if "claim" not in sheet.columns and not is_list and not reading.bad_records:

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, takewhile
@@ -42,24 +41,28 @@ def too_many_columns(what: str) -> UserError:
     return UserError(f"{what} has more than the limit of {limits.TABLE_COLUMNS:,} columns; remove some.")
 
 
-class Sheet(ABC):
-    """A header and the rows below it, from whatever format."""
-
-    unit = "line"
-    """What messages call a row."""
-    title = ""
-    """Whatever stands above the header."""
+class Sheet:
+    """A header and the rows below it. Those of a workbook's sheet or a JSON list are held in memory."""
 
     def __init__(
-        self, header: list[str], reading: Reading, progress: Progress, *, is_json: bool = False
+        self,
+        header: list[str],
+        rows: list[Row],
+        reading: Reading,
+        progress: Progress,
+        *,
+        is_json: bool = False,
     ) -> None:
-        self._reading, self.name, self.progress, self.is_json = reading, reading.name, progress, is_json
+        self._rows, self._reading, self.progress = rows, reading, progress
+        self.name, self.is_json, self._unit = reading.name, is_json, "record" if is_json else "row"
+        self.title = ""
+        """Whatever stands above the header."""
         self.header = [_trimmed(cell) for cell in header]
         self.headings = unique_headings(self.header)
         self.columns = match_columns(self.headings, reading.options.columns, is_json=is_json)
 
     def at(self, line: int) -> str:
-        return f"{self.unit} {line:,}"
+        return f"{self._unit} {line:,}"
 
     def place(self, line: int) -> str:
         return self.at(line).capitalize()
@@ -75,32 +78,14 @@ class Sheet(ABC):
             if folded(min(cells, key=len)) not in header or list(map(folded, cells)) != header:
                 yield Row(line, cells)
 
-    @abstractmethod
-    def _all_rows(self, verb: str) -> Iterator[Row]: ...
-
-
-class HeldSheet(Sheet):
-    """A workbook's sheet or a JSON list, which is held in memory."""
-
-    def __init__(
-        self,
-        header: list[str],
-        rows: list[Row],
-        reading: Reading,
-        progress: Progress,
-        *,
-        title: str = "",
-        is_json: bool = False,
-    ) -> None:
-        super().__init__(header, reading, progress, is_json=is_json)
-        self._rows, self.title, self.unit = rows, title, "record" if is_json else "row"
-
     def _all_rows(self, verb: str) -> Iterator[Row]:
         for batch in in_batches(self._rows, f"{verb} {self.name}", self.progress):
             yield from batch
 
 
 class TextSheet(Sheet):
+    """Holds no rows, but reads them from the file each time."""
+
     def __init__(self, text: TextFile, reading: Reading) -> None:
         lines = list(islice(text.lines("Checking"), LINES_SEARCHED))
         start = list(takewhile(lambda line: len(line) < _LONGEST_HEADER, lines))
@@ -113,8 +98,8 @@ class TextSheet(Sheet):
             raise too_many_columns(text.name) if is_too_wide else UnknownFormat(text.name)
         if text.size > limits.TABLE_BYTES:
             raise UserError(f"{text.name} is larger than the limit of {limits.TABLE_WORDS}; split it.")
-        super().__init__(header.cells, reading, text.progress)
-        self._text, self._header = text, header
+        super().__init__(header.cells, [], reading, text.progress)
+        self._text, self._header, self._unit = text, header, "line"
         above = (line.strip(_UNSEEN + _SEPARATORS + '"') for line in start[: header.line - 1])
         # Excel's hint at the separator is no title.
         self.title = " ".join(line for line in above if line and line.lower() != "sep=")

@@ -117,8 +117,8 @@ def read_statements(sheet: Sheet, reading: Reading) -> Iterator[Statement]:
         try:
             if statement := survey.statement(row):
                 yield statement
-        except _Unexpected as error:
-            if not reading.options.skip_bad_records:
+        except Malformed as error:
+            if isinstance(error, _Unexpected) and not reading.options.skip_bad_records:
                 mend = f"write it like {_DATES}" if error.field == "date" else "correct it"
                 raise BadRecord(
                     f"The {error.what} on {sheet.at(row.line)} of {sheet.name} {error.fault}",
@@ -126,8 +126,6 @@ def read_statements(sheet: Sheet, reading: Reading) -> Iterator[Statement]:
                     "or leave the row out with --skip-bad-records",
                     f"{mend}, set {error.field.capitalize()} to None, or skip bad records",
                 ) from None
-            reading.bad_record(sheet.place(row.line), error)
-        except Malformed as error:
             reading.bad_record(sheet.place(row.line), error)
 
 

@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 
 from engramscope.importers import limits
 from engramscope.importers.reading import NeedsChoice, Reading, some_of
-from engramscope.importers.table.sheet import LINES_SEARCHED, HeldSheet, Row, header_among
+from engramscope.importers.table.sheet import LINES_SEARCHED, Row, Sheet, header_among
 from engramscope.importers.table.sparse_cells import Packed, packed
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
@@ -24,7 +24,7 @@ def is_workbook(file: IO[bytes]) -> bool:
     return file.read(4) in (_ZIP, _OLD_OFFICE)
 
 
-def sheet_of_workbook(file: IO[bytes], reading: Reading, progress: Progress) -> HeldSheet:
+def sheet_of_workbook(file: IO[bytes], reading: Reading, progress: Progress) -> Sheet:
     """Reads the chosen sheet or, with no choice, the only one that has a claim column."""
     sheets = {
         name: _as_sheet(rows, reading, progress) for name, rows in _read(file, reading, progress).items()
@@ -91,7 +91,8 @@ def _spelled(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value).replace("\r\n", "\n")
 
 
-def _as_sheet(rows: list[Row], reading: Reading, progress: Progress) -> HeldSheet:
+def _as_sheet(rows: list[Row], reading: Reading, progress: Progress) -> Sheet:
     place = header_among([row.cells for row in rows[:LINES_SEARCHED]], reading.options.columns)
-    title = " ".join(cell for row in rows[:place] for cell in row.cells if cell)
-    return HeldSheet(rows[place].cells, rows[place + 1 :], reading, progress, title=title)
+    sheet = Sheet(rows[place].cells, rows[place + 1 :], reading, progress)
+    sheet.title = " ".join(cell for row in rows[:place] for cell in row.cells if cell)
+    return sheet

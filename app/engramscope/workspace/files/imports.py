@@ -21,7 +21,7 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import JOURNAL_LABELS, Kind
 from engramscope.memory.wording import counted
-from engramscope.operations.add import Added, ImportReport, add_records
+from engramscope.operations.add import Added, Addition, ImportReport
 from engramscope.operations.earlier_imports import StoredImports
 from engramscope.operations.import_step import followed, record_import
 from engramscope.profile.folders import data_folder
@@ -86,7 +86,7 @@ def add_files(
                 records = (_as_known(each, known_as) for each in records)
             if erased:
                 records = unerased(records, erased, reading)
-            add_records(writer, records, report, reading.stamp, added)
+            Addition(writer, report, reading.stamp, added).add(records)
             report.skipped += reading.skipped
             report.warnings += reading.warnings
         engine = None if added else finish_first_filling(store, native, awaited)
