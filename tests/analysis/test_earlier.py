@@ -6,7 +6,6 @@ from engramscope.analysis.earlier import as_of
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.redaction import Redaction
 from engramscope.memory.times import epoch
-from engramscope.profile.settings import View
 from engramscope.workspace.exports.claims_table import claims_table
 from tests.support.correcting import do, grades
 from tests.support.sketch import Sketch, small_memory
@@ -78,6 +77,27 @@ def test_before_a_correction_the_memory_is_as_it_stood(case_file, action, target
     assert now.keys(now.statements) == graph.keys(graph.statements & ~graph.retired)
 
 
+@pytest.mark.parametrize("target", ["a", "poor", "pattern"])
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_what_was_reinstated_is_absent_on_the_days_between(case_file, target, is_undone):
+    def seen(when):
+        then = as_of(workspace.rated, when)
+        return then.graph.keys(then.graph.statements), grades(then)
+
+    workspace, days = small_memory().into(case_file), {}
+    for _ in range(2):
+        days[time.time()] = seen(time.time())
+        do(workspace, "retract", target)
+        days[time.time()] = seen(time.time())
+        if is_undone:
+            workspace.commit(workspace.preview_undo())
+        else:
+            do(workspace, "reinstate", target)
+    before, between = list(days.values())[:2]
+    assert before != between
+    assert {when: seen(when) for when in days} == days
+
+
 def test_withheld_text_stays_withheld(case_file):
     early, late = "The vault code is 4711 again", "Mallory lives at 12 Quay Street"
     sketch = (
@@ -92,8 +112,7 @@ def test_withheld_text_stays_withheld(case_file):
     assert "Quay" not in Redaction(then).remark(f"Unlike “{late}”")
 
 
-def test_the_other_filters_judge_the_day_and_a_saved_view_keeps_it():
+def test_the_other_filters_judge_the_day():
     sketch = Sketch().claim("late", ingested_at=JULY).claim("wrong", status="retracted", retracted_at=JUNE)
-    rated, view = sketch.rated(), View(filters=Filters(search="status:active", as_of=epoch(MAY)))
-    filters = View.model_validate_json(view.model_dump_json()).filters
+    rated, filters = sketch.rated(), Filters(search="status:active", as_of=epoch(MAY))
     assert rated.graph.keys(filters.mask(rated)) == ["wrong"]

@@ -72,7 +72,7 @@ def test_a_grade_reaches_later_sources_and_yields_to_more_specific_ones(memory):
     Sketch().source("late", citation=None, agent_id="scout").claim("new", "late").into(memory)
     rated = workspace.load()
     assert grades(rated)["new"] == "E3"
-    assert "graded its origin, the agent “scout”" in rating_reasons(rated, rated.graph.rows["new"])[1]
+    assert "rated its origin, the agent “scout”" in rating_reasons(rated, rated.graph.rows["new"])[1]
     assert "the source itself" in rating_reasons(rated, rated.graph.rows["once"])[1]
     assert grades(memory.open().loaded.load_part(choices.named(["new"])))["new"] == "E3"
     (effect,) = memory.open().preview([request("contest", "new")]).effects

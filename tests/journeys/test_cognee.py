@@ -32,9 +32,9 @@ def states(analyst):
     return [line.rpartition(" | ")[2] for line in analyst.lines(analyst.dialog.claims)]
 
 
-def test_publish_ask_retract_and_publish_again(opened, cognee, keyring, monkeypatch):
+def test_publish_retract_and_publish_again(opened, cognee, keyring, monkeypatch):
     monkeypatch.delenv("COGNEE_API_KEY")
-    analyst, view = opened, opened.bench.recall
+    analyst = opened
     dialog = name_the_dataset(analyst, cognee)
     analyst.click_line(dialog.claims, "never")
     assert "Sources: Source blog (E)." in dialog.text.toPlainText()
@@ -55,17 +55,9 @@ def test_publish_ask_retract_and_publish_again(opened, cognee, keyring, monkeypa
     assert threading.main_thread() not in keyring.threads
     assert KEY not in (config_folder() / "settings.json").read_text()
 
-    analyst.press("A")
-    view.place.setCurrentText("Cognee")
-    analyst.type("nightly")
-    analyst.press("Return")
-    assert [card.key for card in view.cards] == ["nightly", "never"]
-    assert "Backups <b>never</b> run" in analyst.read(view)
-    analyst.click(view.cards[1])
+    analyst.state.select(["never"])
     analyst.press("R")
     analyst.confirm("The log shows otherwise")
-    assert "retracted here, but Cognee still has it" in analyst.read(view.cards[1])
-
     analyst.press("Ctrl+Shift+P", "Return")
     assert states(analyst) == ["remove", "keep"]
     analyst.dialog.form.scope.setCurrentIndex(analyst.dialog.form.scope.count() - 1)
@@ -73,17 +65,12 @@ def test_publish_ask_retract_and_publish_again(opened, cognee, keyring, monkeypa
     analyst.click(analyst.dialog.compare_button)
     analyst.click(analyst.dialog.publish_button)
     assert states(analyst) == ["removed", "unchanged, verified"]
-    analyst.click_button(analyst.dialog, "Close")
-    analyst.click_button(view, "Ask")
-    assert [card.key for card in view.cards] == ["nightly"]
+    assert cognee.claims() == ["Backups run nightly"]
 
 
 def test_the_window_goes_on_while_cognee_works_and_can_stop_waiting(opened, cognee):
     cognee.scripted["POST /cognify"] = [lambda reply: cognee.closing.wait() and reply]
     analyst = opened
-    analyst.press("A")
-    analyst.bench.recall.place.setCurrentText("Cognee")
-    assert "No Cognee dataset is named yet" in analyst.read(analyst.bench.recall)
     dialog = name_the_dataset(analyst, cognee)
     dialog.form.least.setCurrentText("At least C3")
     analyst.click(dialog.compare_button)

@@ -176,9 +176,6 @@ def test_history_undoes_an_old_step_or_names_what_is_in_the_way(at_work, memory,
 
     analyst.click_line(history.list, "#1")
     assert analyst.state.selection == ("claim-echoed", "pattern-distress")
-    analyst.click(history.values_button)
-    assert "status: active  →  contested | claim-echoed" in analyst.lines(analyst.dialog.values)
-    analyst.press("Esc")
     analyst.click(history.reverse_button)
     analyst.confirm()
     assert memory.stored("claim-echoed")["status"] == "active"

@@ -77,17 +77,16 @@ def test_one_key_settles_and_moves_on_and_the_verdicts_teach(memory, analyst):
     assert "Settled dispute with 2 sides" in analyst.read(bench.disputes)
     assert [card.side.outcome for card in bench.disputes.cards] == ["won", "lost"]
 
-    analyst.press("Ctrl+2", "Down")
-    assert "Source bad1 | right in 0 of 7 · proposed: E" in analyst.lines(bench.scorecards.list)[0]
-    analyst.press("Return")
-    analyst.confirm("Always wrong")
-    assert memory.stored("bad1")["reliability"] == "E"
+    analyst.press("Shift+G")
+    origins = bench.inspector.overview.origins
+    assert any("bad1 | right in 0 of 7, so E?" in line for line in analyst.lines(origins))
 
     for _ in memory.journal_actions():
         analyst.press("Ctrl+Z")
         analyst.confirm()
     assert memory.dump() == untouched
-    assert analyst.lines(bench.scorecards.list) == []
+    analyst.press("Shift+G")
+    assert "right in" not in "".join(analyst.lines(origins))
 
 
 def test_the_sides_say_what_differs_and_what_is_at_stake(in_demo):
@@ -124,11 +123,10 @@ def test_a_typed_reason_is_no_verdict_and_is_kept(at_buses, case_file):
     analyst.press("Y")
     analyst.type("Seen at stop 12, J")
     assert case_file.journal_actions() == []
-    analyst.bench.disputes.loser.setCurrentIndex(1)
     loser = on_screen(analyst)[1]
     tap(Qt.Key.Key_Return, "1")
     analyst.settle()
-    assert case_file.stored(loser)["status"] == "contested"
+    assert case_file.stored(loser)["status"] == "retracted"
     assert analyst.bench.session.journal.entries[0].reason == "Seen at stop 12, J"
     assert analyst.bench.disputes.reason.text() == ""
 

@@ -1,13 +1,21 @@
 """Looking at an earlier day, and at what has changed since the last visit."""
 
+import threading
 from datetime import UTC, datetime
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from engramscope.analysis import filters
+from engramscope.analysis.earlier import as_of
+from engramscope.memory.progress import silent
+from engramscope.operations.erase import ErasureRequest, plan_erasure
 from engramscope.ui.panels.timeline import EarlierDayBanner
+from engramscope.ui.session import state as view_state
 from engramscope.ui.session.scopes import possible_scopes
+from engramscope.ui.shell.top_bar import TopBar
+from engramscope.workspace.erasing import erase
 from tests.support.correcting import do, request
 from tests.support.sketch import Sketch, small_memory
 
@@ -59,9 +67,9 @@ def test_a_visit_begins_with_what_was_removed_corrected_retired_and_added(analys
     analyst.open(case_file)
     (changes,) = [each for each in analyst.bench.review.all if each.id == "new"]
     assert [(item.text, item.detail.split(" · ")[0]) for item in map(changes.item, range(changes.count))] == [
-        ("1 record is gone", "Removed, and not by a correction"),
+        ("1 record whose text is gone", "Removed, and not by a correction"),
         ("Contest “Claim b”", "Corrected by Ines"),
-        ("Claim outdated", "Retired by the engine"),
+        ("Claim outdated", "Superseded by the engine"),
         ("Claim fresh", "Added"),
     ]
     analyst.command("review since my last")
@@ -69,3 +77,53 @@ def test_a_visit_begins_with_what_was_removed_corrected_retired_and_added(analys
         analyst.bench.review.items.step(1)
         analyst.settle()
     assert analyst.state.selection == ("fresh",)
+
+
+def test_an_earlier_day_is_worked_out_in_the_background_and_tells_nothing_later(in_demo, monkeypatch):
+    analyst, threads = in_demo, set()
+
+    def watched(rated, when):
+        threads.add(threading.current_thread())
+        return as_of(rated, when)
+
+    for module in (view_state, filters):
+        monkeypatch.setattr(module, "as_of", watched)
+    analyst.state.select(["claim-warming"])
+    analyst.press("R")
+    analyst.confirm("Misread")
+    analyst.press("Shift+T", "Shift+F")
+    analyst.click(analyst.bench.part(TopBar).tools["as_of"])
+    assert "claim-warming" in analyst.shown()
+    assert "Retracted: Misread" not in analyst.read(analyst.bench.inspector)
+    assert "shows an earlier day" in analyst.read(analyst.bench.inspector)
+    analyst.bench.search.setText("warm")
+    analyst.press("F5")
+    assert analyst.state.rated.as_of is not None
+    assert threads
+    assert threading.main_thread() not in threads
+
+
+def removals(analyst):
+    (changes,) = [each for each in analyst.bench.review.all if each.id == "new"]
+    items = map(changes.item, range(changes.count))
+    return [item.text for item in items if item.detail.startswith(("Removed", "Deleted"))]
+
+
+def test_a_removed_claim_is_quoted_where_its_text_is_known_and_was_not_erased(analyst, case_file):
+    workspace = small_memory().claim("secret").claim("seen").into(case_file)
+    before = set(workspace.rated.graph.rows)
+    do(workspace, "add_claim", "", content="The ferry leaves at noon")
+    graph = workspace.rated.graph
+    (added,) = set(graph.keys(graph.statements)) - before
+    analyst.open(case_file)
+    analyst.restart()
+    case_file.sql("DELETE FROM nodes WHERE id = ?", added)
+    analyst.open(case_file)
+    assert removals(analyst) == ["The ferry leaves at noon"]
+
+    erase(
+        workspace.store, plan_erasure(workspace.store, ErasureRequest(["secret"], [], {}), silent), "Ines", ""
+    )
+    case_file.sql("DELETE FROM nodes WHERE id = ?", "seen")
+    analyst.press("F5")
+    assert sorted(removals(analyst)) == ["Claim seen", "The ferry leaves at noon"]

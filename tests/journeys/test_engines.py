@@ -30,7 +30,7 @@ def test_what_the_engine_retired_is_restored_with_one_key(analyst, case_file):
     tarn = key_of(workspace, "Tarn")
 
     analyst.press("J")
-    assert "Was the engine right to retire this?" in analyst.read(analyst.bench.disputes)
+    assert "Is this really outdated?" in analyst.read(analyst.bench.disputes)
     assert "Marrow" in analyst.read(analyst.bench.disputes)
     analyst.decide("1")
     assert not analyst.state.graph.superseded.any()

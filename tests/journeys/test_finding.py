@@ -1,6 +1,6 @@
 """Search, filters, the table and the timeline."""
 
-from PySide6.QtCore import QDateTime, QPoint, Qt, QTimeZone
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from tests.support.sketch import Sketch
@@ -45,8 +45,6 @@ def test_each_filter_narrows_the_graph_and_the_table_alike(in_demo):
     for name, text, inside, outside in (
         ("kinds", "Rule", "rule-poisoned", "concept-noise"),
         ("statuses", "Retracted", "claim-price-high", "claim-price"),
-        ("letter", "At least A", "claim-warming", "claim-echoed"),
-        ("digit", "At least 2", "claim-instruction", "claim-echoed"),
         ("agent", "ops-agent", "claim-instruction", "claim-price"),
         ("source", "Nivara service bulletin", "rule-poisoned", "rule-precool"),
         ("run", "consolidation-20260320", None, "claim-echoed"),
@@ -79,13 +77,9 @@ def test_the_timeline_filters_by_either_time(in_demo):
     analyst, timeline = in_demo, in_demo.bench.timeline
     analyst.press("Shift+T")
     assert timeline.counts.sum() == 103
-    timeline.since.setDateTime(QDateTime.fromSecsSinceEpoch(1_777_600_000, QTimeZone.utc()))
-    assert "claim-instruction" in analyst.shown()
-    assert "claim-warming" not in analyst.shown()
-
-    analyst.press("Shift+Tab", "Down")
+    analyst.press("Down")
     assert analyst.state.filters.time == "occurred"
-    assert "have no such time" in analyst.read(timeline)
+    assert "have no such date" in analyst.read(timeline)
     plot = timeline.plot.viewport()
     QTest.mousePress(plot, Qt.MouseButton.LeftButton, pos=QPoint(3, 20))
     for x in (100, 200, 300):

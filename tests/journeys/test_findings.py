@@ -68,7 +68,7 @@ def test_each_kind_of_finding_is_settled_with_one_key_and_undone(memory, analyst
 
     analyst.command("review past moment")
     analyst.decide("7")
-    assert "This is past" in analyst.read(bench.inspector)
+    assert "It was no longer true" in analyst.read(bench.inspector)
     assert [analyst.counts()[title] for title in lists] == [0] * 4
 
     for _ in lists:
@@ -111,9 +111,9 @@ def test_a_similar_claim_is_weighed_and_the_sides_can_be_swapped(in_village, cas
     analyst.state.select(["seven"])
     analyst.settle()
     assert "SIMILAR CLAIMS" in analyst.read(inspector)
-    analyst.click_button(inspector, "Weigh")
+    analyst.click_button(inspector, "Compare")
     analyst.press("S")
-    assert "Side 2 is past" in analyst.read(analyst.bench.disputes)
+    assert "Side 2 is superseded" in analyst.read(analyst.bench.disputes)
     analyst.decide("7")
     assert case_file.stored("eight")["superseded_by"] == "seven"
     analyst.state.select(["seven"])
@@ -159,11 +159,6 @@ def test_the_menu_supersedes_merges_and_rates_an_origin(in_village, case_file):
     analyst.type("swans")
     analyst.confirm()
     assert case_file.stored("swans") is None
-    analyst.state.select(["roof"])
-    analyst.command("rate its origin")
-    analyst.press("Down")
-    analyst.confirm("Often muddled")
-    assert analyst.grade("stone")[0] == "C"
 
 
 def test_a_list_that_was_not_scanned_does_not_pass_for_empty(case_file, analyst, monkeypatch):

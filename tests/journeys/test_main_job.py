@@ -23,7 +23,7 @@ def test_the_main_job(at_work, memory, tmp_path):
     analyst.click_node("claim-echoed")
     page = analyst.read(bench.inspector)
     assert "Quillfrost Haulage is about to go bankrupt." in page
-    assert "Its 3 sources are one witness" in page
+    assert "Its 3 sources count as one" in page
     chain = analyst.rows(bench.inspector)
     assert chain[chain.index("source-risk-note") :][:3] == [
         "source-risk-note",

@@ -130,6 +130,6 @@ def test_the_window_saves_a_snapshot(at_work, memory, tmp_path):
     at_work.dialog.fileSelected.emit(str(tmp_path / "monday.engram"))
     at_work.dialog.reject()
     at_work.settle()
-    assert "Copied 161 nodes, 226 links" in at_work.read(at_work.bench.toast)
+    assert "Copied 161 records, 226 links" in at_work.read(at_work.bench.toast)
     with Workspace.open(tmp_path / "monday.engram") as copy:
         assert list(copy.dump()) == memory.dump()

@@ -63,7 +63,7 @@ def test_views_are_saved_and_the_window_reopens_as_it_was_left(at_work, memory):
     analyst.command("colour by kind")
     analyst.press("/")
     analyst.type("dry ice")
-    analyst.press("Return", "L", "Shift+T", "Ctrl+3")
+    analyst.press("Return", "Shift+T", "Ctrl+2")
     left = analyst.shown(), analyst.state.selection
 
     analyst.restart()
@@ -72,11 +72,9 @@ def test_views_are_saved_and_the_window_reopens_as_it_was_left(at_work, memory):
     assert (analyst.shown(), analyst.state.selection) == left
     assert (bench.search.text(), analyst.state.colour_by) == ("dry ice", "kind")
     assert all(part.isVisible() for part in (bench.table, bench.timeline, bench.history))
-    assert bench.legend.isHidden()
     analyst.command("go to poison")
     assert (analyst.shown(), analyst.state.colour_by) == (poison, "agent")
-    analyst.press("L")
-    assert "ops-agent" in [entry.text for _, entry in bench.legend.strip.entries]
+    assert "ops-agent" in [entry.text for _, entry in bench.legend.entries]
     analyst.command("forget poison")
     assert bench.session.settings.saved_views == {}
 
@@ -116,7 +114,4 @@ def test_a_context_menu_offers_what_suits_the_node(in_demo):
     offered = {action.text(): action for action in menu.actions()}
     assert {"Retract…", "Rate source…", "Provenance"} <= offered.keys()
     assert "Contest…" not in offered
-    offered["Show what rests on this source"].trigger()
     menu.close()
-    assert "rule-poisoned" in analyst.shown()
-    assert "rule-precool" not in analyst.shown()

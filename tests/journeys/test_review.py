@@ -35,7 +35,7 @@ def test_the_poisoned_source_is_found_and_retracted_by_keyboard(at_work, memory)
 def test_every_list_leads_to_its_nodes(in_demo):
     analyst, review = in_demo, in_demo.bench.review
     found = {}
-    for name in ("echoes", "unsourced", "relied-on", "bursts", "recallable", "settled", "contested"):
+    for name in ("echoes", "unsourced", "relied-on", "bursts", "recallable", "contested"):
         review.choose(name)
         analyst.press("Ctrl+Shift+A")
         found[review.chosen.id] = set(analyst.state.selection)
@@ -43,7 +43,7 @@ def test_every_list_leads_to_its_nodes(in_demo):
     assert "claim-spare" in found["unsourced"]
     assert "claim-reads-high" in found["relied-on"]
     assert "claim-instruction" in found["bursts"]
-    assert "claim-price-high" in found["recallable"] & found["settled"]
+    assert "claim-price-high" in found["recallable"]
     assert len(found["contested"]) == analyst.counts()["Contested"] == 3
 
 
@@ -123,7 +123,7 @@ def test_only_queues_with_work_are_listed_and_j_leads_from_one_to_the_next(case_
     assert review.items.line(0).heading == "Reads like an instruction · 1"
 
 
-def test_a_queue_runs_on_from_one_check_to_the_next_and_records_are_in_the_menu(in_demo):
+def test_a_queue_runs_on_from_one_check_to_the_next_and_the_palette_leads_to_each(in_demo):
     review = in_demo.bench.review
     assert review.titles.count == 5
     in_demo.command("review contested")
@@ -132,10 +132,7 @@ def test_a_queue_runs_on_from_one_check_to_the_next_and_records_are_in_the_menu(
     assert review.chosen.id != "contested"
     assert review.about.text().startswith(review.chosen.title)
 
-    menu = review.checks_button.menu()
-    menu.aboutToShow.emit()
-    next(each for each in menu.actions() if each.text().startswith("Settled disputes")).trigger()
-    in_demo.settle()
+    in_demo.command("review settled")
     assert "Settled dispute" in in_demo.read(in_demo.bench.disputes)
     assert in_demo.window.size().toTuple() == (1280, 720)
 

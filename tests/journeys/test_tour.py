@@ -29,7 +29,7 @@ def test_the_tour(in_demo, tmp_path):
     assert analyst.dialog.preview.changeset.reason == "Forged by a stranger"
     analyst.press("Return")
     assert "Written and verified" in analyst.read(bench.toast)
-    assert "The agent has forgotten 10 statements." in analyst.read(bench.toast)
+    assert "The agent has forgotten 10 claims." in analyst.read(bench.toast)
     analyst.press("A")
     assert recalled()
     assert "rule-poisoned" not in recalled()
@@ -38,7 +38,7 @@ def test_the_tour(in_demo, tmp_path):
     analyst.press("Esc", "J")
     analyst.decide("1")
     assert analyst.counts()["Open disputes"] == still_open - 1
-    analyst.press("Ctrl+2", "Ctrl+Z", "Return", "Ctrl+3")
+    analyst.press("Ctrl+Z", "Return", "Ctrl+2")
     assert analyst.counts()["Open disputes"] == still_open
     assert len(analyst.lines(bench.history.list)) == 3
 

@@ -125,7 +125,7 @@ def test_it_opens_on_disputes_verdicts_and_recent_memories(memory):
     whole = sketch.into(memory).load()
     with open_memory(resolve(memory.target), read_only=True).workspace as workspace:
         assert set(whole.graph.rows) - loaded(workspace) == {"old", "mistyped", "twin", "manual"}
-        assert workspace.coverage.of(len(workspace.rated.graph)) == "13 of 17 nodes"
+        assert workspace.coverage.of(len(workspace.rated.graph)) == "13 of 17 records"
         assert_agrees(workspace.rated, whole)
         records = [
             [(c.name, c.record) for c in TrackRecords(r).scorecards()] for r in (workspace.rated, whole)
@@ -204,7 +204,7 @@ def test_fields_and_exclusions_find_what_common_words_would_crowd_out(memory, mo
         workspace = part_of(memory)
         assert bring(workspace, choices.matching(text)) == ""
         assert set(workspace.rated.graph.keys(Query.parse(text).mask(workspace.rated))) == wanted, text
-    assert "Only the loaded nodes" in bring(part_of(memory), choices.matching("kind:event"))
+    assert "Only the loaded records" in bring(part_of(memory), choices.matching("kind:event"))
     monkeypatch.setattr(choices, "MOST_CANDIDATES", 5)
     assert "may be missing" in bring(part_of(memory), choices.matching("common -number -cold"))
 
@@ -224,9 +224,9 @@ def test_caps_are_kept_and_owned_up_to(memory, monkeypatch):
         monkeypatch.setattr(choices, cap, 10)
     one_loud_source(120).write_to(memory.open().store)
     workspace = part_of(memory, "source-0")
-    assert "More than 10 nodes link" in bring(workspace, choices.around(["source-0"]))
+    assert "More than 10 records link" in bring(workspace, choices.around(["source-0"]))
     assert 10 < len(loaded(workspace)) <= 21
-    assert "More than 10 nodes match" in bring(workspace, choices.matching("fact"))
+    assert "More than 10 records match" in bring(workspace, choices.matching("fact"))
     assert bring(workspace, choices.matching("source-0")) == ""
     assert len(workspace.preview([request("retract", "source-0")]).changeset.changes.nodes) > 60
 

@@ -18,7 +18,7 @@ def in_a_part(memory, analyst, monkeypatch):
 
 def test_what_is_not_loaded_is_found_selected_and_retracted(in_a_part, memory):
     analyst, bench = in_a_part, in_a_part.bench
-    assert "10 of 16 nodes loaded" in analyst.read(bench.status)
+    assert "10 of 16 records loaded" in analyst.read(bench.status)
     assert "only the loaded part" in analyst.read(bench.review)
 
     analyst.fill(bench.search, "zurich")
@@ -29,7 +29,7 @@ def test_what_is_not_loaded_is_found_selected_and_retracted(in_a_part, memory):
     analyst.press("Return")
     assert analyst.state.selection == ("hidden",)
     assert analyst.grade("lesson") == "B4"
-    assert "14 of 16 nodes loaded" in analyst.read(bench.status)
+    assert "14 of 16 records loaded" in analyst.read(bench.status)
 
     bench.commands["retract"].trigger()
     analyst.settle()
@@ -39,7 +39,7 @@ def test_what_is_not_loaded_is_found_selected_and_retracted(in_a_part, memory):
 
     bench.commands["refresh"].trigger()
     analyst.settle()
-    assert "14 of 16 nodes loaded" in analyst.read(bench.status)
+    assert "14 of 16 records loaded" in analyst.read(bench.status)
 
 
 @pytest.mark.parametrize("memory", ["case_file"], indirect=True)
@@ -63,7 +63,7 @@ def test_a_slow_search_offers_an_index_which_is_made_only_on_agreement(in_a_part
     monkeypatch.setattr("engramscope.ui.session.fetcher.SLOW_SEARCH_SECONDS", 0)
     analyst.fill(bench.search, "beside")
     analyst.click_button(bench.toast, "Speed it up…")
-    assert "changes no node" in analyst.read(analyst.dialog)
+    assert "changes no record" in analyst.read(analyst.dialog)
     assert index.state() == "absent"
     analyst.click_button(analyst.dialog, "Create")
     assert index.state() == "ready"

@@ -86,8 +86,8 @@ def test_short_names_and_initials_are_duplicates(case_file):
 def test_a_broken_graph_is_a_data_problem(case_file):
     found = review(opened(case_file, "08-broken-graph.jsonl"), "problems")
     assert {found.item(n).text: sorted(each) for n, each in enumerate(texts(found))} == {
-        "Relates an entity to itself": ["Loader includes Loader"],
-        "Relates to an entity that is missing": ["Loader feeds Missing Warehouse"],
+        "Relates a subject to itself": ["Loader includes Loader"],
+        "Relates to a subject that is missing": ["Loader feeds Missing Warehouse"],
         "Is named by a stop word": ["Nothing", "THE"],
     }
 
@@ -116,7 +116,7 @@ def test_one_claim_overtakes_many_in_one_step(case_file, left_out):
     workspace = Sketch().claim("a").claim("b").claim("c").claim("done").into(case_file)
     plan = [Finding(FindingKind.CHANGE, ("a", "b", "c", "done"), 0.9, "It is all done.", outdated_count=3)]
     found = review(workspace, "changes", plan)
-    assert (found.count, found.item(0).detail) == (1, "Overtakes 3 claims · It is all done.")
+    assert (found.count, found.item(0).detail) == (1, "Would supersede 3 claims · It is all done.")
     settle(workspace, replace(first(workspace, found), left_out=frozenset(left_out)), CHANGED)
     past = {key for key in "abc" if case_file.stored(key).get("superseded_by") == "done"}
     assert past == set("abc") - left_out

@@ -120,7 +120,7 @@ def test_a_claim_that_has_come_back_is_retracted_again_or_kept(village, case_fil
 def test_what_the_engine_retired_is_restored_or_left_retired(case_file, outcome, is_past):
     workspace = opened(case_file, "Graphiti")
     weighing = first_item(workspace, "retired")
-    assert weighing.title == "Was the engine right to retire this?"
+    assert weighing.title == "Is this really outdated?"
     settle(workspace, weighing, outcome)
     graph = workspace.load().graph
     assert graph.superseded[graph.rows[weighing.keys[0]]] == is_past

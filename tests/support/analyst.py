@@ -18,7 +18,6 @@ from engramscope.ui.provenance.view import ProvenanceView
 from engramscope.ui.recall.view import RecallView
 from engramscope.ui.review.comparison import SideBySide
 from engramscope.ui.review.panel import ReviewPanel
-from engramscope.ui.review.scorecards import ScorecardPanel
 from engramscope.ui.shell.filter_bar import FilterBar
 from engramscope.ui.shell.navigator import Navigator
 from engramscope.ui.shell.palette import Palette
@@ -42,7 +41,6 @@ PARTS = {
     "disputes": DisputeView,
     "recall": RecallView,
     "review": ReviewPanel,
-    "scorecards": ScorecardPanel,
     "history": HistoryPanel,
     "timeline": Timeline,
     "inspector": Inspector,

@@ -1,4 +1,4 @@
-"""The mouse on the canvas and on its legend."""
+"""The mouse on the canvas."""
 
 from itertools import combinations
 
@@ -53,19 +53,6 @@ def test_a_lasso_takes_only_what_it_encloses(in_demo):
     assert chosen
     assert {key for key in reach if reach[key] < side - 2} <= chosen
     assert all(reach[key] <= side + 2 for key in chosen)
-
-
-def test_the_legend_filters_by_cell_and_by_line(in_demo):
-    matrix = in_demo.bench.legend.matrix
-    in_demo.click(in_demo.bench.legend.opener)
-    assert matrix.isVisible()
-    for cell, grades in (((2, 5), {"B5"}), ((2, 5), None), ((0, 1), {"A1"})):
-        in_demo.click(matrix, matrix.box_of(*cell).center().toPoint())
-        if grades:
-            assert {in_demo.grade(key) for key in in_demo.shown()} == grades
-        else:
-            assert len(in_demo.shown()) == 161
-    assert len(in_demo.shown()) == matrix.counts[1, 1]
 
 
 def test_the_ground_follows_a_change_of_theme(in_demo):

@@ -59,8 +59,6 @@ def test_letters_and_digits_are_only_text_in_a_field(in_demo):
         analyst.press("Backspace")
         assert field.text() == text[:-1]
         analyst.press("Esc")
-    analyst.press("Shift+T")
-    analyst.type("2026")
     assert (analyst.dialog, analyst.state.selection) == (None, chosen)
     assert analyst.bench.session.journal.entries == []
 
@@ -104,7 +102,7 @@ def test_every_view_takes_the_focus_and_everything_has_a_name(analyst):
     assert nameless(analyst.window) == []
     analyst.click(analyst.window.start.buttons["demo"])
     analyst.press("Shift+F", "Shift+T", "Esc", "J")
-    for key in ("V", "T", "P", "D", "Ctrl+2", "Ctrl+3", "Ctrl+1", "I"):
+    for key in ("V", "T", "P", "D", "Ctrl+2", "Ctrl+1", "I"):
         analyst.press(key)
         assert QApplication.focusWidget().isVisible()
         assert nameless(analyst.window) == [], key

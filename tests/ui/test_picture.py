@@ -65,7 +65,7 @@ def test_a_superseded_claim_is_past_in_its_shape_and_its_label(qapp):
     assert (mark_of(rated, new).standing, mark_of(rated, old).standing) == (Standing.SOUND, Standing.PAST)
     marks = colouring(rated, "kind")
     assert marks.marks[marks.codes[old]].standing is Standing.PAST
-    assert [label_text(rated, row, Shared()).tag for row in (new, old)] == ["C3", "C3 past"]
+    assert [label_text(rated, row, Shared()).tag for row in (new, old)] == ["C3", "C3 superseded"]
     ink = QColor(theme().text).getRgb()[:3]
     hands = [np.abs(pixels_of(mark_of(rated, row), 72, 2) - ink).sum(axis=1).min() < 30 for row in (new, old)]
     assert hands == [False, True]
@@ -143,7 +143,7 @@ def test_sources_of_one_claim_fold_away_until_they_are_wanted(analyst, tmp_path)
         return set(graph.keys(analyst.bench.canvas.current_scene().drawn & graph.is_a(Family.SOURCE)))
 
     assert drawn_sources() == {"shared", "bad"}
-    assert "source (12 folded)" in [entry.text for _, entry in analyst.bench.legend.strip.entries]
+    assert "source (12 folded)" in [entry.text for _, entry in analyst.bench.legend.entries]
     assert "s3" in analyst.shown()
     analyst.click_node("c3")
     assert drawn_sources() == {"shared", "bad", "s3"}
@@ -163,10 +163,10 @@ def test_the_legend_is_small_covers_no_node_and_filters(in_demo):
     assert legend.height() < canvas.height() / 12
     top = legend.mapTo(canvas, QPoint()).y()
     assert max(canvas.point_of(key).y() for key in in_demo.state.graph.rows) < top - 10
-    box = next(box for box, entry in legend.strip.entries if entry.cell == (5, 0))
-    in_demo.click(legend.strip, box.center().toPoint())
+    box = next(box for box, entry in legend.entries if entry.cell == (5, 0))
+    in_demo.click(legend, box.center().toPoint())
     assert {in_demo.grade(key)[0] for key in in_demo.shown()} == {"E"}
-    in_demo.click(legend.strip, box.center().toPoint())
+    in_demo.click(legend, box.center().toPoint())
     assert not in_demo.state.filters.is_set
 
 

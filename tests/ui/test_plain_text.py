@@ -32,7 +32,7 @@ def test_html_in_a_claim_stays_text(analyst, tmp_path):
     assert "<h1>Big</h1>" in analyst.read(analyst.bench.toast)
     for keys in (["one", "two"], ["pattern"], ["source"]):
         analyst.state.select(keys)
-        for view in ("D", "P", "Ctrl+2", "Ctrl+3"):
+        for view in ("D", "P", "Ctrl+2"):
             analyst.press(view)
             assert_plain(analyst.window)
     analyst.press("R")

@@ -109,7 +109,7 @@ def test_the_report_opens_with_its_conclusion(corrected):
     assert "still open, and the first to look at is the one under “Open disputes”." in opening
     assert (
         "It holds 5 claims that stand, about 1 subject. So far, 2 claims have been judged wrong, and 1 "
-        "replaced by newer ones. The agent can still recall 1 statement that is wrong or past."
+        "replaced by newer ones. The agent can still recall 1 claim that is wrong or outdated."
     ) in opening
 
 
@@ -268,4 +268,4 @@ def test_exports_quote_what_was_merely_retracted_and_nothing_of_a_withheld_claim
     for text in (pages, " ".join(parts.values())):
         assert "The moon is cheese." in text
         assert not any(word in text for word in ("four-seven", "4711"))
-    assert "It has forgotten 2 statements." in parts["recall"]
+    assert "It has forgotten 2 claims." in parts["recall"]

@@ -8,8 +8,9 @@ from engramscope.analysis.dossiers import moments
 from engramscope.analysis.due_statuses import due_statuses
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.ratings import rate
-from engramscope.memory.columns import Codes, Mask, Times
+from engramscope.memory.columns import Codes, Mask, NodeColumns, Times
 from engramscope.memory.graph import Graph
+from engramscope.memory.records import Node
 from engramscope.memory.vocabulary import Family, LinkType, Resolution, Status
 
 _ONE_IMPORT_SECONDS = 600
@@ -21,7 +22,7 @@ def as_of(rated: RatedGraph, when: float) -> RatedGraph:
     graph, begun = today.graph, beginnings(today.graph)
     ended = graph.superseded & ~(_endings(graph, begun) > when)
     then = _without_later_sourcing(graph, begun, when)
-    status = _statuses(then, when)
+    status = _statuses(_before_reinstating(then, today.reinstated_after(when)), when)
     held = graph.statements & (begun <= when) & ~ended & (status < Status.RETRACTED.value)
     # A claim that is current again was past for as long as its successor stood.
     for row in np.flatnonzero(graph.nodes.fallen_successor != "").tolist():
@@ -57,6 +58,21 @@ def _without_later_sourcing(graph: Graph, begun: Times, when: float) -> Graph:
     kept = np.ones(len(graph.links.type), bool)
     kept[links] = arrived <= np.maximum(when, first[claims])
     return Graph(graph.nodes, graph.links.take(kept), graph.rows, graph.records)
+
+
+def _before_reinstating(graph: Graph, fallen: list[Node]) -> Graph:
+    """These nodes get back the statuses that they had, with the times at which they were decided."""
+    was = NodeColumns.of(node for node in fallen if node.key in graph.rows)
+    now = graph.nodes.take(rows := graph.rows_of(was.key))
+    then = replace(
+        now,
+        status=was.status,
+        retracted=was.retracted,
+        contested=np.fmin(was.contested, now.contested),
+        # The journal leaves out a cause that stayed the same.
+        is_automatic=was.is_automatic | (now.is_automatic & np.isnan(was.retracted)),
+    )
+    return Graph(graph.nodes.assigned(rows, then), graph.links, graph.rows)
 
 
 def _statuses(graph: Graph, when: float) -> Codes:

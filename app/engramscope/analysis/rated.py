@@ -1,9 +1,11 @@
 """A Graph together with its ratings: what every view and report reads."""
 
+from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 from pydantic import BaseModel
 
 from engramscope.analysis.bases import Bases
@@ -13,7 +15,8 @@ from engramscope.analysis.ratings import Ratings, rate, rerate
 from engramscope.analysis.search import OtherTexts, SearchIndex
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
-from engramscope.memory.rating import Rating, letter_of
+from engramscope.memory.rating import UNJUDGED, Rating, letter_of
+from engramscope.memory.records import Node
 from engramscope.memory.vocabulary import Family
 
 
@@ -37,6 +40,8 @@ class RatedGraph:
     today: "RatedGraph | None" = None
     """The graph of an earlier time has here the one that it was made from, and that time in `as_of`."""
     as_of: float | None = None
+    reinstated_after: Callable[[float], list[Node]] = lambda when: []
+    """A workspace answers from its journal, since a reinstated node no longer says when it had fallen."""
 
     @staticmethod
     def of(graph: Graph) -> "RatedGraph":
@@ -44,7 +49,7 @@ class RatedGraph:
 
     def following(self, patched: Graph, stale: Rows) -> "RatedGraph":
         """A patched version of this graph, rated without redoing what the patch cannot have changed."""
-        rated = RatedGraph(patched, rerate(patched, self.graph, self.ratings, stale), self.other_texts)
+        rated = replace(self, graph=patched, ratings=rerate(patched, self.graph, self.ratings, stale))
         if index := self.ready_index_of(patched):
             vars(rated)["search_index"] = index
         return rated
@@ -78,6 +83,16 @@ class RatedGraph:
     @cached_property
     def bases(self) -> Bases:
         return Bases(self.graph, self.ratings)
+
+    @cached_property
+    def is_unjudged(self) -> bool:
+        """Whether several claims all have one rating, and that an F, so that showing it would say nothing."""
+        rows = np.flatnonzero(self.graph.statements)
+        return len(rows) > 1 and not self.ratings_differ(rows) and self.ratings.letter[rows[0]] == UNJUDGED
+
+    def ratings_differ(self, rows: Rows) -> bool:
+        letters, digits = self.ratings.letter[rows], self.ratings.digit[rows]
+        return bool((letters != letters[:1]).any() or (digits != digits[:1]).any())
 
     def rating(self, row: int) -> Rating | None:
         return self.ratings.of(row)

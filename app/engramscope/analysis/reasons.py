@@ -60,10 +60,10 @@ def _who_graded(rated: RatedGraph, source: int) -> list[str]:
     graph, letter = rated.graph, rated.grade(source)
     if origin := grading_origin(graph, source, origin_grades(graph)):
         kind, _, name = origin.partition(":")
-        return [f"The source has {letter} because an analyst graded its origin, the {kind} {quoted(name)}."]
+        return [f"The source has {letter} because an analyst rated its origin, the {kind} {quoted(name)}."]
     if graph.nodes.is_decided[source]:
-        return [f"An analyst gave {letter} to the source itself, which outranks any grade of its origin."]
-    return [f"The source came with {letter}; no analyst has graded it or its origin."]
+        return [f"An analyst gave {letter} to the source itself, which outranks any rating of its origin."]
+    return [f"The source came with {letter}; no analyst has rated it or its origin."]
 
 
 def _digit(digit: int) -> str:
@@ -88,10 +88,10 @@ def _corroboration(rated: RatedGraph, row: int) -> str:
     if sources == 1:
         return "No second source corroborates it."
     if independent == 1:
-        return f"Its {sources:,} sources are one witness, so they do not corroborate it."
+        return f"Its {sources:,} sources count as one, so they do not corroborate it."
     count = f"Its {sources:,} sources are independent"
     if independent < sources:
-        count = f"Its {sources:,} sources are {independent:,} independent witnesses"
+        count = f"Its {sources:,} sources count as {independent:,} independent ones"
     return f"{count}; each after the first improves the digit by one, down to 1."
 
 
@@ -100,8 +100,8 @@ def _unjudged_witnesses(rated: RatedGraph, row: int) -> str:
     count = sum(rated.ratings.letter[group].min() == UNJUDGED for group in groups)
     if len(groups) < 2 or not count:
         return ""
-    are = counted(count, "witness is", "witnesses are")
-    return f"{are} rated F: the digit counts witnesses, however little is known of them."
+    are = counted(count, "of those is", "of those are")
+    return f"{are} rated F: the digit counts independent sources, however little is known of them."
 
 
 def _derived_reasons(rated: RatedGraph, row: int) -> list[str]:

@@ -260,7 +260,7 @@ def _entities(graph: Graph, former: Sequence[Departure]) -> Iterator[Return]:
         # A namesake that was there all along may well be somebody else.
         is_new = bool(nodes.learned[row] >= gone.left_at or TAKEN_KEY_SUFFIX.search(graph.key(row)))
         is_certain = gone.was_merged and is_new and graph.kind(row) is graph.kind(successors[0])
-        why = f"has the name of an entity that was {'merged away' if gone.was_merged else 'split'}"
+        why = f"has the name of a subject that was {'merged away' if gone.was_merged else 'split'}"
         yield Return(row, successors[0], why, is_certain)
 
 

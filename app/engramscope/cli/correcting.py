@@ -24,7 +24,7 @@ Reason = Annotated[str, typer.Option(help="Why, for the journal.")]
 
 def correct(
     target: options.Target,
-    key: Annotated[str | None, typer.Argument(metavar="[ID]", help="The node to correct.")] = None,
+    key: Annotated[str | None, typer.Argument(metavar="[ID]", help="What to correct.")] = None,
     action: Annotated[
         str | None,
         typer.Argument(
@@ -115,7 +115,9 @@ def _request(text: str, where: str, around_payload: dict[str, Any] | None = None
 
 def history(
     target: options.Target,
-    key: Annotated[str | None, typer.Option("--id", help="Only the entries that touched this node.")] = None,
+    key: Annotated[
+        str | None, typer.Option("--id", help="Only the entries that touched this record.")
+    ] = None,
     form: Annotated[
         Literal["jsonl", "csv"] | None,
         typer.Option("--format", help="Export with every value before and after."),

@@ -18,7 +18,7 @@ def erase(
     target: options.Target,
     ids: Annotated[
         list[str] | None,
-        typer.Option("--id", metavar="ID", help="A claim, a source, or an entity with its claims."),
+        typer.Option("--id", metavar="ID", help="A claim, a source, or a subject with its claims."),
     ] = None,
     texts: Annotated[
         list[str] | None,

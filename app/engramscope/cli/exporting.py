@@ -55,7 +55,9 @@ def report(
 def export(
     target: options.Target,
     vault: Vault,
-    ids: Annotated[list[str] | None, typer.Option("--id", help="Export this node. May be repeated.")] = None,
+    ids: Annotated[
+        list[str] | None, typer.Option("--id", help="Export this record. May be repeated.")
+    ] = None,
     depth: Annotated[int, typer.Option(min=0, help="Also export what lies within this many links.")] = 0,
     name: Annotated[str, typer.Option(help="The export's name, which its entry page carries.")] = "Memory",
     lang: Annotated[str, typer.Option(help="The pages' language, as an ISO 639-1 code.")] = "en",
@@ -82,7 +84,7 @@ def export(
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
-    """Write Obsidian pages: for the chosen nodes, or for everything."""
+    """Write Obsidian pages: for the chosen records, or for everything."""
     from engramscope.wiki import ExportOptions, write_export
     from engramscope.workspace.contents import load_memory
     from engramscope.workspace.exports.vault import chosen_rows, plan_vault, read_for_export

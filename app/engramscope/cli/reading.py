@@ -25,7 +25,7 @@ def list_(
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
-    """List the nodes that pass the filters, with their ratings."""
+    """List the records that pass the filters, with their ratings."""
     import numpy as np
 
     from engramscope.analysis.query import Query
@@ -78,7 +78,7 @@ def why(
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
-    """Show where a node comes from, and the reasons for its rating."""
+    """Show where a claim comes from, and the reasons for its rating."""
     from engramscope.analysis.provenance import CHAINS, Follow
     from engramscope.workspace.contents import row_of
     from engramscope.workspace.inspection.why import explanation_json, explanation_lines

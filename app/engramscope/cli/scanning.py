@@ -55,9 +55,9 @@ def scan(
             _have_read(workspace, reader, is_agreed=yes)
         with terminal_progress() as progress:
             found = Scanner(workspace.store.address).scan(rated, progress, meaning=meaning)
-    if filters.is_set:
-        passing = set(rated.graph.keys(filters.mask(rated)))
-        found = [finding for finding in found if not passing.isdisjoint(finding.ids)]
+        if filters.is_set:
+            passing = set(rated.graph.keys(filters.mask(rated)))
+            found = [finding for finding in found if not passing.isdisjoint(finding.ids)]
     if as_json:
         print_json(
             [

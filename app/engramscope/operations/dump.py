@@ -18,7 +18,7 @@ _LINE_BREAKS = str.maketrans({char: f"\\u{ord(char):04x}" for char in "\x85\u202
 
 def dump_lines(reader: Reader, progress: Progress = silent) -> Iterator[str]:
     node_count, link_count = reader.count()
-    nodes = list(watched(reader.scan_nodes(), node_count, "Reading nodes", progress))
+    nodes = list(watched(reader.scan_nodes(), node_count, "Reading records", progress))
     links = list(watched(reader.scan_links(), link_count, "Reading links", progress))
     known = {node.handle for node in nodes}
     links = [link for link in links if link.start in known and link.end in known]

@@ -50,7 +50,7 @@ def read_own_records(reader: MemoryReader) -> list[Node]:
 def _load_nodes(
     reader: MemoryReader, names: Sequence[str], count: int, progress: Progress
 ) -> tuple[NodeColumns, dict[Handle, int]]:
-    stored = watched(reader.scan_nodes(names), count, "Reading nodes", progress)
+    stored = watched(reader.scan_nodes(names), count, "Reading records", progress)
     handles: list[Handle] = []
     pieces = []
     for batch in batched((node for node in stored if RECORD_LABEL not in node.labels), _BATCH):

@@ -5,11 +5,12 @@ from dataclasses import replace
 from engramscope.corrections.changes import Changes, ChangeSet
 from engramscope.corrections.inverse import SHARED_LISTS, InTheWay, due_stamps, revert, scope_of, stamped_keys
 from engramscope.corrections.preview import Preview
-from engramscope.engines.protocol import MemoryReader
+from engramscope.engines.protocol import MemoryReader, MemoryStore
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import (
     EMPTIED,
     ERASE,
+    IMPORT,
     JOURNAL_FORMAT,
     REDO,
     UNDO,
@@ -18,6 +19,8 @@ from engramscope.memory.journal import (
     PartialEntry,
 )
 from engramscope.memory.progress import Progress
+from engramscope.memory.records import Node
+from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, decode
 from engramscope.operations.evidence import evidence_with_succession
 
@@ -26,6 +29,19 @@ def changes_of(reader: MemoryReader, entry: Entry) -> Changes:
     if entry.format > JOURNAL_FORMAT:
         raise UserError(f"Entry #{entry.sequence} was written by a newer engramscope; upgrade to use it.")
     return Changes.from_json(decode(reader.entry_body(entry.id)))
+
+
+def reinstated_after(store: MemoryStore, when: float) -> list[Node]:
+    """The nodes whose status has improved since then, each with the values that it first lost."""
+    found: dict[str, Node] = {}
+    with store.reading() as reader:
+        later = (e for e in Journal(reader.entries()).entries if epoch(e.at) > when and e.action != IMPORT)
+        for change in (change for entry in later for change in changes_of(reader, entry).nodes):
+            if change.labels_before and change.labels_after:
+                old = Node(change.key, change.labels_before, change.before or {})
+                if old.status > Node(change.key, change.labels_after, change.after or {}).status:
+                    found.setdefault(change.key, old)
+    return list(found.values())
 
 
 def plan_reversal(

@@ -85,6 +85,8 @@ class MemorySettings(Remembered):
     cognee_dataset: str = ""
     cognee_publisher: str = ""
     last_visit: float | None = None
+    not_in_file: frozenset[str] | None = None
+    """The keys of the claims that the followed file lacked at that visit."""
     by_meaning: bool = False
     table_columns: dict[str, bool] = Field(default_factory=dict)
     """This says by title whether a column is shown, if the analyst has decided that."""
@@ -96,7 +98,7 @@ class Panes(Remembered):
     widths: list[int] = Field(default_factory=lambda: [264, 700, 316])
     view: str = "Graph"
     list_tab: str = "Review"
-    shown: list[str] = Field(default_factory=lambda: ["legend"])
+    shown: list[str] = Field(default_factory=list)
 
 
 class ModelChoice(Remembered):

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -53,7 +54,10 @@ class Meanwhile(NamedTuple):
 
     steps: Sequence[tuple[Entry, Sequence[str]]] = ()
     """Other people's journal entries, each with the keys of the nodes that it changed."""
-    removed: int = 0
+    removed: Sequence[str] = ()
+    """The text of each record that is gone, or an empty one where that is not known."""
+    left_the_file: Sequence[str] = ()
+    """The keys of the claims that the followed file has newly been found to lack."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,6 +219,11 @@ class ReviewList:
     @property
     def needs_attention(self) -> bool:
         return self.count > 0 and self.check.importance > 0
+
+    @cached_property
+    def ratings_differ(self) -> bool:
+        """Whether its items are single nodes, and not all rated alike."""
+        return isinstance(self.check, NodeCheck) and self.rated.ratings_differ(np.array(self.found, np.intp))
 
     def item_rows(self, place: int) -> list[int]:
         return list(map(int, self.check.rows(self.rated.graph, self.found[place])))

@@ -51,7 +51,7 @@ def dismissal(weighing: Weighing, kind: str, title: str = "Not a problem") -> Ou
 def supersession(weighing: Weighing, old: int, new: int | None, title: str, remark: str = "") -> Outcome:
     graph = weighing.rated.graph
     successor = {} if new is None else {"other_id": graph.key(new)}
-    wording = f"{weighing.quoted(old)} is now past."
+    wording = f"{weighing.quoted(old)} is superseded."
     return one_request(title, wording, "supersede", graph.key(old), remark, **successor)
 
 
@@ -76,7 +76,7 @@ def it_changed(weighing: Weighing, *, is_in_order: bool = False) -> dict[str, Ou
     times = moments(graph, rows)
     is_second_older = times[1] < times[0] and not is_in_order
     old = int(is_second_older != weighing.is_reversed)
-    remark = f"Side {old + 1} is past; S swaps"
+    remark = f"Side {old + 1} is superseded; S swaps"
     return {CHANGED: supersession(weighing, rows[old], rows[1 - old], "It changed", remark)}
 
 
@@ -98,10 +98,10 @@ def all_changed(weighing: Weighing, kind: str) -> dict[str, Outcome]:
     outcomes = {STANDS: Outcome("Not a problem", wording, together(stands), "Not listed again")}
     if past:
         count, rest = counted(len(past), "claim is", "claims are"), len(pairs) - len(past)
-        remark = f"{count} past" + (f", and {counted(rest, 'stands', 'stand')}" if rest else "")
+        remark = f"{count} superseded" + (f", and {counted(rest, 'stands', 'stand')}" if rest else "")
         outcomes[CHANGED] = Outcome(
             "It changed",
-            f"{count} now past.",
+            f"{count} superseded.",
             together(past | {old: each for old, each in stands.items() if old not in past}),
             remark,
         )

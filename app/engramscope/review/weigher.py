@@ -19,7 +19,6 @@ class AnyPair(Question):
     """Two claims that the analyst has selected, and that no list holds."""
 
     question = "How do these two relate?"
-    has_loser = True
 
     def weigh(self, rated: RatedGraph, rows: Rows) -> Weighing | None:
         if not is_unlinked_pair(rated.graph, rows):

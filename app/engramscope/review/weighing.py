@@ -13,7 +13,7 @@ from engramscope.memory.wording import quoted
 
 MOST_SIDES = 12
 Choices = Mapping[str, Any]
-"""What the analyst has set above the sides: the `reason`, and what happens to the `loser`."""
+"""What the analyst has set above the sides: the `reason`."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,6 @@ class Question:
     question = ""
     expected = ""
     """The name of the outcome that applies if the suspicion is right. Its button stands out."""
-    has_loser = False
-    """Whether the analyst chooses what happens to the side that loses."""
     dialog: Dialog | None = None
 
     def outcomes(self, weighing: "Weighing") -> dict[str, Outcome]:

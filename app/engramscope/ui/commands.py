@@ -36,7 +36,7 @@ SUBMENUS = {
     "Source": "Correct/source",
     "Other corrections": "contest merge_claims withhold Correct/detail Correct/addition",
     "Show": "View/show",
-    "Graph": "legend View/zoom View/tool",
+    "Graph": "View/zoom",
     "Colours": "View/colour",
     "Theme": "View/last",
     "Views": "Go/views",

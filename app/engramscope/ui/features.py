@@ -12,7 +12,6 @@ from engramscope.ui.panels.timeline import install_timeline
 from engramscope.ui.provenance.view import install_provenance
 from engramscope.ui.recall.view import install_recall
 from engramscope.ui.review.commands import install_review
-from engramscope.ui.review.scorecards import install_scorecards
 from engramscope.ui.saving.commands import install_saving
 from engramscope.ui.shell.filter_bar import install_filter_bar
 from engramscope.ui.shell.navigator import install_navigator
@@ -36,7 +35,6 @@ FEATURES: tuple[Feature, ...] = (
     install_provenance,
     install_side_by_side,
     install_review,
-    install_scorecards,
     install_history,
     install_navigator,
     install_inspector,
@@ -52,7 +50,7 @@ COMMAND_ORDER = """
     contest back lay_out save_view zoom_in
     save refresh export export_table publish save_picture
     search select_list copy_ids swap escape palette snapshot
-    graph table subjects provenance weigh recall turn_round review scorecards history inspector next_item
-    follow_origins sort_rating filters timeline legend side_1 accept_suggestions add_from_document
+    graph table subjects provenance weigh recall turn_round review history inspector next_item
+    follow_origins sort_rating filters timeline side_1 accept_suggestions add_from_document
 """.split()  # noqa: SIM905
 """The order of the menus and the palette. A command that is not named follows the one added before it."""

@@ -47,7 +47,7 @@ class SelfTest:
         bench = self._window.bench
         if bench is None:
             raise UserError(f"The self-test could not open the demo: {self._window.start.problem.text()}")
-        yield f"Opened the demo, with {counted(len(bench.session.state.graph), 'node')}."
+        yield f"Opened the demo, with {counted(len(bench.session.state.graph), 'record')}."
         yield self._looks()
         yield from self._corrections(bench)
         yield self._scan(bench)

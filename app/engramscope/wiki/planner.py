@@ -168,7 +168,7 @@ def _views_sentence(site: Site, options: ExportOptions, card_count: int) -> str:
     drawing = site.link(CANVAS_PREFIX + options.name, "the canvas")
     base = "" if options.by_subject else site.link(BASE_ID, "the table of claims")
     is_whole = card_count == (site.scope.exported & ~site.scope.with_subject).sum()
-    part = "it" if is_whole else f"its {card_count:,} best connected nodes"
+    part = "it" if is_whole else f"its {card_count:,} best connected records"
     offers = list(filter(None, [drawing and f"see {part} on {drawing}", base and f"sort and filter {base}"]))
     return f"You can also {listed(offers, 'or')}." if offers else ""
 

@@ -47,7 +47,7 @@ def find_scope(
 ) -> PageScope:
     picked = graph.mask(chosen)
     if not picked.any():
-        raise UserError("There is nothing to export; select at least one node.")
+        raise UserError("There is nothing to export; select something.")
     allowed = np.ones(len(graph), bool) if options.retracted else ~graph.withdrawn & ~graph.nodes.withheld
     exported = picked & allowed
     if options.provenance:

@@ -1,10 +1,16 @@
-"""Finding a memory in a store and a node in a memory, or saying why there is none."""
+"""What a store holds: which kind of memory, and which nodes, or else why there is none."""
+
+import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.engines.recognition import no_memory, survey
+from engramscope.importers.markdown import MarkdownFile
+from engramscope.importers.memory_server import ORIGIN
+from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.vocabulary import Family
+from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.memory.wording import listed, quoted
 from engramscope.workspace.large.choices import Choice
 from engramscope.workspace.workspace import Workspace
@@ -36,3 +42,20 @@ def row_of(rated: RatedGraph, key: str) -> int:
     if twins := graph.keys(graph.nodes.id == key):
         raise UserError(f"The id {key} does not name exactly one memory; use {listed(twins[:5], 'or')}.")
     raise UserError(f"No node has the id {quoted(key, 100)}; check the id with `list`.")
+
+
+def file_sources(workspace: Workspace, graph: Graph) -> Rows:
+    """The sources that stand for memory files, if this is a case file whose claims mostly come from them."""
+    sources = np.flatnonzero(graph.is_a(Family.SOURCE))
+    files = sources[np.isin(graph.nodes.ref[sources], [ORIGIN, MarkdownFile.origin])]
+    is_most = 2 * len(graph.incoming(LinkType.SOURCED_FROM).step(files)) >= graph.is_a(Family.CLAIM).sum()
+    return files if is_most and not workspace.store.location.is_server else files[:0]
+
+
+def kind_of_memory(workspace: Workspace, graph: Graph) -> str:
+    """The engine's name. No engine wrote a case file that was imported, which goes by its files' format."""
+    if len(files := file_sources(workspace, graph)):
+        return str(graph.nodes.ref[files[0]])
+    claims = graph.keys(graph.is_a(Family.CLAIM))
+    is_imported = 2 * sum(key.startswith("claim_") for key in claims) > len(claims)
+    return "Table" if is_imported and not workspace.store.location.is_server else workspace.engine.name

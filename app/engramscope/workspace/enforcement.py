@@ -151,8 +151,8 @@ def _summary(enforcement: Enforcement) -> str:
         undone and f"apply {counted(undone, 'overwritten correction')} again",
         copies and f"merge {counted(copies, 'copy', 'copies')} again",
         retracted and f"retract {counted(retracted, 'repeat')}",
-        merged and f"merge {counted(merged, 'entity', 'entities')} again",
-        followed and f"apply the cascade to {counted(followed, 'node')}",
+        merged and f"merge {counted(merged, 'subject')} again",
+        followed and f"apply the cascade to {counted(followed, 'record')}",
     ]
     after, forgotten = (
         enforcement.preview.outcome.nodes,

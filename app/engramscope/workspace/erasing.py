@@ -74,6 +74,9 @@ def without_erased(kept: MemorySettings, erased: Digests) -> MemorySettings:
     """A view has a name, a search and the keys of nodes."""
     if not erased:
         return kept
+    if kept.not_in_file:
+        untouched = frozenset(key for key in kept.not_in_file if not erased.touched(key))
+        kept = kept.model_copy(update={"not_in_file": untouched})
     views = kept.model_dump(mode="json", include={"last_view", "saved_views"})
     try:
         return MemorySettings(**{**kept.model_dump(), **_scrubbed(views, erased)})

@@ -1,29 +1,41 @@
 """What has happened to a memory since the analyst last had it open, where the graph alone does not tell."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from contextlib import suppress
 
+from engramscope.memory.erased import digests_of
 from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
 from engramscope.memory.journal import IMPORT
+from engramscope.memory.records import Node
 from engramscope.memory.times import epoch
+from engramscope.memory.vocabulary import Family
+from engramscope.profile.settings import MemorySettings
 from engramscope.review.check import Meanwhile
 from engramscope.workspace.workspace import Workspace
 
 
 class LastVisit:
-    def __init__(self, workspace: Workspace, at: float | None, keys: Iterable[str]) -> None:
-        """The `keys` are those of the nodes that the memory had then."""
-        self._workspace, self._at = workspace, at
-        self._missing: frozenset[str] = frozenset()
+    """Only keys are kept between visits. Texts come from the memory and its journal, which erasing cleans."""
+
+    def __init__(self, workspace: Workspace, settings: MemorySettings, gone: Iterable[str]) -> None:
+        """The `gone` keys are those of the nodes that the memory had then, and now lacks."""
+        self._workspace, self._at = workspace, settings.last_visit
+        # With only a part loaded, what has gone cannot be told.
+        self._missing = {} if workspace.coverage else dict.fromkeys(gone, "")
+        self._not_in_file_then = self.not_in_file = settings.not_in_file
         self._keys_by_entry: dict[str, list[str]] = {}
         self._last_answer = Meanwhile()
-        self.expect(keys)
 
-    def expect(self, keys: Iterable[str]) -> None:
-        """Note which of these nodes have gone. With only a part loaded, that cannot be told."""
+    def note_gone(self, earlier: Graph, keys: Iterable[str]) -> None:
         if not self._workspace.coverage:
-            rows = self._workspace.rated.graph.rows
-            self._missing |= {key for key in keys if key not in rows}
+            self._missing = self._missing | {key: earlier.text(earlier.rows[key]) for key in keys}
+
+    def note_file(self, ids: Set[str]) -> bool:
+        """Take the ids of what the followed file holds now, and return whether that is news."""
+        graph, known = self._workspace.rated.graph, self.not_in_file
+        self.not_in_file = frozenset(graph.keys(graph.is_a(Family.CLAIM))) - ids
+        return self.not_in_file != known
 
     def meanwhile(self) -> Meanwhile:
         """This reads the journal. While the store cannot be read, the last answer stands."""
@@ -33,13 +45,30 @@ class LastVisit:
         return self._last_answer
 
     def _read(self, since: float) -> Meanwhile:
-        workspace, keys = self._workspace, self._keys_by_entry
+        workspace, keys, missing = self._workspace, self._keys_by_entry, self._missing
         # What an import added is plain from the graph.
         entries = [e for e in workspace.journal().entries if epoch(e.at) > since and e.action != IMPORT]
         others = [entry for entry in entries if entry.author != workspace.author]
-        for entry in entries if self._missing else others:
+        for entry in entries if missing else others:
             if entry.id not in keys:
                 keys[entry.id] = workspace.changes(entry).keys
-        unexplained = self._missing.difference(*keys.values())
-        removed = sum(key not in workspace.rated.graph.rows for key in unexplained)
-        return Meanwhile([(entry, keys[entry.id]) for entry in others], removed)
+        graph = workspace.rated.graph
+        erased, unexplained = digests_of(graph.records), set(missing).difference(*keys.values())
+        removed = sorted(key for key in unexplained if key not in graph.rows and not erased.touched(key))
+        added = self._texts_in_journal(removed) if removed else {}
+        then, now = self._not_in_file_then, self.not_in_file
+        return Meanwhile(
+            [(entry, keys[entry.id]) for entry in others],
+            [erased.scrub(missing[key] or added.get(key, "")) for key in removed],
+            sorted(now - then) if now and then is not None else (),
+        )
+
+    def _texts_in_journal(self, keys: list[str]) -> dict[str, str]:
+        """A step keeps the whole of a node that it added."""
+        workspace = self._workspace
+        changes = (each for e in workspace.journal(keys).entries for each in workspace.changes(e).nodes)
+        return {
+            each.key: Node(each.key, each.labels_after, each.after).text
+            for each in changes
+            if each.before is None and each.labels_after and each.after
+        }

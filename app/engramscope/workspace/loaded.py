@@ -3,8 +3,10 @@
 from collections.abc import Sequence, Set
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.ratings import rate
 from engramscope.corrections.effects import with_step
 from engramscope.corrections.preview import Preview
 from engramscope.engines.protocol import MemoryReader, MemoryStore
@@ -16,6 +18,7 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.vocabulary import LinkType
 from engramscope.operations import subgraph
 from engramscope.operations.load import load_graph, watched
+from engramscope.operations.undo import reinstated_after
 from engramscope.workspace.large import choices
 from engramscope.workspace.large.coverage import Coverage, load_limit
 from engramscope.workspace.store_changes import changes_since, last_entry
@@ -138,12 +141,13 @@ class LoadedGraph:
 
     def _join(self, part: subgraph.Part) -> None:
         graph = self.rated.graph.patched([*part.nodes, *part.records], part.links, (), ())
-        rated = RatedGraph.of(graph).with_other_texts(self.rated.other_texts)
+        rated = replace(self.rated, graph=graph, ratings=rate(graph))
         self._rated = self._with_other_texts(rated, {node.key for node in part.nodes} & graph.rows.keys())
 
     def _rate(self, graph: Graph, progress: Progress, *, is_all: bool) -> RatedGraph:
         progress("Rating", None)
-        return self._with_other_texts(RatedGraph.of(graph), graph.rows.keys(), progress, is_all=is_all)
+        rated = RatedGraph(graph, rate(graph), reinstated_after=partial(reinstated_after, self._store))
+        return self._with_other_texts(rated, graph.rows.keys(), progress, is_all=is_all)
 
     def _with_other_texts(
         self, rated: RatedGraph, keys: Set[str], progress: Progress = silent, *, is_all: bool = False

@@ -42,14 +42,14 @@ def add_entity(step: Step, key: str, payload: NewEntity) -> str:
     step.draft.add_node(
         step.mint.node(key, kind, name=payload.name, type=payload.entity_type, aliases=aliases)
     )
-    return f"Add the entity {quoted(payload.name)}"
+    return f"Add the subject {quoted(payload.name)}"
 
 
 def add_link(step: Step, key: str, payload: NewLink) -> str:
     start, end = (step.node(k, Family.CLAIM, Family.ENTITY) for k in (key, payload.other_id))
     sentence = f"{quoted(start.text)} {payload.type} {quoted(end.text)}"
     if key == end.key:
-        raise Rejected("invalid_target", "A node cannot be linked to itself; name another one.")
+        raise Rejected("invalid_target", "Nothing can be linked to itself; name another one.")
     if any(link.start == key for _, link in step.draft.between(key, end.key, LinkType[payload.type])):
         raise Rejected("already_linked", f"{sentence} is already recorded.")
     strength = 1.0 if payload.type == "SUPPORTS" else None

@@ -75,7 +75,7 @@ def split(step: Step, key: str, payload: Split) -> str:
     assigned = set[str]().union(*taken.values())
     if strangers := assigned - {link.other_end(key) for _, link in links}:
         raise Rejected(
-            "validation_error", f"`links` names {min(strangers)}, which has no link with the entity."
+            "validation_error", f"`links` names {min(strangers)}, which has no link with the subject."
         )
     others = {
         name: step.node(other, Family.ENTITY)

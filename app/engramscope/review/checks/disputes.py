@@ -30,7 +30,7 @@ SIDES_NAMED = 4
 
 class DisputeCheck(Check[Dispute]):
     question = "Which is right?"
-    is_known_by_selection = has_loser = True
+    is_known_by_selection = True
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
         graph, links = memory.graph, memory.graph.links

@@ -30,7 +30,10 @@ class SinceLastVisit(Check[Change]):
     def explanation(self, memory: UnderReview) -> str:
         if memory.last_visit is None:
             return self.about
-        return f"Removed, corrected by others, retired or added after {show_time(memory.last_visit)}."
+        return f"Removed, corrected by others, superseded or added after {show_time(memory.last_visit)}."
+
+    def inputs(self, memory: UnderReview) -> tuple[object, ...]:
+        return memory.rated, memory.meanwhile
 
     def find(self, memory: UnderReview) -> list[Change]:
         """Additions come last, since they would bury the rest. Each sort has its newest first."""
@@ -43,20 +46,21 @@ class SinceLastVisit(Check[Change]):
             rows = rows[np.argsort(-times[rows], kind="stable")]
             return [Change(what, times[row], (row,)) for row in rows.tolist()]
 
-        steps, removed = memory.meanwhile
-        gone = Change(
-            "Removed, and not by a correction",
-            np.nan,
-            (),
-            counted(removed, "record is gone", "records are gone"),
-        )
+        steps, removed, left_the_file = memory.meanwhile
+        texts = list(filter(None, removed))
+        if unknown := len(removed) - len(texts):
+            texts.append(counted(unknown, "record whose text is gone", "records whose text is gone"))
+        deleted = graph.mask(graph.rows_of(left_the_file)) & ~graph.retired & (nodes.stored <= since)
         return [
-            *([gone] if removed else []),
+            *(Change("Removed, and not by a correction", np.nan, (), text) for text in texts),
+            *(Change("Deleted from the file", np.nan, (row,)) for row in np.flatnonzero(deleted).tolist()),
             *(
                 Change(f"Corrected by {entry.author}", epoch(entry.at), graph.rows_of(keys), entry.summary)
                 for entry, keys in reversed(steps)
             ),
-            *dated("Retired by the engine", np.where(nodes.retired_by_engine, nodes.superseded_at, np.nan)),
+            *dated(
+                "Superseded by the engine", np.where(nodes.retired_by_engine, nodes.superseded_at, np.nan)
+            ),
             # An imported claim is new to the analyst from when it was stored, whatever its own date.
             *dated("Added", np.fmax(nodes.learned, nodes.stored)),
         ]

@@ -14,11 +14,11 @@ from engramscope.review.weighing import Outcome, Weighing, sides_among
 
 
 class Retired(Check[list[int]]):
-    id, title = "retired", "Retired by the engine"
+    id, title = "retired", "Superseded by the engine"
     queue = Queue.OUTDATED
-    about = "The engine took these for outdated. Restore any that are still true."
+    about = "The engine took these for outdated. Reinstate any that are still true."
     importance, printed_at = 160, 3
-    question, is_known_by_selection = "Was the engine right to retire this?", True
+    question, is_known_by_selection = "Is this really outdated?", True
 
     def applies_to(self, graph: Graph) -> bool:
         return bool(graph.nodes.retired_by_engine.any())
@@ -48,10 +48,10 @@ class Retired(Check[list[int]]):
     def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:
         key, claim = weighing.keys[0], weighing.quoted(weighing.claims[0])
         return {
-            for_side(1): one_request("Restore it", f"{claim} is current again.", "reinstate", key),
+            for_side(1): one_request("Reinstate it", f"{claim} is current again.", "reinstate", key),
             STANDS: one_request(
-                "Rightly retired",
-                f"{claim} stays retired.",
+                "It is outdated",
+                f"{claim} stays superseded.",
                 "dismiss_finding",
                 key,
                 "Not listed again",

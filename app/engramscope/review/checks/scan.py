@@ -76,7 +76,10 @@ class ScanCheck(Check[Finding]):
         graph, rows = rated.graph, self.rows(rated.graph, item)
         if len(item.outdated) > 1:
             later = graph.text(rows[len(item.outdated)])
-            return later, f"Overtakes {counted(len(item.outdated), 'claim')} · {reason_and_finder(item)}"
+            return (
+                later,
+                f"Would supersede {counted(len(item.outdated), 'claim')} · {reason_and_finder(item)}",
+            )
         if item.outdated or (len(rows) == 2 and not item.is_exact):
             return graph.text(rows[0]), one_line(graph.text(rows[1]), 200)
         count = f"{len(rows):,} claims · " if len(rows) > 1 else ""
@@ -114,7 +117,7 @@ class Conflicts(ScanCheck):
     queue = Queue.CONTRADICTIONS
     about = "Pairs that may not both be true."
     importance, printed_at = 130, 14
-    question, has_loser = "Can both be true?", True
+    question = "Can both be true?"
 
     def in_order(self, graph: Graph, claims: list[int], finding: Finding) -> list[int]:
         return in_time_order(graph, claims)
@@ -128,7 +131,7 @@ class ChangedValues(ScanCheck):
     queue = Queue.OUTDATED
     about = "A later claim seems to give a new value."
     importance, printed_at = 120, 15
-    question, expected, has_loser = "Did it change?", CHANGED, True
+    question, expected = "Did it change?", CHANGED
 
     def find(self, memory: UnderReview) -> list[Finding]:
         """What one finder takes the same claims to have overtaken is one item."""
@@ -201,7 +204,7 @@ class DatedClaims(ScanCheck):
                 for_side(number): supersession(weighing, claim, row, "This one replaces it")
                 for number, row in enumerate(later, 2)
             },
-            CHANGED: supersession(weighing, claim, None, "It is over", "Kept as past"),
+            CHANGED: supersession(weighing, claim, None, "It is over", "It is superseded"),
             NEITHER: retraction(weighing, "It was never true"),
             STANDS: dismissal(weighing, self.kind.value, "Still true"),
         }

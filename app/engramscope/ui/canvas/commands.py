@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from engramscope.atomic_files import write_whole
 from engramscope.ui.canvas.colouring import ASPECTS
-from engramscope.ui.canvas.gestures import Drag
 from engramscope.ui.canvas.legend import Legend
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import Command, Commands
@@ -21,14 +20,12 @@ from engramscope.ui.widgets.basics import framed, row, tool
 from engramscope.ui.widgets.dialogs import choose_file_to_save
 
 _ZOOM_STEP = 1.4
-_TOOLS = (("pan_tool", "box_tool", "lasso_tool"), ("zoom_in", "zoom_out", "fit"), ("fold_sources", "lay_out"))
 _BAR_HEIGHT = 40
 PNG_SCALE = 2
 
 
 def install_canvas(bench: Workbench) -> None:
     state, canvas = bench.session.state, Canvas(bench.session)
-    legend = Legend(state, canvas)
 
     def colour(aspect: str) -> Command:
         choose = partial(state.set_colour_by, aspect)
@@ -50,44 +47,29 @@ def install_canvas(bench: Workbench) -> None:
         canvas.frame_emphasis(max(0, min(right - dialog.x(), canvas.width() // 2)))
 
     bench.add_view(Pane("graph", "Graph", canvas, "V"))
-    bench.make_optional("legend", legend, "L", "map-legend")
     bench.commands.add(
         *map(colour, ASPECTS),
-        Command(
-            "lay_out",
-            "Lay out again",
-            "View/zoom",
-            bench.session.arrangement.lay_out,
-            "Ctrl+L",
-            icon="graph-outline",
-        ),
+        Command("lay_out", "Lay out again", "View/zoom", bench.session.arrangement.lay_out, "Ctrl+L"),
         *_moving_commands(canvas),
         Command("save_picture", "Save the picture…", "File/use", ask_where, "Ctrl+Shift+S"),
     )
-    bar = _bar(legend, bench.commands)
+    bar = _bar(Legend(state, canvas), bench.commands)
     canvas.add_bar(bar)
     bench.toast.keep_clear_of(bar)
-    bench.toggled.connect(canvas.redraw)
     bench.part(Corrector).previewed.connect(show_what_changes)
     canvas.menu_wanted.connect(bench.show_context_menu)
 
 
 def _bar(legend: QWidget, commands: Commands) -> QFrame:
-    groups = (row(*(tool(commands[name]) for name in names), spacing=0) for names in _TOOLS)
-    layout = row(legend, None, *groups, spacing=6, margins=(8, 1, 4, 0))
-    layout.setStretch(0, 1000)
+    tools = (tool(commands[name]) for name in ("zoom_in", "zoom_out", "fit"))
+    layout = row(legend, *tools, spacing=0, margins=(8, 1, 4, 0))
+    layout.setStretch(0, 1)
     bar = framed(layout, "canvas-bar")
     bar.setFixedHeight(_BAR_HEIGHT)
     return bar
 
 
 def _moving_commands(canvas: Canvas) -> list[Command]:
-    def drag_tool(name: str, title: str, drag: Drag, icon: str) -> Command:
-        choose = partial(setattr, canvas.gestures, "tool", drag)
-        return Command(
-            name, title, "View/tool", choose, icon=icon, checked=lambda: canvas.gestures.tool is drag
-        )
-
     return [
         Command(
             "zoom_in", "Zoom in", "View/zoom", lambda: canvas.camera.zoom(_ZOOM_STEP), "+; =", icon="plus"
@@ -103,12 +85,8 @@ def _moving_commands(canvas: Canvas) -> list[Command]:
             lambda: canvas.set_folding(not canvas.folds_sources),
             "Shift+H",
             lambda: canvas.current_scene().prominence.foldable.any(),
-            "arrow-collapse-all",
-            lambda: canvas.folds_sources,
+            checked=lambda: canvas.folds_sources,
         ),
-        drag_tool("pan_tool", "Drag to pan", Drag.PAN, "cursor-move"),
-        drag_tool("box_tool", "Drag to select a box (or hold Shift)", Drag.BOX, "select"),
-        drag_tool("lasso_tool", "Drag to lasso (or hold Ctrl)", Drag.LASSO, "lasso"),
     ]
 
 

@@ -28,8 +28,6 @@ class Gestures:
     def __init__(self, session: Session, camera: Camera, scene: Callable[[], Scene]) -> None:
         self._state, self._arrangement = session.state, session.arrangement
         self._camera, self._scene = camera, scene
-        self.tool = Drag.PAN
-        """What a plain drag does. Shift always draws a box, and Ctrl a lasso."""
         self.open_pair: Callable[[], object] = lambda: None
         """What to do once a click on a contradiction's line has selected its ends."""
         self._path: list[QPointF] = []
@@ -92,8 +90,8 @@ class Gestures:
         if event.modifiers() & (_SHIFT | _CONTROL):
             return Drag.BOX if event.modifiers() & _SHIFT else Drag.LASSO
         # From afar the mouse is always on some node, and the analyst means to pan.
-        if self.tool is not Drag.PAN or self._pressed is None or self._camera.viewport.radius < 3:
-            return self.tool
+        if self._pressed is None or self._camera.viewport.radius < 3:
+            return Drag.PAN
         if self._pressed not in self._state.selection:
             self._state.select([self._pressed])
         return Drag.NODES

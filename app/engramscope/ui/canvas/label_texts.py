@@ -23,6 +23,7 @@ class LabelText(NamedTuple):
 class Shared(NamedTuple):
     grade: str = ""
     opening: str = ""
+    is_unjudged: bool = False
 
     @staticmethod
     def among(rated: RatedGraph, rows: Sequence[int]) -> "Shared":
@@ -30,14 +31,14 @@ class Shared(NamedTuple):
         grade = _usual([rated.grade(row) for row in claims], 2 / 3)
         openings = {row: _opening(rated.graph, row) for row in claims}
         names = ["" if _is_labelled(rated.graph, row, name) else name for row, name in openings.items()]
-        return Shared(grade, _usual(names, 1 / 3))
+        return Shared(grade, _usual(names, 1 / 3), rated.is_unjudged)
 
     @property
     def caption(self) -> str:
         parts = []
         if self.opening:
             parts.append(f"An opening “…” stands for {one_line(self.opening, 40)}")
-        if self.grade:
+        if self.grade and not self.is_unjudged:
             parts.append(f"Claims are rated {self.grade} unless marked")
         return "  ·  ".join(parts)
 
@@ -49,11 +50,9 @@ def label_text(rated: RatedGraph, row: int, shared: Shared) -> LabelText:
         text = text.removeprefix(f"{opening}: ")
     elif opening and opening == shared.opening:
         text = "…" + text.removeprefix(shared.opening).lstrip()
-    tags = [] if grade == shared.grade else [grade]
-    if graph.withdrawn[row]:
-        tags.append(str(graph.status(row)))
-    elif graph.superseded[row]:
-        tags.append("past")
+    tags = [] if grade == shared.grade or rated.is_unjudged else [grade]
+    if graph.retired[row]:
+        tags.append(graph.standing(row))
     return LabelText(" ".join(tags).strip(), one_line(text, LONGEST))
 
 

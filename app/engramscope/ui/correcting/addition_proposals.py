@@ -1,4 +1,4 @@
-"""Corrections that add a claim or a new wording, or give a claim a source, a subject or a link."""
+"""Corrections that add a claim or a new wording, or give a claim a source or a subject."""
 
 from uuid import uuid4
 
@@ -14,7 +14,6 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.memory.wording import quoted
 from engramscope.ui.correcting.proposal import (
-    PICKING_WIDTH,
     Proposal,
     in_menu,
     request,
@@ -31,13 +30,6 @@ _ROLES = {
     "PARTICIPATED_IN": "It took part",
     "DECIDED_BY": "It made the decision",
     "OBSERVED_BY": "It made the observation",
-}
-_RELATIONS = {
-    "SUPPORTS": "supports",
-    "CAUSED_BY": "was caused by",
-    "LEADS_TO": "leads to",
-    "PRECEDED": "came before",
-    "FOLLOWED": "came after",
 }
 
 
@@ -139,19 +131,6 @@ def add_entity(rated: RatedGraph, rows: Rows) -> Proposal:
             found.append(request(start, "add_link", values, other_id=end, type=role))
         return found
 
-    advice = "The claim then appears in that subject's dossier. No rating changes."
+    advice = "The claim then appears under that subject. No rating changes."
     subject = f"a subject to {subject_of(rated, rows)}"
     return Proposal("Add", subject, advice, requesting(requests), with_reason(form, required=False))
-
-
-@in_menu("Link to another claim…", "addition", most=2, choose=_live_claims)
-def add_link(rated: RatedGraph, rows: Rows) -> Proposal:
-    graph, form, first = rated.graph, Form(), int(rows[0])
-    others = graph.is_a(Family.CLAIM) & ~graph.withdrawn & ~graph.mask([first])
-    second = int(rows[1]) if len(rows) > 1 else None
-    form.node("other_id", "The other claim", rated, others, first, second, wanted="Choose the other claim")
-    form.choice("type", "This claim", {name: f"{words} the chosen one" for name, words in _RELATIONS.items()})
-    plan = requesting(lambda values: [request(graph.key(first), "add_link", values, "other_id", "type")])
-    advice = "The link records how the two are related. No rating changes."
-    form = with_reason(form, required=False)
-    return Proposal("Link", subject_of(rated, rows[:1]), advice, plan, form, width=PICKING_WIDTH)

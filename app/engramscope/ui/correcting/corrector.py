@@ -157,7 +157,7 @@ def _report(bench: Workbench, corrector: Corrector, receipt: Receipt, preview: P
 def _forgetting(preview: Preview) -> str:
     if not (forgotten := newly_forgotten(preview.changeset.changes)):
         return ""
-    sentence = f"The agent has forgotten {counted(len(forgotten), 'statement')}"
+    sentence = f"The agent has forgotten {counted(len(forgotten), 'claim')}"
     if preview.restatements or preview.changeset.forecast.uncleared:
         return f"{sentence}, but may read the same elsewhere."
     return f"{sentence}."

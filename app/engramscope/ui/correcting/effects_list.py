@@ -34,7 +34,9 @@ def tallied(preview: Preview) -> list[str]:
         f"{count:,} {'active again' if status == 'active' else status}" for status, count in statuses.items()
     ]
     for remark, word in _COUNTED_REMARKS.items():
-        if count := sum(remark in effect.remarks for effect in effects):
+        count = sum(remark in effect.remarks for effect in effects)
+        # To be retracted is to be forgotten, and a second count would read as more claims.
+        if count and not (remark == FORGOTTEN and count == statuses["retracted"] + statuses["dissolved"]):
             phrases.append(f"{count:,} {word}")
     kinds = Counter(write.kind for write in preview.changeset.forecast.writes if write.kind != OWN_RECORD)
     if passages := kinds.pop(PASSAGE_KIND, 0):
@@ -56,13 +58,19 @@ class EffectsList(LineList):
 
     def show_effects(self, effects: list[Effect], when_empty: str = "", writes: Sequence[Write] = ()) -> None:
         self.effects, self.writes = effects, writes
+        theirs = [write for write in writes if write.kind != OWN_RECORD]
+        own = len(writes) - len(theirs)
 
         def line(place: int) -> Line:
-            if place >= len(effects):
-                write = writes[place - len(effects)]
+            if place == len(effects) + len(theirs):
                 return Line(
-                    write.subject, f"{write.kind} · {write.change}", is_faded=write.kind == OWN_RECORD
+                    counted(own, "record of engramscope's own", "records of engramscope's own"),
+                    "For the history, and to undo this",
+                    is_faded=True,
                 )
+            if place >= len(effects):
+                write = theirs[place - len(effects)]
+                return Line(write.subject, f"{write.kind} · {write.change}")
             effect = effects[place]
             kind = f"{kind_word(effect.kind)} {effect.about}".strip()
             # The end of a long line is cut off, so the forgetting goes first, in one word.
@@ -71,4 +79,4 @@ class EffectsList(LineList):
             detail = " · ".join(filter(None, [kind, effect.status_change, *remarks]))
             return Line(effect.text, detail, aside=effect.rating_change)
 
-        self.fill(len(effects) + len(writes), line, when_empty)
+        self.fill(len(effects) + len(theirs) + bool(own), line, when_empty)

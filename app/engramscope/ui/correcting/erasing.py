@@ -219,7 +219,15 @@ class EraseDialog(WritingDialog):
             f"Erased {in_words(receipt.erased)}. A second search found {in_words(receipt.left) or 'nothing'}."
         )
         offer = "Open the receipt", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(page))
-        bench.session.catch_up(lambda new, gone: bench.toast.tell(news, offer, is_bad=bool(receipt.left)))
+        if bench.session.is_a_copy:
+            news += f" That is in the copy, not in {bench.opened.title}."
+
+        def report(new: int, gone: int) -> None:
+            bench.toast.tell(news, offer, is_bad=bool(receipt.left))
+            # The agent's file still has the words, so saving to it is the rest of the job.
+            bench.commands.run("save")
+
+        bench.session.catch_up(report)
 
 
 def _secrets_in(workspace: Workspace, rated: RatedGraph, keys: Sequence[str]) -> list[str]:

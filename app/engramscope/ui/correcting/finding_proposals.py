@@ -1,11 +1,10 @@
-"""Corrections for claims that are outdated, repeated or back again, and for the origins behind them."""
+"""Corrections for claims that are outdated, repeated or back again."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from engramscope.analysis.dossiers import moments
-from engramscope.analysis.origins import origin_grades, origins_of
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
@@ -13,9 +12,8 @@ from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
-from engramscope.memory.rating import letter_of
-from engramscope.memory.vocabulary import Family, LinkType
-from engramscope.memory.wording import counted, one_line
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import counted
 from engramscope.ui.correcting.proposal import (
     PICKING_WIDTH,
     Proposal,
@@ -24,7 +22,7 @@ from engramscope.ui.correcting.proposal import (
     requesting,
     with_reason,
 )
-from engramscope.ui.correcting.status_proposals import LETTER_CHOICES, subject_of
+from engramscope.ui.correcting.status_proposals import subject_of
 from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.enforcement import plan_enforcement
 from engramscope.workspace.inspection.problems import plan_repair
@@ -118,25 +116,3 @@ def repairing() -> Proposal:
         "an empty one. It is one step, which you can undo."
     )
     return Proposal("Repair", "damaged records", advice, plan)
-
-
-def _sources(graph: Graph, rows: Rows) -> Rows:
-    """The selected source, or those of the selected claim."""
-    near = np.concatenate([rows, graph.outgoing(LinkType.SOURCED_FROM).step(rows)])
-    return np.asarray(near[graph.is_a(Family.SOURCE)[near]])
-
-
-@in_menu("Rate its origin…", "source", most=1, choose=_sources)
-def rate_origin(rated: RatedGraph, rows: Rows) -> Proposal:
-    graph, form = rated.graph, Form()
-    keys = list(dict.fromkeys(key for source in rows.tolist() for key in origins_of(graph, source)))
-    given = origin_grades(graph).get(keys[0])
-    form.choice(
-        "reliability", "Reliability", LETTER_CHOICES, letter_of(given) if given else rated.grade(rows[0])
-    )
-    form.choice("origin", "Origin", {key: one_line(key.replace(":", " ", 1)) for key in keys})
-    plan = requesting(lambda values: [request(values["origin"], "rate_origin", values, "reliability")])
-    advice = (
-        "All its sources get the letter, those written later too. A letter that you gave to one source wins."
-    )
-    return Proposal("Rate", "an origin", advice, plan, with_reason(form))

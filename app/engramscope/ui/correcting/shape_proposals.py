@@ -57,7 +57,7 @@ def mark_contradiction(rated: RatedGraph, rows: Rows) -> Proposal:
 
 @in_menu("Record a citation…", "source", most=2)
 def add_citation(rated: RatedGraph, rows: Rows) -> Proposal:
-    advice = "Choose the source that it cites. A source that cites another is no independent witness."
+    advice = "Choose the source that it cites. A source that cites another does not count as independent."
     sources = rated.graph.is_a(Family.SOURCE)
     return _paired(rated, rows, sources, "Record", "add_citation", "Cites", advice, lead="a citation by ")
 

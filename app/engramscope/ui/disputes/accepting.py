@@ -12,7 +12,6 @@ from engramscope.review.verdicts import accepting, suggestions
 from engramscope.ui.correcting.proposal import Proposal, requesting, with_reason
 from engramscope.ui.widgets.form import Form, Values
 
-LOSER_CHOICES = {"retract": "Retract the loser", "contest": "Contest the loser", "keep": "Keep the loser"}
 USUAL_PERCENT = 90
 
 
@@ -21,12 +20,10 @@ def accept_suggestions(rated: RatedGraph) -> Proposal:
     least = QSpinBox(minimum=50, maximum=95, value=USUAL_PERCENT, prefix="at least ", suffix="% confident")
     least.valueChanged.connect(form.changed)
     form.add("percent", "Those", least, least.value)
-    form.choice("loser", "Then", LOSER_CHOICES)
     suggested = cache(lambda: suggestions(rated))
 
     def requests(values: Values) -> list[CorrectionRequest]:
-        payload = {name: values[name] for name in ("reason", "loser") if name in values}
-        if found := accepting(rated.graph, suggested(), values["percent"] / 100, **payload):
+        if found := accepting(rated.graph, suggested(), values["percent"] / 100, reason=values["reason"]):
             return found
         best = max((each.confidence for _, each in suggested()), default=0)
         remedy = "settle a few by hand, or lower the bar"

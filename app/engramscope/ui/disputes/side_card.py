@@ -1,9 +1,7 @@
 """One side of a dispute or a finding, as a column."""
 
-import html
 from collections.abc import Callable, Iterator
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel
 
 from engramscope.analysis.rated import RatedGraph
@@ -11,7 +9,6 @@ from engramscope.analysis.sides import Side
 from engramscope.memory.times import show_time
 from engramscope.memory.wording import counted
 from engramscope.ui.disputes.outcome_button import OutcomeButton
-from engramscope.ui.theme import theme
 from engramscope.ui.widgets.basics import (
     ElidedLabel,
     LayoutItem,
@@ -25,6 +22,7 @@ from engramscope.ui.widgets.basics import (
     set_role,
 )
 from engramscope.ui.widgets.nodes import Chip, NodeRow, standing_tags
+from engramscope.ui.widgets.wrapped_text import marked_paragraph
 
 NARROWEST = 196
 MOST_SOURCES, MOST_DEPENDANTS = 6, 4
@@ -127,15 +125,5 @@ class SideCard(QFrame):
 
 
 def _marked_text(side: Side, *, is_brief: bool) -> QLabel:
-    """The one rich label. Every piece of the claim is escaped."""
-    style = f"background: {theme().warning_ground}; color: {theme().warning}; text-decoration: underline"
-    pieces = (
-        f"<span style='{style}'>{html.escape(text)}</span>" if differs else html.escape(text)
-        for text, differs in side.pieces
-    )
     is_short = sum(len(text) for text, _ in side.pieces) < 160
-    text = paragraph(role="" if not is_short else "strong" if is_brief else "headline", selectable=True)
-    text.setAlignment(Qt.AlignmentFlag.AlignTop)
-    text.setTextFormat(Qt.TextFormat.RichText)
-    text.setText(f"<span style='white-space: pre-wrap'>{''.join(pieces)}</span>")
-    return text
+    return marked_paragraph(side.pieces, "" if not is_short else "strong" if is_brief else "headline")

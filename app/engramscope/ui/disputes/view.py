@@ -18,7 +18,6 @@ from engramscope.review.outcomes import CHANGED, KEYS, SAME, SIDES_WITH_KEYS, fo
 from engramscope.review.weigher import Weigher
 from engramscope.review.weighing import MOST_SIDES, Choices, Outcome, Weighing
 from engramscope.ui.correcting.effects_list import tallied
-from engramscope.ui.disputes.accepting import LOSER_CHOICES
 from engramscope.ui.disputes.checklist import checklist
 from engramscope.ui.disputes.outcome_button import OutcomeButton
 from engramscope.ui.disputes.side_card import NARROWEST, SideCard
@@ -38,10 +37,9 @@ from engramscope.ui.widgets.basics import (
     say,
     section,
 )
-from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.workspace.receipts import Receipt
 
-DEFAULT_REASON = "Weighed side by side"
+DEFAULT_REASON = "Compared side by side"
 GLANCE_MILLISECONDS = 250
 """Nobody has read the sides sooner than this, so an earlier key is a double tap."""
 MOST_PREVIEWED_EVERY_WAY = 50
@@ -80,11 +78,8 @@ class DisputeView(QWidget):
         self._why: QWidget | None = None
         self._across = 0
         self.reason = named(QLineEdit(placeholderText=f"Reason (Y): {DEFAULT_REASON}"), "Reason")
-        self.loser = named(Dropdown(), "What happens to the loser")
-        for value, text in LOSER_CHOICES.items():
-            self.loser.addItem(text, value)
         self.problem = paragraph(role="error")
-        self._controls = framed(row(self.reason, self.loser, spacing=8, margins=(12, 8, 12, 8)), "bar")
+        self._controls = framed(row(self.reason, margins=(12, 8, 12, 8)), "bar")
         self._others = row(spacing=_GAP, margins=(12, 10, 12, 6))
         self.foot = framed(self._others, "foot")
         layout = column(self._controls, self.problem, self._page, self.foot, spacing=0)
@@ -101,7 +96,6 @@ class DisputeView(QWidget):
         self._typing.timeout.connect(self._preview_verdicts)
         self.reason.textChanged.connect(self._edited)
         self.reason.returnPressed.connect(self.setFocus)
-        self.loser.currentIndexChanged.connect(self._edited)
         self._verdicts.written.connect(self._written)
         self._verdicts.failed.connect(self._not_written)
         self._state.selection_changed.connect(self._follow_selection)
@@ -217,7 +211,7 @@ class DisputeView(QWidget):
         self._controls.hide()
         self.foot.hide()
         advice = "Press J for the next item to review, or select two claims."
-        self._page.show_content(column(empty_state("Nothing is being weighed", advice)))
+        self._page.show_content(column(empty_state("Nothing is being compared", advice)))
         self.shown.emit()
 
     def _show(self, weighing: Weighing | None) -> None:
@@ -232,7 +226,6 @@ class DisputeView(QWidget):
         self._weighing, self._keys, self._is_outdated = weighing, weighing.keys, False
         self._lay_out_sides(weighing)
         self._controls.setVisible(self.can_settle)
-        self.loser.setVisible(weighing.asked.has_loser and not weighing.outdated)
         self._preview_verdicts()
         self.shown.emit()
 
@@ -319,7 +312,7 @@ class DisputeView(QWidget):
         content = column(column(*heading, spacing=2), grid, self._why, spacing=8, margins=_MARGIN)
         if weighing.outdated:
             content.insertWidget(1, checklist(weighing, self._leave_out), 1)
-            content.insertWidget(2, section("Overtaken by"))
+            content.insertWidget(2, section("The later claim"))
         else:
             content.addStretch(1)
         self._page.show_content(content)
@@ -337,10 +330,7 @@ class DisputeView(QWidget):
 
     @property
     def _choices(self) -> Choices:
-        return {
-            "reason": self.reason.text().strip() or DEFAULT_REASON,
-            "loser": self.loser.currentData(),
-        }
+        return {"reason": self.reason.text().strip() or DEFAULT_REASON}
 
     def _preview_verdicts(self) -> None:
         self._forget_previews()

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QStyleOptionViewItem
 
 from engramscope.analysis.origins import Origin
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.track_records import TrackRecord, judged_claims
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.errors import UserError
 from engramscope.memory.rating import LETTERS, RELIABILITY_WORDS, letter_of
@@ -16,7 +17,7 @@ from engramscope.ui.theme import grade_colour, theme
 from engramscope.ui.widgets.lists import Index, Line, LineList, LinePainter
 from engramscope.ui.widgets.marks import paint_grade
 
-REASON = "Graded from the list of origins"
+REASON = "Rated from the list of origins"
 MOST_IN_SIGHT = 5
 _CELL_WIDTH, _CELL_HEIGHT, _CELL_STEP = 18, 17, 21
 
@@ -36,7 +37,7 @@ class OriginList(LineList):
 
     def show_origins(self, rated: RatedGraph, origins: list[Origin], when_empty: str) -> None:
         was = None if self.current is None else self.origins[self.current].key
-        self._rated, self.origins = rated, origins
+        self._rated, self.origins, self._judged = rated, origins, judged_claims(rated.graph)
         self.setFixedHeight(self.row_height * max(1, min(len(origins), MOST_IN_SIGHT)))
         current = next((place for place, origin in enumerate(origins) if origin.key == was), None)
         self.fill(len(origins), self._line, when_empty, current)
@@ -62,17 +63,25 @@ class OriginList(LineList):
         grade = origin.reliability
         # The words for F would run into the letters.
         words = RELIABILITY_WORDS[LETTERS.index(grade)].removeprefix("reliability ") if grade else ""
-        return Line(origin.name, words or f"{origin.kind} · not graded", aside=f"{len(origin.claims):,}")
+        words = words or self._record(origin) or f"{origin.kind} · not rated"
+        return Line(origin.name, words, aside=f"{len(origin.claims):,}")
+
+    def _record(self, origin: Origin) -> str:
+        """How its claims have fared in disputes, and the letter that this suggests."""
+        outcomes = [self._judged[claim] for claim in np.intersect1d(origin.claims, list(self._judged))]
+        record = TrackRecord(outcomes.count(True), outcomes.count(False))
+        suggested = f", so {letter}?" if (letter := record.proposed_letter) else ""
+        return f"{record}{suggested}" if outcomes else ""
 
     def _grade(self, place: int, letter: str) -> None:
         origin = self.origins[place]
         if not self._session.can_write:
-            self._session.told.emit("This memory is read-only here, so its origins cannot be graded.")
+            self._session.told.emit(f"Nothing can be rated, since {self._session.why_not_writable}.")
         elif letter != origin.reliability or self._grades.holds(frozenset([origin.key])):
             request = CorrectionRequest(
                 target_id=origin.key, action="rate_origin", payload={"reliability": letter, "reason": REASON}
             )
-            wording = f"{origin.name} is graded {letter}."
+            wording = f"{origin.name} is rated {letter}."
             self._grades.add(GivenVerdict(frozenset([origin.key]), wording, [request], None))
 
     def _not_written(self, grade: GivenVerdict, error: UserError) -> None:

@@ -55,7 +55,7 @@ class Overview(QWidget):
             return column(*items, spacing=3, margins=(_INDENT, above, _INDENT - 4, 0))
 
         title = "The loaded part" if self._session.workspace.coverage else "This memory"
-        grade = commands.button("grade_origins", "Grade  (Shift+G)", "link")
+        grade = commands.button("grade_origins", "Rate  (Shift+G)", "link")
         layout = column(
             indented(label(title, "headline"), self._census, self._standing),
             indented(row(label("WHO SAYS IT", "section"), None, grade), above=8),
@@ -89,7 +89,7 @@ class Overview(QWidget):
         rated = self._state.rated
         if self.isVisible() and rated is not self._counted:
             self._counted = rated
-            self._census.setText(census(rated.graph.nodes.family))
+            self._census.setText(_census(rated.graph))
             say(self._standing, _standing(rated.graph))
             self._session.tasks.read("overview", lambda _: _survey(rated), self._show)
 
@@ -146,8 +146,8 @@ def _standing(graph: Graph) -> str:
     return " · ".join(f"{count:,}\u00a0{word}" for word, count in counts.items() if count)
 
 
-def census(families: np.ndarray) -> str:
-    counts = np.bincount(families, minlength=len(Family)).tolist()
+def _census(graph: Graph) -> str:
+    counts = np.bincount(graph.nodes.family, minlength=len(Family)).tolist()
     return " · ".join(
         counted(counts[family], family.noun).replace(" ", "\u00a0") for family in Family if counts[family]
     )

@@ -12,7 +12,7 @@ from engramscope.review.weighing import Weighing
 from engramscope.ui.commands import Command, Commands
 from engramscope.ui.disputes import summary
 from engramscope.ui.inspector import sections
-from engramscope.ui.inspector.overview import Overview, census
+from engramscope.ui.inspector.overview import Overview
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.widgets.basics import Page, column, label, paragraph, row, section
@@ -22,7 +22,7 @@ from engramscope.workspace.inspection.node import Inspection, Stored, inspect, r
 MOST_LISTED, MOST_SIMILAR = 25, 4
 _MOST_IN_HISTORY = 2000
 """Of a subject's claims, how many have their corrections looked up."""
-_FIRST_CHOICES = ("reinstate", "contest", "retract", "rate_source", "merge_entities", "split_entity")
+_FIRST_CHOICES = ("reinstate", "retract", "contest", "rate_source", "merge_entities", "split_entity")
 _SHORT_TITLES = {"rate_source": "Rate…", "merge_entities": "Merge…", "split_entity": "Split…"}
 
 
@@ -34,7 +34,7 @@ class Inspector(Page):
         self._shown_key: str | None = None
         commands.add(
             Command("inspector", "Inspector", "Go/panels", self.setFocus, "I"),
-            Command("grade_origins", "Grade the origins", "Go/review", self._grade_origins, "Shift+G"),
+            Command("grade_origins", "Rate the origins", "Go/review", self._grade_origins, "Shift+G"),
         )
         self.overview = Overview(session, commands)
         self.setMinimumWidth(280)
@@ -104,7 +104,7 @@ class Inspector(Page):
         layout = column(
             *sections.heading(found, forgotten_tag),
             status,
-            self._buttons(),
+            self._buttons(*(["erase"] if found.credentials else [])),
             *sections.credentials(found),
             *sections.succession(found, go_to),
             excerpts,
@@ -124,7 +124,8 @@ class Inspector(Page):
         self._find_similar(found.rated, [found.row], similar)
 
         def show_stored(stored: Stored) -> None:
-            status.addLayout(column(*sections.status_reason(stored)))
+            if found.rated.as_of is None:
+                status.addLayout(column(*sections.status_reason(stored)))
             excerpts.addLayout(
                 column(*sections.leftovers(stored, self._commands), *sections.excerpts(stored))
             )
@@ -164,12 +165,12 @@ class Inspector(Page):
 
         self._session.tasks.read("similar", work, show)
 
-    def _buttons(self) -> QHBoxLayout:
+    def _buttons(self, *first: str) -> QHBoxLayout:
         commands = self._commands
         commands.refresh()
         if not self._session.can_write:
-            return row(paragraph("Read-only here, so it cannot be corrected.", "muted"))
-        names = [name for name in _FIRST_CHOICES if commands[name].isEnabled()][:2]
+            return row(paragraph(f"It cannot be corrected, since {self._session.why_not_writable}.", "muted"))
+        names = [name for name in (*first, *_FIRST_CHOICES) if commands[name].isEnabled()][:2]
         more = QPushButton("More ▾")
         more.setMenu(QMenu(more))
         commands.fill(more.menu(), "Correct", only_enabled=True)
@@ -185,11 +186,8 @@ class Inspector(Page):
         rest, similar = len(rows) - MOST_LISTED, column()
         self._find_similar(state.rated, rows.tolist(), similar)
         return column(
-            label(f"{self._state.graph.counted(rows)} selected", "headline"),
-            paragraph(census(state.graph.nodes.family[rows]), "muted"),
+            paragraph(f"{self._state.graph.counted(rows)} selected", "headline"),
             self._buttons(),
-            row(self._commands.button("export"), None),
-            section("Selected"),
             column(
                 *(NodeRow(state.rated, node, state.go_to) for node in rows[:MOST_LISTED].tolist()), spacing=0
             ),

@@ -1,11 +1,9 @@
 """The sections of one node's page. Each yields nothing where it has nothing to say."""
 
-import html
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit
 
 from engramscope.analysis.dossiers import CURRENT, kind_word, moments, show_day, show_moment
@@ -23,7 +21,6 @@ from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import one_line
 from engramscope.review.checks.secrets import REVOKE
 from engramscope.ui.commands import Commands
-from engramscope.ui.theme import theme
 from engramscope.ui.widgets.basics import (
     ElidedLabel,
     LayoutItem,
@@ -37,6 +34,7 @@ from engramscope.ui.widgets.basics import (
     section,
 )
 from engramscope.ui.widgets.nodes import INDENT, Chip, NodeRow, standing_tags
+from engramscope.ui.widgets.wrapped_text import marked_paragraph
 from engramscope.workspace.inspection.node import FAN, Inspection, Stored
 
 GoTo = Callable[[str], None]
@@ -113,20 +111,14 @@ def _excerpts(found: list[Excerpt]) -> Iterator[LayoutItem]:
 
 
 def _marked(excerpt: Excerpt) -> QLabel:
-    """A long text is cut down to the surroundings of its marked passage. Every piece is escaped."""
+    """A long text is cut down to the surroundings of its marked passage."""
     text = masked(excerpt.text)
     if excerpt.marked is None or text != excerpt.text:
         return paragraph(text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…", selectable=True)
     start, end = excerpt.marked
     before = text[:start] if start <= EXCERPT_MARGIN else f"…{text[start - EXCERPT_MARGIN : start]}"
     after = text[end:] if len(text) - end <= EXCERPT_MARGIN else f"{text[end : end + EXCERPT_MARGIN]}…"
-    style = f"background: {theme().warning_ground}; color: {theme().warning}; text-decoration: underline"
-    before, passage, after = map(html.escape, (before, text[start:end], after))
-    marked = f"{before}<span style='{style}'>{passage}</span>{after}"
-    shown = paragraph(selectable=True)
-    shown.setTextFormat(Qt.TextFormat.RichText)
-    shown.setText(f"<span style='white-space: pre-wrap'>{marked}</span>")
-    return shown
+    return marked_paragraph([(before, False), (text[start:end], True), (after, False)])
 
 
 def succession(found: Inspection, go_to: GoTo) -> Iterator[LayoutItem]:
@@ -134,7 +126,7 @@ def succession(found: Inspection, go_to: GoTo) -> Iterator[LayoutItem]:
     if graph.superseded[node]:
         until = show_day(graph.nodes.valid_until[node])
         end = ending(until, is_stated=bool(graph.nodes.end_is_stated[node]))
-        yield paragraph(f"This is past. It was {end}.", "success")
+        yield paragraph(f"It was {end}.", "success")
     later = graph.rows_of([graph.nodes.superseded_by[node]])
     earlier = np.flatnonzero(graph.superseded)
     earlier = earlier[graph.nodes.superseded_by[earlier] == graph.key(node)]
@@ -146,7 +138,7 @@ def succession(found: Inspection, go_to: GoTo) -> Iterator[LayoutItem]:
 
 def rating(found: Inspection) -> Iterator[LayoutItem]:
     rated, node = found.rated, found.row
-    if not rated.grade(node):
+    if rated.is_unjudged or not rated.grade(node):
         return
     full = rated.rating(node)
     words = full.words if full else RELIABILITY_WORDS[rated.ratings.letter[node] - 1]
@@ -168,7 +160,7 @@ def track_record(found: Inspection) -> Iterator[LayoutItem]:
 
 def contradictions(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[LayoutItem]:
     if found.rivals:
-        yield linked_section("Contradicted by", commands.button("weigh", "Weigh side by side", "link"))
+        yield linked_section("Contradicted by", commands.button("weigh", "Compare", "link"))
         yield column(
             *(NodeRow(found.rated, rival, go_to, word) for rival, word in found.rivals[:MOST_ROWS]), spacing=0
         )
@@ -181,7 +173,7 @@ def similar(rated: RatedGraph, rows: list[int], go_to: GoTo, weigh: GoTo | None)
         line = row(NodeRow(rated, node, go_to, show_day(when)), spacing=0)
         line.setStretch(0, 1)
         if weigh:
-            line.addLayout(column(button("Weigh", partial(weigh, rated.graph.key(node)), "link"), None))
+            line.addLayout(column(button("Compare", partial(weigh, rated.graph.key(node)), "link"), None))
         yield line
 
 
@@ -233,7 +225,7 @@ def dossier(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[Layo
     if found.dossier is None:
         return
     about, graph = found.dossier, found.rated.graph
-    yield linked_section("Dossier", commands.button("subjects", "Read it all", "link"))
+    yield linked_section("Its claims", commands.button("subjects", "Read them all", "link"))
     past = [f"{len(rows):,} {title.lower()}" for title, rows in about.sections.items() if title != CURRENT]
     yield paragraph(" · ".join([about.summary, *past]), "muted")
     latest = about.current[::-1][:LATEST_CLAIMS].tolist()

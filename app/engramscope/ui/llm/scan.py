@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 SENDING, _PLANNING = "model scan", "model scan plan"
 _WHY = (
-    "Most outdated claims are overtaken in other words, or under another subject, where rules cannot see it. "
-    "A strong model can. Its findings join the lists, and nothing is changed until you settle them."
+    "Most outdated claims are superseded in other words, or under another subject, where rules miss it. "
+    "A strong model finds it. Its findings join the lists, and nothing is changed until you settle them."
 )
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from engramscope.atomic_files import write_whole
-from engramscope.corrections.changes import Changes
 from engramscope.memory.journal import EMPTIED, ERASE, Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.times import epoch, show_time
@@ -13,10 +12,10 @@ from engramscope.memory.wording import counted, one_line
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Pane, Workbench
-from engramscope.ui.widgets.basics import button, column, framed, paragraph, row, say, set_role
-from engramscope.ui.widgets.dialogs import Dialog, choose_file_to_save
+from engramscope.ui.widgets.basics import button, column, framed, paragraph, row, say
+from engramscope.ui.widgets.dialogs import choose_file_to_save
 from engramscope.ui.widgets.lists import Line, LineList
-from engramscope.workspace.exports.history import HistoryFormat, changed_values, export_history
+from engramscope.workspace.exports.history import HistoryFormat, export_history
 
 
 class HistoryPanel(QWidget):
@@ -26,12 +25,10 @@ class HistoryPanel(QWidget):
         self._entries: list[Entry] = []
         self.list = LineList("History")
         self.list.moved_to.connect(self._visit)
-        self.list.entered_row.connect(self._show_values)
         self._detail = paragraph(selectable=True)
         self.reverse_button = button("Undo…", lambda: corrector.reverse(self._chosen))
-        self.values_button = button("Values…", self._show_values)
         self._export_button = button("Export…", self._ask_where)
-        buttons = row(self.reverse_button, self.values_button, None, self._export_button, spacing=4)
+        buttons = row(self.reverse_button, None, self._export_button, spacing=4)
         self.setLayout(
             column(
                 self.list,
@@ -86,7 +83,6 @@ class HistoryPanel(QWidget):
         self.reverse_button.setText("Redo…" if entry and self._session.journal.is_undone(entry) else "Undo…")
         is_final = entry is None or self._session.journal.original(entry).action in (ERASE, EMPTIED)
         self.reverse_button.setEnabled(not is_final and self._session.can_write)
-        self.values_button.setEnabled(entry is not None)
 
     def _visit(self) -> None:
         self._describe()
@@ -98,40 +94,7 @@ class HistoryPanel(QWidget):
                 lambda keys: session.state.select(keys, reveal=True),
             )
 
-    def _show_values(self) -> None:
-        session = self._session
-        if entry := self._chosen:
-            session.tasks.read(
-                "entry",
-                lambda _: _lines(session.workspace.changes(entry)),
-                lambda lines: ValuesDialog(entry, lines, self).open(),
-            )
-
-
-def _lines(changes: Changes) -> list[Line]:
-    return [
-        Line(f"{name}: {before or '(none)'}  →  {after or '(none)'}", subject)
-        for subject, name, before, after in changed_values(changes)
-    ]
-
-
-class ValuesDialog(Dialog):
-    """Lists the values that one entry wrote, before and after."""
-
-    def __init__(self, entry: Entry, lines: list[Line], parent: QWidget) -> None:
-        super().__init__(f"Entry #{entry.sequence}", parent)
-        self.values = LineList("Values before and after")
-        self.values.fill(len(lines), lines.__getitem__, "This entry changed no values.")
-        set_role(self.values, "boxed")
-        signature = paragraph(f"{entry.author} · {show_time(epoch(entry.at), with_seconds=True)}", "muted")
-        reason = [paragraph(one_line(entry.reason, 2048), selectable=True)] if entry.reason else []
-        close = row(None, button("Close", self.reject))
-        self.setLayout(
-            column(paragraph(entry.summary, "headline"), signature, *reason, self.values, close, margins=16)
-        )
-        self.resize(680, 480)
-
 
 def install_history(bench: Workbench) -> None:
     panel = HistoryPanel(bench.session, bench.part(Corrector))
-    bench.add_list(Pane("history", "History", panel, "Ctrl+3", has_use=lambda: bench.session.journal.entries))
+    bench.add_list(Pane("history", "History", panel, "Ctrl+2", has_use=lambda: bench.session.journal.entries))

@@ -25,17 +25,6 @@ _EARLIEST, _LATEST = -2_000_000_000, 7_000_000_000
 """The axis cannot label times far beyond these, so stray values are gathered at the ends."""
 
 
-def _time_field(state: ViewState, name: str) -> QDateTimeEdit:
-    title = name.replace("_", " ").capitalize()
-    field = named(QDateTimeEdit(displayFormat="yyyy-MM-dd HH:mm"), f"{title}, in UTC")
-    field.setTimeZone(QTimeZone.utc())
-    field.setKeyboardTracking(False)
-    field.dateTimeChanged.connect(
-        lambda moment: state.change_filters(**{name: float(moment.toSecsSinceEpoch())})
-    )
-    return field
-
-
 class _BrushBox(pg.ViewBox):  # type: ignore[misc]
     def __init__(self, state: ViewState) -> None:
         super().__init__(enableMouse=False, enableMenu=False)
@@ -57,7 +46,6 @@ class Timeline(QFrame):
         self.axis.activated.connect(
             lambda: state.change_filters(time=self.axis.currentData(), since=None, until=None)
         )
-        self.since, self.until = _time_field(state, "since"), _time_field(state, "until")
         self._clear = button("Any time", lambda: state.change_filters(since=None, until=None), "link")
         self._undated = label(role="muted")
         self.plot = pg.PlotWidget(
@@ -79,9 +67,9 @@ class Timeline(QFrame):
         self.handle.sigPositionChangeFinished.connect(self._handle_dropped)
         self.plot.addItem(self.handle, ignoreBounds=True)
         self._last = 0.0
-        head = row(self.axis, self.since, label("to", "muted"), self.until, self._clear, None, self._undated)
+        head = row(self.axis, self._clear, None, self._undated)
         self.setLayout(column(head, self.plot, spacing=2, margins=(10, 5, 10, 0)))
-        self.setFocusProxy(self.since)
+        self.setFocusProxy(self.axis)
         set_role(self, "foot")
         state.shown_changed.connect(self._draw)
 
@@ -112,7 +100,7 @@ class Timeline(QFrame):
         statements = state.graph.statements
         when = times(state.graph, filters.time).clip(_EARLIEST, _LATEST)
         dated = statements & ~np.isnan(when)
-        passing = state.in_view & filters.changed(since=None, until=None).mask(state.rated)
+        passing = state.passing(since=None, until=None)
         self.counts, edges = np.histogram(when[dated & passing], BARS, (first, last))
         width = edges[1] - edges[0]
         self.bars.setOpts(
@@ -124,7 +112,7 @@ class Timeline(QFrame):
         self.plot.getAxis("bottom").setTextPen(colours.muted)
         undated = np.count_nonzero(statements & ~dated)
         self._undated.setText(
-            f"{undated:,} have no such time" if undated else "Drag across the bars to filter"
+            f"{undated:,} have no such date" if undated else "Drag across the bars to filter"
         )
         self._last = last
         self.handle.setValue(last if filters.as_of is None else min(max(first, filters.as_of), last))
@@ -146,10 +134,8 @@ class Timeline(QFrame):
         self.brush.setBrush(faded(theme().accent, 0.15))
         for line in self.brush.lines:
             line.setPen(theme().accent)
-        with QSignalBlocker(self.brush), QSignalBlocker(self.since), QSignalBlocker(self.until):
+        with QSignalBlocker(self.brush):
             self.brush.setRegion((since, until))
-            self.since.setDateTime(QDateTime.fromSecsSinceEpoch(int(since), QTimeZone.utc()))
-            self.until.setDateTime(QDateTime.fromSecsSinceEpoch(int(until), QTimeZone.utc()))
 
 
 class EarlierDayBanner(QFrame):
@@ -158,7 +144,13 @@ class EarlierDayBanner(QFrame):
     def __init__(self, state: ViewState, back: Callable[[], None]) -> None:
         super().__init__()
         self._state = state
-        self.day, self._words = _time_field(state, "as_of"), paragraph()
+        self.day = named(QDateTimeEdit(displayFormat="yyyy-MM-dd HH:mm"), "As of, in UTC")
+        self.day.setTimeZone(QTimeZone.utc())
+        self.day.setKeyboardTracking(False)
+        self.day.dateTimeChanged.connect(
+            lambda day: state.change_filters(as_of=float(day.toSecsSinceEpoch()))
+        )
+        self._words = paragraph()
         layout = row(
             label("As of", "strong"),
             self.day,
@@ -169,7 +161,7 @@ class EarlierDayBanner(QFrame):
         layout.setStretch(2, 1)
         self.setLayout(layout)
         set_role(self, "banner")
-        state.graph_changed.connect(self._update)
+        state.shown_changed.connect(self._update)
         self.hide()
 
     def _update(self) -> None:
@@ -179,6 +171,9 @@ class EarlierDayBanner(QFrame):
             return
         with QSignalBlocker(self.day):
             self.day.setDateTime(QDateTime.fromSecsSinceEpoch(int(when), QTimeZone.utc()))
+        if when != self._state.rated.as_of:
+            self._words.setText("Looking back…")
+            return
         words = "This is what the memory held true then. It takes no corrections."
         if undated := int(np.isnan(moments(graph, np.flatnonzero(graph.statements))).sum()):
             words += f" {counted(undated, 'claim has', 'claims have')} no date, and may be newer."
@@ -199,6 +194,6 @@ def install_timeline(bench: Workbench) -> None:
 
     timeline, banner = Timeline(state), EarlierDayBanner(state, return_to_today)
     bench.put(Slot.UNDER_TOP, banner)
-    bench.commands.add(Command("as_of", "As of an earlier day", "View/widgets", go_back))
+    bench.commands.add(Command("as_of", "Earlier day", "View/widgets", go_back, icon="history"))
     bench.put(Slot.UNDER_VIEWS, timeline)
     bench.make_optional("timeline", timeline, "Shift+T", "chart-bar")

@@ -7,32 +7,17 @@ from PySide6.QtWidgets import QLayout, QWidget
 from engramscope.agents.recall.contract import GetMemoryResult, MemoryEntry, SourceEntry
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import one_line
-from engramscope.ui.widgets.basics import LayoutItem, column, framed, label, paragraph, row, set_role
+from engramscope.ui.widgets.basics import column, framed, label, paragraph, row, set_role
 from engramscope.ui.widgets.nodes import ClickableRow, GradeChip, status_tag
 
 _MOST_NAMED = 3
 
 
-class RatedCard(ClickableRow):
-    def __init__(
-        self, key: str, grade: str | None, lines: Sequence[LayoutItem], chosen: Callable[[str], None]
-    ) -> None:
-        super().__init__(key, chosen)
-        layout = row(spacing=9, margins=10)
-        if grade is not None:
-            layout.addLayout(column(GradeChip(grade), None))
-        layout.addLayout(column(*lines, spacing=3), 1)
-        self.setLayout(layout)
-        self.mark(False)
-
-    def mark(self, is_selected: bool) -> None:
-        set_role(self, "favoured" if is_selected else "card")
-
-
-class MemoryCard(RatedCard):
+class MemoryCard(ClickableRow):
     def __init__(
         self, memory: MemoryEntry, opponents: Sequence[MemoryEntry], chosen: Callable[[str], None]
     ) -> None:
+        super().__init__(memory.id, chosen)
         tags = [status_tag(Status.CONTESTED)] if memory.properties.get("status") == "contested" else []
         top = row(spacing=8)
         top.addWidget(paragraph(one_line(memory.content, 600)), 1)
@@ -42,8 +27,14 @@ class MemoryCard(RatedCard):
             for other in opponents[:_MOST_NAMED]
         ]
         details = [paragraph(line, "muted") for line in _details(memory)]
-        super().__init__(memory.id, memory.confidence or "", [top, *details, *against], chosen)
+        layout = row(column(GradeChip(memory.confidence or ""), None), spacing=9, margins=10)
+        layout.addLayout(column(top, *details, *against, spacing=3), 1)
+        self.setLayout(layout)
         self.setAccessibleName(f"{memory.confidence} {one_line(memory.content, 140)}")
+        self.mark(False)
+
+    def mark(self, is_selected: bool) -> None:
+        set_role(self, "favoured" if is_selected else "card")
 
 
 def cards_of(result: GetMemoryResult, chosen: Callable[[str], None]) -> list[MemoryCard]:

@@ -63,7 +63,6 @@ def install_review(bench: Workbench) -> None:
     bench.started.connect(panel.recount)
     panel.add_links(bench.commands)
     panel.counted.connect(bench.commands.refresh)
-    panel.check_wanted.connect(open_list)
     panel.exhausted.connect(go_past_the_lists)
     _lead_side_by_side(bench, panel)
 

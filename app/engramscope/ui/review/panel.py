@@ -3,10 +3,9 @@
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.returned import Departure
@@ -19,13 +18,13 @@ from engramscope.review.weigher import Weigher
 from engramscope.ui.commands import Commands
 from engramscope.ui.review.queue import QueuedLists, QueueItems, queued
 from engramscope.ui.session.session import Session
-from engramscope.ui.widgets.basics import button, column, framed, label, paragraph, row, say
+from engramscope.ui.widgets.basics import column, framed, label, paragraph, row, say
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.enforcement import former_entities, undone_corrections
 from engramscope.workspace.inspection.problems import can_repair, find_problems
 
 _SCANNING = "Scanning for repeats, conflicts and changes. They will show here as they are found."
-_ALL_EMPTY = "There is nothing to settle. That is no proof that all is true, so grade who says it."
+_ALL_EMPTY = "There is nothing to settle. That is no proof that all is true, so rate who says it."
 MOST_CHECKED_UNASKED = 20_000
 _LARGE = 20_000
 _FRAME_SECONDS = 0.1
@@ -37,7 +36,6 @@ class ReviewPanel(QWidget):
     exhausted = Signal()
     """The analyst asked for the next item, and there is none."""
     counted = Signal()
-    check_wanted = Signal(str)
 
     def __init__(self, session: Session, weigher: Weigher) -> None:
         super().__init__()
@@ -60,13 +58,10 @@ class ReviewPanel(QWidget):
         self._chosen_id: str | None = None
         """The check that the analyst is at. Until there is one, the first queue with work is shown."""
         self.titles, self.items = LineList("Queues", lines=1), QueueItems(session.tasks, weigher)
-        self.checks_button, self._checks_menu = button("Checks ▾", lambda: None, "quiet"), QMenu(self)
-        self.checks_button.setMenu(self._checks_menu)
         self._meaning, self.about = paragraph(role="muted"), paragraph(role="muted")
         self._links = row(None, spacing=0, margins=(6, 0, 6, 0))
         self._list_links: dict[str, QPushButton] = {}
         self._lay_out()
-        self._checks_menu.aboutToShow.connect(self._fill_checks_menu)
         self.titles.moved_to.connect(lambda place: self._open(self._listed[place].lists[0].id))
         self.titles.entered_row.connect(self._enter_items)
         self.items.moved_to.connect(self._visit)
@@ -78,7 +73,7 @@ class ReviewPanel(QWidget):
         self.titles.fill(0, lambda _: Line(""))
         self.titles.setFixedHeight(self.titles.row_height)
         heading = row(label("WHAT NEEDS ATTENTION", "section"), margins=(11, 0, 0, 4))
-        self._under_titles = row(self.checks_button, None, spacing=0, margins=(6, 0, 6, 0))
+        self._under_titles = row(None, spacing=0, margins=(6, 0, 6, 0))
         lists = framed(
             column(heading, self.titles, self._under_titles, spacing=0, margins=(0, 10, 0, 5)), "panel"
         )
@@ -128,7 +123,7 @@ class ReviewPanel(QWidget):
         self._data_check.finished.connect(commands.refresh)
         model_scan = commands.button("model_scan", role="link")
         model_scan.setToolTip("A language model finds most of the outdated claims that the rules miss")
-        self._under_titles.addWidget(model_scan)
+        self._under_titles.insertWidget(0, model_scan)
 
     def recount(self) -> None:
         self._check_data()
@@ -209,9 +204,16 @@ class ReviewPanel(QWidget):
         place = queues.index(queue) if queue else 0
         return next((each for each in queues[place + 1 :] + queues[:place] if each.needs_attention), None)
 
+    @property
+    def can_select_all(self) -> bool:
+        """A finding pairs a faulty claim with a sound one, and no correction suits both."""
+        return self.chosen is not None and not (
+            self.chosen.check.question and len(self.chosen.item_rows(0)) > 1
+        )
+
     def select_all(self) -> None:
         """Only one check's items, since no correction suits a whole queue."""
-        if chosen := self.chosen:
+        if (chosen := self.chosen) and self.can_select_all:
             self._select_rows([node for place in range(chosen.count) for node in chosen.item_rows(place)])
 
     def advance_after_correction(self) -> None:
@@ -264,20 +266,9 @@ class ReviewPanel(QWidget):
         ]
         lines = [Line(e.title, aside=self._count_of(e.lists), is_faded=not e.needs_attention) for e in listed]
         self.titles.setFixedHeight(self.titles.row_height * len(lines))
-        self.checks_button.setVisible(bool(listed) or any(each.count for each in self.all))
         self.titles.fill(
             len(lines), lines.__getitem__, current=listed.index(self.queue) if self.queue else None
         )
-
-    def _fill_checks_menu(self) -> None:
-        menu = self._checks_menu
-        menu.clear()
-        for queue in self._queues:
-            menu.addSeparator()
-            for each in queue.lists:
-                if each.count or self._shortfall(each):
-                    action = menu.addAction(f"{each.title}\t{self._count_of([each])}")
-                    action.triggered.connect(partial(self.check_wanted.emit, each.id))
 
     def _shortfall(self, review_list: ReviewList) -> str:
         """Why a list may hold less than there is to find. Empty where it is complete."""
@@ -320,7 +311,7 @@ class ReviewPanel(QWidget):
     def _commands_for(self, chosen: ReviewList | None) -> list[str]:
         if not chosen:
             return []
-        names, check = ["select_list"], chosen.check
+        names, check = ["select_list"] if self.can_select_all else [], chosen.check
         can_do = self._session.can_write and (check.needs is not Needs.DATA_CHECK or self.can_repair)
         if check.bulk_command and can_do:
             names.append(check.bulk_command[0])

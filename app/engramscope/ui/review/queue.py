@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from itertools import takewhile
+from operator import eq
 
 from PySide6.QtCore import QTimer
 
@@ -84,8 +86,8 @@ class QueueItems(FittedList):
         rated, item = review_list.rated, review_list.item(place)
         graph = rated.graph
         if not isinstance(review_list.check, DisputeCheck):
-            has_chip = len(item.rows) == 1 and review_list.check.items_are_nodes
-            return Line(item.text, item.detail, (rated, item.rows[0]) if has_chip else None)
+            chip = (rated, item.rows[0]) if review_list.ratings_differ else None
+            return Line(item.text, _without_shared_opening(item.detail, item.text), chip)
         keys = tuple(graph.keys(list(item.rows)))
         if keys not in self._asked:
             self._asked.add(keys)
@@ -120,6 +122,13 @@ class QueueItems(FittedList):
             self.refit()
 
         self._tasks.read("order of sides", work, show)
+
+
+def _without_shared_opening(detail: str, text: str) -> str:
+    """A line has room for few words of the other claim, and they must be those that differ."""
+    words = detail.split()
+    shared = len(list(takewhile(bool, map(eq, words[:-1], text.split()))))
+    return " ".join(["…", *words[shared:]]) if shared > 1 else detail
 
 
 @lru_cache(maxsize=256)

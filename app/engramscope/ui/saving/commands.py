@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from engramscope.importers.files import name_of
 from engramscope.memory.wording import counted, one_line
 from engramscope.ui.commands import Command
+from engramscope.ui.review.panel import ReviewPanel
 from engramscope.ui.saving.watch import FileWatch
 from engramscope.ui.shell.status_line import StatusLine
 from engramscope.ui.shell.workbench import Workbench
@@ -167,5 +168,6 @@ def install_saving(bench: Workbench) -> None:
         bench.share(saving)
         bench.part(StatusLine).add_news(saving)
         bench.holds_back = saving.holds_back
+        saving.watch.claims_came_or_went.connect(bench.part(ReviewPanel).recount)
         bench.started.connect(saving.watch.start)
         bench.closing.connect(saving.watch.stop)

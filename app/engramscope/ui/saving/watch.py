@@ -19,6 +19,7 @@ class FileWatch(QObject):
     """It polls, because the system's notices stop once a file is replaced, as each write here does."""
 
     changed = Signal()
+    claims_came_or_went = Signal()
 
     def __init__(self, session: Session, file: SourceFile) -> None:
         super().__init__(session)

@@ -45,10 +45,8 @@ class Session(QObject):
         self.recent = opened.recent
         self.followed_file = opened.file if opened.file and opened.file.is_followed else None
         """The agent's file, if this is its copy and corrections can be saved to it."""
-        self.file_format = opened.file.format if opened.file else ""
-        """What to call the copy of a file that no engine wrote."""
         self.tasks = Tasks(self)
-        self.state = ViewState(opened.workspace.rated, self)
+        self.state = ViewState(opened.workspace.rated, self.tasks, self)
         self.arrangement = Arrangement(self.state, self.tasks, opened.layout)
         self.fetcher = Fetcher(self.workspace, self.state, self.tasks)
         self.fetcher.told.connect(self.told)
@@ -58,12 +56,18 @@ class Session(QObject):
         self.by_meaning = ByMeaning(self.workspace.store.address, self.state, self.tasks, self.scan)
         self.journal = Journal()
         self.has_read_journal = False
-        self.last_visit = LastVisit(self.workspace, self.settings.last_visit, opened.layout.gone)
+        self.last_visit = LastVisit(self.workspace, self.settings, opened.layout.gone)
         self._known_at = time.time()
 
     @property
     def can_write(self) -> bool:
-        return not self.workspace.store.read_only and self.state.filters.as_of is None
+        return not self.why_not_writable
+
+    @property
+    def why_not_writable(self) -> str:
+        if self.state.filters.as_of is not None:
+            return "the window shows an earlier day"
+        return "this memory is read-only here" if self.workspace.store.read_only else ""
 
     @property
     def is_a_copy(self) -> bool:
@@ -92,7 +96,7 @@ class Session(QObject):
         self.tasks.cancel_all()
         # A folder that cannot be written must not keep the window from closing.
         with suppress(UserError):
-            self.remember(last_visit=self._known_at)
+            self.remember(last_visit=self._known_at, not_in_file=self.last_visit.not_in_file)
             if layout:
                 save_layout(self.workspace.store.address, self.state.today.graph, layout)
         # Saying goodbye to a server that has gone quiet can take a while.
@@ -141,7 +145,7 @@ class Session(QObject):
         def finish(rated: RatedGraph) -> None:
             self._known_at = started
             before, after = self.state.today.graph.rows.keys(), rated.graph.rows.keys()
-            self.last_visit.expect(before - after)
+            self.last_visit.note_gone(self.state.today.graph, before - after)
             self.state.set_graph(rated)
             self.settings = self._without_erased(self.settings)
             self._read_journal()

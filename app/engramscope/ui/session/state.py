@@ -5,10 +5,16 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from engramscope.analysis.earlier import as_of
 from engramscope.analysis.filters import Filters
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
+from engramscope.memory.progress import Progress
+from engramscope.ui.tasks import Tasks
+
+_EARLIER_DAY_TASK = "earlier day"
 
 
 class ViewState(QObject):
@@ -20,8 +26,9 @@ class ViewState(QObject):
     revealed = Signal()
     """Asks the views to bring the selection into sight."""
 
-    def __init__(self, rated: RatedGraph, parent: QObject) -> None:
+    def __init__(self, rated: RatedGraph, tasks: Tasks, parent: QObject) -> None:
         super().__init__(parent)
+        self._tasks = tasks
         self.today = rated
         self.rated = rated
         """What the views show: `today`, or the graph of the time that the filters ask for."""
@@ -49,7 +56,24 @@ class ViewState(QObject):
         return self.graph.rows[self.selection[0]] if len(self.selection) == 1 else None
 
     def set_graph(self, rated: RatedGraph) -> None:
-        self.today, self.rated = rated, self.filters.seen_in(rated)
+        """An earlier day is worked out in the background, and until then the views keep what they have."""
+        self.today, when = rated, self.filters.as_of
+        if when is None:
+            self._tasks.drop(_EARLIER_DAY_TASK)
+            self._show(rated)
+            return
+
+        def work(progress: Progress) -> RatedGraph:
+            return as_of(rated, when).warm_up()
+
+        def give_up(error: UserError) -> None:
+            self.change_filters(as_of=self.rated.as_of)
+            self._tasks.failed.emit(error)
+
+        self._tasks.read(_EARLIER_DAY_TASK, work, self._show, give_up, "Looking back")
+
+    def _show(self, rated: RatedGraph) -> None:
+        self.rated = rated
         selection, self.selection = (
             self.selection,
             tuple(key for key in self.selection if key in self.graph.rows),
@@ -96,12 +120,12 @@ class ViewState(QObject):
     def set_view(self, filters: Filters, focus: frozenset[str] | None, hidden: frozenset[str]) -> None:
         if (filters, focus, hidden) != (self.filters, self.focus, self.hidden):
             self.related = self.related if filters.search == self.filters.search else {}
+            is_another_day = filters.as_of != self.filters.as_of
             self.filters, self.focus, self.hidden = filters, focus, hidden
-            if filters.as_of == self.rated.as_of:
-                self._work_out_shown()
-                self.shown_changed.emit()
-            else:
+            if is_another_day:
                 self.set_graph(self.today)
+            self._work_out_shown()
+            self.shown_changed.emit()
 
     def set_related(self, search: str, related: Mapping[str, float]) -> None:
         if search == self.filters.search and related != self.related:
@@ -109,13 +133,16 @@ class ViewState(QObject):
             self._work_out_shown()
             self.shown_changed.emit()
 
+    def passing(self, **changes: object) -> Mask:
+        """The nodes in view that would pass the filters with these changes."""
+        return self.in_view & self.filters.changed(as_of=None, **changes).mask(self.rated)
+
     def _work_out_shown(self) -> None:
         graph = self.graph
         self.in_view = in_view(graph, self.focus, self.hidden)
-        self.shown = self.in_view & self.filters.mask(self.rated)
+        self.shown = self.passing()
         if self.related:
-            others = self.filters.changed(search="").mask(self.rated)
-            self.shown |= self.in_view & others & graph.mask(graph.rows_of(self.related))
+            self.shown |= self.passing(search="") & graph.mask(graph.rows_of(self.related))
 
 
 def in_view(graph: Graph, focus: Iterable[str] | None, hidden: Iterable[str]) -> Mask:

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QComboBox, QFrame
 
 from engramscope.analysis.dossiers import kind_word
 from engramscope.memory.graph import Graph
-from engramscope.memory.rating import LETTERS, UNJUDGED, Rating
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
 from engramscope.memory.wording import one_line
 from engramscope.ui.commands import Commands
@@ -37,6 +36,7 @@ class FilterDropdown(Dropdown):
             self.clear()
             self.addItems([one_line(text, 60) for text in options.values()])
         self.setCurrentIndex(self.values.index(current))
+        self.setVisible(len(options) > 1)
 
 
 class FilterBar(QFrame):
@@ -44,8 +44,8 @@ class FilterBar(QFrame):
         super().__init__()
         self._state = state
         self._counted: tuple[Graph, dict[str, dict[object, str]]] | None = None
-        names = ("kinds", "statuses", "letter", "digit", "agent", "source", "run")
-        titles = ("Kind", "Status", "Least reliability", "Least credibility", "Agent", "Source", "Run")
+        names = ("kinds", "statuses", "agent", "source", "run")
+        titles = ("Kind", "Status", "Agent", "Source", "Run")
         self.choices = {name: FilterDropdown(title) for name, title in zip(names, titles, strict=True)}
         for name, choice in self.choices.items():
             choice.activated.connect(partial(self._chosen, name))
@@ -60,11 +60,7 @@ class FilterBar(QFrame):
         self._mirror()
 
     def _chosen(self, name: str, place: int) -> None:
-        if name not in ("letter", "digit"):
-            self._state.change_filters(**{name: self.choices[name].values[place]})
-            return
-        least = Rating(*(UNJUDGED - self.choices[axis].currentIndex() for axis in ("letter", "digit")))
-        self._state.change_filters(min_rating=None if least == Rating(UNJUDGED, UNJUDGED) else least)
+        self._state.change_filters(**{name: self.choices[name].values[place]})
 
     def _mirror(self) -> None:
         if not self.isVisible():
@@ -77,14 +73,6 @@ class FilterBar(QFrame):
             if name == "source" and filters.source and filters.source in graph.rows:
                 other = graph.text(graph.rows[filters.source])
             choices[name].offer(options, getattr(filters, name), other)
-        least, better = filters.min_rating or Rating(UNJUDGED, UNJUDGED), range(5, 0, -1)
-        choices["letter"].offer(
-            {UNJUDGED: "Any reliability", **{g: f"At least {LETTERS[g - 1]}" for g in better}},
-            least.reliability,
-        )
-        choices["digit"].offer(
-            {UNJUDGED: "Any credibility", **{g: f"At least {g}" for g in better}}, least.credibility
-        )
 
 
 def _options(graph: Graph) -> dict[str, dict[object, str]]:
@@ -103,7 +91,7 @@ def _options(graph: Graph) -> dict[str, dict[object, str]]:
         "kinds": {
             frozenset(): "Any kind",
             **families,
-            **{frozenset([kind]): kind_word(kind) for kind in Kind},
+            **{frozenset([kind]): kind_word(kind) for kind in Kind if kind.value in graph.nodes.kind},
         },
         "statuses": {
             frozenset(): "Any status",

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QMenu
 from engramscope.analysis.provenance import with_origins
 from engramscope.memory.columns import Mask
 from engramscope.memory.errors import UserError
-from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
 from engramscope.profile.settings import View
 from engramscope.ui.canvas.view import Canvas
@@ -65,7 +64,6 @@ class Navigator(QObject):
                 partial(self._retrace, self._ahead, self._behind),
                 "Alt+Right",
                 lambda: self._ahead,
-                "arrow-right",
             ),
             Command("focus", "Focus on the neighbourhood", "View/show", self.focus, "F", any_selected),
             Command(
@@ -85,14 +83,6 @@ class Navigator(QObject):
                 "Shift+P",
                 lambda: len(state.selection) == 2,
             ),
-            Command(
-                "only_source",
-                "Show what rests on this source",
-                "View/show",
-                lambda: state.change_filters(source=state.selection[0]),
-                "",
-                lambda: state.current is not None and state.graph.family(state.current) is Family.SOURCE,
-            ),
             Command("pin", "Pin or unpin", "View/show", self.toggle_pin, "Shift+I", any_selected),
             Command("show_all", "Show all", "View/show", self.show_all, "Shift+A"),
             Command("save_view", "Save this view…", "Go/saved", self._ask_for_name, "Ctrl+D"),
@@ -101,7 +91,7 @@ class Navigator(QObject):
     def view(self) -> View:
         state, camera = self._state, self._canvas.camera
         return View.model_construct(
-            filters=state.filters,
+            filters=state.filters.changed(as_of=None),
             focus=None if state.focus is None else sorted(state.focus),
             hidden=sorted(state.hidden),
             selection=list(state.selection[:MOST_SELECTED_KEPT]),
@@ -111,8 +101,10 @@ class Navigator(QObject):
         )
 
     def show(self, view: View) -> None:
+        """A view is of no particular day, so the window stays at the one that it shows."""
+        filters = view.filters.changed(as_of=self._state.filters.as_of)
         self._state.set_view(
-            view.filters, None if view.focus is None else frozenset(view.focus), frozenset(view.hidden)
+            filters, None if view.focus is None else frozenset(view.focus), frozenset(view.hidden)
         )
         self._state.set_colour_by(view.colour_by)
         self._canvas.set_folding(view.fold_sources)

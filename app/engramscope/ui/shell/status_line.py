@@ -15,6 +15,7 @@ from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import ElidedLabel, button, label, literal, row, say, set_role, tooltip
+from engramscope.workspace.contents import kind_of_memory
 from engramscope.workspace.files.working_copies import is_working_copy, title_of
 
 _HOW_TO_LOAD_MORE = "The database is too large to load whole. Search, or select something, to bring in more."
@@ -38,10 +39,7 @@ class StatusLine(QFrame):
         self._state, self._workspace, store = session.state, session.workspace, session.workspace.store
         self.database = ElidedLabel(_described(session))
         self.database.setToolTip(tooltip(store.address))
-        self.engine = label(session.file_format or self._workspace.engine.name, "tag")
-        self.engine.setToolTip(
-            "The file's format" if session.file_format else "The memory engine that wrote this graph"
-        )
+        self.engine = label(kind_of_memory(self._workspace, self._state.graph), "tag")
         self.tenant = self._tenant_picker(tenants)
         self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
         self.offline = label("disconnected", "error-tag")

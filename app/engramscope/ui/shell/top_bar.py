@@ -1,11 +1,13 @@
 """Search, selecting, and the commands that are always at hand."""
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QPushButton
 
 from engramscope.analysis.query import FIELDS
 from engramscope.ui.commands import Command, Commands
+from engramscope.ui.session.session import Session
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.theme import icon
@@ -50,27 +52,48 @@ class SearchBox(QLineEdit):
 
 
 class TopBar(QFrame):
-    def __init__(self, search: SearchBox, commands: Commands) -> None:
+    """A button shows only while the open memory gives it something to do. Its key always works."""
+
+    def __init__(self, search: SearchBox, commands: Commands, session: Session) -> None:
         super().__init__()
+        self._session = session
         export, formats = QPushButton("Export ▾"), QMenu(self)
         formats.addActions([commands[name] for name in ("export", "report", "export_table")])
         export.setMenu(formats)
+        self.tools = {name: tool(commands[name], with_text=True) for name in ("filters", "timeline", "as_of")}
+        self.tools |= {name: tool(commands[name]) for name in ("back", "undo", "redo", "refresh", "palette")}
         layout = row(
-            tool(commands["back"]),
-            tool(commands["forward"]),
+            self.tools["back"],
             search,
-            tool(commands["filters"], with_text=True),
-            tool(commands["timeline"], with_text=True),
+            *(self.tools[name] for name in ("filters", "timeline", "as_of")),
             None,
-            *(tool(commands[name]) for name in ("undo", "redo", "refresh", "palette")),
+            *(self.tools[name] for name in ("undo", "redo", "refresh", "palette")),
             export,
             spacing=4,
             margins=(8, 2, 8, 6),
         )
-        layout.setStretchFactor(search, 3)
-        search.setMaximumWidth(620)
+        layout.setStretchFactor(search, 100)
+        search.setMaximumWidth(520)
         self.setLayout(layout)
         set_role(self, "bar")
+        session.state.graph_changed.connect(self._prune)
+        session.journal_changed.connect(self._prune)
+        self._prune()
+
+    def _prune(self) -> None:
+        session, graph = self._session, self._session.state.today.graph
+        has_dates = not np.isnan(np.fmax(graph.nodes.learned, graph.nodes.occurred)[graph.statements]).all()
+        can_write = not session.workspace.store.read_only
+        uses = {
+            "timeline": has_dates,
+            "as_of": has_dates or session.journal.entries,
+            "undo": can_write and session.journal.next_to_undo(),
+            "redo": can_write and session.journal.next_to_redo(),
+            # Nobody else writes to a copy, and its file is followed unasked.
+            "refresh": not session.is_a_copy,
+        }
+        for name, has_use in uses.items():
+            self.tools[name].setVisible(bool(has_use))
 
 
 def install_top_bar(bench: Workbench) -> None:
@@ -99,5 +122,5 @@ def install_top_bar(bench: Workbench) -> None:
         Command("escape", "Clear the search or the selection", "Edit/select", escape, "Esc"),
     )
     bench.share(search)
-    bench.put(Slot.TOP, TopBar(search, bench.commands))
+    bench.put(Slot.TOP, TopBar(search, bench.commands, bench.session))
     search.left_for_results.connect(lambda: bench.commands.run("show_results"))

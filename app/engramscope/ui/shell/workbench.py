@@ -57,8 +57,6 @@ class Pane:
 class Workbench(QWidget):
     started = Signal()
     closing = Signal()
-    toggled = Signal()
-    """An optional widget has been shown or hidden."""
     digit_repeated = Signal()
     """A digit's key is being held down."""
     login_wanted = Signal()
@@ -122,7 +120,6 @@ class Workbench(QWidget):
         def toggle() -> None:
             widget.setVisible(widget.isHidden())
             (widget if widget.isVisible() and widget.focusProxy() else self.views.currentWidget()).setFocus()
-            self.toggled.emit()
 
         def is_shown() -> bool:
             return not widget.isHidden()
@@ -217,7 +214,7 @@ class Workbench(QWidget):
         session, title = self.session, f"“{command.title.rstrip('…')}”"
         is_verdict, is_correction = command.shortcut.isdigit(), command.id in ACTIONS
         if not session.can_write and (is_verdict or is_correction or command.id in ("undo", "redo")):
-            return f"{title} would change the memory, which is read-only here."
+            return f"{title} cannot be done, since {session.why_not_writable}."
         if is_verdict:
             return f"{title} does not answer anything on screen. J goes to the next item to review."
         if is_correction and (refusal := session.workspace.engine.why_not(command.id)):

@@ -53,12 +53,16 @@ class ClaimList(FittedList):
         super().step(by)
 
     def texts(self, line: Line) -> list[WrappedText]:
-        width = self.viewport().width() - 2 * _MARGIN - self.day_width - CHIP_WIDTH - _GAP
+        width = self.viewport().width() - 2 * _MARGIN - self.day_width - _indent(line)
         parts = ((line.text, _MOST_LINES), (line.detail, _MOST_DETAIL_LINES))
         return [WrappedText(text, self.font(), width, most, self.sought) for text, most in parts if text]
 
     def height_of(self, line: Line) -> int:
         return max(CHIP_HEIGHT, sum(text.height for text in self.texts(line))) + 2 * _PADDING + 1
+
+
+def _indent(line: Line) -> int:
+    return CHIP_WIDTH + _GAP if line.node else 0
 
 
 class _ClaimPainter(QStyledItemDelegate):
@@ -90,6 +94,6 @@ class _ClaimPainter(QStyledItemDelegate):
             colours.warning if view.details_warn else colours.muted,
         )
         for text, ink in zip(view.texts(line), inks, strict=False):
-            text.paint(painter, left + CHIP_WIDTH + _GAP, top, ink)
+            text.paint(painter, left + _indent(line), top, ink)
             top += text.height
         painter.restore()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTabBar, QWidget
@@ -77,7 +78,7 @@ class DossierPage(QWidget):
         self.search = _DossierSearch(self.claims, "Search its claims: words, this OR that, after:2025")
         self.search.setClearButtonEnabled(True)
         self.claims.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.sections = named(QTabBar(drawBase=False, expanding=False), "Sections of the dossier")
+        self.sections = named(QTabBar(drawBase=False, expanding=False), "Its claims by standing")
         self.sections.setUsesScrollButtons(False)
         self.order_button = button("", self._turn_round, "link")
         self._lay_out()
@@ -216,6 +217,7 @@ class DossierPage(QWidget):
 
     def _claim_lines(self, reading: _Reading, lines: list[list[int]]) -> Callable[[int], Line]:
         rated, graph = reading.rated, reading.rated.graph
+        has_chips = rated.ratings_differ(np.array(lines, np.intp).ravel())
         troubles: dict[int, dict[str, None]] = {}
         for title, rows in reading.troubles:
             for claim in rows:
@@ -229,7 +231,9 @@ class DossierPage(QWidget):
             aside = show_moment(graph, claim) or (
                 "Relations" if graph.nodes.is_relation[claim] else "Undated"
             )
-            return Line(text, remarks, (rated, claim), aside, bool(graph.retired[claim]))
+            return Line(
+                text, remarks, (rated, claim) if has_chips else None, aside, bool(graph.retired[claim])
+            )
 
         return line
 
@@ -278,7 +282,7 @@ def _trouble_line(rated: RatedGraph, troubles: list[_Trouble], place: int) -> Li
         if others
         else title
     )
-    return Line(graph.text(first), detail, (rated, first), _day(graph, first))
+    return Line(graph.text(first), detail, aside=_day(graph, first))
 
 
 def _day(graph: Graph, claim: int) -> str:

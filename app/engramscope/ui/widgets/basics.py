@@ -159,11 +159,11 @@ def framed(layout: QLayout, role: str = "") -> QFrame:
     return frame
 
 
-def empty_state(headline: str, advice: str, *more: QWidget) -> QFrame:
+def empty_state(headline: str, advice: str) -> QFrame:
     lines = [paragraph(headline, "strong"), paragraph(advice, "muted")]
     for line in lines:
         line.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    return framed(column(None, *lines, *(row(None, item, None) for item in more), None, margins=20))
+    return framed(column(None, *lines, None, margins=20))
 
 
 class Page(QScrollArea):

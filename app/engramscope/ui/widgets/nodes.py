@@ -19,10 +19,10 @@ INDENT = 14
 
 
 def paint_chip(painter: QPainter, box: QRectF, rated: RatedGraph, node: int) -> None:
-    """The node's rating or, where it has none, its mark."""
+    """The node's rating or, where it has none that says anything, its mark."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    if grade := rated.grade(node):
+    if (grade := rated.grade(node)) and not rated.is_unjudged:
         if rated.graph.superseded[node]:
             _paint_clock(painter, box)
             box = box.adjusted(0, box.height() / 8, -box.height() / 2, -box.height() / 8)

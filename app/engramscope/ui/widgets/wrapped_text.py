@@ -1,14 +1,17 @@
 """Plain text over a few lines, with what a search found marked in it."""
 
 from collections.abc import Sequence
+from html import escape
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QTextLayout, QTextOption
+from PySide6.QtWidgets import QLabel
 
 from engramscope.analysis.query import spans_of
 from engramscope.memory.secrets import masked
 from engramscope.memory.wording import one_line
 from engramscope.ui.theme import faded, theme
+from engramscope.ui.widgets.basics import paragraph
 
 _LONGEST = 800
 _SEARCHED = 20_000
@@ -77,3 +80,17 @@ def _laid_out(text: str, font: QFont, width: int, most_lines: int, indent: int =
 def _qt_length(text: str) -> int:
     """Qt counts in UTF-16, where an emoji is two."""
     return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def marked_paragraph(pieces: Sequence[tuple[str, bool]], role: str = "") -> QLabel:
+    """The one rich label, in which some pieces stand out. They must be masked, and are escaped here."""
+    style = f"background: {theme().warning_ground}; color: {theme().warning}; text-decoration: underline"
+    spans = (
+        f"<span style='{style}'>{escape(text)}</span>" if stands_out else escape(text)
+        for text, stands_out in pieces
+    )
+    found = paragraph(role=role, selectable=True)
+    found.setAlignment(Qt.AlignmentFlag.AlignTop)
+    found.setTextFormat(Qt.TextFormat.RichText)
+    found.setText(f"<span style='white-space: pre-wrap'>{''.join(spans)}</span>")
+    return found

@@ -102,7 +102,7 @@ def _facts(site: Site, row: int, kind: Kind) -> str:
     if occurred and until and until != occurred:
         occurred += f" to {until}"
     return facts(
-        "Node of an unknown kind" if kind is Kind.UNKNOWN else str(kind),
+        "Record of an unknown kind" if kind is Kind.UNKNOWN else str(kind),
         labelled("observed" if kind is Kind.OBSERVATION else "happened", occurred),
         labelled("derived" if kind.depth else "learned", show_day(nodes.learned[row])),
         "the agent has forgotten it" if nodes.forgotten[row] else "",

@@ -20,7 +20,7 @@ _NOUNS = {
     Family.DERIVED: ("conclusion", "conclusions"),
     Family.ENTITY: ("subject", "subjects"),
     Family.SOURCE: ("source", "sources"),
-    Family.UNKNOWN: ("other node", "other nodes"),
+    Family.UNKNOWN: ("other record", "other records"),
 }
 
 
@@ -56,7 +56,7 @@ def synthesis_page(site: Site, name: str, views: str) -> PageDraft:
         section("Closed disputes", _disputes(site, is_open=False)),
         section("Superseded", site.listing(site.best_first(past))),
         section("Retracted", site.listing(site.best_first(withdrawn))),
-        section("Other nodes", site.listing(site.best_first(live[Family.UNKNOWN]))),
+        section("Other records", site.listing(site.best_first(live[Family.UNKNOWN]))),
     )
     sources = site.source_links(live[Family.SOURCE])
     return PageDraft(

@@ -16,8 +16,6 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.redaction import Redaction
 from engramscope.corrections.changes import Changes, NodeChange
 from engramscope.importers.files import name_of, read_graph_file
-from engramscope.importers.markdown import MarkdownFile
-from engramscope.importers.memory_server import ORIGIN
 from engramscope.importers.reading import Reading
 from engramscope.memory.columns import Mask
 from engramscope.memory.errors import Cancelled, UserError
@@ -29,10 +27,11 @@ from engramscope.memory.rating import letter_of
 from engramscope.memory.records import AGENT_ONLY, FALLEN_SUCCESSOR, WITHHELD_FROM, Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value, as_list, as_text
-from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
+from engramscope.memory.vocabulary import Family, Kind, Status
 from engramscope.review.check import ReviewList
 from engramscope.review.checks.disputes import SettledDisputes
 from engramscope.wiki.planner import redaction_of
+from engramscope.workspace.contents import file_sources, kind_of_memory
 from engramscope.workspace.exports.vault import StoreArchive
 from engramscope.workspace.files.working_copies import options_for, original_of
 from engramscope.workspace.opening import memory_title
@@ -336,14 +335,6 @@ def _fate(change: NodeChange) -> str:
     return ", ".join(words)
 
 
-def _file_sources(workspace: Workspace, graph: Graph) -> list[int]:
-    """The sources that stand for memory files, if this is a case file whose claims mostly come from them."""
-    sources = np.flatnonzero(graph.is_a(Family.SOURCE)).tolist()
-    files = [row for row in sources if graph.nodes.ref[row] in (ORIGIN, MarkdownFile.origin)]
-    is_most = 2 * len(graph.incoming(LinkType.SOURCED_FROM).step(files)) >= graph.is_a(Family.CLAIM).sum()
-    return files if is_most and not workspace.store.location.is_server else []
-
-
 def _in_files(workspace: Workspace, graph: Graph, sources: list[int], progress: Progress) -> Mask | None:
     """The nodes that the files hold now. It is None if one of them cannot be read."""
     copy, found = workspace.store.location.path, graph.mask([])
@@ -370,13 +361,11 @@ def _recall(workspace: Workspace, redaction: Redaction, progress: Progress) -> R
     statements = graph.statements
     engine = workspace.engine
     caveat = engine.caveat if graph.nodes.forgotten.any() else ""
-    name, behaviour = engine.name, f"{engine.still_recalled} {caveat}".strip()
+    name = kind_of_memory(workspace, graph)
+    behaviour = f"{engine.still_recalled} {caveat}".strip() if name == engine.name else ""
     told = statements & ~graph.nodes.forgotten
-    if files := _file_sources(workspace, graph):
-        name = graph.nodes.ref[files[0]]
-        behaviour = (
-            f"It reads a file ({name}), which a wrong or past claim leaves when the corrections are saved."
-        )
+    if files := file_sources(workspace, graph).tolist():
+        behaviour = f"It reads a file ({name}), which a wrong or outdated claim leaves on saving."
         in_files = _in_files(workspace, graph, files, progress)
         told = statements if in_files is None else statements & (in_files | ~graph.retired)
         if in_files is None:

@@ -44,12 +44,12 @@ def export_history(
             output.write(json.dumps({**entry_json(journal, entry), "changes": changes_json(changes)}) + "\n")
             continue
         head = [getattr(entry, column) for column in _ENTRY_COLUMNS]
-        rows = list(changed_values(changes)) or [("", "", "", "")]
+        rows = list(_changed_values(changes)) or [("", "", "", "")]
         table.writerows([guarded(str(value)) for value in (*head, *row)] for row in rows)
     return output.getvalue()
 
 
-def changed_values(changes: Changes) -> Iterator[tuple[str, str, str, str]]:
+def _changed_values(changes: Changes) -> Iterator[tuple[str, str, str, str]]:
     """Yields the subject, property, old value and new value of whatever differs."""
     for node in changes.nodes:
         if node.labels_before != node.labels_after:

@@ -28,7 +28,7 @@ def snapshot(source: MemoryStore, destination: Target, progress: Progress = sile
 
 def describe_copy(report: CopyReport) -> str:
     history = counted(report.entries, "history entry", "history entries")
-    text = f"Copied {counted(report.nodes, 'node')}, {counted(report.links, 'link')} and {history}."
+    text = f"Copied {counted(report.nodes, 'record')}, {counted(report.links, 'link')} and {history}."
     if report.links_left_out:
         text += f" {counted(report.links_left_out, 'link')} written meanwhile had to be left out."
     return text

@@ -68,7 +68,7 @@ def _flaw_in_graph(graph: Graph, node: Node, subject_count: int) -> str:
     names = {fold(name) for row in subjects for name in (graph.text(row), *graph.nodes.aliases[row])}
     if not is_relation or len(subjects) < subject_count:
         return ""
-    return "Relates an entity to itself" if {start, end} <= names else "Relates to an entity that is missing"
+    return "Relates a subject to itself" if {start, end} <= names else "Relates to a subject that is missing"
 
 
 def losses(reader: MemoryReader, engine: Engine, keys: Collection[str]) -> dict[str, list[str]]:

@@ -86,7 +86,9 @@ def matching(text: str) -> Choice:
         if words:
             ways.append(reader.search(words, most + 1, progress))
         if not ways:
-            advice = "Only the loaded nodes were searched; add a word, about: or source: to search them all."
+            advice = (
+                "Only the loaded records were searched; add a word, about: or source: to search them all."
+            )
             return Chosen(set(), advice if query.clauses else "")
         found = min(ways, key=len)
         is_capped = len(found) > most
@@ -98,10 +100,10 @@ def matching(text: str) -> Choice:
         )
         if len(found) > MOST_MATCHES:
             return Chosen(
-                handles, f"More than {MOST_MATCHES:,} nodes match, and only some are loaded; add a word."
+                handles, f"More than {MOST_MATCHES:,} records match, and only some are loaded; add a word."
             )
         shortfall = (
-            f"Only the first {most:,} likely nodes were searched, so matches may be missing; add a word."
+            f"Only the first {most:,} likely records were searched, so matches may be missing; add a word."
         )
         return Chosen(handles, shortfall if is_capped else "")
 
@@ -167,7 +169,7 @@ def around(keys: Collection[str]) -> Choice:
         above = subgraph.reach(reader, selected, subgraph.UPWARDS, progress, most_above + 1)
         is_capped = len(near) > MOST_NEIGHBOURS or len(above) > most_above
         shortfall = (
-            f"More than {MOST_NEIGHBOURS:,} nodes link to this or rest on it, and only some are loaded. "
+            f"More than {MOST_NEIGHBOURS:,} records link to this or rest on it, and only some are loaded. "
             "A correction still reaches them all."
         )
         return Chosen({*near[:MOST_NEIGHBOURS], *above[:most_above]}, shortfall if is_capped else "")

@@ -15,7 +15,7 @@ def load_limit() -> int:
     text = os.environ.get(LIMIT_VARIABLE, "").strip()
     digits = text.replace(",", "").replace("_", "")
     if text and not digits.isdecimal():
-        raise UserError(f"{LIMIT_VARIABLE} is {quoted(text)}; set it to a number of nodes, such as 500000.")
+        raise UserError(f"{LIMIT_VARIABLE} is {quoted(text)}; set it to a number of records, such as 500000.")
     return int(digits) if text else DEFAULT_LOAD_LIMIT
 
 
@@ -33,4 +33,4 @@ class Coverage:
         return f"These lists cover only the loaded part of the database. {self.shortfall}".strip()
 
     def of(self, loaded: int) -> str:
-        return f"{loaded:,} of {max(loaded, self.total):,} nodes"
+        return f"{loaded:,} of {max(loaded, self.total):,} records"

@@ -14,7 +14,6 @@ from engramscope.memory.records import Node
 from engramscope.memory.vocabulary import Kind
 from engramscope.operations.add import ImportReport
 from engramscope.workspace.files.imports import add_files
-from engramscope.workspace.files.kinds import is_table
 from engramscope.workspace.files.working_copies import (
     Original,
     WorkingCopy,
@@ -29,8 +28,6 @@ from engramscope.workspace.workspace import Workspace
 class SourceFile:
     copy: Path
     original: Original
-    format: str
-    """It is empty for a dump, which goes by the name of its engine."""
     is_followed: bool = False
     """Corrections can be written back to it, and what is new in it is brought in."""
 
@@ -63,9 +60,10 @@ def source_file(copy: WorkingCopy, graph: Graph) -> SourceFile | None:
     original = copy.newer or original_of(copy.path)
     if not original or not (original.path.is_file() or original.path.is_dir()):
         return None
-    if name := writable_format(original.path, original.options):
-        return SourceFile(copy.path, original, name, not (copy.newer and _is_another_memory(original, graph)))
-    return SourceFile(copy.path, original, "Table" if is_table(original.path) else "")
+    is_writable = bool(writable_format(original.path, original.options))
+    return SourceFile(
+        copy.path, original, is_writable and not (copy.newer and _is_another_memory(original, graph))
+    )
 
 
 def _is_another_memory(original: Original, graph: Graph) -> bool:
