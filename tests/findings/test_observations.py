@@ -124,6 +124,7 @@ def test_a_later_line_overtakes_an_earlier_one(lines, finding):
         "Add tests for the parser | Added tests for the printer",
         "Added the label printer | Needs a second label printer",
         "Needs a label printer || Added a label printer",
+        "Needs two more fixes | Removed a comment that was no longer needed",
         "Key used to sign tokens | Can sign tokens",
         "Does not support Windows 7 | Supports Windows 11",
         "Fixed the service name in yard.yaml | Fixed the service name in gate.yaml",

@@ -96,9 +96,7 @@ def test_a_later_scan_compares_only_what_is_new(monkeypatch):
     assert len(compared) == 1
 
 
-@pytest.mark.parametrize("few_pairs", [0, 300], ids=["by index", "pair by pair"])
-def test_what_comes_back_is_a_repeat_and_not_its_correction(monkeypatch, few_pairs):
-    monkeypatch.setattr(scanning, "_FEW_PAIRS", few_pairs)
+def test_what_comes_back_is_a_repeat_and_not_its_correction():
     gone = [ClaimText("gone", "The supplier of dry ice is about to go bankrupt", ("ice",))]
     others = [
         ClaimText("back", "Our dry ice supplier is about to go bankrupt.", ("ice",)),

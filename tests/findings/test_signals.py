@@ -37,7 +37,6 @@ def kinds(pair, **options):
         "The driver is written in C# | The driver is written in C++",
         "Ann's blood group is A+ | Ann's blood group is A-",
         "Ann has two cats | Ann has 3 cats",
-        "The hall seats more than 300 people | The hall seats 240 people",
         "The licence is valid in Norway | The licence is invalid in Norway",
         "Ann eats meat | Ann doesn't eat meat",
         "I have never used any spreadsheet for expenses | Used a spreadsheet to track daily expenses",
@@ -93,18 +92,11 @@ def test_a_later_claim_is_a_change_only_if_the_thing_can_change(pair, kind):
         ("I just finished renewing my passport | I need to renew my passport soon", []),
         ("Ann needs to renew the passport | Bo renewed the passport", []),
         ("I love folk music | I actually used to like folk music, but not any more", ["change"]),
-        (
-            "My goal is to spend under $45 a week on coffee | I want to keep coffee under $30 a week",
-            ["change"],
-        ),
-        (
-            "My goal is to spend under $45 a week on coffee | My goal is to spend under $90 a week on lunch",
-            [],
-        ),
+        ("Ann asked which ports Bo will be visiting | Bo visited the ports", []),
         ("I walked 4,300 steps at work | I walked 9,100 steps at work", []),
     ],
 )
-def test_tasks_tastes_and_goals_are_overtaken_but_deeds_are_not(pair, expected):
+def test_tasks_and_tastes_are_overtaken_but_deeds_are_not(pair, expected):
     assert kinds(pair, days_apart=3) == expected
 
 
@@ -141,6 +133,8 @@ def test_a_repeat(pair):
     [
         "Ann likes tea | Ann likes coffee",
         "Ann visited Rome | Ann visited Kyoto",
+        "Ann founded Arden Freight | Ann founded Varn Cold Stores",
+        "The hall seats more than 200 people | The hall seats 240 people",
         "Ann lives in Oslo | Bo lives in Oslo",
         "Ann lives in Oslo | Ann used to live in Lisbon",
         "Ann lives in Lisbon | Ann's sister lives in Oslo",
@@ -166,6 +160,7 @@ def test_look_alikes_are_left_alone(pair):
         "Ann drinks coffee with sugar | Ann drinks coffee without sugar",
         "Ann flew from Oslo to Rome | Ann flew from Rome to Oslo",
         "Ann is taller than Bo | Bo is taller than Ann",
+        "The backup runs at 3 am | The backup runs at 3 pm",
         "Ann was a teacher | Ann is a teacher",
         "Ann formerly worked at the depot | Ann works at the depot",
         "The compound is soluble in water | The compound is insoluble in water",

@@ -9,24 +9,20 @@ from enum import Enum, auto
 from engramscope.findings import lexicon
 from engramscope.findings.tokens import ISO_DAY, Token
 
-ROUNDING = 0.07
-"""How far from its value a rough amount may lie, as a share of it."""
 _GROUPED = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?|-?\d{1,3}(?:\.\d{3}){2,}")
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _NOTHING = Token("", "", "", False, False)
-_NAMED = frozenset([*lexicon.NUMBER_WORDS, *lexicon.ORDINALS, *lexicon.MONTHS, *lexicon.WEEKDAYS])
+_NAMED = frozenset([*lexicon.NUMBER_WORDS, *lexicon.MONTHS, *lexicon.WEEKDAYS])
 
 
 class Measure(Enum):
     COUNT = auto()
     MONEY = auto()
     PERCENT = auto()
-    ORDINAL = auto()
     DATE = auto()
     WEEKDAY = auto()
-    CLOCK = auto()
     CODE = auto()
-    """Digits that are no quantity, such as a version."""
+    """Digits that are no quantity, such as a version or a time of day."""
 
 
 @dataclass(slots=True)
@@ -38,9 +34,8 @@ class Amount:
     value: float = math.nan
     parts: tuple[object, ...] = ()
     """In place of a value: a date's year, month and day, each None if not given, or a code."""
-    low: float = math.nan
-    high: float = math.nan
-    """What "at least 3" or "about 40" allows."""
+    is_rough: bool = False
+    """As in "at least 3" or "about 40"."""
 
     def allows(self, other: "Amount") -> bool:
         if self.parts or other.parts:
@@ -48,22 +43,18 @@ class Amount:
                 mine is None or theirs is None or mine == theirs
                 for mine, theirs in zip(self.parts, other.parts, strict=True)
             )
-        return self.low <= other.high and other.low <= self.high
+        return self.value == other.value
 
     @property
     def places(self) -> range:
         return range(self.start, self.end)
-
-    @property
-    def is_occasion(self) -> bool:
-        return self.measure in (Measure.DATE, Measure.WEEKDAY)
 
 
 def amounts_in(tokens: Sequence[Token]) -> list[Amount]:
     found: list[Amount] = []
     for at, token in enumerate(tokens):
         if (token.is_number or token.word in _NAMED) and not (found and at < found[-1].end):
-            amount = _date(tokens, at) or _clock(tokens, at) or _quantity(tokens, at)
+            amount = _date(tokens, at) or _quantity(tokens, at)
             if amount:
                 found.append(amount)
     return found
@@ -117,29 +108,14 @@ def _day(tokens: Sequence[Token], at: int) -> tuple[int, int | None]:
     return at + 1 + (_at(tokens, at + 1).word in _ORDINAL_ENDINGS), day
 
 
-def _clock(tokens: Sequence[Token], at: int) -> Amount | None:
-    hour, _, rest = tokens[at].word.partition(":")
-    half = _at(tokens, at + 1).word
-    has_half = half in ("am", "pm")
-    if not (hour.isdecimal() and len(hour) <= 2 and (rest or has_half)):
-        return None
-    hours = int(hour) % 12 + 12 * (half == "pm") if has_half else int(hour)
-    return Amount(Measure.CLOCK, at, at + 1 + has_half, parts=(hours, rest or "00"))
-
-
 def _quantity(tokens: Sequence[Token], start: int) -> Amount | None:
     word, end = tokens[start].word, start + 1
     following = _at(tokens, end)
-    if word in lexicon.ORDINALS:
-        is_unit = word == "second" and _at(tokens, start - 1).word in ("per", "a", "one")
-        return None if is_unit else Amount(Measure.ORDINAL, start, end, parts=(lexicon.ORDINALS[word],))
     if word in lexicon.MONTHS or (word == "one" and not following.term):
         return None
     value = float(lexicon.NUMBER_WORDS[word]) if word in lexicon.NUMBER_WORDS else _number(word)
     if value is None or _at(tokens, start - 1).word == "version":
         return Amount(Measure.CODE, start, end, parts=(word,))
-    if following.word in _ORDINAL_ENDINGS:
-        return Amount(Measure.ORDINAL, start, end + 1, parts=(value,))
     is_money = not lexicon.CURRENCIES.isdisjoint((_at(tokens, start - 1).word, _at(tokens, end + 1).word))
     if multiple := (lexicon.MONEY_MULTIPLES if is_money else lexicon.MULTIPLES).get(following.word):
         # Rounded, as 1.1 times a million is not quite 1,100,000 in floating point.
@@ -151,7 +127,7 @@ def _quantity(tokens: Sequence[Token], start: int) -> Amount | None:
         measure, end = Measure.MONEY, end + 1
     elif unit in ("%", "percent"):
         measure, end = Measure.PERCENT, end + 1
-    return _bounded(tokens, Amount(measure, start, end, value, low=value, high=value))
+    return Amount(measure, start, end, value, is_rough=_at(tokens, start - 1).word in lexicon.ROUGHLY)
 
 
 def _number(word: str) -> float | None:
@@ -162,20 +138,3 @@ def _number(word: str) -> float | None:
         return float(word.replace(",", ".")) if len(word) <= 15 else None
     except ValueError:
         return None
-
-
-def _bounded(tokens: Sequence[Token], amount: Amount) -> Amount:
-    at = amount.start - 1 - (_at(tokens, amount.start - 1).word == "than")
-    word = _at(tokens, at).word
-    # "At least 3" allows 3, and "more than 3" does not.
-    margin = 0 if word in ("least", "most") else 1e-6
-    if word in lexicon.AT_LEAST:
-        amount.low, amount.high = amount.value + margin, math.inf
-    elif word in lexicon.AT_MOST:
-        amount.low, amount.high = -math.inf, amount.value - margin
-    elif word in lexicon.ROUGHLY:
-        amount.low, amount.high = sorted((amount.value * (1 - ROUNDING), amount.value * (1 + ROUNDING)))
-    else:
-        return amount
-    amount.start = at - (word in ("least", "most") and _at(tokens, at - 1).word == "at")
-    return amount

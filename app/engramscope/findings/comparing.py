@@ -6,12 +6,11 @@ Each signal scores how much of the two claims is alike, times a factor for each 
 import math
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
-from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
 from engramscope.findings import lexicon
-from engramscope.findings.amounts import ROUNDING, Amount, Measure
+from engramscope.findings.amounts import Amount, Measure
 from engramscope.findings.finding import (
     CUT_OFF,
     DOUBTFUL,
@@ -29,8 +28,7 @@ from engramscope.findings.tokens import tokens_of
 from engramscope.memory.wording import one_line
 
 _NOWHERE = range(0)
-_HAS = ("has", "have", "owns", "contains")
-_TOTALS = frozenset(["all", "now", "total"])
+_BEFORE_A_TOTAL = ("has", "have", "owns", "contains", "all", "total")
 _REORDERED = 0.97
 _FEW_DIFFERENCES = 3
 _TELLING_DIFFERENCES = 2.5
@@ -45,8 +43,6 @@ class Timing(StrEnum):
     """The value can change, so claims of different dates are a change."""
     PAST = "past"
     """Both speak of the past, so their dates excuse nothing."""
-    DEED = "deed"
-    """Both tell of something done, so on different days they are two events."""
     CLOSES = "closes"
     """The leading claim says that what the other wants is done. A task that comes later is a new task."""
     NEWS = "news"
@@ -90,12 +86,13 @@ def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> 
     pair = Pair(first, second, weights)
     if not pair.same_subject:
         return Comparison()
-    signals = [*_amounts(pair), *_opposites(pair), *_values(pair)] if pair.same_denial and pair.shared else []
+    signals: list[_Signal] = []
     events: list[_Signal] = []
     for one, other in ((first, second), (second, first)):
         signals += (*_denial(pair, one, other), *_update(pair, one, other))
         events += (*_done(pair, one, other), *_ending(pair, one, other), *_correction(pair, one, other))
-    events += (*_recount(pair), *_new_goal(pair))
+    if pair.same_denial and pair.shared:
+        signals += (*_amounts(pair), *_opposites(pair), *_values(pair))
     # Events do not rest on the sentences' shape, so only two different names count against them.
     clash = _clash(
         pair, events, 1 if first.is_observation or pair.same_subject > UNLIKELY else pair.same_subject
@@ -108,9 +105,10 @@ def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> 
 def _same_part(pair: Pair) -> float:
     """An entity's lines tell of many parts and occasions, so two with words of their own may both hold."""
     both = pair.first, pair.second
-    if not pair.first.is_observation or any(
-        each.has_ended or any(map(each.is_former, each.amounts)) for each in both
-    ):
+    gives_old_value = any(
+        each.has_ended or (each.change is not None and "from" in each.words) for each in both
+    )
+    if gives_old_value or not pair.first.is_observation:
         return 1.0
     if all(each.heading for each in both):
         # Only the key tells whether two values are rivals, and `statuses` reads that.
@@ -165,13 +163,6 @@ def _sameness(pair: Pair) -> float:
     score *= doubt
     if first.is_observation or second.is_observation:
         score *= _as_lines_of_a_list(pair)
-    if any(
-        a.measure is b.measure and a.allows(b) and abs(a.value - b.value) > ROUNDING * abs(a.value)
-        for a in first.amounts
-        for b in second.amounts
-    ):
-        # "More than 100" allows 120, but does not say it.
-        score *= DOUBTFUL
     if differences:
         # A merge would lose a word, so it is never sure enough to be accepted unread.
         return min(score, SURE)
@@ -188,76 +179,33 @@ def _as_lines_of_a_list(pair: Pair) -> float:
 
 
 def _timing(pair: Pair) -> Timing:
-    if pair.first.is_deed and pair.second.is_deed:
-        return Timing.DEED
     return Timing.PAST if pair.first.is_past and pair.second.is_past else Timing.PRESENT
 
 
 def _amounts(pair: Pair) -> Iterator[_Signal]:
     """Two numbers or dates for the same thing."""
     first, second = pair.first, pair.second
-    if not pair.rival_amounts:
-        return
-    alike = _strict(pair.overlap()) * pair.same_occasion * pair.same_footing * pair.same_setting()
     for mine, theirs in pair.rival_amounts:
-        score = SURE * alike * _same_role(first, mine, second, theirs)
-        if first.is_deed and second.is_deed:
-            # Whoever paid $4 for a coffee may pay $5 for the next, and "invoice 1041" is not "invoice 1042".
-            score *= UNSURE
-        if mine.is_occasion and first.predicate != second.predicate:
-            score *= DOUBTFUL
+        alike = SURE * _strict(pair.overlap()) * _same_unit(first, mine, second, theirs)
+        if first.unit(mine) & second.unit(theirs) and _is_total(first, mine) and _is_total(second, theirs):
+            # Whatever else they say, a subject has two dogs or three.
+            alike = max(alike, LIKELY)
+        score = alike * pair.same_occasion * pair.same_footing * pair.same_setting()
+        # Whoever paid $4 for a coffee may pay $5 for the next, and "more than 100" allows 120.
+        if first.is_deed or second.is_deed or mine.is_rough or theirs.is_rough:
+            score *= RULED_OUT
         yield _Signal(score, first, mine.places, theirs.places, _timing(pair))
 
 
-def _recount(pair: Pair) -> Iterator[_Signal]:
-    """Two counts of all that a subject has of something. Whatever else they say, it has two dogs or three."""
-    first, second = pair.first, pair.second
-    for mine, theirs in pair.rival_amounts:
-        unit = first.unit(mine)
-        is_same_thing = mine.measure is Measure.COUNT and unit and unit == second.unit(theirs)
-        if is_same_thing and pair.same_denial and _is_total(first, mine) and _is_total(second, theirs):
-            score = LIKELY * pair.same_occasion * (1 if first.is_observation else pair.same_footing)
-            score *= pair.same_setting(first.subject | second.subject)
-            timing = _timing(pair) if ("now" in first.words) == ("now" in second.words) else Timing.NEWS
-            if "now" in first.words:
-                yield _Signal(score, first, mine.places, theirs.places, timing)
-            else:
-                yield _Signal(score, second, theirs.places, mine.places, timing)
-
-
 def _is_total(sentence: Sentence, amount: Amount) -> bool:
-    lead, following = sentence.word(amount.start - 1), sentence.word(amount.end + len(sentence.unit(amount)))
-    return (lead in _HAS or lead in _TOTALS or following in _TOTALS) and following not in lexicon.PREPOSITIONS
+    following = sentence.word(amount.end + len(sentence.unit(amount)))
+    return sentence.word(amount.start - 1) in _BEFORE_A_TOTAL and following not in lexicon.PREPOSITIONS
 
 
-def _new_goal(pair: Pair) -> Iterator[_Signal]:
-    """Two targets for one thing. "Under $45" allows $40, but it is another goal."""
-    first, second = pair.first, pair.second
-    if first.stance.is_goal and second.stance.is_goal and len(first.amounts) == len(second.amounts) == 1:
-        (mine,), (theirs,) = first.amounts, second.amounts
-        is_rival = mine.measure is theirs.measure and not mine.parts and mine.value != theirs.value
-        if is_rival and _aim(first, mine) & _aim(second, theirs):
-            yield _Signal(LIKELY, first, mine.places, theirs.places, Timing.PRESENT)
-
-
-def _aim(sentence: Sentence, amount: Amount) -> frozenset[str]:
-    """The nearest telling term."""
-    telling = (at for at, term in enumerate(sentence.places) if term and term not in lexicon.THRIFT)
-    return sentence.terms_at(sorted(telling, key=lambda at: abs(at - amount.end))[:1])
-
-
-def _same_role(first: Sentence, mine: Amount, second: Sentence, theirs: Amount) -> float:
-    """How likely it is that two amounts measure the same thing."""
+def _same_unit(first: Sentence, mine: Amount, second: Sentence, theirs: Amount) -> float:
+    """Three dogs are no rival of two cats."""
     units = first.unit(mine), second.unit(theirs)
-    same_lead = first.term_before(mine.start) == second.term_before(theirs.start)
-    if units[0] & units[1] or (same_lead and not any(units)):
-        return 1.0
-    if mine.measure is not Measure.COUNT:
-        return SURE if same_lead else LIKELY
-    if all(units):
-        return UNLIKELY if same_lead else RULED_OUT
-    # "The number of interviews rose to 5" names its unit earlier.
-    return SURE if units[0] & second.terms or units[1] & first.terms else UNLIKELY
+    return UNLIKELY if mine.measure is Measure.COUNT and all(units) and not units[0] & units[1] else 1.0
 
 
 def _opposites(pair: Pair) -> Iterator[_Signal]:
@@ -293,51 +241,32 @@ def _denial(pair: Pair, denier: Sentence, other: Sentence) -> Iterator[_Signal]:
     affirmed = other.terms - other.denied
     if denier.denial is None or denier.denied & other.denied or denier.denied.isdisjoint(affirmed):
         return
-    score = SURE * _coverage(pair, denier, affirmed) * denier.firmness * _directness(denier, other)
+    score = SURE * _coverage(pair, denier, affirmed) * denier.firmness
     score *= LIKELY + (1 - LIKELY) * pair.overlap()
-    if other.is_intention != denier.is_intention:
+    word = denier.word(denier.denial)
+    # A claim with another verb only mentions the thing: one who has no pets may work at a pet shelter.
+    is_other_deed = other.predicate and other.predicate not in denier.denied
+    if other.is_intention != denier.is_intention or (
+        is_other_deed and not denier.has_ended and word != "never"
+    ):
         score *= UNSURE
-    if any(amount.start in denier.denied_places for amount, _ in pair.seen_from(denier)):
+    if pair.rival_amounts:
         # "Not on Monday" agrees with "on Tuesday".
         score *= UNLIKELY
-    word = denier.word(denier.denial)
-    if word == "from" and denier.terms_at(range(denier.denied_places.stop, len(denier.words))) & other.names:
-        score *= UNLIKELY
-    start = denier.denial - (word in ("not", "no") and denier.word(denier.denial - 1) in lexicon.AUXILIARIES)
-    start = denier.change or 0 if word == "from" else start
     timing = Timing.NEWS if denier.has_ended else Timing.NEVER if word == "never" else _timing(pair)
-    places = range(min(start, denier.denied_places.start), denier.denied_places.stop)
+    places = range(min(denier.denial, denier.denied_places.start), denier.denied_places.stop)
     yield _Signal(score, denier, places, _NOWHERE, timing)
 
 
 def _coverage(pair: Pair, denier: Sentence, affirmed: frozenset[str]) -> float:
-    """How much of what is denied the other claim affirms. Of "X or Y", one will do."""
-    whole = pair.share(denier.denied, affirmed)
-    runs = groupby(denier.denied_places, lambda at: denier.words[at] in ("or", "nor"))
-    parts = (denier.terms_at(run) for _, run in runs)
-    best = max(pair.share(terms, affirmed) if len(terms) > 1 else 0 for terms in parts)
-    covered = max(whole, (whole + best) / 2)
+    """How much of what is denied the other claim affirms."""
+    covered = pair.share(denier.denied, affirmed)
     if denier.subject:
         covered *= UNSURE + (1 - UNSURE) * pair.share(denier.subject, affirmed)
     # "Any" is followed by a general word, for which the other claim has a particular one. Without it, a
     # word that is not met is a qualifier: not liking horror films agrees with liking comedies.
     is_sweeping = not {"any", "never", "anything"}.isdisjoint(denier.words)
     return covered if is_sweeping else _strict(covered)
-
-
-def _directness(denier: Sentence, other: Sentence) -> float:
-    """Whether the other claim asserts the denied thing, or only mentions it."""
-    if denier.verb is None or other.verb is None:
-        return 1.0
-    is_other = denier.subject.isdisjoint(other.subject) or "s" in other.words[: other.verb]
-    is_anothers = denier.subject and is_other and other.subject - denier.terms
-    whose = UNSURE if is_anothers and denier.word(denier.denial) != "from" else 1.0
-    if other.predicate in denier.denied or denier.has_ended:
-        return whose
-    verbs = {sentence.word(sentence.verb) in lexicon.COPULAS for sentence in (denier, other)}
-    if not other.predicate and not denier.predicate and len(verbs) == 1 and "been" not in denier.words:
-        return whose
-    return whose * (SURE if other.is_past and denier.word(denier.denial) == "never" else UNSURE)
 
 
 def _ending(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
@@ -388,26 +317,14 @@ def _update(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
     """One claim says that a number or date has changed, and the other gives a value that it had."""
     if new.change is None or old.denial is not None or (new.denial is not None and new.denial < new.change):
         return
-    fresh = next((amount for amount in new.amounts if _is_new_value(new, amount)), None)
+    # "Raised by 5%" gives a step, and "revised on 3 May" the day of the change.
+    values = (each for each in new.amounts if new.word(each.start - 1) not in ("from", "by", "on"))
+    fresh = next((each for each in values if each.start > new.change), None)
     if not fresh or fresh not in pair.unmatched[new is pair.second]:
         return
     # The thing that changed is named before its new value, or as its unit.
     topic = new.terms_at(at for at in range(fresh.start) if at != new.change) - {"go"} | new.unit(fresh)
     alike = _lenient(pair.share(topic, old.terms) * _lenient(pair.overlap()) * pair.same_setting())
-    formers = [each for each in new.amounts if each.measure is fresh.measure and new.is_former(each)]
-    for stale in (each for each in old.amounts if each.measure is fresh.measure and not old.is_former(each)):
-        score = alike * _same_role(new, fresh, old, stale) * (1 if old.change is None else LIKELY)
-        if formers:
-            # It gives the earlier value itself, which is this one or another.
-            score = _lenient(score) if any(each.allows(stale) for each in formers) else score * DOUBTFUL
+    for stale in (each for each in old.amounts if each.measure is fresh.measure):
+        score = alike * _same_unit(new, fresh, old, stale) * (1 if old.change is None else LIKELY)
         yield _Signal(SURE * score, new, fresh.places, stale.places, Timing.NEWS)
-
-
-def _is_new_value(sentence: Sentence, amount: Amount) -> bool:
-    """ "Raised by 5%" gives a step, and "revised on 3 May" the day of the change."""
-    lead = sentence.word(amount.start - 1)
-    if amount.start < (sentence.change or 0) or sentence.is_former(amount):
-        return False
-    if amount.is_occasion:
-        return lead in ("to", "for", "until", "is", "now") or sentence.word(sentence.change) == "now"
-    return lead != "by"

@@ -44,7 +44,9 @@ FILLERS = (
 CLAUSE_OPENERS = _words(", ; ( ) . although because but however since so though unless until whereas while")
 QUALIFIERS = _words("ex except former formerly may might previously rarely seldom without")
 """Small words on which a claim's meaning turns. A claim with one is no repeat of a claim that lacks it."""
-CONTRASTS = [_words(pair) for pair in ("all some", "on off", "must can", "is was", "are were", "am was")]
+CONTRASTS = [
+    _words(pair) for pair in ("all some", "am pm", "on off", "must can", "is was", "are were", "am was")
+]
 SUBORDINATORS = _words("about although because how if that though when where which while who why")
 
 NEGATIONS = _words("""not no never none nobody nothing neither nor cannot
@@ -66,7 +68,8 @@ CHANGES = _words("""adjusted became bumped changed climbed corrected cut decreas
     moved now postponed promoted pushed raised reached reassigned reduce reduced relocated renamed replaced
     rescheduled revised risen rose shifted shortened shrank slipped switched transferred updated
     upgraded""")
-NEWNESS = _stems("new current latest")
+SAME_THING = _stems("all current latest new")
+"""With one of these before it, a subject is still the same subject."""
 
 IRREGULAR_PASTS = _words("""ate began bought broke brought built came caught chose drank drew drove fell felt
     flew found gave got grew held kept knew led left lost made met paid put quit ran read rose said sang sat
@@ -89,9 +92,6 @@ TASTES = _stems("adore dislike enjoy fan hate like love prefer idea interested b
 ASIDES = _stems("""day later soon today tomorrow tonight week weekend morning afternoon earlier task list todo
     work item step phase plan basic proper better more new get go all""")
 """These say when or how a task is done, and not which task it is."""
-THRIFT = _stems("""aim budget cap cost cut daily day down expense goal hope keep limit money month monthly new
-    per save set spend target track try under want week weekly""")
-"""These are in any goal, so another word tells what a goal is about."""
 
 SAME_ATTRIBUTE = {
     (stem(verb), preposition): (attribute, "*")
@@ -133,15 +133,11 @@ _UNITS = """zero one two three four five six seven eight nine ten eleven twelve 
     sixteen seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = dict(zip(f"{_UNITS} {_TENS}".split(), [*range(20), *range(20, 100, 10)], strict=True))
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
-ORDINALS = {word: number for number, word in enumerate(_ORDINALS.split(), 1)}
 MULTIPLES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9}
 MONEY_MULTIPLES = MULTIPLES | {"m": 1e6, "mn": 1e6, "mm": 1e6, "b": 1e9}
 """Without a currency, "2m" may be metres or minutes."""
 CURRENCIES = _words("$ € £ ¥ ₹ dollars dollar euros euro pounds usd eur gbp")
-AT_LEAST = _words("over above least more greater exceeding")
-AT_MOST = _words("under below most less fewer")
-ROUGHLY = _words("about around approximately nearly roughly almost")
+ROUGHLY = _words("about above almost approximately around below least most nearly over roughly than under")
 
 
 def phrases(spaced: str, unspaced: str = "") -> re.Pattern[str]:
@@ -185,7 +181,7 @@ TASK_VERB = phrases("""add, build, configure, convert, create, define, delete, d
     finish, implement, install, integrate, migrate, move, refactor, remove, rename, replace, set up, upgrade,
     verify, write""")
 NEED = phrases(rf"""needs?(?: to)?(?: be| do is)?, (?:i|we) (?:\w+ly )?(?:should|have to|must), missing,
-    lacks, plan(?:s|ning|ned)? to, will be, to be(?= \w+ed), should(?= {TASK_VERB.pattern})""")
+    lacks, plan(?:s|ning|ned)? to, (?:will|to) be(?= \w+ed), should(?= {TASK_VERB.pattern})""")
 FAULT = phrases(
     "(?:known )?(?:bug|issue|problem|error)(?=:), broken, fails, failing, crashes, not work(?:ing)?"
 )
@@ -209,7 +205,6 @@ HEDGE = phrases(
     r"未, 没, \b\d\d? ?%",
 )
 CORRECTION = phrases("correct(?:ed|ion), korrektur, corrección, correção, поправка", "更正, 纠正, 訂正, 정정")
-GOAL = phrases("goal, aim(?:ing)?, target, budget, (?:try(?:ing)?|want|like|hoping|motivated) to")
 WHOLE = _words("""all and auto been bug feature fix fully has implementation is issue migration now phases
     problem project refactoring steps successfully task tested verified was work""")
 """Words for a subject as a whole. "Fix completed" speaks of all of it, and "Tests completed" of a part."""

@@ -12,7 +12,7 @@ _OPEN_ENDED = (
 )
 _PHRASES = (
     # The phrases, the days for which they hold, and how much they mislead afterwards. A plan that still
-    # reads as coming is worst. "Last week" only misdates something that did happen.
+    # reads as coming is worst. "Yesterday" only misdates something that did happen.
     (r"tomorrow|tonight|later today|завтра|demain|amanhã|domani|ngày mai|내일", 2, 0.95),
     (rf"(?:next|this coming) (?:week(?:end)?|{_WEEKDAY})|in (?:a few|a couple of|\w+) days(?! of)", 14, 0.9),
     (r"next month|later this month", 62, 0.9),
@@ -23,11 +23,7 @@ _PHRASES = (
     (r"currently|at present|presently|these days|nowadays", 180, 0.65),
     (rf"today(?!'s)|this (?:morning|afternoon|evening|week(?:end)?|{_WEEKDAY})", 10, 0.6),
     (r"this (?:month|quarter|sprint)", 92, 0.55),
-    (rf"this (?:year|{_SEASON})|(?<=is )\d+ years old", 365, 0.48),
     (r"yesterday|last night", 14, 0.6),
-    (rf"last (?:week(?:end)?|{_WEEKDAY})", 14, 0.42),
-    (rf"last (?:month|year|{_SEASON})|(?:days?|weeks?|months?|years?) ago", 365, 0.35),
-    (r"recently|lately", 180, 0.3),
 )
 _UNSPACED_PHRASES = (
     (r"明天|后天|後天|今晚|明日", 2, 0.95),
@@ -42,10 +38,9 @@ _ANY = re.compile(
 )
 _HINTS = re.compile(
     r"to(?:mo|ni|day)|next|this|days|upcoming|soon|about to|future|now|moment|being|tempor|current|present|"
-    r"old|yester|last|ago|recent|lately|still|yet|waiting|progress|blocked|demain|domani|[^\0-\x7f]"
+    r"yester|last|still|yet|waiting|progress|blocked|demain|domani|[^\0-\x7f]"
 )
 _ANCHOR = re.compile(r"\bas (?:of|at)\b|\b(?:19|20)\d\d\b")
-_ANCHORED = 0.5
 
 
 class Moment(NamedTuple):
@@ -57,17 +52,15 @@ class Moment(NamedTuple):
 
 def moment_in(text: str) -> Moment | None:
     lower = text.lower()
-    if not _HINTS.search(lower):
-        return None
     # A claim that also gives a date can still be understood.
-    excuse = _ANCHORED if _ANCHOR.search(lower) else 1
+    if not _HINTS.search(lower) or _ANCHOR.search(lower):
+        return None
     moments = []
     for found in _ANY.finditer(lower):
         _, days, harm = _ALL_PHRASES[(found.lastindex or 1) - 1]
         is_title = found.start() > 0 and text[found.start() : found.end()].istitle()
         phrase = text[found.start() : found.end()] if len(text) == len(lower) else found[0]
-        if not is_title and not lower.endswith(
-            "the ", 0, found.start() * found[0].startswith(("next", "last"))
-        ):
-            moments.append(Moment(harm * excuse, days * DAY, phrase))
+        # "The next week" counts from another day than that of the writing.
+        if not is_title and not (found[0].startswith("next") and lower.endswith("the ", 0, found.start())):
+            moments.append(Moment(harm, days * DAY, phrase))
     return max(moments, default=None)

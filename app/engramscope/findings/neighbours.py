@@ -5,9 +5,7 @@ The work for one claim is bounded, so the whole grows in step with the number of
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import scipy  # It loads `sparse` on first use, which takes a fifth of a second.
@@ -23,12 +21,6 @@ _LONGEST_LIST = 96
 _SHORTLIST = 24
 _SMOOTHING = 50
 """Imagined claims that hold none of the terms, so that in a tiny memory all terms weigh about the same."""
-
-
-def share_a_group(first: ClaimText, second: ClaimText) -> bool:
-    """What `Subjects` says of many claims, for a single pair."""
-    mine, theirs = first.subjects[:MOST_SUBJECTS], second.subjects[:MOST_SUBJECTS]
-    return first.tenant == second.tenant and not (mine and theirs and set(mine).isdisjoint(theirs))
 
 
 class Subjects:
@@ -62,22 +54,17 @@ class TermIndex:
         columns = np.fromiter(map(numbers.__getitem__, chain.from_iterable(terms)), np.intp, lengths.sum())
         rows = np.repeat(np.arange(len(terms)), lengths)
         values = rarity[columns] / np.sqrt(np.bincount(rows, rarity[columns] ** 2, len(terms)))[rows]
-        self._entries = values.astype(np.float32), (rows, columns)
-        self._claims = claims
-
-    @cached_property
-    def _matrices(self) -> "tuple[scipy.sparse.csr_array[Any, tuple[int, int]], ...]":
-        vectors = scipy.sparse.csr_array(self._entries, (len(self._claims), len(self.weights)))
-        return vectors, *_lists(vectors, Subjects(self._claims))
+        entries = values.astype(np.float32), (rows, columns)
+        self._vectors = scipy.sparse.csr_array(entries, (len(claims), len(counts)))
+        self._lists, self._members = _lists(self._vectors, Subjects(claims))
 
     def nearest(self, places: Rows, count: int) -> Iterator[tuple[int, list[tuple[int, float]]]]:
         """For each of these claims, its nearest others with their cosines, the nearest first."""
-        vectors, lists, members = self._matrices
-        met = (lists[places] @ members).tocoo()
+        met = (self._lists[places] @ self._members).tocoo()
         asking, other = met.coords
         keep = places[asking] != other
         asking, other, _ = best_of_each(asking[keep], other[keep], met.data[keep], max(count, _SHORTLIST))
-        cosines = (vectors[places[asking]] * vectors[other]).sum(axis=1, dtype=np.float32)
+        cosines = (self._vectors[places[asking]] * self._vectors[other]).sum(axis=1, dtype=np.float32)
         asking, other, cosines = best_of_each(asking, other, cosines, count)
         bounds = np.searchsorted(asking, np.arange(len(places) + 1)).tolist()
         found = list(zip(other.tolist(), cosines.tolist(), strict=True))

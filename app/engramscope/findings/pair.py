@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from engramscope.findings import lexicon
-from engramscope.findings.amounts import Amount
+from engramscope.findings.amounts import Amount, Measure
 from engramscope.findings.finding import DOUBTFUL, LIKELY, RULED_OUT, UNLIKELY, UNSURE
 from engramscope.findings.sentence import Sentence
 
@@ -27,9 +27,8 @@ class Pair:
         self.same_denial = (first.denial is None) == (second.denial is None)
         self.same_subject, self.same_footing = self._same_subject(), self._same_footing()
         # A date and another number that both differ are two readings, taken at two times.
-        self.same_occasion = (
-            UNLIKELY if len({mine.is_occasion for mine, _ in self.rival_amounts}) == 2 else 1.0
-        )
+        are_days = {mine.measure in (Measure.DATE, Measure.WEEKDAY) for mine, _ in self.rival_amounts}
+        self.same_occasion = UNLIKELY if len(are_days) == 2 else 1.0
 
     def weigh(self, terms: Iterable[str]) -> float:
         # An exact sum, as sets come in another order in each process and scores must not.
@@ -51,10 +50,6 @@ class Pair:
         """How much of these terms' weight is among those."""
         return self.weigh(terms & within) / (self.weigh(terms) or 1)
 
-    def seen_from(self, sentence: Sentence) -> list[tuple[Amount, Amount]]:
-        """The rival amounts, with that sentence's own first."""
-        return self.rival_amounts if sentence is self.first else [pair[::-1] for pair in self.rival_amounts]
-
     def _same_subject(self) -> float:
         first, second = self.first, self.second
         differences = len(self.own[0]) + len(self.own[1])
@@ -75,7 +70,7 @@ class Pair:
     def _same_footing(self) -> float:
         """Ann's brother is not Ann, and what she plans is not what she does."""
         first, second = self.first, self.second
-        extra = (first.subject & self.own[0] | second.subject & self.own[1]) - lexicon.NEWNESS
+        extra = (first.subject & self.own[0] | second.subject & self.own[1]) - lexicon.SAME_THING
         is_owned = "s" in first.words[: first.subject_end] or "s" in second.words[: second.subject_end]
         whose = 1 if not extra else UNSURE if is_owned else DOUBTFUL
         return whose * (1 if first.is_intention == second.is_intention else DOUBTFUL)

@@ -1,6 +1,5 @@
 """From compared pairs to findings, best first."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -32,10 +31,6 @@ _MONTH = 30 * DAY
 _SAME_TERMS, _SAME_LOG, _NOT_EXACT = 0.96, 0.98, 0.99
 _FURTHER_PARTNER = 0.72
 _COPIES_CHECKED = 10
-
-
-def never_settled(kind: FindingKind, ids: tuple[str, ...]) -> bool:
-    return False
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
@@ -81,24 +76,21 @@ def near_repeats(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled
         yield Finding(FindingKind.REPEAT, ids, round(min(score, _NOT_EXACT), 3), f"They {reason}.")
 
 
-def _groups(scores: Mapping[tuple[str, str], float]) -> Iterator[tuple[list[str], float]]:
+def _groups(scores: Mapping[tuple[str, str], float]) -> Iterator[tuple[tuple[str, ...], float]]:
     """All in a group repeat one another, since A may be like B and B like C while A and C disagree."""
-    group_of: dict[str, list[str]] = {}
-    lowest: dict[int, float] = {}
-    for (first, second), score in sorted(scores.items(), key=lambda each: (-each[1], each[0])):
-        mine, theirs = group_of.get(first, [first]), group_of.get(second, [second])
-        if mine is theirs:
+    group_of: dict[str, tuple[str, ...]] = {}
+    lowest = {}
+    for pair, score in sorted(scores.items(), key=lambda each: (-each[1], each[0])):
+        mine, theirs = (group_of.get(mark, (mark,)) for mark in pair)
+        if mine == theirs:
             continue
-        across = (scores.get((min(pair), max(pair)), 0) for pair in product(mine, theirs))
-        if score > _SAME_TERMS or len(mine) + len(theirs) == 2 or all(each >= CUT_OFF for each in across):
-            smaller, larger = sorted((mine, theirs), key=len)
-            larger += smaller
-            group_of.update(dict.fromkeys([first, second, *smaller], larger))
-            lowest[id(larger)] = score
-        elif score * _FURTHER_PARTNER >= LOWEST_SCORE:
-            yield [first, second], score * _FURTHER_PARTNER
-    for group in {id(group): group for group in group_of.values()}.values():
-        yield group, lowest[id(group)]
+        across = (scores.get((min(each), max(each)), 0) for each in product(mine, theirs))
+        if mine + theirs == pair or min(across) >= CUT_OFF:
+            group_of |= dict.fromkeys(mine + theirs, mine + theirs)
+            lowest[mine + theirs] = score
+        else:
+            yield pair, score * _FURTHER_PARTNER
+    yield from ((group, score) for group, score in lowest.items() if group_of[group[0]] == group)
 
 
 def clashes(
@@ -112,19 +104,13 @@ def clashes(
         if comparison.clash.score >= LOWEST_SCORE
     ]
     outdated: set[str] = set()
-    partnered: set[str] = set()
     by_later = defaultdict(list)
-    for finding, is_exclusive in sorted(
-        [*((each, False) for each in statuses), *found], key=lambda each: (-each[0].score, each[0].ids)
-    ):
+    for finding in ranked([*statuses, *found]):
         (old, new), score = finding.ids, finding.score
         is_change = finding.kind is FindingKind.CHANGE
         # A weaker partner counts for less even if the best is settled, so that settling promotes nothing.
         if old in outdated or (not is_change and new in outdated):
             score *= UNLIKELY
-        elif is_exclusive and (new in partnered or (old in partnered and not is_change)):
-            score *= _FURTHER_PARTNER
-        partnered.update([new] if is_change else [old, new])
         outdated.update([old] if is_change else [])
         of_copies = product(*(newest[key].claims[-_COPIES_CHECKED:] for key in (old, new)))
         if score < LOWEST_SCORE or any(settled(finding.kind, (a.id, b.id)) for a, b in of_copies):
@@ -146,8 +132,7 @@ def clashes(
         yield replace(group[0], ids=ids, reason=reason, outdated_count=len(olds))
 
 
-def _clash(first: ClaimText, second: ClaimText, clash: Clash) -> tuple[Finding, bool]:
-    """The finding, and whether a second partner makes it less likely."""
+def _clash(first: ClaimText, second: ClaimText, clash: Clash) -> Finding:
     leader, other = (first, second) if clash.first_leads else (second, first)
     older, newer = sorted((first, second), key=by_age)
     if comes_after(older, newer):
@@ -163,8 +148,7 @@ def _clash(first: ClaimText, second: ClaimText, clash: Clash) -> tuple[Finding, 
         is_change = is_later and (
             leader is older if clash.timing is Timing.NEVER else clash.timing is Timing.PRESENT
         )
-        are_two_deeds = clash.timing is Timing.DEED and days_apart > SAME_SITTING
-        if are_two_deeds or _are_two_events(older, newer) or are_side_by_side(older, newer):
+        if _are_two_events(older, newer) or are_side_by_side(older, newer):
             score *= UNLIKELY
     if days_apart > SAME_SITTING and (is_change or clash.timing is Timing.NEVER):
         # The further apart they are, the likelier they tell of two occasions, or that a third lies between.
@@ -176,7 +160,7 @@ def _clash(first: ClaimText, second: ClaimText, clash: Clash) -> tuple[Finding, 
         else _reason(*says, is_change=is_change)
     )
     kind = FindingKind.CHANGE if is_change else FindingKind.CONFLICT
-    return Finding(kind, (older.id, newer.id), score, reason), clash.timing is not Timing.CLOSES
+    return Finding(kind, (older.id, newer.id), score, reason)
 
 
 def _reason(older: str, newer: str, *, is_change: bool) -> str:
@@ -184,10 +168,8 @@ def _reason(older: str, newer: str, *, is_change: bool) -> str:
         if is_change:
             return f"{quoted(older)} has become {quoted(newer)}."
         return f"One says {quoted(older)} where the other says {quoted(newer)}."
-    if older or newer:
-        which = "One" if not is_change else "The older" if older else "The newer"
-        return f"{which} says {quoted(older or newer)}, and the other says otherwise."
-    return "A language model reads them as contradicting each other."
+    which = "One" if not is_change else "The older" if older else "The newer"
+    return f"{which} says {quoted(older or newer)}, and the other says otherwise."
 
 
 def _are_two_events(older: ClaimText, newer: ClaimText) -> bool:
@@ -197,10 +179,8 @@ def _are_two_events(older: ClaimText, newer: ClaimText) -> bool:
 def dated(claim: ClaimText, moment: Moment, now: float) -> Iterator[Finding]:
     age = now - claim.time
     if age > moment.lasts:
-        # It rises from four fifths of the harm, as the wording grows staler.
-        score = moment.harm * (1 - (1 - LIKELY) / math.sqrt(age / moment.lasts))
         reason = f"It says {quoted(moment.phrase)}, and is {_span(age)} old."
-        yield Finding(FindingKind.DATED, (claim.id,), round(score, 3), reason)
+        yield Finding(FindingKind.DATED, (claim.id,), moment.harm, reason)
 
 
 def _span(seconds: float) -> str:

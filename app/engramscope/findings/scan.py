@@ -4,32 +4,29 @@ import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, starmap
 
 import numpy as np
 
-from engramscope.findings import meaning, ranking, stances, statuses
+from engramscope.findings import meaning, ranking, statuses
 from engramscope.findings.comparing import Comparison, compare
 from engramscope.findings.finding import LOWEST_SCORE, UNLIKELY, ClaimText, Finding
 from engramscope.findings.meaning import Judge, Opinion
 from engramscope.findings.moments import Moment, moment_in
-from engramscope.findings.neighbours import TermIndex, share_a_group
+from engramscope.findings.neighbours import TermIndex
 from engramscope.findings.sentence import Sentence
-from engramscope.findings.tokens import may_be_news, spelled_out, terms_in, tokens_of
+from engramscope.findings.tokens import terms_in
 from engramscope.findings.wordings import wordings_of
 from engramscope.memory.progress import Progress, batched, in_batches, silent
 
 _BATCH = 500
-_NEIGHBOURS = 3
-_NEIGHBOURS_OF_NEWS = 8
-"""A denial or a change shares few words with the claim that it overturns, so it looks further."""
-_LEAST_COSINE = 0.3
-_LEAST_COSINE_OF_NEWS = 0.12
+_NEIGHBOURS, _MOST_SIMILAR = 3, 8
+"""So many of a claim's nearest are compared with it in a scan, and so many when it alone is asked about."""
+_LEAST_COMPARED, _LEAST_SIMILAR = 0.18, 0.3
+"""These are cosines. A denial or a change shares few words with the claim that it overturns."""
 _LEAST_SAMENESS = 0.25
 _RETURNED = 0.6
 _ONE_END = re.compile(r" (?:lives in|works (?:at|for)|married to|born in) ", re.IGNORECASE)
-_FEW_PAIRS = 300
-"""Comparing so many takes less time than loading the library that would pick out the likely ones."""
 _PAIRS_READ_AT_ONCE = 32
 
 
@@ -54,23 +51,15 @@ class Scan:
     def __init__(self, claims: Iterable[ClaimText], earlier: Compared | None = None) -> None:
         self.wordings = wordings_of(claims)
         self.by_mark = {wording.mark: wording for wording in self.wordings}
-        earlier = earlier or Compared()
-        self.compared = earlier.only(set(self.by_mark))
+        self.compared = (earlier or Compared()).only(set(self.by_mark))
         self._sentence = lru_cache(maxsize=20_000)(Sentence)
-        self._earlier = earlier.examined
         self._index: TermIndex | None = None
-        self._is_news: list[bool] = []
 
     def index(self, progress: Progress = silent) -> TermIndex:
         if self._index is None:
-            terms, is_news = [], []
-            for batch in in_batches(self.wordings, "Reading claims", progress):
-                for said in (wording.claims[0].said for wording in batch):
-                    tokens = tokens_of(spelled_out(said))
-                    terms.append(terms_in(tokens))
-                    is_news.append(may_be_news(tokens) or any(stances.stance_of(said)))
-            self._is_news = is_news
-            self._index = TermIndex([wording.claims[0] for wording in self.wordings], terms)
+            claims = [wording.claims[0] for wording in self.wordings]
+            reading = chain.from_iterable(in_batches(claims, "Reading claims", progress))
+            self._index = TermIndex(claims, [terms_in(claim.said) for claim in reading])
         return self._index
 
     def steps(self, progress: Progress = silent) -> Iterator[None]:
@@ -78,34 +67,25 @@ class Scan:
         examined = self.compared.examined
         new = [place for place, wording in enumerate(self.wordings) if wording.mark not in examined]
         for batch in in_batches(new, "Comparing claims", progress, _BATCH):
-            self._examine(batch, self.index(progress))
+            pairs = {
+                (min(place, other), max(place, other))
+                for place, nearest in self.index(progress).nearest(np.array(batch), _NEIGHBOURS)
+                for other, cosine in nearest
+                if cosine >= _LEAST_COMPARED
+            }
+            for pair, found in starmap(self.compare, pairs):
+                if found.sameness >= _LEAST_SAMENESS or found.clash.score >= LOWEST_SCORE:
+                    self.compared.pairs[pair] = found
             examined.update(self.wordings[place].mark for place in batch)
             yield
-
-    def _examine(self, places: Sequence[int], index: TermIndex) -> None:
-        pairs, is_news = set(), self._is_news
-        for place, nearest in index.nearest(np.array(places), _NEIGHBOURS_OF_NEWS):
-            for rank, (other, cosine) in enumerate(nearest):
-                is_near = rank < _NEIGHBOURS and cosine >= _LEAST_COSINE
-                # News that an earlier scan examined will not come looking for this claim.
-                has_news = is_news[place] or (is_news[other] and self.wordings[other].mark in self._earlier)
-                if is_near or (has_news and cosine >= _LEAST_COSINE_OF_NEWS):
-                    pairs.add((min(place, other), max(place, other)))
-        for place, other in pairs:
-            pair, found = self.compare(place, other)
-            if found.sameness >= _LEAST_SAMENESS or found.clash.score >= LOWEST_SCORE:
-                self.compared.pairs[pair] = found
 
     def compare(self, place: int, other: int) -> tuple[tuple[str, str], Comparison]:
         if self.wordings[other].mark < self.wordings[place].mark:
             place, other = other, place
         pair = self.wordings[place].mark, self.wordings[other].mark
-        found = self.compared.pairs.get(pair)
-        return pair, found or self._compare(self.wordings[place].claims[0], self.wordings[other].claims[0])
-
-    def _compare(self, first: ClaimText, second: ClaimText) -> Comparison:
-        if _are_separate_links(first, second):
-            return Comparison()
+        first, second = self.wordings[place].claims[0], self.wordings[other].claims[0]
+        if pair in self.compared.pairs or _are_separate_links(first, second):
+            return pair, self.compared.pairs.get(pair, Comparison())
         # Beside a claim with no subject, only the name says whom an observation is about.
         is_bare = bool(first.subjects and second.subjects)
         mine, theirs = (
@@ -114,7 +94,7 @@ class Scan:
             else self._sentence(each.text)
             for each in (first, second)
         )
-        return compare(mine, theirs, self.index().weights)
+        return pair, compare(mine, theirs, self.index().weights)
 
     def steps_by_meaning(self, judge: Judge, progress: Progress = silent) -> Iterator[None]:
         """Have the model reread the pairs that are listed or nearly so, the likeliest first."""
@@ -128,7 +108,7 @@ class Scan:
             yield
 
     def findings(
-        self, now: float, settled: ranking.Settled = ranking.never_settled, *, by_meaning: bool = False
+        self, now: float, settled: ranking.Settled = lambda kind, ids: False, *, by_meaning: bool = False
     ) -> list[Finding]:
         """From what has been compared so far."""
         pairs = self.compared.pairs
@@ -158,11 +138,11 @@ class Scan:
             return []
         # Only a few copies, or they would hide a claim that disagrees.
         copies = [claim.id for claim in self.wordings[place].claims[-_NEIGHBOURS - 1 :] if claim.id != key]
-        _, nearest = next(self.index(progress).nearest(np.array([place]), _NEIGHBOURS_OF_NEWS))
+        _, nearest = next(self.index(progress).nearest(np.array([place]), _MOST_SIMILAR))
         return [(each, 1.0) for each in copies[-_NEIGHBOURS:]] + [
             (self.wordings[other].claims[-1].id, min(cosine, 1.0))
             for other, cosine in nearest
-            if cosine >= _LEAST_COSINE
+            if cosine >= _LEAST_SIMILAR
         ]
 
     @cached_property
@@ -197,28 +177,17 @@ def repeats_of(originals: Sequence[ClaimText], others: Sequence[ClaimText]) -> l
         words = claim.text.lower().split()
         return not claim.text.isascii() or 3 * len(vocabulary.intersection(words)) >= len(set(words))
 
-    near = list(filter(could_repeat, others))
-    scan, keys = Scan([*originals, *near] if near else []), {claim.id for claim in originals}
+    if not (near := list(filter(could_repeat, others))):
+        return []
+    scan, keys = Scan([*originals, *near]), {claim.id for claim in originals}
     asking = [place for place, each in enumerate(scan.wordings) if any(c.id in keys for c in each.claims)]
+    batches = (scan.index().nearest(np.array(each), _MOST_SIMILAR) for each in batched(asking, _BATCH))
     found: dict[str, str] = {}
-    for place, candidates in _candidates(scan, asking):
+    for place, nearest in chain.from_iterable(batches):
         wording = scan.wordings[place]
         original = next(claim.id for claim in reversed(wording.claims) if claim.id in keys)
-        alike = [other for other in candidates if scan.compare(place, other)[1].sameness >= _RETURNED]
+        alike = [other for other, _ in nearest if scan.compare(place, other)[1].sameness >= _RETURNED]
         # One retracted heartbeat does not speak for the rest.
         for other in alike if wording.is_routine else [place, *alike]:
             found |= {claim.id: original for claim in scan.wordings[other].claims if claim.id not in keys}
     return list(found.items())
-
-
-def _candidates(scan: Scan, asking: list[int]) -> Iterator[tuple[int, list[int]]]:
-    """For each of these wordings, the others that are worth comparing with it."""
-    claims = [wording.claims[0] for wording in scan.wordings]
-    if len(asking) * len(claims) <= _FEW_PAIRS:
-        for place in asking:
-            grouped = (at for at, claim in enumerate(claims) if share_a_group(claims[place], claim))
-            yield place, [at for at in grouped if at != place]
-        return
-    for batch in batched(asking, _BATCH):
-        for place, nearest in scan.index().nearest(np.array(batch), _NEIGHBOURS_OF_NEWS):
-            yield place, [other for other, _ in nearest]

@@ -9,13 +9,14 @@ from functools import cached_property
 
 from engramscope.findings import lexicon, stances
 from engramscope.findings.amounts import Amount, Measure, amounts_in
-from engramscope.findings.finding import DOUBTFUL, UNLIKELY
+from engramscope.findings.finding import UNSURE
 from engramscope.findings.tokens import Token, spelled_out, tokens_of
 
 _NUMBERING = ("号", "號", "番", "번", "호")
 _COUNTERS = tuple("个個台人只件次名位张張条條元円岁歲歳天本枚匹개명대")
 """In Chinese, Japanese and Korean, one of these follows a number that counts."""
 _NOT_BEFORE_VERBS = lexicon.DETERMINERS | {"which", "who"}
+_BEFORE_NOUNS = lexicon.DETERMINERS | lexicon.PREPOSITIONS | {"no"}
 _NOT_DENIALS = ("only", "just", "matter", "doubt")
 
 
@@ -31,14 +32,8 @@ class Sentence:
         """The term at each place, but for those of amounts, which are compared by value."""
         for amount in self.amounts:
             self.places[amount.start : amount.end] = [""] * (amount.end - amount.start)
-        for at in (at for at in range(1, len(words)) if words[at] == "free"):
-            # "Dairy free" says that there is none.
-            self.places[at - 1] = ""
         self.terms = self.terms_at(range(len(tokens)))
-        opens_with_verb = (
-            is_observation and bool(words) and _is_opening_verb(tokens[0]) and ":" not in words[:4]
-        )
-        self.verb = 0 if opens_with_verb else _verb_in(tokens)
+        self.verb = _verb_in(tokens)
         """The place of the main verb, if one was found."""
         self.subject_end = 1 if self.verb is None else self.verb
         self.subject = self.terms_at(range(min(self.subject_end, len(tokens))))
@@ -78,13 +73,10 @@ class Sentence:
 
     def _predicate_at(self) -> int | None:
         for at in range(self.verb or 0, len(self.words) if self.verb is not None else 0):
-            word, token = self.words[at], self.tokens[at]
-            if self.places[at] and not word.endswith("ly"):
-                return at if at == self.verb or not token.is_name else None
-            if word in lexicon.DETERMINERS or word in lexicon.PREPOSITIONS or token.is_number:
-                break
+            if self.places[at] and not self.words[at].endswith("ly"):
+                return at if at == self.verb or not self.tokens[at].is_name else None
             # In "has no market" a noun follows, as it would follow "a".
-            if word == "no" and self.word(at + 1) != "longer":
+            if self.words[at] in _BEFORE_NOUNS and self.word(at + 1) != "longer":
                 break
         return None
 
@@ -128,15 +120,11 @@ class Sentence:
     @property
     def firmness(self) -> float:
         """How surely the denial is what the claim asserts, and no aside such as "in order not to forget"."""
-        if self.verb is None or self.denial is None or self.denial == 0 or self.has_ended:
+        if self.verb is None or not self.denial:
             return 1.0
-        before = self.words[: self.denial]
-        if self.word(self.denied_places.stop) in ("until", "unless"):
-            return UNLIKELY
-        if 0 <= self.denial - self.verb <= 2 and not self.terms_at(range(self.verb + 1, self.denial)):
-            return DOUBTFUL if before[-1] in ("could", "can") else 1.0
-        follows_verb = before[-1] in lexicon.AUXILIARIES
-        return DOUBTFUL if follows_verb and lexicon.SUBORDINATORS.isdisjoint(before) else UNLIKELY
+        is_main_clause = lexicon.SUBORDINATORS.isdisjoint(self.words[: self.denial])
+        follows_verb = self.denial - self.verb <= 2 and not self.terms_at(range(self.verb + 1, self.denial))
+        return 1.0 if follows_verb or (self.has_ended and is_main_clause) else UNSURE
 
     def is_label(self, amount: Amount) -> bool:
         """Whether the number says which thing is meant, as in "Berth 12 is closed"."""
@@ -149,15 +137,10 @@ class Sentence:
             # "Der Liegeplatz 12" has an article first. Unspaced text comes in pairs of characters.
             is_early = amount.start == 1 or (amount.start == 2 and len(self.words[0]) <= 3)
             return follows_noun and is_early and len(self.words) - amount.end >= 1 + (amount.start == 2)
-        if amount.measure in (Measure.MONEY, Measure.PERCENT):
-            return False
-        if amount.measure is Measure.ORDINAL:
-            return amount.start < self.verb and self.word(amount.start - 1) in lexicon.DETERMINERS
-        return amount.start < self.verb and follows_noun and self.word(amount.start - 1) != "born"
-
-    def is_former(self, amount: Amount) -> bool:
-        """Whether it is the value that was left behind, as in "from 60% to 85%"."""
-        return self.word(amount.start - 1) == "from" and (self.change is not None or "up" in self.words)
+        is_quantity = (
+            amount.measure in (Measure.MONEY, Measure.PERCENT) or self.word(amount.start - 1) == "born"
+        )
+        return amount.start < self.verb and follows_noun and not is_quantity
 
     def unit(self, amount: Amount) -> frozenset[str]:
         """The terms that follow a number directly, and so say what it counts."""
@@ -177,19 +160,11 @@ class Sentence:
             return at == self.verb or self.word(at - 1) in ("has", "have")
         if word == "used":
             # "The key used to sign it" tells of no ending.
-            doer = next((t for t in reversed(self.tokens[:at]) if not t.word.endswith("ly")), None)
-            is_somebody = doer and (
-                doer.word in ("i", "we", "he", "she", "they") or (doer.is_name and not self.is_observation)
-            )
-            return bool(is_somebody) and self.word(at + 1) == "to"
+            is_somebodys = at == self.verb or not lexicon.PRONOUNS.isdisjoint(self.words[:at][-2:])
+            return is_somebodys and self.word(at + 1) == "to" and not self.is_observation
         if word == "from":
             is_move = self.word(self.change) in lexicon.MOVES and "to" in self.words[at:]
-            return (
-                is_move
-                and at + 1 < len(self.tokens)
-                and self.tokens[at + 1].is_name
-                and bool(self.places[at + 1])
-            )
+            return is_move and any(token.is_name for token in self.tokens[at + 1 : at + 2])
         if word not in lexicon.NEGATIONS or self.word(at + 1) in _NOT_DENIALS:
             return False
         # "No. 5" and "non-profit" deny nothing, and nor does a title such as "Never Let Me Go".
@@ -208,40 +183,20 @@ def _is_past(word: str) -> bool:
     return word in lexicon.IRREGULAR_PASTS or (len(word) > 3 and word.endswith("ed") and word[-3] != "e")
 
 
-def _is_opening_verb(token: Token) -> bool:
-    return (
-        token.word in lexicon.AUXILIARIES
-        or _is_past(token.word)
-        or (token.word.endswith("s") and token.term in lexicon.PRESENT_VERBS)
-    )
-
-
 def _verb_in(tokens: list[Token]) -> int | None:
-    """A plural noun looks like a verb of the present, so a surer verb close behind overrules that."""
+    """A plural noun looks like a verb of the present, so an auxiliary close behind overrules that."""
     likely = None
     for at, token in enumerate(tokens):
         word, before = token.word, tokens[at - 1].word if at else ""
         if word in lexicon.AUXILIARIES and not (at and token.written[0].isupper()):
             return at if likely is None or at - likely <= 2 else likely
-        if not token.term or (at and token.is_name) or before in _NOT_BEFORE_VERBS:
+        if likely is not None or not token.term or (at and token.is_name) or before in _NOT_BEFORE_VERBS:
             continue
         if _is_past(word) or before in lexicon.PRONOUNS:
-            is_overruled = likely == at - 1 and tokens[likely].term not in lexicon.PRESENT_VERBS
-            return at if likely is None or is_overruled else likely
-        if likely is None and _may_be_verb(tokens, at):
+            return at
+        follows_name = (
+            at == 1 and tokens[0].is_name and any(each.word in lexicon.FILLERS for each in tokens[2:4])
+        )
+        if word.endswith("s") and (token.term in lexicon.PRESENT_VERBS or follows_name):
             likely = at
     return likely
-
-
-def _may_be_verb(tokens: list[Token], at: int) -> bool:
-    token = tokens[at]
-    if at == 0:
-        return len(token.word) > 4 and token.word.endswith("ing")
-    before, following = tokens[at - 1], tokens[at + 1 : at + 2]
-    if before.word in lexicon.PREPOSITIONS or not token.word.isascii():
-        return False
-    if token.term in lexicon.PRESENT_VERBS:
-        return token.word.endswith("s") or (before.word.endswith("s") and not token.word.endswith("ing"))
-    has_object = any(each.word != "of" and each.term not in lexicon.PRESENT_VERBS for each in following)
-    is_english = any(each.word in lexicon.FILLERS for each in tokens) or len(tokens) <= 4
-    return before.is_name and token.word.endswith("s") and has_object and is_english

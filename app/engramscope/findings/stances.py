@@ -23,7 +23,6 @@ class Stance(NamedTuple):
     done: str = ""
     """The words for what it reports as done."""
     is_correction: bool = False
-    is_goal: bool = False
 
 
 @lru_cache(maxsize=20_000)
@@ -33,15 +32,15 @@ def stance_of(text: str) -> Stance:
         return Stance(is_correction=True)
     if lexicon.DROPPED.search(text):
         return Stance(done=lexicon.DROPPED.sub(" ", text))
-    to_do, done, is_goal = _TO_DO.match(text), _DONE.search(text), bool(lexicon.GOAL.search(text))
+    to_do, done = _TO_DO.match(text), _DONE.search(text)
     need, is_unfinished = to_do or lexicon.NEED.search(text), lexicon.UNFINISHED.search(text)
     is_said_first = done and not (need and need.start() <= done.start())
     if done and is_said_first and not is_unfinished and not lexicon.HEDGE.search(text, 0, done.start()):
         return Stance(done=_DONE.sub(" ", _CLAUSE_END.split(text)[0]))
     if need:
-        return Stance(_CLAUSE_END.split(text[need.end() :])[0], is_goal=is_goal)
+        return Stance(_CLAUSE_END.split(text[need.end() :])[0])
     if is_unfinished:
         return Stance(lexicon.UNFINISHED.sub(" ", text))
     if lexicon.FAULT.search(text):
         return Stance(lexicon.FAULT.sub(" ", text), is_fault=True)
-    return Stance(is_goal=is_goal)
+    return Stance()

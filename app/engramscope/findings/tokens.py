@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from engramscope.findings import lexicon
@@ -12,8 +11,6 @@ from engramscope.memory.words import LETTER, SIGNED_WORD, UNSPACED, character_pa
 
 LONGEST_TEXT = 2000
 """Characters read of a claim. What is longer is a document, and only exact repeats of it are found."""
-_FEW_TERMS = 6
-_NEWS = lexicon.NEGATIONS | lexicon.ENDINGS | lexicon.CHANGES | {"went", "used", "goal", "total"}
 _TOKEN = re.compile(
     rf"(?:(?<![\w)])-)?\d+(?:[.,:/]\d+|-\d\d-\d\d)*|{SIGNED_WORD}|{LETTER}+(?:(?<=\d)(?:\.\d+)+|(?:-[a-z]+)?-\d+\b|-free\b)?"
     rf"|[{UNSPACED}]+|[,;:=()%$€£¥₹#]|\.(?= [A-Z])"
@@ -75,19 +72,10 @@ def _token(written: str) -> Token:
     return Token(written, word, term, False, written != written.lower())
 
 
-def terms_in(tokens: list[Token]) -> tuple[str, ...]:
+def terms_in(text: str) -> tuple[str, ...]:
     """The distinct terms by which a claim finds its neighbours."""
+    tokens = tokens_of(spelled_out(text))
     terms = [token.term for token in tokens if token.term]
     for day in filter(None, (ISO_DAY.fullmatch(token.word) for token in tokens if token.is_number)):
         terms += day[1], day[3].lstrip("0")
-    if len(terms) <= _FEW_TERMS:
-        # "Ann is single" and "Ann is married" would otherwise share only her name.
-        terms += [min(term, *lexicon.RIVALS[term]) for term in terms if term in lexicon.RIVALS]
-        slots = ((token.term, following.word) for token, following in pairwise(tokens))
-        terms += [attribute for attribute, _ in filter(None, map(lexicon.SAME_ATTRIBUTE.get, slots))]
     return tuple(dict.fromkeys(terms))
-
-
-def may_be_news(tokens: list[Token]) -> bool:
-    """Whether the claim may deny something or tell of a change."""
-    return not _NEWS.isdisjoint([token.word for token in tokens])
