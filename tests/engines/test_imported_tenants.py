@@ -25,7 +25,7 @@ def both(memory, tmp_path):
     rows = [
         {"memory": text, "user_id": user, "entity": name, "source": "Chat"} for text, user, name in MEMORIES
     ]
-    (path := tmp_path / "mem0.json").write_text(json.dumps({"results": rows}))
+    (path := tmp_path / "mem0.json").write_text(json.dumps({"results": rows}), "utf-8")
     memory.fill(path)
     return memory.open()
 
@@ -106,7 +106,7 @@ def test_one_tenants_part_of_a_merge_is_not_taken_for_the_whole(both, memory):
 
 def test_the_window_opens_the_tenant_that_was_picked(case_file, tmp_path):
     (path := tmp_path / "mem0.json").write_text(
-        json.dumps([{"memory": m, "user_id": u} for m, u, _ in MEMORIES])
+        json.dumps([{"memory": m, "user_id": u} for m, u, _ in MEMORIES]), "utf-8"
     )
     case_file.fill(path)
     for asked, shown in ((None, None), ("bob", "bob"), (None, "bob")):

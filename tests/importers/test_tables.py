@@ -240,7 +240,7 @@ def test_warnings_of_a_kind_are_counted_with_a_few_examples(case_file, tmp_path)
         for n in range(100)
         for hour, letter in ("1A", "2C")
     )
-    (tmp_path / "many").write_text(f"claim,kind,date,source,reliability\n{rows}")
+    (tmp_path / "many").write_text(f"claim,kind,date,source,reliability\n{rows}", "utf-8")
     warnings = case_file.fill(tmp_path / "many").warnings
     assert (len(warnings), warnings[3]) == (8, "And 97 more like these, 100 in all.")
 
@@ -282,7 +282,7 @@ def test_a_second_import_adds_nothing(memory, name):
 
 def test_a_changed_row_is_reported_and_a_bad_file_stops_all(case_file, tmp_path):
     for name, content in {"old": "1,Old", "new": "1,New\n2,Other", "bad": '3,"'}.items():
-        (tmp_path / name).write_text(f"id,claim\n{content}")
+        (tmp_path / name).write_text(f"id,claim\n{content}", "utf-8")
     case_file.fill(tmp_path / "old")
     for target in (case_file.path, tmp_path / "fresh.engram"):
         with pytest.raises(UserError, match="Line 2 of bad"):

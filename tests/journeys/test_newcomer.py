@@ -18,7 +18,7 @@ LINES = as_lines(
 
 @pytest.fixture
 def file(analyst, tmp_path):
-    (path := tmp_path / "memory.jsonl").write_text(LINES)
+    (path := tmp_path / "memory.jsonl").write_text(LINES, "utf-8")
     analyst.window.open(path)
     analyst.settle()
     return path
@@ -38,7 +38,7 @@ def test_erasing_a_password_goes_on_to_the_file(analyst, file):
     assert "in the copy, not in memory.jsonl" in analyst.read(analyst.bench.toast)
     assert isinstance(analyst.dialog, SaveDialog)
     analyst.press("Return")
-    assert PASSWORD not in file.read_text()
+    assert PASSWORD not in file.read_text('utf-8')
 
 
 def test_a_change_shows_its_new_value_and_cannot_be_selected_for_retracting_whole(analyst, file):
@@ -87,7 +87,7 @@ def test_ratings_that_differ_keep_their_chips(in_demo):
     [("memory.jsonl", LINES, "MCP memory server"), ("claims.csv", "claim,source\nIt rains,Ann\n", "Table")],
 )
 def test_an_imported_case_file_goes_by_the_format_of_its_file(analyst, tmp_path, name, text, kind):
-    (tmp_path / name).write_text(text)
+    (tmp_path / name).write_text(text, "utf-8")
     import_files(tmp_path / "case.engram", [tmp_path / name])
     analyst.window.open(tmp_path / "case.engram")
     analyst.settle()

@@ -53,7 +53,7 @@ def test_another_claim_may_have_an_erased_rows_number_or_another_tenants_words(t
 def test_a_new_row_comes_without_the_erased_words_in_its_other_cells(tmp_path):
     file = MemoryFile(tmp_path / "a.csv", f"claim\nThe door opens with {SECRET}")
     erased(file.workspace, texts=[SECRET])
-    file.path.write_text(f"claim,source,note\nSells ink,Mail {SECRET},Key {SECRET}")
+    file.path.write_text(f"claim,source,note\nSells ink,Mail {SECRET},Key {SECRET}", "utf-8")
     assert file.take_in().nodes == 2
     assert SECRET not in "".join(file.workspace.dump())
 

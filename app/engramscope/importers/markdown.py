@@ -54,10 +54,10 @@ def markdown_files(path: Path) -> dict[Path, str]:
     """The file itself or the files of a folder, each with the name that it goes by."""
     if not path.is_dir():
         return {path: encodable(path.name)}
-    names = sorted(each.relative_to(path) for each in path.rglob("*") if each.suffix.lower() in SUFFIXES)
+    names = [each.relative_to(path) for each in path.rglob("*") if each.suffix.lower() in SUFFIXES]
     found = {
         path / name: encodable(name.as_posix())
-        for name in names
+        for name in sorted(names, key=lambda name: name.parts)  # On Windows, paths sort without case.
         if (path / name).is_file() and not any(part.startswith(".") for part in name.parts)
     }
     if not found:
