@@ -133,7 +133,7 @@ def test_a_batch_is_one_step(run, target, tmp_path, encoding, newline):
 @pytest.mark.parametrize(
     ("second", "words"),
     [
-        (line("nobody"), "Request 2: No node has the id"),
+        (line("nobody"), "Request 2: Nothing has the id"),
         (line("b")[:-1], "Line 2 of batch cannot be read, because it is not valid JSON"),
         (line("b", dry_run=True), "Line 2 of batch does not take `dry_run`"),
         (line("b")[:-1] + ', "target_id": "rival"}', "`target_id` is given twice"),
@@ -173,7 +173,7 @@ def test_failures_are_one_sentence(run, target, tmp_path):
         (["list", tmp_path / "none.engram"], "There is no file"),
         (["list", DEMO], "is not a case file"),
         (["list", "http://example.invalid:7474"], "not a Bolt address"),
-        (["why", target, "nobody"], "No node has the id"),
+        (["why", target, "nobody"], "Nothing has the id"),
         (["undo", target], "nothing to undo"),
         (["correct", target, "a", "retract", "--payload", "{reason: x}"], "not valid JSON"),
         (["correct", target, "--batch", tmp_path], "cannot be read"),

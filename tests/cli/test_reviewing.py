@@ -96,7 +96,7 @@ def test_why_draws_a_tree_in_either_direction(target, run):
 
 
 def test_list_refuses_a_source_that_is_not_there(target, run):
-    assert "No node has the id" in run("list", target, "--source", "mistyped", status=1)
+    assert "Nothing has the id" in run("list", target, "--source", "mistyped", status=1)
 
 
 def test_remembered_text_cannot_drive_the_terminal(case_file, run):

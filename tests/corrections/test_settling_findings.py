@@ -46,7 +46,7 @@ def test_a_superseded_claim_is_past_and_nobody_was_wrong(memory):
 
 def test_a_claim_can_be_past_with_no_successor(case_file):
     workspace = move().into(case_file)
-    assert do(workspace, "supersede", "old").summary == "Mark “The depot is in Leith” as past"
+    assert do(workspace, "supersede", "old").summary == "Supersede “The depot is in Leith”"
     assert recalled(workspace, "depot") == ["new"]
 
 

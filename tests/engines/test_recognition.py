@@ -97,7 +97,7 @@ def test_a_browser_export_of_observations_opens_as_claims(run, tmp_path):
     case = tmp_path / "case.engram"
     assert (
         run("import", case, DATA / "engines" / "mcp-neo4j-memory-browser.json")
-        == "Added 1 node and 0 links.\n"
+        == "Added 1 record and 0 links.\n"
     )
     assert [each["text"] for each in json.loads(run("list", case, "--kind", "claim", "--json"))] == [
         "Runs on port 8080"

@@ -73,6 +73,6 @@ def test_links_may_come_first_and_a_dangling_one_is_reported(case_file):
 def test_another_databases_journal_is_left_out(memory):
     sketch = Sketch().claim("a").node("e", {"EngramscopeEntry"}, sequence=1)
     report = memory.fill(sketch.node("j", {"EngramscopeJournal"}, name="journal").write(memory.folder))
-    assert "history (2 nodes), which was left out" in report.warnings[0]
+    assert "history (2 records), which was left out" in report.warnings[0]
     assert [json.loads(line)["properties"]["id"] for line in memory.dump()] == ["a"]
     assert memory.open().journal().entries == []

@@ -12,11 +12,13 @@ from engramscope.analysis.earlier import as_of
 from engramscope.memory.progress import silent
 from engramscope.operations.erase import ErasureRequest, plan_erasure
 from engramscope.ui.panels.timeline import EarlierDayBanner
+from engramscope.ui.saving.commands import Saving
 from engramscope.ui.session import state as view_state
 from engramscope.ui.session.scopes import possible_scopes
 from engramscope.ui.shell.top_bar import TopBar
 from engramscope.workspace.erasing import erase
 from tests.support.correcting import do, request
+from tests.support.memory_files import as_lines, entity
 from tests.support.sketch import Sketch, small_memory
 
 
@@ -107,6 +109,32 @@ def removals(analyst):
     (changes,) = [each for each in analyst.bench.review.all if each.id == "new"]
     items = map(changes.item, range(changes.count))
     return [item.text for item in items if item.detail.startswith(("Removed", "Deleted"))]
+
+
+def test_what_the_agent_deleted_from_its_file_is_shown_for_one_visit(analyst, tmp_path):
+    def visit():
+        analyst.restart()
+        analyst.window.open(file)
+        analyst.settle()
+        return removals(analyst)
+
+    file = tmp_path / "memory.jsonl"
+    file.write_text(as_lines(entity("Ann", "Lives in Oslo", "Has a cat", "Sells ink", "Rows", "Sings")))
+    assert visit() == []
+    graph = analyst.state.graph
+    for key, text in (("R", "Ann: Rows"), ("C", "Ann: Sings")):
+        analyst.state.select(graph.keys(graph.nodes.text == text))
+        analyst.press(key)
+        analyst.confirm("Not so")
+    analyst.press("Ctrl+S", "Return")
+    analyst.window.close_unasked()
+    file.write_text(file.read_text().replace('"Has a cat",', ""))
+    assert visit() == ["Ann: Has a cat"]
+    assert visit() == []
+    file.write_text(file.read_text().replace('"Sells ink",', ""))
+    analyst.bench.part(Saving).watch.look()
+    analyst.settle()
+    assert removals(analyst) == ["Ann: Sells ink"]
 
 
 def test_a_removed_claim_is_quoted_where_its_text_is_known_and_was_not_erased(analyst, case_file):

@@ -81,12 +81,12 @@ def test_a_drop_on_a_memory_asks_first_and_reports_afterwards(in_small_memory, c
     assert case_file.stored("new") is None
     analyst.click_button(analyst.dialog, "Import")
     report = analyst.read(analyst.dialog)
-    assert "Added 1 node and 0 links." in report
+    assert "Added 1 record and 0 links." in report
     assert "The id “a” (“Something else”) is already there with other content" in report
     assert "new" in analyst.state.graph.rows
     assert case_file.stored("a")["content"] == "Claim a"
     analyst.click_button(analyst.dialog, "Close")
-    assert analyst.bench.session.journal.next_to_undo().summary.startswith("Import 1 node")
+    assert analyst.bench.session.journal.next_to_undo().summary.startswith("Import 1 record")
 
 
 def test_a_cancelled_import_adds_nothing(in_small_memory, case_file, monkeypatch):
@@ -154,7 +154,7 @@ def test_a_file_that_has_grown_is_brought_into_its_corrected_copy(analyst, tmp_p
     analyst.settle()
     assert "R&D.csv has changed" in analyst.read(analyst.dialog)
     analyst.click_button(analyst.dialog, "Bring in what is new")
-    assert "Added 1 node and 1 link." in analyst.read(analyst.dialog)
+    assert "Added 1 record and 1 link." in analyst.read(analyst.dialog)
     analyst.click_button(analyst.dialog, "Close")
     assert "c" in analyst.state.graph.rows
     analyst.window.open(path)

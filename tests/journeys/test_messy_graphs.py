@@ -71,7 +71,7 @@ EXPECTED = {
     "`ingested_at` cannot be read as a time": ["no-time"],
     "`created_at` is text rather than a time, and is read all the same": ["text-time"],
     "Has no usable `id`, so it cannot be corrected": [""],
-    "Shares its `id` with another node, so it cannot be corrected": ["twin", "twin"],
+    "Shares its `id` with another record, so it cannot be corrected": ["twin", "twin"],
     "Has a CONTRADICTS link to itself": ["selfish"],
     "`content` is very long, and is shown shortened": ["long"],
     "`content` has right-to-left text, which can show in another order than it is stored": ["hebrew"],

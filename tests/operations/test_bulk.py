@@ -28,7 +28,7 @@ def test_ten_thousand_claims_are_one_step_or_none(memory):
         workspace.commit(preview, cancel_halfway)
     assert (statuses(workspace), memory.journal_actions()) == ({}, [])
 
-    assert commit(workspace, preview).summary == "Retract 10,000 nodes, and withhold 10,001 texts"
+    assert commit(workspace, preview).summary == "Retract 10,000 claims, and withhold 10,001 texts"
     assert statuses(workspace) == {"pattern": "dissolved", **dict.fromkeys(CLAIMS, "retracted")}
     assert memory.journal_actions() == ["retract"]
 

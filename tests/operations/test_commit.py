@@ -93,7 +93,7 @@ def test_one_refusal_stops_a_batch_unless_refusals_are_skipped(memory, workspace
     codes = [result.error_code for result in workspace.correct(requests)]
     assert (codes, statuses(workspace)) == (["batch_refused", "invalid_target", "batch_refused"], {})
     receipt = workspace.commit(workspace.preview(requests, skip_rejected=True))
-    assert (receipt.verified, receipt.entry.summary) == (True, "Retract 2 nodes")
+    assert (receipt.verified, receipt.entry.summary) == (True, "Retract 2 claims")
 
 
 def test_a_correction_brings_along_evidence_newer_than_the_load(memory, workspace):

@@ -45,7 +45,7 @@ def test_it_is_journalled_undone_and_redone(memory, workspace):
     report = memory.fill(table(memory, "The queue keeps 7 days,Status page,Queue;John,days\n"))
     after, (entry,) = memory.dump(), workspace.journal(["days"]).entries
     assert (report.entry, entry.action, entry.author) == (1, "import", "tester")
-    assert entry.summary == "Import 3 nodes and 3 links from “claims.csv”"
+    assert entry.summary == "Import 3 records and 3 links from “claims.csv”"
     assert memory.fill(memory.folder / "claims.csv").entry is None
     undo(workspace)
     assert memory.dump() == before
@@ -60,7 +60,7 @@ def test_a_row_from_a_retracted_source_comes_in_retracted(memory, workspace):
     (memory.folder / "more.csv").write_text(rival, "utf-8")
     report = memory.fill(memory.folder / "more.csv")
     assert statuses(workspace) == {blog: "retracted", "weekly": "retracted", "never": "retracted"}
-    assert "1 new node came in retracted, by cascade." in report.warnings
+    assert "1 new record came in retracted, by cascade." in report.warnings
     assert memory.stored_links("never", "CONTRADICTS", "nightly")[0]["resolution_status"] == "acknowledged"
     undo(workspace, 1)
     assert statuses(workspace) == {}

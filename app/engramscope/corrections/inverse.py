@@ -124,7 +124,7 @@ def _revert_node(draft: Draft, change: NodeChange, shared: Collection[tuple[str,
     key, before, after = change.key, change.before, change.after
     if after is None:
         if key in draft.nodes or key in draft.evidence.repeated_ids:
-            raise InTheWay(key, f"a node with the id {key} exists again", ["id"])
+            raise InTheWay(key, f"a record with the id {key} exists again", ["id"])
         draft.add_node(change.node)
         return
     node = _existing(draft, key)
@@ -254,7 +254,7 @@ def _decided_identity(link: Link) -> str:
 
 def _existing(draft: Draft, key: str) -> Node:
     if key not in draft.nodes:
-        raise InTheWay(key, f"the node {key} is no longer in the graph", ["id"])
+        raise InTheWay(key, f"the record {key} is no longer in the graph", ["id"])
     return draft.nodes[key]
 
 

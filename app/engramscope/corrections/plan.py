@@ -116,7 +116,7 @@ class Plan:
             if key in copies
         )
         changes = step.finish(progress)
-        summary = _verdict_summary(evidence, done) or _summary(accepted)
+        summary = _verdict_summary(evidence, done) or _summary(evidence, accepted)
         if followed:
             summary += f", with {counted(followed, 'copy', 'copies')}"
         summary = _with_withholding(summary, changes)
@@ -183,16 +183,18 @@ def _verdict_summary(evidence: Evidence, done: list[_Checked]) -> str:
     return f"Settle for {quoted(winner.text)} against {len(done):,} rivals" if winner else ""
 
 
-def _summary(done: list[CorrectionResult]) -> str:
+def _summary(evidence: Evidence, done: list[CorrectionResult]) -> str:
     counts = Counter(result.action for result in done)
     # A rewriting is part of the retraction that it comes with.
     if "rewrite_passage" in counts and len(counts) > 1:
         rest = [result for result in done if result.action != "rewrite_passage"]
-        return f"{_summary(rest)}, and rewrite {counted(counts['rewrite_passage'], 'passage')}"
+        return f"{_summary(evidence, rest)}, and rewrite {counted(counts['rewrite_passage'], 'passage')}"
     if len(done) == 1:
         return done[0].message or ""
+    families = Counter(node.family for each in done if (node := evidence.nodes.get(each.target_id)))
+    kinds = listed([counted(count, family.noun) for family, count in sorted(families.items())])
     if done and all((result.message or "").startswith(WITHHOLD) for result in done):
-        return f"{WITHHOLD} the text of {len(done):,} nodes"
+        return f"{WITHHOLD} the text of {kinds}"
     if done and all((result.message or "").startswith(FORGET) for result in done):
         return f"{FORGET} {len(done):,} earlier retractions"
     added = [
@@ -201,7 +203,7 @@ def _summary(done: list[CorrectionResult]) -> str:
     if len(added) == len(counts) > 1:
         return f"Add {listed(added)}"
     pattern = ACTIONS[done[0].action].in_bulk if len(counts) == 1 else "Make {} corrections"
-    return pattern.format(f"{len(done):,}")
+    return pattern.format(f"{len(done):,}", kinds=kinds)
 
 
 def _with_withholding(summary: str, changes: Changes) -> str:

@@ -23,7 +23,7 @@ _FAMILY_WORDS = {
     Family.DERIVED: "a conclusion",
     Family.ENTITY: "a subject",
     Family.SOURCE: "a source",
-    Family.UNKNOWN: "a node of no known kind",
+    Family.UNKNOWN: "a record of no known kind",
 }
 
 
@@ -43,7 +43,7 @@ class Step:
                 "ambiguous_id", f"{key} has a repeated or missing id; give it an id of its own first."
             )
         if key not in self.draft.nodes or self.draft.nodes[key].is_own_record:
-            raise Rejected(NOT_FOUND, f"No node has the id {quoted(key, 100)}; check the id with `list`.")
+            raise Rejected(NOT_FOUND, f"Nothing has the id {quoted(key, 100)}; check the id with `list`.")
         self.cascade.catch_up(key)
         node = self.draft.nodes[key]
         if families and node.family not in families:

@@ -44,12 +44,10 @@ class ImportReport(BaseModel):
     """The import's number in the history. The first filling of an empty memory has none."""
 
     def summary(self) -> str:
-        words = f"Added {counted(self.nodes, 'node')} and {counted(self.links, 'link')}."
+        words = f"Added {counted(self.nodes, 'record')} and {counted(self.links, 'link')}."
         if self.nodes_already_there or self.links_already_there:
-            there = (
-                f"{counted(self.nodes_already_there, 'node')} and {counted(self.links_already_there, 'link')}"
-            )
-            words += f" {there} were already there."
+            records, links = self.nodes_already_there, self.links_already_there
+            words += f" {counted(records, 'record')} and {counted(links, 'link')} were already there."
         return words
 
 

@@ -28,7 +28,7 @@ def copy_all(reader: Reader, writer: Writer, progress: Progress) -> CopyReport:
             "The history was written by a newer engramscope, so nothing was copied; upgrade first."
         )
     handles: dict[Handle, Handle] = {}
-    for nodes in batched(watched(reader.scan_nodes(), node_count, "Copying nodes", progress), _BATCH):
+    for nodes in batched(watched(reader.scan_nodes(), node_count, "Copying records", progress), _BATCH):
         made = writer.create_nodes([(node.labels, node.properties) for node in nodes])
         handles.update(zip((node.handle for node in nodes), made, strict=True))
     report = CopyReport(nodes=len(handles), entries=len(entries))

@@ -97,7 +97,7 @@ def plan_erasure(store: MemoryStore, request: ErasureRequest, progress: Progress
             gone = memory.closure([memory.named(key, store.tenant) for key in request.ids])
             erasure = memory.erasure(store, gone, request.texts)
             removed = [
-                Place(_KINDS.get(node.family, "node"), f"{node.kind}, removed", node.text, node.key)
+                Place(_KINDS.get(node.family, "record"), f"{node.kind}, removed", node.text, node.key)
                 for node in gone
             ]
             to_check = _unchanged_passages(reader, gone[:_MOST_CHECKED], erasure.wording)
@@ -177,7 +177,7 @@ class _Memory:
 
     def named(self, key: str, tenant: str | None) -> str:
         if key not in self._nodes or self._is_foreign(key, tenant):
-            raise UserError(f"No node has the id {quoted(key, 100)}; check the id with `list`.")
+            raise UserError(f"Nothing has the id {quoted(key, 100)}; check the id with `list`.")
         return key
 
     def _is_foreign(self, key: str, tenant: str | None) -> bool:

@@ -81,9 +81,9 @@ def followed(changes: Changes) -> list[str]:
         if automatic_cause(after) or automatic_cause(node.before or {}):
             counts[is_new, Status.of(after.get("status"), Family.CLAIM)] += 1
     return [
-        f"{counted(count, 'new node')} came in {status}, by cascade."
+        f"{counted(count, 'new record')} came in {status}, by cascade."
         if is_new
-        else f"What was imported made {counted(count, 'earlier node')} {status}."
+        else f"What was imported made {counted(count, 'earlier record')} {status}."
         for (is_new, status), count in counts.items()
     ]
 

@@ -41,7 +41,7 @@ def row_of(rated: RatedGraph, key: str) -> int:
         return graph.rows[key]
     if twins := graph.keys(graph.nodes.id == key):
         raise UserError(f"The id {key} does not name exactly one memory; use {listed(twins[:5], 'or')}.")
-    raise UserError(f"No node has the id {quoted(key, 100)}; check the id with `list`.")
+    raise UserError(f"Nothing has the id {quoted(key, 100)}; check the id with `list`.")
 
 
 def file_sources(workspace: Workspace, graph: Graph) -> Rows:

@@ -249,7 +249,7 @@ def test_the_ledger_holds_no_text_and_a_newer_one_is_refused(sync, run, case_fil
 
 
 def test_bad_input_is_refused_before_anything_is_sent(cognee, run, workspace, case_file):
-    assert "No node has the id" in run("sync", case_file.target, "--id", "typo", status=1)
+    assert "Nothing has the id" in run("sync", case_file.target, "--id", "typo", status=1)
     assert "a-z" in run("sync", case_file.target, "--as", "My Memory", status=1)
     assert "CHUNKS" in run("search", "x", "--type", "nonsense", status=2)
     assert cognee.requests == []

@@ -54,7 +54,7 @@ class Action:
     payload: type[ActionPayload]
     perform: Callable[[Step, str, Any], str]
     in_bulk: str
-    """The summary of a step that does this several times, with a gap for the count."""
+    """The summary of a step that does this several times, with a gap for the count or the `kinds` counted."""
     targets: tuple[Family, ...] = ()
     """The families that the target may be of. With none, it is an origin or the node that is added."""
     suits: Callable[[Graph, Rows], Mask] | None = None
@@ -75,11 +75,11 @@ class Action:
 
 
 ACTIONS = {
-    "contest": Action(Reasoned, statuses.contest, "Contest {} nodes", _CLAIM + _DERIVED, _live),
+    "contest": Action(Reasoned, statuses.contest, "Contest {kinds}", _CLAIM + _DERIVED, _live),
     "retract": Action(
         statuses.RetractionOfOne,
         statuses.retract,
-        "Retract {} nodes",
+        "Retract {kinds}",
         _CLAIM + _DERIVED + _SOURCE,
         _not_withheld,
         retires=True,
@@ -88,15 +88,15 @@ ACTIONS = {
     "reinstate": Action(
         Reasoned,
         statuses.reinstate,
-        "Reinstate {} nodes",
+        "Reinstate {kinds}",
         _CLAIM + _DERIVED + _SOURCE,
         _doubted,
         retires=True,
         takes_copies=True,
     ),
     "rewrite_passage": Action(native.Rewriting, native.rewrite, "Rewrite {} passages", _CLAIM, _forgotten),
-    "repair": Action(ActionPayload, native.repair, "Repair {} records", _CLAIM + _ENTITY + _SOURCE),
-    "annotate": Action(notes.NewNote, notes.annotate, "Annotate {} nodes", tuple(Family)),
+    "repair": Action(ActionPayload, native.repair, "Repair {kinds}", _CLAIM + _ENTITY + _SOURCE),
+    "annotate": Action(notes.NewNote, notes.annotate, "Annotate {kinds}", tuple(Family)),
     "rate_source": Action(notes.SourceRating, notes.rate_source, "Rate {} sources", _SOURCE),
     "rate_origin": Action(notes.SourceRating, notes.rate_origin, "Rate {} origins", record=notes.grade_key),
     "supersede": Action(
@@ -121,7 +121,7 @@ ACTIONS = {
     "apply_cascade": Action(
         statuses.Retraction,
         statuses.apply_cascade,
-        "Apply the cascade to {} nodes",
+        "Apply the cascade to {kinds}",
         _CLAIM + _DERIVED,
         retires=True,
     ),
@@ -134,12 +134,12 @@ ACTIONS = {
         takes_copies=True,
     ),
     "merge_entities": Action(
-        entities.Merge, entities.merge, "Merge {} entities", _ENTITY, needs_every_link=True
+        entities.Merge, entities.merge, "Merge {} subjects", _ENTITY, needs_every_link=True
     ),
     "split_entity": Action(
-        entities.Split, entities.split, "Split {} entities", _ENTITY, needs_every_link=True
+        entities.Split, entities.split, "Split {} subjects", _ENTITY, needs_every_link=True
     ),
-    "rename_entity": Action(entities.Renaming, entities.rename, "Rename {} entities", _ENTITY),
+    "rename_entity": Action(entities.Renaming, entities.rename, "Rename {} subjects", _ENTITY),
     "move_claim": Action(
         moves.Move, moves.move_claim, "Move {} claims", _CLAIM, _current, needs_every_link=True
     ),
@@ -147,7 +147,7 @@ ACTIONS = {
         Paired, entities.dismiss, "Dismiss {} duplicates", _ENTITY, needs_every_link=True
     ),
     "reclassify": Action(
-        reclassify.Reclassification, reclassify.reclassify, "Reclassify {} nodes", _CLAIM + _DERIVED + _ENTITY
+        reclassify.Reclassification, reclassify.reclassify, "Reclassify {kinds}", _CLAIM + _DERIVED + _ENTITY
     ),
     "replace": Action(
         additions.Replacement,
@@ -178,7 +178,7 @@ ACTIONS = {
         ("contradiction", "contradictions"),
     ),
     "add_entity": Action(
-        context.NewEntity, context.add_entity, "Add {} entities", adds=("entity", "entities")
+        context.NewEntity, context.add_entity, "Add {} subjects", adds=("subject", "subjects")
     ),
     "add_link": Action(
         context.NewLink,

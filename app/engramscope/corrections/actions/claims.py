@@ -55,7 +55,7 @@ def supersede(step: Step, key: str, payload: Supersession) -> str:
     if _is_unmarked(old) and not payload.until and payload.other_id in (None, old.successor):
         step.correct(key, {MARKED_PAST: True})
         step.cascade.status_changed(key)
-        return f"Mark {quoted(old.text)} as past"
+        return f"Supersede {quoted(old.text)}"
     _current_claim(step, key)
     new = _current_claim(step, payload.other_id) if payload.other_id else None
     if new and key == new.key:
@@ -80,7 +80,7 @@ def supersede(step: Step, key: str, payload: Supersession) -> str:
         step.forget(key, withhold=True)
     if new:
         return f"Supersede {quoted(old.text)} with {quoted(new.text)}"
-    return f"Mark {quoted(old.text)} as past"
+    return f"Supersede {quoted(old.text)}"
 
 
 def _is_unmarked(claim: Node) -> bool:

@@ -21,8 +21,8 @@ class EngraMcp(Engine):
 
     def why_not(self, action: str) -> str:
         if action == "repair":
-            return "There is no repair for an EngraMCP memory, whose nodes are read as they are."
-        return "EngraMCP keeps no summaries or episodes to rewrite." if action == "rewrite_passage" else ""
+            return "This memory needs no repair, since its records are read as they are."
+        return "This memory has no summaries or episodes to rewrite." if action == "rewrite_passage" else ""
 
     def hides_already(self, nodes: NodeColumns) -> Mask:
         # An earlier release left withheld words on the node, where the engine can come upon them.

@@ -66,7 +66,7 @@ def _of_identity(node: Node) -> Iterator[str]:
     if node.key.startswith(ODD_KEY_PREFIX):
         found = node.properties.get("id")
         is_shared = isinstance(found, str) and found and not found.startswith(ODD_KEY_PREFIX)
-        fault = "Shares its `id` with another node" if is_shared else "Has no usable `id`"
+        fault = "Shares its `id` with another record" if is_shared else "Has no usable `id`"
         yield f"{fault}, so it cannot be corrected"
 
 

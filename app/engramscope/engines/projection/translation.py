@@ -85,7 +85,7 @@ class Translation:
             relinked[link.start].append(link)
         revived = {key for key, change in edited.items() if change.before is None}
         if not revived <= self._view.parked.keys():
-            raise self._inexpressible("add a node")
+            raise self._inexpressible("add a record")
         for key, newcomer in self._view.revive(revived).items():
             if any(shadow.names(newcomer) for shadow in self._view.shadows.values()):
                 name = quoted(as_text((edited[key].after or {}).get("name")))
@@ -115,7 +115,7 @@ class Translation:
         values = {name: change.after.get(name) for name in change.names}
         after = Node(node.key, node.labels, updated(node.properties, values))
         if change.labels_after != node.labels or after.text != node.text:
-            raise self._inexpressible("change the words or the kind of a node")
+            raise self._inexpressible("change the words or the kind of a record")
         return node, after
 
     def _inexpressible(self, what: str) -> Rejected:
@@ -130,7 +130,7 @@ class Translation:
         pairs = [(link.start, link.end) for link in changes.links if link.before is None]
         pairs += self._merges(Family.ENTITY).items()
         if any(len({tenants[key] for key in pair if key in tenants}) > 1 for pair in pairs):
-            raise Rejected("invalid_target", "These belong to different tenants; name nodes of one tenant.")
+            raise Rejected("invalid_target", "These belong to different tenants; name records of one tenant.")
         if self._view.tenant is None:
             return sorted({name for names in tenants.values() for name in names})
         self._check_origins(changes.keys)
@@ -149,7 +149,7 @@ class Translation:
                 if graded.intersection(origin_keys("", agent, source.text, graded)):
                     raise Rejected(
                         "invalid_target",
-                        "Another tenant has sources of this origin, and its grade holds for them too; "
+                        "Another tenant has sources of this origin, and its rating holds for them too; "
                         "grade it with no tenant chosen, or grade this tenant's sources.",
                     )
 
@@ -270,7 +270,7 @@ class Translation:
         record, after = subject.record, subject.after
         shadow = copy.deepcopy(self._view.shadows.get(record.key)) or Shadow()
         if after is None and subject.own.family is not Family.CLAIM and record.key not in merges:
-            raise self._inexpressible("remove a node")
+            raise self._inexpressible("remove a record")
         moved = record._replace(ends=self._ends(subject) if after else record.ends)
         home, ends = shadow.home or [end.key for end in record.ends], [end.key for end in moved.ends]
         shadow.home, shadow.is_gone = [] if home == ends else home, after is None

@@ -73,6 +73,8 @@ class FileWatch(QObject):
     def _take_stock(self, plan: WriteBack, version: Original | None) -> None:
         self.unsaved, self.problem, self._is_behind = plan if plan.diff else None, "", False
         self.changed.emit()
+        if self._session.last_visit.note_file(plan.ids):
+            self.claims_came_or_went.emit()
         if version:
             session = self._session
             session.tasks.write(

@@ -94,7 +94,7 @@ def add_files(
         if added and (report.nodes or report.links):
             names = some_of([name_of(file) for file in files])
             summary = (
-                f"Import {counted(report.nodes, 'node')} and {counted(report.links, 'link')} from {names}"
+                f"Import {counted(report.nodes, 'record')} and {counted(report.links, 'link')} from {names}"
             )
             entry, changes = record_import(writer, added, author or default_author(), summary, progress)
             report.entry = entry.sequence
@@ -128,7 +128,7 @@ def _memory_records(
             memories += record.kind is not Kind.UNKNOWN and not _has_observations(record)
         yield record
     if journal_nodes:
-        history = f"another database's history ({counted(journal_nodes, 'node')})"
+        history = f"another database's history ({counted(journal_nodes, 'record')})"
         reading.warnings.append(f"{reading.name} holds {history}, which was left out.")
     if nodes and not memories:
         foreign.append(reading.name)

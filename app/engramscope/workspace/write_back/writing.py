@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from engramscope.atomic_files import write_if_unchanged
 from engramscope.engines.protocol import MemoryStore
@@ -42,6 +42,8 @@ class WriteBack(BaseModel):
     diff: str
     written: bool = False
     backups: list[str] = []
+    ids: frozenset[str] = Field(frozenset(), exclude=True)
+    """The ids of all that the agent has in the file."""
 
     def summary(self) -> str:
         name, some = name_of(Path(self.file)), counted(self.corrections, "correction")
@@ -73,6 +75,7 @@ class _Revision:
         self.holds_erased = erase_from(self.document, self.erased) or any(
             map(self.erased.are_in, self._lines)
         )
+        self.ids = {self.document.id_of(place) for place in self.document.places() if _is_theirs(place)}
 
     def _shown(self) -> set[Entry]:
         return {place.entry for place in self.document.places() if not place.entry.is_out}
@@ -200,12 +203,9 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
     # What has no place of its own goes into the first.
     revisions.sort(key=lambda each: each.document.name.lower() != "memory.md")
     documents = [each.document for each in revisions]
-    ids = {
-        document.id_of(place) for document in documents for place in document.places() if _is_theirs(place)
-    }
     progress("Reading the corrections", None)
     with store.reading() as reader:
-        decisions = Decisions(reader, ids)
+        decisions = Decisions(reader, _ids(revisions))
     if not decisions.knows_the_file and not any(
         each.ledger.exists or each.holds_erased for each in revisions
     ):
@@ -221,6 +221,10 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
     return revisions
 
 
+def _ids(revisions: list[_Revision]) -> frozenset[str]:
+    return frozenset(key for each in revisions for key in each.ids)
+
+
 def _is_theirs(place: Place) -> bool:
     return not place.entry.is_ours and (place.entry.is_subject or bool(place.entry.word("text")))
 
@@ -233,4 +237,5 @@ def _report(path: Path, revisions: list[_Revision]) -> WriteBack:
         corrections=len(set[str]().union(*(causes for causes, _ in unreached))) or len(changed),
         lost=sorted(set[str]().union(*(lost for _, lost in unreached))),
         diff=encodable("".join(each.diff() for each in changed)),
+        ids=_ids(revisions),
     )
