@@ -269,6 +269,7 @@ def test_the_command_asks_first_reads_standard_input_and_prints_no_secret(case_f
 
     before = case_file.dump()
     assert run()[0] == 1
+    assert run("--json") == (1, "")  # The places to confirm must not vanish into a pipe.
     assert json.loads(run("--dry-run", "--json")[1])["counts"]["embedding"] == 1
     assert case_file.dump() == before
     code, out = run("--yes", "--json", "--reason", "Ticket <7>")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.cli.output import open_workspace, print_result, terminal_progress
 from engramscope.cli.scanning import meaning_for
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed, one_line
@@ -67,12 +67,9 @@ def sync(
             result = as_planned(plan)
         else:
             result = publish(store, plan, verify=verify, timeout_seconds=timeout, progress=progress)
-    if as_json:
-        print_json(result.model_dump(mode="json"))
-    else:
-        lines = [_line(item) for item in result.items if item.action != "keep" or item.is_failure]
-        for line in (*lines, *result.notes, f"{plan.summary}." if dry_run else result.summary):
-            say(line)
+    lines = [_line(item) for item in result.items if item.action != "keep" or item.is_failure]
+    lines += [*result.notes, f"{plan.summary}." if dry_run else result.summary]
+    print_result(result.model_dump(mode="json"), lines, as_json=as_json)
     if result.problem:
         raise UserError(result.problem)
 
@@ -109,18 +106,11 @@ def search_(
     with terminal_progress() as progress:
         hits = search_dataset(Server.at(url), dataset, query, type_, top_k, progress)
     found = [(hit, Item.parse(hit.content)) for hit in hits]
-    if as_json:
-        print_json(
-            [
-                hit.model_dump() | {"id": item and item.key, "rating": item and item.rating}
-                for hit, item in found
-            ]
-        )
-        return
-    for hit, item in found:
-        say(f"{item.rating}  {item.key}  {item.claim}" if item else hit.content)
-    if not found:
-        say("Cognee found nothing.")
+    rows = [
+        hit.model_dump() | {"id": item and item.key, "rating": item and item.rating} for hit, item in found
+    ]
+    lines = [f"{item.rating}  {item.key}  {item.claim}" if item else hit.content for hit, item in found]
+    print_result(rows, lines or ["Cognee found nothing."], as_json=as_json)
 
 
 def mcp(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.cli.output import open_workspace, print_json, print_result, say, terminal_progress
 from engramscope.memory.errors import UserError
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from engramscope.workspace.workspace import Workspace
 
 Step = Annotated[str | None, typer.Argument(metavar="[ENTRY]", help="An entry's number or id.")]
-Reason = Annotated[str, typer.Option(help="Why, for the journal.")]
 
 
 def correct(
@@ -96,8 +95,8 @@ def _request(text: str, where: str, around_payload: dict[str, Any] | None = None
     from pydantic import ValidationError
 
     from engramscope.corrections.requests import CorrectionRequest, explain_invalid
+    from engramscope.importers.json_stream import parse_object
     from engramscope.importers.properties import Malformed
-    from engramscope.importers.strict_json import parse_object
 
     try:
         found = parse_object(text)
@@ -145,7 +144,7 @@ def history(
 def undo(
     target: options.Target,
     entry: Step = None,
-    reason: Reason = "",
+    reason: options.Reason = "",
     dry_run: options.DryRun = False,
     author: options.Author = None,
     as_json: options.Json = False,
@@ -159,7 +158,7 @@ def undo(
 def redo(
     target: options.Target,
     entry: Step = None,
-    reason: Reason = "",
+    reason: options.Reason = "",
     dry_run: options.DryRun = False,
     author: options.Author = None,
     as_json: options.Json = False,
@@ -172,7 +171,7 @@ def redo(
 
 def repair(
     target: options.Target,
-    reason: Reason = "",
+    reason: options.Reason = "",
     dry_run: options.DryRun = False,
     author: options.Author = None,
     as_json: options.Json = False,
@@ -188,10 +187,8 @@ def repair(
             raise UserError(preview.refusals[0].message)
         if preview:
             _write(workspace, preview, dry_run=dry_run, as_json=as_json)
-        elif as_json:
-            print_json([])
         else:
-            say("There is nothing to repair.")
+            print_result([], ["There is nothing to repair."], as_json=as_json)
 
 
 def _write(workspace: "Workspace", preview: "Preview", *, dry_run: bool, as_json: bool) -> None:

@@ -10,7 +10,7 @@ import typer
 
 from engramscope.cli import options
 from engramscope.cli.correcting import fail_if_unverified
-from engramscope.cli.output import open_workspace, print_json, printable, say, terminal_progress
+from engramscope.cli.output import open_workspace, print_json, say, say_aside, terminal_progress
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted
 
@@ -42,7 +42,7 @@ def enforce(
                     once(is_quiet=True)
                 except UserError as error:
                     # A server that restarts must not end the watch.
-                    print(printable(str(error)), file=sys.stderr)
+                    say_aside(str(error))
 
 
 def _enforce_once(

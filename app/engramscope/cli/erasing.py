@@ -1,13 +1,13 @@
 """The command that erases a secret or a person for good."""
 
 import sys
+from getpass import getpass
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.correcting import Reason
-from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.cli.output import ask, open_workspace, print_json, say, say_aside, terminal_progress
 from engramscope.memory.errors import UserError
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def erase(
             help="Characters to replace everywhere. - reads lines from standard input.",
         ),
     ] = None,
-    reason: Reason = "",
+    reason: options.Reason = "",
     dry_run: options.DryRun = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
     author: options.Author = None,
@@ -49,7 +49,10 @@ def erase(
             with terminal_progress() as progress:
                 preview = plan_erasure(store, request, progress)
             if not as_json or not (yes or dry_run):
-                _show(preview)
+                # Whoever is asked to confirm must see the places, even if the JSON goes into a pipe.
+                show = say_aside if as_json else say
+                for place in (*preview.places, *preview.to_check):
+                    show(": ".join(filter(None, [place.kind, place.title, place.glimpse])))
             if dry_run or not preview.places:
                 return preview, None
             if not yes:
@@ -61,11 +64,7 @@ def erase(
         page = receipt and erasing.write_receipt(store, receipt)
     left = receipt.left if receipt else tally(preview.rewriting.left)
     if as_json:
-        places = (
-            [*preview.rewriting.places, *preview.to_check]
-            if receipt
-            else [*preview.places, *preview.to_check]
-        )
+        places = [*(preview.rewriting.places if receipt else preview.places), *preview.to_check]
         print_json(
             {
                 "status": "erased" if receipt else "preview" if preview.places else "not_found",
@@ -80,34 +79,24 @@ def erase(
     elif receipt:
         for name, text in {**erasing.receipt_lines(store, receipt), "Receipt": str(page)}.items():
             say(f"{name}: {text}")
+    elif preview.places:
+        say(f"Would erase {in_words(tally(preview.places))}.")
     else:
-        say(
-            f"Would erase {in_words(tally(preview.places))}."
-            if preview.places
-            else "The memory does not hold that."
-        )
+        say("The memory does not hold that.")
     if left and not dry_run:
         raise UserError(f"The words are still in {in_words(left)}.")
 
 
 def _with_standard_input(texts: list[str]) -> list[str]:
-    from getpass import getpass
-
     from engramscope.importers.text import decode_text
 
     if "-" not in texts:
         return texts
-    given = (
-        getpass("Text to erase: ")
-        if sys.stdin.isatty()
-        else decode_text(sys.stdin.buffer.read(), "Standard input")
-    )
+    if sys.stdin.isatty():
+        given = getpass("Text to erase: ")
+    else:
+        given = decode_text(sys.stdin.buffer.read(), "Standard input")
     return [*(text for text in texts if text != "-"), *filter(None, map(str.strip, given.splitlines()))]
-
-
-def _show(preview: "ErasurePreview") -> None:
-    for place in (*preview.places, *preview.to_check):
-        say(": ".join(filter(None, [place.kind, place.title, place.glimpse])))
 
 
 def _confirm() -> None:
@@ -115,6 +104,5 @@ def _confirm() -> None:
 
     if not sys.stdin.isatty():
         raise UserError("Nothing was erased; add --yes to erase these places for good.")
-    print(f"This cannot be undone. Type {CONFIRMATION} to go on: ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() != CONFIRMATION:
+    if ask(f"This cannot be undone. Type {CONFIRMATION} to go on:") != CONFIRMATION:
         raise UserError("Nothing was erased.")

@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import open_workspace, print_json, printable, say, terminal_progress
+from engramscope.cli.output import (
+    agrees,
+    open_workspace,
+    print_json,
+    print_result,
+    printable,
+    say,
+    terminal_progress,
+)
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
@@ -45,10 +53,8 @@ def report(
             workspace, rated, scanner, file, since=start, include_withheld=include_withheld, progress=progress
         )
     corrections, still_open = len(audit.corrections), sum(check.total for check in audit.checks)
-    if as_json:
-        print_json({"file": str(file), "corrections": corrections, "open": still_open})
-    else:
-        say(f"Wrote {file}: {counted(corrections, 'correction')}, {still_open:,} still open.")
+    line = f"Wrote {file}: {counted(corrections, 'correction')}, {still_open:,} still open."
+    print_result({"file": str(file), "corrections": corrections, "open": still_open}, [line], as_json=as_json)
 
 
 @options.with_filters
@@ -114,7 +120,7 @@ def export(
     if asker and (not as_json or (must_ask and sys.stdin.isatty())):
         _show_draft(asker, plan, sys.stderr if as_json else sys.stdout)
     drafted = {"write_up": _draft_json(asker, plan)} if asker else {}
-    if must_ask and not _is_agreed():
+    if must_ask and not agrees("Export with this write-up?"):
         if as_json:
             print_json(_planned(plan) | drafted)
         raise UserError("Nothing was written; answer yes on a terminal, or add --yes.")
@@ -155,17 +161,13 @@ def check_vault(vault: Vault, as_json: options.Json = False) -> None:
 
     with terminal_progress() as progress:
         problems = wiki.check_vault(vault, progress)
-    if as_json:
-        print_json([problem.model_dump(mode="json") for problem in problems])
-    else:
-        for problem in problems:
-            say(f"{problem.file}: {problem.key}: {problem.problem}")
+    rows = [problem.model_dump(mode="json") for problem in problems]
+    lines = [f"{problem.file}: {problem.key}: {problem.problem}" for problem in problems]
+    print_result(rows, lines or ["Every exported page is valid."], as_json=as_json)
     if problems:
         raise UserError(
             f"The vault has {counted(len(problems), 'problem')}; mend those pages, or export again."
         )
-    if not as_json:
-        say("Every exported page is valid.")
 
 
 def _draft(asker: "Asker", plan: "ExportPlan", progress: Progress, *, as_json: bool) -> "WriteUp":
@@ -194,14 +196,6 @@ def _show_draft(asker: "Asker", plan: "ExportPlan", screen: TextIO) -> None:
     replaces = ", replacing the earlier write-up" if page.found else ""
     for line in (f"{page.path}{replaces}:", "", *page.preview.splitlines(), "", _usage(asker)):
         print(printable(line), file=screen)
-
-
-def _is_agreed() -> bool:
-    if not sys.stdin.isatty():
-        return False
-    sys.stdout.flush()
-    print("Export with this write-up? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _usage(asker: "Asker") -> str:

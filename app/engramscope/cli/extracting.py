@@ -1,6 +1,6 @@
 """The command that adds claims from a document."""
 
-import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,15 +8,13 @@ import typer
 
 from engramscope.cli import options
 from engramscope.cli.correcting import fail_if_unverified
-from engramscope.cli.output import open_workspace, print_json, say, terminal_progress
+from engramscope.cli.output import agrees, open_workspace, print_json, say, terminal_progress
 from engramscope.memory.errors import UserError
 from engramscope.memory.rating import letter_grade, letter_of
 from engramscope.memory.wording import counted, one_line, quoted
 
 if TYPE_CHECKING:
     from engramscope.llm.extraction.review import Review
-    from engramscope.workspace.receipts import Receipt
-    from engramscope.workspace.workspace import Workspace
 
 
 def extract(
@@ -35,11 +33,10 @@ def extract(
     read_only: options.ReadOnly = False,
 ) -> None:
     """Have a language model propose claims from a document, and add those whose quotes are in it."""
-    from dataclasses import asdict
-
     from engramscope.importers.documents import read_document
     from engramscope.importers.files import name_of
     from engramscope.llm.extraction import extracting
+    from engramscope.llm.extraction.accepting import requests_of
     from engramscope.llm.extraction.review import DocumentSource, review_of
 
     if (grade := letter_grade(reliability)) is None:
@@ -61,9 +58,11 @@ def extract(
             _print(review)
             say(f"{origin.model}: {asker.usage}.")
         count = sum(claim.is_ticked for claim in review.claims)
-        can_ask = sys.stdin.isatty() and not as_json and not read_only
-        agreed = count and (yes or (can_ask and typer.confirm(f"Add {counted(count, 'claim')}?")))
-        receipt = _write(workspace, review) if agreed else None
+        can_ask = not as_json and not read_only
+        agreed = count and (yes or (can_ask and agrees(f"Add {counted(count, 'claim')}?")))
+        with terminal_progress() as progress:
+            preview = workspace.preview(requests_of(review), progress=progress) if agreed else None
+            receipt = workspace.commit(preview, progress) if preview else None
     if as_json:
         proof = {"entry": receipt and receipt.entry.sequence, "verified": receipt and receipt.verified}
         print_json(_as_json(review, bool(receipt)) | proof | {"usage": asdict(asker.usage)})
@@ -73,13 +72,6 @@ def extract(
         say("Nothing was written" + ("; --yes adds the ticked claims." if count else "."))
     if receipt:
         fail_if_unverified(receipt.differences)
-
-
-def _write(workspace: "Workspace", review: "Review") -> "Receipt":
-    from engramscope.llm.extraction.accepting import requests_of
-
-    with terminal_progress() as progress:
-        return workspace.commit(workspace.preview(requests_of(review), progress=progress), progress)
 
 
 def _print(review: "Review") -> None:

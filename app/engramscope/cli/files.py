@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import open_workspace, print_json, say, terminal_progress, with_login
+from engramscope.cli.output import open_workspace, print_result, terminal_progress, with_login
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed
 
@@ -55,16 +55,13 @@ def import_(
     files = [file for pattern in files for file in _matches(pattern)]
     with terminal_progress() as progress:
         report = with_login(target, lambda found: import_files(found, files, progress, chosen))
-    if as_json:
-        print_json(report.model_dump())
-        return
     skipped = grouped(report.skipped)
-    for sentence in (report.summary(), *skipped, *report.warnings):
-        say(sentence)
+    lines = [report.summary(), *skipped, *report.warnings]
     if len(skipped) < len(report.skipped):
-        say("With --json, all that was left out is listed.")
+        lines.append("With --json, all that was left out is listed.")
     if report.entry:
-        say(f"This is step #{report.entry} in the history, and `undo` takes it back.")
+        lines.append(f"This is step #{report.entry} in the history, and `undo` takes it back.")
+    print_result(report.model_dump(), lines, as_json=as_json)
 
 
 def _matches(pattern: Path) -> list[Path]:
@@ -99,13 +96,10 @@ def write_back(
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
         report = (writing.plan_write_back if dry_run else writing.write_back)(workspace.store, file, progress)
-    if as_json:
-        print_json(report.model_dump())
-        return
-    for line in (*report.diff.splitlines(), report.summary()):
-        say(line)
-    for backup in report.backups:
-        say(f"The file as it was is in {backup}.")
+    backups = [f"The file as it was is in {backup}." for backup in report.backups]
+    print_result(
+        report.model_dump(), [*report.diff.splitlines(), report.summary(), *backups], as_json=as_json
+    )
 
 
 def dump(target: options.Target, read_only: options.ReadOnly = False) -> None:
@@ -128,10 +122,7 @@ def snapshot(
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
         report = with_login(destination, lambda found: snapshots.snapshot(workspace.store, found, progress))
-    if as_json:
-        print_json(report.model_dump())
-    else:
-        say(snapshots.describe_copy(report))
+    print_result(report.model_dump(), [snapshots.describe_copy(report)], as_json=as_json)
 
 
 def search_index(
@@ -158,7 +149,4 @@ def search_index(
         elif drop:
             index.drop(progress)
         state = index.state()
-    if as_json:
-        print_json({"state": state})
-    else:
-        say(STATE_SENTENCES[state])
+    print_result({"state": state}, [STATE_SENTENCES[state]], as_json=as_json)

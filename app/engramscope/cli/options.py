@@ -30,6 +30,7 @@ ByMeaning = Annotated[
 ]
 Author = Annotated[str | None, typer.Option(help="The name to journal under. Default: your login name.")]
 
+Reason = Annotated[str, typer.Option(help="Why, for the journal.")]
 Tenant = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Only this tenant of the database, such as a Graphiti group."),

@@ -7,7 +7,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
@@ -60,6 +60,32 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
+def print_result(value: object, lines: Iterable[str], *, as_json: bool) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        for line in lines:
+            say(line)
+
+
+def say_aside(line: str) -> None:
+    """Speaks on standard error, so that standard output can be JSON or a table."""
+    print(printable(masked(line)), file=sys.stderr)
+
+
+def ask(question: str) -> str:
+    """Returns the answer in lower case. Without a terminal, it asks nothing and returns nothing."""
+    if not sys.stdin.isatty():
+        return ""
+    sys.stdout.flush()
+    print(question, end=" ", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower()
+
+
+def agrees(question: str) -> bool:
+    return ask(f"{question} [y/N]") in ("y", "yes")
+
+
 @contextmanager
 def terminal_progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
@@ -99,7 +125,7 @@ def with_login(target: str, use: Callable[["Target"], T]) -> T:
         if not isinstance(found, Connection) or found.password or not sys.stdin.isatty():
             raise
         if not isinstance(refusal, NoPassword):
-            print(printable(f"With the saved password: {refusal}"), file=sys.stderr)
+            say_aside(f"With the saved password: {refusal}")
     user = found.user or DEFAULT_USER
     password = SecretStr(getpass.getpass(f"Password for {user} at {found.server}: "))
     return use(found.model_copy(update={"user": user, "password": password}))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import load, open_workspace, print_json, printable, say, terminal_progress
+from engramscope.cli.output import load, open_workspace, print_json, say, say_aside, terminal_progress
 from engramscope.memory.wording import one_line
 
 if TYPE_CHECKING:
@@ -48,11 +48,11 @@ def list_(
 
             table = claims_table(workspace, rated, rows, include_withheld=include_withheld, progress=progress)
     if query.advice and not passing:
-        print(printable(query.advice), file=sys.stderr)
+        say_aside(query.advice)
     if table:
         sys.stdout.write(table.text)
         if table.left_out:
-            print(table.left_out, file=sys.stderr)
+            say_aside(table.left_out)
         return
     nodes = [rated.summary(row) for row in rows]
     hits = [query.hits_elsewhere(rated, row) for row in rows]

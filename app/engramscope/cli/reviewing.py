@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import load, open_workspace, print_json, say, terminal_progress
+from engramscope.cli.output import load, open_workspace, print_result, terminal_progress
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed, one_line
 
@@ -21,28 +21,23 @@ def disputes(
 
     rated = load(target)
     graph, suggested = rated.graph, suggestions(rated)
-    if as_json:
-        print_json(
-            [
-                {
-                    "claims": graph.keys(dispute.claims),
-                    "suggested": graph.key(each.winner),
-                    "confidence": each.confidence,
-                    "reasons": each.reasons,
-                }
-                for dispute, each in suggested
-            ]
-        )
-        return
+    rows = [
+        {
+            "claims": graph.keys(dispute.claims),
+            "suggested": graph.key(each.winner),
+            "confidence": each.confidence,
+            "reasons": each.reasons,
+        }
+        for dispute, each in suggested
+    ]
+    lines = []
     for dispute, each in suggested:
         for claim in dispute.claims:
             mark = f"{each.confidence:.0%}" if claim == each.winner else ""
             text = one_line(graph.text(claim), 100)
-            say(f"{mark:>4}  {rated.grade(claim):<2}  {text}  [{graph.key(claim)}]")
-        say(f"      {' '.join(each.reasons)}")
-        say("")
-    if not suggested:
-        say("There are no open disputes.")
+            lines.append(f"{mark:>4}  {rated.grade(claim):<2}  {text}  [{graph.key(claim)}]")
+        lines += [f"      {' '.join(each.reasons)}", ""]
+    print_result(rows, lines or ["There are no open disputes."], as_json=as_json)
 
 
 def review(
@@ -92,7 +87,7 @@ def review(
             f"{one_line(i.text, 100)}  ({i.detail})  [{', '.join(rated.graph.keys(i.rows[:6]))}]"
             for i in items
         ]
-    _print(rows, lines, as_json=as_json)
+    print_result(rows, lines, as_json=as_json)
     failed = [each for each in lists if (each.count if name else _is_fault(each))]
     if must_be_clear and failed:
         raise UserError(f"The check failed: {listed([f'{each.count:,} on {each.id}' for each in failed])}.")
@@ -130,7 +125,7 @@ def scorecards(
         f"{row['proposed'] or '-'}  {row['of']:<6}  {one_line(card.name)}: {card.record}"
         for row, card in zip(rows, cards, strict=True)
     ]
-    _print(rows, lines or ["There are no verdicts yet, so nobody has a record."], as_json=as_json)
+    print_result(rows, lines or ["There are no verdicts yet, so nobody has a record."], as_json=as_json)
 
 
 def origins(
@@ -153,12 +148,4 @@ def origins(
         f"{each.reliability or '-'}  {len(each.claims):>7,} claims{len(each.sources):>6,} sources  {each.key}"
         for each in found
     ]
-    _print(rows, lines or ["The memory has no sources, so it has no origins."], as_json=as_json)
-
-
-def _print(rows: object, lines: list[str], *, as_json: bool) -> None:
-    if as_json:
-        print_json(rows)
-    else:
-        for line in lines:
-            say(line)
+    print_result(rows, lines or ["The memory has no sources, so it has no origins."], as_json=as_json)

@@ -1,12 +1,11 @@
 """The command that looks for repeats, conflicts, changes and dated claims."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import open_workspace, print_json, printable, say, terminal_progress
+from engramscope.cli.output import agrees, open_workspace, print_json, say, say_aside, terminal_progress
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted, one_line
 
@@ -52,34 +51,31 @@ def scan(
         if filters.source is not None:
             row_of(rated, filters.source)
         if reader:
-            _have_read(workspace, reader, is_agreed=yes)
+            _send_to_model(workspace, reader, is_agreed=yes)
         with terminal_progress() as progress:
             found = Scanner(workspace.store.address).scan(rated, progress, meaning=meaning)
         if filters.is_set:
             passing = set(rated.graph.keys(filters.mask(rated)))
             found = [finding for finding in found if not passing.isdisjoint(finding.ids)]
     if as_json:
-        print_json(
-            [
-                {
-                    "kind": finding.kind,
-                    "ids": finding.ids,
-                    "score": finding.score,
-                    "reason": finding.reason,
-                    "worthwhile": finding.is_worthwhile,
-                    "exact": finding.is_exact,
-                    "found_by": finding.found_by or None,
-                }
-                for group in found
-                for finding in group.one_by_one()
-            ]
-        )
+        print_json([_as_json(finding) for group in found for finding in group.one_by_one()])
     else:
         _print(rated.graph, found)
 
 
-def _have_read(workspace: "Workspace", provider: "Provider", *, is_agreed: bool) -> None:
-    """It speaks on standard error, so that standard output can be JSON."""
+def _as_json(finding: "Finding") -> dict[str, object]:
+    return {
+        "kind": finding.kind,
+        "ids": finding.ids,
+        "score": finding.score,
+        "reason": finding.reason,
+        "worthwhile": finding.is_worthwhile,
+        "exact": finding.is_exact,
+        "found_by": finding.found_by or None,
+    }
+
+
+def _send_to_model(workspace: "Workspace", provider: "Provider", *, is_agreed: bool) -> None:
     from engramscope.llm.scanning import ModelRun
     from engramscope.workspace.mirror import Mirror
 
@@ -87,16 +83,14 @@ def _have_read(workspace: "Workspace", provider: "Provider", *, is_agreed: bool)
     with terminal_progress() as progress:
         run = ModelRun(workspace.store.address, mirror.current(progress), provider, progress)
     if not run.batches:
-        print(printable(run.amount), file=sys.stderr)
+        say_aside(run.amount)
         return
-    endpoint = provider.endpoint
-    notice = f"Claims will be sent to {endpoint}, {endpoint.whereabouts}. {run.amount}"
-    print(printable(notice), file=sys.stderr)
-    if not (is_agreed or (sys.stdin.isatty() and typer.confirm("Send them?", err=True))):
+    say_aside(f"Claims will be sent to {provider.endpoint}, {provider.endpoint.whereabouts}. {run.amount}")
+    if not (is_agreed or agrees("Send them?")):
         raise UserError("Nothing was sent; --yes sends it without asking.")
     with terminal_progress() as progress:
         run.send(progress, lambda: mirror.current(progress))
-    print(printable(run.summary), file=sys.stderr)
+    say_aside(run.summary)
 
 
 def meaning_for(workspace: "Workspace", *, for_recall: bool = False) -> "Meaning":
@@ -105,7 +99,7 @@ def meaning_for(workspace: "Workspace", *, for_recall: bool = False) -> "Meaning
 
     meaning = Meaning(workspace.store.address)
     if needs_download([EMBEDDER] if for_recall else [EMBEDDER, JUDGE]):
-        print(DOWNLOAD_NOTICE, file=sys.stderr)
+        say_aside(DOWNLOAD_NOTICE)
     return meaning
 
 

@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 from engramscope.importers import limits
 from engramscope.importers.properties import TOO_DEEP, Malformed
 from engramscope.importers.reading import Reading
-from engramscope.importers.strict_json import unique_members
 from engramscope.importers.table.columns import is_claim_heading
 from engramscope.importers.text import FENCE
+from engramscope.memory.wording import one_line
 
-# Not strict, because Neo4j Browser leaves line breaks in strings as they are.
-_decode = json.JSONDecoder(object_pairs_hook=unique_members, strict=False).raw_decode
 # Files that were joined end to end keep their byte order marks, and people add comments.
 _SPACE = re.compile(f"(?:[ \t\n\ufeff]+|{FENCE}[a-z]*|//.*\n)*")
 _LISTS = "nodes|rels|relationships|entities|relations|results|memories|claims|facts|items|records|data"
@@ -25,6 +23,35 @@ _CONTAINER = re.compile(
 _KEYED_BY_ID = re.compile(r'\{\s*(\}|"[^"]*\d"\s*:\s*\{)')
 _LOOK_AHEAD = 256
 _CUT_SHORT = "the file ends in the middle of it"
+
+
+def _unique_members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuses a repeated key, of whose values `json` would silently keep only the last."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        seen: set[str] = set()
+        for name, _ in pairs:
+            if name in seen:
+                raise Malformed(f"`{one_line(name, 40)}` is given twice")
+            seen.add(name)
+    return found
+
+
+def parse_object(text: str) -> Any:
+    """What should be one JSON object, such as a line of JSON Lines. Raises Malformed."""
+    if text.lstrip().startswith("["):
+        raise Malformed("it starts a JSON array where an object belongs")
+    try:
+        return json.loads(text, object_pairs_hook=_unique_members)
+    except Malformed:
+        raise
+    except (ValueError, RecursionError) as error:
+        where = f" at character {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else ""
+        raise Malformed(f"it is not valid JSON{where}") from None
+
+
+# Not strict, because Neo4j Browser leaves line breaks in strings as they are.
+_decode = json.JSONDecoder(object_pairs_hook=_unique_members, strict=False).raw_decode
 
 
 class JsonRecord(NamedTuple):

@@ -55,7 +55,7 @@ class Recent(Remembered):
 
 class SavedConnection(Recent):
     has_password: bool = False
-    """This says whether the keyring was given a password."""
+    """Whether the keyring was given a password."""
 
 
 class View(Remembered):
@@ -76,7 +76,7 @@ class MemorySettings(Remembered):
     """What is remembered about one database or case file."""
 
     tenant: str | None = None
-    """This tenant was opened last. None stands for all together."""
+    """The tenant that was opened last, or None for all together."""
     vault: str = ""
     export_name: str = "Memory"
     export_by_subject: bool = False
@@ -89,7 +89,7 @@ class MemorySettings(Remembered):
     """The keys of the claims that the followed file lacked at that visit."""
     by_meaning: bool = False
     table_columns: dict[str, bool] = Field(default_factory=dict)
-    """This says by title whether a column is shown, if the analyst has decided that."""
+    """Whether each column is shown, by title, where the analyst has decided that."""
     last_view: View = Field(default_factory=View)
     saved_views: dict[str, View] = Field(default_factory=dict)
 
@@ -114,12 +114,12 @@ class Settings(Remembered):
     format: int = SETTINGS_FORMAT
     theme: ThemeName = "system"
     window: str = ""
-    """The window's size and position are in Qt's own encoding."""
+    """The window's size and position, in Qt's own encoding."""
     panes: Panes = Field(default_factory=Panes)
     left_open: Recent | None = None
     recent: list[Recent] = Field(default_factory=list)
     connections: list[SavedConnection] = Field(default_factory=list)
-    """The saved connections are listed latest first."""
+    """The saved connections, latest first."""
     model: ModelChoice = Field(default_factory=ModelChoice)
     memories: dict[str, MemorySettings] = Field(default_factory=dict)
 

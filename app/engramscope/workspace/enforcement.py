@@ -27,13 +27,20 @@ from engramscope.workspace.workspace import Workspace
 
 ENFORCER = "engramscope:enforce"
 """The author of its steps, so that the history tells them from an analyst's."""
+_SUMMARIES = {
+    "repair": ("apply {} again", "overwritten correction"),
+    "merge_claims": ("merge {} again", "copy", "copies"),
+    "retract": ("retract {}", "repeat"),
+    "merge_entities": ("merge {} again", "subject"),
+    "apply_cascade": ("apply the cascade to {}", "record"),
+}
 
 
 @dataclass(frozen=True)
 class Enforcement:
     preview: Preview
     left_for_review: int
-    """What has returned, but not so plainly that the earlier decision covers it."""
+    """How many nodes have returned, but not so plainly that the earlier decision covers it."""
 
     def __bool__(self) -> bool:
         return bool(self.preview.changeset.changes)
@@ -64,7 +71,7 @@ def enforce(
 
 
 def plan_enforcement(workspace: Workspace, rated: RatedGraph, progress: Progress = silent) -> Enforcement:
-    """One ordinary step, for `workspace.commit`. It is false when there is nothing to do."""
+    """Plans one ordinary step, for `workspace.commit`. The result is false if there is nothing to do."""
     graph = rated.graph
     found = returns(graph, former_entities(workspace))
     certain = _still_certain(workspace, graph, [each for each in found if each.is_certain])
@@ -120,13 +127,13 @@ def _decision(graph: Graph, found: Return, first: Node) -> CorrectionRequest:
 
 
 def _cascades(graph: Graph) -> Iterator[CorrectionRequest]:
-    """What falls is withheld where the text that it rests on, or that came from its source, is."""
+    """A node that falls is withheld if a text that it rests on, or one from the same source, is withheld."""
     withheld = np.flatnonzero(graph.nodes.withheld & graph.withdrawn)
     sources = graph.outgoing(LinkType.SOURCED_FROM).step(withheld)
     hidden = graph.incoming(LinkType.SOURCED_FROM, LinkType.DERIVED_FROM).reach(
         np.concatenate([withheld, sources[graph.withdrawn[sources]]])
     )
-    for row in np.flatnonzero(_out_of_line(graph)).tolist():
+    for row in np.flatnonzero(_disobeys_cascade(graph)).tolist():
         payload = {
             "reason": "Written by another program",
             "withhold": True if hidden[row] and not graph.retired[row] else None,
@@ -134,7 +141,7 @@ def _cascades(graph: Graph) -> Iterator[CorrectionRequest]:
         yield CorrectionRequest(target_id=graph.key(row), action="apply_cascade", payload=payload)
 
 
-def _out_of_line(graph: Graph) -> Mask:
+def _disobeys_cascade(graph: Graph) -> Mask:
     """Statements that stand better than their grounds allow, and retired ones with an open contradiction."""
     is_too_good = due_statuses(graph, passed_over=graph.withdrawn) != graph.nodes.status
     links = graph.typed(LinkType.CONTRADICTS)
@@ -144,24 +151,15 @@ def _out_of_line(graph: Graph) -> Mask:
 
 
 def _summary(enforcement: Enforcement) -> str:
-    merged, followed = (len(enforcement.targets_of(action)) for action in ("merge_entities", "apply_cascade"))
-    copies, undone = (len(enforcement.targets_of(action)) for action in ("merge_claims", "repair"))
-    retracted = len(enforcement.retracted)
     phrases = [
-        undone and f"apply {counted(undone, 'overwritten correction')} again",
-        copies and f"merge {counted(copies, 'copy', 'copies')} again",
-        retracted and f"retract {counted(retracted, 'repeat')}",
-        merged and f"merge {counted(merged, 'subject')} again",
-        followed and f"apply the cascade to {counted(followed, 'record')}",
+        phrase.format(counted(count, *nouns))
+        for action, (phrase, *nouns) in _SUMMARIES.items()
+        if (count := len(enforcement.targets_of(action)))
     ]
-    after, forgotten = (
-        enforcement.preview.outcome.nodes,
-        newly_forgotten(enforcement.preview.changeset.changes),
-    )
-    if withheld := sum(after[key].is_withheld for key in forgotten):
+    after, changes = enforcement.preview.outcome.nodes, enforcement.preview.changeset.changes
+    if withheld := sum(after[key].is_withheld for key in newly_forgotten(changes)):
         phrases.append(f"withhold {counted(withheld, 'text')}")
-    done = [phrase for phrase in phrases if phrase]
-    return f"Enforce: {listed(done)}" if enforcement else "Nothing to enforce"
+    return f"Enforce: {listed(phrases)}" if enforcement else "Nothing to enforce"
 
 
 def former_entities(workspace: Workspace) -> list[Departure]:

@@ -71,7 +71,7 @@ def finish_erasures(store: MemoryStore, held: Graph | None = None) -> None:
 
 
 def without_erased(kept: MemorySettings, erased: Digests) -> MemorySettings:
-    """A view has a name, a search and the keys of nodes."""
+    """Takes the erased words out of the views' names, searches and keys."""
     if not erased:
         return kept
     if kept.not_in_file:
@@ -86,10 +86,7 @@ def without_erased(kept: MemorySettings, erased: Digests) -> MemorySettings:
 
 def _clean_files(store: MemoryStore, erased: Digests) -> None:
     addresses = _addresses(store)
-    delete_scans(
-        [*addresses, *(f"{address} {EMBEDDER}" for address in addresses)],
-        erased.are_in,
-    )
+    delete_scans([*addresses, *(f"{address} {EMBEDDER}" for address in addresses)], erased.are_in)
     for address in addresses:
         reword_layout(address, erased.scrub)
         erase_from_answers(address, erased)
@@ -105,7 +102,7 @@ def _clean_files(store: MemoryStore, erased: Digests) -> None:
 
 
 def _addresses(store: MemoryStore) -> set[str]:
-    """Those of the whole memory and of each tenant, including any that the engine has since cleared."""
+    """The addresses of the whole memory and of each tenant, even one that the engine has since cleared."""
     whole = store.location.address
     remembered = (address for address in load_settings().memories if address.startswith(f"{whole}#"))
     return {whole, *remembered, *(f"{whole}#{tenant}" for tenant in store.tenants())}
@@ -141,7 +138,7 @@ def receipt_lines(store: MemoryStore, receipt: ErasureReceipt) -> dict[str, str]
     }
 
 
-def write_receipt(store: MemoryStore, receipt: ErasureReceipt, path: Path | None = None) -> Path:
+def write_receipt(store: MemoryStore, receipt: ErasureReceipt) -> Path:
     """A page to hand over. It loads nothing, and holds none of the erased text."""
     rows = "\n".join(
         f"<tr><th>{escape(name)}<td>{escape(text)}" for name, text in receipt_lines(store, receipt).items()
@@ -152,6 +149,6 @@ def write_receipt(store: MemoryStore, receipt: ErasureReceipt, path: Path | None
         "th,td{padding:.4em 1.5em .4em 0;text-align:left;vertical-align:top}</style>\n"
         f"<h1>Receipt for an erasure</h1>\n<table>\n{rows}\n</table>\n"
     )
-    path = path or data_folder() / f"receipt-{receipt.entry.id}.html"
+    path = data_folder() / f"receipt-{receipt.entry.id}.html"
     write_whole(path, page.encode(errors="replace"))
     return path

@@ -62,7 +62,7 @@ def case_file_for(
         return WorkingCopy(path, newer=_changed_original(path, progress))
     copies = _copies(path)
     own = [(copy, known) for copy, known in copies.items() if known and known.path == path.resolve()]
-    now = as_it_is(path, options or (own[0][1].options if own else ReadOptions()), progress)
+    now = fingerprinted(path, options or (own[0][1].options if own else ReadOptions()), progress)
     exact = data_folder() / f"{path.stem[:60]}-{now.fingerprints[0]}{SUFFIX}"
     if not fresh:
         for copy, known in copies.items():
@@ -138,7 +138,7 @@ def _changed_original(copy: Path, progress: Progress) -> Original | None:
     """The changed original of a copy that is opened by its own path, as a recent memory is."""
     if is_working_copy(copy) and (known := original_of(copy)):
         with suppress(OSError):
-            now = as_it_is(known.path, known.options, progress)
+            now = fingerprinted(known.path, known.options, progress)
             if not any(
                 each and now.fingerprints[0] in each.fingerprints for each in _copies(known.path).values()
             ):
@@ -175,7 +175,7 @@ def _is_corrected(copy: Path) -> bool:
     return False
 
 
-def as_it_is(path: Path, options: ReadOptions, progress: Progress) -> Original:
+def fingerprinted(path: Path, options: ReadOptions, progress: Progress) -> Original:
     digest = hashlib.sha256()
     for each, name in markdown_files(path).items():
         check_size(name, size := each.stat().st_size)

@@ -31,9 +31,9 @@ def find_problems(store: MemoryStore, graph: Graph, progress: Progress = silent)
     engine = store.engine
     with store.reading() as reader:
         for keys in in_batches(graph.nodes.key.tolist(), "Checking the data", progress, 5000):
-            addresses = KeyedNodes(reader)
-            handles = addresses.resolve(keys)
-            for node in addresses.nodes.values():
+            keyed = KeyedNodes(reader)
+            handles = keyed.resolve(keys)
+            for node in keyed.nodes.values():
                 for sentence in engine.node_oddities(node):
                     found[sentence][node.key] = None
             for key, sentences in losses(reader, engine, keys).items():
@@ -41,13 +41,13 @@ def find_problems(store: MemoryStore, graph: Graph, progress: Progress = silent)
                     found[sentence][key] = None
             subjects: Counter[str] = Counter()
             for stored in reader.links(handles, "out"):
-                subjects[addresses.nodes[stored.start].key] += stored.label == LinkType.CONCERNS.name
+                subjects[keyed.nodes[stored.start].key] += stored.label == LinkType.CONCERNS.name
                 # Handles serve for the ends, since the check only compares them.
                 for sentence in engine.link_oddities(
                     Link(stored.start, stored.label, stored.end, stored.properties)
                 ):
-                    found[sentence][addresses.nodes[stored.start].key] = None
-            for node in addresses.nodes.values():
+                    found[sentence][keyed.nodes[stored.start].key] = None
+            for node in keyed.nodes.values():
                 if sentence := _flaw_in_graph(graph, node, subjects[node.key]):
                     found[sentence][node.key] = None
         found.update((sentence, {}) for sentence in reader.unshown())

@@ -17,7 +17,7 @@ from engramscope.workspace.files.imports import add_files
 from engramscope.workspace.files.working_copies import (
     Original,
     WorkingCopy,
-    as_it_is,
+    fingerprinted,
     note_taken_in,
     original_of,
 )
@@ -29,7 +29,7 @@ class SourceFile:
     copy: Path
     original: Original
     is_followed: bool = False
-    """Corrections can be written back to it, and what is new in it is brought in."""
+    """Whether corrections can be written back to the file, and what is new in it is brought in."""
 
     @property
     def path(self) -> Path:
@@ -44,7 +44,7 @@ class SourceFile:
 
     def unread_version(self) -> Original | None:
         try:
-            now, known = as_it_is(self.path, self.original.options, silent), original_of(self.copy)
+            now, known = fingerprinted(self.path, self.original.options, silent), original_of(self.copy)
         except OSError as error:
             raise UserError(f"{self.path} cannot be read: {error.strerror}.") from None
         return None if known and now.fingerprints[0] in known.fingerprints else now
