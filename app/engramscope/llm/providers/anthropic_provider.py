@@ -6,7 +6,8 @@ from engramscope.llm.providers.contract import Provider, Reply, Usage
 
 
 class AnthropicProvider(Provider):
-    sdk, client_type = anthropic, anthropic.AsyncAnthropic
+    sdk = anthropic
+    client_type = anthropic.AsyncAnthropic
 
     async def _ask(
         self, client: anthropic.AsyncAnthropic, instructions: str, material: str, most_tokens: int

@@ -10,7 +10,8 @@ from engramscope.llm.providers.endpoint import Endpoint
 
 
 class OpenAIProvider(Provider):
-    sdk, client_type = openai, openai.AsyncOpenAI
+    sdk = openai
+    client_type = openai.AsyncOpenAI
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
