@@ -53,7 +53,7 @@ def test_publish_retract_and_publish_again(opened, cognee, keyring, monkeypatch)
     analyst.click_button(dialog, "Close")
     assert list(keyring.passwords.values()) == [KEY]
     assert threading.main_thread() not in keyring.threads
-    assert KEY not in (config_folder() / "settings.json").read_text('utf-8')
+    assert KEY not in (config_folder() / "settings.json").read_text("utf-8")
 
     analyst.state.select(["never"])
     analyst.press("R")

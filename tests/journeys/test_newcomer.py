@@ -38,7 +38,7 @@ def test_erasing_a_password_goes_on_to_the_file(analyst, file):
     assert "in the copy, not in memory.jsonl" in analyst.read(analyst.bench.toast)
     assert isinstance(analyst.dialog, SaveDialog)
     analyst.press("Return")
-    assert PASSWORD not in file.read_text('utf-8')
+    assert PASSWORD not in file.read_text("utf-8")
 
 
 def test_a_change_shows_its_new_value_and_cannot_be_selected_for_retracting_whole(analyst, file):

@@ -52,7 +52,7 @@ def test_an_export_brings_in_what_its_pages_need(in_a_part, tmp_path):
     analyst.click(analyst.dialog.export_button)
     assert "beside" not in analyst.state.graph.rows
     (page,) = (tmp_path / "vault").rglob("Source log.md")
-    assert "2 claims name it as a source" in page.read_text('utf-8')
+    assert "2 claims name it as a source" in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize("memory", ["neo4j"], indirect=True)

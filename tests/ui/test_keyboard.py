@@ -42,7 +42,7 @@ def test_no_two_commands_share_a_shortcut_and_the_manual_lists_them_all(in_demo)
     actual = shortcuts(in_demo)
     assert [keys for keys, uses in Counter(keys for keys, _ in actual).items() if uses > 1] == []
     rows = re.findall(
-        r"^\| (`.+`) \| (.+) \|$", MANUAL.read_text('utf-8').partition("## Shortcuts")[2], re.MULTILINE
+        r"^\| (`.+`) \| (.+) \|$", MANUAL.read_text("utf-8").partition("## Shortcuts")[2], re.MULTILINE
     )
     listed = {(keys, title) for cell, title in rows for keys in re.findall("`(.+?)`", cell)}
     assert listed == {(keys, re.sub(r"Side \d", "That side", title)) for keys, title in actual}

@@ -11,7 +11,7 @@ _SPACERS = re.compile("[ \u00a0\u2009\u202f'’]")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d\d)*([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _DECIMAL = re.compile(r"(\d*)(?:[.,](\d+))?")
 _SEVERAL = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d+(?:,\d+){2,}|\d+(?: \d[\d.,]*)+")
-"""This matches a date with dots, a list, or neighbours in a table."""
+"""Matches a date with dots, a list, or neighbours in a table."""
 _MONTH_OF_ISO_DATE = re.compile(r"(?<=\b\d{4}-)\d\d(?=-\d\d(?!\d))")
 _YEAR = re.compile(r"(19|20)\d\d")
 

@@ -1,6 +1,5 @@
 """What a file that the user brings is, by its content."""
 
-from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
@@ -8,7 +7,6 @@ from engramscope.importers.files import name_of, open_file
 from engramscope.importers.markdown import is_markdown
 from engramscope.importers.reading import NeedsChoice, Reading, ReadOptions, UnknownFormat
 from engramscope.importers.table.sheet import Sheet
-from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.workspace.files.imports import is_case_file
 
@@ -22,13 +20,6 @@ class FileKind(Enum):
     """A file also counts as a table if it cannot be read until the user names its encoding or sheet."""
     DOCUMENT = auto()
     """Prose, which only a language model can make claims of."""
-
-
-def is_table(path: Path) -> bool:
-    with suppress(UserError):
-        # A workbook is not read for this, since that can take seconds.
-        return path.suffix.lower().startswith((".xls", ".ods")) or kind_of(path) is FileKind.TABLE
-    return False
 
 
 def kind_of(path: Path, progress: Progress = silent) -> FileKind:
