@@ -39,7 +39,6 @@ from engramscope.stores.selection import SEARCHED_PROPERTIES
 
 CONFIRMATION = "erase"
 """The word that an analyst types to go ahead."""
-PASSAGE = PASSAGE_TO_CHECK
 _SHORTEST_TEXT, _LEAST_WORDS, _MOST_CHECKED = 3, 4, 200
 _KINDS = {Family.CLAIM: "claim", Family.DERIVED: "claim", Family.ENTITY: "entity", Family.SOURCE: "source"}
 _NAMES = (*SEARCHED_PROPERTIES, "group_id", "merged_from_ids")

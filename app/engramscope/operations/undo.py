@@ -21,14 +21,14 @@ from engramscope.memory.journal import (
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import Node
 from engramscope.memory.times import epoch
-from engramscope.memory.values import Value, decode
+from engramscope.memory.values import Value
 from engramscope.operations.evidence import evidence_with_succession
 
 
 def changes_of(reader: MemoryReader, entry: Entry) -> Changes:
     if entry.format > JOURNAL_FORMAT:
         raise UserError(f"Entry #{entry.sequence} was written by a newer engramscope; upgrade to use it.")
-    return Changes.from_json(decode(reader.entry_body(entry.id)))
+    return Changes.from_body(reader.entry_body(entry.id))
 
 
 def reinstated_after(store: MemoryStore, when: float) -> list[Node]:

@@ -9,7 +9,6 @@ import numpy as np
 from engramscope.corrections.actions import (
     additions,
     claims,
-    context,
     contradictions,
     entities,
     moves,
@@ -178,11 +177,11 @@ ACTIONS = {
         ("contradiction", "contradictions"),
     ),
     "add_entity": Action(
-        context.NewEntity, context.add_entity, "Add {} subjects", adds=("subject", "subjects")
+        additions.NewEntity, additions.add_entity, "Add {} subjects", adds=("subject", "subjects")
     ),
     "add_link": Action(
-        context.NewLink,
-        context.add_link,
+        additions.NewLink,
+        additions.add_link,
         "Add {} links",
         _CLAIM + _ENTITY,
         adds=("link", "links"),

@@ -1,4 +1,4 @@
-"""Add a claim with its source, replace a claim, give a claim another source, and record a citation."""
+"""Add a claim, a source, an entity or a link, and replace a claim."""
 
 from typing import Annotated, Literal, Self
 from uuid import uuid4
@@ -6,6 +6,7 @@ from uuid import uuid4
 from pydantic import BaseModel, Field, model_validator
 
 from engramscope.corrections.actions.notes import Letter
+from engramscope.corrections.actions.reclassify import ENTITY_TYPES
 from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction, mark_retracted
 from engramscope.corrections.automatic import Values, picked
 from engramscope.corrections.requests import (
@@ -25,7 +26,7 @@ from engramscope.memory.records import UNDATED, Node
 from engramscope.memory.text import same_text_key
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import ENTITY_LINKS, Cause, Family, Kind, LinkType
-from engramscope.memory.wording import quoted
+from engramscope.memory.wording import listed, quoted
 
 _TIME_OF_CLAIM = ("observed_at", "occurred_at", "occurred_until", "temporal_precision")
 _KEPT_LINKS = (LinkType.CONCERNS, LinkType.MENTIONS)
@@ -33,6 +34,18 @@ _KEPT_BY_REWORDING = ("ingested_at", "confidence", UNDATED)
 
 ClaimKind = Literal["Fact", "Observation", "Event", "Decision", "Outcome"]
 Precision = Literal["exact", "day", "month", "year", "approximate", "unknown"]
+Relation = Literal[
+    "CONCERNS",
+    "MENTIONS",
+    "PARTICIPATED_IN",
+    "DECIDED_BY",
+    "OBSERVED_BY",
+    "CAUSED_BY",
+    "LEADS_TO",
+    "PRECEDED",
+    "FOLLOWED",
+    "SUPPORTS",
+]
 
 
 class NewSource(BaseModel, frozen=True, extra="forbid", str_max_length=CONTENT_LIMIT):
@@ -89,6 +102,16 @@ class Replacement(Retraction, SourcedContent):
 
 class NewCitation(Paired):
     citation: str | None = None
+
+
+class NewEntity(ActionPayload):
+    name: Name
+    entity_type: str
+    aliases: tuple[Name, ...] = ()
+
+
+class NewLink(Paired):
+    type: Relation
 
 
 def add_claim(step: Step, key: str, payload: NewClaim) -> str:
@@ -208,3 +231,28 @@ def add_citation(step: Step, key: str, payload: NewCitation) -> str:
         raise Rejected("already_linked", f"{quoted(citing.text)} already cites {quoted(cited.text)}.")
     step.draft.add_link(step.mint.link(key, LinkType.CITES, cited.key, citation=payload.citation or None))
     return f"Record that {quoted(citing.text)} cites {quoted(cited.text)}"
+
+
+def add_entity(step: Step, key: str, payload: NewEntity) -> str:
+    step.check_unused(key)
+    kind = next((kind for kind, types in ENTITY_TYPES.items() if payload.entity_type in types), None)
+    if kind is None:
+        choices = listed([type_ for types in ENTITY_TYPES.values() for type_ in types], "or")
+        raise Rejected("invalid_type", f"Give `entity_type` as {choices}.")
+    aliases = [*payload.aliases] or None
+    step.draft.add_node(
+        step.mint.node(key, kind, name=payload.name, type=payload.entity_type, aliases=aliases)
+    )
+    return f"Add the subject {quoted(payload.name)}"
+
+
+def add_link(step: Step, key: str, payload: NewLink) -> str:
+    start, end = (step.node(k, Family.CLAIM, Family.ENTITY) for k in (key, payload.other_id))
+    sentence = f"{quoted(start.text)} {payload.type} {quoted(end.text)}"
+    if key == end.key:
+        raise Rejected("invalid_target", "Nothing can be linked to itself; name another one.")
+    if any(link.start == key for _, link in step.draft.between(key, end.key, LinkType[payload.type])):
+        raise Rejected("already_linked", f"{sentence} is already recorded.")
+    strength = 1.0 if payload.type == "SUPPORTS" else None
+    step.draft.add_link(step.mint.link(key, LinkType[payload.type], end.key, strength=strength))
+    return f"Link {sentence}"

@@ -44,7 +44,7 @@ class Amendment(NamedTuple):
     covers: Sequence[str] = ()
     """The claims that the step which rewrote this passage also took out of it."""
     speakers: Speakers = ()
-    """The passage's speakers. Records of format 1 have None, which keeps their text as it was written."""
+    """The passage's speakers. In a record of format 1 it is None, so that its cuts stay where they were."""
 
     @staticmethod
     def from_json(stored: Sequence[Any]) -> "Amendment":

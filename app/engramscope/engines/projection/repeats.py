@@ -45,6 +45,13 @@ class Wish(NamedTuple):
     is_forgotten: bool = False
     rewrites: Sequence[Rewrite] = ()
 
+    @property
+    def allowed(self) -> set[tuple[str, str]]:
+        """The kind and the detail of each amendment that may stay."""
+        if self.is_forgotten:
+            return {("cut", ""), *(("rewrite", encode(each)) for each in self.rewrites)}
+        return {("prefix", self.prefix)}
+
 
 class Repeats:
     def __init__(self, view: NativeView) -> None:
@@ -179,10 +186,12 @@ class Repeats:
         return [(keys[sentence_key(s)], passage, s) for passage, s in found if sentence_key(s) in keys]
 
     def read_amended(self, holder: Record) -> None:
+        """Read the passages of this record that we have changed."""
         kept = (each for each in self._kept.values() if each.holder == holder.key)
         self.read(PassageField(holder, each.name, "", each.json_field) for each in kept)
 
     def read_amended_for(self, owners: Set[str]) -> None:
+        """Read the passages that we have changed for the sake of these claims or merged entities."""
         self._read_kept(
             [kept for kept in self._kept.values() if any(each.owner in owners for each in kept.amendments)]
         )
@@ -244,7 +253,7 @@ class Repeats:
 
     def amend(self, wishes: Sequence[Wish], revived: Collection[str] = ()) -> None:
         """Lift what is no longer wished for, then cut and mark, and last of all rewrite."""
-        self._lift({wish.claim.key: self._allowed(wish) for wish in wishes} | {key: set() for key in revived})
+        self._lift({wish.claim.key: wish.allowed for wish in wishes} | {key: set() for key in revived})
         marked = [wish for wish in wishes if wish.prefix or wish.is_forgotten]
         self._give_back([w.claim for w in wishes if not (w.is_forgotten or w.claim.handle)])
         self.places_of([w.claim for w in marked], [w.claim for w in marked if w.is_forgotten])
@@ -254,11 +263,6 @@ class Repeats:
         for wish in (wish for wish in marked if wish.is_forgotten):
             for rewrite in wish.rewrites:
                 self._rewrite(wish.claim, rewrite, forgotten)
-
-    def _allowed(self, wish: Wish) -> set[tuple[str, str]]:
-        if wish.is_forgotten:
-            return {("cut", ""), *(("rewrite", encode(each)) for each in wish.rewrites)}
-        return {("prefix", wish.prefix)}
 
     def _lift(self, allowed: Mapping[str, set[tuple[str, str]]]) -> None:
         def stays(each: Amendment) -> bool:
@@ -395,7 +399,7 @@ class Repeats:
             is_open = is_quoted or (_names_entities(claim, prose) if place.is_remote else bool(prose))
             if not (is_open or is_rewritten):
                 continue
-            is_cleared = not is_quoted and (not is_open or self._is_read(passage, claim))
+            is_cleared = not is_quoted and (not is_open or self._was_reviewed(passage, claim))
             if place.id not in found or (found[place.id].is_cleared and not is_cleared):
                 key, shown = self._survivors.get(claim.key, claim.key), self._as_shown.get(place.id, text)
                 found[place.id] = Leftover(
@@ -406,7 +410,7 @@ class Repeats:
             found.values(), key=lambda each: (-len(words & set(fold(each.text).split())), each.passage)
         )
 
-    def _is_read(self, passage: Passage, claim: Record) -> bool:
+    def _was_reviewed(self, passage: Passage, claim: Record) -> bool:
         """Whether an analyst rewrote it for this claim, or while forgetting it among others."""
         rewrites = (each for each in passage.amendments if each.kind == "rewrite")
         return any(each.owner == claim.key or claim.key in each.covers for each in rewrites)

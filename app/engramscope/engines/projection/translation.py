@@ -442,6 +442,7 @@ def _forgotten_copies(node: Node | None) -> list[str]:
 
 
 def _is_news(before: Node | None, after: Node) -> bool:
+    """Whether the step forgets a claim, or rewrites the passages of one that is forgotten."""
     return before is None or not before.is_forgotten or rewrites_of(before) != rewrites_of(after)
 
 

@@ -26,7 +26,7 @@ class Users:
 
     @property
     def are_several(self) -> bool:
-        """An only user owns nothing, since there is nobody to keep it from."""
+        """With only one user nothing counts as owned, since there is nobody to keep it from."""
         return len(self.names) > 1
 
     def owning(self, handles: Collection[Handle]) -> Mapping[Handle, tuple[str, ...]]:

@@ -10,7 +10,7 @@ from rapidfuzz.fuzz import token_set_ratio
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.relevance import IndexedRelevance
-from engramscope.corrections.actions.context import Relation
+from engramscope.corrections.actions.additions import Relation
 from engramscope.llm.extraction.grounding import Document, Grounding
 from engramscope.llm.extraction.result import ExtractedClaim, ExtractedEntity, ExtractionResult
 from engramscope.memory.progress import Progress, silent

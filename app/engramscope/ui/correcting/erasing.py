@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 from shiboken6 import isValid
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.engines.erasing import TEXT, Place
+from engramscope.engines.erasing import PASSAGE_TO_CHECK, TEXT, Place
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.secrets import find_credentials, masked
@@ -17,7 +17,6 @@ from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted, quoted
 from engramscope.operations.erase import (
     CONFIRMATION,
-    PASSAGE,
     ErasurePreview,
     ErasureReceipt,
     ErasureRequest,
@@ -45,7 +44,7 @@ from engramscope.workspace.erasing import erase, write_receipt
 from engramscope.workspace.workspace import Workspace
 
 _TASK, _TYPING_MILLISECONDS, _MOST_SEARCHED = "erasure", 400, 50
-_EDITABLE = (TEXT, PASSAGE)
+_EDITABLE = (TEXT, PASSAGE_TO_CHECK)
 
 
 class EraseDialog(WritingDialog):
