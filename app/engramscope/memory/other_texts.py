@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Container, Generator, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from engramscope.memory.own_cells import OTHER_COLUMN
@@ -32,17 +33,19 @@ KeyedTexts = Generator[tuple[str, OtherText], None, None]
 def texts_of(properties: Properties, skipped: Container[str]) -> Iterator[tuple[str, OtherText]]:
     """Each text that is no id or time, with its property's name."""
     for name, value in properties.items():
-        if name in skipped or not isinstance(value, str | list):
-            continue
-        if name.startswith(OTHER_COLUMN) or not _ID_OR_TIME.search(name):
-            place = (
-                "Note" if name == _NOTES else name.removeprefix(OTHER_COLUMN).replace("_", " ").capitalize()
-            )
+        if name not in skipped and isinstance(value, str | list) and (place := _place(name)) is not None:
             for item in as_list(value):
                 if not isinstance(item, str):
                     break
                 if item:
                     yield name, OtherText(place, _note(item) if name == _NOTES else item)
+
+
+@lru_cache(maxsize=4096)
+def _place(name: str) -> str | None:
+    if _ID_OR_TIME.search(name) and not name.startswith(OTHER_COLUMN):
+        return None
+    return "Note" if name == _NOTES else name.removeprefix(OTHER_COLUMN).replace("_", " ").capitalize()
 
 
 def _note(stored: str) -> str:

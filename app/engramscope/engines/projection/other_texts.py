@@ -1,6 +1,7 @@
 """The texts of an engine's records that a projection leaves out: episodes, summaries and attributes."""
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 
 from engramscope.engines.projection.engine import ProjectedEngine, Record, Shape
 from engramscope.engines.projection.view import NativeView
@@ -26,7 +27,7 @@ def other_texts_of(
     shown: dict[Handle, str] = {}
     unshown: dict[Handle, list[OtherText]] = {}
     for label in [""] if is_all else shapes:
-        for node in native.select_nodes(Selection(label, None, among=among, to_compare=True)):
+        for node in native.select_nodes(Selection(label, None, among=among, beyond=())):
             key = as_text(node.properties.get(engine.key_name))
             if shape := next((shapes[each] for each in node.labels if each in shapes), None):
                 shown[node.handle] = key
@@ -42,7 +43,9 @@ def other_texts_of(
         unshown = {handle: texts for handle, texts in unshown.items() if handle not in foreign}
     for shape in engine.shapes:
         if shape.form == "link" and engine.is_keyed:
-            for link in native.select_links(Selection(shape.label, None, among=among, to_compare=True)):
+            for link in native.select_links(
+                Selection(shape.label, None, among=among, beyond=_projected(engine, shape))
+            ):
                 key = as_text(link.properties.get(engine.key_name))
                 record = Record(shape, key, link.handle, link.label, link.properties)
                 yield from ((key, text) for text in _texts(engine, record))
@@ -60,6 +63,7 @@ def _texts(engine: ProjectedEngine, record: Record) -> Iterator[OtherText]:
         yield text._replace(place=titles.get(name, text.place))
 
 
+@cache
 def _projected(engine: ProjectedEngine, shape: Shape) -> set[str]:
     """The properties that are shown whole, or that only tie records together."""
     partly_shown = shape.text if len(shape.text) > 1 else ()

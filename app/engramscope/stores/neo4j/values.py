@@ -67,6 +67,11 @@ GROUPED_TO_COMPARE = _GROUPED.replace(
     "THEN [toFloat(size(p[k])), reduce(sum = 0.0, x IN p[k] | sum * 0.999 + x)] ELSE p[k] END",
 )
 """The same, with each list of floats as its length and a sum that depends on the order."""
+KEYS_BUT_EMBEDDINGS = "[k IN keys({}) WHERE NOT k ENDS WITH 'embedding']"
+GROUPED_BUT_EMBEDDINGS = GROUPED_TO_COMPARE.replace("properties(batch[at])", "batch[at]").replace(
+    "keys(p)", KEYS_BUT_EMBEDDINGS.format("p")
+)
+"""The same, but the server does not even load the embeddings."""
 
 
 def from_columns(
@@ -101,10 +106,12 @@ def properties_for_driver(values: Mapping[str, Value | None]) -> dict[str, Any]:
 
 
 def from_driver(value: Any) -> Value | None:
+    if isinstance(value, list):
+        items = list(_column_from_driver(value))
+        return None if None in items else items
     if isinstance(value, cypher.DateTime | cypher.Date) and not value.year:
         # The driver reads the eve of year 1 as its "zero date", 0000-00-00.
         return None
-    # Points and durations are tuples, so they are tested for before anything list-like.
     if isinstance(value, cypher.DateTime):
         region = getattr(value.tzinfo, "zone", None)
         text = value.iso_format() + (f"[{region}]" if region and region != "UTC" else "")
@@ -121,9 +128,6 @@ def from_driver(value: Any) -> Value | None:
         return point(value.srid or 0, *value)
     if isinstance(value, bytes | bytearray):
         return Typed("Bytes", base64.b64encode(value).decode())
-    if isinstance(value, list):
-        items = [from_driver(item) for item in value]
-        return None if None in items else items
     if isinstance(value, Vector):
         return Typed("Vector", " ".join([value.dtype.value, *map(repr, value.to_native())]))
     return value if isinstance(value, _PLAIN) else None
