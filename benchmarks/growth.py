@@ -17,10 +17,8 @@ def figures(medium: Path, large: Path, largest: Path) -> Iterator[Figure]:
         _in_own_process, (medium, large, largest)
     )
     yield at_most("Open, rate, lay out and draw: 100,000 against 10,000", many_seconds, few_seconds, 12)
-    measured = f"{many_mb / few_mb:.1f}× ({many_mb:.0f} MB against {few_mb:.0f} MB)"
-    yield Figure(
-        "Peak resident memory: 100,000 against 10,000", measured, "at most 12×", many_mb <= 12 * few_mb
-    )
+    measured = f"{many_mb:.0f} MB ({few_mb:.0f} MB at 10,000)"
+    yield Figure("Peak resident memory", measured, "at most 600 MB", many_mb <= 600)
     yield Figure(
         "Peak resident memory at 250,000",
         f"{most_mb:.0f} MB (opened in {duration(most_seconds)})",
