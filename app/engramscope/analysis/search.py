@@ -27,7 +27,8 @@ class SearchIndex:
     def __init__(self, nodes: NodeColumns) -> None:
         self._columns = _searched(nodes)
         texts, ids, refs, aliases = (column.tolist() for column in self._columns)
-        self._ids = list(map(fold, ids))
+        # Most ids are folded already, and need no second copy.
+        self._ids = [each if (folded := fold(each)) == each else folded for each in ids]
         self._all_ids = "\n".join(["", *self._ids, ""])
         self._recent: dict[str, _Matches] = {}
         self.texts = [

@@ -117,7 +117,6 @@ def _narrowed_to(name: str) -> typer.Typer:
     narrowed = copy.copy(app)
     if name in COMMANDS:
         narrowed.registered_commands = [each for each in app.registered_commands if each.name == name]
-        narrowed.registered_groups = []
     return narrowed
 
 

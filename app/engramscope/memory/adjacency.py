@@ -11,7 +11,7 @@ class Adjacency:
     def __init__(self, node_count: int, near: Rows, far: Rows, links: Rows) -> None:
         order = np.argsort(near, kind="stable")
         self.degree = np.bincount(near, minlength=node_count)
-        self.offsets = np.concatenate([[0], np.cumsum(self.degree)])
+        self.offsets = np.concatenate([[0], np.cumsum(self.degree)], dtype=np.int32)
         self.far = far[order]
         self.links = links[order]
 

@@ -1,5 +1,7 @@
 """Background work. Reads run side by side and supersede one another by name; writes run one at a time."""
 
+import ctypes
+import sys
 import threading
 import time
 from collections import deque
@@ -166,6 +168,9 @@ class Tasks(QObject):
         except Exception as error:
             outcome = partial(_report_bug, task, error)
         self.post(partial(self._finish, task, outcome))
+        if task.stage and sys.platform == "linux":
+            # glibc keeps what long work has freed, mostly where no other thread can use it.
+            ctypes.CDLL(None).malloc_trim(0)
 
     def _report(self, task: Task, stage: str, fraction: float | None) -> None:
         if task.cancelled:
