@@ -36,8 +36,10 @@ class Selection:
     most: int | None = None
     to_compare: bool = False
     """With all properties read, a list of floats may come as a checksum, which spares sending embeddings."""
-    beyond: Collection[str] | None = None
-    """Properties of no interest. Embeddings, and records that have nothing else, may then be left out."""
+    without_embeddings: bool = False
+    """With all properties read, those whose names end in "embedding" may be left out."""
+    beyond: Collection[str] = ()
+    """Properties of no interest. A record that has no others may be left out."""
 
     @cached_property
     def _values(self) -> frozenset[str]:

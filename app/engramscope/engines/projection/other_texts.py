@@ -27,7 +27,7 @@ def other_texts_of(
     shown: dict[Handle, str] = {}
     unshown: dict[Handle, list[OtherText]] = {}
     for label in [""] if is_all else shapes:
-        for node in native.select_nodes(Selection(label, None, among=among, beyond=())):
+        for node in native.select_nodes(Selection(label, None, among=among, without_embeddings=True)):
             key = as_text(node.properties.get(engine.key_name))
             if shape := next((shapes[each] for each in node.labels if each in shapes), None):
                 shown[node.handle] = key
@@ -43,9 +43,9 @@ def other_texts_of(
         unshown = {handle: texts for handle, texts in unshown.items() if handle not in foreign}
     for shape in engine.shapes:
         if shape.form == "link" and engine.is_keyed:
-            for link in native.select_links(
-                Selection(shape.label, None, among=among, beyond=_projected(engine, shape))
-            ):
+            usual = {*_projected(engine, shape), *(f"{name}_embedding" for name in shape.text)}
+            wanted = Selection(shape.label, None, among=among, without_embeddings=True, beyond=usual)
+            for link in native.select_links(wanted):
                 key = as_text(link.properties.get(engine.key_name))
                 record = Record(shape, key, link.handle, link.label, link.properties)
                 yield from ((key, text) for text in _texts(engine, record))

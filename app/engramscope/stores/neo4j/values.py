@@ -67,9 +67,8 @@ GROUPED_TO_COMPARE = _GROUPED.replace(
     "THEN [toFloat(size(p[k])), reduce(sum = 0.0, x IN p[k] | sum * 0.999 + x)] ELSE p[k] END",
 )
 """The same, with each list of floats as its length and a sum that depends on the order."""
-KEYS_BUT_EMBEDDINGS = "[k IN keys({}) WHERE NOT k ENDS WITH 'embedding']"
 GROUPED_BUT_EMBEDDINGS = GROUPED_TO_COMPARE.replace("properties(batch[at])", "batch[at]").replace(
-    "keys(p)", KEYS_BUT_EMBEDDINGS.format("p")
+    "keys(p)", "[k IN keys(p) WHERE NOT k ENDS WITH 'embedding']"
 )
 """The same, but the server does not even load the embeddings."""
 
