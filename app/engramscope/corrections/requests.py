@@ -69,7 +69,7 @@ def given_time(text: str) -> tuple[Typed | None, str]:
     return time, "exact"
 
 
-class ActionPayload(BaseModel):
+class ActionPayload(BaseModel, defer_build=True):
     # A misspelt "withhold" must not pass as a plain retraction. A length limit also makes pydantic check
     # that a string is valid Unicode, which the stores need.
     model_config = ConfigDict(extra="forbid", frozen=True, str_max_length=CONTENT_LIMIT)
