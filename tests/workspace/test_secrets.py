@@ -131,6 +131,12 @@ def test_texts_on_links_are_searched_and_follow_corrections(memory):
     assert hits(workspace.rated, "warehouse") == []
 
 
+def test_whatever_a_node_does_not_go_by_is_searched(memory):
+    sketch = Sketch().source("s", citation="Minutes", content="walnut cake").claim("b", "s")
+    rated = load_memory(sketch.claim("a", "s", name="walnut tree").into(memory))
+    assert sorted(hits(rated, "walnut")) == ["Content: walnut cake", "Name: walnut tree"]
+
+
 @pytest.mark.parametrize(
     ("engine", "label", "name", "place"),
     [

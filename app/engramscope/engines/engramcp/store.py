@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 
 from engramscope.corrections.automatic import OWN_VALUES
 from engramscope.corrections.changes import Changes, ChangeSet, LinkChange
@@ -19,7 +20,6 @@ from engramscope.engines.keys import KeyedNodes, existing_routes, odd_handles, r
 from engramscope.engines.protocol import (
     FIXED_PROPERTIES,
     NO_OTHER_TEXT,
-    MemoryReader,
     MemoryStore,
     MemoryWriter,
     NativeDetails,
@@ -51,7 +51,7 @@ _NO_LINK_TEXT = {*LINK_PROPERTIES, *TIME_PROPERTIES, OWN_VALUES}
 
 class EngraMcpStore(MemoryStore):
     @contextmanager
-    def reading(self) -> Iterator[MemoryReader]:
+    def reading(self) -> Iterator["EngraMcpReader"]:
         with self.native.reading() as native:
             yield EngraMcpReader(native)
 
@@ -63,13 +63,15 @@ class EngraMcpStore(MemoryStore):
     def other_texts(self, keys: Collection[str], *, is_all: bool) -> KeyedTexts:
         odd, found = odd_handles(keys), {}
         with self.reading() as reader:
-            handles = [] if is_all else [*odd, *(handle for _, handle in reader.find(keys))]
-            for handle, _, properties in reader.scan_nodes() if is_all else reader.nodes(handles):
+            if is_all:
+                linked = {start for table in reader.link_tables(_WORDED_LINKS) for start in table.starts}
+                handles = linked | reader.with_more_than_their_text()
+            else:
+                handles = linked = {*odd, *(handle for _, handle in reader.find(keys))}
+            for handle, _, properties in chain.from_iterable(map(reader.nodes, batched(handles, _BATCH))):
                 found[handle] = ODD_KEY_PREFIX + handle if handle in odd else as_text(properties.get("id"))
                 yield from ((found[handle], text) for _, text in texts_of(properties, NO_OTHER_TEXT))
-            if is_all:
-                handles = [start for table in reader.link_tables(_WORDED_LINKS) for start in table.starts]
-            for link in reader.links(found.keys() & handles, "out", _WORDED_LINKS):
+            for link in reader.links(found.keys() & linked, "out", _WORDED_LINKS):
                 for _, text in texts_of(link.properties, _NO_LINK_TEXT):
                     yield found[link.start], text._replace(place=f"{link.label} link, {text.place.lower()}")
 
@@ -116,6 +118,11 @@ class EngraMcpReader(NativeDetails):
         if names is not None and FIXED_PROPERTIES.issuperset(names):
             return self._native.nodes(handles, names)
         return self._canonical(self._stored(handles, names))
+
+    def with_more_than_their_text(self) -> set[Handle]:
+        """A statement goes by its `content`, but a source does not."""
+        others = Selection(beyond=NO_OTHER_TEXT | {"content"}), Selection("Source", beyond=NO_OTHER_TEXT)
+        return {node.handle for each in others for node in self._native.select_nodes(each)}
 
     def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
         names = ["of", f"{KEPT}withheld_content"]

@@ -15,7 +15,7 @@ from engramscope.corrections.requests import Rejected
 from engramscope.engines.engramcp.store import EngraMcpReader, EngraMcpStore, EngraMcpWriter
 from engramscope.engines.keys import KeyedNodes
 from engramscope.engines.projection.tenant_history import Share, TenantJournal
-from engramscope.engines.protocol import Engine, MemoryReader, MemoryWriter
+from engramscope.engines.protocol import Engine, MemoryWriter
 from engramscope.memory.journal import JOURNAL_FORMAT, Entry, PartialEntry
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Node
@@ -33,7 +33,7 @@ class TenantStore(EngraMcpStore):
         self.shares: dict[str, Share] = {}
 
     @contextmanager
-    def reading(self) -> Iterator[MemoryReader]:
+    def reading(self) -> Iterator[EngraMcpReader]:
         with self.native.reading() as native:
             yield _TenantReader(native, self)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engramscope.memory.records import LinkTable
-from engramscope.stores.neo4j.values import GROUPED_PROPERTIES, GROUPED_TO_COMPARE
+from engramscope.stores.neo4j.values import GROUPED_BUT_EMBEDDINGS, GROUPED_PROPERTIES, GROUPED_TO_COMPARE
 from engramscope.stores.protocol import Direction
 from engramscope.stores.selection import SEARCHED_PROPERTIES, Selection
 
@@ -54,6 +54,7 @@ def with_properties(variable: str, first: Iterable[str], wanted: Selection) -> s
     names, times = wanted.names, wanted.times
     if names is None:
         groups = GROUPED_TO_COMPARE if wanted.to_compare else GROUPED_PROPERTIES
+        groups = GROUPED_BUT_EMBEDDINGS if wanted.without_embeddings else groups
         return f"{_in_columns(variable, first)}, {groups} AS groups"
     # The driver is slow to build its time objects, and a Graph only needs the instant.
     values = [("toStringOrNull({}.{})" if n in times else "{}.{}").format(variable, quoted(n)) for n in names]
@@ -114,6 +115,9 @@ def selecting(selection: Selection, *, of_links: bool) -> tuple[str, dict[str, A
             name, wanted = condition
             tests.append(test.format(quoted(name)))
             given[parameter] = wanted if isinstance(wanted, str) else list(wanted)
+    if selection.beyond:
+        tests.append("any(name IN keys(n) WHERE NOT name IN $beyond)")
+        given["beyond"] = list(selection.beyond)
     if selection.words:
         tests.append(f"{searched_text([], list(map(quoted, selection.words[0])))} =~ $pattern")
         given["pattern"] = pattern_for(selection.words[1])
