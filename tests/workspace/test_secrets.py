@@ -132,8 +132,10 @@ def test_texts_on_links_are_searched_and_follow_corrections(memory):
 
 
 def test_whatever_a_node_does_not_go_by_is_searched(memory):
-    sketch = Sketch().source("s", citation="Minutes", content="walnut cake").claim("b", "s")
-    rated = load_memory(sketch.claim("a", "s", name="walnut tree").into(memory))
+    sketch = Sketch().source("s", citation="Minutes", content="walnut cake")
+    sketch.claim("a", "s", name="walnut tree").claim("b", "s", name="b", content="old_oak")
+    rated = load_memory(sketch.into(memory))
+    assert [str(other) for other in rated.other_texts.of("b")] == ["Name: b"]
     assert sorted(hits(rated, "walnut")) == ["Content: walnut cake", "Name: walnut tree"]
 
 

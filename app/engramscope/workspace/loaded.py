@@ -159,7 +159,7 @@ class LoadedGraph:
         found = {} if is_all else {key: [each for each in known.of(key) if each.is_borrowed] for key in keys}
         with closing(self._store.other_texts(keys, is_all=is_all)) as texts:
             for key, other in watched(texts, len(keys), "Reading notes and passages", progress):
-                own = graph.text(graph.rows[key]).lower() if key in keys else None
+                own = graph.text(graph.rows[key]).replace("_", " ").lower() if key in keys else None
                 if own is not None and other.text.replace("_", " ").lower() not in own:
                     found.setdefault(key, []).append(other)
         return rated.with_other_texts(known.with_texts(found))

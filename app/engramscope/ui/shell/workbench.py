@@ -143,8 +143,6 @@ class Workbench(QWidget):
             tabs.setCurrentIndex(
                 next((place for place in range(tabs.count()) if tabs.tabText(place) == title), 0)
             )
-        for name, widget in self._optional.items():
-            widget.setVisible(name in saved.shown)
         self.session.start()
         self.started.emit()
         if self.current_view.needs_selection and not self.session.state.selection:
@@ -292,6 +290,10 @@ class Workbench(QWidget):
         )
         layout.setStretchFactor(self._splitter, 1)
         self.setLayout(layout)
+        # Left until it is shown, this would have the graph drawn and labelled at two sizes.
+        shown = load_settings().panes.shown
+        for name, widget in self._optional.items():
+            widget.setVisible(name in shown)
 
     def _connect(self) -> None:
         session = self.session
