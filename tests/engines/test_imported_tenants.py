@@ -87,6 +87,16 @@ def test_a_replacement_made_with_no_tenant_chosen_stays_its_tenants(both, memory
     assert not keys_of(memory.open(tenant="bob"), "at nine")
 
 
+def test_a_shared_claim_is_replaced_for_all_or_not_at_all(both, memory):
+    ann = memory.open(tenant="ann")
+    wording = {"content": "The office closes at seven"}
+    (result,) = ann.correct([request("replace", key_of(ann, "closes"), **wording)])
+    assert "no tenant chosen" in result.message
+    do(both, "replace", key_of(both, "closes"), **wording)
+    assert keys_of(memory.open(tenant="bob"), "at seven")
+    do(ann, "replace", key_of(ann, "HIV"), content="Needs HIV medication at nine")
+
+
 def test_a_shared_claim_is_shared_again_when_a_tenant_undoes_its_merge(both, memory):
     do(both, "add_claim", "copy", content="The office shuts at six")
     ann = memory.open(tenant="ann")

@@ -108,7 +108,12 @@ class _TenantReader(EngraMcpReader):
 
     def check_own(self, changes: Changes) -> None:
         """What follows from a step is worked out from what the tenant sees, which would leave others out."""
-        if not self._others.relied_on.isdisjoint(node.key for node in changes.nodes):
+        # A replacement would be this tenant's alone, and the others would lose the claim.
+        replaces_shared = self._others.handles and any(
+            each.before is None and "replaces" in each.node.properties and not each.node.tenant
+            for each in changes.nodes
+        )
+        if replaces_shared or not self._others.relied_on.isdisjoint(node.key for node in changes.nodes):
             raise Rejected(
                 "invalid_target", "Another tenant relies on this too; change it with no tenant chosen."
             )
