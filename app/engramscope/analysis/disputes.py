@@ -21,39 +21,33 @@ class Dispute:
 
 def open_disputes(graph: Graph) -> list[Dispute]:
     """The groups of claims that open contradictions join."""
-    return [Dispute(claims, links, True) for claims, links in _joined(graph, graph.open_contradictions)]
+    return _joined(graph, graph.open_contradictions)
 
 
 def all_disputes(graph: Graph) -> list[Dispute]:
     """The groups of claims that contradictions join, settled or not. One open link makes a group open."""
-    links = _contradictions(graph)
-    still_open = set(graph.open_contradictions.tolist())
-    return [Dispute(claims, own, not still_open.isdisjoint(own)) for claims, own in _joined(graph, links)]
+    return _joined(graph, _contradictions(graph))
 
 
 def settled_disputes(graph: Graph) -> list[Dispute]:
     """The groups of claims whose contradictions are decided, acknowledged or closed."""
-    links = _contradictions(graph)
-    links = links[~np.isin(links, graph.open_contradictions)]
-    return [Dispute(claims, own, False) for claims, own in _joined(graph, links)]
+    return _joined(graph, np.setdiff1d(_contradictions(graph), graph.open_contradictions, assume_unique=True))
 
 
 def verdict_groups(graph: Graph) -> list[Dispute]:
     """The groups of claims that verdicts with a winner join."""
     links = graph.typed(LinkType.CONTRADICTS)
     links = links[np.isin(graph.links.resolution[links], [Resolution.FOR_START, Resolution.FOR_END])]
-    return [Dispute(claims, own, False) for claims, own in _joined(graph, links)]
+    return _joined(graph, links)
 
 
 def direct_rivals(graph: Graph, dispute: Dispute, claim: int) -> list[int]:
     """The claims in the dispute that this one contradicts itself."""
     if len(dispute.claims) == 2:
         return [other for other in dispute.claims if other != claim]
-    links = np.array(dispute.links)
-    start, end = graph.links.start[links], graph.links.end[links]
-    return list(
-        dict.fromkeys(np.where(start == claim, end, start)[(start == claim) | (end == claim)].tolist())
-    )
+    start, end = graph.ends(np.array(dispute.links))
+    rivals = np.where(start == claim, end, start)[(start == claim) | (end == claim)]
+    return list(dict.fromkeys(rivals.tolist()))
 
 
 def stake(graph: Graph, claims: Iterable[int]) -> int:
@@ -96,12 +90,9 @@ def dispute_around(graph: Graph, rows: Rows) -> Dispute | None:
     near = graph.touching(LinkType.CONTRADICTS)
     links = _contradictions(graph)
     links = links[near.reach(rows[:1])[graph.links.start[links]]]
-    still_open = links[np.isin(links, graph.open_contradictions)]
-    for claims, own in _joined(graph, still_open):
-        if rows[0] in claims:
-            return Dispute(claims, own, True)
-    settled = _joined(graph, links[~np.isin(links, still_open)])
-    return next((Dispute(claims, own, False) for claims, own in settled if rows[0] in claims), None)
+    is_open = np.isin(links, graph.open_contradictions)
+    found = (each for part in (links[is_open], links[~is_open]) for each in _joined(graph, part))
+    return next((each for each in found if rows[0] in each.claims), None)
 
 
 def _contradictions(graph: Graph) -> Rows:
@@ -109,9 +100,9 @@ def _contradictions(graph: Graph) -> Rows:
     return np.asarray(links[graph.links.start[links] != graph.links.end[links]])
 
 
-def _joined(graph: Graph, links: Rows) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
-    """The claims and links of each connected group. Groups, and the claims in them, go by key."""
-    start, end = graph.links.start[links], graph.links.end[links]
+def _joined(graph: Graph, links: Rows) -> list[Dispute]:
+    """The groups of claims that these links connect. Groups, and the claims in them, are sorted by key."""
+    start, end = graph.ends(links)
     leaders = _leaders(len(graph), start, end)
     rows = np.flatnonzero(graph.mask(start) | graph.mask(end))
     keys = graph.keys(rows)
@@ -121,11 +112,12 @@ def _joined(graph: Graph, links: Rows) -> list[tuple[tuple[int, ...], tuple[int,
         claims[leader].append(row)
     for leader, link in zip(leaders[start].tolist(), links.tolist(), strict=True):
         own[leader].append(link)
-    return [(tuple(members), tuple(own[leader])) for leader, members in claims.items()]
+    still_open = set(leaders[start[np.isin(links, graph.open_contradictions)]].tolist())
+    return [Dispute(tuple(claims[each]), tuple(own[each]), each in still_open) for each in claims]
 
 
 def _leaders(size: int, start: Rows, end: Rows) -> Rows:
-    """For each row, the lowest row that it is connected with."""
+    """For each row, the lowest row that it is connected with. SciPy would cost more to import than this."""
     leaders = np.arange(size)
     while (apart := leaders[start] != leaders[end]).any():
         start, end = leaders[start[apart]], leaders[end[apart]]

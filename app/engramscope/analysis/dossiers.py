@@ -1,9 +1,8 @@
 """The subjects of a memory, and what it holds about each. The window and the vault both read this."""
 
-import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from engramscope.findings.finding import FindingKind
 from engramscope.memory.adjacency import Adjacency
 from engramscope.memory.columns import Rows, Times
 from engramscope.memory.graph import Graph
+from engramscope.memory.times import show_day
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, Kind, LinkType
 from engramscope.memory.wording import counted
 
@@ -23,9 +23,7 @@ FINDING_TITLES = {
     FindingKind.DATED: "Worded for a past moment",
     FindingKind.JUNK: "Junk",
 }
-"""The most important first."""
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-"""Not the locale's, or a page would change with the program that exports it."""
+"""The kinds are in order of importance."""
 _ROLES = {
     LinkType.CONCERNS: "",
     LinkType.DECIDED_BY: "its decision",
@@ -60,7 +58,7 @@ class Dossier:
 
     @property
     def summary(self) -> str:
-        """Such as "12 claims from 3 sources, 8 May 2023 to 2 Jun 2023"."""
+        """Says what it holds, as in "12 claims from 3 sources, 8 May 2023 to 2 Jun 2023"."""
         if not len(self.claims):
             return "No claim is about it"
         basis = f"from {counted(len(self.sources), 'source')}" if len(self.sources) else "with no source"
@@ -71,15 +69,14 @@ class Dossier:
 
     @property
     def is_timeline(self) -> bool:
-        """It is none if its observations come from a file that gives them all one time, or no time."""
+        """Whether the dates give an order. A file that gives all its observations one time does not."""
         placed = self.claims[self.graph.nodes.position[self.claims] >= 0]
         return len(np.unique(moments(self.graph, placed))) != 1
 
     def wording(self, claim: int) -> str:
         """The claim without the entity's name as a label before it."""
-        text, nodes = self.graph.text(claim), self.graph.nodes
-        labels = (f"{name}: " for name in (nodes.text[self.entity], *nodes.aliases[self.entity]))
-        return text.removeprefix(next(filter(text.startswith, labels), ""))
+        text, name = self.graph.text(claim), name_before(self.graph, claim, [self.entity])
+        return text.removeprefix(f"{name}: ") if name else text
 
     def past_first(self, most: int) -> list[str]:
         """The keys of the claims that no longer stand, and then of the latest."""
@@ -99,11 +96,17 @@ def subject_links(graph: Graph) -> Adjacency:
     return graph.touching(*ENTITY_LINKS)
 
 
+def name_before(graph: Graph, claim: int, entities: Iterable[int]) -> str:
+    """The name of one of these entities that stands before the claim's words, as in "Ann: vegan"."""
+    names = (name for each in entities for name in (graph.text(each), *graph.nodes.aliases[each]))
+    return next((name for name in names if graph.text(claim).startswith(f"{name}: ")), "")
+
+
 def subjects(graph: Graph) -> list[Subject]:
     """Every entity, those with the most claims first, and then by name."""
     links, entities = subject_links(graph), np.flatnonzero(graph.is_a(Family.ENTITY))
     near, far = np.repeat(entities, links.degree[entities]), links.far[links.slots(entities)]
-    pairs = np.unique((near.astype(np.int64) * len(graph) + far)[_are_claims(graph, far)])
+    pairs = np.unique((near.astype(np.int64) * len(graph) + far)[graph.statements[far]])
     counts = np.bincount(pairs // max(1, len(graph)), minlength=len(graph))[entities]
     found = map(Subject, entities.tolist(), counts.tolist())
     return sorted(found, key=lambda each: (-each.claims, graph.text(each.row).casefold()))
@@ -124,8 +127,9 @@ def told_apart(graph: Graph, found: list[Subject]) -> dict[int, str]:
 
 
 def claims_about(graph: Graph, entity: int) -> Rows:
+    """Conclusions count too, since what the agent concluded about a subject belongs in its dossier."""
     near = subject_links(graph).step([entity])
-    return np.asarray(near[_are_claims(graph, near)])
+    return np.asarray(near[graph.statements[near]])
 
 
 def dossier(graph: Graph, entity: int) -> Dossier:
@@ -168,24 +172,5 @@ def in_time_order(graph: Graph, rows: Rows | list[int]) -> list[int]:
     return found
 
 
-def day_of(seconds: float) -> date | None:
-    return None if math.isnan(seconds) else date(1970, 1, 1) + timedelta(days=float(seconds) // 86_400)
-
-
-def show_day(seconds: float, precision: str = "") -> str:
-    """Writes a day no more exactly than the memory knows it. An unknown day is empty."""
-    day = day_of(seconds)
-    if day is None or precision == "unknown":
-        return ""
-    month = f"{_MONTHS[day.month - 1]} {day.year}"
-    vague = {"year": str(day.year), "month": month, "approximate": f"c. {month}"}
-    return vague.get(precision, f"{day.day} {month}")
-
-
 def show_moment(graph: Graph, row: int) -> str:
     return show_day(moments(graph, np.array([row]))[0], graph.nodes.precision[row])
-
-
-def _are_claims(graph: Graph, rows: Rows) -> np.ndarray:
-    """Derived nodes count too: what the agent concluded about a subject belongs in its dossier."""
-    return np.isin(graph.nodes.family[rows], (Family.CLAIM, Family.DERIVED))

@@ -82,7 +82,7 @@ def _statuses(graph: Graph, when: float) -> Codes:
     beneath = np.where(nodes.contested <= when, Status.CONTESTED.value, Status.ACTIVE.value)
     beneath = np.where(graph.is_a(Family.SOURCE), Status.NONE.value, beneath)
     status = np.where(nodes.is_automatic | (decided > when), beneath, nodes.status).astype(np.uint8)
-    lifted = Graph(replace(nodes, status=status), graph.links, graph.rows)
+    lifted = graph.with_columns(status=status)
     return np.where(nodes.is_automatic, due_statuses(lifted, passed_over=graph.mask([])), status)
 
 

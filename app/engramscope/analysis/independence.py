@@ -69,8 +69,10 @@ class Independence:
 
     def witnesses(self, claim: int) -> list[list[int]]:
         """The claim's live sources, one list for each independent group."""
-        withdrawn = self._graph.withdrawn
-        live = ([row for row in group if not withdrawn[row]] for group in self.groups(self.sources_of(claim)))
+        return self.live_groups(self.sources_of(claim))
+
+    def live_groups(self, sources: Sequence[int]) -> list[list[int]]:
+        live = ([row for row in group if not self._graph.withdrawn[row]] for group in self.groups(sources))
         return [group for group in live if group]
 
     def entangled(self) -> Mask:

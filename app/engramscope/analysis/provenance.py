@@ -1,7 +1,10 @@
 """Where a node comes from, and what rests on it."""
 
+from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
+from heapq import nsmallest
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from engramscope.memory.vocabulary import Family, LinkType
 
 EVIDENCE_LINKS = (LinkType.DERIVED_FROM, LinkType.SOURCED_FROM, LinkType.CITES)
 _FEWEST_SHARING, _SHARE = 10, 0.8
+FAN_LIMIT, TREE_LIMIT, DEPTH_LIMIT = 12, 400, 40
 
 
 class Follow(StrEnum):
@@ -85,3 +89,36 @@ def shared_sources(graph: Graph) -> Mask:
     _, groups = np.unique(np.where(refs == "", graph.nodes.key[rows], refs), return_inverse=True)
     together = np.bincount(groups, counts[rows])[groups]
     return graph.mask(rows[together >= max(_FEWEST_SHARING, _SHARE * claims)]) & has_subjects
+
+
+@dataclass
+class Branch:
+    row: int
+    branches: list["Branch"] = field(default_factory=list)
+    folded: int = 0
+    """How many further branches there are."""
+    repeated: bool = False
+    """Whether the node is followed elsewhere in the tree, which is also how a cycle ends."""
+    is_root: bool = False
+
+
+def trace(graph: Graph, row: int, follow: Follow = Follow.ORIGINS, fan_limit: int = FAN_LIMIT) -> Branch:
+    """A node's chain as a tree for reading, in the inspector and from `why`."""
+    adjacency = chain(graph, follow)
+    top = Branch(row)
+    seen, waiting, room = {row}, deque([(top, 0)]), max(TREE_LIMIT, fan_limit * 20)
+    while waiting:
+        branch, depth = waiting.popleft()
+        further = adjacency[branch.row]
+        # By key, since the order of rows is the store's, and decides where a shared node is followed.
+        shown = nsmallest(min(fan_limit, room), further, key=graph.key) if depth < DEPTH_LIMIT else []
+        room -= len(shown)
+        branch.folded = len(further) - len(shown)
+        for next_row in shown:
+            leads_on = bool(adjacency.degree[next_row])
+            is_root = follow is Follow.ORIGINS and not leads_on and graph.family(next_row) is Family.SOURCE
+            branch.branches.append(Branch(next_row, repeated=leads_on and next_row in seen, is_root=is_root))
+            if next_row not in seen:
+                seen.add(next_row)
+                waiting.append((branch.branches[-1], depth + 1))
+    return top

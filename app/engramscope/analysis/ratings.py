@@ -40,7 +40,7 @@ def rate(graph: Graph, independent: Counts | None = None) -> Ratings:
     """Rate every node. Counting independent sources is the slow part, so known counts can be passed in."""
     nodes, own_letter = graph.nodes, letters_in_force(graph)
     links = live_sourcing(graph)
-    claims, sources = graph.links.start[links], graph.links.end[links]
+    claims, sources = graph.ends(links)
     best_letter = _least(len(graph), claims, own_letter[sources], UNJUDGED)
     worst_letter = np.zeros(len(graph), np.uint8)
     np.maximum.at(worst_letter, claims, own_letter[sources])
@@ -131,7 +131,7 @@ def _rate_derived(graph: Graph, letter: Codes, digit: Codes, worst_letter: Codes
     derived = graph.is_a(Family.DERIVED)
     links = graph.typed(LinkType.DERIVED_FROM)
     links = links[derived[graph.links.start[links]]]
-    upper, lower = graph.links.start[links], graph.links.end[links]
+    upper, lower = graph.ends(links)
     lends = graph.is_a(Family.CLAIM) & ~graph.withdrawn
     worst, best = worst_letter * lends, np.where(lends, digit, UNJUDGED).astype(np.uint8)
     # Both values only move one way, so passing them upwards ends even in a cycle.

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from copy import copy
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -62,22 +60,20 @@ class Redaction:
 
     @cached_property
     def rated(self) -> RatedGraph:
-        """The same rows and ratings. A withheld node is called "Withheld fact", or whatever its kind is."""
+        """The graph to show, in which a withheld node is called "Withheld fact", or whatever its kind is."""
         rated, shown = self._without_withheld, self._shown
         nodes = rated.graph.nodes
         texts, refs = (np.fromiter(map(shown, each), object, len(each)) for each in (nodes.text, nodes.ref))
         aliases = np.fromiter((tuple(map(shown, each)) for each in nodes.aliases), object, len(texts))
         if all(map(np.array_equal, (texts, refs, aliases), (nodes.text, nodes.ref, nodes.aliases))):
             return rated
-        graph = copy(rated.graph)
-        graph.nodes = replace(nodes, text=texts, ref=refs, aliases=aliases)
-        return RatedGraph(graph, rated.ratings)
+        return RatedGraph(rated.graph.with_columns(text=texts, ref=refs, aliases=aliases), rated.ratings)
 
     @cached_property
     def _without_withheld(self) -> RatedGraph:
         if not self._texts:
             return self._original
-        graph = copy(self._graph)
+        graph = self._graph
         texts, aliases = graph.nodes.text.copy(), graph.nodes.aliases.copy()
         is_source, claims_of = graph.is_a(Family.SOURCE), graph.incoming(LinkType.SOURCED_FROM)
         for row in range(len(graph)):
@@ -89,8 +85,7 @@ class Redaction:
                 texts[row] = self._repeats.get(row, texts[row])
             if aliases[row]:
                 aliases[row] = tuple(self._as_said_by(row, alias) for alias in aliases[row])
-        graph.nodes = replace(graph.nodes, text=texts, aliases=aliases)
-        return RatedGraph(graph, self._original.ratings)
+        return RatedGraph(graph.with_columns(text=texts, aliases=aliases), self._original.ratings)
 
     @cached_property
     def altered(self) -> Mask:
@@ -98,7 +93,7 @@ class Redaction:
         return np.asarray(self._without_withheld.graph.nodes.text != self._graph.nodes.text)
 
     def remark(self, text: str, about: Iterable[int] = ()) -> str:
-        """A reason, note or summary on those rows. It also loses the names and numbers of withheld text."""
+        """Cleans a reason, note or summary about those rows, even of withheld names and numbers."""
         text = self._shown(text)
         if not self._texts:
             return text
@@ -131,7 +126,7 @@ class Redaction:
 
     @cached_property
     def _repeats(self) -> dict[int, str]:
-        """By row, what is left of each text that has all the words of a withheld one. Sources are apart."""
+        """What is left of each text, other than a source's, that has all the words of a withheld one."""
         graph = self._graph
         rows = np.flatnonzero(~self.withheld & ~graph.is_a(Family.SOURCE)).tolist()
         return {
@@ -218,13 +213,11 @@ class Redaction:
 def _telling_words(text: str) -> Iterator[str]:
     """The names and numbers in a text."""
     for place, word in enumerate(WORD.findall(text)):
-        if _is_telling(word, is_first=not place):
+        # A sentence's first letter is a capital whatever the word.
+        letters = word if place else word[1:]
+        is_name_or_number = letters != letters.lower() or any(map(str.isdigit, word))
+        if len(word) >= _LONG_WORD or (len(word) > 2 and is_name_or_number):
             yield fold(word)[:_LONG_WORD]
-
-
-def _is_telling(word: str, *, is_first: bool) -> bool:
-    has_capital = word[is_first:] != word[is_first:].lower()
-    return len(word) >= _LONG_WORD or (len(word) > 2 and (has_capital or any(map(str.isdigit, word))))
 
 
 def _runs(words: Words) -> Iterator[Words]:

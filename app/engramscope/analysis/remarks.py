@@ -31,9 +31,7 @@ def remarks_on(rated: RatedGraph, row: int) -> Remarks:
     claims = below[graph.is_a(Family.CLAIM)[below] & (~graph.withdrawn[below] | (below == row))]
     linked = graph.outgoing(LinkType.SOURCED_FROM).step(claims)
     sources = linked[graph.is_a(Family.SOURCE)[linked]].tolist()
-    groups = [
-        live for g in rated.independence.groups(sources) if (live := [s for s in g if not graph.withdrawn[s]])
-    ]
+    groups = rated.independence.live_groups(sources)
     echoes = sorted((group for group in groups if len(group) > 1), key=len, reverse=True)
     steps = below[below != row]
     weakest = _weakest_of(rated, steps) if len(steps) > 1 else None
@@ -70,12 +68,9 @@ def _independence(rated: RatedGraph, groups: list[list[int]], echoes: list[list[
         f"{'all' if len(group) == total else f'{len(group):,}'} {_bond(rated, group)}"
         for group in echoes[:MOST_GROUPS_NAMED]
     ]
-    more = (
-        [counted(len(echoes) - MOST_GROUPS_NAMED, "more such group")]
-        if len(echoes) > MOST_GROUPS_NAMED
-        else []
-    )
-    return f"{total:,} sources, {len(groups):,} independent: {'; '.join(named + more)}."
+    if more := len(echoes) - len(named):
+        named.append(counted(more, "more such group"))
+    return f"{total:,} sources, {len(groups):,} independent: {'; '.join(named)}."
 
 
 def _bond(rated: RatedGraph, group: list[int]) -> str:

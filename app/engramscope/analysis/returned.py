@@ -247,13 +247,9 @@ def _entities(graph: Graph, former: Sequence[Departure]) -> Iterator[Return]:
     nodes, by_name = graph.nodes, {same_text_key(each.name): each for each in former}
     for row in np.flatnonzero(graph.is_a(Family.ENTITY)).tolist() if former else ():
         gone = by_name.get(same_text_key(nodes.text[row]))
-        successors = graph.rows_of(gone.successors).tolist() if gone else []
-        if (
-            not gone
-            or not successors
-            or row in successors
-            or nodes.tenant[row] != nodes.tenant[successors[0]]
-        ):
+        if not gone or not (successors := graph.rows_of(gone.successors).tolist()):
+            continue
+        if row in successors or nodes.tenant[row] != nodes.tenant[successors[0]]:
             continue
         if not set(gone.successors).isdisjoint(nodes.distinct_from[row]):
             continue

@@ -73,9 +73,8 @@ class SettledFindings:
 
     def __init__(self, graph: Graph) -> None:
         self._dismissals = Dismissals(graph)
-        links = graph.typed(LinkType.CONTRADICTS)
-        ends = zip(graph.keys(graph.links.start[links]), graph.keys(graph.links.end[links]), strict=True)
-        self._linked = set(map(frozenset, ends))
+        starts, ends = map(graph.keys, graph.ends(graph.typed(LinkType.CONTRADICTS)))
+        self._linked = set(map(frozenset, zip(starts, ends, strict=True)))
 
     def cover(self, kind: FindingKind, ids: tuple[str, ...]) -> bool:
         return (len(ids) == 2 and frozenset(ids) in self._linked) or self._dismissals.covers(kind, ids)

@@ -51,7 +51,7 @@ def best_rated_first(rated: RatedGraph, dispute: Dispute) -> list[int]:
 def sides_of(rated: RatedGraph, dispute: Dispute) -> list[Side]:
     graph = rated.graph
     links = np.array(dispute.links, np.intp)
-    ends = np.stack([graph.links.start[links], graph.links.end[links]], axis=1)
+    ends = np.stack(graph.ends(links), axis=1)
     opposed = Adjacency(len(graph), ends.ravel(), ends[:, ::-1].ravel(), links.repeat(2))
     rivals = {claim: opposed[claim] for claim in dispute.claims}
     return [side_of(rated, claim, rivals[claim]) for claim in best_rated_first(rated, dispute)]

@@ -7,7 +7,7 @@ cannot judge them.
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -15,12 +15,11 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from engramscope.analysis.disputes import Dispute, direct_rivals, settled_disputes, verdict_groups
-from engramscope.analysis.dissent import SharedDissent
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.ratings import DOUBTFUL, IMPROBABLE
-from engramscope.analysis.track_records import TrackRecord, TrackRecords, Witness, agent_of, witness_of
+from engramscope.analysis.track_records import Tally, TrackRecord, TrackRecords, Witness, agent_of, witness_of
 from engramscope.memory.rating import UNJUDGED
-from engramscope.memory.vocabulary import Status
+from engramscope.memory.vocabulary import LinkType, Status
 from engramscope.memory.wording import counted, quoted
 
 PRIOR_ACCURACY = (0.95, 0.87, 0.76, 0.6, 0.45, 0.72)
@@ -36,8 +35,13 @@ DISPUTES_TO_ONE_WITHOUT_TRUTH = 20
 """Until an analyst finds more, one dispute in this many is taken to have no true side."""
 MOST_REPLAYED = 400
 VOTES_WORTH_MENTIONING = 0.5
-
-Tally = Counter[tuple[Witness, bool]]
+FEWEST_DISSENTS = 5
+MOST_COMPARED = 200
+"""Only the most frequent dissenters are compared, which bounds the pairs however many sources there are."""
+LEAST_OVERLAP = 0.25
+"""Honest sources overlap a little too, and that must cost nothing."""
+STRICTNESS = 4
+"""The power to which an overlap is raised, so that only near copies lose much."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Adviser:
         self._rated, self._graph = rated, rated.graph
         self.records = TrackRecords(rated)
         self._dissent = SharedDissent(rated)
-        self._weights: dict[int, float] = {}
+        self._usual_weight = cache(self._fresh_weight)
         self._groups = cache(rated.independence.witnesses)
         self._witness = cache(partial(witness_of, rated.graph))
 
@@ -85,7 +89,7 @@ class Adviser:
             winner, rivals[0], confidence, reasons, self._rated.grade(winner) if is_doubted else ""
         )
 
-    def accuracy(self, source: int, without: Tally | None = None) -> float:
+    def _accuracy(self, source: int, without: Tally | None) -> float:
         """Estimates how often a source is right, from its letter, then its agent's record, then its own."""
         graph = self._graph
         own = self.records.of(self._witness(source), without)
@@ -98,12 +102,10 @@ class Adviser:
         return _smoothed(own, 1 / (1 + math.exp(-moved)), PRIOR_WEIGHT)
 
     def _weight(self, source: int, without: Tally | None) -> float:
-        if without is None and source in self._weights:
-            return self._weights[source]
-        weight = _log_odds(self.accuracy(source, without)) + math.log(WAYS_TO_BE_WRONG)
-        if without is None:
-            self._weights[source] = weight
-        return weight
+        return self._usual_weight(source) if without is None else self._fresh_weight(source, without)
+
+    def _fresh_weight(self, source: int, without: Tally | None = None) -> float:
+        return _log_odds(self._accuracy(source, without)) + math.log(WAYS_TO_BE_WRONG)
 
     def _score(self, claim: int, without: Tally | None = None) -> float:
         votes = self._votes(claim, without)
@@ -220,3 +222,49 @@ def _log_odds(chance: float) -> float:
 def _chances(scores: np.ndarray, sharpness: float | np.ndarray) -> np.ndarray:
     odds = np.exp((scores - scores.max()) * sharpness)
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+class SharedDissent:
+    """Finds sources that keep taking the same minority sides, which suggests copying that nobody cites."""
+
+    def __init__(self, rated: RatedGraph) -> None:
+        dissents = _dissents(rated)
+        compared = Counter({who: len(own) for who, own in dissents.items() if len(own) >= FEWEST_DISSENTS})
+        chosen = [who for who, _ in compared.most_common(MOST_COMPARED)]
+        self._likeness = _likeness([dissents[who] for who in chosen])
+        has_copies = np.count_nonzero(self._likeness, axis=1) > 1
+        self._places = {who: place for place, who in enumerate(chosen) if has_copies[place]}
+
+    def discounts(self, witnesses: Iterable[Witness]) -> dict[Witness, float]:
+        """How much of its vote each suspect loses when these take one side. Perfect copies share one vote."""
+        suspects = [who for who in witnesses if who in self._places]
+        if len(suspects) < 2:
+            return {}
+        places = [self._places[who] for who in suspects]
+        copies = self._likeness[places][:, places].sum(axis=1)
+        return dict(zip(suspects, (1 - 1 / copies).tolist(), strict=True))
+
+
+def _dissents(rated: RatedGraph) -> dict[Witness, set[int]]:
+    """For each witness, its claims that a claim with more sources contradicts."""
+    graph, sources = rated.graph, rated.ratings.sources
+    start, end = graph.ends(graph.typed(LinkType.CONTRADICTS))
+    lead = sources[start] - sources[end]
+    outnumbered = graph.mask(start[lead < 0]) | graph.mask(end[lead > 0])
+    links = graph.typed(LinkType.SOURCED_FROM)
+    found = defaultdict(set)
+    for claim, source in graph.pairs(links[outnumbered[graph.links.start[links]]]):
+        found[witness_of(graph, source)].add(claim)
+    return found
+
+
+def _likeness(dissents: list[set[int]]) -> np.ndarray:
+    likeness = np.eye(len(dissents))
+    for place, mine in enumerate(dissents):
+        for other, theirs in enumerate(dissents[:place]):
+            shared = len(mine & theirs)
+            # The extra term keeps a short run of agreement from proving much.
+            overlap = shared / (len(mine) + len(theirs) - shared + FEWEST_DISSENTS)
+            if overlap >= LEAST_OVERLAP:
+                likeness[place, other] = likeness[other, place] = overlap**STRICTNESS
+    return likeness

@@ -23,6 +23,10 @@ class Witness(NamedTuple):
     name: str
 
 
+Tally = Counter[tuple[Witness, bool]]
+"""How many verdicts each witness has won (True) and lost (False)."""
+
+
 class TrackRecord(NamedTuple):
     won: int = 0
     lost: int = 0
@@ -74,9 +78,8 @@ def judged_claims(graph: Graph) -> dict[int, bool]:
     counts |= graph.nodes.retired_by_engine[losers]
     winners, losers = winners[counts], losers[counts]
     # A winner that has been retracted since was not right after all.
-    return dict.fromkeys(winners[~graph.withdrawn[winners]].tolist(), True) | dict.fromkeys(
-        losers.tolist(), False
-    )
+    winners = winners[~graph.withdrawn[winners]]
+    return dict.fromkeys(winners.tolist(), True) | dict.fromkeys(losers.tolist(), False)
 
 
 class TrackRecords:
@@ -85,21 +88,17 @@ class TrackRecords:
         self.judged = judged_claims(rated.graph)
         self._counts = self.tally(self.judged)
 
-    def tally(self, claims: Iterable[int]) -> Counter[tuple[Witness, bool]]:
+    def tally(self, claims: Iterable[int]) -> Tally:
         """What these claims add to the records."""
-        graph, counts = self._rated.graph, Counter[tuple[Witness, bool]]()
+        graph, counts = self._rated.graph, Tally()
         for claim in claims:
             if claim in self.judged:
                 sources = self._rated.independence.sources_of(claim)
-                witnesses = {
-                    who for s in sources for who in (witness_of(graph, s), agent_of(graph, s)) if who
-                }
-                counts.update((who, self.judged[claim]) for who in witnesses)
+                witnesses = {who for s in sources for who in (witness_of(graph, s), agent_of(graph, s))}
+                counts.update((who, self.judged[claim]) for who in witnesses if who)
         return counts
 
-    def of(
-        self, witness: Witness | None, without: Counter[tuple[Witness, bool]] | None = None
-    ) -> TrackRecord:
+    def of(self, witness: Witness | None, without: Tally | None = None) -> TrackRecord:
         if witness is None:
             return TrackRecord()
         return TrackRecord(

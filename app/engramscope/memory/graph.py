@@ -1,6 +1,6 @@
 """A memory graph, or part of one, held as columns. A node is a row number; across graphs it is a key."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -67,7 +67,7 @@ class Graph:
         return Family(self.nodes.family[row])
 
     def counted(self, rows: Rows) -> str:
-        """Such as "6 claims and 1 source"."""
+        """Counts these nodes in words, as in "6 claims and 1 source"."""
         counts = np.bincount(self.nodes.family[rows], minlength=len(Family)).tolist()
         return listed([counted(counts[family], family.noun) for family in Family if counts[family]])
 
@@ -128,7 +128,7 @@ class Graph:
     def open_contradictions(self) -> Rows:
         """The CONTRADICTS links that are unresolved, with neither end retired."""
         found = self.typed(LinkType.CONTRADICTS)
-        start, end = self.links.start[found], self.links.end[found]
+        start, end = self.ends(found)
         unresolved = self.links.resolution[found] == Resolution.UNRESOLVED.value
         return np.asarray(found[unresolved & (start != end) & ~self.retired[start] & ~self.retired[end]])
 
@@ -139,6 +139,13 @@ class Graph:
             wanted[list(types)] = True
             self._typed[types] = np.flatnonzero(wanted[self.links.type]).astype(np.int32)
         return self._typed[types]
+
+    def ends(self, links: Rows) -> tuple[Rows, Rows]:
+        """The rows at which these links start, and those at which they end."""
+        return self.links.start[links], self.links.end[links]
+
+    def pairs(self, links: Rows) -> Iterator[tuple[int, int]]:
+        return zip(self.links.start[links].tolist(), self.links.end[links].tolist(), strict=True)
 
     def outgoing(self, *types: LinkType) -> Adjacency:
         return self.along(types or _EVERY_TYPE, ())
@@ -189,8 +196,12 @@ class Graph:
             records=self.records,
         )
 
+    def with_columns(self, **columns: np.ndarray) -> "Graph":
+        """This graph with other values in these columns of its nodes."""
+        return self._with_same_shape(replace(self.nodes, **columns), self.links)
+
     def _with_same_shape(self, nodes: NodeColumns, links: LinkColumns) -> "Graph":
-        graph = Graph(nodes, links, self.rows)
+        graph = Graph(nodes, links, self.rows, self.records)
         graph._typed, graph._adjacency = self._typed, self._adjacency
         return graph
 

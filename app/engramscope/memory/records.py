@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from engramscope.memory.own_records import RECORD_LABEL
-from engramscope.memory.times import epoch, show_date, show_time
+from engramscope.memory.times import epoch, show_day, show_time
 from engramscope.memory.values import Properties, Value, as_list, as_text, encode
 from engramscope.memory.vocabulary import MEMORY_LABEL, Family, Kind, LinkType, Status
 
@@ -165,7 +165,7 @@ def ending(day: str, *, is_stated: bool) -> str:
 
 
 def past_wording(node: Node) -> str:
-    day = show_date(epoch(node.properties.get("valid_until")))
+    day = show_day(epoch(node.properties.get("valid_until")))
     return ending(day, is_stated=END_IS_STATED in node.properties)
 
 

@@ -23,6 +23,8 @@ ISO_TIME = re.compile(
 )
 _LATEST_EPOCH = 253_402_214_400  # The last day of the year 9999, beyond which datetime fails.
 _EARLIEST_EPOCH = -62_135_510_400
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+"""The locale's names would differ between the window and the command line, and so would stored texts."""
 
 
 def spell_fraction(digits: str) -> str:
@@ -85,16 +87,27 @@ def epoch(value: object) -> float:
     return seconds if _EARLIEST_EPOCH < seconds < _LATEST_EPOCH else math.nan
 
 
-def show_date(seconds: float) -> str:
-    if math.isnan(seconds):
-        return ""
+def datetime_of(seconds: float) -> datetime:
     # On Windows, fromtimestamp refuses times before 1970.
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
-    return f"{moment.day} {moment:%b %Y}"
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=float(seconds))
+
+
+def day_of(seconds: float) -> date | None:
+    return None if math.isnan(seconds) else datetime_of(seconds).date()
+
+
+def show_day(seconds: float, precision: str = "") -> str:
+    """Writes a day no more exactly than the memory knows it. An unknown day is empty."""
+    day = day_of(seconds)
+    if day is None or precision == "unknown":
+        return ""
+    month = f"{_MONTHS[day.month - 1]} {day.year}"
+    vague = {"year": str(day.year), "month": month, "approximate": f"c. {month}"}
+    return vague.get(precision, f"{day.day} {month}")
 
 
 def show_time(seconds: float, *, with_seconds: bool = False) -> str:
     if math.isnan(seconds):
         return ""
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
-    return f"{show_date(seconds)} {moment:%H:%M}{f':{moment:%S}' if with_seconds else ''} UTC"
+    clock = datetime_of(seconds).strftime("%H:%M:%S" if with_seconds else "%H:%M")
+    return f"{show_day(seconds)} {clock} UTC"

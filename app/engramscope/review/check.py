@@ -68,7 +68,7 @@ class UnderReview:
     departures: Sequence[Departure] = ()
     findings: Sequence[Finding] = ()
     problems: Problems | None = None
-    """None until the data has been checked."""
+    """This is None until the data has been checked."""
     last_visit: float | None = None
     undone: Collection[str] = ()
     """The keys of the nodes whose corrections the engine has overwritten."""
@@ -86,7 +86,7 @@ class Check(Question, ABC, Generic[Item]):
     title: str
     about: str
     queue: Queue | None = None
-    """None for a list that holds no faults, such as a record of decisions. It then stands by itself."""
+    """A list that holds no faults, such as a record of decisions, has no queue and stands by itself."""
     importance: int
     """The window and the report show higher numbers first. At 0, the list is only a record of decisions."""
     printed_at = 100
@@ -97,7 +97,7 @@ class Check(Question, ABC, Generic[Item]):
     bulk_command: tuple[str, str] | None = None
     """The name and title of a window command that deals with the whole list."""
     items_are_nodes = True
-    """False where an item is a sentence about many nodes, and the report should not quote them."""
+    """This is False where an item is a sentence about many nodes, which the report should not quote."""
     items_repeat_last_node = False
     """Whether an item's first node says what its last does, so that the report must withhold both."""
     is_known_by_selection = False

@@ -21,7 +21,7 @@ from engramscope.wiki.seal import (
     property_seal,
 )
 from engramscope.wiki.vault import Vault
-from engramscope.wiki.write_up_marks import without_marks
+from engramscope.wiki.write_up import without_marks
 
 
 class Binder:

@@ -27,7 +27,8 @@ _SHAPES = {
     FORMAT_PROPERTY: (int, "a whole number"),
 }
 
-Finding = tuple[str, str]
+_Problem = tuple[str, str]
+"""A property's name or a part of the page, and what is wrong with it."""
 
 
 class VaultProblem(BaseModel, frozen=True):
@@ -53,17 +54,17 @@ def check_vault(vault: Path, progress: Progress = silent) -> list[VaultProblem]:
     for batch in in_batches(paths, "Checking pages", progress, 200):
         for path in batch:
             page, file = found.pages[path], found.seen_from_folder(path).as_posix()
-            findings = list(_page_findings(page, links))
+            wrong = list(_page_problems(page, links))
             originals = originals_of[page.memory]
             if page.id and originals[page.id] != path:
-                findings.append(
+                wrong.append(
                     ("memory_id", f"{originals[page.id]} has the same id, and only that page is refreshed.")
                 )
-            problems += [VaultProblem(file=file, key=key, problem=problem) for key, problem in findings]
+            problems += [VaultProblem(file=file, key=key, problem=problem) for key, problem in wrong]
     return problems
 
 
-def _page_findings(page: PageFile, links: Links) -> Iterator[Finding]:
+def _page_problems(page: PageFile, links: Links) -> Iterator[_Problem]:
     if page.is_from_later_release:
         yield FORMAT_PROPERTY, LATER_RELEASE
         return
@@ -72,8 +73,8 @@ def _page_findings(page: PageFile, links: Links) -> Iterator[Finding]:
     except (yaml.YAMLError, ValueError, RecursionError):
         properties = None
     if isinstance(properties, dict):
-        yield from _contract_findings(properties)
-        yield from _property_findings(properties, links)
+        yield from _contract_problems(properties)
+        yield from _property_problems(properties, links)
         if page.id is None:
             yield "memory_id", "It is missing, so exports no longer recognise this page."
     else:
@@ -81,10 +82,10 @@ def _page_findings(page: PageFile, links: Links) -> Iterator[Finding]:
     if page.generated is None:
         yield "body", BROKEN_MARKERS
     else:  # A link to a note yet to be written is ordinary in the user's own paragraphs.
-        yield from _link_findings("body", page.generated.text, links)
+        yield from _link_problems("body", page.generated.text, links)
 
 
-def _contract_findings(properties: Mapping[Any, Any]) -> Iterator[Finding]:
+def _contract_problems(properties: Mapping[Any, Any]) -> Iterator[_Problem]:
     try:
         WikiFrontmatter.model_validate({str(name): value for name, value in properties.items()})
     except ValidationError as error:
@@ -93,7 +94,7 @@ def _contract_findings(properties: Mapping[Any, Any]) -> Iterator[Finding]:
             yield str(detail["loc"][0]), problem.replace("Value error,", "It").replace("Input", "It") + "."
 
 
-def _property_findings(properties: Mapping[Any, Any], links: Links) -> Iterator[Finding]:
+def _property_problems(properties: Mapping[Any, Any], links: Links) -> Iterator[_Problem]:
     for name, value in properties.items():
         items = value if isinstance(value, list) else [value]
         if name in _SHAPES and value is not None and not isinstance(value, _SHAPES[name][0]):
@@ -106,11 +107,11 @@ def _property_findings(properties: Mapping[Any, Any], links: Links) -> Iterator[
                 (name, f"“{tag}” is no tag: a tag has no spaces and is not all digits.") for tag in bad
             )
         elif name == "sources":
-            yield from _link_findings(
+            yield from _link_problems(
                 name, "\n".join(item for item in map(str, items) if item.startswith("[[")), links
             )
 
 
-def _link_findings(key: str, text: str, links: Links) -> Iterator[Finding]:
+def _link_problems(key: str, text: str, links: Links) -> Iterator[_Problem]:
     for target in dict.fromkeys(links.dangling(text)):
         yield key, f"The link to “{target}” leads to no file."

@@ -12,8 +12,7 @@ from engramscope.wiki.page_file import PageFile
 from engramscope.wiki.plan import PlannedFile
 from engramscope.wiki.scope import dispute_id
 from engramscope.wiki.vault import Vault
-from engramscope.wiki.write_up import Citation
-from engramscope.wiki.write_up_marks import write_ups_in
+from engramscope.wiki.write_up import Citation, write_ups_in
 
 _NOTES = "Notes on an erased page"
 

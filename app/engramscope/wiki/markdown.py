@@ -75,6 +75,11 @@ def bullets(lines: Iterable[str]) -> str:
     return "\n".join([f"- {line}" for line in lines if line])
 
 
+def and_more(count: int) -> str:
+    """The sentence under a list that leaves out so many items, if it leaves out any."""
+    return f"And {count:,} more." if count > 0 else ""
+
+
 def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (heads, ["---"] * len(heads), *rows))
 

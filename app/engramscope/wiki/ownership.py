@@ -34,7 +34,7 @@ class _Match(Enum):
 
     SAME = auto()
     REWORDED = auto()
-    """Created at the same moment, but with a text that the journal does not explain."""
+    """The node was created at the same moment, but has a text that the journal does not explain."""
     REMADE = auto()
     """The node has the same text, but was created at another moment."""
     OTHER = auto()
@@ -52,7 +52,7 @@ def address_mark(address: str) -> str:
 
 
 def new_memory_name(vault: Vault, marks: Iterable[str]) -> str:
-    """From the content alone, so that an interrupted export gives the same when it is run again."""
+    """The name comes from the content alone, so an interrupted export makes the same one when run again."""
     taken = {page.memory for page in vault.pages.values()}
     name = digest(" ".join(sorted(marks)), 8)
     while name in taken:
@@ -96,7 +96,7 @@ def _is_own(canvas: str, own: set[str], others: set[str]) -> bool:
 
 
 def _likeness(vault: Vault, paths: list[str], matches: Mapping[str, _Match], address: str) -> tuple[int, ...]:
-    """Empty where these pages, which share a name, are another memory's. Otherwise more is likelier."""
+    """Scores how likely pages that share a name are this memory's. It is empty if they are another's."""
     found = Counter(matches[path] for path in paths if path in matches)
     same, missing = found[_Match.SAME], found[_Match.MISSING]
     entries = [vault.pages[path] for path in paths if (vault.pages[path].id or "").startswith(EXPORT_PREFIX)]
@@ -144,7 +144,7 @@ def _is_in_folder(vault: Vault, paths: list[str]) -> bool:
 
 
 def _matches(pages: Mapping[str, PageFile], graph: Graph, archive: Archive) -> dict[str, _Match]:
-    """By path, for the pages that tell anything. A node with no id has another key in a snapshot."""
+    """Compares each page with its node. A node with no id is skipped, as a snapshot gives it another key."""
     keys = {
         path: page.id
         for path, page in pages.items()

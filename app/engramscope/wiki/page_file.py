@@ -76,7 +76,7 @@ def _text_property(name: str, properties: dict[str, Any] | None, yaml: str) -> s
 
 
 def parse_page(text: str) -> PageFile | None:
-    """None for a note that no export wrote, even one that has a `memory_id` or quotes a page."""
+    """Returns None for a note that no export wrote, even one that has a `memory_id` or quotes a page."""
     head = _FRONTMATTER.match(text)
     opening, yaml, closing = head.groups() if head else ("", "", "")
     above, generated, below = _split_body(text[head.end() if head else 0 :])

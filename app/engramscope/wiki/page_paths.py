@@ -46,7 +46,7 @@ class PagePaths:
         self._folders: dict[PageType, str] = {}
         self._first_names: dict[str, str] = {}
         self.paths = vault.pages_by_id()
-        """By page id. The canvas and the Base have ids too, so that links to them follow a rename."""
+        """The path for each page id. The canvas and the Base have ids too, so links follow their renames."""
         self.moved_from: dict[str, str] = {}
         """For each new path of a page that has to change its name, the old one."""
         self._place_overview(name)

@@ -13,7 +13,7 @@ State = Literal["new", "changed", "unchanged", "kept"]
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PlannedFile:
     path: Path
-    """Relative to the export's folder. It starts with `..` for a file elsewhere in the same vault."""
+    """The path is relative to the export's folder, so it starts with `..` elsewhere in the vault."""
     text: str
     """The whole file as it will be. With none, the file is deleted."""
     found: str | None = None

@@ -42,8 +42,7 @@ from engramscope.wiki.request import Archive, ExportOptions
 from engramscope.wiki.scope import DISPUTE_PREFIX, WRITE_UP_PREFIX, find_scope
 from engramscope.wiki.scrubbing import Scrubber
 from engramscope.wiki.vault import GRAPH_SETTINGS, SETTINGS_FOLDER, Vault, read_vault
-from engramscope.wiki.write_up import WriteUp
-from engramscope.wiki.write_up_marks import write_ups_in
+from engramscope.wiki.write_up import WriteUp, write_ups_in
 
 _COMPOSERS = {int(Family.ENTITY): entity_page, int(Family.SOURCE): source_page}
 _MOST_TOPICS = 5
@@ -138,7 +137,7 @@ def _write_up_obstacle(vault: Vault, page_paths: PagePaths, page_id: str) -> str
 def _earlier_write_ups(
     site: Site, write_ups: dict[str, WriteUp], vault: Vault, page_paths: PagePaths
 ) -> Iterator[tuple[PageDraft, bool]]:
-    """Those of every export from this memory, so that none goes on citing a retracted claim unremarked."""
+    """Refreshes every write-up of this memory, so that none goes on citing a retracted claim unremarked."""
     for page_id, write_up in write_ups.items():
         if any(citation.key in site.graph.rows for citation in write_up.citations):
             is_edited = not is_replaceable(vault.pages[page_paths.paths[page_id]], page_paths.links)

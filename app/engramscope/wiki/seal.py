@@ -26,7 +26,7 @@ def digest(text: str, length: int = 12) -> str:
 
 
 def squeezed(text: str) -> str:
-    """Without the differences that editors and sync tools make: line ends and spacing."""
+    """Evens out line ends and spacing, which editors and sync tools change."""
     return " ".join(text.split())
 
 

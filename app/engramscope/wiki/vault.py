@@ -77,11 +77,6 @@ def read_vault(folder: Path, progress: Progress) -> Vault:
     return vault
 
 
-def read_text(file: Path) -> str:
-    """Line ends and stray bytes are left as they are, so that writing the text back changes nothing."""
-    return file.read_bytes().decode(errors="surrogateescape")
-
-
 def unopened_root(folder: Path) -> Path | None:
     """The folder to open as a vault, if Obsidian has not. It keeps more settings than an export writes."""
     root = _root_of(folder)
@@ -128,7 +123,8 @@ def _take_in(vault: Vault, path: str, is_regular: bool) -> None:
     if not is_regular or not path.endswith((".md", ".canvas", ".base")):
         return
     try:
-        text = read_text(vault.root / path)
+        # Line ends and stray bytes are left as they are, so that writing the text back changes nothing.
+        text = (vault.root / path).read_bytes().decode(errors="surrogateescape")
     except (FileNotFoundError, PermissionError):
         return  # Its name stays taken, so it cannot be overwritten.
     if "engramscope" not in text:

@@ -1,7 +1,6 @@
 """Say how claims stand to one another when none is wrong: one is outdated, or they say the same."""
 
 import math
-from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -21,7 +20,7 @@ from engramscope.memory.records import (
     Link,
     Node,
 )
-from engramscope.memory.times import TIME_PROPERTIES, epoch, time_value
+from engramscope.memory.times import TIME_PROPERTIES, datetime_of, epoch, time_value
 from engramscope.memory.values import Typed, as_list, as_text, encode
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted
@@ -103,7 +102,7 @@ def _end_of(old: Node, new: Node | None) -> Typed | None:
     seconds = _true_since(new) if new else math.nan
     if math.isnan(seconds) or (seconds < _true_since(old) and not (new and new.occurred)):
         return None
-    return time_value(datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds))
+    return time_value(datetime_of(seconds))
 
 
 def _true_since(claim: Node) -> float:

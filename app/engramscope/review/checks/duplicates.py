@@ -59,17 +59,11 @@ class Duplicates(Check[Duplicate]):
     question, is_known_by_selection = "Are these the same?", True
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
-        graph, nodes, links = memory.graph, memory.graph.nodes, memory.graph.links
+        graph, nodes = memory.graph, memory.graph.nodes
         rows = np.flatnonzero(graph.is_a(Family.ENTITY))
         marks = graph.typed(LinkType.POSSIBLY_SAME_AS, LinkType.MERGED_FROM)
         columns = nodes.key, nodes.kind, nodes.text, nodes.aliases, nodes.distinct_from, nodes.is_person
-        return (
-            rows,
-            *(each[rows] for each in columns),
-            links.start[marks],
-            links.end[marks],
-            links.type[marks],
-        )
+        return rows, *(each[rows] for each in columns), *graph.ends(marks), graph.links.type[marks]
 
     def find(self, memory: UnderReview) -> list[Duplicate]:
         return _possible_duplicates(memory.graph)
@@ -85,10 +79,7 @@ class Duplicates(Check[Duplicate]):
 
 
 def _possible_duplicates(graph: Graph) -> list[Duplicate]:
-    links = graph.typed(LinkType.POSSIBLY_SAME_AS)
-    flagged = zip(graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True)
-    links = graph.typed(LinkType.MERGED_FROM)
-    merged = zip(graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True)
+    merged = graph.pairs(graph.typed(LinkType.MERGED_FROM))
     dismissed = [
         (row, graph.rows[key])
         for row in np.flatnonzero(graph.nodes.distinct_from.astype(bool)).tolist()
@@ -97,7 +88,7 @@ def _possible_duplicates(graph: Graph) -> list[Duplicate]:
     ]
     dealt_with = {(min(pair), max(pair)) for pair in (*merged, *dismissed)}
     found = []
-    for first, second in flagged:
+    for first, second in graph.pairs(graph.typed(LinkType.POSSIBLY_SAME_AS)):
         if first != second and (pair := (min(first, second), max(first, second))) not in dealt_with:
             dealt_with.add(pair)
             found.append(Duplicate(first, second, "flagged by the agent"))

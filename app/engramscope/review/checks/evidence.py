@@ -25,8 +25,7 @@ class ReliedOn(NodeCheck):
 
     def weight(self, rated: RatedGraph) -> np.ndarray:
         graph = rated.graph
-        links = graph.typed(LinkType.DERIVED_FROM)
-        upper, lower = graph.links.start[links], graph.links.end[links]
+        upper, lower = graph.ends(graph.typed(LinkType.DERIVED_FROM))
         reliance: np.ndarray = np.zeros(len(graph))
         for _ in range(Kind.RULE.depth):
             reliance = np.bincount(lower, reliance[upper] + ~graph.withdrawn[upper], len(graph))

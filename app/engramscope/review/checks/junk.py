@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from engramscope.analysis.dossiers import subject_links
+from engramscope.analysis.dossiers import name_before, subject_links
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.scanned import scannable, still_open
 from engramscope.findings.finding import Finding, FindingKind
@@ -92,7 +92,4 @@ class Junk(ScanCheck):
 
 
 def _subject_before(graph: Graph, claim: int) -> str:
-    text = graph.text(claim)
-    subjects = subject_links(graph)[claim] if ": " in text else ()
-    names = (name for each in subjects for name in (graph.text(each), *graph.nodes.aliases[each]))
-    return next((name for name in names if text.startswith(f"{name}: ")), "")
+    return name_before(graph, claim, subject_links(graph)[claim]) if ": " in graph.text(claim) else ""

@@ -26,7 +26,7 @@ class Namesakes(Check[tuple[int, str]]):
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
         graph, links = memory.graph, memory.graph.typed(*ENTITY_LINKS, LinkType.SOURCED_FROM)
-        return graph.nodes.text[graph.is_a(Family.ENTITY)], graph.links.start[links], graph.links.end[links]
+        return graph.nodes.text[graph.is_a(Family.ENTITY)], *graph.ends(links)
 
     def find(self, memory: UnderReview) -> list[tuple[int, str]]:
         graph, sizes = memory.graph, subject_links(memory.graph).degree

@@ -62,11 +62,8 @@ class Retired(Check[list[int]]):
 
 def _reason(graph: Graph, claims: list[int]) -> str:
     if len(claims) == 1:
-        return (
-            "Its successor is not shown."
-            if graph.nodes.superseded_by[claims[0]]
-            else "No successor is known."
-        )
+        has_successor = graph.nodes.superseded_by[claims[0]]
+        return "Its successor is not shown." if has_successor else "No successor is known."
     if _shared_subjects(graph, claims):
         return "It took side 2 for its successor."
     return "It took side 2 for its successor, though they share no subject."

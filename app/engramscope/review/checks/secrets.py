@@ -1,6 +1,7 @@
 """Credentials and personal numbers, in a node's text and in all else that it stores."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ _HARMLESS = len(PERSONAL) + 1
 class Found(NamedTuple):
     kind: str
     place: str
-    """Empty for the node's own text."""
+    """The place is empty for the node's own text."""
     value: str
     is_credential: bool
 
@@ -60,7 +61,8 @@ class Secrets(NodeCheck):
     bulk_command = "erase", "Erase… (Shift+Del)"
 
     def __init__(self) -> None:
-        self._ranks: dict[str, int] = {}
+        # Only unfamiliar texts are read, so that a correction does not cost a whole pass.
+        self._worst_rank = cache(lambda text: min(map(_rank, find_secrets(text)), default=_HARMLESS))
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
         nodes = memory.graph.nodes
@@ -70,15 +72,8 @@ class Secrets(NodeCheck):
         return self.weight(memory.rated) > -_HARMLESS
 
     def weight(self, rated: RatedGraph) -> np.ndarray:
-        """Only unfamiliar texts are read, so that a correction does not cost a whole pass."""
-        known, weights = self._ranks, np.full(len(rated.graph), -_HARMLESS)
-        for row in range(len(rated.graph)):
-            for _, text in _texts(rated, row):
-                if (rank := known.get(text)) is None:
-                    rank = known[text] = min(map(_rank, find_secrets(text)), default=_HARMLESS)
-                if rank < _HARMLESS:
-                    weights[row] = max(weights[row], -rank)
-        return weights
+        rows = range(len(rated.graph))
+        return -np.array([min(self._worst_rank(text) for _, text in _texts(rated, row)) for row in rows], int)
 
     def detail(self, rated: RatedGraph, row: int) -> str:
         found = secrets_of(rated, row)

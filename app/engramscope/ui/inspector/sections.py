@@ -6,16 +6,15 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit
 
-from engramscope.analysis.dossiers import CURRENT, kind_word, moments, show_day, show_moment
-from engramscope.analysis.provenance import Follow, chain
+from engramscope.analysis.dossiers import CURRENT, kind_word, moments, show_moment
+from engramscope.analysis.provenance import Branch, Follow, chain
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.trace import Branch
 from engramscope.engines.protocol import Excerpt
 from engramscope.memory.mint import given_type
 from engramscope.memory.rating import RELIABILITY_WORDS
 from engramscope.memory.records import ending
 from engramscope.memory.secrets import MASK, masked, masked_value
-from engramscope.memory.times import epoch, show_time
+from engramscope.memory.times import epoch, show_day, show_time
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import one_line

@@ -7,10 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from engramscope.analysis.dossiers import kind_word, show_day, show_moment, subject_links
+from engramscope.analysis.dossiers import kind_word, show_moment, subject_links
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
 from engramscope.memory.secrets import masked_value
+from engramscope.memory.times import show_day
 from engramscope.memory.vocabulary import Family, LinkType
 
 _MOST_NAMED = 20

@@ -3,24 +3,22 @@
 import re
 from functools import cache
 
-from engramscope.analysis.dossiers import day_of, show_day
 from engramscope.analysis.reasons import rating_reasons
 from engramscope.memory.own_cells import own_cells
 from engramscope.memory.secrets import masked_value
-from engramscope.memory.times import epoch
+from engramscope.memory.times import day_of, epoch, show_day
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import as_title, blocks, bullets, inert, quotation, section
+from engramscope.wiki.markdown import and_more, as_title, blocks, bullets, inert, quotation, section
 from engramscope.wiki.pages.draft import PageDraft, tags
-from engramscope.wiki.pages.evidence import source_chains
 from engramscope.wiki.pages.sections import (
     connections,
     facts,
     labelled,
-    record,
-    standing,
+    notes_and_history,
+    source_chains,
     status_callout,
-    status_word,
+    verdict,
 )
 from engramscope.wiki.pages.site import MOST_PLAIN, Site, node_title
 
@@ -37,7 +35,7 @@ _FAMILY_TAGS = {Family.CLAIM: "claim", Family.DERIVED: "derived"}
 
 def claim_page(site: Site, row: int) -> PageDraft:
     graph, rating = site.graph, site.rated.rating(row)
-    kind, status, sources = graph.kind(row), status_word(site, row), site.sources_of(row)
+    kind, status, sources = graph.kind(row), graph.standing(row), site.sources_of(row)
     cells = _cells(site, row)
     rivals = {far for way in (True, False) for far in site.linked(row, LinkType.CONTRADICTS, outgoing=way)}
     named = [*rivals, *sources]
@@ -53,7 +51,7 @@ def claim_page(site: Site, row: int) -> PageDraft:
         _evidence(site, row, sources),
         _contradictions(site, row, site.best_first(rivals)),
         connections(site, row, _OWN_SECTIONS),
-        record(site, row),
+        notes_and_history(site, row),
     )
     return PageDraft(
         site.keys[row],
@@ -95,10 +93,8 @@ def _property_name(heading: str) -> str:
 def _facts(site: Site, row: int, kind: Kind) -> str:
     nodes, get = site.graph.nodes, site.stored(row).get
     precision = nodes.precision[row]
-    occurred, until = (
-        show_day(nodes.occurred[row], precision),
-        show_day(epoch(get("occurred_until")), precision),
-    )
+    occurred = show_day(nodes.occurred[row], precision)
+    until = show_day(epoch(get("occurred_until")), precision)
     if occurred and until and until != occurred:
         occurred += f" to {until}"
     return facts(
@@ -126,7 +122,7 @@ def _contradictions(site: Site, row: int, rivals: list[int]) -> str:
     comparison = site.link(site.dispute_of.get(row, ""), "the sides compared")
     return section(
         "Contradictions",
-        bullets(f"{site.entry(rival)} — {standing(site, row, rival)}" for rival in rivals[:MOST_PLAIN]),
-        f"And {len(rivals) - MOST_PLAIN:,} more." if len(rivals) > MOST_PLAIN else "",
+        bullets(f"{site.entry(rival)} — {verdict(site, row, rival)}" for rival in rivals[:MOST_PLAIN]),
+        and_more(len(rivals) - MOST_PLAIN),
         comparison and f"See {comparison}.",
     )

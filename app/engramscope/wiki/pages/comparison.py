@@ -1,17 +1,19 @@
 """The page of a dispute: its sides, their evidence and the verdict."""
 
+from collections.abc import Sequence
 from itertools import combinations, islice
 
 import numpy as np
 
 from engramscope.analysis.disputes import Dispute
-from engramscope.analysis.dossiers import show_day
 from engramscope.analysis.sides import best_rated_first
 from engramscope.memory.graph import Graph
+from engramscope.memory.times import show_day
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import one_line
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import (
+    and_more,
     as_title,
     blocks,
     bullets,
@@ -23,33 +25,34 @@ from engramscope.wiki.markdown import (
     table,
 )
 from engramscope.wiki.pages.draft import PageDraft, tags
-from engramscope.wiki.pages.evidence import source_chains
-from engramscope.wiki.pages.sections import standing, status_callout, status_word
-from engramscope.wiki.pages.site import Site
+from engramscope.wiki.pages.sections import source_chains, status_callout, verdict
+from engramscope.wiki.pages.site import MOST_LINKED, Site
 
 _MOST_SIDES = 50
 _MOST_PAIRS = 100
 
 
-def sides_of(graph: Graph, dispute: Dispute) -> list[int]:
-    """The oldest comes first, because ratings change, and a title or a closed dispute should not."""
+def _oldest_first(graph: Graph, dispute: Dispute) -> list[int]:
+    """Ratings change, and the title or the order of a closed dispute should not."""
     learned = np.nan_to_num(graph.nodes.learned[list(dispute.claims)], nan=np.inf)
     return [dispute.claims[at] for at in np.argsort(learned, kind="stable")]
 
 
 def dispute_title(graph: Graph, dispute: Dispute) -> str:
     """A dispute is named after its oldest claim that is not retracted."""
-    subject = min(sides_of(graph, dispute), key=lambda row: bool(graph.withdrawn[row]))
+    subject = min(_oldest_first(graph, dispute), key=lambda row: bool(graph.withdrawn[row]))
     return as_title(f"Dispute over “{one_line(flat(graph.text(subject)).removesuffix('.'), 84)}”")
 
 
-def dispute_state(dispute: Dispute) -> str:
-    return "open" if dispute.is_open else "closed"
+def dispute_links(site: Site, page_ids: Sequence[str]) -> str:
+    titles = {key: dispute_title(site.graph, site.scope.disputes[key]) for key in page_ids[:MOST_LINKED]}
+    links = (site.titled_link(key, title) for key, title in titles.items())
+    return blocks(bullets(links), and_more(len(page_ids) - MOST_LINKED))
 
 
 def comparison_page(site: Site, page_id: str, dispute: Dispute) -> PageDraft:
     suggestion = site.adviser.suggest(dispute) if dispute.is_open else None
-    sides = sides_of(site.graph, dispute)
+    sides, state = _oldest_first(site.graph, dispute), "open" if dispute.is_open else "closed"
     opening = callout("note", "Closed dispute", "No contradiction between these claims is still open.")
     if suggestion:
         sides = sorted(best_rated_first(site.rated, dispute), key=suggestion.place)
@@ -78,9 +81,9 @@ def comparison_page(site: Site, page_id: str, dispute: Dispute) -> PageDraft:
         site.source_links(site.sources_behind(sides)),
         {
             "kind": "Dispute",
-            "status": dispute_state(dispute),
+            "status": state,
             "claim_ids": site.graph.keys(sides),
-            "tags": tags("dispute", dispute_state(dispute)),
+            "tags": tags("dispute", state),
         },
         body,
     )
@@ -91,7 +94,7 @@ def _measures(site: Site, number: int, row: int) -> list[str]:
     return [
         str(number),
         f"**{rating}** {rating.words}" if rating else "–",
-        status_word(site, row) or "–",
+        site.graph.standing(row) or "–",
         f"{ratings.sources[row]:,}",
         f"{ratings.independent[row]:,}",
         show_day(site.graph.nodes.learned[row]) or "–",
@@ -116,7 +119,7 @@ def _verdicts(site: Site, sides: list[int]) -> str:
     older = {row: set(site.linked(row, LinkType.CONTRADICTS)) for row in sides}
     lines = (
         f"Side {first} against side {second}: "
-        + standing(site, one, other, (f"side {first}", f"side {second}"))
+        + verdict(site, one, other, (f"side {first}", f"side {second}"))
         for (first, one), (second, other) in combinations(enumerate(sides, 1), 2)
         if other in older[one] or one in older[other]
     )

@@ -6,21 +6,21 @@ from engramscope.analysis.dossiers import (
     FINDING_TITLES,
     SUPERSEDED,
     Dossier,
-    day_of,
     dossier,
     kind_word,
     show_moment,
     subject_links,
 )
 from engramscope.memory.mint import given_type
+from engramscope.memory.times import day_of
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
 from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import as_title, blocks, bullets, inert, section
-from engramscope.wiki.pages.comparison import dispute_title
+from engramscope.wiki.markdown import and_more, as_title, blocks, bullets, inert, section
+from engramscope.wiki.pages.comparison import dispute_links
 from engramscope.wiki.pages.draft import HOLDS_CLAIMS, PageDraft, tags
-from engramscope.wiki.pages.sections import connections, facts, labelled, record, troubles
+from engramscope.wiki.pages.sections import connections, facts, labelled, notes_and_history, troubles
 from engramscope.wiki.pages.site import MOST_LINKED, MOST_SCANNED, Site, node_title
 
 _MOST_CLAIMS = 2000
@@ -67,7 +67,7 @@ def entity_page(site: Site, row: int) -> PageDraft:
         ),
         section("Findings", _findings(site, claims)),
         connections(site, row, _OWN_SECTIONS),
-        record(site, row, claims),
+        notes_and_history(site, row, claims),
         section(
             "Sources",
             site.listing(sources, lambda source: f"{site.entry(source)}: {counted(cited[source], 'claim')}"),
@@ -90,10 +90,7 @@ def entity_page(site: Site, row: int) -> PageDraft:
 
 def _open_disputes(site: Site, claims: list[int]) -> str:
     page_ids = dict.fromkeys(site.dispute_of[claim] for claim in claims if claim in site.dispute_of)
-    disputes = [(key, site.scope.disputes[key]) for key in page_ids if site.scope.disputes[key].is_open]
-    return bullets(
-        site.titled_link(key, dispute_title(site.graph, each)) for key, each in disputes[:MOST_LINKED]
-    )
+    return dispute_links(site, [key for key in page_ids if site.scope.disputes[key].is_open])
 
 
 def _claims(site: Site, found: Dossier, heading: str, *, in_full: bool, with_sources: bool) -> str:
@@ -151,5 +148,5 @@ def _findings(site: Site, claims: list[int]) -> str:
     return blocks(
         "These are suggestions: some are false, and other faults are missed." if found else "",
         bullets(lines),
-        f"And {len(found) - len(lines):,} more." if len(found) > len(lines) else "",
+        and_more(len(found) - len(lines)),
     )

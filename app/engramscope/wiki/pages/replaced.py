@@ -39,7 +39,7 @@ def replaced_page(site: Site, page_id: str, old: PageFile, successor: Successor)
 
 
 def superseded_page(site: Site, page_id: str, old: PageFile) -> PageDraft | None:
-    """For a dispute that has gained or lost a side. None where its claims are not of this graph."""
+    """The page of a dispute that has gained or lost a side, or None if this graph lacks its claims."""
     keys = [key for key in as_list((old.properties or {}).get("claim_ids")) if isinstance(key, str)]
     claims = site.graph.rows_of(keys).tolist()
     if not claims:

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Collection, Sequence
 
-from engramscope.analysis.dossiers import show_day
+from engramscope.analysis.bases import MOST_SOURCES
+from engramscope.analysis.independence import CITATION_HOPS
 from engramscope.memory.records import ending
-from engramscope.memory.times import epoch
+from engramscope.memory.times import epoch, show_day
 from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import Cause, LinkType, Resolution, Status
 from engramscope.memory.wording import counted, listed
-from engramscope.wiki.markdown import blocks, bullets, callout, inert, section
+from engramscope.wiki.markdown import and_more, blocks, bullets, callout, inert, section
 from engramscope.wiki.pages.site import Site
 from engramscope.wiki.request import HistoryLine
 
@@ -42,21 +43,15 @@ _PLACE = {
     for outgoing in (True, False)
 }
 _FEW = 3
-_MOST_HISTORY = 200
+_MOST_HISTORY, _MOST_CITATIONS = 200, 30
 
 
 def status_callout(site: Site, row: int) -> str:
-    if site.status(row) < Status.CONTESTED and not site.superseded[row]:
-        return ""
     return blocks(_past_callout(site, row), _doubt_callout(site, row))
 
 
-def status_word(site: Site, row: int) -> str | None:
-    return "superseded" if site.superseded[row] and not site.withdrawn[row] else site.status(row).word
-
-
 def _past_callout(site: Site, row: int) -> str:
-    if not site.superseded[row] or site.withdrawn[row]:
+    if not site.graph.superseded[row] or site.withdrawn[row]:
         return ""
     until, later = show_day(site.graph.nodes.valid_until[row]), site.successor(row)
     is_stated = bool(until and site.graph.nodes.end_is_stated[row])
@@ -69,7 +64,7 @@ def _past_callout(site: Site, row: int) -> str:
 
 
 def _doubt_callout(site: Site, row: int) -> str:
-    status = site.status(row)
+    status = site.graph.status(row)
     if status < Status.CONTESTED:
         return ""
     get = site.stored(row).get
@@ -107,17 +102,14 @@ def connections(site: Site, row: int, shown_elsewhere: Collection[tuple[LinkType
     return section("Connections", bullets(lines), *long_lists)
 
 
-def record(site: Site, row: int, claims: Sequence[int] = ()) -> str:
+def notes_and_history(site: Site, row: int, claims: Sequence[int] = ()) -> str:
     """What analysts have noted on a node, and corrected in it or in these claims of its dossier."""
     notes = as_list(site.stored(row).get("annotations"))
     steps = (line for each in (row, *claims) for line in site.history.get(site.keys[each], ()))
     history = sorted(dict.fromkeys(steps), key=lambda line: line.at)
-    if not notes and not history:
-        return ""
     lines = (_history_line(site, line) for line in history[-_MOST_HISTORY:])
-    earlier = (
-        f"{len(history) - _MOST_HISTORY:,} earlier ones are not shown." if history[_MOST_HISTORY:] else ""
-    )
+    omitted = len(history) - _MOST_HISTORY
+    earlier = f"{omitted:,} earlier ones are not shown." if omitted > 0 else ""
     return blocks(
         section("Annotations", bullets(_annotation(site, row, note) for note in notes)),
         section("Correction history", earlier, bullets(lines)),
@@ -166,7 +158,8 @@ def troubles(site: Site, claims: list[int]) -> str:
     return f" Of these, {listed(counts)}." if counts else ""
 
 
-def standing(site: Site, one: int, other: int, names: tuple[str, str] = ("this claim", "that claim")) -> str:
+def verdict(site: Site, one: int, other: int, names: tuple[str, str] = ("this claim", "that claim")) -> str:
+    """Says how the contradiction between two claims stands."""
     start, end, resolution = _deciding_link(site, one, other)
     if resolution is Resolution.UNRESOLVED and not site.graph.retired[[one, other]].any():
         return "open, with no verdict yet"
@@ -180,9 +173,8 @@ def standing(site: Site, one: int, other: int, names: tuple[str, str] = ("this c
         outcome = f"settled in favour of {names[winner != one]}"
     link = site.contradictions.get((site.keys[start], site.keys[end]))
     get = (link.properties if link else {}).get
-    signature = ", ".join(
-        filter(None, [inert(as_text(get("resolved_by"))), show_day(epoch(get("resolved_at")))])
-    )
+    who, day = inert(as_text(get("resolved_by"))), show_day(epoch(get("resolved_at")))
+    signature = ", ".join(filter(None, [who, day]))
     reason = inert(site.remark(get("resolution_reason"), one, other))
     return outcome + (signature and f" ({signature})") + (reason and f": “{reason}”")
 
@@ -195,3 +187,36 @@ def _deciding_link(site: Site, one: int, other: int) -> tuple[int, int, Resoluti
     between = touching.links[span][touching.far[span] == far].tolist()
     link = min(between, key=lambda link: (links.resolution[link], site.keys[links.start[link]]))
     return int(links.start[link]), int(links.end[link]), Resolution(links.resolution[link])
+
+
+def source_chains(site: Site, sources: list[int], total: int = 0) -> str:
+    """Lists the sources, each down to its roots. Where they are only the best, `total` counts them all."""
+    if not sources:
+        return "The memory records no source for it."
+    shown = site.best_first(sources)[:MOST_SOURCES]
+    chains = "\n".join(f"- {site.entry(source)}{_citation_chain(site, source)}" for source in shown)
+    return blocks(chains, and_more(max(total, len(sources)) - len(shown)))
+
+
+def _citation_chain(site: Site, source: int) -> str:
+    """Lists what a source cites. Many claims share a source, so each list is worked out once."""
+    if source not in site.citations:
+        lines: list[str] = []
+        _follow(site, source, 1, {source}, lines)
+        if len(lines) > _MOST_CITATIONS:
+            lines[_MOST_CITATIONS:] = ["\n\t- and further citations"]
+        site.citations[source] = "".join(lines)
+    return site.citations[source]
+
+
+def _follow(site: Site, source: int, depth: int, seen: set[int], lines: list[str]) -> None:
+    indent = "\n" + "\t" * depth
+    for cited in site.linked(source, LinkType.CITES):
+        if len(lines) > _MOST_CITATIONS:
+            return
+        cites_on = bool(site.linked(cited, LinkType.CITES))
+        remark = " (see above)" if cites_on and cited in seen else "" if cites_on else " (root)"
+        lines.append(f"{indent}- cites {site.entry(cited)}{remark}")
+        if cited not in seen and depth < CITATION_HOPS:
+            seen.add(cited)
+            _follow(site, cited, depth + 1, seen, lines)

@@ -23,7 +23,7 @@ from engramscope.memory.records import Link, Node
 from engramscope.memory.values import Properties, as_text
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted
-from engramscope.wiki.markdown import as_title, blocks, bullets, inert
+from engramscope.wiki.markdown import and_more, as_title, blocks, bullets, inert
 from engramscope.wiki.names import file_stem
 from engramscope.wiki.pages.draft import PageDraft
 from engramscope.wiki.quotes import quotes_mark
@@ -32,11 +32,10 @@ from engramscope.wiki.scope import PageScope
 
 # Obsidian slows down on very long pages, and its backlinks pane has the rest.
 MOST_LINKED, MOST_PLAIN = 500, 25
-_STATUSES = list(Status)
 _UNFIT_FOR_LABEL = re.compile(r"[\[\]|\\<>`*~$^#&{]|==|%%|:[:/]|\b_|_\b")
 
 Neighbours = dict[tuple[int, bool], list[int]]
-"""By link type, and by whether the link starts at the node."""
+"""A node's neighbours are grouped by link type, and by whether the link starts at the node."""
 MOST_SCANNED = 20_000
 
 
@@ -78,8 +77,6 @@ class Site:
         self.families: list[int] = self.graph.nodes.family.tolist()
         self._digits: list[int] = rated.ratings.digit.tolist()
         self._letters: list[int] = rated.ratings.letter.tolist()
-        self.superseded: list[bool] = self.graph.superseded.tolist()
-        self._statuses: list[int] = self.graph.nodes.status.tolist()
         self._ways = [
             (outgoing, way.offsets.tolist(), way.far.tolist(), self.graph.links.type[way.links].tolist())
             for outgoing, way in ((True, self.graph.outgoing()), (False, self.graph.incoming()))
@@ -98,9 +95,6 @@ class Site:
     def stored(self, row: int) -> Properties:
         node = self.nodes.get(self.keys[row])
         return node.properties if node else {}
-
-    def status(self, row: int) -> Status:
-        return _STATUSES[self._statuses[row]]
 
     def remark(self, stored: object, *about: int) -> str:
         """Any stored text other than a node's own must pass through here, to lose what is withheld."""
@@ -124,7 +118,7 @@ class Site:
         return {way: sorted(rows, key=self.keys.__getitem__) for way, rows in found.items()}
 
     def link(self, page_id: str, label: str = "") -> str:
-        """The result is empty if there is no such page."""
+        """A wikilink to the page, or nothing if there is no such page."""
         target = self.targets.get(page_id)
         return "" if target is None else f"[[{target}|{label}]]" if label else f"[[{target}]]"
 
@@ -167,11 +161,11 @@ class Site:
 
     def with_standing(self, row: int, mention: str) -> str:
         """A mention with its rating, and its status unless all is well."""
-        grade, status = self.rated.grade(row), self.status(row)
+        grade, status = self.rated.grade(row), self.graph.status(row)
         if status.is_withdrawn:
             return f"~~{mention}~~ (**{status}**)"
         line = f"**{grade}** {mention}" if grade else mention
-        if self.superseded[row]:
+        if self.graph.superseded[row]:
             return f"{line} (*superseded*)"
         return f"{line} (*contested*)" if status is Status.CONTESTED else line
 
@@ -194,7 +188,7 @@ class Site:
         more, retracted = len(wanted) - len(shown), len(rows) - len(wanted)
         return blocks(
             bullets(map(line or self.entry, shown)),
-            f"And {more:,} more." if more else "",
+            and_more(more),
             f"Left out: {counted(retracted, 'item that was', 'items that were')} retracted."
             if retracted
             else "",

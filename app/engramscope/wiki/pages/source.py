@@ -1,15 +1,22 @@
 """The page of a source: how reliable it is, what it asserts and what it cites."""
 
-from engramscope.analysis.dossiers import day_of, show_day
 from engramscope.memory.rating import RELIABILITY_WORDS
+from engramscope.memory.times import day_of, show_day
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import counted
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import blocks, inert, quotation, section
 from engramscope.wiki.pages.draft import PageDraft, tags
-from engramscope.wiki.pages.evidence import source_chains
-from engramscope.wiki.pages.sections import connections, facts, labelled, record, status_callout, troubles
+from engramscope.wiki.pages.sections import (
+    connections,
+    facts,
+    labelled,
+    notes_and_history,
+    source_chains,
+    status_callout,
+    troubles,
+)
 from engramscope.wiki.pages.site import Site, node_title
 
 _OWN_SECTIONS = frozenset([(LinkType.SOURCED_FROM, False), (LinkType.CITES, True), (LinkType.CITES, False)])
@@ -35,7 +42,7 @@ def source_page(site: Site, row: int) -> PageDraft:
         section("What it cites", source_chains(site, cited) if cited else "Nothing: it is a root."),
         section("Cited by", site.listing(site.best_first(citing))),
         connections(site, row, _OWN_SECTIONS),
-        record(site, row),
+        notes_and_history(site, row),
     )
     return PageDraft(
         site.keys[row],

@@ -4,24 +4,15 @@ from collections import Counter
 
 import numpy as np
 
-from engramscope.analysis.disputes import Dispute
 from engramscope.memory.rating import CREDIBILITY_WORDS, LETTERS, RELIABILITY_WORDS
 from engramscope.memory.vocabulary import Family, Status
-from engramscope.memory.wording import counted, listed
+from engramscope.memory.wording import counted
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import as_title, blocks, bullets, section, table
-from engramscope.wiki.pages.comparison import dispute_title
+from engramscope.wiki.markdown import as_title, blocks, section, table
+from engramscope.wiki.pages.comparison import dispute_links
 from engramscope.wiki.pages.draft import PageDraft, tags
-from engramscope.wiki.pages.site import MOST_LINKED, Site
+from engramscope.wiki.pages.site import Site
 from engramscope.wiki.scope import EXPORT_PREFIX, WRITE_UP_PREFIX
-
-_NOUNS = {
-    Family.CLAIM: ("claim", "claims"),
-    Family.DERIVED: ("conclusion", "conclusions"),
-    Family.ENTITY: ("subject", "subjects"),
-    Family.SOURCE: ("source", "sources"),
-    Family.UNKNOWN: ("other record", "other records"),
-}
 
 
 def synthesis_page(site: Site, name: str, views: str) -> PageDraft:
@@ -41,7 +32,7 @@ def synthesis_page(site: Site, name: str, views: str) -> PageDraft:
     body = blocks(
         f"{summary(site)} {views}".strip(),
         write_up and f"A language model has drafted {write_up} of this export.",
-        section("Open disputes", _disputes(site, is_open=True)),
+        section("Open disputes", dispute_links(site, _own_disputes(site, is_open=True))),
         section("Contested", site.listing(site.best_first(contested))),
         section(
             "What the agent has concluded",
@@ -53,7 +44,7 @@ def synthesis_page(site: Site, name: str, views: str) -> PageDraft:
             "Claims about no subject" if site.scope.with_subject.any() else "Claims", *_claims(site, apart)
         ),
         section("Sources", site.listing(site.best_first(live[Family.SOURCE]))),
-        section("Closed disputes", _disputes(site, is_open=False)),
+        section("Closed disputes", dispute_links(site, _own_disputes(site, is_open=False))),
         section("Superseded", site.listing(site.best_first(past))),
         section("Retracted", site.listing(site.best_first(withdrawn))),
         section("Other records", site.listing(site.best_first(live[Family.UNKNOWN]))),
@@ -70,10 +61,9 @@ def synthesis_page(site: Site, name: str, views: str) -> PageDraft:
 
 
 def summary(site: Site) -> str:
-    families = Counter(site.graph.nodes.family[site.scope.exported].tolist())
-    parts = [counted(families[family], *nouns) for family, nouns in _NOUNS.items() if families[family]]
-    sentences = [f"This export holds {listed(parts) or 'nothing'} from an agent's memory."]
-    if still_open := sum(dispute.is_open for dispute in _own_disputes(site).values()):
+    held = site.graph.counted(np.flatnonzero(site.scope.exported))
+    sentences = [f"This export holds {held or 'nothing'} from an agent's memory."]
+    if still_open := len(_own_disputes(site, is_open=True)):
         sentences.append(f"{counted(still_open, 'dispute is', 'disputes are')} open.")
     if site.scope.left_out:
         sentences.append(
@@ -82,22 +72,10 @@ def summary(site: Site) -> str:
     return " ".join(sentences)
 
 
-def _own_disputes(site: Site) -> dict[str, Dispute]:
-    disputes = site.scope.disputes.items()
-    return {
-        page_id: dispute for page_id, dispute in disputes if site.scope.exported[list(dispute.claims)].any()
-    }
-
-
-def _disputes(site: Site, *, is_open: bool) -> str:
-    found = [
-        (page_id, dispute) for page_id, dispute in _own_disputes(site).items() if dispute.is_open == is_open
-    ]
-    lines = (
-        site.titled_link(page_id, dispute_title(site.graph, dispute))
-        for page_id, dispute in found[:MOST_LINKED]
-    )
-    return blocks(bullets(lines), f"And {len(found) - MOST_LINKED:,} more." if found[MOST_LINKED:] else "")
+def _own_disputes(site: Site, *, is_open: bool) -> list[str]:
+    """The page ids of the disputes that have a side in this export."""
+    disputes, exported = site.scope.disputes.items(), site.scope.exported
+    return [key for key, each in disputes if each.is_open == is_open and exported[list(each.claims)].any()]
 
 
 def _matrix(site: Site, rows: list[int]) -> str:

@@ -15,11 +15,17 @@ from engramscope.memory.wording import counted
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import as_title, blocks, bullets, callout, flat, inert, section
 from engramscope.wiki.pages.draft import PageDraft, tags
-from engramscope.wiki.pages.sections import status_word
 from engramscope.wiki.pages.site import Site
 from engramscope.wiki.scope import WRITE_UP_PREFIX
-from engramscope.wiki.write_up import CitableClaim, Citation, CitedParagraph, WriteUp, WriteUpMaterial
-from engramscope.wiki.write_up_marks import head_mark, marked_text
+from engramscope.wiki.write_up import (
+    CitableClaim,
+    Citation,
+    CitedParagraph,
+    WriteUp,
+    WriteUpMaterial,
+    head_mark,
+    marked_text,
+)
 
 MOST_CLAIMS = 1000
 
@@ -101,12 +107,12 @@ def _cited(
 
 
 def _fate(site: Site, citation: Citation) -> str:
-    """There is nothing to remark while the claim stands as the model read it."""
+    """Says what has become of a cited claim. It is empty while the claim stands as the model read it."""
     row = site.graph.rows.get(citation.key)
     if row is None:
         return "removed"
     if site.graph.retired[row]:
-        return str(status_word(site, row))
+        return site.graph.standing(row)
     return "" if citation == citation_of(site.graph, row) else "reworded"
 
 
@@ -156,8 +162,8 @@ def citation_of(graph: Graph, row: int) -> Citation:
 
 
 def open_rivals(graph: Graph) -> defaultdict[int, set[int]]:
-    rivals, links = defaultdict[int, set[int]](set), graph.open_contradictions
-    for start, end in zip(graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True):
+    rivals = defaultdict[int, set[int]](set)
+    for start, end in graph.pairs(graph.open_contradictions):
         rivals[start].add(end)
         rivals[end].add(start)
     return rivals

@@ -73,7 +73,7 @@ class Correction(NamedTuple):
     reason: str
     is_undone: bool
     effects: list[Shown]
-    """Each with what became of it in place of a standing."""
+    """The nodes that it changed. Their `standing` says what became of them."""
     more_effects: int
 
 
@@ -95,7 +95,7 @@ class Recall(NamedTuple):
     standing: int
     forgotten: int
     withheld: int
-    """How many of those were withheld on request."""
+    """How many of the forgotten statements were withheld on request."""
     fallen: int
     """How many statements no longer stand, and still reach the agent."""
     first_fallen: list[Shown]
@@ -117,10 +117,10 @@ class Audit:
     """The dates of the earliest claim and the latest."""
     learned_since: int
     sizes: dict[str, Counter[str]]
-    """For claims, conclusions and sources, how many have each of STANDINGS."""
+    """How many claims, conclusions and sources have each of STANDINGS."""
     entities: int
     ratings: Counter[tuple[int, int]]
-    """Of the claims that stand, by letter and digit."""
+    """How many standing claims have each letter and digit."""
     origins: list[OriginLine]
     more_origins: int
     checks: list[OpenList]
@@ -193,13 +193,10 @@ def _standings(graph: Graph, nodes: Mask) -> Counter[str]:
 
 def _shown(redaction: Redaction, row: int) -> Shown:
     rated, graph = redaction.rated, redaction.rated.graph
-    status = graph.status(row)
-    standing = "" if status < Status.CONTESTED else str(status)
-    if graph.superseded[row] and not status.is_withdrawn:
-        standing = "superseded"
+    standing = "" if graph.standing(row) == "active" else graph.standing(row)
     # The id is all by which a reader could ask about a claim whose words are left out.
     text = f"{graph.text(row)} [{graph.key(row)}]" if redaction.withheld[row] else graph.text(row)
-    return Shown(text, "" if status.is_withdrawn else rated.grade(row), standing)
+    return Shown(text, "" if graph.withdrawn[row] else rated.grade(row), standing)
 
 
 def _origins(redaction: Redaction) -> list[OriginLine]:
@@ -349,9 +346,9 @@ def _in_files(workspace: Workspace, graph: Graph, sources: list[int], progress: 
                 return None
             records = read_graph_file(path, progress, Reading(name_of(path), options_for(copy)))
             found[graph.rows_of(each.key for each in records if isinstance(each, Node))] = True
-    except (UserError, OSError) as error:
-        if isinstance(error, Cancelled):
-            raise
+    except Cancelled:
+        raise
+    except (UserError, OSError):
         return None
     return found
 

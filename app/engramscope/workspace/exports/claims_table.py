@@ -5,7 +5,6 @@ import io
 import json
 import math
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from engramscope.analysis.rated import RatedGraph
@@ -15,6 +14,7 @@ from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.own_cells import own_cells
 from engramscope.memory.progress import Progress, in_batches, silent
+from engramscope.memory.times import datetime_of
 from engramscope.memory.values import Properties
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
 from engramscope.memory.wording import counted, encodable, listed
@@ -128,8 +128,7 @@ def _sources(rated: RatedGraph, row: int) -> tuple[list[str], list[str], list[st
 
 def _rivals(graph: Graph, in_table: Mask) -> dict[int, list[str]]:
     rivals: dict[int, list[str]] = {}
-    for link in graph.typed(LinkType.CONTRADICTS).tolist():
-        start, end = int(graph.links.start[link]), int(graph.links.end[link])
+    for start, end in graph.pairs(graph.typed(LinkType.CONTRADICTS)):
         if in_table[end] and start != end:
             rivals[start] = sorted({*rivals.get(start, ()), graph.key(end)})
     return rivals
@@ -145,10 +144,7 @@ def _list_cell(items: Sequence[str]) -> str:
 
 
 def _iso(seconds: float) -> str:
-    if math.isnan(seconds):
-        return ""
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=float(seconds))
-    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+    return "" if math.isnan(seconds) else datetime_of(seconds).isoformat()[:19] + "Z"
 
 
 def _own_heading(name: str) -> str:

@@ -6,14 +6,13 @@ from pathlib import Path
 import jinja2
 
 from engramscope import __version__
-from engramscope.analysis.dossiers import show_day
 from engramscope.analysis.rated import RatedGraph
 from engramscope.atomic_files import write_whole
 from engramscope.bundled import resource
 from engramscope.memory import rating
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.times import show_time
+from engramscope.memory.times import show_day, show_time
 from engramscope.memory.wording import counted
 from engramscope.workspace.exports.audit import STANDINGS, Audit, audit
 from engramscope.workspace.meaning import Meaning

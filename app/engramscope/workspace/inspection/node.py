@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engramscope.analysis.dossiers import Dossier, dossier
-from engramscope.analysis.provenance import EVIDENCE_LINKS, Follow
+from engramscope.analysis.provenance import EVIDENCE_LINKS, Branch, Follow, trace
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.reasons import rating_reasons
-from engramscope.analysis.trace import Branch, trace
 from engramscope.analysis.track_records import TrackRecord, TrackRecords, agent_of, witness_of
 from engramscope.corrections.automatic import automatic_cause
 from engramscope.corrections.forecast import Leftover
@@ -104,7 +103,9 @@ class Stored:
 
 
 def inspect(rated: RatedGraph, row: int) -> Inspection:
-    origins, dependants = (trace(rated, row, follow, FAN) for follow in (Follow.ORIGINS, Follow.DEPENDANTS))
+    origins, dependants = (
+        trace(rated.graph, row, follow, FAN) for follow in (Follow.ORIGINS, Follow.DEPENDANTS)
+    )
     graph = rated.graph
     about = dossier(graph, row) if graph.family(row) is Family.ENTITY else None
     return Inspection(

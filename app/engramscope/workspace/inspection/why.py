@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from engramscope.analysis.provenance import Follow, base_claims, roots
+from engramscope.analysis.provenance import Branch, Follow, base_claims, roots, trace
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.reasons import rating_reasons
 from engramscope.analysis.remarks import remarks_on
-from engramscope.analysis.trace import Branch, trace
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, Status
 from engramscope.memory.wording import one_line
@@ -30,7 +29,7 @@ def explanation_json(rated: RatedGraph, row: int, follow: Follow = Follow.ORIGIN
         "weakest": None if found.weakest is None else graph.key(found.weakest),
         "roots": graph.keys(roots(graph, row)),
         "base_claims": graph.keys(claims),
-        "provenance": _branch_json(rated, trace(rated, row, follow)),
+        "provenance": _branch_json(rated, trace(rated.graph, row, follow)),
     }
 
 
@@ -44,7 +43,7 @@ def _branch_json(rated: RatedGraph, branch: Branch) -> dict[str, Any]:
 
 
 def explanation_lines(rated: RatedGraph, row: int, follow: Follow = Follow.ORIGINS) -> Iterator[str]:
-    top = trace(rated, row, follow)
+    top = trace(rated.graph, row, follow)
     yield _described(rated, top)
     yield from _branch_lines(rated, top, "")
     rating = rated.rating(row)

@@ -3,8 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -46,8 +45,8 @@ class Line(NamedTuple):
 
 def lines_by_tenant(rated: RatedGraph, progress: Progress) -> list[list[Line]]:
     """All that may be sent: the standing claims, without secrets or forgotten words, subject by subject."""
-    graph = copy(with_due_statuses(rated).graph)
-    graph.nodes = replace(graph.nodes, withheld=graph.nodes.withheld | graph.nodes.forgotten)
+    graph = with_due_statuses(rated).graph
+    graph = graph.with_columns(withheld=graph.nodes.withheld | graph.nodes.forgotten)
     told = Redaction(RatedGraph(graph, rated.ratings)).rated.graph
     claims = claim_texts(told, scannable(graph) & ~graph.nodes.withheld)
     found: defaultdict[str, list[tuple[tuple[float, ...], Line]]] = defaultdict(list)
