@@ -49,7 +49,7 @@ def figures(few: int, many: int) -> Iterator[Figure]:
         importing, large, again = _seconds(many, subjects or many // _CLAIMS_A_SUBJECT)
         yield at_most(f"Scan of {many:,} claims against their import, {shape}", large, importing, 5)
         yield at_most(f"The same against a scan of {few:,}", large, small, 1.3 * many / few)
-        yield at_most("The same with nothing new, against the first scan", again, large, 0.5)
+        yield at_most("The same with nothing new, against the first scan", again, large, 0.05)
 
 
 def _seconds(count: int, subjects: int) -> tuple[float, float, float]:

@@ -42,3 +42,11 @@ def test_without_the_extra_the_flag_says_how_to_install_it(case_file, capsys, mo
     monkeypatch.setattr(meaning, "find_spec", lambda name: None)
     case_file.fill(DATA / "repeated-claims.csv")
     assert "[meaning]" in printed(capsys, command, case_file.target, "--meaning", status=1)
+
+
+@pytest.mark.parametrize("form", [(), ("--json",)])
+def test_an_unchanged_memory_prints_the_same_again(case_file, capsys, form):
+    case_file.fill(DEMO)
+    first = printed(capsys, "scan", case_file.target, *form)
+    assert "claim-resurfacing" in str(first)
+    assert printed(capsys, "scan", case_file.target, *form) == first

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from engramscope.analysis.filters import Filters
     from engramscope.findings.finding import Finding
     from engramscope.llm.providers.contract import Provider
-    from engramscope.memory.graph import Graph
     from engramscope.workspace.meaning import Meaning
     from engramscope.workspace.workspace import Workspace
 
@@ -45,22 +44,27 @@ def scan(
         raise typer.BadParameter("--provider, --max-context and --yes need it.", param_hint="--model")
     reader = None if model is None else options.asker_from(provider, model, max_context).provider
     with open_workspace(target) as workspace:
-        meaning = meaning_for(workspace) if by_meaning else None
-        with terminal_progress() as progress:
-            rated = load_memory(workspace, progress)
-        if filters.source is not None:
-            row_of(rated, filters.source)
-        if reader:
-            _send_to_model(workspace, reader, is_agreed=yes)
-        with terminal_progress() as progress:
-            found = Scanner(workspace.store.address).scan(rated, progress, meaning=meaning)
-        if filters.is_set:
-            passing = set(rated.graph.keys(filters.mask(rated)))
-            found = [finding for finding in found if not passing.isdisjoint(finding.ids)]
-    if as_json:
-        print_json([_as_json(finding) for group in found for finding in group.one_by_one()])
-    else:
-        _print(rated.graph, found)
+        scanner = Scanner(workspace.store.address)
+        if by_meaning or reader or filters.is_set:
+            meaning = meaning_for(workspace) if by_meaning else None
+            with terminal_progress() as progress:
+                rated = load_memory(workspace, progress)
+            if filters.source is not None:
+                row_of(rated, filters.source)
+            if reader:
+                _send_to_model(workspace, reader, is_agreed=yes)
+            with terminal_progress() as progress:
+                found = scanner.scan(rated, progress, meaning=meaning)
+            if filters.is_set:
+                passing = set(rated.graph.keys(filters.mask(rated)))
+                found = [finding for finding in found if not passing.isdisjoint(finding.ids)]
+        else:
+            with terminal_progress() as progress:
+                found = scanner.scan_stored(workspace, progress)
+        if as_json:
+            print_json([_as_json(finding) for group in found for finding in group.one_by_one()])
+        else:
+            _print(workspace, found)
 
 
 def _as_json(finding: "Finding") -> dict[str, object]:
@@ -103,13 +107,14 @@ def meaning_for(workspace: "Workspace", *, for_recall: bool = False) -> "Meaning
     return meaning
 
 
-def _print(graph: "Graph", found: list["Finding"]) -> None:
+def _print(workspace: "Workspace", found: list["Finding"]) -> None:
     shown = [finding for finding in found if finding.is_worthwhile]
+    nodes = workspace.nodes({key for finding in shown for key in finding.ids[:_CLAIMS_SHOWN]})
     for finding in shown:
         finder = f" ({finding.found_by})" if finding.found_by else ""
         say(f"{finding.score:.2f}  {finding.kind}: {finding.reason}{finder}")
         for key in finding.ids[:_CLAIMS_SHOWN]:
-            say(f"      {one_line(graph.text(graph.rows[key]), 140)}  [{key}]")
+            say(f"      {one_line(nodes[key].text, 140) if key in nodes else '(gone)'}  [{key}]")
         if len(finding.ids) > _CLAIMS_SHOWN:
             say(f"      and {len(finding.ids) - _CLAIMS_SHOWN:,} more")
         say("")

@@ -1,4 +1,4 @@
-"""Remembers what a scan has compared in a memory, and the vectors that a model gave its texts."""
+"""Remembers what a scan has compared and found in a memory, and the vectors that a model gave its texts."""
 
 import hashlib
 import io
@@ -15,13 +15,15 @@ from pydantic import BaseModel, ValidationError
 from engramscope import __version__
 from engramscope.atomic_files import write_whole
 from engramscope.findings.comparing import Comparison
+from engramscope.findings.finding import Finding
 from engramscope.findings.meaning import Opinion
+from engramscope.findings.moments import Moment
 from engramscope.findings.scan import Compared
 from engramscope.memory.errors import UserError
 from engramscope.profile.folders import data_folder, delete
 
 SCAN_FORMAT = 2
-"""Raise it whenever the rules of comparing change, too."""
+"""Raise it whenever the rules of comparing or ranking change, too."""
 
 
 class _StoredScan(BaseModel, strict=True, allow_inf_nan=False, defer_build=True):
@@ -31,8 +33,25 @@ class _StoredScan(BaseModel, strict=True, allow_inf_nan=False, defer_build=True)
     opinions: list[tuple[tuple[str, str], Opinion]]
 
 
+class Found(BaseModel, defer_build=True, ser_json_inf_nan="constants"):
+    """What a scan found, apart from the dated claims, which are left to be judged at each reading."""
+
+    lasting: list[Finding]
+    moments: list[tuple[str, float, Moment]]
+    """The key and time of each claim that is worded for its moment."""
+
+
 def _path(name: str, ending: str = "json") -> Path:
     return data_folder() / f"scan-{hashlib.sha256(ascii(name).encode()).hexdigest()[:16]}.{ending}"
+
+
+def _found_ending(fingerprint: str) -> str:
+    return f"{SCAN_FORMAT}-{__version__}-{fingerprint}.json"
+
+
+def _delete(name: str, ending: str) -> None:
+    for path in data_folder().glob(_path(name, ending).name):
+        delete(path)
 
 
 def save_scan(name: str, compared: Compared) -> None:
@@ -42,6 +61,7 @@ def save_scan(name: str, compared: Compared) -> None:
         "pairs": list(compared.pairs.items()),
         "opinions": list(compared.opinions.items()),
     }
+    _delete(name, "*.json")
     write_whole(_path(name), json.dumps(stored).encode())
 
 
@@ -56,11 +76,21 @@ def load_scan(name: str) -> Compared:
     return Compared(stored.examined, dict(stored.pairs), dict(stored.opinions))
 
 
+def save_found(name: str, fingerprint: str, found: Found) -> None:
+    _delete(name, "*.json")
+    write_whole(_path(name, _found_ending(fingerprint)), found.model_dump_json().encode())
+
+
+def load_found(name: str, fingerprint: str) -> Found | None:
+    with suppress(OSError, UserError, ValidationError):
+        return Found.model_validate_json(_path(name, _found_ending(fingerprint)).read_bytes())
+    return None
+
+
 def delete_scans(names: Iterable[str], is_telling: Callable[[str], bool]) -> None:
     """Those of these names, and any other that has telling words, such as a deleted tenant's."""
     for name in names:
-        for path in data_folder().glob(_path(name, "*").name):
-            delete(path)
+        _delete(name, "*")
     for path in data_folder().glob("scan-*.json"):
         with suppress(OSError, ValueError):
             if is_telling(json.dumps(json.loads(path.read_bytes()), ensure_ascii=False)):

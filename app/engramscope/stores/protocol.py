@@ -232,6 +232,10 @@ class Store(ABC):
         Give `journalled` if it will add to the journal, which a server must first set up.
         """
 
+    def fingerprint(self) -> str | None:
+        """A digest that any program's write changes. A server has no cheap way to give one."""
+        return None
+
     def compact(self) -> None:
         """Leave no deleted byte in the store's files. A server's files are beyond our reach."""
         return

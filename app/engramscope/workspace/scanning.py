@@ -3,18 +3,24 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from threading import Lock
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.scanned import SettledFindings, claim_texts, scannable
-from engramscope.findings.finding import Finding
+from engramscope.engines.protocol import MemoryStore
+from engramscope.findings import ranking
+from engramscope.findings.finding import ClaimText, Finding, FindingKind
+from engramscope.findings.moments import moment_in
 from engramscope.findings.scan import Scan
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
-from engramscope.profile.scans import load_scan, save_scan
+from engramscope.profile.scans import Found, load_found, load_scan, save_found, save_scan
+from engramscope.workspace.contents import load_memory
 from engramscope.workspace.meaning import Meaning
-from engramscope.workspace.model_scan.answers import joined, stored_findings
+from engramscope.workspace.model_scan.answers import all_answers, joined, stored_findings
+from engramscope.workspace.workspace import Workspace
 
 SIMILAR_CLAIMS = 6
 _FIRST_PAUSE = 0.5
@@ -77,6 +83,20 @@ class Scanner:
                     self._save(scan)
             return findings()
 
+    def scan_stored(self, workspace: Workspace, progress: Progress = silent) -> list[Finding]:
+        """Like `scan`, but it loads the memory itself, and only if that has changed since the last call."""
+        fingerprint, now = _fingerprint(workspace.store), time.time()
+        if fingerprint and (kept := load_found(self._name, fingerprint)):
+            claims = ((ClaimText(key, "", time=said_at), moment) for key, said_at, moment in kept.moments)
+            return ranking.ranked(chain(kept.lasting, *(ranking.dated(*each, now) for each in claims)))
+        rated = load_memory(workspace, progress)
+        findings = self.scan(rated, progress)
+        # A write during the scan may or may not show in its findings.
+        if fingerprint and self._latest and fingerprint == _fingerprint(workspace.store):
+            with suppress(UserError):
+                save_found(self._name, fingerprint, _for_any_time(findings, self._latest, rated.graph))
+        return findings
+
     def similar(self, rated: RatedGraph, row: int, progress: Progress = silent) -> list[tuple[int, float]]:
         """The rows of the standing claims most like this one, each with a likeness from 0 to 1.
 
@@ -96,6 +116,21 @@ class Scanner:
         # A full disk must not cost the findings; the next scan only takes longer.
         with suppress(UserError):
             save_scan(self._name, scan.compared)
+
+
+def _fingerprint(store: MemoryStore) -> str | None:
+    """None if findings depend on more: on a model's answers, or on an engine whose facts lapse with time."""
+    return None if store.engine.is_projected or all_answers(store.address) else store.native.fingerprint()
+
+
+def _for_any_time(findings: list[Finding], scan: Scan, graph: Graph) -> Found:
+    settled, newest = SettledFindings(graph).cover, (wording.claims[-1] for wording in scan.wordings)
+    moments = [
+        (claim.id, claim.time, moment)
+        for claim in newest
+        if (moment := moment_in(claim.said)) and not settled(FindingKind.DATED, (claim.id,))
+    ]
+    return Found(lasting=[each for each in findings if each.kind is not FindingKind.DATED], moments=moments)
 
 
 def _steps(scan: Scan, graph: Graph, meaning: Meaning | None, progress: Progress) -> Iterator[bool]:

@@ -138,6 +138,10 @@ class CaseFile(Store):
             progress, _NOT_WRITTEN, "PRAGMA foreign_keys = ON", spilling, "BEGIN IMMEDIATE"
         )
 
+    def fingerprint(self) -> str:
+        with self._transaction(silent, _NOT_READ, "BEGIN") as transaction:
+            return transaction.fingerprint()
+
     def compact(self) -> None:
         # We keep no write-ahead log, but another program may have switched one on.
         with self._transaction(silent, _NOT_WRITTEN, "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)", "BEGIN"):

@@ -1,5 +1,6 @@
 """The case file's tables, and all the SQL that reads and writes them."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -60,6 +61,10 @@ _RATED_LINKS = """
 SELECT CAST(start_node AS TEXT), label, CAST(end_node AS TEXT),
     CASE WHEN label = 'CONTRADICTS' OR instr(properties, '"credibility"') THEN properties ELSE 'null' END
 FROM links"""
+_EVERYTHING = """
+SELECT CAST(handle || labels || properties AS BLOB) FROM nodes
+UNION ALL SELECT CAST(start_node || ' ' || label || ' ' || end_node || properties AS BLOB) FROM links
+UNION ALL SELECT CAST(id AS BLOB) FROM journal"""
 _ID_WITHIN = "id >= ? AND id < ?"
 _ENDS = {"out": ("start_node", "end_node"), "in": ("end_node", "start_node")}
 _ENTRY_COLUMNS = ("sequence", "id", "at", "author", "action", "summary", "reason", "step", "format")
@@ -78,6 +83,12 @@ class CaseTransaction:
             "SELECT (SELECT count(*) FROM nodes), count(*) FROM links"
         ).fetchone()
         return nodes, links
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for (row,) in self._sql.execute(_EVERYTHING):
+            digest.update(row)
+        return digest.hexdigest()
 
     def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
         return map(_node, self._sql.execute(_NODES))
