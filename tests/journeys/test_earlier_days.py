@@ -11,6 +11,7 @@ from engramscope.analysis import filters
 from engramscope.analysis.earlier import as_of
 from engramscope.memory.progress import silent
 from engramscope.operations.erase import ErasureRequest, plan_erasure
+from engramscope.profile.folders import config_folder
 from engramscope.ui.panels.timeline import EarlierDayBanner
 from engramscope.ui.saving.commands import Saving
 from engramscope.ui.session import state as view_state
@@ -135,6 +136,13 @@ def test_what_the_agent_deleted_from_its_file_is_shown_for_one_visit(analyst, tm
     analyst.bench.part(Saving).watch.look()
     analyst.settle()
     assert removals(analyst) == ["Ann: Sells ink"]
+
+    session, graph = analyst.bench.session, analyst.state.graph
+    (key,), store = graph.keys(graph.nodes.text == "Ann: Has a cat"), session.workspace.store
+    assert key in (config_folder() / "settings.json").read_text()
+    erase(store, plan_erasure(store, ErasureRequest([key], [], {}), silent), "Ines", "")
+    analyst.restart()
+    assert key not in (config_folder() / "settings.json").read_text()
 
 
 def test_a_removed_claim_is_quoted_where_its_text_is_known_and_was_not_erased(analyst, case_file):

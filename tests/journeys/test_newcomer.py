@@ -2,6 +2,7 @@
 
 import pytest
 
+from engramscope.ui.exporting.report import save_report
 from engramscope.ui.saving.commands import SaveDialog
 from engramscope.ui.shell.top_bar import TopBar
 from engramscope.workspace.files.imports import import_files
@@ -46,15 +47,21 @@ def test_a_change_shows_its_new_value_and_cannot_be_selected_for_retracting_whol
     assert analyst.lines(review.items) == ["Slow nightly export: Status: Open | … Resolved"]
     analyst.press("Ctrl+Shift+A")
     assert analyst.state.selection == ()
+    assert "one by one" in analyst.read(analyst.bench.toast)
 
 
 def test_controls_come_when_they_have_a_use(analyst, file):
     assert toolbar(analyst) == {"back", "filters", "palette"}
+    analyst.press("Shift+T")
+    assert "timeline" in toolbar(analyst)
+    analyst.press("Shift+T")
+    assert "writable" not in analyst.read(analyst.bench.status)
     analyst.press("Shift+F")
     choices = analyst.bench.filter_bar.choices
     assert [name for name, choice in choices.items() if not choice.isVisible()] == ["agent", "run"]
     analyst.bench.focus_view()
     analyst.press("J")
+    assert "1 SOURCE" in analyst.read(analyst.bench.disputes).splitlines()
     analyst.decide("7")
     assert toolbar(analyst) == {"back", "filters", "as_of", "undo", "palette"}
 
@@ -92,6 +99,9 @@ def test_an_imported_case_file_goes_by_the_format_of_its_file(analyst, tmp_path,
     analyst.window.open(tmp_path / "case.engram")
     analyst.settle()
     assert analyst.bench.status.engine.text() == kind
+    save_report(analyst.bench, tmp_path / "report.html", None, include_withheld=False)
+    analyst.settle()
+    assert "EngraMCP" not in (tmp_path / "report.html").read_text()
 
 
 def test_a_preview_counts_a_retraction_once_and_our_own_records_in_one_line(analyst, case_file):

@@ -93,8 +93,10 @@ class SideCard(QFrame):
 
     def _support(self) -> str:
         groups = self.side.witnesses
-        sources = counted(sum(map(len, groups)), "source")
-        return f"{sources}, {len(groups):,} independent" if groups else "No source"
+        count = sum(map(len, groups))
+        if count < 2:
+            return "1 source" if count else "No source"
+        return f"{count:,} sources, {len(groups):,} independent"
 
     def _stake(self) -> str:
         count = len(self.side.dependants)

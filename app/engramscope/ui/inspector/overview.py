@@ -103,11 +103,7 @@ class Overview(QWidget):
 
         def subject(place: int) -> Line:
             entity, claims = survey.subjects[place]
-            return Line(
-                survey.names.get(entity, graph.text(entity)),
-                aside=f"{claims:,}",
-                share=claims / max(1, survey.subjects[0].claims),
-            )
+            return Line(survey.names.get(entity, graph.text(entity)), aside=f"{claims:,}")
 
         def conclusion(place: int) -> Line:
             return Line(graph.text(survey.conclusions[place]), node=(rated, survey.conclusions[place]))

@@ -215,6 +215,10 @@ class ReviewPanel(QWidget):
         """Only one check's items, since no correction suits a whole queue."""
         if (chosen := self.chosen) and self.can_select_all:
             self._select_rows([node for place in range(chosen.count) for node in chosen.item_rows(place)])
+        elif chosen:
+            self._session.told.emit(
+                "Each of these items has a side that may be right, so settle them one by one."
+            )
 
     def advance_after_correction(self) -> None:
         """Once the lists have caught up, go on to whatever has taken the place of a finished item."""

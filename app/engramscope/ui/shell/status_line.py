@@ -42,6 +42,8 @@ class StatusLine(QFrame):
         self.engine = label(kind_of_memory(self._workspace, self._state.graph), "tag")
         self.tenant = self._tenant_picker(tenants)
         self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
+        # A copy can be written to, but "writable" would be taken to speak of the file.
+        self._tells_access = store.read_only or not session.is_a_copy
         self.offline = label("disconnected", "error-tag")
         self.loaded = label(role="warning-tag")
         self.news = News(session, commands, changes)
@@ -74,7 +76,7 @@ class StatusLine(QFrame):
         self._watch = session.watch
         self._state.graph_changed.connect(self._show_connection)
         self._watch.changed.connect(self._show_connection)
-        self.offline.hide()
+        self._show_connection()
         self.tenant.setVisible(len(tenants) > 1)
 
     def add_news(self, widget: QWidget) -> None:
@@ -97,7 +99,8 @@ class StatusLine(QFrame):
 
     def _show_connection(self) -> None:
         self.offline.setVisible(self._watch.obstacle is not None)
-        self.access.setVisible(self._watch.obstacle is None and self._state.filters.as_of is None)
+        is_as_opened = self._watch.obstacle is None and self._state.filters.as_of is None
+        self.access.setVisible(is_as_opened and self._tells_access)
 
     def _count(self) -> None:
         state, coverage = self._state, self._workspace.coverage

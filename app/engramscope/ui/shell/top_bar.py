@@ -78,6 +78,7 @@ class TopBar(QFrame):
         set_role(self, "bar")
         session.state.graph_changed.connect(self._prune)
         session.journal_changed.connect(self._prune)
+        self.tools["timeline"].toggled.connect(self._prune)
         self._prune()
 
     def _prune(self) -> None:
@@ -85,7 +86,7 @@ class TopBar(QFrame):
         has_dates = not np.isnan(np.fmax(graph.nodes.learned, graph.nodes.occurred)[graph.statements]).all()
         can_write = not session.workspace.store.read_only
         uses = {
-            "timeline": has_dates,
+            "timeline": has_dates or self.tools["timeline"].isChecked(),
             "as_of": has_dates or session.journal.entries,
             "undo": can_write and session.journal.next_to_undo(),
             "redo": can_write and session.journal.next_to_redo(),

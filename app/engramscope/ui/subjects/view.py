@@ -14,7 +14,7 @@ from engramscope.ui.subjects.dossier_page import DossierPage
 from engramscope.ui.widgets.basics import column, empty_state, framed
 from engramscope.ui.widgets.lists import Line, LineList, ListSearch
 
-_WIDTHS = [170, 530]
+_WIDTHS = [210, 490]
 _Counted = tuple[RatedGraph, list[Subject], dict[int, str]]
 
 

@@ -29,14 +29,13 @@ from PySide6.QtWidgets import (
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.secrets import masked
-from engramscope.ui.theme import faded, theme
+from engramscope.ui.theme import theme
 from engramscope.ui.widgets.basics import tooltip
 from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
 from engramscope.ui.widgets.wrapped_text import WrappedText
 
 Index = QModelIndex | QPersistentModelIndex
 NO_PARENT = QModelIndex()
-_BAR_WIDTH, _COUNT_WIDTH = 76, 48
 _MARGIN, _AIR, _HEADING_HEIGHT = 11, 13, 26
 
 
@@ -49,8 +48,6 @@ class Line:
     aside: str = ""
     """A count or a shortcut, which is shown at the right."""
     is_faded: bool = False
-    share: float = 0
-    """Where the list is a chart too, the line's bar as a share of the longest."""
     heading: str = ""
     """In a `FittedList`, the title of the group that begins with this line."""
 
@@ -108,12 +105,6 @@ class LinePainter(QStyledItemDelegate):
         text.paint(painter, first.x(), top, colours.muted if line.is_faded or is_retired else colours.text)
         for detail in details:
             detail.paint(painter, first.x(), top + text.height, colours.muted)
-        if line.share:
-            left = first.x() + first.width() - _COUNT_WIDTH - _BAR_WIDTH
-            bar = QRectF(left, first.center().y() - 2, max(3, _BAR_WIDTH * line.share), 6)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(faded(colours.entity, 0.55))
-            painter.drawRoundedRect(bar, 2, 2)
         painter.restore()
 
 
@@ -160,7 +151,7 @@ class LineList(QTableView):
         """The text may take all the row's lines but one, and the detail has the rest."""
         metrics = self.fontMetrics()
         width = self.viewport().width() - 2 * _MARGIN - (CHIP_WIDTH + 7 if line.node else 0)
-        aside = _COUNT_WIDTH + _BAR_WIDTH if line.share else metrics.horizontalAdvance(line.aside)
+        aside = metrics.horizontalAdvance(line.aside)
         text = WrappedText(
             line.text, self.font(), width - (aside + 8 if aside else 0), max(1, self.lines - 1)
         )
