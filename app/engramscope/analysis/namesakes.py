@@ -7,9 +7,10 @@ starts another. Unlike connected components, this is not undone by one claim tha
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import scipy  # It loads `sparse` on first use, so a launch does not wait for that.
 
 from engramscope.analysis.dossiers import claims_about, subject_links
 from engramscope.memory.adjacency import Adjacency
@@ -17,9 +18,6 @@ from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import listed, one_line
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 LEAST_IN_A_GROUP, _LEAST_GROUPED = 10, 0.8
 """Groups are taken for namesakes only where sizeable ones hold most of the claims."""
@@ -65,34 +63,33 @@ def company_in_words(graph: Graph, groups: list[ClaimGroup]) -> str:
     return f"This may be {len(groups)} subjects with one name. Its claims keep separate company: {company}."
 
 
-def _matrix(links: Adjacency, rows: Rows) -> csr_array:
+def _matrix(links: Adjacency, rows: Rows) -> scipy.sparse.csr_array:
     """A line for each of these rows, which is 1 at its neighbours."""
-    # Start-up need not wait for SciPy.
-    from scipy.sparse import csr_array
-
     near, far = np.repeat(np.arange(len(rows)), links.degree[rows]), links.far[links.slots(rows)]
-    return csr_array((np.ones(len(near)), (near, far)), shape=(len(rows), len(links.degree))).sign()
+    return scipy.sparse.csr_array(
+        (np.ones(len(near)), (near, far)), shape=(len(rows), len(links.degree))
+    ).sign()
 
 
-def _telling(matrix: csr_array, least: float) -> np.ndarray:
+def _telling(matrix: scipy.sparse.csr_array, least: float) -> np.ndarray:
     """How many claims each column has; 0 where that is too few, or nearly all."""
     counts = matrix.sign().sum(axis=0)
     return np.where((counts >= least) & (counts <= _NEARLY_ALL * matrix.shape[0]), counts, 0)
 
 
-def _spoken_of(graph: Graph, sources: Rows, entity: int) -> csr_array:
-    from scipy.sparse import csr_array
-
+def _spoken_of(graph: Graph, sources: Rows, entity: int) -> scipy.sparse.csr_array:
     said = graph.incoming(LinkType.SOURCED_FROM)
     claims = said.step(sources)
     counts = (_matrix(said, sources)[:, claims] @ _matrix(subject_links(graph), claims)).tocoo()
     shares = np.where(counts.col == entity, 0, counts.data)
     totals = np.bincount(counts.row, shares, len(sources))
     is_main = (shares > 0) & (shares >= _SPOKEN_OF * totals[counts.row])
-    return csr_array((shares[is_main], (counts.row[is_main], counts.col[is_main])), shape=counts.shape)
+    return scipy.sparse.csr_array(
+        (shares[is_main], (counts.row[is_main], counts.col[is_main])), shape=counts.shape
+    )
 
 
-def _by_companion(company: csr_array, least: float) -> Rows:
+def _by_companion(company: scipy.sparse.csr_array, least: float) -> Rows:
     """For each claim, the companion that started its group."""
     groups, sizes, columns = np.full(company.shape[0], _NO_GROUP), _telling(company, least), company.tocsc()
     for companion in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist():
@@ -106,7 +103,7 @@ def _by_companion(company: csr_array, least: float) -> Rows:
     return groups
 
 
-def _join_by_source(groups: Rows, sourcing: csr_array) -> None:
+def _join_by_source(groups: Rows, sourcing: scipy.sparse.csr_array) -> None:
     """One person's topics come from the same sources. A claim with no company follows its source too."""
     names, sizes = np.unique(groups[groups != _NO_GROUP], return_counts=True)
     in_order = names[np.argsort(-sizes, kind="stable")].tolist()

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QGridLayout, QLabel, QLineEdit, QPushButton, QTabBar, QWidget
 
+from engramscope.analysis.namesakes import proposed_groups
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
@@ -98,9 +99,6 @@ class LinkShares(QWidget):
     changed = Signal()
 
     def __init__(self, rated: RatedGraph, entity: int, selected: Rows, names: NewNames) -> None:
-        # It loads SciPy, which start-up need not wait for.
-        from engramscope.analysis.namesakes import proposed_groups
-
         super().__init__()
         graph = rated.graph
         self._rated, self._names = rated, names
