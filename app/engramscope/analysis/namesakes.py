@@ -66,9 +66,7 @@ def company_in_words(graph: Graph, groups: list[ClaimGroup]) -> str:
 def _matrix(links: Adjacency, rows: Rows) -> scipy.sparse.csr_array:
     """A line for each of these rows, which is 1 at its neighbours."""
     near, far = np.repeat(np.arange(len(rows)), links.degree[rows]), links.far[links.slots(rows)]
-    return scipy.sparse.csr_array(
-        (np.ones(len(near)), (near, far)), shape=(len(rows), len(links.degree))
-    ).sign()
+    return scipy.sparse.csr_array((np.ones(len(near)), (near, far)), (len(rows), len(links.degree))).sign()
 
 
 def _telling(matrix: scipy.sparse.csr_array, least: float) -> np.ndarray:
@@ -84,9 +82,7 @@ def _spoken_of(graph: Graph, sources: Rows, entity: int) -> scipy.sparse.csr_arr
     shares = np.where(counts.col == entity, 0, counts.data)
     totals = np.bincount(counts.row, shares, len(sources))
     is_main = (shares > 0) & (shares >= _SPOKEN_OF * totals[counts.row])
-    return scipy.sparse.csr_array(
-        (shares[is_main], (counts.row[is_main], counts.col[is_main])), shape=counts.shape
-    )
+    return scipy.sparse.csr_array((shares[is_main], (counts.row[is_main], counts.col[is_main])), counts.shape)
 
 
 def _by_companion(company: scipy.sparse.csr_array, least: float) -> Rows:

@@ -16,6 +16,7 @@ from engramscope.analysis.redaction import Redaction
 from engramscope.analysis.scanned import SettledFindings, claim_texts, scannable
 from engramscope.analysis.suggestions import Adviser
 from engramscope.findings.finding import Finding
+from engramscope.findings.scan import Scan
 from engramscope.memory.columns import Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
@@ -221,9 +222,6 @@ def _findings_by_claim(
         return None
     found: dict[int, list[Finding]] = defaultdict(list)
     if among.any():
-        # It loads SciPy, which start-up need not wait for.
-        from engramscope.findings.scan import Scan
-
         scan = Scan(sorted(claim_texts(graph, among)))
         for _ in scan.steps(progress):
             pass
