@@ -21,7 +21,7 @@ def test_ten_thousand_claims_are_one_step_or_none(memory):
     preview = workspace.preview([request("retract", key, withhold=True) for key in CLAIMS])
 
     def cancel_halfway(stage, fraction):
-        if stage == "Writing nodes" and fraction > 0.5:
+        if stage == "Writing records" and fraction > 0.5:
             raise Cancelled
 
     with pytest.raises(Cancelled):

@@ -4,7 +4,9 @@ import socket
 
 import pytest
 
-_NO_CHAIN_ENGINE = "Wine cannot check a certificate for an IP address, or against an authority outside its own store."
+_NO_CHAIN_ENGINE = (
+    "Wine cannot check a certificate for an IP address, or against an authority outside its own store."
+)
 BEYOND_WINE = {
     "test_only_the_authorities_of_this_computer_are_trusted": _NO_CHAIN_ENGINE,
     "test_a_flawed_certificate_of_a_trusted_authority_is_refused": _NO_CHAIN_ENGINE,

@@ -182,7 +182,7 @@ class EngraMcpWriter(EngraMcpReader):
 
     def write_step(self, step: ChangeSet, locked: KeyedNodes, progress: Progress) -> Changes:
         changes, handles = step.changes, dict(locked.handles)
-        for batch in in_batches(changes.nodes, "Writing nodes", progress):
+        for batch in in_batches(changes.nodes, "Writing records", progress):
             handles |= write_nodes(self, [(handles.get(change.key), change) for change in batch])
         self._write_links(changes.links, locked, handles, progress)
         self.delete_nodes([handles[change.key] for change in changes.nodes if change.after is None])

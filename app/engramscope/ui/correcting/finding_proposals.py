@@ -46,7 +46,7 @@ def supersede(rated: RatedGraph, rows: Rows) -> Proposal:
     form.text("until", "True until", "2026-04-13, if you know the day")
     plan = requesting(lambda values: [request(graph.key(old), "supersede", values, "other_id", "until")])
     advice = (
-        "It was true in its time, so no rating falls, and the agent is told that it is past. "
+        "It was true in its time, so no rating falls, and the agent is told that it is outdated. "
         "Choose the claim that takes its place, if one does."
     )
     subject = subject_of(rated, np.array([old]))

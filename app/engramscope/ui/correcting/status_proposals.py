@@ -125,9 +125,7 @@ def forget_earlier() -> Proposal:
             raise UserError(f"{preview.changeset.summary}.")
         return preview
 
-    advice = (
-        "The agent forgets what was retracted, and is told what is past. It is one step, which you can undo."
-    )
+    advice = "The agent forgets what was retracted, and is told what is outdated. You can undo it."
     return Proposal("Pass on", "earlier corrections to the agent", advice, plan)
 
 

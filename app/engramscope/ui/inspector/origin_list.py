@@ -68,7 +68,8 @@ class OriginList(LineList):
 
     def _record(self, origin: Origin) -> str:
         """How its claims have fared in disputes, and the letter that this suggests."""
-        outcomes = [self._judged[claim] for claim in np.intersect1d(origin.claims, list(self._judged))]
+        judged = origin.claims[np.isin(origin.claims, list(self._judged))]
+        outcomes = [self._judged[claim] for claim in judged.tolist()]
         record = TrackRecord(outcomes.count(True), outcomes.count(False))
         suggested = f", so {letter}?" if (letter := record.proposed_letter) else ""
         return f"{record}{suggested}" if outcomes else ""
