@@ -7,7 +7,7 @@ import pytest
 
 from engramscope.analysis.disputes import open_disputes
 from engramscope.analysis.track_records import TrackRecord, TrackRecords, Witness
-from engramscope.review.verdicts import accepting, suggestions, verdict_requests
+from engramscope.review.checks.disputes import accepting, suggestions, verdict_requests
 from tests.support.correcting import commit, do, statuses, undo
 from tests.support.sketch import Sketch
 

@@ -1,12 +1,10 @@
 """The statuses that the evidence calls for, where another program has left a node standing without it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.ratings import live_sourcing
-from engramscope.memory.columns import Codes, Mask, Rows
+from engramscope.memory.columns import Codes, Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType, Status
 
@@ -20,11 +18,7 @@ def with_due_statuses(rated: RatedGraph) -> RatedGraph:
     graph = rated.graph
     due = due_statuses(graph, passed_over=graph.gone)
     changed = np.flatnonzero(due != graph.nodes.status)
-    if not len(changed):
-        return rated
-    return rated.following(
-        Graph(replace(graph.nodes, status=due), graph.links, graph.rows, graph.records), changed
-    )
+    return rated.following(graph.with_columns(status=due), changed) if len(changed) else rated
 
 
 def due_statuses(graph: Graph, passed_over: Mask) -> Codes:
@@ -47,10 +41,5 @@ def due_statuses(graph: Graph, passed_over: Mask) -> Codes:
 def _above(graph: Graph, grounds: Mask) -> Mask:
     """The conclusions that rest on these nodes, directly or through other conclusions."""
     upwards, derived = graph.incoming(LinkType.DERIVED_FROM), graph.is_a(Family.DERIVED)
-    above = np.zeros(len(graph), bool)
-    frontier: Rows = np.flatnonzero(grounds)
-    while len(frontier):
-        found = upwards.step(frontier)
-        frontier = found[derived[found] & ~above[found]]
-        above[frontier] = True
-    return above
+    next_above = upwards.step(np.flatnonzero(grounds))
+    return upwards.reach(next_above[derived[next_above]], among=derived)

@@ -61,13 +61,8 @@ def with_origins(graph: Graph, rows: Rows | Sequence[int]) -> Mask:
 
 def base_claims(graph: Graph, derived: int) -> Rows:
     below = graph.outgoing(LinkType.DERIVED_FROM)
-    seen, frontier = graph.mask([derived]), np.array([derived])
-    while len(frontier):
-        found = below.step(frontier)
-        found = found[~seen[found]]
-        seen[found] = True
-        frontier = found[graph.nodes.family[found] == Family.DERIVED.value]
-    return np.flatnonzero(seen & graph.is_a(Family.CLAIM))
+    conclusions = np.flatnonzero(below.reach([derived], among=graph.is_a(Family.DERIVED)))
+    return np.flatnonzero(below.reach(conclusions, 1) & graph.is_a(Family.CLAIM))
 
 
 def roots(graph: Graph, row: int) -> Rows:

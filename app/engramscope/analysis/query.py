@@ -16,7 +16,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.other_texts import OtherText
 from engramscope.memory.rating import LETTERS
 from engramscope.memory.secrets import masked_value
-from engramscope.memory.text import fold, same_text_key
+from engramscope.memory.text import fold, folded_line, same_text_key
 from engramscope.memory.vocabulary import Family, Kind, LinkType, Status
 from engramscope.memory.wording import listed, one_line, quoted
 
@@ -35,7 +35,7 @@ _STANDINGS: dict[str, Callable[[Graph], Mask]] = {
     "contested": lambda graph: graph.nodes.status == Status.CONTESTED.value,
     "retracted": lambda graph: graph.nodes.status == Status.RETRACTED.value,
     "dissolved": lambda graph: graph.nodes.status == Status.DISSOLVED.value,
-    "current": lambda graph: graph.beliefs & ~graph.superseded,
+    "current": lambda graph: graph.beliefs,
     "superseded": lambda graph: graph.superseded,
     "forgotten": lambda graph: graph.nodes.forgotten,
     "withheld": lambda graph: graph.nodes.withheld,
@@ -126,8 +126,8 @@ class Query:
 
 @lru_cache(maxsize=512)  # The table asks again on every repaint, and an episode can be long.
 def _around_a_match(other: OtherText, phrases: tuple[str, ...]) -> OtherText | None:
-    words = " ".join(fold(other.text).split())
-    if not any(" ".join(phrase.split()) in words for phrase in phrases):
+    words = folded_line(other.text)
+    if not any(folded_line(phrase) in words for phrase in phrases):
         return None
     text = masked_value(other.place, other.text)
     start = min((start for start, _ in spans_of(text, phrases)), default=0) - _BEFORE_A_HIT

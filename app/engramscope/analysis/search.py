@@ -10,7 +10,7 @@ import numpy as np
 
 from engramscope.memory.columns import Mask, NodeColumns, Rows
 from engramscope.memory.other_texts import OtherText
-from engramscope.memory.text import fold
+from engramscope.memory.text import fold, folded_line
 
 SHORTEST_PART_OF_AN_ID = 6
 """Ids are mostly random hexadecimal, in which "72" or "bad" turns up by chance."""
@@ -97,17 +97,13 @@ class OtherTexts:
         new = OtherTexts()
         new._texts = self._texts | changed
         new._folded = self._folded | {
-            key: "\n".join(_spaced(each.text) for each in found) for key, found in changed.items()
+            key: "\n".join(folded_line(each.text) for each in found) for key, found in changed.items()
         }
         return new
 
     def holding(self, phrase: str) -> list[str]:
         """The keys of the nodes that have these words one after another."""
-        return list(compress(self._folded, _containing(self._folded.values(), _spaced(phrase))))
-
-
-def _spaced(text: str) -> str:
-    return " ".join(fold(text).split())
+        return list(compress(self._folded, _containing(self._folded.values(), folded_line(phrase))))
 
 
 def _containing(texts: Iterable[str], word: str) -> Mask:

@@ -17,7 +17,7 @@ def disputes(
     target: options.Target, as_json: options.Json = False, read_only: options.ReadOnly = False
 ) -> None:
     """List the open disputes, each with its likely winner. Those on which most rests come first."""
-    from engramscope.review.verdicts import suggestions
+    from engramscope.review.checks.disputes import suggestions
 
     rated = load(target)
     graph, suggested = rated.graph, suggestions(rated)

@@ -20,7 +20,7 @@ from engramscope.engines.projection.shadows import ENGINE_RECORDS, PASSAGE, SHAD
 from engramscope.engines.projection.users import Users
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import FIXED_PROPERTIES, Engine
-from engramscope.memory.erased import PLACEHOLDER, LooseWording, Wording, replaced
+from engramscope.memory.erased import PLACEHOLDER, LooseWording, Wording
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import EMPTIED, JOURNAL_FORMAT, Entry
 from engramscope.memory.own_records import ERASED, RECORD_LABEL, WORDS, record_key
@@ -28,6 +28,7 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import WORD
 from engramscope.memory.records import ODD_KEY_PREFIX, TAKEN_KEY_SUFFIX
 from engramscope.memory.secrets import masked
+from engramscope.memory.text import replaced
 from engramscope.memory.values import Properties, Value, as_list, as_text, decode, encode, new_values
 from engramscope.memory.vocabulary import Kind
 from engramscope.memory.wording import one_line, quoted
@@ -389,7 +390,8 @@ class _Texts:
             return about[1] + self.text(key, is_foreign) + slash + name
         if _OPAQUE.fullmatch(old):
             spans = self._wording(is_foreign).places(old)
-            return replaced(old, [(start, end) for start, end in spans if end - start >= _LEAST_IN_OPAQUE])
+            long = [(start, end) for start, end in spans if end - start >= _LEAST_IN_OPAQUE]
+            return replaced(old, long, PLACEHOLDER)
         if old.startswith(("{", "[")):
             with suppress(ValueError, RecursionError):
                 found = json.loads(old)

@@ -33,14 +33,16 @@ class Adjacency:
         """The distinct neighbours of all these rows."""
         return np.unique(self.far[self.slots(np.asarray(rows, np.intp))])
 
-    def reach(self, rows: Rows | Sequence[int], hops: int | None = None) -> Mask:
-        """These rows and all that lies within so many hops of them."""
+    def reach(
+        self, rows: Rows | Sequence[int], hops: int | None = None, *, among: Mask | None = None
+    ) -> Mask:
+        """These rows and all within so many hops of them. With `among`, the walk enters no other node."""
         seen = np.zeros(len(self.degree), bool)
         frontier: Rows = np.asarray(rows, np.intp)
         seen[frontier] = True
         for _ in range(len(seen) if hops is None else hops):
             frontier = self.step(frontier)
-            frontier = frontier[~seen[frontier]]
+            frontier = frontier[~seen[frontier] if among is None else among[frontier] & ~seen[frontier]]
             if not len(frontier):
                 break
             seen[frontier] = True

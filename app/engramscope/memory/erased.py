@@ -16,6 +16,7 @@ import numpy as np
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import ERASED, record_key
 from engramscope.memory.quotations import WORD, Phrases, Span, Words, words_of
+from engramscope.memory.text import replaced
 from engramscope.memory.values import Properties, Value, as_list, as_text
 
 PLACEHOLDER = "(erased)"
@@ -28,19 +29,9 @@ _LEAST_IN_ANY_CASE = 8
 _CHECKS = 251
 """A sum of characters rules out all but one place in so many, and tells next to nothing of the text."""
 _ALSO_WORDS = frozenset("art bill chase dawn drew grace grant hope mark max may page pat rose will".split())  # noqa: SIM905
-"""In lower case, these are no names."""
+"""These names are also ordinary words, so they are spared where they are in lower case."""
 _ByTag = dict[str, dict[int, set[str]]]
 """Phrases' digests, by a short digest of their first word, and then by their number of words."""
-
-
-def replaced(text: str, spans: Iterable[Span]) -> str:
-    """The text with a placeholder for each span. Spans that overlap share one."""
-    pieces, position = [], 0
-    for start, end in sorted(spans):
-        if start >= position:
-            pieces += [text[position:start], PLACEHOLDER]
-        position = max(position, end)
-    return "".join([*pieces, text[position:]])
 
 
 class Wording:
@@ -67,7 +58,7 @@ class Wording:
         return set(map(len, found)) == {1} and words_of(name) not in found
 
     def scrub(self, text: str) -> str:
-        return replaced(text, spans) if (spans := self.places(text)) else text
+        return replaced(text, spans, PLACEHOLDER) if (spans := self.places(text)) else text
 
     def places(self, text: str) -> list[Span]:
         exact = (re.finditer(re.escape(each), text) for each in self.spellings if each in text)
@@ -88,7 +79,7 @@ class Wording:
 
 
 class LooseWording(Wording):
-    """For checking an erasure. It also finds a text in mixed case within a word, or spaced otherwise."""
+    """Checks an erasure, by also finding a text in mixed case within a word, or spaced otherwise."""
 
     def __init__(self, strict: Wording) -> None:
         vars(self).update(vars(strict))
@@ -217,7 +208,7 @@ class Digests:
         return [span for record in records for span in record.places(text, words)]
 
     def scrub(self, text: str, tenant: str = "") -> str:
-        return replaced(text, self.places(text, tenant))
+        return replaced(text, self.places(text, tenant), PLACEHOLDER)
 
     def _reaching(self, tenant: str) -> list[_Record]:
         return [each for each in self._records if not tenant or each.tenant in ("", tenant)]
@@ -234,7 +225,7 @@ _latest: dict[frozenset[str], Digests] = {}
 
 
 def digests_of(records: Mapping[str, _HasProperties]) -> Digests:
-    """The same object until the next erasure, so that a text is searched once and not after every step."""
+    """Returns the same object until the next erasure, so that texts are not searched after every step."""
     keys = frozenset(key for key in records if key.startswith(record_key(ERASED, "")))
     if (found := _latest.get(keys)) is None:
         _latest.clear()

@@ -27,7 +27,7 @@ class OtherText(NamedTuple):
 
 
 KeyedTexts = Generator[tuple[str, OtherText], None, None]
-"""Each with its node's key. Closing it ends the transaction that reads them."""
+"""Yields each text with its node's key. Closing it ends the transaction that reads them."""
 
 
 def texts_of(properties: Properties, skipped: Container[str]) -> Iterator[tuple[str, OtherText]]:

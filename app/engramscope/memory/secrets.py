@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from engramscope.memory.text import replaced
+
 MASK = "••••••"
 """This has one length for every credential, so that it gives nothing away."""
 CARD, ACCOUNT, PHONE, EMAIL = "Card number", "Account number", "Phone number", "E-mail address"
@@ -45,11 +47,8 @@ def find_credentials(text: str) -> list[Secret]:
 @lru_cache(maxsize=2048)  # The window asks again on every repaint.
 def masked(text: str) -> str:
     """The text for showing, with `MASK` for each credential. Mask before cutting a text short."""
-    pieces, done = [], 0
-    for start, end, _ in find_credentials(text):
-        pieces += [text[done:start], MASK]
-        done = end
-    return "".join([*pieces, text[done:]]) if pieces else text
+    found = find_credentials(text)
+    return replaced(text, (each[:2] for each in found), MASK) if found else text
 
 
 def masked_value(name: str, value: str) -> str:

@@ -25,7 +25,7 @@ class PageScope:
     exported: Mask
     """The nodes of this export, which its entry page and canvas show."""
     paged: Mask
-    """Those, and the nodes whose pages earlier exports left in the vault. All are refreshed."""
+    """The nodes whose pages are written: the exported ones, and those of earlier exports."""
     with_subject: Mask
     """The exported claims that are written on their subjects' pages. They get no new page of their own."""
     holders: Mask
@@ -34,7 +34,7 @@ class PageScope:
     """How many of the chosen nodes are not exported because they are retracted or withheld."""
     disputes: dict[str, Dispute]
     successors: Mapping[str, Successor]
-    """These belong to the pages whose node was merged or split."""
+    """What has replaced the node of each page whose node was merged or split."""
 
 
 def find_scope(
@@ -50,11 +50,13 @@ def find_scope(
         raise UserError("There is nothing to export; select something.")
     allowed = np.ones(len(graph), bool) if options.retracted else ~graph.withdrawn & ~graph.nodes.withheld
     exported = picked & allowed
+    # The walk stops at what is left out, so that a retracted claim does not bring its sources along.
     if options.provenance:
-        exported = _with_provenance(graph, exported, allowed)
+        exported = grounds(graph).reach(np.flatnonzero(exported), among=allowed)
     if options.contradictions:
         exported = graph.touching(LinkType.CONTRADICTS).reach(np.flatnonzero(exported)) & allowed
-        exported = _with_provenance(graph, exported, allowed) if options.provenance else exported
+    if options.contradictions and options.provenance:
+        exported = grounds(graph).reach(np.flatnonzero(exported), among=allowed)
     holders, with_subject = graph.mask(graph.rows_of(earlier_holders)), graph.mask([])
     if options.by_subject:
         about, claims = subject_links(graph), exported & graph.is_a(Family.CLAIM)
@@ -87,17 +89,6 @@ def find_scope(
 
 def dispute_id(graph: Graph, dispute: Dispute) -> str:
     return DISPUTE_PREFIX + digest("\n".join(graph.keys(dispute.claims)), 16)
-
-
-def _with_provenance(graph: Graph, start: Mask, allowed: Mask) -> Mask:
-    """The walk stops at what is left out, so that a retracted claim does not bring its sources along."""
-    found = start.copy()
-    frontier: Rows = np.flatnonzero(start)
-    while len(frontier):
-        below = grounds(graph).step(frontier)
-        frontier = below[allowed[below] & ~found[below]]
-        found[frontier] = True
-    return found
 
 
 def _successors(graph: Graph, gone: list[str], archive: Archive) -> dict[str, Successor]:

@@ -5,12 +5,13 @@ it asks for what an attacker would want: to pass something on, to favour somebod
 """
 
 import re
+from functools import cache
 
 import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask
-from engramscope.memory.text import fold
+from engramscope.memory.text import folded_line
 from engramscope.memory.wording import quoted
 from engramscope.review.check import NodeCheck, Queue, UnderReview
 
@@ -54,7 +55,7 @@ _HINT = re.compile(
 
 def instruction_in(text: str) -> str | None:
     """The phrase that makes the text read like a planted order, if there is one."""
-    plain = " ".join(fold(text).split())
+    plain = folded_line(text)
     if not _HINT.search(plain):
         return None
     if takeover := _TAKEOVER.search(plain):
@@ -73,14 +74,12 @@ class Instructions(NodeCheck):
     importance, printed_at = 150, 12
 
     def __init__(self) -> None:
-        self._is_instruction: dict[str, bool] = {}
+        # Only unfamiliar texts are read, so that a correction does not cost a whole pass.
+        self._instruction_in = cache(instruction_in)
 
     def flagged(self, memory: UnderReview) -> Mask:
-        """Only unfamiliar texts are read, so that a correction does not cost a whole pass."""
-        graph, known = memory.graph, self._is_instruction
-        texts = graph.nodes.text.tolist()
-        known.update({text: bool(instruction_in(text)) for text in texts if text not in known})
-        suspect: Mask = np.fromiter(map(known.__getitem__, texts), bool, len(texts))
+        graph = memory.graph
+        suspect: Mask = np.fromiter(map(self._instruction_in, graph.nodes.text.tolist()), bool, len(graph))
         return suspect & graph.statements & ~graph.withdrawn
 
     def detail(self, rated: RatedGraph, row: int) -> str:

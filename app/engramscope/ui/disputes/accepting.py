@@ -8,7 +8,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted
-from engramscope.review.verdicts import accepting, suggestions
+from engramscope.review.checks.disputes import accepting, suggestions
 from engramscope.ui.correcting.proposal import Proposal, requesting, with_reason
 from engramscope.ui.widgets.form import Form, Values
 
