@@ -5,7 +5,7 @@ import json
 import pytest
 
 from engramscope.cli.main import main
-from engramscope.workspace.large.coverage import LIMIT_VARIABLE
+from engramscope.workspace.loaded import LIMIT_VARIABLE
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import do
 from tests.support.memories import DEMO

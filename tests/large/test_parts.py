@@ -11,7 +11,7 @@ from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.vocabulary import Kind
 from engramscope.workspace.connecting.targets import resolve
 from engramscope.workspace.large import choices
-from engramscope.workspace.large.coverage import LIMIT_VARIABLE
+from engramscope.workspace.loaded import LIMIT_VARIABLE
 from engramscope.workspace.opening import open_memory
 from tests.support.correcting import commit, do, is_one_sentence, request, undo
 from tests.support.memories import DATA

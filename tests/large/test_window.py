@@ -2,7 +2,7 @@
 
 import pytest
 
-from engramscope.workspace.large.coverage import LIMIT_VARIABLE
+from engramscope.workspace.loaded import LIMIT_VARIABLE
 from tests.support.sketch import small_memory
 
 

@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from engramscope.memory.errors import UserError
-from engramscope.stores.casefile.store import CaseFile
 from engramscope.workspace.files.case_files import new_case_file
 from engramscope.workspace.files.imports import import_files
 from engramscope.workspace.files.snapshots import snapshot
@@ -80,15 +79,14 @@ def test_a_snapshot_that_is_overtaken_is_refused(memory, folder, tmp_path):
 
 
 def test_what_a_killed_run_left_is_cleared_away_and_a_live_runs_is_not(folder):
-    first_release = CaseFile.create(folder / f".{'a' * 32}.partial")
     (others := folder / ".notes.partial").touch()
-    with first_release.writing(), new_case_file(folder / "live.engram") as live:
+    with new_case_file(folder / "live.engram") as live:
         before = set(folder.iterdir())
         subprocess.run([sys.executable, "-c", DIES_HALFWAY, folder / "killed.engram"], check=True)
-        assert len(list(folder.glob("*.partial"))) == 4
+        assert len(list(folder.glob("*.partial"))) == 3
         with new_case_file(folder / "next.engram"):
             pass
-        assert set(folder.glob("*.partial")) == {live.path, first_release.path, others}
+        assert set(folder.glob("*.partial")) == {live.path, others}
         assert before <= set(folder.iterdir())
     import_files(folder / "next.engram", [])
     assert {path.name for path in folder.iterdir()} == {"live.engram", "next.engram", others.name}

@@ -22,7 +22,7 @@ from engramscope.engines.erasing import (
 )
 from engramscope.engines.known import through_engine
 from engramscope.engines.protocol import Engine, MemoryReader, MemoryStore, Stale
-from engramscope.memory.erased import PLACEHOLDER, LooseWording, Wording, digests_record
+from engramscope.memory.erased import LEAST_WORDS, PLACEHOLDER, LooseWording, Wording, digests_record
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import ERASE, Entry
 from engramscope.memory.own_records import RECORD_LABEL
@@ -39,7 +39,7 @@ from engramscope.stores.selection import SEARCHED_PROPERTIES
 
 CONFIRMATION = "erase"
 """The word that an analyst types to go ahead."""
-_SHORTEST_TEXT, _LEAST_WORDS, _MOST_CHECKED = 3, 4, 200
+_SHORTEST_TEXT, _MOST_CHECKED = 3, 200
 _KINDS = {Family.CLAIM: "claim", Family.DERIVED: "claim", Family.ENTITY: "entity", Family.SOURCE: "source"}
 _NAMES = (*SEARCHED_PROPERTIES, "group_id", "merged_from_ids")
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])(?=\s)|(?<=\n)")
@@ -246,7 +246,7 @@ class _Memory:
             for sentence in {node.text, *quotable.get(node.key, ())}:
                 if names.are_in(sentence):
                     named.append(sentence)
-                elif len(words_of(sentence)) >= _LEAST_WORDS or re.search(r"\d.*\d.*\d", sentence):
+                elif len(words_of(sentence)) >= LEAST_WORDS or re.search(r"\d.*\d.*\d", sentence):
                     unnamed[sentence] |= subjects
         sought, about = Phrases(unnamed), {words_of(sentence): keys for sentence, keys in unnamed.items()}
         shared = {

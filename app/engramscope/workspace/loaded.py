@@ -1,5 +1,6 @@
 """The graph that a workspace has in memory: all of a store, or part of one that is too large."""
 
+import os
 from collections.abc import Sequence, Set
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -16,14 +17,42 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.vocabulary import LinkType
+from engramscope.memory.wording import quoted
 from engramscope.operations import subgraph
 from engramscope.operations.load import load_graph, watched
 from engramscope.operations.undo import reinstated_after
 from engramscope.workspace.large import choices
-from engramscope.workspace.large.coverage import Coverage, load_limit
 from engramscope.workspace.store_changes import changes_since, last_entry
 
 MOST_CHANGED_BROUGHT_IN = 2000
+DEFAULT_LOAD_LIMIT = 300_000
+LIMIT_VARIABLE = "ENGRAMSCOPE_LOAD_LIMIT"
+
+
+def load_limit() -> int:
+    """The most nodes that the window loads whole."""
+    text = os.environ.get(LIMIT_VARIABLE, "").strip()
+    digits = text.replace(",", "").replace("_", "")
+    if text and not digits.isdecimal():
+        raise UserError(f"{LIMIT_VARIABLE} is {quoted(text)}; set it to a number of records, such as 500000.")
+    return int(digits) if text else DEFAULT_LOAD_LIMIT
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Says how much of its database a partial graph covers."""
+
+    total: int
+    """The nodes in the database when it was last counted."""
+    shortfall: str = ""
+    """A sentence, if even some disputes or verdicts were left out."""
+
+    @property
+    def caveat(self) -> str:
+        return f"These lists cover only the loaded part of the database. {self.shortfall}".strip()
+
+    def of(self, loaded: int) -> str:
+        return f"{loaded:,} of {max(loaded, self.total):,} records"
 
 
 @dataclass(frozen=True)

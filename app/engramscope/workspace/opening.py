@@ -20,7 +20,7 @@ from engramscope.workspace.contents import load_memory
 from engramscope.workspace.files.imports import demo_path
 from engramscope.workspace.files.working_copies import Original, case_file_for, title_of
 from engramscope.workspace.large.choices import to_start_with
-from engramscope.workspace.large.coverage import load_limit
+from engramscope.workspace.loaded import load_limit
 from engramscope.workspace.workspace import Workspace
 from engramscope.workspace.write_back.following import SourceFile, source_file
 

@@ -24,8 +24,7 @@ from engramscope.operations.load import read_links, read_nodes
 from engramscope.operations.undo import changes_of
 from engramscope.workspace.connecting.targets import Target, open_store
 from engramscope.workspace.erasing import finish_erasures
-from engramscope.workspace.large.coverage import Coverage
-from engramscope.workspace.loaded import LoadedGraph
+from engramscope.workspace.loaded import Coverage, LoadedGraph
 from engramscope.workspace.planning import Planner
 from engramscope.workspace.receipts import Receipt, results_of
 

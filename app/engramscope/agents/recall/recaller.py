@@ -19,8 +19,7 @@ from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.quotations import Phrases
 from engramscope.workspace.large import choices
-from engramscope.workspace.large.coverage import load_limit
-from engramscope.workspace.loaded import LoadedGraph
+from engramscope.workspace.loaded import LoadedGraph, load_limit
 from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.mirror import Mirror, TooLarge
 

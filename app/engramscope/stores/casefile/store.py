@@ -52,16 +52,6 @@ def refuse_database(path: Path, wanted: str) -> None:
         raise UserError(f"{path.name} is a case file or another database, not {wanted}; choose another file.")
 
 
-def is_being_written(path: Path) -> bool:
-    """Whether some program is in a writing transaction."""
-    try:
-        with closing(sqlite3.connect(_uri(path.resolve()), 0, isolation_level=None, uri=True)) as connection:
-            connection.execute("BEGIN IMMEDIATE")
-    except sqlite3.DatabaseError as error:
-        return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-    return False
-
-
 def _uri(path: Path, options: str = "mode=rw") -> str:
     # SQLite refuses a host in the address, so that of a Windows share goes into the path.
     return re.sub("^file://(?!/)", "file:////", path.as_uri()) + f"?{options}"

@@ -8,7 +8,7 @@ from uuid import uuid4
 from engramscope.atomic_files import move_unless_taken, patiently
 from engramscope.memory.errors import UserError
 from engramscope.memory.permissions import PRIVATE_FILE
-from engramscope.stores.casefile.store import CaseFile, is_being_written
+from engramscope.stores.casefile.store import CaseFile
 
 _PARTIALS = f".{'[0-9a-f]' * 32}.partial"
 
@@ -41,10 +41,8 @@ def clear_partials(folder: Path) -> None:
     for partial in folder.glob(_PARTIALS):
         with suppress(OSError):  # Also filelock's Timeout.
             with _lock(partial, blocking=False):
-                # The first release has no lock file.
-                is_live = is_being_written(partial)
-            if not is_live:
-                _remove(partial)
+                pass  # Windows cannot remove the lock file while it is held.
+            _remove(partial)
 
 
 def _lock(partial: Path, *, blocking: bool = True) -> AbstractContextManager[object]:
