@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from engramscope.llm.providers.endpoint import Endpoint
 from engramscope.memory.errors import UserError
@@ -46,9 +46,9 @@ class Reply:
 
 
 class Provider(ABC):
-    sdk: ClassVar[ModuleType]
+    sdk: ModuleType
     """Both vendors' SDKs name their options, their HTTP client and their errors alike."""
-    client_type: ClassVar[type]
+    client_type: type
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint, self.model = endpoint, endpoint.model
