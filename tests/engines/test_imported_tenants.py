@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from engramscope.agents.mcp.review import ReviewTools
 from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.memory.errors import UserError
 from engramscope.operations.departures import departures
@@ -123,3 +124,9 @@ def test_the_window_opens_the_tenant_that_was_picked(case_file, tmp_path):
         opened = open_memory(case_file.target, False, tenant=asked)
         assert (list(opened.tenants), opened.workspace.store.tenant) == (["ann", "bob"], shown)
         assert bool(keys_of(opened.workspace, "HIV")) == (shown is None)
+
+
+def test_a_reviewing_agent_gets_no_batch_of_a_memory_with_several_tenants(both, memory):
+    refused = ReviewTools(both.store).get_review_batch({}, "agent")
+    assert (refused.memory, "several tenants" in refused.message) == (None, True)
+    assert "office" in ReviewTools(memory.open(tenant="bob").store).get_review_batch({}, "agent").memory

@@ -5,7 +5,7 @@ import threading
 
 from pydantic import BaseModel, Field, ValidationError
 
-from engramscope.agents.mcp.tools import Arguments
+from engramscope.agents.mcp.tools import Arguments, check_one_tenant
 from engramscope.corrections.requests import explain_invalid
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import UserError
@@ -43,7 +43,7 @@ class ReviewTools:
     """One server has one client, and so one agent."""
 
     def __init__(self, store: MemoryStore) -> None:
-        self._address, self._mirror = store.address, Mirror(store)
+        self._store, self._mirror = store, Mirror(store)
         self._scan: ModelScan | None = None
         self._waiting: list[Batch] = []
         self._turn = threading.Lock()
@@ -52,9 +52,10 @@ class ReviewTools:
         with self._turn:
             try:
                 rated = self._mirror.current()
+                check_one_tenant(self._store)
                 # Nothing may be handed out that has been forgotten since the batches were planned.
                 if not self._scan or self._scan.rated is not rated:
-                    scan = ModelScan(self._address, rated, agent)
+                    scan = ModelScan(self._store.address, rated, agent)
                     self._scan, self._waiting = scan, scan.batches(_ROOM)
             except UserError as error:
                 return NextBatch(message=str(error))

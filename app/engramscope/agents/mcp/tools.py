@@ -52,7 +52,7 @@ class MemoryTools:
     def get_memory(self, arguments: Arguments, agent: str) -> GetMemoryResult:
         try:
             result = self._recaller.recall(GetMemoryInput.model_validate(arguments))
-            self._check_one_tenant()
+            check_one_tenant(self._store)
             return result
         except ValidationError as error:
             code, message = VALIDATION_ERROR, explain_invalid(error, "get_memory")
@@ -99,13 +99,6 @@ class MemoryTools:
         proof = {name: result.details[name] for name in ("entry", "verified")}
         return result.model_copy(update={"details": proof | {"changes": changes}})
 
-    def _check_one_tenant(self) -> None:
-        """A second tenant may arrive while the server runs. The agent is not told the tenants' names."""
-        if self._store.tenant is None and len(self._store.tenants()) > 1:
-            raise Rejected(
-                "forbidden", "This memory now has several tenants; restart the server with --tenant."
-            )
-
     def _check_allowed(self, request: CorrectionRequest) -> None:
         action, key = request.action, request.target_id
         if action in ACTIONS and (reason := self._engine.why_not(action)):
@@ -138,11 +131,17 @@ class MemoryTools:
     def _write(self, request: CorrectionRequest, agent: str) -> CorrectionResult:
         workspace = Workspace(self._store, agent)
         try:
-            self._check_one_tenant()
+            check_one_tenant(self._store)
             with self._writing:
                 return despite_other_writers(lambda: workspace.correct([request])[0])
         except UserError as error:
             return failed_results([request], error)[0]
+
+
+def check_one_tenant(store: MemoryStore) -> None:
+    """A second tenant may arrive while the server runs. The agent is not told the tenants' names."""
+    if store.tenant is None and len(store.tenants()) > 1:
+        raise Rejected("forbidden", "This memory now has several tenants; restart the server with --tenant.")
 
 
 def _given(arguments: Arguments, name: str) -> str:

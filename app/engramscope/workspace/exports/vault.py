@@ -168,7 +168,10 @@ def read_for_export(
             paged = list({*paged, *_subjects(reader, paged)})
         near = subgraph.neighbours(reader, paged)
         withheld = reader.having("withheld_content")
+        disputes = list(reader.link_tables(LinkType.CONTRADICTS.spellings))
         mentioned = {
+            # A dispute's suggested winner goes by how its sources fared in every other dispute.
+            *(side for table in disputes for side in (*table.starts, *table.ends)),
             *near,
             # A subject's page names the other subjects of the claims that it holds.
             *_subjects(reader, near),
