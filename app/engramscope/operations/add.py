@@ -145,16 +145,13 @@ class Addition:
         if found:
             self._old_ids[node.key] = found
         new = Node(node.key, node.labels, self._as_of(old.properties, node.properties))
-        if alike := self._unmatched[_content(new.labels, new.properties)]:
-            self._handles[node.key] = alike.pop(0)
+        alike = self._unmatched[_content(new.labels, new.properties)]
+        if alike or (found and _brings_nothing(new, old)):
+            self._handles[node.key] = alike.pop(0) if alike else old.handle
             self._report.nodes_already_there += 1
             return False
         if found is None:
             return True
-        if _brings_nothing(new, old):
-            self._handles[node.key] = old.handle
-            self._report.nodes_already_there += 1
-            return False
         is_same = _is_same_memory(Node(found, old.labels, old.properties), new)
         if is_same:
             self._handles[node.key] = old.handle
@@ -178,11 +175,8 @@ class Addition:
             return False
         # A short id, such as a row's number, may now be another claim's.
         was = self._removals.nodes.get(gone) or Node(gone, old[0].labels, old[0].properties)
-        if (
-            node.family is not Family.ENTITY
-            and len(gone) < GENERATED_ID_LENGTH
-            and not _is_same_memory(was, node)
-        ):
+        may_be_reused = node.family is not Family.ENTITY and len(gone) < GENERATED_ID_LENGTH
+        if may_be_reused and not _is_same_memory(was, node):
             return False
         self._old_ids[node.key] = gone
         self._report.nodes_already_there += 1
@@ -213,13 +207,11 @@ class Addition:
         if link.start != link.end and self._handles[link.start] == self._handles[link.end]:
             self._report.links_already_there += 1
             return False
-        old = self._old_links.get(self._route(link))
-        if not old:
+        if not (old := self._old_links.get(self._route(link))):
             return True
-        is_stamped = link.properties.get("created_at") is self._stamp
         if twin := next((each for each in old if self._is_alike(each.properties, link.properties)), None):
             self._report.links_already_there += 1
-        elif is_stamped:
+        elif link.properties.get("created_at") is self._stamp:
             # With no time of its own to tell it by, it is one of the old links, corrected since.
             self._keep_old(link)
             return False

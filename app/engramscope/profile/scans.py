@@ -45,8 +45,8 @@ def _path(name: str, ending: str = "json") -> Path:
     return data_folder() / f"scan-{hashlib.sha256(ascii(name).encode()).hexdigest()[:16]}.{ending}"
 
 
-def _found_ending(fingerprint: str) -> str:
-    return f"{SCAN_FORMAT}-{__version__}-{fingerprint}.json"
+def _found_path(name: str, fingerprint: str) -> Path:
+    return _path(name, f"{SCAN_FORMAT}-{__version__}-{fingerprint}.json")
 
 
 def _delete(name: str, ending: str) -> None:
@@ -61,7 +61,7 @@ def save_scan(name: str, compared: Compared) -> None:
         "pairs": list(compared.pairs.items()),
         "opinions": list(compared.opinions.items()),
     }
-    _delete(name, "*.json")
+    _delete(name, "*.json")  # What an earlier scan found may quote a claim that has since been withdrawn.
     write_whole(_path(name), json.dumps(stored).encode())
 
 
@@ -78,12 +78,12 @@ def load_scan(name: str) -> Compared:
 
 def save_found(name: str, fingerprint: str, found: Found) -> None:
     _delete(name, "*.json")
-    write_whole(_path(name, _found_ending(fingerprint)), found.model_dump_json().encode())
+    write_whole(_found_path(name, fingerprint), found.model_dump_json().encode())
 
 
 def load_found(name: str, fingerprint: str) -> Found | None:
     with suppress(OSError, UserError, ValidationError):
-        return Found.model_validate_json(_path(name, _found_ending(fingerprint)).read_bytes())
+        return Found.model_validate_json(_found_path(name, fingerprint).read_bytes())
     return None
 
 

@@ -38,7 +38,7 @@ _REFERENCE_MARKS = (re.compile(r"[;|\n]"), re.compile(r"[;|\n,]"), re.compile(r"
 class ClaimsTable:
     def __init__(self, statements: Iterable[Statement], sheet: Sheet, reading: Reading) -> None:
         self._sheet, self._reading, self._mint = sheet, reading, Mint(reading.stamp)
-        self._is_export = "source_ratings" in sheet.columns
+        self._is_export, self._warn = sheet.is_own_export, reading.warnings.append
         self._rows: list[Statement] = []
         self._claims: dict[str, TableClaim] = {}
         """The claims, by their ids."""
@@ -102,9 +102,6 @@ class ClaimsTable:
                 for key, (_, (row, *_)) in self._claims.items()
             }
             yield from file_sourcing(tellings, self._entities, "JSON list", self._reading)
-
-    def _warn(self, sentence: str) -> None:
-        self._reading.warnings.append(sentence)
 
     def _source(self, key: str, rows: list[tuple[int, Attribution]]) -> Node:
         first = rows[0][1]

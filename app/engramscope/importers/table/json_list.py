@@ -43,7 +43,7 @@ def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: 
         limit = f"the limit of {limits.TABLE_CELLS:,} cells"
         raise UserError(f"The {len(places):,} different keys of {reading.name} make a table over {limit}.")
     rows = [Row(line, [cells.get(key, "") for key in places]) for line, cells in enumerate(held, 1)]
-    sheet = Sheet(list(places), rows, reading, progress, is_json=True)
+    sheet = Sheet([Row(0, list(places)), *rows], reading, progress, is_json=True)
     if "claim" not in sheet.columns and (known_as := json_format(places)):
         raise UnknownFormat(reading.name, known_as=known_as)
     if "claim" not in sheet.columns and not is_list and not reading.bad_records:

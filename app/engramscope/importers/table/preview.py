@@ -72,10 +72,9 @@ def _fill(preview: TablePreview, sheet: Sheet, reading: Reading) -> None:
             links.append(record)
     sheet.progress("Rating", None)
     rated = RatedGraph.of(Graph.build(nodes, links))
-    for _, rows in claims_among(statements, is_export="source_ratings" in sheet.columns):
+    for _, rows in claims_among(statements, is_export=sheet.is_own_export):
         if rows[0].line > preview.statements[-1].line:
             break
-        grade = (
-            rated.grade(rated.graph.rows[str(rows[0].line)]) if str(rows[0].line) in rated.graph.rows else ""
-        )
+        place = rated.graph.rows.get(str(rows[0].line))
+        grade = "" if place is None else rated.grade(place)
         preview.ratings.update((row.line, grade) for row in rows)

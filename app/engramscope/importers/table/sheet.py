@@ -42,24 +42,19 @@ def too_many_columns(what: str) -> UserError:
 
 
 class Sheet:
-    """A header and the rows below it. Those of a workbook's sheet or a JSON list are held in memory."""
+    """Rows, of which the first is the header. A workbook's sheet or a JSON list is held in memory."""
 
     def __init__(
-        self,
-        header: list[str],
-        rows: list[Row],
-        reading: Reading,
-        progress: Progress,
-        *,
-        is_json: bool = False,
+        self, rows: list[Row], reading: Reading, progress: Progress, *, is_json: bool = False
     ) -> None:
-        self._rows, self._reading, self.progress = rows, reading, progress
+        self._rows, self._reading, self.progress = rows[1:], reading, progress
         self.name, self.is_json, self._unit = reading.name, is_json, "record" if is_json else "row"
         self.title = ""
         """Whatever stands above the header."""
-        self.header = [_trimmed(cell) for cell in header]
+        self.header = [_trimmed(cell) for cell in rows[0].cells]
         self.headings = unique_headings(self.header)
         self.columns = match_columns(self.headings, reading.options.columns, is_json=is_json)
+        self.is_own_export = "source_ratings" in self.columns
 
     def at(self, line: int) -> str:
         return f"{self._unit} {line:,}"
@@ -84,7 +79,7 @@ class Sheet:
 
 
 class TextSheet(Sheet):
-    """Holds no rows, but reads them from the file each time."""
+    """Holds only the header, and reads the other rows from the file each time."""
 
     def __init__(self, text: TextFile, reading: Reading) -> None:
         lines = list(islice(text.lines("Checking"), LINES_SEARCHED))
@@ -98,7 +93,7 @@ class TextSheet(Sheet):
             raise too_many_columns(text.name) if is_too_wide else UnknownFormat(text.name)
         if text.size > limits.TABLE_BYTES:
             raise UserError(f"{text.name} is larger than the limit of {limits.TABLE_WORDS}; split it.")
-        super().__init__(header.cells, [], reading, text.progress)
+        super().__init__([Row(header.line, header.cells)], reading, text.progress)
         self._text, self._header, self._unit = text, header, "line"
         above = (line.strip(_UNSEEN + _SEPARATORS + '"') for line in start[: header.line - 1])
         # Excel's hint at the separator is no title.

@@ -148,7 +148,8 @@ class _Survey:
     """Reads a row by what only the whole table can say, such as the order of its dates."""
 
     def __init__(self, sheet: Sheet, reading: Reading) -> None:
-        self._sheet, self._reading, self._is_export = sheet, reading, "source_ratings" in sheet.columns
+        self._sheet, self._reading, self._is_export = sheet, reading, sheet.is_own_export
+        self._warn = reading.warnings.append
         self._others = {n: name for n, name in enumerate(sheet.headings) if n not in sheet.columns.values()}
         self._is_quoted = not sheet.is_json and _is_from_browser(sheet)
         dates: dict[str, str] = {}
@@ -178,9 +179,6 @@ class _Survey:
         self._entity_marks = self._marks_between([cell for cell in entities if spelled_list(cell) is None])
         self._sources = {} if self._is_export else self._split(list(sources))
         self._dates = read_dates(dates, reading)
-
-    def _warn(self, sentence: str) -> None:
-        self._reading.warnings.append(sentence)
 
     def _marks_between(self, entities: list[str]) -> re.Pattern[str]:
         if self._is_export or any(map(LIST_MARKS.search, entities)):

@@ -93,6 +93,6 @@ def _spelled(value: object) -> str:
 
 def _as_sheet(rows: list[Row], reading: Reading, progress: Progress) -> Sheet:
     place = header_among([row.cells for row in rows[:LINES_SEARCHED]], reading.options.columns)
-    sheet = Sheet(rows[place].cells, rows[place + 1 :], reading, progress)
+    sheet = Sheet(rows[place:], reading, progress)
     sheet.title = " ".join(cell for row in rows[:place] for cell in row.cells if cell)
     return sheet

@@ -388,13 +388,8 @@ def _node(row: tuple[int, str, str]) -> StoredNode:
     return StoredNode(str(row[0]), _labels(row[1]), _parsed(row[2]))
 
 
-@cache
-def _stored_labels(labels: frozenset[str]) -> str:
-    return encode(sorted(labels))
-
-
 def _node_row(labels: frozenset[str], properties: Properties) -> tuple[str | None, str, str]:
-    return memory_id(labels, properties), _stored_labels(labels), encode(properties)
+    return memory_id(labels, properties), encode(sorted(labels)), encode(properties)
 
 
 def _link(row: tuple[int, int, str, int, str]) -> StoredLink:
