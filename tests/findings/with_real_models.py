@@ -19,8 +19,10 @@ from tests.support.sketch import Sketch
 TEXTS = {
     "twelve": "Berth 12 is closed.",
     "thirteen": "Berth 13 is closed.",
-    "finland": "Varn is located in Finland.",
-    "europe": "Varn is located in Europe.",
+    "gave": "Maria donated her old van to the shelter.",
+    "gives": "Maria donates her old van to a shelter.",
+    "dog": "The depot's brown guard dog chased the yard's old grey cat.",
+    "cat": "The depot's old grey cat chased the yard's brown guard dog.",
     "open": "The north gate is open.",
     "closed": "The north gate is closed.",
     "car": "Ann bought a new automobile.",
@@ -40,14 +42,15 @@ def worthwhile(findings):
     return {(finding.kind, *finding.ids) for finding in findings if finding.is_worthwhile}
 
 
-def test_the_model_keeps_a_true_conflict_and_adds_none(workspace, case_file, capsys):
+def test_the_model_drops_a_false_repeat_and_keeps_what_is_true(workspace, case_file, capsys):
     by_words = worthwhile(Scanner(workspace.store.address).scan(workspace.rated))
     with pytest.raises(SystemExit) as stop:
         main(["scan", case_file.target, "--meaning", "--json"])
     assert stop.value.code == 0
     printed = json.loads(capsys.readouterr().out)
     found = {(each["kind"], *each["ids"]) for each in printed if each["worthwhile"]}
-    assert {("conflict", "closed", "open")} <= found <= by_words
+    assert found == {("conflict", "closed", "open"), ("repeat", "gave", "gives")}
+    assert by_words - found == {("repeat", "cat", "dog")}
     assert not any("twelve" in each["ids"] for each in printed)
     assert worthwhile(Scanner(workspace.store.address).scan(workspace.rated)) == by_words
 

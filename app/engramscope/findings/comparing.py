@@ -30,9 +30,7 @@ from engramscope.memory.wording import one_line
 _NOWHERE = range(0)
 _BEFORE_A_TOTAL = ("has", "have", "owns", "contains", "all", "total")
 _REORDERED = 0.97
-_FEW_DIFFERENCES = 3
 _TELLING_DIFFERENCES = 2.5
-_ONE_PHRASE = 8
 _FEW_TERMS = 5
 
 
@@ -120,7 +118,7 @@ def _same_part(pair: Pair) -> float:
 def _clash(pair: Pair, signals: list[_Signal], factor: float) -> Clash:
     best = max(signals, key=attrgetter("score"), default=None)
     if not best or best.score * factor < LOWEST_SCORE:
-        return Clash(timing=_timing(pair))
+        return Clash()
     leads = best.leader is pair.first
     mine, theirs = (best.own_places, best.other_places)[:: 1 if leads else -1]
     says = one_line(pair.first.quote(mine)), one_line(pair.second.quote(theirs))
@@ -142,19 +140,13 @@ def _sameness(pair: Pair) -> float:
     score = shared / (shared + unshared) * SURE ** sum(map(len, pair.unmatched))
     # One telling difference decides between claims that are otherwise alike. Among many it may be wording.
     doubt = pair.same_subject
-    if not pair.same_denial:
-        doubt *= RULED_OUT
-    if pair.rival_amounts:
+    if pair.rival_amounts or not pair.same_denial:
         doubt *= RULED_OUT
     if first.is_intention != second.is_intention:
         doubt *= DOUBTFUL
-    if differences <= _FEW_DIFFERENCES and pair.turns_on_small_words():
+    if pair.turns_on_small_words():
         doubt *= UNLIKELY
-    if (
-        all(pair.own)
-        and differences <= _ONE_PHRASE
-        and len(gaps(first, pair.own[0])) == len(gaps(second, pair.own[1])) <= 1
-    ):
+    if all(pair.own) and len(gaps(first, pair.own[0])) == len(gaps(second, pair.own[1])) <= 1:
         # One phrase swapped for another may be a synonym, but is more often another fact.
         doubt *= UNSURE
     if differences >= _TELLING_DIFFERENCES:
@@ -254,7 +246,7 @@ def _denial(pair: Pair, denier: Sentence, other: Sentence) -> Iterator[_Signal]:
         # "Not on Monday" agrees with "on Tuesday".
         score *= UNLIKELY
     timing = Timing.NEWS if denier.has_ended else Timing.NEVER if word == "never" else _timing(pair)
-    places = range(min(denier.denial, denier.denied_places.start), denier.denied_places.stop)
+    places = range(min(denier.verb or 0, denier.denial), denier.denied_places.stop)
     yield _Signal(score, denier, places, _NOWHERE, timing)
 
 

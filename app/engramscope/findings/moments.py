@@ -59,8 +59,7 @@ def moment_in(text: str) -> Moment | None:
     for found in _ANY.finditer(lower):
         _, days, harm = _ALL_PHRASES[(found.lastindex or 1) - 1]
         is_title = found.start() > 0 and text[found.start() : found.end()].istitle()
-        phrase = text[found.start() : found.end()] if len(text) == len(lower) else found[0]
         # "The next week" counts from another day than that of the writing.
         if not is_title and not (found[0].startswith("next") and lower.endswith("the ", 0, found.start())):
-            moments.append(Moment(harm, days * DAY, phrase))
+            moments.append(Moment(harm, days * DAY, found[0]))
     return max(moments, default=None)

@@ -5,17 +5,14 @@ from collections.abc import Iterable, Mapping
 
 from engramscope.findings import lexicon
 from engramscope.findings.amounts import Amount, Measure
-from engramscope.findings.finding import DOUBTFUL, LIKELY, RULED_OUT, UNLIKELY, UNSURE
+from engramscope.findings.finding import DOUBTFUL, LIKELY, UNLIKELY, UNSURE
 from engramscope.findings.sentence import Sentence
-
-_FEW_BESIDE_LABELS = 4
 
 
 class Pair:
     def __init__(self, first: Sentence, second: Sentence, weights: Mapping[str, float]) -> None:
         self.first, self.second, self._weights = first, second, weights
         self.shared = first.terms & second.terms
-        self.shared_weight = self.weigh(self.shared)
         self.own = first.terms - self.shared, second.terms - self.shared
         self.unmatched = _unmatched(first, second), _unmatched(second, first)
         self.rival_amounts = [
@@ -40,7 +37,7 @@ class Pair:
 
     def overlap(self, without: frozenset[str] = frozenset()) -> float:
         """The cosine of the two claims' terms by weight, leaving out some that they differ in."""
-        shared = self.shared_weight
+        shared = self.weigh(self.shared)
         if not shared:
             return 0.0
         mine, theirs = (shared + self.weigh(own - without) for own in self.own)
@@ -52,14 +49,12 @@ class Pair:
 
     def _same_subject(self) -> float:
         first, second = self.first, self.second
-        differences = len(self.own[0]) + len(self.own[1])
         if any(first.is_label(a) and second.is_label(b) for a, b in self.rival_amounts):
-            return 0.0 if differences <= _FEW_BESIDE_LABELS else UNLIKELY
+            return 0.0
         mine, theirs = first.subject & self.own[0], second.subject & self.own[1]
         if mine and theirs:
-            if mine & first.names and theirs & second.names and first.verb and second.verb:
-                return RULED_OUT if differences <= len(mine) + len(theirs) + 2 else UNLIKELY
-            return UNSURE
+            are_named = mine & first.names and theirs & second.names and first.verb and second.verb
+            return UNLIKELY if are_named else UNSURE
         if first.subject and second.subject and first.subject.isdisjoint(second.subject):
             # "Ann owes Bo" and "Bo owes Ann" have all their words in common.
             verb = first.word(first.verb)
@@ -71,9 +66,7 @@ class Pair:
         """Ann's brother is not Ann, and what she plans is not what she does."""
         first, second = self.first, self.second
         extra = (first.subject & self.own[0] | second.subject & self.own[1]) - lexicon.SAME_THING
-        is_owned = "s" in first.words[: first.subject_end] or "s" in second.words[: second.subject_end]
-        whose = 1 if not extra else UNSURE if is_owned else DOUBTFUL
-        return whose * (1 if first.is_intention == second.is_intention else DOUBTFUL)
+        return (UNSURE if extra else 1) * (1 if first.is_intention == second.is_intention else DOUBTFUL)
 
     def turns_on_small_words(self) -> bool:
         """Whether they differ as "with" and "without" do, or "was" and "is", or "A to B" and "B to A"."""

@@ -26,6 +26,7 @@ from engramscope.memory.wording import counted, quoted
 Settled = Callable[[FindingKind, tuple[str, ...]], bool]
 """Whether an analyst has already dealt with a finding of this kind on these claims."""
 Pairs = Mapping[tuple[str, str], Comparison]
+Scores = Mapping[tuple[str, str], float]
 
 _MONTH = 30 * DAY
 _SAME_TERMS, _SAME_LOG, _NOT_EXACT = 0.96, 0.98, 0.99
@@ -59,14 +60,14 @@ def _same_words(claims: list[ClaimText]) -> Finding:
     return Finding(FindingKind.REPEAT, ids, 1.0, "They have the same words.", is_exact=True)
 
 
-def near_repeats(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled) -> Iterator[Finding]:
+def near_repeats(wordings: Mapping[str, Wording], alike: Scores, settled: Settled) -> Iterator[Finding]:
     """Each wording stands in by its oldest claim, which a merge of its copies keeps."""
     scores = {}
-    for (first, second), comparison in pairs.items():
-        if comparison.sameness >= LOWEST_SCORE:
+    for (first, second), sameness in alike.items():
+        if sameness >= LOWEST_SCORE:
             claims = sorted((wordings[first].claims[0], wordings[second].claims[0]), key=by_age)
             if not settled(FindingKind.REPEAT, (claims[0].id, claims[1].id)):
-                scores[first, second] = comparison.sameness * (DOUBTFUL if _are_two_events(*claims) else 1)
+                scores[first, second] = sameness * (DOUBTFUL if _are_two_events(*claims) else 1)
     for marks, score in _groups(scores):
         claims = sorted((wordings[mark].claims[0] for mark in marks), key=by_age)
         ids = tuple(claim.id for claim in claims)
@@ -76,7 +77,7 @@ def near_repeats(wordings: Mapping[str, Wording], pairs: Pairs, settled: Settled
         yield Finding(FindingKind.REPEAT, ids, round(min(score, _NOT_EXACT), 3), f"They {reason}.")
 
 
-def _groups(scores: Mapping[tuple[str, str], float]) -> Iterator[tuple[tuple[str, ...], float]]:
+def _groups(scores: Scores) -> Iterator[tuple[tuple[str, ...], float]]:
     """All in a group repeat one another, since A may be like B and B like C while A and C disagree."""
     group_of: dict[str, tuple[str, ...]] = {}
     lowest = {}
@@ -115,7 +116,7 @@ def clashes(
         of_copies = product(*(newest[key].claims[-_COPIES_CHECKED:] for key in (old, new)))
         if score < LOWEST_SCORE or any(settled(finding.kind, (a.id, b.id)) for a, b in of_copies):
             continue
-        if any(find_credentials(newest[key].text) for key in (old, new)):
+        if any(find_credentials(newest[key].claims[-1].text) for key in (old, new)):
             # A quoted password has lost the words around it, by which it would be masked.
             finding = replace(finding, reason="They differ, and hold a credential.")
         finding = replace(finding, score=round(score, 3))
@@ -125,9 +126,8 @@ def clashes(
             yield finding
     for new, group in by_later.items():
         olds = sorted((newest[each.ids[0]].claims[-1] for each in group), key=by_age)
-        reason = (
-            group[0].reason if len({each.reason for each in group}) == 1 else "The later one replaces it."
-        )
+        reasons = {each.reason for each in group}
+        reason = reasons.pop() if len(reasons) == 1 else "The later one replaces it."
         ids = (*(claim.id for claim in olds), new)
         yield replace(group[0], ids=ids, reason=reason, outdated_count=len(olds))
 
@@ -185,6 +185,4 @@ def dated(claim: ClaimText, moment: Moment, now: float) -> Iterator[Finding]:
 
 def _span(seconds: float) -> str:
     days = int(seconds / DAY)
-    if days >= 730:
-        return counted(days // 365, "year")
     return counted(days // 30, "month") if days >= 60 else counted(days, "day")

@@ -1,17 +1,16 @@
 """One pass over a memory's claims, which compares only what an earlier pass has not."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import chain, starmap
 
 import numpy as np
 
-from engramscope.findings import meaning, ranking, statuses
+from engramscope.findings import ranking, statuses
 from engramscope.findings.comparing import Comparison, compare
-from engramscope.findings.finding import LOWEST_SCORE, UNLIKELY, ClaimText, Finding
-from engramscope.findings.meaning import Judge, Opinion
+from engramscope.findings.finding import CUT_OFF, LOWEST_SCORE, UNSURE, ClaimText, Finding
 from engramscope.findings.moments import Moment, moment_in
 from engramscope.findings.neighbours import TermIndex
 from engramscope.findings.sentence import Sentence
@@ -28,6 +27,8 @@ _LEAST_SAMENESS = 0.25
 _RETURNED = 0.6
 _ONE_END = re.compile(r" (?:lives in|works (?:at|for)|married to|born in) ", re.IGNORECASE)
 _PAIRS_READ_AT_ONCE = 32
+Judge = Callable[[Sequence[tuple[str, str]]], Iterable[float]]
+"""A model that says, for each pair of texts, how surely one of them follows from the other."""
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Compared:
     examined: set[str] = field(default_factory=set)
     pairs: dict[tuple[str, str], Comparison] = field(default_factory=dict)
     """The lower mark first. Pairs that came to nothing are left out."""
-    opinions: dict[tuple[str, str], Opinion] = field(default_factory=dict)
+    opinions: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def only(self, marks: Set[str]) -> "Compared":
         return Compared(
@@ -97,26 +98,24 @@ class Scan:
         return pair, compare(mine, theirs, self.index().weights)
 
     def steps_by_meaning(self, judge: Judge, progress: Progress = silent) -> Iterator[None]:
-        """Have the model reread the pairs that are listed or nearly so, the likeliest first."""
+        """Have a model reread the listed repeats. It calls too many pairs alike to be trusted to add any."""
         pairs, opinions = self.compared.pairs, self.compared.opinions
-        promise = {pair: max(each.sameness, each.clash.score) for pair, each in pairs.items()}
-        waiting = [pair for pair in pairs if promise[pair] >= UNLIKELY and pair not in opinions]
-        waiting.sort(key=lambda pair: -promise[pair])
+        waiting = [pair for pair in pairs if pairs[pair].sameness >= CUT_OFF and pair not in opinions]
         for batch in in_batches(waiting, "Reading close pairs", progress, _PAIRS_READ_AT_ONCE):
-            texts = [(self.by_mark[first].text, self.by_mark[second].text) for first, second in batch]
-            opinions.update(zip(batch, meaning.read(judge, texts), strict=True))
+            claims = ((self.by_mark[one].claims[0], self.by_mark[other].claims[0]) for one, other in batch)
+            opinions.update(zip(batch, judge([(one.said, other.said) for one, other in claims]), strict=True))
             yield
 
     def findings(
         self, now: float, settled: ranking.Settled = lambda kind, ids: False, *, by_meaning: bool = False
     ) -> list[Finding]:
         """From what has been compared so far."""
-        pairs = self.compared.pairs
-        if by_meaning:
-            pairs = pairs | {pair: each.blended(pairs[pair]) for pair, each in self.compared.opinions.items()}
+        pairs, opinions = self.compared.pairs, self.compared.opinions
+        disputed = {pair for pair in opinions if by_meaning and opinions[pair] < CUT_OFF}
+        sameness = {pair: each.sameness * (UNSURE if pair in disputed else 1) for pair, each in pairs.items()}
         simple = chain(
             ranking.copies(self.wordings),
-            ranking.near_repeats(self.by_mark, pairs, settled),
+            ranking.near_repeats(self.by_mark, sameness, settled),
             (finding for claim, moment in self._moments for finding in ranking.dated(claim, moment, now)),
         )
         unsettled = (finding for finding in simple if not settled(finding.kind, finding.ids))

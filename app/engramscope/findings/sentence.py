@@ -6,9 +6,10 @@ is taken for the subject, and little more than the terms and numbers is known.
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import takewhile
 
 from engramscope.findings import lexicon, stances
-from engramscope.findings.amounts import Amount, Measure, amounts_in
+from engramscope.findings.amounts import Amount, amounts_in
 from engramscope.findings.finding import UNSURE
 from engramscope.findings.tokens import Token, spelled_out, tokens_of
 
@@ -136,18 +137,12 @@ class Sentence:
         if self.verb is None:
             # "Der Liegeplatz 12" has an article first. Unspaced text comes in pairs of characters.
             is_early = amount.start == 1 or (amount.start == 2 and len(self.words[0]) <= 3)
-            return follows_noun and is_early and len(self.words) - amount.end >= 1 + (amount.start == 2)
-        is_quantity = (
-            amount.measure in (Measure.MONEY, Measure.PERCENT) or self.word(amount.start - 1) == "born"
-        )
-        return amount.start < self.verb and follows_noun and not is_quantity
+            return follows_noun and is_early and len(self.words) - amount.end >= amount.start
+        return amount.start < self.verb and follows_noun and self.word(amount.start - 1) != "born"
 
     def unit(self, amount: Amount) -> frozenset[str]:
         """The terms that follow a number directly, and so say what it counts."""
-        end = amount.end
-        while end < min(amount.end + 3, len(self.places)) and self.places[end]:
-            end += 1
-        return self.terms_at(range(amount.end, end))
+        return frozenset(takewhile(bool, self.places[amount.end : amount.end + 3]))
 
     def _tells_of_change(self, at: int, word: str) -> bool:
         # "The updated report" describes a thing, and tells of no change.
@@ -194,9 +189,7 @@ def _verb_in(tokens: list[Token]) -> int | None:
             continue
         if _is_past(word) or before in lexicon.PRONOUNS:
             return at
-        follows_name = (
-            at == 1 and tokens[0].is_name and any(each.word in lexicon.FILLERS for each in tokens[2:4])
-        )
-        if word.endswith("s") and (token.term in lexicon.PRESENT_VERBS or follows_name):
+        has_object = any(each.word in lexicon.FILLERS for each in tokens[at + 1 : at + 3])
+        if word.endswith("s") and (token.term in lexicon.PRESENT_VERBS or (at == 1 and has_object)):
             likely = at
     return likely

@@ -35,10 +35,6 @@ class Wording:
     is_routine: bool
     """Whether the claims are a log, such as heartbeats, and differ in their stamps or counters."""
 
-    @property
-    def text(self) -> str:
-        return self.claims[0].text
-
 
 def wordings_of(claims: Iterable[ClaimText]) -> list[Wording]:
     """In an order that does not depend on that of the claims."""

@@ -16,13 +16,12 @@ from engramscope import __version__
 from engramscope.atomic_files import write_whole
 from engramscope.findings.comparing import Comparison
 from engramscope.findings.finding import Finding
-from engramscope.findings.meaning import Opinion
 from engramscope.findings.moments import Moment
 from engramscope.findings.scan import Compared
 from engramscope.memory.errors import UserError
 from engramscope.profile.folders import data_folder, delete
 
-SCAN_FORMAT = 2
+SCAN_FORMAT = 3
 """Raise it whenever the rules of comparing or ranking change, too."""
 
 
@@ -30,7 +29,7 @@ class _StoredScan(BaseModel, strict=True, allow_inf_nan=False, defer_build=True)
     format: tuple[int, str]
     examined: set[str]
     pairs: list[tuple[tuple[str, str], Comparison]]
-    opinions: list[tuple[tuple[str, str], Opinion]]
+    opinions: list[tuple[tuple[str, str], float]]
 
 
 class Found(BaseModel, defer_build=True, ser_json_inf_nan="constants"):

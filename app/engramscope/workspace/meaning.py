@@ -144,13 +144,15 @@ class Meaning:
             found[rows[rows >= 0]] = cosines[rows >= 0]
         return np.where(graph.beliefs, found, np.nan)
 
-    def logits(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
+    def entailment(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """How surely one text of each pair follows from the other, whichever way round."""
+        plain = [(encodable(first), encodable(second)) for first, second in pairs]
+        both_ways = [*plain, *(pair[::-1] for pair in plain)]
         with _one_call:
             judge = _model(JUDGE, self._sources[JUDGE])
-            plain = [(encodable(first), encodable(second)) for first, second in pairs]
-            found = judge.predict(plain, batch_size=8, show_progress_bar=False)
-        labels = judge.model.config.label2id
-        return np.asarray(found[:, [labels["contradiction"], labels["entailment"], labels["neutral"]]])
+            found = judge.predict(both_ways, batch_size=8, show_progress_bar=False, apply_softmax=True)
+        chances = found[:, judge.model.config.label2id["entailment"]]
+        return list(map(float, np.maximum(*np.split(chances, 2))))
 
     def _embedded(self, texts: Sequence[str]) -> NDArray[np.float16]:
         with _one_call:

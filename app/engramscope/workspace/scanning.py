@@ -70,7 +70,7 @@ class Scanner:
             is_unsaved = scan.compared.examined != earlier.examined
             due = time.monotonic() + _FIRST_PAUSE
             try:
-                for is_long_wait_ahead in _steps(scan, rated.graph, meaning, progress):
+                for is_long_wait_ahead in _steps(scan, meaning, progress):
                     is_unsaved = True
                     if (started := time.monotonic()) >= due or is_long_wait_ahead:
                         self._save(scan)
@@ -133,10 +133,9 @@ def _for_any_time(findings: list[Finding], scan: Scan, graph: Graph) -> Found:
     return Found(lasting=[each for each in findings if each.kind is not FindingKind.DATED], moments=moments)
 
 
-def _steps(scan: Scan, graph: Graph, meaning: Meaning | None, progress: Progress) -> Iterator[bool]:
+def _steps(scan: Scan, meaning: Meaning | None, progress: Progress) -> Iterator[bool]:
     """Pauses after each piece of work, with whether a long wait is ahead."""
     yield from (False for _ in scan.steps(progress))
     if meaning:
         yield True
-        meaning.learn(graph, progress)
-        yield from (False for _ in scan.steps_by_meaning(meaning, progress))
+        yield from (False for _ in scan.steps_by_meaning(meaning.entailment, progress))

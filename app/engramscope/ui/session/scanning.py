@@ -91,9 +91,14 @@ class BackgroundScan(QObject):
         def work(progress: Progress) -> list[Finding]:
             give_way = self._tasks.give_way(progress)
             give_way(STAGE, None)
-            return self.scanner().scan(
+            findings = self.scanner().scan(
                 rated, give_way, lambda so_far: self._tasks.post(lambda: show_so_far(so_far)), meaning
             )
+            if meaning:
+                # The search needs the vectors, and the findings need not wait for them.
+                self._tasks.post(lambda: show_so_far(findings))
+                meaning.learn(rated.graph, give_way)
+            return findings
 
         task = self._task = self._tasks.read("scan", work, self._finish, self._give_up, STAGE)
 
