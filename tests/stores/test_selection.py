@@ -43,6 +43,7 @@ def test_each_condition_selects_alike_on_both_stores(store):
         assert names(listing=("tags", ["x", "z"])) == ["Ann Müller"]
         assert names(containing=("name", ["n müll"])) == ["Ann Müller"]
         assert names(words=(["name", "tags"], ["muller", "x"])) == ["Ann Müller"]
+        assert names(beyond=["name", "group", "at"]) == ["Ann Müller", "Bo"]
         assert names(newest="at", most=2) == ["Bo", "Cy"]
         (ann,) = reader.select_nodes(Selection("Person", NAMES, listing=("tags", ["x"])))
         assert ann.properties.keys() == set(NAMES)

@@ -215,6 +215,10 @@ class CaseTransaction:
             if 0 < len(values) <= _MOST_SOUGHT_UNPARSED:
                 tests.append(f"({' OR '.join(['instr(properties, ?)'] * len(values))})")
                 given += map(encode, values)
+        if selection.beyond:
+            others = "SELECT 1 FROM json_each(properties) WHERE key NOT IN (SELECT value FROM json_each(?))"
+            tests.append(f"CASE WHEN json_valid(properties) THEN EXISTS ({others}) ELSE true END")
+            given.append(encode(list(selection.beyond)))
         properties = _named_column(selection.names)
         if of_links:
             query = f"SELECT handle, start_node, label, end_node, {properties} FROM links WHERE "
