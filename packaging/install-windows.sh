@@ -4,7 +4,7 @@ set -eu
 folder=$1
 
 command -v micromamba >/dev/null || { echo "Fetching the Windows Python needs micromamba." >&2; exit 1; }
-echo "Installing a Windows Python into $folder; it takes 2.3 GB and a few minutes."
+echo "Installing a Windows Python into $folder; it takes about 2 GB and a few minutes."
 rm -rf "$folder"
 mkdir -p "$folder"
 . packaging/wine-environment.sh

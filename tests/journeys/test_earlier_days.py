@@ -120,7 +120,9 @@ def test_what_the_agent_deleted_from_its_file_is_shown_for_one_visit(analyst, tm
         return removals(analyst)
 
     file = tmp_path / "memory.jsonl"
-    file.write_text(as_lines(entity("Ann", "Lives in Oslo", "Has a cat", "Sells ink", "Rows", "Sings")))
+    file.write_text(
+        as_lines(entity("Ann", "Lives in Oslo", "Has a cat", "Sells ink", "Rows", "Sings")), "utf-8"
+    )
     assert visit() == []
     graph = analyst.state.graph
     for key, text in (("R", "Ann: Rows"), ("C", "Ann: Sings")):
@@ -129,20 +131,20 @@ def test_what_the_agent_deleted_from_its_file_is_shown_for_one_visit(analyst, tm
         analyst.confirm("Not so")
     analyst.press("Ctrl+S", "Return")
     analyst.window.close_unasked()
-    file.write_text(file.read_text().replace('"Has a cat",', ""))
+    file.write_text(file.read_text("utf-8").replace('"Has a cat",', ""), "utf-8")
     assert visit() == ["Ann: Has a cat"]
     assert visit() == []
-    file.write_text(file.read_text().replace('"Sells ink",', ""))
+    file.write_text(file.read_text("utf-8").replace('"Sells ink",', ""), "utf-8")
     analyst.bench.part(Saving).watch.look()
     analyst.settle()
     assert removals(analyst) == ["Ann: Sells ink"]
 
     session, graph = analyst.bench.session, analyst.state.graph
     (key,), store = graph.keys(graph.nodes.text == "Ann: Has a cat"), session.workspace.store
-    assert key in (config_folder() / "settings.json").read_text()
+    assert key in (config_folder() / "settings.json").read_text("utf-8")
     erase(store, plan_erasure(store, ErasureRequest([key], [], {}), silent), "Ines", "")
     analyst.restart()
-    assert key not in (config_folder() / "settings.json").read_text()
+    assert key not in (config_folder() / "settings.json").read_text("utf-8")
 
 
 def test_a_removed_claim_is_quoted_where_its_text_is_known_and_was_not_erased(analyst, case_file):

@@ -129,22 +129,22 @@ def test_open_in_obsidian_says_what_to_do_until_the_folder_is_a_vault(in_demo, t
 
     analyst, obsidian = in_demo, Obsidian()
     QDesktopServices.setUrlHandler("obsidian", obsidian, "visit")
-    dialog = plan(analyst, tmp_path / "my vault")
+    dialog = plan(analyst, vault := tmp_path / "my vault")
     analyst.click(dialog.export_button)
-    assert f"“Open folder as vault” and pick {tmp_path}/my vault" in analyst.read(dialog)
+    assert f"“Open folder as vault” and pick {vault}" in analyst.read(dialog)
     analyst.click(dialog.add_vault_button)
     assert obsidian.address == "obsidian://choose-vault"
-    assert QApplication.clipboard().text() == f"{tmp_path}/my vault"
+    assert QApplication.clipboard().text() == str(vault)
     analyst.click_button(dialog, "Close")
 
-    (tmp_path / "my vault/.obsidian/app.json").write_text("{}")
+    (vault / ".obsidian/app.json").write_text("{}")
     dialog = plan(analyst)
     analyst.click(dialog.export_button)
     assert not dialog.add_vault_button.isVisible()
     assert "Open folder as vault" not in analyst.read(dialog)
     analyst.click(dialog.open_button)
     QDesktopServices.unsetUrlHandler("obsidian")
-    assert unquote(obsidian.address) == f"obsidian://open?path={tmp_path}/my vault/synthesis/Memory.md"
+    assert unquote(obsidian.address) == f"obsidian://open?path={vault / 'synthesis/Memory.md'}"
 
 
 def close_by_the_title_bar(window):

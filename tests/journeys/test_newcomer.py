@@ -101,7 +101,7 @@ def test_an_imported_case_file_goes_by_the_format_of_its_file(analyst, tmp_path,
     assert analyst.bench.status.engine.text() == kind
     save_report(analyst.bench, tmp_path / "report.html", None, include_withheld=False)
     analyst.settle()
-    assert "EngraMCP" not in (tmp_path / "report.html").read_text()
+    assert "EngraMCP" not in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_a_preview_counts_a_retraction_once_and_our_own_records_in_one_line(analyst, case_file):

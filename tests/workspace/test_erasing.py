@@ -58,7 +58,7 @@ def planted(memory, engine):
         return found.replace(secret, SECRET).replace(person, PERSON).replace(person.lower(), PERSON.lower())
 
     path = memory.folder / "planted.jsonl"
-    path.write_text("\n".join(json.dumps(plant(line)) for line in lines))
+    path.write_text("\n".join(json.dumps(plant(line)) for line in lines), "utf-8")
     memory.fill(path)
     path.unlink()
     return memory.open()
@@ -173,7 +173,7 @@ def test_another_entity_keeps_the_same_observation(case_file, tmp_path):
         {"type": "entity", "name": name, "entityType": "person", "observations": said}
         for name, said in people
     ]
-    (tmp_path / "memory.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (tmp_path / "memory.jsonl").write_text("\n".join(map(json.dumps, rows)), "utf-8")
     case_file.fill(tmp_path / "memory.jsonl")
     workspace = case_file.open()
     graph = workspace.load().graph
@@ -273,7 +273,7 @@ def test_the_command_asks_first_reads_standard_input_and_prints_no_secret(case_f
     assert json.loads(run("--dry-run", "--json")[1])["counts"]["embedding"] == 1
     assert case_file.dump() == before
     code, out = run("--yes", "--json", "--reason", "Ticket <7>")
-    page = Path(json.loads(out)["receipt"]).read_text()
+    page = Path(json.loads(out)["receipt"]).read_text("utf-8")
     assert code == 0
     assert "Ticket &lt;7&gt;" in page
     assert "Backups" in page

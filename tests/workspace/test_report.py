@@ -126,7 +126,7 @@ def test_the_report_opens_with_its_conclusion(corrected):
 )
 def test_a_memory_file_goes_by_its_format_and_is_read_for_what_it_still_holds(tmp_path, name, text, format_):
     file, case, page = tmp_path / name, tmp_path / "case.engram", tmp_path / "audit.html"
-    file.write_text(text)
+    file.write_text(text, "utf-8")
 
     def parts():
         assert run("report", case, page) == 0
@@ -263,7 +263,7 @@ def test_exports_quote_what_was_merely_retracted_and_nothing_of_a_withheld_claim
     do(workspace, "merge_claims", "secret", merge_with=["copy"])
     do(workspace, "retract", "secret", withhold=True)
     export(workspace, case_file.folder / "vault")
-    pages = " ".join(file.read_text() for file in (case_file.folder / "vault").rglob("*.md"))
+    pages = " ".join(file.read_text("utf-8") for file in (case_file.folder / "vault").rglob("*.md"))
     parts = report(case_file).parts
     for text in (pages, " ".join(parts.values())):
         assert "The moon is cheese." in text

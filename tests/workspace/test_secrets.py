@@ -42,7 +42,7 @@ def run(capsys):
 def leaky(case_file, tmp_path):
     path = tmp_path / "mem0.json"
     path.write_text(
-        json.dumps({"results": [{"id": f"m{n}", "memory": each} for n, each in enumerate(TEXTS)]})
+        json.dumps({"results": [{"id": f"m{n}", "memory": each} for n, each in enumerate(TEXTS)]}), "utf-8"
     )
     case_file.fill(path)
     return case_file
@@ -73,9 +73,9 @@ def test_nothing_for_people_holds_a_credential_and_nothing_stored_holds_the_mask
     out.mkdir()
     run("export", leaky.target, out / "vault")
     run("report", leaky.target, out / "report.html")
-    files = [f"{path.name}\n{path.read_text()}" for path in out.rglob("*") if path.is_file()]
+    files = [f"{path.name}\n{path.read_text('utf-8')}" for path in out.rglob("*") if path.is_file()]
     printed = [run("list", leaky.target), run("history", leaky.target), run("why", leaky.target, key)]
-    logged = record_bug(ValueError(TEXTS[1])).log.read_text()
+    logged = record_bug(ValueError(TEXTS[1])).log.read_text("utf-8")
     for text in (*files, *printed, logged):
         assert "Not-A-Real" not in text
         assert "EXAMPLE" not in text
@@ -93,7 +93,7 @@ def test_a_vault_from_before_masking_loses_its_credentials(leaky, run, tmp_path,
     secrets.masked.cache_clear()
     assert len(list(vault.rglob(f"*{PASSWORD}*"))) == 1
     run("export", leaky.target, vault)
-    files = [f"{path.name} {path.read_text()}" for path in vault.rglob("*") if path.is_file()]
+    files = [f"{path.name} {path.read_text('utf-8')}" for path in vault.rglob("*") if path.is_file()]
     assert [text for text in files if "Not-A-Real" in text or "EXAMPLE" in text] == []
 
 
