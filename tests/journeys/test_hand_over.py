@@ -19,7 +19,7 @@ def test_the_report_tells_of_a_correction_just_made(at_work, tmp_path):
     at_work.command("audit report")
     at_work.press("Return")
     save_as(at_work, tmp_path / "audit")
-    assert at_work.bench.toast.message.text() == f"The audit report is {tmp_path}/audit.html."
+    assert at_work.bench.toast.message.text() == f"The audit report is {tmp_path / 'audit.html'}."
     page = (tmp_path / "audit.html").read_text("utf-8")
     assert all(text in page for text in ("Denied by the carrier", "The cold store was built in 2014."))
 

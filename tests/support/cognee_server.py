@@ -51,7 +51,7 @@ def _wait_for(process, http, log):
             if http.get("/health").is_success:
                 return
         time.sleep(0.5)
-    raise RuntimeError(f"Cognee did not start:\n{log.read_text(errors='replace')[-3000:]}")
+    raise RuntimeError(f"Cognee did not start:\n{log.read_text('utf-8', errors='replace')[-3000:]}")
 
 
 def _new_key(http, password):
