@@ -4,23 +4,31 @@ import asyncio
 import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from engramscope.agents.cognee.errors import CogneeError
-from engramscope.agents.cognee.wire import Dataset, SearchType, VerificationResult
+from engramscope.agents.cognee.wire import Dataset, SearchHit, SearchType, StoredItem, VerificationResult
 from engramscope.memory.wording import encodable
-
-if TYPE_CHECKING:
-    from engramscope.agents.cognee.client import CogneeClient
 
 _LONGEST_QUERY = 4000
 _HITS = 20
 
 
+class ItemReader(Protocol):
+    """The reads of a `CogneeClient` that verifying needs."""
+
+    async def find_dataset(self, name: str) -> Dataset | None: ...
+    async def list_items(self, dataset: Dataset) -> list[StoredItem] | None: ...
+    async def read_item(self, dataset: Dataset, item_id: str) -> str | None: ...
+    async def search(
+        self, query: str, dataset_name: str, *, search_type: SearchType, top_k: int
+    ) -> list[SearchHit]: ...
+
+
 class Verifier:
     """The dataset is listed only once, so add every text before verifying any."""
 
-    def __init__(self, client: "CogneeClient", dataset_name: str, timeout_seconds: float = 30) -> None:
+    def __init__(self, client: ItemReader, dataset_name: str, timeout_seconds: float = 30) -> None:
         self._client, self._dataset_name, self._timeout_seconds = client, dataset_name, timeout_seconds
         self._dataset: Dataset | None = None
         self._ids: dict[str, str] = {}
