@@ -142,6 +142,7 @@ def test_a_repeat(pair):
         "Ann approved invoice 1041 | Ann approved invoice 1042",
         "Ann does not like horror films | Ann likes comedy films",
         "Ann wants to visit Peru | Ann has never visited Peru",
+        "Ann will be in Peru for a month | Ann has never been to Peru",
         "Ann does not have any pets | Ann volunteers at a pet shelter",
         "The staging cluster has 3 nodes | The production cluster has 12 nodes",
         "The population was 9,000 in 1990 | The population was 12,500 in 2010",

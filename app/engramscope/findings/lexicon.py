@@ -59,7 +59,7 @@ UNSPACED_NEGATIONS = (
 ENDINGS = _words("stopped quit ceased abandoned cancelled canceled discontinued")
 """These deny what follows them, and say that it once held."""
 INTENTIONS = _stems("""aim ask consider curious dream eager expect goal hope if intend interested keen may
-    might plan propose recommend should suggest want wish would could""")
+    might plan propose recommend should suggest want will wish would could""")
 MOVES = _words("changed migrated moved switched transferred upgraded downgraded relocated")
 """After these, what follows "from" has ended."""
 
