@@ -53,7 +53,7 @@ class Scan:
         self.wordings = wordings_of(claims)
         self.by_mark = {wording.mark: wording for wording in self.wordings}
         self.compared = (earlier or Compared()).only(set(self.by_mark))
-        self._sentence = lru_cache(maxsize=20_000)(Sentence)
+        self._sentence = lru_cache(maxsize=10_000)(Sentence)
         self._index: TermIndex | None = None
 
     def index(self, progress: Progress = silent) -> TermIndex:

@@ -62,7 +62,7 @@ def save_report(bench: Workbench, path: Path, since: float | None, *, include_wi
     session = bench.session
 
     def work(progress: Progress) -> None:
-        from engramscope.workspace.exports.report import check_report_path, write_report  # Loads SciPy.
+        from engramscope.workspace.exports.report import check_report_path, write_report  # Slow to load.
 
         check_report_path(path)
         # The window may hold only part of the memory, or lag behind the agent.
@@ -71,7 +71,7 @@ def save_report(bench: Workbench, path: Path, since: float | None, *, include_wi
         write_report(
             session.workspace,
             rated,
-            session.scan.scanner(),
+            session.scan.scanner,
             path,
             since=since,
             include_withheld=include_withheld,

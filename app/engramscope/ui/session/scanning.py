@@ -1,9 +1,7 @@
 """The scan for repeats, conflicts, changes and dated claims, kept up to date in the background."""
 
-import threading
 from collections.abc import Collection
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
@@ -15,11 +13,9 @@ from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Task, Tasks
+from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.model_scan.answers import answers_folder
-
-if TYPE_CHECKING:
-    from engramscope.workspace.meaning import Meaning
-    from engramscope.workspace.scanning import Scanner
+from engramscope.workspace.scanning import Scanner
 
 MOST_SCANNED_UNASKED = 100_000
 LULL_MILLISECONDS = 5000
@@ -32,10 +28,9 @@ class BackgroundScan(QObject):
 
     def __init__(self, address: str, state: ViewState, tasks: Tasks) -> None:
         super().__init__(state)
-        self._address, self._state, self._tasks = address, state, tasks
-        self._made: Scanner | None = None
+        self._state, self._tasks = state, tasks
+        self.scanner = Scanner(address)
         self.meaning: Meaning | None = None
-        self._making = threading.Lock()
         self._task: Task | None = None
         self._by_claims: dict[frozenset[str], Finding] = {}
         self.findings: list[Finding] = []
@@ -63,7 +58,7 @@ class BackgroundScan(QObject):
 
     def similar(self, rated: RatedGraph, row: int) -> list[tuple[int, float]]:
         """Call this in the background. It uses the scan's index, and finds nothing if the scan is off."""
-        return self.scanner().similar(rated, row) if self.is_on else []
+        return self.scanner.similar(rated, row) if self.is_on else []
 
     def resume(self) -> None:
         if not self.is_on:
@@ -71,7 +66,7 @@ class BackgroundScan(QObject):
             self.start()
             self.changed.emit()
 
-    def use(self, meaning: "Meaning | None") -> None:
+    def use(self, meaning: Meaning | None) -> None:
         """Scan again, by meaning as well as by words, or by words alone."""
         self.meaning, self.is_on, self.is_complete = meaning, True, False
         self.start()
@@ -91,7 +86,7 @@ class BackgroundScan(QObject):
         def work(progress: Progress) -> list[Finding]:
             give_way = self._tasks.give_way(progress)
             give_way(STAGE, None)
-            findings = self.scanner().scan(
+            findings = self.scanner.scan(
                 rated, give_way, lambda so_far: self._tasks.post(lambda: show_so_far(so_far)), meaning
             )
             if meaning:
@@ -105,14 +100,6 @@ class BackgroundScan(QObject):
     def stop(self) -> None:
         self._lull.stop()
         self.is_on = False
-
-    def scanner(self) -> "Scanner":
-        """Call this only in the background, because it loads SciPy."""
-        from engramscope.workspace.scanning import Scanner
-
-        with self._making:
-            self._made = self._made or Scanner(self._address)
-            return self._made
 
     def _show(self, findings: list[Finding]) -> None:
         self.findings = [finding for finding in findings if finding.is_worthwhile]

@@ -17,7 +17,6 @@ from engramscope.ui.shell.workbench import Pane, Workbench
 from engramscope.ui.table.columns import COLUMNS
 from engramscope.ui.table.view import NodeTable
 from engramscope.ui.widgets.dialogs import choose_file_to_save
-from engramscope.workspace.exports.claims_table import claims_table
 
 
 def install_table(bench: Workbench) -> None:
@@ -63,6 +62,8 @@ def _save(session: Session, table: NodeTable, path: Path) -> None:
         rated, rows = table.listing.rated, table.listing.nodes
 
     def work(progress: Progress) -> str:
+        from engramscope.workspace.exports.claims_table import claims_table  # Loads all of `wiki`.
+
         claims = claims_table(session.workspace, rated, rows, progress=progress)
         write_whole(path, claims.text.encode())
         return f"Saved {counted(claims.claims, 'claim')} to {path}. {claims.left_out}".strip()
