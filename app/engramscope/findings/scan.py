@@ -116,7 +116,7 @@ class Scan:
         simple = chain(
             ranking.copies(self.wordings),
             ranking.near_repeats(self.by_mark, sameness, settled),
-            (finding for claim, moment in self._moments for finding in ranking.dated(claim, moment, now)),
+            (finding for claim, moment in self.moments for finding in ranking.dated(claim, moment, now)),
         )
         unsettled = (finding for finding in simple if not settled(finding.kind, finding.ids))
         return ranking.ranked(chain(unsettled, ranking.clashes(self.by_mark, pairs, self._statuses, settled)))
@@ -126,7 +126,7 @@ class Scan:
         return list(statuses.overtaken(wording.claims[-1] for wording in self.wordings))
 
     @cached_property
-    def _moments(self) -> list[tuple[ClaimText, Moment]]:
+    def moments(self) -> list[tuple[ClaimText, Moment]]:
         """Only the newest copy, as a claim that has just been said again is not out of date."""
         newest = (wording.claims[-1] for wording in self.wordings)
         return [(claim, moment) for claim in newest if (moment := moment_in(claim.said))]

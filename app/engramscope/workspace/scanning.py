@@ -11,7 +11,6 @@ from engramscope.analysis.scanned import SettledFindings, claim_texts, scannable
 from engramscope.engines.protocol import MemoryStore
 from engramscope.findings import ranking
 from engramscope.findings.finding import ClaimText, Finding, FindingKind
-from engramscope.findings.moments import moment_in
 from engramscope.findings.scan import Scan
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
@@ -124,11 +123,11 @@ def _fingerprint(store: MemoryStore) -> str | None:
 
 
 def _for_any_time(findings: list[Finding], scan: Scan, graph: Graph) -> Found:
-    settled, newest = SettledFindings(graph).cover, (wording.claims[-1] for wording in scan.wordings)
+    settled = SettledFindings(graph).cover
     moments = [
         (claim.id, claim.time, moment)
-        for claim in newest
-        if (moment := moment_in(claim.said)) and not settled(FindingKind.DATED, (claim.id,))
+        for claim, moment in scan.moments
+        if not settled(FindingKind.DATED, (claim.id,))
     ]
     return Found(lasting=[each for each in findings if each.kind is not FindingKind.DATED], moments=moments)
 
