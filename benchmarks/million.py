@@ -149,7 +149,7 @@ def _expand(window: Window, key: str, step: str) -> None:
 
 
 def search_for_a_rare_word(server: Neo4jServer) -> None:
-    """The scan is as in the first release. Each way is timed on its second search, with its query planned."""
+    """Each way is timed on its second search, with its query planned."""
     rare = ["quillwort", "zugzwang"]
     server.run(_PLANT_WORDS, words=rare)
     with Workspace.open(connection_to(server)) as workspace:

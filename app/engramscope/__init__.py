@@ -1,3 +1,3 @@
 """See, trace and correct what an AI agent believes."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -85,8 +85,8 @@ def test_a_file_that_moves_or_grows_is_the_same_source(
     assert len(opened(case_file, Family.SOURCE)) == sources
 
 
-def test_what_the_first_release_imported_is_not_added_twice(case_file, tmp_path):
-    shutil.copy(DATA / "first-release" / "imported.engram", case_file.path)
+def test_what_an_earlier_release_imported_is_not_added_twice(case_file, tmp_path):
+    shutil.copy(DATA / "release-0.1.0" / "imported.engram", case_file.path)
     before = case_file.dump()
     case_file.fill(
         file(1),

@@ -1,4 +1,4 @@
-"""What the first release stored opens whole."""
+"""What release 0.1.0 stored opens whole."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""The commands, JSON keys and MCP tools of the first release are all still there."""
+"""The commands, JSON keys and MCP tools of release 0.1.0 are all still there."""
 
 import json
 from pathlib import Path

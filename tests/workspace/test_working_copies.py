@@ -20,10 +20,10 @@ def table(tmp_path):
     return shutil.copy(DATA / "inputs" / "claims.csv", tmp_path / "claims.csv")
 
 
-@pytest.fixture(params=["this release", "the first release"])
+@pytest.fixture(params=["this release", "release 0.1.0"])
 def corrected(request, table):
-    if request.param == "the first release":
-        for file in (DATA / "first-release").glob("claims-*"):
+    if request.param == "release 0.1.0":
+        for file in (DATA / "release-0.1.0").glob("claims-*"):
             shutil.copy(file, data_folder())
     else:
         do(Workspace.open(case_file_for(table).path), "retract", "c2")

@@ -36,7 +36,7 @@ def file_sourcing(
         earlier = reading.earlier.file_sources(program) if reading.earlier else []
     citation = _same_file(earlier, set(claims), entities, reading) or _new_name(earlier, reading)
     old, mint = {each.node.key: each for each in earlier}, Mint(reading.stamp)
-    # The first release gave every claim to the file, whoever its author was.
+    # Release 0.1.0 gave every claim to the file, whoever its author was.
     given_before = old[key].claims if (key := minted_id("source", program, citation)) in old else set()
     # The shared ref keeps two copies of one file from corroborating each other.
     usual = {"type": "file", "reliability": "F", "citation": citation, "ref": program, "path": reading.path}
@@ -66,7 +66,7 @@ def _same_file(
             # That file is still in its place, so this one is either a copy of it or somebody else's.
             is_same = bool(theirs) and (theirs <= claims or claims <= theirs)
         else:
-            # The first release made a source even for a file that had no claim yet.
+            # Release 0.1.0 made a source even for a file that had no claim yet.
             is_same = mostly_shared(theirs, claims) or (not theirs and citation == reading.name)
         if is_same:
             matches.append((reading.path in paths, len(theirs & claims), citation == reading.name, citation))

@@ -93,7 +93,7 @@ def _still_certain(workspace: Workspace, graph: Graph, found: list[Return]) -> l
     """The earlier nodes are read afresh, since a colleague may have reinstated one of a pair."""
     keys = {graph.key(row) for each in found for row in each[:2]}
     fresh, journal = workspace.nodes(keys), workspace.journal(keys)
-    # The first release left no mark on a claim that it reinstated.
+    # Release 0.1.0 left no mark on a claim that it reinstated.
     reinstating = (e for e in journal.entries if e.action == "reinstate" and not journal.is_undone(e))
     reinstated = {key for entry in reinstating for key in workspace.changes(entry).keys}
 

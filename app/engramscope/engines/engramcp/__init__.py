@@ -13,7 +13,7 @@ class EngraMcp(Engine):
     link_oddities = staticmethod(oddities.link_oddities)
 
     def recognises(self, sample: Sample) -> bool:
-        # The first release imported memories in among mcp-neo4j-memory's nodes, which share this label.
+        # Release 0.1.0 imported memories in among mcp-neo4j-memory's nodes, which share this label.
         has_kinds = any(Kind.of(labels) is not Kind.UNKNOWN for labels in sample.labels(MEMORY_LABEL))
         return (has_kinds and any(sample.nodes(MEMORY_LABEL, "id"))) or any(
             sample.links("SOURCED_FROM", "credibility")

@@ -35,7 +35,7 @@ AUTHOR_SPELLINGS = (
     "agentthreadid",
     "actorid",
 )
-# Only for tables that the first release could not read, because a new column would change a source's id.
+# Only for tables that release 0.1.0 could not read, because a new column would change a source's id.
 _PROGRAMS_SPELLINGS = {
     "claim": ("memory", "fact", "observation", "memorytext"),
     "id": ("memoryid", "uuid"),

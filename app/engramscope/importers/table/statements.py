@@ -191,7 +191,7 @@ class _Survey:
         """`cells` has the source and the agent of each row."""
         split = split_sources(dict.fromkeys(cell for cell, _ in cells), self._reading)
         lists = {_source_id(cell, agent): cell for cell, agent in cells if split[cell] != [cell] and cell}
-        # The first release took a list for one source. Its parts would corroborate it, or outlive it.
+        # Release 0.1.0 took a list for one source. Its parts would corroborate it, or outlive it.
         for key in self._reading.earlier.nodes(lists) if self._reading.earlier else ():
             split[lists[key]] = [lists[key]]
             self._warn(f"{quoted(lists[key])} was imported as one source before, and stays one.")

@@ -33,7 +33,7 @@ _FINGERPRINT = "-" + "[0-9a-f]" * 8
 
 
 class Original(BaseModel):
-    """The file that a copy was made from. The first release kept no such record."""
+    """The file that a copy was made from. Release 0.1.0 kept no such record."""
 
     file: str
     options: ReadOptions = ReadOptions()
@@ -185,7 +185,7 @@ def fingerprinted(path: Path, options: ReadOptions, progress: Progress) -> Origi
                 progress(f"Checking {name}", file.tell() / size)
                 digest.update(content)
     if options != ReadOptions():
-        # The first release named its copies so, and had only these three options.
+        # Release 0.1.0 named its copies so, and had only these three options.
         first = ("columns", "date_order", "encoding")
         chosen = {name: value for name, value in asdict(options).items() if value or name in first}
         digest.update(json.dumps(chosen, sort_keys=True).encode())
