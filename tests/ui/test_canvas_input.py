@@ -24,6 +24,25 @@ def test_labels_never_overlap_at_any_zoom(in_demo):
             in_demo.press("+")
 
 
+def test_a_click_on_a_label_selects_its_node_and_a_drag_from_one_pans(in_demo):
+    canvas = in_demo.bench.canvas
+
+    def widest_label():
+        canvas.viewport().grab()
+        label = max(canvas.picture.labels, key=lambda label: label.box.width())
+        return in_demo.state.graph.key(label.node), label.box.center().toPoint()
+
+    key, point = widest_label()
+    before = canvas.point_of(key)
+    in_demo.drag([point, point + QPoint(10, 10)])
+    assert in_demo.state.selection == ()
+    assert (canvas.point_of(key) - before - QPoint(10, 10)).manhattanLength() <= 2
+
+    key, point = widest_label()
+    in_demo.click(canvas.viewport(), point)
+    assert in_demo.state.selection == (key,)
+
+
 def test_hover_pan_and_zoom(in_demo):
     canvas, screen = in_demo.bench.canvas, in_demo.bench.canvas.viewport()
     point = canvas.point_of("claim-echoed")

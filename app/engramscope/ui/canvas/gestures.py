@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
 
 from engramscope.ui.canvas import picking
 from engramscope.ui.canvas.camera import Camera
+from engramscope.ui.canvas.picture import Picture
 from engramscope.ui.canvas.scene import Scene
 from engramscope.ui.session.session import Session
 from engramscope.ui.theme import faded, theme
@@ -25,9 +26,11 @@ class Drag(Enum):
 
 
 class Gestures:
-    def __init__(self, session: Session, camera: Camera, scene: Callable[[], Scene]) -> None:
+    def __init__(
+        self, session: Session, camera: Camera, picture: Picture, scene: Callable[[], Scene]
+    ) -> None:
         self._state, self._arrangement = session.state, session.arrangement
-        self._camera, self._scene = camera, scene
+        self._camera, self._picture, self._scene = camera, picture, scene
         self.open_pair: Callable[[], object] = lambda: None
         """What to do once a click on a contradiction's line has selected its ends."""
         self._path: list[QPointF] = []
@@ -66,6 +69,9 @@ class Gestures:
         elif self._drag is Drag.NODES:
             self._arrangement.set_pinned(self._arrangement.pinned | set(state.selection))
         elif self._drag is None and self._path and event.button() == Qt.MouseButton.LeftButton:
+            # A label stands for its node in a click. A drag that starts on one still pans.
+            if not self._pressed and (node := self._picture.labelled_at(event.position())) is not None:
+                self._pressed = state.graph.key(node)
             if not event.modifiers() & (_SHIFT | _CONTROL):
                 self._click(event.position())
             elif self._pressed:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from engramscope.memory.columns import Rows
@@ -46,6 +46,12 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         _paint_over(painter, emphasis, viewport, labelling)
         if self.hovered is not None:
             emphasis.ring(painter, viewport, np.array([self.hovered]), emphasis.scene.colours.muted)
+
+    def labelled_at(self, point: QPointF) -> int | None:
+        """The node whose label is under the point. Labels that wait to be placed again do not count."""
+        if self._placed_for != (self._emphasis(), self._camera.viewport):
+            return None
+        return next((label.node for label in self._placed.labels if label.box.contains(point)), None)
 
     def paint_for_saving(self, painter: QPainter) -> None:
         emphasis, viewport = self._emphasis(), self._camera.viewport

@@ -60,7 +60,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.camera = camera = Camera(self.viewport(), len(session.state.graph))
         self.backdrop = Backdrop(session.tasks, self.viewport().update)
         self.picture = Picture(self.backdrop, camera, self.emphasis)
-        self.gestures = Gestures(session, camera, self.current_scene)
+        self.gestures = Gestures(session, camera, self.picture, self.current_scene)
         # One change of the state may ask for several redraws.
         self._renewal = QTimer(self, singleShot=True, interval=0)
         self._renewal.timeout.connect(lambda: self.backdrop.renew(self.current_scene(), camera.viewport))
@@ -194,7 +194,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.viewport().update()
 
     def node_at(self, point: QPointF) -> int | None:
-        return self.backdrop.node_at(self.current_scene(), self.camera.viewport, point)
+        node = self.backdrop.node_at(self.current_scene(), self.camera.viewport, point)
+        return self.picture.labelled_at(point) if node is None else node
 
     def drawBackground(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(area, QColor(theme().canvas))
@@ -238,7 +239,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.viewport().update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (node := self.node_at(event.position())) is not None:
+        # The first click has moved the labels, so only a node's own mark counts.
+        node = self.backdrop.node_at(self.current_scene(), self.camera.viewport, event.position())
+        if node is not None:
             self._state.select([self._state.graph.key(node)])
             self.node_opened.emit()
 
