@@ -113,7 +113,7 @@ def test_a_similar_claim_is_weighed_and_the_sides_can_be_swapped(in_village, cas
     assert "SIMILAR CLAIMS" in analyst.read(inspector)
     analyst.click_button(inspector, "Compare")
     analyst.press("S")
-    assert "Supersede side 2" in analyst.read(analyst.bench.disputes)
+    assert "Side 2 is past" in analyst.read(analyst.bench.disputes)
     analyst.decide("7")
     assert case_file.stored("eight")["superseded_by"] == "seven"
     analyst.state.select(["seven"])

@@ -36,10 +36,20 @@ def test_erasing_a_password_goes_on_to_the_file(analyst, file):
     analyst.wait(lambda: analyst.dialog.preview)
     analyst.fill(analyst.dialog.confirmation, "erase")
     analyst.press("Return")
-    assert "in the copy, not in memory.jsonl" in analyst.read(analyst.bench.toast)
+    assert "Only the copy has changed, not memory.jsonl" in analyst.read(analyst.bench.toast)
     assert isinstance(analyst.dialog, SaveDialog)
+    assert "Erased words leave the file for good" in analyst.read(analyst.dialog)
     analyst.press("Return")
     assert PASSWORD not in file.read_text("utf-8")
+
+
+def test_a_retraction_in_a_copy_does_not_say_that_the_agent_has_forgotten(analyst, file):
+    analyst.state.select(keys_of(analyst.bench.session.workspace, "Runs PostgreSQL"))
+    analyst.press("R")
+    analyst.confirm("It runs MySQL")
+    said = analyst.read(analyst.bench.inspector)
+    assert "forgotten in this copy" in said
+    assert "The agent has forgotten" not in said
 
 
 def test_a_change_shows_its_new_value_and_cannot_be_selected_for_retracting_whole(analyst, file):

@@ -109,7 +109,7 @@ def test_the_report_opens_with_its_conclusion(corrected):
     assert "still open, and the first to look at is the one under “Open disputes”." in opening
     assert (
         "It holds 5 claims that stand, about 1 subject. So far, 2 claims have been judged wrong, and 1 "
-        "replaced by newer ones. The agent can still recall 1 claim that is wrong or outdated."
+        "replaced by newer ones. The agent can still recall 1 claim or conclusion that is wrong or outdated."
     ) in opening
 
 

@@ -127,7 +127,7 @@ def clashes(
     for new, group in by_later.items():
         olds = sorted((newest[each.ids[0]].claims[-1] for each in group), key=by_age)
         reasons = {each.reason for each in group}
-        reason = reasons.pop() if len(reasons) == 1 else "The later one replaces it."
+        reason = reasons.pop() if len(reasons) == 1 else "The later claim replaces them."
         ids = (*(claim.id for claim in olds), new)
         yield replace(group[0], ids=ids, reason=reason, outdated_count=len(olds))
 

@@ -76,7 +76,7 @@ def it_changed(weighing: Weighing, *, is_in_order: bool = False) -> dict[str, Ou
     times = moments(graph, rows)
     is_second_older = times[1] < times[0] and not is_in_order
     old = int(is_second_older != weighing.is_reversed)
-    remark = f"Supersede side {old + 1}; S swaps"
+    remark = f"Side {old + 1} is past (S swaps)"
     return {CHANGED: supersession(weighing, rows[old], rows[1 - old], "It changed", remark)}
 
 

@@ -219,7 +219,7 @@ class EraseDialog(WritingDialog):
         )
         offer = "Open the receipt", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(page))
         if bench.session.is_a_copy:
-            news += f" That is in the copy, not in {bench.opened.title}."
+            news += f" Only the copy has changed, not {bench.opened.title}."
 
         def report(new: int, gone: int) -> None:
             bench.toast.tell(news, offer, is_bad=bool(receipt.left))

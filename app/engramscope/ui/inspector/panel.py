@@ -125,7 +125,7 @@ class Inspector(Page):
 
         def show_stored(stored: Stored) -> None:
             if found.rated.as_of is None:
-                status.addLayout(column(*sections.status_reason(stored)))
+                status.addLayout(column(*sections.status_reason(stored, is_a_copy=self._session.is_a_copy)))
             excerpts.addLayout(
                 column(*sections.leftovers(stored, self._commands), *sections.excerpts(stored))
             )

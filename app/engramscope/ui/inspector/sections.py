@@ -80,9 +80,10 @@ def credentials(found: Inspection) -> Iterator[LayoutItem]:
     yield paragraph(REVOKE, "warning")
 
 
-def status_reason(stored: Stored) -> Iterator[LayoutItem]:
+def status_reason(stored: Stored, *, is_a_copy: bool) -> Iterator[LayoutItem]:
     if stored.node and stored.node.is_forgotten and not stored.leftovers:
-        yield paragraph("The agent has forgotten this.", "muted")
+        in_a_copy = "It is forgotten in this copy. The agent reads the original."
+        yield paragraph(in_a_copy if is_a_copy else "The agent has forgotten this.", "muted")
     if stored.node and stored.node.is_withheld:
         yield paragraph("Its text is left out of exports.", "muted")
     if stored.status_reason:

@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor, QSyntaxHighlighter
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from engramscope.importers.files import name_of
+from engramscope.memory.erased import PLACEHOLDER
 from engramscope.memory.wording import counted, one_line
 from engramscope.ui.commands import Command
 from engramscope.ui.review.panel import ReviewPanel
@@ -54,6 +55,8 @@ class SaveDialog(Dialog):
         self.save_button.setDefault(True)
         buttons = row(None, button("Cancel", self.reject), self.save_button)
         detail = "All else in the file stays as it is, and you can undo a correction after saving it."
+        if any(line.startswith("-") and PLACEHOLDER in line for line in plan.diff.splitlines()):
+            detail = f"Erased words leave the file for good. Even the old lines show them as {PLACEHOLDER}."
         if leave:
             buttons.insertWidget(0, unsaved := button("Close without saving", self.reject))
             unsaved.clicked.connect(lambda: leave())

@@ -20,7 +20,7 @@ from engramscope.workspace.files.working_copies import title_of, whereabouts
 _CHOICES = {
     "demo": ("Try the demo", "An invented memory with a poisoned source to find."),
     "connect": ("Connect to Neo4j", "An agent's live memory. Looking writes nothing."),
-    "open": ("Open a file", "A case file, an exported graph or a claims table. Or drop it here."),
+    "open": ("Open a file", "A memory file, graph dump, table or case file. Or drop it here."),
 }
 _WIDTH = 720
 
