@@ -24,6 +24,11 @@ from engramscope.workspace.loaded import load_limit
 from engramscope.workspace.workspace import Workspace
 from engramscope.workspace.write_back.following import SourceFile, source_file
 
+_ONLY_A_COPY = (
+    "The file itself is never changed, and your corrections go to a copy. "
+    "To correct an agent, connect to its database."
+)
+
 
 @dataclass(frozen=True)
 class Opened:
@@ -109,7 +114,7 @@ def open_memory(
     if actual == demo_path() and np.isnan(layout.positions).all():
         layout = demo_layout(workspace.rated.graph)
     is_copy = isinstance(target, Path) and actual != target
-    remark = f"The file itself is never changed. Your corrections go to a copy, {place}." if is_copy else ""
+    remark = f"{_ONLY_A_COPY} The copy is {place}." if is_copy else ""
     file = source_file(copy, workspace.rated.graph) if copy else None
     if file and file.is_followed and read_only:
         file = replace(file, is_followed=False)

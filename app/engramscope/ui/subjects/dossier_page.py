@@ -291,9 +291,9 @@ def _day(graph: Graph, claim: int) -> str:
 
 def _standing(graph: Graph, claim: int) -> str:
     if graph.nodes.withheld[claim]:
-        return "Forgotten by the agent, and left out of exports"
+        return "Forgotten, and left out of exports"
     if graph.nodes.forgotten[claim]:
-        return "Forgotten by the agent"
+        return "Forgotten"
     if (
         graph.superseded[claim]
         and (successor := graph.rows.get(graph.nodes.superseded_by[claim])) is not None

@@ -101,7 +101,7 @@ def _facts(site: Site, row: int, kind: Kind) -> str:
         "Record of an unknown kind" if kind is Kind.UNKNOWN else str(kind),
         labelled("observed" if kind is Kind.OBSERVATION else "happened", occurred),
         labelled("derived" if kind.depth else "learned", show_day(nodes.learned[row])),
-        "the agent has forgotten it" if nodes.forgotten[row] else "",
+        "forgotten" if nodes.forgotten[row] else "",
     )
 
 

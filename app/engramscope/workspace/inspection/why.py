@@ -75,7 +75,7 @@ def _described(rated: RatedGraph, branch: Branch) -> str:
     graph, row = rated.graph, branch.row
     remarks = [str(graph.status(row))] if graph.status(row) > Status.ACTIVE else []
     remarks += [_superseded(graph, row)] if graph.superseded[row] else []
-    remarks += ["forgotten by the agent"] if graph.nodes.forgotten[row] else []
+    remarks += ["forgotten"] if graph.nodes.forgotten[row] else []
     remarks += ["text withheld"] if graph.nodes.withheld[row] else []
     remarks += ["root"] if branch.is_root else []
     remarks += ["followed elsewhere in this tree"] if branch.repeated else []
