@@ -1,6 +1,8 @@
 """Scan with a model: say how much would go where, then send it while the analyst works on."""
 
 import shlex
+import subprocess
+import sys
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -27,7 +29,8 @@ _WHY = (
 
 def _own_agent_advice(store: MemoryStore) -> str:
     tenant = [] if store.tenant is None else ["--tenant", store.tenant]
-    command = shlex.join(["engramscope", "mcp", store.location.address, *tenant, "--review"])
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    command = join(["engramscope", "mcp", store.location.address, *tenant, "--review"])
     return f"Your own agent can do this instead, with no API key. Give it this MCP server:\n{command}"
 
 
