@@ -105,6 +105,30 @@ def test_an_overwritten_correction_is_applied_again_and_can_be_undone(workspace,
     assert native_state(workspace) == before
 
 
+@pytest.mark.parametrize("is_retracted", [False, True])
+@pytest.mark.parametrize("survivor", ["Quillon", "Pelagar"])
+def test_a_link_written_back_at_a_merged_entity_is_dropped(workspace, survivor, is_retracted):
+    """Merging into Pelagar gives the link the same entity at both ends."""
+    before, finish = native_state(workspace), start_ingesting(workspace)
+    fuel = key_of(workspace, "QF Ltd buys fuel")
+    if is_retracted:
+        do(workspace, "retract", fuel)
+    kept = next(
+        key
+        for key in keys_of(workspace, survivor, Family.ENTITY)
+        if native(workspace, uuid=key)["group_id"] == "ops"
+    )
+    do(workspace, "merge_entities", kept, merge_with=entity(workspace, "QF Ltd"))
+    finish()
+    assert fuel in undone_corrections(workspace)
+    assert enforce(workspace)[1].verified
+    assert not undone_corrections(workspace)
+    copies = [link for link in native_records(workspace)[1] if link.properties["uuid"] == fuel]
+    assert len(copies) == (0 if is_retracted else 1)
+    undo_all(workspace)
+    assert native_state(workspace) == before
+
+
 def test_a_mark_that_the_engine_read_does_not_stick_to_a_fact_that_it_made_again(workspace):
     before = native(workspace, uuid=PLATINUM_ID)
     do(workspace, "contest", PLATINUM_ID)

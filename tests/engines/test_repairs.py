@@ -129,7 +129,7 @@ def test_the_command_repairs_all_records_in_one_step(case_file, capsys):
             main(["repair", str(case_file.target), *options])
         return capsys.readouterr().out
 
-    assert run("--dry-run").startswith("Repair 2 records (dry run)")
+    assert run("--dry-run").startswith("Repair 1 subject and 1 source (dry run)")
     assert native_state(workspace) != whole
     assert json.loads(run("--json"))[0]["details"]["verified"]
     assert native_state(workspace) == whole

@@ -40,7 +40,7 @@ def undone_corrections(view: NativeView) -> set[str]:
     if not shadows and not view.native.entries():
         return set()
     undone = view.remade | {key for key, _, _ in repeats.lifted_marks()} | view.wrongly_marked
-    overwritten = view.by_key([key for key, each in shadows.items() if each.written])
+    overwritten = view.by_key([key for key, each in shadows.items() if each.written or each.home])
     for key in overwritten.keys() & view.stored.keys():
         shadow, stored = shadows[key], view.stored[key].properties
         if shadow.reverted(stored).difference(validity if shadow.is_retired_again(stored, validity) else ()):

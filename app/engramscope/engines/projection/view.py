@@ -8,6 +8,7 @@ from itertools import count
 from sys import intern
 from typing import Any
 
+from engramscope.engines.keys import ends_of, native_keys
 from engramscope.engines.projection.engine import PREFIXES, End, ProjectedEngine, Record, Shape
 from engramscope.engines.projection.engine_merges import EngineMerges
 from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, alike, data_of, name_of
@@ -87,9 +88,16 @@ class NativeView:
             if key in self._taken_out:
                 keys[self._taken_out[key].shape][natural] = key
         for shape, sought in keys.items():
-            select = self.native.select_links if shape.form == "link" else self.native.select_nodes
-            stored = select(Selection(shape.label, [name], among=(name, list(map(str, sought)))))
-            found.update(sought[each.properties[name]] for each in stored)
+            wanted = Selection(shape.label, [name], among=(name, list(map(str, sought))))
+            if shape.form != "link":
+                found.update(sought[each.properties[name]] for each in self.native.select_nodes(wanted))
+                continue
+            links = list(self.native.select_links(wanted))
+            ends = native_keys(self.native, name, ends_of(links))
+            for link in links:
+                key = sought[link.properties[name]]
+                if not self._is_left_behind(key, shape, [ends[link.start], ends[link.end]]):
+                    found.add(key)
         return found
 
     @cached_property
@@ -400,7 +408,9 @@ class NativeView:
             self.unreadable[stored.shape].add(identity)
             return None
         key, owners = natural, self._owners
-        if self._is_left_behind(stored, self.shadows.get(key)):
+        if key in self.shadows and self._is_left_behind(
+            key, stored.shape, [e.native_key for e in stored.ends]
+        ):
             self.left_behind[key] = stored
             return None
         if self._for_a_step:
@@ -419,13 +429,16 @@ class NativeView:
             properties = {**properties, name: str(properties[name]).partition(" ")[2]}
         return Record(stored.shape, key, stored.handle, stored.label, properties, stored.ends)
 
-    def _is_left_behind(self, stored: Record, shadow: Shadow | None) -> bool:
-        if not (shadow and shadow.home and shadow.written and self.engine.is_keyed and stored.ends):
+    def _is_left_behind(self, key: str, shape: Shape, ends: list[str]) -> bool:
+        """Whether a link between these native keys is a copy of one that a merge has moved away from them."""
+        shadow = self.shadows.get(key)
+        if not (shadow and shadow.home and self.engine.writes_back) or shadow.is_gone:
             return False
-        ends, home = [e.native_key for e in stored.ends], [TAKEN_KEY_SUFFIX.sub("", e) for e in shadow.home]
-        return ends == home and any(
-            end not in ends for end in filter(None, map(shadow.written.get, stored.shape.written))
-        )
+        if ends != [TAKEN_KEY_SUFFIX.sub("", each) for each in shadow.home]:
+            return False
+        if shadow.parked:
+            return ends != [End(*each).native_key for each in shadow.parked["ends"]]
+        return ends != [shadow.written.get(name, end) for name, end in zip(shape.written, ends, strict=True)]
 
     def _keep_as_parked(self, remade: Record, shadow: Shadow) -> None:
         """The engine may have read it while it had a mark of ours, which must not pass for its own words."""
