@@ -78,7 +78,11 @@ def test_no_step_changes_another_property_and_undoing_all_leaves_no_trace(case_f
             was = written[key]
             assert was.keys() - now.keys() <= MAY_GO
             changed = {name for name in {*was, *now} if was.get(name) != now.get(name)}
-            assert changed <= MAY_CHANGE[engine] | PASSAGES
+            if "labels" in changed:
+                # An entity that survives a merge takes the other's types, and loses none.
+                assert "merged_from_ids" in workspace.nodes([key])[key].properties
+                assert set(now["labels"]) > set(was["labels"])
+            assert changed - {"labels"} <= MAY_CHANGE[engine] | PASSAGES
             assert all(BYSTANDER in now[name] for name in PASSAGES & was.keys())
     for state in reversed(states):
         undo(workspace)
