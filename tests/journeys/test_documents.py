@@ -41,7 +41,7 @@ def test_a_model_is_set_up_and_a_report_is_reviewed_and_added(analyst, case_file
     analyst.click(dialog.go_button)
     analyst.confirm()
     (entry,) = analyst.bench.session.journal.entries
-    assert entry.summary == "Add 1 claim, 1 further source, 1 contradiction, 1 entity and 1 link"
+    assert entry.summary == "Add 1 claim, 1 further source, 1 contradiction, 1 subject and 1 link"
     assert analyst.counts()["Open disputes"] == 1
 
 

@@ -134,7 +134,7 @@ def test_yes_writes_only_the_grounded_claims_as_one_undoable_step(memory, run):
     assert (report["verified"], report["usage"]["input_tokens"]) == (True, 100)
 
     (entry,) = workspace.journal().entries
-    assert entry.summary == "Add 2 claims, 1 further source, 1 entity and 2 links"
+    assert entry.summary == "Add 2 claims, 1 further source, 1 subject and 2 links"
     assert entry.reason == "From audit.md, as read by tiny"
     rated = workspace.load()
     graph = rated.graph
