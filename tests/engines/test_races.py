@@ -129,6 +129,20 @@ def test_a_link_written_back_at_a_merged_entity_is_dropped(workspace, survivor, 
     assert native_state(workspace) == before
 
 
+@pytest.mark.parametrize("correction", ["supersede", "retract visibly"])
+def test_an_end_that_the_engine_wrote_back_does_not_outlast_a_reinstating(workspace, correction):
+    before = native_state(workspace)
+    standing = native(workspace, uuid=PLATINUM_ID)
+    CORRECTIONS[correction](workspace)
+    finish = start_ingesting(workspace)
+    do(workspace, "reinstate", PLATINUM_ID)
+    finish()
+    enforce(workspace)
+    assert native(workspace, uuid=PLATINUM_ID) == standing
+    undo_all(workspace)
+    assert native_state(workspace) == before
+
+
 def test_a_mark_that_the_engine_read_does_not_stick_to_a_fact_that_it_made_again(workspace):
     before = native(workspace, uuid=PLATINUM_ID)
     do(workspace, "contest", PLATINUM_ID)

@@ -167,10 +167,10 @@ def operators(plan):
 def test_handles_are_sought_and_never_scanned_for(neo4j, monkeypatch):
     run, profiled = Neo4jTransaction._run, []
 
-    def profiling(self, query, **parameters):
+    def profiling(self, query, *rows, **parameters):
         if "= row" not in query:
-            return run(self, query, **parameters)
-        result = run(self, f"PROFILE {query}", **parameters)
+            return run(self, query, *rows, **parameters)
+        result = run(self, f"PROFILE {query}", *rows, **parameters)
         records = list(result)
         profiled.append((query, list(operators(result.consume().profile))))
         return records

@@ -96,7 +96,7 @@ class RecordEditor:
 
     def _place(self, target: Target, moved_links: list[list[Any]]) -> None:
         record, shadow = target.record, target.shadow
-        if copy := self._view.left_behind.get(record.key):
+        for copy in self._view.left_behind.get(record.key, {}).values():
             self._drop_copy(target, copy)
         if record.key in self._view.remade and target.values is not None:
             self._keep_removed(record.key, None)
@@ -106,7 +106,8 @@ class RecordEditor:
         if record.handle or target.values is not None:
             self._check_alone(record)
         # Two reads of a record may have asked for different properties, so only these are compared.
-        marked = [record.shape.quoted] if record.key in self._view.wrongly_marked else []
+        is_marked = record.key in self._view.wrongly_marked
+        marked = [record.shape.quoted, *self._engine.validity] if is_marked else []
         names = sorted({*shadow.written, *written, *target.mends, *marked})
         found = {name: mend.old for name, mend in target.mends.items()}
         stored = updated(self._view.stored.get(record.key, record).properties, found)
@@ -134,7 +135,7 @@ class RecordEditor:
         """The copy is the engine's later word, so the link that stays takes what is new in it."""
         (link,) = self._native.select_links(Selection(names=None, handles=[copy.handle or ""]))
         self._unlink(copy, link)
-        own, kept = target.record.properties, {*target.shadow.written, *copy.shape.text}
+        own, kept = target.record.properties, {*target.shadow.written, *copy.shape.written, *copy.shape.text}
         news = new_values(own, copy.properties).items()
         target.mends = {**{n: Mend(own.get(n), v) for n, v in news if n not in kept}, **target.mends}
 
@@ -284,7 +285,7 @@ class RecordEditor:
         anchors = {key: Anchor(self._engine.key_of(each), each.handle) for key, each in entities.items()}
         gone = {anchors[key].handle or "": key for key in merges}
         claims = {target.record.handle for target in targets if target.record.shape.form == "link"}
-        claims |= {copy.handle for t in targets if (copy := self._view.left_behind.get(t.record.key))}
+        claims |= {handle for t in targets for handle in self._view.left_behind.get(t.record.key, ())}
         near = self._native.select_links(Selection(touching=gone.keys())) if gone else ()
         handles = [link.handle for link in list(near) if link.handle not in claims]
         links = self._native.select_links(Selection(names=None, handles=handles)) if handles else ()

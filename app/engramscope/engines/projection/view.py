@@ -8,15 +8,16 @@ from itertools import count
 from sys import intern
 from typing import Any
 
+from engramscope.corrections.changes import Changes
 from engramscope.engines.keys import ends_of, native_keys
-from engramscope.engines.projection.engine import PREFIXES, End, ProjectedEngine, Record, Shape
+from engramscope.engines.projection.engine import CONTESTED, PREFIXES, End, ProjectedEngine, Record, Shape
 from engramscope.engines.projection.engine_merges import EngineMerges
 from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, alike, data_of, name_of
 from engramscope.engines.projection.users import Users
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import record_key
-from engramscope.memory.records import TAKEN_KEY_SUFFIX
-from engramscope.memory.values import Properties, as_list, as_text
+from engramscope.memory.records import TAKEN_KEY_SUFFIX, updated
+from engramscope.memory.values import Properties, Value, as_list, as_text
 from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
 
@@ -52,8 +53,8 @@ class NativeView:
         self._whole: dict[Shape, list[Record]] = {}
         self.stored: dict[str, Record] = {}
         """For each record read that has a shadow or a mark, the record as it is stored."""
-        self.left_behind: dict[str, Record] = {}
-        """For each link read that a merge moved, the copy that the engine has written at its old ends."""
+        self.left_behind: defaultdict[str, dict[str, Record]] = defaultdict(dict)
+        """For each link read that a merge moved, the copies that the engine has written at its old ends."""
         self.wrongly_marked: set[str] = set()
         """The claims read that have a mark which no decision calls for any longer."""
         self.removed_records: dict[str, StoredNode] = {}
@@ -411,7 +412,7 @@ class NativeView:
         if key in self.shadows and self._is_left_behind(
             key, stored.shape, [e.native_key for e in stored.ends]
         ):
-            self.left_behind[key] = stored
+            self.left_behind[key][identity] = stored
             return None
         if self._for_a_step:
             self._stored_as[natural].add(identity)
@@ -426,15 +427,29 @@ class NativeView:
         if self.engine.writes_back and str(properties.get(name := stored.shape.quoted)).startswith(PREFIXES):
             self.stored[key] = stored
             self.wrongly_marked.add(key)
-            properties = {**properties, name: str(properties[name]).partition(" ")[2]}
+            plain = str(properties[name]).partition(" ")[2]
+            properties = updated(properties, {**self._dates_before_the_mark(key, stored), name: plain})
         return Record(stored.shape, key, stored.handle, stored.label, properties, stored.ends)
 
+    def _dates_before_the_mark(self, key: str, stored: Record) -> dict[str, Value | None]:
+        """An end that we wrote with a mark comes back with it. The journal tells what it replaced."""
+        name, found = stored.shape.quoted, dict[str, Value | None]()
+        if stored.text(name).startswith(CONTESTED):
+            return found
+        for entry in self.native.entries([key]):
+            written = Changes.from_body(self.native.entry_body(entry.id)).native
+            for link in written.edits.links if written else ():
+                before, after = link.before or {}, link.after or {}
+                if before and all(after.get(n) == stored.text(n) for n in (self.engine.key_name, name)):
+                    for date in set(self.engine.validity).intersection(after):
+                        if alike(after[date], stored.properties.get(date)):
+                            found.setdefault(date, before.get(date))
+        return found
+
     def _is_left_behind(self, key: str, shape: Shape, ends: list[str]) -> bool:
-        """Whether a link between these native keys is a copy of one that a merge has moved away from them."""
+        """Whether a link between these native keys is a copy of one that a merge has moved elsewhere."""
         shadow = self.shadows.get(key)
         if not (shadow and shadow.home and self.engine.writes_back) or shadow.is_gone:
-            return False
-        if ends != [TAKEN_KEY_SUFFIX.sub("", each) for each in shadow.home]:
             return False
         if shadow.parked:
             return ends != [End(*each).native_key for each in shadow.parked["ends"]]
