@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from engramscope.agents.cognee.destination import Destination
-from engramscope.agents.cognee.plan import plan_sync
+from engramscope.agents.cognee.plan import Destination, plan_sync
 from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent

@@ -49,8 +49,7 @@ def sync(
     read_only: options.ReadOnly = False,
 ) -> None:
     """Add what is new, replace what has changed, and remove what has been retracted."""
-    from engramscope.agents.cognee.destination import Destination
-    from engramscope.agents.cognee.plan import plan_sync, publishable
+    from engramscope.agents.cognee.plan import Destination, plan_sync, publishable
     from engramscope.agents.cognee.publisher import as_planned, publish
     from engramscope.workspace.contents import load_memory
     from engramscope.workspace.exports.vault import chosen_rows
@@ -94,7 +93,7 @@ def search_(
     as_json: options.Json = False,
 ) -> None:
     """Ask a dataset what an agent would ask."""
-    from engramscope.agents.cognee.destination import search_dataset
+    from engramscope.agents.cognee.client import search_dataset
     from engramscope.agents.cognee.items import Item
     from engramscope.agents.cognee.server import Server
     from engramscope.agents.cognee.wire import SearchType

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from engramscope.agents.cognee import client as client_module
 from engramscope.agents.cognee.client import CogneeClient
-from engramscope.agents.cognee.errors import CogneeError, KeyRefused
+from engramscope.agents.cognee.replies import CogneeError
 from engramscope.agents.cognee.wire import Frozen
 from engramscope.cli.main import main
 from tests.support.cognee_server import real_cognee
@@ -145,7 +145,7 @@ def test_listings_are_paged_and_a_repeated_add_does_not_duplicate(ask, dataset, 
 
 
 def test_a_wrong_key_and_a_mistyped_dataset_create_nothing(ask, dataset):
-    with pytest.raises(KeyRefused):
+    with pytest.raises(CogneeError, match="refused the key"):
         ask(lambda client: client.add_content(dataset.unique_content, dataset.dataset_name), key="wrong")
     with pytest.raises(CogneeError, match="has no dataset"):
         ask(lambda client: client.cognify(dataset.dataset_name))

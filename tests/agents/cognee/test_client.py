@@ -7,17 +7,13 @@ from email.utils import formatdate
 import pytest
 from pydantic import SecretStr
 
-from engramscope.agents.cognee.destination import with_client
-from engramscope.agents.cognee.errors import (
+from engramscope.agents.cognee.client import is_among, with_client
+from engramscope.agents.cognee.replies import (
     CogneeError,
-    CognifyFailed,
-    CognifyTimedOut,
-    KeyRefused,
-    ReplyMissing,
+    NotProcessed,
 )
 from engramscope.agents.cognee.server import Server
 from engramscope.agents.cognee.transport import RetryPolicy, Transport
-from engramscope.agents.cognee.verifier import is_among
 from engramscope.memory.errors import Cancelled, UserError
 from tests.support.correcting import is_one_sentence
 from tests.support.fake_cognee import KEY, FakeCognee, id_of, in_both_dialects, in_json_dialect
@@ -42,7 +38,7 @@ def cognifying(client):
 
 @pytest.mark.parametrize(("key", "words"), [("wrong", "refused the key"), (None, "wants a key")])
 def test_401_is_not_retried_and_no_text_follows_it(cognee, ask, key, words):
-    with pytest.raises(KeyRefused, match=words):
+    with pytest.raises(CogneeError, match=words):
         ask(adding, key)
     assert [request.method for request in cognee.requests] == ["GET"]
 
@@ -90,7 +86,7 @@ def test_a_lasting_failure_is_not_retried_and_never_shows_the_key(cognee, ask, w
 @pytest.mark.parametrize("failure", [HANG_UP, Reply(502), Reply(503), Reply(504)])
 def test_a_json_add_that_may_have_arrived_is_not_repeated(cognee, ask, failure):
     cognee.scripted["POST /add"] = [lambda _: failure]
-    with pytest.raises(ReplyMissing):
+    with pytest.raises(CogneeError, match="may or may not have acted"):
         ask(adding)
     assert cognee.texts() == ["Text"]
 
@@ -149,19 +145,19 @@ def test_a_listing_is_read_to_its_end_whether_or_not_the_server_pages(cognee, as
 def test_cognify_reports_errored_and_then_waits_out_that_stale_status(cognee, ask):
     ask(adding)
     cognee.run = ["INITIATED", "STARTED", "ERRORED"]
-    with pytest.raises(CognifyFailed):
+    with pytest.raises(NotProcessed, match="failed to process"):
         ask(cognifying)
     cognee.run = ["ERRORED", "STARTED", "COMPLETED"]
     assert ask(cognifying).of(id_of("notes")).name == "COMPLETED"
     cognee.run = ["COMPLETED", "STARTED", "ERRORED"]
-    with pytest.raises(CognifyFailed):
+    with pytest.raises(NotProcessed, match="failed to process"):
         ask(cognifying)
 
 
 def test_cognify_times_out_or_does_not_wait(cognee, ask):
     ask(adding)
     cognee.run = ["STARTED"]
-    with pytest.raises(CognifyTimedOut):
+    with pytest.raises(NotProcessed, match="still processing"):
         ask(lambda client: client.cognify("notes", timeout_seconds=0.05))
     assert ask(lambda c: c.cognify("notes", wait_for_completion=False)).of(id_of("notes")).name == "STARTED"
 

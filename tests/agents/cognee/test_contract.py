@@ -5,7 +5,7 @@ from typing import Any
 import pytest
 from pydantic import ValidationError
 
-from engramscope.agents.cognee.errors import CogneeError
+from engramscope.agents.cognee.replies import CogneeError
 from engramscope.agents.cognee.wire import (
     AddContentPayload,
     CognifyPayload,

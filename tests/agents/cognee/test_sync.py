@@ -5,8 +5,7 @@ from itertools import count
 
 import pytest
 
-from engramscope.agents.cognee.destination import Destination
-from engramscope.agents.cognee.plan import plan_sync
+from engramscope.agents.cognee.plan import Destination, plan_sync
 from engramscope.agents.cognee.publisher import publish
 from engramscope.cli.main import main
 from engramscope.memory.errors import Cancelled, UserError

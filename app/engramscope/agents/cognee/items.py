@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from engramscope.agents.cognee.verifier import as_stored
+from engramscope.agents.cognee.wire import as_stored
 from engramscope.agents.recall.answer import read_answer
 from engramscope.agents.recall.contract import GetMemoryInput, MemoryEntry
 from engramscope.agents.recall.masking import forgotten_in, without_forgotten

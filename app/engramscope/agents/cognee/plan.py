@@ -1,28 +1,151 @@
-"""Works out what a sync would add, replace and remove. It sends the server no claim."""
+"""Works out what a dataset holds, and what a sync would add, replace and remove. It sends no claim."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
 
-from pydantic import SecretStr
+from pydantic import BaseModel, Field, SecretStr, ValidationError
 
-from engramscope.agents.cognee.contents import DatasetContents, Ledger, PublishedItem, read_contents
-from engramscope.agents.cognee.destination import Destination, with_client
-from engramscope.agents.cognee.items import Claims, Item, read_claims
+from engramscope.agents.cognee.client import CogneeClient, with_client
+from engramscope.agents.cognee.items import (
+    Claims,
+    Item,
+    Name,
+    checked_publisher,
+    hashed,
+    read_claims,
+    usual_publisher,
+)
+from engramscope.agents.cognee.server import Server, checked_dataset_name
+from engramscope.agents.cognee.wire import Dataset, StoredItem
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
+from engramscope.atomic_files import write_whole
 from engramscope.engines.known import require_one_tenant
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.columns import Rows
 from engramscope.memory.erased import Digests
+from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import counted, listed
+from engramscope.profile.folders import data_folder
 
+LEDGER_FORMAT = 1
+_NAMED_BY_COGNEE = "text_"
 Action = Literal["remove", "replace", "add", "keep"]
 ACTIONS: tuple[Action, ...] = ("remove", "replace", "add", "keep")
 _NOT_CHOSEN = "published earlier, and not chosen now"
+
+
+@dataclass(frozen=True)
+class Destination:
+    server: Server
+    dataset: str
+    publisher: str
+    """The name that tells this memory's items from those of another."""
+
+    @classmethod
+    def of(cls, store: MemoryStore, url: str, dataset: str, publisher: str | None = None) -> Self:
+        publisher = checked_publisher(publisher or usual_publisher(store))
+        return cls(Server.at(url), checked_dataset_name(dataset), publisher)
+
+    def ledger_path(self, store: MemoryStore) -> Path:
+        name = hashed(repr((store.address, self.server.url, self.dataset, self.publisher)))
+        return data_folder() / f"cognee-{name}.json"
+
+
+class Ledger(BaseModel, extra="allow"):
+    """What this computer has sent from one memory to one dataset. It holds ids and hashes, and no text."""
+
+    format: int = LEDGER_FORMAT
+    sent: dict[str, str] = Field(default_factory=dict)
+    """Maps the name of each item that was sent to its claim's key."""
+    unsure: set[str] = Field(default_factory=set)
+    """These items were sent, but their arrival was never confirmed."""
+    is_nameless: bool = False
+    """Whether the server gave the items names of its own."""
+    read: dict[str, tuple[str, str] | None] = Field(default_factory=dict)
+    """Maps an id on the server to the name and key in that item's text, or to None if it is not ours."""
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            ledger = cls.model_validate_json(path.read_bytes())
+        except FileNotFoundError:
+            return cls()
+        except (OSError, ValidationError):
+            raise UserError(f"{path}, the record of earlier syncs, cannot be read; move it away.") from None
+        if ledger.format > LEDGER_FORMAT:
+            raise UserError(f"{path} was written by a newer engramscope; upgrade to sync this dataset.")
+        return ledger
+
+    def save(self, path: Path) -> None:
+        write_whole(path, self.model_dump_json().encode())
+
+    def forget(self, name: str) -> None:
+        self.sent.pop(name, None)
+        self.unsure.discard(name)
+
+
+class PublishedItem(NamedTuple):
+    name: Name
+    key: str
+    item_id: str | None
+    """An item that only the ledger knows of has no id, so it cannot be removed."""
+
+
+@dataclass
+class DatasetContents:
+    dataset: Dataset | None
+    held: list[PublishedItem] = field(default_factory=list)
+    foreign_count: int = 0
+    is_complete: bool = True
+    """Whether the server itself could say which items are there."""
+
+
+async def read_contents(
+    client: CogneeClient, dataset_name: str, ledger: Ledger, keys: Collection[str], progress: Progress
+) -> DatasetContents:
+    """Notes in the ledger what it had to read. Knowing the likely `keys` saves reading their items."""
+    contents = DatasetContents(await client.find_dataset(dataset_name))
+    if contents.dataset is None:
+        return contents
+    items = await client.list_items(contents.dataset)
+    contents.is_complete = items is not None
+    known = {hashed(key): key for key in (*keys, *ledger.sent.values())}
+    read_before, ledger.read = ledger.read, {}
+    for place, item in enumerate(items or ()):
+        progress("Comparing with the dataset", place / len(items or ()))
+        name = Name.parse(item.name)
+        if name and name.key_hash in known:
+            contents.held.append(PublishedItem(name, known[name.key_hash], item.id))
+            continue
+        if item.id in read_before:
+            ledger.read[item.id] = read_before[item.id]
+        elif name or ledger.is_nameless or item.name.startswith(_NAMED_BY_COGNEE):
+            text = await client.read_item(contents.dataset, item.id)
+            if text is not None:
+                ledger.read[item.id] = _identity(item, text)
+            elif ledger.is_nameless:
+                contents.is_complete = False
+        identity = ledger.read.get(item.id)
+        if identity and (name := Name.parse(identity[0])):
+            contents.held.append(PublishedItem(name, identity[1], item.id))
+        else:
+            contents.foreign_count += 1
+    if not contents.is_complete:
+        seen = {str(each.name) for each in contents.held}
+        unseen = ((Name.parse(name), key) for name, key in ledger.sent.items() if name not in seen)
+        contents.held += [PublishedItem(name, key, None) for name, key in unseen if name]
+    return contents
+
+
+def _identity(item: StoredItem, text: str) -> tuple[str, str] | None:
+    found = Item.parse(text)
+    return (str(Name.parse(item.name) or found.name), found.key) if found else None
 
 
 @dataclass(frozen=True)

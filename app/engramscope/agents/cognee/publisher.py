@@ -3,24 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
-from engramscope.agents.cognee.contents import PublishedItem, read_contents
-from engramscope.agents.cognee.destination import with_client
-from engramscope.agents.cognee.errors import CogneeError, CognifyFailed, CognifyTimedOut, ReplyMissing
+from engramscope.agents.cognee.client import CogneeClient, Verifier, with_client
 from engramscope.agents.cognee.items import read_claims
-from engramscope.agents.cognee.plan import Action, SyncChange, SyncPlan
-from engramscope.agents.cognee.verifier import Verifier
+from engramscope.agents.cognee.plan import Action, PublishedItem, SyncChange, SyncPlan, read_contents
+from engramscope.agents.cognee.replies import CogneeError, NotProcessed
 from engramscope.agents.cognee.wire import VerificationResult
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.wording import counted
-
-if TYPE_CHECKING:
-    from engramscope.agents.cognee.client import CogneeClient
 
 Outcome = Literal["added", "replaced", "removed", "unchanged", "not_removed", "not_done", "planned"]
 _WHEN_DONE: dict[Action, Outcome] = {
@@ -120,7 +115,7 @@ class _Sync:
         self._verifications: dict[str, VerificationResult] = {}
         self._is_cognified = False
 
-    async def carry_out(self, client: "CogneeClient", progress: Progress) -> None:
+    async def carry_out(self, client: CogneeClient, progress: Progress) -> None:
         """What is retracted goes first, because nothing else matters as much if the rest fails."""
         steps = self._plan.steps
         await self._remove(client, [step for step in steps if step.action == "remove"], progress)
@@ -132,12 +127,12 @@ class _Sync:
             # Also when nothing was sent: an earlier sync may have stopped short, and no status shows that.
             await client.cognify(self._dataset_name, timeout_seconds=self._timeout_seconds, progress=progress)
             self._is_cognified = True
-        except (CognifyFailed, CognifyTimedOut) as error:
+        except NotProcessed as error:
             self.problem = str(error)
         if self._verify:
             await self._read_back(client, progress)
 
-    async def _send(self, client: "CogneeClient", progress: Progress) -> None:
+    async def _send(self, client: CogneeClient, progress: Progress) -> None:
         items = [step.to_send for step in self._plan.steps if step.to_send]
         for batch in in_batches(items, "Sending claims", progress, ITEMS_PER_ADD):
             by_name = {str(item.name): item for item in batch}
@@ -149,7 +144,7 @@ class _Sync:
                     {name: item.text for name, item in by_name.items()}, self._dataset_name
                 )
             except CogneeError as error:
-                if error.status and error.status < 500 and not isinstance(error, ReplyMissing):
+                if error.status and error.status < 500:  # Only a refusal shows that nothing was stored.
                     for name in new:
                         self.ledger.forget(name)
                 raise
@@ -158,7 +153,7 @@ class _Sync:
             self.ledger.unsure -= by_name.keys()
             self._sent.update(item.key for item in batch)
 
-    async def _remove(self, client: "CogneeClient", steps: Sequence[SyncChange], progress: Progress) -> None:
+    async def _remove(self, client: CogneeClient, steps: Sequence[SyncChange], progress: Progress) -> None:
         dataset, outdated = self._plan.contents.dataset, [each for step in steps for each in step.outdated]
         if dataset is None or not outdated:
             return
@@ -178,7 +173,7 @@ class _Sync:
             if each not in self._stuck and each.name not in current:
                 self.ledger.forget(str(each.name))
 
-    async def _read_back(self, client: "CogneeClient", progress: Progress) -> None:
+    async def _read_back(self, client: CogneeClient, progress: Progress) -> None:
         items = [step.item for step in self._plan.steps if step.item]
         contents = await read_contents(client, self._dataset_name, self.ledger, (), progress)
         ids = {each.name: each.item_id for each in contents.held}

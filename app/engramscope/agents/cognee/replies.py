@@ -1,13 +1,29 @@
-"""Reads a server's replies, in every shape that they are known to come in."""
+"""Reads a server's replies and complaints, in every shape that they are known to come in."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
-from engramscope.agents.cognee.errors import CogneeError
 from engramscope.agents.cognee.wire import SearchHit
+from engramscope.memory.errors import UserError
 
 _WRAPPERS = ("results", "data")
+
+
+class CogneeError(UserError):
+    def __init__(self, message: str, status: int | None = None, said: str = "") -> None:
+        super().__init__(message)
+        self.status = status
+        self.said = said
+        """The complaint in the server's own words."""
+
+    @property
+    def is_unsupported(self) -> bool:
+        return self.status in (404, 405, 501)
+
+
+class NotProcessed(CogneeError):
+    """The server gave up on processing a dataset, or is still at it."""
 
 
 def parsed(body: bytes) -> Any:

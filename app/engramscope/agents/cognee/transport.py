@@ -11,8 +11,7 @@ from typing import Any
 import httpx2
 from pydantic import SecretStr
 
-from engramscope.agents.cognee.errors import CogneeError, KeyRefused, ReplyMissing
-from engramscope.agents.cognee.replies import complaint_in
+from engramscope.agents.cognee.replies import CogneeError, complaint_in
 from engramscope.agents.cognee.server import KEY_VARIABLE, Server
 from engramscope.memory.wording import one_line
 from engramscope.profile.network import http_options
@@ -36,7 +35,7 @@ class Transport:
         self._server, self._retries = server, retries
         self._key = key.get_secret_value().strip() if key else ""
         if not (self._key.isascii() and self._key.isprintable()):
-            raise KeyRefused("The Cognee key holds characters that no key has; copy it again.")
+            raise CogneeError("The Cognee key holds characters that no key has; copy it again.")
         self._http = httpx2.AsyncClient(
             headers={"X-Api-Key": self._key} if self._key else {},
             timeout=httpx2.Timeout(retries.reply_seconds, connect=min(10, retries.reply_seconds)),
@@ -91,8 +90,8 @@ class Transport:
             return CogneeError(f"{name} did not answer in time; check that it is well, and try again.")
         return CogneeError(f"{name} cannot be reached; check the address, and that Cognee is running.")
 
-    def _unknown(self, what: str, status: int | None = None) -> ReplyMissing:
-        return ReplyMissing(
+    def _unknown(self, what: str, status: int | None = None) -> CogneeError:
+        return CogneeError(
             f"{self._server.name} {what}, so it may or may not have acted; sync again to find out.", status
         )
 
@@ -103,7 +102,7 @@ class Transport:
         answer = f"answered {status}" + (f" ({_as_clause(said)})" if said else "")
         if status == 401:
             cause = "refused the key" if self._key else "wants a key"
-            return KeyRefused(f"{name} {cause}; set {KEY_VARIABLE}, or enter it in the window.", status)
+            return CogneeError(f"{name} {cause}; set {KEY_VARIABLE}, or enter it in the window.", status)
         if status == 429:
             wait = f"in {_retry_after(reply):,.0f} seconds" if _retry_after(reply) > 1 else "later"
             return CogneeError(f"{name} is limiting requests; try again {wait}.", status, said)

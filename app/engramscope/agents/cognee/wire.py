@@ -7,6 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 from pydantic.alias_generators import to_camel
 
+from engramscope.memory.wording import encodable
+
 
 class SearchType(StrEnum):
     SUMMARIES = "SUMMARIES"
@@ -112,3 +114,8 @@ class SearchHit(Frozen):
 class AddResult(Frozen):
     dataset_name: str
     verification: VerificationResult | None = None
+
+
+def as_stored(text: str) -> str:
+    """Cognee turns every line end into a line feed, and takes only what UTF-8 can hold."""
+    return encodable(text.replace("\r\n", "\n").replace("\r", "\n").strip())

@@ -4,9 +4,8 @@ from pydantic import SecretStr
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from engramscope.agents.cognee.destination import Destination
 from engramscope.agents.cognee.items import checked_publisher, usual_publisher
-from engramscope.agents.cognee.plan import publishable
+from engramscope.agents.cognee.plan import Destination, publishable
 from engramscope.agents.cognee.server import KEY_VARIABLE
 from engramscope.analysis.filters import Filters
 from engramscope.memory.rating import Rating
