@@ -8,9 +8,9 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from engramscope.importers.ids import comparable, minted_id
+from engramscope.importers.ids import comparable, id_of_entity, minted_id
 from engramscope.importers.reading import Reading
-from engramscope.importers.text import TextFile
+from engramscope.importers.text import encoding_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent
 from engramscope.memory.wording import quoted
@@ -130,7 +130,6 @@ class Document(ABC):
 
     def __init__(self, content: bytes, reading: Reading) -> None:
         self.name = reading.name
-        self._entity_ids: dict[str, str] = {}
         self.known_as: dict[str, str] = {}
         """The id of each subject that we added or partly erased, by the id that its name gives."""
         self.encoding = _exact_encoding(content, reading)
@@ -166,9 +165,7 @@ class Document(ABC):
             self.known_as.setdefault(self.id_by_name(name), key)
 
     def id_by_name(self, name: str) -> str:
-        if name not in self._entity_ids:
-            self._entity_ids[name] = minted_id("entity", self.origin, comparable(name))
-        return self._entity_ids[name]
+        return id_of_entity(self.origin, name)
 
     def id_of(self, place: Place) -> str:
         """The id that an import gives to the claim or the subject."""
@@ -226,9 +223,7 @@ class Document(ABC):
 
 def _exact_encoding(content: bytes, reading: Reading) -> str:
     """A codec that keeps a byte order mark as a character, and so writes it back as it was."""
-    TextFile(io.BytesIO(content), reading, silent)
-    name = (reading.encoding or "utf-8").removesuffix("-sig")
+    name = encoding_of(io.BytesIO(content), reading, silent).removesuffix("-sig")
     if name in ("utf-16", "utf-32"):
         return f"{name}-le" if content.startswith(codecs.BOM_UTF16_LE) else f"{name}-be"
-    is_plain = content.isascii() and b"\0" not in content and not reading.options.encoding
-    return "utf-8" if is_plain else name
+    return name

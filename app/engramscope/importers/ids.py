@@ -9,6 +9,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Set
+from functools import lru_cache
 
 
 def comparable(text: str) -> str:
@@ -26,6 +27,11 @@ def plain_number(cell: str) -> str:
 
 def minted_id(prefix: str, *parts: str) -> str:
     return f"{prefix}_{hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]}"
+
+
+@lru_cache(maxsize=4096)
+def id_of_entity(origin: str, name: str) -> str:
+    return minted_id("entity", origin, comparable(name))
 
 
 def mostly_shared(first: Set[str], second: Set[str]) -> bool:

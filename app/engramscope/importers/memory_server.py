@@ -5,7 +5,7 @@ from typing import Any
 
 from engramscope.importers.editable import CONTESTED
 from engramscope.importers.file_sources import Telling, file_sourcing
-from engramscope.importers.ids import comparable, minted_id
+from engramscope.importers.ids import comparable, id_of_entity, minted_id
 from engramscope.importers.json_stream import JsonRecord
 from engramscope.importers.properties import Malformed, named, read_text
 from engramscope.importers.reading import Reading, some_of
@@ -111,10 +111,6 @@ def claim_content(parts: list[str]) -> str:
     return f"{name} {text.replace('_', ' ')} {end[0]}" if end else f"{name}: {text}"
 
 
-def _entity_id(name: str) -> str:
-    return minted_id("entity", ORIGIN, comparable(name))
-
-
 class _Memory:
     def __init__(self, reading: Reading) -> None:
         self._reading, self._mint = reading, Mint(reading.stamp)
@@ -159,7 +155,7 @@ class _Memory:
 
     def _entity(self, fields: Fields, record: JsonRecord) -> Iterator[Node | Link]:
         name, given = fields.text("name"), read_text(fields.take("entityType") or "", "`entityType`")
-        key, (time, author) = _entity_id(name), self._stated(fields)
+        key, (time, author) = id_of_entity(ORIGIN, name), self._stated(fields)
         observations = fields.take("observation" if fields.sort == "observation" else "observations") or []
         if key not in self.entity_types:
             self.entity_types[key] = given
@@ -193,7 +189,7 @@ class _Memory:
     def relations(self) -> Iterator[Node | Link]:
         missing: dict[str, None] = {}
         for (start, verb, end), time, author in self._relations:
-            keys = {name: _entity_id(name) for name in (start, end)}
+            keys = {name: id_of_entity(ORIGIN, name) for name in (start, end)}
             missing.update({name: None for name, key in keys.items() if key not in self.entity_types})
             subjects = [key for key in dict.fromkeys(keys.values()) if key in self.entity_types]
             type_ = verb.removeprefix(CONTESTED)

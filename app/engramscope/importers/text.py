@@ -20,15 +20,10 @@ _CHUNK = 1 << 18
 _MARK, _END_OF_FILE = "\ufeff", "\x1a\0"
 FENCE = "```"
 """Markdown's code fence, which surrounds text that was copied from a chat."""
-_PACKED = {
-    b"PK\x03\x04": "a workbook, a document or a ZIP archive; save it as text, or unpack it",
-    b"\xd0\xcf\x11\xe0": "an Office document; save it as text",
-    b"\x1f\x8b": "compressed; unpack it first",
-    b"SQLite format 3\0": "a case file or another database; open it, or copy it with `snapshot`",
-}
 _WITH_BYTE_ORDER_MARK = ("utf-8-sig", "utf-16", "utf-32")
 _WITHOUT_BYTE_ORDER_MARK = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-_CODE_PAGES = ("cp1252", "cp1251", "cp932", "gb18030")
+_ENCODINGS = (*_WITH_BYTE_ORDER_MARK, *_WITHOUT_BYTE_ORDER_MARK, "cp1252", "cp1251", "cp932", "gb18030")
+_ODD_WORD = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
 
 
 class TextFile:
@@ -38,23 +33,7 @@ class TextFile:
         self._file, self._reading, self.progress, self.name = file, reading, progress, reading.name
         self.size = file.seek(0, io.SEEK_END)
         check_size(self.name, self.size)
-        file.seek(0)
-        sample = file.read(_CHUNK)
-        for magic, what in _PACKED.items():
-            if sample.startswith(magic):
-                raise UserError(f"{self.name} is {what}.")
-        # Plain ASCII says nothing about the encoding, and a file may be too large to pass whole.
-        while sample.isascii() and b"\0" not in sample and (more := file.read(_CHUNK)):
-            progress(f"Checking {self.name}", None)
-            sample = more
-        self._encoding = reading.encoding = _encoding_of(sample, reading.options.encoding)
-        if not self._encoding.startswith("utf") and not sample.isascii():
-            word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", sample.decode(self._encoding, "replace"))
-            called = self._encoding.replace("cp125", "Windows-125")
-            reading.warnings.append(
-                f"{self.name} is not UTF-8, and was read as {called}; "
-                f"if {quoted(word[0] if word else '')} looks wrong, choose another encoding (--encoding)."
-            )
+        self._encoding = reading.encoding = encoding_of(file, reading, progress)
 
     def chunks(self, verb: str = "Importing") -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(self._encoding)()
@@ -68,12 +47,7 @@ class TextFile:
             try:
                 text = newlines.decode(decoder.decode(content), is_last)
             except UnicodeError as error:
-                if not place and b"\0" in content[:100] and self._encoding == "utf-8":
-                    raise UserError(
-                        f"{self.name} is not a text file; check that it is the right one."
-                    ) from None
-                good = content[: getattr(error, "start", 0)].decode(self._encoding, "replace")
-                raise self._not_text(line + good.count("\n")) from None
+                raise self._not_text(content, error, line) from None
             if is_last:
                 text = text.rstrip(_END_OF_FILE)
             if "\0" in text:
@@ -103,7 +77,11 @@ class TextFile:
         if rest:
             yield rest
 
-    def _not_text(self, line: int) -> UserError:
+    def _not_text(self, content: bytes, error: UnicodeError, first_line: int) -> UserError:
+        if first_line == 1 and b"\0" in content[:100] and self._encoding == "utf-8":
+            return UserError(f"{self.name} is not a text file; unpack it, or save it as text.")
+        good = content[: getattr(error, "start", 0)].decode(self._encoding, "replace")
+        line = first_line + good.count("\n")
         return NeedsChoice(
             f"Line {line:,} of {self.name} is not {self._encoding.upper()} text",
             "if it is the right file, save it as UTF-8, or name its encoding as in --encoding cp1251",
@@ -111,24 +89,30 @@ class TextFile:
         )
 
 
-def _encoding_of(sample: bytes, chosen: str | None) -> str:
+def encoding_of(file: IO[bytes], reading: Reading, progress: Progress) -> str:
     """A byte order mark overrules the user's choice, which may be meant for another of several files."""
     import chardet  # Most launches read no text file.
 
+    file.seek(0)
+    # Plain ASCII says nothing about the encoding, and a file may be too large to pass whole.
+    while (sample := file.read(_CHUNK)) and sample.isascii() and b"\0" not in sample:
+        progress(f"Checking {reading.name}", None)
     found = chardet.detect(
-        sample,
-        max_bytes=_CHUNK,
-        include_encodings=_WITH_BYTE_ORDER_MARK + _WITHOUT_BYTE_ORDER_MARK + _CODE_PAGES,
-        no_match_encoding="utf-8",
-        compat_names=False,
-    )["encoding"]
-    if found in _WITH_BYTE_ORDER_MARK or not chosen:
-        return found or "utf-8"  # What is no text gets no name, and fails later with its line.
-    try:
-        "".encode(chosen)
-    except (LookupError, ValueError):
-        raise UserError(f"There is no encoding {quoted(chosen)}; name one such as cp1251.") from None
-    return codecs.lookup(chosen).name
+        sample, max_bytes=_CHUNK, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
+    )
+    encoding = found["encoding"] or "utf-8"  # What is no text gets no name, and fails later with its line.
+    if (chosen := reading.options.encoding) and encoding not in _WITH_BYTE_ORDER_MARK:
+        try:
+            "".encode(chosen)
+        except (LookupError, ValueError):
+            raise UserError(f"There is no encoding {quoted(chosen)}; name one such as cp1251.") from None
+        encoding = codecs.lookup(chosen).name
+    if not encoding.startswith("utf") and (word := _ODD_WORD.search(sample.decode(encoding, "replace"))):
+        reading.warnings.append(
+            f"{reading.name} is not UTF-8, and was read as {encoding.replace('cp125', 'Windows-125')}; "
+            f"if {quoted(word[0])} looks wrong, choose another encoding (--encoding)."
+        )
+    return encoding
 
 
 @contextmanager

@@ -3,10 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-from engramscope.importers.ids import comparable, minted_id
+from engramscope.importers.ids import comparable, id_of_entity, minted_id
 from engramscope.importers.reading import EarlierClaim, Reading
 from engramscope.importers.table.columns import folded
 from engramscope.importers.table.statements import ID_ORIGIN, Statement
@@ -34,13 +33,12 @@ class TableClaim(NamedTuple):
         return next((row.id for row in self.rows if row.id), "")
 
 
-@lru_cache(maxsize=4096)
 def entity_id(name: str) -> str:
-    return minted_id("entity", ID_ORIGIN, comparable(name.casefold()))
+    return id_of_entity(ID_ORIGIN, name.casefold())
 
 
 def claims_among(rows: Iterable[Statement], *, is_export: bool) -> list[TableClaim]:
-    """In the order of their first rows. Our own export may hold a repeat, so there each id is a claim."""
+    """Joins rows into claims, in the table's order. In our own export each id is a claim, even a repeat."""
     by_text = defaultdict(list)
     for row in rows:
         by_text[row.id if is_export and row.id else comparable(row.claim)].append(row)
