@@ -6,7 +6,6 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.times import parse_time
-from engramscope.memory.values import Typed
 
 
 class CorrectionRequest(BaseModel, frozen=True, extra="forbid"):
@@ -57,16 +56,6 @@ def _iso_time(text: str) -> str:
 
 
 IsoTime = Annotated[str, AfterValidator(_iso_time)]
-
-
-def given_time(text: str) -> tuple[Typed | None, str]:
-    """An analyst's time and its precision. EngraMCP stores zoned times, so one with no zone is in UTC."""
-    time = parse_time(text)
-    if time and time.type == "Date":
-        return parse_time(f"{time.text}T00:00Z"), "day"
-    if time and time.type == "LocalDateTime":
-        return parse_time(f"{time.text}Z"), "exact"
-    return time, "exact"
 
 
 class ActionPayload(BaseModel, defer_build=True):

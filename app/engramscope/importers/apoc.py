@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from engramscope.importers.json_stream import JsonRecord
-from engramscope.importers.properties import Malformed, read_name, read_properties, read_text
+from engramscope.importers.properties import Malformed, read_labels, read_name, read_properties, read_text
 from engramscope.importers.reading import Reading
 from engramscope.memory.records import Link, Node
 from engramscope.memory.values import NON_FINITE, NON_FINITE_WORDS
@@ -51,12 +51,7 @@ def read_record(found: object) -> Node | Link:
         return Link(
             _number(found.get("start"), "`start`"), label, _number(found.get("end"), "`end`"), properties
         )
-    labels = found.get("labels") or []
-    if not isinstance(labels, list):
-        raise Malformed("`labels` is not a list")
-    return Node(
-        _number(found, "the node"), frozenset(read_name(label, "a label") for label in labels), properties
-    )
+    return Node(_number(found, "the node"), read_labels(found.get("labels") or []), properties)
 
 
 def _as_float(found: Any) -> Any:
@@ -66,7 +61,7 @@ def _as_float(found: Any) -> Any:
 
 
 def _number(found: object, what: str) -> str:
-    """Neo4j's internal number for a node, which is not the memory's `id` property."""
+    """Reads Neo4j's internal number for a node, which is not the memory's `id` property."""
     if not isinstance(found, dict) or not isinstance(found.get("id"), str | int):
         raise Malformed(f"{what} has no `id`")
     return read_text(str(found["id"]), f"the `id` of {what}")

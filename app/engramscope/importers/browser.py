@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from engramscope.importers.properties import Malformed, read_name, read_properties, read_text
+from engramscope.importers.properties import read_labels, read_name, read_properties, read_text
 from engramscope.memory.records import Link, Node
 from engramscope.memory.times import parse_time, spell_fraction
 from engramscope.memory.values import CRS_NAMES, WGS84, WGS84_3D, Properties, Typed
@@ -22,10 +22,7 @@ def read_record(found: dict[str, Any]) -> Node | Link:
     if "labels" not in found:
         start, end = (_number(found, side, f"{side}NodeElementId") for side in ("start", "end"))
         return Link(start, read_name(found["type"], "the relationship's `type`"), end, properties)
-    if not isinstance(found["labels"], list):
-        raise Malformed("`labels` is not a list")
-    labels = frozenset(read_name(label, "a label") for label in found["labels"])
-    return Node(identity(found), labels, properties)
+    return Node(identity(found), read_labels(found["labels"]), properties)
 
 
 def identity(found: dict[str, Any]) -> str:

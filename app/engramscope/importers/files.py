@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -21,7 +21,6 @@ from engramscope.importers.table.sheet import LINES_SEARCHED, Sheet, TextSheet
 from engramscope.importers.table.statements import read_statements
 from engramscope.importers.table.workbook import is_workbook, sheet_of_workbook
 from engramscope.importers.text import FENCE, TextFile, open_bytes
-from engramscope.importers.unread import text_format
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
@@ -30,6 +29,18 @@ from engramscope.memory.wording import encodable
 # A table's title may start with a bracket too: "[Draft] Claims".
 _JSON = re.compile(r'\{\s*("|\}|$)|\[\s*([\[\]{"]|null|$)')
 _RECORDS_TRIED = 20
+# These formats are not read. Taken for a table, they would give scraps of text as claims.
+_BY_A_LINE = {
+    "an HTML page": r"<(?i:!doctype html|html\b)",
+    "GraphML": r"(<\?xml.*>)?<graphml\b",
+    "XML": r"<\?xml\b",
+    "RDF": r"@prefix \S*: *<|PREFIX \S*: *<|<\S+> <\S+> .+ \.$",
+    "a Cypher script": r"(CREATE|MERGE) ?\(\w*:|:begin$|UNWIND \[",
+    "an SQL script": r"CREATE TABLE .*\(|INSERT INTO .*(VALUES|\()",
+    "a Graphviz graph": r"(strict )?(di)?graph\b[^,]*\{$",
+}
+_YAML = re.compile(r"(- )?[\w-]+:( |$)")
+_MARKDOWN = re.compile(r"(#{1,6}|[-*+]|\d+\.) ")
 
 
 def read_graph_file(
@@ -98,7 +109,7 @@ def _is_json(text: TextFile) -> bool:
 
 def _text_sheet(text: TextFile, reading: Reading) -> Sheet:
     """In a file of another format some line may pass for a header, so only the first line is trusted."""
-    if known_as := text_format(islice(text.lines("Checking"), LINES_SEARCHED)):
+    if known_as := _other_format(islice(text.lines("Checking"), LINES_SEARCHED)):
         with suppress(UnknownFormat):
             sheet = TextSheet(text, reading)
             is_headed = "claim" in sheet.columns and (len(sheet.columns) > 1 or not sheet.title)
@@ -106,6 +117,18 @@ def _text_sheet(text: TextFile, reading: Reading) -> Sheet:
                 return sheet
         raise UnknownFormat(reading.name, known_as=known_as)
     return TextSheet(text, reading)
+
+
+def _other_format(start: Iterable[str]) -> str:
+    """What a file with these first lines is, in words that follow "is". It is empty if that is not known."""
+    lines = [line for line in map(str.strip, start) if line]
+    for name, pattern in _BY_A_LINE.items():
+        if any(re.match(pattern, line[:1000]) for line in lines):
+            return name
+    for name, mark in (("YAML", _YAML), ("Markdown without .md at the end of its name", _MARKDOWN)):
+        if sum(bool(mark.match(line)) for line in lines) > max(2, len(lines) / 2):
+            return name
+    return ""
 
 
 def _by_dialect(

@@ -23,6 +23,12 @@ def read_name(found: object, what: str) -> str:
     return read_text(found, what)
 
 
+def read_labels(found: object) -> frozenset[str]:
+    if not isinstance(found, list):
+        raise Malformed("`labels` is not a list")
+    return frozenset(read_name(label, "a label") for label in found)
+
+
 def read_properties(found: object) -> dict[str, Value]:
     if found is None:
         return {}

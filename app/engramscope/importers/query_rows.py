@@ -61,7 +61,7 @@ def _records(found: Any, column: str, reading: Reading, depth: int) -> Iterator[
 
 
 def _is_meant_for_apoc(found: dict[str, Any]) -> bool:
-    """Even if damaged: taken for a row of plain values, it would be left out where it should be refused."""
+    """A damaged record counts too. Taken for plain values, it would be left out, and not refused."""
     if apoc.is_record(found):
         return "id" in found or "start" in found
     return found.keys() >= {"id", "labels", "properties"} or found.keys() >= {"id", "label", "start", "end"}

@@ -127,11 +127,7 @@ def grouped(sentences: Iterable[str]) -> list[str]:
         kinds.setdefault(_PARTICULARS.sub("", sentence), []).append(sentence)
     lines = []
     for alike in kinds.values():
-        if len(alike) <= _EXAMPLES + 1:
-            lines += alike
-        else:
-            lines += [
-                *alike[:_EXAMPLES],
-                f"And {len(alike) - _EXAMPLES:,} more like these, {len(alike):,} in all.",
-            ]
+        more = len(alike) - _EXAMPLES
+        rest = f"And {more:,} more like these, {len(alike):,} in all."
+        lines += [*alike[:_EXAMPLES], rest] if more > 1 else alike
     return lines

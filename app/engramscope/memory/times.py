@@ -62,6 +62,16 @@ def _time_from(match: re.Match[str]) -> Typed:
     return Typed("DateTime", local + spelled[19:].replace("+00:00", "Z") + suffix)
 
 
+def given_time(text: str) -> tuple[Typed | None, str]:
+    """Reads a user's ISO time, with its precision. EngraMCP stores zoned times, so the default is UTC."""
+    time = parse_time(text)
+    if time and time.type == "Date":
+        return Typed("DateTime", f"{time.text}T00:00:00Z"), "day"
+    if time and time.type == "LocalDateTime":
+        return Typed("DateTime", f"{time.text}Z"), "exact"
+    return time, "exact"
+
+
 def time_value(moment: datetime) -> Typed:
     spelled = moment.astimezone(UTC).isoformat(timespec="microseconds")
     return Typed("DateTime", f"{spelled[:19]}{spell_fraction(spelled[20:26])}Z")

@@ -17,13 +17,13 @@ from engramscope.corrections.requests import (
     NotBlank,
     Paired,
     Rejected,
-    given_time,
 )
 from engramscope.corrections.step import Step
 from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.records import UNDATED, Node
 from engramscope.memory.text import same_text_key
+from engramscope.memory.times import given_time
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import ENTITY_LINKS, Cause, Family, Kind, LinkType
 from engramscope.memory.wording import listed, quoted
@@ -125,16 +125,16 @@ def add_claim(step: Step, key: str, payload: NewClaim) -> str:
 
 
 def _times_of(step: Step, kind: Kind, claim: NewClaim) -> Values:
-    start, precision = given_time(claim.occurred_at) if claim.occurred_at else (None, None)
+    start, precision = given_time(claim.occurred_at or "")
     if kind is Kind.OBSERVATION:
         return {"observed_at": start or step.at}
-    if start is None and kind.is_temporal:
+    if start:
+        end, _ = given_time(claim.occurred_until or "")
+        precision = claim.temporal_precision or precision
+        return {"occurred_at": start, "occurred_until": end, "temporal_precision": precision}
+    if kind.is_temporal:
         raise Rejected("missing_property", f"Every {kind} needs a time; give `occurred_at`.")
-    return {
-        "occurred_at": start,
-        "occurred_until": given_time(claim.occurred_until)[0] if start and claim.occurred_until else None,
-        "temporal_precision": (claim.temporal_precision or precision) if start else None,
-    }
+    return {}
 
 
 def replace(step: Step, key: str, payload: Replacement) -> str:

@@ -9,7 +9,7 @@ from engramscope.corrections.actions.entities import INVALID_MERGE
 from engramscope.corrections.actions.statuses import INVALID_STATUS, Retraction, mark_contested
 from engramscope.corrections.automatic import OWN_END
 from engramscope.corrections.forgetting import WITHHOLD, can_hide, is_recallable
-from engramscope.corrections.requests import ActionPayload, IsoTime, Rejected, given_time
+from engramscope.corrections.requests import ActionPayload, IsoTime, Rejected
 from engramscope.corrections.step import Step
 from engramscope.memory.records import (
     END_IS_STATED,
@@ -20,7 +20,7 @@ from engramscope.memory.records import (
     Link,
     Node,
 )
-from engramscope.memory.times import TIME_PROPERTIES, datetime_of, epoch, time_value
+from engramscope.memory.times import TIME_PROPERTIES, datetime_of, epoch, given_time, time_value
 from engramscope.memory.values import Typed, as_list, as_text, encode
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted

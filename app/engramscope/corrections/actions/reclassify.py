@@ -4,10 +4,10 @@ import json
 
 from engramscope.corrections.actions.statuses import mark_retracted
 from engramscope.corrections.automatic import Values
-from engramscope.corrections.requests import ActionPayload, IsoTime, Rejected, given_time
+from engramscope.corrections.requests import ActionPayload, IsoTime, Rejected
 from engramscope.corrections.step import Step
 from engramscope.memory.records import Node
-from engramscope.memory.times import epoch
+from engramscope.memory.times import epoch, given_time
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family, Kind
 from engramscope.memory.wording import listed, quoted
@@ -50,7 +50,7 @@ def reclassify(step: Step, key: str, payload: Reclassification) -> str:
 
 def _required_for(new: Kind, node: Node, payload: Reclassification) -> Values:
     get = node.properties.get
-    given, precision = given_time(payload.occurred_at) if payload.occurred_at else (None, None)
+    given, precision = given_time(payload.occurred_at or "")
     if new.family is Family.DERIVED:
         return {"derivation_depth": new.depth}
     if new.family is Family.ENTITY:
@@ -67,6 +67,6 @@ def _required_for(new: Kind, node: Node, payload: Reclassification) -> Values:
     elif occurred := given or get("occurred_at"):
         return {
             "occurred_at": occurred,
-            "temporal_precision": precision or get("temporal_precision", "unknown"),
+            "temporal_precision": precision if given else get("temporal_precision", "unknown"),
         }
     raise Rejected("missing_property", f"Every {new} needs a time, and this has none; give `occurred_at`.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from engramscope.importers.reading import DateOrder, NeedsChoice, Reading
 from engramscope.memory.errors import UserError
-from engramscope.memory.times import parse_time, time_value
+from engramscope.memory.times import given_time, time_value
 from engramscope.memory.values import Typed
 from engramscope.memory.wording import listed, quoted
 
@@ -29,8 +29,8 @@ _RESPELLINGS = {
     r"\bthurs\b": "thu",
     r"\bset\b": "sep",
 }
-# Six digits could be in any order, and dateparser would swap the month and day of 2026-13-04.
-_REFUSED = re.compile(r"\d{6}\b|\d{4}[./-](1[3-9]|[23]\d)[./-]")
+# dateparser would swap the month and day of 2026-13-04.
+_NO_MONTH = re.compile(r"\d{4}[./-](1[3-9]|[23]\d)[./-]")
 _NO_YEAR = datetime(1000, 7, 1)  # noqa: DTZ001
 _THREE_NUMBERS = re.compile(r"(?<![\d:./-])(\d\d?)[ ,./-]+(\d\d?)[ ,./-]+(\d{4}|\d\d?)(?![\d:])")
 # A date that has other parts than these, such as a day but no year, is refused.
@@ -108,15 +108,12 @@ def _full_year(year: int) -> int:
 
 def _iso(text: str) -> When | None:
     """Reads the usual spelling without dateparser, which is far slower."""
-    if not (time := parse_time(text)):
-        return None
-    if time.type == "Date":
-        return When(Typed("DateTime", f"{time.text}T00:00:00Z"), "day")
-    return When(time if time.type == "DateTime" else Typed("DateTime", f"{time.text}Z"), "exact")
+    time, precision = given_time(text)
+    return When(time, precision) if time else None
 
 
 def _parsed(text: str) -> When | None:
-    if not text or _REFUSED.match(text):
+    if not text or _NO_MONTH.match(text):
         return None
     found = _parser().get_date_data(text)
     moment, precision = found.date_obj, _PRECISIONS.get(found.parts)
@@ -129,8 +126,8 @@ def _parsed(text: str) -> When | None:
         if precision in ("month", "year"):  # "Apr 26" may as well be a day with no year.
             return None
         moment = moment.replace(year=_full_year(moment.year % 100))
-    iso = _iso(moment.isoformat())
-    return iso and When(iso.time, precision)
+    time, _ = given_time(moment.isoformat())
+    return When(time, precision) if time else None
 
 
 @cache
@@ -151,7 +148,7 @@ def _parser() -> "DateDataParser":
 
 
 def read_dates(lines: Mapping[str, str], reading: Reading) -> dict[str, When]:
-    """Each date of a column, given with where it first stands. One that is no date is left out."""
+    """Reads a column's dates in one order. `lines` says where each cell first stands."""
     readings = {cell: found for cell in lines if (found := read_date(cell)).by_order}
     chosen = reading.options.date_order
     possible = [chosen] if chosen else list(ORDERS)

@@ -1,7 +1,7 @@
 """A flat JSON or JSON Lines list of memories or claims, such as mem0's, as a table."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -11,9 +11,11 @@ from engramscope.importers.properties import TOO_DEEP, Malformed, named, read_te
 from engramscope.importers.reading import Reading, UnknownFormat
 from engramscope.importers.table.columns import is_claim_heading
 from engramscope.importers.table.sheet import Row, Sheet, too_many_columns
-from engramscope.importers.unread import json_format
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
+
+_ENDS = (("from", "to"), ("source", "target"), ("source_id", "target_id"), ("src", "dst"))
+_LINK_TYPES = ("rel", "relation", "relationship", "predicate", "label", "weight")
 
 
 def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: Progress) -> Sheet:
@@ -44,11 +46,20 @@ def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: 
         raise UserError(f"The {len(places):,} different keys of {reading.name} make a table over {limit}.")
     rows = [Row(line, [cells.get(key, "") for key in places]) for line, cells in enumerate(held, 1)]
     sheet = Sheet([Row(0, list(places)), *rows], reading, progress, is_json=True)
-    if "claim" not in sheet.columns and (known_as := json_format(places)):
+    if "claim" not in sheet.columns and (known_as := _other_format(places)):
         raise UnknownFormat(reading.name, known_as=known_as)
     if "claim" not in sheet.columns and not is_list and not reading.bad_records:
         raise UnknownFormat(reading.name, "it is JSON with no node, relationship or claim in it")
     return sheet
+
+
+def _other_format(keys: Collection[str]) -> str:
+    """What a JSON list with these keys and no claims is. It is empty if it may still be a table."""
+    if "op" in keys and any(key.startswith(("entity.", "node.")) for key in keys):
+        return "a log of operations on a graph"
+    # Messages have a `from` and a `to` as well, but nothing that names a link's type.
+    has_ends = any(start in keys and end in keys for start, end in _ENDS)
+    return "another program's graph" if has_ends and any(key in keys for key in _LINK_TYPES) else ""
 
 
 def _unkeyed(record: JsonRecord) -> list[JsonRecord]:

@@ -141,7 +141,7 @@ class TextSheet(Sheet):
 
 
 def _unpadded(line: str, separator: str) -> str:
-    """Without the spaces between a closing quote and the separator, if the line is a whole row."""
+    """Removes the spaces between a closing quote and the separator, if the line is a whole row."""
     cell = re.compile(f' *(?:("(?:[^"]|"")*+") *|((?!")[^{separator}\n]*+))([{separator}]|\n?\\Z)')
     parts, at = [], 0
     while match := cell.match(line, at):
@@ -164,7 +164,7 @@ def _trimmed(cell: str) -> str:
 
 
 def _candidates(lines: list[str], separator: str) -> Iterator[_Header]:
-    """Each line's row, read afresh, so that a stray quote in a title does no harm."""
+    """Reads each line's row afresh, so that a stray quote in a title does no harm."""
     is_first = True
     for place in range(len(lines)):
         reader = _reader(lines[place : place + 3], separator)
