@@ -257,6 +257,13 @@ def test_an_invalid_argument_is_a_bug_while_the_pipe_is_open(run, target, monkey
     assert run("dump", target).failed_with("please report it")
 
 
+@pytest.mark.parametrize(("text", "status", "said"), [("-", 2, "give --id"), ("Claim", 1, "add --yes")])
+def test_the_null_device_is_asked_nothing(target, text, status, said):
+    done = process("erase", target, "--text", text, stdin=subprocess.DEVNULL, timeout=120)
+    assert done.returncode == status
+    assert said in done.stderr
+
+
 def test_a_piped_message_is_utf_8_whatever_the_code_page(target):
     done = process("why", target, "Zoë→東京", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert "Zoë→東京" in done.stderr

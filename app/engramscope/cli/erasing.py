@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engramscope.cli import options
-from engramscope.cli.output import ask, open_workspace, print_json, say, say_aside, terminal_progress
+from engramscope.cli.output import ask, can_ask, open_workspace, print_json, say, say_aside, terminal_progress
 from engramscope.memory.errors import UserError
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def _with_standard_input(texts: list[str]) -> list[str]:
 
     if "-" not in texts:
         return texts
-    if sys.stdin.isatty():
+    if can_ask():
         given = getpass("Text to erase: ")
     else:
         given = decode_text(sys.stdin.buffer.read(), "Standard input")
@@ -102,7 +102,7 @@ def _with_standard_input(texts: list[str]) -> list[str]:
 def _confirm() -> None:
     from engramscope.operations.erase import CONFIRMATION
 
-    if not sys.stdin.isatty():
+    if not can_ask():
         raise UserError("Nothing was erased; add --yes to erase these places for good.")
     if ask(f"This cannot be undone. Type {CONFIRMATION} to go on:") != CONFIRMATION:
         raise UserError("Nothing was erased.")

@@ -11,6 +11,7 @@ import typer
 from engramscope.cli import options
 from engramscope.cli.output import (
     agrees,
+    can_ask,
     open_workspace,
     print_json,
     print_result,
@@ -117,7 +118,7 @@ def export(
         if asker:
             plan = make_plan(write_up=_draft(asker, plan, progress, as_json=as_json))
     must_ask = asker is not None and not yes and not dry_run
-    if asker and (not as_json or (must_ask and sys.stdin.isatty())):
+    if asker and (not as_json or (must_ask and can_ask())):
         _show_draft(asker, plan, sys.stderr if as_json else sys.stdout)
     drafted = {"write_up": _draft_json(asker, plan)} if asker else {}
     if must_ask and not agrees("Export with this write-up?"):

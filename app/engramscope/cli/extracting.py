@@ -58,8 +58,8 @@ def extract(
             _print(review)
             say(f"{origin.model}: {asker.usage}.")
         count = sum(claim.is_ticked for claim in review.claims)
-        can_ask = not as_json and not read_only
-        agreed = count and (yes or (can_ask and agrees(f"Add {counted(count, 'claim')}?")))
+        may_ask = not as_json and not read_only
+        agreed = count and (yes or (may_ask and agrees(f"Add {counted(count, 'claim')}?")))
         with terminal_progress() as progress:
             preview = workspace.preview(requests_of(review), progress=progress) if agreed else None
             receipt = workspace.commit(preview, progress) if preview else None

@@ -73,9 +73,21 @@ def say_aside(line: str) -> None:
     print(printable(masked(line)), file=sys.stderr)
 
 
+def can_ask() -> bool:
+    """Tells whether somebody can type into standard input."""
+    if sys.platform == "win32" and sys.stdin is sys.__stdin__:
+        import ctypes
+        import msvcrt
+
+        # Windows calls NUL a terminal too, and `getpass` would then wait at the console for ever.
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stdin.fileno()))
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return sys.stdin.isatty()
+
+
 def ask(question: str) -> str:
     """Returns the answer in lower case. Without a terminal, it asks nothing and returns nothing."""
-    if not sys.stdin.isatty():
+    if not can_ask():
         return ""
     sys.stdout.flush()
     print(question, end=" ", file=sys.stderr, flush=True)
@@ -122,7 +134,7 @@ def with_login(target: str, use: Callable[["Target"], T]) -> T:
     try:
         return use(found)
     except WrongPassword as refusal:
-        if not isinstance(found, Connection) or found.password or not sys.stdin.isatty():
+        if not isinstance(found, Connection) or found.password or not can_ask():
             raise
         if not isinstance(refusal, NoPassword):
             say_aside(f"With the saved password: {refusal}")
