@@ -34,7 +34,7 @@ def test_a_scan_is_announced_can_be_stopped_and_fills_the_lists(case_file, analy
 def test_an_agents_findings_appear_while_the_window_is_open(case_file, analyst):
     workspace = project().into(case_file)
     analyst.open(case_file)
-    scan = ModelScan(workspace.store.address, workspace.load(), "scout")
+    scan = ModelScan(workspace.store, workspace.load(), "scout")
     scan.take(scan.batches(Room(9000, 100))[0], Report(findings=[PLAN_IS_DONE]))
     analyst.wait(lambda: any(each.found_by == "scout" for each in analyst.bench.session.scan.findings))
     analyst.click_line(analyst.bench.inspector.overview.subjects, "Plan")

@@ -11,6 +11,7 @@ from engramscope.llm.scanning import ModelRun
 from engramscope.memory.erased import Digests, Wording, digests_record
 from engramscope.memory.progress import silent
 from engramscope.memory.records import Node
+from engramscope.workspace.large.choices import named
 from engramscope.workspace.model_scan.answers import answers_folder, erase_from_answers
 from tests.support.correcting import do, undo
 from tests.support.model_server import Raw, Says
@@ -152,13 +153,50 @@ def test_no_request_has_a_secret_forgotten_words_or_two_tenants(case_file, model
     assert "Router" not in theirs
 
 
+@pytest.mark.parametrize("withhold", [None, True])
+def test_no_request_quotes_a_copy_that_was_merged_into_a_forgotten_claim(
+    case_file, model_server, found, withhold
+):
+    claims = {
+        "gone": "Greta keeps the spare key under the blue pot",
+        "copy": "The key lies beneath a flowerpot by the door",
+        "older": "Look for it below the geraniums",
+        "echo": "Somebody said that Router: The key lies beneath a flowerpot by the door",
+        "older echo": "Nils wrote that Router: Look for it below the geraniums",
+    }
+    workspace = with_claims(Sketch().source("log"), "Router", claims).into(case_file)
+    do(workspace, "merge_claims", "copy", merge_with=["older"])
+    do(workspace, "merge_claims", "gone", merge_with=["copy"])
+    do(workspace, "retract", "gone", withhold=withhold)
+    model_server.will_say(NOTHING)
+    found(*MODEL)
+    (heard,) = model_server.heard
+    assert re.search("Somebody said.*Nils wrote", heard.material, re.S)
+    assert not re.search("flowerpot|geraniums", heard.material)
+
+
+def test_a_part_does_not_quote_a_forgotten_claim_that_is_not_loaded(case_file, model_server):
+    sketch = (
+        Sketch().claim("gone", content="The door code is 4711").claim("copy", content="Use 4711 to enter")
+    )
+    workspace = sketch.claim("echo", content="Ann: the door code is 4711, so use 4711 to enter").into(
+        case_file
+    )
+    do(workspace, "merge_claims", "gone", merge_with=["copy"])
+    do(workspace, "retract", "gone")
+    part = workspace.loaded.load_part(named(["echo"]))
+    (batch,) = ModelRun(workspace.store, part, model_server.asker().provider, silent).batches
+    assert "Ann: (withheld)" in batch.text
+    assert not re.search("door code|4711|to enter", batch.text)
+
+
 def test_a_claim_that_is_forgotten_during_a_run_is_not_sent(case_file, model_server):
     workspace = many(60).into(case_file)
     before = workspace.load()
     do(workspace, "retract", "c59-2")
     after = workspace.load()
     model_server.will_say(NOTHING)
-    scan = ModelRun("any", before, model_server.asker().provider, silent)
+    scan = ModelRun(workspace.store, before, model_server.asker().provider, silent)
     scan.send(silent, lambda: after if model_server.heard else before)
     sent = "".join(each.material for each in model_server.heard)
     assert ("crate59x1" in sent, "crate59x2" in sent) == (True, False)

@@ -85,7 +85,7 @@ def _send_to_model(workspace: "Workspace", provider: "Provider", *, is_agreed: b
 
     mirror = Mirror(workspace.store)
     with terminal_progress() as progress:
-        run = ModelRun(workspace.store.address, mirror.current(progress), provider, progress)
+        run = ModelRun(workspace.store, mirror.current(progress), provider, progress)
     if not run.batches:
         say_aside(run.amount)
         return

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.engines.protocol import MemoryStore
 from engramscope.llm.asker import BYTES_A_TOKEN, Asker, CutOff, tokens_in
 from engramscope.llm.providers.contract import Provider
 from engramscope.memory.errors import UserError
@@ -22,17 +23,17 @@ _LEAST_ROOM = Room(size=2000, lines=20)
 class ModelRun:
     """Making one sends nothing, so that the user can first be told what would go where."""
 
-    def __init__(self, address: str, rated: RatedGraph, provider: Provider, progress: Progress) -> None:
+    def __init__(self, store: MemoryStore, rated: RatedGraph, provider: Provider, progress: Progress) -> None:
         self._asker, self._endpoint = Asker(provider, _REPLY_SHARE), provider.endpoint
         size = self._asker.room(INSTRUCTIONS) * BYTES_A_TOKEN
         self._room = Room(size, self._asker.reply_tokens // _REPLY_TOKENS_A_LINE)
         if size < _LEAST_ROOM.size:
             raise UserError("The context size is too small for a scan; give at least 4,096.")
-        self._address, self._unusable = address, 0
+        self._store, self._unusable = store, 0
         self._plan(rated, progress)
 
     def _plan(self, rated: RatedGraph, progress: Progress) -> None:
-        self._scan = ModelScan(self._address, rated, self._endpoint.model, progress)
+        self._scan = ModelScan(self._store, rated, self._endpoint.model, progress)
         self.batches = deque(self._scan.batches(self._room, progress))
 
     @property

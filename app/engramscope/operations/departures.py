@@ -1,14 +1,16 @@
 """The entities and claims that standing steps merged away or split, as the journal has them."""
 
 from collections import defaultdict
+from collections.abc import Container
 
 from engramscope.analysis.returned import Departure
 from engramscope.corrections.changes import Changes
 from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.journal import ENFORCE, ERASE, Entry, Journal, PartialEntry
+from engramscope.memory.records import Node
 from engramscope.memory.sameness import SUBJECT_LINKS, identity_of_node
 from engramscope.memory.times import epoch
-from engramscope.memory.values import as_list
+from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.operations.undo import changes_of
 
@@ -44,6 +46,24 @@ def departures(reader: MemoryReader) -> list[Departure]:
             for successor in gone.successors:
                 succeeded_by[successor] |= {key, *handed_on}
     return list(departed.values())
+
+
+def merged_texts(reader: MemoryReader) -> dict[str, list[str]]:
+    """Returns the texts of the copies that were merged into each claim, by that claim's key."""
+    found = defaultdict(list)
+    for each in departures(reader):
+        if each.claim and each.was_merged:
+            found[each.successors[0]].append(each.name)
+    return dict(found)
+
+
+def forgotten_texts(reader: MemoryReader, besides: Container[str] = ()) -> list[str]:
+    """Reads what the forgotten claims and their merged copies said, without loading the graph."""
+    stored = reader.nodes(reader.having("withheld_content"), ("id", "content", "withheld_content"))
+    nodes = (Node(as_text(each.properties.get("id")), each.labels, each.properties) for each in stored)
+    forgotten = [node for node in nodes if node.is_forgotten and node.key not in besides]
+    merged = merged_texts(reader) if forgotten else {}
+    return [text for node in forgotten for text in (node.text, *merged.get(node.key, ()))]
 
 
 def _departures_in(entry: Entry, changes: Changes) -> dict[str, Departure]:

@@ -31,7 +31,7 @@ class Mirror:
     def __init__(self, store: MemoryStore) -> None:
         self._store = store
         self._rated: RatedGraph | None = None
-        self._last: Entry | None = None
+        self.last: Entry | None = None
         self._loaded_at = 0.0
 
     def forget(self) -> None:
@@ -40,7 +40,7 @@ class Mirror:
     def current(self, progress: Progress = silent, most_nodes: float = math.inf) -> RatedGraph:
         """Journalled steps are patched in. Only what the journal cannot explain costs a whole load."""
         with self._store.reading() as reader:
-            found = changes_since(reader, self._last)
+            found = changes_since(reader, self.last)
             if found.size[0] > most_nodes:
                 self.forget()
                 raise TooLarge
@@ -48,7 +48,7 @@ class Mirror:
             if rated is None or rated.graph.size != found.size:
                 started, self._rated = time.monotonic(), None
                 rated, self._loaded_at = RatedGraph.of(load.load_graph(reader, progress)), started
-        self._rated, self._last = rated, found.last
+        self._rated, self.last = rated, found.last
         return rated
 
     def _followed(self, reader: MemoryReader, entries: Sequence[Entry]) -> RatedGraph | None:

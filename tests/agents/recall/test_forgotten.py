@@ -46,6 +46,23 @@ def test_a_cognee_item_masks_them_in_any_source(workspace):
     assert "4711" not in item.text
 
 
+@pytest.mark.parametrize("load_limit", ["1000", "2"])
+def test_the_words_of_a_copy_that_was_merged_into_it_are_masked_too(case_file, monkeypatch, load_limit):
+    monkeypatch.setenv("ENGRAMSCOPE_LOAD_LIMIT", load_limit)
+    sketch = Sketch().source("memo", citation=f"Memo: {SECRET}.").claim("copy", content=SECRET)
+    workspace = sketch.claim("door").claim("shut", "memo", content="Nobody enters").into(case_file)
+    tools = MemoryTools(workspace.store)
+    do(workspace, "retract", "door")
+    assert "4711" in tools.get_memory({"query": "nobody"}, "agent").model_dump_json()
+    do(workspace, "reinstate", "door")
+    do(workspace, "merge_claims", "door", merge_with=["copy"])
+    do(workspace, "retract", "door")
+    (told,) = tools.get_memory({"query": "nobody"}, "agent").memories
+    (item,) = read_claims(workspace.store, ["shut"], "case", silent).standing.values()
+    assert told.sources[0].citation == "Memo: (withheld)"
+    assert "Memo: (withheld)" in item.text
+
+
 def test_a_claim_keeps_the_words_that_it_states_itself(case_file):
     sketch = Sketch().source("a").source("b", citation="Lives in Paris").entity("alice").entity("bob")
     for who, source in (("alice", "a"), ("bob", "b")):

@@ -10,11 +10,13 @@ from typing import NamedTuple, Self
 from engramscope.agents.cognee.wire import as_stored
 from engramscope.agents.recall.answer import read_answer
 from engramscope.agents.recall.contract import GetMemoryInput, MemoryEntry
-from engramscope.agents.recall.masking import forgotten_in, without_forgotten
+from engramscope.agents.recall.masking import without_forgotten
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches
+from engramscope.memory.quotations import Phrases
 from engramscope.memory.wording import one_line
+from engramscope.operations.departures import forgotten_texts
 
 ITEM_FORMAT = 1
 _MARK = f"engramscope{ITEM_FORMAT}"
@@ -110,7 +112,7 @@ def read_claims(store: MemoryStore, keys: Collection[str], publisher: str, progr
             for row in graph.rows_of(key for key in batch if key not in memories).tolist():
                 reason = graph.standing(row) if graph.retired[row] else "withheld, or without text"
                 fallen[graph.key(row)] = Fallen(as_stored(graph.text(row)), reason)
-        forgotten = forgotten_in(reader)
+        forgotten = Phrases(forgotten_texts(reader))
     items = {key: Item.of(without_forgotten(each, forgotten), publisher) for key, each in memories.items()}
     return Claims(items, fallen)
 

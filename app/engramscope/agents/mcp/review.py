@@ -55,7 +55,7 @@ class ReviewTools:
                 check_one_tenant(self._store)
                 # Nothing may be handed out that has been forgotten since the batches were planned.
                 if not self._scan or self._scan.rated is not rated:
-                    scan = ModelScan(self._store.address, rated, agent)
+                    scan = ModelScan(self._store, rated, agent)
                     self._scan, self._waiting = scan, scan.batches(_ROOM)
             except UserError as error:
                 return NextBatch(message=str(error))

@@ -5,15 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from engramscope.agents.recall.contract import MemoryEntry
-from engramscope.engines.protocol import FIXED_PROPERTIES, MemoryReader
+from engramscope.engines.protocol import FIXED_PROPERTIES
 from engramscope.memory.quotations import Phrases, mask, words_of
-from engramscope.memory.records import Node
-
-
-def forgotten_in(reader: MemoryReader) -> Phrases:
-    """Reads all that the store's agent is to forget, without loading the graph."""
-    stored = reader.nodes(reader.having("withheld_content"), ("content", "withheld_content"))
-    return Phrases(node.text for node in (Node(*each) for each in stored) if node.is_forgotten)
 
 
 def without_forgotten(memory: MemoryEntry, forgotten: Phrases) -> MemoryEntry:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from engramscope.agents.recall.answer import Answer, can_be_recalled, read_answer
 from engramscope.agents.recall.contract import GetMemoryInput, GetMemoryResult, Meta
-from engramscope.agents.recall.masking import forgotten_in, without_forgotten
+from engramscope.agents.recall.masking import without_forgotten
 from engramscope.analysis.dossiers import moments
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
@@ -18,6 +18,7 @@ from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.quotations import Phrases
+from engramscope.operations.departures import forgotten_texts, merged_texts
 from engramscope.workspace.large import choices
 from engramscope.workspace.loaded import LoadedGraph, load_limit
 from engramscope.workspace.meaning import Meaning
@@ -33,7 +34,7 @@ class Recaller:
         self._lock = threading.Lock()
         self._forgotten = Phrases([])
         self._forgotten_as_of: object = None
-        """The phrases were made from these texts or, in a database too large to load, at this entry."""
+        """The phrases were made at this entry and, unless the database is too large, from these texts."""
 
     def recall(self, request: GetMemoryInput, progress: Progress = silent) -> GetMemoryResult:
         started = time.perf_counter()
@@ -82,13 +83,17 @@ class Recaller:
     def _searched(self, question: str, progress: Progress) -> RatedGraph:
         with suppress(TooLarge):
             rated = self._mirror.current(progress, load_limit())
-            nodes = rated.graph.nodes
-            if (texts := nodes.text[nodes.forgotten].tolist()) != self._forgotten_as_of:
-                self._forgotten, self._forgotten_as_of = Phrases(texts), texts
+            graph = rated.graph
+            texts = graph.nodes.text[graph.nodes.forgotten].tolist()
+            if (as_of := (self._mirror.last, texts)) != self._forgotten_as_of:
+                with self._store.reading() as reader:
+                    merged = merged_texts(reader) if texts else {}
+                copies = [text for key in graph.keys(graph.nodes.forgotten) for text in merged.get(key, ())]
+                self._forgotten, self._forgotten_as_of = Phrases(texts + copies), as_of
             return rated
         with self._store.reading() as reader:
             if (last := tuple(reader.entries()[-1:])) != self._forgotten_as_of:
-                self._forgotten, self._forgotten_as_of = forgotten_in(reader), last
+                self._forgotten, self._forgotten_as_of = Phrases(forgotten_texts(reader)), last
         return LoadedGraph(self._store).load_part(choices.holding(beginnings_of(question)), progress)
 
 

@@ -64,7 +64,7 @@ class ModelScanDialog(Dialog):
             from engramscope.llm.scanning import ModelRun  # Loads asyncio.
 
             assert choice
-            return ModelRun(session.workspace.store.address, rated, provider_for(choice), progress)
+            return ModelRun(session.workspace.store, rated, provider_for(choice), progress)
 
         if choice:
             session.tasks.read(_PLANNING, plan, self._offer, self._complain)

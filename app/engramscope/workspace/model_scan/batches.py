@@ -14,12 +14,15 @@ from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.redaction import Redaction
 from engramscope.analysis.scanned import claim_texts, scannable
+from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.progress import Progress, in_batches
+from engramscope.memory.quotations import Phrases
 from engramscope.memory.secrets import masked
 from engramscope.memory.text import fold
 from engramscope.memory.times import show_time
 from engramscope.memory.wording import encodable, one_line
 from engramscope.memory.words import LETTER, UNSPACED, stem
+from engramscope.operations.departures import forgotten_texts, merged_texts
 
 _LONGEST_LINE, _LONGEST_NAME = 2000, 200
 _TERM = re.compile(rf"{LETTER}+|[{UNSPACED}]{{1,2}}")
@@ -43,11 +46,15 @@ class Line(NamedTuple):
     """Whether some of it was masked or cut off."""
 
 
-def lines_by_tenant(rated: RatedGraph, progress: Progress) -> list[list[Line]]:
-    """All that may be sent: the standing claims, without secrets or forgotten words, subject by subject."""
+def lines_by_tenant(store: MemoryStore, rated: RatedGraph, progress: Progress) -> list[list[Line]]:
+    """Returns all that may be sent: the standing claims, without secrets or forgotten words."""
     graph = with_due_statuses(rated).graph
     graph = graph.with_columns(withheld=graph.nodes.withheld | graph.nodes.forgotten)
-    told = Redaction(RatedGraph(graph, rated.ratings)).rated.graph
+    with store.reading() as reader:
+        copies, missing = merged_texts(reader), forgotten_texts(reader, besides=graph.rows)
+    # A part of a large database may quote a forgotten claim that it lacks, with the credentials masked.
+    not_loaded = Phrases([*missing, *map(masked, missing)])
+    told = Redaction(RatedGraph(graph, rated.ratings), copies=copies).rated.graph
     claims = claim_texts(told, scannable(graph) & ~graph.nodes.withheld)
     found: defaultdict[str, list[tuple[tuple[float, ...], Line]]] = defaultdict(list)
     for claim in (each for batch in in_batches(claims, "Reading claims", progress) for each in batch):
@@ -56,7 +63,7 @@ def lines_by_tenant(rated: RatedGraph, progress: Progress) -> list[list[Line]]:
         subjects = sorted(names, key=lambda key: (not claim.text.startswith(names[key]), -len(names[key])))
         name = names[subjects[0]] if subjects else ""
         # The name is masked along with the rest, because it may be what marks the rest as a secret.
-        whole, name = masked(claim.text), masked(name)
+        whole, name = masked(not_loaded.masked(claim.text)), masked(not_loaded.masked(name))
         text = encodable(one_line(whole.removeprefix(f"{name}: "), _LONGEST_LINE))
         heading = encodable(one_line(name, _LONGEST_NAME)) or "(no subject)"
         is_altered = whole != graph.text(row) or len(whole) > _LONGEST_LINE

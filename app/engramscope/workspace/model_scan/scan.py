@@ -1,6 +1,7 @@
 """One reader's way through a memory: what it has yet to read, and what becomes of its replies."""
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.engines.protocol import MemoryStore
 from engramscope.findings.finding import FindingKind
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.wording import encodable, one_line
@@ -21,10 +22,12 @@ _LONGEST_REASON = 300
 class ModelScan:
     """Hands out batches and keeps the replies. It sends nothing itself, and writes nothing to the memory."""
 
-    def __init__(self, address: str, rated: RatedGraph, reader: str, progress: Progress = silent) -> None:
-        self._address, self._graph, self._reader = address, rated.graph, reader
+    def __init__(
+        self, store: MemoryStore, rated: RatedGraph, reader: str, progress: Progress = silent
+    ) -> None:
+        self._address, self._graph, self._reader = store.address, rated.graph, reader
         self.rated = rated
-        self._tenants = lines_by_tenant(rated, progress)
+        self._tenants = lines_by_tenant(store, rated, progress)
 
     def batches(self, room: Room, progress: Progress = silent) -> list[Batch]:
         """The requests that are still to be answered."""
