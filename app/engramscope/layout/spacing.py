@@ -6,10 +6,6 @@ import scipy  # It loads `spatial` on first use, which rosettes never make.
 from engramscope.layout.geometry import MIN_DISTANCE, Floats, Indices, Mask, directions, lengths, sum_by
 from engramscope.layout.progress import Stage
 
-TILE_WIDTH = 4.0
-# Tile numbers wrap around, so the table stays small however wide the picture is.
-TILES_ACROSS = 256
-FARTHEST_TILE = 1e9
 TRIES_PER_ROUND = 8
 SILENT = Stage(None)
 
@@ -50,13 +46,10 @@ def close_pairs(points: Floats, distance: float) -> tuple[Indices, Indices]:
 
 
 class Occupancy:
-    """The taken spots. Only the tiles that are asked about get indexed, so a few questions cost little."""
+    """The spots that are taken."""
 
     def __init__(self, points: Floats) -> None:
-        self._points = points
-        self._tiles = _tile_numbers(points)
-        self._indexed = np.zeros(TILES_ACROSS**2, bool)
-        self._trees: list[scipy.spatial.KDTree] = []
+        self._trees = [tree_of(points)]
 
     def claim_near(self, wishes: Floats, clearance: float, rng: np.random.Generator) -> Floats:
         """Take a spot at or near each wish, searching in widening rings."""
@@ -78,20 +71,10 @@ class Occupancy:
         return spots
 
     def _are_free(self, spots: Floats, clearance: float) -> Mask:
-        self._index_around(spots, clearance)
         free = np.ones(len(spots), bool)
         for tree in self._trees:
             free[free] = np.isinf(tree.query(spots[free], distance_upper_bound=clearance)[0])
         return free
-
-    def _index_around(self, spots: Floats, clearance: float) -> None:
-        corners = clearance * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
-        wanted = np.zeros_like(self._indexed)
-        wanted[_tile_numbers((spots[:, None] + corners).reshape(-1, 2))] = True
-        wanted &= ~self._indexed
-        if wanted.any():
-            self._indexed |= wanted
-            self._index(self._points[np.flatnonzero(wanted.take(self._tiles))])
 
     def _index(self, points: Floats) -> None:
         # Merging trees of similar size keeps their number logarithmic.
@@ -103,10 +86,3 @@ class Occupancy:
 
 def tree_of(points: Floats) -> "scipy.spatial.KDTree":
     return scipy.spatial.KDTree(points, balanced_tree=False, compact_nodes=False)
-
-
-def _tile_numbers(points: Floats) -> Indices:
-    cells = np.floor(points / TILE_WIDTH).clip(-FARTHEST_TILE, FARTHEST_TILE).astype(np.int32)
-    cells &= TILES_ACROSS - 1
-    numbers: Indices = cells[:, 0] * TILES_ACROSS + cells[:, 1]
-    return numbers
