@@ -1,1 +1,1 @@
-"""Pure functions of a Graph: ratings, provenance, disputes and review lists."""
+"""Pure functions of a Graph: ratings, provenance, disputes and dossiers."""

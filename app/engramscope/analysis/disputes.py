@@ -73,9 +73,8 @@ def by_stake(graph: Graph, disputes: list[Dispute]) -> list[Dispute]:
     claims = np.array([claim for each in disputes for claim in each.claims], np.intp)
     places = np.repeat(np.arange(len(disputes)), [len(each.claims) for each in disputes])
     uppers = defaultdict(list)
-    for place, upper in zip(
-        np.repeat(places, above.degree[claims]).tolist(), above.far[above.slots(claims)].tolist(), strict=True
-    ):
+    near, far = above.pairs(claims)
+    for place, upper in zip(places[near].tolist(), far.tolist(), strict=True):
         uppers[place].append(upper)
     # Many disputes lie under the same conclusions, and need only one walk between them.
     live_from = cache(partial(_live_from, graph))

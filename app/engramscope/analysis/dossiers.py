@@ -105,9 +105,9 @@ def name_before(graph: Graph, claim: int, entities: Iterable[int]) -> str:
 def subjects(graph: Graph) -> list[Subject]:
     """Every entity, those with the most claims first, and then by name."""
     links, entities = subject_links(graph), np.flatnonzero(graph.is_a(Family.ENTITY))
-    near, far = np.repeat(entities, links.degree[entities]), links.far[links.slots(entities)]
+    near, far = links.pairs(entities)
     pairs = np.unique((near.astype(np.int64) * len(graph) + far)[graph.statements[far]])
-    counts = np.bincount(pairs // max(1, len(graph)), minlength=len(graph))[entities]
+    counts = np.bincount(pairs // max(1, len(graph)), minlength=len(entities))
     found = map(Subject, entities.tolist(), counts.tolist())
     return sorted(found, key=lambda each: (-each.claims, graph.text(each.row).casefold()))
 

@@ -65,7 +65,7 @@ def company_in_words(graph: Graph, groups: list[ClaimGroup]) -> str:
 
 def _matrix(links: Adjacency, rows: Rows) -> scipy.sparse.csr_array:
     """A line for each of these rows, which is 1 at its neighbours."""
-    near, far = np.repeat(np.arange(len(rows)), links.degree[rows]), links.far[links.slots(rows)]
+    near, far = links.pairs(rows)
     return scipy.sparse.csr_array((np.ones(len(near)), (near, far)), (len(rows), len(links.degree))).sign()
 
 

@@ -117,7 +117,7 @@ def near_repeats_of(rated: RatedGraph, originals: Mask) -> list[tuple[int, int]]
     originals = originals & ~graph.nodes.is_enforced
     if not originals.any() or not (others := scannable(graph) & _sharing_words(rated, originals)).any():
         return []
-    # The scan needs SciPy, which most commands need not wait for.
+    # The scan's patterns take long to compile, and most commands need none.
     from engramscope.findings.scan import repeats_of
 
     pairs = repeats_of(claim_texts(graph, originals), claim_texts(graph, others))

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
-import scipy  # It loads `sparse` on first use, which takes a fifth of a second.
 from numpy.typing import NDArray
 
 from engramscope.findings.finding import ClaimText
+from engramscope.memory.adjacency import Adjacency
 from engramscope.memory.columns import Mask, Rows
 
 MOST_SUBJECTS = 6
@@ -45,35 +45,74 @@ class Subjects:
 
 
 class TermIndex:
+    """It does without scipy's sparse arrays, whose import would take a tenth of a launch."""
+
     def __init__(self, claims: Sequence[ClaimText], terms: Sequence[Sequence[str]]) -> None:
         counts = Counter(chain.from_iterable(terms))
         rarity = np.log((len(claims) + _SMOOTHING) / (np.fromiter(counts.values(), float, len(counts)) + 1))
         self.weights = dict(zip(counts, rarity.tolist(), strict=True))
-        self._vectors = _vectors(terms, {term: number for number, term in enumerate(counts)}, rarity)
-        self._lists, self._members = _lists(self._vectors, Subjects(claims))
+        numbers = {term: number for number, term in enumerate(counts)}
+        claim = np.repeat(np.arange(len(terms), dtype=np.int32), np.fromiter(map(len, terms), np.intp))
+        term = np.fromiter(map(numbers.__getitem__, chain.from_iterable(terms)), np.int32, len(claim))
+        self._terms, self._worth = _table(len(claims), claim, term), rarity**2
+        self._lengths = np.sqrt(np.bincount(claim, self._worth[term], len(claims)))
+        claim, term = best_of_each(claim, term, rarity.astype(np.float32)[term], _RAREST_TERMS)[:2]
+        self._make_lists(_table(len(claims), claim, term), Subjects(claims))
+
+    def _make_lists(self, rarest: Adjacency, subjects: Subjects) -> None:
+        """A list has the claims that share a group and a term. Each claim looks in some, and is on some."""
+        member, term = rarest.pairs(subjects.members)
+        order, is_first = _in_lists(subjects.groups[member] * np.int64(len(self._worth)) + term)
+        member, term = member[order], term[order]
+        claim, group = subjects.members[member], subjects.groups[member]
+        # Beside each list is one of only its claims without a subject, in which the rest of a tenant looks.
+        number, is_loose = 2 * (np.cumsum(is_first, dtype=np.int32) - 1), subjects.is_loose[claim]
+        self._list_worth = np.repeat(self._worth[term[is_first]], 2)
+        self._looks_in = _table(len(self._lengths), claim, number + (subjects.is_everyone[group] & ~is_loose))
+        self._on_list = _table(
+            len(self._list_worth), np.append(number, number[is_loose] + 1), np.append(claim, claim[is_loose])
+        )
 
     def nearest(self, places: Rows, count: int) -> Iterator[tuple[int, list[tuple[int, float]]]]:
         """For each of these claims, its nearest others with their cosines, the nearest first."""
-        met = (self._lists[places] @ self._members).tocoo()
-        asking, other = met.coords
-        keep = places[asking] != other
-        asking, other, _ = best_of_each(asking[keep], other[keep], met.data[keep], max(count, _SHORTLIST))
-        cosines = (self._vectors[places[asking]] * self._vectors[other]).sum(axis=1, dtype=np.float32)
-        asking, other, cosines = best_of_each(asking, other, cosines, count)
+        asking, other = self._shortlist(places, max(count, _SHORTLIST))
+        asking, other, cosines = best_of_each(asking, other, self._cosines(places, asking, other), count)
         bounds = np.searchsorted(asking, np.arange(len(places) + 1)).tolist()
         found = list(zip(other.tolist(), cosines.tolist(), strict=True))
         for at, place in enumerate(places.tolist()):
             yield place, found[bounds[at] : bounds[at + 1]]
 
+    def _shortlist(self, places: Rows, count: int) -> tuple[Rows, Rows]:
+        """Pairs of an index into `places` and another claim, chosen by the lists on which the two meet."""
+        asking, lists = self._looks_in.pairs(places)
+        look, other = self._on_list.pairs(lists)
+        size = np.int64(len(self._lengths))
+        pairs, meetings = np.unique(asking[look] * size + other, return_inverse=True)
+        asking, other = np.divmod(pairs, size)
+        scores = np.bincount(meetings, self._list_worth[lists[look]]) / self._lengths[other]
+        keep = places[asking] != other
+        return best_of_each(asking[keep], other[keep], scores[keep], count)[:2]
 
-def _vectors(
-    terms: Sequence[Sequence[str]], numbers: dict[str, int], rarity: NDArray[np.floating]
-) -> "scipy.sparse.csr_array":
-    lengths = np.fromiter(map(len, terms), np.intp, len(terms))
-    columns = np.fromiter(map(numbers.__getitem__, chain.from_iterable(terms)), np.int32, lengths.sum())
-    rows = np.repeat(np.arange(len(terms), dtype=np.int32), lengths)
-    values = rarity[columns] / np.sqrt(np.bincount(rows, rarity[columns] ** 2, len(terms)))[rows]
-    return scipy.sparse.csr_array((values.astype(np.float32), (rows, columns)), (len(terms), len(numbers)))
+    def _cosines(self, places: Rows, asking: Rows, other: Rows) -> NDArray[np.floating]:
+        (asker, own_term), (pair, term) = self._terms.pairs(places), self._terms.pairs(other)
+        own, theirs = asker * np.int64(len(self._worth)) + own_term, asking[pair] * len(self._worth) + term
+        is_shared = np.isin(theirs, own)
+        shared = np.bincount(pair[is_shared], self._worth[term[is_shared]], len(other))
+        return np.asarray(shared / (self._lengths[places[asking]] * self._lengths[other]))
+
+
+def _in_lists(keys: Rows) -> tuple[Rows, Mask]:
+    """An order that puts equal keys in lists, and whether each entry starts a list."""
+    order = np.argsort(keys, kind="stable").astype(np.int32)
+    keys.sort()
+    is_first = _ranks(keys) % _LONGEST_LIST == 0
+    # Most lists have only one claim, which meets nobody there.
+    is_met = ~(is_first & np.append(is_first[1:], True))
+    return order[is_met], is_first[is_met]
+
+
+def _table(size: int, rows: Rows, items: Rows) -> Adjacency:
+    return Adjacency(size, rows, items, items)
 
 
 def best_of_each(
@@ -90,37 +129,3 @@ def _ranks(keys: Rows) -> Rows:
     places = np.arange(len(keys), dtype=np.int32)
     is_first = np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)]
     return np.asarray(places - np.maximum.accumulate(np.where(is_first, places, 0)))
-
-
-def _lists(vectors: "scipy.sparse.csr_array", subjects: Subjects) -> "tuple[scipy.sparse.csr_array, ...]":
-    """The lists of claims that share a group and a term: which each claim looks in, and who is on each."""
-    member, weight, is_first = _in_list_order(_rarest(vectors)[subjects.members], subjects.groups)
-    # Most lists have only one claim, which meets nobody there.
-    is_met = ~(is_first & np.append(is_first[1:], True))
-    member, weight = member[is_met], weight[is_met]
-    claim, group = subjects.members[member], subjects.groups[member]
-    # Beside each list is one of only its claims without a subject, in which the rest of a tenant looks.
-    column = 2 * (np.cumsum(is_first[is_met], dtype=np.int32) - 1)
-    is_loose = subjects.is_loose[claim]
-    shape = vectors.shape[0], int(column.max(initial=0)) + 2
-    looks = scipy.sparse.csr_array(
-        (weight, (claim, column + (subjects.is_everyone[group] & ~is_loose))), shape
-    )
-    members = scipy.sparse.csr_array((weight, (column, claim)), shape[::-1])
-    loose = scipy.sparse.csr_array((weight[is_loose], (column[is_loose] + 1, claim[is_loose])), shape[::-1])
-    return looks, members + loose
-
-
-def _rarest(vectors: "scipy.sparse.csr_array") -> "scipy.sparse.csr_array":
-    entries = vectors.tocoo()
-    claim, term, weight = best_of_each(entries.row, entries.col, entries.data, _RAREST_TERMS)
-    return scipy.sparse.csr_array((weight, (claim, term)), vectors.shape)
-
-
-def _in_list_order(terms: "scipy.sparse.csr_array", groups: Rows) -> tuple[Rows, NDArray[np.floating], Mask]:
-    """For each term of each member of a group: the member, the weight, and whether it starts a list."""
-    member = np.repeat(np.arange(len(groups), dtype=np.int32), np.diff(terms.indptr))
-    keys = (groups.astype(np.int64) * terms.shape[1])[member] + terms.indices
-    order = np.argsort(keys, kind="stable").astype(np.int32)
-    keys.sort()
-    return member[order], terms.data[order], _ranks(keys) % _LONGEST_LIST == 0

@@ -27,7 +27,12 @@ class Adjacency:
         """Where these rows' entries lie in `far` and `links`."""
         counts = self.degree[rows]
         firsts = np.repeat(self.offsets[rows] - np.cumsum(counts) + counts, counts)
-        return np.asarray(firsts + np.arange(counts.sum()))
+        firsts += np.arange(len(firsts))
+        return firsts
+
+    def pairs(self, rows: Rows) -> tuple[Rows, Rows]:
+        """For each link of these rows, the index into `rows` and the neighbour."""
+        return np.repeat(np.arange(len(rows), dtype=np.int32), self.degree[rows]), self.far[self.slots(rows)]
 
     def step(self, rows: Rows | Sequence[int]) -> Rows:
         """The distinct neighbours of all these rows."""
@@ -54,9 +59,9 @@ class Adjacency:
         came_from[first] = first
         frontier: Rows = np.array([first])
         while len(frontier) and came_from[last] < 0:
-            near, far = np.repeat(frontier, self.degree[frontier]), self.far[self.slots(frontier)]
+            near, far = self.pairs(frontier)
             is_new = came_from[far] < 0
-            came_from[far[is_new]] = near[is_new]
+            came_from[far[is_new]] = frontier[near[is_new]]
             frontier = np.unique(far[is_new])
         way = [last] if came_from[last] >= 0 else []
         while way and way[-1] != first:
