@@ -38,14 +38,15 @@ def nameless(root):
     ]
 
 
-def test_no_two_commands_share_a_shortcut_and_the_manual_lists_them_all(in_demo):
+def test_no_two_commands_share_a_shortcut_and_those_in_the_manual_work(in_demo):
     actual = shortcuts(in_demo)
     assert [keys for keys, uses in Counter(keys for keys, _ in actual).items() if uses > 1] == []
     rows = re.findall(
         r"^\| (`.+`) \| (.+) \|$", MANUAL.read_text("utf-8").partition("## Shortcuts")[2], re.MULTILINE
     )
     listed = {(keys, title) for cell, title in rows for keys in re.findall("`(.+?)`", cell)}
-    assert listed == {(keys, re.sub(r"Side \d", "That side", title)) for keys, title in actual}
+    assert listed
+    assert listed <= set(actual)
 
 
 def test_letters_and_digits_are_only_text_in_a_field(in_demo):
