@@ -6,7 +6,7 @@ import pytest
 
 from engramscope.findings.finding import Finding, FindingKind
 from engramscope.review.check import UnderReview
-from engramscope.review.checks.junk import why_junk
+from engramscope.review.checks.junk import Junk, why_junk
 from engramscope.review.checks.scan import RepeatedClaims
 from engramscope.review.outcomes import CHANGED, NEITHER, STANDS
 from engramscope.review.registry import Reviewer
@@ -66,6 +66,21 @@ def test_junk_is_forgotten_or_kept_with_one_key(case_file):
 )
 def test_junk_says_nothing(text, subject, is_junk):
     assert bool(why_junk(text, subject)) == is_junk
+
+
+@pytest.mark.parametrize("keys", [("bare", "named"), ("named", "bare")])
+def test_the_same_words_are_junk_only_after_their_subjects_name(case_file, keys):
+    sketch, reviewer = Sketch().entity("deadline", name="Deadline"), Reviewer([Junk()])
+    for key in keys:
+        sketch.claim(key, content="Deadline: TBD")
+    workspace = sketch.link("named", "CONCERNS", "deadline").into(case_file)
+
+    def junk():
+        return [each.ids for each in reviewer.lists(UnderReview(workspace.rated))[0].found]
+
+    assert junk() == [("named",)]
+    do(workspace, "rename_entity", "deadline", name="Launch", keep_alias=False)
+    assert junk() == []
 
 
 def test_junk_that_a_model_found_names_the_model(case_file):

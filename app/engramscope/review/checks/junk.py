@@ -1,6 +1,7 @@
 """Claims that say nothing: bare headings, wrappers, placeholders and tool chatter."""
 
 import re
+from functools import cache
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from engramscope.review.outcomes import NEITHER, STANDS, dismissal, retraction
 from engramscope.review.weighing import Outcome, Weighing
 
 _LONGEST_READ = 2000
+_MOST_SUBJECTS_TRIED = 3
 _DECORATED = r"([=~#*-])\1{2,} ?[^\n]{1,80}?\1{3,}|#{1,6} (?:\S+ ){0,5}\S*[^\s.!]"
 _NEWS = r"\b(?:\d{4}-\d\d|completed?|resolved|fixed|done|deployed|deprecated|must|never|not|is|are)\b"
 """A heading that says something, such as "=== FIXED 2026-01-14 ===", may be the only record of it."""
@@ -54,6 +56,12 @@ def why_junk(text: str, subject: str = "") -> str:
     return next((why for why, pattern in _PATTERNS.items() if pattern.fullmatch(said)), "")
 
 
+def _may_be_junk(text: str) -> bool:
+    """Whether the text is junk under any subject. Unlike the verdict, this follows from the text alone."""
+    ends = [found.start() for found in re.finditer(": ", text)]
+    return len(ends) > _MOST_SUBJECTS_TRIED or any(why_junk(text, text[:end]) for end in (0, *ends))
+
+
 class Junk(ScanCheck):
     id, title, kind = "junk", "Junk", FindingKind.JUNK
     queue = Queue.CLUTTER
@@ -64,18 +72,15 @@ class Junk(ScanCheck):
 
     def __init__(self) -> None:
         super().__init__()
-        self._reasons: dict[str, str] = {}
+        # Only unfamiliar texts are read, so that a correction does not cost a whole pass.
+        self._may_be_junk = cache(_may_be_junk)
 
     def find(self, memory: UnderReview) -> list[Finding]:
-        """Only unfamiliar texts are read, so that a correction does not cost a whole pass."""
-        graph, known = memory.graph, self._reasons
-        rows = np.flatnonzero(scannable(graph))
+        graph, rows = memory.graph, np.flatnonzero(scannable(memory.graph))
         found = {each.ids: each for each in super().find(memory)}
         for row, text in zip(rows.tolist(), graph.nodes.text[rows].tolist(), strict=True):
-            if text not in known:
-                known[text] = why_junk(text, _subject_before(graph, row))
-            if known[text]:
-                found[graph.key(row),] = Finding(self.kind, (graph.key(row),), 1.0, known[text])
+            if self._may_be_junk(text) and (why := why_junk(text, _subject_before(graph, row))):
+                found[graph.key(row),] = Finding(self.kind, (graph.key(row),), 1.0, why)
         return still_open(graph, found.values())
 
     def describe(self, rated: RatedGraph, item: Finding) -> tuple[str, str]:
