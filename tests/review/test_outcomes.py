@@ -48,8 +48,10 @@ def first_item(workspace, name):
     return weigh(workspace, workspace.rated.graph.keys(found.item_rows(0)), found.lead(0))
 
 
-def settle(workspace, weighing, name, loser="retract", **options):
-    requests = weighing.outcomes(**options)[name].requests({"reason": "Checked", "loser": loser})
+def settle(workspace, weighing, name, loser=None, **options):
+    requests = weighing.outcomes(**options)[name].requests("Checked")
+    if loser:
+        requests = [each.model_copy(update={"payload": each.payload | {"loser": loser}}) for each in requests]
     assert workspace.commit(workspace.preview(requests)).verified
 
 

@@ -54,7 +54,7 @@ def record_bug(error: BaseException) -> Bug:
 
 
 def delete_logs() -> None:
-    """For an erasure. A message may quote any piece of a text, which no digest would recognise."""
+    """An erasure deletes every log: a message may quote a piece of a text, which no digest recognises."""
     for path in log_folder().glob("engramscope.log*"):
         delete(path)
 

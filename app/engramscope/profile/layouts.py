@@ -37,7 +37,7 @@ def save_layout(address: str, graph: Graph, layout: Layout) -> None:
 
 
 def reword_layout(address: str, reworded: Callable[[str], str]) -> None:
-    """For an erasure, since a key may be a name."""
+    """An erasure has to reword the stored keys too, since a key may be a name."""
     try:
         with np.load(_path(address)) as stored:
             about, positions = json.loads(stored["about"].tobytes()), stored["positions"]

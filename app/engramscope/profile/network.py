@@ -20,7 +20,7 @@ def is_on_this_computer(url: str) -> bool:
 
 
 def http_options(url: str) -> dict[str, Any]:
-    """For an httpx client. A proxy has no business seeing what is meant for this computer."""
+    """Keeps an httpx client from sending a proxy what is meant for this computer."""
     if not is_on_this_computer(url):
         return {}
     # Without the environment, httpx would also ignore the authorities that SSL_CERT_FILE names.

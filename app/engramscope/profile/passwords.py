@@ -26,7 +26,7 @@ def no_keyring(what: str = "password") -> str:
 
 
 def fetch(account: str) -> SecretStr | None:
-    """None also where the keyring is missing or stays locked: the remedy is the same, to ask."""
+    """A missing or locked keyring gives None too, because the remedy is the same: to ask."""
     with suppress(Exception):
         if (keyring := _keyring()) and (found := keyring.get_password(SERVICE, account)):
             return SecretStr(found)

@@ -87,7 +87,7 @@ def load_found(name: str, fingerprint: str) -> Found | None:
 
 
 def delete_scans(names: Iterable[str], is_telling: Callable[[str], bool]) -> None:
-    """Those of these names, and any other that has telling words, such as a deleted tenant's."""
+    """Deletes the named scans, and any other that has telling words, such as a deleted tenant's."""
     for name in names:
         _delete(name, "*")
     for path in data_folder().glob("scan-*.json"):

@@ -139,22 +139,17 @@ def _path() -> Path:
 
 def load_settings() -> Settings:
     try:
-        return _read()
-    except (OSError, ValidationError):
-        return Settings()
-
-
-def _read() -> Settings:
-    try:
         return Settings.model_validate_json(_path().read_bytes())
-    except FileNotFoundError:
+    except (OSError, ValidationError):
         return Settings()
 
 
 def _read_or_set_aside() -> Settings:
     """Only its content can show that the file is damaged. One that cannot be opened may well be sound."""
     try:
-        return _read()
+        return Settings.model_validate_json(_path().read_bytes())
+    except FileNotFoundError:
+        return Settings()
     except ValidationError:
         _path().rename(_path().with_name(f"settings.unreadable-{uuid4().hex[:8]}.json"))
         return Settings()

@@ -1,6 +1,5 @@
 """The keys that settle what is side by side, and the outcomes that several checks share."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from engramscope.analysis.dossiers import moments
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted
-from engramscope.review.weighing import Choices, Outcome, Weighing
+from engramscope.review.weighing import Outcome, Weighing
 
 CHANGED, SAME, NEITHER, STANDS = "changed", "same", "neither", "acknowledge"
 """The names of outcomes, and of the window's commands that choose them. `for_side` gives the others."""
@@ -24,14 +23,7 @@ def for_side(number: int) -> str:
 def one_request(
     title: str, wording: str, action: str, key: str, remark: str = "", **payload: object
 ) -> Outcome:
-    """An outcome that applies one action to one node, with the analyst's reason."""
-    chosen = ("reason", "loser") if action == "resolve_contradiction" else ("reason",)
-
-    def requests(choices: Choices) -> list[CorrectionRequest]:
-        given = {name: choices[name] for name in chosen if name in choices}
-        return [CorrectionRequest(target_id=key, action=action, payload=given | payload)]
-
-    return Outcome(title, wording, requests, remark)
+    return Outcome(title, wording, [CorrectionRequest(target_id=key, action=action, payload=payload)], remark)
 
 
 def retraction(weighing: Weighing, title: str) -> Outcome:
@@ -69,7 +61,7 @@ def they_are_the_same(weighing: Weighing) -> dict[str, Outcome]:
 
 
 def it_changed(weighing: Weighing, *, is_in_order: bool = False) -> dict[str, Outcome]:
-    """Of exactly two claims, the older is superseded. `is_in_order` says that this is the first."""
+    """Supersedes the older of exactly two claims. `is_in_order` says that the first side is the older."""
     graph, rows = weighing.rated.graph, np.array(weighing.claims)
     if len(rows) != 2 or not graph.is_a(Family.CLAIM)[rows].all():
         return {}
@@ -83,28 +75,21 @@ def it_changed(weighing: Weighing, *, is_in_order: bool = False) -> dict[str, Ou
 def all_changed(weighing: Weighing, kind: str) -> dict[str, Outcome]:
     """The first side supersedes each outdated claim. One that is left out stands, and is not listed again."""
     graph, later = weighing.rated.graph, weighing.claims[len(weighing.outdated) :]
-    pairs = {old: replace(weighing, claims=[old, *later]) for old in weighing.outdated}
-    stands = {old: dismissal(pair, kind) for old, pair in pairs.items()}
+    stands = {
+        old: dismissal(replace(weighing, claims=[old, *later]), kind).drafts[0] for old in weighing.outdated
+    }
     past = {
-        old: supersession(weighing, old, later[0], "")
-        for old in pairs
+        old: supersession(weighing, old, later[0], "").drafts[0]
+        for old in stands
         if graph.key(old) not in weighing.left_out
     }
-
-    def together(parts: dict[int, Outcome]) -> Callable[[Choices], list[CorrectionRequest]]:
-        return lambda choices: [request for part in parts.values() for request in part.requests(choices)]
-
-    wording = f"The finding on {counted(len(pairs), 'claim')} is no problem."
-    outcomes = {STANDS: Outcome("Not a problem", wording, together(stands), "Not listed again")}
+    wording = f"The finding on {counted(len(stands), 'claim')} is no problem."
+    outcomes = {STANDS: Outcome("Not a problem", wording, list(stands.values()), "Not listed again")}
     if past:
-        count, rest = counted(len(past), "claim is", "claims are"), len(pairs) - len(past)
-        remark = f"{count} superseded" + (f", and {counted(rest, 'stands', 'stand')}" if rest else "")
-        outcomes[CHANGED] = Outcome(
-            "It changed",
-            f"{count} superseded.",
-            together(past | {old: each for old, each in stands.items() if old not in past}),
-            remark,
-        )
+        rest = [request for old, request in stands.items() if old not in past]
+        count = counted(len(past), "claim is", "claims are")
+        remark = f"{count} superseded" + (f", and {counted(len(rest), 'stands', 'stand')}" if rest else "")
+        outcomes[CHANGED] = Outcome("It changed", f"{count} superseded.", [*past.values(), *rest], remark)
     return outcomes
 
 

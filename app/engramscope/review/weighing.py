@@ -1,8 +1,8 @@
 """What is put side by side, the question that it raises, and the outcomes that answer it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from engramscope.analysis.disputes import Dispute
 from engramscope.analysis.rated import RatedGraph
@@ -12,8 +12,6 @@ from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.wording import quoted
 
 MOST_SIDES = 12
-Choices = Mapping[str, Any]
-"""What the analyst has set above the sides: the `reason`."""
 
 
 @dataclass(frozen=True)
@@ -21,13 +19,20 @@ class Outcome:
     title: str
     wording: str
     """What the window says once the outcome is written."""
-    requests: Callable[[Choices], list[CorrectionRequest]]
+    drafts: Sequence[CorrectionRequest]
+    """Its requests, which still lack the analyst's reason."""
     remark: str = ""
     """What the outcome does, where the count of changes would not say."""
 
     @property
     def action(self) -> str:
-        return self.requests({})[0].action
+        return self.drafts[0].action
+
+    def requests(self, reason: str) -> list[CorrectionRequest]:
+        return [
+            each.model_copy(update={"payload": {"reason": reason, **(each.payload or {})}})
+            for each in self.drafts
+        ]
 
 
 class Dialog(NamedTuple):

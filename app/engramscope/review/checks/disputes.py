@@ -101,11 +101,8 @@ class OpenDisputes(DisputeCheck):
         assert dispute is not None
 
         def right(winner: int) -> Outcome:
-            return Outcome(
-                "This one is right",
-                f"{weighing.quoted(winner)} is right.",
-                lambda choices: verdict_requests(graph, dispute, winner, **choices),
-            )
+            requests = verdict_requests(graph, dispute, winner)
+            return Outcome("This one is right", f"{weighing.quoted(winner)} is right.", requests)
 
         first, is_pair = weighing.quoted(weighing.claims[0]), len(weighing.claims) == 2
         return {
@@ -113,12 +110,12 @@ class OpenDisputes(DisputeCheck):
             NEITHER: Outcome(
                 "Neither is right" if is_pair else "None is right",
                 f"{first} and its rivals are all wrong.",
-                lambda choices: verdict_requests(graph, dispute, None, are_all_wrong=True, **choices),
+                verdict_requests(graph, dispute, None, are_all_wrong=True),
             ),
             STANDS: Outcome(
                 "Both stand" if is_pair else "All stand",
                 f"{first} and its rivals all stand.",
-                lambda choices: verdict_requests(graph, dispute, None, **choices),
+                verdict_requests(graph, dispute, None),
                 "Closed, with no winner",
             ),
             **it_changed(weighing),
@@ -141,14 +138,14 @@ def suggestions(rated: RatedGraph) -> list[tuple[Dispute, Suggestion]]:
 
 
 def accepting(
-    graph: Graph, suggested: list[tuple[Dispute, Suggestion]], least_confidence: float, **payload: object
+    graph: Graph, suggested: list[tuple[Dispute, Suggestion]], least_confidence: float, reason: str
 ) -> list[CorrectionRequest]:
     """The verdicts that accept every suggestion which is at least this confident."""
-    accepted = ((dispute, each.winner) for dispute, each in suggested if each.confidence >= least_confidence)
     return [
         request
-        for dispute, winner in accepted
-        for request in verdict_requests(graph, dispute, winner, are_all_wrong=False, **payload)
+        for dispute, each in suggested
+        if each.confidence >= least_confidence
+        for request in verdict_requests(graph, dispute, each.winner, reason=reason)
     ]
 
 

@@ -66,7 +66,26 @@ class Duplicates(Check[Duplicate]):
         return rows, *(each[rows] for each in columns), *graph.ends(marks), graph.links.type[marks]
 
     def find(self, memory: UnderReview) -> list[Duplicate]:
-        return _possible_duplicates(memory.graph)
+        graph = memory.graph
+        merged = graph.pairs(graph.typed(LinkType.MERGED_FROM))
+        dismissed = [
+            (row, graph.rows[key])
+            for row in np.flatnonzero(graph.nodes.distinct_from.astype(bool)).tolist()
+            for key in graph.nodes.distinct_from[row]
+            if key in graph.rows
+        ]
+        flagged = graph.pairs(graph.typed(LinkType.POSSIBLY_SAME_AS))
+        candidates = [
+            *(Duplicate(*pair, "flagged by the agent") for pair in flagged),
+            *(Duplicate(*pair, "nearly the same name") for pair in alike_names(graph)),
+            *_short_names(graph),
+        ]
+        seen, found = set(map(frozenset, (*merged, *dismissed))), []
+        for each in candidates:
+            if each.first != each.second and (pair := frozenset((each.first, each.second))) not in seen:
+                seen.add(pair)
+                found.append(each)
+        return found
 
     def rows(self, graph: Graph, item: Duplicate) -> tuple[int, int]:
         return item.first, item.second
@@ -78,29 +97,8 @@ class Duplicates(Check[Duplicate]):
         return ""  # The report quotes both names in full.
 
 
-def _possible_duplicates(graph: Graph) -> list[Duplicate]:
-    merged = graph.pairs(graph.typed(LinkType.MERGED_FROM))
-    dismissed = [
-        (row, graph.rows[key])
-        for row in np.flatnonzero(graph.nodes.distinct_from.astype(bool)).tolist()
-        for key in graph.nodes.distinct_from[row]
-        if key in graph.rows
-    ]
-    dealt_with = {(min(pair), max(pair)) for pair in (*merged, *dismissed)}
-    found = []
-    for first, second in graph.pairs(graph.typed(LinkType.POSSIBLY_SAME_AS)):
-        if first != second and (pair := (min(first, second), max(first, second))) not in dealt_with:
-            dealt_with.add(pair)
-            found.append(Duplicate(first, second, "flagged by the agent"))
-    alike = dict.fromkeys(alike_names(graph), "nearly the same name")
-    alike |= {pair: why for pair, why in short_names(graph) if tuple(sorted(pair)) not in alike}
-    return found + [
-        Duplicate(*pair, why) for pair, why in alike.items() if tuple(sorted(pair)) not in dealt_with
-    ]
-
-
-def short_names(graph: Graph) -> Iterator[tuple[tuple[int, int], str]]:
-    """The rows of a full name and of its short form. A form that fits two full names is left alone."""
+def _short_names(graph: Graph) -> Iterator[Duplicate]:
+    """Pairs a full name with its short form. A form that fits two full names is left alone."""
     nodes, entities = graph.nodes, np.flatnonzero(graph.is_a(Family.ENTITY)).tolist()
     words = {row: _name_parts(graph.text(row)) for row in entities}
     fuller: defaultdict[tuple[object, ...], dict[str, int]] = defaultdict(dict)
@@ -116,7 +114,7 @@ def short_names(graph: Graph) -> Iterator[tuple[tuple[int, int], str]]:
         for form, why in forms.items():
             fits = fuller.get((nodes.kind[row], nodes.tenant[row], nodes.is_person[row], form), {})
             if len(fits) == 1:
-                yield from (((full, row), why) for full in fits.values() if full != row)
+                yield from (Duplicate(full, row, why) for full in fits.values())
 
 
 def _name_parts(name: str) -> list[str]:

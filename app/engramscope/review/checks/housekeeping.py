@@ -30,9 +30,8 @@ class Undermined(NodeCheck):
     def flagged(self, memory: UnderReview) -> Mask:
         graph = memory.graph
         # What the engine itself retired has a list of its own.
-        above = graph.incoming(LinkType.DERIVED_FROM).reach(
-            np.flatnonzero(graph.statements & graph.withdrawn)
-        )
+        fallen = np.flatnonzero(graph.statements & graph.withdrawn)
+        above = graph.incoming(LinkType.DERIVED_FROM).reach(fallen)
         return np.asarray(above & graph.is_a(Family.DERIVED) & (graph.nodes.status == Status.ACTIVE.value))
 
 
@@ -69,9 +68,11 @@ class DataProblems(Check[tuple[str, Rows]]):
 
     def find(self, memory: UnderReview) -> list[tuple[str, Rows]]:
         """The rarest come first, since an oddity that every node shares is only a habit of the writer."""
-        found = ((sentence, memory.graph.rows_of(keys)) for sentence, keys in (memory.problems or {}).items())
-        # A problem that never had nodes is about records which cannot be shown.
-        left = (item for item in found if len(item[1]) or not (memory.problems or {})[item[0]])
+        left = []
+        for sentence, keys in (memory.problems or {}).items():
+            # A problem that never had nodes is about records which cannot be shown.
+            if len(rows := memory.graph.rows_of(keys)) or not keys:
+                left.append((sentence, rows))
         return sorted(left, key=lambda item: (len(item[1]), item[0]))
 
     def rows(self, graph: Graph, item: tuple[str, Rows]) -> Rows:

@@ -76,10 +76,8 @@ class ScanCheck(Check[Finding]):
         graph, rows = rated.graph, self.rows(rated.graph, item)
         if len(item.outdated) > 1:
             later = graph.text(rows[len(item.outdated)])
-            return (
-                later,
-                f"Would supersede {counted(len(item.outdated), 'claim')} · {reason_and_finder(item)}",
-            )
+            count = counted(len(item.outdated), "claim")
+            return later, f"Would supersede {count} · {reason_and_finder(item)}"
         if item.outdated or (len(rows) == 2 and not item.is_exact):
             return graph.text(rows[0]), one_line(graph.text(rows[1]), 200)
         count = f"{len(rows):,} claims · " if len(rows) > 1 else ""

@@ -16,7 +16,7 @@ from engramscope.memory.vocabulary import LinkType
 from engramscope.review.check import Lead
 from engramscope.review.outcomes import CHANGED, KEYS, SAME, SIDES_WITH_KEYS, for_side
 from engramscope.review.weigher import Weigher
-from engramscope.review.weighing import MOST_SIDES, Choices, Outcome, Weighing
+from engramscope.review.weighing import MOST_SIDES, Outcome, Weighing
 from engramscope.ui.correcting.effects_list import tallied
 from engramscope.ui.disputes.checklist import checklist
 from engramscope.ui.disputes.outcome_button import OutcomeButton
@@ -142,7 +142,7 @@ class DisputeView(QWidget):
             self._session.told.emit(_TOO_SOON)
         else:
             self.problem.hide()
-            requests = outcome.requests(self._choices)
+            requests = outcome.requests(self._given_reason)
             self._verdicts.add(GivenVerdict(claims, outcome.wording, requests, self._previews.get(name)))
 
     def showEvent(self, event: object) -> None:
@@ -329,19 +329,19 @@ class DisputeView(QWidget):
         self._typing.start()
 
     @property
-    def _choices(self) -> Choices:
-        return {"reason": self.reason.text().strip() or DEFAULT_REASON}
+    def _given_reason(self) -> str:
+        return self.reason.text().strip() or DEFAULT_REASON
 
     def _preview_verdicts(self) -> None:
         self._forget_previews()
         if not (weighing := self._weighing) or not self.can_settle:
             return
-        choices, workspace, ahead = self._choices, self._session.workspace, self._outcomes
+        reason, workspace, ahead = self._given_reason, self._session.workspace, self._outcomes
         if SAME in ahead and len(weighing.claims) > MOST_PREVIEWED_EVERY_WAY:
             ahead = {SAME: ahead[SAME]}
 
         def work(progress: Progress) -> dict[str, tuple[Preview, list[str]]]:
-            previews = workspace.preview_each([each.requests(choices) for each in ahead.values()], progress)
+            previews = workspace.preview_each([each.requests(reason) for each in ahead.values()], progress)
             return {name: (preview, tallied(preview)) for name, preview in zip(ahead, previews, strict=True)}
 
         self._session.tasks.read(
