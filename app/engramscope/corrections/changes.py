@@ -33,23 +33,14 @@ class NodeChange:
 
     def excerpted(self) -> "NodeChange":
         """The change as the journal keeps it, with only the differing items of lists that grow."""
-        change = self
-        if not self.before or self.before.keys().isdisjoint(_GROWING_LISTS):
-            return change
+        before, after, excerpts = self.before or {}, self.after or {}, list(self.excerpts)
         for name in _GROWING_LISTS:
-            before, after = change.before or {}, change.after or {}
             old, new = before.get(name), after.get(name)
-            if name not in self.excerpts and isinstance(old, list) and isinstance(new, list) and old and new:
-                lost, gained = (
-                    list((Counter(a) - Counter(b)).elements()) for a, b in ((old, new), (new, old))
-                )
-                change = replace(
-                    change,
-                    before={**before, name: lost},
-                    after={**after, name: gained},
-                    excerpts=(*change.excerpts, name),
-                )
-        return change
+            if name not in excerpts and isinstance(old, list) and isinstance(new, list) and old and new:
+                before = {**before, name: list((Counter(old) - Counter(new)).elements())}
+                after = {**after, name: list((Counter(new) - Counter(old)).elements())}
+                excerpts.append(name)
+        return replace(self, before=before, after=after, excerpts=tuple(excerpts)) if excerpts else self
 
     @property
     def names(self) -> set[str]:

@@ -115,7 +115,7 @@ def effects_of(
 
 
 def link_effects(changes: Changes, *, with_types: bool = True) -> list[str]:
-    """Sentences such as "2 contradictions closed with no verdict"."""
+    """Counts the changed links, as in "2 contradictions closed with no verdict"."""
     counts = Counter(_link_effect(change, with_types) for change in changes.links)
     return [f"{counted(count, noun)} {verb}" for (noun, verb), count in counts.items()]
 

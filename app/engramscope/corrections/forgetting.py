@@ -30,7 +30,7 @@ def is_recallable(node: Node) -> bool:
 
 
 def fallen_with(draft: Draft, keys: Iterable[str]) -> list[Node]:
-    """Those of these nodes that are retired, and the nodes above that are withdrawn automatically."""
+    """Finds the retired nodes among these, and the nodes above them that are withdrawn automatically."""
     fallen = [draft.nodes[key] for key in keys if draft.nodes[key].is_retired]
     seen, waiting = {node.key for node in fallen}, list(fallen)
     while waiting:
@@ -78,7 +78,7 @@ def _decided_audience(draft: Draft, node: Node) -> str:
 
 
 def retired_beneath(draft: Draft, node: Node) -> Iterator[Node]:
-    """The node itself if somebody retired it, and otherwise the retracted nodes that it fell with."""
+    """Yields the node itself if somebody retired it, and otherwise the retracted nodes that it fell with."""
     seen, waiting = {node.key}, [node]
     while waiting:
         node = waiting.pop()
