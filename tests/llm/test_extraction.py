@@ -5,11 +5,10 @@ import pytest
 from engramscope.cli.main import main
 from engramscope.importers.documents import read_document
 from engramscope.llm.asker import tokens_in
-from engramscope.llm.extraction.accepting import kind_and_time, requests_of
 from engramscope.llm.extraction.extracting import INSTRUCTIONS, extract
 from engramscope.llm.extraction.grounding import Document
 from engramscope.llm.extraction.result import ExtractedClaim, ExtractionResult
-from engramscope.llm.extraction.review import DocumentSource, review_of
+from engramscope.llm.extraction.review import DocumentSource, kind_and_time, requests_of, review_of
 from engramscope.memory.errors import UserError
 from tests.support.correcting import do, undo
 from tests.support.model_server import Raw

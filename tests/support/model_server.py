@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from engramscope.llm.asker import Asker
-from engramscope.llm.providers.endpoint import Endpoint
+from engramscope.llm.providers.contract import Endpoint
 from engramscope.llm.setup import provider_at
 from engramscope.profile.settings import ModelChoice, editing_settings
 

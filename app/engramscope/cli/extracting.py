@@ -36,8 +36,7 @@ def extract(
     from engramscope.importers.documents import read_document
     from engramscope.importers.files import name_of
     from engramscope.llm.extraction import extracting
-    from engramscope.llm.extraction.accepting import requests_of
-    from engramscope.llm.extraction.review import DocumentSource, review_of
+    from engramscope.llm.extraction.review import DocumentSource, requests_of, review_of
 
     if (grade := letter_grade(reliability)) is None:
         raise typer.BadParameter("give a letter from A to F.", param_hint="--reliability")

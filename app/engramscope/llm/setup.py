@@ -7,8 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
-from engramscope.llm.providers.contract import Provider
-from engramscope.llm.providers.endpoint import Endpoint
+from engramscope.llm.providers.contract import Endpoint, Provider
 from engramscope.memory.errors import UserError
 from engramscope.profile import passwords
 from engramscope.profile.settings import ModelChoice

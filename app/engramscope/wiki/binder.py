@@ -1,27 +1,62 @@
-"""Making a file of a draft: its properties and seals, merged with what the user has added to the old one."""
+"""Makes a file of a draft, and loses nothing that the user wrote in the old one."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
+from pydantic import ValidationError
+
+from engramscope.memory.wording import listed
 from engramscope.wiki.contract import WikiFrontmatter, WikiPage
 from engramscope.wiki.markdown import flat
-from engramscope.wiki.page_file import Generated, new_page_text
-from engramscope.wiki.page_paths import PagePaths
-from engramscope.wiki.pages.draft import PageDraft
-from engramscope.wiki.plan import PlannedPage
-from engramscope.wiki.properties import Property
-from engramscope.wiki.quotes import QUOTES
-from engramscope.wiki.refresh import refresh
-from engramscope.wiki.scope import WRITE_UP_PREFIX
-from engramscope.wiki.seal import (
+from engramscope.wiki.names import Links
+from engramscope.wiki.page_file import (
     FORMAT,
     FORMAT_PROPERTY,
     MARK_PROPERTY,
     MEMORY_PROPERTY,
+    QUOTES,
+    SHARED_LISTS,
+    Generated,
+    PageFile,
+    WrittenProperties,
+    body_is_intact,
     body_seal,
+    new_page_text,
     property_seal,
+    squeezed,
 )
+from engramscope.wiki.page_paths import PagePaths
+from engramscope.wiki.pages.site import PageDraft
+from engramscope.wiki.pages.write_up import without_marks
+from engramscope.wiki.plan import PlannedPage
+from engramscope.wiki.properties import Property, UnreadablePropertiesError, as_read, edited
+from engramscope.wiki.scope import WRITE_UP_PREFIX
 from engramscope.wiki.vault import Vault
-from engramscope.wiki.write_up import without_marks
+
+LATER_RELEASE = "A later release of engramscope wrote this page; upgrade to refresh it."
+BROKEN_PROPERTIES = "Its properties are not valid, or not one to a line; repair them to have it refreshed."
+BROKEN_MARKERS = (
+    "Its engramscope:begin and engramscope:end lines are missing or repeated; "
+    "restore them, or move the page out of the vault to get a new one."
+)
+EDITED = (
+    "You edited the generated part; to have it refreshed, move your text below the engramscope:end line "
+    "and delete everything between the two markers."
+)
+_OWN_VALUE = "Your own value for {} was kept; delete the property to get the generated one back."
+_ENDINGS = {
+    **{status: status for status in ("retracted", "dissolved", "superseded", "merged", "split")},
+    "outdated": "undermined by a change to a claim that it cites",
+}
+_REMEMBERED_TEXTS = ("title", "aliases", "column_")
+"""These properties are refreshed even on an edited page, since their old words may be withheld or erased."""
+_NOTICE = "> [!danger] This has since been {}. The edited text below is out of date."
+_ANY_NOTICE = re.compile(
+    "|".join(re.escape(_NOTICE.format(end)) + r"(?:\r?\n){1,2}" for end in _ENDINGS.values())
+)
 
 
 class Binder:
@@ -29,7 +64,7 @@ class Binder:
         """`memory` is the name that the pages share, and `marks` has one for each node's page."""
         self._vault, self._page_paths, self._memory, self._marks = vault, page_paths, memory, marks
         self.paths: set[str] = set()
-        """These are the paths of the pages that have been planned so far."""
+        """The paths of the pages that have been planned so far."""
 
     def entry_page(self, draft: PageDraft, lang: str, mark: str) -> PlannedPage:
         """A new address alone is no reason to rewrite the entry page."""
@@ -45,15 +80,18 @@ class Binder:
         generated = Generated(body_seal(body, links), f"\n\n{body}\n\n", property_seal(properties, links))
         frontmatter = WikiFrontmatter.model_validate(properties)
         page = WikiPage(title=draft.title, type=draft.type, content=str(generated), frontmatter=frontmatter)
-        refreshed = refresh(old, properties, generated, links) if old else None
+        if old:
+            text, note = _refreshed(old, properties, generated, links)
+        else:
+            text, note = new_page_text(properties, page.content), ""
         dangling = links.dangling("\n".join([body, *draft.sources]))
         old_path = page_paths.moved_from.get(path)
         shown = QUOTES.sub("", body) if "engramscope:quotes" in body else body
         return PlannedPage(
             path=self._vault.seen_from_folder(path),
-            text=refreshed.text if refreshed else new_page_text(properties, page.content),
+            text=text,
             found=old.text if old else None,
-            note=refreshed.kept_because if refreshed else "",
+            note=note,
             moved_from=self._vault.seen_from_folder(old_path) if old_path else None,
             page=page,
             preview=without_marks(shown) if draft.id.startswith(WRITE_UP_PREFIX) else shown,
@@ -73,3 +111,93 @@ class Binder:
             FORMAT_PROPERTY: FORMAT,
         }
         return {name: value for name, value in properties.items() if value}
+
+
+def _refreshed(
+    old: PageFile, properties: Mapping[str, Property], new: Generated, links: Links
+) -> tuple[str, str]:
+    """Returns the page's new text, and a note on whatever was kept as the user left it."""
+    if old.is_from_later_release:
+        return old.text, LATER_RELEASE
+    fate = _ENDINGS.get(str(properties.get("status")), "")
+    text, note = old.text, BROKEN_MARKERS if old.generated is None else BROKEN_PROPERTIES
+    if old.generated is not None:
+        with suppress(UnreadablePropertiesError, ValidationError):
+            text, note = _merge(old, old.generated, properties, new, links, fate)
+    return text, f"{note} It has since been {fate}." if note and fate else note
+
+
+def is_replaceable(old: PageFile, links: Links) -> bool:
+    """Whether the generated part can be written anew without losing anything of the user's."""
+    found = old.generated
+    if found is None or old.properties is None or old.is_from_later_release:
+        return False
+    return not found.text.strip() or body_is_intact(found.text, found.body_seal, links)
+
+
+def _merge(
+    old: PageFile,
+    found: Generated,
+    properties: Mapping[str, Property],
+    new: Generated,
+    links: Links,
+    fate: str,
+) -> tuple[str, str]:
+    if old.properties is None:
+        raise UnreadablePropertiesError
+    changes, theirs = _property_changes(
+        old.properties, properties, WrittenProperties(found.property_seal, links)
+    )
+    above = _ANY_NOTICE.sub("", old.above)
+    note = _OWN_VALUE.format(listed(theirs)) if theirs else ""
+    is_current = squeezed(found.text) == squeezed(new.text)
+    if is_current or not found.text.strip() or body_is_intact(found.text, found.body_seal, links):
+        if is_current and not changes and above == old.above:
+            return old.text, note
+        generated = replace(new, text=new.text.replace("\n", old.newline))
+    else:
+        # The user's edit stays, but it must not go on presenting a retracted claim as live.
+        note = f"{EDITED} {note}".strip()
+        notice = _NOTICE.format(fate) if fate else ""
+        is_up_to_date = (notice in old.above) if notice else (above == old.above)
+        if is_up_to_date and not any(name.startswith(_REMEMBERED_TEXTS) for name in changes):
+            return old.text, note
+        above += notice and notice + old.newline * 2
+        generated = replace(found, property_seal=new.property_seal)
+    WikiFrontmatter.model_validate({**old.properties, **changes})
+    yaml = edited(old.yaml.replace("\r\n", "\n"), changes).replace("\n", old.newline)
+    return f"{old.opening}{yaml}{old.closing}{above}{generated}{old.below}", note
+
+
+def _property_changes(
+    found: Mapping[str, Any], wanted: Mapping[str, Property], written: WrittenProperties
+) -> tuple[dict[str, Property | None], list[str]]:
+    """What to set or remove, and the generated properties to which the user has given another value."""
+    changes: dict[str, Property | None] = {}
+    theirs = []
+    for name in {**wanted, **found}:
+        old, new = found.get(name), wanted.get(name)
+        if new is not None and old == as_read(new):
+            continue
+        if name in SHARED_LISTS and (items := _items(name, old)) is not None:
+            ours = new if isinstance(new, list) else []
+            merged = [
+                *ours,
+                *(item for item in items if item not in ours and not written.include(name, item)),
+            ]
+            if set(merged) != set(items):
+                changes[name] = merged or None
+        elif written.include(name, old) or (new is not None and not old):
+            changes[name] = new
+        elif new is not None:
+            theirs.append(name)
+    return changes, theirs
+
+
+def _items(name: str, value: object) -> list[str] | None:
+    """A list of tags or aliases, which Obsidian once also accepted as one line. None for anything else."""
+    if not value:
+        return []
+    if isinstance(value, str):
+        return value.replace(",", " ").split() if name == "tags" else [value]
+    return value if isinstance(value, list) and all(isinstance(item, str) for item in value) else None

@@ -13,8 +13,8 @@ from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.rating import GRADE_COLOURS
 from engramscope.memory.vocabulary import LinkType
+from engramscope.wiki.page_file import digest
 from engramscope.wiki.pages.sections import RELATIONS
-from engramscope.wiki.seal import digest
 
 MOST_CARDS = 1000
 """Each card renders a whole page, so Obsidian cannot show many more."""

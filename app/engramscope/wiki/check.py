@@ -11,11 +11,10 @@ from pydantic import BaseModel, ValidationError
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches, silent
+from engramscope.wiki.binder import BROKEN_MARKERS, LATER_RELEASE
 from engramscope.wiki.contract import WikiFrontmatter
-from engramscope.wiki.links import Links
-from engramscope.wiki.page_file import PageFile
-from engramscope.wiki.refresh import BROKEN_MARKERS, LATER_RELEASE
-from engramscope.wiki.seal import FORMAT_PROPERTY
+from engramscope.wiki.names import Links
+from engramscope.wiki.page_file import FORMAT_PROPERTY, PageFile
 from engramscope.wiki.vault import read_vault
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -47,7 +46,7 @@ def check_vault(vault: Path, progress: Progress = silent) -> list[VaultProblem]:
     paths = [path for path in found.pages if (found.root / path).is_relative_to(found.folder)]
     if not paths:
         raise UserError(f"{vault} holds no exported page; give the folder that you exported to.")
-    links = Links(found.paths, {})
+    links = Links(found.paths)
     memories = {page.memory for page in found.pages.values()}
     originals_of = {memory: found.pages_by_id(memory) for memory in memories}
     problems = []

@@ -1,8 +1,11 @@
-"""File names that Windows, macOS, Linux and Obsidian's links all accept."""
+"""File names that Windows, macOS, Linux and Obsidian all accept, and how wikilinks find those files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cache
 from unicodedata import normalize
+
+from engramscope.wiki.markdown import WIKILINK
 
 _LENGTH = 100  # Leaves room for the vault's own path within the 260 characters of Windows.
 _BYTES = 200
@@ -10,6 +13,7 @@ _JOINERS = "\u200c\u200d"  # Invisible, but part of Persian and Indic spelling a
 # Backticks and dollars are legal, but two links on a line could pair them up as code or maths.
 _STAND_INS = str.maketrans('#[]|\\/"`$^*?<>', "♯()---''＄     ")
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin|conout|(com|lpt)[0-9¹²³])(?= *(\.|$))", re.IGNORECASE)
+_UNLINKABLE = re.compile(r"[#^\[\]|\\\n\ud800-\udfff]|%%|<%")
 
 
 def file_stem(title: str) -> str:
@@ -65,3 +69,44 @@ class FreeNames:
             name = f"{stem} ({number}){extension}"
         self._taken.add(folded(name))
         return name
+
+
+class Links:
+    def __init__(
+        self, paths: Iterable[str], pages: Mapping[str, str] = {}, first_names: Mapping[str, str] = {}
+    ) -> None:
+        """`paths` are all files, relative to the vault's root. The other two are by page id."""
+        self._id_at = {path: page_id for page_id, path in pages.items()}
+        self._named: dict[str, list[str]] = {}
+        for path in dict.fromkeys([*paths, *pages.values()]):
+            self._named.setdefault(folded(link_name(path)), []).append(path)
+        # A page renamed outside Obsidian leaves links to its first name behind.
+        self._former = {folded(name): page_id for page_id, name in reversed(list(first_names.items()))}
+        self.files, self._identity = cache(self._files), cache(self._identity_of)
+
+    def target(self, path: str) -> str | None:
+        """The shortest link to a file, or None if the user gave it a name that no link can hold."""
+        name = link_name(path)
+        target = name if len(self._named[folded(name)]) == 1 else path.removesuffix(".md")
+        return None if _UNLINKABLE.search(target) else target
+
+    def _files(self, target: str) -> list[str]:
+        """Every file that the link could mean."""
+        wanted = folded(target.partition("#")[0].strip().removesuffix(".md"))
+        found = self._named.get(wanted.rpartition("/")[2], [])
+        if "/" not in wanted:
+            return found
+        ending = "/" + re.sub(r"^(\.{0,2}/)+", "", wanted)
+        return [path for path in found if folded("/" + path.removesuffix(".md")).endswith(ending)]
+
+    def dangling(self, text: str) -> list[str]:
+        return [target for target, _ in WIKILINK.findall(text) if not self.files(target)]
+
+    def by_identity(self, text: str) -> str:
+        """The text with page ids for link targets, which stay the same when Obsidian follows a rename."""
+        return WIKILINK.sub(lambda link: f"[[{self._identity(link[1])}{link[2] or ''}]]", text)
+
+    def _identity_of(self, target: str) -> str:
+        ids = [self._id_at[path] for path in self.files(target) if path in self._id_at]
+        found = ids[0] if ids else self._former.get(folded(link_name(target)), target)
+        return found + "".join(target.partition("#")[1:])

@@ -16,17 +16,14 @@ from engramscope.memory.records import ODD_KEY_PREFIX, Node
 from engramscope.memory.times import epoch
 from engramscope.wiki.canvas import shown_files
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.links import Links
-from engramscope.wiki.names import link_name
-from engramscope.wiki.page_file import PageFile
+from engramscope.wiki.names import Links, link_name
+from engramscope.wiki.page_file import MARK_PROPERTY, PageFile, WrittenProperties, digest
 from engramscope.wiki.pages.site import node_title
 from engramscope.wiki.request import Archive
 from engramscope.wiki.scope import EXPORT_PREFIX, NOT_NODES
-from engramscope.wiki.seal import MARK_PROPERTY, WrittenProperties, digest
 from engramscope.wiki.vault import Vault
 
 _PAGE_FOLDERS = {type_.folder for type_ in PageType}
-_NO_LINKS = Links((), {})
 
 
 class _Match(Enum):
@@ -183,4 +180,4 @@ def _has_text(page: PageFile, text: str) -> bool:
     title = node_title(text)
     # The seal still knows the title where the user has changed it.
     seal = page.generated.property_seal if page.generated else ""
-    return page.get_text("title") == title or WrittenProperties(seal, _NO_LINKS).include("title", title)
+    return page.get_text("title") == title or WrittenProperties(seal, Links(())).include("title", title)

@@ -1,20 +1,39 @@
-"""A page on disk: frontmatter, the generated part between two markers, and the user's text around it."""
+"""A page on disk: frontmatter, the generated part between two markers, and the user's text around it.
+
+The markers hold seals: digests of what an export wrote, by which the next one tells that from the user's
+own text. They are part of the stored format, so changing how one is computed needs a new FORMAT.
+"""
 
 import re
-from collections.abc import Mapping
+import zlib
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
+from urllib.parse import quote, unquote
 
 import frontmatter
 
+from engramscope.memory.erased import PLACEHOLDER, Digests
+from engramscope.memory.values import as_list
+from engramscope.wiki.names import Links
 from engramscope.wiki.properties import Property, UnreadablePropertiesError, read, spell
-from engramscope.wiki.seal import FORMAT, FORMAT_PROPERTY, MEMORY_PROPERTY
 
 _FRONTMATTER = re.compile(
     r"(\ufeff?\s*---[ \t]*\r?\n)(.*?)(^---[ \t]*(?:\r?\n|\Z))", re.DOTALL | re.MULTILINE
 )
 _BEGIN = re.compile(r"%% engramscope:begin ([0-9a-f.]+) \(your own notes go above or below this part\) %%")
 _END = re.compile(r"%% engramscope:end ([0-9a-f]*) %%")
+FORMAT = 2
+FORMAT_PROPERTY = "engramscope_format"
+MEMORY_PROPERTY, MARK_PROPERTY = "engramscope_memory", "engramscope_mark"
+"""They say which memory a page belongs to. Format 1 has neither."""
+SHARED_LISTS = ("tags", "aliases")
+"""The user adds to these, so each item is sealed by itself."""
+
+_TOKEN_LENGTH = 6
+QUOTES = re.compile(r"\s*%% engramscope:quotes (.*?) %%")
+_QUOTED = re.compile(r" (\d{1,9})\.([0-9a-f]{8})\.(\S+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +82,17 @@ class PageFile:
         """The name that the pages of one memory share. Empty in format 1."""
         return self.get_text(MEMORY_PROPERTY)
 
+    @property
+    def claim_ids(self) -> list[str]:
+        """The keys of a dispute's sides."""
+        return [key for key in as_list((self.properties or {}).get("claim_ids")) if isinstance(key, str)]
+
     def get_text(self, name: str) -> str:
         return _text_property(name, self.properties, self.yaml)
+
+    def is_touched_by(self, erased: Digests) -> bool:
+        """Whether an erasure removed or reworded its node, or a side of its dispute."""
+        return any(map(erased.touched, [self.id or "", *self.claim_ids]))
 
 
 def _text_property(name: str, properties: dict[str, Any] | None, yaml: str) -> str:
@@ -115,3 +143,81 @@ _HANDLER = _QuotingHandler()
 
 def new_page_text(properties: Mapping[str, Property], content: str) -> str:
     return f"{frontmatter.dumps(frontmatter.Post(content, _HANDLER, **properties))}\n"
+
+
+def digest(text: str, length: int = 12) -> str:
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()[:length]
+
+
+def squeezed(text: str) -> str:
+    """Evens out line ends and spacing, which editors and sync tools change."""
+    return " ".join(text.split())
+
+
+def body_seal(body: str, links: Links) -> str:
+    """Two digests: of the text as written, and with page ids for its links."""
+    return f"{digest(squeezed(body))}.{digest(squeezed(links.by_identity(body)))}"
+
+
+def body_is_intact(body: str, seal: str, links: Links) -> bool:
+    as_written, _, by_identity = seal.partition(".")
+    return digest(squeezed(body)) == as_written or digest(squeezed(links.by_identity(body))) == by_identity
+
+
+def property_seal(properties: Mapping[str, Property], links: Links) -> str:
+    tokens: list[str] = []
+    for name, value in properties.items():
+        if not isinstance(value, list):
+            tokens.append(_token(name, str(value)))
+        elif name in SHARED_LISTS:
+            tokens += [_token(name, item) for item in value]
+        else:
+            tokens += _tokens(name, value, links)
+    return "".join(tokens)
+
+
+class WrittenProperties:
+    """Answers whether a property's value is one that an export put there."""
+
+    def __init__(self, seal: str, links: Links) -> None:
+        self._tokens = {seal[at : at + _TOKEN_LENGTH] for at in range(0, len(seal), _TOKEN_LENGTH)}
+        self._links = links
+
+    def include(self, name: str, value: object) -> bool:
+        return not self._tokens.isdisjoint(_tokens(name, value, self._links))
+
+
+def _tokens(name: str, value: object, links: Links) -> Iterator[str]:
+    text = "\n".join(map(str, value)) if isinstance(value, list) else str(value)
+    yield _token(name, text)
+    if name == "sources" and "[[" in text:
+        yield _token(name, links.by_identity(text))
+
+
+def _token(name: str, text: str) -> str:
+    return f"{zlib.crc32(f'{name}={text}'.encode(errors='surrogatepass')):08x}"[:_TOKEN_LENGTH]
+
+
+def quotes_mark(quoted: Collection[tuple[str, str]]) -> str:
+    """Makes the comment that says which nodes a page quotes in place of a link, by key and spelling.
+
+    An erasure's digests find neither a short text nor one that was cut off. They do know the node's key, so
+    by this comment an export finds those words on a page that it does not write afresh.
+    """
+    items = (
+        f"{len(text)}.{digest(text, 8)}.{quote(key, safe='', errors='surrogatepass')}"
+        for key, text in sorted(quoted)
+    )
+    return f"%% engramscope:quotes {' '.join(items)} %%" if quoted else ""
+
+
+def without_erased_quotes(body: str, erased: Digests) -> str:
+    mark = QUOTES.search(body)
+    for item in _QUOTED.finditer(f" {mark[1]}" if mark and erased else ""):
+        if erased.touched(unquote(item[3], errors="replace")):
+            length = int(item[1])
+            pieces = (body[at : at + length] for at in range(len(body) - length + 1))
+            if text := next((piece for piece in pieces if digest(piece, 8) == item[2]), ""):
+                body = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", PLACEHOLDER, body)
+            body = body.replace(f"{item[0]} ", " ")
+    return body

@@ -8,15 +8,12 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family
 from engramscope.wiki.canvas import is_canvas_of
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.erasures import is_touched
-from engramscope.wiki.links import Links
 from engramscope.wiki.markdown import as_title
-from engramscope.wiki.names import FreeNames, file_stem, link_name
+from engramscope.wiki.names import FreeNames, Links, file_stem, link_name
 from engramscope.wiki.page_file import PageFile
 from engramscope.wiki.pages.comparison import dispute_title
-from engramscope.wiki.pages.draft import TAG
 from engramscope.wiki.pages.replaced import former_title
-from engramscope.wiki.pages.site import node_title
+from engramscope.wiki.pages.site import TAG, node_title
 from engramscope.wiki.pages.write_up import write_up_title
 from engramscope.wiki.scope import DISPUTE_PREFIX, EXPORT_PREFIX, WRITE_UP_PREFIX, PageScope
 from engramscope.wiki.vault import Vault
@@ -68,9 +65,7 @@ class PagePaths:
         for page_id in dict.fromkeys(write_ups + [WRITE_UP_PREFIX + name] * has_write_up):
             self._place(page_id, PageType.SYNTHESIS, write_up_title(page_id))
         left = set(self.moved_from.values())
-        self.links = Links([path for path in vault.paths if path not in left], self.paths)
-        for page_id, first_name in self._first_names.items():
-            self.links.remember(first_name, page_id)
+        self.links = Links([path for path in vault.paths if path not in left], self.paths, self._first_names)
 
     def targets(self) -> dict[str, str]:
         return {
@@ -105,7 +100,8 @@ class PagePaths:
     def _rename_if_need_be(self, page_id: str, stem: str) -> None:
         """A page keeps its name, unless that gives withheld text away or stands in for text that is back."""
         path = self.paths[page_id]
-        name, old_title = _NUMBER.sub("", link_name(path)), self._vault.pages[path].get_text("title")
+        page = self._vault.pages[path]
+        name, old_title = _NUMBER.sub("", link_name(path)), page.get_text("title")
         if stem in (name, link_name(path)):
             return
         is_from_title = name == file_stem(old_title)
@@ -114,9 +110,7 @@ class PagePaths:
         gives_away = any(
             self._redaction.remark(text) != text for text in (name, old_title if is_from_title else "")
         )
-        is_erased = self._erased.places(name) or (
-            is_from_title and is_touched(self._vault.pages[path], self._erased)
-        )
+        is_erased = self._erased.places(name) or (is_from_title and page.is_touched_by(self._erased))
         if is_stand_in or gives_away or is_erased:
             self.paths[page_id] = path.removesuffix(path.rpartition("/")[2]) + self._names.take(stem, ".md")
             self.moved_from[self.paths[page_id]] = path

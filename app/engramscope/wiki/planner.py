@@ -11,38 +11,38 @@ import yaml
 from numpy.typing import NDArray
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.redaction import Redaction
 from engramscope.memory.columns import Rows
 from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.rating import GRADE_COLOURS
-from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import listed
 from engramscope.wiki import canvas
-from engramscope.wiki.binder import Binder
+from engramscope.wiki.binder import Binder, is_replaceable
 from engramscope.wiki.contract import Analysis, SuggestedPage
-from engramscope.wiki.erasures import deletions, without_erased
 from engramscope.wiki.markdown import flat
 from engramscope.wiki.ownership import address_mark, new_memory_name, node_mark, own_part
 from engramscope.wiki.page_paths import BASE_ID, CANVAS_PREFIX, PagePaths
 from engramscope.wiki.pages.claim import claim_page
 from engramscope.wiki.pages.comparison import comparison_page
-from engramscope.wiki.pages.draft import HOLDS_CLAIMS, TAG, PageDraft
 from engramscope.wiki.pages.entity import entity_page
 from engramscope.wiki.pages.replaced import replaced_page, superseded_page
-from engramscope.wiki.pages.site import Site
+from engramscope.wiki.pages.site import HOLDS_CLAIMS, TAG, PageDraft, Site
 from engramscope.wiki.pages.source import source_page
 from engramscope.wiki.pages.synthesis import summary, synthesis_page
-from engramscope.wiki.pages.write_up import material_of, refuse_bad_citations, write_up_page
+from engramscope.wiki.pages.write_up import (
+    WriteUp,
+    material_of,
+    refuse_bad_citations,
+    write_up_page,
+    write_ups_in,
+)
 from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
-from engramscope.wiki.refresh import is_replaceable
-from engramscope.wiki.request import Archive, ExportOptions
+from engramscope.wiki.request import Archive, ExportOptions, redaction_of
 from engramscope.wiki.scope import DISPUTE_PREFIX, WRITE_UP_PREFIX, find_scope
-from engramscope.wiki.scrubbing import Scrubber
+from engramscope.wiki.scrubbing import Scrubber, without_erased
 from engramscope.wiki.vault import GRAPH_SETTINGS, SETTINGS_FOLDER, Vault, read_vault
-from engramscope.wiki.write_up import WriteUp, write_ups_in
 
 _COMPOSERS = {int(Family.ENTITY): entity_page, int(Family.SOURCE): source_page}
 _MOST_TOPICS = 5
@@ -105,11 +105,11 @@ def plan_export(
         pages.append(binder.page(site.with_quotes(draft), lang))
     progress("Arranging the canvas", None)
     drawn = canvas.canvas_text(rated, cards, page_paths.paths, positions, options.name)
-    scrubber = Scrubber(found, page_paths, redaction, erased, gone.keys())
+    scrubber = Scrubber(found, page_paths, redaction, erased, gone)
     pages = list(map(scrubber.kept, pages))
     extras = list(map(scrubber.kept, _extras(found, page_paths, drawn, options)))
     extras += scrubber.others({*binder.paths, page_paths.paths[CANVAS_PREFIX + options.name]})
-    extras += deletions(found, gone, erased)
+    extras += scrubber.deletions()
     return ExportPlan(
         found.folder,
         _analysis(site, pages, options, write_up),
@@ -208,22 +208,6 @@ def _analysis(
         ],
         summary=" ".join(item.text for item in write_up.summary) if write_up else summary(site),
     )
-
-
-def redaction_of(
-    rated: RatedGraph, archive: Archive, *, include_withheld: bool, is_read_back: bool = False
-) -> Redaction:
-    """It also knows the words of copies that were merged into a withheld claim, which other texts quote."""
-    today = (rated.today or rated).graph
-    nodes = {} if include_withheld else archive.nodes(today.keys(today.nodes.withheld))
-    merged = {key: as_list(node.properties.get("merged_from_ids")) for key, node in nodes.items()}
-    gone = [copy for copies in merged.values() for copy in copies]
-    history = archive.history(gone) if gone else {}
-    copies = {
-        key: {line.former_text for copy in ids for line in history.get(copy, ()) if line.former_text}
-        for key, ids in merged.items()
-    }
-    return Redaction(rated, include_withheld=include_withheld, copies=copies, is_read_back=is_read_back)
 
 
 def _base_text() -> str:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 import yaml
@@ -30,7 +29,6 @@ def _entry(name: str, value: Property) -> str:
     return f"{name}: {_quoted(value) if isinstance(value, str) else value}\n"
 
 
-@lru_cache(maxsize=1024)
 def _quoted(text: str) -> str:
     return f'"{_NEEDS_ESCAPE.sub(_escape, text)}"'
 

@@ -12,8 +12,8 @@ from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.wiki.page_file import digest
 from engramscope.wiki.request import Archive, ExportOptions, Successor
-from engramscope.wiki.seal import digest
 
 DISPUTE_PREFIX, EXPORT_PREFIX = "engramscope:dispute:", "engramscope:export:"
 WRITE_UP_PREFIX = "engramscope:write-up:"

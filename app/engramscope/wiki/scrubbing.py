@@ -2,26 +2,55 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
+from engramscope.analysis.disputes import all_disputes
 from engramscope.analysis.redaction import Redaction
 from engramscope.memory.erased import PLACEHOLDER, Digests
-from engramscope.wiki.links import Links
+from engramscope.memory.graph import Graph
 from engramscope.wiki.markdown import WIKILINK, from_inert
-from engramscope.wiki.names import folded, link_name
-from engramscope.wiki.page_file import Generated, PageFile, parse_page
+from engramscope.wiki.names import FreeNames, folded, link_name
+from engramscope.wiki.page_file import (
+    Generated,
+    PageFile,
+    body_is_intact,
+    body_seal,
+    parse_page,
+    without_erased_quotes,
+)
 from engramscope.wiki.page_paths import PagePaths
+from engramscope.wiki.pages.write_up import Citation, write_ups_in
 from engramscope.wiki.plan import PlannedFile
-from engramscope.wiki.quotes import without_erased_quotes
-from engramscope.wiki.seal import body_is_intact, body_seal
+from engramscope.wiki.scope import dispute_id
 from engramscope.wiki.vault import Vault
 
+_NOTES = "Notes on an erased page"
 File = TypeVar("File", bound=PlannedFile)
 STILL_HOLDS = "It still holds withheld or erased text; take that out by hand, or delete the page."
 _TAKEN_OUT = "Withheld text was taken out of it."
 _LINK_OR_COMMENT = re.compile(r"(\[\[[^\[\]\n]+\]\]|%% engramscope:.*? %%)")
+
+
+def without_erased(vault: Vault, graph: Graph, erased: Digests) -> tuple[Vault, dict[str, PageFile]]:
+    """Sets apart the pages that an erasure has left without a subject. An export deletes no others."""
+    if not erased:
+        return vault, {}
+
+    def is_outdated(cited: Citation) -> bool:
+        row = graph.rows.get(cited.key)
+        return erased.touched(cited.key) and (row is None or cited != Citation.of(cited.key, graph.text(row)))
+
+    living = {*graph.rows, *(dispute_id(graph, dispute) for dispute in all_disputes(graph))}
+    # A write-up says in a model's own words what its claims said.
+    drafted = {key for key, each in write_ups_in(vault).items() if any(map(is_outdated, each.citations))}
+    gone = {
+        path: page
+        for path, page in vault.pages.items()
+        if page.id in drafted or (page.id not in living and page.is_touched_by(erased))
+    }
+    return replace(vault, pages={path: page for path, page in vault.pages.items() if path not in gone}), gone
 
 
 class Scrubber:
@@ -33,13 +62,13 @@ class Scrubber:
         page_paths: PagePaths,
         redaction: Redaction,
         erased: Digests,
-        gone: Collection[str],
+        gone: Mapping[str, PageFile],
     ) -> None:
-        """`gone` are the paths of the pages that are deleted for an erasure."""
+        """`gone` has, by path, the pages that are deleted for an erasure."""
         self._vault, self._redaction, self._erased, self._gone = vault, redaction, erased, gone
         self._gone_names = {folded(link_name(path)) for path in gone}
-        self._links: Links = page_paths.links
-        self._moves: Mapping[str, str] = {old: new for new, old in page_paths.moved_from.items()}
+        self._links = page_paths.links
+        self._moves = {old: new for new, old in page_paths.moved_from.items()}
         self._renamed = {folded(link_name(old)): new for old, new in self._moves.items()}
 
     def kept(self, item: File) -> File:
@@ -72,9 +101,19 @@ class Scrubber:
             if path not in planned and (text := self._canvas(old)) != old:
                 yield PlannedFile(path=vault.seen_from_folder(path), text=text, found=old)
 
+    def deletions(self) -> Iterator[PlannedFile]:
+        """What the user wrote on a deleted page stays, under a name that tells nothing."""
+        names = FreeNames(self._vault.paths)
+        for path, page in self._gone.items():
+            old, notes = self._vault.seen_from_folder(path), page.above + page.below
+            if notes.strip():
+                new = old.with_name(names.take(_NOTES, ".md"))
+                yield PlannedFile(path=new, text=self._erased.scrub(notes), found=page.text, moved_from=old)
+            else:
+                yield PlannedFile(path=old, text="", found=page.text)
+
     def _about(self, page: PageFile | None) -> list[int]:
-        keys = [page.get_text("memory_id")] if page else []
-        return list(self._redaction.rated.graph.rows_of(keys))
+        return list(self._redaction.rated.graph.rows_of([page.id] if page and page.id else []))
 
     def _holds(self, text: str, page: PageFile | None = None) -> bool:
         plain = from_inert(text)

@@ -5,8 +5,7 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
-from engramscope.llm.providers.contract import Provider, Reply, Usage
-from engramscope.llm.providers.endpoint import Endpoint
+from engramscope.llm.providers.contract import Endpoint, Provider, Reply, Usage
 
 
 class OpenAIProvider(Provider):

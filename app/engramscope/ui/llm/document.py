@@ -6,9 +6,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 
 from engramscope.importers.documents import read_document
 from engramscope.llm.asker import Asker
-from engramscope.llm.extraction.accepting import default_reason, requests_of
 from engramscope.llm.extraction.result import ExtractionResult
-from engramscope.llm.extraction.review import DocumentSource, Review, review_of
+from engramscope.llm.extraction.review import DocumentSource, Review, default_reason, requests_of, review_of
 from engramscope.llm.providers.contract import Usage
 from engramscope.llm.setup import provider_for
 from engramscope.memory.errors import UserError

@@ -8,8 +8,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.llm.extraction.accepting import kind_and_time
-from engramscope.llm.extraction.review import ClaimProposal, EntityProposal, RelationProposal, Review, Use
+from engramscope.llm.extraction.review import (
+    ClaimProposal,
+    EntityProposal,
+    RelationProposal,
+    Review,
+    Use,
+    kind_and_time,
+)
 from engramscope.memory.wording import one_line, quoted
 from engramscope.ui.widgets.basics import (
     Page,

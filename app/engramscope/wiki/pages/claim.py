@@ -1,7 +1,6 @@
 """The page of a claim or a derived node: what it says, how far to trust it, and why."""
 
 import re
-from functools import cache
 
 from engramscope.analysis.reasons import rating_reasons
 from engramscope.memory.own_cells import own_cells
@@ -10,7 +9,6 @@ from engramscope.memory.times import day_of, epoch, show_day
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import and_more, as_title, blocks, bullets, inert, quotation, section
-from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.sections import (
     connections,
     facts,
@@ -20,7 +18,7 @@ from engramscope.wiki.pages.sections import (
     status_callout,
     verdict,
 )
-from engramscope.wiki.pages.site import MOST_PLAIN, Site, node_title
+from engramscope.wiki.pages.site import MOST_PLAIN, PageDraft, Site, node_title, tags
 
 _OWN_SECTIONS = frozenset(
     [
@@ -84,7 +82,6 @@ def _cells(site: Site, row: int) -> dict[str, str]:
     return {heading: site.remark(masked_value(heading, cell), row) for heading, cell in cells.items()}
 
 
-@cache
 def _property_name(heading: str) -> str:
     """The prefix keeps a column called `status` or `tags` from being taken for that property."""
     return "column_" + re.sub(r"\W+", "_", heading.lower()).strip("_")

@@ -24,9 +24,8 @@ from engramscope.wiki.markdown import (
     section,
     table,
 )
-from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.sections import source_chains, status_callout, verdict
-from engramscope.wiki.pages.site import MOST_LINKED, Site
+from engramscope.wiki.pages.site import MOST_LINKED, PageDraft, Site, tags
 
 _MOST_SIDES = 50
 _MOST_PAIRS = 100

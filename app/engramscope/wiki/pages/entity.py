@@ -19,9 +19,16 @@ from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import and_more, as_title, blocks, bullets, inert, section
 from engramscope.wiki.pages.comparison import dispute_links
-from engramscope.wiki.pages.draft import HOLDS_CLAIMS, PageDraft, tags
 from engramscope.wiki.pages.sections import connections, facts, labelled, notes_and_history, troubles
-from engramscope.wiki.pages.site import MOST_LINKED, MOST_SCANNED, Site, node_title
+from engramscope.wiki.pages.site import (
+    HOLDS_CLAIMS,
+    MOST_LINKED,
+    MOST_SCANNED,
+    PageDraft,
+    Site,
+    node_title,
+    tags,
+)
 
 _MOST_CLAIMS = 2000
 _MOST_IN_A_FINDING = 4

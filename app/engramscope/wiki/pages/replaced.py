@@ -1,12 +1,10 @@
 """Pages whose subject is gone. They are not deleted, and point to what took its place."""
 
 from engramscope.analysis.redaction import Redaction
-from engramscope.memory.values import as_list
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import blocks, bullets, callout
 from engramscope.wiki.page_file import PageFile
-from engramscope.wiki.pages.draft import PageDraft, tags
-from engramscope.wiki.pages.site import Site, node_title
+from engramscope.wiki.pages.site import PageDraft, Site, node_title, tags
 from engramscope.wiki.request import Successor
 
 
@@ -40,7 +38,7 @@ def replaced_page(site: Site, page_id: str, old: PageFile, successor: Successor)
 
 def superseded_page(site: Site, page_id: str, old: PageFile) -> PageDraft | None:
     """The page of a dispute that has gained or lost a side, or None if this graph lacks its claims."""
-    keys = [key for key in as_list((old.properties or {}).get("claim_ids")) if isinstance(key, str)]
+    keys = old.claim_ids
     claims = site.graph.rows_of(keys).tolist()
     if not claims:
         return None

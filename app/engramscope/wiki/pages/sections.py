@@ -199,14 +199,11 @@ def source_chains(site: Site, sources: list[int], total: int = 0) -> str:
 
 
 def _citation_chain(site: Site, source: int) -> str:
-    """Lists what a source cites. Many claims share a source, so each list is worked out once."""
-    if source not in site.citations:
-        lines: list[str] = []
-        _follow(site, source, 1, {source}, lines)
-        if len(lines) > _MOST_CITATIONS:
-            lines[_MOST_CITATIONS:] = ["\n\t- and further citations"]
-        site.citations[source] = "".join(lines)
-    return site.citations[source]
+    lines: list[str] = []
+    _follow(site, source, 1, {source}, lines)
+    if len(lines) > _MOST_CITATIONS:
+        lines[_MOST_CITATIONS:] = ["\n\t- and further citations"]
+    return "".join(lines)
 
 
 def _follow(site: Site, source: int, depth: int, seen: set[int], lines: list[str]) -> None:

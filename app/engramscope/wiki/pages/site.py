@@ -4,7 +4,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
 
@@ -24,13 +24,18 @@ from engramscope.memory.records import Link, Node
 from engramscope.memory.values import Properties, as_text
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted
+from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import and_more, as_title, blocks, bullets, inert
 from engramscope.wiki.names import file_stem
-from engramscope.wiki.pages.draft import PageDraft
-from engramscope.wiki.quotes import quotes_mark
+from engramscope.wiki.page_file import quotes_mark
+from engramscope.wiki.properties import Property
 from engramscope.wiki.request import Archive
 from engramscope.wiki.scope import PageScope
 
+TAG = "engramscope"
+HOLDS_CLAIMS = "holds-claims"
+"""The tag of a subject's page that is the only place of some claims, so that every export keeps them."""
+_UNSOURCED = "*This page is unsourced: no source page in this vault stands behind it.*"
 # Obsidian slows down on very long pages, and its backlinks pane has the rest.
 MOST_LINKED, MOST_PLAIN = 500, 25
 _UNFIT_FOR_LABEL = re.compile(r"[\[\]|\\<>`*~$^#&{]|==|%%|:[:/]|\b_|_\b")
@@ -38,6 +43,28 @@ _UNFIT_FOR_LABEL = re.compile(r"[\[\]|\\<>`*~$^#&{]|==|%%|:[:/]|\b_|_\b")
 Neighbours = dict[tuple[int, bool], list[int]]
 """A node's neighbours are grouped by link type, and by whether the link starts at the node."""
 MOST_SCANNED = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class PageDraft:
+    """A page's words and properties, before it is sealed and meets what the vault holds."""
+
+    id: str
+    type: PageType
+    title: str
+    sources: list[str]
+    """Links to source pages. With none, the page gets its own address."""
+    details: dict[str, Property | None]
+    """These further properties are written unless they are empty."""
+    body: str
+
+    @property
+    def markdown(self) -> str:
+        return self.body if self.sources else f"{self.body}\n\n{_UNSOURCED}"
+
+
+def tags(*names: str | None) -> list[str]:
+    return [f"{TAG}/{name}" for name in names if name]
 
 
 def node_title(text: str) -> str:
@@ -84,10 +111,8 @@ class Site:
         ]
         self._mentions, self._entries = cache(self._mention), cache(self._entry)
         self._quoted: set[tuple[str, str]] = set()
-        self._short_quotation = cache(lambda row: inert(quoted(self.graph.text(row))))
         self.neighbours: Callable[[int], Neighbours] = cache(self._neighbours)
         self.base = cache(rated.bases.of)
-        self.citations: dict[int, str] = {}
 
     @cached_property
     def adviser(self) -> Adviser:
@@ -145,7 +170,7 @@ class Site:
     def quoting(self, text: str, rows: Iterable[int]) -> str:
         """Notes which of these nodes the text has in quotation marks, as reasons and summaries do."""
         for row in rows:
-            if (words := self._short_quotation(row)) in text:
+            if (words := inert(quoted(self.graph.text(row)))) in text:
                 self._quoted.add((self.keys[row], words))
         return text
 

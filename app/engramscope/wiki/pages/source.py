@@ -7,7 +7,6 @@ from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import counted
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import blocks, inert, quotation, section
-from engramscope.wiki.pages.draft import PageDraft, tags
 from engramscope.wiki.pages.sections import (
     connections,
     facts,
@@ -17,7 +16,7 @@ from engramscope.wiki.pages.sections import (
     status_callout,
     troubles,
 )
-from engramscope.wiki.pages.site import Site, node_title
+from engramscope.wiki.pages.site import PageDraft, Site, node_title, tags
 
 _OWN_SECTIONS = frozenset([(LinkType.SOURCED_FROM, False), (LinkType.CITES, True), (LinkType.CITES, False)])
 

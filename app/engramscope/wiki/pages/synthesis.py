@@ -10,8 +10,7 @@ from engramscope.memory.wording import counted
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import as_title, blocks, section, table
 from engramscope.wiki.pages.comparison import dispute_links
-from engramscope.wiki.pages.draft import PageDraft, tags
-from engramscope.wiki.pages.site import Site
+from engramscope.wiki.pages.site import PageDraft, Site, tags
 from engramscope.wiki.scope import EXPORT_PREFIX, WRITE_UP_PREFIX
 
 

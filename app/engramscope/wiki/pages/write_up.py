@@ -1,8 +1,14 @@
-"""A model's write-up. Its words stay as drafted; its citations show each claim as it stands now."""
+"""A model's write-up: what it may cite, its page, and the comments by which it is read back from that page.
 
+Its words stay as drafted, and its citations show each claim as it stands now. The comments are part of the
+stored format. No model is asked from here.
+"""
+
+import re
 from collections import defaultdict
-from collections.abc import Container
-from dataclasses import replace
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
+from urllib.parse import quote, unquote
 
 import numpy as np
 
@@ -10,24 +16,110 @@ from engramscope.memory.columns import Mask
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.quotations import PLACEHOLDER
+from engramscope.memory.secrets import masked
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import counted
 from engramscope.wiki.contract import PageType
-from engramscope.wiki.markdown import as_title, blocks, bullets, callout, flat, inert, section
-from engramscope.wiki.pages.draft import PageDraft, tags
-from engramscope.wiki.pages.site import Site
+from engramscope.wiki.markdown import as_title, blocks, bullets, callout, flat, from_inert, inert, section
+from engramscope.wiki.page_file import PageFile, digest
+from engramscope.wiki.pages.site import PageDraft, Site, tags
 from engramscope.wiki.scope import WRITE_UP_PREFIX
-from engramscope.wiki.write_up import (
-    CitableClaim,
-    Citation,
-    CitedParagraph,
-    WriteUp,
-    WriteUpMaterial,
-    head_mark,
-    marked_text,
-)
+from engramscope.wiki.vault import Vault
 
+# Escaped text never holds a bare %%, so neither a claim nor a model can forge one of these.
+_MARK = re.compile(r"\s*%%\s+engramscope:(drafted|summary|cites)\s+(.*?)\s+%%", re.DOTALL)
+_BLANK_LINE = re.compile(r"\n\s*\n")
 MOST_CLAIMS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    key: str
+    wording: str
+    """A digest of the claim's text as the model read it."""
+
+    @staticmethod
+    def of(key: str, text: str) -> "Citation":
+        return Citation(key, digest(flat(masked(text)), 6))
+
+
+@dataclass(frozen=True, slots=True)
+class CitableClaim:
+    citation: Citation
+    text: str
+    rating: str
+    is_contested: bool
+    rivals: tuple[str, ...]
+    """The keys of the citable claims that it contradicts."""
+
+
+@dataclass(frozen=True)
+class WriteUpMaterial:
+    claims: tuple[CitableClaim, ...]
+    """Best rated first, each followed by its rivals. None is retracted or withheld."""
+    total: int
+    """This many claims could be cited if there were no cap."""
+    obstacle: str = ""
+    """Why a new write-up could not be written, so that none is paid for in vain."""
+
+
+@dataclass(frozen=True, slots=True)
+class CitedParagraph:
+    text: str
+    citations: tuple[Citation, ...]
+
+
+@dataclass(frozen=True)
+class WriteUp:
+    model: str
+    topics: tuple[str, ...]
+    summary: tuple[CitedParagraph, ...]
+    """One paragraph for each part in which the model read the claims."""
+    paragraphs: tuple[CitedParagraph, ...]
+    claims_read: int
+    claims_total: int
+
+    @property
+    def citations(self) -> list[Citation]:
+        found = (citation for item in (*self.summary, *self.paragraphs) for citation in item.citations)
+        return list(dict.fromkeys(found))
+
+
+def without_marks(body: str) -> str:
+    return _MARK.sub("", body).strip()
+
+
+def write_ups_in(vault: Vault) -> dict[str, WriteUp]:
+    """The keys are page ids. A page from which the user has removed the draft is left out."""
+    paths = {key: path for key, path in vault.pages_by_id().items() if key.startswith(WRITE_UP_PREFIX)}
+    return {key: found for key, path in paths.items() if (found := _read_back(vault.pages[path]))}
+
+
+def _mark(name: str, words: Iterable[str]) -> str:
+    spelled = " ".join(quote(word, safe="", errors="surrogatepass") for word in words)
+    return f"%% engramscope:{name} {spelled} %%"
+
+
+def _read_back(page: PageFile) -> WriteUp | None:
+    body = page.generated.text if page.generated else page.text
+    head: list[str] = []
+    found: dict[str, list[CitedParagraph]] = {"summary": [], "cites": []}
+    start = 0
+    try:
+        for mark in _MARK.finditer(body):
+            words = [unquote(word, errors="surrogatepass") for word in mark[2].split()]
+            text, start = _BLANK_LINE.split(body[start : mark.start()])[-1], mark.end()
+            if mark[1] == "drafted":
+                head = words
+            else:
+                citations = tuple(Citation(key, seen) for seen, _, key in (w.partition(".") for w in words))
+                found[mark[1]].append(CitedParagraph(from_inert(" ".join(text.split())), citations))
+        read, total, model, *topics = head
+        return WriteUp(
+            model, tuple(topics), tuple(found["summary"]), tuple(found["cites"]), int(read), int(total)
+        )
+    except ValueError:
+        return None
 
 
 def write_up_title(page_id: str) -> str:
@@ -35,7 +127,7 @@ def write_up_title(page_id: str) -> str:
 
 
 def write_up_page(site: Site, page_id: str, write_up: WriteUp, *, is_edited: bool = False) -> PageDraft:
-    disputed, write_up = open_rivals(site.graph), _redacted(site, write_up)
+    disputed, write_up = _open_rivals(site.graph), _redacted(site, write_up)
     is_outdated = any(_fate(site, citation) for citation in write_up.citations)
     body = blocks(
         callout(
@@ -44,12 +136,15 @@ def write_up_page(site: Site, page_id: str, write_up: WriteUp, *, is_edited: boo
             f"{inert(write_up.model)} drafted this from {_coverage(write_up)}. "
             "It can misstate what it cites, so check each paragraph against the claims below it.",
         ),
-        head_mark(write_up),
+        _mark(
+            "drafted",
+            [str(write_up.claims_read), str(write_up.claims_total), write_up.model, *write_up.topics],
+        ),
         # The user's words are read back with the model's, and must not pass for what an export wrote.
         "*This page has been edited since.*" if is_edited else "",
         f"**Topics:** {' · '.join(map(inert, write_up.topics))}" if write_up.topics else "",
-        section("Summary", *(_cited(site, item, disputed, is_summary=True) for item in write_up.summary)),
-        section("In detail", *(_cited(site, item, disputed) for item in write_up.paragraphs)),
+        section("Summary", *(_cited(site, item, disputed, "summary") for item in write_up.summary)),
+        section("In detail", *(_cited(site, item, disputed, "cites") for item in write_up.paragraphs)),
     )
     rows = site.graph.rows_of(citation.key for citation in write_up.citations).tolist()
     sources = {source for row in rows for source in site.sources_of(row) if not site.withdrawn[source]}
@@ -94,14 +189,13 @@ def _coverage(write_up: WriteUp) -> str:
     return f"{part}the {claims}{order}{parts}"
 
 
-def _cited(
-    site: Site, paragraph: CitedParagraph, disputed: Container[int], *, is_summary: bool = False
-) -> str:
+def _cited(site: Site, paragraph: CitedParagraph, disputed: Container[int], mark: str) -> str:
+    cited = (f"{citation.wording}.{citation.key}" for citation in paragraph.citations)
     fate = next(filter(None, (_fate(site, citation) for citation in paragraph.citations)), "")
     warning = f"The next paragraph cites a claim that has since been {fate}. Do not rely on it."
     return blocks(
         callout("danger", "Out of date", warning) if fate else "",
-        marked_text(paragraph, is_summary=is_summary),
+        f"{inert(paragraph.text)} {_mark(mark, cited)}",
         bullets(_entry(site, citation, disputed) for citation in paragraph.citations),
     )
 
@@ -113,7 +207,7 @@ def _fate(site: Site, citation: Citation) -> str:
         return "removed"
     if site.graph.retired[row]:
         return site.graph.standing(row)
-    return "" if citation == citation_of(site.graph, row) else "reworded"
+    return "" if citation == _citation_of(site.graph, row) else "reworded"
 
 
 def _entry(site: Site, citation: Citation, disputed: Container[int]) -> str:
@@ -128,14 +222,14 @@ def _entry(site: Site, citation: Citation, disputed: Container[int]) -> str:
 def material_of(site: Site, obstacle: str) -> WriteUpMaterial:
     """Lists the claims of an export that a model may read and cite."""
     graph, citable = site.graph, _citable(site)
-    rivals = open_rivals(graph)
+    rivals = _open_rivals(graph)
     ordered: dict[int, None] = {}
     for row in site.best_first(np.flatnonzero(citable).tolist())[:MOST_CLAIMS]:
         if row not in ordered:
             ordered |= dict.fromkeys([row, *site.best_first(far for far in rivals[row] if citable[far])])
     claims = (
         CitableClaim(
-            citation_of(graph, row),
+            _citation_of(graph, row),
             flat(graph.text(row)),
             site.rated.grade(row) or "",
             graph.status(row) is Status.CONTESTED or bool(rivals[row]),
@@ -153,15 +247,15 @@ def refuse_bad_citations(site: Site, write_up: WriteUp) -> None:
         raise UserError("Part of the write-up cites no claim; draft it again.")
     for citation in write_up.citations:
         row = graph.rows.get(citation.key)
-        if row is None or not citable[row] or citation != citation_of(graph, row):
+        if row is None or not citable[row] or citation != _citation_of(graph, row):
             raise UserError("The write-up cites a claim that has changed or left the export; draft it again.")
 
 
-def citation_of(graph: Graph, row: int) -> Citation:
+def _citation_of(graph: Graph, row: int) -> Citation:
     return Citation.of(graph.key(row), graph.text(row))
 
 
-def open_rivals(graph: Graph) -> defaultdict[int, set[int]]:
+def _open_rivals(graph: Graph) -> defaultdict[int, set[int]]:
     rivals = defaultdict[int, set[int]](set)
     for start, end in graph.pairs(graph.open_contradictions):
         rivals[start].add(end)

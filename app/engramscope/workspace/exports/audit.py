@@ -30,7 +30,7 @@ from engramscope.memory.values import Value, as_list, as_text
 from engramscope.memory.vocabulary import Family, Kind, Status
 from engramscope.review.check import ReviewList
 from engramscope.review.checks.disputes import SettledDisputes
-from engramscope.wiki.planner import redaction_of
+from engramscope.wiki.request import redaction_of
 from engramscope.workspace.contents import file_sources, kind_of_memory
 from engramscope.workspace.exports.vault import StoreArchive
 from engramscope.workspace.files.working_copies import options_for, original_of

@@ -18,7 +18,7 @@ from engramscope.memory.times import datetime_of
 from engramscope.memory.values import Properties
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
 from engramscope.memory.wording import counted, encodable, listed
-from engramscope.wiki.planner import redaction_of
+from engramscope.wiki.request import redaction_of
 from engramscope.workspace.exports.vault import StoreArchive
 from engramscope.workspace.workspace import Workspace
 

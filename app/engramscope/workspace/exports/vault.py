@@ -23,9 +23,9 @@ from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
 from engramscope.operations import subgraph
 from engramscope.stores.protocol import Handle
 from engramscope.wiki import ExportOptions, ExportPlan, HistoryLine, Successor, WriteUp, plan_export
+from engramscope.wiki.pages.write_up import write_ups_in
 from engramscope.wiki.scope import NOT_NODES
 from engramscope.wiki.vault import read_vault
-from engramscope.wiki.write_up import write_ups_in
 from engramscope.workspace.contents import row_of
 from engramscope.workspace.model_scan.answers import joined, stored_findings
 from engramscope.workspace.workspace import Workspace
