@@ -50,10 +50,9 @@ def report(
     check_report_path(file)
     with open_workspace(target) as workspace, terminal_progress() as progress:
         rated, scanner = load_memory(workspace, progress), Scanner(workspace.store.address)
-        audit = write_report(
+        corrections, still_open = write_report(
             workspace, rated, scanner, file, since=start, include_withheld=include_withheld, progress=progress
         )
-    corrections, still_open = len(audit.corrections), sum(check.total for check in audit.checks)
     line = f"Wrote {file}: {counted(corrections, 'correction')}, {still_open:,} still open."
     print_result({"file": str(file), "corrections": corrections, "open": still_open}, [line], as_json=as_json)
 

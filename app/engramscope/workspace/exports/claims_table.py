@@ -74,7 +74,6 @@ def claims_table(
 def _line(rated: RatedGraph, row: int, properties: Properties, rivals: list[str]) -> list[str]:
     graph, nodes = rated.graph, rated.graph.nodes
     entities = graph.touching(*ENTITY_LINKS)[row]
-    names, ratings, agents, echoes = _sources(rated, row)
     seconds = nodes.learned[row] if math.isnan(nodes.occurred[row]) else nodes.occurred[row]
     is_withheld = nodes.withheld[row] and graph.withdrawn[row]
     return [
@@ -85,10 +84,7 @@ def _line(rated: RatedGraph, row: int, properties: Properties, rivals: list[str]
         "withheld" if is_withheld else str(graph.status(row)),
         _iso(seconds)[: _DATE_LENGTHS.get(str(properties.get("temporal_precision")))],
         _list_cell(sorted(graph.text(far) for far in entities if graph.family(far) is Family.ENTITY)),
-        _list_cell(names),
-        _list_cell(ratings),
-        _list_cell(agents),
-        _list_cell(echoes),
+        *map(_list_cell, _sources(rated, row)),
         _list_cell(rivals),
         nodes.superseded_by[row],
         _iso(nodes.valid_until[row]),

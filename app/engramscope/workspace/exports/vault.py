@@ -57,12 +57,11 @@ def plan_vault(
     write_up: WriteUp | None = None,
     progress: Progress = silent,
 ) -> ExportPlan:
-    archive = StoreArchive(workspace, rated)
     return plan_export(
         rated,
         rows,
-        archive,
-        vault.expanduser(),
+        StoreArchive(workspace, rated),
+        vault,
         options,
         positions=positions,
         write_up=write_up,
@@ -114,9 +113,7 @@ class StoreArchive:
 
 def _former_text(change: NodeChange) -> str:
     before = change.before or {}
-    if change.after is None:
-        return Node(change.key, change.labels_before or frozenset(), before).text
-    return as_text(before.get("content") or before.get("name"))
+    return change.node.text if change.after is None else as_text(before.get("content") or before.get("name"))
 
 
 def _successors(entities: Iterable[Node]) -> dict[str, Successor]:
