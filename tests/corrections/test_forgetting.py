@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from engramscope.cli.main import main
-from engramscope.workspace.unforgotten import plan_forgetting, unforgotten_requests
+from engramscope.workspace.enforcement import plan_forgetting, unforgotten_requests
 from tests.support.correcting import commit, do, redo, undo
 from tests.support.sketch import THEN, Sketch, small_memory
 

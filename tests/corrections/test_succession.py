@@ -8,7 +8,7 @@ import pytest
 from engramscope.memory.errors import UserError
 from engramscope.memory.records import past_wording
 from engramscope.memory.vocabulary import Family
-from engramscope.workspace.unforgotten import unforgotten_requests
+from engramscope.workspace.enforcement import unforgotten_requests
 from tests.support.correcting import do, redo, refusal, request, undo
 from tests.support.effort import examples
 from tests.support.engines import ENGINES, key_of, native, native_records, native_state, native_text, opened

@@ -7,9 +7,9 @@ import pytest
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent
+from engramscope.workspace.contents import read_own_columns
+from engramscope.workspace.enforcement import unforgotten_requests
 from engramscope.workspace.files.snapshots import snapshot
-from engramscope.workspace.own_columns import read_own_columns
-from engramscope.workspace.unforgotten import unforgotten_requests
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import commit, do, redo, undo
 from tests.support.memories import CaseFileMemory

@@ -1,4 +1,4 @@
-from engramscope.workspace.own_columns import read_own_columns
+from engramscope.workspace.contents import read_own_columns
 from tests.support.sketch import Sketch
 
 

@@ -15,7 +15,7 @@ from engramscope.memory.errors import UserError
 
 if TYPE_CHECKING:
     from engramscope.corrections.preview import Preview
-    from engramscope.corrections.requests import CorrectionRequest, CorrectionResult
+    from engramscope.corrections.requests import CorrectionRequest
     from engramscope.workspace.workspace import Workspace
 
 Step = Annotated[str | None, typer.Argument(metavar="[ENTRY]", help="An entry's number or id.")]
@@ -62,15 +62,10 @@ def correct(
     print_json([result.model_dump() for result in results] if batch else results[0].model_dump())
     if failure:
         raise failure
-    _fail_unless_done(results, is_batch=bool(batch))
-
-
-def _fail_unless_done(results: list["CorrectionResult"], *, is_batch: bool) -> None:
     for place, result in enumerate(results, 1):
         if not result.ok and result.error_code != "batch_refused":
-            raise UserError(f"Request {place}: {result.message}" if is_batch else result.message)
-    if results:
-        fail_if_unverified(results[0].details.get("differences", ()))
+            raise UserError(f"Request {place}: {result.message}" if batch else result.message)
+    fail_if_unverified(results[0].details.get("differences", ()))
 
 
 def fail_if_unverified(differences: Sequence[str]) -> None:
@@ -204,8 +199,7 @@ def _write(workspace: "Workspace", preview: "Preview", *, dry_run: bool, as_json
         print_json([{**entry, "status": status, "details": step_details(preview, receipt)}])
     else:
         outcome = "dry run" if receipt is None else "verified" if receipt.verified else "written"
-        say(f"{step.summary} ({outcome})")
-        for line in step_lines(preview):
-            say(f"  {line}")
+        for line in (f"{step.summary} ({outcome})", *step_lines(preview)):
+            say(line)
     if receipt:
         fail_if_unverified(receipt.differences)

@@ -10,7 +10,7 @@ import typer
 
 from engramscope.cli import options
 from engramscope.cli.correcting import fail_if_unverified
-from engramscope.cli.output import open_workspace, print_json, say, say_aside, terminal_progress
+from engramscope.cli.output import open_workspace, print_result, say_aside, terminal_progress
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import counted
 
@@ -48,40 +48,32 @@ def enforce(
 def _enforce_once(
     workspace: "Workspace", *, earlier: bool, dry_run: bool, as_json: bool, is_quiet: bool = False
 ) -> None:
-    from engramscope.workspace.enforcement import enforce as enforce_in
+    from engramscope.workspace import enforcement
     from engramscope.workspace.receipts import step_details, step_lines
-    from engramscope.workspace.unforgotten import unforgotten_requests
 
     with terminal_progress() as progress:
-        enforcement, receipt = enforce_in(workspace, earlier=earlier, dry_run=dry_run, progress=progress)
-    preview, left = enforcement.preview, enforcement.left_for_review
-    if is_quiet and not enforcement:
+        found, receipt = enforcement.enforce(workspace, earlier=earlier, dry_run=dry_run, progress=progress)
+    preview, left = found.preview, found.left_for_review
+    if is_quiet and not found:
         return
-    unforgotten = 0 if earlier else len(unforgotten_requests(workspace, workspace.rated.graph))
-    if as_json:
-        print_json(
-            {
-                "status": "applied" if receipt else "preview" if enforcement else "nothing",
-                "summary": preview.changeset.summary,
-                "retracted": enforcement.retracted,
-                "merged_into": enforcement.targets_of("merge_entities"),
-                "applied_again": enforcement.targets_of("repair"),
-                "left_for_review": left,
-                "earlier": unforgotten,
-                "details": step_details(preview, receipt),
-            }
-        )
-    else:
-        outcome = (
-            " (verified)" if receipt and receipt.verified else " (dry run)" if enforcement and dry_run else ""
-        )
-        say(f"{preview.changeset.summary}{outcome}.")
-        for line in step_lines(preview):
-            say(f"  {line}")
-        if left:
-            say(f"{counted(left, 'less certain case')} left alone; `review TARGET returned` lists them.")
-        if unforgotten:
-            earlier_ones = counted(unforgotten, "earlier correction")
-            say(f"The agent is yet to learn of {earlier_ones}; `enforce TARGET --earlier` tells it.")
+    unforgotten = 0 if earlier else len(enforcement.unforgotten_requests(workspace, workspace.rated.graph))
+    result = {
+        "status": "applied" if receipt else "preview" if found else "nothing",
+        "summary": preview.changeset.summary,
+        "retracted": found.retracted,
+        "merged_into": found.targets_of("merge_entities"),
+        "applied_again": found.targets_of("repair"),
+        "left_for_review": left,
+        "earlier": unforgotten,
+        "details": step_details(preview, receipt),
+    }
+    outcome = " (verified)" if receipt and receipt.verified else " (dry run)" if found and dry_run else ""
+    lines = [f"{preview.changeset.summary}{outcome}.", *step_lines(preview)]
+    if left:
+        lines.append(f"{counted(left, 'less certain case')} left alone; `review TARGET returned` lists them.")
+    if unforgotten:
+        earlier_ones = counted(unforgotten, "earlier correction")
+        lines.append(f"The agent is yet to learn of {earlier_ones}; `enforce TARGET --earlier` tells it.")
+    print_result(result, lines, as_json=as_json)
     if receipt:
         fail_if_unverified(receipt.differences)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from engramscope.corrections.automatic import CORRECTED_AT, own_resolution, own_status
 from engramscope.engines.protocol import ImportWriter
@@ -36,9 +36,9 @@ class ImportReport(BaseModel):
     links: int = 0
     nodes_already_there: int = 0
     links_already_there: int = 0
-    skipped: list[str] = Field(default_factory=list)
+    skipped: list[str] = []
     """A sentence for each node, link or record that was left out."""
-    warnings: list[str] = Field(default_factory=list)
+    warnings: list[str] = []
     """Sentences on what was assumed, or on a file as a whole."""
     entry: int | None = None
     """The import's number in the history. The first filling of an empty memory has none."""
@@ -63,7 +63,7 @@ def _content(labels: frozenset[str], properties: Properties) -> str:
 
 
 def _is_same_memory(old: Node, new: Node) -> bool:
-    """Whether two nodes with one id are one memory, corrected since. If not, the id was merely used twice."""
+    """Two nodes with one id may be one memory, corrected since, or the id may have been used twice."""
     if old.family is Family.ENTITY and new.family is Family.ENTITY and len(old.key) >= GENERATED_ID_LENGTH:
         return True
     return same_text_key(new.text) in map(same_text_key, old.names)
@@ -166,7 +166,7 @@ class Addition:
         return False
 
     def _give_to_heir(self, node: Node, gone: str) -> bool:
-        """Whether the node was merged or split away. If one node took its place, that one gets its links."""
+        """Returns whether the node was merged or split away. A sole heir gets its links."""
         heirs = self._removals.heirs(gone)
         self._read_old(heirs)
         # One that this very file has added does not count.

@@ -7,11 +7,11 @@ from engramscope.analysis.returned import Departure
 from engramscope.corrections.changes import Changes
 from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.journal import ENFORCE, ERASE, Entry, Journal, PartialEntry
-from engramscope.memory.records import Node
 from engramscope.memory.sameness import SUBJECT_LINKS, identity_of_node
 from engramscope.memory.times import epoch
-from engramscope.memory.values import as_list, as_text
+from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.operations.load import as_node
 from engramscope.operations.undo import changes_of
 
 _MAY_REMOVE_NODES = ("merge_entities", "merge_claims", "split_entity", "batch", ENFORCE)
@@ -60,14 +60,12 @@ def merged_texts(reader: MemoryReader) -> dict[str, list[str]]:
 def forgotten_texts(reader: MemoryReader, besides: Container[str] = ()) -> list[str]:
     """Reads what the forgotten claims and their merged copies said, without loading the graph."""
     stored = reader.nodes(reader.having("withheld_content"), ("id", "content", "withheld_content"))
-    nodes = (Node(as_text(each.properties.get("id")), each.labels, each.properties) for each in stored)
-    forgotten = [node for node in nodes if node.is_forgotten and node.key not in besides]
+    forgotten = [node for node in map(as_node, stored) if node.is_forgotten and node.key not in besides]
     merged = merged_texts(reader) if forgotten else {}
     return [text for node in forgotten for text in (node.text, *merged.get(node.key, ()))]
 
 
 def _departures_in(entry: Entry, changes: Changes) -> dict[str, Departure]:
-    """The departures in one step, by the key that each node had."""
     merged_into, split_into, subjects = {}, defaultdict(list), defaultdict(set)
     for change in changes.nodes:
         after = change.after or {}

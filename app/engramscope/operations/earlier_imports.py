@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterable
 
 from engramscope.engines.protocol import MemoryReader
 from engramscope.importers.reading import EarlierClaim, FileSource
-from engramscope.memory.journal import IMPORT, Journal
 from engramscope.memory.records import Node, memory_id
 from engramscope.memory.sameness import SUBJECT_LINKS
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Properties, as_list
 from engramscope.memory.vocabulary import LinkType
 from engramscope.operations.load import read_links, read_nodes
-from engramscope.operations.undo import changes_of
+from engramscope.operations.undo import changes_of, standing_corrections
 from engramscope.stores.protocol import Handle
 
 _LINEAGE = ("merged_from_ids", "split_from")
@@ -26,12 +25,7 @@ class Removals:
 
     def __init__(self, reader: MemoryReader) -> None:
         self._reader = reader
-        journal = Journal(reader.entries())
-        self._unread = {
-            entry.id
-            for entry in journal.entries
-            if entry.step == entry.sequence and entry.action != IMPORT and not journal.is_undone(entry)
-        }
+        self._unread = {entry.id for entry in standing_corrections(reader)}
         self._heirs: defaultdict[str, set[str]] = defaultdict(set)
         self.nodes: dict[str, Node] = {}
         """The nodes that the journal shows to have been removed, as they were."""
@@ -50,13 +44,11 @@ class Removals:
                 for node in changes.nodes:
                     self._note_heir(node.key, node.after or {})
                     if node.after is None:
-                        self.nodes[node.key] = Node(
-                            node.key, node.labels_before or frozenset(), node.before or {}
-                        )
+                        self.nodes[node.key] = node.node
                 self.routes.update(link.route for link in changes.links if link.after is None)
 
     def heirs(self, gone: str) -> set[str]:
-        """The nodes that have taken the place of one that is not there, through any merges and splits."""
+        """Follows merges and splits to the nodes that have taken the place of one that is not there."""
         living: set[str] = set()
         seen, waiting = {gone}, self._heirs.get(gone)
         while waiting:

@@ -28,12 +28,13 @@ from engramscope.memory.journal import ERASE, Entry
 from engramscope.memory.own_records import RECORD_LABEL
 from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import Phrases, words_of
-from engramscope.memory.records import ODD_KEY_PREFIX, Node, memory_id
+from engramscope.memory.records import Node
 from engramscope.memory.sameness import SUBJECT_LINKS
 from engramscope.memory.times import now
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import GROUND_LINKS, Family, LinkType
 from engramscope.memory.wording import counted, listed, quoted
+from engramscope.operations.load import as_node
 from engramscope.stores.protocol import WAITING, Reader
 from engramscope.stores.selection import SEARCHED_PROPERTIES
 
@@ -109,7 +110,7 @@ def plan_erasure(store: MemoryStore, request: ErasureRequest, progress: Progress
 
 
 def _unchanged_passages(reader: MemoryReader, gone: Sequence[Node], wording: Wording) -> list[Place]:
-    """The passages that the removed claims were read from, and that stay as they are."""
+    """Finds the passages that the removed claims were read from, and that stay as they are."""
     excerpts = [(node, each) for node in gone for each in reader.excerpts(node.key)]
     removed = {each.title for node, each in excerpts if node.family is not Family.CLAIM}
     texts = {each.title: each.text for _, each in excerpts if each.title not in removed}
@@ -136,9 +137,8 @@ class _Memory:
         self._users = {
             self._keys_by_id.get(id_, id_): each for id_, each in users_by_id(native, engine).items()
         }
-        scanned = [node for node in reader.scan_nodes(_NAMES) if RECORD_LABEL not in node.labels]
-        keys = {node.handle: memory_id(*node[1:]) or ODD_KEY_PREFIX + node.handle for node in scanned}
-        self._nodes = {keys[node.handle]: Node(keys[node.handle], *node[1:]) for node in scanned}
+        scanned = {n.handle: as_node(n) for n in reader.scan_nodes(_NAMES) if RECORD_LABEL not in n.labels}
+        self._nodes = {node.key: node for node in scanned.values()}
         self._stored = set(self._nodes)
         self._subjects: defaultdict[str, set[str]] = defaultdict(set)
         self._grounds: defaultdict[str, set[str]] = defaultdict(set)
@@ -148,8 +148,8 @@ class _Memory:
         )
         for table in reader.link_tables():
             for start, label, end in zip(table.starts, table.labels, table.ends, strict=True):
-                if start in keys and end in keys:
-                    self._link(keys[start], label, keys[end])
+                if start in scanned and end in scanned:
+                    self._link(scanned[start].key, label, scanned[end].key)
         steps = [Changes.from_body(body) for _, body in native.entries_with_bodies()]
         self._earlier_texts: defaultdict[str, list[str]] = defaultdict(list)
         for change in (change for step in steps for change in step.nodes):
@@ -183,11 +183,11 @@ class _Memory:
         return tenant is not None and bool(owners := self._owners(key)) and tenant not in owners
 
     def _owners(self, key: str) -> Sequence[str]:
-        """The tenants that a node belongs to. A node that all share has none."""
+        """A node that all tenants share has no owners."""
         return self._users.get(key) or list(filter(None, [self._nodes[key].tenant]))
 
     def closure(self, keys: Sequence[str]) -> list[Node]:
-        """These nodes, their claims, their copies, what was merged into them and what rests on them alone."""
+        """A node takes along its claims, its copies, what was merged into it and what rests on it alone."""
         copies = defaultdict(list)
         for key, node in self._nodes.items():
             if node.family is Family.CLAIM:
@@ -235,7 +235,7 @@ class _Memory:
         )
 
     def _sentences(self, store: MemoryStore, gone: Sequence[Node], staying: Sequence[Node]) -> list[str]:
-        """The words to erase wherever they are quoted. Alice's "Lives in Paris" takes nothing from Bob's."""
+        """Chooses the words to erase everywhere. Alice's "Lives in Paris" takes nothing from Bob's."""
         claims = [node for node in gone if node.family.is_statement]
         quotable = quoted_sentences(self._native, store.engine, [node.key for node in claims])
         named: list[str] = []

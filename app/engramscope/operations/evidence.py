@@ -20,7 +20,7 @@ _FarEnds = defaultdict[Handle, list[Handle]]
 
 
 def evidence_with_succession(reader: MemoryReader, scope: Scope, progress: Progress = silent) -> Evidence:
-    """The evidence to retract or reinstate claims, which includes those before and after them in time.
+    """Reads the evidence to retract or reinstate claims, with the claims before and after them in time.
 
     No link joins those, so they are looked up once and added to the scope, by which the commit reads again.
     """
@@ -106,7 +106,7 @@ class StoredEvidence:
         return self._met(handles, type_, direction)
 
     def _met(self, handles: set[Handle], type_: LinkType, direction: Direction) -> set[Handle]:
-        """The far ends of the links read so far."""
+        """Returns the far ends of the links read so far."""
         far = self._far[type_, direction]
         return {other for handle in far.keys() & handles for other in far[handle]}
 

@@ -74,7 +74,7 @@ def record_import(
 
 
 def followed(changes: Changes) -> list[str]:
-    """Sentences on the statuses that the cascade gave or lifted."""
+    """Returns sentences on the statuses that the cascade gave or lifted."""
     counts: Counter[tuple[bool, Status]] = Counter()
     for node in changes.nodes:
         after, is_new = node.after or {}, node.before is None
@@ -89,7 +89,7 @@ def followed(changes: Changes) -> list[str]:
 
 
 def _read_back(writer: ImportWriter, added: Added, progress: Progress) -> StoredEvidence:
-    """The evidence of the new nodes and of those that gained a link, without all that an old source gave."""
+    """A link's end is no target, or the evidence would hold all that an old source ever gave."""
     progress("Reading the evidence", None)
     addresses = KeyedNodes(writer, ["id"])
     changed = {*added.nodes, *(start for start, *_ in added.links)}
@@ -100,7 +100,7 @@ def _read_back(writer: ImportWriter, added: Added, progress: Progress) -> Stored
 
 
 def _set_apart(stored: StoredEvidence, new: list[Link]) -> tuple[dict[Handle, Link], list[Handle | None]]:
-    """The evidence's links that are not new, and the handle of each new one that is in the evidence."""
+    """Returns the evidence's old links, and the handle of each new link that is in the evidence."""
     old = dict(stored.links)
     alike = defaultdict(list)
     for handle, link in old.items():
@@ -114,7 +114,7 @@ def _set_apart(stored: StoredEvidence, new: list[Link]) -> tuple[dict[Handle, Li
 def _under_withheld(
     writer: ImportWriter, stored: StoredEvidence, step: Step, keys: Iterable[str]
 ) -> Iterator[str]:
-    """The nodes that rest on withheld text, or on a source whose claims were withheld when it fell."""
+    """Yields the nodes that rest on withheld text, or on a source whose claims were withheld when it fell."""
 
     @cache
     def is_withheld(key: str) -> bool:

@@ -39,12 +39,14 @@ def load_graph(
     return Graph(nodes, LinkColumns.joined(pieces), records={r.key: r for r in read_own_records(reader)})
 
 
+def as_node(stored: StoredNode) -> Node:
+    """The key is the node's id, even if another node has it too. `KeyedNodes` checks for that."""
+    handle, labels, properties = stored
+    return Node(memory_id(labels, properties) or ODD_KEY_PREFIX + handle, labels, properties)
+
+
 def read_own_records(reader: MemoryReader) -> list[Node]:
-    stored = reader.own_records()
-    return [
-        Node(memory_id(labels, found) or ODD_KEY_PREFIX + handle, labels, found)
-        for handle, labels, found in stored
-    ]
+    return list(map(as_node, reader.own_records()))
 
 
 def _load_nodes(
@@ -55,12 +57,7 @@ def _load_nodes(
     pieces = []
     for batch in batched((node for node in stored if RECORD_LABEL not in node.labels), _BATCH):
         handles += [node.handle for node in batch]
-        pieces.append(
-            NodeColumns.of(
-                Node(memory_id(labels, found) or ODD_KEY_PREFIX + handle, labels, found)
-                for handle, labels, found in batch
-            )
-        )
+        pieces.append(NodeColumns.of(map(as_node, batch)))
     rows = {handle: row for row, handle in enumerate(handles)}
     return _with_distinct_keys(reader, NodeColumns.joined(pieces), handles), rows
 
@@ -85,7 +82,7 @@ def read_nodes(reader: MemoryReader, keys: Collection[str]) -> dict[str, Node]:
 
 
 def read_links(reader: MemoryReader, keys: Collection[str], *types: LinkType) -> list[Link]:
-    """The links of these types that touch these nodes, with all their properties."""
+    """Reads the links of these types that start or end at these nodes, with all their properties."""
     addresses = KeyedNodes(reader)
     handles = addresses.resolve(keys)
     labels = [label for type_ in types for label in type_.spellings]

@@ -38,7 +38,7 @@ class Part:
 def read_part(
     reader: MemoryReader, seeds: Collection[Handle], loaded: Collection[str] = (), progress: Progress = silent
 ) -> Part:
-    """The seeds and all that they are rated from, with whatever joins them to the keys already loaded."""
+    """Reads the seeds, all that they are rated from, and whatever joins them to the loaded keys."""
     addresses = KeyedNodes(reader, NODE_PROPERTIES)
     addresses.read(reach(reader, seeds, DOWNWARDS, progress))
     new = [handle for handle, node in addresses.nodes.items() if node.key not in loaded]
@@ -58,7 +58,7 @@ def read_part(
 
 
 def missing_grounds(links: Iterable[Link], loaded: Collection[str]) -> Iterator[str]:
-    """The nodes that these links make a loaded node's rating depend on, and that are not loaded."""
+    """Yields the unloaded nodes on which these links make a loaded node's rating depend."""
     forwards, backwards = DOWNWARDS
     for link in links:
         if link.type in forwards and link.start in loaded and link.end not in loaded:
@@ -74,7 +74,7 @@ def reach(
     progress: Progress = silent,
     most: int | None = None,
 ) -> list[Handle]:
-    """The seeds and what lies that way from them, nearest first, up to so many in all."""
+    """Lists the seeds and what lies that way from them, nearest first, up to so many in all."""
     seen, frontier = dict.fromkeys(seeds), seeds
     while frontier and (most is None or len(seen) < most):
         progress(_STAGE, None)
@@ -98,13 +98,13 @@ def step(
 
 
 def neighbours(reader: MemoryReader, handles: Collection[Handle], most: int | None = None) -> list[Handle]:
-    """The nodes that a link of any type, known or not, joins to these."""
+    """A link of any type counts, even one that we do not know."""
     found = reader.neighbours(handles, "out", (), most) + reader.neighbours(handles, "in", (), most)
     return list(dict.fromkeys(found))[:most]
 
 
 def handles_of(reader: MemoryReader, keys: Collection[str]) -> set[Handle]:
-    """The handles of the nodes with these keys. A repeated id gives every node that has it."""
+    """A repeated id gives every node that has it."""
     ids = {key for key in keys if not key.startswith(ODD_KEY_PREFIX)}
     existing = reader.nodes(odd_handles(keys), ())
     return {handle for _, handle in reader.find(ids)} | {node.handle for node in existing}

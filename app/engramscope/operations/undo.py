@@ -31,8 +31,15 @@ def changes_of(reader: MemoryReader, entry: Entry) -> Changes:
     return Changes.from_body(reader.entry_body(entry.id))
 
 
+def standing_corrections(reader: MemoryReader) -> list[Entry]:
+    """Lists the steps that have not been undone, other than imports."""
+    journal = Journal(reader.entries())
+    steps = (entry for entry in journal.entries if entry.step == entry.sequence and entry.action != IMPORT)
+    return [step for step in steps if not journal.is_undone(step)]
+
+
 def reinstated_after(store: MemoryStore, when: float) -> list[Node]:
-    """The nodes whose status has improved since then, each with the values that it first lost."""
+    """Finds the nodes whose status has improved since then, each with the values that it first lost."""
     found: dict[str, Node] = {}
     with store.reading() as reader:
         later = (e for e in Journal(reader.entries()).entries if epoch(e.at) > when and e.action != IMPORT)
@@ -81,7 +88,7 @@ def plan_reversal(
 def _stamps_after(
     reader: MemoryReader, journal: Journal, entry: Entry, changes: Changes
 ) -> dict[str, Value | None]:
-    """The `corrected_at` of the nodes that the entry's step corrected, once the entry is reverted."""
+    """Works out the `corrected_at` that each of the step's nodes will have once the entry is reverted."""
     original = journal.original(entry)
     own = changes if original == entry else changes_of(reader, original)
     keys = stamped_keys(own)

@@ -57,7 +57,7 @@ class ClaimCopies:
                 self._merged = merged_copies(departures(reader))
 
     def of(self, plan: Plan) -> dict[str, list[str]]:
-        """The copies, by the claim that they follow. What a request names is left to that request."""
+        """Returns the copies by the claim that they follow. What a request names is left to it."""
         keys, named = plan.claims_with_copies, plan.scope.targets
         fallen = (key for key in keys if key in self._fallen_with and key not in self._standing)
         found = {key: [copy for copy in self._fallen_with[key] if copy not in named] for key in fallen}
@@ -92,7 +92,7 @@ def _stored_texts(store: MemoryStore, words: Set[str], progress: Progress) -> It
 
 
 def _with_links(store: MemoryStore, keys: Set[str]) -> Graph:
-    """These statements with their subjects and sources."""
+    """Reads these statements with their subjects and sources."""
     with store.reading() as reader:
         links = read_links(reader, keys, LinkType.SOURCED_FROM, *SUBJECT_LINKS)
         ends = {end for link in links for end in (link.start, link.end)}

@@ -1,5 +1,7 @@
 """What a store holds: which kind of memory, and which nodes, or else why there is none."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
@@ -9,7 +11,8 @@ from engramscope.importers.memory_server import ORIGIN
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
-from engramscope.memory.progress import Progress, silent
+from engramscope.memory.own_cells import OTHER_COLUMN, own_cells
+from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.memory.wording import listed, quoted
 from engramscope.workspace.large.choices import Choice
@@ -45,7 +48,7 @@ def row_of(rated: RatedGraph, key: str) -> int:
 
 
 def file_sources(workspace: Workspace, graph: Graph) -> Rows:
-    """The sources that stand for memory files, if this is a case file whose claims mostly come from them."""
+    """Finds the sources that stand for memory files, in a case file whose claims mostly come from them."""
     sources = np.flatnonzero(graph.is_a(Family.SOURCE))
     files = sources[np.isin(graph.nodes.ref[sources], [ORIGIN, MarkdownFile.origin])]
     is_most = 2 * len(graph.incoming(LinkType.SOURCED_FROM).step(files)) >= graph.is_a(Family.CLAIM).sum()
@@ -53,9 +56,25 @@ def file_sources(workspace: Workspace, graph: Graph) -> Rows:
 
 
 def kind_of_memory(workspace: Workspace, graph: Graph) -> str:
-    """The engine's name. No engine wrote a case file that was imported, which goes by its files' format."""
+    """A memory goes by its engine's name, but an imported case file by the format of its files."""
     if len(files := file_sources(workspace, graph)):
         return str(graph.nodes.ref[files[0]])
     claims = graph.keys(graph.is_a(Family.CLAIM))
     is_imported = 2 * sum(key.startswith("claim_") for key in claims) > len(claims)
     return "Table" if is_imported and not workspace.store.location.is_server else workspace.engine.name
+
+
+def read_own_columns(
+    workspace: Workspace, keys: Sequence[str], progress: Progress = silent
+) -> dict[str, dict[str, str]]:
+    """Reads an imported table's further columns, which a Graph lacks, by heading and then by key."""
+    with workspace.store.reading() as reader:
+        # Most memories have none, and reading every claim whole takes seconds in a large one.
+        if not reader.may_have_property(OTHER_COLUMN):
+            return {}
+    columns: dict[str, dict[str, str]] = {}
+    for batch in in_batches(keys, "Reading your own columns", progress):
+        for key, node in workspace.nodes(batch).items():
+            for heading, cell in own_cells(node.properties).items():
+                columns.setdefault(heading, {})[key] = cell
+    return dict(sorted(columns.items()))

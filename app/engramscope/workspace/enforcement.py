@@ -1,4 +1,4 @@
-"""Applies earlier decisions to what other programs have written since."""
+"""Applies earlier decisions to what other programs have written, and to what the agent still recalls."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,6 +8,10 @@ import numpy as np
 from engramscope.analysis.due_statuses import due_statuses
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.returned import Departure, Return, returns
+from engramscope.corrections.cascade import is_buried
+from engramscope.corrections.draft import Draft
+from engramscope.corrections.evidence import Scope
+from engramscope.corrections.forgetting import is_recallable, retired_beneath
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.corrections.restatements import newly_forgotten
@@ -15,18 +19,26 @@ from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import ENFORCE
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.records import DECIDED_WITHHOLDING, NOBODY, Node
+from engramscope.memory.records import (
+    DECIDED_WITHHOLDING,
+    MARKED_PAST,
+    NOBODY,
+    ODD_KEY_PREFIX,
+    WITHHELD_FROM,
+    Node,
+)
 from engramscope.memory.vocabulary import Family, LinkType, Resolution
 from engramscope.memory.wording import counted, listed
 from engramscope.operations.commit import despite_other_writers
 from engramscope.operations.departures import departures
+from engramscope.operations.evidence import evidence_with_succession
 from engramscope.workspace.contents import load_memory
 from engramscope.workspace.receipts import Receipt
-from engramscope.workspace.unforgotten import plan_forgetting
 from engramscope.workspace.workspace import Workspace
 
 ENFORCER = "engramscope:enforce"
-"""The author of its steps, so that the history tells them from an analyst's."""
+"""Enforcing has its own author, so that the history tells its steps from an analyst's."""
+_STILL_TOLD = "Decided earlier, and still told to the agent"
 _SUMMARIES = {
     "repair": ("apply {} again", "overwritten correction"),
     "merge_claims": ("merge {} again", "copy", "copies"),
@@ -61,7 +73,7 @@ def enforce(
     def attempt() -> tuple[Enforcement, Receipt | None]:
         rated = load_memory(workspace, progress)
         if earlier:
-            enforcement = Enforcement(plan_forgetting(workspace, rated.graph, progress), 0)
+            enforcement = Enforcement(plan_forgetting(workspace, rated.graph, progress), left_for_review=0)
         else:
             enforcement = plan_enforcement(workspace, rated, progress)
         is_written = enforcement and not dry_run
@@ -142,7 +154,7 @@ def _cascades(graph: Graph) -> Iterator[CorrectionRequest]:
 
 
 def _disobeys_cascade(graph: Graph) -> Mask:
-    """Statements that stand better than their grounds allow, and retired ones with an open contradiction."""
+    """A statement disobeys if it stands better than its grounds allow, or is retired but still disputed."""
     is_too_good = due_statuses(graph, passed_over=graph.withdrawn) != graph.nodes.status
     links = graph.typed(LinkType.CONTRADICTS)
     links = links[graph.links.resolution[links] == Resolution.UNRESOLVED.value]
@@ -163,12 +175,66 @@ def _summary(enforcement: Enforcement) -> str:
 
 
 def former_entities(workspace: Workspace) -> list[Departure]:
-    """What was merged or split away, for the list of what has returned."""
+    """Reads which subjects and claims were merged or split away."""
     with workspace.store.reading() as reader:
         return departures(reader)
 
 
 def undone_corrections(workspace: Workspace) -> set[str]:
-    """The keys of the nodes whose corrections the engine has overwritten."""
+    """Reads the keys of the nodes whose corrections the engine has overwritten."""
     with workspace.store.reading() as reader:
         return reader.undone_corrections()
+
+
+def plan_forgetting(workspace: Workspace, graph: Graph | None = None, progress: Progress = silent) -> Preview:
+    """Plans to tell the agent of the retirements that an earlier release or an import kept from it."""
+    requests = unforgotten_requests(workspace, graph, progress)
+    preview = workspace.preview(requests, skip_rejected=True, progress=progress)
+    summary = f"Pass {counted(len(requests), 'earlier correction')} on to the agent"
+    if not preview.changeset.changes:
+        summary = "Every earlier correction has reached the agent"
+    return replace(preview, changeset=replace(preview.changeset, summary=summary))
+
+
+def unforgotten_requests(
+    workspace: Workspace, graph: Graph | None = None, progress: Progress = silent
+) -> list[CorrectionRequest]:
+    """Without a `graph`, this loads the memory. A claim that the analyst kept visible stays so."""
+    graph = workspace.load(progress).graph if graph is None else graph
+    nodes = graph.nodes
+    # The engine's own retirements are its business, unless it made one for a claim that was retracted.
+    is_engines = nodes.retired_by_engine & ~graph.withdrawn
+    fallen = set(graph.keys(graph.withdrawn))
+    is_engines[is_engines] = [later not in fallen for later in nodes.superseded_by[is_engines]]
+    is_dealt_with = workspace.engine.hides_already(nodes)
+    keys = graph.keys(graph.statements & graph.retired & ~is_engines & ~is_dealt_with)
+    if not keys:
+        return []
+    with workspace.store.reading() as reader:
+        draft = Draft(evidence_with_succession(reader, Scope(frozenset(keys)), progress))
+    due = {each: None for key in keys if key in draft.nodes for each in _due(draft, draft.nodes[key])}
+    return [
+        CorrectionRequest(target_id=key, action=action, payload={"reason": _STILL_TOLD, "withhold": withhold})
+        for action, key, withhold in due
+        if not key.startswith(ODD_KEY_PREFIX)
+    ]
+
+
+def _due(draft: Draft, node: Node) -> Iterator[tuple[str, str, bool | None]]:
+    """Yields the action, target and `withhold` of each request that this node calls for."""
+    if is_buried(draft, node) and not node.status.is_withdrawn:
+        yield "apply_cascade", node.key, None
+    elif node.is_forgotten:
+        # An earlier release left forgotten words on the node, where EngraMCP can come upon them.
+        if node.is_retired and WITHHELD_FROM not in node.properties:
+            yield "retract" if node.status.is_withdrawn else "supersede", node.key, True
+    elif is_recallable(node) and node.status.is_withdrawn:
+        causes = list(retired_beneath(draft, node))
+        if all(cause.properties.get(DECIDED_WITHHOLDING) != NOBODY for cause in causes):
+            yield from (("retract", cause.key, None) for cause in causes)
+    elif (
+        is_recallable(node)
+        and node.is_superseded
+        and node.properties.keys().isdisjoint((MARKED_PAST, "retired_by"))
+    ):
+        yield "supersede", node.key, None

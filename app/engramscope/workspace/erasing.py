@@ -1,8 +1,10 @@
-"""Erasing for good: from the store in one transaction, and then from the files that we keep beside it."""
+"""Erases for good: from the store, from the files that we keep beside it, and from later imports."""
 
 import hashlib
 import json
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -10,13 +12,18 @@ from typing import Any
 from pydantic import ValidationError
 
 from engramscope.atomic_files import write_whole
-from engramscope.engines.protocol import MemoryStore
-from engramscope.memory.erased import Digests
+from engramscope.engines.protocol import FIXED_PROPERTIES, MemoryStore
+from engramscope.importers.reading import Reading
+from engramscope.memory.erased import LEAST_WORDS, Digests
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
+from engramscope.memory.quotations import words_of
+from engramscope.memory.records import Link, Node
 from engramscope.memory.values import as_text
+from engramscope.memory.wording import counted
+from engramscope.operations.add import GENERATED_ID_LENGTH
 from engramscope.operations.erase import ErasurePreview, ErasureReceipt, commit_erasure, in_words
 from engramscope.profile.bug_log import delete_logs
 from engramscope.profile.folders import data_folder
@@ -32,7 +39,6 @@ _BEYOND_REACH = (
     "The file that the memory was imported from, if any, until it is written back to",
     "A vault or a Cognee dataset, until the next export or sync",
 )
-_BEYOND_REACH_ON_A_SERVER = ("Neo4j's transaction logs, and space in its files that it has not yet reused",)
 
 
 def erase(
@@ -102,26 +108,27 @@ def _clean_files(store: MemoryStore, erased: Digests) -> None:
 
 
 def _addresses(store: MemoryStore) -> set[str]:
-    """The addresses of the whole memory and of each tenant, even one that the engine has since cleared."""
+    """The whole memory has an address, and so has each tenant, even one that the engine has since cleared."""
     whole = store.location.address
     remembered = (address for address in load_settings().memories if address.startswith(f"{whole}#"))
     return {whole, *remembered, *(f"{whole}#{tenant}" for tenant in store.tenants())}
 
 
-def _scrubbed(found: Any, erased: Digests) -> Any:
+def _scrubbed(found: Any, erased: Digests, tenant: str = "") -> Any:
     if isinstance(found, dict):
-        return {erased.scrub(name): _scrubbed(value, erased) for name, value in found.items()}
+        return {erased.scrub(name, tenant): _scrubbed(value, erased, tenant) for name, value in found.items()}
     if isinstance(found, list):
-        return [_scrubbed(item, erased) for item in found]
-    return erased.scrub(found) if isinstance(found, str) else found
+        return [_scrubbed(item, erased, tenant) for item in found]
+    return erased.scrub(found, tenant) if isinstance(found, str) else found
 
 
 def beyond_reach(store: MemoryStore) -> list[str]:
-    """Where the erased words may still be."""
+    """Lists the places where the erased words may still be."""
     if not store.location.is_server:
         return list(_BEYOND_REACH)
+    logs = "Neo4j's transaction logs, and space in its files that it has not yet reused"
     cached = [] if store.engine.is_projected else ["EngraMCP's Redis, for up to an hour"]
-    return [*_BEYOND_REACH, *_BEYOND_REACH_ON_A_SERVER, *cached]
+    return [*_BEYOND_REACH, logs, *cached]
 
 
 def receipt_lines(store: MemoryStore, receipt: ErasureReceipt) -> dict[str, str]:
@@ -139,7 +146,7 @@ def receipt_lines(store: MemoryStore, receipt: ErasureReceipt) -> dict[str, str]
 
 
 def write_receipt(store: MemoryStore, receipt: ErasureReceipt) -> Path:
-    """A page to hand over. It loads nothing, and holds none of the erased text."""
+    """Writes a page to hand over. It loads nothing, and holds none of the erased text."""
     rows = "\n".join(
         f"<tr><th>{escape(name)}<td>{escape(text)}" for name, text in receipt_lines(store, receipt).items()
     )
@@ -152,3 +159,34 @@ def write_receipt(store: MemoryStore, receipt: ErasureReceipt) -> Path:
     path = data_folder() / f"receipt-{receipt.entry.id}.html"
     write_whole(path, page.encode(errors="replace"))
     return path
+
+
+def unerased(records: Iterable[Node | Link], erased: Digests, reading: Reading) -> Iterator[Node | Link]:
+    """Leaves out the erased nodes with their links, and takes the erased words out of the others."""
+    left_out: set[str] = set()
+    for record in records:
+        if record.properties.get("record") == ERASED:
+            yield record
+        elif isinstance(record, Node) and _was_erased(record, erased):
+            left_out.add(record.key)
+        elif isinstance(record, Node) or left_out.isdisjoint((record.start, record.end)):
+            tenant = as_text(record.properties.get("group_id"))
+            properties = {
+                name: value if name in FIXED_PROPERTIES else _scrubbed(value, erased, tenant)
+                for name, value in record.properties.items()
+            }
+            yield replace(record, properties=properties)
+    for sentences in (reading.skipped, reading.warnings):
+        sentences[:] = map(erased.scrub, sentences)
+    if left_out:
+        some = counted(len(left_out), "record")
+        reading.skipped.append(f"Left out {some} of {reading.name} with what was erased from this memory.")
+
+
+def _was_erased(node: Node, erased: Digests) -> bool:
+    key, has_the_words = as_text(node.properties.get("id")), erased.are_in(node.text, node.tenant)
+    if (has_the_words and node.family.is_statement) or (erased.touched(key) and erased.are_in(key)):
+        return True
+    # A short id, such as a row's number, may now be another claim's. Only a long text has digests to tell.
+    is_another = len(key) < GENERATED_ID_LENGTH and len(words_of(node.text)) >= LEAST_WORDS
+    return erased.is_gone(key, node.tenant) and (has_the_words or not is_another)

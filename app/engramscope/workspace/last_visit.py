@@ -7,7 +7,6 @@ from engramscope.memory.erased import digests_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import IMPORT
-from engramscope.memory.records import Node
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Family
 from engramscope.profile.settings import MemorySettings
@@ -67,8 +66,4 @@ class LastVisit:
         """A step keeps the whole of a node that it added."""
         workspace = self._workspace
         changes = (each for e in workspace.journal(keys).entries for each in workspace.changes(e).nodes)
-        return {
-            each.key: Node(each.key, each.labels_after, each.after).text
-            for each in changes
-            if each.before is None and each.labels_after and each.after
-        }
+        return {each.key: each.node.text for each in changes if each.before is None and each.after}

@@ -30,7 +30,7 @@ LIMIT_VARIABLE = "ENGRAMSCOPE_LOAD_LIMIT"
 
 
 def load_limit() -> int:
-    """The most nodes that the window loads whole."""
+    """The window loads only part of a database with more nodes than this."""
     text = os.environ.get(LIMIT_VARIABLE, "").strip()
     digits = text.replace(",", "").replace("_", "")
     if text and not digits.isdecimal():
@@ -134,7 +134,7 @@ class LoadedGraph:
         return self._rated
 
     def up_to_date(self, progress: Progress, names: Sequence[str] = NODE_PROPERTIES) -> Graph:
-        """The loaded graph, or a fresh one if others have written. Unlike `load`, any thread may call it."""
+        """Reads afresh if others have written, but keeps nothing, so that any thread may call it."""
         rated = self._rated
         if rated and self.coverage:
             return rated.graph

@@ -42,7 +42,7 @@ def is_installed() -> bool:
 
 
 def needs_download(names: Sequence[str] = (EMBEDDER, JUDGE)) -> bool:
-    """Whether the user must first agree to `DOWNLOAD_NOTICE`. Only ask this if the extra is installed."""
+    """Tells whether the user must agree to `DOWNLOAD_NOTICE`. Only ask this if the extra is installed."""
     return not os.environ.get(FOLDER_VARIABLE) and not all(map(_is_cached, names))
 
 
@@ -53,7 +53,7 @@ def _is_cached(name: str) -> bool:
 
 
 def _source(name: str) -> str:
-    """The model's folder if the user keeps one, and otherwise its name on the hub."""
+    """Returns the model's folder if the user keeps one, and otherwise its name on the hub."""
     if not (folder := os.environ.get(FOLDER_VARIABLE)):
         return name
     path = Path(folder, name.partition("/")[2]).expanduser()
@@ -134,7 +134,7 @@ class Meaning:
                 self._learned = graph, rows[known], np.array([vectors[marks[at]] for at in known], np.float32)
 
     def likeness(self, graph: Graph, question: str) -> NDArray[np.float64]:
-        """Each node's cosine with the question; NaN where it is not learned yet."""
+        """Returns each node's cosine with the question, or NaN where it is not learned yet."""
         found = np.full(len(graph), np.nan)
         learned, rows, vectors = self._learned or (graph, np.zeros(0, np.intp), np.zeros(0, np.float32))
         if len(rows):
@@ -145,7 +145,7 @@ class Meaning:
         return np.where(graph.beliefs, found, np.nan)
 
     def entailment(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """How surely one text of each pair follows from the other, whichever way round."""
+        """Rates how surely one text of each pair follows from the other, whichever way round."""
         plain = [(encodable(first), encodable(second)) for first, second in pairs]
         both_ways = [*plain, *(pair[::-1] for pair in plain)]
         with _one_call:

@@ -52,7 +52,7 @@ class Mirror:
         return rated
 
     def _followed(self, reader: MemoryReader, entries: Sequence[Entry]) -> RatedGraph | None:
-        """The copy with these steps patched in, or None if it has to be loaded again."""
+        """Patches these steps into the copy, or returns None if it has to be loaded again."""
         is_old = time.monotonic() - self._loaded_at > LONGEST_TRUST_SECONDS
         if self._rated is None or is_old or len(entries) > MOST_ENTRIES_FOLLOWED:
             return None

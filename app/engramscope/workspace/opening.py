@@ -18,11 +18,16 @@ from engramscope.stores.connection import Connection
 from engramscope.workspace.connecting.saved import save_connection
 from engramscope.workspace.contents import load_memory
 from engramscope.workspace.files.imports import demo_path
-from engramscope.workspace.files.working_copies import Original, case_file_for, title_of
+from engramscope.workspace.files.working_copies import (
+    Original,
+    SourceFile,
+    case_file_for,
+    source_file,
+    title_of,
+)
 from engramscope.workspace.large.choices import to_start_with
 from engramscope.workspace.loaded import load_limit
 from engramscope.workspace.workspace import Workspace
-from engramscope.workspace.write_back.following import SourceFile, source_file
 
 _ONLY_A_COPY = (
     "The file itself is never changed, and your corrections go to a copy. "

@@ -61,7 +61,7 @@ class Planner:
         return [self._with_restatements(self._with_forecast(preview)) for preview in previews]
 
     def _whole(self) -> Graph | None:
-        """The whole memory as it is now, unless it is too large to load."""
+        """Returns the whole memory as it is now, unless it is too large to load."""
         loaded = self._loaded
         is_part = loaded.coverage or (loaded.rated_if_loaded is None and loaded.is_too_large())
         return None if is_part else loaded.up_to_date(self._progress, SEARCHED_PROPERTIES)
@@ -90,10 +90,8 @@ class Planner:
         return request.model_copy(update={"payload": {**payload, "existing": existing}})
 
     def _evidence(self, plan: Plan, copies: Sequence[Mapping[str, list[str]]]) -> Evidence:
-        scope = plan.scope
-        scope = replace(
-            scope, targets=scope.targets.union(*(keys for each in copies for keys in each.values()))
-        )
+        copied = (keys for each in copies for keys in each.values())
+        scope = replace(plan.scope, targets=plan.scope.targets.union(*copied))
         with self._store.reading() as reader:
             if plan.bears_on_succession:
                 evidence = evidence_with_succession(reader, scope, self._progress)
@@ -104,12 +102,9 @@ class Planner:
     def preview_reversal(self, action: str, entry: int | str | None, reason: str) -> Preview:
         with self._store.reading() as reader:
             preview = plan_reversal(reader, action, entry, self._author, reason, self._progress)
-            undoes_enforcing = action == UNDO and any(
-                each.sequence == preview.changeset.step and each.action == ENFORCE
-                for each in reader.entries()
-            )
+            enforcing = {each.sequence for each in reader.entries() if each.action == ENFORCE}
         evidence = self._with_surroundings(preview.changeset.evidence)
-        caveat = _ENFORCED_AGAIN if undoes_enforcing else ""
+        caveat = _ENFORCED_AGAIN if action == UNDO and preview.changeset.step in enforcing else ""
         changeset = replace(preview.changeset, evidence=evidence)
         preview = replace(preview, changeset=changeset, caveat=caveat)
         return self._with_restatements(self._with_forecast(preview))
@@ -121,7 +116,7 @@ class Planner:
         return replace(evidence, surroundings=self._loaded.up_to_date(self._progress))
 
     def _subjects_of(self, step: ChangeSet) -> dict[str, list[str]]:
-        """The names of each changed claim's subjects, by key. Only claims that are not loaded are read."""
+        """Names each changed claim's subjects. Only the claims that are not loaded are read."""
         written = (step.evidence.nodes.get(change.key) for change in step.changes.nodes)
         claims = [node.key for node in written if node and node.family is Family.CLAIM]
         names: defaultdict[str, set[str]] = defaultdict(set)
@@ -161,10 +156,8 @@ class Planner:
             graph = preview.outcome.graph()
         else:
             graph = self._loaded.up_to_date(self._progress, SEARCHED_PROPERTIES)
-        restatements = {
-            each.id: each
-            for each in restatements_of(graph, changes, preview.outcome, self._loaded.rated_if_loaded)
-        }
+        found = restatements_of(graph, changes, preview.outcome, self._loaded.rated_if_loaded)
+        restatements = {each.id: each for each in found}
         for each in self._restatements_in_notes(preview.outcome, forgotten):
             restatements.setdefault(each.id, each)
         for node in preview.changeset.forecast.kin:

@@ -18,7 +18,7 @@ _ERROR_CODES = {ReadOnly: "read_only", Stale: "stale_preview", OutcomeUnknown: "
 @dataclass(frozen=True)
 class Receipt:
     entry: Entry
-    differences: Sequence[str]
+    differences: list[str]
     """What read back otherwise than it was written, or why it could not be read back."""
 
     @property
@@ -44,11 +44,11 @@ def step_details(preview: Preview, receipt: Receipt | None = None) -> dict[str, 
 def step_lines(preview: Preview) -> list[str]:
     records = map(str, [*preview.effects, *preview.changeset.forecast.writes])
     lines = [*records, *preview.link_effects, preview.warning, preview.restatement_warning]
-    return list(filter(None, lines))
+    return [f"  {line}" for line in lines if line]
 
 
 def results_of(preview: Preview, receipt: Receipt | None = None) -> list[CorrectionResult]:
-    """One for each request. The first carries the changes of the whole step."""
+    """Each request has a result, and the first carries the changes of the whole step."""
     if preview.refusals:
         return list(preview.results)
     status = "applied" if receipt else "preview"
@@ -67,7 +67,7 @@ def error_code_of(error: UserError) -> str:
 
 
 def failed_results(requests: Sequence[CorrectionRequest], error: UserError) -> list[CorrectionResult]:
-    """The results of requests that were refused as a whole, or that the store did not take."""
+    """Makes the results of requests that were refused as a whole, or that the store did not take."""
     code = error_code_of(error)
     return [
         CorrectionResult(
@@ -80,8 +80,4 @@ def failed_results(requests: Sequence[CorrectionRequest], error: UserError) -> l
 def _proof(receipt: Receipt | None) -> dict[str, Any]:
     if receipt is None:
         return {}
-    return {
-        "entry": receipt.entry.sequence,
-        "verified": receipt.verified,
-        "differences": list(receipt.differences),
-    }
+    return {"entry": receipt.entry.sequence, "verified": receipt.verified, "differences": receipt.differences}

@@ -21,7 +21,7 @@ class StoreChanges(NamedTuple):
     """The earlier entries may no longer be as they were read, so nothing derived from them can be kept."""
 
     def outdate(self, size: tuple[int, int], own_steps: Collection[int] = ()) -> bool:
-        """Whether a copy of that size, which already has the steps with those numbers, is out of date."""
+        """Tells whether a copy of that size, which already has the numbered steps, is out of date."""
         return size != self.size or self.has_steps_besides(own_steps)
 
     def has_steps_besides(self, own_steps: Collection[int]) -> bool:

@@ -94,7 +94,7 @@ class Workspace:
         return self.loaded.load(progress)
 
     def nodes(self, keys: Collection[str]) -> dict[str, Node]:
-        """These nodes with all their properties, freshly read."""
+        """Reads these nodes afresh, with all their properties."""
         with self.store.reading() as reader:
             return read_nodes(reader, keys)
 
@@ -103,7 +103,7 @@ class Workspace:
             return read_links(reader, keys, type_)
 
     def leftovers(self, keys: Collection[str] | None = None) -> list[Leftover]:
-        """The passages in which forgotten claims, or those among these, may still reach the agent."""
+        """Finds the passages in which forgotten claims, or those among these, may still reach the agent."""
         with self.store.reading() as reader:
             return reader.leftovers(keys)
 
@@ -113,7 +113,7 @@ class Workspace:
             yield from dump_lines(reader, progress)
 
     def journal(self, keys: Collection[str] | None = None) -> Journal:
-        """The whole history, or that of these nodes."""
+        """Reads the whole history, or that of these nodes."""
         with self.store.reading() as reader:
             return Journal(reader.entries(keys))
 
@@ -162,18 +162,15 @@ class Workspace:
         try:
             with self.store.reading() as reader:
                 self.loaded.follow_beyond_the_part(reader, preview)
-                found = differences(reader, changes, preview.outcome)
-                found += reader.native_differences(entry)
-                return Receipt(entry, found)
+                found = differences(reader, changes, preview.outcome) + reader.native_differences(entry)
         except UserError:
-            return Receipt(
-                entry, [f"The step was written, but {self.store.name} could not be read afterwards."]
-            )
+            found = [f"The step was written, but {self.store.name} could not be read afterwards."]
+        return Receipt(entry, found)
 
     def correct(
         self, requests: Sequence[CorrectionRequest], *, dry_run: bool = False, progress: Progress = silent
     ) -> list[CorrectionResult]:
-        """correct_memory: the requests in order, as one step, all or nothing."""
+        """Previews and commits the requests in order, as one step, all or nothing."""
         preview = self.preview(requests, progress=progress)
         if dry_run or preview.refusals or not requests:
             return results_of(preview)

@@ -20,8 +20,8 @@ from engramscope.ui.correcting.dialog import CorrectionDialog
 from engramscope.ui.correcting.proposal import MENU_ITEMS, Proposal
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Workbench
+from engramscope.workspace.enforcement import unforgotten_requests
 from engramscope.workspace.receipts import Receipt
-from engramscope.workspace.unforgotten import unforgotten_requests
 
 DIALOG_HEIGHT = 620
 

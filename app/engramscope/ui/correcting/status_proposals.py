@@ -22,7 +22,7 @@ from engramscope.memory.vocabulary import Family, Status
 from engramscope.memory.wording import counted, quoted
 from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, rewritings, with_reason
 from engramscope.ui.widgets.form import Form, Values
-from engramscope.workspace.unforgotten import plan_forgetting
+from engramscope.workspace.enforcement import plan_forgetting
 from engramscope.workspace.workspace import Workspace
 
 LETTER_CHOICES = {

@@ -16,7 +16,7 @@ from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.theme import theme
 from engramscope.ui.widgets.basics import button, column, label, named, paragraph, row, say, set_role, tooltip
 from engramscope.ui.widgets.dialogs import Dialog
-from engramscope.workspace.write_back.following import SourceFile
+from engramscope.workspace.files.working_copies import SourceFile
 from engramscope.workspace.write_back.writing import WriteBack, plan_write_back, write_back
 
 _MOST_LINES = 5000

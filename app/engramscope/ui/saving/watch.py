@@ -7,8 +7,7 @@ from engramscope.memory.progress import Progress
 from engramscope.operations.add import ImportReport
 from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Tasks
-from engramscope.workspace.files.working_copies import Original
-from engramscope.workspace.write_back.following import SourceFile
+from engramscope.workspace.files.working_copies import Original, SourceFile
 from engramscope.workspace.write_back.writing import WriteBack, plan_write_back
 
 POLL_MILLISECONDS = 2000

@@ -40,7 +40,7 @@ from engramscope.ui.widgets.basics import literal, named, set_role, tooltip
 from engramscope.ui.widgets.lists import NO_PARENT, Index, paint_advice
 from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
 from engramscope.ui.widgets.wrapped_text import WrappedText
-from engramscope.workspace.own_columns import read_own_columns
+from engramscope.workspace.contents import read_own_columns
 
 MOST_RANGES = 2000
 """Qt's selection slows with every range, so beyond this only the first are marked."""

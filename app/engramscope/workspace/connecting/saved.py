@@ -80,7 +80,7 @@ def with_saved_password(connection: Connection) -> Connection:
 
 
 def _account(connection: Connection) -> str:
-    """Holds the scheme too, so that a password saved for TLS is never found for anything weaker."""
+    """The name holds the scheme, so that a password saved for TLS is never found for anything weaker."""
     return f"{connection.user or DEFAULT_USER} at {connection.origin}"
 
 

@@ -42,7 +42,7 @@ def resolve(target: Target) -> Path | Connection:
 
 
 def open_store(target: Target, *, read_only: bool = False) -> Store:
-    """The native store. `Workspace.open` puts its engine on top."""
+    """Opens the native store, on which `Workspace.open` puts the engine."""
     found = resolve(target)
     if isinstance(found, Path):
         return CaseFile(found, read_only=read_only)

@@ -28,8 +28,8 @@ from engramscope.profile.folders import data_folder
 from engramscope.stores.casefile.store import SUFFIX, is_sqlite, refuse_database
 from engramscope.stores.protocol import Store
 from engramscope.workspace.connecting.targets import Target, open_store, resolve
+from engramscope.workspace.erasing import unerased
 from engramscope.workspace.files.case_files import NameTaken, clear_partials, new_case_file
-from engramscope.workspace.files.erased import unerased
 from engramscope.workspace.workspace import default_author
 from engramscope.workspace.write_back.ledger import unedited
 

@@ -9,25 +9,27 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from engramscope.atomic_files import write_whole
 from engramscope.engines.importing import canonical_records
-from engramscope.importers.files import name_of, read_graph_file
+from engramscope.importers.files import name_of, read_graph_file, writable_format
 from engramscope.importers.ids import comparable, mostly_shared
 from engramscope.importers.markdown import markdown_files
 from engramscope.importers.reading import Reading, ReadOptions
 from engramscope.importers.text import check_size
 from engramscope.memory.errors import UserError
+from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
-from engramscope.memory.vocabulary import Family
+from engramscope.memory.vocabulary import Family, Kind
 from engramscope.memory.wording import encodable
 from engramscope.operations.add import ImportReport
 from engramscope.profile.folders import data_folder
 from engramscope.stores.casefile.store import SUFFIX, CaseFile
 from engramscope.workspace.files.case_files import NameTaken, new_case_file
 from engramscope.workspace.files.imports import add_files, is_case_file
+from engramscope.workspace.workspace import Workspace
 
 _FINGERPRINT = "-" + "[0-9a-f]" * 8
 
@@ -37,12 +39,15 @@ class Original(BaseModel):
 
     file: str
     options: ReadOptions = ReadOptions()
-    fingerprints: list[str] = Field(default_factory=list)
+    fingerprints: list[str] = []
     """The fingerprint of each version of the file that the copy has taken in."""
 
     @property
     def path(self) -> Path:
         return Path(self.file)
+
+    def is_taken_in_by(self, known: "Original | None") -> bool:
+        return known is not None and self.fingerprints[0] in known.fingerprints
 
 
 @dataclass(frozen=True)
@@ -62,13 +67,11 @@ def case_file_for(
         return WorkingCopy(path, newer=_changed_original(path, progress))
     copies = _copies(path)
     own = [(copy, known) for copy, known in copies.items() if known and known.path == path.resolve()]
-    now = fingerprinted(path, options or (own[0][1].options if own else ReadOptions()), progress)
+    now = _fingerprinted(path, options or (own[0][1].options if own else ReadOptions()), progress)
     exact = data_folder() / f"{path.stem[:60]}-{now.fingerprints[0]}{SUFFIX}"
     if not fresh:
         for copy, known in copies.items():
-            if (known and now.fingerprints[0] in known.fingerprints) or (
-                copy == exact and _is_corrected(copy)
-            ):
+            if now.is_taken_in_by(known) or (copy == exact and _is_corrected(copy)):
                 return _reopened(copy, now)
         if corrected := _corrected_copy(copies, now, progress):
             return WorkingCopy(corrected, newer=now)
@@ -80,7 +83,7 @@ def case_file_for(
 
 
 def note_taken_in(copy: Path, original: Original) -> None:
-    """The copy now holds this version of its file."""
+    """Records that the copy now holds this version of its file."""
     before = known.fingerprints if (known := original_of(copy)) else [copy.stem.rpartition("-")[2]]
     now = original.model_copy(update={"fingerprints": list(dict.fromkeys(before + original.fingerprints))})
     if now != known:
@@ -88,7 +91,7 @@ def note_taken_in(copy: Path, original: Original) -> None:
 
 
 def options_for(copy: Path | None) -> ReadOptions:
-    """How the file of a working copy is read."""
+    """Returns the options with which a working copy's file is read."""
     return known.options if copy and (known := original_of(copy)) else ReadOptions()
 
 
@@ -100,7 +103,7 @@ def title_of(path: Path) -> str:
 
 
 def whereabouts(path: Path) -> str:
-    """Words that tell two memories of one title apart."""
+    """Returns words that tell two memories of one title apart."""
     if not is_working_copy(path):
         return str(path.parent)
     known = original_of(path)
@@ -129,25 +132,23 @@ def original_of(copy: Path) -> Original | None:
 
 
 def _copies(path: Path) -> dict[Path, Original | None]:
-    """The working copies of any file of this name, the latest written first."""
+    """Finds the working copies of any file of this name, the latest written first."""
     found = data_folder().glob(f"{glob.escape(path.stem[:60])}{_FINGERPRINT}{SUFFIX}")
     return {copy: original_of(copy) for copy in sorted(found, key=lambda copy: -copy.stat().st_mtime)}
 
 
 def _changed_original(copy: Path, progress: Progress) -> Original | None:
-    """The changed original of a copy that is opened by its own path, as a recent memory is."""
+    """A recent memory is opened by its copy's path, and its file may have changed all the same."""
     if is_working_copy(copy) and (known := original_of(copy)):
         with suppress(OSError):
-            now = fingerprinted(known.path, known.options, progress)
-            if not any(
-                each and now.fingerprints[0] in each.fingerprints for each in _copies(known.path).values()
-            ):
+            now = _fingerprinted(known.path, known.options, progress)
+            if not any(map(now.is_taken_in_by, _copies(known.path).values())):
                 return now
     return None
 
 
 def _corrected_copy(copies: dict[Path, Original | None], now: Original, progress: Progress) -> Path | None:
-    """A corrected copy of this path or, if its file is unknown or has moved, of mostly the same claims."""
+    """A copy whose file is unknown or has moved counts as this file's if it has mostly the same claims."""
     claims: set[str] | None = None
     for copy, known in copies.items():
         is_anothers = known and known.file != now.file and known.path.exists()
@@ -175,7 +176,7 @@ def _is_corrected(copy: Path) -> bool:
     return False
 
 
-def fingerprinted(path: Path, options: ReadOptions, progress: Progress) -> Original:
+def _fingerprinted(path: Path, options: ReadOptions, progress: Progress) -> Original:
     digest = hashlib.sha256()
     for each, name in markdown_files(path).items():
         check_size(name, size := each.stat().st_size)
@@ -190,3 +191,56 @@ def fingerprinted(path: Path, options: ReadOptions, progress: Progress) -> Origi
         chosen = {name: value for name, value in asdict(options).items() if value or name in first}
         digest.update(json.dumps(chosen, sort_keys=True).encode())
     return Original(file=str(path.resolve()), options=options, fingerprints=[digest.hexdigest()[:8]])
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """The file that a working copy was made from, as the agent goes on writing to it."""
+
+    copy: Path
+    original: Original
+    is_followed: bool = False
+    """Whether corrections can be written back to the file, and what is new in it is brought in."""
+
+    @property
+    def path(self) -> Path:
+        return self.original.path
+
+    def signature(self) -> object:
+        """Returns something cheap that changes whenever the file does."""
+        with suppress(OSError, UserError):
+            found = {file: file.stat() for file in markdown_files(self.path)}
+            return [(file, each.st_mtime_ns, each.st_size, each.st_ino) for file, each in found.items()]
+        return None
+
+    def unread_version(self) -> Original | None:
+        try:
+            now, known = _fingerprinted(self.path, self.original.options, silent), original_of(self.copy)
+        except OSError as error:
+            raise UserError(f"{self.path} cannot be read: {error.strerror}.") from None
+        return None if now.is_taken_in_by(known) else now
+
+    def bring_in(self, version: Original, workspace: Workspace, progress: Progress) -> ImportReport:
+        report = add_files(workspace.store.native, [self.path], progress, version.options, workspace.author)
+        note_taken_in(self.copy, version)
+        return report
+
+
+def source_file(copy: WorkingCopy, graph: Graph) -> SourceFile | None:
+    """A case file of the user's own has no source file, and nor has a copy whose file is gone."""
+    original = copy.newer or original_of(copy.path)
+    if not original or not (original.path.is_file() or original.path.is_dir()):
+        return None
+    is_writable = bool(writable_format(original.path, original.options))
+    return SourceFile(
+        copy.path, original, is_writable and not (copy.newer and _is_another_memory(original, graph))
+    )
+
+
+def _is_another_memory(original: Original, graph: Graph) -> bool:
+    """What has taken a file's place may have nothing to do with it, and must not be mixed in unasked."""
+    with suppress(UserError):
+        records = read_graph_file(original.path, silent, Reading(name_of(original.path), original.options))
+        nodes = (each for each in records if isinstance(each, Node) and each.kind is not Kind.SOURCE)
+        return not any(node.key in graph.rows for node in nodes)
+    return False

@@ -1,7 +1,7 @@
 """All that there is to say about one node: from the graph in memory, and from the store."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -103,19 +103,16 @@ class Stored:
 
 
 def inspect(rated: RatedGraph, row: int) -> Inspection:
-    origins, dependants = (
-        trace(rated.graph, row, follow, FAN) for follow in (Follow.ORIGINS, Follow.DEPENDANTS)
-    )
     graph = rated.graph
     about = dossier(graph, row) if graph.family(row) is Family.ENTITY else None
     return Inspection(
         rated,
         row,
         rating_reasons(rated, row),
-        origins,
-        dependants,
+        trace(graph, row, Follow.ORIGINS, FAN),
+        trace(graph, row, Follow.DEPENDANTS, FAN),
         _rivals(graph, row),
-        list(_links(graph, row, about)),
+        _links(graph, row, about),
         _records(rated, row),
         about,
         [each for each in secrets_of(rated, row) if each.is_credential],
@@ -158,9 +155,8 @@ def _rivals(graph: Graph, row: int) -> list[tuple[int, str]]:
         if rival == row or rivals.get(rival) == "open":
             continue
         if resolution in (Resolution.FOR_START, Resolution.FOR_END):
-            rivals[rival] = (
-                "lost the verdict" if is_start == (resolution is Resolution.FOR_START) else "won the verdict"
-            )
+            has_lost = is_start == (resolution is Resolution.FOR_START)
+            rivals[rival] = "lost the verdict" if has_lost else "won the verdict"
         elif resolution is Resolution.ACKNOWLEDGED:
             rivals[rival] = "acknowledged"
         else:
@@ -168,7 +164,7 @@ def _rivals(graph: Graph, row: int) -> list[tuple[int, str]]:
     return list(rivals.items())
 
 
-def _links(graph: Graph, row: int, about: Dossier | None) -> Iterator[LinkGroup]:
+def _links(graph: Graph, row: int, about: Dossier | None) -> list[LinkGroup]:
     links, near = graph.links, graph.touching()
     own = near.links[near.slots(np.array([row]))]
     own = own[~np.isin(links.type[own], [*EVIDENCE_LINKS, LinkType.CONTRADICTS])]
@@ -184,8 +180,7 @@ def _links(graph: Graph, row: int, about: Dossier | None) -> Iterator[LinkGroup]
     ):
         titles = _LINK_TITLES.get(LinkType.of(label), (f"{label} →", f"← {label}"))
         groups.setdefault(titles[start != row], {})[end if start == row else start] = None
-    for title, rows in groups.items():
-        yield LinkGroup(title, list(rows))
+    return [LinkGroup(title, list(rows)) for title, rows in groups.items()]
 
 
 def _note(stored: object) -> Note:

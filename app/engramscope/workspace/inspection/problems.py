@@ -40,13 +40,11 @@ def find_problems(store: MemoryStore, graph: Graph, progress: Progress = silent)
                 for sentence in sentences:
                     found[sentence][key] = None
             subjects: Counter[str] = Counter()
-            for stored in reader.links(handles, "out"):
-                subjects[keyed.nodes[stored.start].key] += stored.label == LinkType.CONCERNS.name
+            for _, start, label, end, properties in reader.links(handles, "out"):
+                subjects[keyed.nodes[start].key] += label == LinkType.CONCERNS.name
                 # Handles serve for the ends, since the check only compares them.
-                for sentence in engine.link_oddities(
-                    Link(stored.start, stored.label, stored.end, stored.properties)
-                ):
-                    found[sentence][keyed.nodes[stored.start].key] = None
+                for sentence in engine.link_oddities(Link(start, label, end, properties)):
+                    found[sentence][keyed.nodes[start].key] = None
             for node in keyed.nodes.values():
                 if sentence := _flaw_in_graph(graph, node, subjects[node.key]):
                     found[sentence][node.key] = None
@@ -56,7 +54,7 @@ def find_problems(store: MemoryStore, graph: Graph, progress: Progress = silent)
 
 
 def _flaw_in_graph(graph: Graph, node: Node, subject_count: int) -> str:
-    """What a careless extraction leaves behind: entities that are none, and relations that join nothing."""
+    """A careless extraction leaves entities that are none, and relations that join nothing."""
     if node.family is Family.ENTITY:
         is_acronym = node.text in ("IT", "WHO")
         return "Is named by a stop word" if fold(node.text) in _STOP_WORDS and not is_acronym else ""
@@ -72,7 +70,7 @@ def _flaw_in_graph(graph: Graph, node: Node, subject_count: int) -> str:
 
 
 def losses(reader: MemoryReader, engine: Engine, keys: Collection[str]) -> dict[str, list[str]]:
-    """For each node that a repair would help, a sentence on each property that it has lost."""
+    """Returns a sentence on each lost property, by the key of each node that a repair would help."""
     return {
         key: [f"{_LOST} `{name}`, without which {engine.name} fails" for name in names]
         for key, names in reader.lost_properties(keys).items()
@@ -84,7 +82,7 @@ def can_repair(problems: Problems | None) -> bool:
 
 
 def plan_repair(workspace: Workspace, reason: str = "", progress: Progress = silent) -> Preview | None:
-    """One step for every loaded record that has lost a required property. None if there is no such record."""
+    """Plans one step for all the loaded records that have lost a required property, if there are any."""
     damaged: list[str] = []
     with workspace.store.reading() as reader:
         for keys in in_batches(workspace.rated.graph.nodes.key.tolist(), "Checking the data", progress, 5000):

@@ -40,7 +40,7 @@ Choice = Callable[[MemoryReader, Progress], Chosen]
 
 
 def to_start_with(limit: int, keys: Collection[str] = ()) -> Choice:
-    """Open disputes with what rests on them, verdicts, recent memories, and these nodes."""
+    """Chooses open disputes with what rests on them, verdicts, recent memories, and these nodes."""
 
     def choose(reader: MemoryReader, progress: Progress) -> Chosen:
         progress("Finding disputes", None)
@@ -68,7 +68,7 @@ def to_start_with(limit: int, keys: Collection[str] = ()) -> Choice:
 
 
 def named(keys: Collection[str], way: subgraph.Way = ((), ())) -> Choice:
-    """These nodes, and all that lies that way from them."""
+    """Chooses these nodes, and all that lies that way from them."""
     return lambda reader, progress: Chosen(
         set(subgraph.reach(reader, subgraph.handles_of(reader, keys), way, progress))
     )
@@ -98,14 +98,12 @@ def matching(text: str) -> Choice:
         handles = _with_entities(
             reader, {*found[:MOST_MATCHES], *subgraph.handles_of(reader, [text.strip()])}
         )
+        shortfall = ""
         if len(found) > MOST_MATCHES:
-            return Chosen(
-                handles, f"More than {MOST_MATCHES:,} records match, and only some are loaded; add a word."
-            )
-        shortfall = (
-            f"Only the first {most:,} likely records were searched, so matches may be missing; add a word."
-        )
-        return Chosen(handles, shortfall if is_capped else "")
+            shortfall = f"More than {MOST_MATCHES:,} records match, and only some are loaded"
+        elif is_capped:
+            shortfall = f"Only the first {most:,} likely records were searched, so matches may be missing"
+        return Chosen(handles, f"{shortfall}; add a word." if shortfall else "")
 
     return choose
 
@@ -116,7 +114,7 @@ def _required_words(query: Query) -> list[str]:
 
 
 def _narrows(clause: Sequence[Term]) -> bool:
-    """Whether the store can find its candidates, other than as one of the required words."""
+    """Tells whether the store can find a clause's candidates, other than as a required word."""
     can_be_found = all(term.field in ("", *_FROM_NAMES) and not term.is_excluded for term in clause)
     return can_be_found and (len(clause) > 1 or bool(clause[0].field))
 
@@ -148,7 +146,7 @@ def _passing(
 
 
 def holding(words: Sequence[str]) -> Choice:
-    """Nodes with all these folded words, and nodes with one of the longest few."""
+    """Chooses nodes with all these folded words, and nodes with one of the longest few."""
 
     def choose(reader: MemoryReader, progress: Progress) -> Chosen:
         singly = [(word,) for word in sorted(words, key=len, reverse=True)[:MOST_WORDS_SEARCHED]]
@@ -160,7 +158,7 @@ def holding(words: Sequence[str]) -> Choice:
 
 
 def around(keys: Collection[str]) -> Choice:
-    """These nodes' neighbours, and what rests on them."""
+    """Chooses these nodes' neighbours, and what rests on them."""
 
     def choose(reader: MemoryReader, progress: Progress) -> Chosen:
         selected = subgraph.handles_of(reader, keys)
@@ -181,7 +179,7 @@ Pairs = list[tuple[Handle, Handle]]
 
 
 def _contradictions(reader: MemoryReader) -> tuple[Pairs, Pairs]:
-    """The ends of those that are unresolved, and of those with a winner, in the store's own order."""
+    """Reads the ends of the open contradictions and of those with a winner, in the store's order."""
     still_open, verdicts = [], []
     for table in reader.link_tables(LinkType.CONTRADICTS.spellings):
         for place, ends in enumerate(zip(table.starts, table.ends, strict=True)):
@@ -198,5 +196,5 @@ def _ends(pairs: Pairs) -> set[Handle]:
 
 
 def _with_entities(reader: MemoryReader, handles: set[Handle]) -> set[Handle]:
-    """No rating needs them, but without them the picture falls apart into scraps."""
+    """No rating needs the entities, but without them the picture falls apart into scraps."""
     return handles.union(subgraph.step(reader, handles, _TO_ENTITIES))

@@ -62,7 +62,7 @@ class Answers(BaseModel, defer_build=True):
         write_whole(_path(address, _digest(self.reader)), self.model_dump_json().encode())
 
     def findings(self, graph: Graph) -> Iterator[Finding]:
-        """The newest first. A claim that has been reworded or removed takes its part in them along."""
+        """Yields the newest findings first, without the claims that have been reworded or removed."""
         for each in reversed(self.found):
             claims, later = _unchanged(graph, each.claims), each.later_in(graph)
             fewest = 2 if each.kind in (FindingKind.REPEAT, FindingKind.CONFLICT) else 1
@@ -102,7 +102,7 @@ def all_answers(address: str) -> list[Answers]:
 
 
 def stored_findings(address: str, graph: Graph) -> list[Finding]:
-    """Every model's open findings. Their reasons about a forgotten claim are wiped, as they may quote it."""
+    """Returns every model's open findings, and wipes the reasons that may quote a forgotten claim."""
     forgotten = set(graph.keys(graph.nodes.forgotten))
     found: list[Finding] = []
     for answers in all_answers(address):

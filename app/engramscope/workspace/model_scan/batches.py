@@ -93,7 +93,8 @@ class Batch:
                 shown = f"[{line.time}] " if line.time not in ("", time) else ""
                 parts.append(f"{mark}{number}. {shown}{line.text}")
                 time = line.time
-        return "\n".join([*parts, "</memory>", *[_ONLY_MARKED] * is_partial])
+        parts.append(f"</memory>\n{_ONLY_MARKED}" if is_partial else "</memory>")
+        return "\n".join(parts)
 
 
 class Room(NamedTuple):
@@ -113,14 +114,13 @@ class _Packing:
         self._size = len(Batch([], set()).text) + len(_ONLY_MARKED) + 1
 
     def add(self, place: int, share: float = 1) -> bool:
-        """Whether the line is in, with no more than that share of the room taken. The first always is."""
+        """Adds the line if it is the first or fits that share of the room, and returns whether it is in."""
         if place in self.places:
             return True
         line = self._lines[place]
         heading = "" if line.subjects[:1] in self._subjects else f"## {line.heading}\n"
-        size = (
-            self._size + len(f"{heading}{line.time and f'[{line.time}] '}{line.text}".encode()) + _NUMBERING
-        )
+        time = f"[{line.time}] " if line.time else ""
+        size = self._size + len(f"{heading}{time}{line.text}".encode()) + _NUMBERING
         if self.places and (size > share * self._room.size or len(self.places) >= share * self._room.lines):
             return False
         self.places.add(place)
@@ -162,7 +162,7 @@ class _Neighbours:
                 self._having[term].append(place)
 
     def of(self, places: Sequence[int]) -> list[int]:
-        """The closest first: by words, on the same subjects, and on the subjects linked to those."""
+        """Ranks the lines that share words or subjects with these, or are about a linked subject."""
         ranked = [(rank, other) for place in places for rank, other in enumerate(self._nearest(place))]
         own = {subject for place in places for subject in self._lines[place].subjects}
         linked = {subject for place in self._newest(own) for subject in self._lines[place].subjects}

@@ -30,7 +30,7 @@ class ModelScan:
         self._tenants = lines_by_tenant(store, rated, progress)
 
     def batches(self, room: Room, progress: Progress = silent) -> list[Batch]:
-        """The requests that are still to be answered."""
+        """Returns the requests that are still to be answered."""
         graph, answers = self._graph, Answers.of(self._address, self._reader)
         reopened = {key for each in answers.found if self._has_lost_its_evidence(each) for key in each.claims}
         found = []
@@ -77,7 +77,7 @@ class ModelScan:
 
 
 def fault_in(reported: Reported, batch: Batch) -> str:
-    """Why a finding cannot be used, or nothing if it can."""
+    """Says why a finding cannot be used, or nothing if it can."""
     lines, by = set(reported.lines), set(reported.by or ())
     if unknown := [number for number in lines | by if not 1 <= number <= len(batch.lines)]:
         return f"there is no line {min(unknown)}"

@@ -112,7 +112,7 @@ class _FileEditor:
             self._take_out(place, cause, new[0] if new else None)
 
     def _wanted(self, parts: list[str], claim: Node | None) -> list[list[str]]:
-        """The parts of each line that is to stand for this one. A split can make several of it."""
+        """Returns the parts of each line that is to stand for this one. A split can make several of it."""
         name, text, *objects = parts
         subjects = self._decisions.subjects(claim) if claim else []
         if claim:
@@ -143,7 +143,7 @@ class _FileEditor:
         return self._names[entity.key]
 
     def _parts_of(self, claim: Node, name: str, *, is_relation: bool = False) -> list[str]:
-        """A claim's words as the file would have them, which is without its subject's name."""
+        """Words a claim as the file would, which is without its subject's name."""
         text, called = claim.text, {each.subject: each.subject for each in self._subjects}
         called |= {new: old for old, new in self.new_names.items()}
         for subject in self._decisions.subjects(claim):
@@ -199,7 +199,7 @@ class _FileEditor:
         return self._enter(entry, subject.listings[0], cause)
 
     def _subject(self, name: str, cause: str, type_: str = "note") -> Entry:
-        """The entry under which this subject's claims go. It is made if there is none."""
+        """Finds or makes the entry under which this subject's claims go."""
         found = [place.entry for place in self._subjects if place.subject == name and place.entry.listings]
         if entry := min(found, key=lambda entry: entry.is_out, default=None):
             entry.is_out = False

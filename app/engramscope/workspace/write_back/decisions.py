@@ -4,28 +4,25 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from engramscope.engines.protocol import MemoryReader
-from engramscope.memory.journal import IMPORT, Journal
 from engramscope.memory.records import Node
 from engramscope.memory.sameness import SUBJECT_LINKS
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.operations.earlier_imports import Removals
 from engramscope.operations.load import read_links, read_nodes
-from engramscope.operations.undo import changes_of
+from engramscope.operations.undo import changes_of, standing_corrections
 
 
 class Decisions:
     """The nodes behind the ids of a file's lines, and those that corrections added, as read at one time."""
 
     def __init__(self, reader: MemoryReader, ids: Collection[str]) -> None:
-        journal = Journal(reader.entries())
         self._made: dict[str, str] = {}
         """The nodes that corrections have added, each with the claim that it replaces, if any."""
-        for entry in journal.entries:
-            if entry.step == entry.sequence and entry.action != IMPORT and not journal.is_undone(entry):
-                for change in changes_of(reader, entry).nodes:
-                    if change.before is None and change.after:
-                        self._made[change.key] = as_text(change.after.get("replaces"))
+        for entry in standing_corrections(reader):
+            for change in changes_of(reader, entry).nodes:
+                if change.before is None and change.after:
+                    self._made[change.key] = as_text(change.after.get("replaces"))
         self._replacement = {old: new for new, old in self._made.items() if old}
         self._ids, keys, removals = set(ids), {*ids, *self._made}, Removals(reader)
         self.nodes = read_nodes(reader, keys)
@@ -45,12 +42,12 @@ class Decisions:
         return any(key in self.nodes or self._heirs[key] for key in self._ids)
 
     def heirs(self, key: str) -> list[Node]:
-        """The node itself, or those that it was merged or split into. The memory may know of none."""
+        """Returns the node itself, or those that it was merged or split into, if the memory knows any."""
         keys = [key] if key in self.nodes else self._heirs.get(key, ())
         return sorted((self.nodes[each] for each in keys), key=lambda node: node.text)
 
     def outcome(self, key: str) -> Node | None:
-        """The claim that stands for this one, after every merge and replacement. It may be retired."""
+        """Follows merges and replacements to the claim that stands for this one. It may be retired."""
         seen = {key}
         while claim := next(iter(self.heirs(key)), None):
             key = self._replacement.get(claim.key, claim.key)
@@ -66,7 +63,7 @@ class Decisions:
         return node.key in self._made
 
     def additions(self) -> list[Node]:
-        """The entities and current claims that were added, but for what replaces another file's claims."""
+        """Lists the added entities and current claims, but for those that replace another file's."""
         found = []
         for key in self._made:
             first = key

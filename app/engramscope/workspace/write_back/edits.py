@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from engramscope.importers.editable import Document, Entry, Listing, Word
 from engramscope.importers.ids import minted_id
@@ -32,21 +32,21 @@ class Taken(BaseModel):
 
 
 class Edits(BaseModel):
-    taken: dict[str, list[Taken]] = Field(default_factory=dict)
+    taken: dict[str, list[Taken]] = {}
     """This and `added` go by the address of the list."""
-    added: dict[str, list[tuple[str, str]]] = Field(default_factory=dict)
+    added: dict[str, list[tuple[str, str]]] = {}
     """The fingerprint and the cause of each entry that was put in."""
-    names: dict[str, str] = Field(default_factory=dict)
+    names: dict[str, str] = {}
     """The new name of each subject that was renamed."""
-    spellings: dict[str, str] = Field(default_factory=dict)
+    spellings: dict[str, str] = {}
     """How the file spelled each of the old names."""
-    known_as: dict[str, str] = Field(default_factory=dict)
+    known_as: dict[str, str] = {}
     """The id that a line had before an erasure changed its words, by the id that its words give now."""
-    subjects_known_as: dict[str, str] = Field(default_factory=dict)
+    subjects_known_as: dict[str, str] = {}
     """The same for subjects, including those that we added."""
-    renamed_ids: dict[str, tuple[str, str]] = Field(default_factory=dict)
+    renamed_ids: dict[str, tuple[str, str]] = {}
     """By each old name, the id that the new one gives and the subject's own, for when a name is erased."""
-    renamed_claims: dict[str, dict[str, str]] = Field(default_factory=dict)
+    renamed_claims: dict[str, dict[str, str]] = {}
     """By each old name, what `known_as` then needs for the subject's lines."""
 
     @property
@@ -65,7 +65,7 @@ def fingerprint(entry: Entry) -> str:
 
 
 def _addressed(listing: Listing, address: str = "") -> Iterator[tuple[str, Listing]]:
-    """Every list, with a name that outlasts changes elsewhere. The caller may add to the lists."""
+    """Yields every list with a name that outlasts changes elsewhere. The caller may add to the lists."""
     yield address, listing
     seen: Counter[str] = Counter()
     for entry in listing.entries:

@@ -118,7 +118,7 @@ def _erase_from_edits(edits: Edits, erased: Digests) -> None:
 def unedited(
     address: str, path: Path, options: ReadOptions, erased: Digests
 ) -> tuple[dict[Path, bytes], dict[str, str]]:
-    """Each file that this memory has written to, as it would be had it not, and without what was erased.
+    """Returns each file that this memory has written to as it would be had it not, less what was erased.
 
     With them come the ids that the memory has for subjects whose names give others.
     """

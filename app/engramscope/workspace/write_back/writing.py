@@ -2,7 +2,6 @@
 
 import difflib
 import os
-from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
@@ -54,28 +53,21 @@ class WriteBack(BaseModel):
         return f"{some} {'has' if self.corrections == 1 else 'have'} not reached {name}."
 
 
-@dataclass
 class _Revision:
     """One file, as it is and as it should be."""
 
-    path: Path
-    content: bytes
-    document: Document
-    ledger: Ledger
-    earlier: Edits
-    erased: Digests
-    edits: Edits = field(default_factory=Edits)
-    wanted: bytes = b""
-
-    def __post_init__(self) -> None:
+    def __init__(
+        self, path: Path, content: bytes, document: Document, ledger: Ledger, erased: Digests
+    ) -> None:
+        self.path, self.content, self.wanted = path, content, b""
+        self.document, self.ledger, self.erased = document, ledger, erased
+        self.earlier, self.edits = ledger.edits_in(content), Edits()
         self._before = self._shown()
         self._names = {entry.said(role) for entry in self._before for role in ("subject", "object")}
-        self._lines = self.document.outline()
-        take_back(self.document, self.earlier)
-        self.holds_erased = erase_from(self.document, self.erased) or any(
-            map(self.erased.are_in, self._lines)
-        )
-        self.ids = {self.document.id_of(place) for place in self.document.places() if _is_theirs(place)}
+        self._lines = document.outline()
+        take_back(document, self.earlier)
+        self.holds_erased = erase_from(document, erased) or any(map(erased.are_in, self._lines))
+        self.ids = {document.id_of(place) for place in document.places() if _is_theirs(place)}
 
     def _shown(self) -> set[Entry]:
         return {place.entry for place in self.document.places() if not place.entry.is_out}
@@ -98,7 +90,7 @@ class _Revision:
         self.wanted = self.document.encoded()
 
     def unreached(self) -> tuple[set[str], set[str]]:
-        """The causes of the changes, and those of them that had been written before."""
+        """Returns the causes of the changes, and those of them that had been written before."""
         names = self.edits.names
         # A subject that was made to hold claims comes and goes with them.
         causes = {
@@ -128,12 +120,8 @@ class _Revision:
 
     def diff(self) -> str:
         name = self.document.name
-        return "".join(
-            f"{self.erased.scrub(line)}\n"
-            for line in difflib.unified_diff(
-                self._lines, self.document.outline(), name, name, n=0, lineterm=""
-            )
-        )
+        lines = difflib.unified_diff(self._lines, self.document.outline(), name, name, n=0, lineterm="")
+        return "".join(f"{self.erased.scrub(line)}\n" for line in lines)
 
 
 def plan_write_back(store: MemoryStore, path: Path, progress: Progress = silent) -> WriteBack:
@@ -197,18 +185,15 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
                 f"{name} cannot be written back; only the MCP memory server's file and Markdown can."
             )
         document = document_of(file, content, Reading(name, options))
-        revisions.append(
-            _Revision(file.resolve(), content, document, ledger, ledger.edits_in(content), erased)
-        )
+        revisions.append(_Revision(file.resolve(), content, document, ledger, erased))
     # What has no place of its own goes into the first.
     revisions.sort(key=lambda each: each.document.name.lower() != "memory.md")
     documents = [each.document for each in revisions]
     progress("Reading the corrections", None)
     with store.reading() as reader:
         decisions = Decisions(reader, _ids(revisions))
-    if not decisions.knows_the_file and not any(
-        each.ledger.exists or each.holds_erased for each in revisions
-    ):
+    was_known = any(each.ledger.exists or each.holds_erased for each in revisions)
+    if not (decisions.knows_the_file or was_known):
         raise UserError(
             f"{store.name} has nothing from {name_of(path)}; name the file that it was made from."
         )
