@@ -25,7 +25,7 @@ def figures(path: Path, shape: str) -> Iterator[Figure]:
         paints = screen.PaintCounter(canvas.viewport())
         redraws = []
         for _ in range(REDRAWS):
-            redraws.append(paints.until_painted(canvas.redraw, lambda: canvas.backdrop.is_sharp))
+            redraws.append(paints.until_painted(canvas.redraw, lambda: canvas.picture.is_sharp))
             screen.settle(window)
         points = _points_on_nodes(canvas)
         pick = median(timed(partial(canvas.node_at, point)) for point in points)

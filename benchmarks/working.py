@@ -46,7 +46,7 @@ def figures(large: Path, small: Path) -> Iterator[Figure]:
         for name, acts in (("Search keystroke", typing), ("Filter change", filtering)):
             waits = []
             for act in acts:
-                waits.append(paints.until_painted(act, lambda: bench.part(Canvas).backdrop.is_sharp))
+                waits.append(paints.until_painted(act, lambda: bench.part(Canvas).picture.is_sharp))
                 screen.settle(window)
             measured = f"{duration(max(waits))} at worst, {duration(median(waits))} typically"
             yield Figure(f"{name} to a sharp picture", measured, "100 ms", max(waits) <= _LIMIT)
@@ -81,6 +81,6 @@ def _correction(window: Window, bench: Workbench) -> float:
 
 
 def _shows_retracted(bench: Workbench, key: str) -> bool:
-    frame = bench.part(Canvas).backdrop.frame
+    frame = bench.part(Canvas).picture.frame
     graph = frame.scene.rated.graph if frame else bench.session.state.graph
-    return bool(graph.withdrawn[graph.rows[key]]) and bench.part(Canvas).backdrop.is_sharp
+    return bool(graph.withdrawn[graph.rows[key]]) and bench.part(Canvas).picture.is_sharp

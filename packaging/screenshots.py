@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.screen import opened, pause, settle
 from engramscope.analysis.dossiers import subjects
-from engramscope.ui.recall.view import RecallView
+from engramscope.ui.panels.recall import RecallView
 from engramscope.ui.review.panel import ReviewPanel
 from engramscope.ui.shell.window import Window
 from engramscope.workspace.files.imports import demo_case_file

@@ -13,9 +13,9 @@ from engramscope.ui.connecting.watch import LostBanner
 from engramscope.ui.disputes.view import DisputeView
 from engramscope.ui.inspector.panel import Inspector
 from engramscope.ui.panels.history import HistoryPanel
+from engramscope.ui.panels.provenance import ProvenanceView
+from engramscope.ui.panels.recall import RecallView
 from engramscope.ui.panels.timeline import Timeline
-from engramscope.ui.provenance.view import ProvenanceView
-from engramscope.ui.recall.view import RecallView
 from engramscope.ui.review.comparison import SideBySide
 from engramscope.ui.review.panel import ReviewPanel
 from engramscope.ui.shell.filter_bar import FilterBar

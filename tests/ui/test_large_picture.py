@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def canvas(analyst, case_file, monkeypatch):
     """Drawn by the kernels, as a far larger graph would be."""
-    monkeypatch.setattr("engramscope.ui.canvas.backdrop.LARGEST_PAINTED", 0)
+    monkeypatch.setattr("engramscope.ui.canvas.picture.LARGEST_PAINTED", 0)
     realistic(3000).write_to(CaseFile(case_file.path))
     analyst.open(case_file)
     return analyst.bench.canvas
@@ -43,7 +43,7 @@ def look_at_the_busiest_node(analyst, canvas, scale):
 def test_the_rasteriser_draws_what_qpainter_would(analyst, canvas, scale, monkeypatch):
     monkeypatch.setattr("engramscope.ui.canvas.raster.VECTOR_LIMIT", 0)
     look_at_the_busiest_node(analyst, canvas, scale)
-    frame = canvas.backdrop.frame
+    frame = canvas.picture.frame
     drawn = QImage(frame.image.size(), QImage.Format.Format_RGB32)
     drawn.fill(QColor(frame.scene.colours.canvas))
     blank = colours_of(drawn)
@@ -67,17 +67,17 @@ def test_picking_from_the_image_agrees_with_measuring(analyst, canvas):
 
 def test_a_gesture_shows_the_last_image_moved_until_the_new_one_arrives(analyst, canvas):
     look_at_the_busiest_node(analyst, canvas, 22)
-    frame = canvas.backdrop.frame
+    frame = canvas.picture.frame
     canvas.camera.pan(QPointF(40, 0))
     moved = colours_of(canvas.viewport().grab().toImage())
-    assert canvas.backdrop.frame is frame
+    assert canvas.picture.frame is frame
     is_same = (moved == np.roll(colours_of(frame.image), 40, axis=1)).all(axis=2)
     for label in canvas.picture.labels:
         left, top, right, bottom = label.box.toRect().getCoords()
         is_same[top : bottom + 1, left : right + 1] = True
     assert is_same[:, 40:].mean() > 0.9
     analyst.settle()
-    assert canvas.backdrop.frame.viewport == canvas.camera.viewport
+    assert canvas.picture.frame.viewport == canvas.camera.viewport
 
 
 def test_a_correction_recolours_the_picture_and_moves_nothing(analyst, canvas):
@@ -89,7 +89,7 @@ def test_a_correction_recolours_the_picture_and_moves_nothing(analyst, canvas):
     state.select(())
     analyst.settle()
     below_the_badge = canvas.point_of(key) + QPoint(-1, 1)
-    assert canvas.backdrop.frame.image.pixelColor(below_the_badge) == QColor(GRADE_COLOURS[2])
+    assert canvas.picture.frame.image.pixelColor(below_the_badge) == QColor(GRADE_COLOURS[2])
     assert canvas.current_scene().positions is places
 
 

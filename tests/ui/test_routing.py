@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtCore import QRectF
 
-from engramscope.ui.provenance.drawing import route
+from engramscope.ui.panels.provenance import route
 
 COLUMNS = [[QRectF(across * 134, down * 82, 108, 70) for down in range(3)] for across in range(4)]
 

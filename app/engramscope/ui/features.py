@@ -8,9 +8,9 @@ from engramscope.ui.exporting.commands import install_exports
 from engramscope.ui.inspector.panel import install_inspector
 from engramscope.ui.llm.commands import install_models
 from engramscope.ui.panels.history import install_history
+from engramscope.ui.panels.provenance import install_provenance
+from engramscope.ui.panels.recall import install_recall
 from engramscope.ui.panels.timeline import install_timeline
-from engramscope.ui.provenance.view import install_provenance
-from engramscope.ui.recall.view import install_recall
 from engramscope.ui.review.commands import install_review
 from engramscope.ui.saving.commands import install_saving
 from engramscope.ui.shell.filter_bar import install_filter_bar
@@ -20,7 +20,7 @@ from engramscope.ui.shell.status_line import install_status_line
 from engramscope.ui.shell.top_bar import install_top_bar
 from engramscope.ui.shell.workbench import Feature
 from engramscope.ui.subjects.view import install_subjects
-from engramscope.ui.table.commands import install_table
+from engramscope.ui.table.view import install_table
 
 FEATURES: tuple[Feature, ...] = (
     install_corrections,

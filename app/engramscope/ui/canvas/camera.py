@@ -18,7 +18,7 @@ _REST_MILLISECONDS = 110
 class Camera:
     def __init__(self, screen: QWidget, node_count: int) -> None:
         self._node_radius = ROOMY_NODE_RADIUS if node_count <= ROOMY_GRAPH else NODE_RADIUS
-        self._screen = screen
+        self.screen = screen
         self.box = pg.ViewBox(invertY=True, enableMouse=False, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
         self.centre, self.scale = (0.0, 0.0), float(READABLE)
@@ -29,7 +29,7 @@ class Camera:
 
     @property
     def viewport(self) -> Viewport:
-        width, height = max(1, self._screen.width()), max(1, self._screen.height())
+        width, height = max(1, self.screen.width()), max(1, self.screen.height())
         left, top = self.centre[0] - width / 2 / self.scale, self.centre[1] - height / 2 / self.scale
         return Viewport(left, top, self.scale, width, height, self._node_radius)
 
@@ -46,7 +46,7 @@ class Camera:
         if not self.is_moving:
             left, top, scale, width, height, _ = self.viewport
             self.box.setRange(QRectF(left, top, width / scale, height / scale), padding=0)
-        self._screen.update()
+        self.screen.update()
 
     def pan(self, pixels: QPointF) -> None:
         self._motion.start()
@@ -65,7 +65,7 @@ class Camera:
         if not len(positions):
             return
         low, high = (np.array([extreme(axis) for axis in positions.T]) for extreme in (np.min, np.max))
-        size = np.array([self._screen.width() - covered_right, self._screen.height()])
+        size = np.array([self.screen.width() - covered_right, self.screen.height()])
         # Large graphs are labelled inside, and small ones need room for labels on the outside.
         margin = MARGIN if len(positions) > ROOMY_GRAPH else np.array([3, 1.6]) * MARGIN
         scale = min(nearest, float((np.maximum(60, size - 2 * margin) / np.maximum(high - low, 1e-3)).min()))

@@ -45,10 +45,10 @@ def colouring(rated: RatedGraph, aspect: str) -> Colouring:
     for code in np.flatnonzero(np.bincount(codes)).tolist():
         look, variant = divmod(code, _VARIANTS)
         family, stands = Family(look // len(Standing)), Standing(look % len(Standing))
-        letter, digit = divmod(variant, _GRADES)
-        marks[code] = (
-            Mark(family, key[variant][1], None, stands) if key else rating_mark(family, letter, digit, stands)
-        )
+        if key:
+            marks[code] = Mark(family, key[variant][1], None, stands)
+        else:
+            marks[code] = rating_mark(family, *divmod(variant, _GRADES), stands)
     return Colouring(marks, codes, key)
 
 

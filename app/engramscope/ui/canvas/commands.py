@@ -4,20 +4,21 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QPoint, QRect
-from PySide6.QtGui import QColor, QImage, QImageWriter, QPaintDevice, QPainter
+from PySide6.QtGui import QColor, QImage, QImageWriter, QPaintDevice
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engramscope.atomic_files import write_whole
 from engramscope.ui.canvas.colouring import ASPECTS
 from engramscope.ui.canvas.legend import Legend
 from engramscope.ui.canvas.view import Canvas
-from engramscope.ui.commands import Command, Commands
+from engramscope.ui.commands import Command
 from engramscope.ui.correcting.corrector import Corrector
 from engramscope.ui.shell.workbench import Pane, Workbench
 from engramscope.ui.theme import theme
-from engramscope.ui.widgets.basics import framed, row, tool
+from engramscope.ui.widgets.basics import column, framed, row, tool
 from engramscope.ui.widgets.dialogs import choose_file_to_save
+from engramscope.ui.widgets.marks import smooth_painter
 
 _ZOOM_STEP = 1.4
 _BAR_HEIGHT = 40
@@ -26,15 +27,12 @@ PNG_SCALE = 2
 
 def install_canvas(bench: Workbench) -> None:
     state, canvas = bench.session.state, Canvas(bench.session)
+    zoom = canvas.camera.zoom
 
     def colour(aspect: str) -> Command:
-        choose = partial(state.set_colour_by, aspect)
+        title, choose = f"Colour by {aspect}", partial(state.set_colour_by, aspect)
         return Command(
-            f"colour_{aspect}",
-            f"Colour by {aspect}",
-            "View/colour",
-            choose,
-            checked=lambda: state.colour_by == aspect,
+            f"colour_{aspect}", title, "View/colour", choose, checked=lambda: state.colour_by == aspect
         )
 
     def ask_where() -> None:
@@ -50,33 +48,8 @@ def install_canvas(bench: Workbench) -> None:
     bench.commands.add(
         *map(colour, ASPECTS),
         Command("lay_out", "Lay out again", "View/zoom", bench.session.arrangement.lay_out, "Ctrl+L"),
-        *_moving_commands(canvas),
-        Command("save_picture", "Save the picture…", "File/use", ask_where, "Ctrl+Shift+S"),
-    )
-    bar = _bar(Legend(state, canvas), bench.commands)
-    canvas.add_bar(bar)
-    bench.toast.keep_clear_of(bar)
-    bench.part(Corrector).previewed.connect(show_what_changes)
-    canvas.menu_wanted.connect(bench.show_context_menu)
-
-
-def _bar(legend: QWidget, commands: Commands) -> QFrame:
-    tools = (tool(commands[name]) for name in ("zoom_in", "zoom_out", "fit"))
-    layout = row(legend, *tools, spacing=0, margins=(8, 1, 4, 0))
-    layout.setStretch(0, 1)
-    bar = framed(layout, "canvas-bar")
-    bar.setFixedHeight(_BAR_HEIGHT)
-    return bar
-
-
-def _moving_commands(canvas: Canvas) -> list[Command]:
-    return [
-        Command(
-            "zoom_in", "Zoom in", "View/zoom", lambda: canvas.camera.zoom(_ZOOM_STEP), "+; =", icon="plus"
-        ),
-        Command(
-            "zoom_out", "Zoom out", "View/zoom", lambda: canvas.camera.zoom(1 / _ZOOM_STEP), "-", icon="minus"
-        ),
+        Command("zoom_in", "Zoom in", "View/zoom", partial(zoom, _ZOOM_STEP), "+; =", icon="plus"),
+        Command("zoom_out", "Zoom out", "View/zoom", partial(zoom, 1 / _ZOOM_STEP), "-", icon="minus"),
         Command("fit", "Fit to the window", "View/zoom", canvas.fit, "Z", icon="fit-to-screen-outline"),
         Command(
             "fold_sources",
@@ -87,7 +60,19 @@ def _moving_commands(canvas: Canvas) -> list[Command]:
             lambda: canvas.current_scene().prominence.foldable.any(),
             checked=lambda: canvas.folds_sources,
         ),
-    ]
+        Command("save_picture", "Save the picture…", "File/use", ask_where, "Ctrl+Shift+S"),
+    )
+    tools = (tool(bench.commands[name]) for name in ("zoom_in", "zoom_out", "fit"))
+    layout = row(Legend(state, canvas), *tools, spacing=0, margins=(8, 1, 4, 0))
+    layout.setStretch(0, 1)
+    bar = framed(layout, "canvas-bar")
+    bar.setFixedHeight(_BAR_HEIGHT)
+    # The graph gets the room that the bar leaves, so that nothing covers it.
+    canvas.setViewportMargins(0, 0, 0, _BAR_HEIGHT)
+    canvas.setLayout(column(None, bar))
+    bench.toast.keep_clear_of(bar)
+    bench.part(Corrector).previewed.connect(show_what_changes)
+    canvas.menu_wanted.connect(bench.show_context_menu)
 
 
 def save_picture(bench: Workbench, path: Path) -> None:
@@ -98,7 +83,7 @@ def save_picture(bench: Workbench, path: Path) -> None:
 
 
 def _picture_file(canvas: Canvas, path: Path) -> bytes:
-    """The picture, in the format that the path's ending names."""
+    """Draw the picture in the format that the path's ending names."""
     area, content = canvas.viewport().rect(), QBuffer()
     content.open(QBuffer.OpenModeFlag.WriteOnly)
     if path.suffix.lower() == ".svg":
@@ -117,6 +102,6 @@ def _picture_file(canvas: Canvas, path: Path) -> bytes:
 
 
 def _paint(canvas: Canvas, device: QPaintDevice, area: QRect) -> None:
-    with QPainter(device) as painter:
+    with smooth_painter(device) as painter:
         painter.fillRect(area, QColor(theme().canvas))
         canvas.picture.paint_for_saving(painter)

@@ -45,9 +45,8 @@ class Emphasis:
                 members |= dependants(graph).reach(rows)
             below = graph.outgoing(*EVIDENCE_LINKS)
             evidence = below.links[below.slots(np.flatnonzero(members))]
-            found = np.concatenate(
-                [graph.touching().links_of(rows[0]), evidence[members[links.end[evidence]]]]
-            ).astype(np.intp)
+            own = graph.touching().links_of(rows[0])
+            found = np.concatenate([own, evidence[members[links.end[evidence]]]]).astype(np.intp)
         drawn = self.scene.drawn
         return np.unique(found[drawn[links.start[found]] & drawn[links.end[found]]])[:MOST_DRAWN]
 
@@ -65,16 +64,12 @@ class Emphasis:
         found: list[int] = self._in_sight(self.members, viewport)[:MOST_LABELLED].tolist()
         return found
 
-    def paint_veil(self, painter: QPainter, viewport: Viewport) -> None:
-        if len(self.members):
-            painter.fillRect(
-                0, 0, viewport.width, viewport.height, faded(self.scene.colours.canvas, VEIL_OPACITY)
-            )
-
     def paint(self, painter: QPainter, viewport: Viewport) -> None:
-        if not len(self.members) and not len(self.pinned):
-            return
         scene, colours = self.scene, self.scene.colours
+        if len(self.members):
+            painter.fillRect(0, 0, viewport.width, viewport.height, faded(colours.canvas, VEIL_OPACITY))
+        elif not len(self.pinned):
+            return
         stronger = {Stroke.OTHER: colours.entity, Stroke.PROVENANCE: colours.muted}
         for stroke in Stroke:
             colour = QColor(stronger.get(stroke) or stroke.colour(colours))

@@ -77,12 +77,8 @@ def draw_links(
     rows, columns = image.shape
     pixels = image.reshape(-1)
     for link in links:
-        a0, b0, a1, b1 = (
-            points[start[link], 0],
-            points[start[link], 1],
-            points[end[link], 0],
-            points[end[link], 1],
-        )
+        a0, b0 = points[start[link], 0], points[start[link], 1]
+        a1, b1 = points[end[link], 0], points[end[link], 1]
         # The walk is along a, the longer axis, and across b.
         along, across, a_step, b_step = columns, rows, 1, columns
         if abs(b1 - b0) > abs(a1 - a0):
@@ -137,7 +133,7 @@ def note_owners(
 def draw_nodes(
     image: Image, points: Floats, owners: Integers, looks: NDArray[np.uint16], sprites: Image
 ) -> None:
-    """Stamps the owners' sprites, whose colours are premultiplied."""
+    """Stamp the owners' sprites, whose colours are premultiplied."""
     rows, columns = image.shape
     pixels, size = image.reshape(-1), sprites.shape[1]
     for owner in owners.reshape(-1):

@@ -1,22 +1,69 @@
-"""Which nodes get a label, and in what order: the selection, the clusters' names, then the most important."""
+"""Which nodes get a label, and where: the selection first, then the clusters' names and the most important.
+
+No label lies on another. Near, none covers a node either. From afar there may be no clear ground, so there
+the names of clusters and the labels of the selection may lie over the crowd. So may the names of subjects,
+where most are ringed by their claims.
+"""
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QRegion
 
-from engramscope.memory.columns import Rows
-from engramscope.ui.canvas.label_fitting import CROWDED, LONG_TAILS, LONGEST_TAILS, TAILS, LabelFitter
-from engramscope.ui.canvas.label_texts import Shared
-from engramscope.ui.canvas.lettering import CAPTION_HEIGHT, Label
-from engramscope.ui.canvas.scene import Scene, Viewport
-from engramscope.ui.widgets.marks import DETAILED_RADIUS
+from engramscope.memory.columns import Mask, Rows
+from engramscope.memory.vocabulary import Family
+from engramscope.ui.canvas.label_texts import LabelText, Shared, label_text
+from engramscope.ui.canvas.lettering import (
+    CAPTION_HEIGHT,
+    LINE_HEIGHT,
+    PAD_X,
+    PAD_Y,
+    Label,
+    Look,
+    name_look,
+    tag_width,
+    text_width,
+    wrapped,
+)
+from engramscope.ui.canvas.scene import Pixels, Scene, Viewport
+from engramscope.ui.widgets.marks import DETAILED_RADIUS, SIZES
 
 FEW = 30
 """From afar, the matches of a search are labelled only if there are no more than this."""
 FEW_URGENT, MOST_TRIED, MOST_NAMES = 4, 160, 60
+CELL = 2
+"""The grid that records where nodes are has cells of this many pixels to a side."""
+CROWDED = 6_000
+"""With more nodes in sight than this, clear ground is not even looked for."""
+NAME_ROOM = 16
+"""A name would rather have no other node within this many pixels."""
+NAME_SPACING = 22
+"""A name that lies on nodes keeps this many pixels free of other names, so that the nodes still show."""
+_NAME_GAP = 7
+MOST_INK = 0.36
+"""The share of the canvas that bubbles may take."""
+
+_SHAPES = ((184, 4), (132, 5), (104, 6), (300, 2))
+"""The width and the most lines of a bubble, tried in this order. The last is only for the selection."""
+_SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
+_WAYS = _SIDES / np.hypot(*_SIDES.T)[:, None]
+TAILS, LONG_TAILS = (6, 18, 34), (6, 18, 34, 52, 72)
+LONGEST_TAILS = (*LONG_TAILS, *range(96, 320, 24))
+Sizes = NDArray[np.float64]
+_SIZES = np.array([SIZES[family] for family in Family])
+_MOST_LINKS_MINDED = 8
+_SPOT = np.dtype(
+    [(name, np.intp) for name in ("place", "shape", "side")]
+    + [(name, np.float32, 2) for name in ("low", "high", "root", "tip")]
+)
+"""Somewhere for a bubble: its corners, and both ends of its tail."""
+Spots = NDArray[np.void]
 
 
 class Labelling(NamedTuple):
@@ -34,13 +81,12 @@ def place_labels(scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence
     shared = Shared.among(rated, urgent if len(urgent) > FEW // 2 else others)
     names = _cluster_names(scene, viewport, FEW if len(nodes) > CROWDED else MOST_NAMES)
     obstacles = bright if len(bright) > CROWDED else np.union1d(bright, np.array(names, np.intp))
-    fitter = LabelFitter(scene, viewport, obstacles, CAPTION_HEIGHT if shared.caption else 0)
+    fitter = _LabelFitter(scene, viewport, obstacles, CAPTION_HEIGHT if shared.caption else 0)
     fitter.names([row for row in urgent if prominence.is_entity[row]], is_urgent=True)
     fitter.bubbles(urgent[:1], Shared(), LONGEST_TAILS, is_urgent=True)
     fitter.bubbles(urgent[1:], shared, LONG_TAILS, is_urgent=True)
-    fitter.names(
-        names if is_afar else [row for row in dict.fromkeys(names + others) if prominence.is_entity[row]]
-    )
+    every_subject = [row for row in dict.fromkeys(names + others) if prominence.is_entity[row]]
+    fitter.names(names if is_afar else every_subject)
     subjects = [row for row in names if prominence.is_entity[row]]
     if is_afar and len(prominence.names) <= FEW:
         fitter.names(subjects, is_spaced=False)
@@ -90,3 +136,208 @@ def _most_important(scene: Scene, nodes: Rows) -> list[int]:
         nodes = nodes[np.argpartition(-importance[nodes], MOST_TRIED)[:MOST_TRIED]]
     found: list[int] = nodes[np.lexsort((nodes, -importance[nodes]))].tolist()
     return found
+
+
+class _Ground:
+    """Where the nodes are, as running sums, so that any number of boxes can be tested at once."""
+
+    def __init__(self, viewport: Viewport, points: Pixels, radii: Sizes) -> None:
+        self._limit = np.array([viewport.width, viewport.height]) // CELL + 1
+        edges = np.zeros(self._limit + 1, np.int32)
+        (left, top), (right, bottom) = self._cells(points - radii[:, None], points + radii[:, None])
+        for x, y, sign in ((left, top, 1), (left, bottom, -1), (right, top, -1), (right, bottom, 1)):
+            np.add.at(edges, (x, y), np.int32(sign))
+        taken = _running_sums(edges)
+        self._sums = _running_sums(np.pad(taken, ((1, 0), (1, 0))))
+
+    def _cells(self, low: NDArray[np.floating], high: NDArray[np.floating]) -> tuple[Rows, Rows]:
+        first, stop = (np.clip(cell, 0, self._limit) for cell in (np.floor(low / CELL), np.ceil(high / CELL)))
+        return np.moveaxis(first.astype(np.intp), -1, 0), np.moveaxis(stop.astype(np.intp), -1, 0)
+
+    def covered(self, low: Pixels, high: Pixels) -> Rows:
+        """How many cells of nodes each box covers."""
+        (left, top), (right, bottom) = self._cells(low, high)
+        sums = self._sums
+        return np.asarray(sums[right, bottom] + sums[left, top] - sums[left, bottom] - sums[right, top])
+
+    def is_clear(self, low: Pixels, high: Pixels) -> Mask:
+        return np.asarray(self.covered(low, high) == 0)
+
+
+def _running_sums(grid: NDArray[np.int32]) -> NDArray[np.int32]:
+    return grid.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
+
+
+class _LabelFitter:
+    def __init__(self, scene: Scene, viewport: Viewport, nodes: Rows, top: int) -> None:
+        self._scene, self._viewport = scene, viewport
+        self._is_afar = viewport.radius < DETAILED_RADIUS
+        self._screen = np.array([2, top + 2]), np.array([viewport.width - 2, viewport.height - 2])
+        self._ground = _Ground(viewport, *self._obstacles(nodes)) if len(nodes) <= CROWDED else None
+        self._taken: list[QRectF] = []
+        self._over_nodes: list[QRectF] = []
+        self._ink = MOST_INK * viewport.width * viewport.height
+        self.labels: dict[int, Label] = {}
+        self.leaves_out = False
+        """Whether any label relies on the caption."""
+
+    def _marks(self, rows: Rows | Sequence[int]) -> tuple[Pixels, Sizes]:
+        sizes = _SIZES[self._scene.rated.graph.nodes.family[rows]]
+        return self._viewport.to_screen(self._scene.positions[rows]), sizes * self._viewport.radius
+
+    def _obstacles(self, nodes: Rows) -> tuple[Pixels, Sizes]:
+        """The nodes, and points along the open contradictions between them."""
+        graph, ends = self._scene.rated.graph, self._scene.prominence.disputed
+        points, radii = self._marks(nodes)
+        start, end = (self._marks(side)[0] for side in ends[:, graph.mask(nodes)[ends].all(axis=0)])
+        along = np.linspace(start, end, 8).reshape(-1, 2)
+        # From afar an entity is tiny, but no name should be taken for its neighbour's.
+        subjects = np.tile(points[self._scene.prominence.is_entity[nodes]], (8 if self._is_afar else 0, 1))
+        more = np.concatenate([along, subjects])
+        return np.concatenate([points, more]), np.concatenate([radii, np.ones(len(more))])
+
+    def _fits(self, low: Pixels, high: Pixels) -> Mask:
+        return np.asarray(((low >= self._screen[0]) & (high <= self._screen[1])).all(axis=-1))
+
+    def names(
+        self, rows: Sequence[int], *, is_urgent: bool = False, is_spaced: bool = True, may_cover: bool = False
+    ) -> None:
+        """Set names right by their nodes, with no bubble, on the side where no other node is close."""
+        rows = [row for row in rows if row not in self.labels]
+        if not rows:
+            return
+        looks = [name_look(self._scene.rated.graph.text(row)) for row in rows]
+        sizes, (points, radii) = np.array([look[:2] for look in looks])[:, None], self._marks(rows)
+        sides = _SIDES[:4] if self._ground else _SIDES[:2]
+        gaps = np.maximum(radii, DETAILED_RADIUS - 2) + 2 * CELL
+        low = np.rint(points[:, None] + sides * gaps[:, None, None] + (sides - 1) / 2 * sizes)
+        high = low + sizes
+        # The share of each box that lies on nodes, and of the ground around it.
+        over = around = np.ones(low.shape[:2])
+        if self._ground:
+            cells = sizes.prod(axis=-1) / CELL**2
+            before, after = (np.where(sides == way, 0, NAME_ROOM) for way in (1, -1))
+            over = self._ground.covered(low, high) / cells
+            around = self._ground.covered(low - before, high + after) / cells
+        has_room = self._fits(low, high) & (self._is_afar | may_cover | (over == 0))
+        costs = np.where(has_room, around > 0, np.inf) + 9 * over
+        if self._is_afar:
+            # A name right by another named node would be read as that one's.
+            is_by = (points > low[:, :, None] - _NAME_GAP) & (points < high[:, :, None] + _NAME_GAP)
+            costs += 9 * (is_by.all(axis=-1) & ~np.eye(len(rows), dtype=bool)[:, None]).any(axis=-1)
+        else:
+            # The side away from its links leaves room for its claims' labels.
+            costs += 0.1 * np.sign(np.rint(self._pulls(rows) @ sides.T))
+        for row, look, *own in zip(rows, looks, costs.tolist(), over.tolist(), low.tolist(), strict=True):
+            for cost, share, corner in sorted(zip(*own, strict=True), key=itemgetter(0)):
+                box, is_hiding = QRectF(QPointF(*corner), QSizeF(*look[:2])), share > 0.25 and not is_urgent
+                blocked = self._taken + self._over_nodes if is_hiding and is_spaced else self._taken
+                if cost < math.inf and not any(map(box.intersects, blocked)):
+                    self._keep(row, box, look._replace(is_urgent=True) if is_urgent else look)
+                    if is_hiding:
+                        self._over_nodes.append(box.adjusted(-3, -NAME_SPACING, 3, NAME_SPACING))
+                    break
+
+    def bubbles(
+        self, rows: Sequence[int], shared: Shared, tails: Sequence[int], *, is_urgent: bool = False
+    ) -> None:
+        """Set each bubble on the shortest tail that reaches clear ground, in the best shape that fits."""
+        rows = [row for row in rows if row not in self.labels]
+        if not rows or self._ink < 0:
+            return
+        words = [label_text(self._scene.rated, row, shared) for row in rows]
+        # The sizes are generous estimates, since wrapping text is slow.
+        sizes = np.array([_room_for(each) for each in words])
+        spots = self._spots(rows, sizes, tails, may_cover=is_urgent and self._is_afar)
+        for box in self._taken:
+            spots = spots[~_meets(spots, box)]
+        while len(spots) and self._ink > 0:
+            spot = spots[0]
+            row, size = rows[spot["place"]], sizes[spot["place"], spot["shape"]].tolist()
+            look = self._look(row, words[spot["place"]], size, is_urgent=is_urgent)
+            corner = np.rint(spot["root"] + (_SIDES[spot["side"]] - 1) / 2 * look[:2])
+            x, y = np.rint(spot["tip"] - corner).astype(int).tolist()
+            box = QRectF(QPointF(*corner), QSizeF(*look[:2]))
+            tail = QRectF(QPointF(*spot["tip"]), QPointF(*spot["root"])).normalized().adjusted(-1, -1, 1, 1)
+            self._keep(row, box, look._replace(tip=(x, y)))
+            self._taken.append(tail)
+            self._ink -= look.width * look.height
+            self.leaves_out |= any(shared) and bool(self._scene.rated.ratings.digit[row])
+            spots = spots[(spots["place"] != spot["place"]) & ~_meets(spots, box) & ~_meets(spots, tail)]
+
+    def _spots(self, rows: list[int], sizes: Rows, tails: Sequence[int], *, may_cover: bool) -> Spots:
+        """Where the bubbles could go if there were no other labels, node after node, the best first."""
+        points, radii = self._marks(rows)
+        # These are indexed by node, tail, shape and side.
+        roots = points[:, None, None] + _WAYS * (radii[:, None] + tails)[..., None, None]
+        low = roots[:, :, None] + (_SIDES - 1) / 2 * sizes[:, None, :, None]
+        high = low + sizes[:, None, :, None]
+        fits = self._fits(low, high) & self._fits(points, points)[:, None, None, None]
+        clear = fits & self._ground.is_clear(low - 1, high + 1) if self._ground else np.zeros_like(fits)
+        if tails is not LONGEST_TAILS:
+            clear &= self._open_ways(points, radii, tails)[:, :, None]
+            clear[:, :, -1] = False
+        usable = clear.copy()
+        if may_cover:
+            usable[:, len(TAILS) :] = False
+            usable[:, 1] = fits[:, 1]
+        place, tail, shape, side = found = np.nonzero(usable)
+        # The side away from a node's links hides the least of them.
+        towards_links = (_WAYS[side] * self._pulls(rows)[place]).sum(axis=1)
+        spots = np.empty(len(place), _SPOT)
+        spots["place"], spots["shape"], spots["side"] = place, shape, side
+        spots["root"] = roots[place, tail, side]
+        spots["tip"] = points[place] + _WAYS[side] * (radii[place, None] + 1)
+        spots["low"], spots["high"] = low[found] - 3, high[found] + 3
+        return spots[np.lexsort((towards_links, shape, tail, ~clear[found], place))]
+
+    def _pulls(self, rows: list[int]) -> Pixels:
+        """For each node, the sum of its links' directions."""
+        positions, near = self._scene.placed_positions, self._scene.rated.graph.touching()
+        steps = np.arange(_MOST_LINKS_MINDED)
+        is_link = steps < near.degree[rows, None]
+        offsets = np.zeros((*is_link.shape, 2), np.float32)
+        offsets[is_link] = positions[near.far[(near.offsets[rows, None] + steps)[is_link]]]
+        offsets = (offsets - positions[rows, None]) * is_link[..., None]
+        return np.asarray((offsets / (np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-6)).sum(axis=1))
+
+    def _open_ways(self, points: Pixels, radii: Sizes, tails: Sequence[int]) -> Mask:
+        """Which tails are free, by node, tail and side. One that crossed a node would seem to point at it."""
+        steps = np.arange(10, tails[-1] + 4, 4)
+        along = points[:, None, None] + _WAYS * (radii[:, None] + steps)[..., None, None]
+        found = np.ones((len(points), len(tails), len(_SIDES)), bool)
+        if self._ground:
+            is_open = np.logical_and.accumulate(self._ground.is_clear(along - 1, along + 1), axis=1)
+            found[:, 1:] = is_open[:, np.searchsorted(steps, tails[1:])]
+        return found
+
+    def _look(self, row: int, words: LabelText, room: list[int], *, is_urgent: bool) -> Look:
+        graph = self._scene.rated.graph
+        lines, width, height = wrapped(*words, room[0] - 2 * PAD_X, room[1] // LINE_HEIGHT)
+        is_quiet = not is_urgent and bool(graph.retired[row] or graph.family(row) is Family.SOURCE)
+        return Look(width, height, words.tag, lines, None, is_urgent=is_urgent, is_quiet=is_quiet)
+
+    def _keep(self, row: int, box: QRectF, look: Look) -> None:
+        self.labels[row] = Label(row, box, look)
+        self._taken.append(box)
+
+
+def _meets(spots: Spots, box: QRectF) -> Mask:
+    """Whether each spot's bubble or tail would touch the box."""
+    first, last = box.topLeft().toTuple(), box.bottomRight().toTuple()
+    bubble = (spots["low"] < last) & (spots["high"] > first)
+    root, tip = spots["root"], spots["tip"]
+    tail = (np.minimum(root, tip) < last) & (np.maximum(root, tip) > first)
+    return np.asarray(bubble[:, 0] & bubble[:, 1] | tail[:, 0] & tail[:, 1])
+
+
+@lru_cache(maxsize=4096)
+def _room_for(words: LabelText) -> list[tuple[int, int]]:
+    """The width and height that the text needs in each shape of bubble."""
+    sizes, length = [], tag_width(words.tag) + text_width(words.text) + 1
+    for shape_width, most_lines in _SHAPES:
+        # The first word must fit beside the tag, and wrapping leaves about half a word free on each line.
+        width = max(shape_width, tag_width(words.tag) + 76)
+        lines = 1 if length <= width else min(most_lines, math.ceil(length / (width - 22)))
+        sizes.append((min(length, width) + 2 * PAD_X, lines * LINE_HEIGHT + 2 * PAD_Y))
+    return sizes

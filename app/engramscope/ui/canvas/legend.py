@@ -1,21 +1,14 @@
 """The legend: what the marks mean, and how many claims have each letter and digit, which also filters."""
 
-from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import (
-    QColor,
-    QHelpEvent,
-    QImage,
-    QMouseEvent,
-    QPaintEvent,
-    QPen,
-)
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from engramscope.memory.columns import Codes
 from engramscope.memory.rating import CREDIBILITY_WORDS, RELIABILITY_WORDS, Rating, letter_of
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import one_line
@@ -24,8 +17,8 @@ from engramscope.ui.canvas.lettering import small_font, text_width
 from engramscope.ui.canvas.prominence import prominence
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.session.state import ViewState
-from engramscope.ui.theme import Theme, grade_colour, ink_on, theme
-from engramscope.ui.widgets.marks import Mark, Standing, clear_image, paint_mark, rating_mark, smooth_painter
+from engramscope.ui.theme import grade_colour, ink_on, theme
+from engramscope.ui.widgets.marks import Mark, Standing, paint_mark, rating_mark, smooth_painter
 
 GRADES = range(1, 7)
 _ROWS, _LINE, _MARK, _GAP = 2, 18, 19, 8
@@ -42,9 +35,9 @@ def _meaning(letter: int, digit: int) -> str:
 
 
 def _short(count: int) -> str:
-    return (
-        str(count) if count < 1000 else f"{count / 1000:.1f}k" if count < 9950 else f"{round(count / 1000)}k"
-    )
+    if count < 1000:
+        return str(count)
+    return f"{count / 1000:.1f}k" if count < 9950 else f"{round(count / 1000)}k"
 
 
 class LegendItem(NamedTuple):
@@ -109,27 +102,21 @@ class Legend(QWidget):
             return []
         passing = state.passing(ratings=frozenset()) if state.filters.ratings else state.shown
         counted = passing & (ratings.digit > 0)
-        letters, digits = (
-            np.bincount(each[counted], minlength=7) for each in (ratings.letter, ratings.digit)
-        )
 
-        def items(counts: np.ndarray, cells: list[tuple[int, int]]) -> list[LegendItem]:
-            each = zip(counts[1:].tolist(), cells, strict=True)
+        def items(grades: Codes, cells: list[tuple[int, int]]) -> list[LegendItem]:
+            each = zip(np.bincount(grades[counted], minlength=7)[1:].tolist(), cells, strict=True)
             return [LegendItem(None, _short(n), cell) for n, cell in each if n or self._is_chosen(cell)]
 
-        rings, fills = items(letters, [(g, 0) for g in GRADES]), items(digits, [(0, g) for g in GRADES])
+        rings = items(ratings.letter, [(letter, 0) for letter in GRADES])
+        fills = items(ratings.digit, [(0, digit) for digit in GRADES])
         pairs = zip_longest(rings, fills, fillvalue=LegendItem(None, ""))
         titles = [LegendItem(None, "Reliability"), LegendItem(None, "Credibility")]
         return titles + [entry for pair in pairs for entry in pair] if rings or fills else []
 
     def _shapes(self, colouring: Colouring) -> list[LegendItem]:
         """An item for each shape that is in the picture."""
-        seen = {mark.standing or mark.family.name for mark in colouring.marks.values()}
-        found = [
-            entry
-            for entry in _SHAPES
-            if entry.look and (entry.look.standing or entry.look.family.name) in seen
-        ]
+        seen = set(map(_shape, colouring.marks.values()))
+        found = [each for each in _SHAPES if each.look and _shape(each.look) in seen]
         if self._canvas.folds_sources and (count := int(prominence(self._state.graph).foldable.sum())):
             found[found.index(_SHAPES[1])] = _SHAPES[1]._replace(text=f"source ({_short(count)} folded)")
         return found
@@ -154,7 +141,6 @@ class Legend(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme()
         with smooth_painter(self) as painter:
-            painter.setFont(small_font())
             for box, entry in self.entries:
                 centre = QPointF(box.left() + 8, box.center().y())
                 if entry.cell and self._is_chosen(entry.cell):
@@ -162,29 +148,29 @@ class Legend(QWidget):
                     painter.setBrush(QColor(colours.selected))
                     painter.drawRoundedRect(box.adjusted(-1.5, 0.5, 4.5 - _GAP, -0.5), 8, 8)
                 if entry.cell:
-                    painter.drawImage(
-                        centre - QPointF(8, 8), _grade_sprite(*entry.cell, self.devicePixelRatioF(), colours)
-                    )
+                    _paint_grade(painter, centre, *entry.cell)
                 elif entry.look:
                     paint_mark(painter, entry.look, centre, 5.25, colours)
+                painter.setFont(small_font())
                 painter.setPen(QColor(colours.muted))
                 painter.drawText(QPointF(box.left() + _indent(entry), centre.y() + 4), entry.text)
 
 
-@lru_cache(maxsize=64)
-def _grade_sprite(letter: int, digit: int, ratio: float, colours: Theme) -> QImage:
-    """A letter in its ring, or a digit on its fill."""
-    image = clear_image(round(16 * ratio), round(16 * ratio), ratio)
+def _paint_grade(painter: QPainter, centre: QPointF, letter: int, digit: int) -> None:
+    """Paint a letter in its ring, or a digit on its fill."""
     colour, font = grade_colour(letter or digit), small_font(bold=True)
     font.setPixelSize(9)
-    with smooth_painter(image) as painter:
-        painter.setPen(QPen(QColor(colour), 2))
-        painter.setBrush(QColor(colour if digit else colours.panel))
-        painter.drawEllipse(QPointF(8, 8), 6.5, 6.5)
-        painter.setFont(font)
-        painter.setPen(QColor(ink_on(colour) if digit else colours.text))
-        painter.drawText(QRectF(0, 0, 16, 16), Qt.AlignmentFlag.AlignCenter, str(digit or letter_of(letter)))
-    return image
+    painter.setPen(QPen(QColor(colour), 2))
+    painter.setBrush(QColor(colour if digit else theme().panel))
+    painter.drawEllipse(centre, 6.5, 6.5)
+    painter.setFont(font)
+    painter.setPen(QColor(ink_on(colour) if digit else theme().text))
+    box = QRectF(-8, -8, 16, 16).translated(centre)
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(digit or letter_of(letter)))
+
+
+def _shape(mark: Mark) -> Standing | str:
+    return mark.standing or mark.family.name
 
 
 def _indent(entry: LegendItem) -> int:

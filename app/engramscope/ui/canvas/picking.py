@@ -25,10 +25,7 @@ def node_at(scene: Scene, viewport: Viewport, point: QPointF) -> int | None:
 
 def contradiction_at(scene: Scene, viewport: Viewport, point: QPointF) -> list[int]:
     """The two ends of the open contradiction whose line is under the point, if there is one."""
-    graph = scene.rated.graph
-    ends = np.stack(
-        [graph.links.start[graph.open_contradictions], graph.links.end[graph.open_contradictions]]
-    )
+    ends = scene.prominence.disputed
     ends = ends[:, scene.solid[ends].all(axis=0)]
     start, end = scene.positions[ends]
     along, offset = end - start, np.array(viewport.to_layout(point.x(), point.y())) - start

@@ -19,6 +19,9 @@ class Prominence:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.is_entity = graph.is_a(Family.ENTITY)
+        disputes = graph.open_contradictions
+        self.disputed = np.stack([graph.links.start[disputes], graph.links.end[disputes]])
+        """The starts of the open contradictions, above their ends."""
 
     def warm_up(self) -> None:
         self.importance.view()
@@ -29,13 +32,11 @@ class Prominence:
     def importance(self) -> NDArray[np.float32]:
         """Conclusions rank first, then disputes, then whatever is most linked, with claims before sources."""
         graph = self._graph
-        weight: NDArray[np.floating] = (
-            np.log1p(graph.touching().degree, dtype=np.float32) + 2 * graph.nodes.depth
-        )
+        weight = np.log1p(graph.touching().degree, dtype=np.float32)
+        weight += 2 * graph.nodes.depth
         for family, extra in _FAMILY_WEIGHTS.items():
             weight += graph.is_a(family) * np.float32(extra)
-        disputed = graph.open_contradictions
-        weight[np.concatenate([graph.links.start[disputed], graph.links.end[disputed]])] += 3
+        weight[self.disputed] += 3
         return np.asarray(weight - graph.retired * np.float32(2))
 
     @cached_property

@@ -58,9 +58,9 @@ def render(scene: Scene, viewport: Viewport, ratio: float) -> Frame:
     layers = [(kernels.SOLID, 1.0, can_pick if scene.lit is None else owners_among(scene.bright))]
     if not scene.is_all_bright:
         layers.insert(0, (kernels.GHOST, GHOST_OPACITY, owners_among(scene.drawn & ~scene.bright)))
-    ends, hidden = scene.rated.graph.links, 2.0 * viewport.radius * ratio
+    ends = scene.rated.graph.links
     links = [
-        _Links(*kernels.cull_links(points, sides, ends.start, ends.end, layer, hidden, float(max(size))))
+        _Links(*kernels.cull_links(points, sides, ends.start, ends.end, layer, margin, float(max(size))))
         for layer, _, _ in layers
     ]
     if max(len(nodes), sum(each.total for each in links)) <= VECTOR_LIMIT:
@@ -73,11 +73,9 @@ def render(scene: Scene, viewport: Viewport, ratio: float) -> Frame:
 
 
 def _faded(sprites: kernels.Image, opacity: float) -> kernels.Image:
-    return (
-        sprites
-        if opacity == 1
-        else np.rint(sprites.view(np.uint8) * opacity).astype(np.uint8).view(np.uint32)
-    )
+    if opacity == 1:
+        return sprites
+    return np.asarray(np.rint(sprites.view(np.uint8) * opacity), np.uint8).view(np.uint32)
 
 
 def _pixels_of(image: QImage) -> kernels.Image:

@@ -46,25 +46,21 @@ class Viewport(NamedTuple):
 
     def to_screen(self, positions: Positions) -> Pixels:
         # This uses complex numbers, because numpy is slow to broadcast over an axis of two.
-        points = np.ascontiguousarray(positions, np.float32).view(np.complex64) - np.complex64(
-            complex(self.left, self.top)
-        )
+        corner = np.complex64(complex(self.left, self.top))
+        points = np.ascontiguousarray(positions, np.float32).view(np.complex64) - corner
         return points.view(np.float32) * np.float32(self.scale)
 
     def to_layout(self, x: float, y: float) -> tuple[float, float]:
         return self.left + x / self.scale, self.top + y / self.scale
 
     def sides(self, positions: Positions, margin: float = 2 * LARGEST_RADIUS) -> Codes:
-        """A bit for each edge that a position lies beyond: 0 is in sight."""
-        (left, top), (right, bottom) = (
-            self.to_layout(-margin, -margin),
-            self.to_layout(self.width + margin, self.height + margin),
-        )
-        x, y = positions[:, 0], positions[:, 1]
+        """Give each position a bit for each edge that it lies beyond, so that 0 means in sight."""
+        left, top = self.to_layout(-margin, -margin)
+        right, bottom = self.to_layout(self.width + margin, self.height + margin)
+        x, y = positions.T
         beyond = (x < left, x > right, y < top, y > bottom)
-        return np.asarray(
-            np.bitwise_or.reduce([side.view(np.uint8) << bit for bit, side in enumerate(beyond)])
-        )
+        bits = [side.view(np.uint8) << bit for bit, side in enumerate(beyond)]
+        return np.asarray(np.bitwise_or.reduce(bits))
 
 
 class Stroke(IntEnum):
@@ -77,24 +73,15 @@ class Stroke(IntEnum):
     CONTRADICTION = 4
 
     def colour(self, colours: Theme) -> str:
-        looks = (
-            colours.link,
-            colours.provenance,
-            colours.derivation,
-            colours.provenance,
-            colours.contradiction,
-        )
-        return looks[self]
-
-    @property
-    def width(self) -> float:
-        return (1.0, 1.0, 1.4, 1.2, 2.4)[self]
+        names = ("link", "provenance", "derivation", "provenance", "contradiction")
+        return str(getattr(colours, names[self]))
 
     def width_at(self, radius: float, link_count: int, pixel_ratio: float) -> float:
         """From afar and in a crowd links are one pixel wide, which is also by far the quickest to draw."""
         if link_count > FEW_LINKS and self <= Stroke.PROVENANCE:
             return 1 / pixel_ratio
-        return 1 + (self.width - 1) * min(1.0, max(0.0, (radius - 1.5) / 4.5))
+        fullest = (1.0, 1.0, 1.4, 1.2, 2.4)[self]
+        return 1 + (fullest - 1) * min(1.0, max(0.0, (radius - 1.5) / 4.5))
 
 
 _STROKE_OF_TYPE = np.zeros(len(LinkType), np.uint8)

@@ -31,9 +31,8 @@ def paint_graph(
         for stroke in Stroke:
             colour = faded(stroke.colour(scene.colours), link_opacity(stroke, viewport, len(own), length))
             width = stroke.width_at(viewport.radius, len(own), painter.device().devicePixelRatioF())
-            paint_links(
-                painter, scene, viewport, own[scene.strokes[own] == stroke.value], stroke, colour, width
-            )
+            alike = own[scene.strokes[own] == stroke.value]
+            paint_links(painter, scene, viewport, alike, stroke, colour, width)
         paint_nodes(painter, scene, viewport, nodes[scene.bright[nodes] == is_solid], exact=exact)
 
 

@@ -1,4 +1,6 @@
-"""The canvas widget: it keeps the scene in step with the state, and hands input to the gestures."""
+"""The canvas widget, which keeps the scene in step with the state and answers the mouse and the keys."""
+
+from enum import Enum, auto
 
 import numpy as np
 import pyqtgraph as pg
@@ -10,27 +12,27 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPen,
+    QPolygonF,
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtWidgets import QToolTip
 
 from engramscope.analysis.dossiers import kind_word
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.vocabulary import LinkType, Status
 from engramscope.ui.canvas import picking
-from engramscope.ui.canvas.backdrop import Backdrop
 from engramscope.ui.canvas.camera import READABLE, Camera
 from engramscope.ui.canvas.colouring import Colouring, colouring
 from engramscope.ui.canvas.emphasis import MOST_DRAWN, Emphasis
-from engramscope.ui.canvas.gestures import Gestures
 from engramscope.ui.canvas.picture import Picture
 from engramscope.ui.canvas.prominence import prominence
 from engramscope.ui.canvas.scene import Scene
 from engramscope.ui.session.arrangement import Positions
 from engramscope.ui.session.session import Session
-from engramscope.ui.theme import theme
-from engramscope.ui.widgets.basics import column, tooltip
+from engramscope.ui.theme import faded, theme
+from engramscope.ui.widgets.basics import tooltip
 
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -38,15 +40,25 @@ _ARROWS = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
-_KEY_PAN = 80
+_KEY_PAN, _DRAG_PIXELS = 80, 4
+_SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 _WHEEL_ZOOM = 1.0018
 """The zoom factor for each eighth of a degree that the wheel turns."""
 _DRAWING = "Drawing…\nThe first large graph after installing takes some seconds."
 
 
+class _Drag(Enum):
+    PAN = auto()
+    BOX = auto()
+    LASSO = auto()
+    NODES = auto()
+
+
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
     menu_wanted = Signal(QPoint)
     node_opened = Signal()
+    pair_opened = Signal()
+    """A click on a contradiction's line has selected its ends."""
     folding_changed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -55,15 +67,17 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._scene: Scene | None = None
         self._colouring: tuple[object, Colouring] | None = None
         self._emphasis: Emphasis | None = None
+        self._path: list[QPointF] = []
+        """Where the mouse has been since its button was pressed."""
+        self._drag: _Drag | None = None
+        self._pressed: str | None = None
         self.folding: bool | None = None
         """Whether the analyst wants sources folded away. Until they say, the graph decides."""
         self.camera = camera = Camera(self.viewport(), len(session.state.graph))
-        self.backdrop = Backdrop(session.tasks, self.viewport().update)
-        self.picture = Picture(self.backdrop, camera, self.emphasis)
-        self.gestures = Gestures(session, camera, self.picture, self.current_scene)
+        self.picture = Picture(session.tasks, camera, self.emphasis)
         # One change of the state may ask for several redraws.
         self._renewal = QTimer(self, singleShot=True, interval=0)
-        self._renewal.timeout.connect(lambda: self.backdrop.renew(self.current_scene(), camera.viewport))
+        self._renewal.timeout.connect(lambda: self.picture.renew(self.current_scene()))
         camera.box.addItem(self.picture, ignoreBounds=True)
         self.setCentralItem(camera.box)
         # Every repaint is asked for by hand. Left to itself, the scene would paint each frame twice.
@@ -77,11 +91,6 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._state.revealed.connect(self._reveal)
         self._arrangement.moved.connect(self.redraw)
         self._arrangement.rearranged.connect(self.fit)
-
-    def add_bar(self, bar: QWidget) -> None:
-        """Add a bar along the bottom. The graph gets what is left, so that nothing covers it."""
-        self.setViewportMargins(0, 0, 0, bar.minimumHeight())
-        self.setLayout(column(None, bar))
 
     @property
     def folds_sources(self) -> bool:
@@ -104,9 +113,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         if not self.folds_sources:
             return np.zeros(len(graph), bool)
         rows, sources = self._standing_out(), prominence(graph)
-        wanted = graph.outgoing(LinkType.SOURCED_FROM).reach(rows, 1) & sources.lone_sources | graph.mask(
-            rows
-        )
+        wanted = graph.outgoing(LinkType.SOURCED_FROM).reach(rows, 1) & sources.lone_sources
+        wanted |= graph.mask(rows)
         if state.focus is not None:
             wanted |= state.in_view
         elif state.filters.changed(as_of=None).is_set:
@@ -141,11 +149,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     @property
     def is_at_rest(self) -> bool:
         """Whether the picture is still and sharp, as far as the last paint shows."""
-        return (
-            not self.isVisible()
-            or self.backdrop.has_failed
-            or (self.backdrop.is_sharp and not self.camera.is_moving)
-        )
+        picture = self.picture
+        return not self.isVisible() or picture.has_failed or (picture.is_sharp and not self.camera.is_moving)
 
     def point_of(self, key: str) -> QPoint:
         position = self._arrangement.positions[self._state.graph.rows[key]]
@@ -153,8 +158,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def redraw(self) -> None:
         self._scene = self.picture.hovered = None
-        if self.backdrop.frame and self.isVisible():
-            self.backdrop.is_sharp = False
+        if self.picture.frame and self.isVisible():
+            self.picture.is_sharp = False
             self._renewal.start()
         else:
             self.viewport().update()
@@ -194,22 +199,25 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.viewport().update()
 
     def node_at(self, point: QPointF) -> int | None:
-        node = self.backdrop.node_at(self.current_scene(), self.camera.viewport, point)
-        return self.picture.labelled_at(point) if node is None else node
+        node = self.picture.mark_at(self.current_scene(), point)
+        return self.picture.label_at(point) if node is None else node
 
     def drawBackground(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(area, QColor(theme().canvas))
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
         painter.resetTransform()
-        self.gestures.paint(painter)
+        if self._drag in (_Drag.BOX, _Drag.LASSO):
+            painter.setPen(QPen(QColor(theme().accent), 1))
+            painter.setBrush(faded(theme().accent, 0.1))
+            painter.drawPolygon(QPolygonF(self._outline()))
         if advice := self._advice():
             painter.setPen(QColor(theme().muted))
             painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, advice)
 
     def _advice(self) -> str:
         if not self.current_scene().is_empty:
-            return "" if self.backdrop.is_sharp or self.backdrop.frame else _DRAWING
+            return "" if self.picture.is_sharp or self.picture.frame else _DRAWING
         if not self._state.shown.any():
             return "Nothing matches.\nChange the search or the filters, or choose Show all."
         if self._arrangement.is_arranging:
@@ -225,23 +233,77 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self.fit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.gestures.press(event)
+        if event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
+            node = picking.node_at(self.current_scene(), self.camera.viewport, event.position())
+            self._path, self._drag = [event.position()], None
+            self._pressed = None if node is None else self._state.graph.key(node)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.gestures.move(event):
-            self._hover(None)
-            self.viewport().update()
-        else:
-            self._hover(self.node_at(event.position()))
+        self._hover(None if self._path else self.node_at(event.position()))
+        if not self._path:
+            return
+        step = event.position() - self._path[-1]
+        if self._drag is None and step.manhattanLength() < _DRAG_PIXELS:
+            return
+        self._drag = self._drag or self._begin_drag(event)
+        self._path.append(event.position())
+        if self._drag is _Drag.PAN:
+            self.camera.pan(step)
+        elif self._drag is _Drag.NODES:
+            shift = np.array([step.x(), step.y()], np.float32) / np.float32(self.camera.scale)
+            rows = self._state.selected_rows
+            self._arrangement.move(rows, self._arrangement.positions[rows] + shift)
+        self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self.gestures.release(event)
+        state = self._state
+        if self._drag in (_Drag.BOX, _Drag.LASSO):
+            inside = picking.nodes_within(self.current_scene(), self.camera.viewport, self._outline())
+            state.select(state.graph.keys(inside))
+        elif self._drag is _Drag.NODES:
+            self._arrangement.set_pinned(self._arrangement.pinned | set(state.selection))
+        elif self._drag is None and self._path and event.button() == Qt.MouseButton.LeftButton:
+            self._click(event)
+        self._path, self._drag = [], None
         self.viewport().update()
+
+    def _click(self, event: QMouseEvent) -> None:
+        state, key, point = self._state, self._pressed, event.position()
+        # A label stands for its node in a click. A drag that starts on one still pans.
+        if not key and (node := self.picture.label_at(point)) is not None:
+            key = state.graph.key(node)
+        if event.modifiers() & (_SHIFT | _CONTROL):
+            if key:
+                state.toggle(key)
+        elif key:
+            state.select([key])
+        else:
+            pair = picking.contradiction_at(self.current_scene(), self.camera.viewport, point)
+            state.select(state.graph.keys(pair))
+            if pair:
+                self.pair_opened.emit()
+
+    def _begin_drag(self, event: QMouseEvent) -> _Drag:
+        if event.buttons() & Qt.MouseButton.MiddleButton:
+            return _Drag.PAN
+        if event.modifiers() & (_SHIFT | _CONTROL):
+            return _Drag.BOX if event.modifiers() & _SHIFT else _Drag.LASSO
+        # From afar the mouse is always on some node, and the analyst means to pan.
+        if self._pressed is None or self.camera.viewport.radius < 3:
+            return _Drag.PAN
+        if self._pressed not in self._state.selection:
+            self._state.select([self._pressed])
+        return _Drag.NODES
+
+    def _outline(self) -> list[QPointF]:
+        if self._drag is _Drag.LASSO:
+            return self._path
+        first, last = self._path[0], self._path[-1]
+        return [first, QPointF(last.x(), first.y()), last, QPointF(first.x(), last.y())]
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         # The first click has moved the labels, so only a node's own mark counts.
-        node = self.backdrop.node_at(self.current_scene(), self.camera.viewport, event.position())
-        if node is not None:
+        if (node := self.picture.mark_at(self.current_scene(), event.position())) is not None:
             self._state.select([self._state.graph.key(node)])
             self.node_opened.emit()
 
@@ -251,9 +313,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def _hover(self, node: int | None) -> None:
         if node != self.picture.hovered:
             self.picture.hovered = node
-            self.viewport().setCursor(
-                Qt.CursorShape.ArrowCursor if node is None else Qt.CursorShape.PointingHandCursor
-            )
+            cursor = Qt.CursorShape.ArrowCursor if node is None else Qt.CursorShape.PointingHandCursor
+            self.viewport().setCursor(cursor)
             self.viewport().update()
             QToolTip.hideText()
 
@@ -277,9 +338,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.camera.zoom(_WHEEL_ZOOM ** event.angleDelta().y(), event.position())
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        node = (
-            self.node_at(QPointF(event.pos())) if event.reason() == QContextMenuEvent.Reason.Mouse else None
-        )
+        is_by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        node = self.node_at(QPointF(event.pos())) if is_by_mouse else None
         if node is not None and self._state.graph.key(node) not in self._state.selection:
             self._state.select([self._state.graph.key(node)])
         self.menu_wanted.emit(event.globalPos())
@@ -288,7 +348,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         direction = _ARROWS.get(Qt.Key(event.key()))
         if direction is None:
             event.ignore()
-        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+        elif event.modifiers() & _SHIFT:
             self.camera.pan(QPointF(*direction) * -_KEY_PAN)
         else:
             rows = self._state.selected_rows

@@ -1,5 +1,6 @@
 """The History panel: every step, with the way to take it back."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -29,14 +30,8 @@ class HistoryPanel(QWidget):
         self.reverse_button = button("Undo…", lambda: corrector.reverse(self._chosen))
         self._export_button = button("Export…", self._ask_where)
         buttons = row(self.reverse_button, None, self._export_button, spacing=4)
-        self.setLayout(
-            column(
-                self.list,
-                framed(column(self._detail, buttons, margins=10), "ground"),
-                spacing=0,
-                margins=(0, 4, 0, 0),
-            )
-        )
+        foot = framed(column(self._detail, buttons, margins=10), "ground")
+        self.setLayout(column(self.list, foot, spacing=0, margins=(0, 4, 0, 0)))
         self.setFocusProxy(self.list)
         session.journal_changed.connect(self._fill)
         self._fill()
@@ -57,9 +52,8 @@ class HistoryPanel(QWidget):
         self._session.tasks.read("history export", work, self._session.told.emit, stage="Saving the history")
 
     def _ask_where(self) -> None:
-        choose_file_to_save(
-            self, "Export the history", "history.csv", ["CSV (*.csv)", "JSON Lines (*.jsonl)"], self.export
-        )
+        kinds = ["CSV (*.csv)", "JSON Lines (*.jsonl)"]
+        choose_file_to_save(self, "Export the history", "history.csv", kinds, self.export)
 
     def _fill(self) -> None:
         journal = self._session.journal
@@ -88,11 +82,8 @@ class HistoryPanel(QWidget):
         self._describe()
         session = self._session
         if entry := self._chosen:
-            session.tasks.read(
-                "entry",
-                lambda _: session.workspace.changes(entry).keys,
-                lambda keys: session.state.select(keys, reveal=True),
-            )
+            select = partial(session.state.select, reveal=True)
+            session.tasks.read("entry", lambda _: session.workspace.changes(entry).keys, select)
 
 
 def install_history(bench: Workbench) -> None:

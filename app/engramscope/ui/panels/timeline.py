@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QDateTime, QEvent, QSignalBlocker, Qt, QTimeZone
+from PySide6.QtCore import QDateTime, QSignalBlocker, Qt, QTimeZone
 from PySide6.QtWidgets import QDateTimeEdit, QFrame
 
 from engramscope.analysis.dossiers import moments
@@ -15,11 +15,12 @@ from engramscope.memory.wording import counted
 from engramscope.ui.commands import Command
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.shell.workbench import Slot, Workbench
-from engramscope.ui.theme import faded, theme
+from engramscope.ui.theme import ThemeWatch, faded, theme
 from engramscope.ui.widgets.basics import button, column, label, named, paragraph, row, set_role
 from engramscope.ui.widgets.dropdown import Dropdown
 
 BARS = 90
+_HOW_TO_FILTER = "Drag across the bars to filter"
 _DAY_SECONDS = 86_400
 _EARLIEST, _LATEST = -2_000_000_000, 7_000_000_000
 """The axis cannot label times far beyond these, so stray values are gathered at the ends."""
@@ -72,13 +73,10 @@ class Timeline(QFrame):
         self.setFocusProxy(self.axis)
         set_role(self, "foot")
         state.shown_changed.connect(self._draw)
+        ThemeWatch(self, self._draw)
 
     def showEvent(self, event: object) -> None:
         self._draw()
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self._draw()
 
     def _brushed(self) -> None:
         since, until = self.brush.getRegion()
@@ -111,29 +109,22 @@ class Timeline(QFrame):
         self.plot.getAxis("bottom").setPen(colours.border)
         self.plot.getAxis("bottom").setTextPen(colours.muted)
         undated = np.count_nonzero(statements & ~dated)
-        self._undated.setText(
-            f"{undated:,} have no such date" if undated else "Drag across the bars to filter"
-        )
+        self._undated.setText(f"{undated:,} have no such date" if undated else _HOW_TO_FILTER)
         self._last = last
         self.handle.setValue(last if filters.as_of is None else min(max(first, filters.as_of), last))
         self.handle.setPen(colours.warning, width=2)
         self.handle.setHoverPen(colours.warning, width=4)
         self.handle.label.setColor(colours.warning)
         self.handle.label.setFormat("Today" if filters.as_of is None else "As of")
-        self._mirror(
-            first if filters.since is None else filters.since,
-            last if filters.until is None else filters.until,
-        )
-
-    def _mirror(self, since: float, until: float) -> None:
-        filters = self._state.filters
         is_set = filters.since is not None or filters.until is not None
         self.axis.setCurrentIndex(self.axis.findData(filters.time))
         self._clear.setVisible(is_set)
         self.brush.setVisible(is_set)
-        self.brush.setBrush(faded(theme().accent, 0.15))
+        self.brush.setBrush(faded(colours.accent, 0.15))
         for line in self.brush.lines:
-            line.setPen(theme().accent)
+            line.setPen(colours.accent)
+        since = first if filters.since is None else filters.since
+        until = last if filters.until is None else filters.until
         with QSignalBlocker(self.brush):
             self.brush.setRegion((since, until))
 
@@ -151,13 +142,8 @@ class EarlierDayBanner(QFrame):
             lambda day: state.change_filters(as_of=float(day.toSecsSinceEpoch()))
         )
         self._words = paragraph()
-        layout = row(
-            label("As of", "strong"),
-            self.day,
-            self._words,
-            button("Back to today", back),
-            margins=(12, 4, 12, 4),
-        )
+        leave = button("Back to today", back)
+        layout = row(label("As of", "strong"), self.day, self._words, leave, margins=(12, 4, 12, 4))
         layout.setStretch(2, 1)
         self.setLayout(layout)
         set_role(self, "banner")

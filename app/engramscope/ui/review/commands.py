@@ -89,7 +89,7 @@ def _lead_side_by_side(bench: Workbench, panel: ReviewPanel) -> None:
             panel.return_to(verdict.claims)
 
     panel.visited.connect(show_item)
-    bench.part(Canvas).gestures.open_pair = partial(bench.turn_to, view)
+    bench.part(Canvas).pair_opened.connect(partial(bench.turn_to, view))
     bench.session.committed.connect(move_on)
     disputes.settled.connect(panel.advance_after_verdict)
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QMenu, QSplitter, QTabWidget, QWidget
 
 from engramscope.corrections.actions import ACTIONS
 from engramscope.memory.errors import UserError
@@ -180,8 +180,9 @@ class Workbench(QWidget):
     def offer_context_menu(self, *widgets: QWidget) -> None:
         for widget in widgets:
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            area = widget.viewport() if isinstance(widget, QAbstractScrollArea) else widget
             widget.customContextMenuRequested.connect(
-                lambda at, widget=widget: self.show_context_menu(widget.mapToGlobal(at))
+                lambda at, area=area: self.show_context_menu(area.mapToGlobal(at))
             )
 
     def show_context_menu(self, point: QPoint) -> None:

@@ -1,36 +1,42 @@
 """One subject's dossier: its claims by standing and in time order, and what is found wrong with them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QTabBar, QWidget
-
-from engramscope.analysis.dossiers import (
-    CURRENT,
-    Dossier,
-    dossier,
-    show_moment,
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTabBar,
+    QWidget,
 )
+
+from engramscope.analysis.dossiers import CURRENT, Dossier, dossier, show_moment
 from engramscope.analysis.namesakes import company_in_words, namesakes
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
-from engramscope.findings.finding import Finding
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import listed, one_line, quoted
 from engramscope.review.check import UnderReview
 from engramscope.review.registry import findings_involving
 from engramscope.ui.session.session import Session
-from engramscope.ui.subjects.claim_list import ClaimList
+from engramscope.ui.theme import theme
 from engramscope.ui.widgets.basics import ElidedLabel, button, column, named, paragraph, row, say
-from engramscope.ui.widgets.lists import Line, ListSearch
+from engramscope.ui.widgets.lists import FittedList, Index, Line, ListSearch
+from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
+from engramscope.ui.widgets.wrapped_text import WrappedText
 
 FINDINGS = "Findings"
+_ONLY_A_PART = "Only part of the database is loaded, so there may be more claims."
+_MARGIN, _GAP, _PADDING = 14, 8, 4
+_MOST_LINES, _MOST_DETAIL_LINES = 6, 3
 
 
 class _Trouble(NamedTuple):
@@ -46,6 +52,7 @@ class _Reading:
     rated: RatedGraph
     dossier: Dossier
     namesakes: str
+    """A warning that several subjects may go by this name, or nothing."""
     troubles: list[_Trouble]
 
 
@@ -92,10 +99,8 @@ class DossierPage(QWidget):
 
     def _lay_out(self) -> None:
         titles = {"rename_entity": "Rename…", "split_entity": "Split…", "merge_entities": "Merge…"}
-        session = self._session
-        offered = [
-            name for name in titles if session.can_write and not session.workspace.engine.why_not(name)
-        ]
+        session, engine = self._session, self._session.workspace.engine
+        offered = [name for name in titles if session.can_write and not engine.why_not(name)]
         links = [button(titles[name], partial(self._correct, name), "link") for name in offered]
         heading = row(self.name, *links, spacing=2)
         heading.setStretch(0, 1)
@@ -110,12 +115,15 @@ class DossierPage(QWidget):
         return self._reading.dossier if self._reading else None
 
     def read(self, entity: int) -> None:
-        rated, findings = self._state.rated, self._session.scan.findings
-        self._key = rated.graph.key(entity)
+        rated, graph, findings = self._state.rated, self._state.graph, self._session.scan.findings
+        self._key = graph.key(entity)
 
         def work(_: object) -> _Reading:
-            found = dossier(rated.graph, entity)
-            return _Reading(rated, found, _namesakes(found), _troubles(rated, found, findings))
+            found = dossier(graph, entity)
+            groups = namesakes(graph, entity)
+            involving = findings_involving(UnderReview(rated, findings=findings), graph.mask(found.claims))
+            troubles = [_Trouble(*each) for each in involving]
+            return _Reading(rated, found, company_in_words(graph, groups) if groups else "", troubles)
 
         self._session.tasks.read("dossier", work, self._show)
 
@@ -128,16 +136,9 @@ class DossierPage(QWidget):
         self._reading = reading
         aliases = [alias for alias in graph.nodes.aliases[found.entity] if alias != graph.text(found.entity)]
         self.name.setText(graph.text(found.entity))
-        self.summary.setText(
-            f"{found.summary}." + (f" Also known as {one_line(listed(aliases), 160)}." if aliases else "")
-        )
-        is_part = self._session.workspace.coverage
-        say(
-            self.caveat,
-            "Only part of the database is loaded, so there may be more claims."
-            if is_part
-            else reading.namesakes,
-        )
+        also = f" Also known as {one_line(listed(aliases), 160)}." if aliases else ""
+        self.summary.setText(f"{found.summary}.{also}")
+        say(self.caveat, _ONLY_A_PART if self._session.workspace.coverage else reading.namesakes)
         if was and was.graph.key(was.entity) == graph.key(found.entity):
             self._fill()
         else:
@@ -202,11 +203,11 @@ class DossierPage(QWidget):
         self.sections.setCurrentIndex(list(counts).index(self._section))
 
     def _when_empty(self, query: Query, is_any_elsewhere: bool) -> str:
-        if query.clauses:
-            return query.advice or (
-                "Nothing here matches, but another section does." if is_any_elsewhere else "Nothing matches."
-            )
         scan = self._session.scan
+        if query.clauses and is_any_elsewhere:
+            return query.advice or "Nothing here matches, but another section does."
+        if query.clauses:
+            return query.advice or "Nothing matches."
         if self._section == FINDINGS and scan.is_complete:
             return (
                 "No open dispute or finding involves these claims. The scan is a heuristic, and misses some."
@@ -228,12 +229,9 @@ class DossierPage(QWidget):
             role = reading.dossier.role(claim)
             remarks = " · ".join(filter(None, [_standing(graph, claim), *troubles.get(claim, ())]))
             text = reading.dossier.wording(claim) + (f"  ({role})" if role else "")
-            aside = show_moment(graph, claim) or (
-                "Relations" if graph.nodes.is_relation[claim] else "Undated"
-            )
-            return Line(
-                text, remarks, (rated, claim) if has_chips else None, aside, bool(graph.retired[claim])
-            )
+            undated = "Relations" if graph.nodes.is_relation[claim] else "Undated"
+            chip = (rated, claim) if has_chips else None
+            return Line(text, remarks, chip, show_moment(graph, claim) or undated, bool(graph.retired[claim]))
 
         return line
 
@@ -269,20 +267,12 @@ class DossierPage(QWidget):
             self.command_wanted.emit(command)
 
 
-def _troubles(rated: RatedGraph, found: Dossier, findings: list[Finding]) -> list[_Trouble]:
-    memory = UnderReview(rated, findings=findings)
-    return [_Trouble(*each) for each in findings_involving(memory, rated.graph.mask(found.claims))]
-
-
 def _trouble_line(rated: RatedGraph, troubles: list[_Trouble], place: int) -> Line:
     graph, (title, (first, *others)) = rated.graph, troubles[place]
     more = f", and {len(others) - 1:,} more" if len(others) > 1 else ""
-    detail = (
-        f"{title}: {quoted(graph.text(others[-1]), 240)} ({_day(graph, others[-1])}){more}"
-        if others
-        else title
-    )
-    return Line(graph.text(first), detail, aside=_day(graph, first))
+    if others:
+        title += f": {quoted(graph.text(others[-1]), 240)} ({_day(graph, others[-1])}){more}"
+    return Line(graph.text(first), title, aside=_day(graph, first))
 
 
 def _day(graph: Graph, claim: int) -> str:
@@ -294,15 +284,89 @@ def _standing(graph: Graph, claim: int) -> str:
         return "Forgotten, and left out of exports"
     if graph.nodes.forgotten[claim]:
         return "Forgotten"
-    if (
-        graph.superseded[claim]
-        and (successor := graph.rows.get(graph.nodes.superseded_by[claim])) is not None
-    ):
+    successor = graph.rows.get(graph.nodes.superseded_by[claim])
+    if graph.superseded[claim] and successor is not None:
         return f"Superseded by {quoted(graph.text(successor), 200)}"
     status = graph.status(claim)
     return str(status).capitalize() if status in (Status.CONTESTED, Status.DISSOLVED) else ""
 
 
-def _namesakes(found: Dossier) -> str:
-    groups = namesakes(found.graph, found.entity)
-    return company_in_words(found.graph, groups) if groups else ""
+class ClaimList(FittedList):
+    """Claims as a timeline. A line's `aside` is its day, shown in the margin once for all that share it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, lines=1)
+        self.sought: Sequence[str] = ()
+        self.details_warn = False
+        self.setItemDelegate(_ClaimPainter(self))
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+
+    @property
+    def selected(self) -> list[int]:
+        spans = self.selectionModel().selection().toList()
+        return [place for span in spans for place in range(span.top(), span.bottom() + 1)]
+
+    @property
+    def day_width(self) -> int:
+        return self.fontMetrics().horizontalAdvance("00 May 0000") + _GAP
+
+    def keep_place(self, current: int, selected: list[int]) -> None:
+        """Restore the selection after a refill, without scrolling the list from under a reader."""
+        model, flags = self.model(), QItemSelectionModel.SelectionFlag
+        selection = QItemSelection()
+        for place in selected:
+            selection.select(model.index(place, 0), model.index(place, 0))
+        self.setAutoScroll(False)
+        self.selectionModel().setCurrentIndex(model.index(min(current, self.count - 1), 0), flags.NoUpdate)
+        self.selectionModel().select(selection, flags.ClearAndSelect)
+        self.setAutoScroll(True)
+
+    def step(self, by: int) -> None:
+        """When a correction has taken the selected claim away, the one now in its place is next."""
+        if self.current is None and self.currentIndex().isValid():
+            self.set_current(self.currentIndex().row())
+            by = 0
+        super().step(by)
+
+    def texts(self, line: Line) -> list[WrappedText]:
+        width = self.viewport().width() - 2 * _MARGIN - self.day_width - _indent(line)
+        parts = ((line.text, _MOST_LINES), (line.detail, _MOST_DETAIL_LINES))
+        return [WrappedText(text, self.font(), width, most, self.sought) for text, most in parts if text]
+
+    def height_of(self, line: Line) -> int:
+        return max(CHIP_HEIGHT, sum(text.height for text in self.texts(line))) + 2 * _PADDING + 1
+
+
+def _indent(line: Line) -> int:
+    return CHIP_WIDTH + _GAP if line.node else 0
+
+
+class _ClaimPainter(QStyledItemDelegate):
+    def __init__(self, view: ClaimList) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        view, place, colours, box = self._view, index.row(), theme(), QRectF(option.rect)
+        line, left, top = view.line(place), box.x() + _MARGIN + view.day_width, box.y() + _PADDING + 1
+        starts_a_day = place == 0 or view.line(place - 1).aside != line.aside
+        painter.save()
+        if starts_a_day and place:
+            painter.fillRect(QRectF(_MARGIN, box.y(), box.width() - 2 * _MARGIN, 1), QColor(colours.hover))
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(colours.accent if view.hasFocus() else colours.selected))
+            painter.setBrush(QColor(colours.selected))
+            painter.drawRoundedRect(box.adjusted(left - 4.5, 1.5, -6.5, -0.5), 5, 5)
+        if starts_a_day or box.y() <= 0:
+            painter.setPen(QColor(colours.muted))
+            margin = QRectF(_MARGIN, top, view.day_width, box.height())
+            painter.drawText(margin, Qt.AlignmentFlag.AlignTop, line.aside)
+        if line.node:
+            paint_chip(painter, QRectF(left, top - 1, CHIP_WIDTH, CHIP_HEIGHT), *line.node)
+        text_ink = colours.muted if line.is_faded else colours.text
+        detail_ink = colours.warning if view.details_warn else colours.muted
+        for text, ink in zip(view.texts(line), (text_ink, detail_ink), strict=False):
+            text.paint(painter, left + _indent(line), top, ink)
+            top += text.height
+        painter.restore()

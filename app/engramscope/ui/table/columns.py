@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class TableColumn:
     is_own: bool = False
 
     def order(self, rated: RatedGraph, rows: Rows, *, is_falling: bool = False) -> Rows:
-        """The rows, sorted. Empty cells come last either way."""
+        """Sort the rows. Empty cells come last either way."""
         if self.values:
             values = self.values(rated, rows)
             is_empty = np.isnan(values)
@@ -58,10 +58,6 @@ class TableColumn:
 def _by_rating(rated: RatedGraph, rows: Rows) -> np.ndarray:
     letter, digit = rated.ratings.letter[rows], rated.ratings.digit[rows]
     return np.asarray(np.where(digit > 0, digit, 7) * 10 + np.where(letter > 0, letter, 7))
-
-
-def _status(rated: RatedGraph, node: int) -> str:
-    return rated.graph.standing(node)
 
 
 def _by_status(rated: RatedGraph, rows: Rows) -> np.ndarray:
@@ -106,7 +102,7 @@ _BEFORE_OWN = (
     TableColumn("Sources", 136, _sources, field="source"),
 )
 _AFTER_OWN = (
-    TableColumn("Status", 84, _status, _by_status),
+    TableColumn("Status", 84, lambda rated, node: rated.graph.standing(node), _by_status),
     TableColumn(
         "Kind", 92, lambda r, n: kind_word(r.graph.kind(n)), lambda r, rows: r.graph.nodes.kind[rows]
     ),
@@ -117,9 +113,15 @@ _AFTER_OWN = (
 COLUMNS = (*_BEFORE_OWN, *_AFTER_OWN)
 
 
-def with_own_columns(own: Mapping[str, Mapping[str, str]]) -> list[TableColumn]:
-    """Headings are stored in lower case, so none has the title of one of ours."""
-    return [*_BEFORE_OWN, *(_own(heading, cells) for heading, cells in own.items()), *_AFTER_OWN]
+@lru_cache(maxsize=1)
+def constant_titles(rated: RatedGraph, columns: tuple[TableColumn, ...]) -> set[str]:
+    """Name the columns that say the same on every row. Finding that out reads every one of their cells."""
+    return {each.title for each in columns if each is not TEXT and not each.varies(rated)}
+
+
+def with_own_columns(own: Mapping[str, Mapping[str, str]]) -> tuple[TableColumn, ...]:
+    """Add the user's columns. Their headings are stored in lower case, so none has one of our titles."""
+    return (*_BEFORE_OWN, *(_own(heading, cells) for heading, cells in own.items()), *_AFTER_OWN)
 
 
 def _own(heading: str, cells: Mapping[str, str]) -> TableColumn:

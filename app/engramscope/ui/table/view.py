@@ -1,8 +1,9 @@
 """The nodes that are shown, as a sortable table. It shares its selection and filters with the canvas."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,11 @@ from PySide6.QtCore import (
     QEvent,
     QItemSelection,
     QItemSelectionModel,
-    QPoint,
     QRectF,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QMenu,
@@ -29,14 +29,19 @@ from PySide6.QtWidgets import (
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.relevance import LEAST_LIKENESS
+from engramscope.atomic_files import write_whole
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import Cancelled, UserError
+from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import Family
-from engramscope.memory.wording import one_line
+from engramscope.memory.wording import counted, one_line
+from engramscope.ui.commands import INTERNAL, KEYS_ONLY, Command
 from engramscope.ui.session.session import Session
-from engramscope.ui.table.columns import COLUMNS, RATING, TEXT, TableColumn, with_own_columns
+from engramscope.ui.shell.workbench import Pane, Workbench
+from engramscope.ui.table.columns import COLUMNS, RATING, TEXT, TableColumn, constant_titles, with_own_columns
 from engramscope.ui.theme import icon, theme
 from engramscope.ui.widgets.basics import literal, named, set_role, tooltip
+from engramscope.ui.widgets.dialogs import choose_file_to_save
 from engramscope.ui.widgets.lists import NO_PARENT, Index, paint_advice
 from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
 from engramscope.ui.widgets.wrapped_text import WrappedText
@@ -46,7 +51,7 @@ MOST_RANGES = 2000
 """Qt's selection slows with every range, so beyond this only the first are marked."""
 _PADDING = 7
 _TEXT_SHARE, _LEAST_TEXT_SHARE = 0.44, 0.33
-"""Of the width. The text yields the difference only to the user's own columns."""
+"""These are shares of the width. The text yields the difference only to the user's own columns."""
 _NARROW = 290
 """A text column of fewer pixels gets a third line."""
 
@@ -82,7 +87,7 @@ class NodeTableModel(QAbstractTableModel):
         return self.columns[index.column()].text(self.rated, int(self.nodes[index.row()]))
 
     def hit_elsewhere(self, index: Index) -> str:
-        """Where the search found the node, if that was not in its text."""
+        """Say where the search found the node, if that was not in its text."""
         if self.columns[index.column()] is not TEXT:
             return ""
         return " · ".join(map(str, self.query.hits_elsewhere(self.rated, int(self.nodes[index.row()]))))
@@ -108,16 +113,14 @@ class _CellPainter(QStyledItemDelegate):
         colour = theme().text if column is TEXT and not model.rated.graph.retired[node] else theme().muted
         left, top = cell.x() + _PADDING, cell.y() + (cell.height() - text.height) // 2
         if hit := model.hit_elsewhere(index):
-            below = WrappedText(
-                hit, option.font, cell.width() - 2 * _PADDING, model.lines - 1, model.query.sought()
-            )
+            width = cell.width() - 2 * _PADDING
+            below = WrappedText(hit, option.font, width, model.lines - 1, model.query.sought())
             top -= below.height // 2
             below.paint(painter, left, top + text.height, theme().muted)
         text.paint(painter, left, top, colour)
 
 
 class NodeTable(QTableView):
-    menu_wanted = Signal(QPoint)
     node_opened = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -127,9 +130,9 @@ class NodeTable(QTableView):
         self._sorted_by, self._is_falling = RATING.title, False
         self._own: dict[str, dict[str, str]] = {}
         self._own_read: set[str] = set()
-        self._columns: Sequence[TableColumn] = COLUMNS
-        self._varying: tuple[RatedGraph, Sequence[TableColumn], set[str]] | None = None
-        """The titles of the columns that vary, after what they were worked out from."""
+        self._columns: tuple[TableColumn, ...] = COLUMNS
+        self._constant: set[str] = set()
+        """The titles of the columns that are the same throughout."""
         self._widths: dict[str, int] = {}
         """The widths that the analyst has set, by the column's title."""
         self.listing = NodeTableModel(self)
@@ -179,7 +182,7 @@ class NodeTable(QTableView):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         chosen, shown = self._session.settings.table_columns, {each.title for each in self.listing.columns}
         for title in (each.title for each in self._columns if each is not TEXT):
-            remark = "\tthe same throughout" if self._varying and title not in self._varying[2] else ""
+            remark = "\tthe same throughout" if title in self._constant else ""
             action = menu.addAction(literal(one_line(title, 40)) + remark)
             action.setCheckable(True)
             action.setChecked(title in shown)
@@ -211,9 +214,8 @@ class NodeTable(QTableView):
         def add(found: dict[str, dict[str, str]]) -> None:
             self._own_read.update(keys)
             if found:
-                self._own = {
-                    each: self._own.get(each, {}) | found.get(each, {}) for each in self._own | found
-                }
+                for heading, cells in found.items():
+                    self._own[heading] = self._own.get(heading, {}) | cells
                 self._columns = with_own_columns(self._own)
                 self._fill()
 
@@ -229,7 +231,7 @@ class NodeTable(QTableView):
     def _fill(self) -> None:
         if not self.isVisible():
             return
-        rated, rows, columns, known = self._state.rated, self._state.shown, self._columns, self._varying
+        rated, rows, columns = self._state.rated, self._state.shown, self._columns
         query, is_falling = Query.parse(self._state.filters.search), self._is_falling
         sorting = next(each for each in columns if each.title == self._sorted_by)
         # A search by meaning puts the nearest first, unless the analyst has chosen an order.
@@ -241,15 +243,13 @@ class NodeTable(QTableView):
                 likeness = np.array([related.get(key, 0) for key in rated.graph.keys(nodes)])
                 has_words = query.mask(rated)[nodes]
                 nodes = nodes[np.argsort(-likeness - LEAST_LIKENESS * has_words, kind="stable")]
-            nodes = query.named_first(rated.graph, nodes)
-            if known and known[0] is rated and known[1] is columns:
-                return nodes, known[2]
-            return nodes, {each.title for each in columns if each is TEXT or each.varies(rated)}
+            return query.named_first(rated.graph, nodes), constant_titles(rated, columns)
 
         def show(outcome: tuple[Rows, set[str]]) -> None:
-            nodes, varying = outcome
-            self._varying, chosen = (rated, columns, varying), self._session.settings.table_columns
-            self._show(rated, nodes, [c for c in columns if chosen.get(c.title, c.title in varying)], query)
+            nodes, self._constant = outcome
+            chosen = self._session.settings.table_columns
+            shown = [each for each in columns if chosen.get(each.title, each.title not in self._constant)]
+            self._show(rated, nodes, shown, query)
 
         self._session.tasks.read("table", work, show)
 
@@ -277,15 +277,10 @@ class NodeTable(QTableView):
         columns, self._is_sizing = self.listing.columns, True
         widths = [self._widths.get(each.title, each.width) for each in columns]
         if TEXT.title not in self._widths:
-            left = zip((room - taken for taken in accumulate(widths)), columns, strict=True)
-            widths[columns.index(TEXT)] = min(
-                (
-                    rest
-                    for rest, last in left
-                    if rest >= room * (_LEAST_TEXT_SHARE if last.is_own else _TEXT_SHARE)
-                ),
-                default=room,
-            )
+            shares = [_LEAST_TEXT_SHARE if each.is_own else _TEXT_SHARE for each in columns]
+            left = zip((room - taken for taken in accumulate(widths)), shares, strict=True)
+            enough = [rest for rest, share in left if rest >= room * share]
+            widths[columns.index(TEXT)] = min(enough, default=room)
         has_hits_elsewhere = any(map(self._state.rated.other_texts.holding, self.listing.query.sought()))
         self.listing.lines = 3 if has_hits_elsewhere or widths[columns.index(TEXT)] < _NARROW else 2
         self.verticalHeader().setDefaultSectionSize(self.listing.lines * self.fontMetrics().height() + 7)
@@ -302,14 +297,10 @@ class NodeTable(QTableView):
 
     def _share_selection(self) -> None:
         if not self._is_syncing:
-            spans = (
-                self.listing.nodes[span.top() : span.bottom() + 1]
-                for span in self.selectionModel().selection().toList()
-            )
+            model, spans = self.listing, self.selectionModel().selection().toList()
+            rows = (model.nodes[span.top() : span.bottom() + 1] for span in spans)
             self._is_syncing = True
-            self._state.select(
-                [key for span in spans for key in self.listing.rated.graph.keys(span)], reveal=True
-            )
+            self._state.select([key for each in rows for key in model.rated.graph.keys(each)], reveal=True)
             self._is_syncing = False
 
     def _show_selection(self) -> None:
@@ -318,17 +309,15 @@ class NodeTable(QTableView):
             return
         graph = model.rated.graph
         chosen = graph.mask(graph.rows_of(self._state.selection))[model.nodes]
-        edges = (
-            np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)[:MOST_RANGES].tolist()
-        )
+        changes = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
+        edges = changes.reshape(-1, 2)[:MOST_RANGES].tolist()
         selection = QItemSelection()
         for first, end in edges:
             selection.select(model.index(first, 0), model.index(end - 1, len(model.columns) - 1))
         self._is_syncing = True
         if edges:
-            self.selectionModel().setCurrentIndex(
-                model.index(edges[0][0], max(0, self.columnAt(0))), QItemSelectionModel.SelectionFlag.NoUpdate
-            )
+            current = model.index(edges[0][0], max(0, self.columnAt(0)))
+            self.selectionModel().setCurrentIndex(current, QItemSelectionModel.SelectionFlag.NoUpdate)
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self._is_syncing = False
 
@@ -338,9 +327,6 @@ class NodeTable(QTableView):
         else:
             super().keyPressEvent(event)
 
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        self.menu_wanted.emit(event.globalPos())
-
     def keyboardSearch(self, text: str) -> None:
         """Letters are shortcuts here."""
 
@@ -349,3 +335,55 @@ class NodeTable(QTableView):
         if not self._state.shown.any():
             advice = self.listing.query.advice or "Change the search or the filters, or choose Show all."
             paint_advice(self.viewport(), f"Nothing matches. {advice}")
+
+
+def install_table(bench: Workbench) -> None:
+    state, table = bench.session.state, NodeTable(bench.session)
+
+    def in_table(name: str, title: str, menu: str, act: Callable[[], None]) -> Command:
+        def run() -> None:
+            bench.turn_to(table)
+            act()
+
+        return Command(name, title, menu, run)
+
+    def sorting(title: str) -> Command:
+        name = title.lower()
+        return in_table(f"sort_{name}", f"Sort the table by {name}", KEYS_ONLY, partial(table.sort_by, title))
+
+    def ask_where() -> None:
+        save = partial(_save, bench.session, table)
+        choose_file_to_save(bench, "Export the table", "claims.csv", ["CSV (*.csv)"], save)
+
+    def open_row() -> None:
+        if state.current is not None and state.graph.family(state.current) is Family.ENTITY:
+            bench.commands.run("open_dossier")
+        else:
+            bench.commands.run("graph")
+            state.select(state.selection, reveal=True)
+
+    bench.add_view(Pane("table", "Table", table, "T"))
+    bench.commands.add(
+        *(sorting(each.title) for each in COLUMNS),
+        in_table("table_columns", "Choose the table's columns", KEYS_ONLY, table.choose_columns),
+        in_table("show_results", "Go to the first result", INTERNAL, table.start_at_the_top),
+        Command("export_table", "Export the table…", "File/use", ask_where),
+    )
+    bench.offer_context_menu(table)
+    table.node_opened.connect(open_row)
+
+
+def _save(session: Session, table: NodeTable, path: Path) -> None:
+    rated = session.state.rated
+    rows: Rows = np.flatnonzero(session.state.shown)
+    if table.isVisible():  # Out of sight, it does not keep up with the filters.
+        rated, rows = table.listing.rated, table.listing.nodes
+
+    def work(progress: Progress) -> str:
+        from engramscope.workspace.exports.claims_table import claims_table  # Loads all of `wiki`.
+
+        claims = claims_table(session.workspace, rated, rows, progress=progress)
+        write_whole(path, claims.text.encode())
+        return f"Saved {counted(claims.claims, 'claim')} to {path}. {claims.left_out}".strip()
+
+    session.tasks.read("table export", work, session.told.emit, stage="Saving the table")

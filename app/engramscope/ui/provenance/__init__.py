@@ -1,1 +1,0 @@
-"""The layered diagram of where a node comes from."""

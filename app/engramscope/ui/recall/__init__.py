@@ -1,1 +1,0 @@
-"""The view that shows what an agent would be told."""
