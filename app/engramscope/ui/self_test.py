@@ -22,8 +22,8 @@ from engramscope.memory.wording import counted
 from engramscope.ui.canvas.raster import render
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.correcting.dialog import CorrectionDialog
+from engramscope.ui.exporting.commands import save_report
 from engramscope.ui.exporting.dialog import ExportDialog
-from engramscope.ui.exporting.report import save_report
 from engramscope.ui.shell.bug_report import BugReporter
 from engramscope.ui.shell.window import Window
 from engramscope.ui.shell.workbench import Workbench

@@ -20,9 +20,10 @@ from engramscope.ui.widgets.basics import (
     button,
     checkbox,
     column,
-    label,
+    default_button,
     linked_section,
     named,
+    notice,
     paragraph,
     row,
     say,
@@ -80,12 +81,10 @@ class ConnectDialog(Dialog):
         self.keyring_note = paragraph(" ", "muted")
         options = column(self.read_only, self.save, self.keyring_note, margins=(0, 6, 0, 0))
         self.form = ConnectionForm(self._list_databases, options)
-        self.outcome = paragraph(role="error", selectable=True)
+        self.outcome = notice("error")
         self.test_button = button("Test connection", self._test)
-        self.cancel_button = button("Cancel", self._stop_or_close)
-        self.connect_button = button(purpose.verb, self._connect, "primary")
-        self.connect_button.setDefault(True)
-        self._lay_out()
+        self.connect_button = default_button(purpose.verb, self._connect)
+        self._arrange()
         self.saved.chosen.connect(self._use_saved)
         self.saved.entered.connect(self.connect_button.click)
         self.form.edited.connect(self._follow_edit)
@@ -172,7 +171,7 @@ class ConnectDialog(Dialog):
         )
         self._show_whether_busy()
 
-    def _stop_or_close(self) -> None:
+    def cancel(self) -> None:
         if task := self._attempt or self._errand:
             self._tasks.cancel(task)
         else:
@@ -208,7 +207,7 @@ class ConnectDialog(Dialog):
         set_role(self.outcome, role)
         say(self.outcome, text)
 
-    def _lay_out(self) -> None:
+    def _arrange(self) -> None:
         purpose = self._purpose
         from_file = button(
             "Fill in from Aura's credentials file…",
@@ -221,21 +220,10 @@ class ConnectDialog(Dialog):
         self.form.setMinimumWidth(_FORM_WIDTH)
         self.keyring_note.setContentsMargins(20, 0, 0, 0)
         fields = column(row(None, from_file), self.form, None, self.outcome)
-        middle = row(self.saved, fields, spacing=16)
-        middle.setStretch(1, 1)
-        buttons = row(
-            self.test_button,
-            Activity(self._tasks, can_cancel=False),
-            None,
-            self.cancel_button,
-            self.connect_button,
-        )
-        heading = column(label(purpose.title, "headline"), paragraph(purpose.detail, "muted"), spacing=2)
-        layout = column(heading, middle, buttons, spacing=12, margins=16)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        middle = row(self.saved, fields, grow=fields, spacing=16, margins=(0, 4, 0, 0))
+        beside = [self.test_button, Activity(self._tasks, can_cancel=False)]
+        self.lay_out(middle, beside=beside, buttons=[self.connect_button], grow=middle, advice=purpose.detail)
         self.read_only.setVisible(not purpose.wants_empty)
-        self.outcome.hide()
         # Room for an answer, so that the buttons do not move when one comes.
         self.resize(self.sizeHint().grownBy(QMargins(0, 0, 0, _OUTCOME_LINES * self.fontMetrics().height())))
 
@@ -247,8 +235,7 @@ class SavedList(QWidget):
     def __init__(self, forget: Callable[[SavedConnection], object]) -> None:
         super().__init__()
         self.all: list[SavedConnection] = []
-        self.lines = LineList("Saved connections")
-        set_role(self.lines, "boxed")
+        self.lines = LineList("Saved connections", role="boxed")
         self.forget_button = button("Forget", lambda: self.current and forget(self.current), "link")
         named(self.forget_button, "Forget this connection and its password")
         heading = linked_section("Saved", self.forget_button)

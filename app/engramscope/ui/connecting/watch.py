@@ -87,9 +87,7 @@ class LostBanner(QFrame):
         self.retry_button = button("Try now", watch.try_now)
         self.login_button = button("Log in again…", connect_again)
         words = column(self.headline, self.cause, spacing=1)
-        layout = row(words, self.retry_button, self.login_button, margins=(12, 6, 12, 6))
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(row(words, self.retry_button, self.login_button, grow=words, margins=(12, 6, 12, 6)))
         watch.changed.connect(self._update)
         self.hide()
 

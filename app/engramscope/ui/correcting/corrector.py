@@ -23,7 +23,9 @@ from engramscope.ui.shell.workbench import Workbench
 from engramscope.workspace.enforcement import unforgotten_requests
 from engramscope.workspace.receipts import Receipt
 
-DIALOG_HEIGHT = 620
+_HEIGHT, _WIDTH = 620, 470
+_PICKING_WIDTH = 640
+"""A list of claims to choose from needs this much room to be read."""
 
 
 class Corrector(QObject):
@@ -98,8 +100,9 @@ class Corrector(QObject):
         dialog.previewed.connect(lambda: self.previewed.emit(dialog))
         # Over the inspector, so that the canvas can show what will change.
         owner = self._owner
-        dialog.resize(proposal.width, min(DIALOG_HEIGHT, owner.height() - 30))
-        dialog.move(owner.mapToGlobal(QPoint(owner.width() - proposal.width - 10, 10)))
+        width = max(_PICKING_WIDTH if proposal.form.grows else _WIDTH, dialog.minimumSizeHint().width())
+        dialog.resize(width, min(_HEIGHT, owner.height() - 30))
+        dialog.move(owner.mapToGlobal(QPoint(owner.width() - width - 10, 10)))
         dialog.open()
         return dialog
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -14,70 +14,42 @@ from engramscope.corrections.restatements import newly_forgotten
 from engramscope.engines.protocol import Stale
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
+from engramscope.memory.wording import counted
 from engramscope.ui.correcting.effects_list import EffectsList, tally
 from engramscope.ui.correcting.leftovers import LeftoverEditor
 from engramscope.ui.correcting.proposal import Proposal
 from engramscope.ui.session.session import Session
-from engramscope.ui.tasks import Task
 from engramscope.ui.widgets.activity import Activity
-from engramscope.ui.widgets.basics import button, column, label, paragraph, row, say, section, set_role
-from engramscope.ui.widgets.dialogs import Dialog
+from engramscope.ui.widgets.basics import default_button, label, notice, row, say, section, set_role
+from engramscope.ui.widgets.dialogs import TaskDialog
 from engramscope.ui.widgets.form import Values
 from engramscope.workspace.files.working_copies import title_of
 from engramscope.workspace.receipts import Receipt
 
-_TYPING_MILLISECONDS = 120
 _ABOUT_THE_AGENT = re.compile(r", and the agent [^.]*")
 """No agent reads a working copy, so the advice for one goes without this clause."""
 _STAND_IN_REASON = "(to be given)"
-Offers = dict[str, tuple[str, Sequence[str]]]
 
 
-class CorrectionDialog(Dialog):
+class CorrectionDialog(TaskDialog):
     previewed = Signal()
+    typing_milliseconds = 120
 
     def __init__(self, session: Session, proposal: Proposal, parent: QWidget) -> None:
-        super().__init__(proposal.verb, parent)
+        super().__init__(proposal.verb, session.tasks, parent)
         self._session, self._proposal, self.form = session, proposal, proposal.form
         self.preview: Preview | None = None
         """It is None whenever the fields have changed since it was made."""
         self._confirmed_early = False
-        self._writing: Task | None = None
-        self.effects = EffectsList()
-        self.tally = paragraph(role="strong")
-        self.skipped, self.warning, self.problem = (
-            paragraph(role="muted"),
-            paragraph(role="warning"),
-            paragraph(role="error"),
-        )
-        self.leftovers = LeftoverEditor()
+        self.effects, self.leftovers = EffectsList(), LeftoverEditor()
+        self.tally, self.skipped, self.warning = notice("strong"), notice("muted"), notice("warning")
         self.options = {
             "restatements": QCheckBox("Also retract what repeats its words"),
             "citing": QCheckBox(),
         }
         self._lacking = label(role="muted")
-        self.confirm_button = button(proposal.verb, self._confirm, "primary")
-        self.confirm_button.setDefault(True)
-        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
-        self._typing.timeout.connect(self._plan)
-        self._lay_out()
-        self.form.changed.connect(self._edited)
-        self.leftovers.changed.connect(self._edited)
-        for option in self.options.values():
-            option.toggled.connect(self._edited)
-            # A click must not take the keys from the reason, whose first space would untick the box.
-            option.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        QShortcut(QKeySequence("Ctrl+Return"), self, self.confirm_button.click)
-        self.finished.connect(self._tidy_up)
-        self.form.prepare(session.tasks)
-        self._plan()
-
-    def _lay_out(self) -> None:
-        proposal = self._proposal
-        advice = _ABOUT_THE_AGENT.sub("", proposal.advice) if self._session.is_a_copy else proposal.advice
-        layout = column(
-            paragraph(f"{proposal.verb} {proposal.subject}", "headline"),
-            paragraph(advice, "muted"),
+        self.confirm_button = default_button(proposal.verb, self._confirm)
+        self.lay_out(
             self.form,
             section("What will change"),
             self.tally,
@@ -87,18 +59,27 @@ class CorrectionDialog(Dialog):
             self.leftovers,
             *self.options.values(),
             self.problem,
-            row(Activity(self._session.tasks, can_cancel=False), None),
-            row(self._lacking, None, button("Cancel", self.reject), self.confirm_button),
-            spacing=7,
-            margins=16,
+            row(Activity(session.tasks, can_cancel=False), None),
+            beside=[self._lacking],
+            buttons=[self.confirm_button],
+            grow=self.form if self.form.grows else self.effects,
+            headline=f"{proposal.verb} {proposal.subject}",
+            advice=_ABOUT_THE_AGENT.sub("", proposal.advice) if session.is_a_copy else proposal.advice,
         )
-        layout.setStretchFactor(self.form if self.form.grows else self.effects, 1)
         if self.form.grows:
             self.effects.setFixedHeight(self.effects.minimumHeight() + 2)
-        self.setLayout(layout)
-        for widget in (self.tally, self.skipped, self.warning, self.problem, *self.options.values()):
-            widget.hide()
         next(iter(self.form.fields.values()), self.confirm_button).setFocus()
+        self.form.changed.connect(self._edited)
+        self.leftovers.changed.connect(self._edited)
+        for option in self.options.values():
+            option.hide()
+            option.toggled.connect(self._edited)
+            # A click must not take the keys from the reason, whose first space would untick the box.
+            option.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        QShortcut(QKeySequence("Ctrl+Return"), self, self.confirm_button.click)
+        self.finished.connect(lambda: session.state.set_highlight(()))
+        self.form.prepare(session.tasks)
+        self.plan()
 
     @property
     def _values(self) -> Values:
@@ -107,18 +88,17 @@ class CorrectionDialog(Dialog):
 
     def _edited(self) -> None:
         self.preview, self._confirmed_early = None, False
-        self._session.tasks.drop("preview")
-        self._show_readiness(is_possible=True)
-        self._typing.start()
+        self._show_readiness()
+        self.plan_after_typing()
 
-    def _show_readiness(self, *, is_possible: bool) -> None:
+    def _show_readiness(self) -> None:
         lacking = next(iter(self.form.lacking.values()), "")
         self._lacking.setText(lacking and f"{lacking} to go on.")
-        self.confirm_button.setEnabled(is_possible and not lacking and not self._writing)
+        self.confirm_button.setEnabled(not lacking and not self.writing)
 
-    def _plan(self, after_failure: UserError | None = None) -> None:
-        self._typing.stop()
-        self._show_readiness(is_possible=True)
+    def plan(self, after_failure: UserError | None = None) -> None:
+        self.stop_reading()
+        self._show_readiness()
         if self.form.lacking.keys() - {"reason"}:
             self._show_nothing("The changes will show here.")
             return
@@ -126,33 +106,31 @@ class CorrectionDialog(Dialog):
         values = {"reason": _STAND_IN_REASON, **self._values} if self.form.lacking else self._values
         proposal, workspace = self._proposal, self._session.workspace
 
-        def work(progress: Progress) -> tuple[Preview, str, str | None, Offers]:
+        def work(progress: Progress) -> tuple[Preview, str, int]:
             preview = proposal.plan(workspace, values, progress)
             extent = f"{proposal.extent(values)}\n" if proposal.extent else ""
-            offers = proposal.offers(values) if proposal.offers else {}
-            warning = " ".join(filter(None, [preview.warning, preview.restatement_warning]))
-            return preview, extent + tally(preview), warning, offers
+            return preview, extent + tally(preview), proposal.count_citing()
 
-        def show(outcome: tuple[Preview, str, str | None, Offers]) -> None:
+        def show(outcome: tuple[Preview, str, int]) -> None:
             say(
                 self.problem, f"{after_failure} The list above is the fresh preview." if after_failure else ""
             )
             self._show(*outcome)
 
-        self._session.tasks.read("preview", work, show, self._refuse, "Working out the changes")
+        self.read(work, show, "Working out the changes")
 
-    def _show(self, preview: Preview, summary: str, warning: str | None, offers: Offers) -> None:
+    def _show(self, preview: Preview, summary: str, citing: int) -> None:
         refusals = preview.refusals
-        for name, (sentence, keys) in offers.items():
-            self.options[name].setText(sentence)
-            self.options[name].setVisible(bool(keys))
+        sources = counted(citing, "source that cites", "sources that cite")
+        self.options["citing"].setText(f"Also retract {sources} it")
+        self.options["citing"].setVisible(bool(citing))
         # Once it is ticked, the preview has no restatements left to offer.
         forgets = bool(newly_forgotten(preview.changeset.changes))
         is_taken = forgets and "restatements" in self._values
         can_take = self._proposal.can_forget and any(each.can_withhold for each in preview.restatements)
         self.options["restatements"].setVisible(is_taken or can_take)
         if refusals and len(refusals) == len(preview.results):
-            self._refuse(UserError(refusals[0].message))
+            self.show_failure(UserError(refusals[0].message))
             return
         shown, fresh = self.effects, preview.changeset.forecast.writes
         as_seen = (
@@ -161,15 +139,13 @@ class CorrectionDialog(Dialog):
         self.preview = preview
         self.effects.show_effects(preview.effects, "No status or rating changes.", fresh)
         say(self.tally, summary)
-        say(
-            self.skipped,
-            f"{len(refusals):,} left out. {refusals[0].message}" if refusals else "",
-        )
+        say(self.skipped, f"{len(refusals):,} left out. {refusals[0].message}" if refusals else "")
         caveat = self._copy_caveat()
         is_all_forgotten = forgets and not (
             caveat or preview.restatements or preview.changeset.forecast.uncleared
         )
         set_role(self.warning, "muted" if is_all_forgotten or self._session.followed_file else "warning")
+        warning = " ".join(filter(None, [preview.warning, preview.restatement_warning]))
         say(self.warning, caveat if self._session.is_a_copy else warning)
         if self._proposal.can_forget or self._proposal.only_rewrites:
             self.leftovers.offer(preview.changeset.forecast.leftovers)
@@ -198,18 +174,18 @@ class CorrectionDialog(Dialog):
             widget.hide()
         self._session.state.set_highlight(())
 
-    def _refuse(self, error: UserError) -> None:
+    def show_failure(self, error: UserError) -> None:
         self._show_nothing("Nothing.")
         say(self.problem, str(error))
 
     def _confirm(self) -> None:
-        if self._writing or self.form.lacking:
+        if self.writing or self.form.lacking:
             return
         if self.preview is None:
             self._confirmed_early = bool(self.tally.isVisibleTo(self))
-            self._plan()
+            self.plan()
             return
-        self._writing = self._session.commit(self.preview, self._written, self._not_written)
+        self.writing = self._session.commit(self.preview, self._written, self._not_written)
         self._lock(True)
 
     def _lock(self, is_writing: bool) -> None:
@@ -217,31 +193,20 @@ class CorrectionDialog(Dialog):
             widget.setEnabled(not is_writing)
 
     def _written(self, receipt: Receipt) -> None:
-        self._writing = None
+        self.writing = None
         self.accept()
 
     def _not_written(self, error: UserError) -> None:
-        self._writing = None
+        self.writing = None
         self._lock(False)
         if isinstance(error, Stale):
             self.preview = None
-            self._plan(after_failure=error)
+            self.plan(after_failure=error)
         else:
             # The same preview stays, so that trying again can never apply the step twice.
             say(self.problem, str(error))
             if isinstance(error, Cancelled):
                 self.confirm_button.setFocus()
-
-    def reject(self) -> None:
-        if self._writing:
-            self._session.tasks.cancel(self._writing)
-        else:
-            super().reject()
-
-    def _tidy_up(self) -> None:
-        self._typing.stop()
-        self._session.tasks.drop("preview")
-        self._session.state.set_highlight(())
 
 
 def _gist(effects: Sequence[Effect]) -> list[tuple[str, str, str]]:

@@ -8,7 +8,6 @@ from engramscope.corrections.effects import FORGOTTEN, WITHHELD, Effect, link_ef
 from engramscope.corrections.forecast import OWN_RECORD, PASSAGE_KIND, Write
 from engramscope.corrections.preview import Preview
 from engramscope.memory.wording import counted
-from engramscope.ui.widgets.basics import set_role
 from engramscope.ui.widgets.lists import Line, LineList
 
 _COUNTED_REMARKS = {
@@ -50,10 +49,9 @@ def tallied(preview: Preview) -> list[str]:
 
 class EffectsList(LineList):
     def __init__(self) -> None:
-        super().__init__("What will change")
+        super().__init__("What will change", role="boxed")
         self.effects: list[Effect] = []
         self.writes: Sequence[Write] = ()
-        set_role(self, "boxed")
         self.setMinimumHeight(self.row_height * 2)
 
     def show_effects(self, effects: list[Effect], when_empty: str = "", writes: Sequence[Write] = ()) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, QTimer, QUrl
+from PySide6.QtCore import QSignalBlocker, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 from shiboken6 import isValid
@@ -27,27 +27,19 @@ from engramscope.operations.erase import (
 from engramscope.review.checks.secrets import secrets_of
 from engramscope.ui.commands import Command
 from engramscope.ui.shell.workbench import Workbench
-from engramscope.ui.widgets.basics import (
-    button,
-    checkbox,
-    column,
-    label,
-    named,
-    paragraph,
-    row,
-    say,
-    set_role,
-)
+from engramscope.ui.widgets.basics import button, checkbox, label, named, notice, paragraph, say
 from engramscope.ui.widgets.dialogs import WritingDialog
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.erasing import erase, write_receipt
 from engramscope.workspace.workspace import Workspace
 
-_TASK, _TYPING_MILLISECONDS, _MOST_SEARCHED = "erasure", 400, 50
+_MOST_SEARCHED = 50
 _EDITABLE = (TEXT, PASSAGE_TO_CHECK)
 
 
 class EraseDialog(WritingDialog):
+    typing_milliseconds = 400
+
     def __init__(self, bench: Workbench, keys: Sequence[str], credentials: Sequence[str]) -> None:
         super().__init__("Erase", bench.session.tasks, bench)
         self._bench, self._session, self._keys, self._credentials = bench, bench.session, keys, credentials
@@ -55,16 +47,13 @@ class EraseDialog(WritingDialog):
         self._places: list[Place] = []
         self._edits: dict[str, str] = {}
         self._build()
-        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
-        self._typing.timeout.connect(self._plan)
         for changed in (self.nodes.toggled, self.credentials.toggled, self.text.textChanged):
             changed.connect(self._start_afresh)
         self.confirmation.textChanged.connect(self._allow)
         self.confirmation.returnPressed.connect(self.erase_button.click)
         self.places.moved_to.connect(self._show_place)
         self.passage.textChanged.connect(self._take_edit)
-        self.finished.connect(lambda: self._tasks.drop(_TASK))
-        self._plan()
+        self.plan()
 
     def _build(self) -> None:
         graph, keys, found = self._session.state.graph, self._keys, self._credentials
@@ -81,9 +70,7 @@ class EraseDialog(WritingDialog):
             f"Erase the selection's {counted(len(found), 'secret')} everywhere", bool(found)
         )
         self.text = named(QLineEdit(placeholderText="A text to erase wherever it stands"), "Text to erase")
-        self.summary, self.problem = paragraph(role="strong"), paragraph(role="error")
-        self.places = LineList("Places")
-        set_role(self.places, "boxed")
+        self.summary, self.places = notice("strong"), LineList("Places", role="boxed")
         self.hint = label("As it will read. Edit it if it says the same in other words.", "muted")
         self.passage = named(QPlainTextEdit(tabChangesFocus=True), "The passage as it will read")
         self.passage.setFixedHeight(self.passage.fontMetrics().height() * 4 + 16)
@@ -93,20 +80,15 @@ class EraseDialog(WritingDialog):
         )
         self.confirmation.setMinimumWidth(200)
         self.erase_button = button("Erase for good", self._erase, "primary")
-        layout = column(
-            paragraph("Erase for good", "headline"),
-            paragraph(
-                "This cannot be undone. What is merely false should be retracted.",
-                "warning",
-            ),
+        self.lay_out(
+            paragraph("This cannot be undone. What is merely false should be retracted.", "warning"),
             *(self.nodes, self.credentials, self.text, self.summary, self.places, self.hint, self.passage),
             *(self.problem, self.reason),
-            row(self.confirmation, None, button("Cancel", self.reject), self.erase_button),
-            spacing=8,
-            margins=16,
+            beside=[self.confirmation],
+            buttons=[self.erase_button],
+            grow=self.places,
+            headline="Erase for good",
         )
-        layout.setStretchFactor(self.places, 1)
-        self.setLayout(layout)
         self.nodes.setVisible(bool(keys))
         self.credentials.setVisible(bool(found))
         self.resize(640, min(660, self._bench.height() - 30))
@@ -124,24 +106,17 @@ class EraseDialog(WritingDialog):
 
     def _outdate(self) -> None:
         self.preview = None
-        self._tasks.drop(_TASK)
         self._allow()
-        self._typing.start()
+        self.plan_after_typing()
 
-    def _plan(self) -> None:
+    def plan(self) -> None:
         request, store = self._request(), self._session.workspace.store
         say(self.problem, "")
         self._allow()
         if not self._edits:
             self._list([], "Searching…" if request.ids or request.texts else "Type the text to erase.")
         if request.ids or request.texts:
-            self._tasks.read(
-                _TASK,
-                lambda progress: plan_erasure(store, request, progress),
-                self._show,
-                self._fail,
-                "Searching",
-            )
+            self.read(lambda progress: plan_erasure(store, request, progress), self._show, "Searching")
 
     def _show(self, preview: ErasurePreview) -> None:
         self.preview = preview
@@ -195,19 +170,18 @@ class EraseDialog(WritingDialog):
             receipt = erase(workspace.store, preview, workspace.author, reason, progress)
             return receipt, write_receipt(workspace.store, receipt)
 
-        self.writing = self._tasks.write(work, self._finish, self._refused, "Erasing")
+        self.write(work, self._finish, self._refused, "Erasing")
         self._allow()
 
-    def _fail(self, error: UserError) -> None:
+    def show_failure(self, error: UserError) -> None:
         self._list([], "")
         say(self.problem, str(error))
 
     def _refused(self, error: UserError) -> None:
-        if isValid(self):
-            self.writing, self.preview = None, None
-            self.confirmation.clear()
-            self._plan()
-            say(self.problem, str(error))
+        self.preview = None
+        self.confirmation.clear()
+        self.plan()
+        say(self.problem, str(error))
 
     def _finish(self, done: tuple[ErasureReceipt, Path]) -> None:
         (receipt, page), bench = done, self._bench
@@ -245,7 +219,7 @@ def install_erasing(bench: Workbench) -> None:
     def start() -> None:
         rated, keys = session.state.rated, session.state.graph.keys(session.state.selected_rows)
         session.tasks.read(
-            _TASK,
+            "secrets to erase",
             lambda _: _secrets_in(session.workspace, rated, keys[:_MOST_SEARCHED]),
             lambda credentials: EraseDialog(bench, keys, credentials).open(),
         )

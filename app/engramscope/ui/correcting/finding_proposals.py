@@ -14,14 +14,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted
-from engramscope.ui.correcting.proposal import (
-    PICKING_WIDTH,
-    Proposal,
-    in_menu,
-    request,
-    requesting,
-    with_reason,
-)
+from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, with_reason
 from engramscope.ui.correcting.status_proposals import subject_of
 from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.enforcement import plan_enforcement
@@ -50,7 +43,7 @@ def supersede(rated: RatedGraph, rows: Rows) -> Proposal:
         "Choose the claim that takes its place, if one does."
     )
     subject = subject_of(rated, np.array([old]))
-    return Proposal("Supersede", subject, advice, plan, with_reason(form), width=PICKING_WIDTH)
+    return Proposal("Supersede", subject, advice, plan, with_reason(form))
 
 
 @in_menu("Merge claims…", "status")
@@ -66,9 +59,7 @@ def merge_claims(rated: RatedGraph, rows: Rows) -> Proposal:
     plan = requesting(
         lambda values: [request(kept, "merge_claims", values, merge_with=copies or [values["copy"]])]
     )
-    return Proposal(
-        "Merge", subject, f"It {_MERGING}", plan, with_reason(form, required=False), width=PICKING_WIDTH
-    )
+    return Proposal("Merge", subject, f"It {_MERGING}", plan, with_reason(form, required=False))
 
 
 def merge_repeats(groups: Sequence[Sequence[str]]) -> Proposal:

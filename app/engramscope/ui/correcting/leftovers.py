@@ -23,15 +23,14 @@ class LeftoverEditor(QWidget):
         super().__init__()
         self._leftovers: list[Leftover] = []
         self._edits: dict[str, tuple[Leftover, str]] = {}
-        self.choice = named(Dropdown(), "Passage")
+        self.choice = Dropdown("Passage")
         self.choice.setSizeAdjustPolicy(Dropdown.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.text = named(QPlainTextEdit(tabChangesFocus=True, placeholderText="Blanked."), "Its text")
         self.text.setFixedHeight(self.text.fontMetrics().height() * _LINES + 16)
         self.place = label(role="muted")
         self.blank_button = button("Blank it", self.text.clear, "link")
         self.reset_button = button("Leave as it was", self._reset, "link")
-        top = row(self.choice, self.place, spacing=8)
-        top.setStretch(0, 1)
+        top = row(self.choice, self.place, grow=self.choice, spacing=8)
         self.setLayout(column(top, self.text, row(self.blank_button, self.reset_button, None), spacing=4))
         self.choice.currentIndexChanged.connect(self._show_chosen)
         self.text.textChanged.connect(self._take_edit)
@@ -49,10 +48,7 @@ class LeftoverEditor(QWidget):
             return
         chosen, self._leftovers = self.choice.currentData(), wanted
         with QSignalBlocker(self.choice):
-            self.choice.clear()
-            for leftover in wanted:
-                self.choice.addItem(self._title(leftover), leftover.passage)
-            self.choice.setCurrentIndex(max(0, self.choice.findData(chosen)))
+            self.choice.fill([(self._title(each), each.passage) for each in wanted], chosen)
         self._show_chosen()
 
     def _title(self, leftover: Leftover) -> str:

@@ -13,8 +13,6 @@ from engramscope.memory.progress import Progress
 from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.workspace import Workspace
 
-PICKING_WIDTH = 640
-"""For a dialog with a list of claims to choose from, which need the room to be read."""
 Planner = Callable[[Workspace, Values, Progress], Preview]
 
 
@@ -28,13 +26,12 @@ class Proposal:
     form: Form = field(default_factory=Form)
     can_forget: bool = False
     """It may make the agent forget, so the dialog offers whatever would still repeat the words."""
-    offers: Callable[[Values], dict[str, tuple[str, Sequence[str]]]] | None = None
-    """What else the step could take in: a sentence and the keys, by the name of the value that asks."""
+    count_citing: Callable[[], int] = lambda: 0
+    """It counts the sources that the value `citing` would retract too, and runs in the background."""
     only_rewrites: bool = False
     """It makes the agent forget nothing more, but takes the edits of passages all the same."""
     extent: Callable[[Values], str] | None = None
     """A line to go above the count of changes. Runs in the background."""
-    width: int = 470
 
 
 Propose = Callable[[RatedGraph, Rows], Proposal]

@@ -10,14 +10,7 @@ from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.ui.correcting.link_shares import LinkShares, NewNames
-from engramscope.ui.correcting.proposal import (
-    PICKING_WIDTH,
-    Proposal,
-    in_menu,
-    request,
-    requesting,
-    with_reason,
-)
+from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, with_reason
 from engramscope.ui.correcting.status_proposals import subject_of
 from engramscope.ui.widgets.basics import checkbox
 from engramscope.ui.widgets.form import Form, Values
@@ -43,7 +36,7 @@ def _paired(
     form.node(name, title, rated, among & ~graph.mask([first]), first, other, wanted="Choose the other one")
     plan = requesting(lambda values: [request(graph.key(first), action, values, name)])
     form = with_reason(form, required=False)
-    return Proposal(verb, lead + subject_of(rated, rows[:1]), advice, plan, form, width=PICKING_WIDTH)
+    return Proposal(verb, lead + subject_of(rated, rows[:1]), advice, plan, form)
 
 
 @in_menu("Mark as contradicting…", "detail", "X", most=2)
@@ -97,14 +90,13 @@ def split_entity(rated: RatedGraph, rows: Rows) -> Proposal:
         return list(names.names.values()) if shares.is_named else []
 
     form.add("split_into", "Into", names, read_names, "Name the new subjects")
-    form.add("links", "Links go to", shares, shares.assignment)
-    form.give_room("links")
+    form.add("links", "Links go to", shares, shares.assignment, grows=True)
     plan = requesting(
         lambda values: [request(rated.graph.key(rows[0]), "split_entity", values, "split_into", "links")]
     )
     advice = "Give new names or existing ones. Select lines, and press the number of the one that takes them."
     form = with_reason(form, required=False)
-    return Proposal("Split", subject_of(rated, rows[:1]), advice, plan, form, width=PICKING_WIDTH)
+    return Proposal("Split", subject_of(rated, rows[:1]), advice, plan, form)
 
 
 @in_menu("Move to another subject…", "entity")
@@ -125,7 +117,7 @@ def move_claim(rated: RatedGraph, rows: Rows) -> Proposal:
     )
     advice = "Choose the subject that it is really about. It takes that name, and keeps its sources."
     form = with_reason(form, required=False)
-    return Proposal("Move", subject_of(rated, rows), advice, plan, form, width=PICKING_WIDTH)
+    return Proposal("Move", subject_of(rated, rows), advice, plan, form)
 
 
 @in_menu("Rename…", "entity", "F2", most=1)
@@ -142,9 +134,7 @@ def rename_entity(rated: RatedGraph, rows: Rows) -> Proposal:
 
     advice = "Its links stay, and so does the text of its claims."
     form = with_reason(form, required=False)
-    return Proposal(
-        "Rename", subject_of(rated, rows), advice, requesting(requests), form, width=PICKING_WIDTH
-    )
+    return Proposal("Rename", subject_of(rated, rows), advice, requesting(requests), form)
 
 
 @in_menu("Reclassify…", "detail", most=1)

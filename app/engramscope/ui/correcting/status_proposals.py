@@ -1,6 +1,5 @@
 """Corrections that apply to any number of nodes at once."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -89,17 +88,14 @@ def retract(rated: RatedGraph, rows: Rows) -> Proposal:
     def citing() -> Rows:
         return citing_sources(graph, rows)
 
-    def offers(values: Values) -> dict[str, tuple[str, Sequence[str]]]:
-        sources = counted(len(citing()), "source that cites", "sources that cite")
-        return {"citing": (f"Also retract {sources} it", graph.keys(citing()))}
-
     def requests(values: Values) -> list[CorrectionRequest]:
         targets = np.concatenate([rows, citing()]) if values.get("citing") else rows
         return [request(key, "retract", values) for key in _top_down(rated, targets)]
 
     advice = "It stops counting, and the agent forgets it. You can still read it here, and undo this."
+    subject, plan = subject_of(rated, rows), requesting(requests)
     return Proposal(
-        "Retract", subject_of(rated, rows), advice, requesting(requests), with_reason(), True, offers
+        "Retract", subject, advice, plan, with_reason(), can_forget=True, count_citing=lambda: len(citing())
     )
 
 

@@ -1,1 +1,1 @@
-"""Exporting to Obsidian from the window."""
+"""Handing a memory over: as a vault, a report or a snapshot, or to Cognee."""

@@ -1,12 +1,13 @@
 """The export dialog: choose what goes to the vault, see the plan, then write it."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QLocale, Qt, QTimer, QUrl
+from PySide6.QtCore import QLocale, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QLayout, QLineEdit, QSpinBox, QWidget
 from shiboken6 import isValid
 
 from engramscope.memory.errors import UserError
@@ -18,8 +19,9 @@ from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import (
     button,
+    captioned,
     checkbox,
-    column,
+    default_button,
     label,
     named,
     paragraph,
@@ -36,7 +38,6 @@ from engramscope.wiki.plan import PlannedPage
 from engramscope.wiki.scrubbing import STILL_HOLDS
 from engramscope.workspace.exports.vault import plan_from_part, plan_vault
 
-_TYPING_MILLISECONDS = 250
 _STATES_BY_INTEREST = ("kept", "changed", "new", "unchanged")
 
 
@@ -47,10 +48,9 @@ class ExportDialog(WritingDialog):
         self._plan: ExportPlan | None = None
         self._listed: list[PlannedPage] = []
         self.exported: ExportResult | None = None
-        self.scope = named(Dropdown(), "What to export")
         self._scopes = possible_scopes(session)
-        for title, rows in self._scopes.items():
-            self.scope.addItem(f"{title} ({len(rows):,})", title)
+        scopes = [(f"{title} ({len(rows):,})", title) for title, rows in self._scopes.items()]
+        self.scope = Dropdown("What to export", scopes)
         self.hops = named(QSpinBox(maximum=10, prefix="plus neighbours to a depth of "), "Depth")
         self.hops.setSpecialValueText("without neighbours")
         self.vault = named(
@@ -63,67 +63,39 @@ class ExportDialog(WritingDialog):
         self.retracted = checkbox("Retracted claims and withheld text")
         self.by_subject = checkbox("One page for each subject", checked=session.settings.export_by_subject)
         self.write_up = WriteUpBar(session.tasks)
-        self.pages = LineList("Pages")
-        self.page = PagePreview()
-        self.summary, self.problem = paragraph(role="strong"), paragraph(role="error", selectable=True)
-        self.export_button = button("Export", self._write, "primary")
-        self.export_button.setDefault(True)
+        self.pages, self.page = LineList("Pages", role="boxed"), PagePreview()
+        self.summary, self.advice = paragraph(role="strong"), paragraph(selectable=True)
+        self.export_button = default_button("Export", self._write)
         self.open_button = button("Open in Obsidian", self._open_in_obsidian, "primary")
-        self.advice = paragraph(selectable=True)
         self.add_vault_button = button("Add as a vault…", self._open_vault_manager, "primary")
-        self._close_button = button("Cancel", self.reject)
-        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
-        self._lay_out()
+        self._arrange()
         self._connect()
-        self._make_plan()
+        self.plan()
 
-    def _lay_out(self) -> None:
-        grid = QGridLayout()
+    def _arrange(self) -> None:
         self.lang.setFixedWidth(60)
         browse = button(
             "Choose…",
             lambda: choose_folder(self, "Choose a vault", lambda path: self.vault.setText(str(path))),
         )
-        lines = {
+        lines: dict[str, QWidget | QLayout] = {
             "Export": row(self.scope, self.hops, self.by_subject, None),
             "With": row(self.provenance, self.contradictions, self.retracted, None, spacing=16),
             "To": row(self.vault, browse),
             "Name": row(self.name, label("Language", "muted"), self.lang),
+            "Model": self.write_up,
         }
-        for place, (title, line) in enumerate(lines.items()):
-            grid.addWidget(label(title, "muted"), place, 0)
-            grid.addLayout(line, place, 1)
-        caption = label("Model", "muted")
-        grid.addWidget(caption, len(lines), 0, Qt.AlignmentFlag.AlignTop)
-        grid.addWidget(self.write_up, len(lines), 1)
         panes = list_and_detail(self.pages, self.page, [340, 560])
-        buttons = row(
-            Activity(self._session.tasks, can_cancel=False),
-            None,
-            self._close_button,
-            self.export_button,
-            self.add_vault_button,
-            self.open_button,
+        self.lay_out(
+            *(captioned(lines), self.summary, panes, self.advice, self.problem),
+            beside=[Activity(self._tasks, can_cancel=False)],
+            buttons=[self.export_button, self.add_vault_button, self.open_button],
+            grow=panes,
         )
-        layout = column(
-            label("Export to Obsidian", "headline"),
-            grid,
-            self.summary,
-            panes,
-            self.advice,
-            self.problem,
-            buttons,
-            spacing=9,
-            margins=16,
-        )
-        layout.setStretchFactor(panes, 1)
-        self.setLayout(layout)
-        caption.setMinimumHeight(self.export_button.sizeHint().height())
         self.resize(940, 670)
         self.vault.setFocus()
 
     def _connect(self) -> None:
-        self._typing.timeout.connect(self._make_plan)
         for field in (self.vault, self.name):
             field.textChanged.connect(self._edited)
         self.lang.textChanged.connect(self._selection_edited)
@@ -133,23 +105,17 @@ class ExportDialog(WritingDialog):
         self.scope.currentIndexChanged.connect(self._selection_edited)
         self.hops.valueChanged.connect(self._selection_edited)
         self.pages.moved_to.connect(self._show_page)
-        self.write_up.changed.connect(self._make_plan)
+        self.write_up.changed.connect(self.plan)
         self.write_up.busy_changed.connect(self._update_buttons)
-        self.finished.connect(self._stop_planning)
         self.finished.connect(lambda: self.write_up.drop())
-
-    def _stop_planning(self) -> None:
-        self._typing.stop()
-        self._session.tasks.drop("export")
 
     def _selection_edited(self) -> None:
         self.write_up.drop("The draft was dropped, because what is exported has changed.")
         self._edited()
 
     def _edited(self) -> None:
-        self._stop_planning()
         self._forget_plan()
-        self._typing.start()
+        self.plan_after_typing()
 
     def _forget_plan(self) -> None:
         self._plan = None
@@ -165,7 +131,7 @@ class ExportDialog(WritingDialog):
         self.write_up.offer(plan)
         self.write_up.setEnabled(not self.writing)
 
-    def _make_plan(self) -> None:
+    def plan(self) -> None:
         self._forget_plan()
         is_all = len(self._scopes[self.scope.currentData()]) == len(self._state.today.graph)
         self.hops.setVisible(not is_all or self._session.workspace.coverage is not None)
@@ -199,7 +165,7 @@ class ExportDialog(WritingDialog):
                 progress=progress,
             )
 
-        session.tasks.read("export", work, self._show_plan, self._refuse, "Planning the export")
+        self.read(work, self._show_plan, "Planning the export")
 
     def _show_plan(self, plan: ExportPlan) -> None:
         first = plan.pages.index(plan.drafted_page) if self.write_up.draft else 0
@@ -233,28 +199,23 @@ class ExportDialog(WritingDialog):
 
     def _show_nothing(self, advice: str) -> None:
         self.summary.hide()
-        self.pages.fill(0, lambda _: Line(""), advice)
+        self.pages.show_advice(advice)
         self.page.clear()
 
-    def _refuse(self, error: UserError) -> None:
+    def show_failure(self, error: UserError) -> None:
         self._show_nothing("")
         say(self.problem, str(error))
 
     def _write(self) -> None:
         if (plan := self._plan) and not self.writing:
-            self.writing = self._session.tasks.write(
-                lambda progress: write_export(plan, progress),
-                self._written,
-                self._not_written,
-                "Writing pages",
-            )
+            self.write(partial(write_export, plan), self._written, self._not_written, "Writing pages")
             self._update_buttons()
 
     def _written(self, result: ExportResult) -> None:
         if not isValid(self):  # It was closed when the export was past stopping.
             self._session.told.emit(f"Exported {counted(result.written, 'page')}.")
             return
-        self.writing, self.exported = None, result
+        self.exported = result
         self.write_up.drop("The write-up was exported.")
         self._update_buttons()
         kept = f" {counted(result.kept, 'page keeps', 'pages keep')} your edits." if result.kept else ""
@@ -269,8 +230,8 @@ class ExportDialog(WritingDialog):
         say(self.advice, result.advice)
         exposed = [kept for kept in result.kept_files if STILL_HOLDS in kept.reason]
         say(self.problem, " ".join(f"{kept.file}: {STILL_HOLDS}" for kept in exposed[:3]))
-        self._close_button.setText("Close")
-        self._close_button.setFocus()
+        self.cancel_button.setText("Close")
+        self.cancel_button.setFocus()
         self._session.remember(
             vault=self.vault.text().strip(),
             export_name=self.name.text(),
@@ -279,10 +240,6 @@ class ExportDialog(WritingDialog):
         )
 
     def _not_written(self, error: UserError) -> None:
-        if not isValid(self):
-            self._session.tasks.failed.emit(error)
-            return
-        self.writing = None
         say(self.problem, str(error))
         self._update_buttons()
 

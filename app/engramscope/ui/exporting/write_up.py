@@ -34,8 +34,9 @@ class WriteUpBar(QWidget):
         self.stop_button = button("Stop", self._stop)
         self.discard_button = button("Discard draft", self._discard)
         self.outcome, self.problem = paragraph(role="muted"), paragraph(role="error", selectable=True)
-        line = row(self.draft_button, self.stop_button, self.discard_button, self.model, spacing=8)
-        line.setStretchFactor(self.model, 1)
+        line = row(
+            self.draft_button, self.stop_button, self.discard_button, self.model, grow=self.model, spacing=8
+        )
         self.setLayout(column(line, self.outcome, self.problem))
         self.model.changed.connect(self._update)
         self._tell("")

@@ -19,8 +19,7 @@ from engramscope.ui.importing.report import ReportDialog
 from engramscope.ui.llm.commands import add_from_document
 from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Failed, Tasks
-from engramscope.ui.widgets.basics import button, column, paragraph, row
-from engramscope.ui.widgets.dialogs import Dialog, choose_file
+from engramscope.ui.widgets.dialogs import Question, choose_file
 from engramscope.workspace.files.imports import add_files
 from engramscope.workspace.files.kinds import FileKind, kind_of
 from engramscope.workspace.files.working_copies import note_taken_in
@@ -28,7 +27,6 @@ from engramscope.workspace.opening import Opened, open_memory
 
 Files = Mapping[Path, FileKind]
 _IMPORTED = "*.json *.jsonl *.ndjson *.csv *.tsv *.txt *.md *.markdown *.xlsx *.xlsm *.xlsb *.xls *.ods"
-_MARGIN = 16
 _ANY = "All files (*)"
 _ONLY_ADDS = "An import only adds, and can be undone."
 
@@ -166,21 +164,7 @@ class FileRouter(QObject):
     def _ask(
         self, question: str, detail: str, choices: Mapping[str, Callable[[], None]], refusal: str = "Cancel"
     ) -> None:
-        """The last choice is the default."""
-        dialog = Dialog("Import", self._window)
-        buttons = row(None, button(refusal, dialog.reject))
-        for place, (text, then) in enumerate(choices.items(), 1):
-            choice = button(text, dialog.accept, "primary" if place == len(choices) else "")
-            choice.clicked.connect(then)
-            choice.setDefault(place == len(choices))
-            buttons.addWidget(choice)
-        dialog.setLayout(
-            column(paragraph(question, "headline"), paragraph(detail), buttons, spacing=10, margins=_MARGIN)
-        )
-        dialog.fit_to_text()
-        # Three buttons may be wider than the text.
-        dialog.setMinimumWidth(max(dialog.width(), buttons.sizeHint().width() + 2 * _MARGIN))
-        dialog.open()
+        Question(self._window, question, detail, choices, refusal, is_safe=True).open()
 
     def _offering_to_skip(self, again: Callable[[], None]) -> Failed:
         def failed(error: UserError) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
-    QComboBox,
     QFormLayout,
     QTableWidget,
     QTableWidgetItem,
@@ -30,23 +29,20 @@ from engramscope.ui.importing.report import Sentences
 from engramscope.ui.tasks import Tasks
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import (
-    ElidedLabel,
-    button,
+    caption,
     checkbox,
     column,
+    default_button,
     framed,
     label,
-    named,
-    paragraph,
     row,
     say,
     section,
     tooltip,
 )
-from engramscope.ui.widgets.dialogs import Dialog
+from engramscope.ui.widgets.dialogs import TaskDialog
 from engramscope.ui.widgets.dropdown import Dropdown
 
-_TASK = "table preview"
 _FORM_WIDTH, _NOTES_HEIGHT = 250, 170
 _CODE_PAGES = {
     "Western": "cp1252",
@@ -67,10 +63,10 @@ _CODE_PAGES = {
 _MOST_COLUMNS, _WIDEST = 60, 260
 
 
-class MappingDialog(Dialog):
+class MappingDialog(TaskDialog):
     def __init__(self, parent: QWidget, tasks: Tasks, path: Path, verb: str, detail: str) -> None:
-        super().__init__(f"{verb} a table", parent)
-        self._tasks, self._path = tasks, path
+        super().__init__(f"{verb} a table", tasks, parent)
+        self._path = path
         self.options = ReadOptions()
         self.fields = {
             field: _box(f"Column for {field}", {"None": ""}, partial(self._choose_column, field))
@@ -92,51 +88,37 @@ class MappingDialog(Dialog):
         self._tabs = QTabWidget()
         self._tabs.addTab(self.understood, "As understood")
         self._tabs.addTab(self.original, "As in the file")
-        self.problem, self.summary = paragraph(role="error", selectable=True), label(role="strong")
-        self.notes = Sentences("Notes")
-        self.confirm_button = button(verb, self.accept, "primary")
-        self.confirm_button.setDefault(True)
-        self._lay_out(ElidedLabel(f"{verb} {path.name}", "headline"), detail)
-        self.finished.connect(lambda: tasks.drop(_TASK))
-        self._change()
-
-    def _lay_out(self, headline: QWidget, detail: str) -> None:
-        form = self._form = QFormLayout(verticalSpacing=4, horizontalSpacing=10)
-        form.addRow(label("Sheet"), self.sheet)
-        form.setRowVisible(self.sheet, False)
-        form.addRow(section("Columns"))
-        for field, box in self.fields.items():
-            form.addRow(label(field.capitalize()), box)
-        form.addRow(section("Spelling"))
-        form.addRow(label("Date order"), self.date_order)
-        form.addRow(label("Encoding"), self.encoding)
-        choices = framed(column(form, None))
+        self.summary, self.notes = label(role="strong"), Sentences("Notes")
+        self.confirm_button = default_button(verb, self.accept)
+        self._form = self._choices()
+        choices = framed(column(self._form, None))
         choices.setFixedWidth(_FORM_WIDTH)
-        rows = column(self._tabs, self.problem, self.skipping, self.notes, spacing=8)
-        rows.setStretch(0, 1)
-        foot = row(
-            self.summary,
-            Activity(self._tasks, can_cancel=False),
-            None,
-            button("Cancel", self.reject),
-            self.confirm_button,
+        rows = column(self._tabs, self.problem, self.skipping, self.notes, grow=self._tabs, spacing=8)
+        middle = row(choices, rows, spacing=20)
+        self.lay_out(
+            middle,
+            beside=[self.summary, Activity(tasks, can_cancel=False)],
+            buttons=[self.confirm_button],
+            grow=middle,
+            headline=f"{verb} {one_line(path.name, 80)}",
+            advice=detail,
         )
-        layout = column(
-            column(headline, paragraph(detail, "muted"), spacing=2),
-            row(choices, rows, spacing=20),
-            foot,
-            spacing=10,
-            margins=16,
-        )
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
-        for box in (self.sheet, *self.fields.values(), self.date_order, self.encoding):
-            # Qt would set each caption above the middle of its box.
-            form.labelForField(box).setMinimumHeight(box.sizeHint().height())
-        self.problem.hide()
         self.skipping.hide()
         self.notes.hide()
         self.resize(1080, 600)
+        self._change()
+
+    def _choices(self) -> QFormLayout:
+        form = QFormLayout(verticalSpacing=4, horizontalSpacing=10)
+        form.addRow(caption("Sheet"), self.sheet)
+        form.setRowVisible(self.sheet, False)
+        form.addRow(section("Columns"))
+        for field, box in self.fields.items():
+            form.addRow(caption(field.capitalize()), box)
+        form.addRow(section("Spelling"))
+        form.addRow(caption("Date order"), self.date_order)
+        form.addRow(caption("Encoding"), self.encoding)
+        return form
 
     def _choose_column(self, field: str, heading: str) -> None:
         # A column holds one field, so whichever had it gives it up.
@@ -144,28 +126,20 @@ class MappingDialog(Dialog):
         self._change(columns={**others, field: heading})
 
     def _change(self, **choices: Any) -> None:
-        self.options = options = replace(self.options, **choices)
-        path = self._path
+        self.options = replace(self.options, **choices)
         self.confirm_button.setEnabled(False)
         self.summary.hide()
-        self._tasks.read(
-            _TASK,
-            lambda progress: preview_table(path, options, progress),
-            self._show,
-            self._show_failure,
-            "Checking",
-        )
+        self.read(partial(preview_table, self._path, self.options), self._show, "Checking")
 
-    def _show_failure(self, error: UserError) -> None:
+    def show_failure(self, error: UserError) -> None:
         self._show(TablePreview(problem=error))
 
     def _show(self, preview: TablePreview) -> None:
         for field, box in self.fields.items():
-            _fill(box, [("None", ""), *((heading, heading) for heading in preview.headings)])
+            box.fill([("None", ""), *_titled(preview.headings)])
             box.setCurrentIndex(preview.columns.get(field, -1) + 1)
             box.setEnabled(bool(preview.headings))
-        _fill(self.sheet, [("From the file", None), *((name, name) for name in preview.sheets)])
-        self.sheet.setCurrentIndex(max(self.sheet.findData(self.options.sheet), 0))
+        self.sheet.fill([("From the file", None), *_titled(preview.sheets)], self.options.sheet)
         self._form.setRowVisible(self.sheet, len(preview.sheets) > 1)
         self._form.setRowVisible(self.encoding, not preview.sheets)
         self.skipping.setVisible(self.options.skip_bad_records or isinstance(preview.problem, BadRecord))
@@ -183,27 +157,20 @@ class MappingDialog(Dialog):
 
 
 def _summary(preview: TablePreview) -> str:
-    counts = (
-        (preview.nodes[Family.CLAIM], "claim", None),
-        (preview.nodes[Family.SOURCE], "source", None),
-        (preview.nodes[Family.ENTITY], "subject", None),
-        (preview.contradictions, "contradiction", None),
-    )
-    return listed([counted(*each) for each in counts if each[0]])
+    counts = {family.noun: preview.nodes[family] for family in (Family.CLAIM, Family.SOURCE, Family.ENTITY)}
+    counts["contradiction"] = preview.contradictions
+    return listed([counted(count, noun) for noun, count in counts.items() if count])
 
 
-def _box(name: str, choices: Mapping[str, str | None], chosen: Callable[[Any], None]) -> QComboBox:
-    box = named(Dropdown(), name)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    _fill(box, list(choices.items()))
+def _box(name: str, choices: Mapping[str, str | None], chosen: Callable[[Any], None]) -> Dropdown:
+    box = Dropdown(name, choices.items())
+    box.setSizeAdjustPolicy(Dropdown.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.activated.connect(lambda: chosen(box.currentData()))
     return box
 
 
-def _fill(box: QComboBox, choices: list[tuple[str, str | None]]) -> None:
-    box.clear()
-    for title, value in choices:
-        box.addItem(one_line(title, 40), value)
+def _titled(names: Iterable[str]) -> list[tuple[str, str]]:
+    return [(one_line(name, 40), name) for name in names]
 
 
 def as_understood(preview: TablePreview) -> tuple[list[str], list[list[str]]]:

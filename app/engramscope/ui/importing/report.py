@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from engramscope.importers.reading import grouped
 from engramscope.memory.wording import counted, one_line
 from engramscope.operations.add import ImportReport
-from engramscope.ui.widgets.basics import Page, button, column, paragraph, row, section
+from engramscope.ui.widgets.basics import Page, button, column, paragraph, section
 from engramscope.ui.widgets.dialogs import Dialog
 from engramscope.ui.widgets.toast import Toast
 from engramscope.workspace.opening import Opened
@@ -47,20 +47,10 @@ class ReportDialog(Dialog):
         headline = f"Imported {name}" if report.nodes or report.links else f"Nothing was added from {name}"
         whole = "\n".join([report.summary(), *report.skipped, *report.warnings])
         copy = button("Copy the report", lambda: QGuiApplication.clipboard().setText(whole))
-        self.close_button = button("Close", self.accept, "primary")
-        self.close_button.setDefault(True)
         sentences = Sentences("What was left out or assumed")
-        layout = column(
-            paragraph(headline, "headline"),
-            paragraph(report.summary()),
-            sentences,
-            row(copy, None, self.close_button, margins=(0, 6, 0, 0)),
-            margins=16,
-        )
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self.lay_out(paragraph(report.summary()), sentences, beside=[copy], grow=sentences, headline=headline)
         sentences.fill({"Left out": report.skipped, "Worth checking": report.warnings})
-        self.close_button.setFocus()
+        self.cancel_button.setFocus()
         if sentences.isHidden():
             copy.hide()
             self.fit_to_text()

@@ -54,7 +54,7 @@ def _meaning_command(session: Session, parent: QWidget) -> Command:
 
     def ask_if(must_download: bool) -> None:
         if must_download:
-            Question(parent, "Download the models?", DOWNLOAD_NOTICE, "Download", turn_on).open()
+            Question(parent, "Download the models?", DOWNLOAD_NOTICE, {"Download": turn_on}).open()
         else:
             turn_on()
 

@@ -10,7 +10,6 @@ from engramscope.llm.extraction.result import ExtractionResult
 from engramscope.llm.extraction.review import DocumentSource, Review, default_reason, requests_of, review_of
 from engramscope.llm.providers.contract import Usage
 from engramscope.llm.setup import provider_for
-from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted, quoted
 from engramscope.stores.casefile.store import refuse_database
@@ -23,15 +22,13 @@ from engramscope.ui.llm.setup import ModelLine
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import button, column, framed, label, named, paragraph, row, say
-from engramscope.ui.widgets.dialogs import Dialog, choose_file
+from engramscope.ui.widgets.dialogs import TaskDialog, choose_file
 from engramscope.ui.widgets.form import Form
 
-_TASK = "document"
 
-
-class DocumentDialog(Dialog):
+class DocumentDialog(TaskDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__("Add from a document", parent)
+        super().__init__("Add from a document", session.tasks, parent)
         self._session = session
         self._answers: dict[tuple[str, str], tuple[ExtractionResult, Usage]] = {}
         """Answers are kept by text and model, so going back to rename the source costs no second call."""
@@ -42,17 +39,16 @@ class DocumentDialog(Dialog):
         self.form.text("name", "Source", "Its title or address, such as “Audit report, May”", wanted="Name")
         self.form.choice("reliability", "Reliability", LETTER_CHOICES, "F")
         self.model = ModelLine(session.tasks, "The text")
-        self.proposals, self.problem = ProposalList(), paragraph(role="error")
+        self.proposals = ProposalList()
         self._found, self._wanted = paragraph(role="muted"), label(role="muted")
         self.back_button = button("Back", lambda: self._show_review(None))
         self.go_button = button("", self._go_on, "primary")
         self._pages = QStackedWidget()
-        self._lay_out(parent)
+        self._arrange(parent)
         DropZone(self, lambda: "Drop to use this document", lambda paths: self.load(paths[0])).take_over()
         changes = (self.text.textChanged, self.form.changed, self.model.changed, self.proposals.changed)
         for signal in (*changes, session.tasks.changed):
             signal.connect(self._show_readiness)
-        self.finished.connect(lambda: session.tasks.drop(_TASK))
         self._show_review(None)
 
     def load(self, path: Path) -> None:
@@ -66,35 +62,23 @@ class DocumentDialog(Dialog):
             refuse_database(path, "a document")
             return read_document(path, progress)
 
-        self._session.tasks.read(_TASK, read, show, self._complain, "Reading")
+        self.read(read, show, "Reading")
 
     def work_at_risk(self) -> str:
         if self._answers:
             return "The text and the model's proposals will be lost. Nothing has been added."
         return "The text will be lost." if self.text.toPlainText().strip() else ""
 
-    def _lay_out(self, parent: QWidget) -> None:
-        advice = (
-            "A model proposes claims, each with a quote. Nothing is written until you have reviewed them."
+    def _arrange(self, parent: QWidget) -> None:
+        advice = paragraph(
+            "A model proposes claims, each with a quote. Nothing is written until you have reviewed them.",
+            "muted",
         )
-        heading = row(paragraph(advice, "muted"), button("Choose a file…", self._choose_file, "link"))
-        heading.setStretch(0, 1)
+        heading = row(advice, button("Choose a file…", self._choose_file, "link"), grow=advice)
         self._pages.addWidget(framed(column(heading, self.text, self.form, self.model, spacing=8)))
         self._pages.addWidget(framed(column(self._found, self.proposals, spacing=8)))
-        cancel = button("Cancel", self.reject)
-        buttons = row(
-            self.back_button, Activity(self._session.tasks), None, self._wanted, cancel, self.go_button
-        )
-        layout = column(
-            label("Add from a document", "headline"),
-            self._pages,
-            self.problem,
-            buttons,
-            spacing=8,
-            margins=16,
-        )
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        beside = [self.back_button, self._wanted, Activity(self._tasks)]
+        self.lay_out(self._pages, self.problem, beside=beside, buttons=[self.go_button], grow=self._pages)
         self.resize(min(820, parent.width() - 60), min(760, parent.height() - 30))
 
     def _choose_file(self) -> None:
@@ -112,7 +96,7 @@ class DocumentDialog(Dialog):
         return next((need for need, is_lacking in needs.items() if is_lacking), "")
 
     def _show_readiness(self) -> None:
-        lacking, is_busy = self._lacking(), self._session.tasks.is_reading(_TASK)
+        lacking, is_busy = self._lacking(), self.is_reading
         self._wanted.setText(lacking and f"{lacking} to go on.")
         self.go_button.setEnabled(not lacking and not is_busy)
         for field in (self.text, self.form, self.model):
@@ -152,7 +136,7 @@ class DocumentDialog(Dialog):
             self.proposals.show_review(review, rated)
             self._show_review(review)
 
-        self._session.tasks.read(_TASK, work, show, self._complain, "Asking the model")
+        self.read(work, show, "Asking the model")
 
     def _show_review(self, review: Review | None) -> None:
         self.review = review
@@ -161,9 +145,6 @@ class DocumentDialog(Dialog):
         self.problem.hide()
         (self.proposals if review else self.text).setFocus()
         self._show_readiness()
-
-    def _complain(self, error: UserError) -> None:
-        say(self.problem, str(error))
 
     def _preview(self, review: Review) -> None:
         form = Form()

@@ -79,11 +79,9 @@ class ProposalList(Page):
 
         box = named(checkbox("", proposal.is_ticked), one_line(text, 140))
         box.toggled.connect(tick)
-        heading = row(paragraph(text), column(label(tag, "tag"), None))
-        heading.setStretch(0, 1)
-        layout = row(column(box, None), column(heading, *lines, spacing=4), spacing=4, margins=9)
-        layout.setStretch(1, 1)
-        return framed(layout, "card")
+        title = paragraph(text)
+        words = column(row(title, column(label(tag, "tag"), None), grow=title), *lines, spacing=4)
+        return framed(row(column(box, None), words, grow=words, spacing=4, margins=9), "card")
 
     def _claim(self, proposal: ClaimProposal, rated: RatedGraph) -> QFrame:
         stored = kind_and_time(proposal.claim)
@@ -99,9 +97,7 @@ class ProposalList(Page):
         for number, key in enumerate(proposal.similar, 1):
             node, which = rated.graph.rows[key], f"similar claim {number}"
             similar = paragraph(f"Similar claim {number}: {one_line(rated.graph.text(node), 300)}")
-            line = row(column(Chip(rated, node), None), similar)
-            line.setStretch(1, 1)
-            yield line
+            yield row(column(Chip(rated, node), None), similar, grow=similar)
             uses[f"Add only as a further source for {which}"] = ("source", key)
             uses[f"Add as contradicting {which}"] = ("contradicts", key)
 
@@ -133,7 +129,7 @@ class ProposalList(Page):
 
 
 def _choice(name: str, options: Mapping[str, T], current: T, chosen: Callable[[T], None]) -> QLayout:
-    box, values = named(Dropdown(), name), [*options.values()]
+    box, values = Dropdown(name), [*options.values()]
     box.addItems([*options])
     box.setCurrentIndex(values.index(current))
     box.currentIndexChanged.connect(lambda place: chosen(values[place]))

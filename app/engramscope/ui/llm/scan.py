@@ -5,8 +5,8 @@ import subprocess
 import sys
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engramscope.engines.protocol import MemoryStore
 from engramscope.llm.setup import provider_for
@@ -14,60 +14,60 @@ from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.llm.setup import ModelLine
 from engramscope.ui.session.session import Session
-from engramscope.ui.widgets.basics import button, column, paragraph, row, say
-from engramscope.ui.widgets.dialogs import Dialog
+from engramscope.ui.widgets.basics import button, default_button, named, paragraph, row, say, section
+from engramscope.ui.widgets.dialogs import TaskDialog
 
 if TYPE_CHECKING:
     from engramscope.llm.scanning import ModelRun
 
-SENDING, _PLANNING = "model scan", "model scan plan"
+SENDING = "model scan"
 _WHY = (
     "Most outdated claims are superseded in other words, or under another subject, where rules miss it. "
     "A strong model finds it. Its findings join the lists, and nothing is changed until you settle them."
 )
 
 
-def _own_agent_advice(store: MemoryStore) -> str:
+def _mcp_command(store: MemoryStore) -> str:
     tenant = [] if store.tenant is None else ["--tenant", store.tenant]
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    command = join(["engramscope", "mcp", store.location.address, *tenant, "--review"])
-    return f"Your own agent can do this instead, with no API key. Give it this MCP server:\n{command}"
+    return join(["engramscope", "mcp", store.location.address, *tenant, "--review"])
 
 
-class ModelScanDialog(Dialog):
+class ModelScanDialog(TaskDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__("Scan with a model", parent)
+        super().__init__("Scan with a model", session.tasks, parent)
         self._session = session
         self._run: ModelRun | None = None
-        self.model = ModelLine(session.tasks, "Claims")
-        self.amount, self.problem = paragraph(), paragraph(role="error")
-        self.send_button = button("Send", self._send, "primary")
-        self.send_button.setDefault(True)
-        own_agent = paragraph(_own_agent_advice(session.workspace.store), "muted")
-        own_agent.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        texts = paragraph("Scan with a model", "headline"), paragraph(_WHY), self.model, self.amount
-        buttons = row(None, button("Cancel", self.reject), self.send_button)
-        self.setLayout(column(*texts, self.problem, own_agent, None, buttons, spacing=10, margins=16))
-        self.resize(520, 290)
-        self.model.changed.connect(self._plan)
-        self.finished.connect(lambda: session.tasks.drop(_PLANNING))
-        self._plan()
+        self.model, self.amount = ModelLine(session.tasks, "Claims"), paragraph(role="strong")
+        self.send_button = default_button("Send", self._send)
+        command = named(QLineEdit(_mcp_command(session.workspace.store), readOnly=True), "MCP server")
+        command.setCursorPosition(0)
+        self.lay_out(
+            *(paragraph(_WHY), self.model, self.amount, self.problem),
+            section("With no API key"),
+            paragraph("Your own agent can do this instead. Give it this MCP server:", "muted"),
+            row(command, button("Copy", lambda: QGuiApplication.clipboard().setText(command.text()))),
+            buttons=[self.send_button],
+        )
+        self.fit_to_text(490)
+        self.model.changed.connect(self.plan)
+        self.plan()
 
-    def _plan(self) -> None:
+    def plan(self) -> None:
         session, choice, rated = self._session, self.model.choice, self._session.state.today
-        session.tasks.drop(_PLANNING)
+        self.stop_reading()
         self.send_button.setEnabled(False)
         say(self.problem, "")
         say(self.amount, "Counting what there is to send…" if choice else "")
 
-        def plan(progress: Progress) -> "ModelRun":
+        def work(progress: Progress) -> "ModelRun":
             from engramscope.llm.scanning import ModelRun  # Loads asyncio.
 
             assert choice
             return ModelRun(session.workspace.store, rated, provider_for(choice), progress)
 
         if choice:
-            session.tasks.read(_PLANNING, plan, self._offer, self._complain)
+            self.read(work, self._offer)
 
     def _offer(self, run: "ModelRun") -> None:
         self._run = run
@@ -75,7 +75,7 @@ class ModelScanDialog(Dialog):
         self.send_button.setEnabled(bool(run.batches))
         self.send_button.setFocus()
 
-    def _complain(self, error: UserError) -> None:
+    def show_failure(self, error: UserError) -> None:
         say(self.amount, "")
         say(self.problem, str(error))
 

@@ -12,57 +12,37 @@ from engramscope.memory.progress import Progress
 from engramscope.profile import passwords
 from engramscope.profile.settings import ModelChoice, editing_settings, load_settings
 from engramscope.ui.tasks import Tasks
-from engramscope.ui.widgets.basics import button, column, paragraph, row, say
-from engramscope.ui.widgets.dialogs import Dialog
+from engramscope.ui.widgets.basics import button, captioned, default_button, paragraph, row
+from engramscope.ui.widgets.dialogs import TaskDialog
 from engramscope.ui.widgets.dropdown import Dropdown
-from engramscope.ui.widgets.form import Form
 
 
-class ModelDialog(Dialog):
+class ModelDialog(TaskDialog):
     def __init__(self, tasks: Tasks, parent: QWidget) -> None:
-        super().__init__("Language model", parent)
-        self._tasks, self._saved = tasks, load_settings().model
-        saved = self._saved
-        self.provider, self.name, self.address = Dropdown(), QLineEdit(saved.name), QLineEdit(saved.address)
-        for name, vendor in VENDORS.items():
-            self.provider.addItem(vendor.title, name)
-        self.provider.setCurrentIndex(max(0, self.provider.findData(saved.provider)))
-        self.name.setPlaceholderText("As the server names it")
-        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-        self.context = QSpinBox(maximum=10_000_000, singleStep=2048)
-        self.context.setSpecialValueText("Automatic")
-        self.context.setSuffix(" tokens")
-        self.context.setValue(saved.max_context or 0)
-        self._note, self.problem = paragraph(role="muted"), paragraph(role="error")
-        self._lay_out()
-        self.provider.currentIndexChanged.connect(self._explain)
-        self.finished.connect(lambda: tasks.drop("model"))
-        self._explain()
-
-    def _lay_out(self) -> None:
-        form = Form()
-        fields = {"Provider": self.provider, "Address": self.address, "Model": self.name, "API key": self.key}
-        for title, field in {**fields, "Context size": self.context}.items():
-            form.add(title, title, field, str)
-        save = button("Save", self._save, "primary")
-        save.setDefault(True)
-        forget = [button("Use no model", self._forget)] if self._saved.name else []
-        advice = "Optional. A model only proposes, and is sent text only when you ask it for something."
-        self.setLayout(
-            column(
-                paragraph("Language model", "headline"),
-                paragraph(advice, "muted"),
-                form,
-                self._note,
-                self.problem,
-                None,
-                row(*forget, None, button("Cancel", self.reject), save),
-                spacing=10,
-                margins=16,
-            )
+        super().__init__("Language model", tasks, parent)
+        saved = self._saved = load_settings().model
+        self.provider = Dropdown(
+            "Provider", [(each.title, name) for name, each in VENDORS.items()], saved.provider
         )
-        self.problem.hide()
-        self.resize(480, 400)
+        self.name = QLineEdit(saved.name, placeholderText="As the server names it")
+        self.address = QLineEdit(saved.address)
+        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.context = QSpinBox(maximum=10_000_000, singleStep=2048, suffix=" tokens")
+        self.context.setSpecialValueText("Automatic")
+        self.context.setValue(saved.max_context or 0)
+        self._note = paragraph(role="muted")
+        fields = {"Provider": self.provider, "Address": self.address, "Model": self.name, "API key": self.key}
+        self.lay_out(
+            captioned({**fields, "Context size": self.context}),
+            self._note,
+            self.problem,
+            beside=[button("Use no model", self._forget)] if saved.name else [],
+            buttons=[default_button("Save", self._save)],
+            advice="Optional. A model only proposes, and is sent text only when you ask it for something.",
+        )
+        self.fit_to_text(450)
+        self.provider.currentIndexChanged.connect(self._explain)
+        self._explain()
 
     def _explain(self) -> None:
         name = self.provider.currentData()
@@ -74,7 +54,7 @@ class ModelDialog(Dialog):
         self.key.setPlaceholderText(f"Empty: the saved one, or {vendor.key_variable}")
         note = "A key is kept in the system keyring."
         if name == "openai":
-            note += " For Ollama, give the address http://localhost:11434/v1 and no key."
+            note += "\nFor Ollama, give the address http://localhost:11434/v1 and no key."
         self._note.setText(note)
 
     def _save(self) -> None:
@@ -100,7 +80,7 @@ class ModelDialog(Dialog):
                 passwords.keep(key_account(endpoint), SecretStr(key), "API key")
             _remember(choice)
 
-        self._tasks.read("model", work, lambda _: self.accept(), self._complain)
+        self.read(work, lambda _: self.accept())
 
     def _forget(self) -> None:
         saved = self._saved
@@ -109,10 +89,7 @@ class ModelDialog(Dialog):
             _remember(ModelChoice())
             passwords.discard(key_account(endpoint_of(saved)), "API key")
 
-        self._tasks.read("model", work, lambda _: self.accept(), self._complain)
-
-    def _complain(self, error: UserError) -> None:
-        say(self.problem, str(error))
+        self.read(work, lambda _: self.accept())
 
 
 def _remember(choice: ModelChoice) -> None:
@@ -130,9 +107,7 @@ class ModelLine(QWidget):
         self._tasks, self._what = tasks, what
         self.choice: ModelChoice | None = None
         self._text, self.link = paragraph(role="muted"), button("", self._set_up, "link")
-        layout = row(self._text, self.link)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(row(self._text, self.link, grow=self._text))
         self._read()
 
     def _set_up(self) -> None:

@@ -14,7 +14,7 @@ from engramscope.ui.saving.watch import FileWatch
 from engramscope.ui.shell.status_line import StatusLine
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.theme import theme
-from engramscope.ui.widgets.basics import button, column, label, named, paragraph, row, say, set_role, tooltip
+from engramscope.ui.widgets.basics import button, default_button, label, named, row, say, set_role, tooltip
 from engramscope.ui.widgets.dialogs import Dialog
 from engramscope.workspace.files.working_copies import SourceFile
 from engramscope.workspace.write_back.writing import WriteBack, plan_write_back, write_back
@@ -51,21 +51,22 @@ class SaveDialog(Dialog):
         self.diff = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What will change")
         self.diff.setPlainText(_readable(plan.diff, names_files=file.path.is_dir()))
         self._colours = _DiffColours(self.diff.document())
-        self.save_button = button("Save", self.accept, "primary")
-        self.save_button.setDefault(True)
-        buttons = row(None, button("Cancel", self.reject), self.save_button)
+        self.save_button = default_button("Save", self.accept)
         detail = "All else in the file stays as it is, and you can undo a correction after saving it."
         if any(line.startswith("-") and PLACEHOLDER in line for line in plan.diff.splitlines()):
             detail = f"Erased words leave the file for good. Even the old lines show them as {PLACEHOLDER}."
+        beside = [button("Close without saving", self.reject)] if leave else []
         if leave:
-            buttons.insertWidget(0, unsaved := button("Close without saving", self.reject))
-            unsaved.clicked.connect(lambda: leave())
+            beside[0].clicked.connect(lambda: leave())
             detail = "The copy keeps your corrections, but the agent reads only the file."
         question = f"Save {counted(plan.corrections, 'correction')} to {one_line(name_of(file.path), 40)}?"
-        self.setLayout(
-            column(
-                paragraph(question, "headline"), paragraph(detail, "muted"), self.diff, buttons, margins=16
-            )
+        self.lay_out(
+            self.diff,
+            beside=beside,
+            buttons=[self.save_button],
+            grow=self.diff,
+            headline=question,
+            advice=detail,
         )
         self.resize(720, 420)
         self.save_button.setFocus()

@@ -93,17 +93,10 @@ class AboutDialog(Dialog):
         licence = (
             f"Under the Apache License 2.0. It uses Qt {qVersion()} and Qt for Python under the GNU LGPL 3."
         )
-        close = button("Close", self.reject, "primary")
-        close.setDefault(True)
-        self.setLayout(
-            column(
-                paragraph(f"engramscope {__version__}", "headline", selectable=True),
-                paragraph("See, trace and correct what an AI agent believes."),
-                paragraph(licence, "muted"),
-                paragraph(f"Unexpected errors are logged in {log_folder()}.", "muted", selectable=True),
-                row(None, close),
-                spacing=10,
-                margins=16,
-            )
+        self.lay_out(
+            paragraph("See, trace and correct what an AI agent believes."),
+            paragraph(licence, "muted"),
+            paragraph(f"Unexpected errors are logged in {log_folder()}.", "muted", selectable=True),
+            headline=f"engramscope {__version__}",
         )
         self.fit_to_text()

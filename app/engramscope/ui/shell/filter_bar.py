@@ -24,7 +24,8 @@ class FilterDropdown(Dropdown):
     """The choices of one filter, of which the first turns it off."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.values: list[object] = []
         self.setMinimumContentsLength(8)
         named(self, name)

@@ -43,15 +43,13 @@ class SearchIndexOffer(QObject):
             question = (
                 "Create a search index?",
                 WHAT_IT_DOES,
-                "Create",
-                lambda: self._change(is_wanted=True),
+                {"Create": lambda: self._change(is_wanted=True)},
             )
         else:
             question = (
                 "Remove the search index?",
                 STATE_SENTENCES[state],
-                "Remove",
-                lambda: self._change(is_wanted=False),
+                {"Remove": lambda: self._change(is_wanted=False)},
             )
         Question(self._bench, *question).open()
 

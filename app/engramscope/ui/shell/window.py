@@ -263,7 +263,7 @@ class Window(QMainWindow):
             self.open_demo(reset=True)
 
         detail = "Your corrections to the demo, and their history, will be lost."
-        Question(self, "Reset the demo?", detail, "Reset", lambda: self._when_written(reset)).open()
+        Question(self, "Reset the demo?", detail, {"Reset": lambda: self._when_written(reset)}).open()
 
     def _has_theme(self, name: str) -> bool:
         return self._theme == name

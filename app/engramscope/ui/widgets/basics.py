@@ -1,7 +1,7 @@
 """Labels, buttons and layouts, made the one way. Labels are plain text, with credentials masked."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
 from engramscope.memory.secrets import masked
 
 W = TypeVar("W", bound=QWidget)
+Box = TypeVar("Box", bound=QBoxLayout)
 Margins = int | tuple[int, int, int, int]
 LayoutItem = QWidget | QLayout | None
 """In a row or a column, None stands for a stretch."""
@@ -67,10 +69,24 @@ def paragraph(text: str = "", role: str = "", *, selectable: bool = False) -> QL
     return found
 
 
+def notice(role: str = "") -> QLabel:
+    """A paragraph that stays hidden until `say` gives it a text."""
+    found = paragraph(role=role, selectable=role == "error")
+    found.hide()
+    return found
+
+
 def say(target: QLabel, text: str | None) -> None:
     """Show a label only while it has something to say."""
     target.setText(text or "")
     target.setVisible(bool(text))
+
+
+def caption(title: str) -> QLabel:
+    found = label(title, "muted")
+    # A form would otherwise set it above the middle of its field.
+    found.setContentsMargins(0, 2, 0, 2)
+    return found
 
 
 def section(title: str) -> QLabel:
@@ -106,6 +122,13 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     return found
 
 
+def default_button(text: str, clicked: Callable[[], object]) -> QPushButton:
+    """Make the button that Return presses in a dialog."""
+    found = button(text, clicked, "primary")
+    found.setDefault(True)
+    return found
+
+
 def named(widget: W, name: str) -> W:
     """Give a field the name that a screen reader announces."""
     widget.setAccessibleName(name)
@@ -128,28 +151,39 @@ def tool(action: QAction, *, with_text: bool = False) -> QToolButton:
     return found
 
 
-def row(*items: LayoutItem, spacing: int = 6, margins: Margins = 0) -> QHBoxLayout:
-    layout = QHBoxLayout()
-    _fill(layout, items, spacing, margins)
-    return layout
+def row(*items: LayoutItem, grow: LayoutItem = None, spacing: int = 6, margins: Margins = 0) -> QHBoxLayout:
+    """Set the items side by side. The one that is given as `grow` takes the spare room."""
+    return _filled(QHBoxLayout(), items, grow, spacing, margins)
 
 
-def column(*items: LayoutItem, spacing: int = 6, margins: Margins = 0) -> QVBoxLayout:
-    layout = QVBoxLayout()
-    _fill(layout, items, spacing, margins)
-    return layout
+def column(
+    *items: LayoutItem, grow: LayoutItem = None, spacing: int = 6, margins: Margins = 0
+) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, grow, spacing, margins)
 
 
-def _fill(layout: QBoxLayout, items: tuple[LayoutItem, ...], spacing: int, margins: Margins) -> None:
+def _filled(
+    layout: Box, items: tuple[LayoutItem, ...], grow: LayoutItem, spacing: int, margins: Margins
+) -> Box:
     layout.setSpacing(spacing)
     layout.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
     for item in items:
         if item is None:
             layout.addStretch(1)
         elif isinstance(item, QLayout):
-            layout.addLayout(item)
+            layout.addLayout(item, stretch=int(item is grow))
         else:
-            layout.addWidget(item)
+            layout.addWidget(item, stretch=int(item is grow))
+    return layout
+
+
+def captioned(lines: Mapping[str, QWidget | QLayout]) -> QFormLayout:
+    """Set each field beside its title, which is also what a screen reader calls it."""
+    form = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    form.setContentsMargins(0, 0, 0, 0)
+    for title, field in lines.items():
+        form.addRow(caption(title), named(field, title) if isinstance(field, QWidget) else field)
+    return form
 
 
 def framed(layout: QLayout, role: str = "") -> QFrame:

@@ -1,19 +1,34 @@
 """Dialogs that run no event loop of their own, so background work goes on reporting while they show."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QSplitter, QToolButton, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QLineEdit, QSplitter, QToolButton, QWidget
+from shiboken6 import isValid
 
-from engramscope.ui.tasks import Task, Tasks
+from engramscope.memory.errors import UserError
+from engramscope.memory.progress import Progress
+from engramscope.ui.tasks import Failed, Task, Tasks
 from engramscope.ui.theme import icon
-from engramscope.ui.widgets.basics import button, column, named, paragraph, row, set_role
+from engramscope.ui.widgets.basics import (
+    LayoutItem,
+    button,
+    column,
+    default_button,
+    named,
+    notice,
+    paragraph,
+    row,
+    say,
+    set_role,
+)
 
+T = TypeVar("T")
 Chosen = Callable[[Path], object]
-_SMALL_WIDTH = 400
 _PRESSES = (QEvent.Type.MouseButtonPress, QEvent.Type.KeyPress)
 _DRAGS = (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop)
 _FILE_DIALOG_ICONS = {
@@ -32,10 +47,37 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
-    def fit_to_text(self) -> None:
-        """Qt guesses a narrower width for wrapped text, and so leaves gaps between the lines."""
-        self.setMinimumWidth(_SMALL_WIDTH)
-        self.resize(_SMALL_WIDTH, self.heightForWidth(_SMALL_WIDTH))
+    def lay_out(
+        self,
+        *body: LayoutItem,
+        buttons: Sequence[QWidget] = (),
+        beside: Sequence[QWidget] = (),
+        grow: LayoutItem = None,
+        headline: str = "",
+        advice: str = "",
+    ) -> None:
+        """Set the body under a headline, which is otherwise the title, and above Cancel and the buttons.
+
+        With no buttons, Cancel reads Close. What is `beside` them goes at the left, and the item that is
+        given as `grow` takes the spare height.
+        """
+        heading = column(paragraph(headline or self.windowTitle(), "headline"), spacing=4)
+        if advice:
+            heading.addWidget(paragraph(advice, "muted"))
+        self.cancel_button = (
+            button("Cancel", self.cancel) if buttons else default_button("Close", self.cancel)
+        )
+        foot = row(*beside, None, self.cancel_button, *buttons, margins=(0, 4, 0, 0))
+        self._layout = column(heading, *body, foot, grow=grow, spacing=8, margins=16)
+        self.setLayout(self._layout)
+
+    def fit_to_text(self, width: int = 370) -> None:
+        """Keep the dialog as tall as its text, which gets at least this width."""
+        self._layout.addStrut(width)
+        self._layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+
+    def cancel(self) -> None:
+        self.reject()
 
     def work_at_risk(self) -> str:
         """A sentence on what closing would lose, where that is worth a question."""
@@ -53,21 +95,79 @@ class Dialog(QDialog):
 
     def _asks_first(self) -> bool:
         if loss := self.work_at_risk():
-            Question(self, "Discard your work?", loss, "Discard", self.reject, "Go back").open()
+            Question(self, "Discard your work?", loss, {"Discard": self.reject}, "Go back").open()
         return bool(loss)
 
 
-class WritingDialog(Dialog):
+class TaskDialog(Dialog):
+    """Runs one read at a time, which ends when it closes. During a write, Cancel only stops the write."""
+
+    typing_milliseconds = 250
+    writing: Task | None = None
+
+    def __init__(self, title: str, tasks: Tasks, parent: QWidget) -> None:
+        super().__init__(title, parent)
+        self._tasks, self._read_name = tasks, type(self).__name__
+        self.problem = notice("error")
+        self._typing = QTimer(self, singleShot=True, interval=self.typing_milliseconds)
+        self._typing.timeout.connect(self.plan)
+        self.finished.connect(self.stop_reading)
+
+    def plan(self) -> None:
+        """A dialog that shows what it would do starts to work that out here."""
+
+    def plan_after_typing(self) -> None:
+        self.stop_reading()
+        self._typing.start()
+
+    def read(self, work: Callable[[Progress], T], done: Callable[[T], None], stage: str = "") -> None:
+        self._tasks.read(self._read_name, work, done, self.show_failure, stage)
+
+    @property
+    def is_reading(self) -> bool:
+        return self._tasks.is_reading(self._read_name)
+
+    def stop_reading(self) -> None:
+        self._typing.stop()
+        self._tasks.drop(self._read_name)
+
+    def show_failure(self, error: UserError) -> None:
+        say(self.problem, str(error))
+
+    def reject(self) -> None:
+        if self.writing:
+            self._tasks.cancel(self.writing)
+        else:
+            super().reject()
+
+
+class WritingDialog(TaskDialog):
     """For a long write: modal in all but that the window behind can be closed, which stops the write.
 
     Qt drops a close that is aimed behind a modal dialog, so this one holds back the input itself.
     """
 
-    writing: Task | None = None
-
     def __init__(self, title: str, tasks: Tasks, parent: QWidget) -> None:
-        super().__init__(title, parent)
-        self._tasks, self._behind = tasks, parent.window()
+        super().__init__(title, tasks, parent)
+        self._behind = parent.window()
+
+    def write(
+        self, work: Callable[[Progress], T], done: Callable[[T], None], failed: Failed, stage: str
+    ) -> None:
+        """If the dialog is closed meanwhile, the window shows any failure, but `done` is still called."""
+
+        def finish(outcome: T) -> None:
+            self.writing = None
+            done(outcome)
+
+        def fail(error: UserError) -> None:
+            self.writing = None
+            if isValid(self):
+                failed(error)
+            else:
+                self._tasks.failed.emit(error)
+
+        self.writing = self._tasks.write(work, finish, fail, stage)
 
     def open(self) -> None:
         if sys.platform == "darwin":  # The menus are outside the window there, and would stay live.
@@ -92,35 +192,34 @@ class WritingDialog(Dialog):
         """Unlike Cancel, this does not stay to report: a close that is refused would stop a quit too."""
         if self.writing:
             self._tasks.cancel(self.writing)
-            super().reject()
+            self.done(self.DialogCode.Rejected)
         else:
             super().closeEvent(event)
 
-    def reject(self) -> None:
-        if self.writing:
-            self._tasks.cancel(self.writing)
-        else:
-            super().reject()
-
 
 class Question(Dialog):
+    """The last choice is the main one. Return takes it only if it `is_safe`."""
+
     def __init__(
         self,
         parent: QWidget,
         question: str,
         detail: str,
-        verb: str,
-        agreed: Callable[[], object],
+        choices: Mapping[str, Callable[[], object]],
         refusal: str = "Cancel",
+        *,
+        is_safe: bool = False,
     ) -> None:
-        super().__init__(verb, parent)
-        self.agree_button = button(verb, self.accept, "primary")
-        buttons = row(None, button(refusal, self.reject), self.agree_button)
-        self.setLayout(
-            column(paragraph(question, "headline"), paragraph(detail), buttons, spacing=10, margins=16)
-        )
+        super().__init__([*choices][-1], parent)
+        buttons = [button(text, self.accept) for text in choices]
+        for each, chosen in zip(buttons, choices.values(), strict=True):
+            each.clicked.connect(lambda *_, chosen=chosen: chosen())
+        self.agree_button = buttons[-1]
+        set_role(self.agree_button, "primary")
+        self.agree_button.setDefault(is_safe)
+        self.lay_out(paragraph(detail), buttons=buttons, headline=question)
+        self.cancel_button.setText(refusal)
         self.fit_to_text()
-        self.accepted.connect(agreed)
 
 
 class NamePrompt(Dialog):
@@ -129,13 +228,10 @@ class NamePrompt(Dialog):
     ) -> None:
         super().__init__(title, parent)
         self.name = named(QLineEdit(placeholderText="Name"), "Name")
-        agree = button(verb, self.accept, "primary")
-        agree.setDefault(True)
+        agree = default_button(verb, self.accept)
         agree.setEnabled(False)
         self.name.textChanged.connect(lambda text: agree.setEnabled(bool(text.strip())))
-        buttons = row(None, button("Cancel", self.reject), agree)
-        lines = paragraph(title, "headline"), paragraph(detail, "muted"), self.name, buttons
-        self.setLayout(column(*lines, spacing=10, margins=16))
+        self.lay_out(self.name, buttons=[agree], advice=detail)
         self.fit_to_text()
         self.accepted.connect(lambda: given(self.name.text().strip()))
 
@@ -146,7 +242,6 @@ def list_and_detail(lines: QWidget, detail: QWidget, widths: list[int]) -> QSpli
     panes.addWidget(lines)
     panes.addWidget(detail)
     panes.setSizes(widths)
-    set_role(lines, "boxed")
     return panes
 
 

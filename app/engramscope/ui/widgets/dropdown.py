@@ -1,13 +1,27 @@
 """A combo box whose open list shows each choice whole."""
 
-from PySide6.QtWidgets import QComboBox
+from collections.abc import Iterable
 
-from engramscope.ui.widgets.basics import named
+from PySide6.QtWidgets import QComboBox
 
 _WIDEST, _ROOM_FOR_SCROLL_BAR = 480, 16
 
 
 class Dropdown(QComboBox):
+    def __init__(
+        self, name: str = "", choices: Iterable[tuple[str, object]] = (), current: object = None
+    ) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.fill(choices, current)
+
+    def fill(self, choices: Iterable[tuple[str, object]], current: object = None) -> None:
+        """Each choice is a title and its data. That with the `current` data is chosen, or else the first."""
+        self.clear()
+        for title, data in choices:
+            self.addItem(title, data)
+        self.setCurrentIndex(max(0, self.findData(current)))
+
     def showPopup(self) -> None:
         # Qt makes the list only as wide as the box, and cuts the middle out of longer choices.
         choices = self.view()
@@ -17,8 +31,5 @@ class Dropdown(QComboBox):
 
 def least_rating_choice() -> Dropdown:
     """Its current data is a rating such as "B2", or None for any."""
-    choice = named(Dropdown(), "Least rating")
-    choice.addItem("Any rating")
-    for least in ("D4", "C3", "B2", "A1"):
-        choice.addItem(f"At least {least}", least)
-    return choice
+    ratings = [(f"At least {least}", least) for least in ("D4", "C3", "B2", "A1")]
+    return Dropdown("Least rating", [("Any rating", None), *ratings])

@@ -7,13 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import (
-    QFormLayout,
-    QLineEdit,
-    QPlainTextEdit,
-    QSizePolicy,
-    QWidget,
-)
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from engramscope.analysis.dossiers import show_moment
 from engramscope.analysis.query import Query
@@ -23,7 +17,7 @@ from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.text import same_text_key
 from engramscope.memory.vocabulary import Family
 from engramscope.ui.tasks import Tasks
-from engramscope.ui.widgets.basics import column, label, set_role
+from engramscope.ui.widgets.basics import caption, captioned, column, named
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.lists import Line, LineList, ListSearch
 
@@ -44,9 +38,8 @@ class Form(QWidget):
         self._wanted: dict[str, str] = {}
         self.grows = False
         """Whether a field has a list, which deserves whatever room there is."""
-        self._layout = QFormLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
-        self._layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._layout = captioned({})
+        self.setLayout(self._layout)
 
     @property
     def values(self) -> Values:
@@ -73,10 +66,7 @@ class Form(QWidget):
         self.add(name, title, field, lambda: field.toPlainText().strip(), wanted)
 
     def choice(self, name: str, title: str, options: Mapping[str, str], start: str | None = None) -> None:
-        field = Dropdown()
-        for value, text in options.items():
-            field.addItem(text, value)
-        field.setCurrentIndex(max(0, field.findData(start)))
+        field = Dropdown(title, [(text, value) for value, text in options.items()], start)
         field.currentIndexChanged.connect(self.changed)
         self.add(name, title, field, field.currentData)
 
@@ -93,8 +83,7 @@ class Form(QWidget):
     ) -> None:
         field = NodePicker(rated, np.flatnonzero(among), _ALIKE_HINT, like, start)
         field.changed.connect(self.changed)
-        self.add(name, title, field, lambda: field.key, wanted)
-        self.give_room(name)
+        self.add(name, title, field, lambda: field.key, wanted, grows=True)
 
     def name(
         self, name: str, title: str, rated: RatedGraph, among: Rows, hint: str, *, wanted: str = ""
@@ -104,9 +93,22 @@ class Form(QWidget):
         self.add(name, title, field, lambda: field.named, wanted)
         return field
 
-    def add(self, name: str, title: str, field: QWidget, read: Callable[[], Any], wanted: str = "") -> None:
-        field.setAccessibleName(title)
-        self._layout.addRow(label(title, "muted"), field)
+    def add(
+        self,
+        name: str,
+        title: str,
+        field: QWidget,
+        read: Callable[[], Any],
+        wanted: str = "",
+        grows: bool = False,
+    ) -> None:
+        """A field that `grows` gets the whole width, with no title beside it, and all the spare height."""
+        if grows:
+            self._layout.addRow(named(field, title))
+            field.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+            self.grows = True
+        else:
+            self._layout.addRow(caption(title), named(field, title))
         self.fields[name], self._readers[name] = field, read
         if wanted:
             self._wanted[name] = wanted
@@ -116,16 +118,6 @@ class Form(QWidget):
         for name, field in self.fields.items():
             if isinstance(field, NodePicker):
                 field.prepare(tasks, f"choices of {name}")
-
-    def give_room(self, name: str) -> None:
-        """The field gets the whole width, with no title beside it, and all the spare height."""
-        field = self.fields[name]
-        place, taken = self._layout.rowCount() - 1, self._layout.takeRow(field)
-        if title := taken.labelItem.widget():
-            title.deleteLater()
-        self._layout.insertRow(place, field)
-        field.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.grows = True
 
     def show_fields(self, names: Iterable[str], are_shown: bool) -> None:
         for name in names:
@@ -153,7 +145,7 @@ class NodePicker(QWidget):
         super().__init__()
         self._rated, self._like, self._candidates = rated, like, among
         self._is_ranked = like is None
-        self.list = LineList("Candidates", lines=1)
+        self.list = LineList("Candidates", lines=1, role="boxed")
         self.list.verticalHeader().setDefaultSectionSize(self.list.row_height + _AIR)
         self.search = ListSearch(self.list, hint)
         self.search.textChanged.connect(lambda: self._fill(None))
@@ -164,7 +156,6 @@ class NodePicker(QWidget):
         else:
             self.list.setMinimumHeight(self.list.row_height * 4 + 4)
         self.list.moved_to.connect(self.changed)
-        set_role(self.list, "boxed")
         self.setLayout(column(self.search, self.list, spacing=4))
         self.setFocusProxy(self.search)
         self._fill(start)

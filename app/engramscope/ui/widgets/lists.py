@@ -30,7 +30,7 @@ from PySide6.QtWidgets import (
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.secrets import masked
 from engramscope.ui.theme import theme
-from engramscope.ui.widgets.basics import tooltip
+from engramscope.ui.widgets.basics import set_role, tooltip
 from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
 from engramscope.ui.widgets.wrapped_text import WrappedText
 
@@ -116,8 +116,9 @@ class LineList(QTableView):
     entered_row = Signal(int)
     """The analyst pressed Return on this row, or double-clicked it."""
 
-    def __init__(self, name: str, *, lines: int = 2) -> None:
+    def __init__(self, name: str, *, lines: int = 2, role: str = "") -> None:
         super().__init__()
+        set_role(self, role)
         self._lines = _Lines(self)
         self._when_empty = ""
         self.setAccessibleName(name)
@@ -170,6 +171,10 @@ class LineList(QTableView):
         self._lines.endResetModel()
         self.verticalScrollBar().setValue(place)
         self.set_current(current)
+
+    def show_advice(self, advice: str) -> None:
+        """Empty the list, and show this in its place."""
+        self.fill(0, lambda _: Line(""), advice)
 
     def set_current(self, place: int | None) -> None:
         """Move to a row without emitting `moved_to`."""

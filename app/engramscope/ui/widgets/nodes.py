@@ -113,10 +113,7 @@ class NodeRow(ClickableRow):
         status = str(graph.status(node)) if graph.status(node) > Status.ACTIVE else ""
         remarks = " · ".join(filter(None, [remark, status, "superseded" if graph.superseded[node] else ""]))
         lines = column(text, *([paragraph(remarks, "muted")] if remarks else []), spacing=0)
-        layout = row(
-            column(Chip(rated, node), None), spacing=7, margins=(2 + min(depth, 6) * INDENT, 2, 2, 2)
-        )
-        layout.addLayout(lines, 1)
-        self.setLayout(layout)
+        margins = (2 + min(depth, 6) * INDENT, 2, 2, 2)
+        self.setLayout(row(column(Chip(rated, node), None), lines, grow=lines, spacing=7, margins=margins))
         set_role(self, "row")
         self.setAccessibleName(f"{rated.grade(node)} {text.text()} {remarks}".strip())

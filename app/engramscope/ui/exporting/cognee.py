@@ -1,25 +1,123 @@
-"""Choose claims, compare them with the dataset, publish, and see what became of each."""
+"""Publishing to Cognee: choose claims, compare them with the dataset, send them, and see the outcome."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from pydantic import SecretStr
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 from shiboken6 import isValid
 
-from engramscope.agents.cognee.items import read_claims
-from engramscope.agents.cognee.plan import SyncChange, SyncPlan, plan_sync
+from engramscope.agents.cognee.items import checked_publisher, read_claims, usual_publisher
+from engramscope.agents.cognee.plan import Destination, SyncChange, SyncPlan, plan_sync, publishable
 from engramscope.agents.cognee.publisher import ItemResult, SyncResult, publish
+from engramscope.agents.cognee.server import KEY_VARIABLE
+from engramscope.analysis.filters import Filters
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
+from engramscope.memory.rating import Rating
+from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import counted, quoted
-from engramscope.ui.cognee.form import PublishForm
+from engramscope.ui.session.scopes import possible_scopes
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.activity import Activity
-from engramscope.ui.widgets.basics import button, column, label, literal, named, paragraph, row, say, set_role
+from engramscope.ui.widgets.basics import (
+    button,
+    checkbox,
+    default_button,
+    label,
+    literal,
+    named,
+    paragraph,
+    row,
+    say,
+    set_role,
+    tooltip,
+)
 from engramscope.ui.widgets.dialogs import WritingDialog, list_and_detail
+from engramscope.ui.widgets.dropdown import Dropdown, least_rating_choice
 from engramscope.ui.widgets.lists import Line, LineList
 
-_PLANNING, _PREVIEWING = "cognee plan", "cognee item"
+_PREVIEWING = "cognee item"
+
+
+class PublishForm(QWidget):
+    edited = Signal()
+    """This is emitted when an edit changes what would be sent."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._store, self.rated, settings = session.workspace.store, session.state.today, session.settings
+        self._scopes = possible_scopes(session)
+        counts = {title: len(publishable(self.rated, rows)) for title, rows in self._scopes.items()}
+        self.scope = Dropdown("What to publish", [(f"{title} ({n:,})", title) for title, n in counts.items()])
+        self.least = least_rating_choice()
+        self.contested = checkbox("Contested claims, marked as such", checked=True)
+        self.url = QLineEdit(settings.cognee_url, placeholderText="Such as http://localhost:8000")
+        self.key = QLineEdit(placeholderText=f"The saved one, or {KEY_VARIABLE}")
+        self.key.setEchoMode(QLineEdit.EchoMode.Password)
+        self.save_key = checkbox("Save in the keyring", checked=True)
+        self.dataset = QLineEdit(settings.cognee_dataset, placeholderText="No spaces or dots")
+        self.publisher = QLineEdit(settings.cognee_publisher, placeholderText=usual_publisher(self._store))
+        self.publisher.setToolTip(
+            tooltip("Use the same name on every computer, and another for each memory.")
+        )
+        self.verify = checkbox("Read each claim back", checked=True)
+        self.prune = checkbox("Remove earlier claims that are not chosen now")
+        self._lay_out()
+        for field in (self.url, self.key, self.dataset, self.publisher):
+            field.textEdited.connect(self.edited)
+        for choice in (self.scope, self.least):
+            choice.currentIndexChanged.connect(self.edited)
+        for option in (self.contested, self.prune):
+            option.toggled.connect(self.edited)
+
+    @property
+    def keys(self) -> list[str]:
+        filters = Filters(
+            min_rating=Rating.parse(self.least.currentData()),
+            statuses=frozenset() if self.contested.isChecked() else frozenset([Status.ACTIVE]),
+        )
+        rows = self._scopes[self.scope.currentData()]
+        return publishable(self.rated, rows[filters.mask(self.rated)[rows]])
+
+    @property
+    def is_filled(self) -> bool:
+        return bool(self.url.text().strip() and self.dataset.text().strip())
+
+    @property
+    def published_as(self) -> str:
+        return self.publisher.text().strip() or usual_publisher(self._store)
+
+    @property
+    def destination(self) -> Destination:
+        publisher = checked_publisher(self.published_as)
+        return Destination.of(self._store, self.url.text(), self.dataset.text().strip(), publisher)
+
+    @property
+    def typed_key(self) -> SecretStr | None:
+        return SecretStr(self.key.text().strip()) if self.key.text().strip() else None
+
+    def _lay_out(self) -> None:
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setHorizontalSpacing(8)
+        grid.addWidget(label("Publish", "muted"), 0, 0)
+        grid.addLayout(row(self.scope, self.least, self.contested, None, spacing=8), 0, 1, 1, 4)
+        for title, field, line, place in (
+            ("Server", self.url, 1, 0),
+            ("Key", self.key, 1, 2),
+            ("Dataset", self.dataset, 2, 0),
+            ("Memory", self.publisher, 2, 2),
+        ):
+            grid.addWidget(label(title, "muted"), line, place)
+            grid.addWidget(named(field, title), line, place + 1)
+        grid.addWidget(self.save_key, 1, 4)
+        grid.addWidget(label("Named in each item", "muted"), 2, 4)
+        self.setTabOrder(self.key, self.save_key)
+        grid.addLayout(row(self.verify, self.prune, None, spacing=16), 3, 1, 1, 4)
+        grid.setColumnStretch(1, 1)
+        grid.setColumnStretch(3, 1)
 
 
 class PublishDialog(WritingDialog):
@@ -31,36 +129,26 @@ class PublishDialog(WritingDialog):
         self._plan: SyncPlan | None = None
         self._describe: Callable[[int], None] = lambda _: None
         self.form = PublishForm(session)
-        self.claims = LineList("Claims")
+        self.claims = LineList("Claims", role="boxed")
         self.text = named(QPlainTextEdit(readOnly=True), "The text as it is sent")
-        self.summary, self.notes = paragraph(role="strong"), paragraph(role="warning", selectable=True)
-        self.problem = paragraph(role="error", selectable=True)
-        self.compare_button = button("Compare with the dataset", self._compare, "primary")
-        self.compare_button.setDefault(True)
-        self.publish_button = button("Publish", self._publish, "primary")
-        self.close_button = button("Cancel", self.reject)
-        self._lay_out()
-        self.form.edited.connect(self._show_chosen)
-        self.claims.moved_to.connect(lambda place: self._describe(place))
-        self.finished.connect(self._stop_reading)
-        self._show_chosen()
-        (self.compare_button if self.form.is_filled else self.form.url).setFocus()
-
-    def _lay_out(self) -> None:
-        panes = list_and_detail(self.claims, self.text, [520, 380])
         set_role(self.text, "card")
         self.text.document().setDocumentMargin(8)
-        activity = Activity(self._tasks, can_cancel=False)
-        buttons = row(activity, None, self.close_button, self.compare_button, self.publish_button)
-        widgets = (self.form, self.summary, panes, self.notes, self.problem, buttons)
-        layout = column(label("Publish to Cognee", "headline"), *widgets, spacing=9, margins=16)
-        layout.setStretchFactor(panes, 1)
-        self.setLayout(layout)
+        self.summary, self.notes = paragraph(role="strong"), paragraph(role="warning", selectable=True)
+        self.compare_button = default_button("Compare with the dataset", self._compare)
+        self.publish_button = button("Publish", self._publish, "primary")
+        panes = list_and_detail(self.claims, self.text, [520, 380])
+        self.lay_out(
+            *(self.form, self.summary, panes, self.notes, self.problem),
+            beside=[Activity(session.tasks, can_cancel=False)],
+            buttons=[self.compare_button, self.publish_button],
+            grow=panes,
+        )
         self.resize(940, 640)
-
-    def _stop_reading(self) -> None:
-        self._tasks.drop(_PLANNING)
-        self._tasks.drop(_PREVIEWING)
+        self.form.edited.connect(self._show_chosen)
+        self.claims.moved_to.connect(lambda place: self._describe(place))
+        self.finished.connect(lambda: session.tasks.drop(_PREVIEWING))
+        self._show_chosen()
+        (self.compare_button if self.form.is_filled else self.form.url).setFocus()
 
     def _offer_to_compare(self) -> None:
         self._plan = None
@@ -69,7 +157,7 @@ class PublishDialog(WritingDialog):
         self.compare_button.setEnabled(self.form.is_filled)
 
     def _show_chosen(self) -> None:
-        self._stop_reading()
+        self.stop_reading()
         self._offer_to_compare()
         self.notes.hide()
         self.problem.hide()
@@ -83,18 +171,14 @@ class PublishDialog(WritingDialog):
         )
 
     def _preview(self, key: str) -> None:
-        try:
-            publisher = self.form.published_as
-        except UserError as error:
-            say(self.problem, str(error))
-            return
+        typed = self.form.published_as
+
+        def work(progress: Progress) -> str:
+            item = read_claims(self._store, [key], checked_publisher(typed), progress).standing.get(key)
+            return item.text if item else "It no longer stands, and is not sent."
+
         self._tasks.read(
-            _PREVIEWING,
-            lambda progress: read_claims(self._store, [key], publisher, progress).standing.get(key),
-            lambda item: self.text.setPlainText(
-                item.text if item else "It no longer stands, and is not sent."
-            ),
-            lambda error: say(self.problem, str(error)),
+            _PREVIEWING, work, self.text.setPlainText, lambda error: say(self.problem, str(error))
         )
 
     def _compare(self) -> None:
@@ -120,7 +204,7 @@ class PublishDialog(WritingDialog):
         self.problem.hide()
         self.claims.setFocus()
         self.compare_button.setEnabled(False)
-        self._tasks.read(_PLANNING, work, self._show_plan, self._failed, f"Asking {destination.server.name}")
+        self.read(work, self._show_plan, f"Asking {destination.server.name}")
 
     def _show_plan(self, plan: SyncPlan) -> None:
         self._plan, steps, to = plan, plan.steps, plan.destination
@@ -135,7 +219,7 @@ class PublishDialog(WritingDialog):
             lambda place: self.text.setPlainText(_told(steps[place])),
         )
         self.compare_button.hide()
-        self.close_button.setText("Cancel")
+        self.cancel_button.setText("Cancel")
         self.publish_button.setText(literal(f"Publish to {to.server.name}"))
         self.publish_button.setEnabled(bool(steps))
         self.publish_button.show()
@@ -151,13 +235,13 @@ class PublishDialog(WritingDialog):
     def _publish(self) -> None:
         if (plan := self._plan) and not self.writing:
             verify = self.form.verify.isChecked()
-            self.writing = self._tasks.write(
+            self.write(
                 lambda progress: publish(self._store, plan, verify=verify, progress=progress),
                 lambda result: self._show_result(plan, result),
-                self._failed,
+                self.show_failure,
                 "Publishing",
             )
-            self.close_button.setText("Stop")
+            self.cancel_button.setText("Stop")
             self.claims.setFocus()
             self.form.setEnabled(False)
             self.publish_button.setEnabled(False)
@@ -184,18 +268,14 @@ class PublishDialog(WritingDialog):
         self._list(len(pairs), line, describe)
         if not result.problem:
             self.compare_button.hide()
-        self.close_button.setFocus()
+        self.cancel_button.setFocus()
 
-    def _failed(self, error: UserError) -> None:
-        if isValid(self):
-            self._stopped(str(error))
-        else:
-            self._tasks.failed.emit(error)
+    def show_failure(self, error: UserError) -> None:
+        self._stopped(str(error))
 
     def _stopped(self, problem: str | None) -> None:
-        self.writing = None
         self.form.setEnabled(True)
-        self.close_button.setText("Close")
+        self.cancel_button.setText("Close")
         self._offer_to_compare()
         say(self.problem, problem)
 

@@ -1,1 +1,0 @@
-"""Publishing to Cognee from the window."""
