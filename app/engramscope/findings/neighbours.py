@@ -3,8 +3,7 @@
 The work for one claim is bounded, so the whole grows in step with the number of claims, even in one subject.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -47,17 +46,16 @@ class Subjects:
 class TermIndex:
     """It does without scipy's sparse arrays, whose import would take a tenth of a launch."""
 
-    def __init__(self, claims: Sequence[ClaimText], terms: Sequence[Sequence[str]]) -> None:
-        counts = Counter(chain.from_iterable(terms))
-        rarity = np.log((len(claims) + _SMOOTHING) / (np.fromiter(counts.values(), float, len(counts)) + 1))
-        self.weights = dict(zip(counts, rarity.tolist(), strict=True))
-        numbers = {term: number for number, term in enumerate(counts)}
-        claim = np.repeat(np.arange(len(terms), dtype=np.int32), np.fromiter(map(len, terms), np.intp))
-        term = np.fromiter(map(numbers.__getitem__, chain.from_iterable(terms)), np.int32, len(claim))
-        self._terms, self._worth = _table(len(claims), claim, term), rarity**2
+    def __init__(self, claims: Sequence[ClaimText], terms: Iterable[Sequence[str]]) -> None:
+        numbers: dict[str, int] = {}
+        held = ((at, numbers.setdefault(term, len(numbers))) for at, own in enumerate(terms) for term in own)
+        claim, term = np.fromiter(chain.from_iterable(held), np.int32).reshape(-1, 2).T
+        rarity = np.log((len(claims) + _SMOOTHING) / (np.bincount(term) + 1))
+        self.weights = dict(zip(numbers, rarity.tolist(), strict=True))
+        self._terms, self._worth = Adjacency(len(claims), claim, term), rarity**2
         self._lengths = np.sqrt(np.bincount(claim, self._worth[term], len(claims)))
-        claim, term = best_of_each(claim, term, rarity.astype(np.float32)[term], _RAREST_TERMS)[:2]
-        self._make_lists(_table(len(claims), claim, term), Subjects(claims))
+        claim, term = _best_of_each(claim, term, rarity.astype(np.float32)[term], _RAREST_TERMS)[:2]
+        self._make_lists(Adjacency(len(claims), claim, term), Subjects(claims))
 
     def _make_lists(self, rarest: Adjacency, subjects: Subjects) -> None:
         """A list has the claims that share a group and a term. Each claim looks in some, and is on some."""
@@ -68,15 +66,17 @@ class TermIndex:
         # Beside each list is one of only its claims without a subject, in which the rest of a tenant looks.
         number, is_loose = 2 * (np.cumsum(is_first, dtype=np.int32) - 1), subjects.is_loose[claim]
         self._list_worth = np.repeat(self._worth[term[is_first]], 2)
-        self._looks_in = _table(len(self._lengths), claim, number + (subjects.is_everyone[group] & ~is_loose))
-        self._on_list = _table(
+        self._looks_in = Adjacency(
+            len(self._lengths), claim, number + (subjects.is_everyone[group] & ~is_loose)
+        )
+        self._on_list = Adjacency(
             len(self._list_worth), np.append(number, number[is_loose] + 1), np.append(claim, claim[is_loose])
         )
 
     def nearest(self, places: Rows, count: int) -> Iterator[tuple[int, list[tuple[int, float]]]]:
         """For each of these claims, its nearest others with their cosines, the nearest first."""
         asking, other = self._shortlist(places, max(count, _SHORTLIST))
-        asking, other, cosines = best_of_each(asking, other, self._cosines(places, asking, other), count)
+        asking, other, cosines = _best_of_each(asking, other, self._cosines(places, asking, other), count)
         bounds = np.searchsorted(asking, np.arange(len(places) + 1)).tolist()
         found = list(zip(other.tolist(), cosines.tolist(), strict=True))
         for at, place in enumerate(places.tolist()):
@@ -91,7 +91,7 @@ class TermIndex:
         asking, other = np.divmod(pairs, size)
         scores = np.bincount(meetings, self._list_worth[lists[look]]) / self._lengths[other]
         keep = places[asking] != other
-        return best_of_each(asking[keep], other[keep], scores[keep], count)[:2]
+        return _best_of_each(asking[keep], other[keep], scores[keep], count)[:2]
 
     def _cosines(self, places: Rows, asking: Rows, other: Rows) -> NDArray[np.floating]:
         (asker, own_term), (pair, term) = self._terms.pairs(places), self._terms.pairs(other)
@@ -111,11 +111,7 @@ def _in_lists(keys: Rows) -> tuple[Rows, Mask]:
     return order[is_met], is_first[is_met]
 
 
-def _table(size: int, rows: Rows, items: Rows) -> Adjacency:
-    return Adjacency(size, rows, items, items)
-
-
-def best_of_each(
+def _best_of_each(
     asking: Rows, other: Rows, scores: NDArray[np.floating], count: int
 ) -> tuple[Rows, Rows, NDArray[np.floating]]:
     """The entries with the highest scores for each asker, sorted by asker and then by score."""

@@ -71,10 +71,8 @@ def near_repeats(wordings: Mapping[str, Wording], alike: Scores, settled: Settle
     for marks, score in _groups(scores):
         claims = sorted((wordings[mark].claims[0] for mark in marks), key=by_age)
         ids = tuple(claim.id for claim in claims)
-        reason = (
-            "differ at most in small words or their order" if score > _SAME_TERMS else "say much the same"
-        )
-        yield Finding(FindingKind.REPEAT, ids, round(min(score, _NOT_EXACT), 3), f"They {reason}.")
+        how = "differ at most in small words or their order" if score > _SAME_TERMS else "say much the same"
+        yield Finding(FindingKind.REPEAT, ids, round(min(score, _NOT_EXACT), 3), f"They {how}.")
 
 
 def _groups(scores: Scores) -> Iterator[tuple[tuple[str, ...], float]]:

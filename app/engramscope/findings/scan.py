@@ -60,7 +60,7 @@ class Scan:
         if self._index is None:
             claims = [wording.claims[0] for wording in self.wordings]
             reading = chain.from_iterable(in_batches(claims, "Reading claims", progress))
-            self._index = TermIndex(claims, [terms_in(claim.said) for claim in reading])
+            self._index = TermIndex(claims, (terms_in(claim.said) for claim in reading))
         return self._index
 
     def steps(self, progress: Progress = silent) -> Iterator[None]:

@@ -8,12 +8,12 @@ from engramscope.memory.columns import Mask, Rows
 
 
 class Adjacency:
-    def __init__(self, node_count: int, near: Rows, far: Rows, links: Rows) -> None:
+    def __init__(self, node_count: int, near: Rows, far: Rows, links: Rows | None = None) -> None:
         order = np.argsort(near, kind="stable")
-        self.degree = np.bincount(near, minlength=node_count)
+        self.degree = np.bincount(near, minlength=node_count).astype(np.int32)
         self.offsets = np.concatenate([[0], np.cumsum(self.degree)], dtype=np.int32)
         self.far = far[order]
-        self.links = links[order]
+        self.links = self.far if links is None else links[order]
 
     def __getitem__(self, row: int) -> list[int]:
         """The row's distinct neighbours, in the order of their links."""
@@ -26,9 +26,8 @@ class Adjacency:
     def slots(self, rows: Rows) -> Rows:
         """Where these rows' entries lie in `far` and `links`."""
         counts = self.degree[rows]
-        firsts = np.repeat(self.offsets[rows] - np.cumsum(counts) + counts, counts)
-        firsts += np.arange(len(firsts))
-        return firsts
+        firsts = np.repeat(self.offsets[rows] - np.cumsum(counts, dtype=np.int32) + counts, counts)
+        return firsts + np.arange(len(firsts), dtype=np.int32)
 
     def pairs(self, rows: Rows) -> tuple[Rows, Rows]:
         """For each link of these rows, the index into `rows` and the neighbour."""
