@@ -4,9 +4,12 @@ import json
 
 import pytest
 
+from engramscope.memory.vocabulary import Family
 from engramscope.workspace.exports.history import export_history
 from tests.support.correcting import do, undo
-from tests.support.sketch import small_memory
+from tests.support.engines import ENGINES, opened
+from tests.support.sketch import Sketch, small_memory
+from tests.workspace.test_report import run
 
 
 def test_json_lines_hold_who_when_why_before_and_after(memory):
@@ -25,8 +28,8 @@ def test_json_lines_hold_who_when_why_before_and_after(memory):
     assert undone["changes"]["nodes"][0]["after"] == change["before"]
 
 
-def table_of(workspace):
-    text = export_history(workspace, workspace.journal(), "csv")
+def table_of(workspace, **options):
+    text = export_history(workspace, workspace.journal(), "csv", **options)
     assert text.startswith("\ufeff")
     return list(csv.DictReader(io.StringIO(text[1:], newline="")))
 
@@ -46,5 +49,56 @@ def test_a_csv_cell_stays_text(case_file, text):
     small_memory().claim(text, content=text).into(case_file)
     workspace = case_file.open(author=text)
     do(workspace, "retract", text, reason=text, withhold=True)
-    (row,) = (row for row in table_of(workspace) if row["property"] == "content")
+    (row,) = (row for row in table_of(workspace, include_withheld=True) if row["property"] == "content")
     assert {row[column] for column in ("author", "reason", "subject", "before")} == {f"'{text}"}
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_withheld_text_is_exported_only_on_request(case_file, capsys, form):
+    table = case_file.folder / "claims.csv"
+    table.write_text(
+        "id,claim,source,entities,hint\n"
+        "secret,The Zürgau vault is behind shelf 4711,chat,Bank,four-seven\n"
+        "copy,Quillon opens with two prime pairs,log,Bank,forty-seven\n"
+        "hours,The bank opens at nine,log,Bank,ask Ann\n",
+        "utf-8",
+    )
+    workspace = Sketch().source("earlier").into(case_file)  # The import that makes a file is no step.
+    assert run("import", case_file.target, table) == 0
+    do(workspace, "annotate", "hours", note="Compare:\nThe\nZürgau vault is behind shelf 4711")
+    do(workspace, "merge_claims", "secret", merge_with=["copy"])
+    do(workspace, "retract", "hours", reason="Out of date")
+    do(workspace, "retract", "secret", withhold=True, reason="Nobody should know 4711")
+
+    def printed(*flags):
+        capsys.readouterr()
+        assert run("history", case_file.target, *flags) == 0
+        return capsys.readouterr().out
+
+    secrets = ["rgau", "shelf 4711", "know 4711", "Quillon", "four-seven", "forty-seven"]
+    shown = printed("--format", form)
+    assert [words for words in secrets if words in shown] == []
+    assert all(words in shown for words in ("The bank opens at nine", "ask Ann", "should know (withheld)"))
+    for whole in (printed("--format", form, "--include-withheld"), printed("--json")):
+        assert all(words in whole for words in secrets)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_withheld_text_stays_out_on_every_engine(case_file, engine):
+    workspace = opened(case_file, engine)
+    graph = workspace.load().graph
+    claims = (graph.is_a(Family.CLAIM) & ~graph.retired).nonzero()[0]
+    row = max(claims, key=lambda row: len(graph.text(row)))
+    ending = " ".join(graph.text(row).split()[-4:])
+    do(workspace, "contest", graph.key(row))
+    do(workspace, "retract", graph.key(row), withhold=True)
+    assert ending in export_history(workspace, workspace.journal(), "jsonl", include_withheld=True)
+    assert ending not in export_history(workspace, workspace.journal(), "jsonl")
+
+
+def test_credentials_are_masked(case_file):
+    sketch = Sketch().source("chat").claim("login", "chat", content="The password is hunter2-Zq7kx!")
+    workspace = sketch.into(case_file)
+    do(workspace, "retract", "login")
+    (row,) = (row for row in table_of(workspace) if row["property"] == "content")
+    assert row["before"].startswith("The password is ••••••")

@@ -116,19 +116,23 @@ def history(
         Literal["jsonl", "csv"] | None,
         typer.Option("--format", help="Export with every value before and after."),
     ] = None,
+    include_withheld: options.IncludeWithheld = False,
     as_json: options.Json = False,
     read_only: options.ReadOnly = False,
 ) -> None:
     """Show the journal, oldest entry first."""
-    from engramscope.workspace.exports.history import entry_json, export_history
+    from engramscope.workspace.exports.history import entry_json, export_history, history_json
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
         journal = workspace.journal(None if key is None else [key])
-        exported = export_history(workspace, journal, form or "jsonl", progress) if form or as_json else ""
+        if form:
+            exported = export_history(workspace, journal, form, progress, include_withheld=include_withheld)
+        elif as_json:
+            entries = history_json(workspace, journal, progress)
     if form:
         sys.stdout.write(exported)
     elif as_json:
-        print_json([json.loads(line) for line in exported.splitlines()])
+        print_json(entries)
     else:
         for entry in journal.entries:
             undone = " (undone)" if entry_json(journal, entry)["undone"] else ""

@@ -3,17 +3,31 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator
-from typing import Any, Literal
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
 
-from engramscope.corrections.changes import Changes
+from engramscope.analysis.rated import RatedGraph
+from engramscope.corrections.changes import Changes, LinkChange, NodeChange
+from engramscope.engines.protocol import FIXED_PROPERTIES
 from engramscope.memory.cells import guarded
+from engramscope.memory.graph import Graph
 from engramscope.memory.journal import Entry, Journal
+from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.values import new_values, plain
+from engramscope.memory.quotations import PLACEHOLDER
+from engramscope.memory.records import Node
+from engramscope.memory.secrets import masked_value
+from engramscope.memory.values import as_list, new_values, plain
+from engramscope.operations.load import load_graph
 from engramscope.workspace.workspace import Workspace
 
 HistoryFormat = Literal["jsonl", "csv"]
+Change = TypeVar("Change", NodeChange, LinkChange)
+_SAYS_THE_CLAIM = re.compile(rf"content|withheld_content|{OTHER_COLUMN}.*|.*(embedding|vector).*", re.DOTALL)
+_TIME = re.compile(rf"(?!{OTHER_COLUMN})(.*_)?at")
 _ENTRY_COLUMNS = ("sequence", "at", "author", "action", "summary", "reason", "step")
 _CHANGE_COLUMNS = ("subject", "property", "before", "after")
 
@@ -22,31 +36,100 @@ def entry_json(journal: Journal, entry: Entry) -> dict[str, Any]:
     return {**entry.model_dump(), "undone": entry.step == entry.sequence and journal.is_undone(entry)}
 
 
-def changes_json(changes: Changes) -> dict[str, Any]:
-    stored = changes.as_json()
-    return {"nodes": plain(stored["nodes"]), "links": plain(stored["links"])}
+def history_json(workspace: Workspace, journal: Journal, progress: Progress) -> list[dict[str, Any]]:
+    """Gives the entries as they are stored, for the analyst's own programs."""
+    return [_step_json(journal, *step) for step in _steps(workspace, journal, progress)]
 
 
 def export_history(
-    workspace: Workspace, journal: Journal, form: HistoryFormat, progress: Progress = silent
+    workspace: Workspace,
+    journal: Journal,
+    form: HistoryFormat,
+    progress: Progress = silent,
+    *,
+    include_withheld: bool = False,
 ) -> str:
     """JSON Lines has a line for each entry; CSV has a row for each changed value."""
+    redactor = _Redactor(workspace, progress, include_withheld=include_withheld)
+    steps = (redactor.step(*step) for step in _steps(workspace, journal, progress))
+    if form == "jsonl":
+        return "".join(json.dumps(_step_json(journal, *step)) + "\n" for step in steps)
     output = io.StringIO()
+    output.write("\ufeff")  # Without the byte order mark, Excel reads UTF-8 as the local code page.
     table = csv.writer(output, quoting=csv.QUOTE_ALL)
-    if form == "csv":
-        # Without the byte order mark, Excel reads UTF-8 as the local code page.
-        output.write("\ufeff")
-        table.writerow([*_ENTRY_COLUMNS, *_CHANGE_COLUMNS])
-    for done, entry in enumerate(journal.entries):
-        progress("Reading the history", done / len(journal.entries))
-        changes = workspace.changes(entry)
-        if form == "jsonl":
-            output.write(json.dumps({**entry_json(journal, entry), "changes": changes_json(changes)}) + "\n")
-            continue
+    table.writerow([*_ENTRY_COLUMNS, *_CHANGE_COLUMNS])
+    for entry, changes in steps:
         head = [getattr(entry, column) for column in _ENTRY_COLUMNS]
         rows = list(_changed_values(changes)) or [("", "", "", "")]
         table.writerows([guarded(str(value)) for value in (*head, *row)] for row in rows)
     return output.getvalue()
+
+
+def _steps(workspace: Workspace, journal: Journal, progress: Progress) -> Iterator[tuple[Entry, Changes]]:
+    for done, entry in enumerate(journal.entries):
+        progress("Reading the history", done / len(journal.entries))
+        yield entry, workspace.changes(entry)
+
+
+def _step_json(journal: Journal, entry: Entry, changes: Changes) -> dict[str, Any]:
+    stored = changes.as_json()
+    return {
+        **entry_json(journal, entry),
+        "changes": {part: plain(stored[part]) for part in ("nodes", "links")},
+    }
+
+
+class _Redactor:
+    """Passes every text of a step through the memory's `Redaction`."""
+
+    def __init__(self, workspace: Workspace, progress: Progress, *, include_withheld: bool) -> None:
+        # These load all of `wiki`, which the window starts without.
+        from engramscope.wiki.request import redaction_of
+        from engramscope.workspace.exports.vault import StoreArchive
+
+        with workspace.store.reading() as reader:
+            forgotten = () if include_withheld else reader.nodes(reader.having("withheld_content"))
+            withheld = [each.properties for each in forgotten if Node(*each).is_withheld]
+            self._graph = load_graph(reader, progress) if withheld else Graph.build([], [])
+        rated = RatedGraph.of(self._graph)
+        self._redaction = redaction_of(rated, StoreArchive(workspace, rated), include_withheld=False)
+        copies = (key for properties in withheld for key in as_list(properties.get("merged_from_ids")))
+        self._hidden = {*self._graph.keys(self._graph.nodes.withheld), *copies}
+
+    def step(self, entry: Entry, changes: Changes) -> tuple[Entry, Changes]:
+        about = self._graph.rows_of(changes.keys).tolist()
+        said = {name: self._redaction.remark(getattr(entry, name), about) for name in ("summary", "reason")}
+        nodes = [self._change(node, node.key) for node in changes.nodes]
+        links = [self._change(link, link.start, link.end) for link in changes.links]
+        return entry.model_copy(update=said), Changes(nodes, links)
+
+    def _change(self, change: Change, *keys: str) -> Change:
+        about, is_hidden = self._graph.rows_of(keys).tolist(), self._hidden.issuperset(keys)
+        before, after = (
+            side and {name: self._value(name, value, about, is_hidden) for name, value in side.items()}
+            for side in (change.before, change.after)
+        )
+        return replace(change, before=before, after=after)
+
+    def _value(self, name: str, value: Any, about: list[int], is_hidden: bool) -> Any:
+        # A withheld claim's own columns and its embedding say the same in another way.
+        if is_hidden and value and _SAYS_THE_CLAIM.fullmatch(name):
+            return PLACEHOLDER
+        if isinstance(value, list):
+            return [self._value(name, item, about, is_hidden) for item in value]
+        if isinstance(value, dict):
+            return {inner: self._value(inner, item, about, is_hidden) for inner, item in value.items()}
+        if not isinstance(value, str) or name in FIXED_PROPERTIES or _TIME.fullmatch(name):
+            return value
+        # Notes and own records hold JSON, whose escapes would hide the words.
+        if value.startswith("{"):
+            with suppress(ValueError, RecursionError):
+                found = json.loads(value)
+                shown = self._value(name, found, about, is_hidden)
+                return value if shown == found else json.dumps(shown, ensure_ascii=False)
+        if name.startswith(OTHER_COLUMN):
+            value = masked_value(name.removeprefix(OTHER_COLUMN), value)
+        return self._redaction.remark(value, about)
 
 
 def _changed_values(changes: Changes) -> Iterator[tuple[str, str, str, str]]:
