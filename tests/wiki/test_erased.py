@@ -1,5 +1,8 @@
 """Erased text leaves the pages that an export does not write afresh, however they quote it."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 from engramscope.wiki import check_vault
@@ -67,3 +70,56 @@ def test_a_page_that_cannot_be_cleaned_is_reported(case_file, vault):
     (kept,) = export(workspace, vault).kept_files
     assert (kept.file, leaks(vault, ["vexmoor"])) == ("entities/Bank.md", ["Bank.md"])
     assert "still holds withheld or erased text" in kept.reason
+
+
+def refuse_reading(monkeypatch, owner, method, refused):
+    """Root reads a file whatever its mode."""
+    read = getattr(owner, method)
+
+    def unless_refused(path):
+        if path == refused:
+            raise PermissionError(13, "Permission denied")
+        return read(path)
+
+    monkeypatch.setattr(owner, method, unless_refused)
+
+
+@pytest.mark.parametrize("how", ["withheld", "erased"])
+@pytest.mark.parametrize("fault", ["file", "folder", "encoding"])
+def test_a_page_that_cannot_be_read_is_named_with_the_cause(case_file, vault, monkeypatch, how, fault):
+    workspace = bank(case_file, "The Quillon door shuts at five.")
+    export(workspace, vault)
+    (vault / "old").mkdir()
+    file = files_by_id(vault)["secret"].rename(vault / "old" / "Door.md")
+    text, expected = file.read_bytes(), ("old/Door.md", "Permission denied")
+    with monkeypatch.context() as patch:
+        if fault == "file":
+            refuse_reading(patch, Path, "read_bytes", file)
+        elif fault == "folder":
+            refuse_reading(patch, os, "scandir", file.parent)
+            expected = "old", "Permission denied"
+        else:
+            file.write_bytes(text.decode().encode("utf-16"))
+            expected = "old/Door.md", "it is saved as UTF-16, not UTF-8"
+        assert export(workspace, vault, "hours").kept_files == []
+        if how == "withheld":
+            do(workspace, "retract", "secret", withhold=True)
+        else:
+            erased(workspace, ids=["secret"])
+        (kept,) = export(workspace, vault).kept_files
+        assert kept.file == expected[0]
+        assert f"cannot be read ({expected[1]}), so it may still hold withheld or erased text" in kept.reason
+        assert [problem.file for problem in check_vault(vault)] == ([] if fault == "folder" else [kept.file])
+    file.write_bytes(text)
+    export(workspace, vault)
+    assert leaks(vault, ["quillon"]) == []
+
+
+def test_an_erased_source_leaves_every_chain_that_cites_it(case_file, vault):
+    sketch = Sketch().source("chat").source("log", citation="Zarbo").link("chat", "CITES", "log")
+    workspace = sketch.claim("one", "chat").claim("two", "chat").into(case_file)
+    export(workspace, vault, "one", "two", provenance=False)
+    edit_pages(vault, "one", "two")
+    erased(workspace, ids=["log"])
+    export(workspace, vault, "one", "two", provenance=False)
+    assert leaks(vault, ["zarbo"]) == []

@@ -44,12 +44,18 @@ def check_vault(vault: Path, progress: Progress = silent) -> list[VaultProblem]:
     if not found.folder.is_dir():
         raise UserError(f"{vault} does not exist; give the folder that you exported to.")
     paths = [path for path in found.pages if (found.root / path).is_relative_to(found.folder)]
-    if not paths:
+    problems = [
+        VaultProblem(
+            file=found.seen_from_folder(path).as_posix(), key="body", problem=f"It cannot be read ({cause})."
+        )
+        for path, cause in found.unreadable.items()
+        if path.endswith(".md") and (found.root / path).is_relative_to(found.folder)
+    ]
+    if not paths and not problems:
         raise UserError(f"{vault} holds no exported page; give the folder that you exported to.")
     links = Links(found.paths)
     memories = {page.memory for page in found.pages.values()}
     originals_of = {memory: found.pages_by_id(memory) for memory in memories}
-    problems = []
     for batch in in_batches(paths, "Checking pages", progress, 200):
         for path in batch:
             page, file = found.pages[path], found.seen_from_folder(path).as_posix()

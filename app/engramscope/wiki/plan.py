@@ -29,7 +29,7 @@ class PlannedFile:
     path: Path
     """The path is relative to the export's folder, so it starts with `..` elsewhere in the vault."""
     text: str
-    """The whole file as it will be. With none, the file is deleted."""
+    """The whole file as it will be. With none, a file that had text is deleted."""
     found: str | None = None
     """The file as it was when the plan was made."""
     note: str = ""
@@ -80,7 +80,7 @@ class KeptFile(BaseModel, frozen=True):
 
 
 class ExportResult(BaseModel, frozen=True):
-    """The counts are of pages. `kept_files` also names a kept canvas, or a copy with withheld text."""
+    """The counts are of pages. `kept_files` also names a kept canvas, and any file left uncleaned."""
 
     written: int
     unchanged: int

@@ -28,7 +28,10 @@ from engramscope.wiki.vault import Vault
 
 _NOTES = "Notes on an erased page"
 File = TypeVar("File", bound=PlannedFile)
-STILL_HOLDS = "It still holds withheld or erased text; take that out by hand, or delete the page."
+EXPOSED = "withheld or erased text"
+"""These words are in the note on every file that could not be cleaned."""
+_STILL_HOLDS = f"It still holds {EXPOSED}; take that out by hand, or delete the page."
+_UNREADABLE = f"It cannot be read ({{}}), so it may still hold {EXPOSED}; see to that and export again."
 _TAKEN_OUT = "Withheld text was taken out of it."
 _LINK_OR_COMMENT = re.compile(r"(\[\[[^\[\]\n]+\]\]|%% engramscope:.*? %%)")
 
@@ -81,18 +84,18 @@ class Scrubber:
             return replace(item, text=self._canvas(item.text))
         page = parse_page(item.text)
         text = self._page(page) if page else item.text
-        remark = STILL_HOLDS if self._holds(text, page) else _TAKEN_OUT if text != item.text else ""
+        remark = _STILL_HOLDS if self._holds(text, page) else _TAKEN_OUT if text != item.text else ""
         return replace(item, text=text, note=f"{item.note} {remark}".strip())
 
     def others(self, planned: set[str]) -> Iterator[PlannedFile]:
-        """Other exports' entry pages and canvases, copies, and the pages of nodes that are gone."""
+        """Cleans other exports' files, copies and the pages of lost nodes, and reports unreadable files."""
         if not (self._redaction or self._moves or self._erased):
             return
         vault, planned = self._vault, planned | self._moves.keys()
         for path, page in vault.pages.items():
             if path not in planned:
                 text = self._page(page)
-                note = STILL_HOLDS if self._holds(f"{link_name(path)}\n{text}", page) else ""
+                note = _STILL_HOLDS if self._holds(f"{link_name(path)}\n{text}", page) else ""
                 if note or text != page.text:
                     yield PlannedFile(
                         path=vault.seen_from_folder(path), text=text, found=page.text, note=note
@@ -100,6 +103,9 @@ class Scrubber:
         for path, old in vault.canvases.items():
             if path not in planned and (text := self._canvas(old)) != old:
                 yield PlannedFile(path=vault.seen_from_folder(path), text=text, found=old)
+        for path, cause in vault.unreadable.items():
+            note = _UNREADABLE.format(cause)
+            yield PlannedFile(path=vault.seen_from_folder(path), text="", found="", note=note)
 
     def deletions(self) -> Iterator[PlannedFile]:
         """What the user wrote on a deleted page stays, under a name that tells nothing."""

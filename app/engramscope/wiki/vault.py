@@ -28,6 +28,8 @@ class Vault:
     bases: dict[str, str] = field(default_factory=dict)
     temporary_files: list[str] = field(default_factory=list)
     """Temporary files of an export that was killed."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """Why each file or folder that may hold exported text cannot be read."""
 
     def pages_by_id(self, memory: str | None = None) -> dict[str, str]:
         """The path for each page id, of one memory or of all. Of copies, it is the likeliest original."""
@@ -67,7 +69,7 @@ def read_vault(folder: Path, progress: Progress) -> Vault:
         if not nearest.is_dir():
             raise UserError(f"{nearest} is not a folder; choose a folder for the vault.")
         vault = Vault(_root_of(folder), folder)
-        files = sorted(_walk(vault.root, progress)) if vault.root.is_dir() else []
+        files = sorted(_walk(vault, progress)) if vault.root.is_dir() else []
         for batch in in_batches(files, "Reading the vault", progress, 200):
             for path, is_regular in batch:
                 _take_in(vault, path, is_regular)
@@ -93,18 +95,20 @@ def _root_of(folder: Path) -> Path:
     return folder
 
 
-def _walk(root: Path, progress: Progress) -> Iterator[tuple[str, bool]]:
+def _walk(vault: Vault, progress: Progress) -> Iterator[tuple[str, bool]]:
     """Each file that Obsidian would see, and whether it is a regular one. Links are never followed."""
     waiting = [""]
     while waiting:
         progress("Reading the vault", None)
         prefix = waiting.pop()
         try:
-            entries = list(os.scandir(root / prefix))
-        except PermissionError:
+            entries = list(os.scandir(vault.root / prefix))
+        except PermissionError as error:
             if not prefix:
                 raise
-            continue  # Such as lost+found, which Obsidian cannot read either.
+            # This is no failure, since it may be a folder such as lost+found.
+            vault.unreadable[prefix.removesuffix("/")] = str(error.strerror)
+            continue
         for entry in entries:
             if entry.name.startswith(".") and not is_temporary(entry.name):
                 continue
@@ -125,9 +129,14 @@ def _take_in(vault: Vault, path: str, is_regular: bool) -> None:
     try:
         # Line ends and stray bytes are left as they are, so that writing the text back changes nothing.
         text = (vault.root / path).read_bytes().decode(errors="surrogateescape")
-    except (FileNotFoundError, PermissionError):
-        return  # Its name stays taken, so it cannot be overwritten.
+    except FileNotFoundError:
+        return
+    except PermissionError as error:  # Its name stays taken, so it cannot be overwritten.
+        vault.unreadable[path] = str(error.strerror)
+        return
     if "engramscope" not in text:
+        if "\0".join("engramscope") in text:
+            vault.unreadable[path] = "it is saved as UTF-16, not UTF-8"
         return
     if path.endswith(".canvas"):
         vault.canvases[path] = text

@@ -34,8 +34,9 @@ from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.ui.widgets.page_preview import PagePreview
 from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
+from engramscope.wiki.markdown import and_more
 from engramscope.wiki.plan import PlannedPage
-from engramscope.wiki.scrubbing import STILL_HOLDS
+from engramscope.wiki.scrubbing import EXPOSED
 from engramscope.workspace.exports.vault import plan_from_part, plan_vault
 
 _STATES_BY_INTEREST = ("kept", "changed", "new", "unchanged")
@@ -228,8 +229,8 @@ class ExportDialog(WritingDialog):
         self.add_vault_button.setVisible(bool(result.advice))
         set_role(self.open_button, "" if result.advice else "primary")
         say(self.advice, result.advice)
-        exposed = [kept for kept in result.kept_files if STILL_HOLDS in kept.reason]
-        say(self.problem, " ".join(f"{kept.file}: {STILL_HOLDS}" for kept in exposed[:3]))
+        exposed = [f"{kept.file}: {kept.reason}" for kept in result.kept_files if EXPOSED in kept.reason]
+        say(self.problem, " ".join([*exposed[:3], and_more(len(exposed) - 3)]).strip())
         self.cancel_button.setText("Close")
         self.cancel_button.setFocus()
         self._session.remember(
