@@ -13,6 +13,9 @@ from tests.wiki.test_withheld import SECRET, leaks
 from tests.workspace.test_erasing import erased
 
 LONG = "The roof leaks " + "again and " * 40 + "[[again]]."
+NIGHTLY = (
+    "Backups run nightly. — [[Dispute over “Backups run nightly”|open dispute]] — from **B** [[Backup log]]"
+)
 
 
 def add_note(file):
@@ -30,7 +33,7 @@ def test_a_subjects_page_holds_all_its_claims_in_full_with_ratings_and_sources(m
         memory.link(key, "CONCERNS", "depot")
     memory.export(vault, by_subject=True)
     text = page(vault, "depot").content
-    assert "**B4** Backups run nightly. — from **B** [[Backup log]]" in text
+    assert f"**B4** {NIGHTLY}" in text
     assert LONG.replace("[", "\\[").replace("]", "\\]") + " — see [[Roof]] — *unsourced*" in text
     assert all(f"Crate {key} is here." in text for key in many)
     assert {path.stem for path in (vault / "concepts").iterdir()} == {
@@ -48,7 +51,7 @@ def test_a_subjects_page_holds_all_its_claims_in_full_with_ratings_and_sources(m
 def test_a_claim_brings_its_subject_and_a_later_export_of_something_else_keeps_it_there(memory, vault):
     memory.export(vault, "nightly", by_subject=True)
     memory.export(vault, "forum", name="Other")
-    assert "Backups run nightly. — from **B** [[Backup log]]" in page(vault, "depot").content
+    assert NIGHTLY in page(vault, "depot").content
 
 
 def test_a_retracted_claim_is_there_only_on_request(memory, vault):

@@ -94,6 +94,14 @@ def test_a_dossier_lists_each_claim_once_and_the_latest_first(exported):
     assert (dossier["aliases"], "rating" in dossier) == (["Skerrow"], False)
 
 
+def test_a_dossier_is_a_subjects_and_puts_the_better_of_equally_cited_sources_first(memory, vault):
+    memory.link("weekly", "CONCERNS", "depot")
+    memory.export(vault)
+    dossier = page(vault, "depot")
+    assert "**Skerrow depot** · Subject (organization)" in dossier.content
+    assert dossier["sources"] == ["[[Backup log]]", "[[Vendor blog]]"]
+
+
 def test_a_dossier_has_the_scans_findings(memory, vault, monkeypatch):
     for key in ("one", "two"):
         memory.add(key, "Fact", "The gate is painted green.")
@@ -101,6 +109,7 @@ def test_a_dossier_has_the_scans_findings(memory, vault, monkeypatch):
     memory.export(vault)
     findings = page(vault, "depot").content.partition("## Findings")[2]
     assert findings.count("- Repeated: [[The gate is painted green") == 1
+    assert findings.count("]] (2 Mar 2026)") == 2
     monkeypatch.setattr("engramscope.wiki.pages.site.MOST_SCANNED", 1)
     memory.export(vault)
     assert "Not sought" in page(vault, "depot").content
@@ -167,6 +176,15 @@ def test_a_comparison_gives_sides_evidence_and_verdict(memory, vault, resolution
     assert dispute["sources"] == ["[[Backup log]]", "[[Vendor blog]]"]
     assert dispute["status"] == ("closed" if by else "open")
     assert ("likely to be right. It is rated B4 for now" in dispute.content) == (not by)
+
+
+def test_a_comparison_says_what_each_side_claims_and_about_whom_before_the_evidence(memory, vault):
+    memory.set("weekly", status="contested", content="Backups run weekly | monthly.")
+    memory.export(vault)
+    opening = comparison(vault).content.partition("## Side 1")[0]
+    assert "| 1 | “Backups run nightly.” | **B4**" in opening
+    assert "| 2 | “Backups run weekly \\| monthly.” (*contested*) | **D" in opening
+    assert "It concerns [[Skerrow depot]].\n\n## Verdict" in opening
 
 
 def test_an_open_comparison_puts_the_suggested_side_first_though_it_is_the_newer(memory, vault):

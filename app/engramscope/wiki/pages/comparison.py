@@ -10,7 +10,7 @@ from engramscope.analysis.sides import best_rated_first
 from engramscope.memory.graph import Graph
 from engramscope.memory.times import show_day
 from engramscope.memory.vocabulary import LinkType
-from engramscope.memory.wording import one_line
+from engramscope.memory.wording import listed, one_line, quoted
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import (
     and_more,
@@ -25,7 +25,7 @@ from engramscope.wiki.markdown import (
     table,
 )
 from engramscope.wiki.pages.sections import source_chains, status_callout, verdict
-from engramscope.wiki.pages.site import MOST_LINKED, PageDraft, Site, tags
+from engramscope.wiki.pages.site import MOST_LINKED, MOST_PLAIN, PageDraft, Site, tags
 
 _MOST_SIDES = 50
 _MOST_PAIRS = 100
@@ -63,15 +63,15 @@ def comparison_page(site: Site, page_id: str, dispute: Dispute) -> PageDraft:
             ),
         )
     sides, more = sides[:_MOST_SIDES], len(sides[_MOST_SIDES:])
+    measures = (_measures(site, number, row) for number, row in enumerate(sides, 1))
+    subjects = listed([site.mention(row) for row in site.subjects_of(sides)[:MOST_PLAIN]])
     body = blocks(
         opening,
-        table(
-            ["Side", "Rating", "Status", "Sources", "Independent", "Learned"],
-            (_measures(site, number, row) for number, row in enumerate(sides, 1)),
-        ),
+        site.quoting(table(["Side", "Says", "Rating", "Sources", "Independent", "Learned"], measures), sides),
         f"And {more:,} more sides." if more else "",
-        *(_side(site, number, row) for number, row in enumerate(sides, 1)),
+        subjects and f"It concerns {subjects}.",
         section("Verdict", _verdicts(site, sides)),
+        *(_side(site, number, row) for number, row in enumerate(sides, 1)),
     )
     return PageDraft(
         page_id,
@@ -92,8 +92,8 @@ def _measures(site: Site, number: int, row: int) -> list[str]:
     ratings, rating = site.rated.ratings, site.rated.rating(row)
     return [
         str(number),
+        site.with_status(row, inert(quoted(site.graph.text(row)))),
         f"**{rating}** {rating.words}" if rating else "–",
-        site.graph.standing(row) or "–",
         f"{ratings.sources[row]:,}",
         f"{ratings.independent[row]:,}",
         show_day(site.graph.nodes.learned[row]) or "–",
@@ -101,16 +101,15 @@ def _measures(site: Site, number: int, row: int) -> list[str]:
 
 
 def _side(site: Site, number: int, row: int) -> str:
-    own_page = site.link(site.keys[row], "Its page")
+    own_page = site.link(site.keys[row], "The claim's page")
     sources = site.sources_of(row)
     return section(
         f"Side {number}",
         status_callout(site, row),
         quotation(site.graph.text(row)),
-        " ".join(
-            filter(None, [own_page and f"{own_page} explains the rating.", "It rests on:" if sources else ""])
-        ),
+        "It rests on:" if sources else "",
         source_chains(site, sources, site.base(row).sources if site.graph.kind(row).depth else 0),
+        own_page and f"{own_page} explains the rating.",
     )
 
 

@@ -9,12 +9,11 @@ from engramscope.analysis.dossiers import (
     dossier,
     kind_word,
     show_moment,
-    subject_links,
 )
 from engramscope.memory.mint import given_type
 from engramscope.memory.times import day_of
 from engramscope.memory.values import as_list
-from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
+from engramscope.memory.vocabulary import ENTITY_LINKS, LinkType
 from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import PageType
 from engramscope.wiki.markdown import and_more, as_title, blocks, bullets, inert, section
@@ -44,11 +43,11 @@ def entity_page(site: Site, row: int) -> PageDraft:
     aliases = [
         alias for alias in dict.fromkeys(map(as_title, graph.nodes.aliases[row])) if alias and alias != title
     ]
-    merged = len(as_list(get("merged_from_ids")))
+    kind, merged = kind_word(graph.kind(row)), len(as_list(get("merged_from_ids")))
     found = dossier(graph, row)
     claims = found.claims.tolist()
     cited = Counter(source for claim in claims for source in site.own_sources(claim))
-    sources = sorted(cited, key=lambda source: (-cited[source], site.keys[source]))
+    sources = sorted(site.best_first(cited), key=lambda source: -cited[source])
     chief = [link for source in sources if (link := site.link(site.keys[source]))][:_CHIEF_SOURCES]
     is_holder = site.scope.holders[row] and any(
         not site.paged[claim] and (site.scope.exported[claim] or not site.withdrawn[claim])
@@ -59,9 +58,7 @@ def entity_page(site: Site, row: int) -> PageDraft:
     body = blocks(
         facts(
             f"**{inert(graph.text(row)) or title}**",
-            f"{graph.kind(row)} ({inert(_TYPE_WORDS.get(type_, type_))})"
-            if type_
-            else kind_word(graph.kind(row)),
+            f"{kind} ({inert(_TYPE_WORDS.get(type_, type_))})" if type_ else kind,
             labelled("also known as", listed(aliases)),
             labelled("reference", site.remark(get("ref"))),
             f"merged with {counted(merged, 'duplicate')}" if merged else "",
@@ -113,6 +110,7 @@ def _claims(site: Site, found: Dossier, heading: str, *, in_full: bool, with_sou
         if in_full and not site.paged[claim]:
             entry = site.with_standing(claim, site.quote(claim, inert(site.graph.text(claim))))
             context = [
+                _dispute(site, claim),
                 _other_subjects(site, claim, found.entity),
                 _sourcing(site, claim) if with_sources else "",
             ]
@@ -125,15 +123,27 @@ def _claims(site: Site, found: Dossier, heading: str, *, in_full: bool, with_sou
     return section(heading, site.listing(rows, line, most=None if in_full else _MOST_CLAIMS))
 
 
+def _dispute(site: Site, claim: int) -> str:
+    """A claim with no page of its own has nothing else to explain why a dispute lowers its rating."""
+    page_id = site.dispute_of.get(claim)
+    if page_id is None:
+        return ""
+    return site.link(page_id, "open dispute" if site.scope.disputes[page_id].is_open else "closed dispute")
+
+
 def _other_subjects(site: Site, claim: int, entity: int) -> str:
-    near = subject_links(site.graph).step([claim]).tolist()
-    others = site.best_first(row for row in near if row != entity and site.families[row] == Family.ENTITY)
+    others = [row for row in site.subjects_of([claim]) if row != entity]
     return f"see {', '.join(map(site.mention, others))}" if others else ""
 
 
 def _sourcing(site: Site, claim: int) -> str:
     sources = site.best_first(site.sources_of(claim))
     return f"from {', '.join(map(site.entry, sources))}" if sources else "*unsourced*"
+
+
+def _dated(site: Site, claim: int) -> str:
+    day = show_moment(site.graph, claim)
+    return f"{site.mention(claim)} ({day})" if day else site.mention(claim)
 
 
 def _findings(site: Site, claims: list[int]) -> str:
@@ -146,7 +156,7 @@ def _findings(site: Site, claims: list[int]) -> str:
     )
     lines = []
     for finding in found[:MOST_LINKED]:
-        named = [site.mention(site.graph.rows[key]) for key in finding.ids[:_MOST_IN_A_FINDING]]
+        named = [_dated(site, site.graph.rows[key]) for key in finding.ids[:_MOST_IN_A_FINDING]]
         rest = len(finding.ids) - len(named)
         line = f"{FINDING_TITLES[finding.kind]}: {' · '.join(named)}" + (
             f" and {rest:,} more" if rest else ""

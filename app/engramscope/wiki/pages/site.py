@@ -187,13 +187,16 @@ class Site:
 
     def with_standing(self, row: int, mention: str) -> str:
         """A mention with its rating, and its status unless all is well."""
-        grade, status = self.rated.grade(row), self.graph.status(row)
+        grade = "" if self.withdrawn[row] else self.rated.grade(row)
+        return self.with_status(row, f"**{grade}** {mention}" if grade else mention)
+
+    def with_status(self, row: int, text: str) -> str:
+        status = self.graph.status(row)
         if status.is_withdrawn:
-            return f"~~{mention}~~ (**{status}**)"
-        line = f"**{grade}** {mention}" if grade else mention
+            return f"~~{text}~~ (**{status}**)"
         if self.graph.superseded[row]:
-            return f"{line} (*superseded*)"
-        return f"{line} (*contested*)" if status is Status.CONTESTED else line
+            return f"{text} (*superseded*)"
+        return f"{text} (*contested*)" if status is Status.CONTESTED else text
 
     def best_first(self, rows: Iterable[int]) -> list[int]:
         digit, letter = self._digits, self._letters
@@ -219,6 +222,10 @@ class Site:
             if retracted
             else "",
         )
+
+    def subjects_of(self, claims: Sequence[int]) -> list[int]:
+        near = subject_links(self.graph).step(claims).tolist()
+        return self.best_first(row for row in near if self.families[row] == Family.ENTITY)
 
     def sources_of(self, row: int) -> list[int]:
         """A claim's own sources, or the best of those behind a derived node's base claims."""

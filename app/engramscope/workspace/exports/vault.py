@@ -165,13 +165,14 @@ def read_for_export(
             paged = list({*paged, *_subjects(reader, paged)})
         near = subgraph.neighbours(reader, paged)
         withheld = reader.having("withheld_content")
-        disputes = list(reader.link_tables(LinkType.CONTRADICTS.spellings))
+        disputes = reader.link_tables(LinkType.CONTRADICTS.spellings)
+        sides = {side for table in disputes for side in (*table.starts, *table.ends)}
         mentioned = {
             # A dispute's suggested winner goes by how its sources fared in every other dispute.
-            *(side for table in disputes for side in (*table.starts, *table.ends)),
+            *sides,
             *near,
-            # A subject's page names the other subjects of the claims that it holds.
-            *_subjects(reader, near),
+            # A subject's page and a dispute's name the subjects of the claims that they hold.
+            *_subjects(reader, {*near, *sides}),
             # A reason or a note on any page may quote these. Their subjects tell them from other claims.
             *withheld,
             *reader.neighbours(withheld, "out", [type_.name for type_ in SUBJECT_LINKS]),
