@@ -92,7 +92,7 @@ def test_the_window_asks_first_then_scans_and_searches_by_meaning(workspace, cas
     analyst.open(case_file)
     analyst.command("Compare by meaning")
     assert "huggingface.co" in analyst.read(analyst.dialog)
-    assert not analyst.bench.session.by_meaning.is_on
+    assert not analyst.bench.session.scan.meaning
     analyst.click_button(analyst.dialog, "Download")
     analyst.settle()
     assert ("conflict", "closed", "open") in worthwhile(analyst.bench.session.scan.findings)
@@ -100,7 +100,7 @@ def test_the_window_asks_first_then_scans_and_searches_by_meaning(workspace, cas
     analyst.restart()
     analyst.open(case_file)
     analyst.settle()
-    assert analyst.bench.session.by_meaning.is_on
+    assert analyst.bench.session.scan.meaning
     for search, shown in (("vehicle", {"car"}), ("vehicle -soup", set())):
         analyst.state.change_filters(search=search)
         analyst.settle()

@@ -115,3 +115,20 @@ def test_a_context_menu_offers_what_suits_the_node(in_demo):
     assert {"Retract…", "Rate source…", "Provenance"} <= offered.keys()
     assert "Contest…" not in offered
     menu.close()
+
+
+def test_back_returns_to_the_view_that_the_analyst_came_from(in_demo):
+    analyst, bench = in_demo, in_demo.bench
+    assert not bench.commands["back"].isEnabled()
+    analyst.press("T", "J")
+    dispute = analyst.state.selection
+    assert bench.disputes.isVisible()
+    analyst.press("Backspace")
+    assert (bench.table.isVisible(), analyst.state.selection) == (True, ())
+    analyst.press("Alt+Right")
+    assert {card.key for card in bench.disputes.cards if card.isVisible()} == set(dispute)
+    analyst.press("A", "Esc", "V", "Backspace")
+    assert bench.recall.isVisible()
+    analyst.press("Backspace", "Backspace", "Backspace")
+    assert bench.canvas.hasFocus()
+    assert not bench.commands["back"].isEnabled()

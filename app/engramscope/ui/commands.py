@@ -21,9 +21,9 @@ from engramscope.ui.theme import icon
 from engramscope.ui.widgets.basics import button, tooltip
 
 KEYS_ONLY = "(keys)"
-"""In place of a menu, for commands that only their key and the palette offer."""
+"""A command with this for its menu is offered only by its key and the palette."""
 INTERNAL = "(internal)"
-"""In place of a menu, for commands that only other panels run."""
+"""A command with this for its menu is run only by other panels."""
 SUBMENUS = {
     "Demo": "demo reset_demo",
     "Export": "export report export_table save_picture",
@@ -61,17 +61,19 @@ class Command:
     checked: Callable[[], bool] | None = None
 
 
-class Commands:
+class Commands(QObject):
     def __init__(self, owner: QWidget) -> None:
+        super().__init__(owner)
         self._owner = owner
         self._table: dict[str, Command] = {}
         self._actions: dict[str, QAction] = {}
-        self._ctrl_keys = _CtrlKeys(owner)
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        app.focusChanged.connect(self._watch_field)
 
     def add(self, *commands: Command) -> None:
         for command in commands:
             self._table[command.id], self._actions[command.id] = command, self._action(command)
-            self._ctrl_keys.protect(self._actions[command.id])
 
     def arrange(self, order: Sequence[str]) -> None:
         """Put the named commands in this order. Any other stays behind the one that was added before it."""
@@ -83,7 +85,7 @@ class Commands:
         self._table = {command.id: command for run in runs.values() for command in run}
 
     def run(self, name: str) -> None:
-        """Do nothing if the command is disabled."""
+        """Run a command, unless it is disabled."""
         self._actions[name].trigger()
 
     def __getitem__(self, name: str) -> QAction:
@@ -91,6 +93,10 @@ class Commands:
 
     def __iter__(self) -> Iterator[tuple[Command, QAction]]:
         return ((command, self._actions[name]) for name, command in self._table.items())
+
+    def on_keys(self, event: QKeyEvent) -> Command | None:
+        keys = QKeySequence(event.keyCombination())
+        return next((command for command, action in self if keys in action.shortcuts()), None)
 
     def refresh(self) -> None:
         for command, action in self:
@@ -152,36 +158,21 @@ class Commands:
         action.triggered.connect(run)
         return action
 
-
-class _CtrlKeys(QObject):
-    """Keeps the commands' Ctrl shortcuts working while a text field has the focus.
-
-    Qt gives a field the first say, and on Linux it takes Ctrl+E, Ctrl+K, Ctrl+D and more for Emacs-style
-    editing. Here a field keeps only Select All, and Undo and Redo while it has typing to undo or redo.
-    """
-
-    def __init__(self, owner: QWidget) -> None:
-        super().__init__(owner)
-        self._owner = owner
-        self._keys: set[int] = set()
-        app = QApplication.instance()
-        assert isinstance(app, QApplication)
-        app.focusChanged.connect(self._watch)
-
-    def protect(self, action: QAction) -> None:
-        keys = (shortcut[0] for shortcut in action.shortcuts())  # type: ignore[index]
-        ctrl = Qt.KeyboardModifier.ControlModifier
-        self._keys |= {each.toCombined() for each in keys if each.keyboardModifiers() & ctrl}
-
-    def _watch(self, old: QWidget | None, new: QWidget | None) -> None:
+    def _watch_field(self, old: QWidget | None, new: QWidget | None) -> None:
         is_field = isinstance(new, QLineEdit | QPlainTextEdit | QTextEdit | QAbstractSpinBox | QComboBox)
         if new and is_field and new.window() is self._owner.window():
             new.installEventFilter(self)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+    def eventFilter(self, field: QObject, event: QEvent) -> bool:
+        """Keep the Ctrl shortcuts working while a text field has the focus.
+
+        Qt gives a field the first say, and on Linux it takes Ctrl+E, Ctrl+K, Ctrl+D and more for Emacs-style
+        editing. Here a field keeps only Select All, and Undo and Redo while it has typing to undo or redo.
+        """
         if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
-        return event.keyCombination().toCombined() in self._keys and not _edits(watched, event)
+        has_ctrl = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+        return has_ctrl and self.on_keys(event) is not None and not _edits(field, event)
 
 
 def _edits(field: QObject, event: QKeyEvent) -> bool:

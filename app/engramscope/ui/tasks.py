@@ -45,6 +45,7 @@ class Task:
     failed: Failed
     stage: str
     """It is empty for work that is too small to show."""
+    name: str = ""
     writes: bool = False
     fraction: float | None = None
     cancelled: bool = False
@@ -78,7 +79,7 @@ class Tasks(QObject):
         return name in self._reads
 
     def give_way(self, progress: Progress) -> Progress:
-        """A Progress that lets the picture go first. Beside busy Python, numpy keeps waiting for the GIL."""
+        """Make the work wait for the picture, since beside busy Python numpy keeps waiting for the GIL."""
 
         def report(stage: str, fraction: float | None) -> None:
             progress(stage, fraction)
@@ -97,7 +98,7 @@ class Tasks(QObject):
         stage: str = "",
     ) -> Task:
         self.drop(name)
-        task = self._reads[name] = Task(work, done, failed or self.failed.emit, stage)
+        task = self._reads[name] = Task(work, done, failed or self.failed.emit, stage, name)
         self._start(task)
         return task
 
@@ -117,7 +118,7 @@ class Tasks(QObject):
         failed: Failed | None = None,
         stage: str = "",
     ) -> Task:
-        """A read that queues with the writes, so that neither overtakes the other. Closing drops it."""
+        """Queue a read with the writes, so that neither overtakes the other. Closing drops it."""
         return self._queue(Task(work, done, failed or self.failed.emit, stage))
 
     def post(self, call: Callable[[], None]) -> None:
@@ -133,8 +134,8 @@ class Tasks(QObject):
     def cancel(self, task: Task) -> None:
         """A read is given up at once. A write reports for itself, since it may be past stopping."""
         task.cancelled = True
-        for name in [name for name, read in self._reads.items() if read is task]:
-            self.drop(name)
+        if self._reads.get(task.name) is task:
+            self.drop(task.name)
             task.failed(Cancelled())
 
     def cancel_all(self) -> None:
@@ -182,9 +183,8 @@ class Tasks(QObject):
                 self.post(lambda: None if task.cancelled else self.changed.emit())
 
     def _finish(self, task: Task, outcome: Callable[[], None]) -> None:
-        names = [name for name, read in self._reads.items() if read is task]
-        if names:
-            del self._reads[names[0]]
+        if self._reads.get(task.name) is task:
+            del self._reads[task.name]
         elif task in self._writes:
             self._writes.popleft()
             if self._writes:

@@ -53,7 +53,7 @@ def theme() -> Theme:
 
 
 class ThemeWatch(QObject):
-    """A widget needs this if it has the theme's colours baked into a picture or rich text."""
+    """Tells a widget of a new theme, for when it has the colours baked into a picture or rich text."""
 
     def __init__(self, widget: QWidget, recolour: Callable[[], object]) -> None:
         super().__init__(widget)
@@ -92,7 +92,7 @@ def app_icon() -> QIcon:
 
 
 def apply_theme(choice: str, window: QWidget) -> None:
-    """The choice is light, dark or system.
+    """Apply the light, the dark or the system's theme.
 
     The style sheet is the window's. Were it the application's, Qt would restyle a panel that is being built
     each time that it gets a new parent. So a widget knows its size only once it is inside the window.

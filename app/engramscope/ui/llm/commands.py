@@ -49,8 +49,8 @@ def add_from_document(session: Session, parent: QWidget, path: Path | None = Non
 
 def _meaning_command(session: Session, parent: QWidget) -> Command:
     def turn_on() -> None:
-        session.by_meaning.turn_on()
-        session.remember(by_meaning=session.by_meaning.is_on)
+        session.scan.set_meaning(True)
+        session.remember(by_meaning=bool(session.scan.meaning))
 
     def ask_if(must_download: bool) -> None:
         if must_download:
@@ -59,12 +59,16 @@ def _meaning_command(session: Session, parent: QWidget) -> Command:
             turn_on()
 
     def toggle() -> None:
-        if session.by_meaning.is_on:
-            session.by_meaning.turn_off()
+        if session.scan.meaning:
+            session.scan.set_meaning(False)
             session.remember(by_meaning=False)
         else:
             session.tasks.read("meaning", lambda _: is_installed() and needs_download(), ask_if)
 
     return Command(
-        "by_meaning", "Compare by meaning", "Edit/settings", toggle, checked=lambda: session.by_meaning.is_on
+        "by_meaning",
+        "Compare by meaning",
+        "Edit/settings",
+        toggle,
+        checked=lambda: bool(session.scan.meaning),
     )

@@ -70,9 +70,9 @@ class Arrangement(QObject):
         today = self._state.today.graph
         positions = _carried_over(shown, self.positions, today)
         missing = np.isnan(positions)
-        return (
-            np.where(missing, _carried_over(*self._today, today), positions) if missing.any() else positions
-        )
+        if not missing.any():
+            return positions
+        return np.where(missing, _carried_over(*self._today, today), positions)
 
     def _follow_graph(self) -> None:
         old, self._graph = self._graph, self._state.graph

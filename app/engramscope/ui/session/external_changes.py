@@ -59,12 +59,9 @@ class ExternalChanges(QObject):
 
     def look(self) -> None:
         self._began, rated, last = time.monotonic(), self._state.today, self._last
+        session = self._session
         # Until the journal has been read, its old steps would be taken for a colleague's.
-        if (
-            not self._session.has_read_journal
-            or self._session.watch.obstacle
-            or self._session.tasks.is_writing
-        ):
+        if not session.has_read_journal or session.watch.obstacle or session.tasks.is_writing:
             self._rest()
             return
 

@@ -1,7 +1,6 @@
 """The window's side of a database too large to load: searching and selecting bring more of it in."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -30,8 +29,10 @@ class Fetcher(QObject):
         super().__init__(state)
         self._workspace, self._state, self._tasks = workspace, state, tasks
         self._searched, self._searched_at = "", 0.0
-        self._typing = self._timer(TYPING_MILLISECONDS, self._search)
-        self._selecting = self._timer(SELECTING_MILLISECONDS, self._expand)
+        self._typing = QTimer(self, singleShot=True, interval=TYPING_MILLISECONDS)
+        self._typing.timeout.connect(self._search)
+        self._selecting = QTimer(self, singleShot=True, interval=SELECTING_MILLISECONDS)
+        self._selecting.timeout.connect(self._expand)
         if workspace.coverage:
             state.shown_changed.connect(self._follow_search)
             state.selection_changed.connect(self._follow_selection)
@@ -49,11 +50,6 @@ class Fetcher(QObject):
     def stop(self) -> None:
         self._typing.stop()
         self._selecting.stop()
-
-    def _timer(self, milliseconds: int, then: Callable[[], None]) -> QTimer:
-        timer = QTimer(self, singleShot=True, interval=milliseconds)
-        timer.timeout.connect(then)
-        return timer
 
     def _follow_search(self) -> None:
         if (text := self._state.filters.search.strip()) != self._searched:

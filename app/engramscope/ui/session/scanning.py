@@ -1,4 +1,7 @@
-"""The scan for repeats, conflicts, changes and dated claims, kept up to date in the background."""
+"""The scan for repeats, conflicts, changes and dated claims, kept up to date in the background.
+
+While it compares by meaning, it also adds to a search the claims that are near it.
+"""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -6,14 +9,16 @@ from contextlib import suppress
 import numpy as np
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
+from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.relevance import LEAST_LIKENESS
 from engramscope.analysis.scanned import scannable
 from engramscope.findings.finding import Finding
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Task, Tasks
-from engramscope.workspace.meaning import Meaning
+from engramscope.workspace.meaning import Meaning, is_installed, needs_download
 from engramscope.workspace.model_scan.answers import answers_folder
 from engramscope.workspace.scanning import Scanner
 
@@ -21,6 +26,8 @@ MOST_SCANNED_UNASKED = 100_000
 LULL_MILLISECONDS = 5000
 """A run of verdicts only takes findings away, so the scan waits for a lull in it."""
 STAGE = "Scanning for repeats and conflicts"
+MOST_RELATED = 30
+_SHARE_OF_THE_BEST = 0.7
 
 
 class BackgroundScan(QObject):
@@ -28,7 +35,8 @@ class BackgroundScan(QObject):
 
     def __init__(self, address: str, state: ViewState, tasks: Tasks) -> None:
         super().__init__(state)
-        self._state, self._tasks = state, tasks
+        self._address, self._state, self._tasks = address, state, tasks
+        self._searched = ""
         self.scanner = Scanner(address)
         self.meaning: Meaning | None = None
         self._task: Task | None = None
@@ -42,6 +50,9 @@ class BackgroundScan(QObject):
         self._lull = QTimer(self, singleShot=True, interval=LULL_MILLISECONDS)
         self._lull.timeout.connect(self.start)
         state.graph_changed.connect(self._lull.start)
+        state.shown_changed.connect(self._follow_search)
+        # Until the scan has embedded the claims, a search finds only some of them.
+        self.changed.connect(self._search)
         # A model's answers arrive as files, from this process or from an agent's server.
         answers = QFileSystemWatcher(self)
         answers.directoryChanged.connect(lambda: None if self._lull.isActive() else self.start())
@@ -66,11 +77,25 @@ class BackgroundScan(QObject):
             self.start()
             self.changed.emit()
 
-    def use(self, meaning: Meaning | None) -> None:
-        """Scan again, by meaning as well as by words, or by words alone."""
-        self.meaning, self.is_on, self.is_complete = meaning, True, False
+    def set_meaning(self, is_on: bool) -> None:
+        """Scan again, by meaning as well or by words alone. The user must have agreed to any download."""
+        try:
+            self.meaning = Meaning(self._address) if is_on else None
+        except UserError as error:
+            self._tasks.failed.emit(error)
+            return
+        self.is_on, self.is_complete = True, False
         self.start()
         self.changed.emit()
+
+    def resume_meaning(self) -> None:
+        """Compare by meaning as last time, unless that would now mean a download."""
+
+        def finish(is_ready: bool) -> None:
+            if is_ready:
+                self.set_meaning(True)
+
+        self._tasks.read("meaning", lambda _: is_installed() and not needs_download(), finish)
 
     def start(self) -> None:
         """The scanner compares only the claims that it has not seen, so this is cheap after a step."""
@@ -83,15 +108,16 @@ class BackgroundScan(QObject):
             if self._task is task and not task.cancelled:
                 self._show(findings)
 
+        def post(findings: list[Finding]) -> None:
+            self._tasks.post(lambda: show_so_far(findings))
+
         def work(progress: Progress) -> list[Finding]:
             give_way = self._tasks.give_way(progress)
             give_way(STAGE, None)
-            findings = self.scanner.scan(
-                rated, give_way, lambda so_far: self._tasks.post(lambda: show_so_far(so_far)), meaning
-            )
+            findings = self.scanner.scan(rated, give_way, post, meaning)
             if meaning:
                 # The search needs the vectors, and the findings need not wait for them.
-                self._tasks.post(lambda: show_so_far(findings))
+                post(findings)
                 meaning.learn(rated.graph, give_way)
             return findings
 
@@ -117,4 +143,25 @@ class BackgroundScan(QObject):
             self._tasks.failed.emit(error)
             if self.meaning:
                 # Most likely a model could not be loaded, and the words need none.
-                self.use(None)
+                self.set_meaning(False)
+
+    def _follow_search(self) -> None:
+        if self._state.filters.search != self._searched:
+            self._search()
+
+    def _search(self) -> None:
+        state, meaning = self._state, self.meaning
+        graph, question = state.today.graph, state.filters.search
+        self._searched = question
+        if not meaning or not Query.parse(question).is_loose:
+            self._tasks.drop("related")
+            state.set_related(question, {})
+            return
+
+        def work(progress: Progress) -> dict[str, float]:
+            likeness = np.nan_to_num(meaning.likeness(graph, question))
+            best = np.argsort(-likeness)[:MOST_RELATED]
+            best = best[likeness[best] >= max(LEAST_LIKENESS, _SHARE_OF_THE_BEST * likeness.max(initial=0))]
+            return dict(zip(graph.keys(best), likeness[best].tolist(), strict=True))
+
+        self._tasks.read("related", work, lambda related: state.set_related(question, related))

@@ -19,7 +19,6 @@ from engramscope.profile.settings import MemorySettings, editing_settings
 from engramscope.ui.connecting.watch import ConnectionWatch
 from engramscope.ui.session.arrangement import Arrangement
 from engramscope.ui.session.fetcher import Fetcher
-from engramscope.ui.session.meaning import ByMeaning
 from engramscope.ui.session.scanning import BackgroundScan
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Failed, Task, Tasks
@@ -53,7 +52,6 @@ class Session(QObject):
         self.watch = ConnectionWatch(self.workspace.store, self.tasks)
         self.watch.recovered.connect(lambda: self.refresh("Reconnected"))
         self.scan = BackgroundScan(self.workspace.store.address, self.state, self.tasks)
-        self.by_meaning = ByMeaning(self.workspace.store.address, self.state, self.tasks, self.scan)
         self.journal = Journal()
         self.has_read_journal = False
         self.last_visit = LastVisit(self.workspace, self.settings, opened.layout.gone)
@@ -71,7 +69,7 @@ class Session(QObject):
 
     @property
     def is_a_copy(self) -> bool:
-        """A file was opened as a working copy, which no agent reads."""
+        """Whether a file was opened as a working copy, which no agent reads."""
         return is_working_copy(Path(self.recent.target))
 
     @property
@@ -82,14 +80,13 @@ class Session(QObject):
         self.arrangement.start()
         self.scan.start()
         if self.settings.by_meaning:
-            self.by_meaning.resume()
+            self.scan.resume_meaning()
         self._read_journal()
 
     def stop(self) -> None:
         """Call this only once no write is under way."""
-        arrangement = self.arrangement
-        layout = None if arrangement.is_arranging else arrangement.of_today()
-        arrangement.stop()
+        layout = None if self.arrangement.is_arranging else self.arrangement.of_today()
+        self.arrangement.stop()
         self.fetcher.stop()
         self.scan.stop()
         self.watch.stop()
@@ -119,9 +116,8 @@ class Session(QObject):
         def finish(outcome: tuple[Receipt, RatedGraph]) -> None:
             receipt, rated = outcome
             self.state.set_graph(rated)
-            self._set_journal(
-                Journal([*(e for e in self.journal.entries if e != receipt.entry), receipt.entry])
-            )
+            earlier = [entry for entry in self.journal.entries if entry != receipt.entry]
+            self._set_journal(Journal([*earlier, receipt.entry]))
             self._read_journal()
             if receipt.entry.action == UNDO:
                 self.scan.start()
@@ -155,9 +151,8 @@ class Session(QObject):
             self.refreshed.emit(new)
             done(len(new), len(before - after))
 
-        self.tasks.read_in_turn(
-            lambda progress: self.workspace.loaded.refresh(progress).warm_up(), finish, failed, stage
-        )
+        loaded = self.workspace.loaded
+        self.tasks.read_in_turn(lambda progress: loaded.refresh(progress).warm_up(), finish, failed, stage)
 
     def remember(self, **values: object) -> None:
         """Keep these settings for the next time that this memory is opened."""

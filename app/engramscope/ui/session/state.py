@@ -11,10 +11,9 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
-from engramscope.memory.progress import Progress
 from engramscope.ui.tasks import Tasks
 
-_EARLIER_DAY_TASK = "earlier day"
+_LOOKING_BACK = "Looking back"
 
 
 class ViewState(QObject):
@@ -59,25 +58,22 @@ class ViewState(QObject):
         """An earlier day is worked out in the background, and until then the views keep what they have."""
         self.today, when = rated, self.filters.as_of
         if when is None:
-            self._tasks.drop(_EARLIER_DAY_TASK)
+            self._tasks.drop(_LOOKING_BACK)
             self._show(rated)
             return
-
-        def work(progress: Progress) -> RatedGraph:
-            return as_of(rated, when).warm_up()
 
         def give_up(error: UserError) -> None:
             self.change_filters(as_of=self.rated.as_of)
             self._tasks.failed.emit(error)
 
-        self._tasks.read(_EARLIER_DAY_TASK, work, self._show, give_up, "Looking back")
+        self._tasks.read(
+            _LOOKING_BACK, lambda _: as_of(rated, when).warm_up(), self._show, give_up, _LOOKING_BACK
+        )
 
     def _show(self, rated: RatedGraph) -> None:
         self.rated = rated
-        selection, self.selection = (
-            self.selection,
-            tuple(key for key in self.selection if key in self.graph.rows),
-        )
+        selection = self.selection
+        self.selection = tuple(key for key in selection if key in self.graph.rows)
         self.selected_rows = self.graph.rows_of(self.selection)
         self._work_out_shown()
         self.graph_changed.emit()

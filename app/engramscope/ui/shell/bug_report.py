@@ -14,6 +14,8 @@ from engramscope.profile.folders import log_folder
 from engramscope.ui.widgets.basics import button, column, named, paragraph, row
 from engramscope.ui.widgets.dialogs import Dialog
 
+_CAVEAT = "These details hold no password, but may quote a memory."
+
 
 class BugDialog(Dialog):
     def __init__(self, bug: Bug, parent: QWidget) -> None:
@@ -29,20 +31,11 @@ class BugDialog(Dialog):
             "which. You can carry on; if the window misbehaves, restart it."
         )
         where = f" They are also in {bug.log}." if bug.log else ""
+        headline = paragraph("Something went wrong", "headline")
+        caveat = paragraph(_CAVEAT + where, "muted", selectable=True)
+        buttons = row(self.copy_button, None, close)
         self.setLayout(
-            column(
-                paragraph("Something went wrong", "headline"),
-                paragraph(advice),
-                self.details,
-                paragraph(
-                    f"These details hold no password, but may quote a memory.{where}",
-                    "muted",
-                    selectable=True,
-                ),
-                row(self.copy_button, None, close),
-                spacing=10,
-                margins=16,
-            )
+            column(headline, paragraph(advice), self.details, caveat, buttons, spacing=10, margins=16)
         )
         self.resize(680, 440)
         close.setFocus()

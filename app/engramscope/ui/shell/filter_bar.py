@@ -1,7 +1,6 @@
 """One drop-down for each filter. They only mirror the state, so any other way of filtering shows here too."""
 
 from collections import Counter
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -18,6 +17,9 @@ from engramscope.ui.widgets.basics import named, row, set_role
 from engramscope.ui.widgets.dropdown import Dropdown
 
 MOST_CHOICES = 200
+_TITLES = {"kinds": "Kind", "statuses": "Status", "agent": "Agent", "source": "Source", "run": "Run"}
+Options = dict[object, str]
+"""Each value that a filter can take, with its title."""
 
 
 class FilterDropdown(Dropdown):
@@ -30,7 +32,7 @@ class FilterDropdown(Dropdown):
         self.setMinimumContentsLength(8)
         named(self, name)
 
-    def offer(self, options: Mapping[object, str], current: object, other: str = "") -> None:
+    def offer(self, options: Options, current: object, other: str = "") -> None:
         options = options if current in options else {**options, current: other or str(current)}
         if list(options) != self.values:
             self.values = list(options)
@@ -44,15 +46,12 @@ class FilterBar(QFrame):
     def __init__(self, state: ViewState, commands: Commands) -> None:
         super().__init__()
         self._state = state
-        self._counted: tuple[Graph, dict[str, dict[object, str]]] | None = None
-        names = ("kinds", "statuses", "agent", "source", "run")
-        titles = ("Kind", "Status", "Agent", "Source", "Run")
-        self.choices = {name: FilterDropdown(title) for name, title in zip(names, titles, strict=True)}
+        self._counted: tuple[Graph, dict[str, Options]] | None = None
+        self.choices = {name: FilterDropdown(title) for name, title in _TITLES.items()}
         for name, choice in self.choices.items():
             choice.activated.connect(partial(self._chosen, name))
-        self.setLayout(
-            row(*self.choices.values(), commands.button("show_all", "Clear", "link"), margins=(10, 5, 10, 5))
-        )
+        clear = commands.button("show_all", "Clear", "link")
+        self.setLayout(row(*self.choices.values(), clear, margins=(10, 5, 10, 5)))
         self.setFocusProxy(self.choices["kinds"])
         set_role(self, "bar")
         state.shown_changed.connect(self._mirror)
@@ -76,33 +75,24 @@ class FilterBar(QFrame):
             choices[name].offer(options, getattr(filters, name), other)
 
 
-def _options(graph: Graph) -> dict[str, dict[object, str]]:
-    def commonest(column: np.ndarray) -> dict[object, str]:
+def _options(graph: Graph) -> dict[str, Options]:
+    def commonest(column: np.ndarray) -> Options:
         return {value: value for value, _ in Counter(filter(None, column.tolist())).most_common(MOST_CHOICES)}
 
-    families: dict[object, str] = {
+    families: Options = {
         frozenset(kind for kind in Kind if kind.family is family): f"All {family.noun}s"
         for family in (Family.CLAIM, Family.DERIVED, Family.ENTITY)
     }
     sources = np.flatnonzero(graph.is_a(Family.SOURCE))
-    busiest = sources[
-        np.argsort(-graph.incoming(LinkType.SOURCED_FROM).degree[sources], kind="stable")[:MOST_CHOICES]
-    ]
+    claims_of = graph.incoming(LinkType.SOURCED_FROM).degree
+    busiest = sources[np.argsort(-claims_of[sources], kind="stable")[:MOST_CHOICES]].tolist()
+    kinds: Options = {frozenset([kind]): kind_word(kind) for kind in Kind if kind.value in graph.nodes.kind}
+    statuses: Options = {frozenset([status]): str(status).title() for status in Status if status}
     return {
-        "kinds": {
-            frozenset(): "Any kind",
-            **families,
-            **{frozenset([kind]): kind_word(kind) for kind in Kind if kind.value in graph.nodes.kind},
-        },
-        "statuses": {
-            frozenset(): "Any status",
-            **{frozenset([status]): str(status).title() for status in Status if status},
-        },
+        "kinds": {frozenset(): "Any kind", **families, **kinds},
+        "statuses": {frozenset(): "Any status", **statuses},
         "agent": {None: "Any agent", **commonest(graph.nodes.agent)},
-        "source": {
-            None: "Any source",
-            **{graph.key(source): graph.text(source) for source in busiest.tolist()},
-        },
+        "source": {None: "Any source", **{graph.key(source): graph.text(source) for source in busiest}},
         "run": {None: "Any run", **commonest(graph.nodes.run)},
     }
 

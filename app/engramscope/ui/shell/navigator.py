@@ -1,11 +1,13 @@
 """Moving around: focus, expand, hide, pin, paths, back and forward, and saved views."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QWidget
 
 from engramscope.analysis.provenance import with_origins
 from engramscope.memory.columns import Mask
@@ -14,75 +16,68 @@ from engramscope.memory.wording import counted, quoted
 from engramscope.profile.settings import View
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import Command
-from engramscope.ui.session.session import Session
 from engramscope.ui.shell.palette import PaletteItem
 from engramscope.ui.shell.workbench import Workbench
-from engramscope.ui.widgets.basics import literal
 from engramscope.ui.widgets.dialogs import NamePrompt
 
 MOST_REMEMBERED = 100
 MOST_SELECTED_KEPT = 5000
 
 
-class Navigator(QObject):
-    moved = Signal()
-    redrawn = Signal()
-    """The analyst has changed what the graph and the table show."""
+class _Stop(NamedTuple):
+    """Somewhere that Back or Forward leads to."""
 
-    def __init__(self, session: Session, canvas: Canvas) -> None:
-        super().__init__(session)
-        self._session, self._state, self._canvas = session, session.state, canvas
-        self._here = self.view()
-        self._behind: list[View] = []
-        self._ahead: list[View] = []
+    tab: QWidget
+    view: View
+
+    @property
+    def place(self) -> tuple[object, ...]:
+        """Typing a search or dragging the time brush is one move, not one for each letter or pixel."""
+        view, filters = self.view, self.view.filters
+        is_bounded = {"since": filters.since is not None, "until": filters.until is not None}
+        coarse = filters.changed(search=bool(filters.search), **is_bounded)
+        return self.tab, coarse, view.focus, view.hidden, view.selection
+
+
+class Navigator(QObject):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench, self._session, self._state = bench, bench.session, bench.session.state
+        self._canvas = bench.part(Canvas)
+        self._here: _Stop | None = None
+        self._behind: list[_Stop] = []
+        self._ahead: list[_Stop] = []
         # One gesture may change several things, and should be one step back.
         self._noting = QTimer(self, singleShot=True, interval=0)
         self._noting.timeout.connect(self._note_move)
-        self._state.selection_changed.connect(self._noting.start)
-        self._state.shown_changed.connect(self._noting.start)
+        for signal in (self._state.selection_changed, self._state.shown_changed, bench.views.currentChanged):
+            signal.connect(lambda: self._noting.start())
+        bench.commands.add(*self._commands())
+        bench.palette_sources.append(self.saved_views)
+        bench.started.connect(self._resume)
+        bench.closing.connect(self._keep_the_view)
+        self._canvas.node_opened.connect(self.focus)
 
-    def commands(self) -> list[Command]:
-        state = self._state
+    def _commands(self) -> list[Command]:
+        state, behind, ahead = self._state, self._behind, self._ahead
+        back, forward = partial(self._retrace, behind, ahead), partial(self._retrace, ahead, behind)
 
         def any_selected() -> bool:
             return bool(state.selection)
 
+        def two_selected() -> bool:
+            return len(state.selection) == 2
+
+        def can_expand() -> bool:
+            return bool(state.selection or state.focus)
+
         return [
-            Command(
-                "back",
-                "Back",
-                "Go/history",
-                partial(self._retrace, self._behind, self._ahead),
-                "Alt+Left; Backspace",
-                lambda: self._behind,
-                "arrow-left",
-            ),
-            Command(
-                "forward",
-                "Forward",
-                "Go/history",
-                partial(self._retrace, self._ahead, self._behind),
-                "Alt+Right",
-                lambda: self._ahead,
-            ),
+            Command("back", "Back", "Go/history", back, "Alt+Left; Backspace", lambda: behind, "arrow-left"),
+            Command("forward", "Forward", "Go/history", forward, "Alt+Right", lambda: ahead),
             Command("focus", "Focus on the neighbourhood", "View/show", self.focus, "F", any_selected),
-            Command(
-                "expand",
-                "Expand the neighbourhood",
-                "View/show",
-                self.expand,
-                "E",
-                lambda: state.selection or state.focus,
-            ),
+            Command("expand", "Expand the neighbourhood", "View/show", self.expand, "E", can_expand),
             Command("hide", "Hide", "View/show", self.hide, "H", any_selected),
-            Command(
-                "path",
-                "Show the path between the two",
-                "View/show",
-                self.show_path,
-                "Shift+P",
-                lambda: len(state.selection) == 2,
-            ),
+            Command("path", "Show the path between the two", "View/show", self.path, "Shift+P", two_selected),
             Command("pin", "Pin or unpin", "View/show", self.toggle_pin, "Shift+I", any_selected),
             Command("show_all", "Show all", "View/show", self.show_all, "Shift+A"),
             Command("save_view", "Save this view…", "Go/saved", self._ask_for_name, "Ctrl+D"),
@@ -103,9 +98,8 @@ class Navigator(QObject):
     def show(self, view: View) -> None:
         """A view is of no particular day, so the window stays at the one that it shows."""
         filters = view.filters.changed(as_of=self._state.filters.as_of)
-        self._state.set_view(
-            filters, None if view.focus is None else frozenset(view.focus), frozenset(view.hidden)
-        )
+        focus = None if view.focus is None else frozenset(view.focus)
+        self._state.set_view(filters, focus, frozenset(view.hidden))
         self._state.set_colour_by(view.colour_by)
         self._canvas.set_folding(view.fold_sources)
         self._state.select(view.selection)
@@ -114,34 +108,16 @@ class Navigator(QObject):
         else:
             self._canvas.fit()
 
-    def resume(self, view: View) -> None:
-        """Start where the analyst left off, with nothing to go back to."""
-        self.show(view)
-        self._here = self.view()
-
-    def view_entries(self) -> list[PaletteItem]:
+    def saved_views(self) -> Iterator[PaletteItem]:
         views = self._session.settings.saved_views
-        going = [
-            PaletteItem(f"Go to the view {quoted(name)}", "", partial(self.show, view))
-            for name, view in views.items()
-        ]
-        return going + [
-            PaletteItem(f"Forget the view {quoted(name)}", "", partial(self.forget_view, name))
-            for name in views
-        ]
-
-    def fill_menu(self, menu: QMenu) -> None:
-        menu.clear()
-        for title, _, run in self.view_entries():
-            menu.addAction(literal(title)).triggered.connect(run)
-        if menu.isEmpty():
-            menu.addAction("None yet").setEnabled(False)
+        for name, view in views.items():
+            yield PaletteItem(f"Go to the view {quoted(name)}", "", partial(self.show, view))
+        for name in views:
+            yield PaletteItem(f"Forget the view {quoted(name)}", "", partial(self.forget_view, name))
 
     def save_view(self, name: str) -> None:
         self._session.remember(saved_views={**self._session.settings.saved_views, name: self.view()})
-        self._session.told.emit(
-            f"Saved the view {quoted(name)}. It is in the Go menu and the command palette."
-        )
+        self._session.told.emit(f"Saved the view {quoted(name)}. It is in the Go menu and the palette.")
 
     def forget_view(self, name: str) -> None:
         views = self._session.settings.saved_views
@@ -165,7 +141,7 @@ class Navigator(QObject):
         state.set_view(state.filters, state.focus, state.hidden | set(state.selection))
         state.select(())
 
-    def show_path(self) -> None:
+    def path(self) -> None:
         state = self._state
         path = state.graph.touching().path(*state.selected_rows.tolist())
         if path:
@@ -190,54 +166,45 @@ class Navigator(QObject):
         keys = frozenset(state.graph.keys(nodes))
         # The search that found the node would otherwise grey out its neighbours.
         state.set_view(state.filters.changed(search=""), None if nodes.all() else keys, state.hidden - keys)
-        self.redrawn.emit()
+        if self._bench.current_view.id != "table":
+            self._bench.turn_to(self._canvas)
         self._canvas.fit()
 
     def _ask_for_name(self) -> None:
         detail = "Its filters, focus, selection, colours and zoom. Using a name again replaces that view."
         NamePrompt(self._canvas, "Save this view", detail, "Save", self.save_view).open()
 
+    def _resume(self) -> None:
+        """Start where the analyst left off, with nothing to go back to."""
+        self.show(self._session.settings.last_view)
+        self._noting.start()
+
+    def _keep_the_view(self) -> None:
+        # A folder that cannot be written must not keep the window from closing.
+        with suppress(UserError):
+            self._session.remember(last_view=self.view())
+
+    def _stop(self) -> _Stop:
+        return _Stop(self._bench.views.currentWidget(), self.view())
+
     def _note_move(self) -> None:
-        was, self._here = self._here, self.view()
-        # Typing a search or dragging the time brush is one move, not one for each letter or pixel.
-        if _place(was) != _place(self._here):
+        was, self._here = self._here, self._stop()
+        if was and was.place != self._here.place:
             self._behind.append(was)
             del self._behind[:-MOST_REMEMBERED]
             self._ahead.clear()
-            self.moved.emit()
+            self._bench.commands.refresh()
 
-    def _retrace(self, source: list[View], other: list[View]) -> None:
-        other.append(self.view())
-        self.show(source.pop())
-        self._here = self.view()
-
-
-def _place(view: View) -> tuple[object, ...]:
-    filters = view.filters
-    coarse = filters.changed(
-        search=bool(filters.search), since=filters.since is None, until=filters.until is None
-    )
-    return coarse, view.focus, view.hidden, view.selection
+    def _retrace(self, source: list[_Stop], other: list[_Stop]) -> None:
+        other.append(self._stop())
+        tab, view = source.pop()
+        self.show(view)
+        if not tab.isVisible():
+            self._bench.views.setCurrentWidget(tab)
+            # In Recall's question, another Backspace would delete text.
+            self._bench.focus_view()
+        self._here = self._stop()
 
 
 def install_navigator(bench: Workbench) -> None:
-    session, canvas = bench.session, bench.part(Canvas)
-    navigator = Navigator(session, canvas)
-
-    def show_nodes() -> None:
-        if bench.current_view.id != "table":
-            bench.turn_to(canvas)
-
-    def keep_the_view() -> None:
-        # A folder that cannot be written must not keep the window from closing.
-        with suppress(UserError):
-            session.remember(last_view=navigator.view())
-
-    bench.share(navigator)
-    bench.commands.add(*navigator.commands())
-    bench.palette_sources.append(navigator.view_entries)
-    bench.started.connect(lambda: navigator.resume(session.settings.last_view))
-    bench.closing.connect(keep_the_view)
-    navigator.moved.connect(bench.commands.refresh)
-    navigator.redrawn.connect(show_nodes)
-    canvas.node_opened.connect(navigator.focus)
+    bench.share(Navigator(bench))

@@ -1,18 +1,19 @@
 """The start screen: the demo, a server, a file, or something opened before."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame, QLabel, QMenu, QPushButton
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from engramscope.memory.wording import one_line
 from engramscope.profile.settings import Recent, load_settings
 from engramscope.ui.commands import Commands
+from engramscope.ui.shell.palette import PaletteItem
 from engramscope.ui.tasks import Tasks
 from engramscope.ui.theme import ThemeWatch, app_icon
 from engramscope.ui.widgets.activity import Activity
-from engramscope.ui.widgets.basics import column, framed, label, literal, paragraph, row, section, set_role
+from engramscope.ui.widgets.basics import column, framed, label, paragraph, row, section, set_role
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.files.imports import demo_path
 from engramscope.workspace.files.working_copies import title_of, whereabouts
@@ -40,21 +41,12 @@ class StartScreen(QFrame):
         set_role(self.recent, "boxed")
         logo = QLabel()
         logo.setPixmap(app_icon().pixmap(QSize(64, 64)))
-        titles = column(
-            label("engramscope", "title"),
-            label("See, trace and correct what an AI agent believes.", "muted"),
-            spacing=0,
-        )
+        tagline = label("See, trace and correct what an AI agent believes.", "muted")
+        titles = column(label("engramscope", "title"), tagline, spacing=0)
+        head = row(logo, titles, None, spacing=16, margins=(0, 0, 0, 14))
+        choices, progress = row(*self.buttons.values(), spacing=12), row(None, Activity(tasks), None)
         middle = framed(
-            column(
-                row(logo, titles, None, spacing=16, margins=(0, 0, 0, 14)),
-                row(*self.buttons.values(), spacing=12),
-                self.problem,
-                section("Recent"),
-                self.recent,
-                row(None, Activity(tasks), None),
-                spacing=10,
-            )
+            column(head, choices, self.problem, section("Recent"), self.recent, progress, spacing=10)
         )
         middle.setFixedWidth(_WIDTH)
         self.setLayout(column(None, row(None, middle, None), None))
@@ -63,29 +55,14 @@ class StartScreen(QFrame):
 
     def list_recent(self) -> None:
         self._recent = recent = load_settings().recent
-        self.recent.fill(
-            len(recent), lambda place: _line(recent[place]), "What you open will be listed here."
-        )
+        advice = "What you open will be listed here."
+        self.recent.fill(len(recent), lambda place: _line(recent[place]), advice)
 
-    def fill_menu(self, menu: QMenu) -> None:
-        menu.clear()
+    def recent_items(self) -> Iterator[PaletteItem]:
         for recent in load_settings().recent:
             line = _line(recent)
             words = " · ".join(filter(None, [one_line(line.text, 50), one_line(line.detail, 60), line.aside]))
-            menu.addAction(literal(words)).triggered.connect(lambda _=False, each=recent: self._reopen(each))
-        if menu.isEmpty():
-            menu.addAction("None yet").setEnabled(False)
-
-
-class _Picture(QLabel):
-    def __init__(self, icon: QIcon) -> None:
-        super().__init__()
-        self._icon = icon
-        self._draw()
-        ThemeWatch(self, self._draw)
-
-    def _draw(self) -> None:
-        self.setPixmap(self._icon.pixmap(QSize(28, 28)))
+            yield PaletteItem(words, "", partial(self._reopen, recent))
 
 
 def _choice(commands: Commands, name: str) -> QPushButton:
@@ -94,7 +71,13 @@ def _choice(commands: Commands, name: str) -> QPushButton:
     card.setAccessibleName(title)
     card.setAutoDefault(True)
     card.setToolTip("")
-    picture = _Picture(commands[name].icon())
+    picture = QLabel()
+
+    def draw() -> None:
+        picture.setPixmap(commands[name].icon().pixmap(QSize(28, 28)))
+
+    draw()
+    ThemeWatch(picture, draw)
     card.setLayout(column(picture, label(title, "headline"), paragraph(advice, "muted"), None, margins=16))
     card.setFixedHeight(140)
     card.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -105,7 +88,6 @@ def _line(recent: Recent) -> Line:
     aside = "read-only" if recent.read_only else ""
     path = recent.location.path
     if path is None:
-        return Line(
-            recent.target, " · ".join(filter(None, ["Neo4j", recent.user, recent.database])), aside=aside
-        )
+        login = " · ".join(filter(None, ["Neo4j", recent.user, recent.database]))
+        return Line(recent.target, login, aside=aside)
     return Line("Demo" if path == demo_path().resolve() else title_of(path), whereabouts(path), aside=aside)

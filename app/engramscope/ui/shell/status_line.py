@@ -1,10 +1,8 @@
 """The bottom line: which database and engine this is, whether it is writable, and what is new or hidden."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 
 from engramscope.memory.wording import counted, one_line
@@ -29,18 +27,14 @@ def _described(session: Session) -> str:
 
 
 class StatusLine(QFrame):
-    tenant_chosen = Signal(object)
-    """It carries the tenant's name, or None for all together."""
-
-    def __init__(
-        self, session: Session, commands: Commands, changes: ExternalChanges, tenants: Mapping[str, int]
-    ) -> None:
+    def __init__(self, bench: Workbench, changes: ExternalChanges) -> None:
         super().__init__()
-        self._state, self._workspace, store = session.state, session.workspace, session.workspace.store
+        session, commands, store = bench.session, bench.commands, bench.session.workspace.store
+        self._state, self._workspace, self._watch = session.state, session.workspace, session.watch
         self.database = ElidedLabel(_described(session))
         self.database.setToolTip(tooltip(store.address))
         self.engine = label(kind_of_memory(self._workspace, self._state.graph), "tag")
-        self.tenant = self._tenant_picker(tenants)
+        self.tenant = self._tenant_picker(bench)
         self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
         # A copy can be written to, but "writable" would be taken to speak of the file.
         self._tells_access = store.read_only or not session.is_a_copy
@@ -51,47 +45,32 @@ class StatusLine(QFrame):
         self.activity = Activity(session.tasks)
         self.counts = label(role="muted")
         self._show_all = commands.button("show_all", role="link")
-        self.setLayout(
-            row(
-                self.database,
-                self.engine,
-                self.tenant,
-                self.access,
-                self.offline,
-                self.loaded,
-                self._all_news,
-                None,
-                self.activity,
-                self.counts,
-                self._show_all,
-                spacing=8,
-                margins=(12, 3, 12, 3),
-            )
-        )
+        left = self.database, self.engine, self.tenant, self.access, self.offline, self.loaded, self._all_news
+        right = self.activity, self.counts, self._show_all
+        self.setLayout(row(*left, None, *right, spacing=8, margins=(12, 3, 12, 3)))
         self.setFixedHeight(self.fontMetrics().height() + 12)
         set_role(self, "foot")
         self._state.shown_changed.connect(self._count)
         self._state.selection_changed.connect(self._count)
         self._count()
-        self._watch = session.watch
         self._state.graph_changed.connect(self._show_connection)
         self._watch.changed.connect(self._show_connection)
         self._show_connection()
-        self.tenant.setVisible(len(tenants) > 1)
+        self.tenant.setVisible(len(bench.opened.tenants) > 1)
 
     def add_news(self, widget: QWidget) -> None:
         self._all_news.insertWidget(0, widget)
 
-    def _tenant_picker(self, tenants: Mapping[str, int]) -> QPushButton:
+    def _tenant_picker(self, bench: Workbench) -> QPushButton:
         def title(name: str | None) -> str:
             return "All tenants" if name is None else f"Tenant: {one_line(name, 30) or '(unnamed)'}"
 
-        current = self._workspace.store.tenant
+        tenants, current = bench.opened.tenants, self._workspace.store.tenant
         picker, menu = button(f"{title(current)} ▾", lambda: None, "link"), QMenu(self)
         menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
         for name in (None, *tenants):
             size = "" if name is None or not tenants[name] else f"\t{counted(tenants[name], 'subject')}"
-            choice = menu.addAction(literal(title(name)) + size, partial(self.tenant_chosen.emit, name))
+            choice = menu.addAction(literal(title(name)) + size, partial(bench.tenant_chosen.emit, name))
             choice.setCheckable(True)
             choice.setChecked(name == current)
         picker.setMenu(menu)
@@ -130,16 +109,8 @@ class News(QWidget):
         self.show_button = button("Show", self._show_claims, "link")
         self.refresh_button = commands.button("refresh", role="link")
         self.enforce_button = commands.button("enforce", "Enforce…", "link")
-        self.setLayout(
-            row(
-                self.arrived,
-                self.show_button,
-                self.refresh_button,
-                self.returned,
-                self.enforce_button,
-                spacing=4,
-            )
-        )
+        arrivals = self.arrived, self.show_button, self.refresh_button
+        self.setLayout(row(*arrivals, self.returned, self.enforce_button, spacing=4))
         changes.changed.connect(self._update)
         self._update()
 
@@ -154,10 +125,8 @@ class News(QWidget):
         self.show_button.setText("Show" if changes.claims else "Dismiss")
         self.show_button.setVisible(bool(news) and changes.waiting is None)
         self.refresh_button.setVisible(changes.waiting is not None)
-        against = (
-            "Some go against your corrections" if news else "The agent has gone against your corrections"
-        )
-        say(self.returned, against if changes.to_enforce else "")
+        against = "Some go against" if news else "The agent has gone against"
+        say(self.returned, f"{against} your corrections" if changes.to_enforce else "")
         self.returned.setToolTip(tooltip(changes.to_enforce))
         self.enforce_button.setVisible(bool(changes.to_enforce))
 
@@ -172,11 +141,10 @@ def install_status_line(bench: Workbench) -> None:
     session = bench.session
     bench.commands.add(Command("refresh", "Refresh", "File/use", session.refresh, "F5", icon="refresh"))
     changes = ExternalChanges(session)
-    line = StatusLine(session, bench.commands, changes, bench.opened.tenants)
+    line = StatusLine(bench, changes)
     bench.put(Slot.BOTTOM, line)
     bench.put(Slot.UNDER_TOP, LostBanner(session.watch, bench.login_wanted.emit))
     bench.closing.connect(changes.stop)
-    line.tenant_chosen.connect(bench.tenant_chosen)
     # These vanish once they are used, and Qt would pass the focus on to Back.
     for link in line.findChildren(QPushButton):
         link.clicked.connect(bench.focus_view)

@@ -13,25 +13,19 @@ from engramscope.ui.shell.workbench import Slot, Workbench
 from engramscope.ui.theme import icon
 from engramscope.ui.widgets.basics import row, set_role, tool, tooltip
 
-_SYNTAX = "\n".join(
-    [
-        'Words, "a phrase", -word to leave out, and this OR that.',
-        *(f"{name}: {field.takes}" for name, field in FIELDS.items()),
-    ]
-)
+_SYNTAX = 'Words, "a phrase", -word to leave out, and this OR that.'
+_HINT = 'Search words, "a phrase", -word, about:name, source:name   ( / )'
 
 
 class SearchBox(QLineEdit):
     left_for_results = Signal()
 
     def __init__(self, state: ViewState) -> None:
-        super().__init__(
-            placeholderText='Search words, "a phrase", -word, about:name, source:name   ( / )',
-            clearButtonEnabled=True,
-        )
+        super().__init__(placeholderText=_HINT, clearButtonEnabled=True)
         self._state = state
         self.setAccessibleName("Search")
-        self.setToolTip(tooltip(_SYNTAX))
+        fields = (f"{name}: {field.takes}" for name, field in FIELDS.items())
+        self.setToolTip(tooltip("\n".join([_SYNTAX, *fields])))
         self.addAction(icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
         self.textChanged.connect(lambda text: state.change_filters(search=text))
         state.shown_changed.connect(self._follow_filters)
@@ -60,17 +54,12 @@ class TopBar(QFrame):
         export, formats = QPushButton("Export ▾"), QMenu(self)
         formats.addActions([commands[name] for name in ("export", "report", "export_table")])
         export.setMenu(formats)
-        self.tools = {name: tool(commands[name], with_text=True) for name in ("filters", "timeline", "as_of")}
-        self.tools |= {name: tool(commands[name]) for name in ("back", "undo", "redo", "refresh", "palette")}
+        back = tool(commands["back"])
+        left = {name: tool(commands[name], with_text=True) for name in ("filters", "timeline", "as_of")}
+        right = {name: tool(commands[name]) for name in ("undo", "redo", "refresh", "palette")}
+        self.tools = {"back": back, **left, **right}
         layout = row(
-            self.tools["back"],
-            search,
-            *(self.tools[name] for name in ("filters", "timeline", "as_of")),
-            None,
-            *(self.tools[name] for name in ("undo", "redo", "refresh", "palette")),
-            export,
-            spacing=4,
-            margins=(8, 2, 8, 6),
+            back, search, *left.values(), None, *right.values(), export, spacing=4, margins=(8, 2, 8, 6)
         )
         layout.setStretchFactor(search, 100)
         search.setMaximumWidth(520)

@@ -1,13 +1,13 @@
 """The main window: the start screen, or the workbench of one open memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QGuiApplication
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
 from engramscope.importers.reading import NeedsChoice
 from engramscope.memory.errors import Cancelled, UserError
@@ -23,11 +23,12 @@ from engramscope.ui.importing.file_router import FileRouter
 from engramscope.ui.importing.report import offer_report
 from engramscope.ui.shell.bug_report import AboutDialog
 from engramscope.ui.shell.navigator import Navigator
+from engramscope.ui.shell.palette import PaletteItem
 from engramscope.ui.shell.start import StartScreen
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.tasks import Failed, Task, Tasks
 from engramscope.ui.theme import app_icon, apply_theme
-from engramscope.ui.widgets.basics import say
+from engramscope.ui.widgets.basics import literal, say
 from engramscope.ui.widgets.dialogs import Question
 from engramscope.workspace.connecting.targets import Target, resolve
 from engramscope.workspace.files.imports import demo_case_file
@@ -76,9 +77,8 @@ class Window(QMainWindow):
 
     @property
     def is_at_rest(self) -> bool:
-        return self.tasks.is_idle and (
-            not self.bench or (self.bench.session.is_idle and self.bench.part(Canvas).is_at_rest)
-        )
+        bench = self.bench
+        return self.tasks.is_idle and (not bench or (bench.session.is_idle and bench.part(Canvas).is_at_rest))
 
     def open(
         self, target: Target, read_only: bool = False, failed: Failed | None = None, tenant: str | None = None
@@ -95,9 +95,7 @@ class Window(QMainWindow):
             else:
                 self._complain(error)
 
-        self._load(
-            lambda progress: open_memory(found, read_only, progress, tenant=tenant), failed or ask_to_amend
-        )
+        self._load(partial(open_memory, found, read_only, tenant=tenant), failed or ask_to_amend)
 
     def open_demo(
         self, read_only: bool = False, failed: Failed | None = None, *, reset: bool = False
@@ -129,46 +127,25 @@ class Window(QMainWindow):
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _command_table(self) -> list[Command]:
-        themes = [
-            Command(
-                f"theme_{name}",
-                title,
-                "View/last",
-                partial(self._choose_theme, name),
-                checked=partial(self._has_theme, name),
-            )
-            for name, title in _THEMES.items()
-        ]
+        def theme(name: ThemeName, title: str) -> Command:
+            choose = partial(self._choose_theme, name)
+            return Command(f"theme_{name}", title, "View/last", choose, checked=lambda: self._theme == name)
+
+        def close() -> None:
+            self._when_written(lambda: self._show(None))
+
+        ask, connect = self.file_router.ask_what_to_open, self.ask_for_server
         return [
+            Command("open", "Open a file…", "File/open", ask, "Ctrl+O", icon="folder-open-outline"),
             Command(
-                "open",
-                "Open a file…",
-                "File/open",
-                self.file_router.ask_what_to_open,
-                "Ctrl+O",
-                icon="folder-open-outline",
-            ),
-            Command(
-                "connect",
-                "Connect to Neo4j…",
-                "File/open",
-                self.ask_for_server,
-                "Ctrl+Shift+O",
-                icon="database-outline",
+                "connect", "Connect to Neo4j…", "File/open", connect, "Ctrl+Shift+O", icon="database-outline"
             ),
             self.file_router.import_command(),
             Command("demo", "Open the demo", "File/open", self.open_demo, icon="lightbulb-on-outline"),
             Command("reset_demo", "Reset the demo…", "File/open", self._ask_to_reset_demo),
-            Command(
-                "close",
-                "Close this memory",
-                "File/last",
-                lambda: self._when_written(lambda: self._show(None)),
-                "Ctrl+W",
-                lambda: self.bench,
-            ),
+            Command("close", "Close this memory", "File/last", close, "Ctrl+W", lambda: self.bench),
             Command("quit", "Quit", "File/last", self.close, "Ctrl+Q"),
-            *themes,
+            *(theme(name, title) for name, title in _THEMES.items()),
             Command("about", "About engramscope", "Help/last", lambda: AboutDialog(self).open()),
         ]
 
@@ -190,13 +167,13 @@ class Window(QMainWindow):
             self.bench.close_down()
             self._pages.removeWidget(self.bench)
             self.bench.deleteLater()
-        self.bench = (
-            Workbench(opened, self.commands, FEATURES, COMMAND_ORDER, self._pages) if opened else None
-        )
-        if self.bench:
+        self.bench = None
+        if opened:
+            self.bench = Workbench(opened, self.commands, FEATURES, COMMAND_ORDER, self._pages)
             self._pages.addWidget(self.bench)
-            last = self.bench.session.recent
+            last = opened.recent
             self.bench.login_wanted.connect(lambda: self.ask_for_server(last.connection, last.read_only))
+            self.bench.tenant_chosen.connect(partial(self._open_tenant, opened))
         self.start.list_recent()
         self._pages.setCurrentWidget(self.bench or self.start)
         self.setWindowTitle(f"{opened.title} – engramscope" if opened else "engramscope")
@@ -206,13 +183,11 @@ class Window(QMainWindow):
             self.bench.begin()
             offer_report(self.bench.toast, opened)
             self.file_router.offer_changes(opened)
-            self.bench.tenant_chosen.connect(partial(self._open_tenant, opened))
 
     def _open_tenant(self, opened: Opened, tenant: str | None) -> None:
         if target := opened.target:
-            work = partial(
-                open_memory, target, opened.recent.read_only, tenant=tenant, all_tenants=tenant is None
-            )
+            read_only = opened.recent.read_only
+            work = partial(open_memory, target, read_only, tenant=tenant, all_tenants=tenant is None)
             self._load(work, self._complain)
 
     def _build_menus(self) -> None:
@@ -225,14 +200,12 @@ class Window(QMainWindow):
             menu = self.menuBar().addMenu(f"&{name}")
             self.commands.fill(menu, f"{name}/open")
             if name == "File":
-                recent = menu.addMenu("Open recent")
-                recent.aboutToShow.connect(partial(self.start.fill_menu, recent))
+                _add_list(menu, "Open recent", self.start.recent_items)
             if self.bench:
                 self.bench.commands.fill(menu, name)
             self.commands.fill(menu, f"{name}/last")
             if self.bench and name == "Go":
-                saved = menu.addMenu("Saved views")
-                saved.aboutToShow.connect(partial(self.bench.part(Navigator).fill_menu, saved))
+                _add_list(menu, "Saved views", self.bench.part(Navigator).saved_views)
             menu.menuAction().setVisible(not menu.isEmpty())
 
     def _when_written(self, then: Callable[[], object]) -> None:
@@ -265,9 +238,6 @@ class Window(QMainWindow):
         detail = "Your corrections to the demo, and their history, will be lost."
         Question(self, "Reset the demo?", detail, {"Reset": lambda: self._when_written(reset)}).open()
 
-    def _has_theme(self, name: str) -> bool:
-        return self._theme == name
-
     def _choose_theme(self, name: ThemeName) -> None:
         with editing_settings() as settings:
             self._theme = settings.theme = name
@@ -277,7 +247,7 @@ class Window(QMainWindow):
         apply_theme(self._theme, self)
 
     def close_unasked(self) -> None:
-        """For a signal or a screenshot, when nobody is there to answer a question."""
+        """Close without a question, since nobody is there to answer one after a signal or a screenshot."""
         if self.bench:
             self.bench.holds_back = lambda then: False
         self.close()
@@ -296,3 +266,17 @@ class Window(QMainWindow):
         with suppress(UserError), editing_settings() as settings:
             settings.left_open = left_open
             settings.window = bytes(self.saveGeometry().toBase64().data()).decode()
+
+
+def _add_list(parent: QMenu, title: str, items: Callable[[], Iterable[PaletteItem]]) -> None:
+    """Add a submenu that is filled each time that it opens."""
+    menu = parent.addMenu(title)
+
+    def fill() -> None:
+        menu.clear()
+        for text, _, run in items():
+            menu.addAction(literal(text)).triggered.connect(run)
+        if menu.isEmpty():
+            menu.addAction("None yet").setEnabled(False)
+
+    menu.aboutToShow.connect(fill)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QMenu, QSplitter, QTabWidget, QWidget
 
 from engramscope.corrections.actions import ACTIONS
@@ -86,16 +86,8 @@ class Workbench(QWidget):
         self._optional: dict[str, QWidget] = {}
         self._parts: dict[type, Any] = {}
         self._splitter = QSplitter(self, handleWidth=1)
-        self.commands.add(
-            Command(
-                "palette",
-                "Commands and shortcuts",
-                "Help",
-                self._open_palette,
-                "Ctrl+K; ?; F1",
-                icon="apple-keyboard-command",
-            )
-        )
+        title, keys, icon = "Commands and shortcuts", "Ctrl+K; ?; F1", "apple-keyboard-command"
+        self.commands.add(Command("palette", title, "Help", self._open_palette, keys, icon=icon))
         for install in features:
             install(self)
         self.commands.arrange(command_order)
@@ -140,9 +132,8 @@ class Workbench(QWidget):
         saved = load_settings().panes
         self._splitter.setSizes(saved.widths)
         for tabs, title in ((self.views, saved.view), (self.lists, saved.list_tab)):
-            tabs.setCurrentIndex(
-                next((place for place in range(tabs.count()) if tabs.tabText(place) == title), 0)
-            )
+            titles = [tabs.tabText(place) for place in range(tabs.count())]
+            tabs.setCurrentIndex(titles.index(title) if title in titles else 0)
         self.session.start()
         self.started.emit()
         if self.current_view.needs_selection and not self.session.state.selection:
@@ -191,9 +182,8 @@ class Workbench(QWidget):
         for name in ("Correct", "View/show"):
             self.commands.fill(menu, name, only_enabled=True)
         menu.addSeparator()
-        names = (
-            ("provenance", "copy_ids", "export") if self.session.state.selection else ("fit", "save_picture")
-        )
+        is_selected = self.session.state.selection
+        names = ("provenance", "copy_ids", "export") if is_selected else ("fit", "save_picture")
         menu.addActions([self.commands[name] for name in names])
         menu.popup(point)
 
@@ -203,10 +193,9 @@ class Workbench(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """A shortcut arrives here only if its command is disabled."""
-        keys = QKeySequence(event.keyCombination())
-        for command, action in self.commands:
-            if keys in action.shortcuts() and not action.isEnabled() and not event.isAutoRepeat():
-                self.toast.tell(self._why_not(command))
+        command = self.commands.on_keys(event)
+        if command and not self.commands[command.id].isEnabled() and not event.isAutoRepeat():
+            self.toast.tell(self._why_not(command))
         super().keyPressEvent(event)
 
     def _why_not(self, command: Command) -> str:
@@ -218,14 +207,11 @@ class Workbench(QWidget):
             return f"{title} does not answer anything on screen. J goes to the next item to review."
         if is_correction and (refusal := session.workspace.engine.why_not(command.id)):
             return refusal
-        if is_correction or command.shortcut.isalpha():
-            is_selected = session.state.selection
-            return (
-                f"{title} does not apply to what is selected."
-                if is_selected
-                else f"{title} needs a selection."
-            )
-        return f"There is nothing for {title} to do."
+        if not (is_correction or command.shortcut.isalpha()):
+            return f"There is nothing for {title} to do."
+        if session.state.selection:
+            return f"{title} does not apply to what is selected."
+        return f"{title} needs a selection."
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         # X11 now and then passes a repeat off as a fresh press, so ignoring repeats is not enough.
@@ -242,14 +228,14 @@ class Workbench(QWidget):
 
     def _show_useful_tabs(self) -> None:
         for tabs in (self.views, self.lists):
-            for place, pane in ((tabs.indexOf(widget), pane) for widget, pane in self._panes.items()):
-                if place >= 0:
-                    has_use = pane.has_use() and (self.session.state.selection or not pane.needs_selection)
-                    is_shown = bool(has_use) or place == tabs.currentIndex()
-                    # Qt forgets that the bar needs laying out if it is told what it knows already.
-                    if is_shown != tabs.isTabVisible(place):
-                        tabs.tabBar().setTabVisible(place, is_shown)
-                        tabs.tabBar().updateGeometry()
+            for place in range(tabs.count()):
+                pane = self._panes[cast(QWidget, tabs.widget(place))]
+                has_use = pane.has_use() and (self.session.state.selection or not pane.needs_selection)
+                is_shown = bool(has_use) or place == tabs.currentIndex()
+                # Qt forgets that the bar needs laying out if it is told what it knows already.
+                if is_shown != tabs.isTabVisible(place):
+                    tabs.tabBar().setTabVisible(place, is_shown)
+                    tabs.tabBar().updateGeometry()
 
     def _open_palette(self) -> None:
         entries = [
