@@ -23,6 +23,16 @@ def test_a_tenant_is_picked_in_the_status_line_and_remembered(analyst, case_file
     assert analyst.bench.status.tenant.text() == "Tenant: lab ▾"
 
 
+def test_a_dump_opens_with_a_short_notice_that_only_a_copy_is_changed(analyst):
+    analyst.window.open(ENGINES["Graphiti"])
+    analyst.settle()
+    notice = analyst.bench.toast.message
+    assert "go to a copy" in notice.text()
+    assert notice.text().count(".") <= 3
+    assert len(notice.text()) < 130
+    assert analyst.bench.session.workspace.store.name in analyst.bench.status.database.toolTip()
+
+
 def test_what_the_engine_retired_is_restored_with_one_key(analyst, case_file):
     case_file.fill(ENGINES["Graphiti"])
     analyst.open(case_file)

@@ -30,8 +30,7 @@ from engramscope.workspace.loaded import load_limit
 from engramscope.workspace.workspace import Workspace
 
 _ONLY_A_COPY = (
-    "The file itself is never changed, and your corrections go to a copy. "
-    "To correct an agent, connect to its database."
+    "Corrections go to a copy; the file is never changed. To correct an agent, connect to its database."
 )
 
 
@@ -119,7 +118,7 @@ def open_memory(
     if actual == demo_path() and np.isnan(layout.positions).all():
         layout = demo_layout(workspace.rated.graph)
     is_copy = isinstance(target, Path) and actual != target
-    remark = f"{_ONLY_A_COPY} The copy is {place}." if is_copy else ""
+    remark = _ONLY_A_COPY if is_copy else ""
     file = source_file(copy, workspace.rated.graph) if copy else None
     if file and file.is_followed and read_only:
         file = replace(file, is_followed=False)
@@ -127,7 +126,7 @@ def open_memory(
     if is_followed:
         remark = "Your corrections go to a copy, and reach the file when you save to it."
     if len(tenants) > 1 and workspace.store.tenant is None and not all_tenants:
-        remark += f" All {len(tenants):,} tenants are shown. Pick one in the status line."
+        remark += f" All {len(tenants):,} tenants are shown."
     remark = " ".join(filter(None, [remark.strip(), workspace.store.why_read_only, unsaved]))
     return Opened(
         workspace,
