@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from PySide6.QtWidgets import QListWidget
 
 from engramscope.findings.finding import Finding, FindingKind
+from engramscope.ui.exporting.commands import save_report
 from engramscope.workspace.scanning import Scanner
 from tests.support.memories import DATA
 from tests.support.sketch import Sketch
@@ -190,3 +191,11 @@ def test_a_finished_plan_is_settled_with_one_key_but_for_what_is_left_out(case_f
     analyst.decide("7")
     assert [case_file.stored(key).get("superseded_by") for key in "abc"] == ["done", None, None]
     assert analyst.counts()["Possible changes"] == 0
+
+
+def test_the_queues_add_up_to_what_the_report_calls_open(in_demo, tmp_path):
+    counts = [int(line.rpartition(" | ")[2]) for line in in_demo.lines(in_demo.bench.review.titles)]
+    save_report(in_demo.bench, tmp_path / "audit.html", None, include_withheld=False)
+    in_demo.settle()
+    assert in_demo.counts()["Retracted, not yet forgotten"]
+    assert f"has {sum(counts)} findings still open" in (tmp_path / "audit.html").read_text("utf-8")

@@ -104,7 +104,6 @@ class Check(Question, ABC, Generic[Item]):
     """Whether `Weigher` tells such an item from the selected nodes alone."""
     report_about = ""
     """The report's words in place of `about`, where those speak to somebody at the window."""
-    has_own_report_section = False
 
     @abstractmethod
     def find(self, memory: UnderReview) -> Sequence[Item]:

@@ -41,7 +41,6 @@ class Recallable(NodeCheck):
     about = "Retracted, yet the agent has not forgotten them."
     importance, printed_at = 100, 9
     bulk_command = "forget_earlier", "Make the agent forget…"
-    has_own_report_section = True
 
     def flagged(self, memory: UnderReview) -> Mask:
         graph = memory.graph

@@ -135,7 +135,7 @@ def write_report(
         for batch in in_batches(entries, "Reading the history", progress, 10)
         for entry in batch
     ]
-    open_lists = [each for each in lists if each.check.importance and not each.check.has_own_report_section]
+    open_lists = [each for each in lists if each.check.importance]
     audit = {
         "memory": memory_title(workspace),
         "author": workspace.author,
