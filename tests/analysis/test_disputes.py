@@ -101,18 +101,18 @@ def test_marking_keeps_the_text_whole(text, other):
 
 
 def test_contrast_keeps_only_what_differs():
-    assert contrast([f"It lasts {hours} hours." for hours in (72, 96, 120)]) == "72 / 96 / 120"
+    assert contrast([f"It lasts {hours} hours." for hours in (72, 96, 120)]) == "72 or 96 or 120"
 
 
 @pytest.mark.parametrize(
     ("texts", "expected"),
     [
-        (["The gate is open at night.", "The gate is not open at night."], "is open / is not open"),
-        (["Never salt the yard.", "Salt the yard."], "Never salt / Salt"),
-        (["It opens.", "It opens late."], "opens / opens late"),
-        (["门今天开放", "门今天不开放"], "天开 / 天不开"),
+        (["The gate is open at night.", "The gate is not open at night."], "is open or is not open"),
+        (["Never salt the yard.", "Salt the yard."], "Never salt or Salt"),
+        (["It opens.", "It opens late."], "opens or opens late"),
+        (["门今天开放", "门今天不开放"], "天开 or 天不开"),
         (["It is open", "it is OPEN"], "the same words"),
-        (["", "Open"], "(empty) / Open"),
+        (["", "Open"], "(empty) or Open"),
     ],
 )
 def test_a_side_with_no_word_of_its_own_is_shown_in_context(texts, expected):

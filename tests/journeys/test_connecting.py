@@ -33,7 +33,7 @@ def enter(analyst, **texts):
 def outcome_of_testing(analyst, **texts):
     dialog = enter(analyst, **texts)
     analyst.click(dialog.test_button)
-    return dialog.outcome.text()
+    return dialog.problem.text()
 
 
 def test_a_saved_connection_opens_without_asking_until_it_is_forgotten(server, keyring, analyst, caplog):
@@ -70,7 +70,7 @@ def test_without_a_keyring_the_password_is_asked_for_each_time(server, analyst):
     dialog = analyst.dialog
     assert dialog.form.address.text() == server.uri
     assert dialog.form.password.hasFocus()
-    assert dialog.outcome.isHidden()
+    assert dialog.problem.isHidden()
     analyst.type(server.password)
     analyst.press("Return")
     assert analyst.shown() == {"paper", "rumour"}
@@ -109,7 +109,7 @@ def test_auras_file_fills_in_the_form(server, analyst, tmp_path):
     credentials.write_text("Buy milk.\n")
     dialog.use_credentials_file(credentials)
     analyst.settle()
-    assert "has no NEO4J_URI line" in dialog.outcome.text()
+    assert "has no NEO4J_URI line" in dialog.problem.text()
 
     credentials.write_text(
         f"# Wait 60 seconds\nNEO4J_URI=neo4j+ssc://127.0.0.1:{server.port}\nNEO4J_USERNAME={server.user}\n"
@@ -131,7 +131,7 @@ def test_a_web_address_is_answered_with_the_bolt_one_which_is_not_tried_unasked(
     assert "answers as a web server" in said
     analyst.click(form.suggestion_button)
     assert form.address.text() == "bolt+s://127.0.0.1:7687"
-    assert analyst.dialog.outcome.isHidden()
+    assert analyst.dialog.problem.isHidden()
 
 
 @pytest.mark.parametrize("command", ["Connect to Neo4j", "Copy to an empty Neo4j"])
@@ -149,7 +149,7 @@ def test_waiting_for_a_silent_server_stops_at_once(in_demo, command, monkeypatch
         analyst.click(dialog.cancel_button)
         assert time.monotonic() - started < probing.CONNECT_SECONDS
     assert (dialog.cancel_button.text(), dialog.form.isEnabled()) == ("Cancel", True)
-    assert dialog.outcome.isHidden()
+    assert dialog.problem.isHidden()
     assert analyst.bench is bench
 
 
@@ -163,7 +163,7 @@ def test_a_case_file_is_copied_with_its_history_but_only_into_an_empty_database(
     server.run("CREATE (:Person {name: 'Ada'})")
     analyst.command("Copy to an empty Neo4j")
     analyst.connect(server.uri, server.user, server.password)
-    assert "is not empty, so nothing was copied" in analyst.dialog.outcome.text()
+    assert "is not empty, so nothing was copied" in analyst.dialog.problem.text()
     assert len(server.run("MATCH (n) RETURN n")) == 1
 
     server.clear()

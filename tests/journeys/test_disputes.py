@@ -1,13 +1,15 @@
 """Settling disputes from the keyboard, and what the verdicts teach."""
 
 import threading
+import time
 
 import pytest
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from engramscope.ui.disputes import view as dispute_view
 from tests.support.sketch import Sketch
 
 
@@ -52,7 +54,7 @@ def test_one_key_settles_and_moves_on_and_the_verdicts_teach(memory, analyst):
     timetable(8).into(memory)
     analyst.open(memory)
     bench, untouched = analyst.bench, memory.dump()
-    assert analyst.lines(bench.review.items)[0] == "Bus 0 leaves at ___ | 9:10 / 9:11"
+    assert analyst.lines(bench.review.items)[0] == "Bus 0 leaves at ___ | 9:10 or 9:11"
     analyst.press("J")
     for number in range(4):
         assert set(on_screen(analyst)) == {f"bus{number}-0", f"bus{number}-1"}
@@ -154,6 +156,43 @@ def test_a_key_that_outruns_the_screen_does_nothing_and_says_so(at_buses, case_f
     analyst.settle()
     assert case_file.journal_actions() == []
     assert "Press it again" in analyst.read(analyst.bench.toast)
+
+
+def test_a_key_is_taken_for_the_item_on_screen_while_its_preview_is_late(at_buses, case_file, monkeypatch):
+    analyst, view, gate = at_buses, at_buses.bench.disputes, threading.Event()
+    workspace = analyst.bench.session.workspace
+    preview_each = workspace.preview_each
+
+    def late(steps, *more, **options):
+        # A verdict's own preview is of one step, and those that are made ahead are of every outcome.
+        if len(steps) > 1:
+            gate.wait(60)
+        return preview_each(steps, *more, **options)
+
+    monkeypatch.setattr(workspace, "preview_each", late)
+    tap("j")
+    analyst.wait(lambda: view.has_been_seen)
+    assert "Then:" not in analyst.read(view)
+    tap(key_for(analyst, "bus1-0"))
+    analyst.wait(lambda: view.given)
+    gate.set()
+    analyst.settle()
+    assert [case_file.stored(f"bus{n}-1")["status"] for n in range(3)] == ["active", "retracted", "active"]
+
+
+def test_the_time_that_the_sides_take_to_draw_does_not_count_as_reading_them(at_buses, monkeypatch):
+    view, card, seen = at_buses.bench.disputes, dispute_view.SideCard, []
+    monkeypatch.setattr(
+        dispute_view, "SideCard", lambda *more, **options: time.sleep(0.2) or card(*more, **options)
+    )
+
+    def look():
+        QTimer.singleShot(1, lambda: seen.append(view.has_been_seen))
+
+    view.shown.connect(look, Qt.ConnectionType.SingleShotConnection)
+    tap("j")
+    at_buses.wait(lambda: seen)
+    assert seen == [False]
 
 
 def test_verdicts_behind_a_slow_write_are_all_written(at_buses, case_file):

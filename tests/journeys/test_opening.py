@@ -44,11 +44,11 @@ def test_what_engramcp_writes_opens_as_a_copy_and_reads_well(analyst):
 def test_mistakes_in_connecting_are_named_and_can_be_put_right(neo4j, analyst):
     server = neo4j.server
     analyst.connect(f"bolt://127.0.0.1:{free_port()}", server.user, server.password)
-    assert "Nothing is listening" in analyst.dialog.outcome.text()
+    assert "Nothing is listening" in analyst.dialog.problem.text()
     analyst.connect(server.uri, server.user, "not the password")
-    assert "rejected the password" in analyst.dialog.outcome.text()
+    assert "rejected the password" in analyst.dialog.problem.text()
     analyst.connect(server.uri, server.user, server.password)
-    assert "is empty" in analyst.dialog.outcome.text()
+    assert "is empty" in analyst.dialog.problem.text()
     assert server.run("MATCH (n) RETURN n") == []
 
     neo4j.fill(DEMO)

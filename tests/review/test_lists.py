@@ -44,7 +44,7 @@ def test_the_demo(case_file):
         "instructions": "claim-instruction",
         "settled": "claim-crossing claim-crossing-slow",
     }
-    assert found["disputes"][0][2] == "3 at stake · 0.3 / 6"
+    assert found["disputes"][0][2] == "0.3 or 6 · 3 conclusions at stake"
     assert [text for _, text, _ in found["bursts"]] == ["6 claims from ops-agent"]
 
 

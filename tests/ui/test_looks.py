@@ -51,7 +51,8 @@ def test_a_message_keeps_clear_of_the_legend(in_demo):
 def test_the_queue_has_no_gaps_and_names_the_sides_in_the_order_of_their_cards(in_demo):
     items = in_demo.bench.review.items
     in_demo.click_line(items, "Tundrel")
-    assert items.line(items.current).detail == "96 / 72 / 120"
+    assert items.line(items.current).detail == "96 or 72 or 120"
+    assert (items.line(0).detail, items.line(0).footnote) == ("0.3 or 6", "3 conclusions at stake")
     assert "96" in in_demo.bench.disputes.cards[0].text.text()
     rows = [(items.rowHeight(n), sum(text.height for text in items.texts(items.line(n)))) for n in (1, 2, 3)]
     assert len({row - text for row, text in rows}) == 1

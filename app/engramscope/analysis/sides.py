@@ -79,21 +79,21 @@ def resting_on(graph: Graph, row: int) -> list[int]:
 
 
 def contrast(texts: list[str]) -> str:
-    """Only the words in which the texts differ, such as "72 / 96 / 120".
+    """Only the words in which the texts differ, such as "72 or 96 or 120".
 
-    Where one has no word of its own, the words on either side are kept too: "is open / is not open".
+    Where one has no word of its own, the words on either side are kept too: "is open or is not open".
     """
     is_different, texts = len(set(texts)) > 1, [masked(text)[:300] for text in texts]
     if is_different and len(set(texts)) == 1 and MASK in texts[0]:
-        return " / ".join(MASK for _ in texts)
+        return " or ".join(MASK for _ in texts)
     own = [[piece for piece, differs in marked_differences(text, texts) if differs] for text in texts]
     if all(own):
-        return " / ".join("… ".join(pieces) for pieces in own)
+        return " or ".join("… ".join(pieces) for pieces in own)
     words = list(map(_words, texts))
     if all(each == words[0] for each in words):
         return "the same words"
     before, after = _shared_start(words), _shared_start([each[::-1] for each in words])
-    return " / ".join(_excerpt(text, before, after) for text in texts)
+    return " or ".join(_excerpt(text, before, after) for text in texts)
 
 
 def _shared_start(words: list[list[str]]) -> int:

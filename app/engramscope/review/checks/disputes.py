@@ -22,6 +22,7 @@ from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import counted
 from engramscope.review.check import Check, Queue, UnderReview
 from engramscope.review.outcomes import NEITHER, STANDS, for_side, it_changed
 from engramscope.review.weighing import MOST_SIDES, Outcome, Weighing
@@ -42,11 +43,16 @@ class DisputeCheck(Check[Dispute]):
 
     def describe(self, rated: RatedGraph, item: Dispute) -> tuple[str, str]:
         graph, claims = rated.graph, item.claims
-        detail = contrast([graph.text(claim) for claim in claims[:SIDES_NAMED]])
-        if len(claims) > SIDES_NAMED:
-            detail += " / …"
-        at_stake = stake(graph, claims)
-        return graph.text(claims[0]), f"{at_stake:,} at stake · {detail}" if at_stake else detail
+        return graph.text(claims[0]), " · ".join(filter(None, in_brief(graph, claims)))
+
+
+def in_brief(graph: Graph, claims: Sequence[int]) -> tuple[str, str]:
+    """Say where the sides of a dispute differ, and how much rests on them, if anything does."""
+    differences = contrast([graph.text(claim) for claim in claims[:SIDES_NAMED]])
+    if len(claims) > SIDES_NAMED:
+        differences += " or …"
+    at_stake = stake(graph, claims)
+    return differences, f"{counted(at_stake, 'conclusion')} at stake" if at_stake else ""
 
 
 class OpenDisputes(DisputeCheck):

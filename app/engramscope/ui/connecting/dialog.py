@@ -23,13 +23,12 @@ from engramscope.ui.widgets.basics import (
     default_button,
     linked_section,
     named,
-    notice,
     paragraph,
     row,
     say,
     set_role,
 )
-from engramscope.ui.widgets.dialogs import Dialog, choose_file
+from engramscope.ui.widgets.dialogs import TaskDialog, choose_file
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.connecting.credentials_file import read_credentials
 from engramscope.workspace.connecting.saved import forget_connection, has_saved_password, saved_connections
@@ -60,7 +59,7 @@ class Purpose:
     """The database is to be filled, and not looked at."""
 
 
-class ConnectDialog(Dialog):
+class ConnectDialog(TaskDialog):
     def __init__(
         self,
         parent: QWidget,
@@ -69,10 +68,9 @@ class ConnectDialog(Dialog):
         start: Connection | None = None,
         read_only: bool = False,
     ) -> None:
-        super().__init__(purpose.title, parent)
-        self._tasks, self._purpose = tasks, purpose
+        super().__init__(purpose.title, tasks, parent)
+        self._purpose = purpose
         self._attempt: Task | None = None
-        self._errand: Task | None = None
         self._is_closed = False
         self._focus_before: QWidget | None = None
         self.saved = SavedList(self._forget)
@@ -81,7 +79,6 @@ class ConnectDialog(Dialog):
         self.keyring_note = paragraph(" ", "muted")
         options = column(self.read_only, self.save, self.keyring_note, margins=(0, 6, 0, 0))
         self.form = ConnectionForm(self._list_databases, options)
-        self.outcome = notice("error")
         self.test_button = button("Test connection", self._test)
         self.connect_button = default_button(purpose.verb, self._connect)
         self._arrange()
@@ -95,6 +92,7 @@ class ConnectDialog(Dialog):
         tasks.read("keyring", lambda _: passwords.has_keyring(), self._describe_keyring)
 
     def show_failure(self, error: UserError) -> None:
+        self._show_whether_busy()
         self._say("" if isinstance(error, Cancelled) else str(error))
         if isinstance(error, WrongAddress):
             self.form.suggest(error.suggestion)
@@ -113,7 +111,6 @@ class ConnectDialog(Dialog):
     def done(self, result: int) -> None:
         self._is_closed = True
         self._tasks.drop("keyring")
-        self._tasks.drop("errand")
         if self._attempt and result != self.DialogCode.Accepted:
             self._tasks.cancel(self._attempt)
         super().done(result)
@@ -136,7 +133,6 @@ class ConnectDialog(Dialog):
         if self._is_closed:
             self._tasks.failed.emit(error)
         else:
-            self._show_whether_busy()
             self.show_failure(error)
 
     def _test(self) -> None:
@@ -160,26 +156,29 @@ class ConnectDialog(Dialog):
         self._run("Forgetting", partial(forget_connection, saved), show)
 
     def _run(self, stage: str, work: Callable[[], T], done: Callable[[T], None]) -> None:
-        def then(handle: Callable[..., None], outcome: object) -> None:
-            self._errand = None
+        def finish(outcome: T) -> None:
             self._show_whether_busy()
-            handle(outcome)
+            done(outcome)
 
         self._say("")
-        self._errand = self._tasks.read(
-            "errand", lambda _: work(), partial(then, done), partial(then, self.show_failure), stage
-        )
+        self.read(lambda _: work(), finish, stage)
         self._show_whether_busy()
 
     def cancel(self) -> None:
-        if task := self._attempt or self._errand:
-            self._tasks.cancel(task)
+        if self._attempt:
+            self._tasks.cancel(self._attempt)
+        elif self.is_reading:
+            self.stop_reading()
+            self._show_whether_busy()
         else:
             self.reject()
 
     def _show_whether_busy(self) -> None:
         """The fields are locked meanwhile, so that an answer is always about what they show."""
-        is_busy = bool(self._attempt or self._errand)
+        is_busy = bool(self._attempt or self.is_reading)
+        was_busy = not self.form.isEnabled()
+        if is_busy == was_busy:
+            return
         if is_busy:
             self._focus_before = self.focusWidget()
         for widget in self._locked_while_busy:
@@ -204,8 +203,8 @@ class ConnectDialog(Dialog):
 
     def _say(self, text: str, role: str = "error") -> None:
         # Never without a role: Qt works out the padding only once.
-        set_role(self.outcome, role)
-        say(self.outcome, text)
+        set_role(self.problem, role)
+        say(self.problem, text)
 
     def _arrange(self) -> None:
         purpose = self._purpose
@@ -219,7 +218,7 @@ class ConnectDialog(Dialog):
         self._locked_while_busy = (self.saved, self.form, from_file, self.test_button, self.connect_button)
         self.form.setMinimumWidth(_FORM_WIDTH)
         self.keyring_note.setContentsMargins(20, 0, 0, 0)
-        fields = column(row(None, from_file), self.form, None, self.outcome)
+        fields = column(row(None, from_file), self.form, None, self.problem)
         middle = row(self.saved, fields, grow=fields, spacing=16, margins=(0, 4, 0, 0))
         beside = [self.test_button, Activity(self._tasks, can_cancel=False)]
         self.lay_out(middle, beside=beside, buttons=[self.connect_button], grow=middle, advice=purpose.detail)

@@ -10,16 +10,9 @@ from engramscope.corrections.actions import ACTIONS
 from engramscope.corrections.actions.reclassify import ENTITY_TYPES
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Rows
-from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.memory.wording import quoted
-from engramscope.ui.correcting.proposal import (
-    Proposal,
-    in_menu,
-    request,
-    requesting,
-    with_reason,
-)
+from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, with_reason
 from engramscope.ui.correcting.status_proposals import LETTER_CHOICES, subject_of
 from engramscope.ui.widgets.form import Form, Values
 
@@ -108,11 +101,7 @@ def add_source(rated: RatedGraph, rows: Rows) -> Proposal:
     return Proposal("Add", subject, advice, plan, with_reason(form, required=False))
 
 
-def _live_claims(graph: Graph, rows: Rows) -> Rows:
-    return ACTIONS["add_source"].suited(graph, rows)
-
-
-@in_menu("Add a subject…", "addition", choose=_live_claims)
+@in_menu("Add a subject…", "addition", choose=ACTIONS["add_source"].suited)
 def add_entity(rated: RatedGraph, rows: Rows) -> Proposal:
     graph, form, new_key = rated.graph, Form(), uuid4().hex
     entities = np.array([subject.row for subject in subjects(graph)], np.intp)

@@ -67,24 +67,8 @@ class Corrector(QObject):
                 lambda: self.open(statuses.forget_earlier()),
                 enabled=lambda: session.can_write and not session.is_a_copy,
             ),
-            Command(
-                "undo",
-                "Undo…",
-                "Edit/history",
-                lambda: self.reverse(session.journal.next_to_undo()),
-                "Ctrl+Z",
-                lambda: session.can_write and session.journal.next_to_undo(),
-                "undo",
-            ),
-            Command(
-                "redo",
-                "Redo…",
-                "Edit/history",
-                lambda: self.reverse(session.journal.next_to_redo()),
-                "Ctrl+Shift+Z; Ctrl+Y",
-                lambda: session.can_write and session.journal.next_to_redo(),
-                "redo",
-            ),
+            self._reversing(UNDO, "Ctrl+Z", lambda: session.journal.next_to_undo()),
+            self._reversing(REDO, "Ctrl+Shift+Z; Ctrl+Y", lambda: session.journal.next_to_redo()),
             Command(
                 "add_claim",
                 "Add a claim…",
@@ -94,6 +78,13 @@ class Corrector(QObject):
                 partial(self._offers, "add_claim"),
             ),
         ]
+
+    def _reversing(self, name: str, shortcut: str, entry: Callable[[], Entry | None]) -> Command:
+        def is_enabled() -> object:
+            return self._session.can_write and entry()
+
+        title = f"{name.title()}…"
+        return Command(name, title, "Edit/history", lambda: self.reverse(entry()), shortcut, is_enabled, name)
 
     def open(self, proposal: Proposal) -> CorrectionDialog:
         dialog = CorrectionDialog(self._session, proposal, self._owner)

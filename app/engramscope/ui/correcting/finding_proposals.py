@@ -1,8 +1,10 @@
-"""Corrections for claims that are outdated, repeated or back again."""
+"""Corrections for claims that are outdated or repeated, and those that deal with a whole review list."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
+from PySide6.QtWidgets import QSpinBox
 
 from engramscope.analysis.dossiers import moments
 from engramscope.analysis.rated import RatedGraph
@@ -14,6 +16,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted
+from engramscope.review.checks.disputes import accepting, suggestions
 from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, with_reason
 from engramscope.ui.correcting.status_proposals import subject_of
 from engramscope.ui.widgets.form import Form, Values
@@ -22,6 +25,7 @@ from engramscope.workspace.inspection.problems import plan_repair
 from engramscope.workspace.workspace import Workspace
 
 _MERGING = "gains every source and link. The copies leave the graph, and undo brings them back."
+_USUAL_PERCENT = 90
 
 
 def _other_current_claims(graph: Graph, row: int) -> Mask:
@@ -107,3 +111,28 @@ def repairing() -> Proposal:
         "an empty one. It is one step, which you can undo."
     )
     return Proposal("Repair", "damaged records", advice, plan)
+
+
+def accept_suggestions(rated: RatedGraph) -> Proposal:
+    form = Form()
+    least = QSpinBox(minimum=50, maximum=95, value=_USUAL_PERCENT, prefix="at least ", suffix="% confident")
+    least.valueChanged.connect(form.changed)
+    form.add("percent", "Those", least, least.value)
+    suggested = cache(lambda: suggestions(rated))
+
+    def requests(values: Values) -> list[CorrectionRequest]:
+        if found := accepting(rated.graph, suggested(), values["percent"] / 100, reason=values["reason"]):
+            return found
+        best = max((each.confidence for _, each in suggested()), default=0)
+        remedy = "settle a few by hand, or lower the bar"
+        raise UserError(f"No suggestion is that confident (the best is {best:.0%}); {remedy}.")
+
+    def extent(values: Values) -> str:
+        accepted = sum(each.confidence >= values["percent"] / 100 for _, each in suggested())
+        return f"{accepted:,} of {counted(len(suggested()), 'open dispute')}"
+
+    advice = (
+        "They are written as one step under your name. Some will be wrong, and all will count as verdicts."
+    )
+    subject, plan = "the suggested winners", requesting(requests)
+    return Proposal("Accept", subject, advice, plan, with_reason(form), can_forget=True, extent=extent)

@@ -69,9 +69,9 @@ def annotate(rated: RatedGraph, rows: Rows) -> Proposal:
 
 
 @in_menu("Rate source…", "source", "G")
-def rate_source(rated: RatedGraph, rows: Rows, letter: str | None = None) -> Proposal:
+def rate_source(rated: RatedGraph, rows: Rows) -> Proposal:
     form = Form()
-    form.choice("reliability", "Reliability", LETTER_CHOICES, letter or rated.grade(rows[0]))
+    form.choice("reliability", "Reliability", LETTER_CHOICES, rated.grade(rows[0]))
     advice = "The ratings of everything that rests on it follow."
     return _for_each(rated, rows, "Rate", "rate_source", advice, with_reason(form), "reliability")
 

@@ -22,7 +22,10 @@ _OUTCOME_TITLES = {
 def install_side_by_side(bench: Workbench) -> None:
     state, weigher = bench.session.state, Weigher(bench.session.scan.similar)
     disputes = DisputeView(bench.session, weigher)
-    view = SideBySide(state, disputes)
+    view = SideBySide(state, bench.commands, disputes)
+
+    def can_swap() -> bool:
+        return is_entity_pair(state) or disputes.can_swap
 
     def swap() -> None:
         if is_entity_pair(state):
@@ -38,22 +41,13 @@ def install_side_by_side(bench: Workbench) -> None:
     bench.share(disputes)
     bench.add_view(Pane("weigh", "Side by side", view, "D", needs_selection=True))
     bench.commands.add(
-        Command(
-            "swap",
-            "Swap the two sides",
-            "Edit/select",
-            swap,
-            "S",
-            lambda: is_entity_pair(state) or disputes.can_swap,
-        ),
-        *_verdicts(disputes),
+        Command("swap", "Swap the two sides", "Edit/select", swap, "S", can_swap), *_verdicts(disputes)
     )
     bench.part(Corrector).summary_of = summary_of
     bench.toast.keep_clear_of(disputes.foot)
     bench.digit_repeated.connect(disputes.hold_off)
-    view.follow(bench.commands)
     disputes.shown.connect(bench.commands.refresh)
-    disputes.dialog_wanted.connect(lambda name: bench.commands[name].trigger())
+    disputes.dialog_wanted.connect(lambda name: bench.commands.run(name))
 
 
 def _verdicts(disputes: DisputeView) -> list[Command]:
@@ -63,12 +57,8 @@ def _verdicts(disputes: DisputeView) -> list[Command]:
     def side(number: int) -> Command:
         # Only the first two are in a menu; the cards name the other keys.
         menu = "Correct/verdict" if number < 3 else KEYS_ONLY
-        return outcome(
-            for_side(number),
-            f"Side {number} is right",
-            str(number) if number <= SIDES_WITH_KEYS else "",
-            menu,
-        )
+        key = str(number) if number <= SIDES_WITH_KEYS else ""
+        return outcome(for_side(number), f"Side {number} is right", key, menu)
 
     return [
         *map(side, range(1, 10)),

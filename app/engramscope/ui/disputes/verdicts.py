@@ -24,7 +24,7 @@ class GivenVerdict:
 
 class VerdictQueue(QObject):
     written = Signal(GivenVerdict, Receipt)
-    failed = Signal(GivenVerdict, UserError)
+    failed = Signal(UserError)
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -64,4 +64,4 @@ class VerdictQueue(QObject):
         if isinstance(error, Stale):
             self._session.refresh()
         self._plan_next()
-        self.failed.emit(verdict, error)
+        self.failed.emit(UserError(f"Not written: {verdict.wording} {error}"))

@@ -18,10 +18,7 @@ from engramscope.review.outcomes import CHANGED, KEYS, SAME, SIDES_WITH_KEYS, fo
 from engramscope.review.weigher import Weigher
 from engramscope.review.weighing import MOST_SIDES, Outcome, Weighing
 from engramscope.ui.correcting.effects_list import tallied
-from engramscope.ui.disputes.checklist import checklist
-from engramscope.ui.disputes.outcome_button import OutcomeButton
-from engramscope.ui.disputes.side_card import NARROWEST, SideCard
-from engramscope.ui.disputes.summary import reasons
+from engramscope.ui.disputes.cards import NARROWEST, OutcomeButton, SideCard, checklist, reasons
 from engramscope.ui.disputes.verdicts import GivenVerdict, VerdictQueue
 from engramscope.ui.session.session import Session
 from engramscope.ui.theme import ThemeWatch
@@ -32,6 +29,7 @@ from engramscope.ui.widgets.basics import (
     framed,
     label,
     named,
+    notice,
     paragraph,
     row,
     say,
@@ -78,21 +76,16 @@ class DisputeView(QWidget):
         self._why: QWidget | None = None
         self._across = 0
         self.reason = named(QLineEdit(placeholderText=f"Reason (Y): {DEFAULT_REASON}"), "Reason")
-        self.problem = paragraph(role="error")
+        self.problem = notice("error")
         self._controls = framed(row(self.reason, margins=(12, 8, 12, 8)), "bar")
         self._others = row(spacing=_GAP, margins=(12, 10, 12, 6))
         self.foot = framed(self._others, "foot")
-        layout = column(self._controls, self.problem, self._page, self.foot, spacing=0)
-        layout.setStretchFactor(self._page, 1)
-        self.setLayout(layout)
+        self.setLayout(
+            column(self._controls, self.problem, self._page, self.foot, grow=self._page, spacing=0)
+        )
         self.setFocusProxy(self._page)
         self._glance = QTimer(self, singleShot=True, interval=GLANCE_MILLISECONDS)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
-        self._connect()
-        self.problem.hide()
-        self._show_nothing()
-
-    def _connect(self) -> None:
         self._typing.timeout.connect(self._preview_verdicts)
         self.reason.textChanged.connect(self._edited)
         self.reason.returnPressed.connect(self.setFocus)
@@ -101,6 +94,7 @@ class DisputeView(QWidget):
         self._state.selection_changed.connect(self._follow_selection)
         self._state.graph_changed.connect(self._load)
         ThemeWatch(self, self._redraw)
+        self._show_nothing()
 
     @property
     def can_settle(self) -> bool:
@@ -221,12 +215,14 @@ class DisputeView(QWidget):
         if self._weighing and not self._is_outdated:
             # A refresh must not tick again what the analyst has left out.
             weighing = replace(weighing, left_out=self._weighing.left_out)
-        if self._is_outdated or not self._weighing or self._weighing.keys != weighing.keys:
-            self.hold_off()
+        is_new = self._is_outdated or not self._weighing or self._weighing.keys != weighing.keys
         self._weighing, self._keys, self._is_outdated = weighing, weighing.keys, False
         self._lay_out_sides(weighing)
         self._controls.setVisible(self.can_settle)
         self._preview_verdicts()
+        if is_new:
+            # Only now, since on a busy machine the cards take longer to build than a glance lasts.
+            self.hold_off()
         self.shown.emit()
 
     def _cards_across(self, count: int) -> int:
@@ -299,17 +295,13 @@ class DisputeView(QWidget):
         if suggestion:
             self.cards[0].show_as_suggested(suggestion.judgement)
         self._why = framed(column(*(reasons(suggestion) if suggestion else ()), spacing=3))
-        rest = (
-            f" {len(sides)} of {len(weighing.claims):,} are shown."
-            if len(weighing.claims) > len(sides) and not weighing.outdated
-            else ""
-        )
-        explanation = f"{weighing.reason}{rest}".strip() if weighing.is_open else _ONWARD
-        heading = [
-            label(weighing.title, "headline"),
-            *([paragraph(explanation, "muted")] if explanation else []),
-        ]
-        content = column(column(*heading, spacing=2), grid, self._why, spacing=8, margins=_MARGIN)
+        explanation = weighing.reason
+        if len(weighing.claims) > len(sides) and not weighing.outdated:
+            explanation += f" {len(sides)} of {len(weighing.claims):,} are shown."
+        heading = column(label(weighing.title, "headline"), spacing=2)
+        if explanation := explanation.strip() if weighing.is_open else _ONWARD:
+            heading.addWidget(paragraph(explanation, "muted"))
+        content = column(heading, grid, self._why, spacing=8, margins=_MARGIN)
         if weighing.outdated:
             content.insertWidget(1, checklist(weighing, self._leave_out), 1)
             content.insertWidget(2, section("The later claim"))
@@ -361,8 +353,8 @@ class DisputeView(QWidget):
             self._is_outdated = True
             self.settled.emit()
 
-    def _not_written(self, verdict: GivenVerdict, error: UserError) -> None:
+    def _not_written(self, error: UserError) -> None:
         """The message stays until the next verdict, because the analyst may have moved on."""
-        say(self.problem, f"Not written: {verdict.wording} {error}")
+        say(self.problem, str(error))
         if not self.isVisible():
-            self._session.tasks.failed.emit(UserError(self.problem.text()))
+            self._session.tasks.failed.emit(error)

@@ -1,21 +1,25 @@
 """The export dialog: choose what goes to the vault, see the plan, then write it."""
 
+import re
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QLocale, QUrl
-from PySide6.QtGui import QDesktopServices, QGuiApplication
-from PySide6.QtWidgets import QLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtGui import QDesktopServices, QGuiApplication, QTextDocument, QTextOption
+from PySide6.QtWidgets import QLayout, QLineEdit, QSpinBox, QTextBrowser, QWidget
 from shiboken6 import isValid
 
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
+from engramscope.memory.values import as_text
 from engramscope.memory.wording import counted
 from engramscope.ui.exporting.write_up import WriteUpBar
 from engramscope.ui.session.scopes import possible_scopes
 from engramscope.ui.session.session import Session
+from engramscope.ui.theme import ThemeWatch
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import (
     button,
@@ -32,14 +36,16 @@ from engramscope.ui.widgets.basics import (
 from engramscope.ui.widgets.dialogs import WritingDialog, choose_folder, list_and_detail
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.lists import Line, LineList
-from engramscope.ui.widgets.page_preview import PagePreview
 from engramscope.wiki import ExportOptions, ExportPlan, ExportResult, write_export
-from engramscope.wiki.markdown import and_more
+from engramscope.wiki.markdown import and_more, inert
 from engramscope.wiki.plan import PlannedPage
 from engramscope.wiki.scrubbing import EXPOSED
 from engramscope.workspace.exports.vault import plan_from_part, plan_vault
 
 _STATES_BY_INTEREST = ("kept", "changed", "new", "unchanged")
+_WIKILINK = re.compile(r"(?<!\\)\[\[(?:[^\]|]*\|)?([^\]]*)\]\]")
+_CALLOUT = re.compile(r"^> \[!\w+\][+-]? ?(.*)$", re.MULTILINE)
+_LONGEST = 40_000
 
 
 class ExportDialog(WritingDialog):
@@ -271,3 +277,42 @@ def _system_language() -> str:
     """The analyst's own language is the likeliest for their agent's memory."""
     code = QLocale.system().name().partition("_")[0]
     return code if len(code) == 2 else "en"
+
+
+class PagePreview(QTextBrowser):
+    """A planned page, roughly as Obsidian will show it."""
+
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName("The page")
+        self.document().setDocumentMargin(14)
+        # Otherwise a table squeezes its columns until the words break.
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)
+        self._markdown = ""
+        set_role(self, "card")
+        ThemeWatch(self, self._recolour)
+
+    def show_page(self, planned: PlannedPage) -> None:
+        remarks = [f"> **{inert(remark)}**" for remark in (planned.note, *planned.problems) if remark]
+        properties = planned.page.frontmatter.model_dump(mode="json", exclude_none=True)
+        # Nothing that a model wrote may reach the vault unseen.
+        shown = planned.preview if "written_by" in properties else planned.preview[:_LONGEST]
+        body = _CALLOUT.sub(r"> **\1**\n>", _WIKILINK.sub(r"[\1](#)", shown))
+        listing = [f"- {name}: {inert(as_text(value)[:300])}" for name, value in properties.items()]
+        title = f"## {inert(planned.page.title)}"
+        self._markdown = "\n\n".join([*remarks, title, body, "---", "**Properties**", "\n".join(listing)])
+        self._render()
+
+    def _recolour(self) -> None:
+        if not self.document().isEmpty():
+            place = self.verticalScrollBar().value()
+            self._render()
+            self.verticalScrollBar().setValue(place)
+
+    def _render(self) -> None:
+        features = QTextDocument.MarkdownFeature
+        self.document().setMarkdown(self._markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
+
+    def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        """A preview fetches nothing."""
+        return None

@@ -9,7 +9,6 @@ from engramscope.analysis.origins import Origin
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.track_records import TrackRecord, judged_claims
 from engramscope.corrections.requests import CorrectionRequest
-from engramscope.memory.errors import UserError
 from engramscope.memory.rating import LETTERS, RELIABILITY_WORDS, letter_of
 from engramscope.ui.disputes.verdicts import GivenVerdict, VerdictQueue
 from engramscope.ui.session.session import Session
@@ -28,7 +27,7 @@ class OriginList(LineList):
         self._session, self._rated = session, session.state.rated
         self.origins: list[Origin] = []
         self._grades = VerdictQueue(session, self)
-        self._grades.failed.connect(self._not_written)
+        self._grades.failed.connect(session.tasks.failed)
         self.row_height += 4
         self.verticalHeader().setDefaultSectionSize(self.row_height)
         self.setItemDelegate(_OriginPainter(self))
@@ -84,9 +83,6 @@ class OriginList(LineList):
             )
             wording = f"{origin.name} is rated {letter}."
             self._grades.add(GivenVerdict(frozenset([origin.key]), wording, [request], None))
-
-    def _not_written(self, grade: GivenVerdict, error: UserError) -> None:
-        self._session.tasks.failed.emit(UserError(f"Not written: {grade.wording} {error}"))
 
     def _show_its_claims(self, place: int) -> None:
         origin, state = self.origins[place], self._session.state

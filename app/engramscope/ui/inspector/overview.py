@@ -66,14 +66,13 @@ class Overview(QWidget):
             indented(self._concluded, above=10),
             self.conclusions,
             indented(paragraph("Press J for the next item to review, or ? for help.", "muted"), above=6),
+            grow=self.subjects,
             spacing=3,
             margins=(3, 14, 3, 10),
         )
-        layout.setStretchFactor(self.subjects, 1)
         layout.insertStretch(layout.count() - 1)
         self.setLayout(layout)
         self.subjects.setMinimumHeight(self.subjects.row_height * FEWEST_SUBJECTS_IN_SIGHT)
-        self.subjects.fill(0, lambda _: Line(""))
         grade.setVisible(self._session.can_write)
         for widget in (self._advice, self._standing, self._concluded, self.conclusions):
             widget.hide()

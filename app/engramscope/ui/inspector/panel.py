@@ -10,7 +10,7 @@ from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.review.weigher import Weigher
 from engramscope.review.weighing import Weighing
 from engramscope.ui.commands import Command, Commands
-from engramscope.ui.disputes import summary
+from engramscope.ui.disputes.cards import reasons, sides_in_brief
 from engramscope.ui.inspector import sections
 from engramscope.ui.inspector.overview import Overview
 from engramscope.ui.session.session import Session
@@ -88,8 +88,8 @@ class Inspector(Page):
             return
         layout = column(
             paragraph(found.title, "headline"),
-            *(summary.reasons(found.suggestion) if found.suggestion else ()),
-            *summary.sides(found, self._state.go_to),
+            *(reasons(found.suggestion) if found.suggestion else ()),
+            *sides_in_brief(found, self._state.go_to),
             section("All the sides at once"),
             self._buttons(),
             None,
@@ -174,12 +174,8 @@ class Inspector(Page):
         more = QPushButton("More ▾")
         more.setMenu(QMenu(more))
         commands.fill(more.menu(), "Correct", only_enabled=True)
-        return row(
-            *(commands.button(name, _SHORT_TITLES.get(name, "")) for name in names),
-            more,
-            None,
-            margins=(0, 4, 0, 0),
-        )
+        buttons = (commands.button(name, _SHORT_TITLES.get(name, "")) for name in names)
+        return row(*buttons, more, None, margins=(0, 4, 0, 0))
 
     def _several(self) -> QVBoxLayout:
         state, rows = self._state, self._state.selected_rows

@@ -143,9 +143,8 @@ def rating(found: Inspection) -> Iterator[LayoutItem]:
     full = rated.rating(node)
     words = full.words if full else RELIABILITY_WORDS[rated.ratings.letter[node] - 1]
     yield section("Rating")
-    line = row(Chip(rated, node, 1.5), paragraph(words.capitalize(), "strong"), spacing=9)
-    line.setStretch(1, 1)
-    yield line
+    meaning = paragraph(words.capitalize(), "strong")
+    yield row(Chip(rated, node, 1.5), meaning, grow=meaning, spacing=9)
     for reason in found.reasons[0 if full else 1 :]:
         yield paragraph(reason, "muted", selectable=True)
 
@@ -170,8 +169,8 @@ def similar(rated: RatedGraph, rows: list[int], go_to: GoTo, weigh: GoTo | None)
     if rows:
         yield section("Similar claims")
     for node, when in zip(rows, moments(rated.graph, np.array(rows, np.intp)), strict=True):
-        line = row(NodeRow(rated, node, go_to, show_day(when)), spacing=0)
-        line.setStretch(0, 1)
+        claim = NodeRow(rated, node, go_to, show_day(when))
+        line = row(claim, grow=claim, spacing=0)
         if weigh:
             line.addLayout(column(button("Compare", partial(weigh, rated.graph.key(node)), "link"), None))
         yield line

@@ -12,8 +12,14 @@ from engramscope.review.weigher import Weigher
 from engramscope.ui.canvas.view import Canvas
 from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.correcting.corrector import Corrector
-from engramscope.ui.correcting.finding_proposals import clear_junk, enforcement, merge_repeats, repairing
-from engramscope.ui.disputes.accepting import accept_suggestions
+from engramscope.ui.correcting.finding_proposals import (
+    accept_suggestions,
+    clear_junk,
+    enforcement,
+    merge_repeats,
+    repairing,
+)
+from engramscope.ui.correcting.proposal import Proposal
 from engramscope.ui.disputes.view import DisputeView
 from engramscope.ui.review.comparison import SideBySide, is_entity_pair
 from engramscope.ui.review.panel import ReviewPanel
@@ -98,46 +104,41 @@ def _for_whole_lists(session: Session, panel: ReviewPanel, corrector: Corrector)
     def junk() -> list[str]:
         return [finding.ids[0] for each in panel.all if each.id == Junk.id for finding in each.found]
 
-    def merge_sure_repeats() -> None:
-        corrector.open(merge_repeats(RepeatedClaims().sure(session.state.graph, session.scan.findings)))
+    def command(
+        name: str,
+        title: str,
+        propose: Callable[[], Proposal],
+        has_work: Callable[[], object],
+        shortcut: str = "",
+        menu: str = "Edit/add",
+    ) -> Command:
+        return Command(
+            name,
+            title,
+            menu,
+            lambda: corrector.open(propose()),
+            shortcut,
+            lambda: session.can_write and has_work(),
+        )
 
     return [
-        Command(
+        command(
             "accept_suggestions",
             "Accept the confident suggestions…",
-            "Edit/add",
-            lambda: corrector.open(accept_suggestions(session.state.rated)),
+            lambda: accept_suggestions(session.state.rated),
+            lambda: len(session.state.graph.open_contradictions),
             "Ctrl+Shift+Y",
-            lambda: session.can_write and len(session.state.graph.open_contradictions),
         ),
-        Command(
+        command(
             "merge_repeats",
             "Merge all sure repeats…",
-            "Edit/add",
-            merge_sure_repeats,
+            lambda: merge_repeats(RepeatedClaims().sure(session.state.graph, session.scan.findings)),
+            lambda: any(map(is_sure, session.scan.findings)),
             "Ctrl+Shift+M",
-            lambda: session.can_write and any(map(is_sure, session.scan.findings)),
         ),
-        Command(
-            "clear_junk",
-            "Make the agent forget all junk…",
-            KEYS_ONLY,
-            lambda: corrector.open(clear_junk(junk())),
-            enabled=lambda: session.can_write and junk(),
+        command(
+            "clear_junk", "Make the agent forget all junk…", lambda: clear_junk(junk()), junk, menu=KEYS_ONLY
         ),
-        Command(
-            "enforce",
-            "Enforce earlier corrections…",
-            "Edit/add",
-            lambda: corrector.open(enforcement()),
-            "Ctrl+Shift+E",
-            lambda: session.can_write,
-        ),
-        Command(
-            "repair",
-            "Repair damaged records…",
-            "Edit/add",
-            lambda: corrector.open(repairing()),
-            enabled=lambda: session.can_write and panel.can_repair,
-        ),
+        command("enforce", "Enforce earlier corrections…", enforcement, lambda: True, "Ctrl+Shift+E"),
+        command("repair", "Repair damaged records…", repairing, lambda: panel.can_repair),
     ]

@@ -60,21 +60,19 @@ def _card(state: ViewState, entity: int) -> QFrame:
 class SideBySide(QStackedWidget):
     """The view for weighing things up: two selected entities, or else a dispute."""
 
-    def __init__(self, state: ViewState, disputes: QWidget) -> None:
+    def __init__(self, state: ViewState, commands: Commands, disputes: QWidget) -> None:
         super().__init__()
-        self._state, self._disputes = state, disputes
+        self._state, self._commands, self._disputes = state, commands, disputes
         self.entities = Page("Possible duplicates", "ground")
         self.addWidget(disputes)
         self.addWidget(self.entities)
         self.setFocusProxy(disputes)
+        state.selection_changed.connect(self._update)
+        state.graph_changed.connect(self._update)
 
-    def follow(self, commands: Commands) -> None:
-        def update() -> None:
-            if is_entity_pair(self._state):
-                self.entities.show_content(comparison(self._state, commands))
-            page = self.entities if is_entity_pair(self._state) else self._disputes
-            self.setCurrentWidget(page)
-            self.setFocusProxy(page)
-
-        self._state.selection_changed.connect(update)
-        self._state.graph_changed.connect(update)
+    def _update(self) -> None:
+        page = self.entities if is_entity_pair(self._state) else self._disputes
+        if page is self.entities:
+            self.entities.show_content(comparison(self._state, self._commands))
+        self.setCurrentWidget(page)
+        self.setFocusProxy(page)

@@ -70,7 +70,6 @@ class ReviewPanel(QWidget):
         session.scan.changed.connect(self._count)
 
     def _lay_out(self) -> None:
-        self.titles.fill(0, lambda _: Line(""))
         self.titles.setFixedHeight(self.titles.row_height)
         heading = row(label("WHAT NEEDS ATTENTION", "section"), margins=(11, 0, 0, 4))
         self._under_titles = row(None, spacing=0, margins=(6, 0, 6, 0))
@@ -82,10 +81,8 @@ class ReviewPanel(QWidget):
         self._foot = framed(column(_rule(), about, self._links, spacing=2, margins=(0, 0, 0, 6)), "ground")
         self._foot.hide()
         meaning = column(self._meaning, margins=(11, 8, 8, 0))
-        layout = column(lists, _rule(), spacing=0)
-        layout.addWidget(framed(column(meaning, self.items, spacing=0), "panel"), 1)
-        layout.addWidget(self._foot)
-        self.setLayout(layout)
+        items = framed(column(meaning, self.items, spacing=0), "panel")
+        self.setLayout(column(lists, _rule(), items, self._foot, grow=items, spacing=0))
         self.setFocusProxy(self.items)
 
     @property

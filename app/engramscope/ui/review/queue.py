@@ -9,10 +9,10 @@ from operator import eq
 from PySide6.QtCore import QTimer
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.sides import contrast, marked_differences
+from engramscope.analysis.sides import marked_differences
 from engramscope.memory.progress import Progress
 from engramscope.review.check import Queue, ReviewList
-from engramscope.review.checks.disputes import SIDES_NAMED, DisputeCheck
+from engramscope.review.checks.disputes import SIDES_NAMED, DisputeCheck, in_brief
 from engramscope.review.weigher import Weigher
 from engramscope.ui.tasks import Tasks
 from engramscope.ui.widgets.lists import FittedList, Line
@@ -66,9 +66,6 @@ class QueueItems(FittedList):
         self._ordering.timeout.connect(self._order_sides)
         self.show_advice("Counting…")
 
-    def show_advice(self, advice: str) -> None:
-        self.fill(0, lambda _: Line(""), advice)
-
     def show_queue(self, queue: QueuedLists, current: int | None, advice: str) -> None:
         if (rated := queue.lists[0].rated) is not self._rated:
             self._rated, self._asked, self._unordered = rated, set(), []
@@ -83,24 +80,19 @@ class QueueItems(FittedList):
         return replace(line, heading=f"{review_list.title} · {review_list.count:,}") if is_headed else line
 
     def _line(self, review_list: ReviewList, place: int) -> Line:
-        rated, item = review_list.rated, review_list.item(place)
-        graph = rated.graph
+        rated, graph = review_list.rated, review_list.rated.graph
         if not isinstance(review_list.check, DisputeCheck):
+            item = review_list.item(place)
             chip = (rated, item.rows[0]) if review_list.ratings_differ else None
             return Line(item.text, _without_shared_opening(item.detail, item.text), chip)
-        keys = tuple(graph.keys(list(item.rows)))
+        keys = tuple(graph.keys(review_list.item_rows(place)))
         if keys not in self._asked:
             self._asked.add(keys)
             self._unordered.append(keys)
             self._ordering.start()
-        listed, as_cards = (
-            [graph.text(graph.rows[key]) for key in order[:SIDES_NAMED]]
-            for order in (keys, self._orders.get(keys, keys))
-        )
-        detail = (
-            item.detail if listed == as_cards else item.detail.replace(contrast(listed), contrast(as_cards))
-        )
-        return Line(question(tuple(as_cards)), detail)
+        sides = [graph.rows[key] for key in self._orders.get(keys, keys)]
+        differences, at_stake = in_brief(graph, sides)
+        return Line(question(tuple(map(graph.text, sides[:SIDES_NAMED]))), differences, footnote=at_stake)
 
     def _order_sides(self) -> None:
         """The first side that a line names must be the one that the key 1 upholds."""

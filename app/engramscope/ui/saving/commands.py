@@ -51,7 +51,7 @@ class SaveDialog(Dialog):
         self.diff = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What will change")
         self.diff.setPlainText(_readable(plan.diff, names_files=file.path.is_dir()))
         self._colours = _DiffColours(self.diff.document())
-        self.save_button = default_button("Save", self.accept)
+        save = default_button("Save", self.accept)
         detail = "All else in the file stays as it is, and you can undo a correction after saving it."
         if any(line.startswith("-") and PLACEHOLDER in line for line in plan.diff.splitlines()):
             detail = f"Erased words leave the file for good. Even the old lines show them as {PLACEHOLDER}."
@@ -63,13 +63,13 @@ class SaveDialog(Dialog):
         self.lay_out(
             self.diff,
             beside=beside,
-            buttons=[self.save_button],
+            buttons=[save],
             grow=self.diff,
             headline=question,
             advice=detail,
         )
         self.resize(720, 420)
-        self.save_button.setFocus()
+        save.setFocus()
 
 
 class Saving(QWidget):

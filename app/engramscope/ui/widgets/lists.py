@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import (
@@ -50,6 +51,8 @@ class Line:
     is_faded: bool = False
     heading: str = ""
     """In a `FittedList`, the title of the group that begins with this line."""
+    footnote: str = ""
+    """In a `FittedList`, a further line under the detail."""
 
 
 class _Lines(QAbstractListModel):
@@ -62,7 +65,7 @@ class _Lines(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
             line = self.line(index.row())
-            text = masked("\n".join(filter(None, [line.text, line.detail])))
+            text = masked("\n".join(filter(None, [line.text, line.detail, line.footnote])))
             return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else f"{text} {line.aside}".strip()
         return None
 
@@ -103,8 +106,9 @@ class LinePainter(QStyledItemDelegate):
         is_retired = line.node is not None and line.node[0].graph.retired[line.node[1]]
         top = first.y() if line.detail else box.y() + (box.height() - text.height) // 2
         text.paint(painter, first.x(), top, colours.muted if line.is_faded or is_retired else colours.text)
-        for detail in details:
-            detail.paint(painter, first.x(), top + text.height, colours.muted)
+        for above, detail in pairwise([text, *details]):
+            top += above.height
+            detail.paint(painter, first.x(), top, colours.muted)
         painter.restore()
 
 
@@ -157,7 +161,8 @@ class LineList(QTableView):
             line.text, self.font(), width - (aside + 8 if aside else 0), max(1, self.lines - 1)
         )
         lines_left = max(1, self.lines - text.height // metrics.height())
-        return [text, WrappedText(line.detail, self.font(), width, lines_left)] if line.detail else [text]
+        details = ((line.detail, lines_left), (line.footnote, 1))
+        return [text, *(WrappedText(words, self.font(), width, most) for words, most in details if words)]
 
     def line(self, place: int) -> Line:
         return self._lines.line(place)
