@@ -8,7 +8,7 @@ from engramscope.cli import options
 from engramscope.cli.output import open_workspace, print_result, terminal_progress
 from engramscope.cli.scanning import meaning_for
 from engramscope.memory.errors import UserError
-from engramscope.memory.wording import listed, one_line
+from engramscope.memory.wording import encodable, listed, one_line
 
 if TYPE_CHECKING:
     from engramscope.agents.cognee.publisher import ItemResult
@@ -93,17 +93,20 @@ def search_(
     as_json: options.Json = False,
 ) -> None:
     """Ask a dataset what an agent would ask."""
-    from engramscope.agents.cognee.client import search_dataset
+    from engramscope.agents.cognee.client import with_client
     from engramscope.agents.cognee.items import Item
-    from engramscope.agents.cognee.server import Server
+    from engramscope.agents.cognee.server import Server, checked_dataset_name
     from engramscope.agents.cognee.wire import SearchType
 
     if not (type_ := SearchType.__members__.get(search_type.upper())):
         raise typer.BadParameter(f"use {listed([*SearchType], 'or')}.", param_hint="--type")
     if not query.strip():
         raise typer.BadParameter("give a question or some words.", param_hint="QUERY")
+    server, dataset, query = Server.at(url), checked_dataset_name(dataset), encodable(query)
     with terminal_progress() as progress:
-        hits = search_dataset(Server.at(url), dataset, query, type_, top_k, progress)
+        hits = with_client(
+            server, lambda client, _: client.search(query, dataset, search_type=type_, top_k=top_k), progress
+        )
     found = [(hit, Item.parse(hit.content)) for hit in hits]
     rows = [
         hit.model_dump() | {"id": item and item.key, "rating": item and item.rating} for hit, item in found

@@ -37,7 +37,7 @@ from engramscope.agents.cognee.wire import (
     as_stored,
 )
 from engramscope.memory.progress import Progress, silent
-from engramscope.memory.wording import encodable, listed, quoted
+from engramscope.memory.wording import listed, quoted
 from engramscope.workspace.coroutines import wait_for
 
 T = TypeVar("T")
@@ -377,20 +377,3 @@ def with_client(
             return await work(client, report)
 
     return wait_for(connected(key or server.key()), lambda: progress(*latest))
-
-
-def search_dataset(
-    server: Server,
-    dataset: str,
-    query: str,
-    search_type: SearchType = SearchType.CHUNKS,
-    top_k: int = 10,
-    progress: Progress = silent,
-) -> list[SearchHit]:
-    checked_dataset_name(dataset)
-    query = encodable(query)
-    return with_client(
-        server,
-        lambda client, _: client.search(query, dataset, search_type=search_type, top_k=top_k),
-        progress,
-    )

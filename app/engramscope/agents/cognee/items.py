@@ -10,7 +10,6 @@ from typing import NamedTuple, Self
 from engramscope.agents.cognee.wire import as_stored
 from engramscope.agents.recall.answer import read_answer
 from engramscope.agents.recall.contract import GetMemoryInput, MemoryEntry
-from engramscope.agents.recall.masking import without_forgotten
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, in_batches
@@ -27,6 +26,7 @@ _TEXT = re.compile(
 )
 _EVERYTHING = GetMemoryInput(query="*", max_depth=1, include_contradictions=False)
 _CLAIMS_PER_READ = 500
+_READING = "Reading the claims"
 
 
 class Name(NamedTuple):
@@ -103,18 +103,19 @@ class Claims(NamedTuple):
 
 def read_claims(store: MemoryStore, keys: Collection[str], publisher: str, progress: Progress) -> Claims:
     """Reads the claims afresh by the rules of get_memory, so nothing retracted or forgotten stands."""
-    memories, fallen = dict[str, MemoryEntry](), dict[str, Fallen]()
+    standing, fallen = dict[str, Item](), dict[str, Fallen]()
     with store.reading() as reader:
-        for batch in in_batches(sorted(keys), "Reading the claims", progress, _CLAIMS_PER_READ):
-            answer = read_answer(reader, batch, _EVERYTHING, lambda *_: progress("Reading the claims", None))
-            memories.update((memory.id, memory) for memory in answer.memories() if memory.content.strip())
+        forgotten = Phrases(forgotten_texts(reader))
+        for batch in in_batches(sorted(keys), _READING, progress, _CLAIMS_PER_READ):
+            answer = read_answer(reader, batch, _EVERYTHING, forgotten, lambda *_: progress(_READING, None))
+            standing |= {
+                told.id: Item.of(told, publisher) for told in answer.memories() if told.content.strip()
+            }
             graph = answer.rated.graph
-            for row in graph.rows_of(key for key in batch if key not in memories).tolist():
+            for row in graph.rows_of(key for key in batch if key not in standing).tolist():
                 reason = graph.standing(row) if graph.retired[row] else "withheld, or without text"
                 fallen[graph.key(row)] = Fallen(as_stored(graph.text(row)), reason)
-        forgotten = Phrases(forgotten_texts(reader))
-    items = {key: Item.of(without_forgotten(each, forgotten), publisher) for key, each in memories.items()}
-    return Claims(items, fallen)
+    return Claims(standing, fallen)
 
 
 def usual_publisher(store: MemoryStore) -> str:

@@ -1,7 +1,9 @@
-"""The chosen memories with their sources, participants, causes and contradictions, as they are just now."""
+"""The chosen memories as they are just now, with their sources and causes, and without forgotten words."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -21,10 +23,11 @@ from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.provenance import CHAINS, Follow, base_claims, chain
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.automatic import OWN_END, OWN_VALUES, SUPERSESSION_PROPERTIES
-from engramscope.engines.protocol import MemoryReader
+from engramscope.engines.protocol import FIXED_PROPERTIES, MemoryReader
 from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
+from engramscope.memory.quotations import Phrases, mask, words_of
 from engramscope.memory.rating import Rating
 from engramscope.memory.records import (
     DECIDED_WITHHOLDING,
@@ -63,6 +66,7 @@ class Answer:
     conflicts: Mapping[frozenset[str], Link]
     involvements: Mapping[frozenset[str], Link]
     """The links between the memories and their participants, by their ends."""
+    forgotten: Phrases
 
     def memories(self) -> list[MemoryEntry]:
         return [self._memory(row) for row in self.rows]
@@ -110,7 +114,8 @@ class Answer:
         # A stored `confidence` is out of date by definition: ratings are computed.
         properties.pop("confidence", None)
         entities = _entities(graph, row) if is_full else []
-        return MemoryEntry(
+        dates = (as_text(stored.get(name)) for name in _DATES)
+        memory = MemoryEntry(
             id=graph.key(row),
             type=str(graph.kind(row)),
             dynamic_type=self._dynamic_type(row),
@@ -120,10 +125,9 @@ class Answer:
             participants=[self._participant(row, entity) for entity in entities],
             causal_chain=self._causal_chain(row) if is_full else [],
             sources=self._sources(row) if is_full and self.request.include_sources else [],
-            date=None
-            if UNDATED in stored
-            else next(filter(None, (as_text(stored.get(name)) for name in _DATES)), None),
+            date=None if UNDATED in stored else next(filter(None, dates), None),
         )
+        return _without_forgotten(memory, self.forgotten)
 
     def _dynamic_type(self, row: int) -> str | None:
         stored = self._stored(row)
@@ -173,7 +177,7 @@ class Answer:
 
 
 def read_answer(
-    reader: MemoryReader, keys: Sequence[str], request: GetMemoryInput, progress: Progress
+    reader: MemoryReader, keys: Sequence[str], request: GetMemoryInput, forgotten: Phrases, progress: Progress
 ) -> Answer:
     """Reads the memories with these keys, in order, and leaves out any that can no longer be recalled."""
     told = subgraph.handles_of(reader, keys)
@@ -203,7 +207,7 @@ def read_answer(
         if Resolution.of(link.properties) is Resolution.UNRESOLVED
     }
     nodes = load.read_nodes(reader, graph.keys([*described]))
-    return Answer(request, rated, rows, nodes, conflicts, involvements)
+    return Answer(request, rated, rows, nodes, conflicts, involvements, forgotten)
 
 
 def _entities(graph: Graph, row: int) -> list[int]:
@@ -244,3 +248,41 @@ def _live_sources(rated: RatedGraph, row: int) -> dict[int, int]:
         if graph.family(source) is Family.SOURCE and not graph.withdrawn[source]:
             found.setdefault(source, int(digits[place]))
     return dict(islice(found.items(), MOST_LISTED))
+
+
+def _without_forgotten(memory: MemoryEntry, forgotten: Phrases) -> MemoryEntry:
+    """Words that the memory itself states stay: Bob may live in Paris though Alice does not."""
+    if not forgotten.whole:
+        return memory
+    stated = forgotten.found_in(memory.content)
+
+    def hidden(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(hidden, value))
+        if value is None or isinstance(value, bool | dict):
+            return value
+        if note := _note_in(value):
+            told = {**note, "note": hidden(note["note"])}
+            return value if told == note else json.dumps(told, ensure_ascii=False)
+        words = words_of(str(value))
+        spans = [(start, end) for start, end in forgotten.spans(words) if words[start:end] not in stated]
+        return mask(str(value), spans) if spans else value
+
+    properties = {name: v if name in FIXED_PROPERTIES else hidden(v) for name, v in memory.properties.items()}
+    sources = [
+        each.model_copy(update={name: hidden(getattr(each, name)) for name in ("citation", "ref", "type")})
+        for each in memory.sources
+    ]
+    participants = [each.model_copy(update={"role": hidden(each.role)}) for each in memory.participants]
+    return memory.model_copy(
+        update={"properties": properties, "sources": sources, "participants": participants}
+    )
+
+
+def _note_in(value: Any) -> dict[str, Any] | None:
+    """A note is stored as JSON, where an escaped line break would run into the word after it."""
+    if isinstance(value, str) and value.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            note: dict[str, Any] = json.loads(value)
+            return note if "note" in note else None
+    return None

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from engramscope.agents.recall.answer import Answer, can_be_recalled, read_answer
 from engramscope.agents.recall.contract import GetMemoryInput, GetMemoryResult, Meta
-from engramscope.agents.recall.masking import without_forgotten
 from engramscope.analysis.dossiers import moments
 from engramscope.analysis.due_statuses import with_due_statuses
 from engramscope.analysis.rated import RatedGraph
@@ -46,14 +45,7 @@ class Recaller:
             if not is_current:
                 self._mirror.forget()
                 total, answer, _ = self._answer(request, progress)
-            forgotten = self._forgotten
-        memories = [without_forgotten(memory, forgotten) for memory in answer.memories()]
-        contradictions = [
-            each.model_copy(
-                update={"contradicting_memory": without_forgotten(each.contradicting_memory, forgotten)}
-            )
-            for each in answer.contradictions()
-        ]
+        memories, contradictions = answer.memories(), answer.contradictions()
         meta = Meta(
             query=request.query,
             total_found=total,
@@ -76,7 +68,7 @@ class Recaller:
         ranked = _ranked(rated, scores, request)
         best = ranked[: request.limit]
         with self._store.reading() as reader:
-            answer = read_answer(reader, rated.graph.keys(best), request, progress)
+            answer = read_answer(reader, rated.graph.keys(best), request, self._forgotten, progress)
         ranked_as = [rated.summary(row) for row in best.tolist()]
         return len(ranked), answer, ranked_as == [answer.rated.summary(row) for row in answer.rows]
 
