@@ -15,7 +15,6 @@ from engramscope.profile.folders import config_folder
 from engramscope.ui.panels.timeline import EarlierDayBanner
 from engramscope.ui.saving.commands import Saving
 from engramscope.ui.session import state as view_state
-from engramscope.ui.session.scopes import possible_scopes
 from engramscope.ui.shell.top_bar import TopBar
 from engramscope.workspace.erasing import erase
 from tests.support.correcting import do, request
@@ -40,7 +39,7 @@ def test_the_handle_leads_to_an_earlier_day_that_takes_no_correction(in_demo):
     assert "held true then" in analyst.read(banner)
     assert "claim-warming" in analyst.shown()
     assert "claim-instruction" not in state.graph.rows
-    assert set(state.today.graph.keys(possible_scopes(session)["What is shown"])) == analyst.shown()
+    assert set(state.today.graph.keys(session.scopes()["What is shown"])) == analyst.shown()
 
     state.go_to("claim-warming")
     for view in ("table", "subjects", "provenance", "graph"):

@@ -44,7 +44,7 @@ class Task:
     done: Callable[[Any], None]
     failed: Failed
     stage: str
-    """It is empty for work that is too small to show."""
+    """Work that is too small to show has an empty stage."""
     name: str = ""
     writes: bool = False
     fraction: float | None = None
@@ -55,7 +55,7 @@ class Task:
 class Tasks(QObject):
     changed = Signal()
     failed = Signal(UserError)
-    """It carries any failure that its task did not ask to handle itself."""
+    """A task has failed, and did not ask to handle that itself."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

@@ -63,9 +63,8 @@ def install_canvas(bench: Workbench) -> None:
         Command("save_picture", "Save the picture…", "File/use", ask_where, "Ctrl+Shift+S"),
     )
     tools = (tool(bench.commands[name]) for name in ("zoom_in", "zoom_out", "fit"))
-    layout = row(Legend(state, canvas), *tools, spacing=0, margins=(8, 1, 4, 0))
-    layout.setStretch(0, 1)
-    bar = framed(layout, "canvas-bar")
+    legend = Legend(state, canvas)
+    bar = framed(row(legend, *tools, grow=legend, spacing=0, margins=(8, 1, 4, 0)), "canvas-bar")
     bar.setFixedHeight(_BAR_HEIGHT)
     # The graph gets the room that the bar leaves, so that nothing covers it.
     canvas.setViewportMargins(0, 0, 0, _BAR_HEIGHT)

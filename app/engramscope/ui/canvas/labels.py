@@ -155,7 +155,7 @@ class _Ground:
         return np.moveaxis(first.astype(np.intp), -1, 0), np.moveaxis(stop.astype(np.intp), -1, 0)
 
     def covered(self, low: Pixels, high: Pixels) -> Rows:
-        """How many cells of nodes each box covers."""
+        """Count the cells of nodes that each box covers."""
         (left, top), (right, bottom) = self._cells(low, high)
         sums = self._sums
         return np.asarray(sums[right, bottom] + sums[left, top] - sums[left, bottom] - sums[right, top])
@@ -186,7 +186,7 @@ class _LabelFitter:
         return self._viewport.to_screen(self._scene.positions[rows]), sizes * self._viewport.radius
 
     def _obstacles(self, nodes: Rows) -> tuple[Pixels, Sizes]:
-        """The nodes, and points along the open contradictions between them."""
+        """Labels avoid the nodes, and points along the open contradictions between them."""
         graph, ends = self._scene.rated.graph, self._scene.prominence.disputed
         points, radii = self._marks(nodes)
         start, end = (self._marks(side)[0] for side in ends[:, graph.mask(nodes)[ends].all(axis=0)])
@@ -266,7 +266,7 @@ class _LabelFitter:
             spots = spots[(spots["place"] != spot["place"]) & ~_meets(spots, box) & ~_meets(spots, tail)]
 
     def _spots(self, rows: list[int], sizes: Rows, tails: Sequence[int], *, may_cover: bool) -> Spots:
-        """Where the bubbles could go if there were no other labels, node after node, the best first."""
+        """List where the bubbles could go if there were no other labels, node after node, the best first."""
         points, radii = self._marks(rows)
         # These are indexed by node, tail, shape and side.
         roots = points[:, None, None] + _WAYS * (radii[:, None] + tails)[..., None, None]
@@ -292,7 +292,7 @@ class _LabelFitter:
         return spots[np.lexsort((towards_links, shape, tail, ~clear[found], place))]
 
     def _pulls(self, rows: list[int]) -> Pixels:
-        """For each node, the sum of its links' directions."""
+        """Add up the directions of each node's links."""
         positions, near = self._scene.placed_positions, self._scene.rated.graph.touching()
         steps = np.arange(_MOST_LINKS_MINDED)
         is_link = steps < near.degree[rows, None]

@@ -18,7 +18,6 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.rating import Rating
 from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import counted, quoted
-from engramscope.ui.session.scopes import possible_scopes
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import (
@@ -48,7 +47,7 @@ class PublishForm(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._store, self.rated, settings = session.workspace.store, session.state.today, session.settings
-        self._scopes = possible_scopes(session)
+        self._scopes = session.scopes()
         counts = {title: len(publishable(self.rated, rows)) for title, rows in self._scopes.items()}
         self.scope = Dropdown("What to publish", [(f"{title} ({n:,})", title) for title, n in counts.items()])
         self.least = least_rating_choice()

@@ -17,7 +17,6 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.values import as_text
 from engramscope.memory.wording import counted
 from engramscope.ui.exporting.write_up import WriteUpBar
-from engramscope.ui.session.scopes import possible_scopes
 from engramscope.ui.session.session import Session
 from engramscope.ui.theme import ThemeWatch
 from engramscope.ui.widgets.activity import Activity
@@ -55,7 +54,7 @@ class ExportDialog(WritingDialog):
         self._plan: ExportPlan | None = None
         self._listed: list[PlannedPage] = []
         self.exported: ExportResult | None = None
-        self._scopes = possible_scopes(session)
+        self._scopes = session.scopes()
         scopes = [(f"{title} ({len(rows):,})", title) for title, rows in self._scopes.items()]
         self.scope = Dropdown("What to export", scopes)
         self.hops = named(QSpinBox(maximum=10, prefix="plus neighbours to a depth of "), "Depth")

@@ -247,9 +247,8 @@ class ProvenanceView(QWidget):
         self._root: str | None = None
         self._unfolded: Counter[str] = Counter()
         self._is_choosing = False
-        self.follow = named(Dropdown(), "Which chain to follow")
-        for follow, title in CHAIN_TITLES.items():
-            self.follow.addItem(title, follow.value)
+        chains = [(title, follow.value) for follow, title in CHAIN_TITLES.items()]
+        self.follow = Dropdown("Which chain to follow", chains)
         self._reach, self.remarks = label(role="muted"), paragraph(selectable=True)
         self.drawing = Drawing()
         self._scroll = QScrollArea(widgetResizable=True)

@@ -46,14 +46,13 @@ class RecallView(QWidget):
         self.page, self.json = Page("Recalled claims", "ground"), QPlainTextEdit(readOnly=True)
         self.json.setAccessibleName("The answer as JSON")
         self.json.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        asking = row(self.question, self.least, button("Ask", self.ask, "primary"), self.as_json)
-        asking.setStretch(0, 1)
+        ask = button("Ask", self.ask, "primary")
+        asking = row(self.question, self.least, ask, self.as_json, grow=self.question)
         answers = QStackedWidget()
         answers.addWidget(self.page)
         answers.addWidget(self.json)
-        layout = column(framed(column(asking, margins=(12, 10, 12, 10)), "bar"), answers, spacing=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        bar = framed(column(asking, margins=(12, 10, 12, 10)), "bar")
+        self.setLayout(column(bar, answers, grow=answers, spacing=0))
         self.setFocusProxy(self.page)
         self.as_json.toggled.connect(lambda is_on: answers.setCurrentIndex(int(is_on)))
         self.question.returnPressed.connect(self.ask)
@@ -139,17 +138,15 @@ class MemoryCard(ClickableRow):
     ) -> None:
         super().__init__(memory.id, chosen)
         tags = [status_tag(Status.CONTESTED)] if memory.properties.get("status") == "contested" else []
-        top = row(spacing=8)
-        top.addWidget(paragraph(one_line(memory.content, 600)), 1)
-        top.addLayout(column(row(*tags, label(memory.type, "tag"), spacing=4), None))
+        text = paragraph(one_line(memory.content, 600))
+        top = row(text, column(row(*tags, label(memory.type, "tag"), spacing=4), None), grow=text, spacing=8)
         against = [
             paragraph(f"Contradicted by {other.confidence} {one_line(other.content, 200)}", "warning")
             for other in opponents[:_MOST_NAMED]
         ]
         details = [paragraph(line, "muted") for line in _details(memory)]
-        layout = row(column(GradeChip(memory.confidence or ""), None), spacing=9, margins=10)
-        layout.addLayout(column(top, *details, *against, spacing=3), 1)
-        self.setLayout(layout)
+        chip, body = GradeChip(memory.confidence or ""), column(top, *details, *against, spacing=3)
+        self.setLayout(row(column(chip, None), body, grow=body, spacing=9, margins=10))
         self.setAccessibleName(f"{memory.confidence} {one_line(memory.content, 140)}")
         set_role(self, "card")
 

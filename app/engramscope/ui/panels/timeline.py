@@ -20,7 +20,6 @@ from engramscope.ui.widgets.basics import button, column, label, named, paragrap
 from engramscope.ui.widgets.dropdown import Dropdown
 
 BARS = 90
-_HOW_TO_FILTER = "Drag across the bars to filter"
 _DAY_SECONDS = 86_400
 _EARLIEST, _LATEST = -2_000_000_000, 7_000_000_000
 """The axis cannot label times far beyond these, so stray values are gathered at the ends."""
@@ -41,9 +40,7 @@ class Timeline(QFrame):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
-        self.axis = named(Dropdown(), "Which time")
-        self.axis.addItem("When learned", "learned")
-        self.axis.addItem("When it occurred", "occurred")
+        self.axis = Dropdown("Which time", [("When learned", "learned"), ("When it occurred", "occurred")])
         self.axis.activated.connect(
             lambda: state.change_filters(time=self.axis.currentData(), since=None, until=None)
         )
@@ -108,8 +105,10 @@ class Timeline(QFrame):
         self.plot.setBackground(colours.window)
         self.plot.getAxis("bottom").setPen(colours.border)
         self.plot.getAxis("bottom").setTextPen(colours.muted)
-        undated = np.count_nonzero(statements & ~dated)
-        self._undated.setText(f"{undated:,} have no such date" if undated else _HOW_TO_FILTER)
+        if undated := int(np.count_nonzero(statements & ~dated)):
+            self._undated.setText(f"{counted(undated, 'claim has', 'claims have')} no such date")
+        else:
+            self._undated.setText("Drag across the bars to filter")
         self._last = last
         self.handle.setValue(last if filters.as_of is None else min(max(first, filters.as_of), last))
         self.handle.setPen(colours.warning, width=2)
@@ -142,10 +141,8 @@ class EarlierDayBanner(QFrame):
             lambda day: state.change_filters(as_of=float(day.toSecsSinceEpoch()))
         )
         self._words = paragraph()
-        leave = button("Back to today", back)
-        layout = row(label("As of", "strong"), self.day, self._words, leave, margins=(12, 4, 12, 4))
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        items = label("As of", "strong"), self.day, self._words, button("Back to today", back)
+        self.setLayout(row(*items, grow=self._words, margins=(12, 4, 12, 4)))
         set_role(self, "banner")
         state.shown_changed.connect(self._update)
         self.hide()

@@ -6,21 +6,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.preview import Preview
+from engramscope.memory.columns import Rows
 from engramscope.memory.erased import digests_of
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import UNDO, Journal
 from engramscope.memory.progress import Progress
+from engramscope.memory.wording import quoted
 from engramscope.profile.layouts import save_layout
 from engramscope.profile.settings import MemorySettings, editing_settings
 from engramscope.ui.connecting.watch import ConnectionWatch
 from engramscope.ui.session.arrangement import Arrangement
 from engramscope.ui.session.fetcher import Fetcher
 from engramscope.ui.session.scanning import BackgroundScan
-from engramscope.ui.session.state import ViewState
+from engramscope.ui.session.state import ViewState, in_view
 from engramscope.ui.tasks import Failed, Task, Tasks
 from engramscope.workspace.erasing import finish_erasures, without_erased
 from engramscope.workspace.files.working_copies import is_working_copy
@@ -33,9 +36,9 @@ class Session(QObject):
     journal_changed = Signal()
     committed = Signal(Receipt, Preview)
     refreshed = Signal(list)
-    """It carries the keys of the nodes that the refresh brought in."""
+    """A refresh has brought in the nodes with these keys."""
     told = Signal(str)
-    """It carries a message for the analyst that is not about a failure."""
+    """The analyst should see this message, which is not about a failure."""
 
     def __init__(self, opened: Opened, parent: QObject) -> None:
         super().__init__(parent)
@@ -75,6 +78,21 @@ class Session(QObject):
     @property
     def is_idle(self) -> bool:
         return self.tasks.is_idle and not self.fetcher.is_waiting
+
+    def scopes(self) -> dict[str, Rows]:
+        """List the parts of the memory that can be sent somewhere, by the title that a dialog gives them.
+
+        The rows are those of today's graph, since a vault or an agent must not be told an earlier day.
+        """
+        state, graph = self.state, self.state.today.graph
+        scopes = {"The selection": graph.rows_of(state.selection)} if state.selection else {}
+        if np.count_nonzero(state.shown) < len(graph):
+            scopes["What is shown"] = graph.rows_of(state.graph.keys(state.shown))
+        for name, view in self.settings.saved_views.items():
+            shown = in_view(graph, view.focus, view.hidden) & view.filters.mask(state.today)
+            scopes[f"The saved view {quoted(name, 30)}"] = np.flatnonzero(shown)
+        everything = "Everything loaded" if self.workspace.coverage else "Everything"
+        return scopes | {everything: np.arange(len(graph))}
 
     def start(self) -> None:
         self.arrangement.start()

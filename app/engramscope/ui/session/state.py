@@ -19,7 +19,7 @@ _LOOKING_BACK = "Looking back"
 class ViewState(QObject):
     graph_changed = Signal()
     shown_changed = Signal()
-    """It is also emitted after every change of the graph."""
+    """The filters, the focus, the colours or the graph itself have changed."""
     selection_changed = Signal()
     highlight_changed = Signal()
     revealed = Signal()

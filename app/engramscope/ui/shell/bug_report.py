@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 from engramscope import __version__
 from engramscope.profile.bug_log import Bug, record_bug
 from engramscope.profile.folders import log_folder
-from engramscope.ui.widgets.basics import button, column, named, paragraph, row
+from engramscope.ui.widgets.basics import button, named, paragraph
 from engramscope.ui.widgets.dialogs import Dialog
 
 _CAVEAT = "These details hold no password, but may quote a memory."
@@ -24,21 +24,15 @@ class BugDialog(Dialog):
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.copy_button = button("Copy the details", self._copy)
-        close = button("Close", self.reject, "primary")
-        close.setDefault(True)
         advice = (
             "This is a fault in engramscope. A correction is written whole or not at all, and History shows "
             "which. You can carry on; if the window misbehaves, restart it."
         )
         where = f" They are also in {bug.log}." if bug.log else ""
-        headline = paragraph("Something went wrong", "headline")
         caveat = paragraph(_CAVEAT + where, "muted", selectable=True)
-        buttons = row(self.copy_button, None, close)
-        self.setLayout(
-            column(headline, paragraph(advice), self.details, caveat, buttons, spacing=10, margins=16)
-        )
+        self.lay_out(paragraph(advice), self.details, caveat, beside=[self.copy_button], grow=self.details)
         self.resize(680, 440)
-        close.setFocus()
+        self.cancel_button.setFocus()
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.details.toPlainText())

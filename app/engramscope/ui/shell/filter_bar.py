@@ -13,7 +13,7 @@ from engramscope.memory.wording import one_line
 from engramscope.ui.commands import Commands
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.shell.workbench import Slot, Workbench
-from engramscope.ui.widgets.basics import named, row, set_role
+from engramscope.ui.widgets.basics import row, set_role
 from engramscope.ui.widgets.dropdown import Dropdown
 
 MOST_CHOICES = 200
@@ -26,11 +26,10 @@ class FilterDropdown(Dropdown):
     """The choices of one filter, of which the first turns it off."""
 
     def __init__(self, name: str) -> None:
-        super().__init__()
+        super().__init__(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.values: list[object] = []
         self.setMinimumContentsLength(8)
-        named(self, name)
 
     def offer(self, options: Options, current: object, other: str = "") -> None:
         options = options if current in options else {**options, current: other or str(current)}

@@ -18,7 +18,7 @@ class PaletteItem(NamedTuple):
     title: str
     shortcut: str
     run: Callable[[], object] | None
-    """It is None while the command is disabled."""
+    """A disabled command has None."""
 
 
 class Palette(Dialog):

@@ -61,7 +61,7 @@ class Workbench(QWidget):
     """A digit's key is being held down."""
     login_wanted = Signal()
     tenant_chosen = Signal(object)
-    """It carries the tenant's name, or None for all together."""
+    """The analyst wants the tenant with this name, or all together if it is None."""
 
     def __init__(
         self,
@@ -262,8 +262,7 @@ class Workbench(QWidget):
         # Tab goes round in the order in which widgets get their parent, and the toast comes after the views.
         self.toast.setParent(self)
         self.toast.setParent(self.views)
-        middle = column(self.views, *slots[Slot.UNDER_VIEWS], spacing=0)
-        middle.setStretch(0, 1)
+        middle = column(self.views, *slots[Slot.UNDER_VIEWS], grow=self.views, spacing=0)
         # Containers get their parent while they are empty, since Qt styles all that they hold again.
         self._splitter.addWidget(self.lists)
         QFrame(self._splitter).setLayout(middle)
@@ -272,11 +271,8 @@ class Workbench(QWidget):
         for widget in slots[Slot.BOTTOM]:
             widget.setParent(self)
         self._splitter.setStretchFactor(1, 1)
-        layout = column(
-            *slots[Slot.TOP], *slots[Slot.UNDER_TOP], self._splitter, *slots[Slot.BOTTOM], spacing=0
-        )
-        layout.setStretchFactor(self._splitter, 1)
-        self.setLayout(layout)
+        above = *slots[Slot.TOP], *slots[Slot.UNDER_TOP]
+        self.setLayout(column(*above, self._splitter, *slots[Slot.BOTTOM], grow=self._splitter, spacing=0))
         # Left until it is shown, this would have the graph drawn and labelled at two sizes.
         shown = load_settings().panes.shown
         for name, widget in self._optional.items():

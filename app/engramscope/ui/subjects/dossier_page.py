@@ -69,7 +69,7 @@ class _DossierSearch(ListSearch):
 
 class DossierPage(QWidget):
     command_wanted = Signal(str)
-    """It names a command to run on what has just been selected."""
+    """The command with this name should run on what has just been selected."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -77,7 +77,7 @@ class DossierPage(QWidget):
         self._key = ""
         self._reading: _Reading | None = None
         self._listed: list[list[int]] = []
-        """For each line, the claims that it stands for."""
+        """Each line stands for one of these lists of claims."""
         self._section, self._is_latest_first, self._is_syncing = CURRENT, True, False
         self.name, self.summary = ElidedLabel(role="headline"), paragraph(role="muted")
         self.caveat = paragraph(role="warning")
@@ -102,8 +102,7 @@ class DossierPage(QWidget):
         session, engine = self._session, self._session.workspace.engine
         offered = [name for name in titles if session.can_write and not engine.why_not(name)]
         links = [button(titles[name], partial(self._correct, name), "link") for name in offered]
-        heading = row(self.name, *links, spacing=2)
-        heading.setStretch(0, 1)
+        heading = row(self.name, *links, grow=self.name, spacing=2)
         head = column(heading, self.summary, self.caveat, self.search, margins=(14, 12, 14, 0))
         tabs = row(self.sections, None, self.order_button, margins=(4, 0, 10, 0))
         self.setLayout(column(head, tabs, self.claims, spacing=4))

@@ -71,7 +71,7 @@ class SubjectsView(QStackedWidget):
         self._read()
 
     def _heir(self) -> str | None:
-        """After a split or a merge, the entity that took most of the claims that were being read."""
+        """Find the entity that a split or a merge gave most of the claims that were being read."""
         was, graph = self.page.dossier, self._state.graph
         links = subject_links(graph)
         near = links.far[links.slots(graph.rows_of(was.graph.keys(was.claims) if was else ()))]
