@@ -73,7 +73,8 @@ def test_a_name_leads_to_a_dossier_that_sets_the_past_apart(reader):
     assert tabs(page.sections)[:2] == ["Current 5", "Retracted 1"]
     assert not any("cats" in line for line in reader.lines(page.claims))
     click_tab(reader, page.sections, "Retracted")
-    assert reader.lines(page.claims) == ["Sam is allergic to cats. | Forgotten | 20 Jun 2025"]
+    assert reader.lines(page.claims) == ["Sam is allergic to cats. | 20 Jun 2025"]
+    assert "The agent has forgotten these." in reader.read(page)
 
 
 def test_a_finding_is_read_in_the_dossier_and_settled_from_there(reader):

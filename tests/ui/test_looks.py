@@ -1,6 +1,8 @@
 """Nothing is covered, cut short or left in the other theme's colours."""
 
+import shutil
 import threading
+from pathlib import Path
 
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QGuiApplication
@@ -11,6 +13,7 @@ from engramscope.ui.theme import theme
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.form import NodePicker
 from tests.journeys.test_export import plan
+from tests.support.memories import DATA
 
 
 def change_theme(analyst, name):
@@ -115,3 +118,23 @@ def test_a_memory_does_not_open_on_an_empty_view(in_demo):
     in_demo.press("D", "Ctrl+W")
     in_demo.click(in_demo.window.start.buttons["demo"])
     assert in_demo.bench.canvas.isVisible()
+
+
+def test_the_start_screen_lists_what_is_recent_only_once_there_is_something(analyst):
+    start = analyst.window.start
+    assert "RECENT" not in analyst.read(start)
+    assert not start.recent.isVisible()
+    analyst.click(start.buttons["demo"])
+    analyst.press("Ctrl+W")
+    assert start.recent.isVisible()
+    assert start.recent.height() < 2 * start.recent.row_height
+
+
+def test_a_table_without_ratings_still_tells_claims_from_subjects_and_sources(analyst, tmp_path):
+    analyst.window.open(Path(shutil.copy(DATA / "inputs" / "memory-server.jsonl", tmp_path)))
+    analyst.settle()
+    analyst.press("T")
+    model = analyst.bench.table.listing
+    assert model.columns[0].title == "Text"
+    marked = [node for place, node in enumerate(model.nodes) if model.indent(model.index(place, 0))]
+    assert set(map(model.rated.graph.text, marked)) == {"memory-server.jsonl", "José", "Acme"}

@@ -23,7 +23,7 @@ _CHOICES = {
     "connect": ("Connect to Neo4j", "An agent's live memory. Looking writes nothing."),
     "open": ("Open a file", "A memory file, graph dump, table or case file. Or drop it here."),
 }
-_WIDTH = 720
+_WIDTH, _MOST_IN_SIGHT = 720, 5
 
 
 class StartScreen(QFrame):
@@ -35,7 +35,7 @@ class StartScreen(QFrame):
         self.buttons = {name: _choice(commands, name) for name in _CHOICES}
         self.problem = paragraph(role="error", selectable=True)
         self.recent = LineList("Recent")
-        self.recent.setFixedHeight(self.recent.row_height * 4 + 4)
+        self._recent_title = section("Recent")
         self.recent.clicked.connect(lambda index: reopen(self._recent[index.row()]))
         self.recent.entered_row.connect(lambda place: reopen(self._recent[place]))
         set_role(self.recent, "boxed")
@@ -46,7 +46,7 @@ class StartScreen(QFrame):
         head = row(logo, titles, None, spacing=16, margins=(0, 0, 0, 14))
         choices, progress = row(*self.buttons.values(), spacing=12), row(None, Activity(tasks), None)
         middle = framed(
-            column(head, choices, self.problem, section("Recent"), self.recent, progress, spacing=10)
+            column(head, choices, self.problem, self._recent_title, self.recent, progress, spacing=10)
         )
         middle.setFixedWidth(_WIDTH)
         self.setLayout(column(None, row(None, middle, None), None))
@@ -55,8 +55,10 @@ class StartScreen(QFrame):
 
     def list_recent(self) -> None:
         self._recent = recent = load_settings().recent
-        advice = "What you open will be listed here."
-        self.recent.fill(len(recent), lambda place: _line(recent[place]), advice)
+        self.recent.fill(len(recent), lambda place: _line(recent[place]))
+        self.recent.setFixedHeight(self.recent.row_height * min(len(recent), _MOST_IN_SIGHT) + 4)
+        self.recent.setVisible(bool(recent))
+        self._recent_title.setVisible(bool(recent))
 
     def recent_items(self) -> Iterator[PaletteItem]:
         for recent in load_settings().recent:
@@ -79,7 +81,7 @@ def _choice(commands: Commands, name: str) -> QPushButton:
     draw()
     ThemeWatch(picture, draw)
     card.setLayout(column(picture, label(title, "headline"), paragraph(advice, "muted"), None, margins=16))
-    card.setFixedHeight(140)
+    card.setFixedHeight(9 * card.fontMetrics().height())
     card.setCursor(Qt.CursorShape.PointingHandCursor)
     return card
 

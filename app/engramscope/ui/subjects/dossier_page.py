@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engramscope.analysis.dossiers import CURRENT, Dossier, dossier, show_moment
+from engramscope.analysis.dossiers import CURRENT, RETRACTED, Dossier, dossier, show_moment
 from engramscope.analysis.namesakes import company_in_words, namesakes
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
@@ -33,7 +33,7 @@ from engramscope.ui.widgets.lists import FittedList, Index, Line, ListSearch
 from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
 from engramscope.ui.widgets.wrapped_text import WrappedText
 
-FINDINGS = "Findings"
+FINDINGS, _FORGOTTEN = "Findings", "Forgotten"
 _ONLY_A_PART = "Only part of the database is loaded, so there may be more claims."
 _MARGIN, _GAP, _PADDING = 14, 8, 4
 _MOST_LINES, _MOST_DETAIL_LINES = 6, 3
@@ -81,6 +81,8 @@ class DossierPage(QWidget):
         self._section, self._is_latest_first, self._is_syncing = CURRENT, True, False
         self.name, self.summary = ElidedLabel(role="headline"), paragraph(role="muted")
         self.caveat = paragraph(role="warning")
+        self.forgotten = paragraph("The agent has forgotten these.", "muted")
+        self.forgotten.setContentsMargins(_MARGIN, 2, _MARGIN, 0)
         self.claims = ClaimList("Claims")
         self.search = _DossierSearch(self.claims, "Search its claims: words, this OR that, after:2025")
         self.search.setClearButtonEnabled(True)
@@ -105,8 +107,9 @@ class DossierPage(QWidget):
         heading = row(self.name, *links, grow=self.name, spacing=2)
         head = column(heading, self.summary, self.caveat, self.search, margins=(14, 12, 14, 0))
         tabs = row(self.sections, None, self.order_button, margins=(4, 0, 10, 0))
-        self.setLayout(column(head, tabs, self.claims, spacing=4))
+        self.setLayout(column(head, tabs, self.forgotten, self.claims, spacing=4))
         self.caveat.hide()
+        self.forgotten.hide()
         self.setFocusProxy(self.search)
 
     @property
@@ -173,10 +176,13 @@ class DossierPage(QWidget):
         is_timeline = found.is_timeline and self._section != FINDINGS
         step = -1 if self._is_latest_first and is_timeline else 1
         before, self._listed = self.claims.currentIndex().row(), sections[self._section][::step]
+        retracted = self._listed if self._section == RETRACTED else []
+        is_all_forgotten = bool(retracted) and bool(rated.graph.nodes.forgotten[retracted].all())
+        self.forgotten.setVisible(is_all_forgotten)
         if self._section == FINDINGS:
             line: Callable[[int], Line] = partial(_trouble_line, rated, troubles)
         else:
-            line = self._claim_lines(self._reading, self._listed)
+            line = self._claim_lines(self._reading, self._listed, _FORGOTTEN if is_all_forgotten else "")
         self._is_syncing = True
         self._show_tabs({title: len(lines) for title, lines in sections.items()})
         self.claims.sought, self.claims.details_warn = query.sought(), self._section == CURRENT
@@ -215,7 +221,8 @@ class DossierPage(QWidget):
             return "The scan is still running." if scan.is_on else "This memory has not been scanned."
         return "No current claim is about it. Select a claim and choose “Add a subject”."
 
-    def _claim_lines(self, reading: _Reading, lines: list[list[int]]) -> Callable[[int], Line]:
+    def _claim_lines(self, reading: _Reading, lines: list[list[int]], said: str) -> Callable[[int], Line]:
+        """What is `said` above the list is not repeated on its lines."""
         rated, graph = reading.rated, reading.rated.graph
         has_chips = rated.ratings_differ(np.array(lines, np.intp).ravel())
         troubles: dict[int, dict[str, None]] = {}
@@ -226,7 +233,8 @@ class DossierPage(QWidget):
         def line(place: int) -> Line:
             (claim,) = lines[place]
             role = reading.dossier.role(claim)
-            remarks = " · ".join(filter(None, [_standing(graph, claim), *troubles.get(claim, ())]))
+            notes = [_standing(graph, claim), *troubles.get(claim, ())]
+            remarks = " · ".join(note for note in notes if note and note != said)
             text = reading.dossier.wording(claim) + (f"  ({role})" if role else "")
             undated = "Relations" if graph.nodes.is_relation[claim] else "Undated"
             chip = (rated, claim) if has_chips else None
@@ -282,7 +290,7 @@ def _standing(graph: Graph, claim: int) -> str:
     if graph.nodes.withheld[claim]:
         return "Forgotten, and left out of exports"
     if graph.nodes.forgotten[claim]:
-        return "Forgotten"
+        return _FORGOTTEN
     successor = graph.rows.get(graph.nodes.superseded_by[claim])
     if graph.superseded[claim] and successor is not None:
         return f"Superseded by {quoted(graph.text(successor), 200)}"

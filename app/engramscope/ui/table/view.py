@@ -92,11 +92,17 @@ class NodeTableModel(QAbstractTableModel):
             return ""
         return " · ".join(map(str, self.query.hits_elsewhere(self.rated, int(self.nodes[index.row()]))))
 
+    def indent(self, index: Index) -> int:
+        """Where no rating is shown, a source or a subject has its mark before its text, unlike a claim."""
+        is_unmarked = self.columns[index.column()] is TEXT and RATING not in self.columns
+        return CHIP_WIDTH if is_unmarked and not self.rated.graph.statements[self.nodes[index.row()]] else 0
+
     def wrapped(self, index: Index, option: QStyleOptionViewItem) -> WrappedText:
         column = self.columns[index.column()]
         sought = [] if column.field is None else self.query.sought(column.field)
         lines = 1 if self.hit_elsewhere(index) else self.lines
-        return WrappedText(self._text(index), option.font, option.rect.width() - 2 * _PADDING, lines, sought)
+        width = option.rect.width() - 2 * _PADDING - self.indent(index)
+        return WrappedText(self._text(index), option.font, width, lines, sought)
 
 
 class _CellPainter(QStyledItemDelegate):
@@ -105,15 +111,17 @@ class _CellPainter(QStyledItemDelegate):
         model, cell = index.model(), option.rect
         assert isinstance(model, NodeTableModel)
         node, column = int(model.nodes[index.row()]), model.columns[index.column()]
+        chip = QRectF(cell.x(), cell.center().y() - 8, CHIP_WIDTH, CHIP_HEIGHT)
         if column is RATING:
-            box = QRectF(cell.x() + 12, cell.center().y() - 8, CHIP_WIDTH, CHIP_HEIGHT)
-            paint_chip(painter, box, model.rated, node)
+            paint_chip(painter, chip.translated(12, 0), model.rated, node)
             return
+        if indent := model.indent(index):
+            paint_chip(painter, chip.translated(2, 0), model.rated, node)
         text = model.wrapped(index, option)
         colour = theme().text if column is TEXT and not model.rated.graph.retired[node] else theme().muted
-        left, top = cell.x() + _PADDING, cell.y() + (cell.height() - text.height) // 2
+        left, top = cell.x() + _PADDING + indent, cell.y() + (cell.height() - text.height) // 2
         if hit := model.hit_elsewhere(index):
-            width = cell.width() - 2 * _PADDING
+            width = cell.width() - 2 * _PADDING - indent
             below = WrappedText(hit, option.font, width, model.lines - 1, model.query.sought())
             top -= below.height // 2
             below.paint(painter, left, top + text.height, theme().muted)
@@ -153,7 +161,7 @@ class NodeTable(QTableView):
 
     def _set_up_header(self) -> None:
         header = self.horizontalHeader()
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         # Sharing the table's selection would make the header look at every row each time it paints.
         header.setSelectionModel(QItemSelectionModel(self.listing, header))
         header.setSortIndicatorShown(True)
