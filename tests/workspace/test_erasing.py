@@ -468,3 +468,16 @@ def test_layouts_and_a_models_answers_lose_the_words_even_in_keys(case_file):
     assert not TRACES.search(own_files())
     assert [each.reason for each in Answers.of(address, "model").found if each.reason] == ["Kept."]
     assert (load_layout(address, workspace.load().graph).positions == 1).all()
+
+
+@pytest.mark.parametrize("engine", STORIES)
+def test_places_are_named_in_the_manuals_words(case_file, engine):
+    store = planted(case_file, engine).store
+    titles = {place.title for place in plan_erasure(store, ErasureRequest(texts=[PERSON]), silent).places}
+    assert "Name of the subject “(erased)”" in titles
+    assert [
+        title
+        for title in titles
+        if re.search("_|Entity|Episodic|Memory|Agent|[a-z][A-Z]", title.partition("“")[0])
+    ] == []
+    assert engine not in ("Graphiti", "EngraMCP") or "Text of the claim" in titles

@@ -108,7 +108,7 @@ class Rewriting:
     """Everything that an erasure changes in a store, as read in one transaction."""
 
     def __init__(self, native: Reader, engine: Engine, erasure: Erasure, progress: Progress) -> None:
-        self._native, self._erasure = native, erasure
+        self._native, self._engine, self._erasure = native, engine, erasure
         self._key_name = engine.key_name if isinstance(engine, ProjectedEngine) else "id"
         self._texts = _Texts(erasure, self._key_name)
         self.places: list[Place] = []
@@ -227,7 +227,7 @@ class Rewriting:
         new = self._texts.properties(old, key, is_ours=is_ours, is_foreign=is_foreign)
         if not (is_ours or is_foreign):
             self.to_check += [
-                Place(PASSAGE_TO_CHECK, f"{name} of {_title(labels, new, is_node)}", text)
+                Place(PASSAGE_TO_CHECK, _title(self._engine, record, new, name), text)
                 for name, value in new.items()
                 for text in (value if isinstance(value, list) else [value])
                 if isinstance(text, str) and self._is_doubtful(text)
@@ -237,14 +237,14 @@ class Rewriting:
         (self._node_values if is_node else self._link_values)[record.handle] = changed
         self.reworded.add(key or ODD_KEY_PREFIX + record.handle)
         if is_ours:
-            self.places.append(Place(OWN_RECORD, f"Our {as_text(old.get('record'))} record", "", address))
+            self.places.append(Place(OWN_RECORD, "A record of engramscope's own", "", address))
             return
-        holder = _title(labels, new, is_node)
         for name, value in changed.items():
             items = [item for item in as_list(value) if item not in as_list(old[name])]
             kind = EMBEDDING if value is None else TEXT
             if value is None or items:
-                self.places.append(Place(kind, f"{name} of {holder}", as_text(items), f"{address} {name}"))
+                title = _title(self._engine, record, new, name)
+                self.places.append(Place(kind, title, as_text(items), f"{address} {name}"))
 
     def _is_doubtful(self, text: str) -> bool:
         has_surname = any(name in text and name in WORD.findall(text) for name in self._erasure.surnames)
@@ -287,13 +287,30 @@ class Rewriting:
         after = entry.model_copy(update=said)
         if after != entry or new is not old:
             self._entries.append((after, None if new is old else changes.journal_keys, encode(new)))
-            self.places.append(Place(ENTRY, f"Entry #{entry.sequence}", after.summary, entry.id))
+            self.places.append(Place(ENTRY, f"History entry #{entry.sequence}", after.summary, entry.id))
 
 
-def _title(labels: Collection[str], properties: Properties, is_node: bool) -> str:
-    label = min(labels, key=lambda label: (label == "Memory", label), default="Node")
-    name = as_text(properties.get("name"))
-    return f"{label} {quoted(name, 40)}" if name and is_node else label
+def _title(engine: Engine, record: StoredNode | StoredLink, properties: Properties, name: str) -> str:
+    """Name one property of a record in the manual's words, such as: Summary of the subject “Ann”."""
+    part = "text" if name in ("content", "fact") else name.replace("_", " ")
+    called = as_text(properties.get("name")) if isinstance(record, StoredNode) else ""
+    return (
+        f"{part.capitalize()} of the {_noun(engine, record)} {quoted(called, 40) if called else ''}".strip()
+    )
+
+
+def _noun(engine: Engine, record: StoredNode | StoredLink) -> str:
+    """A node that the window does not show goes by its label, such as "community"."""
+    form, labels = ("node", record.labels) if isinstance(record, StoredNode) else ("link", {record.label, ""})
+    kind: Kind | None = Kind.of(labels)
+    if isinstance(engine, ProjectedEngine):
+        kind = next((each.kind for each in engine.shapes if each.form == form and each.label in labels), None)
+    if kind is not None and kind is not Kind.UNKNOWN:
+        return kind.family.noun
+    if form == "link":
+        return "link"
+    label = min(labels, key=lambda label: (label == "Memory", label), default="record")
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", label).lower()
 
 
 def _records(native: Reader) -> Iterator[StoredNode | StoredLink]:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 from shiboken6 import isValid
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.engines.erasing import PASSAGE_TO_CHECK, TEXT, Place
+from engramscope.engines.erasing import EMBEDDING, PASSAGE_TO_CHECK, TEXT, Place
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.secrets import find_credentials, masked
@@ -35,6 +35,7 @@ from engramscope.workspace.workspace import Workspace
 
 _MOST_SEARCHED = 50
 _EDITABLE = (TEXT, PASSAGE_TO_CHECK)
+_ASIDES = {PASSAGE_TO_CHECK: "to check", EMBEDDING: "deleted"}
 
 
 class EraseDialog(WritingDialog):
@@ -66,9 +67,8 @@ class EraseDialog(WritingDialog):
         self.nodes = checkbox(
             f"Remove {what}, with any dependent claims", bool(keys) and (has_entity or not found)
         )
-        self.credentials = checkbox(
-            f"Erase the selection's {counted(len(found), 'secret')} everywhere", bool(found)
-        )
+        secrets = "secret" if len(found) == 1 else counted(len(found), "secret")
+        self.credentials = checkbox(f"Erase the selection's {secrets} everywhere", bool(found))
         self.text = named(QLineEdit(placeholderText="A text to erase wherever it stands"), "Text to erase")
         self.summary, self.places = notice("strong"), LineList("Places", role="boxed")
         self.hint = label("As it will read. Edit it if it says the same in other words.", "muted")
@@ -133,7 +133,8 @@ class EraseDialog(WritingDialog):
     def _list(self, places: list[Place], advice: str) -> None:
         def line(at: int) -> Line:
             place = places[at]._replace(text=self._edits.get(places[at].text, places[at].text))
-            return Line(place.glimpse or place.title, place.title if place.text else "", aside=place.kind)
+            aside = _ASIDES.get(place.kind, "")
+            return Line(place.glimpse or place.title, place.title if place.text else "", aside=aside)
 
         self._places = places
         say(self.summary, "")

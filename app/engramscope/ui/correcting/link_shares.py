@@ -20,11 +20,11 @@ from engramscope.ui.widgets.basics import button, column, label, named, row
 from engramscope.ui.widgets.lists import Line, LineList
 
 MOST_NAMES = 9
-"""One for each digit key."""
+"""Each name has a digit key."""
 _MOST_PROPOSED = 6
 _PROPOSED, _BY_SOURCE = "Proposed groups", "By source"
 _TO_ALL = 0
-"""The taker of a link that nobody was given. The names are numbered from 1."""
+"""A link that nobody was given has this taker. The names are numbered from 1."""
 
 
 class NewNames(QWidget):

@@ -65,7 +65,7 @@ class DisputeView(QWidget):
         self._outcomes: dict[str, Outcome] = {}
         self._is_reversed = False
         self._is_outdated = False
-        """Whether something else is on its way to replace the one on screen."""
+        """This is set while another item is on its way to replace the one on screen."""
         self._previews: dict[str, Preview] = {}
         self._verdicts = VerdictQueue(session, self)
         self.given: dict[int, GivenVerdict] = {}

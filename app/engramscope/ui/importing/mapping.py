@@ -114,7 +114,7 @@ class MappingDialog(TaskDialog):
         form.setRowVisible(self.sheet, False)
         form.addRow(section("Columns"))
         for field, box in self.fields.items():
-            form.addRow(caption(field.capitalize()), box)
+            form.addRow(caption("Subjects" if field == "entities" else field.capitalize()), box)
         form.addRow(section("Spelling"))
         form.addRow(caption("Date order"), self.date_order)
         form.addRow(caption("Encoding"), self.encoding)

@@ -20,7 +20,7 @@ from engramscope.ui.widgets.lists import Line, LineList
 MOST_CONCLUSIONS = 3
 FEWEST_SUBJECTS_IN_SIGHT = 4
 _INDENT = 11
-"""That of a list's text."""
+"""A list indents its text by this much, and the labels line up with it."""
 _HOW_TO_GRADE = "Click or press a letter: A for reliable, down to E. F is for those that you cannot judge."
 
 

@@ -21,7 +21,7 @@ from engramscope.workspace.inspection.node import Inspection, Stored, inspect, r
 
 MOST_LISTED, MOST_SIMILAR = 25, 4
 _MOST_IN_HISTORY = 2000
-"""Of a subject's claims, how many have their corrections looked up."""
+"""The corrections are looked up for at most this many of a subject's claims."""
 _FIRST_CHOICES = ("reinstate", "retract", "contest", "rate_source", "merge_entities", "split_entity")
 _SHORT_TITLES = {"rate_source": "Rate…", "merge_entities": "Merge…", "split_entity": "Split…"}
 

@@ -38,7 +38,7 @@ class ModelScanDialog(TaskDialog):
         super().__init__("Scan with a model", session.tasks, parent)
         self._session = session
         self._run: ModelRun | None = None
-        self.model, self.amount = ModelLine(session.tasks, "Claims"), paragraph(role="strong")
+        self.model, self.amount = ModelLine(session.tasks, "Claims"), paragraph()
         self.send_button = default_button("Send", self._send)
         command = named(QLineEdit(_mcp_command(session.workspace.store), readOnly=True), "MCP server")
         command.setCursorPosition(0)

@@ -68,7 +68,7 @@ class SaveDialog(Dialog):
             headline=question,
             advice=detail,
         )
-        self.resize(720, 420)
+        self.resize(720, min(520, 220 + self.diff.blockCount() * self.fontMetrics().height()))
         save.setFocus()
 
 

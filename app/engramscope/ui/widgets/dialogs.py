@@ -142,7 +142,7 @@ class TaskDialog(Dialog):
 
 
 class WritingDialog(TaskDialog):
-    """For a long write: modal in all but that the window behind can be closed, which stops the write.
+    """A dialog for a long write. It is modal, except that closing the window behind it stops the write.
 
     Qt drops a close that is aimed behind a modal dialog, so this one holds back the input itself.
     """

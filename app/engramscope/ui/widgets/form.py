@@ -25,7 +25,7 @@ Values = Mapping[str, Any]
 _ALIKE_HINT = "The most alike come first. Search, or ↑ ↓ to choose"
 _MOST_SUGGESTED = 5
 _AIR = 4
-"""Between the chips of one line and the next."""
+"""This keeps the chips of one line apart from those of the next."""
 
 
 class Form(QWidget):
