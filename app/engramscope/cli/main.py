@@ -3,6 +3,7 @@
 import copy
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -130,6 +131,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # Looking for pydantic's plugins slows each start, and one that logs would be shown the memory's texts.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Large steps make millions of objects and hardly a cycle, so the usual collections only cause pauses.
     gc.set_threshold(100_000, 50, 100)
     try:

@@ -54,8 +54,8 @@ class TermIndex:
         self.weights = dict(zip(numbers, rarity.tolist(), strict=True))
         self._terms, self._worth = Adjacency(len(claims), claim, term), rarity**2
         self._lengths = np.sqrt(np.bincount(claim, self._worth[term], len(claims)))
-        claim, term = _best_of_each(claim, term, rarity.astype(np.float32)[term], _RAREST_TERMS)[:2]
-        self._make_lists(Adjacency(len(claims), claim, term), Subjects(claims))
+        rarest = Adjacency(len(claims), *_best_of_each(claim, term, rarity[term], _RAREST_TERMS)[:2])
+        self._make_lists(rarest, Subjects(claims))
 
     def _make_lists(self, rarest: Adjacency, subjects: Subjects) -> None:
         """A list has the claims that share a group and a term. Each claim looks in some, and is on some."""

@@ -20,9 +20,9 @@ _CHUNK = 1 << 18
 _MARK, _END_OF_FILE = "\ufeff", "\x1a\0"
 FENCE = "```"
 """Markdown's code fence, which surrounds text that was copied from a chat."""
-_WITH_BYTE_ORDER_MARK = ("utf-8-sig", "utf-16", "utf-32")
-_WITHOUT_BYTE_ORDER_MARK = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-_ENCODINGS = (*_WITH_BYTE_ORDER_MARK, *_WITHOUT_BYTE_ORDER_MARK, "cp1252", "cp1251", "cp932", "gb18030")
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "cp932", "gb18030")
 _ODD_WORD = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
 
 
@@ -91,22 +91,24 @@ class TextFile:
 
 def encoding_of(file: IO[bytes], reading: Reading, progress: Progress) -> str:
     """A byte order mark overrules the user's choice, which may be meant for another of several files."""
-    import chardet  # Most launches read no text file.
-
     file.seek(0)
     # Plain ASCII says nothing about the encoding, and a file may be too large to pass whole.
     while (sample := file.read(_CHUNK)) and sample.isascii() and b"\0" not in sample:
         progress(f"Checking {reading.name}", None)
-    found = chardet.detect(
-        sample, max_bytes=_CHUNK, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
-    )
-    encoding = found["encoding"] or "utf-8"  # What is no text gets no name, and fails later with its line.
-    if (chosen := reading.options.encoding) and encoding not in _WITH_BYTE_ORDER_MARK:
+    if (chosen := reading.options.encoding) and not sample.startswith(_BYTE_ORDER_MARKS):
         try:
             "".encode(chosen)
         except (LookupError, ValueError):
             raise UserError(f"There is no encoding {quoted(chosen)}; name one such as cp1251.") from None
         encoding = codecs.lookup(chosen).name
+    else:
+        from chardet import detect  # It takes a tenth of a second to load, and most launches need none.
+
+        found = detect(
+            sample, max_bytes=_CHUNK, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
+        )
+        # What is no text gets no name, and fails later with its line.
+        encoding = found["encoding"] or "utf-8"
     if not encoding.startswith("utf") and (word := _ODD_WORD.search(sample.decode(encoding, "replace"))):
         reading.warnings.append(
             f"{reading.name} is not UTF-8, and was read as {encoding.replace('cp125', 'Windows-125')}; "

@@ -1,12 +1,15 @@
 """Reads the text file of NEO4J_* lines that Aura hands out. No message quotes it: it holds a password."""
 
-import codecs
+import io
 import re
 from pathlib import Path
 
 from pydantic import SecretStr
 
+from engramscope.importers.reading import Reading
+from engramscope.importers.text import encoding_of, open_bytes
 from engramscope.memory.errors import UserError
+from engramscope.memory.progress import silent
 from engramscope.stores.casefile.store import refuse_database
 from engramscope.stores.connection import Connection
 
@@ -38,14 +41,6 @@ def _unquoted(value: str) -> str:
 def _text_of(path: Path) -> str:
     if path.is_file():
         refuse_database(path, "a credentials file")
-    try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES)
-    except OSError as error:
-        raise UserError(f"{path} cannot be read ({error.strerror}); check the path.") from None
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
+    with open_bytes(path, silent) as file:
+        content = file.read(MOST_BYTES)
+    return content.decode(encoding_of(io.BytesIO(content), Reading(path.name), silent), "replace")

@@ -152,5 +152,5 @@ def demo_case_file(*, reset: bool = False) -> Path:
     """The user's own copy of the demo, made on first use."""
     if reset or not demo_path().exists():
         with suppress(NameTaken), new_case_file(demo_path(), replace=reset) as store:
-            add_files(store, [resource("demo.jsonl")])
+            add_files(store, [resource("demo.jsonl")], options=ReadOptions(encoding="utf-8"))
     return demo_path()
