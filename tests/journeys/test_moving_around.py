@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QContextMenuEvent, QImage
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 
 from engramscope.ui.canvas.commands import save_picture
 
@@ -132,3 +132,23 @@ def test_back_returns_to_the_view_that_the_analyst_came_from(in_demo):
     analyst.press("Backspace", "Backspace", "Backspace")
     assert bench.canvas.hasFocus()
     assert not bench.commands["back"].isEnabled()
+
+
+def test_the_menus_list_saved_views_and_recent_memories_as_they_are_now(in_demo):
+    def opened(title):
+        (menu,) = [each for each in in_demo.window.menuBar().findChildren(QMenu) if each.title() == title]
+        menu.aboutToShow.emit()
+        return menu.actions()
+
+    assert [each.text() for each in opened("Saved views")] == ["None yet"]
+    in_demo.state.select(["claim-echoed"])
+    in_demo.bench.navigator.save_view("R&D")
+    in_demo.state.select(())
+    go, forget = opened("Saved views")
+    assert forget.text() == "Forget the view “R&&D”"
+    go.trigger()
+    assert in_demo.state.selection == ("claim-echoed",)
+    in_demo.press("Ctrl+W")
+    opened("Open recent")[0].trigger()
+    in_demo.settle()
+    assert len(in_demo.shown()) == 161
