@@ -189,7 +189,7 @@ def test_no_model_is_touched_until_the_download_is_agreed_to(in_village, monkeyp
 
     monkeypatch.setattr("engramscope.ui.llm.commands.is_installed", lambda: True)
     monkeypatch.setattr("engramscope.ui.llm.commands.needs_download", lambda: True)
-    monkeypatch.setattr("engramscope.ui.session.meaning.Meaning", offline)
+    monkeypatch.setattr("engramscope.ui.session.scanning.Meaning", offline)
     analyst, bench = in_village, in_village.bench
     analyst.command("compare by meaning")
     assert "huggingface.co" in analyst.read(analyst.dialog)
