@@ -109,7 +109,7 @@ def test_withheld_text_stays_withheld(case_file):
     then = as_of(workspace.rated, epoch(MAY))
     table = claims_table(workspace, then, then.graph.rows_of(["plain", "early"]))
     assert (table.claims, "4711" in table.text) == (1, False)
-    assert "Quay" not in Redaction(then).remark(f"Unlike “{late}”")
+    assert "Quay" not in Redaction(then, {}).remark(f"Unlike “{late}”")
 
 
 def test_the_other_filters_judge_the_day():

@@ -12,7 +12,7 @@ def redaction(withheld, *others):
     sketch = Sketch().claim("secret", content="", withheld_content=withheld, status="retracted")
     for number, text in enumerate(others):
         sketch.claim(str(number), content=text)
-    return Redaction(sketch.rated())
+    return Redaction(sketch.rated(), {})
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_of_two_histories_with_the_same_words_only_the_withheld_claims_loses_the
     sketch = Sketch().entity("alice").entity("bob").claim("other", content=text)
     sketch.claim("secret", content="", withheld_content=text, status="retracted")
     rated = sketch.link("secret", "CONCERNS", "alice").link("other", "CONCERNS", "bob").rated()
-    found, rows, summary = Redaction(rated), rated.graph.rows, f"Contest {quoted(text)}"
+    found, rows, summary = Redaction(rated, {}), rated.graph.rows, f"Contest {quoted(text)}"
     assert found.remark(summary, [rows["other"]]) == summary
     assert found.remark(summary, [rows["secret"]]) == found.remark(summary) == "Contest “(withheld)”"
 

@@ -52,6 +52,9 @@ class Memory:
     def history(self, keys):
         return {key: self.journal[key] for key in keys if key in self.journal}
 
+    def merged_texts(self):
+        return {}
+
     def findings(self, by_rules):
         return by_rules
 

@@ -29,12 +29,12 @@ class Redaction:
     def __init__(
         self,
         rated: RatedGraph,
+        copies: Mapping[str, Iterable[str]],
         *,
         include_withheld: bool = False,
-        copies: Mapping[str, Iterable[str]] | None = None,
         is_read_back: bool = False,
     ) -> None:
-        """`copies` has, by a withheld claim's key, the texts of the claims that were merged into it.
+        """`copies` has, by a claim's key, the texts of the claims that were merged into it.
 
         What `is_read_back` keeps its credentials, or an import would put the mask into a memory.
         """
@@ -47,7 +47,7 @@ class Redaction:
         # The graph of an earlier time lacks some withheld claims, but its notes may quote them.
         today = self._today = (rated.today or rated).graph
         for row in () if include_withheld else np.flatnonzero(today.nodes.withheld).tolist():
-            for text in (today.text(row), *(copies or {}).get(today.key(row), ())):
+            for text in (today.text(row), *copies.get(today.key(row), ())):
                 # The history quotes it with its credentials masked.
                 for form in dict.fromkeys([text, masked(text)]):
                     self._texts.append(form)

@@ -11,6 +11,7 @@ import yaml
 from numpy.typing import NDArray
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.redaction import Redaction
 from engramscope.memory.columns import Rows
 from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
@@ -39,7 +40,7 @@ from engramscope.wiki.pages.write_up import (
     write_ups_in,
 )
 from engramscope.wiki.plan import ExportPlan, PlannedFile, PlannedPage
-from engramscope.wiki.request import Archive, ExportOptions, redaction_of
+from engramscope.wiki.request import Archive, ExportOptions
 from engramscope.wiki.scope import DISPUTE_PREFIX, WRITE_UP_PREFIX, find_scope
 from engramscope.wiki.scrubbing import Scrubber, without_erased
 from engramscope.wiki.vault import GRAPH_SETTINGS, SETTINGS_FOLDER, Vault, read_vault
@@ -78,7 +79,7 @@ def plan_export(
     erased = Digests(rated.graph.records.values())
     found, memory = own_part(whole, rated.graph, archive, address, erased)
     found, gone = without_erased(found, rated.graph, erased)
-    redaction = redaction_of(rated, archive, include_withheld=options.retracted)
+    redaction = Redaction(rated, archive.merged_texts(), include_withheld=options.retracted)
     rated = redaction.rated
     scope = find_scope(rated.graph, chosen, found.pages_by_id(), _holders(found), archive, options)
     page_paths = PagePaths(found, redaction, scope, options.name, erased, has_write_up=write_up is not None)

@@ -8,12 +8,9 @@ from unicodedata import normalize
 
 from pydantic import BaseModel, field_validator
 
-from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.redaction import Redaction
 from engramscope.findings.finding import Finding
 from engramscope.memory.errors import UserError
 from engramscope.memory.records import Link, Node
-from engramscope.memory.values import as_list
 from engramscope.memory.wording import quoted
 from engramscope.wiki.markdown import flat
 
@@ -82,18 +79,5 @@ class Archive(Protocol):
     def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
         """What replaced those of these keys that a merge or split took out of the graph."""
 
-
-def redaction_of(
-    rated: RatedGraph, archive: Archive, *, include_withheld: bool, is_read_back: bool = False
-) -> Redaction:
-    """It also knows the words of copies that were merged into a withheld claim, which other texts quote."""
-    today = (rated.today or rated).graph
-    nodes = {} if include_withheld else archive.nodes(today.keys(today.nodes.withheld))
-    merged = {key: as_list(node.properties.get("merged_from_ids")) for key, node in nodes.items()}
-    gone = [copy for copies in merged.values() for copy in copies]
-    history = archive.history(gone) if gone else {}
-    copies = {
-        key: {line.former_text for copy in ids for line in history.get(copy, ()) if line.former_text}
-        for key, ids in merged.items()
-    }
-    return Redaction(rated, include_withheld=include_withheld, copies=copies, is_read_back=is_read_back)
+    def merged_texts(self) -> Mapping[str, Sequence[str]]:
+        """What the copies said that were merged into each claim."""

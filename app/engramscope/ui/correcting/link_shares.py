@@ -16,7 +16,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
 from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import counted, one_line, quoted
-from engramscope.ui.widgets.basics import button, column, label, named, row
+from engramscope.ui.widgets.basics import button, column, label, named, row, set_role
 from engramscope.ui.widgets.lists import Line, LineList
 
 MOST_NAMES = 9
@@ -137,7 +137,8 @@ class LinkShares(QWidget):
         )
         for title in self._ways:
             self.ways.addTab(title)
-        self.search = named(QLineEdit(clearButtonEnabled=True), "Search")
+        self.search = named(QLineEdit(), "Search")
+        set_role(self.search, "search")
         self.list = _BatchList("Links", lines=1, role="boxed")
         self.list.setMinimumHeight(self.list.row_height * 3 + 4)
         self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)

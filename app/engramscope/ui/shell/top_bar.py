@@ -21,7 +21,8 @@ class SearchBox(QLineEdit):
     left_for_results = Signal()
 
     def __init__(self, state: ViewState) -> None:
-        super().__init__(placeholderText=_HINT, clearButtonEnabled=True)
+        super().__init__(placeholderText=_HINT)
+        set_role(self, "search")
         self._state = state
         self.setAccessibleName("Search")
         fields = (f"{name}: {field.takes}" for name, field in FIELDS.items())

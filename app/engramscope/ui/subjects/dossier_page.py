@@ -28,7 +28,7 @@ from engramscope.review.check import UnderReview
 from engramscope.review.registry import findings_involving
 from engramscope.ui.session.session import Session
 from engramscope.ui.theme import theme
-from engramscope.ui.widgets.basics import ElidedLabel, button, column, named, paragraph, row, say
+from engramscope.ui.widgets.basics import ElidedLabel, button, column, named, paragraph, row, say, set_role
 from engramscope.ui.widgets.lists import FittedList, Index, Line, ListSearch
 from engramscope.ui.widgets.nodes import CHIP_HEIGHT, CHIP_WIDTH, paint_chip
 from engramscope.ui.widgets.wrapped_text import WrappedText
@@ -85,7 +85,7 @@ class DossierPage(QWidget):
         self.forgotten.setContentsMargins(_MARGIN, 2, _MARGIN, 0)
         self.claims = ClaimList("Claims")
         self.search = _DossierSearch(self.claims, "Search its claims: words, this OR that, after:2025")
-        self.search.setClearButtonEnabled(True)
+        set_role(self.search, "search")
         self.claims.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.sections = named(QTabBar(drawBase=False, expanding=False), "Its claims by standing")
         self.sections.setUsesScrollButtons(False)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.redaction import Redaction
 from engramscope.importers.table.columns import match_columns
 from engramscope.memory.cells import guarded
 from engramscope.memory.columns import Mask, Rows
@@ -18,8 +19,6 @@ from engramscope.memory.times import datetime_of
 from engramscope.memory.values import Properties
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
 from engramscope.memory.wording import counted, encodable, listed
-from engramscope.wiki.request import redaction_of
-from engramscope.workspace.exports.vault import StoreArchive
 from engramscope.workspace.workspace import Workspace
 
 HEADINGS = (
@@ -47,8 +46,9 @@ def claims_table(
     progress: Progress = silent,
 ) -> ClaimsTable:
     """One line for each claim among the rows, in their order."""
-    archive = StoreArchive(workspace, rated)
-    redaction = redaction_of(rated, archive, include_withheld=include_withheld, is_read_back=True)
+    redaction = Redaction(
+        rated, workspace.merged_texts(), include_withheld=include_withheld, is_read_back=True
+    )
     rated, graph = redaction.rated, redaction.rated.graph
     is_claim, is_hidden = graph.is_a(Family.CLAIM)[rows], redaction.altered[rows]
     claims = rows[is_claim & ~is_hidden].tolist()

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
 from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.redaction import Redaction
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.engines.protocol import FIXED_PROPERTIES
 from engramscope.memory.cells import guarded
@@ -83,16 +84,11 @@ class _Redactor:
     """Passes every text of a step through the memory's `Redaction`."""
 
     def __init__(self, workspace: Workspace, progress: Progress, *, include_withheld: bool) -> None:
-        # These load all of `wiki`, which the window starts without.
-        from engramscope.wiki.request import redaction_of
-        from engramscope.workspace.exports.vault import StoreArchive
-
         with workspace.store.reading() as reader:
             forgotten = () if include_withheld else reader.nodes(reader.having("withheld_content"))
             withheld = [each.properties for each in forgotten if Node(*each).is_withheld]
             self._graph = load_graph(reader, progress) if withheld else Graph.build([], [])
-        rated = RatedGraph.of(self._graph)
-        self._redaction = redaction_of(rated, StoreArchive(workspace, rated), include_withheld=False)
+        self._redaction = Redaction(RatedGraph.of(self._graph), workspace.merged_texts())
         copies = (key for properties in withheld for key in as_list(properties.get("merged_from_ids")))
         self._hidden = {*self._graph.keys(self._graph.nodes.withheld), *copies}
 

@@ -37,9 +37,7 @@ from engramscope.memory.vocabulary import Family, Kind, Status
 from engramscope.memory.wording import counted
 from engramscope.review.check import ReviewList
 from engramscope.review.checks.disputes import SettledDisputes
-from engramscope.wiki.request import redaction_of
 from engramscope.workspace.contents import file_sources, kind_of_memory
-from engramscope.workspace.exports.vault import StoreArchive
 from engramscope.workspace.files.working_copies import options_for, original_of
 from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.opening import memory_title
@@ -127,7 +125,7 @@ def write_report(
     lists = run_checks(
         workspace, rated, checks, lambda: scanner.scan(rated, progress, meaning=meaning), progress
     )
-    redaction = redaction_of(rated, StoreArchive(workspace, rated), include_withheld=include_withheld)
+    redaction = Redaction(rated, workspace.merged_texts(), include_withheld=include_withheld)
     journal = workspace.journal()
     entries = [entry for entry in journal.entries if since is None or epoch(entry.at) >= since]
     corrections = [

@@ -54,7 +54,7 @@ def lines_by_tenant(store: MemoryStore, rated: RatedGraph, progress: Progress) -
         copies, missing = merged_texts(reader), forgotten_texts(reader, besides=graph.rows)
     # A part of a large database may quote a forgotten claim that it lacks, with the credentials masked.
     not_loaded = Phrases([*missing, *map(masked, missing)])
-    told = Redaction(RatedGraph(graph, rated.ratings), copies=copies).rated.graph
+    told = Redaction(RatedGraph(graph, rated.ratings), copies).rated.graph
     claims = claim_texts(told, scannable(graph) & ~graph.nodes.withheld)
     found: defaultdict[str, list[tuple[tuple[float, ...], Line]]] = defaultdict(list)
     for claim in (each for batch in in_batches(claims, "Reading claims", progress) for each in batch):
