@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from engramscope.memory.errors import UserError
-from engramscope.memory.permissions import PRIVATE_FILE
 
 T = TypeVar("T")
+PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
+"""Whatever holds a memory's text is made for its user alone, who can share it afterwards."""
 _PREFIX, _SUFFIX = ".engramscope-", ".tmp"
 _PAUSES_SECONDS = (0.01, 0.04, 0.15, 0.3)
 

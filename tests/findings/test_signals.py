@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engramscope.findings.finding import ClaimText
-from engramscope.findings.moments import DAY
 from engramscope.findings.scan import Scan
+from engramscope.memory.times import DAY_SECONDS as DAY
 
 NOW = 1000 * DAY
 

@@ -15,6 +15,7 @@ from engramscope.findings.tokens import spelled_out, tokens_of
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.text import fold
+from engramscope.memory.times import DAY_SECONDS
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family
 from engramscope.memory.words import LETTER, SIGNED_WORD, UNSPACED, character_pairs, stem
 
@@ -144,7 +145,7 @@ def _periods(question: str, graph: Graph) -> Iterator[Mask]:
     for amount in amounts_in(tokens_of(spelled_out(question)))[:_MOST_PERIODS]:
         if amount.measure is Measure.DATE:
             seconds = moments(graph, np.arange(len(graph)))
-            days = (np.nan_to_num(seconds) // 86_400).astype("M8[D]")
+            days = (np.nan_to_num(seconds) // DAY_SECONDS).astype("M8[D]")
             months, (year, month, day) = days.astype("M8[M]"), amount.parts
             is_then = ~np.isnan(seconds)
             if year:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from engramscope.memory.rating import Rating
+from engramscope.memory.times import DAY_SECONDS
 from engramscope.memory.vocabulary import Family, Kind, Status
 from engramscope.memory.wording import listed
 
@@ -44,7 +45,6 @@ MaxContext = Annotated[int | None, typer.Option(metavar="TOKENS", help="The mode
 
 Command = Callable[..., None]
 chosen_tenant: ContextVar[str | None] = ContextVar("chosen_tenant", default=None)
-_DAY_SECONDS = 86_400
 
 
 def with_tenant(command: Command) -> Command:
@@ -167,7 +167,7 @@ def time_from(text: str | None, option: str, *, end_of_day: bool) -> float | Non
         raise typer.BadParameter(
             "give an ISO date or time, such as 2026-04-13 or 2026-04-13T09:00Z.", param_hint=option
         )
-    return epoch(time) + (_DAY_SECONDS - 1e-6 if end_of_day and time.type == "Date" else 0)
+    return epoch(time) + (DAY_SECONDS - 1e-6 if end_of_day and time.type == "Date" else 0)
 
 
 def asker_from(provider: str | None, model: str | None, max_context: int | None) -> "Asker":

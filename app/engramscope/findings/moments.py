@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-DAY = 86_400
+from engramscope.memory.times import DAY_SECONDS
+
 _SEASON = "spring|summer|autumn|fall|winter"
 _WEEKDAY = "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
 _OPEN_ENDED = (
@@ -61,5 +62,5 @@ def moment_in(text: str) -> Moment | None:
         is_title = found.start() > 0 and text[found.start() : found.end()].istitle()
         # "The next week" counts from another day than that of the writing.
         if not is_title and not (found[0].startswith("next") and lower.endswith("the ", 0, found.start())):
-            moments.append(Moment(harm, days * DAY, found[0]))
+            moments.append(Moment(harm, days * DAY_SECONDS, found[0]))
     return max(moments, default=None)

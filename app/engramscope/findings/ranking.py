@@ -18,9 +18,10 @@ from engramscope.findings.finding import (
     Finding,
     FindingKind,
 )
-from engramscope.findings.moments import DAY, Moment
+from engramscope.findings.moments import Moment
 from engramscope.findings.wordings import SAME_SITTING, Wording, are_side_by_side, by_age, comes_after
 from engramscope.memory.secrets import find_credentials
+from engramscope.memory.times import DAY_SECONDS
 from engramscope.memory.wording import counted, quoted
 
 Settled = Callable[[FindingKind, tuple[str, ...]], bool]
@@ -28,7 +29,7 @@ Settled = Callable[[FindingKind, tuple[str, ...]], bool]
 Pairs = Mapping[tuple[str, str], Comparison]
 Scores = Mapping[tuple[str, str], float]
 
-_MONTH = 30 * DAY
+_MONTH = 30 * DAY_SECONDS
 _SAME_TERMS, _SAME_LOG, _NOT_EXACT = 0.96, 0.98, 0.99
 _FURTHER_PARTNER = 0.72
 _COPIES_CHECKED = 10
@@ -182,5 +183,5 @@ def dated(claim: ClaimText, moment: Moment, now: float) -> Iterator[Finding]:
 
 
 def _span(seconds: float) -> str:
-    days = int(seconds / DAY)
+    days = int(seconds / DAY_SECONDS)
     return counted(days // 30, "month") if days >= 60 else counted(days, "day")

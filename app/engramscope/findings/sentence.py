@@ -4,11 +4,13 @@ There is no parser behind this, only word lists and word order. Where no English
 is taken for the subject, and little more than the terms and numbers is known.
 """
 
+import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
+from typing import NamedTuple
 
-from engramscope.findings import lexicon, stances
+from engramscope.findings import lexicon
 from engramscope.findings.amounts import Amount, amounts_in
 from engramscope.findings.finding import UNSURE
 from engramscope.findings.tokens import Token, spelled_out, tokens_of
@@ -19,13 +21,53 @@ _COUNTERS = tuple("个個台人只件次名位张張条條元円岁歲歳天本�
 _NOT_BEFORE_VERBS = lexicon.DETERMINERS | {"which", "who"}
 _BEFORE_NOUNS = lexicon.DETERMINERS | lexicon.PREPOSITIONS | {"no"}
 _NOT_DENIALS = ("only", "just", "matter", "doubt")
+_LONGEST_READ = 400
+_TO_DO = re.compile(
+    rf"^\W*(?:\d+[.)] )?(?:{lexicon.PLAN_HEADING.pattern}:|"
+    rf"(?:(?:phase|task) \d+: )?(?:[\w &]{{1,30}} - )?(?={lexicon.TASK_VERB.pattern} ))"
+)
+_CORRECTION = re.compile(rf"^\W*(?:\w+ )?{lexicon.CORRECTION.pattern}[\W\d]{{0,15}}[:：]")
+_DONE = re.compile(f"{lexicon.FINISHED.pattern}|{lexicon.MADE.pattern}")
+_CLAUSE_END = re.compile(r"[.;!?] |, (?:but|so|which|and it)\b")
+
+
+class Stance(NamedTuple):
+    """What a claim says is still to do, is done, or was wrong."""
+
+    wanted: str = ""
+    """The words for what is still to do, or still wrong."""
+    is_fault: bool = False
+    done: str = ""
+    """The words for what it reports as done."""
+    is_correction: bool = False
+
+
+@lru_cache(maxsize=20_000)
+def stance_of(text: str) -> Stance:
+    text = text[:_LONGEST_READ].lower()
+    if _CORRECTION.match(text):
+        return Stance(is_correction=True)
+    if lexicon.DROPPED.search(text):
+        return Stance(done=lexicon.DROPPED.sub(" ", text))
+    to_do, done = _TO_DO.match(text), _DONE.search(text)
+    need, is_unfinished = to_do or lexicon.NEED.search(text), lexicon.UNFINISHED.search(text)
+    is_said_first = done and not (need and need.start() <= done.start())
+    if done and is_said_first and not is_unfinished and not lexicon.HEDGE.search(text, 0, done.start()):
+        return Stance(done=_DONE.sub(" ", _CLAUSE_END.split(text)[0]))
+    if need:
+        return Stance(_CLAUSE_END.split(text[need.end() :])[0])
+    if is_unfinished:
+        return Stance(lexicon.UNFINISHED.sub(" ", text))
+    if lexicon.FAULT.search(text):
+        return Stance(lexicon.FAULT.sub(" ", text), is_fault=True)
+    return Stance()
 
 
 class Sentence:
     def __init__(self, text: str, *, is_observation: bool = False) -> None:
         self.is_observation = is_observation
         """It is one of an entity's many short lines, and may leave its subject unsaid: "Lives in Lyon"."""
-        self.text, self.stance = spelled_out(text), stances.stance_of(text)
+        self.text, self.stance = spelled_out(text), stance_of(text)
         self.tokens = tokens = tokens_of(self.text)
         self.words = words = [token.word for token in tokens]
         self.amounts = amounts_in(tokens)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from engramscope.memory.own_cells import OTHER_COLUMN
+from engramscope.memory.cells import OTHER_COLUMN
 from engramscope.memory.values import Properties, as_list
 
 _ID_OR_TIME = re.compile(r"(?:^|_)(?:id|uuid)s?$|_at$")

@@ -9,14 +9,13 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.origin_keys import origin_keys
 from engramscope.memory.records import Node
 from engramscope.memory.text import same_text_key
-from engramscope.memory.times import epoch
+from engramscope.memory.times import DAY_SECONDS, epoch
 from engramscope.memory.vocabulary import ENTITY_LINKS, Kind, LinkType
 
 SUBJECT_LINKS = tuple(type_ for type_ in ENTITY_LINKS if type_ is not LinkType.OBSERVED_BY)
 """The links between a claim and what it is about. Who observed it is not part of what it says."""
 
-_DAY = 86_400
-_LONGEST_RETELLING = 30 * _DAY
+_LONGEST_RETELLING = 30 * DAY_SECONDS
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _IS_SO = re.compile(r"\b(?:is|are|am|does|can|will|must|should)(?:n['’]t)?\b", re.IGNORECASE)
 _PAST_TENSE = re.compile(
@@ -69,7 +68,7 @@ def event_day(text: str, kind: Kind, occurred: float) -> int | None:
     """Engines also date "Ann works at Acme", by when they heard it, so a fact's words have to tell."""
     if math.isnan(occurred) or not (kind.is_temporal or _reads_as_event(text)):
         return None
-    return int(occurred // _DAY)
+    return int(occurred // DAY_SECONDS)
 
 
 def _reads_as_event(text: str) -> bool:

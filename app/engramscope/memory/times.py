@@ -21,6 +21,7 @@ ISO_TIME = re.compile(
     r"(?P<offset>Z|[+-]\d\d(?::?\d\d)?)?(?:\[(?P<region>[^\]]+)\])?)?",
     re.ASCII,
 )
+DAY_SECONDS = 86_400
 _LATEST_EPOCH = 253_402_214_400  # The last day of the year 9999, beyond which datetime fails.
 _EARLIEST_EPOCH = -62_135_510_400
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import platformdirs
 
-from engramscope.atomic_files import patiently
+from engramscope.atomic_files import PRIVATE_FOLDER, patiently
 from engramscope.memory.errors import UserError
-from engramscope.memory.permissions import PRIVATE_FOLDER
 
 _FOLDERS = platformdirs.PlatformDirs("engramscope", appauthor=False)
 

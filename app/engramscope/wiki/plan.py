@@ -11,9 +11,15 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from engramscope.atomic_files import FileRefused, holds, move_unless_taken, patiently, write_if_unchanged
+from engramscope.atomic_files import (
+    PRIVATE_FOLDER,
+    FileRefused,
+    holds,
+    move_unless_taken,
+    patiently,
+    write_if_unchanged,
+)
 from engramscope.memory.errors import Cancelled, UserError
-from engramscope.memory.permissions import PRIVATE_FOLDER
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.wording import counted, listed
 from engramscope.wiki.contract import Analysis, WikiPage

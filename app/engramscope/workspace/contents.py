@@ -8,10 +8,10 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.engines.recognition import no_memory, survey
 from engramscope.importers.markdown import MarkdownFile
 from engramscope.importers.memory_server import ORIGIN
+from engramscope.memory.cells import OTHER_COLUMN, own_cells
 from engramscope.memory.columns import Rows
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
-from engramscope.memory.own_cells import OTHER_COLUMN, own_cells
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.memory.wording import listed, quoted

@@ -19,7 +19,7 @@ from engramscope.corrections.requests import (
     Rejected,
 )
 from engramscope.corrections.step import Step
-from engramscope.memory.own_cells import OTHER_COLUMN
+from engramscope.memory.cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.records import UNDATED, Node
 from engramscope.memory.text import same_text_key

@@ -20,12 +20,10 @@ from engramscope.memory.records import (
     Link,
     Node,
 )
-from engramscope.memory.times import TIME_PROPERTIES, datetime_of, epoch, given_time, time_value
+from engramscope.memory.times import DAY_SECONDS, TIME_PROPERTIES, datetime_of, epoch, given_time, time_value
 from engramscope.memory.values import Typed, as_list, as_text, encode
 from engramscope.memory.vocabulary import Family, LinkType, Status
 from engramscope.memory.wording import counted, quoted
-
-_DAY_SECONDS = 86_400
 
 
 class Supersession(Retraction):
@@ -90,9 +88,9 @@ def _is_unmarked(claim: Node) -> bool:
 def _stated_end(step: Step, claim: Node, until: str) -> Typed | None:
     end, _ = given_time(until)
     # A day is taken as its start in UTC, so the analyst's own day may lie a little to either side.
-    if epoch(end) > epoch(step.at) + _DAY_SECONDS:
+    if epoch(end) > epoch(step.at) + DAY_SECONDS:
         raise Rejected("validation_error", f"{until} is still to come; give a day that is past as `until`.")
-    if epoch(end) < epoch(claim.occurred) - _DAY_SECONDS:
+    if epoch(end) < epoch(claim.occurred) - DAY_SECONDS:
         raise Rejected("validation_error", f"{quoted(claim.text)} began after {until}; give a later `until`.")
     return end
 

@@ -9,8 +9,8 @@ import hashlib
 from collections.abc import Iterable
 
 from engramscope.engines.protocol import FIXED_PROPERTIES
+from engramscope.memory.cells import OTHER_COLUMN
 from engramscope.memory.errors import UserError
-from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.own_records import RECORD_LABEL, WORDS, record_key
 from engramscope.memory.quotations import words_of
 from engramscope.memory.records import MARKED_PAST, WITHHELD_FROM, Node, past_wording, updated

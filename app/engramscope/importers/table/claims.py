@@ -21,9 +21,9 @@ from engramscope.importers.table.joining import (
 from engramscope.importers.table.name_lists import spelled_list
 from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.table.statements import ID_ORIGIN, STATUSES, Attribution, Statement
+from engramscope.memory.cells import OTHER_COLUMN
 from engramscope.memory.errors import UserError
 from engramscope.memory.mint import Mint
-from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.rating import UNJUDGED, Rating, letter_of
 from engramscope.memory.records import AGENT_ONLY, EVERYONE, MARKED_PAST, UNDATED, WITHHELD_FROM, Link, Node
 from engramscope.memory.times import epoch

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from engramscope.importers.reading import DateOrder, NeedsChoice, Reading
 from engramscope.memory.errors import UserError
-from engramscope.memory.times import given_time, time_value
+from engramscope.memory.times import DAY_SECONDS, given_time, time_value
 from engramscope.memory.values import Typed
 from engramscope.memory.wording import listed, quoted
 
@@ -90,7 +90,7 @@ def _counted(text: str) -> Readings | None:
     """Reads the bare number that is left of a date when a cell loses its format."""
     if re.fullmatch(r"[1-6][0-9]{4}([.,][0-9]+)?", text):
         days = float(text.replace(",", "."))
-        moment = _SPREADSHEET_DAY_ZERO + timedelta(seconds=round(days * 86400))
+        moment = _SPREADSHEET_DAY_ZERO + timedelta(seconds=round(days * DAY_SECONDS))
         when = When(time_value(moment), "day" if days.is_integer() else "exact")
         return Readings(dict.fromkeys(ORDERS, when), "as a spreadsheet's count of days from 1900")
     if re.fullmatch(r"1[0-9]{9}([0-9]{3}){0,3}(\.[0-9]+)?", text):

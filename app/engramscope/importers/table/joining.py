@@ -9,7 +9,7 @@ from engramscope.importers.ids import comparable, id_of_entity, minted_id
 from engramscope.importers.reading import EarlierClaim, Reading
 from engramscope.importers.table.columns import folded
 from engramscope.importers.table.statements import ID_ORIGIN, Statement
-from engramscope.memory.own_cells import OTHER_COLUMN
+from engramscope.memory.cells import OTHER_COLUMN
 from engramscope.memory.records import Node
 from engramscope.memory.sameness import Identity, event_day, identity_of_node, may_have_happened_again
 from engramscope.memory.text import same_text_key

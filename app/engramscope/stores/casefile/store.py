@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
+from engramscope.atomic_files import PRIVATE_FILE
 from engramscope.memory.errors import UserError
-from engramscope.memory.permissions import PRIVATE_FILE
 from engramscope.memory.progress import Progress, silent
 from engramscope.stores.casefile.transaction import CASE_FORMAT, SCHEMA, CaseTransaction
 from engramscope.stores.protocol import WAITING, WAITING_REPORT_SECONDS, NotText, Reader, Store, Writer

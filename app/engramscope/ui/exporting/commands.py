@@ -10,6 +10,7 @@ from shiboken6 import isValid
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.progress import Progress
+from engramscope.memory.times import DAY_SECONDS
 from engramscope.memory.wording import one_line
 from engramscope.operations.load import load_graph
 from engramscope.ui.commands import Command
@@ -23,7 +24,6 @@ from engramscope.workspace.connecting.saved import save_connection
 from engramscope.workspace.files.snapshots import describe_copy, snapshot
 
 _PERIODS = {"All": 0, "The last 24 hours": 1, "The last 7 days": 7, "The last 30 days": 30}
-_DAY_SECONDS = 86_400
 
 
 def install_exports(bench: Workbench) -> None:
@@ -105,7 +105,7 @@ class AuditReportDialog(Dialog):
 
     def _ask_where(self) -> None:
         bench, days, include_withheld = self._bench, self.period.currentData(), self.withheld.isChecked()
-        since = time.time() - days * _DAY_SECONDS if days else None
+        since = time.time() - days * DAY_SECONDS if days else None
         self.accept()
         choose_file_to_save(
             bench,

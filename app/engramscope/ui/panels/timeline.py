@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDateTimeEdit, QFrame
 
 from engramscope.analysis.dossiers import moments
 from engramscope.analysis.filters import times
+from engramscope.memory.times import DAY_SECONDS
 from engramscope.memory.wording import counted
 from engramscope.ui.commands import Command
 from engramscope.ui.session.state import ViewState
@@ -20,7 +21,6 @@ from engramscope.ui.widgets.basics import button, column, label, named, paragrap
 from engramscope.ui.widgets.dropdown import Dropdown
 
 BARS = 90
-_DAY_SECONDS = 86_400
 _EARLIEST, _LATEST = -2_000_000_000, 7_000_000_000
 """The axis cannot label times far beyond these, so stray values are gathered at the ends."""
 
@@ -91,7 +91,7 @@ class Timeline(QFrame):
         # The axis spans today's graph, so that the handle can be dragged forwards again.
         span = times(state.today.graph, filters.time)[state.today.graph.statements].clip(_EARLIEST, _LATEST)
         span, now = span[~np.isnan(span)], time.time()
-        first, last = (span.min() - 30, span.max() + 30) if len(span) else (now - 30 * _DAY_SECONDS, now)
+        first, last = (span.min() - 30, span.max() + 30) if len(span) else (now - 30 * DAY_SECONDS, now)
         statements = state.graph.statements
         when = times(state.graph, filters.time).clip(_EARLIEST, _LATEST)
         dated = statements & ~np.isnan(when)
@@ -168,7 +168,7 @@ def install_timeline(bench: Workbench) -> None:
 
     def go_back() -> None:
         if state.filters.as_of is None:
-            state.change_filters(as_of=time.time() // _DAY_SECONDS * _DAY_SECONDS - 1)
+            state.change_filters(as_of=time.time() // DAY_SECONDS * DAY_SECONDS - 1)
         banner.day.setFocus()
 
     def return_to_today() -> None:

@@ -11,11 +11,10 @@ from engramscope.analysis.dossiers import kind_word, show_moment, subject_links
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.columns import Rows
 from engramscope.memory.secrets import masked_value
-from engramscope.memory.times import show_day
+from engramscope.memory.times import DAY_SECONDS, show_day
 from engramscope.memory.vocabulary import Family, LinkType
 
 _MOST_NAMED = 20
-_DAY_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class TableColumn:
             rows = np.arange(len(graph))
         if self.values:
             values = self.values(rated, rows)
-            return len(np.unique(np.floor(values / _DAY_SECONDS) if self.is_a_time else values)) > 1
+            return len(np.unique(np.floor(values / DAY_SECONDS) if self.is_a_time else values)) > 1
         texts = (self.text(rated, node) for node in rows.tolist())
         first = next(texts, "")
         return any(text != first for text in texts)

@@ -3,7 +3,7 @@
 import re
 
 from engramscope.analysis.reasons import rating_reasons
-from engramscope.memory.own_cells import own_cells
+from engramscope.memory.cells import own_cells
 from engramscope.memory.secrets import masked_value
 from engramscope.memory.times import day_of, epoch, show_day
 from engramscope.memory.vocabulary import Family, Kind, LinkType

@@ -10,10 +10,9 @@ from typing import NamedTuple
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.redaction import Redaction
 from engramscope.importers.table.columns import match_columns
-from engramscope.memory.cells import guarded
+from engramscope.memory.cells import guarded, own_cells
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
-from engramscope.memory.own_cells import own_cells
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.times import datetime_of
 from engramscope.memory.values import Properties

@@ -13,10 +13,9 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.redaction import Redaction
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.engines.protocol import FIXED_PROPERTIES
-from engramscope.memory.cells import guarded
+from engramscope.memory.cells import OTHER_COLUMN, guarded
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import Entry, Journal
-from engramscope.memory.own_cells import OTHER_COLUMN
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.quotations import PLACEHOLDER
 from engramscope.memory.records import Node

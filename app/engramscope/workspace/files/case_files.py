@@ -5,9 +5,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 from uuid import uuid4
 
-from engramscope.atomic_files import move_unless_taken, patiently
+from engramscope.atomic_files import PRIVATE_FILE, move_unless_taken, patiently
 from engramscope.memory.errors import UserError
-from engramscope.memory.permissions import PRIVATE_FILE
 from engramscope.stores.casefile.store import CaseFile
 
 _PARTIALS = f".{'[0-9a-f]' * 32}.partial"

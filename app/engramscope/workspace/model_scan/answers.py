@@ -9,12 +9,11 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from engramscope.analysis.scanned import latest, still_open
-from engramscope.atomic_files import write_whole
+from engramscope.atomic_files import PRIVATE_FOLDER, write_whole
 from engramscope.findings.finding import Finding, FindingKind
 from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
-from engramscope.memory.permissions import PRIVATE_FOLDER
 from engramscope.profile.folders import data_folder
 from engramscope.profile.scans import text_mark
 

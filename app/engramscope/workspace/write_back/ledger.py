@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from engramscope.atomic_files import write_whole
+from engramscope.atomic_files import PRIVATE_FOLDER, write_whole
 from engramscope.importers.editable import Word
 from engramscope.importers.files import document_of, writable_format
 from engramscope.importers.markdown import markdown_files
@@ -16,7 +16,6 @@ from engramscope.importers.reading import Reading, ReadOptions
 from engramscope.importers.text import read_bytes
 from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
-from engramscope.memory.permissions import PRIVATE_FOLDER
 from engramscope.profile.folders import data_folder, delete
 from engramscope.workspace.write_back.edits import Edits, erase_from, take_back
 
