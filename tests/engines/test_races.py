@@ -143,6 +143,38 @@ def test_an_end_that_the_engine_wrote_back_does_not_outlast_a_reinstating(worksp
     assert native_state(workspace) == before
 
 
+@pytest.mark.parametrize("is_enforced", [True, False], ids=["enforced", "undone at once"])
+@pytest.mark.parametrize(
+    ("read", "overwritten"),
+    [
+        (["reinstate"], ["supersede"]),
+        (["reinstate"], ["retract"]),
+        (["reinstate", "contest"], ["supersede"]),
+        (["reinstate", "supersede"], ["reinstate"]),
+        (["reinstate", "supersede"], ["reinstate", "contest"]),
+        (["reinstate", "supersede"], ["reinstate", "supersede"]),
+    ],
+    ids=" and ".join,
+)
+def test_our_earlier_dates_do_not_replace_the_end_that_the_engine_gave(
+    workspace, read, overwritten, is_enforced
+):
+    before, retired = native_state(workspace), key_of(workspace, "Tarn")
+    for action in read:
+        do(workspace, action, retired)
+    finish = start_ingesting(workspace)
+    for action in overwritten:
+        do(workspace, action, retired)
+    corrected = native(workspace, uuid=retired)
+    finish()
+    assert undone_corrections(workspace) == {retired}
+    if is_enforced:
+        assert enforce(workspace)[1].verified
+        assert native(workspace, uuid=retired) == corrected
+    undo_all(workspace)
+    assert native_state(workspace) == before
+
+
 def test_a_mark_that_the_engine_read_does_not_stick_to_a_fact_that_it_made_again(workspace):
     before = native(workspace, uuid=PLATINUM_ID)
     do(workspace, "contest", PLATINUM_ID)
@@ -213,7 +245,7 @@ def test_an_observation_that_is_replaced_by_its_unmarked_self_is_marked_again(ca
     assert native_state(workspace) == before
 
 
-@pytest.mark.parametrize("seed", range(examples(1, 20)))
+@pytest.mark.parametrize("seed", sorted({*range(examples(1, 20)), 73, 74}))
 def test_random_corrections_during_ingestions_are_undone_to_the_end(workspace, seed):
     dice, claims = random.Random(seed), keys_of(workspace, "")
     for _ in range(4):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from engramscope.corrections.automatic import Values
 from engramscope.corrections.changes import Changes, LinkChange, NativeChanges, NodeChange
 from engramscope.engines.keys import ends_of, native_keys
-from engramscope.engines.projection.engine import ProjectedEngine
+from engramscope.engines.projection.engine import ProjectedEngine, Record
 from engramscope.engines.writing import prove_no_stray, stray_names, write_nodes
 from engramscope.memory.records import updated
 from engramscope.memory.values import Properties, Value, as_list, as_text, new_values, same
@@ -189,6 +189,25 @@ def _to_compare(
         if handles
         for each in select(Selection(names=None, handles=handles, to_compare=True))
     }
+
+
+def journalled(
+    native: Reader, engine: ProjectedEngine, records: Sequence[Record]
+) -> Iterator[tuple[Record, Properties | None, Properties | None]]:
+    """Yield each native edit of these records with its two sides, oldest first.
+
+    A side is None where a link was made or deleted. The removal and return of a node are left out.
+    """
+    by_id = {engine.key_of(record): record for record in records}
+    for entry in native.entries([record.key for record in records]) if records else ():
+        written = Changes.from_body(native.entry_body(entry.id)).native
+        edits = written.edits if written else Changes()
+        for node in edits.nodes:
+            if node.key in by_id and node.labels_before == node.labels_after:
+                yield by_id[node.key], node.before, node.after
+        for link in edits.links:
+            if record := by_id.get(as_text((link.before or link.after or {}).get(engine.key_name))):
+                yield record, link.before, link.after
 
 
 def native_differences(native: Reader, engine: ProjectedEngine, written: NativeChanges) -> list[str]:

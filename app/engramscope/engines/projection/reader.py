@@ -12,7 +12,7 @@ from engramscope.engines.projection.edits import native_differences
 from engramscope.engines.projection.engine import Record, Reference, Shape
 from engramscope.engines.projection.excerpts import excerpts_of, leftovers_of
 from engramscope.engines.projection.repairs import lost_properties, undone_corrections
-from engramscope.engines.projection.shadows import ENGINE_RECORDS, Shadow, as_row
+from engramscope.engines.projection.shadows import ENGINE_RECORDS, as_row
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import Excerpt
 from engramscope.memory.journal import Entry
@@ -341,7 +341,8 @@ class ProjectedReader:
     def corrected(self, record: Record, properties: Properties) -> StoredNode:
         if shadow := self.view.shadows.get(record.key):
             values = shadow.values
-            if self._is_retired_again(record, shadow):
+            # An analyst's restoring of a claim must not hide that the engine has retired it once more.
+            if shadow.is_retired_again(record.properties, self._engine.validity):
                 values = {
                     name: value
                     for name, value in values.items()
@@ -356,11 +357,6 @@ class ProjectedReader:
             for name in {"content", "withheld_content"}.intersection(properties):
                 properties[name] = as_text(properties[name]).removesuffix(f": {words}")
         return properties
-
-    def _is_retired_again(self, record: Record, shadow: Shadow) -> bool:
-        """An analyst's restoring of a claim must not hide that the engine has retired it once more."""
-        stored = self.view.stored.get(record.key)
-        return stored is not None and shadow.is_retired_again(stored.properties, self._engine.validity)
 
 
 def _labels(shape: Shape) -> frozenset[str]:

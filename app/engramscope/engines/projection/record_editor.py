@@ -96,7 +96,7 @@ class RecordEditor:
 
     def _place(self, target: Target, moved_links: list[list[Any]]) -> None:
         record, shadow = target.record, target.shadow
-        for copy in self._view.left_behind.get(record.key, {}).values():
+        for copy in self._view.write_backs.left_behind.get(record.key, {}).values():
             self._drop_copy(target, copy)
         if record.key in self._view.remade and target.values is not None:
             self._keep_removed(record.key, None)
@@ -106,9 +106,9 @@ class RecordEditor:
         if record.handle or target.values is not None:
             self._check_alone(record)
         # Two reads of a record may have asked for different properties, so only these are compared.
-        is_marked = record.key in self._view.wrongly_marked
-        marked = [record.shape.quoted, *self._engine.validity] if is_marked else []
-        names = sorted({*shadow.written, *written, *target.mends, *marked})
+        is_stale = record.key in self._view.write_backs.stale
+        stale = [record.shape.quoted, *self._engine.validity] if is_stale else []
+        names = sorted({*shadow.written, *written, *target.mends, *stale})
         found = {name: mend.old for name, mend in target.mends.items()}
         stored = updated(self._view.stored.get(record.key, record).properties, found)
         sides = _Sides(*({n: side[n] for n in names if n in side} for side in (stored, own, meant)))
@@ -285,7 +285,9 @@ class RecordEditor:
         anchors = {key: Anchor(self._engine.key_of(each), each.handle) for key, each in entities.items()}
         gone = {anchors[key].handle or "": key for key in merges}
         claims = {target.record.handle for target in targets if target.record.shape.form == "link"}
-        claims |= {handle for t in targets for handle in self._view.left_behind.get(t.record.key, ())}
+        claims |= {
+            handle for t in targets for handle in self._view.write_backs.left_behind.get(t.record.key, ())
+        }
         near = self._native.select_links(Selection(touching=gone.keys())) if gone else ()
         handles = [link.handle for link in list(near) if link.handle not in claims]
         links = self._native.select_links(Selection(names=None, handles=handles)) if handles else ()

@@ -1,10 +1,10 @@
 """Finds the records that lack a required property or have lost a correction, and what to put back."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from engramscope.corrections.changes import Changes
+from engramscope.engines.projection.edits import journalled
 from engramscope.engines.projection.engine import PassageField, Record
 from engramscope.engines.projection.passages import Passage
 from engramscope.engines.projection.repeats import Repeats
@@ -39,11 +39,13 @@ def undone_corrections(view: NativeView) -> set[str]:
     shadows, validity, repeats = view.shadows, view.engine.validity, Repeats(view)
     if not shadows and not view.native.entries():
         return set()
-    undone = view.remade | {key for key, _, _ in repeats.lifted_marks()} | view.wrongly_marked
+    undone = view.remade | {key for key, _, _ in repeats.lifted_marks()}
     overwritten = view.by_key([key for key, each in shadows.items() if each.written or each.home])
     for key in overwritten.keys() & view.stored.keys():
-        shadow, stored = shadows[key], view.stored[key].properties
-        if shadow.reverted(stored).difference(validity if shadow.is_retired_again(stored, validity) else ()):
+        reverted = shadows[key].reverted(view.stored[key].properties)
+        if shadows[key].is_retired_again(overwritten[key].properties, validity):
+            reverted.difference_update(validity)
+        if reverted:
             undone.add(key)
     repeats.read_amended_for(shadows.keys())
     survivors = {
@@ -52,8 +54,8 @@ def undone_corrections(view: NativeView) -> set[str]:
         if not shadow.is_gone
         for gone in as_list(shadow.values.get("merged_from_ids"))
     }
-    undone |= view.left_behind.keys() | {survivors.get(key, key) for key in repeats.undone}
-    return set(view.by_key(undone))
+    undone |= {survivors.get(key, key) for key in repeats.undone}
+    return set(view.by_key({*undone, *view.write_backs.stale, *view.write_backs.left_behind}))
 
 
 def repairs(view: NativeView, records: Sequence[Record]) -> Mends:
@@ -71,8 +73,11 @@ def repairs(view: NativeView, records: Sequence[Record]) -> Mends:
         holder, _, name = name_of(stored, PASSAGE).rpartition("/")
         if holder in lost and (written := data_of(stored)["written"]) is not None:
             known[holder, name] = written
-    for key, changed in _journalled(view, damaged):
-        known.update({(key, name): old for name, (old, new) in changed.items() if old and new is None})
+    for record, before, after in journalled(view.native, view.engine, damaged):
+        if before is not None and after is not None:
+            known.update(
+                {(record.key, name): old for name, old in before.items() if old and name not in after}
+            )
     return {
         r.key: {name: Mend(None, known.get((r.key, name), r.shape.required[name])) for name in lost[r.key]}
         for r in damaged
@@ -81,11 +86,14 @@ def repairs(view: NativeView, records: Sequence[Record]) -> Mends:
 
 def undone_repairs(view: NativeView, records: Sequence[Record]) -> Mends:
     """Undoing a repair removes only values that are as it left them, since any other is the engine's."""
-    given = {
-        key: added
-        for key, changed in _journalled(view, records)
-        if (added := {name: new for name, (old, new) in changed.items() if old is None and new is not None})
-    }
+    given: dict[str, Properties] = {}
+    for record, before, after in journalled(view.native, view.engine, records):
+        if before is not None and after is not None:
+            added = {
+                name: after[name] for name in record.shape.required if name in after and name not in before
+            }
+            if added:
+                given[record.key] = added
     mends: Mends = defaultdict(dict)
     for record, stored in _required_of(view, records):
         for name, value in stored.items():
@@ -111,18 +119,3 @@ def _required_of(view: NativeView, records: Sequence[Record]) -> Iterator[tuple[
         selection = Selection(names=list(shape.required), handles=present.keys())
         select = view.native.select_links if shape.form == "link" else view.native.select_nodes
         yield from [(present[stored.handle], stored.properties) for stored in select(selection)]
-
-
-def _journalled(view: NativeView, records: Sequence[Record]) -> Iterator[tuple[str, dict[str, Mend]]]:
-    """What steps did to the required properties of these records while they stayed in place, oldest first."""
-    native, engine = view.native, view.engine
-    by_native_key: Mapping[object, Record] = {engine.key_of(record): record for record in records}
-    for entry in native.entries([record.key for record in records]) if records else ():
-        written = Changes.from_body(native.entry_body(entry.id)).native
-        edits = written.edits if written else Changes()
-        sides = [(n.key, n.before, n.after) for n in edits.nodes if n.labels_before == n.labels_after]
-        sides += [(str((e.before or {}).get(engine.key_name)), e.before, e.after) for e in edits.links]
-        for native_key, before, after in sides:
-            if (record := by_native_key.get(native_key)) and before is not None and after is not None:
-                required = record.shape.required
-                yield record.key, {name: Mend(before.get(name), after.get(name)) for name in required}

@@ -169,7 +169,7 @@ class Repeats:
     def lifted_marks(self) -> list[tuple[str, Passage, str]]:
         """The marks that the engine has written back into passages: each one's claim, passage and sentence.
 
-        The claims that have such a mark themselves are then among the view's `wrongly_marked`.
+        The claims that have such a mark themselves are then in the view's `write_backs.stale`.
         """
         engine, places = self._engine, list[PassageField]()
         marks = [mark.strip().lower() for mark in PREFIXES]

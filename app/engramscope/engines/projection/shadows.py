@@ -69,9 +69,9 @@ class Shadow:
             or found in [f"{mark}{own}" for mark in PREFIXES]
         }
 
-    def is_retired_again(self, stored: Properties, validity: Collection[str]) -> bool:
+    def is_retired_again(self, uncorrected: Properties, validity: Collection[str]) -> bool:
         """Whether the engine has given the claim a new end, and not just written the old one back."""
-        return not (self.overtaken(stored) - self.reverted(stored)).isdisjoint(validity)
+        return any(not alike(uncorrected.get(name), self.own[name]) for name in validity if name in self.own)
 
     def uncorrected(self, stored: Properties) -> Properties:
         """The stored properties with the engine's own values put back."""

@@ -8,16 +8,15 @@ from itertools import count
 from sys import intern
 from typing import Any
 
-from engramscope.corrections.changes import Changes
-from engramscope.engines.keys import ends_of, native_keys
-from engramscope.engines.projection.engine import CONTESTED, PREFIXES, End, ProjectedEngine, Record, Shape
+from engramscope.engines.projection.engine import End, ProjectedEngine, Record, Shape
 from engramscope.engines.projection.engine_merges import EngineMerges
-from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, alike, data_of, name_of
+from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, data_of, name_of
 from engramscope.engines.projection.users import Users
+from engramscope.engines.projection.write_backs import WriteBacks
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import record_key
-from engramscope.memory.records import TAKEN_KEY_SUFFIX, updated
-from engramscope.memory.values import Properties, Value, as_list, as_text
+from engramscope.memory.records import TAKEN_KEY_SUFFIX
+from engramscope.memory.values import Properties, as_list, as_text
 from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
 
@@ -43,6 +42,7 @@ class NativeView:
         self._for_a_step = for_a_step
         """A step reads every user's records, since a claim that all share may be repeated in any of them."""
         self.users, self.merges = Users(native, engine, tenant), EngineMerges(native, engine)
+        self.write_backs = WriteBacks(native, engine)
         self.unreadable: defaultdict[Shape, set[str]] = defaultdict(set)
         """The stored records met so far that lack a key, or an entity at an end."""
         self._stored_as: defaultdict[str, set[str]] = defaultdict(set)
@@ -53,10 +53,6 @@ class NativeView:
         self._whole: dict[Shape, list[Record]] = {}
         self.stored: dict[str, Record] = {}
         """For each record read that has a shadow or a mark, the record as it is stored."""
-        self.left_behind: defaultdict[str, dict[str, Record]] = defaultdict(dict)
-        """For each link read that a merge moved, the copies that the engine has written at its old ends."""
-        self.wrongly_marked: set[str] = set()
-        """The claims read that have a mark which no decision calls for any longer."""
         self.removed_records: dict[str, StoredNode] = {}
 
     @cached_property
@@ -84,22 +80,9 @@ class NativeView:
     @cached_property
     def remade(self) -> set[str]:
         """The records that a correction took out, and that the engine has written again under their ids."""
-        name, keys, found = self.engine.key_name, defaultdict[Shape, dict[object, str]](dict), set[str]()
-        for natural, (key, *_) in self._claimants.items():
-            if key in self._taken_out:
-                keys[self._taken_out[key].shape][natural] = key
-        for shape, sought in keys.items():
-            wanted = Selection(shape.label, [name], among=(name, list(map(str, sought))))
-            if shape.form != "link":
-                found.update(sought[each.properties[name]] for each in self.native.select_nodes(wanted))
-                continue
-            links = list(self.native.select_links(wanted))
-            ends = native_keys(self.native, name, ends_of(links))
-            for link in links:
-                key = sought[link.properties[name]]
-                if not self._is_left_behind(key, shape, [ends[link.start], ends[link.end]]):
-                    found.add(key)
-        return found
+        out = self._taken_out
+        sought = {natural: out[key] for natural, (key, *_) in self._claimants.items() if key in out}
+        return self.write_backs.remade(sought, self.shadows)
 
     @cached_property
     def parked(self) -> dict[str, Record]:
@@ -409,59 +392,21 @@ class NativeView:
             self.unreadable[stored.shape].add(identity)
             return None
         key, owners = natural, self._owners
-        if key in self.shadows and self._is_left_behind(
-            key, stored.shape, [e.native_key for e in stored.ends]
+        shadow = self.shadows.get(key)
+        if shadow and self.write_backs.is_left_behind(
+            shadow, stored.shape, [e.native_key for e in stored.ends]
         ):
-            self.left_behind[key][identity] = stored
+            self.write_backs.left_behind[key][identity] = stored
             return None
         if self._for_a_step:
             self._stored_as[natural].add(identity)
-        if key in self.shadows or key in self._claimants or owners.setdefault(key, identity) != identity:
+        if shadow or key in self._claimants or owners.setdefault(key, identity) != identity:
             keys = self._keys_for(natural, twins_to_come)
             key = next(key for key in keys if owners.setdefault(key, identity) == identity)
-        properties = stored.properties
-        if shadow := self.shadows.get(key):
-            if shadow.parked:
-                self._keep_as_parked(stored, shadow)
-            self.stored[key], properties = stored, shadow.uncorrected(properties)
-        if self.engine.writes_back and str(properties.get(name := stored.shape.quoted)).startswith(PREFIXES):
+        properties = self.write_backs.uncorrected(key, stored, self.shadows.get(key))
+        if key in self.shadows or key in self.write_backs.stale:
             self.stored[key] = stored
-            self.wrongly_marked.add(key)
-            plain = str(properties[name]).partition(" ")[2]
-            properties = updated(properties, {**self._dates_before_the_mark(key, stored), name: plain})
         return Record(stored.shape, key, stored.handle, stored.label, properties, stored.ends)
-
-    def _dates_before_the_mark(self, key: str, stored: Record) -> dict[str, Value | None]:
-        """An end that we wrote with a mark comes back with it. The journal tells what it replaced."""
-        name, found = stored.shape.quoted, dict[str, Value | None]()
-        if stored.text(name).startswith(CONTESTED):
-            return found
-        for entry in self.native.entries([key]):
-            written = Changes.from_body(self.native.entry_body(entry.id)).native
-            for link in written.edits.links if written else ():
-                before, after = link.before or {}, link.after or {}
-                if before and all(after.get(n) == stored.text(n) for n in (self.engine.key_name, name)):
-                    for date in set(self.engine.validity).intersection(after):
-                        if alike(after[date], stored.properties.get(date)):
-                            found.setdefault(date, before.get(date))
-        return found
-
-    def _is_left_behind(self, key: str, shape: Shape, ends: list[str]) -> bool:
-        """Whether a link between these native keys is a copy of one that a merge has moved elsewhere."""
-        shadow = self.shadows.get(key)
-        if not (shadow and shadow.home and self.engine.writes_back) or shadow.is_gone:
-            return False
-        if shadow.parked:
-            return ends != [End(*each).native_key for each in shadow.parked["ends"]]
-        return ends != [shadow.written.get(name, end) for name, end in zip(shape.written, ends, strict=True)]
-
-    def _keep_as_parked(self, remade: Record, shadow: Shadow) -> None:
-        """The engine may have read it while it had a mark of ours, which must not pass for its own words."""
-        kept, get = shadow.parked["properties"], remade.properties.get
-        names = remade.shape.names if remade.shape is self.engine.entity else remade.shape.text
-        if any(get(name) != kept.get(name) for name in names):
-            names = tuple(n for n in (*names, *self.engine.validity) if not alike(get(n), kept.get(n)))
-            shadow.written, shadow.own = {n: get(n) for n in names}, {n: kept.get(n) for n in names}
 
     def _keys_for(self, natural: str, twins_to_come: int) -> Iterator[str]:
         if claimants := self._claimants.get(natural):

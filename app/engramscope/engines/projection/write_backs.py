@@ -1,0 +1,103 @@
+"""Recognises what an engine has written back over a correction, or over the undoing of one.
+
+Graphiti reads records, waits for its model, and saves them whole. What it saves may thus be any earlier state
+of a record, with the marks, dates and ends that we had given it at the time.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from engramscope.engines.keys import ends_of, native_keys
+from engramscope.engines.projection.edits import journalled
+from engramscope.engines.projection.engine import PREFIXES, End, ProjectedEngine, Record, Shape
+from engramscope.engines.projection.shadows import Shadow, alike
+from engramscope.memory.records import updated
+from engramscope.memory.values import Properties, Value, as_text
+from engramscope.stores.protocol import Reader
+from engramscope.stores.selection import Selection
+
+
+class WriteBacks:
+    def __init__(self, native: Reader, engine: ProjectedEngine) -> None:
+        self._native, self._engine = native, engine
+        self.left_behind: defaultdict[str, dict[str, Record]] = defaultdict(dict)
+        """For each link read that a merge moved, the copies that the engine has written at its old ends."""
+        self.stale: set[str] = set()
+        """The claims read that have a mark or a date of ours which no decision calls for any longer."""
+
+    def remade(self, taken_out: Mapping[str, Record], shadows: Mapping[str, Shadow]) -> set[str]:
+        """Given records by their native ids, return the keys of those that the engine has written again."""
+        name, found = self._engine.key_name, set()
+        for shape in {record.shape for record in taken_out.values()}:
+            keys = {id_: record.key for id_, record in taken_out.items() if record.shape is shape}
+            wanted = Selection(shape.label, [name], among=(name, keys))
+            if shape.form != "link":
+                found.update(keys[as_text(n.properties[name])] for n in self._native.select_nodes(wanted))
+                continue
+            links = list(self._native.select_links(wanted))
+            ends = native_keys(self._native, name, ends_of(links))
+            for link in links:
+                key = keys[as_text(link.properties[name])]
+                if not self.is_left_behind(shadows[key], shape, [ends[link.start], ends[link.end]]):
+                    found.add(key)
+        return found
+
+    def is_left_behind(self, shadow: Shadow, shape: Shape, ends: Sequence[str]) -> bool:
+        """Whether a link between these native keys is a copy of one that a merge has moved elsewhere."""
+        if not (shadow.home and self._engine.writes_back) or shadow.is_gone:
+            return False
+        if shadow.parked:
+            return ends != [End(*each).native_key for each in shadow.parked["ends"]]
+        return ends != [shadow.written.get(name, end) for name, end in zip(shape.written, ends, strict=True)]
+
+    def uncorrected(self, key: str, stored: Record, shadow: Shadow | None) -> Properties:
+        """Return the stored properties without anything that we wrote, whether last or earlier."""
+        properties, name = stored.properties, stored.shape.quoted
+        if shadow:
+            if shadow.parked:
+                self._keep_as_parked(stored, shadow)
+            properties = shadow.uncorrected(properties)
+        if not (self._engine.writes_back and name):
+            return properties
+        own: dict[str, Value | None] = {}
+        if str(properties.get(name)).startswith(PREFIXES):
+            own[name] = str(properties[name]).partition(" ")[2]
+        if own or (shadow and self._may_have_our_dates(stored, shadow, properties)):
+            own |= self._own_dates(stored._replace(key=key))
+        if not own:
+            return properties
+        self.stale.add(key)
+        return updated(properties, own)
+
+    def _keep_as_parked(self, remade: Record, shadow: Shadow) -> None:
+        """The engine may have read it while it had a mark of ours, which must not pass for its own words."""
+        kept, get = shadow.parked["properties"], remade.properties.get
+        names = remade.shape.names if remade.shape is self._engine.entity else remade.shape.text
+        if any(get(name) != kept.get(name) for name in names):
+            names = tuple(n for n in (*names, *self._engine.validity) if not alike(get(n), kept.get(n)))
+            shadow.written, shadow.own = {n: get(n) for n in names}, {n: kept.get(n) for n in names}
+
+    def _may_have_our_dates(self, stored: Record, shadow: Shadow, uncorrected: Properties) -> bool:
+        """Only a step marks a claim or takes its end away, so either shows that an earlier state is back."""
+        if stored.text(stored.shape.quoted).startswith(PREFIXES) and shadow.overtaken(stored.properties):
+            return True
+        own = shadow.parked.get("properties", shadow.own)
+        return any(own.get(date) and date not in uncorrected for date in self._engine.validity)
+
+    def _own_dates(self, stored: Record) -> dict[str, Value | None]:
+        """For each stored date that a step wrote or removed, return the last one that the engine gave."""
+        edits, own = list(journalled(self._native, self._engine, [stored])), {}
+        for date in self._engine.validity:
+            engines, ours = None, list[Value | None]()
+            for _, before, after in edits:
+                if before is not None and not _is_among(before.get(date), ours):
+                    engines = before.get(date)
+                if after is not None:
+                    ours.append(after.get(date))
+            if _is_among(found := stored.properties.get(date), ours) and not alike(found, engines):
+                own[date] = engines
+        return own
+
+
+def _is_among(date: Value | None, dates: Sequence[Value | None]) -> bool:
+    return any(alike(date, each) for each in dates)
