@@ -8,7 +8,16 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.vocabulary import Family
 from engramscope.workspace.enforcement import plan_enforcement
 from tests.support.correcting import commit, do, request, undo
-from tests.support.engines import engine_sets, key_of, keys_of, native, native_records, native_state, opened
+from tests.support.engines import (
+    ENGINES,
+    engine_sets,
+    key_of,
+    keys_of,
+    native,
+    native_records,
+    native_state,
+    opened,
+)
 
 LEDGER = {"name": "LedgerOne"}
 
@@ -116,3 +125,14 @@ def test_a_merge_teaches_the_engine_the_dropped_name(messages):
     survivor = native(messages, name="Quillon Freight")
     assert survivor["aliases"] == ["QF Ltd"]
     assert survivor["surface_keys"] == "|quillon freight|quillon freight|qf ltd|"
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_links_are_the_same_whether_or_not_the_nodes_were_read_first(case_file, engine):
+    def routes(reader):
+        return sorted(route for table in reader.link_tables() for route in zip(*table[:3], strict=True))
+
+    with opened(case_file, engine).store.reading() as reader:
+        alone, keys = routes(reader), {node.handle for node in reader.scan_nodes()}
+        assert alone
+        assert alone == [route for route in routes(reader) if route[2] in keys]

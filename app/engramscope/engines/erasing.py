@@ -1,34 +1,26 @@
-"""Rewrites every stored text for an erasure: the engine's records, our own, and the journal.
+"""Finds and writes all that an erasure changes: in the engine's records, our own, and the journal."""
 
-One function is applied to them all, and into the JSON that they hold. What was equal before is therefore
-equal afterwards, which is all that an undo needs.
-"""
-
-import json
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from itertools import count
-from operator import is_, is_not
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from engramscope.corrections.changes import Changes
 from engramscope.engines.projection.engine import PREFIXES, End, ProjectedEngine, Record
 from engramscope.engines.projection.passages import Passage, sentences_in
-from engramscope.engines.projection.shadows import ENGINE_RECORDS, PASSAGE, SHADOW, data_of
+from engramscope.engines.projection.shadows import PASSAGE
 from engramscope.engines.projection.users import Users
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.protocol import FIXED_PROPERTIES, Engine
+from engramscope.engines.protocol import Engine
+from engramscope.engines.scrubbing import ABOUT_A_RECORD, Erasure, Scrubber
 from engramscope.memory.erased import PLACEHOLDER, LooseWording, Wording
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import EMPTIED, JOURNAL_FORMAT, Entry
-from engramscope.memory.own_records import ERASED, RECORD_LABEL, WORDS, record_key
+from engramscope.memory.own_records import ERASED, RECORD_LABEL, WORDS
 from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import WORD
 from engramscope.memory.records import ODD_KEY_PREFIX, TAKEN_KEY_SUFFIX
 from engramscope.memory.secrets import masked
-from engramscope.memory.text import replaced
 from engramscope.memory.values import Properties, Value, as_list, as_text, decode, encode, new_values
 from engramscope.memory.vocabulary import Kind
 from engramscope.memory.wording import one_line, quoted
@@ -41,27 +33,7 @@ LABEL = "label, property name or tenant's name"
 PASSAGE_TO_CHECK = "passage to check"
 """This kind of place does not hold the words, but may say the same in others."""
 
-SHORTEST_EDIT = 20
-"""An edit of fewer characters changes only the texts that consist of them."""
-
 _EVERYTHING = Selection(names=None, to_compare=True)
-_STRUCTURE = frozenset(
-    {
-        *("status", "status_cause", "temporal_precision", "resolution_status", "group_id", "tenants"),
-        *("labels", "labels_before", "labels_after", "withheld_from", "decided_withholding", "content_mark"),
-    }
-)
-_OUR_STRUCTURE = frozenset({"record", "label", "shape", "json_field", "engine", "excerpts", "twins"})
-_TERMS = frozenset(
-    {*("append", "unite", "cut", "prefix", "rewrite", "message", "json", "text", "summary", "content")}
-    | {"name", "description", "metadata", *PREFIXES}
-)
-"""A string that is one of these words is a term of Graphiti's or of a passage's record."""
-_OPAQUE = re.compile(r"([\w:]+[_:])?[0-9a-f-]{32,36}(~\d+)?|\d{4}-\d\d-\d\dT[\d:.+Z-]+")
-_LEAST_IN_OPAQUE = 16
-"""In a random id or a time only so long a match is erased, since a PIN may turn up there by chance."""
-_ABOUT_A_RECORD = re.compile(rf"({'|'.join(record_key(kind, '') for kind in ENGINE_RECORDS)})(.+)", re.DOTALL)
-_NOT_EMBEDDED = re.compile("metadata|annotations|.*reasons?")
 
 
 class Place(NamedTuple):
@@ -70,7 +42,7 @@ class Place(NamedTuple):
     text: str = ""
     """The text that stands there after the erasure."""
     address: str = ""
-    """This tells it from every other place in the store."""
+    """No other place in the store has the same address."""
 
     @property
     def glimpse(self) -> str:
@@ -80,37 +52,13 @@ class Place(NamedTuple):
         return one_line("…" * bool(start) + text[start:], 160)
 
 
-@dataclass(frozen=True)
-class Erasure:
-    """What is to go. `operations/erase.py` works it out from the ids and texts that the analyst names."""
-
-    wording: Wording
-    gone: Collection[str] = frozenset()
-    """The keys of the nodes that are removed, with their links."""
-    titles: Wording = field(default_factory=Wording)
-    """The removed nodes' texts. They leave their steps' summaries even if other claims keep the words."""
-    edits: Sequence[tuple[str, str]] = ()
-    """Sentences as they read once the wording is out, each with what the analyst puts in its place."""
-    tenant: str | None = None
-    foreign: Collection[str] = frozenset()
-    """The keys of other tenants' nodes."""
-    foreign_wording: Wording = field(default_factory=Wording)
-    """What other tenants lose. Their Alice is somebody else, but a leaked key is the same key."""
-    disowned: Collection[str] = frozenset()
-    """The keys of nodes that the tenant shares with other users, who keep them."""
-    keys_by_id: Mapping[str, str] = field(default_factory=dict)
-    """The key of each node whose native id is another, as with one user's copy of a shared claim."""
-    surnames: Collection[str] = ()
-    """An erased person's surname stays, since others may bear it, but the preview lists where it stands."""
-
-
 class Rewriting:
     """Everything that an erasure changes in a store, as read in one transaction."""
 
     def __init__(self, native: Reader, engine: Engine, erasure: Erasure, progress: Progress) -> None:
         self._native, self._engine, self._erasure = native, engine, erasure
         self._key_name = engine.key_name if isinstance(engine, ProjectedEngine) else "id"
-        self._texts = _Texts(erasure, self._key_name)
+        self._scrubber = Scrubber(erasure, self._key_name)
         self.places: list[Place] = []
         self.left: list[Place] = []
         """The places that hold the wording and cannot be changed."""
@@ -141,7 +89,7 @@ class Rewriting:
             progress("Searching the journal", None)
             self._take_entry(entry, body)
         self.left = [Place(LABEL, "") for name in self._names if erasure.wording.places(name)]
-        self.reworded |= self._texts.renamed.keys()
+        self.reworded |= self._scrubber.renamed.keys()
 
     def lock(self, writer: Writer) -> None:
         writer.lock_links({*self._gone_links, *self._link_values})
@@ -171,22 +119,22 @@ class Rewriting:
             node["id"] for _, body in self._native.entries_with_bodies() for node in decode(body)["nodes"]
         )
         for key in sorted(keys - {*self._erasure.gone}):
-            is_own = key not in self._erasure.foreign and not _ABOUT_A_RECORD.fullmatch(key)
+            is_own = key not in self._erasure.foreign and not ABOUT_A_RECORD.fullmatch(key)
             first = TAKEN_KEY_SUFFIX.sub("", key)
-            if is_own and (new := self._texts.text(first) + key.removeprefix(first)) != key:
-                self._texts.rename(key, new, " ", keys)
+            if is_own and (new := self._scrubber.text(first) + key.removeprefix(first)) != key:
+                self._scrubber.rename(key, new, " ", keys)
 
     def _follow_made_keys(self, view: NativeView) -> None:
         """Where a claim's key is made from its words, other words give it another key."""
-        engine, texts = view.engine, self._texts
+        engine, scrubber = view.engine, self._scrubber
         claims = [shape for shape in engine.shapes if shape.form != "node"]
         records = {record.key: record for shape in claims for record in view.scan(shape)}
         records |= {key: record for key, record in view.parked.items() if record.shape in claims}
         taken = set(records)
 
         def key_afterwards(record: Record) -> str:
-            ends = tuple(end._replace(native_key=texts.text(end.native_key)) for end in record.ends)
-            return engine.key_of(record._replace(properties=texts.value(record.properties), ends=ends))
+            ends = tuple(end._replace(native_key=scrubber.text(end.native_key)) for end in record.ends)
+            return engine.key_of(record._replace(properties=scrubber.value(record.properties), ends=ends))
 
         for key, record in records.items():
             stored = view.stored.get(key, record)
@@ -195,7 +143,7 @@ class Rewriting:
                     self._gone_links.update(filter(None, [record.handle]))
                 else:
                     item = record.text(record.shape.names[0])
-                    texts.gone_items.setdefault(record.ends[0].native_key, set()).update(
+                    scrubber.gone_items.setdefault(record.ends[0].native_key, set()).update(
                         prefix + item for prefix in ("", *PREFIXES)
                     )
                 continue
@@ -203,9 +151,9 @@ class Rewriting:
             ends = tuple(End(each, TAKEN_KEY_SUFFIX.sub("", each), each) for each in home)
             first = record._replace(ends=ends or record.ends)
             if (new := key_afterwards(first)) != engine.key_of(first):
-                texts.rename(key, new, "~", taken)
+                scrubber.rename(key, new, "~", taken)
             if stored.handle and (found_as := key_afterwards(stored)) != engine.key_of(stored):
-                texts.found_as[key] = found_as
+                scrubber.found_as[key] = found_as
 
     def _take(self, record: StoredNode | StoredLink) -> None:
         old, is_node = record.properties, isinstance(record, StoredNode)
@@ -221,10 +169,10 @@ class Rewriting:
             gone.add(record.handle)
             self.removed.add(address)
             return
-        is_foreign = self._texts.is_foreign(key, old)
+        is_foreign = self._scrubber.is_foreign(key, old)
         if not is_foreign:
             self._names.update(labels, old, [as_text(old.get("group_id"))])
-        new = self._texts.properties(old, key, is_ours=is_ours, is_foreign=is_foreign)
+        new = self._scrubber.properties(old, key, is_ours=is_ours, is_foreign=is_foreign)
         if not (is_ours or is_foreign):
             self.to_check += [
                 Place(PASSAGE_TO_CHECK, _title(self._engine, record, new, name), text)
@@ -256,7 +204,7 @@ class Rewriting:
         if not is_ours:
             odd = ODD_KEY_PREFIX + record.handle if isinstance(record, StoredNode) else ""
             return odd if odd in self._erasure.gone else self._key_by_id(record.properties)
-        if about := _ABOUT_A_RECORD.fullmatch(as_text(get("id"))):
+        if about := ABOUT_A_RECORD.fullmatch(as_text(get("id"))):
             return about[2].rpartition("/")[0] if get("record") == PASSAGE else about[2]
         return as_text(get("of") if get("record") == WORDS else get("id"))
 
@@ -271,16 +219,16 @@ class Rewriting:
         keys = Changes.from_json(old).keys
         tenants = (old.get("native") or {}).get("tenants")
         is_foreign = bool(erasure.tenant and tenants and erasure.tenant not in tenants)
-        new = self._texts.value(old, is_ours=True, is_foreign=is_foreign)
+        new = self._scrubber.value(old, is_ours=True, is_foreign=is_foreign)
         said = {name: getattr(entry, name) for name in ("summary", "reason", "author")}
         if any(key in erasure.gone for key in keys):
             said |= {name: erasure.titles.scrub(said[name]) for name in ("summary", "reason")}
-        said = {name: self._texts.prose(text, is_foreign) for name, text in said.items()}
+        said = {name: self._scrubber.prose(text, is_foreign) for name, text in said.items()}
         changes = Changes.from_json(new)
         # A node that was merged away may still have a page in a vault.
         departed = (node for node in old["nodes"] if node["after"] is None and new is not old)
         self.reworded.update(
-            node["id"] for node in departed if self._texts.value(node, is_ours=True) is not node
+            node["id"] for node in departed if self._scrubber.value(node, is_ours=True) is not node
         )
         if keys and not changes and entry.step == entry.sequence:
             said["action"] = EMPTIED
@@ -318,134 +266,6 @@ def _records(native: Reader) -> Iterator[StoredNode | StoredLink]:
     yield from native.select_links(_EVERYTHING)
 
 
-class _Texts:
-    """Erases the words from a value of any shape. What is unchanged is returned as the same object."""
-
-    def __init__(self, erasure: Erasure, key_name: str) -> None:
-        self._erasure, self._key_name = erasure, key_name
-        self.renamed: dict[str, str] = {}
-        self.found_as: dict[str, str] = {}
-        self.gone_items: dict[str, set[str]] = {}
-        """By an entity's key, the strings that leave its list."""
-
-    def rename(self, old: str, new: str, joiner: str, taken: set[str]) -> None:
-        numbered = (f"{new}{joiner}{number}" if number > 1 else new for number in count(1))
-        self.renamed[old] = next(key for key in numbered if key not in taken)
-        taken.add(self.renamed[old])
-
-    def is_foreign(self, key: str, properties: Mapping[str, Any]) -> bool:
-        tenant = self._erasure.tenant
-        return tenant is not None and (
-            key in self._erasure.foreign or properties.get("group_id", tenant) != tenant
-        )
-
-    def properties(self, old: Properties, key: str, *, is_ours: bool, is_foreign: bool) -> Properties:
-        if not (is_ours and old.get("record") in ENGINE_RECORDS):
-            return self._map(old, is_ours, is_foreign, key)
-        kept = decode(as_text(old["data"]))
-        data = self.value(kept, is_ours=True, is_foreign=is_foreign)
-        if old["record"] == SHADOW and key in self.found_as:
-            data = {**data, "found_as": self.found_as[key]}
-        name = self.text(as_text(old["id"]), is_foreign)
-        return old if data is kept and name == old["id"] else {**old, "id": name, "data": encode(data)}
-
-    def value(self, old: Any, *, is_ours: bool = False, is_foreign: bool = False, holder: str = "") -> Any:
-        if isinstance(old, str):
-            return new if (new := self.text(old, is_foreign)) != old else old
-        if isinstance(old, dict):
-            return self._map(old, is_ours, is_foreign, holder)
-        if isinstance(old, list) and old and not isinstance(old[0], float):
-            lost = self.gone_items.get(holder, ())
-            kept = (
-                item
-                for item in old
-                if not (item in lost if isinstance(item, str) else self._is_gone(item, is_ours))
-            )
-            items = [self.value(item, is_ours=is_ours, is_foreign=is_foreign) for item in kept]
-            # A stored list has items of one type.
-            if not is_ours and any(map(is_not, map(type, items), map(type, old))):
-                items = [str(item) if isinstance(item, int) else item for item in items]
-            return old if len(items) == len(old) and all(map(is_, items, old)) else items
-        return PLACEHOLDER if type(old) is int and str(old) in self._wording(is_foreign).spellings else old
-
-    def _map(self, old: Mapping[str, Any], is_ours: bool, is_foreign: bool, holder: str) -> Mapping[str, Any]:
-        if is_ours and ("labels_before" in old or "start" in old):  # It is a change in the journal.
-            holder = as_text(old.get("id") or old.get("start"))
-            is_foreign = is_foreign or self.is_foreign(holder, {})
-        new = {
-            (self.renamed.get(name, name) if is_ours and type(value) is int else name): (
-                value
-                if name in _STRUCTURE or (is_ours and name in _OUR_STRUCTURE)
-                else self.value(value, is_ours=is_ours, is_foreign=is_foreign, holder=holder)
-            )
-            for name, value in old.items()
-        }
-        changed = {name for name, value in old.items() if new.get(name) is not value}
-        if not changed:
-            return old
-        return {name: value for name, value in new.items() if not _was_embedded(name, value, changed)}
-
-    def _is_gone(self, item: Any, is_ours: bool) -> bool:
-        """Whether an item of one of our lists is a removed node, a link to one, or its drift."""
-        if not is_ours or not self._erasure.gone:
-            return False
-        if isinstance(item, dict):
-            sides = [item.get(side) or {} for side in ("before", "after")] if "start" in item else []
-            keys = [*map(item.get, ("id", "start", "end")), *(side.get(self._key_name) for side in sides)]
-        else:
-            is_row = isinstance(item, list) and item and (len(item) == 2 or isinstance(item[-1], dict))
-            keys = item[:-1] if is_row else []
-        return any(isinstance(key, str) and key in self._erasure.gone for key in keys)
-
-    def text(self, old: str, is_foreign: bool = False) -> str:
-        if old in self.renamed:
-            return self.renamed[old]
-        if old in _TERMS or old in FIXED_PROPERTIES:
-            return old
-        if about := _ABOUT_A_RECORD.fullmatch(old):
-            key, slash, name = about[2].rpartition("/") if PASSAGE in about[1] else (about[2], "", "")
-            return about[1] + self.text(key, is_foreign) + slash + name
-        if _OPAQUE.fullmatch(old):
-            spans = self._wording(is_foreign).places(old)
-            long = [(start, end) for start, end in spans if end - start >= _LEAST_IN_OPAQUE]
-            return replaced(old, long, PLACEHOLDER)
-        if old.startswith(("{", "[")):
-            with suppress(ValueError, RecursionError):
-                found = json.loads(old)
-                new = _within_json(found, lambda text: self.text(text, is_foreign))
-                return old if repr(new) == repr(found) else json.dumps(new, ensure_ascii=old.isascii())
-        return self.prose(old, is_foreign)
-
-    def prose(self, old: str, is_foreign: bool) -> str:
-        text = self._wording(is_foreign).scrub(old)
-        for before, after in () if is_foreign else self._erasure.edits:
-            if text == before or len(before) >= SHORTEST_EDIT:
-                text = text.replace(before, after)
-        return text
-
-    def _wording(self, is_foreign: bool) -> Wording:
-        return self._erasure.foreign_wording if is_foreign else self._erasure.wording
-
-
-def _within_json(found: Any, rewritten: Callable[[str], str]) -> Any:
-    """JSON that an engine reads must stay valid, also where a number or a field's name is erased."""
-    if isinstance(found, dict):
-        return {rewritten(name): _within_json(value, rewritten) for name, value in found.items()}
-    if isinstance(found, list):
-        return [_within_json(item, rewritten) for item in found]
-    return new if type(found) in (str, int) and (new := rewritten(str(found))) != str(found) else found
-
-
-def _was_embedded(name: str, value: Any, changed: Collection[str]) -> bool:
-    """Whether it is a vector that was computed from changed text, and so could give the words away."""
-    is_vector = isinstance(value, list) and value and isinstance(value[0], float)
-    if not (is_vector and re.search("embed|vector", name)):
-        return False
-    if name.endswith("_embedding"):
-        return name.removesuffix("_embedding") in changed
-    return not all(map(_NOT_EMBEDDED.fullmatch, changed))
-
-
 def keys_by_id(native: Reader, engine: Engine) -> dict[str, str]:
     """The keys that differ from their native ids, as when a user's copy takes a shared claim's key."""
     if not isinstance(engine, ProjectedEngine) or not engine.user:
@@ -475,10 +295,10 @@ def quoted_sentences(native: Reader, engine: Engine, keys: Collection[str]) -> d
     """The words of these claims as the engine's passages quote them, where it has passages."""
     if not isinstance(engine, ProjectedEngine):
         return {}
-    records = NativeView(native, engine, None).by_key(keys)
-    found = {key: engine.sentences(record) for key, record in records.items()}
+    view = NativeView(native, engine, None)
+    found = {key: engine.sentences(record) for key, record in view.by_key(keys).items()}
     # What an analyst rewrote for a claim's sake said it in other words, and is still kept for an undo.
-    for passage in (Passage.from_json(data_of(record)) for record in native.own_records(PASSAGE)):
+    for passage in map(Passage.from_json, view.own.every(PASSAGE).values()):
         for place, each in enumerate(passage.amendments):
             if each.kind == "rewrite" and each.owner in found:
                 before = replace(passage, amendments=passage.amendments[:place]).text()

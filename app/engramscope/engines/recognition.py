@@ -64,7 +64,7 @@ def recognise(native: Reader) -> Engine | None:
     return next((engine for engine in ENGINES if engine.recognises(sample)), None)
 
 
-def awaited_engine(native: Store) -> Engine | None:
+def _awaited_engine(native: Store) -> Engine | None:
     """The engine that has set up its indexes in a database, even if it has stored nothing yet."""
     # Not every user may list the indexes.
     with suppress(UserError), native.reading() as reader:
@@ -130,7 +130,7 @@ def check_destination(native: Store) -> Engine | None:
     with native.reading() as reader:
         engine, is_empty = recognise(reader), not reader.count()[0]
     if is_empty:
-        return awaited_engine(native)
+        return _awaited_engine(native)
     if isinstance(engine, ProjectedEngine):
         raise refusal(native, f"holds a {engine.name} memory, and {engine.name} must add to that itself")
     if engine is not None and engine is not ENGRAMCP:
@@ -141,12 +141,6 @@ def check_destination(native: Store) -> Engine | None:
         if not found.is_memory and found.labels != [RECORD_LABEL]:
             raise refusal(native, f"holds a graph that engramscope does not know, {found}")
     return None
-
-
-def check_addition(native: Store) -> None:
-    """Refuse a database that is another program's, even if it is still empty."""
-    if awaited := check_destination(native):
-        raise refusal(native, f"is set up for {awaited.name}, which must add to it itself")
 
 
 def refusal(native: Store, cause: str) -> UserError:

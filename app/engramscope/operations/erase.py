@@ -11,9 +11,7 @@ from uuid import uuid4
 from engramscope.corrections.changes import Changes, NativeChanges
 from engramscope.engines.erasing import (
     PASSAGE_TO_CHECK,
-    SHORTEST_EDIT,
     TEXT,
-    Erasure,
     Place,
     Rewriting,
     keys_by_id,
@@ -22,6 +20,7 @@ from engramscope.engines.erasing import (
 )
 from engramscope.engines.known import through_engine
 from engramscope.engines.protocol import Engine, MemoryReader, MemoryStore, Stale
+from engramscope.engines.scrubbing import SHORTEST_EDIT, Erasure
 from engramscope.memory.erased import LEAST_WORDS, PLACEHOLDER, LooseWording, Wording, digests_record
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import ERASE, Entry

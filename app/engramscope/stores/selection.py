@@ -45,6 +45,12 @@ class Selection:
     def _values(self) -> frozenset[str]:
         return frozenset(value for test in (self.among, self.listing) if test for value in test[1])
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it names no handle or value to look for, so that a store need not be asked."""
+        sought = [test[1] for test in (self.among, self.listing, self.containing) if test]
+        return any(each is not None and not each for each in (self.handles, self.touching, *sought))
+
     def matches(self, properties: Properties) -> bool:
         """Whether the conditions on properties hold."""
         get = properties.get

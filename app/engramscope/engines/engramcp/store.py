@@ -25,7 +25,7 @@ from engramscope.engines.protocol import (
     NativeDetails,
     Stale,
 )
-from engramscope.engines.recognition import check_addition
+from engramscope.engines.recognition import check_destination, refusal
 from engramscope.engines.writing import prove_no_stray, write_nodes
 from engramscope.memory.columns import LINK_PROPERTIES
 from engramscope.memory.other_texts import KeyedTexts, texts_of
@@ -85,7 +85,8 @@ class EngraMcpStore(MemoryStore):
 
     def check_unattached_step(self) -> None:
         """A database that no engine recognises is read as EngraMCP's, but may be anybody's."""
-        check_addition(self.native)
+        if awaited := check_destination(self.native):
+            raise refusal(self.native, f"is set up for {awaited.name}, which must add to it itself")
 
     @property
     def search_index(self) -> FullTextIndex | None:
@@ -128,7 +129,7 @@ class EngraMcpReader(NativeDetails):
         names = ["of", f"{KEPT}withheld_content"]
         kept = self._native.select_nodes(Selection(RECORD_LABEL, names, words=(names, words), most=most))
         owners = {as_text(record.properties["of"]) for record in kept if "of" in record.properties}
-        found = [handle for _, handle in self._native.find(owners)] if owners else []
+        found = [handle for _, handle in self._native.find(owners)]
         matches = self._native.nodes(self._native.search(words, most, progress), ["record"])
         found += [node.handle for node in matches if not holds_words(*node[1:])]
         return list(dict.fromkeys(found))[:most]
@@ -225,7 +226,7 @@ class EngraMcpWriter(EngraMcpReader):
             self._native.update_links(updates)
             self._native.delete_links(deleted)
             named = dict(updates)
-            for after in self._native.select_links(Selection(names=None, handles=named)) if named else ():
+            for after in self._native.select_links(Selection(names=None, handles=named)):
                 before = stored[after.handle]
                 prove_no_stray(before.start, before.properties, after.properties, named[after.handle])
 
@@ -276,7 +277,7 @@ class EngraMcpWriter(EngraMcpReader):
         """Nodes that are alike in id and words have records with one id, of which each takes one."""
         due, handles = Counter(filter(None, ids)), []
         named = Selection(RECORD_LABEL, ["id"], among=("id", set(due)))
-        for handle, _, record in self._native.select_nodes(named) if due else ():
+        for handle, _, record in self._native.select_nodes(named):
             if due[found := as_text(record["id"])]:
                 due[found] -= 1
                 handles.append(handle)

@@ -13,7 +13,7 @@ from engramscope.corrections.changes import Changes, ChangeSet, NodeChange
 from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.requests import Rejected
 from engramscope.engines.engramcp.store import EngraMcpReader, EngraMcpStore, EngraMcpWriter
-from engramscope.engines.keys import KeyedNodes
+from engramscope.engines.keys import KeyedNodes, ends_of
 from engramscope.engines.projection.tenant_history import Share, TenantJournal
 from engramscope.engines.protocol import Engine, MemoryWriter
 from engramscope.memory.journal import JOURNAL_FORMAT, Entry, PartialEntry
@@ -65,10 +65,8 @@ class _Others:
         ):
             self.handles |= derived
         # A source or a subject is theirs if no other statement has it.
-        near = {end for link in _links(native, self.handles) for end in (link.start, link.end)}
-        things = {
-            h for h in near - self.handles if h in nodes and not groups[h] and not _is_statement(nodes[h])
-        }
+        near = ends_of(_links(native, self.handles)) - self.handles
+        things = {h for h in near & nodes.keys() if not groups[h] and not _is_statement(nodes[h])}
         neighbours = defaultdict(set)
         for link in _links(native, things):
             neighbours[link.start].add(link.end)
@@ -76,16 +74,15 @@ class _Others:
         seen = {h for h, node in nodes.items() if _is_statement(node)} - self.handles
         self.handles |= {handle for handle in things if seen.isdisjoint(neighbours[handle])}
         self.links = _links(native, self.handles)
-        self.keys = {as_text(nodes[h].properties.get("id")) for h in self.handles & nodes.keys()}
-        ends = {end for link in self.links for end in (link.start, link.end)} - self.handles
-        self.relied_on = {
-            as_text(nodes[h].properties.get("id")) for h in ends & nodes.keys() if not groups[h]
-        }
+        ids = {handle: as_text(node.properties.get("id")) for handle, node in nodes.items()}
+        self.keys = {ids[handle] for handle in self.handles & ids.keys()}
+        shared = ends_of(self.links) - self.handles
+        self.relied_on = {ids[handle] for handle in shared & ids.keys() if not groups[handle]}
         """The keys of the shared nodes that other tenants' nodes are linked to."""
 
 
 def _links(native: Reader, handles: Collection[Handle]) -> list[StoredLink]:
-    return list(native.select_links(Selection(touching=handles))) if handles else []
+    return list(native.select_links(Selection(touching=handles)))
 
 
 def _is_statement(node: StoredNode) -> bool:

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engramscope.corrections.automatic import Values
 from engramscope.corrections.changes import Changes, LinkChange, NativeChanges, NodeChange
 from engramscope.engines.keys import ends_of, native_keys
 from engramscope.engines.projection.engine import ProjectedEngine, Record
+from engramscope.engines.projection.shadows import OwnRecords, record_properties
 from engramscope.engines.writing import prove_no_stray, stray_names, write_nodes
+from engramscope.memory.own_records import RECORD_LABEL, record_key
 from engramscope.memory.records import updated
 from engramscope.memory.values import Properties, Value, as_list, as_text, new_values, same
 from engramscope.stores.protocol import Handle, Reader, StoredLink, StoredNode, Writer
@@ -52,7 +54,8 @@ _Held = tuple[Collection[Handle], Collection[Handle]]
 
 
 class NativeEdits:
-    def __init__(self) -> None:
+    def __init__(self, own: OwnRecords) -> None:
+        self._own = own
         self._nodes: dict[Anchor, _NodeEdit] = {}
         self._links: list[_LinkEdit] = []
         self._copies: dict[Handle, int] = {}
@@ -74,7 +77,7 @@ class NativeEdits:
             edit.values.update(values)
 
     def create(self, key: str, labels: frozenset[str], values: Values) -> None:
-        """Called again for the same key, it sets further properties."""
+        """A second call for the same key sets further properties."""
         self._nodes.setdefault(Anchor(key, None), _NodeEdit(None, labels)).values.update(values)
 
     def delete(self, key: str, node: StoredNode) -> None:
@@ -101,6 +104,20 @@ class NativeEdits:
         else:
             copy = self._links[place]
             self._links[place] = copy._replace(change=replace(copy.change, after=after))
+
+    def keep(self, kind: str, name: str, data: Mapping[str, Any] | None) -> None:
+        """Write a shadow, a removed record or a passage, or with None delete it."""
+        self.set_own(record_key(kind, name), data and record_properties(kind, name, data))
+
+    def set_own(self, key: str, values: Values | None) -> None:
+        """Write one of our own records, or with None delete it. If it exists, it must have been read."""
+        stored = self._own.stored.get(key)
+        if stored and values is None:
+            self.delete(key, stored)
+        elif stored and values:
+            self.set(key, stored, values)
+        elif values:
+            self.create(key, frozenset([RECORD_LABEL]), values)
 
     def _node_changes(self) -> Iterator[tuple[Handle | None, NodeChange]]:
         for (key, handle), edit in self._nodes.items():
@@ -180,15 +197,10 @@ def _to_compare(
     reader: Reader, nodes: Collection[Handle], links: Collection[Handle]
 ) -> dict[tuple[bool, Handle], Properties]:
     """The result's keys say which are links, since a case file numbers nodes and links alike."""
-    return {
-        (of_link, each.handle): each.properties
-        for of_link, select, handles in (
-            (False, reader.select_nodes, nodes),
-            (True, reader.select_links, links),
-        )
-        if handles
-        for each in select(Selection(names=None, handles=handles, to_compare=True))
-    }
+    stored_nodes = reader.select_nodes(Selection(names=None, handles=nodes, to_compare=True))
+    found = {(False, node.handle): node.properties for node in stored_nodes}
+    stored_links = reader.select_links(Selection(names=None, handles=links, to_compare=True))
+    return found | {(True, link.handle): link.properties for link in stored_links}
 
 
 def journalled(
@@ -218,7 +230,7 @@ def native_differences(native: Reader, engine: ProjectedEngine, written: NativeC
     labels = {shape.label for shape in engine.shapes if shape.form == "node"}
     nodes = {
         node.handle: node
-        for label in (labels if keys else ())
+        for label in labels
         for node in native.select_nodes(Selection(label, names, among=(key_name, keys)))
     }
     by_key = {as_text(node.properties[key_name]): node for node in nodes.values()}

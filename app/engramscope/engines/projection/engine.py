@@ -94,7 +94,7 @@ class Record(NamedTuple):
     ends: tuple[End, ...] = ()
     """A link's start and end, or the entity that holds an item."""
     users: tuple[str, ...] = ()
-    """Whose it is, in a database with several users. A record that all share has none."""
+    """A record has users only in a database with several, and only if they do not all share it."""
 
     def text(self, name: str) -> str:
         return as_text(self.properties.get(name))
@@ -109,9 +109,9 @@ class PassageField(NamedTuple):
     field: str = ""
     """The field that holds the text, if the property is a JSON object, or `EVERY_FIELD`."""
     is_testimony: bool = False
-    """It records what somebody said, so a doubt is not written into it."""
+    """Testimony records what somebody said, so a doubt is not written into it."""
     is_remote: bool = False
-    """It is about something else, and is worth a look only if it names the claim's entities."""
+    """A remote passage is about something else, and counts only if it names the claim's entities."""
 
     @property
     def id(self) -> str:

@@ -24,13 +24,13 @@ def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
         places, sentences = [each for each in view.engine.own_places(record) if not each.is_remote], []
         if record.shape is view.engine.entity:
             places += [place for place, _ in repeats.text_attributes([record])[key]]
-        repeats.read(places)
     else:
-        every = repeats.places_of([record])[key].values()
+        repeats.read_for([record])
+        every = repeats.places[key].values()
         places = [place for place in every if place.is_testimony and not (place.is_remote or place.field)]
         places += view.engine.own_places(record) if record.handle else ()
-        repeats.read(places)
         sentences = view.engine.sentences(record)
+    repeats.read(places)
     texts = ((place.title, repeats.passages[place.id].written) for place in places)
     return [Excerpt(title, text, _span(text, sentences)) for title, text in texts if text]
 
@@ -41,7 +41,7 @@ def leftovers_of(view: NativeView, keys: Collection[str] | None = None) -> list[
     repeats = Repeats(view)
     for key in [record.key for record in forgotten]:
         forgotten += repeats.merged_into(key, as_list(view.shadows[key].values.get("merged_from_ids")))
-    repeats.places_of(forgotten, forgotten)
+    repeats.read_for(forgotten, forgotten)
     return [leftover for leftover in repeats.leftovers(forgotten) if not leftover.is_cleared]
 
 

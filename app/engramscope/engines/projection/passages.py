@@ -12,7 +12,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from engramscope.engines.projection.engine import EVERY_FIELD, PREFIXES, Shape
+from engramscope.engines.projection.engine import EVERY_FIELD, PREFIXES
 from engramscope.engines.projection.sentences import (
     Speakers,
     is_role,
@@ -28,7 +28,7 @@ _STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _JSON_TEXTS = re.compile(rf"({_STRING})(\s*:)?")
 """A string in JSON and, if it is a key, its colon."""
 _BETWEEN_FIELDS = "\N{SYMBOL FOR RECORD SEPARATOR}"
-"""It has a line of its own between the texts of a JSON value, so that each can be put back."""
+"""A line with this sign parts the texts of a JSON value, so that each can be put back."""
 _SPEAKER = re.compile(r"\S+(?: \S+){0,2}:")
 _MARK = re.compile("|".join(map(re.escape, PREFIXES)))
 
@@ -66,11 +66,6 @@ class Passage:
     """The text before our first change; None if there was no such property."""
     written: str | None
     amendments: list[Amendment] = field(default_factory=list)
-
-    @staticmethod
-    def of(holder: str, shape: Shape, name: str, json_field: str, stored: Value | None) -> "Passage":
-        text = text_in(stored, json_field)
-        return Passage(holder, shape.id, name, json_field, text, text)
 
     @staticmethod
     def from_json(found: dict[str, Any]) -> "Passage":
@@ -202,7 +197,7 @@ def _field(name: str) -> re.Pattern[str]:
 
 
 def spellings(sentence: str) -> set[str]:
-    """Its words as they stand in prose and, escaped, in JSON. A store narrows its search by these."""
+    """Spell a sentence's words as prose has them and as JSON does. A store narrows its search by these."""
     plain = " ".join(WORD.findall(sentence))
     return {plain.lower(), json.dumps(plain)[1:-1].lower()} - {""}
 

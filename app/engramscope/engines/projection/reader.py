@@ -31,6 +31,8 @@ ROLES: tuple[Properties, ...] = ({"role": "subject"}, {"role": "object"})
 """The properties of the CONCERNS links to a record's first and second end."""
 _CONCERNS = LinkType.CONCERNS.name
 _PROJECTED_LINKS = {_CONCERNS, LinkType.SOURCED_FROM.name}
+_Link = tuple[str, str, str, Properties]
+"""A link's start, label, end and properties."""
 _LABELS = {kind: kind.labels for kind in Kind}
 _NOTHING: Properties = {}
 _BATCH = 2000
@@ -49,8 +51,8 @@ class Miscount:
 
 
 class ProjectedReader:
-    def __init__(self, view: NativeView, miscount: Miscount) -> None:
-        self.view, self._miscount = view, miscount
+    def __init__(self, view: NativeView, miscount: Miscount | None = None) -> None:
+        self.view, self._miscount = view, miscount or Miscount()
         self._native, self._engine = view.native, view.engine
         self._shapes = [shape for shape in view.engine.shapes if shape.kind is not None]
         self._tables: list[LinkTable] | None = None
@@ -79,7 +81,7 @@ class ProjectedReader:
         merged = self.view.merges.heirs
         for shape in self._shapes:
             for records in batched((r for r in self.view.scan(shape) if r.key not in merged), _BATCH):
-                tables.append(self._table(records))
+                tables.append(LinkTable.of(self.links_of(records)))
                 keys.update(record.key for record in records)
                 for record in records:
                     projected = self._projected(record)
@@ -97,37 +99,24 @@ class ProjectedReader:
         self._tables = tables
         self._miscount.nodes, self._miscount.links = len(keys) + len(own) - estimate[0], links - estimate[1]
 
-    def _table(self, records: Sequence[Record]) -> LinkTable:
-        links = self.links_of(records)
-        if not links or not self.view.shadows.keys().isdisjoint(record.key for record in records):
-            return LinkTable.of(links)
-        # Only a link that an analyst added has properties that ratings read.
-        starts, labels, ends, _ = zip(*links, strict=True)
-        unrated = [None] * len(links)
-        return LinkTable(starts, labels, ends, unrated, unrated, unrated)
-
-    def _scan_links(self) -> Iterator[StoredLink]:
-        for shape in self._shapes:
-            for records in batched(self.view.scan(shape), _BATCH):
-                yield from self._stored(self.links_of(records))
-
     def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
         if self._tables is not None and not labels:
             return iter(self._tables)
-        if labels and _PROJECTED_LINKS.isdisjoint(labels):
-            links = self.links([key for key, each in self.view.shadows.items() if each.links], "out", labels)
-        else:
-            links = [link for link in self._scan_links() if not labels or link.label in labels]
-        return iter([LinkTable.of([link[1:] for link in links])])
+        starts = [key for key, shadow in self.view.shadows.items() if shadow.links]
+        if not labels or not _PROJECTED_LINKS.isdisjoint(labels):
+            starts = [record.key for shape in self._shapes for record in self.view.scan(shape)]
+        return iter([LinkTable.of([link[1:] for link in self.links(starts, "out", labels)])])
 
     def links_from(self, handles: Collection[Handle]) -> LinkTable:
         return LinkTable.of([link[1:] for link in self.links(handles, "out")])
 
     def own_records(self, kind: str | None = None) -> list[StoredNode]:
-        if kind is None:
-            every = self._native.select_nodes(Selection(RECORD_LABEL, ("id", "record")))
-            handles = [each.handle for each in every if each.properties.get("record") not in ENGINE_RECORDS]
-        return _by_id(self._native.own_records(kind) if kind else self._native.nodes(handles))
+        if kind:
+            return _by_id(self._native.own_records(kind))
+        # The records about the engine's own are large, and are no part of the canonical memory.
+        every = self._native.select_nodes(Selection(RECORD_LABEL, ("id", "record")))
+        handles = [each.handle for each in every if each.properties.get("record") not in ENGINE_RECORDS]
+        return _by_id(self._native.nodes(handles))
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
         found = [*self._records(ids), *(record.handle for record in self._own(ids))]
@@ -182,9 +171,8 @@ class ProjectedReader:
                 texts = ((r.key, fold(self.uncorrected(r).text)) for r in self.view.scan(shape))
                 found += [key for key, text in texts if all(word in text for word in words)]
             elif shape.text:
-                found += [
-                    r.key for r in self.view.select(shape, Selection(words=(shape.text, words), most=most))
-                ]
+                wanted = Selection(words=(shape.text, words), most=most)
+                found += [record.key for record in self.view.select(shape, wanted)]
         return found[:most]
 
     def latest(self, most: int) -> list[Handle]:
@@ -195,7 +183,7 @@ class ProjectedReader:
         return [record.key for record in records[:most]]
 
     def having(self, name: str) -> list[Handle]:
-        """This looks only at what analysts wrote, which is where merges and verdicts are."""
+        """Look only at what analysts wrote, which is where merges and verdicts are."""
         shadows = self.view.shadows.items()
         return list(self._records([key for key, each in shadows if each.values.get(name) is not None]))
 
@@ -247,7 +235,7 @@ class ProjectedReader:
         successors = self._engine.successors(retired, self.view) if retired else {}
         return {record.key: self.uncorrected(record, successors.get(record.key)) for record in records}
 
-    def projected_links(self, records: Sequence[Record]) -> Iterator[tuple[str, str, str, Properties]]:
+    def projected_links(self, records: Sequence[Record]) -> Iterator[_Link]:
         """The links that follow from the engine's own records. An end may not exist."""
         heirs = self.view.merges.heirs
         for record in records:
@@ -257,7 +245,7 @@ class ProjectedReader:
             for reference in shape.references:
                 yield from self._referenced([r for r in records if r.shape is shape], reference)
 
-    def links_of(self, records: Sequence[Record]) -> list[tuple[str, str, str, Properties]]:
+    def links_of(self, records: Sequence[Record]) -> list[_Link]:
         """The records' links, with those that analysts added and without those that they removed."""
         shadows = self.view.shadows
         links = [
@@ -265,14 +253,11 @@ class ProjectedReader:
             for link in self.projected_links(records)
             if link[0] not in shadows or as_row(Link(*link)) not in shadows[link[0]].unlinked
         ]
-        added = ((record.key, shadows[record.key].links) for record in records if record.key in shadows)
-        return links + [
-            (key, label, end, properties) for key, rows in added for label, end, properties in rows
-        ]
+        for key in (record.key for record in records if record.key in shadows):
+            links += [(key, label, end, properties) for label, end, properties in shadows[key].links]
+        return links
 
-    def _referenced(
-        self, records: Sequence[Record], reference: Reference
-    ) -> Iterator[tuple[str, str, str, Properties]]:
+    def _referenced(self, records: Sequence[Record], reference: Reference) -> Iterator[_Link]:
         label = reference.link.name
         pairs = [
             (r.key, str(v)) for r in records for v in dict.fromkeys(as_list(r.properties.get(reference.name)))
@@ -289,16 +274,15 @@ class ProjectedReader:
         targets = (self._records(keys) | self.view.by_key(merged)).values()
         entities = {target.key for target in targets if target.shape is self._engine.entity}
         for shape in self._shapes:
-            if shape.form != "node" and (not labels or LinkType.CONCERNS.name in labels):
+            if shape.form != "node" and (not labels or _CONCERNS in labels):
                 yield from (record for found in self.view.at(shape, entities).values() for record in found)
             for each in shape.references:
                 if not labels or each.link.name in labels:
                     values = {target.text(each.by) for target in targets if target.shape is each.target}
-                    yield from (self.view.listing if each.is_list else self.view.among)(
-                        shape, each.name, values
-                    )
+                    find = self.view.listing if each.is_list else self.view.among
+                    yield from find(shape, each.name, values)
 
-    def _stored(self, links: Iterable[tuple[str, str, str, Properties]]) -> list[StoredLink]:
+    def _stored(self, links: Iterable[_Link]) -> list[StoredLink]:
         routes = defaultdict(list)
         for start, label, end, properties in links:
             routes[start, label, end].append(properties)
@@ -317,7 +301,7 @@ class ProjectedReader:
 
     def _own(self, keys: Collection[str]) -> list[StoredNode]:
         wanted = [key for key in keys if key.startswith(RECORD_KEY_PREFIX)]
-        found = self._native.nodes([handle for _, handle in self._native.find(wanted)]) if wanted else []
+        found = self._native.nodes([handle for _, handle in self._native.find(wanted)])
         return _by_id(each for each in found if each.properties.get("record") not in ENGINE_RECORDS)
 
     def _nodes_of(self, records: Sequence[Record]) -> list[StoredNode]:
@@ -325,9 +309,8 @@ class ProjectedReader:
         return [self.corrected(record, nodes[record.key].properties) for record in records]
 
     def _projected(self, record: Record, successor: str | None = None) -> dict[str, Value]:
-        properties = {
-            name: value for name, value in self._engine.project(record).items() if value is not None
-        }
+        projected = self._engine.project(record)
+        properties = {name: value for name, value in projected.items() if value is not None}
         properties["id"] = record.key
         if record.users:
             properties["group_id"] = ", ".join(self.view.users.affected(record))

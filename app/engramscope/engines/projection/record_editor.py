@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from engramscope.corrections.automatic import Values
-from engramscope.corrections.changes import NodeChange
 from engramscope.corrections.requests import Rejected
 from engramscope.engines.keys import ends_of, native_keys
 from engramscope.engines.projection.edits import Anchor, NativeEdits
@@ -14,16 +13,15 @@ from engramscope.engines.projection.engine import End, Record
 from engramscope.engines.projection.passages import with_text
 from engramscope.engines.projection.repairs import Mend
 from engramscope.engines.projection.repeats import Repeats
-from engramscope.engines.projection.shadows import PASSAGE, REMOVED, SHADOW, Shadow, record_properties
+from engramscope.engines.projection.shadows import PASSAGE, REMOVED, Shadow
 from engramscope.engines.projection.view import NativeView
-from engramscope.memory.own_records import RECORD_LABEL, record_key
+from engramscope.memory.own_records import record_key
 from engramscope.memory.records import updated
 from engramscope.memory.values import Properties, as_list, as_text, decode, new_values, same
 from engramscope.memory.wording import quoted
 from engramscope.stores.protocol import Handle, StoredLink, StoredNode
 from engramscope.stores.selection import Selection
 
-_OURS = frozenset({RECORD_LABEL})
 _Anchored = tuple[StoredLink, Anchor, Anchor]
 """A link with its start and its end."""
 
@@ -56,7 +54,7 @@ class _Sides(NamedTuple):
 class RecordEditor:
     def __init__(self, view: NativeView, repeats: Repeats) -> None:
         self._view, self._native, self._engine, self._repeats = view, view.native, view.engine, repeats
-        self.edits = NativeEdits()
+        self.edits = NativeEdits(view.own)
         self._whole_nodes: dict[Handle, StoredNode] = {}
         self._whole_links: dict[Handle, StoredLink] = {}
         self._revived: set[str] = set()
@@ -72,7 +70,7 @@ class RecordEditor:
         self._gone = set(merges)
         self._revived = {t.record.key for t in entities if t.record.handle is None and t.values is not None}
         self._adopted = {t.record.key: t.record for t in entities if t.record.key in self._view.remade}
-        self._view.read_removed([target.record.key for target in targets if target.shadow.parked])
+        self._view.own.read(record_key(REMOVED, t.record.key) for t in targets if t.shadow.parked)
         self._read_whole(targets)
         moved = self._move_other_links(merges, targets)
         self._move_other_links_back()
@@ -80,7 +78,6 @@ class RecordEditor:
         self._take_back()
         for target in targets:
             self._place(target, moved.get(target.record.key, []))
-        self._place_items([target for target in targets if target.record.shape.form == "item"])
         self._place_passages()
 
     def _read_whole(self, targets: Sequence[Target]) -> None:
@@ -91,7 +88,7 @@ class RecordEditor:
         nodes = [record.handle for record in remade if record.handle and record.shape.form == "node"]
         links = [record.handle for record in remade if record.handle and record.shape.form == "link"]
         self._whole_nodes = {node.handle: node for node in self._native.nodes(nodes)}
-        found = self._native.select_links(Selection(names=None, handles=links)) if links else ()
+        found = self._native.select_links(Selection(names=None, handles=links))
         self._whole_links = {link.handle: link for link in found}
 
     def _place(self, target: Target, moved_links: list[list[Any]]) -> None:
@@ -99,7 +96,7 @@ class RecordEditor:
         for copy in self._view.write_backs.left_behind.get(record.key, {}).values():
             self._drop_copy(target, copy)
         if record.key in self._view.remade and target.values is not None:
-            self._keep_removed(record.key, None)
+            self.edits.keep(REMOVED, record.key, None)
         own = updated(record.properties, {name: mend.new for name, mend in target.mends.items()})
         written = {n: v for n, v in (target.values or {}).items() if not same(own.get(n), v)}
         meant = updated(own, written)
@@ -150,15 +147,15 @@ class RecordEditor:
         changed = new_values(stored, meant)
         if record.handle is None:
             if target.values is not None:
-                whole = updated(self._view.removed(record.key), new_values(own, meant))
+                whole = updated(self._view.own.removed(record.key)["properties"], new_values(own, meant))
                 self._link(record, target.ends, whole)
-                self._keep_removed(record.key, None)
+                self.edits.keep(REMOVED, record.key, None)
             return
         if link := self._whole_links.get(record.handle):
             self._unlink(record, link)
             if target.values is None:
                 whole = updated(link.properties, new_values(stored, own))
-                self._keep_removed(record.key, {"properties": whole})
+                self.edits.keep(REMOVED, record.key, {"properties": whole})
             else:
                 self._link(record, target.ends, updated(link.properties, changed))
         elif changed:
@@ -202,7 +199,7 @@ class RecordEditor:
         properties = updated(node.properties, {**written, name: own.key, pointer: None})
         if target.values is None:
             kept = {"labels": sorted(node.labels), "properties": properties, "links": []}
-            self._keep_removed(record.key, kept)
+            self.edits.keep(REMOVED, record.key, kept)
             self.edits.create(own.key, frozenset(), {name: own.key})
         else:
             self.edits.create(own.key, node.labels, properties)
@@ -218,7 +215,7 @@ class RecordEditor:
     def _rejoin(self, record: Record, shared: Record) -> None:
         """Delete a user's copy of a claim, and give its links back to the shared node."""
         key, home = self._engine.key_of(record), Anchor(self._engine.key_of(shared), shared.handle)
-        self._keep_removed(record.key, None)
+        self.edits.keep(REMOVED, record.key, None)
         if node := self._whole_nodes[record.handle] if record.handle else self._emptied(key):
             routes = {(start, link.label, end) for link, start, end in self._links_at(home.handle or "")}
             for link, *ends in self._links_at(node.handle):
@@ -241,7 +238,7 @@ class RecordEditor:
         node, key = self._whole_nodes[record.handle or ""], self._engine.key_of(record)
         properties = updated(node.properties, {**own, record.shape.pointer: None})
         kept = {"labels": sorted(node.labels), "properties": properties, "links": moved_links}
-        self._keep_removed(record.key, kept | self._gifts.get(record.key, {}))
+        self.edits.keep(REMOVED, record.key, kept | self._gifts.get(record.key, {}))
         if record.key in self._gone:
             self.edits.delete(key, node)
         else:
@@ -251,9 +248,9 @@ class RecordEditor:
             self.edits.set(key, node, emptied, frozenset())
 
     def _restore_node(self, record: Record, values: Values) -> Handle | None:
-        kept, key = self._view.removed_data(record.key), self._engine.key_of(record)
+        kept, key = self._view.own.removed(record.key), self._engine.key_of(record)
         labels, properties = frozenset(kept["labels"]), updated(kept["properties"], values)
-        self._keep_removed(record.key, None)
+        self.edits.keep(REMOVED, record.key, None)
         emptied = None if record.key in self._revived else self._emptied(key)
         if emptied:
             self._restored[record.key] = emptied.handle
@@ -288,9 +285,9 @@ class RecordEditor:
         claims |= {
             handle for t in targets for handle in self._view.write_backs.left_behind.get(t.record.key, ())
         }
-        near = self._native.select_links(Selection(touching=gone.keys())) if gone else ()
+        near = self._native.select_links(Selection(touching=gone.keys()))
         handles = [link.handle for link in list(near) if link.handle not in claims]
-        links = self._native.select_links(Selection(names=None, handles=handles)) if handles else ()
+        links = self._native.select_links(Selection(names=None, handles=handles))
         moved = defaultdict(list)
         for link, *old in self._anchored(links):
             new = [anchors[merges[gone[end.handle]]] if end.handle in gone else end for end in old]
@@ -318,7 +315,7 @@ class RecordEditor:
 
     def _take_back(self) -> None:
         """An attribute that the engine has changed since the merge is its own, and stays."""
-        gifts = [self._view.removed_data(key).get("gave") for key in sorted({*self._revived, *self._adopted})]
+        gifts = [self._view.own.removed(key).get("gave") for key in sorted({*self._revived, *self._adopted})]
         survivors = self._view.by_key({gift[0] for gift in gifts if gift})
         for key, stored in self._view.attributes(survivors.values()).items():
             given = [gift for gift in gifts if gift and gift[0] == key]
@@ -348,7 +345,7 @@ class RecordEditor:
 
     def _move_other_links_back(self) -> None:
         back = {key: self._view.parked[key] for key in self._revived} | self._adopted
-        rows = [row for key in sorted(back) for row in self._view.removed_data(key)["links"]]
+        rows = [row for key in sorted(back) for row in self._view.own.removed(key)["links"]]
         revived = {self._engine.key_of(each): each.handle for each in back.values()}
         holders = {
             new for _, *keys, _ in rows for old, new in zip(keys[:2], keys[2:], strict=True) if old in revived
@@ -377,71 +374,8 @@ class RecordEditor:
                 self.edits.relink(now[0], link, now[1], None)
                 self.edits.link(start, label, end, link.properties, link.handle)
 
-    def _place_items(self, targets: Sequence[Target]) -> None:
-        """Each list is made from the one just read, so what the agent has added to it stays."""
-        by_key = {target.record.key: target for target in targets}
-        holders = {end.key: end for target in targets for end in (*target.record.ends, *target.ends)}
-        for shape in {target.record.shape for target in targets}:
-            name, held = shape.names[0], self._view.at(shape, holders.keys())
-            for item in (each for each in self._view.parked.values() if each.shape is shape):
-                if self._view.shadows[item.key].is_gone and item.ends[0].key in holders:
-                    held[item.ends[0].key].append(item)
-            for key, end in holders.items():
-                items = self._in_order(key, held[key])
-                for place, item in enumerate(items):
-                    if item.key in by_key:
-                        by_key[item.key].shadow.positions[key] = place
-                staying = [
-                    item for item in items if item.key not in by_key or by_key[item.key].ends[0] == end
-                ]
-                held[key][:] = [item for item in items if item.handle]
-                before = [self._view.stored.get(item.key, item).properties[name] for item in held[key]]
-                arriving = [t for t in targets if t.ends[0] == end != t.record.ends[0]]
-                after = self._texts(name, staying, arriving, by_key, key)
-                self._set(self._view.by_key([key]).get(key), end, {name: before}, {name: after})
-
-    def _in_order(self, holder: str, items: Sequence[Record]) -> list[Record]:
-        """The list with the items that steps took out put back in their old places."""
-        ordered = [item for item in items if item.handle]
-        parked = (
-            (self._view.shadows[i.key].positions.get(holder, len(items)), i.key, i)
-            for i in items
-            if not i.handle
-        )
-        for place, _, item in sorted(parked):
-            ordered.insert(place, item)
-        return ordered
-
-    def _texts(
-        self,
-        name: str,
-        staying: list[Record],
-        arriving: list[Target],
-        targets: Mapping[str, Target],
-        holder: str,
-    ) -> list[Any]:
-        def place(target: Target) -> tuple[int, int]:
-            positions, last = target.shadow.positions, len(staying) + len(arriving)
-            return positions.get(holder, last), positions.get(target.record.ends[0].key, last)
-
-        items = list(staying)
-        for target in sorted(arriving, key=place):
-            items.insert(place(target)[0], target.record)
-        texts = []
-        for position, item in enumerate(items):
-            if changed := targets.get(item.key):
-                changed.shadow.positions[holder] = position
-                if changed.values is not None:
-                    texts.append(updated(item.properties, changed.values)[name])
-            elif item.handle:
-                texts.append(self._view.stored.get(item.key, item).properties[name])
-            elif (shadow := self._view.shadows[item.key]).positions.get(holder) != position:
-                # The items before one that is out of the list have come or gone.
-                moved = replace(shadow, positions={**shadow.positions, holder: position})
-                self.keep(SHADOW, item.key, self._view.shadow_records[item.key], moved.as_json())
-        return texts
-
-    def _set(self, holder: Record | None, end: End, before: Properties, values: Values) -> None:
+    def set_on_holder(self, holder: Record | None, end: End, before: Properties, values: Values) -> None:
+        """Write a passage or a list of items, after `place` has dealt with the record that holds it."""
         if holder is None:
             if any(values.values()):
                 self._anchor(end)
@@ -454,12 +388,11 @@ class RecordEditor:
 
     def _place_passages(self) -> None:
         repeats = self._repeats
-        back = (self._view.parked[key] for key in (*self._revived, *self._restored))
-        for record in (*back, *self._adopted.values()):
-            repeats.read_amended(record)
+        back = {*self._revived, *self._restored, *self._adopted}
+        repeats.read_amended([passage for passage in repeats.amended.values() if passage.holder in back])
         for name, passage in repeats.passages.items():
-            holder, kept = repeats.holders.get(name), repeats.records.get(name)
-            if not kept and not passage.is_ours and passage.to_store() == passage.written:
+            holder = repeats.holders.get(name)
+            if name not in repeats.amended and not passage.is_ours and passage.to_store() == passage.written:
                 continue
             if holder and holder.key in self._restored:
                 holder = holder._replace(handle=self._restored[holder.key])
@@ -471,9 +404,9 @@ class RecordEditor:
                 if passage.name == holder.shape.link_text[1]:
                     self._set_on_links(repeats.links[name], passage.name, value)
                 else:
-                    self._set(holder, self._view.end_of(holder), before, {passage.name: value})
+                    self.set_on_holder(holder, self._view.end_of(holder), before, {passage.name: value})
             is_out_of_graph = holder is not None and (not is_stored or holder.key in self._gone)
-            self.keep(PASSAGE, name, kept, vars(passage) if passage.is_ours or is_out_of_graph else None)
+            self.edits.keep(PASSAGE, name, vars(passage) if passage.is_ours or is_out_of_graph else None)
 
     def _set_on_links(self, links: Sequence[StoredLink], name: str, texts: str | None) -> None:
         if not (links and texts):
@@ -482,27 +415,3 @@ class RecordEditor:
             if text != link.properties[name]:
                 self.edits.name(link.handle, [name], of_link=True)
                 self.edits.set_on_link(start, link, end, {name: text})
-
-    def _keep_removed(self, key: str, data: Mapping[str, Any] | None) -> None:
-        self.keep(REMOVED, key, self._view.removed_records.get(key), data)
-
-    def keep(self, kind: str, name: str, stored: StoredNode | None, data: Mapping[str, Any] | None) -> None:
-        """Write one of our own records, or with None delete it."""
-        self._write_own(record_key(kind, name), stored, data and record_properties(kind, name, data))
-
-    def write_own(self, changes: Sequence[NodeChange]) -> None:
-        """The own records that actions edit, such as an origin's grade, need no translation."""
-        found = self._native.find([change.key for change in changes]) if changes else []
-        stored = {as_text(n.properties["id"]): n for n in self._native.nodes([handle for _, handle in found])}
-        for change in changes:
-            after = change.after
-            values = None if after is None else {name: after.get(name) for name in change.names}
-            self._write_own(change.key, stored.get(change.key), values)
-
-    def _write_own(self, key: str, stored: StoredNode | None, values: Values | None) -> None:
-        if stored and values is None:
-            self.edits.delete(key, stored)
-        elif stored and values:
-            self.edits.set(key, stored, values)
-        elif values:
-            self.edits.create(key, _OURS, values)

@@ -5,10 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from engramscope.engines.projection.edits import journalled
-from engramscope.engines.projection.engine import PassageField, Record
-from engramscope.engines.projection.passages import Passage
+from engramscope.engines.projection.engine import Record
 from engramscope.engines.projection.repeats import Repeats
-from engramscope.engines.projection.shadows import PASSAGE, data_of, name_of
+from engramscope.engines.projection.shadows import PASSAGE
 from engramscope.engines.projection.view import NativeView
 from engramscope.memory.values import Properties, Value, as_list, same
 from engramscope.stores.selection import Selection
@@ -62,17 +61,14 @@ def repairs(view: NativeView, records: Sequence[Record]) -> Mends:
     """Each lost property gets its old value where that can be had, and else an empty one."""
     lost = lost_properties(view, [record.key for record in records])
     damaged = [record for record in records if record.key in lost]
-    if not damaged:
-        return {}
     known = {
         (record.key, name): value
         for name in {name for names in lost.values() for name in names}
         for record, value in view.engine.derived([r for r in damaged if name in lost[r.key]], name, view)
     }
-    for stored in view.native.own_records(PASSAGE):
-        holder, _, name = name_of(stored, PASSAGE).rpartition("/")
-        if holder in lost and (written := data_of(stored)["written"]) is not None:
-            known[holder, name] = written
+    for passage in view.own.every(PASSAGE).values():
+        if passage["written"] is not None:
+            known[passage["holder"], passage["name"]] = passage["written"]
     for record, before, after in journalled(view.native, view.engine, damaged):
         if before is not None and after is not None:
             known.update(
@@ -100,17 +96,6 @@ def undone_repairs(view: NativeView, records: Sequence[Record]) -> Mends:
             if same(given.get(record.key, {}).get(name), value):
                 mends[record.key][name] = Mend(value, None)
     return dict(mends)
-
-
-def restore_passage(repeats: Repeats, place: PassageField, text: str) -> None:
-    """Take the text in as if the engine had written it, so that the amendments from before its loss hold."""
-    repeats.read([place])
-    if kept := repeats.records.get(place.id):
-        passage = Passage.from_json(data_of(kept))
-        passage.catch_up(text, repeats.claimed)
-    else:
-        passage = Passage.of(place.holder.key, place.holder.shape, place.name, place.field, text)
-    repeats.passages[place.id] = passage
 
 
 def _required_of(view: NativeView, records: Sequence[Record]) -> Iterator[tuple[Record, Properties]]:

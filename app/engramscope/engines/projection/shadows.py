@@ -1,6 +1,6 @@
 """Our own records about an engine's records: what it cannot hold, and what we changed in it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ from engramscope.memory.own_records import record_key
 from engramscope.memory.records import Link
 from engramscope.memory.times import parse_time
 from engramscope.memory.values import Properties, Value, decode, encode, has_vector, same
-from engramscope.stores.protocol import StoredNode
+from engramscope.stores.protocol import Reader, StoredNode
 
 SHADOW, REMOVED, PASSAGE = "shadow", "removed", "passage"
 """Kinds of own record. What was removed is kept apart from its shadow, because embeddings are large."""
@@ -42,14 +42,9 @@ class Shadow:
     parked: dict[str, Any] = field(default_factory=dict)
     """While it is out of the graph: its shape, label, named properties and ends."""
     is_gone: bool = False
-    """It was merged into another, and is not shown."""
+    """A record is gone once it has been merged into another, and is then not shown."""
     positions: dict[str, int] = field(default_factory=dict)
     """For an item, its place in the list of each entity that it has left."""
-
-    @property
-    def is_needless(self) -> bool:
-        kept = (self.values, self.links, self.unlinked, self.written, self.home, self.parked)
-        return not any(kept)
 
     def names(self, key: str) -> bool:
         """Whether it has that key as an end of its record, or of one of its links."""
@@ -79,8 +74,10 @@ class Shadow:
         merged = {**stored, **{name: value for name, value in self.own.items() if name not in overtaken}}
         return {name: value for name, value in merged.items() if value is not None}
 
-    def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value}
+    def as_json(self) -> dict[str, Any] | None:
+        """Return None if there is nothing left to keep."""
+        kept = (self.values, self.links, self.unlinked, self.written, self.home, self.parked)
+        return {name: value for name, value in vars(self).items() if value} if any(kept) else None
 
 
 def as_row(link: Link) -> list[Any]:
@@ -106,13 +103,39 @@ def record_properties(kind: str, name: str, data: Mapping[str, Any]) -> Properti
     }
 
 
-def data_of(record: StoredNode) -> dict[str, Any]:
+class OwnRecords:
+    """Reads our own records, and remembers them as stored so that a step can change them."""
+
+    def __init__(self, native: Reader) -> None:
+        self._native = native
+        self.stored: dict[str, StoredNode] = {}
+        """The records read so far, by id."""
+
+    def read(self, ids: Iterable[str]) -> None:
+        found = self._native.find([id_ for id_ in ids if id_ not in self.stored])
+        self.stored |= _by_id(self._native.nodes([handle for _, handle in found]))
+
+    def every(self, kind: str) -> dict[str, dict[str, Any]]:
+        """Return the data of each record of this kind, by the name of what it is about."""
+        records = _by_id(self._native.own_records(kind))
+        self.stored |= records
+        return {id_.removeprefix(record_key(kind, "")): _data(each) for id_, each in records.items()}
+
+    def removed(self, key: str) -> dict[str, Any]:
+        """Return all that is needed to put a parked node or link back, its embedding included."""
+        self.read([id_ := record_key(REMOVED, key)])
+        if id_ not in self.stored:
+            raise UserError(f"Our record of what {key} was has been deleted, so it cannot be put back.")
+        return _data(self.stored[id_])
+
+
+def _by_id(records: Iterable[StoredNode]) -> dict[str, StoredNode]:
+    return {str(record.properties["id"]): record for record in records}
+
+
+def _data(record: StoredNode) -> dict[str, Any]:
     newest = ENGINE_RECORD_FORMATS[str(record.properties["record"])]
     if record.properties.get("format") not in range(1, newest + 1):
         raise UserError("This memory was corrected by a newer engramscope; upgrade to open it.")
     found: dict[str, Any] = decode(str(record.properties["data"]))
     return found
-
-
-def name_of(record: StoredNode, kind: str) -> str:
-    return str(record.properties["id"]).removeprefix(record_key(kind, ""))

@@ -9,13 +9,13 @@ from engramscope.corrections.changes import Changes, ChangeSet, NativeChanges
 from engramscope.corrections.forecast import Forecast
 from engramscope.engines.keys import KeyedNodes
 from engramscope.engines.projection.engine import ProjectedEngine
+from engramscope.engines.projection.forecast import NativeWrites, forecast_of
 from engramscope.engines.projection.other_texts import other_texts_of
 from engramscope.engines.projection.reader import Miscount, ProjectedReader
 from engramscope.engines.projection.tenant_history import Share, TenantReader
 from engramscope.engines.projection.translation import Translation
 from engramscope.engines.projection.users import Users
 from engramscope.engines.projection.view import NativeView
-from engramscope.engines.projection.written import NativeWrites
 from engramscope.engines.protocol import MemoryStore, Stale
 from engramscope.memory.other_texts import KeyedTexts
 from engramscope.memory.progress import Progress, silent
@@ -70,13 +70,13 @@ class ProjectedStore(MemoryStore):
         with self.native.reading() as native:
             view = self.view(native, for_a_step=True)
             translation = Translation(view, changes)
-            forecast = translation.forecast()
-            return replace(forecast, writes=list(NativeWrites(view, translation.edits, changes)))
+            writes = list(NativeWrites(view, translation.edits, changes))
+            return replace(forecast_of(translation), writes=writes)
 
 
 class ProjectedWriter(ProjectedReader):
     def __init__(self, native: Writer, store: ProjectedStore) -> None:
-        super().__init__(store.view(native), Miscount())
+        super().__init__(store.view(native))
         self._writer, self._store = native, store
         self.lock_journal, self.append = native.lock_journal, native.append
 
@@ -87,7 +87,7 @@ class ProjectedWriter(ProjectedReader):
         held = Translation(self._store.view(self._writer, for_a_step=True), changes).edits.lock(self._writer)
         translation = Translation(self._store.view(self._writer, for_a_step=True), changes)
         translation.edits.lock(self._writer, held)
-        _check_as_previewed(step, translation.forecast() if changes else Forecast())
+        _check_as_previewed(step, forecast_of(translation) if changes else Forecast())
         translation.edits.write(self._writer)
         native = NativeChanges(
             self._store.engine.name, translation.tenants, translation.edits.changes(), translation.twins

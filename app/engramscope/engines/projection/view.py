@@ -6,15 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from sys import intern
-from typing import Any
 
+from engramscope.engines.keys import ends_of, native_keys
 from engramscope.engines.projection.engine import End, ProjectedEngine, Record, Shape
 from engramscope.engines.projection.engine_merges import EngineMerges
-from engramscope.engines.projection.shadows import REMOVED, SHADOW, Shadow, data_of, name_of
+from engramscope.engines.projection.shadows import SHADOW, OwnRecords, Shadow
 from engramscope.engines.projection.users import Users
 from engramscope.engines.projection.write_backs import WriteBacks
-from engramscope.memory.errors import UserError
-from engramscope.memory.own_records import record_key
 from engramscope.memory.records import TAKEN_KEY_SUFFIX
 from engramscope.memory.values import Properties, as_list, as_text
 from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink, StoredNode
@@ -42,7 +40,7 @@ class NativeView:
         self._for_a_step = for_a_step
         """A step reads every user's records, since a claim that all share may be repeated in any of them."""
         self.users, self.merges = Users(native, engine, tenant), EngineMerges(native, engine)
-        self.write_backs = WriteBacks(native, engine)
+        self.own, self.write_backs = OwnRecords(native), WriteBacks(native, engine)
         self.unreadable: defaultdict[Shape, set[str]] = defaultdict(set)
         """The stored records met so far that lack a key, or an entity at an end."""
         self._stored_as: defaultdict[str, set[str]] = defaultdict(set)
@@ -53,15 +51,10 @@ class NativeView:
         self._whole: dict[Shape, list[Record]] = {}
         self.stored: dict[str, Record] = {}
         """For each record read that has a shadow or a mark, the record as it is stored."""
-        self.removed_records: dict[str, StoredNode] = {}
-
-    @cached_property
-    def shadow_records(self) -> dict[str, StoredNode]:
-        return {name_of(record, SHADOW): record for record in self.native.own_records(SHADOW)}
 
     @cached_property
     def shadows(self) -> dict[str, Shadow]:
-        return {key: Shadow(**data_of(record)) for key, record in sorted(self.shadow_records.items())}
+        return {key: Shadow(**data) for key, data in sorted(self.own.every(SHADOW).items())}
 
     @cached_property
     def _claimants(self) -> dict[str, list[str]]:
@@ -102,21 +95,6 @@ class NativeView:
                     records[key] = record
         return records
 
-    def read_removed(self, keys: Collection[str]) -> None:
-        ids = [record_key(REMOVED, key) for key in keys if key not in self.removed_records]
-        records = self.native.nodes([handle for _, handle in self.native.find(ids)]) if ids else []
-        self.removed_records.update((name_of(record, REMOVED), record) for record in records)
-
-    def removed_data(self, key: str) -> dict[str, Any]:
-        """All that is needed to put a parked node or link back, its embedding included."""
-        self.read_removed([key])
-        if key not in self.removed_records:
-            raise UserError(f"Our record of what {key} was has been deleted, so it cannot be put back.")
-        return data_of(self.removed_records[key])
-
-    def removed(self, key: str) -> Properties:
-        return dict(self.removed_data(key)["properties"])
-
     def shown_parked(self, shape: Shape) -> list[Record]:
         return [r for r in self.parked.values() if r.shape is shape and not self.shadows[r.key].is_gone]
 
@@ -147,19 +125,16 @@ class NativeView:
         selection = replace(
             conditions, label=plain.label, names=plain.names, times=plain.times, equal=plain.equal
         )
-        if self.engine.is_keyed and selection.listing and len(selection.listing[1]) > _MOST_LISTED:
-            stored, others = (
-                [],
-                [*self._read(shape, replace(selection, listing=None)), *self.shown_parked(shape)],
-            )
-        elif shape.form == "item" and selection.touching is not None:
+        if shape.form == "item" and selection.touching is not None:
             selection = replace(selection, handles=selection.touching, touching=None)
-            stored, others = list(self._read(shape, selection)), self.shown_parked(shape)
-        elif self._has_id(shape) or selection.touching is not None:
-            stored, others = list(self._read(shape, selection)), self.shown_parked(shape)
+        found: list[Record] = []
+        if not self._has_id(shape) and conditions.touching is None:
+            to_sift = list(self.scan(shape))
+        elif selection.listing and len(selection.listing[1]) > _MOST_LISTED:
+            to_sift = [*self._read(shape, replace(selection, listing=None)), *self.shown_parked(shape)]
         else:
-            stored, others = [], list(self.scan(shape))
-        found = stored + [record for record in others if selection.matches(record.properties)]
+            found, to_sift = list(self._read(shape, selection)), self.shown_parked(shape)
+        found += [record for record in to_sift if selection.matches(record.properties)]
         self._known.update((record.key, record) for record in found)
         return found[: selection.most]
 
@@ -198,7 +173,7 @@ class NativeView:
             self.at(shape, starts)
 
     def originals(self, copies: Collection[Record]) -> Iterator[tuple[Record, Record]]:
-        """Each of these links with each one that the engine's merge copied it from, and still recalls."""
+        """Pair each of these links with those that the engine's merge copied it from, and still recalls."""
         by_key = {copy.key: copy for copy in copies}
         for key, record in self.parked.items():
             if self.shadows[key].is_gone and (copy := by_key.get(as_text(self.shadows[key].home))):
@@ -207,7 +182,7 @@ class NativeView:
         left = {handle: by_handle[copy] for handle, copy in self.merges.copies.items() if copy in by_handle}
         for shape in {copy.shape for copy in left.values()}:
             links = list(self.native.select_links(replace(self._selection(shape), handles=left.keys())))
-            self._learn_ends({handle for link in links for handle in (link.start, link.end)})
+            self._learn_ends(ends_of(links))
             for link in links:
                 # Its id has gone to the copy.
                 rest = {name: v for name, v in link.properties.items() if name != self.engine.key_name}
@@ -244,7 +219,7 @@ class NativeView:
         self, records: Iterable[Record], label: str, direction: Direction, shape: Shape
     ) -> Mapping[str, list[Record]]:
         keys = {record.handle: record.key for record in records if record.handle and not record.ends}
-        links = self.native.select_links(Selection(label, touching=keys.keys())) if keys else ()
+        links = self.native.select_links(Selection(label, touching=keys.keys()))
         pairs = [(link.start, link.end) if direction == "out" else (link.end, link.start) for link in links]
         pairs = sorted({pair for pair in pairs if pair[0] in keys})
         wanted = Selection(handles={handle for _, handle in pairs})
@@ -262,7 +237,7 @@ class NativeView:
         return bool(self._stored_as[self.engine.key_of(record)] - {record.handle})
 
     def tenants_of(self, record: Record) -> tuple[str, ...]:
-        """It is empty for a record that all share."""
+        """A record that all share has no tenants."""
         name = self.engine.tenant_name
         return (record.text(name),) if name else self.users.affected(record)
 
@@ -298,11 +273,8 @@ class NativeView:
     def _read(self, shape: Shape, selection: Selection) -> Iterator[Record]:
         if shape.form == "link":
             return self._links(shape, selection)
-        if shape.is_owned and self.users.are_several:
-            return self._owned(shape, selection)
-        return self._read_nodes(shape, selection)
-
-    def _owned(self, shape: Shape, selection: Selection) -> Iterator[Record]:
+        if not (shape.is_owned and self.users.are_several):
+            return self._read_nodes(shape, selection)
         records = list(self._read_nodes(shape, replace(selection, most=None)))
         users = self.users.owning([record.handle or "" for record in records])
         owned = (record._replace(users=users[record.handle or ""]) for record in records)
@@ -311,10 +283,10 @@ class NativeView:
     def _read_nodes(self, shape: Shape, selection: Selection) -> Iterator[Record]:
         nodes: Iterable[StoredNode] = self.native.select_nodes(selection)
         if shape.form == "item":
-            return self._items(shape, list(nodes))
-        return self._nodes(shape, self._with_pointers(shape.pointer, list(nodes)) if shape.pointer else nodes)
-
-    def _nodes(self, shape: Shape, nodes: Iterable[StoredNode]) -> Iterator[Record]:
+            yield from self._items(shape, list(nodes))
+            return
+        if shape.pointer:
+            nodes = self._with_pointers(shape.pointer, list(nodes))
         for handle, _, properties in nodes:
             if record := self._keyed(Record(shape, "", handle, shape.label, properties), handle):
                 if shape is self.engine.entity:
@@ -323,7 +295,7 @@ class NativeView:
 
     def _with_pointers(self, label: str, nodes: Sequence[StoredNode]) -> list[StoredNode]:
         name, links = self.engine.key_name, self.native.links([n.handle for n in nodes], "out", [label])
-        keys = {n.handle: n.properties.get(name) for n in self.native.nodes({e.end for e in links}, [name])}
+        keys = native_keys(self.native, name, {link.end for link in links})
         targets = {link.start: {label: key} for link in links if (key := keys.get(link.end))}
         return [n._replace(properties={**n.properties, **targets.get(n.handle, {})}) for n in nodes]
 
@@ -338,7 +310,7 @@ class NativeView:
                 waiting.append(link)
             elif record := self._link(shape, link):
                 yield record
-        self._learn_ends({handle for link in waiting for handle in (link.start, link.end)})
+        self._learn_ends(ends_of(waiting))
         for link in waiting:
             are_entities = link.start in self._ends, link.end in self._ends
             if all(are_entities):

@@ -27,7 +27,7 @@ class WriteBacks:
 
     def remade(self, taken_out: Mapping[str, Record], shadows: Mapping[str, Shadow]) -> set[str]:
         """Given records by their native ids, return the keys of those that the engine has written again."""
-        name, found = self._engine.key_name, set()
+        name, found = self._engine.key_name, set[str]()
         for shape in {record.shape for record in taken_out.values()}:
             keys = {id_: record.key for id_, record in taken_out.items() if record.shape is shape}
             wanted = Selection(shape.label, [name], among=(name, keys))

@@ -11,9 +11,8 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakSet
 
 from engramscope.atomic_files import PRIVATE_FILE
@@ -37,11 +36,6 @@ _PROBLEMS = {
 _DAMAGED = "{name} is damaged ({error}) and was left untouched; restore it from a backup."
 
 
-class _Stamp(NamedTuple):
-    application: int
-    version: int
-
-
 def is_sqlite(path: Path) -> bool:
     return not path.is_dir() and _stamp(path) is not None
 
@@ -57,8 +51,8 @@ def _uri(path: Path, options: str = "mode=rw") -> str:
     return re.sub("^file://(?!/)", "file:////", path.as_uri()) + f"?{options}"
 
 
-def _stamp(path: Path) -> _Stamp | None:
-    """An SQLite database's stamp, or None. Opened as `immutable`, it is not locked or recovered."""
+def _stamp(path: Path) -> tuple[int, int] | None:
+    """Read an SQLite database's application id and version, without locking or recovering it."""
     try:
         mode = path.stat().st_mode
     except FileNotFoundError:
@@ -80,7 +74,7 @@ def _stamp(path: Path) -> _Stamp | None:
             )
     except sqlite3.DatabaseError:
         return None
-    return _Stamp(application, version) if has_schema else None
+    return (application, version) if has_schema else None
 
 
 class CaseFile(Store):
@@ -92,11 +86,12 @@ class CaseFile(Store):
         # Judged by its header, so that SQLite never changes a file that is not ours.
         if (stamp := _stamp(path)) is None:
             raise UserError(f"{self.name} is not a case file; to read a graph file, import it into one.")
-        if stamp.application != APPLICATION_ID:
+        application, version = stamp
+        if application != APPLICATION_ID:
             raise UserError(f"{self.name} is another program's SQLite database, not a case file.")
-        if stamp.version > CASE_FORMAT:
+        if version > CASE_FORMAT:
             raise UserError(
-                f"{self.name} has case format {stamp.version}, from a newer engramscope; upgrade to open it."
+                f"{self.name} has case format {version}, from a newer engramscope; upgrade to open it."
             )
 
     @staticmethod
@@ -144,18 +139,11 @@ class CaseFile(Store):
     def _transaction(self, progress: Progress, outcome: str, *opening: str) -> Iterator[CaseTransaction]:
         # Even a reader asks for write access where it can have it: only so can SQLite roll back
         # what a killed writer left behind.
-        with _explained(self.name, outcome):
-            uri = _uri(self.path)
-            with closing(
-                sqlite3.connect(
-                    uri, WAITING_REPORT_SECONDS, isolation_level=None, uri=True, factory=_Connection
-                )
-            ) as connection:
-                connection.progress = progress
-                for statement in opening:
-                    connection.execute(statement).fetchall()
-                yield CaseTransaction(connection)
-                connection.execute("COMMIT")
+        with _explained(self.name, outcome), closing(_Connection(self.path, progress)) as connection:
+            for statement in opening:
+                connection.execute(statement).fetchall()
+            yield CaseTransaction(connection)
+            connection.execute("COMMIT")
 
 
 class _Connection(sqlite3.Connection):
@@ -164,11 +152,10 @@ class _Connection(sqlite3.Connection):
     It also closes its cursors. One left half read, as in a traceback, would otherwise keep the file locked.
     """
 
-    progress: Progress
-
-    @cached_property
-    def _cursors(self) -> WeakSet[sqlite3.Cursor]:
-        return WeakSet()
+    def __init__(self, path: Path, progress: Progress) -> None:
+        super().__init__(_uri(path), WAITING_REPORT_SECONDS, isolation_level=None, uri=True)
+        self._progress = progress
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
         deadline = time.monotonic() + _LOCK_WAIT_SECONDS
@@ -178,7 +165,7 @@ class _Connection(sqlite3.Connection):
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
-                self.progress(WAITING, None)
+                self._progress(WAITING, None)
             else:
                 self._cursors.add(cursor)
                 return cursor

@@ -15,13 +15,7 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.records import LinkTable, memory_id, updated
 from engramscope.memory.text import fold
 from engramscope.memory.values import Properties, Value, as_list, as_text, decode, encode, has_vector
-from engramscope.stores.protocol import (
-    Direction,
-    Handle,
-    NodeUpdate,
-    StoredLink,
-    StoredNode,
-)
+from engramscope.stores.protocol import Direction, Handle, NodeUpdate, StoredLink, StoredNode
 from engramscope.stores.selection import SEARCHED_PROPERTIES, Selection
 
 R = TypeVar("R", StoredNode, StoredLink)
@@ -158,13 +152,13 @@ class CaseTransaction:
     def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
         # Most rows can be ruled out unparsed, by the words that JSON spells as they are.
         plain = [word for word in words if encode(word) == f'"{word}"']
-        rows = self._sql.execute(_NODES)
+        rows, wanted = self._sql.execute(_NODES), Selection(words=(SEARCHED_PROPERTIES, words))
         found: list[Handle] = []
         while len(found) < most and (batch := rows.fetchmany(_BATCH)):
             progress("Searching the database", None)
             for word in plain:
                 batch = [row for row in batch if word in fold(row[2])]
-            found += [node.handle for node in map(_node, batch) if _holds_words(node, words)]
+            found += [node.handle for node in map(_node, batch) if wanted.matches(node.properties)]
         return found[:most]
 
     def latest(self, most: int) -> list[Handle]:
@@ -204,6 +198,8 @@ class CaseTransaction:
 
     def _selected(self, selection: Selection, *, of_links: bool) -> Iterator[Any]:
         """The rows that may belong to the selection. Most others can be ruled out without parsing them."""
+        if selection.is_empty:
+            return iter(())
         tests, given = ["true"], []
         if selection.label:
             tests.append("label = ?" if of_links else "instr(labels, ?)")
@@ -212,7 +208,7 @@ class CaseTransaction:
             tests.append(_ID_WITHIN)
             given += _bounds(RECORD_KEY_PREFIX)
         for _, values in filter(None, (selection.among, selection.listing)):
-            if 0 < len(values) <= _MOST_SOUGHT_UNPARSED:
+            if len(values) <= _MOST_SOUGHT_UNPARSED:
                 tests.append(f"({' OR '.join(['instr(properties, ?)'] * len(values))})")
                 given += map(encode, values)
         if selection.beyond:
@@ -369,11 +365,6 @@ def _chosen(records: Iterator[R], selection: Selection) -> Iterator[R]:
     if name := selection.newest:
         records = iter(sorted(records, key=lambda record: as_text(record.properties.get(name)), reverse=True))
     return islice(records, selection.most)
-
-
-def _holds_words(node: StoredNode, words: Sequence[str]) -> bool:
-    text = fold("\n".join(as_text(node.properties.get(name)) for name in SEARCHED_PROPERTIES))
-    return all(word in text for word in words)
 
 
 def _parsed(stored: str, parse: Callable[[str], Any] = decode) -> Any:

@@ -26,11 +26,12 @@ class _Answer(Enum):
     OTHER = auto()
 
 
-def require_bolt(connection: Connection, context: ssl.SSLContext | None) -> None:
-    """Returns if Bolt is spoken there as the scheme says, and otherwise raises what is in the way."""
+def require_bolt(connection: Connection) -> ssl.SSLContext | None:
+    """Return the TLS context with which Bolt is spoken there, if any, or raise what is in the way."""
+    context = tls.context_for(connection)
     answer = _greet(connection, context, CONNECT_SECONDS)
     if answer is _Answer.BOLT:
-        return
+        return context
     if answer is _Answer.HTTP:
         raise _web_server(connection, connection.parts.scheme)
     server = connection.server

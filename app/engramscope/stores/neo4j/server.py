@@ -8,7 +8,7 @@ import neo4j
 from engramscope.memory.errors import UserError
 from engramscope.memory.wording import listed
 from engramscope.stores.connection import DEFAULT_USER, Connection, WrongAddress
-from engramscope.stores.neo4j import failures, probing, tls
+from engramscope.stores.neo4j import failures, probing
 
 SYSTEM = "system"
 MOST_NAMED = 6
@@ -20,8 +20,7 @@ logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 def driver_for(connection: Connection) -> neo4j.Driver:
     """A driver that has not logged in yet, for an address that is known to speak Bolt."""
-    context = tls.context_for(connection)
-    probing.require_bolt(connection, context)
+    context = probing.require_bolt(connection)
     password = connection.password
     # The driver takes a TLS context only with the plain schemes; the context is what encrypts.
     return neo4j.GraphDatabase.driver(
@@ -69,7 +68,7 @@ def _explain_routing(connection: Connection) -> UserError:
     for address in _readers(direct)[:1]:
         member = direct.model_copy(update={"uri": f"{direct.parts.scheme}://{address}"})
         try:
-            probing.require_bolt(member, tls.context_for(member))
+            probing.require_bolt(member)
         except UserError as error:
             obstacle = str(error).partition(";")[0]
             cause = f"its advertised address fails from here ({obstacle})"

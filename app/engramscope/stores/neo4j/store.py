@@ -10,7 +10,7 @@ import neo4j
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress, silent
 from engramscope.stores.connection import Connection
-from engramscope.stores.neo4j import failures, probing, server, tls
+from engramscope.stores.neo4j import failures, probing, server
 from engramscope.stores.neo4j.search_index import FullTextIndex
 from engramscope.stores.neo4j.transaction import JOURNAL_CONSTRAINT, Neo4jTransaction
 from engramscope.stores.neo4j.waiting import Waiter
@@ -57,7 +57,7 @@ class Neo4jStore(Store):
         except UserError as error:
             self.is_lost = True
             if isinstance(error, Unreachable):
-                probing.require_bolt(self.connection, tls.context_for(self.connection))
+                probing.require_bolt(self.connection)
             raise
 
     @contextmanager
@@ -85,7 +85,7 @@ class Neo4jStore(Store):
                 self._bookmarks, self._written_at = session.last_bookmarks(), time.monotonic()
 
     def _add_journal_constraint(self, progress: Progress) -> None:
-        """It keeps two first-ever writers from each making a journal. A user who may not add it can write."""
+        """Keep two first-ever writers from each making a journal. A user who may not can still write."""
         with suppress(*failures.DRIVER_ERRORS), self._session(neo4j.WRITE_ACCESS) as session:
             self._waiter(progress).run_alone(session, JOURNAL_CONSTRAINT)
             self._has_constraint = True

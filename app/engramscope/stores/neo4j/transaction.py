@@ -244,11 +244,11 @@ class Neo4jTransaction:
 
     def select_nodes(self, selection: Selection) -> Iterator[StoredNode]:
         query, given = selecting(selection, of_links=False)
-        return self._nodes(query, selection, **given)
+        return iter(()) if selection.is_empty else self._nodes(query, selection, **given)
 
     def select_links(self, selection: Selection) -> Iterator[StoredLink]:
         query, given = selecting(selection, of_links=True)
-        return self._links(f"{query} WITH n AS r", selection, **given)
+        return iter(()) if selection.is_empty else self._links(f"{query} WITH n AS r", selection, **given)
 
     def tally(self, selection: Selection, *, of_links: bool, items: str = "") -> int:
         query, given = selecting(selection, of_links=of_links)

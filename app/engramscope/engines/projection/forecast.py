@@ -1,23 +1,73 @@
-"""Puts a step's native writes into plain words, so that its preview can name every record that changes."""
+"""Puts a translated step into plain words: what the agent will see, and every record that changes."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
-from engramscope.corrections.forecast import OWN_RECORD, PASSAGE_KIND, Write
+from engramscope.corrections.forecast import OWN_RECORD, PASSAGE_KIND, Forecast, Write
 from engramscope.engines.projection.edits import NativeEdits
 from engramscope.engines.projection.engine import PassageField, Record
 from engramscope.engines.projection.passages import text_in
 from engramscope.engines.projection.shadows import PASSAGE, REMOVED, SHADOW
+from engramscope.engines.projection.translation import Translation
 from engramscope.engines.projection.view import NativeView
 from engramscope.memory.own_records import RECORD_KEY_PREFIX
+from engramscope.memory.records import Node
 from engramscope.memory.values import as_list, as_text
-from engramscope.memory.wording import listed, quoted
+from engramscope.memory.vocabulary import Family
+from engramscope.memory.wording import counted, listed, quoted
 
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|\n")
 _KEPT = {SHADOW: "the decision", REMOVED: "what was taken out", PASSAGE: "the earlier wording"}
 """What each kind of own record holds."""
+
+
+def forecast_of(step: Translation) -> Forecast:
+    engine = step.view.engine
+    forgotten = [revision.record for revision in step.revisions.values() if revision.is_forgotten_anew]
+    leftovers, kin = step.repeats.leftovers([*forgotten, *step.hidden_copies]), _kin(step, forgotten)
+    sentences = [f"{engine.name} still returns {counted(n, 'claim')}, {how}." for how, n in step.seen.items()]
+    if forgotten:
+        these = "this claim" if len(forgotten) == 1 else f"these {len(forgotten):,} claims"
+        counts = {"passage": sum(not each.is_cleared for each in leftovers), "other claim": len(kin)}
+        where = [counted(count, noun) for noun, count in counts.items() if count]
+        but = f", but may still say the same in {listed(where)}" if where else ""
+        sentences.append(f"{engine.name} will no longer return {these}{but}.")
+        if not step.repeats.is_thorough:
+            sentences.append("With so many claims, only the passages that they came from were searched.")
+        sentences.append(engine.caveat)
+    sentences += _other_effects(step)
+    if not sentences and not step.edits.changes():
+        sentences.append(f"Nothing changes for the agent, since {engine.name} has no place for this.")
+    return Forecast(" ".join(filter(None, sentences)), leftovers, kin)
+
+
+def _other_effects(step: Translation) -> Iterator[str]:
+    name = step.view.engine.name
+    if cleared := sum(revision.is_current_again for revision in step.revisions.values()):
+        yield f"{name} returns {counted(cleared, 'claim')} as current again."
+    if step.unmarkable:
+        yield f"{name} stops returning {counted(step.unmarkable, 'claim')} that it cannot mark."
+    if copies := len(step.merges(Family.CLAIM)):
+        yield f"{name} stops returning {counted(copies, 'copy', 'copies')}."
+    if step.merges(Family.ENTITY):
+        yield f"{name} may make the merged entity anew when it hears that name again."
+    if titles := list(dict.fromkeys(step.amender.outdated)):
+        yield f"{listed(titles)} changed meanwhile, so the rewriting was left out."
+    if restored := sum(any(mend.new is not None for mend in each.values()) for each in step.mends.values()):
+        yield f"{name} can read {counted(restored, 'record')} again."
+    if broken := len(step.mends) - restored:
+        yield f"{name} will fail on {counted(broken, 'record')} again."
+
+
+def _kin(step: Translation, forgotten: Sequence[Record]) -> list[Node]:
+    """Return the other claims that probably state the forgotten facts, and still reach the agent."""
+    view, revisions = step.view, step.revisions
+    shown = {record.key for record in view.engine.kin(forgotten, view) if view.users.shows(record)}
+    nodes = [Node(*stored) for stored in step.reader.nodes(sorted(shown))]
+    after = [revisions[node.key].after if node.key in revisions else node for node in nodes]
+    return [node for node in after if node and not node.is_forgotten]
 
 
 class NativeWrites:
