@@ -19,6 +19,7 @@ def test_a_person_is_erased_with_a_passage_that_says_it_in_other_words(analyst, 
     dialog = analyst.dialog
     analyst.wait(lambda: dialog.preview)
     assert "2 subjects" in dialog.summary.text()
+    assert analyst.lines(dialog.places)[0] == f"{PERSON} | Removed subject"
     dialog.places.set_current(dialog.places.count - 1)
     dialog.places.step(0)
     assert "Belgian" in dialog.passage.toPlainText()

@@ -96,7 +96,7 @@ def plan_erasure(store: MemoryStore, request: ErasureRequest, progress: Progress
             gone = memory.closure([memory.named(key, store.tenant) for key in request.ids])
             erasure = memory.erasure(store, gone, request.texts)
             removed = [
-                Place(_KINDS.get(node.family, "record"), f"{node.kind}, removed", node.text, node.key)
+                Place(_KINDS.get(node.family, "record"), f"Removed {node.family.noun}", node.text, node.key)
                 for node in gone
             ]
             to_check = _unchanged_passages(reader, gone[:_MOST_CHECKED], erasure.wording)
