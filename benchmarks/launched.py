@@ -21,6 +21,8 @@ def bare_plot() -> None:
 
 
 def program(target: str) -> None:
+    # In a real launch PySide's import hook never runs, since this comes straight after PySide and ends it.
+    import engramscope.ui  # noqa: F401
     from engramscope.cli.main import main
 
     moments: list[float] = []

@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 LOADED_ON_FIRST_USE = """
-    engramscope.wiki asyncio chardet dateparser detect_secrets jinja2 markdown_it neo4j numba phonenumbers
-    scipy.sparse stdnum yaml
+    engramscope.engines.projection.store engramscope.llm engramscope.wiki asyncio chardet dateparser
+    detect_secrets jinja2 markdown_it neo4j numba phonenumbers scipy.sparse stdnum yaml
 """.split()  # noqa: SIM905
 
 

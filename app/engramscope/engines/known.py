@@ -5,9 +5,7 @@ from typing import NoReturn
 
 from engramscope.engines.engramcp import ENGRAMCP
 from engramscope.engines.engramcp.store import EngraMcpStore
-from engramscope.engines.engramcp.tenants import TenantStore
 from engramscope.engines.projection.engine import ProjectedEngine
-from engramscope.engines.projection.store import ProjectedStore
 from engramscope.engines.protocol import MemoryStore
 from engramscope.engines.recognition import recognise
 from engramscope.memory.errors import UserError
@@ -40,9 +38,16 @@ def through_engine(native: Store, tenant: str | None = None) -> MemoryStore:
         engine = recognise(reader) or ENGRAMCP
     store: MemoryStore
     if isinstance(engine, ProjectedEngine):
+        # This store and the next bring in the whole projection, for which most launches need not wait.
+        from engramscope.engines.projection.store import ProjectedStore
+
         store = ProjectedStore(native, engine, tenant)
+    elif engine is ENGRAMCP and tenant is not None:
+        from engramscope.engines.engramcp.tenants import TenantStore
+
+        store = TenantStore(native, engine, tenant)
     elif engine is ENGRAMCP:
-        store = EngraMcpStore(native, engine) if tenant is None else TenantStore(native, engine, tenant)
+        store = EngraMcpStore(native, engine)
     else:
         store = _UnsupportedStore(native, engine)
     if tenant is not None:

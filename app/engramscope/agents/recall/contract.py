@@ -18,13 +18,13 @@ def _rating(text: str) -> str:
     return str(rating)
 
 
-class SourceGiven(BaseModel, frozen=True):
+class SourceGiven(BaseModel, frozen=True, defer_build=True):
     type: str | None = Field(None, description="What sort of source it is, such as article or testimony.")
     ref: str | None = Field(None, description="Its address or file name.")
     citation: str | None = Field(None, description="The place in it, or a quotation.")
 
 
-class SendMemoryInput(BaseModel, frozen=True):
+class SendMemoryInput(BaseModel, frozen=True, defer_build=True):
     content: Annotated[str, Field(max_length=CONTENT_LIMIT, description="One statement."), NotBlank]
     source: SourceGiven | None = Field(None, description="Where the statement comes from.")
     confidence_hint: Letter | None = Field(
@@ -33,14 +33,14 @@ class SendMemoryInput(BaseModel, frozen=True):
     agent_id: str | None = Field(None, description="The name of the agent that learned this.")
 
 
-class SendMemoryResult(BaseModel, frozen=True):
+class SendMemoryResult(BaseModel, frozen=True, defer_build=True):
     memory_id: str = ""
     status: Literal["accepted", "rejected"]
     error_code: str | None = None
     message: str | None = None
 
 
-class GetMemoryInput(BaseModel, frozen=True):
+class GetMemoryInput(BaseModel, frozen=True, defer_build=True):
     query: str = Field(max_length=10_000, description="A question, or some words.")
     max_depth: int = Field(3, ge=1, le=10, description="How many causal links to follow from each memory.")
     min_confidence: Annotated[str, AfterValidator(_rating)] = Field(
@@ -52,7 +52,7 @@ class GetMemoryInput(BaseModel, frozen=True):
     compact: bool = Field(False, description="Leave out sources, chains, participants and contradictions.")
 
 
-class CorrectMemoryInput(BaseModel, frozen=True):
+class CorrectMemoryInput(BaseModel, frozen=True, defer_build=True):
     target_id: str = Field(description="The id of the memory, source or entity.")
     action: str
     payload: dict[str, Any] | None = Field(
@@ -60,7 +60,7 @@ class CorrectMemoryInput(BaseModel, frozen=True):
     )
 
 
-class Participant(BaseModel, frozen=True):
+class Participant(BaseModel, frozen=True, defer_build=True):
     id: str
     type: str
     name: str
@@ -69,14 +69,14 @@ class Participant(BaseModel, frozen=True):
     confidence: str | None = None
 
 
-class CausalLink(BaseModel, frozen=True):
+class CausalLink(BaseModel, frozen=True, defer_build=True):
     relation: Literal["CAUSED_BY", "LEADS_TO"]
     target_id: str
     target_summary: str
     confidence: str | None
 
 
-class SourceEntry(BaseModel, frozen=True):
+class SourceEntry(BaseModel, frozen=True, defer_build=True):
     id: str
     type: str
     ref: str | None
@@ -85,7 +85,7 @@ class SourceEntry(BaseModel, frozen=True):
     credibility: str
 
 
-class MemoryEntry(BaseModel, frozen=True):
+class MemoryEntry(BaseModel, frozen=True, defer_build=True):
     id: str
     type: str
     dynamic_type: str | None
@@ -102,7 +102,7 @@ class MemoryEntry(BaseModel, frozen=True):
 NATURES = ("factual_conflict", "temporal_impossibility", "source_disagreement", "logical_inconsistency")
 
 
-class Contradiction(BaseModel, frozen=True):
+class Contradiction(BaseModel, frozen=True, defer_build=True):
     id: str
     memory_id: str
     contradicting_memory: MemoryEntry
@@ -111,7 +111,7 @@ class Contradiction(BaseModel, frozen=True):
     detected_at: str | None
 
 
-class Meta(BaseModel, frozen=True):
+class Meta(BaseModel, frozen=True, defer_build=True):
     query: str
     total_found: int = 0
     returned: int = 0
@@ -123,7 +123,7 @@ class Meta(BaseModel, frozen=True):
     graph_hits: int = 0
 
 
-class GetMemoryResult(BaseModel, frozen=True):
+class GetMemoryResult(BaseModel, frozen=True, defer_build=True):
     status: Literal["ok", "error"] = "ok"
     error_code: str | None = None
     message: str | None = None

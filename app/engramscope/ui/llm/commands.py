@@ -5,16 +5,28 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from engramscope.ui.commands import Command
-from engramscope.ui.llm.scan import SENDING, ModelScanDialog
-from engramscope.ui.llm.setup import ModelDialog
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.widgets.dialogs import Question
 from engramscope.workspace.meaning import DOWNLOAD_NOTICE, is_installed, needs_download
 
+SENDING = "model scan"
+
 
 def install_models(bench: Workbench) -> None:
+    """The dialogs are imported on first use, because the providers would slow every launch."""
     session = bench.session
+
+    def scan() -> None:
+        from engramscope.ui.llm.scan import ModelScanDialog
+
+        ModelScanDialog(session, bench).open()
+
+    def set_up() -> None:
+        from engramscope.ui.llm.setup import ModelDialog
+
+        ModelDialog(session.tasks, bench).open()
+
     bench.commands.add(
         Command(
             "add_from_document",
@@ -28,12 +40,10 @@ def install_models(bench: Workbench) -> None:
             "model_scan",
             "Scan with a model…",
             "Edit/add",
-            lambda: ModelScanDialog(session, bench).open(),
+            scan,
             enabled=lambda: not session.tasks.is_reading(SENDING),
         ),
-        Command(
-            "model", "Language model…", "Edit/settings", lambda: ModelDialog(session.tasks, bench).open()
-        ),
+        Command("model", "Language model…", "Edit/settings", set_up),
         _meaning_command(session, bench),
     )
 

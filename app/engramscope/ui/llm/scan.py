@@ -12,6 +12,7 @@ from engramscope.engines.protocol import MemoryStore
 from engramscope.llm.setup import provider_for
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
+from engramscope.ui.llm.commands import SENDING
 from engramscope.ui.llm.setup import ModelLine
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import button, default_button, named, paragraph, row, say, section
@@ -20,7 +21,6 @@ from engramscope.ui.widgets.dialogs import TaskDialog
 if TYPE_CHECKING:
     from engramscope.llm.scanning import ModelRun
 
-SENDING = "model scan"
 _WHY = (
     "Most outdated claims are superseded in other words, or under another subject, where rules miss it. "
     "A strong model finds it. Its findings join the lists, and nothing is changed until you settle them."
