@@ -1,5 +1,6 @@
 """Files that people really have, which give their claims or are named for what they are."""
 
+import gzip
 import io
 import json
 import tracemalloc
@@ -8,6 +9,7 @@ import zipfile
 import pytest
 
 from engramscope.importers.reading import UnknownFormat
+from engramscope.importers.text import decode_text
 from engramscope.memory.errors import UserError
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Family
@@ -20,6 +22,27 @@ FAULTS = DATA / "faults"
 
 def claims(read):
     return [node for node in read.nodes.values() if node.family is Family.CLAIM]
+
+
+@pytest.mark.parametrize("encoding", [None, "cp1251"])
+def test_a_compressed_file_is_named_whatever_the_encoding(tmp_path, encoding):
+    with pytest.raises(UserError, match="is compressed; unpack it first"):
+        Read(tmp_path, gzip.compress(b"claim\nThe kiln is off\n", mtime=0), encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (gzip.compress(b"[]", mtime=0), "compressed"),
+        (b"PK\x03\x04\x14\0\0\0", "a workbook, a document or a ZIP archive"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "an Office document"),
+        (b"SQLite format 3\0\x10\0", "a case file"),
+    ],
+    ids=["gzip", "zip", "office", "case file"],
+)
+def test_a_packed_file_is_not_taken_for_text(content, name):
+    with pytest.raises(UserError, match=f"input is {name}"):
+        decode_text(content, "input")
 
 
 def test_two_users_share_no_claim(tmp_path):

@@ -158,6 +158,12 @@ def test_auras_file_however_it_was_saved(tmp_path, content):
     )
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_password_with_an_accent_is_not_taken_for_another_script(tmp_path, encoding):
+    (tmp_path / "aura.txt").write_text("NEO4J_URI=neo4j://db.example\nNEO4J_PASSWORD=año2024\n", encoding)
+    assert read_credentials(tmp_path / "aura.txt").password == SecretStr("año2024")
+
+
 def test_a_file_without_an_address_is_refused_unquoted(tmp_path):
     (tmp_path / "aura.txt").write_text(AURA.replace("NEO4J_URI", "URI"), "utf-8")
     with pytest.raises(UserError, match="has no NEO4J_URI line") as failure:

@@ -20,6 +20,13 @@ _CHUNK = 1 << 18
 _MARK, _END_OF_FILE = "\ufeff", "\x1a\0"
 FENCE = "```"
 """Markdown's code fence, which surrounds text that was copied from a chat."""
+# chardet would take some of these for UTF-16, and is not asked at all if the user names an encoding.
+_PACKED = {
+    b"PK\x03\x04": "a workbook, a document or a ZIP archive; save it as text, or unpack it",
+    b"\xd0\xcf\x11\xe0": "an Office document; save it as text",
+    b"\x1f\x8b": "compressed; unpack it first",
+    b"SQLite format 3\0": "a case file or another database; open it, or copy it with `snapshot`",
+}
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "cp932", "gb18030")
@@ -79,7 +86,7 @@ class TextFile:
 
     def _not_text(self, content: bytes, error: UnicodeError, first_line: int) -> UserError:
         if first_line == 1 and b"\0" in content[:100] and self._encoding == "utf-8":
-            return UserError(f"{self.name} is not a text file; unpack it, or save it as text.")
+            return UserError(f"{self.name} is not a text file; check that it is the right one.")
         good = content[: getattr(error, "start", 0)].decode(self._encoding, "replace")
         line = first_line + good.count("\n")
         return NeedsChoice(
@@ -91,6 +98,11 @@ class TextFile:
 
 def encoding_of(file: IO[bytes], reading: Reading, progress: Progress) -> str:
     """A byte order mark overrules the user's choice, which may be meant for another of several files."""
+    file.seek(0)
+    start = file.read(16)
+    for magic, what in _PACKED.items():
+        if start.startswith(magic):
+            raise UserError(f"{reading.name} is {what}.")
     file.seek(0)
     # Plain ASCII says nothing about the encoding, and a file may be too large to pass whole.
     while (sample := file.read(_CHUNK)) and sample.isascii() and b"\0" not in sample:

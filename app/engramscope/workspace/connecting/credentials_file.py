@@ -1,13 +1,12 @@
 """Reads the text file of NEO4J_* lines that Aura hands out. No message quotes it: it holds a password."""
 
-import io
+import codecs
 import re
 from pathlib import Path
 
 from pydantic import SecretStr
 
-from engramscope.importers.reading import Reading
-from engramscope.importers.text import encoding_of, open_bytes
+from engramscope.importers.text import open_bytes
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent
 from engramscope.stores.casefile.store import refuse_database
@@ -43,4 +42,10 @@ def _text_of(path: Path) -> str:
         refuse_database(path, "a credentials file")
     with open_bytes(path, silent) as file:
         content = file.read(MOST_BYTES)
-    return content.decode(encoding_of(io.BytesIO(content), Reading(path.name), silent), "replace")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        # One password is too little to guess an encoding from, and a wrong guess could not be seen.
+        return content.decode("cp1252", "replace")
