@@ -48,7 +48,7 @@ class Dossier:
     entity: int
     claims: Rows
     sections: dict[str, Rows]
-    """The same claims, each once, under CURRENT, SUPERSEDED or RETRACTED. An empty section is left out."""
+    """Each claim is under one of CURRENT, SUPERSEDED and RETRACTED. An empty section is left out."""
     sources: Rows
     """The sources behind the most claims come first."""
 

@@ -45,17 +45,15 @@ def chain(graph: Graph, follow: Follow) -> Adjacency:
 
 
 def grounds(graph: Graph) -> Adjacency:
-    """From each node to what it directly rests on."""
     return graph.outgoing(*EVIDENCE_LINKS)
 
 
 def dependants(graph: Graph) -> Adjacency:
-    """From each node to what directly rests on it."""
     return graph.incoming(*EVIDENCE_LINKS)
 
 
 def with_origins(graph: Graph, rows: Rows | Sequence[int]) -> Mask:
-    """These nodes and their whole provenance: base claims, sources, citations and roots."""
+    """Marks these nodes and their whole provenance: base claims, sources, citations and roots."""
     return grounds(graph).reach(rows)
 
 

@@ -115,7 +115,7 @@ class Query:
         return [hit for other in others if missing and (hit := _around_a_match(other, missing))]
 
     def named_first(self, graph: Graph, rows: Rows) -> Rows:
-        """These matches in their order, but led by the entities: first any with exactly the name sought."""
+        """Moves the entities to the front of the matches, led by any with exactly the name sought."""
         if not self.sought():
             return rows
         is_entity = graph.is_a(Family.ENTITY)[rows]

@@ -33,9 +33,9 @@ class Amount:
     """Its tokens are those from `start` up to `end`."""
     value: float = math.nan
     parts: tuple[object, ...] = ()
-    """In place of a value: a date's year, month and day, each None if not given, or a code."""
+    """A code or a date has parts in place of a value. A year, month or day that is not given is None."""
     is_rough: bool = False
-    """As in "at least 3" or "about 40"."""
+    """A rough amount is one such as "at least 3" or "about 40"."""
 
     def allows(self, other: "Amount") -> bool:
         if self.parts or other.parts:

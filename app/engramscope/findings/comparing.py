@@ -71,12 +71,12 @@ class _Signal(NamedTuple):
 
 
 def _strict(share: float) -> float:
-    """For a share from 0 to 1 that says little unless it is nearly whole."""
+    """Weighs a share from 0 to 1 that says little unless it is nearly whole."""
     return share**2
 
 
 def _lenient(share: float) -> float:
-    """For a share from 0 to 1 of which even a small part says much."""
+    """Weighs a share from 0 to 1 of which even a small part says much."""
     return math.sqrt(share)
 
 

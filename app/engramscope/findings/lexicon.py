@@ -113,7 +113,7 @@ _RIVALS = """open closed shut, enabled disabled, true false, alive dead, online 
     running down, hourly daily weekly monthly quarterly yearly, light dark, tabs spaces,
     vegan vegetarian pescatarian, active inactive, valid invalid, available unavailable, like dislike"""
 RIVALS: dict[str, frozenset[str]] = {}
-"""For a stem, those that cannot hold with it."""
+"""Maps a stem to those that cannot hold with it."""
 for _group in map(_stems, _RIVALS.split(",")):
     for _member in _group:
         RIVALS[_member] = RIVALS.get(_member, frozenset()) | _group - {_member}

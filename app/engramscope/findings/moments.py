@@ -47,7 +47,7 @@ _ANCHOR = re.compile(r"\bas (?:of|at)\b|\b(?:19|20)\d\d\b")
 class Moment(NamedTuple):
     harm: float
     lasts: float
-    """In seconds."""
+    """How long the claim stays true, in seconds."""
     phrase: str
 
 

@@ -127,7 +127,7 @@ class Scan:
 
     @cached_property
     def moments(self) -> list[tuple[ClaimText, Moment]]:
-        """Only the newest copy, as a claim that has just been said again is not out of date."""
+        """Only the newest copy counts, as a claim that has just been said again is not out of date."""
         newest = (wording.claims[-1] for wording in self.wordings)
         return [(claim, moment) for claim in newest if (moment := moment_in(claim.said))]
 

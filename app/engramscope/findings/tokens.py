@@ -25,9 +25,9 @@ _CONTRACTION = re.compile(r"\b(?:(can)|(w)on|(\w+)n)['’]t\b", re.IGNORECASE)
 class Token(NamedTuple):
     written: str
     word: str
-    """In lower case, without accents."""
+    """The word is in lower case, without accents."""
     term: str
-    """Its stem; empty for a filler, a negation or a mark."""
+    """The term is the word's stem. A filler, a negation or a mark has none."""
     is_number: bool
     is_name: bool
     """It has a capital, as the first word of a sentence also does."""

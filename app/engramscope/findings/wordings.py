@@ -37,7 +37,7 @@ class Wording:
 
 
 def wordings_of(claims: Iterable[ClaimText]) -> list[Wording]:
-    """In an order that does not depend on that of the claims."""
+    """The order of the wordings does not depend on that of the claims."""
     copies: dict[tuple[str, tuple[str, ...], str], list[ClaimText]] = defaultdict(list)
     for claim in claims:
         if key := same_text_key(claim.text):

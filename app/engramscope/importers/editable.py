@@ -79,7 +79,7 @@ class Entry:
     successor: str = ""
     """The fingerprint of the entry that came in when this one went out."""
     known_as: str = ""
-    """Its id, if an erasure has changed the words from which that follows."""
+    """An entry keeps its id here if an erasure has changed the words from which that follows."""
 
     def word(self, role: Role) -> Word | None:
         for piece in self.pieces:
@@ -116,7 +116,7 @@ class Place:
 
     @property
     def parts(self) -> list[str]:
-        """Its subject, followed by a claim's text and a relation's object."""
+        """Returns the subject, followed by a claim's text and a relation's object."""
         return [self.subject, *filter(None, [self.entry.said("text"), self.entry.said("object")])]
 
 

@@ -58,8 +58,6 @@ class EarlierImports(Protocol):
 
 @dataclass
 class Reading:
-    """One pass over one file."""
-
     name: str
     options: ReadOptions = field(default_factory=ReadOptions)
     stamp: Typed = field(default_factory=now)

@@ -13,8 +13,6 @@ Report = Callable[[float, NDArray[np.float32] | None], None]
 
 @dataclass(frozen=True)
 class Stage:
-    """One stage's share of the whole job."""
-
     report: Report | None
     start: float = 0.0
     end: float = 1.0
@@ -32,7 +30,7 @@ class Stage:
             self.report(self._overall(fraction), draw().astype(np.float32))
 
     def without_snapshots(self) -> "Stage":
-        """The same stage for a part of the graph, whose snapshots would be incomplete."""
+        """A part of the graph takes no snapshots, since they would be incomplete."""
         report = self.report
         if report is None:
             return self

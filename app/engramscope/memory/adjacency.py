@@ -40,7 +40,7 @@ class Adjacency:
     def reach(
         self, rows: Rows | Sequence[int], hops: int | None = None, *, among: Mask | None = None
     ) -> Mask:
-        """These rows and all within so many hops of them. With `among`, the walk enters no other node."""
+        """Marks these rows and all within so many hops. With `among`, the walk enters no other node."""
         seen = np.zeros(len(self.degree), bool)
         frontier: Rows = np.asarray(rows, np.intp)
         seen[frontier] = True

@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 Progress = Callable[[str, float | None], None]
-"""Called with a stage and the fraction of it done, if known. Raises `Cancelled` to stop the work."""
+"""Work calls it with a stage and the fraction done, if known. It raises `Cancelled` to stop the work."""
 
 
 def silent(stage: str, fraction: float | None) -> None:

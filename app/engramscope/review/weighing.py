@@ -20,7 +20,7 @@ class Outcome:
     wording: str
     """What the window says once the outcome is written."""
     drafts: Sequence[CorrectionRequest]
-    """Its requests, which still lack the analyst's reason."""
+    """The drafts are requests that still lack the analyst's reason."""
     remark: str = ""
     """What the outcome does, where the count of changes would not say."""
 

@@ -93,7 +93,7 @@ class GraphReader(Protocol):
         """Our own records of one kind, or of all kinds but WORDS, without a scan of the other nodes."""
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
-        """These nodes. With `names`, only those properties need be there."""
+        """With `names`, the nodes need have only those properties."""
 
     def links(
         self,

@@ -30,7 +30,7 @@ DOWNLOAD_NOTICE = (
     "huggingface.co. They run on this computer, and none of your claims leaves it."
 )
 _LONGEST_INPUT = 192
-"""In tokens. The time that a model takes grows faster than the length."""
+"""The limit is in tokens. The time that a model takes grows faster than the length."""
 _BATCH = 128
 _SAVED_AFTER = 50
 _one_call = Lock()

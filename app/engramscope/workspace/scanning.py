@@ -118,7 +118,7 @@ class Scanner:
 
 
 def _fingerprint(store: MemoryStore) -> str | None:
-    """None if findings depend on more: on a model's answers, or on an engine whose facts lapse with time."""
+    """There is none where findings also depend on a model's answers, or on facts that lapse with time."""
     return None if store.engine.is_projected or all_answers(store.address) else store.native.fingerprint()
 
 

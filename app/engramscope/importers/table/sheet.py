@@ -201,7 +201,7 @@ def _named_header(rows: Iterable[_Header], chosen: Mapping[str, str]) -> _Header
 
 
 def _first_full_row(lines: list[str]) -> _Header | None:
-    """For a table whose headings are all unknown: nearly every row must be as wide as this one."""
+    """Finds the header where no heading is known. Nearly every row must be as wide as it."""
     best = None
     for separator in _SEPARATORS:
         rows = list(_candidates(lines, separator))

@@ -20,8 +20,6 @@ _NEEDED_HEADERS = {
 
 @dataclass(frozen=True)
 class Endpoint:
-    """One model on one server."""
-
     provider: str
     model: str
     address: str

@@ -18,7 +18,7 @@ class Change(NamedTuple):
     at: float
     rows: Sequence[int] | Rows
     text: str = ""
-    """Without it, the change goes by the text of its node."""
+    """A change with no text goes by that of its node."""
 
 
 class SinceLastVisit(Check[Change]):

@@ -66,11 +66,11 @@ GROUPED_TO_COMPARE = _GROUPED.replace(
     "CASE WHEN p[k] IS :: LIST<FLOAT NOT NULL> "
     "THEN [toFloat(size(p[k])), reduce(sum = 0.0, x IN p[k] | sum * 0.999 + x)] ELSE p[k] END",
 )
-"""The same, with each list of floats as its length and a sum that depends on the order."""
+"""To compare, each list of floats comes as its length and a sum that depends on the order."""
 GROUPED_BUT_EMBEDDINGS = GROUPED_TO_COMPARE.replace("properties(batch[at])", "batch[at]").replace(
     "keys(p)", "[k IN keys(p) WHERE NOT k ENDS WITH 'embedding']"
 )
-"""The same, but the server does not even load the embeddings."""
+"""With this form, the server does not even load the embeddings."""
 
 
 def from_columns(

@@ -78,8 +78,6 @@ class OutcomeButton(QWidget):
 
 
 class SideCard(QFrame):
-    """One side of a dispute or a finding, as a column."""
-
     def __init__(
         self,
         rated: RatedGraph,

@@ -209,7 +209,7 @@ class ReviewPanel(QWidget):
         )
 
     def select_all(self) -> None:
-        """Only one check's items, since no correction suits a whole queue."""
+        """Select only one check's items, since no correction suits a whole queue."""
         if (chosen := self.chosen) and self.can_select_all:
             self._select_rows([node for place in range(chosen.count) for node in chosen.item_rows(place)])
         elif chosen:

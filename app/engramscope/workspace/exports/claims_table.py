@@ -44,7 +44,7 @@ def claims_table(
     include_withheld: bool = False,
     progress: Progress = silent,
 ) -> ClaimsTable:
-    """One line for each claim among the rows, in their order."""
+    """Writes a line for each claim among the rows, in their order."""
     redaction = Redaction(
         rated, workspace.merged_texts(), include_withheld=include_withheld, is_read_back=True
     )

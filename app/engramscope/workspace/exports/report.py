@@ -55,8 +55,6 @@ _UNFIT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud80
 
 
 class Shown(NamedTuple):
-    """One node, as a line of the report."""
-
     text: str
     rating: str = ""
     standing: str = ""

@@ -34,7 +34,6 @@ from engramscope.workspace.workspace import default_author
 from engramscope.workspace.write_back.ledger import unedited
 
 Options = ReadOptions | Mapping[Path, ReadOptions] | None
-"""For all the files, or for each."""
 
 
 def import_files(

@@ -45,7 +45,7 @@ class _FileEditor:
         self._names: dict[str, str] = {}
         """The name in the file of each of the memory's entities."""
         self._merged: dict[str, str] = {}
-        """For the name of a subject that is no more, that of the one that has taken its place."""
+        """Maps the name of a subject that is no more to that of the one that has taken its place."""
         self._name_the_subjects(
             [place.subject for place in places if place.entry.is_subject and place.subject]
         )

@@ -43,7 +43,7 @@ class Edits(BaseModel):
     known_as: dict[str, str] = {}
     """The id that a line had before an erasure changed its words, by the id that its words give now."""
     subjects_known_as: dict[str, str] = {}
-    """The same for subjects, including those that we added."""
+    """This is `known_as` for subjects, including those that we added."""
     renamed_ids: dict[str, tuple[str, str]] = {}
     """By each old name, the id that the new one gives and the subject's own, for when a name is erased."""
     renamed_claims: dict[str, dict[str, str]] = {}
