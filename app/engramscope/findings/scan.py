@@ -109,7 +109,7 @@ class Scan:
     def findings(
         self, now: float, settled: ranking.Settled = lambda kind, ids: False, *, by_meaning: bool = False
     ) -> list[Finding]:
-        """From what has been compared so far."""
+        """The findings come from what has been compared so far."""
         pairs, opinions = self.compared.pairs, self.compared.opinions
         disputed = {pair for pair in opinions if by_meaning and opinions[pair] < CUT_OFF}
         sameness = {pair: each.sameness * (UNSURE if pair in disputed else 1) for pair, each in pairs.items()}

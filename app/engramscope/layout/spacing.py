@@ -46,8 +46,6 @@ def close_pairs(points: Floats, distance: float) -> tuple[Indices, Indices]:
 
 
 class Occupancy:
-    """The spots that are taken."""
-
     def __init__(self, points: Floats) -> None:
         self._trees = [tree_of(points)]
 

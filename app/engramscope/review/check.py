@@ -155,8 +155,6 @@ class Check(Question, ABC, Generic[Item]):
 
 
 class NodeCheck(Check[int]):
-    """A check whose items are single nodes."""
-
     @abstractmethod
     def flagged(self, memory: UnderReview) -> Mask: ...
 

@@ -50,7 +50,7 @@ def folded(name: str) -> str:
 
 
 def link_name(path: str) -> str:
-    """What a bare link calls the file."""
+    """A bare link calls the file by this name."""
     return path.rpartition("/")[2].removesuffix(".md")
 
 

@@ -99,7 +99,6 @@ class ScanCheck(Check[Finding]):
         return Weighing(rated, self, claims, sides, bool(left), reason_and_finder(finding))
 
     def in_order(self, graph: Graph, claims: list[int], finding: Finding) -> list[int]:
-        """The order of the sides."""
         return claims
 
     def outcomes(self, weighing: Weighing) -> dict[str, Outcome]:

@@ -279,7 +279,6 @@ class ListSearch(QLineEdit):
 
 
 def paint_advice(area: QWidget, advice: str) -> None:
-    """Paint the advice that an empty list shows."""
     with QPainter(area) as painter:
         painter.setPen(QColor(theme().muted))
         flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
