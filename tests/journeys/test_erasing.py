@@ -1,8 +1,14 @@
 """Correct ▸ Erase, in the real window."""
 
+import time
+
+from PySide6.QtTest import QTest
+
 from engramscope.memory.vocabulary import Family
 from engramscope.profile.settings import View
+from engramscope.ui.correcting import erasing
 from tests.support.engines import engine_sets, keys_of, native
+from tests.support.sketch import Sketch
 from tests.workspace.test_erasing import PERSON, own_files, planted, stored_text
 
 
@@ -35,3 +41,24 @@ def test_a_person_is_erased_with_a_passage_that_says_it_in_other_words(analyst, 
     analyst.restart()
     assert "Qarsten" not in stored_text(case_file) + own_files()
     assert "Belgian" not in stored_text(case_file)
+
+
+def test_a_long_search_shows_its_progress_and_is_stopped_by_cancel(analyst, case_file, monkeypatch):
+    stopped = []
+
+    def search_for_ever(store, request, progress):
+        try:
+            while True:
+                progress("Reading the passages", 0.5)
+                time.sleep(0.01)
+        finally:
+            stopped.append(True)
+
+    monkeypatch.setattr(erasing, "plan_erasure", search_for_ever)
+    Sketch().claim("a").into(case_file)
+    analyst.open(case_file)
+    analyst.press("Shift+Del")
+    QTest.keyClicks(analyst.dialog.text, "tide")
+    analyst.wait(lambda: "Reading the passages…" in analyst.read(analyst.dialog))
+    analyst.click(analyst.dialog.cancel_button)
+    analyst.wait(lambda: stopped)

@@ -62,7 +62,10 @@ def test_a_finished_item_gives_way_to_the_next(in_demo):
 def test_duplicates_are_compared_then_merged_or_kept_apart(at_work, memory):
     analyst, page = at_work, at_work.bench.side_by_side
     analyst.command("review duplicates")
-    assert "Are these the same?" in analyst.read(page)
+    assert "Are these the same? They have no neighbour in common." in analyst.read(page)
+    assert "Quillfrost Haulage Ltd | Quillfrost Haulage · flagged by the agent" in analyst.lines(
+        analyst.bench.review.items
+    )
     assert "claim-echoed" in analyst.rows(page)
     analyst.press("S")
     kept, absorbed = analyst.state.selection

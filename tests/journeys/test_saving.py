@@ -38,6 +38,8 @@ def test_a_correction_is_counted_saved_lost_and_saved_on_closing(analyst, file):
 
     analyst.press("Ctrl+S")
     assert (analyst.dialog.diff.toPlainText(), file.read_text("utf-8")) == ("−  Ann: Has a cat", LINES)
+    layout = analyst.dialog.diff.document().firstBlock().blockFormat()
+    assert layout.leftMargin() == -layout.textIndent() > 0
     analyst.press("Return")
     assert "cat" not in file.read_text("utf-8")
     assert "correction" not in analyst.read(status)

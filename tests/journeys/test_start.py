@@ -33,7 +33,7 @@ def test_one_key_grades_each_origin_and_the_ratings_follow(memory, analyst):
     harbour().into(memory)
     analyst.open(memory)
     origins, untouched = analyst.bench.inspector.overview.origins, memory.dump()
-    assert analyst.lines(origins)[0] == "scout | agent · not rated | 3"
+    assert analyst.lines(origins)[0] == "scout | sources rated C | 3"
     analyst.state.select(["clerk0"])
     analyst.press("Shift+G", "A", "E")
     assert [analyst.grade(key)[0] for key in ("scout0", "gossip1", "clerk0")] == ["A", "E", "C"]

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QStyleOptionViewItem
 
 from tests.support.correcting import do
+from tests.support.sketch import Sketch
 from tests.wiki.memories import export
 
 ROWS = [
@@ -237,3 +238,16 @@ def test_the_parts_of_a_subject_that_was_given_no_type_have_none_in_the_vault(re
     )
     export(workspace, tmp_path / "vault")
     assert "**Sam A** · Subject\n" in (tmp_path / "vault/entities/Sam A.md").read_text("utf-8")
+
+
+def test_junk_is_marked_on_its_subjects_page_and_settled_from_there(analyst, case_file):
+    sketch = Sketch().entity("ferry").claim("stray", content="[object Object]")
+    sketch.claim("junk", content="=== PLAN ===").link("junk", "CONCERNS", "ferry").into(case_file)
+    analyst.open(case_file)
+    analyst.press("U")
+    page = analyst.bench.subjects.page
+    assert tabs(page.sections) == ["Current 1", "Findings 1"]
+    analyst.click_line(page.claims, "=== PLAN === | Junk")
+    analyst.press("Return")
+    analyst.decide("9")
+    assert analyst.state.graph.keys(analyst.state.graph.retired.nonzero()[0]) == ["junk"]

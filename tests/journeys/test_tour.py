@@ -9,6 +9,10 @@ def test_the_tour(in_demo, tmp_path):
     def recalled():
         return {card.key: card for card in bench.recall.cards}
 
+    analyst.click_node("claim-no-hold")
+    assert "CONTRADICTED BY" in analyst.read(bench.inspector)
+    assert "SIMILAR CLAIMS" not in analyst.read(bench.inspector), "Its rival is listed once"
+
     analyst.press("A")
     analyst.type("Should alarms be muted?")
     analyst.press("Return")
@@ -72,9 +76,8 @@ def test_the_tour(in_demo, tmp_path):
     graph = analyst.state.graph
     assert graph.text(graph.rows["claim-leaked-key"]).endswith("API key is (erased).")
     assert "A second search found nothing." in analyst.read(bench.toast)
-    analyst.press("Esc")
 
-    analyst.press("Ctrl+E")
+    analyst.press("Esc", "Ctrl+E")
     assert analyst.dialog.scope.currentData() == "Everything"
     analyst.type(str(tmp_path))
     analyst.wait(analyst.dialog.export_button.isEnabled)

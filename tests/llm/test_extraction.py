@@ -129,7 +129,7 @@ def test_yes_writes_only_the_grounded_claims_as_one_undoable_step(memory, run):
     report = run(memory, "--yes", "--reliability", "b", "--json")
     assert [each["written"] for each in report["claims"]] == [True, True, True, False, False]
     assert report["claims"][0]["source_for"] == "nightly"
-    assert report["errors"] == ["1 relation with an unknown type or entity went unused."]
+    assert report["errors"] == ["1 relation with an unknown type or subject went unused."]
     assert (report["verified"], report["usage"]["input_tokens"]) == (True, 100)
 
     (entry,) = workspace.journal().entries

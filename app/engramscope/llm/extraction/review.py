@@ -132,7 +132,7 @@ def review_of(
     relations, unusable = _relations(result, by_name)
     errors = list(result.errors)
     if unusable:
-        errors.append(f"{counted(unusable, 'relation')} with an unknown type or entity went unused.")
+        errors.append(f"{counted(unusable, 'relation')} with an unknown type or subject went unused.")
     return Review(origin, [*claims.values()], entities, relations, errors)
 
 
@@ -152,7 +152,7 @@ def _entities(result: ExtractionResult, document: Document, rated: RatedGraph) -
         matches = [*dict.fromkeys(key for name in names for key in existing.get(name, ()))]
         doubt = "" if document.find(entity.name) else "The name is not in the document."
         if len(matches) > 1:
-            doubt = doubt or f"{len(matches)} existing entities go by this name; choose one."
+            doubt = doubt or f"{len(matches)} existing subjects go by this name; choose one."
         checked = entity.model_copy(update={"aliases": aliases})
         proposal = EntityProposal(checked, matches, doubt, False, next(iter(matches), None))
         found |= {name: proposal for name in names if name not in found}

@@ -1,6 +1,7 @@
 """Claims that say nothing: bare headings, wrappers, placeholders and tool chatter."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ from engramscope.analysis.dossiers import name_before, subject_links
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.scanned import scannable, still_open
 from engramscope.findings.finding import Finding, FindingKind
+from engramscope.memory.columns import Mask
 from engramscope.memory.graph import Graph
 from engramscope.review.check import Queue, UnderReview
 from engramscope.review.checks.scan import ScanCheck
@@ -75,13 +77,16 @@ class Junk(ScanCheck):
         # Only unfamiliar texts are read, so that a correction does not cost a whole pass.
         self._may_be_junk = cache(_may_be_junk)
 
-    def find(self, memory: UnderReview) -> list[Finding]:
-        graph, rows = memory.graph, np.flatnonzero(scannable(memory.graph))
+    def find(self, memory: UnderReview, among: Mask | bool = True) -> list[Finding]:
+        graph, rows = memory.graph, np.flatnonzero(scannable(memory.graph) & among)
         found = {each.ids: each for each in super().find(memory)}
         for row, text in zip(rows.tolist(), graph.nodes.text[rows].tolist(), strict=True):
             if self._may_be_junk(text) and (why := why_junk(text, _subject_before(graph, row))):
                 found[graph.key(row),] = Finding(self.kind, (graph.key(row),), 1.0, why)
         return still_open(graph, found.values())
+
+    def involving(self, memory: UnderReview, claims: Mask) -> Iterator[list[int]]:
+        return super().involving(UnderReview(memory.rated, findings=self.find(memory, claims)), claims)
 
     def describe(self, rated: RatedGraph, item: Finding) -> tuple[str, str]:
         """The subject's name moves to the detail, or it would crowd out the words that are to be judged."""

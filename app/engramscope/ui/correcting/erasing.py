@@ -27,7 +27,8 @@ from engramscope.operations.erase import (
 from engramscope.review.checks.secrets import secrets_of
 from engramscope.ui.commands import Command
 from engramscope.ui.shell.workbench import Workbench
-from engramscope.ui.widgets.basics import button, checkbox, label, named, notice, paragraph, say
+from engramscope.ui.widgets.activity import Activity
+from engramscope.ui.widgets.basics import button, checkbox, label, named, notice, paragraph, row, say
 from engramscope.ui.widgets.dialogs import WritingDialog
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.erasing import erase, write_receipt
@@ -83,7 +84,7 @@ class EraseDialog(WritingDialog):
         self.lay_out(
             paragraph("This cannot be undone. What is merely false should be retracted.", "warning"),
             *(self.nodes, self.credentials, self.text, self.summary, self.places, self.hint, self.passage),
-            *(self.problem, self.reason),
+            *(self.problem, row(Activity(self._tasks, can_cancel=False), None), self.reason),
             beside=[self.confirmation],
             buttons=[self.erase_button],
             grow=self.places,

@@ -13,7 +13,8 @@ from engramscope.corrections.preview import Preview
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import LinkType
-from engramscope.review.check import Lead
+from engramscope.review.check import Lead, UnderReview
+from engramscope.review.checks.junk import Junk
 from engramscope.review.outcomes import CHANGED, KEYS, SAME, SIDES_WITH_KEYS, for_side
 from engramscope.review.weigher import Weigher
 from engramscope.review.weighing import MOST_SIDES, Outcome, Weighing
@@ -173,6 +174,8 @@ class DisputeView(QWidget):
             self._show_reasons_once()
             return
         finding = self._session.scan.finding_of(selection)
+        if not finding and len(rows) == 1:
+            finding = next(iter(Junk().find(UnderReview(self._state.rated), graph.mask(rows))), None)
         if finding and not (disputed and len(selection) == 1):
             self.take_up(selection, finding)
         elif is_unlinked_pair(graph, rows):

@@ -46,9 +46,11 @@ class OriginList(LineList):
         self.setFocus()
         self.set_current(next((n for n, origin in enumerate(self.origins) if not origin.reliability), 0))
 
-    def letters_of_sources(self, place: int) -> set[str]:
+    def letters_of_sources(self, place: int) -> list[str]:
+        """Best first. F alone is no judgement, and counts as none."""
         grades = np.unique(self._rated.ratings.letter[self.origins[place].sources])
-        return {letter_of(grade) for grade in grades.tolist() if grade}
+        letters = [letter_of(grade) for grade in grades.tolist() if grade]
+        return [] if letters == ["F"] else letters
 
     def letter_boxes(self, row: QRect) -> dict[str, QRect]:
         left, top = row.right() - 8 - _CELL_STEP * len(LETTERS), row.bottom() - _CELL_HEIGHT - 4
@@ -62,8 +64,10 @@ class OriginList(LineList):
         grade = origin.reliability
         # The words for F would run into the letters.
         words = RELIABILITY_WORDS[LETTERS.index(grade)].removeprefix("reliability ") if grade else ""
-        words = words or self._record(origin) or f"{origin.kind} · not rated"
-        return Line(origin.name, words, aside=f"{len(origin.claims):,}")
+        letters = self.letters_of_sources(place)
+        span = " to ".join(dict.fromkeys(letters[:1] + letters[-1:]))
+        ungraded = f"sources rated {span}" if span else f"{origin.kind} · not rated"
+        return Line(origin.name, words or self._record(origin) or ungraded, aside=f"{len(origin.claims):,}")
 
     def _record(self, origin: Origin) -> str:
         """How its claims have fared in disputes, and the letter that this suggests."""
@@ -134,7 +138,7 @@ class _OriginPainter(LinePainter):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         given, colours = self._list.origins[index.row()].reliability, theme()
-        underlined = set() if given else self._list.letters_of_sources(index.row())
+        underlined = [] if given else self._list.letters_of_sources(index.row())
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         font = painter.font()

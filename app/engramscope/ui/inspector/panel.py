@@ -148,12 +148,13 @@ class Inspector(Page):
             return
         scan, key = self._session.scan, rated.graph.key(rows[0])
         can_weigh = len(rows) == 1 and not rated.graph.superseded[rows[0]]
+        listed = rows if len(rows) > 1 else [*rows, *rated.graph.touching(LinkType.CONTRADICTS)[rows[0]]]
 
         def work(progress: Progress) -> list[int]:
             found = sorted(
                 (each for claim in rows for each in scan.similar(rated, claim)), key=lambda each: -each[1]
             )
-            return list(dict.fromkeys(other for other, _ in found if other not in rows))[:MOST_SIMILAR]
+            return list(dict.fromkeys(other for other, _ in found if other not in listed))[:MOST_SIMILAR]
 
         def weigh(other: str) -> None:
             self._state.select([key, other])

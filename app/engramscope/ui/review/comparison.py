@@ -31,7 +31,8 @@ def comparison(state: ViewState, commands: Commands) -> QVBoxLayout:
     columns = row(spacing=10)
     for entity in state.selected_rows.tolist():
         columns.addWidget(_card(state, entity), 1)
-    title = label(f"Are these the same? They have {counted(len(shared), 'neighbour')} in common.", "strong")
+    in_common = counted(len(shared), "neighbour") if len(shared) else "no neighbour"
+    title = label(f"Are these the same? They have {in_common} in common.", "strong")
     return column(title, choices, columns, None, spacing=10, margins=12)
 
 

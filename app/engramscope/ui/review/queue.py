@@ -118,9 +118,9 @@ class QueueItems(FittedList):
 
 def _without_shared_opening(detail: str, text: str) -> str:
     """A line has room for few words of the other claim, and they must be those that differ."""
-    words = detail.split()
+    words = detail.partition(" · ")[0].split()
     shared = len(list(takewhile(bool, map(eq, words[:-1], text.split()))))
-    return " ".join(["…", *words[shared:]]) if shared > 1 else detail
+    return " ".join(["…", *detail.split()[shared:]]) if shared > 1 else detail
 
 
 @lru_cache(maxsize=256)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtGui import QColor, QSyntaxHighlighter
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextBlockFormat, QTextCursor
+from PySide6.QtWidgets import QTextEdit, QWidget
 
 from engramscope.importers.files import name_of
 from engramscope.memory.erased import PLACEHOLDER
@@ -48,8 +48,14 @@ class SaveDialog(Dialog):
         self, parent: QWidget, file: SourceFile, plan: WriteBack, leave: Callable[[], None] | None
     ) -> None:
         super().__init__("Save to the file", parent)
-        self.diff = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What will change")
+        self.diff = named(QTextEdit(readOnly=True, tabChangesFocus=True), "What will change")
         self.diff.setPlainText(_readable(plan.diff, names_files=file.path.is_dir()))
+        # A line that wraps hangs from its sign, so that it cannot be taken for a line of its own.
+        hanging, cursor = QTextBlockFormat(), QTextCursor(self.diff.document())
+        hanging.setLeftMargin(indent := self.fontMetrics().horizontalAdvance("−  "))
+        hanging.setTextIndent(-indent)
+        cursor.select(QTextCursor.SelectionType.Document)
+        cursor.mergeBlockFormat(hanging)
         self._colours = _DiffColours(self.diff.document())
         save = default_button("Save", self.accept)
         detail = "All else in the file stays as it is, and you can undo a correction after saving it."
@@ -68,7 +74,7 @@ class SaveDialog(Dialog):
             headline=question,
             advice=detail,
         )
-        self.resize(720, min(520, 220 + self.diff.blockCount() * self.fontMetrics().height()))
+        self.resize(720, min(520, 220 + self.diff.document().blockCount() * self.fontMetrics().height()))
         save.setFocus()
 
 
