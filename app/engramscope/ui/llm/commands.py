@@ -5,12 +5,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from engramscope.ui.commands import Command
+from engramscope.ui.session.scanning import SENDING
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.widgets.dialogs import Question
 from engramscope.workspace.meaning import DOWNLOAD_NOTICE, is_installed, needs_download
-
-SENDING = "model scan"
 
 
 def install_models(bench: Workbench) -> None:

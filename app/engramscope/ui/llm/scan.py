@@ -12,8 +12,8 @@ from engramscope.engines.protocol import MemoryStore
 from engramscope.llm.setup import provider_for
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
-from engramscope.ui.llm.commands import SENDING
 from engramscope.ui.llm.setup import ModelLine
+from engramscope.ui.session.scanning import SENDING
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import button, default_button, named, paragraph, row, say, section
 from engramscope.ui.widgets.dialogs import TaskDialog

@@ -26,6 +26,8 @@ MOST_SCANNED_UNASKED = 100_000
 LULL_MILLISECONDS = 5000
 """A run of verdicts only takes findings away, so the scan waits for a lull in it."""
 STAGE = "Scanning for repeats and conflicts"
+SENDING = "model scan"
+"""The name of the task that has a language model read the memory."""
 MOST_RELATED = 30
 _SHARE_OF_THE_BEST = 0.7
 
