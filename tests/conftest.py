@@ -4,7 +4,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.effort import IS_LONG, left_to_the_long_run, needs_server
+from tests.support.effort import IS_LONG, is_left_to_the_long_run, needs_server
 from tests.support.memories import CaseFileMemory, Neo4jMemory
 from tests.support.memory_keyring import MemoryKeyring
 from tests.support.neo4j_server import SHORT_LIVED, Neo4jServer
@@ -27,7 +27,7 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    for item in left_to_the_long_run(items):
+    for item in filter(is_left_to_the_long_run, items):
         item.add_marker(pytest.mark.long)
     # The tests that need Neo4j stay on one worker, so that one server will do.
     for item in items:

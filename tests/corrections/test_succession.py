@@ -93,6 +93,7 @@ def test_only_a_day_that_the_analyst_gave_is_called_the_end(case_file):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.long
 def test_no_engine_is_left_a_past_claim_unmarked(case_file, engine):
     workspace = opened(case_file, engine)
     graph, before = workspace.load().graph, native_state(workspace)

@@ -2,6 +2,8 @@
 
 import csv
 
+import pytest
+
 from tests.support.memories import DATA, DEMO
 
 
@@ -57,6 +59,7 @@ def test_earlier_retractions_are_offered_as_one_step(in_demo):
     assert analyst.dialog.problem.text() == "Every earlier correction has reached the agent."
 
 
+@pytest.mark.long
 def test_every_other_action_and_walking_them_all_back(at_work, memory):
     analyst, untouched = at_work, memory.dump()
 
@@ -162,6 +165,7 @@ def test_a_change_after_the_preview_writes_nothing_and_previews_afresh(at_work, 
     assert memory.stored("pattern-cry-wolf")["status"] == "dissolved"
 
 
+@pytest.mark.long
 def test_history_undoes_an_old_step_or_names_what_is_in_the_way(at_work, memory, tmp_path):
     analyst, history = at_work, at_work.bench.history
     for command, key in (("contest", "claim-echoed"), ("contest", "claim-spare"), ("retract", "claim-spare")):
@@ -190,6 +194,7 @@ def test_history_undoes_an_old_step_or_names_what_is_in_the_way(at_work, memory,
         assert next(csv.DictReader(file))["reason"] == "'=SUM(A1)"
 
 
+@pytest.mark.long
 def test_refresh_brings_in_outside_changes_and_keeps_the_picture(at_work, memory):
     analyst, canvas = at_work, at_work.bench.canvas
     analyst.click_node("claim-echoed")
@@ -204,6 +209,7 @@ def test_refresh_brings_in_outside_changes_and_keeps_the_picture(at_work, memory
     assert canvas.current_scene().drawn.all()
 
 
+@pytest.mark.long
 def test_read_only_is_shown_and_offers_no_correction(memory, analyst):
     memory.fill(DEMO)
     analyst.open(memory, read_only=True)

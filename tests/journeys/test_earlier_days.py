@@ -4,6 +4,7 @@ import threading
 from datetime import UTC, datetime
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
@@ -81,6 +82,7 @@ def test_a_visit_begins_with_what_was_removed_corrected_retired_and_added(analys
     assert analyst.state.selection == ("fresh",)
 
 
+@pytest.mark.long
 def test_an_earlier_day_is_worked_out_in_the_background_and_tells_nothing_later(in_demo, monkeypatch):
     analyst, threads = in_demo, set()
 
@@ -111,6 +113,7 @@ def removals(analyst):
     return [item.text for item in items if item.detail.startswith(("Removed", "Deleted"))]
 
 
+@pytest.mark.long
 def test_what_the_agent_deleted_from_its_file_is_shown_for_one_visit(analyst, tmp_path):
     def visit():
         analyst.restart()

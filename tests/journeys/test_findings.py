@@ -129,6 +129,7 @@ def test_any_two_claims_can_be_weighed(in_village, case_file):
     assert status(case_file, "roof", "eight") == ["retracted", "active"]
 
 
+@pytest.mark.long
 def test_exact_repeats_are_merged_at_once_or_retracted_as_a_group(case_file, analyst):
     sketch = Sketch().source("log")
     for number in range(60):
@@ -148,6 +149,7 @@ def test_exact_repeats_are_merged_at_once_or_retracted_as_a_group(case_file, ana
     assert len(case_file.journal_actions()) == 1
 
 
+@pytest.mark.long
 def test_the_menu_supersedes_merges_and_rates_an_origin(in_village, case_file):
     analyst = in_village
     analyst.state.select(["eight", "seven"])

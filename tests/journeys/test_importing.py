@@ -132,6 +132,7 @@ def test_what_cannot_be_opened_is_answered_in_place(analyst, table, tmp_path):
     assert "one file can be opened at a time" in analyst.window.start.problem.text()
 
 
+@pytest.mark.long
 def test_a_file_that_has_grown_is_brought_into_its_corrected_copy(analyst, tmp_path):
     path = tmp_path / "R&D.csv"
     path.write_text("id,claim,source\na,It rains,Log\nb,It snows,Log\n")

@@ -2,6 +2,7 @@
 
 import frontmatter
 import numpy as np
+import pytest
 
 from engramscope.memory.vocabulary import Kind
 from engramscope.wiki import ExportOptions, check_vault, write_export
@@ -84,6 +85,7 @@ EXPECTED = {
 }
 
 
+@pytest.mark.long
 def test_a_messy_graph(memory, analyst, tmp_path):
     messy_memory().into(memory)
     memory.tamper("text-time", created_at="2026-04-13T09:00:00Z")

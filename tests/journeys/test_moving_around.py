@@ -2,6 +2,7 @@
 
 from xml.etree import ElementTree
 
+import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QContextMenuEvent, QImage
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
@@ -51,6 +52,7 @@ def test_a_dragged_node_is_pinned_until_it_is_released(in_demo):
     assert not arrangement.pinned
 
 
+@pytest.mark.long
 def test_views_are_saved_and_the_window_reopens_as_it_was_left(at_work, memory):
     analyst = at_work
     analyst.state.select(["rule-poisoned"])
@@ -117,6 +119,7 @@ def test_a_context_menu_offers_what_suits_the_node(in_demo):
     menu.close()
 
 
+@pytest.mark.long
 def test_back_returns_to_the_view_that_the_analyst_came_from(in_demo):
     analyst, bench = in_demo, in_demo.bench
     assert not bench.commands["back"].isEnabled()

@@ -69,6 +69,7 @@ def test_a_file_that_is_no_graph_is_refused_untouched(analyst, tmp_path, name):
     assert path.read_text("utf-8") == "Buy milk.\n"
 
 
+@pytest.mark.long
 def test_screenshot_saves_the_settled_window(tmp_path):
     picture = tmp_path / "window.png"
     command = [sys.executable, "-m", "engramscope", "--demo", "--screenshot", str(picture)]

@@ -1,5 +1,7 @@
 """Following chains in the Provenance view."""
 
+import pytest
+
 from tests.support.sketch import Sketch
 
 
@@ -44,6 +46,7 @@ def test_causes_and_order_in_time_can_be_followed_both_ways(in_demo):
         assert reached in layers(in_demo)[-1]
 
 
+@pytest.mark.long
 def test_a_fan_of_thousands_is_folded_and_a_cycle_is_closed(analyst, tmp_path):
     sketch = Sketch().source("hub").source("a").source("b").claim("looped", "a")
     sketch.link("a", "CITES", "b").link("b", "CITES", "a")

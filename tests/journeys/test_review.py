@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+import pytest
 from PySide6.QtWidgets import QListWidget
 
 from engramscope.findings.finding import Finding, FindingKind
@@ -59,6 +60,7 @@ def test_a_finished_item_gives_way_to_the_next(in_demo):
     assert third.startswith(analyst.state.graph.text(analyst.state.current))
 
 
+@pytest.mark.long
 def test_duplicates_are_compared_then_merged_or_kept_apart(at_work, memory):
     analyst, page = at_work, at_work.bench.side_by_side
     analyst.command("review duplicates")
@@ -80,6 +82,7 @@ def test_duplicates_are_compared_then_merged_or_kept_apart(at_work, memory):
     assert analyst.counts()["Possible duplicates"] == 0
 
 
+@pytest.mark.long
 def test_what_others_wrote_since_the_last_visit_is_listed(at_work, memory):
     analyst = at_work
     assert analyst.counts()["Changed since my last visit"] == 0
@@ -94,6 +97,7 @@ def test_what_others_wrote_since_the_last_visit_is_listed(at_work, memory):
     assert analyst.state.selection[0] in {"pattern-dock-warming", "concept-handover", "rule-precool"}
 
 
+@pytest.mark.long
 def test_every_panel_keeps_to_its_nodes_when_rows_shift(in_demo):
     analyst, bench = in_demo, in_demo.bench
     analyst.state.select(["agent-carrier", "agent-carrier-ltd"])

@@ -33,6 +33,7 @@ def entries(*sources):
     return [(Path(source).name, str(source), "DATA") for source in sources]
 
 
+@pytest.mark.long
 def test_each_file_brings_its_owners_licence(recipe, tmp_path):
     sources = numpy.__file__, shiboken6.__file__, qtawesome.__file__, json.__file__, shutil.which("tar")
     recipe("notices").write_notices(entries(*sources), tmp_path)
@@ -56,6 +57,7 @@ def test_every_icon_font_is_credited_in_its_own_version():
     ] == []
 
 
+@pytest.mark.long
 def test_every_package_that_the_program_needs_has_a_licence_text(recipe):
     needed, waiting = (
         set(),

@@ -1,7 +1,6 @@
 """What `make test` leaves to `make test-long`, which sets TEST_LONG."""
 
 import os
-from collections import defaultdict
 
 IS_LONG = bool(os.environ.get("TEST_LONG"))
 
@@ -18,8 +17,6 @@ ON_THE_SERVER = (
 """The contracts, the faults and the main job. A short run takes no other test that needs Neo4j."""
 _COSTLY_ON_THE_SERVER = ("slow", "clears_plans", "restarts_server")
 """Planning queries is most of the server's work, and tests with these marks have it plan many more."""
-_FIRST_JOURNEYS = 2
-"""A journey through the window takes seconds, so a short run takes only the first ones of each feature."""
 
 
 def examples(short, long):
@@ -34,14 +31,6 @@ def needs_server(item):
     return "neo4j_server" in item.fixturenames or any(each == "neo4j" for each in chosen if type(each) is str)
 
 
-def left_to_the_long_run(items):
-    journeys = defaultdict(dict)
-    for item in items:
-        if needs_server(item):
-            is_costly = any(map(item.get_closest_marker, _COSTLY_ON_THE_SERVER))
-            if is_costly or not item.nodeid.startswith(ON_THE_SERVER):
-                yield item
-        elif item.nodeid.startswith("tests/journeys/"):
-            places = journeys[item.path]
-            if places.setdefault(item.originalname, len(places)) >= _FIRST_JOURNEYS:
-                yield item
+def is_left_to_the_long_run(item):
+    is_costly = any(map(item.get_closest_marker, _COSTLY_ON_THE_SERVER))
+    return needs_server(item) and (is_costly or not item.nodeid.startswith(ON_THE_SERVER))
