@@ -185,6 +185,26 @@ def test_the_preview_names_what_goes_on_repeating_withheld_words(case_file, is_l
     assert "the Pattern “Berth 12 is often closed”" in result.details["warning"]
 
 
+@pytest.mark.parametrize("merged_earlier", [0, 1, 2])
+def test_the_preview_names_what_repeats_the_words_of_a_merged_copy(case_file, merged_earlier):
+    first, second = "Nobody may moor at the east quay.", "The twelfth berth is shut."
+    sketch = Sketch().source("s", citation=f"Chat: {first}").claim("lie", content=LIE)
+    sketch.claim("first", content=first).claim("second", content=second).claim("near", "s", content="Quay")
+    sketch.claim("twin", content=f"Note: {second}").claim("far", content="Crane")
+    workspace = sketch.derived("pattern", "second", "near", content="The twelfth berth is often shut").into(
+        case_file
+    )
+    do(workspace, "annotate", "far", note=f"Odd, since {first}", reason=None)
+    merges = [
+        request("merge_claims", "second", merge_with=["first"]),
+        request("merge_claims", "lie", merge_with=["second"]),
+    ]
+    for merge in merges[:merged_earlier]:
+        workspace.correct([merge])
+    preview = workspace.preview([*merges[merged_earlier:], request("retract", "lie")])
+    assert {each.id for each in preview.restatements} == {"s", "twin", "pattern", "far"}
+
+
 def test_a_note_is_journalled_without_the_notes_before_it(case_file):
     workspace = harbour(case_file)
     before = case_file.dump()

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from pydantic import BaseModel
@@ -43,23 +43,23 @@ def newly_forgotten(changes: Changes) -> list[str]:
 
 
 def restatements_of(
-    memory: Graph, changes: Changes, after: Evidence, loaded: RatedGraph | None
+    memory: Graph, changes: Changes, after: Evidence, texts: Sequence[str], loaded: RatedGraph | None
 ) -> list[Restatement]:
-    """Search the memory as the step will leave it. `loaded` may have a search index to lend."""
-    texts = {key: after.nodes[key].text for key in newly_forgotten(changes)}
+    """Seek the texts in the memory as the step leaves it. `loaded` may have a search index to lend."""
+    forgotten = set(newly_forgotten(changes))
     # Of what is forgotten only the text and the links matter, so its rows need no patching.
-    nodes = [node for key, node in after.nodes.items() if key not in texts or key not in memory.rows]
+    nodes = [node for key, node in after.nodes.items() if key not in forgotten or key not in memory.rows]
     gone = set(changes.keys) - after.nodes.keys()
     graph = memory.patched(nodes, after.links, gone, changes.links_before)
-    rows = graph.rows_of(texts)
+    rows = graph.rows_of(forgotten)
     told = graph.statements & ~graph.nodes.forgotten & ~graph.mask(rows)
     # A source's citation is told with each claim that it has left.
     links = graph.typed(LinkType.SOURCED_FROM)
     quoting = graph.mask(graph.links.end[links[told[graph.links.start[links]]]]) & ~graph.nodes.is_bare
     above = graph.incoming(LinkType.DERIVED_FROM).reach(rows) & told
     index = loaded.ready_index_of(graph) if loaded else None
-    repeats = _repeats(graph, index, texts.values(), told | quoting)
-    found = dict.fromkeys([*_conclusions(graph, texts.values(), above), *repeats])
+    repeats = _repeats(graph, index, texts, told | quoting)
+    found = dict.fromkeys([*_conclusions(graph, texts, above), *repeats])
     return [
         Restatement(
             id=graph.key(row), kind=str(graph.kind(row)), text=graph.text(row), can_withhold=bool(told[row])

@@ -22,8 +22,9 @@ from engramscope.memory.journal import ENFORCE, UNDO
 from engramscope.memory.own_records import ERASED, ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import Phrases
-from engramscope.memory.values import as_text
+from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import Family, LinkType
+from engramscope.operations.departures import merged_texts
 from engramscope.operations.evidence import StoredEvidence, evidence_with_succession
 from engramscope.operations.load import read_nodes
 from engramscope.operations.undo import changes_of, plan_reversal
@@ -156,9 +157,10 @@ class Planner:
             graph = preview.outcome.graph()
         else:
             graph = self._loaded.up_to_date(self._progress, SEARCHED_PROPERTIES)
-        found = restatements_of(graph, changes, preview.outcome, self._loaded.rated_if_loaded)
+        texts = self._texts_with_copies(preview, forgotten)
+        found = restatements_of(graph, changes, preview.outcome, texts, self._loaded.rated_if_loaded)
         restatements = {each.id: each for each in found}
-        for each in self._restatements_in_notes(preview.outcome, forgotten):
+        for each in self._restatements_in_notes(preview.outcome, Phrases(texts)):
             restatements.setdefault(each.id, each)
         for node in preview.changeset.forecast.kin:
             restatements[node.key] = Restatement(
@@ -166,9 +168,17 @@ class Planner:
             )
         return replace(preview, restatements=list(restatements.values()))
 
-    def _restatements_in_notes(self, after: Evidence, keys: list[str]) -> Iterator[Restatement]:
+    def _texts_with_copies(self, preview: Preview, keys: list[str]) -> list[str]:
+        """The agent also forgets the copies that this step or an earlier one merged into these claims."""
+        nodes = [preview.outcome.nodes[key] for key in keys]
+        copies = {each for node in nodes for each in as_list(node.properties.get("merged_from_ids"))}
+        nodes += [change.node for change in preview.changeset.changes.nodes if change.key in copies]
+        with self._store.reading() as reader:
+            merged = merged_texts(reader)
+        return [text for node in nodes for text in (node.text, *merged.get(node.key, ()))]
+
+    def _restatements_in_notes(self, after: Evidence, forgotten: Phrases) -> Iterator[Restatement]:
         """Notes are not loaded with the graph, but the journal has each as its step's reason."""
-        forgotten = Phrases(after.nodes[key].text for key in keys)
         with self._store.reading() as reader:
             quoting = (entry for entry in reader.entries() if forgotten.are_in(entry.reason))
             noted = {key for entry in quoting for key in changes_of(reader, entry).keys} - after.nodes.keys()
