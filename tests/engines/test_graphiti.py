@@ -80,6 +80,20 @@ def test_the_successor_is_found_through_the_episode_or_else_at_the_subject(works
     assert retirements(workspace.load().graph) == []
 
 
+def test_merging_a_successor_away_leaves_the_fact_that_it_retired_unmarked(workspace):
+    before, tarn = native_state(workspace), key_of(workspace, "Tarn")
+    retired = native(workspace, uuid=tarn)
+    do(workspace, "merge_claims", PLATINUM_ID, merge_with=[key_of(workspace, "Marrow")])
+    assert workspace.nodes([tarn])[tarn].successor == PLATINUM_ID
+    assert native(workspace, uuid=tarn) == retired
+    assert "[OUTDATED]" not in native_text(workspace)
+    do(workspace, "supersede", tarn)
+    assert f"[OUTDATED] {retired['fact']}" in summary(workspace)
+    undo(workspace)
+    undo(workspace)
+    assert native_state(workspace) == before
+
+
 def test_an_end_date_that_is_still_to_come_retires_nothing(workspace):
     future = parse_time("2999-01-01T00:00:00Z")
     engine_sets(

@@ -413,7 +413,7 @@ def _forgotten_copies(node: Node | None) -> list[str]:
 
 
 def _is_newly_superseded(node: Node, own: Node) -> bool:
-    """Only an analyst's supersession counts, and not the engine's own."""
+    """Whether a step has superseded it, or has given the engine's own supersession another successor."""
     names = ("superseded_at", "superseded_by")
     return node.is_superseded and not same(*([each.properties.get(n) for n in names] for each in (node, own)))
 
@@ -423,7 +423,9 @@ def _prefix(node: Node | None, own: Node) -> str:
         return ""
     if node.status.is_withdrawn:
         return RETRACTED
-    if _is_newly_superseded(node, own) or (node.is_superseded and MARKED_PAST in node.properties):
+    # A merge that hands the engine's retirement on to another successor decides nothing about this claim.
+    is_redated = not same(node.properties.get("superseded_at"), own.properties.get("superseded_at"))
+    if node.is_superseded and (is_redated or MARKED_PAST in node.properties):
         return OUTDATED
     return CONTESTED if node.status is Status.CONTESTED else ""
 
