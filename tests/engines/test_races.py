@@ -6,6 +6,7 @@ import pytest
 
 from engramscope.engines.projection.engine import PREFIXES
 from engramscope.memory.progress import silent
+from engramscope.memory.times import now
 from engramscope.memory.vocabulary import Family
 from engramscope.review.checks.returned import Returned
 from engramscope.stores.protocol import NodeUpdate
@@ -175,6 +176,45 @@ def test_our_earlier_dates_do_not_replace_the_end_that_the_engine_gave(
     assert native_state(workspace) == before
 
 
+@pytest.mark.parametrize("then", [None, "annotate", "contest", "retract"])
+@pytest.mark.parametrize(
+    ("action", "words"), [("reinstate", "Tarn"), ("retract", "Marrow")], ids=["restored", "successor fell"]
+)
+def test_an_end_that_an_undo_gave_back_outlasts_a_reading_without_it(workspace, action, words, then):
+    before, retired = native_state(workspace), key_of(workspace, "Tarn")
+    do(workspace, action, key_of(workspace, words))
+    assert "invalid_at" not in native(workspace, uuid=retired)
+    finish = start_ingesting(workspace)
+    undo(workspace)
+    if then:
+        do(workspace, then, retired, **({"note": "Seen"} if then == "annotate" else {}))
+        undo(workspace)
+    assert not undone_corrections(workspace)
+    summaries = {n.properties["uuid"]: n.properties.get("summary") for n in native_records(workspace)[0]}
+    finish()
+    # Only the fact is written back here, since a summary's lost line is no matter of its end.
+    for uuid, summary in summaries.items():
+        engine_sets(workspace, {"uuid": uuid}, summary=summary)
+    assert undone_corrections(workspace) == {retired}
+    assert workspace.nodes([retired])[retired].is_superseded
+    assert enforce(workspace)[1].verified
+    assert native_state(workspace) == before
+    assert not undone_corrections(workspace)
+
+
+def test_a_new_end_from_the_engine_replaces_the_one_that_an_undo_gave_back(workspace):
+    retired = key_of(workspace, "Tarn")
+    do(workspace, "reinstate", retired)
+    undo(workspace)
+    engine_sets(workspace, {"uuid": retired}, expired_at=now())
+    before = native_state(workspace)
+    assert not undone_corrections(workspace)
+    do(workspace, "reinstate", retired)
+    assert "expired_at" not in native(workspace, uuid=retired)
+    undo(workspace)
+    assert native_state(workspace) == before
+
+
 def test_a_mark_that_the_engine_read_does_not_stick_to_a_fact_that_it_made_again(workspace):
     before = native(workspace, uuid=PLATINUM_ID)
     do(workspace, "contest", PLATINUM_ID)
@@ -186,6 +226,19 @@ def test_a_mark_that_the_engine_read_does_not_stick_to_a_fact_that_it_made_again
     assert native_state(workspace) == corrected
     undo_all(workspace)
     assert native(workspace, uuid=PLATINUM_ID) == before
+
+
+@pytest.mark.parametrize("is_enforced", [True, False], ids=["enforced", "undone at once"])
+def test_the_ends_of_a_merge_do_not_stick_to_a_fact_that_the_engine_made_again(workspace, is_enforced):
+    before, fuel = native_state(workspace), key_of(workspace, "QF Ltd buys fuel")
+    CORRECTIONS["merge entities"](workspace)
+    finish = start_ingesting(workspace)
+    do(workspace, "retract", fuel)
+    finish()
+    if is_enforced:
+        assert enforce(workspace)[1].verified
+    undo_all(workspace)
+    assert native_state(workspace) == before
 
 
 def test_a_lifted_mark_that_the_engine_writes_back_is_removed_again(workspace):
@@ -245,9 +298,10 @@ def test_an_observation_that_is_replaced_by_its_unmarked_self_is_marked_again(ca
     assert native_state(workspace) == before
 
 
-@pytest.mark.parametrize("seed", sorted({*range(examples(1, 20)), 73, 74}))
+@pytest.mark.parametrize("seed", sorted({*range(examples(1, 20)), 11, 42, 44, 73, 74, 118}))
 def test_random_corrections_during_ingestions_are_undone_to_the_end(workspace, seed):
     dice, claims = random.Random(seed), keys_of(workspace, "")
+    retired = native(workspace, uuid=key_of(workspace, "Tarn"))
     for _ in range(4):
         finish = start_ingesting(workspace)
         preview = workspace.preview(any_batch(dice, workspace.load().graph), skip_rejected=True)
@@ -261,3 +315,4 @@ def test_random_corrections_during_ingestions_are_undone_to_the_end(workspace, s
     assert keys_of(workspace, "") == claims
     enforce(workspace)
     assert not any(mark in native_text(workspace) for mark in PREFIXES)
+    assert native(workspace, uuid=retired["uuid"]) == retired

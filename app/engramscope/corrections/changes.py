@@ -9,7 +9,7 @@ from uuid import uuid4
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.forecast import Forecast
 from engramscope.memory.own_records import RECORD_KEY_PREFIX, record_key
-from engramscope.memory.records import Link, Node
+from engramscope.memory.records import FALLEN_SUCCESSOR, Link, Node
 from engramscope.memory.values import Properties, decode, encode, has_vector
 
 _GROWING_LISTS = ("annotations", "earlier_contest_reasons")
@@ -101,6 +101,10 @@ def tenant_key(tenant: str | None) -> str:
     return record_key("tenant", tenant) if tenant is not None else record_key("tenants", "all")
 
 
+RETIRES_AGAIN = record_key("retirements", "again")
+"""An entry is also filed under this key if it has any `retired_again`, so that those are quick to find."""
+
+
 class NativeChanges(NamedTuple):
     """What a step wrote to the graph of an engine other than EngraMCP."""
 
@@ -146,12 +150,21 @@ class Changes:
         return [link for change in self.links if (link := change.link_before)]
 
     @property
+    def retired_again(self) -> list[str]:
+        """The claims that get back a retirement which a reinstating or their successor's fall had lifted."""
+        return [
+            node.key
+            for node in self.nodes
+            if "retired_by" in (node.after or ()) or FALLEN_SUCCESSOR in (node.before or ())
+        ]
+
+    @property
     def journal_keys(self) -> list[str]:
         """The keys that the entry is filed under: its nodes and, on another engine's graph, its tenants."""
         if self.native is None:
             return self.keys
         tenants = [tenant_key(tenant) for tenant in self.native.tenants]
-        return self.keys + (tenants or [tenant_key(None)])
+        return self.keys + (tenants or [tenant_key(None)]) + ([RETIRES_AGAIN] if self.retired_again else [])
 
     def as_json(self) -> dict[str, Any]:
         native = self.native and {**self.native._asdict(), "edits": self.native.edits.as_json()}

@@ -39,8 +39,9 @@ def undone_corrections(view: NativeView) -> set[str]:
     if not shadows and not view.native.entries():
         return set()
     undone = view.remade | {key for key, _, _ in repeats.lifted_marks()}
-    overwritten = view.by_key([key for key, each in shadows.items() if each.written or each.home])
-    for key in overwritten.keys() & view.stored.keys():
+    written = [key for key, each in shadows.items() if each.written or each.home]
+    overwritten = view.by_key([*written, *view.write_backs.retired_again])
+    for key in overwritten.keys() & view.stored.keys() & shadows.keys():
         reverted = shadows[key].reverted(view.stored[key].properties)
         if shadows[key].is_retired_again(overwritten[key].properties, validity):
             reverted.difference_update(validity)

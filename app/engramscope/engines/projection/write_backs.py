@@ -7,14 +7,19 @@ of a record, with the marks, dates and ends that we had given it at the time.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from engramscope.corrections.changes import RETIRES_AGAIN, Changes
 from engramscope.engines.keys import ends_of, native_keys
 from engramscope.engines.projection.edits import journalled
 from engramscope.engines.projection.engine import PREFIXES, End, ProjectedEngine, Record, Shape
 from engramscope.engines.projection.shadows import Shadow, alike
+from engramscope.memory.journal import JOURNAL_FORMAT
 from engramscope.memory.records import updated
 from engramscope.memory.values import Properties, Value, as_text
 from engramscope.stores.protocol import Reader
 from engramscope.stores.selection import Selection
+
+_retired_by_entry: dict[str, list[str]] = {}
+"""Every reading needs these keys, so each entry's body is read only once."""
 
 
 class WriteBacks:
@@ -24,6 +29,7 @@ class WriteBacks:
         """For each link read that a merge moved, the copies that the engine has written at its old ends."""
         self.stale: set[str] = set()
         """The claims read that have a mark or a date of ours which no decision calls for any longer."""
+        self.retired_again = _retired_again(native) if engine.writes_back else set()
 
     def remade(self, taken_out: Mapping[str, Record], shadows: Mapping[str, Shadow]) -> set[str]:
         """Given records by their native ids, return the keys of those that the engine has written again."""
@@ -62,7 +68,10 @@ class WriteBacks:
         own: dict[str, Value | None] = {}
         if str(properties.get(name)).startswith(PREFIXES):
             own[name] = str(properties[name]).partition(" ")[2]
-        if own or (shadow and self._may_have_our_dates(stored, shadow, properties)):
+        # The engine never revives a claim, so it must have read this one while a step had its end lifted.
+        dates = self._engine.validity
+        lost_end = key in self.retired_again and {*stored.properties, *properties}.isdisjoint(dates)
+        if own or lost_end or (shadow and self._may_have_our_dates(stored, shadow, properties)):
             own |= self._own_dates(stored._replace(key=key))
         if not own:
             return properties
@@ -73,9 +82,11 @@ class WriteBacks:
         """The engine may have read it while it had a mark of ours, which must not pass for its own words."""
         kept, get = shadow.parked["properties"], remade.properties.get
         names = remade.shape.names if remade.shape is self._engine.entity else remade.shape.text
-        if any(get(name) != kept.get(name) for name in names):
-            names = tuple(n for n in (*names, *self._engine.validity) if not alike(get(n), kept.get(n)))
-            shadow.written, shadow.own = {n: get(n) for n in names}, {n: kept.get(n) for n in names}
+        ours = [*names, *self._engine.validity] if any(get(n) != kept.get(n) for n in names) else []
+        # Nor must the ends that a merge gave it pass for its own.
+        ours += remade.shape.written if shadow.home and self._engine.writes_back else ()
+        if ours := [name for name in ours if not alike(get(name), kept.get(name))]:
+            shadow.written, shadow.own = {n: get(n) for n in ours}, {n: kept.get(n) for n in ours}
 
     def _may_have_our_dates(self, stored: Record, shadow: Shadow, uncorrected: Properties) -> bool:
         """Only a step marks a claim or takes its end away, so either shows that an earlier state is back."""
@@ -97,6 +108,15 @@ class WriteBacks:
             if _is_among(found := stored.properties.get(date), ours) and not alike(found, engines):
                 own[date] = engines
         return own
+
+
+def _retired_again(native: Reader) -> set[str]:
+    """A claim that has its own end back has no shadow, so only the journal knows that it once lacked it."""
+    entries = [entry for entry in native.entries([RETIRES_AGAIN]) if entry.format <= JOURNAL_FORMAT]
+    for entry in entries:
+        if entry.id not in _retired_by_entry:
+            _retired_by_entry[entry.id] = Changes.from_body(native.entry_body(entry.id)).retired_again
+    return {key for entry in entries for key in _retired_by_entry[entry.id]}
 
 
 def _is_among(date: Value | None, dates: Sequence[Value | None]) -> bool:
