@@ -26,7 +26,6 @@ Qt and Qt for Python are used under the GNU LGPL, version 3. licences/pyside6-es
 to replace them and where their source is. Every other shared library in _internal can be replaced likewise.
 python-stdnum is used under the GNU LGPL, version 2.1; its source files, in _internal/stdnum, can be edited.
 The source of a system package is what `apt-get source NAME=VERSION` fetches on {system}.
-The icon fonts are listed in licences/qtawesome/FONTS.txt.
 """
 
 

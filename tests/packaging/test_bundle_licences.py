@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import re
 import shutil
 import sys
 import tomllib
@@ -11,7 +10,6 @@ from pathlib import Path
 
 import numpy
 import pytest
-import qtawesome
 import shiboken6
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -20,12 +18,12 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not shutil.which("dpkg-query"), reason="Bundles are built on Debian."),
 ]
-FONTS = Path(__file__).parents[2] / "packaging/bundle/licences/qtawesome/FONTS.txt"
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
 def recipe(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "packaging/bundle")
+    monkeypatch.syspath_prepend(ROOT / "packaging/bundle")
     return importlib.import_module
 
 
@@ -35,33 +33,20 @@ def entries(*sources):
 
 @pytest.mark.long
 def test_each_file_brings_its_owners_licence(recipe, tmp_path):
-    sources = numpy.__file__, shiboken6.__file__, qtawesome.__file__, json.__file__, shutil.which("tar")
+    sources = numpy.__file__, shiboken6.__file__, json.__file__, shutil.which("tar")
     recipe("notices").write_notices(entries(*sources), tmp_path)
     licences = tmp_path / "licences"
-    assert {each.name for each in licences.iterdir()} == {"numpy", "shiboken6", "qtawesome", "python", "tar"}
+    assert {each.name for each in licences.iterdir()} == {"numpy", "shiboken6", "python", "tar"}
     assert "NumPy Developers" in (licences / "numpy/LICENSE.txt").read_text("utf-8")
     assert "LESSER GENERAL PUBLIC" in (licences / "shiboken6/LGPL-3.0.txt").read_text("utf-8")
-    assert (licences / "qtawesome/OFL-1.1.txt").is_file()
     assert f"numpy {numpy.__version__}" in (tmp_path / "THIRD-PARTY-NOTICES.txt").read_text("utf-8")
-
-
-def test_every_icon_font_is_credited_in_its_own_version():
-    lines = FONTS.read_text("utf-8").lower().replace(" ", "").splitlines()
-    fonts = [
-        re.fullmatch(r"([a-z]+).*-([\d.]+)", file.stem)
-        for file in Path(qtawesome.__file__).parent.rglob("*.ttf")
-    ]
-    assert fonts
-    assert [
-        font[0] for font in fonts if not any(line.startswith(font[1]) and font[2] in line for line in lines)
-    ] == []
 
 
 @pytest.mark.long
 def test_every_package_that_the_program_needs_has_a_licence_text(recipe):
     needed, waiting = (
         set(),
-        tomllib.loads((FONTS.parents[4] / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"],
+        tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"],
     )
     while waiting:
         wanted = Requirement(waiting.pop())

@@ -5,11 +5,11 @@ import threading
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, QRect
-from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QLabel
+from PySide6.QtGui import QColor, QGuiApplication, QIcon
 
 from engramscope.ui.shell.window import Window
-from engramscope.ui.theme import theme
+from engramscope.ui.theme import icon, theme
+from engramscope.ui.widgets.dialogs import _FILE_DIALOG_ICONS
 from engramscope.ui.widgets.dropdown import Dropdown
 from engramscope.ui.widgets.form import NodePicker
 from tests.journeys.test_export import plan
@@ -25,12 +25,20 @@ def on_screen(widget):
     return QRect(widget.mapToGlobal(QPoint()), widget.size())
 
 
-def test_the_start_screens_icons_follow_the_theme(analyst):
-    picture = analyst.window.start.buttons["demo"].findChild(QLabel)
-    change_theme(analyst, "light")
-    in_light = picture.pixmap().toImage()
-    change_theme(analyst, "dark")
-    assert picture.pixmap().toImage() != in_light
+def test_every_icon_is_drawn_and_stands_out_in_both_themes(in_demo):
+    commands = (*in_demo.window.commands, *in_demo.bench.commands)
+    names = {command.icon for command, _ in commands if command.icon} | set(_FILE_DIALOG_ICONS.values())
+    for shade in ("light", "dark"):
+        change_theme(in_demo, shade)
+        for name in names:
+            picture = icon(name).pixmap(24).toImage()
+            pixels = (
+                picture.pixelColor(x, y) for x in range(picture.width()) for y in range(picture.height())
+            )
+            ink = next(pixel for pixel in pixels if pixel.alpha() == 255)
+            assert abs(ink.lightness() - QColor(theme().window).lightness()) > 80
+            faint = icon(name).pixmap(32, QIcon.Mode.Disabled).toImage()
+            assert 0 < max(faint.pixelColor(x, y).alpha() for x in range(32) for y in range(32)) < 128
 
 
 def test_marked_words_and_a_previews_links_follow_the_theme(in_demo, tmp_path):

@@ -82,6 +82,8 @@ def self_test() -> Iterator[str]:
 def _show_window() -> tuple["Window", BugReporter]:
     # The package's own folder may not be writable, and compiling takes seconds.
     os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
+    # The window multiplies no large matrices, and idle BLAS threads would spin while it starts.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if os.environ.get("QT_QPA_PLATFORM") == "offscreen":
         # That platform remarks on everything that it has no need to do.
         os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")

@@ -27,7 +27,7 @@ from engramscope.ui.exporting.dialog import ExportDialog
 from engramscope.ui.shell.bug_report import BugReporter
 from engramscope.ui.shell.window import Window
 from engramscope.ui.shell.workbench import Workbench
-from engramscope.ui.theme import app_icon, icon, theme
+from engramscope.ui.theme import icon, theme
 from engramscope.wiki import check_vault
 from engramscope.workspace.files.imports import import_files
 from engramscope.workspace.workspace import Workspace
@@ -65,7 +65,7 @@ class SelfTest:
             self._wait(f"apply the {name} theme")
             grounds.add(theme().canvas)
         _require(len(grounds) == 2, "change the theme")
-        for picture in (app_icon().pixmap(32).toImage(), icon("refresh").pixmap(32).toImage()):
+        for picture in (icon("engramscope").pixmap(32).toImage(), icon("refresh").pixmap(32).toImage()):
             _require(
                 not picture.isNull() and np.frombuffer(picture.constBits(), np.uint8).any(), "draw its icons"
             )

@@ -1,19 +1,19 @@
-"""The light and dark looks, and the icons that follow them."""
+"""The light and dark looks, and the icons."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QWidget
 
 from engramscope.bundled import resource
 from engramscope.memory.rating import GRADE_COLOURS
+
+_FAINT_ICON_SIZE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,25 +70,17 @@ class ThemeWatch(QObject):
         return False
 
 
-# Every icon shares these two, and qtawesome reads them when it paints, so icons follow the theme.
-_ICON_COLOUR, _DISABLED_ICON_COLOUR = QColor(), QColor()
-
-
-@cache
-def _icon_font() -> qtawesome.IconicFont:
-    """Load only our icon font, since qtawesome would check and load a dozen at every start."""
-    folder = Path(qtawesome.__file__).with_name("fonts")
-    (font,), (charmap,) = (folder.glob(f"materialdesignicons6-*.{ending}") for ending in ("ttf", "json"))
-    return qtawesome.IconicFont(("mdi6", font.name, charmap.name, str(folder)))
-
-
 def icon(name: str) -> QIcon:
-    found: QIcon = _icon_font().icon(f"mdi6.{name}", color=_ICON_COLOUR, color_disabled=_DISABLED_ICON_COLOUR)
+    """The icons are of one grey, which stands out in both themes."""
+    found = QIcon(str(resource(f"icons/{name}.svg")))
+    # Qt's own disabled look is paler, and so would stand out more in the dark theme.
+    faint = QPixmap(_FAINT_ICON_SIZE, _FAINT_ICON_SIZE)
+    faint.fill(Qt.GlobalColor.transparent)
+    with QPainter(faint) as painter:
+        painter.setOpacity(0.4)
+        found.paint(painter, faint.rect())
+    found.addPixmap(faint, QIcon.Mode.Disabled)
     return found
-
-
-def app_icon() -> QIcon:
-    return QIcon(str(resource("icons/engramscope.svg")))
 
 
 def apply_theme(choice: str, window: QWidget) -> None:
@@ -107,8 +99,6 @@ def apply_theme(choice: str, window: QWidget) -> None:
         return
     if app.style().name() != "fusion":
         app.setStyle("Fusion")
-    _ICON_COLOUR.setRgb(QColor(colours.muted).rgb())
-    _DISABLED_ICON_COLOUR.setRgb(QColor(colours.link).rgb())
     app.setPalette(_palette(colours))
     window.setStyleSheet(sheet)
 

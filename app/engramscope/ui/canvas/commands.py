@@ -50,7 +50,7 @@ def install_canvas(bench: Workbench) -> None:
         Command("lay_out", "Lay out again", "View/zoom", bench.session.arrangement.lay_out, "Ctrl+L"),
         Command("zoom_in", "Zoom in", "View/zoom", partial(zoom, _ZOOM_STEP), "+; =", icon="plus"),
         Command("zoom_out", "Zoom out", "View/zoom", partial(zoom, 1 / _ZOOM_STEP), "-", icon="minus"),
-        Command("fit", "Fit to the window", "View/zoom", canvas.fit, "Z", icon="fit-to-screen-outline"),
+        Command("fit", "Fit to the window", "View/zoom", canvas.fit, "Z", icon="fit"),
         Command(
             "fold_sources",
             "Fold away sources of one claim, or of all",

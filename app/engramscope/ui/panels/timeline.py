@@ -179,4 +179,4 @@ def install_timeline(bench: Workbench) -> None:
     bench.put(Slot.UNDER_TOP, banner)
     bench.commands.add(Command("as_of", "Earlier day", "View/widgets", go_back, icon="history"))
     bench.put(Slot.UNDER_VIEWS, timeline)
-    bench.make_optional("timeline", timeline, "Shift+T", "chart-bar")
+    bench.make_optional("timeline", timeline, "Shift+T", "timeline")

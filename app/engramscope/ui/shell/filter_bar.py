@@ -99,4 +99,4 @@ def _options(graph: Graph) -> dict[str, Options]:
 def install_filter_bar(bench: Workbench) -> None:
     bar = FilterBar(bench.session.state, bench.commands)
     bench.put(Slot.UNDER_TOP, bar)
-    bench.make_optional("filters", bar, "Shift+F", "filter-variant")
+    bench.make_optional("filters", bar, "Shift+F", "filters")

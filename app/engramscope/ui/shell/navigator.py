@@ -72,7 +72,7 @@ class Navigator(QObject):
             return bool(state.selection or state.focus)
 
         return [
-            Command("back", "Back", "Go/history", back, "Alt+Left; Backspace", lambda: behind, "arrow-left"),
+            Command("back", "Back", "Go/history", back, "Alt+Left; Backspace", lambda: behind, "back"),
             Command("forward", "Forward", "Go/history", forward, "Alt+Right", lambda: ahead),
             Command("focus", "Focus on the neighbourhood", "View/show", self.focus, "F", any_selected),
             Command("expand", "Expand the neighbourhood", "View/show", self.expand, "E", can_expand),

@@ -11,7 +11,7 @@ from engramscope.profile.settings import Recent, load_settings
 from engramscope.ui.commands import Commands
 from engramscope.ui.shell.palette import PaletteItem
 from engramscope.ui.tasks import Tasks
-from engramscope.ui.theme import ThemeWatch, app_icon
+from engramscope.ui.theme import icon
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import column, framed, label, paragraph, row, section, set_role
 from engramscope.ui.widgets.lists import Line, LineList
@@ -40,7 +40,7 @@ class StartScreen(QFrame):
         self.recent.entered_row.connect(lambda place: reopen(self._recent[place]))
         set_role(self.recent, "boxed")
         logo = QLabel()
-        logo.setPixmap(app_icon().pixmap(QSize(64, 64)))
+        logo.setPixmap(icon("engramscope").pixmap(QSize(64, 64)))
         tagline = label("See, trace and correct what an AI agent believes.", "muted")
         titles = column(label("engramscope", "title"), tagline, spacing=0)
         head = row(logo, titles, None, spacing=16, margins=(0, 0, 0, 14))
@@ -74,12 +74,7 @@ def _choice(commands: Commands, name: str) -> QPushButton:
     card.setAutoDefault(True)
     card.setToolTip("")
     picture = QLabel()
-
-    def draw() -> None:
-        picture.setPixmap(commands[name].icon().pixmap(QSize(28, 28)))
-
-    draw()
-    ThemeWatch(picture, draw)
+    picture.setPixmap(commands[name].icon().pixmap(QSize(28, 28)))
     card.setLayout(column(picture, label(title, "headline"), paragraph(advice, "muted"), None, margins=16))
     card.setFixedHeight(9 * card.fontMetrics().height())
     card.setCursor(Qt.CursorShape.PointingHandCursor)

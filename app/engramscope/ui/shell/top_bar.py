@@ -27,7 +27,7 @@ class SearchBox(QLineEdit):
         self.setAccessibleName("Search")
         fields = (f"{name}: {field.takes}" for name, field in FIELDS.items())
         self.setToolTip(tooltip("\n".join([_SYNTAX, *fields])))
-        self.addAction(icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
+        self.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.textChanged.connect(lambda text: state.change_filters(search=text))
         state.shown_changed.connect(self._follow_filters)
 

@@ -27,7 +27,7 @@ from engramscope.ui.shell.palette import PaletteItem
 from engramscope.ui.shell.start import StartScreen
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.tasks import Failed, Task, Tasks
-from engramscope.ui.theme import app_icon, apply_theme
+from engramscope.ui.theme import apply_theme, icon
 from engramscope.ui.widgets.basics import literal, say
 from engramscope.ui.widgets.dialogs import Question
 from engramscope.workspace.connecting.targets import Target, resolve
@@ -68,7 +68,7 @@ class Window(QMainWindow):
         self._pages.addWidget(self.start)
         self.setCentralWidget(self._pages)
         self.drop_zone = DropZone(self._pages, self.file_router.drop_hint, self.file_router.drop)
-        self.setWindowIcon(app_icon())
+        self.setWindowIcon(icon("engramscope"))
         self.resize(1280, 720)
         if not self.restoreGeometry(QByteArray.fromBase64(settings.window.encode())):
             self._fill_a_small_screen()
@@ -136,12 +136,10 @@ class Window(QMainWindow):
 
         ask, connect = self.file_router.ask_what_to_open, self.ask_for_server
         return [
-            Command("open", "Open a file…", "File/open", ask, "Ctrl+O", icon="folder-open-outline"),
-            Command(
-                "connect", "Connect to Neo4j…", "File/open", connect, "Ctrl+Shift+O", icon="database-outline"
-            ),
+            Command("open", "Open a file…", "File/open", ask, "Ctrl+O", icon="folder"),
+            Command("connect", "Connect to Neo4j…", "File/open", connect, "Ctrl+Shift+O", icon="database"),
             self.file_router.import_command(),
-            Command("demo", "Open the demo", "File/open", self.open_demo, icon="lightbulb-on-outline"),
+            Command("demo", "Open the demo", "File/open", self.open_demo, icon="demo"),
             Command("reset_demo", "Reset the demo…", "File/open", self._ask_to_reset_demo),
             Command("close", "Close this memory", "File/last", close, "Ctrl+W", lambda: self.bench),
             Command("quit", "Quit", "File/last", self.close, "Ctrl+Q"),

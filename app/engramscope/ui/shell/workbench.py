@@ -86,8 +86,8 @@ class Workbench(QWidget):
         self._optional: dict[str, QWidget] = {}
         self._parts: dict[type, Any] = {}
         self._splitter = QSplitter(self, handleWidth=1)
-        title, keys, icon = "Commands and shortcuts", "Ctrl+K; ?; F1", "apple-keyboard-command"
-        self.commands.add(Command("palette", title, "Help", self._open_palette, keys, icon=icon))
+        title, keys = "Commands and shortcuts", "Ctrl+K; ?; F1"
+        self.commands.add(Command("palette", title, "Help", self._open_palette, keys, icon="commands"))
         for install in features:
             install(self)
         self.commands.arrange(command_order)

@@ -170,7 +170,7 @@ class NodeTable(QTableView):
         header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         header.customContextMenuRequested.connect(lambda: self.choose_columns())
         self._chooser = named(QToolButton(self), "Choose the columns")
-        self._chooser.setIcon(icon("view-column-outline"))
+        self._chooser.setIcon(icon("columns"))
         self._chooser.setToolTip("Choose the columns")
         self._chooser.clicked.connect(lambda: self.choose_columns())
         set_role(self._chooser, "corner")

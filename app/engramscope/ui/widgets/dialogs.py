@@ -32,12 +32,12 @@ Chosen = Callable[[Path], object]
 _PRESSES = (QEvent.Type.MouseButtonPress, QEvent.Type.KeyPress)
 _DRAGS = (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop)
 _FILE_DIALOG_ICONS = {
-    "backButton": "arrow-left",
-    "forwardButton": "arrow-right",
-    "toParentButton": "arrow-up",
-    "newFolderButton": "folder-plus-outline",
-    "listModeButton": "view-grid-outline",
-    "detailModeButton": "format-list-bulleted",
+    "backButton": "back",
+    "forwardButton": "forward",
+    "toParentButton": "parent",
+    "newFolderButton": "new-folder",
+    "listModeButton": "grid",
+    "detailModeButton": "list",
 }
 
 
