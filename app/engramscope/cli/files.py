@@ -134,7 +134,7 @@ def search_index(
     as_json: options.Json = False,
 ) -> None:
     """Show, create or drop the full-text index that makes searching a large Neo4j database quick."""
-    from engramscope.workspace.large.search_index import STATE_SENTENCES
+    from engramscope.stores.neo4j.search_index import STATE_SENTENCES
 
     if create and drop:
         raise typer.BadParameter("give either --create or --drop, not both.")

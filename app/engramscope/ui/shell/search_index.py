@@ -6,12 +6,11 @@ from PySide6.QtCore import Qt
 
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
-from engramscope.stores.neo4j.search_index import IndexState
+from engramscope.stores.neo4j.search_index import STATE_SENTENCES, WHAT_IT_DOES, IndexState
 from engramscope.ui.commands import Command
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.tasks import Failed
 from engramscope.ui.widgets.dialogs import Question
-from engramscope.workspace.large.search_index import STATE_SENTENCES, WHAT_IT_DOES
 
 
 def install_search_index(bench: Workbench) -> None:
