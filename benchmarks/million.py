@@ -25,7 +25,7 @@ from engramscope.stores.neo4j.values import properties_for_driver
 from engramscope.ui.shell.status_line import StatusLine
 from engramscope.ui.shell.top_bar import SearchBox
 from engramscope.ui.shell.window import Window
-from engramscope.workspace.large import choices
+from engramscope.workspace import large
 from engramscope.workspace.receipts import Receipt
 from engramscope.workspace.workspace import Workspace
 from tests.support.neo4j_server import Neo4jServer
@@ -159,7 +159,7 @@ def search_for_a_rare_word(server: Neo4jServer) -> None:
         def search(word: str) -> tuple[float, set[str]]:
             started = time.perf_counter()
             with workspace.store.reading() as reader:
-                found = choices.matching(word)(reader, silent).handles
+                found = large.matching(word)(reader, silent).handles
             return time.perf_counter() - started, found
 
         _, (scanning, scanned) = map(search, rare)

@@ -9,8 +9,8 @@ from engramscope.cli.main import main
 from engramscope.memory.origin_keys import place_of
 from engramscope.review.check import UnderReview
 from engramscope.review.registry import Reviewer
+from engramscope.workspace import large
 from engramscope.workspace.files.snapshots import snapshot
-from engramscope.workspace.large import choices
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import commit, do, grades, refusal, request, undo
 from tests.support.sketch import Sketch
@@ -74,7 +74,7 @@ def test_a_grade_reaches_later_sources_and_yields_to_more_specific_ones(memory):
     assert grades(rated)["new"] == "E3"
     assert "rated its origin, the agent “scout”" in rating_reasons(rated, rated.graph.rows["new"])[1]
     assert "the source itself" in rating_reasons(rated, rated.graph.rows["once"])[1]
-    assert grades(memory.open().loaded.load_part(choices.named(["new"])))["new"] == "E3"
+    assert grades(memory.open().loaded.load_part(large.named(["new"])))["new"] == "E3"
     (effect,) = memory.open().preview([request("contest", "new")]).effects
     assert effect.rating_change == "E3 → E4"
 

@@ -12,11 +12,11 @@ from engramscope.memory.times import now
 from engramscope.memory.vocabulary import Family
 from engramscope.stores.casefile.transaction import CaseTransaction
 from engramscope.stores.protocol import NodeUpdate
+from engramscope.workspace import large
 from engramscope.workspace.enforcement import plan_enforcement
 from engramscope.workspace.files.imports import import_files
 from engramscope.workspace.files.snapshots import snapshot
 from engramscope.workspace.inspection.problems import find_problems
-from engramscope.workspace.large import choices
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import commit, do, is_one_sentence, redo, refusal, request, undo
 from tests.support.effort import examples
@@ -135,10 +135,10 @@ def test_a_part_rates_as_the_whole(memory, engine):
         do(workspace, "rate_origin", origin.key, reliability="B")
     whole = picture(workspace.load())[0]
     for choice, expected in (
-        (choices.named([tarn]), tarn),
-        (choices.matching("PLATINUM"), marrow),
-        (choices.to_start_with(10), marrow),
-        (choices.around([key_of(workspace, "Marrow Datacentre", Family.ENTITY)]), marrow),
+        (large.named([tarn]), tarn),
+        (large.matching("PLATINUM"), marrow),
+        (large.to_start_with(10), marrow),
+        (large.around([key_of(workspace, "Marrow Datacentre", Family.ENTITY)]), marrow),
     ):
         part = picture(workspace.loaded.load_part(choice))[0]
         assert expected in part

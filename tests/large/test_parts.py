@@ -9,8 +9,8 @@ from engramscope.analysis.query import Query
 from engramscope.analysis.track_records import TrackRecords
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.vocabulary import Kind
+from engramscope.workspace import large
 from engramscope.workspace.connecting.targets import resolve
-from engramscope.workspace.large import choices
 from engramscope.workspace.loaded import LIMIT_VARIABLE
 from engramscope.workspace.opening import open_memory
 from tests.support.correcting import commit, do, is_one_sentence, request, undo
@@ -51,7 +51,7 @@ def assert_agrees(part, whole):
 
 def part_of(memory, *keys):
     workspace = memory.open()
-    workspace.loaded.load_part(choices.named(keys))
+    workspace.loaded.load_part(large.named(keys))
     return workspace
 
 
@@ -72,7 +72,7 @@ def test_the_reference_cases_are_rated_alike_as_a_part_grows(memory):
     growing = part_of(memory)
     for place in range(0, len(keys), 4):
         assert_agrees(part_of(memory, *keys[place : place + 4]).rated, whole)
-        bring(growing, choices.around(keys[place : place + 4]))
+        bring(growing, large.around(keys[place : place + 4]))
         assert_agrees(growing.rated, whole)
     assert len(keys) < len(growing.rated.graph) < len(whole.graph)
 
@@ -83,7 +83,7 @@ def test_previews_and_cascades_agree_and_the_part_stays_exact(memory):
     graph = other.load().graph
     pick = random.Random(1).choice
     workspace = memory.open()
-    workspace.loaded.load_part(choices.to_start_with(50))
+    workspace.loaded.load_part(large.to_start_with(50))
     # Sorted, because Neo4j's own order depends on what earlier tests deleted.
     under_a_pattern = sorted(graph.keys(graph.links.end[graph.links.label == "DERIVED_FROM"]))
     sources = sorted(key for key in graph.rows if key.startswith("source"))
@@ -146,7 +146,7 @@ def test_refreshing_keeps_what_was_brought_in(memory):
 def test_a_fetch_cannot_overwrite_a_correction_made_meanwhile(case_file):
     small_memory().into(case_file)
     workspace = part_of(case_file, "a")
-    fetched = workspace.loaded.fetch(choices.around(["a"]))
+    fetched = workspace.loaded.fetch(large.around(["a"]))
     do(workspace, "retract", "a")
     assert workspace.loaded.take_in(fetched) is None
 
@@ -183,12 +183,12 @@ def test_the_store_searches_as_the_window_does(memory, monkeypatch):
         *("1234", "recipe", "οδος", "wind", "doc:77", "cjk", "active", "' OR true //", "cafe secret"),
     ):
         workspace = part_of(memory)
-        bring(workspace, choices.matching(text))
+        bring(workspace, large.matching(text))
         assert loaded(workspace) == set(index.graph.keys(Query.parse(text).mask(index))), text
 
 
 def test_fields_and_exclusions_find_what_common_words_would_crowd_out(memory, monkeypatch):
-    monkeypatch.setattr(choices, "MOST_MATCHES", 3)
+    monkeypatch.setattr(large, "MOST_MATCHES", 3)
     sketch = Sketch().source("diary", citation="Ada's diary").source("log").entity("ada", name="Ada")
     for number in range(12):
         sketch.claim(f"c{number}", "log", content=f"A common thing, number {number}")
@@ -202,11 +202,11 @@ def test_fields_and_exclusions_find_what_common_words_would_crowd_out(memory, mo
         "about:ada OR source:diary": {"hers", "written"},
     }.items():
         workspace = part_of(memory)
-        assert bring(workspace, choices.matching(text)) == ""
+        assert bring(workspace, large.matching(text)) == ""
         assert set(workspace.rated.graph.keys(Query.parse(text).mask(workspace.rated))) == wanted, text
-    assert "Only the loaded records" in bring(part_of(memory), choices.matching("kind:event"))
-    monkeypatch.setattr(choices, "MOST_CANDIDATES", 5)
-    assert "may be missing" in bring(part_of(memory), choices.matching("common -number -cold"))
+    assert "Only the loaded records" in bring(part_of(memory), large.matching("kind:event"))
+    monkeypatch.setattr(large, "MOST_CANDIDATES", 5)
+    assert "may be missing" in bring(part_of(memory), large.matching("common -number -cold"))
 
 
 def test_a_search_can_be_cancelled(memory):
@@ -216,25 +216,25 @@ def test_a_search_can_be_cancelled(memory):
 
     small_memory().into(memory)
     with pytest.raises(Cancelled):
-        part_of(memory).loaded.fetch(choices.matching("acme"), cancel_searching)
+        part_of(memory).loaded.fetch(large.matching("acme"), cancel_searching)
 
 
 def test_caps_are_kept_and_owned_up_to(memory, monkeypatch):
     for cap in ("MOST_NEIGHBOURS", "MOST_MATCHES"):
-        monkeypatch.setattr(choices, cap, 10)
+        monkeypatch.setattr(large, cap, 10)
     one_loud_source(120).write_to(memory.open().store)
     workspace = part_of(memory, "source-0")
-    assert "More than 10 records link" in bring(workspace, choices.around(["source-0"]))
+    assert "More than 10 records link" in bring(workspace, large.around(["source-0"]))
     assert 10 < len(loaded(workspace)) <= 21
-    assert "More than 10 records match" in bring(workspace, choices.matching("fact"))
-    assert bring(workspace, choices.matching("source-0")) == ""
+    assert "More than 10 records match" in bring(workspace, large.matching("fact"))
+    assert bring(workspace, large.matching("source-0")) == ""
     assert len(workspace.preview([request("retract", "source-0")]).changeset.changes.nodes) > 60
 
 
 def test_disputes_left_out_at_the_start_are_owned_up_to(case_file, monkeypatch):
-    monkeypatch.setattr(choices, "MOST_DISPUTES", 1)
+    monkeypatch.setattr(large, "MOST_DISPUTES", 1)
     workspace = small_memory().claim("x").claim("y").contradiction("x", "y").into(case_file)
-    workspace.loaded.load_part(choices.to_start_with(5))
+    workspace.loaded.load_part(large.to_start_with(5))
     assert "1 of 2 unresolved contradictions" in workspace.coverage.caveat
 
 
@@ -244,7 +244,7 @@ def test_missing_and_repeated_ids_get_the_keys_that_they_have_in_the_whole(memor
     )
     whole = sketch.entity("e").link("one", "CONCERNS", "e").into(memory).load()
     workspace = part_of(memory, "twice")
-    bring(workspace, choices.named(["e"]))
+    bring(workspace, large.named(["e"]))
     assert loaded(workspace) == set(whole.graph.rows)
     assert_agrees(workspace.rated, whole)
 
@@ -260,7 +260,7 @@ def test_through_neo4j_routing_nothing_is_written_not_even_an_index(neo4j, has_c
         with open_memory(
             resolve(server.uri.replace("bolt", "neo4j")), read_only=False
         ).workspace as workspace:
-            bring(workspace, choices.matching("limited"))
+            bring(workspace, large.matching("limited"))
             assert "twin" in loaded(workspace)
             assert_agrees(workspace.rated, whole)
         assert (server.run("SHOW INDEXES YIELD name"), neo4j.dump()) == before

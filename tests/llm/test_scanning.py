@@ -11,7 +11,7 @@ from engramscope.llm.scanning import ModelRun
 from engramscope.memory.erased import Digests, Wording, digests_record
 from engramscope.memory.progress import silent
 from engramscope.memory.records import Node
-from engramscope.workspace.large.choices import named
+from engramscope.workspace.large import named
 from engramscope.workspace.model_scan.answers import answers_folder, erase_from_answers
 from tests.support.correcting import do, undo
 from tests.support.model_server import Raw, Says

@@ -9,7 +9,7 @@ from engramscope.memory.values import Typed
 from engramscope.stores.neo4j.transaction import Neo4jTransaction
 from engramscope.stores.protocol import NodeUpdate
 from engramscope.stores.selection import Selection
-from engramscope.workspace.large import choices
+from engramscope.workspace import large
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import do, is_one_sentence, redo, request, undo
 from tests.support.memories import DEMO
@@ -215,4 +215,4 @@ def test_a_server_too_old_for_a_query_is_named_as_the_cause(neo4j, monkeypatch, 
     workspace = small_memory().into(neo4j)
     monkeypatch.setattr(workspace.store.native, "_agent", agent)
     monkeypatch.setattr("engramscope.stores.neo4j.transaction.SEARCHED_TEXT", "unknownFunction(n)")
-    assert words in str(failure_of(lambda: workspace.loaded.load_part(choices.matching("claim"))))
+    assert words in str(failure_of(lambda: workspace.loaded.load_part(large.matching("claim"))))

@@ -53,7 +53,7 @@ def sync(
     from engramscope.agents.cognee.publisher import as_planned, publish
     from engramscope.workspace.contents import load_memory
     from engramscope.workspace.exports.vault import chosen_rows
-    from engramscope.workspace.large.choices import named
+    from engramscope.workspace.large import named
 
     with open_workspace(target) as workspace, terminal_progress() as progress:
         store = workspace.store

@@ -18,7 +18,7 @@ from engramscope.memory.secrets import masked
 if TYPE_CHECKING:
     from engramscope.analysis.rated import RatedGraph
     from engramscope.workspace.connecting.targets import Target
-    from engramscope.workspace.large.choices import Choice
+    from engramscope.workspace.large import Choice
     from engramscope.workspace.workspace import Workspace
 
 T = TypeVar("T")

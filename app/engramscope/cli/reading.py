@@ -82,7 +82,7 @@ def why(
     from engramscope.analysis.provenance import CHAINS, Follow
     from engramscope.workspace.contents import row_of
     from engramscope.workspace.inspection.why import explanation_json, explanation_lines
-    from engramscope.workspace.large.choices import named
+    from engramscope.workspace.large import named
 
     chain = Follow.DEPENDANTS if reverse else Follow(follow)
     rated = load(target, named([key], CHAINS[chain]))

@@ -15,7 +15,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress, in_batches, silent
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.memory.wording import listed, quoted
-from engramscope.workspace.large.choices import Choice
+from engramscope.workspace.large import Choice
 from engramscope.workspace.workspace import Workspace
 
 

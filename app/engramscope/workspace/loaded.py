@@ -21,7 +21,7 @@ from engramscope.memory.wording import quoted
 from engramscope.operations import subgraph
 from engramscope.operations.load import load_graph, watched
 from engramscope.operations.undo import reinstated_after
-from engramscope.workspace.large import choices
+from engramscope.workspace import large
 from engramscope.workspace.store_changes import changes_since, last_entry
 
 MOST_CHANGED_BROUGHT_IN = 2000
@@ -99,7 +99,7 @@ class LoadedGraph:
         with self._store.reading() as reader:
             return reader.count()[0] > limit
 
-    def load_part(self, choice: choices.Choice, progress: Progress = silent) -> RatedGraph:
+    def load_part(self, choice: large.Choice, progress: Progress = silent) -> RatedGraph:
         """Load the chosen nodes, and all that they are rated from."""
         with self._store.reading() as reader:
             total, chosen = reader.count()[0], choice(reader, progress)
@@ -112,9 +112,9 @@ class LoadedGraph:
         """Read again what is loaded. A part also gains the disputes and memories that are new."""
         if self.coverage is None:
             return self.load(progress)
-        return self.load_part(choices.to_start_with(load_limit(), self.rated.graph.rows.keys()), progress)
+        return self.load_part(large.to_start_with(load_limit(), self.rated.graph.rows.keys()), progress)
 
-    def fetch(self, choice: choices.Choice, progress: Progress = silent) -> Fetched:
+    def fetch(self, choice: large.Choice, progress: Progress = silent) -> Fetched:
         base = self.rated
         with self._store.reading() as reader:
             chosen = choice(reader, progress)

@@ -25,7 +25,7 @@ from engramscope.workspace.files.working_copies import (
     source_file,
     title_of,
 )
-from engramscope.workspace.large.choices import to_start_with
+from engramscope.workspace.large import to_start_with
 from engramscope.workspace.loaded import load_limit
 from engramscope.workspace.workspace import Workspace
 

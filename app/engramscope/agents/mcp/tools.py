@@ -27,7 +27,7 @@ from engramscope.memory.errors import UserError
 from engramscope.memory.values import as_list
 from engramscope.memory.wording import encodable, listed, quoted
 from engramscope.operations.commit import despite_other_writers
-from engramscope.workspace.large import choices
+from engramscope.workspace import large
 from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.receipts import error_code_of, failed_results
 from engramscope.workspace.workspace import Workspace
@@ -120,7 +120,7 @@ class MemoryTools:
         others = [item for value in (request.payload or {}).values() for item in as_list(value)]
         keys = {key for key in (request.target_id, *others) if isinstance(key, str) and encodable(key) == key}
         try:
-            graph = with_due_statuses(Workspace(self._store).loaded.load_part(choices.named(keys))).graph
+            graph = with_due_statuses(Workspace(self._store).loaded.load_part(large.named(keys))).graph
         except UserError:
             # The step may have been written, so its result must still be told.
             return None

@@ -18,7 +18,7 @@ from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.quotations import Phrases
 from engramscope.operations.departures import forgotten_texts, merged_texts
-from engramscope.workspace.large import choices
+from engramscope.workspace import large
 from engramscope.workspace.loaded import LoadedGraph, load_limit
 from engramscope.workspace.meaning import Meaning
 from engramscope.workspace.mirror import Mirror, TooLarge
@@ -86,7 +86,7 @@ class Recaller:
         with self._store.reading() as reader:
             if (last := tuple(reader.entries()[-1:])) != self._forgotten_as_of:
                 self._forgotten, self._forgotten_as_of = Phrases(forgotten_texts(reader)), last
-        return LoadedGraph(self._store).load_part(choices.holding(beginnings_of(question)), progress)
+        return LoadedGraph(self._store).load_part(large.holding(beginnings_of(question)), progress)
 
 
 def _ranked(rated: RatedGraph, scores: NDArray[np.float64], request: GetMemoryInput) -> Rows:

@@ -10,7 +10,7 @@ from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Tasks
-from engramscope.workspace.large import choices
+from engramscope.workspace import large
 from engramscope.workspace.loaded import Fetched
 from engramscope.workspace.workspace import Workspace
 
@@ -64,13 +64,13 @@ class Fetcher(QObject):
     def _search(self) -> None:
         if self._searched:
             self._searched_at = time.monotonic()
-            self._fetch("store search", choices.matching(self._searched), "Searching the database")
+            self._fetch("store search", large.matching(self._searched), "Searching the database")
 
     def _expand(self) -> None:
         if 0 < len(self._state.selection) <= MOST_EXPANDED:
-            self._fetch("expand", choices.around(self._state.selection), "Reading the neighbours")
+            self._fetch("expand", large.around(self._state.selection), "Reading the neighbours")
 
-    def _fetch(self, name: str, choice: choices.Choice, stage: str = "") -> None:
+    def _fetch(self, name: str, choice: large.Choice, stage: str = "") -> None:
         work = partial(self._workspace.loaded.fetch, choice)
         self._tasks.read(name, work, partial(self._join, name), self._report, stage)
 
@@ -83,7 +83,7 @@ class Fetcher(QObject):
 
         def show(rated: RatedGraph | None) -> None:
             if rated is None:
-                self._fetch(f"{name} again", choices.named([node.key for node in fetched.part.nodes]))
+                self._fetch(f"{name} again", large.named([node.key for node in fetched.part.nodes]))
             elif rated is not self._state.today:
                 self._state.set_graph(rated)
 

@@ -1,1 +1,0 @@
-"""Working on part of a database that is too large to load."""
