@@ -86,10 +86,12 @@ class TermIndex:
         """Pairs of an index into `places` and another claim, chosen by the lists on which the two meet."""
         asking, lists = self._looks_in.pairs(places)
         look, other = self._on_list.pairs(lists)
-        size = np.int64(len(self._lengths))
-        pairs, meetings = np.unique(asking[look] * size + other, return_inverse=True)
-        asking, other = np.divmod(pairs, size)
-        scores = np.bincount(meetings, self._list_worth[lists[look]]) / self._lengths[other]
+        # Sorting numbers that hold all three is several times quicker than sorting an index.
+        size, looks = np.int64(len(self._lengths)), max(1, len(lists))
+        pairs, look = np.divmod(np.sort((asking[look] * size + other) * looks + look), looks)
+        firsts = np.flatnonzero(np.diff(pairs, prepend=-1))
+        asking, other = np.divmod(pairs[firsts], size)
+        scores = np.add.reduceat(self._list_worth[lists][look], firsts) / self._lengths[other]
         keep = places[asking] != other
         return _best_of_each(asking[keep], other[keep], scores[keep], count)[:2]
 
