@@ -29,12 +29,12 @@ class Redaction:
     def __init__(
         self,
         rated: RatedGraph,
-        copies: Mapping[str, Iterable[str]],
+        former_texts: Mapping[str, Iterable[str]],
         *,
         include_withheld: bool = False,
         is_read_back: bool = False,
     ) -> None:
-        """`copies` has, by a claim's key, the texts of the claims that were merged into it.
+        """`former_texts` has, by a claim's key, its earlier wordings and those of its merged copies.
 
         What `is_read_back` keeps its credentials, or an import would put the mask into a memory.
         """
@@ -47,7 +47,7 @@ class Redaction:
         # The graph of an earlier time lacks some withheld claims, but its notes may quote them.
         today = self._today = (rated.today or rated).graph
         for row in () if include_withheld else np.flatnonzero(today.nodes.withheld).tolist():
-            for text in (today.text(row), *copies.get(today.key(row), ())):
+            for text in (today.text(row), *former_texts.get(today.key(row), ())):
                 # The history quotes it with its credentials masked.
                 for form in dict.fromkeys([text, masked(text)]):
                     self._texts.append(form)
@@ -114,7 +114,13 @@ class Redaction:
         claims = [row for row in about if self._graph.family(row).is_statement]
         own = []
         if not any(self.withheld[row] or self._is_repeat(row) for row in claims) and claims:
-            whole = [span for span in whole if any(self._gives_away(words, span, row) for row in claims)]
+            whole = [
+                span
+                for span in whole
+                if any(
+                    self._gives_away(words, span, row) or self._was_about(words, span, row) for row in claims
+                )
+            ]
             own = [f" {' '.join(words_of(self._graph.text(row)))} " for row in claims]
         shown = list(self._shown_around.spans(words))
         return [
@@ -178,6 +184,17 @@ class Redaction:
             if is_distinct and not (secret.subjects and own.subjects):
                 return True
         return False
+
+    def _was_about(self, words: Words, span: Span, row: int) -> bool:
+        """Tells whether the span is a withheld claim's former wording, and names one of the row's subjects.
+
+        A move takes a claim from its subject, whose other claims may still quote it in their notes.
+        """
+        quoted = words[slice(*span)]
+        if all(quoted == words_of(self._today.text(each)) for each in self._rows_saying[quoted]):
+            return False
+        subjects = identity_of_row(self._graph, row).subjects
+        return any(key in self._today.rows and self._is_named(key, quoted) for key in subjects)
 
     def _is_named(self, key: str, words: Words) -> bool:
         row = self._today.rows[key]

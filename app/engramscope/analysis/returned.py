@@ -29,6 +29,7 @@ RETURNED = "returned"
 class Departure(NamedTuple):
     """An entity or a claim that a step, which still stands, merged away or split."""
 
+    key: str
     name: str
     successors: tuple[str, ...]
     was_merged: bool
@@ -37,7 +38,7 @@ class Departure(NamedTuple):
     """What the node said, if it was a claim."""
 
 
-MergedCopies = Mapping[str, Sequence[Identity]]
+MergedIdentities = Mapping[str, Sequence[Identity]]
 """What the claims said that were merged into each survivor."""
 
 
@@ -62,7 +63,7 @@ def returns(
     `undone` are the keys of the nodes whose corrections the engine has overwritten.
     """
     entities = _entities(graph, [each for each in former if each.claim is None])
-    merged = merged_copies(former)
+    merged = merged_identities(former)
     found = {each.row: each for each in (*_copies(graph, merged), *_statements(graph, merged), *entities)}
     for row, earlier in near:
         if not graph.nodes.is_vouched_for[row] and not _are_told_apart(graph, row, earlier):
@@ -78,16 +79,22 @@ def returns(
     return sorted(still_open, key=lambda each: (not each.is_certain, graph.key(each.row)))
 
 
-def merged_copies(former: Iterable[Departure]) -> MergedCopies:
+def merged_copies(former: Iterable[Departure]) -> dict[str, list[Departure]]:
+    """Groups the claims that were merged away by the key of their survivor."""
     found = defaultdict(list)
     for each in former:
         if each.claim and each.was_merged:
-            found[each.successors[0]].append(each.claim)
+            found[each.successors[0]].append(each)
     return found
 
 
+def merged_identities(former: Iterable[Departure]) -> MergedIdentities:
+    merged = merged_copies(former)
+    return {key: [each.claim for each in copies if each.claim] for key, copies in merged.items()}
+
+
 def copies_of(
-    graph: Graph, rows: Sequence[int], spared: Sequence[int], merged: MergedCopies
+    graph: Graph, rows: Sequence[int], spared: Sequence[int], merged: MergedIdentities
 ) -> dict[int, list[int]]:
     """What falls with each statement: the same claim from the same origin, unless it has more behind it."""
     may_fall = graph.statements & ~graph.gone & ~graph.nodes.is_vouched_for & ~graph.mask([*rows, *spared])
@@ -123,13 +130,13 @@ def _best_letter(graph: Graph, row: int) -> int:
     return int(graph.nodes.reliability[sources].min(initial=UNJUDGED))
 
 
-def _identities(graph: Graph, row: int, merged: MergedCopies) -> set[Identity]:
+def _identities(graph: Graph, row: int, merged: MergedIdentities) -> set[Identity]:
     """A claim also stands for the words of the copies that were merged into it."""
     own, copies = identity_of_row(graph, row), merged.get(graph.key(row), ())
     return {own, *copies, *(copy._replace(subjects=own.subjects) for copy in copies)}
 
 
-def _statements(graph: Graph, merged: MergedCopies) -> Iterator[Return]:
+def _statements(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
     nodes = graph.nodes
     # A conclusion that merely lost its grounds may be drawn again from others.
     fallen = graph.statements & graph.withdrawn & (graph.is_a(Family.CLAIM) | nodes.is_decided)
@@ -153,7 +160,7 @@ def _statements(graph: Graph, merged: MergedCopies) -> Iterator[Return]:
             yield found
 
 
-def _copies(graph: Graph, merged: MergedCopies) -> Iterator[Return]:
+def _copies(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
     """The claims that were merged away, and that the engine has stored again under the same key."""
     kept = graph.rows_of(merged).tolist()
     survivors = {copy: row for row in kept if not graph.retired[row] for copy in merged[graph.key(row)]}
@@ -172,7 +179,7 @@ def _saying(graph: Graph, among: Mask, words: Container[str]) -> dict[int, Ident
 class _Decisions:
     """Retracted statements, by what they say."""
 
-    def __init__(self, graph: Graph, rows: Iterable[int], merged: MergedCopies) -> None:
+    def __init__(self, graph: Graph, rows: Iterable[int], merged: MergedIdentities) -> None:
         self._graph = graph
         self._earlier: defaultdict[Identity, dict[object, int]] = defaultdict(dict)
         self._loosely: defaultdict[str, dict[Identity, int]] = defaultdict(dict)

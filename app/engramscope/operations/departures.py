@@ -1,71 +1,136 @@
-"""The entities and claims that standing steps merged away or split, as the journal has them."""
+"""Reads from the journal what steps took out of the graph: merged or split nodes, and earlier wordings."""
 
+import math
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from engramscope.analysis.returned import Departure
+from engramscope.analysis.returned import Departure, merged_copies
 from engramscope.corrections.changes import Changes
 from engramscope.engines.protocol import MemoryReader
 from engramscope.memory.journal import ENFORCE, ERASE, Entry, Journal, PartialEntry
 from engramscope.memory.sameness import SUBJECT_LINKS, identity_of_node
 from engramscope.memory.times import epoch
-from engramscope.memory.values import as_list
+from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.operations.load import as_node
 from engramscope.operations.undo import changes_of
 
 _MAY_REMOVE_NODES = ("merge_entities", "merge_claims", "split_entity", "batch", ENFORCE)
-_by_entry: dict[str, dict[str, Departure]] = {}
+_MAY_REWORD_CLAIMS = ("move_claim", "split_entity", "batch")
+_TEXT_PROPERTIES = ("content", "withheld_content")
+
+
+class _Step(NamedTuple):
+    departures: list[Departure]
+    wordings: dict[str, list[str]]
+    """Each claim that the step reworded has its text before and after, by its key."""
+
+
+_by_entry: dict[str, _Step] = {}
 """Only an erasure changes an entry, so each is read once until then."""
+_known_erasures: set[str] = set()
 
 
 def departures(reader: MemoryReader) -> list[Departure]:
-    """The engine overwrites what a merge leaves on the survivor, so only the journal is sure to know."""
-    journal, departed = Journal(reader.entries()), dict[str, Departure]()
-    succeeded_by: defaultdict[str, set[str]] = defaultdict(set)
+    """Lists the nodes that standing steps merged away or split, each with its final successors.
+
+    The engine overwrites a survivor's `merged_from_ids`, so only the journal is sure to know.
+    """
+    return _final_departures(_standing_steps(reader, _read_journal(reader)))
+
+
+def former_texts(reader: MemoryReader, planned: Changes | None = None) -> dict[str, list[str]]:
+    """Returns, by a claim's key, the other wordings that it and the copies merged into it have had.
+
+    These must be hidden wherever the claim's own text is. A `planned` step counts as already written.
+    """
+    journal = _read_journal(reader)
+    last = [_step_of(planned, math.nan)] if planned else []
+    # The history goes on quoting a wording whose step was undone.
+    rewording = (_read_step(reader, each) for each in journal.entries if each.action in _MAY_REWORD_CLAIMS)
+    texts: defaultdict[str, list[str]] = defaultdict(list)
+    for step in (*rewording, *last):
+        for key, wordings in step.wordings.items():
+            texts[key] += wordings
+    for key, copies in merged_copies(_final_departures([*_standing_steps(reader, journal), *last])).items():
+        texts[key] += [text for copy in copies for text in (copy.name, *texts.get(copy.key, ()))]
+    return dict(texts)
+
+
+def forgotten_texts_by_key(reader: MemoryReader) -> dict[str, list[str]]:
+    """Reads each forgotten claim's text and its former texts, without loading the graph."""
+    stored = reader.nodes(reader.having("withheld_content"), ("id", *_TEXT_PROPERTIES))
+    forgotten = [node for node in map(as_node, stored) if node.is_forgotten]
+    former = former_texts(reader) if forgotten else {}
+    texts = defaultdict(list)
+    for node in forgotten:
+        texts[node.key] += [node.text, *former.get(node.key, ())]
+    return dict(texts)
+
+
+def forgotten_texts(reader: MemoryReader) -> list[str]:
+    return [text for texts in forgotten_texts_by_key(reader).values() for text in texts]
+
+
+def _read_journal(reader: MemoryReader) -> Journal:
+    """Reads the entries, and empties the cache of steps if an erasure is new among them."""
+    journal = Journal(reader.entries())
     erasures = {entry.id for entry in journal.entries if entry.action == ERASE}
-    if erasures - _by_entry.keys():
+    if erasures - _known_erasures:
         _by_entry.clear()
-        _by_entry.update((each, {}) for each in erasures)
+        _known_erasures.clear()
+        _known_erasures.update(erasures)
+    return journal
+
+
+def _standing_steps(reader: MemoryReader, journal: Journal) -> Iterator[_Step]:
     for entry in journal.entries:
-        if entry.action not in _MAY_REMOVE_NODES or journal.is_undone(entry):
-            continue
-        # A tenant's part of an entry has the id of the whole, and must not stand in for it.
-        known = {} if isinstance(entry, PartialEntry) else _by_entry
-        if entry.id not in known:
-            known[entry.id] = _departures_in(entry, changes_of(reader, entry))
-        for key, gone in known[entry.id].items():
-            handed_on = succeeded_by.pop(key, set())
-            for earlier_key in handed_on:
-                earlier = departed[earlier_key]
-                departed[earlier_key] = earlier._replace(
-                    successors=(*(each for each in earlier.successors if each != key), *gone.successors),
-                    was_merged=earlier.was_merged and gone.was_merged,
-                )
-            departed[key] = gone
-            for successor in gone.successors:
-                succeeded_by[successor] |= {key, *handed_on}
+        if entry.action in _MAY_REMOVE_NODES and not journal.is_undone(entry):
+            yield _read_step(reader, entry)
+
+
+def _read_step(reader: MemoryReader, entry: Entry) -> _Step:
+    # A tenant's part of an entry has the id of the whole, and must not stand in for it.
+    known = {} if isinstance(entry, PartialEntry) else _by_entry
+    if (step := known.get(entry.id)) is None:
+        step = known[entry.id] = _step_of(changes_of(reader, entry), epoch(entry.at))
+    return step
+
+
+def _final_departures(steps: Iterable[_Step]) -> list[Departure]:
+    """Follows chains, so that a node merged into one that later left names that one's successors."""
+    departed: dict[str, Departure] = {}
+    succeeded_by: defaultdict[str, set[str]] = defaultdict(set)
+    for gone in (each for step in steps for each in step.departures):
+        handed_on = succeeded_by.pop(gone.key, set())
+        for earlier_key in handed_on:
+            earlier = departed[earlier_key]
+            departed[earlier_key] = earlier._replace(
+                successors=(*(each for each in earlier.successors if each != gone.key), *gone.successors),
+                was_merged=earlier.was_merged and gone.was_merged,
+            )
+        departed[gone.key] = gone
+        for successor in gone.successors:
+            succeeded_by[successor] |= {gone.key, *handed_on}
     return list(departed.values())
 
 
-def merged_texts(reader: MemoryReader) -> dict[str, list[str]]:
-    """Returns the texts of the copies that were merged into each claim, by that claim's key."""
-    found = defaultdict(list)
-    for each in departures(reader):
-        if each.claim and each.was_merged:
-            found[each.successors[0]].append(each.name)
-    return dict(found)
+def _step_of(changes: Changes, at: float) -> _Step:
+    return _Step(_departures_in(changes, at), _wordings_in(changes))
 
 
-def forgotten_texts(reader: MemoryReader, besides: Container[str] = ()) -> list[str]:
-    """Reads what the forgotten claims and their merged copies said, without loading the graph."""
-    stored = reader.nodes(reader.having("withheld_content"), ("id", "content", "withheld_content"))
-    forgotten = [node for node in map(as_node, stored) if node.is_forgotten and node.key not in besides]
-    merged = merged_texts(reader) if forgotten else {}
-    return [text for node in forgotten for text in (node.text, *merged.get(node.key, ()))]
+def _wordings_in(changes: Changes) -> dict[str, list[str]]:
+    found = {}
+    for change in changes.nodes:
+        sides = change.before or {}, change.after or {}
+        texts = {as_text(side.get(name)) for side in sides for name in _TEXT_PROPERTIES} - {""}
+        if len(texts) > 1:
+            found[change.key] = sorted(texts)
+    return found
 
 
-def _departures_in(entry: Entry, changes: Changes) -> dict[str, Departure]:
+def _departures_in(changes: Changes, at: float) -> list[Departure]:
     merged_into, split_into, subjects = {}, defaultdict(list), defaultdict(set)
     for change in changes.nodes:
         after = change.after or {}
@@ -76,14 +141,15 @@ def _departures_in(entry: Entry, changes: Changes) -> dict[str, Departure]:
             subjects[link.start].add(link.end)
             subjects[link.end].add(link.start)
     removed = (change.node for change in changes.nodes if change.after is None)
-    return {
-        node.key: Departure(
+    return [
+        Departure(
+            node.key,
             node.text,
             (merged_into[node.key],) if node.key in merged_into else tuple(split_into[node.key]),
             node.key in merged_into,
-            epoch(entry.at),
+            at,
             identity_of_node(node, subjects[node.key]) if node.family is Family.CLAIM else None,
         )
         for node in removed
         if node.family in (Family.ENTITY, Family.CLAIM)
-    }
+    ]

@@ -9,6 +9,7 @@ from engramscope.engines.protocol import MemoryReader, MemoryStore
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import (
     EMPTIED,
+    ENFORCE,
     ERASE,
     IMPORT,
     JOURNAL_FORMAT,
@@ -23,6 +24,10 @@ from engramscope.memory.records import Node
 from engramscope.memory.times import epoch
 from engramscope.memory.values import Value
 from engramscope.operations.evidence import evidence_with_succession
+
+_ENFORCED_AGAIN = (
+    "The next `enforce` will do this again. To keep a repeat, mark it as no problem (`dismiss_finding`)."
+)
 
 
 def changes_of(reader: MemoryReader, entry: Entry) -> Changes:
@@ -81,8 +86,11 @@ def plan_reversal(
                 cannot = f"Step #{entry.step} cannot be {'undone' if action == UNDO else 'redone'}"
                 raise UserError(f"{cannot}: {obstacle}, {_whose_doing(culprit)}.") from None
             shared |= edited
-    summary = f"{action.title()} #{entry.step}: {journal.original(entry).summary}"
-    return Preview(ChangeSet(inverse, evidence, author, action, summary, reason, entry.step), outcome)
+    original = journal.original(entry)
+    summary = f"{action.title()} #{entry.step}: {original.summary}"
+    changeset = ChangeSet(inverse, evidence, author, action, summary, reason, entry.step)
+    caveat = _ENFORCED_AGAIN if action == UNDO and original.action == ENFORCE else ""
+    return Preview(changeset, outcome, caveat=caveat)
 
 
 def _stamps_after(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Set
 
 import numpy as np
 
-from engramscope.analysis.returned import MergedCopies, copies_of, merged_copies
+from engramscope.analysis.returned import MergedIdentities, copies_of, merged_identities
 from engramscope.corrections.automatic import is_retracted_itself
 from engramscope.corrections.plan import Plan
 from engramscope.engines.protocol import MemoryStore
@@ -33,7 +33,7 @@ class ClaimCopies:
     ) -> None:
         """`whole` gives the whole memory, unless that is too large to load."""
         self._fallen_with: defaultdict[str, list[str]] = defaultdict(list)
-        self._merged: MergedCopies = {}
+        self._merged: MergedIdentities = {}
         self._standing: dict[str, Node] = {}
         self._graph: Graph | None = None
         if keys:
@@ -54,7 +54,7 @@ class ClaimCopies:
                     if key := memory_id(labels, properties):
                         self._fallen_with[as_text(properties.get("repeat_of"))].append(key)
             if any("merged_from_ids" in claim.properties for claim in self._standing.values()):
-                self._merged = merged_copies(departures(reader))
+                self._merged = merged_identities(departures(reader))
 
     def of(self, plan: Plan) -> dict[str, list[str]]:
         """Returns the copies by the claim that they follow. What a request names is left to it."""

@@ -18,23 +18,18 @@ from engramscope.corrections.restatements import (
 from engramscope.engines.keys import KeyedNodes
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.graph import Graph
-from engramscope.memory.journal import ENFORCE, UNDO
 from engramscope.memory.own_records import ERASED, ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import Phrases
-from engramscope.memory.values import as_list, as_text
+from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family, LinkType
-from engramscope.operations.departures import merged_texts
+from engramscope.operations.departures import former_texts
 from engramscope.operations.evidence import StoredEvidence, evidence_with_succession
 from engramscope.operations.load import read_nodes
 from engramscope.operations.undo import changes_of, plan_reversal
 from engramscope.stores.selection import SEARCHED_PROPERTIES
 from engramscope.workspace.claim_copies import ClaimCopies
 from engramscope.workspace.loaded import LoadedGraph
-
-_ENFORCED_AGAIN = (
-    "The next `enforce` will do this again. To keep a repeat, mark it as no problem (`dismiss_finding`)."
-)
 
 
 class Planner:
@@ -103,11 +98,8 @@ class Planner:
     def preview_reversal(self, action: str, entry: int | str | None, reason: str) -> Preview:
         with self._store.reading() as reader:
             preview = plan_reversal(reader, action, entry, self._author, reason, self._progress)
-            enforcing = {each.sequence for each in reader.entries() if each.action == ENFORCE}
         evidence = self._with_surroundings(preview.changeset.evidence)
-        caveat = _ENFORCED_AGAIN if action == UNDO and preview.changeset.step in enforcing else ""
-        changeset = replace(preview.changeset, evidence=evidence)
-        preview = replace(preview, changeset=changeset, caveat=caveat)
+        preview = replace(preview, changeset=replace(preview.changeset, evidence=evidence))
         return self._with_restatements(self._with_forecast(preview))
 
     def _with_surroundings(self, evidence: Evidence) -> Evidence:
@@ -157,7 +149,11 @@ class Planner:
             graph = preview.outcome.graph()
         else:
             graph = self._loaded.up_to_date(self._progress, SEARCHED_PROPERTIES)
-        texts = self._texts_with_copies(preview, forgotten)
+        with self._store.reading() as reader:
+            former = former_texts(reader, planned=changes)
+        texts = [
+            text for key in forgotten for text in (preview.outcome.nodes[key].text, *former.get(key, ()))
+        ]
         found = restatements_of(graph, changes, preview.outcome, texts, self._loaded.rated_if_loaded)
         restatements = {each.id: each for each in found}
         for each in self._restatements_in_notes(preview.outcome, Phrases(texts)):
@@ -167,15 +163,6 @@ class Planner:
                 id=node.key, kind=str(node.kind), text=node.text, can_withhold=True
             )
         return replace(preview, restatements=list(restatements.values()))
-
-    def _texts_with_copies(self, preview: Preview, keys: list[str]) -> list[str]:
-        """The agent also forgets the copies that this step or an earlier one merged into these claims."""
-        nodes = [preview.outcome.nodes[key] for key in keys]
-        copies = {each for node in nodes for each in as_list(node.properties.get("merged_from_ids"))}
-        nodes += [change.node for change in preview.changeset.changes.nodes if change.key in copies]
-        with self._store.reading() as reader:
-            merged = merged_texts(reader)
-        return [text for node in nodes for text in (node.text, *merged.get(node.key, ()))]
 
     def _restatements_in_notes(self, after: Evidence, forgotten: Phrases) -> Iterator[Restatement]:
         """Notes are not loaded with the graph, but the journal has each as its step's reason."""

@@ -19,7 +19,7 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
 from engramscope.memory.vocabulary import LinkType
 from engramscope.operations.commit import commit, differences
-from engramscope.operations.departures import merged_texts
+from engramscope.operations.departures import former_texts
 from engramscope.operations.dump import dump_lines
 from engramscope.operations.load import read_links, read_nodes
 from engramscope.operations.undo import changes_of
@@ -118,10 +118,10 @@ class Workspace:
         with self.store.reading() as reader:
             return Journal(reader.entries(keys))
 
-    def merged_texts(self) -> dict[str, list[str]]:
-        """Reads what the copies said that were merged into each claim, which a `Redaction` needs."""
+    def former_texts(self) -> dict[str, list[str]]:
+        """Reads the earlier wordings of each claim and of its merged copies, which a `Redaction` needs."""
         with self.store.reading() as reader:
-            return merged_texts(reader)
+            return former_texts(reader)
 
     def changes(self, entry: Entry) -> Changes:
         with self.store.reading() as reader:

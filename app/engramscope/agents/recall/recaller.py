@@ -17,7 +17,7 @@ from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.columns import Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.quotations import Phrases
-from engramscope.operations.departures import forgotten_texts, merged_texts
+from engramscope.operations.departures import forgotten_texts, former_texts
 from engramscope.workspace import large
 from engramscope.workspace.loaded import LoadedGraph, load_limit
 from engramscope.workspace.meaning import Meaning
@@ -79,9 +79,9 @@ class Recaller:
             texts = graph.nodes.text[graph.nodes.forgotten].tolist()
             if (as_of := (self._mirror.last, texts)) != self._forgotten_as_of:
                 with self._store.reading() as reader:
-                    merged = merged_texts(reader) if texts else {}
-                copies = [text for key in graph.keys(graph.nodes.forgotten) for text in merged.get(key, ())]
-                self._forgotten, self._forgotten_as_of = Phrases(texts + copies), as_of
+                    former = former_texts(reader) if texts else {}
+                others = [text for key in graph.keys(graph.nodes.forgotten) for text in former.get(key, ())]
+                self._forgotten, self._forgotten_as_of = Phrases(texts + others), as_of
             return rated
         with self._store.reading() as reader:
             if (last := tuple(reader.entries()[-1:])) != self._forgotten_as_of:

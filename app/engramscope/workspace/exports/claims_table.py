@@ -46,7 +46,7 @@ def claims_table(
 ) -> ClaimsTable:
     """Writes a line for each claim among the rows, in their order."""
     redaction = Redaction(
-        rated, workspace.merged_texts(), include_withheld=include_withheld, is_read_back=True
+        rated, workspace.former_texts(), include_withheld=include_withheld, is_read_back=True
     )
     rated, graph = redaction.rated, redaction.rated.graph
     is_claim, is_hidden = graph.is_a(Family.CLAIM)[rows], redaction.altered[rows]

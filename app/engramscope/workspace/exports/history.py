@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeVar
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.redaction import Redaction
+from engramscope.analysis.returned import merged_copies
 from engramscope.corrections.changes import Changes, LinkChange, NodeChange
 from engramscope.engines.protocol import FIXED_PROPERTIES
 from engramscope.memory.cells import OTHER_COLUMN, guarded
@@ -20,7 +21,8 @@ from engramscope.memory.progress import Progress, silent
 from engramscope.memory.quotations import PLACEHOLDER
 from engramscope.memory.records import Node
 from engramscope.memory.secrets import masked_value
-from engramscope.memory.values import as_list, new_values, plain
+from engramscope.memory.values import new_values, plain
+from engramscope.operations.departures import departures, former_texts
 from engramscope.operations.load import load_graph
 from engramscope.workspace.workspace import Workspace
 
@@ -85,11 +87,14 @@ class _Redactor:
     def __init__(self, workspace: Workspace, progress: Progress, *, include_withheld: bool) -> None:
         with workspace.store.reading() as reader:
             forgotten = () if include_withheld else reader.nodes(reader.having("withheld_content"))
-            withheld = [each.properties for each in forgotten if Node(*each).is_withheld]
-            self._graph = load_graph(reader, progress) if withheld else Graph.build([], [])
-        self._redaction = Redaction(RatedGraph.of(self._graph), workspace.merged_texts())
-        copies = (key for properties in withheld for key in as_list(properties.get("merged_from_ids")))
-        self._hidden = {*self._graph.keys(self._graph.nodes.withheld), *copies}
+            if any(Node(*each).is_withheld for each in forgotten):
+                self._graph = load_graph(reader, progress)
+                former, copies = former_texts(reader), merged_copies(departures(reader))
+            else:
+                self._graph, former, copies = Graph.build([], []), {}, {}
+        self._redaction = Redaction(RatedGraph.of(self._graph), former)
+        withheld = self._graph.keys(self._graph.nodes.withheld)
+        self._hidden = {*withheld, *(copy.key for key in withheld for copy in copies.get(key, ()))}
 
     def step(self, entry: Entry, changes: Changes) -> tuple[Entry, Changes]:
         about = self._graph.rows_of(changes.keys).tolist()

@@ -123,7 +123,7 @@ def write_report(
     lists = run_checks(
         workspace, rated, checks, lambda: scanner.scan(rated, progress, meaning=meaning), progress
     )
-    redaction = Redaction(rated, workspace.merged_texts(), include_withheld=include_withheld)
+    redaction = Redaction(rated, workspace.former_texts(), include_withheld=include_withheld)
     journal = workspace.journal()
     entries = [entry for entry in journal.entries if since is None or epoch(entry.at) >= since]
     corrections = [

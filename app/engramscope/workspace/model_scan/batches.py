@@ -22,7 +22,7 @@ from engramscope.memory.text import fold
 from engramscope.memory.times import show_time
 from engramscope.memory.wording import encodable, one_line
 from engramscope.memory.words import LETTER, UNSPACED, stem
-from engramscope.operations.departures import forgotten_texts, merged_texts
+from engramscope.operations.departures import forgotten_texts_by_key
 
 _LONGEST_LINE, _LONGEST_NAME = 2000, 200
 _TERM = re.compile(rf"{LETTER}+|[{UNSPACED}]{{1,2}}")
@@ -51,10 +51,11 @@ def lines_by_tenant(store: MemoryStore, rated: RatedGraph, progress: Progress) -
     graph = with_due_statuses(rated).graph
     graph = graph.with_columns(withheld=graph.nodes.withheld | graph.nodes.forgotten)
     with store.reading() as reader:
-        copies, missing = merged_texts(reader), forgotten_texts(reader, besides=graph.rows)
+        forgotten = forgotten_texts_by_key(reader)
+    missing = [text for key, texts in forgotten.items() if key not in graph.rows for text in texts]
     # A part of a large database may quote a forgotten claim that it lacks, with the credentials masked.
     not_loaded = Phrases([*missing, *map(masked, missing)])
-    told = Redaction(RatedGraph(graph, rated.ratings), copies).rated.graph
+    told = Redaction(RatedGraph(graph, rated.ratings), forgotten).rated.graph
     claims = claim_texts(told, scannable(graph) & ~graph.nodes.withheld)
     found: defaultdict[str, list[tuple[tuple[float, ...], Line]]] = defaultdict(list)
     for claim in (each for batch in in_batches(claims, "Reading claims", progress) for each in batch):
