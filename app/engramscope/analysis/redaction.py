@@ -1,4 +1,4 @@
-"""Keeping withheld text and credentials out of what is handed to people: a vault, a report or a table."""
+"""Keeps withheld text and credentials out of exports, such as a vault, a report or a table."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,9 +15,9 @@ from engramscope.memory.text import fold
 from engramscope.memory.vocabulary import Family, LinkType
 
 _RUN = 4
-"""So many words in a row make a quotation."""
+"""This many words in a row count as a quotation."""
 _LONG_WORD = 16
-"""A longer word, such as a key, is known by its beginning, because titles and summaries cut it off."""
+"""A longer word, such as a key, is matched by its beginning, because titles and summaries cut it off."""
 
 
 class Redaction:
@@ -36,7 +36,7 @@ class Redaction:
     ) -> None:
         """`former_texts` has, by a claim's key, its earlier wordings and those of its merged copies.
 
-        What `is_read_back` keeps its credentials, or an import would put the mask into a memory.
+        With `is_read_back`, credentials stay unmasked, or importing the export would store the mask.
         """
         self._shown: Callable[[str], str] = str if is_read_back else masked
         self._original, self._graph = rated, rated.graph
@@ -60,7 +60,7 @@ class Redaction:
 
     @cached_property
     def rated(self) -> RatedGraph:
-        """The graph to show, in which a withheld node is called "Withheld fact", or whatever its kind is."""
+        """Returns the graph to show, in which a withheld node is named by its kind, as in "Withheld fact"."""
         rated, shown = self._without_withheld, self._shown
         nodes = rated.graph.nodes
         texts, refs = (np.fromiter(map(shown, each), object, len(each)) for each in (nodes.text, nodes.ref))
@@ -89,11 +89,11 @@ class Redaction:
 
     @cached_property
     def altered(self) -> Mask:
-        """The withheld nodes, and those that repeat one."""
+        """Marks the withheld nodes, and the nodes whose text repeats a withheld one."""
         return np.asarray(self._without_withheld.graph.nodes.text != self._graph.nodes.text)
 
     def remark(self, text: str, about: Iterable[int] = ()) -> str:
-        """Cleans a reason, note or summary about those rows, even of withheld names and numbers."""
+        """Cleans a reason, note or summary about these rows, down to single withheld names and numbers."""
         text = self._shown(text)
         if not self._texts:
             return text
@@ -132,7 +132,7 @@ class Redaction:
 
     @cached_property
     def _repeats(self) -> dict[int, str]:
-        """What is left of each text, other than a source's, that has all the words of a withheld one."""
+        """Maps each row, other than a source, that quotes a whole withheld text to the text to show."""
         graph = self._graph
         rows = np.flatnonzero(~self.withheld & ~graph.is_a(Family.SOURCE)).tolist()
         return {
@@ -144,7 +144,7 @@ class Redaction:
 
     @cached_property
     def _shown_around(self) -> Phrases:
-        """The longer texts that keep a withheld one's words, and so may be quoted anywhere."""
+        """Matches the longer texts that are shown though they hold a withheld one, and so may be quoted."""
         kept = (text for row, text in self._repeats.items() if not self._is_repeat(row))
         return Phrases(text for text in kept if words_of(text) not in self._phrases.whole)
 
@@ -159,7 +159,7 @@ class Redaction:
         return mask(text, [span for span in self._phrases.spans(words) if self._gives_away(words, span, row)])
 
     def _gives_away(self, words: Words, span: Span, row: int) -> bool:
-        """Whether these words of a withheld claim tell of that claim, in a text that belongs to the row."""
+        """Tells whether the span, in a text of this row, reveals the withheld claim that it quotes."""
         graph, quoted = self._graph, words[slice(*span)]
         own = identity_of_row(graph, row)
         if graph.family(row) is Family.ENTITY:
@@ -201,7 +201,7 @@ class Redaction:
         return any(Phrases([self._today.text(row), *self._today.nodes.aliases[row]]).spans(words))
 
     def _quotations(self, words: Words) -> Iterator[Span]:
-        """Stretches of a withheld text. One that a rival claim has too gives nothing away, and stays."""
+        """Yields the spans that quote part of a withheld text, unless a shown claim has those words too."""
         start, is_secret = 0, False
         for at, run in enumerate([*_runs(words), ()]):
             if run in self._runs:
@@ -228,7 +228,7 @@ class Redaction:
 
 
 def _telling_words(text: str) -> Iterator[str]:
-    """The names and numbers in a text."""
+    """Yields the names, numbers and very long words in a text, each of which could reveal it."""
     for place, word in enumerate(WORD.findall(text)):
         # A sentence's first letter is a capital whatever the word.
         letters = word if place else word[1:]

@@ -1,4 +1,4 @@
-"""What an analyst took out of the memory, and the agent has stored again."""
+"""Finds what an analyst took out of the memory and the agent has stored again."""
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
@@ -27,7 +27,7 @@ RETURNED = "returned"
 
 
 class Departure(NamedTuple):
-    """An entity or a claim that a step, which still stands, merged away or split."""
+    """An entity or a claim that was merged away or split by a step that has not been undone."""
 
     key: str
     name: str
@@ -35,20 +35,20 @@ class Departure(NamedTuple):
     was_merged: bool
     left_at: float
     claim: Identity | None = None
-    """What the node said, if it was a claim."""
+    """Only a claim has this identity; for an entity it is None."""
 
 
 MergedIdentities = Mapping[str, Sequence[Identity]]
-"""What the claims said that were merged into each survivor."""
+"""Maps a survivor's key to the identities of the claims that were merged into it."""
 
 
 class Return(NamedTuple):
     row: int
     earlier: int
-    """The retracted statement, or the survivor of a merge. It is `row` where there is no such node."""
+    """This is the row of the retracted statement or of the merge's survivor, or `row` if there is neither."""
     why: str
     is_certain: bool
-    """Whether the earlier decision plainly covers it, so that `enforce` may apply that unasked."""
+    """The earlier decision plainly covers this node, so `enforce` may apply it without asking."""
 
 
 def returns(
@@ -58,9 +58,10 @@ def returns(
     undone: Collection[str] = (),
     other_texts: OtherTexts | None = None,
 ) -> list[Return]:
-    """`near` are pairs of a live claim and a retracted one in almost the same words.
+    """Lists the nodes that have come back despite a correction, the certain ones first.
 
-    `undone` are the keys of the nodes whose corrections the engine has overwritten.
+    `near` holds pairs of a live claim and a retracted one in almost the same words. `undone` holds the keys
+    of the nodes whose corrections the engine has overwritten.
     """
     entities = _entities(graph, [each for each in former if each.claim is None])
     merged = merged_identities(former)
@@ -96,7 +97,7 @@ def merged_identities(former: Iterable[Departure]) -> MergedIdentities:
 def copies_of(
     graph: Graph, rows: Sequence[int], spared: Sequence[int], merged: MergedIdentities
 ) -> dict[int, list[int]]:
-    """What falls with each statement: the same claim from the same origin, unless it has more behind it."""
+    """Finds the copies to retract with each row: the same claim, from the same origin, no better sourced."""
     may_fall = graph.statements & ~graph.gone & ~graph.nodes.is_vouched_for & ~graph.mask([*rows, *spared])
     saying, dismissals = defaultdict(list), Dismissals(graph)
     for row in np.flatnonzero(may_fall).tolist():
@@ -125,13 +126,13 @@ def _may_be_another_event(graph: Graph, row: int, since: float) -> bool:
 
 
 def _best_letter(graph: Graph, row: int) -> int:
-    """One agent may bring both a rumour and a record, and the record must not fall with the rumour."""
+    """Returns the best letter among a claim's sources, so that a solid report never falls with a rumour."""
     sources = graph.outgoing(LinkType.SOURCED_FROM)[row] or [row]
     return int(graph.nodes.reliability[sources].min(initial=UNJUDGED))
 
 
 def _identities(graph: Graph, row: int, merged: MergedIdentities) -> set[Identity]:
-    """A claim also stands for the words of the copies that were merged into it."""
+    """Returns the identity of a claim, and those of the copies that were merged into it."""
     own, copies = identity_of_row(graph, row), merged.get(graph.key(row), ())
     return {own, *copies, *(copy._replace(subjects=own.subjects) for copy in copies)}
 
@@ -161,7 +162,7 @@ def _statements(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
 
 
 def _copies(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
-    """The claims that were merged away, and that the engine has stored again under the same key."""
+    """Yields the claims that were merged away, and that the engine has stored again under the same key."""
     kept = graph.rows_of(merged).tolist()
     survivors = {copy: row for row in kept if not graph.retired[row] for copy in merged[graph.key(row)]}
     live = graph.statements & ~graph.retired
@@ -177,14 +178,14 @@ def _saying(graph: Graph, among: Mask, words: Container[str]) -> dict[int, Ident
 
 
 class _Decisions:
-    """Retracted statements, by what they say."""
+    """Indexes retracted statements by what they say, to find the retraction that covers a new one."""
 
     def __init__(self, graph: Graph, rows: Iterable[int], merged: MergedIdentities) -> None:
         self._graph = graph
         self._earlier: defaultdict[Identity, dict[object, int]] = defaultdict(dict)
         self._loosely: defaultdict[str, dict[Identity, int]] = defaultdict(dict)
         self.also_from: defaultdict[Identity, frozenset[str]] = defaultdict(frozenset)
-        """An analyst who retracts another origin's repeat has decided about that origin too."""
+        """Retracting another origin's repeat extends the decision to that origin, which is noted here."""
         nodes = graph.nodes
         for row in sorted(rows, key=lambda row: (np.nan_to_num(nodes.retracted[row]), graph.key(row))):
             # Of equal decisions, the earliest covers all that the others do.
@@ -230,20 +231,23 @@ def _repeat(graph: Graph, row: int, earlier: int, also_from: frozenset[str], is_
 
 
 def _is_stored_after(graph: Graph, row: int, earlier: int) -> bool:
-    """An engine may keep no times. The copies of its day fell with the claim, so any other came later."""
+    """Tells whether a claim was stored after the earlier one was retracted.
+
+    An engine may keep no times. The copies that were there fell with the claim, so any other came later.
+    """
     stored = graph.nodes.stored
     return bool(stored[row] >= graph.nodes.retracted[earlier] or np.isnan(stored[[row, earlier]]).all())
 
 
 def _loosely(graph: Graph, row: int, said: Identity) -> Identity:
-    """A claim's identity with names for subjects, as engines make an entity twice, and no unstated day."""
+    """Loosens an identity: subjects go by name, as engines duplicate them, and only a stated day counts."""
     names = frozenset(same_text_key(graph.text(each)) for each in graph.rows_of(said.subjects).tolist())
     is_stated = graph.kind(row).is_temporal and graph.nodes.precision[row] != "unknown"
     return said._replace(subjects=names, day=said.day if is_stated else None)
 
 
 def _are_told_apart(graph: Graph, row: int, earlier: int) -> bool:
-    """Whether two claims that read alike are about other subjects, or about other days."""
+    """Tells whether two claims that read alike are about different subjects or different days."""
     own, other = (_loosely(graph, each, identity_of_row(graph, each)) for each in (row, earlier))
     if own.words != other.words:
         own = own._replace(words=other.words, subjects=other.subjects)
@@ -268,7 +272,7 @@ def _entities(graph: Graph, former: Sequence[Departure]) -> Iterator[Return]:
 
 
 def _erased_before(graph: Graph, others: OtherTexts) -> list[int]:
-    """Retracting such a node is not enough, so it stays listed until it is erased too."""
+    """Finds the nodes with erased words. They stay listed, even if retracted, until they are erased too."""
     if not (erased := digests_of(graph.records)):
         return []
     said = zip(graph.nodes.key.tolist(), graph.nodes.text.tolist(), graph.nodes.tenant.tolist(), strict=True)

@@ -37,11 +37,11 @@ class ImportReport(BaseModel):
     nodes_already_there: int = 0
     links_already_there: int = 0
     skipped: list[str] = []
-    """A sentence for each node, link or record that was left out."""
+    """Each sentence names a node, link or record that was left out."""
     warnings: list[str] = []
-    """Sentences on what was assumed, or on a file as a whole."""
+    """These sentences say what was assumed, or remark on a file as a whole."""
     entry: int | None = None
-    """The import's number in the history. The first filling of an empty memory has none."""
+    """This is the import's number in the history. The first filling of an empty memory has none."""
 
     def summary(self) -> str:
         words = f"Added {counted(self.nodes, 'record')} and {counted(self.links, 'link')}."
@@ -58,12 +58,12 @@ class Added:
 
 
 def _content(labels: frozenset[str], properties: Properties) -> str:
-    # As a dump spells it, because a file cannot say which strings were times.
+    # Values are spelled as in a dump, because a file cannot say which strings were times.
     return encode([sorted(labels), plain(properties)])
 
 
 def _is_same_memory(old: Node, new: Node) -> bool:
-    """Two nodes with one id may be one memory, corrected since, or the id may have been used twice."""
+    """Tells whether two nodes with one id are the same memory, corrected since, rather than a reused id."""
     if old.family is Family.ENTITY and new.family is Family.ENTITY and len(old.key) >= GENERATED_ID_LENGTH:
         return True
     return same_text_key(new.text) in map(same_text_key, old.names)
@@ -86,9 +86,9 @@ class Addition:
         self._old_by_handle: dict[Handle, StoredNode] = {}
         self._handles: dict[str, Handle] = {}
         self._old_ids: dict[str, str] = {}
-        """The id of each of the file's keys, if the memory has that id or once had it."""
+        """Maps a key of the file to its id, if the memory has that id or once had it."""
         self._left_out: dict[str, str] = {}
-        """Words for each node to which no link can be made."""
+        """Describes each node to which no link can be made, for the report on the skipped links."""
 
     def add(self, records: Iterable[Node | Link]) -> None:
         nodes: list[Node] = []
@@ -120,7 +120,7 @@ class Addition:
             self._added.links += new_links
 
     def _read_old(self, ids: Collection[str | None]) -> None:
-        """Each id is looked up once, before this file can have added a node that has it."""
+        """Reads the stored nodes with these ids. Each id is looked up once, before this file can add it."""
         if self._was_empty or not (unasked := set(ids) - self._asked):
             return
         self._asked |= unasked
@@ -166,10 +166,10 @@ class Addition:
         return False
 
     def _give_to_heir(self, node: Node, gone: str) -> bool:
-        """Returns whether the node was merged or split away. A sole heir gets its links."""
+        """Returns whether the node was merged or split away. If it has a single heir, that gets its links."""
         heirs = self._removals.heirs(gone)
         self._read_old(heirs)
-        # One that this very file has added does not count.
+        # An heir that this very file has added does not count.
         old = [self._old_nodes[heir][0] for heir in heirs if heir in self._old_nodes]
         if not old:
             return False
@@ -203,7 +203,7 @@ class Addition:
                 end = self._left_out.get(key) or f"node {quoted(key)}, which is not in the file"
                 self._report.skipped.append(f"A {link.label} link was left out, because it touches {end}.")
                 return False
-        # A link between two nodes that were merged asked what the merge has answered.
+        # Both ends have been merged into one node, so the link no longer says anything.
         if link.start != link.end and self._handles[link.start] == self._handles[link.end]:
             self._report.links_already_there += 1
             return False
@@ -212,7 +212,7 @@ class Addition:
         if twin := next((each for each in old if self._is_alike(each.properties, link.properties)), None):
             self._report.links_already_there += 1
         elif link.properties.get("created_at") is self._stamp:
-            # With no time of its own to tell it by, it is one of the old links, corrected since.
+            # A link with no time of its own is taken for an old one that has been corrected since.
             self._keep_old(link)
             return False
         elif twin := next((each for each in old if _same_birth(each.properties, link.properties)), None):
@@ -235,7 +235,7 @@ class Addition:
 
 
 def _brings_nothing(new: Node, old: StoredNode) -> bool:
-    """The old node may have gained properties since, and been retracted and forgotten by cascade."""
+    """Tells whether the new node adds nothing to the old, which may have gained properties or fallen."""
     own = updated(old.properties, own_status(old.properties))
     given = dict(new.properties)
     # Releases up to 0.2.0 did not say from whom a text is withheld, and hid only what they were asked to.

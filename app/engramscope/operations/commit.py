@@ -38,7 +38,7 @@ class OutcomeUnknown(Unreachable):
 
 
 def despite_other_writers(preview_and_commit: Callable[[], T]) -> T:
-    """Where nobody looks at the preview, one that another writer has outdated is made again."""
+    """Repeats a preview and its commit if another writer got in between. It is for unattended steps."""
     for _ in range(_PREVIEWS - 1):
         with suppress(Stale):
             return preview_and_commit()
@@ -46,7 +46,7 @@ def despite_other_writers(preview_and_commit: Callable[[], T]) -> T:
 
 
 def commit(store: MemoryStore, changeset: ChangeSet, progress: Progress = silent) -> Entry:
-    """Committing the same ChangeSet again writes nothing and returns the same entry."""
+    """Writes the step and its entry. Committing it again writes nothing, and returns the same entry."""
     attempts_left = ATTEMPTS
     while True:
         try:
@@ -110,7 +110,7 @@ def _apply(writer: MemoryWriter, changeset: ChangeSet, progress: Progress) -> En
 
 
 def _lock(writer: MemoryWriter, changeset: ChangeSet) -> None:
-    """Links first: a writer that changes one locks it before its ends, and must not deadlock with us."""
+    """Locks links before nodes. Other writers lock a link before its ends, so this avoids a deadlock."""
     if routes := existing_routes(changeset.changes.links):
         writer.lock_links(list(KeyedNodes(writer, ["id"]).links_on(routes)))
     writer.lock(handles_of(writer, changeset.evidence.nodes.keys()))

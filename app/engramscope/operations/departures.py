@@ -24,7 +24,7 @@ _TEXT_PROPERTIES = ("content", "withheld_content")
 class _Step(NamedTuple):
     departures: list[Departure]
     wordings: dict[str, list[str]]
-    """Each claim that the step reworded has its text before and after, by its key."""
+    """Maps the key of each claim that the step reworded to its texts before and after."""
 
 
 _by_entry: dict[str, _Step] = {}

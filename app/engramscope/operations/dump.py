@@ -1,4 +1,4 @@
-"""The graph as APOC JSON Lines. The order depends on content alone, so equal graphs give equal bytes."""
+"""Dumps a graph as APOC JSON Lines. Content alone sets the order, so equal graphs give equal bytes."""
 
 import json
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ from engramscope.stores.protocol import Handle, Reader, StoredLink, StoredNode
 
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _strict_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
-# Legal inside JSON strings, but many programs split lines at them.
+# These characters are legal inside JSON strings, but many programs split lines at them.
 _LINE_BREAKS = str.maketrans({char: f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"})
 
 

@@ -1,4 +1,4 @@
-"""What an import needs to know of the memory: what it already has, and what corrections took out."""
+"""Tells an import what the memory already has, and what corrections have taken out of it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -18,7 +18,7 @@ _LINEAGE = ("merged_from_ids", "split_from")
 
 
 class Removals:
-    """What corrections have taken out of a memory, so that an import does not bring it back.
+    """Knows what corrections have taken out of a memory, so that an import does not bring it back.
 
     It asks the journal and the nodes, since a dump has no journal and EngraMCP overwrites `merged_from_ids`.
     """
@@ -28,9 +28,9 @@ class Removals:
         self._unread = {entry.id for entry in standing_corrections(reader)}
         self._heirs: defaultdict[str, set[str]] = defaultdict(set)
         self.nodes: dict[str, Node] = {}
-        """The nodes that the journal shows to have been removed, as they were."""
+        """Holds each node that the journal shows to have been removed, as it was then."""
         self.routes: set[tuple[str, str, str]] = set()
-        """The routes of the links that were removed from the nodes asked about so far."""
+        """Holds the routes of the links that were removed from the nodes asked about so far."""
         handles = {handle for name in _LINEAGE for handle in reader.having(name)}
         for node in reader.nodes(handles, ["id", *_LINEAGE]):
             if found := memory_id(node.labels, node.properties):

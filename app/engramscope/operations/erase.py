@@ -38,7 +38,7 @@ from engramscope.stores.protocol import WAITING, Reader
 from engramscope.stores.selection import SEARCHED_PROPERTIES
 
 CONFIRMATION = "erase"
-"""The word that an analyst types to go ahead."""
+"""An analyst types this word to confirm an erasure."""
 _SHORTEST_TEXT, _MOST_CHECKED = 3, 200
 _KINDS = {Family.CLAIM: "claim", Family.DERIVED: "claim", Family.ENTITY: "entity", Family.SOURCE: "source"}
 _NAMES = (*SEARCHED_PROPERTIES, "group_id", "merged_from_ids")
@@ -50,7 +50,7 @@ class ErasureRequest:
     ids: Sequence[str] = ()
     texts: Sequence[str] = ()
     edits: Mapping[str, str] = field(default_factory=dict)
-    """By the text of a place in the preview, what the analyst wants there instead."""
+    """Maps the text of a place in the preview to the text that the analyst wants there instead."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,9 @@ class ErasurePreview:
 class ErasureReceipt(NamedTuple):
     entry: Entry
     erased: dict[str, int]
-    """How many places there were of each kind."""
+    """Counts the erased places by kind."""
     left: dict[str, int]
-    """How many places of each kind a second search found after the writes."""
+    """Counts by kind the places that a second search still found after the writes."""
 
 
 def tally(places: Iterable[Place]) -> dict[str, int]:
@@ -117,7 +117,7 @@ def _unchanged_passages(reader: MemoryReader, gone: Sequence[Node], wording: Wor
 
 
 def _edited_sentences(old: str, new: str) -> Iterator[tuple[str, str]]:
-    """An edit goes by sentences, so that it also reaches the copies and earlier versions of a passage."""
+    """Splits an edit into sentences, so that it also reaches a passage's copies and earlier versions."""
     before, after = _SENTENCE_END.split(old), _SENTENCE_END.split(new)
     pairs = [
         ("".join(before[a:b]).strip(), "".join(after[c:d]).strip())
@@ -128,7 +128,7 @@ def _edited_sentences(old: str, new: str) -> Iterator[tuple[str, str]]:
 
 
 class _Memory:
-    """The canonical nodes of every tenant, and those that only the journal still holds."""
+    """Holds the canonical nodes of every tenant, and the removed nodes that only the journal still has."""
 
     def __init__(self, reader: MemoryReader, native: Reader, engine: Engine) -> None:
         self._reader, self._native = reader, native
@@ -182,11 +182,11 @@ class _Memory:
         return tenant is not None and bool(owners := self._owners(key)) and tenant not in owners
 
     def _owners(self, key: str) -> Sequence[str]:
-        """A node that all tenants share has no owners."""
+        """Returns the tenants that own a node. A node that all tenants share has no owners."""
         return self._users.get(key) or list(filter(None, [self._nodes[key].tenant]))
 
     def closure(self, keys: Sequence[str]) -> list[Node]:
-        """A node takes along its claims, its copies, what was merged into it and what rests on it alone."""
+        """Adds the nodes' claims and copies, what was merged into them, and what rests on them alone."""
         copies = defaultdict(list)
         for key, node in self._nodes.items():
             if node.family is Family.CLAIM:
@@ -265,7 +265,7 @@ def _names(entity: Node) -> list[str]:
 def commit_erasure(
     store: MemoryStore, preview: ErasurePreview, author: str, reason: str, progress: Progress
 ) -> ErasureReceipt:
-    """Raises Stale if it would change a place that the preview did not show."""
+    """Writes the erasure, or raises Stale if it would change a place that the preview did not show."""
     erasure, seen, engine = preview.erasure, preview.rewriting, store.engine
     with store.native.writing(journalled=True, progress=progress) as writer:
         progress(WAITING, None)

@@ -39,7 +39,7 @@ def evidence_with_succession(reader: MemoryReader, scope: Scope, progress: Progr
 
 
 class StoredEvidence:
-    """The evidence, with the handles that writing to it needs.
+    """Reads the evidence for a scope, and keeps the handles that a write to it needs.
 
     With `link_names`, links may lack their other properties. That will do to compare, but not to plan from.
     """
@@ -61,7 +61,7 @@ class StoredEvidence:
         targets = self.addresses.resolve(scope.targets)
         self._walk(targets, self.addresses.resolve(scope.whole))
         sources = self._reach(self.addresses.resolve(scope.sources), LinkType.CITES, "out", CITATION_HOPS)
-        # Any source in the evidence may have its letter from one of these.
+        # Any source in the evidence may take its letter from the grade of its origin.
         grades = {record.handle for record in reader.own_records(ORIGIN_GRADE)}
         self.addresses.read(grades)
         self.links = self.addresses.links(self._stored.values())
@@ -77,7 +77,7 @@ class StoredEvidence:
     def _walk(self, targets: set[Handle], whole: set[Handle]) -> None:
         if whole:
             self._keep(self._reader.links(whole, "out") + self._reader.links(whole, "in"))
-        # Each of these is needed of every target, so they are read together.
+        # Every target needs all these link types, so they are read together.
         self._read_links(targets, _RATED_BY, "out")
         self._read_links(targets, _RATED_BY, "in")
         citing = self._reach(targets, LinkType.CITES, "in", CITATION_HOPS)

@@ -31,7 +31,7 @@ LONGEST_ENTRY_BYTES = 900_000_000
 def record_import(
     writer: ImportWriter, added: Added, author: str, summary: str, progress: Progress
 ) -> tuple[Entry, Changes]:
-    """Run the cascade and append the entry, in the transaction that did the adding."""
+    """Runs the cascade and appends the entry, in the transaction that did the adding."""
     stored = _read_back(writer, added, progress)
     nodes = stored.addresses.nodes
     new_nodes = {nodes[handle].key: nodes[handle] for handle in added.nodes}
@@ -74,7 +74,7 @@ def record_import(
 
 
 def followed(changes: Changes) -> list[str]:
-    """Returns sentences on the statuses that the cascade gave or lifted."""
+    """Describes, in sentences for the import's report, the statuses that the cascade gave or lifted."""
     counts: Counter[tuple[bool, Status]] = Counter()
     for node in changes.nodes:
         after, is_new = node.after or {}, node.before is None
@@ -89,7 +89,10 @@ def followed(changes: Changes) -> list[str]:
 
 
 def _read_back(writer: ImportWriter, added: Added, progress: Progress) -> StoredEvidence:
-    """A link's end is no target, or the evidence would hold all that an old source ever gave."""
+    """Reads the evidence for what was added.
+
+    A link's end is no target, or the evidence would hold every claim that an old source ever gave.
+    """
     progress("Reading the evidence", None)
     addresses = KeyedNodes(writer, ["id"])
     changed = {*added.nodes, *(start for start, *_ in added.links)}
@@ -133,7 +136,7 @@ def _under_withheld(
 def _write_cascade(
     writer: ImportWriter, stored: StoredEvidence, step: Step, handles: list[Handle | None]
 ) -> None:
-    """`handles` are those of the draft's links, slot by slot."""
+    """Writes what the cascade changed. `handles` has the handles of the draft's links, slot by slot."""
     writer.update_nodes(
         [
             NodeUpdate(handle, new_values(old.properties, new.properties))

@@ -23,7 +23,7 @@ _BATCH = 2000
 def load_graph(
     reader: MemoryReader, progress: Progress = silent, names: Sequence[str] = NODE_PROPERTIES
 ) -> Graph:
-    """Only one batch is ever held as objects; the rest is already in columns.
+    """Reads the whole store into a Graph, holding only one batch of nodes as objects at a time.
 
     With fewer `names` it is quicker, and the columns made from the other properties may be blank.
     """
@@ -40,7 +40,7 @@ def load_graph(
 
 
 def as_node(stored: StoredNode) -> Node:
-    """The key is the node's id, even if another node has it too. `KeyedNodes` checks for that."""
+    """Keys a stored node by its id, even if another node has that id too. `KeyedNodes` checks for that."""
     handle, labels, properties = stored
     return Node(memory_id(labels, properties) or ODD_KEY_PREFIX + handle, labels, properties)
 
@@ -63,7 +63,7 @@ def _load_nodes(
 
 
 def _with_distinct_keys(reader: MemoryReader, nodes: NodeColumns, handles: list[Handle]) -> NodeColumns:
-    """Only the end of a scan shows that an id is repeated, and so cannot be a key."""
+    """Gives new keys to the nodes that share an id, which shows only once the scan has ended."""
     keys = nodes.key.tolist()
     counts = Counter(keys)
     if len(counts) == len(keys):

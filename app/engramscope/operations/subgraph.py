@@ -1,4 +1,4 @@
-"""Reads part of a store, closed downwards so that every node in it is rated as in the whole."""
+"""Reads part of a store with all that it is rated from, so that its ratings equal those in the whole."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from engramscope.operations.load import read_own_records
 from engramscope.stores.protocol import Direction, Handle
 
 Way = tuple[Sequence[LinkType], Sequence[LinkType]]
-"""The link types to follow from their start, and those to follow from their end."""
+"""A way lists the link types to follow from their start, and then those to follow from their end."""
 
 DOWNWARDS: Way = ((*EVIDENCE_LINKS, LinkType.CONTRADICTS), (LinkType.CONTRADICTS,))
 UPWARDS: Way = ((), EVIDENCE_LINKS)
@@ -27,9 +27,8 @@ _STAGE = "Reading the evidence"
 class Part:
     nodes: Sequence[Node]
     links: Sequence[Link]
-    """Every link between two of the nodes."""
     records: Sequence[Node] = ()
-    """All our own records, since any source may be rated by one."""
+    """A part has all the own records, since any source may be rated by one."""
 
     def graph(self) -> Graph:
         return Graph.build([*self.nodes, *self.records], self.links)
@@ -74,7 +73,7 @@ def reach(
     progress: Progress = silent,
     most: int | None = None,
 ) -> list[Handle]:
-    """Lists the seeds and what lies that way from them, nearest first, up to so many in all."""
+    """Lists the seeds and the nodes that lie that way from them, nearest first, up to `most` in all."""
     seen, frontier = dict.fromkeys(seeds), seeds
     while frontier and (most is None or len(seen) < most):
         progress(_STAGE, None)
@@ -98,13 +97,13 @@ def step(
 
 
 def neighbours(reader: MemoryReader, handles: Collection[Handle], most: int | None = None) -> list[Handle]:
-    """A link of any type counts, even one that we do not know."""
+    """Lists the nodes one link away, by links of any type, including unknown ones."""
     found = reader.neighbours(handles, "out", (), most) + reader.neighbours(handles, "in", (), most)
     return list(dict.fromkeys(found))[:most]
 
 
 def handles_of(reader: MemoryReader, keys: Collection[str]) -> set[Handle]:
-    """A repeated id gives every node that has it."""
+    """Looks up the handles for these keys. A repeated id gives every node that has it."""
     ids = {key for key in keys if not key.startswith(ODD_KEY_PREFIX)}
     existing = reader.nodes(odd_handles(keys), ())
     return {handle for _, handle in reader.find(ids)} | {node.handle for node in existing}

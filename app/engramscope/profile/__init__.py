@@ -1,1 +1,1 @@
-"""The user's own files and secrets, which outlast any one memory."""
+"""Keeps the user's own files and secrets, which outlast any one memory."""

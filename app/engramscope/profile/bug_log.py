@@ -1,4 +1,4 @@
-"""Unexpected errors, written down for a bug report. The log holds no secret, and is never sent anywhere."""
+"""Logs unexpected errors for a bug report. The log holds no secret, and is never sent anywhere."""
 
 import gc
 import logging
@@ -31,7 +31,7 @@ class Bug(NamedTuple):
     name: str
     details: str
     log: Path | None
-    """The log's path, or None if it could not be written."""
+    """This is None if the log could not be written."""
 
     @property
     def sentence(self) -> str:
@@ -40,7 +40,7 @@ class Bug(NamedTuple):
 
 
 def record_bug(error: BaseException) -> Bug:
-    """Only frames and messages are kept, never the values of variables."""
+    """Logs the error's frames and messages, but never the values of variables."""
     system = f"engramscope {__version__}, Python {platform.python_version()}, {platform.platform()}"
     trace = _without_secrets("".join(traceback.format_exception(error)))
     details = encodable(f"{system}\n{trace[:_LONGEST_REPORT]}")
@@ -54,7 +54,7 @@ def record_bug(error: BaseException) -> Bug:
 
 
 def delete_logs() -> None:
-    """An erasure deletes every log: a message may quote a piece of a text, which no digest recognises."""
+    """Deletes every log after an erasure, since a message may quote a fragment that no digest recognises."""
     for path in log_folder().glob("engramscope.log*"):
         delete(path)
 

@@ -1,4 +1,4 @@
-"""Where the program keeps the user's own files, which no other user of the computer may read."""
+"""Makes the folders for the user's own files, which no other user of the computer may read."""
 
 import os
 from contextlib import suppress

@@ -25,7 +25,7 @@ class Layout(NamedTuple):
     """Each node has a row, which is NaN if the node has no position."""
     pinned: frozenset[str]
     gone: frozenset[str] = frozenset()
-    """The nodes that were there when it was saved, and that the graph now lacks."""
+    """These keys were in the saved layout, and the graph now lacks them."""
 
 
 def _path(address: str) -> Path:
@@ -37,7 +37,7 @@ def save_layout(address: str, graph: Graph, layout: Layout) -> None:
 
 
 def reword_layout(address: str, reworded: Callable[[str], str]) -> None:
-    """An erasure has to reword the stored keys too, since a key may be a name."""
+    """Rewords the stored keys after an erasure, since a key may be a name."""
     try:
         with np.load(_path(address)) as stored:
             about, positions = json.loads(stored["about"].tobytes()), stored["positions"]
@@ -56,14 +56,14 @@ def _write(address: str, keys: list[str], layout: Layout) -> None:
 
 
 def demo_layout(graph: Graph) -> Layout:
-    """The demo comes laid out, so that the first launch need not wait for that."""
+    """Returns the layout that ships with the demo, so that the first launch need not compute one."""
     places = json.loads(resource("demo-layout.json").read_bytes())
     positions = [places.get(key, (np.nan, np.nan)) for key in graph.nodes.key.tolist()]
     return Layout(np.array(positions, np.float32).reshape(-1, 2), frozenset())
 
 
 def load_layout(address: str, graph: Graph) -> Layout:
-    """A missing or unreadable file only costs a fresh layout."""
+    """Reads the saved layout. If the file is missing or unreadable, the nodes have no positions."""
     positions = np.full((len(graph), 2), np.nan, np.float32)
     try:
         with np.load(_path(address)) as stored:

@@ -1,4 +1,4 @@
-"""Which addresses are on this computer, and how to reach them without a detour."""
+"""Recognises addresses on this computer, and keeps requests to them away from proxies."""
 
 import ipaddress
 import socket
@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 
 def is_on_this_computer(url: str) -> bool:
-    """Servers often print 0.0.0.0 as their address, and that leads here too."""
+    """Tells whether the URL leads to this computer. So does 0.0.0.0, which servers often print."""
     host = (urlsplit(url).hostname or "").rstrip(".")
     try:
         # The system also takes short forms, such as 127.1.
@@ -20,7 +20,7 @@ def is_on_this_computer(url: str) -> bool:
 
 
 def http_options(url: str) -> dict[str, Any]:
-    """Keeps an httpx client from sending a proxy what is meant for this computer."""
+    """Returns the httpx options that bypass any proxy if the URL is on this computer."""
     if not is_on_this_computer(url):
         return {}
     # Without the environment, httpx would also ignore the authorities that SSL_CERT_FILE names.

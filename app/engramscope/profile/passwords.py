@@ -1,4 +1,4 @@
-"""Passwords and API keys in the system keyring, each under an account name of the caller's choosing.
+"""Keeps passwords and API keys in the system keyring, each under an account name of the caller's choosing.
 
 Any call may block on an unlock prompt, so none is for the UI thread. Backends raise whatever their platform
 does, which is why every exception is caught, and none is quoted.
@@ -26,7 +26,7 @@ def no_keyring(what: str = "password") -> str:
 
 
 def fetch(account: str) -> SecretStr | None:
-    """A missing or locked keyring gives None too, because the remedy is the same: to ask."""
+    """Returns the secret or None. A missing or locked keyring gives None too, so that the caller asks."""
     with suppress(Exception):
         if (keyring := _keyring()) and (found := keyring.get_password(SERVICE, account)):
             return SecretStr(found)

@@ -22,7 +22,7 @@ from engramscope.memory.errors import UserError
 from engramscope.profile.folders import data_folder, delete
 
 SCAN_FORMAT = 3
-"""Raise it whenever the rules of comparing or ranking change, too."""
+"""Raise this number whenever the rules of comparing or ranking change, too."""
 
 
 class _StoredScan(BaseModel, strict=True, allow_inf_nan=False, defer_build=True):
@@ -33,11 +33,11 @@ class _StoredScan(BaseModel, strict=True, allow_inf_nan=False, defer_build=True)
 
 
 class Found(BaseModel, defer_build=True, ser_json_inf_nan="constants"):
-    """What a scan found, apart from the dated claims, which are left to be judged at each reading."""
+    """Holds a scan's findings, apart from the dated claims, which are judged anew at each reading."""
 
     lasting: list[Finding]
     moments: list[tuple[str, float, Moment]]
-    """The key and time of each claim that is worded for its moment."""
+    """Each item has the key and time of a claim whose wording holds only for a while, and its `Moment`."""
 
 
 def _path(name: str, ending: str = "json") -> Path:
@@ -65,7 +65,7 @@ def save_scan(name: str, compared: Compared) -> None:
 
 
 def load_scan(name: str) -> Compared:
-    """A missing or unreadable file only costs a fresh scan. So does another release's, whose rules differ."""
+    """Reads what was compared. A missing or unreadable file, or another release's, gives an empty result."""
     try:
         stored = _StoredScan.model_validate_json(_path(name).read_bytes())
     except (OSError, UserError, ValidationError):
@@ -87,7 +87,7 @@ def load_found(name: str, fingerprint: str) -> Found | None:
 
 
 def delete_scans(names: Iterable[str], is_telling: Callable[[str], bool]) -> None:
-    """Deletes the named scans, and any other that has telling words, such as a deleted tenant's."""
+    """Deletes the named scans, and any other whose text `is_telling` flags, such as a deleted tenant's."""
     for name in names:
         _delete(name, "*")
     for path in data_folder().glob("scan-*.json"):
@@ -107,7 +107,7 @@ def save_vectors(name: str, vectors: dict[int, NDArray[np.float16]]) -> None:
 
 
 def load_vectors(name: str) -> dict[int, NDArray[np.float16]]:
-    """The keys come from `text_mark`. A missing or unreadable file only costs embedding the texts again."""
+    """Reads the vectors by `text_mark`. A missing or unreadable file gives none, so they are made again."""
     try:
         with np.load(_path(name, "npz")) as stored:
             marks, vectors = stored["marks"], stored["vectors"]

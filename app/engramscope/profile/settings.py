@@ -1,4 +1,4 @@
-"""What is remembered between runs. It never holds a password."""
+"""Reads and writes the settings that are remembered between runs. They never hold a password."""
 
 import threading
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _editing = threading.Lock()
 
 
 class Remembered(BaseModel, extra="allow"):
-    """Keys that a newer release wrote are kept."""
+    """Settings derive from this base, which keeps the keys that a newer release wrote."""
 
 
 class Recent(Remembered):
@@ -55,7 +55,7 @@ class Recent(Remembered):
 
 class SavedConnection(Recent):
     has_password: bool = False
-    """Whether the keyring was given a password."""
+    """If true, the keyring was given a password."""
 
 
 class View(Remembered):
@@ -66,17 +66,17 @@ class View(Remembered):
     hidden: list[str] = Field(default_factory=list)
     selection: list[str] = Field(default_factory=list)
     camera: tuple[float, float, float] | None = None
-    """The centre and the scale; with none, everything is framed."""
+    """Holds the centre and the scale. With None, the whole graph is framed."""
     colour_by: str = "rating"
     fold_sources: bool | None = None
-    """Whether sources of one claim are left out of the picture; with none, the graph decides."""
+    """If true, the sources of a single claim are left out of the picture. With None, the graph decides."""
 
 
 class MemorySettings(Remembered):
-    """What is remembered about one database or case file."""
+    """Holds what is remembered about one database or case file."""
 
     tenant: str | None = None
-    """The tenant that was opened last, or None for all together."""
+    """This tenant was opened last. None stands for all tenants together."""
     vault: str = ""
     export_name: str = "Memory"
     export_by_subject: bool = False
@@ -86,10 +86,10 @@ class MemorySettings(Remembered):
     cognee_publisher: str = ""
     last_visit: float | None = None
     not_in_file: frozenset[str] | None = None
-    """The keys of the claims that the followed file lacked at that visit."""
+    """The followed file lacked the claims with these keys at the last visit."""
     by_meaning: bool = False
     table_columns: dict[str, bool] = Field(default_factory=dict)
-    """Whether each column is shown, by title, where the analyst has decided that."""
+    """Maps a column's title to whether it is shown, where the analyst has decided that."""
     last_view: View = Field(default_factory=View)
     saved_views: dict[str, View] = Field(default_factory=dict)
 
@@ -102,7 +102,7 @@ class Panes(Remembered):
 
 
 class ModelChoice(Remembered):
-    """A language model. Its key is in the keyring or the environment."""
+    """Names the chosen language model. Its API key is in the keyring or the environment."""
 
     provider: str = ""
     name: str = ""
@@ -114,12 +114,12 @@ class Settings(Remembered):
     format: int = SETTINGS_FORMAT
     theme: ThemeName = "system"
     window: str = ""
-    """The window's size and position, in Qt's own encoding."""
+    """Holds the window's size and position, in Qt's own encoding."""
     panes: Panes = Field(default_factory=Panes)
     left_open: Recent | None = None
     recent: list[Recent] = Field(default_factory=list)
     connections: list[SavedConnection] = Field(default_factory=list)
-    """The saved connections, latest first."""
+    """The latest connection comes first."""
     model: ModelChoice = Field(default_factory=ModelChoice)
     memories: dict[str, MemorySettings] = Field(default_factory=dict)
 
@@ -145,7 +145,7 @@ def load_settings() -> Settings:
 
 
 def _read_or_set_aside() -> Settings:
-    """Only its content can show that the file is damaged. One that cannot be opened may well be sound."""
+    """Reads the settings, and renames a damaged file. One that cannot be opened may be sound, and stays."""
     try:
         return Settings.model_validate_json(_path().read_bytes())
     except FileNotFoundError:
@@ -157,7 +157,7 @@ def _read_or_set_aside() -> Settings:
 
 @contextmanager
 def editing_settings() -> Iterator[Settings]:
-    """Reads afresh, so that two windows do not undo each other's changes."""
+    """Reads the settings afresh and saves them afterwards, so that two windows keep each other's changes."""
     with _editing:
         try:
             settings = _read_or_set_aside()

@@ -26,12 +26,12 @@ _MOST_MATCHES = 5000
 
 
 class ClaimCopies:
-    """The loaded graph only suggests candidates. They are read afresh before any counts as a copy."""
+    """Finds a step's copies. The loaded graph only suggests candidates, which are then read afresh."""
 
     def __init__(
         self, store: MemoryStore, keys: Collection[str], whole: Callable[[], Graph | None], progress: Progress
     ) -> None:
-        """`whole` gives the whole memory, unless that is too large to load."""
+        """`whole` returns the whole memory, or None if that is too large to load."""
         self._fallen_with: defaultdict[str, list[str]] = defaultdict(list)
         self._merged: MergedIdentities = {}
         self._standing: dict[str, Node] = {}
@@ -57,7 +57,7 @@ class ClaimCopies:
                 self._merged = merged_identities(departures(reader))
 
     def of(self, plan: Plan) -> dict[str, list[str]]:
-        """Returns the copies by the claim that they follow. What a request names is left to it."""
+        """Maps each of the plan's claims to its copies, apart from those that a request names itself."""
         keys, named = plan.claims_with_copies, plan.scope.targets
         fallen = (key for key in keys if key in self._fallen_with and key not in self._standing)
         found = {key: [copy for copy in self._fallen_with[key] if copy not in named] for key in fallen}

@@ -1,4 +1,4 @@
-"""What a store holds: which kind of memory, and which nodes, or else why there is none."""
+"""Tells which kind of memory a store holds and which nodes, or explains why it holds none."""
 
 from collections.abc import Sequence
 
@@ -20,9 +20,9 @@ from engramscope.workspace.workspace import Workspace
 
 
 def load_memory(workspace: Workspace, progress: Progress = silent, part: Choice | None = None) -> RatedGraph:
-    """Load the graph, refusing one in which there would be nothing to look at.
+    """Loads the graph, and refuses one in which there would be nothing to look at.
 
-    A caller that can do with a `part` gets only that from a database above the limit.
+    If a `part` is given and the database is above the load limit, only that part is loaded.
     """
     name, workspace.loaded.reads_other_texts = workspace.store.name, True
     if part and workspace.loaded.is_too_large():
@@ -56,7 +56,7 @@ def file_sources(workspace: Workspace, graph: Graph) -> Rows:
 
 
 def kind_of_memory(workspace: Workspace, graph: Graph) -> str:
-    """A memory goes by its engine's name, but an imported case file by the format of its files."""
+    """Returns the engine's name or, for an imported case file, the name of its files' format."""
     if len(files := file_sources(workspace, graph)):
         return str(graph.nodes.ref[files[0]])
     claims = graph.keys(graph.is_a(Family.CLAIM))

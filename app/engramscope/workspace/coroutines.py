@@ -9,7 +9,7 @@ _CHECK_SECONDS = 0.1
 
 
 def wait_for(work: Coroutine[Any, Any, T], waiting: Callable[[], None]) -> T:
-    """If `waiting` raises, the work is cancelled and its connections are closed."""
+    """Runs the work, and calls `waiting` meanwhile. If that raises, the work is cancelled and cleaned up."""
 
     async def watch() -> T:
         task = asyncio.create_task(work)

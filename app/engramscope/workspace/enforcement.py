@@ -52,7 +52,7 @@ _SUMMARIES = {
 class Enforcement:
     preview: Preview
     left_for_review: int
-    """How many nodes have returned, but not so plainly that the earlier decision covers it."""
+    """Counts the nodes that have returned, but not so plainly that the earlier decision covers them."""
 
     def __bool__(self) -> bool:
         return bool(self.preview.changeset.changes)
@@ -68,7 +68,7 @@ class Enforcement:
 def enforce(
     workspace: Workspace, *, earlier: bool = False, dry_run: bool = False, progress: Progress = silent
 ) -> tuple[Enforcement, Receipt | None]:
-    """With `earlier`, the step instead passes on the corrections that have not reached the agent."""
+    """Plans and commits an enforcement. With `earlier`, it passes on corrections that the agent never got."""
 
     def attempt() -> tuple[Enforcement, Receipt | None]:
         rated = load_memory(workspace, progress)
@@ -102,7 +102,7 @@ def plan_enforcement(workspace: Workspace, rated: RatedGraph, progress: Progress
 
 
 def _still_certain(workspace: Workspace, graph: Graph, found: list[Return]) -> list[tuple[Return, Node]]:
-    """The earlier nodes are read afresh, since a colleague may have reinstated one of a pair."""
+    """Keeps the returns that still hold when read afresh, since a colleague may have reinstated a node."""
     keys = {graph.key(row) for each in found for row in each[:2]}
     fresh, journal = workspace.nodes(keys), workspace.journal(keys)
     # Release 0.1.0 left no mark on a claim that it reinstated.
@@ -139,7 +139,10 @@ def _decision(graph: Graph, found: Return, first: Node) -> CorrectionRequest:
 
 
 def _cascades(graph: Graph) -> Iterator[CorrectionRequest]:
-    """A node that falls is withheld if a text that it rests on, or one from the same source, is withheld."""
+    """Yields a request for each node that disobeys the cascade.
+
+    A node that falls is withheld if a text that it rests on, or one from the same source, is withheld.
+    """
     withheld = np.flatnonzero(graph.nodes.withheld & graph.withdrawn)
     sources = graph.outgoing(LinkType.SOURCED_FROM).step(withheld)
     hidden = graph.incoming(LinkType.SOURCED_FROM, LinkType.DERIVED_FROM).reach(
@@ -154,7 +157,7 @@ def _cascades(graph: Graph) -> Iterator[CorrectionRequest]:
 
 
 def _disobeys_cascade(graph: Graph) -> Mask:
-    """A statement disobeys if it stands better than its grounds allow, or is retired but still disputed."""
+    """Marks the statements that stand better than their grounds allow, or are retired but still disputed."""
     is_too_good = due_statuses(graph, passed_over=graph.withdrawn) != graph.nodes.status
     links = graph.typed(LinkType.CONTRADICTS)
     links = links[graph.links.resolution[links] == Resolution.UNRESOLVED.value]
@@ -175,7 +178,6 @@ def _summary(enforcement: Enforcement) -> str:
 
 
 def former_entities(workspace: Workspace) -> list[Departure]:
-    """Reads which subjects and claims were merged or split away."""
     with workspace.store.reading() as reader:
         return departures(reader)
 
@@ -199,7 +201,10 @@ def plan_forgetting(workspace: Workspace, graph: Graph | None = None, progress: 
 def unforgotten_requests(
     workspace: Workspace, graph: Graph | None = None, progress: Progress = silent
 ) -> list[CorrectionRequest]:
-    """Without a `graph`, this loads the memory. A claim that the analyst kept visible stays so."""
+    """Makes the requests that tell the agent of earlier retirements. A claim kept visible stays so.
+
+    Without a `graph`, this loads the memory.
+    """
     graph = workspace.load(progress).graph if graph is None else graph
     nodes = graph.nodes
     # The engine's own retirements are its business, unless it made one for a claim that was retracted.

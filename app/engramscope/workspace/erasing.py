@@ -55,9 +55,9 @@ def erase(
 
 
 def finish_erasures(store: MemoryStore, held: Graph | None = None) -> None:
-    """Clean our files after each erasure that this computer has not yet cleaned them for.
+    """Cleans our files after each erasure that this computer has not yet cleaned them for.
 
-    It needs only the digests. So it also finishes a run that was killed, and follows a colleague's erasure.
+    It needs only the digests, so it also finishes a run that was killed, and follows a colleague's erasure.
     `held` is the graph of a window that has just saved its views, and may have missed an erasure.
     """
     with store.native.reading() as reader:
@@ -108,7 +108,7 @@ def _clean_files(store: MemoryStore, erased: Digests) -> None:
 
 
 def _addresses(store: MemoryStore) -> set[str]:
-    """The whole memory has an address, and so has each tenant, even one that the engine has since cleared."""
+    """Returns the address of the whole memory and of each tenant, even one that the engine has cleared."""
     whole = store.location.address
     remembered = (address for address in load_settings().memories if address.startswith(f"{whole}#"))
     return {whole, *remembered, *(f"{whole}#{tenant}" for tenant in store.tenants())}
@@ -146,7 +146,7 @@ def receipt_lines(store: MemoryStore, receipt: ErasureReceipt) -> dict[str, str]
 
 
 def write_receipt(store: MemoryStore, receipt: ErasureReceipt) -> Path:
-    """Writes a page to hand over. It loads nothing, and holds none of the erased text."""
+    """Writes the receipt as an HTML page, which loads nothing and holds none of the erased text."""
     rows = "\n".join(
         f"<tr><th>{escape(name)}<td>{escape(text)}" for name, text in receipt_lines(store, receipt).items()
     )

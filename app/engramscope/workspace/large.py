@@ -1,4 +1,4 @@
-"""Which nodes of a large database to bring in: on opening, for a search, and around a selection."""
+"""Chooses which nodes of a large database to load: on opening, for a search, and around a selection."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
@@ -17,7 +17,7 @@ MOST_RECENT = 2000
 MOST_MATCHES = 200
 MOST_CANDIDATES = 2000
 MOST_NAMESAKES = 20_000
-"""The store finds a name in claims too, and the entity or source must be among those found."""
+"""A search for a name also finds claims, so this cap must be high to include the entity or source."""
 MOST_WORDS_SEARCHED = 4
 MOST_NEIGHBOURS = 300
 _TO_ENTITIES: subgraph.Way = (
@@ -33,7 +33,7 @@ _FROM_NAMES: dict[str, tuple[Family, subgraph.Way]] = {
 class Chosen(NamedTuple):
     handles: set[Handle]
     shortfall: str = ""
-    """What a cap left out, for the analyst to read."""
+    """Tells the analyst what a cap left out, if anything."""
 
 
 Choice = Callable[[MemoryReader, Progress], Chosen]
@@ -75,7 +75,7 @@ def named(keys: Collection[str], way: subgraph.Way = ((), ())) -> Choice:
 
 
 def matching(text: str) -> Choice:
-    """The store narrows a search by its words and names. The whole query is then tried on what that gives."""
+    """Chooses a search's matches. The store finds candidates, and the whole query is then tried on those."""
     query = Query.parse(text)
     words = _required_words(query)
     is_only_words = query.clauses == tuple((Term("", word),) for word in words)
@@ -120,7 +120,7 @@ def _narrows(clause: Sequence[Term]) -> bool:
 
 
 def _candidates(reader: MemoryReader, clause: Sequence[Term], most: int, progress: Progress) -> list[Handle]:
-    """More than `most` of them means that there may be others."""
+    """Finds the nodes that may match a clause. More than `most` results mean that some may be missing."""
     found: list[Handle] = []
     for term in clause:
         holders = reader.search(term.value.split(), MOST_NAMESAKES + 1 if term.field else most + 1, progress)
@@ -130,7 +130,7 @@ def _candidates(reader: MemoryReader, clause: Sequence[Term], most: int, progres
                 node.handle for node in reader.nodes(holders, ()) if Kind.of(node.labels).family is family
             ]
             found += subgraph.step(reader, named, way, most + 1)
-        # Where there are too many namesakes to look through, they stand in for what was missed.
+        # If a name matches too many nodes to look through, the matches themselves serve as candidates.
         if not term.field or len(holders) > MOST_NAMESAKES:
             found += holders
     return list(dict.fromkeys(found))
@@ -196,5 +196,5 @@ def _ends(pairs: Pairs) -> set[Handle]:
 
 
 def _with_entities(reader: MemoryReader, handles: set[Handle]) -> set[Handle]:
-    """No rating needs the entities, but without them the picture falls apart into scraps."""
+    """Adds the nodes' entities. No rating needs them, but without them the drawn graph falls apart."""
     return handles.union(subgraph.step(reader, handles, _TO_ENTITIES))

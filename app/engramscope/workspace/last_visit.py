@@ -1,4 +1,4 @@
-"""What has happened to a memory since the analyst last had it open, where the graph alone does not tell."""
+"""Works out what has happened to a memory since the analyst's last visit, beyond what the graph shows."""
 
 from collections.abc import Iterable, Set
 from contextlib import suppress
@@ -15,10 +15,10 @@ from engramscope.workspace.workspace import Workspace
 
 
 class LastVisit:
-    """Only keys are kept between visits. Texts come from the memory and its journal, which erasing cleans."""
+    """Compares a memory with the last visit. Only keys are kept in between, so no erased text survives."""
 
     def __init__(self, workspace: Workspace, settings: MemorySettings, gone: Iterable[str]) -> None:
-        """The `gone` keys are those of the nodes that the memory had then, and now lacks."""
+        """`gone` holds the keys of the nodes that the memory had at the last visit, and now lacks."""
         self._workspace, self._at = workspace, settings.last_visit
         # With only a part loaded, what has gone cannot be told.
         self._missing = {} if workspace.coverage else dict.fromkeys(gone, "")
@@ -31,13 +31,13 @@ class LastVisit:
             self._missing = self._missing | {key: earlier.text(earlier.rows[key]) for key in keys}
 
     def note_file(self, ids: Set[str]) -> bool:
-        """Take the ids of what the followed file holds now, and return whether that is news."""
+        """Takes the ids that the followed file holds now, and returns whether `not_in_file` changed."""
         graph, known = self._workspace.rated.graph, self.not_in_file
         self.not_in_file = frozenset(graph.keys(graph.is_a(Family.CLAIM))) - ids
         return self.not_in_file != known
 
     def meanwhile(self) -> Meanwhile:
-        """This reads the journal. While the store cannot be read, the last answer stands."""
+        """Reads what has happened from the journal. If the store cannot be read, the last answer stands."""
         if self._at is not None:
             with suppress(UserError):
                 self._last_answer = self._read(self._at)
@@ -63,7 +63,7 @@ class LastVisit:
         )
 
     def _texts_in_journal(self, keys: list[str]) -> dict[str, str]:
-        """A step keeps the whole of a node that it added."""
+        """Recovers the texts of removed nodes from the steps that added them."""
         workspace = self._workspace
         changes = (each for e in workspace.journal(keys).entries for each in workspace.changes(e).nodes)
         return {each.key: each.node.text for each in changes if each.before is None and each.after}

@@ -1,4 +1,4 @@
-"""The graph that a workspace has in memory: all of a store, or part of one that is too large."""
+"""Keeps the graph that a workspace has in memory: all of a store, or part of one that is too large."""
 
 import os
 from collections.abc import Sequence, Set
@@ -30,7 +30,7 @@ LIMIT_VARIABLE = "ENGRAMSCOPE_LOAD_LIMIT"
 
 
 def load_limit() -> int:
-    """The window loads only part of a database with more nodes than this."""
+    """Returns the number of nodes above which the window loads only part of a database."""
     text = os.environ.get(LIMIT_VARIABLE, "").strip()
     digits = text.replace(",", "").replace("_", "")
     if text and not digits.isdecimal():
@@ -40,12 +40,10 @@ def load_limit() -> int:
 
 @dataclass(frozen=True)
 class Coverage:
-    """Says how much of its database a partial graph covers."""
-
     total: int
-    """The nodes in the database when it was last counted."""
+    """The database had this many nodes when it was last counted."""
     shortfall: str = ""
-    """A sentence, if even some disputes or verdicts were left out."""
+    """This sentence warns if even some disputes or verdicts were left out."""
 
     @property
     def caveat(self) -> str:
@@ -57,7 +55,7 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Fetched:
-    """More of a large database, read to fit the graph that was loaded at the time."""
+    """Holds a further part of a large database, which was read to fit the graph `base`."""
 
     base: RatedGraph
     part: subgraph.Part
@@ -65,15 +63,15 @@ class Fetched:
 
 
 class LoadedGraph:
-    """Any thread may read it, but only one at a time may load, or take in a part or a step."""
+    """Holds the loaded graph. Any thread may read it, but only one at a time may load or change it."""
 
     def __init__(self, store: MemoryStore) -> None:
         self._store = store
         self._rated: RatedGraph | None = None
         self.coverage: Coverage | None = None
-        """How much of the database is loaded, if `rated` is only part of it."""
+        """This is None unless `rated` is only part of the database."""
         self.reads_other_texts = False
-        """Whether to keep `rated.other_texts`, which only searching and the list of secrets need."""
+        """Set this to load `rated.other_texts`, which only searching and the list of secrets need."""
         self._last: Entry | None = None
         self._own_steps: set[int] = set()
 
@@ -83,11 +81,10 @@ class LoadedGraph:
 
     @property
     def rated(self) -> RatedGraph:
-        """The graph as last loaded, with our own corrections since."""
+        """Returns the graph as last loaded, with our own corrections since. The first use loads it."""
         return self._rated or self.load()
 
     def load(self, progress: Progress = silent) -> RatedGraph:
-        """Load the whole memory, however large."""
         with self._store.reading() as reader:
             last, graph = last_entry(reader), load_graph(reader, progress)
         self._rated, self.coverage = self._rate(graph, progress, is_all=True), None
@@ -100,7 +97,7 @@ class LoadedGraph:
             return reader.count()[0] > limit
 
     def load_part(self, choice: large.Choice, progress: Progress = silent) -> RatedGraph:
-        """Load the chosen nodes, and all that they are rated from."""
+        """Loads the chosen nodes, and all that they are rated from."""
         with self._store.reading() as reader:
             total, chosen = reader.count()[0], choice(reader, progress)
             graph = subgraph.read_part(reader, chosen.handles, progress=progress).graph()
@@ -109,7 +106,7 @@ class LoadedGraph:
         return self._rated
 
     def refresh(self, progress: Progress = silent) -> RatedGraph:
-        """Read again what is loaded. A part also gains the disputes and memories that are new."""
+        """Reads again what is loaded. A part also gains the disputes and memories that are new."""
         if self.coverage is None:
             return self.load(progress)
         return self.load_part(large.to_start_with(load_limit(), self.rated.graph.rows.keys()), progress)
@@ -122,7 +119,7 @@ class LoadedGraph:
         return Fetched(base, part, chosen.shortfall)
 
     def take_in(self, fetched: Fetched) -> RatedGraph | None:
-        """Join a fetched part to the loaded graph, and return the result.
+        """Joins a fetched part to the loaded graph, and returns the result.
 
         If the graph has changed since the fetch, joining could hide a correction. It then returns None, and
         the caller fetches again.
@@ -134,7 +131,7 @@ class LoadedGraph:
         return self._rated
 
     def up_to_date(self, progress: Progress, names: Sequence[str] = NODE_PROPERTIES) -> Graph:
-        """Reads afresh if others have written, but keeps nothing, so that any thread may call it."""
+        """Returns the graph, read afresh if others have written. Nothing is kept, so any thread may call."""
         rated = self._rated
         if rated and self.coverage:
             return rated.graph
@@ -144,7 +141,7 @@ class LoadedGraph:
             return load_graph(reader, progress, names)
 
     def take_step(self, entry: Entry, preview: Preview) -> None:
-        """Patch in a step that has just been committed."""
+        """Patches a step that has just been committed into the graph."""
         if self._rated:
             changes = preview.changeset.changes
             self._rated = with_step(self._rated, changes, preview.outcome, is_part=bool(self.coverage))
@@ -158,7 +155,7 @@ class LoadedGraph:
                 self._rated = self._with_other_texts(self._rated, set(graph.keys(near)))
 
     def follow_beyond_the_part(self, reader: MemoryReader, preview: Preview) -> None:
-        """Bring in what a step changed, and any evidence that the loaded nodes have gained."""
+        """Loads the nodes outside the part that a step changed, and any new evidence for those inside."""
         if self.coverage is None:
             return
         loaded, after = self.rated.graph.rows, preview.outcome
@@ -181,7 +178,7 @@ class LoadedGraph:
     def _with_other_texts(
         self, rated: RatedGraph, keys: Set[str], progress: Progress = silent, *, is_all: bool = False
     ) -> RatedGraph:
-        """Reads those nodes' other texts afresh, but for any that only repeat the node's own."""
+        """Reads these nodes' other texts afresh, leaving out any that only repeat the node's own text."""
         if not (self.reads_other_texts and keys):
             return rated
         graph, known = rated.graph, rated.other_texts

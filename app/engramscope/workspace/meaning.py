@@ -1,4 +1,4 @@
-"""The optional `meaning` extra: two small local models, and the vectors that they gave one memory's texts.
+"""Runs the two small local models of the optional `meaning` extra, and keeps the vectors of a memory's texts.
 
 This is the only module that imports sentence-transformers, and it does so on first use, which takes seconds.
 """
@@ -71,13 +71,13 @@ def _model(name: str, source: str) -> Any:
         from transformers.utils import logging
 
         logging.disable_progress_bar()
-        # It works in the background, and would otherwise take every core from the window and the agent.
+        # A model works in the background, and would otherwise take every core from the window and the agent.
         set_num_threads(max(1, (os.cpu_count() or 1) // 2))
         # Unlike a pickle, safetensors cannot run code.
         kind = SentenceTransformer if name == EMBEDDER else CrossEncoder
         load = partial(kind, source, model_kwargs={"use_safetensors": True})
         try:
-            # Once it is all here, nothing is asked of the network.
+            # Once the model is downloaded, nothing is asked of the network.
             model = load(local_files_only=True)
         except (OSError, ValueError):
             if source != name:
@@ -94,7 +94,7 @@ def _model(name: str, source: str) -> Any:
 
 
 class Meaning:
-    """The models at work on one memory. Making one means that the user has agreed to any download.
+    """Applies the models to one memory. Making one means that the user has agreed to any download.
 
     Any thread may call it.
     """
@@ -109,7 +109,7 @@ class Meaning:
         self._learned: tuple[Graph, NDArray[np.intp], NDArray[np.float32]] | None = None
 
     def learn(self, graph: Graph, progress: Progress = silent, most: int | None = None) -> None:
-        """Embed the beliefs that have no vector yet, the newest first, and forget those that have gone."""
+        """Embeds the beliefs that have no vector yet, newest first, and drops vectors no longer needed."""
         with self._learning:
             rows = np.flatnonzero(graph.beliefs)
             last = self._learned
@@ -126,7 +126,7 @@ class Meaning:
                 for batch in in_batches(new[:most], "Reading for meaning", progress, _BATCH):
                     vectors.update(zip(map(text_mark, batch), self._embedded(batch), strict=True))
             finally:
-                # A few are made again sooner than a large file is written.
+                # Embedding a few texts again is quicker than writing a large file.
                 if has_forgotten or len(vectors) - kept > len(vectors) // _SAVED_AFTER:
                     with suppress(UserError):
                         save_vectors(self._name, vectors)

@@ -1,4 +1,4 @@
-"""A rated copy of a store that keeps up with other writers, for a process that runs for days."""
+"""Keeps a rated copy of a store up to date with other writers, for a process that runs for days."""
 
 import math
 import time
@@ -18,7 +18,7 @@ from engramscope.workspace.store_changes import changes_since
 
 MOST_ENTRIES_FOLLOWED = 500
 LONGEST_TRUST_SECONDS = 300
-"""Another program can change a property and leave no trace in the journal or the counts."""
+"""The copy is reloaded this often, as another program's edit may leave no trace in the journal or counts."""
 
 
 class TooLarge(Exception):
@@ -26,7 +26,7 @@ class TooLarge(Exception):
 
 
 class Mirror:
-    """Only one thread may use it at a time."""
+    """Holds the copy. Only one thread may use it at a time."""
 
     def __init__(self, store: MemoryStore) -> None:
         self._store = store
@@ -38,7 +38,7 @@ class Mirror:
         self._rated = None
 
     def current(self, progress: Progress = silent, most_nodes: float = math.inf) -> RatedGraph:
-        """Journalled steps are patched in. Only what the journal cannot explain costs a whole load."""
+        """Returns the present graph. New steps are patched in, and any other change costs a whole load."""
         with self._store.reading() as reader:
             found = changes_since(reader, self.last)
             if found.size[0] > most_nodes:

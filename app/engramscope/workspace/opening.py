@@ -41,17 +41,16 @@ class Opened:
     layout: Layout
     recent: Recent
     remark: str
-    """Something that the user should know about what was opened."""
     imported: ImportReport | None = None
-    """What a graph file gave."""
+    """If a graph file was opened, this reports on its import."""
     newer: Original | None = None
-    """The original file, if this is its corrected copy and it has changed since."""
+    """This is set if a corrected copy was opened, and its original file has changed since."""
     tenants: dict[str, int] = field(default_factory=dict)
-    """Every tenant of the database, with its number of entities."""
+    """Maps each tenant of the database to its number of entities."""
     target: Path | Connection | None = None
-    """What to open again for another tenant."""
+    """Switching to another tenant opens this target again."""
     file: SourceFile | None = None
-    """What this is the working copy of."""
+    """If a working copy was opened, this is the file that it was made from."""
 
     @property
     def title(self) -> str:
@@ -64,7 +63,7 @@ def memory_title(workspace: Workspace) -> str:
 
 
 def _remembered_keys(settings: MemorySettings) -> set[str]:
-    """The nodes without which the last view and the saved ones would not be what they were."""
+    """Returns the keys of the nodes that the last view and the saved views refer to."""
     views = (settings.last_view, *settings.saved_views.values())
     return {
         key for view in views for key in (*view.selection, *(view.focus or ()), view.filters.source) if key
@@ -82,8 +81,9 @@ def open_memory(
     all_tenants: bool = False,
     fresh: bool = False,
 ) -> Opened:
-    """With `save`, a connection is saved once it has proved to lead to a memory.
+    """Opens a file or a database, and loads its graph, settings and layout.
 
+    With `save`, a connection is saved once it has proved to lead to a memory.
     With `fresh`, a file that has changed gets a new working copy, though an earlier one has corrections.
     With neither `tenant` nor `all_tenants`, it opens what was chosen last time.
     """

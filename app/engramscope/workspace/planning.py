@@ -33,7 +33,7 @@ from engramscope.workspace.loaded import LoadedGraph
 
 
 class Planner:
-    """A workspace makes one for each preview. It writes nothing."""
+    """Plans steps, and writes nothing. A workspace makes a new planner for each preview."""
 
     def __init__(self, store: MemoryStore, loaded: LoadedGraph, author: str, progress: Progress) -> None:
         self._store, self._loaded, self._author, self._progress = store, loaded, author, progress
@@ -103,7 +103,7 @@ class Planner:
         return self._with_restatements(self._with_forecast(preview))
 
     def _with_surroundings(self, evidence: Evidence) -> Evidence:
-        """An origin's grade bears on sources that no link leads to, so its step is given the graph."""
+        """Adds the graph if the step rates an origin, whose grade affects sources that no link leads to."""
         if not any(key.startswith(record_key(ORIGIN_GRADE, "")) for key in evidence.scope.targets):
             return evidence
         return replace(evidence, surroundings=self._loaded.up_to_date(self._progress))
@@ -141,7 +141,10 @@ class Planner:
         return replace(preview, changeset=replace(changeset, forecast=forecast))
 
     def _with_restatements(self, preview: Preview) -> Preview:
-        """In a database too large to load, only the evidence and what is loaded are searched."""
+        """Adds the nodes that will go on repeating the forgotten words.
+
+        In a database too large to load, only the evidence and what is loaded are searched.
+        """
         changes = preview.changeset.changes
         if not (forgotten := newly_forgotten(changes)):
             return preview
@@ -165,7 +168,7 @@ class Planner:
         return replace(preview, restatements=list(restatements.values()))
 
     def _restatements_in_notes(self, after: Evidence, forgotten: Phrases) -> Iterator[Restatement]:
-        """Notes are not loaded with the graph, but the journal has each as its step's reason."""
+        """Finds notes that quote forgotten words. The graph lacks notes, but each is a step's reason."""
         with self._store.reading() as reader:
             quoting = (entry for entry in reader.entries() if forgotten.are_in(entry.reason))
             noted = {key for entry in quoting for key in changes_of(reader, entry).keys} - after.nodes.keys()

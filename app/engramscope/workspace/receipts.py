@@ -1,4 +1,4 @@
-"""What a commit reports, and correct_memory's results made from it."""
+"""Reports on a commit, and turns that report into the results of `correct_memory`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _ERROR_CODES = {ReadOnly: "read_only", Stale: "stale_preview", OutcomeUnknown: "
 class Receipt:
     entry: Entry
     differences: list[str]
-    """What read back otherwise than it was written, or why it could not be read back."""
+    """Each sentence names a value that read back differently, or says why nothing could be read back."""
 
     @property
     def verified(self) -> bool:
@@ -48,7 +48,7 @@ def step_lines(preview: Preview) -> list[str]:
 
 
 def results_of(preview: Preview, receipt: Receipt | None = None) -> list[CorrectionResult]:
-    """Each request has a result, and the first carries the changes of the whole step."""
+    """Returns a result for each request. The first carries the changes of the whole step."""
     if preview.refusals:
         return list(preview.results)
     status = "applied" if receipt else "preview"

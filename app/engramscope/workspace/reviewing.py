@@ -26,7 +26,7 @@ def run_checks(
     scan: Callable[[], Sequence[Finding]],
     progress: Progress,
 ) -> list[ReviewList]:
-    """The scan and the data check are run only if one of the checks needs them."""
+    """Returns each check's review list. The scan and the data check run only if a check needs them."""
     needs = {check.needs for check in checks}
     findings = scan() if Needs.SCAN in needs else ()
     problems = find_problems(workspace.store, rated.graph, progress) if Needs.DATA_CHECK in needs else None

@@ -1,4 +1,4 @@
-"""Scanning a memory for repeats, conflicts, changes and dated claims. Nothing is written to the memory."""
+"""Scans a memory for repeats, conflicts, changes and dated claims. Nothing is written to the memory."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -38,7 +38,7 @@ class Scanner:
         self._name = address
         self._latest: Scan | None = None
         self._searched: Scan | None = None
-        """Answers `similar`. A scan that follows a retraction has built no index, so the one before stays."""
+        """`similar` searches this scan. A scan after a retraction builds no index, so this one stays."""
         self._turn = Lock()
 
     def scan(
@@ -48,9 +48,9 @@ class Scanner:
         report: Callable[[list[Finding]], None] | None = None,
         meaning: Meaning | None = None,
     ) -> list[Finding]:
-        """Every open finding, best first, with those that models have made.
+        """Returns every open finding, best first, including those that models have made.
 
-        `report` is called now and then with those found so far.
+        `report` is called now and then with the findings so far.
         """
         with self._turn:
             progress("Reading claims", None)
@@ -83,7 +83,7 @@ class Scanner:
             return findings()
 
     def scan_stored(self, workspace: Workspace, progress: Progress = silent) -> list[Finding]:
-        """Like `scan`, but it loads the memory itself, and only if that has changed since the last call."""
+        """Loads and scans the memory, or reuses the saved findings if it is unchanged since last time."""
         fingerprint, now = _fingerprint(workspace.store), time.time()
         if fingerprint and (kept := load_found(self._name, fingerprint)):
             claims = ((ClaimText(key, "", time=said_at), moment) for key, said_at, moment in kept.moments)
@@ -97,7 +97,7 @@ class Scanner:
         return findings
 
     def similar(self, rated: RatedGraph, row: int, progress: Progress = silent) -> list[tuple[int, float]]:
-        """The rows of the standing claims most like this one, each with a likeness from 0 to 1.
+        """Returns the rows of the standing claims most like this one, each with a likeness from 0 to 1.
 
         It does not wait for a scan that is under way, but the first call reads every claim.
         """
@@ -118,7 +118,7 @@ class Scanner:
 
 
 def _fingerprint(store: MemoryStore) -> str | None:
-    """There is none where findings also depend on a model's answers, or on facts that lapse with time."""
+    """Returns None where findings also depend on a model's answers, or on facts that lapse with time."""
     return None if store.engine.is_projected or all_answers(store.address) else store.native.fingerprint()
 
 
@@ -133,7 +133,7 @@ def _for_any_time(findings: list[Finding], scan: Scan, graph: Graph) -> Found:
 
 
 def _steps(scan: Scan, meaning: Meaning | None, progress: Progress) -> Iterator[bool]:
-    """Pauses after each piece of work, with whether a long wait is ahead."""
+    """Runs the scan piece by piece, and yields after each whether a long wait is ahead."""
     yield from (False for _ in scan.steps(progress))
     if meaning:
         yield True

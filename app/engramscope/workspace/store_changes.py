@@ -1,6 +1,6 @@
-"""Whether a store has changed since a copy of it was read. The journal and the counts tell that cheaply.
+"""Tells cheaply, from the journal and the counts, whether a store has changed since a copy of it was read.
 
-They miss another program's edit of a property, which leaves no trace in either.
+This misses another program's edit of a property, which leaves no trace in either.
 """
 
 from collections.abc import Collection
@@ -12,13 +12,13 @@ from engramscope.memory.journal import ERASE, JOURNAL_FORMAT, Entry
 
 class StoreChanges(NamedTuple):
     size: tuple[int, int]
-    """How many nodes and links the store has now."""
+    """Counts the nodes and the links that the store has now."""
     entries: list[Entry]
-    """The entries that are new, oldest first."""
+    """These entries are new, and the oldest comes first."""
     last: Entry | None
-    """The journal's last entry, to pass to the next `changes_since`."""
+    """Pass this, the journal's last entry, to the next `changes_since`."""
     is_rewritten: bool
-    """The earlier entries may no longer be as they were read, so nothing derived from them can be kept."""
+    """If true, earlier entries may have changed since they were read, so nothing derived from them holds."""
 
     def outdate(self, size: tuple[int, int], own_steps: Collection[int] = ()) -> bool:
         """Tells whether a copy of that size, which already has the numbered steps, is out of date."""
@@ -29,9 +29,9 @@ class StoreChanges(NamedTuple):
 
 
 def changes_since(reader: MemoryReader, last: Entry | None) -> StoreChanges:
-    """`last` is the last entry that the copy has taken in, or None if it has none."""
+    """Finds what has changed since `last`, the last entry that the copy has taken in, if it has any."""
     if last and reader.entry(last.id) != last:
-        # It was edited, or a backup was restored, whose next entries reuse the numbers.
+        # The entry was edited, or a backup was restored, after which new entries reuse the numbers.
         return StoreChanges(reader.count(), [], last_entry(reader), is_rewritten=True)
     entries = reader.entries(after=last.sequence if last else 0)
     is_rewritten = any(map(_may_rewrite_history, entries))
@@ -44,5 +44,5 @@ def last_entry(reader: MemoryReader) -> Entry | None:
 
 
 def _may_rewrite_history(entry: Entry) -> bool:
-    """A step that edits earlier entries must be named here. One of a newer release may have done anything."""
+    """Every action that edits earlier entries must be named here. A newer release may have done anything."""
     return entry.action == ERASE or entry.format > JOURNAL_FORMAT

@@ -1,4 +1,4 @@
-"""An open memory. `loaded.py` keeps its graph, and `planning.py` makes its previews."""
+"""Holds an open memory. `loaded.py` keeps its graph, and `planning.py` makes its previews."""
 
 import getpass
 import os
@@ -55,7 +55,7 @@ class Workspace:
     def open(
         cls, target: Target, *, read_only: bool = False, author: str | None = None, tenant: str | None = None
     ) -> Self:
-        """With no `tenant`, a database that has several shows them all."""
+        """Opens a memory. With no `tenant`, a database that has several shows them all."""
         native = open_store(target, read_only=read_only)
         try:
             store = through_engine(native, tenant)
@@ -82,16 +82,16 @@ class Workspace:
 
     @property
     def rated(self) -> RatedGraph:
-        """The graph as last loaded, with our own corrections since."""
+        """Returns the graph as last loaded, with our own corrections since."""
         return self.loaded.rated
 
     @property
     def coverage(self) -> Coverage | None:
-        """How much of the database is loaded, if `rated` is only part of it."""
+        """Says how much of the database is loaded, or is None if all of it is."""
         return self.loaded.coverage
 
     def load(self, progress: Progress = silent) -> RatedGraph:
-        """Load the whole memory, however large."""
+        """Loads the whole memory, however large."""
         return self.loaded.load(progress)
 
     def nodes(self, keys: Collection[str]) -> dict[str, Node]:
@@ -134,19 +134,19 @@ class Workspace:
         skip_rejected: bool = False,
         progress: Progress = silent,
     ) -> Preview:
-        """Plan the requests as one step, from evidence read just now. Nothing is written."""
+        """Plans the requests as one step, from evidence read just now. Nothing is written."""
         return self._planner(progress).previews([requests], skip_rejected=skip_rejected)[0]
 
     def preview_each(
         self, alternatives: Sequence[Sequence[CorrectionRequest]], progress: Progress = silent
     ) -> list[Preview]:
-        """Plan several steps, of which one will be chosen, from a single reading of the evidence."""
+        """Plans several steps, of which one will be chosen, from a single reading of the evidence."""
         return self._planner(progress).previews(alternatives)
 
     def preview_undo(
         self, entry: int | str | None = None, reason: str = "", progress: Progress = silent
     ) -> Preview:
-        """Plan to undo the named step, or the latest that still stands."""
+        """Plans to undo the named step, or the latest that still stands."""
         return self._planner(progress).preview_reversal(UNDO, entry, reason)
 
     def preview_redo(
@@ -155,7 +155,7 @@ class Workspace:
         return self._planner(progress).preview_reversal(REDO, entry, reason)
 
     def commit(self, preview: Preview, progress: Progress = silent) -> Receipt:
-        """Write exactly what was previewed, then read it back. Raises Stale if its evidence has changed."""
+        """Writes exactly what was previewed, then reads it back. Raises Stale if its evidence has changed."""
         changes = preview.changeset.changes
         if not changes and preview.changeset.step is None:
             raise UserError(

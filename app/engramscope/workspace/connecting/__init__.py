@@ -1,1 +1,1 @@
-"""Reaching a server: saved connections, credentials, and trying them out."""
+"""Reaches a server: saves connections, reads credentials, and tries them out."""

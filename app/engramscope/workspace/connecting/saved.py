@@ -1,4 +1,4 @@
-"""Saved connections: the address in the settings, and the password in the keyring."""
+"""Saves connections, with the address in the settings and the password in the keyring."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,7 +18,7 @@ def saved_connections() -> list[SavedConnection]:
 
 
 def save_connection(connection: Connection, read_only: bool = False) -> str:
-    """Save a connection that has just worked. Returns a sentence on what could not be saved, if anything."""
+    """Saves a connection that has just worked. Returns a sentence on what could not be saved, if anything."""
     saved = SavedConnection.of(connection, read_only)
     saved.has_password, shortfall = has_saved_password(saved_connections(), connection), ""
     if connection.password and passwords.has_keyring():
@@ -50,7 +50,7 @@ def forget_connection(saved: SavedConnection) -> None:
 
 
 def completed_from_saved(given: Connection) -> Connection:
-    """Fill in what was not given from the connections saved for this very address."""
+    """Fills in a missing user, database and CA file from the connections saved for this address."""
     here = _at(saved_connections(), given)
     ca_file = given.ca_file or next((saved.ca_file for saved in here if saved.ca_file), None)
     fitting = [saved for saved in here if given.user in (None, saved.user or DEFAULT_USER)]
@@ -73,14 +73,14 @@ def has_saved_password(among: Iterable[SavedConnection], connection: Connection)
 
 
 def with_saved_password(connection: Connection) -> Connection:
-    """Leaves the keyring alone unless it should hold something, since asking may raise an unlock prompt."""
+    """Adds the saved password. The keyring is asked only if it should have one, as it may show a prompt."""
     if connection.password or not has_saved_password(saved_connections(), connection):
         return connection
     return connection.model_copy(update={"password": passwords.fetch(_account(connection))})
 
 
 def _account(connection: Connection) -> str:
-    """The name holds the scheme, so that a password saved for TLS is never found for anything weaker."""
+    """Names the keyring account, with the scheme, so a password saved for TLS is never used without it."""
     return f"{connection.user or DEFAULT_USER} at {connection.origin}"
 
 

@@ -1,4 +1,4 @@
-"""From what a user typed to an open store, or to a report of what is there."""
+"""Turns the target that a user typed into an open store, or into a report of what is there."""
 
 import os
 import re
@@ -16,12 +16,12 @@ from engramscope.stores.protocol import Store
 from engramscope.workspace.connecting.saved import completed_from_saved, with_saved_password
 
 Target = str | Path | Connection
-"""A Neo4j address or the path of a case file."""
+"""A target is a Neo4j address or the path of a case file."""
 _BARE_HOST = re.compile(rf"localhost|\d+(\.\d+){{3}}|[\w-]+{re.escape(AURA_DOMAIN)}|[\w.-]{{2,}}:\d+")
 
 
 def resolve(target: Target) -> Path | Connection:
-    """Unless a Connection is given, the environment says how to log in, and then a saved connection.
+    """Turns a string into a path or a connection, whose login comes from the environment or a saved one.
 
     A saved password is left for `open_store` to fetch, because the keyring can block.
     """

@@ -1,1 +1,1 @@
-"""What leaves a memory for people to read."""
+"""Exports a memory for people to read."""

@@ -1,4 +1,4 @@
-"""Claims as they now stand, as a CSV table that the importer reads back."""
+"""Writes claims as they now stand to a CSV table that the importer reads back."""
 
 import csv
 import io
@@ -33,7 +33,7 @@ class ClaimsTable(NamedTuple):
     text: str
     claims: int
     left_out: str
-    """A sentence on the chosen rows that the table lacks, if any."""
+    """This sentence says which of the chosen rows the table lacks, if any."""
 
 
 def claims_table(
@@ -91,7 +91,7 @@ def _line(rated: RatedGraph, row: int, properties: Properties, rivals: list[str]
 
 
 def _sources(rated: RatedGraph, row: int) -> tuple[list[str], list[str], list[str], list[str]]:
-    """For each source that still counts: its name, rating and agent, and the place of one that it echoes.
+    """Lists the name, rating and agent of each source that still counts, and the place of one it echoes.
 
     Without the last, or with a made-up name for a source that has none, an import would take the sources for
     independent witnesses, and the rating would rise.
@@ -130,7 +130,7 @@ def _rivals(graph: Graph, in_table: Mask) -> dict[int, list[str]]:
 
 
 def _list_cell(items: Sequence[str]) -> str:
-    """The items are written as JSON if they could not otherwise be told apart again."""
+    """Joins the items with semicolons, or writes them as JSON if they could not otherwise be split again."""
     if not any(items):
         return ""
     if all(item and item == item.strip() and not any(mark in item for mark in ';|\n["') for item in items):
@@ -143,7 +143,7 @@ def _iso(seconds: float) -> str:
 
 
 def _own_heading(name: str) -> str:
-    """The user's own `status` column must not be read back as the claim's."""
+    """Renames a user's column, such as `status`, that an import would take for one of ours."""
     return f"own_{name}" if name in HEADINGS or match_columns([name], {}) else name
 
 

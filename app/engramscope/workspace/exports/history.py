@@ -1,4 +1,4 @@
-"""The journal as JSON Lines or CSV."""
+"""Exports the journal as JSON Lines or CSV."""
 
 import csv
 import io
@@ -39,7 +39,7 @@ def entry_json(journal: Journal, entry: Entry) -> dict[str, Any]:
 
 
 def history_json(workspace: Workspace, journal: Journal, progress: Progress) -> list[dict[str, Any]]:
-    """Gives the entries as they are stored, for the analyst's own programs."""
+    """Returns the entries as they are stored, with nothing withheld, for the analyst's own programs."""
     return [_step_json(journal, *step) for step in _steps(workspace, journal, progress)]
 
 
@@ -51,7 +51,7 @@ def export_history(
     *,
     include_withheld: bool = False,
 ) -> str:
-    """JSON Lines has a line for each entry; CSV has a row for each changed value."""
+    """Returns JSON Lines with a line for each entry, or CSV with a row for each changed value."""
     redactor = _Redactor(workspace, progress, include_withheld=include_withheld)
     steps = (redactor.step(*step) for step in _steps(workspace, journal, progress))
     if form == "jsonl":

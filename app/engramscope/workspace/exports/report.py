@@ -1,4 +1,4 @@
-"""The audit report: one HTML page that loads nothing, for a colleague who does not have the app.
+"""Writes the audit report: one HTML page that loads nothing, for a colleague who does not have the app.
 
 Every text that reaches the template has already lost what is withheld.
 """
@@ -49,7 +49,7 @@ MOST_ITEMS = 20
 _MOST_SIDES, _MOST_EFFECTS, _MOST_ORIGINS, _MOST_RECALLED = 4, 20, 10, 200
 STANDINGS = ("active", "contested", "superseded", "retracted")
 _REMOVING = ("merge_claims", "merge_entities", "split_entity", "batch")
-"""The actions that can take a node out of the graph, so that only the journal knows of it."""
+"""These actions can take a node out of the graph, so that only the journal knows of it."""
 # Controls and halves of surrogate pairs cannot be shown, and an override would reverse the words around it.
 _UNFIT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -81,7 +81,7 @@ class Correction(NamedTuple):
     reason: str
     is_undone: bool
     effects: list[Shown]
-    """The nodes that it changed. Their `standing` says what became of them."""
+    """The step changed these nodes. The `standing` of each says what became of it."""
     more_effects: int
 
 
@@ -100,7 +100,7 @@ class Written(NamedTuple):
 
 
 def check_report_path(path: Path) -> None:
-    """Call this before the work is done. Requiring the ending keeps a slip from replacing a case file."""
+    """Checks the path before any work is done. Requiring .html keeps a slip from replacing a case file."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"A report's name ends in .html; choose one such as {path.stem or 'audit'}.html.")
     if not path.parent.is_dir():
@@ -118,7 +118,7 @@ def write_report(
     meaning: Meaning | None = None,
     progress: Progress = silent,
 ) -> Written:
-    """`rated` is the whole memory. `since` narrows the corrections; the rest is as it stands now."""
+    """Writes the report on `rated`, which must be the whole memory. `since` narrows only the corrections."""
     checks = checks_outside_the_window(rated)
     lists = run_checks(
         workspace, rated, checks, lambda: scanner.scan(rated, progress, meaning=meaning), progress
@@ -196,7 +196,7 @@ def _standings(graph: Graph, nodes: Mask) -> Counter[str]:
 def _shown(redaction: Redaction, row: int) -> Shown:
     rated, graph = redaction.rated, redaction.rated.graph
     standing = "" if graph.standing(row) == "active" else graph.standing(row)
-    # The id is all by which a reader could ask about a claim whose words are left out.
+    # Without its words, a reader can ask about a withheld claim only by its id.
     text = f"{graph.text(row)} [{graph.key(row)}]" if redaction.withheld[row] else graph.text(row)
     return Shown(text, "" if graph.withdrawn[row] else rated.grade(row), standing)
 
@@ -233,7 +233,7 @@ def _open_item(redaction: Redaction, found: ReviewList, place: int) -> OpenItem:
 
 
 def _removals(workspace: Workspace, journal: Journal) -> Counter[tuple[Family, bool]]:
-    """The nodes that standing steps took out, by family and by whether they were merged into another."""
+    """Counts the nodes that standing steps took out, by family and by whether they were merged."""
     counts: Counter[tuple[Family, bool]] = Counter()
     for entry in journal.entries:
         if entry.action in _REMOVING and not journal.is_undone(entry):
@@ -266,7 +266,7 @@ def _correction(redaction: Redaction, journal: Journal, entry: Entry, changes: C
     effects = sorted(_effects(redaction, changes), key=lambda each: each.standing != "kept")
     about = redaction.rated.graph.rows_of(changes.keys).tolist()
     summary = redaction.remark(entry.summary, about)
-    # They would only repeat the summary. A comma in a standing adds something, such as "withheld".
+    # Effects that only repeat the summary are dropped. A standing with a comma adds more, such as "withheld".
     if len(effects) <= 2 and all(each.text in summary and "," not in each.standing for each in effects):
         effects = []
     return Correction(
@@ -282,7 +282,7 @@ def _correction(redaction: Redaction, journal: Journal, entry: Entry, changes: C
 
 
 def _effects(redaction: Redaction, changes: Changes) -> Iterator[Shown]:
-    """A summary cuts its quotations short and counts a batch, so the nodes are named in full."""
+    """Names each changed node in full, since a summary cuts quotations short and only counts a batch."""
     graph = redaction.rated.graph
     hides_copies = redaction.withheld[graph.rows_of(change.key for change in changes.nodes)].any()
 
@@ -332,7 +332,7 @@ def _fate(change: NodeChange) -> str:
 
 
 def _in_files(workspace: Workspace, graph: Graph, sources: list[int], progress: Progress) -> Mask | None:
-    """The nodes that the files hold now. It is None if one of them cannot be read."""
+    """Marks the nodes that the memory files hold now, or returns None if a file cannot be read."""
     copy, found = workspace.store.location.path, graph.mask([])
     paths = {
         Path(as_text(node.properties.get("path"))) for node in workspace.nodes(graph.keys(sources)).values()

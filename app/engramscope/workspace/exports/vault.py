@@ -35,7 +35,7 @@ _MARKS_OF_A_SUCCESSOR = ("merged_from_ids", "split_from")
 
 
 def chosen_rows(rated: RatedGraph, ids: Sequence[str], depth: int, filters: Filters) -> Rows:
-    """The named nodes and their neighbours that pass the filters. With none named, all that pass."""
+    """Returns the named nodes and their neighbours that pass the filters or, with no ids, all that pass."""
     if filters.source is not None:
         # A mistyped id must not pass for a source on which nothing rests.
         row_of(rated, filters.source)
@@ -135,7 +135,7 @@ def plan_from_part(
     progress: Progress,
     write_up: WriteUp | None = None,
 ) -> ExportPlan:
-    """Reads only what the pages need from a large database. They equal those made from all of it."""
+    """Plans an export from the needed part of a large database. The pages equal those made from all of it."""
     rated = read_for_export(workspace, keys, depth, vault, progress, by_subject=options.by_subject)
     rows = np.flatnonzero(rated.graph.touching().reach(rated.graph.rows_of(keys), depth))
     return plan_vault(workspace, rated, rows, vault, options, write_up=write_up, progress=progress)
@@ -150,7 +150,7 @@ def read_for_export(
     *,
     by_subject: bool = False,
 ) -> RatedGraph:
-    """Nothing here is capped: a page lists or counts every neighbour of its node."""
+    """Reads all that the pages need, with no cap, since a page lists or counts every neighbour."""
     found = read_vault(vault, progress)
     cited = [citation.key for write_up in write_ups_in(found).values() for citation in write_up.citations]
     in_vault = [key for key in dict.fromkeys([*found.pages_by_id(), *cited]) if not key.startswith(NOT_NODES)]
@@ -188,7 +188,7 @@ def _subjects(reader: MemoryReader, claims: Collection[Handle]) -> list[Handle]:
 
 
 def _refreshed(reader: MemoryReader, in_vault: list[str]) -> set[Handle]:
-    """An export also refreshes the pages that are there already, and links those of merged nodes onwards."""
+    """Finds the nodes that already have pages and, if some are gone, their possible successors."""
     found = subgraph.handles_of(reader, in_vault)
     if len(found) != len(in_vault):
         found.update(handle for name in _MARKS_OF_A_SUCCESSOR for handle in reader.having(name))

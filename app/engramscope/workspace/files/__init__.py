@@ -1,1 +1,1 @@
-"""Files that come in or are made: imports, snapshots and new case files."""
+"""Imports files, takes snapshots and makes case files."""

@@ -1,4 +1,4 @@
-"""Making a case file so that it appears whole or not at all, and never in the place of another."""
+"""Makes a case file so that it appears whole or not at all, and never replaces another unasked."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -38,14 +38,14 @@ def new_case_file(path: Path, *, replace: bool = False) -> Iterator[CaseFile]:
 def clear_partials(folder: Path) -> None:
     """Removes what killed runs left. A live run holds a lock, which the system frees however the run ends."""
     for partial in folder.glob(_PARTIALS):
-        with suppress(OSError):  # Also filelock's Timeout.
+        with suppress(OSError):  # This includes filelock's Timeout.
             with _lock(partial, blocking=False):
                 pass  # Windows cannot remove the lock file while it is held.
             _remove(partial)
 
 
 def _lock(partial: Path, *, blocking: bool = True) -> AbstractContextManager[object]:
-    from filelock import FileLock  # Slow to import, and most launches make no case file.
+    from filelock import FileLock  # It is slow to import, and most launches make no case file.
 
     return FileLock(_lock_file(partial), blocking=blocking)
 

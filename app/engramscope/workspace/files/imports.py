@@ -1,4 +1,4 @@
-"""Bringing graph files in: into a named store, or as the demo."""
+"""Imports files into a named store, and makes the demo's case file."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
@@ -39,7 +39,7 @@ Options = ReadOptions | Mapping[Path, ReadOptions] | None
 def import_files(
     target: Target, files: Sequence[Path], progress: Progress = silent, options: Options = None
 ) -> ImportReport:
-    """Add the files' contents, all or nothing. A case file that does not exist is created."""
+    """Adds the files' contents, all or nothing. A case file that does not exist is created."""
     found = resolve(target)
     if isinstance(found, Path) and found.exists():
         clear_partials(found.parent)
@@ -66,7 +66,7 @@ def add_files(
     options: Options = None,
     author: str | None = None,
 ) -> ImportReport:
-    """Add the files as one step. The first filling of an empty memory is a plain copy, with no entry."""
+    """Adds the files as one step. The first filling of an empty memory is a plain copy, with no entry."""
     report = ImportReport()
     awaited = check_destination(store)
     with store.reading() as reader:
@@ -99,7 +99,7 @@ def add_files(
             report.entry = entry.sequence
             report.warnings += followed(changes)
         report.warnings = grouped(report.warnings)
-        # The last chance to cancel.
+        # This is the last chance to cancel.
         progress("Saving", None)
     return report
 
@@ -114,7 +114,7 @@ def _as_known(record: Node | Link, known_as: Mapping[str, str]) -> Node | Link:
 def _memory_records(
     file: Path, reading: Reading, progress: Progress, foreign: list[str]
 ) -> Iterator[Node | Link]:
-    """The file's name is added to `foreign` if it holds nothing of EngraMCP's."""
+    """Yields a file's records without any journal, and adds its name to `foreign` if none is EngraMCP's."""
     refuse_database(file, "a graph or a table")
     nodes = memories = journal_nodes = 0
     for record in canonical_records(read_graph_file(file, progress, reading)):
@@ -134,12 +134,12 @@ def _memory_records(
 
 
 def _has_observations(node: Node) -> bool:
-    """Whether the node is mcp-neo4j-memory's, which uses the same label as EngraMCP."""
+    """Recognises a node of mcp-neo4j-memory, which uses the same label as EngraMCP."""
     return "observations" in node.properties and "id" not in node.properties
 
 
 def is_case_file(path: Path) -> bool:
-    """A file that is only named like one counts too, so that opening it says what is wrong."""
+    """Recognises a case file by content or by name, so that opening a false one says what is wrong."""
     return is_sqlite(path) or path.suffix == SUFFIX
 
 
@@ -148,7 +148,7 @@ def demo_path() -> Path:
 
 
 def demo_case_file(*, reset: bool = False) -> Path:
-    """The user's own copy of the demo, made on first use."""
+    """Returns the user's own copy of the demo, which is made on first use."""
     if reset or not demo_path().exists():
         with suppress(NameTaken), new_case_file(demo_path(), replace=reset) as store:
             add_files(store, [resource("demo.jsonl")], options=ReadOptions(encoding="utf-8"))

@@ -1,4 +1,4 @@
-"""What a file that the user brings is, by its content."""
+"""Tells from its content what kind of file the user has brought."""
 
 from enum import Enum, auto
 from pathlib import Path
@@ -15,15 +15,15 @@ class FileKind(Enum):
     CASE_FILE = auto()
     GRAPH = auto()
     MARKDOWN = auto()
-    """A memory as it is, though a model can also read it as a document. It may be a folder."""
+    """Markdown, a file or a folder, is a memory as it stands. A model can also read it as a document."""
     TABLE = auto()
     """A file also counts as a table if it cannot be read until the user names its encoding or sheet."""
     DOCUMENT = auto()
-    """Prose, which only a language model can make claims of."""
+    """A document is prose, from which only a language model can make claims."""
 
 
 def kind_of(path: Path, progress: Progress = silent) -> FileKind:
-    """Raises UnknownFormat for text of any other kind."""
+    """Returns the file's kind, or raises UnknownFormat if it is of none."""
     if is_case_file(path):
         return FileKind.CASE_FILE
     if is_markdown(path):

@@ -26,11 +26,11 @@ class CopyReport(BaseModel):
     links: int = 0
     entries: int = 0
     links_left_out: int = 0
-    """Links to nodes that the agent wrote after the copy had passed them."""
+    """Counts the links to nodes that the agent wrote after the nodes had been copied."""
 
 
 def snapshot(source: MemoryStore, destination: Target, progress: Progress = silent) -> CopyReport:
-    """Copy the memory whole or not at all, and never over anything that is already there."""
+    """Copies the memory whole or not at all, and never over anything that is already there."""
     found = resolve(destination)
     if isinstance(found, Path) and not found.exists():
         if found.suffix != SUFFIX:

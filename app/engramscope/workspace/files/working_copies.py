@@ -1,4 +1,4 @@
-"""A file that is opened gets a case file in the data folder, which takes the corrections."""
+"""Gives each opened file a working copy: a case file in the data folder, which takes the corrections."""
 
 import glob
 import hashlib
@@ -40,7 +40,7 @@ class Original(BaseModel):
     file: str
     options: ReadOptions = ReadOptions()
     fingerprints: list[str] = []
-    """The fingerprint of each version of the file that the copy has taken in."""
+    """The copy has taken in the versions of the file that have these fingerprints."""
 
     @property
     def path(self) -> Path:
@@ -54,15 +54,14 @@ class Original(BaseModel):
 class WorkingCopy:
     path: Path
     imported: ImportReport | None = None
-    """The report of the import that made it."""
     newer: Original | None = None
-    """The file as it is now, if it has changed since the copy was corrected."""
+    """This is the file's present version, if the file has changed since the copy was corrected."""
 
 
 def case_file_for(
     path: Path, progress: Progress = silent, options: ReadOptions | None = None, *, fresh: bool = False
 ) -> WorkingCopy:
-    """A case file stands for itself. Any other gets the copy that has its corrections, unless `fresh`."""
+    """Returns a case file as it is. Any other file gets the copy that has its corrections, unless `fresh`."""
     if is_case_file(path):
         return WorkingCopy(path, newer=_changed_original(path, progress))
     copies = _copies(path)
@@ -91,19 +90,18 @@ def note_taken_in(copy: Path, original: Original) -> None:
 
 
 def options_for(copy: Path | None) -> ReadOptions:
-    """Returns the options with which a working copy's file is read."""
     return known.options if copy and (known := original_of(copy)) else ReadOptions()
 
 
 def title_of(path: Path) -> str:
-    """A working copy goes by the name of its file."""
+    """Returns a case file's name or, for a working copy, the name of its original."""
     if not is_working_copy(path):
         return name_of(path)
     return name_of(known.path) if (known := original_of(path)) else path.stem.rpartition("-")[0]
 
 
 def whereabouts(path: Path) -> str:
-    """Returns words that tell two memories of one title apart."""
+    """Says where a memory is or came from, to tell two of the same title apart."""
     if not is_working_copy(path):
         return str(path.parent)
     known = original_of(path)
@@ -138,7 +136,7 @@ def _copies(path: Path) -> dict[Path, Original | None]:
 
 
 def _changed_original(copy: Path, progress: Progress) -> Original | None:
-    """A recent memory is opened by its copy's path, and its file may have changed all the same."""
+    """Returns a copy's original if that has changed, since recent memories are opened by the copy's path."""
     if is_working_copy(copy) and (known := original_of(copy)):
         with suppress(OSError):
             now = _fingerprinted(known.path, known.options, progress)
@@ -148,7 +146,7 @@ def _changed_original(copy: Path, progress: Progress) -> Original | None:
 
 
 def _corrected_copy(copies: dict[Path, Original | None], now: Original, progress: Progress) -> Path | None:
-    """A copy whose file is unknown or has moved counts as this file's if it has mostly the same claims."""
+    """Finds the file's corrected copy. One whose file is unknown or has moved counts if most claims match."""
     claims: set[str] | None = None
     for copy, known in copies.items():
         is_anothers = known and known.file != now.file and known.path.exists()
@@ -165,7 +163,7 @@ def _corrected_copy(copies: dict[Path, Original | None], now: Original, progress
 
 
 def _claims(records: Iterable[Node | Link]) -> set[str]:
-    """Another engine's records are of no known kind until they are opened."""
+    """Returns the claims' texts. Unknown kinds count too, since another engine's records have none yet."""
     nodes = (record for record in canonical_records(records) if isinstance(record, Node))
     return {comparable(node.text) for node in nodes if node.family in (Family.CLAIM, Family.UNKNOWN)}
 
@@ -200,7 +198,7 @@ class SourceFile:
     copy: Path
     original: Original
     is_followed: bool = False
-    """Whether corrections can be written back to the file, and what is new in it is brought in."""
+    """If true, corrections can be written back to the file, and what is new in it is brought in."""
 
     @property
     def path(self) -> Path:
@@ -227,7 +225,7 @@ class SourceFile:
 
 
 def source_file(copy: WorkingCopy, graph: Graph) -> SourceFile | None:
-    """A case file of the user's own has no source file, and nor has a copy whose file is gone."""
+    """Returns the file behind a working copy, or None if that is gone or this is the user's own case file."""
     original = copy.newer or original_of(copy.path)
     if not original or not (original.path.is_file() or original.path.is_dir()):
         return None
@@ -238,7 +236,7 @@ def source_file(copy: WorkingCopy, graph: Graph) -> SourceFile | None:
 
 
 def _is_another_memory(original: Original, graph: Graph) -> bool:
-    """What has taken a file's place may have nothing to do with it, and must not be mixed in unasked."""
+    """Tells whether the file now shares no node with the graph, and so must not be mixed in unasked."""
     with suppress(UserError):
         records = read_graph_file(original.path, silent, Reading(name_of(original.path), original.options))
         nodes = (each for each in records if isinstance(each, Node) and each.kind is not Kind.SOURCE)

@@ -1,1 +1,1 @@
-"""What there is to say about one node, and about the stored data."""
+"""Describes single nodes, and finds problems in the stored data."""

@@ -1,4 +1,4 @@
-"""All that there is to say about one node: from the graph in memory, and from the store."""
+"""Gathers everything about one node, from the loaded graph and from the store."""
 
 import json
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from engramscope.workspace.inspection.problems import losses
 from engramscope.workspace.workspace import Workspace
 
 FAN = 8
-"""How many branches of a trace are shown under one node before the rest are folded."""
+"""A trace shows this many branches under one node, and folds the rest."""
 _LINK_TITLES = {
     LinkType.SUPPORTS: ("Supports", "Supported by"),
     LinkType.CAUSED_BY: ("Caused by", "Causes"),
@@ -43,7 +43,7 @@ _LINK_TITLES = {
     LinkType.POSSIBLY_SAME_AS: ("Possibly the same as", "Possibly the same as"),
     LinkType.MERGED_FROM: ("Merged from", "Merged into"),
 }
-"""Each link type's title as seen from its start, and from its end."""
+"""Each link type has one title as seen from its start, and another as seen from its end."""
 
 
 class LinkGroup(NamedTuple):
@@ -59,11 +59,11 @@ class Inspection:
     origins: Branch
     dependants: Branch
     rivals: list[tuple[int, str]]
-    """Each rival's row, with how its contradiction stands."""
+    """Each pair has a rival's row, and words for how its contradiction stands."""
     links: list[LinkGroup]
     records: list[tuple[str, TrackRecord]]
     dossier: Dossier | None
-    """An entity has a dossier, which stands in for its links with claims."""
+    """Only an entity has a dossier, which is shown instead of its links with claims."""
     credentials: list[Found]
 
 
@@ -78,10 +78,10 @@ class Stored:
     history: Sequence[Entry]
     oddities: Sequence[str] = ()
     is_projected: bool = False
-    """The node's properties are our reading of another engine's record."""
+    """If true, the node's properties are projected from another engine's record."""
     excerpts: Sequence[Excerpt] = ()
     leftovers: Sequence[Leftover] = ()
-    """For a forgotten claim, the passages in which the agent may still find it."""
+    """The agent may still find a forgotten claim in these passages."""
 
     @property
     def notes(self) -> list[Note]:

@@ -54,7 +54,7 @@ def find_problems(store: MemoryStore, graph: Graph, progress: Progress = silent)
 
 
 def _flaw_in_graph(graph: Graph, node: Node, subject_count: int) -> str:
-    """A careless extraction leaves entities that are none, and relations that join nothing."""
+    """Describes a careless extraction, if any: a stop word as an entity, or a relation that lacks an end."""
     if node.family is Family.ENTITY:
         is_acronym = node.text in ("IT", "WHO")
         return "Is named by a stop word" if fold(node.text) in _STOP_WORDS and not is_acronym else ""
@@ -95,7 +95,7 @@ def plan_repair(workspace: Workspace, reason: str = "", progress: Progress = sil
 def _cycles(graph: Graph) -> Iterator[tuple[str, Rows]]:
     for type_, noun in ((LinkType.CITES, "citations"), (LinkType.DERIVED_FROM, "derivations")):
         start, end = graph.links.start[graph.typed(type_)], graph.links.end[graph.typed(type_)]
-        # A link that none leads to is in no cycle. That clears most memories without loading SciPy.
+        # A link that follows no other is in no cycle. Dropping those clears most memories without SciPy.
         for _ in range(_PEELINGS):
             follows = graph.mask(end)[start]
             start, end = start[follows], end[follows]

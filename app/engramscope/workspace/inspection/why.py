@@ -1,4 +1,4 @@
-"""The answer to "why?", as JSON and as lines of text."""
+"""Explains a node's rating and provenance, as JSON and as lines of text."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -18,7 +18,7 @@ from engramscope.profile.folders import data_folder
 from engramscope.profile.scans import text_mark
 
 Marks = dict[str, str]
-"""Claims by key, each with the `mark_of` the text that was read."""
+"""Maps each claim's key to the `mark_of` the text that was read, by which a rewording is noticed."""
 
 
 def mark_of(graph: Graph, key: str) -> str:
@@ -46,7 +46,7 @@ def _unchanged(graph: Graph, marks: Marks) -> list[str]:
 
 
 class Answers(BaseModel, defer_build=True):
-    """All that one model or agent has said of one memory. Each has its own file, so they can work at once."""
+    """Holds what one model or agent said of one memory. Each has its own file, to work in parallel."""
 
     format: Literal[1] = 1
     reader: str
@@ -85,7 +85,7 @@ def _path(address: str, reader: str) -> Path:
 
 
 def _load(path: Path) -> Answers | None:
-    """A missing or unreadable file only costs reading the memory again."""
+    """Returns None for a missing or unreadable file, which only costs reading the memory again."""
     try:
         return Answers.model_validate_json(path.read_bytes())
     except (OSError, ValidationError):
@@ -130,7 +130,7 @@ def erase_from_answers(address: str, erased: Digests) -> None:
 
 
 def joined(by_models: list[Finding], by_rules: list[Finding]) -> list[Finding]:
-    """Lists each fault once, best first. A model's word goes first, except on an exact repeat."""
+    """Lists each fault once, best first. A model's finding wins over a rule's, except on an exact repeat."""
     if not by_models:
         return by_rules
 

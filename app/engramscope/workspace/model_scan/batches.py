@@ -1,4 +1,4 @@
-"""Words a memory's claims as numbered lines, and shares them out among requests."""
+"""Turns a memory's claims into numbered lines, and shares them out among requests."""
 
 import re
 from collections import Counter, defaultdict
@@ -28,7 +28,7 @@ _LONGEST_LINE, _LONGEST_NAME = 2000, 200
 _TERM = re.compile(rf"{LETTER}+|[{UNSPACED}]{{1,2}}")
 _NUMBERING = len("+99999. \n")
 _NEAREST = 20
-"""A claim's nearest 20 by words hold most of what overtakes it."""
+"""Most of what makes a claim outdated is among the 20 claims that share most words with it."""
 _COMMON = 100
 """A word or subject of more claims than this tells little, and following it would take quadratic time."""
 _OWN_SUBJECT_RANK, _LINKED_SUBJECT_RANK = 3, 10
@@ -40,10 +40,10 @@ class Line(NamedTuple):
     text: str
     heading: str
     subjects: tuple[str, ...]
-    """The keys of all that it is about. It stands under the first."""
+    """Holds the keys of all the claim's subjects. The line is listed under the first."""
     time: str
     is_altered: bool
-    """Whether some of it was masked or cut off."""
+    """This is true if some of the text was masked or cut off."""
 
 
 def lines_by_tenant(store: MemoryStore, rated: RatedGraph, progress: Progress) -> list[list[Line]]:
@@ -80,7 +80,7 @@ class Batch:
     lines: Sequence[Line]
     """The lines are numbered from 1."""
     asked: Set[str]
-    """The keys of the claims that it asks about. The others are their neighbours."""
+    """The request asks about the claims with these keys. The other lines are context."""
 
     @cached_property
     def text(self) -> str:
@@ -99,14 +99,14 @@ class Batch:
 
 
 class Room(NamedTuple):
-    """The bytes that one request can hold, and as many lines as its reply has room to report on."""
+    """Limits a request to the bytes that it can hold, and to as many lines as its reply can report on."""
 
     size: int
     lines: int
 
 
 class _Packing:
-    """The lines chosen for one request so far, by their places."""
+    """Collects the lines for one request, by their places in the list, until it is full."""
 
     def __init__(self, lines: Sequence[Line], room: Room) -> None:
         self._lines, self._room = lines, room
@@ -184,6 +184,6 @@ class _Neighbours:
 
 
 def _terms_of(line: Line) -> list[tuple[str, ...]]:
-    """Each word counts again along with its subject, under which even a common one may be telling."""
+    """Returns a line's words, both alone and with its subject, under which even a common word may matter."""
     words = dict.fromkeys(map(stem, _TERM.findall(fold(f"{line.heading} {line.text}"))))
     return [(*scope, word) for word in words for scope in dict.fromkeys([(), line.subjects[:1]])]

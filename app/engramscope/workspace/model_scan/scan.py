@@ -1,4 +1,4 @@
-"""One reader's way through a memory: what it has yet to read, and what becomes of its replies."""
+"""Tracks what one model or agent has yet to read of a memory, and stores its replies."""
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.engines.protocol import MemoryStore
@@ -55,7 +55,7 @@ class ModelScan:
         answers.save(self._address)
 
     def _has_lost_its_evidence(self, answer: Answer) -> bool:
-        """Something else may show its claims to be outdated, so they are asked about again."""
+        """Tells whether a finding's later claims are gone, so that its claims are asked about again."""
         return bool(answer.later) and not answer.later_in(self._graph)
 
     def _answers_to(self, reported: Reported, batch: Batch) -> list[Answer]:

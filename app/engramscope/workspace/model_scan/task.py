@@ -1,4 +1,4 @@
-"""What a model is asked to find, and the shape of its reply."""
+"""Defines what a model is asked to find, and the shape of its reply."""
 
 from typing import Literal
 

@@ -9,13 +9,13 @@ from engramscope.workspace.write_back.decisions import Decisions
 from engramscope.workspace.write_back.edits import fingerprint
 
 REMOVED = "(removed)"
-"""What is left of a claim that others are nested under."""
+"""This stands in for a removed claim that has others nested under it."""
 NO_SUBJECT = "Notes"
 
 
 def apply(documents: list[Document], decisions: Decisions) -> list[dict[str, str]]:
-    """Returns the new names of each document's subjects, which are for the caller to write last."""
-    placed: dict[str, str] = {}  # For each claim that is in a file, the id of the line that stands for it.
+    """Edits the documents, and returns the new names of each one's subjects, which the caller writes last."""
+    placed: dict[str, str] = {}  # Maps each claim in a file to the id of the line that stands for it.
     files = [_FileEditor(document, decisions, placed) for document in documents]
     for file in files:
         file.correct()
@@ -43,9 +43,9 @@ class _FileEditor:
         placed.update({key: key for key in self._claims.values()})
         self.new_names: dict[str, str] = {}
         self._names: dict[str, str] = {}
-        """The name in the file of each of the memory's entities."""
+        """Maps an entity's key to its name in the file."""
         self._merged: dict[str, str] = {}
-        """Maps the name of a subject that is no more to that of the one that has taken its place."""
+        """Maps the name of a merged subject to the name of the one that has taken its place."""
         self._name_the_subjects(
             [place.subject for place in places if place.entry.is_subject and place.subject]
         )
@@ -124,7 +124,7 @@ class _FileEditor:
             text = _marked(claim, text)
         if objects:
             start, end = (self._homes(each, subjects, may_move=False)[0] for each in (name, objects[0]))
-            # Between two that were merged, a relation says nothing.
+            # A relation between two subjects that were merged says nothing.
             return [] if start == end and name != objects[0] else [[start, text, end]]
         return [[home, text] for home in self._homes(name, subjects, may_move=True)]
 
@@ -143,7 +143,7 @@ class _FileEditor:
         return self._names[entity.key]
 
     def _parts_of(self, claim: Node, name: str, *, is_relation: bool = False) -> list[str]:
-        """Words a claim as the file would, which is without its subject's name."""
+        """Splits a claim into the parts of a line in the file, whose text leaves out the subject's name."""
         text, called = claim.text, {each.subject: each.subject for each in self._subjects}
         called |= {new: old for old, new in self.new_names.items()}
         for subject in self._decisions.subjects(claim):
@@ -210,7 +210,7 @@ class _FileEditor:
 
     @staticmethod
     def _enter(entry: Entry, listing: Listing, cause: str, after: Entry | None = None) -> Entry:
-        """If an earlier write-back put the same entry in, that one stays where it is."""
+        """Inserts the entry. If an earlier write-back put the same entry in, that one stays where it is."""
         at = listing.entries.index(after) + 1 if after else len(listing.entries)
         mark = fingerprint(entry)
         earlier = (each for each in listing.entries if each.is_ours and each.is_out and each.cause == cause)

@@ -1,4 +1,4 @@
-"""What the corrections that stand have made of a file's claims and subjects."""
+"""Looks up what the standing corrections have made of a file's claims and subjects."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -14,11 +14,11 @@ from engramscope.operations.undo import changes_of, standing_corrections
 
 
 class Decisions:
-    """The nodes behind the ids of a file's lines, and those that corrections added, as read at one time."""
+    """Reads, in one go, the nodes behind the ids of a file's lines, and the nodes that corrections added."""
 
     def __init__(self, reader: MemoryReader, ids: Collection[str]) -> None:
         self._made: dict[str, str] = {}
-        """The nodes that corrections have added, each with the claim that it replaces, if any."""
+        """Maps each node that a correction added to the claim that it replaces, or to ""."""
         for entry in standing_corrections(reader):
             for change in changes_of(reader, entry).nodes:
                 if change.before is None and change.after:
@@ -63,7 +63,7 @@ class Decisions:
         return node.key in self._made
 
     def additions(self) -> list[Node]:
-        """Lists the added entities and current claims, but for those that replace another file's."""
+        """Lists the added entities and current claims, except those that replace a claim of another file."""
         found = []
         for key in self._made:
             first = key

@@ -1,4 +1,4 @@
-"""What write-backs have changed in one file, kept so that it can be taken back.
+"""Records what write-backs have changed in one file, so that it can be taken back.
 
 Taking the edits back gives the file as the agent alone would have written it. An import reads that, and so
 never meets our own words. A write-back applies the standing corrections to it afresh, and so follows an undo.
@@ -22,36 +22,36 @@ class Taken(BaseModel):
     id: str
     position: int
     after: str
-    """The fingerprint of the entry that stood before it."""
+    """The entry with this fingerprint stood before it."""
     before: tuple[str, str] | None
-    """The fingerprint of the entry that stood after it, and the gap between them."""
+    """Holds the fingerprint of the entry that stood after it, and the gap between the two."""
     margins: tuple[str, str]
-    """The opening and closing of its list, which an empty list does not show."""
+    """Keeps the opening and closing of its list, which an empty list does not show."""
     twins: int
-    """How many entries with its fingerprint stayed in the list."""
+    """This many entries with the same fingerprint stayed in the list."""
 
 
 class Edits(BaseModel):
     taken: dict[str, list[Taken]] = {}
-    """This and `added` go by the address of the list."""
+    """Both `taken` and `added` are keyed by the address of the list."""
     added: dict[str, list[tuple[str, str]]] = {}
-    """The fingerprint and the cause of each entry that was put in."""
+    """Each pair has the fingerprint and the cause of an entry that was put in."""
     names: dict[str, str] = {}
-    """The new name of each subject that was renamed."""
+    """Maps each renamed subject's old name to its new one."""
     spellings: dict[str, str] = {}
-    """How the file spelled each of the old names."""
+    """Maps each old name to its spelling in the file."""
     known_as: dict[str, str] = {}
-    """The id that a line had before an erasure changed its words, by the id that its words give now."""
+    """Maps the id that a line's words give now to the id that it had before an erasure changed them."""
     subjects_known_as: dict[str, str] = {}
-    """This is `known_as` for subjects, including those that we added."""
+    """Does for subjects, including those that we added, what `known_as` does for lines."""
     renamed_ids: dict[str, tuple[str, str]] = {}
-    """By each old name, the id that the new one gives and the subject's own, for when a name is erased."""
+    """Maps each old name to the id that the new name gives and the subject's real id, for an erasure."""
     renamed_claims: dict[str, dict[str, str]] = {}
-    """By each old name, what `known_as` then needs for the subject's lines."""
+    """Maps each old name to the `known_as` items that the subject's lines need if a name is erased."""
 
     @property
     def marks(self) -> set[tuple[str, str]]:
-        """The cause and the fingerprint of every edit."""
+        """Returns the cause and the fingerprint of every edit."""
         return {
             *((each.entry.cause, fingerprint(each.entry)) for some in self.taken.values() for each in some),
             *((cause, mark) for some in self.added.values() for mark, cause in some),
@@ -65,7 +65,7 @@ def fingerprint(entry: Entry) -> str:
 
 
 def _addressed(listing: Listing, address: str = "") -> Iterator[tuple[str, Listing]]:
-    """Yields every list with a name that outlasts changes elsewhere. The caller may add to the lists."""
+    """Yields every list with an address that outlasts changes elsewhere. The caller may add to the lists."""
     yield address, listing
     seen: Counter[str] = Counter()
     for entry in listing.entries:
@@ -75,7 +75,7 @@ def _addressed(listing: Listing, address: str = "") -> Iterator[tuple[str, Listi
 
 
 def rename(document: Document, names: Mapping[str, str], spellings: Mapping[str, str]) -> dict[str, str]:
-    """Returns how the file spelled each name that has gone."""
+    """Renames subjects throughout the document, and returns how the file spelled each old name."""
     old: dict[str, str] = {}
     for place in document.places() if names else ():
         for word in (place.entry.word("subject"), place.entry.word("object")):
@@ -116,7 +116,7 @@ def edits_in(document: Document) -> Edits:
 
 
 def take_back(document: Document, edits: Edits) -> None:
-    """What we put in stays in the tree, though out of the file, to keep its place if it is wanted."""
+    """Reverts our edits. What we put in stays in the tree, marked as out, to keep its place for later."""
     edits = edits.model_copy(deep=True)
     document.known_as |= edits.subjects_known_as
     rename(document, {new: old for old, new in edits.names.items()}, edits.spellings)
@@ -148,7 +148,7 @@ def take_back(document: Document, edits: Edits) -> None:
 
 
 def erase_from(document: Document, erased: Digests) -> bool:
-    """Unlike other edits, these are not kept. Returns whether the file held anything that was erased."""
+    """Takes erased text out for good, with no edit kept. Returns whether the document held any."""
     before = str(document.root) if erased else ""
     ids = {place: document.id_of(place) for place in document.places()} if erased else {}
     # The lines of a subject that we named have ids that the memory never had, so they go by its name.

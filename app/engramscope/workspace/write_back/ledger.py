@@ -1,4 +1,4 @@
-"""The private folder that has a memory's backups, and the edits that stand in each of its files."""
+"""Keeps a memory's backups, and the edits that stand in each of its files, in a private folder."""
 
 import hashlib
 from datetime import UTC, datetime
@@ -26,9 +26,9 @@ class _Stored(BaseModel):
     format: Literal[1] = 1
     edits: Edits = Edits()
     replaced: str = ""
-    """The digest of the file before the last write, which a crash or a careless writer may bring back."""
+    """The file had this digest before the last write. A crash or a careless writer may bring it back."""
     earlier: Edits = Edits()
-    """The edits that stood in that file."""
+    """These edits stood in the file before the last write."""
 
 
 def _digest(content: bytes) -> str:
@@ -40,7 +40,7 @@ def _folder(address: str) -> Path:
 
 
 class Ledger:
-    """What is kept about one file, for the memory at `address`."""
+    """Keeps the edits and backups of one file, for the memory at `address`."""
 
     def __init__(self, address: str, file: Path) -> None:
         self._path = _folder(address) / f"{_digest(bytes(file.resolve()))}.json"
@@ -59,14 +59,14 @@ class Ledger:
         return _read(self._path).edits
 
     def note(self, content: bytes, earlier: Edits, edits: Edits) -> None:
-        """Call this before the file, which holds `content`, is replaced."""
+        """Records the edits. Call this before the file, which holds `content`, is replaced."""
         for folder in (self._path.parent.parent, self._path.parent):
             folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
         stored = _Stored(edits=edits, replaced=_digest(content), earlier=earlier)
         write_whole(self._path, stored.model_dump_json().encode())
 
     def back_up(self, content: bytes) -> Path:
-        """The first backup is kept for good, and of the others only the latest."""
+        """Saves a backup. The first one is kept for good, and of the others only the latest few."""
         name = f"{self._path.stem}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}{self._suffix}.bak"
         write_whole(backup := self._path.with_name(name), content)
         for old in sorted(backup.parent.glob(f"{self._path.stem}-*.bak"))[1 : 1 - BACKUPS_KEPT]:
@@ -84,7 +84,7 @@ def _read(path: Path) -> _Stored:
 
 
 def erase_from_ledgers(address: str, erased: Digests) -> None:
-    """Delete the memory's backups, and take what was erased out of the lines that are kept for an undo."""
+    """Deletes the memory's backups, and takes what was erased out of the lines that are kept for an undo."""
     for backup in _folder(address).glob("*.bak"):
         delete(backup)
     for path in _folder(address).glob("*.json"):
@@ -117,9 +117,9 @@ def _erase_from_edits(edits: Edits, erased: Digests) -> None:
 def unedited(
     address: str, path: Path, options: ReadOptions, erased: Digests
 ) -> tuple[dict[Path, bytes], dict[str, str]]:
-    """Returns each file that this memory has written to as it would be had it not, less what was erased.
+    """Returns each file's content without our edits and without erased text, where it may have either.
 
-    With them come the ids that the memory has for subjects whose names give others.
+    The second result maps the id that a subject's name gives to the id that the memory has for it.
     """
     found, known_as = {}, dict[str, str]()
     for file, name in markdown_files(path).items():

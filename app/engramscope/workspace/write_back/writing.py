@@ -31,18 +31,18 @@ ATTEMPTS = 5
 
 
 class WriteBack(BaseModel):
-    """What a write-back would do, or has done."""
+    """Reports what a write-back would do, or has done."""
 
     file: str
     corrections: int
-    """How many claims and subjects the file has otherwise than the corrections say."""
+    """Counts the claims and subjects on which the file differs from the corrections."""
     lost: list[str]
-    """The ids of those that an earlier write-back had put right."""
+    """Lists the ids of those that an earlier write-back had put right, and that are wrong again."""
     diff: str
     written: bool = False
     backups: list[str] = []
     ids: frozenset[str] = Field(frozenset(), exclude=True)
-    """The ids of all that the agent has in the file."""
+    """Holds the ids of all the claims and subjects that the agent has in the file."""
 
     def summary(self) -> str:
         name, some = name_of(Path(self.file)), counted(self.corrections, "correction")
@@ -54,7 +54,7 @@ class WriteBack(BaseModel):
 
 
 class _Revision:
-    """One file, as it is and as it should be."""
+    """Holds one file as it is (`content`), and as it should be (`wanted`)."""
 
     def __init__(
         self, path: Path, content: bytes, document: Document, ledger: Ledger, erased: Digests
@@ -129,7 +129,7 @@ def plan_write_back(store: MemoryStore, path: Path, progress: Progress = silent)
 
 
 def write_back(store: MemoryStore, path: Path, progress: Progress = silent) -> WriteBack:
-    """The agent writes without a lock, so this starts again whenever a file has changed under it."""
+    """Writes the corrections to the files, and starts again if one changes, as the agent takes no lock."""
     report: WriteBack | None = None
     for _ in range(ATTEMPTS):
         revisions = _revise(store, path, progress)
@@ -157,7 +157,7 @@ def write_back(store: MemoryStore, path: Path, progress: Progress = silent) -> W
 
 
 def _write(revision: _Revision) -> list[str]:
-    """Returns the backup's path, if the file was replaced. What was erased gets no backup."""
+    """Replaces the file, and returns its backup's path. A file with erased text gets no backup."""
     revision.ledger.note(revision.content, revision.earlier, revision.edits)
     is_written, backups = False, []
     try:
@@ -186,7 +186,7 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
             )
         document = document_of(file, content, Reading(name, options))
         revisions.append(_Revision(file.resolve(), content, document, ledger, erased))
-    # What has no place of its own goes into the first.
+    # A new claim that belongs in no particular file goes into the first one.
     revisions.sort(key=lambda each: each.document.name.lower() != "memory.md")
     documents = [each.document for each in revisions]
     progress("Reading the corrections", None)
