@@ -63,15 +63,16 @@ def returns(
     `near` holds pairs of a live claim and a retracted one in almost the same words. `undone` holds the keys
     of the nodes whose corrections the engine has overwritten.
     """
-    entities = _entities(graph, [each for each in former if each.claim is None])
+    entities = _returned_entities(graph, [each for each in former if each.claim is None])
     merged = merged_identities(former)
-    found = {each.row: each for each in (*_copies(graph, merged), *_statements(graph, merged), *entities)}
+    statements = (*_returned_copies(graph, merged), *_repeated_statements(graph, merged))
+    found = {each.row: each for each in (*statements, *entities)}
     for row, earlier in near:
         if not graph.nodes.is_vouched_for[row] and not _are_told_apart(graph, row, earlier):
             found.setdefault(row, Return(row, earlier, "nearly repeats a retracted claim", False))
     found.update(
         (row, Return(row, row, "has words that were erased", False))
-        for row in _erased_before(graph, other_texts or OtherTexts())
+        for row in _with_erased_words(graph, other_texts or OtherTexts())
     )
     dismissals = Dismissals(graph)
     still_open = [each for each in found.values() if not dismissals.covers(RETURNED, graph.keys(each[:2]))]
@@ -137,7 +138,7 @@ def _identities(graph: Graph, row: int, merged: MergedIdentities) -> set[Identit
     return {own, *copies, *(copy._replace(subjects=own.subjects) for copy in copies)}
 
 
-def _statements(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
+def _repeated_statements(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
     nodes = graph.nodes
     # A conclusion that merely lost its grounds may be drawn again from others.
     fallen = graph.statements & graph.withdrawn & (graph.is_a(Family.CLAIM) | nodes.is_decided)
@@ -150,10 +151,10 @@ def _statements(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
         for copy in merged.get(graph.key(row), ()):
             earlier_with[copy.words].append(row)
     live = graph.statements & ~graph.withdrawn & ~nodes.forgotten
-    alike = _saying(graph, live, earlier_with.keys())
+    alike = _identities_with_words(graph, live, earlier_with.keys())
     words = {each.words for each in alike.values()}
     decisions = _Decisions(graph, {row for each in words for row in earlier_with[each]}, merged)
-    for row, said in _saying(graph, fallen & nodes.is_enforced, words).items():
+    for row, said in _identities_with_words(graph, fallen & nodes.is_enforced, words).items():
         decisions.also_from[said] |= origins_of_claim(graph, row)
     vouched_for = {said for row, said in alike.items() if nodes.is_vouched_for[row]}
     for row, said in alike.items():
@@ -161,17 +162,19 @@ def _statements(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
             yield found
 
 
-def _copies(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
+def _returned_copies(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
     """Yields the claims that were merged away, and that the engine has stored again under the same key."""
     kept = graph.rows_of(merged).tolist()
     survivors = {copy: row for row in kept if not graph.retired[row] for copy in merged[graph.key(row)]}
+    if not survivors:
+        return
     live = graph.statements & ~graph.retired
-    for row, said in _saying(graph, live, {copy.words for copy in survivors}).items() if survivors else ():
+    for row, said in _identities_with_words(graph, live, {copy.words for copy in survivors}).items():
         if survivors.get(said, row) != row and TAKEN_KEY_SUFFIX.search(graph.key(row)):
             yield Return(row, survivors[said], "was merged into another claim", True)
 
 
-def _saying(graph: Graph, among: Mask, words: Container[str]) -> dict[int, Identity]:
+def _identities_with_words(graph: Graph, among: Mask, words: Container[str]) -> dict[int, Identity]:
     rows = np.flatnonzero(among)
     said = zip(rows.tolist(), map(same_text_key, graph.nodes.text[rows].tolist()), strict=True)
     return {row: identity_of_row(graph, row) for row, each in said if each in words}
@@ -192,7 +195,7 @@ class _Decisions:
             decision = origins_of_claim(graph, row), nodes.is_decided[row], nodes.withheld[row]
             for said in _identities(graph, row, merged):
                 self._earlier[said].setdefault(decision, row)
-                self._loosely[said.words].setdefault(_loosely(graph, row, said), row)
+                self._loosely[said.words].setdefault(_loose_identity(graph, row, said), row)
 
     def on(self, row: int, said: Identity, is_vouched_for: bool) -> Return | None:
         graph, nodes = self._graph, self._graph.nodes
@@ -203,7 +206,7 @@ class _Decisions:
             return max(
                 repeats, key=lambda r: (r.is_certain, nodes.is_decided[r.earlier], nodes.withheld[r.earlier])
             )
-        loose = _loosely(graph, row, said)
+        loose = _loose_identity(graph, row, said)
         for other, first in self._loosely[said.words].items():
             if loose.may_be(other):
                 return Return(row, first, "has the words of a retracted claim, and may be the same", False)
@@ -239,7 +242,7 @@ def _is_stored_after(graph: Graph, row: int, earlier: int) -> bool:
     return bool(stored[row] >= graph.nodes.retracted[earlier] or np.isnan(stored[[row, earlier]]).all())
 
 
-def _loosely(graph: Graph, row: int, said: Identity) -> Identity:
+def _loose_identity(graph: Graph, row: int, said: Identity) -> Identity:
     """Loosens an identity: subjects go by name, as engines duplicate them, and only a stated day counts."""
     names = frozenset(same_text_key(graph.text(each)) for each in graph.rows_of(said.subjects).tolist())
     is_stated = graph.kind(row).is_temporal and graph.nodes.precision[row] != "unknown"
@@ -248,13 +251,13 @@ def _loosely(graph: Graph, row: int, said: Identity) -> Identity:
 
 def _are_told_apart(graph: Graph, row: int, earlier: int) -> bool:
     """Tells whether two claims that read alike are about different subjects or different days."""
-    own, other = (_loosely(graph, each, identity_of_row(graph, each)) for each in (row, earlier))
+    own, other = (_loose_identity(graph, each, identity_of_row(graph, each)) for each in (row, earlier))
     if own.words != other.words:
         own = own._replace(words=other.words, subjects=other.subjects)
     return not own.may_be(other)
 
 
-def _entities(graph: Graph, former: Sequence[Departure]) -> Iterator[Return]:
+def _returned_entities(graph: Graph, former: Sequence[Departure]) -> Iterator[Return]:
     nodes, by_name = graph.nodes, {same_text_key(each.name): each for each in former}
     for row in np.flatnonzero(graph.is_a(Family.ENTITY)).tolist() if former else ():
         gone = by_name.get(same_text_key(nodes.text[row]))
@@ -271,7 +274,7 @@ def _entities(graph: Graph, former: Sequence[Departure]) -> Iterator[Return]:
         yield Return(row, successors[0], why, is_certain)
 
 
-def _erased_before(graph: Graph, others: OtherTexts) -> list[int]:
+def _with_erased_words(graph: Graph, others: OtherTexts) -> list[int]:
     """Finds the nodes with erased words. They stay listed, even if retracted, until they are erased too."""
     if not (erased := digests_of(graph.records)):
         return []

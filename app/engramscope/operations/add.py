@@ -144,9 +144,9 @@ class Addition:
         old = self._old_nodes[found][0]
         if found:
             self._old_ids[node.key] = found
-        new = Node(node.key, node.labels, self._as_of(old.properties, node.properties))
+        new = Node(node.key, node.labels, self._with_old_stamps(old.properties, node.properties))
         alike = self._unmatched[_content(new.labels, new.properties)]
-        if alike or (found and _brings_nothing(new, old)):
+        if alike or (found and _adds_nothing(new, old)):
             self._handles[node.key] = alike.pop(0) if alike else old.handle
             self._report.nodes_already_there += 1
             return False
@@ -188,7 +188,7 @@ class Addition:
             )
         return True
 
-    def _as_of(self, old: Properties, new: Properties) -> Properties:
+    def _with_old_stamps(self, old: Properties, new: Properties) -> Properties:
         return {name: old.get(name, value) if value is self._stamp else value for name, value in new.items()}
 
     def _route(self, link: Link) -> tuple[Handle, str, Handle]:
@@ -215,7 +215,9 @@ class Addition:
             # A link with no time of its own is taken for an old one that has been corrected since.
             self._keep_old(link)
             return False
-        elif twin := next((each for each in old if _same_birth(each.properties, link.properties)), None):
+        elif twin := next(
+            (each for each in old if _created_together(each.properties, link.properties)), None
+        ):
             self._keep_old(link)
         else:
             return True
@@ -230,11 +232,11 @@ class Addition:
         )
 
     def _is_alike(self, old: Properties, new: Properties) -> bool:
-        given = encode(plain(self._as_of(old, new)))
+        given = encode(plain(self._with_old_stamps(old, new)))
         return given == encode(plain(old)) or given == encode(plain(updated(old, own_resolution(old))))
 
 
-def _brings_nothing(new: Node, old: StoredNode) -> bool:
+def _adds_nothing(new: Node, old: StoredNode) -> bool:
     """Tells whether the new node adds nothing to the old, which may have gained properties or fallen."""
     own = updated(old.properties, own_status(old.properties))
     given = dict(new.properties)
@@ -253,5 +255,5 @@ def _brings_nothing(new: Node, old: StoredNode) -> bool:
     return _content(new.labels, given) == _content(old.labels, shared)
 
 
-def _same_birth(first: Properties, second: Properties) -> bool:
+def _created_together(first: Properties, second: Properties) -> bool:
     return str(first.get("created_at")) == str(second.get("created_at"))

@@ -53,7 +53,7 @@ def commit(store: MemoryStore, changeset: ChangeSet, progress: Progress = silent
             with store.writing(journalled=True, progress=progress) as writer:
                 return _apply(writer, changeset, progress)
         except ReplyLost:
-            return _find_out(store, changeset)
+            return _entry_after_lost_reply(store, changeset)
         except Busy:
             attempts_left -= 1
             if not attempts_left:
@@ -61,7 +61,7 @@ def commit(store: MemoryStore, changeset: ChangeSet, progress: Progress = silent
             time.sleep(PAUSE_SECONDS)
 
 
-def _find_out(store: MemoryStore, changeset: ChangeSet) -> Entry:
+def _entry_after_lost_reply(store: MemoryStore, changeset: ChangeSet) -> Entry:
     for attempt in range(ATTEMPTS):
         time.sleep(attempt * PAUSE_SECONDS)
         try:

@@ -103,9 +103,9 @@ class StoredEvidence:
 
     def _step(self, handles: set[Handle], type_: LinkType, direction: Direction) -> set[Handle]:
         self._read_links(handles - self._read[type_, direction], (type_,), direction)
-        return self._met(handles, type_, direction)
+        return self._far_ends(handles, type_, direction)
 
-    def _met(self, handles: set[Handle], type_: LinkType, direction: Direction) -> set[Handle]:
+    def _far_ends(self, handles: set[Handle], type_: LinkType, direction: Direction) -> set[Handle]:
         """Returns the far ends of the links read so far."""
         far = self._far[type_, direction]
         return {other for handle in far.keys() & handles for other in far[handle]}
@@ -116,7 +116,7 @@ class StoredEvidence:
         self._progress("Reading the evidence", None)
         labels = [label for type_ in types for label in type_.spellings]
         # A link that has been read from its other end is not needed again.
-        met = {other for type_ in types for other in self._met(handles, type_, direction)}
+        met = {other for type_ in types for other in self._far_ends(handles, type_, direction)}
         known = met.intersection(*(self._read[type_, _OPPOSITE[direction]] for type_ in types))
         self._keep(self._reader.links(sorted(handles), direction, labels, known, self._link_names))
         for type_ in types:

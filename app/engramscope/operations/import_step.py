@@ -38,7 +38,7 @@ def record_import(
     new_links = [
         Link(nodes[start].key, label, nodes[end].key, rest) for start, label, end, rest in added.links
     ]
-    old_links, new_handles = _set_apart(stored, new_links)
+    old_links, new_handles = _old_links_and_new_handles(stored, new_links)
 
     # The step starts from the memory as it was, so that its changes are those that an undo takes back.
     old_nodes = {key: node for key, node in stored.evidence.nodes.items() if key not in new_nodes}
@@ -102,7 +102,9 @@ def _read_back(writer: ImportWriter, added: Added, progress: Progress) -> Stored
     return stored
 
 
-def _set_apart(stored: StoredEvidence, new: list[Link]) -> tuple[dict[Handle, Link], list[Handle | None]]:
+def _old_links_and_new_handles(
+    stored: StoredEvidence, new: list[Link]
+) -> tuple[dict[Handle, Link], list[Handle | None]]:
     """Returns the evidence's old links, and the handle of each new link that is in the evidence."""
     old = dict(stored.links)
     alike = defaultdict(list)

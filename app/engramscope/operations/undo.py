@@ -84,7 +84,7 @@ def plan_reversal(
                 edited = set()
             if edited <= shared:
                 cannot = f"Step #{entry.step} cannot be {'undone' if action == UNDO else 'redone'}"
-                raise UserError(f"{cannot}: {obstacle}, {_whose_doing(culprit)}.") from None
+                raise UserError(f"{cannot}: {obstacle}, {_cause_and_remedy(culprit)}.") from None
             shared |= edited
     original = journal.original(entry)
     summary = f"{action.title()} #{entry.step}: {original.summary}"
@@ -145,7 +145,7 @@ def _culprit(reader: MemoryReader, journal: Journal, entry: Entry, obstacle: InT
     return None
 
 
-def _whose_doing(culprit: Entry | None) -> str:
+def _cause_and_remedy(culprit: Entry | None) -> str:
     if culprit is None:
         return "outside engramscope; make a new correction instead"
     remedy = REDO if culprit.action == UNDO else UNDO

@@ -40,7 +40,7 @@ class ClaimCopies:
             self._read_claims(store, keys)
         words = {same_text_key(claim.text) for claim in self._standing.values()}
         words |= {each.words for key in self._standing for each in self._merged.get(key, ())}
-        alike = _worded_so(store, words, whole(), progress) if words else set()
+        alike = _keys_with_words(store, words, whole(), progress) if words else set()
         if alike - self._standing.keys() or len(alike) > len(words):
             self._graph = _with_links(store, {*self._standing, *alike})
 
@@ -68,7 +68,9 @@ class ClaimCopies:
         return found
 
 
-def _worded_so(store: MemoryStore, words: Set[str], graph: Graph | None, progress: Progress) -> set[str]:
+def _keys_with_words(
+    store: MemoryStore, words: Set[str], graph: Graph | None, progress: Progress
+) -> set[str]:
     if graph is None:
         texts = _stored_texts(store, words, progress)
     else:

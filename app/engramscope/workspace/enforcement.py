@@ -217,7 +217,9 @@ def unforgotten_requests(
         return []
     with workspace.store.reading() as reader:
         draft = Draft(evidence_with_succession(reader, Scope(frozenset(keys)), progress))
-    due = {each: None for key in keys if key in draft.nodes for each in _due(draft, draft.nodes[key])}
+    due = {
+        each: None for key in keys if key in draft.nodes for each in _due_requests(draft, draft.nodes[key])
+    }
     return [
         CorrectionRequest(target_id=key, action=action, payload={"reason": _STILL_TOLD, "withhold": withhold})
         for action, key, withhold in due
@@ -225,7 +227,7 @@ def unforgotten_requests(
     ]
 
 
-def _due(draft: Draft, node: Node) -> Iterator[tuple[str, str, bool | None]]:
+def _due_requests(draft: Draft, node: Node) -> Iterator[tuple[str, str, bool | None]]:
     """Yields the action, target and `withhold` of each request that this node calls for."""
     if is_buried(draft, node) and not node.status.is_withdrawn:
         yield "apply_cascade", node.key, None

@@ -93,7 +93,7 @@ class Scanner:
         # A write during the scan may or may not show in its findings.
         if fingerprint and self._latest and fingerprint == _fingerprint(workspace.store):
             with suppress(UserError):
-                save_found(self._name, fingerprint, _for_any_time(findings, self._latest, rated.graph))
+                save_found(self._name, fingerprint, _findings_to_save(findings, self._latest, rated.graph))
         return findings
 
     def similar(self, rated: RatedGraph, row: int, progress: Progress = silent) -> list[tuple[int, float]]:
@@ -122,7 +122,7 @@ def _fingerprint(store: MemoryStore) -> str | None:
     return None if store.engine.is_projected or all_answers(store.address) else store.native.fingerprint()
 
 
-def _for_any_time(findings: list[Finding], scan: Scan, graph: Graph) -> Found:
+def _findings_to_save(findings: list[Finding], scan: Scan, graph: Graph) -> Found:
     settled = SettledFindings(graph).cover
     moments = [
         (claim.id, claim.time, moment)

@@ -51,7 +51,7 @@ def forget_connection(saved: SavedConnection) -> None:
 
 def completed_from_saved(given: Connection) -> Connection:
     """Fills in a missing user, database and CA file from the connections saved for this address."""
-    here = _at(saved_connections(), given)
+    here = _at_address(saved_connections(), given)
     ca_file = given.ca_file or next((saved.ca_file for saved in here if saved.ca_file), None)
     fitting = [saved for saved in here if given.user in (None, saved.user or DEFAULT_USER)]
     # A script that brings its own login must not change database because somebody saved a connection.
@@ -84,7 +84,7 @@ def _account(connection: Connection) -> str:
     return f"{connection.user or DEFAULT_USER} at {connection.origin}"
 
 
-def _at(among: Iterable[SavedConnection], connection: Connection) -> list[SavedConnection]:
+def _at_address(among: Iterable[SavedConnection], connection: Connection) -> list[SavedConnection]:
     # What is wrong with an address is reported on connecting.
     with suppress(UserError):
         return [saved for saved in among if saved.target == connection.origin]
@@ -92,7 +92,11 @@ def _at(among: Iterable[SavedConnection], connection: Connection) -> list[SavedC
 
 
 def _with_login(among: Iterable[SavedConnection], connection: Connection) -> list[SavedConnection]:
-    return [saved for saved in _at(among, connection) if _account(saved.connection) == _account(connection)]
+    return [
+        saved
+        for saved in _at_address(among, connection)
+        if _account(saved.connection) == _account(connection)
+    ]
 
 
 def _is_same(one: Recent, other: Recent) -> bool:

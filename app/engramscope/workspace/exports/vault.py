@@ -160,7 +160,9 @@ def read_for_export(
             progress("Reading the neighbours", None)
             frontier = set(subgraph.neighbours(reader, frontier)) - chosen
             chosen = chosen | frontier
-        paged = subgraph.reach(reader, chosen | _refreshed(reader, in_vault), subgraph.DOWNWARDS, progress)
+        paged = subgraph.reach(
+            reader, chosen | _nodes_to_refresh(reader, in_vault), subgraph.DOWNWARDS, progress
+        )
         if by_subject:
             paged = list({*paged, *_subjects(reader, paged)})
         near = subgraph.neighbours(reader, paged)
@@ -187,7 +189,7 @@ def _subjects(reader: MemoryReader, claims: Collection[Handle]) -> list[Handle]:
     return [*reader.neighbours(claims, "out", outgoing), *taking_part]
 
 
-def _refreshed(reader: MemoryReader, in_vault: list[str]) -> set[Handle]:
+def _nodes_to_refresh(reader: MemoryReader, in_vault: list[str]) -> set[Handle]:
     """Finds the nodes that already have pages and, if some are gone, their possible successors."""
     found = subgraph.handles_of(reader, in_vault)
     if len(found) != len(in_vault):
