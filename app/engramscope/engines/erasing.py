@@ -29,9 +29,9 @@ from engramscope.stores.selection import Selection
 
 TEXT, EMBEDDING, OWN_RECORD, ENTRY = "text", "embedding", "own record", "journal entry"
 LABEL = "label, property name or tenant's name"
-"""These are the kinds of place. A LABEL cannot be changed, since engines find their records by it."""
+"""These are kinds of Place. A LABEL cannot be changed, since engines find their records by it."""
 PASSAGE_TO_CHECK = "passage to check"
-"""This kind of place does not hold the words, but may say the same in others."""
+"""A place of this kind does not hold the erased words, but may say the same in other words."""
 
 _EVERYTHING = Selection(names=None, to_compare=True)
 
@@ -40,20 +40,20 @@ class Place(NamedTuple):
     kind: str
     title: str
     text: str = ""
-    """The text that stands there after the erasure."""
+    """This is the text as it reads after the erasure."""
     address: str = ""
     """No other place in the store has the same address."""
 
     @property
     def glimpse(self) -> str:
-        """One line of the text around its first erased part, with any remaining credential masked."""
+        """Returns one line of the text around its first erased part, with any remaining credential masked."""
         text = masked(self.text)
         start = max(0, text.find(PLACEHOLDER) - 40)
         return one_line("…" * bool(start) + text[start:], 160)
 
 
 class Rewriting:
-    """Everything that an erasure changes in a store, as read in one transaction."""
+    """Works out all that an erasure changes in a store, from what it reads in one transaction."""
 
     def __init__(self, native: Reader, engine: Engine, erasure: Erasure, progress: Progress) -> None:
         self._native, self._engine, self._erasure = native, engine, erasure
@@ -61,12 +61,12 @@ class Rewriting:
         self._scrubber = Scrubber(erasure, self._key_name)
         self.places: list[Place] = []
         self.left: list[Place] = []
-        """The places that hold the wording and cannot be changed."""
+        """These places hold the wording and cannot be changed."""
         self.to_check: list[Place] = []
-        """The texts that keep a surname, or another spelling of what is erased."""
+        """These texts keep a surname, or another spelling of what is erased."""
         self._loose = LooseWording(Wording(erasure.wording.texts))
         self.removed: set[str] = set()
-        """The addresses of the records that are removed."""
+        """The records at these addresses are removed."""
         self.reworded: set[str] = set()
         self._gone_nodes: set[Handle] = set()
         self._gone_links: set[Handle] = set()
@@ -111,7 +111,7 @@ class Rewriting:
         self._gone_links.update(link.handle for link in links if link.end in shared)
 
     def _keep_keys_apart(self) -> None:
-        """An id may be a name. Two that lose their difference must not become one."""
+        """Renames the keys that hold erased words, and numbers any that would otherwise become equal."""
         found = self._native.select_nodes(Selection(names=list({"id", self._key_name})))
         keys = {as_text(node.properties.get(self._key_name) or node.properties.get("id")) for node in found}
         # An undo may bring back a node that only the journal has.
@@ -125,7 +125,7 @@ class Rewriting:
                 self._scrubber.rename(key, new, " ", keys)
 
     def _follow_made_keys(self, view: NativeView) -> None:
-        """Where a claim's key is made from its words, other words give it another key."""
+        """Gives new keys to the claims whose keys are made from words that the erasure changes."""
         engine, scrubber = view.engine, self._scrubber
         claims = [shape for shape in engine.shapes if shape.form != "node"]
         records = {record.key: record for shape in claims for record in view.scan(shape)}
@@ -199,7 +199,7 @@ class Rewriting:
         return has_surname or bool(self._loose.places(text))
 
     def _key_of(self, record: StoredNode | StoredLink, is_ours: bool) -> str:
-        """The key of the node that the record is, or is about."""
+        """Returns the key of the node that the record is, or is about."""
         get = record.properties.get
         if not is_ours:
             odd = ODD_KEY_PREFIX + record.handle if isinstance(record, StoredNode) else ""
@@ -239,7 +239,7 @@ class Rewriting:
 
 
 def _title(engine: Engine, record: StoredNode | StoredLink, properties: Properties, name: str) -> str:
-    """Name one property of a record in the manual's words, such as: Summary of the subject “Ann”."""
+    """Names one property of a record in the manual's words, such as: Summary of the subject “Ann”."""
     part = "text" if name in ("content", "fact") else name.replace("_", " ")
     called = as_text(properties.get("name")) if isinstance(record, StoredNode) else ""
     return (
@@ -267,7 +267,7 @@ def _records(native: Reader) -> Iterator[StoredNode | StoredLink]:
 
 
 def keys_by_id(native: Reader, engine: Engine) -> dict[str, str]:
-    """The keys that differ from their native ids, as when a user's copy takes a shared claim's key."""
+    """Maps native ids to keys where they differ, as when a user's copy takes a shared claim's key."""
     if not isinstance(engine, ProjectedEngine) or not engine.user:
         return {}
     view = NativeView(native, engine, None)
@@ -282,7 +282,7 @@ def keys_by_id(native: Reader, engine: Engine) -> dict[str, str]:
 
 
 def users_by_id(native: Reader, engine: Engine) -> dict[str, tuple[str, ...]]:
-    """The users of each native id. Traces and tool calls have users, though they are no canonical nodes."""
+    """Maps native ids to their users. That includes traces and tool calls, which are not canonical nodes."""
     if not isinstance(engine, ProjectedEngine) or not (users := Users(native, engine, None)).are_several:
         return {}
     nodes = native.scan_nodes([engine.key_name])
@@ -292,12 +292,12 @@ def users_by_id(native: Reader, engine: Engine) -> dict[str, tuple[str, ...]]:
 
 
 def quoted_sentences(native: Reader, engine: Engine, keys: Collection[str]) -> dict[str, list[str]]:
-    """The words of these claims as the engine's passages quote them, where it has passages."""
+    """Returns each claim's words as the engine's passages quote them, if it has passages."""
     if not isinstance(engine, ProjectedEngine):
         return {}
     view = NativeView(native, engine, None)
     found = {key: engine.sentences(record) for key, record in view.by_key(keys).items()}
-    # What an analyst rewrote for a claim's sake said it in other words, and is still kept for an undo.
+    # A sentence that an analyst rewrote said the claim in other words, and is still kept for an undo.
     for passage in map(Passage.from_json, view.own.every(PASSAGE).values()):
         for place, each in enumerate(passage.amendments):
             if each.kind == "rewrite" and each.owner in found:

@@ -1,4 +1,4 @@
-"""What an import needs of the engines. Only an EngraMCP memory or an empty database takes one."""
+"""Does the engines' part of an import. Only an EngraMCP memory or an empty database takes one."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ def import_writer(native: Writer) -> ImportWriter:
 
 
 def finish_first_filling(native: Store, writer: Writer, awaited: Engine | None) -> Engine | None:
-    """Return the engine whose graph the files turned out to hold."""
+    """Returns the engine whose graph the files turned out to hold, and restores its native times."""
     engine = recognise(writer)
     if awaited and engine is not awaited:
         raise refusal(native, f"is set up for {awaited.name}, which could not read these files")
@@ -51,7 +51,7 @@ def foreign_file_warnings(names: Sequence[str], engine: Engine | None) -> list[s
 
 
 def canonical_records(dumped: Iterable[Node | Link]) -> Iterator[Node | Link]:
-    """A file's nodes and links, with each node's words put back. Those nodes come last."""
+    """Yields a file's nodes and links with forgotten words put back. The nodes that had any come last."""
     waiting: list[Node] = []
     records: list[Node] = []
     for each in dumped:
@@ -74,7 +74,7 @@ def canonical_records(dumped: Iterable[Node | Link]) -> Iterator[Node | Link]:
 
 
 def _restore_times(writer: Writer, engine: ProjectedEngine) -> None:
-    """A dump spells times as text, and each engine needs certain of them, and no others, as native times."""
+    """Gives each time the type that the engine needs, native or text, since a dump has them all as text."""
     for shape in engine.shapes:
         selection = Selection(shape.label, sorted({*shape.times, *TIME_PROPERTIES.intersection(shape.names)}))
         if selection.names and shape.form == "link":

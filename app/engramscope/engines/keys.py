@@ -11,7 +11,7 @@ from engramscope.stores.protocol import GraphReader, Handle, StoredLink
 
 
 class KeyedNodes:
-    """The nodes read so far in one transaction: in full, or with only the named properties."""
+    """Reads nodes and keeps them for one transaction, in full or with only the named properties."""
 
     def __init__(self, reader: GraphReader, names: Sequence[str] | None = None) -> None:
         self._reader = reader
@@ -21,7 +21,7 @@ class KeyedNodes:
         self.handles: dict[str, Handle] = {}
 
     def resolve(self, keys: Collection[str]) -> set[Handle]:
-        """Read the nodes with these keys, and return the handles of those that exist."""
+        """Reads the nodes with these keys, and returns the handles of those that exist."""
         unknown = [key for key in keys if key not in self.handles]
         found = self._find(key for key in unknown if not key.startswith(ODD_KEY_PREFIX))
         self.read([*found, *odd_handles(unknown)])
@@ -42,7 +42,7 @@ class KeyedNodes:
             self.handles[key] = handle
 
     def links(self, stored: Collection[StoredLink]) -> dict[Handle, Link]:
-        """These links by handle, with keys for ends. One whose end has just been deleted is gone too."""
+        """Returns these links by handle, with keys as ends. A link whose end was just deleted is left out."""
         self.read(ends_of(stored))
         nodes = self.nodes
         return {
@@ -52,7 +52,7 @@ class KeyedNodes:
         }
 
     def links_on(self, routes: Collection[tuple[str, str, str]]) -> dict[Handle, Link]:
-        """The links on these routes, with all their properties."""
+        """Reads the links with these routes (start, label and end), with all their properties."""
         starts = self.resolve({start for start, _, _ in routes})
         labels = sorted({label for _, label, _ in routes})
         found = self.links(self._reader.links(starts, "out", labels) if starts else [])
@@ -66,7 +66,7 @@ class KeyedNodes:
 
 
 def native_keys(native: GraphReader, key_name: str, handles: Collection[Handle]) -> dict[Handle, str]:
-    """What another engine calls each of these nodes of its own."""
+    """Maps the handle of each native node to the key that its engine gave it."""
     return {node.handle: as_text(node.properties.get(key_name)) for node in native.nodes(handles, [key_name])}
 
 
@@ -75,12 +75,12 @@ def ends_of(links: Iterable[StoredLink]) -> set[Handle]:
 
 
 def odd_handles(keys: Iterable[str]) -> set[Handle]:
-    """The handles in those of the keys that are made from one, for lack of a usable id."""
+    """Returns the handle inside each key that was made from one for lack of a usable id."""
     return {key.removeprefix(ODD_KEY_PREFIX) for key in keys if key.startswith(ODD_KEY_PREFIX)}
 
 
 def readdressed(changes: Changes, handles: Mapping[Handle, Handle]) -> Changes:
-    """A node with no id of its own is known by its handle, which differs in the copy."""
+    """Swaps the handles in the keys of nodes with no id, since a copy of such a node has another handle."""
 
     def moved(key: str) -> str:
         if not key.startswith(ODD_KEY_PREFIX):
@@ -96,7 +96,7 @@ def readdressed(changes: Changes, handles: Mapping[Handle, Handle]) -> Changes:
 
 
 def unnamed_new_nodes(changes: Changes) -> set[str]:
-    """Only the redo of an import makes nodes with no id. They go by their handles, so their keys change."""
+    """Returns the keys of new nodes with no id, which change on writing. Only an import's redo makes any."""
     return {node.key for node in changes.nodes if node.before is None and node.key.startswith(ODD_KEY_PREFIX)}
 
 

@@ -33,7 +33,7 @@ class _UnsupportedStore(MemoryStore):
 
 
 def through_engine(native: Store, tenant: str | None = None) -> MemoryStore:
-    """The store as a canonical memory. One that no engine recognises is read as EngraMCP's."""
+    """Wraps a store as a canonical memory. A store that no engine recognises is read as EngraMCP's."""
     with native.reading() as reader:
         engine = recognise(reader) or ENGRAMCP
     store: MemoryStore
@@ -56,7 +56,7 @@ def through_engine(native: Store, tenant: str | None = None) -> MemoryStore:
 
 
 def require_one_tenant(store: MemoryStore) -> None:
-    """An agent that is handed a memory must not learn what other tenants know."""
+    """Raises if there are several tenants and none is chosen, lest an agent learn what others know."""
     if store.tenant is None and len(tenants := store.tenants()) > 1:
         raise UserError(
             f"{store.name} has several tenants; pick one, or give --tenant with {_named(tenants)}."

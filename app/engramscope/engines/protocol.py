@@ -42,10 +42,10 @@ FIXED_PROPERTIES = frozenset(
         *(WITHHELD_WHILE_PAST, *TIME_PROPERTIES, *_NAMING_OTHERS, "group_id"),
     }
 )
-"""The properties that hold ids, times and fixed terms, and so never a statement's words."""
+"""These properties hold ids, times and fixed terms, and so never a statement's words."""
 _IN_A_GRAPH = set(NODE_PROPERTIES) - {"content", "name"}
 NO_OTHER_TEXT = FIXED_PROPERTIES | _IN_A_GRAPH | {"entity_type", "reclassify_history"}
-"""The properties that a graph already has, or that hold only our own terms."""
+"""These properties are not other texts: a Graph has them already, or they hold only our own terms."""
 _SAMPLE = 50
 
 
@@ -62,51 +62,51 @@ class Excerpt(NamedTuple):
     title: str
     text: str
     marked: tuple[int, int] | None = None
-    """Where the claim stands in the text."""
+    """The claim starts and ends at these offsets in the text."""
 
 
 class Sample:
-    """A look at the first few records of a database whose engine is not known yet."""
+    """Reads the first few records of a database whose engine is not known yet."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
 
     def nodes(self, label: str, *names: str) -> list[Properties]:
-        """The named properties of nodes with the label. An empty label stands for any."""
+        """Returns the named properties of the first nodes with the label. An empty label matches any."""
         return [node.properties for node in self._reader.select_nodes(Selection(label, names, most=_SAMPLE))]
 
     def links(self, label: str, *names: str) -> list[Properties]:
         return [link.properties for link in self._reader.select_links(Selection(label, names, most=_SAMPLE))]
 
     def labels(self, label: str) -> list[frozenset[str]]:
-        """All the labels of nodes with this label."""
+        """Returns the full set of labels of each of the first nodes with this label."""
         return [node.labels for node in self._reader.select_nodes(Selection(label, most=_SAMPLE))]
 
 
 class Engine(ABC):
     name: str
     indexes: frozenset[str] = frozenset()
-    """Names of indexes that only this engine makes. They tell whose an empty database is."""
+    """Only this engine makes indexes with these names, so they tell whose an empty database is."""
     still_recalled: str = ""
-    """A sentence on what its agent sees of a claim that is retracted and not forgotten."""
+    """This sentence says what the agent sees of a claim that is retracted and not forgotten."""
     caveat = ""
-    """A sentence on any way in which the agent can reach a claim even when it is forgotten."""
+    """This sentence names any way in which the agent can reach a claim even when it is forgotten."""
     is_projected = False
-    """Whether its canonical nodes are worked out from records of another shape."""
+    """A projected engine's canonical nodes are worked out from records of another shape."""
 
     @abstractmethod
     def recognises(self, sample: Sample) -> bool: ...
 
     @abstractmethod
     def why_not(self, action: str) -> str:
-        """A sentence on why the action is not offered, or nothing if it is."""
+        """Returns a sentence on why the action is not offered, or "" if it is."""
 
     def hides_already(self, nodes: NodeColumns) -> Mask:
-        """The statements whose words are certainly out of the agent's reach, whichever release hid them."""
+        """Flags the statements whose words the agent surely cannot reach, whichever release hid them."""
         return nodes.forgotten
 
     def node_oddities(self, node: Node) -> list[str]:
-        """What is off about a canonical node, for the list of data problems."""
+        """Describes what is off about a canonical node, for the list of data problems."""
         return []
 
     def link_oddities(self, link: Link) -> list[str]:
@@ -114,30 +114,30 @@ class Engine(ABC):
 
 
 class NativeDetails(Protocol):
-    """What only the records beneath the canonical ones can tell. The defaults suit EngraMCP, with none."""
+    """Answers questions about the records beneath the canonical ones. The empty defaults suit EngraMCP."""
 
     def excerpts(self, key: str) -> list[Excerpt]:
-        """The passages that a claim was read from, or that an entity or a source holds."""
+        """Returns the passages that a claim was read from, or that an entity or a source holds."""
         return []
 
     def leftovers(self, keys: Collection[str] | None = None) -> list[Leftover]:
-        """The passages in which forgotten claims, or those among these, may still reach the agent."""
+        """Returns the passages that may still tell the agent a forgotten claim, or one among `keys`."""
         return []
 
     def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
-        """For each of these nodes that lacks any, the properties without which the engine fails."""
+        """Maps each damaged node among these to the missing properties without which the engine fails."""
         return {}
 
     def undone_corrections(self) -> set[str]:
-        """The keys of the nodes whose corrections the engine has overwritten in its own records."""
+        """Returns the keys of the nodes whose corrections the engine has overwritten in its own records."""
         return set()
 
     def unshown(self) -> list[str]:
-        """A sentence on each sort of record that the engine may recall, and that is too damaged to show."""
+        """Returns a sentence on each sort of record that the engine may recall but is too damaged to show."""
         return []
 
     def native_differences(self, entry: Entry) -> list[str]:
-        """A sentence on each native value that is not as this step wrote it."""
+        """Returns a sentence on each native value that is not as this step wrote it."""
         return []
 
 
@@ -145,14 +145,14 @@ class MemoryReader(GraphReader, NativeDetails, Protocol):
     """One transaction's view of a memory's canonical nodes and links."""
 
     def superseded_by(self, keys: Collection[str]) -> list[str]:
-        """The keys of the claims whose successor is one of these."""
+        """Returns the keys of the claims whose successor is one of these."""
 
 
 class MemoryWriter(MemoryReader, JournalWriter, Protocol):
     """A transaction that writes whole steps, since a single canonical write means nothing to some engines."""
 
     def write_step(self, step: ChangeSet, locked: KeyedNodes, progress: Progress) -> Changes:
-        """Write the step, whose evidence is `locked`, and return the changes as the journal is to have them.
+        """Writes the step, whose evidence is `locked`, and returns the changes to put in the journal.
 
         It raises Stale if the result would not be the one that was previewed.
         """
@@ -167,14 +167,14 @@ class MemoryStore(ABC):
 
     def __init__(self, native: Store, engine: Engine, tenant: str | None = None) -> None:
         self.native = native
-        """The records as they are stored, for a dump, a snapshot or an import."""
+        """This store has the records as they are stored, for a dump, a snapshot or an import."""
         self.engine = engine
         self.tenant = tenant
-        """The one tenant that is shown, or None for all together."""
+        """Only this tenant is shown. With None, all are shown together."""
         self.name, self.location = native.name, native.location
         self.read_only, self.why_read_only = native.read_only, native.why_read_only
         self.address = self.location.address + ("" if tenant is None else f"#{tenant}")
-        """Names this memory and tenant in the user's settings, layouts and scans."""
+        """The address names this memory and tenant in the user's settings, layouts and scans."""
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[MemoryReader]: ...
@@ -183,27 +183,26 @@ class MemoryStore(ABC):
     def writing(
         self, *, journalled: bool = False, progress: Progress = silent
     ) -> AbstractContextManager[MemoryWriter]:
-        """One transaction, which is committed on leaving the block and rolled back on an exception."""
+        """Opens a transaction that is committed on leaving the block, and rolled back on an exception."""
 
     @abstractmethod
     def other_texts(self, keys: Collection[str], *, is_all: bool) -> KeyedTexts:
-        """What these nodes store besides their text. With `is_all` the keys are those of every node."""
+        """Yields what these nodes store besides their text. `is_all` says that `keys` has every node."""
 
     def forecast(self, changes: Changes) -> Forecast:
-        """What the agent will see after these changes. Raises Rejected if the engine cannot express them."""
+        """Says what the agent will see afterwards. Raises Rejected if the engine cannot express a change."""
         return Forecast()
 
     def check_unattached_step(self) -> None:
-        """Raise if a step that touches only our own records would land in another program's database."""
+        """Raises if a step that touches only our own records would land in another program's database."""
         return
 
     def tenants(self) -> dict[str, int]:
-        """Each tenant's name, with the number of entities that are its own."""
+        """Maps each tenant's name to the number of entities that are its own."""
         return {}
 
     @property
     def search_index(self) -> FullTextIndex | None:
-        """The optional full-text index, if this memory can have one."""
         return None
 
     @property

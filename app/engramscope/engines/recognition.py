@@ -56,7 +56,7 @@ ENGINES: tuple[Engine, ...] = (
     _Unsupported("mem0", _is_mem0),
     _Unsupported("LangChain", _is_langchain),
 )
-"""The first that recognises a store is its engine."""
+"""A store belongs to the first of these engines that recognises it."""
 
 
 def recognise(native: Reader) -> Engine | None:
@@ -65,7 +65,7 @@ def recognise(native: Reader) -> Engine | None:
 
 
 def _awaited_engine(native: Store) -> Engine | None:
-    """The engine that has set up its indexes in a database, even if it has stored nothing yet."""
+    """Returns the engine that has set up its indexes in a database, even if it has stored nothing yet."""
     # Not every user may list the indexes.
     with suppress(UserError), native.reading() as reader:
         names = reader.index_names()
@@ -75,12 +75,12 @@ def _awaited_engine(native: Store) -> Engine | None:
 
 @dataclass(frozen=True)
 class Survey:
-    """What the first nodes of a database are like, to describe one that no engine recognises."""
+    """Describes a database that no engine recognises, by the labels of its first nodes."""
 
     labels: list[str]
-    """The commonest labels, the most frequent first."""
+    """These are the most frequent labels, in falling order."""
     is_memory: bool
-    """Some node is of one of EngraMCP's kinds."""
+    """This is true if some node has one of EngraMCP's kinds."""
     has_memory_label: bool
 
     def __str__(self) -> str:
@@ -98,7 +98,7 @@ def survey(native: Store) -> Survey:
 
 
 def describe(native: Store) -> tuple[str, int, bool]:
-    """Words to follow the store's name, its number of nodes, and whether it is a memory that can be read."""
+    """Returns words to follow the store's name, its number of nodes, and whether it is a readable memory."""
     with native.reading() as reader:
         nodes, engine = reader.count()[0], recognise(reader)
     found = survey(native)
@@ -126,7 +126,7 @@ def no_memory(name: str, nodes: int, found: Survey | None = None) -> UserError:
 
 
 def check_destination(native: Store) -> Engine | None:
-    """Refuse another program's graph. For an empty database, return the engine that is waiting to use it."""
+    """Refuses another program's graph. For an empty database, returns any engine that is set up to use it."""
     with native.reading() as reader:
         engine, is_empty = recognise(reader), not reader.count()[0]
     if is_empty:

@@ -22,7 +22,7 @@ from engramscope.memory.text import replaced
 from engramscope.memory.values import Properties, as_text, decode, encode
 
 SHORTEST_EDIT = 20
-"""An edit of fewer characters changes only the texts that consist of them."""
+"""A shorter edit than this applies only where it matches a whole text."""
 
 _STRUCTURE = frozenset(
     {
@@ -35,47 +35,47 @@ _TERMS = frozenset(
     {*("append", "unite", "cut", "prefix", "rewrite", "message", "json", "text", "summary", "content")}
     | {"name", "description", "metadata", *PREFIXES}
 )
-"""A string that is one of these words is a term of Graphiti's or of a passage's record."""
+"""A string that equals one of these is a term of Graphiti's or of a passage's record, and is never erased."""
 _OPAQUE = re.compile(r"([\w:]+[_:])?[0-9a-f-]{32,36}(~\d+)?|\d{4}-\d\d-\d\dT[\d:.+Z-]+")
 _LEAST_IN_OPAQUE = 16
-"""In a random id or a time only so long a match is erased, since a PIN may turn up there by chance."""
+"""In a random id or a time, a shorter match is not erased, since a PIN may turn up there by chance."""
 ABOUT_A_RECORD = re.compile(rf"({'|'.join(record_key(kind, '') for kind in ENGINE_RECORDS)})(.+)", re.DOTALL)
 _NOT_EMBEDDED = re.compile("metadata|annotations|.*reasons?")
 
 
 @dataclass(frozen=True)
 class Erasure:
-    """What is to go. `operations/erase.py` works it out from the ids and texts that the analyst names."""
+    """Says what is to be erased. `operations/erase.py` makes it from the ids and texts that are named."""
 
     wording: Wording
     gone: Collection[str] = frozenset()
-    """The keys of the nodes that are removed, with their links."""
+    """The nodes with these keys are removed, with their links."""
     titles: Wording = field(default_factory=Wording)
-    """The removed nodes' texts. They leave their steps' summaries even if other claims keep the words."""
+    """The removed nodes' texts leave their steps' summaries, even if other claims keep the words."""
     edits: Sequence[tuple[str, str]] = ()
-    """Sentences as they read once the wording is out, each with what the analyst puts in its place."""
+    """Each pairs a sentence, as it reads once the wording is out, with the analyst's replacement."""
     tenant: str | None = None
     foreign: Collection[str] = frozenset()
-    """The keys of other tenants' nodes."""
+    """The nodes with these keys belong to other tenants."""
     foreign_wording: Wording = field(default_factory=Wording)
-    """What other tenants lose. Their Alice is somebody else, but a leaked key is the same key."""
+    """Other tenants lose only this. Their Alice is somebody else, but a leaked key is the same key."""
     disowned: Collection[str] = frozenset()
-    """The keys of nodes that the tenant shares with other users, who keep them."""
+    """The tenant loses its links to these shared nodes, and the other users keep them."""
     keys_by_id: Mapping[str, str] = field(default_factory=dict)
-    """The key of each node whose native id is another, as with one user's copy of a shared claim."""
+    """This maps native ids to keys where they differ, as with one user's copy of a shared claim."""
     surnames: Collection[str] = ()
     """An erased person's surname stays, since others may bear it, but the preview lists where it stands."""
 
 
 class Scrubber:
-    """Returns a value that it has not changed as the same object, which is how callers tell."""
+    """Erases words from values. It returns an unchanged value as the same object, so callers can use `is`."""
 
     def __init__(self, erasure: Erasure, key_name: str) -> None:
         self._erasure, self._key_name = erasure, key_name
         self.renamed: dict[str, str] = {}
         self.found_as: dict[str, str] = {}
         self.gone_items: dict[str, set[str]] = {}
-        """By an entity's key, the strings that leave its list."""
+        """This maps an entity's key to the strings that leave its list."""
 
     def rename(self, old: str, new: str, joiner: str, taken: set[str]) -> None:
         numbered = (f"{new}{joiner}{number}" if number > 1 else new for number in count(1))
@@ -135,7 +135,7 @@ class Scrubber:
         return {name: value for name, value in new.items() if not _was_embedded(name, value, changed)}
 
     def _is_gone(self, item: Any, is_ours: bool) -> bool:
-        """Whether an item of one of our lists is a removed node, a link to one, or its drift."""
+        """Tells whether an item of one of our lists is a removed node, a link to one, or its drift."""
         if not is_ours or not self._erasure.gone:
             return False
         if isinstance(item, dict):
@@ -177,7 +177,7 @@ class Scrubber:
 
 
 def _within_json(found: Any, rewritten: Callable[[str], str]) -> Any:
-    """JSON that an engine reads must stay valid, also where a number or a field's name is erased."""
+    """Rewrites each string, integer and field name in parsed JSON, so that the JSON stays valid."""
     if isinstance(found, dict):
         return {rewritten(name): _within_json(value, rewritten) for name, value in found.items()}
     if isinstance(found, list):
@@ -186,7 +186,7 @@ def _within_json(found: Any, rewritten: Callable[[str], str]) -> Any:
 
 
 def _was_embedded(name: str, value: Any, changed: Collection[str]) -> bool:
-    """Whether it is a vector that was computed from changed text, and so could give the words away."""
+    """Tells whether the value is a vector computed from changed text, which could give the words away."""
     is_vector = isinstance(value, list) and value and isinstance(value[0], float)
     if not (is_vector and re.search("embed|vector", name)):
         return False

@@ -20,7 +20,7 @@ class StrayWrite(UserError):
 def write_nodes(
     writer: GraphWriter, changes: Iterable[tuple[Handle | None, NodeChange]]
 ) -> dict[str, Handle]:
-    """Create and update nodes, and return the new ones' handles by key. Deleting must wait for the links."""
+    """Creates and updates nodes, and returns the new ones' handles by key. Deletions wait for the links."""
     created, updates = {}, []
     for handle, change in changes:
         old, new = change.labels_before or frozenset(), change.labels_after or frozenset()
@@ -39,6 +39,6 @@ def stray_names(before: Properties, after: Properties, named: Collection[str]) -
 
 
 def prove_no_stray(key: str, before: Properties, after: Properties, named: Collection[str]) -> None:
-    """Both sides hold every property. Raising inside the transaction rolls it back."""
+    """Raises if a property outside `named` changed, which rolls the step back. Both sides must be whole."""
     if stray := stray_names(before, after, named):
         raise StrayWrite(key, stray[0])

@@ -1,1 +1,1 @@
-"""Where a memory is kept: Neo4j, or a SQLite case file. A store only stores; the rules are elsewhere."""
+"""Keeps a memory in Neo4j or in a SQLite case file. A store only stores; the rules are elsewhere."""

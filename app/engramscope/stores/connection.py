@@ -1,4 +1,4 @@
-"""Where a Neo4j server is, and who we are to it."""
+"""Checks the address of a Neo4j server, and holds the login for it."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -37,14 +37,14 @@ class Connection(BaseModel, frozen=True):
     password: SecretStr | None = None
     database: str | None = None
     ca_file: Path | None = None
-    """Certificates to trust instead of the system's."""
+    """The certificates in this file are trusted instead of the system's."""
 
     @property
     def parts(self) -> SplitResult:
-        """The address taken apart, or a sentence on what is wrong with it."""
+        """Splits the address, or raises a UserError that says what is wrong with it."""
         parts = _split(self.uri)
         if parts.scheme not in SCHEMES:
-            # Without its query, which may hold a login.
+            # The query is left out of the message, since it may hold a login.
             typed = self.uri.partition("?")[0]
             raise WrongAddress(f"{typed} is not a Bolt address", _bolt_address_for(parts))
         # Ignoring what looks like a database's name would open another database.
@@ -63,12 +63,12 @@ class Connection(BaseModel, frozen=True):
 
     @property
     def protocol(self) -> str:
-        """The scheme without its suffix: bolt, or neo4j for routing."""
+        """Returns the scheme without its suffix: bolt, or neo4j for routing."""
         return self.parts.scheme.partition("+")[0]
 
     @property
     def security(self) -> str:
-        """The scheme's suffix: +s, +ssc or nothing."""
+        """Returns the scheme's suffix: +s, +ssc or nothing."""
         return self.parts.scheme.removeprefix(self.protocol)
 
     @property
@@ -77,7 +77,7 @@ class Connection(BaseModel, frozen=True):
 
     @property
     def origin(self) -> str:
-        """The server and the way to it: all that decides who can read a password."""
+        """Returns the scheme, host and port, which together decide who can read a password."""
         return self.uri_with()
 
     @property

@@ -1,4 +1,4 @@
-"""Where a memory is: in a file, or on a Neo4j server."""
+"""Says where a memory is: in a file, or on a Neo4j server."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Location(NamedTuple):
     address: str
-    """A file's path or a server's URI, as the settings keep it. It holds no secret."""
+    """This is a file's path or a server's URI, as the settings keep it. It holds no secret."""
 
     @property
     def is_server(self) -> bool:

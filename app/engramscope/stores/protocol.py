@@ -18,11 +18,11 @@ from engramscope.stores.neo4j.search_index import FullTextIndex
 from engramscope.stores.selection import Selection
 
 Handle = str
-"""The store's own name for a node or link. It may be reused, so it is trusted only within a transaction."""
+"""A handle is a store's name for a node or link. It may be reused, so trust it only within a transaction."""
 Direction = Literal["out", "in"]
 
 WAITING = "Waiting for the database"
-"""The stage that is reported during a wait for a lock."""
+"""This stage is reported during a wait for a lock."""
 WAITING_REPORT_SECONDS = 0.1
 
 
@@ -56,7 +56,7 @@ class ReplyLost(Unreachable):
 
 
 class ReadOnly(UserError):
-    """The store was opened read-only."""
+    """The store was opened read-only, or its database refuses writes."""
 
 
 class Busy(UserError):
@@ -76,24 +76,24 @@ class GraphReader(Protocol):
     """
 
     def count(self) -> tuple[int, int]:
-        """How many nodes there are, and how many links."""
+        """Returns the number of nodes and the number of links."""
 
     def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
-        """Every node. With `names`, only those properties need be there, and times may come as text."""
+        """Yields every node. With `names`, other properties may be missing and times may come as text."""
 
     def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
-        """Every link, or those with one of the labels, some thousands at a time. Their ends are handles."""
+        """Yields all links, or those with one of the labels, in batches of thousands. Ends are handles."""
 
     def links_from(self, handles: Collection[Handle]) -> LinkTable: ...
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
-        """The Memory nodes and own records that have these ids."""
+        """Returns the id and handle of each Memory node and own record that has one of these ids."""
 
     def own_records(self, kind: str | None = None) -> list[StoredNode]:
-        """Our own records of one kind, or of all kinds but WORDS, without a scan of the other nodes."""
+        """Returns the own records of one kind, or of all kinds but WORDS, without scanning other nodes."""
 
     def nodes(self, handles: Collection[Handle], names: Sequence[str] | None = None) -> list[StoredNode]:
-        """With `names`, the nodes need have only those properties."""
+        """Reads these nodes. With `names`, other properties may be missing."""
 
     def links(
         self,
@@ -103,9 +103,9 @@ class GraphReader(Protocol):
         known: Collection[Handle] = (),
         names: Sequence[str] | None = None,
     ) -> list[StoredLink]:
-        """These nodes' links with one of the labels; with none named, all their links.
+        """Returns these nodes' links that have one of the labels, or all their links if no label is given.
 
-        Those whose far end is in `known` may be left out, and so may the properties not in `names`.
+        A link whose far end is in `known` may be left out, and so may the properties not in `names`.
         """
 
     def neighbours(
@@ -115,27 +115,26 @@ class GraphReader(Protocol):
         labels: Sequence[str],
         most: int | None = None,
     ) -> list[Handle]:
-        """The distinct far ends of these nodes' links with one of the labels."""
+        """Returns the distinct far ends of these nodes' links with one of the labels."""
 
     def neighbours_among(
         self, handles: Collection[Handle], ids: Collection[str], others: Collection[Handle]
     ) -> list[Handle]:
-        """These nodes' neighbours, either way, that have one of the ids or are among the others."""
+        """Returns these nodes' neighbours, either way, whose id is in `ids` or handle is in `others`."""
 
     def search(self, words: Sequence[str], most: int, progress: Progress) -> list[Handle]:
-        """Nodes whose SEARCHED_PROPERTIES hold all these folded words, whatever the case and accents."""
+        """Finds nodes whose SEARCHED_PROPERTIES hold all these folded words, ignoring case and accents."""
 
     def latest(self, most: int) -> list[Handle]:
-        """The Memory nodes that were created last."""
+        """Returns the Memory nodes that were created last."""
 
-    def having(self, name: str) -> list[Handle]:
-        """The nodes that have this property."""
+    def having(self, name: str) -> list[Handle]: ...
 
     def may_have_property(self, prefix: str) -> bool:
-        """False only if no node has a property whose name starts with the prefix. It is quick."""
+        """Returns False only if no node has a property whose name starts with the prefix. It is quick."""
 
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
-        """The journal after that sequence number, or its entries that touched these nodes, oldest first."""
+        """Returns the entries after that number, oldest first. With `keys`, only those filed under one."""
 
     def entry(self, entry_id: str) -> Entry | None: ...
 
@@ -152,7 +151,7 @@ class Reader(GraphReader, Protocol):
     def select_links(self, selection: Selection) -> Iterator[StoredLink]: ...
 
     def tally(self, selection: Selection, *, of_links: bool, items: str = "") -> int:
-        """How many nodes or links the selection has, or how many `items` they have in that list property."""
+        """Counts the selected nodes or links. With `items`, it counts the items in that list property."""
 
     def index_names(self) -> set[str]: ...
 
@@ -167,7 +166,7 @@ class JournalWriter(GraphReader, Protocol):
     """
 
     def lock_journal(self) -> int:
-        """Wait for every other engramscope writer, and return the last sequence number."""
+        """Waits for every other engramscope writer, and returns the last sequence number."""
 
     def lock(self, handles: Collection[Handle]) -> None: ...
 
@@ -197,7 +196,7 @@ class Writer(Reader, GraphWriter, Protocol):
     """A native reader that also writes."""
 
     def rewrite_entries(self, entries: Sequence[tuple[Entry, Sequence[str] | None, str]]) -> None:
-        """Only an erasure calls this. Each entry comes with new keys, or None for the old, and a body."""
+        """Overwrites entries, for an erasure alone. Each comes with its keys (None keeps them) and body."""
 
 
 class Store(ABC):
@@ -210,15 +209,15 @@ class Store(ABC):
         self.name = name
         self.read_only = read_only
         self.why_read_only = ""
-        """A sentence, if the database refuses writes although the user asked for them."""
+        """This holds a sentence if the database refuses writes although the user asked for them."""
         self.is_lost = False
-        """Whether the connection broke, with no transaction begun since."""
+        """This is true from when the connection breaks until a transaction begins again."""
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[Reader]: ...
 
     def ping(self) -> None:
-        """Raise whatever stands in the way of reading just now."""
+        """Raises whatever stands in the way of reading just now."""
         with self.reading():
             return
 
@@ -226,18 +225,18 @@ class Store(ABC):
     def writing(
         self, *, journalled: bool = False, progress: Progress = silent
     ) -> AbstractContextManager[Writer]:
-        """One transaction: committed on leaving the block, rolled back on an exception.
+        """Opens a transaction that is committed on leaving the block, and rolled back on an exception.
 
         While it waits for another writer's lock, it keeps calling `progress`, which may cancel the wait.
         Give `journalled` if it will add to the journal, which a server must first set up.
         """
 
     def fingerprint(self) -> str | None:
-        """A digest that any program's write changes. A server has no cheap way to give one."""
+        """Returns a digest that any program's write changes, or None on a server, which has no cheap one."""
         return None
 
     def compact(self) -> None:
-        """Leave no deleted byte in the store's files. A server's files are beyond our reach."""
+        """Clears deleted bytes out of the store's files. A server's files are beyond our reach."""
         return
 
     def _check_writable(self) -> None:

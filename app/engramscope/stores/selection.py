@@ -1,4 +1,4 @@
-"""A question to a store about another engine's records, which have labels and properties of their own."""
+"""Describes which native records to read, by whatever labels and properties their engine gives them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,36 +10,36 @@ from engramscope.memory.values import Properties, as_list, as_text
 
 @dataclass(frozen=True)
 class Selection:
-    """The nodes or links with a label that meet every condition given."""
+    """Selects the nodes or links that have the label and meet every condition given."""
 
     label: str = ""
-    """A node's label or a link's type. An empty one matches any."""
+    """This is a node's label or a link's type. An empty one matches any."""
     names: Sequence[str] | None = ()
-    """The properties to read; None for all. They must include those that a condition tests."""
+    """These properties are read, or all if it is None. They must include any that a condition tests."""
     times: Collection[str] = ()
-    """The named times that may come as text, which is much quicker."""
+    """These time properties may come as text, which is much quicker."""
     handles: Collection[str] | None = None
     touching: Collection[str] | None = None
     """A selected link has one of the nodes with these handles at an end."""
     equal: tuple[str, str] | None = None
-    """A property, and its value."""
+    """The named property has this value."""
     among: tuple[str, Collection[str]] | None = None
-    """A property, and the values that it may have."""
+    """The named property has one of these values."""
     listing: tuple[str, Collection[str]] | None = None
-    """A list property, and the values of which it holds at least one."""
+    """The named list property holds at least one of these values."""
     containing: tuple[str, Collection[str]] | None = None
-    """A text property, and lower-case texts. It contains every word of at least one of them."""
+    """The named property contains every word of at least one of these lower-case texts."""
     words: tuple[Sequence[str], Sequence[str]] | None = None
-    """Text properties, and the folded words that they hold between them."""
+    """Between them, the named properties hold all these folded words."""
     newest: str = ""
-    """A time property by which to put the latest first."""
+    """The records are sorted by this time property, latest first."""
     most: int | None = None
     to_compare: bool = False
     """With all properties read, a list of floats may come as a checksum, which spares sending embeddings."""
     without_embeddings: bool = False
-    """With all properties read, those whose names end in "embedding" may be left out."""
+    """With all properties read, any whose name ends in "embedding" may be left out."""
     beyond: Collection[str] = ()
-    """Properties of no interest. A record that has no others may be left out."""
+    """A record that has no properties beyond these may be left out."""
 
     @cached_property
     def _values(self) -> frozenset[str]:
@@ -47,12 +47,11 @@ class Selection:
 
     @property
     def is_empty(self) -> bool:
-        """Whether it names no handle or value to look for, so that a store need not be asked."""
+        """Tells whether a condition has nothing to look for, so that no record can match."""
         sought = [test[1] for test in (self.among, self.listing, self.containing) if test]
         return any(each is not None and not each for each in (self.handles, self.touching, *sought))
 
     def matches(self, properties: Properties) -> bool:
-        """Whether the conditions on properties hold."""
         get = properties.get
         if self.equal and get(self.equal[0]) != self.equal[1]:
             return False
@@ -71,4 +70,4 @@ class Selection:
 
 
 SEARCHED_PROPERTIES = ("id", "content", "withheld_content", "name", "citation", "ref", "aliases")
-"""What a store's own search looks in."""
+"""A store's own search looks in these properties."""

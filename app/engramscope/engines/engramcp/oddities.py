@@ -1,4 +1,4 @@
-"""What is off about stored data, measured against what EngraMCP writes.
+"""Describes where stored data differs from what EngraMCP writes.
 
 Each sentence has no subject and no values, so that all the nodes it is true of can be listed together.
 """
@@ -37,7 +37,7 @@ def node_oddities(node: Node) -> list[str]:
 
 
 def link_oddities(link: Link) -> list[str]:
-    """Sentences on a link, worded for the node where it starts."""
+    """Describes a link's oddities, in sentences about the node where it starts."""
     label = one_line(link.label, 40)
     found = [f"A {label} link: {sentence}" for sentence in _of_values(link.properties)]
     if link.type is LinkType.UNKNOWN:

@@ -1,4 +1,4 @@
-"""A store that shows EngraMCP's nodes with their plain words, and keeps them as `wording.py` has it."""
+"""Shows EngraMCP's nodes with their plain words, and stores them in the form that `wording.py` defines."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -45,7 +45,7 @@ _BATCH = 5000
 _WORDED_LINKS = sorted(
     label for type_ in set(LinkType) - {*GROUND_LINKS, LinkType.CONCERNS} for label in type_.spellings
 )
-"""The other types make up most of a memory and are given no text, so reading them would only cost time."""
+"""Only these links are read for text. The others make up most of a memory and are given none."""
 _NO_LINK_TEXT = {*LINK_PROPERTIES, *TIME_PROPERTIES, OWN_VALUES}
 
 
@@ -76,7 +76,7 @@ class EngraMcpStore(MemoryStore):
                     yield found[link.start], text._replace(place=f"{link.label} link, {text.place.lower()}")
 
     def tenants(self) -> dict[str, int]:
-        """EngraMCP has none, but an imported claim may name one. They share their entities."""
+        """EngraMCP has no tenants, but an imported claim may name one. Such tenants share their entities."""
         with self.native.reading() as native:
             if not native.may_have_property("group_id"):
                 return {}
@@ -94,7 +94,7 @@ class EngraMcpStore(MemoryStore):
 
 
 class EngraMcpReader(NativeDetails):
-    """Hides the records of words, and gives each node its own words back."""
+    """Hides the own records that hold forgotten words, and puts those words back on their nodes."""
 
     def __init__(self, native: Reader) -> None:
         self._native = native
@@ -121,7 +121,7 @@ class EngraMcpReader(NativeDetails):
         return self._canonical(self._stored(handles, names))
 
     def with_more_than_their_text(self) -> set[Handle]:
-        """A statement goes by its `content`, but a source does not."""
+        """Finds the nodes that may have other texts. `content` counts as one only on a source."""
         others = Selection(beyond=NO_OTHER_TEXT | {"content"}), Selection("Source", beyond=NO_OTHER_TEXT)
         return {node.handle for each in others for node in self._native.select_nodes(each)}
 
@@ -176,7 +176,7 @@ class EngraMcpWriter(EngraMcpReader):
     def __init__(self, native: Writer) -> None:
         super().__init__(native)
         self._read: dict[Handle, StoredNode] = {}
-        """Nodes as they are stored. A step has just read those that it writes, and need not do so twice."""
+        """This caches nodes as they are stored, since a step has just read the ones that it writes."""
         self.lock_journal, self.append = native.lock_journal, native.append
         self.lock_links, self.create_links = native.lock_links, native.create_links
         self.update_links, self.delete_links = native.update_links, native.delete_links
@@ -265,7 +265,7 @@ class EngraMcpWriter(EngraMcpReader):
         return nodes
 
     def _take(self, handles: Sequence[Handle]) -> dict[Handle, StoredNode]:
-        """These nodes as they are stored, for a write that will outdate them."""
+        """Returns these nodes as stored, and drops them from the cache because a write will outdate them."""
         self._stored([handle for handle in handles if handle not in self._read], None)
         return {handle: self._read.pop(handle) for handle in handles if handle in self._read}
 
@@ -274,7 +274,7 @@ class EngraMcpWriter(EngraMcpReader):
         self._records.update((as_text(record["id"]), record) for record in records)
 
     def _delete_records(self, ids: Iterable[str]) -> None:
-        """Nodes that are alike in id and words have records with one id, of which each takes one."""
+        """Deletes one record for each id given. Nodes with the same id and words have records with one id."""
         due, handles = Counter(filter(None, ids)), []
         named = Selection(RECORD_LABEL, ["id"], among=("id", set(due)))
         for handle, _, record in self._native.select_nodes(named):

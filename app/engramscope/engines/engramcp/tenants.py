@@ -1,4 +1,4 @@
-"""One tenant of a memory in EngraMCP's shape, such as an imported list with a `user_id` on each claim.
+"""Shows one tenant of a memory in EngraMCP's shape, such as an imported list with a `user_id` on each claim.
 
 The tenant sees its own claims and those that have no tenant, with their sources and subjects.
 """
@@ -49,11 +49,11 @@ class TenantStore(EngraMcpStore):
 
     @property
     def search_index(self) -> None:
-        """The index covers every tenant."""
+        """A tenant gets no search index, since the index covers every tenant."""
 
 
 class _Others:
-    """What only other tenants may see."""
+    """Finds the nodes and links that only other tenants may see."""
 
     def __init__(self, native: Reader, tenant: str) -> None:
         nodes = {n.handle: n for n in native.select_nodes(Selection(MEMORY_LABEL, ("id", "group_id")))}
@@ -78,7 +78,7 @@ class _Others:
         self.keys = {ids[handle] for handle in self.handles & ids.keys()}
         shared = ends_of(self.links) - self.handles
         self.relied_on = {ids[handle] for handle in shared & ids.keys() if not groups[handle]}
-        """The keys of the shared nodes that other tenants' nodes are linked to."""
+        """Other tenants' nodes are linked to the shared nodes with these keys."""
 
 
 def _links(native: Reader, handles: Collection[Handle]) -> list[StoredLink]:
@@ -104,7 +104,7 @@ class _TenantReader(EngraMcpReader):
         return _Others(self._native, self._tenant)
 
     def check_own(self, changes: Changes) -> None:
-        """What follows from a step is worked out from what the tenant sees, which would leave others out."""
+        """Rejects a step that changes what others rely on, since its cascade covers only this tenant."""
         # A replacement would be this tenant's alone, and the others would lose the claim.
         replaces_shared = self._others.handles and any(
             each.before is None and "replaces" in each.node.properties and not each.node.tenant
@@ -175,7 +175,7 @@ class _TenantReader(EngraMcpReader):
         return self._shown(self._native.latest(most + len(self._others.handles)))[:most]
 
     def _read_share(self, entry: Entry) -> Share:
-        """The summary and reason of a step that spans tenants may quote any of them."""
+        """Returns the tenant's part of an entry. A shared step loses its summary, which may quote others."""
         reworded = PartialEntry(**{**entry.model_dump(), "summary": "A step across tenants", "reason": ""})
         if entry.format > JOURNAL_FORMAT:
             return Share(reworded)
@@ -211,7 +211,7 @@ class _TenantWriter(_TenantReader, EngraMcpWriter):
         return super().write_step(step, locked, progress)
 
     def _stamped(self, change: NodeChange) -> NodeChange:
-        """A new claim with no tenant would be served to all."""
+        """Gives a new claim this tenant, since a claim with none would be served to all."""
         if change.node.family is Family.CLAIM and change.before is None and change.after:
             return replace(change, after={"group_id": self._tenant, **change.after})
         return change

@@ -1,4 +1,4 @@
-"""How a corrected statement is stored, so that an unmodified EngraMCP is not misled by its words.
+"""Stores a corrected statement in a form whose words do not mislead an unmodified EngraMCP.
 
 The engine ignores status, and returns every property of the other end of an open contradiction. So a
 forgotten statement's words go to an own record, and a superseded claim says in its text that it is past.
@@ -20,15 +20,15 @@ from engramscope.memory.vocabulary import MEMORY_LABEL
 
 WORDS_FORMAT = 1
 WORDS_IN = "words_in"
-"""The property in which a node has the id of the record with its words."""
+"""This property of a node holds the id of the own record with its words."""
 CONTENT_MARK = "content_mark"
-"""The property in which a node has what we put before its `content`."""
+"""This property of a node repeats the mark that we put before its `content`."""
 KEPT = "kept_"
-"""A record keeps each of the node's properties under its name with this before it."""
+"""The own record keeps each of the node's properties under a name with this prefix."""
 
 
 def as_stored(labels: frozenset[str], properties: Properties) -> tuple[Properties, Properties | None]:
-    """A canonical node's properties as the engine is to have them, and those of its record, if it has one."""
+    """Returns the properties to store on a node, and those of the own record with its words, if any."""
     if MEMORY_LABEL not in labels:
         return properties, None
     if WITHHELD_FROM in properties and "withheld_content" in properties:
@@ -59,7 +59,10 @@ def _without_words(properties: Properties) -> tuple[Properties, Properties]:
 
 
 def _may_tell(name: str, value: Value, words: Iterable[str]) -> bool:
-    """One shared word is enough, since a quotation may be partial and moving too much loses nothing."""
+    """Tells whether a property may give the forgotten words away.
+
+    One shared word is enough, since a quotation may be partial and moving too much loses nothing.
+    """
     if any(isinstance(item, Typed) for item in as_list(value)):
         return False
     if name == "withheld_content" or name.startswith(OTHER_COLUMN):
@@ -68,7 +71,7 @@ def _may_tell(name: str, value: Value, words: Iterable[str]) -> bool:
 
 
 def as_canonical(stored: Properties, record: Properties | None) -> Properties:
-    """Without its record a node stays as it is stored, which the list of data problems then reports."""
+    """Reverses `as_stored`. A node whose record is missing keeps `words_in`, and shows as a data problem."""
     if CONTENT_MARK in stored:
         plain = as_text(stored.get("content")).removeprefix(as_text(stored[CONTENT_MARK]))
         stored = updated(stored, {"content": plain, CONTENT_MARK: None})

@@ -104,7 +104,7 @@ class Graphiti(ProjectedEngine):
         }
 
     def derived(self, records: Sequence[Record], name: str, lookup: Lookup) -> Iterator[tuple[Record, Value]]:
-        """An episode and its facts list each other."""
+        """Rebuilds an episode's list of facts, or a fact's list of episodes, from the other side's."""
         if name in ("entity_edges", "episodes"):
             shape, theirs = (FACT, "episodes") if name == "entity_edges" else (EPISODE, "entity_edges")
             listing = defaultdict(list)
@@ -207,7 +207,7 @@ class Graphiti(ProjectedEngine):
 
 
 def _states_its_end(fact: Record) -> bool:
-    """Whether its end is part of what it says, as in "from 2015 to 2018", and so no retirement.
+    """Tells whether a fact's end is part of what it says, as in "from 2015 to 2018", and no retirement.
 
     Graphiti leaves such a fact unexpired, or expires it on arrival if it had other facts to compare it with.
     """

@@ -49,7 +49,7 @@ class McpNeo4jMemory(ProjectedEngine):
         return {"content": f"{start.name} {words} {end.name}", "predicate": record.label}
 
     def derived(self, records: Sequence[Record], name: str, lookup: Lookup) -> Iterator[tuple[Record, Value]]:
-        """An entity's type is also its second label."""
+        """Recovers an entity's type from its second label."""
         for record in records if name == "type" else ():
             if types := lookup.labels(record) - {ENTITY.label}:
                 yield record, min(types)
@@ -68,7 +68,7 @@ class McpNeo4jMemory(ProjectedEngine):
         return "unmarked, since a relationship has no room for a mark"
 
     def kin(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
-        """Agents often store a fact twice: as an observation, and as a relationship to whom that names."""
+        """Agents often store a fact twice: as an observation, and as a relationship to an entity it names."""
         entities = {end.key for claim in claims for end in claim.ends}
         observations, relationships = (lookup.at(shape, entities) for shape in (OBSERVATION, RELATIONSHIP))
         # A merge of entities can leave two claims that are stored alike.

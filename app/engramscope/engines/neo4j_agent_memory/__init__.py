@@ -81,7 +81,7 @@ _REASONING = {
     STEP: ("a reasoning step", {"thought": "", "action": "", "observation": ""}),
     TOOL_CALL: ("a tool call", {"arguments": EVERY_FIELD, "result": EVERY_FIELD, "error": ""}),
 }
-"""What each is called, and its passages with their JSON fields."""
+"""This gives each shape of reasoning a noun, and maps its passages to their JSON fields."""
 _MARKED = {FACT: "predicate", PREFERENCE: "preference", RELATION: "description"}
 
 
@@ -112,7 +112,7 @@ class Neo4jAgentMemory(ProjectedEngine):
         return any(sample.nodes("Conversation", "session_id")) and bool(sample.links("FIRST_MESSAGE"))
 
     def key_of(self, record: Record) -> str:
-        """Releases up to 0.6 gave a relation no id, and an upgrade adds none."""
+        """Makes up a key for a relation with no id. The engine gave none up to 0.6, and upgrades add none."""
         if (key := super().key_of(record)) or record.shape is not RELATION:
             return key
         start, end = record.ends
@@ -164,7 +164,7 @@ class Neo4jAgentMemory(ProjectedEngine):
         if decision.is_restored:
             values |= dict.fromkeys(self.validity)
         if decision.ended:
-            # Only a preference's is a native time. On a relation, one would crash get_related_entities.
+            # Only a preference keeps a native time here. On a relation, one crashes get_related_entities.
             until = decision.ended[0]
             values["valid_until"] = until if record.shape is PREFERENCE else time_as_text(until)
         if decision.successor and record.shape is decision.successor.shape is PREFERENCE:
@@ -197,7 +197,7 @@ class Neo4jAgentMemory(ProjectedEngine):
                 yield PassageField(record, name, f"{name.title()} of {noun}", field, is_testimony=True)
 
     def is_source_of(self, holder: Record, claim: Record) -> bool:
-        """Reasoning is linked to no claim, and a preference to no message."""
+        """The engine links reasoning to no claim, and a preference to no message, so a quotation must do."""
         return claim.shape is PREFERENCE or holder.shape in (PREFERENCE, *_REASONING)
 
     def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, PassageField]]:
@@ -262,7 +262,7 @@ def _entities(claims: Sequence[Record], lookup: Lookup) -> dict[str, list[Record
 
 
 def _with_aliases(entity: Record, more: Sequence[str]) -> Values:
-    """Aliases go where the engine's own merge puts them, so that it matches the dropped name."""
+    """Adds aliases where the engine's own merge puts them, so that it still matches the dropped name."""
     aliases = [*map(str, as_list(entity.properties.get("aliases"))), *more]
     forms = filter(None, [entity.text("name"), entity.text("canonical_name"), *aliases])
     keys = "".join(f"{form.lower().replace('|', ' ')}|" for form in forms)

@@ -22,17 +22,17 @@ from engramscope.memory.wording import quoted
 
 
 class Wish(NamedTuple):
-    """How a claim is to stand in the passages that repeat it."""
+    """Says how a claim should appear in the passages that repeat it."""
 
     claim: Record
     prefix: str = ""
     is_forgotten: bool = False
     rewrites: Sequence[Rewrite] = ()
-    """Only a forgotten claim has any."""
+    """Only a forgotten claim has rewrites."""
 
     @property
     def allowed(self) -> set[tuple[str, str]]:
-        """The kind and the detail of each amendment that may stay."""
+        """Returns the kind and the detail of each amendment that may stay."""
         if self.is_forgotten:
             return {("cut", ""), *(("rewrite", encode(each)) for each in self.rewrites)}
         return {("prefix", self.prefix)}
@@ -44,10 +44,13 @@ class Amender:
     def __init__(self, view: NativeView, repeats: Repeats) -> None:
         self._view, self._engine, self._repeats, self._passages = view, view.engine, repeats, repeats.passages
         self.outdated: list[str] = []
-        """The titles of passages that changed after the analyst read them, and so were not rewritten."""
+        """The passages with these titles changed after the analyst read them, and so were not rewritten."""
 
     def unite(self, survivor: Record, duplicate: Record) -> None:
-        """The survivor also takes the text attributes that it lacks, and adds to those that are prose."""
+        """Adds to the survivor's summary or description the lines that only the duplicate's has.
+
+        The survivor also takes the text attributes that it lacks, and adds to those that are prose.
+        """
         pairs = list(zip(*(self._united(each) for each in (survivor, duplicate)), strict=True))
         own = self._view.attributes([survivor]).get(survivor.key, {})
         for theirs, text in self._repeats.text_attributes([duplicate])[duplicate.key]:
@@ -64,7 +67,7 @@ class Amender:
         return [place for place in self._engine.own_places(entity) if place.name in self._engine.united]
 
     def amend(self, wishes: Sequence[Wish], revived: Collection[str] = ()) -> None:
-        """Lift what is no longer wished for, then cut and mark, and last of all rewrite."""
+        """Lifts the amendments that are no longer wished for, then cuts and marks, and lastly rewrites."""
         self._lift({wish.claim.key: wish.allowed for wish in wishes} | {key: set() for key in revived})
         marked = [wish for wish in wishes if wish.prefix or wish.is_forgotten]
         self._give_back([w.claim for w in wishes if not (w.is_forgotten or w.claim.handle)])
@@ -85,11 +88,11 @@ class Amender:
         touched = {name: kept for name, kept in amended.items() if not all(map(stays, kept.amendments))}
         self._repeats.read_amended(touched.values())
         for name, passage in touched.items():
-            # Where the engine has deleted the holder, only our record of it is left to put right.
+            # If the engine has deleted the holder, only our record of the passage is left to correct.
             self._passages.setdefault(name, passage).amendments = list(filter(stays, passage.amendments))
 
     def _give_back(self, claims: Sequence[Record]) -> None:
-        """A claim that returns stands on its sentence again, for whichever claim's sake that was cut."""
+        """Restores the sentences of claims that return to the graph, whichever claim they were cut for."""
         repeats = self._repeats
         repeats.find(claims if repeats.amended else ())
         amended = [(c, p) for c in claims for p in repeats.own_places(c) if p.id in repeats.amended]
@@ -131,14 +134,14 @@ class Amender:
         made = {(name, each[:4]) for name, passage in passages.items() for each in passage.amendments}
         for wish, place, amendment in due:
             marks = standing.get((place.holder.key, sentence_key(amendment.subject)), ())
-            # A mark is still true where every claim that stands on the sentence has it.
+            # A shared sentence may still be marked if every claim that it states has the same mark.
             is_shared = any(wish.is_forgotten or mark != wish.prefix for mark in marks)
             if not is_shared and (place.id, amendment[:4]) not in made:
                 made.add((place.id, amendment[:4]))
                 passages[place.id].amendments.append(amendment)
 
     def _speakers(self, labels: set[str]) -> set[str]:
-        """A label is a speaker's if it is a role or an entity's name, since engines make one of a speaker."""
+        """Picks the labels that name a speaker: roles, and entities, since engines make speakers entities."""
         roles = set(filter(is_role, labels))
         entities = self._view.among(self._engine.entity, "name", labels - roles)
         return roles | {entity.text("name") for entity in entities}
@@ -146,7 +149,7 @@ class Amender:
     def _standing_on(
         self, sentences: set[str], marked: Sequence[Wish], wishes: Mapping[str, Wish]
     ) -> Mapping[tuple[str, tuple[str, bool]], set[str]]:
-        """By holder and sentence, the marks of the claims that are live after the step; "" for no mark."""
+        """Maps each holder and sentence to the marks of the claims that still state it; "" is no mark."""
         keys = set(map(sentence_key, sentences))
         kin = self._engine.kin([wish.claim for wish in marked], self._view)
         live = {

@@ -1,4 +1,4 @@
-"""The writes to an engine's own graph that one step comes to: gathered, written, proved and read back."""
+"""Gathers one step's writes to an engine's own graph, writes them, proves them and reads them back."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -19,8 +19,6 @@ from engramscope.stores.selection import Selection
 
 
 class Anchor(NamedTuple):
-    """A native node, as a link's end."""
-
     key: str
     handle: Handle | None
     """A node that the step creates has no handle yet."""
@@ -29,9 +27,9 @@ class Anchor(NamedTuple):
 @dataclass
 class _NodeEdit:
     stored: StoredNode | None
-    """The node as it was read, with at least the properties that change."""
+    """This is the node as it was read, with at least the properties that change."""
     labels: frozenset[str] | None
-    """The node's labels after the step, or None if the step deletes it."""
+    """The node has these labels after the step. None means that the step deletes it."""
     values: dict[str, Value | None] = field(default_factory=dict)
 
 
@@ -44,13 +42,13 @@ class _LinkEdit(NamedTuple):
     """A link moves by being copied, and this is the handle of the original."""
 
     def route(self, made: Mapping[str, Handle]) -> tuple[Handle, str, Handle]:
-        """`made` has the handles of the nodes that the step has created."""
+        """Returns the link's start, label and end. `made` has the handles of the step's new nodes."""
         start, end = (each.handle or made[each.key] for each in (self.start, self.end))
         return start, self.change.label, end
 
 
 _Held = tuple[Collection[Handle], Collection[Handle]]
-"""The handles of the locked nodes, and those of the locked links."""
+"""This pairs the handles of the locked nodes with those of the locked links."""
 
 
 class NativeEdits:
@@ -59,11 +57,11 @@ class NativeEdits:
         self._nodes: dict[Anchor, _NodeEdit] = {}
         self._links: list[_LinkEdit] = []
         self._copies: dict[Handle, int] = {}
-        """For each link that moves, the place of its copy in `_links`."""
+        """This maps each link that moves to the index of its copy in `_links`."""
         self._named: defaultdict[tuple[bool, Handle], set[str]] = defaultdict(set)
 
     def name(self, handle: Handle, names: Iterable[str], *, of_link: bool = False) -> None:
-        """Allow these properties of an engine's record to change. `write` proves that no other does.
+        """Allows these properties of an engine's record to change. `write` proves that no other does.
 
         Name only what an own record can put back, and never derive the names from the values to be written.
         """
@@ -92,7 +90,7 @@ class NativeEdits:
         self._links.append(_LinkEdit(None, start, end, change, replaces))
 
     def relink(self, start: Anchor, link: StoredLink, end: Anchor, after: Properties | None) -> None:
-        """Give the link other properties, or with None delete it."""
+        """Gives the link other properties, or deletes it if `after` is None."""
         change = LinkChange(start.key, link.label, end.key, link.properties, after)
         self._links.append(_LinkEdit(link.handle, start, end, change))
 
@@ -106,11 +104,11 @@ class NativeEdits:
             self._links[place] = copy._replace(change=replace(copy.change, after=after))
 
     def keep(self, kind: str, name: str, data: Mapping[str, Any] | None) -> None:
-        """Write a shadow, a removed record or a passage, or with None delete it."""
+        """Writes a shadow, a removed record or a passage, or deletes it if `data` is None."""
         self.set_own(record_key(kind, name), data and record_properties(kind, name, data))
 
     def set_own(self, key: str, values: Values | None) -> None:
-        """Write one of our own records, or with None delete it. If it exists, it must have been read."""
+        """Writes an own record, or deletes it if `values` is None. An existing one must have been read."""
         stored = self._own.stored.get(key)
         if stored and values is None:
             self.delete(key, stored)
@@ -133,7 +131,7 @@ class NativeEdits:
                 yield handle, NodeChange(key, labels, edit.labels, before, updated({}, values))
 
     def changes(self) -> Changes:
-        """The native changes for the journal. Own records are left out, since they follow from these."""
+        """Returns the native changes for the journal, without the own records, which follow from them."""
         nodes = [change for _, change in self._node_changes() if not change.node.is_own_record]
         return Changes(nodes, [edit.change for edit in self._links])
 
@@ -141,7 +139,7 @@ class NativeEdits:
         return [change for _, change in self._node_changes() if change.node.is_own_record]
 
     def lock(self, writer: Writer, locked: _Held = ((), ())) -> _Held:
-        """Lock what is not yet locked, and return all that these edits touch."""
+        """Locks what these edits touch and `locked` lacks. Returns all that they touch."""
         ends = [end for edit in self._links for end in (edit.start, edit.end)]
         nodes = {anchor.handle for anchor in (*self._nodes, *ends) if anchor.handle}
         links = {edit.handle for edit in self._links if edit.handle}
@@ -150,7 +148,7 @@ class NativeEdits:
         return nodes, links
 
     def write(self, writer: Writer) -> None:
-        """Raises StrayWrite if a property that was not named has changed."""
+        """Writes the edits, and raises StrayWrite if a property that was not named has changed."""
         changes = list(self._node_changes())
         nodes = {h: c.key for h, c in changes if h and c.after is not None and not c.node.is_own_record}
         links = {e.handle: e.start.key for e in self._links if e.handle and e.change.after is not None}
@@ -166,7 +164,7 @@ class NativeEdits:
     def _prove_moved(
         self, reader: Reader, before: Mapping[tuple[bool, Handle], Properties], made: Mapping[str, Handle]
     ) -> None:
-        """A link cannot be moved, only copied, so the copy is what is compared."""
+        """Compares each moved link with its original, since a link moves by being copied."""
         moved = [(edit.replaces, edit.start.key, edit.route(made)) for edit in self._links if edit.replaces]
         found = defaultdict(list)
         for label in {route[1] for *_, route in moved}:
@@ -196,7 +194,7 @@ class NativeEdits:
 def _to_compare(
     reader: Reader, nodes: Collection[Handle], links: Collection[Handle]
 ) -> dict[tuple[bool, Handle], Properties]:
-    """The result's keys say which are links, since a case file numbers nodes and links alike."""
+    """Reads records by whether each is a link and its handle, since a case file numbers both from 1."""
     stored_nodes = reader.select_nodes(Selection(names=None, handles=nodes, to_compare=True))
     found = {(False, node.handle): node.properties for node in stored_nodes}
     stored_links = reader.select_links(Selection(names=None, handles=links, to_compare=True))
@@ -206,7 +204,7 @@ def _to_compare(
 def journalled(
     native: Reader, engine: ProjectedEngine, records: Sequence[Record]
 ) -> Iterator[tuple[Record, Properties | None, Properties | None]]:
-    """Yield each native edit of these records with its two sides, oldest first.
+    """Yields each native edit of these records with its properties before and after, oldest first.
 
     A side is None where a link was made or deleted. The removal and return of a node are left out.
     """
@@ -223,7 +221,7 @@ def journalled(
 
 
 def native_differences(native: Reader, engine: ProjectedEngine, written: NativeChanges) -> list[str]:
-    """A sentence on each record that the engine's graph holds otherwise than it was written."""
+    """Returns a sentence on each record that the engine's graph does not hold as it was written."""
     key_name, changes = engine.key_name, written.edits
     keys = {*changes.keys}
     names = sorted({key_name, *(name for change in changes.nodes for name in change.names)})
@@ -261,7 +259,7 @@ def _node_holds(change: NodeChange, node: StoredNode | None, labels: set[str]) -
 
 
 def _holds(meant: Value | None, found: Value | None) -> bool:
-    """The agent may have added to a text or a list in the moment since."""
+    """Compares values, allowing for what the agent may have added to a text or a list since the write."""
     if isinstance(meant, str) and isinstance(found, str):
         return found.startswith(meant) if meant else not found
     return same(meant, as_list(found)[: len(meant)] if isinstance(meant, list) else found)
@@ -274,7 +272,7 @@ def _link_holds(meant: Properties, found: Properties) -> bool:
 def _links_at(
     native: Reader, key_name: str, handles: Sequence[Handle], changes: Sequence[LinkChange]
 ) -> dict[tuple[str, str, str], list[Properties]]:
-    """The stored links by route. Lists are not read, since those hold every embedding of a busy entity."""
+    """Reads the links at these nodes, by route. It skips lists, to spare reading every embedding."""
     sides = [side for change in changes for side in (change.before, change.after) if side]
     names = sorted({name for side in sides for name, value in side.items() if not isinstance(value, list)})
     links = [

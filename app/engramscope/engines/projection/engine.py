@@ -1,4 +1,4 @@
-"""How an engine other than EngraMCP describes its native records. It does no I/O and holds no query."""
+"""Lets an engine other than EngraMCP describe its native records. It does no I/O and holds no query."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -19,44 +19,44 @@ EVERY_FIELD = "*"
 
 
 def time_as_text(time: Typed) -> str:
-    """The time as Python's `isoformat` spells it, for an engine that keeps times as text."""
+    """Spells a time as Python's `isoformat` does, for an engine that keeps times as text."""
     return time.text.partition("[")[0].replace("Z", "+00:00")
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """One sort of native record."""
+    """Describes one sort of native record."""
 
     label: str
-    """A node's label or a link's type. Empty for links of any type."""
+    """This is a node's label or a link's type. It is empty for links of any type."""
     kind: Kind | None
-    """What it is shown as. A record with none is not shown, but may hold passages."""
+    """The record is shown as this kind. A record with none is not shown, but may hold passages."""
     names: tuple[str, ...]
-    """The properties to read. Leave out embeddings and long texts."""
+    """These properties are read. Leave out embeddings and long texts."""
     form: Literal["node", "link", "item"] = "node"
     """A link joins two entities. An item is one string in an entity's list, the property `names[0]`."""
     written: tuple[str, ...] = ()
-    """Further properties that `express` writes. They are read only for a step."""
+    """`express` also writes these properties. They are read only for a step."""
     outline: tuple[str, ...] = ()
-    """The properties by which `successors` judges a candidate."""
+    """`successors` judges a candidate by these properties."""
     text: tuple[str, ...] = ()
-    """The properties that a search looks in."""
+    """A search looks in these properties."""
     quoted: str = ""
-    """The property with a claim's words as passages quote them, as one text or a list."""
+    """This property holds a claim's words as passages quote them, as one text or a list."""
     times: tuple[str, ...] = ()
-    """The properties that hold native times. The first says when the record was made."""
+    """These properties hold native times. The first says when the record was made."""
     references: tuple["Reference", ...] = ()
     pointer: str = ""
-    """A type of link to one other node. It is read and written as if it were a property with its key."""
+    """A link of this type leads to one other node. It is treated as a property that holds that node's key."""
     link_text: tuple[str, str] = ("", "")
-    """A type of link that leads to it, and a property of such links that repeats its text.
+    """This names a type of link that leads to the record, and the links' property that repeats its text.
 
-    Those texts are read and written as if they were a JSON list in its own property of that name.
+    Those texts are read and written as if they were a JSON list in the record's property of that name.
     """
     required: Properties = field(default_factory=dict)
-    """The properties without which the engine fails on it, each with an empty value that it accepts."""
+    """The engine fails on a record that lacks one of these. Each maps to an empty value that it accepts."""
     is_owned: bool = False
-    """Whether it belongs to the users from whom the engine's `owning` links lead to it."""
+    """An owned record belongs to the users from whom the engine's `owning` links lead to it."""
 
     @property
     def id(self) -> str:
@@ -70,12 +70,12 @@ class Reference(NamedTuple):
     link: LinkType
     target: Shape
     by: str
-    """The target's property that the values are."""
+    """The values are matched against this property of the target."""
     is_list: bool = False
 
 
 class End(NamedTuple):
-    """An entity that a link or an item hangs on."""
+    """An entity that is one end of a link, or that holds an item."""
 
     key: str
     native_key: str
@@ -92,7 +92,7 @@ class Record(NamedTuple):
     label: str
     properties: Properties
     ends: tuple[End, ...] = ()
-    """A link's start and end, or the entity that holds an item."""
+    """These are a link's start and end, or the entity that holds an item."""
     users: tuple[str, ...] = ()
     """A record has users only in a database with several, and only if they do not all share it."""
 
@@ -107,7 +107,7 @@ class PassageField(NamedTuple):
     name: str
     title: str
     field: str = ""
-    """The field that holds the text, if the property is a JSON object, or `EVERY_FIELD`."""
+    """If the property is JSON, this names the field that holds the text, or is `EVERY_FIELD`."""
     is_testimony: bool = False
     """Testimony records what somebody said, so a doubt is not written into it."""
     is_remote: bool = False
@@ -119,46 +119,46 @@ class PassageField(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """What analysts have decided about a record, as far as that differs from the engine's own view."""
+    """Says what analysts have decided about a record, where that differs from the engine's own view."""
 
     prefix: str = ""
-    """One of `PREFIXES`, or nothing."""
+    """This is one of `PREFIXES`, or empty."""
     is_in_text: bool = True
-    """Whether the prefix is written. An earlier release left a supersession to the engine's dates."""
+    """If False, the prefix is not written. An earlier release left a supersession to the engine's dates."""
     ended: tuple[Typed, Typed] | None = None
-    """When a retracted or superseded claim stopped holding, and when that was decided."""
+    """These are the times when a retracted or superseded claim stopped holding, and when that was decided."""
     successor: Record | None = None
     is_restored: bool = False
     """The engine had retired the claim, and it is current again."""
     is_moved: bool = False
-    """A merge has given it other ends."""
+    """A merge has given the record other ends."""
     aliases: Sequence[str] = ()
-    """The names of the entities that were merged into this one."""
+    """Entities with these names were merged into this one."""
 
 
 class Lookup(Protocol):
     """Finds the records around some others. Each call may be a query, so ask for many at once."""
 
     def among(self, shape: Shape, name: str, values: Collection[str]) -> list[Record]:
-        """The records whose property has one of the values."""
+        """Returns the records whose property has one of the values."""
 
     def listing(self, shape: Shape, name: str, values: Collection[str]) -> list[Record]:
-        """The records whose list property holds one of the values."""
+        """Returns the records whose list property holds one of the values."""
 
     def by_key(self, keys: Collection[str]) -> dict[str, Record]: ...
 
     def outlines(self, keys: Collection[str]) -> dict[str, Record]:
-        """The records with at least their `outline`, which a load has at hand without reading them again."""
+        """Returns records with at least their `outline` properties, which a load need not read again."""
 
     def labels(self, record: Record) -> frozenset[str]: ...
 
     def at(self, shape: Shape, entities: Collection[str]) -> Mapping[str, list[Record]]:
-        """The links or items at each of these entities."""
+        """Returns the links or items at each of these entities."""
 
     def linked(
         self, records: Iterable[Record], label: str, direction: Direction, shape: Shape
     ) -> Mapping[str, list[Record]]:
-        """For each record's key, the nodes of that shape at the far end of its native links."""
+        """Maps each record's key to the nodes of that shape at the far end of its links with the label."""
 
 
 _DECISIONS = (
@@ -173,30 +173,30 @@ class ProjectedEngine(Engine):
     shapes: tuple[Shape, ...]
     entity: Shape
     has_attributes = False
-    """Whether an entity's further properties are filled by a model, and reach the agent."""
+    """If True, a model fills in further properties of an entity, and they reach the agent."""
     writes_back = False
-    """Whether it saves records whole as it read them, and so may bring back a mark that was lifted since."""
+    """If True, the engine saves records whole as it read them, and so may bring back a lifted mark."""
     labels_name = ""
-    """The attribute in which an entity repeats its labels."""
+    """An entity repeats its labels in this property."""
     key_name: str
-    """The property that identifies a native node."""
+    """This property identifies a native node."""
     is_keyed = True
-    """Whether claims have the property `key_name` too. If not, a claim's key is made from its content."""
+    """If True, claims have the property `key_name` too. If not, a claim's key is made from its content."""
     tenant_name = ""
-    """The property that names a record's tenant, if the engine has tenants."""
+    """This property names a record's tenant, if the engine has tenants."""
     user: Shape | None = None
-    """The shape of the engine's users, if they are its tenants. The first of its `text` is their name."""
+    """Users have this shape, if they are the engine's tenants. The first of its `text` holds their name."""
     owning: tuple[str, ...] = ()
-    """The types of link that lead from a user to what is that user's."""
+    """Links of these types lead from a user to the records that the user owns."""
     heir_name: str = ""
-    """The property by which its own merge names, on the old entity, the one that took its place."""
+    """After the engine's own merge, this property of the old entity names the one that took its place."""
     validity: tuple[str, ...] = ()
-    """The properties by which the engine retires a claim."""
+    """The engine retires a claim by setting these properties."""
     united: tuple[str, ...] = ()
-    """An entity's passages to which a merge adds those of the duplicate."""
+    """A merge adds the duplicate's text to these passages of the surviving entity."""
     actions: Collection[str] = _DECISIONS
     cannot_add: str
-    """Why only `actions` are offered, in words that follow "because"."""
+    """This says why only `actions` are offered, in words that follow "because"."""
 
     def why_not(self, action: str) -> str:
         if action in self.actions:
@@ -204,62 +204,62 @@ class ProjectedEngine(Engine):
         return f"{action} is not offered on a {self.name} memory, because {self.cannot_add}."
 
     def key_of(self, record: Record) -> str:
-        """The key that follows from a native record's own content. Empty if it has none."""
+        """Returns the key that a native record's own content gives it, or "" if there is none."""
         key = record.properties.get(self.key_name)
         return key if isinstance(key, str) else ""
 
     def start_of(self, key: str) -> str:
-        """If `key_of` made the key up for a link with no id, the key of the entity where that link starts."""
+        """If `key_of` made this key up for a link with no id, returns the key of the link's start."""
         return ""
 
     def predicate(self, link: Properties) -> str:
-        """What tells apart the links between two entities, when the engine's own merge copies them."""
+        """Returns the text that tells apart two entities' links when the engine's own merge copies them."""
         return ""
 
     @abstractmethod
     def project(self, record: Record) -> Values:
-        """The canonical properties of the record's node. One that the engine retired has `superseded_at`."""
+        """Returns the record's canonical properties. A claim that the engine retired has `superseded_at`."""
 
     def successors(self, retired: Sequence[Record], lookup: Lookup) -> Mapping[str, str]:
-        """For claims that the engine retired, the key of the claim that took the place of each."""
+        """Maps the key of each claim that the engine retired to the key of the claim that took its place."""
         return {}
 
     def predecessors(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
-        """The claims that the engine may have retired for these. `successors` has the last word."""
+        """Yields the claims that the engine may have retired for these. `successors` has the last word."""
         return iter(())
 
     def derived(self, records: Sequence[Record], name: str, lookup: Lookup) -> Iterator[tuple[Record, Value]]:
-        """For records that have lost this required property, its value as far as the graph still tells it."""
+        """Yields each record with the value of its lost property `name`, where the graph still tells it."""
         return iter(())
 
     def can_mark(self, claim: Record) -> bool:
-        """Whether a mark on the claim reaches the agent. If not, the claim leaves the graph once retired."""
+        """Tells whether a mark on the claim reaches the agent. If not, a retired claim leaves the graph."""
         return True
 
     @abstractmethod
     def express(self, record: Record, decision: Decision) -> Values:
-        """The native properties that tell the agent of a decision. None removes one."""
+        """Returns the native properties that tell the agent of a decision. A value of None removes one."""
 
     @abstractmethod
     def seen(self, record: Record, decision: Decision) -> str:
-        """What the agent sees of a claim after `express`, in words that follow "still returns 2 claims"."""
+        """Says what the agent sees after `express`, in words that follow "still returns 2 claims"."""
 
     def sentences(self, claim: Record) -> list[str]:
-        """The claim's words as passages would quote them."""
+        """Returns the claim's words as passages would quote them."""
         return [as_text(self.project(claim).get("content"))]
 
     def own_places(self, record: Record) -> Iterator[PassageField]:
-        """The passages that a record holds."""
+        """Yields the passages that a record holds."""
         return iter(())
 
     def places(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[tuple[Record, PassageField]]:
-        """The passages that the engine wrote from each claim, or read it from."""
+        """Yields each claim with every passage that the engine wrote from it, or read it from."""
         return iter(())
 
     def is_source_of(self, holder: Record, claim: Record) -> bool:
-        """Whether a record that quotes the claim belongs to it, though the engine links them in no way."""
+        """Tells whether a record that quotes the claim belongs to it, though no link joins them."""
         return False
 
     def kin(self, claims: Sequence[Record], lookup: Lookup) -> Iterator[Record]:
-        """Other claims that probably state the same facts."""
+        """Yields other claims that probably state the same facts."""
         return iter(())

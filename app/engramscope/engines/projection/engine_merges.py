@@ -1,4 +1,4 @@
-"""What an engine's own merge of entities leaves behind: the old entity, and the claims that it copied."""
+"""Finds what an engine's own merge of entities leaves behind: the old entity, and the claims it copied."""
 
 from functools import cached_property
 
@@ -15,7 +15,7 @@ class EngineMerges:
 
     @cached_property
     def _entities(self) -> dict[str, StoredNode]:
-        """By key, the entities that were merged and those that they were merged into."""
+        """Reads the entities that were merged, and those that they were merged into, by key."""
         native, name, heir = self._native, self._engine.key_name, self._engine.heir_name
         if not heir or not native.may_have_property(heir):
             return {}
@@ -26,7 +26,7 @@ class EngineMerges:
 
     @cached_property
     def heirs(self) -> dict[str, str]:
-        """For each merged entity whose heir still exists, the entity that stands for it now."""
+        """Maps each merged entity to the one that stands for it now, if that still exists."""
         named = {k: as_text(n.properties.get(self._engine.heir_name)) for k, n in self._entities.items()}
         heirs = {}
         for key in named:
@@ -39,7 +39,7 @@ class EngineMerges:
 
     @cached_property
     def copies(self) -> dict[Handle, Handle]:
-        """For each link that was left at a merged entity, its copy at the heir."""
+        """Maps each link that was left at a merged entity to its copy at the heir."""
         native, name, heirs = self._native, self._engine.key_name, self.heirs
         handles = [node.handle for node in self._entities.values()]
         links = [

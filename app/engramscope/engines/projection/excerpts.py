@@ -1,4 +1,4 @@
-"""The episodes, messages and summaries around a node, as the agent would read them now."""
+"""Reads the episodes, messages and summaries around a node, as the agent would read them now."""
 
 from collections.abc import Collection
 
@@ -16,7 +16,7 @@ _LEAST_SHARED = 0.5
 
 
 def excerpts_of(view: NativeView, key: str) -> list[Excerpt]:
-    """A claim's testimony, or what an entity or a source itself holds."""
+    """Returns the testimony that a claim was read from, or the passages that an entity or a source holds."""
     record, repeats = view.by_key([key]).get(key), Repeats(view)
     if record is None:
         return []

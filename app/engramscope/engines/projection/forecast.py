@@ -20,7 +20,6 @@ from engramscope.memory.wording import counted, listed, quoted
 
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|\n")
 _KEPT = {SHADOW: "the decision", REMOVED: "what was taken out", PASSAGE: "the earlier wording"}
-"""What each kind of own record holds."""
 
 
 def forecast_of(step: Translation) -> Forecast:
@@ -62,7 +61,7 @@ def _other_effects(step: Translation) -> Iterator[str]:
 
 
 def _kin(step: Translation, forgotten: Sequence[Record]) -> list[Node]:
-    """Return the other claims that probably state the forgotten facts, and still reach the agent."""
+    """Returns the other claims that probably state the forgotten facts, and still reach the agent."""
     view, revisions = step.view, step.revisions
     shown = {record.key for record in view.engine.kin(forgotten, view) if view.users.shows(record)}
     nodes = [Node(*stored) for stored in step.reader.nodes(sorted(shown))]
@@ -71,7 +70,7 @@ def _kin(step: Translation, forgotten: Sequence[Record]) -> list[Node]:
 
 
 class NativeWrites:
-    """All that is written besides the step's own nodes, which the preview lists with their statuses."""
+    """Lists all that a step writes besides its own nodes, which the preview already lists."""
 
     def __init__(self, view: NativeView, edits: NativeEdits, step: Changes) -> None:
         self._view, self._engine = view, view.engine
@@ -149,12 +148,12 @@ def _kind_and_name(own: NodeChange) -> tuple[str, str]:
 
 
 def _holder(kind: str, name: str) -> str:
-    """The key of the native record that an own record is about."""
+    """Returns the key of the native record that an own record is about."""
     return name.rpartition("/")[0] if kind == PASSAGE else name
 
 
 def _rewording(old: str, new: str) -> str:
-    """The sentences or lines that only one of the texts has."""
+    """Describes a change of text by the sentences or lines that are lost and gained."""
     before, after = (Counter(filter(None, _BETWEEN_SENTENCES.split(text))) for text in (old, new))
     lost, gained = " ".join(before - after), " ".join(after - before)
     if lost and gained:

@@ -12,7 +12,7 @@ from engramscope.memory.values import Value
 
 
 def place_items(view: NativeView, editor: RecordEditor, targets: Sequence[Target]) -> None:
-    """Each list is made from the one just read, so what the agent has added to it stays."""
+    """Rewrites the lists that hold the targets. Each is made from a fresh read, so the agent's items stay."""
     changed = {target.record.key: target for target in targets if target.record.shape.form == "item"}
     holders = {end.key: end for target in changed.values() for end in (*target.record.ends, *target.ends)}
     for shape in {target.record.shape for target in changed.values()}:
@@ -40,7 +40,7 @@ def place_items(view: NativeView, editor: RecordEditor, targets: Sequence[Target
 
 
 def _in_order(view: NativeView, holder: str, items: Sequence[Record]) -> list[Record]:
-    """Return the list with the items that steps took out put back in their old places."""
+    """Returns the list with the items that steps took out put back in their old places."""
     ordered = [item for item in items if item.handle]
     parked = (
         (view.shadows[i.key].positions.get(holder, len(items)), i.key, i) for i in items if not i.handle

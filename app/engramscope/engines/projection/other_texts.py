@@ -1,4 +1,4 @@
-"""The texts of an engine's records that a projection leaves out: episodes, summaries and attributes."""
+"""Reads the texts of an engine's records that a projection leaves out: episodes, summaries and attributes."""
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
@@ -13,7 +13,7 @@ from engramscope.stores.protocol import Handle, StoredNode
 from engramscope.stores.selection import Selection
 
 _MOST_HOPS = 3
-"""A tool call hangs on a step, that on a trace, and that on a message."""
+"""Three links lead from a tool call, through its step and its trace, to a message."""
 
 
 def other_texts_of(
@@ -36,7 +36,7 @@ def other_texts_of(
             elif RECORD_LABEL not in node.labels and (texts := _borrowed(node)):
                 unshown[node.handle] = texts
     if view.tenant is not None and view.users.are_several:
-        # Another user's trace must not hang on a node that both share.
+        # Another user's trace must not be shown with a node that both users share.
         owners = view.users.owning([*shown, *unshown])
         foreign = {handle for handle, users in owners.items() if users and view.tenant not in users}
         shown = {handle: key for handle, key in shown.items() if handle not in foreign}
@@ -65,7 +65,7 @@ def _texts(engine: ProjectedEngine, record: Record) -> Iterator[OtherText]:
 
 @cache
 def _projected(engine: ProjectedEngine, shape: Shape) -> set[str]:
-    """The properties that are shown whole, or that only tie records together."""
+    """Returns the properties that are shown whole, or that only tie records together."""
     partly_shown = shape.text if len(shape.text) > 1 else ()
     items = (each.names[0] for each in engine.shapes if each.form == "item")
     return {*shape.names, *shape.times, *shape.written, *items, "labels", "entity_edges"}.difference(

@@ -1,4 +1,4 @@
-"""Our changes to the summaries, episodes and messages that repeat claims.
+"""Keeps our changes to the summaries, episodes and messages that repeat claims.
 
 A passage's record keeps the engine's own text and a list of amendments, and the stored text is always made
 from those. So any amendment can be lifted, in any order, and the engine's later additions stay.
@@ -26,25 +26,25 @@ from engramscope.memory.values import Value
 _ESCAPES = re.compile(r'(?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+')
 _STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _JSON_TEXTS = re.compile(rf"({_STRING})(\s*:)?")
-"""A string in JSON and, if it is a key, its colon."""
+"""This matches a string in JSON and, if it is a key, its colon."""
 _BETWEEN_FIELDS = "\N{SYMBOL FOR RECORD SEPARATOR}"
-"""A line with this sign parts the texts of a JSON value, so that each can be put back."""
+"""A line with this sign separates the texts of a JSON value, so that each can be put back."""
 _SPEAKER = re.compile(r"\S+(?: \S+){0,2}:")
 _MARK = re.compile("|".join(map(re.escape, PREFIXES)))
 
 
 class Amendment(NamedTuple):
     kind: Literal["append", "unite", "cut", "prefix", "rewrite"]
-    """`append` is the engine's own addition, and `unite` that of an entity merged into the holder."""
+    """`append` is text that the engine added, and `unite` is text from an entity merged into the holder."""
     owner: str
-    """The key of the claim or merged entity for whose sake it was made."""
+    """The amendment was made for the claim or merged entity with this key."""
     subject: str
-    """The sentence to cut or mark. For a rewrite, what tells it from the claim's other rewrites."""
+    """This is the sentence to cut or mark. For a rewrite it is the encoded Rewrite, which identifies it."""
     text: str = ""
     covers: Sequence[str] = ()
-    """The claims that the step which rewrote this passage also took out of it."""
+    """The step that rewrote the passage also took these claims out of it."""
     speakers: Speakers = ()
-    """The passage's speakers. In a record of format 1 it is None, so that its cuts stay where they were."""
+    """These are the passage's speakers. A record of format 1 has None, so that its cuts stay in place."""
 
     @staticmethod
     def from_json(stored: Sequence[Any]) -> "Amendment":
@@ -63,7 +63,7 @@ class Passage:
     name: str
     json_field: str
     base: str | None
-    """The text before our first change; None if there was no such property."""
+    """This is the text before our first change, or None if there was no such property."""
     written: str | None
     amendments: list[Amendment] = field(default_factory=list)
 
@@ -76,7 +76,7 @@ class Passage:
         return any(amendment.kind != "append" for amendment in self.amendments)
 
     def text(self, *kinds: str) -> str:
-        """The passage's text with all its amendments, or only those of these kinds."""
+        """Applies all the amendments to the base text, or only those of these kinds."""
         text = self.base or ""
         chosen = [each for each in self.amendments if not kinds or each.kind in kinds]
         for kind, run in groupby(chosen, key=lambda each: each.kind):
@@ -97,7 +97,7 @@ class Passage:
         return self.text() or (None if self.base is None else "")
 
     def unmarked(self, text: str) -> str:
-        """The text without our marks, including earlier ones that the engine has read and written back."""
+        """Removes our marks from the text, including earlier ones that the engine has written back."""
         sentences = [each.subject for each in self.amendments if each.kind in ("prefix", "cut")]
         if not (sentences and _MARK.search(text)):
             return text
@@ -110,7 +110,7 @@ class Passage:
         return _MARK.sub(unless_ours, text)
 
     def marked_by_engine(self) -> set[str]:
-        """The sentences that have a mark of ours in the engine's own text."""
+        """Returns the sentences that have a mark of ours in the engine's own text."""
         rests = _MARK.split(self.text("append"))[1:]
         return {sentence for rest in rests for sentence in sentences_in(rest)[:1]}
 
@@ -122,9 +122,9 @@ class Passage:
         ]
 
     def catch_up(self, stored: str | None, claimed: Callable[[set[str]], set[str]]) -> set[str]:
-        """Take in what the engine has written since we last did, and tell whose amendments it has undone.
+        """Takes in what the engine has written since we did. Returns the owners of the amendments it undid.
 
-        Those hold again in `text`, but for the cuts of sentences that `claimed` gives to a live claim.
+        `text` applies those again, except for cuts of the sentences that `claimed` says a live claim states.
         """
         if stored == self.written:
             return set()
@@ -144,7 +144,7 @@ class Passage:
             self.amendments = [each for each in self.amendments if each not in again]
             self.amendments += [Amendment("append", "", "", added if known else f"\n{added}"), *again]
         else:
-            # It was written anew. What we had cut comes back at its end, should the cut be lifted.
+            # The passage was written anew. A cut sentence comes back at its end if the cut is lifted.
             self.base = stored and plain
             lost = dict.fromkeys(each.subject for each in cuts if each not in back)
             self.amendments = [
@@ -158,7 +158,7 @@ class Passage:
         return {each.owner for each in undone} if self.text().strip() != text.strip() else set()
 
     def _earlier_versions(self) -> Iterator[tuple[str, list[Amendment]]]:
-        """Each text that the engine may have read since it last wrote, with the later amendments."""
+        """Yields each text that the engine may have read since it last wrote, with the later amendments."""
         for place in reversed(range(len(self.amendments))):
             if self.amendments[place].kind == "append":
                 return
@@ -177,7 +177,7 @@ def text_in(stored: Value | None, json_field: str) -> str | None:
 
 
 def with_text(stored: Value | None, json_field: str, text: str | None) -> str | None:
-    """The property's new value. In JSON only that field is touched, so that the rest keeps its spelling."""
+    """Returns the property with the text put in. In JSON the other fields keep their exact spelling."""
     if not json_field:
         return text
     if json_field == EVERY_FIELD:
@@ -197,13 +197,13 @@ def _field(name: str) -> re.Pattern[str]:
 
 
 def spellings(sentence: str) -> set[str]:
-    """Spell a sentence's words as prose has them and as JSON does. A store narrows its search by these."""
+    """Spells a sentence's words as prose has them and as JSON does. A store narrows its search by these."""
     plain = " ".join(WORD.findall(sentence))
     return {plain.lower(), json.dumps(plain)[1:-1].lower()} - {""}
 
 
 def quoted_in(text: str, sentences: Phrases) -> set[Words]:
-    """The sentences that the text holds anywhere, even inside a longer one or inside JSON."""
+    """Returns the sentences that the text holds anywhere, even inside a longer one or inside JSON."""
     unescaped = _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
     return {words for each in {text, unescaped} for words in sentences.found_in(each)}
 
@@ -222,7 +222,7 @@ def _cut(text: str, places: Iterable[Span]) -> str:
 
 
 def sentences_in(text: str) -> list[str]:
-    """The text's sentences, without our marks or a speaker's name that has nothing after it."""
+    """Splits the text into sentences, leaving out our marks and any speaker's name that stands alone."""
     text = _MARK.sub("", text)
     spans = sentence_spans(text, tuple(filter(is_role, labels_in(text))))
     pieces = (piece.strip() for start, end in spans for piece in text[start:end].splitlines())

@@ -28,11 +28,11 @@ from engramscope.stores.protocol import Direction, Handle, StoredLink, StoredNod
 from engramscope.stores.selection import Selection
 
 ROLES: tuple[Properties, ...] = ({"role": "subject"}, {"role": "object"})
-"""The properties of the CONCERNS links to a record's first and second end."""
+"""The CONCERNS links to a record's first and second end have these properties."""
 _CONCERNS = LinkType.CONCERNS.name
 _PROJECTED_LINKS = {_CONCERNS, LinkType.SOURCED_FROM.name}
 _Link = tuple[str, str, str, Properties]
-"""A link's start, label, end and properties."""
+"""A link is its start, label, end and properties."""
 _LABELS = {kind: kind.labels for kind in Kind}
 _NOTHING: Properties = {}
 _BATCH = 2000
@@ -40,7 +40,7 @@ _BATCH = 2000
 
 @dataclass
 class Miscount:
-    """How far the last whole reading was from the counts that can be had without reading.
+    """Holds the difference between the counts of the last full reading and their quick estimate.
 
     References can dangle, so only reading tells how many links there are. With this correction `count` is
     exact after a load, and differs from it once the agent has added or removed anything.
@@ -75,7 +75,7 @@ class ProjectedReader:
         return nodes, links + sum(len(each.links) - len(each.unlinked) for each in view.shadows.values())
 
     def scan_nodes(self, names: Sequence[str] | None = None) -> Iterator[StoredNode]:
-        """The links are noted on the way, so that a load reads each record once."""
+        """Yields every node, and notes the links on the way so that a load reads each record once."""
         estimate, tables, retired = self._estimate, [], []
         keys: set[str] = set()
         merged = self.view.merges.heirs
@@ -183,12 +183,11 @@ class ProjectedReader:
         return [record.key for record in records[:most]]
 
     def having(self, name: str) -> list[Handle]:
-        """Look only at what analysts wrote, which is where merges and verdicts are."""
+        """Looks only at what analysts wrote, such as merges and verdicts, and not at the engine's values."""
         shadows = self.view.shadows.items()
         return list(self._records([key for key, each in shadows if each.values.get(name) is not None]))
 
     def superseded_by(self, keys: Collection[str]) -> list[str]:
-        """The claims whose successor is one of these, by an analyst's decision or by the engine's."""
         decided = [
             key
             for key, shadow in self.view.shadows.items()
@@ -227,7 +226,7 @@ class ProjectedReader:
         return native_differences(self._native, self._engine, written) if written else []
 
     def uncorrected(self, record: Record, successor: str | None = None) -> Node:
-        """The node that the record would be had nobody corrected it."""
+        """Returns the node that the record would be had nobody corrected it."""
         return Node(record.key, _labels(record.shape), _typed(self._projected(record, successor)))
 
     def all_uncorrected(self, records: Sequence[Record]) -> dict[str, Node]:
@@ -236,7 +235,7 @@ class ProjectedReader:
         return {record.key: self.uncorrected(record, successors.get(record.key)) for record in records}
 
     def projected_links(self, records: Sequence[Record]) -> Iterator[_Link]:
-        """The links that follow from the engine's own records. An end may not exist."""
+        """Yields the links that follow from the engine's own records. An end may not exist."""
         heirs = self.view.merges.heirs
         for record in records:
             for end, role in zip(record.ends, ROLES, strict=False):
@@ -246,7 +245,7 @@ class ProjectedReader:
                 yield from self._referenced([r for r in records if r.shape is shape], reference)
 
     def links_of(self, records: Sequence[Record]) -> list[_Link]:
-        """The records' links, with those that analysts added and without those that they removed."""
+        """Returns the records' links, with those that analysts added and without those that they removed."""
         shadows = self.view.shadows
         links = [
             link
@@ -335,7 +334,7 @@ class ProjectedReader:
         return StoredNode(record.key, _labels(record.shape), properties)
 
     def _discreet(self, record: Record, properties: dict[str, Value]) -> dict[str, Value]:
-        """Users share what was read from a message, but not the message's own words."""
+        """Takes out of a shared claim's text what it quotes from another user's message."""
         for words in self.view.users.others_words(record):
             for name in {"content", "withheld_content"}.intersection(properties):
                 properties[name] = as_text(properties[name]).removesuffix(f": {words}")

@@ -1,4 +1,4 @@
-"""Brings native records into the state that a translation has decided on: changed, moved, removed or back."""
+"""Changes, moves, removes or restores native records, as a translation has decided."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -31,20 +31,20 @@ class Target:
     record: Record
     ends: tuple[End, ...]
     values: Values | None
-    """What to store in place of the engine's own values; None to take the record out of the graph."""
+    """These are stored in place of the engine's own values. None takes the record out of the graph."""
     shadow: Shadow
     mends: Mapping[str, Mend] = field(default_factory=dict)
     """A repair changes what counts as the engine's own values, so it leaves nothing in the shadow."""
     stored_key: str = ""
-    """The key that follows from the record as it will be stored. The RecordEditor sets it."""
+    """The RecordEditor sets this to what `key_of` gives for the record as it will be stored."""
     parts: bool = False
-    """The chosen user leaves the node that others share for a copy, whose id `record` already has."""
+    """If True, the chosen user gets a copy of a node that others share. `record` has the copy's id."""
     rejoins: Record | None = None
-    """The shared node to which the users of such a copy go back."""
+    """The users of such a copy go back to this shared node."""
 
 
 class _Sides(NamedTuple):
-    """The properties that a step overwrites: as stored now, as the engine had them, and as they will be."""
+    """Holds the properties that a step overwrites: as stored, as the engine had them, and as they will be."""
 
     stored: Properties
     own: Properties
@@ -59,10 +59,10 @@ class RecordEditor:
         self._whole_links: dict[Handle, StoredLink] = {}
         self._revived: set[str] = set()
         self._adopted: dict[str, Record] = {}
-        """The entities that come back from a merge as the node that the engine has made anew for them."""
+        """These entities come back from a merge, and take over the nodes that the engine has made anew."""
         self._gone: set[str] = set()
         self._gifts: dict[str, dict[str, Any]] = {}
-        """For each entity that is merged away, the labels and attributes that its survivor takes from it."""
+        """This maps each entity that is merged away to the labels and attributes that its survivor takes."""
         self._restored: dict[str, Handle] = {}
 
     def place(self, targets: Sequence[Target], merges: Mapping[str, str]) -> None:
@@ -81,7 +81,7 @@ class RecordEditor:
         self._place_passages()
 
     def _read_whole(self, targets: Sequence[Target]) -> None:
-        """Embeddings are read only for a record that has to be made again."""
+        """Reads in full, with their embeddings, only the records that are to be removed, moved or copied."""
         remade = [
             t.record for t in targets if t.values is None or t.ends != t.record.ends or t.parts or t.rejoins
         ]
@@ -129,7 +129,7 @@ class RecordEditor:
             shadow.parked["ends"] = target.ends
 
     def _drop_copy(self, target: Target, copy: Record) -> None:
-        """The copy is the engine's later word, so the link that stays takes what is new in it."""
+        """Deletes a copy that the engine wrote at a moved link's old ends, and keeps what is new in it."""
         (link,) = self._native.select_links(Selection(names=None, handles=[copy.handle or ""]))
         self._unlink(copy, link)
         own, kept = target.record.properties, {*target.shadow.written, *copy.shape.written, *copy.shape.text}
@@ -193,7 +193,7 @@ class RecordEditor:
             self._point(record, Anchor(key, handle), pointed_at)
 
     def _part(self, target: Target, written: Values) -> None:
-        """Give the chosen user a corrected copy of a claim, and leave the shared node to the others."""
+        """Gives the chosen user a corrected copy of a claim, and leaves the shared node to the others."""
         record, name, pointer = target.record, self._engine.key_name, target.record.shape.pointer
         node, own = self._whole_nodes[record.handle or ""], Anchor(self._engine.key_of(record), None)
         properties = updated(node.properties, {**written, name: own.key, pointer: None})
@@ -213,7 +213,7 @@ class RecordEditor:
             self.edits.link(own, pointer, successor, {})
 
     def _rejoin(self, record: Record, shared: Record) -> None:
-        """Delete a user's copy of a claim, and give its links back to the shared node."""
+        """Deletes a user's copy of a claim, and gives its links back to the shared node."""
         key, home = self._engine.key_of(record), Anchor(self._engine.key_of(shared), shared.handle)
         self.edits.keep(REMOVED, record.key, None)
         if node := self._whole_nodes[record.handle] if record.handle else self._emptied(key):
@@ -227,7 +227,7 @@ class RecordEditor:
             self.edits.delete(key, node)
 
     def _anchor_of(self, record: Record, key: str) -> Anchor | None:
-        """The node of the record's shape that has this id, even if it has been emptied."""
+        """Finds the node of the record's shape that has this id, even if it has been emptied."""
         if not key:
             return None
         found = self._view.among(record.shape, self._engine.key_name, [key])
@@ -277,7 +277,7 @@ class RecordEditor:
     def _move_other_links(
         self, merges: Mapping[str, str], targets: Sequence[Target]
     ) -> dict[str, list[list[Any]]]:
-        """Move the links that are not claims, such as mentions, and list them for an undo."""
+        """Moves the links that are not claims, such as mentions, and lists them for an undo."""
         entities = self._view.by_key([*merges, *merges.values()])
         anchors = {key: Anchor(self._engine.key_of(each), each.handle) for key, each in entities.items()}
         gone = {anchors[key].handle or "": key for key in merges}
@@ -300,7 +300,7 @@ class RecordEditor:
         return moved
 
     def _hand_over(self, merges: Mapping[str, str]) -> None:
-        """A survivor takes the types and attributes that it lacks. `Repeats.unite` deals with texts."""
+        """Gives each survivor the types and attributes that it lacks. `Amender.unite` deals with texts."""
         entities = self._view.by_key([*merges, *merges.values()] if self._engine.has_attributes else ())
         attributes = {key: dict(each) for key, each in self._view.attributes(entities.values()).items()}
         labels = {key: self._view.labels(entity) for key, entity in entities.items()}
@@ -314,7 +314,7 @@ class RecordEditor:
                 self._retype(entities[survivor], labels[survivor], values)
 
     def _take_back(self) -> None:
-        """An attribute that the engine has changed since the merge is its own, and stays."""
+        """Reverses `_hand_over` for revived entities. An attribute that the engine changed since stays."""
         gifts = [self._view.own.removed(key).get("gave") for key in sorted({*self._revived, *self._adopted})]
         survivors = self._view.by_key({gift[0] for gift in gifts if gift})
         for key, stored in self._view.attributes(survivors.values()).items():
@@ -375,7 +375,7 @@ class RecordEditor:
                 self.edits.link(start, label, end, link.properties, link.handle)
 
     def set_on_holder(self, holder: Record | None, end: End, before: Properties, values: Values) -> None:
-        """Write a passage or a list of items, after `place` has dealt with the record that holds it."""
+        """Writes a passage or a list of items, after `place` has dealt with the record that holds it."""
         if holder is None:
             if any(values.values()):
                 self._anchor(end)

@@ -14,18 +14,15 @@ from engramscope.stores.selection import Selection
 
 
 class Mend(NamedTuple):
-    """One property as it is stored, and as it is to be."""
-
     old: Value | None
     new: Value | None
 
 
 Mends = dict[str, dict[str, Mend]]
-"""By the record's key and the property's name."""
+"""Mends are kept by the record's key, and then by the property's name."""
 
 
 def lost_properties(view: NativeView, keys: Collection[str]) -> dict[str, list[str]]:
-    """For each of these records that lacks any, the names of the required properties."""
     return {
         record.key: lost
         for record, stored in _required_of(view, list(view.by_key(keys).values()))
@@ -34,7 +31,7 @@ def lost_properties(view: NativeView, keys: Collection[str]) -> dict[str, list[s
 
 
 def undone_corrections(view: NativeView) -> set[str]:
-    """The nodes whose corrections the engine has undone, mostly by writing back what it read before them."""
+    """Finds the nodes whose corrections the engine has undone, mostly by writing back an earlier state."""
     shadows, validity, repeats = view.shadows, view.engine.validity, Repeats(view)
     if not shadows and not view.native.entries():
         return set()
@@ -59,7 +56,7 @@ def undone_corrections(view: NativeView) -> set[str]:
 
 
 def repairs(view: NativeView, records: Sequence[Record]) -> Mends:
-    """Each lost property gets its old value where that can be had, and else an empty one."""
+    """Finds a value for each lost property: the old one where that can be had, or else an empty one."""
     lost = lost_properties(view, [record.key for record in records])
     damaged = [record for record in records if record.key in lost]
     known = {

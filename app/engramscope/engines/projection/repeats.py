@@ -27,31 +27,31 @@ class Repeats:
     def __init__(self, view: NativeView) -> None:
         self._view, self._engine = view, view.engine
         self.passages: dict[str, Passage] = {}
-        """The passages read so far, with the engine's latest writing taken in."""
+        """These are the passages read so far, with the engine's latest writing taken in."""
         self.stored: dict[str, Value | None] = {}
-        """For each passage, the stored value of the property that holds it."""
+        """This maps each passage to the stored value of the property that holds it."""
         self.holders: dict[str, Record] = {}
         self.links: defaultdict[str, list[StoredLink]] = defaultdict(list)
-        """For each passage that is a shape's `link_text`, the links that hold it, oldest first."""
+        """This maps each passage that is a shape's `link_text` to the links that hold it, oldest first."""
         self.undone: set[str] = set()
-        """The claims and merged entities whose amendments to those passages the engine has undone."""
+        """The engine has undone amendments that were made for these claims and merged entities."""
         self.is_thorough = True
         self.places: defaultdict[str, dict[str, PassageField]] = defaultdict(dict)
-        """For each claim, the passages found so far that may repeat it."""
+        """This maps each claim to the passages found so far that may repeat it."""
         self.holders_of: defaultdict[str, set[str]] = defaultdict(set)
-        """For each claim, the records that it was read from or written into."""
+        """This maps each claim to the records that it was read from or written into."""
         self.as_shown: dict[str, str] = {}
-        """The passages as an analyst was shown them, before a step's rewritings."""
+        """These are the passages as the analyst was shown them, before the step's rewrites."""
         self._survivors: dict[str, str] = {}
-        """For each merged copy that is forgotten with a claim, that claim."""
+        """This maps each merged copy to the claim that it is forgotten with."""
 
     @cached_property
     def amended(self) -> dict[str, Passage]:
-        """The passages that earlier steps have changed. `read` brings one up to date."""
+        """Returns the passages that earlier steps have changed. `read` brings one up to date."""
         return {name: Passage.from_json(data) for name, data in self._view.own.every(PASSAGE).items()}
 
     def merged_into(self, survivor: str, keys: Collection[str]) -> list[Record]:
-        """The records of merged copies. What is left of their words is then listed for the survivor."""
+        """Returns the records of merged copies, and has their leftovers listed under the survivor."""
         parked = self._view.parked
         records = [parked[key] for key in keys if key in parked]
         records += self._view.by_key([key for key in keys if key not in parked]).values()
@@ -59,11 +59,11 @@ class Repeats:
         return records
 
     def find(self, claims: Sequence[Record]) -> None:
-        """Note the passages that the engine wrote from these claims, or read them from."""
+        """Notes the passages that the engine wrote from these claims, or read them from."""
         self._note(self._engine.places(claims, self._view))
 
     def read_for(self, claims: Sequence[Record], forgotten: Sequence[Record] = ()) -> None:
-        """Read the passages of these claims. For the forgotten ones, also any other that has their words."""
+        """Reads the passages of these claims, and any other passage that quotes a forgotten one."""
         self.find(claims)
         self._note(self._quoting(forgotten))
         self._note(self._attributes(claims))
@@ -107,14 +107,14 @@ class Repeats:
         return not mine or not theirs or not set(mine).isdisjoint(theirs)
 
     def _is_alone(self, claim: Record, holder: Record) -> bool:
-        """Whether no user who keeps the claim can have a part in the holder."""
+        """Tells whether the holder is safe to cut, because no user who keeps the claim shares it."""
         return not claim.users or set(holder.users or claim.users) <= set(self._view.tenants_of(claim))
 
     def _wordings(self, claim: Record) -> set[Words]:
         return set(map(words_of, self._engine.sentences(claim)))
 
     def _attributes(self, claims: Sequence[Record]) -> Iterator[tuple[Record, PassageField]]:
-        """The attributes of a claim's entities that name its other entity, or have its words."""
+        """Yields the attributes of a claim's entities that name its other entity, or have its words."""
         if not (claims and self._engine.has_attributes):
             return
         entities = self._view.by_key({end.key for claim in claims for end in claim.ends})
@@ -135,7 +135,7 @@ class Repeats:
         return texts
 
     def lifted_marks(self) -> list[tuple[str, Passage, str]]:
-        """The marks that the engine has written back into passages: each one's claim, passage and sentence.
+        """Finds the marks that the engine has written back, each as its claim, passage and sentence.
 
         The claims that have such a mark themselves are then in the view's `write_backs.stale`.
         """
@@ -154,7 +154,7 @@ class Repeats:
         return [(keys[sentence_key(s)], passage, s) for passage, s in found if sentence_key(s) in keys]
 
     def read_amended_for(self, owners: Set[str]) -> None:
-        """Read the passages that we have changed for the sake of these claims or merged entities."""
+        """Reads the passages that were amended for these claims or merged entities."""
         self.read_amended([p for p in self.amended.values() if any(a.owner in owners for a in p.amendments)])
 
     def read_amended(self, passages: Collection[Passage]) -> None:
@@ -182,7 +182,7 @@ class Repeats:
             self._take_in(place, self.stored[name])
 
     def restore(self, place: PassageField, text: str) -> None:
-        """Take a lost text in as if the engine had written it, so that the earlier amendments hold."""
+        """Takes a lost text in as if the engine had written it, so that the earlier amendments hold."""
         self.stored[place.id] = None
         self._take_in(place, text)
 
@@ -206,7 +206,10 @@ class Repeats:
                     self.links[passages[link.end]].append(link)
 
     def leftovers(self, claims: Sequence[Record]) -> list[Leftover]:
-        """A passage is cleared only if all that remains of it is, word for word, other claims."""
+        """Lists the passages that may still state these claims, the likeliest first.
+
+        A passage needs no review if all that remains of it is, word for word, other claims.
+        """
         candidates = [(claim, place) for claim in claims for place in self.places[claim.key].values()]
         candidates = [(claim, place) for claim, place in candidates if self._view.users.shows(place.holder)]
         texts = {place.id: self.passages[place.id].text() for _, place in candidates}
@@ -236,7 +239,7 @@ class Repeats:
         )
 
     def claimed(self, sentences: set[str]) -> set[str]:
-        """The sentences that are the very words of a claim."""
+        """Returns those of the sentences that a claim in the graph states word for word."""
         claims = [c for c in self.claims_saying(sentences) if c.handle and c.key not in self._view.remade]
         found = {sentence_key(sentence) for claim in claims for sentence in self._engine.sentences(claim)}
         return {sentence for sentence in sentences if sentence_key(sentence) in found}

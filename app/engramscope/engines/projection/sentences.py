@@ -1,4 +1,4 @@
-"""Where the sentences of a passage begin and end.
+"""Finds where the sentences of a passage begin and end.
 
 In doubt there is no break. A sentence that is not seen as whole is only listed, whereas cutting a piece out
 of a longer one can turn its meaning.
@@ -12,7 +12,7 @@ from engramscope.memory.quotations import Span
 from engramscope.memory.text import same_text_key
 
 Speakers = tuple[str, ...] | None
-"""The labels after whose colon a sentence begins. With None one begins after every stop and colon."""
+"""A sentence begins after the colon of these labels. With None, one begins after every stop and colon."""
 
 _CLOSERS = "\"'”’»)」"
 _BREAK = re.compile(
@@ -31,13 +31,13 @@ _TITLES = re.compile(
     r"maj|capt|lt|sgt|cpl|adm|cmdr|det|insp|supt|asst|assoc|mt|vs|cf|viz|e\.g|i\.e",
     re.IGNORECASE,
 )
-"""Abbreviations that stand before something, and so never end a sentence."""
+"""These abbreviations stand before something, and so never end a sentence."""
 _ABBREVIATION = re.compile(
     r"[^\W\d_]|(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}|[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]+|"
     "(?i:inc|co|corp|bros|dept|univ|inst|ave|etc|al|approx|ca|est|esp|incl|excl|fig|vol|sec|ref|tel|esq|"
     "jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
 )
-"""An initial, a dotted form such as "U.S", a word with no vowel such as "Ltd", or a common one."""
+"""This matches an initial, a dotted form ("U.S"), a word with no vowel ("Ltd"), or a common abbreviation."""
 _OPENER = re.compile(
     r"(?:The|This|That|These|Those|There|An?|I|You|He|She|It|We|They|His|Her|Its|Our|Their|My|But)\b(?!\.)"
 )
@@ -49,17 +49,17 @@ _QUOTES = str.maketrans("“”„‘’", '"""\'\'')
 
 
 def labels_in(text: str) -> set[str]:
-    """What stands before a colon at the start of a line. That may be a speaker, or a word such as "Myth"."""
+    """Returns the words before a colon at the start of each line: a speaker, or a word such as "Myth"."""
     return set(_LABEL.findall(text))
 
 
 def is_role(label: str) -> bool:
-    """Whether a speaker is named by a role, as in "user" or "Ann(user)"."""
+    """Tells whether a speaker is named by a role, as in "user" or "Ann(user)"."""
     return bool(_WITH_ROLE.fullmatch(label))
 
 
 def whole_places(text: str, sentence: str, speakers: Speakers = ()) -> list[Span]:
-    """Where the text has just that sentence, or those sentences, and not as part of a longer one."""
+    """Finds where the text has the sentence, or run of sentences, whole and not as part of a longer one."""
     flat, starts, ends = _flattened(text, speakers)
     sought, places = _flattened(sentence, speakers)[0], []
     at = flat.find(sought) if sought else -1
@@ -72,13 +72,13 @@ def whole_places(text: str, sentence: str, speakers: Speakers = ()) -> list[Span
 
 
 def sentence_key(sentence: str) -> tuple[str, bool]:
-    """Equal for the same words. A question does not say what its answer does."""
+    """Returns a key that is equal for the same words, except that a question differs from a statement."""
     return same_text_key(sentence.translate(_QUOTES)), sentence.rstrip(" \n.!").endswith(("?", "？"))
 
 
 @lru_cache(maxsize=64)
 def _flattened(text: str, speakers: Speakers) -> tuple[str, dict[int, int], dict[int, int]]:
-    """The sentences' words in one string, with the text's place for each start and each end in that."""
+    """Joins the sentences' words, and maps each start and each end in that string to its offset in `text`."""
     pieces, starts, ends, length = [], {}, {}, 0
     for start, end in sentence_spans(text, speakers):
         if words := sentence_key(text[start:end])[0]:
@@ -121,5 +121,5 @@ def _is_break(text: str, start: int, gap: re.Match[str]) -> bool:
 
 
 def _is_title(word: str) -> bool:
-    """In capitals, "HR" and "MS" are names."""
+    """A word in capitals, such as "HR" or "MS", is a name and not a title."""
     return bool(_TITLES.fullmatch(word)) and not word.isupper()

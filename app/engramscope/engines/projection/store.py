@@ -1,4 +1,4 @@
-"""A store that shows another engine's graph as a canonical memory, and writes steps back in its terms."""
+"""Shows another engine's graph as a canonical memory, and writes steps back in its terms."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator

@@ -1,4 +1,4 @@
-"""The journal as one tenant sees it. Of a step that spans several tenants, it sees only its own part."""
+"""Shows the journal to one tenant, who sees only its own part of a step that spans several tenants."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -21,12 +21,12 @@ _REASONS = ("retract_reason", "contest_reason", "supersede_reason", "reliability
 
 
 class Share(NamedTuple):
-    """What a tenant sees of one entry."""
+    """Holds what a tenant sees of one entry."""
 
     entry: Entry | None
-    """The entry as the tenant sees it, or None if nothing in it is the tenant's."""
+    """This is None if nothing in the entry is the tenant's."""
     body: str | None = None
-    """The tenant's part of the body, or None if the whole body is the tenant's."""
+    """This is the tenant's part of the body, or None if the whole body is the tenant's."""
 
 
 @dataclass
@@ -36,9 +36,9 @@ class TenantJournal:
     native: Reader
     read_share: Callable[[Entry], Share]
     kept: dict[str, Share]
-    """The shares by entry id. They outlive the transaction, so that each body is read only once."""
+    """The shares are kept by entry id. They outlive the transaction, so that each body is read only once."""
     filed_under: Collection[str] | None = None
-    """The keys under which all the tenant's entries are filed, if there are such keys."""
+    """If given, every entry of the tenant's is filed under one of these keys."""
 
     def entries(self, keys: Collection[str] | None = None, after: int = 0) -> list[Entry]:
         entries = self.native.entries(self.filed_under if keys is None else keys, after)
@@ -55,7 +55,7 @@ class TenantJournal:
 
     @cached_property
     def _shares(self) -> dict[str, Share]:
-        """An erasure rewrites entries, even one that another tenant made."""
+        """Returns the kept shares, and drops them after any tenant's erasure, since that rewrites entries."""
         erasures = {as_text(record.properties.get("id")) for record in self.native.own_records(ERASED)}
         if erasures - self.kept.keys():
             self.kept.clear()
@@ -125,7 +125,7 @@ class TenantReader(ProjectedReader):
         return {(as_text(source.properties.get("agent_id")), source.text) for source in sources}
 
     def _reworded(self, entry: Entry, part: Changes) -> PartialEntry:
-        """The summary and reason may quote any tenant, so both are made anew from this one's nodes."""
+        """Makes a new summary and reason from this tenant's nodes, since the old may quote any tenant."""
         keys = [node.key for node in part.nodes] or part.keys
         first = self.view.by_key(keys[:1]).get(keys[0])
         what = quoted(self.uncorrected(first).text) if first else "a record"

@@ -39,15 +39,15 @@ class Revision:
 
     record: Record
     own: Node
-    """The node that the record would be had nobody corrected it."""
+    """This is the node that the record would be had nobody corrected it."""
     before: Node | None
     after: Node | None
     links: list[Link]
-    """The canonical links that start at it afterwards."""
+    """These canonical links start at the node after the step."""
 
     @property
     def is_vindicated(self) -> bool:
-        """Whether it is a claim that was doubted, past or merged away, and now simply stands."""
+        """Tells whether the step makes a doubted, past or merged-away claim simply current."""
 
         def stands(node: Node | None) -> bool:
             return node is not None and node.status <= Status.ACTIVE and not node.is_superseded
@@ -56,7 +56,7 @@ class Revision:
 
     @property
     def is_forgotten_anew(self) -> bool:
-        """Whether the step forgets the node, or rewrites the passages of one that is forgotten."""
+        """Tells whether the step forgets the node, or rewrites the passages of one that is forgotten."""
         before, after = self.before, self.after
         if after is None or not after.is_forgotten:
             return False
@@ -64,7 +64,7 @@ class Revision:
 
     @property
     def is_current_again(self) -> bool:
-        """Whether the step takes the last mark or end off a claim."""
+        """Tells whether the step takes the last mark or end off a claim."""
 
         def is_set_apart(node: Node) -> bool:
             return node.is_retired or bool(_prefix(node, self.own))
@@ -84,7 +84,7 @@ class Translation:
         self.amender, self._editor = Amender(view, self.repeats), RecordEditor(view, self.repeats)
         self.edits = self._editor.edits
         self.seen: Counter[str] = Counter()
-        """For each way in which the agent sees a mark, how many claims newly have it."""
+        """This counts the newly marked claims by the words for how the agent sees the mark."""
         self.unmarkable = 0
         self.twins: list[str] = []
         self.revisions = self._read_revisions(changes)
@@ -173,7 +173,7 @@ class Translation:
                     )
 
     def merges(self, family: Family) -> dict[str, str]:
-        """The survivor of each node that the step merges away."""
+        """Maps each node of this family that the step merges away to its survivor."""
         revisions = self.revisions
         return {
             gone: key
@@ -193,7 +193,7 @@ class Translation:
         self.repeats.read_amended_for(
             {each for key in self._repaired for each in (key, *_absorbed(revisions[key].after))}
         )
-        # The engine may have written a mark back, which must not outlast the doubt that it told of.
+        # The engine may have written a mark back, which must go when the doubt about the claim does.
         cleared = self._repaired | {key for key, revision in revisions.items() if revision.is_vindicated}
         for key, passage, sentence in self.repeats.lifted_marks() if cleared else ():
             if key in cleared:
@@ -242,7 +242,10 @@ class Translation:
                 target.parts = True
 
     def _originals(self, targets: Sequence[Target]) -> list[Target]:
-        """What the engine's own merge left behind shares the fate of its copy, and goes if that moves."""
+        """Makes targets of the links that the engine's own merge left behind.
+
+        Each is corrected as its copy is, and leaves the graph if the copy moves.
+        """
         copies, found = {t.record.key: t for t in targets if t.record.shape.form == "link"}, []
         for record, original in list(self.view.originals([t.record for t in copies.values()])):
             target = copies[record.key]
@@ -261,7 +264,7 @@ class Translation:
         return mends | undone_repairs(self.view, undone)
 
     def _mend(self, targets: Sequence[Target]) -> list[Wish]:
-        """A text that comes back must show what was decided while it was lost. Returns those decisions."""
+        """Restores lost texts. Returns wishes for their claims, so that the texts show later decisions."""
         holders = set()
         for target in (target for target in targets if target.record.key in self.mends):
             target.mends = self.mends[target.record.key]
@@ -280,7 +283,7 @@ class Translation:
         ]
 
     def _find_twins(self, targets: Sequence[Target]) -> None:
-        """Note where a link leaves and one just like it stays, so that the receipt sees no fault in that."""
+        """Notes the types of link where one leaves and an equal one stays, so the receipt sees no fault."""
         if self._engine.is_keyed:
             return
         links = [target for target in targets if target.record.shape.form == "link"]
@@ -353,7 +356,10 @@ class Translation:
         return max(filter(None, times), key=epoch, default=None)
 
     def _new_wish(self, target: Target) -> Wish | None:
-        """A copy that was merged away leaves the passages alone, since its survivor says the same."""
+        """Returns the claim's wish if the step changes it or repairs the claim.
+
+        A copy that was merged away leaves the passages alone, since its survivor says the same.
+        """
         revision, moved = self.revisions[target.record.key], target.record._replace(ends=target.ends)
         before = _wish(revision.before, revision.own, revision.record)
         after = _wish(revision.after, revision.own, moved)
@@ -361,7 +367,7 @@ class Translation:
         return after if revision.own.family is Family.CLAIM and is_due else None
 
     def _merged_copies(self) -> tuple[list[Record], list[Record]]:
-        """The merged copies whose words come back with their survivor, and those forgotten with it."""
+        """Returns the merged copies whose words return with their survivor, and those forgotten with it."""
         freed, hidden = [], []
         for key, revision in self.revisions.items():
             before, after = _forgotten_copies(revision.before), _forgotten_copies(revision.after)
@@ -371,7 +377,7 @@ class Translation:
         return freed, hidden
 
     def _keep_the_rest(self, targets: Sequence[Target]) -> None:
-        """A shadow gets whatever the node should have and its record's projection will lack."""
+        """Puts in each shadow whatever the node should have and its record's projection will lack."""
         records = [target.record._replace(ends=target.ends) for target in targets]
         projected = defaultdict(list)
         for link in self.reader.projected_links(records):
@@ -413,7 +419,7 @@ def _forgotten_copies(node: Node | None) -> list[str]:
 
 
 def _is_newly_superseded(node: Node, own: Node) -> bool:
-    """Whether a step has superseded it, or has given the engine's own supersession another successor."""
+    """Tells whether a step has superseded the node, or has changed the successor that the engine gave it."""
     names = ("superseded_at", "superseded_by")
     return node.is_superseded and not same(*([each.properties.get(n) for n in names] for each in (node, own)))
 
@@ -431,7 +437,7 @@ def _prefix(node: Node | None, own: Node) -> str:
 
 
 def _marks(node: Node | None, own: Node) -> tuple[str, bool]:
-    """The mark that the node calls for, and whether that mark is written into its text."""
+    """Returns the mark that the node calls for, and whether that mark is written into its text."""
     prefix = _prefix(node, own)
     return prefix, node is not None and (prefix != OUTDATED or MARKED_PAST in node.properties)
 
@@ -446,7 +452,7 @@ def _changed(links: Sequence[Link], changes: Sequence[LinkChange]) -> list[Link]
 
 
 def _without(links: Iterable[Link], others: Iterable[Link]) -> list[Link]:
-    """Take away one equal link for each of the others."""
+    """Returns the links, less one equal link for each of the others."""
     unmatched, kept = Counter(link.identity for link in others), []
     for link in links:
         unmatched[link.identity] -= 1

@@ -1,4 +1,4 @@
-"""Whose records are whose, in an engine whose users own some records and share the rest."""
+"""Tells who owns each record, in an engine whose users own some records and share the rest."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -30,7 +30,7 @@ class Users:
         return len(self.names) > 1
 
     def owning(self, handles: Collection[Handle]) -> Mapping[Handle, tuple[str, ...]]:
-        """For each of these nodes, the users from whom the engine's `owning` links lead to it."""
+        """Maps each of these nodes to the users from whom the engine's `owning` links lead to it."""
         owners = self._owners
         if unknown := {handle for handle in handles if handle not in owners}:
             owners.update((each, (self.names[each],) if each in self.names else ()) for each in unknown)
@@ -42,7 +42,7 @@ class Users:
 
     @cached_property
     def by_key(self) -> Mapping[str, tuple[str, ...]]:
-        """The users of each node that hangs directly on them, even if a correction has emptied it."""
+        """Maps the key of each node that users link to directly, even an emptied one, to those users."""
         links = self._native.links(self.names.keys(), "out", self._engine.owning, names=())
         keys = native_keys(self._native, self._engine.key_name, {link.end for link in links})
         found = defaultdict(set)
@@ -54,11 +54,11 @@ class Users:
         return self._tenant is None or not record.users or self._tenant in record.users
 
     def affected(self, record: Record) -> tuple[str, ...]:
-        """The users for whom a correction of the record is made. It is empty if all share the record."""
+        """Returns the users for whom a correction of the record is made, or none if all share it."""
         return (self._tenant,) if self._tenant in record.users and self._tenant is not None else record.users
 
     def others_words(self, record: Record) -> list[str]:
-        """What a claim that all share quotes from a conversation that is not the chosen user's."""
+        """Returns the words that a shared claim quotes from a conversation that is not the chosen user's."""
         if self._tenant is None or not record.shape.quoted or not self.are_several:
             return []
         names = [each.name for each in record.shape.references if each.link is LinkType.SOURCED_FROM]

@@ -1,4 +1,4 @@
-"""An engine's records as they would be had nobody corrected them, for the length of one transaction."""
+"""Reads an engine's records as they would be had nobody corrected them, within one transaction."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
@@ -19,7 +19,7 @@ from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink, S
 from engramscope.stores.selection import Selection
 
 _MOST_LISTED = 500
-"""No index serves a search in lists, so for more values than this it is quicker to sift them here."""
+"""No index serves a search in lists, so for more values than this it is quicker to filter in Python."""
 
 
 class NativeView:
@@ -36,13 +36,13 @@ class NativeView:
     ) -> None:
         self.native, self.engine, self.tenant = native, engine, tenant
         self.holders = {} if holders is None else holders
-        """The entity at which each claim with no id was last seen. This hint outlives the transaction."""
+        """This hint maps each claim with no id to the entity where it was last seen, across transactions."""
         self._for_a_step = for_a_step
         """A step reads every user's records, since a claim that all share may be repeated in any of them."""
         self.users, self.merges = Users(native, engine, tenant), EngineMerges(native, engine)
         self.own, self.write_backs = OwnRecords(native), WriteBacks(native, engine)
         self.unreadable: defaultdict[Shape, set[str]] = defaultdict(set)
-        """The stored records met so far that lack a key, or an entity at an end."""
+        """These stored records, of those met so far, lack a key or an entity at an end."""
         self._stored_as: defaultdict[str, set[str]] = defaultdict(set)
         self._owners: dict[str, str] = {}
         self._ends: dict[Handle, End] = {}
@@ -50,7 +50,7 @@ class NativeView:
         self._outlines: dict[str, Record] = {}
         self._whole: dict[Shape, list[Record]] = {}
         self.stored: dict[str, Record] = {}
-        """For each record read that has a shadow or a mark, the record as it is stored."""
+        """This holds the stored form of each record read that has a shadow or a stale mark."""
 
     @cached_property
     def shadows(self) -> dict[str, Shadow]:
@@ -72,14 +72,14 @@ class NativeView:
 
     @cached_property
     def remade(self) -> set[str]:
-        """The records that a correction took out, and that the engine has written again under their ids."""
+        """Returns the keys of the records that a correction took out and the engine has written again."""
         out = self._taken_out
         sought = {natural: out[key] for natural, (key, *_) in self._claimants.items() if key in out}
         return self.write_backs.remade(sought, self.shadows)
 
     @cached_property
     def parked(self) -> dict[str, Record]:
-        """The records that corrections keep out of the graph, those that were merged away included."""
+        """Returns the records that corrections keep out of the graph, including those merged away."""
         return {key: record for key, record in self._taken_out.items() if key not in self.remade}
 
     @cached_property
@@ -158,7 +158,7 @@ class NativeView:
         return {key: record for key in keys if (record := self._known.setdefault(key, None))}
 
     def _read_holders(self, names: set[str]) -> None:
-        """Claims with no id are sought where they were last seen, before the whole graph is read."""
+        """Reads the claims at these entities, where they were last seen, to spare reading the whole graph."""
         entities = self.among(self.engine.entity, self.engine.key_name, names)
         for shape in (shape for shape in self.engine.shapes if shape.form != "node"):
             self._known.update((record.key, record) for record in self.shown_parked(shape))
@@ -173,7 +173,7 @@ class NativeView:
             self.at(shape, starts)
 
     def originals(self, copies: Collection[Record]) -> Iterator[tuple[Record, Record]]:
-        """Pair each of these links with those that the engine's merge copied it from, and still recalls."""
+        """Pairs each link with the originals that the engine's merge copied it from, and still recalls."""
         by_key = {copy.key: copy for copy in copies}
         for key, record in self.parked.items():
             if self.shadows[key].is_gone and (copy := by_key.get(as_text(self.shadows[key].home))):
@@ -184,7 +184,7 @@ class NativeView:
             links = list(self.native.select_links(replace(self._selection(shape), handles=left.keys())))
             self._learn_ends(ends_of(links))
             for link in links:
-                # Its id has gone to the copy.
+                # The original's id has gone to the copy.
                 rest = {name: v for name, v in link.properties.items() if name != self.engine.key_name}
                 if original := self._link(shape, link._replace(properties=rest)):
                     yield left[link.handle], original
@@ -194,9 +194,9 @@ class NativeView:
         return found | self.by_key([key for key in keys if key not in found])
 
     def revive(self, keys: Collection[str]) -> dict[str, str]:
-        """Show records that were merged away to the step that brings them back. It must be called first.
+        """Shows merged-away records to the step that brings them back. Call it before any other reading.
 
-        Where the engine has made one anew, that becomes it. Returns the keys that those went by.
+        If the engine has made one anew, the new record takes the old key. Returns the keys that those had.
         """
         if not keys:
             return {}
@@ -231,7 +231,7 @@ class NativeView:
         return found
 
     def has_twin(self, record: Record) -> bool:
-        """Whether another stored record has its id, so that we could not tell them apart afterwards."""
+        """Tells whether another stored record has the same id, so that the two could not be told apart."""
         if record.ends and self.engine.key_name not in record.properties:
             return False
         return bool(self._stored_as[self.engine.key_of(record)] - {record.handle})
@@ -245,7 +245,7 @@ class NativeView:
         return frozenset().union(*(node.labels for node in self.native.nodes([record.handle or ""], ())))
 
     def attributes(self, entities: Collection[Record]) -> dict[str, Properties]:
-        """The further properties that the engine's model has given each of these entities."""
+        """Returns the further properties that the engine's model has given each of these entities."""
         stored = {each.handle: each for each in entities if each.handle and self.engine.has_attributes}
         found: dict[str, Properties] = {}
         for handle, _, properties in self.native.nodes(stored.keys()):
@@ -340,7 +340,7 @@ class NativeView:
                     yield record
 
     def _find_unmarked(self, shape: Shape, holder: End, items: Set[str]) -> None:
-        """An item that the engine has put in the place of its marked self keeps its key."""
+        """Lets an item keep its key when the engine has replaced the marked text with the unmarked one."""
         name = shape.names[0]
 
         def key_of(item: str) -> str:

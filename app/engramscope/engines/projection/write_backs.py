@@ -26,13 +26,13 @@ class WriteBacks:
     def __init__(self, native: Reader, engine: ProjectedEngine) -> None:
         self._native, self._engine = native, engine
         self.left_behind: defaultdict[str, dict[str, Record]] = defaultdict(dict)
-        """For each link read that a merge moved, the copies that the engine has written at its old ends."""
+        """This maps each link that a merge moved to the copies that the engine wrote at its old ends."""
         self.stale: set[str] = set()
-        """The claims read that have a mark or a date of ours which no decision calls for any longer."""
+        """These claims, of those read, have a mark or a date of ours that no decision calls for now."""
         self.retired_again = _retired_again(native) if engine.writes_back else set()
 
     def remade(self, taken_out: Mapping[str, Record], shadows: Mapping[str, Shadow]) -> set[str]:
-        """Given records by their native ids, return the keys of those that the engine has written again."""
+        """Takes records by their native ids, and returns the keys of those that the engine wrote again."""
         name, found = self._engine.key_name, set[str]()
         for shape in {record.shape for record in taken_out.values()}:
             keys = {id_: record.key for id_, record in taken_out.items() if record.shape is shape}
@@ -49,7 +49,7 @@ class WriteBacks:
         return found
 
     def is_left_behind(self, shadow: Shadow, shape: Shape, ends: Sequence[str]) -> bool:
-        """Whether a link between these native keys is a copy of one that a merge has moved elsewhere."""
+        """Tells whether a link between these native keys is a copy of one that a merge moved elsewhere."""
         if not (shadow.home and self._engine.writes_back) or shadow.is_gone:
             return False
         if shadow.parked:
@@ -57,7 +57,7 @@ class WriteBacks:
         return ends != [shadow.written.get(name, end) for name, end in zip(shape.written, ends, strict=True)]
 
     def uncorrected(self, key: str, stored: Record, shadow: Shadow | None) -> Properties:
-        """Return the stored properties without anything that we wrote, whether last or earlier."""
+        """Returns the stored properties without anything that we wrote, whether last or earlier."""
         properties, name = stored.properties, stored.shape.quoted
         if shadow:
             if shadow.parked:
@@ -79,7 +79,10 @@ class WriteBacks:
         return updated(properties, own)
 
     def _keep_as_parked(self, remade: Record, shadow: Shadow) -> None:
-        """The engine may have read it while it had a mark of ours, which must not pass for its own words."""
+        """Notes in the shadow where a remade record differs from the parked one.
+
+        The engine may have read the record while it had a mark of ours, which must not pass for its words.
+        """
         kept, get = shadow.parked["properties"], remade.properties.get
         names = remade.shape.names if remade.shape is self._engine.entity else remade.shape.text
         ours = [*names, *self._engine.validity] if any(get(n) != kept.get(n) for n in names) else []
@@ -89,14 +92,14 @@ class WriteBacks:
             shadow.written, shadow.own = {n: get(n) for n in ours}, {n: kept.get(n) for n in ours}
 
     def _may_have_our_dates(self, stored: Record, shadow: Shadow, uncorrected: Properties) -> bool:
-        """Only a step marks a claim or takes its end away, so either shows that an earlier state is back."""
+        """Only a step marks a claim or takes its end away, so either is a sign of an earlier state."""
         if stored.text(stored.shape.quoted).startswith(PREFIXES) and shadow.overtaken(stored.properties):
             return True
         own = shadow.parked.get("properties", shadow.own)
         return any(own.get(date) and date not in uncorrected for date in self._engine.validity)
 
     def _own_dates(self, stored: Record) -> dict[str, Value | None]:
-        """For each stored date that a step wrote or removed, return the last one that the engine gave."""
+        """Maps each date that a step wrote or removed to the last value that the engine gave it."""
         edits, own = list(journalled(self._native, self._engine, [stored])), {}
         for date in self._engine.validity:
             engines, ours = None, list[Value | None]()

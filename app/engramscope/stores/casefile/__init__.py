@@ -1,1 +1,1 @@
-"""The embedded store: one SQLite file."""
+"""Keeps a memory in a case file, which is one SQLite database."""

@@ -1,4 +1,4 @@
-"""Opening, creating and locking a case file.
+"""Opens, creates and locks a case file.
 
 Only SQLite may open one. On POSIX, closing any other handle on it drops every lock that this process holds.
 """
@@ -41,18 +41,21 @@ def is_sqlite(path: Path) -> bool:
 
 
 def refuse_database(path: Path, wanted: str) -> None:
-    """Call it before reading a file that the user chose, which could be a case file that is in use."""
+    """Raises if the file is an SQLite database.
+
+    Call it before reading a file that the user chose, which could be a case file that is in use.
+    """
     if is_sqlite(path):
         raise UserError(f"{path.name} is a case file or another database, not {wanted}; choose another file.")
 
 
 def _uri(path: Path, options: str = "mode=rw") -> str:
-    # SQLite refuses a host in the address, so that of a Windows share goes into the path.
+    # SQLite refuses a host in the address, so a Windows share's host goes into the path.
     return re.sub("^file://(?!/)", "file:////", path.as_uri()) + f"?{options}"
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
-    """Read an SQLite database's application id and version, without locking or recovering it."""
+    """Reads an SQLite database's application id and version, without locking or recovering it."""
     try:
         mode = path.stat().st_mode
     except FileNotFoundError:
@@ -83,7 +86,7 @@ class CaseFile(Store):
         super().__init__(str(self.path), path.name, read_only=read_only)
         self.has_readers = True
         """A new file has no readers while it is filled under a name that nobody else knows."""
-        # Judged by its header, so that SQLite never changes a file that is not ours.
+        # Only the header is read, so that SQLite never changes a file that is not ours.
         if (stamp := _stamp(path)) is None:
             raise UserError(f"{self.name} is not a case file; to read a graph file, import it into one.")
         application, version = stamp

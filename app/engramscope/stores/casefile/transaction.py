@@ -1,4 +1,4 @@
-"""The case file's tables, and all the SQL that reads and writes them."""
+"""Defines the case file's tables, and all the SQL that reads and writes them."""
 
 import hashlib
 import json
@@ -23,7 +23,7 @@ R = TypeVar("R", StoredNode, StoredLink)
 _NEVER_EDITED = """CREATE TRIGGER journal_is_never_edited BEFORE UPDATE ON journal
     BEGIN SELECT RAISE(ABORT, 'the journal is never edited'); END;"""
 CASE_FORMAT = 2
-"""The newest that can be read. A file has format 1 until it is given a vector."""
+"""This is the newest format that can be read. A file has format 1 until it is given a vector."""
 SCHEMA = f"""
 CREATE TABLE nodes (
     handle INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, labels TEXT NOT NULL, properties TEXT NOT NULL
@@ -197,7 +197,7 @@ class CaseTransaction:
         return set()
 
     def _selected(self, selection: Selection, *, of_links: bool) -> Iterator[Any]:
-        """The rows that may belong to the selection. Most others can be ruled out without parsing them."""
+        """Returns the rows that may belong to the selection, ruling out most others without parsing them."""
         if selection.is_empty:
             return iter(())
         tests, given = ["true"], []
@@ -321,7 +321,7 @@ class CaseTransaction:
         self._sql.executemany("INSERT INTO journal_nodes VALUES (?, ?)", rows)
 
     def _among(self, query: str, values: Collection[str], more: Sequence[str] = ()) -> Iterator[Any]:
-        """Run a query with `IN ({})`, in pieces small enough for any build of SQLite."""
+        """Runs a query with `IN ({})`, in pieces small enough for any build of SQLite."""
         listed = list(values)
         for start in range(0, len(listed), _VALUES_PER_QUERY):
             piece = listed[start : start + _VALUES_PER_QUERY]
@@ -329,7 +329,7 @@ class CaseTransaction:
 
 
 def _bounds(prefix: str) -> list[str]:
-    """The bounds for `_ID_WITHIN`. The prefix ends in a colon, which sorts just before a semicolon."""
+    """Returns the bounds for `_ID_WITHIN`. The prefix ends in a colon, and a semicolon sorts next."""
     return [prefix, prefix[:-1] + ";"]
 
 
@@ -342,7 +342,10 @@ def _typed(labels: Sequence[str]) -> str:
 
 
 def _named_column(names: Sequence[str] | None) -> str:
-    """SQLite picks the named properties, to spare Python the embeddings. It does not take NaN for JSON."""
+    """Returns SQL that picks out the named properties, which spares Python parsing the embeddings.
+
+    SQLite does not take NaN for JSON, so a record that holds one comes whole.
+    """
     if names is None or not all(name.isidentifier() for name in names):
         return "properties"
     if not names:
@@ -392,7 +395,7 @@ def _link(row: tuple[int, int, str, int, str]) -> StoredLink:
 
 
 def _link_table(rows: Sequence[tuple[str, str, str, str]]) -> LinkTable:
-    # One parse for them all, which leaves the times as they are: ratings do not read those.
+    # All rows are parsed at once. That leaves the times undecoded, but ratings do not read them.
     properties = _parsed(f"[{','.join(row[3] for row in rows)}]", json.loads)
     starts, labels, ends = ([row[place] for row in rows] for place in range(3))
     return LinkTable.from_columns(starts, labels, ends, [found or {} for found in properties])

@@ -1,1 +1,1 @@
-"""The Neo4j store. It needs Neo4j 5 or newer, and no APOC."""
+"""Keeps a memory on a Neo4j server, without APOC. `failures.OLDEST_VERSION` is the oldest that will do."""

@@ -1,4 +1,4 @@
-"""Pieces of Cypher. Values always travel as parameters; names, which cannot, go through `quoted`."""
+"""Builds pieces of Cypher. Values always travel as parameters; names, which cannot, go through `quoted`."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ NOT_OURS = "NOT n:EngramscopeEntry AND NOT n:EngramscopeJournal"
 EACH_ROW = "UNWIND $each.rows AS row"
 EACH_NODE = f"{EACH_ROW} MATCH (n) WHERE elementId(n) = row"
 EACH_LINK = f"{EACH_ROW} MATCH ()-[r]->() WHERE elementId(r) = row"
-# For rows that hold more than the handle, which comes first.
+# These are for rows that are lists, with the handle first.
 NODE_OF_EACH, LINK_OF_EACH = f"{EACH_NODE}[0]", f"{EACH_LINK}[0]"
 OF_EACH = {"n": NODE_OF_EACH, "r": LINK_OF_EACH}
 BATCH = 2000
@@ -62,7 +62,7 @@ def with_properties(variable: str, first: Iterable[str], wanted: Selection) -> s
 
 
 def searched_text(scalars: Sequence[str], lists: Sequence[str]) -> str:
-    """Cypher for the text of these properties of `n`, ready for `pattern_for`. A list may be one value."""
+    """Returns Cypher that joins these properties of `n` for `pattern_for`. A list may be a single value."""
     start = " + ' ' + ".join(f"coalesce(toStringOrNull(n.{name}), '')" for name in scalars) or "''"
     items = " + ".join(f"coalesce([] + n.{name}, [])" for name in lists)
     joined = (
@@ -76,9 +76,10 @@ _WITH_A_STROKE = dict(zip("oldhi'", "øłđħı’", strict=True))
 
 
 def pattern_for(words: Sequence[str]) -> str:
-    """A Java pattern for text with all the words. Characters are spelled by number, so none is syntax.
+    """Returns a Java pattern that matches text with all the words.
 
-    Cypher cannot strip accents, so the text is decomposed and the pattern steps over them.
+    Characters are spelled by number, so none is taken for syntax. Cypher cannot strip accents, so the text is
+    decomposed and the pattern steps over them.
     """
     spelled = (r"\p{M}*".join(map(_any_form, unicodedata.normalize("NFKD", word))) for word in words)
     return "(?siu)" + "".join(f"(?=.*?{word})" for word in spelled) + ".*"
@@ -89,7 +90,7 @@ def _any_form(letter: str) -> str:
 
 
 def selecting(selection: Selection, *, of_links: bool) -> tuple[str, dict[str, Any]]:
-    """The start of a query that leaves the selected nodes or links in `n`, and its parameters."""
+    """Returns the start of a query that leaves the selected nodes or links in `n`, and its parameters."""
     element = f"n:{quoted(selection.label)}" if selection.label else "n"
     match = f"MATCH ()-[{element}]->()" if of_links else f"MATCH ({element})"
     tests = [] if of_links or selection.label else [NOT_OURS]

@@ -18,7 +18,7 @@ CONNECTION_ERRORS = (
 DOUBTFUL_COMMIT_ERRORS = (*CONNECTION_ERRORS, exceptions.DatabaseError)
 """A server that fails inside a commit may have logged it already, and then applies it on recovery."""
 OLDEST_VERSION = (5, 17)
-"""The first with all the Cypher that is used here. The latest to arrive was `normalize`, for searching."""
+"""This is the first version with all the Cypher used here. `normalize`, for searching, arrived last."""
 
 
 def explain(error: Exception, connection: Connection, *, is_write: bool = False) -> UserError:
@@ -57,7 +57,7 @@ def explain(error: Exception, connection: Connection, *, is_write: bool = False)
 
 
 def explain_version(error: Exception, connection: Connection, agent: str) -> UserError | None:
-    """An error, if the server is too old for the query. `agent` names it, as in Neo4j/5.12.0."""
+    """Returns an error if the server is too old for the query. `agent` reads like Neo4j/5.12.0."""
     found = re.match(r"Neo4j/(\d+)\.(\d+)", agent)
     is_old = found and tuple(map(int, found.groups())) < OLDEST_VERSION
     if not (found and is_old and isinstance(error, exceptions.CypherSyntaxError)):

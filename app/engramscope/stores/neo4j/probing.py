@@ -15,7 +15,7 @@ from engramscope.stores.protocol import Unreachable
 CONNECT_SECONDS = 5
 SECOND_LOOK_SECONDS = 2
 _GREETING = bytes.fromhex("6060b017 00080805 00020404 00000000 00000000") + b"\r\n\r\n"
-"""Offers Bolt 5 and 4. The blank line makes a web server answer too."""
+"""The greeting offers Bolt 5 and 4. Its blank line makes a web server answer too."""
 
 
 class _Answer(Enum):
@@ -27,7 +27,7 @@ class _Answer(Enum):
 
 
 def require_bolt(connection: Connection) -> ssl.SSLContext | None:
-    """Return the TLS context with which Bolt is spoken there, if any, or raise what is in the way."""
+    """Raises unless the address answers in Bolt. Returns the TLS context that reaches it, if it uses TLS."""
     context = tls.context_for(connection)
     answer = _greet(connection, context, CONNECT_SECONDS)
     if answer is _Answer.BOLT:
@@ -49,7 +49,7 @@ def require_bolt(connection: Connection) -> ssl.SSLContext | None:
     if answer is _Answer.SILENCE:
         raise Unreachable(f"{server} takes the connection but says nothing; check the port and any proxy.")
     if (other_way if context else answer) is _Answer.HANG_UP:
-        # As Docker's port and an SSH tunnel do while the server behind them is down.
+        # Docker's port and an SSH tunnel do this while the server behind them is down.
         raise Unreachable(
             f"{server} hangs up at once; check that Neo4j is running behind any proxy or tunnel."
         )

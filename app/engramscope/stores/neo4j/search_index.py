@@ -29,9 +29,9 @@ _SHOW = f"SHOW FULLTEXT INDEXES YIELD name, state, populationPercent WHERE name 
 _POLL_SECONDS = 0.2
 _MOST_WORDS = 4
 _UNUSUAL = "\u0500"
-"""The first character after the Latin, Greek and Cyrillic alphabets."""
+"""This is the first character after the Latin, Greek and Cyrillic alphabets."""
 _COMMON = "אا’€→あア一가！😀"
-"""One character from each block that is too common to be made a candidate along with its neighbours."""
+"""Each stands for a common block of Unicode. A range that spanned one would make most texts candidates."""
 _CUT_IN_TWO = "/.{127,}/"
 """The index cuts a run after 255 UTF-16 units, perhaps inside a word, so any long run could match."""
 
@@ -73,7 +73,7 @@ class FullTextIndex:
         return False
 
     def create(self, progress: Progress = silent) -> None:
-        """Returns once searches use it. If that wait is cancelled, the server goes on building."""
+        """Builds the index and waits until it is ready. If the wait is cancelled, the server goes on."""
         if self.state() is IndexState.FAILED:
             self.drop(progress)
         self._change(_CREATE, progress)
@@ -93,7 +93,7 @@ class FullTextIndex:
 
 
 def candidates_query(words: Sequence[str]) -> str:
-    """Lucene's query for at least every node that holds all the words. Empty if it would rule out none."""
+    """Returns a Lucene query that finds at least every node with all the words, or "" if all would match."""
     longest = sorted(_letters(" ".join(words)).split(), key=len, reverse=True)[:_MOST_WORDS]
     if not longest:
         return ""
@@ -106,7 +106,7 @@ def _any_usual_form(letter: str) -> str:
 
 
 def _unusual_forms(words: Sequence[str]) -> Iterator[str]:
-    """The marks, ligatures and rare forms that could be part of a word.
+    """Yields the marks, ligatures and rare forms that could be part of a word.
 
     Text with any of them is a candidate. Spelling them out in place makes a pattern too slow to compile.
     """
@@ -128,7 +128,7 @@ def _letters(text: str) -> str:
 
 @cache
 def _characters_by_letters() -> dict[str, list[str]]:
-    """The characters that stand for other letters, such as É for e and ß for ss. A mark stands for none."""
+    """Maps plain letters to the characters that stand for them, such as e to É, ss to ß and "" to marks."""
     found = defaultdict(list)
     # No other plane of Unicode has a mark, or a character that stands for another.
     for character in map(
@@ -150,7 +150,10 @@ def _one_of(characters: Iterable[str]) -> str:
 
 
 def _widest_gap(before: str, after: str) -> int:
-    """Each range costs Lucene milliseconds, so rare characters share one, with whatever lies between them."""
+    """Returns how far apart two characters may be and still share a range of the pattern.
+
+    Each range costs Lucene milliseconds, so rare characters share one, with whatever lies between them.
+    """
     if before < _UNUSUAL or any(before < common < after for common in _COMMON):
         return 1
     return 0x2000

@@ -1,4 +1,4 @@
-"""Reaching a server, asking what databases it has, and asking why a first query failed."""
+"""Connects to a server, lists its databases, and finds out why a first query failed."""
 
 import logging
 from contextlib import suppress
@@ -14,12 +14,12 @@ SYSTEM = "system"
 MOST_NAMED = 6
 _ROUTES = "CALL dbms.routing.getRoutingTable({address: $address}, $database) YIELD servers"
 
-# Or Python prints the driver's own account of each failure, beside our sentence.
+# Without a handler, Python prints the driver's own account of each failure beside our sentence.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 def driver_for(connection: Connection) -> neo4j.Driver:
-    """A driver that has not logged in yet, for an address that is known to speak Bolt."""
+    """Checks that the address answers in Bolt, and returns a driver that has not logged in yet."""
     context = probing.require_bolt(connection)
     password = connection.password
     # The driver takes a TLS context only with the plain schemes; the context is what encrypts.
@@ -51,7 +51,10 @@ def is_read_only(driver: neo4j.Driver, database: str | None) -> bool:
 
 
 def explain_first_contact(error: Exception, connection: Connection, driver: neo4j.Driver) -> UserError:
-    """The probe has just reached this server, so with routing it is the servers it names that fail."""
+    """Explains a failed first query.
+
+    The probe has just reached this server, so a failed routed connection is the fault of a server it names.
+    """
     if isinstance(error, failures.CONNECTION_ERRORS) and connection.protocol == "neo4j":
         return _explain_routing(connection)
     if failures.is_unknown_database(error):
@@ -64,7 +67,7 @@ def explain_first_contact(error: Exception, connection: Connection, driver: neo4
 def _explain_routing(connection: Connection) -> UserError:
     direct = connection.model_copy(update={"uri": connection.uri_with(f"bolt{connection.security}")})
     cause = "routing leads to no server that can be reached from here"
-    # One is enough to name, and each could take seconds.
+    # Only one server is probed, since one is enough to name and each could take seconds.
     for address in _readers(direct)[:1]:
         member = direct.model_copy(update={"uri": f"{direct.parts.scheme}://{address}"})
         try:
@@ -91,6 +94,6 @@ def _names(driver: neo4j.Driver) -> list[str]:
 
 
 def _databases(driver: neo4j.Driver) -> list[tuple[str, str]]:
-    """Name and access, once for each server of a cluster."""
+    """Returns each database's name and access mode, once for each server of a cluster."""
     with driver.session(database=SYSTEM, default_access_mode=neo4j.READ_ACCESS) as session:
         return [(name, access) for name, access in session.run("SHOW DATABASES YIELD name, access")]

@@ -1,4 +1,4 @@
-"""Sessions and transactions on a Neo4j server."""
+"""Opens sessions and transactions on a Neo4j server."""
 
 import time
 from collections.abc import Iterator
@@ -17,9 +17,9 @@ from engramscope.stores.neo4j.waiting import Waiter
 from engramscope.stores.protocol import NotText, Reader, ReplyLost, Store, Unreachable, Writer
 
 BOOKMARK_SECONDS = 10
-"""How long a member of a cluster is made to catch up with our last write before it answers.
+"""For this long after our last write, a member of a cluster must catch up with it before it answers.
 
-Not for ever, because a database that is restored from a backup never gets as far as that write again.
+There is a limit because a database that is restored from a backup never gets as far as that write again.
 """
 
 
@@ -85,7 +85,7 @@ class Neo4jStore(Store):
                 self._bookmarks, self._written_at = session.last_bookmarks(), time.monotonic()
 
     def _add_journal_constraint(self, progress: Progress) -> None:
-        """Keep two first-ever writers from each making a journal. A user who may not can still write."""
+        """Keeps two first-ever writers from each making a journal. A user who may not add it still writes."""
         with suppress(*failures.DRIVER_ERRORS), self._session(neo4j.WRITE_ACCESS) as session:
             self._waiter(progress).run_alone(session, JOURNAL_CONSTRAINT)
             self._has_constraint = True
@@ -96,7 +96,7 @@ class Neo4jStore(Store):
             self._waiter(progress).run_alone(session, command)
 
     def _ask(self, query: str) -> list[neo4j.Record]:
-        """Run a query in a transaction of its own, so that a refusal spoils no other."""
+        """Runs a query in a transaction of its own, so that a refusal spoils no other."""
         with self._explained_session(neo4j.READ_ACCESS) as session:
             return list(session.run(query))
 
@@ -115,7 +115,7 @@ class Neo4jStore(Store):
         )
 
     def _begin(self, session: neo4j.Session, metadata: dict[str, str] | None = None) -> neo4j.Transaction:
-        # An explicit transaction, because the driver's own retries cannot tell whether a commit happened.
+        # The transaction is explicit, because the driver's retries cannot tell whether a commit happened.
         transaction = session.begin_transaction(metadata)
         self.is_lost = False
         return transaction

@@ -1,4 +1,4 @@
-"""Whom to trust over TLS. The probe and the driver share one context, so they cannot disagree."""
+"""Decides whom to trust over TLS. The probe and the driver share one context, so they cannot disagree."""
 
 import ssl
 

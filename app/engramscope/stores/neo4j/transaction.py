@@ -52,7 +52,7 @@ JOURNAL_CONSTRAINT = (
 )
 _ENTRY = "e {" + ", ".join(f".{name}" for name in Entry.model_fields) + "}"
 _SCANNED_PER_SEEK = 4
-"""So many nodes are scanned in the time that an index takes to find one."""
+"""Neo4j scans about this many nodes in the time that an index takes to find one."""
 SEARCH_PAGE = 100_000
 _WHOLE = Selection(names=None)
 _label_set = cache(frozenset[str])
@@ -69,7 +69,7 @@ class Neo4jTransaction:
         return self._transaction.run(query, parameters, each={"rows": rows})
 
     def _write(self, query: str, rows: Sequence[Any], **parameters: Any) -> list[neo4j.Record]:
-        """Any write may have to wait for another program's lock."""
+        """Runs a writing query so that a wait for another program's lock can be cancelled."""
         return self._waiter.wait_for(lambda: list(self._run(query, rows, **parameters))) if rows else []
 
     def _number(self, query: str, **parameters: Any) -> int:
@@ -111,7 +111,7 @@ class Neo4jTransaction:
     def _write_as_text(
         self, variable: str, written: Iterable[tuple[Handle, Mapping[str, Value | None]]]
     ) -> None:
-        """After a write, set those of its values that the driver could not send."""
+        """Follows a write, and sets the values that the driver could not send."""
         by_assignment = defaultdict(list)
         for handle, values in written:
             for name, value in values.items():
@@ -149,7 +149,7 @@ class Neo4jTransaction:
         return LinkTable._make([value for batch in batches for value in batch[place]] for place in places)
 
     def find(self, ids: Collection[str]) -> list[tuple[str, Handle]]:
-        # One IN rather than a look-up for each: without an index on id, that is one scan and not many.
+        # Without an index on id, a single IN costs one scan, whereas a look-up for each id costs many.
         # Neo4j takes an index whenever it can, which a function around the property prevents.
         id_of = "coalesce(n.id)" if self._is_scan_quicker(len(ids)) else "n.id"
         query = f"MATCH (n:{{}}) WHERE {id_of} IN $ids RETURN collect(n.id), collect(elementId(n))"
@@ -227,7 +227,7 @@ class Neo4jTransaction:
         return found[:most]
 
     def _has_foreign_nodes(self) -> bool:
-        """Whether some nodes are neither memories nor ours. An index names a label, so it misses them."""
+        """Tells whether some nodes are neither memories nor ours. The index covers only Memory nodes."""
         known = (self._number(f"MATCH (n:{label}) RETURN count(n)") for label in ("Memory", RECORD_LABEL))
         return self.count()[0] > sum(known)
 

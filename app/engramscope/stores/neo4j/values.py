@@ -40,13 +40,13 @@ _DATED: dict[str, TypeName] = {
 _FROM_TEXT = {
     "Date": "date(item[0])",
     "LocalDateTime": "localdatetime(item[0])",
-    # By way of the instant, because Neo4j refuses an offset that its own rules for the zone do not give.
+    # It goes through the instant, because Neo4j refuses an offset that its rules for the zone do not give.
     "DateTime": (
         "datetime({datetime: datetime(item[0]), timezone: coalesce(item[1], datetime(item[0]).offset)})"
     ),
 }
 AS_TEXT = "value IS :: LIST<ANY>, [item IN [] + value | [valueType(item), toStringOrNull(item)]]"
-"""Cypher for the arguments of `from_text`."""
+"""This Cypher returns the arguments of `from_text`."""
 _GROUPED = """COLLECT {
     UNWIND range(0, size(batch) - 1) AS at WITH at, properties(batch[at]) AS p
     WITH keys(p) AS names, collect(at) AS places, collect(p) AS alike
@@ -56,7 +56,7 @@ _GROUPED = """COLLECT {
         THEN {utc: [v IN column | toString(v)]} ELSE column END]]
 }"""
 GROUPED_PROPERTIES = _GROUPED.replace("VALUE", "p[k]")
-"""Cypher for all properties of the nodes or links in `batch`, in columns for those with the same names.
+"""This Cypher returns all properties in `batch`, as columns for each group of records with the same names.
 
 Building the driver's time objects would take most of a large read, so a column of times in UTC comes as
 text, wrapped in a map.
@@ -66,7 +66,7 @@ GROUPED_TO_COMPARE = _GROUPED.replace(
     "CASE WHEN p[k] IS :: LIST<FLOAT NOT NULL> "
     "THEN [toFloat(size(p[k])), reduce(sum = 0.0, x IN p[k] | sum * 0.999 + x)] ELSE p[k] END",
 )
-"""To compare, each list of floats comes as its length and a sum that depends on the order."""
+"""In this form a list of floats comes as its length and an order-dependent sum, enough to compare by."""
 GROUPED_BUT_EMBEDDINGS = GROUPED_TO_COMPARE.replace("properties(batch[at])", "batch[at]").replace(
     "keys(p)", "[k IN keys(p) WHERE NOT k ENDS WITH 'embedding']"
 )
@@ -76,7 +76,7 @@ GROUPED_BUT_EMBEDDINGS = GROUPED_TO_COMPARE.replace("properties(batch[at])", "ba
 def from_columns(
     columns: Sequence[list[Any]], names: Sequence[str], size: int
 ) -> list[dict[str, Value | None]]:
-    """Each record's properties, in the order of the batch, from a column for each name."""
+    """Turns a column for each name into each record's properties, in the order of the batch."""
     properties: list[dict[str, Value | None]] = [{} for _ in range(size)]
     for name, column in zip(names, columns, strict=True):
         for found, value in zip(properties, column, strict=True):
@@ -86,7 +86,7 @@ def from_columns(
 
 
 def ungrouped(groups: list[list[Any]]) -> list[dict[str, Value | None]]:
-    """Each record's properties, in the order of the batch, from GROUPED_PROPERTIES."""
+    """Turns the result of GROUPED_PROPERTIES into each record's properties, in the order of the batch."""
     found: dict[int, dict[str, Value | None]] = {}
     for names, places, columns in groups:
         rows = zip(*map(_column_from_driver, columns), strict=True) if names else [()] * len(places)
@@ -141,7 +141,7 @@ def from_text(is_list: bool, items: list[list[str]]) -> Value:
 
 
 def as_text_for_server(value: Value) -> tuple[str, list[list[str]]]:
-    """Cypher that rebuilds from `row[1]` a value that the driver cannot send, and that parameter."""
+    """Returns Cypher that rebuilds a value which the driver cannot send, and the `row[1]` that it needs."""
     items = as_list(value)
     rebuilt = f"[item IN row[1] | {_FROM_TEXT[items[0].type]}]"
     parts = [item.text.removesuffix("]").split("[") for item in items]
@@ -160,7 +160,7 @@ def is_beyond_driver(value: Value | None) -> bool:
 
 @lru_cache(maxsize=65_536)
 def _utc_time(text: str) -> Typed:
-    """Neo4j nearly always spells it as we do, which is quicker to check than to bring about."""
+    """Neo4j nearly always spells a time as we do, and checking that is quicker than parsing it."""
     return (None if _AS_WE_SPELL_IT.fullmatch(text) else parse_time(text)) or Typed("DateTime", text)
 
 

@@ -39,7 +39,7 @@ class Waiter:
         return outcome.result()
 
     def run_alone(self, session: neo4j.Session, command: str) -> None:
-        """Run a query as a whole transaction, which a change to the schema has to be."""
+        """Runs a query as a whole transaction, which a change to the schema has to be."""
         self.wait_for(lambda: session.run(neo4j.Query(command, self.metadata)).consume())
 
     def _terminate(self) -> None:
