@@ -84,10 +84,10 @@ class Rewriting:
         for done, record in enumerate(_records(native)):
             if not done % 500:
                 progress("Searching the memory", done / total)
-            self._take(record)
+            self._scrub_record(record)
         for entry, body in native.entries_with_bodies():
             progress("Searching the journal", None)
-            self._take_entry(entry, body)
+            self._scrub_entry(entry, body)
         self.left = [Place(LABEL, "") for name in self._names if erasure.wording.places(name)]
         self.reworded |= self._scrubber.renamed.keys()
 
@@ -155,7 +155,7 @@ class Rewriting:
             if stored.handle and (found_as := key_afterwards(stored)) != engine.key_of(stored):
                 scrubber.found_as[key] = found_as
 
-    def _take(self, record: StoredNode | StoredLink) -> None:
+    def _scrub_record(self, record: StoredNode | StoredLink) -> None:
         old, is_node = record.properties, isinstance(record, StoredNode)
         labels = record.labels if isinstance(record, StoredNode) else frozenset([record.label])
         is_ours = RECORD_LABEL in labels
@@ -212,7 +212,7 @@ class Rewriting:
         native_id = as_text(properties.get(self._key_name))
         return self._erasure.keys_by_id.get(native_id, native_id)
 
-    def _take_entry(self, entry: Entry, body: str) -> None:
+    def _scrub_entry(self, entry: Entry, body: str) -> None:
         if entry.format > JOURNAL_FORMAT:
             raise UserError(f"Entry #{entry.sequence} was written by a newer engramscope; upgrade to erase.")
         erasure, old = self._erasure, decode(body)

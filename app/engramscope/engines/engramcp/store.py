@@ -240,7 +240,7 @@ class EngraMcpWriter(EngraMcpReader):
         return self._native.create_nodes([(labels, stored) for labels, stored, _ in forms])
 
     def update_nodes(self, updates: Sequence[NodeUpdate]) -> None:
-        old = self._take([update.handle for update in updates])
+        old = self._pop_stored([update.handle for update in updates])
         plain = {node.handle: node.properties for node in self._canonical(list(old.values()))}
         native, made, dropped = [], [], []
         for handle, values, added, removed in updates:
@@ -255,7 +255,7 @@ class EngraMcpWriter(EngraMcpReader):
         self._native.update_nodes(native)
 
     def delete_nodes(self, handles: Sequence[Handle]) -> None:
-        self._delete_records(record_named(node.properties) for node in self._take(handles).values())
+        self._delete_records(record_named(node.properties) for node in self._pop_stored(handles).values())
         self._native.delete_nodes(handles)
 
     def _stored(self, handles: Collection[Handle], names: Sequence[str] | None) -> list[StoredNode]:
@@ -264,7 +264,7 @@ class EngraMcpWriter(EngraMcpReader):
             self._read.update((node.handle, node) for node in nodes)
         return nodes
 
-    def _take(self, handles: Sequence[Handle]) -> dict[Handle, StoredNode]:
+    def _pop_stored(self, handles: Sequence[Handle]) -> dict[Handle, StoredNode]:
         """Returns these nodes as stored, and drops them from the cache because a write will outdate them."""
         self._stored([handle for handle in handles if handle not in self._read], None)
         return {handle: self._read.pop(handle) for handle in handles if handle in self._read}

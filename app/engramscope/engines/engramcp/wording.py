@@ -47,7 +47,7 @@ def _without_words(properties: Properties) -> tuple[Properties, Properties]:
     moved = {
         name: value
         for name, value in properties.items()
-        if name not in FIXED_PROPERTIES and name != "content" and _may_tell(name, value, words)
+        if name not in FIXED_PROPERTIES and name != "content" and _may_reveal(name, value, words)
     }
     owner = as_text(properties.get("id"))
     # An id may be missing or repeated, so that alone cannot name the record.
@@ -58,7 +58,7 @@ def _without_words(properties: Properties) -> tuple[Properties, Properties]:
     return {**left, WORDS_IN: key}, {**record, **{KEPT + name: value for name, value in moved.items()}}
 
 
-def _may_tell(name: str, value: Value, words: Iterable[str]) -> bool:
+def _may_reveal(name: str, value: Value, words: Iterable[str]) -> bool:
     """Tells whether a property may give the forgotten words away.
 
     One shared word is enough, since a quotation may be partial and moving too much loses nothing.

@@ -78,11 +78,11 @@ class McpNeo4jMemory(ProjectedEngine):
         for claim in claims:
             for end in claim.ends:
                 if claim.shape is OBSERVATION:
-                    yield from (other for other in relationships[end.key] if _names(claim, other))
+                    yield from (other for other in relationships[end.key] if _names_other_end(claim, other))
                 else:
-                    yield from (other for other in observations[end.key] if _names(other, claim))
+                    yield from (other for other in observations[end.key] if _names_other_end(other, claim))
 
 
-def _names(observation: Record, relationship: Record) -> bool:
+def _names_other_end(observation: Record, relationship: Record) -> bool:
     others = set(relationship.ends) - set(observation.ends)
     return any(fold(end.name) in fold(observation.text("observations")) for end in others)

@@ -70,7 +70,7 @@ class Amender:
         """Lifts the amendments that are no longer wished for, then cuts and marks, and lastly rewrites."""
         self._lift({wish.claim.key: wish.allowed for wish in wishes} | {key: set() for key in revived})
         marked = [wish for wish in wishes if wish.prefix or wish.is_forgotten]
-        self._give_back([w.claim for w in wishes if not (w.is_forgotten or w.claim.handle)])
+        self._undo_cuts_for([w.claim for w in wishes if not (w.is_forgotten or w.claim.handle)])
         self._repeats.read_for([w.claim for w in marked], [w.claim for w in marked if w.is_forgotten])
         self._mark(marked, {wish.claim.key: wish for wish in wishes})
         forgotten = [wish.claim.key for wish in marked if wish.is_forgotten]
@@ -91,7 +91,7 @@ class Amender:
             # If the engine has deleted the holder, only our record of the passage is left to correct.
             self._passages.setdefault(name, passage).amendments = list(filter(stays, passage.amendments))
 
-    def _give_back(self, claims: Sequence[Record]) -> None:
+    def _undo_cuts_for(self, claims: Sequence[Record]) -> None:
         """Restores the sentences of claims that return to the graph, whichever claim they were cut for."""
         repeats = self._repeats
         repeats.find(claims if repeats.amended else ())
@@ -130,7 +130,7 @@ class Amender:
                 if found := {t[a:b] for t in versions[place.id] for a, b in whole_places(t, sentence, own)}:
                     due.append((wish, place, amendment))
                     spelled |= {sentence, *found}
-        standing = self._standing_on(spelled, marked, wishes) if due else {}
+        standing = self._live_marks(spelled, marked, wishes) if due else {}
         made = {(name, each[:4]) for name, passage in passages.items() for each in passage.amendments}
         for wish, place, amendment in due:
             marks = standing.get((place.holder.key, sentence_key(amendment.subject)), ())
@@ -146,7 +146,7 @@ class Amender:
         entities = self._view.among(self._engine.entity, "name", labels - roles)
         return roles | {entity.text("name") for entity in entities}
 
-    def _standing_on(
+    def _live_marks(
         self, sentences: set[str], marked: Sequence[Wish], wishes: Mapping[str, Wish]
     ) -> Mapping[tuple[str, tuple[str, bool]], set[str]]:
         """Maps each holder and sentence to the marks of the claims that still state it; "" is no mark."""

@@ -313,7 +313,7 @@ class ProjectedReader:
         properties["id"] = record.key
         if record.users:
             properties["group_id"] = ", ".join(self.view.users.affected(record))
-        properties = self._discreet(record, properties)
+        properties = self._without_others_words(record, properties)
         if successor:
             properties["superseded_by"] = successor
         if "superseded_at" in properties or "superseded_by" in properties:
@@ -330,10 +330,10 @@ class ProjectedReader:
                     for name, value in values.items()
                     if name not in SUPERSESSION_PROPERTIES or (value is not None and name != FALLEN_SUCCESSOR)
                 }
-            properties = self._discreet(record, updated(properties, values))
+            properties = self._without_others_words(record, updated(properties, values))
         return StoredNode(record.key, _labels(record.shape), properties)
 
-    def _discreet(self, record: Record, properties: dict[str, Value]) -> dict[str, Value]:
+    def _without_others_words(self, record: Record, properties: dict[str, Value]) -> dict[str, Value]:
         """Takes out of a shared claim's text what it quotes from another user's message."""
         for words in self.view.users.others_words(record):
             for name in {"content", "withheld_content"}.intersection(properties):

@@ -101,7 +101,7 @@ class RecordEditor:
         written = {n: v for n, v in (target.values or {}).items() if not same(own.get(n), v)}
         meant = updated(own, written)
         if record.handle or target.values is not None:
-            self._check_alone(record)
+            self._reject_if_twin(record)
         # Two reads of a record may have asked for different properties, so only these are compared.
         is_stale = record.key in self._view.write_backs.stale
         stale = [record.shape.quoted, *self._engine.validity] if is_stale else []
@@ -136,7 +136,7 @@ class RecordEditor:
         news = new_values(own, copy.properties).items()
         target.mends = {**{n: Mend(own.get(n), v) for n, v in news if n not in kept}, **target.mends}
 
-    def _check_alone(self, record: Record) -> None:
+    def _reject_if_twin(self, record: Record) -> None:
         if self._view.has_twin(record):
             name = quoted(record.text(self._engine.key_name), 60)
             problem = f"{self._engine.name} holds another record with the {self._engine.key_name} {name}"

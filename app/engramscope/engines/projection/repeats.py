@@ -98,7 +98,7 @@ class Repeats:
                     found = quoted_in(holder.text(name), phrases)
                     for claim, own in wordings if holder.handle and holder.key not in leaving else ():
                         if own & found and self._share_a_tenant(claim, holder):
-                            if self._engine.is_source_of(holder, claim) and self._is_alone(claim, holder):
+                            if self._engine.is_source_of(holder, claim) and self._may_cut(claim, holder):
                                 self.holders_of[claim.key].add(holder.key)
                             yield from ((claim, place._replace(is_remote=True)) for place in places)
 
@@ -106,7 +106,7 @@ class Repeats:
         mine, theirs = self._view.tenants_of(claim), self._view.tenants_of(holder)
         return not mine or not theirs or not set(mine).isdisjoint(theirs)
 
-    def _is_alone(self, claim: Record, holder: Record) -> bool:
+    def _may_cut(self, claim: Record, holder: Record) -> bool:
         """Tells whether the holder is safe to cut, because no user who keeps the claim shares it."""
         return not claim.users or set(holder.users or claim.users) <= set(self._view.tenants_of(claim))
 

@@ -206,7 +206,7 @@ class Translation:
         originals = self._originals(targets)
         self._editor.place([*targets, *originals], merges)
         place_items(self.view, self._editor, targets)
-        self._keep_the_rest(targets)
+        self._fill_shadows(targets)
         for target in originals:
             self._keep_shadow(target)
         self._find_twins(targets)
@@ -376,7 +376,7 @@ class Translation:
                 hidden += self.repeats.merged_into(key, after)
         return freed, hidden
 
-    def _keep_the_rest(self, targets: Sequence[Target]) -> None:
+    def _fill_shadows(self, targets: Sequence[Target]) -> None:
         """Puts in each shadow whatever the node should have and its record's projection will lack."""
         records = [target.record._replace(ends=target.ends) for target in targets]
         projected = defaultdict(list)

@@ -91,7 +91,7 @@ class CaseTransaction:
         return map(_link, self._sql.execute(_LINKS))
 
     def link_tables(self, labels: Sequence[str] = ()) -> Iterator[LinkTable]:
-        rows = self._sql.execute(f"{_RATED_LINKS} WHERE true{_typed(labels)} ORDER BY handle", labels)
+        rows = self._sql.execute(f"{_RATED_LINKS} WHERE true{_label_test(labels)} ORDER BY handle", labels)
         while batch := rows.fetchmany(_BATCH):
             yield _link_table(batch)
 
@@ -121,7 +121,7 @@ class CaseTransaction:
         known: Collection[Handle] = (),
         names: Sequence[str] | None = None,
     ) -> list[StoredLink]:
-        query = f"{_LINKS} WHERE {_ENDS[direction][0]} IN ({{}}){_typed(labels)}"
+        query = f"{_LINKS} WHERE {_ENDS[direction][0]} IN ({{}}){_label_test(labels)}"
         return list(map(_link, self._among(query, handles, labels)))
 
     def neighbours(
@@ -132,7 +132,7 @@ class CaseTransaction:
         most: int | None = None,
     ) -> list[Handle]:
         near, far = _ENDS[direction]
-        query = f"SELECT {far} FROM links WHERE {near} IN ({{}}){_typed(labels)}"
+        query = f"SELECT {far} FROM links WHERE {near} IN ({{}}){_label_test(labels)}"
         found: dict[Handle, None] = {}
         for (handle,) in self._among(query, handles, labels):
             if len(found) == most:
@@ -301,7 +301,7 @@ class CaseTransaction:
     def append(self, entry: Entry, keys: Sequence[str], body: str) -> None:
         row = [*(getattr(entry, column) for column in _ENTRY_COLUMNS), body]
         self._sql.execute(
-            f"INSERT INTO journal ({', '.join(_ENTRY_COLUMNS)}, body) VALUES ({_marks(row)})", row
+            f"INSERT INTO journal ({', '.join(_ENTRY_COLUMNS)}, body) VALUES ({_placeholders(row)})", row
         )
         self._sql.executemany(
             "INSERT INTO journal_nodes VALUES (?, ?)", ((key, entry.sequence) for key in keys)
@@ -325,7 +325,7 @@ class CaseTransaction:
         listed = list(values)
         for start in range(0, len(listed), _VALUES_PER_QUERY):
             piece = listed[start : start + _VALUES_PER_QUERY]
-            yield from self._sql.execute(query.format(_marks(piece)), [*piece, *more])
+            yield from self._sql.execute(query.format(_placeholders(piece)), [*piece, *more])
 
 
 def _bounds(prefix: str) -> list[str]:
@@ -333,12 +333,12 @@ def _bounds(prefix: str) -> list[str]:
     return [prefix, prefix[:-1] + ";"]
 
 
-def _marks(values: Sequence[object]) -> str:
+def _placeholders(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
 
 
-def _typed(labels: Sequence[str]) -> str:
-    return f" AND label IN ({_marks(labels)})" if labels else ""
+def _label_test(labels: Sequence[str]) -> str:
+    return f" AND label IN ({_placeholders(labels)})" if labels else ""
 
 
 def _named_column(names: Sequence[str] | None) -> str:
