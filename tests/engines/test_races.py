@@ -4,11 +4,13 @@ import random
 
 import pytest
 
+from engramscope.corrections.changes import RETIRES_AGAIN
 from engramscope.engines.projection.engine import PREFIXES
 from engramscope.memory.progress import silent
 from engramscope.memory.times import now
 from engramscope.memory.vocabulary import Family
 from engramscope.review.checks.returned import Returned
+from engramscope.stores.casefile.transaction import CaseTransaction
 from engramscope.stores.protocol import NodeUpdate
 from engramscope.workspace.enforcement import enforce, undone_corrections
 from engramscope.workspace.reviewing import run_checks
@@ -200,6 +202,37 @@ def test_an_end_that_an_undo_gave_back_outlasts_a_reading_without_it(workspace, 
     assert enforce(workspace)[1].verified
     assert native_state(workspace) == before
     assert not undone_corrections(workspace)
+
+
+def lose_an_end_that_an_undo_gave_back(workspace):
+    retired = key_of(workspace, "Tarn")
+    do(workspace, "reinstate", retired)
+    undo(workspace)
+    engine_sets(workspace, {"uuid": retired}, invalid_at=None, expired_at=None)
+    return retired
+
+
+def test_readings_search_the_journal_for_lost_ends_only_when_it_has_grown(case_file, workspace, monkeypatch):
+    other = case_file.open()
+    key_of(other, "Tarn")
+    retired = lose_an_end_that_an_undo_gave_back(workspace)
+    asked, entries = [], CaseTransaction.entries
+
+    def noting(self, keys=None, after=0):
+        asked.append(keys)
+        return entries(self, keys, after)
+
+    monkeypatch.setattr(CaseTransaction, "entries", noting)
+    for _ in range(3):
+        assert other.nodes([retired])[retired].is_superseded
+    assert asked.count([RETIRES_AGAIN]) == 1
+
+
+def test_a_lost_end_is_found_even_if_the_journal_has_changed_under_the_same_stamp(workspace, monkeypatch):
+    monkeypatch.setattr(CaseTransaction, "journal_stamp", lambda self: "2")
+    retired = lose_an_end_that_an_undo_gave_back(workspace)
+    assert undone_corrections(workspace) == {retired}
+    assert workspace.nodes([retired])[retired].is_superseded
 
 
 def test_a_new_end_from_the_engine_replaces_the_one_that_an_undo_gave_back(workspace):

@@ -222,6 +222,21 @@ def test_a_graph_that_is_no_memory_gets_a_sentence(memory):
         load_memory(Sketch().node("film", {"Movie"}).into(memory))
 
 
+def test_the_journal_has_a_stamp_that_each_entry_changes(memory):
+    workspace = small_memory().into(memory)
+
+    def stamp():
+        with workspace.store.native.reading() as reader:
+            return reader.journal_stamp()
+
+    assert stamp() == ""
+    do(workspace, "retract", "a")
+    first = stamp()
+    assert first == stamp() != ""
+    undo(workspace)
+    assert stamp() not in ("", first)
+
+
 def test_the_journal_is_no_part_of_the_graph_and_outlives_the_connection(memory):
     workspace = small_memory().into(memory)
     size = len(workspace.load().graph)

@@ -157,6 +157,9 @@ class Reader(GraphReader, Protocol):
 
     def entries_with_bodies(self) -> Iterator[tuple[Entry, str]]: ...
 
+    def journal_stamp(self) -> str:
+        """Returns a text that each new entry changes, or "" for an empty journal. It needs no scan."""
+
 
 class JournalWriter(GraphReader, Protocol):
     """A transaction that takes locks and adds to the journal, from `with store.writing() as writer`.

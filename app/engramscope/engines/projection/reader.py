@@ -208,7 +208,7 @@ class ProjectedReader:
         return lost_properties(self.view, keys)
 
     def undone_corrections(self) -> set[str]:
-        view = NativeView(self._native, self._engine, self.view.tenant, self.view.holders, for_a_step=True)
+        view = NativeView(self._native, self._engine, self.view.tenant, self.view.cache, for_a_step=True)
         return undone_corrections(view)
 
     def unshown(self) -> list[str]:

@@ -33,7 +33,7 @@ def lost_properties(view: NativeView, keys: Collection[str]) -> dict[str, list[s
 def undone_corrections(view: NativeView) -> set[str]:
     """Finds the nodes whose corrections the engine has undone, mostly by writing back an earlier state."""
     shadows, validity, repeats = view.shadows, view.engine.validity, Repeats(view)
-    if not shadows and not view.native.entries():
+    if not shadows and not view.native.journal_stamp():
         return set()
     undone = view.remade | {key for key, _, _ in repeats.lifted_marks()}
     written = [key for key, each in shadows.items() if each.written or each.home]

@@ -15,7 +15,7 @@ from engramscope.engines.projection.reader import Miscount, ProjectedReader
 from engramscope.engines.projection.tenant_history import Share, TenantReader
 from engramscope.engines.projection.translation import Translation
 from engramscope.engines.projection.users import Users
-from engramscope.engines.projection.view import NativeView
+from engramscope.engines.projection.view import NativeView, ViewCache
 from engramscope.engines.protocol import MemoryStore, Stale
 from engramscope.memory.other_texts import KeyedTexts
 from engramscope.memory.progress import Progress, silent
@@ -31,10 +31,10 @@ class ProjectedStore(MemoryStore):
         super().__init__(native, engine, tenant)
         self._miscount = Miscount()
         self._shares: dict[str, Share] = {}
-        self._holders: dict[str, str] = {}
+        self._cache = ViewCache()
 
     def view(self, native: Reader, *, for_a_step: bool = False) -> NativeView:
-        return NativeView(native, self.engine, self.tenant, self._holders, for_a_step=for_a_step)
+        return NativeView(native, self.engine, self.tenant, self._cache, for_a_step=for_a_step)
 
     @contextmanager
     def reading(self) -> Iterator[ProjectedReader]:

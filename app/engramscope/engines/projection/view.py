@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from sys import intern
@@ -12,7 +12,7 @@ from engramscope.engines.projection.engine import End, ProjectedEngine, Record, 
 from engramscope.engines.projection.engine_merges import EngineMerges
 from engramscope.engines.projection.shadows import SHADOW, OwnRecords, Shadow
 from engramscope.engines.projection.users import Users
-from engramscope.engines.projection.write_backs import WriteBacks
+from engramscope.engines.projection.write_backs import RetiredAgain, WriteBacks
 from engramscope.memory.records import TAKEN_KEY_SUFFIX
 from engramscope.memory.values import Properties, as_list, as_text
 from engramscope.stores.protocol import Direction, Handle, Reader, StoredLink, StoredNode
@@ -20,6 +20,15 @@ from engramscope.stores.selection import Selection
 
 _MOST_LISTED = 500
 """No index serves a search in lists, so for more values than this it is quicker to filter in Python."""
+
+
+@dataclass
+class ViewCache:
+    """Holds what one store's views keep from one transaction to the next."""
+
+    holders: dict[str, str] = field(default_factory=dict)
+    """This hint maps each claim with no id to the entity where it was last seen."""
+    retired_again: RetiredAgain = field(default_factory=RetiredAgain)
 
 
 class NativeView:
@@ -30,17 +39,18 @@ class NativeView:
         native: Reader,
         engine: ProjectedEngine,
         tenant: str | None,
-        holders: dict[str, str] | None = None,
+        cache: ViewCache | None = None,
         *,
         for_a_step: bool = False,
     ) -> None:
         self.native, self.engine, self.tenant = native, engine, tenant
-        self.holders = {} if holders is None else holders
-        """This hint maps each claim with no id to the entity where it was last seen, across transactions."""
+        self.cache = cache or ViewCache()
         self._for_a_step = for_a_step
         """A step reads every user's records, since a claim that all share may be repeated in any of them."""
         self.users, self.merges = Users(native, engine, tenant), EngineMerges(native, engine)
-        self.own, self.write_backs = OwnRecords(native), WriteBacks(native, engine)
+        # A step does not trust the cache, since a restored server may have another journal of equal length.
+        retired = self.cache.retired_again.keys(native, afresh=for_a_step) if engine.writes_back else set()
+        self.own, self.write_backs = OwnRecords(native), WriteBacks(native, engine, retired)
         self.unreadable: defaultdict[Shape, set[str]] = defaultdict(set)
         """These stored records, of those met so far, lack a key or an entity at an end."""
         self._stored_as: defaultdict[str, set[str]] = defaultdict(set)
@@ -116,7 +126,7 @@ class NativeView:
             return
         if shape not in self._whole:
             self._whole[shape] = list(self._read(shape, self._selection(shape)))
-            self.holders.update((r.key, r.ends[0].native_key) for r in self._whole[shape] if r.ends)
+            self.cache.holders.update((r.key, r.ends[0].native_key) for r in self._whole[shape] if r.ends)
         yield from self._whole[shape] + self.shown_parked(shape)
 
     def select(self, shape: Shape, conditions: Selection) -> list[Record]:
@@ -146,7 +156,7 @@ class NativeView:
 
     def by_key(self, keys: Collection[str]) -> dict[str, Record]:
         if not self.engine.is_keyed and (unknown := {key for key in keys if key not in self._known}):
-            self._read_holders({self.holders[key] for key in unknown if key in self.holders})
+            self._read_holders({self.cache.holders[key] for key in unknown if key in self.cache.holders})
         # Claims come first, since they are asked for most.
         for shape in sorted(self.engine.shapes, key=lambda shape: not shape.references):
             if not (unknown := {key for key in keys if key not in self._known}):

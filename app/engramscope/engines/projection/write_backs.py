@@ -18,18 +18,41 @@ from engramscope.memory.values import Properties, Value, as_text
 from engramscope.stores.protocol import Reader
 from engramscope.stores.selection import Selection
 
-_retired_by_entry: dict[str, list[str]] = {}
-"""Every reading needs these keys, so each entry's body is read only once."""
+
+class RetiredAgain:
+    """Finds the claims that got their end back after a step had lifted it. Only the journal knows them.
+
+    Every reading needs them, and Neo4j has to scan the whole journal to answer. So the answer is kept until
+    the journal's stamp changes.
+    """
+
+    def __init__(self) -> None:
+        self._by_entry: dict[str, list[str]] = {}
+        self._by_stamp: dict[str, set[str]] = {}
+        """This holds only the latest answer."""
+
+    def keys(self, native: Reader, *, afresh: bool) -> set[str]:
+        stamp = native.journal_stamp()
+        if afresh or (keys := self._by_stamp.get(stamp)) is None:
+            keys = self._read(native) if stamp else set()
+            self._by_stamp = {stamp: keys}
+        return keys
+
+    def _read(self, native: Reader) -> set[str]:
+        entries = [entry for entry in native.entries([RETIRES_AGAIN]) if entry.format <= JOURNAL_FORMAT]
+        for entry in entries:
+            if entry.id not in self._by_entry:
+                self._by_entry[entry.id] = Changes.from_body(native.entry_body(entry.id)).retired_again
+        return {key for entry in entries for key in self._by_entry[entry.id]}
 
 
 class WriteBacks:
-    def __init__(self, native: Reader, engine: ProjectedEngine) -> None:
-        self._native, self._engine = native, engine
+    def __init__(self, native: Reader, engine: ProjectedEngine, retired_again: set[str]) -> None:
+        self._native, self._engine, self.retired_again = native, engine, retired_again
         self.left_behind: defaultdict[str, dict[str, Record]] = defaultdict(dict)
         """This maps each link that a merge moved to the copies that the engine wrote at its old ends."""
         self.stale: set[str] = set()
         """These claims, of those read, have a mark or a date of ours that no decision calls for now."""
-        self.retired_again = _retired_again(native) if engine.writes_back else set()
 
     def remade(self, taken_out: Mapping[str, Record], shadows: Mapping[str, Shadow]) -> set[str]:
         """Takes records by their native ids, and returns the keys of those that the engine wrote again."""
@@ -111,15 +134,6 @@ class WriteBacks:
             if _is_among(found := stored.properties.get(date), ours) and not alike(found, engines):
                 own[date] = engines
         return own
-
-
-def _retired_again(native: Reader) -> set[str]:
-    """A claim that has its own end back has no shadow, so only the journal knows that it once lacked it."""
-    entries = [entry for entry in native.entries([RETIRES_AGAIN]) if entry.format <= JOURNAL_FORMAT]
-    for entry in entries:
-        if entry.id not in _retired_by_entry:
-            _retired_by_entry[entry.id] = Changes.from_body(native.entry_body(entry.id)).retired_again
-    return {key for entry in entries for key in _retired_by_entry[entry.id]}
 
 
 def _is_among(date: Value | None, dates: Sequence[Value | None]) -> bool:

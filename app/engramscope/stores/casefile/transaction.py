@@ -250,6 +250,10 @@ class CaseTransaction:
         rows = self._sql.execute(f"SELECT {', '.join(_ENTRY_COLUMNS)}, body FROM journal ORDER BY sequence")
         return ((_entry(row[:-1]), row[-1]) for row in rows)
 
+    def journal_stamp(self) -> str:
+        last = self._sql.execute("SELECT id FROM journal ORDER BY sequence DESC LIMIT 1").fetchone()
+        return str(last[0]) if last else ""
+
     def lock_journal(self) -> int:
         return int(self._sql.execute("SELECT coalesce(max(sequence), 0) FROM journal").fetchone()[0])
 

@@ -276,6 +276,11 @@ class Neo4jTransaction:
         found = self._run(f"MATCH (e:EngramscopeEntry) RETURN {_ENTRY}, e.body ORDER BY e.sequence")
         return ((Entry(**entry), body) for entry, body in found)
 
+    def journal_stamp(self) -> str:
+        # Neo4j keeps a counter for each label, whereas finding the last entry's id would take a scan.
+        length = self._number("MATCH (n:EngramscopeEntry) RETURN count(n)")
+        return str(length) if length else ""
+
     def lock_journal(self) -> int:
         head = "MERGE (j:EngramscopeJournal {name: $each.rows[0]})"
         self._write(f"{head} SET j.locked = true REMOVE j.locked", ["journal"])
