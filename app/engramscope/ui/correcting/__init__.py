@@ -1,1 +1,1 @@
-"""Proposing, previewing and confirming corrections."""
+"""Proposes, previews and confirms corrections."""

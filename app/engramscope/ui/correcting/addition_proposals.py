@@ -1,4 +1,4 @@
-"""Corrections that add a claim or a new wording, or give a claim a source or a subject."""
+"""Proposes the corrections that add a claim or a new wording, or give a claim a source or a subject."""
 
 from uuid import uuid4
 
@@ -35,7 +35,7 @@ def _claim_form(text: str = "") -> Form:
 def _with_source(
     form: Form, rated: RatedGraph, claims: Rows, hint: str = _SOURCE_HINT, wanted: str = ""
 ) -> Form:
-    """The claims' own sources are offered first, then the busiest. Only a new source has details."""
+    """Adds the fields that name a source. The claims' own sources are offered first, then the most used."""
     graph = rated.graph
     sources = np.flatnonzero(graph.is_a(Family.SOURCE) & ~graph.withdrawn)
     is_own = np.isin(sources, graph.outgoing(LinkType.SOURCED_FROM).step(claims))

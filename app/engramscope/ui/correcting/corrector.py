@@ -1,4 +1,4 @@
-"""Which corrections the selection allows, and opening the dialog for one."""
+"""Enables the corrections that suit the selection, opens their dialogs, and reports each write."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +14,7 @@ from engramscope.memory.journal import REDO, UNDO, Entry
 from engramscope.memory.wording import counted
 from engramscope.ui.commands import Command
 from engramscope.ui.correcting import addition_proposals as additions
-from engramscope.ui.correcting import shape_proposals  # noqa: F401  (It fills MENU_ITEMS.)
+from engramscope.ui.correcting import shape_proposals  # noqa: F401  (Importing it fills MENU_ITEMS.)
 from engramscope.ui.correcting import status_proposals as statuses
 from engramscope.ui.correcting.dialog import CorrectionDialog
 from engramscope.ui.correcting.proposal import MENU_ITEMS, Proposal
@@ -25,7 +25,7 @@ from engramscope.workspace.receipts import Receipt
 
 _HEIGHT, _WIDTH = 620, 470
 _PICKING_WIDTH = 640
-"""A list of claims to choose from needs this much room to be read."""
+"""A dialog that lists claims to choose from is wider, so that they can be read."""
 
 
 class Corrector(QObject):
@@ -35,7 +35,7 @@ class Corrector(QObject):
         super().__init__(owner)
         self._session, self._state, self._owner = session, session.state, owner
         self.summary_of: Callable[[Entry], str] = lambda entry: entry.summary
-        """How the message after a write words its entry. A panel that has better words replaces this."""
+        """Words an entry for the toast that follows a write. The side-by-side view supplies its own."""
 
     def commands(self) -> list[Command]:
         session = self._session
@@ -89,7 +89,7 @@ class Corrector(QObject):
     def open(self, proposal: Proposal) -> CorrectionDialog:
         dialog = CorrectionDialog(self._session, proposal, self._owner)
         dialog.previewed.connect(lambda: self.previewed.emit(dialog))
-        # Over the inspector, so that the canvas can show what will change.
+        # The dialog lies over the inspector, so that the canvas can show what will change.
         owner = self._owner
         width = max(_PICKING_WIDTH if proposal.form.grows else _WIDTH, dialog.minimumSizeHint().width())
         dialog.resize(width, min(_HEIGHT, owner.height() - 30))
@@ -98,7 +98,7 @@ class Corrector(QObject):
         return dialog
 
     def reverse(self, entry: Entry | None) -> None:
-        """Undo the entry's step, or redo it if it is undone."""
+        """Opens the dialog that undoes the entry's step, or that redoes it if it is already undone."""
         journal = self._session.journal
         if entry:
             self.open(statuses.reversal(journal.original(entry), REDO if journal.is_undone(entry) else UNDO))
@@ -115,7 +115,7 @@ class Corrector(QObject):
         return self._session.can_write and not self._session.workspace.engine.why_not(action)
 
     def _allows(self, action: str) -> bool:
-        # Asked of every action at each keystroke of a search, when most often nothing is selected.
+        # This runs for every action at each keystroke of a search, so the cheapest test comes first.
         return bool(self._state.selection) and self._offers(action) and len(self._rows_for(action)) > 0
 
     def _start(self, action: str) -> None:

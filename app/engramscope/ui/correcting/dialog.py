@@ -27,7 +27,7 @@ from engramscope.workspace.files.working_copies import title_of
 from engramscope.workspace.receipts import Receipt
 
 _ABOUT_THE_AGENT = re.compile(r", and the agent [^.]*")
-"""No agent reads a working copy, so the advice for one goes without this clause."""
+"""No agent reads a working copy, so this clause is cut from the advice there."""
 _STAND_IN_REASON = "(to be given)"
 
 
@@ -39,7 +39,7 @@ class CorrectionDialog(TaskDialog):
         super().__init__(proposal.verb, session.tasks, parent)
         self._session, self._proposal, self.form = session, proposal, proposal.form
         self.preview: Preview | None = None
-        """It is None whenever the fields have changed since it was made."""
+        """The preview is None from each edit until the step has been planned again."""
         self._confirmed_early = False
         self.effects, self.leftovers = EffectsList(), LeftoverEditor()
         self.tally, self.skipped, self.warning = notice("strong"), notice("muted"), notice("warning")
@@ -124,7 +124,7 @@ class CorrectionDialog(TaskDialog):
         sources = counted(citing, "source that cites", "sources that cite")
         self.options["citing"].setText(f"Also retract {sources} it")
         self.options["citing"].setVisible(bool(citing))
-        # Once it is ticked, the preview has no restatements left to offer.
+        # A ticked box stays in sight, although the preview then has no restatements left to offer.
         forgets = bool(newly_forgotten(preview.changeset.changes))
         is_taken = forgets and "restatements" in self._values
         can_take = self._proposal.can_forget and any(each.can_withhold for each in preview.restatements)
@@ -159,7 +159,7 @@ class CorrectionDialog(TaskDialog):
         self._confirmed_early = False
 
     def _copy_caveat(self) -> str:
-        """The forecast tells what an agent would recall, which holds only if it reads this very memory."""
+        """Returns the warning for a working copy. It replaces the forecast, since no agent reads a copy."""
         path = Path(self._session.recent.target)
         if self._session.followed_file:
             return f"{title_of(path)} changes when you save to it."
@@ -210,5 +210,5 @@ class CorrectionDialog(TaskDialog):
 
 
 def _gist(effects: Sequence[Effect]) -> list[tuple[str, str, str]]:
-    """The ids are left out, because those of new nodes differ from one preview to the next."""
+    """Returns the effects without their ids, since new nodes get other ids in each preview."""
     return [(effect.text, effect.status_change, effect.rating_change) for effect in effects]

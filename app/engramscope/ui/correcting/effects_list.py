@@ -1,4 +1,4 @@
-"""Every record that a step will write, and every rating that will follow."""
+"""Lists and counts the records that a step will write, and the ratings that will change."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,13 +18,13 @@ _COUNTED_REMARKS = {
 
 
 def tally(preview: Preview) -> str:
-    """The step in a line, such as "7 retracted · 2 ratings change · 1 link added"."""
+    """Sums up the step in one line, such as "7 retracted · 2 ratings change · 1 link added"."""
     phrases = [*tallied(preview), *link_effects(preview.changeset.changes, with_types=False)]
     return " · ".join(phrases) or "No status or rating changes"
 
 
 def tallied(preview: Preview) -> list[str]:
-    """What becomes of the memory's nodes. Our own records are not counted."""
+    """Returns a phrase for each kind of change, such as "7 retracted". Own records are not counted."""
     effects = [effect for effect in preview.effects if effect.kind != "Record"]
     statuses = Counter(
         e.status_after for e in effects if e.status_before and e.status_after and e.status_change
@@ -34,7 +34,7 @@ def tallied(preview: Preview) -> list[str]:
     ]
     for remark, word in _COUNTED_REMARKS.items():
         count = sum(remark in effect.remarks for effect in effects)
-        # To be retracted is to be forgotten, and a second count would read as more claims.
+        # Retracted claims are also forgotten, and counting them twice would read as more claims.
         if count and not (remark == FORGOTTEN and count == statuses["retracted"] + statuses["dissolved"]):
             phrases.append(f"{count:,} {word}")
     kinds = Counter(write.kind for write in preview.changeset.forecast.writes if write.kind != OWN_RECORD)

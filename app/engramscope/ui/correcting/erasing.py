@@ -1,4 +1,4 @@
-"""Correct ▸ Erase: every place that holds the words, a deliberate confirmation, and the receipt."""
+"""The Erase dialog, which lists every place that holds the words and asks for a typed confirmation."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -121,7 +121,7 @@ class EraseDialog(WritingDialog):
 
     def _show(self, preview: ErasurePreview) -> None:
         self.preview = preview
-        # While the analyst edits, the list stays, since an edit is known by the text that it began from.
+        # The list is not refilled during editing, because each edit is keyed by its original text.
         if not self._edits:
             self._list([*preview.places, *preview.to_check], "The memory does not hold that.")
         more = counted(len(preview.to_check), "passage")
@@ -187,7 +187,7 @@ class EraseDialog(WritingDialog):
 
     def _finish(self, done: tuple[ErasureReceipt, Path]) -> None:
         (receipt, page), bench = done, self._bench
-        # The window may have been closed when the erasure was past stopping.
+        # The dialog may have been closed after it was too late to cancel the erasure.
         if isValid(self):
             self.accept()
         news = (
@@ -199,14 +199,14 @@ class EraseDialog(WritingDialog):
 
         def report(new: int, gone: int) -> None:
             bench.toast.tell(news, offer, is_bad=bool(receipt.left))
-            # The agent's file still has the words, so saving to it is the rest of the job.
+            # If this is the copy of an agent's file, that file holds the words until it is saved.
             bench.commands.run("save")
 
         bench.session.catch_up(report)
 
 
 def _secrets_in(workspace: Workspace, rated: RatedGraph, keys: Sequence[str]) -> list[str]:
-    """The credentials that the nodes store or were read from. With none, their personal data."""
+    """Returns the credentials in the nodes and their passages or, if there are none, their personal data."""
     found = [each for row in rated.graph.rows_of(keys).tolist() for each in secrets_of(rated, row)]
     with workspace.store.reading() as reader:
         texts = [excerpt.text for key in keys for excerpt in reader.excerpts(key)]

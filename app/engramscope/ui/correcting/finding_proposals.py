@@ -1,4 +1,4 @@
-"""Corrections for claims that are outdated or repeated, and those that deal with a whole review list."""
+"""Proposes the corrections for outdated or repeated claims, and those that settle a whole review list."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -34,7 +34,7 @@ def _other_current_claims(graph: Graph, row: int) -> Mask:
 
 @in_menu("Supersede…", "status", most=2)
 def supersede(rated: RatedGraph, rows: Rows) -> Proposal:
-    """Of two selected claims, the earlier is the one that has been overtaken."""
+    """If two claims are selected, the later one is proposed as the successor of the earlier."""
     graph, form = rated.graph, Form()
     old, *later = rows[np.argsort(moments(graph, rows), kind="stable")].tolist()
     form.node(

@@ -1,4 +1,4 @@
-"""The passages in which a forgotten claim may survive, for the analyst to edit or blank in the preview."""
+"""Lets the analyst edit or blank the passages that may still hold a forgotten claim."""
 
 from collections.abc import Sequence
 
@@ -10,12 +10,12 @@ from engramscope.ui.widgets.basics import button, column, label, named, row
 from engramscope.ui.widgets.dropdown import Dropdown
 
 Edits = list[tuple[Leftover, str]]
-"""Each passage as it was shown, with its new text."""
+"""Each edit pairs a passage, as it was shown, with its new text."""
 _LINES = 4
 
 
 class LeftoverEditor(QWidget):
-    """Shows one passage at a time, since a claim may have dozens. Only the analyst changes them."""
+    """Shows one passage at a time, since a claim may have dozens. No passage changes unless it is edited."""
 
     changed = Signal()
 
@@ -41,7 +41,7 @@ class LeftoverEditor(QWidget):
         return list(self._edits.values())
 
     def offer(self, leftovers: Sequence[Leftover]) -> None:
-        """While the passages stay the same the editor is left alone, as the analyst may be typing in it."""
+        """Shows these passages. If they are the same as before, the analyst's typing is not disturbed."""
         wanted = [each for each in leftovers if not each.is_cleared or each.passage in self._edits]
         self.setVisible(bool(wanted))
         if {(each.passage, each.text) for each in wanted} == {(e.passage, e.text) for e in self._leftovers}:

@@ -1,4 +1,4 @@
-"""The fields of a split: the names of the new entities, and which of them takes each link."""
+"""The fields of the Split dialog, which name the new entities and say which of them takes each link."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,15 +20,15 @@ from engramscope.ui.widgets.basics import button, column, label, named, row, set
 from engramscope.ui.widgets.lists import Line, LineList
 
 MOST_NAMES = 9
-"""Each name has a digit key."""
+"""Each name is chosen with one of the keys 1 to 9."""
 _MOST_PROPOSED = 6
 _PROPOSED, _BY_SOURCE = "Proposed groups", "By source"
 _TO_ALL = 0
-"""A link that nobody was given has this taker. The names are numbered from 1."""
+"""The names are numbered from 1. A link with the number 0 goes to all of them."""
 
 
 class NewNames(QWidget):
-    """Numbered fields, with an empty one always ready at the end."""
+    """Shows a numbered field for each new name, and adds another when all are filled."""
 
     changed = Signal()
 
@@ -45,7 +45,7 @@ class NewNames(QWidget):
 
     @property
     def names(self) -> dict[int, str]:
-        """The names that have been typed, by the number of their field."""
+        """Maps the number of each filled field to its name."""
         return {number: name for number, box in enumerate(self.boxes, 1) if (name := box.text().strip())}
 
     def show_counts(self, counts: dict[int, int]) -> None:
@@ -57,7 +57,7 @@ class NewNames(QWidget):
         box = named(QLineEdit(placeholderText="Another name" if number > 1 else "A name"), f"Name {number}")
         box.textChanged.connect(self._edited)
         count = label(role="muted")
-        # Two to a line, so that the list below keeps its room.
+        # Two fields share a line, so that the list below keeps its room.
         line, side = divmod(number - 1, 2)
         for place, widget in enumerate((label(str(number), "tag"), box, count)):
             self._grid.addWidget(widget, line, 3 * side + place, Qt.AlignmentFlag.AlignVCenter)
@@ -75,7 +75,7 @@ class NewNames(QWidget):
 
 
 class _Batch(NamedTuple):
-    """One line of the list: some of the entity's neighbours, which are given away together."""
+    """A batch is one line of the list. It holds neighbours of the entity that go to one name together."""
 
     text: str
     node: int | None
@@ -154,7 +154,7 @@ class LinkShares(QWidget):
             QWidget.setTabOrder(before, after)
 
     def _propose(self, name: str) -> None:
-        """What the analyst selected says more than the links do."""
+        """Fills in a first guess at the split, from the selection or else from the proposed groups."""
         if 0 < len(self._selected) < len(self._neighbours):
             self._names.boxes[0].setText(name)
             self._takers[self._neighbours] = 1
@@ -218,7 +218,7 @@ class LinkShares(QWidget):
         return Line(text, example, None if node is None else (self._rated, node), f"{count}→ {whom}")
 
     def _chosen(self) -> Rows:
-        """The neighbours on the selected lines, or with none selected, all that are listed."""
+        """Returns the neighbours on the selected lines, or all that are listed if no line is selected."""
         selected = [self._batches[index.row()].neighbours for index in self.list.selectedIndexes()]
         return np.unique(np.concatenate(selected)) if selected else self._matching
 
@@ -249,5 +249,5 @@ class LinkShares(QWidget):
 
     @property
     def is_named(self) -> bool:
-        """Whether every number that was given links has a name."""
+        """Tells whether every number that was given links has a name."""
         return set(np.unique(self._takers).tolist()) <= {_TO_ALL, *self._names.names}

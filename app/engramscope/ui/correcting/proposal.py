@@ -1,4 +1,4 @@
-"""What the correction dialog needs to know about one kind of correction."""
+"""Defines `Proposal`, which describes a correction to its dialog, and the helpers that build one."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -25,13 +25,13 @@ class Proposal:
     """The planner runs in the background, on the form's values."""
     form: Form = field(default_factory=Form)
     can_forget: bool = False
-    """It may make the agent forget, so the dialog offers whatever would still repeat the words."""
+    """If the step can make the agent forget, the dialog offers to deal with whatever repeats the words."""
     count_citing: Callable[[], int] = lambda: 0
-    """It counts the sources that the value `citing` would retract too, and runs in the background."""
+    """Counts the citing sources that the dialog offers to retract too. It runs in the background."""
     only_rewrites: bool = False
-    """It makes the agent forget nothing more, but takes the edits of passages all the same."""
+    """If this is set, the dialog offers passages to edit although the step forgets nothing new."""
     extent: Callable[[Values], str] | None = None
-    """A line to go above the count of changes. Runs in the background."""
+    """Returns a line to show above the count of changes. It runs in the background."""
 
 
 Propose = Callable[[RatedGraph, Rows], Proposal]
@@ -46,9 +46,9 @@ class MenuItem:
     group: str
     shortcut: str
     most: int | None
-    """How many nodes may be selected."""
+    """The item is disabled while more nodes than this are selected."""
     choose: Choose | None = None
-    """Which of the selected nodes it works on, where those are not simply the action's targets."""
+    """Picks the nodes to work on from the selection. By default, the action's `suited` does that."""
 
 
 MENU_ITEMS: dict[str, MenuItem] = {}
@@ -57,7 +57,7 @@ MENU_ITEMS: dict[str, MenuItem] = {}
 def in_menu(
     title: str, group: str, shortcut: str = "", most: int | None = None, choose: Choose | None = None
 ) -> Callable[[P], P]:
-    """Offers the action that has this function's name, for the nodes that `ACTIONS` says it suits."""
+    """Adds a menu item for the action that has the same name as the decorated function."""
 
     def register(propose: P) -> P:
         MENU_ITEMS[propose.__name__] = MenuItem(propose, title, group, shortcut, most, choose)
@@ -67,10 +67,9 @@ def in_menu(
 
 
 def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planner:
-    """Of several requests, those that do not apply are left out, and the preview says so.
+    """Returns a planner that previews the requests from `build`, and leaves out those that are rejected.
 
-    With the value `restatements`, what would go on repeating forgotten words is retracted in the same way.
-    Any passages that the analyst has edited are rewritten in the same step.
+    The same step retracts the restatements if the analyst ticked that box, and rewrites any edited passages.
     """
 
     def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
@@ -91,7 +90,7 @@ def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planne
 
 
 def rewritings(values: Values) -> list[CorrectionRequest]:
-    """Make a request for each passage that the analyst has edited in the dialog."""
+    """Makes a request for each passage that the analyst has edited in the dialog."""
     return [
         request(shown.claim, "rewrite_passage", values, passage=shown.passage, text=text, was=shown.text)
         for shown, text in values.get("edits", ())

@@ -1,4 +1,4 @@
-"""Corrections that join or reshape. Each is about one node; a second selected one is the other."""
+"""Proposes the corrections that link, merge, split, move, rename or reclassify nodes."""
 
 import numpy as np
 
@@ -27,6 +27,7 @@ def _paired(
     name: str = "other_id",
     lead: str = "",
 ) -> Proposal:
+    """Proposes an action on two nodes. If a second node is selected, it is offered as the other one."""
     graph, first = rated.graph, int(rows[0])
     suspected = [
         row for row in graph.touching(LinkType.POSSIBLY_SAME_AS)[first] if among[row] and row != first
@@ -71,7 +72,10 @@ def dismiss_duplicate(rated: RatedGraph, rows: Rows) -> Proposal:
 
 
 def _entity_and_selection(graph: Graph, rows: Rows) -> Rows:
-    """The entity to split comes first: the one selected, or else that which most claims are about."""
+    """Returns the entity to split, followed by the selection.
+
+    That is the one selected entity or, failing that, the entity that most selected claims are about.
+    """
     is_entity, links = graph.is_a(Family.ENTITY), subject_links(graph)
     entities = rows[is_entity[rows]]
     if len(entities) != 1:

@@ -1,4 +1,4 @@
-"""Corrections that apply to any number of nodes at once."""
+"""Proposes the corrections that apply to any number of nodes at once, and undo and redo."""
 
 from dataclasses import replace
 from functools import cache
@@ -34,7 +34,7 @@ def subject_of(rated: RatedGraph, rows: Rows) -> str:
 
 
 def _top_down(rated: RatedGraph, rows: Rows) -> list[str]:
-    """Order derived nodes before claims, and claims before sources, so no cascade gets there first."""
+    """Orders derived nodes before claims and claims before sources, so that no cascade changes one first."""
     nodes = rated.graph.nodes
     height = nodes.depth[rows].astype(int) - (nodes.family[rows] == Family.SOURCE.value)
     return rated.graph.keys(rows[np.argsort(-height, kind="stable")])
@@ -100,7 +100,7 @@ def retract(rated: RatedGraph, rows: Rows) -> Proposal:
 
 
 def withhold(rated: RatedGraph, rows: Rows) -> Proposal:
-    """A claim that is past stays past. Anything else is retracted, unless it already is."""
+    """Proposes to keep texts out of exports. A superseded claim stays so, and anything else is retracted."""
     graph = rated.graph
     past = set(graph.keys(rows[graph.superseded[rows] & ~graph.withdrawn[rows]]))
     plan = requesting(

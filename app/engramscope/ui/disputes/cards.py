@@ -1,4 +1,4 @@
-"""The pieces that show what is being weighed: its sides, its outcomes, and why one side is suggested."""
+"""The widgets that show a weighing's sides, its outcomes, and the reasons for a suggested winner."""
 
 from collections.abc import Callable, Iterator
 
@@ -39,7 +39,7 @@ _TICKED, _LEFT_OUT = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class OutcomeButton(QWidget):
-    """The button of one outcome, with its key on it and what it would change beneath."""
+    """Shows an outcome as a button with its key, and beneath it what the outcome would change."""
 
     def __init__(
         self, key: str, title: str, remark: str, chosen: Callable[[], object], *, is_expected: bool = False
@@ -174,7 +174,7 @@ class SideCard(QFrame):
 
 
 def checklist(weighing: Weighing, changed: Callable[[frozenset[str]], None]) -> QFrame:
-    """Tick the claims that a later one has overtaken. `changed` gets the keys of those that are unticked."""
+    """Builds a checklist of the outdated claims. `changed` is called with the keys of the unticked ones."""
     graph, lines = weighing.rated.graph, named(QListWidget(), "The outdated claims")
     keys = graph.keys(list(weighing.outdated))
     texts = [one_line(graph.text(claim), 400) for claim in weighing.outdated]

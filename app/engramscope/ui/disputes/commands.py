@@ -1,4 +1,4 @@
-"""The Side by side view's place in the workbench, and the commands that give a verdict."""
+"""Installs the Side by side view, and the commands that give a verdict."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Verdicts wait their turn here, so that moving on never loses one."""
+"""Queues verdicts and writes them in order, so that none is lost when the analyst moves on."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class GivenVerdict:
     wording: str
     requests: list[CorrectionRequest]
     preview: Preview | None
-    """There is no preview if the key came before it did."""
+    """The preview is None if the analyst pressed the key before it was ready."""
 
 
 class VerdictQueue(QObject):
@@ -44,7 +44,7 @@ class VerdictQueue(QObject):
             self._plan_next()
 
     def _plan_next(self) -> None:
-        """Each verdict is planned afresh, because the one before it may have changed what they share."""
+        """Plans the next verdict afresh, because the one before it may have changed nodes that they share."""
         if self._waiting:
             requests, workspace = self._waiting[0].requests, self._session.workspace
             self._session.tasks.read_in_turn(

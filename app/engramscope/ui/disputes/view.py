@@ -1,4 +1,4 @@
-"""The sides of a dispute or finding in columns. Every outcome is previewed ahead, so one key can write it."""
+"""Shows a dispute or finding side by side. Every outcome is previewed ahead, so one key can write it."""
 
 import math
 from collections.abc import Sequence
@@ -40,9 +40,9 @@ from engramscope.workspace.receipts import Receipt
 
 DEFAULT_REASON = "Compared side by side"
 GLANCE_MILLISECONDS = 250
-"""Nobody has read the sides sooner than this, so an earlier key is a double tap."""
+"""Nobody reads the sides faster than this, so an earlier key press counts as a double tap."""
 MOST_PREVIEWED_EVERY_WAY = 50
-"""Of a larger group of repeats, only the merge into the first is previewed ahead."""
+"""In a larger group of repeats, only the merge into the first claim is previewed ahead."""
 _TYPING_MILLISECONDS = 200
 _GAP, _MARGIN = 10, 12
 _ONWARD = "Press J for the next item to review."
@@ -54,7 +54,7 @@ class DisputeView(QWidget):
     settled = Signal()
     """The verdict on what is on screen has been written."""
     dialog_wanted = Signal(str)
-    """The analyst wants this command for all that is weighed, which is now selected."""
+    """The command with this name should run on the weighed claims, which have just been selected."""
 
     def __init__(self, session: Session, weigher: Weigher) -> None:
         super().__init__()
@@ -70,7 +70,7 @@ class DisputeView(QWidget):
         self._previews: dict[str, Preview] = {}
         self._verdicts = VerdictQueue(session, self)
         self.given: dict[int, GivenVerdict] = {}
-        """The verdicts written since the memory was opened, by the number of their entry."""
+        """Maps an entry's number to its verdict, for all that were written since the memory was opened."""
         self.cards: list[SideCard] = []
         self.offers: dict[str, OutcomeButton] = {}
         self._page = Page("The sides", "ground")
@@ -106,7 +106,7 @@ class DisputeView(QWidget):
         return not self._is_outdated and not self._glance.isActive()
 
     def hold_off(self) -> None:
-        """Take no verdict for the length of a glance."""
+        """Refuses verdicts for the next `GLANCE_MILLISECONDS`."""
         self._glance.start()
 
     @property
@@ -123,7 +123,7 @@ class DisputeView(QWidget):
             self._load()
 
     def swap(self) -> None:
-        """Take the other claim for the outdated one. Dates can be missing, or say only when it was heard."""
+        """Treats the other claim as the outdated one. Dates can be missing, or say when it was heard."""
         self._is_reversed = not self._is_reversed
         self._redraw()
 
@@ -150,7 +150,7 @@ class DisputeView(QWidget):
         self._level_cards()
 
     def _level_cards(self) -> None:
-        """Give the texts of each row one height, so that the buttons beneath them line up."""
+        """Gives the texts of each row one height, so that the buttons beneath them line up."""
         for first in range(0, len(self.cards), max(1, self._across)):
             cards = self.cards[first : first + self._across]
             width = (self.width() - 2 * _MARGIN + _GAP) // self._across - _GAP
@@ -164,7 +164,7 @@ class DisputeView(QWidget):
             self._preview_verdicts()
 
     def _follow_selection(self) -> None:
-        """What is weighed stays while the analyst looks at one of its sides or sources."""
+        """Weighs the selection. The cards stay while the analyst selects one of their sides or sources."""
         if not self.isVisible():
             return
         graph, rows, selection = self._state.graph, self._state.selected_rows, self._state.selection
@@ -187,7 +187,7 @@ class DisputeView(QWidget):
         self._show_reasons_once()
 
     def _show_reasons_once(self) -> None:
-        """The reasons are hidden while the whole dispute is selected, since the inspector then gives them."""
+        """Hides the reasons while the whole dispute is selected, since the inspector then gives them."""
         if self._why:
             self._why.setVisible(not self._is_outdated and set(self._state.selection) != set(self._keys))
 
@@ -224,12 +224,12 @@ class DisputeView(QWidget):
         self._controls.setVisible(self.can_settle)
         self._preview_verdicts()
         if is_new:
-            # Only now, since on a busy machine the cards take longer to build than a glance lasts.
+            # The wait starts last, since a busy machine can take longer than that to build the cards.
             self.hold_off()
         self.shown.emit()
 
     def _cards_across(self, count: int) -> int:
-        """Sides wrap into even rows, because one that is scrolled out of sight cannot be weighed."""
+        """Returns the number of cards in a row. They wrap evenly, so that none is off to the side."""
         most = max(1, (self.width() - 3 * _GAP) // (NARROWEST + _GAP))
         return math.ceil(count / math.ceil(count / most))
 
@@ -357,7 +357,7 @@ class DisputeView(QWidget):
             self.settled.emit()
 
     def _not_written(self, error: UserError) -> None:
-        """The message stays until the next verdict, because the analyst may have moved on."""
+        """Shows the error until the next verdict, because the analyst may have moved on."""
         say(self.problem, str(error))
         if not self.isVisible():
             self._session.tasks.failed.emit(error)

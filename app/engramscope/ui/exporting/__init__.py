@@ -1,1 +1,1 @@
-"""Handing a memory over: as a vault, a report or a snapshot, or to Cognee."""
+"""Exports a memory as a vault, a report or a snapshot, or publishes it to Cognee."""

@@ -1,4 +1,4 @@
-"""Publishing to Cognee: choose claims, compare them with the dataset, send them, and see the outcome."""
+"""The Publish dialog, which compares the chosen claims with a Cognee dataset and then sends them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -120,7 +120,7 @@ class PublishForm(QWidget):
 
 
 class PublishDialog(WritingDialog):
-    """Nothing leaves before the first button is pressed, and no claim before the second."""
+    """The server is not contacted until Compare is pressed, and gets no claim until Publish is pressed."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__("Publish to Cognee", session.tasks, parent)
@@ -246,7 +246,7 @@ class PublishDialog(WritingDialog):
             self.publish_button.setEnabled(False)
 
     def _show_result(self, plan: SyncPlan, result: SyncResult) -> None:
-        if not isValid(self):  # It was closed meanwhile.
+        if not isValid(self):  # The dialog was closed during the write.
             self._session.told.emit(f"{result.summary} {result.problem or ''}".strip())
             return
         self._stopped(result.problem)

@@ -1,4 +1,4 @@
-"""The commands that hand a memory over: as a vault, a report or a snapshot, or to Cognee."""
+"""Installs the commands that export a vault, a report or a snapshot, or publish to Cognee."""
 
 import time
 from functools import partial
@@ -37,7 +37,7 @@ def install_exports(bench: Workbench) -> None:
 
 
 def _export(bench: Workbench) -> None:
-    """This dialog and the next are loaded on first use, because their packages would slow every launch."""
+    # The export and publish dialogs are imported on first use, because they would slow every launch.
     from engramscope.ui.exporting.dialog import ExportDialog
 
     ExportDialog(bench.session, bench).open()
@@ -58,7 +58,7 @@ def _save_snapshot(bench: Workbench) -> None:
                 f"{describe_copy(snapshot(session.workspace.store, path, progress))} The snapshot is {path}."
             )
 
-        # In the queue of writes, so that none of our own corrections falls in the middle of it.
+        # The snapshot is queued as a write, so that no correction from this window lands halfway through it.
         session.tasks.write(work, session.told.emit, stage="Saving a snapshot")
 
     choose_file_to_save(bench, "Save a snapshot", "snapshot.engram", ["Case files (*.engram)"], save)
@@ -76,7 +76,7 @@ def _copy_to_neo4j(bench: Workbench) -> None:
         return session.tasks.write(work, finish, failed, "Copying")
 
     def finish(report: str) -> None:
-        # The dialog may have been closed when the copy was past stopping.
+        # The dialog may have been closed after it was too late to cancel the copy.
         if isValid(dialog):
             dialog.accept()
         session.told.emit(report)
@@ -120,7 +120,7 @@ def save_report(bench: Workbench, path: Path, since: float | None, *, include_wi
     session = bench.session
 
     def work(progress: Progress) -> None:
-        from engramscope.workspace.exports.report import check_report_path, write_report  # Slow to load.
+        from engramscope.workspace.exports.report import check_report_path, write_report  # It loads slowly.
 
         check_report_path(path)
         # The window may hold only part of the memory, or lag behind the agent.

@@ -1,4 +1,4 @@
-"""The export dialog: choose what goes to the vault, see the plan, then write it."""
+"""The Export dialog, which previews the pages of an Obsidian vault and then writes them."""
 
 import re
 from collections import Counter
@@ -218,7 +218,7 @@ class ExportDialog(WritingDialog):
             self._update_buttons()
 
     def _written(self, result: ExportResult) -> None:
-        if not isValid(self):  # It was closed when the export was past stopping.
+        if not isValid(self):  # The dialog was closed after it was too late to cancel the export.
             self._session.told.emit(f"Exported {counted(result.written, 'page')}.")
             return
         self.exported = result
@@ -268,18 +268,18 @@ class ExportDialog(WritingDialog):
 
 
 def _interest(page: PlannedPage) -> tuple[bool, int]:
-    """The few pages that need a look must not be lost among the unchanged."""
+    """Sorts invalid and changed pages first, so that they are not lost among the unchanged."""
     return not page.problems, _STATES_BY_INTEREST.index(page.state)
 
 
 def _system_language() -> str:
-    """The analyst's own language is the likeliest for their agent's memory."""
+    """Returns the system's language code, which is the best guess at the language of the memory."""
     code = QLocale.system().name().partition("_")[0]
     return code if len(code) == 2 else "en"
 
 
 class PagePreview(QTextBrowser):
-    """A planned page, roughly as Obsidian will show it."""
+    """Shows a planned page roughly as Obsidian will."""
 
     def __init__(self) -> None:
         super().__init__(openLinks=False)
@@ -313,5 +313,5 @@ class PagePreview(QTextBrowser):
         self.document().setMarkdown(self._markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
-        """A preview fetches nothing."""
+        """Loads nothing, so that a page cannot make the preview read a file or fetch an address."""
         return None

@@ -1,4 +1,4 @@
-"""The export dialog's line for a model's write-up. Nothing is sent until its button is pressed."""
+"""Lets the Export dialog ask a model for a write-up. Nothing is sent until the button is pressed."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -51,7 +51,7 @@ class WriteUpBar(QWidget):
         self._update()
 
     def drop(self, remark: str = "") -> None:
-        """The remark is shown only if there was a draft, or one on its way."""
+        """Discards the draft, or stops the one being written, and shows the remark if there was either."""
         if self.draft or self.is_busy:
             self._tasks.drop(_TASK)
             self.draft = None
@@ -63,7 +63,7 @@ class WriteUpBar(QWidget):
             return
 
         def work(progress: Progress) -> WriteUp:
-            # Made here, because the keyring and the vendor's package are slow to load.
+            # This runs in the background, because the keyring and the vendor's package load slowly.
             asker = Asker(provider_for(choice))
             askers.append(asker)
             return draft_write_up(asker, plan, progress)

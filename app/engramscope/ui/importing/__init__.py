@@ -1,1 +1,1 @@
-"""Bringing files into the window: opening, importing and dropping them."""
+"""Opens and imports files, whether they are chosen in a dialog or dropped on the window."""

@@ -28,7 +28,7 @@ class DropZone(QWidget):
         over.installEventFilter(self)
 
     def take_over(self) -> None:
-        """Views and text fields would otherwise swallow what is dropped on them."""
+        """Stops child widgets from accepting drops, since views and text fields would swallow the files."""
         for widget in self._over.findChildren(QWidget):
             widget.setAcceptDrops(False)
 

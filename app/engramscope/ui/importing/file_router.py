@@ -1,4 +1,4 @@
-"""Where each file goes that the analyst opens, imports or drops."""
+"""Decides what to do with each file that the analyst opens, imports or drops."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -118,7 +118,7 @@ class FileRouter(QObject):
             self._complain(UserError("Only one file can be opened at a time; open one, and import the rest."))
 
     def _ask_where_to(self, files: Files, session: Session) -> None:
-        """A drop can be a slip of the hand, so it never writes by itself."""
+        """Asks whether to import or open dropped files. A drop may be an accident, so it never writes."""
         choices = {"Import": lambda: self._add(files)}
         path = next(iter(files))
         if files == {path: FileKind.MARKDOWN} and not path.is_dir():
@@ -140,7 +140,7 @@ class FileRouter(QObject):
         )
 
     def offer_changes(self, opened: Opened) -> None:
-        """The corrected copy of a file is open, and the file has changed since."""
+        """Asks what to do if the original file has changed since its working copy was made."""
         if not (newer := opened.newer):
             return
         copy, files = Path(opened.recent.target), {newer.path: FileKind.GRAPH}
@@ -210,7 +210,7 @@ class FileRouter(QObject):
             return report
 
         def finish(report: ImportReport) -> None:
-            # Work of its own, so that cancelling it does not pass for cancelling the import.
+            # The refresh is a separate task, so that cancelling it does not look like cancelling the import.
             if report.nodes or report.links:
                 session.refresh("Imported")
             ReportDialog(self._window, _names(files), report).open()
@@ -221,7 +221,7 @@ class FileRouter(QObject):
     def _map_tables(
         self, files: Files, verb: str, detail: str, then: Callable[[Mapping[Path, ReadOptions]], None]
     ) -> None:
-        """Show each table in turn. Cancelling one gives up all the files."""
+        """Opens the mapping dialog for each table in turn. Cancelling one abandons all the files."""
         tables = [path for path, kind in files.items() if kind is FileKind.TABLE]
 
         def go_on(chosen: Mapping[Path, ReadOptions]) -> None:

@@ -1,4 +1,4 @@
-"""A table's sheet, columns, dates and encoding, to be checked and changed before anything is written."""
+"""Lets the analyst check and change a table's sheet, columns, dates and encoding before it is imported."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -121,7 +121,7 @@ class MappingDialog(TaskDialog):
         return form
 
     def _choose_column(self, field: str, heading: str) -> None:
-        # A column holds one field, so whichever had it gives it up.
+        # A column holds only one field, so the field that had this column loses it.
         others = {name: each for name, each in self.options.columns.items() if not each or each != heading}
         self._change(columns={**others, field: heading})
 
@@ -198,7 +198,7 @@ def _several(names: Iterable[str]) -> str:
 
 
 def _spelled_out(when: When) -> str:
-    """The month is given by name, which shows at a glance whether the order is right."""
+    """Writes a date with the month's name, which shows at a glance whether day and month were swapped."""
     words = show_time(epoch(when.time)).split()
     return " ".join({"day": words[:3], "month": words[1:3], "year": words[2:3]}.get(when.precision, words))
 

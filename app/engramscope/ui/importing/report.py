@@ -1,4 +1,4 @@
-"""What an import added, left out and assumed."""
+"""Shows what an import added, left out and assumed."""
 
 from collections.abc import Mapping, Sequence
 
@@ -18,7 +18,7 @@ _WIDTH, _TALLEST = 600, 520
 
 
 class Sentences(Page):
-    """Shows the notes under their titles, and is hidden while there are none."""
+    """Shows an import's notes under their titles, and is hidden while there are none."""
 
     def fill(self, groups: Mapping[str, Sequence[str]]) -> None:
         widgets: list[QWidget] = []
@@ -59,7 +59,7 @@ class ReportDialog(Dialog):
 
 
 def offer_report(toast: Toast, opened: Opened) -> None:
-    """After a file was opened. The toast stays if some of the file is missing from the window."""
+    """Offers the import's notes on a newly opened file. The toast stays if any record was left out."""
     report = opened.imported
     if report and (count := len(report.skipped) + len(report.warnings)):
         toast.tell(

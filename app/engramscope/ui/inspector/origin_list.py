@@ -1,4 +1,4 @@
-"""Who says it: the origins, each of which one key or one click grades."""
+"""Lists the origins under "Who says it", and lets the analyst grade each with one key or click."""
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, Qt
@@ -42,12 +42,12 @@ class OriginList(LineList):
         self.fill(len(origins), self._line, when_empty, current)
 
     def begin(self) -> None:
-        """Take the keys, at the first origin that has no grade."""
+        """Takes the focus, and moves to the first origin that has no grade."""
         self.setFocus()
         self.set_current(next((n for n, origin in enumerate(self.origins) if not origin.reliability), 0))
 
     def letters_of_sources(self, place: int) -> list[str]:
-        """Best first. F alone is no judgement, and counts as none."""
+        """Returns the letters of the origin's sources, best first, or none if all are F (unjudged)."""
         grades = np.unique(self._rated.ratings.letter[self.origins[place].sources])
         letters = [letter_of(grade) for grade in grades.tolist() if grade]
         return [] if letters == ["F"] else letters
@@ -70,7 +70,7 @@ class OriginList(LineList):
         return Line(origin.name, words or self._record(origin) or ungraded, aside=f"{len(origin.claims):,}")
 
     def _record(self, origin: Origin) -> str:
-        """How its claims have fared in disputes, and the letter that this suggests."""
+        """Says how the origin's claims have fared in disputes, and which letter that suggests."""
         judged = origin.claims[np.isin(origin.claims, list(self._judged))]
         outcomes = [self._judged[claim] for claim in judged.tolist()]
         record = TrackRecord(outcomes.count(True), outcomes.count(False))
@@ -98,7 +98,7 @@ class OriginList(LineList):
         return letter if letter in set(LETTERS) and is_plain and self.current is not None else None
 
     def event(self, event: QEvent) -> bool:
-        # Elsewhere these letters are shortcuts.
+        # These letters are also the window's shortcuts, which must not fire here.
         is_offer = event.type() == QEvent.Type.ShortcutOverride
         if is_offer and isinstance(event, QKeyEvent) and self._letter_pressed(event):
             event.accept()
@@ -129,7 +129,7 @@ class OriginList(LineList):
 
 
 class _OriginPainter(LinePainter):
-    """Adds the six letters. The grade is filled in; until there is one, the sources' are underlined."""
+    """Paints the six letters. It fills the origin's grade or, with none, underlines those of its sources."""
 
     def __init__(self, view: OriginList) -> None:
         super().__init__(view)
@@ -146,7 +146,7 @@ class _OriginPainter(LinePainter):
         painter.setFont(font)
         for grade, (letter, box) in enumerate(self._list.letter_boxes(option.rect).items(), 1):
             if letter == given:
-                # A chip is made for two characters, of which this is the first.
+                # A chip has room for a letter and a digit, so the letter fills the left half of this box.
                 paint_grade(painter, QRectF(box.x(), box.y(), 2 * box.width(), box.height()), letter)
                 continue
             painter.setPen(Qt.PenStyle.NoPen)

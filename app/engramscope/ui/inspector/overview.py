@@ -1,4 +1,4 @@
-"""The memory as a whole, shown while nothing is selected: who says it, and what it is about."""
+"""Shows the memory's counts, origins, subjects and main conclusions while nothing is selected."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The inspector: one node in depth, a selection in sum, or the memory as a whole."""
+"""The inspector, which details one node, sums up a selection, or gives an overview of the memory."""
 
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QPushButton, QVBoxLayout
 
@@ -74,7 +74,7 @@ class Inspector(Page):
         self.overview.origins.begin()
 
     def show_content(self, layout: QLayout, *, keep_place: bool = False) -> None:
-        """The overview outlasts the pages that replace it, so that its lists keep their places."""
+        """Replaces the page. The overview is hidden and not deleted, so that its lists keep their places."""
         if layout.indexOf(self.overview) < 0:
             if self.overview.isAncestorOf(self.window().focusWidget()):
                 self.setFocus()
@@ -136,14 +136,14 @@ class Inspector(Page):
         def show_failure(error: UserError) -> None:
             record.addWidget(paragraph(str(error), "error"))
 
-        # What is in memory shows at once; the rest follows, and the view survives a lost connection.
+        # The loaded graph has filled the page already, so a slow or lost connection costs only this part.
         claims = found.dossier.past_first(_MOST_IN_HISTORY) if found.dossier else ()
         self._session.tasks.read(
             "stored", lambda _: read_stored(self._session.workspace, key, claims), show_stored, show_failure
         )
 
     def _find_similar(self, rated: RatedGraph, rows: list[int], place: QVBoxLayout) -> None:
-        """List similar claims, which can be weighed against one claim or help to settle a pair."""
+        """Lists similar claims, which can be weighed against one claim or help to settle a pair."""
         if len(rows) > 2 or not rated.graph.is_a(Family.CLAIM)[rows].all():
             return
         scan, key = self._session.scan, rated.graph.key(rows[0])

@@ -1,4 +1,4 @@
-"""The sections of one node's page. Each yields nothing where it has nothing to say."""
+"""Builds the sections of one node's page. A section that has nothing to show yields nothing."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -61,7 +61,7 @@ def heading(found: Inspection, forgotten_tag: QLabel) -> Iterator[LayoutItem]:
 
 
 def credentials(found: Inspection) -> Iterator[LayoutItem]:
-    """The one place in the window that shows a credential, and only once it is asked to."""
+    """Lists the node's credentials, masked until Reveal is clicked. Nothing else in the window shows them."""
     if not found.credentials:
         return
     fields = [named(QLineEdit(MASK, readOnly=True), each.kind) for each in found.credentials[:MOST_ROWS]]
@@ -111,7 +111,7 @@ def _excerpts(found: list[Excerpt]) -> Iterator[LayoutItem]:
 
 
 def _marked(excerpt: Excerpt) -> QLabel:
-    """A long text is cut down to the surroundings of its marked passage."""
+    """Shows an excerpt with its passage marked. A long one is cut down to the text around that passage."""
     text = masked(excerpt.text)
     if excerpt.marked is None or text != excerpt.text:
         return paragraph(text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…", selectable=True)

@@ -1,1 +1,1 @@
-"""Setting up a language model, and adding claims from a document with it."""
+"""Sets up a language model, and uses it to scan the memory or to add claims from a document."""

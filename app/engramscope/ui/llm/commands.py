@@ -1,4 +1,4 @@
-"""The commands that use a language model, or the local models that compare by meaning."""
+"""Installs the commands that use a language model, or the local models that compare by meaning."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Add from a document: give the text, have a model read it, review, then preview as any other step."""
+"""The dialog in which a model proposes claims from a document, and the analyst picks those to add."""
 
 from pathlib import Path
 

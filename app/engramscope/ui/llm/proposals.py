@@ -1,4 +1,4 @@
-"""Shows a review as cards to tick. They edit the review in place."""
+"""Shows a model's proposals as cards to tick. Each card edits its part of the `Review` in place."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Scan with a model: say how much would go where, then send it while the analyst works on."""
+"""The dialog that says how much a model scan would send and where, and starts it in the background."""
 
 import shlex
 import subprocess
@@ -61,7 +61,7 @@ class ModelScanDialog(TaskDialog):
         say(self.amount, "Counting what there is to send…" if choice else "")
 
         def work(progress: Progress) -> "ModelRun":
-            from engramscope.llm.scanning import ModelRun  # Loads asyncio.
+            from engramscope.llm.scanning import ModelRun  # It loads asyncio, which is slow.
 
             assert choice
             return ModelRun(session.workspace.store, rated, provider_for(choice), progress)

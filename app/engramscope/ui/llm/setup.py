@@ -98,7 +98,7 @@ def _remember(choice: ModelChoice) -> None:
 
 
 class ModelLine(QWidget):
-    """Says where text would be sent, with the way to change that."""
+    """Says which model the text would be sent to, with a link to change it."""
 
     changed = Signal()
 

@@ -1,1 +1,1 @@
-"""The panels that one module can hold. Larger features have a folder of their own."""
+"""Holds the panels that fit in one module. Larger features have a folder of their own."""

@@ -1,4 +1,4 @@
-"""The History panel: every step, with the way to take it back."""
+"""The History panel, which lists the journal's entries and can undo, redo or export them."""
 
 from functools import partial
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The Provenance view: one node's chain as a layered diagram, and what is worth saying about it."""
+"""The Provenance view, which draws one node's chain as a layered diagram with remarks above it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -85,7 +85,7 @@ class Drawing(QWidget):
         self._place()
 
     def _successor(self, rated: RatedGraph, diagram: Diagram) -> Box:
-        """Find the box that now stands for the current one, since rows change and folds open."""
+        """Finds the current box in a new diagram, where rows may have changed or a fold has opened."""
         top, was = diagram.layers[0][0], self.current
         if not (was and self.rated and self.diagram):
             return top
@@ -100,7 +100,7 @@ class Drawing(QWidget):
         self._place()
 
     def _place(self) -> None:
-        """Short layers are centred, but never so far down that they start out of sight."""
+        """Positions the boxes. A short layer is centred, but never so low that it starts out of sight."""
         if self.diagram is None:
             return
         layers, pitch = self.diagram.layers, HEIGHT + GAP_DOWN
@@ -208,7 +208,7 @@ class Drawing(QWidget):
 
 
 def route(first: QRectF, second: QRectF, columns: Sequence[Sequence[QRectF]]) -> QPainterPath:
-    """Lead a line from the first box's right side to the second's left, even in a cycle.
+    """Routes a line from the first box's right side to the second's left, even in a cycle.
 
     It goes round other boxes, because a line that ran behind one would read as a link to it.
     """
@@ -288,7 +288,7 @@ class ProvenanceView(QWidget):
     def _start_from(self, key: str | None) -> None:
         graph = self._state.graph
         if key is not None and key != self._root and self.follow.currentIndex() < 2:
-            # What one wants to know of a source is what rests on it.
+            # For a source, the useful chain is what rests on it.
             is_source = graph.family(graph.rows[key]) is Family.SOURCE
             self.set_follow(Follow.DEPENDANTS if is_source else Follow.ORIGINS)
         self._root, self._unfolded, self.drawing.current = key, Counter(), None
@@ -332,7 +332,7 @@ class ProvenanceView(QWidget):
             self._scroll.ensureVisible(centre.x(), centre.y(), 120, 60)
 
     def _choose(self, box: Box) -> None:
-        """Looking at a step selects it, and leaves the diagram where it is."""
+        """Makes the box current and selects its node, without starting a new diagram from it."""
         self.drawing.current = box
         self.drawing.update()
         self._reveal_current()

@@ -1,4 +1,4 @@
-"""The Recall view: what get_memory answers to a question, worked out again after every correction."""
+"""The Recall view, which shows the answer of `get_memory` and asks again after every correction."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -72,7 +72,7 @@ class RecallView(QWidget):
     def ask(self) -> None:
         self._asked = self.question.text().strip()
         self._ask_again()
-        # Letters are shortcuts again, so that a recalled memory can be corrected at once.
+        # With the focus out of the field, letters are shortcuts again and can correct a recalled claim.
         if self._asked:
             self.page.setFocus()
 
@@ -131,7 +131,7 @@ class RecallView(QWidget):
 
 
 class MemoryCard(ClickableRow):
-    """One claim of an answer, which may be newer than the loaded graph."""
+    """Shows one recalled claim. It does not use the loaded graph, which may be older than the answer."""
 
     def __init__(
         self, memory: MemoryEntry, opponents: Sequence[MemoryEntry], chosen: Callable[[str], None]

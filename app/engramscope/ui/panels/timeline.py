@@ -1,4 +1,4 @@
-"""A histogram of when things were learned or occurred, with a handle that goes back to an earlier day."""
+"""Draws a histogram of when claims were learned or occurred, with a handle that goes to an earlier day."""
 
 import time
 from collections.abc import Callable
@@ -129,7 +129,7 @@ class Timeline(QFrame):
 
 
 class EarlierDayBanner(QFrame):
-    """Says that the window shows an earlier day, and leads back."""
+    """Says that the window shows an earlier day, and has a button that returns to today."""
 
     def __init__(self, state: ViewState, back: Callable[[], None]) -> None:
         super().__init__()

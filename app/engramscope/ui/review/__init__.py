@@ -1,1 +1,1 @@
-"""Working through the review lists and the scorecards."""
+"""Lists what needs the analyst's attention, and leads through it item by item."""

@@ -1,4 +1,4 @@
-"""The Review panel's place in the workbench, its commands, and how it leads the Side by side view."""
+"""Installs the Review panel and its commands, and makes the Side by side view follow it."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""Two entities side by side, to judge whether they are one."""
+"""Shows two entities side by side, so that the analyst can judge whether they are the same."""
 
 import numpy as np
 from PySide6.QtWidgets import QFrame, QStackedWidget, QVBoxLayout, QWidget
@@ -59,7 +59,7 @@ def _card(state: ViewState, entity: int) -> QFrame:
 
 
 class SideBySide(QStackedWidget):
-    """The view for weighing things up: two selected entities, or else a dispute."""
+    """Compares two entities if those are selected, and otherwise shows the `DisputeView`."""
 
     def __init__(self, state: ViewState, commands: Commands, disputes: QWidget) -> None:
         super().__init__()

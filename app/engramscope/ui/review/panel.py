@@ -1,4 +1,4 @@
-"""What needs attention: the queues that hold something, and the items of the chosen one."""
+"""The Review panel, which lists the queues that need attention and the items of the chosen queue."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -46,17 +46,17 @@ class ReviewPanel(QWidget):
         self._data_check.finished.connect(self._count)
         self._rated = self._state.rated
         self._visited: tuple[str, ...] = ()
-        """The nodes of the highlighted item, once the analyst has been there."""
+        """These are the keys of the highlighted item's nodes, once the analyst has gone to it."""
         self._advance = self._return = False
         self._returned: tuple[list[Departure], set[str]] = [], set()
         self._was_scanning = self._has_been_scanned = False
-        """The state of the scan when the lists were last counted."""
+        """These record the state of the scan when the lists were last counted."""
         self.all: list[ReviewList] = []
         self._queues: list[QueuedLists] = []
         self._listed: list[QueuedLists] = []
-        """The queues that have a line on screen."""
+        """Only these queues have a line on screen."""
         self._chosen_id: str | None = None
-        """The check that the analyst is at. Until there is one, the first queue with work is shown."""
+        """This is the id of the chosen check. While it is None, the first queue with work is shown."""
         self.titles, self.items = LineList("Queues", lines=1), QueueItems(session.tasks, weigher)
         self._meaning, self.about = paragraph(role="muted"), paragraph(role="muted")
         self._links = row(None, spacing=0, margins=(6, 0, 6, 0))
@@ -92,13 +92,13 @@ class ReviewPanel(QWidget):
 
     @property
     def chosen(self) -> ReviewList | None:
-        """The list of the highlighted item, or else of the queue's first."""
+        """Returns the list that holds the highlighted item or, with no highlight, the queue's first item."""
         queue = self.queue
         return queue.at(self.items.current or 0)[0] if queue and queue.count else None
 
     @property
     def lead(self) -> Lead:
-        """What the side-by-side view has to know about the highlighted item."""
+        """Returns the finding or check that tells the side-by-side view what to ask about the item."""
         highlighted = self._highlighted()
         return highlighted[0].lead(highlighted[1]) if highlighted else None
 
@@ -140,7 +140,7 @@ class ReviewPanel(QWidget):
 
         def work(progress: Progress) -> list[ReviewList]:
             if is_corrected and len(rated.graph) > _LARGE:
-                # The picture is what confirms a correction, and its redraw starts with the next frame.
+                # The analyst is waiting for the canvas to show the correction, so its redraw goes first.
                 time.sleep(_FRAME_SECONDS)
                 progress = self._session.tasks.give_way(progress)
             former, undone = self._read_returned()
@@ -156,7 +156,7 @@ class ReviewPanel(QWidget):
         self._session.tasks.read("review", work, show)
 
     def _read_returned(self) -> tuple[list[Departure], set[str]]:
-        """While the store cannot be read, the last answer stands, so that the lists go on working."""
+        """Reads the merged-away nodes and overwritten corrections. On a failure, the last answer stands."""
         with suppress(UserError):
             workspace = self._session.workspace
             self._returned = former_entities(workspace), undone_corrections(workspace)
@@ -177,7 +177,7 @@ class ReviewPanel(QWidget):
             self._session.scan.resume()
 
     def _place_in(self, name: str, place: int) -> int | None:
-        """Where in the open queue a place on a list is. Past the list's end, the next list begins."""
+        """Converts a place on a list to one in the open queue. Past the list's end, the next list begins."""
         if queue := self.queue:
             for each in queue.lists:
                 if each.id == name:
@@ -185,7 +185,7 @@ class ReviewPanel(QWidget):
         return None
 
     def step(self, by: int) -> None:
-        """Past the end of a queue, go on to the next that needs attention."""
+        """Moves through the items. Past the end of a queue, it opens the next that needs attention."""
         # An item that has slid into a finished one's place comes next, and must not be skipped.
         is_at_end = bool(self._visited) and self.items.current == self.items.count - 1
         if by < 0 or (self.items.count and not is_at_end):
@@ -203,13 +203,13 @@ class ReviewPanel(QWidget):
 
     @property
     def can_select_all(self) -> bool:
-        """A finding pairs a faulty claim with a sound one, and no correction suits both."""
+        """Is false for items with several sides, since one side may be right and no correction suits both."""
         return self.chosen is not None and not (
             self.chosen.check.question and len(self.chosen.item_rows(0)) > 1
         )
 
     def select_all(self) -> None:
-        """Select only one check's items, since no correction suits a whole queue."""
+        """Selects the items of the chosen list only, since no correction suits a whole queue."""
         if (chosen := self.chosen) and self.can_select_all:
             self._select_rows([node for place in range(chosen.count) for node in chosen.item_rows(place)])
         elif chosen:
@@ -218,19 +218,19 @@ class ReviewPanel(QWidget):
             )
 
     def advance_after_correction(self) -> None:
-        """Once the lists have caught up, go on to whatever has taken the place of a finished item."""
+        """Arranges to visit the next item once the lists are recounted, if the step settled this one."""
         selection = self._state.selection
         is_at_item = bool(self._visited) and not (selection and set(self._visited).isdisjoint(selection))
         self._advance = self._advance or is_at_item
 
     def advance_after_verdict(self) -> None:
-        """Goes on even if the dispute was reached from elsewhere, or one of its sources is selected."""
+        """Arranges to visit the next item, even if the dispute was opened elsewhere or is deselected."""
         self._advance = True
         if self.chosen and self.chosen.check.question and not self._visited:
             self.items.set_current(self.items.current or 0)
 
     def return_to(self, keys: Iterable[str]) -> None:
-        """Once the lists have caught up, go back to an item that an undo has reopened."""
+        """Arranges to go back to an item that an undo has reopened, once the lists are recounted."""
         self._visited, self._return = tuple(keys), True
 
     def _show(self, rated: RatedGraph, lists: list[ReviewList]) -> None:
@@ -272,7 +272,7 @@ class ReviewPanel(QWidget):
         )
 
     def _shortfall(self, review_list: ReviewList) -> str:
-        """Why a list may hold less than there is to find. Empty where it is complete."""
+        """Returns why a list may be incomplete, such as "not scanned", or else an empty string."""
         needs = review_list.check.needs
         if needs is Needs.DATA_CHECK and self._data_check.problems is None:
             return "not checked"
@@ -354,7 +354,7 @@ class DataCheck(QObject):
         self.problems: Problems | None = None
 
     def run(self, *, is_asked_for: bool) -> None:
-        """Unasked, only a small memory is checked, and only when the answer may have changed."""
+        """Starts the check. Unless it is asked for, it runs only on a small memory that may have changed."""
         workspace, graph, checked = self._session.workspace, self._session.state.graph, self._checked
         is_small = len(graph) <= MOST_CHECKED_UNASKED and workspace.coverage is None
         if graph is not checked and (is_asked_for or (is_small and self._is_outdated(graph))):

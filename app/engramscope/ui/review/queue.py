@@ -1,4 +1,4 @@
-"""A queue, which is the review lists of one kind end to end, and the widget that lists its items."""
+"""Joins the review lists of one kind into a queue, and lists the queue's items."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ class QueuedLists:
         return sum(each.count for each in self.lists[: self.lists.index(review_list)])
 
     def at(self, place: int) -> tuple[ReviewList, int]:
-        """The list that an item of the queue is on, and its place there."""
+        """Returns the list that holds the queue's item at this place, and the item's place on that list."""
         for each in self.lists:
             if place < each.count:
                 return each, place
@@ -47,7 +47,7 @@ class QueuedLists:
 
 
 def queued(lists: Sequence[ReviewList]) -> list[QueuedLists]:
-    """The queues in their order, and then by itself each list that belongs to none."""
+    """Groups the lists into their queues. Each list that belongs to none follows as a queue of its own."""
     queues = [QueuedLists(*queue.value, [e for e in lists if e.check.queue is queue]) for queue in Queue]
     alone = [QueuedLists(each.title, "", [each]) for each in lists if each.check.queue is None]
     return [each for each in queues + alone if each.lists]
@@ -58,7 +58,7 @@ class QueueItems(FittedList):
         super().__init__("Items to review")
         self._tasks, self._weigher = tasks, weigher
         self._orders: dict[tuple[str, ...], tuple[str, ...]] = {}
-        """By a dispute's keys, the order of its cards. It is worked out for the rows near the screen."""
+        """Maps a dispute's keys to the order of its cards. Only lines near the screen are worked out."""
         self._rated: RatedGraph | None = None
         self._asked: set[tuple[str, ...]] = set()
         self._unordered: list[tuple[str, ...]] = []
@@ -95,7 +95,7 @@ class QueueItems(FittedList):
         return Line(question(tuple(map(graph.text, sides[:SIDES_NAMED]))), differences, footnote=at_stake)
 
     def _order_sides(self) -> None:
-        """The first side that a line names must be the one that the key 1 upholds."""
+        """Orders the sides of the listed disputes as their cards will be, so that key 1 upholds the first."""
         rated, disputes = self._rated, list(self._unordered)
         assert rated
 
@@ -117,7 +117,7 @@ class QueueItems(FittedList):
 
 
 def _without_shared_opening(detail: str, text: str) -> str:
-    """A line has room for few words of the other claim, and they must be those that differ."""
+    """Cuts the opening words that `detail` shares with `text`, to leave room for those that differ."""
     words = detail.partition(" · ")[0].split()
     shared = len(list(takewhile(bool, map(eq, words[:-1], text.split()))))
     return " ".join(["…", *detail.split()[shared:]]) if shared > 1 else detail
@@ -125,7 +125,7 @@ def _without_shared_opening(detail: str, text: str) -> str:
 
 @lru_cache(maxsize=256)
 def question(texts: tuple[str, ...]) -> str:
-    """What the sides have in common, with a blank where they differ."""
+    """Returns the words that the sides share, with blanks where they differ. Unlike sides are quoted."""
     first, *others = (text[:300] for text in texts)
     pieces = marked_differences(first, others)
     if sum(len(text) for text, differs in pieces if not differs) < LEAST_SHARED * len(first):

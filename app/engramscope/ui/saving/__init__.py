@@ -1,1 +1,1 @@
-"""Saving corrections to the memory file that was opened."""
+"""Saves corrections to the memory file that was opened."""

@@ -1,4 +1,4 @@
-"""File ▸ Save to the file, its diff, its place in the status line, and the question on closing."""
+"""Installs "Save to the file", with its diff, its notice in the status line and its question on closing."""
 
 from collections.abc import Callable
 
@@ -29,7 +29,7 @@ class _DiffColours(QSyntaxHighlighter):
 
 
 def _readable(diff: str, *, names_files: bool) -> str:
-    """A unified diff without the line numbers, which only a program needs."""
+    """Rewrites a unified diff for reading, without the line numbers that only a program needs."""
     lines = diff.splitlines()
     found: list[str] = []
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
@@ -50,7 +50,7 @@ class SaveDialog(Dialog):
         super().__init__("Save to the file", parent)
         self.diff = named(QTextEdit(readOnly=True, tabChangesFocus=True), "What will change")
         self.diff.setPlainText(_readable(plan.diff, names_files=file.path.is_dir()))
-        # A line that wraps hangs from its sign, so that it cannot be taken for a line of its own.
+        # The rest of a wrapped line is indented, so that it cannot be taken for a line of its own.
         hanging, cursor = QTextBlockFormat(), QTextCursor(self.diff.document())
         hanging.setLeftMargin(indent := self.fontMetrics().horizontalAdvance("−  "))
         hanging.setTextIndent(-indent)
@@ -79,7 +79,7 @@ class SaveDialog(Dialog):
 
 
 class Saving(QWidget):
-    """In the status line, it tells how the file stands to the corrections."""
+    """Shows in the status line how many corrections the file lacks, and saves them to it."""
 
     def __init__(self, bench: Workbench, file: SourceFile) -> None:
         super().__init__()
@@ -95,7 +95,7 @@ class Saving(QWidget):
         self._update()
 
     def offer(self, leave: Callable[[], None] | None = None) -> None:
-        """Show the diff. `leave` is called once the file is saved, or the analyst has chosen not to."""
+        """Shows the diff. `leave` is called once the file is saved, or the analyst has chosen not to save."""
         store, toast = self._session.workspace.store, self._bench.toast
 
         def show(plan: WriteBack) -> None:

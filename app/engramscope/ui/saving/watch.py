@@ -1,4 +1,4 @@
-"""Keeps the open copy and the agent's file in sight of each other."""
+"""Watches the agent's file, imports what is new in it, and tracks which corrections it lacks."""
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -15,7 +15,7 @@ _TASK = "the file"
 
 
 class FileWatch(QObject):
-    """It polls, because the system's notices stop once a file is replaced, as each write here does."""
+    """Polls the file, because the system's change notices stop once a file is replaced, as each save does."""
 
     changed = Signal()
     claims_came_or_went = Signal()
@@ -24,11 +24,11 @@ class FileWatch(QObject):
         super().__init__(session)
         self._session, self._file = session, file
         self.unsaved: WriteBack | None = None
-        """What saving would do. It is None while there is nothing to save."""
+        """This is the plan for saving, or None while there is nothing to save."""
         self.problem = ""
         self._is_behind = False
         self._signature: object = None
-        # Tasks of its own, so that the window does not count as busy while it only polls.
+        # Polling has its own `Tasks`, so that it does not make the window count as busy.
         self._polls = Tasks(self)
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self.poll)
@@ -66,7 +66,7 @@ class FileWatch(QObject):
         tasks.read(_TASK, work, lambda found: self._take_stock(*found), self._fail)
 
     def _fall_behind(self) -> None:
-        """The look that the new journal entry has begun is not over yet."""
+        """Assumes that there is something to save until `look` has compared the new step with the file."""
         self._is_behind = True
 
     def _take_stock(self, plan: WriteBack, version: Original | None) -> None:

@@ -1,1 +1,1 @@
-"""The list of entities, and the dossier of each."""
+"""Lists the entities, and shows the dossier of each."""

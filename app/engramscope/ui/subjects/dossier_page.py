@@ -1,4 +1,4 @@
-"""One subject's dossier: its claims by standing and in time order, and what is found wrong with them."""
+"""Shows one subject's claims by standing and in time order, with the disputes and findings about them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -40,11 +40,10 @@ _MOST_LINES, _MOST_DETAIL_LINES = 6, 3
 
 
 class _Trouble(NamedTuple):
-    """An open dispute or a finding."""
+    """A trouble is an open dispute or a finding."""
 
     title: str
     rows: list[int]
-    """The rows of its claims, oldest first."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +51,13 @@ class _Reading:
     rated: RatedGraph
     dossier: Dossier
     namesakes: str
-    """A warning that several subjects may go by this name, or nothing."""
+    """This warns that several subjects may go by the name. It is usually empty."""
     troubles: list[_Trouble]
 
 
 class _DossierSearch(ListSearch):
     def event(self, event: QEvent) -> bool:
-        """The first Esc clears this search, and the next is the window's."""
+        """Clears the search on Esc. Once the search is empty, Esc goes to the window."""
         if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape and self.text():
             if event.type() == QEvent.Type.KeyPress:
                 self.clear()
@@ -201,7 +200,7 @@ class DossierPage(QWidget):
         for place, (title, count) in enumerate(counts.items()):
             if place == self.sections.count():
                 self.sections.addTab("")
-            # A nought before the scan has ended would reassure falsely.
+            # A zero before the scan has ended would be falsely reassuring.
             is_unknown = title == FINDINGS and not (count or self._session.scan.is_complete)
             self.sections.setTabText(place, f"{title}  ?" if is_unknown else f"{title}  {count:,}")
             self.sections.setTabData(place, title)
@@ -222,7 +221,7 @@ class DossierPage(QWidget):
         return "No current claim is about it. Select a claim and choose “Add a subject”."
 
     def _claim_lines(self, reading: _Reading, lines: list[list[int]], said: str) -> Callable[[int], Line]:
-        """What is `said` above the list is not repeated on its lines."""
+        """Returns a function that builds each line. It omits the note `said`, which heads the list."""
         rated, graph = reading.rated, reading.rated.graph
         has_chips = rated.ratings_differ(np.array(lines, np.intp).ravel())
         troubles: dict[int, dict[str, None]] = {}
@@ -255,7 +254,7 @@ class DossierPage(QWidget):
         self.claims.step(0)
 
     def _open(self, place: int) -> None:
-        """A claim leads to its first finding, and a finding to the place where it is settled."""
+        """Opens a finding in the side-by-side view. For a claim, it opens the claim's first finding."""
         assert self._reading
         rows = self._listed[place]
         if self._section != FINDINGS:
@@ -265,7 +264,7 @@ class DossierPage(QWidget):
             self.command_wanted.emit("weigh")
 
     def _correct(self, command: str) -> None:
-        """A split also takes the claims that are selected, here or on the canvas."""
+        """Runs the command on the subject. A split also gets those of its claims that are selected."""
         if found := self.dossier:
             own = set(found.graph.keys(found.claims))
             chosen = [key for key in self._state.selection if key in own]
@@ -299,7 +298,7 @@ def _standing(graph: Graph, claim: int) -> str:
 
 
 class ClaimList(FittedList):
-    """Claims as a timeline. A line's `aside` is its day, shown in the margin once for all that share it."""
+    """Lists claims as a timeline. A line's `aside` is its day, which the margin shows once for each day."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name, lines=1)
@@ -318,7 +317,7 @@ class ClaimList(FittedList):
         return self.fontMetrics().horizontalAdvance("00 May 0000") + _GAP
 
     def keep_place(self, current: int, selected: list[int]) -> None:
-        """Restore the selection after a refill, without scrolling the list from under a reader."""
+        """Restores the selection after a refill, without scrolling the list."""
         model, flags = self.model(), QItemSelectionModel.SelectionFlag
         selection = QItemSelection()
         for place in selected:
@@ -329,7 +328,7 @@ class ClaimList(FittedList):
         self.setAutoScroll(True)
 
     def step(self, by: int) -> None:
-        """When a correction has taken the selected claim away, the one now in its place is next."""
+        """Moves the selection. If a correction took the selected claim, the one in its place is next."""
         if self.current is None and self.currentIndex().isValid():
             self.set_current(self.currentIndex().row())
             by = 0

@@ -1,4 +1,4 @@
-"""The subjects, those with the most claims first, beside the dossier of the one chosen."""
+"""The Subjects view, which lists the subjects by number of claims beside the chosen one's dossier."""
 
 import numpy as np
 from PySide6.QtWidgets import QSplitter, QStackedWidget
@@ -19,7 +19,7 @@ _Counted = tuple[RatedGraph, list[Subject], dict[int, str]]
 
 
 class SubjectsView(QStackedWidget):
-    """Selecting an entity anywhere turns to its dossier, which then stays while its claims are selected."""
+    """Shows the dossier of the entity last selected anywhere, and keeps it while claims are selected."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -71,7 +71,7 @@ class SubjectsView(QStackedWidget):
         self._read()
 
     def _heir(self) -> str | None:
-        """Find the entity that a split or a merge gave most of the claims that were being read."""
+        """Finds the entity that took most of the open dossier's claims in a split or a merge."""
         was, graph = self.page.dossier, self._state.graph
         links = subject_links(graph)
         near = links.far[links.slots(graph.rows_of(was.graph.keys(was.claims) if was else ()))]
