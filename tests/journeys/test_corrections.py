@@ -56,7 +56,7 @@ def test_earlier_retractions_are_offered_as_one_step(in_demo):
     assert analyst.counts()["Retracted, not yet forgotten"] == 0
     assert len(analyst.bench.session.journal.entries) == 1
     analyst.command("forget earlier")
-    assert analyst.dialog.problem.text() == "Every earlier correction has reached the agent."
+    assert analyst.dialog.tally.text() == "Every earlier correction has reached the agent."
 
 
 @pytest.mark.long
@@ -115,9 +115,13 @@ def test_every_other_action_and_walking_them_all_back(at_work, memory):
     analyst.confirm()
     assert memory.stored("claim-spare")["temporal_precision"] == "day"
 
-    analyst.fill(
-        run(analyst, "replace", "claim-discount").form.fields["content"], "The discount is 4 per cent."
-    )
+    dialog = run(analyst, "replace", "claim-discount")
+    assert not dialog.warning.isVisible()
+    assert "Change the claim or its source to go on." in analyst.read(dialog)
+    analyst.type("Until May, ")
+    analyst.wait(dialog.warning.isVisible)
+    assert not dialog.options["restatements"].isVisible()
+    analyst.fill(dialog.form.fields["content"], "The discount is 4 per cent.")
     analyst.confirm("Invoice")
     assert memory.stored("claim-discount")["status"] == "retracted"
 

@@ -46,6 +46,10 @@ def test_what_comes_back_is_noticed_and_one_click_enforces_the_retraction(memory
     analyst.click(news.show_button)
     assert analyst.state.selection == ("again", "bell")
     assert analyst.read(news) == ""
+    analyst.press("Ctrl+Shift+E")
+    assert not analyst.dialog.confirm_button.isEnabled()
+    assert analyst.dialog.tally.text().startswith("There is nothing to enforce")
+    assert not analyst.dialog.problem.isVisible()
 
 
 @pytest.mark.parametrize(("key", "status"), [("9", "retracted"), ("0", "active")])

@@ -26,10 +26,18 @@ _ROLES = {
 }
 
 
-def _claim_form(text: str = "") -> Form:
-    form = Form()
-    form.lines("content", "Claim", text, "One statement, in a sentence", wanted="Write the claim")
-    return form
+class _ClaimForm(Form):
+    """Asks for a claim. If it starts with an old claim's text, that text or its source must be changed."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__()
+        self.lines("content", "Claim", text, "One statement, in a sentence", wanted="Write the claim")
+        self._old_text = self.values.get("content", "")
+
+    @property
+    def lacking(self) -> dict[str, str]:
+        is_unchanged = self.values.get("content") == self._old_text and "citation" not in self.values
+        return {"content": "Change the claim or its source"} if is_unchanged else super().lacking
 
 
 def _with_source(
@@ -66,7 +74,7 @@ def _sourcing(values: Values) -> dict[str, object]:
 def add_claim(rated: RatedGraph, rows: Rows) -> Proposal:
     plan = requesting(lambda values: [request("", "add_claim", values, "content", **_sourcing(values))])
     advice = "It is stored as a Fact. With no source named, you are its source."
-    return Proposal("Add", "a claim", advice, plan, _with_source(_claim_form(), rated, rows))
+    return Proposal("Add", "a claim", advice, plan, _with_source(_ClaimForm(), rated, rows))
 
 
 @in_menu("Replace with…", "status", "W", most=1)
@@ -84,7 +92,7 @@ def replace(rated: RatedGraph, rows: Rows) -> Proposal:
         "If they do not say the new claim, name the source that does."
     )
     form = _with_source(
-        _claim_form(graph.text(rows[0])), rated, rows, f"Keeps {kept}" if own else _SOURCE_HINT
+        _ClaimForm(graph.text(rows[0])), rated, rows, f"Keeps {kept}" if own else _SOURCE_HINT
     )
     return Proposal(
         "Replace", subject_of(rated, rows), advice, requesting(requests), with_reason(form), can_forget=True

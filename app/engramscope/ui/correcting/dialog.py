@@ -17,7 +17,7 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.wording import counted
 from engramscope.ui.correcting.effects_list import EffectsList, tally
 from engramscope.ui.correcting.leftovers import LeftoverEditor
-from engramscope.ui.correcting.proposal import Proposal
+from engramscope.ui.correcting.proposal import NothingToDo, Proposal, retractable_restatements
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import default_button, label, notice, row, say, section, set_role
@@ -127,7 +127,7 @@ class CorrectionDialog(TaskDialog):
         # A ticked box stays in sight, although the preview then has no restatements left to offer.
         forgets = bool(newly_forgotten(preview.changeset.changes))
         is_taken = forgets and "restatements" in self._values
-        can_take = self._proposal.can_forget and any(each.can_withhold for each in preview.restatements)
+        can_take = self._proposal.can_forget and bool(retractable_restatements(preview))
         self.options["restatements"].setVisible(is_taken or can_take)
         if refusals and len(refusals) == len(preview.results):
             self.show_failure(UserError(refusals[0].message))
@@ -176,7 +176,13 @@ class CorrectionDialog(TaskDialog):
 
     def show_failure(self, error: UserError) -> None:
         self._show_nothing("Nothing.")
-        say(self.problem, str(error))
+        if isinstance(error, NothingToDo):
+            say(self.tally, str(error))
+            self.effects.hide()
+            self.confirm_button.setEnabled(False)
+            self.fit_to_text()
+        else:
+            say(self.problem, str(error))
 
     def _confirm(self) -> None:
         if self.writing or self.form.lacking:

@@ -17,7 +17,14 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import Family
 from engramscope.memory.wording import counted
 from engramscope.review.checks.disputes import accepting, suggestions
-from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, with_reason
+from engramscope.ui.correcting.proposal import (
+    NothingToDo,
+    Proposal,
+    in_menu,
+    request,
+    requesting,
+    with_reason,
+)
 from engramscope.ui.correcting.status_proposals import subject_of
 from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.enforcement import plan_enforcement
@@ -90,7 +97,7 @@ def enforcement() -> Proposal:
             remedy = (
                 f" {left} less plain, and left to you on the review list." if found.left_for_review else ""
             )
-            raise UserError(f"Nothing that is loaded goes against an earlier correction exactly.{remedy}")
+            raise NothingToDo(f"There is nothing to enforce in the loaded records.{remedy}")
         return found.preview
 
     advice = (
@@ -104,7 +111,7 @@ def repairing() -> Proposal:
     def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
         if preview := plan_repair(workspace, progress=progress):
             return preview
-        raise UserError("No loaded record lacks a property that its engine requires.")
+        raise NothingToDo("No loaded record lacks a property that its engine requires.")
 
     advice = (
         "Each lost property gets its value back where the history or the graph still has it, and otherwise "

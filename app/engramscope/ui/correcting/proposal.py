@@ -8,12 +8,17 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Rows
+from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.workspace import Workspace
 
 Planner = Callable[[Workspace, Values, Progress], Preview]
+
+
+class NothingToDo(UserError):
+    """A planner raises this if it has read the store and found no work. It is not shown as a failure."""
 
 
 @dataclass(frozen=True)
@@ -75,9 +80,7 @@ def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planne
     def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
         requests = build(values)
         preview = workspace.preview(requests, skip_rejected=True, progress=progress)
-        restatements = [
-            each.id for each in preview.restatements if each.can_withhold and values.get("restatements")
-        ]
+        restatements = retractable_restatements(preview) if values.get("restatements") else []
         private = {"withhold": True} if any((each.payload or {}).get("withhold") for each in requests) else {}
         more = [request(key, "retract", values, **private) for key in restatements]
         if preview.changeset.forecast.leftovers:
@@ -87,6 +90,12 @@ def requesting(build: Callable[[Values], Sequence[CorrectionRequest]]) -> Planne
         return workspace.preview([*requests, *more], skip_rejected=True, progress=progress)
 
     return plan
+
+
+def retractable_restatements(preview: Preview) -> list[str]:
+    """Returns the keys of the restatements that the step can retract too. It cannot retract what it adds."""
+    added = preview.outcome.nodes.keys() - preview.changeset.evidence.nodes.keys()
+    return [each.id for each in preview.restatements if each.can_withhold and each.id not in added]
 
 
 def rewritings(values: Values) -> list[CorrectionRequest]:

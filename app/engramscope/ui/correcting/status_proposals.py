@@ -12,14 +12,21 @@ from engramscope.corrections.forecast import Forecast
 from engramscope.corrections.preview import Preview
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Rows
-from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.journal import UNDO, Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.rating import LETTERS, RELIABILITY_WORDS
 from engramscope.memory.vocabulary import Family, Status
 from engramscope.memory.wording import counted, quoted
-from engramscope.ui.correcting.proposal import Proposal, in_menu, request, requesting, rewritings, with_reason
+from engramscope.ui.correcting.proposal import (
+    NothingToDo,
+    Proposal,
+    in_menu,
+    request,
+    requesting,
+    rewritings,
+    with_reason,
+)
 from engramscope.ui.widgets.form import Form, Values
 from engramscope.workspace.enforcement import plan_forgetting
 from engramscope.workspace.workspace import Workspace
@@ -118,7 +125,7 @@ def forget_earlier() -> Proposal:
     def plan(workspace: Workspace, values: Values, progress: Progress) -> Preview:
         preview = plan_forgetting(workspace, workspace.rated.graph, progress)
         if not preview.changeset.changes:
-            raise UserError(f"{preview.changeset.summary}.")
+            raise NothingToDo(f"{preview.changeset.summary}.")
         return preview
 
     advice = "The agent forgets what was retracted, and is told what is outdated. You can undo it."
