@@ -112,13 +112,16 @@ def test_a_similar_claim_is_weighed_and_the_sides_can_be_swapped(in_village, cas
     analyst.settle()
     assert "SIMILAR CLAIMS" in analyst.read(inspector)
     analyst.click_button(inspector, "Compare")
+    analyst.restart()
+    analyst.open(case_file)
+    assert "Did it change?" in analyst.read(analyst.bench.disputes)
     analyst.press("S")
     assert "Side 2 is past" in analyst.read(analyst.bench.disputes)
     analyst.decide("7")
     assert case_file.stored("eight")["superseded_by"] == "seven"
     analyst.state.select(["seven"])
     analyst.settle()
-    assert "SUPERSEDES\nThe bakery now opens at 8:00.\nsuperseded" in analyst.read(inspector)
+    assert "SUPERSEDES\nThe bakery now opens at 8:00.\nsuperseded" in analyst.read(analyst.bench.inspector)
 
 
 def test_any_two_claims_can_be_weighed(in_village, case_file):

@@ -193,6 +193,9 @@ def test_a_finished_plan_is_settled_with_one_key_but_for_what_is_left_out(case_f
     analyst.command("review changes")
     assert "All done. Found by owl-2." in analyst.read(analyst.bench.disputes)
     (lines,) = (each for each in analyst.bench.disputes.findChildren(QListWidget) if each.isVisible())
+    toast, (card,) = analyst.bench.toast, analyst.bench.disputes.cards
+    toast.tell("Written and verified.")
+    assert card.mapToGlobal(card.rect().bottomLeft()).y() < toast.mapToGlobal(toast.rect().topLeft()).y()
     analyst.click(lines.viewport(), lines.visualItemRect(lines.item(1)).center())
     analyst.press("Down", "Space")
     analyst.decide("7")

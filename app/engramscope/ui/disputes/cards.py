@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.analysis.sides import Side
@@ -186,6 +186,8 @@ def checklist(weighing: Weighing, changed: Callable[[frozenset[str]], None]) -> 
     lines.setTextElideMode(Qt.TextElideMode.ElideNone)
     lines.setFrameShape(QFrame.Shape.NoFrame)
     lines.setSpacing(3)
+    lines.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+    lines.setMinimumHeight(lines.fontMetrics().height() * 6)
     for text, key in zip(texts, keys, strict=True):
         line = QListWidgetItem(text.removeprefix(shared), lines)
         # The whole line is the target of a click, so the box does not toggle by itself.
@@ -200,8 +202,8 @@ def checklist(weighing: Weighing, changed: Callable[[frozenset[str]], None]) -> 
     space = QShortcut(Qt.Key.Key_Space, lines, context=Qt.ShortcutContext.WidgetShortcut)
     space.activated.connect(lambda: toggle(lines.currentItem() or lines.item(0)))
     hint = label("Click a claim to leave it out", "muted")
-    subject = ElidedLabel(shared.removesuffix(": "), "strong")
-    return framed(column(row(subject, hint, grow=subject), lines, margins=12), "card")
+    subject = ElidedLabel(f"Earlier claims about {shared[:-2]}" if shared else "Earlier claims", "strong")
+    return framed(column(row(subject, hint, grow=subject), lines, grow=lines, margins=12), "card")
 
 
 def reasons(suggestion: Suggestion) -> Iterator[LayoutItem]:

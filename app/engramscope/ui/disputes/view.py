@@ -94,6 +94,7 @@ class DisputeView(QWidget):
         self._verdicts.failed.connect(self._not_written)
         self._state.selection_changed.connect(self._follow_selection)
         self._state.graph_changed.connect(self._load)
+        session.scan.changed.connect(self._follow_scan)
         ThemeWatch(self, self._redraw)
         self._show_nothing()
 
@@ -185,6 +186,14 @@ class DisputeView(QWidget):
         elif not self._keys:
             self._show_nothing()
         self._show_reasons_once()
+
+    def _follow_scan(self) -> None:
+        """Asks the question of a finding that was selected before the scan found it, as on reopening."""
+        state = self._state
+        finding = self._session.scan.finding_of(state.selection)
+        is_any_pair = not self._lead and is_unlinked_pair(state.graph, state.selected_rows)
+        if finding and (is_any_pair or not self._keys):
+            self.take_up(state.selection, finding)
 
     def _show_reasons_once(self) -> None:
         """Hides the reasons while the whole dispute is selected, since the inspector then gives them."""
@@ -306,8 +315,9 @@ class DisputeView(QWidget):
             heading.addWidget(paragraph(explanation, "muted"))
         content = column(heading, grid, self._why, spacing=8, margins=_MARGIN)
         if weighing.outdated:
-            content.insertWidget(1, checklist(weighing, self._leave_out), 1)
-            content.insertWidget(2, section("The later claim"))
+            # The list goes last, so that a toast lies over its spare room and not over a card.
+            content.insertWidget(1, section("The later claim"))
+            content.addWidget(checklist(weighing, self._leave_out), 1)
         else:
             content.addStretch(1)
         self._page.show_content(content)
