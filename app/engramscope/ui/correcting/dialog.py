@@ -134,7 +134,9 @@ class CorrectionDialog(TaskDialog):
             return
         shown, fresh = self.effects, preview.changeset.forecast.writes
         as_seen = (
-            self._confirmed_early and _gist(preview.effects) == _gist(shown.effects) and fresh == shown.writes
+            self._confirmed_early
+            and _without_ids(preview.effects) == _without_ids(shown.effects)
+            and fresh == shown.writes
         )
         self.preview = preview
         self.effects.show_effects(preview.effects, "No status or rating changes.", fresh)
@@ -215,6 +217,6 @@ class CorrectionDialog(TaskDialog):
                 self.confirm_button.setFocus()
 
 
-def _gist(effects: Sequence[Effect]) -> list[tuple[str, str, str]]:
+def _without_ids(effects: Sequence[Effect]) -> list[tuple[str, str, str]]:
     """Returns the effects without their ids, since new nodes get other ids in each preview."""
     return [(effect.text, effect.status_change, effect.rating_change) for effect in effects]

@@ -51,7 +51,7 @@ class EraseDialog(WritingDialog):
         self._build()
         for changed in (self.nodes.toggled, self.credentials.toggled, self.text.textChanged):
             changed.connect(self._start_afresh)
-        self.confirmation.textChanged.connect(self._allow)
+        self.confirmation.textChanged.connect(self._update_button)
         self.confirmation.returnPressed.connect(self.erase_button.click)
         self.places.moved_to.connect(self._show_place)
         self.passage.textChanged.connect(self._take_edit)
@@ -103,17 +103,17 @@ class EraseDialog(WritingDialog):
 
     def _start_afresh(self) -> None:
         self._edits.clear()
-        self._outdate()
+        self._forget_preview()
 
-    def _outdate(self) -> None:
+    def _forget_preview(self) -> None:
         self.preview = None
-        self._allow()
+        self._update_button()
         self.plan_after_typing()
 
     def plan(self) -> None:
         request, store = self._request(), self._session.workspace.store
         say(self.problem, "")
-        self._allow()
+        self._update_button()
         if not self._edits:
             self._list([], "Searching…" if request.ids or request.texts else "Type the text to erase.")
         if request.ids or request.texts:
@@ -129,7 +129,7 @@ class EraseDialog(WritingDialog):
         say(self.summary, in_words(tally(preview.places)) + advice)
         if left := tally(preview.rewriting.left):
             say(self.problem, f"The words will stay in {in_words(left)}, by which the engine finds records.")
-        self._allow()
+        self._update_button()
 
     def _list(self, places: list[Place], advice: str) -> None:
         def line(at: int) -> Line:
@@ -156,9 +156,9 @@ class EraseDialog(WritingDialog):
     def _take_edit(self) -> None:
         if place := self._chosen():
             self._edits[place.text] = self.passage.document().toRawText().replace("\u2029", "\n")
-            self._outdate()
+            self._forget_preview()
 
-    def _allow(self) -> None:
+    def _update_button(self) -> None:
         is_confirmed = self.confirmation.text().strip().lower() == CONFIRMATION
         self.erase_button.setEnabled(
             bool(is_confirmed and self.preview and self.preview.places and not self.writing)
@@ -173,7 +173,7 @@ class EraseDialog(WritingDialog):
             return receipt, write_receipt(workspace.store, receipt)
 
         self.write(work, self._finish, self._refused, "Erasing")
-        self._allow()
+        self._update_button()
 
     def show_failure(self, error: UserError) -> None:
         self._list([], "")

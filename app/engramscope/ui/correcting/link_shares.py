@@ -120,9 +120,9 @@ class LinkShares(QWidget):
         self._propose(one_line(graph.text(entity), 200))
         self.ways.currentChanged.connect(self._fill)
         self.search.textChanged.connect(self._fill)
-        self.list.selectionModel().selectionChanged.connect(self._name_the_chosen)
+        self.list.selectionModel().selectionChanged.connect(self._count_the_chosen)
         self.list.digit_pressed.connect(self._give_and_go_on)
-        names.changed.connect(self._announce)
+        names.changed.connect(self._show_shares)
         self._fill()
 
     def assignment(self) -> dict[str, list[str]]:
@@ -206,8 +206,8 @@ class LinkShares(QWidget):
         self.list.verticalHeader().setDefaultSectionSize(height)
         self.list.fill(len(self._batches), self._line, query.advice or "Nothing matches.")
         self.search.setPlaceholderText("Search its sources" if way == _BY_SOURCE else "Search its claims")
-        self._name_the_chosen()
-        self._announce()
+        self._count_the_chosen()
+        self._show_shares()
 
     def _line(self, place: int) -> Line:
         text, node, neighbours, example = self._batches[place]
@@ -222,20 +222,20 @@ class LinkShares(QWidget):
         selected = [self._batches[index.row()].neighbours for index in self.list.selectedIndexes()]
         return np.unique(np.concatenate(selected)) if selected else self._matching
 
-    def _name_the_chosen(self) -> None:
+    def _count_the_chosen(self) -> None:
         which = "selected" if self.list.selectedIndexes() else "listed"
         self._listed.setText(f"Give the {counted(len(self._chosen()), 'link')} {which} to")
 
     def _give(self, number: int) -> None:
         self._takers[self._chosen()] = number
-        self._announce()
+        self._show_shares()
 
     def _give_and_go_on(self, number: int) -> None:
         if number in (_TO_ALL, *self._names.names):
             self._give(number)
             self.list.step(1)
 
-    def _announce(self) -> None:
+    def _show_shares(self) -> None:
         names = self._names.names
         counts = np.bincount(self._takers[self._neighbours], minlength=MOST_NAMES + 1).tolist()
         self._names.show_counts({n: count for n, count in enumerate(counts) if n and (count or n in names)})

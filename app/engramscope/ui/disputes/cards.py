@@ -138,24 +138,24 @@ class SideCard(QFrame):
 
     def _evidence_in_brief(self) -> Iterator[LayoutItem]:
         rated, best = self._rated, [group[0] for group in self.side.witnesses[:MOST_SOURCES]]
-        yield paragraph(self._support(), "strong")
+        yield paragraph(self._sources_in_words(), "strong")
         yield ElidedLabel(", ".join(f"{rated.graph.text(each)} ({rated.grade(each)})" for each in best))
         if self.side.dependants:
-            yield paragraph(self._stake(), "strong")
+            yield paragraph(self._dependants_in_words(), "strong")
 
-    def _support(self) -> str:
+    def _sources_in_words(self) -> str:
         groups = self.side.witnesses
         count = sum(map(len, groups))
         if count < 2:
             return "1 source" if count else "No source"
         return f"{count:,} sources, {len(groups):,} independent"
 
-    def _stake(self) -> str:
+    def _dependants_in_words(self) -> str:
         return counted(len(self.side.dependants), "conclusion rests on it", "conclusions rest on it")
 
     def _sources(self) -> Iterator[LayoutItem]:
         sources = [(source, len(group) > 1) for group in self.side.witnesses for source in group]
-        yield section(self._support())
+        yield section(self._sources_in_words())
         rows = (
             NodeRow(self._rated, source, self._select, "shares an origin" if is_echo else "")
             for source, is_echo in sources[:MOST_SOURCES]
@@ -167,7 +167,7 @@ class SideCard(QFrame):
     def _dependants(self) -> Iterator[LayoutItem]:
         rated, nodes = self._rated, self.side.dependants[:MOST_DEPENDANTS]
         if nodes:
-            yield section(self._stake())
+            yield section(self._dependants_in_words())
         yield column(
             *(NodeRow(rated, node, self._select, str(rated.graph.kind(node))) for node in nodes), spacing=0
         )

@@ -215,7 +215,7 @@ class PublishDialog(WritingDialog):
         self._list(
             len(steps),
             lambda place: self._step_line(steps[place], steps[place].action),
-            lambda place: self.text.setPlainText(_told(steps[place])),
+            lambda place: self.text.setPlainText(_text_of_step(steps[place])),
         )
         self.compare_button.hide()
         self.cancel_button.setText("Cancel")
@@ -262,7 +262,7 @@ class PublishDialog(WritingDialog):
 
         def describe(place: int) -> None:
             step, item = pairs[place]
-            self.text.setPlainText("\n\n".join(filter(None, [_trouble(item), _told(step)])))
+            self.text.setPlainText("\n\n".join(filter(None, [_trouble(item), _text_of_step(step)])))
 
         self._list(len(pairs), line, describe)
         if not result.problem:
@@ -297,7 +297,7 @@ class PublishDialog(WritingDialog):
         return replace(line, detail=detail, aside=aside, is_faded=step.action == "keep")
 
 
-def _told(step: SyncChange) -> str:
+def _text_of_step(step: SyncChange) -> str:
     if step.item:
         return step.item.text
     return f"{step.claim}\n\nIt must leave the dataset: {step.reason}.".lstrip()

@@ -176,7 +176,10 @@ class ExportDialog(WritingDialog):
     def _show_plan(self, plan: ExportPlan) -> None:
         first = plan.pages.index(plan.drafted_page) if self.write_up.draft else 0
         self._plan = plan
-        pages = self._listed = [*plan.pages[: first + 1], *sorted(plan.pages[first + 1 :], key=_interest)]
+        pages = self._listed = [
+            *plan.pages[: first + 1],
+            *sorted(plan.pages[first + 1 :], key=_listing_order),
+        ]
         states = Counter(page.state for page in pages)
         counts = ", ".join(f"{count:,} {state}" for state, count in states.items())
         invalid = [page for page in pages if page.problems]
@@ -267,7 +270,7 @@ class ExportDialog(WritingDialog):
         return "The model's write-up has not been exported, and will be lost." if has_draft else ""
 
 
-def _interest(page: PlannedPage) -> tuple[bool, int]:
+def _listing_order(page: PlannedPage) -> tuple[bool, int]:
     """Sorts invalid and changed pages first, so that they are not lost among the unchanged."""
     return not page.problems, _STATES_BY_INTEREST.index(page.state)
 

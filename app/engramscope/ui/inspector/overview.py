@@ -24,7 +24,7 @@ _INDENT = 11
 _HOW_TO_GRADE = "Click or press a letter: A for reliable, down to E. F is for those that you cannot judge."
 
 
-class _Summary(NamedTuple):
+class _Survey(NamedTuple):
     rated: RatedGraph
     origins: list[Origin]
     subjects: list[Subject]
@@ -36,7 +36,7 @@ class Overview(QWidget):
     def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__()
         self._session, self._state, self._commands = session, session.state, commands
-        self._survey = _Summary(self._state.rated, [], [], [], {})
+        self._survey = _Survey(self._state.rated, [], [], [], {})
         self._counted: RatedGraph | None = None
         self._census, self._standing = paragraph(), paragraph(role="muted")
         self.origins, self._advice = OriginList(session), paragraph(_HOW_TO_GRADE, "muted")
@@ -92,7 +92,7 @@ class Overview(QWidget):
             say(self._standing, _standing(rated.graph))
             self._session.tasks.read("overview", lambda _: _survey(rated), self._show)
 
-    def _show(self, survey: _Summary) -> None:
+    def _show(self, survey: _Survey) -> None:
         self._survey, rated, graph = survey, survey.rated, survey.rated.graph
         self.origins.show_origins(rated, survey.origins, "No claim names a source.")
         is_ungraded = any(origin.reliability is None for origin in survey.origins)
@@ -123,12 +123,12 @@ class Overview(QWidget):
         self._state.go_to(self._survey.rated.graph.key(self._survey.conclusions[place]))
 
 
-def _survey(rated: RatedGraph) -> _Summary:
+def _survey(rated: RatedGraph) -> _Survey:
     graph = rated.graph
     derived = np.flatnonzero(graph.is_a(Family.DERIVED) & ~graph.withdrawn)
     highest = derived[np.argsort(-graph.nodes.depth[derived].astype(int), kind="stable")[:MOST_CONCLUSIONS]]
     found = subjects(graph)
-    return _Summary(rated, origins(graph), found, highest.tolist(), told_apart(graph, found))
+    return _Survey(rated, origins(graph), found, highest.tolist(), told_apart(graph, found))
 
 
 def _standing(graph: Graph) -> str:

@@ -75,7 +75,7 @@ class Drawing(QWidget):
         self.setAccessibleName("Provenance diagram")
 
     def show_diagram(self, rated: RatedGraph, diagram: Diagram) -> None:
-        self.current = self._successor(rated, diagram)
+        self.current = self._find_current(rated, diagram)
         self.rated, self.diagram = rated, diagram
         across, down = len(diagram.layers), max(map(len, diagram.layers))
         self.setMinimumSize(
@@ -84,7 +84,7 @@ class Drawing(QWidget):
         )
         self._place()
 
-    def _successor(self, rated: RatedGraph, diagram: Diagram) -> Box:
+    def _find_current(self, rated: RatedGraph, diagram: Diagram) -> Box:
         """Finds the current box in a new diagram, where rows may have changed or a fold has opened."""
         top, was = diagram.layers[0][0], self.current
         if not (was and self.rated and self.diagram):

@@ -263,7 +263,7 @@ class ReviewPanel(QWidget):
         self._listed = listed = [
             each
             for each in self._queues
-            if each.needs_attention or each is self.queue or any(map(self._shortfall, each.lists))
+            if each.needs_attention or each is self.queue or any(map(self._why_incomplete, each.lists))
         ]
         lines = [Line(e.title, aside=self._count_of(e.lists), is_faded=not e.needs_attention) for e in listed]
         self.titles.setFixedHeight(self.titles.row_height * len(lines))
@@ -271,7 +271,7 @@ class ReviewPanel(QWidget):
             len(lines), lines.__getitem__, current=listed.index(self.queue) if self.queue else None
         )
 
-    def _shortfall(self, review_list: ReviewList) -> str:
+    def _why_incomplete(self, review_list: ReviewList) -> str:
         """Returns why a list may be incomplete, such as "not scanned", or else an empty string."""
         needs = review_list.check.needs
         if needs is Needs.DATA_CHECK and self._data_check.problems is None:
@@ -284,7 +284,7 @@ class ReviewPanel(QWidget):
 
     def _count_of(self, lists: list[ReviewList]) -> str:
         count = sum(each.count for each in lists)
-        if shortfall := next(filter(None, map(self._shortfall, lists)), ""):
+        if shortfall := next(filter(None, map(self._why_incomplete, lists)), ""):
             return f"{count:,}+" if count else shortfall
         return f"{count:,}"
 
@@ -297,7 +297,9 @@ class ReviewPanel(QWidget):
         else:
             following = self._following()
             onward = f" Press J for “{following.title}”." if following else ""
-            advice = "" if any(map(self._shortfall, queue.lists)) else f"Nothing is waiting here.{onward}"
+            advice = (
+                "" if any(map(self._why_incomplete, queue.lists)) else f"Nothing is waiting here.{onward}"
+            )
             self.items.show_queue(queue, current, advice)
         self._fill_foot()
 

@@ -33,7 +33,7 @@ class FileWatch(QObject):
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self.poll)
         session.journal_changed.connect(self.look)
-        session.committed.connect(self._fall_behind)
+        session.committed.connect(self._assume_unsaved)
 
     @property
     def may_have_unsaved(self) -> bool:
@@ -63,13 +63,13 @@ class FileWatch(QObject):
             plan = plan_write_back(store, self._file.path, tasks.give_way(progress))
             return plan, self._file.unread_version()
 
-        tasks.read(_TASK, work, lambda found: self._take_stock(*found), self._fail)
+        tasks.read(_TASK, work, lambda found: self._follow_file(*found), self._fail)
 
-    def _fall_behind(self) -> None:
+    def _assume_unsaved(self) -> None:
         """Assumes that there is something to save until `look` has compared the new step with the file."""
         self._is_behind = True
 
-    def _take_stock(self, plan: WriteBack, version: Original | None) -> None:
+    def _follow_file(self, plan: WriteBack, version: Original | None) -> None:
         self.unsaved, self.problem, self._is_behind = plan if plan.diff else None, "", False
         self.changed.emit()
         if self._session.last_visit.note_file(plan.ids):
