@@ -8,10 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import (
-    QTabBar,
-    QWidget,
-)
+from PySide6.QtWidgets import QTabBar, QWidget
 
 from engramscope.analysis.dossiers import CURRENT, RETRACTED, Dossier, dossier, show_moment
 from engramscope.analysis.namesakes import company_in_words, namesakes
