@@ -316,6 +316,52 @@ def test_a_number_that_a_spreadsheet_respelled_keeps_its_links(tmp_path, seven):
     assert Read(tmp_path, graph).routes("CONTRADICTS") == [("y", "x")]
 
 
+TWOS = ("2.0", "2E+00", "2.00E+00", "2,00E+00", "2.000000e+00", "2.00E+000")
+
+
+@pytest.mark.parametrize("two", TWOS)
+@pytest.mark.parametrize(
+    "table",
+    [
+        'claim,source,credibility\nx,Log,"{}"',
+        'claim,source,credibility\n"""x""","""Log""","{}"',
+        'id,claim,source_ratings,superseded_by\n1,x,,"{}"\n2,y,,',
+        "_id,_labels,content,derivation_depth,n:int,_start,_end,_type,credibility\n"
+        '0,:Concept,x,"{0}","{0}",,,,\n1,:Source,,,,,,,\n,,,,,0,1,SOURCED_FROM,"{0}"',
+    ],
+    ids=["credibility", "from Neo4j Browser", "successor", "from APOC"],
+)
+def test_a_whole_number_reads_the_same_in_any_number_format(tmp_path, table, two):
+    assert Read(tmp_path, table.format(two)).graph == Read(tmp_path, table.format(2)).graph
+
+
+@pytest.mark.parametrize("cell", ["2.5E+00", "2E+01", "2E-01", "7E+00", "2E+999"])
+def test_another_number_in_scientific_format_is_no_credibility(tmp_path, cell):
+    with pytest.raises(UserError, match="not a digit from 1 to 6"):
+        Read(tmp_path, f"claim,source,credibility\nx,Log,{cell}")
+
+
+@pytest.mark.parametrize(
+    ("cell", "time"),
+    [
+        ("4.6125E+04", "2026-04-13T00:00:00Z"),
+        ("4,61255E+04", "2026-04-13T12:00:00Z"),
+        ("1.776070800E+09", "2026-04-13T09:00:00Z"),
+        ("2.0260413E+07", "2026-04-13T00:00:00Z"),
+        ("20260413.0", "2026-04-13T00:00:00Z"),
+        ("2026.0", "2026-01-01T00:00:00Z"),
+    ],
+)
+def test_a_date_that_is_a_number_reads_the_same_in_any_number_format(tmp_path, cell, time):
+    assert Read(tmp_path, dated(cell)).node("Claim 0")["ingested_at"] == time
+
+
+@pytest.mark.parametrize("cell", ["4.61E+04", "1.78E+09"])
+def test_a_date_that_scientific_format_has_rounded_is_refused(tmp_path, cell):
+    with pytest.raises(UserError, match="cannot be read"):
+        Read(tmp_path, dated(cell))
+
+
 def test_apocs_csv_is_a_graph_even_with_retyped_headings(tmp_path):
     rows = "\n0,:Fact:Memory,x,c1,,,,,\n1,:Memory:Source,,s1,Log,web,,,\n,,,,,,0,1,SOURCED_FROM"
     clean = Read(tmp_path, "_id,_labels,content,id,ref,type,_start,_end,_type" + rows)

@@ -22,6 +22,8 @@ _LABELS = re.compile(r"(:[^\W\d]\w+)+")
 _BULK_HEADINGS = {":LABEL", ":START_ID"}
 _TEXTS = {"id", "content", "withheld_content", "name", "ref", "citation", "values_before_cascade"}
 _NUMBERS = {"derivation_depth", "similarity_score", "strength", "weight", "gap_seconds"}
+_WHOLE_NUMBERS = {"credibility", "derivation_depth"}
+_INTEGER_TYPES = {"int", "long", "short", "byte"}
 
 
 def is_export(sheet: Sheet) -> bool:
@@ -85,6 +87,8 @@ def _property(heading: str, cell: str) -> tuple[str, Any]:
     """Lists and points are spelled as JSON. With `useTypes`, a heading also names its type."""
     typed = _TYPED.fullmatch(heading)
     name = typed[1] if typed else heading
+    if name in _WHOLE_NUMBERS or (typed and typed[2] in _INTEGER_TYPES):
+        cell = plain_number(cell)
     is_number = name in _NUMBERS or bool(typed and typed[2] != "string")
     if name not in _TEXTS and (is_number or cell.startswith(("[", '{"crs"'))):
         with suppress(ValueError, RecursionError):

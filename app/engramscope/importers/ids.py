@@ -20,7 +20,7 @@ def comparable(text: str) -> str:
 def plain_number(cell: str) -> str:
     """A whole number as it was before a spreadsheet made it `7.0` or `7.00E+00`. Any other text stays."""
     text = unicodedata.normalize("NFKC", cell).replace(",", ".")
-    if re.fullmatch(r"\d{1,15}(\.0{1,2}|(\.\d+)?[eE]\+\d\d?)?", text) and float(text).is_integer():
+    if re.fullmatch(r"\d{1,15}(\.0{1,2}|(\.\d+)?[eE]\+\d{1,3})?", text) and float(text).is_integer():
         return str(int(float(text)))
     return cell
 

@@ -158,10 +158,17 @@ class ClaimsTable:
         values = next((row.supersession for row in rows if row.supersession), {})
         if values:
             values = {**values, MARKED_PAST: True}
+        if later := values.get("superseded_by"):
+            values["superseded_by"] = self._id_as_given(str(later))
         if audience := {"retracted": AGENT_ONLY, "withheld": EVERYONE}.get(worst):
             hidden = {"content": "", "withheld_content": rows[0].claim, WITHHELD_FROM: audience}
             return {**values, "status": "retracted", **hidden}
         return {**values, "status": "active" if worst == "superseded" else worst}
+
+    def _id_as_given(self, reference: str) -> str:
+        """Spells an id as the id column does, since a spreadsheet may have made 7 into `7.0` elsewhere."""
+        claims = [] if reference in self._by_id else self._claims_called(reference)
+        return (claims[0].given_id if len(claims) == 1 else "") or reference
 
     def _times(self, kind: Kind, rows: list[Statement], about: str) -> dict[str, Value | None]:
         dates = list(dict.fromkeys(row.when for row in rows if row.when))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,6 +32,7 @@ _RESPELLINGS = {
 }
 # dateparser would swap the month and day of 2026-13-04.
 _NO_MONTH = re.compile(r"\d{4}[./-](1[3-9]|[23]\d)[./-]")
+_FORMATTED_NUMBER = re.compile(r"[1-9]\d*(?:[.,]0+|(?:[.,]\d+)?[eE][+-]\d{1,3})")
 _NO_YEAR = datetime(1000, 7, 1)  # noqa: DTZ001
 _THREE_NUMBERS = re.compile(r"(?<![\d:./-])(\d\d?)[ ,./-]+(\d\d?)[ ,./-]+(\d{4}|\d\d?)(?![\d:])")
 # A date that has other parts than these, such as a day but no year, is refused.
@@ -63,6 +65,12 @@ def read_date(cell: str) -> Readings:
     if iso := _iso(cell):
         return Readings(dict.fromkeys(ORDERS, iso))
     text = re.sub("[‐-―]", "-", unicodedata.normalize("NFKC", cell)).strip(" '-")
+    if _FORMATTED_NUMBER.fullmatch(text):
+        number = Decimal(text.replace(",", "."))
+        # Scientific format rounds, so 4.61E+04 could be any of a hundred days.
+        if int(number.as_tuple().exponent) > 0:
+            return Readings({})
+        text = f"{number.normalize():f}"
     if counted := _counted(text):
         return counted
     for pattern, plain in _RESPELLINGS.items():

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from engramscope.importers import limits
-from engramscope.importers.ids import comparable, minted_id
+from engramscope.importers.ids import comparable, minted_id, plain_number
 from engramscope.importers.properties import Malformed
 from engramscope.importers.reading import BadRecord, NeedsChoice, Reading, some_of
 from engramscope.importers.table.columns import EXPORT_FIELDS, FIELDS, folded
@@ -40,7 +40,7 @@ ID_ORIGIN = "table"
 STATUSES = ("active", "superseded", "contested", "retracted", "withheld")
 """A claim's statuses, from the best to the worst."""
 _QUOTED = re.compile(r'"(.*)"', re.DOTALL)
-_NO_TEXT = re.compile(r"\[.*\]|\{.*\}|null|true|false|-?[\d.]*", re.DOTALL)
+_NO_TEXT = re.compile(r"\[.*\]|\{.*\}|null|true|false|-?[\d.]*|-?\d[\d.,]*(?:[eE][+-]\d+)?", re.DOTALL)
 _ROWS_SAMPLED = 200
 Grades = tuple[int | None, int | None]
 """Reliability and credibility."""
@@ -333,7 +333,7 @@ def _read_grades(cell: str) -> Grades | None:
     if (explained := _EXPLAINED.fullmatch(text)) and explained["words"] in _WORDS:
         code, meaning = _read_grades(explained["code"]), _WORDS[explained["words"]]
         return code if meaning in (code, (None, None)) else None
-    match = _RATING.fullmatch(text)
+    match = _RATING.fullmatch(plain_number(text))
     if not match or not text[:1].isalnum():
         return None
     letter, digit = match["letter"], match["digit"]
