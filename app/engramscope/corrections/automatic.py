@@ -1,4 +1,4 @@
-"""Telling what somebody decided from what followed automatically.
+"""Tells what somebody decided from what followed automatically.
 
 An automatic status, or the closing of a contradiction, lies on top of the node's or link's own values and
 comes off without a trace. That is what lets steps be undone in any order.
@@ -20,7 +20,7 @@ from engramscope.memory.vocabulary import CLOSED_BY_RETRACTION, Cause, Resolutio
 Values = Mapping[str, Value | None]
 
 OWN_VALUES = "values_before_cascade"
-"""This property holds, as JSON, the values that an automatic status covers, unless they are the usual."""
+"""This property holds, as JSON, the values under an automatic status or closing, unless they are defaults."""
 
 OWN_END = "valid_until_before"
 """This property holds the `valid_until` that a claim had before it was superseded."""
@@ -51,12 +51,12 @@ def automatic_cause(properties: Properties) -> Cause | None:
 
 
 def is_retracted_itself(node: Node) -> bool:
-    """Whether somebody retracted this very node, so that it did not merely fall with another."""
+    """Tells whether somebody retracted this very node, so that it did not merely fall with another."""
     return node.status.is_withdrawn and not automatic_cause(node.properties)
 
 
 def own_status(properties: Properties) -> Values:
-    """The status properties with any automatic status lifted."""
+    """Returns the status properties as they would be without any automatic status."""
     if automatic_cause(properties):
         return picked(_covered(properties, _PLAIN_STATUS), STATUS_PROPERTIES)
     return picked(properties, STATUS_PROPERTIES)
@@ -68,7 +68,7 @@ def with_automatic_status(properties: Properties, status: Status, cause: Cause) 
 
 
 def own_resolution(properties: Properties) -> Values:
-    """The resolution properties with any automatic closing lifted."""
+    """Returns the resolution properties as they would be without any automatic closing."""
     if Resolution.of(properties) is Resolution.CLOSED:
         return picked(_covered(properties, _PLAIN_RESOLUTION), RESOLUTION_PROPERTIES)
     return picked(properties, RESOLUTION_PROPERTIES)

@@ -1,4 +1,4 @@
-"""What follows automatically when a status changes."""
+"""Works out what follows automatically when a status changes."""
 
 from collections.abc import Mapping
 
@@ -68,12 +68,12 @@ class Cascade:
         self.status_changed(key)
 
     def catch_up(self, key: str) -> None:
-        """Make one node's status current, before an action looks at it."""
+        """Brings one node's status up to date, before an action looks at it."""
         if key in self._affected and key in self._draft.nodes:
             self._recompute(key)
 
     def finish(self, progress: Progress = silent) -> dict[str, str]:
-        """Recompute all that is left, and return what had already drifted from the rules before the step."""
+        """Recomputes all that is left, and returns what had drifted from the rules before the step."""
         draft = self._draft
         keys = [key for key in self._affected if key in draft.nodes]
         derived = [key for key in keys if draft.nodes[key].family is Family.DERIVED]
@@ -119,7 +119,7 @@ class Cascade:
         return True
 
     def _recompute_succession(self, keys: list[str]) -> None:
-        """A forged update must not bury the truth, so a claim is current while its successor is retracted."""
+        """Makes a claim current while its successor is retracted, so that a forged update buries no truth."""
         seen, waiting = set(keys), list(keys)
         while waiting:
             node = self._draft.nodes[waiting.pop()]
@@ -166,7 +166,7 @@ def _mismatch(found: Status | Resolution, due: Status | Resolution) -> str:
 
 
 def _fallen_successor(draft: Draft, claim: Node) -> str | None:
-    """The claim's successor, if that is retracted and so is every claim that took its place in turn."""
+    """Returns the successor's key if the successor is retracted, and so is every later claim in the chain."""
     seen, later = {claim.key}, claim
     while later.was_superseded and later.successor in draft.nodes and later.successor not in seen:
         later = draft.nodes[later.successor]
@@ -180,7 +180,7 @@ def _fallen_successor(draft: Draft, claim: Node) -> str | None:
 
 
 def is_buried(draft: Draft, claim: Node) -> bool:
-    """Whether the claim is still past, though it ought to be current again."""
+    """Tells whether the claim is still superseded, though it ought to be current again."""
     return claim.is_superseded and _fallen_successor(draft, claim) is not None
 
 
@@ -196,7 +196,7 @@ def _succession_mismatch(draft: Draft, claim: Node) -> str:
 
 
 def _link_mismatch(draft: Draft, link: Link) -> str:
-    """How a link disobeys the rules. Forgotten text counts, so that no undo reopens a link beside it."""
+    """Says how a link disobeys the rules, noting a forgotten end so that no undo reopens the link."""
     mismatch = _mismatch(Resolution.of(link.properties), due_resolution(draft, link))
     is_forgotten = any(draft.nodes[key].is_forgotten for key in (link.start, link.end))
     # Journal entries hold this spelling in their `drift`.

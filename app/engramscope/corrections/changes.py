@@ -18,7 +18,7 @@ _GROWING_LISTS = ("annotations", "earlier_contest_reasons")
 
 @dataclass(frozen=True, slots=True)
 class NodeChange:
-    """The named properties before and after; one that is absent on a side was not stored there.
+    """Holds the changed properties before and after. One that is absent on a side was not stored there.
 
     A side is None where the node did not exist, and the other then holds every property.
     """
@@ -29,10 +29,10 @@ class NodeChange:
     before: Properties | None
     after: Properties | None
     excerpts: Sequence[str] = ()
-    """The lists of which each side holds only the items that the other lacks. Only the journal has any."""
+    """For these lists, each side has only the items that the other lacks. Only the journal has any."""
 
     def excerpted(self) -> "NodeChange":
-        """The change as the journal keeps it, with only the differing items of lists that grow."""
+        """Returns the change as the journal keeps it, with only the differing items of lists that grow."""
         before, after, excerpts = self.before or {}, self.after or {}, list(self.excerpts)
         for name in _GROWING_LISTS:
             old, new = before.get(name), after.get(name)
@@ -48,7 +48,7 @@ class NodeChange:
 
     @property
     def node(self) -> Node:
-        """The node that is created or deleted. An edited node has only the properties that change."""
+        """Returns the created or deleted node. An edited node has only the properties that change."""
         labels = self.labels_after or self.labels_before or frozenset()
         return Node(self.key, labels, self.after or self.before or {})
 
@@ -71,7 +71,7 @@ class NodeChange:
 
 @dataclass(frozen=True, slots=True)
 class LinkChange:
-    """One link with all its properties before and after; None where it did not exist."""
+    """Holds all of one link's properties before and after. A side is None where the link did not exist."""
 
     start: str
     label: str
@@ -97,7 +97,7 @@ class LinkChange:
 
 
 def tenant_key(tenant: str | None) -> str:
-    """An entry is filed under this key beside its nodes, so that a tenant has a history of its own."""
+    """Returns the key that a tenant's entries are filed under, which gives it a history of its own."""
     return record_key("tenant", tenant) if tenant is not None else record_key("tenants", "all")
 
 
@@ -106,13 +106,13 @@ RETIRES_AGAIN = record_key("retirements", "again")
 
 
 class NativeChanges(NamedTuple):
-    """What a step wrote to the graph of an engine other than EngraMCP."""
+    """Holds what a step wrote to the graph of an engine other than EngraMCP."""
 
     engine: str
     tenants: Sequence[str]
     edits: "Changes"
     twins: Sequence[str] = ()
-    """The types of deleted links of which one just like it remains, as a merge of entities can cause."""
+    """These are the types of the deleted links whose identical twin remains, as after a merge of entities."""
 
 
 @dataclass(frozen=True)
@@ -120,16 +120,16 @@ class Changes:
     nodes: Sequence[NodeChange] = ()
     links: Sequence[LinkChange] = ()
     drift: Mapping[str, str] = field(default_factory=dict)
-    """What already disobeyed the cascade before the step, and what was due. An undo restores it as found."""
+    """This says what disobeyed the cascade before the step, and what was due. An undo restores it."""
     native: NativeChanges | None = None
-    """What was written to another engine's graph. It is known only once the step is written."""
+    """The changes to another engine's graph are known only once the step is written."""
 
     def __bool__(self) -> bool:
         return bool(self.nodes or self.links)
 
     @property
     def format(self) -> int:
-        """The oldest journal format that can hold these changes."""
+        """Returns the oldest journal format that can hold these changes."""
         changes: list[NodeChange | LinkChange] = [*self.nodes, *self.links]
         sides = (side for change in changes for side in (change.before, change.after))
         if any(map(has_vector, sides)) or (self.native and self.native.edits.format == 3):
@@ -141,7 +141,7 @@ class Changes:
 
     @property
     def keys(self) -> list[str]:
-        """Every node that changes, or gains, loses or changes a link."""
+        """Lists every node that changes, or that gains, loses or changes a link."""
         ends = (key for link in self.links for key in (link.start, link.end))
         return list(dict.fromkeys([*(node.key for node in self.nodes), *ends]))
 
@@ -151,7 +151,7 @@ class Changes:
 
     @property
     def retired_again(self) -> list[str]:
-        """The claims that get back a retirement which a reinstating or their successor's fall had lifted."""
+        """Lists the claims that are superseded again, after being reinstated or outliving their successor."""
         return [
             node.key
             for node in self.nodes
@@ -160,7 +160,7 @@ class Changes:
 
     @property
     def journal_keys(self) -> list[str]:
-        """The keys that the entry is filed under: its nodes and, on another engine's graph, its tenants."""
+        """Lists the keys to file the entry under: its nodes and, on another engine's graph, its tenants."""
         if self.native is None:
             return self.keys
         tenants = [tenant_key(tenant) for tenant in self.native.tenants]
@@ -205,10 +205,10 @@ class ChangeSet:
     summary: str
     reason: str
     step: int | None = None
-    """For an undo or a redo, the sequence number of the original step."""
+    """An undo or a redo has the sequence number of the original step here."""
     forecast: Forecast = field(default_factory=Forecast)
     """The commit refuses the step if the agent would be left seeing more than this says."""
     erasures: int | None = None
-    """How many erasures there had been when it was planned. After another, it could bring words back."""
+    """This counts the erasures before the step was planned. After another, it could bring words back."""
     id: str = field(default_factory=lambda: uuid4().hex)
     """This becomes the journal entry's id, which is how a step is never applied twice."""

@@ -14,7 +14,7 @@ from engramscope.memory.values import new_values, same
 from engramscope.memory.vocabulary import LinkType
 
 _Slots = defaultdict[str, list[int]]
-"""The slots of the links of one type, by the key of one end."""
+"""Holds the slots of the links of one type, by the key of one end."""
 
 
 class Draft:
@@ -33,7 +33,7 @@ class Draft:
             self.add_link(link)
 
     def as_found(self) -> "Draft":
-        """The evidence without the edits, to be read only. It shares the indexes, which only ever grow."""
+        """Returns a read-only draft without the edits. It shares the indexes, which only ever grow."""
         found = copy(self)
         added = len(self.links) - len(self.evidence.links)
         found.nodes, found.links = dict(self.evidence.nodes), [*self.evidence.links, *[None] * added]
@@ -49,7 +49,7 @@ class Draft:
             self._superseded[str(later)].append(key)
 
     def superseded_by(self, later: str) -> list[Node]:
-        """The claims whose successor this is, also while they are current again because it is retracted."""
+        """Finds the claims that `later` superseded, even those that are current again as it is retracted."""
         past = (
             self.nodes[key] for key in dict.fromkeys(self._superseded.get(later, ())) if key in self.nodes
         )
@@ -79,7 +79,7 @@ class Draft:
         self.links[slot] = None
 
     def touching(self, key: str, *types: LinkType) -> list[tuple[int, Link]]:
-        """The node's links of these types, or of any, with their slots."""
+        """Returns the node's links of these types, or of any if none is given, each with its slot."""
         slots: list[int] = []
         for type_ in types or LinkType:
             slots += self._out[type_].get(key, ())
@@ -102,7 +102,7 @@ class Draft:
         return [self.nodes[link.start] for slot in slots if (link := self.links[slot])] if slots else []
 
     def outcome(self) -> Evidence:
-        """The evidence as it will be once the changes are written."""
+        """Returns the evidence as it will be once the changes are written."""
         return replace(self.evidence, nodes=self.nodes, links=[link for link in self.links if link])
 
     def changes(self, drift: Mapping[str, str]) -> Changes:

@@ -1,4 +1,4 @@
-"""What a step means for the analyst: every status and rating that changes, downstream included."""
+"""Tells the analyst what a step does: every status and rating that changes, downstream included."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -45,7 +45,7 @@ class Effect(BaseModel, frozen=True):
 
     @property
     def about(self) -> str:
-        """A phrase such as "about Alice and Acme". It is empty where there are no subjects."""
+        """Names the subjects, as in "about Alice and Acme". It is empty where there are none."""
         names = [one_line(name, 30) for name in self.subjects]
         return f"about {listed(names, most=4)}" if names else ""
 
@@ -74,7 +74,7 @@ def effects_of(
     surviving: Collection[str],
     subjects: Mapping[str, Sequence[str]],
 ) -> list[Effect]:
-    """One effect for each node that changes. Written nodes come first, then those that are only rerated.
+    """Returns an effect for each node that changes: first the written ones, then those that are only rerated.
 
     `surviving` are the forgotten claims that the agent may still find in other words.
     """
@@ -166,10 +166,10 @@ def _remarks(change: NodeChange, old: Node | None, new: Node | None, *, survives
 
 
 def with_step(rated: RatedGraph, changes: Changes, after: Evidence, *, is_part: bool = False) -> RatedGraph:
-    """A loaded graph with a written step patched in. `after` is the step's evidence as it now stands."""
+    """Patches a written step into a loaded graph. `after` is the step's evidence as it now stands."""
     nodes, links = list(after.nodes.values()), after.links
     if is_part:
-        # The nodes at the edge of the evidence come without their own, so they cannot be rated yet.
+        # The nodes at the edge of the evidence come without evidence of their own, so they cannot be rated.
         loaded = rated.graph.rows
         nodes = [node for node in nodes if node.key in loaded or node.is_own_record]
         links = [link for link in links if link.start in loaded and link.end in loaded]

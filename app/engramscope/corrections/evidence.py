@@ -13,12 +13,12 @@ from engramscope.memory.values import encode, same
 
 @dataclass(frozen=True)
 class Scope:
-    """What to read: the nodes that will change, and those among them whose every link is needed."""
+    """Says what to read. `targets` will change, and `whole` are those whose every link is needed."""
 
     targets: frozenset[str]
     whole: frozenset[str] = frozenset()
     sources: frozenset[str] = frozenset()
-    """Sources that only gain or lose a claim. Their other claims are not needed."""
+    """These sources only gain or lose a claim, so their other claims are not needed."""
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ class Evidence:
     links: Sequence[Link]
     repeated_ids: frozenset[str] = frozenset()
     surroundings: Graph | None = None
-    """The whole memory, for a step that grades an origin and so may change any rating. It is not locked."""
+    """A step that grades an origin may change any rating, so it gets the whole memory here, unlocked."""
 
     def graph(self) -> Graph:
         return Graph.build(self.nodes.values(), self.links)
 
     def first_difference(self, fresh: "Evidence") -> Node | None:
-        """A node that has changed in a way the rules can see. Other properties may change freely."""
+        """Finds a node that has changed in a way the rules can see. Other properties may change freely."""
         known = {**fresh.nodes, **self.nodes}
         for key, node in self.nodes.items():
             if key not in fresh.nodes or not _rated_alike(node, fresh.nodes[key]):

@@ -27,11 +27,11 @@ class Leftover(BaseModel, frozen=True):
     """A summary, episode or message in which a forgotten claim may survive in other words."""
 
     passage: str
-    """The passage's name for the action `rewrite_passage`."""
+    """The action `rewrite_passage` takes this name."""
     claim: str
     title: str
     text: str
-    """The passage once the claim's own sentence is cut, and before any rewriting in the same step."""
+    """This is the passage once the claim's own sentence is cut, and before any rewriting in the same step."""
     is_cleared: bool = False
     """A cleared passage needs no further look, as when an analyst has rewritten it."""
 
@@ -41,7 +41,7 @@ class Forecast:
     sentence: str = ""
     leftovers: Sequence[Leftover] = ()
     kin: Sequence[Node] = ()
-    """Other claims that the engine keeps for the same fact."""
+    """The engine keeps these other claims for the same fact."""
     writes: Sequence[Write] = ()
 
     @property

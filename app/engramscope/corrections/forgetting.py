@@ -1,4 +1,4 @@
-"""Making the agent forget retired text. A forgotten node has empty `content`, which each engine honours."""
+"""Makes the agent forget retired text. A forgotten node has empty `content`, which each engine honours."""
 
 from collections.abc import Iterable, Iterator
 
@@ -18,11 +18,11 @@ from engramscope.memory.vocabulary import GROUND_LINKS
 WITHHOLD, FORGET = "Withhold", "Make the agent forget"
 """These words start the summary of a step that does nothing else."""
 REWRITES = "rewrites"
-"""The property in which a forgotten claim keeps the rewriting of passages that repeat it."""
+"""A forgotten claim keeps in this property the new texts of the passages that repeat it."""
 REMARKS = ("annotations", "contest_reason", "earlier_contest_reasons", "retract_reason", "supersede_reason")
-"""What people wrote on a statement. An agent is told these with it, and they may quote another."""
+"""These properties hold people's remarks on a statement. The agent reads them, and they may quote others."""
 AUDIENCES = {None: AGENT_ONLY, True: EVERYONE, False: NOBODY}
-"""From whom each value of a payload's `withhold` keeps the text."""
+"""This says from whom the text is hidden, for each value of a payload's `withhold`."""
 
 
 def is_recallable(node: Node) -> bool:
@@ -45,7 +45,7 @@ def fallen_with(draft: Draft, keys: Iterable[str]) -> list[Node]:
 
 
 def can_hide(node: Node, audience: str) -> bool:
-    """Whether keeping the node's text from this audience would change anything."""
+    """Tells whether hiding the node's text from this audience would change anything."""
     if audience == NOBODY or (audience == AGENT_ONLY and not node.status.is_withdrawn):
         return False
     if not node.is_forgotten:
@@ -60,7 +60,7 @@ def hide(draft: Draft, node: Node, audience: str) -> None:
 
 
 def follow_decisions(draft: Draft) -> None:
-    """Hide what an earlier retraction covers, though it falls only now or an undo has given its text back."""
+    """Hides text that an earlier retraction covers, if it falls only now or an undo has restored it."""
     for key, node in list(draft.nodes.items()):
         was = draft.evidence.nodes.get(key)
         if node is was or not node.is_retired:

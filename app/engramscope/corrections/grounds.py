@@ -1,4 +1,4 @@
-"""The status that a node's sources or base claims call for."""
+"""Works out the status that a node's sources or base claims call for."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ _BEARS = {lower: (link_type, upper) for upper, (link_type, lower) in _RESTS_ON.i
 
 
 def status_beneath(node: Node) -> Status:
-    """The node's status with any automatic one lifted."""
+    """Returns the status that the node would have without any automatic one."""
     if not automatic.automatic_cause(node.properties):
         return node.status
     return Status.of(automatic.own_status(node.properties)["status"], node.family)
@@ -25,7 +25,7 @@ def status_beneath(node: Node) -> Status:
 
 @dataclass(slots=True)
 class _Tally:
-    """What lies directly under one node."""
+    """Sorts the sources, claims and derived nodes that one node rests on directly."""
 
     sound: set[str] = field(default_factory=set)
     doubted: set[str] = field(default_factory=set)
@@ -38,7 +38,7 @@ class _Tally:
 
 
 class _Below(Flag):
-    """What lies anywhere under a derived node."""
+    """Says what a derived node rests on, at any depth."""
 
     SOUND_CLAIM = auto()
     DOUBTED_CLAIM = auto()
@@ -75,7 +75,7 @@ class Grounds:
                     waiting.append(upper.key)
 
     def due_status(self, node: Node) -> Status:
-        """The worse of the node's own status and the one that its grounds call for."""
+        """Returns the worse of the node's own status and the one that its grounds call for."""
         own, family = status_beneath(node), node.family
         if family is Family.DERIVED:
             return max(own, self._from_base_claims(node))
@@ -93,7 +93,7 @@ class Grounds:
         return Status.CONTESTED if below & ~_Below.SOUND_CLAIM else Status.ACTIVE
 
     def _look_below(self, top: str) -> None:
-        """Walk down once, and pass what is found upwards, so that Rules over one Concept share a walk."""
+        """Walks down once and passes the findings upwards, so that Rules over one Concept share a walk."""
         below, nodes = self._below, self._draft.nodes
         uppers: defaultdict[str, list[str]] = defaultdict(list)
         below[top], waiting = _Below(0), [top]
@@ -106,7 +106,7 @@ class Grounds:
                 below[key] |= _Below.DOUBTED_CLAIM
             for lower in tally.derived:
                 uppers[lower].append(key)
-                # Only its own status: an automatic one follows from the same claims, and in a cycle
+                # Only its own status counts. An automatic one follows from the same claims, and in a cycle
                 # it would keep itself alive.
                 if status_beneath(nodes[lower]) is not Status.ACTIVE:
                     below[key] |= _Below.DOUBTED_CONCLUSION

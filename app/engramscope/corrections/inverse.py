@@ -1,4 +1,4 @@
-"""The inverse of a journal entry. Undo reverts a step, and redo reverts its undo.
+"""Works out the inverse of a journal entry. Undo reverts a step, and redo reverts its undo.
 
 What the entry decided must still hold. What merely followed from it is worked out afresh.
 """
@@ -77,11 +77,11 @@ def revert(
     stamps: Mapping[str, Value | None] | None = None,
     shared: Collection[tuple[str, str]] = (),
 ) -> tuple[Changes, Evidence]:
-    """The changes that take these back, and the evidence afterwards. Raises InTheWay.
+    """Returns the changes that take these back, and the evidence afterwards. Raises InTheWay.
 
     `stamps` are the values of `corrected_at` that are then due, which depend on the other steps too.
     `shared` are the keys and names of lists that the engine has edited since. Only our items leave those.
-    With the name `content`, it is a text that the undo of an earlier step has already given back.
+    A pair with the name `content` stands for a text that the undo of an earlier step has already given back.
     """
     draft = Draft(evidence)
     cascade = Cascade(draft, now(), tolerated=changes.drift)
@@ -106,7 +106,7 @@ def revert(
 
 
 def _with_other_grounds(changes: Changes) -> list[str]:
-    """The nodes that stay, while something that they rest on comes or goes. It may be their last live one."""
+    """Finds the nodes that stay but gain or lose a source or base claim, which may be their last live one."""
     passing = {node.key for node in changes.nodes if node.before is None or node.after is None}
     resting = (link for link in changes.links if LinkType.of(link.label) in GROUND_LINKS)
     return list(dict.fromkeys(link.start for link in resting if link.start not in passing))
@@ -155,7 +155,7 @@ def _revert_node(draft: Draft, change: NodeChange, shared: Collection[tuple[str,
 
 
 def _with_items_reverted(found: Value | None, before: Value | None, after: Value | None) -> list[Any]:
-    """The list as found, without the items that the step added, and with those that it removed."""
+    """Takes out of `found` the items that the step added, and puts back those that it removed."""
     old, new = Counter(as_list(before)), Counter(as_list(after))
     added, kept = new - old, []
     for item in reversed(as_list(found)):
@@ -245,7 +245,7 @@ def _is_automatic(change: LinkChange) -> bool:
 
 
 def _decided_identity(link: Link) -> str:
-    """The link's identity with any automatic closing lifted."""
+    """Returns the identity that the link would have without any automatic closing."""
     properties = link.properties
     if link.type is LinkType.CONTRADICTS and not properties.keys().isdisjoint(RESOLUTION_PROPERTIES):
         properties = updated(properties, own_resolution(properties))
@@ -269,7 +269,7 @@ def stamped_keys(changes: Changes) -> list[str]:
 
 
 def due_stamps(keys: Iterable[str], steps: Iterable[tuple[Changes, bool]]) -> dict[str, Value | None]:
-    """Each node's `corrected_at`: that of the latest step that stands, or else what it had before any step.
+    """Returns each node's due `corrected_at`: that of the latest standing step, or else its original value.
 
     `steps` are the original steps on these nodes, oldest first, each with whether it stands.
     """

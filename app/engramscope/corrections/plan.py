@@ -32,7 +32,7 @@ NOT_SUPPORTED = "not_supported"
 
 
 class Limits(Protocol):
-    """What the memory's engine can express."""
+    """Says why the memory's engine cannot express an action, if it cannot."""
 
     def why_not(self, action: str) -> str: ...
 
@@ -86,7 +86,7 @@ class Plan:
 
     @property
     def claims_with_copies(self) -> list[str]:
-        """The nodes that may fall or be reinstated, and whose copies would then follow."""
+        """Lists the nodes that may be retracted or reinstated, and whose copies would then follow."""
         return [key for each in self._valid for key in each.claims_with_copies]
 
     def preview(
@@ -98,7 +98,7 @@ class Plan:
         skip_rejected: bool = False,
         progress: Progress = silent,
     ) -> Preview:
-        """Apply the requests in order. One rejection leaves nothing to write, unless those are skipped."""
+        """Applies the requests in order. One rejection leaves nothing to write, unless `skip_rejected`."""
         step = Step(evidence, author, now())
         results = []
         for places in in_batches(range(len(self._requests)), "Working out the changes", progress, 500):
@@ -175,7 +175,7 @@ def _abandoned(results: list[CorrectionResult]) -> list[CorrectionResult]:
 
 
 def _verdict_summary(evidence: Evidence, done: list[_Checked]) -> str:
-    """One claim that beats several is named, or a history of verdicts would read all alike."""
+    """Names the winner if one claim beats several, so that verdicts do not all read alike in the history."""
     wins = all(isinstance(each.payload, Verdict) and each.payload.outcome == "target_wins" for each in done)
     if len(done) < 2 or not wins or len({each.key for each in done}) > 1:
         return ""

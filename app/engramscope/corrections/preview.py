@@ -19,10 +19,10 @@ class Preview:
     results: Sequence[CorrectionResult] = ()
     """There is one result for each request. An undo or a redo has none."""
     restatements: Sequence[Restatement] = ()
-    """The nodes that will go on repeating the words that the agent is to forget."""
+    """These nodes will go on repeating the words that the agent is to forget."""
     caveat: str = ""
     subjects: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The names of what each written claim is about."""
+    """This has the names of each written claim's subjects, by the claim's key."""
 
     @cached_property
     def effects(self) -> list[Effect]:
@@ -40,7 +40,7 @@ class Preview:
 
     @property
     def warning(self) -> str | None:
-        """What the memory's engine will still show its agent, or why the step may not last."""
+        """Says what the memory's engine will still show its agent, or why the step may not last."""
         return f"{self.changeset.forecast.sentence} {self.caveat}".strip() or None
 
     @property

@@ -66,7 +66,7 @@ class ActionPayload(BaseModel, defer_build=True):
     reason: Reason | None = None
 
     def other_ids(self) -> list[str]:
-        """The nodes that the action reads besides its target."""
+        """Lists the nodes that the action reads besides its target."""
         return []
 
 

@@ -1,4 +1,4 @@
-"""What goes on repeating the words that a step makes the agent forget."""
+"""Finds the nodes that go on repeating the words that a step makes the agent forget."""
 
 import math
 from collections import Counter, defaultdict
@@ -31,7 +31,7 @@ class Restatement(BaseModel, frozen=True):
     kind: str
     text: str
     can_withhold: bool
-    """Whether it can be retracted too. A statement can, but not a source or a note that quotes the words."""
+    """A statement can be retracted too, but a source or a note that quotes the words cannot."""
 
 
 def newly_forgotten(changes: Changes) -> list[str]:
@@ -45,7 +45,7 @@ def newly_forgotten(changes: Changes) -> list[str]:
 def restatements_of(
     memory: Graph, changes: Changes, after: Evidence, texts: Sequence[str], loaded: RatedGraph | None
 ) -> list[Restatement]:
-    """Seek the texts in the memory as the step leaves it. `loaded` may have a search index to lend."""
+    """Seeks the texts in the memory as the step leaves it. `loaded` may have a search index to lend."""
     forgotten = set(newly_forgotten(changes))
     # Of what is forgotten only the text and the links matter, so its rows need no patching.
     nodes = [node for key, node in after.nodes.items() if key not in forgotten or key not in memory.rows]
@@ -78,7 +78,7 @@ def restatements_in_notes(nodes: Iterable[Node], forgotten: Phrases) -> Iterator
 
 
 def _conclusions(graph: Graph, forgotten: Iterable[str], above: Mask) -> Iterator[int]:
-    """A conclusion seldom quotes a claim exactly, so most of the claim's words are enough."""
+    """Finds the conclusions that hold most of a forgotten claim's words, since few quote a claim exactly."""
     words_by_row = {row: _words(graph.text(row)) for row in np.flatnonzero(above).tolist()}
     if not words_by_row:
         return

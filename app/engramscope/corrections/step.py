@@ -1,4 +1,4 @@
-"""What an action works with: the draft, the cascade, and who is acting when."""
+"""A Step gives an action the draft, the cascade, the author and the time."""
 
 from itertools import chain
 
@@ -37,7 +37,7 @@ class Step:
         self._to_hide: dict[str, set[str]] = {AGENT_ONLY: set(), EVERYONE: set()}
 
     def node(self, key: str, *families: Family, code: str = "invalid_target") -> Node:
-        """The node with this id as it now stands, provided that it is of one of these families."""
+        """Returns the node as it now stands. Raises Rejected unless it is of one of these families."""
         if key in self.draft.evidence.repeated_ids or key.startswith(ODD_KEY_PREFIX):
             raise Rejected(
                 "ambiguous_id", f"{key} has a repeated or missing id; give it an id of its own first."
@@ -61,7 +61,7 @@ class Step:
             raise Rejected("id_in_use", f"The id {key} is taken; leave it out to have one made.")
 
     def correct(self, key: str, values: Values) -> None:
-        # Never `updated_at`: EngraMCP recalls the latest first, so a bad claim would jump the queue.
+        # `updated_at` is left alone: EngraMCP recalls the latest first, so a bad claim would jump the queue.
         self.draft.set(key, {**values, CORRECTED_AT: self.at})
 
     def decide_status(self, key: str, status: Status, values: Values) -> None:
@@ -70,13 +70,13 @@ class Step:
         self.cascade.status_changed(key)
 
     def hand_on_succession(self, old: str, new: str) -> None:
-        """The claims that one claim superseded stay past when another stands in for it."""
+        """Makes `new` the successor of the claims that `old` superseded, so that they stay past."""
         for past in self.draft.superseded_by(old):
             self.draft.set(past.key, {"superseded_by": new})
             self.cascade.status_changed(past.key)
 
     def forget(self, key: str, withhold: bool | None) -> None:
-        """Once the cascade has run, hide the text of this node and of what has fallen with it."""
+        """Arranges to hide the text of this node, and of what falls with it, once the cascade has run."""
         if withhold is not False:
             self._to_hide[forgetting.AUDIENCES[withhold]].add(key)
 
@@ -85,7 +85,7 @@ class Step:
         return any(self._to_hide.values())
 
     def decide_forgetting(self, key: str, withhold: bool | None) -> None:
-        """Forget the node as `forget` does, and store the decision for whatever falls with the node later."""
+        """Forgets the node as `forget` does, and stores the decision for whatever falls with it later."""
         self.forget(key, withhold)
         properties = self.draft.nodes[key].properties
         if not automatic_cause(properties) and properties.get(DECIDED_WITHHOLDING) != EVERYONE:

@@ -1,4 +1,4 @@
-"""APOC's JSON export."""
+"""Reads APOC's JSON export."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

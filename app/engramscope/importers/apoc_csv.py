@@ -1,4 +1,4 @@
-"""APOC's CSV export: a row for each node, and then one for each relationship."""
+"""Reads APOC's CSV export, which has a row for each node and then one for each relationship."""
 
 import json
 import re
@@ -31,7 +31,7 @@ def is_export(sheet: Sheet) -> bool:
 
 
 def _own_columns(sheet: Sheet) -> dict[str, int]:
-    """Where APOC's own columns are. If their headings were retyped, the first row's labels give them away."""
+    """Finds APOC's own columns. If their headings were retyped, the first row's labels give them away."""
     exact = {name: place for place, each in enumerate(sheet.header) if (name := apoc_heading(each))}
     if {"_id", "_labels"} <= exact.keys():
         return exact
@@ -84,7 +84,7 @@ def _records(sheet: Sheet, reading: Reading) -> Iterator[JsonRecord]:
 
 
 def _property(heading: str, cell: str) -> tuple[str, Any]:
-    """Lists and points are spelled as JSON. With `useTypes`, a heading also names its type."""
+    """Reads a cell's name and value. Lists and points are JSON, and `useTypes` puts types in headings."""
     typed = _TYPED.fullmatch(heading)
     name = typed[1] if typed else heading
     if name in _WHOLE_NUMBERS or (typed and typed[2] in _INTEGER_TYPES):

@@ -1,4 +1,4 @@
-"""A node or relationship as Neo4j Browser exports it, with the JavaScript driver's spellings of values."""
+"""Reads a node or relationship from Neo4j Browser, which spells values as the JavaScript driver does."""
 
 from typing import Any
 
@@ -54,7 +54,7 @@ def _integer(found: Any) -> Any:
 
 
 def _value(found: Any) -> Any:
-    """What is not recognised is handed on as it is, for `read_properties` to refuse."""
+    """Converts one of the driver's values. An unknown one is left for `read_properties` to refuse."""
     found = _integer(found)
     if not isinstance(found, dict):
         return found

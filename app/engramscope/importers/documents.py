@@ -1,4 +1,4 @@
-"""A text or Markdown document, for a model to read."""
+"""Loads a text or Markdown document for a model to read."""
 
 from pathlib import Path
 

@@ -27,7 +27,7 @@ class Word:
     role: Role
     text: str
     raw: str
-    """How the file spells the text. It is empty for a subject that is only implied."""
+    """This is the text as the file spells it. It is empty for a subject that is only implied."""
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Listing:
     entries: "list[Entry]" = field(default_factory=list)
     closing: str = ""
     is_bare: bool = False
-    """Whether the list is spelled without brackets while it holds one item."""
+    """A bare list is written without brackets while it holds one item."""
 
     @property
     def shown(self) -> "list[Entry]":
@@ -62,24 +62,24 @@ class Entry:
 
     pieces: list[str | Word | Listing]
     lead: str = ""
-    """What separates it from the entry before it."""
+    """This text separates the entry from the one before it."""
     day: str = ""
     is_fixed: bool = False
-    """Whether what follows depends on it, as a nested list does, so that it cannot simply leave."""
+    """A fixed entry cannot be taken out, because what follows, such as a nested list, depends on it."""
     is_past: bool = False
-    """Whether the file itself says that the claim is deleted or superseded."""
+    """The file itself says that the claim is deleted or superseded."""
     is_out: bool = False
-    """Whether it is left out of the file. It stays in the tree, to keep its place."""
+    """The entry is left out of the file. It stays in the tree, to keep its place."""
     is_erased: bool = False
-    """Whether it is out for good, so that nothing of it may be kept."""
+    """The entry is out for good, so nothing of it may be kept."""
     is_ours: bool = False
-    """Whether a write-back put it in."""
+    """A write-back put the entry in."""
     cause: str = ""
-    """The id of the claim or subject whose correction put it in or took it out."""
+    """This is the id of the claim or subject whose correction put the entry in or took it out."""
     successor: str = ""
-    """The fingerprint of the entry that came in when this one went out."""
+    """This is the fingerprint of the entry that came in when this one went out."""
     known_as: str = ""
-    """An entry keeps its id here if an erasure has changed the words from which that follows."""
+    """An entry keeps its id here if an erasure has changed the words that the id was made from."""
 
     def word(self, role: Role) -> Word | None:
         for piece in self.pieces:
@@ -121,17 +121,17 @@ class Place:
 
 
 class Document(ABC):
-    """What each format supplies. The constructor raises a UserError if the file is not of the format."""
+    """Each editable format subclasses this. The constructor raises a UserError for any other format."""
 
     origin: ClassVar[str]
-    """The name of the format, which is also a part of every id."""
+    """This names the format, and goes into every id."""
     repeats_subjects: ClassVar[bool] = False
-    """Whether it is usual for a subject to stand in several places."""
+    """In some formats it is usual for a subject to stand in several places."""
 
     def __init__(self, content: bytes, reading: Reading) -> None:
         self.name = reading.name
         self.known_as: dict[str, str] = {}
-        """The id of each subject that we added or partly erased, by the id that its name gives."""
+        """This maps the id that a name gives to the real id, for subjects that we added or partly erased."""
         self.encoding = _exact_encoding(content, reading)
         try:
             text = content.decode(self.encoding)
@@ -150,7 +150,7 @@ class Document(ABC):
             raise UserError(f"{cause}; save it as UTF-8.") from None
 
     def places(self, listing: Listing | None = None, parent: Entry | None = None) -> Iterator[Place]:
-        """Every entry in the file's order, even one that is out."""
+        """Yields every entry in the file's order, even one that is out."""
         listing = listing or self.root
         for entry in listing.entries:
             yield Place(entry, listing, parent)
@@ -168,7 +168,7 @@ class Document(ABC):
         return id_of_entity(self.origin, name)
 
     def id_of(self, place: Place) -> str:
-        """The id that an import gives to the claim or the subject."""
+        """Returns the id that an import gives to the claim or the subject."""
         return place.entry.known_as or self.id_by_words(place)
 
     def id_by_words(self, place: Place) -> str:
@@ -179,7 +179,7 @@ class Document(ABC):
         return minted_id("claim", self.origin, *map(comparable, parts))
 
     def texts(self) -> list[str]:
-        """The text of each claim that is in the file."""
+        """Returns the text of each claim that is in the file."""
         return [text for each in self.places() if not each.entry.is_out and (text := each.entry.said("text"))]
 
     def reword(self, word: Word, text: str) -> None:
@@ -197,32 +197,32 @@ class Document(ABC):
 
     @abstractmethod
     def spell(self, text: str, old: Word) -> tuple[str, str]:
-        """The text as it will be read, and as it is written."""
+        """Returns the text as it will be read back, and as it is written in the file."""
 
     @abstractmethod
     def outline(self) -> list[str]:
-        """The lines that a diff compares."""
+        """Returns the lines that a diff compares."""
 
     @abstractmethod
     def content(self, parts: list[str]) -> str:
-        """What an import calls the claim."""
+        """Returns the `content` that an import gives to the claim with these parts."""
 
     @staticmethod
     @abstractmethod
     def scrubbed(raw: str, scrub: Callable[[str], str]) -> str:
-        """A stretch that is no claim, with `scrub` applied to the text in it."""
+        """Applies `scrub` to the text in a stretch of the file that is no claim."""
 
     @abstractmethod
     def new_claim(self, text: str, subject: Entry, like: Entry | None) -> Entry:
-        """An entry for the end of the subject's list. `like` is the claim where it stood before."""
+        """Makes an entry for the end of the subject's list. `like` is the claim where it stood before."""
 
     @abstractmethod
     def new_subject(self, name: str, type_: str) -> Place:
-        """An entry without claims, and the list at whose end it belongs."""
+        """Makes an entry for a subject without claims, and finds the list at whose end it belongs."""
 
 
 def _exact_encoding(content: bytes, reading: Reading) -> str:
-    """A codec that keeps a byte order mark as a character, and so writes it back as it was."""
+    """Picks a codec that keeps a byte order mark as a character, and so writes it back as it was."""
     name = encoding_of(io.BytesIO(content), reading, silent).removesuffix("-sig")
     if name in ("utf-16", "utf-32"):
         return f"{name}-le" if content.startswith(codecs.BOM_UTF16_LE) else f"{name}-be"

@@ -1,4 +1,4 @@
-"""The source that stands for a file which names none. It stays the same when the file moves or grows."""
+"""Makes the source for a file that names none. It stays the same when the file moves or grows."""
 
 from collections.abc import Iterator, Mapping, Set
 from itertools import chain, count
@@ -17,7 +17,7 @@ from engramscope.memory.wording import quoted
 
 
 class Telling(NamedTuple):
-    """When a claim was written into the file, and by whom. `key` is the claim's in this reading."""
+    """Says when a claim was written into the file, and by whom. `key` is the claim's key in this reading."""
 
     key: str
     time: Typed | None
@@ -31,7 +31,7 @@ def file_sourcing(
     reading: Reading,
     earlier: list[FileSource] | None = None,
 ) -> Iterator[Node | Link]:
-    """A source for the file, or for each author in it, and its links. Claims and entities go by id."""
+    """Yields a source for the file, or for each author in it, with links. Claims and entities go by id."""
     if earlier is None:
         earlier = reading.earlier.file_sources(program) if reading.earlier else []
     citation = _same_file(earlier, set(claims), entities, reading) or _new_name(earlier, reading)
@@ -54,7 +54,7 @@ def file_sourcing(
 def _same_file(
     earlier: list[FileSource], claims: set[str], entities: Set[str], reading: Reading
 ) -> str | None:
-    """The name under which this file was imported before."""
+    """Returns the name under which this file was imported before, or None if it is new."""
     matches = []
     for citation in dict.fromkeys(each.node.text for each in earlier):
         parts = [each for each in earlier if each.node.text == citation]

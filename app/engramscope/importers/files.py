@@ -46,7 +46,7 @@ _MARKDOWN = re.compile(r"(#{1,6}|[-*+]|\d+\.) ")
 def read_graph_file(
     path: Path, progress: Progress = silent, reading: Reading | None = None
 ) -> Iterator[Node | Link]:
-    """What was left out or assumed is noted in `reading`."""
+    """Yields a file's nodes and links, and notes in `reading` what was left out or assumed."""
     reading = reading or Reading(name_of(path))
     with open_file(path, reading, progress) as records:
         if isinstance(records, Sheet):
@@ -63,7 +63,7 @@ def read_graph_file(
 
 @contextmanager
 def open_file(path: Path, reading: Reading, progress: Progress) -> Iterator[Sheet | Iterator[Node | Link]]:
-    """A claims table, in whatever format, or the nodes and links of any other file."""
+    """Opens a claims table of any format as a Sheet, and any other file as a stream of nodes and links."""
     if is_markdown(path):
         yield read_markdown(path, reading, progress)
         return
@@ -81,7 +81,7 @@ def open_file(path: Path, reading: Reading, progress: Progress) -> Iterator[Shee
 
 
 def writable_format(path: Path, options: ReadOptions) -> str:
-    """The name of the file's format if corrections can be written back to it, or else nothing."""
+    """Returns the name of the file's format if corrections can be written back to it, or else ""."""
     if is_markdown(path):
         return MarkdownFile.origin
     reading = Reading(name_of(path), replace(options, skip_bad_records=True))
@@ -108,7 +108,7 @@ def _is_json(text: TextFile) -> bool:
 
 
 def _text_sheet(text: TextFile, reading: Reading) -> Sheet:
-    """In a file of another format some line may pass for a header, so only the first line is trusted."""
+    """Opens a text as a table. If it looks like another format, only a convincing header is accepted."""
     if known_as := _other_format(islice(text.lines("Checking"), LINES_SEARCHED)):
         with suppress(UnknownFormat):
             sheet = TextSheet(text, reading)
@@ -120,7 +120,7 @@ def _text_sheet(text: TextFile, reading: Reading) -> Sheet:
 
 
 def _other_format(start: Iterable[str]) -> str:
-    """What a file with these first lines is, in words that follow "is". It is empty if that is not known."""
+    """Names the unreadable format that these first lines show, in words that follow "is", or returns ""."""
     lines = [line for line in map(str.strip, start) if line]
     for name, pattern in _BY_A_LINE.items():
         if any(re.match(pattern, line[:1000]) for line in lines):
@@ -134,7 +134,7 @@ def _other_format(start: Iterable[str]) -> str:
 def _by_dialect(
     rest: Iterator[JsonRecord], reading: Reading, progress: Progress
 ) -> Sheet | Iterator[Node | Link]:
-    """The first record that belongs to a dialect decides. A marker or a version may stand before it."""
+    """Reads JSON in the dialect of its first recognised record. A marker or a version may come first."""
     tried: list[JsonRecord] = []
     for record in islice(rest, _RECORDS_TRIED):
         tried.append(record)

@@ -1,4 +1,4 @@
-"""Ids for the formats that have none.
+"""Makes ids for the formats that have none.
 
 An id follows from the content, so a second import finds what the first one made. That makes the recipe
 a stored format: it must never change.
@@ -18,7 +18,7 @@ def comparable(text: str) -> str:
 
 
 def plain_number(cell: str) -> str:
-    """A whole number as it was before a spreadsheet made it `7.0` or `7.00E+00`. Any other text stays."""
+    """Restores a whole number that a spreadsheet saved as `7.0` or `7.00E+00`. Any other text stays."""
     text = unicodedata.normalize("NFKC", cell).replace(",", ".")
     if re.fullmatch(r"\d{1,15}(\.0{1,2}|(\.\d+)?[eE]\+\d{1,3})?", text) and float(text).is_integer():
         return str(int(float(text)))
@@ -35,5 +35,5 @@ def id_of_entity(origin: str, name: str) -> str:
 
 
 def mostly_shared(first: Set[str], second: Set[str]) -> bool:
-    """Whether the claims of two files make them one file that has grown, shrunk or been edited."""
+    """Tells whether two files share enough claims to be one file that has grown, shrunk or been edited."""
     return 2 * len(first & second) > min(len(first), len(second))

@@ -1,4 +1,4 @@
-"""The records of a JSON file, one at a time, whichever container holds them."""
+"""Reads the records of a JSON file one at a time, whichever container holds them."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from engramscope.memory.wording import one_line
 _SPACE = re.compile(f"(?:[ \t\n\ufeff]+|{FENCE}[a-z]*|//.*\n)*")
 _LISTS = "nodes|rels|relationships|entities|relations|results|memories|claims|facts|items|records|data"
 _ABOUT_THE_FILE = r"\W*(\w*[vV]ersion|schema|_?meta(data)?)"
-# Not a flat record that happens to start with its `entities`.
+# This must not match a flat record that happens to start with its `entities`.
 _CONTAINER = re.compile(
     rf'\{{(\s*"{_ABOUT_THE_FILE}"\s*:[^,{{\[]+,)?\s*"({_LISTS})"\s*:\s*(\{{|\[\s*[\[{{]|\[\s*\]\s*,\s*"({_LISTS})")'
 )
@@ -38,7 +38,7 @@ def _unique_members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def parse_object(text: str) -> Any:
-    """What should be one JSON object, such as a line of JSON Lines. Raises Malformed."""
+    """Parses what should be one JSON object, such as a line of JSON Lines. Raises Malformed."""
     if text.lstrip().startswith("["):
         raise Malformed("it starts a JSON array where an object belongs")
     try:
@@ -50,7 +50,7 @@ def parse_object(text: str) -> Any:
         raise Malformed(f"it is not valid JSON{where}") from None
 
 
-# Not strict, because Neo4j Browser leaves line breaks in strings as they are.
+# The decoder is not strict, because Neo4j Browser leaves line breaks in strings as they are.
 _decode = json.JSONDecoder(object_pairs_hook=_unique_members, strict=False).raw_decode
 
 
@@ -58,7 +58,7 @@ class JsonRecord(NamedTuple):
     line: int
     character: int
     member: str
-    """The name of the member that holds it, if any."""
+    """This names the object member that holds the record, if any does."""
     value: Any
     is_listed: bool = False
 
@@ -82,7 +82,7 @@ def _place(line: int, character: int) -> str:
 
 
 def _unwrapped(record: JsonRecord) -> Iterator[JsonRecord]:
-    """The records in a member that was read whole."""
+    """Yields the records in a member that was read whole."""
     found = record.value
     if isinstance(found, list):
         yield from (record._replace(value=item, is_listed=True) for item in found)
@@ -150,7 +150,7 @@ class JsonStream:
                 yield from _unwrapped(record)
 
     def _record(self, member: str, *, is_listed: bool) -> Iterator[JsonRecord]:
-        """The next value. After a broken one, reading goes on at the next line that is indented as it was."""
+        """Yields the next value. After a broken one, reading resumes at the next object of equal indent."""
         self._peek()
         self._count_to(self._at)
         line, character, self._has_skipped = self._line, self._character, False

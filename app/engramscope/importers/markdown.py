@@ -1,4 +1,4 @@
-"""A Markdown memory. A list item, paragraph or table row is a claim, and its heading is its subject."""
+"""Reads a Markdown memory. A list item, paragraph or table row is a claim, and its heading is its subject."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -51,7 +51,7 @@ def is_markdown(path: Path) -> bool:
 
 
 def markdown_files(path: Path) -> dict[Path, str]:
-    """The file itself or the files of a folder, each with the name that it goes by."""
+    """Returns the file itself, or a folder's Markdown files, each with the name that it goes by."""
     if not path.is_dir():
         return {path: encodable(path.name)}
     names = [each.relative_to(path) for each in path.rglob("*") if each.suffix.lower() in SUFFIXES]
@@ -73,7 +73,7 @@ def _parser() -> "MarkdownIt":
 
 
 def _dated(text: str) -> tuple[str, str]:
-    """The day that a heading or a file's name gives, unless it is ambiguous, and the words beside it."""
+    """Splits a heading or file name into its day and the words beside it. An ambiguous day counts as none."""
     found = _DATE.search(text)
     if not found or not (time := certain_time(found[1].replace("_", "-"))):
         return "", text
@@ -108,7 +108,7 @@ class MarkdownFile(Document):
             for at, token in enumerate(tokens)
             if token.map and token.type in _BLOCKS and tokens[at - 1].type != "thead_open"
         }
-        # The level, subject and day of each heading that the next line stands under.
+        # This has the level, subject and day of each heading that the next line stands under.
         above = [(0, "", _dated(self.name)[0])]
         section = Entry([Word("subject", "", ""), Listing()], day=above[0][2], is_fixed=True)
         root, gap, line = Listing(entries=[section]), "", 0
@@ -136,7 +136,7 @@ class MarkdownFile(Document):
 
     @staticmethod
     def _around(raw: str, first: str, last: str, word: Word) -> list[str | Word | Listing]:
-        """The block cut into its markers and its words, which run from `first` to `last`."""
+        """Cuts a block into its markers and its words, which run from `first` to `last`."""
         end = raw.rfind(last) + len(last)
         start = raw.rfind(first, 0, end) if first == last and "\n" not in raw else raw.find(first)
         if start < 0 or last not in raw:
@@ -205,7 +205,7 @@ class MarkdownFile(Document):
 
 
 def read_markdown(path: Path, reading: Reading, progress: Progress) -> Iterator[Node | Link]:
-    """Each file is a source. What several files say in the same words is one claim."""
+    """Reads each file as a source. What several files say in the same words is one claim."""
     mint, files = Mint(reading.stamp), markdown_files(path)
     earlier = reading.earlier.file_sources(MarkdownFile.origin) if reading.earlier else []
     seen: set[str] = set()

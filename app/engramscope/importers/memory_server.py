@@ -1,4 +1,4 @@
-"""The file of the MCP reference memory server and its forks. Observations and relations become claims."""
+"""Reads files of the MCP reference memory server and its forks. Observations and relations become claims."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -42,7 +42,7 @@ ORIGIN = "MCP memory server"
 
 
 class Fields:
-    """One object, however its keys are spelled. Taking a field leaves what nobody has used."""
+    """Reads one object's fields, however its keys are spelled. What nobody takes stays in `unused`."""
 
     def __init__(self, found: dict[str, Any], member: str = "") -> None:
         self.unused = (
@@ -59,14 +59,14 @@ class Fields:
         return any(spelling in self._keys for spelling in _SPELLINGS[field])
 
     def key(self, field: str) -> str:
-        """How this object spells the field. It is empty if the object lacks it."""
+        """Returns the key that this object uses for the field, or "" if it lacks the field."""
         return next((self._keys[each] for each in _SPELLINGS[field] if each in self._keys), "")
 
     def take(self, field: str) -> Any:
         return self.unused.pop(self.key(field), None)
 
     def fate(self) -> tuple[bool, bool]:
-        """Whether a fork has marked the observation as superseded, and whether as deleted."""
+        """Tells whether a fork has marked the observation as superseded, and whether as deleted."""
         return bool(self.take("successor")), self.take("deleted") not in (None, False, "", "false")
 
     def text(self, field: str) -> str:
@@ -100,13 +100,13 @@ def read_memory(records: Iterable[JsonRecord], reading: Reading) -> Iterator[Nod
             yield from memory.read(record)
         except Malformed as error:
             reading.bad_record(record.place, error)
-    # Last, because a relation may come before its entities, and the claims tell which file this is.
+    # These come last, as a relation may precede its entities, and the claims tell which file this is.
     yield from memory.relations()
     yield from file_sourcing(memory.claims, memory.entity_types.keys(), ORIGIN, reading)
 
 
 def claim_content(parts: list[str]) -> str:
-    """An observation has no subject of its own, as in "Speaks Spanish", so it is given its entity's name."""
+    """Makes a claim's text. An observation such as "Speaks Spanish" is given its entity's name."""
     name, text, *end = parts
     return f"{name} {text.replace('_', ' ')} {end[0]}" if end else f"{name}: {text}"
 

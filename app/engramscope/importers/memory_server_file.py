@@ -16,7 +16,7 @@ _BLANK = re.compile(r"[\s\ufeff]*")
 _LINE = re.compile(r"[^\r\n]*")
 _STRING = re.compile(r'("(?:[^"\\]|\\.)*")(\s*:)?')
 _Found = tuple[int, int, Word | Listing]
-"""Where a word or a list starts and ends in the text."""
+"""Holds a word or a list, after its start and end in the text."""
 
 
 class MemoryServerFile(Document):
@@ -44,7 +44,7 @@ class MemoryServerFile(Document):
         return found.end() if (found := pattern.match(self._text, at)) else at
 
     def _values(self, start: int) -> Iterator[tuple[int, int, Any]]:
-        """The items of the array that starts here, or the names and values of the object in turn."""
+        """Yields the items of the array that starts here, or the names and values of the object in turn."""
         at = self._after(_GAP, start + 1)
         while self._text[at] not in "]}":
             value, end = _decode(self._text, at)
@@ -139,7 +139,7 @@ class MemoryServerFile(Document):
         return text.strip(), json.dumps(text.strip(), ensure_ascii=self._escapes)
 
     def outline(self) -> list[str]:
-        """An entity is one line of the file, in which nobody could see what has changed."""
+        """Gives each claim a line, because the file's long line for each entity makes a diff unreadable."""
         shown = (place for place in self.places() if not place.entry.is_out)
         return [
             f"entity {parts[0]}" if len(parts) == 1 else claim_content(parts)

@@ -67,7 +67,7 @@ def read_text(found: object, what: str) -> str:
 
 
 def named(found: Any) -> Any:
-    """An object that stands for a person or a source, by its name. Anything else stays."""
+    """Returns the name of an object that stands for a person or a source, and any other value as it is."""
     if not isinstance(found, dict):
         return found
     return next(filter(None, map(found.get, ("name", "title", "url", "ref", "id"))), found)

@@ -1,4 +1,4 @@
-"""The rows of a query, from Neo4j Browser or APOC. Nodes and links repeat, in paths, lists and maps."""
+"""Reads the rows of a query from Neo4j Browser or APOC. Nodes and links repeat, in paths, lists and maps."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -61,7 +61,7 @@ def _records(found: Any, column: str, reading: Reading, depth: int) -> Iterator[
 
 
 def _is_meant_for_apoc(found: dict[str, Any]) -> bool:
-    """A damaged record counts too. Taken for plain values, it would be left out, and not refused."""
+    """Recognises even a damaged APOC record, so that it is refused and not left out as plain values."""
     if apoc.is_record(found):
         return "id" in found or "start" in found
     return found.keys() >= {"id", "labels", "properties"} or found.keys() >= {"id", "label", "start", "end"}

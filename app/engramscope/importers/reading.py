@@ -1,4 +1,4 @@
-"""What every reader is given, and where it leaves what the user should be told."""
+"""A Reading gives every reader its options, and collects what the user should be told."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -22,7 +22,7 @@ class ReadOptions:
     """The user's answers to what a file cannot say about itself."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    """A table's heading for each field. An empty one leaves the field unused."""
+    """This maps a field to its heading in a table. An empty heading leaves the field unused."""
     date_order: DateOrder | None = None
     encoding: str | None = None
     sheet: str | None = None
@@ -43,11 +43,11 @@ class EarlierClaim(NamedTuple):
     node: Node
     subjects: list[Node]
     reported: set[float]
-    """The times on its links to its sources."""
+    """These are the times on the claim's links to its sources."""
 
 
 class EarlierImports(Protocol):
-    """What a reader may ask of the memory that the file goes into."""
+    """Answers a reader's questions about the memory that the file goes into."""
 
     def nodes(self, ids: Collection[str]) -> dict[str, Node]: ...
 
@@ -61,19 +61,19 @@ class Reading:
     name: str
     options: ReadOptions = field(default_factory=ReadOptions)
     stamp: Typed = field(default_factory=now)
-    """The time of the import. It stands in for every time that a memory needs and the file lacks."""
+    """The time of the import stands in for every time that a memory needs and the file lacks."""
     earlier: EarlierImports | None = None
     path: str | None = None
-    """Where the file is, unless it is a pipe."""
+    """A pipe has no path."""
     encoding: str | None = None
-    """The codec that a text file was read with."""
+    """This is the codec that a text file was read with."""
     unedited: Mapping[Path, bytes] = field(default_factory=dict)
-    """What to read in place of each file that corrections have been written back to."""
+    """These contents are read in place of the files that corrections have been written back to."""
     skipped: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unused_fields: dict[str, None] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
-    """The names of a workbook's sheets, for the user to choose from."""
+    """A workbook's sheets are named here, for the user to choose from."""
     bad_records: set[str] = field(default_factory=set)
 
     def leave_out(self, *names: str) -> None:
@@ -103,7 +103,7 @@ class UnknownFormat(UserError):
 
 
 class NeedsChoice(UserError):
-    """One of the ReadOptions can answer this. The window has its own controls, and so its own remedy."""
+    """One of the ReadOptions can mend this. The window has its own controls, and so its own remedy."""
 
     def __init__(self, cause: str, remedy: str, in_window: str) -> None:
         super().__init__(f"{cause}; {remedy}.")
@@ -119,7 +119,7 @@ def some_of(names: list[str]) -> str:
 
 
 def grouped(sentences: Iterable[str]) -> list[str]:
-    """A few examples and a count for each kind. Sentences of a kind differ only in quotations and numbers."""
+    """Cuts sentences that differ only in quotations and numbers down to a few examples and a count."""
     kinds: dict[str, list[str]] = {}
     for sentence in sentences:
         kinds.setdefault(_PARTICULARS.sub("", sentence), []).append(sentence)

@@ -1,4 +1,4 @@
-"""Opening a user's file as text."""
+"""Opens a user's file as text."""
 
 import codecs
 import io
@@ -19,7 +19,7 @@ _CHUNK = 1 << 18
 # An editor can add a second mark, DOS tools end a file with Ctrl+Z, and a crash pads it with zeros.
 _MARK, _END_OF_FILE = "\ufeff", "\x1a\0"
 FENCE = "```"
-"""Markdown's code fence, which surrounds text that was copied from a chat."""
+"""Markdown's code fence surrounds text that was copied from a chat."""
 # chardet would take some of these for UTF-16, and is not asked at all if the user names an encoding.
 _PACKED = {
     b"PK\x03\x04": "a workbook, a document or a ZIP archive; save it as text, or unpack it",
@@ -70,7 +70,7 @@ class TextFile:
             yield text.lstrip(_MARK) if place == len(content) else text
 
     def lines(self, verb: str) -> Iterator[str]:
-        """Each line keeps its line break."""
+        """Yields each line with its line break."""
         rest, number = "", 1
         for chunk in self.chunks(verb):
             *whole, rest = (rest + chunk).split("\n")
@@ -97,7 +97,7 @@ class TextFile:
 
 
 def encoding_of(file: IO[bytes], reading: Reading, progress: Progress) -> str:
-    """A byte order mark overrules the user's choice, which may be meant for another of several files."""
+    """Picks the encoding. A byte order mark beats the user's choice, which may be for another file."""
     file.seek(0)
     start = file.read(16)
     for magic, what in _PACKED.items():
@@ -119,7 +119,7 @@ def encoding_of(file: IO[bytes], reading: Reading, progress: Progress) -> str:
         found = detect(
             sample, max_bytes=_CHUNK, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
         )
-        # What is no text gets no name, and fails later with its line.
+        # chardet names no encoding for a binary file, which then fails later with a line number.
         encoding = found["encoding"] or "utf-8"
     if not encoding.startswith("utf") and (word := _ODD_WORD.search(sample.decode(encoding, "replace"))):
         reading.warnings.append(

@@ -1,4 +1,4 @@
-"""Who links to whom, in compressed sparse rows."""
+"""Stores each node's neighbours in compressed sparse rows, for quick walks over a graph."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ class Adjacency:
         self.links = self.far if links is None else links[order]
 
     def __getitem__(self, row: int) -> list[int]:
-        """The row's distinct neighbours, in the order of their links."""
+        """Returns the row's distinct neighbours, in the order of their links."""
         return list(dict.fromkeys(self.far[self.offsets[row] : self.offsets[row + 1]].tolist()))
 
     def links_of(self, row: int) -> list[int]:
@@ -24,23 +24,23 @@ class Adjacency:
         return found
 
     def slots(self, rows: Rows) -> Rows:
-        """Where these rows' entries lie in `far` and `links`."""
+        """Returns the indexes in `far` and `links` of all the links of these rows."""
         counts = self.degree[rows]
         firsts = np.repeat(self.offsets[rows] - np.cumsum(counts, dtype=np.int32) + counts, counts)
         return firsts + np.arange(len(firsts), dtype=np.int32)
 
     def pairs(self, rows: Rows) -> tuple[Rows, Rows]:
-        """For each link of these rows, the index into `rows` and the neighbour."""
+        """Returns two arrays that give each link of these rows its index in `rows` and its far end."""
         return np.repeat(np.arange(len(rows), dtype=np.int32), self.degree[rows]), self.far[self.slots(rows)]
 
     def step(self, rows: Rows | Sequence[int]) -> Rows:
-        """The distinct neighbours of all these rows."""
+        """Returns the distinct neighbours of all these rows."""
         return np.unique(self.far[self.slots(np.asarray(rows, np.intp))])
 
     def reach(
         self, rows: Rows | Sequence[int], hops: int | None = None, *, among: Mask | None = None
     ) -> Mask:
-        """Marks these rows and all within so many hops. With `among`, the walk enters no other node."""
+        """Marks these rows and all within `hops` links. With `among`, the walk enters no other node."""
         seen = np.zeros(len(self.degree), bool)
         frontier: Rows = np.asarray(rows, np.intp)
         seen[frontier] = True
@@ -53,7 +53,7 @@ class Adjacency:
         return seen
 
     def path(self, first: int, last: int) -> list[int]:
-        """The rows on one shortest way, both ends included; empty where there is none."""
+        """Returns the rows on one shortest path, both ends included, or an empty list if there is no path."""
         came_from = np.full(len(self.degree), -1)
         came_from[first] = first
         frontier: Rows = np.array([first])

@@ -1,14 +1,14 @@
-"""A table's cells: those that a claim keeps from the user's own columns, and how any stays text."""
+"""Reads the cells that a claim keeps from the user's own columns, and guards cells against formulas."""
 
 from engramscope.memory.values import Properties, as_list, as_text
 
 OTHER_COLUMN = "column_"
-"""This starts the property that keeps an unknown column, so that one called `status` sets no status."""
+"""An unknown column's property has this prefix, so that a column called `status` sets no status."""
 _FORMULA_MARKS = tuple("=+-@＝＋－＠")
 
 
 def own_cells(properties: Properties) -> dict[str, str]:
-    """The claim's own cells by heading. Where several rows made the claim, their cells are joined."""
+    """Returns the claim's cells from the user's own columns, by heading. Those of several rows are joined."""
     return {
         name.removeprefix(OTHER_COLUMN): "; ".join(map(as_text, as_list(value)))
         for name, value in sorted(properties.items())
@@ -17,7 +17,7 @@ def own_cells(properties: Properties) -> dict[str, str]:
 
 
 def guarded(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    """Puts an apostrophe before a text that a spreadsheet might otherwise run as a formula."""
     is_risky = cell.lstrip().startswith(_FORMULA_MARKS) or cell.startswith(tuple("\t\r\n'"))
     return f"'{cell}" if is_risky else cell
 

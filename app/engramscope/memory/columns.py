@@ -1,4 +1,4 @@
-"""The columns of a Graph: what is drawn, searched and rated. Other properties are fetched on demand."""
+"""A Graph's columns hold what is drawn, searched and rated. Other properties are fetched on demand."""
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -64,7 +64,7 @@ def _column(dtype: type) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Equally long arrays. They are never changed in place, so threads can share them."""
+    """Holds arrays of equal length. They are never changed in place, so threads can share them."""
 
     @classmethod
     def from_rows(cls, rows: Sequence[tuple[Any, ...]]) -> Self:
@@ -88,7 +88,7 @@ class Columns:
         return type(self)(*(array[rows] for array in self._arrays().values()))
 
     def assigned(self, rows: Rows, values: Self) -> Self:
-        """The columns with these rows replaced. Only the columns that differ are copied."""
+        """Returns the columns with these rows replaced. Only the columns that differ are copied."""
         changed = {}
         for name, new in values._arrays().items():
             array = getattr(self, name)
@@ -120,11 +120,11 @@ class NodeColumns(Columns):
     run: Objects = _column(object)
     occurred: Times = _column(np.float64)
     learned: Times = _column(np.float64)
-    # When it was written to this memory, which an import does long after it was learned.
+    # This is when the node was written to this memory, which an import does long after it was learned.
     stored: Times = _column(np.float64)
     retracted: Times = _column(np.float64)
     contested: Times = _column(np.float64)
-    # The cascade gave it its status.
+    # The cascade gave the node its status.
     is_automatic: Mask = _column(np.bool_)
     superseded_at: Times = _column(np.float64)
     fallen_successor: Objects = _column(object)
@@ -141,10 +141,10 @@ class NodeColumns(Columns):
     is_decided: Mask = _column(np.bool_)
     # An analyst reinstated this statement, or wrote it in another's place.
     is_vouched_for: Mask = _column(np.bool_)
-    # It was retracted only because it repeats another statement.
+    # The statement was retracted only because it repeats another.
     is_enforced: Mask = _column(np.bool_)
     is_person: Mask = _column(np.bool_)
-    # How exact `occurred` is: "month", "approximate" and so on.
+    # This says how exact `occurred` is: "month", "approximate" and so on.
     precision: Objects = _column(object)
     # An imported observation has its place in its file, and any other node has -1.
     position: NDArray[np.int64] = _column(np.int64)
@@ -237,7 +237,7 @@ class LinkColumns(Columns):
 
     @staticmethod
     def of_table(table: LinkTable, rows: Mapping[str, int]) -> "LinkColumns":
-        """A link with an end that has no row is left out."""
+        """Builds the columns, leaving out any link with an end that has no row."""
         count = len(table.labels)
         start, end = (
             np.fromiter(map(rows.get, ends, repeat(-1)), np.int32, count)

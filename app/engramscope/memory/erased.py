@@ -27,15 +27,15 @@ _LEAST_CUT_OFF, _LONGEST_QUOTATION = 4, 400
 _LEAST_IN_ANY_CASE = 8
 """A shorter text, in another case, may well be part of another word: Mara of Samara."""
 _CHECKS = 251
-"""A sum of characters rules out all but one place in so many, and tells next to nothing of the text."""
+"""A sum of code points modulo this rules out most places cheaply, and tells next to nothing of the text."""
 _ALSO_WORDS = frozenset("art bill chase dawn drew grace grant hope mark max may page pat rose will".split())  # noqa: SIM905
 """These names are also ordinary words, so they are spared where they are in lower case."""
 _ByTag = dict[str, dict[int, set[str]]]
-"""Phrases' digests, by a short digest of their first word, and then by their number of words."""
+"""Holds phrases' digests by a short digest of their first word, and then by their number of words."""
 
 
 class Wording:
-    """`texts` are found character for character, and `phrases` by whole words, in any case and spacing.
+    """Finds `texts` character for character, and `phrases` by whole words in any case and spacing.
 
     A name of one word is spared inside the `namesakes`, so that erasing Mara leaves Mara Lind.
     """
@@ -69,7 +69,7 @@ class Wording:
         return [*spans, *self._cut_off(text)] if "…" in text else spans
 
     def _cut_off(self, text: str) -> Iterator[Span]:
-        """A summary quotes only the beginning of a long text, and may stop in the middle of a key."""
+        """Finds quotations that end in "…". A summary cuts a long text short, even in the middle of a key."""
         for end in (found.start() for found in re.finditer("…", text)):
             for start in range(max(0, end - _LONGEST_QUOTATION), end - _LEAST_CUT_OFF + 1):
                 lines = self._beginnings.get(text[start : start + _LEAST_CUT_OFF].lower(), ())
@@ -93,7 +93,7 @@ class LooseWording(Wording):
 
 
 def _spellings(text: str) -> set[str]:
-    """The text as it is typed, on one line, in an address, and escaped in JSON once or twice."""
+    """Returns the text as typed, on one line, encoded for a URL, and escaped in JSON once or twice."""
     forms = {text, " ".join(text.split()), *(unicodedata.normalize(f, text) for f in ("NFC", "NFD"))}
     if len(text) >= _LEAST_IN_ANY_CASE:
         forms |= {text.lower(), text.upper()}
@@ -113,7 +113,7 @@ def _is_spared(text: str, span: Span, namesakes: Iterable[Span]) -> bool:
 def digests_record(
     name: str, wording: Wording, gone: Iterable[str], reworded: Iterable[str], tenant: str | None
 ) -> Properties:
-    """The own record that an erasure leaves. `gone` and `reworded` are the keys that its nodes had."""
+    """Builds the own record that an erasure leaves. `gone` and `reworded` are the keys that its nodes had."""
     salt = secrets.token_hex(16)
     texts = (
         f"{len(text)} {sum(map(ord, text)) % _CHECKS} {_digest(salt, text)}" for text in wording.spellings
@@ -192,7 +192,7 @@ class _HasProperties(Protocol):
 
 
 class Digests:
-    """What all the erasures of a memory took out. They recognise it, and cannot give it back."""
+    """Recognises the text that a memory's erasures took out, without being able to give it back."""
 
     def __init__(self, own_records: Iterable[_HasProperties]) -> None:
         kept = (record.properties for record in own_records)
@@ -217,7 +217,7 @@ class Digests:
         return any(_digest(record.salt, key) in record.gone for record in self._reaching(tenant))
 
     def touched(self, key: str) -> bool:
-        """Whether an erasure removed the node that had this key, or changed its words."""
+        """Tells whether an erasure removed the node that had this key, or changed its words."""
         return self.is_gone(key) or any(_digest(each.salt, key) in each.reworded for each in self._records)
 
 

@@ -35,7 +35,7 @@ class Graph:
         self.links = links
         self.rows = _rows_of(nodes) if rows is None else rows
         self.records = records or {}
-        """Our own records, by key. They have no row."""
+        """Own records have no row, so they are kept here by key."""
         self._typed: dict[LinkTypes, Rows] = {}
         self._adjacency: dict[tuple[LinkTypes, LinkTypes], Adjacency] = {}
 
@@ -51,7 +51,7 @@ class Graph:
 
     @property
     def size(self) -> tuple[int, int]:
-        """The numbers of nodes and of links, as a store counts them."""
+        """Counts the nodes and links as a store does, own records included."""
         return len(self) + len(self.records), len(self.links.type)
 
     def key(self, row: int) -> str:
@@ -75,7 +75,7 @@ class Graph:
         return Status(self.nodes.status[row])
 
     def standing(self, row: int) -> str:
-        """The status in a word, unless the node is superseded and no worse. Empty where it has none."""
+        """Returns the status word, if any, or "superseded" for a superseded node that is not withdrawn."""
         is_past = self.superseded[row] and not self.withdrawn[row]
         return "superseded" if is_past else self.status(row).word or ""
 
@@ -84,7 +84,7 @@ class Graph:
         return found
 
     def rows_of(self, keys: Iterable[str]) -> Rows:
-        """The rows of those keys that are in this graph."""
+        """Returns the rows of these keys, skipping any key that is not in this graph."""
         return np.array([self.rows[key] for key in keys if key in self.rows], np.intp)
 
     def mask(self, rows: Rows | Sequence[int]) -> Mask:
@@ -97,27 +97,27 @@ class Graph:
 
     @cached_property
     def statements(self) -> Mask:
-        """The claims and derived nodes."""
+        """Marks the claims and derived nodes."""
         return self.is_a(Family.CLAIM) | self.is_a(Family.DERIVED)
 
     @cached_property
     def withdrawn(self) -> Mask:
-        """The nodes that are retracted or dissolved."""
+        """Marks the nodes that are retracted or dissolved."""
         return self.nodes.status >= Status.RETRACTED.value
 
     @property
     def superseded(self) -> Mask:
-        """The claims whose time is over. Most have a later claim in `superseded_by`."""
+        """Marks the claims that are no longer true. Most name a later claim in `superseded_by`."""
         return self.nodes.superseded
 
     @cached_property
     def retired(self) -> Mask:
-        """The nodes that are withdrawn or superseded."""
+        """Marks the nodes that are withdrawn or superseded."""
         return self.withdrawn | self.superseded
 
     @cached_property
     def gone(self) -> Mask:
-        """The nodes that no agent or model is told of, because they are retired or forgotten."""
+        """Marks the nodes that no agent or model is told of, because they are retired or forgotten."""
         return self.retired | self.nodes.forgotten
 
     @cached_property
@@ -126,14 +126,14 @@ class Graph:
 
     @cached_property
     def open_contradictions(self) -> Rows:
-        """The CONTRADICTS links that are unresolved, with neither end retired."""
+        """Finds the CONTRADICTS links that are unresolved and have neither end retired."""
         found = self.typed(LinkType.CONTRADICTS)
         start, end = self.ends(found)
         unresolved = self.links.resolution[found] == Resolution.UNRESOLVED.value
         return np.asarray(found[unresolved & (start != end) & ~self.retired[start] & ~self.retired[end]])
 
     def typed(self, *types: LinkType) -> Rows:
-        """The links of these types."""
+        """Returns the indexes of the links of these types."""
         if types not in self._typed:
             wanted = np.zeros(len(LinkType), bool)
             wanted[list(types)] = True
@@ -141,7 +141,6 @@ class Graph:
         return self._typed[types]
 
     def ends(self, links: Rows) -> tuple[Rows, Rows]:
-        """The rows at which these links start, and those at which they end."""
         return self.links.start[links], self.links.end[links]
 
     def pairs(self, links: Rows) -> Iterator[tuple[int, int]]:
@@ -157,7 +156,7 @@ class Graph:
         return self.along(types or _EVERY_TYPE, types or _EVERY_TYPE)
 
     def along(self, forwards: LinkTypes, backwards: LinkTypes) -> Adjacency:
-        """Links of the first types lead from start to end, and those of the second from end to start."""
+        """Returns an adjacency that follows `forwards` links from start to end, and `backwards` back."""
         if (forwards, backwards) not in self._adjacency:
             out, back = self.typed(*forwards), self.typed(*backwards)
             near = np.concatenate([self.links.start[out], self.links.end[back]])
@@ -168,13 +167,13 @@ class Graph:
         return self._adjacency[forwards, backwards]
 
     def has_shape_of(self, other: "Graph") -> bool:
-        """Whether both have the same nodes and links in the same rows, whatever their values."""
+        """Tells whether one graph was made from the other by changing only values, so that all rows match."""
         return self._adjacency is other._adjacency
 
     def patched(
         self, nodes: Sequence[Node], links: Sequence[Link], gone: Collection[str], unlinked: Iterable[Link]
     ) -> "Graph":
-        """This graph with the given nodes and links as they now are.
+        """Returns a graph in which these nodes and links are added or brought up to date.
 
         `links` replaces every link on the same route. The nodes in `gone` and the routes in `unlinked` go.
         """
@@ -187,7 +186,7 @@ class Graph:
         return graph.only(~graph.mask(gone_rows)) if len(gone_rows) else graph
 
     def only(self, kept: Mask) -> "Graph":
-        """The kept nodes and the links between them."""
+        """Returns a graph of the kept nodes and the links between them."""
         links = self.links.take(kept[self.links.start] & kept[self.links.end])
         moved = (np.cumsum(kept) - 1).astype(np.int32)
         return Graph(
@@ -197,7 +196,7 @@ class Graph:
         )
 
     def with_columns(self, **columns: np.ndarray) -> "Graph":
-        """This graph with other values in these columns of its nodes."""
+        """Returns a graph in which these node columns are replaced."""
         return self._with_same_shape(replace(self.nodes, **columns), self.links)
 
     def _with_same_shape(self, nodes: NodeColumns, links: LinkColumns) -> "Graph":
@@ -230,7 +229,7 @@ class Graph:
 
 
 def _apart(found: Iterable[Node]) -> tuple[list[Node], dict[str, Node]]:
-    """Separate the memory's nodes from our own records."""
+    """Separates the memory's nodes from our own records."""
     nodes, records = [], {}
     for node in found:
         if node.is_own_record:
@@ -245,7 +244,7 @@ def _rows_of(nodes: NodeColumns) -> dict[str, int]:
 
 
 def _route_numbers(groups: Sequence[LinkColumns], node_count: int) -> list[Rows]:
-    """For each link, one number that is equal and ordered as its start, end and label are."""
+    """Encodes each link's start, end and label as one number, so that routes can be sorted and compared."""
     labels = sorted({label for links in groups for label in links.label.tolist()})
     rank = {label: place for place, label in enumerate(labels)}
     return [

@@ -7,10 +7,10 @@ from pydantic import BaseModel
 from engramscope.memory.errors import UserError
 
 JOURNAL_FORMAT = 3
-"""The newest format that can be read. An entry is written in the oldest format that can hold it."""
+"""This is the newest format that can be read. An entry is written in the oldest format that can hold it."""
 UNDO, REDO, IMPORT, ENFORCE = "undo", "redo", "import", "enforce"
 ERASE, EMPTIED = "erase", "erased"
-"""Neither can be undone: an erasure, and a step that changed only what has since been erased."""
+"""These actions cannot be undone: an erasure, and a step whose changes have all been erased since."""
 
 
 class Entry(BaseModel, frozen=True):
@@ -22,12 +22,12 @@ class Entry(BaseModel, frozen=True):
     summary: str
     reason: str
     step: int
-    """The entry's own sequence number or, for an undo or a redo, that of the original."""
+    """This is the entry's own sequence number or, for an undo or a redo, that of the original."""
     format: int = JOURNAL_FORMAT
 
 
 class PartialEntry(Entry, frozen=True):
-    """One tenant's part of an entry that spans several."""
+    """Shows one tenant's part of an entry that spans several tenants."""
 
 
 class Journal:
@@ -37,7 +37,7 @@ class Journal:
         self._latest = {entry.step: entry for entry in self.entries}
 
     def find(self, name: int | str) -> Entry:
-        """The entry with this sequence number or id."""
+        """Finds the entry with this sequence number or id."""
         for entry in self.entries:
             if str(name).lstrip("#") in (str(entry.sequence), entry.id):
                 return entry
@@ -47,7 +47,7 @@ class Journal:
         return self._by_sequence.get(entry.step, entry)
 
     def latest(self, entry: Entry) -> Entry:
-        """The last word on this entry's step: the step itself, or its most recent undo or redo."""
+        """Returns the newest entry of this entry's step: the step itself, or its most recent undo or redo."""
         return self._latest.get(entry.step, entry)
 
     def is_undone(self, entry: Entry) -> bool:

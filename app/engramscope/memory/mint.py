@@ -1,4 +1,4 @@
-"""New nodes and links, with the properties that EngraMCP requires of each kind."""
+"""Makes new nodes and links, with the properties that EngraMCP requires of each kind."""
 
 from engramscope.memory.own_records import RECORD_LABEL, record_key
 from engramscope.memory.records import Link, Node, updated
@@ -42,7 +42,7 @@ class Mint:
 
 
 def given_type(entity: Properties) -> str:
-    """EngraMCP needs a type, so an import stores "system" where nobody gave one that it knows."""
+    """Returns the entity's own type, not the "system" that an import stores because EngraMCP needs one."""
     first_id = as_text(entity.get("split_from") or entity.get("id"))
     is_imported = first_id.startswith("entity_") and "reclassify_history" not in entity
     return as_text(entity.get("entity_type" if is_imported and entity.get("type") == "system" else "type"))

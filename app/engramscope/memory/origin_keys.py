@@ -1,4 +1,4 @@
-"""The keys of origins. An origin is who is behind many sources: an agent, a host or a file."""
+"""Makes the keys of origins. An origin is who is behind many sources: an agent, a host or a file."""
 
 import posixpath
 import re
@@ -7,7 +7,7 @@ from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 UNNAMED = "unnamed speaker"
-"""The one agent behind all sources that say nothing of where they come from."""
+"""All sources that say nothing of where they come from count as this one agent."""
 
 _BARE_HOST = re.compile(
     r"(www\.[\w.-]+|[\w.-]+\.(com|org|net|edu|gov|io))(/\S*)?|[\w-]+(\.[\w-]+)*\.[a-z]{2}/\S*", re.I
@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"(?<![\W_])[\W_]*\d+[)\]]?")
 
 @lru_cache(maxsize=4096)
 def place_of(ref: str) -> str:
-    """The key of the host or file that a source's `ref` names. Empty where it names neither."""
+    """Returns the key of the host or file that a source's `ref` names, or "" if it names neither."""
     if "://" in ref or _BARE_HOST.fullmatch(ref):
         try:
             address = urlsplit(ref if "://" in ref else f"//{ref}")
@@ -42,7 +42,7 @@ def place_of(ref: str) -> str:
 
 @lru_cache(maxsize=4096)
 def page_of(ref: str) -> str:
-    """One spelling for all the ways to refer to a page, a file or any other work.
+    """Normalises a `ref`, so that all the ways to refer to one page, file or other work compare equal.
 
     A query is dropped whole, since nothing shows whether it picks another page or only tracks the reader.
     """
@@ -59,7 +59,7 @@ def page_of(ref: str) -> str:
 
 @lru_cache(maxsize=4096)
 def speaker_of(description: str) -> str:
-    """Who is behind a free description of a message. Its number, id or date does not tell speakers apart."""
+    """Names the speaker in a message's free description, by dropping the numbers, ids and dates from it."""
     name = description.strip()
     if "://" in name:
         name = page_of(name)
@@ -69,9 +69,9 @@ def speaker_of(description: str) -> str:
 
 
 def origin_keys(place: str, agent: str, text: str, graded: Container[str] = ()) -> list[str]:
-    """A source's origins, the most specific first. With no place and no agent, it goes by its own name.
+    """Lists a source's origins, the most specific first. With no place or agent, it is its own origin.
 
-    A single description of its speaker is an origin too, but only if it is among the `graded`.
+    A full description, such as "Ann, 3 May" for Ann, is an origin too, but only if it is among the `graded`.
     """
     if not (place or agent) and text.startswith("Unnamed source"):
         agent = UNNAMED
@@ -80,7 +80,7 @@ def origin_keys(place: str, agent: str, text: str, graded: Container[str] = ()) 
 
 
 def _descriptions(agent: str, text: str) -> Iterator[str]:
-    """A described source is named by its description, a colon and its title."""
+    """Yields the keys of the descriptions of `agent` in a source's name, which reads "description: title"."""
     if agent == UNNAMED:
         yield f"source:{text}"
     for end in re.finditer(r": |$", text):

@@ -1,4 +1,4 @@
-"""What a node stores besides the text that it goes by: an episode, a summary, an attribute or a note."""
+"""Finds what a node stores besides its main text: an episode, a summary, an attribute or a note."""
 
 import json
 import re
@@ -16,13 +16,13 @@ _NOTES = "annotations"
 
 class OtherText(NamedTuple):
     place: str
-    """Where it is stored, in words for people."""
+    """This tells people where the text is stored, as in "Note"."""
     text: str
     is_borrowed: bool = False
-    """It belongs to a linked record that is not shown as a node, such as a community."""
+    """A borrowed text belongs to a linked record that is not shown as a node, such as a community."""
 
     def __str__(self) -> str:
-        """With its place before it, the value of an attribute called "password" reads as one."""
+        """Puts the place first, so that the value of an attribute called "password" is seen to be one."""
         return f"{self.place}: {self.text}"
 
 
@@ -31,7 +31,7 @@ KeyedTexts = Generator[tuple[str, OtherText], None, None]
 
 
 def texts_of(properties: Properties, skipped: Container[str]) -> Iterator[tuple[str, OtherText]]:
-    """Each text that is no id or time, with its property's name."""
+    """Yields each text with its property's name, leaving out ids and times."""
     for name, value in properties.items():
         if name not in skipped and isinstance(value, str | list) and (place := _place(name)) is not None:
             for item in as_list(value):

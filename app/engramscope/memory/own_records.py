@@ -7,7 +7,7 @@ snapshots treat it as any other node. A `Graph` keeps records aside, in `graph.r
 RECORD_LABEL = "EngramscopeRecord"
 RECORD_KEY_PREFIX = "engramscope:"
 LIST_KIND_PREFIX = "list:"
-"""With a review list's id after it, this is the `kind` of a dismissal of one item on that list."""
+"""The dismissal of an item on a review list has this prefix and the list's id as its `kind`."""
 ORIGIN_GRADE, DISMISSAL = "origin", "dismissal"
 """These are kinds of record. A record has its kind in `record`, and words for people in `name`."""
 WORDS = "words"
@@ -17,5 +17,4 @@ ERASED = "erased"
 
 
 def record_key(kind: str, name: str) -> str:
-    """The record's `id`."""
     return f"{RECORD_KEY_PREFIX}{kind}:{name}"

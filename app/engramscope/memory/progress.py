@@ -1,4 +1,4 @@
-"""How long work reports on itself and learns that it should stop."""
+"""Lets long work report its progress and be cancelled."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -11,7 +11,7 @@ Progress = Callable[[str, float | None], None]
 
 
 def silent(stage: str, fraction: float | None) -> None:
-    """The Progress of a caller that neither watches nor cancels."""
+    """Serves as the Progress of a caller that neither watches nor cancels."""
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:

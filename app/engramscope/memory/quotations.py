@@ -1,4 +1,4 @@
-"""Finding a claim's words in other texts. Passages, notes, recall and exports all use this one matcher.
+"""Finds a claim's words in other texts. Passages, notes, recall and exports all use this one matcher.
 
 It goes by whole words, so case, accents, spacing and punctuation make no difference, and "9000" is not in
 "90001". It cannot find a paraphrase.
@@ -40,7 +40,7 @@ class Phrases:
         self._first = {words[0] for words in self.whole}
 
     def spans(self, words: Words) -> Iterator[Span]:
-        """For each quotation, the place of its first word and of the one after its last."""
+        """Yields each quotation's start and end as a slice of `words`."""
         for start, word in enumerate(words):
             if word not in self._first:
                 continue
@@ -58,7 +58,7 @@ class Phrases:
         return bool(self.whole) and any(self.spans(words_of(text)))
 
     def places(self, text: str) -> list[Span]:
-        """Where each quotation starts and ends, in characters."""
+        """Returns each quotation's start and end as a slice of `text`."""
         spans = list(self.spans(words_of(text)))
         words = list(WORD.finditer(text)) if spans else []
         return [(words[start].start(), words[end - 1].end()) for start, end in spans]
@@ -68,7 +68,7 @@ class Phrases:
 
 
 def mask(text: str, spans: list[Span]) -> str:
-    """The text with a placeholder for each span of words. Spans that touch share one."""
+    """Replaces each span of words with a placeholder. Spans that touch share one."""
     if not spans:
         return text
     places = [word.span() for word in WORD.finditer(text)]

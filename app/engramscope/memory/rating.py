@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 LETTERS = "ABCDEF"
 UNJUDGED = 6
-"""The grade of both F and 6. Columns hold letters as grades too: A is 1."""
+"""This is the grade of both F and 6. Columns hold letters as grades too: A is 1."""
 
 RELIABILITY_WORDS = (
     "completely reliable",

@@ -19,7 +19,7 @@ NOBODY, AGENT_ONLY, EVERYONE = "nobody", "agent", "everyone"
 WITHHELD_FROM = "withheld_from"
 """A forgotten node has `AGENT_ONLY` here while exports may still quote it. Absent, it means `EVERYONE`."""
 DECIDED_WITHHOLDING = "decided_withholding"
-"""A retracted node keeps here from whom its text, and that of what falls with it, is to be hidden."""
+"""On a retracted node, this says from whom to hide its text and the text of whatever falls with it."""
 MARKED_PAST = "marked_past"
 """A superseded claim has this property if its text is to tell the agent that it is past."""
 WITHHELD_WHILE_PAST = "withheld_while_past"
@@ -31,14 +31,14 @@ FALLEN_SUCCESSOR = "retracted_successor"
 UNDATED = "undated"
 """This marks an imported claim whose file gave no time. Its `ingested_at` is only that of the import."""
 MOVED_FROM = "moved_from"
-"""A claim that was reworded for another entity has the id of the one that it left."""
+"""A claim that was reworded for another entity keeps here the id of the entity that it left."""
 POSITION = "position"
 """An imported observation keeps here its place in its file. Agents append, so a higher one is later."""
 
 _kind_of = cache(Kind.of)
 
 
-# A large step asks for these many times a node.
+# These are cached because a large step asks for them many times for each node.
 @cache
 def _family_of(labels: frozenset[str]) -> Family:
     return Kind.of(labels).family
@@ -50,7 +50,7 @@ def _status_of(stored: str | None, labels: frozenset[str]) -> Status:
 
 
 def memory_id(labels: frozenset[str], properties: Properties) -> str | None:
-    """The id that can address a node, provided that no other node has it."""
+    """Returns the node's id if it can serve as a key. The caller must check that no other node has it."""
     found = properties.get("id")
     is_addressed = MEMORY_LABEL in labels or RECORD_LABEL in labels
     if is_addressed and isinstance(found, str) and found and not found.startswith(ODD_KEY_PREFIX):
@@ -59,7 +59,7 @@ def memory_id(labels: frozenset[str], properties: Properties) -> str | None:
 
 
 def updated(properties: Properties, values: Mapping[str, Value | None]) -> dict[str, Value]:
-    """The properties with these values set; None removes one."""
+    """Returns a copy of the properties with these values set. None removes a property."""
     merged: dict[str, Any] = {**properties, **values}
     for name, value in values.items():
         if value is None:
@@ -88,17 +88,17 @@ class Node:
 
     @property
     def is_forgotten(self) -> bool:
-        """Whether its text is out of the agent's reach."""
+        """Tells whether the node's text is out of the agent's reach."""
         return "withheld_content" in self.properties and not self.properties.get("content")
 
     @property
     def is_withheld(self) -> bool:
-        """Whether it is forgotten, and somebody asked that its text stay out of exports too."""
+        """Tells whether the node is forgotten, and somebody asked that its text stay out of exports too."""
         return self.is_forgotten and self.properties.get(WITHHELD_FROM) != AGENT_ONLY
 
     @property
     def was_superseded(self) -> bool:
-        """Whether it has been superseded, even if that does not count while its successor is retracted."""
+        """Tells whether the node has been superseded, even if it is current again as its successor fell."""
         return bool(self.properties.get("superseded_by") or self.properties.get("superseded_at"))
 
     @property
@@ -107,17 +107,16 @@ class Node:
 
     @property
     def successor(self) -> str:
-        """The key of the claim that superseded it, whether or not that still stands."""
+        """Returns the key of the claim that superseded this one, even if that has since been retracted."""
         return as_text(self.properties.get("superseded_by") or self.properties.get(FALLEN_SUCCESSOR))
 
     @property
     def is_retired(self) -> bool:
-        """Whether it is retracted, dissolved or superseded."""
         return self.status.is_withdrawn or self.is_superseded
 
     @property
     def fate(self) -> str:
-        """The word for how a retired node was retired."""
+        """Says how a retired node was retired: "retracted", "dissolved" or "superseded"."""
         return str(self.status) if self.status.is_withdrawn else "superseded"
 
     @property
@@ -139,7 +138,7 @@ class Node:
 
     @property
     def text(self) -> str:
-        """What a person would call this node."""
+        """Returns the text that the node goes by: its content, name or citation. It is never empty."""
         get = self.properties.get
         if self.kind is Kind.SOURCE:
             return as_text(get("citation") or get("ref") or get("name")) or self._unnamed_source()
@@ -148,7 +147,7 @@ class Node:
 
     @property
     def names(self) -> list[str]:
-        """An entity's name, and then its aliases."""
+        """Lists an entity's name, and then its aliases."""
         return [self.text, *map(str, as_list(self.properties.get("aliases")))]
 
     def _unnamed_source(self) -> str:
@@ -158,7 +157,7 @@ class Node:
 
 
 def ending(day: str, *, is_stated: bool) -> str:
-    """How a superseded claim's end is worded. Only an analyst can know the very day."""
+    """Says when a superseded claim ended. The day is exact only if an analyst stated it."""
     if not day:
         return "no longer true"
     return f"true until {day}" if is_stated else f"no longer true by {day}"
@@ -194,13 +193,13 @@ class Link:
         return self.end if self.start == key else self.start
 
     def moved(self, old: str, new: str) -> "Link":
-        """The same link with the node `new` wherever it has `old`."""
+        """Returns a copy of the link in which the end `old` is replaced by `new`."""
         start, end = (new if key == old else key for key in (self.start, self.end))
         return Link(start, self.label, end, self.properties)
 
 
 class LinkTable(NamedTuple):
-    """Many links, a sequence for each field, with only the properties that ratings read."""
+    """Holds many links as a sequence for each field, with only the properties that ratings read."""
 
     starts: Sequence[str]
     labels: Sequence[str]

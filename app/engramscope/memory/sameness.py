@@ -1,4 +1,4 @@
-"""What makes two statements the same claim, and when they come from the same origin."""
+"""Decides whether two statements are the same claim, and whether they come from the same origin."""
 
 import math
 import re
@@ -13,7 +13,7 @@ from engramscope.memory.times import DAY_SECONDS, epoch
 from engramscope.memory.vocabulary import ENTITY_LINKS, Kind, LinkType
 
 SUBJECT_LINKS = tuple(type_ for type_ in ENTITY_LINKS if type_ is not LinkType.OBSERVED_BY)
-"""The links between a claim and what it is about. Who observed it is not part of what it says."""
+"""These links join a claim to what it is about. Who observed it is not part of what it says."""
 
 _LONGEST_RETELLING = 30 * DAY_SECONDS
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
@@ -31,13 +31,13 @@ class Identity(NamedTuple):
 
     words: str
     subjects: frozenset[str]
-    """The keys of the entities that it is about."""
+    """These are the keys of the entities that the claim is about."""
     tenant: str
     day: int | None
-    """The day of an event, counted from 1970 in UTC. It is None for what simply holds."""
+    """An event's day is counted from 1970 in UTC. A claim that is no dated event has None."""
 
     def may_be(self, other: "Identity") -> bool:
-        """Whether nothing tells the two apart, though one may name more subjects or lack its day."""
+        """Tells whether the two could be one claim, though one may name more subjects or lack its day."""
         return (
             (self.words, self.tenant) == (other.words, other.tenant)
             and (self.subjects <= other.subjects or other.subjects <= self.subjects)
@@ -65,7 +65,10 @@ def identity_of_row(graph: Graph, row: int) -> Identity:
 
 
 def event_day(text: str, kind: Kind, occurred: float) -> int | None:
-    """Engines also date "Ann works at Acme", by when they heard it, so a fact's words have to tell."""
+    """Returns the day on which an event happened, or None for a claim that is undated or no event.
+
+    Engines also date "Ann works at Acme", by when they heard it, so a fact's words have to show which it is.
+    """
     if math.isnan(occurred) or not (kind.is_temporal or _reads_as_event(text)):
         return None
     return int(occurred // DAY_SECONDS)
@@ -79,7 +82,7 @@ def _reads_as_event(text: str) -> bool:
 
 
 def may_have_happened_again(text: str, seconds_later: float) -> bool:
-    """Whether an undated deed that one origin tells again so much later may be another event.
+    """Tells whether the same words, repeated by one origin this much later, may report a second event.
 
     "The backup failed." can be news twice. "Ann moved in 2019." and "Ann lives here." cannot.
     """
@@ -89,7 +92,7 @@ def may_have_happened_again(text: str, seconds_later: float) -> bool:
 
 
 def origins_of_claim(graph: Graph, row: int) -> frozenset[str]:
-    """The most specific origin of each of its sources."""
+    """Returns the most specific origin of each of the claim's sources."""
     nodes = graph.nodes
     return frozenset(
         origin_keys(nodes.place[source], nodes.agent[source], nodes.text[source])[0]
@@ -98,6 +101,6 @@ def origins_of_claim(graph: Graph, row: int) -> frozenset[str]:
 
 
 def is_from_origins(graph: Graph, row: int, origins: frozenset[str]) -> bool:
-    """Whether nobody but these origins says it. Claims with no source all come from the agent itself."""
+    """Tells whether the claim comes only from these origins. No source means the agent itself."""
     own = origins_of_claim(graph, row)
     return own <= origins if own else not origins

@@ -1,4 +1,4 @@
-"""Finding credentials and personal numbers in a text, and masking the credentials.
+"""Finds credentials and personal numbers in a text, and masks the credentials.
 
 detect-secrets, phonenumbers and python-stdnum know the shapes. Each is imported only when a text may hold one
 of its shapes, and only their patterns and checksums are used, so nothing is ever tried against a server. The
@@ -16,7 +16,7 @@ MASK = "••••••"
 """This has one length for every credential, so that it gives nothing away."""
 CARD, ACCOUNT, PHONE, EMAIL = "Card number", "Account number", "Phone number", "E-mail address"
 PERSONAL = (CARD, ACCOUNT, PHONE, EMAIL)
-"""The kinds that are no credentials, the most harmful first."""
+"""These kinds are personal data and not credentials. The most harmful comes first."""
 
 
 class Secret(NamedTuple):
@@ -30,7 +30,7 @@ class Secret(NamedTuple):
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """The credentials and personal data, in the order of the text. None overlaps another."""
+    """Finds credentials and personal data, in the order of the text. None overlaps another."""
     credentials = find_credentials(text)
     personal = [
         each
@@ -46,20 +46,20 @@ def find_credentials(text: str) -> list[Secret]:
 
 @lru_cache(maxsize=2048)  # The window asks again on every repaint.
 def masked(text: str) -> str:
-    """The text for showing, with `MASK` for each credential. Mask before cutting a text short."""
+    """Replaces each credential with `MASK`, for showing. Call it before cutting a text short."""
     found = find_credentials(text)
     return replaced(text, (each[:2] for each in found), MASK) if found else text
 
 
 def masked_value(name: str, value: str) -> str:
-    """A cell or property, which only its name may show to be a credential."""
+    """Masks the value of a cell or property, where only the name may show that it is a credential."""
     before = f"{name}: "
     shown = masked(before + value)
     return shown.removeprefix(before) if shown.startswith(before) else masked(value)
 
 
 def _apart(found: Iterable[Secret]) -> list[Secret]:
-    """Joins those that overlap. The one that starts first, or was found first, names the kind."""
+    """Joins secrets that overlap. The one that starts first, or was found first, names the kind."""
     kept: list[Secret] = []
     for each in sorted(found, key=lambda each: each.start):
         if kept and each.start < kept[-1].end:
@@ -83,7 +83,7 @@ _NOT_A_KEY_BEFORE = re.compile(r"(?i)(?:\bid|_id|hash|digest|sum|sha\d*|ssh-\w+|
 def _detectors() -> list[tuple[str, re.Pattern[str]]]:
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
-    # An address is no credential, and the next two are found whole here. Artifactory's pattern matches words.
+    # An IP address is no credential, our patterns find the next two whole, and Artifactory's matches words.
     unwanted = ("Public IP", "Private Key", "Basic Auth", "Artifactory", "IBM Cloud IAM", "NPM")
     classes: dict[str, type] = get_mapping_from_secret_type_to_class()
     return [
@@ -107,7 +107,10 @@ def _known_shapes(text: str) -> Iterator[Secret]:
 
 
 def _shapes_at(text: str, start: int, end: int) -> Iterator[Secret]:
-    """Some patterns need the name before the word. None is shown more, as some are slow on long texts."""
+    """Runs the detectors on one long word and the little before it, where some expect the key's name.
+
+    They are not shown the whole text, because some are slow on long ones.
+    """
     for kind, pattern in _detectors():
         for found in pattern.finditer(text, max(0, start - 50), min(end + 1, start + 2000)):
             # A long group is the key after its name, and a short one only the key's prefix.
@@ -121,7 +124,7 @@ def _shapes_at(text: str, start: int, end: int) -> Iterator[Secret]:
 
 
 def _is_random(word: str) -> bool:
-    """Most vendors' keys have no detector of their own. A hash or UUID has too few characters to pass."""
+    """Spots a key by its entropy, as most vendors have no detector. Hashes and UUIDs use too few symbols."""
     from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
 
     detector = Base64HighEntropyString()
@@ -138,7 +141,7 @@ _NAMED_KEY = (
     "|(?:root|admin|api|access|auth|bot|refresh)[ _-]?token"
     "|(?:client|jwt|api|app|webhook|signing)[ _-]?secret"
 )
-# Far cheaper to look for than the cue, which cannot match without one of them.
+# This is far cheaper to search for than `_CUE`, which cannot match without it.
 _HINT = re.compile(rf"{_PASSWORD}|key|token|secret|bearer|pin\b|cred|login| code")
 _CUE = re.compile(
     rf"(?i)(?:(?P<password>{_PASSWORD})|(?P<named>{_NAMED_KEY})|(?P<pair>\b(?:credentials?|creds|login))"
@@ -195,7 +198,7 @@ def _in_prose(text: str) -> Iterator[Secret]:
 
 
 def _told(cue: re.Match[str], found: re.Match[str]) -> Secret | None:
-    """The credential, if that is what follows a word such as "password"."""
+    """Returns the value that was found beside a cue such as "password", if it looks like a credential."""
     is_quoted = found["quoted"] is not None
     start = found.start("quoted" if is_quoted else "bare")
     value = found["quoted"] or found["bare"].rstrip(".,;:)]}\\").removesuffix("です")
@@ -242,7 +245,7 @@ def _is_password(value: str, is_stated: bool, ends_clause: bool) -> bool:
 
 
 def _is_key(cue: str, value: str) -> bool:
-    """After a bare "token", "secret" or "key" mostly comes the name of one, and so it has to look random."""
+    """Tells whether the value looks random. After a bare "token", "secret" or "key" is mostly a name."""
     if _UUID.search(value) or (cue.lower() == "key" and _HEX_ID.fullmatch(value)):
         return False
     is_jumbled = any(len(_MIXED.findall(piece)) >= 3 for piece in re.split(r"[-_/.]", value))

@@ -1,4 +1,4 @@
-"""Comparing texts as a reader would, and blanking out parts of them."""
+"""Compares texts as a reader would, and blanks out parts of them."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ def folded_line(text: str) -> str:
 
 
 def replaced(text: str, spans: Iterable[tuple[int, int]], placeholder: str) -> str:
-    """The text with a placeholder for each span. Spans that overlap share one."""
+    """Replaces each span with the placeholder. Spans that overlap share one."""
     pieces, position = [], 0
     for start, end in sorted(spans):
         if start >= position:
@@ -32,7 +32,7 @@ def replaced(text: str, spans: Iterable[tuple[int, int]], placeholder: str) -> s
 
 
 def same_text_key(text: str) -> str:
-    """A key that ignores case, spacing and closing punctuation. Accents count."""
+    """Makes a key that ignores case, spacing and closing punctuation. Accents count."""
     plain = (
         text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold()).replace("’", "'")
     )

@@ -1,4 +1,4 @@
-"""Reading, spelling and showing times."""
+"""Reads, spells and shows times."""
 
 import math
 import re
@@ -25,18 +25,18 @@ DAY_SECONDS = 86_400
 _LATEST_EPOCH = 253_402_214_400  # The last day of the year 9999, beyond which datetime fails.
 _EARLIEST_EPOCH = -62_135_510_400
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-"""The locale's names would differ between the window and the command line, and so would stored texts."""
+"""These are fixed because the window and the command line differ in locale, and stored texts must not."""
 
 
 def spell_fraction(digits: str) -> str:
-    """Spell a fraction of a second as Neo4j does, in the fewest groups of three digits that are exact."""
+    """Spells a fraction of a second as Neo4j does, in the fewest groups of three digits that are exact."""
     significant = digits.rstrip("0")
     return "." + significant.ljust(-(-len(significant) // 3) * 3, "0") if significant else ""
 
 
 @lru_cache(maxsize=4096)
 def parse_time(text: str) -> Typed | None:
-    """An ISO time in its one stored spelling. A time with no zone stays local: none is invented."""
+    """Reads an ISO time into its one stored spelling. A time with no zone stays local."""
     match = ISO_TIME.fullmatch(text.strip())
     if not match:
         return None
@@ -83,7 +83,7 @@ def now() -> Typed:
 
 
 def epoch(value: object) -> float:
-    """Seconds since 1970, or NaN where the value is no time. A time with no zone counts as UTC."""
+    """Returns the seconds since 1970, or NaN if the value is no time. A time with no zone counts as UTC."""
     if value is None:
         return math.nan
     text = str(value)

@@ -10,7 +10,7 @@ TypeName = Literal[
 ]
 
 NON_FINITE, NON_FINITE_WORDS = "non_finite", ("NaN", "Infinity", "-Infinity")
-"""JSON has no such numbers. A dump has these words for them, and lists their properties under that key."""
+"""JSON lacks these numbers, so a dump writes the words and lists their properties under `NON_FINITE`."""
 
 WGS84, WGS84_3D, CARTESIAN, CARTESIAN_3D = 4326, 4979, 7203, 9157
 CRS_NAMES = {WGS84: "wgs-84", WGS84_3D: "wgs-84-3d", CARTESIAN: "cartesian", CARTESIAN_3D: "cartesian-3d"}
@@ -50,7 +50,7 @@ def vector_parts(value: Typed) -> tuple[str, list[Any]]:
 
 
 def has_vector(properties: Mapping[str, Value | None] | None) -> bool:
-    """Earlier releases would misread a vector, so whatever stores one has a later version of its format."""
+    """Tells whether any value is a vector, which old releases would misread and so needs a later format."""
     return any(type(value) is Typed and value.type == "Vector" for value in (properties or {}).values())
 
 
@@ -71,7 +71,7 @@ _EQUAL_ONLY_TO_ITS_KIND = (str, Typed)
 
 
 def same(first: object, second: object) -> bool:
-    """Compare two values. Unlike `==`, this tells 1 from 1.0 and True, and finds NaN equal to itself."""
+    """Compares two values. Unlike `==`, this tells 1 from 1.0 and True, and finds NaN equal to itself."""
     if first is second:
         return True
     if first is None or isinstance(first, _EQUAL_ONLY_TO_ITS_KIND):
@@ -86,7 +86,7 @@ def same(first: object, second: object) -> bool:
 def new_values(
     before: Mapping[str, Value | None], after: Mapping[str, Value | None]
 ) -> dict[str, Value | None]:
-    """The properties that differ afterwards, with None for those that have gone."""
+    """Returns the properties that differ in `after`, with None for those that have gone."""
     differing: dict[str, Value | None] = {}
     for name, old in before.items():
         if name not in after and old is not None:
@@ -98,7 +98,7 @@ def new_values(
 
 
 def plain(value: Any) -> Any:
-    """The value as APOC writes it: times as strings, points as maps and vectors as lists."""
+    """Converts a value to APOC's form: times as strings, points as maps and vectors as lists."""
     if isinstance(value, list):
         return [plain(item) for item in value]
     if isinstance(value, Mapping):
@@ -117,7 +117,7 @@ def plain(value: Any) -> Any:
 
 
 def as_list(value: Value | None) -> list[Any]:
-    """A list property's items, also where somebody stored one item bare."""
+    """Returns a list property's items, even where somebody stored a single item without a list."""
     if value is None:
         return []
     return list(value) if isinstance(value, list) else [value]

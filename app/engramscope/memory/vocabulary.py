@@ -21,7 +21,7 @@ class Family(IntEnum):
 
     @property
     def noun(self) -> str:
-        """What people read, in the window and in every export."""
+        """Returns the word that people read, in the window and in every export."""
         return ("claim", "conclusion", "subject", "source", "other record")[self]
 
     @property
@@ -56,12 +56,12 @@ class Kind(IntEnum):
 
     @property
     def depth(self) -> int:
-        """The derivation depth that goes with the kind; 0 unless it is derived."""
+        """Returns the derivation depth that goes with a derived kind, and 0 for any other kind."""
         return self - Kind.PATTERN + 1 if self.family is Family.DERIVED else 0
 
     @cached_property
     def labels(self) -> frozenset[str]:
-        """The only label set that EngraMCP accepts for this kind."""
+        """Returns the only label set that EngraMCP accepts for this kind."""
         group = ["Temporal"] if self.is_temporal else ["Derived"] if self.depth else []
         return frozenset([MEMORY_LABEL, str(self), *group])
 
@@ -115,7 +115,7 @@ class Status(IntEnum):
 
 
 class Cause(StrEnum):
-    """Why a node has its status: the stored `status_cause`."""
+    """Says why a node has its status. It is stored as `status_cause`."""
 
     ANALYST = "analyst"
     CASCADE = "cascade"
@@ -166,7 +166,7 @@ _LINK_TYPES = {spelling: type_ for type_ in LinkType for spelling in type_.spell
 
 
 class Resolution(IntEnum):
-    """Where a CONTRADICTS link stands. CLOSED means that a retraction closed it, which is no verdict."""
+    """Says how a contradiction stands. CLOSED means that a retraction closed it, which is no verdict."""
 
     UNRESOLVED = 0
     FOR_START = 1

@@ -12,13 +12,13 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
 
 
 def one_line(text: str, limit: int = 80) -> str:
-    """A text for people to read, with its credentials masked. Never store it in place of the text."""
+    """Shortens a text to one line for showing, with credentials masked. Never store it as the text."""
     line = " ".join(masked(text[: limit * 4 + _ROOM_FOR_A_KEY]).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
 def encodable(text: str) -> str:
-    """JSON and file names can hold halves of surrogate pairs, which can be neither shown nor stored."""
+    """Replaces halves of surrogate pairs, which JSON and file names hold but we cannot show or store."""
     return text.encode(errors="replace").decode()
 
 
@@ -27,7 +27,7 @@ def quoted(text: str, limit: int = 60) -> str:
 
 
 def listed(words: Sequence[str], joiner: str = "and", *, most: int | None = None) -> str:
-    """Join words as "a, b and c" or, with `most=2`, as "a, b and 1 more"."""
+    """Joins words as "a, b and c" or, with `most=2`, as "a, b and 1 more"."""
     if most is not None and len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
     if len(words) < 2:

@@ -48,23 +48,23 @@ def _forgotten(graph: Graph, rows: Rows) -> Mask:
 
 @dataclass(frozen=True)
 class Action:
-    """All that the planner, the command line, MCP and the window know about an action."""
+    """Holds all that the planner, the command line, MCP and the window know about an action."""
 
     payload: type[ActionPayload]
     perform: Callable[[Step, str, Any], str]
     in_bulk: str
-    """The summary of a step that does this several times, with a gap for the count or the `kinds` counted."""
+    """This sums up a step that repeats the action. `{}` takes the count, and `{kinds}` one by family."""
     targets: tuple[Family, ...] = ()
-    """The families that the target may be of. With none, it is an origin or the node that is added."""
+    """The target must be of one of these families. With none, it is an origin or the node that is added."""
     suits: Callable[[Graph, Rows], Mask] | None = None
     """This picks the loaded nodes to offer the action for. `perform` has the last word, on fresh evidence."""
     adds: tuple[str, str] | None = None
-    """The singular and plural of what it adds, for the summary of a step that only adds."""
+    """These are the singular and plural of what the action adds, for the summary of a step that only adds."""
     needs_every_link: bool = False
     retires: bool = False
-    """A claim may fall, rise or leave, so the evidence includes the claims that it superseded."""
+    """The action may retire, revive or remove a claim, so the evidence includes those that it superseded."""
     takes_copies: bool = False
-    """The copies of a claim that it retracts or reinstates go the same way."""
+    """When the action retracts or reinstates a claim, it does the same to the claim's copies."""
     record: Callable[[str, Any], str] | None = None
     """This gives the key of the own record that the action writes, from its target and payload."""
 

@@ -1,4 +1,4 @@
-"""Add a claim, a source, an entity or a link, and replace a claim."""
+"""Adds a claim, a source, an entity or a link, and replaces a claim."""
 
 from typing import Annotated, Literal, Self
 from uuid import uuid4
@@ -57,7 +57,7 @@ class NewSource(BaseModel, frozen=True, extra="forbid", str_max_length=CONTENT_L
 class Sourcing(ActionPayload):
     source: NewSource | None = None
     source_id: str | None = None
-    """A source that is already in the memory, in place of a new one."""
+    """This names a source that is already in the memory, in place of a new one."""
     confidence_hint: Letter | None = None
     agent_id: str | None = None
     extraction_method: Literal["manual", "direct_input", "llm_extraction"] = "manual"
@@ -77,7 +77,7 @@ class Sourcing(ActionPayload):
 
 
 class SourcedContent(Sourcing):
-    """The fields of EngraMCP's send_memory."""
+    """Has the fields of EngraMCP's send_memory."""
 
     content: Annotated[str, Field(max_length=CONTENT_LIMIT), NotBlank]
 
@@ -138,7 +138,7 @@ def _times_of(step: Step, kind: Kind, claim: NewClaim) -> Values:
 
 
 def replace(step: Step, key: str, payload: Replacement) -> str:
-    """The new claim keeps the old one's kind, time, tenant and subjects, and its sources that are named."""
+    """Retracts a claim and adds one with its kind, time, tenant and subjects, and any sources to be kept."""
     old = _standing_claim(step, key)
     _check_source(step, payload)
     kept = [
@@ -166,7 +166,7 @@ def replace(step: Step, key: str, payload: Replacement) -> str:
 
 
 def _is_named(source: Node, sourcing: Sourcing) -> bool:
-    """Whether the request means this source of the claim, by its id or by its name."""
+    """Tells whether the request refers to this source, by its id or by its name."""
     if sourcing.source_id:
         return sourcing.source_id == source.key
     get, given = source.properties.get, sourcing.source or NewSource()

@@ -1,4 +1,4 @@
-"""Say how claims stand to one another when none is wrong: one is outdated, or they say the same."""
+"""Supersedes an outdated claim, and merges claims that say the same. Neither calls a claim wrong."""
 
 import math
 from typing import Annotated
@@ -28,9 +28,9 @@ from engramscope.memory.wording import counted, quoted
 
 class Supersession(Retraction):
     other_id: str | None = None
-    """The later claim. With none, the claim's time is simply over."""
+    """This names the later claim. With none, the claim has simply stopped being true."""
     until: IsoTime | None = None
-    """When it stopped being true, if the analyst knows."""
+    """This is when the claim stopped being true, if the analyst knows."""
 
     def other_ids(self) -> list[str]:
         return [self.other_id] if self.other_id else []
@@ -81,7 +81,7 @@ def supersede(step: Step, key: str, payload: Supersession) -> str:
 
 
 def _is_unmarked(claim: Node) -> bool:
-    """Whether an import or an earlier release made the claim past, and its text does not say so."""
+    """Tells whether an import or an earlier release superseded the claim without marking its text as past."""
     return claim.is_superseded and is_recallable(claim) and MARKED_PAST not in claim.properties
 
 
@@ -96,7 +96,7 @@ def _stated_end(step: Step, claim: Node, until: str) -> Typed | None:
 
 
 def _end_of(old: Node, new: Node | None) -> Typed | None:
-    """The old claim ends when the later one began. Having been learned first tells nothing of that."""
+    """Returns when the new claim began, or None if unknown or if it was merely learned first."""
     seconds = _true_since(new) if new else math.nan
     if math.isnan(seconds) or (seconds < _true_since(old) and not (new and new.occurred)):
         return None
@@ -109,7 +109,7 @@ def _true_since(claim: Node) -> float:
 
 
 def merge(step: Step, key: str, payload: ClaimMerge) -> str:
-    """The copies leave the graph, as merged entities do. Retracting them would call them false."""
+    """Merges copies into a claim and removes them, because retracting them would call them false."""
     if key in payload.merge_with:
         raise Rejected(INVALID_MERGE, "A claim cannot be merged with itself; name only its copies.")
     survivor, *copies = (
@@ -138,7 +138,7 @@ def merge(step: Step, key: str, payload: ClaimMerge) -> str:
 
 
 def _move_links(step: Step, survivor: str, copies: list[str]) -> None:
-    """Give the copies' links to the survivor, but for those within the group and those that it has."""
+    """Moves the copies' links to the survivor, except those within the group and those it already has."""
     group = {survivor, *copies}
     held = {_gist(link) for _, link in step.draft.touching(survivor)}
     for copy in copies:

@@ -1,4 +1,4 @@
-"""Give a verdict on a contradiction, or record a new one."""
+"""Gives a verdict on a contradiction, or records a new one."""
 
 from typing import Literal
 
@@ -17,7 +17,7 @@ class Verdict(Paired):
     loser: Literal["retract", "contest", "keep"] = "retract"
     withhold: bool | None = None
     link: bool = False
-    """Link the pair first, where no contradiction joins it yet."""
+    """If this is set and no contradiction joins the pair yet, one is recorded first."""
 
 
 def resolve(step: Step, key: str, payload: Verdict) -> str:

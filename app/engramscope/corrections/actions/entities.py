@@ -1,4 +1,4 @@
-"""Merge, split and rename entities, and dismiss a suspected duplicate."""
+"""Merges, splits and renames entities, and dismisses a suspected duplicate."""
 
 from typing import Annotated, Self
 from uuid import uuid4
@@ -26,9 +26,9 @@ class Merge(ActionPayload):
 class Split(ActionPayload):
     split_into: Annotated[list[Name], Field(min_length=1, max_length=50)]
     links: dict[str, list[str]] = Field(default_factory=dict)
-    """For a new name, the neighbours that it takes. A neighbour that nobody takes goes to every new one."""
+    """This lists the neighbours that each name takes. One that no name takes goes to every new entity."""
     existing: dict[str, str] = Field(default_factory=dict)
-    """For a name, the id of the entity that already has it. The planner looks these up."""
+    """This has the id of the entity that already bears a name, if any. The planner looks these up."""
 
     def other_ids(self) -> list[str]:
         return list(self.existing.values())

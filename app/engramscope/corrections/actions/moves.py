@@ -1,4 +1,4 @@
-"""Move a claim to another entity. It keeps its id, its sources and its rating."""
+"""Moves a claim to another entity. The claim keeps its id, its sources and its rating."""
 
 import re
 
@@ -13,7 +13,7 @@ from engramscope.memory.wording import quoted
 
 class Move(Paired):
     from_id: str | None = None
-    """The entity that the claim leaves, where it has several."""
+    """This names the entity that the claim leaves, where it has several."""
 
 
 def move_claim(step: Step, key: str, payload: Move) -> str:
@@ -39,7 +39,7 @@ def move_claim(step: Step, key: str, payload: Move) -> str:
 
 
 def _left(claim: Node, subjects: dict[str, Node], chosen: str | None) -> Node | None:
-    """The entity that is chosen, or the only one, or else the one whose name opens the claim."""
+    """Picks the entity to leave: the chosen one, the only one, or else the one whose name opens the claim."""
     if not subjects and not chosen:
         return None
     found = [each for each in subjects.values() if chosen in (None, each.key)]
@@ -52,7 +52,7 @@ def _left(claim: Node, subjects: dict[str, Node], chosen: str | None) -> Node | 
 
 
 def relink(step: Step, link: Link, old: Node, new: Node) -> None:
-    """Give the new entity a link of the old one, unless it has that link or is its other end."""
+    """Gives the new entity a link of the old one, unless it has that link or is its other end."""
     moved, far = link.moved(old.key, new.key), link.other_end(old.key)
     held = step.draft.between(new.key, far, link.type)
     if far != new.key and all(each.route != moved.route for _, each in held):
@@ -60,7 +60,7 @@ def relink(step: Step, link: Link, old: Node, new: Node) -> None:
 
 
 def reword(step: Step, claim: Node, old: Node, new: Node) -> None:
-    """Put the new entity's name where the old one's opens the claim, or ends a relation."""
+    """Puts the new entity's name where the old one's opens the claim, or ends a relation."""
     text = as_text(claim.properties.get("content"))
     opening = _opening(text, old)
     ending = next((name for name in _names(old) if text.endswith(f" {name}")), "")

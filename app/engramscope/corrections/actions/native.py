@@ -1,4 +1,4 @@
-"""The actions for other engines alone: rewrite a passage that repeats a claim, and repair a record."""
+"""Rewrites a passage that repeats a claim, and repairs a record. Both are for the other engines."""
 
 import json
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Rewriting(ActionPayload, str_max_length=None):
     text: str
     """An empty text blanks the passage."""
     was: str | None = None
-    """The text that was edited. What the engine has added to that since is then kept."""
+    """This is the text that the analyst edited. Whatever the engine has added to it since is kept."""
 
 
 class Rewrite(NamedTuple):
@@ -30,7 +30,7 @@ class Rewrite(NamedTuple):
 
 
 def rewrites_of(claim: Node) -> list[Rewrite]:
-    """A rewrite belongs to the claim that made it necessary, and lifts when that is reinstated."""
+    """Reads the rewrites that a claim made necessary. It holds them, so they lift when it is reinstated."""
     return [Rewrite(*json.loads(stored)) for stored in as_list(claim.properties.get(REWRITES))]
 
 
@@ -44,13 +44,13 @@ def rewrite(step: Step, key: str, payload: Rewriting) -> str:
 
 
 def repairs_of(node: Node | None) -> int:
-    """Only the engine's records tell what is lost, so a step asks for a repair by raising this count."""
+    """Returns the count that a step raises to ask for a repair, as only the engine knows what is lost."""
     count = node.properties.get(_REPAIRS) if node else None
     return count if isinstance(count, int) else 0
 
 
 def repair(step: Step, key: str, payload: ActionPayload) -> str:
-    """Give a record back the properties that its engine requires, and any correction that it has lost."""
+    """Gives a record back the properties that its engine requires, and any correction that it has lost."""
     node = step.node(key)
     step.correct(key, {_REPAIRS: repairs_of(node) + 1})
     return f"Repair {quoted(node.text)}"

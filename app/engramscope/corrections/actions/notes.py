@@ -1,4 +1,4 @@
-"""What an analyst records without changing a status: notes, letters, and findings that are no problem."""
+"""Records what changes no status: notes, reliability letters, and findings that are no problem."""
 
 import hashlib
 import json
@@ -69,7 +69,7 @@ def grade_key(origin: str, payload: SourceRating) -> str:
 
 
 def rate_origin(step: Step, origin: str, payload: SourceRating) -> str:
-    """Write one own record and touch no source, so that the grade also reaches sources written later."""
+    """Writes one own record and touches no source, so that the grade also reaches sources written later."""
     key, graph = grade_key(origin, payload), step.draft.evidence.surroundings
     if key not in step.draft.nodes and not (graph and is_origin(graph, origin)):
         raise Rejected(NOT_FOUND, f"No source has the origin {quoted(origin, 100)}; `origins` lists them.")

@@ -1,4 +1,4 @@
-"""Change a node's kind, keeping to the label sets and properties that EngraMCP requires."""
+"""Changes a node's kind, keeping to the label sets and properties that EngraMCP requires."""
 
 import json
 
@@ -25,7 +25,7 @@ class Reclassification(ActionPayload):
 
 
 def other_kinds(kind: Kind) -> list[Kind]:
-    """A derived node dissolves whatever it is said to be, so it may be said to be anything."""
+    """Lists the kinds that this one can become. A derived node may take any, as it dissolves anyway."""
     others = [other for other in Kind if other not in (kind, Kind.UNKNOWN)]
     return [other for other in others if kind.family in (other.family, Family.DERIVED)]
 

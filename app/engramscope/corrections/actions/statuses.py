@@ -1,4 +1,4 @@
-"""Contest, retract and reinstate, and bring what another program wrote into line with the cascade."""
+"""Contests, retracts and reinstates, and brings what another program wrote into line with the cascade."""
 
 from collections.abc import Iterable
 
@@ -32,7 +32,7 @@ class Retraction(Reasoned):
 
 class RetractionOfOne(Retraction):
     repeat_of: str | None = None
-    """The retracted statement that this one repeats. It then counts as no decision of its own."""
+    """This names the retracted statement that the target repeats. The retraction is then no new decision."""
 
 
 def contest(step: Step, key: str, payload: Reasoned) -> str:
@@ -100,7 +100,7 @@ def reinstate(step: Step, key: str, payload: Reasoned) -> str:
 
 
 def take_copies_along(step: Step, key: str, copies: Iterable[str], reason: str, withhold: bool | None) -> int:
-    """Retract or reinstate a claim's copies if the step has done so to it, and return how many changed."""
+    """Retracts or reinstates a claim's copies along with the claim, and returns how many changed."""
     was, now = step.draft.evidence.nodes.get(key), step.draft.nodes.get(key)
     if not was or not now or now is was:
         return 0
@@ -121,7 +121,7 @@ def take_copies_along(step: Step, key: str, copies: Iterable[str], reason: str, 
 
 
 def _lift_retraction(step: Step, copy: Node) -> None:
-    """Reinstate a copy. Nobody has vouched for the copy itself, so a doubt about it stands again."""
+    """Reinstates a copy. Nobody has vouched for the copy itself, so one that was contested is so again."""
     status = Status.ACTIVE if copy.properties.keys().isdisjoint(_OF_CONTEST) else Status.CONTESTED
     step.decide_status(copy.key, status, dict.fromkeys(_OF_RETRACTION))
 

@@ -1,1 +1,1 @@
-"""Claims tables: CSV and TSV, as spreadsheets save them."""
+"""Reads claims tables from CSV, TSV, workbooks and flat JSON lists."""

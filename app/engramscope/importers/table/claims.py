@@ -41,7 +41,6 @@ class ClaimsTable:
         self._is_export, self._warn = sheet.is_own_export, reading.warnings.append
         self._rows: list[Statement] = []
         self._claims: dict[str, TableClaim] = {}
-        """The claims, by their ids."""
         self._sources: dict[str, list[tuple[int, Attribution]]] = {}
         self._by_id: dict[str, Statement] = {}
         self._entities: set[str] = set()
@@ -115,7 +114,7 @@ class ClaimsTable:
                 f"The source {quoted(first.source or first.agent)} is rated {quoted(given, 200)} of "
                 f"{self._sheet.name}; a source has one letter, so it has {quoted(letter_of(worst))}."
             )
-        # As `ref`, so that one source which several agents brought counts once.
+        # The name is stored as `ref`, so that one source which several agents brought counts once.
         return self._mint.node(
             key,
             Kind.SOURCE,
@@ -220,7 +219,10 @@ class ClaimsTable:
         )
 
     def _named_by(self, row: Statement) -> Iterator[int]:
-        """The cell holds ids or claims. A claim may hold a separator, so long pieces are tried first."""
+        """Yields the first line of each claim that the row's `contradicts` cell names, by id or by text.
+
+        A claim's text may hold a separator, so long pieces are tried first.
+        """
         splits = [
             spelled_list(row.contradicts) or [row.contradicts],
             *(marks.split(row.contradicts) for marks in _REFERENCE_MARKS),

@@ -1,4 +1,4 @@
-"""Which heading stands for which field."""
+"""Matches a table's headings to the fields of a claim."""
 
 import re
 import unicodedata
@@ -35,7 +35,7 @@ AUTHOR_SPELLINGS = (
     "agentthreadid",
     "actorid",
 )
-# Only for tables that release 0.1.0 could not read, because a new column would change a source's id.
+# These apply only to tables that release 0.1.0 could not read, as a new column would change a source's id.
 _PROGRAMS_SPELLINGS = {
     "claim": ("memory", "fact", "observation", "memorytext"),
     "id": ("memoryid", "uuid"),
@@ -44,7 +44,7 @@ _PROGRAMS_SPELLINGS = {
     "entities": ("entityname", "entitynames"),
 }
 EXPORT_FIELDS = ("source_ratings", "source_agents", "source_echoes", "superseded_by", "valid_until")
-"""What `list --format csv` adds. The first of them tells such a table from any other."""
+"""`list --format csv` adds these columns. The first of them tells such a table from any other."""
 APOC_HEADINGS = ("_id", "_labels", "_start", "_end", "_type")
 _REMARK = re.compile(r"(?<=\w)\s*(\([^()]*\)|\[[^\[\]]*\])")
 
@@ -61,7 +61,7 @@ def is_claim_heading(heading: str) -> bool:
 
 
 def apoc_heading(heading: str) -> str:
-    """Which of APOC's own columns it is, if any. With `useTypes` they are headed as in `_id:id`."""
+    """Returns the APOC column that a heading names, or "". With `useTypes`, a heading reads like `_id:id`."""
     name = heading.partition(":")[0].lower()
     return name if name in APOC_HEADINGS else ""
 
@@ -79,7 +79,7 @@ def unique_headings(cells: Sequence[str]) -> list[str]:
 def match_columns(
     headings: Sequence[str], chosen: Mapping[str, str], *, is_json: bool = False
 ) -> dict[str, int]:
-    """The column of each field that has one. A field that was chosen is never guessed."""
+    """Finds the column of each field that has one. A field that the user chose is never guessed."""
     spellings = [folded(heading) for heading in headings]
     found: dict[str, int] = {}
     for field, heading in chosen.items():
@@ -96,7 +96,7 @@ def match_columns(
 
     guess(_SPELLINGS, spellings)
     if is_json or "claim" not in found:
-        # A query's `n.content`, or a list's `metadata.source`.
+        # A heading may have a prefix, as in a query's `n.content` or a list's `metadata.source`.
         endings = [folded(re.sub(r"^(\w+\.)+", "", heading)) for heading in headings]
         if is_json or any(map(is_claim_heading, endings)):
             guess(_PROGRAMS_SPELLINGS, spellings)

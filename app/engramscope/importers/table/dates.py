@@ -1,4 +1,4 @@
-"""Dates as people and logs write them. A cell gives every reading that it allows, and the column decides."""
+"""Reads dates as people and logs write them. A cell gives every reading it allows, and the column decides."""
 
 import re
 import unicodedata
@@ -53,9 +53,9 @@ class When(NamedTuple):
 
 class Readings(NamedTuple):
     by_order: Mapping[DateOrder, When]
-    """What the cell means in each order that fits it. It is empty if the cell is no date."""
+    """This has the cell's meaning in each order that fits it. It is empty if the cell is no date."""
     assumption: str = ""
-    """What was taken for granted, in words that follow "read"."""
+    """This says what was assumed, in words that follow "read"."""
 
 
 @lru_cache(maxsize=4096)
@@ -89,7 +89,7 @@ def read_date(cell: str) -> Readings:
 
 
 def certain_time(cell: str) -> Typed | None:
-    """The time that a cell gives by itself, or None if it is no date or an ambiguous one."""
+    """Returns the time that a cell gives by itself, or None if it is no date or an ambiguous one."""
     times = {when.time for when in read_date(cell).by_order.values()}
     return times.pop() if len(times) == 1 else None
 

@@ -1,4 +1,4 @@
-"""Which rows of a table are one claim, and the id that each claim goes by."""
+"""Decides which rows of a table are one claim, and the id that each claim goes by."""
 
 import math
 from collections import defaultdict
@@ -25,7 +25,7 @@ TENANT_HEADINGS = ("tenant", "tenantid", "groupid", "userid")
 
 class TableClaim(NamedTuple):
     identity: Identity
-    """Its words are as they are spelled, because ids are made from those."""
+    """The words keep their spelling here, because ids are made from them."""
     rows: list[Statement]
 
     @property
@@ -47,7 +47,10 @@ def claims_among(rows: Iterable[Statement], *, is_export: bool) -> list[TableCla
 
 
 def _told_apart(rows: list[Statement]) -> list[TableClaim]:
-    """Rows that share an id are one claim. A row with an empty cell joins the only claim that it can be."""
+    """Splits rows with the same words into claims.
+
+    Rows that share an id are one claim. A row with an empty cell joins the only claim that it can be.
+    """
     kind = next((row.kind for row in rows if row.kind is not None), Kind.FACT)
     if len(rows) == 1:
         return [TableClaim(_identity(rows[0], kind), rows)]
@@ -67,7 +70,7 @@ def _told_apart(rows: list[Statement]) -> list[TableClaim]:
 
 
 def _recurs(rows: list[Statement]) -> bool:
-    """Whether one source tells the same deed months apart. Several sources may be late with one story."""
+    """Tells whether one source reports the same deed over a month apart. Several may just be late with it."""
     times = defaultdict(list)
     for row in rows:
         if row.when:
@@ -119,7 +122,7 @@ class ClaimIds:
         return ""
 
     def _new_id(self, claim: TableClaim) -> str:
-        """Many tables count their ids from 1, so the memory may have this one for another claim."""
+        """Prefers the table's id, unless another claim has it, as happens when tables count from 1."""
         given, plain = claim.given_id, _plain_id(claim)
         if given in self.earlier:
             self._reading.warnings.append(
@@ -186,7 +189,7 @@ def _tenants(claim: Node) -> set[str]:
 
 
 def _other_ids(entity: Node) -> list[str]:
-    """The ids that a table would give to this entity, or to one that it was merged or split from."""
+    """Lists the ids that a table would give to this entity, or to one that it was merged or split from."""
     get = entity.properties.get
     related = as_list(get("merged_from_ids")) + as_list(get("split_from"))
     return [*map(entity_id, entity.names), *map(str, related)]

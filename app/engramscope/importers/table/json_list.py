@@ -1,4 +1,4 @@
-"""A flat JSON or JSON Lines list of memories or claims, such as mem0's, as a table."""
+"""Reads a flat JSON or JSON Lines list of memories or claims, such as mem0's, as a table."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator
@@ -19,7 +19,7 @@ _LINK_TYPES = ("rel", "relation", "relationship", "predicate", "label", "weight"
 
 
 def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: Progress) -> Sheet:
-    """A key is a heading, and `metadata.source` is that of a key inside another."""
+    """Makes a sheet with the records' keys for headings. A nested key is headed as in `metadata.source`."""
     places: dict[str, int] = {}
     held: list[dict[str, str]] = []
     size, is_list = 0, False
@@ -54,7 +54,7 @@ def sheet_of_records(records: Iterable[JsonRecord], reading: Reading, progress: 
 
 
 def _other_format(keys: Collection[str]) -> str:
-    """What a JSON list with these keys and no claims is. It is empty if it may still be a table."""
+    """Names the format of a JSON list with these keys and no claims, or returns "" if it may be a table."""
     if "op" in keys and any(key.startswith(("entity.", "node.")) for key in keys):
         return "a log of operations on a graph"
     # Messages have a `from` and a `to` as well, but nothing that names a link's type.
@@ -63,7 +63,7 @@ def _other_format(keys: Collection[str]) -> str:
 
 
 def _unkeyed(record: JsonRecord) -> list[JsonRecord]:
-    """An object that holds each memory under its id is a list of them."""
+    """Turns an object that holds each memory under its id into a list of those memories."""
     found = record.value if isinstance(record.value, dict) and not record.is_listed else {}
     if found and all(isinstance(each, dict) and any(map(is_claim_heading, each)) for each in found.values()):
         return [record._replace(member="", value={"key": key, **each}) for key, each in found.items()]

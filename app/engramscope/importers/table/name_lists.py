@@ -1,4 +1,4 @@
-"""Several sources or entities in one cell."""
+"""Splits a cell that holds several sources or entities."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _SOURCE = re.compile(r'(?:[^;|\n(\[“"&]+|\([^()]*\)|\[[^\[\]]*\]|“[^“”]*
 
 
 def spelled_list(cell: str) -> list[str] | None:
-    """The items of a cell that is a JSON array, or a list as pandas writes it."""
+    """Returns the items of a cell that is a JSON array or a list as pandas writes it, or else None."""
     if _PYTHON_LIST.fullmatch(cell):
         return re.findall("'([^']*)'", cell)
     if re.match(r'\[\s*["\]]', cell):
@@ -32,7 +32,7 @@ def names_in(cell: str, marks: re.Pattern[str] = LIST_MARKS) -> list[str]:
 
 
 def bare_lists(cells: Collection[str]) -> dict[str, list[str]]:
-    """The cells that are lists as Neo4j Browser or PostgreSQL writes them, if a comma in one shows that."""
+    """Splits the cells that Neo4j Browser or PostgreSQL wrote as `[a, b]` or `{a,b}`, if any has a comma."""
     inside = {cell: cell[1:-1] for cell in cells if _BARE_LIST.fullmatch(cell)}
     if not any("," in each for each in inside.values()):
         return {}
@@ -40,7 +40,7 @@ def bare_lists(cells: Collection[str]) -> dict[str, list[str]]:
 
 
 def split_sources(cells: Collection[str], reading: Reading) -> dict[str, list[str]]:
-    """The sources in each cell of a column.
+    """Splits each cell of a column into its sources.
 
     Titles often hold a comma or an "and", so one separates only where the rest of the column shows it to.
     """
@@ -67,7 +67,7 @@ def split_sources(cells: Collection[str], reading: Reading) -> dict[str, list[st
 
 
 def _sure_names(lists: Iterable[list[str]]) -> set[str]:
-    """A name counts if it stands alone somewhere, or with the same others in another order."""
+    """Finds the names that stand alone somewhere, or with the same others in another order."""
     orders: dict[frozenset[str], set[tuple[str, ...]]] = {}
     for parts in lists:
         lowered = tuple(part.casefold() for part in parts)

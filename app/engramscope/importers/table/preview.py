@@ -1,4 +1,4 @@
-"""How a table would be read, for the user to check before anything is written."""
+"""Shows how a table would be read, for the user to check before anything is written."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -25,23 +25,21 @@ ROWS_SHOWN = 50
 class TablePreview:
     headings: list[str] = field(default_factory=list)
     columns: dict[str, int] = field(default_factory=dict)
-    """The column of each field that has one."""
     sheets: list[str] = field(default_factory=list)
     cells: list[list[str]] = field(default_factory=list)
-    """The first rows as they stand in the file."""
+    """`cells` has the first rows as they stand in the file, and `statements` as they are understood."""
     statements: list[Statement] = field(default_factory=list)
-    """The first rows as they are understood."""
     ratings: dict[int, str] = field(default_factory=dict)
-    """By line, what the claims of those rows are rated when the table is opened by itself."""
+    """This has the rating that each of those rows gets when the table is opened by itself, by line."""
     nodes: Counter[Family] = field(default_factory=Counter)
     contradictions: int = 0
     notes: list[str] = field(default_factory=list)
     problem: UserError | None = None
-    """Why the table cannot be read with these options."""
+    """This says why the table cannot be read with these options."""
 
 
 def preview_table(path: Path, options: ReadOptions, progress: Progress = silent) -> TablePreview:
-    """The whole table is read, so that a problem in its last row shows too."""
+    """Reads the whole table, so that a problem in its last row shows too."""
     reading, preview = Reading(name_of(path), options), TablePreview()
     try:
         with open_file(path, reading, progress) as sheet:

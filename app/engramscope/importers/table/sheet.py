@@ -1,4 +1,4 @@
-"""A table's header and rows. For one that is text, that means finding its separator too."""
+"""Finds a table's header and rows and, if the table is text, its separator."""
 
 import csv
 import re
@@ -16,7 +16,7 @@ from engramscope.memory.progress import Progress, in_batches
 
 _SEPARATORS = ",;\t|"
 _ONE_COLUMN = "\0"
-"""A separator that no text holds."""
+"""No text holds this separator, so it reads each line as one cell."""
 LINES_SEARCHED, _LONGEST_HEADER = 60, 200_000
 _UNSEEN = " \t\n\xa0\u200b\u202f\u2060\ufeff\u3000"
 _FORCED_TEXT = re.compile(r'="(.*)"', re.DOTALL)
@@ -42,7 +42,7 @@ def too_many_columns(what: str) -> UserError:
 
 
 class Sheet:
-    """Rows, of which the first is the header. A workbook's sheet or a JSON list is held in memory."""
+    """Holds a workbook's sheet or a JSON list in memory. The first of the given rows is the header."""
 
     def __init__(
         self, rows: list[Row], reading: Reading, progress: Progress, *, is_json: bool = False
@@ -50,7 +50,7 @@ class Sheet:
         self._rows, self._reading, self.progress = rows[1:], reading, progress
         self.name, self.is_json, self._unit = reading.name, is_json, "record" if is_json else "row"
         self.title = ""
-        """Whatever stands above the header."""
+        """The title is whatever stands above the header."""
         self.header = [_trimmed(cell) for cell in rows[0].cells]
         self.headings = unique_headings(self.header)
         self.columns = match_columns(self.headings, reading.options.columns, is_json=is_json)
@@ -175,7 +175,7 @@ def _candidates(lines: list[str], separator: str) -> Iterator[_Header]:
 
 
 def header_among(rows: list[list[str]], chosen: Mapping[str, str]) -> int:
-    """Which of a workbook's first rows is its header. With no known heading, the fullest is."""
+    """Finds the header's index among a workbook's first rows. With no known heading, the fullest wins."""
     candidates = [
         _Header(place, "", [_trimmed(cell) for cell in cells], not place) for place, cells in enumerate(rows)
     ]
@@ -185,7 +185,7 @@ def header_among(rows: list[list[str]], chosen: Mapping[str, str]) -> int:
 
 
 def _named_header(rows: Iterable[_Header], chosen: Mapping[str, str]) -> _Header | None:
-    """The header is the row that names the most fields."""
+    """Finds the row that names the most fields."""
     best, most = None, (0, 0)
     for row in rows:
         fields = {*match_columns(row.cells, chosen), *filter(None, map(apoc_heading, row.cells))}

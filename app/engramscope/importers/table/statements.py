@@ -1,4 +1,4 @@
-"""Each row of a table as what it states: one claim, and where it comes from."""
+"""Reads each row of a table as a statement: one claim, and where it comes from."""
 
 import re
 import unicodedata
@@ -38,12 +38,12 @@ _NAMING = ("source", "entities", "agent", "id", "contradicts")
 _KINDS = {str(kind).lower(): kind for kind in Kind if kind.family is Family.CLAIM}
 ID_ORIGIN = "table"
 STATUSES = ("active", "superseded", "contested", "retracted", "withheld")
-"""A claim's statuses, from the best to the worst."""
+"""A claim's statuses run from the best to the worst."""
 _QUOTED = re.compile(r'"(.*)"', re.DOTALL)
 _NO_TEXT = re.compile(r"\[.*\]|\{.*\}|null|true|false|-?[\d.]*|-?\d[\d.,]*(?:[eE][+-]\d+)?", re.DOTALL)
 _ROWS_SAMPLED = 200
 Grades = tuple[int | None, int | None]
-"""Reliability and credibility."""
+"""The first grade is the reliability, and the second the credibility."""
 
 _RATING = re.compile(r"(?P<letter>[a-f])?[\s\-‐-―−/.,:_]*(?:0?(?P<digit>[1-6])(?:[.,]0+)?)?")
 _WORDS: dict[str, Grades] = {
@@ -71,7 +71,7 @@ class Attribution(NamedTuple):
     reliability: int | None
     credibility: int | None
     echoes: str | None = None
-    """The id of another source of the row, of which this one is not independent."""
+    """This is the id of another source of the row, of which this one is not independent."""
 
     @property
     def source_id(self) -> str | None:
@@ -89,7 +89,7 @@ class Statement(NamedTuple):
     line: int
     claim: str
     attributions: list[Attribution]
-    """It is never empty: a row without a source has one without a name."""
+    """This list is never empty: a row without a source has one attribution without a name."""
     kind: Kind | None
     when: When | None
     entities: list[str]
@@ -97,7 +97,7 @@ class Statement(NamedTuple):
     contradicts: str
     status: str
     others: dict[str, str]
-    """The cells of the columns that are no field, by heading."""
+    """This has the cells of the columns that match no field, by heading."""
     supersession: dict[str, Value | None]
 
 
@@ -145,7 +145,7 @@ def _check_columns(sheet: Sheet, reading: Reading) -> None:
 
 
 class _Survey:
-    """Reads a row by what only the whole table can say, such as the order of its dates."""
+    """Surveys the whole table first, to read each row by what only that shows, such as the order of dates."""
 
     def __init__(self, sheet: Sheet, reading: Reading) -> None:
         self._sheet, self._reading, self._is_export = sheet, reading, sheet.is_own_export
@@ -188,7 +188,7 @@ class _Survey:
         return COMMAS
 
     def _split(self, cells: list[tuple[str, str]]) -> dict[str, list[str]]:
-        """`cells` has the source and the agent of each row."""
+        """Splits each source cell into names. `cells` has the source and the agent of each row."""
         split = split_sources(dict.fromkeys(cell for cell, _ in cells), self._reading)
         lists = {_source_id(cell, agent): cell for cell, agent in cells if split[cell] != [cell] and cell}
         # Release 0.1.0 took a list for one source. Its parts would corroborate it, or outlive it.
@@ -279,7 +279,7 @@ class _Survey:
 
 
 def _is_from_browser(sheet: Sheet) -> bool:
-    """Neo4j Browser puts quotation marks inside every cell of text. A table of quotations has them in one."""
+    """Tells whether every text column is in quotation marks. A table of quotations has only one such."""
     rows = list(islice(sheet.rows("Checking"), _ROWS_SAMPLED))
 
     def is_quoted(place: int) -> bool | None:

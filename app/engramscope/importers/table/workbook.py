@@ -1,4 +1,4 @@
-"""A sheet of an Excel or OpenDocument workbook, as a table."""
+"""Reads a sheet of an Excel or OpenDocument workbook as a table."""
 
 import io
 import lzma
@@ -26,7 +26,7 @@ _FEW_CELLS, _MOST_BYTES = 200_000, 50 * 10**6
 
 
 class Packed(NamedTuple):
-    """A workbook, with the number from 0 that each of its rows and columns had in the user's."""
+    """Holds a workbook whose gaps may be closed, with the index that each row and column had originally."""
 
     file: IO[bytes]
     rows: Sequence[int] = range(2**32)
@@ -34,7 +34,7 @@ class Packed(NamedTuple):
 
 
 def is_workbook(file: IO[bytes]) -> bool:
-    """Another file in the same container passes too, and is refused when it is read."""
+    """Checks only the container, so another ZIP or Office file passes too, and is refused when it is read."""
     file.seek(0)
     return file.read(4) in (_ZIP, _OLD_OFFICE)
 
