@@ -58,19 +58,19 @@ def is_retracted_itself(node: Node) -> bool:
 def own_status(properties: Properties) -> Values:
     """Returns the status properties as they would be without any automatic status."""
     if automatic_cause(properties):
-        return picked(_covered(properties, _PLAIN_STATUS), STATUS_PROPERTIES)
+        return picked(_decode_own(properties, _PLAIN_STATUS), STATUS_PROPERTIES)
     return picked(properties, STATUS_PROPERTIES)
 
 
 def with_automatic_status(properties: Properties, status: Status, cause: Cause) -> Values:
-    covered = _cover(own_status(properties), _PLAIN_STATUS)
+    covered = _encode_own(own_status(properties), _PLAIN_STATUS)
     return {"status": str(status), "status_cause": cause.value, OWN_VALUES: covered}
 
 
 def own_resolution(properties: Properties) -> Values:
     """Returns the resolution properties as they would be without any automatic closing."""
     if Resolution.of(properties) is Resolution.CLOSED:
-        return picked(_covered(properties, _PLAIN_RESOLUTION), RESOLUTION_PROPERTIES)
+        return picked(_decode_own(properties, _PLAIN_RESOLUTION), RESOLUTION_PROPERTIES)
     return picked(properties, RESOLUTION_PROPERTIES)
 
 
@@ -79,16 +79,16 @@ def with_closing(properties: Properties, at: Value) -> Values:
         "resolution_status": Resolution.CLOSED.stored,
         "resolved_at": at,
         "resolved_by": CLOSED_BY_RETRACTION,
-        OWN_VALUES: _cover(own_resolution(properties), _PLAIN_RESOLUTION),
+        OWN_VALUES: _encode_own(own_resolution(properties), _PLAIN_RESOLUTION),
     }
 
 
-def _cover(own: Values, plain: Properties) -> str | None:
+def _encode_own(own: Values, plain: Properties) -> str | None:
     stored = {name: value for name, value in own.items() if value is not None}
     return None if stored == plain else encode(stored)
 
 
-def _covered(properties: Properties, plain: Properties) -> Properties:
+def _decode_own(properties: Properties, plain: Properties) -> Properties:
     try:
         found = decode(str(properties[OWN_VALUES]))
     except (KeyError, ValueError):

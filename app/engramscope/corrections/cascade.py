@@ -129,7 +129,7 @@ class Cascade:
             if node.successor:
                 self._past.add(node.key)
                 mismatch = _succession_mismatch(self._draft, node)
-                if mismatch and self._tolerated.get(_succession_of(node)) != mismatch:
+                if mismatch and self._tolerated.get(_succession_key(node)) != mismatch:
                     self._draft.set(node.key, {FALLEN_SUCCESSOR: _fallen_successor(self._draft, node)})
 
     def _recompute_link(self, slot: int) -> None:
@@ -152,7 +152,7 @@ class Cascade:
                 drift[key] = _mismatch(node.status, status)
         for key in sorted(self._past & before.nodes.keys()):
             if mismatch := _succession_mismatch(before, before.nodes[key]):
-                drift[_succession_of(before.nodes[key])] = mismatch
+                drift[_succession_key(before.nodes[key])] = mismatch
         for link in (before.links[slot] for slot in self._links):
             if link and link.type is LinkType.CONTRADICTS:
                 found, due = Resolution.of(link.properties), due_resolution(before, link)
@@ -184,7 +184,7 @@ def is_buried(draft: Draft, claim: Node) -> bool:
     return claim.is_superseded and _fallen_successor(draft, claim) is not None
 
 
-def _succession_of(claim: Node) -> str:
+def _succession_key(claim: Node) -> str:
     return encode([claim.key, "SUPERSEDED_BY", claim.successor])
 
 

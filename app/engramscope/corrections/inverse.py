@@ -98,14 +98,14 @@ def revert(
     for node in changes.nodes:
         if node.key in draft.nodes:
             _tell_cascade(cascade, node)
-    for key in _with_other_grounds(changes):
+    for key in _with_changed_grounds(changes):
         cascade.status_changed(key)
     drift = cascade.finish()
     follow_decisions(draft)
     return draft.changes(drift), draft.outcome()
 
 
-def _with_other_grounds(changes: Changes) -> list[str]:
+def _with_changed_grounds(changes: Changes) -> list[str]:
     """Finds the nodes that stay but gain or lose a source or base claim, which may be their last live one."""
     passing = {node.key for node in changes.nodes if node.before is None or node.after is None}
     resting = (link for link in changes.links if LinkType.of(link.label) in GROUND_LINKS)

@@ -125,7 +125,7 @@ class _Memory:
             yield from self._entity(fields, record)
         elif fields.is_relation or fields.sort == "relation":
             parts = [fields.text(name) for name in ("from", "relationType", "to")]
-            self._relations.append((parts, *self._stated(fields)))
+            self._relations.append((parts, *self._time_and_author(fields)))
         elif record.member:
             self._reading.leave_out(record.member)
             return
@@ -140,7 +140,7 @@ class _Memory:
     def _leave_out(self, fields: Fields) -> None:
         self._reading.leave_out(*sorted(key for key, value in fields.unused.items() if value is not None))
 
-    def _stated(self, fields: Fields) -> tuple[Typed | None, str]:
+    def _time_and_author(self, fields: Fields) -> tuple[Typed | None, str]:
         """Reads when and by whom an observation was made."""
         given, author = fields.take("time"), named(fields.take("author"))
         if isinstance(fields.unused.get("metadata"), dict):
@@ -155,7 +155,7 @@ class _Memory:
 
     def _entity(self, fields: Fields, record: JsonRecord) -> Iterator[Node | Link]:
         name, given = fields.text("name"), read_text(fields.take("entityType") or "", "`entityType`")
-        key, (time, author) = id_of_entity(ORIGIN, name), self._stated(fields)
+        key, (time, author) = id_of_entity(ORIGIN, name), self._time_and_author(fields)
         observations = fields.take("observation" if fields.sort == "observation" else "observations") or []
         if key not in self.entity_types:
             self.entity_types[key] = given
@@ -171,7 +171,7 @@ class _Memory:
             own = Fields(each if isinstance(each, dict) else {"text": each})
             try:
                 text = read_text(own.take("observation"), f"observation {place:,} of {quoted(name)}").strip()
-                own_time, own_author = self._stated(own)
+                own_time, own_author = self._time_and_author(own)
             except Malformed as error:
                 self._reading.bad_record(record.place, error, "The observation")
                 continue

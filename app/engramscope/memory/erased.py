@@ -203,18 +203,18 @@ class Digests:
         return bool(self._records)
 
     def places(self, text: str, tenant: str = "") -> list[Span]:
-        records = self._reaching(tenant)
+        records = self._records_for(tenant)
         words = words_of(text) if records else ()
         return [span for record in records for span in record.places(text, words)]
 
     def scrub(self, text: str, tenant: str = "") -> str:
         return replaced(text, self.places(text, tenant), PLACEHOLDER)
 
-    def _reaching(self, tenant: str) -> list[_Record]:
+    def _records_for(self, tenant: str) -> list[_Record]:
         return [each for each in self._records if not tenant or each.tenant in ("", tenant)]
 
     def is_gone(self, key: str, tenant: str = "") -> bool:
-        return any(_digest(record.salt, key) in record.gone for record in self._reaching(tenant))
+        return any(_digest(record.salt, key) in record.gone for record in self._records_for(tenant))
 
     def touched(self, key: str) -> bool:
         """Tells whether an erasure removed the node that had this key, or changed its words."""

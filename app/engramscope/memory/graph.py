@@ -41,7 +41,7 @@ class Graph:
 
     @staticmethod
     def build(nodes: Iterable[Node] = (), links: Iterable[Link] = ()) -> "Graph":
-        nodes, records = _apart(nodes)
+        nodes, records = _split_off_records(nodes)
         columns = NodeColumns.of(nodes)
         rows = _rows_of(columns)
         return Graph(columns, LinkColumns.of(links, rows), rows, records)
@@ -177,7 +177,7 @@ class Graph:
 
         `links` replaces every link on the same route. The nodes in `gone` and the routes in `unlinked` go.
         """
-        nodes, records = _apart(nodes)
+        nodes, records = _split_off_records(nodes)
         graph = self._with_nodes(nodes)._with_links(links, unlinked)
         graph.records = {
             key: record for key, record in {**self.records, **records}.items() if key not in gone
@@ -228,7 +228,7 @@ class Graph:
         return Graph(self.nodes, LinkColumns.joined([self.links.take(kept), new]), self.rows)
 
 
-def _apart(found: Iterable[Node]) -> tuple[list[Node], dict[str, Node]]:
+def _split_off_records(found: Iterable[Node]) -> tuple[list[Node], dict[str, Node]]:
     """Separates the memory's nodes from our own records."""
     nodes, records = [], {}
     for node in found:

@@ -34,14 +34,14 @@ def find_secrets(text: str) -> list[Secret]:
     credentials = find_credentials(text)
     personal = [
         each
-        for each in _apart(_personal(text))
+        for each in _joined_overlaps(_personal(text))
         if not any(other.start < each.end and each.start < other.end for other in credentials)
     ]
     return sorted([*credentials, *personal]) if personal else credentials
 
 
 def find_credentials(text: str) -> list[Secret]:
-    return _apart([*_known_shapes(text), *_in_prose(text)])
+    return _joined_overlaps([*_known_shapes(text), *_in_prose(text)])
 
 
 @lru_cache(maxsize=2048)  # The window asks again on every repaint.
@@ -58,7 +58,7 @@ def masked_value(name: str, value: str) -> str:
     return shown.removeprefix(before) if shown.startswith(before) else masked(value)
 
 
-def _apart(found: Iterable[Secret]) -> list[Secret]:
+def _joined_overlaps(found: Iterable[Secret]) -> list[Secret]:
     """Joins secrets that overlap. The one that starts first, or was found first, names the kind."""
     kept: list[Secret] = []
     for each in sorted(found, key=lambda each: each.start):
@@ -192,12 +192,12 @@ def _in_prose(text: str) -> Iterator[Secret]:
             before = max(0, cue.start() - 80)
             forms += [_LATER.match(text, cue.end()), _BEFORE.search(text, before, cue.start())]
         for found in filter(None, forms):
-            if secret := _told(cue, found):
+            if secret := _credential_beside(cue, found):
                 yield secret
                 break
 
 
-def _told(cue: re.Match[str], found: re.Match[str]) -> Secret | None:
+def _credential_beside(cue: re.Match[str], found: re.Match[str]) -> Secret | None:
     """Returns the value that was found beside a cue such as "password", if it looks like a credential."""
     is_quoted = found["quoted"] is not None
     start = found.start("quoted" if is_quoted else "bare")

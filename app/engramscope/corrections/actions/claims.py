@@ -140,19 +140,19 @@ def merge(step: Step, key: str, payload: ClaimMerge) -> str:
 def _move_links(step: Step, survivor: str, copies: list[str]) -> None:
     """Moves the copies' links to the survivor, except those within the group and those it already has."""
     group = {survivor, *copies}
-    held = {_gist(link) for _, link in step.draft.touching(survivor)}
+    held = {_timeless_identity(link) for _, link in step.draft.touching(survivor)}
     for copy in copies:
         for slot, link in step.draft.touching(copy):
             step.draft.remove_link(slot)
             moved = link.moved(copy, survivor)
-            if link.other_end(copy) not in group and _gist(moved) not in held:
-                held.add(_gist(moved))
+            if link.other_end(copy) not in group and _timeless_identity(moved) not in held:
+                held.add(_timeless_identity(moved))
                 slot = step.draft.add_link(moved)
                 if moved.type is LinkType.CONTRADICTS:
                     step.cascade.link_changed(slot)
 
 
-def _gist(link: Link) -> str:
+def _timeless_identity(link: Link) -> str:
     return encode(
         [*link.route, {name: v for name, v in link.properties.items() if name not in TIME_PROPERTIES}]
     )

@@ -27,7 +27,7 @@ def move_claim(step: Step, key: str, payload: Move) -> str:
     subjects = {node.key: node for node in near if node.family is Family.ENTITY}
     if new.key in subjects:
         raise Rejected("already_linked", f"{quoted(claim.text)} is already about {quoted(new.text)}.")
-    if old := _left(claim, subjects, payload.from_id):
+    if old := _subject_to_leave(claim, subjects, payload.from_id):
         for slot, link in links:
             if link.other_end(key) == old.key:
                 step.draft.remove_link(slot)
@@ -38,7 +38,7 @@ def move_claim(step: Step, key: str, payload: Move) -> str:
     return f"Move {quoted(claim.text)} to {quoted(new.text)}"
 
 
-def _left(claim: Node, subjects: dict[str, Node], chosen: str | None) -> Node | None:
+def _subject_to_leave(claim: Node, subjects: dict[str, Node], chosen: str | None) -> Node | None:
     """Picks the entity to leave: the chosen one, the only one, or else the one whose name opens the claim."""
     if not subjects and not chosen:
         return None

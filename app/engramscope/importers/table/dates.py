@@ -71,7 +71,7 @@ def read_date(cell: str) -> Readings:
         if int(number.as_tuple().exponent) > 0:
             return Readings({})
         text = f"{number.normalize():f}"
-    if counted := _counted(text):
+    if counted := _day_count_or_unix_time(text):
         return counted
     for pattern, plain in _RESPELLINGS.items():
         text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
@@ -94,7 +94,7 @@ def certain_time(cell: str) -> Typed | None:
     return times.pop() if len(times) == 1 else None
 
 
-def _counted(text: str) -> Readings | None:
+def _day_count_or_unix_time(text: str) -> Readings | None:
     """Reads the bare number that is left of a date when a cell loses its format."""
     if re.fullmatch(r"[1-6][0-9]{4}([.,][0-9]+)?", text):
         days = float(text.replace(",", "."))

@@ -115,7 +115,7 @@ class ClaimIds:
     def _stored_id(self, claim: TableClaim) -> str:
         given = claim.given_id
         for key in self._choices(claim) if self.earlier else ():
-            if (stored := self.earlier.get(key)) and self._holds(key, stored, claim):
+            if (stored := self.earlier.get(key)) and self._is_same_claim(key, stored, claim):
                 has_id = given in (key, *as_list(stored.node.properties.get("other_ids")))
                 if not given or has_id or given in self.earlier:
                     return key
@@ -134,7 +134,7 @@ class ClaimIds:
             return given
         return _full_id(claim) if plain in self.earlier or plain in self._given_out else plain
 
-    def _holds(self, key: str, stored: EarlierClaim, claim: TableClaim) -> bool:
+    def _is_same_claim(self, key: str, stored: EarlierClaim, claim: TableClaim) -> bool:
         if same_text_key(stored.node.text) != same_text_key(claim.identity.words):
             return False
         if self._is_export or key == _full_id(claim):

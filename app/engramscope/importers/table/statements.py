@@ -269,7 +269,7 @@ class _Survey:
             return [Attribution(name, cells["agent"], *grades) for name in names]
         ratings = names_in(cells["source_ratings"])
         fields = "source", "source_agents", "source_echoes"
-        sources, agents, echoes = (_beside(ratings, cells[field]) for field in fields)
+        sources, agents, echoes = (_name_for_each(ratings, cells[field]) for field in fields)
         found = [
             Attribution(source, agent, *_grades({"rating": rating}))
             for source, agent, rating in zip(sources, agents, ratings, strict=True)
@@ -293,7 +293,7 @@ def _is_from_browser(sheet: Sheet) -> bool:
     return bool(is_quoted(sheet.columns["claim"])) and False not in map(is_quoted, places)
 
 
-def _beside(ratings: list[str], cell: str) -> list[str]:
+def _name_for_each(ratings: list[str], cell: str) -> list[str]:
     names = spelled_list(cell) or names_in(cell) or [""] * len(ratings)
     if len(names) != len(ratings):
         raise Malformed(f"it has {counted(len(ratings), 'source rating')} beside {quoted(cell)}")
