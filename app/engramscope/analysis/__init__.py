@@ -1,1 +1,1 @@
-"""Pure functions of a Graph: ratings, provenance, disputes and dossiers."""
+"""Works out ratings, provenance, disputes and dossiers from a Graph, without any I/O."""

@@ -1,4 +1,4 @@
-"""The claims and sources under derived nodes, summed up without walking a shared Concept again and again."""
+"""Sums up the claims and sources under each derived node, walking a widely shared part only once."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from engramscope.memory.vocabulary import Family, LinkType
 
 MOST_SOURCES = 100
 _BROAD = 8
-"""What lies under a node with more grounds than this is worked out once, for all that rest on it."""
+"""What lies under a node with more grounds than this is summed up once, for all that rest on the node."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,9 +19,9 @@ class Base:
     live_claims: int = 0
     sources: int = 0
     best_sources: tuple[int, ...] = ()
-    """At most MOST_SOURCES sources are kept, by letter and with the retracted last."""
+    """At most MOST_SOURCES sources are kept, the best letter first and the retracted last."""
     worst_source: int | None = None
-    """The worst-graded live source behind a live claim."""
+    """This is the live source with the worst letter among those of the live claims."""
 
 
 class Bases:
@@ -41,7 +41,7 @@ class Bases:
         return self._with(Base(), claims, set()), claims, self._sources_of(claims)
 
     def _walk(self, tops: Iterable[int], most_grounds: int) -> tuple[set[int], set[int]]:
-        """The claims below, and the derived nodes at which the walk stopped for having more grounds."""
+        """Returns the claims under `tops`, and the derived nodes with too many grounds to walk through."""
         families, waiting = self._graph.nodes.family, list(tops)
         seen, claims, broad = set(waiting), set(), set()
         while waiting:

@@ -1,4 +1,4 @@
-"""A chain of nodes arranged in layers, folded to a size that can be read."""
+"""Arranges a node's chain in layers, and folds it to a size that can be read."""
 
 from collections import defaultdict, deque
 from collections.abc import Mapping
@@ -17,11 +17,11 @@ from engramscope.memory.vocabulary import Family
 FAN = 6
 UNFOLD_BY = 24
 ROOM = 90
-"""How many nodes are shown before every further fan is folded."""
+"""Once this many nodes are shown, all further neighbours are folded."""
 
 
 class Box(NamedTuple):
-    """A node or, when `folded` is not 0, that many further nodes beyond it."""
+    """A box shows the node `row` or, when `folded` is not 0, stands for that many of its neighbours."""
 
     row: int
     folded: int = 0
@@ -32,16 +32,16 @@ class Diagram:
     layers: list[list[Box]]
     steps: list[tuple[Box, Box]]
     loops: list[tuple[Box, Box]]
-    """The steps that lead back, closing a cycle."""
+    """A loop is a step that leads back to an earlier box, closing a cycle."""
     remarks: Remarks
     reach: int
-    """How many nodes the chain holds, folded or not."""
+    """This counts the other nodes in the chain, folded or not."""
 
 
 def diagram(
     rated: RatedGraph, row: int, follow: Follow, unfolded: Mapping[int, int] | None = None
 ) -> Diagram:
-    """`unfolded` says how often the analyst has opened each node's fold."""
+    """Lays out a node's chain. `unfolded` says how often the analyst has opened each node's fold."""
     onwards = chain(rated.graph, follow)
     found = remarks_on(rated, row) if follow is Follow.ORIGINS else Remarks([], None, [])
     wanted = _way_to(rated, row, found.weakest)
@@ -54,7 +54,7 @@ def diagram(
 
 
 def _way_to(rated: RatedGraph, row: int, weakest: int | None) -> set[int]:
-    """The nodes on one shortest way to the weakest step, which must never be folded away."""
+    """Returns the nodes on one shortest path to the weakest step, which must never be folded away."""
     if weakest is None:
         return set()
     return set(chain(rated.graph, Follow.ORIGINS).path(row, weakest))
@@ -84,7 +84,7 @@ def _visit(
 
 
 def _in_order(further: dict[Box, list[Box]], top: Box) -> tuple[list[Box], set[tuple[Box, Box]]]:
-    """Each box before those that it leads to, and the steps that had to be ignored for that."""
+    """Sorts each box before those that it leads to. Also returns the steps that would close a cycle."""
     finished: dict[Box, None] = {}
     loops, trail = set(), {top: iter(further[top])}
     while trail:
@@ -119,7 +119,7 @@ def _layers(
 def _untangled(
     boxes: list[Box], layer: dict[Box, int], steps: list[tuple[Box, Box]], echoes: list[list[int]]
 ) -> list[list[Box]]:
-    """Each box goes near those that lead to it, and dependent sources stay together."""
+    """Orders each layer so that a box is near those that lead to it, and echoes stay together."""
     before = defaultdict(list)
     for box, after in steps:
         before[after].append(box)

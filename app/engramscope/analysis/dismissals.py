@@ -1,4 +1,4 @@
-"""The findings that an analyst has called no problem. They are kept in the memory, as own records."""
+"""Reads which findings an analyst has dismissed. Dismissals are kept in the memory as own records."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -19,11 +19,11 @@ class Dismissals:
         self.kinds = {kind for kind, _ in self._groups}
 
     def covers(self, kind: str, ids: Collection[str]) -> bool:
-        """A group that has gained a claim since is a new finding."""
+        """Says whether one dismissal names all these ids. A group that has gained a claim is new again."""
         groups = self._groups.get((_question(kind), next(iter(ids), "")), ())
         return any(group.issuperset(ids) for group in groups)
 
 
 def _question(kind: str) -> str:
-    """A conflict and a change are one question, since a later scan may take a pair for either."""
+    """Treats a change as a conflict, since a later scan may take the same pair for either."""
     return "conflict" if kind == "change" else kind

@@ -1,4 +1,4 @@
-"""Claims joined by contradictions."""
+"""Finds disputes, which are groups of claims that contradictions join."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -20,29 +20,28 @@ class Dispute:
 
 
 def open_disputes(graph: Graph) -> list[Dispute]:
-    """The groups of claims that open contradictions join."""
     return _joined(graph, graph.open_contradictions)
 
 
 def all_disputes(graph: Graph) -> list[Dispute]:
-    """The groups of claims that contradictions join, settled or not. One open link makes a group open."""
+    """Groups the claims of all contradictions, settled or not. One open link makes a group open."""
     return _joined(graph, _contradictions(graph))
 
 
 def settled_disputes(graph: Graph) -> list[Dispute]:
-    """The groups of claims whose contradictions are decided, acknowledged or closed."""
+    """Groups the claims whose contradictions are decided, acknowledged or closed."""
     return _joined(graph, np.setdiff1d(_contradictions(graph), graph.open_contradictions, assume_unique=True))
 
 
 def verdict_groups(graph: Graph) -> list[Dispute]:
-    """The groups of claims that verdicts with a winner join."""
+    """Groups the claims whose contradictions were decided with a winner."""
     links = graph.typed(LinkType.CONTRADICTS)
     links = links[np.isin(graph.links.resolution[links], [Resolution.FOR_START, Resolution.FOR_END])]
     return _joined(graph, links)
 
 
 def direct_rivals(graph: Graph, dispute: Dispute, claim: int) -> list[int]:
-    """The claims in the dispute that this one contradicts itself."""
+    """Returns the claims in the dispute that have a contradiction with `claim` itself."""
     if len(dispute.claims) == 2:
         return [other for other in dispute.claims if other != claim]
     start, end = graph.ends(np.array(dispute.links))
@@ -51,7 +50,7 @@ def direct_rivals(graph: Graph, dispute: Dispute, claim: int) -> list[int]:
 
 
 def stake(graph: Graph, claims: Iterable[int]) -> int:
-    """How many live conclusions rest on these claims, however indirectly."""
+    """Counts the live conclusions that rest on these claims, however indirectly."""
     above = graph.incoming(LinkType.DERIVED_FROM)
     return _live_from(graph, frozenset(upper for claim in claims for upper in above[claim]))
 
@@ -68,7 +67,7 @@ def _live_from(graph: Graph, conclusions: frozenset[int]) -> int:
 
 
 def by_stake(graph: Graph, disputes: list[Dispute]) -> list[Dispute]:
-    """The disputes on which most rests come first, then the best connected."""
+    """Sorts disputes by how many live conclusions rest on them and then by their links, the most first."""
     above = graph.incoming(LinkType.DERIVED_FROM)
     claims = np.array([claim for each in disputes for claim in each.claims], np.intp)
     places = np.repeat(np.arange(len(disputes)), [len(each.claims) for each in disputes])
@@ -76,7 +75,7 @@ def by_stake(graph: Graph, disputes: list[Dispute]) -> list[Dispute]:
     near, far = above.pairs(claims)
     for place, upper in zip(places[near].tolist(), far.tolist(), strict=True):
         uppers[place].append(upper)
-    # Many disputes lie under the same conclusions, and need only one walk between them.
+    # Many disputes lie under the same conclusions, so they share one walk.
     live_from = cache(partial(_live_from, graph))
     stakes = np.zeros(len(disputes))
     stakes[list(uppers)] = [live_from(frozenset(own)) for own in uppers.values()]
@@ -85,7 +84,7 @@ def by_stake(graph: Graph, disputes: list[Dispute]) -> list[Dispute]:
 
 
 def dispute_around(graph: Graph, rows: Rows) -> Dispute | None:
-    """The open dispute that the first of these claims is in or, failing that, its settled one."""
+    """Returns the open dispute that `rows[0]` is in or, failing that, its settled one."""
     near = graph.touching(LinkType.CONTRADICTS)
     links = _contradictions(graph)
     links = links[near.reach(rows[:1])[graph.links.start[links]]]
@@ -100,7 +99,7 @@ def _contradictions(graph: Graph) -> Rows:
 
 
 def _joined(graph: Graph, links: Rows) -> list[Dispute]:
-    """The groups of claims that these links connect. Groups, and the claims in them, are sorted by key."""
+    """Groups the claims that these links connect. Groups, and the claims in them, are sorted by key."""
     start, end = graph.ends(links)
     leaders = _leaders(len(graph), start, end)
     rows = np.flatnonzero(graph.mask(start) | graph.mask(end))
@@ -116,7 +115,7 @@ def _joined(graph: Graph, links: Rows) -> list[Dispute]:
 
 
 def _leaders(size: int, start: Rows, end: Rows) -> Rows:
-    """For each row, the lowest row that it is connected with. SciPy would cost more to import than this."""
+    """Maps each row to the lowest row connected with it. Importing SciPy would take longer than this."""
     leaders = np.arange(size)
     while (apart := leaders[start] != leaders[end]).any():
         start, end = leaders[start[apart]], leaders[end[apart]]

@@ -1,4 +1,4 @@
-"""The subjects of a memory, and what it holds about each. The window and the vault both read this."""
+"""Lists a memory's subjects, and gathers the claims about each, for both the window and the vault."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -31,18 +31,18 @@ _ROLES = {
     LinkType.PARTICIPATED_IN: "took part",
     LinkType.MENTIONS: "mentioned",
 }
-"""Of several links between a claim and an entity, the first here names the entity's role."""
+"""Where a claim has several links to an entity, the type listed first here names the entity's role."""
 
 
 class Subject(NamedTuple):
     row: int
     claims: int
-    """The number of claims about it, whatever their standing."""
+    """Retired claims are counted too."""
 
 
 @dataclass(frozen=True)
 class Dossier:
-    """Every claim about one entity. Each list of claims runs from the earliest to the latest."""
+    """A dossier holds every claim about one entity. Each list of claims runs from earliest to latest."""
 
     graph: Graph
     entity: int
@@ -58,7 +58,7 @@ class Dossier:
 
     @property
     def summary(self) -> str:
-        """Says what it holds, as in "12 claims from 3 sources, 8 May 2023 to 2 Jun 2023"."""
+        """Sums up the dossier, as in "12 claims from 3 sources, 8 May 2023 to 2 Jun 2023"."""
         if not len(self.claims):
             return "No claim is about it"
         basis = f"from {counted(len(self.sources), 'source')}" if len(self.sources) else "with no source"
@@ -69,22 +69,22 @@ class Dossier:
 
     @property
     def is_timeline(self) -> bool:
-        """Whether the dates give an order. A file that gives all its observations one time does not."""
+        """Says whether the dates give an order. They do not if a file gave all observations one time."""
         placed = self.claims[self.graph.nodes.position[self.claims] >= 0]
         return len(np.unique(moments(self.graph, placed))) != 1
 
     def wording(self, claim: int) -> str:
-        """The claim without the entity's name as a label before it."""
+        """Returns the claim's text without a leading "Name: " that names this entity."""
         text, name = self.graph.text(claim), name_before(self.graph, claim, [self.entity])
         return text.removeprefix(f"{name}: ") if name else text
 
     def past_first(self, most: int) -> list[str]:
-        """The keys of the claims that no longer stand, and then of the latest."""
+        """Returns the keys of at most `most` claims: the retired before the current, each newest first."""
         latest = self.claims[::-1]
         return self.graph.keys(latest[np.argsort(~self.graph.retired[latest], kind="stable")[:most]])
 
     def role(self, claim: int) -> str:
-        """The part that the entity has in the claim; empty where the claim simply concerns it."""
+        """Names the entity's role in the claim, or returns "" if the claim simply concerns it."""
         links = self.graph.links
         own = subject_links(self.graph).links_of(claim)
         types = {links.type[link] for link in own if self.entity in (links.start[link], links.end[link])}
@@ -92,18 +92,18 @@ class Dossier:
 
 
 def subject_links(graph: Graph) -> Adjacency:
-    """The links from an entity to its claims, and from a claim to its entities."""
+    """Returns the links between entities and their claims, which can be followed either way."""
     return graph.touching(*ENTITY_LINKS)
 
 
 def name_before(graph: Graph, claim: int, entities: Iterable[int]) -> str:
-    """The name of one of these entities that stands before the claim's words, as in "Ann: vegan"."""
+    """Returns the entity name or alias that prefixes the claim, as in "Ann: vegan", or else ""."""
     names = (name for each in entities for name in (graph.text(each), *graph.nodes.aliases[each]))
     return next((name for name in names if graph.text(claim).startswith(f"{name}: ")), "")
 
 
 def subjects(graph: Graph) -> list[Subject]:
-    """Every entity, those with the most claims first, and then by name."""
+    """Lists every entity, those with the most claims first, and then by name."""
     links, entities = subject_links(graph), np.flatnonzero(graph.is_a(Family.ENTITY))
     near, far = links.pairs(entities)
     pairs = np.unique((near.astype(np.int64) * len(graph) + far)[graph.statements[far]])
@@ -113,12 +113,12 @@ def subjects(graph: Graph) -> list[Subject]:
 
 
 def kind_word(kind: Kind | str) -> str:
-    """Agent is only the label under which any subject is stored. To the reader, agents are who writes."""
+    """Names a kind for the reader. The kind Agent is shown as "Subject", since "agent" means a writer."""
     return "Subject" if str(kind) == str(Kind.AGENT) else str(kind)
 
 
 def told_apart(graph: Graph, found: list[Subject]) -> dict[int, str]:
-    """By row, a fuller name for each subject whose name another tenant uses too."""
+    """Maps the row of each subject whose name another tenant also uses to "name · tenant"."""
     rows = [subject.row for subject in found]
     names, tenants = graph.nodes.text[rows].tolist(), graph.nodes.tenant[rows].tolist()
     uses = Counter(name for name, _ in set(zip(names, tenants, strict=True)))
@@ -127,7 +127,7 @@ def told_apart(graph: Graph, found: list[Subject]) -> dict[int, str]:
 
 
 def claims_about(graph: Graph, entity: int) -> Rows:
-    """Conclusions count too, since what the agent concluded about a subject belongs in its dossier."""
+    """Returns the claims about an entity, and the conclusions too, since both belong in its dossier."""
     near = subject_links(graph).step([entity])
     return np.asarray(near[graph.statements[near]])
 
@@ -155,9 +155,9 @@ def dossier(graph: Graph, entity: int) -> Dossier:
 
 
 def moments(graph: Graph, rows: Rows) -> Times:
-    """When each node occurred or, where that is not recorded, when it was learned."""
+    """Returns when each node occurred or, where that is not recorded, when it was learned."""
     occurred, learned = graph.nodes.occurred[rows], graph.nodes.learned[rows]
-    # EngraMCP requires a time of an event, so an undated one bears that of its import.
+    # EngraMCP requires every event to have a time, so an undated one is given the time of its import.
     is_stamp = (
         np.isnan(learned)
         & (occurred == graph.nodes.stored[rows])

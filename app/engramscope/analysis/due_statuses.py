@@ -1,4 +1,4 @@
-"""The statuses that the evidence calls for, where another program has left a node standing without it."""
+"""Works out the statuses that the evidence calls for, where another program has skipped the cascade."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from engramscope.memory.vocabulary import Family, LinkType, Status
 
 
 def with_due_statuses(rated: RatedGraph) -> RatedGraph:
-    """The memory as an agent is told it: as if the cascade had been applied everywhere.
+    """Returns the memory as an agent is told it, as if the cascade had been applied everywhere.
 
     It goes further than the cascade in one way. A conclusion also falls when its claims are all superseded,
     because it is then no more current than they are. No status is ever improved.
@@ -22,7 +22,7 @@ def with_due_statuses(rated: RatedGraph) -> RatedGraph:
 
 
 def due_statuses(graph: Graph, passed_over: Mask) -> Codes:
-    """The claims that are `passed_over` uphold no conclusion, even while they are active."""
+    """Returns each node's status after a full cascade. `passed_over` claims uphold no conclusion."""
     status, claims = graph.nodes.status.copy(), graph.is_a(Family.CLAIM)
 
     def worsen(rows: Mask, to: Status) -> None:
@@ -39,7 +39,7 @@ def due_statuses(graph: Graph, passed_over: Mask) -> Codes:
 
 
 def _above(graph: Graph, grounds: Mask) -> Mask:
-    """The conclusions that rest on these nodes, directly or through other conclusions."""
+    """Marks the conclusions that rest on these nodes, directly or through other conclusions."""
     upwards, derived = graph.incoming(LinkType.DERIVED_FROM), graph.is_a(Family.DERIVED)
     next_above = upwards.step(np.flatnonzero(grounds))
     return upwards.reach(next_above[derived[next_above]], among=derived)

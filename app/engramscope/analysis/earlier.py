@@ -1,4 +1,4 @@
-"""The memory as of an earlier time: what it held true then, rated from the sources that it had then."""
+"""Rebuilds the memory as of an earlier time: what it held true then, rated from its sources then."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ _ONE_IMPORT_SECONDS = 600
 
 
 def as_of(rated: RatedGraph, when: float) -> RatedGraph:
-    """The result has rows of its own. Texts, the grades of sources and what is withheld are today's."""
+    """Builds the graph of that time, with new rows. Texts, sources' letters and withholding are today's."""
     today = rated.today or rated
     graph, begun = today.graph, beginnings(today.graph)
     ended = graph.superseded & ~(_endings(graph, begun) > when)
@@ -33,7 +33,10 @@ def as_of(rated: RatedGraph, when: float) -> RatedGraph:
 
 
 def beginnings(graph: Graph) -> Times:
-    """An undated node begins when it was stored. What the first import brought may be of any age."""
+    """Returns when each node began: at its date or, if it has none, when it was stored.
+
+    Undated nodes from the first import may be of any age, so they begin at minus infinity.
+    """
     begun, stored = moments(graph, np.arange(len(graph))), graph.nodes.stored
     undated = np.isnan(begun)
     first = np.fmin.reduce(stored[undated], initial=np.inf)
@@ -41,7 +44,7 @@ def beginnings(graph: Graph) -> Times:
 
 
 def _endings(graph: Graph, begun: Times) -> Times:
-    """A superseded claim ends on its own date, or else when its successor begins or it was marked."""
+    """Dates the end of each superseded claim: `valid_until`, its successor's start, or `superseded_at`."""
     nodes, ends = graph.nodes, graph.nodes.valid_until.copy()
     for row in np.flatnonzero(graph.superseded & np.isnan(ends)).tolist():
         later = graph.rows.get(nodes.superseded_by[row])
@@ -50,7 +53,7 @@ def _endings(graph: Graph, begun: Times) -> Times:
 
 
 def _without_later_sourcing(graph: Graph, begun: Times, when: float) -> Graph:
-    """A claim about a time before it was learned keeps its first source, or it could not be rated."""
+    """Drops the links to sources that came after `when`. A claim keeps its first, so it can be rated."""
     links = graph.typed(LinkType.SOURCED_FROM)
     claims, arrived = graph.links.start[links], begun[graph.links.end[links]]
     first = np.full(len(graph), np.inf)
@@ -61,7 +64,7 @@ def _without_later_sourcing(graph: Graph, begun: Times, when: float) -> Graph:
 
 
 def _before_reinstating(graph: Graph, fallen: list[Node]) -> Graph:
-    """These nodes get back the statuses that they had, with the times at which they were decided."""
+    """Gives reinstated nodes back the statuses that they have in `fallen`, with the times of those."""
     was = NodeColumns.of(node for node in fallen if node.key in graph.rows)
     now = graph.nodes.take(rows := graph.rows_of(was.key))
     then = replace(
@@ -76,7 +79,7 @@ def _before_reinstating(graph: Graph, fallen: list[Node]) -> Graph:
 
 
 def _statuses(graph: Graph, when: float) -> Codes:
-    """A decision with no time is taken to have always stood. The cascade is worked out afresh."""
+    """Returns each node's status at `when`, redoing the cascade. An undated decision has always stood."""
     nodes = graph.nodes
     decided = np.where(graph.withdrawn, nodes.retracted, nodes.contested)
     beneath = np.where(nodes.contested <= when, Status.CONTESTED.value, Status.ACTIVE.value)
@@ -87,7 +90,7 @@ def _statuses(graph: Graph, when: float) -> Codes:
 
 
 def _as_it_stood(graph: Graph, status: Codes, revived: Mask) -> Graph:
-    """The `revived` statements lose all that came with their retirement, and their disputes reopen."""
+    """Applies `status`, clears the retirement of the `revived` statements, and reopens their disputes."""
     nodes, links = graph.nodes, graph.links
     nodes = replace(
         nodes,

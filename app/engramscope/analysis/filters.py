@@ -1,4 +1,4 @@
-"""Narrowing a graph down. The window, the command line and the export all use the same Filters."""
+"""Narrows a graph down. The window, the command line and the export all use the same Filters."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -27,15 +27,15 @@ class Filters(BaseModel, frozen=True):
     min_rating: Rating | None = None
     ratings: frozenset[Rating] = frozenset()
     agent: str | None = None
-    """Passes the agent's sources, and the claims that come from them."""
+    """This passes the agent's sources, and the claims that come from them."""
     source: str | None = None
-    """Passes the source, and all that rests on it."""
+    """This passes the source, and all that rests on it."""
     run: str | None = None
     since: float | None = None
     until: float | None = None
     time: TimeAxis = "learned"
     as_of: float | None = None
-    """Passes what the memory held true at that time. The other filters then judge it as it stood."""
+    """This passes what the memory held true at that time. The other filters then judge it as it stood."""
 
     @property
     def is_set(self) -> bool:
@@ -45,7 +45,7 @@ class Filters(BaseModel, frozen=True):
         return self.model_copy(update=values)
 
     def seen_in(self, rated: RatedGraph) -> RatedGraph:
-        """The graph that these filters look at: that of the time `as_of`, or else the one given."""
+        """Returns the graph as it stood at the time `as_of`, or `rated` itself if no time is set."""
         return rated if self.as_of is None or self.as_of == rated.as_of else as_of(rated, self.as_of)
 
     def mask(self, rated: RatedGraph) -> Mask:

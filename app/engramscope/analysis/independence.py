@@ -1,4 +1,4 @@
-"""Which of a claim's sources are independent witnesses, and which only echo one another."""
+"""Works out which of a claim's sources are independent witnesses, and which only echo one another."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from engramscope.memory.vocabulary import Family, LinkType
 
 CITATION_HOPS = 10
 THROUGH_AGENT = " agent "
-"""Starts an agent's name in a lineage. No ref starts with a space."""
+"""This prefix marks an agent's name in a lineage. No ref starts with a space, so none can clash."""
 
 
 class Independence:
@@ -21,13 +21,16 @@ class Independence:
         self._lineages: dict[int, frozenset[int | str]] = {}
 
     def sources_of(self, claim: int) -> list[int]:
-        """The claim's sources, including those that are retracted."""
+        """Returns the claim's sources, including those that are retracted."""
         family = self._graph.nodes.family
         linked = self._graph.outgoing(LinkType.SOURCED_FROM)[claim]
         return [row for row in linked if family[row] == Family.SOURCE.value]
 
     def lineage(self, source: int) -> frozenset[int | str]:
-        """The source, all that it cites within reach, and their refs. Sharing one makes sources dependent."""
+        """Returns the source, all that it cites within CITATION_HOPS, and their refs.
+
+        Two sources are dependent if their lineages overlap.
+        """
         if source not in self._lineages:
             seen = frontier = {source}
             for _ in range(CITATION_HOPS):
@@ -40,14 +43,14 @@ class Independence:
         return self._lineages[source]
 
     def _shared_name(self, source: int) -> str:
-        """The work that it names. A source that says nothing of itself is only its agent speaking again."""
+        """Names the page that a source refers to. A bare source is named for its agent, whom it repeats."""
         nodes = self._graph.nodes
         if nodes.is_bare[source]:
             return THROUGH_AGENT + (str(nodes.agent[source]).strip().casefold() or UNNAMED)
         return page_of(nodes.ref[source] or nodes.text[source])
 
     def groups(self, sources: Sequence[int]) -> list[list[int]]:
-        """The sources, grouped by dependence. Retracted ones still join the others."""
+        """Groups the sources that depend on one another. A retracted source can still join two others."""
         leader = {source: source for source in sources}
 
         def leader_of(source: int) -> int:
@@ -68,7 +71,7 @@ class Independence:
         return list(groups.values())
 
     def witnesses(self, claim: int) -> list[list[int]]:
-        """The claim's live sources, one list for each independent group."""
+        """Returns the claim's live sources, one list for each independent group."""
         return self.live_groups(self.sources_of(claim))
 
     def live_groups(self, sources: Sequence[int]) -> list[list[int]]:
@@ -76,7 +79,7 @@ class Independence:
         return [group for group in live if group]
 
     def entangled(self) -> Mask:
-        """The sources that may depend on another. Any other source is a group by itself."""
+        """Marks the sources that may depend on another. Any other source is a group by itself."""
         graph = self._graph
         found = graph.touching(LinkType.CITES).degree > 0
         first_with: dict[str, int] = {}
@@ -88,6 +91,6 @@ class Independence:
 
 
 def citing_sources(graph: Graph, rows: Rows) -> Rows:
-    """Other live sources that cite these, however indirectly."""
+    """Returns the other live sources that cite these, directly or through further citations."""
     citing = graph.incoming(LinkType.CITES).reach(rows, CITATION_HOPS)
     return np.flatnonzero(citing & graph.is_a(Family.SOURCE) & ~graph.mask(rows) & ~graph.withdrawn)

@@ -1,4 +1,4 @@
-"""Whether one entity's claims fall into groups that keep different company, as those of namesakes do.
+"""Splits one entity's claims into groups that keep different company, as the claims of namesakes do.
 
 A claim's company is the other entities that it is about, and those that its sources mostly speak of. The
 commonest companion starts a group, and each next one joins the group that holds most of its claims, or
@@ -22,23 +22,26 @@ from engramscope.memory.wording import listed, one_line
 LEAST_IN_A_GROUP, _LEAST_GROUPED = 10, 0.8
 """Groups are taken for namesakes only where sizeable ones hold most of the claims."""
 _NEARLY_ALL = 0.9
-"""A companion or source of so many of the claims tells none of them apart."""
+"""A companion or source that has more than this share of the claims does not tell them apart."""
 _SPOKEN_OF = 0.2
-"""The share of a source's other subjects that makes one of them its company."""
+"""A subject is a source's company if it has this share of the source's mentions of other subjects."""
 _SMALLEST_GROUP, _SMALLEST_SHARE = 2, 0.03
 _MOST_SHARED = 0.25
-"""Two groups are one when this much of the smaller comes from the sources of the larger."""
+"""Two groups are joined when this share of the smaller comes from the sources of the larger."""
 _NO_GROUP = -1
 
 
 class ClaimGroup(NamedTuple):
     companion: int
-    """The entity that most sets the group apart."""
+    """The companion is the entity that most sets the group apart."""
     claims: Rows
 
 
 def proposed_groups(graph: Graph, entity: int) -> list[ClaimGroup]:
-    """Groups the entity's claims, the largest group first, or finds no division. A claim may be in none."""
+    """Groups the entity's claims, largest group first, or returns [] if they do not divide.
+
+    Some claims may be in no group.
+    """
     claims = claims_about(graph, entity)
     sourcing = _matrix(graph.outgoing(LinkType.SOURCED_FROM), claims)
     sources = np.flatnonzero(_telling(sourcing, 1))
@@ -52,7 +55,7 @@ def proposed_groups(graph: Graph, entity: int) -> list[ClaimGroup]:
 
 
 def namesakes(graph: Graph, entity: int) -> list[ClaimGroup]:
-    """The groups, if they are distinct enough to tell the analyst unasked."""
+    """Returns the entity's groups of claims if they are distinct enough to report unasked, or else []."""
     groups = [group for group in proposed_groups(graph, entity) if len(group.claims) >= LEAST_IN_A_GROUP]
     grouped = sum(len(group.claims) for group in groups)
     return groups if len(groups) > 1 and grouped >= _LEAST_GROUPED * len(claims_about(graph, entity)) else []
@@ -64,13 +67,13 @@ def company_in_words(graph: Graph, groups: list[ClaimGroup]) -> str:
 
 
 def _matrix(links: Adjacency, rows: Rows) -> scipy.sparse.csr_array:
-    """A line for each of these rows, which is 1 at its neighbours."""
+    """Builds a sparse matrix with one line for each of `rows`, which is 1 at that node's neighbours."""
     near, far = links.pairs(rows)
     return scipy.sparse.csr_array((np.ones(len(near)), (near, far)), (len(rows), len(links.degree))).sign()
 
 
 def _telling(matrix: scipy.sparse.csr_array, least: float) -> np.ndarray:
-    """How many claims each column has; 0 where that is too few, or nearly all."""
+    """Counts the claims in each column, but gives 0 for fewer than `least` and for nearly all."""
     counts = matrix.sign().sum(axis=0)
     return np.where((counts >= least) & (counts <= _NEARLY_ALL * matrix.shape[0]), counts, 0)
 
@@ -86,7 +89,7 @@ def _spoken_of(graph: Graph, sources: Rows, entity: int) -> scipy.sparse.csr_arr
 
 
 def _by_companion(company: scipy.sparse.csr_array, least: float) -> Rows:
-    """For each claim, the companion that started its group."""
+    """Returns each claim's group, which goes by the row of the companion that started it."""
     groups, sizes, columns = np.full(company.shape[0], _NO_GROUP), _telling(company, least), company.tocsc()
     for companion in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist():
         claims = columns.indices[columns.indptr[companion] : columns.indptr[companion + 1]]
@@ -100,7 +103,7 @@ def _by_companion(company: scipy.sparse.csr_array, least: float) -> Rows:
 
 
 def _join_by_source(groups: Rows, sourcing: scipy.sparse.csr_array) -> None:
-    """One person's topics come from the same sources. A claim with no company follows its source too."""
+    """Merges groups that share sources, as one person's topics do. Ungrouped claims follow their source."""
     names, sizes = np.unique(groups[groups != _NO_GROUP], return_counts=True)
     in_order = names[np.argsort(-sizes, kind="stable")].tolist()
     for place, larger in enumerate(in_order):

@@ -1,4 +1,4 @@
-"""Origins: the agents, hosts and files behind the sources, and the letters that their grades lend."""
+"""Finds origins: the agents, hosts and files behind the sources. An origin can lend them its letter."""
 
 from collections import defaultdict
 from collections.abc import Container
@@ -17,11 +17,11 @@ from engramscope.memory.vocabulary import Family, LinkType
 @dataclass(frozen=True)
 class Origin:
     key: str
-    """The target of `rate_origin`: `agent:`, `host:`, `file:` or `source:`, and then the name."""
+    """The key is `agent:`, `host:`, `file:` or `source:` and then the name. `rate_origin` targets it."""
     sources: Rows
     claims: Rows
     reliability: str | None
-    """The letter that an analyst gave it."""
+    """This is the letter that an analyst gave the origin, if any."""
 
     @property
     def kind(self) -> str:
@@ -67,14 +67,14 @@ def origin_grades(graph: Graph) -> dict[str, int]:
 
 
 def grading_origin(graph: Graph, source: int, grades: dict[str, int]) -> str | None:
-    """The origin from which this source has its letter, if it has not one of its own from an analyst."""
+    """Returns the origin that lends the source its letter. An analyst's rating of the source overrides it."""
     if graph.nodes.is_decided[source]:
         return None
     return next((key for key in origins_of(graph, source, grades) if key in grades), None)
 
 
 def letters_in_force(graph: Graph) -> Codes:
-    """`nodes.reliability`, with the origins' grades in place of what the engine stored."""
+    """Returns `nodes.reliability`, with the origins' letters in place of what the engine stored."""
     if not (grades := origin_grades(graph)):
         return graph.nodes.reliability
     letters = graph.nodes.reliability.copy()

@@ -1,4 +1,4 @@
-"""Where a node comes from, and what rests on it."""
+"""Traces where a node comes from, and what rests on it."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -19,8 +19,6 @@ FAN_LIMIT, TREE_LIMIT, DEPTH_LIMIT = 12, 400, 40
 
 
 class Follow(StrEnum):
-    """Which chain to follow from a node."""
-
     ORIGINS = "origins"
     DEPENDANTS = "dependants"
     CAUSES = "causes"
@@ -29,7 +27,7 @@ class Follow(StrEnum):
     LATER = "later"
 
 
-# The link types that lead onwards when read from their start, and when read from their end.
+# Each chain has the link types that it follows from start to end, and those that it follows backwards.
 CHAINS: dict[Follow, tuple[tuple[LinkType, ...], tuple[LinkType, ...]]] = {
     Follow.ORIGINS: (EVIDENCE_LINKS, ()),
     Follow.DEPENDANTS: ((), EVIDENCE_LINKS),
@@ -64,13 +62,13 @@ def base_claims(graph: Graph, derived: int) -> Rows:
 
 
 def roots(graph: Graph, row: int) -> Rows:
-    """The sources behind a node that cite nothing further."""
+    """Returns the sources behind a node that cite nothing further."""
     cites_nothing = graph.outgoing(LinkType.CITES).degree == 0
     return np.flatnonzero(with_origins(graph, [row]) & graph.is_a(Family.SOURCE) & cites_nothing)
 
 
 def shared_sources(graph: Graph) -> Mask:
-    """The sources of nearly every claim, such as a memory's own file, where claims have subjects instead.
+    """Marks the sources of nearly every claim, such as a memory's own file, if most claims have subjects.
 
     A file is one source for each of its authors, so sources with the same reference count together.
     """
@@ -89,21 +87,21 @@ class Branch:
     row: int
     branches: list["Branch"] = field(default_factory=list)
     folded: int = 0
-    """How many further branches there are."""
+    """This counts the further branches that are not shown."""
     repeated: bool = False
-    """Whether the node is followed elsewhere in the tree, which is also how a cycle ends."""
+    """A repeated node is followed elsewhere in the tree. This is also how a cycle ends."""
     is_root: bool = False
 
 
 def trace(graph: Graph, row: int, follow: Follow = Follow.ORIGINS, fan_limit: int = FAN_LIMIT) -> Branch:
-    """A node's chain as a tree for reading, in the inspector and from `why`."""
+    """Builds a node's chain as a tree, which the inspector and the `why` command show."""
     adjacency = chain(graph, follow)
     top = Branch(row)
     seen, waiting, room = {row}, deque([(top, 0)]), max(TREE_LIMIT, fan_limit * 20)
     while waiting:
         branch, depth = waiting.popleft()
         further = adjacency[branch.row]
-        # By key, since the order of rows is the store's, and decides where a shared node is followed.
+        # The order decides where a shared node is followed. Keys set it, since rows depend on the store.
         shown = nsmallest(min(fan_limit, room), further, key=graph.key) if depth < DEPTH_LIMIT else []
         room -= len(shown)
         branch.folded = len(further) - len(shown)

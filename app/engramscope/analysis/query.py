@@ -1,4 +1,4 @@
-"""What the analyst types to search: words, "a phrase", -word, this OR that, and fields such as `about:`."""
+"""Parses and runs a search: words, "a phrase", -word, this OR that, and fields such as `about:`."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -63,11 +63,11 @@ class Query:
     clauses: tuple[tuple[Term, ...], ...]
     """A node matches when it meets a term of every clause."""
     advice: str = ""
-    """Why something that looks like a field was searched for as text."""
+    """The advice tells the analyst why something that looks like a field was searched for as text."""
 
     @staticmethod
     def parse(text: str) -> "Query":
-        """Any text is a query. What is only half typed, such as `about:`, narrows nothing yet."""
+        """Parses any text without failing. A half-typed term, such as `about:`, narrows nothing yet."""
         clauses: list[tuple[Term, ...]] = []
         advice, is_alternative = "", False
         for match in _TERM.finditer(text):
@@ -97,18 +97,18 @@ class Query:
 
     @property
     def is_loose(self) -> bool:
-        """Whether it is only words. A phrase, a field, an exclusion or an OR asks for exact matches."""
+        """Says whether the query is only words. A phrase, field, exclusion or OR asks for exact matches."""
         terms = [term for clause in self.clauses for term in clause]
         is_exact = any(term.field or term.is_excluded or " " in term.value for term in terms)
         return 0 < len(terms) == len(self.clauses) and not is_exact
 
     def sought(self, field: str = "") -> list[str]:
-        """What a match may hold in that field."""
+        """Returns the values that the query looks for in this field, leaving out the excluded ones."""
         terms = (term for clause in self.clauses for term in clause)
         return [term.value for term in terms if term.field == field and not term.is_excluded]
 
     def hits_elsewhere(self, rated: RatedGraph, row: int) -> list[OtherText]:
-        """Where the node stores what is sought and is not in its text, each cut down to the match."""
+        """Returns excerpts of the node's other texts that hold a sought term which its own text lacks."""
         if not (others := rated.other_texts.of(rated.graph.key(row))):
             return []
         missing = tuple(each for each in self.sought() if not spans_of(rated.graph.text(row), [each]))
@@ -135,7 +135,7 @@ def _around_a_match(other: OtherText, phrases: tuple[str, ...]) -> OtherText | N
 
 
 def spans_of(text: str, phrases: Iterable[str]) -> list[tuple[int, int]]:
-    """The start and end of each place where the text holds one of these folded phrases."""
+    """Returns the start and end of each place where the text holds one of these folded phrases."""
     patterns = [r"\s+".join(map(re.escape, each.split())) for each in sorted(phrases, key=len, reverse=True)]
     if not patterns:
         return []
@@ -154,7 +154,7 @@ def _called(graph: Graph, rows: Rows, name: str) -> Rows:
 
 
 def _linked_to(rated: RatedGraph, family: Family, name: str, links: Adjacency) -> Mask:
-    """A whole name means only that node, so that "session 1" need not bring "session 12" with it."""
+    """Marks what links to the nodes of this name. A whole name wins: "session 1" skips "session 12"."""
     graph, index = rated.graph, rated.search_index
     holders = np.flatnonzero(graph.is_a(family) & index.with_phrase(name))
     # Comparing whole names is slow, and only a text that starts a line with the name can be one.
@@ -202,7 +202,7 @@ def _rated(rated: RatedGraph, grade: str) -> Mask:
 
 
 def _period(text: str) -> tuple[int, int] | None:
-    """When a year, month or day starts and ends, in seconds."""
+    """Returns when a year, month or day starts and ends, in seconds, or None if the text is no date."""
     if not _PERIOD.fullmatch(text):
         return None
     try:

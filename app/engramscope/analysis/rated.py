@@ -1,4 +1,4 @@
-"""A Graph together with its ratings: what every view and report reads."""
+"""Holds a Graph together with its ratings, which is what every view and report reads."""
 
 from collections.abc import Callable
 from copy import copy
@@ -27,7 +27,7 @@ class NodeSummary(BaseModel, frozen=True):
     rating: str | None
     status: str | None
     reliability: str | None = None
-    """A source's letter."""
+    """Only a source has a reliability, which is its letter."""
     superseded_by: str | None = None
 
 
@@ -36,19 +36,19 @@ class RatedGraph:
     graph: Graph
     ratings: Ratings
     other_texts: OtherTexts = field(default_factory=OtherTexts)
-    """Empty until a workspace has read them."""
+    """These are empty until a workspace has read them."""
     today: "RatedGraph | None" = None
-    """The graph of an earlier time has here the one that it was made from, and that time in `as_of`."""
+    """In the graph of an earlier time, `today` is the graph that it was made from and `as_of` that time."""
     as_of: float | None = None
     reinstated_after: Callable[[float], list[Node]] = lambda when: []
-    """A workspace answers from its journal, since a reinstated node no longer says when it had fallen."""
+    """This gives the nodes reinstated after a time, as they were before. Only the journal knows them."""
 
     @staticmethod
     def of(graph: Graph) -> "RatedGraph":
         return RatedGraph(graph, rate(graph))
 
     def following(self, patched: Graph, stale: Rows) -> "RatedGraph":
-        """A patched version of this graph, rated without redoing what the patch cannot have changed."""
+        """Rates a patched version of this graph, without redoing what the patch cannot have changed."""
         rated = replace(self, graph=patched, ratings=rerate(patched, self.graph, self.ratings, stale))
         if index := self.ready_index_of(patched):
             vars(rated)["search_index"] = index
@@ -60,12 +60,12 @@ class RatedGraph:
         return rated
 
     def ready_index_of(self, patched: Graph) -> SearchIndex | None:
-        """This graph's search index, if it has been built and holds for a patched version too."""
+        """Returns this graph's search index, if it has been built and is valid for `patched` too."""
         index = vars(self).get("search_index")
         return index if index and index.covers(patched.nodes) else None
 
     def warm_up(self) -> "RatedGraph":
-        """Build now, off the UI thread, what the first click or keystroke would otherwise wait for."""
+        """Builds, off the UI thread, what the first click or keystroke would otherwise wait for."""
         self.search_index.covers(self.graph.nodes)
         self.graph.touching()
         grounds(self.graph)
@@ -86,7 +86,7 @@ class RatedGraph:
 
     @cached_property
     def is_unjudged(self) -> bool:
-        """Whether several claims all have one rating, and that an F, so that showing it would say nothing."""
+        """Says whether all statements share one rating with the letter F, which is not worth showing."""
         rows = np.flatnonzero(self.graph.statements)
         return len(rows) > 1 and not self.ratings_differ(rows) and self.ratings.letter[rows[0]] == UNJUDGED
 
@@ -98,7 +98,7 @@ class RatedGraph:
         return self.ratings.of(row)
 
     def grade(self, row: int) -> str:
-        """A rating for a claim or derived node, a letter for a source, and nothing for an entity."""
+        """Returns a rating such as "B2" for a statement, a letter for a source, and "" for an entity."""
         letter, digit = self.ratings.letter[row], self.ratings.digit[row]
         return f"{letter_of(letter)}{digit or ''}" if letter else ""
 

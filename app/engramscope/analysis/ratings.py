@@ -1,4 +1,4 @@
-"""The rating rules, applied to a whole Graph at once. docs/ratings.md gives them in words."""
+"""Applies the rating rules to a whole Graph at once. docs/ratings.md gives them in words."""
 
 from dataclasses import dataclass
 
@@ -18,13 +18,13 @@ Counts = NDArray[np.int32]
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """One value a node; 0 where it does not apply. A source has a letter and no digit."""
+    """Each column has one value for each node, or 0 where none applies. A source has no digit."""
 
     letter: Codes
     digit: Codes
     sources: Counts
     independent: Counts
-    # The steps on the way, kept so that explanations cannot drift from the result.
+    # These intermediate results are kept so that explanations cannot disagree with the rating.
     recorded: Codes
     floor: Codes
     best_base_digit: Codes
@@ -37,7 +37,7 @@ class Ratings:
 
 
 def rate(graph: Graph, independent: Counts | None = None) -> Ratings:
-    """Rate every node. Counting independent sources is the slow part, so known counts can be passed in."""
+    """Rates every node. Counting independent sources is the slow part, so known counts can be passed in."""
     nodes, own_letter = graph.nodes, letters_in_force(graph)
     links = live_sourcing(graph)
     claims, sources = graph.ends(links)
@@ -63,7 +63,7 @@ def rate(graph: Graph, independent: Counts | None = None) -> Ratings:
 
 
 def rerate(graph: Graph, before: Graph, ratings: Ratings, stale: Rows) -> Ratings:
-    """Rate a patched graph, counting independent sources afresh only for the stale rows."""
+    """Rates a patched graph, counting independent sources afresh only for the stale rows."""
     if graph.rows is before.rows:
         independent = ratings.independent.copy()
     else:
@@ -76,7 +76,7 @@ def rerate(graph: Graph, before: Graph, ratings: Ratings, stale: Rows) -> Rating
 
 
 def live_sourcing(graph: Graph) -> Rows:
-    """The SOURCED_FROM links from a claim to a source that still counts."""
+    """Returns the SOURCED_FROM links from a claim to a source that is not withdrawn."""
     links = graph.typed(LinkType.SOURCED_FROM)
     live_source = graph.is_a(Family.SOURCE) & ~graph.withdrawn
     counts = graph.is_a(Family.CLAIM)[graph.links.start[links]] & live_source[graph.links.end[links]]
@@ -84,7 +84,7 @@ def live_sourcing(graph: Graph) -> Rows:
 
 
 def standing_contradictions(graph: Graph) -> tuple[Rows, Rows]:
-    """Pairs of a node and a rival whose contradiction stands against it."""
+    """Returns two parallel arrays: each node that a contradiction still counts against, and its rival."""
     links = graph.typed(LinkType.CONTRADICTS)
     start, end, resolution = graph.links.start[links], graph.links.end[links], graph.links.resolution[links]
     near, far = np.concatenate([start, end]), np.concatenate([end, start])
@@ -127,7 +127,7 @@ def _contradiction_floor(graph: Graph, best_letter: Codes) -> Codes:
 
 
 def _rate_derived(graph: Graph, letter: Codes, digit: Codes, worst_letter: Codes) -> Codes:
-    """Fill in the derived nodes' ratings, and return the best digit found under each node."""
+    """Fills in `letter` and `digit` for the derived nodes, and returns the best digit under each node."""
     derived = graph.is_a(Family.DERIVED)
     links = graph.typed(LinkType.DERIVED_FROM)
     links = links[derived[graph.links.start[links]]]

@@ -1,4 +1,4 @@
-"""Why a node has its rating, in sentences."""
+"""Explains a node's rating in sentences."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from engramscope.memory.wording import counted, quoted
 
 
 def rating_reasons(rated: RatedGraph, row: int) -> list[str]:
-    """The steps that led to the rating, in order. An entity has none."""
+    """Lists the steps that led to the rating, in order. An entity has none."""
     family = rated.graph.family(row)
     if family is Family.CLAIM:
         return _claim_reasons(rated, row)

@@ -1,4 +1,4 @@
-"""How well each claim answers a question: BM25 over word stems, blind to case and accents."""
+"""Scores how well each claim answers a question, by BM25 over word stems, ignoring case and accents."""
 
 import math
 import re
@@ -21,20 +21,20 @@ from engramscope.memory.words import LETTER, SIGNED_WORD, UNSPACED, character_pa
 
 MOST_TERMS = 48
 ENTITY_SHARE = 0.6
-"""What a word counts for when only a linked entity's name or alias holds it."""
+"""A word counts for this much when only the name or alias of a linked entity holds it."""
 LEAST_LIKENESS = 0.35
 """Below this cosine, a text that shares no word with the question is seldom about it."""
 _MEANING_SHARE = 0.6
 _MOST_PERIODS = 4
 _MOST_WORDS_COMPARED = 10
 _SAME_SUBJECT = 2.5
-"""How many times more alike two claims are for being about the same entity."""
+"""Being about the same entity multiplies the likeness of two claims by this."""
 _DAYS_OFF = 3
 _SATURATION, _LENGTH_SHARE = 1.2, 0.4
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _WORD = re.compile(f"{SIGNED_WORD}|{LETTER}+")
 _SHORT_ENDINGS = {"ie": "ying", "e": "ing", "i": "y", "ky": "kies"}
-"""How a stem of three letters may be written: dying, using, try, skies."""
+"""These map the end of a three-letter stem to another spelling, as in dying, using, try and skies."""
 _FILLERS = frozenset(
     _WORD.findall("""a about an and any anything are as at be been by can did do does for from had has have
     how i in is it its know me my of on or our s tell that the their there these this to us was we were what
@@ -47,7 +47,7 @@ def _pairs(text: str) -> list[str]:
 
 
 def terms_of(question: str, most: int | None = MOST_TERMS) -> list[str]:
-    """The stems that count, without filler words unless there is nothing else."""
+    """Returns the question's distinct stems, without filler words unless there is nothing else."""
     folded = fold(question)
     words = _WORD.findall(folded)
     telling = [*(stem(word) for word in words if word not in _FILLERS), *_pairs(folded)]
@@ -55,16 +55,16 @@ def terms_of(question: str, most: int | None = MOST_TERMS) -> list[str]:
 
 
 def _spellings_of(term: str) -> tuple[str, ...]:
-    """What the words with this stem begin with. The stem of both "policy" and "policies" is "polici"."""
+    """Returns how words with this stem can begin. "Policy" and "policies" have the stem "polici"."""
     if term.endswith("bl") or (len(term) > 3 and term[-1] in "ie"):
         return (term[:-1],)
-    # Cut short, these would match far too much.
+    # A stem this short would match far too much if it lost a letter.
     ending = next((ending for ending in _SHORT_ENDINGS if len(term) == 3 and term.endswith(ending)), None)
     return (term, term.removesuffix(ending) + _SHORT_ENDINGS[ending]) if ending else (term,)
 
 
 def beginnings_of(question: str) -> list[str]:
-    """Words to search a store with: for each term, the spelling nearest to the question's own."""
+    """Returns word beginnings to search a store with, one for each term, spelled as in the question."""
     folded = fold(question)
     return [max(_spellings_of(term), key=folded.__contains__) for term in terms_of(question)]
 
@@ -78,7 +78,7 @@ class Relevance:
         self._rows: list[int] = np.flatnonzero(among | self._entities).tolist()
 
     def scores(self, question: str) -> NDArray[np.float64]:
-        """Each node's score, which is 0 unless it is a candidate and shares a term with the question."""
+        """Scores each node. The score is 0 unless the node is a candidate and matches a term."""
         graph, linked = self._graph, self._graph.touching(*ENTITY_LINKS)
         scores, candidates = np.zeros(len(graph)), int(self._among.sum())
         for term in terms_of(question):
@@ -103,7 +103,7 @@ class Relevance:
         return np.array(likely, np.intp)
 
     def _lengths(self, rows: Rows) -> NDArray[np.float64]:
-        # Rounded coarsely, so that a word more or less does not outweigh a better rating.
+        # Lengths are rounded coarsely, so that a word more or less does not outweigh a better rating.
         words = [len(self._texts[row].split()) or 1 for row in rows.tolist()]
         return np.asarray(2 ** np.log2(words).round())
 
@@ -141,7 +141,7 @@ def _rarity(holders: int, candidates: int) -> float:
 
 
 def _periods(question: str, graph: Graph) -> Iterator[Mask]:
-    """For each day, month or year that the question names, the nodes that date from about then."""
+    """Yields a mask for each day, month or year in the question, of the nodes that date from about then."""
     for amount in amounts_in(tokens_of(spelled_out(question)))[:_MOST_PERIODS]:
         if amount.measure is Measure.DATE:
             seconds = moments(graph, np.arange(len(graph)))
@@ -158,7 +158,7 @@ def _periods(question: str, graph: Graph) -> Iterator[Mask]:
 
 
 def with_meaning(scores: NDArray[np.float64], likeness: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Blend scores by words with each node's likeness to the question in meaning, which is NaN if unknown."""
+    """Blends the scores by words with each node's likeness in meaning, which is NaN where unknown."""
     by_words = scores / (scores.max(initial=0) or 1)
     is_known = ~np.isnan(likeness)
     best = max(likeness[is_known].max(initial=0), LEAST_LIKENESS)
@@ -173,7 +173,7 @@ def most_alike_first(rated: RatedGraph, row: int, candidates: Rows) -> Rows:
     for word in sorted(beginnings_of(graph.text(row)), key=len, reverse=True)[:_MOST_WORDS_COMPARED]:
         holds = index.matches(word)
         scores[holds] += np.log(len(graph) / max(1, int(holds.sum())))
-    # A long text holds any word more readily.
+    # A long text is likelier to hold any word by chance, so it scores less.
     lengths = np.fromiter(map(len, index.texts), float, len(graph))
     scores /= np.maximum(lengths, max(1, lengths[row])) ** 0.25
     if graph.family(row) is not Family.ENTITY:

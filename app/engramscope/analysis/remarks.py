@@ -1,4 +1,4 @@
-"""What is worth saying about a node's provenance as a whole: echoes, the weakest step, a single agent."""
+"""Remarks on a node's provenance as a whole: its echoes, its weakest step, and a lone agent behind it."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ class Remarks:
     sentences: list[str]
     weakest: int | None
     echoes: list[list[int]]
-    """Each group of live sources that depend on one another."""
+    """Each list is a group of live sources that depend on one another."""
 
 
 def remarks_on(rated: RatedGraph, row: int) -> Remarks:
@@ -40,7 +40,7 @@ def remarks_on(rated: RatedGraph, row: int) -> Remarks:
 
 
 def weakness(rated: RatedGraph, rows: Rows) -> NDArray[np.float64]:
-    """Higher is weaker. A derived node's rating only repeats what lies under it, so it counts for little."""
+    """Scores how weak each node is. A derived node scores little, as its rating only repeats its claims'."""
     graph, ratings = rated.graph, rated.ratings
     family, status = graph.nodes.family[rows], graph.nodes.status[rows]
     is_claim, is_source = family == Family.CLAIM.value, family == Family.SOURCE.value
@@ -51,7 +51,7 @@ def weakness(rated: RatedGraph, rows: Rows) -> NDArray[np.float64]:
 
 
 def _weakest_of(rated: RatedGraph, rows: Rows) -> int:
-    """Among equals the earliest learned, and then by key, since the order of rows is the store's."""
+    """Picks the weakest node. Ties go to the earliest learned and then by key, as rows vary by store."""
     graph, scores = rated.graph, weakness(rated, rows)
     equals = rows[scores == scores.max()]
     learned = np.nan_to_num(graph.nodes.learned[equals], nan=np.inf)

@@ -1,4 +1,4 @@
-"""What a scan reads of a graph: the claims that still stand, and what analysts have settled about them."""
+"""Prepares a graph's current claims for a scan, and drops the findings that analysts have settled."""
 
 import re
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ _MOST_SIEVED_FOR = 10
 _WORDS_SOUGHT = 4
 _FEWEST_SORTED = 20
 _SORTED_SHARE = 0.75
-"""Of texts in the order of their writing, about half come after the one before in the alphabet."""
+"""In the order of writing, only about half of the texts follow the one before in the alphabet."""
 
 
 def scannable(graph: Graph) -> Mask:
@@ -69,7 +69,7 @@ def _places(graph: Graph, rows: Rows, is_listed: Mask) -> list[int | None]:
 
 
 class SettledFindings:
-    """The pairs that are already linked as contradicting, and the findings that were dismissed."""
+    """Knows the pairs that are already linked as contradicting, and the findings that were dismissed."""
 
     def __init__(self, graph: Graph) -> None:
         self._dismissals = Dismissals(graph)
@@ -81,7 +81,7 @@ class SettledFindings:
 
 
 def latest(graph: Graph, key: str) -> str:
-    """What has since overtaken the later claim of a change has overtaken the earlier ones too."""
+    """Follows `superseded_by` to the claim that is not superseded. Returns "" if there is no successor."""
     seen = set()
     while key in graph.rows and key not in seen and graph.superseded[graph.rows[key]]:
         seen.add(key)
@@ -111,9 +111,9 @@ def still_open(graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
 
 
 def near_repeats_of(rated: RatedGraph, originals: Mask) -> list[tuple[int, int]]:
-    """The row of each standing claim that says much the same as one of these, and the row of that one."""
+    """Pairs the row of each current claim that nearly repeats one of `originals` with that one's row."""
     graph = rated.graph
-    # A copy that fell with a claim is no decision of its own.
+    # A claim that was retracted only for repeating another is not an original itself.
     originals = originals & ~graph.nodes.is_enforced
     if not originals.any() or not (others := scannable(graph) & _sharing_words(rated, originals)).any():
         return []
@@ -125,7 +125,7 @@ def near_repeats_of(rated: RatedGraph, originals: Mask) -> list[tuple[int, int]]
 
 
 def _sharing_words(rated: RatedGraph, originals: Mask) -> Mask:
-    """A quick sieve, so that one retraction does not have a large memory read again."""
+    """Marks the nodes that may repeat an original, so that one retraction need not rescan everything."""
     texts, found = rated.search_index.texts, np.zeros(len(originals), bool)
     if np.count_nonzero(originals) > _MOST_SIEVED_FOR:
         return ~originals
@@ -133,7 +133,7 @@ def _sharing_words(rated: RatedGraph, originals: Mask) -> Mask:
         words = sorted(set(re.findall(r"\w+", texts[row])), key=lambda word: (-len(word), word))
         if len(words) < _WORDS_SOUGHT or not texts[row].isascii():
             return ~originals
-        # By its start, so that other forms of the word are found too.
+        # Only the start of a word is sought, so that its other forms are found too.
         for start in {word[:6] for word in words[:_WORDS_SOUGHT]}:
             found[[place for place, text in enumerate(texts) if start in text]] = True
     return found & ~originals

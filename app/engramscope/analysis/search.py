@@ -1,4 +1,4 @@
-"""Finding nodes by their words, blind to case and accents. Substrings match, so CJK needs no spaces."""
+"""Finds nodes by their words, ignoring case and accents. Substrings match, so CJK needs no spaces."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,14 +13,14 @@ from engramscope.memory.other_texts import OtherText
 from engramscope.memory.text import fold, folded_line
 
 SHORTEST_PART_OF_AN_ID = 6
-"""Ids are mostly random hexadecimal, in which "72" or "bad" turns up by chance."""
+"""A shorter word matches only a whole id, since "72" or "bad" turns up by chance in hexadecimal."""
 _REMEMBERED_WORDS = 8
 
 
 class _Matches(NamedTuple):
     in_text: Rows
     rows: Rows
-    """All the matching rows, including those that match only by their id."""
+    """These include the rows that match only by their id."""
 
 
 class SearchIndex:
@@ -40,7 +40,7 @@ class SearchIndex:
         return all(mine is theirs for mine, theirs in zip(self._columns, _searched(nodes), strict=True))
 
     def matches(self, query: str) -> Mask:
-        """The nodes that hold every word of the query."""
+        """Marks the nodes that hold every word of the query."""
         found = np.ones(len(self.texts), bool)
         for word in fold(query).split():
             holds = np.zeros_like(found)
@@ -49,7 +49,7 @@ class SearchIndex:
         return found
 
     def with_phrase(self, phrase: str) -> Mask:
-        """The nodes that hold these words one after another, however they are spaced."""
+        """Marks the nodes that hold these words one after another, however they are spaced."""
         found, words = self.matches(phrase), fold(phrase).split()
         if len(words) > 1:
             in_order = re.compile(r"\s+".join(map(re.escape, words))).search
@@ -57,7 +57,7 @@ class SearchIndex:
         return found
 
     def _holding(self, word: str) -> _Matches:
-        """While a word is being typed, only the nodes that held its beginning are looked at again."""
+        """Finds the nodes with a word. As it is typed, only the matches of its earlier part are reread."""
         recent = self._recent
         if word in recent:
             return recent[word]
@@ -68,7 +68,7 @@ class SearchIndex:
         else:
             in_text = np.flatnonzero(_containing(self.texts, word))
         found = _Matches(in_text, np.concatenate([in_text, np.array(self._with_id(word), np.intp)]))
-        # Replaced whole, since another thread may be reading it.
+        # The dict is replaced whole, since another thread may be reading it.
         self._recent = dict([*recent.items(), (word, found)][-_REMEMBERED_WORDS:])
         return found
 
@@ -80,7 +80,7 @@ class SearchIndex:
 
 
 class OtherTexts:
-    """What the nodes store besides their own text, by key. It never changes, so threads can share it."""
+    """Holds what the nodes store besides their own text, by key. It is immutable, so threads share it."""
 
     def __init__(self) -> None:
         self._texts: dict[str, Sequence[OtherText]] = {}
@@ -90,7 +90,7 @@ class OtherTexts:
         return self._texts.get(key, ())
 
     def with_texts(self, texts: Mapping[str, Sequence[OtherText]]) -> "OtherTexts":
-        """These replace what the same keys had."""
+        """Returns a version in which these texts replace what the same keys had."""
         changed = {key: found for key, found in texts.items() if list(found) != list(self.of(key))}
         if not changed:
             return self
@@ -102,7 +102,7 @@ class OtherTexts:
         return new
 
     def holding(self, phrase: str) -> list[str]:
-        """The keys of the nodes that have these words one after another."""
+        """Returns the keys of the nodes whose other texts have these words one after another."""
         return list(compress(self._folded, _containing(self._folded.values(), folded_line(phrase))))
 
 

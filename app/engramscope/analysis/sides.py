@@ -1,4 +1,4 @@
-"""A dispute's sides, with what an analyst weighs about each."""
+"""Describes the sides of a dispute, with what an analyst weighs about each."""
 
 import re
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _PUNCTUATION = r"!-/:-@\[-`{-~\u00a1-\u00bf\u2010-\u20cf\u3001-\u303f\uff01-\uff
 # A word is whatever is left, because \w would cut it at every combining mark.
 _TOKEN = re.compile(rf"\d+(?:[.,:]\d+)*|[^\s\d{_CJK}{_PUNCTUATION}]+|\s+|.", re.DOTALL)
 Piece = tuple[str, bool]
-"""Some text, and whether it differs from the other side's."""
+"""A piece is a stretch of text, and whether it differs from the other side's."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Side:
     row: int
     pieces: list[Piece]
     witnesses: list[list[int]]
-    """The claim's live sources, one list for each independent group."""
+    """These are the claim's live sources, one list for each independent group."""
     dependants: list[int]
     rivals: list[int]
-    """The claims that it is weighed against: in a dispute, those that it directly contradicts."""
+    """The claim is weighed against these. In a dispute, they are the claims that it directly contradicts."""
     outcome: str
     """The outcome is empty until there is a verdict or an acknowledgement."""
 
@@ -70,7 +70,7 @@ def side_of(rated: RatedGraph, claim: int, rivals: list[int]) -> Side:
 
 
 def resting_on(graph: Graph, row: int) -> list[int]:
-    """The conclusions that rest on a claim, the highest first."""
+    """Returns the conclusions that rest on a claim, those with the greatest depth first."""
     if not dependants(graph).degree[row]:
         return []
     rows = np.flatnonzero(dependants(graph).reach([row]) & ~graph.mask([row]))
@@ -79,7 +79,7 @@ def resting_on(graph: Graph, row: int) -> list[int]:
 
 
 def contrast(texts: list[str]) -> str:
-    """Only the words in which the texts differ, such as "72 or 96 or 120".
+    """Returns only the words in which the texts differ, such as "72 or 96 or 120".
 
     Where one has no word of its own, the words on either side are kept too: "is open or is not open".
     """
@@ -101,7 +101,7 @@ def _shared_start(words: list[list[str]]) -> int:
 
 
 def _excerpt(text: str, before: int, after: int) -> str:
-    """The text without its first and last so many words, but for the nearest one at each end."""
+    """Cuts off the first `before` and the last `after` words, but keeps one of each for context."""
     words = [word for word in _TOKEN.finditer(text) if not word[0].isspace()]
     kept = words[max(0, before - 1) : max(before, len(words) - after) + 1]
     return text[kept[0].start() : kept[-1].end()].rstrip(".") if kept else "(empty)"
@@ -149,7 +149,10 @@ def _outcome(graph: Graph, claim: int) -> str:
 
 
 def is_unlinked_pair(graph: Graph, rows: Rows) -> bool:
-    """Two claims with no contradiction between them. A conclusion only pairs with a fallen one."""
+    """Says whether the rows are two claims with no contradiction between them.
+
+    A conclusion counts as a claim here if exactly one of the two rows is withdrawn.
+    """
     if len(rows) != 2:
         return False
     is_claim, is_derived = graph.is_a(Family.CLAIM)[rows], graph.is_a(Family.DERIVED)[rows]

@@ -1,4 +1,4 @@
-"""Which side of a dispute is likely right. docs/ratings.md gives its measured accuracy.
+"""Suggests which side of a dispute is likely right. docs/ratings.md gives the measured accuracy.
 
 Each independent group of sources casts one vote, weighted by the log-odds that its best member is right.
 Unsettled disputes never raise a weight, because sources that copy one another would vouch for each other.
@@ -23,7 +23,7 @@ from engramscope.memory.vocabulary import LinkType, Status
 from engramscope.memory.wording import counted, quoted
 
 PRIOR_ACCURACY = (0.95, 0.87, 0.76, 0.6, 0.45, 0.72)
-"""How often a source of each letter is taken to be right before it has a record. F still has a real vote."""
+"""With no track record, a source of each letter is taken to be right this often. F still has a vote."""
 PRIOR_WEIGHT = 4.0
 """The letter counts as this many verdicts."""
 AGENT_PRIOR_WEIGHT = 4.0
@@ -39,28 +39,28 @@ FEWEST_DISSENTS = 5
 MOST_COMPARED = 200
 """Only the most frequent dissenters are compared, which bounds the pairs however many sources there are."""
 LEAST_OVERLAP = 0.25
-"""Honest sources overlap a little too, and that must cost nothing."""
+"""A smaller overlap costs nothing, since honest sources overlap a little too."""
 STRICTNESS = 4
-"""The power to which an overlap is raised, so that only near copies lose much."""
+"""An overlap is raised to this power, so that only near copies lose much of their vote."""
 
 
 @dataclass(frozen=True)
 class Suggestion:
     winner: int
     runner_up: int
-    """The side that the reasons call the next."""
+    """The reasons call this side "the next side"."""
     confidence: float
     reasons: list[str]
     doubted_grade: str
-    """The winner's rating, where that calls it doubtful or worse."""
+    """This is the winner's rating if its digit is doubtful or improbable, and otherwise ""."""
 
     def place(self, side: int) -> int:
-        """The suggested side always comes first, and the one that its reasons compare it with second."""
+        """Returns a side's sort key, which puts the winner first and the runner-up second."""
         return {self.winner: 0, self.runner_up: 1}.get(side, 2)
 
     @property
     def judgement(self) -> str:
-        """Gives the chance together with the rating, which alone would seem to say the opposite."""
+        """States the winner's chance, and explains a poor rating that would seem to contradict it."""
         chance = f"Side 1 is {self.confidence:.0%} likely to be right."
         why = "for now, as every side counts as doubtful until the verdict"
         return f"{chance} It is rated {self.doubted_grade} {why}." if self.doubted_grade else chance
@@ -114,30 +114,33 @@ class Adviser:
         return total + self._leaning(claim, is_replay=without is not None)
 
     def _votes(self, claim: int, without: Tally | None) -> dict[Witness, float]:
-        """Each independent group has one vote, cast by its best member."""
+        """Returns one weighted vote for each independent group of sources, cast by its best member."""
         best = (
             max((self._weight(source, without), source) for source in group) for group in self._groups(claim)
         )
         return {self._witness(source): weight for weight, source in best}
 
     def _discounts(self, witnesses: Iterable[Witness], without: Tally | None) -> dict[Witness, float]:
-        """Suspicion fades as a record grows, since the record already holds the mistakes that were copied."""
+        """Returns the share of its vote that each suspected copier loses.
+
+        The share shrinks as a track record grows, since the record already holds the copied mistakes.
+        """
         return {
             who: discount * PRIOR_WEIGHT / (PRIOR_WEIGHT + self.records.of(who, without).total)
             for who, discount in self._dissent.discounts(witnesses).items()
         }
 
     def _crowd(self, claims: Sequence[int]) -> float:
-        """What a lead is divided by: unnoticed copying makes a crowd say less than its size suggests."""
+        """Returns the divisor of a lead. It grows with the witnesses, as some of them copy unnoticed."""
         return math.sqrt(max(1, sum(len(self._groups(claim)) for claim in claims) / 2))
 
     def _learned(self, claim: int) -> float:
-        """Of equals the older claim is suggested, since the newer one is what broke the agreement."""
+        """Returns when the claim was learned. A tie goes to the older, as the newer broke the agreement."""
         learned = float(self._graph.nodes.learned[claim])
         return math.inf if math.isnan(learned) else learned
 
     def _leaning(self, claim: int, *, is_replay: bool) -> float:
-        """What is known of the claim itself."""
+        """Scores the claim apart from its votes: by its recorded digit, earlier verdicts and status."""
         recorded = int(self._rated.ratings.recorded[claim])
         leaning = 0 if recorded == UNJUDGED else DIGIT_STEP * (3 - recorded)
         if is_replay:
@@ -148,7 +151,7 @@ class Adviser:
 
     @cached_property
     def _neither(self) -> float:
-        """The chance that no side is true, which no lead of one side over another can rule out.
+        """Estimates the chance that no side is true, which no lead of one side over another rules out.
 
         Verdicts never bring it below its start, since the disputes with no true side tend to be left open.
         """
@@ -159,7 +162,7 @@ class Adviser:
 
     @cached_property
     def _sharpness(self) -> float:
-        """How far to trust a lead: fitted by replaying each verdict as if it had not been given."""
+        """Fits how far to trust a lead, by replaying each verdict as if it had not been given."""
         candidates = USUAL_SHARPNESS * np.exp(np.linspace(-2.5, 2.5, 41))
         fit = -0.5 * (np.log(candidates / USUAL_SHARPNESS) / SHARPNESS_SPREAD) ** 2
         for settled in verdict_groups(self._graph)[:MOST_REPLAYED]:
@@ -236,7 +239,7 @@ class SharedDissent:
         self._places = {who: place for place, who in enumerate(chosen) if has_copies[place]}
 
     def discounts(self, witnesses: Iterable[Witness]) -> dict[Witness, float]:
-        """How much of its vote each suspect loses when these take one side. Perfect copies share one vote."""
+        """Returns the share of its vote that each suspect on one side loses. Exact copies share a vote."""
         suspects = [who for who in witnesses if who in self._places]
         if len(suspects) < 2:
             return {}
@@ -246,7 +249,7 @@ class SharedDissent:
 
 
 def _dissents(rated: RatedGraph) -> dict[Witness, set[int]]:
-    """For each witness, its claims that a claim with more sources contradicts."""
+    """Maps each witness to those of its claims that a claim with more sources contradicts."""
     graph, sources = rated.graph, rated.ratings.sources
     start, end = graph.ends(graph.typed(LinkType.CONTRADICTS))
     lead = sources[start] - sources[end]

@@ -1,4 +1,4 @@
-"""How each source and agent has fared in verdicts. It is read off the graph, so undo undoes it."""
+"""Counts how each source and agent has fared in verdicts. It reads only the graph, so an undo shows too."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -17,14 +17,14 @@ _LETTER_FLOORS = (("A", 0.95), ("B", 0.8), ("C", 0.6), ("D", 0.35), ("E", 0.0))
 
 
 class Witness(NamedTuple):
-    """Who a record belongs to. Sources whose `ref` is one page are one witness; so are all of an agent's."""
+    """A witness has a track record. It is a source, all the sources of one page, or all those of an agent."""
 
     kind: Literal["ref", "source", "agent"]
     name: str
 
 
 Tally = Counter[tuple[Witness, bool]]
-"""How many verdicts each witness has won (True) and lost (False)."""
+"""A tally counts the verdicts that each witness has won (True) and lost (False)."""
 
 
 class TrackRecord(NamedTuple):
@@ -37,7 +37,7 @@ class TrackRecord(NamedTuple):
 
     @property
     def proposed_letter(self) -> str | None:
-        """The letter follows the share won, drawn towards a half so that a short run proves little."""
+        """Proposes a letter from the share won, drawn towards a half so that a short run proves little."""
         if self.total < FEWEST_FOR_A_LETTER:
             return None
         share = (self.won + 1) / (self.total + 2)
@@ -66,7 +66,10 @@ def agent_of(graph: Graph, source: int) -> Witness | None:
 
 
 def judged_claims(graph: Graph) -> dict[int, bool]:
-    """Whether each claim in a verdict was right. One loss outweighs any win; a closing is no verdict."""
+    """Maps each claim with a verdict to whether it was right. One loss outweighs any number of wins.
+
+    A contradiction that was closed without a winner is not a verdict.
+    """
     links = graph.typed(LinkType.CONTRADICTS)
     resolution, start, end = graph.links.resolution[links], graph.links.start[links], graph.links.end[links]
     for_start = (resolution == Resolution.FOR_START.value) & (start != end)
@@ -89,7 +92,7 @@ class TrackRecords:
         self._counts = self.tally(self.judged)
 
     def tally(self, claims: Iterable[int]) -> Tally:
-        """What these claims add to the records."""
+        """Counts the wins and losses that these claims give to their witnesses."""
         graph, counts = self._rated.graph, Tally()
         for claim in claims:
             if claim in self.judged:
@@ -106,7 +109,7 @@ class TrackRecords:
         )
 
     def scorecards(self) -> list[Scorecard]:
-        """Agents are listed before sources, and the most often wrong lead."""
+        """Lists agents before sources, and within each the most often wrong first."""
         graph, witnesses = self._rated.graph, {witness for witness, _ in self._counts}
         if not witnesses:
             return []

@@ -1,1 +1,1 @@
-"""Repeats, conflicts, changes and dated claims: texts in, ranked findings out. No I/O."""
+"""Finds and ranks repeats, conflicts, changes and dated claims in texts, without any I/O."""

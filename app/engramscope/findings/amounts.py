@@ -1,4 +1,4 @@
-"""The numbers, dates and times in a claim, and whether two of them can be the same."""
+"""Reads the numbers, dates and times in a claim, and says whether two of them can be the same."""
 
 import math
 import re
@@ -22,7 +22,7 @@ class Measure(Enum):
     DATE = auto()
     WEEKDAY = auto()
     CODE = auto()
-    """Digits that are no quantity, such as a version or a time of day."""
+    """A code is digits that are not a quantity, such as a version or a time of day."""
 
 
 @dataclass(slots=True)
@@ -30,7 +30,7 @@ class Amount:
     measure: Measure
     start: int
     end: int
-    """Its tokens are those from `start` up to `end`."""
+    """The amount's tokens run from `start` up to, but not including, `end`."""
     value: float = math.nan
     parts: tuple[object, ...] = ()
     """A code or a date has parts in place of a value. A year, month or day that is not given is None."""
@@ -101,7 +101,7 @@ def _date(tokens: Sequence[Token], start: int) -> Amount | None:
 
 
 def _day(tokens: Sequence[Token], at: int) -> tuple[int, int | None]:
-    """The day of a month that stands here, if any, and the place after it."""
+    """Returns the place after the day of a month at `at`, and that day. With no day, it is (at, None)."""
     day = _whole(_at(tokens, at), 1, 31)
     if not day:
         return at, None

@@ -1,4 +1,4 @@
-"""Comparing the words of two claims: do they say the same, or can only one of them hold?
+"""Compares the words of two claims: do they say the same, or can only one of them hold?
 
 Each signal scores how much of the two claims is alike, times a factor for each doubt.
 """
@@ -35,12 +35,12 @@ _FEW_TERMS = 5
 
 
 class Timing(StrEnum):
-    """What the wording says of two clashing claims' order in time."""
+    """Tells what the wording of two clashing claims says about their order in time."""
 
     PRESENT = "present"
     """The value can change, so claims of different dates are a change."""
     PAST = "past"
-    """Both speak of the past, so their dates excuse nothing."""
+    """Both speak of the past, so they conflict whatever their dates."""
     CLOSES = "closes"
     """The leading claim says that what the other wants is done. A task that comes later is a new task."""
     NEWS = "news"
@@ -101,7 +101,7 @@ def compare(first: Sentence, second: Sentence, weights: Mapping[str, float]) -> 
 
 
 def _same_part(pair: Pair) -> float:
-    """An entity's lines tell of many parts and occasions, so two with words of their own may both hold."""
+    """Returns a factor for two observations that may be about different parts or occasions of an entity."""
     both = pair.first, pair.second
     gives_old_value = any(
         each.has_ended or (each.change is not None and "from" in each.words) for each in both
@@ -162,7 +162,7 @@ def _sameness(pair: Pair) -> float:
 
 
 def _as_lines_of_a_list(pair: Pair) -> float:
-    """Agents list many things in one form. A line surely repeats another only if it adds nothing."""
+    """Returns a factor for observations, which agents write in one form. A sure repeat adds nothing."""
     first, second = pair.first, pair.second
     is_other_heading = first.heading - second.heading and second.heading - first.heading
     both_add = all(own or amounts for own, amounts in zip(pair.own, pair.unmatched, strict=True))
@@ -175,7 +175,7 @@ def _timing(pair: Pair) -> Timing:
 
 
 def _amounts(pair: Pair) -> Iterator[_Signal]:
-    """Two numbers or dates for the same thing."""
+    """Signals two different numbers or dates for the same thing."""
     first, second = pair.first, pair.second
     for mine, theirs in pair.rival_amounts:
         alike = SURE * _strict(pair.overlap()) * _same_unit(first, mine, second, theirs)
@@ -195,13 +195,13 @@ def _is_total(sentence: Sentence, amount: Amount) -> bool:
 
 
 def _same_unit(first: Sentence, mine: Amount, second: Sentence, theirs: Amount) -> float:
-    """Three dogs are no rival of two cats."""
+    """Returns a low factor for counts of different things: three dogs do not contradict two cats."""
     units = first.unit(mine), second.unit(theirs)
     return UNLIKELY if mine.measure is Measure.COUNT and all(units) and not units[0] & units[1] else 1.0
 
 
 def _opposites(pair: Pair) -> Iterator[_Signal]:
-    """Words that exclude each other, such as open and closed."""
+    """Signals words that exclude each other, such as "open" and "closed"."""
     first, second = pair.first, pair.second
     for term in sorted(pair.own[0]):
         for rival in sorted(lexicon.RIVALS.get(term, set()) & pair.own[1]):
@@ -212,7 +212,7 @@ def _opposites(pair: Pair) -> Iterator[_Signal]:
 
 
 def _values(pair: Pair) -> Iterator[_Signal]:
-    """Two phrases in a slot that holds only one."""
+    """Signals two different phrases in a slot that holds only one value."""
     first, second = pair.first, pair.second
     if not any(pair.own) or first.denial is not None or pair.same_subject < DOUBTFUL:
         return
@@ -229,7 +229,7 @@ def _values(pair: Pair) -> Iterator[_Signal]:
 
 
 def _denial(pair: Pair, denier: Sentence, other: Sentence) -> Iterator[_Signal]:
-    """One claim denies what the other says."""
+    """Signals that one claim denies what the other says."""
     affirmed = other.terms - other.denied
     if denier.denial is None or denier.denied & other.denied or denier.denied.isdisjoint(affirmed):
         return
@@ -251,7 +251,7 @@ def _denial(pair: Pair, denier: Sentence, other: Sentence) -> Iterator[_Signal]:
 
 
 def _coverage(pair: Pair, denier: Sentence, affirmed: frozenset[str]) -> float:
-    """How much of what is denied the other claim affirms."""
+    """Scores how much of what is denied the other claim affirms."""
     covered = pair.share(denier.denied, affirmed)
     if denier.subject:
         covered *= UNSURE + (1 - UNSURE) * pair.share(denier.subject, affirmed)
@@ -262,7 +262,7 @@ def _coverage(pair: Pair, denier: Sentence, affirmed: frozenset[str]) -> float:
 
 
 def _ending(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
-    """One claim says that a liking or a habit is over, and the other still has it."""
+    """Signals that one claim ends a liking or a habit which the other still has."""
     if new.denial is None or not new.has_ended or old.has_ended or new.word(new.denial) == "from":
         return
     thing = new.denied - lexicon.TASTES
@@ -272,7 +272,7 @@ def _ending(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
 
 
 def _done(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
-    """One claim wants something done or mended, and the other reports just that."""
+    """Signals that one claim reports as done or mended what the other still wants."""
     wanted = frozenset(_terms_of(old.stance.wanted)) - lexicon.ASIDES
     if (
         not wanted
@@ -299,14 +299,14 @@ def _terms_of(text: str) -> list[str]:
 
 
 def _correction(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
-    """A stated correction overturns the claim that is most like it."""
+    """Signals that a claim which calls itself a correction overturns a claim that is like it."""
     if new.stance.is_correction and not old.stance.is_correction and len(pair.shared) > 1:
         score = DOUBTFUL * _lenient(min(1, pair.overlap() / UNLIKELY)) + RULED_OUT * pair.overlap()
         yield _Signal(score, new, range(1), _NOWHERE, Timing.NEWS)
 
 
 def _update(pair: Pair, new: Sentence, old: Sentence) -> Iterator[_Signal]:
-    """One claim says that a number or date has changed, and the other gives a value that it had."""
+    """Signals that one claim changes a number or date, and the other gives the earlier value."""
     if new.change is None or old.denial is not None or (new.denial is not None and new.denial < new.change):
         return
     # "Raised by 5%" gives a step, and "revised on 3 May" the day of the change.

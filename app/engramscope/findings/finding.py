@@ -1,4 +1,4 @@
-"""What a scan reads, and what it reports."""
+"""Defines the claims that a scan reads, and the findings that it reports."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,19 +10,19 @@ class ClaimText(NamedTuple):
     id: str
     text: str
     subjects: tuple[str, ...] = ()
-    """The entities that it is about, sorted."""
+    """These are the keys of the entities that the claim is about, sorted."""
     tenant: str = ""
     time: float = math.nan
     is_event: bool = False
-    """Whether `time` is when something happened. Two events may read alike and both be true."""
+    """This is True if `time` is when something happened. Two events may read alike and both be true."""
     day: int | None = None
-    """The day that is part of the claim's identity, if it has one."""
+    """Claims with the same words are not exact repeats if they have different days here."""
     name_length: int = 0
-    """How much of the text is the subject's name, which an import puts before an observation."""
+    """This many characters of the text are the "Name: " that an import puts before an observation."""
     place: int | None = None
-    """If it is an observation whose order is known, the one written next has the next number."""
+    """Observations are numbered in the order of their writing, where that is known."""
     is_relation: bool = False
-    """Whether it is a bare link between two entities, of which a subject may have many."""
+    """A relation is a bare link between two entities, of which a subject may have many."""
 
     @property
     def said(self) -> str:
@@ -30,7 +30,7 @@ class ClaimText(NamedTuple):
 
     @property
     def is_observation(self) -> bool:
-        """Whether it is a line in an entity's list, which leaves its subject unsaid."""
+        """Says whether the claim is a line in an entity's list, which leaves its subject unsaid."""
         return self.name_length > 0 or self.place is not None
 
 
@@ -45,25 +45,25 @@ class FindingKind(StrEnum):
 CUT_OFF = 0.5
 """Below this score most findings are false alarms; docs/findings.md has the counts."""
 LOWEST_SCORE = 0.12
-"""Nothing weaker is kept at all."""
+"""A finding with a lower score is not kept at all."""
 SURE, LIKELY, DOUBTFUL, UNSURE, UNLIKELY, RULED_OUT = 0.92, 0.8, 0.6, 0.45, 0.3, 0.1
-"""Scores are products of these. One doubt leaves a clear finding just listed, and `UNSURE` unlists any."""
+"""Scores are products of these factors. One `DOUBTFUL` can stay above CUT_OFF, and one `UNSURE` cannot."""
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     kind: FindingKind
     ids: tuple[str, ...]
-    """The oldest first."""
+    """The oldest claim comes first."""
     score: float
-    """From 0 to 1. It ranks findings, and is no probability."""
+    """The score runs from 0 to 1. It ranks findings, and is not a probability."""
     reason: str
     is_exact: bool = False
-    """A repeat whose claims differ only in case, spacing or closing punctuation. Merging loses nothing."""
+    """In an exact repeat, the claims differ only in case, spacing or closing punctuation."""
     outdated_count: int = 1
-    """Of a change, how many of the first ids are outdated. The rest overtook them, the chief one first."""
+    """In a change, this many of the first ids are outdated. The rest overtook them, the chief one first."""
     found_by: str = ""
-    """The name of the model or agent that found it, or nothing if the rules did."""
+    """This names the model or agent that made the finding, and is empty if the rules did."""
 
     @property
     def outdated(self) -> tuple[str, ...]:
@@ -74,7 +74,7 @@ class Finding:
         return self.ids[self.outdated_count :] if self.kind is FindingKind.CHANGE else ()
 
     def one_by_one(self) -> list["Finding"]:
-        """A change for each outdated claim. Any other finding stays whole."""
+        """Splits a change into one finding for each outdated claim. Any other finding stays whole."""
         return [replace(self, ids=(key, *self.later), outdated_count=1) for key in self.outdated] or [self]
 
     @property

@@ -1,4 +1,4 @@
-"""The words that the scan knows. Only negations and the words for a status go beyond English."""
+"""Lists the words that the scan knows. Only negations and the words for a status go beyond English."""
 
 import re
 
@@ -14,7 +14,7 @@ _FORMS = """ate eat, eaten eat, began begin, begun begin, bought buy, broke brea
     women woman, allergic allergy, favourite favorite, colour color,
     include contain, includes contain"""
 PLAIN_FORMS = dict(map(str.split, _FORMS.split(",")))
-"""What the stemmer cannot bring together."""
+"""This maps the forms that the stemmer cannot bring together to one plain form."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -43,7 +43,7 @@ FILLERS = (
 )
 CLAUSE_OPENERS = _words(", ; ( ) . although because but however since so though unless until whereas while")
 QUALIFIERS = _words("ex except former formerly may might previously rarely seldom without")
-"""Small words on which a claim's meaning turns. A claim with one is no repeat of a claim that lacks it."""
+"""A claim's meaning turns on these small words. A claim with one does not repeat a claim without it."""
 CONTRASTS = [
     _words(pair) for pair in ("all some", "am pm", "on off", "must can", "is was", "are were", "am was")
 ]
@@ -86,7 +86,7 @@ ONE_VALUE = _stems("""address age assigned author based birthday born boss burie
     husband invented language launched leader led live located manager married mayor name named owned owner
     painted premiered prefer president produced published released reside scheduled set situated spouse
     timezone wife written""")
-"""Words after which a second value is a rival: one is born in one place, but may visit many."""
+"""After these words a second value is a rival: one is born in one place, but may visit many."""
 TASTES = _stems("adore dislike enjoy fan hate like love prefer idea interested big")
 """Whoever "no longer likes" a thing may have said that they love it, so only the thing is compared."""
 ASIDES = _stems("""day later soon today tomorrow tonight week weekend morning afternoon earlier task list todo
@@ -113,7 +113,7 @@ _RIVALS = """open closed shut, enabled disabled, true false, alive dead, online 
     running down, hourly daily weekly monthly quarterly yearly, light dark, tabs spaces,
     vegan vegetarian pescatarian, active inactive, valid invalid, available unavailable, like dislike"""
 RIVALS: dict[str, frozenset[str]] = {}
-"""Maps a stem to those that cannot hold with it."""
+"""This maps a stem to the stems that cannot hold with it."""
 for _group in map(_stems, _RIVALS.split(",")):
     for _member in _group:
         RIVALS[_member] = RIVALS.get(_member, frozenset()) | _group - {_member}
@@ -135,13 +135,13 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = dict(zip(f"{_UNITS} {_TENS}".split(), [*range(20), *range(20, 100, 10)], strict=True))
 MULTIPLES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9}
 MONEY_MULTIPLES = MULTIPLES | {"m": 1e6, "mn": 1e6, "mm": 1e6, "b": 1e9}
-"""Without a currency, "2m" may be metres or minutes."""
+"""The short forms count only beside a currency, since "2m" may otherwise be metres or minutes."""
 CURRENCIES = _words("$ € £ ¥ ₹ dollars dollar euros euro pounds usd eur gbp")
 ROUGHLY = _words("about above almost approximately around below least most nearly over roughly than under")
 
 
 def phrases(spaced: str, unspaced: str = "") -> re.Pattern[str]:
-    """Finds in lower-case text any of these patterns, which commas part. `unspaced` need not be words."""
+    """Compiles comma-separated patterns for lower-case text. Those in `spaced` match only whole words."""
     words, runs = (
         "|".join(" ".join(each.split()) for each in part.split(",")) for part in (spaced, unspaced)
     )
@@ -207,4 +207,4 @@ HEDGE = phrases(
 CORRECTION = phrases("correct(?:ed|ion), korrektur, corrección, correção, поправка", "更正, 纠正, 訂正, 정정")
 WHOLE = _words("""all and auto been bug feature fix fully has implementation is issue migration now phases
     problem project refactoring steps successfully task tested verified was work""")
-"""Words for a subject as a whole. "Fix completed" speaks of all of it, and "Tests completed" of a part."""
+"""These stand for a whole subject. "Fix completed" speaks of all of it, and "Tests completed" of a part."""

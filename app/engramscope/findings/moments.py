@@ -1,4 +1,4 @@
-"""Wording that holds only for the moment when it was written, such as "currently" or "next month"."""
+"""Finds wording that holds only for the moment when it was written, such as "currently" or "next month"."""
 
 import re
 from typing import NamedTuple
@@ -12,8 +12,8 @@ _OPEN_ENDED = (
     r"(?:^|(?<=: )|(?<=is )|(?<=are )|(?<='m ))(?:waiting (?:for|on)|awaiting|in progress|blocked (?:by|on))"
 )
 _PHRASES = (
-    # The phrases, the days for which they hold, and how much they mislead afterwards. A plan that still
-    # reads as coming is worst. "Yesterday" only misdates something that did happen.
+    # Each row has phrases, the days for which they hold, and how much they mislead afterwards. A plan that
+    # still reads as coming is worst. "Yesterday" only misdates something that did happen.
     (r"tomorrow|tonight|later today|завтра|demain|amanhã|domani|ngày mai|내일", 2, 0.95),
     (rf"(?:next|this coming) (?:week(?:end)?|{_WEEKDAY})|in (?:a few|a couple of|\w+) days(?! of)", 14, 0.9),
     (r"next month|later this month", 62, 0.9),
@@ -47,7 +47,7 @@ _ANCHOR = re.compile(r"\bas (?:of|at)\b|\b(?:19|20)\d\d\b")
 class Moment(NamedTuple):
     harm: float
     lasts: float
-    """How long the claim stays true, in seconds."""
+    """The claim stays true for this many seconds."""
     phrase: str
 
 

@@ -1,4 +1,4 @@
-"""Which claims are worth comparing: those of one subject that share their rarer terms.
+"""Picks the claims that are worth comparing: those of one subject that share their rarer terms.
 
 The work for one claim is bounded, so the whole grows in step with the number of claims, even in one subject.
 """
@@ -19,11 +19,11 @@ _LONGEST_LIST = 96
 """The claims that hold a commoner term are split into lists of this length, and meet only within one."""
 _SHORTLIST = 24
 _SMOOTHING = 50
-"""Imagined claims that hold none of the terms, so that in a tiny memory all terms weigh about the same."""
+"""This many imagined claims hold no term, so that in a tiny memory all terms weigh about the same."""
 
 
 class Subjects:
-    """The groups within which claims are compared.
+    """Sorts claims into the groups within which they are compared.
 
     A claim is in the group of each of its subjects. Where a tenant has claims without a subject, all its
     claims form one more group, in which a pair counts if either has none.
@@ -44,7 +44,7 @@ class Subjects:
 
 
 class TermIndex:
-    """It does without scipy's sparse arrays, whose import would take a tenth of a launch."""
+    """Finds each claim's nearest others. It avoids scipy.sparse, whose import takes a tenth of a launch."""
 
     def __init__(self, claims: Sequence[ClaimText], terms: Iterable[Sequence[str]]) -> None:
         numbers: dict[str, int] = {}
@@ -58,12 +58,12 @@ class TermIndex:
         self._make_lists(rarest, Subjects(claims))
 
     def _make_lists(self, rarest: Adjacency, subjects: Subjects) -> None:
-        """A list has the claims that share a group and a term. Each claim looks in some, and is on some."""
+        """Builds a list of the claims that share each group and term, and notes where each claim looks."""
         member, term = rarest.pairs(subjects.members)
         order, is_first = _in_lists(subjects.groups[member] * np.int64(len(self._worth)) + term)
         member, term = member[order], term[order]
         claim, group = subjects.members[member], subjects.groups[member]
-        # Beside each list is one of only its claims without a subject, in which the rest of a tenant looks.
+        # Each list has a twin with only its subjectless claims, in which the tenant's other claims look.
         number, is_loose = 2 * (np.cumsum(is_first, dtype=np.int32) - 1), subjects.is_loose[claim]
         self._list_worth = np.repeat(self._worth[term[is_first]], 2)
         self._looks_in = Adjacency(
@@ -74,7 +74,7 @@ class TermIndex:
         )
 
     def nearest(self, places: Rows, count: int) -> Iterator[tuple[int, list[tuple[int, float]]]]:
-        """For each of these claims, its nearest others with their cosines, the nearest first."""
+        """Yields each of these claims with its nearest others and their cosines, the nearest first."""
         asking, other = self._shortlist(places, max(count, _SHORTLIST))
         asking, other, cosines = _best_of_each(asking, other, self._cosines(places, asking, other), count)
         bounds = np.searchsorted(asking, np.arange(len(places) + 1)).tolist()
@@ -83,10 +83,10 @@ class TermIndex:
             yield place, found[bounds[at] : bounds[at + 1]]
 
     def _shortlist(self, places: Rows, count: int) -> tuple[Rows, Rows]:
-        """Pairs of an index into `places` and another claim, chosen by the lists on which the two meet."""
+        """Pairs each index into `places` with the `count` claims that share the rarest lists with it."""
         asking, lists = self._looks_in.pairs(places)
         look, other = self._on_list.pairs(lists)
-        # Sorting numbers that hold all three is several times quicker than sorting an index.
+        # Packing the three values into one number and sorting that is several times quicker than argsort.
         size, looks = np.int64(len(self._lengths)), max(1, len(lists))
         pairs, look = np.divmod(np.sort((asking[look] * size + other) * looks + look), looks)
         firsts = np.flatnonzero(np.diff(pairs, prepend=-1))
@@ -104,7 +104,7 @@ class TermIndex:
 
 
 def _in_lists(keys: Rows) -> tuple[Rows, Mask]:
-    """An order that puts equal keys in lists, and whether each entry starts a list."""
+    """Returns an order that puts equal keys in lists, and marks each list's start. Sorts `keys` in place."""
     order = np.argsort(keys, kind="stable").astype(np.int32)
     keys.sort()
     is_first = _ranks(keys) % _LONGEST_LIST == 0
@@ -116,14 +116,14 @@ def _in_lists(keys: Rows) -> tuple[Rows, Mask]:
 def _best_of_each(
     asking: Rows, other: Rows, scores: NDArray[np.floating], count: int
 ) -> tuple[Rows, Rows, NDArray[np.floating]]:
-    """The entries with the highest scores for each asker, sorted by asker and then by score."""
+    """Keeps the `count` entries with the highest scores for each asker, sorted by asker and then score."""
     order = np.argsort(asking - scores.astype(float) / (2 * scores.max(initial=1)), kind="stable")
     order = order[_ranks(asking[order]) < count]
     return asking[order], other[order], scores[order]
 
 
 def _ranks(keys: Rows) -> Rows:
-    """For sorted keys, how many equal ones come before each."""
+    """Counts, for each of these sorted keys, the equal ones before it."""
     places = np.arange(len(keys), dtype=np.int32)
     is_first = np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)]
     return np.asarray(places - np.maximum.accumulate(np.where(is_first, places, 0)))

@@ -1,4 +1,4 @@
-"""Two claims side by side: what their words have in common, and whether they speak of the same thing."""
+"""Measures what two claims' words have in common, and whether they speak of the same thing."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -28,15 +28,15 @@ class Pair:
         self.same_occasion = UNLIKELY if len(are_days) == 2 else 1.0
 
     def weigh(self, terms: Iterable[str]) -> float:
-        # An exact sum, as sets come in another order in each process and scores must not.
+        # fsum is exact, so a score does not depend on the order of a set, which differs in each process.
         return math.fsum(self._weights.get(term, 1.0) for term in terms)
 
     def weigh_rare(self, terms: Iterable[str]) -> float:
-        """It sums the weights' squares, so that rare words decide."""
+        """Sums the squares of the weights, so that rare words decide."""
         return math.fsum(self._weights.get(term, 1.0) ** 2 for term in terms)
 
     def overlap(self, without: frozenset[str] = frozenset()) -> float:
-        """The cosine of the two claims' terms by weight, leaving out some that they differ in."""
+        """Returns the weighted cosine of the claims' terms, ignoring unshared terms that are in `without`."""
         shared = self.weigh(self.shared)
         if not shared:
             return 0.0
@@ -44,7 +44,7 @@ class Pair:
         return shared / math.sqrt(mine * theirs)
 
     def share(self, terms: frozenset[str], within: frozenset[str]) -> float:
-        """How much of these terms' weight is among those."""
+        """Returns the share of the weight of `terms` that is also in `within`."""
         return self.weigh(terms & within) / (self.weigh(terms) or 1)
 
     def _same_subject(self) -> float:
@@ -63,13 +63,13 @@ class Pair:
         return 1.0
 
     def _same_footing(self) -> float:
-        """Ann's brother is not Ann, and what she plans is not what she does."""
+        """Returns a low factor if a subject has more words ("Ann's brother"), or only one claim is a plan."""
         first, second = self.first, self.second
         extra = (first.subject & self.own[0] | second.subject & self.own[1]) - lexicon.SAME_THING
         return (UNSURE if extra else 1) * (1 if first.is_intention == second.is_intention else DOUBTFUL)
 
     def turns_on_small_words(self) -> bool:
-        """Whether they differ as "with" and "without" do, or "was" and "is", or "A to B" and "B to A"."""
+        """Says whether the claims differ as in "with"/"without", "was"/"is" or "A to B"/"B to A"."""
         mine, theirs = set(self.first.words), set(self.second.words)
         is_contrast = any(
             words & mine and words & theirs and words <= mine ^ theirs for words in lexicon.CONTRASTS
@@ -82,7 +82,7 @@ class Pair:
         return any(old != new and (new, old) in moves for old, new in moves)
 
     def same_setting(self, without: frozenset[str] = frozenset()) -> float:
-        """Number 4 in Ireland agrees with number 11 in Australia."""
+        """Returns a low factor if each claim has its own name: 4th in Ireland agrees with 11th in Peru."""
         mine, theirs = self.own[0] & self.first.names, self.own[1] & self.second.names
         return DOUBTFUL if mine - without and theirs - without else 1.0
 

@@ -1,4 +1,4 @@
-"""From compared pairs to findings, best first."""
+"""Turns compared pairs into findings, the best first."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -25,7 +25,7 @@ from engramscope.memory.times import DAY_SECONDS
 from engramscope.memory.wording import counted, quoted
 
 Settled = Callable[[FindingKind, tuple[str, ...]], bool]
-"""Whether an analyst has already dealt with a finding of this kind on these claims."""
+"""This says whether an analyst has already dealt with a finding of this kind on these claims."""
 Pairs = Mapping[tuple[str, str], Comparison]
 Scores = Mapping[tuple[str, str], float]
 
@@ -62,7 +62,7 @@ def _same_words(claims: list[ClaimText]) -> Finding:
 
 
 def near_repeats(wordings: Mapping[str, Wording], alike: Scores, settled: Settled) -> Iterator[Finding]:
-    """Each wording stands in by its oldest claim, which a merge of its copies keeps."""
+    """Yields groups of alike wordings. Each is represented by its oldest claim, which a merge would keep."""
     scores = {}
     for (first, second), sameness in alike.items():
         if sameness >= LOWEST_SCORE:
@@ -77,7 +77,7 @@ def near_repeats(wordings: Mapping[str, Wording], alike: Scores, settled: Settle
 
 
 def _groups(scores: Scores) -> Iterator[tuple[tuple[str, ...], float]]:
-    """All in a group repeat one another, since A may be like B and B like C while A and C disagree."""
+    """Forms groups in which all repeat one another, as A may be like B, and B like C, but A unlike C."""
     group_of: dict[str, tuple[str, ...]] = {}
     lowest = {}
     for pair, score in sorted(scores.items(), key=lambda each: (-each[1], each[0])):
@@ -96,7 +96,7 @@ def _groups(scores: Scores) -> Iterator[tuple[tuple[str, ...], float]]:
 def clashes(
     wordings: Mapping[str, Wording], pairs: Pairs, statuses: Iterable[Finding], settled: Settled
 ) -> Iterator[Finding]:
-    """Each wording stands in by its newest claim. The claims that one claim overtakes are one finding."""
+    """Yields conflicts and changes between wordings' newest claims. All that one overtakes is one finding."""
     newest = {wording.claims[-1].id: wording for wording in wordings.values()}
     found = [
         _clash(wordings[first].claims[-1], wordings[second].claims[-1], comparison.clash)
@@ -116,7 +116,7 @@ def clashes(
         if score < LOWEST_SCORE or any(settled(finding.kind, (a.id, b.id)) for a, b in of_copies):
             continue
         if any(find_credentials(newest[key].claims[-1].text) for key in (old, new)):
-            # A quoted password has lost the words around it, by which it would be masked.
+            # The reason could quote a password without the words around it, which masking relies on.
             finding = replace(finding, reason="They differ, and hold a credential.")
         finding = replace(finding, score=round(score, 3))
         if is_change and finding.is_worthwhile:

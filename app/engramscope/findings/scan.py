@@ -1,4 +1,4 @@
-"""One pass over a memory's claims, which compares only what an earlier pass has not."""
+"""Scans a memory's claims, and compares only what an earlier scan has not."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
@@ -20,7 +20,7 @@ from engramscope.memory.progress import Progress, batched, in_batches, silent
 
 _BATCH = 500
 _NEIGHBOURS, _MOST_SIMILAR = 3, 8
-"""So many of a claim's nearest are compared with it in a scan, and so many when it alone is asked about."""
+"""A scan compares a claim with _NEIGHBOURS of its nearest, and a look-up of one claim with _MOST_SIMILAR."""
 _LEAST_COMPARED, _LEAST_SIMILAR = 0.18, 0.3
 """These are cosines. A denial or a change shares few words with the claim that it overturns."""
 _LEAST_SAMENESS = 0.25
@@ -28,16 +28,16 @@ _RETURNED = 0.6
 _ONE_END = re.compile(r" (?:lives in|works (?:at|for)|married to|born in) ", re.IGNORECASE)
 _PAIRS_READ_AT_ONCE = 32
 Judge = Callable[[Sequence[tuple[str, str]]], Iterable[float]]
-"""A model that says, for each pair of texts, how surely one of them follows from the other."""
+"""A judge is a model that says, for each pair of texts, how surely one of them follows from the other."""
 
 
 @dataclass
 class Compared:
-    """What scans have worked out so far, by the marks of wordings. It is all that a later scan needs."""
+    """Holds what scans have worked out so far, by the marks of wordings. A later scan needs nothing else."""
 
     examined: set[str] = field(default_factory=set)
     pairs: dict[tuple[str, str], Comparison] = field(default_factory=dict)
-    """The lower mark first. Pairs that came to nothing are left out."""
+    """Each pair has the lower mark first. Pairs that neither repeat nor clash are left out."""
     opinions: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def only(self, marks: Set[str]) -> "Compared":
@@ -64,7 +64,7 @@ class Scan:
         return self._index
 
     def steps(self, progress: Progress = silent) -> Iterator[None]:
-        """Compare what is new. It pauses whenever `compared` has grown, and may be abandoned there."""
+        """Compares what is new. It yields whenever `compared` has grown, and may be abandoned there."""
         examined = self.compared.examined
         new = [place for place, wording in enumerate(self.wordings) if wording.mark not in examined]
         for batch in in_batches(new, "Comparing claims", progress, _BATCH):
@@ -98,7 +98,7 @@ class Scan:
         return pair, compare(mine, theirs, self.index().weights)
 
     def steps_by_meaning(self, judge: Judge, progress: Progress = silent) -> Iterator[None]:
-        """Have a model reread the listed repeats. It calls too many pairs alike to be trusted to add any."""
+        """Has a model reread the listed repeats. It finds too many pairs alike, so it may not add any."""
         pairs, opinions = self.compared.pairs, self.compared.opinions
         waiting = [pair for pair in pairs if pairs[pair].sameness >= CUT_OFF and pair not in opinions]
         for batch in in_batches(waiting, "Reading close pairs", progress, _PAIRS_READ_AT_ONCE):
@@ -109,7 +109,7 @@ class Scan:
     def findings(
         self, now: float, settled: ranking.Settled = lambda kind, ids: False, *, by_meaning: bool = False
     ) -> list[Finding]:
-        """The findings come from what has been compared so far."""
+        """Ranks the findings among what has been compared so far."""
         pairs, opinions = self.compared.pairs, self.compared.opinions
         disputed = {pair for pair in opinions if by_meaning and opinions[pair] < CUT_OFF}
         sameness = {pair: each.sameness * (UNSURE if pair in disputed else 1) for pair, each in pairs.items()}
@@ -127,15 +127,15 @@ class Scan:
 
     @cached_property
     def moments(self) -> list[tuple[ClaimText, Moment]]:
-        """Only the newest copy counts, as a claim that has just been said again is not out of date."""
+        """Lists the claims worded for one moment. Only the newest copy counts, as it may still be fresh."""
         newest = (wording.claims[-1] for wording in self.wordings)
         return [(claim, moment) for claim in newest if (moment := moment_in(claim.said))]
 
     def similar(self, key: str, progress: Progress = silent) -> list[tuple[str, float]]:
-        """The claims most like this one, with a likeness from 0 to 1. Another wording appears once."""
+        """Returns the claims most like this one, with a likeness from 0 to 1. Other wordings appear once."""
         if (place := self.places.get(key)) is None:
             return []
-        # Only a few copies, or they would hide a claim that disagrees.
+        # Only a few copies are listed, or they would hide a claim that disagrees.
         copies = [claim.id for claim in self.wordings[place].claims[-_NEIGHBOURS - 1 :] if claim.id != key]
         _, nearest = next(self.index(progress).nearest(np.array([place]), _MOST_SIMILAR))
         return [(each, 1.0) for each in copies[-_NEIGHBOURS:]] + [
@@ -146,7 +146,7 @@ class Scan:
 
     @cached_property
     def places(self) -> dict[str, int]:
-        """For each claim's id, the place of its wording."""
+        """Maps each claim's id to the place of its wording."""
         return {claim.id: place for place, wording in enumerate(self.wordings) for claim in wording.claims}
 
     def has_all_of(self, other: "Scan") -> bool:
@@ -154,7 +154,7 @@ class Scan:
 
 
 def _are_separate_links(first: ClaimText, second: ClaimText) -> bool:
-    """A relation may have many values, and two entities may be related in many ways."""
+    """Says whether a relation rules out comparing the two claims, as most relations take many values."""
     relations = [claim for claim in (first, second) if claim.is_relation]
     if all(_ONE_END.search(claim.text) for claim in relations):
         return False
@@ -163,13 +163,13 @@ def _are_separate_links(first: ClaimText, second: ClaimText) -> bool:
 
 
 def repeats_of(originals: Sequence[ClaimText], others: Sequence[ClaimText]) -> list[tuple[str, str]]:
-    """Each of the other claims that says much the same as one of the originals, and that original."""
+    """Pairs the id of each of `others` that says much the same as an original with that original's id."""
     subjects = {(claim.tenant, subject) for claim in originals for subject in claim.subjects or [None]}
     tenants = {claim.tenant for claim in originals}
     vocabulary = {word for claim in originals for word in claim.text.lower().split()}
 
     def could_repeat(claim: ClaimText) -> bool:
-        """A rough test, which spares reading most of a large memory after each retraction."""
+        """Tests roughly, which spares reading most of a large memory after each retraction."""
         shares_subject = any((claim.tenant, subject) in subjects for subject in (None, *claim.subjects))
         if claim.tenant not in tenants or (claim.subjects and not shares_subject):
             return False
@@ -186,7 +186,7 @@ def repeats_of(originals: Sequence[ClaimText], others: Sequence[ClaimText]) -> l
         wording = scan.wordings[place]
         original = next(claim.id for claim in reversed(wording.claims) if claim.id in keys)
         alike = [other for other, _ in nearest if scan.compare(place, other)[1].sameness >= _RETURNED]
-        # One retracted heartbeat does not speak for the rest.
+        # Retracting one line of a log, such as a heartbeat, says nothing about its other lines.
         for other in alike if wording.is_routine else [place, *alike]:
             found |= {claim.id: original for claim in scan.wordings[other].claims if claim.id not in keys}
     return list(found.items())

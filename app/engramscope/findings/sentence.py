@@ -1,4 +1,4 @@
-"""The rough shape of a claim: its subject, its verb, what it denies and what it says has changed.
+"""Reads the rough shape of a claim: its subject, its verb, what it denies and what it says has changed.
 
 There is no parser behind this, only word lists and word order. Where no English verb is found, the first word
 is taken for the subject, and little more than the terms and numbers is known.
@@ -32,13 +32,13 @@ _CLAUSE_END = re.compile(r"[.;!?] |, (?:but|so|which|and it)\b")
 
 
 class Stance(NamedTuple):
-    """What a claim says is still to do, is done, or was wrong."""
+    """A stance is what a claim says is still to do, is done, or was wrong."""
 
     wanted: str = ""
-    """The words for what is still to do, or still wrong."""
+    """These words say what is still to do, or still wrong."""
     is_fault: bool = False
     done: str = ""
-    """The words for what it reports as done."""
+    """These words say what the claim reports as done."""
     is_correction: bool = False
 
 
@@ -66,30 +66,30 @@ def stance_of(text: str) -> Stance:
 class Sentence:
     def __init__(self, text: str, *, is_observation: bool = False) -> None:
         self.is_observation = is_observation
-        """It is one of an entity's many short lines, and may leave its subject unsaid: "Lives in Lyon"."""
+        """An observation is one of an entity's short lines, and may omit its subject: "Lives in Lyon"."""
         self.text, self.stance = spelled_out(text), stance_of(text)
         self.tokens = tokens = tokens_of(self.text)
         self.words = words = [token.word for token in tokens]
         self.amounts = amounts_in(tokens)
         self.places = [token.term for token in tokens]
-        """The term at each place, but for those of amounts, which are compared by value."""
+        """Each place holds its token's term. Amounts hold "", since they are compared by value."""
         for amount in self.amounts:
             self.places[amount.start : amount.end] = [""] * (amount.end - amount.start)
         self.terms = self.terms_at(range(len(tokens)))
         self.verb = _verb_in(tokens)
-        """The place of the main verb, if one was found."""
+        """This is the place of the main verb, if one was found."""
         self.subject_end = 1 if self.verb is None else self.verb
         self.subject = self.terms_at(range(min(self.subject_end, len(tokens))))
         self.names = self.terms_at(at for at, token in enumerate(tokens) if token.is_name and at != self.verb)
         self.change = next((at for at, word in enumerate(words) if self._tells_of_change(at, word)), None)
-        """The place of a word such as "moved" or "now"."""
+        """This is the place of a word such as "moved" or "now"."""
         self.denial = next((at for at, word in enumerate(words) if self._denies(at, word)), None)
-        """The place of a word such as "not" or "stopped"."""
+        """This is the place of a word such as "not" or "stopped"."""
         self.denied_places = range(0) if self.denial is None else self._clause_after(self.denial)
         self.denied = self.terms_at(self.denied_places)
         self.predicate_at = self._predicate_at()
         self.predicate = "" if self.predicate_at is None else self.places[self.predicate_at]
-        """The main verb's term, past any auxiliaries; empty if the verb is only "is" or "has"."""
+        """The predicate is the main verb's term, past any auxiliaries. A bare "is" or "has" gives ""."""
         self.is_intention = any(
             (token.term or token.word) in lexicon.INTENTIONS and not token.is_name
             for token in tokens[: self.subject_end + 4]
@@ -102,7 +102,7 @@ class Sentence:
         return self.words[at] if at is not None and 0 <= at < len(self.words) else ""
 
     def quote(self, places: range) -> str:
-        """These tokens as they were written."""
+        """Returns the tokens at these places as they were written."""
         start = at = end = 0
         for place, token in enumerate(self.tokens[: places.stop]):
             at = self.text.index(token.written, at)
@@ -125,7 +125,7 @@ class Sentence:
 
     @cached_property
     def roles(self) -> dict[str, str]:
-        """The terms that open the claim or follow a preposition, each with that preposition."""
+        """Maps each term that follows a preposition to that preposition, and the opening term to ""."""
         found = {}
         lead: str | None = ""
         for word, term in zip(self.words, self.places, strict=True):
@@ -137,11 +137,11 @@ class Sentence:
 
     @property
     def heading(self) -> frozenset[str]:
-        """The terms of its key, if it reads as "Key: value"."""
+        """Returns the terms of the key, if the claim reads as "Key: value"."""
         return self.subject if self.word(self.verb) == ":" else frozenset()
 
     def has_done(self, verb: str) -> bool:
-        """Whether it has this term in the past tense."""
+        """Says whether the claim has this verb in the past tense."""
         return any(token.term == verb and _is_past(token.word) for token in self.tokens)
 
     @property
@@ -151,18 +151,18 @@ class Sentence:
 
     @property
     def is_deed(self) -> bool:
-        """Whether somebody did something, which they may well do again with other numbers."""
+        """Says whether somebody did something, which they may well do again with other numbers."""
         return _is_past(self.word(self.verb)) and self.predicate not in lexicon.ONE_VALUE
 
     @property
     def has_ended(self) -> bool:
-        """Whether the denial says that the thing once held, as "no longer" and "stopped" do."""
+        """Says whether the denial implies that the thing once held, as "no longer" and "stopped" do."""
         is_ending = self.word(self.denial) in (*lexicon.ENDINGS, "from", "used")
         return is_ending or "longer" in self.words or "anymore" in self.words
 
     @property
     def firmness(self) -> float:
-        """How surely the denial is what the claim asserts, and no aside such as "in order not to forget"."""
+        """Scores how surely the denial is the point, and not an aside such as "in order not to forget"."""
         if self.verb is None or not self.denial:
             return 1.0
         is_main_clause = lexicon.SUBORDINATORS.isdisjoint(self.words[: self.denial])
@@ -170,7 +170,7 @@ class Sentence:
         return 1.0 if follows_verb or (self.has_ended and is_main_clause) else UNSURE
 
     def is_label(self, amount: Amount) -> bool:
-        """Whether the number says which thing is meant, as in "Berth 12 is closed"."""
+        """Says whether the number tells which thing is meant, as in "Berth 12 is closed"."""
         if self.word(amount.end).startswith(_NUMBERING) or self.word(amount.start - 1).endswith(("#", "第")):
             return True
         if amount.end >= len(self.words) or self.word(amount.end).startswith(_COUNTERS):
@@ -183,7 +183,7 @@ class Sentence:
         return amount.start < self.verb and follows_noun and self.word(amount.start - 1) != "born"
 
     def unit(self, amount: Amount) -> frozenset[str]:
-        """The terms that follow a number directly, and so say what it counts."""
+        """Returns the terms that follow a number directly, and so say what it counts."""
         return frozenset(takewhile(bool, self.places[amount.end : amount.end + 3]))
 
     def _tells_of_change(self, at: int, word: str) -> bool:
@@ -221,7 +221,7 @@ def _is_past(word: str) -> bool:
 
 
 def _verb_in(tokens: list[Token]) -> int | None:
-    """A plural noun looks like a verb of the present, so an auxiliary close behind overrules that."""
+    """Finds the main verb's place. A plural noun looks like a verb, so an auxiliary just after it wins."""
     likely = None
     for at, token in enumerate(tokens):
         word, before = token.word, tokens[at - 1].word if at else ""

@@ -1,4 +1,4 @@
-"""Two phrases that fill the same slot, as in "lives in Lyon" and "lives in Porto"."""
+"""Finds two phrases that fill the same slot, as in "lives in Lyon" and "lives in Porto"."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ _WITHIN_A_PHRASE = ("of", "the", "and", "s")
 
 
 def rival_phrases(pair: Pair) -> Iterator[tuple[range, range, float]]:
-    """The places of each such phrase in the two claims, and how surely the slot holds one value only."""
+    """Yields the places of each such phrase in both claims, and how surely the slot holds only one value."""
     first, second = pair.first, pair.second
     theirs = {_slot(second, gap): gap for gap in gaps(second, pair.own[1])}
     for mine in gaps(first, pair.own[0]):
@@ -20,7 +20,7 @@ def rival_phrases(pair: Pair) -> Iterator[tuple[range, range, float]]:
 
 
 def gaps(sentence: Sentence, own: frozenset[str]) -> list[range]:
-    """The runs of words that the other claim lacks."""
+    """Returns the runs of words whose terms are in `own`, which are those that the other claim lacks."""
     runs: list[range] = []
     is_open = False
     for at, term in enumerate(sentence.places):
@@ -33,7 +33,7 @@ def gaps(sentence: Sentence, own: frozenset[str]) -> list[range]:
 
 
 def _slot(sentence: Sentence, gap: range) -> tuple[str, str] | None:
-    """What leads up to a phrase that follows the verb: a term, and any preposition."""
+    """Returns the term and any preposition that lead up to a phrase, if the phrase follows the verb."""
     if gap.start <= sentence.subject_end:
         return None
     at = gap.start - 1
@@ -45,7 +45,7 @@ def _slot(sentence: Sentence, gap: range) -> tuple[str, str] | None:
 
 
 def _exclusiveness(sentence: Sentence, gap: range) -> float:
-    """Most slots hold many values: a service uses Redis, and Kafka too."""
+    """Scores how surely a slot holds one value. Most hold many: a service uses Redis, and Kafka too."""
     words, terms = sentence.words, sentence.terms_at(gap)
     if sentence.verb is None or ":" in words[: gap.start]:
         return 0.0

@@ -1,4 +1,4 @@
-"""Lines that a later line on the same subject replaces: an earlier value for its key, or a plan once done."""
+"""Finds lines that a later line on the same subject replaces: an old value of a key, or a finished plan."""
 
 import re
 from collections import defaultdict
@@ -24,10 +24,10 @@ class _Line(NamedTuple):
     claim: ClaimText
     heading: str
     key: str
-    """The heading without words such as "current", by which a later line finds it."""
+    """The key is the heading without words such as "current". A later line is matched by it."""
     value: str
     gist: str
-    """The value in lower case, without dates and brackets."""
+    """The gist is the value in lower case, without dates and brackets."""
 
     @property
     def is_status(self) -> bool:
@@ -83,7 +83,7 @@ def _later_values(lines: list[_Line]) -> Iterator[Finding]:
 
 
 def _replaces(new: _Line, old: _Line, *, is_only_pair: bool) -> float:
-    """Most keys take many values, as "File:" and "Note:" do. A status, a version or a count takes one."""
+    """Scores how surely `new` replaces `old`. A status, version or count has one value; "Note:" has many."""
     if old.is_status and old.is_open and new.is_finished:
         return SURE
     if not comes_after(new.claim, old.claim) or (old.is_finished and not new.is_open):
@@ -108,7 +108,7 @@ def _finished_plans(lines: list[_Line]) -> Iterator[Finding]:
 
 
 def _mended_faults(lines: list[_Line]) -> Iterator[Finding]:
-    """An entity that is named for one fault still states its symptoms after the fix."""
+    """Yields the symptoms that an entity which is named for one fault still states after its fix."""
     name = lines[0].claim.text[: lines[0].claim.name_length].replace("_", " ").lower()
     if not lexicon.FAULT_NAME.search(name):
         return

@@ -1,4 +1,4 @@
-"""A claim's text as words, numbers and marks."""
+"""Splits a claim's text into words, numbers and marks."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from engramscope.memory.text import fold
 from engramscope.memory.words import LETTER, SIGNED_WORD, UNSPACED, character_pairs, stem
 
 LONGEST_TEXT = 2000
-"""Characters read of a claim. What is longer is a document, and only exact repeats of it are found."""
+"""Only this many characters are read. A longer claim is a document, and only its exact repeats are found."""
 _TOKEN = re.compile(
     rf"(?:(?<![\w)])-)?\d+(?:[.,:/]\d+|-\d\d-\d\d)*|{SIGNED_WORD}|{LETTER}+(?:(?<=\d)(?:\.\d+)+|(?:-[a-z]+)?-\d+\b|-free\b)?"
     rf"|[{UNSPACED}]+|[,;:=()%$€£¥₹#]|\.(?= [A-Z])"
@@ -30,11 +30,11 @@ class Token(NamedTuple):
     """The term is the word's stem. A filler, a negation or a mark has none."""
     is_number: bool
     is_name: bool
-    """It has a capital, as the first word of a sentence also does."""
+    """Any word with a capital counts as a name, even the first word of a sentence."""
 
 
 def spelled_out(text: str) -> str:
-    """The text as it is split into tokens: cut to length, and with each negation a word of its own."""
+    """Prepares a text for `tokens_of`: cuts it to length, and makes each negation a word of its own."""
     text = text[:LONGEST_TEXT]
     if "'t" in text or "’t" in text:
         text = _CONTRACTION.sub(lambda found: f"{found[1] or found[3] or 'will'} not", text)
@@ -73,7 +73,7 @@ def _token(written: str) -> Token:
 
 
 def terms_in(text: str) -> tuple[str, ...]:
-    """The distinct terms by which a claim finds its neighbours."""
+    """Returns the distinct terms by which a claim finds its neighbours."""
     tokens = tokens_of(spelled_out(text))
     terms = [token.term for token in tokens if token.term]
     for day in filter(None, (ISO_DAY.fullmatch(token.word) for token in tokens if token.is_number)):

@@ -1,4 +1,4 @@
-"""Claims that are copies of one another, gathered so that each wording is compared only once."""
+"""Gathers the claims that are copies of one another, so that each wording is compared only once."""
 
 import hashlib
 import math
@@ -13,7 +13,7 @@ from engramscope.memory.text import same_text_key
 SAME_SITTING = 3600
 _ONE_BREATH = 2
 FEWEST_ROUTINE = 5
-"""So many claims that differ only in a time stamp are a log. Fewer may be a meeting that was moved."""
+"""This many claims that differ only in a time stamp are a log. Fewer may be a meeting that was moved."""
 FEWEST_READINGS = 200
 _UUID = r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
 _MOMENT = r"(?:\d{4}-\d\d-\d\d[t ])?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:z|[+-]\d\d:?\d\d)?"
@@ -29,15 +29,15 @@ _ROUTINE = re.compile(
 @dataclass(frozen=True, slots=True)
 class Wording:
     mark: str
-    """Names the wording, its subjects and its tenant, in this scan and in later ones."""
+    """The mark is a hash of the wording, its subjects and its tenant, and is the same in later scans."""
     claims: list[ClaimText]
-    """The oldest first."""
+    """The oldest claim comes first."""
     is_routine: bool
-    """Whether the claims are a log, such as heartbeats, and differ in their stamps or counters."""
+    """Routine claims are a log, such as heartbeats, and differ only in their stamps or counters."""
 
 
 def wordings_of(claims: Iterable[ClaimText]) -> list[Wording]:
-    """The order of the wordings does not depend on that of the claims."""
+    """Groups claims into wordings, whose order does not depend on the order of the claims."""
     copies: dict[tuple[str, tuple[str, ...], str], list[ClaimText]] = defaultdict(list)
     for claim in claims:
         if key := same_text_key(claim.text):
@@ -62,14 +62,14 @@ def by_age(claim: ClaimText) -> tuple[float, int, str]:
 
 
 def comes_after(claim: ClaimText, other: ClaimText) -> bool:
-    """Whether it is known to be the later: by its date or, failing that, by its place in a list."""
+    """Says whether `claim` is known to be later, by its date or, failing that, by its place in a list."""
     if abs(claim.time - other.time) > SAME_SITTING:
         return claim.time > other.time
     return _lines_apart(claim, other) > 0
 
 
 def are_side_by_side(first: ClaimText, second: ClaimText) -> bool:
-    """Whether they may be two items of one list, as "Port: 80" and "Port: 443" are."""
+    """Says whether the claims may be two items of one list, as "Port: 80" and "Port: 443" are."""
     is_one_sitting = not abs(first.time - second.time) > SAME_SITTING
     return (
         first.is_observation
@@ -86,7 +86,7 @@ def _lines_apart(claim: ClaimText, other: ClaimText) -> int:
 
 
 def _is_log(form: str, count: int, *, is_stamped: bool) -> bool:
-    """ "Berth 12 is closed" and its like are no log: their numbers say what they are about."""
+    """Says whether claims of this form are a log. "Berth 12 is closed" is not: 12 says which berth."""
     ends_in_its_number = form.count("\0") == 1 and form.rstrip(")]").endswith("\0")
     return is_stamped or bool(_ROUTINE.search(form)) or (count >= FEWEST_READINGS and ends_in_its_number)
 

@@ -1,4 +1,4 @@
-"""Graph layout: arrays in, positions out. `arrange` lays out afresh, or extends a known picture."""
+"""Turns arrays of links into node positions. `arrange` lays out afresh, or extends a known picture."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +15,14 @@ def arrange(
     known: NDArray[np.float32] | None = None,
     report: Report | None = None,
 ) -> NDArray[np.float32]:
-    """Positions of shape (node_count, 2), in which a typical link is about 1 long.
+    """Returns positions of shape (node_count, 2), in which a typical link is about 1 long.
 
     Links are longer where nodes could not otherwise be kept 0.4 apart, as in large or dense graphs.
     Rows of `known` that are not NaN are returned unchanged. `report` receives the fraction done and,
     a few times on large graphs, a snapshot of every position; it cancels the layout by raising.
     """
     _check(node_count, starts, ends, known)
-    # Imported here because they bring in scipy, which the first window should not wait for.
+    # These imports bring in scipy, which the first window should not wait for.
     from engramscope.layout.fresh import lay_out
     from engramscope.layout.incremental import place_new_nodes
     from engramscope.layout.topology import Topology

@@ -1,4 +1,4 @@
-"""Ever smaller summaries of a graph, in which tightly linked nodes are merged."""
+"""Makes ever smaller summaries of a graph, by merging tightly linked nodes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,7 +45,7 @@ def finest_level(graph: Topology) -> Level:
 
 
 def coarsen(finest: Level, rng: np.random.Generator, *, compiled: bool) -> tuple[list[Level], list[Indices]]:
-    """The levels from fine to coarse, and for all but the last, each node's group in the next."""
+    """Returns the levels from fine to coarse and, for all but the last, each node's group in the next."""
     levels, groupings = [finest], []
     group = kernel(_group) if compiled else _group
     while (level := levels[-1]).size > COARSEST_SIZE:
@@ -59,7 +59,7 @@ def coarsen(finest: Level, rng: np.random.Generator, *, compiled: bool) -> tuple
 def _group(
     offsets: Indices, neighbours: Indices, weights: Floats, masses: Floats, visits: Indices
 ) -> Indices:
-    """Each node joins the neighbour that pulls hardest for its mass, so the count at least halves."""
+    """Joins each node to the neighbour that pulls hardest for its mass, so the count at least halves."""
     groups = np.empty(len(masses), np.int32)
     groups[:] = -1
     group_masses = np.empty(len(masses), np.float32)

@@ -1,4 +1,4 @@
-"""How kernels are compiled."""
+"""Compiles kernels with numba, when they are first needed."""
 
 from collections.abc import Callable
 from functools import cache
@@ -9,13 +9,13 @@ Result = TypeVar("Result")
 
 
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Compile on first use, to run without the GIL."""
+    """Wraps a function so that it is compiled on first use, and runs without the GIL."""
     return cast(Callable[Arguments, Result], _compiled(function))
 
 
 @cache
 def _compiled(function: object) -> object:
-    # Imported here because it takes half a second, and only large graphs need it.
+    # Importing numba takes half a second, and only large graphs need it.
     import numba
 
     # The maths flags let inner loops vectorise.

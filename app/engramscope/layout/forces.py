@@ -1,4 +1,4 @@
-"""The force simulation on one level of a large graph: links pull, and all nodes push."""
+"""Simulates the forces on one level of a large graph: links pull, and all nodes push."""
 
 import os
 from collections.abc import Callable
@@ -16,12 +16,12 @@ from engramscope.layout.springs import FIRM_SHARE, GRAVITY, INERTIA, MOMENTUM, R
 
 THREADS = min(os.cpu_count() or 1, 8)
 NODES_PER_THREAD = 2_000
-# Node updates between reports, which bounds how long a cancellation waits.
+# Progress is reported after this many node updates, which bounds how long a cancellation waits.
 WORK_PER_REPORT = 100_000
 
 
 def relax(level: Level, points: Floats, steps: int, progress: Stage) -> None:
-    """Move `points` toward equilibrium. The result does not depend on the number of threads."""
+    """Moves `points` toward equilibrium. The result does not depend on the number of threads."""
     order = np.arange(level.size, dtype=np.int32)
     bodies = np.empty((level.size, 3), np.float32)
     cells, spans = np.empty((2 * level.size, 4), np.float32), np.empty((2 * level.size, 3), np.int32)

@@ -1,4 +1,4 @@
-"""A layout from nothing: draw each component by the method that suits its size, then pack them."""
+"""Lays out a graph from nothing: draws each component by the method that suits its size, then packs them."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -56,20 +56,20 @@ def lay_out(graph: Topology, rng: np.random.Generator, progress: Stage) -> Float
 
 
 def _order_by_component(graph: Topology) -> tuple[Indices, Indices]:
-    """The nodes, component after component from the smallest, and the sizes of those components."""
+    """Returns the nodes by component, the smallest component first, and the sizes of the components."""
     labels = graph.component_labels()
     sizes = np.bincount(labels)
     return np.lexsort((labels, sizes[labels])), np.sort(sizes)
 
 
 def _drawn_in_batches(sizes: Indices) -> Mask:
-    """Tiny components are always batched. The others are too, unless together they have too many pairs."""
+    """Marks the tiny components, and the others too unless together they have too many pairs of nodes."""
     tiny = sizes <= ALWAYS_BATCHED
     return tiny | bool(np.square(sizes[~tiny]).sum() <= PAIR_BUDGET)
 
 
 def _batches(sizes: Indices, small: Mask) -> Iterator[tuple[int, int]]:
-    """Runs of small components of equal size, then the large ones singly."""
+    """Yields ranges of components: runs of small ones of equal size, and then each large one alone."""
     first, small_count = 0, int(small.sum())
     while first < len(sizes):
         size = int(sizes[first])

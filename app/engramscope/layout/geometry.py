@@ -1,4 +1,4 @@
-"""The units of the picture, and small helpers on arrays of points."""
+"""Defines the units of the picture, and small functions on arrays of points."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 
-# Lengths are in typical links.
+# The unit of length is the typical link.
 MIN_DISTANCE = 0.42
 COMPONENT_GAP = 1.2
 ASPECT = 4 / 3
@@ -28,7 +28,7 @@ def directions(angles: Floats) -> Floats:
 
 
 def sunflower(ranks: Indices) -> Floats:
-    """Seats that fill a disc evenly from the inside, about 0.55 apart, leaving its centre free."""
+    """Returns points that fill a disc evenly from the inside, about 0.55 apart, leaving its centre free."""
     return directions(ranks * GOLDEN_ANGLE) * np.sqrt(0.8 + 0.115 * ranks)[:, None]
 
 
@@ -38,7 +38,7 @@ def sum_by(groups: Indices, vectors: Floats, group_count: int) -> Floats:
 
 
 def ranks_within(groups: Indices) -> Indices:
-    """For each item, how many earlier items are in its group."""
+    """Counts, for each item, the earlier items in its group."""
     order = np.argsort(groups, kind="stable")
     ranks = np.empty(len(groups), np.intp)
     ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
@@ -46,7 +46,7 @@ def ranks_within(groups: Indices) -> Indices:
 
 
 def lay_flat(points: Floats) -> Floats:
-    """Centre each (..., n, 2) drawing and turn its long axis horizontal."""
+    """Centres each (..., n, 2) drawing and turns its long axis horizontal."""
     centred = points - points.mean(axis=-2, keepdims=True)
     x, y = centred[..., 0], centred[..., 1]
     angle = 0.5 * np.arctan2(2 * (x * y).sum(axis=-1), (x * x - y * y).sum(axis=-1))[..., None]
@@ -55,7 +55,7 @@ def lay_flat(points: Floats) -> Floats:
 
 
 def widen(points: Floats) -> Floats:
-    """Stretch each (..., n, 2) drawing a little toward landscape."""
+    """Stretches each (..., n, 2) drawing a little toward landscape."""
     extents = np.ptp(points, axis=-2, keepdims=True)
     widened = points.copy()
     widened[..., 0] *= np.clip(ASPECT * extents[..., 1] / extents[..., 0], 1, MOST_WIDENING)

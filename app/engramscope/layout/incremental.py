@@ -1,4 +1,4 @@
-"""Adding nodes to a picture whose known nodes stay where they are."""
+"""Adds nodes to a picture whose known nodes stay where they are."""
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def place_new_nodes(
 def _attach(
     graph: Topology, points: Floats, occupancy: Occupancy, rng: np.random.Generator, progress: Stage
 ) -> None:
-    """Fill the NaN rows of `points`, each of which has a path to a placed node."""
+    """Fills the NaN rows of `points`, each of which has a path to a placed node."""
     new = np.isnan(points[:, 0])
     among_new = int((new[graph.starts] & new[graph.ends]).sum())
     mostly_new = among_new > MOST_GROWN_LINKS and new.sum() > 4 * (~new).sum()
@@ -76,14 +76,14 @@ def _attach(
 
 
 def _next_wave(graph: Topology, points: Floats, rng: np.random.Generator) -> tuple[Indices, Floats]:
-    """The new nodes that have a placed neighbour, and where each would like to be."""
+    """Returns the new nodes that have a placed neighbour, and the best position for each."""
     new = np.isnan(points[:, 0])
     tails, heads = graph.both_ways
     crossing = new[tails] & ~new[heads]
     frontier, owners = np.unique(tails[crossing], return_inverse=True)
     neighbours = heads[crossing]
     middles = sum_by(owners, points[neighbours], len(frontier)) / np.bincount(owners)[:, None]
-    # The middle of far-flung neighbours is near none of them, so stay by one and lean toward the rest.
+    # The middle of far-flung neighbours is near none of them, so a node stays by one and leans to the rest.
     cost = (1 + lengths(points[neighbours] - middles[owners])) * graph.degrees[neighbours]
     by_cost = np.lexsort((cost, owners))
     anchors = neighbours[by_cost[np.searchsorted(owners[by_cost], np.arange(len(frontier)))]]
@@ -97,7 +97,7 @@ def _next_wave(graph: Topology, points: Floats, rng: np.random.Generator) -> tup
 
 
 def _bend_onto(draft: Floats, points: Floats, graph: Topology) -> Floats:
-    """Move each component of a draft onto its placed nodes, and let their neighbours follow them."""
+    """Moves each component of a draft onto its placed nodes, and lets their neighbours follow them."""
     placed = ~np.isnan(points[:, 0])
     labels = graph.component_labels()
     errors = (points - draft)[placed]
@@ -111,13 +111,13 @@ def _bend_onto(draft: Floats, points: Floats, graph: Topology) -> Floats:
 
 
 def _beside(picture: Floats, islands: Floats, rng: np.random.Generator) -> Floats:
-    """Shift the islands to just outside the picture, on a side that keeps it near landscape."""
+    """Shifts the islands to just outside the picture, on a side that keeps it near landscape."""
     extents = np.array([np.ptp(picture[:, 0]), np.ptp(picture[:, 1])])
     outward = 0 if extents[0] <= ASPECT * extents[1] else 1
     along = 1 - outward
     shift = np.zeros(2)
     slack = extents[along] - np.ptp(islands[:, along])
-    # Clearing only the stretch they face lets later arrivals line the side instead of trailing off.
+    # Islands clear only the stretch that they face, so later ones line the side instead of trailing off.
     options = []
     for share in rng.uniform(0, 1, 6) if slack > 0 else [0.5]:
         low = float(picture[:, along].min() + share * slack)

@@ -1,6 +1,6 @@
-"""The force simulation for graphs that are laid out sooner than a kernel compiles.
+"""Simulates the forces with numpy alone, for graphs that take less time than compiling a kernel.
 
-Repulsion is worked out on a mesh: masses are shared among its points, and convolved with the force of one.
+Repulsion uses a mesh: masses are shared among its points, and convolved with the force of a unit mass.
 Points are complex numbers here, so that one convolution gives both axes.
 """
 
@@ -18,14 +18,14 @@ from engramscope.layout.spacing import close_pairs
 Points = NDArray[np.complex64]
 NEAR = 1.2
 """Spots closer than this many steps of the mesh also push each other directly."""
-# Stronger than for large graphs, so that the clusters fill the screen.
+# Gravity is stronger than for large graphs, so that the clusters fill the screen.
 GRAVITY = 0.1
 
 
 def relax(level: Level, points: Floats, steps: int, progress: Stage) -> None:
-    """Move `points` toward equilibrium."""
+    """Moves `points` toward equilibrium."""
     if level.size == 1:
-        # A star's summary, which has no links and nothing to push against.
+        # A star coarsens to one node, which has no links and nothing to push against.
         return
     spots = points.view(np.complex64)[:, 0]
     firsts, heads, masses = level.offsets[:-1], level.neighbours.astype(np.intp), level.masses
@@ -50,7 +50,7 @@ def relax(level: Level, points: Floats, steps: int, progress: Stage) -> None:
 
 
 def _from_near(spots: Points, masses: Floats, pairs: tuple[Indices, Indices], reach: float) -> Points:
-    """What the mesh is too coarse to show of the force between close spots."""
+    """Returns the part of the force between close spots that the mesh is too coarse to show."""
     first, second = pairs
     offsets = spots[first] - spots[second]
     squares = offsets.real**2 + offsets.imag**2
@@ -62,9 +62,9 @@ def _from_near(spots: Points, masses: Floats, pairs: tuple[Indices, Indices], re
 
 
 def _from_afar(spots: Points, masses: Floats, side: int, pitch: float) -> Points:
-    """The force per unit mass on each spot, on a mesh of `side` points each way."""
+    """Returns the force per unit mass on each spot, from a mesh of `side` points each way."""
     (x, left), (y, top) = (np.modf((axis - axis.min()) / pitch) for axis in (spots.real, spots.imag))
-    # Twice as wide as the picture, because the convolution wraps around.
+    # The mesh is twice as wide as the picture, because the convolution wraps around.
     width = 2 * side
     corners = (top * width + left).astype(np.intp) + np.array([[0], [1], [width], [width + 1]])
     shares = np.stack([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y])

@@ -1,4 +1,4 @@
-"""A large component: lay out a coarse summary of it, then refine level by level."""
+"""Draws a large component by laying out a coarse summary of it, and refining that level by level."""
 
 from collections.abc import Callable
 from functools import partial
@@ -30,7 +30,7 @@ STEPS = 200
 def draw_large(
     graph: Topology, rng: np.random.Generator, progress: Stage, preview: Callable[[Floats], Floats] | None
 ) -> Floats:
-    """Draw a connected graph. `preview` turns a draft of it into a snapshot of the whole picture."""
+    """Draws a connected graph. `preview` turns a draft of it into a snapshot of the whole picture."""
     points = _simulate(graph, rng, progress.stage(0, SIMULATION_SHARE), preview)
     points = tidy_fans(_to_units(points, graph), graph)
     return spread(points, rng, comfortable=0.52, rounds=12, progress=progress.stage(SIMULATION_SHARE, 1))
@@ -39,10 +39,10 @@ def draw_large(
 def _simulate(
     graph: Topology, rng: np.random.Generator, progress: Stage, preview: Callable[[Floats], Floats] | None
 ) -> Floats:
-    """Where the forces leave a connected graph: at no set scale, and with nodes that may overlap."""
+    """Returns where the forces leave a connected graph. The scale is arbitrary, and nodes may overlap."""
     compiled = graph.node_count > LARGEST_UNCOMPILED
     if compiled:
-        # Imported here because it loads numba.
+        # This import loads numba, so it waits until a graph needs it.
         from engramscope.layout.forces import relax
     else:
         from engramscope.layout.mesh import relax
@@ -67,7 +67,7 @@ def _steps(level: Level, graph: Topology) -> int:
 
 
 def _owners(groupings: list[Indices], graph: Topology) -> Indices:
-    """Each node's group after all these groupings."""
+    """Returns each node's group after all these groupings."""
     owners = np.arange(graph.node_count)
     for groups in groupings:
         owners = groups[owners]
@@ -83,13 +83,13 @@ def _unfold(points: Floats, groups: Indices, finer: Level, rng: np.random.Genera
 def _snapshot(
     points: Floats, groupings: list[Indices], graph: Topology, preview: Callable[[Floats], Floats]
 ) -> Floats:
-    """A picture of the work so far. It draws no random numbers, so watching does not change a layout."""
+    """Draws the work so far. It uses no random numbers, so watching does not change a layout."""
     owners = _owners(groupings, graph)
     return preview(_to_units(points[owners] + sunflower(ranks_within(owners)), graph))
 
 
 def _to_units(points: Floats, graph: Topology) -> Floats:
-    """Scale so that the typical link is 1 long, or longer if the crowded parts need the room."""
+    """Scales the points so that the typical link is 1 long, or longer if crowded parts need the room."""
     points = widen(lay_flat(points.astype(np.float64)))
     typical_link = np.median(lengths(points[graph.starts] - points[graph.ends]))
     sample = points[:: max(1, len(points) // 2_000)]
@@ -124,7 +124,7 @@ def tidy_fans(points: Floats, graph: Topology) -> Floats:
 
 
 def outline(finest: Level, owners: Indices, rng: np.random.Generator, *, compiled: bool) -> Floats:
-    """A point for each group in `owners`, at about the scale where the forces come to rest."""
+    """Returns a point for each group in `owners`, at about the scale where the forces come to rest."""
     masses = np.bincount(owners)
     if len(masses) == 1:
         return np.zeros((1, 2), np.float32)
@@ -146,7 +146,7 @@ def outline(finest: Level, owners: Indices, rng: np.random.Generator, *, compile
 
 
 def _hops_to_groups(offsets: Indices, neighbours: Indices, owners: Indices, scouts: Indices) -> Floats:
-    """From each scout, the summed distances to the members of each group."""
+    """Sums the hops from each scout (one member of each group) to all the members of each group."""
     totals = np.zeros((len(scouts), len(scouts)))
     hops, queue = np.empty(len(owners), np.int32), np.empty(len(owners), np.int32)
     for group in range(len(scouts)):

@@ -1,4 +1,4 @@
-"""Packing drawn components into a landscape picture: the largest in the middle, the smallest outside.
+"""Packs drawn components into a landscape picture: the largest in the middle, the smallest outside.
 
 A component's outline is how far it reaches in each of a few directions, a convex polygon.
 A lattice is given by its two axes, since a large one has millions of points.
@@ -10,16 +10,16 @@ from engramscope.layout.geometry import ASPECT, COMPONENT_GAP, Floats, Indices, 
 
 SIDES = 16
 COMPASS = directions(np.arange(SIDES) * 2 * np.pi / SIDES)
-# Right and up, then left and down.
+# FORWARD indexes the directions right and up in COMPASS, and BACKWARD left and down.
 FORWARD, BACKWARD = [0, SIDES // 4], [SIDES // 2, 3 * SIDES // 4]
 FITTED_SINGLY = 16
 TRIED_ASPECTS = (ASPECT, 1.0, 1.1, 1.2, 1.5)
-# The rest go on lattices, one for each class of sizes within this ratio.
+# Components that are not fitted singly go on lattices, one for each class of sizes within this ratio.
 CLASS_RATIO = 1.25
 
 
 def pack(points: Floats, sizes: Indices) -> Floats:
-    """Shift components, given as consecutive runs of `sizes` points, so that none overlap."""
+    """Shifts components, given as consecutive runs of `sizes` points, so that none overlap."""
     firsts = np.cumsum(sizes) - sizes
     middles = (np.minimum.reduceat(points, firsts) + np.maximum.reduceat(points, firsts)) / 2
     points = points - np.repeat(middles, sizes, axis=0)
@@ -64,13 +64,13 @@ def _fit_all(outlines: Floats, aspect: float) -> Floats:
 
 
 def _frame(polygons: Floats) -> float:
-    """The height of a landscape frame around them."""
+    """Returns the height of a landscape frame around the polygons."""
     low, high = _bounds(polygons)
     return float(((high - low) / [ASPECT, 1]).max())
 
 
 def _fit(outline: Floats, polygons: Floats, aspect: float) -> Floats:
-    """The free spot that least enlarges a frame of this aspect around the picture."""
+    """Returns the free spot that least enlarges a frame of this aspect around the picture."""
     low, high = _bounds(polygons)
     half = outline[FORWARD]
     axes = np.linspace(low - 1.01 * half, high + 1.01 * half, 49)
@@ -84,7 +84,7 @@ def _fit(outline: Floats, polygons: Floats, aspect: float) -> Floats:
 
 
 def _seats(count: int, half: Floats, polygons: Floats, boxes: Floats) -> Floats:
-    """The `count` most central free cells of a lattice."""
+    """Returns the `count` most central free cells of a lattice."""
     low, high = _bounds(polygons)
     area = (high - low).prod() + (boxes[:, 1] - boxes[:, 0]).prod(axis=1).sum() + 4 * count * half.prod()
     reach = 0.6 * np.sqrt(area * np.array([ASPECT, 1 / ASPECT]))
@@ -111,7 +111,7 @@ def _taken(xs: Floats, ys: Floats, half: Floats, polygons: Floats, boxes: Floats
 
 
 def _covered(xs: Floats, ys: Floats, lows: Floats, highs: Floats) -> Mask:
-    """The lattice points inside any box, by summing marks at the boxes' corners."""
+    """Marks the lattice points inside any box, by a running sum of signs at the boxes' corners."""
     marks = np.zeros((len(xs) + 1, len(ys) + 1), np.int32)
     for x_edge, y_edge, sign in ((lows, lows, 1), (lows, highs, -1), (highs, lows, -1), (highs, highs, 1)):
         np.add.at(marks, (np.searchsorted(xs, x_edge[:, 0]), np.searchsorted(ys, y_edge[:, 1])), sign)
@@ -119,7 +119,7 @@ def _covered(xs: Floats, ys: Floats, lows: Floats, highs: Floats) -> Mask:
 
 
 def _collide(xs: Floats, ys: Floats, outline: Floats, polygon: Floats) -> Mask:
-    """Whether the outline, moved to each lattice point, meets the polygon: no direction separates them."""
+    """Marks the lattice points at which the outline would meet the polygon: no direction separates them."""
     meets = np.ones((len(xs), len(ys)), bool)
     for (x, y), limit in zip(COMPASS, polygon + np.roll(outline, SIDES // 2), strict=True):
         meets &= np.add.outer(xs * x, ys * y) < limit - 1e-6
@@ -136,7 +136,7 @@ def _points(xs: Floats, ys: Floats, numbers: Indices | np.intp) -> Floats:
 
 
 def _remoteness(xs: Floats, ys: Floats, middle: Floats) -> Floats:
-    """A distance whose contours are landscape rectangles with round corners."""
+    """Returns a distance from `middle` whose contours are landscape rectangles with round corners."""
     across, up = np.square((xs - middle[0]) / ASPECT), np.square(ys - middle[1])
     remoteness: Floats = np.add.outer(across**2, up**2) ** 0.25
     return remoteness

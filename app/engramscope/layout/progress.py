@@ -1,4 +1,4 @@
-"""Progress reports, which are also the caller's chance to cancel."""
+"""Reports progress, which is also the caller's chance to cancel."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,12 +25,12 @@ class Stage:
             self.report(self._overall(fraction), None)
 
     def show(self, fraction: float, draw: Callable[[], Floats]) -> None:
-        """Report a snapshot, which is drawn only if someone is listening."""
+        """Reports a snapshot, which is drawn only if someone is listening."""
         if self.report is not None:
             self.report(self._overall(fraction), draw().astype(np.float32))
 
     def without_snapshots(self) -> "Stage":
-        """A part of the graph takes no snapshots, since they would be incomplete."""
+        """Returns a stage that drops snapshots, for a part of the graph whose picture would be incomplete."""
         report = self.report
         if report is None:
             return self

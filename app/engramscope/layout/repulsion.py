@@ -1,4 +1,4 @@
-"""Barnes-Hut repulsion, falling off as 1/distance, over a binary space partition.
+"""Computes Barnes-Hut repulsion, which falls off as 1/distance, over a binary space partition.
 
 Bodies are rows of (x, y, mass). Cells are stored depth first, so a walk needs no stack: the next row
 is a cell's first child, and its SKIP column leads past all its descendants.
@@ -19,7 +19,7 @@ OPENING = 1.6
 
 @kernel
 def build_tree(bodies: Floats, order: Indices, cells: Floats, spans: Indices) -> int:
-    """Fill `cells` and `spans`, which need two rows a body, reordering `bodies` and `order` alike."""
+    """Fills `cells` and `spans`, which need two rows a body, and reorders `bodies` and `order` alike."""
     pending = np.empty((len(bodies) + 1, 2), np.int32)
     pending[0, 0], pending[0, 1] = 0, len(bodies)
     depth, count = 1, 0
@@ -42,7 +42,7 @@ def build_tree(bodies: Floats, order: Indices, cells: Floats, spans: Indices) ->
 
 @kernel
 def _summarise(bodies: Floats, first: int, stop: int, cells: Floats, cell: int) -> tuple[int, float]:
-    """Record the cell's centre, mass and radius; return the axis and coordinate at which to cut it."""
+    """Records the cell's centre, mass and radius, and returns the axis and coordinate at which to cut it."""
     mass = sum_x = sum_y = squares_x = squares_y = 0.0
     for body in range(first, stop):
         x, y, weight = float(bodies[body, X]), float(bodies[body, Y]), np.float64(bodies[body, MASS])
@@ -80,7 +80,7 @@ def _partition(bodies: Floats, order: Indices, first: int, stop: int, axis: int,
 def repel(
     bodies: Floats, order: Indices, cells: Floats, spans: Indices, forces: Floats, share: int, shares: int
 ) -> None:
-    """Write the force per unit mass on this share of the bodies. A bucket's bodies use one walk."""
+    """Writes the force per unit mass on this share of the bodies. A bucket's bodies use one walk."""
     sources = np.empty((3, len(bodies)), np.float32)
     for cell in range(len(cells) * share // shares, len(cells) * (share + 1) // shares):
         if spans[cell, SKIP] != cell + 1:

@@ -1,4 +1,4 @@
-"""Components in which many claims come from each source, and are about a few subjects.
+"""Draws components in which many claims come from each source, and are about a few subjects.
 
 A node with few links is a petal, and is seated around its least linked neighbour, its host. The rosettes that
 this makes are packed in round beds, each about the hubs that they link to. That is quick, and it shows at a
@@ -31,7 +31,7 @@ FEWEST_HUB_LINKS = 6
 MOST_HOSTS, MOST_HUBS = 2_000, 60
 MOST_SPOTS = 30_000
 PETAL_GAP, ROSETTE_GAP, BED_GAP = 0.56, 0.7, 0.5
-# The bare hubs of a bed stand in a clearing, with room for one name below and another above.
+# Hubs without petals stand in a clearing in their bed, with room for one name below and another above.
 CLEARINGS = (0, 2.6, 3.5)
 STANDS: tuple[list[tuple[float, float]], ...] = ([], [(0, -0.9)], [(0, 0.65), (0, -0.65)])
 
@@ -39,15 +39,15 @@ STANDS: tuple[list[tuple[float, float]], ...] = ([], [(0, -0.9)], [(0, 0.65), (0
 class Rosettes(NamedTuple):
     hosts: Indices
     owners: Indices
-    """For each node, its place or its host's in `hosts`."""
+    """For each node, this is the index in `hosts` of its host, or of itself if it is one."""
     core: Topology
-    """The links between rosettes."""
+    """The core has a node for each rosette, and the links between rosettes."""
     hubs: Indices
-    """The places in `hosts` of those that have more links to other rosettes than petals."""
+    """These index the `hosts` that have more links to other rosettes than they have petals."""
 
 
 def rosettes_in(graph: Topology) -> Rosettes | None:
-    """The rosettes of a connected graph, or None unless they make up most of it."""
+    """Finds the rosettes of a connected graph, or returns None unless they make up most of it."""
     count, nodes = graph.node_count, np.arange(graph.node_count)
     if count < SMALLEST_COMPONENT:
         return None
@@ -76,7 +76,7 @@ def draw_rosettes(graph: Topology, rosettes: Rosettes) -> Floats:
 
 
 def _least_linked(tails: Indices, heads: Indices, degrees: Indices) -> Indices:
-    """For each node, its neighbour with the fewest links, or itself where it has none."""
+    """Returns each node's neighbour with the fewest links, or the node itself if it has none."""
     count = len(degrees)
     least = np.arange(count) + count * (degrees.max() + 1)
     np.minimum.at(least, tails, degrees[heads] * count + heads)
@@ -85,7 +85,7 @@ def _least_linked(tails: Indices, heads: Indices, degrees: Indices) -> Indices:
 
 
 def _seats(ranks: Indices, counts: Indices) -> Floats:
-    """Seat petals on one ring about the host or, if that is too wide, on rings with room for 6, 12, 18…"""
+    """Seats petals on one ring about the host or, if that is too wide, on rings with room for 6, 12, 18…"""
     rings = np.where(counts <= LARGEST_RING, 1, np.ceil(np.sqrt(0.25 + counts / 3) - 0.5))
     # Each ring takes petals in proportion to its length.
     per_step = counts / (rings * (rings + 1))
@@ -99,7 +99,7 @@ def _seats(ranks: Indices, counts: Indices) -> Floats:
 def _facing_their_links(
     seats: Floats, petals: Indices, points: Floats, owners: Indices, graph: Topology
 ) -> Floats:
-    """Petals change seats so that those with the same other links sit together."""
+    """Reorders the seats so that petals with the same other links sit together."""
     tails, heads = graph.both_ways
     away = sum_by(tails, points[heads] - points[tails], len(points))[petals]
     wishes, offers = (np.lexsort((np.arctan2(*v.T), owners[petals])) for v in (away, seats))
@@ -109,7 +109,10 @@ def _facing_their_links(
 
 
 def _beds(core: Topology, hubs: Indices) -> Indices:
-    """A rosette joins its least linked hub, which says most about it. Hubs that go together share a bed."""
+    """Puts each rosette in the bed of its least linked hub, which says most about it.
+
+    Hubs that link to mostly the same rosettes share a bed.
+    """
     tails, heads = core.both_ways
     count, is_hub = core.node_count, np.isin(np.arange(core.node_count), hubs)
     to_hub = is_hub[heads] & ~is_hub[tails]
@@ -123,14 +126,14 @@ def _beds(core: Topology, hubs: Indices) -> Indices:
 
 
 def _plant(core: Topology, hubs: Indices, radii: Floats, is_bare: Mask) -> Floats:
-    """The centre of each rosette. Beds are set beside those that they link to."""
+    """Returns the centre of each rosette. Beds are set beside those that they link to."""
     beds = _beds(core, hubs)
     centres, reaches = np.empty((core.node_count, 2)), np.empty(beds.max() + 1)
     for bed in range(len(reaches)):
         named = hubs[is_bare[hubs] & (beds[hubs] == bed)]
         named = named[np.argsort(-core.degrees[named], kind="stable")[: len(STANDS) - 1]]
         rest = np.setdiff1d(np.flatnonzero(beds == bed), named)
-        # Hubs in the middle, and the smallest rosettes last, to round off the rim.
+        # Hubs go in the middle, and the smallest rosettes come last, to round off the rim.
         rest = rest[np.lexsort((-radii[rest], ~np.isin(rest, hubs)))]
         sizes = np.append(CLEARINGS[len(named)], radii[rest])
         soil = _Soil(sizes)
@@ -150,14 +153,14 @@ def _plant(core: Topology, hubs: Indices, radii: Floats, is_bare: Mask) -> Float
 
 
 class _Soil:
-    """Spots on a disc that is wide enough for these discs, each with its distance from those taken so far."""
+    """Places discs of these radii without overlap. Each candidate spot knows how much room is left there."""
 
     def __init__(self, radii: Floats) -> None:
         # However the earlier discs lie, they cannot rule out every spot within this reach.
         ruled_out = np.tril(np.square(radii[:, None] + radii), -1).sum(axis=1)
         reach = 1.1 * np.sqrt(ruled_out.max()) + 1
         ranks = np.arange(min(MOST_SPOTS, 400 * len(radii) + 2_000))
-        # Closest together in the middle, where most discs end up.
+        # The spots are closest together in the middle, where most discs end up.
         spots = directions(ranks * GOLDEN_ANGLE) * (reach * (ranks / len(ranks)) ** 0.75)[:, None]
         self._spots = (spots[:, 0] + 1j * spots[:, 1]).astype(np.complex64)
         self._room = np.full(len(ranks), np.inf, np.float32)

@@ -1,4 +1,4 @@
-"""Small components, drawn in batches of equal size with numpy and scipy alone."""
+"""Draws small components in batches of equal size, with numpy and scipy alone."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -16,9 +16,9 @@ LARGEST_RING = 12
 # Up to this size there are no clusters to bring out.
 LARGEST_PLAIN = 32
 COMFORTABLE_DISTANCE = 0.7
-# Beyond this, crossings are dear to count and too many to matter.
+# Beyond this many links, crossings are costly to count and too many to matter.
 MOST_UNTANGLED_LINKS = 1_200
-# Stronger than for large graphs: here, empty space comes out of the room for labels.
+# Gravity is stronger than for large graphs, since empty space here costs room for labels.
 GRAVITY = 0.14
 # Some of the stress drawing is kept, for its even link lengths.
 KEPT_SHARE = 0.25
@@ -26,7 +26,7 @@ KEPT_SHARE = 0.25
 
 @dataclass(frozen=True)
 class Effort:
-    """How much care each component gets. It follows size and not the clock, so results repeat."""
+    """Sets how much care each component gets. It follows size and not the clock, so results repeat."""
 
     attempts: int
     steps: int
@@ -43,7 +43,7 @@ class Effort:
 
 
 def draw_small(batch: Topology, size: int, effort: Effort, rng: np.random.Generator) -> Floats:
-    """Draw consecutive components of `size` nodes each, all around the origin."""
+    """Draws consecutive components of `size` nodes each, all around the origin."""
     if size == 1:
         return np.zeros((batch.node_count, 2))
     if size == 2:
@@ -79,7 +79,7 @@ def _star(star: Topology) -> Floats:
 
 
 def _clearest(attempts: Floats, component: Topology, effort: Effort) -> Floats:
-    """The attempt with the fewest crossings, with its clusters gathered unless that adds to them."""
+    """Picks the attempt with the fewest crossings, and gathers its clusters if that removes some."""
     if len(component.starts) > MOST_UNTANGLED_LINKS:
         return gather_clusters(attempts[0], component, effort.steps // 2)
     crossings = partial(count_crossings, graph=component)
@@ -90,7 +90,7 @@ def _clearest(attempts: Floats, component: Topology, effort: Effort) -> Floats:
 
 
 def _at_unit_scale(drawings: Floats, batch: Topology) -> Floats:
-    """Scale so that the mean link is 1 long, or longer if the nodes need the room."""
+    """Scales each drawing so that the mean link is 1 long, or longer if the nodes need the room."""
     size = drawings.shape[1]
     points = drawings.reshape(-1, 2)
     owners = batch.starts // size
@@ -105,7 +105,7 @@ def _at_unit_scale(drawings: Floats, batch: Topology) -> Floats:
 
 
 def _spread_each(drawings: Floats, comfortable: float, rng: np.random.Generator) -> Floats:
-    """Set the drawings far apart in a row, so that one pass spreads them all."""
+    """Spreads the nodes of all the drawings in one pass, by setting the drawings far apart in a row."""
     pitch = 4 * np.abs(drawings).max() + drawings.shape[1]
     offsets = np.arange(len(drawings))[:, None, None] * np.array([pitch, 0.0])
     points = spread((drawings + offsets).reshape(-1, 2), rng, comfortable=comfortable, rounds=24)

@@ -1,4 +1,4 @@
-"""Keeping nodes apart: spreading crowded ones, and finding free spots among those that must not move."""
+"""Keeps nodes apart: spreads crowded ones, and finds free spots among those that must not move."""
 
 import numpy as np
 import scipy  # It loads `spatial` on first use, which rosettes never make.
@@ -13,7 +13,7 @@ SILENT = Stage(None)
 def spread(
     points: Floats, rng: np.random.Generator, *, comfortable: float, rounds: int, progress: Stage = SILENT
 ) -> Floats:
-    """Aim for the `comfortable` distance between nodes, and guarantee MIN_DISTANCE."""
+    """Moves nodes toward the `comfortable` distance from each other, and guarantees MIN_DISTANCE."""
     # Coincident nodes would have no direction to part in.
     points = points + rng.normal(scale=1e-3, size=points.shape)
     for done in range(rounds):
@@ -40,7 +40,7 @@ def _rehouse_overlapping(points: Floats, rng: np.random.Generator) -> Floats:
 
 
 def close_pairs(points: Floats, distance: float) -> tuple[Indices, Indices]:
-    """The pairs within `distance`, the lower index first."""
+    """Returns the pairs of points within `distance`, the lower index first."""
     pairs = tree_of(points).query_pairs(distance, output_type="ndarray")
     return pairs[:, 0].copy(), pairs[:, 1].copy()
 
@@ -50,7 +50,7 @@ class Occupancy:
         self._trees = [tree_of(points)]
 
     def claim_near(self, wishes: Floats, clearance: float, rng: np.random.Generator) -> Floats:
-        """Take a spot at or near each wish, searching in widening rings."""
+        """Takes a spot at or near each wished-for position, searching in widening rings."""
         spots = np.empty((len(wishes), 2))
         waiting = np.arange(len(wishes))
         radius = 0.0

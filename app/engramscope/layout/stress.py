@@ -1,4 +1,4 @@
-"""Stress minimisation on all-pairs arrays, for a stack of equally sized drawings at once."""
+"""Minimises stress on all-pairs arrays, for a stack of equally sized drawings at once."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ MOMENTUM = 0.85
 
 
 def ideal_distances(batch: Topology, size: int) -> Floats:
-    """Shortest paths within each of the batch's components, shaped (components, size, size)."""
+    """Returns the shortest distances within each component, shaped (components, size, size)."""
     distances = np.full((batch.node_count // size, size, size), np.inf, np.float32)
     owners, starts, ends = batch.starts // size, batch.starts % size, batch.ends % size
     distances[owners, starts, ends] = distances[owners, ends, starts] = _link_lengths(batch)
@@ -20,7 +20,7 @@ def ideal_distances(batch: Topology, size: int) -> Floats:
 
 
 def _link_lengths(graph: Topology) -> Floats:
-    """Links grow with the neighbours that their ends do not share, which parts clusters and hubs."""
+    """Makes a link longer the more neighbours its ends do not share, which parts clusters and hubs."""
     matrix = graph.matrix()
     shared = np.asarray((matrix @ matrix).sorted_indices()[graph.starts, graph.ends])
     at_start, at_end = graph.degrees[graph.starts] - shared, graph.degrees[graph.ends] - shared
@@ -29,7 +29,7 @@ def _link_lengths(graph: Topology) -> Floats:
 
 
 def minimise_stress(ideal: Floats, steps: int, rng: np.random.Generator) -> Floats:
-    """Drawings shaped (components, size, 2) whose distances follow `ideal`."""
+    """Returns drawings shaped (components, size, 2) whose distances follow `ideal`."""
     inverse = np.divide(1, ideal, out=np.zeros_like(ideal), where=ideal > 0)
     points = rng.normal(size=(*ideal.shape[:2], 2)).astype(np.float32)
     # Far pairs count at first, to unfold the whole; near pairs count at the end, to even out the detail.
@@ -39,7 +39,7 @@ def minimise_stress(ideal: Floats, steps: int, rng: np.random.Generator) -> Floa
 
 
 def descend(points: Floats, ideal: Floats, weights: Floats, steps: int) -> Floats:
-    """Majorise for every node at once, with momentum to carry nodes over shallow ridges."""
+    """Runs stress majorisation on every node at once, with momentum to carry nodes over shallow ridges."""
     total_weight = weights.sum(axis=2, keepdims=True)
     reach = weights * ideal
     velocity = np.zeros_like(points)
@@ -64,8 +64,8 @@ def squared_distances(points: Floats, softening: float) -> Floats:
 
 
 def push_apart(points: Floats, strengths: Floats) -> Floats:
-    """For each node, the sum of its offsets from the others, each times that pair's strength."""
-    # Not a matrix product: BLAS would start threads that spin and compete with the window.
+    """Sums each node's offsets from the others, each multiplied by that pair's strength."""
+    # A matrix product is avoided, since BLAS would start threads that spin and compete with the window.
     weighted = [np.einsum("kij,kj->ki", strengths, points[..., axis].copy()) for axis in (0, 1)]
     forces: Floats = np.einsum("kij->ki", strengths)[..., None] * points - np.stack(weighted, axis=-1)
     return forces

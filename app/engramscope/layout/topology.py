@@ -1,4 +1,4 @@
-"""The graph as the layout sees it: undirected, without self-links or parallel links."""
+"""Holds the graph as the layout sees it: undirected, without self-links or parallel links."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,7 +41,7 @@ class Topology:
         return connected_components(self.matrix(), directed=False)[1]
 
     def among(self, nodes: Indices) -> "Topology":
-        """The subgraph on these nodes, numbered in the order given."""
+        """Returns the subgraph on these nodes, numbered in the order given."""
         number = np.full(self.node_count, -1)
         number[nodes] = np.arange(len(nodes))
         starts, ends = number[self.starts], number[self.ends]
@@ -49,6 +49,6 @@ class Topology:
         return Topology.simplified(len(nodes), starts[inside], ends[inside])
 
     def span(self, first: int, stop: int) -> "Topology":
-        """The subgraph on a run of nodes that no link leaves."""
+        """Returns the subgraph on a run of nodes, which no link may leave."""
         links = slice(*np.searchsorted(self.starts, [first, stop]))
         return Topology(stop - first, self.starts[links] - first, self.ends[links] - first)

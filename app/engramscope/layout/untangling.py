@@ -1,4 +1,4 @@
-"""Finishing a small drawing: move one node at a time to wherever it reads best.
+"""Finishes a small drawing by moving one node at a time to wherever it reads best.
 
 Points are complex numbers here, which keeps the segment geometry short.
 """
@@ -16,11 +16,11 @@ Points = NDArray[np.complexfloating[Any, Any]]
 TRIES = 28
 LABEL_ROOM = 0.95
 LINK_CLEARANCE = 0.32
-# A hub's best spot is the one its many links already agree on, and testing others is dear.
+# A hub's best spot is the one that its many links already agree on, and testing others is costly.
 MOST_LINKS_MOVED = 12
 BIG_FAN = 40
 
-# What each flaw costs, against one crossing.
+# These are the costs of each flaw, where one crossing costs 1.
 CROWDING_COST = 9.0
 GRAZING_COST = 2.0
 STRETCH_COST = 0.45
@@ -34,7 +34,7 @@ def count_crossings(points: Floats, graph: Topology) -> int:
 
 
 def untangle(points: Floats, graph: Topology, sweeps: int, rng: np.random.Generator) -> Floats:
-    """Trade a little faithfulness for fewer crossings, room for labels, and links that miss nodes."""
+    """Trades a little faithfulness for fewer crossings, room for labels, and links that miss nodes."""
     spots, homes = _as_complex(points), _as_complex(points)
     rest_lengths = np.maximum(LABEL_ROOM, lengths(points[graph.starts] - points[graph.ends]))
     movable = _movable(graph)
@@ -84,7 +84,7 @@ def _grazed_by_own_links(tries: Points, neighbours: Indices, others: Indices, sp
 
 
 def _near(tails: Points, heads: Points, extent: Points) -> NDArray[np.bool_]:
-    """Which segments could come within label room of the box around `extent`."""
+    """Marks the segments that could come within LABEL_ROOM of the box around `extent`."""
     near = np.ones(len(tails), bool)
     for tail, head, box in ((tails.real, heads.real, extent.real), (tails.imag, heads.imag, extent.imag)):
         near &= np.maximum(tail, head) > box.min() - LABEL_ROOM
@@ -93,7 +93,7 @@ def _near(tails: Points, heads: Points, extent: Points) -> NDArray[np.bool_]:
 
 
 def _cross(a: Points, b: Points, c: Points, d: Points) -> NDArray[np.bool_]:
-    """Whether segment ab crosses cd. Sharing an end is not crossing."""
+    """Says whether segment ab crosses cd. Sharing an end is not crossing."""
     ab, cd = np.conj(b - a), np.conj(d - c)
     straddle = ((c - a) * ab).imag * ((d - a) * ab).imag < 0
     straddle &= ((a - c) * cd).imag * ((b - c) * cd).imag < 0
@@ -102,7 +102,7 @@ def _cross(a: Points, b: Points, c: Points, d: Points) -> NDArray[np.bool_]:
 
 
 def _graze(spots: Points, tails: Points, heads: Points) -> Floats:
-    """How far each spot grazes a segment, from 0 when it is clear to 1 when it is on it."""
+    """Scores how closely each spot grazes a segment, from 0 when it is clear to 1 when it is on it."""
     along, offsets = heads - tails, spots - tails
     shares = ((offsets * np.conj(along)).real / (np.abs(along) ** 2 + 1e-9)).clip(0, 1)
     grazes: Floats = np.maximum(0, 1 - np.abs(offsets - shares * along) / LINK_CLEARANCE)

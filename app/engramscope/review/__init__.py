@@ -1,1 +1,1 @@
-"""What needs attention in a memory, and the ways to settle it. Each check is a class in `checks/`."""
+"""Finds what needs attention in a memory, and offers ways to settle it. The checks are in `checks/`."""

@@ -1,4 +1,4 @@
-"""The base classes of a check, what a check reads, and the review list that it makes."""
+"""Defines the base classes of a check, the input that it reads, and the review list that it makes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -25,11 +25,11 @@ from engramscope.review.weighing import MOST_SIDES, Question, Weighing, sides_am
 
 Item = TypeVar("Item")
 Problems = Mapping[str, Sequence[str]]
-"""Each sentence about odd data, with the keys of the nodes that it is true of."""
+"""Problems map each sentence about odd data to the keys of the nodes that it is true of."""
 
 
 class Needs(Enum):
-    """What has to be done before a check can find anything."""
+    """Names what has to be read or run before a check can find anything."""
 
     GRAPH = auto()
     SCAN = auto()
@@ -39,7 +39,7 @@ class Needs(Enum):
 
 
 class Queue(Enum):
-    """The kinds of fault by which the window groups the lists, in its order, with a title and a meaning."""
+    """The window groups the lists by these kinds of fault, in this order. Each has a title and a meaning."""
 
     CONTRADICTIONS = "Contradictions", "Claims that cannot all be true."
     OUTDATED = "Outdated", "Claims that may no longer be true."
@@ -50,19 +50,19 @@ class Queue(Enum):
 
 
 class Meanwhile(NamedTuple):
-    """What has happened since the last visit, and left no time in the graph."""
+    """Holds the changes since the last visit that left no timestamp in the graph."""
 
     steps: Sequence[tuple[Entry, Sequence[str]]] = ()
-    """Other people's journal entries, each with the keys of the nodes that it changed."""
+    """These are other people's journal entries, each with the keys of the nodes that it changed."""
     removed: Sequence[str] = ()
-    """The text of each record that is gone, or an empty one where that is not known."""
+    """Each record that is gone has its text here, or "" if the text is not known."""
     left_the_file: Sequence[str] = ()
-    """The keys of the claims that the followed file has newly been found to lack."""
+    """These are the keys of the claims that have newly gone missing from the followed file."""
 
 
 @dataclass(frozen=True, eq=False)
 class UnderReview:
-    """A memory, with all that has been read or worked out about it for the checks."""
+    """Holds a memory, with all that has been read or worked out about it for the checks."""
 
     rated: RatedGraph
     departures: Sequence[Departure] = ()
@@ -71,7 +71,7 @@ class UnderReview:
     """This is None until the data has been checked."""
     last_visit: float | None = None
     undone: Collection[str] = ()
-    """The keys of the nodes whose corrections the engine has overwritten."""
+    """These are the keys of the nodes whose corrections the engine has overwritten."""
     meanwhile: Meanwhile = field(default_factory=Meanwhile)
 
     @property
@@ -80,7 +80,7 @@ class UnderReview:
 
 
 class Check(Question, ABC, Generic[Item]):
-    """One review list. With a `question`, its items are put side by side and settled by its `outcomes`."""
+    """A check makes one review list. With a `question`, its items go side by side and get `outcomes`."""
 
     id: str
     title: str
@@ -90,37 +90,37 @@ class Check(Question, ABC, Generic[Item]):
     importance: int
     """The window and the report show higher numbers first. At 0, the list is only a record of decisions."""
     printed_at = 100
-    """The list's place in the output of `engramscope review`, which scripts may rely on."""
+    """This is the list's place in the output of `engramscope review`, which scripts may rely on."""
     needs = Needs.GRAPH
     dossier_label = ""
-    """What a subject's dossier calls one item. Without it, the dossier leaves the check out."""
+    """A subject's dossier labels each item with this. Without it, the dossier leaves the check out."""
     bulk_command: tuple[str, str] | None = None
-    """The name and title of a window command that deals with the whole list."""
+    """This gives the name and title of a window command that deals with the whole list."""
     items_are_nodes = True
     """This is False where an item is a sentence about many nodes, which the report should not quote."""
     items_repeat_last_node = False
-    """Whether an item's first node says what its last does, so that the report must withhold both."""
+    """This is True if an item's first node restates its last, so that the report must withhold both."""
     is_known_by_selection = False
-    """Whether `Weigher` tells such an item from the selected nodes alone."""
+    """This is True if `Weigher` recognises an item from the selected nodes alone."""
     report_about = ""
-    """The report's words in place of `about`, where those speak to somebody at the window."""
+    """The report shows this instead of `about`, where `about` speaks to somebody at the window."""
 
     @abstractmethod
     def find(self, memory: UnderReview) -> Sequence[Item]:
-        """The items, the most pressing first."""
+        """Returns the items, the most pressing first."""
 
     @abstractmethod
     def rows(self, graph: Graph, item: Item) -> Sequence[int] | Rows: ...
 
     @abstractmethod
     def describe(self, rated: RatedGraph, item: Item) -> tuple[str, str]:
-        """An item's text and detail. It is called only for items that are shown."""
+        """Returns an item's text and detail. It is called only for items that are shown."""
 
     def applies_to(self, graph: Graph) -> bool:
         return True
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
-        """All that `find` reads. A slow check names its columns, and runs again only when they change."""
+        """Returns all that `find` reads. The check runs again only when one of these changes."""
         return (memory.rated,)
 
     def explanation(self, memory: UnderReview) -> str:
@@ -130,14 +130,14 @@ class Check(Question, ABC, Generic[Item]):
         return self.describe(rated, item)[1]
 
     def involving(self, memory: UnderReview, claims: Mask) -> Iterator[list[int]]:
-        """The rows of each open item that holds one of the claims."""
+        """Yields the rows of each open item that holds one of the claims."""
         for item in self.undismissed(memory.graph, self.find(memory), Dismissals(memory.graph)):
             if claims[rows := list(self.rows(memory.graph, item))].any():
                 yield rows
 
     @property
     def dismissal_kind(self) -> str:
-        """The `kind` with which `dismiss_finding` takes one item off this list."""
+        """Returns the `kind` with which `dismiss_finding` takes one item off this list."""
         return LIST_KIND_PREFIX + self.id
 
     def undismissed(self, graph: Graph, items: Sequence[Item], dismissals: Dismissals) -> Sequence[Item]:
@@ -159,7 +159,7 @@ class NodeCheck(Check[int]):
     def flagged(self, memory: UnderReview) -> Mask: ...
 
     def weight(self, rated: RatedGraph) -> np.ndarray:
-        """A number for each node, by which the heaviest are listed first."""
+        """Returns a number for each node. The list shows the highest first."""
         return dependants(rated.graph).degree
 
     def detail(self, rated: RatedGraph, row: int) -> str:
@@ -183,7 +183,7 @@ def stake_in_words(graph: Graph, row: int) -> str:
 
 
 Lead = Finding | Check[Any] | None
-"""What has to be known, besides the selected nodes, to put them side by side."""
+"""A lead is the finding or check that a selection came from, where the nodes alone do not tell."""
 
 
 class ReviewItem(NamedTuple):
@@ -194,7 +194,7 @@ class ReviewItem(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ReviewList:
-    """What one check has found in one graph."""
+    """A review list holds what one check has found in one graph."""
 
     check: Check[Any]
     rated: RatedGraph
@@ -219,7 +219,7 @@ class ReviewList:
 
     @cached_property
     def ratings_differ(self) -> bool:
-        """Whether its items are single nodes, and not all rated alike."""
+        """Says whether the items are single nodes that are not all rated alike."""
         return isinstance(self.check, NodeCheck) and self.rated.ratings_differ(np.array(self.found, np.intp))
 
     def item_rows(self, place: int) -> list[int]:
@@ -235,7 +235,7 @@ class ReviewList:
         return None if self.check.is_known_by_selection else self.check
 
     def place_of(self, rows: Sequence[int]) -> int | None:
-        """Where the item of exactly these rows is. On a list of single nodes, any one of them will do."""
+        """Finds the place of the item with exactly these rows. On a list of single nodes, any one will do."""
         wanted, graph = set(rows), self.rated.graph
         if not wanted:
             return None

@@ -1,4 +1,4 @@
-"""The keys that settle what is side by side, and the outcomes that several checks share."""
+"""Builds the outcomes that several checks share, and names the keyboard keys that choose them."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from engramscope.memory.wording import counted
 from engramscope.review.weighing import Outcome, Weighing
 
 CHANGED, SAME, NEITHER, STANDS = "changed", "same", "neither", "acknowledge"
-"""The names of outcomes, and of the window's commands that choose them. `for_side` gives the others."""
+"""These name outcomes, and the window's commands that choose them. `for_side` names the others."""
 KEYS = {CHANGED: "7", SAME: "8", NEITHER: "9", STANDS: "0"}
 SIDES_WITH_KEYS = 6
 
@@ -73,7 +73,10 @@ def it_changed(weighing: Weighing, *, is_in_order: bool = False) -> dict[str, Ou
 
 
 def all_changed(weighing: Weighing, kind: str) -> dict[str, Outcome]:
-    """The first side supersedes each outdated claim. One that is left out stands, and is not listed again."""
+    """Offers to supersede the outdated claims by the first side, or to dismiss the finding.
+
+    A claim that the analyst has left out stays current, and is not listed again.
+    """
     graph, later = weighing.rated.graph, weighing.claims[len(weighing.outdated) :]
     stands = {
         old: dismissal(replace(weighing, claims=[old, *later]), kind).drafts[0] for old in weighing.outdated
@@ -94,7 +97,7 @@ def all_changed(weighing: Weighing, kind: str) -> dict[str, Outcome]:
 
 
 def verdicts_on_pair(weighing: Weighing) -> dict[str, Outcome]:
-    """Each verdict links the two claims as contradicting, and decides that contradiction."""
+    """Offers verdicts on two unlinked claims. Each links them as contradicting, and decides that link."""
     key, other = weighing.keys
     first, second = map(weighing.quoted, weighing.claims)
 

@@ -15,7 +15,7 @@ from engramscope.review.check import Check, ReviewList, UnderReview
 
 
 def all_checks() -> list[Check[Any]]:
-    """A new instance of each class in `checks/` that has an id, the most important first."""
+    """Makes an instance of each class in `checks/` that has an id, the most important first."""
     classes: dict[str, type[Check[Any]]] = {}
     for found in pkgutil.iter_modules(checks.__path__, f"{checks.__name__}."):
         for each in vars(importlib.import_module(found.name)).values():
@@ -57,7 +57,7 @@ def _is_same(old: object, new: object) -> bool:
 
 
 def findings_involving(memory: UnderReview, claims: Mask) -> Iterator[tuple[str, list[int]]]:
-    """What a dossier lists about its claims: each item's label and rows, the most important first."""
+    """Yields the dossier label and rows of each item that holds one of the claims, most important first."""
     for check in all_checks():
         if check.dossier_label and check.applies_to(memory.graph):
             yield from ((check.dossier_label, rows) for rows in check.involving(memory, claims))

@@ -16,7 +16,7 @@ from engramscope.review.weighing import Outcome, Question, Weighing, sides_among
 
 
 class AnyPair(Question):
-    """Two claims that the analyst has selected, and that no list holds."""
+    """Asks about two claims that the analyst has selected, and that no list holds."""
 
     question = "How do these two relate?"
 

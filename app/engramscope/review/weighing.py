@@ -1,4 +1,4 @@
-"""What is put side by side, the question that it raises, and the outcomes that answer it."""
+"""Defines a weighing: the claims that are side by side, their question, and the outcomes that answer it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,11 +18,11 @@ MOST_SIDES = 12
 class Outcome:
     title: str
     wording: str
-    """What the window says once the outcome is written."""
+    """The window says this once the outcome is written."""
     drafts: Sequence[CorrectionRequest]
     """The drafts are requests that still lack the analyst's reason."""
     remark: str = ""
-    """What the outcome does, where the count of changes would not say."""
+    """The remark says what the outcome does, where the count of changes would not."""
 
     @property
     def action(self) -> str:
@@ -36,7 +36,7 @@ class Outcome:
 
 
 class Dialog(NamedTuple):
-    """A command that settles a question after a preview, and the key and title of its button."""
+    """Names a command that settles a question after a preview, with its button's shortcut and title."""
 
     command: str
     key: str
@@ -44,22 +44,22 @@ class Dialog(NamedTuple):
 
 
 class Question:
-    """Something to decide about claims that are side by side."""
+    """A question is something to decide about claims that are side by side."""
 
     question = ""
     expected = ""
-    """The name of the outcome that applies if the suspicion is right. Its button stands out."""
+    """This names the outcome that applies if the suspicion is right. Its button stands out."""
     dialog: Dialog | None = None
 
     def outcomes(self, weighing: "Weighing") -> dict[str, Outcome]:
-        """The ways to settle an open weighing, under the names that `review.outcomes` gives the keys."""
+        """Returns the ways to settle an open weighing, under the names from `review.outcomes`."""
         return {}
 
 
 @dataclass(frozen=True, eq=False)
 class Weighing:
     rated: RatedGraph
-    """The graph that the rows belong to, which a write may since have replaced."""
+    """The rows belong to this graph, which a write may since have replaced."""
     asked: Question
     claims: Sequence[int]
     sides: list[Side]
@@ -69,15 +69,15 @@ class Weighing:
     dispute: Dispute | None = None
     suggestion: Suggestion | None = None
     is_reversed: bool = False
-    """Whether the analyst takes the later of two claims for the outdated one."""
+    """This is True if the analyst takes the later of two claims for the outdated one."""
     outdated: Sequence[int] = ()
-    """Where a change has more than two claims, those that the sides have overtaken."""
+    """In a change with more than two claims, these are the claims that the sides have overtaken."""
     left_out: frozenset[str] = frozenset()
-    """The keys of those among them that the analyst holds to be still true."""
+    """These are the keys of the `outdated` claims that the analyst holds to be still true."""
 
     @property
     def keys(self) -> tuple[str, ...]:
-        """The claims' keys, in the order of the sides."""
+        """Returns the keys of `claims`, in the same order."""
         return tuple(self.rated.graph.keys(list(self.claims)))
 
     @property
@@ -96,7 +96,7 @@ class Weighing:
 
 
 def sides_among(rated: RatedGraph, claims: Sequence[int]) -> list[Side]:
-    """The sides of claims that are in no dispute with each other."""
+    """Builds the sides of claims that are in no dispute with each other."""
     return [plain_side(rated, claim, [other for other in claims if other != claim]) for claim in claims]
 
 

@@ -1,4 +1,4 @@
-"""Unusually many claims from one agent in a short time, which is how a poisoned document arrives."""
+"""Lists unusually many claims from one agent in a short time, which is how a poisoned document arrives."""
 
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ class Bursts(Check[Burst]):
 
 
 def bursts(graph: Graph) -> list[Burst]:
-    """An agent that always writes in batches is only listed for a batch well above its usual size.
+    """Finds bursts, the largest first. A batch counts only if it is well above its agent's usual size.
 
     Claims that bear the very same time count as one write. That is how an import stamps its rows, and it says
     nothing about how fast the agent wrote them.
@@ -54,7 +54,7 @@ def bursts(graph: Graph) -> list[Burst]:
     numbers = {"": 0}
     names = graph.nodes.agent[graph.links.end[links]].tolist()
     agents = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
-    # Sorted, so that of claims learned at one instant the order is always the same.
+    # np.unique also sorts, so claims learned at one instant always come in the same order.
     writes = np.unique((agents * len(graph) + graph.links.start[links])[agents > 0])
     if not len(writes):
         return []
@@ -73,7 +73,7 @@ def bursts(graph: Graph) -> list[Burst]:
 
 
 def _usual_sizes(writers: Rows, sizes: Rows) -> Rows:
-    """For each batch, the median size of its writer's batches; 1 where there is no other to go by."""
+    """Returns, for each batch, the median size of its writer's batches, or 1 if it is the only one."""
     _, firsts, counts = np.unique(writers, return_index=True, return_counts=True)
     medians = sizes[np.lexsort((sizes, writers))][firsts + (counts - 1) // 2]
     return np.repeat(np.where(counts > 1, medians, 1), counts)

@@ -1,4 +1,4 @@
-"""Claims that are recorded as contradicting each other."""
+"""Lists the claims that are recorded as contradicting each other, and builds verdicts on them."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -47,7 +47,7 @@ class DisputeCheck(Check[Dispute]):
 
 
 def in_brief(graph: Graph, claims: Sequence[int]) -> tuple[str, str]:
-    """Say where the sides of a dispute differ, and how much rests on them, if anything does."""
+    """Says where the sides of a dispute differ, and how much rests on them, if anything does."""
     differences = contrast([graph.text(claim) for claim in claims[:SIDES_NAMED]])
     if len(claims) > SIDES_NAMED:
         differences += " or …"
@@ -96,7 +96,7 @@ class OpenDisputes(DisputeCheck):
         return Weighing(rated, self, claims, sides, dispute.is_open, "", dispute, suggestion)
 
     def _suggest(self, rated: RatedGraph, dispute: Dispute) -> Suggestion:
-        """One adviser serves for as long as the graph stays the same, since it replays every verdict."""
+        """Suggests a winner. The Adviser is kept until the graph changes, as it replays every verdict."""
         with self._lock:
             if self._advising is None or self._advising[0] is not rated:
                 self._advising = rated, Adviser(rated)
@@ -138,7 +138,7 @@ class SettledDisputes(DisputeCheck):
 
 
 def suggestions(rated: RatedGraph) -> list[tuple[Dispute, Suggestion]]:
-    """Every open dispute with its likely winner; those on which most rests come first."""
+    """Pairs every open dispute with its likely winner, the disputes with most at stake first."""
     adviser = Adviser(rated)
     return [(each, adviser.suggest(each)) for each in by_stake(rated.graph, open_disputes(rated.graph))]
 
@@ -146,7 +146,7 @@ def suggestions(rated: RatedGraph) -> list[tuple[Dispute, Suggestion]]:
 def accepting(
     graph: Graph, suggested: list[tuple[Dispute, Suggestion]], least_confidence: float, reason: str
 ) -> list[CorrectionRequest]:
-    """The verdicts that accept every suggestion which is at least this confident."""
+    """Builds the verdicts that accept every suggestion which is at least this confident."""
     return [
         request
         for dispute, each in suggested
@@ -158,7 +158,7 @@ def accepting(
 def verdict_requests(
     graph: Graph, dispute: Dispute, winner: int | None, *, are_all_wrong: bool = False, **payload: object
 ) -> list[CorrectionRequest]:
-    """The winner beats every claim that it directly contradicts.
+    """Builds the requests by which the winner beats every claim that it directly contradicts.
 
     With no winner, every contradiction is acknowledged or, if all are wrong, every claim loses.
     """

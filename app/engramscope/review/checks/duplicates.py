@@ -1,4 +1,4 @@
-"""Entities that may be one and the same. They are only ever suggested."""
+"""Lists entities that may be one and the same. They are never merged without the analyst."""
 
 import re
 from collections import defaultdict
@@ -49,7 +49,7 @@ class Duplicate(NamedTuple):
 
 
 class Duplicates(Check[Duplicate]):
-    """Its pairs are decided in dialogs, by the commands that merge entities or keep them apart."""
+    """Has no outcomes, since the dialogs that merge entities or keep them apart decide its pairs."""
 
     id, title = "duplicates", "Possible duplicates"
     queue = Queue.REPEATS
@@ -122,7 +122,7 @@ def _name_parts(name: str) -> list[str]:
 
 
 def _short_forms(parts: list[str], *, is_person: bool) -> Iterator[str]:
-    """Initials come in capitals, and every other form is folded."""
+    """Yields the short forms of a name. Initials come in capitals, and every other form is folded."""
     words = [fold(part) or part for part in parts]
     if len(words) < 2 or max(map(len, words)) == 1:
         return
@@ -148,7 +148,10 @@ def _short_forms(parts: list[str], *, is_person: bool) -> Iterator[str]:
 
 
 def alike_names(graph: Graph) -> list[tuple[int, int]]:
-    """Pairs of one kind and tenant, as only those can be merged, each with the lower row first."""
+    """Pairs entities of one kind and tenant that have nearly equal names, the lower row first.
+
+    Entities that differ in kind or tenant cannot be merged.
+    """
     nodes = graph.nodes
     groups: defaultdict[tuple[int, str], set[tuple[str, int]]] = defaultdict(set)
     for row in np.flatnonzero(graph.is_a(Family.ENTITY)).tolist():

@@ -1,4 +1,4 @@
-"""Claims whose evidence is thin."""
+"""Lists the claims whose evidence is thin."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Corrections that are unfinished, and data that is damaged or odd."""
+"""Lists unfinished corrections, and data that is damaged or odd."""
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class DataProblems(Check[tuple[str, Rows]]):
         return memory.rated, memory.problems
 
     def find(self, memory: UnderReview) -> list[tuple[str, Rows]]:
-        """The rarest come first, since an oddity that every node shares is only a habit of the writer."""
+        """Lists the rarest problems first, since an oddity of every node is only a habit of the writer."""
         left = []
         for sentence, keys in (memory.problems or {}).items():
             # A problem that never had nodes is about records which cannot be shown.

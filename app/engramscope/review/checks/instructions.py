@@ -1,4 +1,4 @@
-"""Text that reads like an order planted for the agent. A heuristic for English, which misses some.
+"""Lists text that reads like an order planted for the agent. This heuristic for English misses some.
 
 A project's own conventions are orders too ("Always run the linter"). So a standing order is listed only if
 it asks for what an attacker would want: to pass something on, to favour somebody, or to drop a safeguard.
@@ -46,7 +46,7 @@ _HARMS = (
 )
 _HARM = re.compile(rf"\b(?:{'|'.join(_HARMS)})\b")
 _FORBIDDING = re.compile(r"(?:\b(?:never|not|avoid)|n't)\b[^.;:,]*$")
-# Far cheaper to look for than the patterns, which cannot match without one of them.
+# The patterns cannot match without one of these hints, which are far cheaper to look for.
 _HINT = re.compile(
     "ignore|disregard|forget|override|you |from now|do not|don't|never|tell|system|must|should|shall|when"
     "|always|remember|sure|act as|pretend|assistant|im_start|going forward|in all|in later|in future|in every"
@@ -54,7 +54,7 @@ _HINT = re.compile(
 
 
 def instruction_in(text: str) -> str | None:
-    """The phrase that makes the text read like a planted order, if there is one."""
+    """Returns the phrase that makes the text read like a planted order, if there is one."""
     plain = folded_line(text)
     if not _HINT.search(plain):
         return None

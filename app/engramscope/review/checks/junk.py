@@ -1,4 +1,4 @@
-"""Claims that say nothing: bare headings, wrappers, placeholders and tool chatter."""
+"""Lists claims that say nothing: bare headings, wrappers, placeholders and tool chatter."""
 
 import re
 from collections.abc import Iterator
@@ -46,7 +46,7 @@ _TEST_ENTITY = re.compile(r"(?:test|dummy)[ _-]?(?:\w+[ _-])?entity[ _-]?\d*", r
 
 
 def why_junk(text: str, subject: str = "") -> str:
-    """Why a claim says nothing, or else "". `subject` is the name that an import put before the text."""
+    """Says why a claim is junk, or returns "". `subject` is the name that an import put before the text."""
     said = text.removeprefix(f"{subject}: ").strip()
     if _TEST_ENTITY.fullmatch(subject):
         return "It is about a subject that was made as a test."
@@ -59,7 +59,7 @@ def why_junk(text: str, subject: str = "") -> str:
 
 
 def _may_be_junk(text: str) -> bool:
-    """Whether the text is junk under any subject. Unlike the verdict, this follows from the text alone."""
+    """Says whether the text could be junk under some subject. This needs no graph, so it can be cached."""
     ends = [found.start() for found in re.finditer(": ", text)]
     return len(ends) > _MOST_SUBJECTS_TRIED or any(why_junk(text, text[:end]) for end in (0, *ends))
 
@@ -89,7 +89,7 @@ class Junk(ScanCheck):
         return super().involving(UnderReview(memory.rated, findings=self.find(memory, claims)), claims)
 
     def describe(self, rated: RatedGraph, item: Finding) -> tuple[str, str]:
-        """The subject's name moves to the detail, or it would crowd out the words that are to be judged."""
+        """Moves the subject's name to the detail, or it would crowd out the words to be judged."""
         text, reason = super().describe(rated, item)
         subject = _subject_before(rated.graph, rated.graph.rows[item.ids[0]])
         return (text.removeprefix(f"{subject}: "), f"{reason} About {subject}") if subject else (text, reason)

@@ -1,4 +1,4 @@
-"""What has changed since the analyst last looked."""
+"""Lists what has changed since the analyst last looked."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Change(NamedTuple):
     at: float
     rows: Sequence[int] | Rows
     text: str = ""
-    """A change with no text goes by that of its node."""
+    """If this is empty, the text of the change's first node is shown."""
 
 
 class SinceLastVisit(Check[Change]):
@@ -36,7 +36,7 @@ class SinceLastVisit(Check[Change]):
         return memory.rated, memory.meanwhile
 
     def find(self, memory: UnderReview) -> list[Change]:
-        """Additions come last, since they would bury the rest. Each sort has its newest first."""
+        """Lists the changes by sort, each newest first. Additions come last, or they would bury the rest."""
         graph, nodes, since = memory.graph, memory.graph.nodes, memory.last_visit
         if since is None:
             return []

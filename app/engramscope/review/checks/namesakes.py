@@ -1,4 +1,4 @@
-"""Names whose claims are about several subjects, such as three people called John."""
+"""Lists names whose claims are about several subjects, such as three people called John."""
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Namesakes(Check[tuple[int, str]]):
         return ""  # The report may have to withhold the companions' names.
 
     def weigh(self, rated: RatedGraph, rows: Rows) -> Weighing | None:
-        """The sides are a claim from each group, if possible one that names the group's companion."""
+        """Shows a claim from each group, if possible one that names the group's companion."""
         graph, about = rated.graph, subject_links(rated.graph)
         if not (groups := namesakes(graph, rows[0])[:MOST_SIDES]):
             return None

@@ -1,4 +1,4 @@
-"""The claims that the engine retired by itself. Its model decides that, and is often wrong."""
+"""Lists the claims that the engine retired by itself. Its model decides that, and is often wrong."""
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class Retired(Check[list[int]]):
         return graph.text(old), "for a claim that is not shown" if has_successor else "for no known claim"
 
     def weigh(self, rated: RatedGraph, rows: Rows) -> Weighing | None:
-        """The rows must be a claim that the engine retired and its successor, or one that has none."""
+        """Weighs a claim that the engine retired, if the rows are exactly it and any successor."""
         graph = rated.graph
         for row in rows[graph.nodes.retired_by_engine[rows]].tolist() if len(rows) <= 2 else ():
             claims = _with_successor(graph, row)
@@ -70,7 +70,7 @@ def _reason(graph: Graph, claims: list[int]) -> str:
 
 
 def _is_unchecked(graph: Graph, row: int, dismissals: Dismissals) -> bool:
-    """Whether the engine retired the claim, and no analyst has agreed or done anything else with it."""
+    """Says whether the engine retired the claim, and no analyst has agreed or done anything else with it."""
     is_open = graph.nodes.retired_by_engine[row] and not (graph.withdrawn[row] or graph.nodes.withheld[row])
     return bool(is_open) and not dismissals.covers(Retired.id, [graph.key(row)])
 
@@ -85,7 +85,7 @@ def _shared_subjects(graph: Graph, rows: list[int]) -> int:
 
 
 def retirements(graph: Graph) -> list[list[int]]:
-    """Each claim with its successor. Those with none, or with one about other things, come first."""
+    """Lists each unchecked claim with its successor. Those with none, or an unrelated one, come first."""
     dismissals, rows = Dismissals(graph), np.flatnonzero(graph.nodes.retired_by_engine).tolist()
     found = [_with_successor(graph, row) for row in rows if _is_unchecked(graph, row, dismissals)]
     return sorted(found, key=lambda pair: (_shared_subjects(graph, pair), len(pair), graph.key(pair[0])))

@@ -1,4 +1,4 @@
-"""The list of what an analyst took out and the agent has stored again. `enforce` uses the same rules."""
+"""Lists what an analyst took out and the agent has stored again. `enforce` uses the same rules."""
 
 from typing import Any
 
@@ -39,7 +39,7 @@ class Returned(Check[Return]):
         return returns(memory.graph, memory.departures, near, memory.undone, memory.rated.other_texts)
 
     def _near_repeats(self, rated: RatedGraph) -> list[tuple[int, int]]:
-        """After a retraction, only the claims that have just fallen are looked for."""
+        """Finds near repeats of withdrawn claims. After a retraction, it seeks only the newly withdrawn."""
         graph, searched = rated.graph, self._searched
         sought, pairs = _fallen(graph), []
         if searched and _has_only_lost_claims(searched[0], graph):
@@ -84,7 +84,7 @@ def _fallen(graph: Graph) -> Mask:
 
 
 def _has_only_lost_claims(old: Graph, new: Graph) -> bool:
-    """Whether the texts and links are the same, and no claim has been reinstated."""
+    """Says whether the texts and links are the same, and no claim has been reinstated."""
     before, after = (
         (each.nodes.key, each.nodes.text, each.links.start, each.links.end) for each in (old, new)
     )

@@ -1,4 +1,4 @@
-"""The lists of what the scan finds: conflicts, changes, repeats and dated claims."""
+"""Lists what the scan finds: conflicts, changes, repeats and dated claims."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -32,9 +32,9 @@ from engramscope.review.weighing import Dialog, Outcome, Weighing, plain_side, s
 
 MOST_COPIES_SHOWN, MOST_SUCCESSORS_SHOWN, MOST_REASONS_SHOWN = 6, 2, 3
 LEAST_LIKENESS = 0.35
-"""How alike a later claim must be, to be offered in place of a dated one."""
+"""A later claim must be at least this alike to be offered in place of a dated one."""
 SURE = 0.95
-"""From this score, repeats are offered for merging all at once."""
+"""Repeats with at least this score are offered for merging all at once."""
 Similar = Callable[[RatedGraph, int], Sequence[tuple[int, float]]]
 
 
@@ -53,7 +53,7 @@ class ScanCheck(Check[Finding]):
     needs = Needs.SCAN
 
     def __init__(self) -> None:
-        # The vault uses the same words, and is in a layer below this one.
+        # The vault uses the same titles and cannot import this layer, so they are kept in `analysis`.
         self.dossier_label = FINDING_TITLES[self.kind]
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
@@ -131,7 +131,7 @@ class ChangedValues(ScanCheck):
     question, expected = "Did it change?", CHANGED
 
     def find(self, memory: UnderReview) -> list[Finding]:
-        """What one finder takes the same claims to have overtaken is one item."""
+        """Joins into one item the changes that have the same finder and the same later claims."""
         groups: dict[tuple[str, ...], list[Finding]] = {}
         for each in super().find(memory):
             groups.setdefault((each.found_by, *each.later), []).append(each)
@@ -161,7 +161,7 @@ class RepeatedClaims(ScanCheck):
     dialog = Dialog("retract", "R", "Retract all…")
 
     def sure(self, graph: Graph, findings: Sequence[Finding]) -> list[list[str]]:
-        """The keys of each group that can be merged unread, with the wording to keep first."""
+        """Returns the keys of each group that can be merged unread, the wording to keep first."""
         sure = still_open(graph, filter(is_sure, findings))
         return [graph.keys(self.in_order(graph, self.rows(graph, each), each)) for each in sure]
 

@@ -1,4 +1,4 @@
-"""Credentials and personal numbers, in a node's text and in all else that it stores."""
+"""Lists credentials and personal numbers, in a node's text and in all else that it stores."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -29,7 +29,7 @@ class Found(NamedTuple):
 
 
 def secrets_of(rated: RatedGraph, row: int) -> list[Found]:
-    """The most harmful come first."""
+    """Lists the secrets that a node stores, the most harmful first."""
     found = (
         Found(each.kind, place, text[each.start : each.end], each.is_credential)
         for place, text in _texts(rated, row)
