@@ -29,16 +29,16 @@ class Bases:
         self._graph, self._letters = graph, ratings.letter
         self._below = graph.outgoing(LinkType.DERIVED_FROM)
         self._sourcing = graph.outgoing(LinkType.SOURCED_FROM)
-        self._shared = cache(self._under)
+        self._shared = cache(self._sum_up_shared)
 
     def of(self, derived: int) -> Base:
         claims, broad = self._walk([derived], _BROAD)
         base, shared_claims, shared_sources = self._shared(frozenset(broad))
-        return self._with(base, claims - shared_claims, shared_sources)
+        return self._add_claims(base, claims - shared_claims, shared_sources)
 
-    def _under(self, broad: frozenset[int]) -> tuple[Base, set[int], set[int]]:
+    def _sum_up_shared(self, broad: frozenset[int]) -> tuple[Base, set[int], set[int]]:
         claims, _ = self._walk(broad, len(self._graph.links.type))
-        return self._with(Base(), claims, set()), claims, self._sources_of(claims)
+        return self._add_claims(Base(), claims, set()), claims, self._sources_of(claims)
 
     def _walk(self, tops: Iterable[int], most_grounds: int) -> tuple[set[int], set[int]]:
         """Returns the claims under `tops`, and the derived nodes with too many grounds to walk through."""
@@ -55,7 +55,7 @@ class Bases:
                     waiting.append(row)
         return claims, broad
 
-    def _with(self, base: Base, claims: set[int], counted_sources: set[int]) -> Base:
+    def _add_claims(self, base: Base, claims: set[int], counted_sources: set[int]) -> Base:
         if not claims:
             return base
         withdrawn, keys = self._graph.withdrawn, self._graph.nodes.key

@@ -45,7 +45,7 @@ def diagram(
     onwards = chain(rated.graph, follow)
     found = remarks_on(rated, row) if follow is Follow.ORIGINS else Remarks([], None, [])
     wanted = _way_to(rated, row, found.weakest)
-    further = _visit(rated, onwards, row, wanted, unfolded or {})
+    further = _shown_boxes(rated, onwards, row, wanted, unfolded or {})
     order, loops = _in_order(further, Box(row))
     steps = [(box, after) for box in order for after in further[box] if (box, after) not in loops]
     layer = _layers(rated, order, steps, align_claims=follow is Follow.ORIGINS)
@@ -60,7 +60,7 @@ def _way_to(rated: RatedGraph, row: int, weakest: int | None) -> set[int]:
     return set(chain(rated.graph, Follow.ORIGINS).path(row, weakest))
 
 
-def _visit(
+def _shown_boxes(
     rated: RatedGraph, onwards: Adjacency, row: int, wanted: set[int], unfolded: Mapping[int, int]
 ) -> dict[Box, list[Box]]:
     shown = {row: None}

@@ -20,24 +20,25 @@ class Dispute:
 
 
 def open_disputes(graph: Graph) -> list[Dispute]:
-    return _joined(graph, graph.open_contradictions)
+    return _disputes_of(graph, graph.open_contradictions)
 
 
 def all_disputes(graph: Graph) -> list[Dispute]:
     """Groups the claims of all contradictions, settled or not. One open link makes a group open."""
-    return _joined(graph, _contradictions(graph))
+    return _disputes_of(graph, _contradictions(graph))
 
 
 def settled_disputes(graph: Graph) -> list[Dispute]:
     """Groups the claims whose contradictions are decided, acknowledged or closed."""
-    return _joined(graph, np.setdiff1d(_contradictions(graph), graph.open_contradictions, assume_unique=True))
+    links = np.setdiff1d(_contradictions(graph), graph.open_contradictions, assume_unique=True)
+    return _disputes_of(graph, links)
 
 
 def verdict_groups(graph: Graph) -> list[Dispute]:
     """Groups the claims whose contradictions were decided with a winner."""
     links = graph.typed(LinkType.CONTRADICTS)
     links = links[np.isin(graph.links.resolution[links], [Resolution.FOR_START, Resolution.FOR_END])]
-    return _joined(graph, links)
+    return _disputes_of(graph, links)
 
 
 def direct_rivals(graph: Graph, dispute: Dispute, claim: int) -> list[int]:
@@ -52,10 +53,10 @@ def direct_rivals(graph: Graph, dispute: Dispute, claim: int) -> list[int]:
 def stake(graph: Graph, claims: Iterable[int]) -> int:
     """Counts the live conclusions that rest on these claims, however indirectly."""
     above = graph.incoming(LinkType.DERIVED_FROM)
-    return _live_from(graph, frozenset(upper for claim in claims for upper in above[claim]))
+    return _count_live_from(graph, frozenset(upper for claim in claims for upper in above[claim]))
 
 
-def _live_from(graph: Graph, conclusions: frozenset[int]) -> int:
+def _count_live_from(graph: Graph, conclusions: frozenset[int]) -> int:
     above = graph.incoming(LinkType.DERIVED_FROM)
     seen, waiting = set(conclusions), list(conclusions)
     while waiting:
@@ -76,9 +77,9 @@ def by_stake(graph: Graph, disputes: list[Dispute]) -> list[Dispute]:
     for place, upper in zip(places[near].tolist(), far.tolist(), strict=True):
         uppers[place].append(upper)
     # Many disputes lie under the same conclusions, so they share one walk.
-    live_from = cache(partial(_live_from, graph))
+    count_live = cache(partial(_count_live_from, graph))
     stakes = np.zeros(len(disputes))
-    stakes[list(uppers)] = [live_from(frozenset(own)) for own in uppers.values()]
+    stakes[list(uppers)] = [count_live(frozenset(own)) for own in uppers.values()]
     connections = np.bincount(places, graph.touching().degree[claims], len(disputes))
     return [disputes[place] for place in np.lexsort((-connections, -stakes)).tolist()]
 
@@ -89,7 +90,7 @@ def dispute_around(graph: Graph, rows: Rows) -> Dispute | None:
     links = _contradictions(graph)
     links = links[near.reach(rows[:1])[graph.links.start[links]]]
     is_open = np.isin(links, graph.open_contradictions)
-    found = (each for part in (links[is_open], links[~is_open]) for each in _joined(graph, part))
+    found = (each for part in (links[is_open], links[~is_open]) for each in _disputes_of(graph, part))
     return next((each for each in found if rows[0] in each.claims), None)
 
 
@@ -98,7 +99,7 @@ def _contradictions(graph: Graph) -> Rows:
     return np.asarray(links[graph.links.start[links] != graph.links.end[links]])
 
 
-def _joined(graph: Graph, links: Rows) -> list[Dispute]:
+def _disputes_of(graph: Graph, links: Rows) -> list[Dispute]:
     """Groups the claims that these links connect. Groups, and the claims in them, are sorted by key."""
     start, end = graph.ends(links)
     leaders = _leaders(len(graph), start, end)

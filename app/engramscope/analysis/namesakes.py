@@ -23,7 +23,7 @@ LEAST_IN_A_GROUP, _LEAST_GROUPED = 10, 0.8
 """Groups are taken for namesakes only where sizeable ones hold most of the claims."""
 _NEARLY_ALL = 0.9
 """A companion or source that has more than this share of the claims does not tell them apart."""
-_SPOKEN_OF = 0.2
+_MAIN_SHARE = 0.2
 """A subject is a source's company if it has this share of the source's mentions of other subjects."""
 _SMALLEST_GROUP, _SMALLEST_SHARE = 2, 0.03
 _MOST_SHARED = 0.25
@@ -44,9 +44,9 @@ def proposed_groups(graph: Graph, entity: int) -> list[ClaimGroup]:
     """
     claims = claims_about(graph, entity)
     sourcing = _matrix(graph.outgoing(LinkType.SOURCED_FROM), claims)
-    sources = np.flatnonzero(_telling(sourcing, 1))
+    sources = np.flatnonzero(_useful_counts(sourcing, 1))
     sourcing = sourcing[:, sources]
-    company = _matrix(subject_links(graph), claims) + sourcing @ _spoken_of(graph, sources, entity)
+    company = _matrix(subject_links(graph), claims) + sourcing @ _main_subjects(graph, sources, entity)
     groups = _by_companion(company, max(_SMALLEST_GROUP, _SMALLEST_SHARE * len(claims)))
     _join_by_source(groups, sourcing)
     found = [ClaimGroup(each, claims[groups == each]) for each in set(groups.tolist()) - {_NO_GROUP}]
@@ -72,25 +72,26 @@ def _matrix(links: Adjacency, rows: Rows) -> scipy.sparse.csr_array:
     return scipy.sparse.csr_array((np.ones(len(near)), (near, far)), (len(rows), len(links.degree))).sign()
 
 
-def _telling(matrix: scipy.sparse.csr_array, least: float) -> np.ndarray:
+def _useful_counts(matrix: scipy.sparse.csr_array, least: float) -> np.ndarray:
     """Counts the claims in each column, but gives 0 for fewer than `least` and for nearly all."""
     counts = matrix.sign().sum(axis=0)
     return np.where((counts >= least) & (counts <= _NEARLY_ALL * matrix.shape[0]), counts, 0)
 
 
-def _spoken_of(graph: Graph, sources: Rows, entity: int) -> scipy.sparse.csr_array:
+def _main_subjects(graph: Graph, sources: Rows, entity: int) -> scipy.sparse.csr_array:
     said = graph.incoming(LinkType.SOURCED_FROM)
     claims = said.step(sources)
     counts = (_matrix(said, sources)[:, claims] @ _matrix(subject_links(graph), claims)).tocoo()
     shares = np.where(counts.col == entity, 0, counts.data)
     totals = np.bincount(counts.row, shares, len(sources))
-    is_main = (shares > 0) & (shares >= _SPOKEN_OF * totals[counts.row])
+    is_main = (shares > 0) & (shares >= _MAIN_SHARE * totals[counts.row])
     return scipy.sparse.csr_array((shares[is_main], (counts.row[is_main], counts.col[is_main])), counts.shape)
 
 
 def _by_companion(company: scipy.sparse.csr_array, least: float) -> Rows:
     """Returns each claim's group, which goes by the row of the companion that started it."""
-    groups, sizes, columns = np.full(company.shape[0], _NO_GROUP), _telling(company, least), company.tocsc()
+    groups = np.full(company.shape[0], _NO_GROUP)
+    sizes, columns = _useful_counts(company, least), company.tocsc()
     for companion in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist():
         claims = columns.indices[columns.indptr[companion] : columns.indptr[companion + 1]]
         free = claims[groups[claims] == _NO_GROUP]

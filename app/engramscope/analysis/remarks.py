@@ -35,7 +35,11 @@ def remarks_on(rated: RatedGraph, row: int) -> Remarks:
     echoes = sorted((group for group in groups if len(group) > 1), key=len, reverse=True)
     steps = below[below != row]
     weakest = _weakest_of(rated, steps) if len(steps) > 1 else None
-    sentences = [_independence(rated, groups, echoes), _one_agent(rated, groups), _weakest(rated, weakest)]
+    sentences = [
+        _independence_remark(rated, groups, echoes),
+        _agent_remark(rated, groups),
+        _weakest_remark(rated, weakest),
+    ]
     return Remarks(list(filter(None, sentences)), weakest, echoes)
 
 
@@ -58,14 +62,14 @@ def _weakest_of(rated: RatedGraph, rows: Rows) -> int:
     return int(min(equals[learned == learned.min()].tolist(), key=graph.key))
 
 
-def _independence(rated: RatedGraph, groups: list[list[int]], echoes: list[list[int]]) -> str:
+def _independence_remark(rated: RatedGraph, groups: list[list[int]], echoes: list[list[int]]) -> str:
     total = sum(map(len, groups))
     if total < 2:
         return ""
     if not echoes:
         return f"{total:,} sources, all independent."
     named = [
-        f"{'all' if len(group) == total else f'{len(group):,}'} {_bond(rated, group)}"
+        f"{'all' if len(group) == total else f'{len(group):,}'} {_why_dependent(rated, group)}"
         for group in echoes[:MOST_GROUPS_NAMED]
     ]
     if more := len(echoes) - len(named):
@@ -73,7 +77,7 @@ def _independence(rated: RatedGraph, groups: list[list[int]], echoes: list[list[
     return f"{total:,} sources, {len(groups):,} independent: {'; '.join(named)}."
 
 
-def _bond(rated: RatedGraph, group: list[int]) -> str:
+def _why_dependent(rated: RatedGraph, group: list[int]) -> str:
     graph = rated.graph
     shared = frozenset.intersection(*map(rated.independence.lineage, group))
     if rows := [origin for origin in shared if isinstance(origin, int)]:
@@ -88,14 +92,14 @@ def _bond(rated: RatedGraph, group: list[int]) -> str:
     return "are joined by their citations"
 
 
-def _one_agent(rated: RatedGraph, groups: list[list[int]]) -> str:
+def _agent_remark(rated: RatedGraph, groups: list[list[int]]) -> str:
     agents = [rated.graph.nodes.agent[source] for group in groups for source in group]
     if len(set(agents)) == 1 and agents[0]:
         return f"Everything came through one agent, {agents[0]}."
     return ""
 
 
-def _weakest(rated: RatedGraph, row: int | None) -> str:
+def _weakest_remark(rated: RatedGraph, row: int | None) -> str:
     if row is None:
         return ""
     graph = rated.graph

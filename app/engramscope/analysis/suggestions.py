@@ -81,9 +81,10 @@ class Adviser:
         # A verdict touches only the claims that the winner contradicts; the others may agree with it.
         rivals = sorted(direct_rivals(self._graph, dispute, winner), key=lambda claim: -scores[claim])
         sides = [winner, *rivals]
-        chances = _chances(np.array([scores[claim] for claim in sides]), self._sharpness / self._crowd(sides))
+        sharpness = self._sharpness / self._lead_divisor(sides)
+        chances = _chances(np.array([scores[claim] for claim in sides]), sharpness)
         reasons = self._reasons(winner, rivals[0], is_tie=scores[winner] == scores[rivals[0]])
-        confidence = round(float(chances[0]) * (1 - self._neither), 3)
+        confidence = round(float(chances[0]) * (1 - self._chance_all_wrong), 3)
         is_doubted = self._rated.ratings.digit[winner] in (DOUBTFUL, IMPROBABLE)
         return Suggestion(
             winner, rivals[0], confidence, reasons, self._rated.grade(winner) if is_doubted else ""
@@ -111,7 +112,7 @@ class Adviser:
         votes = self._votes(claim, without)
         discounts = self._discounts(votes, without)
         total = sum(weight * (1 - discounts.get(who, 0)) for who, weight in votes.items())
-        return total + self._leaning(claim, is_replay=without is not None)
+        return total + self._own_score(claim, is_replay=without is not None)
 
     def _votes(self, claim: int, without: Tally | None) -> dict[Witness, float]:
         """Returns one weighted vote for each independent group of sources, cast by its best member."""
@@ -130,7 +131,7 @@ class Adviser:
             for who, discount in self._dissent.discounts(witnesses).items()
         }
 
-    def _crowd(self, claims: Sequence[int]) -> float:
+    def _lead_divisor(self, claims: Sequence[int]) -> float:
         """Returns the divisor of a lead. It grows with the witnesses, as some of them copy unnoticed."""
         return math.sqrt(max(1, sum(len(self._groups(claim)) for claim in claims) / 2))
 
@@ -139,18 +140,18 @@ class Adviser:
         learned = float(self._graph.nodes.learned[claim])
         return math.inf if math.isnan(learned) else learned
 
-    def _leaning(self, claim: int, *, is_replay: bool) -> float:
+    def _own_score(self, claim: int, *, is_replay: bool) -> float:
         """Scores the claim apart from its votes: by its recorded digit, earlier verdicts and status."""
         recorded = int(self._rated.ratings.recorded[claim])
-        leaning = 0 if recorded == UNJUDGED else DIGIT_STEP * (3 - recorded)
+        score = 0 if recorded == UNJUDGED else DIGIT_STEP * (3 - recorded)
         if is_replay:
-            return leaning
+            return score
         if claim in self.records.judged:
-            leaning += VERDICT_WEIGHT if self.records.judged[claim] else -VERDICT_WEIGHT
-        return leaning - CONTESTED_PENALTY * (self._graph.status(claim) is Status.CONTESTED)
+            score += VERDICT_WEIGHT if self.records.judged[claim] else -VERDICT_WEIGHT
+        return score - CONTESTED_PENALTY * (self._graph.status(claim) is Status.CONTESTED)
 
     @cached_property
-    def _neither(self) -> float:
+    def _chance_all_wrong(self) -> float:
         """Estimates the chance that no side is true, which no lead of one side over another rules out.
 
         Verdicts never bring it below its start, since the disputes with no true side tend to be left open.
@@ -170,7 +171,7 @@ class Adviser:
             if len(winners) == 1:
                 without = self.records.tally(settled.claims)
                 scores = np.array([self._score(claim, without) for claim in settled.claims])
-                chances = _chances(scores, candidates[:, None] / self._crowd(settled.claims))
+                chances = _chances(scores, candidates[:, None] / self._lead_divisor(settled.claims))
                 fit += np.log(chances[:, winners[0]] + 1e-3)
         return float(candidates[fit.argmax()])
 

@@ -25,7 +25,7 @@ _LEAST_COMPARED, _LEAST_SIMILAR = 0.18, 0.3
 """These are cosines. A denial or a change shares few words with the claim that it overturns."""
 _LEAST_SAMENESS = 0.25
 _RETURNED = 0.6
-_ONE_END = re.compile(r" (?:lives in|works (?:at|for)|married to|born in) ", re.IGNORECASE)
+_ONE_VALUE_RELATION = re.compile(r" (?:lives in|works (?:at|for)|married to|born in) ", re.IGNORECASE)
 _PAIRS_READ_AT_ONCE = 32
 Judge = Callable[[Sequence[tuple[str, str]]], Iterable[float]]
 """A judge is a model that says, for each pair of texts, how surely one of them follows from the other."""
@@ -156,7 +156,7 @@ class Scan:
 def _are_separate_links(first: ClaimText, second: ClaimText) -> bool:
     """Says whether a relation rules out comparing the two claims, as most relations take many values."""
     relations = [claim for claim in (first, second) if claim.is_relation]
-    if all(_ONE_END.search(claim.text) for claim in relations):
+    if all(_ONE_VALUE_RELATION.search(claim.text) for claim in relations):
         return False
     is_same_way = first.text.partition(" ")[0] == second.text.partition(" ")[0]
     return len(relations) == 1 or first.subjects != second.subjects or not is_same_way

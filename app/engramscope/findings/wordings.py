@@ -11,7 +11,7 @@ from engramscope.findings.finding import ClaimText
 from engramscope.memory.text import same_text_key
 
 SAME_SITTING = 3600
-_ONE_BREATH = 2
+_NEARBY_LINES = 2
 FEWEST_ROUTINE = 5
 """This many claims that differ only in a time stamp are a log. Fewer may be a meeting that was moved."""
 FEWEST_READINGS = 200
@@ -75,7 +75,7 @@ def are_side_by_side(first: ClaimText, second: ClaimText) -> bool:
         first.is_observation
         and second.is_observation
         and is_one_sitting
-        and abs(_lines_apart(first, second)) <= _ONE_BREATH
+        and abs(_lines_apart(first, second)) <= _NEARBY_LINES
     )
 
 

@@ -41,9 +41,9 @@ class Returned(Check[Return]):
     def _near_repeats(self, rated: RatedGraph) -> list[tuple[int, int]]:
         """Finds near repeats of withdrawn claims. After a retraction, it seeks only the newly withdrawn."""
         graph, searched = rated.graph, self._searched
-        sought, pairs = _fallen(graph), []
+        sought, pairs = _withdrawn_claims(graph), []
         if searched and _has_only_lost_claims(searched[0], graph):
-            sought &= ~_fallen(searched[0])
+            sought &= ~_withdrawn_claims(searched[0])
             pairs = [pair for pair in searched[1] if not graph.gone[pair[0]]]
         pairs += near_repeats_of(rated, sought)
         self._searched = graph, pairs
@@ -79,7 +79,7 @@ class Returned(Check[Return]):
         }
 
 
-def _fallen(graph: Graph) -> Mask:
+def _withdrawn_claims(graph: Graph) -> Mask:
     return graph.is_a(Family.CLAIM) & graph.withdrawn
 
 
@@ -90,4 +90,4 @@ def _has_only_lost_claims(old: Graph, new: Graph) -> bool:
     )
     if not all(a is b or np.array_equal(a, b) for a, b in zip(before, after, strict=True)):
         return False
-    return not ((_fallen(old) & ~_fallen(new)) | (old.gone & ~new.gone)).any()
+    return not ((_withdrawn_claims(old) & ~_withdrawn_claims(new)) | (old.gone & ~new.gone)).any()
