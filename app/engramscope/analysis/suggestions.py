@@ -16,7 +16,7 @@ import numpy as np
 
 from engramscope.analysis.disputes import Dispute, direct_rivals, settled_disputes, verdict_groups
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.ratings import DOUBTFUL, IMPROBABLE
+from engramscope.analysis.ratings import DEFAULT_DIGIT, DOUBTFUL, IMPROBABLE
 from engramscope.analysis.track_records import Tally, TrackRecord, TrackRecords, Witness, agent_of, witness_of
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.vocabulary import LinkType, Status
@@ -143,7 +143,7 @@ class Adviser:
     def _own_score(self, claim: int, *, is_replay: bool) -> float:
         """Scores the claim apart from its votes: by its recorded digit, earlier verdicts and status."""
         recorded = int(self._rated.ratings.recorded[claim])
-        score = 0 if recorded == UNJUDGED else DIGIT_STEP * (3 - recorded)
+        score = 0 if recorded == UNJUDGED else DIGIT_STEP * (DEFAULT_DIGIT - recorded)
         if is_replay:
             return score
         if claim in self.records.judged:

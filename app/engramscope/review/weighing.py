@@ -78,7 +78,7 @@ class Weighing:
     @property
     def keys(self) -> tuple[str, ...]:
         """Returns the keys of `claims`, in the same order."""
-        return tuple(self.rated.graph.keys(list(self.claims)))
+        return tuple(self.rated.graph.keys(self.claims))
 
     @property
     def title(self) -> str:

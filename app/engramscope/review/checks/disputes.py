@@ -79,7 +79,7 @@ class OpenDisputes(DisputeCheck):
 
     def involving(self, memory: UnderReview, claims: Mask) -> Iterator[list[int]]:
         graph, links = memory.graph, memory.graph.open_contradictions
-        pairs = np.unique(np.sort([graph.links.start[links], graph.links.end[links]], axis=0), axis=1).T
+        pairs = np.unique(np.sort(graph.ends(links), axis=0), axis=1).T
         return (in_time_order(graph, pair) for pair in pairs[claims[pairs].any(axis=1)])
 
     def weigh(self, rated: RatedGraph, rows: Rows) -> Weighing | None:
@@ -163,8 +163,7 @@ def verdict_requests(
     With no winner, every contradiction is acknowledged or, if all are wrong, every claim loses.
     """
     if winner is None:
-        links = list(dispute.links)
-        ends = zip(graph.links.start[links].tolist(), graph.links.end[links].tolist(), strict=True)
+        ends = graph.pairs(np.array(dispute.links, np.intp))
         pairs = list({frozenset(pair): pair for pair in ends}.values())
         outcome = "neither" if are_all_wrong else "acknowledged"
     else:
