@@ -81,6 +81,26 @@ def test_kept_results_never_go_stale(case_file):
         assert contents(workspace.rated, reviewer) == contents(workspace.rated)
 
 
+@pytest.mark.parametrize("name", ["duplicates", "returned"])
+def test_a_kept_pair_comes_and_goes_as_its_nodes_change_tenant(name):
+    def memory(tenant):
+        sketch = Sketch().entity("a", name="Tarn Freight")
+        sketch.entity("b", name="Tarn Freight Ltd", group_id=tenant)
+        sketch.claim("old", content="The Leith depot stores vaccines in the freezer", status="retracted")
+        sketch.claim("new", content="The Leith depot stores its vaccines in the freezer", group_id=tenant)
+        return sketch.rated()
+
+    reviewer = Reviewer()
+    for tenant in ("north", "", "north"):
+        assert (name in contents(memory(tenant), reviewer)) == (not tenant)
+
+
+def test_the_changes_since_a_visit_follow_the_time_of_that_visit():
+    rated, reviewer = Sketch().claim("a").rated(), Reviewer()
+    assert "new" in contents(rated, reviewer, last_visit=epoch(THEN) - 1)
+    assert "new" not in contents(rated, reviewer, last_visit=epoch(THEN) + 1)
+
+
 def test_relied_on_needs_a_poor_rating_and_a_live_conclusion():
     sketch = Sketch().source("good", "A").source("poor", "E").claim("sound", "good")
     for key in ("once", "twice", "idle", "indirect"):

@@ -62,8 +62,9 @@ class Duplicates(Check[Duplicate]):
         graph, nodes = memory.graph, memory.graph.nodes
         rows = np.flatnonzero(graph.is_a(Family.ENTITY))
         marks = graph.typed(LinkType.POSSIBLY_SAME_AS, LinkType.MERGED_FROM)
-        columns = nodes.key, nodes.kind, nodes.text, nodes.aliases, nodes.distinct_from, nodes.is_person
-        return rows, *(each[rows] for each in columns), *graph.ends(marks), graph.links.type[marks]
+        names = nodes.key, nodes.text, nodes.aliases, nodes.distinct_from
+        sorts = nodes.kind, nodes.tenant, nodes.is_person
+        return rows, *(each[rows] for each in (*names, *sorts)), *graph.ends(marks), graph.links.type[marks]
 
     def find(self, memory: UnderReview) -> list[Duplicate]:
         graph = memory.graph

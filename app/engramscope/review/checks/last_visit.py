@@ -33,7 +33,7 @@ class SinceLastVisit(Check[Change]):
         return f"Removed, corrected by others, superseded or added after {show_time(memory.last_visit)}."
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
-        return memory.rated, memory.meanwhile
+        return memory.rated, memory.last_visit, memory.meanwhile
 
     def find(self, memory: UnderReview) -> list[Change]:
         """Lists the changes by sort, each newest first. Additions come last, or they would bury the rest."""

@@ -84,9 +84,10 @@ def _withdrawn_claims(graph: Graph) -> Mask:
 
 
 def _has_only_lost_claims(old: Graph, new: Graph) -> bool:
-    """Says whether the texts and links are the same, and no claim has been reinstated."""
+    """Says whether the texts, tenants and links are the same, and no claim has been reinstated."""
     before, after = (
-        (each.nodes.key, each.nodes.text, each.links.start, each.links.end) for each in (old, new)
+        (each.nodes.key, each.nodes.text, each.nodes.tenant, each.links.start, each.links.end)
+        for each in (old, new)
     )
     if not all(a is b or np.array_equal(a, b) for a, b in zip(before, after, strict=True)):
         return False
