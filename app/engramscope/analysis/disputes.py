@@ -35,14 +35,12 @@ def settled_disputes(graph: Graph) -> list[Dispute]:
 
 
 def verdict_groups(graph: Graph) -> list[Dispute]:
-    """Groups the claims whose contradictions were decided with a winner."""
     links = graph.typed(LinkType.CONTRADICTS)
     links = links[np.isin(graph.links.resolution[links], [Resolution.FOR_START, Resolution.FOR_END])]
     return _disputes_of(graph, links)
 
 
 def direct_rivals(graph: Graph, dispute: Dispute, claim: int) -> list[int]:
-    """Returns the claims in the dispute that have a contradiction with `claim` itself."""
     if len(dispute.claims) == 2:
         return [other for other in dispute.claims if other != claim]
     start, end = graph.ends(np.array(dispute.links))

@@ -74,7 +74,6 @@ class Dossier:
         return len(np.unique(moments(self.graph, placed))) != 1
 
     def wording(self, claim: int) -> str:
-        """Returns the claim's text without a leading "Name: " that names this entity."""
         text, name = self.graph.text(claim), name_before(self.graph, claim, [self.entity])
         return text.removeprefix(f"{name}: ") if name else text
 
@@ -92,7 +91,6 @@ class Dossier:
 
 
 def subject_links(graph: Graph) -> Adjacency:
-    """Returns the links between entities and their claims, which can be followed either way."""
     return graph.touching(*ENTITY_LINKS)
 
 
@@ -103,7 +101,6 @@ def name_before(graph: Graph, claim: int, entities: Iterable[int]) -> str:
 
 
 def subjects(graph: Graph) -> list[Subject]:
-    """Lists every entity, those with the most claims first, and then by name."""
     links, entities = subject_links(graph), np.flatnonzero(graph.is_a(Family.ENTITY))
     near, far = links.pairs(entities)
     pairs = np.unique((near.astype(np.int64) * len(graph) + far)[graph.statements[far]])

@@ -39,7 +39,6 @@ def due_statuses(graph: Graph, passed_over: Mask) -> Codes:
 
 
 def _above(graph: Graph, grounds: Mask) -> Mask:
-    """Marks the conclusions that rest on these nodes, directly or through other conclusions."""
     upwards, derived = graph.incoming(LinkType.DERIVED_FROM), graph.is_a(Family.DERIVED)
     next_above = upwards.step(np.flatnonzero(grounds))
     return upwards.reach(next_above[derived[next_above]], among=derived)

@@ -45,7 +45,6 @@ class Filters(BaseModel, frozen=True):
         return self.model_copy(update=values)
 
     def seen_in(self, rated: RatedGraph) -> RatedGraph:
-        """Returns the graph as it stood at the time `as_of`, or `rated` itself if no time is set."""
         return rated if self.as_of is None or self.as_of == rated.as_of else as_of(rated, self.as_of)
 
     def mask(self, rated: RatedGraph) -> Mask:

@@ -62,7 +62,6 @@ def base_claims(graph: Graph, derived: int) -> Rows:
 
 
 def roots(graph: Graph, row: int) -> Rows:
-    """Returns the sources behind a node that cite nothing further."""
     cites_nothing = graph.outgoing(LinkType.CITES).degree == 0
     return np.flatnonzero(with_origins(graph, [row]) & graph.is_a(Family.SOURCE) & cites_nothing)
 
@@ -87,7 +86,6 @@ class Branch:
     row: int
     branches: list["Branch"] = field(default_factory=list)
     folded: int = 0
-    """This counts the further branches that are not shown."""
     repeated: bool = False
     """A repeated node is followed elsewhere in the tree. This is also how a cycle ends."""
     is_root: bool = False

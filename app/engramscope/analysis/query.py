@@ -103,7 +103,6 @@ class Query:
         return 0 < len(terms) == len(self.clauses) and not is_exact
 
     def sought(self, field: str = "") -> list[str]:
-        """Returns the values that the query looks for in this field, leaving out the excluded ones."""
         terms = (term for clause in self.clauses for term in clause)
         return [term.value for term in terms if term.field == field and not term.is_excluded]
 

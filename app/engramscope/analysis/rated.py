@@ -60,7 +60,6 @@ class RatedGraph:
         return rated
 
     def ready_index_of(self, patched: Graph) -> SearchIndex | None:
-        """Returns this graph's search index, if it has been built and is valid for `patched` too."""
         index = vars(self).get("search_index")
         return index if index and index.covers(patched.nodes) else None
 

@@ -76,7 +76,6 @@ def rerate(graph: Graph, before: Graph, ratings: Ratings, stale: Rows) -> Rating
 
 
 def live_sourcing(graph: Graph) -> Rows:
-    """Returns the SOURCED_FROM links from a claim to a source that is not withdrawn."""
     links = graph.typed(LinkType.SOURCED_FROM)
     live_source = graph.is_a(Family.SOURCE) & ~graph.withdrawn
     counts = graph.is_a(Family.CLAIM)[graph.links.start[links]] & live_source[graph.links.end[links]]

@@ -11,7 +11,6 @@ from engramscope.memory.wording import counted, quoted
 
 
 def rating_reasons(rated: RatedGraph, row: int) -> list[str]:
-    """Lists the steps that led to the rating, in order. An entity has none."""
     family = rated.graph.family(row)
     if family is Family.CLAIM:
         return _claim_reasons(rated, row)

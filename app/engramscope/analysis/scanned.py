@@ -69,8 +69,6 @@ def _places(graph: Graph, rows: Rows, is_listed: Mask) -> list[int | None]:
 
 
 class SettledFindings:
-    """Knows the pairs that are already linked as contradicting, and the findings that were dismissed."""
-
     def __init__(self, graph: Graph) -> None:
         self._dismissals = Dismissals(graph)
         starts, ends = map(graph.keys, graph.ends(graph.typed(LinkType.CONTRADICTS)))

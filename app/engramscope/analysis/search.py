@@ -40,7 +40,6 @@ class SearchIndex:
         return all(mine is theirs for mine, theirs in zip(self._columns, _searched(nodes), strict=True))
 
     def matches(self, query: str) -> Mask:
-        """Marks the nodes that hold every word of the query."""
         found = np.ones(len(self.texts), bool)
         for word in fold(query).split():
             holds = np.zeros_like(found)
@@ -90,7 +89,6 @@ class OtherTexts:
         return self._texts.get(key, ())
 
     def with_texts(self, texts: Mapping[str, Sequence[OtherText]]) -> "OtherTexts":
-        """Returns a version in which these texts replace what the same keys had."""
         changed = {key: found for key, found in texts.items() if list(found) != list(self.of(key))}
         if not changed:
             return self

@@ -70,7 +70,6 @@ def side_of(rated: RatedGraph, claim: int, rivals: list[int]) -> Side:
 
 
 def resting_on(graph: Graph, row: int) -> list[int]:
-    """Returns the conclusions that rest on a claim, those with the greatest depth first."""
     if not dependants(graph).degree[row]:
         return []
     rows = np.flatnonzero(dependants(graph).reach([row]) & ~graph.mask([row]))

@@ -55,7 +55,6 @@ class Suggestion:
     """This is the winner's rating if its digit is doubtful or improbable, and otherwise ""."""
 
     def place(self, side: int) -> int:
-        """Returns a side's sort key, which puts the winner first and the runner-up second."""
         return {self.winner: 0, self.runner_up: 1}.get(side, 2)
 
     @property

@@ -92,7 +92,6 @@ class TrackRecords:
         self._counts = self.tally(self.judged)
 
     def tally(self, claims: Iterable[int]) -> Tally:
-        """Counts the wins and losses that these claims give to their witnesses."""
         graph, counts = self._rated.graph, Tally()
         for claim in claims:
             if claim in self.judged:
@@ -109,7 +108,6 @@ class TrackRecords:
         )
 
     def scorecards(self) -> list[Scorecard]:
-        """Lists agents before sources, and within each the most often wrong first."""
         graph, witnesses = self._rated.graph, {witness for witness, _ in self._counts}
         if not witnesses:
             return []

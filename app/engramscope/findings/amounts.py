@@ -30,7 +30,6 @@ class Amount:
     measure: Measure
     start: int
     end: int
-    """The amount's tokens run from `start` up to, but not including, `end`."""
     value: float = math.nan
     parts: tuple[object, ...] = ()
     """A code or a date has parts in place of a value. A year, month or day that is not given is None."""

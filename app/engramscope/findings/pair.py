@@ -44,7 +44,6 @@ class Pair:
         return shared / math.sqrt(mine * theirs)
 
     def share(self, terms: frozenset[str], within: frozenset[str]) -> float:
-        """Returns the share of the weight of `terms` that is also in `within`."""
         return self.weigh(terms & within) / (self.weigh(terms) or 1)
 
     def _same_subject(self) -> float:

@@ -109,7 +109,6 @@ class Scan:
     def findings(
         self, now: float, settled: ranking.Settled = lambda kind, ids: False, *, by_meaning: bool = False
     ) -> list[Finding]:
-        """Ranks the findings among what has been compared so far."""
         pairs, opinions = self.compared.pairs, self.compared.opinions
         disputed = {pair for pair in opinions if by_meaning and opinions[pair] < CUT_OFF}
         sameness = {pair: each.sameness * (UNSURE if pair in disputed else 1) for pair, each in pairs.items()}
@@ -146,7 +145,6 @@ class Scan:
 
     @cached_property
     def places(self) -> dict[str, int]:
-        """Maps each claim's id to the place of its wording."""
         return {claim.id: place for place, wording in enumerate(self.wordings) for claim in wording.claims}
 
     def has_all_of(self, other: "Scan") -> bool:

@@ -141,7 +141,6 @@ class Sentence:
         return self.subject if self.word(self.verb) == ":" else frozenset()
 
     def has_done(self, verb: str) -> bool:
-        """Says whether the claim has this verb in the past tense."""
         return any(token.term == verb and _is_past(token.word) for token in self.tokens)
 
     @property

@@ -55,7 +55,6 @@ def lay_flat(points: Floats) -> Floats:
 
 
 def widen(points: Floats) -> Floats:
-    """Stretches each (..., n, 2) drawing a little toward landscape."""
     extents = np.ptp(points, axis=-2, keepdims=True)
     widened = points.copy()
     widened[..., 0] *= np.clip(ASPECT * extents[..., 1] / extents[..., 0], 1, MOST_WIDENING)

@@ -23,7 +23,6 @@ GRAVITY = 0.1
 
 
 def relax(level: Level, points: Floats, steps: int, progress: Stage) -> None:
-    """Moves `points` toward equilibrium."""
     if level.size == 1:
         # A star coarsens to one node, which has no links and nothing to push against.
         return

@@ -67,7 +67,6 @@ def _steps(level: Level, graph: Topology) -> int:
 
 
 def _owners(groupings: list[Indices], graph: Topology) -> Indices:
-    """Returns each node's group after all these groupings."""
     owners = np.arange(graph.node_count)
     for groups in groupings:
         owners = groups[owners]

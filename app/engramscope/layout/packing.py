@@ -64,7 +64,6 @@ def _fit_all(outlines: Floats, aspect: float) -> Floats:
 
 
 def _frame(polygons: Floats) -> float:
-    """Returns the height of a landscape frame around the polygons."""
     low, high = _bounds(polygons)
     return float(((high - low) / [ASPECT, 1]).max())
 
@@ -84,7 +83,6 @@ def _fit(outline: Floats, polygons: Floats, aspect: float) -> Floats:
 
 
 def _seats(count: int, half: Floats, polygons: Floats, boxes: Floats) -> Floats:
-    """Returns the `count` most central free cells of a lattice."""
     low, high = _bounds(polygons)
     area = (high - low).prod() + (boxes[:, 1] - boxes[:, 0]).prod(axis=1).sum() + 4 * count * half.prod()
     reach = 0.6 * np.sqrt(area * np.array([ASPECT, 1 / ASPECT]))

@@ -25,7 +25,6 @@ class Stage:
             self.report(self._overall(fraction), None)
 
     def show(self, fraction: float, draw: Callable[[], Floats]) -> None:
-        """Reports a snapshot, which is drawn only if someone is listening."""
         if self.report is not None:
             self.report(self._overall(fraction), draw().astype(np.float32))
 

@@ -76,7 +76,6 @@ def draw_rosettes(graph: Topology, rosettes: Rosettes) -> Floats:
 
 
 def _least_linked(tails: Indices, heads: Indices, degrees: Indices) -> Indices:
-    """Returns each node's neighbour with the fewest links, or the node itself if it has none."""
     count = len(degrees)
     least = np.arange(count) + count * (degrees.max() + 1)
     np.minimum.at(least, tails, degrees[heads] * count + heads)

@@ -27,5 +27,4 @@ def firmness(stretch: Floats) -> Floats:
 
 
 def pace_at(step: int, steps: int) -> float:
-    """Returns full speed for most of a run, and then less, so that nodes come to rest."""
     return min(1.0, 0.1 + 2.5 * (1 - step / steps))

@@ -194,8 +194,6 @@ class ReviewItem(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ReviewList:
-    """A review list holds what one check has found in one graph."""
-
     check: Check[Any]
     rated: RatedGraph
     about: str
@@ -219,7 +217,6 @@ class ReviewList:
 
     @cached_property
     def ratings_differ(self) -> bool:
-        """Says whether the items are single nodes that are not all rated alike."""
         return isinstance(self.check, NodeCheck) and self.rated.ratings_differ(np.array(self.found, np.intp))
 
     def item_rows(self, place: int) -> list[int]:

@@ -27,7 +27,6 @@ def one_request(
 
 
 def retraction(weighing: Weighing, title: str) -> Outcome:
-    """Retracts the first side."""
     wording = f"{weighing.quoted(weighing.claims[0])} is retracted."
     return one_request(title, wording, "retract", weighing.keys[0])
 

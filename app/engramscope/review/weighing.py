@@ -77,7 +77,6 @@ class Weighing:
 
     @property
     def keys(self) -> tuple[str, ...]:
-        """Returns the keys of `claims`, in the same order."""
         return tuple(self.rated.graph.keys(self.claims))
 
     @property

@@ -138,7 +138,6 @@ class SettledDisputes(DisputeCheck):
 
 
 def suggestions(rated: RatedGraph) -> list[tuple[Dispute, Suggestion]]:
-    """Pairs every open dispute with its likely winner, the disputes with most at stake first."""
     adviser = Adviser(rated)
     return [(each, adviser.suggest(each)) for each in by_stake(rated.graph, open_disputes(rated.graph))]
 
@@ -146,7 +145,6 @@ def suggestions(rated: RatedGraph) -> list[tuple[Dispute, Suggestion]]:
 def accepting(
     graph: Graph, suggested: list[tuple[Dispute, Suggestion]], least_confidence: float, reason: str
 ) -> list[CorrectionRequest]:
-    """Builds the verdicts that accept every suggestion which is at least this confident."""
     return [
         request
         for dispute, each in suggested

@@ -18,7 +18,6 @@ class Change(NamedTuple):
     at: float
     rows: Sequence[int] | Rows
     text: str = ""
-    """If this is empty, the text of the change's first node is shown."""
 
 
 class SinceLastVisit(Check[Change]):

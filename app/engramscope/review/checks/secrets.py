@@ -29,7 +29,6 @@ class Found(NamedTuple):
 
 
 def secrets_of(rated: RatedGraph, row: int) -> list[Found]:
-    """Lists the secrets that a node stores, the most harmful first."""
     found = (
         Found(each.kind, place, text[each.start : each.end], each.is_credential)
         for place, text in _texts(rated, row)
